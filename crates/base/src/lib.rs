@@ -1,0 +1,12 @@
+//! Arenas, interning, sources and diagnostics. Internal to glisten: not a stable API.
+
+mod arena;
+mod diagnostic;
+mod intern;
+mod source;
+
+pub use arena::{Arena, Id, SideTable};
+pub use diagnostic::{Diagnostic, Note, Severity, has_errors};
+pub use intern::{Interner, Symbol, UniqueArena};
+pub use rustc_hash::{FxHashMap as HashMap, FxHashSet as HashSet};
+pub use source::{Expansion, File, FileId, Location, Sources, Span, decode};

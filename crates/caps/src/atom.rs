@@ -1,0 +1,213 @@
+//! Atoms: single features, numbered densely so that a set of them is a few words.
+
+use std::fmt;
+
+use glisten_grammar::{Capability, Extension, Kind};
+
+use crate::GlslExtension;
+
+/// Numbered in this order: the table below, SPIR-V capabilities, SPIR-V extensions, GLSL extensions.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Atom(u16);
+
+macro_rules! atoms {
+    ($($name:ident $(: $($implied:ident),+)?;)*) => {
+        enum Position { $($name),* }
+
+        impl Atom {
+            $(pub const $name: Atom = Atom(Position::$name as u16);)*
+        }
+
+        /// Each atom's name and the atoms that it implies directly.
+        const TABLE: &[(&str, &[Atom])] = &[$((stringify!($name), &[$($(Atom::$implied),+)?])),*];
+    };
+}
+
+atoms! {
+    spirv; glsl; hlsl; metal; wgsl;
+    vulkan; opengl;
+    spirv_1_0: spirv; spirv_1_1: spirv_1_0; spirv_1_2: spirv_1_1; spirv_1_3: spirv_1_2;
+    spirv_1_4: spirv_1_3; spirv_1_5: spirv_1_4; spirv_1_6: spirv_1_5;
+    glsl_330: glsl; glsl_400: glsl_330; glsl_410: glsl_400; glsl_420: glsl_410; glsl_430: glsl_420;
+    glsl_440: glsl_430; glsl_450: glsl_440; glsl_460: glsl_450;
+    essl_300: glsl; essl_310: essl_300; essl_320: essl_310;
+    sm_5_0: hlsl; sm_5_1: sm_5_0; sm_6_0: sm_5_1; sm_6_1: sm_6_0; sm_6_2: sm_6_1; sm_6_3: sm_6_2;
+    sm_6_4: sm_6_3; sm_6_5: sm_6_4; sm_6_6: sm_6_5; sm_6_7: sm_6_6; sm_6_8: sm_6_7;
+    metal_2_0: metal; metal_2_1: metal_2_0; metal_2_2: metal_2_1; metal_2_3: metal_2_2;
+    metal_2_4: metal_2_3; metal_3_0: metal_2_4; metal_3_1: metal_3_0;
+}
+
+/// No two atoms of one group can hold together.
+const EXCLUSIVE: &[&[Atom]] =
+    &[&Atom::TARGETS, &[Atom::vulkan, Atom::opengl], &[Atom::glsl_330, Atom::essl_300]];
+
+const CAPABILITIES: usize = TABLE.len();
+const EXTENSIONS: usize = CAPABILITIES + Kind::Capability.enumerants().len();
+const GLSL_EXTENSIONS: usize = EXTENSIONS + Extension::ALL.len();
+const BUILT_IN: usize = GLSL_EXTENSIONS + GlslExtension::ALL.len();
+const WORDS: usize = BUILT_IN.div_ceil(64);
+
+impl Atom {
+    pub const TARGETS: [Atom; 5] = [Atom::spirv, Atom::glsl, Atom::hlsl, Atom::metal, Atom::wgsl];
+
+    pub const fn spirv_version(minor: u8) -> Atom {
+        assert!(minor <= 6);
+        Atom(Atom::spirv_1_0.0 + minor as u16)
+    }
+
+    /// `None` for a capability that the grammar lacks.
+    pub const fn try_capability(capability: Capability) -> Option<Atom> {
+        match Kind::Capability.position(capability.0) {
+            Some(position) => Some(Atom((CAPABILITIES + position) as u16)),
+            None => None,
+        }
+    }
+
+    pub const fn capability(capability: Capability) -> Atom {
+        Self::try_capability(capability).expect("the grammar has the capability")
+    }
+
+    pub const fn extension(extension: Extension) -> Atom {
+        Atom(EXTENSIONS as u16 + extension as u16)
+    }
+
+    pub const fn glsl_extension(extension: GlslExtension) -> Atom {
+        Atom(GLSL_EXTENSIONS as u16 + extension as u16)
+    }
+
+    pub fn as_capability(self) -> Option<Capability> {
+        let position = usize::from(self.0).checked_sub(CAPABILITIES)?;
+        Kind::Capability.enumerants().get(position).map(|row| Capability(row.value))
+    }
+
+    pub fn as_extension(self) -> Option<Extension> {
+        Extension::ALL.get(usize::from(self.0).checked_sub(EXTENSIONS)?).copied()
+    }
+
+    pub fn as_glsl_extension(self) -> Option<GlslExtension> {
+        GlslExtension::ALL.get(usize::from(self.0).checked_sub(GLSL_EXTENSIONS)?).copied()
+    }
+
+    pub fn all() -> impl Iterator<Item = Atom> {
+        (0..BUILT_IN as u16).map(Atom)
+    }
+
+    pub fn from_name(name: &str) -> Option<Atom> {
+        let capability = || Kind::Capability.enumerant_named(name.strip_prefix("spv")?);
+        (TABLE.iter().position(|row| row.0 == name).map(|position| Atom(position as u16)))
+            .or_else(|| capability().map(|row| Atom::capability(Capability(row.value))))
+            .or_else(|| Extension::from_name(name).map(Atom::extension))
+            .or_else(|| GlslExtension::from_name(name).map(Atom::glsl_extension))
+    }
+
+    fn for_each_implied(self, mut visit: impl FnMut(Atom)) {
+        match usize::from(self.0) {
+            position @ ..CAPABILITIES => TABLE[position].1.iter().copied().for_each(visit),
+            position @ CAPABILITIES..EXTENSIONS => {
+                let row = &Kind::Capability.enumerants()[position - CAPABILITIES];
+                row.availability.capabilities.iter().for_each(|&implied| visit(Atom::capability(implied)));
+                visit(Atom::spirv_1_0);
+            }
+            EXTENSIONS..GLSL_EXTENSIONS => visit(Atom::spirv_1_0),
+            _ => visit(Atom::glsl),
+        }
+    }
+}
+
+impl fmt::Display for Atom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.as_capability(), self.as_extension(), self.as_glsl_extension()) {
+            (Some(capability), ..) => write!(f, "spv{capability:?}"),
+            (_, Some(extension), _) => f.write_str(extension.name()),
+            (.., Some(extension)) => f.write_str(extension.name()),
+            _ => f.write_str(TABLE[usize::from(self.0)].0),
+        }
+    }
+}
+
+impl fmt::Debug for Atom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AtomSet([u64; WORDS]);
+
+impl Default for AtomSet {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl AtomSet {
+    pub const EMPTY: AtomSet = AtomSet([0; WORDS]);
+
+    /// The given atoms and all that they imply.
+    pub fn closure(atoms: impl IntoIterator<Item = Atom>) -> AtomSet {
+        let mut set = AtomSet::EMPTY;
+        atoms.into_iter().for_each(|atom| set.insert_with_implied(atom));
+        set
+    }
+
+    #[inline]
+    pub fn contains(&self, atom: Atom) -> bool {
+        self.0[usize::from(atom.0 / 64)] >> (atom.0 % 64) & 1 != 0
+    }
+
+    pub fn insert(&mut self, atom: Atom) {
+        self.0[usize::from(atom.0 / 64)] |= 1 << (atom.0 % 64);
+    }
+
+    pub fn insert_with_implied(&mut self, atom: Atom) {
+        if !self.contains(atom) {
+            self.insert(atom);
+            atom.for_each_implied(|implied| self.insert_with_implied(implied));
+        }
+    }
+
+    pub fn union(&self, other: &AtomSet) -> AtomSet {
+        AtomSet(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
+    pub fn without(&self, other: &AtomSet) -> AtomSet {
+        AtomSet(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+    }
+
+    pub fn is_subset(&self, other: &AtomSet) -> bool {
+        self.without(other).is_empty()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::EMPTY
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Atom> + use<> {
+        self.0.into_iter().enumerate().flat_map(|(index, word)| {
+            let nonzero = |word: u64| Some(word).filter(|&word| word != 0);
+            std::iter::successors(nonzero(word), move |&word| nonzero(word & (word - 1)))
+                .map(move |word| Atom(index as u16 * 64 + word.trailing_zeros() as u16))
+        })
+    }
+
+    /// The atoms that no other atom of the set implies.
+    pub fn strongest(&self) -> AtomSet {
+        let mut implied = AtomSet::EMPTY;
+        self.iter().for_each(|atom| atom.for_each_implied(|weaker| implied.insert_with_implied(weaker)));
+        self.without(&implied)
+    }
+
+    /// Two atoms of the set that exclude each other.
+    pub fn conflict(&self) -> Option<(Atom, Atom)> {
+        EXCLUSIVE.iter().find_map(|group| {
+            let mut present = group.iter().copied().filter(|&atom| self.contains(atom));
+            present.next().zip(present.next())
+        })
+    }
+}
+
+impl fmt::Debug for AtomSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.strongest().iter()).finish()
+    }
+}

@@ -1,0 +1,20 @@
+//! What shader code requires and what a target supports, as values of one type.
+//! Internal to glisten: not a stable API.
+//!
+//! An [`Atom`] is one feature. A [`Requirement`] is an OR of ANDs of atoms. Static rows elsewhere
+//! state a [`Need`], which is the name of a requirement. A [`Profile`] is what a target supports.
+#![allow(non_upper_case_globals, non_camel_case_types)]
+
+mod atom;
+mod feature;
+mod glsl_extension;
+mod profile;
+mod requirement;
+mod stage;
+
+pub use atom::{Atom, AtomSet};
+pub use feature::{Feature, Need};
+pub use glsl_extension::GlslExtension;
+pub use profile::{Client, Profile};
+pub use requirement::{Conjunction, Requirement};
+pub use stage::{Stage, Stages};

@@ -1,0 +1,74 @@
+//! What a target supports, and how that is raised to meet a shader's needs.
+
+use glisten_grammar::Capability;
+
+use crate::{Atom, AtomSet, Need, Requirement, Stage};
+
+/// The API that will load a SPIR-V module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Client {
+    /// Vulkan 1.`minor`.
+    Vulkan {
+        minor: u8,
+    },
+    OpenGl,
+}
+
+impl Client {
+    /// The newest minor version of SPIR-V that every implementation accepts.
+    pub fn spirv_version(self) -> u8 {
+        match self {
+            Client::OpenGl | Client::Vulkan { minor: 0 } => 0,
+            Client::Vulkan { minor: 1 } => 3,
+            Client::Vulkan { minor: 2 } => 5,
+            Client::Vulkan { .. } => 6,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Profile {
+    /// Closed under implication.
+    pub atoms: AtomSet,
+    /// The atoms that were asked for by name, without those that they only imply.
+    pub named: AtomSet,
+}
+
+impl Profile {
+    /// SPIR-V 1.`minor` with the `Shader` capability alone.
+    pub fn spirv(minor: u8) -> Profile {
+        let mut profile = Profile { atoms: AtomSet::EMPTY, named: AtomSet::EMPTY };
+        profile.add(Atom::spirv_version(minor));
+        profile.add(Atom::capability(Capability::Shader));
+        profile
+    }
+
+    pub fn add(&mut self, atom: Atom) {
+        self.named.insert(atom);
+        self.atoms.insert_with_implied(atom);
+    }
+
+    /// The minor version, for a profile of the `spirv` target.
+    pub fn spirv_version(&self) -> u8 {
+        (1..=6).take_while(|&minor| self.atoms.contains(Atom::spirv_version(minor))).count() as u8
+    }
+
+    /// Adds the least that meets each of `needs`, or returns the index of one that nothing meets.
+    ///
+    /// Where there is a choice, an extension is better than a newer version, and atoms in `preferred`
+    /// are better than others. Needs with one way go first, since that way may serve the rest.
+    pub fn raise(&mut self, needs: &[Need], stage: Stage, preferred: &AtomSet) -> Result<(), usize> {
+        let mut pending: Vec<(usize, Requirement)> =
+            needs.iter().map(|n| n.requirement()).enumerate().collect();
+        pending.sort_by_cached_key(|(_, requirement)| requirement.upgrades(&self.atoms, stage).count());
+        for (index, requirement) in pending {
+            let cost = |missing: &AtomSet| {
+                let versions = (1..=6).filter(|&minor| missing.contains(Atom::spirv_version(minor))).count();
+                (versions, missing.without(preferred).iter().count(), missing.iter().count())
+            };
+            let missing = requirement.upgrades(&self.atoms, stage).min_by_key(cost).ok_or(index)?;
+            missing.strongest().iter().for_each(|atom| self.add(atom));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,97 @@
+//! Shader stages, and sets of them.
+
+use glisten_grammar::ExecutionModel;
+
+macro_rules! stages {
+    ($($stage:ident $name:literal $suffix:literal $model:ident;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Stage { $($stage),* }
+
+        impl Stage {
+            pub const ALL: &[Stage] = &[$(Stage::$stage),*];
+
+            /// The stage's name as an atom.
+            pub fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
+
+            /// The file name extension that stands for the stage.
+            pub fn suffix(self) -> &'static str {
+                [$($suffix),*][self as usize]
+            }
+
+            pub fn model(self) -> ExecutionModel {
+                [$(ExecutionModel::$model),*][self as usize]
+            }
+        }
+
+        impl Stages {
+            $(pub const $stage: Stages = Stages::of(Stage::$stage);)*
+        }
+    };
+}
+
+stages! {
+    Vertex "vertex" "vert" Vertex;
+    TessControl "tess_control" "tesc" TessellationControl;
+    TessEvaluation "tess_evaluation" "tese" TessellationEvaluation;
+    Geometry "geometry" "geom" Geometry;
+    Task "task" "task" TaskEXT;
+    Mesh "mesh" "mesh" MeshEXT;
+    Fragment "fragment" "frag" Fragment;
+    Compute "compute" "comp" GLCompute;
+    Raygen "raygen" "rgen" RayGenerationKHR;
+    Intersection "intersection" "rint" IntersectionKHR;
+    AnyHit "any_hit" "rahit" AnyHitKHR;
+    ClosestHit "closest_hit" "rchit" ClosestHitKHR;
+    Miss "miss" "rmiss" MissKHR;
+    Callable "callable" "rcall" CallableKHR;
+}
+
+impl Stage {
+    pub fn from_suffix(suffix: &str) -> Option<Stage> {
+        Self::ALL.iter().copied().find(|stage| stage.suffix() == suffix)
+    }
+
+    pub fn from_model(model: ExecutionModel) -> Option<Stage> {
+        match model {
+            ExecutionModel::TaskNV => Some(Stage::Task),
+            ExecutionModel::MeshNV => Some(Stage::Mesh),
+            _ => Self::ALL.iter().copied().find(|stage| stage.model() == model),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Stages(u16);
+
+impl Stages {
+    pub const NONE: Stages = Stages(0);
+    pub const ALL: Stages = Stages((1 << Stage::ALL.len()) - 1);
+    /// The stages that run in workgroups.
+    pub const WORKGROUP: Stages = Stages::Compute.or(Stages::Task).or(Stages::Mesh);
+
+    pub const fn of(stage: Stage) -> Stages {
+        Stages(1 << stage as u16)
+    }
+
+    pub const fn or(self, other: Stages) -> Stages {
+        Stages(self.0 | other.0)
+    }
+
+    pub const fn and(self, other: Stages) -> Stages {
+        Stages(self.0 & other.0)
+    }
+
+    pub const fn without(self, other: Stages) -> Stages {
+        Stages(self.0 & !other.0)
+    }
+
+    pub const fn contains(self, stage: Stage) -> bool {
+        self.0 & Stages::of(stage).0 != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Stage> {
+        Stage::ALL.iter().copied().filter(move |&stage| self.contains(stage))
+    }
+}

@@ -1,0 +1,37 @@
+//! Reads inputs and writes outputs. `-` stands for the standard streams.
+
+use std::io::{Read, Write};
+use std::path::Path;
+
+use crate::report::{Failure, Outcome};
+
+pub fn read(path: &Path) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let result = if path == Path::new("-") {
+        std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    } else {
+        std::fs::read(path)
+    };
+    result.map_err(|error| Failure::other(format!("cannot read {}: {error}", path.display())))
+}
+
+/// Writes a file whole or not at all.
+pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
+    let result = if path == Path::new("-") {
+        let mut out = std::io::stdout().lock();
+        out.write_all(bytes).and_then(|()| out.flush())
+    } else if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+        // A device, pipe or link is written through, not replaced.
+        std::fs::write(path, bytes)
+    } else {
+        replace(path, bytes)
+    };
+    result.map_err(|error| Failure::other(format!("cannot write {}: {error}", path.display())))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    file.write_all(bytes)?;
+    file.persist(path).map(drop).map_err(|error| error.error)
+}

@@ -1,0 +1,81 @@
+//! The flags that say how GLSL is read, which every command that takes GLSL shares.
+
+use std::path::{Path, PathBuf};
+
+use glisten_caps::{Client, Stage};
+use glisten_driver::{Compilation, FileIncluder, Input, Options};
+use glisten_ir::Module;
+
+use crate::report::{Failure, Outcome};
+
+#[derive(clap::Args, Debug, Default)]
+pub struct SourceFlags {
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look for included files here too
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include_folders: Vec<PathBuf>,
+    /// The API to compile for: vulkan1.0 to vulkan1.4, or opengl
+    #[arg(long, value_name = "ENV", value_parser = parse_client)]
+    target_env: Option<Client>,
+    /// The SPIR-V version: spv1.0 to spv1.6
+    #[arg(long, value_name = "VERSION", value_parser = parse_spirv_version)]
+    target_spv: Option<u8>,
+    /// Keep source text, lines and local variables in the module
+    #[arg(short = 'g')]
+    debug: bool,
+}
+
+fn parse_client(text: &str) -> Result<Client, &'static str> {
+    match text.strip_prefix("vulkan1.").map(str::parse) {
+        Some(Ok(minor @ 0..=4)) => Ok(Client::Vulkan { minor }),
+        _ if text == "vulkan" => Ok(Client::Vulkan { minor: 0 }),
+        _ if text == "opengl" || text == "opengl4.5" => Ok(Client::OpenGl),
+        _ => Err("expected vulkan1.0 to vulkan1.4, or opengl"),
+    }
+}
+
+fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
+    text.strip_prefix("spv1.")
+        .and_then(|minor| minor.parse().ok())
+        .filter(|&minor| minor <= 6)
+        .ok_or("expected spv1.0 to spv1.6")
+}
+
+impl SourceFlags {
+    pub fn options(&self, default_client: Client) -> Options {
+        let mut options = Options { spirv_version: self.target_spv, debug: self.debug, ..Options::default() };
+        options.glsl.client = Some(self.target_env.unwrap_or(default_client));
+        for define in &self.defines {
+            let (name, value) = define.split_once('=').unwrap_or((define, ""));
+            options.glsl.macros.push((name.into(), Some(value.into())));
+        }
+        options
+    }
+
+    /// Compiles the GLSL in `bytes`, read from `path`, to IR. `None` if the shader is at fault.
+    pub fn to_ir(
+        &self,
+        compilation: &mut Compilation,
+        path: &Path,
+        bytes: &[u8],
+        options: &Options,
+    ) -> Outcome<Option<Module>> {
+        let name = path.to_string_lossy();
+        let stage = name
+            .strip_suffix(".glsl")
+            .unwrap_or(&name)
+            .rsplit_once('.')
+            .and_then(|(_, suffix)| Stage::from_suffix(suffix));
+        let stage = stage
+            .ok_or_else(|| Failure::other(format!("{name}: the file's name does not tell its stage")))?;
+        let unit = Input { name: name.into(), text: glisten_base::decode(bytes) };
+        Ok(compilation.glsl_to_ir(
+            &[unit],
+            stage,
+            options,
+            &FileIncluder { folders: self.include_folders.clone() },
+        ))
+    }
+}

@@ -1,0 +1,205 @@
+//! Functions of their arguments alone: GLSL 4.60 sections 8.1 to 8.8.
+
+use glisten_caps::GlslExtension::*;
+use glisten_ir::Class::{Float, Signed, Unsigned};
+use glisten_ir::Op;
+
+use super::*;
+use crate::builtins::signature::{Arg::Given, Form, Mode, Pattern, patterns::*};
+use crate::dialect::{Gate, NEVER};
+
+const V120: &Gate = &Gate::since(120, 300);
+const V130: &Gate = &Gate::since(130, 300);
+const BITS: &Gate = &Gate::since(330, 300).or(&[ARB_shader_bit_encoding, ARB_gpu_shader5]);
+const V400: &Gate = &Gate::since(400, 310).or(&[ARB_gpu_shader5]);
+const PACK: &Gate = &Gate::since(400, 300).or(&[ARB_shading_language_packing]);
+const PACK8: &Gate = &Gate::since(400, 310).or(&[ARB_shading_language_packing]);
+const PACK420: &Gate = &Gate::since(420, 300).or(&[ARB_shading_language_packing]);
+const DOUBLE: &Gate = &Gate::since(400, NEVER).or(&[ARB_gpu_shader_fp64]);
+const INT64: &Gate = &Gate::extension(&[ARB_gpu_shader_int64, EXT_shader_explicit_arithmetic_types_int64]);
+const HALF: &Gate =
+    &Gate::extension(&[AMD_gpu_shader_half_float, EXT_shader_explicit_arithmetic_types_float16]);
+const SHORT: &Gate = &Gate::extension(&[AMD_gpu_shader_int16, EXT_shader_explicit_arithmetic_types_int16]);
+const WORDS: Scalars = Scalars::of(&[I32, U32]);
+const MIN: [Op; 4] = [Op::FMin, Op::SMin, Op::UMin, Op::Nop];
+const MAX: [Op; 4] = [Op::FMax, Op::SMax, Op::UMax, Op::Nop];
+const CLAMP: [Op; 4] = [Op::FClamp, Op::SClamp, Op::UClamp, Op::Nop];
+const OUT: Pattern = T.mode(Mode::Out);
+
+const fn row(
+    name: &'static str,
+    result: Pattern,
+    params: &'static [Pattern],
+    scalars: Scalars,
+    op: Op,
+) -> Builtin {
+    Builtin::new(name, result, params, scalars).op(op)
+}
+
+const fn transcendental(name: &'static str, op: Op) -> Builtin {
+    row(name, T, &[T], NARROW_FLOATS, op)
+}
+
+const fn unary(name: &'static str, op: Op) -> Builtin {
+    row(name, T, &[T], FLOATS, op)
+}
+
+const fn relation(name: &'static str, scalars: Scalars, ops: [Op; 4]) -> Builtin {
+    Builtin::new(name, BOOLS, &[V, V], scalars).ops(ops)
+}
+
+/// Regroups or converts one fixed type to another.
+const fn pack(
+    name: &'static str,
+    result: Pattern,
+    param: &'static [Pattern; 1],
+    op: Op,
+    gate: &'static Gate,
+) -> Builtin {
+    row(name, result, param, NONE, op).gate(gate)
+}
+
+const fn reinterpret(
+    name: &'static str,
+    result: Pattern,
+    from: glisten_ir::Scalar,
+    gate: &'static Gate,
+) -> Builtin {
+    row(name, result, &[T], Scalars::of(&[from]), Op::Bitcast).gate(gate)
+}
+
+#[rustfmt::skip]
+pub(super) const ROWS: &[Builtin] = &[
+    transcendental("radians", Op::Radians),
+    transcendental("degrees", Op::Degrees),
+    transcendental("sin", Op::Sin),
+    transcendental("cos", Op::Cos),
+    transcendental("tan", Op::Tan),
+    transcendental("asin", Op::Asin),
+    transcendental("acos", Op::Acos),
+    transcendental("atan", Op::Atan),
+    row("atan", T, &[T, T], NARROW_FLOATS, Op::Atan2),
+    transcendental("sinh", Op::Sinh).gate(V130),
+    transcendental("cosh", Op::Cosh).gate(V130),
+    transcendental("tanh", Op::Tanh).gate(V130),
+    transcendental("asinh", Op::Asinh).gate(V130),
+    transcendental("acosh", Op::Acosh).gate(V130),
+    transcendental("atanh", Op::Atanh).gate(V130),
+    row("pow", T, &[T, T], NARROW_FLOATS, Op::Pow),
+    transcendental("exp", Op::Exp),
+    transcendental("log", Op::Log),
+    transcendental("exp2", Op::Exp2),
+    transcendental("log2", Op::Log2),
+    unary("sqrt", Op::Sqrt),
+    unary("inversesqrt", Op::InverseSqrt),
+
+    unary("abs", Op::FAbs),
+    row("abs", T, &[T], SIGNED, Op::SAbs).gate(V130),
+    unary("sign", Op::FSign),
+    row("sign", T, &[T], SIGNED, Op::SSign).gate(V130),
+    unary("floor", Op::Floor),
+    unary("ceil", Op::Ceil),
+    unary("fract", Op::Fract),
+    unary("trunc", Op::Trunc).gate(V130),
+    unary("round", Op::Round).gate(V130),
+    unary("roundEven", Op::RoundEven).gate(V130),
+    row("mod", T, &[T, T], FLOATS, Op::FMod),
+    row("mod", V, &[V, S], FLOATS, Op::FMod),
+    row("modf", T, &[T, OUT], FLOATS, Op::ModfStruct).form(Form::Pair([None, Some(1)])).gate(V130),
+    Builtin::new("min", T, &[T, T], FLOATS).ops(MIN),
+    Builtin::new("min", V, &[V, S], FLOATS).ops(MIN),
+    Builtin::new("min", T, &[T, T], INTEGERS).ops(MIN).gate(V130),
+    Builtin::new("min", V, &[V, S], INTEGERS).ops(MIN).gate(V130),
+    Builtin::new("max", T, &[T, T], FLOATS).ops(MAX),
+    Builtin::new("max", V, &[V, S], FLOATS).ops(MAX),
+    Builtin::new("max", T, &[T, T], INTEGERS).ops(MAX).gate(V130),
+    Builtin::new("max", V, &[V, S], INTEGERS).ops(MAX).gate(V130),
+    Builtin::new("clamp", T, &[T, T, T], FLOATS).ops(CLAMP),
+    Builtin::new("clamp", V, &[V, S, S], FLOATS).ops(CLAMP),
+    Builtin::new("clamp", T, &[T, T, T], INTEGERS).ops(CLAMP).gate(V130),
+    Builtin::new("clamp", V, &[V, S, S], INTEGERS).ops(CLAMP).gate(V130),
+    row("mix", T, &[T, T, T], FLOATS, Op::FMix),
+    row("mix", V, &[V, V, S], FLOATS, Op::FMix),
+    row("mix", T, &[T, T, BOOLS], FLOATS, Op::Select).operands(&[Given(2), Given(1), Given(0)]).gate(V130),
+    row("mix", T, &[T, T, BOOLS], INTEGERS.or(BOOLEANS), Op::Select).operands(&[Given(2), Given(1), Given(0)])
+        .gate(&Gate::since(450, 310).or(&[EXT_shader_integer_mix])),
+    row("step", T, &[T, T], FLOATS, Op::Step),
+    row("step", V, &[S, V], FLOATS, Op::Step),
+    row("smoothstep", T, &[T, T, T], FLOATS, Op::SmoothStep),
+    row("smoothstep", V, &[S, S, V], FLOATS, Op::SmoothStep),
+    row("isnan", BOOLS, &[T], FLOATS, Op::IsNan).gate(V130),
+    row("isinf", BOOLS, &[T], FLOATS, Op::IsInf).gate(V130),
+    row("fma", T, &[T, T, T], FLOATS, Op::Fma).gate(&Gate::since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5, OES_gpu_shader5])),
+    row("frexp", T, &[T, INTS.mode(Mode::Out)], FLOATS, Op::FrexpStruct).form(Form::Pair([None, Some(1)])).gate(V400),
+    row("ldexp", T, &[T, INTS], FLOATS, Op::Ldexp).gate(V400),
+
+    reinterpret("floatBitsToInt", T.of_class(Signed), F32, BITS),
+    reinterpret("floatBitsToUint", T.of_class(Unsigned), F32, BITS),
+    reinterpret("intBitsToFloat", T.of_class(Float), I32, BITS),
+    reinterpret("uintBitsToFloat", T.of_class(Float), U32, BITS),
+    reinterpret("doubleBitsToInt64", T.of_class(Signed), F64, INT64),
+    reinterpret("doubleBitsToUint64", T.of_class(Unsigned), F64, INT64),
+    reinterpret("int64BitsToDouble", T.of_class(Float), I64, INT64),
+    reinterpret("uint64BitsToDouble", T.of_class(Float), U64, INT64),
+    reinterpret("float16BitsToInt16", T.of_class(Signed), F16, SHORT),
+    reinterpret("float16BitsToUint16", T.of_class(Unsigned), F16, SHORT),
+    reinterpret("int16BitsToFloat16", T.of_class(Float), I16, SHORT),
+    reinterpret("uint16BitsToFloat16", T.of_class(Float), U16, SHORT),
+
+    pack("packUnorm2x16", UINT, &[FLOAT.sized(2)], Op::PackUnorm2x16, PACK),
+    pack("packSnorm2x16", UINT, &[FLOAT.sized(2)], Op::PackSnorm2x16, PACK420),
+    pack("packHalf2x16", UINT, &[FLOAT.sized(2)], Op::PackHalf2x16, PACK420),
+    pack("packUnorm4x8", UINT, &[FLOAT.sized(4)], Op::PackUnorm4x8, PACK8),
+    pack("packSnorm4x8", UINT, &[FLOAT.sized(4)], Op::PackSnorm4x8, PACK8),
+    pack("unpackUnorm2x16", FLOAT.sized(2), &[UINT], Op::UnpackUnorm2x16, PACK),
+    pack("unpackSnorm2x16", FLOAT.sized(2), &[UINT], Op::UnpackSnorm2x16, PACK420),
+    pack("unpackHalf2x16", FLOAT.sized(2), &[UINT], Op::UnpackHalf2x16, PACK420),
+    pack("unpackUnorm4x8", FLOAT.sized(4), &[UINT], Op::UnpackUnorm4x8, PACK8),
+    pack("unpackSnorm4x8", FLOAT.sized(4), &[UINT], Op::UnpackSnorm4x8, PACK8),
+    pack("packDouble2x32", S.of(F64), &[UINT.sized(2)], Op::PackDouble2x32, DOUBLE),
+    pack("unpackDouble2x32", UINT.sized(2), &[S.of(F64)], Op::UnpackDouble2x32, DOUBLE),
+    pack("packInt2x32", S.of(I64), &[INT.sized(2)], Op::Bitcast, INT64),
+    pack("packUint2x32", S.of(U64), &[UINT.sized(2)], Op::Bitcast, INT64),
+    pack("unpackInt2x32", INT.sized(2), &[S.of(I64)], Op::Bitcast, INT64),
+    pack("unpackUint2x32", UINT.sized(2), &[S.of(U64)], Op::Bitcast, INT64),
+    pack("packFloat2x16", UINT, &[S.of(F16).sized(2)], Op::Bitcast, HALF),
+    pack("unpackFloat2x16", S.of(F16).sized(2), &[UINT], Op::Bitcast, HALF),
+
+    row("length", S, &[T], FLOATS, Op::Length),
+    row("distance", S, &[T, T], FLOATS, Op::Distance),
+    row("dot", S, &[V, V], FLOATS, Op::Dot),
+    row("dot", S, &[S, S], FLOATS, Op::FMul),
+    row("cross", T.sized(3), &[T.sized(3), T.sized(3)], FLOATS, Op::Cross),
+    unary("normalize", Op::Normalize),
+    row("faceforward", T, &[T, T, T], FLOATS, Op::FaceForward),
+    row("reflect", T, &[T, T], FLOATS, Op::Reflect),
+    row("refract", T, &[T, T, S], FLOATS, Op::Refract),
+
+    row("matrixCompMult", M, &[M, M], FLOATS, Op::FMul),
+    row("outerProduct", M, &[COLUMN, ROW], FLOATS, Op::OuterProduct).gate(V120),
+    row("transpose", TRANSPOSED, &[M], FLOATS, Op::Transpose).gate(V120),
+    row("determinant", S, &[SQUARE], FLOATS, Op::Determinant).gate(&Gate::since(150, 300)),
+    row("inverse", SQUARE, &[SQUARE], FLOATS, Op::MatrixInverse).gate(&Gate::since(140, 300)),
+
+    relation("lessThan", NUMBERS, [Op::FOrdLessThan, Op::SLessThan, Op::ULessThan, Op::Nop]),
+    relation("lessThanEqual", NUMBERS, [Op::FOrdLessThanEqual, Op::SLessThanEqual, Op::ULessThanEqual, Op::Nop]),
+    relation("greaterThan", NUMBERS, [Op::FOrdGreaterThan, Op::SGreaterThan, Op::UGreaterThan, Op::Nop]),
+    relation("greaterThanEqual", NUMBERS, [Op::FOrdGreaterThanEqual, Op::SGreaterThanEqual, Op::UGreaterThanEqual, Op::Nop]),
+    relation("equal", ANY, [Op::FOrdEqual, Op::IEqual, Op::IEqual, Op::LogicalEqual]),
+    relation("notEqual", ANY, [Op::FUnordNotEqual, Op::INotEqual, Op::INotEqual, Op::LogicalNotEqual]),
+    row("any", BOOL, &[V], BOOLEANS, Op::Any),
+    row("all", BOOL, &[V], BOOLEANS, Op::All),
+    row("not", V, &[V], BOOLEANS, Op::LogicalNot),
+
+    row("uaddCarry", T, &[T, T, OUT], Scalars::of(&[U32]), Op::IAddCarry).form(Form::Pair([None, Some(2)])).gate(V400),
+    row("usubBorrow", T, &[T, T, OUT], Scalars::of(&[U32]), Op::ISubBorrow).form(Form::Pair([None, Some(2)])).gate(V400),
+    row("umulExtended", VOID, &[T, T, OUT, OUT], Scalars::of(&[U32]), Op::UMulExtended).form(Form::Pair([Some(3), Some(2)])).gate(V400),
+    row("imulExtended", VOID, &[T, T, OUT, OUT], Scalars::of(&[I32]), Op::SMulExtended).form(Form::Pair([Some(3), Some(2)])).gate(V400),
+    Builtin::new("bitfieldExtract", T, &[T, INT, INT], WORDS).ops([Op::Nop, Op::BitFieldSExtract, Op::BitFieldUExtract, Op::Nop])
+        .operands(&[Given(0), Given(1), Given(2)]).gate(V400),
+    row("bitfieldInsert", T, &[T, T, INT, INT], WORDS, Op::BitFieldInsert).operands(&[Given(0), Given(1), Given(2), Given(3)]).gate(V400),
+    row("bitfieldReverse", T, &[T], WORDS, Op::BitReverse).gate(V400),
+    row("bitCount", INTS, &[T], WORDS, Op::BitCount).gate(V400),
+    row("findLSB", INTS, &[T], WORDS, Op::FindILsb).gate(V400),
+    Builtin::new("findMSB", INTS, &[T], WORDS).ops([Op::Nop, Op::FindSMsb, Op::FindUMsb, Op::Nop]).gate(V400),
+];

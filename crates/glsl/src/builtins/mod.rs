@@ -1,0 +1,16 @@
+//! Everything that the language predeclares, as static rows. Nothing is built at start-up; a name is
+//! looked up when a shader first mentions it.
+
+mod functions;
+mod keywords;
+mod layouts;
+mod numeric_types;
+mod signature;
+mod variables;
+
+pub use functions::overloads;
+pub use keywords::{Flag, Keyword, Word, classify};
+pub use layouts::{Layout, LayoutEffect, Places};
+pub use numeric_types::{Conversion, arithmetic_gate, conversion, literal_suffix, spell_numeric};
+pub use signature::{Arg, Builtin, Form, Mode};
+pub use variables::variable;

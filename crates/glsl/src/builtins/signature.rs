@@ -1,0 +1,237 @@
+//! The shape of a built-in function's row: a generic signature, and how a call becomes IR.
+
+use glisten_ir::{Class, Op, Scalar, Shape, Value};
+
+use crate::dialect::Gate;
+use crate::lower::{Call, Lowering};
+use crate::tree::Ty;
+
+/// A family of overloads. It has two variables: a component type out of `scalars`, and the dimensions
+/// of the first argument whose pattern has free ones.
+#[derive(Clone, Copy, Debug)]
+pub struct Builtin {
+    pub name: &'static str,
+    pub result: Pattern,
+    pub params: &'static [Pattern],
+    pub scalars: Scalars,
+    /// For floats, signed integers, unsigned integers and booleans.
+    pub ops: [Op; 4],
+    pub form: Form,
+    pub gate: &'static Gate,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Form {
+    /// The arguments are the operands. Constant ones are folded.
+    Plain,
+    /// The operands are listed.
+    Operands(&'static [Arg]),
+    /// The op returns a pair. Each half goes to the argument with this index, or is the result.
+    Pair([Option<usize>; 2]),
+    #[expect(dead_code, reason = "every row so far fits a simpler form")]
+    Custom(fn(&mut Lowering, &Call) -> Option<Value>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Arg {
+    /// The argument with this index: a pointer if its mode is `Memory`.
+    Given(usize),
+    /// A `uint` constant, such as a scope.
+    Const(u32),
+    Literal(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    In,
+    /// A constant expression.
+    Constant,
+    Out,
+    InOut,
+    /// A buffer or shared variable, passed by reference.
+    Memory,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pattern {
+    component: Component,
+    dimensions: Dimensions,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Component {
+    Void,
+    Generic,
+    Fixed(Scalar),
+    /// As wide as the generic one.
+    OfClass(Class),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Dimensions {
+    Fixed(u8),
+    ScalarOrVector,
+    Vector,
+    Matrix,
+    Square,
+    Transposed,
+    /// A vector as long as the matrix's columns, and one as long as its rows.
+    Column,
+    Row,
+}
+
+const fn pattern(component: Component, dimensions: Dimensions) -> Pattern {
+    Pattern { component, dimensions, mode: Mode::In }
+}
+
+/// The patterns that rows are written with.
+pub mod patterns {
+    use super::*;
+
+    pub const VOID: Pattern = pattern(Component::Void, Dimensions::Fixed(1));
+    /// The specification's `genType`.
+    pub const T: Pattern = pattern(Component::Generic, Dimensions::ScalarOrVector);
+    pub const S: Pattern = T.sized(1);
+    pub const V: Pattern = pattern(Component::Generic, Dimensions::Vector);
+    pub const M: Pattern = pattern(Component::Generic, Dimensions::Matrix);
+    pub const SQUARE: Pattern = pattern(Component::Generic, Dimensions::Square);
+    pub const TRANSPOSED: Pattern = pattern(Component::Generic, Dimensions::Transposed);
+    pub const COLUMN: Pattern = pattern(Component::Generic, Dimensions::Column);
+    pub const ROW: Pattern = pattern(Component::Generic, Dimensions::Row);
+    pub const BOOLS: Pattern = T.of(Scalar::Bool);
+    pub const INTS: Pattern = T.of(Scalar::I32);
+    pub const BOOL: Pattern = S.of(Scalar::Bool);
+    pub const INT: Pattern = S.of(Scalar::I32);
+    pub const UINT: Pattern = S.of(Scalar::U32);
+    pub const FLOAT: Pattern = S.of(Scalar::F32);
+}
+
+impl Pattern {
+    pub const fn of(self, scalar: Scalar) -> Pattern {
+        Pattern { component: Component::Fixed(scalar), ..self }
+    }
+
+    pub const fn of_class(self, class: Class) -> Pattern {
+        Pattern { component: Component::OfClass(class), ..self }
+    }
+
+    pub const fn sized(self, rows: u8) -> Pattern {
+        Pattern { dimensions: Dimensions::Fixed(rows), ..self }
+    }
+
+    pub const fn mode(self, mode: Mode) -> Pattern {
+        Pattern { mode, ..self }
+    }
+
+    pub fn is_generic(self) -> bool {
+        matches!(self.component, Component::Generic)
+    }
+
+    /// The type for a choice of the row's variables, if the pattern admits their dimensions.
+    #[inline]
+    pub fn instantiate(self, generic: Shape) -> Option<Ty> {
+        let scalar = match self.component {
+            Component::Void => return Some(Ty::Void),
+            Component::Generic => generic.scalar,
+            Component::Fixed(scalar) => scalar,
+            Component::OfClass(class) => Scalar::of(class, generic.scalar.bits())?,
+        };
+        let Shape { rows, columns, .. } = generic;
+        let (admitted, rows, columns) = match self.dimensions {
+            Dimensions::Fixed(rows) => (true, rows, 1),
+            Dimensions::ScalarOrVector => (columns == 1, rows, 1),
+            Dimensions::Vector => (generic.is_vector(), rows, 1),
+            Dimensions::Matrix => (columns > 1, rows, columns),
+            Dimensions::Square => (columns > 1 && rows == columns, rows, columns),
+            Dimensions::Transposed => (columns > 1, columns, rows),
+            Dimensions::Column => (rows > 1, rows, 1),
+            Dimensions::Row => (columns > 1, columns, 1),
+        };
+        admitted.then_some(Ty::Numeric(Shape { scalar, rows, columns }))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scalars(u32);
+
+impl Scalars {
+    pub const fn of(scalars: &[Scalar]) -> Scalars {
+        match scalars {
+            [] => Scalars(0),
+            [first, rest @ ..] => Scalars(1 << *first as u32 | Scalars::of(rest).0),
+        }
+    }
+
+    pub const fn or(self, other: Scalars) -> Scalars {
+        Scalars(self.0 | other.0)
+    }
+
+    pub fn contains(self, scalar: Scalar) -> bool {
+        self.0 >> scalar as u32 & 1 != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Scalar> {
+        Scalar::ALL.iter().copied().filter(move |&scalar| self.contains(scalar))
+    }
+}
+
+impl Builtin {
+    /// Starts a row that is legal everywhere and has no op yet.
+    pub const fn new(
+        name: &'static str,
+        result: Pattern,
+        params: &'static [Pattern],
+        scalars: Scalars,
+    ) -> Builtin {
+        Builtin { name, result, params, scalars, ops: [Op::Nop; 4], form: Form::Plain, gate: &Gate::OPEN }
+    }
+
+    pub const fn op(self, op: Op) -> Builtin {
+        Builtin { ops: [op; 4], ..self }
+    }
+
+    pub const fn ops(self, ops: [Op; 4]) -> Builtin {
+        Builtin { ops, ..self }
+    }
+
+    pub const fn form(self, form: Form) -> Builtin {
+        Builtin { form, ..self }
+    }
+
+    pub const fn operands(self, operands: &'static [Arg]) -> Builtin {
+        self.form(Form::Operands(operands))
+    }
+
+    pub const fn gate(self, gate: &'static Gate) -> Builtin {
+        Builtin { gate, ..self }
+    }
+
+    /// The row's variables as the arguments suggest them: the first generic argument's component
+    /// type, and the first free dimensions.
+    pub fn infer(&self, args: &[Ty]) -> Shape {
+        let shapes = || self.params.iter().zip(args).filter_map(|(pattern, ty)| Some((pattern, ty.shape()?)));
+        let scalar = shapes().find(|(pattern, _)| pattern.is_generic()).map(|(_, shape)| shape.scalar);
+        let mut generic =
+            Shape::vector(scalar.or_else(|| self.scalars.iter().next()).unwrap_or(Scalar::F32), 1);
+        for (pattern, shape) in shapes() {
+            match pattern.dimensions {
+                Dimensions::Fixed(_) => {}
+                Dimensions::Column => generic.rows = shape.rows,
+                Dimensions::Row => generic.columns = shape.rows,
+                _ => return shape.with(generic.scalar),
+            }
+        }
+        generic
+    }
+
+    /// The op for a call with these argument types.
+    pub fn op_for(&self, args: &[Ty]) -> Op {
+        self.ops[match self.infer(args).scalar.class() {
+            Class::Float => 0,
+            Class::Signed => 1,
+            Class::Unsigned => 2,
+            Class::Bool => 3,
+        }]
+    }
+}

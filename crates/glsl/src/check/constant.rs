@@ -1,0 +1,158 @@
+//! Constant expressions: folded now, or left for specialization.
+
+use glisten_base::Span;
+use glisten_ir::{
+    self as ir, Class, ConstId, ConstKind, Number, Op, Operand, Operands, Shape, fold_constant,
+};
+
+use super::Checker;
+use crate::tree::*;
+
+/// Whether `OpSpecConstantOp` can hold an op in a shader.
+fn can_specialize(op: Op) -> bool {
+    let arithmetic =
+        [Op::SNegate, Op::IAdd, Op::ISub, Op::IMul, Op::UDiv, Op::SDiv, Op::UMod, Op::SRem, Op::SMod];
+    let others = [Op::SConvert, Op::UConvert, Op::FConvert, Op::VectorShuffle, Op::CompositeExtract];
+    arithmetic.contains(&op)
+        || others.contains(&op)
+        || (Op::LogicalEqual..=Op::SLessThanEqual).contains(&op)
+        || (Op::ShiftRightLogical..=Op::Not).contains(&op)
+}
+
+impl Checker<'_> {
+    pub(super) fn constant(&self, id: ExprId) -> Option<ConstId> {
+        if let ExprKind::Const(constant) = self.expr(id).kind { Some(constant) } else { None }
+    }
+
+    /// The value of a scalar expression that specialization cannot change.
+    pub(super) fn known(&self, id: ExprId) -> Option<Number> {
+        self.program.module.as_number(self.constant(id)?)
+    }
+
+    /// The value of an expression that has to be a constant integer of 32 bits and not negative.
+    pub(super) fn natural(&mut self, id: ExprId, what: &str) -> Option<u32> {
+        let known = self.known(id).filter(|number| number.scalar.is_integer());
+        let value = known.and_then(|number| u32::try_from(number.as_i128()).ok());
+        if value.is_none() && self.ty(id) != Ty::Error {
+            let problem = if known.is_some() {
+                "must not be negative"
+            } else {
+                "must be a constant integer expression"
+            };
+            self.error(self.expr(id).span, format!("{what} {problem}"));
+        }
+        value
+    }
+
+    /// A constant node if `constant` is one, else the node that computes the value at run time.
+    pub(super) fn folded(&mut self, constant: Option<ConstId>, kind: ExprKind, ty: Ty, span: Span) -> ExprId {
+        self.add(constant.map_or(kind, ExprKind::Const), ty, span)
+    }
+
+    /// The constant that an op makes of expressions, if they are all constant.
+    #[inline]
+    pub(super) fn fold(&mut self, op: Op, ty: Ty, args: &[ExprId], literals: &[u32]) -> Option<ConstId> {
+        let consts: ir::SmallVec<[ConstId; 4]> =
+            args.iter().map(|&arg| self.constant(arg)).collect::<Option<_>>()?;
+        let ty = self.program.plain(ty);
+        self.fold_constants(op, ty, &consts, literals)
+    }
+
+    pub(super) fn fold_constants(
+        &mut self,
+        op: Op,
+        ty: ir::Type,
+        consts: &[ConstId],
+        literals: &[u32],
+    ) -> Option<ConstId> {
+        let module = &mut self.program.module;
+        let operands = |consts: &[ConstId]| -> Operands {
+            consts
+                .iter()
+                .map(|&id| id.into())
+                .chain(literals.iter().map(|&word| Operand::Literal(word)))
+                .collect()
+        };
+        if let Some(folded) = fold_constant(module, op, ty, &operands(consts)) {
+            return Some(folded);
+        }
+        if !can_specialize(op) || !consts.iter().any(|&id| module.is_specialized(id)) {
+            return None;
+        }
+        let mut consts = consts.to_vec();
+        if let Some(shape) = ty.shape().filter(|shape| !shape.is_scalar() && ir::ops::row(op).componentwise) {
+            for id in &mut consts {
+                match module.consts[*id].ty.as_scalar() {
+                    _ if shape.is_matrix() => return None,
+                    Some(scalar) => {
+                        *id = module.composite(shape.with(scalar).ty(), &[*id; 4][..shape.rows.into()])
+                    }
+                    None => {}
+                }
+            }
+        } else if op == Op::Select && ty.shape().is_none() {
+            return None;
+        }
+        Some(module.constant(ty, ConstKind::SpecOp(op, operands(&consts)[..].into())))
+    }
+
+    /// A numeric constant with components of another type.
+    pub(super) fn convert_constant(&mut self, id: ConstId, from: Shape, to: Shape) -> Option<ConstId> {
+        let module = &mut self.program.module;
+        let mut filled = |shape: Shape, value| module.splat(shape, Number::int(shape.scalar, value));
+        match (from.scalar.class(), to.scalar.class()) {
+            _ if from == to => Some(id),
+            (Class::Bool, _) => {
+                let operands = [id, filled(to, 1), filled(to, 0)];
+                self.fold_constants(Op::Select, to.ty(), &operands, &[])
+            }
+            (class, Class::Bool) => {
+                let operands = [id, filled(from, 0)];
+                self.fold_constants(
+                    if class == Class::Float { Op::FUnordNotEqual } else { Op::INotEqual },
+                    to.ty(),
+                    &operands,
+                    &[],
+                )
+            }
+            _ => {
+                let (op, via) = crate::lower::conversion(from.scalar, to.scalar);
+                let resized = if op == Op::Bitcast {
+                    id
+                } else {
+                    self.fold_constants(op, to.with(via).ty(), &[id], &[])?
+                };
+                if op != Op::Bitcast && via == to.scalar {
+                    return Some(resized);
+                }
+                // A specialization cannot bitcast, but adding zero may change the signedness.
+                let zero = self.program.module.zero(to.ty());
+                self.fold_constants(Op::IAdd, to.ty(), &[resized, zero], &[])
+            }
+        }
+    }
+
+    /// Compares two constants of one type, part by part.
+    pub(super) fn constants_equal(&mut self, left: ConstId, right: ConstId) -> Option<ConstId> {
+        let ty = self.program.module.consts[left].ty;
+        if let Some(scalar) = ty.as_scalar() {
+            return self.fold_constants(
+                crate::lower::equality(scalar, false),
+                ir::Type::BOOL,
+                &[left, right],
+                &[],
+            );
+        }
+        let mut all = None;
+        for index in 0..self.program.module.part_count(ty)? {
+            let part = self.program.module.types.part(ty, index)?;
+            let [left, right] = [left, right]
+                .map(|whole| self.fold_constants(Op::CompositeExtract, part, &[whole], &[index]));
+            let equal = self.constants_equal(left?, right?)?;
+            all = Some(all.map_or(Some(equal), |all| {
+                self.fold_constants(Op::LogicalAnd, ir::Type::BOOL, &[all, equal], &[])
+            })?);
+        }
+        all
+    }
+}

@@ -1,0 +1,124 @@
+//! Constructors.
+
+use glisten_base::Span;
+use glisten_ir::{ConstId, Number, Op, Shape, SmallVec};
+
+use super::Checker;
+use crate::lower::{Ingredient, ingredients};
+use crate::tree::*;
+
+impl Checker<'_> {
+    pub(super) fn construct(&mut self, ty: Ty, args: &[ExprId], span: Span) -> ExprId {
+        match ty {
+            _ if ty == Ty::Error || self.any_poisoned(args) => self.poison(span),
+            _ if args.is_empty() => self.fail(span, "a constructor needs arguments"),
+            Ty::Numeric(shape) => self.construct_numeric(shape, args, span),
+            Ty::Array(_) => self.construct_parts(ty, args, span),
+            Ty::Struct(id) if !self.program.types.structs[id].is_block => {
+                self.construct_parts(ty, args, span)
+            }
+            _ => self.fail(span, format!("`{}` has no constructor", self.spell(ty))),
+        }
+    }
+
+    /// A composite from one argument for each part, as in an initializer list.
+    pub(super) fn construct_parts(&mut self, mut ty: Ty, args: &[ExprId], span: Span) -> ExprId {
+        if let Some(Array { element, length }) = self.program.types.as_array(ty) {
+            let element = self.with_sizes_of(element, self.ty(args[0]));
+            let length = length.unwrap_or_else(|| self.program.module.u32(args.len() as u32));
+            ty = self.program.types.array(element, Some(length));
+        }
+        let wanted = match ty {
+            Ty::Struct(id) => Some(self.program.types.structs[id].fields.len()),
+            _ => self.element_count(ty).map(|count| count as usize),
+        };
+        if wanted != Some(args.len()) {
+            let wanted =
+                wanted.map_or("a number that depends on specialization".into(), |count| count.to_string());
+            return self
+                .fail(span, format!("`{}` takes {wanted} values, not {}", self.spell(ty), args.len()));
+        }
+        let coerce = |(index, &arg)| self.coerce(arg, self.program.types.part(ty, index).unwrap_or(ty));
+        let args: Vec<ExprId> = args.iter().enumerate().map(coerce).collect();
+        if self.any_poisoned(&args) {
+            return self.poison(span);
+        }
+        let constant = self.fold(Op::CompositeConstruct, ty, &args, &[]);
+        let list = self.program.add_list(&args);
+        self.folded(constant, ExprKind::Construct(list), ty, span)
+    }
+
+    /// `ty`, with each array size that it leaves open taken from `model`.
+    pub(super) fn with_sizes_of(&mut self, ty: Ty, model: Ty) -> Ty {
+        let (Some(array), Some(model)) =
+            (self.program.types.as_array(ty), self.program.types.as_array(model))
+        else {
+            return ty;
+        };
+        let element = self.with_sizes_of(array.element, model.element);
+        self.program.types.array(element, array.length.or(model.length))
+    }
+
+    fn construct_numeric(&mut self, shape: Shape, args: &[ExprId], span: Span) -> ExprId {
+        let Some(shapes) =
+            args.iter().map(|&arg| self.ty(arg).shape()).collect::<Option<SmallVec<[Shape; 4]>>>()
+        else {
+            return self.fail(
+                span,
+                format!("`{}` is made of scalars, vectors and matrices only", self.spell(Ty::Numeric(shape))),
+            );
+        };
+        let given: u32 = shapes.iter().map(|shape| shape.components()).sum();
+        let problem = match shapes[..] {
+            [only] if only.with(shape.scalar) == shape => {
+                let converted = self.cast(args[0], shape.scalar);
+                // Even `float(x)` of a float is no l-value.
+                let is_copy = converted == args[0] && self.constant(converted).is_none();
+                return if is_copy {
+                    self.add(ExprKind::Convert(converted), Ty::Numeric(shape), span)
+                } else {
+                    converted
+                };
+            }
+            [only] if only.is_scalar() || (only.is_matrix() && shape.is_matrix()) => None,
+            _ if shape.is_matrix() && shapes.iter().any(|shape| shape.is_matrix()) => {
+                Some("a matrix argument must be the only one")
+            }
+            _ if given < shape.components() => Some("too few components"),
+            [.., last] if given - last.components() >= shape.components() => Some("too many arguments"),
+            _ => None,
+        };
+        if let Some(problem) = problem {
+            return self
+                .fail(span, format!("cannot construct `{}`: {problem}", self.spell(Ty::Numeric(shape))));
+        }
+        let constant = self.fold_numeric(shape, args, &shapes);
+        let list = self.program.add_list(args);
+        self.folded(constant, ExprKind::Construct(list), Ty::Numeric(shape), span)
+    }
+
+    fn fold_numeric(&mut self, shape: Shape, args: &[ExprId], shapes: &[Shape]) -> Option<ConstId> {
+        let consts: SmallVec<[ConstId; 4]> =
+            args.iter().map(|&arg| self.constant(arg)).collect::<Option<_>>()?;
+        let scalar = Shape::vector(shape.scalar, 1);
+        let mut components = SmallVec::<[ConstId; 4]>::new();
+        for ingredient in ingredients(shape, shapes) {
+            components.push(match ingredient {
+                Ingredient::Literal(value) => self.program.module.number(Number::int(shape.scalar, value)),
+                Ingredient::Part { arg, path } => {
+                    let from = scalar.with(shapes[arg].scalar);
+                    let part = self.fold_constants(Op::CompositeExtract, from.ty(), &[consts[arg]], &path)?;
+                    self.convert_constant(part, from, scalar)?
+                }
+            });
+        }
+        let module = &mut self.program.module;
+        if shape.is_matrix() {
+            components = components
+                .chunks(shape.rows.into())
+                .map(|column| module.composite(shape.element().ty(), column))
+                .collect();
+        }
+        Some(if shape.is_scalar() { components[0] } else { module.composite(shape.ty(), &components) })
+    }
+}

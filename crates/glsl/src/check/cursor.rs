@@ -1,0 +1,188 @@
+//! Moves through the tokens, and gets back on track after a syntax error.
+
+use glisten_base::{Span, Symbol};
+use glisten_caps::GlslExtension;
+
+use super::{Abort, Checker, Parsed};
+use crate::MAX_NESTING;
+use crate::builtins::{Keyword, Word, classify};
+use crate::dialect::{Gate, implied_extensions};
+use crate::preprocess::{Behavior, Directive, Punct, Token, TokenKind};
+
+impl Checker<'_> {
+    #[inline]
+    pub(super) fn peek(&self) -> Token {
+        self.tokens[self.at]
+    }
+
+    pub(super) fn peek_ahead(&self, count: usize) -> Token {
+        let mut rest =
+            self.tokens[self.at..].iter().filter(|token| !matches!(token.kind, TokenKind::Directive(_)));
+        *rest.nth(count).unwrap_or(&self.tokens[self.tokens.len() - 1])
+    }
+
+    #[inline]
+    pub(super) fn advance(&mut self) -> Token {
+        let token = self.peek();
+        if token.kind != TokenKind::End {
+            self.at += 1;
+            self.apply_directives();
+        }
+        token
+    }
+
+    #[inline]
+    pub(super) fn apply_directives(&mut self) {
+        while let TokenKind::Directive(index) = self.peek().kind {
+            self.directive(index);
+            self.at += 1;
+        }
+    }
+
+    fn directive(&mut self, index: u32) {
+        match self.directives[index as usize] {
+            Directive::Extension(Some(extension), behavior) => self.set_extension(extension, behavior),
+            Directive::Extension(None, behavior) => {
+                GlslExtension::ALL.iter().for_each(|&e| self.set_extension(e, behavior))
+            }
+            Directive::Pragma(_) => {}
+        }
+    }
+
+    fn set_extension(&mut self, extension: GlslExtension, behavior: Behavior) {
+        for &extension in [extension].iter().chain(implied_extensions(extension)) {
+            self.program.dialect.extensions.set(extension, behavior != Behavior::Disable);
+            if matches!(behavior, Behavior::Enable | Behavior::Require) {
+                self.program.extensions_used.set(extension, true);
+            }
+        }
+    }
+
+    /// From `start` to the last token read.
+    pub(super) fn since(&self, start: Span) -> Span {
+        start.to(self.tokens[self.at.saturating_sub(1)].span)
+    }
+
+    #[inline]
+    pub(super) fn eat(&mut self, punct: Punct) -> bool {
+        let found = self.peek().is(punct);
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    pub(super) fn eat_keyword(&mut self, keyword: Keyword) -> bool {
+        let found = self.word() == Some(Word::Keyword(keyword));
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    #[inline]
+    pub(super) fn expect(&mut self, punct: Punct) -> Parsed<()> {
+        if self.eat(punct) { Ok(()) } else { Err(self.unexpected(&format!("`{}`", punct.text()))) }
+    }
+
+    #[cold]
+    pub(super) fn unexpected(&mut self, wanted: &str) -> Abort {
+        let token = self.peek();
+        let found = token.spelling(&self.program.module.names);
+        let message = match self.word() {
+            Some(Word::Reserved) => format!("`{found}` is a reserved word"),
+            _ if token.kind == TokenKind::End => format!("expected {wanted}, but the file ends"),
+            _ => format!("expected {wanted}, not `{found}`"),
+        };
+        if self.diagnostics.last().is_none_or(|last| last.span != token.span) {
+            self.error(token.span, message);
+        }
+        Abort
+    }
+
+    /// What a name means in some version of the language, and where.
+    #[inline]
+    pub(super) fn word_row(&mut self, name: Symbol) -> (Word, &'static Gate) {
+        *self.words[name].get_or_insert_with(|| {
+            classify(self.program.name(name)).unwrap_or((Word::Identifier, &Gate::OPEN))
+        })
+    }
+
+    #[inline]
+    pub(super) fn word_of(&mut self, token: Token) -> Option<Word> {
+        let (word, gate) = self.word_row(token.word()?);
+        Some(if word == Word::Identifier || self.program.dialect.allows(gate) {
+            word
+        } else {
+            Word::Identifier
+        })
+    }
+
+    /// What the current token means here, if it is a word.
+    #[inline]
+    pub(super) fn word(&mut self) -> Option<Word> {
+        self.word_of(self.peek())
+    }
+
+    pub(super) fn optional_identifier(&mut self) -> Option<(Symbol, Span)> {
+        let token = (self.word() == Some(Word::Identifier)).then(|| self.advance())?;
+        Some((token.word()?, token.span))
+    }
+
+    pub(super) fn identifier(&mut self) -> Parsed<(Symbol, Span)> {
+        self.optional_identifier().ok_or_else(|| self.unexpected("a name"))
+    }
+
+    /// Items between commas, up to and including `close`. There may be none.
+    pub(super) fn separated(
+        &mut self,
+        close: Punct,
+        mut item: impl FnMut(&mut Self) -> Parsed<()>,
+    ) -> Parsed<()> {
+        if self.eat(close) {
+            return Ok(());
+        }
+        loop {
+            item(self)?;
+            if !self.eat(Punct::Comma) {
+                return self.expect(close);
+            }
+        }
+    }
+
+    /// Runs a rule that may recurse. Past the limit, the rest of the unit is dropped.
+    #[inline]
+    pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.depth >= MAX_NESTING {
+            self.at = self.tokens.len() - 1;
+            self.error(self.peek().span, format!("the code nests too deeply: the limit is {MAX_NESTING}"));
+            return Err(Abort);
+        }
+        self.depth += 1;
+        let result = rule(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Skips the rest of the statement or declaration that began at token `start`.
+    pub(super) fn recover(&mut self, start: usize) {
+        let count = |punct| self.tokens[start..self.at].iter().filter(|token| token.is(punct)).count();
+        let mut open = count(Punct::LeftBrace).saturating_sub(count(Punct::RightBrace));
+        loop {
+            let token = self.peek();
+            if token.kind == TokenKind::End || (token.is(Punct::RightBrace) && open == 0 && self.at > start) {
+                return;
+            }
+            self.advance();
+            open = (open + usize::from(token.is(Punct::LeftBrace)))
+                .saturating_sub(usize::from(token.is(Punct::RightBrace)));
+            let declarator_follows =
+                self.peek_ahead(1).is(Punct::Semicolon) && self.word() == Some(Word::Identifier);
+            if open == 0
+                && (token.is(Punct::Semicolon) || (token.is(Punct::RightBrace) && !declarator_follows))
+            {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! The syntax of expressions.
+
+use glisten_ir::SmallVec;
+
+use super::scope::Entity;
+use super::{Checker, Parsed};
+use crate::builtins::{Keyword, Word};
+use crate::preprocess::{Punct, TokenKind};
+use crate::tree::*;
+
+/// How tightly a binary operator binds, from 1 up.
+pub(crate) fn precedence(operator: Punct) -> Option<u8> {
+    use Punct::*;
+    Some(match operator {
+        OrOr => 1,
+        XorXor => 2,
+        AndAnd => 3,
+        Or => 4,
+        Xor => 5,
+        And => 6,
+        Equal | NotEqual => 7,
+        Less | Greater | LessEqual | GreaterEqual => 8,
+        Shl | Shr => 9,
+        Plus | Minus => 10,
+        Star | Slash | Percent => 11,
+        _ => return None,
+    })
+}
+
+/// The binary operator within an assignment operator; `Assign` for itself.
+fn assigning(operator: Punct) -> Option<Punct> {
+    use Punct::*;
+    Some(match operator {
+        Assign => Assign,
+        AddAssign => Plus,
+        SubAssign => Minus,
+        MulAssign => Star,
+        DivAssign => Slash,
+        ModAssign => Percent,
+        ShlAssign => Shl,
+        ShrAssign => Shr,
+        AndAssign => And,
+        OrAssign => Or,
+        XorAssign => Xor,
+        _ => return None,
+    })
+}
+
+impl Checker<'_> {
+    pub(super) fn expression(&mut self) -> Parsed<ExprId> {
+        let mut left = self.assignment()?;
+        while self.eat(Punct::Comma) {
+            let right = self.assignment()?;
+            left = self.add(ExprKind::Sequence(left, right), self.ty(right), self.expr(right).span);
+        }
+        Ok(left)
+    }
+
+    pub(super) fn assignment(&mut self) -> Parsed<ExprId> {
+        self.nested(|this| {
+            let target = this.conditional()?;
+            let TokenKind::Punct(punct) = this.peek().kind else { return Ok(target) };
+            let Some(operator) = assigning(punct) else { return Ok(target) };
+            let span = this.advance().span;
+            let value = this.assignment()?;
+            Ok(this.assign(operator, target, value, span))
+        })
+    }
+
+    pub(super) fn conditional(&mut self) -> Parsed<ExprId> {
+        let condition = self.binary_chain(1)?;
+        let span = self.peek().span;
+        if !self.eat(Punct::Question) {
+            return Ok(condition);
+        }
+        let yes = self.expression()?;
+        self.expect(Punct::Colon)?;
+        let no = self.assignment()?;
+        Ok(self.choose(condition, yes, no, span))
+    }
+
+    fn binary_chain(&mut self, lowest: u8) -> Parsed<ExprId> {
+        let mut left = self.prefixed()?;
+        while let TokenKind::Punct(operator) = self.peek().kind
+            && let Some(level) = precedence(operator).filter(|&level| level >= lowest)
+        {
+            let span = self.advance().span;
+            let right = self.binary_chain(level + 1)?;
+            left = self.binary(operator, left, right, span);
+        }
+        Ok(left)
+    }
+
+    fn prefixed(&mut self) -> Parsed<ExprId> {
+        use Punct::*;
+        let TokenKind::Punct(operator @ (Plus | Minus | Bang | Tilde | Increment | Decrement)) =
+            self.peek().kind
+        else {
+            return self.postfixed();
+        };
+        let span = self.advance().span;
+        let operand = self.nested(Self::prefixed)?;
+        Ok(match operator {
+            Increment | Decrement => self.step(operator, operand, false, span),
+            _ => self.unary(operator, operand, span),
+        })
+    }
+
+    fn postfixed(&mut self) -> Parsed<ExprId> {
+        let mut base = self.primary()?;
+        loop {
+            let token = self.peek();
+            base = match token.kind {
+                TokenKind::Punct(Punct::LeftBracket) => {
+                    self.advance();
+                    let index = self.expression()?;
+                    self.expect(Punct::RightBracket)?;
+                    self.index(base, index, self.since(self.expr(base).span))
+                }
+                TokenKind::Punct(Punct::Dot) => {
+                    self.advance();
+                    let Some(name) = self.peek().word() else {
+                        return Err(self.unexpected("a member's name"));
+                    };
+                    let span = self.advance().span;
+                    if self.eat(Punct::LeftParen) {
+                        self.expect(Punct::RightParen)?;
+                        self.method(base, name, span)
+                    } else {
+                        self.select(base, name, span)
+                    }
+                }
+                TokenKind::Punct(operator @ (Punct::Increment | Punct::Decrement)) => {
+                    self.advance();
+                    self.step(operator, base, true, token.span)
+                }
+                _ => return Ok(base),
+            };
+        }
+    }
+
+    fn primary(&mut self) -> Parsed<ExprId> {
+        let token = self.peek();
+        match (token.kind, self.word()) {
+            (TokenKind::Number(text), _) => {
+                self.advance();
+                Ok(self.number(text, token.span))
+            }
+            (TokenKind::Punct(Punct::LeftParen), _) => {
+                self.advance();
+                let inner = self.expression()?;
+                self.expect(Punct::RightParen)?;
+                Ok(inner)
+            }
+            (_, Some(Word::Keyword(keyword @ (Keyword::True | Keyword::False)))) => {
+                self.advance();
+                Ok(self.boolean(keyword == Keyword::True, token.span))
+            }
+            (TokenKind::Word(name), Some(Word::Identifier))
+                if !matches!(self.scopes.lookup(name), Some(Entity::Type(_))) =>
+            {
+                self.advance();
+                if !self.peek().is(Punct::LeftParen) {
+                    return Ok(self.named_value(name, token.span));
+                }
+                let args = self.arguments()?;
+                Ok(self.call(name, &args, self.since(token.span)))
+            }
+            (_, Some(Word::Type(_) | Word::Identifier)) => {
+                let ty = self.type_specifier()?;
+                let args = self.arguments()?;
+                Ok(self.construct(ty, &args, self.since(token.span)))
+            }
+            _ => Err(self.unexpected("an expression")),
+        }
+    }
+
+    fn arguments(&mut self) -> Parsed<SmallVec<[ExprId; 4]>> {
+        self.expect(Punct::LeftParen)?;
+        self.eat_lone_void();
+        let mut args = SmallVec::new();
+        self.separated(Punct::RightParen, |this| this.assignment().map(|arg| args.push(arg)))?;
+        Ok(args)
+    }
+
+    /// The `void` of `f(void)`.
+    pub(super) fn eat_lone_void(&mut self) {
+        if self.word() == Some(Word::Type(Ty::Void)) && self.peek_ahead(1).is(Punct::RightParen) {
+            self.advance();
+        }
+    }
+}

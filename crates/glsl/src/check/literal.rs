@@ -1,0 +1,64 @@
+//! Number literals.
+
+use glisten_base::{Span, Symbol};
+use glisten_ir::{Number, Scalar};
+
+use super::Checker;
+use crate::builtins::literal_suffix;
+use crate::tree::*;
+
+/// A decimal, octal or hexadecimal integer, and the suffix after it.
+pub(crate) fn parse_integer(text: &str) -> Option<(u64, &str)> {
+    let (radix, body) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+        [b'0', ..] => (8, text),
+        _ => (10, text),
+    };
+    let (digits, suffix) =
+        body.split_at(body.find(|c: char| !c.is_digit(radix.max(10))).unwrap_or(body.len()));
+    Some((u64::from_str_radix(digits, radix).ok()?, suffix))
+}
+
+fn parse_float(text: &str) -> Option<(f64, &str)> {
+    let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    Some((number.parse().ok()?, &text[number.len()..]))
+}
+
+impl Checker<'_> {
+    pub(super) fn number(&mut self, text: Symbol, span: Span) -> ExprId {
+        let text = self.program.name(text);
+        let is_float = !text.starts_with("0x") && !text.starts_with("0X") && text.contains(['.', 'e', 'E']);
+        let parsed = if is_float {
+            parse_float(text).and_then(|(value, suffix)| {
+                let (scalar, gate) = literal_suffix(suffix, true)?;
+                Some((Number::float(scalar, value), gate, true))
+            })
+        } else {
+            parse_integer(text).and_then(|(value, suffix)| {
+                let (scalar, gate) = literal_suffix(suffix, false)?;
+                Some((Number::new(scalar, value), gate, value <= scalar.mask()))
+            })
+        };
+        match parsed {
+            None => self.fail(span, format!("`{text}` is not a valid number")),
+            Some((number, _, false)) => {
+                self.fail(span, format!("`{text}` does not fit in {} bits", number.scalar.bits()))
+            }
+            Some((number, gate, true)) => {
+                if !self.program.dialect.allows(gate) {
+                    self.require(gate, span, format!("the literal `{text}`"));
+                }
+                self.literal(number, span)
+            }
+        }
+    }
+
+    pub(super) fn literal(&mut self, number: Number, span: Span) -> ExprId {
+        let constant = self.program.module.number(number);
+        self.add(ExprKind::Const(constant), Ty::scalar(number.scalar), span)
+    }
+
+    pub(super) fn boolean(&mut self, value: bool, span: Span) -> ExprId {
+        self.literal(Number::new(Scalar::Bool, value.into()), span)
+    }
+}

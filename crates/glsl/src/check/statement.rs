@@ -1,0 +1,309 @@
+//! Statements.
+
+use glisten_base::{HashSet, Span};
+use glisten_caps::{GlslExtension, Stages};
+use glisten_grammar::{LoopControl, SelectionControl};
+use glisten_ir::Case;
+
+use super::{Checker, Parsed};
+use crate::builtins::{Keyword, Word};
+use crate::dialect::Gate;
+use crate::preprocess::{Punct, TokenKind};
+use crate::tree::*;
+
+/// What is known of the function being checked.
+#[derive(Default)]
+pub(super) struct Body {
+    pub result: Option<Ty>,
+    pub returns: bool,
+    pub calls: Vec<(FunctionId, Span)>,
+    pub in_loop: bool,
+    pub in_switch: bool,
+    /// No scope lies between here and a switch's cases.
+    pub directly_in_switch: bool,
+}
+
+/// The attributes before a statement, as control masks.
+#[derive(Default)]
+struct Attributes {
+    selection: Control,
+    repeat: Control,
+}
+
+impl Checker<'_> {
+    /// `{ ... }`, in the current scope.
+    pub(super) fn braced(&mut self) -> Parsed<Vec<Stmt>> {
+        self.expect(Punct::LeftBrace)?;
+        let mut statements = Vec::new();
+        while !self.peek().is(Punct::RightBrace) && self.peek().kind != TokenKind::End {
+            self.statement_or_recover(&mut statements);
+        }
+        self.expect(Punct::RightBrace)?;
+        Ok(statements)
+    }
+
+    fn statement_or_recover(&mut self, out: &mut Vec<Stmt>) {
+        let start = self.at;
+        if self.nested(|this| this.statement(out)).is_err() {
+            self.recover(start);
+        }
+    }
+
+    fn inner_scope<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::take(&mut self.body.directly_in_switch);
+        let result = self.scoped(rule);
+        self.body.directly_in_switch = outer;
+        result
+    }
+
+    /// The statement that another one controls. Its braces open no further scope.
+    fn controlled(&mut self) -> Parsed<Vec<Stmt>> {
+        if self.peek().is(Punct::LeftBrace) {
+            return self.braced();
+        }
+        let mut statements = Vec::new();
+        self.nested(|this| this.statement(&mut statements))?;
+        Ok(statements)
+    }
+
+    fn statement(&mut self, out: &mut Vec<Stmt>) -> Parsed<()> {
+        let attributes = self.attributes()?;
+        let span = self.peek().span;
+        let statement = match self.word() {
+            Some(Word::Keyword(Keyword::If)) => self.branches(attributes.selection)?,
+            Some(Word::Keyword(Keyword::Switch)) => {
+                self.inner_scope(|this| this.switch(attributes.selection))?
+            }
+            Some(Word::Keyword(keyword @ (Keyword::For | Keyword::While | Keyword::Do))) => {
+                return self.inner_scope(|this| this.repeat(keyword, attributes.repeat, out));
+            }
+            Some(Word::Keyword(
+                keyword @ (Keyword::Break | Keyword::Continue | Keyword::Return | Keyword::Discard),
+            )) => {
+                self.advance();
+                let jump = self.jump(keyword, span)?;
+                self.expect(Punct::Semicolon)?;
+                jump
+            }
+            _ if self.peek().is(Punct::LeftBrace) => Stmt::Block(self.inner_scope(Self::braced)?),
+            _ => return self.simple_statement(out),
+        };
+        out.push(statement);
+        Ok(())
+    }
+
+    fn simple_statement(&mut self, out: &mut Vec<Stmt>) -> Parsed<()> {
+        if self.at_declaration() {
+            return self.declaration(out);
+        }
+        if !self.peek().is(Punct::Semicolon) {
+            out.push(Stmt::Expr(self.expression()?));
+        }
+        self.expect(Punct::Semicolon)
+    }
+
+    fn attributes(&mut self) -> Parsed<Attributes> {
+        const GATE: Gate = Gate::extension(&[
+            GlslExtension::EXT_control_flow_attributes,
+            GlslExtension::EXT_control_flow_attributes2,
+        ]);
+        let mut attributes = Attributes::default();
+        while self.eat(Punct::LeftBracket) {
+            self.require(&GATE, self.peek().span, "an attribute");
+            self.expect(Punct::LeftBracket)?;
+            self.separated(Punct::RightBracket, |this| {
+                let (name, span) = this.identifier()?;
+                if this.eat(Punct::LeftParen) {
+                    this.separated(Punct::RightParen, |this| this.conditional().map(drop))?;
+                }
+                match this.name(name) {
+                    "unroll" => attributes.repeat = [LoopControl::Unroll.0][..].into(),
+                    "dont_unroll" | "loop" => attributes.repeat = [LoopControl::DontUnroll.0][..].into(),
+                    "flatten" => attributes.selection = [SelectionControl::Flatten.0][..].into(),
+                    "dont_flatten" | "branch" => {
+                        attributes.selection = [SelectionControl::DontFlatten.0][..].into()
+                    }
+                    other => this.warn(span, format!("the attribute `{other}` is ignored")),
+                }
+                Ok(())
+            })?;
+            self.expect(Punct::RightBracket)?;
+        }
+        Ok(attributes)
+    }
+
+    fn parenthesized_condition(&mut self) -> Parsed<ExprId> {
+        self.expect(Punct::LeftParen)?;
+        let condition = self.expression()?;
+        self.expect(Punct::RightParen)?;
+        Ok(self.coerce(condition, Ty::BOOL))
+    }
+
+    fn branches(&mut self, mut control: Control) -> Parsed<Stmt> {
+        let mut branches = Vec::new();
+        while self.eat_keyword(Keyword::If) {
+            let condition = self.parenthesized_condition()?;
+            branches.push(Branch {
+                condition,
+                body: self.inner_scope(Self::controlled)?,
+                control: std::mem::take(&mut control),
+            });
+            if !self.eat_keyword(Keyword::Else) {
+                return Ok(Stmt::If { branches, otherwise: Vec::new() });
+            }
+        }
+        Ok(Stmt::If { branches, otherwise: self.inner_scope(Self::controlled)? })
+    }
+
+    fn repeat(&mut self, keyword: Keyword, control: Control, out: &mut Vec<Stmt>) -> Parsed<()> {
+        let mut repeat = Loop {
+            tests_last: keyword == Keyword::Do,
+            control,
+            span: self.advance().span,
+            ..Loop::default()
+        };
+        if !repeat.tests_last {
+            self.expect(Punct::LeftParen)?;
+            if keyword == Keyword::For {
+                self.simple_statement(out)?;
+            }
+            if keyword == Keyword::While || !self.peek().is(Punct::Semicolon) {
+                self.loop_condition(&mut repeat)?;
+            }
+            if keyword == Keyword::For {
+                self.expect(Punct::Semicolon)?;
+                repeat.step = if self.peek().is(Punct::RightParen) { None } else { Some(self.expression()?) };
+            }
+            self.expect(Punct::RightParen)?;
+        }
+        let outer = std::mem::replace(&mut self.body.in_loop, true);
+        let body = if repeat.tests_last { self.inner_scope(Self::controlled) } else { self.controlled() };
+        self.body.in_loop = outer;
+        repeat.body = body?;
+        if repeat.tests_last {
+            if !self.eat_keyword(Keyword::While) {
+                return Err(self.unexpected("`while`"));
+            }
+            repeat.condition = Some(self.parenthesized_condition()?);
+            self.expect(Punct::Semicolon)?;
+        }
+        out.push(Stmt::Loop(Box::new(repeat)));
+        Ok(())
+    }
+
+    fn loop_condition(&mut self, repeat: &mut Loop) -> Parsed<()> {
+        let condition = if self.at_declaration() {
+            let (qualifiers, ty) = (self.qualifiers()?, self.type_specifier()?);
+            let id = self.declarator(qualifiers, ty)?;
+            if self.program.vars[id].initializer.is_none() {
+                return Err(self.unexpected("`=`"));
+            }
+            // The step reads it from outside the region of the body.
+            self.program.vars[id].written = true;
+            repeat.declared = Some(id);
+            self.variable(id, self.program.vars[id].span)
+        } else {
+            self.expression()?
+        };
+        repeat.condition = Some(self.coerce(condition, Ty::BOOL));
+        Ok(())
+    }
+
+    fn switch(&mut self, control: Control) -> Parsed<Stmt> {
+        let span = self.advance().span;
+        self.require(&Gate::since(130, 300), span, "`switch`");
+        self.expect(Punct::LeftParen)?;
+        let mut selector = self.expression()?;
+        self.expect(Punct::RightParen)?;
+        if !self.ty(selector).is_integer_scalar() && self.ty(selector) != Ty::Error {
+            selector = self.fail(self.expr(selector).span, "a switch needs an integer");
+        }
+        self.expect(Punct::LeftBrace)?;
+        let outer = std::mem::replace(&mut self.body.in_switch, true);
+        self.body.directly_in_switch = true;
+        let cases = self.cases(selector);
+        self.body.in_switch = outer;
+        Ok(Stmt::Switch { selector, cases: cases?, control })
+    }
+
+    fn cases(&mut self, selector: ExprId) -> Parsed<Vec<SwitchCase>> {
+        let (mut cases, mut seen) = (Vec::<SwitchCase>::new(), HashSet::default());
+        while !self.peek().is(Punct::RightBrace) && self.peek().kind != TokenKind::End {
+            let span = self.peek().span;
+            let is_label = matches!(self.word(), Some(Word::Keyword(Keyword::Case | Keyword::Default)));
+            if cases.is_empty() && !is_label {
+                self.error(span, "a switch must start with a label");
+            }
+            let mut case = cases.pop_if(|last| !is_label || last.body.is_empty()).unwrap_or_default();
+            if is_label {
+                if self.case_label(selector, &mut case.labels)?.is_some_and(|label| !seen.insert(label)) {
+                    self.error(span, "the switch already has this label");
+                }
+            } else {
+                self.statement_or_recover(&mut case.body);
+            }
+            cases.push(case);
+        }
+        self.expect(Punct::RightBrace)?;
+        Ok(cases)
+    }
+
+    /// Adds a label, and returns its value (`None` for `default`) unless it is faulty.
+    fn case_label(&mut self, selector: ExprId, labels: &mut Case) -> Parsed<Option<Option<u64>>> {
+        if self.eat_keyword(Keyword::Default) {
+            labels.is_default = true;
+            return self.expect(Punct::Colon).map(|()| Some(None));
+        }
+        self.advance();
+        let label = self.expression()?;
+        self.expect(Punct::Colon)?;
+        let Some(shape) = self.ty(selector).shape().filter(|_| self.ty(label) != Ty::Error) else {
+            return Ok(None);
+        };
+        let converted = self.cast(label, shape.scalar);
+        let bits =
+            self.known(converted).filter(|_| self.ty(label).is_integer_scalar()).map(|number| number.bits);
+        if bits.is_none() {
+            self.error(self.expr(label).span, "a label must be a constant integer expression");
+        }
+        labels.values.extend(bits);
+        Ok(bits.map(Some))
+    }
+
+    fn jump(&mut self, keyword: Keyword, span: Span) -> Parsed<Stmt> {
+        let (statement, problem) = match keyword {
+            Keyword::Break => (
+                Stmt::Break,
+                (!self.body.in_loop && !self.body.in_switch)
+                    .then_some("`break` must be in a loop or a switch"),
+            ),
+            Keyword::Continue => {
+                (Stmt::Continue, (!self.body.in_loop).then_some("`continue` must be in a loop"))
+            }
+            Keyword::Discard => {
+                self.require(&Gate::OPEN.in_stages(Stages::Fragment), span, "`discard`");
+                (Stmt::Discard(span), None)
+            }
+            _ => {
+                let result = self.body.result.unwrap_or(Ty::Error);
+                self.body.returns = true;
+                if self.peek().is(Punct::Semicolon) {
+                    (
+                        Stmt::Return(None, span),
+                        (!matches!(result, Ty::Void | Ty::Error))
+                            .then_some("this function must return a value"),
+                    )
+                } else {
+                    let value = self.expression()?;
+                    let value = if result == Ty::Void { value } else { self.coerce(value, result) };
+                    (
+                        Stmt::Return(Some(value), span),
+                        (result == Ty::Void).then_some("a `void` function cannot return a value"),
+                    )
+                }
+            }
+        };
+        problem.into_iter().for_each(|problem| self.error(span, problem));
+        Ok(statement)
+    }
+}

@@ -1,0 +1,222 @@
+//! Which GLSL a unit is written in, and the gates that say where a name is legal.
+
+use std::fmt;
+
+use glisten_caps::{Client, GlslExtension as Ext, Stage, Stages};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile {
+    Core,
+    Compatibility,
+    Es,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version {
+    pub number: u16,
+    pub profile: Profile,
+}
+
+impl Version {
+    /// The version that `#version number profile` names.
+    pub fn new(number: u16, profile: Option<&str>) -> Result<Version, String> {
+        const DESKTOP: [u16; 13] = [110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
+        let profile = match (number, profile) {
+            (100, None) | (300 | 310 | 320, Some("es")) => Profile::Es,
+            (300 | 310 | 320, _) => return Err(format!("version {number} needs the profile `es`")),
+            _ if number != 100 && !DESKTOP.contains(&number) => {
+                return Err(format!("there is no GLSL version {number}"));
+            }
+            (..140, None) | (150.., Some("compatibility")) => Profile::Compatibility,
+            (_, None) | (150.., Some("core")) => Profile::Core,
+            (_, Some(other)) => return Err(format!("version {number} has no profile `{other}`")),
+        };
+        Ok(Version { number, profile })
+    }
+
+    pub fn is_es(self) -> bool {
+        self.profile == Profile::Es
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Extensions([u64; Ext::ALL.len().div_ceil(64)]);
+
+impl Extensions {
+    pub const fn of(list: &[Ext]) -> Extensions {
+        let (mut set, mut index) = (Extensions([0; _]), 0);
+        while index < list.len() {
+            set.set(list[index], true);
+            index += 1;
+        }
+        set
+    }
+
+    pub const fn set(&mut self, extension: Ext, on: bool) {
+        let (word, bit) = (extension as usize / 64, extension as usize % 64);
+        self.0[word] = self.0[word] & !(1 << bit) | (on as u64) << bit;
+    }
+
+    pub fn contains(&self, extension: Ext) -> bool {
+        self.0[extension as usize / 64] >> (extension as usize % 64) & 1 != 0
+    }
+
+    pub fn intersects(&self, other: &Extensions) -> bool {
+        self.0.iter().zip(other.0).any(|(a, b)| a & b != 0)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Ext> {
+        Ext::ALL.iter().copied().filter(move |&extension| self.contains(extension))
+    }
+}
+
+/// The extensions that `#extension` turns on along with the one it names.
+pub fn implied_extensions(extension: Ext) -> &'static [Ext] {
+    use Ext::*;
+    match extension {
+        EXT_shader_explicit_arithmetic_types => &[
+            EXT_shader_explicit_arithmetic_types_int8,
+            EXT_shader_explicit_arithmetic_types_int16,
+            EXT_shader_explicit_arithmetic_types_int32,
+            EXT_shader_explicit_arithmetic_types_int64,
+            EXT_shader_explicit_arithmetic_types_float16,
+            EXT_shader_explicit_arithmetic_types_float32,
+            EXT_shader_explicit_arithmetic_types_float64,
+        ],
+        KHR_shader_subgroup_vote
+        | KHR_shader_subgroup_arithmetic
+        | KHR_shader_subgroup_ballot
+        | KHR_shader_subgroup_shuffle
+        | KHR_shader_subgroup_shuffle_relative
+        | KHR_shader_subgroup_clustered
+        | KHR_shader_subgroup_quad
+        | KHR_shader_subgroup_rotate => &[KHR_shader_subgroup_basic],
+        GOOGLE_include_directive => &[GOOGLE_cpp_style_line_directive],
+        _ => &[],
+    }
+}
+
+/// Where a name or a construct is legal GLSL: in a range of versions or with any one of some
+/// extensions, and in some stages. What a target needs to run it is another matter, stated by its op.
+#[derive(Clone, Copy, Debug)]
+pub struct Gate {
+    /// The first version, and the first that no longer has it.
+    desktop: [u16; 2],
+    es: [u16; 2],
+    extensions: Extensions,
+    stages: Stages,
+    apis: Apis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Apis {
+    All,
+    Vulkan,
+    NotVulkan,
+    /// Wherever SPIR-V is made.
+    Spirv,
+}
+
+/// In place of a version that has something.
+pub const NEVER: u16 = u16::MAX;
+
+impl Gate {
+    pub const OPEN: Gate = Gate::since(0, 0);
+
+    pub const fn since(desktop: u16, es: u16) -> Gate {
+        Gate {
+            desktop: [desktop, NEVER],
+            es: [es, NEVER],
+            extensions: Extensions::of(&[]),
+            stages: Stages::ALL,
+            apis: Apis::All,
+        }
+    }
+
+    pub const fn extension(any_of: &[Ext]) -> Gate {
+        Gate::since(NEVER, NEVER).or(any_of)
+    }
+
+    pub const fn or(self, any_of: &[Ext]) -> Gate {
+        Gate { extensions: Extensions::of(any_of), ..self }
+    }
+
+    /// Removed in these versions. The compatibility profile keeps it.
+    pub const fn until(self, desktop: u16, es: u16) -> Gate {
+        Gate { desktop: [self.desktop[0], desktop], es: [self.es[0], es], ..self }
+    }
+
+    pub const fn in_stages(self, stages: Stages) -> Gate {
+        Gate { stages, ..self }
+    }
+
+    pub const fn for_apis(self, apis: Apis) -> Gate {
+        Gate { apis, ..self }
+    }
+}
+
+/// The language at one point of a unit.
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    pub version: Version,
+    pub extensions: Extensions,
+    pub stage: Stage,
+    pub client: Option<Client>,
+}
+
+impl Dialect {
+    pub fn is_vulkan(&self) -> bool {
+        matches!(self.client, Some(Client::Vulkan { .. }))
+    }
+
+    #[inline]
+    pub fn allows(&self, gate: &Gate) -> bool {
+        self.has_language(gate) && gate.stages.contains(self.stage) && self.has_api(gate)
+    }
+
+    #[inline]
+    fn has_language(&self, gate: &Gate) -> bool {
+        let Version { number, profile } = self.version;
+        let [from, until] = if profile == Profile::Es { gate.es } else { gate.desktop };
+        (from <= number && (number < until || profile == Profile::Compatibility))
+            || self.extensions.intersects(&gate.extensions)
+    }
+
+    fn has_api(&self, gate: &Gate) -> bool {
+        match gate.apis {
+            Apis::All => true,
+            Apis::Vulkan => self.is_vulkan(),
+            Apis::NotVulkan => !self.is_vulkan(),
+            Apis::Spirv => self.client.is_some(),
+        }
+    }
+
+    /// Says why a gate is shut, in words that follow the name of what it guards.
+    pub fn obstacle(&self, gate: &Gate) -> impl fmt::Display {
+        fmt::from_fn(move |f| {
+            if !gate.stages.contains(self.stage) {
+                return write!(f, "is not available in the {} stage", self.stage.name());
+            }
+            if !self.has_api(gate) {
+                return f.write_str(match gate.apis {
+                    Apis::Vulkan => "is available only for Vulkan",
+                    Apis::NotVulkan => "is not available for Vulkan",
+                    _ => "is available only when compiling to SPIR-V",
+                });
+            }
+            let ([from, until], suffix) =
+                if self.version.is_es() { (gate.es, " es") } else { (gate.desktop, "") };
+            if until <= self.version.number {
+                return write!(f, "was removed in version {until}{suffix}");
+            }
+            let version = (from != NEVER).then(|| format!("`#version {from}{suffix}`"));
+            let extensions = gate.extensions.iter().map(|e| format!("`#extension {} : enable`", e.name()));
+            match version.into_iter().chain(extensions).collect::<Vec<_>>() {
+                ways if ways.is_empty() => {
+                    f.write_str(if self.version.is_es() { "is not in ESSL" } else { "is only in ESSL" })
+                }
+                ways => write!(f, "needs {}", ways.join(" or ")),
+            }
+        })
+    }
+}

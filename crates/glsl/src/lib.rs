@@ -1,0 +1,64 @@
+//! The GLSL front end. Internal to glisten: not a stable API.
+//!
+//! Text is preprocessed into tokens, then parsed and checked in one pass into a [`Program`]: a flat,
+//! typed tree that nothing transforms. After linking, the tree is lowered to IR.
+
+mod builtins;
+mod check;
+mod dialect;
+mod link;
+mod lower;
+mod preprocess;
+mod tree;
+
+pub use dialect::{Profile, Version};
+use glisten_base::{Diagnostic, FileId, Sources};
+use glisten_caps::{Client, Stage};
+pub use link::link;
+pub use lower::{LowerOptions, lower};
+pub use preprocess::{Include, IncludeKind, Includer};
+pub use tree::Program;
+
+/// How deep expressions, statements, structs and macro arguments may nest.
+pub const MAX_NESTING: u32 = 2048;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The API that SPIR-V is made for. `None` checks plain OpenGL or OpenGL ES GLSL.
+    pub client: Option<Client>,
+    /// For a shader without `#version`.
+    pub default_version: Version,
+    /// Used whatever `#version` says.
+    pub forced_version: Option<Version>,
+    /// Names with their definitions; `None` undefines.
+    pub macros: Vec<(String, Option<String>)>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            client: Some(Client::Vulkan { minor: 0 }),
+            default_version: Version { number: 110, profile: Profile::Compatibility },
+            forced_version: None,
+            macros: Vec::new(),
+        }
+    }
+}
+
+/// What every step reads from and reports to.
+pub struct Session<'a> {
+    pub options: &'a Options,
+    pub includer: &'a dyn Includer,
+    pub sources: &'a mut Sources,
+    pub diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+/// Parses and checks the compilation units of one stage. The result is whole only without errors.
+pub fn parse(session: &mut Session, stage: Stage, units: &[FileId]) -> Program {
+    let mut program = Program::new(stage, session.options);
+    for &file in units {
+        let unit = preprocess::preprocess(session, &mut program.module.names, file);
+        check::check_unit(session, &mut program, unit);
+    }
+    program
+}

@@ -1,0 +1,133 @@
+//! Lowers a linked program to IR: the functions that the entry point reaches, and all globals.
+
+mod calls;
+mod construct;
+mod expression;
+mod globals;
+mod memory_layout;
+mod operation;
+mod place;
+mod statement;
+
+pub use calls::Call;
+pub(crate) use construct::{Ingredient, ingredients};
+use glisten_base::{Diagnostic, HashMap, SideTable};
+use glisten_caps::{Client, Stage, Stages};
+use glisten_grammar::{ExecutionMode, SourceLanguage};
+use glisten_ir::{self as ir, Builder, ConstId, EntryPoint, FuncId, GlobalId, Module, Target, Value};
+pub(crate) use operation::{conversion, equality};
+
+use crate::tree::*;
+
+#[derive(Clone, Debug)]
+pub struct LowerOptions {
+    /// The minor version of SPIR-V whose forms may be used.
+    pub spirv_version: u8,
+    /// What the entry point is called in the module.
+    pub entry_name: String,
+    /// Gives every local a variable, so that a debugger can show it.
+    pub debug: bool,
+}
+
+/// Lowers a program that was linked without errors.
+pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Diagnostic>) -> Module {
+    let mut module = program.module.clone();
+    let mut shared = Shared {
+        program,
+        options,
+        diagnostics,
+        bindings: program.vars.table(None),
+        functions: program.functions.table(None),
+        pending: Vec::new(),
+        laid_out: HashMap::default(),
+        tables: HashMap::default(),
+    };
+    let interface = globals::declare(&mut shared, &mut module);
+    let function = shared.function(&mut module, program.entry.expect("the program is linked"));
+    while let Some((source, id)) = shared.pending.pop() {
+        module.functions[id] = statement::lower_function(&mut shared, &mut module, source);
+    }
+    describe(&shared, &mut module, function, interface);
+    module
+}
+
+/// Adds the entry point and the module's header.
+fn describe(shared: &Shared, module: &mut Module, function: FuncId, interface: Vec<GlobalId>) {
+    let (program, dialect) = (shared.program, shared.program.dialect);
+    let mut modes = program.modes.clone();
+    if dialect.stage == Stage::Fragment {
+        let is_opengl = dialect.client == Some(Client::OpenGl);
+        modes.add(
+            if is_opengl { ExecutionMode::OriginLowerLeft } else { ExecutionMode::OriginUpperLeft },
+            &[],
+        );
+    }
+    let workgroup_size = Stages::WORKGROUP
+        .contains(dialect.stage)
+        .then(|| program.workgroup.map(|mut axis| axis.constant(module)));
+    let name = module.names.intern(&shared.options.entry_name);
+    module.functions[function].name = Some(name);
+    let (stage, model) = (dialect.stage, dialect.stage.model());
+    module.entry_points.push(EntryPoint { name, stage, model, function, modes, workgroup_size, interface });
+    let language = if dialect.version.is_es() { SourceLanguage::ESSL } else { SourceLanguage::GLSL };
+    module.header.language = Some((language, dialect.version.number.into()));
+    module.header.source_extensions =
+        program.extensions_used.iter().map(|e| module.names.intern(e.name())).collect();
+}
+
+/// Where a variable is.
+#[derive(Clone, Copy, Debug)]
+enum Binding {
+    Pointer(Value),
+    /// A variable that is never written after its declaration is just its value.
+    Value(Value),
+}
+
+/// What the lowering of all functions shares.
+struct Shared<'a> {
+    program: &'a Program,
+    options: &'a LowerOptions,
+    diagnostics: &'a mut Vec<Diagnostic>,
+    bindings: SideTable<VarId, Option<Binding>>,
+    functions: SideTable<FunctionId, Option<FuncId>>,
+    /// Functions that are called and not yet lowered.
+    pending: Vec<(FunctionId, FuncId)>,
+    laid_out: HashMap<(StructId, memory_layout::Rules), (ir::Type, ir::layout::Layout)>,
+    /// The variable that holds a constant, so that it can be indexed at run time.
+    tables: HashMap<ConstId, GlobalId>,
+}
+
+impl Shared<'_> {
+    fn function(&mut self, module: &mut Module, source: FunctionId) -> FuncId {
+        *self.functions[source].get_or_insert_with(|| {
+            let id = module.functions.push(ir::Function::default());
+            self.pending.push((source, id));
+            id
+        })
+    }
+}
+
+/// The lowering of one function.
+pub struct Lowering<'a, 's> {
+    shared: &'a mut Shared<'s>,
+    pub program: &'s Program,
+    pub b: Builder<'a>,
+    break_to: Target,
+    continue_to: Target,
+    /// How many expressions are being evaluated.
+    operand_depth: u32,
+}
+
+impl Lowering<'_, '_> {
+    pub fn plain(&mut self, ty: Ty) -> ir::Type {
+        self.program.types.plain(self.b.module, ty)
+    }
+
+    pub fn spirv_version(&self) -> u8 {
+        self.shared.options.spirv_version
+    }
+
+    pub fn u32(&mut self, value: u32) -> Value {
+        self.b.module.u32(value).into()
+    }
+}

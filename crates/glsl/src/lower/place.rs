@@ -1,0 +1,205 @@
+//! Reads and writes variables and their parts.
+
+use glisten_base::Diagnostic;
+use glisten_grammar::StorageClass;
+use glisten_ir::{Global, Op, Operand, Scalar, SmallVec, Type, Value};
+
+use super::{Binding, Lowering};
+use crate::tree::*;
+
+/// A part of a variable or value. Its indices are evaluated; nothing is loaded yet.
+#[derive(Clone)]
+pub(super) struct Place {
+    base: Binding,
+    indices: SmallVec<[Value; 4]>,
+    /// Of more than one component.
+    swizzle: Option<Swizzle>,
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn place(&mut self, id: ExprId) -> Place {
+        let whole = |base| Place { base, indices: SmallVec::new(), swizzle: None };
+        match self.program.exprs[id].kind {
+            ExprKind::Var(var) => {
+                whole(self.shared.bindings[var].expect("a variable is declared before its use"))
+            }
+            ExprKind::Member(base, index) => {
+                let mut place = self.place(base);
+                place.indices.push(self.u32(index));
+                place
+            }
+            ExprKind::Index(base, index) => {
+                let (mut place, mut index) = (self.place(base), self.value(index));
+                if let Some(swizzle) = place.swizzle.take() {
+                    index = self.swizzled_index(swizzle, index);
+                }
+                place.indices.push(index);
+                place
+            }
+            ExprKind::Swizzle(base, picked) => {
+                let mut place = self.place(base);
+                let inner = place.swizzle.take();
+                let picked = Swizzle::new(
+                    picked
+                        .components()
+                        .iter()
+                        .map(|&at| inner.map_or(at, |inner| inner.components()[usize::from(at)])),
+                );
+                match *picked.components() {
+                    [only] => place.indices.push(self.u32(only.into())),
+                    _ => place.swizzle = Some(picked),
+                }
+                place
+            }
+            _ => whole(Binding::Value(self.value(id))),
+        }
+    }
+
+    /// The component that `v.zyx[index]` stands for.
+    fn swizzled_index(&mut self, swizzle: Swizzle, index: Value) -> Value {
+        let module = &mut *self.b.module;
+        let components: SmallVec<[_; 4]> =
+            swizzle.components().iter().map(|&at| module.u32(at.into())).collect();
+        if let Some(&component) = module.as_u32(index).and_then(|at| components.get(at as usize)) {
+            return component.into();
+        }
+        let table = module.composite(Type::vector(Scalar::U32, components.len() as u8), &components);
+        self.b.op(Op::VectorExtractDynamic, Type::U32, &[table.into(), index])
+    }
+
+    /// Makes the access chain now, for a place that is used more than once.
+    pub(super) fn settle(&mut self, place: Place) -> Place {
+        let Binding::Pointer(base) = place.base else { return place };
+        Place {
+            base: Binding::Pointer(self.b.access(base, &place.indices)),
+            indices: SmallVec::new(),
+            ..place
+        }
+    }
+
+    /// The address of an l-value that is no swizzle.
+    pub fn pointer(&mut self, id: ExprId) -> Value {
+        let place = self.place(id);
+        let Binding::Pointer(base) = place.base else {
+            unreachable!("a variable that is written has an address")
+        };
+        self.b.access(base, &place.indices)
+    }
+
+    pub(super) fn read(&mut self, place: &Place, ty: Ty) -> Value {
+        let ty = self.plain(ty);
+        let mut value = match place.base {
+            Binding::Pointer(base) => self.load(base, &place.indices),
+            Binding::Value(base) => self.part_of_value(base, &place.indices),
+        };
+        if let (Some(swizzle), Some(shape)) = (place.swizzle, self.b.type_of(value).shape())
+            && !swizzle.components().iter().copied().eq(0..shape.rows)
+        {
+            let picked = swizzle.components().iter().map(|&at| Operand::Literal(at.into()));
+            let shuffled = Type::vector(shape.scalar, swizzle.components().len() as u8);
+            value = self.b.inst(
+                Op::VectorShuffle,
+                shuffled,
+                [value.into(); 2].into_iter().chain(picked).collect(),
+            );
+        }
+        self.relayout(value, ty)
+    }
+
+    fn load(&mut self, base: Value, indices: &[Value]) -> Value {
+        let pointer = self.b.access(base, indices);
+        self.b.load(pointer)
+    }
+
+    fn part_of_value(&mut self, mut value: Value, indices: &[Value]) -> Value {
+        for (done, &index) in indices.iter().enumerate() {
+            let ty = self.b.type_of(value);
+            value = match (self.b.module.as_u32(index), ty.shape().filter(|shape| shape.is_vector())) {
+                (Some(index), _) => self.b.extract(value, index),
+                (None, Some(shape)) => {
+                    self.b.op(Op::VectorExtractDynamic, shape.element().ty(), &[value, index])
+                }
+                (None, None) => {
+                    let copy = self.in_memory(value, ty);
+                    return self.load(copy, &indices[done..]);
+                }
+            };
+        }
+        value
+    }
+
+    /// A variable that holds a value, since only memory can be indexed at run time.
+    fn in_memory(&mut self, value: Value, ty: Type) -> Value {
+        let Value::Const(constant) = value else {
+            let copy = self.b.local(ty, None);
+            self.b.store(copy, value);
+            return copy;
+        };
+        let (module, class, span) = (&mut *self.b.module, StorageClass::Private, self.b.span);
+        Value::Global(*self.shared.tables.entry(constant).or_insert_with(|| {
+            let (ty, decorations) = (module.types.pointer(class, ty), Default::default());
+            module.globals.push(Global {
+                name: None,
+                ty,
+                class,
+                initializer: Some(constant),
+                decorations,
+                span,
+                kept: false,
+            })
+        }))
+    }
+
+    pub(super) fn write(&mut self, place: &Place, value: Value) {
+        let Binding::Pointer(base) = place.base else {
+            unreachable!("a variable that is written has an address")
+        };
+        let pointer = self.b.access(base, &place.indices);
+        let Some(swizzle) = place.swizzle else { return self.store(pointer, value) };
+        // Each component is stored alone: another invocation may be writing the others.
+        for (from, &to) in (0..).zip(swizzle.components()) {
+            let index = self.u32(to.into());
+            let (pointer, component) = (self.b.access(pointer, &[index]), self.b.extract(value, from));
+            self.store(pointer, component);
+        }
+    }
+
+    fn store(&mut self, pointer: Value, value: Value) {
+        let value = self.relayout(value, self.b.pointee(pointer).1);
+        self.b.store(pointer, value);
+    }
+
+    /// The same GLSL value in an IR type with another layout.
+    fn relayout(&mut self, value: Value, to: Type) -> Value {
+        let from = self.b.type_of(value);
+        if from == to {
+            return value;
+        } else if let Some(shape) = to.shape() {
+            return self.convert(value, Ty::Numeric(shape));
+        } else if self.spirv_version() >= 4 && self.same_leaves(from, to) {
+            return self.b.op(Op::CopyLogical, to, &[value]);
+        }
+        let Some(count) = self.b.module.part_count(to) else {
+            let message = "before SPIR-V 1.4, an array sized by a specialization constant cannot be copied whole to or from a block";
+            self.shared.diagnostics.push(Diagnostic::error(self.b.span, message));
+            return self.b.module.undef(to).into();
+        };
+        let part = |index| {
+            let (part, ty) =
+                (self.b.extract(value, index), self.b.module.types.part(to, index).expect("the types match"));
+            self.relayout(part, ty)
+        };
+        let parts: Vec<Value> = (0..count).map(part).collect();
+        self.b.op(Op::CompositeConstruct, to, &parts)
+    }
+
+    /// Whether two layouts of one type differ in offsets and strides only.
+    fn same_leaves(&self, a: Type, b: Type) -> bool {
+        let types = &self.b.module.types;
+        let parts = types.as_struct(a).map_or(1, |definition| definition.members.len() as u32);
+        let same = |index| {
+            types.part(a, index).zip(types.part(b, index)).is_some_and(|(a, b)| self.same_leaves(a, b))
+        };
+        a == b || (a.shape().is_none() && (0..parts).all(same))
+    }
+}

@@ -1,0 +1,136 @@
+//! Evaluates the integer expressions of `#if`, `#elif` and `#line`.
+
+use glisten_base::Span;
+
+use super::{Preprocessor, Punct, Token, TokenKind};
+use crate::MAX_NESTING;
+use crate::check::{parse_integer, precedence};
+
+type Outcome = Result<i64, (Span, String)>;
+
+impl Preprocessor<'_, '_> {
+    pub(super) fn condition(&mut self, line: &[Token], span: Span) -> bool {
+        self.pending.push(Token::new(TokenKind::End, span));
+        self.pending.extend(line.iter().rev());
+        let mut tokens = Vec::new();
+        loop {
+            let token = self.next_expanded();
+            match token.kind {
+                TokenKind::End => break,
+                TokenKind::Word(name) if &self.names[name] == "defined" => tokens.push(self.defined(token)),
+                _ => tokens.push(token),
+            }
+        }
+        let mut rest = &tokens[..];
+        let value = self.expression(&mut rest, span);
+        if value.is_some() {
+            self.expect_end(rest);
+        }
+        value.is_some_and(|value| value != 0)
+    }
+
+    /// Reads the operand of `defined`, unexpanded, and gives the answer as a token.
+    fn defined(&mut self, operator: Token) -> Token {
+        let mut last = self.next_raw();
+        let parenthesized = last.is(Punct::LeftParen);
+        if parenthesized {
+            last = self.next_raw();
+        }
+        let name = last.word();
+        if parenthesized && name.is_some() {
+            last = self.next_raw();
+        }
+        if name.is_none() || (parenthesized && !last.is(Punct::RightParen)) {
+            self.error(operator.span, "`defined` takes one macro name");
+            self.pending.push(last);
+        }
+        let answer = if name.is_some_and(|name| self.is_defined(name)) { "1" } else { "0" };
+        Token { kind: TokenKind::Number(self.names.intern(answer)), ..operator }
+    }
+
+    /// Evaluates the expression at the start of `tokens`, and moves past it.
+    pub(super) fn expression(&mut self, tokens: &mut &[Token], span: Span) -> Option<i64> {
+        let mut evaluator = Evaluator { source: self, tokens, span, depth: 0 };
+        evaluator.binary(1, true).map_err(|(span, message)| self.error(span, message)).ok()
+    }
+}
+
+struct Evaluator<'a, 't, 'p, 's> {
+    source: &'a Preprocessor<'p, 's>,
+    tokens: &'a mut &'t [Token],
+    span: Span,
+    depth: u32,
+}
+
+impl Evaluator<'_, '_, '_, '_> {
+    /// `live` is false in an operand that short-circuiting skips.
+    fn binary(&mut self, lowest: u8, live: bool) -> Outcome {
+        let mut left = self.unary(live)?;
+        while let [Token { kind: TokenKind::Punct(operator), span, .. }, rest @ ..] = *self.tokens
+            && let Some(level) =
+                precedence(*operator).filter(|&level| level >= lowest && *operator != Punct::XorXor)
+        {
+            *self.tokens = rest;
+            let decided = matches!((operator, left != 0), (Punct::AndAnd, false) | (Punct::OrOr, true));
+            let right = self.binary(level + 1, live && !decided)?;
+            left = match operator {
+                Punct::Slash | Punct::Percent if right == 0 && live => {
+                    return Err((*span, "division by zero".into()));
+                }
+                Punct::Slash => left.checked_div(right).unwrap_or(0),
+                Punct::Percent => left.checked_rem(right).unwrap_or(0),
+                Punct::Star => left.wrapping_mul(right),
+                Punct::Plus => left.wrapping_add(right),
+                Punct::Minus => left.wrapping_sub(right),
+                Punct::Shl => left.wrapping_shl(right as u32),
+                Punct::Shr => left.wrapping_shr(right as u32),
+                Punct::Less => (left < right).into(),
+                Punct::LessEqual => (left <= right).into(),
+                Punct::Greater => (left > right).into(),
+                Punct::GreaterEqual => (left >= right).into(),
+                Punct::Equal => (left == right).into(),
+                Punct::NotEqual => (left != right).into(),
+                Punct::And => left & right,
+                Punct::Xor => left ^ right,
+                Punct::Or => left | right,
+                Punct::AndAnd => (left != 0 && right != 0).into(),
+                _ => (left != 0 || right != 0).into(),
+            };
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self, live: bool) -> Outcome {
+        let token = *self.tokens.split_off_first().ok_or((self.span, "expected an expression".into()))?;
+        let spelling = || token.spelling(self.source.names);
+        self.depth += 1;
+        let value = match token.kind {
+            _ if self.depth > MAX_NESTING => {
+                return Err((token.span, format!("nested too deeply: the limit is {MAX_NESTING}")));
+            }
+            TokenKind::Number(text) => match parse_integer(&self.source.names[text]) {
+                Some((value, "" | "u" | "U")) => value as i64,
+                _ => return Err((token.span, format!("`{}` is not an integer", spelling()))),
+            },
+            TokenKind::Word(_) if live && self.source.unit.version.is_es() => {
+                return Err((
+                    token.span,
+                    format!("macro `{}` is not defined, which ESSL forbids here", spelling()),
+                ));
+            }
+            TokenKind::Word(_) => 0,
+            TokenKind::Punct(Punct::Plus) => self.unary(live)?,
+            TokenKind::Punct(Punct::Minus) => self.unary(live)?.wrapping_neg(),
+            TokenKind::Punct(Punct::Tilde) => !self.unary(live)?,
+            TokenKind::Punct(Punct::Bang) => (self.unary(live)? == 0).into(),
+            TokenKind::Punct(Punct::LeftParen) => {
+                let value = self.binary(1, live)?;
+                let close = self.tokens.split_off_first().filter(|token| token.is(Punct::RightParen));
+                close.map(|_| value).ok_or((token.span, "this `(` is not closed".into()))?
+            }
+            _ => return Err((token.span, format!("expected an expression, not `{}`", spelling()))),
+        };
+        self.depth -= 1;
+        Ok(value)
+    }
+}

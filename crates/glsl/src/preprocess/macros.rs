@@ -1,0 +1,314 @@
+//! Defines and expands macros.
+
+use std::rc::Rc;
+
+use glisten_base::{Expansion, Id, Span, Symbol};
+use glisten_caps::{Client, GlslExtension};
+
+use super::{Lexer, Preprocessor, Punct, Token, TokenKind};
+use crate::{MAX_NESTING, Profile};
+
+/// How many tokens macros may make in one unit.
+const MAX_EXPANDED: usize = 1 << 23;
+
+#[derive(Clone, Default)]
+pub(super) struct Slot {
+    definition: Definition,
+    pub expanding: bool,
+}
+
+#[derive(Clone, Default)]
+enum Definition {
+    /// Not yet compared with the predefined names.
+    #[default]
+    Unseen,
+    None,
+    Predefined,
+    User(Rc<Macro>),
+}
+
+struct Macro {
+    /// `None` for a macro that takes no argument list.
+    parameters: Option<Vec<Symbol>>,
+    body: Vec<Token>,
+    name_span: Span,
+}
+
+impl Preprocessor<'_, '_> {
+    /// The value of a macro that the language defines.
+    fn predefined(&self, name: &str, at: Span) -> Option<u32> {
+        if !matches!(name.as_bytes(), [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN") {
+            return None;
+        }
+        let (version, client) = (self.unit.version, self.session.options.client);
+        match name {
+            "__LINE__" => Some(self.session.sources.locate(at).map_or(0, |place| place.line)),
+            "__FILE__" => {
+                Some(self.session.sources.locate(at).and_then(|place| place.name.parse().ok()).unwrap_or(0))
+            }
+            "__VERSION__" => Some(version.number.into()),
+            "VULKAN" => matches!(client, Some(Client::Vulkan { .. })).then_some(100),
+            "GL_SPIRV" => (client == Some(Client::OpenGl)).then_some(100),
+            "GL_ES" => version.is_es().then_some(1),
+            "GL_FRAGMENT_PRECISION_HIGH" => (version.is_es() || version.number >= 130).then_some(1),
+            "GL_core_profile" => (!version.is_es() && version.number >= 150).then_some(1),
+            "GL_compatibility_profile" => {
+                (version.profile == Profile::Compatibility && version.number >= 150).then_some(1)
+            }
+            _ => GlslExtension::from_name(name).map(|_| 1),
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_defined(&mut self, name: Symbol) -> bool {
+        if let Definition::Unseen = self.macros[name].definition {
+            let predefined = self.predefined(&self.names[name], Span::NONE).is_some();
+            self.macros[name].definition = if predefined { Definition::Predefined } else { Definition::None };
+        }
+        !matches!(self.macros[name].definition, Definition::None)
+    }
+
+    /// Applies `-D` and `-U`.
+    pub(super) fn define_options(&mut self) {
+        for (name, value) in &self.session.options.macros {
+            let mut lexer = Lexer::new(format!("{name} {}", value.as_deref().unwrap_or("")).into(), 0);
+            let tokens = std::iter::from_fn(|| {
+                Some(lexer.next(self.names)).filter(|token| token.kind != TokenKind::End)
+            });
+            let tokens: Vec<Token> = tokens.map(|token| Token { span: Span::NONE, ..token }).collect();
+            match (tokens.first().and_then(Token::word), value) {
+                (Some(name), None) => self.macros[name].definition = Definition::None,
+                (Some(name), Some(_)) => {
+                    let definition = self.parse_definition(Span::NONE, &tokens[1..]);
+                    self.macros[name].definition =
+                        definition.map_or(Definition::None, |d| Definition::User(d.into()));
+                }
+                (None, _) => self.error(Span::NONE, format!("`{name}` is not a macro name")),
+            }
+        }
+    }
+
+    /// The name that a `#define` or `#undef` line starts with, if it may be changed.
+    fn changeable_name(&mut self, line: &[Token], directive: Span) -> Option<Symbol> {
+        let span = line.first().map_or(directive, |token| token.span);
+        let problem = match line.first().and_then(Token::word).map(|name| (name, &self.names[name])) {
+            None => "expected a macro name",
+            Some((_, "defined")) => "`defined` cannot be a macro",
+            Some((_, text)) if text.starts_with("GL_") => "macro names that start with `GL_` are reserved",
+            Some((name, _)) => return Some(name),
+        };
+        self.error(span, problem);
+        None
+    }
+
+    pub(super) fn define(&mut self, line: &[Token], directive: Span) {
+        let Some(name) = self.changeable_name(line, directive) else { return };
+        let Some(new) = self.parse_definition(line[0].span, &line[1..]) else { return };
+        if let Definition::User(old) = &self.macros[name].definition {
+            let spelling =
+                |m: &Macro| m.body.iter().map(|token| (token.kind, token.after_space)).collect::<Vec<_>>();
+            if old.parameters != new.parameters || spelling(old) != spelling(&new) {
+                let message = format!("macro `{}` is redefined differently", &self.names[name]);
+                let error = glisten_base::Diagnostic::error(new.name_span, message);
+                self.session.diagnostics.push(error.note(old.name_span, "the earlier definition"));
+            }
+        }
+        self.macros[name].definition = Definition::User(new.into());
+    }
+
+    pub(super) fn undefine(&mut self, line: &[Token], directive: Span) {
+        if let Some(name) = self.changeable_name(line, directive) {
+            self.macros[name].definition = Definition::None;
+            self.expect_end(&line[1..]);
+        }
+    }
+
+    fn parse_definition(&mut self, name_span: Span, mut rest: &[Token]) -> Option<Macro> {
+        let mut parameters = None;
+        if rest.first().is_some_and(|token| token.is(Punct::LeftParen) && !token.after_space) {
+            let close = rest.iter().position(|token| token.is(Punct::RightParen));
+            let names = close.and_then(|close| match &rest[1..close] {
+                [] => Some(Vec::new()),
+                list => list
+                    .split(|t| t.is(Punct::Comma))
+                    .map(|item| if let [name] = item { name.word() } else { None })
+                    .collect(),
+            });
+            let distinct = |names: &Vec<Symbol>| (1..names.len()).all(|at| !names[..at].contains(&names[at]));
+            parameters = names.filter(distinct);
+            if parameters.is_none() {
+                self.error(rest[0].span, "expected distinct parameter names, separated by commas, and `)`");
+                return None;
+            }
+            rest = &rest[close? + 1..];
+        }
+        let mut body = rest.to_vec();
+        for token in &mut body {
+            if let Some(index) = parameters.iter().flatten().position(|&name| token.word() == Some(name)) {
+                token.kind = TokenKind::Parameter(index as u32);
+            }
+        }
+        if let Some(first) = body.first_mut() {
+            first.after_space = false;
+        }
+        Some(Macro { parameters, body, name_span })
+    }
+
+    #[inline]
+    pub(super) fn next_expanded(&mut self) -> Token {
+        loop {
+            let mut token = self.next_raw();
+            match token.kind {
+                TokenKind::Word(name) if !token.frozen && self.is_defined(name) => {
+                    token.frozen = self.macros[name].expanding;
+                    if token.frozen || !self.expand(name, token) {
+                        return token;
+                    }
+                }
+                _ => return token,
+            }
+        }
+    }
+
+    /// Expands a list of tokens on its own.
+    pub(super) fn expand_list(&mut self, tokens: &[Token]) -> Vec<Token> {
+        self.pending.push(Token::new(TokenKind::End, Span::NONE));
+        self.pending.extend(tokens.iter().rev());
+        std::iter::from_fn(|| Some(self.next_expanded()).filter(|token| token.kind != TokenKind::End))
+            .collect()
+    }
+
+    /// Replaces a use of a macro by its body, unless it lacks the argument list that it needs.
+    fn expand(&mut self, name: Symbol, used: Token) -> bool {
+        let Definition::User(definition) = self.macros[name].definition.clone() else {
+            let value = self.predefined(&self.names[name], used.span).unwrap_or(0);
+            self.pending
+                .push(Token { kind: TokenKind::Number(self.names.intern(&value.to_string())), ..used });
+            return true;
+        };
+        let mut arguments = Vec::new();
+        if let Some(parameters) = &definition.parameters {
+            let next = self.next_raw();
+            if !next.is(Punct::LeftParen) {
+                self.pending.push(next);
+                return false;
+            }
+            let Some(given) = self.arguments(name, used.span, parameters.len()) else { return true };
+            arguments = given;
+        }
+        let expansions = &mut self.session.sources.expansions;
+        if expansions.len() < MAX_EXPANDED / 64 {
+            expansions.push(Expansion { used_at: used.span, defined_at: definition.name_span });
+        }
+        let mut body = self.substitute(&definition.body, &arguments, used.span);
+        if let Some(first) = body.first_mut() {
+            first.after_space = used.after_space;
+        }
+        self.count(body.len() + 1, used.span);
+        self.macros[name].expanding = true;
+        self.pending.push(Token::new(TokenKind::Resume(Symbol::new(name.index())), used.span));
+        self.pending.extend(body.iter().rev());
+        true
+    }
+
+    fn count(&mut self, tokens: usize, span: Span) {
+        self.expanded += tokens;
+        if self.expanded > MAX_EXPANDED {
+            self.give_up(span, format!("macros expand to too many tokens: the limit is {MAX_EXPANDED}"));
+        }
+    }
+
+    fn arguments(&mut self, name: Symbol, span: Span, wanted: usize) -> Option<Vec<Vec<Token>>> {
+        let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0usize);
+        loop {
+            let token = self.next_raw();
+            match token.kind {
+                TokenKind::End => {
+                    self.pending.push(token);
+                    self.error(span, format!("the arguments of macro `{}` never end", &self.names[name]));
+                    return None;
+                }
+                TokenKind::Punct(Punct::RightParen) if depth == 0 => break,
+                TokenKind::Punct(Punct::Comma) if depth == 0 => arguments.push(std::mem::take(&mut current)),
+                _ => {
+                    depth = depth + usize::from(token.is(Punct::LeftParen))
+                        - usize::from(token.is(Punct::RightParen));
+                    current.push(token);
+                }
+            }
+        }
+        self.count(current.len(), span);
+        if wanted > 0 || !arguments.is_empty() || !current.is_empty() {
+            arguments.push(current);
+        }
+        if arguments.len() != wanted {
+            self.error(
+                span,
+                format!("macro `{}` takes {wanted} arguments, not {}", &self.names[name], arguments.len()),
+            );
+            return None;
+        }
+        Some(arguments)
+    }
+
+    /// Tokens of the body take the span of the use; those of arguments keep their own.
+    fn substitute(&mut self, body: &[Token], arguments: &[Vec<Token>], span: Span) -> Vec<Token> {
+        let mut out: Vec<Token> = Vec::with_capacity(body.len());
+        let mut expanded: Vec<Option<Vec<Token>>> = vec![None; arguments.len()];
+        // Where the left operand of a `##` would start; it may be empty.
+        let mut operand_start = 0;
+        for (at, &token) in body.iter().enumerate() {
+            let pastes = |at: usize| body.get(at).is_some_and(|token| token.is(Punct::Paste));
+            let start = out.len();
+            match token.kind {
+                TokenKind::Punct(Punct::Paste) if at == 0 || at + 1 == body.len() => {
+                    self.error(span, "`##` needs a token on each side")
+                }
+                TokenKind::Punct(Punct::Paste) => continue,
+                TokenKind::Parameter(index) if pastes(at + 1) || pastes(at.wrapping_sub(1)) => {
+                    out.extend(&arguments[index as usize])
+                }
+                TokenKind::Parameter(index) if out.len() <= MAX_EXPANDED => {
+                    let index = index as usize;
+                    out.extend(
+                        &*expanded[index]
+                            .get_or_insert_with(|| self.expand_argument(&arguments[index], span)),
+                    );
+                }
+                _ => out.push(Token { span, ..token }),
+            }
+            if let Some(first) = out.get_mut(start) {
+                first.after_space = token.after_space;
+            }
+            if !pastes(at.wrapping_sub(1)) {
+                operand_start = start;
+            } else if operand_start < start && start < out.len() {
+                let right = out.remove(start);
+                out[start - 1] = self.paste(out[start - 1], right, span);
+            }
+        }
+        out
+    }
+
+    fn expand_argument(&mut self, argument: &[Token], span: Span) -> Vec<Token> {
+        if self.nesting >= MAX_NESTING {
+            self.give_up(span, format!("macro arguments nest too deeply: the limit is {MAX_NESTING}"));
+        }
+        self.nesting += 1;
+        let tokens = self.expand_list(argument);
+        self.nesting -= 1;
+        tokens
+    }
+
+    fn paste(&mut self, left: Token, right: Token, span: Span) -> Token {
+        let text = left.spelling(self.names) + &right.spelling(self.names);
+        self.count(text.len(), span);
+        let mut lexer = Lexer::new(text.as_str().into(), 0);
+        let kind = lexer.next(self.names).kind;
+        if !lexer.is_done() || kind == TokenKind::End {
+            self.error(span, format!("`##` makes `{text}`, which is not one token"));
+            return left;
+        }
+        Token { kind, span, frozen: false, ..left }
+    }
+}

@@ -1,0 +1,295 @@
+//! The checked tree. Every expression has its type, and every implicit conversion is a node.
+
+mod qualifiers;
+mod types;
+
+use glisten_base::{Arena, Interner, Span, Symbol, id_type};
+use glisten_caps::Stage;
+use glisten_grammar::{BuiltIn, ExecutionMode};
+use glisten_ir::{Attributes, ConstId, Module, Op};
+pub use qualifiers::*;
+pub use types::*;
+
+use crate::Options;
+use crate::builtins::Builtin;
+use crate::dialect::{Dialect, Extensions};
+
+id_type! {
+    pub struct ExprId;
+    pub struct VarId;
+    pub struct FunctionId;
+}
+
+/// All compilation units of one stage.
+pub struct Program {
+    /// Holds names, constants and the IR types of constants. Lowering fills in the rest.
+    pub(crate) module: Module,
+    /// As it stands at the current token, or at the end.
+    pub(crate) dialect: Dialect,
+    /// Every extension that was on at some point.
+    pub(crate) extensions_used: Extensions,
+    pub(crate) types: Types,
+    pub(crate) exprs: Arena<ExprId, Expr>,
+    lists: Vec<ExprId>,
+    pub(crate) vars: Arena<VarId, Var>,
+    pub(crate) functions: Arena<FunctionId, Function>,
+    /// In the order of declaration, which is the order of initialization.
+    pub(crate) globals: Vec<VarId>,
+    /// The calls in the initializers of globals.
+    pub(crate) initializer_calls: Vec<(FunctionId, Span)>,
+    pub(crate) modes: Attributes<ExecutionMode>,
+    pub(crate) workgroup: [WorkgroupAxis; 3],
+    /// Set by linking.
+    pub(crate) entry: Option<FunctionId>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WorkgroupAxis {
+    pub size: Option<u32>,
+    pub spec_id: Option<u32>,
+    /// Made on first use, after which the axis cannot change.
+    pub constant: Option<ConstId>,
+}
+
+impl WorkgroupAxis {
+    pub fn constant(&mut self, module: &mut Module) -> ConstId {
+        let size = glisten_ir::Number::new(glisten_ir::Scalar::U32, self.size.unwrap_or(1).into());
+        *self.constant.get_or_insert_with(|| match self.spec_id {
+            Some(id) => module.spec_constant(Some(id), size),
+            None => module.number(size),
+        })
+    }
+}
+
+impl Program {
+    pub(crate) fn new(stage: Stage, options: &Options) -> Program {
+        Program {
+            module: Module { names: Interner::with_capacity(256), ..Module::default() },
+            dialect: Dialect {
+                version: options.default_version,
+                extensions: Extensions::default(),
+                stage,
+                client: options.client,
+            },
+            extensions_used: Extensions::default(),
+            types: Types::default(),
+            exprs: Arena::with_capacity(256),
+            lists: Vec::new(),
+            vars: Arena::default(),
+            functions: Arena::default(),
+            globals: Vec::new(),
+            initializer_calls: Vec::new(),
+            modes: Attributes::default(),
+            workgroup: Default::default(),
+            entry: None,
+        }
+    }
+
+    pub(crate) fn add_list(&mut self, items: &[ExprId]) -> ExprList {
+        self.lists.extend(items);
+        ExprList { start: (self.lists.len() - items.len()) as u32, len: items.len() as u32 }
+    }
+
+    pub(crate) fn list(&self, list: ExprList) -> &[ExprId] {
+        &self.lists[list.start as usize..][..list.len as usize]
+    }
+
+    pub(crate) fn name(&self, symbol: Symbol) -> &str {
+        &self.module.names[symbol]
+    }
+
+    pub(crate) fn workgroup_size(&mut self) -> [ConstId; 3] {
+        self.workgroup.each_mut().map(|axis| axis.constant(&mut self.module))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ExprList {
+    start: u32,
+    len: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Ty,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ExprKind {
+    /// Already reported.
+    Error,
+    /// Every constant expression is folded to this, those of specialization constants too.
+    Const(ConstId),
+    Var(VarId),
+    Member(ExprId, u32),
+    Index(ExprId, ExprId),
+    Swizzle(ExprId, Swizzle),
+    Unary(Op, ExprId),
+    /// For a componentwise op, one operand may be a scalar beside a vector or matrix.
+    Binary(Op, ExprId, ExprId),
+    /// `==` on any type; `!=` if `negated`.
+    Equal {
+        left: ExprId,
+        right: ExprId,
+        negated: bool,
+    },
+    /// `left && right`, or with `decisive` true, `left || right`.
+    ShortCircuit {
+        left: ExprId,
+        right: ExprId,
+        decisive: bool,
+    },
+    Conditional {
+        condition: ExprId,
+        yes: ExprId,
+        no: ExprId,
+    },
+    /// `target = value`, or `target = op(target, value)`. Yields the old value if `postfix`.
+    Assign {
+        target: ExprId,
+        op: Option<Op>,
+        value: ExprId,
+        postfix: bool,
+    },
+    Sequence(ExprId, ExprId),
+    /// To the expression's type, which has the operand's shape.
+    Convert(ExprId),
+    /// The arguments of a numeric constructor keep their own component types.
+    Construct(ExprList),
+    /// An `out` or `inout` argument is the bare l-value; its conversions are made in lowering.
+    Call(FunctionId, ExprList),
+    Builtin(&'static Builtin, ExprList),
+    /// `.length()` of a run-time array.
+    RuntimeLength(ExprId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Swizzle {
+    components: [u8; 4],
+    len: u8,
+}
+
+impl Swizzle {
+    pub fn new(picked: impl IntoIterator<Item = u8>) -> Swizzle {
+        let mut swizzle = Swizzle { components: [0; 4], len: 0 };
+        for (slot, component) in swizzle.components.iter_mut().zip(picked) {
+            *slot = component;
+            swizzle.len += 1;
+        }
+        swizzle
+    }
+
+    pub fn components(&self) -> &[u8] {
+        &self.components[..self.len.into()]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    Expr(ExprId),
+    Declare(VarId),
+    Block(Vec<Stmt>),
+    /// An `else if` chain is one node.
+    If {
+        branches: Vec<Branch>,
+        otherwise: Vec<Stmt>,
+    },
+    Loop(Box<Loop>),
+    Switch {
+        selector: ExprId,
+        cases: Vec<SwitchCase>,
+        control: Control,
+    },
+    Break,
+    Continue,
+    Return(Option<ExprId>, Span),
+    Discard(Span),
+}
+
+/// A SPIR-V selection or loop control mask and its parameters, from attributes such as `[[unroll]]`.
+pub type Control = glisten_ir::SmallVec<[u32; 2]>;
+
+#[derive(Clone, Debug)]
+pub struct Branch {
+    pub condition: ExprId,
+    pub body: Vec<Stmt>,
+    pub control: Control,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Loop {
+    /// A variable that the condition declares.
+    pub declared: Option<VarId>,
+    pub condition: Option<ExprId>,
+    /// The condition is tested after the body.
+    pub tests_last: bool,
+    pub step: Option<ExprId>,
+    pub body: Vec<Stmt>,
+    pub control: Control,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SwitchCase {
+    pub labels: glisten_ir::Case,
+    pub body: Vec<Stmt>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Var {
+    /// `None` for a nameless block or parameter.
+    pub name: Option<Symbol>,
+    pub ty: Ty,
+    pub qualifiers: Qualifiers,
+    pub role: Role,
+    pub span: Span,
+    pub initializer: Option<ExprId>,
+    /// The value of a constant.
+    pub constant: Option<ConstId>,
+    /// Assigned to after its declaration.
+    pub written: bool,
+    pub used: bool,
+    /// One past the greatest constant index so far, which sizes an array declared without a size.
+    pub implicit_length: u32,
+}
+
+impl Var {
+    pub fn new(name: Option<Symbol>, ty: Ty, qualifiers: Qualifiers, role: Role, span: Span) -> Var {
+        let (initializer, constant) = (None, None);
+        Var {
+            name,
+            ty,
+            qualifiers,
+            role,
+            span,
+            initializer,
+            constant,
+            written: false,
+            used: false,
+            implicit_length: 0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Global,
+    BuiltIn(BuiltIn),
+    Local,
+    /// A local that later cases of a switch see without passing its declaration.
+    CaseLocal,
+    Parameter,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: Symbol,
+    pub span: Span,
+    pub result: Ty,
+    pub qualifiers: Qualifiers,
+    pub params: Vec<VarId>,
+    pub body: Option<Vec<Stmt>>,
+    pub calls: Vec<(FunctionId, Span)>,
+}

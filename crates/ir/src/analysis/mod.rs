@@ -1,0 +1,3 @@
+//! Analyses. Each returns side tables and leaves the IR alone.
+
+pub mod needs;

@@ -1,0 +1,186 @@
+//! Appends instructions and constructs to a function.
+
+use glisten_base::{Span, Symbol};
+use glisten_grammar::{Op, StorageClass};
+
+use crate::*;
+
+/// A cursor at the end of one region. It adds exactly what it is asked to; passes simplify.
+pub struct Builder<'a> {
+    pub module: &'a mut Module,
+    pub func: Function,
+    /// Given to everything that is added.
+    pub span: Span,
+    /// `None` after an exit: code added then is dropped.
+    region: Option<RegionId>,
+    /// Each open construct and the region that holds it.
+    open: Vec<(ConstructId, Option<RegionId>)>,
+    arrivals: TargetTable<u32>,
+}
+
+impl<'a> Builder<'a> {
+    /// Starts the body of `func`, which has none yet.
+    pub fn new(module: &'a mut Module, mut func: Function) -> Self {
+        let region = Some(func.regions.push(Region::default()));
+        Self { module, span: func.span, func, region, open: Vec::new(), arrivals: TargetTable::default() }
+    }
+
+    pub fn type_of(&self, value: Value) -> Type {
+        self.module.type_of(&self.func, value)
+    }
+
+    pub fn region(&self) -> Option<RegionId> {
+        self.region
+    }
+
+    pub fn is_reachable(&self) -> bool {
+        self.region.is_some()
+    }
+
+    /// How many exits so far go to `target`.
+    pub fn arrivals(&self, target: Target) -> u32 {
+        self.arrivals[target]
+    }
+
+    pub fn param(&mut self, ty: Type) -> InstId {
+        self.func.add_param(Target::Enter(self.func.body()), ty, None)
+    }
+
+    pub fn local(&mut self, ty: Type, name: Option<Symbol>) -> Value {
+        let pointer = self.module.types.pointer(StorageClass::Function, ty);
+        let args = smallvec![Operand::Literal(StorageClass::Function.0)];
+        let id = self.func.insts.push(Inst { name, ..Inst::new(Op::Variable, pointer, args, self.span) });
+        self.func.locals.push(id);
+        Value::Inst(id)
+    }
+
+    #[inline]
+    pub fn push(&mut self, inst: Inst) -> InstId {
+        let id = self.func.insts.push(inst);
+        if let Some(region) = self.region {
+            self.func.regions[region].nodes.push(Node::Inst(id));
+        }
+        id
+    }
+
+    #[inline]
+    pub fn inst(&mut self, op: Op, ty: Type, args: Operands) -> Value {
+        Value::Inst(self.push(Inst::new(op, ty, args, self.span)))
+    }
+
+    /// An instruction whose operands are all values.
+    #[inline]
+    pub fn op(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        self.inst(op, ty, args.iter().map(|&value| value.into()).collect())
+    }
+
+    /// Sets a flag on a value that an instruction defines.
+    pub fn flag(&mut self, value: Value, flags: Flags) {
+        if let Value::Inst(inst) = value {
+            self.func.insts[inst].flags |= flags;
+        }
+    }
+
+    pub fn pointee(&self, pointer: Value) -> (StorageClass, Type) {
+        self.module.types.as_pointer(self.type_of(pointer)).expect("the value is a pointer")
+    }
+
+    pub fn load(&mut self, pointer: Value) -> Value {
+        self.op(Op::Load, self.pointee(pointer).1, &[pointer])
+    }
+
+    pub fn store(&mut self, pointer: Value, value: Value) {
+        self.op(Op::Store, Type::VOID, &[pointer, value]);
+    }
+
+    /// A pointer to a part of what `base` points to; `base` itself without indices.
+    pub fn access(&mut self, base: Value, indices: &[Value]) -> Value {
+        if indices.is_empty() {
+            return base;
+        }
+        let (class, mut ty) = self.pointee(base);
+        for &index in indices {
+            ty = self.module.types.part(ty, self.module.as_u32(index).unwrap_or(0)).expect("a composite");
+        }
+        let ty = self.module.types.pointer(class, ty);
+        self.inst(Op::AccessChain, ty, [base].iter().chain(indices).map(|&value| value.into()).collect())
+    }
+
+    pub fn extract(&mut self, composite: Value, index: u32) -> Value {
+        if let Some(part) = composite.as_const().and_then(|id| self.module.const_part(id, index)) {
+            return part.into();
+        }
+        let ty = self.module.types.part(self.type_of(composite), index).expect("a composite");
+        self.inst(Op::CompositeExtract, ty, smallvec![composite.into(), Operand::Literal(index)])
+    }
+
+    /// Starts a construct with empty arms. Fill them after [`Self::enter`], then call [`Self::close`].
+    pub fn open(&mut self, kind: ConstructKind) -> ConstructId {
+        let count = match &kind {
+            ConstructKind::Block => 1,
+            ConstructKind::If(_) | ConstructKind::Loop => 2,
+            ConstructKind::Switch(_, cases) => cases.len(),
+        };
+        let arms = (0..count).map(|_| self.func.regions.push(Region::default())).collect();
+        let (results, control) = Default::default();
+        let id = self.func.constructs.push(Construct { kind, arms, results, control, span: self.span });
+        if let Some(region) = self.region {
+            self.func.regions[region].nodes.push(Node::Construct(id));
+        }
+        self.open.push((id, self.region.take()));
+        id
+    }
+
+    pub fn arm(&self, construct: ConstructId, index: usize) -> RegionId {
+        self.func.constructs[construct].arms[index]
+    }
+
+    /// Moves to an arm of the innermost open construct.
+    pub fn enter(&mut self, index: usize) {
+        let &(construct, parent) = self.open.last().expect("a construct is open");
+        self.region = parent.map(|_| self.arm(construct, index));
+    }
+
+    /// Ends the current region, unless it has ended.
+    pub fn exit(&mut self, target: Target, args: &[Value]) {
+        if let Some(region) = self.region.take() {
+            self.func.regions[region].exit = Exit { target, args: args.into() };
+            self.arrivals[target] += 1;
+        }
+    }
+
+    /// Moves past the innermost open construct. If no exit goes there, its region ends.
+    pub fn close(&mut self) {
+        let (construct, parent) = self.open.pop().expect("a construct is open");
+        self.region = parent.filter(|_| self.arrivals[Target::After(construct)] > 0);
+    }
+
+    /// Closes the innermost construct, a block, by moving its nodes and its exit into the parent.
+    /// No exit may target the block.
+    pub fn dissolve(&mut self) {
+        let (construct, parent) = self.open.pop().expect("a block is open");
+        let Some(parent) = parent else { return };
+        let arm = self.arm(construct, 0);
+        let Region { nodes, exit, .. } = std::mem::take(&mut self.func.regions[arm]);
+        let region = &mut self.func.regions[parent];
+        region.nodes.pop();
+        region.nodes.extend(nodes);
+        region.exit = exit;
+        self.region = self.region.map(|_| parent);
+    }
+
+    /// Leaves for `target` if `condition` equals `when`.
+    pub fn exit_if(&mut self, condition: Value, when: bool, target: Target, args: &[Value]) {
+        let construct = self.open(ConstructKind::If(condition));
+        self.enter(usize::from(!when));
+        self.exit(target, args);
+        self.enter(usize::from(when));
+        self.exit(Target::After(construct), &[]);
+        self.close();
+    }
+
+    pub fn finish(self) -> Function {
+        debug_assert!(self.open.is_empty());
+        self.func
+    }
+}

@@ -1,0 +1,29 @@
+//! The intermediate representation in which front ends and back ends meet.
+//! Internal to glisten: not a stable API.
+//!
+//! A function is a tree of regions over SSA values; `function.rs` states its rules. Instructions are
+//! SPIR-V's, with operands in SPIR-V's order, so that an extension's instruction needs no code to be
+//! read, kept and written. `ops.rs` adds what the grammar does not say of them.
+
+pub mod analysis;
+mod builder;
+mod eval;
+pub mod expand;
+mod fold;
+mod function;
+pub mod layout;
+mod module;
+pub mod ops;
+pub mod passes;
+mod types;
+mod value;
+
+pub use builder::Builder;
+pub use eval::Number;
+pub use fold::fold_constant;
+pub use function::*;
+pub use glisten_grammar::Op;
+pub use module::*;
+pub use smallvec::{SmallVec, smallvec};
+pub use types::*;
+pub use value::*;

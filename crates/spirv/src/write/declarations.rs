@@ -1,0 +1,260 @@
+//! Types, constants and globals, each written when it is first needed.
+
+use glisten_grammar::{Decoration, FPEncoding, StorageClass};
+use glisten_ir::*;
+
+use super::{Writer, section};
+
+impl Writer<'_> {
+    #[inline]
+    pub(super) fn ty(&mut self, ty: Type) -> u32 {
+        match self.ids.types[ty] {
+            0 => self.declare_type(ty),
+            id => id,
+        }
+    }
+
+    #[inline]
+    pub(super) fn constant(&mut self, id: ConstId) -> u32 {
+        match self.ids.consts[id] {
+            0 => self.declare_constant(id),
+            written => written,
+        }
+    }
+
+    /// Appends the words of an operand that is not an instruction's result.
+    pub(super) fn operand(&mut self, operand: Operand, words: &mut Vec<u32>) {
+        let word = match operand {
+            Operand::Value(Value::Const(id)) => self.constant(id),
+            Operand::Value(Value::Global(id)) => self.global(id),
+            Operand::Value(Value::Inst(_)) => unreachable!("only code refers to instructions"),
+            Operand::Literal(word) => word,
+            Operand::Type(ty) => self.ty(ty),
+            Operand::Text(text) => return section::encode_text(&self.module.names[text], words),
+            Operand::String(text) => self.string(&self.module.names[text]),
+            Operand::Func(id) => self.ids.functions[id],
+        };
+        words.push(word);
+    }
+
+    pub(super) fn operands(&mut self, operands: &[Operand], words: &mut Vec<u32>) {
+        operands.iter().for_each(|&operand| self.operand(operand, words));
+    }
+
+    pub(super) fn decorate(&mut self, id: u32, member: Option<u32>, decorations: &Decorations) {
+        let mut words = Vec::new();
+        for Attribute { kind, args } in &decorations.0 {
+            words.clear();
+            words.extend([id].into_iter().chain(member).chain([kind.0]));
+            self.operands(args, &mut words);
+            let op = match (member, &args[..]) {
+                (None, [Operand::Value(_), ..]) => Op::DecorateId,
+                (None, [Operand::Text(_)]) => Op::DecorateString,
+                (None, _) => Op::Decorate,
+                (Some(_), [Operand::Value(_), ..]) => Op::MemberDecorateIdEXT,
+                (Some(_), [Operand::Text(_)]) => Op::MemberDecorateString,
+                (Some(_), _) => Op::MemberDecorate,
+            };
+            self.out.annotations.push(op, &words);
+        }
+    }
+
+    /// Declares a type that is identified by its words.
+    pub(super) fn unique_type(&mut self, op: Op, operands: &[u32]) -> u32 {
+        let mut words = [&[op.0], operands].concat();
+        if let Some(&id) = self.ids.by_words.get(&words) {
+            return id;
+        }
+        let id = self.fresh();
+        self.ids.by_words.insert(words.clone(), id);
+        words[0] = id;
+        self.out.declarations.push(op, &words);
+        id
+    }
+
+    fn new_type(&mut self, op: Op, operands: &[u32]) -> u32 {
+        let id = self.fresh();
+        let words: SmallVec<[u32; 8]> = [id].iter().chain(operands).copied().collect();
+        self.out.declarations.push(op, &words);
+        id
+    }
+
+    fn declare_type(&mut self, ty: Type) -> u32 {
+        let types = &self.module.types;
+        let id = match types.kind(ty) {
+            TypeKind::Void => self.new_type(Op::TypeVoid, &[]),
+            TypeKind::Numeric(shape) if shape.is_scalar() => self.scalar_type(shape.scalar),
+            TypeKind::Numeric(shape) => {
+                let operands = [self.ty(shape.element().ty()), shape.elements()];
+                self.new_type(if shape.is_matrix() { Op::TypeMatrix } else { Op::TypeVector }, &operands)
+            }
+            TypeKind::Array { element, length, stride } => {
+                let (element, length) = (self.ty(element), length.map(|length| self.constant(length)));
+                // Declaring the element can lead back here through a pointer.
+                if self.ids.types[ty] != 0 {
+                    return self.ids.types[ty];
+                }
+                let id = match length {
+                    Some(length) => self.new_type(Op::TypeArray, &[element, length]),
+                    None => self.new_type(Op::TypeRuntimeArray, &[element]),
+                };
+                self.stride(id, stride)
+            }
+            TypeKind::Struct(id) => return self.struct_type(ty, &types.structs[id]),
+            TypeKind::Pointer { class, pointee, stride } => self.pointer_type(ty, class, pointee, stride),
+            TypeKind::Image(Image { texel, dim, depth, arrayed, multisampled, storage, format }) => {
+                let (texel, sampled) = (self.ty(Type::scalar(texel)), 1 + u32::from(storage));
+                self.new_type(
+                    Op::TypeImage,
+                    &[texel, dim.0, depth.into(), arrayed.into(), multisampled.into(), sampled, format.0],
+                )
+            }
+            TypeKind::Sampler => self.new_type(Op::TypeSampler, &[]),
+            TypeKind::SampledImage(image) => {
+                let image = self.ty(image);
+                self.new_type(Op::TypeSampledImage, &[image])
+            }
+            TypeKind::Other(other) => {
+                let mut words = Vec::new();
+                self.operands(&types.others[other].args, &mut words);
+                let id = self.new_type(types.others[other].op, &words);
+                self.decorate(id, None, &types.others[other].decorations);
+                id
+            }
+        };
+        self.ids.types[ty] = id;
+        id
+    }
+
+    fn scalar_type(&mut self, scalar: Scalar) -> u32 {
+        let bits = scalar.bits();
+        match scalar {
+            Scalar::Bool => self.new_type(Op::TypeBool, &[]),
+            Scalar::BF16 => self.new_type(Op::TypeFloat, &[bits, FPEncoding::BFloat16KHR.0]),
+            Scalar::E4M3 => self.new_type(Op::TypeFloat, &[bits, FPEncoding::Float8E4M3EXT.0]),
+            Scalar::E5M2 => self.new_type(Op::TypeFloat, &[bits, FPEncoding::Float8E5M2EXT.0]),
+            _ if scalar.is_float() => self.new_type(Op::TypeFloat, &[bits]),
+            _ => self.new_type(Op::TypeInt, &[bits, scalar.is_signed().into()]),
+        }
+    }
+
+    fn stride(&mut self, id: u32, stride: Option<u32>) -> u32 {
+        if let Some(stride) = stride {
+            self.out.annotations.push(Op::Decorate, &[id, Decoration::ArrayStride.0, stride]);
+        }
+        id
+    }
+
+    /// A device address inside a struct is declared forward, which breaks any cycle of types.
+    fn pointer_type(&mut self, ty: Type, class: StorageClass, pointee: Type, stride: Option<u32>) -> u32 {
+        let to_struct = self.module.types.as_struct(pointee).is_some() && self.ids.types[pointee] == 0;
+        if class == StorageClass::PhysicalStorageBuffer && to_struct && !self.ids.open_structs.is_empty() {
+            let id = self.fresh();
+            self.out.declarations.push(Op::TypeForwardPointer, &[id, class.0]);
+            self.ids.forward.push(ty);
+            return self.stride(id, stride);
+        }
+        let pointee = self.ty(pointee);
+        if self.ids.types[ty] != 0 {
+            return self.ids.types[ty];
+        }
+        let id = self.new_type(Op::TypePointer, &[class.0, pointee]);
+        self.stride(id, stride)
+    }
+
+    fn struct_type(&mut self, ty: Type, definition: &Struct) -> u32 {
+        self.ids.open_structs.push(ty);
+        let members: Vec<u32> = definition.members.iter().map(|member| self.ty(member.ty)).collect();
+        self.ids.open_structs.pop();
+        let id = self.new_type(Op::TypeStruct, &members);
+        self.ids.types[ty] = id;
+        self.name(id, definition.name);
+        self.decorate(id, None, &definition.decorations);
+        for (index, member) in (0..).zip(&definition.members) {
+            if let Some(name) = member.name.filter(|_| self.options.names) {
+                self.out.names.with_text(Op::MemberName, &[id, index], &self.module.names[name]);
+            }
+            self.decorate(id, Some(index), &member.decorations);
+        }
+        while let Some(pointer) = self.ids.forward.pop_if(|_| self.ids.open_structs.is_empty()) {
+            let (class, pointee) = self.module.types.as_pointer(pointer).expect("a pointer was declared");
+            let pointee = self.ty(pointee);
+            self.out.declarations.push(Op::TypePointer, &[self.ids.types[pointer], class.0, pointee]);
+        }
+        id
+    }
+
+    fn declare_constant(&mut self, id: ConstId) -> u32 {
+        let Const { ty, kind } = &self.module.consts[id];
+        let mut words = vec![self.ty(*ty), 0];
+        let op = match kind {
+            ConstKind::Scalar(bits) => {
+                number(*ty, *bits, [Op::ConstantFalse, Op::ConstantTrue, Op::Constant], &mut words)
+            }
+            ConstKind::Spec { default, .. } => number(
+                *ty,
+                *default,
+                [Op::SpecConstantFalse, Op::SpecConstantTrue, Op::SpecConstant],
+                &mut words,
+            ),
+            ConstKind::Composite(parts) | ConstKind::SpecComposite(parts) => {
+                words.extend(parts.iter().map(|&part| self.constant(part)));
+                if self.module.is_specialized(id) { Op::SpecConstantComposite } else { Op::ConstantComposite }
+            }
+            ConstKind::Null => Op::ConstantNull,
+            ConstKind::Undef => Op::Undef,
+            ConstKind::SpecOp(op, args) => {
+                words.push(op.opcode());
+                self.operands(args, &mut words);
+                Op::SpecConstantOp
+            }
+            ConstKind::Other(op, args) => {
+                self.operands(args, &mut words);
+                *op
+            }
+        };
+        words[1] = self.fresh();
+        self.out.declarations.push(op, &words);
+        self.ids.consts[id] = words[1];
+        if let ConstKind::Spec { id: Some(spec_id), .. } = *kind {
+            self.out.annotations.push(Op::Decorate, &[words[1], Decoration::SpecId.0, spec_id]);
+        }
+        self.name(words[1], self.module.const_names.get(&id).copied());
+        words[1]
+    }
+
+    pub(super) fn global(&mut self, id: GlobalId) -> u32 {
+        if self.ids.globals[id] == 0 {
+            let global = &self.module.globals[id];
+            let (ty, initializer) =
+                (self.ty(global.ty), global.initializer.map(|value| self.constant(value)));
+            let result = self.fresh();
+            let words: SmallVec<[u32; 4]> =
+                [ty, result, global.class.0].into_iter().chain(initializer).collect();
+            self.out.declarations.push(Op::Variable, &words);
+            self.name(result, global.name);
+            self.decorate(result, None, &global.decorations);
+            self.ids.globals[id] = result;
+        }
+        self.ids.globals[id]
+    }
+}
+
+/// Appends a scalar's literal words, and picks its op from those for false, true and numbers.
+fn number(ty: Type, bits: u64, ops: [Op; 3], words: &mut Vec<u32>) -> Op {
+    match ty.component().expect("a scalar type") {
+        Scalar::Bool => ops[bits as usize],
+        scalar => {
+            literal(Number::new(scalar, bits), words);
+            ops[2]
+        }
+    }
+}
+
+pub(super) fn literal(number: Number, words: &mut Vec<u32>) {
+    let extended = if number.scalar.is_signed() { number.signed() as u64 } else { number.bits };
+    words.push(extended as u32);
+    if number.scalar.bits() == 64 {
+        words.push((extended >> 32) as u32);
+    }
+}

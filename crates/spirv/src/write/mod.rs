@@ -1,0 +1,258 @@
+//! Writes a module as SPIR-V.
+//!
+//! Before: valid IR whose exits SPIR-V can express (see `narrow_exits`), and a profile that meets the
+//! module's needs. Capabilities and extensions come from that profile and from nothing else.
+
+mod code;
+mod declarations;
+mod section;
+
+use glisten_base::{Diagnostic, HashMap, SideTable, Sources, Span, Symbol};
+use glisten_caps::{Atom, Profile};
+use glisten_grammar::{
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, MemoryModel, StorageClass,
+};
+use glisten_ir::*;
+use section::Section;
+
+pub struct WriteOptions<'a> {
+    pub profile: &'a Profile,
+    /// Whether to write `OpName` and the like.
+    pub names: bool,
+    /// Where given, source text and `OpLine` are written.
+    pub sources: Option<&'a Sources>,
+}
+
+pub fn write(module: &Module, options: &WriteOptions) -> Result<Vec<u32>, Diagnostic> {
+    let mut writer = Writer {
+        module,
+        options,
+        version: options.profile.spirv_version(),
+        bound: 1,
+        ids: Ids::default(),
+        out: Sections::default(),
+        used_globals: SideTable::default(),
+        too_long: None,
+    };
+    writer.source();
+    let functions = module.live_functions();
+    functions.iter().for_each(|&id| writer.ids.functions[id] = writer.fresh());
+    let (imports, defined): (Vec<FuncId>, Vec<FuncId>) = functions.iter().partition(|&&id| {
+        let linkage = module.functions[id].decorations.get(Decoration::LinkageAttributes);
+        linkage.is_some_and(|args| {
+            args.last() == Some(&Operand::Literal(glisten_grammar::LinkageType::Import.0))
+        })
+    });
+    // Declarations must precede definitions. Callers go first, as a reader of the code expects.
+    imports.iter().for_each(|&id| code::write_function(&mut writer, id, code::Part::Header));
+    defined.iter().rev().for_each(|&id| code::write_function(&mut writer, id, code::Part::Whole));
+    for (id, _) in module.globals.iter().filter(|(_, global)| global.kept) {
+        writer.global(id);
+    }
+    for &id in &module.kept_consts {
+        writer.constant(id);
+    }
+    module.entry_points.iter().for_each(|entry| writer.entry_point(entry));
+    writer.finish()
+}
+
+/// The SPIR-V id of each thing that has been written; 0 for the rest.
+#[derive(Default)]
+struct Ids {
+    types: SideTable<Type, u32>,
+    consts: SideTable<ConstId, u32>,
+    globals: SideTable<GlobalId, u32>,
+    functions: SideTable<FuncId, u32>,
+    /// Types that SPIR-V wants declared once although the IR may hold them twice, by their words.
+    by_words: HashMap<Vec<u32>, u32>,
+    strings: HashMap<String, u32>,
+    sets: Vec<(String, u32)>,
+    /// Structs whose members are being declared.
+    open_structs: Vec<Type>,
+    /// Pointers that were declared forward, and wait for their struct.
+    forward: Vec<Type>,
+}
+
+/// In the order of the logical layout, after the capabilities and extensions.
+#[derive(Default)]
+struct Sections {
+    imports: Section,
+    entry_points: Section,
+    modes: Section,
+    strings: Section,
+    source: Section,
+    names: Section,
+    processes: Section,
+    annotations: Section,
+    declarations: Section,
+    code: Section,
+}
+
+struct Writer<'a> {
+    module: &'a Module,
+    options: &'a WriteOptions<'a>,
+    version: u8,
+    bound: u32,
+    ids: Ids,
+    out: Sections,
+    used_globals: SideTable<FuncId, Vec<GlobalId>>,
+    /// The code that first led to an instruction too long to encode.
+    too_long: Option<Span>,
+}
+
+impl Writer<'_> {
+    fn fresh(&mut self) -> u32 {
+        self.bound += 1;
+        self.bound - 1
+    }
+
+    fn string(&mut self, text: &str) -> u32 {
+        if let Some(&id) = self.ids.strings.get(text) {
+            return id;
+        }
+        let id = self.fresh();
+        self.ids.strings.insert(text.into(), id);
+        self.out.strings.with_text(Op::String, &[id], text);
+        id
+    }
+
+    fn import(&mut self, set: &str) -> u32 {
+        if let Some(&(_, id)) = self.ids.sets.iter().find(|(name, _)| name == set) {
+            return id;
+        }
+        let id = self.fresh();
+        self.ids.sets.push((set.into(), id));
+        self.out.imports.with_text(Op::ExtInstImport, &[id], set);
+        id
+    }
+
+    fn name(&mut self, id: u32, name: Option<Symbol>) {
+        if let Some(name) = name.filter(|_| self.options.names) {
+            self.out.names.with_text(Op::Name, &[id], &self.module.names[name]);
+        }
+    }
+
+    fn source(&mut self) {
+        let header = &self.module.header;
+        let Some((language, version)) = header.language.filter(|_| self.options.names) else { return };
+        match self.options.sources {
+            Some(sources) => {
+                for file in sources.files.values() {
+                    if !self.ids.strings.contains_key(&*file.name) {
+                        let name = self.string(&file.name);
+                        self.out.source.source_text(&[language.0, version, name], &file.text);
+                    }
+                }
+            }
+            None => self.out.source.push(Op::Source, &[language.0, version]),
+        }
+        for &extension in &header.source_extensions {
+            self.out.source.with_text(Op::SourceExtension, &[], &self.module.names[extension]);
+        }
+        for process in header.processes.iter().filter(|_| self.version >= 1) {
+            self.out.processes.with_text(Op::ModuleProcessed, &[], process);
+        }
+    }
+
+    fn entry_point(&mut self, entry: &EntryPoint) {
+        let module = self.module;
+        let function = self.ids.functions[entry.function];
+        let mut interface = entry.interface.clone();
+        for id in module.call_order([entry.function]) {
+            interface.extend(&self.used_globals[id]);
+        }
+        interface.sort_unstable();
+        interface.dedup();
+        let listed = |class| self.version >= 4 || matches!(class, StorageClass::Input | StorageClass::Output);
+        interface.retain(|&id| listed(module.globals[id].class));
+        let mut words = vec![entry.model.0, function];
+        section::encode_text(&module.names[entry.name], &mut words);
+        words.extend(interface.iter().map(|&id| self.global(id)));
+        self.out.entry_points.push(Op::EntryPoint, &words);
+
+        for mode in &entry.modes.0 {
+            let mut words = vec![function, mode.kind.0];
+            self.operands(&mode.args, &mut words);
+            let has_ids = mode.args.iter().any(|arg| matches!(arg, Operand::Value(_) | Operand::Type(_)));
+            self.out.modes.push(if has_ids { Op::ExecutionModeId } else { Op::ExecutionMode }, &words);
+        }
+        if let Some(size) = entry.workgroup_size {
+            self.workgroup_size(function, size);
+        }
+    }
+
+    fn workgroup_size(&mut self, function: u32, size: [ConstId; 3]) {
+        let module = self.module;
+        let specialized = size.iter().any(|&id| module.is_specialized(id));
+        if specialized && self.version >= 6 {
+            let [x, y, z] = size.map(|id| self.constant(id));
+            return self
+                .out
+                .modes
+                .push(Op::ExecutionModeId, &[function, ExecutionMode::LocalSizeId.0, x, y, z]);
+        }
+        let [x, y, z] = size.map(|id| module.default_number(id).map_or(1, |number| number.bits as u32));
+        self.out.modes.push(Op::ExecutionMode, &[function, ExecutionMode::LocalSize.0, x, y, z]);
+        if specialized {
+            let ([x, y, z], ty) = (size.map(|id| self.constant(id)), self.ty(Type::vector(Scalar::U32, 3)));
+            let id = self.fresh();
+            self.out.declarations.push(Op::SpecConstantComposite, &[ty, id, x, y, z]);
+            self.out.annotations.push(Op::Decorate, &[id, Decoration::BuiltIn.0, BuiltIn::WorkgroupSize.0]);
+        }
+    }
+
+    fn finish(self) -> Result<Vec<u32>, Diagnostic> {
+        let (header, profile) = (&self.module.header, self.options.profile);
+        let mut head = Section::default();
+        let capabilities = profile.named.iter().filter_map(Atom::as_capability);
+        for capability in capabilities.chain(header.foreign_capabilities.iter().copied()) {
+            head.push(Op::Capability, &[capability.0]);
+        }
+        let extensions =
+            profile.named.iter().filter_map(Atom::as_extension).map(|extension| extension.name());
+        for name in extensions.chain(header.foreign_extensions.iter().map(|&name| &self.module.names[name])) {
+            head.with_text(Op::Extension, &[], name);
+        }
+        let physical = profile.atoms.contains(Atom::capability(Capability::PhysicalStorageBufferAddresses));
+        let addressing =
+            if physical { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
+        let mut model = Section::default();
+        model.push(Op::MemoryModel, &[addressing.0, header.memory_model.unwrap_or(MemoryModel::GLSL450).0]);
+
+        let Sections {
+            imports,
+            entry_points,
+            modes,
+            strings,
+            source,
+            names,
+            processes,
+            annotations,
+            declarations,
+            code,
+        } = self.out;
+        let sections = [
+            head,
+            imports,
+            model,
+            entry_points,
+            modes,
+            strings,
+            source,
+            names,
+            processes,
+            annotations,
+            declarations,
+            code,
+        ];
+        if sections.iter().any(|section| section.overflowed) {
+            let message = "an instruction would be too long: SPIR-V's limit is 65,535 words";
+            return Err(Diagnostic::error(self.too_long.unwrap_or_default(), message));
+        }
+        let mut words =
+            Vec::with_capacity(5 + sections.iter().map(|section| section.words.len()).sum::<usize>());
+        words.extend([crate::MAGIC, 0x1_0000 | u32::from(self.version) << 8, 0, self.bound, 0]);
+        sections.iter().for_each(|section| words.extend(&section.words));
+        Ok(words)
+    }
+}
