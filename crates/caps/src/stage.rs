@@ -53,6 +53,22 @@ impl Stage {
         Self::ALL.iter().copied().find(|stage| stage.suffix() == suffix)
     }
 
+    /// The stage that a name such as `sky.frag` or `sky.frag.glsl` tells.
+    pub fn from_file_name(name: &str) -> Option<Stage> {
+        Stage::from_suffix(name.strip_suffix(".glsl").unwrap_or(name).rsplit_once('.')?.1)
+    }
+
+    /// A suffix, or a name as `-fshader-stage` and `#pragma shader_stage` spell it.
+    pub fn from_word(word: &str) -> Option<Stage> {
+        let long = |stage: &Stage| match stage {
+            Stage::TessEvaluation => word == "tesseval",
+            Stage::Intersection => word == "intersect",
+            Stage::ClosestHit => word == "closest",
+            _ => stage.name().bytes().filter(|&byte| byte != b'_').eq(word.bytes()),
+        };
+        Stage::from_suffix(word).or_else(|| Self::ALL.iter().copied().find(long))
+    }
+
     pub fn from_model(model: ExecutionModel) -> Option<Stage> {
         match model {
             ExecutionModel::TaskNV => Some(Stage::Task),

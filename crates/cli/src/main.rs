@@ -2,6 +2,8 @@
 
 mod compile;
 mod files;
+mod flags;
+mod glslang;
 mod report;
 mod source_flags;
 
@@ -25,6 +27,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    if std::env::args().nth(1).is_some_and(|word| word == "glslang") {
+        let run = || glslang::main(std::env::args().skip(2).collect());
+        return glisten_driver::with_deep_stack(run).unwrap_or(ExitCode::FAILURE);
+    }
     let command = Cli::parse().command;
     let run = || match command {
         Command::Compile(args) => compile::run(&args),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use glisten_caps::{Client, Stage};
 use glisten_driver::{Compilation, FileIncluder, Input, Options};
+use glisten_glsl::Version;
 use glisten_ir::Module;
 
 use crate::report::{Failure, Outcome};
@@ -25,9 +26,12 @@ pub struct SourceFlags {
     /// Keep source text, lines and local variables in the module
     #[arg(short = 'g')]
     debug: bool,
+    /// auto-bind-uniforms or auto-map-locations
+    #[arg(short = 'f', value_name = "FEATURE", value_parser = ["auto-bind-uniforms", "auto-map-locations"])]
+    features: Vec<String>,
 }
 
-fn parse_client(text: &str) -> Result<Client, &'static str> {
+pub fn parse_client(text: &str) -> Result<Client, &'static str> {
     match text.strip_prefix("vulkan1.").map(str::parse) {
         Some(Ok(minor @ 0..=4)) => Ok(Client::Vulkan { minor }),
         _ if text == "vulkan" => Ok(Client::Vulkan { minor: 0 }),
@@ -36,7 +40,13 @@ fn parse_client(text: &str) -> Result<Client, &'static str> {
     }
 }
 
-fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
+/// A version and a profile in one word, such as `450core`.
+pub fn parse_version(text: &str) -> Result<Version, String> {
+    let (number, profile) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+    Version::new(crate::flags::number(number)?, Some(profile).filter(|profile| !profile.is_empty()))
+}
+
+pub fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
     text.strip_prefix("spv1.")
         .and_then(|minor| minor.parse().ok())
         .filter(|&minor| minor <= 6)
@@ -45,7 +55,10 @@ fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
 
 impl SourceFlags {
     pub fn options(&self, default_client: Client) -> Options {
-        let mut options = Options { spirv_version: self.target_spv, debug: self.debug, ..Options::default() };
+        let mut options = Options { debug: self.debug, ..Options::default() };
+        options.glsl.spirv_version = self.target_spv;
+        options.glsl.numbering.auto_bindings = self.features.iter().any(|f| f == "auto-bind-uniforms");
+        options.glsl.numbering.auto_locations = self.features.iter().any(|f| f == "auto-map-locations");
         options.glsl.client = Some(self.target_env.unwrap_or(default_client));
         for define in &self.defines {
             let (name, value) = define.split_once('=').unwrap_or((define, ""));
@@ -63,12 +76,7 @@ impl SourceFlags {
         options: &Options,
     ) -> Outcome<Option<Module>> {
         let name = path.to_string_lossy();
-        let stage = name
-            .strip_suffix(".glsl")
-            .unwrap_or(&name)
-            .rsplit_once('.')
-            .and_then(|(_, suffix)| Stage::from_suffix(suffix));
-        let stage = stage
+        let stage = Stage::from_file_name(&name)
             .ok_or_else(|| Failure::other(format!("{name}: the file's name does not tell its stage")))?;
         let unit = Input { name: name.into(), text: glisten_base::decode(bytes) };
         Ok(compilation.glsl_to_ir(

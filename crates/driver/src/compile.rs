@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glisten_base::{Diagnostic, Sources, Span, has_errors};
 use glisten_caps::{Profile, Stage};
-use glisten_glsl::{self as glsl, Includer, LowerOptions, Session};
+use glisten_glsl::{self as glsl, Includer, LowerOptions, Program, Session};
 use glisten_ir::Module;
 use glisten_ir::analysis::needs::needs;
 use glisten_spirv::WriteOptions;
@@ -12,8 +12,7 @@ use glisten_spirv::WriteOptions;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub glsl: glsl::Options,
-    /// The minor version of SPIR-V; by default the newest that the client always accepts.
-    pub spirv_version: Option<u8>,
+
     /// What the entry point is called in the module; by default `main`.
     pub entry_name: Option<String>,
     /// Keeps source text, lines and every local variable.
@@ -22,7 +21,7 @@ pub struct Options {
 
 impl Options {
     pub fn spirv_version(&self) -> u8 {
-        self.spirv_version.or(self.glsl.client.map(|client| client.spirv_version())).unwrap_or(0)
+        self.glsl.spirv_version()
     }
 }
 
@@ -61,6 +60,19 @@ impl Compilation {
         options: &Options,
         includer: &dyn Includer,
     ) -> Option<Module> {
+        let mut programs = [self.parse(units, stage, options, includer)?];
+        self.link(&mut programs, options)?;
+        self.lower(&programs[0], options)
+    }
+
+    /// Parses and checks the units of one stage.
+    pub fn parse(
+        &mut self,
+        units: &[Input],
+        stage: Stage,
+        options: &Options,
+        includer: &dyn Includer,
+    ) -> Option<Program> {
         let files =
             units.iter().map(|unit| self.sources.add(unit.name.clone(), unit.text.clone(), Span::NONE));
         let files = files
@@ -74,13 +86,20 @@ impl Compilation {
             diagnostics: &mut self.diagnostics,
         };
         let program = glsl::parse(&mut session, stage, &files);
-        let mut program = self.unless_failed(program)?;
-        glsl::link(&mut program, &mut self.diagnostics);
-        self.unless_failed(())?;
+        self.unless_failed(program)
+    }
+
+    /// Links each stage of a pipeline.
+    pub fn link(&mut self, programs: &mut [Program], options: &Options) -> Option<()> {
+        programs.iter_mut().for_each(|program| glsl::link(program, &options.glsl, &mut self.diagnostics));
+        self.unless_failed(())
+    }
+
+    pub fn lower(&mut self, program: &Program, options: &Options) -> Option<Module> {
         let entry_name = options.entry_name.clone().unwrap_or_else(|| "main".into());
         let lowering =
             LowerOptions { spirv_version: options.spirv_version(), entry_name, debug: options.debug };
-        let module = glsl::lower(&program, &lowering, &mut self.diagnostics);
+        let module = glsl::lower(program, &lowering, &mut self.diagnostics);
         self.unless_failed(module)
     }
 

@@ -8,42 +8,21 @@ mod check;
 mod dialect;
 mod link;
 mod lower;
+mod options;
 mod preprocess;
 mod tree;
 
 pub use dialect::{Profile, Version};
 use glisten_base::{Diagnostic, FileId, Sources};
-use glisten_caps::{Client, Stage};
+use glisten_caps::Stage;
 pub use link::link;
 pub use lower::{LowerOptions, lower};
+pub use options::{Backing, Numbering, Options, RelaxedVulkan, ResourceClass, Shift};
 pub use preprocess::{Include, IncludeKind, Includer};
 pub use tree::Program;
 
 /// How deep expressions, statements, structs and macro arguments may nest.
 pub const MAX_NESTING: u32 = 2048;
-
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// The API that SPIR-V is made for. `None` checks plain OpenGL or OpenGL ES GLSL.
-    pub client: Option<Client>,
-    /// For a shader without `#version`.
-    pub default_version: Version,
-    /// Used whatever `#version` says.
-    pub forced_version: Option<Version>,
-    /// Names with their definitions; `None` undefines.
-    pub macros: Vec<(String, Option<String>)>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Options {
-            client: Some(Client::Vulkan { minor: 0 }),
-            default_version: Version { number: 110, profile: Profile::Compatibility },
-            forced_version: None,
-            macros: Vec::new(),
-        }
-    }
-}
 
 /// What every step reads from and reports to.
 pub struct Session<'a> {

@@ -2,11 +2,13 @@
 
 use glisten_base::{Diagnostic, Span};
 
+use crate::Options;
 use crate::tree::*;
 
 /// Links a program that was checked without errors.
-pub fn link(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) {
-    let is_main = |function: &Function| program.name(function.name) == "main" && function.body.is_some();
+pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
+    let main = options.entry_function();
+    let is_main = |function: &Function| program.name(function.name) == main && function.body.is_some();
     let entry = program.functions.iter().find(|(_, function)| is_main(function)).map(|(id, _)| id);
     match entry {
         Some(_) => check_calls(
@@ -14,7 +16,7 @@ pub fn link(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) {
             entry.into_iter().chain(program.initializer_calls.iter().map(|call| call.0)),
             diagnostics,
         ),
-        None => diagnostics.push(Diagnostic::error(Span::NONE, "there is no function `main`")),
+        None => diagnostics.push(Diagnostic::error(Span::NONE, format!("there is no function `{main}`"))),
     }
     program.entry = entry;
     size_arrays(program);

@@ -1,0 +1,120 @@
+//! Reads a command line by a table of flags. glslc's and glslang's syntax (`-mfmt=c`, `-gVS`, operands
+//! that may be left out) is neither POSIX's nor GNU's, so no argument library fits it.
+
+use std::collections::VecDeque;
+use std::fmt::Write;
+use std::str::FromStr;
+
+use glisten_caps::Stage;
+
+/// What went wrong, in words that follow the flag's name.
+pub type Applied = Result<(), String>;
+
+/// The spellings, the help text, and what the flag does with its value and the words after it.
+///
+/// Spellings are separated by ` | `. In `-o <file>` the value is the next word; in `-I<folder>` it is
+/// the rest of the same word. The first row that fits wins. A row without help is not listed.
+pub type Flag<T> = (&'static str, &'static str, fn(&mut T, &str, &mut Words) -> Applied);
+
+/// The words of a command line that have not been read.
+pub struct Words(VecDeque<String>);
+
+impl Words {
+    pub fn text(&mut self) -> Result<String, String> {
+        self.0.pop_front().ok_or_else(|| "a value is missing".into())
+    }
+
+    pub fn number<N: FromStr>(&mut self) -> Result<N, String> {
+        number(&self.text()?)
+    }
+
+    /// Takes the next word only if `read` makes something of it.
+    pub fn optional<V>(&mut self, read: impl Fn(&str) -> Option<V>) -> Option<V> {
+        read(self.0.front()?).inspect(|_| drop(self.0.pop_front()))
+    }
+}
+
+/// Applies each flag to `state`, and gives every other word to `operand`.
+pub fn parse<T>(
+    words: Vec<String>,
+    table: &[Flag<T>],
+    state: &mut T,
+    operand: fn(&mut T, String),
+) -> Result<(), String> {
+    let mut words = Words(words.into());
+    while let Some(word) = words.0.pop_front() {
+        if !word.starts_with('-') || word == "-" {
+            operand(state, word);
+            continue;
+        }
+        let mut spellings = table.iter().flat_map(|row| row.0.split(" | ").map(|spelling| (spelling, row.2)));
+        let found = spellings.find_map(|(spelling, apply)| {
+            let value = match spelling.split_once('<') {
+                None => (spelling == word).then(|| Ok(String::new())),
+                Some((name, _)) if name.strip_suffix(' ') == Some(&word) => Some(words.text()),
+                Some((name, _)) => {
+                    word.strip_prefix(name).filter(|rest| !rest.is_empty()).map(|rest| Ok(rest.into()))
+                }
+            };
+            Some((value?, apply))
+        });
+        let (value, apply) = found.ok_or_else(|| format!("unknown argument: '{word}'"))?;
+        value.and_then(|value| apply(state, &value, &mut words)).map_err(|why| format!("{word}: {why}"))?;
+    }
+    Ok(())
+}
+
+pub fn help<T>(usage: &str, table: &[Flag<T>]) -> String {
+    let mut text = format!("{usage}\n\nOptions:\n");
+    for (spellings, help, _) in table.iter().filter(|row| !row.1.is_empty()) {
+        let _ = writeln!(text, "  {spellings}\n        {help}");
+    }
+    text
+}
+
+/// The body of a flag that only stores a value.
+pub fn set<V>(field: &mut V, value: V) -> Applied {
+    *field = value;
+    Ok(())
+}
+
+pub fn push<V>(list: &mut Vec<V>, value: V) -> Applied {
+    list.push(value);
+    Ok(())
+}
+
+pub fn number<N: FromStr>(text: &str) -> Result<N, String> {
+    text.parse().map_err(|_| format!("expected a number, not '{text}'"))
+}
+
+pub fn stage(text: &str) -> Result<Stage, String> {
+    Stage::from_word(text).ok_or_else(|| format!("there is no stage '{text}'"))
+}
+
+/// `NAME` or `NAME=VALUE`.
+pub fn definition(text: &str) -> (String, Option<String>) {
+    let (name, value) = text.split_once('=').unwrap_or((text, ""));
+    (name.into(), Some(value.into()))
+}
+
+/// Names and values, separated by white space.
+pub fn limits(text: &str, limits: &mut Vec<(String, i32)>) -> Applied {
+    let mut words = text.split_whitespace();
+    while let Some(name) = words.next() {
+        let value = words.next().ok_or_else(|| format!("the limit '{name}' has no value"))?;
+        limits.push((name.into(), number(value)?));
+    }
+    Ok(())
+}
+
+pub fn no_hlsl<T>(_: &mut T, _: &str, _: &mut Words) -> Applied {
+    Err("HLSL input is not supported".into())
+}
+
+pub fn unsupported<T>(_: &mut T, _: &str, _: &mut Words) -> Applied {
+    Err("this option is not supported".into())
+}
+
+pub fn no_effect<T>(_: &mut T, _: &str, _: &mut Words) -> Applied {
+    Ok(())
+}

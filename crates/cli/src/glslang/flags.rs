@@ -1,0 +1,146 @@
+//! glslangValidator's flags.
+
+use std::path::PathBuf;
+
+use glisten_caps::{Client, Stage};
+use glisten_driver::Options;
+use glisten_glsl::{Backing, Profile, RelaxedVulkan, ResourceClass as Class, Shift, Version};
+
+use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set, unsupported};
+use crate::source_flags::{parse_client, parse_version};
+
+#[derive(Default)]
+pub struct Args {
+    pub options: Options,
+    pub inputs: Vec<String>,
+    pub include_folders: Vec<PathBuf>,
+    pub stage: Option<Stage>,
+    pub output: Option<PathBuf>,
+    pub link: bool,
+    pub quiet: bool,
+    pub help: bool,
+    relaxed: bool,
+    relaxed_blocks: RelaxedVulkan,
+}
+
+impl Args {
+    pub fn parse(words: Vec<String>) -> Result<Args, String> {
+        let mut args = Args::default();
+        args.options.glsl.client = None;
+        args.options.glsl.default_version = Version { number: 100, profile: Profile::Es };
+        args.options.glsl.include_needs_extension = true;
+        flags::parse(words, FLAGS, &mut args, |args, word| args.inputs.push(word))?;
+        args.options.glsl.relaxed_vulkan = args.relaxed.then(|| args.relaxed_blocks.clone());
+        args.link |= args.options.glsl.client.is_some();
+        Ok(args)
+    }
+
+    /// `-V`, `-G` and `--client` leave a version chosen by `--target-env` alone.
+    fn client(&mut self, client: Client, semantics: &str) -> Applied {
+        if !matches!(semantics, "" | "100") {
+            return Err("the only version of the input semantics is 100".into());
+        }
+        let current = *self.options.glsl.client.get_or_insert(client);
+        if (current == Client::OpenGl) != (client == Client::OpenGl) {
+            return Err("Vulkan and OpenGL cannot both be the target".into());
+        }
+        Ok(())
+    }
+
+    fn target(&mut self, name: &str) -> Applied {
+        match name.strip_prefix("spirv1.").map(str::parse) {
+            Some(Ok(minor @ 0..=6)) => set(&mut self.options.glsl.spirv_version, Some(minor)),
+            Some(_) => Err("expected spirv1.0 to spirv1.6".into()),
+            None => {
+                let client = parse_client(name)?;
+                self.client(client, "")?;
+                set(&mut self.options.glsl.client, Some(client))
+            }
+        }
+    }
+
+    /// `[stage] amount`, or `[stage]` and pairs of an amount and a set.
+    fn shift(&mut self, class: Class, words: &mut Words) -> Applied {
+        let stage = words.optional(Stage::from_suffix);
+        let mut amount = words.number()?;
+        loop {
+            let set = words.optional(|word| word.parse().ok());
+            self.options.glsl.numbering.shifts.push(Shift { class, stage, set, amount });
+            match words.optional(|word| word.parse().ok()) {
+                Some(next) => amount = next,
+                None => return Ok(()),
+            }
+        }
+    }
+}
+
+const VULKAN: Client = Client::Vulkan { minor: 0 };
+
+#[rustfmt::skip]
+pub const FLAGS: &[Flag<Args>] = &[
+    ("-V | -V<100>", "Write SPIR-V for Vulkan, to <stage>.spv by default", |a, v, _| a.client(VULKAN, v)),
+    ("-G | -G<100>", "Write SPIR-V for OpenGL", |a, v, _| a.client(Client::OpenGl, v)),
+    ("--client <vulkan100|opengl100>", "The same as -V or -G", |a, v, _| match v {
+        "vulkan100" => a.client(VULKAN, ""),
+        "opengl100" => a.client(Client::OpenGl, ""),
+        _ => Err("expected vulkan100 or opengl100".into()),
+    }),
+    ("--target-env <env>", "vulkan1.0 to vulkan1.4, opengl, or spirv1.0 to spirv1.6; may repeat", |a, v, _| a.target(v)),
+    ("-o <file>", "Where the module goes", |a, v, _| set(&mut a.output, Some(v.into()))),
+    ("-S <stage>", "The stage, whatever the file is called", |a, v, _| set(&mut a.stage, Some(flags::stage(v)?))),
+    ("-l", "Link the inputs", |a, _, _| set(&mut a.link, true)),
+    ("--validate-io", "Check the interfaces between stages", no_effect),
+    ("-D", "", no_hlsl),
+    ("-D<name[=value]> | --D <name[=value]> | --define-macro <name[=value]>", "Define a macro", |a, v, _| push(&mut a.options.glsl.macros, flags::definition(v))),
+    ("-U<name> | --U <name> | --undef-macro <name>", "Undefine a macro", |a, v, _| push(&mut a.options.glsl.macros, (v.into(), None))),
+    ("-P<text> | --P <text> | --p <text> | --preamble-text <text>", "A line to read after #version", |a, v, _| {
+        a.options.glsl.preamble.extend([v, "\n"]);
+        Ok(())
+    }),
+    ("-I<folder>", "Look for included files here too", |a, v, _| push(&mut a.include_folders, v.into())),
+    ("-d", "Without #version, assume 110 and not 100", |a, _, _| set(&mut a.options.glsl.default_version, parse_version("110")?)),
+    ("--glsl-version <version>", "Override #version, as in 450 or 310es", |a, v, _| set(&mut a.options.glsl.forced_version, Some(parse_version(v)?))),
+    ("-e <name> | --entry-point <name>", "The entry point's name in the module", |a, v, _| set(&mut a.options.entry_name, Some(v.into()))),
+    ("--source-entrypoint <name> | --sep <name>", "The function that is the entry point", |a, v, _| set(&mut a.options.glsl.entry_function, Some(v.into()))),
+    ("--keep-uncalled | --ku", "Link functions that nothing calls", |a, _, _| set(&mut a.options.glsl.keep_uncalled, true)),
+    ("-g | -gV | -gVS", "Keep source text, lines and local variables", |a, _, _| set(&mut a.options.debug, true)),
+    ("-r | --relaxed-errors", "Forgive what drivers commonly forgive", |a, _, _| set(&mut a.options.glsl.relaxed_errors, true)),
+    ("-R", "Accept default uniforms, atomic counters and gl_VertexID for Vulkan", |a, _, _| set(&mut a.relaxed, true)),
+    ("--set-default-uniform-block <name> <set> <binding> | --sdub <name> <set> <binding>", "With -R, the block of default uniforms", |a, v, w| set(&mut a.relaxed_blocks.uniform_block, Some((v.into(), w.number()?, w.number()?)))),
+    ("--set-atomic-counter-block <name> <set> | --sacb <name> <set>", "With -R, the blocks of atomic counters", |a, v, w| set(&mut a.relaxed_blocks.counter_block, Some((v.into(), w.number()?)))),
+    ("--set-block-backing <name> <uniform|buffer|push_constant>", "With -R, change a block's storage", |a, v, w| {
+        let backing = match &*w.text()? {
+            "uniform" => Backing::Uniform,
+            "buffer" => Backing::Buffer,
+            "push_constant" => Backing::PushConstant,
+            _ => return Err("expected uniform, buffer or push_constant".into()),
+        };
+        push(&mut a.relaxed_blocks.backings, (v.into(), backing))
+    }),
+    ("--auto-map-bindings | --auto-map-binding | --amb", "Number the resources that have no binding", |a, _, _| set(&mut a.options.glsl.numbering.auto_bindings, true)),
+    ("--auto-map-locations | --aml", "Number the inputs and outputs that have no location", |a, _, _| set(&mut a.options.glsl.numbering.auto_locations, true)),
+    ("--bindings-per-resource-type", "Number each class of resource from zero", |a, _, _| set(&mut a.options.glsl.numbering.bindings_per_class, true)),
+    ("--relax-set-binding-limits", "Allow any set and binding", |a, _, _| set(&mut a.options.glsl.numbering.unlimited, true)),
+    ("--uniform-base <location>", "The first automatic location of a uniform", |a, v, _| set(&mut a.options.glsl.numbering.uniform_base, flags::number(v)?)),
+    ("-u<name:location>", "The location of a uniform under --aml", |a, v, _| {
+        let (name, location) = v.split_once(':').ok_or("expected name:location")?;
+        push(&mut a.options.glsl.numbering.uniform_locations, (name.into(), flags::number(location)?))
+    }),
+    ("--resource-set-binding | --resource-set-bindings | --rsb", "[stage] set: the set of resources that name none", |a, _, w| push(&mut a.options.glsl.numbering.default_sets, (w.optional(Stage::from_suffix), w.number()?))),
+    ("--shift-sampler-binding | --shift-sampler-bindings | --ssb", "[stage] amount [set [amount set]...]: move the bindings of samplers", |a, _, w| a.shift(Class::Sampler, w)),
+    ("--shift-texture-binding | --shift-texture-bindings | --stb", "The same for textures", |a, _, w| a.shift(Class::Texture, w)),
+    ("--shift-image-binding | --shift-image-bindings | --sib", "The same for images", |a, _, w| a.shift(Class::Image, w)),
+    ("--shift-ubo-binding | --shift-ubo-bindings | --sub | --shift-cbuffer-binding | --shift-cbuffer-bindings | --scb | --shift-UBO-binding | --shift-UBO-bindings", "The same for uniform buffers", |a, _, w| a.shift(Class::UniformBuffer, w)),
+    ("--shift-ssbo-binding | --shift-ssbo-bindings | --sbb", "The same for storage buffers", |a, _, w| a.shift(Class::StorageBuffer, w)),
+    ("--shift-uav-binding | --shift-uav-bindings | --suavb", "The same for UAVs, which GLSL lacks", |a, _, w| a.shift(Class::Uav, w)),
+    ("--shift-combined-sampler-binding | --shift-combined-sampler-bindings | --scsb", "The same for combined image samplers", |a, _, w| a.shift(Class::CombinedSampler, w)),
+    ("--shift-as-binding | --shift-as-bindings | --sab", "The same for acceleration structures", |a, _, w| a.shift(Class::AccelerationStructure, w)),
+    ("--hlsl-offsets", "Pack block members as HLSL does", |a, _, _| set(&mut a.options.glsl.hlsl_offsets, true)),
+    ("--auto-sampled-textures", "Make textures combined image samplers, and drop samplers", |a, _, _| set(&mut a.options.glsl.combine_samplers, true)),
+    ("--nan-clamp", "min, max and clamp prefer the operand that is not NaN", |a, _, _| set(&mut a.options.glsl.nan_clamp, true)),
+    ("--discard-is-terminate", "discard ends the invocation", |a, _, _| set(&mut a.options.glsl.discard_terminates, true)),
+    ("--quiet", "Do not print the names of the inputs", |a, _, _| set(&mut a.quiet, true)),
+    ("-C | -t | --enhanced-msgs | --no-storage-format | --nsf | --error-column | -w | --suppress-warnings | -Od | -Os | --lto", "Accepted; no effect", no_effect),
+    ("-i | -m | -q | -E", "", unsupported),
+    ("-h | --help", "Print this text", |a, _, _| set(&mut a.help, true)),
+];
