@@ -3,15 +3,17 @@
 use glisten_caps::{GlslExtension::*, Stages};
 use glisten_grammar::Decoration;
 
-use super::numeric_types;
+use super::opaque_types::type_word;
 use crate::dialect::{Gate, NEVER};
-use crate::tree::{Precision, Storage, Ty};
+use crate::tree::{Precision, Storage, Template, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Word {
     Identifier,
     Keyword(Keyword),
     Type(Ty),
+    /// A type's name that parameters follow.
+    Template(Template),
     Storage(Storage),
     Precision(Precision),
     Flag(Flag),
@@ -92,7 +94,7 @@ macro_rules! words {
         pub fn classify(name: &str) -> Option<(Word, &'static Gate)> {
             match name {
                 $($($name)|+ => Some(($word, &const { $gate })),)*
-                _ => flag(name).or_else(|| numeric_types::parse(name).map(|(shape, gate)| (Word::Type(Ty::Numeric(shape)), gate))),
+                _ => flag(name).or_else(|| type_word(name)),
             }
         }
     };

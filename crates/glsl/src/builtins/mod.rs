@@ -5,6 +5,7 @@ mod functions;
 mod keywords;
 mod layouts;
 mod numeric_types;
+mod opaque_types;
 mod signature;
 mod variables;
 
@@ -12,5 +13,6 @@ pub use functions::overloads;
 pub use keywords::{Flag, Keyword, Word, classify};
 pub use layouts::{Layout, LayoutEffect, Places};
 pub use numeric_types::{Conversion, arithmetic_gate, conversion, literal_suffix, spell_numeric};
+pub use opaque_types::{fixed_name, spell_opaque};
 pub use signature::{Arg, Builtin, Form, Mode};
 pub use variables::variable;

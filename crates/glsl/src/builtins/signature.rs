@@ -225,6 +225,16 @@ impl Builtin {
         generic
     }
 
+    /// Whether the result is `highp` whatever the arguments are.
+    pub fn is_high_precision(&self) -> bool {
+        let op = self.ops[0];
+        (Op::ImageQuerySizeLod..=Op::ImageQuerySamples).contains(&op)
+            || matches!(op, Op::FrexpStruct | Op::Ldexp)
+            || (Op::PackSnorm4x8..=Op::UnpackDouble2x32).contains(&op)
+            || matches!(op, Op::Bitcast | Op::BitReverse | Op::IAddCarry | Op::ISubBorrow)
+            || self.name.starts_with("imageAtomic")
+    }
+
     /// The op for a call with these argument types.
     pub fn op_for(&self, args: &[Ty]) -> Op {
         self.ops[match self.infer(args).scalar.class() {

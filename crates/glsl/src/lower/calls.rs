@@ -43,15 +43,21 @@ impl Lowering<'_, '_> {
 
     pub(super) fn call(&mut self, id: FunctionId, args: &[ExprId]) -> Option<Value> {
         let function = &self.program.functions[id];
-        let mut operands: Operands = [Operand::Func(self.shared.function(self.b.module, id))][..].into();
-        let mut copies = Vec::new();
+        let (mut operands, mut handles, mut copies) =
+            (Operands::new(), SmallVec::<[Type; 2]>::new(), Vec::new());
         for (&arg, param) in args.iter().zip(function.params.iter().map(|&param| &self.program.vars[param])) {
             operands.push(Operand::Value(match param.qualifiers.storage {
+                _ if self.program.types.has_opaque(param.ty) => {
+                    let pointer = self.pointer(arg);
+                    handles.push(self.b.type_of(pointer));
+                    pointer
+                }
                 Storage::Out => self.stand_in(arg, param.ty, Mode::Out, &mut copies),
                 Storage::InOut => self.stand_in(arg, param.ty, Mode::InOut, &mut copies),
                 _ => self.value(arg),
             }));
         }
+        operands.insert(0, Operand::Func(self.shared.function(self.b.module, id, &handles)));
         let ty = self.plain(function.result);
         let result = self.b.inst(Op::FunctionCall, ty, operands);
         self.copy_out(copies);

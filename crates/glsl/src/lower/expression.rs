@@ -24,7 +24,9 @@ impl Lowering<'_, '_> {
             return Some(constant.into());
         }
         let outer = std::mem::replace(&mut self.b.span, span);
+        let first = self.b.func.insts.next_id();
         let value = self.compute(id, kind, ty);
+        self.qualify(id, first, value);
         // A statement keeps the place of its last expression; an operand gives its user's back.
         self.b.span = if self.operand_depth > 0 { outer } else { span };
         value
@@ -36,7 +38,12 @@ impl Lowering<'_, '_> {
             ExprKind::Error | ExprKind::Const(_) => {
                 unreachable!("only a checked program is lowered, and constants need no code")
             }
-            ExprKind::Var(_) | ExprKind::Member(..) | ExprKind::Index(..) | ExprKind::Swizzle(..) => {
+            ExprKind::String(_) | ExprKind::Function(_) => None,
+            ExprKind::Var(_)
+            | ExprKind::Member(..)
+            | ExprKind::Index(..)
+            | ExprKind::Swizzle(..)
+            | ExprKind::Deref(_) => {
                 let place = self.place(id);
                 Some(self.read(&place, ty))
             }

@@ -68,7 +68,7 @@ impl Shared<'_> {
                 let (definition, extent) = self.lay_out_struct(module, id, rules, &Qualifiers::default());
                 *self.laid_out.entry((id, rules)).or_insert((module.types.add_struct(definition), extent))
             }),
-            Ty::Error | Ty::Void => unreachable!("the checker refuses such members"),
+            _ => self.lay_out_leaf(module, ty, rules.packing),
         }
     }
 

@@ -3,10 +3,12 @@
 mod calls;
 mod construct;
 mod expression;
+mod facts;
 mod globals;
 mod memory_layout;
 mod operation;
 mod place;
+mod references;
 mod statement;
 
 pub use calls::Call;
@@ -37,15 +39,17 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
         options,
         diagnostics,
         bindings: program.vars.table(None),
-        functions: program.functions.table(None),
+        functions: HashMap::default(),
+        facts: facts::Facts::of(program),
         pending: Vec::new(),
         laid_out: HashMap::default(),
         tables: HashMap::default(),
     };
+    shared.define_references(&mut module);
     let interface = globals::declare(&mut shared, &mut module);
-    let function = shared.function(&mut module, program.entry.expect("the program is linked"));
-    while let Some((source, id)) = shared.pending.pop() {
-        module.functions[id] = statement::lower_function(&mut shared, &mut module, source);
+    let function = shared.function(&mut module, program.entry.expect("the program is linked"), &[]);
+    while let Some(((source, handles), id)) = shared.pending.pop() {
+        module.functions[id] = statement::lower_function(&mut shared, &mut module, source, &handles);
     }
     describe(&shared, &mut module, function, interface);
     module
@@ -83,25 +87,30 @@ enum Binding {
     Value(Value),
 }
 
+/// A function with the pointer types of its opaque arguments. These hold storage classes and image
+/// formats, which GLSL's types do not, so a function is lowered once for each list of them.
+type Instance = (FunctionId, ir::SmallVec<[ir::Type; 2]>);
+
 /// What the lowering of all functions shares.
 struct Shared<'a> {
     program: &'a Program,
     options: &'a LowerOptions,
     diagnostics: &'a mut Vec<Diagnostic>,
     bindings: SideTable<VarId, Option<Binding>>,
-    functions: SideTable<FunctionId, Option<FuncId>>,
+    functions: HashMap<Instance, FuncId>,
+    facts: facts::Facts,
     /// Functions that are called and not yet lowered.
-    pending: Vec<(FunctionId, FuncId)>,
+    pending: Vec<(Instance, FuncId)>,
     laid_out: HashMap<(StructId, memory_layout::Rules), (ir::Type, ir::layout::Layout)>,
     /// The variable that holds a constant, so that it can be indexed at run time.
     tables: HashMap<ConstId, GlobalId>,
 }
 
 impl Shared<'_> {
-    fn function(&mut self, module: &mut Module, source: FunctionId) -> FuncId {
-        *self.functions[source].get_or_insert_with(|| {
+    fn function(&mut self, module: &mut Module, source: FunctionId, handles: &[ir::Type]) -> FuncId {
+        *self.functions.entry((source, handles.into())).or_insert_with_key(|instance| {
             let id = module.functions.push(ir::Function::default());
-            self.pending.push((source, id));
+            self.pending.push((instance.clone(), id));
             id
         })
     }

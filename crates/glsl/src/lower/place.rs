@@ -23,6 +23,7 @@ impl Lowering<'_, '_> {
             ExprKind::Var(var) => {
                 whole(self.shared.bindings[var].expect("a variable is declared before its use"))
             }
+            ExprKind::Deref(reference) => whole(Binding::Pointer(self.value(reference))),
             ExprKind::Member(base, index) => {
                 let mut place = self.place(base);
                 place.indices.push(self.u32(index));
@@ -103,7 +104,7 @@ impl Lowering<'_, '_> {
                 [value.into(); 2].into_iter().chain(picked).collect(),
             );
         }
-        self.relayout(value, ty)
+        if self.b.module.types.is_handle(ty) { value } else { self.relayout(value, ty) }
     }
 
     fn load(&mut self, base: Value, indices: &[Value]) -> Value {

@@ -5,7 +5,12 @@ use glisten_ir::{self as ir, Builder, Case, ConstructKind, Module, Op, Target, T
 use super::{Binding, Lowering, Shared};
 use crate::tree::*;
 
-pub(super) fn lower_function(shared: &mut Shared, module: &mut Module, id: FunctionId) -> ir::Function {
+pub(super) fn lower_function(
+    shared: &mut Shared,
+    module: &mut Module,
+    id: FunctionId,
+    handles: &[Type],
+) -> ir::Function {
     let program = shared.program;
     let source = &program.functions[id];
     let result = program.types.plain(module, source.result);
@@ -20,7 +25,13 @@ pub(super) fn lower_function(shared: &mut Shared, module: &mut Module, id: Funct
         continue_to: Target::Unreachable,
         operand_depth: 0,
     };
-    source.params.iter().for_each(|&param| this.parameter(param));
+    let mut handles = handles.iter().copied();
+    for &param in &source.params {
+        this.parameter(
+            param,
+            program.types.has_opaque(program.vars[param].ty).then(|| handles.next()).flatten(),
+        );
+    }
     if program.entry == Some(id) {
         this.initialize_globals();
     }
@@ -33,16 +44,16 @@ pub(super) fn lower_function(shared: &mut Shared, module: &mut Module, id: Funct
 }
 
 impl Lowering<'_, '_> {
-    fn parameter(&mut self, id: VarId) {
+    fn parameter(&mut self, id: VarId, handle: Option<Type>) {
         let var = &self.program.vars[id];
         let ty = self.plain(var.ty);
-        let by_value = var.qualifiers.storage == Storage::In;
+        let by_value = var.qualifiers.storage == Storage::In && handle.is_none();
         let ty = if by_value {
             ty
         } else {
             self.b.module.types.pointer(glisten_grammar::StorageClass::Function, ty)
         };
-        let param = self.b.param(ty);
+        let param = self.b.param(handle.unwrap_or(ty));
         self.b.func.insts[param].name = var.name;
         if by_value {
             self.bind(id, Some(Value::Inst(param)));

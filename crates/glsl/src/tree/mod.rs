@@ -1,12 +1,20 @@
 //! The checked tree. Every expression has its type, and every implicit conversion is a node.
 
+#[allow(dead_code)]
+mod generic;
+#[allow(dead_code)]
+mod opaque;
+mod paths;
 mod qualifiers;
+#[allow(dead_code)]
 mod types;
 
+pub use generic::*;
 use glisten_base::{Arena, Interner, Span, Symbol, id_type};
 use glisten_caps::Stage;
 use glisten_grammar::{BuiltIn, ExecutionMode};
 use glisten_ir::{Attributes, ConstId, Module, Op};
+pub use opaque::*;
 pub use qualifiers::*;
 pub use types::*;
 
@@ -163,6 +171,14 @@ pub enum ExprKind {
     Builtin(&'static Builtin, ExprList),
     /// `.length()` of a run-time array.
     RuntimeLength(ExprId),
+    /// The block that a buffer reference points to.
+    #[allow(dead_code)]
+    Deref(ExprId),
+    #[allow(dead_code)]
+    String(Symbol),
+    /// A function's name as an argument.
+    #[allow(dead_code)]
+    Function(FunctionId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,11 +3,16 @@
 use glisten_base::{Arena, Span, Symbol, UniqueArena, id_type};
 use glisten_ir::{self as ir, ConstId, Module, Scalar, Shape, TypeKind};
 
-use super::{Program, Qualifiers};
+use glisten_grammar::{ImageFormat, StorageClass};
+
+use super::{Generic, Image, Opaque, Program, Qualifiers, Template};
+use crate::builtins::{self, Word};
 
 id_type! {
     pub struct ArrayId;
     pub struct StructId;
+    pub struct ReferenceId;
+    pub struct GenericId;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +24,16 @@ pub enum Ty {
     Array(ArrayId),
     /// A struct or a block.
     Struct(StructId),
+    Opaque(Opaque),
+    /// The address of a `buffer_reference` block.
+    Reference(ReferenceId),
+    Generic(GenericId),
+    /// Spelled out by `spirv_type`.
+    Spirv(ir::Type),
+    /// Of a string literal.
+    String,
+    /// Of a function's name as an argument.
+    Function,
 }
 
 impl Ty {
@@ -36,6 +51,10 @@ impl Ty {
 
     pub const fn shape(self) -> Option<Shape> {
         if let Ty::Numeric(shape) = self { Some(shape) } else { None }
+    }
+
+    pub const fn image(self) -> Option<Image> {
+        if let Ty::Opaque(Opaque::Image(image)) = self { Some(image) } else { None }
     }
 
     pub fn is_integer_scalar(self) -> bool {
@@ -67,8 +86,20 @@ pub struct Field {
     pub span: Span,
 }
 
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub name: Symbol,
+    /// `None` while it is only declared forward.
+    pub block: Option<StructId>,
+    pub qualifiers: Qualifiers,
+    /// A pointer to a struct whose members lowering fills in.
+    pub plain: ir::Type,
+}
+
 #[derive(Default)]
 pub struct Types {
+    pub references: Arena<ReferenceId, Reference>,
+    pub generics: UniqueArena<GenericId, Generic>,
     pub arrays: UniqueArena<ArrayId, Array>,
     pub structs: Arena<StructId, Struct>,
 }
@@ -84,6 +115,21 @@ impl Types {
 
     pub fn as_struct(&self, ty: Ty) -> Option<&Struct> {
         if let Ty::Struct(id) = ty { Some(&self.structs[id]) } else { None }
+    }
+
+    pub fn as_generic(&self, ty: Ty) -> Option<&Generic> {
+        if let Ty::Generic(id) = ty { Some(&self.generics[id]) } else { None }
+    }
+
+    /// Whether the type itself names a resource, and so has no value that could be copied.
+    pub fn is_opaque(&self, ty: Ty) -> bool {
+        matches!(ty, Ty::Opaque(_))
+            || self.as_generic(ty).is_some_and(|generic| generic.template == Template::Tensor)
+    }
+
+    #[inline]
+    pub fn has_opaque(&self, ty: Ty) -> bool {
+        ty.shape().is_none() && self.contains(ty, &|ty| self.is_opaque(ty))
     }
 
     pub fn without_arrays(&self, mut ty: Ty) -> Ty {
@@ -113,6 +159,7 @@ impl Types {
             Ty::Numeric(shape) if !shape.is_scalar() => Some(Ty::Numeric(shape.element())),
             Ty::Array(id) => Some(self.arrays[id].element),
             Ty::Struct(id) => self.structs[id].fields.get(index).map(|field| field.ty),
+            Ty::Generic(id) => self.generics[id].element().map(Ty::scalar),
             _ => None,
         }
     }
@@ -120,11 +167,20 @@ impl Types {
     /// The IR type of values of `ty`.
     #[inline]
     pub fn plain(&self, module: &mut Module, ty: Ty) -> ir::Type {
+        ty.shape().map_or_else(|| self.with_format(module, ty, ImageFormat::Unknown), Shape::ty)
+    }
+
+    /// The IR type of a variable whose layout gives its storage images a format.
+    pub fn with_format(&self, module: &mut Module, ty: Ty, format: ImageFormat) -> ir::Type {
         match ty {
-            Ty::Error | Ty::Void => ir::Type::VOID,
+            Ty::Error | Ty::Void | Ty::String | Ty::Function => ir::Type::VOID,
+            Ty::Opaque(opaque) => opaque.ir_type(&mut module.types, format),
+            Ty::Reference(id) => self.references[id].plain,
+            Ty::Generic(id) => self.generics[id].ir_type(&mut module.types),
+            Ty::Spirv(ty) => ty,
             Ty::Numeric(shape) => shape.ty(),
             Ty::Array(id) => {
-                let element = self.plain(module, self.arrays[id].element);
+                let element = self.with_format(module, self.arrays[id].element, format);
                 module.types.intern(TypeKind::Array { element, length: self.arrays[id].length, stride: None })
             }
             Ty::Struct(id) => self.structs[id].plain,
@@ -148,10 +204,33 @@ impl Program {
         Ty::Struct(self.types.structs.push(Struct { name, fields, is_block, plain }))
     }
 
+    /// A reference type whose block is yet to be defined.
+    pub(crate) fn add_reference(&mut self, name: Symbol, qualifiers: Qualifiers) -> ReferenceId {
+        let pointee = self.module.types.add_struct(ir::Struct { name: Some(name), ..Default::default() });
+        let plain = self.module.types.pointer(StorageClass::PhysicalStorageBuffer, pointee);
+        self.types.references.push(Reference { name, block: None, qualifiers, plain })
+    }
+
+    fn spell_generic(&self, generic: &Generic) -> String {
+        let component = generic.component.map(|scalar| self.spell(Ty::scalar(scalar)));
+        let args = generic
+            .args
+            .iter()
+            .map(|&arg| self.module.default_number(arg).map_or("?".into(), |n| n.to_string()));
+        let name = builtins::fixed_name(Word::Template(generic.template)).unwrap_or_default();
+        format!("{name}<{}>", component.into_iter().chain(args).collect::<Vec<_>>().join(", "))
+    }
+
     /// A type as GLSL spells it.
     pub(crate) fn spell(&self, ty: Ty) -> String {
         let mut text = match self.types.without_arrays(ty) {
-            Ty::Numeric(shape) => crate::builtins::spell_numeric(shape),
+            Ty::Numeric(shape) => builtins::spell_numeric(shape),
+            Ty::Opaque(opaque) => builtins::spell_opaque(opaque),
+            Ty::Reference(id) => self.name(self.types.references[id].name).into(),
+            Ty::Generic(id) => self.spell_generic(&self.types.generics[id]),
+            Ty::Spirv(_) => "spirv_type".into(),
+            Ty::String => "string".into(),
+            Ty::Function => "function".into(),
             Ty::Struct(id) => self.types.structs[id].name.map_or("struct", |name| self.name(name)).into(),
             Ty::Void => "void".into(),
             Ty::Error | Ty::Array(_) => "?".into(),

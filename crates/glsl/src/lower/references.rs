@@ -1,0 +1,45 @@
+//! Buffer references: the blocks that they point to, and their place in other blocks.
+
+use glisten_grammar::Decoration;
+use glisten_ir::layout::{Layout as Extent, Packing};
+use glisten_ir::{self as ir, Module, TypeKind};
+
+use super::Shared;
+use crate::tree::*;
+
+impl Shared<'_> {
+    /// Fills in the struct that each reference type points to.
+    pub(super) fn define_references(&mut self, module: &mut Module) {
+        for reference in self.program.types.references.values() {
+            let pointee = module.types.as_pointer(reference.plain).map(|(_, ty)| module.types.kind(ty));
+            if let (Some(block), Some(TypeKind::Struct(target))) = (reference.block, pointee) {
+                let mut definition = self.lay_out_block(module, block, &reference.qualifiers);
+                definition.decorations.add(Decoration::Block, &[]);
+                module.types.structs[target] = definition;
+            }
+        }
+    }
+
+    /// The layout of a block's member that is neither numeric nor an aggregate.
+    pub(super) fn lay_out_leaf(
+        &mut self,
+        module: &mut Module,
+        ty: Ty,
+        packing: Packing,
+    ) -> (ir::Type, Extent) {
+        let types = &self.program.types;
+        let vector = types.as_generic(ty).filter(|generic| generic.is_vector());
+        let extent = match vector
+            .and_then(|vector| vector.component.zip(module.default_number(vector.args[0])))
+        {
+            Some((scalar, count)) => {
+                let bytes = u64::from(scalar.bytes());
+                let aligned =
+                    if packing == Packing::Scalar { 1 } else { count.bits.clamp(1, 4).next_power_of_two() };
+                Extent { size: bytes * count.bits, align: bytes * aligned }
+            }
+            None => Extent { size: 8, align: 8 },
+        };
+        (types.plain(module, ty), extent)
+    }
+}

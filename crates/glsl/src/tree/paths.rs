@@ -1,0 +1,59 @@
+//! Walks from an expression to its operands, and from a part to the variable that holds it.
+
+use glisten_ir::{SmallVec, smallvec};
+
+use super::*;
+
+impl Program {
+    pub(crate) fn operands(&self, id: ExprId) -> SmallVec<[ExprId; 4]> {
+        use ExprKind::*;
+        match self.exprs[id].kind {
+            Member(a, _) | Swizzle(a, _) | Unary(_, a) | Convert(a) | RuntimeLength(a) | Deref(a) => {
+                smallvec![a]
+            }
+            Index(a, b)
+            | Binary(_, a, b)
+            | Sequence(a, b)
+            | Equal { left: a, right: b, .. }
+            | ShortCircuit { left: a, right: b, .. }
+            | Assign { target: a, value: b, .. } => smallvec![a, b],
+            Conditional { condition, yes, no } => smallvec![condition, yes, no],
+            Construct(args) | Call(_, args) | Builtin(_, args) => self.list(args).into(),
+            Error | Const(_) | Var(_) | String(_) | Function(_) => SmallVec::new(),
+        }
+    }
+
+    /// An expression, then each one that it is a part of.
+    pub(crate) fn containers(&self, id: ExprId) -> impl Iterator<Item = ExprKind> + '_ {
+        std::iter::successors(Some(self.exprs[id].kind), |kind| match *kind {
+            ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::Swizzle(base, _) => {
+                Some(self.exprs[base].kind)
+            }
+            _ => None,
+        })
+    }
+
+    /// The variable that an expression is a part of.
+    pub(crate) fn root(&self, id: ExprId) -> Option<VarId> {
+        if let ExprKind::Var(var) = self.containers(id).last()? { Some(var) } else { None }
+    }
+
+    /// The qualifiers of each member on the way to an expression, then of its variable or referenced block.
+    pub(crate) fn qualifiers_of(&self, id: ExprId) -> impl Iterator<Item = &Qualifiers> {
+        self.containers(id).filter_map(|kind| match kind {
+            ExprKind::Var(var) => Some(&self.vars[var].qualifiers),
+            ExprKind::Member(base, index) => {
+                Some(&self.types.as_struct(self.exprs[base].ty)?.fields[index as usize].qualifiers)
+            }
+            ExprKind::Deref(pointer) => match self.exprs[pointer].ty {
+                Ty::Reference(reference) => Some(&self.types.references[reference].qualifiers),
+                _ => None,
+            },
+            _ => None,
+        })
+    }
+
+    pub(crate) fn is_qualified(&self, id: ExprId, flag: Flag) -> bool {
+        self.qualifiers_of(id).any(|qualifiers| qualifiers.has(flag))
+    }
+}
