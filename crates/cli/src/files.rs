@@ -3,16 +3,34 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
+use glisten_driver::Input;
+
 use crate::report::{Failure, Outcome};
 
 pub fn read(path: &Path) -> Outcome<Vec<u8>> {
+    read_or_explain(path).map_err(Failure::Other)
+}
+
+pub fn read_glsl(name: &str) -> Outcome<Input> {
+    if name.ends_with(".hlsl") {
+        return Err(Failure::other(format!("{name}: HLSL input is not supported")));
+    }
+    let text = glisten_base::decode(&read(Path::new(name))?);
+    Ok(Input { name: if name == "-" { "<stdin>" } else { name }.into(), text })
+}
+
+pub fn read_or_explain(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     let result = if path == Path::new("-") {
         std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
     } else {
         std::fs::read(path)
     };
-    result.map_err(|error| Failure::other(format!("cannot read {}: {error}", path.display())))
+    result.map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
+pub fn print(text: &str) -> Outcome {
+    write(Path::new("-"), text.as_bytes())
 }
 
 /// Writes a file whole or not at all.

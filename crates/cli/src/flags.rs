@@ -2,7 +2,9 @@
 //! that may be left out) is neither POSIX's nor GNU's, so no argument library fits it.
 
 use std::collections::VecDeque;
+use std::ffi::OsString;
 use std::fmt::Write;
+use std::path::Path;
 use std::str::FromStr;
 
 use glisten_caps::Stage;
@@ -62,6 +64,21 @@ pub fn parse<T>(
         value.and_then(|value| apply(state, &value, &mut words)).map_err(|why| format!("{word}: {why}"))?;
     }
     Ok(())
+}
+
+pub fn unicode(words: impl IntoIterator<Item = OsString>) -> Result<Vec<String>, String> {
+    let refuse = |word: OsString| format!("'{}' is not Unicode", word.display());
+    words.into_iter().map(|word| word.into_string().map_err(refuse)).collect()
+}
+
+/// Cuts text into words as a shell would.
+pub fn split(text: &str) -> Result<Vec<String>, String> {
+    shlex::split(text).ok_or_else(|| "a quotation is not closed".into())
+}
+
+/// The text of a file that an argument names.
+pub fn file_text(path: &Path) -> Result<std::sync::Arc<str>, String> {
+    crate::files::read_or_explain(path).map(|bytes| glisten_base::decode(&bytes))
 }
 
 pub fn help<T>(usage: &str, table: &[Flag<T>]) -> String {

@@ -4,13 +4,19 @@ mod compile;
 mod files;
 mod flags;
 mod glslang;
+mod output;
+#[allow(dead_code)]
 mod report;
+#[allow(dead_code)]
 mod source_flags;
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use report::{Failure, Outcome};
+use compile::Identity;
+use report::Failure;
 
 /// Compiles shaders, and runs them without a GPU.
 #[derive(Parser)]
@@ -23,19 +29,34 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Compile GLSL to SPIR-V, with glslc's flags
-    Compile(compile::Args),
+    Compile(Foreign),
+    /// Check or compile GLSL, with glslangValidator's flags, messages and exit statuses
+    Glslang(Foreign),
+}
+
+/// Arguments in another tool's syntax, which its own table reads.
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+struct Foreign {
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+    words: Vec<OsString>,
 }
 
 fn main() -> ExitCode {
-    if std::env::args().nth(1).is_some_and(|word| word == "glslang") {
-        let run = || glslang::main(std::env::args().skip(2).collect());
-        return glisten_driver::with_deep_stack(run).unwrap_or(ExitCode::FAILURE);
+    glisten_driver::with_deep_stack(dispatch)
+        .unwrap_or_else(|error| report::exit_code(Err(Failure::other(error))))
+}
+
+fn dispatch() -> ExitCode {
+    let mut words = std::env::args_os();
+    let program = words.next().unwrap_or_default();
+    match Path::new(&program).file_stem().and_then(|name| name.to_str()) {
+        Some("glslc") => return compile::main(words, Identity::Glslc),
+        Some("glslang" | "glslangValidator") => return glslang::main(words),
+        _ => {}
     }
-    let command = Cli::parse().command;
-    let run = || match command {
-        Command::Compile(args) => compile::run(&args),
-    };
-    let outcome: Outcome =
-        glisten_driver::with_deep_stack(run).unwrap_or_else(|error| Err(Failure::other(error)));
-    report::exit_code(outcome)
+    match Cli::parse().command {
+        Command::Compile(args) => compile::main(args.words, Identity::Glisten),
+        Command::Glslang(args) => glslang::main(args.words),
+    }
 }

@@ -26,15 +26,20 @@ impl Failure {
 }
 
 pub fn exit_code(outcome: Outcome) -> ExitCode {
-    ExitCode::from(match outcome {
+    ExitCode::from(status("glisten", outcome))
+}
+
+/// Reports a failure that has not been reported, in the name of `program`, and gives the exit status.
+pub fn status(program: &str, outcome: Outcome) -> u8 {
+    match outcome {
         Ok(()) => 0,
         Err(Failure::Shader) => 1,
         Err(Failure::Unsupported) => 2,
         Err(Failure::Other(message)) => {
-            print_error(&format!("glisten: error: {message}\n"));
+            print_error(&format!("{program}: error: {message}\n"));
             2
         }
-    })
+    }
 }
 
 /// With standard error closed there is nobody left to tell, so a failure to write is dropped.
@@ -42,11 +47,54 @@ pub fn print_error(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
 }
 
+/// Whose messages to imitate.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Style {
+    /// `file:line:column: error: text`
+    Glisten,
+    /// `file:line: error: text`
+    Glslc,
+    /// `ERROR: file:line: text`
+    Glslang { columns: bool },
+}
+
+/// What becomes of warnings. Where several are asked for, the greatest wins.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Warnings {
+    #[default]
+    Shown,
+    Fatal,
+    Hidden,
+}
+
+impl Warnings {
+    pub fn apply(self, diagnostics: &mut Vec<Diagnostic>) {
+        diagnostics.retain(|diagnostic| self != Warnings::Hidden || diagnostic.severity != Severity::Warning);
+        for diagnostic in diagnostics.iter_mut().filter(|_| self == Warnings::Fatal) {
+            diagnostic.severity = diagnostic.severity.max(Severity::Error);
+        }
+    }
+}
+
 /// Prints diagnostics, and fails if any is an error. Those without a place are put on `input`.
 pub fn diagnostics(input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -> Outcome {
+    styled(Style::Glisten, input, sources, diagnostics)
+}
+
+pub fn styled(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -> Outcome {
     let Some(worst) = diagnostics.iter().map(|diagnostic| diagnostic.severity).max() else { return Ok(()) };
-    let mut printer =
-        Printer { input, sources, snippets: std::io::stderr().is_terminal(), text: String::new() };
+    print_error(&render(style, input, sources, diagnostics));
+    match worst {
+        Severity::Warning => Ok(()),
+        Severity::Error => Err(Failure::Shader),
+        Severity::Unsupported => Err(Failure::Unsupported),
+    }
+}
+
+pub fn render(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -> String {
+    let snippets = style == Style::Glisten && std::io::stderr().is_terminal();
+    let mut printer = Printer { style, input, sources, snippets, text: String::new() };
+    let warnings = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning).count();
     for diagnostic in diagnostics {
         let (label, level) = if diagnostic.severity == Severity::Warning {
             ("warning", Level::WARNING)
@@ -57,15 +105,26 @@ pub fn diagnostics(input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -
         printer.origins(diagnostic.span);
         diagnostic.notes.iter().for_each(|note| printer.line(note.span, "note", Level::NOTE, &note.message));
     }
-    print_error(&printer.text);
-    match worst {
-        Severity::Warning => Ok(()),
-        Severity::Error => Err(Failure::Shader),
-        Severity::Unsupported => Err(Failure::Unsupported),
+    printer.text + &summary(style, warnings, diagnostics.len() - warnings)
+}
+
+fn summary(style: Style, warnings: usize, errors: usize) -> String {
+    match style {
+        Style::Glslc => {
+            let counts = [(warnings, "warning"), (errors, "error")].into_iter().filter(|count| count.0 > 0);
+            let counts: Vec<_> =
+                counts.map(|(n, what)| format!("{n} {what}{}", if n > 1 { "s" } else { "" })).collect();
+            format!("{} generated.\n", counts.join(" and "))
+        }
+        Style::Glslang { .. } if errors > 0 => {
+            format!("ERROR: {errors} compilation errors.  No code generated.\n")
+        }
+        _ => String::new(),
     }
 }
 
 struct Printer<'a> {
+    style: Style,
     input: &'a str,
     sources: &'a Sources,
     /// Whether to show source lines, carets and colour.
@@ -75,12 +134,20 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     fn line(&mut self, span: Span, label: &str, level: Level, message: &str) {
-        let Some(place) = self.sources.locate(span) else {
-            let _ = writeln!(self.text, "{}: {label}: {message}", self.input);
-            return;
+        let place = self.sources.locate(span);
+        let prefix = match (place, self.style) {
+            (Some(at), Style::Glisten | Style::Glslang { columns: true }) => {
+                format!("{}:{}:{}: ", at.name, at.line, at.column)
+            }
+            (Some(at), _) => format!("{}:{}: ", at.name, at.line),
+            (None, Style::Glslang { .. }) => String::new(),
+            (None, _) => format!("{}: ", self.input),
         };
-        let _ = writeln!(self.text, "{}:{}:{}: {label}: {message}", place.name, place.line, place.column);
-        if self.snippets {
+        let _ = match self.style {
+            Style::Glslang { .. } => writeln!(self.text, "{}: {prefix}{message}", label.to_uppercase()),
+            _ => writeln!(self.text, "{prefix}{label}: {message}"),
+        };
+        if let Some(place) = place.filter(|_| self.snippets) {
             let file = &self.sources.files[place.file];
             let line_start = file.physical_line(span.start).1;
             let line = file.text[line_start..].lines().next().unwrap_or("");

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use glisten_caps::{Client, Stage};
+use glisten_caps::Client;
 use glisten_driver::{Compilation, FileIncluder, Input, Options};
 use glisten_glsl::Version;
 use glisten_ir::Module;
 
-use crate::report::{Failure, Outcome};
+use crate::report::Outcome;
+use crate::{compile, flags};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct SourceFlags {
@@ -26,9 +27,14 @@ pub struct SourceFlags {
     /// Keep source text, lines and local variables in the module
     #[arg(short = 'g')]
     debug: bool,
-    /// auto-bind-uniforms or auto-map-locations
-    #[arg(short = 'f', value_name = "FEATURE", value_parser = ["auto-bind-uniforms", "auto-map-locations"])]
+    /// One of the -f flags of `compile`, such as -fshader-stage=compute or -fauto-bind-uniforms
+    #[arg(short = 'f', value_name = "FLAG", value_parser = parse_feature)]
     features: Vec<String>,
+}
+
+fn parse_feature(text: &str) -> Result<String, String> {
+    let word = format!("-f{text}");
+    compile::Args::default().read(vec![word.clone()]).map(|()| word)
 }
 
 pub fn parse_client(text: &str) -> Result<Client, &'static str> {
@@ -43,7 +49,7 @@ pub fn parse_client(text: &str) -> Result<Client, &'static str> {
 /// A version and a profile in one word, such as `450core`.
 pub fn parse_version(text: &str) -> Result<Version, String> {
     let (number, profile) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    Version::new(crate::flags::number(number)?, Some(profile).filter(|profile| !profile.is_empty()))
+    Version::new(flags::number(number)?, Some(profile).filter(|profile| !profile.is_empty()))
 }
 
 pub fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
@@ -54,16 +60,17 @@ pub fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
 }
 
 impl SourceFlags {
+    fn features(&self) -> compile::Args {
+        let mut args = compile::Args::default();
+        args.read(self.features.clone()).expect("each flag was read once before");
+        args
+    }
+
     pub fn options(&self, default_client: Client) -> Options {
-        let mut options = Options { debug: self.debug, ..Options::default() };
-        options.glsl.spirv_version = self.target_spv;
-        options.glsl.numbering.auto_bindings = self.features.iter().any(|f| f == "auto-bind-uniforms");
-        options.glsl.numbering.auto_locations = self.features.iter().any(|f| f == "auto-map-locations");
+        let mut options = Options { debug: self.debug, ..self.features().options };
         options.glsl.client = Some(self.target_env.unwrap_or(default_client));
-        for define in &self.defines {
-            let (name, value) = define.split_once('=').unwrap_or((define, ""));
-            options.glsl.macros.push((name.into(), Some(value.into())));
-        }
+        options.glsl.spirv_version = self.target_spv;
+        options.glsl.macros.extend(self.defines.iter().map(|text| flags::definition(text)));
         options
     }
 
@@ -75,15 +82,9 @@ impl SourceFlags {
         bytes: &[u8],
         options: &Options,
     ) -> Outcome<Option<Module>> {
-        let name = path.to_string_lossy();
-        let stage = Stage::from_file_name(&name)
-            .ok_or_else(|| Failure::other(format!("{name}: the file's name does not tell its stage")))?;
-        let unit = Input { name: name.into(), text: glisten_base::decode(bytes) };
-        Ok(compilation.glsl_to_ir(
-            &[unit],
-            stage,
-            options,
-            &FileIncluder { folders: self.include_folders.clone() },
-        ))
+        let unit = Input { name: path.to_string_lossy().into(), text: glisten_base::decode(bytes) };
+        let includer = FileIncluder { folders: self.include_folders.clone() };
+        let stage = self.features().stage.map_or_else(|| compile::stage_of(&unit, options, &includer), Ok)?;
+        Ok(compilation.glsl_to_ir(&[unit], stage, options, &includer))
     }
 }

@@ -2,28 +2,14 @@
 
 use std::sync::Arc;
 
-use glisten_base::{Diagnostic, Sources, Span, has_errors};
+use glisten_base::{Diagnostic, FileId, Sources, Span, has_errors};
 use glisten_caps::{Profile, Stage};
-use glisten_glsl::{self as glsl, Includer, LowerOptions, Program, Session};
+use glisten_glsl::{self as glsl, Includer, Listing, LowerOptions, Program, Session};
 use glisten_ir::Module;
 use glisten_ir::analysis::needs::needs;
 use glisten_spirv::WriteOptions;
 
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    pub glsl: glsl::Options,
-
-    /// What the entry point is called in the module; by default `main`.
-    pub entry_name: Option<String>,
-    /// Keeps source text, lines and every local variable.
-    pub debug: bool,
-}
-
-impl Options {
-    pub fn spirv_version(&self) -> u8 {
-        self.glsl.spirv_version()
-    }
-}
+use crate::Options;
 
 /// The text of one compilation unit.
 #[derive(Clone, Debug)]
@@ -65,6 +51,39 @@ impl Compilation {
         self.lower(&programs[0], options)
     }
 
+    /// Runs a step of the front end on the units' files.
+    fn in_session<T>(
+        &mut self,
+        units: &[Input],
+        options: &Options,
+        includer: &dyn Includer,
+        step: impl FnOnce(&mut Session, &[FileId]) -> T,
+    ) -> Option<T> {
+        let files =
+            units.iter().map(|unit| self.sources.add(unit.name.clone(), unit.text.clone(), Span::NONE));
+        let files = files
+            .collect::<Option<Vec<_>>>()
+            .ok_or_else(|| Diagnostic::error(Span::NONE, "the source is over the limit of 4 GiB"));
+        let (files, known) = (self.report(files)?, self.diagnostics.len());
+        let Compilation { sources, diagnostics } = self;
+        let result = step(&mut Session { options: &options.glsl, includer, sources, diagnostics }, &files);
+        // The preprocessor runs ahead of the parser, so their reports are merged here.
+        diagnostics[known..].sort_by_cached_key(|diagnostic| reading_order(sources, diagnostic.span));
+        Some(result)
+    }
+
+    pub fn preprocess(
+        &mut self,
+        unit: &Input,
+        stage: Stage,
+        options: &Options,
+        includer: &dyn Includer,
+    ) -> Option<Listing> {
+        let step = |session: &mut Session, files: &[FileId]| glsl::list(session, stage, files[0]);
+        self.in_session(std::slice::from_ref(unit), options, includer, step)
+            .and_then(|listing| self.unless_failed(listing))
+    }
+
     /// Parses and checks the units of one stage.
     pub fn parse(
         &mut self,
@@ -73,43 +92,63 @@ impl Compilation {
         options: &Options,
         includer: &dyn Includer,
     ) -> Option<Program> {
-        let files =
-            units.iter().map(|unit| self.sources.add(unit.name.clone(), unit.text.clone(), Span::NONE));
-        let files = files
-            .collect::<Option<Vec<_>>>()
-            .ok_or_else(|| Diagnostic::error(Span::NONE, "the source is over the limit of 4 GiB"));
-        let files = self.report(files)?;
-        let mut session = Session {
-            options: &options.glsl,
-            includer,
-            sources: &mut self.sources,
-            diagnostics: &mut self.diagnostics,
-        };
-        let program = glsl::parse(&mut session, stage, &files);
+        let program =
+            self.in_session(units, options, includer, |session, files| glsl::parse(session, stage, files))?;
         self.unless_failed(program)
     }
 
-    /// Links each stage of a pipeline.
+    /// Links each stage of a pipeline, and checks the stages against each other.
     pub fn link(&mut self, programs: &mut [Program], options: &Options) -> Option<()> {
         programs.iter_mut().for_each(|program| glsl::link(program, &options.glsl, &mut self.diagnostics));
         self.unless_failed(())
     }
 
     pub fn lower(&mut self, program: &Program, options: &Options) -> Option<Module> {
-        let entry_name = options.entry_name.clone().unwrap_or_else(|| "main".into());
-        let lowering =
-            LowerOptions { spirv_version: options.spirv_version(), entry_name, debug: options.debug };
+        let (entry_name, debug) = (options.entry_name().into(), options.is_debugging());
+        let lowering = LowerOptions { spirv_version: options.spirv_version(), entry_name, debug };
         let module = glsl::lower(program, &lowering, &mut self.diagnostics);
-        self.unless_failed(module)
+        let mut module = self.unless_failed(module)?;
+        crate::carry_non_uniform::carry_non_uniform(&mut module);
+        if options.invert_y {
+            if module.entry_points.iter().any(|entry| entry.stage == Stage::Mesh) {
+                return self.report(Err(Diagnostic::unsupported(
+                    Span::NONE,
+                    "inverting y is not supported in the mesh stage",
+                )));
+            }
+            crate::invert_y::invert_y(&mut module);
+        }
+        if debug {
+            module.header.processes = options.processes();
+        }
+        Some(module)
     }
 
     pub fn ir_to_spirv(&mut self, module: Module, options: &Options) -> Option<Vec<u32>> {
         let profile = self.report(spirv_profile(&module, options.spirv_version()))?;
-        let sources = options.debug.then_some(&self.sources);
-        let written =
-            glisten_spirv::write(&module, &WriteOptions { profile: &profile, names: true, sources });
+        let sources = options.is_debugging().then_some(&self.sources);
+        let written = glisten_spirv::write(
+            &module,
+            &WriteOptions { profile: &profile, names: !options.strip, sources },
+        );
         self.report(written)
     }
+}
+
+/// The stage that a unit names in `#pragma shader_stage`. Its errors are left for the compile to report.
+pub fn named_stage(unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Stage> {
+    let step = |session: &mut Session, files: &[FileId]| glsl::list(session, Stage::Vertex, files[0]);
+    Compilation::default().in_session(std::slice::from_ref(unit), options, includer, step)?.stage
+}
+
+/// A key that sorts places as they are read: the includes that lead to one, outermost first, then itself.
+fn reading_order(sources: &Sources, span: Span) -> Vec<u32> {
+    let includer =
+        |span: &Span| Some(sources.files[sources.file_of(*span)?].included_at).filter(|at| !at.is_none());
+    let mut path: Vec<u32> =
+        std::iter::successors(Some(span), includer).map(|span| span.start.wrapping_sub(1)).collect();
+    path.reverse();
+    path
 }
 
 /// The capabilities and extensions that a module needs under one version of SPIR-V.

@@ -4,6 +4,9 @@ use std::fmt;
 
 use glisten_caps::{Client, GlslExtension as Ext, Stage, Stages};
 
+use crate::Options;
+use crate::preprocess::Behavior;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
     Core,
@@ -32,6 +35,12 @@ impl Version {
             (_, Some(other)) => return Err(format!("version {number} has no profile `{other}`")),
         };
         Ok(Version { number, profile })
+    }
+
+    /// The likeliest meaning of a `#version` line that is wrong.
+    pub(crate) fn nearest(number: u16) -> Version {
+        let guesses = [Version::new(number, None), Version::new(number, Some("es"))];
+        guesses.into_iter().flatten().next().unwrap_or(Version { number: 460, profile: Profile::Core })
     }
 
     pub fn is_es(self) -> bool {
@@ -90,7 +99,32 @@ pub fn implied_extensions(extension: Ext) -> &'static [Ext] {
         | KHR_shader_subgroup_shuffle_relative
         | KHR_shader_subgroup_clustered
         | KHR_shader_subgroup_quad
-        | KHR_shader_subgroup_rotate => &[KHR_shader_subgroup_basic],
+        | KHR_shader_subgroup_rotate
+        | NV_shader_subgroup_partitioned => &[KHR_shader_subgroup_basic],
+        ANDROID_extension_pack_es31a => &[
+            KHR_blend_equation_advanced,
+            OES_sample_variables,
+            OES_shader_image_atomic,
+            OES_shader_multisample_interpolation,
+            OES_texture_storage_multisample_2d_array,
+            EXT_geometry_shader,
+            EXT_gpu_shader5,
+            EXT_primitive_bounding_box,
+            EXT_shader_io_blocks,
+            EXT_tessellation_shader,
+            EXT_texture_buffer,
+            EXT_texture_cube_map_array,
+        ],
+        EXT_geometry_shader | EXT_tessellation_shader => &[EXT_shader_io_blocks],
+        OES_geometry_shader | OES_tessellation_shader => &[OES_shader_io_blocks],
+        EXT_buffer_reference2 | EXT_buffer_reference_uvec2 => &[EXT_buffer_reference],
+        NV_integer_cooperative_matrix => &[NV_cooperative_matrix],
+        NV_cooperative_matrix2 => &[KHR_cooperative_matrix],
+        EXT_shader_subgroup_extended_types_int8 => &[EXT_shader_explicit_arithmetic_types_int8],
+        EXT_shader_subgroup_extended_types_int16 => &[EXT_shader_explicit_arithmetic_types_int16],
+        EXT_shader_subgroup_extended_types_int64 => &[EXT_shader_explicit_arithmetic_types_int64],
+        EXT_shader_subgroup_extended_types_float16 => &[EXT_shader_explicit_arithmetic_types_float16],
+        OVR_multiview2 => &[OVR_multiview],
         GOOGLE_include_directive => &[GOOGLE_cpp_style_line_directive],
         _ => &[],
     }
@@ -160,11 +194,79 @@ impl Gate {
 pub struct Dialect {
     pub version: Version,
     pub extensions: Extensions,
+    /// Those of `extensions` whose use draws a warning.
+    pub warned: Extensions,
     pub stage: Stage,
     pub client: Option<Client>,
 }
 
 impl Dialect {
+    /// Before any directive.
+    pub fn new(stage: Stage, options: &Options) -> Dialect {
+        let (version, none) =
+            (options.forced_version.unwrap_or(options.default_version), Extensions::default());
+        Dialect { version, extensions: none, warned: none, stage, client: options.client }
+    }
+
+    /// Carries out `#extension`.
+    pub fn set_extension(&mut self, extension: Ext, behavior: Behavior) {
+        for &extension in [extension].iter().chain(implied_extensions(extension)) {
+            self.extensions.set(extension, behavior != Behavior::Disable);
+            self.warned.set(extension, behavior == Behavior::Warn);
+        }
+    }
+
+    /// Whether the extension is on, and not just tolerated by `warn`.
+    pub fn is_enabled(&self, extension: Ext) -> bool {
+        self.extensions.contains(extension) && !self.warned.contains(extension)
+    }
+
+    /// The extension to warn of, if a gate is open only through extensions that are set to `warn`.
+    #[inline]
+    #[allow(dead_code)]
+    pub fn warning(&self, gate: &Gate) -> Option<Ext> {
+        if !self.warned.intersects(&gate.extensions) || self.has_language(&gate.or(&[])) {
+            return None;
+        }
+        let is_quiet = gate.extensions.iter().any(|extension| self.is_enabled(extension));
+        gate.extensions.iter().find(|&extension| !is_quiet && self.warned.contains(extension))
+    }
+
+    /// Whether an extension is written against this family of the language, and so has its macro.
+    pub fn offers(&self, extension: Ext) -> bool {
+        use Ext::*;
+        const ONLY_ES: Extensions = Extensions::of(&[
+            ANDROID_extension_pack_es31a,
+            EXT_YUV_target,
+            EXT_blend_func_extended,
+            EXT_conservative_depth,
+            EXT_frag_depth,
+            EXT_geometry_point_size,
+            EXT_geometry_shader,
+            EXT_gpu_shader5,
+            EXT_primitive_bounding_box,
+            EXT_shader_implicit_conversions,
+            EXT_shader_io_blocks,
+            EXT_shader_texture_lod,
+            EXT_shadow_samplers,
+            EXT_tessellation_point_size,
+            EXT_tessellation_shader,
+            EXT_texture_buffer,
+            EXT_texture_cube_map_array,
+            NV_shader_noperspective_interpolation,
+        ]);
+        let name = extension.name();
+        if ONLY_ES.contains(extension) || name.starts_with("GL_OES_") {
+            self.version.is_es()
+        } else if name.starts_with("GL_ARB_")
+            || name.starts_with("GL_AMD_")
+            || matches!(extension, EXT_texture_array | NV_gpu_shader5)
+        {
+            !self.version.is_es() && (extension != ARB_bindless_texture || self.client.is_none())
+        } else {
+            true
+        }
+    }
     pub fn is_vulkan(&self) -> bool {
         matches!(self.client, Some(Client::Vulkan { .. }))
     }

@@ -10,6 +10,7 @@ mod link;
 mod lower;
 mod options;
 mod preprocess;
+mod spelling;
 mod tree;
 
 pub use dialect::{Profile, Version};
@@ -18,7 +19,7 @@ use glisten_caps::Stage;
 pub use link::link;
 pub use lower::{LowerOptions, lower};
 pub use options::{Backing, Numbering, Options, RelaxedVulkan, ResourceClass, Shift};
-pub use preprocess::{Include, IncludeKind, Includer};
+pub use preprocess::{Include, IncludeKind, Includer, Listing, list};
 pub use tree::Program;
 
 /// How deep expressions, statements, structs and macro arguments may nest.
@@ -36,7 +37,7 @@ pub struct Session<'a> {
 pub fn parse(session: &mut Session, stage: Stage, units: &[FileId]) -> Program {
     let mut program = Program::new(stage, session.options);
     for &file in units {
-        let unit = preprocess::preprocess(session, &mut program.module.names, file);
+        let unit = preprocess::preprocess(session, &mut program.module.names, stage, file);
         check::check_unit(session, &mut program, unit);
     }
     program

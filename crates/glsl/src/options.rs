@@ -24,6 +24,8 @@ pub struct Options {
     pub entry_function: Option<String>,
     /// Functions that nothing calls are linked too.
     pub keep_uncalled: bool,
+    /// An input that a stage reads and the stage before it lacks is an error.
+    pub inputs_need_outputs: bool,
     /// Errors that drivers commonly forgive become warnings.
     pub relaxed_errors: bool,
     /// Lets OpenGL's default uniforms, atomic counters and `gl_VertexID` into Vulkan shaders.
@@ -53,6 +55,7 @@ impl Default for Options {
             include_needs_extension: false,
             entry_function: None,
             keep_uncalled: false,
+            inputs_need_outputs: false,
             relaxed_errors: false,
             relaxed_vulkan: None,
             numbering: Numbering::default(),

@@ -65,6 +65,10 @@ impl Flags {
         (Flags::RELAXED_PRECISION, glisten_grammar::Decoration::RelaxedPrecision),
     ];
 
+    pub fn set(&mut self, flag: Flags, on: bool) {
+        self.0 = if on { self.0 | flag.0 } else { self.0 & !flag.0 };
+    }
+
     pub fn has(self, flag: Flags) -> bool {
         self.0 & flag.0 != 0
     }

@@ -1,12 +1,14 @@
 //! glslangValidator's flags.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use glisten_caps::{Client, Stage};
-use glisten_driver::Options;
+use glisten_driver::{DebugInfo, Options};
 use glisten_glsl::{Backing, Profile, RelaxedVulkan, ResourceClass as Class, Shift, Version};
 
 use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set, unsupported};
+use crate::output::Format;
+use crate::report::Warnings;
 use crate::source_flags::{parse_client, parse_version};
 
 #[derive(Default)]
@@ -15,12 +17,29 @@ pub struct Args {
     pub inputs: Vec<String>,
     pub include_folders: Vec<PathBuf>,
     pub stage: Option<Stage>,
-    pub output: Option<PathBuf>,
+    pub output: Option<String>,
+    pub format: Format,
+    pub dependency_file: Option<PathBuf>,
+    pub preprocess_only: bool,
     pub link: bool,
+    pub disassemble: bool,
+    pub warnings: Warnings,
+    /// The inputs are not named.
     pub quiet: bool,
-    pub help: bool,
+    /// Nor is anything reported.
+    pub silent: bool,
+    pub columns: bool,
+    pub absolute_paths: bool,
+    pub query: Option<Query>,
     relaxed: bool,
     relaxed_blocks: RelaxedVulkan,
+}
+
+#[derive(Clone, Copy)]
+pub enum Query {
+    Help,
+    Version,
+    BareVersion,
 }
 
 impl Args {
@@ -31,7 +50,20 @@ impl Args {
         args.options.glsl.include_needs_extension = true;
         flags::parse(words, FLAGS, &mut args, |args, word| args.inputs.push(word))?;
         args.options.glsl.relaxed_vulkan = args.relaxed.then(|| args.relaxed_blocks.clone());
-        args.link |= args.options.glsl.client.is_some();
+        for path in args.inputs.extract_if(.., |name| name.ends_with(".conf")) {
+            flags::limits(&flags::file_text(Path::new(&path))?, &mut args.options.glsl.limits)?;
+        }
+        let makes_spirv = args.options.glsl.client.is_some();
+        if args.inputs.is_empty() && args.query.is_none() {
+            return Err("no input files".into());
+        } else if args.preprocess_only && args.link {
+            return Err("-E cannot be used with -l".into());
+        } else if !makes_spirv
+            && (args.output.is_some() || args.dependency_file.is_some() || args.disassemble)
+        {
+            return Err("-o, --depfile and --spirv-dis need SPIR-V output, as from -V".into());
+        }
+        args.link |= makes_spirv && !args.preprocess_only;
         Ok(args)
     }
 
@@ -89,7 +121,19 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-o <file>", "Where the module goes", |a, v, _| set(&mut a.output, Some(v.into()))),
     ("-S <stage>", "The stage, whatever the file is called", |a, v, _| set(&mut a.stage, Some(flags::stage(v)?))),
     ("-l", "Link the inputs", |a, _, _| set(&mut a.link, true)),
-    ("--validate-io", "Check the interfaces between stages", no_effect),
+    ("--validate-io", "Demand that a stage writes each input that the next one reads", |a, _, _| set(&mut a.options.glsl.inputs_need_outputs, true)),
+    ("-E", "Only preprocess, to standard output", |a, _, _| set(&mut a.preprocess_only, true)),
+    ("--stdin", "Read standard input; needs -S", |a, _, _| push(&mut a.inputs, "-".into())),
+    ("-x", "Write the module as hexadecimal numbers", |a, _, _| if a.format == Format::Binary { set(&mut a.format, Format::Numbers) } else { Ok(()) }),
+    ("--variable-name <name> | --vn <name>", "Write a C header with an array of this name", |a, v, _| set(&mut a.format, Format::Header(v.into()))),
+    ("--depfile <file>", "Write the dependencies, as a rule for make", |a, v, _| set(&mut a.dependency_file, Some(v.into()))),
+    ("--spirv-dis", "Also print the module as assembly", |a, _, _| set(&mut a.disassemble, true)),
+    ("-H", "-V and --spirv-dis", |a, _, _| {
+        a.options.glsl.client.get_or_insert(VULKAN);
+        set(&mut a.disassemble, true)
+    }),
+    ("-O | -Os", "Optimize", |a, _, _| set(&mut a.options.optimize, true)),
+    ("-Od", "Do not optimize", |a, _, _| set(&mut a.options.optimize, false)),
     ("-D", "", no_hlsl),
     ("-D<name[=value]> | --D <name[=value]> | --define-macro <name[=value]>", "Define a macro", |a, v, _| push(&mut a.options.glsl.macros, flags::definition(v))),
     ("-U<name> | --U <name> | --undef-macro <name>", "Undefine a macro", |a, v, _| push(&mut a.options.glsl.macros, (v.into(), None))),
@@ -103,7 +147,17 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-e <name> | --entry-point <name>", "The entry point's name in the module", |a, v, _| set(&mut a.options.entry_name, Some(v.into()))),
     ("--source-entrypoint <name> | --sep <name>", "The function that is the entry point", |a, v, _| set(&mut a.options.glsl.entry_function, Some(v.into()))),
     ("--keep-uncalled | --ku", "Link functions that nothing calls", |a, _, _| set(&mut a.options.glsl.keep_uncalled, true)),
-    ("-g | -gV | -gVS", "Keep source text, lines and local variables", |a, _, _| set(&mut a.options.debug, true)),
+    ("-g", "Keep source text, lines and local variables", |a, _, _| {
+        a.options.strip = false;
+        set(&mut a.options.debug, true)
+    }),
+    ("-g0", "Leave out names and debug information", |a, _, _| {
+        (a.options.debug, a.options.debug_info) = (false, None);
+        set(&mut a.options.strip, true)
+    }),
+    ("-gV", "Write NonSemantic debug information", |a, _, _| set(&mut a.options.debug_info, Some(DebugInfo::WithoutText))),
+    ("-gVS", "The same, with the source text", |a, _, _| set(&mut a.options.debug_info, Some(DebugInfo::WithText))),
+    ("--invert-y | --iy", "Negate gl_Position.y", |a, _, _| set(&mut a.options.invert_y, true)),
     ("-r | --relaxed-errors", "Forgive what drivers commonly forgive", |a, _, _| set(&mut a.options.glsl.relaxed_errors, true)),
     ("-R", "Accept default uniforms, atomic counters and gl_VertexID for Vulkan", |a, _, _| set(&mut a.relaxed, true)),
     ("--set-default-uniform-block <name> <set> <binding> | --sdub <name> <set> <binding>", "With -R, the block of default uniforms", |a, v, w| set(&mut a.relaxed_blocks.uniform_block, Some((v.into(), w.number()?, w.number()?)))),
@@ -140,7 +194,14 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("--nan-clamp", "min, max and clamp prefer the operand that is not NaN", |a, _, _| set(&mut a.options.glsl.nan_clamp, true)),
     ("--discard-is-terminate", "discard ends the invocation", |a, _, _| set(&mut a.options.glsl.discard_terminates, true)),
     ("--quiet", "Do not print the names of the inputs", |a, _, _| set(&mut a.quiet, true)),
-    ("-C | -t | --enhanced-msgs | --no-storage-format | --nsf | --error-column | -w | --suppress-warnings | -Od | -Os | --lto", "Accepted; no effect", no_effect),
-    ("-i | -m | -q | -E", "", unsupported),
-    ("-h | --help", "Print this text", |a, _, _| set(&mut a.help, true)),
+    ("-s", "Do not print errors", |a, _, _| set(&mut a.silent, true)),
+    ("-w | --suppress-warnings", "Hide warnings", |a, _, _| set(&mut a.warnings, Warnings::Hidden)),
+    ("--error-column", "Give columns in messages", |a, _, _| set(&mut a.columns, true)),
+    ("--absolute-path", "Give absolute paths in messages", |a, _, _| set(&mut a.absolute_paths, true)),
+    ("-C | -t | --enhanced-msgs | --lto | --spirv-val | --no-storage-format | --nsf", "Accepted; no effect", no_effect),
+    ("-fhlsl_functionality1 | --flatten-uniform-array | --flatten-uniform-arrays | --fua | --hlsl-<option>", "", no_hlsl),
+    ("-i | -m | -q | --no-link | --dump-builtin-symbols | --reflect-<option>", "", unsupported),
+    ("-v | --version", "Print the version", |a, _, _| set(&mut a.query, Some(Query::Version))),
+    ("-dumpversion | -dumpfullversion", "Print only its number", |a, _, _| set(&mut a.query, Some(Query::BareVersion))),
+    ("-h | --help", "Print this text", |a, _, _| set(&mut a.query, Some(Query::Help))),
 ];

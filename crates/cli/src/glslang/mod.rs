@@ -1,20 +1,21 @@
-//! `glisten glslang`: glslangValidator's flags, messages and exit statuses.
+//! `glisten glslang`, which is also `glslangValidator`: its flags, messages and exit statuses.
 
 mod flags;
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use flags::Args;
+use flags::{Args, Query};
 use glisten_caps::Stage;
 use glisten_driver::{Compilation, FileIncluder, Input};
+use glisten_glsl::{Include, IncludeKind, Includer};
 
 use crate::files;
-use crate::report::{self, Failure};
+use crate::output::{self, Format};
+use crate::report::{self, Failure, Style};
 
-const USAGE: &str = "Usage: glisten glslang [option]... [file]...";
-
-/// glslangValidator's exit statuses.
+/// The ways to fail that have their own exit status.
 enum Exit {
     Usage(String),
     Compile,
@@ -30,8 +31,9 @@ impl From<Failure> for Exit {
     }
 }
 
-pub fn main(words: Vec<String>) -> ExitCode {
-    ExitCode::from(match Args::parse(words).map_err(Exit::Usage).and_then(|mut args| run(&mut args)) {
+pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let args = crate::flags::unicode(words).and_then(Args::parse).map_err(Exit::Usage);
+    ExitCode::from(match args.and_then(|args| run(&args)) {
         Ok(()) => 0,
         Err(Exit::Usage(message)) => {
             report::print_error(&format!("glslang: Error: {message} (use -h for usage)\n"));
@@ -42,60 +44,122 @@ pub fn main(words: Vec<String>) -> ExitCode {
     })
 }
 
-fn run(args: &mut Args) -> Result<(), Exit> {
-    if args.help {
-        return Ok(files::write(Path::new("-"), crate::flags::help(USAGE, flags::FLAGS).as_bytes())?);
+/// The units that are checked together: those of one stage when linking, and otherwise one.
+type Group = (Stage, Vec<Input>);
+
+fn run(args: &Args) -> Result<(), Exit> {
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    if let Some(query) = args.query {
+        return Ok(files::print(&match query {
+            Query::Help => crate::flags::help("Usage: glisten glslang [option]... [file]...", flags::FLAGS),
+            Query::BareVersion => format!("{VERSION}\n"),
+            Query::Version => format!(
+                "glisten {VERSION}\nESSL Version: 3.20\nGLSL Version: 4.60\nSPIR-V Version 0x00010600\n"
+            ),
+        })?);
     }
-    let mut groups: Vec<(Stage, Vec<Input>)> = Vec::new();
+    let groups = read_inputs(args)?;
+    let mut compilation = Compilation::default();
+    let built = build(args, &groups, &mut compilation);
+    log(args, &groups, &mut compilation)?;
+    let outputs = built?;
+    if let Some(path) = &args.dependency_file {
+        let targets: Vec<_> = outputs.iter().map(|(name, _)| output::make_escaped(name)).collect();
+        let inputs: Vec<_> = args.inputs.iter().map(String::as_str).collect();
+        files::write(
+            path,
+            output::dependency_rule(&targets.join(" "), &inputs, &compilation.sources).as_bytes(),
+        )?;
+    }
+    Ok(outputs.iter().try_for_each(|(name, bytes)| files::write(Path::new(name), bytes))?)
+}
+
+fn read_inputs(args: &Args) -> Result<Vec<Group>, Exit> {
+    let mut groups: Vec<Group> = Vec::new();
     for name in &args.inputs {
-        if name.ends_with(".conf") {
-            let text = glisten_base::decode(&files::read(Path::new(name))?);
-            crate::flags::limits(&text, &mut args.options.glsl.limits).map_err(Exit::Usage)?;
-            continue;
+        let mut input = files::read_glsl(name)?;
+        if args.absolute_paths && name != "-" {
+            input.name = std::path::absolute(name).map_err(Failure::other)?.to_string_lossy().into();
         }
         let stage = args.stage.or(Stage::from_file_name(name));
-        let stage =
-            stage.ok_or_else(|| Exit::Usage(format!("{name}: the file's name does not tell its stage")))?;
-        let input =
-            Input { name: name.as_str().into(), text: glisten_base::decode(&files::read(Path::new(name))?) };
+        let stage = stage.ok_or_else(|| {
+            Exit::Usage(format!("{}: the stage is unknown: use an ending such as .frag, or -S", input.name))
+        })?;
         match groups.iter_mut().find(|group| args.link && group.0 == stage) {
             Some(group) => group.1.push(input),
             None => groups.push((stage, vec![input])),
         }
     }
-    let mut compilation = Compilation::default();
-    let outcome = build(args, &groups, &mut compilation);
-    let mut text = String::new();
-    for diagnostic in &compilation.diagnostics {
-        let label = if diagnostic.severity == glisten_base::Severity::Warning { "WARNING" } else { "ERROR" };
-        let place =
-            compilation.sources.locate(diagnostic.span).map(|at| format!("{}:{}: ", at.name, at.line));
-        text += &format!("{label}: {}{}\n", place.unwrap_or_default(), diagnostic.message);
+    if groups.len() > 1 && args.output.is_some() {
+        return Err(Exit::Usage("-o names one module, but the inputs are of several stages".into()));
     }
-    files::write(Path::new("-"), text.as_bytes())?;
-    outcome
+    Ok(groups)
 }
 
-fn build(args: &Args, groups: &[(Stage, Vec<Input>)], compilation: &mut Compilation) -> Result<(), Exit> {
-    let (options, includer) = (&args.options, FileIncluder { folders: args.include_folders.clone() });
-    let programs = groups.iter().map(|(stage, units)| compilation.parse(units, *stage, options, &includer));
-    let programs: Vec<_> = programs.collect();
+/// Gives the name and the content of each output.
+fn build(
+    args: &Args,
+    groups: &[Group],
+    compilation: &mut Compilation,
+) -> Result<Vec<(String, Vec<u8>)>, Exit> {
+    let (options, includer) =
+        (&args.options, DottedIncluder(FileIncluder { folders: args.include_folders.clone() }));
+    if args.preprocess_only {
+        let listing = |(stage, units): &Group| compilation.preprocess(&units[0], *stage, options, &includer);
+        let listings: Vec<_> = groups.iter().map(listing).collect();
+        return listings
+            .into_iter()
+            .map(|listing| Ok(("-".into(), listing.ok_or(Exit::Compile)?.text.into())))
+            .collect();
+    }
+    let programs: Vec<_> =
+        groups.iter().map(|(stage, units)| compilation.parse(units, *stage, options, &includer)).collect();
     let mut programs = programs.into_iter().collect::<Option<Vec<_>>>().ok_or(Exit::Compile)?;
     if args.link {
         compilation.link(&mut programs, options).ok_or(Exit::Link)?;
     }
-    if options.glsl.client.is_some() {
-        for (program, (stage, _)) in programs.iter().zip(groups) {
-            let words = compilation
-                .lower(program, options)
-                .and_then(|module| compilation.ir_to_spirv(module, options));
-            let bytes: Vec<u8> =
-                words.ok_or(Exit::Compile)?.iter().flat_map(|word| word.to_le_bytes()).collect();
-            files::write(
-                &args.output.clone().unwrap_or_else(|| format!("{}.spv", stage.suffix()).into()),
-                &bytes,
-            )?;
+    let mut outputs = Vec::new();
+    for (program, (stage, _)) in programs.iter().zip(groups).filter(|_| options.glsl.client.is_some()) {
+        let words =
+            compilation.lower(program, options).and_then(|module| compilation.ir_to_spirv(module, options));
+        let words = words.ok_or(Exit::Compile)?;
+        let name = args.output.clone().unwrap_or_else(|| format!("{}.spv", stage.suffix()));
+        outputs.push((name, args.format.encode(&words)?));
+        if args.disassemble {
+            outputs.push(("-".into(), Format::Assembly.encode(&words)?));
         }
     }
+    Ok(outputs)
+}
+
+/// Prints the inputs' names and the diagnostics. They go to standard output only when nothing else is made.
+fn log(args: &Args, groups: &[Group], compilation: &mut Compilation) -> Result<(), Exit> {
+    args.warnings.apply(&mut compilation.diagnostics);
+    let makes_spirv = args.options.glsl.client.is_some();
+    let lists_inputs =
+        !args.quiet && !args.preprocess_only && (args.link || !compilation.diagnostics.is_empty());
+    let units = groups.iter().flat_map(|group| &group.1).filter(|_| lists_inputs);
+    let mut text: String = units.map(|unit| format!("{}\n", unit.name)).collect();
+    text += &report::render(
+        Style::Glslang { columns: args.columns },
+        "",
+        &compilation.sources,
+        &compilation.diagnostics,
+    );
+    match (args.silent, makes_spirv || args.preprocess_only) {
+        (true, _) => {}
+        (_, true) => report::print_error(&text),
+        (_, false) => files::print(&text)?,
+    }
     Ok(())
+}
+
+/// Calls a file beside a source in the current folder `./name`, as glslang's listings and depfiles do.
+struct DottedIncluder(FileIncluder);
+
+impl Includer for DottedIncluder {
+    fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
+        let is_bare = Path::new(from).parent().is_some_and(|folder| folder.as_os_str().is_empty());
+        self.0.include(name, kind, &if is_bare { format!("./{from}") } else { from.into() })
+    }
 }

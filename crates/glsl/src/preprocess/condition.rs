@@ -17,7 +17,16 @@ impl Preprocessor<'_, '_> {
             let token = self.next_expanded();
             match token.kind {
                 TokenKind::End => break,
-                TokenKind::Word(name) if &self.names[name] == "defined" => tokens.push(self.defined(token)),
+                TokenKind::Word(name) if &self.names[name] == "defined" => {
+                    if self.dialect.version.is_es()
+                        && !line
+                            .iter()
+                            .any(|written| written.span == token.span && written.kind == token.kind)
+                    {
+                        self.forgivable(token.span, "in ESSL, `defined` cannot come from a macro");
+                    }
+                    tokens.push(self.defined(token))
+                }
                 _ => tokens.push(token),
             }
         }
@@ -112,7 +121,7 @@ impl Evaluator<'_, '_, '_, '_> {
                 Some((value, "" | "u" | "U")) => value as i64,
                 _ => return Err((token.span, format!("`{}` is not an integer", spelling()))),
             },
-            TokenKind::Word(_) if live && self.source.unit.version.is_es() => {
+            TokenKind::Word(_) if live && self.source.dialect.version.is_es() => {
                 return Err((
                     token.span,
                     format!("macro `{}` is not defined, which ESSL forbids here", spelling()),

@@ -1,12 +1,17 @@
 //! Carries out the lines that start with `#`.
 
-use glisten_base::{Diagnostic, Span};
-use glisten_caps::GlslExtension;
+use glisten_base::Span;
+use glisten_caps::{GlslExtension as Ext, Stage};
 
-use super::{Behavior, Directive, IncludeKind, Preprocessor, Punct, Token, TokenKind};
-use crate::Version;
+use super::listing::Echo;
+use super::{Directive, IncludeKind, Preprocessor, Token, TokenKind};
+use crate::dialect::Gate;
 
 const MAX_INCLUDE_DEPTH: usize = 200;
+
+/// Where `#line` takes a file name, and `__FILE__` is one.
+pub(super) const NAMED_LINES: Gate =
+    Gate::extension(&[Ext::GOOGLE_cpp_style_line_directive, Ext::ARB_shading_language_include]);
 
 /// An `#if` that has not reached its `#endif`.
 pub(super) struct Condition {
@@ -20,13 +25,15 @@ impl Preprocessor<'_, '_> {
     pub(super) fn directive(&mut self) {
         let token = self.lex();
         let (name, span) = (token.spelling(self.names), token.span);
-        let first = !std::mem::replace(&mut self.started, true);
         if token.kind == TokenKind::End {
             return;
         } else if name == "include" {
             return self.include(span);
         }
         let line = self.rest_of_line();
+        if matches!(&*name, "extension" | "pragma") {
+            self.echo(&name, &line, span);
+        }
         match &*name {
             "define" => self.define(&line, span),
             "undef" => self.undefine(&line, span),
@@ -46,7 +53,6 @@ impl Preprocessor<'_, '_> {
                     self.skip_groups();
                 }
             }
-            "version" if first => self.version(&line, span),
             "version" => self.error(span, "`#version` must come before everything else"),
             "extension" => self.extension(&line, span),
             "line" => self.line(&line, span),
@@ -59,13 +65,13 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    fn rest_of_line(&mut self) -> Vec<Token> {
+    pub(super) fn rest_of_line(&mut self) -> Vec<Token> {
         std::iter::from_fn(|| Some(self.lex()).filter(|token| token.kind != TokenKind::End)).collect()
     }
 
     pub(super) fn expect_end(&mut self, rest: &[Token]) {
         if let Some(extra) = rest.first() {
-            self.error(
+            self.forgivable(
                 extra.span,
                 format!("unexpected `{}` at the end of a directive", extra.spelling(self.names)),
             );
@@ -131,53 +137,49 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    fn version(&mut self, line: &[Token], span: Span) {
-        let Some(number) = line.first().and_then(|token| token.spelling(self.names).parse().ok()) else {
-            return self.error(span, "expected a version number");
-        };
-        match Version::new(number, line.get(1).map(|token| token.spelling(self.names)).as_deref()) {
-            Ok(version) => self.unit.version = self.session.options.forced_version.unwrap_or(version),
-            Err(message) => self.error(line[0].span, message),
-        }
-        self.expect_end(line.get(2..).unwrap_or_default());
+    pub(super) fn pass_on(&mut self, directive: Directive, span: Span) {
+        self.tokens.push(Token::new(TokenKind::Directive(self.directives.len() as u32), span));
+        self.directives.push(directive);
     }
 
-    fn pass_on(&mut self, directive: Directive, span: Span) {
-        self.unit.tokens.push(Token::new(TokenKind::Directive(self.unit.directives.len() as u32), span));
-        self.unit.directives.push(directive);
+    /// Keeps a directive for the listing, if one is being made.
+    pub(super) fn echo(&mut self, name: &str, line: &[Token], span: Span) {
+        if let Some(echoes) = &mut self.echoes {
+            let spaced = |token: &Token| [" ".repeat(token.after_space.into()), token.spelling(self.names)];
+            let text = format!("#{name}{}", line.iter().flat_map(spaced).collect::<String>());
+            echoes.push(Echo { position: self.tokens.len(), span, text, next_line: None });
+        }
     }
 
-    fn extension(&mut self, line: &[Token], span: Span) {
-        let [name, Token { kind: TokenKind::Punct(Punct::Colon), .. }, behavior, rest @ ..] = line else {
-            return self.error(span, "expected `#extension name : behavior`");
-        };
-        self.expect_end(rest);
-        let behavior = match &*behavior.spelling(self.names) {
-            "require" => Behavior::Require,
-            "enable" => Behavior::Enable,
-            "warn" => Behavior::Warn,
-            "disable" => Behavior::Disable,
-            _ => return self.error(behavior.span, "expected `require`, `enable`, `warn` or `disable`"),
-        };
-        let (span, name) = (name.span, name.spelling(self.names));
-        let unknown = format!("extension not supported: {name}");
-        match (GlslExtension::from_name(&name), behavior) {
-            (None, Behavior::Warn | Behavior::Disable) if name == "all" => {
-                self.pass_on(Directive::Extension(None, behavior), span)
-            }
-            (None, _) if name == "all" => self.error(span, "`all` takes only `warn` or `disable`"),
-            (None, Behavior::Require) => self.error(span, unknown),
-            (None, _) => self.session.diagnostics.push(Diagnostic::warning(span, unknown)),
-            (known, _) => self.pass_on(Directive::Extension(known, behavior), span),
+    /// Tells the listing that the next line is number `next` of `file`.
+    pub(super) fn echo_line(&mut self, next: u32, file: impl std::fmt::Display, span: Span) {
+        let number = next.wrapping_sub(self.line_bias());
+        if let Some(echoes) = &mut self.echoes {
+            let text = format!("#line {number} {file}");
+            echoes.push(Echo { position: self.tokens.len(), span, text, next_line: Some(next) });
         }
+    }
+
+    /// Before GLSL 3.30, the number in `#line` is that of the directive's own line.
+    fn line_bias(&self) -> u32 {
+        u32::from(!self.dialect.version.is_es() && self.dialect.version.number < 330)
     }
 
     fn pragma(&mut self, line: Vec<Token>, span: Span) {
-        if matches!(&line[..], [only] if only.spelling(self.names) == "once") {
-            let identity = self.input().identity.clone();
-            self.included_once.insert(identity);
-        } else {
-            self.pass_on(Directive::Pragma(line), span);
+        let words: Vec<String> = line.iter().map(|token| token.spelling(self.names)).collect();
+        match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["once"] => {
+                let identity = self.input().identity.clone();
+                self.included_once.insert(identity);
+            }
+            ["shader_stage", "(", word, ")"] => match Stage::from_word(word) {
+                None => self.error(line[2].span, format!("there is no stage `{word}`")),
+                Some(stage) if *self.named_stage.get_or_insert(stage) != stage => {
+                    self.error(line[2].span, "an earlier `#pragma shader_stage` names another stage")
+                }
+                Some(_) => {}
+            },
+            _ => self.pass_on(Directive::Pragma(line), span),
         }
     }
 
@@ -185,19 +187,38 @@ impl Preprocessor<'_, '_> {
         let tokens = self.expand_list(line);
         let mut rest = &tokens[..];
         let Some(number) = self.expression(&mut rest, span) else { return };
-        let name = match rest {
-            [] => None,
-            [Token { kind: TokenKind::String(name), .. }] => Some(self.names[*name].into()),
-            _ => self.expression(&mut rest, span).map(|source| source.to_string().into()),
+        let (name, spelling) = match rest {
+            [] => (None, String::new()),
+            [token @ Token { kind: TokenKind::String(name), .. }, after @ ..] => {
+                if !self.dialect.allows(&NAMED_LINES) && self.session.options.include_needs_extension {
+                    let dialect = self.dialect;
+                    self.error(
+                        token.span,
+                        format!("a file name in `#line` {}", dialect.obstacle(&NAMED_LINES)),
+                    );
+                }
+                rest = after;
+                (Some(self.names[*name].into()), token.spelling(self.names))
+            }
+            _ => {
+                let Some(source) = self.expression(&mut rest, span) else { return };
+                (Some(source.to_string().into()), source.to_string())
+            }
         };
-        // Before GLSL 3.30 the number is that of the directive's own line.
-        let version = self.unit.version;
-        let next = (number as u32).wrapping_add(u32::from(!version.is_es() && version.number < 330));
+        self.expect_end(rest);
+        let next = (number as u32).wrapping_add(self.line_bias());
+        self.echo_line(next, spelling, span);
         let (file, address) = (self.input().file, self.input().lexer.address());
         self.session.sources.renumber(file, address, next, name);
     }
 
     fn include(&mut self, span: Span) {
+        const GATE: Gate =
+            Gate::extension(&[Ext::GOOGLE_include_directive, Ext::ARB_shading_language_include]);
+        if self.session.options.include_needs_extension && !self.dialect.allows(&GATE) {
+            let dialect = self.dialect;
+            self.error(span, format!("`#include` {}", dialect.obstacle(&GATE)));
+        }
         let header = self.input().lexer.header_name();
         let rest = self.rest_of_line();
         let Some((name, opener, span)) = header else {
@@ -214,11 +235,17 @@ impl Preprocessor<'_, '_> {
         let from = self.input().file;
         match self.session.includer.include(&name, kind, &self.session.sources.files[from].name) {
             Ok(include) if self.included_once.contains(&include.identity) => {}
-            Ok(include) => match self.session.sources.add(include.name, include.text, span) {
-                Some(file) => self.open(file, include.identity),
-                None => self.give_up(span, "the included text is over the limit of 4 GiB".into()),
-            },
-            Err(cause) => self.give_up(span, format!("cannot include `{name}`: {cause}")),
+            Ok(include) => {
+                self.echo_line(1, format_args!("\"{}\"", include.name), span);
+                match self.session.sources.add(include.name, include.text, span) {
+                    Some(file) => self.open(file, include.identity),
+                    None => self.give_up(span, "the included text is over the limit of 4 GiB".into()),
+                }
+            }
+            Err(cause) => {
+                self.error(span, format!("cannot include `{name}`: {cause}"));
+                self.incomplete = true;
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ use glisten_base::{Interner, Span};
 
 use super::token::{Punct, Token, TokenKind};
 
+#[derive(Clone)]
 pub(super) struct Lexer {
     text: Arc<str>,
     at: usize,
@@ -13,6 +14,8 @@ pub(super) struct Lexer {
     base: u32,
     /// Where a comment that never ends starts.
     pub open_comment: Option<Span>,
+    /// The line continuations outside comments that have been passed.
+    pub continuations: Vec<Span>,
 }
 
 fn is_word_byte(byte: u8) -> bool {
@@ -21,7 +24,7 @@ fn is_word_byte(byte: u8) -> bool {
 
 impl Lexer {
     pub fn new(text: Arc<str>, base: u32) -> Lexer {
-        Lexer { text, at: 0, base, open_comment: None }
+        Lexer { text, at: 0, base, open_comment: None, continuations: Vec::new() }
     }
 
     pub fn is_done(&self) -> bool {
@@ -50,8 +53,14 @@ impl Lexer {
     #[inline]
     fn skip_space(&mut self) {
         loop {
-            self.at = self.spliced(self.at);
             match self.byte(self.at) {
+                b'\\' if self.spliced(self.at) != self.at => {
+                    let span = Span { start: self.address(), end: self.address() + 1 };
+                    if self.continuations.last().is_none_or(|last| last.start < span.start) {
+                        self.continuations.push(span);
+                    }
+                    self.at += 2;
+                }
                 b' ' | b'\t' | 0x0b | 0x0c => self.at += 1,
                 b'/' if self.skip_comment() => {}
                 _ => return,
@@ -100,7 +109,7 @@ impl Lexer {
             self.skip_space();
             if self.byte(self.at) == b'\n' {
                 self.at += 1;
-                return;
+                return self.continuations.clear();
             }
             self.at = self.at.max(start + 1);
         }
@@ -156,7 +165,10 @@ impl Lexer {
             if !accept(previous, byte) {
                 break;
             }
-            continued |= at != self.at;
+            if at != self.at {
+                continued = true;
+                self.continuations.push(Span { start: self.address(), end: self.address() + 1 });
+            }
             (previous, self.at) = (byte, at + 1);
         }
         let text = &self.text[start..self.at];

@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use glisten_base::{Expansion, Id, Span, Symbol};
-use glisten_caps::{Client, GlslExtension};
+use glisten_caps::GlslExtension;
 
+use super::predefined::Predefined;
 use super::{Lexer, Preprocessor, Punct, Token, TokenKind};
-use crate::{MAX_NESTING, Profile};
+use crate::MAX_NESTING;
+use crate::dialect::{Gate, NEVER};
 
 /// How many tokens macros may make in one unit.
 const MAX_EXPANDED: usize = 1 << 23;
@@ -35,30 +37,6 @@ struct Macro {
 }
 
 impl Preprocessor<'_, '_> {
-    /// The value of a macro that the language defines.
-    fn predefined(&self, name: &str, at: Span) -> Option<u32> {
-        if !matches!(name.as_bytes(), [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN") {
-            return None;
-        }
-        let (version, client) = (self.unit.version, self.session.options.client);
-        match name {
-            "__LINE__" => Some(self.session.sources.locate(at).map_or(0, |place| place.line)),
-            "__FILE__" => {
-                Some(self.session.sources.locate(at).and_then(|place| place.name.parse().ok()).unwrap_or(0))
-            }
-            "__VERSION__" => Some(version.number.into()),
-            "VULKAN" => matches!(client, Some(Client::Vulkan { .. })).then_some(100),
-            "GL_SPIRV" => (client == Some(Client::OpenGl)).then_some(100),
-            "GL_ES" => version.is_es().then_some(1),
-            "GL_FRAGMENT_PRECISION_HIGH" => (version.is_es() || version.number >= 130).then_some(1),
-            "GL_core_profile" => (!version.is_es() && version.number >= 150).then_some(1),
-            "GL_compatibility_profile" => {
-                (version.profile == Profile::Compatibility && version.number >= 150).then_some(1)
-            }
-            _ => GlslExtension::from_name(name).map(|_| 1),
-        }
-    }
-
     #[inline]
     pub(super) fn is_defined(&mut self, name: Symbol) -> bool {
         if let Definition::Unseen = self.macros[name].definition {
@@ -91,10 +69,20 @@ impl Preprocessor<'_, '_> {
     /// The name that a `#define` or `#undef` line starts with, if it may be changed.
     fn changeable_name(&mut self, line: &[Token], directive: Span) -> Option<Symbol> {
         let span = line.first().map_or(directive, |token| token.span);
+        let (version, may_use_prefix) =
+            (self.dialect.version, self.dialect.is_enabled(GlslExtension::EXT_spirv_intrinsics));
         let problem = match line.first().and_then(Token::word).map(|name| (name, &self.names[name])) {
             None => "expected a macro name",
             Some((_, "defined")) => "`defined` cannot be a macro",
+            Some((name, _)) if may_use_prefix => return Some(name),
             Some((_, text)) if text.starts_with("GL_") => "macro names that start with `GL_` are reserved",
+            Some((_, "__LINE__" | "__FILE__" | "__VERSION__")) if version.is_es() => {
+                "a predefined macro cannot be changed"
+            }
+            Some((name, text)) if text.contains("__") => {
+                self.warn(span, "macro names that contain `__` are reserved");
+                return Some(name);
+            }
             Some((name, _)) => return Some(name),
         };
         self.error(span, problem);
@@ -181,9 +169,12 @@ impl Preprocessor<'_, '_> {
     /// Replaces a use of a macro by its body, unless it lacks the argument list that it needs.
     fn expand(&mut self, name: Symbol, used: Token) -> bool {
         let Definition::User(definition) = self.macros[name].definition.clone() else {
-            let value = self.predefined(&self.names[name], used.span).unwrap_or(0);
-            self.pending
-                .push(Token { kind: TokenKind::Number(self.names.intern(&value.to_string())), ..used });
+            let kind = match self.predefined(&self.names[name], used.span) {
+                Some(Predefined::Number(value)) => TokenKind::Number(self.names.intern(&value.to_string())),
+                Some(Predefined::String(text)) => TokenKind::String(self.names.intern(&text)),
+                None => return false,
+            };
+            self.pending.push(Token { kind, ..used });
             return true;
         };
         let mut arguments = Vec::new();
@@ -259,8 +250,13 @@ impl Preprocessor<'_, '_> {
         let mut operand_start = 0;
         for (at, &token) in body.iter().enumerate() {
             let pastes = |at: usize| body.get(at).is_some_and(|token| token.is(Punct::Paste));
+            let quotes = |at: usize| matches!(body.get(at..), Some([hash, Token { kind: TokenKind::Parameter(_), .. }, ..]) if hash.is(Punct::Hash));
             let start = out.len();
             match token.kind {
+                TokenKind::Punct(Punct::Hash) if quotes(at) => continue,
+                TokenKind::Parameter(index) if quotes(at.wrapping_sub(1)) => {
+                    out.push(self.quote(&arguments[index as usize], span))
+                }
                 TokenKind::Punct(Punct::Paste) if at == 0 || at + 1 == body.len() => {
                     self.error(span, "`##` needs a token on each side")
                 }
@@ -300,7 +296,26 @@ impl Preprocessor<'_, '_> {
         tokens
     }
 
+    /// `#argument`, which is glslang's addition to GLSL. Unlike C's, it expands the argument first.
+    fn quote(&mut self, argument: &[Token], span: Span) -> Token {
+        let mut text = String::new();
+        for token in self.expand_argument(argument, span) {
+            text.extend((token.after_space && !text.is_empty()).then_some(' '));
+            match token.kind {
+                TokenKind::String(inner) => text += &self.names[inner],
+                _ => text += &token.spelling(self.names),
+            }
+        }
+        self.count(text.len(), span);
+        Token::new(TokenKind::String(self.names.intern(&text)), span)
+    }
+
     fn paste(&mut self, left: Token, right: Token, span: Span) -> Token {
+        const GATE: Gate = Gate::since(130, NEVER);
+        let dialect = self.dialect;
+        if !dialect.allows(&GATE) {
+            self.error(span, format!("`##` {}", dialect.obstacle(&GATE)));
+        }
         let text = left.spelling(self.names) + &right.spelling(self.names);
         self.count(text.len(), span);
         let mut lexer = Lexer::new(text.as_str().into(), 0);

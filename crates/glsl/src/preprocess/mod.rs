@@ -3,16 +3,20 @@
 mod condition;
 mod directives;
 mod lexer;
+mod listing;
 mod macros;
+mod predefined;
 mod token;
+mod version;
 
 use std::sync::Arc;
 
 use glisten_base::{Diagnostic, FileId, HashSet, Interner, SideTable, Span, Symbol};
-use glisten_caps::GlslExtension;
+use glisten_caps::{GlslExtension, Stage};
 use lexer::Lexer;
 pub use token::{Punct, Token, TokenKind};
 
+use crate::dialect::{Dialect, Gate};
 use crate::{Session, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,38 +65,31 @@ pub enum Behavior {
     Disable,
 }
 
-pub fn preprocess(session: &mut Session, names: &mut Interner, file: FileId) -> Unit {
-    let options = session.options;
-    let version = options.forced_version.unwrap_or(options.default_version);
-    let tokens = Vec::with_capacity(session.sources.files[file].text.len() / 3);
-    let mut this = Preprocessor {
-        session,
-        names,
-        unit: Unit { version, tokens, directives: Vec::new() },
-        inputs: Vec::new(),
-        conditions: Vec::new(),
-        macros: SideTable::default(),
-        pending: Vec::new(),
-        expanded: 0,
-        nesting: 0,
-        included_once: HashSet::default(),
-        started: false,
-        gave_up: false,
-    };
-    this.define_options();
-    this.open(file, this.session.sources.files[file].name.clone());
-    loop {
-        let token = this.next_expanded();
-        this.unit.tokens.push(token);
-        if token.kind == TokenKind::End {
-            break;
-        }
+pub fn preprocess(session: &mut Session, names: &mut Interner, stage: Stage, file: FileId) -> Unit {
+    let mut this = Preprocessor::run(session, names, stage, file, None);
+    this.check_version();
+    if this.incomplete {
+        this.tokens.drain(..this.tokens.len() - 1);
     }
-    if this.gave_up {
-        this.unit.tokens.drain(..this.unit.tokens.len() - 1);
-    }
-    this.unit
+    Unit { version: this.dialect.version, tokens: this.tokens, directives: this.directives }
 }
+
+/// A unit after preprocessing alone.
+pub struct Listing {
+    pub text: String,
+    /// From `#pragma shader_stage`.
+    pub stage: Option<Stage>,
+}
+
+pub fn list(session: &mut Session, stage: Stage, file: FileId) -> Listing {
+    let mut names = Interner::default();
+    let this = Preprocessor::run(session, &mut names, stage, file, Some(Vec::new()));
+    let text =
+        listing::list(&this.tokens, &this.echoes.unwrap_or_default(), this.session.sources, this.names);
+    Listing { text, stage: this.named_stage }
+}
+
+const CONTINUATIONS: Gate = Gate::since(420, 300).or(&[GlslExtension::ARB_shading_language_420pack]);
 
 /// A file that is being read.
 struct Input {
@@ -107,7 +104,14 @@ struct Input {
 struct Preprocessor<'a, 's> {
     session: &'a mut Session<'s>,
     names: &'a mut Interner,
-    unit: Unit,
+    /// As it stands at the current line.
+    dialect: Dialect,
+    version_span: Span,
+    named_stage: Option<Stage>,
+    tokens: Vec<Token>,
+    directives: Vec<Directive>,
+    /// `None` unless a listing is being made.
+    echoes: Option<Vec<listing::Echo>>,
     inputs: Vec<Input>,
     conditions: Vec<directives::Condition>,
     macros: SideTable<Symbol, macros::Slot>,
@@ -118,13 +122,77 @@ struct Preprocessor<'a, 's> {
     /// How many macro arguments are being expanded.
     nesting: u32,
     included_once: HashSet<Arc<str>>,
-    /// Whether `#version` would come too late.
-    started: bool,
+    /// Text is missing, so checking the rest would only report what follows from that.
+    incomplete: bool,
     /// A limit was passed, so the rest of the unit is dropped.
     gave_up: bool,
 }
 
-impl Preprocessor<'_, '_> {
+impl<'a, 's> Preprocessor<'a, 's> {
+    fn run(
+        session: &'a mut Session<'s>,
+        names: &'a mut Interner,
+        stage: Stage,
+        file: FileId,
+        echoes: Option<Vec<listing::Echo>>,
+    ) -> Self {
+        let (options, source) = (session.options, &session.sources.files[file]);
+        let (name, start) = (source.name.clone(), source.start);
+        let mut this = Preprocessor {
+            tokens: Vec::with_capacity(source.text.len() / 3),
+            session,
+            names,
+            dialect: Dialect::new(stage, options),
+            version_span: Span { start, end: start },
+            named_stage: None,
+            directives: Vec::new(),
+            echoes,
+            inputs: Vec::new(),
+            conditions: Vec::new(),
+            macros: SideTable::default(),
+            pending: Vec::new(),
+            expanded: 0,
+            nesting: 0,
+            included_once: HashSet::default(),
+            incomplete: false,
+            gave_up: false,
+        };
+        this.open(file, name);
+        this.version();
+        this.define_options();
+        if !options.preamble.is_empty()
+            && let Some(preamble) =
+                this.session.sources.add("<preamble>".into(), options.preamble.as_str().into(), Span::NONE)
+        {
+            this.open(preamble, "".into());
+        }
+        loop {
+            let token = this.next_expanded();
+            this.tokens.push(token);
+            if token.kind == TokenKind::End {
+                return this;
+            }
+        }
+    }
+
+    fn warn(&mut self, span: Span, message: impl Into<String>) {
+        self.session.diagnostics.push(Diagnostic::warning(span, message));
+    }
+
+    /// An error that relaxed checking makes a warning.
+    fn forgivable(&mut self, span: Span, message: impl Into<String>) {
+        if self.session.options.relaxed_errors { self.warn(span, message) } else { self.error(span, message) }
+    }
+
+    /// Reports the line continuations that the lexer has passed, where the language has none.
+    #[cold]
+    fn check_continuations(&mut self) {
+        let (dialect, spans) = (self.dialect, std::mem::take(&mut self.input().lexer.continuations));
+        for span in spans.into_iter().filter(|_| !dialect.allows(&CONTINUATIONS)) {
+            self.forgivable(span, format!("a line continuation {}", dialect.obstacle(&CONTINUATIONS)));
+        }
+    }
+
     fn error(&mut self, span: Span, message: impl Into<String>) {
         if !self.gave_up {
             self.session.diagnostics.push(Diagnostic::error(span, message));
@@ -133,7 +201,7 @@ impl Preprocessor<'_, '_> {
 
     fn give_up(&mut self, span: Span, message: String) {
         self.error(span, message);
-        self.gave_up = true;
+        (self.gave_up, self.incomplete) = (true, true);
     }
 
     fn open(&mut self, file: FileId, identity: Arc<str>) {
@@ -158,6 +226,9 @@ impl Preprocessor<'_, '_> {
         let input = self.inputs.last_mut().expect("a file is open");
         let token = input.lexer.next(self.names);
         input.at_line_start = token.kind == TokenKind::End;
+        if input.at_line_start && !input.lexer.continuations.is_empty() {
+            self.check_continuations();
+        }
         token
     }
 
@@ -179,7 +250,6 @@ impl Preprocessor<'_, '_> {
                     }
                     let token = self.lex();
                     if token.kind != TokenKind::End {
-                        self.started = true;
                         return token;
                     }
                     if self.input().lexer.is_done() && !self.close() {
@@ -199,6 +269,15 @@ impl Preprocessor<'_, '_> {
         for condition in self.conditions.split_off(outer) {
             self.error(condition.span, "this condition has no `#endif`");
         }
-        self.inputs.len() > 1 && self.inputs.pop().is_some()
+        let Some(closed) = (self.inputs.len() > 1).then(|| self.inputs.pop()).flatten() else { return false };
+        let (sources, address) = (&self.session.sources, self.inputs[self.inputs.len() - 1].lexer.address());
+        if self.echoes.is_some()
+            && !sources.files[closed.file].included_at.is_none()
+            && let Some(place) = sources.locate(Span { start: address, end: address })
+        {
+            let (line, name) = (place.line, format!("\"{}\"", place.name));
+            self.echo_line(line, name, Span::NONE);
+        }
+        true
     }
 }

@@ -73,12 +73,7 @@ impl Program {
     pub(crate) fn new(stage: Stage, options: &Options) -> Program {
         Program {
             module: Module { names: Interner::with_capacity(256), ..Module::default() },
-            dialect: Dialect {
-                version: options.default_version,
-                extensions: Extensions::default(),
-                stage,
-                client: options.client,
-            },
+            dialect: Dialect::new(stage, options),
             extensions_used: Extensions::default(),
             types: Types::default(),
             exprs: Arena::with_capacity(256),

@@ -1,0 +1,135 @@
+//! glslc's flags, and those that `glisten compile` adds.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use glisten_caps::Stage;
+use glisten_driver::{DebugInfo, Options};
+use glisten_glsl::{ResourceClass as Class, Shift};
+
+use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set, unsupported};
+use crate::output::Format;
+use crate::report::Warnings;
+use crate::source_flags::{parse_client, parse_spirv_version, parse_version};
+
+#[derive(Clone, Default)]
+pub struct Args {
+    pub options: Options,
+    /// Each with the stage that `-fshader-stage` gave it.
+    pub inputs: Vec<(String, Option<Stage>)>,
+    /// More units of the input's stage.
+    pub units: Vec<String>,
+    pub include_folders: Vec<PathBuf>,
+    pub stage: Option<Stage>,
+    pub output: Option<String>,
+    pub product: Product,
+    pub format: Option<Format>,
+    pub dependencies_too: bool,
+    pub dependency_file: Option<String>,
+    pub dependency_target: Option<String>,
+    pub warnings: Warnings,
+    pub batch: Option<PathBuf>,
+    pub threads: Option<NonZeroUsize>,
+    pub query: Option<Query>,
+}
+
+/// Where several are asked for, the one that stops soonest, and is greatest here, wins.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Product {
+    #[default]
+    Linked,
+    Module,
+    Assembly,
+    Preprocessed,
+    Dependencies,
+}
+
+#[derive(Clone, Copy)]
+pub enum Query {
+    Help,
+    Version,
+}
+
+impl Args {
+    /// Adds the words of a command line, in which `@file` stands for the words in that file.
+    pub fn read(&mut self, words: Vec<String>) -> Applied {
+        let mut expanded = Vec::with_capacity(words.len());
+        for word in words {
+            match word.strip_prefix('@') {
+                Some(path) => expanded.extend(flags::split(&flags::file_text(Path::new(path))?)?),
+                None => expanded.push(word),
+            }
+        }
+        flags::parse(expanded, FLAGS, self, |args, word| args.inputs.push((word, args.stage)))
+    }
+
+    fn stop_at(&mut self, product: Product) -> Applied {
+        self.product = self.product.max(product);
+        Ok(())
+    }
+
+    fn base(&mut self, class: Class, words: &mut Words) -> Applied {
+        let (stage, amount) = (words.optional(Stage::from_word), words.number()?);
+        push(&mut self.options.glsl.numbering.shifts, Shift { class, stage, set: None, amount })
+    }
+}
+
+#[rustfmt::skip]
+pub const FLAGS: &[Flag<Args>] = &[
+    ("-o <file> | -o<file>", "Where the output goes; - for standard output", |a, v, _| set(&mut a.output, Some(v.into()))),
+    ("-c", "Compile each input to its own module, NAME.spv", |a, _, _| a.stop_at(Product::Module)),
+    ("-S", "Write assembly, to NAME.spvasm", |a, _, _| a.stop_at(Product::Assembly)),
+    ("-E", "Only preprocess, to standard output", |a, _, _| a.stop_at(Product::Preprocessed)),
+    ("-M | -MM", "Only list the dependencies, as a rule for make", |a, _, _| a.stop_at(Product::Dependencies)),
+    ("-MD", "Compile, and write the dependencies to OUTPUT.d", |a, _, _| set(&mut a.dependencies_too, true)),
+    ("-MF <file>", "Where the dependencies go", |a, v, _| set(&mut a.dependency_file, Some(v.into()))),
+    ("-MT <target>", "The target of the dependency rule", |a, v, _| set(&mut a.dependency_target, Some(v.into()))),
+    ("-mfmt=<bin|c|num>", "Binary, a C initializer, or a list of numbers", |a, v, _| set(&mut a.format, Some(match v {
+        "bin" => Format::Binary,
+        "c" => Format::Initializer,
+        "num" => Format::Numbers,
+        _ => return Err("expected bin, c or num".into()),
+    }))),
+    ("-D<name[=value]> | -D <name[=value]>", "Define a macro", |a, v, _| push(&mut a.options.glsl.macros, flags::definition(v))),
+    ("-U<name> | -U <name>", "Undefine a macro", |a, v, _| push(&mut a.options.glsl.macros, (v.into(), None))),
+    ("-I<folder> | -I <folder>", "Look for included files here too", |a, v, _| push(&mut a.include_folders, v.into())),
+    ("-fshader-stage=<stage>", "The stage of the inputs that follow, such as vertex or frag", |a, v, _| set(&mut a.stage, Some(flags::stage(v)?))),
+    ("-std=<version>", "Override #version, as in 450core or 310es", |a, v, _| set(&mut a.options.glsl.forced_version, Some(parse_version(v)?))),
+    ("-x <glsl> | -x<glsl>", "The language of the inputs", |a, v, w| match v {
+        "glsl" => Ok(()),
+        "hlsl" => no_hlsl(a, v, w),
+        _ => Err("expected glsl".into()),
+    }),
+    ("--target-env=<env> | --target-env <env>", "vulkan1.0 (the default) to vulkan1.4, or opengl", |a, v, _| set(&mut a.options.glsl.client, Some(parse_client(v)?))),
+    ("--target-spv=<version> | --target-spv <version>", "spv1.0 to spv1.6; by default the newest that the environment must accept", |a, v, _| set(&mut a.options.glsl.spirv_version, Some(parse_spirv_version(v)?))),
+    ("-O | -Os", "Optimize, and without -g leave out names", |a, _, _| set(&mut a.options.optimize, true)),
+    ("-O0", "Do not optimize", |a, _, _| set(&mut a.options.optimize, false)),
+    ("-g", "Keep source text, lines and local variables", |a, _, _| set(&mut a.options.debug, true)),
+    ("-gV", "Write NonSemantic debug information", |a, _, _| set(&mut a.options.debug_info, Some(DebugInfo::WithoutText))),
+    ("-gVS", "The same, with the source text", |a, _, _| set(&mut a.options.debug_info, Some(DebugInfo::WithText))),
+    ("-w", "Hide warnings", |a, _, _| set(&mut a.warnings, Warnings::Hidden)),
+    ("-Werror", "Make warnings errors", |a, _, _| { a.warnings = a.warnings.max(Warnings::Fatal); Ok(()) }),
+    ("-fauto-bind-uniforms", "Number the resources that have no binding", |a, _, _| set(&mut a.options.glsl.numbering.auto_bindings, true)),
+    ("-fauto-map-locations", "Number the inputs and outputs that have no location", |a, _, _| set(&mut a.options.glsl.numbering.auto_locations, true)),
+    ("-fsampler-binding-base", "[stage] amount: move the bindings of samplers", |a, _, w| a.base(Class::Sampler, w)),
+    ("-ftexture-binding-base", "The same for textures", |a, _, w| a.base(Class::Texture, w)),
+    ("-fimage-binding-base", "The same for images", |a, _, w| a.base(Class::Image, w)),
+    ("-fubo-binding-base | -fcbuffer-binding-base", "The same for uniform buffers", |a, _, w| a.base(Class::UniformBuffer, w)),
+    ("-fssbo-binding-base", "The same for storage buffers", |a, _, w| a.base(Class::StorageBuffer, w)),
+    ("-fuav-binding-base", "The same for UAVs, which GLSL lacks", |a, _, w| a.base(Class::Uav, w)),
+    ("-fauto-combined-image-sampler", "Make textures combined image samplers, and drop samplers", |a, _, _| set(&mut a.options.glsl.combine_samplers, true)),
+    ("-fhlsl-offsets", "Pack block members as HLSL does", |a, _, _| set(&mut a.options.glsl.hlsl_offsets, true)),
+    ("-finvert-y", "Negate gl_Position.y", |a, _, _| set(&mut a.options.invert_y, true)),
+    ("-fnan-clamp", "min, max and clamp prefer the operand that is not NaN", |a, _, _| set(&mut a.options.glsl.nan_clamp, true)),
+    ("-flimit=<settings>", "Resource limits, as names and numbers between spaces", |a, v, _| flags::limits(v, &mut a.options.glsl.limits)),
+    ("-flimit-file <file>", "Resource limits from a file", |a, v, _| flags::limits(&flags::file_text(Path::new(v))?, &mut a.options.glsl.limits)),
+    ("-fpreserve-bindings | -fentry-point=<name> | -fhlsl-iomap | -fhlsl-16bit-types | -fhlsl_functionality1 | -fhlsl-functionality1", "Accepted; no effect on GLSL", no_effect),
+    ("-fresource-set-binding", "", no_hlsl),
+    ("--link <file>", "One more compilation unit of the same stage; may repeat", |a, v, _| push(&mut a.units, v.into())),
+    ("--batch <list>", "One compile for each line of arguments in a file, in one process", |a, v, _| set(&mut a.batch, Some(v.into()))),
+    ("-j <threads> | -j<threads>", "Threads for --batch; by default one for each core", |a, v, _| set(&mut a.threads, Some(flags::number(v)?))),
+    ("--emit <spirv>", "", |a, v, w| if v == "spirv" { Ok(()) } else { unsupported(a, v, w) }),
+    ("--profile | --strict-profile | --auto-nonuniform", "", unsupported),
+    ("--version", "Print the version", |a, _, _| set(&mut a.query, Some(Query::Version))),
+    ("-h | --help", "Print this text", |a, _, _| set(&mut a.query, Some(Query::Help))),
+];

@@ -1,0 +1,57 @@
+//! The forms in which a module and its dependencies are written.
+
+use glisten_base::Sources;
+
+use crate::report::{Failure, Outcome};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Format {
+    #[default]
+    Binary,
+    Assembly,
+    /// Hexadecimal words between commas.
+    Numbers,
+    /// Those in braces.
+    Initializer,
+    /// A C header that defines an array of this name.
+    Header(String),
+}
+
+impl Format {
+    pub fn encode(&self, words: &[u32]) -> Outcome<Vec<u8>> {
+        let rows = |per_row: usize, indent: &str| {
+            let row =
+                |row: &[u32]| row.iter().map(|word| format!("{word:#010x}")).collect::<Vec<_>>().join(",");
+            words
+                .chunks(per_row)
+                .map(|chunk| format!("{indent}{}", row(chunk)))
+                .collect::<Vec<_>>()
+                .join(",\n")
+        };
+        Ok(match self {
+            Format::Binary => words.iter().flat_map(|word| word.to_le_bytes()).collect(),
+            Format::Assembly => return Err(Failure::other("assembly output is not supported")),
+            Format::Numbers => format!("{}\n", rows(4, "")).into(),
+            Format::Initializer => format!("{{{}}}\n", rows(4, "")).into(),
+            Format::Header(name) => {
+                format!("#pragma once\nconst uint32_t {name}[] = {{\n{}\n}};\n", rows(8, "\t")).into()
+            }
+        })
+    }
+}
+
+/// A rule for make or ninja that says that `target` depends on every file that was read.
+pub fn dependency_rule(target: &str, inputs: &[&str], sources: &Sources) -> String {
+    let included = sources.files.values().filter(|file| !file.included_at.is_none()).map(|file| &*file.name);
+    let mut names: Vec<&str> = Vec::new();
+    for name in inputs.iter().copied().filter(|&name| name != "-").chain(included) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    format!("{target}:{}\n", names.iter().map(|name| format!(" {}", make_escaped(name))).collect::<String>())
+}
+
+pub fn make_escaped(name: &str) -> String {
+    name.replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$")
+}

@@ -1,0 +1,90 @@
+//! Every option of a compile.
+
+use glisten_caps::Client;
+use glisten_glsl::{self as glsl, ResourceClass};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub glsl: glsl::Options,
+    /// What the entry point is called in the module; by default `main`.
+    pub entry_name: Option<String>,
+    /// Keeps source text, lines and every local variable.
+    pub debug: bool,
+    /// Describes functions, types and variables in `NonSemantic.Shader.DebugInfo.100`.
+    pub debug_info: Option<DebugInfo>,
+    /// Leaves out names and the source's language.
+    pub strip: bool,
+    pub optimize: bool,
+    /// Negates the `y` of `gl_Position`.
+    pub invert_y: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DebugInfo {
+    WithoutText,
+    WithText,
+}
+
+impl Options {
+    pub fn spirv_version(&self) -> u8 {
+        self.glsl.spirv_version()
+    }
+
+    pub(crate) fn entry_name(&self) -> &str {
+        self.entry_name.as_deref().unwrap_or("main")
+    }
+
+    pub(crate) fn is_debugging(&self) -> bool {
+        self.debug || self.debug_info.is_some()
+    }
+
+    /// The options that change the result, spelled as glslang's flags so that a debugger can compile again.
+    pub(crate) fn processes(&self) -> Vec<String> {
+        let (glsl, numbering) = (&self.glsl, &self.glsl.numbering);
+        let mut list = vec![format!("entry-point {}", self.entry_name())];
+        list.extend(glsl.macros.iter().map(|(name, value)| match value.as_deref() {
+            None => format!("undef-macro {name}"),
+            Some("") => format!("define-macro {name}"),
+            Some(value) => format!("define-macro {name}={value}"),
+        }));
+        list.extend(glsl.preamble.lines().map(|line| format!("preamble-text {line}")));
+        for shift in &numbering.shifts {
+            let class = match shift.class {
+                ResourceClass::Sampler => "sampler",
+                ResourceClass::Texture => "texture",
+                ResourceClass::Image => "image",
+                ResourceClass::UniformBuffer => "ubo",
+                ResourceClass::StorageBuffer => "ssbo",
+                ResourceClass::Uav => "uav",
+                ResourceClass::CombinedSampler => "combined-sampler",
+                ResourceClass::AccelerationStructure => "as",
+            };
+            let stage = shift.stage.map(|stage| format!(" {}", stage.suffix())).unwrap_or_default();
+            let set = shift.set.map(|set| format!(" {set}")).unwrap_or_default();
+            list.push(format!("shift-{class}-binding{stage} {}{set}", shift.amount));
+        }
+        list.extend(numbering.default_sets.iter().map(|(_, set)| format!("resource-set-binding {set}")));
+        let is_opengl = glsl.client == Some(Client::OpenGl);
+        list.push(if is_opengl { "client opengl100" } else { "client vulkan100" }.into());
+        list.extend(
+            (self.spirv_version() > 0).then(|| format!("target-env spirv1.{}", self.spirv_version())),
+        );
+        list.push(match glsl.client {
+            Some(Client::Vulkan { minor }) => format!("target-env vulkan1.{minor}"),
+            _ => "target-env opengl".into(),
+        });
+        list.extend(glsl.entry_function.iter().map(|name| format!("source-entrypoint {name}")));
+        let switches = [
+            (numbering.auto_bindings, "auto-map-bindings"),
+            (numbering.auto_locations, "auto-map-locations"),
+            (self.invert_y, "invert-y"),
+            (glsl.relaxed_errors, "relaxed-errors"),
+            (glsl.keep_uncalled, "keep-uncalled"),
+            (glsl.hlsl_offsets, "hlsl-offsets"),
+            (glsl.nan_clamp, "nan-clamp"),
+            (glsl.combine_samplers, "auto-sampled-textures"),
+        ];
+        list.extend(switches.iter().filter(|switch| switch.0).map(|switch| switch.1.to_string()));
+        list
+    }
+}
