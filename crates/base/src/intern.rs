@@ -94,6 +94,18 @@ impl<I: Id, T: Hash + Eq> UniqueArena<I, T> {
         id
     }
 
+    /// Changes what an id stands for. Interning an equal value may then give either id.
+    pub fn replace(&mut self, id: I, item: T) {
+        let Self { items, table } = self;
+        if let Ok(entry) =
+            table.find_entry(FxBuildHasher.hash_one(&items[id]), |other| other.index() == id.index())
+        {
+            entry.remove();
+        }
+        items[id] = item;
+        table.insert_unique(FxBuildHasher.hash_one(&items[id]), id, |&id| FxBuildHasher.hash_one(&items[id]));
+    }
+
     pub fn items(&self) -> &Arena<I, T> {
         &self.items
     }

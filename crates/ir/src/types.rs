@@ -295,6 +295,17 @@ impl Types {
         self.intern(TypeKind::Other(id))
     }
 
+    /// Changes the length of existing array types. Types that thereby become alike stay distinct.
+    pub(crate) fn replace_length(&mut self, old: ConstId, new: ConstId) {
+        for id in self.kinds.items().ids() {
+            if let TypeKind::Array { element, length: Some(length), stride } = self.kinds[id]
+                && length == old
+            {
+                self.kinds.replace(id, TypeKind::Array { element, length: Some(new), stride });
+            }
+        }
+    }
+
     pub fn as_struct(&self, ty: Type) -> Option<&Struct> {
         if let TypeKind::Struct(id) = self.kind(ty) { Some(&self.structs[id]) } else { None }
     }

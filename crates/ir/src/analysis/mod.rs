@@ -1,3 +1,5 @@
 //! Analyses. Each returns side tables and leaves the IR alone.
 
 pub mod needs;
+pub mod stride;
+pub mod uniformity;

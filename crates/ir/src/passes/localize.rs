@@ -1,0 +1,78 @@
+//! Turns private globals that only an entry point uses into its locals, which can be promoted.
+//!
+//! Before: valid IR. After: the same, with such globals unused. One that has an initializer and is
+//! never written stays, as a table.
+
+use glisten_base::SideTable;
+use glisten_grammar::StorageClass;
+
+use crate::*;
+
+pub fn localize(module: &mut Module) {
+    let [EntryPoint { function: entry, .. }] = module.entry_points[..] else { return };
+    let (mut pinned, mut written) = (module.globals.table(false), module.globals.table(false));
+    for id in module.live_functions() {
+        let func = &module.functions[id];
+        let mut note = |value: Value, op: Op| {
+            if let Value::Global(global) = func.root_pointer(value) {
+                // Other uses would see the pointer's type change.
+                let is_plain = ops::is_chain(op) || matches!(op, Op::Load | Op::Store);
+                pinned[global] |= id != entry || !is_plain;
+                written[global] |= op == Op::Store;
+            }
+        };
+        for region in func.live_regions() {
+            for inst in func.regions[region]
+                .params
+                .iter()
+                .copied()
+                .chain(func.insts_in(region))
+                .map(|id| &func.insts[id])
+            {
+                inst.values()
+                    .enumerate()
+                    .for_each(|(at, value)| note(value, if at == 0 { inst.op } else { Op::Nop }));
+            }
+            func.regions[region].exit.args.iter().for_each(|&value| note(value, Op::Nop));
+        }
+    }
+    module.with_function(entry, |module, func| {
+        let mut locals: SideTable<GlobalId, Option<Value>> = module.globals.table(None);
+        for id in module.globals.ids().filter(|&id| written[id] && !pinned[id]) {
+            let Global { class: StorageClass::Private, name, initializer, span, .. } = module.globals[id]
+            else {
+                continue;
+            };
+            let ty = module.types.pointer(StorageClass::Function, module.global_type(id));
+            let local = func.insts.push(Inst {
+                name,
+                ..Inst::new(Op::Variable, ty, smallvec![Operand::Literal(StorageClass::Function.0)], span)
+            });
+            func.locals.push(local);
+            locals[id] = Some(Value::Inst(local));
+            module.entry_points[0].interface.retain(|&other| other != id);
+            module.globals[id].kept = false;
+            if let Some(value) = initializer {
+                let store = func.insts.push(Inst::new(
+                    Op::Store,
+                    Type::VOID,
+                    smallvec![Value::Inst(local).into(), value.into()],
+                    span,
+                ));
+                let body = func.body();
+                func.regions[body].nodes.insert(0, Node::Inst(store));
+            }
+        }
+        let moved = |value| if let Value::Global(id) = value { locals[id] } else { None };
+        for id in func.live_insts().collect::<Vec<_>>() {
+            if let Some((_, pointee)) = module
+                .types
+                .as_pointer(func.insts[id].ty)
+                .filter(|_| moved(func.root_pointer(Value::Inst(id))).is_some())
+            {
+                func.insts[id].ty = module.types.pointer(StorageClass::Function, pointee);
+            }
+        }
+        func.map_uses(|value| moved(value).unwrap_or(value));
+    });
+}

@@ -1,0 +1,239 @@
+//! Replaces local variables by SSA values.
+//!
+//! Before: valid IR. After: no local is left that is only loaded and stored, whole or at constant
+//! indices. Parameters may be dead or trivial; `simplify` and `remove_dead_code` clear those.
+
+use glisten_base::SideTable;
+
+use crate::*;
+
+/// Parts of a larger variable stay in memory: each store would copy the whole value.
+const MAX_LEAVES: u32 = 256;
+
+pub fn promote(module: &mut Module, func: &mut Function) {
+    if func.locals.is_empty() {
+        return;
+    }
+    let places = promotable_places(module, func);
+    let (promoted, kept): (Vec<InstId>, _) = func.locals.iter().partition(|&&local| places[local].is_some());
+    func.locals = kept;
+    if promoted.is_empty() {
+        return;
+    }
+    let mut current = SideTable::new(None);
+    for local in promoted {
+        let (_, ty) = module.types.as_pointer(func.insts[local].ty).expect("a variable is a pointer");
+        current[local] = Some(module.undef(ty).into());
+    }
+    let written = written_within(func, &places);
+    let replacements = func.insts.table(None);
+    let mut walk =
+        Walk { module, func, places, written, current, replacements, joins: TargetTable::default() };
+    walk.region(walk.func.body());
+    walk.func.replace_uses(&walk.replacements);
+}
+
+/// A variable, and the constant indices into it.
+type Place = (InstId, SmallVec<[u32; 2]>);
+
+/// The place of each pointer into a variable that can be promoted.
+fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Option<Place>> {
+    let mut places: SideTable<InstId, Option<Place>> = func.insts.table(None);
+    let mut escapes = func.insts.table(false);
+    func.locals.iter().for_each(|&local| places[local] = Some((local, SmallVec::new())));
+    let pointee =
+        |inst: InstId| module.types.as_pointer(func.insts[inst].ty).map_or(Type::VOID, |(_, ty)| ty);
+    for region in func.live_regions() {
+        for id in func.insts_in(region) {
+            let inst = &func.insts[id];
+            for (position, value) in inst.values().enumerate() {
+                let Some((base, (local, path))) =
+                    value.as_inst().and_then(|base| Some((base, places[base].clone()?)))
+                else {
+                    continue;
+                };
+                match (inst.op, position) {
+                    (Op::Load | Op::Store, 0) => {}
+                    (Op::AccessChain | Op::InBoundsAccessChain, 0)
+                        if module.leaf_count(pointee(local)) <= MAX_LEAVES =>
+                    {
+                        let mut ty = pointee(base);
+                        let indices = inst.values().skip(1).map(|index| {
+                            let index =
+                                module.as_u32(index).filter(|&index| Some(index) < module.part_count(ty))?;
+                            ty = module.types.part(ty, index)?;
+                            Some(index)
+                        });
+                        places[id] = path
+                            .into_iter()
+                            .map(Some)
+                            .chain(indices)
+                            .collect::<Option<_>>()
+                            .map(|path| (local, path));
+                        escapes[local] |= places[id].is_none();
+                    }
+                    _ => escapes[local] = true,
+                }
+            }
+        }
+        let Region { params, exit, .. } = &func.regions[region];
+        for value in
+            params.iter().flat_map(|&param| func.insts[param].values()).chain(exit.args.iter().copied())
+        {
+            if let Some((local, _)) = value.as_inst().and_then(|inst| places[inst].as_ref()) {
+                escapes[*local] = true;
+            }
+        }
+    }
+    for id in func.insts.ids() {
+        places[id].take_if(|(local, _)| escapes[*local]);
+    }
+    places
+}
+
+/// The variables that each construct stores to.
+fn written_within(
+    func: &Function,
+    places: &SideTable<InstId, Option<Place>>,
+) -> SideTable<ConstructId, Vec<InstId>> {
+    let mut written: SideTable<ConstructId, Vec<InstId>> = func.constructs.table(Vec::new());
+    for id in func.live_regions().into_iter().rev().flat_map(|region| func.constructs_in(region)) {
+        let mut locals = Vec::new();
+        for &arm in &func.constructs[id].arms {
+            let stores = func.insts_in(arm).map(|inst| &func.insts[inst]).filter(|inst| inst.op == Op::Store);
+            locals.extend(stores.filter_map(|store| Some(places[store.value(0).as_inst()?].as_ref()?.0)));
+            func.constructs_in(arm).for_each(|inner| locals.extend(&written[inner]));
+        }
+        locals.sort_unstable();
+        locals.dedup();
+        written[id] = locals;
+    }
+    written
+}
+
+/// The exits to one target so far, each with the values then held by the variables of its construct.
+#[derive(Clone, Default)]
+struct Join {
+    construct: Option<ConstructId>,
+    arrivals: Vec<(RegionId, Vec<Value>)>,
+}
+
+struct Walk<'a> {
+    module: &'a mut Module,
+    func: &'a mut Function,
+    places: SideTable<InstId, Option<Place>>,
+    written: SideTable<ConstructId, Vec<InstId>>,
+    current: SideTable<InstId, Option<Value>>,
+    replacements: SideTable<InstId, Option<Value>>,
+    joins: TargetTable<Join>,
+}
+
+impl Walk<'_> {
+    fn snapshot(&self, construct: ConstructId) -> Vec<Value> {
+        self.written[construct].iter().filter_map(|&local| self.current[local]).collect()
+    }
+
+    fn region(&mut self, id: RegionId) {
+        let mut nodes = std::mem::take(&mut self.func.regions[id].nodes);
+        nodes.retain(|&node| match node {
+            Node::Inst(inst) => self.inst(inst),
+            Node::Construct(construct) => {
+                self.construct(construct);
+                true
+            }
+        });
+        self.func.regions[id].nodes = nodes;
+        let target = self.func.regions[id].exit.target;
+        if let Some(construct) = self.joins[target].construct {
+            let values = self.snapshot(construct);
+            self.joins[target].arrivals.push((id, values));
+        }
+    }
+
+    /// Rewrites an access, and says whether the instruction stays.
+    fn inst(&mut self, id: InstId) -> bool {
+        let inst = &self.func.insts[id];
+        let place = inst.values().next().and_then(|pointer| self.places[pointer.as_inst()?].as_ref());
+        let Some((local, path)) = place else { return true };
+        let whole = self.current[*local].expect("the variable is promoted");
+        let indices = path.iter().map(|&index| Operand::Literal(index));
+        let (op, ty, args) = match (inst.op, path.is_empty()) {
+            (Op::Load, true) => {
+                self.replacements[id] = Some(whole);
+                return false;
+            }
+            (Op::Store, true) => {
+                let (stored, name) = (inst.value(1), self.func.insts[*local].name);
+                let stored = stored.as_inst().and_then(|load| self.replacements[load]).unwrap_or(stored);
+                self.current[*local] = Some(stored);
+                stored
+                    .as_inst()
+                    .into_iter()
+                    .for_each(|inst| self.func.insts[inst].name = self.func.insts[inst].name.or(name));
+                return false;
+            }
+            (Op::Load, false) => {
+                (Op::CompositeExtract, inst.ty, [whole.into()].into_iter().chain(indices).collect())
+            }
+            (Op::Store, false) => {
+                self.current[*local] = Some(Value::Inst(id));
+                let args = [inst.args[1], whole.into()].into_iter().chain(indices).collect();
+                (Op::CompositeInsert, self.module.type_of(self.func, whole), args)
+            }
+            _ => return false,
+        };
+        self.func.insts[id] = Inst::new(op, ty, args, inst.span);
+        true
+    }
+
+    fn construct(&mut self, id: ConstructId) {
+        let Construct { kind, arms, .. } = &self.func.constructs[id];
+        let (is_loop, arms) = (matches!(kind, ConstructKind::Loop), arms.clone());
+        for target in arms.iter().map(|&arm| Target::Enter(arm)).chain([Target::After(id)]) {
+            self.joins[target].construct = Some(id);
+        }
+        let before = self.snapshot(id);
+        if is_loop {
+            for (index, &initial) in before.iter().enumerate() {
+                self.add_param(id, index, Target::Enter(arms[0]), Some(initial));
+            }
+            let carried = self.snapshot(id);
+            self.region(arms[0]);
+            self.join(id, Target::Enter(arms[1]), &carried, false);
+            self.region(arms[1]);
+            for (region, values) in std::mem::take(&mut self.joins[Target::Enter(arms[0])].arrivals) {
+                self.func.regions[region].exit.args.extend(values);
+            }
+        } else {
+            for arm in arms {
+                self.join(id, Target::Enter(arm), &before, true);
+                self.region(arm);
+            }
+        }
+        self.join(id, Target::After(id), &before, false);
+    }
+
+    /// Gives `target` a parameter for each variable that some exit brings a new value of.
+    fn join(&mut self, construct: ConstructId, target: Target, before: &[Value], from_head: bool) {
+        let arrivals = std::mem::take(&mut self.joins[target].arrivals);
+        for (index, &old) in before.iter().enumerate() {
+            if arrivals.iter().all(|(_, values)| values[index] == old) {
+                self.current[self.written[construct][index]] = Some(old);
+            } else {
+                self.add_param(construct, index, target, from_head.then_some(old));
+                arrivals
+                    .iter()
+                    .for_each(|(region, values)| self.func.regions[*region].exit.args.push(values[index]));
+            }
+        }
+    }
+
+    fn add_param(&mut self, construct: ConstructId, index: usize, target: Target, initial: Option<Value>) {
+        let local = self.written[construct][index];
+        let (_, ty) =
+            self.module.types.as_pointer(self.func.insts[local].ty).expect("a variable is a pointer");
+        let param = self.func.add_param(target, ty, initial);
+        self.func.insts[param].name = self.func.insts[local].name;
+        self.current[local] = Some(Value::Inst(param));
+    }
+}

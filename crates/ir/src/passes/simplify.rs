@@ -1,0 +1,361 @@
+//! Rebuilds a function through the [`Folder`], inlining, unrolling and dropping dead branches.
+//!
+//! Before: valid IR. After: valid IR in which an exit may name any enclosing construct. Instructions
+//! that folding made useless are left for `remove_dead_code`.
+
+use glisten_base::{Id, SideTable};
+
+use super::trip_count::trip_count;
+use crate::*;
+
+#[derive(Clone, Copy)]
+pub struct Policy<'a> {
+    /// The bodies of the functions to inline.
+    pub inlined: &'a SideTable<FuncId, Option<Function>>,
+    /// The most nodes that an unrolled loop may have.
+    pub unroll_budget: usize,
+}
+
+pub fn simplify(module: &mut Module, func: &Function, policy: Policy) -> Function {
+    let folder = Folder::new(Builder::new(module, func.empty_like()));
+    let mut copier = Copier { f: folder, policy, exits: TargetTable::default() };
+    let args: Vec<Value> = func
+        .params()
+        .iter()
+        .map(|&param| {
+            let id = copier.f.b.param(func.insts[param].ty);
+            copier.f.b.func.insts[id] = func.insts[param].clone();
+            Value::Inst(id)
+        })
+        .collect();
+    let mut frame = copier.frame(func, &args, Target::Return);
+    let exit = copier.region(&mut frame, func.body());
+    copier.exit(exit);
+    copier.f.b.finish()
+}
+
+/// One copy of a source function.
+struct Frame<'a> {
+    source: &'a Function,
+    values: SideTable<InstId, Option<Value>>,
+    targets: TargetTable<Target>,
+}
+
+impl Frame<'_> {
+    fn value(&self, value: Value) -> Value {
+        value.as_inst().map_or(value, |inst| self.values[inst].expect("a value is defined before its use"))
+    }
+
+    fn bind(&mut self, params: &[InstId], values: impl IntoIterator<Item = Value>) {
+        params.iter().zip(values).for_each(|(&param, value)| self.values[param] = Some(value));
+    }
+
+    fn initial_values(&self, arm: RegionId) -> Values {
+        self.source.regions[arm]
+            .params
+            .iter()
+            .map(|&param| self.value(self.source.insts[param].value(0)))
+            .collect()
+    }
+}
+
+/// How control goes on after a node: to the next one with the node's results, or by an exit that the
+/// enclosing region is to take.
+type Flow = Result<Values, Exit>;
+
+struct Copier<'a, 'p> {
+    f: Folder<'a>,
+    policy: Policy<'p>,
+    /// The new regions that exit to each new target.
+    exits: TargetTable<SmallVec<[RegionId; 2]>>,
+}
+
+impl<'p> Copier<'_, 'p> {
+    fn frame<'s>(&mut self, source: &'s Function, args: &[Value], returns_to: Target) -> Frame<'s> {
+        let mut frame = Frame { source, values: source.insts.table(None), targets: TargetTable::default() };
+        frame.targets[Target::Return] = returns_to;
+        frame.bind(source.params(), args.iter().copied());
+        for &local in &source.locals {
+            let id = self.f.b.func.insts.push(source.insts[local].clone());
+            self.f.b.func.locals.push(id);
+            frame.values[local] = Some(Value::Inst(id));
+        }
+        frame
+    }
+
+    fn exit(&mut self, exit: Exit) {
+        self.exits[exit.target].extend(self.f.b.region());
+        self.f.b.exit(exit.target, &exit.args);
+    }
+
+    /// Copies a region's nodes, and returns the exit that is to end them.
+    fn region(&mut self, frame: &mut Frame, id: RegionId) -> Exit {
+        let region = &frame.source.regions[id];
+        self.nodes(frame, &region.nodes).err().unwrap_or_else(|| Self::mapped_exit(frame, id))
+    }
+
+    fn mapped_exit(frame: &Frame, id: RegionId) -> Exit {
+        let exit = &frame.source.regions[id].exit;
+        Exit {
+            target: frame.targets[exit.target],
+            args: exit.args.iter().map(|&arg| frame.value(arg)).collect(),
+        }
+    }
+
+    fn nodes(&mut self, frame: &mut Frame, nodes: &[Node]) -> Result<(), Exit> {
+        for &node in nodes {
+            match node {
+                Node::Inst(id) => frame.values[id] = self.inst(frame, id)?.first().copied(),
+                Node::Construct(id) => {
+                    let results = self.construct(frame, id)?;
+                    frame.bind(&frame.source.constructs[id].results, results);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn inst(&mut self, frame: &Frame, id: InstId) -> Flow {
+        let mut inst = frame.source.insts[id].clone();
+        for arg in &mut inst.args {
+            if let Operand::Value(value) = arg {
+                *value = frame.value(*value);
+            }
+        }
+        self.f.b.span = inst.span;
+        if let Some(callee) = inst.callee().and_then(|callee| self.policy.inlined[callee].as_ref()) {
+            let args: Vec<Value> = inst.values().collect();
+            return self.block(|this, after| {
+                let mut frame = this.frame(callee, &args, after);
+                this.region(&mut frame, callee.body())
+            });
+        }
+        let Some((_, decorations)) = frame.source.inst_decorations.iter().find(|(other, _)| *other == id)
+        else {
+            return Ok(smallvec![self.f.add(inst)]);
+        };
+        // A decoration such as a rounding mode can change the value.
+        let copy = self.f.b.push(inst);
+        self.f.b.func.inst_decorations.push((copy, decorations.clone()));
+        Ok(smallvec![Value::Inst(copy)])
+    }
+
+    /// Wraps what `fill` adds in a block, if anything but its last exit leaves for the block's end.
+    fn block(&mut self, fill: impl FnOnce(&mut Self, Target) -> Exit) -> Flow {
+        let (first, mark) = (self.f.b.func.insts.next_id(), self.f.mark());
+        let after = Target::After(self.f.b.open(ConstructKind::Block));
+        self.f.b.enter(0);
+        let exit = fill(self, after);
+        if self.exits[after].is_empty() {
+            self.f.b.dissolve();
+            return if exit.target == after { Ok(exit.args) } else { Err(exit) };
+        }
+        self.exit(exit);
+        self.f.leave(mark);
+        self.close(after, first)
+    }
+
+    fn close(&mut self, after: Target, first: InstId) -> Flow {
+        self.f.b.close();
+        self.join(after, first, None).ok_or_else(Exit::default)
+    }
+
+    /// The values at a target, given its exits and the values from the construct's head, or `None` if
+    /// control never gets there. Instructions before `first` are visible there.
+    fn join(&mut self, target: Target, first: InstId, initial: Option<Values>) -> Option<Values> {
+        let (regions, b) = (std::mem::take(&mut self.exits[target]), &mut self.f.b);
+        let mut incoming: Vec<Values> =
+            regions.iter().map(|&id| std::mem::take(&mut b.func.regions[id].exit.args)).collect();
+        let has_initial = initial.is_some();
+        incoming.extend(initial);
+        let merge = |index: usize| {
+            let values = || incoming.iter().map(|args| args[index]);
+            let is_defined = |value: &Value| {
+                value.as_const().is_none_or(|id| b.module.consts[id].kind != ConstKind::Undef)
+            };
+            let only = values().find(is_defined).unwrap_or(incoming[0][index]);
+            if values().filter(is_defined).all(|value| value == only)
+                && only.as_inst().is_none_or(|inst| inst < first)
+            {
+                return only;
+            }
+            regions.iter().zip(values()).for_each(|(&id, value)| b.func.regions[id].exit.args.push(value));
+            let param =
+                b.func.add_param(target, b.type_of(only), values().next_back().filter(|_| has_initial));
+            b.func.insts[param].name = values().find_map(|value| b.func.insts[value.as_inst()?].name);
+            Value::Inst(param)
+        };
+        Some((0..incoming.first()?.len()).map(merge).collect())
+    }
+
+    fn open(&mut self, frame: &mut Frame, id: ConstructId) -> ConstructId {
+        let source = &frame.source.constructs[id];
+        let mut kind = source.kind.clone();
+        kind.selector_mut().into_iter().for_each(|selector| *selector = frame.value(*selector));
+        let new = self.f.b.open(kind);
+        self.f.b.func.constructs[new].control = source.control.clone();
+        frame.targets[Target::After(id)] = Target::After(new);
+        for (index, &arm) in source.arms.iter().enumerate() {
+            frame.targets[Target::Enter(arm)] = Target::Enter(self.f.b.arm(new, index));
+        }
+        new
+    }
+
+    fn construct(&mut self, frame: &mut Frame, id: ConstructId) -> Flow {
+        let source = &frame.source.constructs[id];
+        self.f.b.span = source.span;
+        let known =
+            source.kind.selector().and_then(|selector| self.f.b.module.as_number(frame.value(selector)));
+        match (&source.kind, known) {
+            (ConstructKind::Loop, _) => self.repeat(frame, id),
+            (ConstructKind::Block, _) => self.run_arms(frame, id, 0),
+            (kind, Some(selector)) => self.run_arms(frame, id, kind.chosen_arm(selector.bits)),
+            (ConstructKind::Switch(_, cases), None) if cases.len() == 1 => self.run_arms(frame, id, 0),
+            (_, None) => self.choice(frame, id),
+        }
+    }
+
+    /// Copies the arm that is sure to be chosen, and those that it falls through to.
+    fn run_arms(&mut self, frame: &mut Frame, id: ConstructId, first: usize) -> Flow {
+        let arms = &frame.source.constructs[id].arms[first..];
+        self.block(|this, after| {
+            frame.targets[Target::After(id)] = after;
+            let mut args = frame.initial_values(arms[0]);
+            for pair in arms.windows(2) {
+                match this.run_until(frame, pair[0], args, pair[1]) {
+                    Ok(next) => args = next,
+                    Err(exit) => return exit,
+                }
+            }
+            let last = arms[arms.len() - 1];
+            frame.bind(&frame.source.regions[last].params, args);
+            this.region(frame, last)
+        })
+    }
+
+    /// Copies `arm` in line, and gives the arguments with which it enters `next`.
+    fn run_until(&mut self, frame: &mut Frame, arm: RegionId, args: Values, next: RegionId) -> Flow {
+        frame.bind(&frame.source.regions[arm].params, args);
+        self.block(|this, after| {
+            frame.targets[Target::Enter(next)] = after;
+            this.region(frame, arm)
+        })
+    }
+
+    fn choice(&mut self, frame: &mut Frame, id: ConstructId) -> Flow {
+        let (first, new) = (self.f.b.func.insts.next_id(), self.open(frame, id));
+        for (index, &arm) in frame.source.constructs[id].arms.iter().enumerate() {
+            let (mark, target) = (self.f.mark(), frame.targets[Target::Enter(arm)]);
+            self.f.b.enter(index);
+            let args = self.join(target, first, Some(frame.initial_values(arm)));
+            frame.bind(&frame.source.regions[arm].params, args.into_iter().flatten());
+            let exit = self.region(frame, arm);
+            self.exit(exit);
+            self.f.leave(mark);
+        }
+        self.as_selects(new).map_or_else(|| self.close(Target::After(new), first), Ok)
+    }
+
+    /// Replaces an `if` that only chooses between scalars.
+    fn as_selects(&mut self, id: ConstructId) -> Option<Values> {
+        let b = &mut self.f.b;
+        let ConstructKind::If(condition) = b.func.constructs[id].kind else { return None };
+        let [yes, no] = [0, 1].map(|index| &b.func.regions[b.arm(id, index)]);
+        let is_bare = |arm: &Region| arm.nodes.is_empty() && arm.exit.target == Target::After(id);
+        if !is_bare(yes)
+            || !is_bare(no)
+            || yes.exit.args.iter().any(|&arg| b.type_of(arg).as_scalar().is_none())
+        {
+            return None;
+        }
+        let pairs: Vec<_> = yes.exit.args.iter().copied().zip(no.exit.args.iter().copied()).collect();
+        b.close();
+        let region = b.region()?;
+        b.func.regions[region].nodes.pop();
+        Some(
+            pairs
+                .into_iter()
+                .map(|(yes, no)| self.f.op(Op::Select, self.f.b.type_of(yes), &[condition, yes, no]))
+                .collect(),
+        )
+    }
+
+    fn repeat(&mut self, frame: &mut Frame, id: ConstructId) -> Flow {
+        let source = frame.source;
+        let (body, continuing) = (source.constructs[id].arms[0], source.constructs[id].arms[1]);
+        let outside = |inst: InstId| frame.values[inst];
+        let Some(trips) = trip_count(self.f.b.module, source, id, self.policy.unroll_budget, &outside) else {
+            return self.keep_loop(frame, id, body, continuing);
+        };
+        self.block(|this, after| {
+            frame.targets[Target::After(id)] = after;
+
+            let mut args = frame.initial_values(body);
+            for _ in 0..trips {
+                match this
+                    .run_until(frame, body, args, continuing)
+                    .and_then(|args| this.run_until(frame, continuing, args, body))
+                {
+                    Ok(next) => args = next,
+                    Err(exit) => return exit,
+                }
+            }
+            Exit::default()
+        })
+    }
+
+    fn keep_loop(
+        &mut self,
+        frame: &mut Frame,
+        id: ConstructId,
+        body: RegionId,
+        continuing: RegionId,
+    ) -> Flow {
+        let source = frame.source;
+        let (first, mark, new) = (self.f.b.func.insts.next_id(), self.f.mark(), self.open(frame, id));
+        let head = frame.targets[Target::Enter(body)];
+        let (params, back_edge) = (&source.regions[body].params, &source.regions[continuing].exit.args);
+        let changes =
+            |index: usize| back_edge.get(index).is_some_and(|&next| next != Value::Inst(params[index]));
+        let mut carried = Values::new();
+        for (index, initial) in frame.initial_values(body).into_iter().enumerate() {
+            frame.values[params[index]] = Some(initial);
+            if changes(index) {
+                let param = self.f.b.func.add_param(head, source.insts[params[index]].ty, Some(initial));
+                self.f.b.func.insts[param].name = source.insts[params[index]].name;
+                frame.values[params[index]] = Some(Value::Inst(param));
+                carried.push(Value::Inst(param));
+            }
+        }
+        let first_in_body = InstId::new(first.index() + carried.len());
+        self.f.b.enter(0);
+        let exit = self.region(frame, body);
+        self.exit(exit);
+        self.f.leave(mark);
+
+        self.f.b.enter(1);
+        if let Some(args) = self.join(frame.targets[Target::Enter(continuing)], first_in_body, None) {
+            frame.bind(&source.regions[continuing].params, args);
+            if self.continuing(frame, continuing).is_ok() {
+                carried = (0..params.len())
+                    .filter(|&index| changes(index))
+                    .map(|index| frame.value(back_edge[index]))
+                    .collect();
+            }
+        }
+        self.f.b.exit(head, &carried);
+        self.f.leave(mark);
+        self.close(Target::After(new), first)
+    }
+
+    /// The test at the end of a continuing part keeps its form even if its condition is constant.
+    fn continuing(&mut self, frame: &mut Frame, id: RegionId) -> Result<(), Exit> {
+        match &frame.source.regions[id].nodes[..] {
+            [before @ .., Node::Construct(last)] if frame.source.as_conditional_exit(*last).is_some() => {
+                self.nodes(frame, before)?;
+                self.choice(frame, *last).map(drop)
+            }
+            nodes => self.nodes(frame, nodes),
+        }
+    }
+}
