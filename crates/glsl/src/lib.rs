@@ -16,7 +16,7 @@ mod tree;
 pub use dialect::{Profile, Version};
 use glisten_base::{Diagnostic, FileId, Sources};
 use glisten_caps::Stage;
-pub use link::link;
+pub use link::{check_stages, link};
 pub use lower::{LowerOptions, lower};
 pub use options::{Backing, Numbering, Options, RelaxedVulkan, ResourceClass, Shift};
 pub use preprocess::{Include, IncludeKind, Includer, Listing, list};
@@ -38,6 +38,9 @@ pub fn parse(session: &mut Session, stage: Stage, units: &[FileId]) -> Program {
     let mut program = Program::new(stage, session.options);
     for &file in units {
         let unit = preprocess::preprocess(session, &mut program.module.names, stage, file);
+        program
+            .units
+            .push(tree::UnitFacts { version: unit.version, first_struct: program.types.structs.len() });
         check::check_unit(session, &mut program, unit);
     }
     program

@@ -1,23 +1,29 @@
 //! The checks and decisions that need the whole stage: the entry point, bodies, recursion, array sizes.
 
+mod matching;
+mod stages;
+mod units;
+
 use glisten_base::{Diagnostic, Span};
+pub use stages::check_stages;
 
 use crate::Options;
 use crate::tree::*;
 
 /// Links a program that was checked without errors.
 pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
+    units::join(program, diagnostics);
     let main = options.entry_function();
     let is_main = |function: &Function| program.name(function.name) == main && function.body.is_some();
     let entry = program.functions.iter().find(|(_, function)| is_main(function)).map(|(id, _)| id);
-    match entry {
-        Some(_) => check_calls(
-            program,
-            entry.into_iter().chain(program.initializer_calls.iter().map(|call| call.0)),
-            diagnostics,
-        ),
-        None => diagnostics.push(Diagnostic::error(Span::NONE, format!("there is no function `{main}`"))),
+    if entry.is_none() {
+        diagnostics.push(Diagnostic::error(Span::NONE, format!("there is no function `{main}`")));
     }
+    let mut visits = program.functions.table(Visit::Unseen);
+    let roots = entry.into_iter().chain(program.initializer_calls.iter().map(|call| call.0));
+    check_calls(program, roots, true, &mut visits, diagnostics);
+    let others = program.functions.iter().filter(|(_, function)| function.body.is_some()).map(|(id, _)| id);
+    check_calls(program, others, options.keep_uncalled, &mut visits, diagnostics);
     program.entry = entry;
     size_arrays(program);
 }
@@ -29,13 +35,14 @@ enum Visit {
     Done,
 }
 
-/// Reports reachable functions that have no body or that call themselves.
+/// Reports the functions reached from `roots` that call themselves, or that need a body and have none.
 fn check_calls(
     program: &Program,
     roots: impl Iterator<Item = FunctionId>,
+    need_bodies: bool,
+    visits: &mut glisten_base::SideTable<FunctionId, Visit>,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
-    let mut visits = program.functions.table(Visit::Unseen);
     let roots: Vec<_> = roots.map(|id| (id, program.functions[id].span)).collect();
     let mut stack = vec![(None, roots.iter())];
     while let Some((caller, calls)) = stack.last_mut() {
@@ -51,7 +58,7 @@ fn check_calls(
             Visit::Open => diagnostics
                 .push(Diagnostic::error(span, format!("`{name}` calls itself, and GLSL has no recursion"))),
             Visit::Unseen => {
-                if callee.body.is_none() {
+                if need_bodies && callee.body.is_none() {
                     diagnostics.push(
                         Diagnostic::error(span, format!("`{name}` has no body"))
                             .note(callee.span, "it is declared here"),

@@ -36,6 +36,7 @@ pub struct Program {
     pub(crate) dialect: Dialect,
     /// Every extension that was on at some point.
     pub(crate) extensions_used: Extensions,
+    pub(crate) units: Vec<UnitFacts>,
     pub(crate) types: Types,
     pub(crate) exprs: Arena<ExprId, Expr>,
     lists: Vec<ExprId>,
@@ -59,6 +60,13 @@ pub struct WorkgroupAxis {
     pub constant: Option<ConstId>,
 }
 
+/// What linking needs to know of a compilation unit.
+pub struct UnitFacts {
+    pub version: crate::Version,
+    /// How many structs the units before it define.
+    pub first_struct: usize,
+}
+
 impl WorkgroupAxis {
     pub fn constant(&mut self, module: &mut Module) -> ConstId {
         let size = glisten_ir::Number::new(glisten_ir::Scalar::U32, self.size.unwrap_or(1).into());
@@ -75,6 +83,7 @@ impl Program {
             module: Module { names: Interner::with_capacity(256), ..Module::default() },
             dialect: Dialect::new(stage, options),
             extensions_used: Extensions::default(),
+            units: Vec::new(),
             types: Types::default(),
             exprs: Arena::with_capacity(256),
             lists: Vec::new(),

@@ -194,6 +194,9 @@ impl Program {
     }
 
     pub(crate) fn add_struct(&mut self, name: Option<Symbol>, fields: Vec<Field>, is_block: bool) -> Ty {
+        if let Some(same) = self.earlier_struct(name, &fields).filter(|_| !is_block) {
+            return same;
+        }
         let member = |field: &Field| ir::Member {
             name: Some(field.name),
             ty: self.plain(field.ty),

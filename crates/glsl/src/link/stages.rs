@@ -1,0 +1,108 @@
+//! Checks the stages of one pipeline against each other.
+
+use glisten_base::{Diagnostic, Span};
+use glisten_caps::Stage;
+
+use super::matching::{Comparison, Declared, Strictness};
+use crate::Options;
+use crate::tree::*;
+
+/// Takes programs that were checked without errors and are not yet linked.
+pub fn check_stages(programs: &[Program], options: &Options, diagnostics: &mut Vec<Diagnostic>) {
+    let mut programs: Vec<&Program> = programs.iter().collect();
+    programs.sort_by_key(|program| program.dialect.stage);
+    if programs.iter().any(|program| program.dialect.version.is_es() != programs[0].dialect.version.is_es()) {
+        return diagnostics.push(Diagnostic::error(
+            Span::NONE,
+            "stages in ESSL cannot be linked with stages in desktop GLSL",
+        ));
+    }
+    for (index, &later) in programs.iter().enumerate() {
+        programs[..index].iter().for_each(|earlier| check_resources(earlier, later, diagnostics));
+        if index > 0
+            && later.dialect.stage <= Stage::Fragment
+            && programs[index - 1].dialect.stage != Stage::Task
+        {
+            check_inputs(programs[index - 1], later, options, diagnostics);
+        }
+    }
+}
+
+fn globals(program: &Program, storage: Storage) -> impl Iterator<Item = Declared<'_>> {
+    let all = program.globals.iter().map(|&id| Declared { program, var: &program.vars[id] });
+    all.filter(move |global| global.qualifiers().storage == storage && !global.name().starts_with("gl_"))
+}
+
+fn is_namesake(a: Declared, b: Declared) -> bool {
+    a.name() == b.name() && a.block().is_some() == b.block().is_some()
+}
+
+/// Uniforms and buffers of one name are one resource.
+fn check_resources(left: &Program, right: &Program, diagnostics: &mut Vec<Diagnostic>) {
+    let comparison = Comparison { left, right, strictness: Strictness::Same };
+    for storage in [Storage::Uniform, Storage::Buffer] {
+        for later in globals(right, storage) {
+            if let Some(earlier) = globals(left, storage).find(|&earlier| is_namesake(earlier, later))
+                && let Err(difference) = comparison.variables(earlier.var, later.var)
+            {
+                diagnostics.push(later.mismatch(earlier, &difference));
+            }
+        }
+    }
+}
+
+fn check_inputs(left: &Program, right: &Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
+    let comparison = Comparison { left, right, strictness: Strictness::Connected };
+    for input in globals(right, Storage::In) {
+        let location = |global: Declared| global.qualifiers().layout(Layout::Location);
+        let is_apart = |output: Declared| location(output).zip(location(input)).is_some_and(|(a, b)| a != b);
+        if let Some(output) =
+            globals(left, Storage::Out).find(|&output| is_namesake(output, input) && !is_apart(output))
+        {
+            let compared = comparison.types(per_vertex_type(output), per_vertex_type(input));
+            let compared =
+                compared.and_then(|()| comparison.qualifiers(output.qualifiers(), input.qualifiers()));
+            diagnostics.extend(compared.err().map(|difference| input.mismatch(output, &difference)));
+        } else if options.inputs_need_outputs && input.var.used && !is_fed(left, input) {
+            let message =
+                format!("the {} stage has no output for `{}`", left.dialect.stage.name(), input.name());
+            let span = first_use(input).unwrap_or(input.var.span);
+            diagnostics.push(Diagnostic::error(span, message).note(input.var.span, "the input"));
+        }
+    }
+}
+
+/// Whether outputs of another name or form supply an input: by location, or as members of nameless blocks.
+fn is_fed(left: &Program, input: Declared) -> bool {
+    let pieces = |global: Declared| -> Vec<(String, Option<u32>)> {
+        let location = global.qualifiers().layout(Layout::Location);
+        let fields = global.block().into_iter().flat_map(|block| &block.fields);
+        let members = fields
+            .map(|field| (global.program.name(field.name).into(), field.qualifiers.layout(Layout::Location)));
+        [(global.name().into(), location)].into_iter().chain(members).collect()
+    };
+    let supplied: Vec<_> = globals(left, Storage::Out).flat_map(pieces).collect();
+    pieces(input).iter().any(|(name, at)| {
+        supplied.iter().any(|other| if at.is_some() { other.1 == *at } else { other.0 == *name })
+    })
+}
+
+fn first_use(global: Declared) -> Option<Span> {
+    let program = global.program;
+    let is_use =
+        |expr: &&Expr| matches!(expr.kind, ExprKind::Var(id) if std::ptr::eq(&program.vars[id], global.var));
+    program.exprs.values().find(is_use).map(|expr| expr.span)
+}
+
+/// The type without the outer array that some stages put around what each vertex has.
+fn per_vertex_type(global: Declared) -> Ty {
+    let (qualifiers, ty) = (global.qualifiers(), global.var.ty);
+    let has_flag = |prefix: &str| qualifiers.flags().any(|flag| flag.name().starts_with(prefix));
+    let is_arrayed = match (global.program.dialect.stage, qualifiers.storage) {
+        (Stage::TessControl, _) | (Stage::TessEvaluation, Storage::In) => !has_flag("patch"),
+        (Stage::Geometry, Storage::In) | (Stage::Mesh, Storage::Out) => true,
+        (Stage::Fragment, _) => has_flag("pervertex"),
+        _ => false,
+    };
+    global.program.types.as_array(ty).filter(|_| is_arrayed).map_or(ty, |array| array.element)
+}
