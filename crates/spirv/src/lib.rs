@@ -1,7 +1,11 @@
 //! Reads and writes SPIR-V. Internal to glisten: not a stable API.
 
+mod binary;
+mod read;
 mod write;
 
+pub use binary::{is_spirv, words};
+pub use read::{read, read_words};
 pub use write::{WriteOptions, write};
 
 pub const MAGIC: u32 = 0x0723_0203;

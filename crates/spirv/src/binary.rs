@@ -1,0 +1,122 @@
+//! Splits a binary module into instructions, and an instruction into operands.
+
+use glisten_base::{Diagnostic, Span};
+use glisten_grammar::{Category, Kind, Op, OperandKinds, Quantifier};
+
+use crate::MAGIC;
+
+pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// SPIR-V's universal limit on ids.
+const MAX_BOUND: u32 = 1 << 22;
+
+pub(crate) fn invalid(message: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(Span::NONE, format!("invalid SPIR-V: {message}"))
+}
+
+/// Whether a file starts with SPIR-V's magic number, in either byte order.
+pub fn is_spirv(bytes: &[u8]) -> bool {
+    bytes.starts_with(&MAGIC.to_le_bytes()) || bytes.starts_with(&MAGIC.to_be_bytes())
+}
+
+/// The words of a module in either byte order.
+pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
+    let (whole, []) = bytes.as_chunks::<4>() else { return Err(invalid("the size is not a multiple of 4")) };
+    let word = if bytes.starts_with(&MAGIC.to_be_bytes()) { u32::from_be_bytes } else { u32::from_le_bytes };
+    Ok(whole.iter().copied().map(word).collect())
+}
+
+pub(crate) struct Binary<'a> {
+    /// The minor version.
+    pub version: u8,
+    pub bound: u32,
+    pub instructions: Vec<Instruction<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Instruction<'a> {
+    pub op: Op,
+    /// 0 if there is none, as for `result`.
+    pub ty: u32,
+    pub result: u32,
+    /// The words after the result type and id: at least one for each operand that must be there.
+    pub words: &'a [u32],
+    /// The position in the module, in words.
+    pub offset: usize,
+}
+
+impl<'a> Binary<'a> {
+    pub fn parse(module: &'a [u32]) -> Result<Self> {
+        let &[MAGIC, version, _, bound, _, ..] = module else { return Err(invalid("the header is missing")) };
+        let [_, major, version, _] = version.to_be_bytes();
+        if major != 1 || version > 6 {
+            return Err(Diagnostic::unsupported(Span::NONE, format!("SPIR-V {major}.{version} is not supported")));
+        }
+        if bound > MAX_BOUND {
+            return Err(invalid(format_args!("the id bound {bound} is over the limit of {MAX_BOUND}")));
+        }
+        let (mut instructions, mut offset) = (Vec::with_capacity(module.len() / 4), 5);
+        while let Some(&first) = module.get(offset) {
+            let (op, end) = (Op(first & 0xffff), offset + (first >> 16) as usize);
+            let cut_short = || invalid(format_args!("the instruction at word {offset} is cut short"));
+            let mut words = module.get(offset + 1..end).ok_or_else(cut_short)?;
+            let info = op.info().ok_or_else(|| {
+                Diagnostic::unsupported(Span::NONE, format!("opcode {} at word {offset} is unknown", op.0))
+            })?;
+            if words.len() < info.operands.iter().filter(|(_, count)| *count == Quantifier::One).count() {
+                return Err(cut_short());
+            }
+            let mut take = |present: bool| match present.then(|| words.split_off_first()).flatten() {
+                Some(&id) if id == 0 || id >= bound => {
+                    Err(invalid(format_args!("id {id} at word {offset} is outside the bound")))
+                }
+                id => Ok(id.copied().unwrap_or(0)),
+            };
+            let (ty, result) = (take(info.has_type())?, take(info.has_result())?);
+            instructions.push(Instruction { op, ty, result, words, offset });
+            offset = end;
+        }
+        Ok(Binary { version, bound, instructions })
+    }
+}
+
+/// The operands of `op` after its result type and id.
+pub(crate) fn inputs(op: Op) -> &'static [(Kind, Quantifier)] {
+    op.info().map_or(&[], |info| info.inputs())
+}
+
+/// Each operand's kind and words. Words that the grammar does not explain come as integers.
+pub(crate) fn operands<'a>(
+    grammar: &'static [(Kind, Quantifier)],
+    mut words: &'a [u32],
+) -> impl Iterator<Item = (Kind, &'a [u32])> {
+    let mut kinds = OperandKinds::new(grammar);
+    std::iter::from_fn(move || {
+        let &first = words.first()?;
+        let kind = kinds.next().unwrap_or(Kind::LiteralInteger);
+        let length = match kind {
+            Kind::LiteralString => text_length(words),
+            Kind::LiteralContextDependentNumber => words.len(),
+            _ => 1,
+        };
+        if matches!(kind.category(), Category::BitEnum | Category::ValueEnum) {
+            kinds.saw(kind, first);
+        }
+        Some((kind, words.split_off(..length)?))
+    })
+}
+
+/// How many words the string at the start of `words` takes.
+pub(crate) fn text_length(words: &[u32]) -> usize {
+    words.iter().position(|word| word >> 24 == 0).map_or(words.len(), |last| last + 1)
+}
+
+pub(crate) fn text(words: &[u32]) -> String {
+    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// A number of one or two words.
+pub(crate) fn bits(words: &[u32]) -> u64 {
+    words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
+}
