@@ -125,6 +125,16 @@ impl Kind {
         self.enumerants().iter().find(|row| row.name == name || row.aliases.contains(&name))
     }
 
+    /// A word as the names of its enumerants with `|` between them, if all are known.
+    pub fn spell(self, word: u32) -> Option<String> {
+        let rows: Vec<_> = match self.enumerant(word) {
+            Some(row) => vec![row],
+            None => self.enumerants_in(word).collect(),
+        };
+        let complete = rows.iter().map(|row| row.value).reduce(|a, b| a | b) == Some(word);
+        complete.then(|| rows.iter().map(|row| row.name).collect::<Vec<_>>().join("|"))
+    }
+
     /// The enumerants that a word stands for: one, or one for each set bit, lowest first.
     pub fn enumerants_in(self, word: u32) -> impl Iterator<Item = &'static Enumerant> {
         let is_mask = self.category() == Category::BitEnum;

@@ -16,7 +16,9 @@ pub mod layout;
 mod module;
 pub mod ops;
 pub mod passes;
+mod text;
 mod types;
+mod validate;
 mod value;
 
 pub use builder::Builder;
@@ -27,5 +29,7 @@ pub use function::*;
 pub use glisten_grammar::Op;
 pub use module::*;
 pub use smallvec::{SmallVec, smallvec};
+pub use text::{function_text, parse};
 pub use types::*;
+pub use validate::{validate, validate_function};
 pub use value::*;

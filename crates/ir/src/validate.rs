@@ -93,7 +93,8 @@ fn check_constant(module: &Module, Const { ty, kind }: &Const) -> Result<(), Str
         ConstKind::Null => ty.shape().is_none() && *ty != Type::VOID,
         ConstKind::Undef | ConstKind::Other(..) => true,
         ConstKind::SpecOp(op, args) => {
-            let constant = |arg: &Operand| matches!(arg, Operand::Literal(_) | Operand::Value(Value::Const(_)));
+            let constant =
+                |arg: &Operand| matches!(arg, Operand::Literal(_) | Operand::Value(Value::Const(_)));
             if ops::row(*op).effect == ops::Effect::Pure && !args.iter().all(constant) {
                 return Err(format!("a constant Op{op:?} has an operand that is not constant"));
             }
@@ -103,7 +104,13 @@ fn check_constant(module: &Module, Const { ty, kind }: &Const) -> Result<(), Str
     if fits { Ok(()) } else { Err("a constant does not fit its type".into()) }
 }
 
-fn check_operands(module: &Module, func: &Function, op: Op, ty: Type, args: &[Operand]) -> Result<(), String> {
+fn check_operands(
+    module: &Module,
+    func: &Function,
+    op: Op,
+    ty: Type,
+    args: &[Operand],
+) -> Result<(), String> {
     let Some(info) = op.info() else { return Ok(()) };
     let (mut kinds, mut types) = (OperandKinds::new(info.inputs()), SmallVec::<[Type; 8]>::new());
     for (index, &arg) in args.iter().enumerate() {

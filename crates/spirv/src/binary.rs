@@ -1,7 +1,8 @@
-//! Splits a binary module into instructions, and an instruction into operands.
+//! The binary form: instructions, operands, and the words of numbers and strings.
 
 use glisten_base::{Diagnostic, Span};
-use glisten_grammar::{Category, Kind, Op, OperandKinds, Quantifier};
+use glisten_grammar::{Category, FPEncoding, Kind, Op, OperandKinds, Quantifier};
+use glisten_ir::{Class, Number, Scalar};
 
 use crate::MAGIC;
 
@@ -45,12 +46,42 @@ pub(crate) struct Instruction<'a> {
     pub offset: usize,
 }
 
+impl<'a> Instruction<'a> {
+    /// From the words after the opcode, of which there must be enough.
+    pub fn split(info: &glisten_grammar::Instruction, words: &'a [u32], offset: usize) -> Self {
+        let (ty, words) = words.split_at(info.has_type().into());
+        let (result, words) = words.split_at(info.has_result().into());
+        Instruction { op: info.op, ty: ty.iter().sum(), result: result.iter().sum(), words, offset }
+    }
+
+    /// The type that an `OpTypeBool`, `OpTypeInt` or `OpTypeFloat` declares, if the IR has it.
+    pub fn scalar(&self) -> Option<Scalar> {
+        match (self.op, self.words) {
+            (Op::TypeBool, _) => Some(Scalar::Bool),
+            (Op::TypeInt, &[bits, signed]) => {
+                Scalar::of(if signed != 0 { Class::Signed } else { Class::Unsigned }, bits)
+            }
+            (_, &[bits @ (16 | 32 | 64)]) => Scalar::of(Class::Float, bits),
+            (_, &[bits, encoding]) => match (bits, FPEncoding(encoding)) {
+                (16, FPEncoding::BFloat16KHR) => Some(Scalar::BF16),
+                (8, FPEncoding::Float8E4M3EXT) => Some(Scalar::E4M3),
+                (8, FPEncoding::Float8E5M2EXT) => Some(Scalar::E5M2),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
 impl<'a> Binary<'a> {
     pub fn parse(module: &'a [u32]) -> Result<Self> {
         let &[MAGIC, version, _, bound, _, ..] = module else { return Err(invalid("the header is missing")) };
         let [_, major, version, _] = version.to_be_bytes();
         if major != 1 || version > 6 {
-            return Err(Diagnostic::unsupported(Span::NONE, format!("SPIR-V {major}.{version} is not supported")));
+            return Err(Diagnostic::unsupported(
+                Span::NONE,
+                format!("SPIR-V {major}.{version} is not supported"),
+            ));
         }
         if bound > MAX_BOUND {
             return Err(invalid(format_args!("the id bound {bound} is over the limit of {MAX_BOUND}")));
@@ -59,21 +90,18 @@ impl<'a> Binary<'a> {
         while let Some(&first) = module.get(offset) {
             let (op, end) = (Op(first & 0xffff), offset + (first >> 16) as usize);
             let cut_short = || invalid(format_args!("the instruction at word {offset} is cut short"));
-            let mut words = module.get(offset + 1..end).ok_or_else(cut_short)?;
+            let words = module.get(offset + 1..end).ok_or_else(cut_short)?;
             let info = op.info().ok_or_else(|| {
                 Diagnostic::unsupported(Span::NONE, format!("opcode {} at word {offset} is unknown", op.0))
             })?;
             if words.len() < info.operands.iter().filter(|(_, count)| *count == Quantifier::One).count() {
                 return Err(cut_short());
             }
-            let mut take = |present: bool| match present.then(|| words.split_off_first()).flatten() {
-                Some(&id) if id == 0 || id >= bound => {
-                    Err(invalid(format_args!("id {id} at word {offset} is outside the bound")))
-                }
-                id => Ok(id.copied().unwrap_or(0)),
-            };
-            let (ty, result) = (take(info.has_type())?, take(info.has_result())?);
-            instructions.push(Instruction { op, ty, result, words, offset });
+            let inst = Instruction::split(info, words, offset);
+            if words[..words.len() - inst.words.len()].iter().any(|id| !(1..bound).contains(id)) {
+                return Err(invalid(format_args!("an id at word {offset} is outside the bound")));
+            }
+            instructions.push(inst);
             offset = end;
         }
         Ok(Binary { version, bound, instructions })
@@ -112,11 +140,29 @@ pub(crate) fn text_length(words: &[u32]) -> usize {
 }
 
 pub(crate) fn text(words: &[u32]) -> String {
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
+    let bytes: Vec<u8> =
+        words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// A number of one or two words.
 pub(crate) fn bits(words: &[u32]) -> u64 {
     words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
+}
+
+/// Appends the words of a literal number.
+pub(crate) fn encode_number(number: Number, words: &mut Vec<u32>) {
+    let extended = if number.scalar.is_signed() { number.signed() as u64 } else { number.bits };
+    words.push(extended as u32);
+    if number.scalar.bits() == 64 {
+        words.push((extended >> 32) as u32);
+    }
+}
+
+/// Appends a string up to its first NUL, with a terminator.
+pub(crate) fn encode_text(text: &str, words: &mut Vec<u32>) {
+    let bytes = text.split('\0').next().unwrap_or("").as_bytes();
+    let (whole, rest) = bytes.as_chunks::<4>();
+    words.extend(whole.iter().map(|&chunk| u32::from_le_bytes(chunk)));
+    words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
 }

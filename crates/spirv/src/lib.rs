@@ -1,9 +1,11 @@
 //! Reads and writes SPIR-V. Internal to glisten: not a stable API.
 
+mod assembly;
 mod binary;
 mod read;
 mod write;
 
+pub use assembly::{assemble, disassemble};
 pub use binary::{is_spirv, words};
 pub use read::{read, read_words};
 pub use write::{WriteOptions, write};

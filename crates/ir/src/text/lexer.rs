@@ -18,7 +18,8 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
     while let Some(first) = rest.chars().next() {
         if first.is_whitespace() || rest.starts_with("//") {
             starts_line |= first == '\n';
-            rest = &rest[if first == '/' { rest.find('\n').unwrap_or(rest.len()) } else { first.len_utf8() }..];
+            rest =
+                &rest[if first == '/' { rest.find('\n').unwrap_or(rest.len()) } else { first.len_utf8() }..];
             continue;
         }
         let mut end = usize::from("%@$'#+".contains(first));

@@ -103,12 +103,15 @@ impl<'a> Parser<'a> {
 
     fn symbol(&mut self, spelling: &str) -> Option<Symbol> {
         let spelling = spelling.trim_start_matches(['%', '@', '$']);
-        let plain = || spelling.split('.').next().filter(|name| name.starts_with(|c: char| !c.is_ascii_digit()));
+        let plain =
+            || spelling.split('.').next().filter(|name| name.starts_with(|c: char| !c.is_ascii_digit()));
         Some(self.module.names.intern(&unquote(spelling).or_else(|| plain().map(String::from))?))
     }
 
     fn new_name(&mut self, sigil: char) -> Result<&'a str> {
-        self.take("a new name", |this, text| (text.starts_with(sigil) && !this.names.contains_key(text)).then_some(text))
+        self.take("a new name", |this, text| {
+            (text.starts_with(sigil) && !this.names.contains_key(text)).then_some(text)
+        })
     }
 
     fn enumerant(&mut self, kind: Option<Kind>) -> Result<u32> {
@@ -125,10 +128,13 @@ impl<'a> Parser<'a> {
                 let atom = self.take("an atom", |_, text| Atom::from_name(text))?;
                 self.module.header.declared.insert(atom);
             }
-            "memory_model" => self.module.header.memory_model = Some(MemoryModel(self.enumerant(Some(Kind::MemoryModel))?)),
+            "memory_model" => {
+                self.module.header.memory_model = Some(MemoryModel(self.enumerant(Some(Kind::MemoryModel))?))
+            }
             "spec" => {
                 let (name, (), default) = (self.new_name('@')?, self.expect("=")?, self.constant()?);
-                let default = self.module.as_number(default).ok_or_else(|| self.expected("a number before this"))?;
+                let default =
+                    self.module.as_number(default).ok_or_else(|| self.expected("a number before this"))?;
                 let spec_id = self.decorations()?.literal(Decoration::SpecId);
                 let (id, symbol) = (self.module.spec_constant(spec_id, default), self.symbol(name));
                 self.module.const_names.extend(symbol.map(|symbol| (id, symbol)));
@@ -147,11 +153,25 @@ impl<'a> Parser<'a> {
                 self.expect("}")?;
             }
             "global" => {
-                let (span, spelling, (), ty) = (self.span(), self.new_name('@')?, self.expect(":")?, self.ty()?);
-                let (class, _) = self.module.types.as_pointer(ty).ok_or_else(|| self.expected("a pointer type before this"))?;
+                let (span, spelling, (), ty) =
+                    (self.span(), self.new_name('@')?, self.expect(":")?, self.ty()?);
+                let (class, _) = self
+                    .module
+                    .types
+                    .as_pointer(ty)
+                    .ok_or_else(|| self.expected("a pointer type before this"))?;
                 let initializer = self.eat("=").then(|| self.constant()).transpose()?;
-                let (name, kept, decorations) = (self.symbol(spelling), self.eat("kept"), self.decorations()?);
-                let id = self.module.globals.push(Global { name, ty, class, initializer, decorations, span, kept });
+                let (name, kept, decorations) =
+                    (self.symbol(spelling), self.eat("kept"), self.decorations()?);
+                let id = self.module.globals.push(Global {
+                    name,
+                    ty,
+                    class,
+                    initializer,
+                    decorations,
+                    span,
+                    kept,
+                });
                 self.names.insert(spelling, Value::Global(id).into());
             }
             "entry" => self.entry_point()?,
@@ -173,12 +193,23 @@ impl<'a> Parser<'a> {
             })
         })?;
         let modes = self.attributes(Kind::ExecutionMode, ExecutionMode)?;
-        self.module.entry_points.push(EntryPoint { name, stage, model, function, modes, workgroup_size, interface });
+        self.module.entry_points.push(EntryPoint {
+            name,
+            stage,
+            model,
+            function,
+            modes,
+            workgroup_size,
+            interface,
+        });
         Ok(())
     }
 
     fn function_id(&mut self) -> Result<FuncId> {
-        self.take("a function", |this, text| if let Operand::Func(id) = this.names.get(text)? { Some(*id) } else { None })
+        self.take(
+            "a function",
+            |this, text| if let Operand::Func(id) = this.names.get(text)? { Some(*id) } else { None },
+        )
     }
 
     fn struct_id(&mut self, spelling: &'a str) -> StructId {
@@ -190,7 +221,10 @@ impl<'a> Parser<'a> {
         while self.peek().starts_with('+') {
             let value = self.enumerant(Some(kind))?;
             let mut kinds = OperandKinds::new(kind.enumerant(value).map_or(&[], |row| row.parameters));
-            all.push(Attribute { kind: wrap(value), args: self.parenthesized(|this| this.operand(&mut kinds))?.into() });
+            all.push(Attribute {
+                kind: wrap(value),
+                args: self.parenthesized(|this| this.operand(&mut kinds))?.into(),
+            });
         }
         Ok(Attributes(all))
     }
@@ -246,7 +280,9 @@ impl<'a> Parser<'a> {
     }
 
     fn operation(&mut self) -> Result<(Op, Vec<Operand>)> {
-        let op = self.take("an op", |_, text| ops::from_name(text).or_else(|| text.strip_prefix('#')?.parse().ok().map(Op)))?;
+        let op = self.take("an op", |_, text| {
+            ops::from_name(text).or_else(|| text.strip_prefix('#')?.parse().ok().map(Op))
+        })?;
         let grammar: &[(Kind, Quantifier)] = op.info().map_or(&[], |info| info.inputs());
         let mut kinds = OperandKinds::new(grammar);
         Ok((op, self.list(|this| this.operand(&mut kinds))?))
@@ -299,7 +335,9 @@ impl<'a> Parser<'a> {
     }
 
     fn value(&mut self) -> Result<Value> {
-        self.operand(&mut OperandKinds::new(&[]))?.as_value().ok_or_else(|| self.expected("a value before this"))
+        self.operand(&mut OperandKinds::new(&[]))?
+            .as_value()
+            .ok_or_else(|| self.expected("a value before this"))
     }
 
     fn constant(&mut self) -> Result<ConstId> {
@@ -311,7 +349,8 @@ fn shape(text: &str) -> Option<Shape> {
     let mut parts = text.split('x');
     let name = parts.next()?;
     let scalar = Scalar::ALL.iter().copied().find(|scalar| scalar.name() == name)?;
-    let mut count = || parts.next().map_or(Some(1), |count| count.parse().ok().filter(|count| (2..=4).contains(count)));
+    let mut count =
+        || parts.next().map_or(Some(1), |count| count.parse().ok().filter(|count| (2..=4).contains(count)));
     Some(Shape { scalar, rows: count()?, columns: count()? })
 }
 

@@ -67,15 +67,11 @@ fn number(number: Number) -> String {
         Scalar::F32 => format!("{:?}", number.as_f64() as f32),
         _ => format!("{:?}", number.as_f64()),
     };
-    if matches!(number.scalar, Scalar::I32 | Scalar::F32) { digits } else { format!("{}({digits})", number.scalar.name()) }
-}
-
-fn literal(kind: Option<Kind>, word: u32) -> String {
-    let rows: Vec<_> = kind.into_iter().flat_map(|kind| kind.enumerants_in(word)).collect();
-    if rows.is_empty() || rows.iter().fold(0, |all, row| all | row.value) != word {
-        return format!("#{word}");
+    if matches!(number.scalar, Scalar::I32 | Scalar::F32) {
+        digits
+    } else {
+        format!("{}({digits})", number.scalar.name())
     }
-    rows.iter().map(|row| row.name).collect::<Vec<_>>().join("|")
 }
 
 fn op_name(op: Op) -> String {
@@ -101,16 +97,24 @@ struct Printer<'a> {
 impl<'a> Printer<'a> {
     fn new(module: &'a Module, raw_ids: bool) -> Self {
         let (structs, specs, globals, functions, values, locals, far, open, out) = Default::default();
-        let mut printer = Printer { module, raw_ids, structs, specs, globals, functions, values, locals, far, open, out };
+        let mut printer =
+            Printer { module, raw_ids, structs, specs, globals, functions, values, locals, far, open, out };
         let (mut types, mut outer) = (Namer::default(), Namer::default());
         for (id, definition) in module.types.structs.iter() {
             printer.structs[id] = types.name(module, '$', definition.name);
         }
-        for (id, _) in module.consts.items().iter().filter(|(_, c)| matches!(c.kind, ConstKind::Spec { .. })) {
+        for (id, _) in module.consts.items().iter().filter(|(_, c)| matches!(c.kind, ConstKind::Spec { .. }))
+        {
             printer.specs[id] = outer.name(module, '@', module.const_names.get(&id).copied());
         }
-        module.globals.iter().for_each(|(id, global)| printer.globals[id] = outer.name(module, '@', global.name));
-        module.functions.iter().for_each(|(id, func)| printer.functions[id] = outer.name(module, '@', func.name));
+        module
+            .globals
+            .iter()
+            .for_each(|(id, global)| printer.globals[id] = outer.name(module, '@', global.name));
+        module
+            .functions
+            .iter()
+            .for_each(|(id, func)| printer.functions[id] = outer.name(module, '@', func.name));
         printer
     }
 
@@ -122,15 +126,18 @@ impl<'a> Printer<'a> {
         let stride = |stride: Option<u32>| stride.map_or(String::new(), |bytes| format!(" stride {bytes}"));
         match self.module.types.kind(ty) {
             TypeKind::Void => "void".into(),
-            TypeKind::Numeric(Shape { scalar, rows, columns }) => {
-                [rows, columns].iter().filter(|&&n| n > 1).fold(scalar.name().into(), |text, n| format!("{text}x{n}"))
-            }
+            TypeKind::Numeric(Shape { scalar, rows, columns }) => [rows, columns]
+                .iter()
+                .filter(|&&n| n > 1)
+                .fold(scalar.name().into(), |text, n| format!("{text}x{n}")),
             TypeKind::Array { element, length, stride: bytes } => {
                 let length = length.map_or(String::new(), |length| format!("; {}", self.constant(length)));
                 format!("[{}{length}{}]", self.ty(element), stride(bytes))
             }
             TypeKind::Struct(id) => self.structs[id].clone(),
-            TypeKind::Pointer { class, pointee, stride: bytes } => format!("*{class:?}{} {}", stride(bytes), self.ty(pointee)),
+            TypeKind::Pointer { class, pointee, stride: bytes } => {
+                format!("*{class:?}{} {}", stride(bytes), self.ty(pointee))
+            }
             TypeKind::Image(Image { texel, dim, depth, arrayed, multisampled, storage, format }) => {
                 let words = [" depth", " maybe_depth", " arrayed", " multisampled", " storage"];
                 let marks = words.iter().zip([depth == 1, depth == 2, arrayed, multisampled, storage]);
@@ -149,9 +156,13 @@ impl<'a> Printer<'a> {
     fn constant(&self, id: ConstId) -> String {
         let Const { ty, kind } = &self.module.consts[id];
         let inner = match kind {
-            ConstKind::Scalar(bits) => return number(Number::new(ty.component().unwrap_or(Scalar::U64), *bits)),
+            ConstKind::Scalar(bits) => {
+                return number(Number::new(ty.component().unwrap_or(Scalar::U64), *bits));
+            }
             ConstKind::Spec { .. } => return self.specs[id].clone(),
-            ConstKind::Composite(parts) | ConstKind::SpecComposite(parts) => list(parts, |&part| self.constant(part)),
+            ConstKind::Composite(parts) | ConstKind::SpecComposite(parts) => {
+                list(parts, |&part| self.constant(part))
+            }
             ConstKind::Null => "null".into(),
             ConstKind::Undef => "undef".into(),
             ConstKind::SpecOp(op, args) | ConstKind::Other(op, args) => self.operation(*op, args),
@@ -172,8 +183,10 @@ impl<'a> Printer<'a> {
         let mut kinds = OperandKinds::new(grammar);
         list(args, |&arg| match (arg, kinds.next()) {
             (Operand::Literal(word), kind) => {
-                kind.iter().filter(|kind| kind.category() != Category::Id).for_each(|&kind| kinds.saw(kind, word));
-                literal(kind, word)
+                kind.iter()
+                    .filter(|kind| kind.category() != Category::Id)
+                    .for_each(|&kind| kinds.saw(kind, word));
+                kind.and_then(|kind| kind.spell(word)).unwrap_or_else(|| format!("#{word}"))
             }
             (Operand::Value(value), _) => self.value(value),
             (Operand::Type(ty), _) => self.ty(ty),
@@ -204,7 +217,10 @@ impl<'a> Printer<'a> {
         for (id, Const { ty, kind }) in module.consts.items().iter() {
             if let (&ConstKind::Spec { id: spec_id, default, .. }, Some(scalar)) = (kind, ty.component()) {
                 let spec_id = spec_id.map_or(String::new(), |n| format!(" +{:?}(#{n})", Decoration::SpecId));
-                self.line(0, format!("spec {} = {}{spec_id}", self.specs[id], number(Number::new(scalar, default))));
+                self.line(
+                    0,
+                    format!("spec {} = {}{spec_id}", self.specs[id], number(Number::new(scalar, default))),
+                );
             }
         }
         for (id, Struct { members, decorations, .. }) in module.types.structs.iter() {
@@ -212,19 +228,37 @@ impl<'a> Printer<'a> {
                 let name = member.name.map_or(index.to_string(), |name| spell(&module.names[name]));
                 format!("{name}: {}{}", self.ty(member.ty), self.decorations(&member.decorations))
             });
-            self.line(0, format!("struct {}{} {{ {members} }}", self.structs[id], self.decorations(decorations)));
+            self.line(
+                0,
+                format!("struct {}{} {{ {members} }}", self.structs[id], self.decorations(decorations)),
+            );
         }
         for (id, global) in module.globals.iter() {
-            let initializer = global.initializer.map_or(String::new(), |value| format!(" = {}", self.constant(value)));
-            let (kept, decorations) = (if global.kept { " kept" } else { "" }, self.decorations(&global.decorations));
-            self.line(0, format!("global {}: {}{initializer}{kept}{decorations}", self.globals[id], self.ty(global.ty)));
+            let initializer =
+                global.initializer.map_or(String::new(), |value| format!(" = {}", self.constant(value)));
+            let (kept, decorations) =
+                (if global.kept { " kept" } else { "" }, self.decorations(&global.decorations));
+            self.line(
+                0,
+                format!(
+                    "global {}: {}{initializer}{kept}{decorations}",
+                    self.globals[id],
+                    self.ty(global.ty)
+                ),
+            );
         }
-        for EntryPoint { name, model, function, modes, workgroup_size, interface, .. } in &module.entry_points {
+        for EntryPoint { name, model, function, modes, workgroup_size, interface, .. } in &module.entry_points
+        {
             let size = around(" size(", &list(workgroup_size.iter().flatten(), |&id| self.constant(id)), ")");
             let interface = around(" interface(", &list(interface, |&id| self.globals[id].clone()), ")");
-            let mode = |mode: &Attribute<ExecutionMode>| self.attribute(Kind::ExecutionMode, mode.kind.0, &mode.args);
+            let mode = |mode: &Attribute<ExecutionMode>| {
+                self.attribute(Kind::ExecutionMode, mode.kind.0, &mode.args)
+            };
             let (name, modes) = (quote(&module.names[*name]), modes.0.iter().map(mode).collect::<String>());
-            self.line(0, format!("entry {model:?} {name} {}{size}{interface}{modes}", self.functions[*function]));
+            self.line(
+                0,
+                format!("entry {model:?} {name} {}{size}{interface}{modes}", self.functions[*function]),
+            );
         }
     }
 
@@ -238,7 +272,8 @@ impl<'a> Printer<'a> {
         };
         let flags = Flags::DECORATIONS.iter().filter(|(flag, _)| inst.flags.has(*flag));
         let others = func.inst_decorations.iter().filter(|(owner, _)| *owner == id);
-        let marks = flags.map(|(_, kind)| format!(" +{kind:?}")).chain(others.map(|(_, all)| self.decorations(all)));
+        let marks =
+            flags.map(|(_, kind)| format!(" +{kind:?}")).chain(others.map(|(_, all)| self.decorations(all)));
         format!("{}: {}{}", self.values[id], self.ty(ty), marks.collect::<String>())
     }
 
@@ -254,12 +289,17 @@ impl<'a> Printer<'a> {
         let regions = func.live_regions();
         for id in regions.iter().flat_map(|&region| func.constructs_in(region)) {
             let arms = &func.constructs[id].arms;
-            let near = |target| target == Target::After(id) || arms.iter().any(|&arm| target == Target::Enter(arm));
-            self.far.extend(arms.iter().map(|&arm| func.regions[arm].exit.target).filter(|&target| !near(target)));
+            let near =
+                |target| target == Target::After(id) || arms.iter().any(|&arm| target == Target::Enter(arm));
+            self.far.extend(
+                arms.iter().map(|&arm| func.regions[arm].exit.target).filter(|&target| !near(target)),
+            );
         }
         let params = if regions.is_empty() { String::new() } else { self.params(func, func.params()) };
-        let result = if func.result == Type::VOID { String::new() } else { format!(" -> {}", self.ty(func.result)) };
-        let control = if func.control.0 == 0 { String::new() } else { format!(" control(#{})", func.control.0) };
+        let result =
+            if func.result == Type::VOID { String::new() } else { format!(" -> {}", self.ty(func.result)) };
+        let control =
+            if func.control.0 == 0 { String::new() } else { format!(" control(#{})", func.control.0) };
         let head = format!("fn {name}({params}){result}{control}{}", self.decorations(&func.decorations));
         if regions.is_empty() {
             return self.line(0, head);
@@ -299,9 +339,12 @@ impl<'a> Printer<'a> {
             (_, None) => "stray",
             (Target::After(_), _) => "break",
             (Target::Enter(_), _) if !is_loop => "fall",
-            (Target::Enter(arm), Some(construct)) => ["continue", "repeat"][usize::from(arm == construct.arms[0])],
+            (Target::Enter(arm), Some(construct)) => {
+                ["continue", "repeat"][usize::from(arm == construct.arms[0])]
+            }
         };
-        let label = owner.filter(|&owner| owner + 1 < self.open.len()).map_or("", |owner| &self.open[owner].1);
+        let label =
+            owner.filter(|&owner| owner + 1 < self.open.len()).map_or("", |owner| &self.open[owner].1);
         let text = format!("{word}{label}{}", around(" ", &list(args, |&value| self.value(value)), ""));
         if is_loop || text != if self.open.is_empty() { "return" } else { "break" } {
             self.line(depth, text);
@@ -324,13 +367,15 @@ impl<'a> Printer<'a> {
         };
         let results = around("", &self.params(func, results), " = ");
         let selector = kind.selector().map_or(String::new(), |value| format!(" {}", self.value(value)));
-        let control = if control[..] == [0] { String::new() } else { list(control, |word| format!("#{word}")) };
+        let control =
+            if control[..] == [0] { String::new() } else { list(control, |word| format!("#{word}")) };
         let head = format!("{results}{word}{label}{}{selector}", around(" control(", &control, ")"));
         self.open.push((id, label));
         if let ConstructKind::Switch(_, cases) = kind {
             self.line(depth, head + " {");
             for (case, &arm) in cases.iter().zip(arms) {
-                let values = case.values.iter().map(u64::to_string).chain(case.is_default.then(|| "default".into()));
+                let values =
+                    case.values.iter().map(u64::to_string).chain(case.is_default.then(|| "default".into()));
                 self.arm(func, arm, format!("case {}", list(values, |text| text)), depth + 1);
                 self.line(depth + 1, "}".into());
             }
@@ -338,7 +383,11 @@ impl<'a> Printer<'a> {
             self.arm(func, arms[0], head, depth);
             for &arm in &arms[1..] {
                 let Region { nodes, exit, .. } = &func.regions[arm];
-                if second != "else" || !nodes.is_empty() || exit.target != Target::After(id) || !exit.args.is_empty() {
+                if second != "else"
+                    || !nodes.is_empty()
+                    || exit.target != Target::After(id)
+                    || !exit.args.is_empty()
+                {
                     self.arm(func, arm, format!("}} {second}"), depth);
                 }
             }

@@ -67,7 +67,8 @@ impl Pattern {
             return matches!(self, Pattern::Any) && ty != Type::VOID;
         };
         let as_many = vector(result).is_some_and(|result| result.rows == rows);
-        let ints = |other: Shape| scalar.is_integer() && (scalar.bits(), rows) == (other.scalar.bits(), other.rows);
+        let ints =
+            |other: Shape| scalar.is_integer() && (scalar.bits(), rows) == (other.scalar.bits(), other.rows);
         match self {
             Pattern::Any => true,
             Pattern::Same => ty == result,
@@ -198,8 +199,10 @@ impl Rules<'_> {
         let is_address = |ty| {
             module.types.as_pointer(ty).is_some_and(|(class, _)| class == StorageClass::PhysicalStorageBuffer)
         };
-        let with_exponent =
-            |exponent| Pattern::Floats.fits(types[0], exponent, exponent) && Pattern::Ints.fits(exponent, exponent, exponent);
+        let with_exponent = |exponent| {
+            Pattern::Floats.fits(types[0], exponent, exponent)
+                && Pattern::Ints.fits(exponent, exponent, exponent)
+        };
         let is_float = |ty| Pattern::Floats.fits(ty, ty, ty);
         require(match op {
             Op::Select => {
@@ -208,14 +211,17 @@ impl Rules<'_> {
             }
             Op::Bitcast => {
                 let bits = |ty| match vector(ty) {
-                    Some(shape) => Some(shape.components() * shape.scalar.bits()).filter(|_| shape.scalar != Scalar::Bool),
+                    Some(shape) => Some(shape.components() * shape.scalar.bits())
+                        .filter(|_| shape.scalar != Scalar::Bool),
                     None => is_address(ty).then_some(64),
                 };
                 bits(result)? == bits(types[0])?
             }
             Op::Cross => is_float(result) && vector(result)?.rows == 3 && types == [result; 2],
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
-                vector(types[0])?.scalar.is_integer() && types[0] == types[1] && self.pair()? == (types[0], types[0])
+                vector(types[0])?.scalar.is_integer()
+                    && types[0] == types[1]
+                    && self.pair()? == (types[0], types[0])
             }
             Op::ModfStruct => is_float(types[0]) && self.pair()? == (types[0], types[0]),
             Op::Modf => is_float(result) && types[0] == result && self.pointee(1)? == result,
@@ -225,8 +231,14 @@ impl Rules<'_> {
                 let alike = types[..2].iter().all(|&ty| Pattern::IntsLikeFirst.fits(ty, result, types[0]));
                 is_int(result) && alike && types[2..].iter().all(|&ty| ty == result)
             }
-            Op::MatrixTimesScalar | Op::MatrixTimesVector | Op::VectorTimesMatrix | Op::MatrixTimesMatrix
-            | Op::OuterProduct | Op::Transpose | Op::Determinant | Op::MatrixInverse => self.linear(op)?,
+            Op::MatrixTimesScalar
+            | Op::MatrixTimesVector
+            | Op::VectorTimesMatrix
+            | Op::MatrixTimesMatrix
+            | Op::OuterProduct
+            | Op::Transpose
+            | Op::Determinant
+            | Op::MatrixInverse => self.linear(op)?,
 
             Op::CopyObject => types[0] == result,
             Op::CopyLogical => self.match_logically(types[0], result),
@@ -234,7 +246,8 @@ impl Rules<'_> {
             Op::CompositeInsert => self.part(result)? == types[0] && types[1] == result,
             Op::CompositeConstruct => match vector(result) {
                 Some(shape) => {
-                    let rows = |&ty| vector(ty).filter(|part| part.scalar == shape.scalar).map(Shape::components);
+                    let rows =
+                        |&ty| vector(ty).filter(|part| part.scalar == shape.scalar).map(Shape::components);
                     shape.is_vector() && types.iter().map(rows).sum::<Option<u32>>()? == shape.components()
                 }
                 None => are_parts(module, result, types.iter().copied()),
@@ -252,31 +265,42 @@ impl Rules<'_> {
             Op::AccessChain | Op::InBoundsAccessChain => self.chain(1)?,
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => is_int(types[1]) && self.chain(2)?,
             Op::ArrayLength => {
-                let member = module.types.as_struct(self.pointee(0)?)?.members.get(self.literals().next()? as usize)?;
+                let member =
+                    module.types.as_struct(self.pointee(0)?)?.members.get(self.literals().next()? as usize)?;
                 is_int(result) && matches!(module.types.kind(member.ty), TypeKind::Array { length: None, .. })
             }
             Op::ConvertPtrToU => is_int(result) && is_address(types[0]),
             Op::ConvertUToPtr => is_address(result) && is_int(types[0]),
-            Op::PtrEqual | Op::PtrNotEqual => result == Type::BOOL && self.pointee(0).and(self.pointee(1)).is_some(),
+            Op::PtrEqual | Op::PtrNotEqual => {
+                result == Type::BOOL && self.pointee(0).and(self.pointee(1)).is_some()
+            }
             Op::PtrDiff => is_int(result) && self.pointee(0)? == self.pointee(1)?,
             Op::ControlBarrier | Op::MemoryBarrier => types.iter().all(|&ty| is_int(ty)),
             Op::AtomicStore => self.atomic(3, types[3])?,
-            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => is_int(result) && self.atomic(4, result)?,
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
+                is_int(result) && self.atomic(4, result)?
+            }
             Op::AtomicLoad | Op::AtomicExchange => self.atomic(3, result)?,
-            Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => is_float(result) && self.atomic(3, result)?,
-            _ if (Op::AtomicIIncrement..=Op::AtomicXor).contains(&op) => is_int(result) && self.atomic(3, result)?,
+            Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => {
+                is_float(result) && self.atomic(3, result)?
+            }
+            _ if (Op::AtomicIIncrement..=Op::AtomicXor).contains(&op) => {
+                is_int(result) && self.atomic(3, result)?
+            }
 
             Op::FunctionCall => {
                 let Operand::Func(id) = self.args[0] else { return None };
                 let callee = &module.functions[id];
-                let params = callee.regions.values().next()?.params.iter().map(|&param| callee.insts[param].ty);
+                let params =
+                    callee.regions.values().next()?.params.iter().map(|&param| callee.insts[param].ty);
                 callee.result == result && params.eq(types[1..].iter().copied())
             }
             Op::SampledImage => {
                 let TypeKind::Image(image) = module.types.kind(types[0]) else { return None };
                 let TypeKind::SampledImage(_) = module.types.kind(result) else { return None };
                 let depth = image.depth;
-                Image { depth, ..module.types.as_image(result)? } == image && module.types.kind(types[1]) == TypeKind::Sampler
+                Image { depth, ..module.types.as_image(result)? } == image
+                    && module.types.kind(types[1]) == TypeKind::Sampler
             }
             Op::Image => module.types.kind(types[0]) == TypeKind::SampledImage(result),
             Op::ImageTexelPointer => {
@@ -333,7 +357,8 @@ impl Rules<'_> {
         let (class, mut ty) = types.as_pointer(self.types[0])?;
         for (index, &index_type) in self.args.iter().zip(self.types).skip(first_index) {
             require(is_int(index_type))?;
-            let member = if types.as_struct(ty).is_some() { self.module.as_u32(index.as_value()?)? } else { 0 };
+            let member =
+                if types.as_struct(ty).is_some() { self.module.as_u32(index.as_value()?)? } else { 0 };
             ty = types.part(ty, member)?;
         }
         Some(types.as_pointer(self.result)? == (class, ty))
@@ -363,9 +388,13 @@ impl Rules<'_> {
         let image = self.module.types.as_image(self.types[0])?;
         let sampled = matches!(self.module.types.kind(self.types[0]), TypeKind::SampledImage(_));
         let numeric = |&ty: &Type| vector(self.module.types.without_arrays(ty)).is_some();
-        require(self.types[1..].iter().all(numeric) && (op == Op::ImageWrite || vector(self.result).is_some()))?;
+        require(
+            self.types[1..].iter().all(numeric) && (op == Op::ImageWrite || vector(self.result).is_some()),
+        )?;
         match op {
-            Op::ImageFetch | Op::ImageRead | Op::ImageWrite => Some(!sampled && self.addresses(image, false)?),
+            Op::ImageFetch | Op::ImageRead | Op::ImageWrite => {
+                Some(!sampled && self.addresses(image, false)?)
+            }
             Op::ImageQueryLod => Some(sampled),
             _ if op >= Op::ImageQueryFormat => Some(!sampled && self.result.component()?.is_integer()),
             _ => Some(sampled && self.addresses(image, true)?),

@@ -30,7 +30,9 @@ impl<'a> Annotations<'a> {
             match op {
                 Op::Name => _ = all.names.insert((words[0], None), &words[1..]),
                 Op::MemberName => _ = all.names.insert((words[0], Some(words[1])), &words[2..]),
-                Op::Decorate | Op::DecorateId | Op::DecorateString => all.add((words[0], None), &[&words[1..]]),
+                Op::Decorate | Op::DecorateId | Op::DecorateString => {
+                    all.add((words[0], None), &[&words[1..]])
+                }
                 Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
                     all.add((words[0], Some(words[1])), &[&words[2..]]);
                 }
@@ -70,7 +72,12 @@ impl<'a> Annotations<'a> {
 }
 
 impl Reader<'_> {
-    pub(super) fn decorations(&self, module: &mut Module, id: u32, member: Option<u32>) -> Result<Decorations> {
+    pub(super) fn decorations(
+        &self,
+        module: &mut Module,
+        id: u32,
+        member: Option<u32>,
+    ) -> Result<Decorations> {
         let decoration = |words: &&[u32]| {
             let operands = self.operands(module, &[(Kind::Decoration, Quantifier::One)], words)?;
             Ok(Attribute { kind: Decoration(words[0]), args: operands[1..].into() })

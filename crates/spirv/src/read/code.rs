@@ -31,7 +31,11 @@ pub(super) fn read_function(
         ..Function::default()
     };
     let is_wide = |ty: Type| ty.component().is_some_and(|scalar| scalar.bits() == 64);
-    let wide: Vec<u32> = instructions.iter().filter(|inst| inst.ty != 0 && reader.ty(inst.ty).is_ok_and(is_wide)).map(|inst| inst.result).collect();
+    let wide: Vec<u32> = instructions
+        .iter()
+        .filter(|inst| inst.ty != 0 && reader.ty(inst.ty).is_ok_and(is_wide))
+        .map(|inst| inst.result)
+        .collect();
     let flow = Flow::new(blocks, |selector| {
         let constant = reader.constant(selector).is_ok_and(|id| is_wide(module.consts[id].ty));
         1 + usize::from(constant || wide.contains(&selector))
@@ -150,7 +154,12 @@ impl Code<'_> {
             }
             Op::Variable => return self.variable(inst),
             Op::Phi => {
-                let load = Inst::new(Op::Load, reader.ty(inst.ty)?, smallvec![self.phis[&inst.result].into()], self.out.span);
+                let load = Inst::new(
+                    Op::Load,
+                    reader.ty(inst.ty)?,
+                    smallvec![self.phis[&inst.result].into()],
+                    self.out.span,
+                );
                 let id = self.out.push(load);
                 return self.define(inst.result, id);
             }
@@ -173,7 +182,9 @@ impl Code<'_> {
             });
         }
         let ty = if inst.ty == 0 { Type::VOID } else { reader.ty(inst.ty)? };
-        if op == Op::CompositeConstructReplicateEXT && let Some(count) = declarations::replicas(self.out.module, ty) {
+        if op == Op::CompositeConstructReplicateEXT
+            && let Some(count) = declarations::replicas(self.out.module, ty)
+        {
             (op, args) = (Op::CompositeConstruct, smallvec![args[0]; count]);
         }
         let id = self.out.push(Inst::new(op, ty, args, self.out.span));
@@ -182,7 +193,8 @@ impl Code<'_> {
 
     fn variable(&mut self, inst: &Instruction) -> Result<()> {
         let args = smallvec![Operand::Literal(StorageClass::Function.0)];
-        let id = self.out.func.insts.push(Inst::new(Op::Variable, self.reader.ty(inst.ty)?, args, self.out.span));
+        let id =
+            self.out.func.insts.push(Inst::new(Op::Variable, self.reader.ty(inst.ty)?, args, self.out.span));
         self.out.func.locals.push(id);
         self.define(inst.result, id)?;
         self.homes[id] = None;
@@ -230,7 +242,8 @@ impl Code<'_> {
 
     /// The value itself if it is visible here, or else a copy that is.
     fn in_scope(&mut self, value: Value) -> Value {
-        let Some(id) = value.as_inst().filter(|&id| self.homes[id].is_some_and(|home| self.closed[home])) else {
+        let Some(id) = value.as_inst().filter(|&id| self.homes[id].is_some_and(|home| self.closed[home]))
+        else {
             return value;
         };
         let (mut inst, types) = (self.out.func.insts[id].clone(), &self.out.module.types);
@@ -258,9 +271,16 @@ impl Code<'_> {
         for region in regions.values_mut().filter(|_| !self.spills.is_empty()) {
             for node in std::mem::take(&mut region.nodes) {
                 region.nodes.push(node);
-                if let Node::Inst(id) = node && let Some(&variable) = self.spills.get(&id) {
+                if let Node::Inst(id) = node
+                    && let Some(&variable) = self.spills.get(&id)
+                {
                     let args = smallvec![variable.into(), Value::Inst(id).into()];
-                    region.nodes.push(Node::Inst(insts.push(Inst::new(Op::Store, Type::VOID, args, Span::NONE))));
+                    region.nodes.push(Node::Inst(insts.push(Inst::new(
+                        Op::Store,
+                        Type::VOID,
+                        args,
+                        Span::NONE,
+                    ))));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Types, constants and globals.
 
 use glisten_base::Span;
-use glisten_grammar::{BuiltIn, Decoration, Dim, FPEncoding, ImageFormat, StorageClass};
+use glisten_grammar::{BuiltIn, Decoration, Dim, ImageFormat, StorageClass};
 use glisten_ir::*;
 
 use super::{Entity, Reader, unsupported};
@@ -14,7 +14,9 @@ impl Reader<'_> {
             Op::TypeFunction => return self.define(inst.result, Entity::Dropped),
             Op::TypeForwardPointer => return self.forward_pointer(module, inst.words),
             Op::TypePointer if self.entity(inst.result) != Entity::Undefined => return Ok(()),
-            Op::TypeUntypedPointerKHR | Op::UntypedVariableKHR => return Err(unsupported("an untyped pointer")),
+            Op::TypeUntypedPointerKHR | Op::UntypedVariableKHR => {
+                return Err(unsupported("an untyped pointer"));
+            }
             Op::Variable => Value::Global(self.global(module, inst, span)?).into(),
             Op::Undef => module.undef(self.data_type(inst.ty)?).into(),
             _ if name.starts_with("Type") && inst.result != 0 => Operand::Type(self.new_type(module, inst)?),
@@ -32,11 +34,15 @@ impl Reader<'_> {
     fn forward_pointer(&mut self, module: &mut Module, words: &[u32]) -> Result<()> {
         let &id = self.pointees.get(&words[0]).ok_or_else(|| invalid("the pointer is never declared"))?;
         let pointee = self.ty(id).unwrap_or_else(|_| {
-            let id = *self.forward_structs.entry(id).or_insert_with(|| module.types.structs.push(Struct::default()));
+            let id = *self
+                .forward_structs
+                .entry(id)
+                .or_insert_with(|| module.types.structs.push(Struct::default()));
             module.types.intern(TypeKind::Struct(id))
         });
         let stride = self.annotations.literal(words[0], Decoration::ArrayStride);
-        let pointer = module.types.intern(TypeKind::Pointer { class: StorageClass(words[1]), pointee, stride });
+        let pointer =
+            module.types.intern(TypeKind::Pointer { class: StorageClass(words[1]), pointee, stride });
         self.define(words[0], Entity::Operand(Operand::Type(pointer)))
     }
 
@@ -49,16 +55,25 @@ impl Reader<'_> {
         let kind = match inst.op {
             Op::TypeVoid => TypeKind::Void,
             Op::TypeBool | Op::TypeInt | Op::TypeFloat => {
-                return scalar(inst).map(Type::scalar).ok_or_else(|| unsupported(format_args!("a {}-bit number of this kind", words[0])));
+                return inst
+                    .scalar()
+                    .map(Type::scalar)
+                    .ok_or_else(|| unsupported(format_args!("a {}-bit number of this kind", words[0])));
             }
             Op::TypeVector | Op::TypeMatrix if !(2..=4).contains(&words[1]) => {
                 return Err(unsupported(format_args!("a length of {}", words[1])));
             }
-            Op::TypeVector | Op::TypeMatrix => TypeKind::Numeric(match (inst.op, self.ty(words[0])?.shape()) {
-                (Op::TypeVector, Some(part)) if part.is_scalar() => Shape { rows: words[1] as u8, ..part },
-                (Op::TypeMatrix, Some(part)) if part.is_vector() => Shape { columns: words[1] as u8, ..part },
-                _ => return Err(invalid("the component type is wrong")),
-            }),
+            Op::TypeVector | Op::TypeMatrix => {
+                TypeKind::Numeric(match (inst.op, self.ty(words[0])?.shape()) {
+                    (Op::TypeVector, Some(part)) if part.is_scalar() => {
+                        Shape { rows: words[1] as u8, ..part }
+                    }
+                    (Op::TypeMatrix, Some(part)) if part.is_vector() => {
+                        Shape { columns: words[1] as u8, ..part }
+                    }
+                    _ => return Err(invalid("the component type is wrong")),
+                })
+            }
             Op::TypeArray => {
                 let length = self.constant(words[1])?;
                 let is_integer = module.consts[length].ty.as_scalar().is_some_and(Scalar::is_integer);
@@ -68,11 +83,18 @@ impl Reader<'_> {
                 }
                 TypeKind::Array { element: self.data_type(words[0])?, length: Some(length), stride }
             }
-            Op::TypeRuntimeArray => TypeKind::Array { element: self.data_type(words[0])?, length: None, stride },
+            Op::TypeRuntimeArray => {
+                TypeKind::Array { element: self.data_type(words[0])?, length: None, stride }
+            }
             Op::TypeStruct => TypeKind::Struct(self.new_struct(module, inst)?),
-            Op::TypePointer => TypeKind::Pointer { class: StorageClass(words[0]), pointee: self.ty(words[1])?, stride },
+            Op::TypePointer => {
+                TypeKind::Pointer { class: StorageClass(words[0]), pointee: self.ty(words[1])?, stride }
+            }
             Op::TypeImage => TypeKind::Image(Image {
-                texel: self.ty(words[0])?.as_scalar().ok_or_else(|| invalid("the sampled type must be a scalar"))?,
+                texel: self
+                    .ty(words[0])?
+                    .as_scalar()
+                    .ok_or_else(|| invalid("the sampled type must be a scalar"))?,
                 dim: Dim(words[1]),
                 depth: words[2].min(2) as u8,
                 arrayed: words[3] != 0,
@@ -82,7 +104,9 @@ impl Reader<'_> {
             }),
             Op::TypeSampler => TypeKind::Sampler,
             Op::TypeSampledImage => match self.ty(words[0])? {
-                image if matches!(module.types.kind(image), TypeKind::Image(_)) => TypeKind::SampledImage(image),
+                image if matches!(module.types.kind(image), TypeKind::Image(_)) => {
+                    TypeKind::SampledImage(image)
+                }
                 _ => return Err(invalid("the operand must be an image type")),
             },
             op => {
@@ -101,8 +125,10 @@ impl Reader<'_> {
             Ok(Member { name, ty, decorations: self.decorations(module, id, Some(index))? })
         };
         let members = (0..).zip(inst.words).map(member).collect::<Result<_>>()?;
-        let (name, decorations) = (self.annotations.name(module, id, None), self.decorations(module, id, None)?);
-        let slot = self.forward_structs.remove(&id).unwrap_or_else(|| module.types.structs.push(Struct::default()));
+        let (name, decorations) =
+            (self.annotations.name(module, id, None), self.decorations(module, id, None)?);
+        let slot =
+            self.forward_structs.remove(&id).unwrap_or_else(|| module.types.structs.push(Struct::default()));
         module.types.structs[slot] = Struct { name, members, decorations };
         Ok(slot)
     }
@@ -114,27 +140,30 @@ impl Reader<'_> {
                 Ok(Number::new(scalar, binary::bits(words)))
             }
             (Op::ConstantTrue | Op::SpecConstantTrue, Some(Scalar::Bool)) => Ok(Number::new(Scalar::Bool, 1)),
-            (Op::ConstantFalse | Op::SpecConstantFalse, Some(Scalar::Bool)) => Ok(Number::new(Scalar::Bool, 0)),
+            (Op::ConstantFalse | Op::SpecConstantFalse, Some(Scalar::Bool)) => {
+                Ok(Number::new(Scalar::Bool, 0))
+            }
             _ => Err(invalid("the constant does not fit its type")),
         };
         let id = match inst.op {
             Op::Constant | Op::ConstantTrue | Op::ConstantFalse => module.number(number()?),
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => {
-                let id = module.spec_constant(self.annotations.literal(inst.result, Decoration::SpecId), number()?);
+                let id = module
+                    .spec_constant(self.annotations.literal(inst.result, Decoration::SpecId), number()?);
                 module.kept_consts.push(id);
                 id
             }
             Op::ConstantNull => module.zero(ty),
-            Op::ConstantComposite | Op::SpecConstantComposite => {
-                module.composite(ty, &words.iter().map(|&part| self.constant(part)).collect::<Result<Vec<_>>>()?)
-            }
+            Op::ConstantComposite | Op::SpecConstantComposite => module
+                .composite(ty, &words.iter().map(|&part| self.constant(part)).collect::<Result<Vec<_>>>()?),
             Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT
                 if replicas(module, ty).is_some() =>
             {
                 module.composite(ty, &vec![self.constant(words[0])?; replicas(module, ty).unwrap_or(0)])
             }
             Op::SpecConstantOp => {
-                let op = Some(Op(words[0])).filter(|op| op.set().is_none() && op.info().is_some_and(|info| info.has_type()));
+                let op = Some(Op(words[0]))
+                    .filter(|op| op.set().is_none() && op.info().is_some_and(|info| info.has_type()));
                 let op = op.ok_or_else(|| invalid(format_args!("opcode {} makes no constant", words[0])))?;
                 let args = self.operands(module, binary::inputs(op), &words[1..])?;
                 module.constant(ty, ConstKind::SpecOp(op, args[..].into()))
@@ -145,7 +174,9 @@ impl Reader<'_> {
             }
         };
         // Equal constants are one in the IR, so a plain one has no name of its own.
-        if module.is_specialized(id) && let Some(name) = self.annotations.name(module, inst.result, None) {
+        if module.is_specialized(id)
+            && let Some(name) = self.annotations.name(module, inst.result, None)
+        {
             module.const_names.insert(id, name);
         }
         if self.annotations.literal(inst.result, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0) {
@@ -160,7 +191,9 @@ impl Reader<'_> {
             return Err(invalid("a variable of class Function must be in a function"));
         }
         let initializer = match inst.words.get(1).map(|&id| self.operand(id)).transpose()? {
-            Some(Operand::Value(Value::Global(_))) => return Err(unsupported("a global initialized with a pointer")),
+            Some(Operand::Value(Value::Global(_))) => {
+                return Err(unsupported("a global initialized with a pointer"));
+            }
             _ => inst.words.get(1).map(|&id| self.constant(id)).transpose()?,
         };
         let (name, ty) = (self.annotations.name(module, inst.result, None), self.ty(inst.ty)?);
@@ -172,19 +205,4 @@ impl Reader<'_> {
 /// How many parts a replicated composite has, if they are few enough to spell out.
 pub(super) fn replicas(module: &Module, ty: Type) -> Option<usize> {
     module.part_count(ty).map(|count| count as usize).filter(|&count| count < 0xfff0)
-}
-
-fn scalar(inst: &Instruction) -> Option<Scalar> {
-    match (inst.op, inst.words) {
-        (Op::TypeBool, _) => Some(Scalar::Bool),
-        (Op::TypeInt, &[bits, signed]) => Scalar::of(if signed != 0 { Class::Signed } else { Class::Unsigned }, bits),
-        (_, &[bits @ 16..]) => Scalar::of(Class::Float, bits),
-        (_, &[bits, encoding]) => match (bits, FPEncoding(encoding)) {
-            (16, FPEncoding::BFloat16KHR) => Some(Scalar::BF16),
-            (8, FPEncoding::Float8E4M3EXT) => Some(Scalar::E4M3),
-            (8, FPEncoding::Float8E5M2EXT) => Some(Scalar::E5M2),
-            _ => None,
-        },
-        _ => None,
-    }
 }

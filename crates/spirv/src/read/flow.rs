@@ -36,12 +36,22 @@ impl<'a> Flow<'a> {
     pub fn new(code: &'a [Instruction<'a>], literal_words: impl Fn(u32) -> usize) -> Result<Self> {
         let mut flow = Flow { blocks: Arena::default(), labels: HashMap::default() };
         for block in code.chunk_by(|_, next| next.op != Op::Label) {
-            let (label, last) = (block[0].result, block.iter().rposition(|inst| !matches!(inst.op, Op::Line | Op::NoLine)));
+            let (label, last) =
+                (block[0].result, block.iter().rposition(|inst| !matches!(inst.op, Op::Line | Op::NoLine)));
             let Some([_, body @ .., terminator]) = last.map(|last| &block[..=last]) else {
                 return Err(invalid(format_args!("block %{label} is empty")));
             };
             let (successors, merge, continuing, control, joins) = Default::default();
-            let id = flow.blocks.push(Block { label, body, terminator, successors, merge, continuing, control, joins });
+            let id = flow.blocks.push(Block {
+                label,
+                body,
+                terminator,
+                successors,
+                merge,
+                continuing,
+                control,
+                joins,
+            });
             if flow.labels.insert(label, id).is_some() {
                 return Err(invalid(format_args!("%{label} is defined twice")));
             }
@@ -65,7 +75,8 @@ impl<'a> Flow<'a> {
             Op::Switch => words[1..].iter().copied().step_by(literal_words(words[0]) + 1).collect(),
             _ => Vec::new(),
         };
-        self.blocks[id].successors = labels.into_iter().map(|label| self.block(label)).collect::<Result<_>>()?;
+        self.blocks[id].successors =
+            labels.into_iter().map(|label| self.block(label)).collect::<Result<_>>()?;
         if let Some(merge) = body.iter().rfind(|inst| matches!(inst.op, Op::SelectionMerge | Op::LoopMerge)) {
             let is_loop = merge.op == Op::LoopMerge;
             self.blocks[id].merge = Some(self.block(merge.words[0])?);
@@ -118,7 +129,8 @@ impl<'a> Flow<'a> {
             }
         }
         for (position, &id) in order.iter().enumerate() {
-            if let Some(dominator) = dominators[position].filter(|_| arrivals[position] > 1 && !declared[id]) {
+            if let Some(dominator) = dominators[position].filter(|_| arrivals[position] > 1 && !declared[id])
+            {
                 self.blocks[order[dominator]].joins.push(id);
             }
         }

@@ -39,7 +39,9 @@ impl Lines {
                 text = text.split_once("#line 1\n").map_or(text, |(_, source)| source);
             }
             let text = text.to_owned() + &"\n".repeat((last as usize).saturating_sub(text.lines().count()));
-            let Some(file) = sources.add(binary::text(inst.words).into(), text.into(), Span::NONE) else { break };
+            let Some(file) = sources.add(binary::text(inst.words).into(), text.into(), Span::NONE) else {
+                break;
+            };
             let mut end = sources.files[file].start;
             let spans = sources.files[file].text.split_inclusive('\n').map(|line| {
                 end += line.len() as u32;
@@ -54,6 +56,10 @@ impl Lines {
     /// The place that an `OpLine` or `OpNoLine` names.
     pub fn span(&self, inst: &Instruction) -> Span {
         let &[file, line, _] = inst.words else { return Span::NONE };
-        self.0.get(&file).and_then(|spans| spans.get((line as usize).checked_sub(1)?)).copied().unwrap_or_default()
+        self.0
+            .get(&file)
+            .and_then(|spans| spans.get((line as usize).checked_sub(1)?))
+            .copied()
+            .unwrap_or_default()
     }
 }

@@ -142,7 +142,12 @@ impl Reader<'_> {
     }
 
     /// Operands whose ids are all defined outside functions.
-    fn operands(&self, module: &mut Module, grammar: &'static [(Kind, Quantifier)], words: &[u32]) -> Result<Operands> {
+    fn operands(
+        &self,
+        module: &mut Module,
+        grammar: &'static [(Kind, Quantifier)],
+        words: &[u32],
+    ) -> Result<Operands> {
         let operand = |(kind, words): (Kind, &[u32])| match kind.category() {
             Category::Id => self.operand(words[0]),
             _ => Ok(literal(module, kind, words)),
@@ -163,10 +168,12 @@ impl Reader<'_> {
             },
             Op::MemoryModel => {
                 let addressing = AddressingModel(words[0]);
-                if !matches!(addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64) {
+                if !matches!(addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
+                {
                     return Err(unsupported(format_args!("the addressing model {addressing:?}")));
                 }
-                header.memory_model = Some(MemoryModel(words[1])).filter(|&model| model != MemoryModel::GLSL450);
+                header.memory_model =
+                    Some(MemoryModel(words[1])).filter(|&model| model != MemoryModel::GLSL450);
             }
             Op::Source => _ = header.language.get_or_insert((SourceLanguage(words[0]), words[1])),
             Op::SourceExtension => header.source_extensions.push(module.names.intern(&binary::text(words))),
@@ -179,7 +186,10 @@ impl Reader<'_> {
                 let name = binary::text(words);
                 let is_debug = name.starts_with("NonSemantic.") || name.contains("DebugInfo");
                 let kept = !is_debug || Op::DebugPrintf.set() == Some(&name);
-                self.define(inst.result, if kept { Entity::Set(module.names.intern(&name)) } else { Entity::Dropped })?;
+                self.define(
+                    inst.result,
+                    if kept { Entity::Set(module.names.intern(&name)) } else { Entity::Dropped },
+                )?;
             }
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.entity(words[0]) == Entity::Dropped => {}
             Op::Nop | Op::SourceContinued | Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId => {}
@@ -204,7 +214,8 @@ impl Reader<'_> {
 
     fn entry_point(&self, module: &mut Module, words: &[u32]) -> Result<()> {
         let model = ExecutionModel(words[0]);
-        let stage = Stage::from_model(model).ok_or_else(|| unsupported(format_args!("the execution model {model:?}")))?;
+        let stage = Stage::from_model(model)
+            .ok_or_else(|| unsupported(format_args!("the execution model {model:?}")))?;
         let operands = self.operands(module, binary::inputs(Op::EntryPoint), words)?;
         let [_, Operand::Func(function), Operand::Text(name), ref listed @ ..] = operands[..] else {
             return Err(invalid("an entry point must be a function"));
@@ -219,13 +230,27 @@ impl Reader<'_> {
             [0, 1, 2].map(|index| {
                 let part = module.const_part(size, index).unwrap_or_else(|| {
                     let ty = module.types.part(module.consts[size].ty, index).unwrap_or(Type::U32);
-                    module.constant(ty, ConstKind::SpecOp(Op::CompositeExtract, [size.into(), Operand::Literal(index)].into()))
+                    module.constant(
+                        ty,
+                        ConstKind::SpecOp(
+                            Op::CompositeExtract,
+                            [size.into(), Operand::Literal(index)].into(),
+                        ),
+                    )
                 });
                 unsigned(module, part)
             })
         });
         let modes = Attributes::default();
-        module.entry_points.push(EntryPoint { name, stage, model, function, modes, workgroup_size, interface });
+        module.entry_points.push(EntryPoint {
+            name,
+            stage,
+            model,
+            function,
+            modes,
+            workgroup_size,
+            interface,
+        });
         Ok(())
     }
 
@@ -239,7 +264,9 @@ impl Reader<'_> {
             }
             _ => None,
         };
-        for entry in module.entry_points.iter_mut().filter(|entry| Operand::Func(entry.function) == operands[0]) {
+        for entry in
+            module.entry_points.iter_mut().filter(|entry| Operand::Func(entry.function) == operands[0])
+        {
             match size {
                 Some(size) => _ = entry.workgroup_size.get_or_insert(size),
                 None => entry.modes.0.push(Attribute { kind, args: args.into() }),

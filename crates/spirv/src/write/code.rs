@@ -3,7 +3,8 @@
 use glisten_base::{SideTable, Span};
 use glisten_ir::*;
 
-use super::{Writer, declarations};
+use super::Writer;
+use crate::binary;
 
 #[derive(PartialEq)]
 pub(super) enum Part {
@@ -297,7 +298,7 @@ impl Code<'_, '_> {
                 words[1] = label;
             }
             for &bits in &case.values {
-                declarations::literal(Number::new(scalar.unwrap_or(Scalar::U32), bits), &mut words);
+                binary::encode_number(Number::new(scalar.unwrap_or(Scalar::U32), bits), &mut words);
                 words.push(label);
             }
         }

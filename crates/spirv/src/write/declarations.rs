@@ -3,7 +3,8 @@
 use glisten_grammar::{Decoration, FPEncoding, StorageClass};
 use glisten_ir::*;
 
-use super::{Writer, section};
+use super::Writer;
+use crate::binary;
 
 impl Writer<'_> {
     #[inline]
@@ -30,7 +31,7 @@ impl Writer<'_> {
             Operand::Value(Value::Inst(_)) => unreachable!("only code refers to instructions"),
             Operand::Literal(word) => word,
             Operand::Type(ty) => self.ty(ty),
-            Operand::Text(text) => return section::encode_text(&self.module.names[text], words),
+            Operand::Text(text) => return binary::encode_text(&self.module.names[text], words),
             Operand::String(text) => self.string(&self.module.names[text]),
             Operand::Func(id) => self.ids.functions[id],
         };
@@ -245,16 +246,8 @@ fn number(ty: Type, bits: u64, ops: [Op; 3], words: &mut Vec<u32>) -> Op {
     match ty.component().expect("a scalar type") {
         Scalar::Bool => ops[bits as usize],
         scalar => {
-            literal(Number::new(scalar, bits), words);
+            binary::encode_number(Number::new(scalar, bits), words);
             ops[2]
         }
-    }
-}
-
-pub(super) fn literal(number: Number, words: &mut Vec<u32>) {
-    let extended = if number.scalar.is_signed() { number.signed() as u64 } else { number.bits };
-    words.push(extended as u32);
-    if number.scalar.bits() == 64 {
-        words.push((extended >> 32) as u32);
     }
 }

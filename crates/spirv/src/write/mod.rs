@@ -166,7 +166,7 @@ impl Writer<'_> {
         let listed = |class| self.version >= 4 || matches!(class, StorageClass::Input | StorageClass::Output);
         interface.retain(|&id| listed(module.globals[id].class));
         let mut words = vec![entry.model.0, function];
-        section::encode_text(&module.names[entry.name], &mut words);
+        crate::binary::encode_text(&module.names[entry.name], &mut words);
         words.extend(interface.iter().map(|&id| self.global(id)));
         self.out.entry_points.push(Op::EntryPoint, &words);
 

@@ -2,6 +2,8 @@
 
 use glisten_ir::Op;
 
+use crate::binary::encode_text;
+
 const MAX_WORDS: usize = 0xffff;
 
 #[derive(Default)]
@@ -53,12 +55,4 @@ impl Section {
         self.overflowed |= count > MAX_WORDS;
         self.words[start] = (count as u32) << 16 | op.opcode();
     }
-}
-
-/// Appends a string up to its first NUL, with a terminator.
-pub(super) fn encode_text(text: &str, words: &mut Vec<u32>) {
-    let bytes = text.split('\0').next().unwrap_or("").as_bytes();
-    let (whole, rest) = bytes.as_chunks::<4>();
-    words.extend(whole.iter().map(|&chunk| u32::from_le_bytes(chunk)));
-    words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
 }

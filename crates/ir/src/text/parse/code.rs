@@ -20,7 +20,8 @@ impl<'a> Parser<'a> {
         self.names.retain(|name, _| !name.starts_with('%'));
         let params = self.parenthesized(Self::param)?;
         self.func.result = if self.eat("->") { self.ty()? } else { Type::VOID };
-        self.func.control = FunctionControl(self.clause("control", |this| this.enumerant(None))?.iter().sum());
+        self.func.control =
+            FunctionControl(self.clause("control", |this| this.enumerant(None))?.iter().sum());
         self.func.decorations = self.decorations()?;
         if self.peek() == "{" {
             let body = self.func.regions.push(Region { params, ..Region::default() });
@@ -33,10 +34,15 @@ impl<'a> Parser<'a> {
     /// `%name: type +decorations`, as a parameter until the caller makes more of it.
     fn definition(&mut self) -> Result<InstId> {
         let (span, spelling, (), ty) = (self.span(), self.new_name('%')?, self.expect(":")?, self.ty()?);
-        let mut inst = Inst { name: self.symbol(spelling), ..Inst::new(ops::PARAM, ty, Operands::new(), span) };
+        let mut inst =
+            Inst { name: self.symbol(spelling), ..Inst::new(ops::PARAM, ty, Operands::new(), span) };
         let mut decorations = self.decorations()?;
         for (flag, kind) in Flags::DECORATIONS {
- if decorations.has(kind) { decorations.remove(kind); inst.flags |= flag; } }
+            if decorations.has(kind) {
+                decorations.remove(kind);
+                inst.flags |= flag;
+            }
+        }
         let id = self.func.insts.push(inst);
         self.func.inst_decorations.extend((!decorations.0.is_empty()).then_some((id, decorations)));
         self.names.insert(spelling, Value::Inst(id).into());
@@ -52,7 +58,10 @@ impl<'a> Parser<'a> {
 
     /// The exit of a region that states none.
     fn implied_exit(&self) -> Exit {
-        Exit { target: self.open.last().map_or(Target::Return, |open| Target::After(open.id)), args: Values::new() }
+        Exit {
+            target: self.open.last().map_or(Target::Return, |open| Target::After(open.id)),
+            args: Values::new(),
+        }
     }
 
     fn region(&mut self, id: RegionId) -> Result<()> {
@@ -64,7 +73,8 @@ impl<'a> Parser<'a> {
                 "var" => {
                     let (_, local) = (self.next(), self.definition()?);
                     let inst = &mut self.func.insts[local];
-                    (inst.op, inst.ty) = (Op::Variable, self.module.types.pointer(StorageClass::Function, inst.ty));
+                    (inst.op, inst.ty) =
+                        (Op::Variable, self.module.types.pointer(StorageClass::Function, inst.ty));
                     inst.args.push(Operand::Literal(StorageClass::Function.0));
                     self.func.locals.push(local);
                 }
@@ -121,7 +131,8 @@ impl<'a> Parser<'a> {
                 if self.eat("else") {
                     self.arm(id)?;
                 } else {
-                    let idle = self.func.regions.push(Region { exit: self.implied_exit(), ..Region::default() });
+                    let idle =
+                        self.func.regions.push(Region { exit: self.implied_exit(), ..Region::default() });
                     self.func.constructs[id].arms.push(idle);
                 }
             }
@@ -134,10 +145,15 @@ impl<'a> Parser<'a> {
     fn cases(&mut self, id: ConstructId) -> Result<()> {
         self.expect("{")?;
         while self.eat("case") {
-            let read = |_: &Self, text: &str| if text == "default" { Some(None) } else { text.parse().ok().map(Some) };
+            let read = |_: &Self, text: &str| {
+                if text == "default" { Some(None) } else { text.parse().ok().map(Some) }
+            };
             let values: Vec<Option<u64>> = self.list(|this| this.take("a case", read))?;
             if let ConstructKind::Switch(_, cases) = &mut self.func.constructs[id].kind {
-                cases.push(Case { is_default: values.contains(&None), values: values.into_iter().flatten().collect() });
+                cases.push(Case {
+                    is_default: values.contains(&None),
+                    values: values.into_iter().flatten().collect(),
+                });
             }
             self.arm(id)?;
         }
@@ -161,7 +177,9 @@ impl<'a> Parser<'a> {
             (_, None) => return Err(self.expected("an exit to an enclosing construct before this")),
             ("break", Some(open)) => Target::After(open.id),
             ("repeat", Some(open)) => Target::Enter(self.func.constructs[open.id].arms[0]),
-            (_, Some(open)) => Target::Enter(*open.next_arm.get_or_insert_with(|| self.func.regions.push(Region::default()))),
+            (_, Some(open)) => {
+                Target::Enter(*open.next_arm.get_or_insert_with(|| self.func.regions.push(Region::default())))
+            }
         };
         Ok(Exit { target, args: self.list(Self::value)?.into() })
     }

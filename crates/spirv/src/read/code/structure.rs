@@ -24,10 +24,15 @@ impl Code<'_> {
             }
             let block = &self.flow.blocks[id];
             if std::mem::replace(&mut self.visited[id], true) {
-                return Err(invalid(format_args!("the control flow into block %{} is not structured", block.label)));
+                return Err(invalid(format_args!(
+                    "the control flow into block %{} is not structured",
+                    block.label
+                )));
             }
             let next = match (block.merge, block.continuing) {
-                (Some(merge), Some(continuing)) => self.repeat(id, merge, continuing).map(|()| Some(merge))?,
+                (Some(merge), Some(continuing)) => {
+                    self.repeat(id, merge, continuing).map(|()| Some(merge))?
+                }
                 (merge, _) => self.block(id, merge)?,
             };
             let Some(next) = next else { break };
@@ -151,7 +156,8 @@ impl Code<'_> {
         let block = &self.flow.blocks[id];
         let scalar = self.out.type_of(selector).component().unwrap_or(Scalar::U32);
         let width = scalar.bits().div_ceil(32) as usize;
-        let values = block.terminator.words[2..].chunks_exact(width + 1).map(|pair| binary::bits(&pair[..width]));
+        let values =
+            block.terminator.words[2..].chunks_exact(width + 1).map(|pair| binary::bits(&pair[..width]));
         let (mut starts, mut cases, mut positions) = (Vec::new(), Vec::<Case>::new(), HashMap::default());
         let labelled = block.successors[1..].iter().zip(values.map(|bits| Some(bits & scalar.mask())));
         for (&start, bits) in labelled.chain([(&block.successors[0], None)]) {
@@ -189,9 +195,12 @@ impl Code<'_> {
 /// Puts each case right before the one that it falls into.
 fn order_cases(func: &mut Function, id: ConstructId) {
     let arms = func.constructs[id].arms.clone();
-    let positions: HashMap<_, _> = arms.iter().enumerate().map(|(index, &arm)| (Target::Enter(arm), index)).collect();
+    let positions: HashMap<_, _> =
+        arms.iter().enumerate().map(|(index, &arm)| (Target::Enter(arm), index)).collect();
     let falls = |&arm: &RegionId| {
-        func.regions_within(arm).into_iter().find_map(|region| positions.get(&func.regions[region].exit.target).copied())
+        func.regions_within(arm)
+            .into_iter()
+            .find_map(|region| positions.get(&func.regions[region].exit.target).copied())
     };
     let next: Vec<Option<usize>> = arms.iter().map(falls).collect();
     let (mut order, mut placed, mut entered) = (Vec::new(), vec![false; arms.len()], vec![false; arms.len()]);
