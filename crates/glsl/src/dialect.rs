@@ -140,6 +140,8 @@ pub struct Gate {
     extensions: Extensions,
     stages: Stages,
     apis: Apis,
+    /// The compatibility profile has it whatever version removed it.
+    is_kept: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,6 +166,7 @@ impl Gate {
             extensions: Extensions::of(&[]),
             stages: Stages::ALL,
             apis: Apis::All,
+            is_kept: true,
         }
     }
 
@@ -178,6 +181,15 @@ impl Gate {
     /// Removed in these versions. The compatibility profile keeps it.
     pub const fn until(self, desktop: u16, es: u16) -> Gate {
         Gate { desktop: [self.desktop[0], desktop], es: [self.es[0], es], ..self }
+    }
+
+    /// The compatibility profile loses it too.
+    pub const fn strictly(self) -> Gate {
+        Gate { is_kept: false, ..self }
+    }
+
+    pub const fn has_stage(&self, stage: Stage) -> bool {
+        self.stages.contains(stage)
     }
 
     pub const fn in_stages(self, stages: Stages) -> Gate {
@@ -223,7 +235,6 @@ impl Dialect {
 
     /// The extension to warn of, if a gate is open only through extensions that are set to `warn`.
     #[inline]
-    #[allow(dead_code)]
     pub fn warning(&self, gate: &Gate) -> Option<Ext> {
         if !self.warned.intersects(&gate.extensions) || self.has_language(&gate.or(&[])) {
             return None;
@@ -280,7 +291,7 @@ impl Dialect {
     fn has_language(&self, gate: &Gate) -> bool {
         let Version { number, profile } = self.version;
         let [from, until] = if profile == Profile::Es { gate.es } else { gate.desktop };
-        (from <= number && (number < until || profile == Profile::Compatibility))
+        (from <= number && (number < until || (profile == Profile::Compatibility && gate.is_kept)))
             || self.extensions.intersects(&gate.extensions)
     }
 

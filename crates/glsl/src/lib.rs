@@ -6,6 +6,8 @@
 mod builtins;
 mod check;
 mod dialect;
+mod interface;
+mod limits;
 mod link;
 mod lower;
 mod options;
@@ -16,6 +18,7 @@ mod tree;
 pub use dialect::{Profile, Version};
 use glisten_base::{Diagnostic, FileId, Sources};
 use glisten_caps::Stage;
+pub use limits::Limits;
 pub use link::{check_stages, link};
 pub use lower::{LowerOptions, lower};
 pub use options::{Backing, Numbering, Options, RelaxedVulkan, ResourceClass, Shift};

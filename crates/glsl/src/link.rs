@@ -25,7 +25,7 @@ pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diag
     let others = program.functions.iter().filter(|(_, function)| function.body.is_some()).map(|(id, _)| id);
     check_calls(program, others, options.keep_uncalled, &mut visits, diagnostics);
     program.entry = entry;
-    size_arrays(program);
+    crate::interface::finish(program, options, diagnostics);
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,17 +67,6 @@ fn check_calls(
                 visits[id] = Visit::Open;
                 stack.push((Some(id), callee.calls.iter()));
             }
-        }
-    }
-}
-
-/// An array declared without a size is as long as its constant indices need.
-fn size_arrays(program: &mut Program) {
-    for var in program.vars.values_mut() {
-        if let Some(Array { element, length: None }) = program.types.as_array(var.ty)
-            && !matches!(var.qualifiers.storage, Storage::Uniform | Storage::Buffer)
-        {
-            var.ty = program.types.array(element, Some(program.module.u32(var.implicit_length.max(1))));
         }
     }
 }

@@ -33,6 +33,7 @@ pub struct Options {
     pub numbering: Numbering,
     /// Resource limits that differ from the defaults, by names such as `MaxDrawBuffers`. The last wins.
     pub limits: Vec<(String, i32)>,
+    pub resource_limits: crate::Limits,
     /// Block members follow HLSL's rule: a vector is aligned as its components unless it straddles 16 bytes.
     pub hlsl_offsets: bool,
     /// Separate textures become combined image samplers, and samplers are dropped.
@@ -60,6 +61,7 @@ impl Default for Options {
             relaxed_vulkan: None,
             numbering: Numbering::default(),
             limits: Vec::new(),
+            resource_limits: crate::Limits::default(),
             hlsl_offsets: false,
             combine_samplers: false,
             nan_clamp: false,

@@ -1,7 +1,9 @@
 //! Everything that the language predeclares, as static rows. Nothing is built at start-up; a name is
 //! looked up when a shader first mentions it.
 
+mod constants;
 mod functions;
+pub mod gates;
 mod keywords;
 mod layouts;
 mod numeric_types;
@@ -9,10 +11,11 @@ mod opaque_types;
 mod signature;
 mod variables;
 
+pub use constants::constant;
 pub use functions::overloads;
-pub use keywords::{Flag, Keyword, Word, classify};
+pub use keywords::{Flag, Intrinsic, Keyword, Rank, Word, classify, is_reserved};
 pub use layouts::{Layout, LayoutEffect, Places};
 pub use numeric_types::{Conversion, arithmetic_gate, conversion, literal_suffix, spell_numeric};
 pub use opaque_types::{fixed_name, spell_opaque};
 pub use signature::{Arg, Builtin, Form, Mode};
-pub use variables::variable;
+pub use variables::{Variable, block_instances, members, redeclaration_gate, variable};

@@ -13,6 +13,7 @@ const SCALAR_SWIZZLE: Gate =
 impl Checker<'_> {
     pub(super) fn member(&mut self, base: ExprId, index: u32, span: Span) -> ExprId {
         let ty = self.program.types.part(self.ty(base), index as usize).unwrap_or(Ty::Error);
+        self.note_member(base, index, span);
         let constant = self.fold(Op::CompositeExtract, ty, &[base], &[index]);
         self.folded(constant, ExprKind::Member(base, index), ty, span)
     }
@@ -95,18 +96,9 @@ impl Checker<'_> {
                     format!("index {number} is outside `{}`", self.spell(whole)),
                 );
             };
-            if let ExprKind::Var(var) = self.expr(base).kind {
-                let length = &mut self.program.vars[var].implicit_length;
-                *length = (*length).max(at + 1);
-            }
             constant = self.fold(Op::CompositeExtract, ty, &[base], &[at]);
-        } else if self.program.types.as_array(whole).is_some_and(|array| array.length.is_none())
-            && self
-                .root(base)
-                .is_none_or(|var| !matches!(var.qualifiers.storage, Storage::Buffer | Storage::Uniform))
-        {
-            self.error(span, "an array without a size takes only constant indices");
         }
+        self.note_index(base, index, span);
         self.folded(constant, ExprKind::Index(base, index), ty, span)
     }
 
@@ -180,6 +172,7 @@ impl Checker<'_> {
             Some(_) if self.is_qualified(id, Flag::ReadOnly) => "a `readonly` variable",
             Some(_) if self.containers(id).any(repeats) => "a swizzle that repeats a component",
             Some(_) => {
+                self.note_write(id);
                 return self.root_id(id).into_iter().for_each(|var| self.program.vars[var].written = true);
             }
         };

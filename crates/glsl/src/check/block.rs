@@ -1,48 +1,74 @@
 //! Interface blocks.
 
+use glisten_base::{Span, Symbol};
+use glisten_caps::{GlslExtension::*, Stage};
+
 use super::scope::Entity;
 use super::{Checker, Parsed};
-use crate::builtins::Places;
+use crate::builtins::gates::*;
+use crate::builtins::{Places, Rank};
+use crate::dialect::{Gate, NEVER};
+use crate::lower::MemoryLayout;
 use crate::preprocess::Punct;
 use crate::tree::*;
 
 impl Checker<'_> {
     pub(super) fn block(&mut self, mut qualifiers: Qualifiers) -> Parsed<()> {
         let (name, span) = self.identifier()?;
-        let fields = self.fields()?;
-        let (place, member_place) = match qualifiers.storage {
-            Storage::Uniform | Storage::Buffer => (Places::BLOCK, Places::BLOCK_MEMBER),
-            Storage::In | Storage::Out => (Places::VARYING, Places::VARYING),
-            _ => {
-                self.error(span, "a block must be `in`, `out`, `uniform` or `buffer`");
-                (Places::BLOCK, Places::BLOCK_MEMBER)
-            }
-        };
-        self.check_layout(&qualifiers, place);
-        if place == Places::BLOCK && qualifiers.layout(Layout::PushConstant).is_none() {
-            qualifiers.layout.splice(
-                ..0,
-                self.block_defaults[usize::from(qualifiers.storage == Storage::Buffer)].iter().copied(),
+        let member_place = self.check_block(&qualifiers, span);
+        self.inherit_block_defaults(&mut qualifiers);
+        let is_reference = qualifiers.layout(Layout::BufferReference).is_some();
+        let reference = is_reference.then(|| self.reference_type(name, &qualifiers, span));
+        let mut fields = self.members()?;
+        let instance = self.optional_identifier();
+        let sizes = if instance.is_some() { self.array_sizes(Ty::Void)? } else { Ty::Void };
+        let is_built_in = self.name(name).starts_with("gl_") && !self.allows(&INTRINSICS)
+            || crate::builtins::members(self.name(name)).next().is_some();
+        let count = fields.len();
+        for (index, field) in fields.iter_mut().enumerate() {
+            self.check_layout(&field.qualifiers, member_place);
+            self.check_member(&qualifiers, field, index + 1 == count, is_built_in);
+        }
+        if is_built_in {
+            self.redeclare_block(name, qualifiers, fields, instance.map(|(name, _)| name), sizes, span);
+            return self.expect(Punct::Semicolon);
+        }
+        if matches!(qualifiers.storage, Storage::In | Storage::Out) {
+            self.place_members(&mut qualifiers, &mut fields, sizes, span);
+            self.place_output(&mut qualifiers, &mut fields, sizes, span);
+        }
+        let has_offsets = fields.iter().any(|field| field.qualifiers.layout(Layout::Offset).is_some());
+        let members: Vec<_> = fields.iter().map(|field| (field.name, field.span)).collect();
+        let block = self.program.add_struct(Some(name), fields, true);
+        if let (true, Ty::Struct(id)) = (has_offsets, block) {
+            let program = &mut *self.program;
+            MemoryLayout::new(&program.types, &program.dialect, self.options.hlsl_offsets).block(
+                &mut program.module,
+                id,
+                &qualifiers,
+                self.diagnostics,
             );
         }
-        for (index, field) in fields.iter().enumerate() {
-            self.check_layout(&field.qualifiers, member_place);
-            self.check_member(&qualifiers, field, index + 1 == fields.len());
+        let mut ty = self.with_element(sizes, block);
+        if let (Some(reference), Ty::Struct(id)) = (reference, block) {
+            let entry = &mut self.program.types.references[reference];
+            let is_again = entry.block.replace(id).is_some();
+            entry.qualifiers = qualifiers.clone();
+            self.forbid(is_again, span, "this block is already defined");
+            if instance.is_none() {
+                return self.expect(Punct::Semicolon);
+            }
+            // With an instance name it is an ordinary block too.
+            qualifiers.layout.retain(|item| item.id != Layout::BufferReference);
+        } else {
+            self.declare_block_name(name, qualifiers.storage, span);
         }
-        let members: Vec<_> = fields.iter().map(|field| (field.name, field.span)).collect();
-        let mut ty = self.program.add_struct(Some(name), fields, true);
-        let instance = self.optional_identifier();
-        if instance.is_some() {
-            ty = self.array_sizes(ty)?;
+        if qualifiers.has(Flag::PerView) {
+            ty = self.fit_views(ty, true, span);
         }
-        let id = self.program.vars.push(Var::new(
-            instance.map(|(name, _)| name),
-            ty,
-            qualifiers,
-            Role::Global,
-            span,
-        ));
-        self.program.globals.push(id);
+        let var = Var::new(instance.map(|(name, _)| name), ty, qualifiers, Role::Global, span);
+        self.check_instance(&var, instance.map_or(span, |(_, span)| span));
+        let id = self.add_global(var);
         match instance {
             Some((name, span)) => self.declare(name, Entity::Var(id), span),
             None => (0..)
@@ -52,26 +78,234 @@ impl Checker<'_> {
         self.expect(Punct::Semicolon)
     }
 
-    fn check_member(&mut self, block: &Qualifiers, field: &Field, is_last: bool) {
-        let types = &self.program.types;
-        let may_be_unsized = is_last && block.storage == Storage::Buffer;
-        let sized_part =
-            types.as_array(field.ty).filter(|_| may_be_unsized).map_or(field.ty, |array| array.element);
-        if types.has_unsized_array(sized_part) {
-            self.error(field.span, "only the last member of a buffer block may be an array without a size");
+    fn with_element(&mut self, sizes: Ty, element: Ty) -> Ty {
+        let Some(array) = self.program.types.as_array(sizes) else { return element };
+        let element = self.with_element(array.element, element);
+        self.program.types.array(element, array.length)
+    }
+
+    /// The type that a `buffer_reference` block's name stands for, declared now if it is new.
+    pub(super) fn reference_type(
+        &mut self,
+        name: Symbol,
+        qualifiers: &Qualifiers,
+        span: Span,
+    ) -> ReferenceId {
+        if let Some(Entity::Type(Ty::Reference(id))) = self.scopes.lookup(name) {
+            return id;
         }
-        if ![Storage::None, block.storage].contains(&field.qualifiers.storage)
-            || field.qualifiers.has(Flag::Const)
+        let id = self.program.add_reference(name, qualifiers.clone());
+        self.declare(name, Entity::Type(Ty::Reference(id)), span);
+        id
+    }
+
+    /// A block's name may be used once in each interface, and for nothing else.
+    fn declare_block_name(&mut self, name: Symbol, storage: Storage, span: Span) {
+        if self.block_names.contains(&(name, storage)) {
+            self.error(span, format!("this interface already has a block `{}`", self.name(name)));
+        } else if !matches!(self.scopes.lookup(name), Some(Entity::Block)) {
+            self.declare(name, Entity::Block, span);
+        }
+        self.block_names.push((name, storage));
+    }
+
+    fn inherit_block_defaults(&self, qualifiers: &mut Qualifiers) {
+        let defaults = match qualifiers.storage {
+            Storage::Uniform => &self.defaults.uniform,
+            Storage::Buffer => &self.defaults.buffer,
+            _ => return,
+        };
+        let has_own_packing = qualifiers.last_of(&[Layout::PushConstant, Layout::ShaderRecord]).is_some();
+        let inherited =
+            defaults.iter().filter(|item| !has_own_packing || !Layout::PACKINGS.contains(&item.id));
+        qualifiers.layout.splice(..0, inherited.copied());
+    }
+
+    /// Checks what stands before a block's name, and returns the place of its members.
+    fn check_block(&mut self, qualifiers: &Qualifiers, span: Span) -> Places {
+        const UNIFORM: Gate = Gate::since(140, 300).or(&[ARB_uniform_buffer_object]);
+        const SHARED: Gate = Gate::extension(&[EXT_shared_memory_block]);
+        let (storage, stage) = (qualifiers.storage, self.stage());
+        let image = if self.allows(&BINDLESS) { Places::IMAGE } else { Places::NOWHERE };
+        let (gate, place, member_place) = match storage {
+            Storage::In | Storage::Out if qualifiers.has(Flag::PerTask) => {
+                (&Gate::OPEN, Places::BLOCK, Places::BLOCK_MEMBER)
+            }
+            Storage::In => (&IO_BLOCKS, Places::IN_BLOCK, Places::IN_MEMBER),
+            Storage::Out => (&IO_BLOCKS, Places::OUT_BLOCK, Places::OUT_MEMBER),
+            Storage::Uniform => (&UNIFORM, Places::BLOCK, Places::BLOCK_MEMBER),
+            Storage::Buffer => (&Gate::OPEN, Places::BLOCK, Places::BLOCK_MEMBER),
+            Storage::Shared => (&SHARED, Places::BLOCK, Places::BLOCK_MEMBER),
+            Storage::None | Storage::InOut | Storage::TaskPayload | Storage::TileImage => {
+                self.error(span, "a block must be `in`, `out`, `uniform` or `buffer`");
+                (&Gate::OPEN, Places::BLOCK, Places::BLOCK_MEMBER)
+            }
+            _ => (&Gate::OPEN, Places::LOCATED, Places::NOWHERE),
+        };
+        if stage != Stage::Mesh {
+            self.require(gate, span, "this kind of block");
+        }
+        self.check_layout(qualifiers, place);
+        self.check_packing(qualifiers, span);
+        self.check_flags(qualifiers, span, "this block", |flag| match storage {
+            Storage::In | Storage::Out => {
+                flag.is_varying()
+                    && !matches!(flag, Flag::Centroid | Flag::Sample | Flag::Invariant)
+                    && flag.rank() != Rank::Interpolation
+            }
+            _ => flag.is_memory() || flag == Flag::NonUniform,
+        });
+        if storage == Storage::Uniform && qualifiers.flags().any(Flag::is_memory) {
+            self.pedantic(span, "a uniform block takes no memory qualifier");
+        }
+        self.forbid(qualifiers.precision.is_some(), span, "a block takes no precision qualifier");
+        self.forbid(
+            (storage, stage) == (Storage::In, Stage::Vertex),
+            span,
+            "a vertex shader has no input blocks",
+        );
+        self.forbid(
+            (storage, stage) == (Storage::Out, Stage::Fragment),
+            span,
+            "a fragment shader has no output blocks",
+        );
+        let too_old = storage == Storage::Shared
+            && self.program.dialect.client.is_some()
+            && self.options.spirv_version() < 4;
+        self.forbid(too_old, span, "a `shared` block needs SPIR-V 1.4");
+        for item in &qualifiers.layout {
+            let needed = match item.id {
+                Layout::PushConstant => Storage::Uniform,
+                Layout::ShaderRecord
+                | Layout::HitObjectRecord
+                | Layout::HitObjectRecordNv
+                | Layout::BufferReference => Storage::Buffer,
+                _ => storage,
+            };
+            self.forbid(
+                needed != storage,
+                item.span,
+                format_args!("`{}` does not apply to this kind of block", item.id.row().name),
+            );
+        }
+        let is_banked = qualifiers.last_of(&[Layout::Bank, Layout::MemberOffset]).is_some();
+        self.forbid(
+            is_banked && qualifiers.layout(Layout::PushConstant).is_none(),
+            span,
+            "only push constants have banks",
+        );
+        member_place.or(image)
+    }
+
+    pub(super) fn check_packing(&mut self, qualifiers: &Qualifiers, span: Span) {
+        if qualifiers.storage == Storage::Uniform
+            && qualifiers.last_of(Layout::PACKINGS) == Some(Layout::Std430)
+            && qualifiers.layout(Layout::PushConstant).is_none()
         {
-            self.error(field.span, "a member's storage qualifier must be its block's");
+            self.require(&Gate::extension(&[EXT_scalar_block_layout]), span, "`std430` for uniform blocks");
         }
-        if let Some(align) = field
-            .qualifiers
-            .layout(Layout::Align)
-            .or(block.layout(Layout::Align))
-            .filter(|a| !a.is_power_of_two())
-        {
-            self.error(field.span, format!("`align` must be a power of two, not {align}"));
+    }
+
+    fn check_member(&mut self, block: &Qualifiers, field: &mut Field, is_last: bool, is_built_in: bool) {
+        let (span, is_varying) = (field.span, matches!(block.storage, Storage::In | Storage::Out));
+        if field.qualifiers.has(Flag::PerView) {
+            field.ty = self.fit_views(field.ty, false, span);
         }
+        let (qualifiers, ty) = (&field.qualifiers, field.ty);
+        if !is_built_in {
+            self.check_name(Some(field.name), span);
+        }
+        if let Some(array) = self.program.types.as_array(ty).filter(|_| !is_built_in) {
+            self.forbid(
+                self.program.types.has_unsized_array(array.element),
+                span,
+                "only an array's first size may be left out",
+            );
+            match block.storage {
+                _ if array.length.is_some() => {}
+                Storage::Buffer if is_last => {}
+                Storage::Uniform
+                    if is_last && self.allows(&Gate::extension(&[EXT_uniform_buffer_unsized_array])) => {}
+                Storage::Buffer => self
+                    .pedantic(span, "only the last member of a buffer block may be an array without a size"),
+                _ => self.forbid(self.is_es(), span, "this array needs a size"),
+            }
+        }
+        self.forbid(
+            ![Storage::None, block.storage].contains(&qualifiers.storage),
+            span,
+            "a member's storage qualifier must be its block's",
+        );
+        let has_opaque = self.program.types.has_opaque(ty);
+        let is_counter = |ty| ty == Ty::Opaque(Opaque::AtomicCounter);
+        let is_bindless = self.allows(&BINDLESS) && !self.program.types.contains(ty, &is_counter);
+        self.forbid(has_opaque && !is_bindless, span, "a block cannot hold an opaque type");
+        let is_matrix = |ty| self.program.types.as_generic(ty).is_some_and(Generic::is_matrix);
+        self.forbid(
+            self.program.types.contains(ty, &is_matrix),
+            span,
+            "a block cannot hold a cooperative matrix",
+        );
+        self.check_flags(qualifiers, span, "this member", |flag| match flag {
+            Flag::Precise | Flag::NonUniform => true,
+            _ if flag.is_memory() => {
+                block.storage != Storage::Uniform && !is_varying
+                    || has_opaque
+                    || matches!(ty, Ty::Reference(_))
+            }
+            _ => is_varying && flag.is_varying(),
+        });
+        if has_opaque {
+            self.check_image(qualifiers, ty, span);
+        }
+        if is_varying && !block.has(Flag::PerTask) {
+            let mut merged = Qualifiers { storage: block.storage, ..qualifiers.clone() };
+            block.flags().for_each(|flag| merged.set(flag));
+            if !is_built_in {
+                self.check_varying(&merged, ty, span);
+            }
+        }
+        let placed = qualifiers.last_of(&[Layout::Offset, Layout::Align]).or(block.last_of(&[Layout::Align]));
+        if let Some(id) = placed.filter(|_| self.program.dialect.client.is_none()) {
+            self.require(
+                &Gate::since(440, NEVER).or(&[ARB_enhanced_layouts]),
+                span,
+                format_args!("`{}` in a block", id.row().name),
+            );
+            let is_standard =
+                matches!(block.last_of(Layout::PACKINGS), Some(Layout::Std140 | Layout::Std430));
+            self.forbid(
+                !is_standard,
+                span,
+                format_args!("`{}` needs a `std140` or `std430` block", id.row().name),
+            );
+        }
+    }
+
+    fn check_instance(&mut self, var: &Var, span: Span) {
+        let qualifiers = &var.qualifiers;
+        self.check_array(var, span);
+        if matches!(qualifiers.storage, Storage::In | Storage::Out) {
+            self.check_stage_variable(var, span);
+        }
+        let Some(kind) = qualifiers.last_of(&[
+            Layout::PushConstant,
+            Layout::ShaderRecord,
+            Layout::HitObjectRecord,
+            Layout::HitObjectRecordNv,
+        ]) else {
+            return self.check_binding(var);
+        };
+        let name = kind.row().name;
+        self.forbid(
+            qualifiers.last_of(&[Layout::Binding, Layout::Set]).is_some(),
+            var.span,
+            format_args!("a `{name}` block has no set or binding"),
+        );
+        self.forbid(
+            kind == Layout::PushConstant && matches!(var.ty, Ty::Array(_)),
+            span,
+            "push constants cannot be an array",
+        );
     }
 }

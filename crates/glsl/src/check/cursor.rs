@@ -45,13 +45,13 @@ impl Checker<'_> {
             Directive::Extension(None, behavior) => {
                 GlslExtension::ALL.iter().for_each(|&e| self.set_extension(e, behavior))
             }
-            Directive::Pragma(_) => {}
+            Directive::Pragma(ref tokens) => self.pragma(tokens),
         }
     }
 
     fn set_extension(&mut self, extension: GlslExtension, behavior: Behavior) {
+        self.program.dialect.set_extension(extension, behavior);
         for &extension in [extension].iter().chain(implied_extensions(extension)) {
-            self.program.dialect.extensions.set(extension, behavior != Behavior::Disable);
             if matches!(behavior, Behavior::Enable | Behavior::Require) {
                 self.program.extensions_used.set(extension, true);
             }
@@ -114,8 +114,22 @@ impl Checker<'_> {
         Some(if word == Word::Identifier || self.program.dialect.allows(gate) {
             word
         } else {
-            Word::Identifier
+            self.foreign_word(token, word, gate)
         })
+    }
+
+    /// A keyword of another version is a name here, unless it is reserved. Then it is reported and
+    /// read as it would be there.
+    #[cold]
+    fn foreign_word(&mut self, token: Token, word: Word, gate: &Gate) -> Word {
+        let text = token.spelling(&self.program.module.names);
+        if !crate::builtins::is_reserved(&text, word, self.program.dialect.version) {
+            return Word::Identifier;
+        }
+        if self.diagnostics.iter().rev().take(4).all(|known| known.span != token.span) {
+            self.require(gate, token.span, format_args!("`{text}`"));
+        }
+        word
     }
 
     /// What the current token means here, if it is a word.

@@ -1,21 +1,30 @@
 //! Declarations of variables and constants.
 
 use glisten_base::{Span, Symbol};
-use glisten_caps::{GlslExtension, Stage, Stages};
+use glisten_caps::GlslExtension::*;
 use glisten_ir::ConstKind;
 
+use super::attributes::Attributes;
 use super::scope::Entity;
 use super::{Checker, Parsed};
-use crate::builtins::{Keyword, Places, Word};
+use crate::builtins::gates::*;
+use crate::builtins::{Keyword, Word};
 use crate::dialect::{Gate, NEVER};
 use crate::preprocess::Punct;
 use crate::tree::*;
 
-const V420: Gate = Gate::since(420, NEVER).or(&[GlslExtension::ARB_shading_language_420pack]);
-
 impl Checker<'_> {
     pub(super) fn external_declaration(&mut self) -> Parsed<()> {
-        if self.eat(Punct::Semicolon) { Ok(()) } else { self.declaration(&mut Vec::new()) }
+        let span = self.peek().span;
+        if self.eat(Punct::Semicolon) {
+            if !self.allows(&Gate::since(460, NEVER)) {
+                self.pedantic(span, "before `#version 460`, a `;` cannot stand alone outside a function");
+            }
+            return Ok(());
+        }
+        let mut attributes = Attributes::default();
+        self.attributes(&mut attributes)?;
+        self.declaration(attributes, &mut Vec::new())
     }
 
     /// Whether a statement that starts here is a declaration.
@@ -40,48 +49,107 @@ impl Checker<'_> {
     }
 
     /// Any declaration. Those of locals are added to `out`.
-    pub(super) fn declaration(&mut self, out: &mut Vec<Stmt>) -> Parsed<()> {
+    pub(super) fn declaration(&mut self, attributes: Attributes, out: &mut Vec<Stmt>) -> Parsed<()> {
         if self.eat_keyword(Keyword::Precision) {
-            self.qualifiers()?;
-            self.type_specifier()?;
-            return self.expect(Punct::Semicolon);
+            return self.precision_statement();
         }
-        let qualified = self.at_qualifier();
-        let qualifiers = self.qualifiers()?;
-        if qualified && self.scopes.is_global() {
-            if self.eat(Punct::Semicolon) {
-                self.defaults(&qualifiers);
-                return Ok(());
-            }
-            if self.word() == Some(Word::Identifier) && self.peek_ahead(1).is(Punct::LeftBrace) {
-                return self.block(qualifiers);
-            }
+        let (start, qualified) = (self.peek().span, self.at_qualifier());
+        let mut qualifiers = self.qualifiers()?;
+        if qualified && self.declaration_without_type(&mut qualifiers, start)? {
+            return Ok(());
         }
-        if qualified
-            && !self.at_type()
-            && [Punct::Semicolon, Punct::Comma].iter().any(|&p| self.peek_ahead(1).is(p))
-        {
-            return self.separated(Punct::Semicolon, |this| this.requalify(&qualifiers));
-        }
-        let base = self.type_specifier()?;
+        let base = self.declared_type()?;
+        self.resolve_precision(&mut qualifiers, base, start);
         if self.peek_ahead(1).is(Punct::LeftParen) {
-            return self.function(qualifiers, base);
+            return self.function(attributes, qualifiers, base);
+        }
+        if self.eat(Punct::Semicolon) {
+            let mut var = Var::new(None, base, qualifiers, Role::Global, start);
+            if base == Ty::Opaque(Opaque::AtomicCounter) && var.qualifiers.layout(Layout::Binding).is_some() {
+                self.check_binding(&var);
+                self.place_counter(&mut var);
+            } else if !var.qualifiers.layout.is_empty() {
+                self.warn(start, "a layout without a variable has no effect");
+            }
+            return Ok(());
         }
         self.separated(Punct::Semicolon, |this| {
             this.declarator(qualifiers.clone(), base).map(|id| out.push(Stmt::Declare(id)))
         })
     }
 
+    /// The type before a declared name. A `gl_*` struct is declared on the way.
+    pub(super) fn declared_type(&mut self) -> Parsed<Ty> {
+        if let Some(name) = self.peek().word().filter(|&name| self.scopes.lookup(name).is_none()) {
+            self.predeclare_type(name);
+        }
+        self.type_specifier()
+    }
+
+    /// Reads the rest of a declaration if it is a default layout, a block or a requalification.
+    fn declaration_without_type(&mut self, qualifiers: &mut Qualifiers, start: Span) -> Parsed<bool> {
+        let (is_name, next) = (self.word() == Some(Word::Identifier), self.peek_ahead(1));
+        let is_reference = qualifiers.layout(Layout::BufferReference).is_some();
+        let is_last = next.is(Punct::Semicolon) || next.is(Punct::Comma);
+        let is_global = self.peek().is(Punct::Semicolon)
+            || (is_name && (next.is(Punct::LeftBrace) || (is_last && is_reference)));
+        self.forbid(
+            is_global && !self.scopes.is_global(),
+            start,
+            "this declaration must be outside all functions",
+        );
+        if self.eat(Punct::Semicolon) {
+            self.defaults(qualifiers, start);
+        } else if is_name && next.is(Punct::LeftBrace) {
+            self.block(std::mem::take(qualifiers))?;
+        } else if is_global {
+            let (name, span) = self.identifier()?;
+            self.reference_type(name, qualifiers, span);
+            self.expect(Punct::Semicolon)?;
+        } else if is_name && is_last && !self.at_type() {
+            self.separated(Punct::Semicolon, |this| this.requalify(qualifiers))?;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
     /// One name of `invariant a, b;`.
     fn requalify(&mut self, qualifiers: &Qualifiers) -> Parsed<()> {
         let (name, span) = self.identifier()?;
-        let value = self.named_value(name, span);
-        if qualifiers.storage != Storage::None
+        let entity = self.entity(name, span);
+        let (Entity::Var(id) | Entity::Field(id, _)) = entity else {
+            self.error(span, format!("`{}` is not a variable", self.name(name)));
+            return Ok(());
+        };
+        let (var, is_here) = (&self.program.vars[id], self.scopes.lookup_here(name).is_some());
+        let (storage, row, value) = (var.qualifiers.storage, var.qualifiers.built_in, var.constant);
+        if let ([item @ LayoutItem { id: Layout::ConstantId, .. }], Some(default)) =
+            (&qualifiers.layout[..], value.and_then(|value| self.program.module.as_number(value)))
+        {
+            self.program.vars[id].constant = Some(self.specialization_constant(item.value, default, span));
+        } else if qualifiers.storage != Storage::None
+            || qualifiers.precision.is_some()
+            || !qualifiers.layout.is_empty()
             || qualifiers.flags().any(|flag| !matches!(flag, Flag::Invariant | Flag::Precise))
         {
             self.error(span, "only `invariant` and `precise` can be added to a declared variable");
-        } else if let ExprKind::Var(id) = self.expr(value).kind {
-            qualifiers.flags().for_each(|flag| self.program.vars[id].qualifiers.set(flag));
+        } else if let Some(slot) = self.slot(entity).filter(|slot| *slot.ty != Ty::Error) {
+            let used = slot.used;
+            qualifiers.flags().for_each(|flag| slot.qualifiers.set(flag));
+            self.forbid(
+                used,
+                span,
+                format_args!("`{}` cannot be qualified after its use", self.name(name).to_owned()),
+            );
+            if qualifiers.has(Flag::Invariant) {
+                self.forbid(!self.scopes.is_global(), span, "`invariant` must be outside all functions");
+                self.check_invariant(storage, span);
+                let is_facing = row.is_some_and(|row| row.name == "gl_FrontFacing");
+                self.forbid(is_facing && self.is_es(), span, "`gl_FrontFacing` cannot be `invariant`");
+            } else if !is_here {
+                self.pedantic(span, "`precise` must be added in the variable's own scope");
+            }
         }
         Ok(())
     }
@@ -91,11 +159,18 @@ impl Checker<'_> {
         let (name, span) = self.identifier()?;
         let ty = self.array_sizes(base)?;
         let mut ty = self.value_type(ty, span);
-        let mut initializer = None;
+        let (mut initializer, mut is_null) = (None, false);
         if self.eat(Punct::Assign) {
+            is_null = self.peek().is(Punct::LeftBrace) && self.peek_ahead(1).is(Punct::RightBrace);
             let value = self.initializer(ty)?;
             ty = self.with_sizes_of(ty, self.ty(value));
             initializer = Some(self.coerce(value, ty));
+            if ty.shape().is_none() && self.program.types.contains(ty, &|ty| matches!(ty, Ty::Array(_))) {
+                self.require(&Gate::since(120, 300), span, "initializing an array");
+            }
+        }
+        if qualifiers.has(Flag::PerView) {
+            ty = self.fit_views(ty, true, span);
         }
         let role = match self.scopes.is_global() {
             true => Role::Global,
@@ -103,34 +178,53 @@ impl Checker<'_> {
             false => Role::Local,
         };
         let mut var = Var { initializer, ..Var::new(Some(name), ty, qualifiers, role, span) };
-        self.check_storage(&var);
+        if role == Role::Global
+            && let Some(id) = self.redeclare_variable(name, &var)
+        {
+            return Ok(id);
+        }
+        self.check_variable(&var, is_null);
         if var.qualifiers.has(Flag::Const) {
             self.define_constant(name, &mut var);
+        } else if let Some(value) = initializer.filter(|_| role == Role::Global && self.is_es())
+            && self.ty(value) != Ty::Error
+            && !self.is_constant_after_specialization(value)
+            && !self.allows(&Gate::extension(&[EXT_shader_non_constant_global_initializers]))
+        {
+            self.forgivable(span, "in ESSL, a global's initializer must be constant");
         }
-        if let Some(resized) = self.resize(name, ty, span) {
+        if let Some(resized) = self.resize(name, &var) {
             return Ok(resized);
         }
-        let id = self.program.vars.push(var);
+        let id = if role == Role::Global { self.add_global(var) } else { self.program.vars.push(var) };
         self.declare(name, Entity::Var(id), span);
-        if role == Role::Global {
-            self.program.globals.push(id);
-        }
         Ok(id)
     }
 
     /// Handles a second declaration that gives an array its size.
-    fn resize(&mut self, name: Symbol, ty: Ty, span: Span) -> Option<VarId> {
+    fn resize(&mut self, name: Symbol, var: &Var) -> Option<VarId> {
+        let new = self.program.types.as_array(var.ty)?;
         let Entity::Var(id) = self.scopes.lookup_here(name)? else { return None };
-        let (earlier, new) =
-            (self.program.types.as_array(self.program.vars[id].ty)?, self.program.types.as_array(ty)?);
-        if earlier.length.is_some() || earlier.element != new.element {
+        let known = &self.program.vars[id];
+        let earlier = self.program.types.as_array(known.ty)?;
+        let is_repeat = self.program.is_arrayed(&known.qualifiers) && earlier.length == new.length;
+        if (earlier.length.is_some() && !is_repeat)
+            || earlier.element != new.element
+            || known.qualifiers.storage != var.qualifiers.storage
+        {
             return None;
         }
-        if self.element_count(ty).is_some_and(|count| count < self.program.vars[id].implicit_length) {
-            self.error(span, "this size is too small for an index used earlier");
-        }
-        self.program.vars[id].ty = ty;
+        self.check_resize(var.ty, known.implicit_length, var.span);
+        let known = &mut self.program.vars[id];
+        (known.ty, known.initializer) = (var.ty, var.initializer);
+        self.fit_arrayed(id, var.span);
         Some(id)
+    }
+
+    pub(super) fn check_resize(&mut self, ty: Ty, implicit_length: u32, span: Span) {
+        let is_short = implicit_length != RUN_TIME_LENGTH
+            && self.element_count(ty).is_some_and(|count| count < implicit_length);
+        self.forbid(is_short, span, "this size is too small for an index used earlier");
     }
 
     fn initializer(&mut self, ty: Ty) -> Parsed<ExprId> {
@@ -138,7 +232,16 @@ impl Checker<'_> {
         if !self.eat(Punct::LeftBrace) {
             return self.assignment();
         }
-        self.require(&V420, start, "an initializer list");
+        if self.eat(Punct::RightBrace) {
+            self.require(&Gate::extension(&[EXT_null_initializer]), start, "an empty initializer");
+            if self.program.types.has_unsized_array(ty) || self.program.types.has_opaque(ty) {
+                return Ok(self.fail(start, format!("`{}` has no null value", self.spell(ty))));
+            }
+            let plain = self.program.plain(ty);
+            let zero = self.program.module.zero(plain);
+            return Ok(self.add(ExprKind::Const(zero), ty, start));
+        }
+        self.require(&PACK_420, start, "an initializer list");
         let mut items = Vec::new();
         while items.is_empty() || (self.eat(Punct::Comma) && !self.peek().is(Punct::RightBrace)) {
             let part = self.program.types.part(ty, items.len()).unwrap_or(Ty::Error);
@@ -153,37 +256,19 @@ impl Checker<'_> {
         })
     }
 
-    fn check_storage(&mut self, var: &Var) {
-        let (qualifiers, dialect) = (&var.qualifiers, self.program.dialect);
-        let place = match qualifiers.storage {
-            _ if var.role != Role::Global => Places::NOWHERE,
-            Storage::In | Storage::Out => Places::VARYING,
-            Storage::Uniform => Places::UNIFORM_VARIABLE,
-            _ if qualifiers.has(Flag::Const) => Places::CONSTANT,
-            _ => Places::NOWHERE,
-        };
-        self.check_layout(qualifiers, place);
-        let problem = match qualifiers.storage {
-            Storage::None => return,
-            _ if var.role != Role::Global => "a local variable takes no storage qualifier",
-            _ if qualifiers.has(Flag::Const) => "a constant takes no storage qualifier",
-            Storage::InOut => "only a parameter can be `inout`",
-            Storage::Buffer => "a `buffer` variable must be in a block",
-            Storage::Uniform if dialect.is_vulkan() => {
-                "for Vulkan, a uniform that is not opaque must be in a block"
-            }
-            Storage::In | Storage::Out if dialect.stage == Stage::Compute => {
-                "a compute shader has no inputs or outputs of its own"
-            }
-            Storage::Shared if !Stages::WORKGROUP.contains(dialect.stage) => {
-                "this stage has no shared variables"
-            }
-            Storage::In | Storage::Out | Storage::Shared if var.initializer.is_some() => {
-                "this variable cannot have an initializer"
-            }
-            _ => return,
-        };
-        self.error(var.span, problem);
+    fn specialization_constant(
+        &mut self,
+        id: u32,
+        default: glisten_ir::Number,
+        span: Span,
+    ) -> glisten_ir::ConstId {
+        let module = &mut self.program.module;
+        let has_id = |&other: &_| matches!(module.consts[other].kind, ConstKind::Spec { id: Some(used), .. } if used == id);
+        let is_taken = module.kept_consts.iter().any(has_id);
+        let constant = module.spec_constant(Some(id), default);
+        module.kept_consts.push(constant);
+        self.forbid(is_taken, span, format_args!("specialization constant id {id} is already used"));
+        constant
     }
 
     fn define_constant(&mut self, name: Symbol, var: &mut Var) {
@@ -198,15 +283,7 @@ impl Checker<'_> {
                     "a specialization constant must be a scalar with a constant initializer",
                 );
             };
-            let module = &mut self.program.module;
-            let has_id = |&other: &_| matches!(module.consts[other].kind, ConstKind::Spec { id: Some(used), .. } if used == id);
-            let is_taken = module.kept_consts.iter().any(has_id);
-            let constant = module.spec_constant(Some(id), default);
-            module.kept_consts.push(constant);
-            var.constant = Some(constant);
-            if is_taken {
-                self.error(var.span, format!("specialization constant id {id} is already used"));
-            }
+            var.constant = Some(self.specialization_constant(id, default, var.span));
         }
         match var.constant {
             Some(id) if self.program.module.is_specialized(id) => {
@@ -219,7 +296,7 @@ impl Checker<'_> {
                 self.error(self.expr(value).span, "a global constant needs a constant initializer")
             }
             None => {
-                self.require(&V420, var.span, "a `const` variable whose initializer is not constant");
+                self.require(&PACK_420, var.span, "a `const` variable whose initializer is not constant");
             }
         }
     }

@@ -1,29 +1,39 @@
 //! Function prototypes and definitions.
 
-use glisten_base::Diagnostic;
+use glisten_base::{Diagnostic, Span};
 
+use super::attributes::Attributes;
 use super::scope::Entity;
 use super::statement::Body;
 use super::{Checker, Parsed};
-use crate::builtins::Places;
+use crate::builtins::{self, Places};
+use crate::dialect::{Gate, NEVER};
 use crate::preprocess::Punct;
 use crate::tree::*;
 
 impl Checker<'_> {
-    pub(super) fn function(&mut self, qualifiers: Qualifiers, result: Ty) -> Parsed<()> {
+    pub(super) fn function(
+        &mut self,
+        mut attributes: Attributes,
+        qualifiers: Qualifiers,
+        result: Ty,
+    ) -> Parsed<()> {
         let (name, span) = self.identifier()?;
         self.expect(Punct::LeftParen)?;
         self.eat_lone_void();
         let mut params = Vec::new();
-        self.separated(Punct::RightParen, |this| this.parameter().map(|param| params.push(param)))?;
-        self.check_layout(&qualifiers, Places::NOWHERE);
-        if qualifiers.storage != Storage::None || self.program.types.has_unsized_array(result) {
-            self.error(span, "a function's result takes no storage qualifier, and needs all its array sizes");
+        self.in_parameters = true;
+        let parsed =
+            self.separated(Punct::RightParen, |this| this.parameter().map(|param| params.push(param)));
+        self.in_parameters = false;
+        parsed?;
+        self.attributes(&mut attributes)?;
+        self.check_result(&qualifiers, result, span);
+        if self.name(name) == self.options.entry_function() && (result != Ty::Void || !params.is_empty()) {
+            self.error(span, format!("`{}` takes no parameters and returns `void`", self.name(name)));
         }
-        if self.name(name) == "main" && (result != Ty::Void || !params.is_empty()) {
-            self.error(span, "`main` takes no parameters and returns `void`");
-        }
-        let id = self.prototype(Function {
+        let has_body = self.scopes.is_global() && self.peek().is(Punct::LeftBrace);
+        let function = Function {
             name,
             span,
             result,
@@ -31,8 +41,12 @@ impl Checker<'_> {
             params: params.clone(),
             body: None,
             calls: Vec::new(),
-        });
-        if !self.scopes.is_global() || !self.peek().is(Punct::LeftBrace) {
+            uses: Vec::new(),
+            control: glisten_grammar::FunctionControl::None,
+        };
+        let id = self.prototype(function, has_body);
+        self.apply_to_function(&attributes, id);
+        if !has_body {
             return self.expect(Punct::Semicolon);
         }
         if self.program.functions[id].body.is_some() {
@@ -46,35 +60,69 @@ impl Checker<'_> {
                     this.declare(name, Entity::Var(param), span);
                 }
             }
-            this.braced()
+            // ESSL 1.00 alone lets a local hide a parameter.
+            if this.allows(&Gate::since(110, 300)) { this.braced() } else { this.scoped(Self::braced) }
         });
         let body = std::mem::replace(&mut self.body, outer);
         if !matches!(result, Ty::Void | Ty::Error) && !body.returns && statements.is_ok() {
             self.error(span, format!("`{}` never returns a value", self.name(name)));
         }
         let function = &mut self.program.functions[id];
-        (function.span, function.params, function.calls, function.body) =
-            (span, params, body.calls, Some(statements?));
+        (function.span, function.params, function.calls, function.uses, function.body) =
+            (span, params, body.calls, body.uses, Some(statements?));
         Ok(())
+    }
+
+    fn check_result(&mut self, qualifiers: &Qualifiers, result: Ty, span: Span) {
+        let is_bindless = self.allows(&builtins::gates::BINDLESS);
+        self.check_layout(qualifiers, if is_bindless { Places::IMAGE } else { Places::NOWHERE });
+        self.check_flags(qualifiers, span, "a function's result", |flag| {
+            matches!(flag, Flag::Precise | Flag::NonUniform) || flag.is_memory()
+        });
+        self.forbid(
+            qualifiers.storage != Storage::None,
+            span,
+            "a function's result takes no storage qualifier",
+        );
+        self.forbid(
+            self.program.types.has_unsized_array(result),
+            span,
+            "a function's result needs all its array sizes",
+        );
+        if self.program.types.has_opaque(result) && !is_bindless && qualifiers.instruction.is_none() {
+            self.error(span, "a function cannot return an opaque type");
+        }
+        if result.shape().is_none() && self.program.types.contains(result, &|ty| matches!(ty, Ty::Array(_))) {
+            self.require(&Gate::since(120, 300), span, "an array in a function's result");
+        }
     }
 
     fn parameter(&mut self) -> Parsed<VarId> {
         let start = self.peek().span;
         let mut qualifiers = self.qualifiers()?;
-        let base = self.type_specifier()?;
+        let base = self.declared_type()?;
+        self.resolve_precision(&mut qualifiers, base, start);
         let name = self.optional_identifier();
         let span = name.map_or(start, |(_, span)| span);
         let ty = self.array_sizes(base)?;
         let ty = self.value_type(ty, span);
-        self.check_layout(&qualifiers, Places::NOWHERE);
+        let (has_opaque, takes_memory) =
+            (self.program.types.has_opaque(ty), self.takes_memory_qualifiers(ty));
+        self.check_layout(&qualifiers, if has_opaque { Places::IMAGE } else { Places::NOWHERE });
+        self.check_flags(&qualifiers, span, "this parameter", |flag| {
+            if flag.is_memory() { takes_memory } else { !flag.is_varying() || flag == Flag::Precise }
+        });
         match qualifiers.storage {
-            Storage::None | Storage::In => qualifiers.storage = Storage::In,
-            Storage::Out | Storage::InOut if !qualifiers.has(Flag::Const) => {}
+            Storage::None | Storage::In | Storage::TileImage => qualifiers.storage = Storage::In,
+            Storage::Out | Storage::InOut if !qualifiers.has(Flag::Const) => {
+                let is_resource = |ty| matches!(ty, Ty::Opaque(opaque) if !opaque.is_local());
+                let is_fixed =
+                    self.program.types.contains(ty, &is_resource) && !self.allows(&builtins::gates::BINDLESS);
+                self.forbid(is_fixed, span, "an opaque parameter cannot be `out` or `inout`");
+            }
             _ => self.error(span, "a parameter is `in`, `const in`, `out` or `inout`"),
         }
-        if self.program.types.has_unsized_array(ty) {
-            self.error(span, "a parameter needs all its array sizes");
-        }
+        self.forbid(self.program.types.has_unsized_array(ty), span, "a parameter needs all its array sizes");
         Ok(self.program.vars.push(Var::new(
             name.map(|(name, _)| name),
             ty,
@@ -85,35 +133,53 @@ impl Checker<'_> {
     }
 
     /// The function with this name and these parameter types, declared now if it is new.
-    fn prototype(&mut self, new: Function) -> FunctionId {
+    fn prototype(&mut self, new: Function, has_body: bool) -> FunctionId {
+        const LOCAL: Gate = Gate::since(110, NEVER).until(120, NEVER).strictly();
+        if !self.scopes.is_global() && !self.allows(&LOCAL) {
+            self.pedantic(new.span, "a function must be declared outside all functions");
+        }
+        if self.is_es()
+            && self.allows(&Gate::since(NEVER, 300))
+            && builtins::overloads(self.name(new.name)).iter().any(|row| self.allows(row.gate))
+        {
+            self.error(
+                new.span,
+                format!("the built-in function `{}` cannot be overloaded", self.name(new.name)),
+            );
+        }
         self.declare(new.name, Entity::Functions, new.span);
         let program = &*self.program;
-        let types =
-            |function: &Function| function.params.iter().map(|&id| program.vars[id].ty).collect::<Vec<_>>();
-        let modes = |function: &Function| {
-            function.params.iter().map(|&id| program.vars[id].qualifiers.storage).collect::<Vec<_>>()
+        let pairs = |other: &Function| {
+            std::iter::zip(other.params.clone(), &new.params)
+                .map(|(a, &b)| (&program.vars[a], &program.vars[b]))
         };
-        let known = self.scopes.overloads[new.name]
-            .iter()
-            .copied()
-            .find(|&id| types(&program.functions[id]) == types(&new));
+        let is_same = |other: &Function| {
+            other.params.len() == new.params.len() && pairs(other).all(|(a, b)| a.ty == b.ty)
+        };
+        let known =
+            self.scopes.overloads[new.name].iter().copied().find(|&id| is_same(&program.functions[id]));
         let Some(id) = known else {
             let (name, id) = (new.name, self.program.functions.push(new));
             self.scopes.overloads[name].push(id);
             return id;
         };
         let earlier = &program.functions[id];
-        if earlier.result != new.result
-            || earlier.qualifiers.precision != new.qualifiers.precision && program.dialect.version.is_es()
-            || modes(earlier) != modes(&new)
-        {
-            let message = format!(
-                "`{}` was declared with another result or other parameter qualifiers",
-                self.name(new.name)
-            );
-            self.diagnostics
-                .push(Diagnostic::error(new.span, message).note(earlier.span, "the earlier declaration"));
-        }
+        let differ = |a: &Qualifiers, b: &Qualifiers| {
+            a.storage != b.storage
+                || a.has(Flag::Const) != b.has(Flag::Const)
+                || (self.is_es() && a.precision != b.precision)
+        };
+        let problem = if earlier.result != new.result || differ(&earlier.qualifiers, &new.qualifiers) {
+            "was declared with another result"
+        } else if pairs(earlier).any(|(a, b)| differ(&a.qualifiers, &b.qualifiers)) {
+            "was declared with other parameter qualifiers"
+        } else if !has_body && earlier.body.is_none() && !self.allows(&Gate::since(110, 300)) {
+            "can have only one prototype in ESSL 1.00"
+        } else {
+            return id;
+        };
+        let error = Diagnostic::error(new.span, format!("`{}` {problem}", self.name(new.name)));
+        self.diagnostics.push(error.note(earlier.span, "the earlier declaration"));
         id
     }
 }

@@ -5,6 +5,7 @@
 //! yields [`Ty::Error`]. A fault in syntax unwinds to the nearest statement or declaration.
 
 mod access;
+mod attributes;
 mod block;
 mod call;
 mod constant;
@@ -14,27 +15,45 @@ mod cursor;
 mod declaration;
 mod expression;
 mod function;
+mod intrinsics;
 mod literal;
+mod members;
 mod operators;
+mod pragma;
+mod precision;
+mod predeclared;
 mod qualifiers;
 mod scope;
+mod slots;
+mod stage_layout;
 mod statement;
 mod type_syntax;
+mod usage;
+mod variable;
 
 pub(crate) use expression::precedence;
-use glisten_base::{Diagnostic, SideTable, Span, Symbol};
+use glisten_base::{Diagnostic, HashMap, SideTable, Span, Symbol};
+use glisten_caps::Stage;
 pub(crate) use literal::parse_integer;
 
-use crate::Session;
 use crate::builtins::Word;
-use crate::dialect::Gate;
+use crate::dialect::{Extensions, Gate};
 use crate::preprocess::{Directive, Token, TokenKind, Unit};
 use crate::tree::*;
+use crate::{Options, Session};
 
 pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Unit) {
     program.dialect.version = unit.version;
-    program.dialect.extensions = Default::default();
+    (program.dialect.extensions, program.dialect.warned) = Default::default();
+    let mut ever = program.dialect;
+    for directive in &unit.directives {
+        if let Directive::Extension(Some(extension), _) = *directive {
+            ever.set_extension(extension, crate::preprocess::Behavior::Enable);
+        }
+    }
     let mut checker = Checker {
+        options: session.options,
+        unit_extensions: ever.extensions,
         program,
         diagnostics: session.diagnostics,
         tokens: &unit.tokens,
@@ -44,7 +63,14 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         scopes: scope::Scopes::default(),
         depth: 0,
         body: statement::Body::default(),
-        block_defaults: Default::default(),
+        in_parameters: false,
+        in_members: false,
+        defaults: Default::default(),
+        block_names: Vec::new(),
+        built_in_blocks: Vec::new(),
+        arrayed_length: None,
+        claims: Vec::new(),
+        counter_offsets: HashMap::default(),
     };
     checker.apply_directives();
     while checker.peek().kind != TokenKind::End {
@@ -54,6 +80,7 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         }
     }
     checker.program.initializer_calls.append(&mut checker.body.calls);
+    checker.program.initializer_uses.append(&mut checker.body.uses);
 }
 
 /// A syntax error, already reported.
@@ -62,6 +89,9 @@ struct Abort;
 type Parsed<T> = Result<T, Abort>;
 
 struct Checker<'a> {
+    options: &'a Options,
+    /// Every extension that a directive of the unit names, before or after the current token.
+    unit_extensions: Extensions,
     program: &'a mut Program,
     diagnostics: &'a mut Vec<Diagnostic>,
     tokens: &'a [Token],
@@ -73,8 +103,17 @@ struct Checker<'a> {
     scopes: scope::Scopes,
     depth: u32,
     body: statement::Body,
-    /// From `layout(...) uniform;` and `layout(...) buffer;`.
-    block_defaults: [Vec<LayoutItem>; 2],
+    in_parameters: bool,
+    in_members: bool,
+    defaults: stage_layout::Defaults,
+    block_names: Vec<(Symbol, Storage)>,
+    /// The `gl_*` blocks that the unit has mentioned.
+    built_in_blocks: Vec<VarId>,
+    /// The size of the first per-vertex array, until a layout says what it must be.
+    arrayed_length: Option<u32>,
+    claims: Vec<slots::Claim>,
+    /// Where the next atomic counter of each binding goes.
+    counter_offsets: HashMap<u32, u32>,
 }
 
 impl Checker<'_> {
@@ -86,12 +125,48 @@ impl Checker<'_> {
         self.diagnostics.push(Diagnostic::warning(span, message));
     }
 
+    #[inline]
+    fn forbid(&mut self, condition: bool, span: Span, message: impl std::fmt::Display) {
+        if condition {
+            self.error(span, message.to_string());
+        }
+    }
+
+    /// An error that is only a warning under relaxed errors.
+    fn forgivable(&mut self, span: Span, message: impl Into<String>) {
+        if self.options.relaxed_errors { self.warn(span, message) } else { self.error(span, message) }
+    }
+
+    /// A rule of the specification that shaders built with glslang may break. It is an error when a
+    /// shader is only checked, and a warning when SPIR-V is made.
+    fn pedantic(&mut self, span: Span, message: impl Into<String>) {
+        if self.program.dialect.client.is_some() {
+            self.warn(span, message)
+        } else {
+            self.forgivable(span, message)
+        }
+    }
+
+    fn allows(&self, gate: &Gate) -> bool {
+        self.program.dialect.allows(gate)
+    }
+
+    fn stage(&self) -> Stage {
+        self.program.dialect.stage
+    }
+
+    fn is_es(&self) -> bool {
+        self.program.dialect.version.is_es()
+    }
+
     /// Reports that `what` is not legal here, unless its gate is open.
     fn require(&mut self, gate: &Gate, span: Span, what: impl std::fmt::Display) -> bool {
         let dialect = &self.program.dialect;
         let allowed = dialect.allows(gate);
         if !allowed {
             self.diagnostics.push(Diagnostic::error(span, format!("{what} {}", dialect.obstacle(gate))));
+        } else if let Some(extension) = dialect.warning(gate) {
+            self.warn(span, format!("{what} uses `{}`", extension.name()));
         }
         allowed
     }

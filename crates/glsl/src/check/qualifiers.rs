@@ -1,61 +1,146 @@
-//! Qualifier lists, and declarations that are nothing else.
+//! Qualifier lists.
 
 use glisten_base::Span;
+use glisten_caps::{GlslExtension::*, Stage, Stages};
 
 use super::{Checker, Parsed};
-use crate::builtins::{Keyword, LayoutEffect, Places, Word};
-use crate::preprocess::Punct;
+use crate::builtins::gates::*;
+use crate::builtins::{Keyword, Places, Rank, Word};
+use crate::dialect::{Gate, NEVER};
+use crate::limits::Limit;
+use crate::preprocess::{Punct, TokenKind};
 use crate::tree::*;
+
+/// `in` and `out` outside a parameter list.
+const IN_AND_OUT: Gate = Gate::since(130, 300).or(&[
+    ARB_explicit_attrib_location,
+    ARB_separate_shader_objects,
+    ARB_fragment_coord_conventions,
+]);
 
 impl Checker<'_> {
     pub(super) fn at_qualifier(&mut self) -> bool {
-        matches!(
-            self.word(),
-            Some(Word::Storage(_) | Word::Precision(_) | Word::Flag(_) | Word::Keyword(Keyword::Layout))
-        )
+        match self.word() {
+            Some(Word::Flag(Flag::NonUniform)) => !self.peek_ahead(1).is(Punct::LeftParen),
+            Some(Word::Storage(_) | Word::Precision(_) | Word::Flag(_)) => true,
+            Some(Word::Keyword(keyword)) => keyword.is_qualifier(),
+            _ => false,
+        }
     }
 
     pub(super) fn qualifiers(&mut self) -> Parsed<Qualifiers> {
-        let mut qualifiers = Qualifiers::default();
+        let (mut qualifiers, mut last) = (Qualifiers::default(), Rank::Any);
         while self.at_qualifier() {
             let (word, span) = (self.word(), self.advance().span);
-            let repeated = match word {
-                Some(Word::Storage(storage)) => {
-                    let earlier = std::mem::replace(&mut qualifiers.storage, storage);
-                    let both = matches!(
-                        (earlier, storage),
-                        (Storage::In, Storage::Out) | (Storage::Out, Storage::In)
-                    );
-                    if both {
-                        qualifiers.storage = Storage::InOut;
-                    }
-                    (earlier != Storage::None && !both).then_some("a storage qualifier")
-                }
-                Some(Word::Precision(precision)) => {
-                    qualifiers.precision.replace(precision).map(|_| "a precision qualifier")
-                }
-                Some(Word::Flag(flag)) => {
-                    let earlier = qualifiers.has(flag);
-                    qualifiers.set(flag);
-                    earlier.then_some(flag.name())
-                }
-                _ => {
-                    self.expect(Punct::LeftParen)?;
-                    self.separated(Punct::RightParen, |this| this.layout_item(&mut qualifiers.layout))?;
-                    None
-                }
-            };
-            if let Some(what) = repeated {
-                self.error(span, format!("the declaration already has {what}"));
+            let rank = self.qualifier(word, span, &mut qualifiers)?;
+            if rank != Rank::Any && std::mem::replace(&mut last, rank) > rank {
+                self.require(&FREE_QUALIFIERS, span, "this order of qualifiers");
             }
         }
+        for item in &mut qualifiers.layout {
+            if qualifiers.storage == Storage::Out {
+                item.id = item.id.for_output();
+            }
+        }
+        qualifiers.layout.retain(|item| {
+            self.require(&item.id.row().gate, item.span, format_args!("`{}`", item.id.row().name))
+        });
         Ok(qualifiers)
+    }
+
+    fn qualifier(&mut self, word: Option<Word>, span: Span, qualifiers: &mut Qualifiers) -> Parsed<Rank> {
+        let (rank, repeated) = match word {
+            Some(Word::Storage(storage)) => {
+                let is_global = self.scopes.is_global() && !self.in_parameters;
+                if matches!(storage, Storage::In | Storage::Out) && is_global {
+                    self.require(&IN_AND_OUT, span, "a global `in` or `out`");
+                }
+                self.require(&Gate::OPEN.in_stages(storage.stages()), span, "this storage qualifier");
+                (Rank::Storage, self.set_storage(storage, span, qualifiers))
+            }
+            Some(Word::Keyword(keyword @ (Keyword::Attribute | Keyword::Varying))) => {
+                let (stages, what) = match keyword {
+                    Keyword::Attribute => (Stages::Vertex, "`attribute`"),
+                    _ => (Stages::Vertex.or(Stages::Fragment), "`varying`"),
+                };
+                self.require(&Gate::OPEN.until(420, 300).in_stages(stages), span, what);
+                self.forbid(
+                    self.in_parameters || self.in_members,
+                    span,
+                    "this qualifier is only for globals",
+                );
+                let is_input = keyword == Keyword::Attribute || self.stage() == Stage::Fragment;
+                (
+                    Rank::Storage,
+                    self.set_storage(if is_input { Storage::In } else { Storage::Out }, span, qualifiers),
+                )
+            }
+            Some(Word::Precision(precision)) => {
+                (Rank::Precision, qualifiers.precision.replace(precision).map(|_| "a precision qualifier"))
+            }
+            Some(Word::Flag(flag)) => {
+                let same_kind = |other: Flag| other.rank() == flag.rank();
+                let repeated = match flag.rank() {
+                    Rank::Interpolation if qualifiers.flags().any(same_kind) => {
+                        Some("an interpolation qualifier")
+                    }
+                    Rank::Auxiliary if qualifiers.flags().any(same_kind) => {
+                        Some("`centroid`, `sample` or `patch`")
+                    }
+                    _ => qualifiers.has(flag).then_some("this qualifier"),
+                };
+                qualifiers.set(flag);
+                (flag.rank(), repeated)
+            }
+            Some(Word::Keyword(Keyword::Layout)) => {
+                if !qualifiers.layout.is_empty() {
+                    self.require(&FREE_QUALIFIERS, span, "a second `layout`");
+                }
+                self.expect(Punct::LeftParen)?;
+                self.layout_item(&mut qualifiers.layout)?;
+                while self.eat(Punct::Comma) {
+                    self.layout_item(&mut qualifiers.layout)?;
+                }
+                self.expect(Punct::RightParen)?;
+                (Rank::Any, None)
+            }
+            Some(Word::Keyword(Keyword::Intrinsic(intrinsic))) => {
+                self.intrinsic(intrinsic, span, qualifiers)?;
+                (Rank::Any, None)
+            }
+            _ => {
+                self.diagnostics
+                    .push(glisten_base::Diagnostic::unsupported(span, "subroutines are not supported"));
+                return Err(super::Abort);
+            }
+        };
+        if let Some(what) = repeated {
+            self.error(span, format!("the declaration already has {what}"));
+        }
+        Ok(rank)
+    }
+
+    fn set_storage(
+        &mut self,
+        storage: Storage,
+        span: Span,
+        qualifiers: &mut Qualifiers,
+    ) -> Option<&'static str> {
+        match (std::mem::replace(&mut qualifiers.storage, storage), storage) {
+            (Storage::None, _) => None,
+            (Storage::In, Storage::Out) | (Storage::Out, Storage::In) => {
+                self.pedantic(span, "write `inout` for both `in` and `out`");
+                qualifiers.storage = Storage::InOut;
+                None
+            }
+            _ => Some("a storage qualifier"),
+        }
     }
 
     fn layout_item(&mut self, items: &mut Vec<LayoutItem>) -> Parsed<()> {
         let Some(name) = self.peek().word() else { return Err(self.unexpected("a layout qualifier")) };
         let span = self.advance().span;
-        let value = if self.eat(Punct::Assign) { Some(self.conditional()?) } else { None };
+        let value = if self.eat(Punct::Assign) { Some(self.layout_value()?) } else { None };
         let text = self.name(name);
         let Some(id) = Layout::from_name(text).or_else(|| Layout::from_name(&text.to_ascii_lowercase()))
         else {
@@ -63,20 +148,98 @@ impl Checker<'_> {
             return Ok(());
         };
         let row = id.row();
-        self.require(&row.gate, span, format_args!("`{}`", row.name));
         if row.takes_value != value.is_some() {
             self.error(
                 span,
                 format!("`{}` takes {} value", row.name, if row.takes_value { "a" } else { "no" }),
             );
-        } else {
-            items.push(LayoutItem {
-                id,
-                value: value.and_then(|value| self.natural(value, row.name)).unwrap_or(0),
-                span,
-            });
+        } else if let Some(value) = value.map_or(Some(0), |value| self.natural(value, row.name))
+            && self.check_range(id, value, span)
+        {
+            items.push(LayoutItem { id, value, span });
         }
         Ok(())
+    }
+
+    fn layout_value(&mut self) -> Parsed<ExprId> {
+        let start = self.at;
+        let value = self.conditional()?;
+        let is_literal = self.tokens[start..self.at].iter().all(|token| {
+            matches!(
+                token.kind,
+                TokenKind::Number(_) | TokenKind::Punct(Punct::LeftParen | Punct::RightParen)
+            )
+        });
+        if !is_literal {
+            self.require(&ENHANCED_LAYOUTS, self.expr(value).span, "a layout value that is no literal");
+        }
+        Ok(value)
+    }
+
+    fn check_range(&mut self, id: Layout, value: u32, span: Span) -> bool {
+        let limit = |limit| self.options.resource_limits.count(limit);
+        let unlimited = self.options.numbering.unlimited;
+        let is_nv = self.program.dialect.extensions.contains(NV_mesh_shader);
+        let pick = |nv, ext| limit(if is_nv { nv } else { ext });
+        let axes = |axis: usize| {
+            use Limit::*;
+            match self.stage() {
+                Stage::Mesh => pick(
+                    [MaxMeshWorkGroupSizeX_NV, MaxMeshWorkGroupSizeY_NV, MaxMeshWorkGroupSizeZ_NV][axis],
+                    [MaxMeshWorkGroupSizeX_EXT, MaxMeshWorkGroupSizeY_EXT, MaxMeshWorkGroupSizeZ_EXT][axis],
+                ),
+                Stage::Task => pick(
+                    [MaxTaskWorkGroupSizeX_NV, MaxTaskWorkGroupSizeY_NV, MaxTaskWorkGroupSizeZ_NV][axis],
+                    [MaxTaskWorkGroupSizeX_EXT, MaxTaskWorkGroupSizeY_EXT, MaxTaskWorkGroupSizeZ_EXT][axis],
+                ),
+                _ => limit(
+                    [MaxComputeWorkGroupSizeX, MaxComputeWorkGroupSizeY, MaxComputeWorkGroupSizeZ][axis],
+                ),
+            }
+        };
+        let range = match id {
+            Layout::Align | Layout::BufferReferenceAlign | Layout::TileRateX | Layout::TileRateY
+                if !value.is_power_of_two() =>
+            {
+                self.error(span, format!("`{}` must be a power of two, not {value}", id.row().name));
+                return false;
+            }
+            Layout::Location => 0..=4094,
+            Layout::Component => 0..=3,
+            Layout::Index => 0..=1,
+            Layout::Set if self.program.dialect.client.is_none() => 0..=0,
+            Layout::Set if !unlimited => 0..=62,
+            Layout::Binding if !unlimited => 0..=65534,
+            Layout::XfbBuffer => 0..=limit(Limit::MaxTransformFeedbackBuffers).saturating_sub(1),
+            Layout::XfbStride => {
+                0..=limit(Limit::MaxTransformFeedbackInterleavedComponents).saturating_mul(4)
+            }
+            Layout::Stream if !self.allows(&Gate::since(400, NEVER).or(&[ARB_gpu_shader5])) => {
+                return self.require(&Gate::since(400, NEVER).or(&[ARB_gpu_shader5]), span, "`stream`");
+            }
+            Layout::Vertices => 1..=limit(Limit::MaxPatchVertices),
+            Layout::Invocations | Layout::NumViews | Layout::TileRateZ => 1..=u32::MAX,
+            Layout::MaxVertices if self.stage() == Stage::Geometry => {
+                0..=limit(Limit::MaxGeometryOutputVertices)
+            }
+            Layout::MaxVertices => 0..=pick(Limit::MaxMeshOutputVerticesNV, Limit::MaxMeshOutputVerticesEXT),
+            Layout::MaxPrimitives => {
+                0..=pick(Limit::MaxMeshOutputPrimitivesNV, Limit::MaxMeshOutputPrimitivesEXT)
+            }
+            Layout::LocalSizeX => 1..=axes(0),
+            Layout::LocalSizeY => 1..=axes(1),
+            Layout::LocalSizeZ => 1..=axes(2),
+            _ => return true,
+        };
+        if !range.contains(&value) {
+            let bound = if value < *range.start() {
+                format!("at least {}", range.start())
+            } else {
+                format!("at most {}", range.end())
+            };
+            self.error(span, format!("`{}` must be {bound}", id.row().name));
+        }
+        range.contains(&value)
     }
 
     /// Reports each layout id that does not belong on this kind of declaration.
@@ -86,50 +249,16 @@ impl Checker<'_> {
         }
     }
 
-    /// `layout(...) in;` and the like.
-    pub(super) fn defaults(&mut self, qualifiers: &Qualifiers) {
-        let place = match qualifiers.storage {
-            Storage::In => Places::STAGE_INPUT,
-            Storage::Out => Places::STAGE_OUTPUT,
-            Storage::Uniform | Storage::Buffer => Places::BLOCK_DEFAULT,
-            _ => Places::NOWHERE,
-        };
-        self.check_layout(qualifiers, place);
-        if place == Places::BLOCK_DEFAULT {
-            return self.block_defaults[usize::from(qualifiers.storage == Storage::Buffer)]
-                .extend(&qualifiers.layout);
-        }
-        for &LayoutItem { id, value, span } in &qualifiers.layout {
-            match id.row().effect {
-                LayoutEffect::Mode(mode) => {
-                    self.program.modes.add(mode, &[value][..id.row().takes_value.into()])
-                }
-                LayoutEffect::LocalSize(_) if value == 0 => {
-                    self.error(span, "a workgroup's size must be at least 1")
-                }
-                LayoutEffect::LocalSize(axis) => self.set_axis(axis, span, value, |axis| &mut axis.size),
-                LayoutEffect::LocalSizeId(axis) => self.set_axis(axis, span, value, |axis| &mut axis.spec_id),
-                LayoutEffect::Special | LayoutEffect::Decorate(_) => {}
-            }
-        }
-    }
-
-    fn set_axis(
+    /// Reports each flag that fails `allowed`.
+    pub(super) fn check_flags(
         &mut self,
-        axis: usize,
+        qualifiers: &Qualifiers,
         span: Span,
-        value: u32,
-        field: fn(&mut WorkgroupAxis) -> &mut Option<u32>,
+        what: &str,
+        allowed: impl Fn(Flag) -> bool,
     ) {
-        let axis = &mut self.program.workgroup[axis];
-        match field(axis).replace(value) {
-            Some(earlier) if earlier != value => {
-                self.error(span, format!("this was already declared as {earlier}"))
-            }
-            None if axis.constant.is_some() => {
-                self.error(span, "the workgroup's size is declared after `gl_WorkGroupSize` is used")
-            }
-            _ => {}
+        for flag in qualifiers.flags().filter(|&flag| !allowed(flag)) {
+            self.error(span, format!("{what} cannot be `{}`", flag.name()));
         }
     }
 }

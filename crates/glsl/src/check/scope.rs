@@ -1,11 +1,11 @@
 //! What each name means at the current point.
 
 use glisten_base::{Diagnostic, SideTable, Span, Symbol};
-use glisten_grammar::BuiltIn;
+
 use glisten_ir::SmallVec;
 
 use super::Checker;
-use crate::builtins::{self, Word};
+use crate::builtins::Word;
 use crate::tree::*;
 
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +15,15 @@ pub(super) enum Entity {
     Field(VarId, u32),
     Type(Ty),
     Functions,
+    /// The name of an interface block.
+    Block,
+}
+
+pub(super) struct Slot<'a> {
+    pub ty: &'a mut Ty,
+    pub qualifiers: &'a mut Qualifiers,
+    pub used: bool,
+    pub implicit_length: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +39,8 @@ pub(super) struct Scopes {
     /// What each declaration in an open inner scope hid.
     hidden: Vec<(Symbol, Option<Binding>)>,
     depth: u32,
+    /// The default precisions that are declared in open scopes.
+    pub precisions: Vec<(Ty, Precision)>,
     pub overloads: SideTable<Symbol, SmallVec<[FunctionId; 2]>>,
 }
 
@@ -47,17 +58,18 @@ impl Scopes {
         self.bindings[name].filter(|binding| binding.depth == self.depth).map(|binding| binding.entity)
     }
 
-    fn bind_globally(&mut self, name: Symbol, entity: Entity, span: Span) {
+    pub fn bind_globally(&mut self, name: Symbol, entity: Entity, span: Span) {
         self.bindings[name] = Some(Binding { entity, depth: 0, span });
     }
 }
 
 impl Checker<'_> {
     pub(super) fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
-        let mark = self.scopes.hidden.len();
+        let (mark, precisions) = (self.scopes.hidden.len(), self.scopes.precisions.len());
         self.scopes.depth += 1;
         let result = rule(self);
         self.scopes.depth -= 1;
+        self.scopes.precisions.truncate(precisions);
         for (name, binding) in self.scopes.hidden.drain(mark..).rev() {
             self.scopes.bindings[name] = binding;
         }
@@ -65,11 +77,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn declare(&mut self, name: Symbol, entity: Entity, span: Span) {
-        if self.name(name).starts_with("gl_") {
-            self.error(span, format!("`{}`: names that start with `gl_` are reserved", self.name(name)));
-        }
+        self.check_name(Some(name), span);
         let (depth, previous) = (self.scopes.depth, self.scopes.bindings[name]);
-        match previous.filter(|previous| previous.depth == depth) {
+        match previous.filter(|previous| previous.depth == depth && previous.span != Span::NONE) {
             Some(Binding { entity: Entity::Functions, .. }) if matches!(entity, Entity::Functions) => {}
             Some(previous) => {
                 let error = Diagnostic::error(
@@ -87,54 +97,66 @@ impl Checker<'_> {
         }
     }
 
+    /// What a name means. One that is not declared is reported, once.
+    pub(super) fn entity(&mut self, name: Symbol, span: Span) -> Entity {
+        self.scopes.lookup(name).or_else(|| self.predeclare(name, span)).unwrap_or_else(|| {
+            if !self.explain_built_in(name, span) {
+                self.undeclared(name, span);
+            }
+            let id = self.program.vars.push(Var::new(
+                Some(name),
+                Ty::Error,
+                Qualifiers::default(),
+                Role::Local,
+                span,
+            ));
+            if !self.name(name).starts_with("gl_") {
+                self.scopes.bind_globally(name, Entity::Var(id), Span::NONE);
+            }
+            Entity::Var(id)
+        })
+    }
+
     /// The expression that a name stands for.
     pub(super) fn named_value(&mut self, name: Symbol, span: Span) -> ExprId {
-        match self.scopes.lookup(name).unwrap_or_else(|| self.predeclare(name, span)) {
+        match self.entity(name, span) {
             Entity::Var(id) => self.variable(id, span),
             Entity::Field(block, index) => {
                 let block = self.variable(block, span);
                 self.member(block, index, span)
             }
-            Entity::Type(_) | Entity::Functions => {
-                self.fail(span, format!("`{}` is not a value", self.name(name)))
-            }
+            _ => self.fail(span, format!("`{}` is not a value", self.name(name))),
         }
     }
 
     pub(super) fn variable(&mut self, id: VarId, span: Span) -> ExprId {
         let var = &mut self.program.vars[id];
         var.used = true;
-        let (kind, ty) = (var.constant.map_or(ExprKind::Var(id), ExprKind::Const), var.ty);
+        let (mut kind, ty) = (var.constant.map_or(ExprKind::Var(id), ExprKind::Const), var.ty);
+        if let Some(row) = var.qualifiers.built_in {
+            kind = var.initializer.map_or(kind, |derived| self.program.exprs[derived].kind);
+            self.check_available(row, span);
+        } else if var.role == Role::Global && var.qualifiers.storage != Storage::None {
+            self.body.uses.push(id);
+        }
         self.add(kind, ty, span)
     }
 
-    /// Brings a `gl_*` variable into being. Any other name is reported, once.
-    fn predeclare(&mut self, name: Symbol, span: Span) -> Entity {
-        let dialect = self.program.dialect;
-        let row = builtins::variable(self.name(name)).min_by_key(|row| !dialect.allows(&row.gate));
-        let mut var = Var::new(Some(name), Ty::Error, Qualifiers::default(), Role::Local, span);
-        match row {
-            Some(row) => {
-                self.require(&row.gate, span, format_args!("`{}`", row.name));
-                var = Var {
-                    ty: row.ty,
-                    qualifiers: Qualifiers::of(row.storage),
-                    role: Role::BuiltIn(row.built_in),
-                    ..var
-                };
+    /// The variable or member that a name stands for.
+    pub(super) fn slot(&mut self, entity: Entity) -> Option<Slot<'_>> {
+        match entity {
+            Entity::Var(id) => {
+                let Var { ty, qualifiers, used, implicit_length, .. } = &mut self.program.vars[id];
+                Some(Slot { ty, qualifiers, used: *used, implicit_length: *implicit_length })
             }
-            None => self.undeclared(name, span),
+            Entity::Field(block, index) => {
+                let Ty::Struct(id) = self.program.vars[block].ty else { return None };
+                let Field { ty, qualifiers, used, implicit_length, .. } =
+                    &mut self.program.types.structs[id].fields[index as usize];
+                Some(Slot { ty, qualifiers, used: *used, implicit_length: *implicit_length })
+            }
+            _ => None,
         }
-        if var.role == Role::BuiltIn(BuiltIn::WorkgroupSize) {
-            let (size, ty) = (self.program.workgroup_size(), self.program.plain(var.ty));
-            var.constant = Some(self.program.module.composite(ty, &size));
-        }
-        let id = self.program.vars.push(var);
-        if row.is_some() {
-            self.program.globals.push(id);
-        }
-        self.scopes.bind_globally(name, Entity::Var(id), span);
-        Entity::Var(id)
     }
 
     pub(super) fn undeclared(&mut self, name: Symbol, span: Span) {

@@ -1,9 +1,10 @@
 //! Statements.
 
 use glisten_base::{HashSet, Span};
-use glisten_caps::{GlslExtension, Stages};
-use glisten_grammar::{LoopControl, SelectionControl};
-use glisten_ir::Case;
+use glisten_caps::Stages;
+use glisten_ir::{Case, Op};
+
+use super::attributes::Attributes;
 
 use super::{Checker, Parsed};
 use crate::builtins::{Keyword, Word};
@@ -17,17 +18,11 @@ pub(super) struct Body {
     pub result: Option<Ty>,
     pub returns: bool,
     pub calls: Vec<(FunctionId, Span)>,
+    pub uses: Vec<VarId>,
     pub in_loop: bool,
     pub in_switch: bool,
     /// No scope lies between here and a switch's cases.
     pub directly_in_switch: bool,
-}
-
-/// The attributes before a statement, as control masks.
-#[derive(Default)]
-struct Attributes {
-    selection: Control,
-    repeat: Control,
 }
 
 impl Checker<'_> {
@@ -67,18 +62,25 @@ impl Checker<'_> {
     }
 
     fn statement(&mut self, out: &mut Vec<Stmt>) -> Parsed<()> {
-        let attributes = self.attributes()?;
+        let mut attributes = Attributes::default();
+        self.attributes(&mut attributes)?;
         let span = self.peek().span;
         let statement = match self.word() {
-            Some(Word::Keyword(Keyword::If)) => self.branches(attributes.selection)?,
+            Some(Word::Keyword(Keyword::If)) => self.branches(attributes.selection())?,
             Some(Word::Keyword(Keyword::Switch)) => {
-                self.inner_scope(|this| this.switch(attributes.selection))?
+                self.inner_scope(|this| this.switch(attributes.selection()))?
             }
             Some(Word::Keyword(keyword @ (Keyword::For | Keyword::While | Keyword::Do))) => {
-                return self.inner_scope(|this| this.repeat(keyword, attributes.repeat, out));
+                let control = attributes.repeat(self.options.spirv_version());
+                return self.inner_scope(|this| this.repeat(keyword, control, out));
             }
             Some(Word::Keyword(
-                keyword @ (Keyword::Break | Keyword::Continue | Keyword::Return | Keyword::Discard),
+                keyword @ (Keyword::Break
+                | Keyword::Continue
+                | Keyword::Return
+                | Keyword::Discard
+                | Keyword::Demote
+                | Keyword::Terminate(_)),
             )) => {
                 self.advance();
                 let jump = self.jump(keyword, span)?;
@@ -94,42 +96,12 @@ impl Checker<'_> {
 
     fn simple_statement(&mut self, out: &mut Vec<Stmt>) -> Parsed<()> {
         if self.at_declaration() {
-            return self.declaration(out);
+            return self.declaration(Attributes::default(), out);
         }
         if !self.peek().is(Punct::Semicolon) {
             out.push(Stmt::Expr(self.expression()?));
         }
         self.expect(Punct::Semicolon)
-    }
-
-    fn attributes(&mut self) -> Parsed<Attributes> {
-        const GATE: Gate = Gate::extension(&[
-            GlslExtension::EXT_control_flow_attributes,
-            GlslExtension::EXT_control_flow_attributes2,
-        ]);
-        let mut attributes = Attributes::default();
-        while self.eat(Punct::LeftBracket) {
-            self.require(&GATE, self.peek().span, "an attribute");
-            self.expect(Punct::LeftBracket)?;
-            self.separated(Punct::RightBracket, |this| {
-                let (name, span) = this.identifier()?;
-                if this.eat(Punct::LeftParen) {
-                    this.separated(Punct::RightParen, |this| this.conditional().map(drop))?;
-                }
-                match this.name(name) {
-                    "unroll" => attributes.repeat = [LoopControl::Unroll.0][..].into(),
-                    "dont_unroll" | "loop" => attributes.repeat = [LoopControl::DontUnroll.0][..].into(),
-                    "flatten" => attributes.selection = [SelectionControl::Flatten.0][..].into(),
-                    "dont_flatten" | "branch" => {
-                        attributes.selection = [SelectionControl::DontFlatten.0][..].into()
-                    }
-                    other => this.warn(span, format!("the attribute `{other}` is ignored")),
-                }
-                Ok(())
-            })?;
-            self.expect(Punct::RightBracket)?;
-        }
-        Ok(attributes)
     }
 
     fn parenthesized_condition(&mut self) -> Parsed<ExprId> {
@@ -140,19 +112,28 @@ impl Checker<'_> {
     }
 
     fn branches(&mut self, mut control: Control) -> Parsed<Stmt> {
-        let mut branches = Vec::new();
+        let (mut branches, mut is_decided) = (Vec::new(), false);
         while self.eat_keyword(Keyword::If) {
             let condition = self.parenthesized_condition()?;
-            branches.push(Branch {
-                condition,
-                body: self.inner_scope(Self::controlled)?,
-                control: std::mem::take(&mut control),
-            });
+            let known = self.known(condition).map(|number| number.bits != 0);
+            let body = self.arm(is_decided || known == Some(false))?;
+            is_decided |= known == Some(true);
+            branches.push(Branch { condition, body, control: std::mem::take(&mut control) });
             if !self.eat_keyword(Keyword::Else) {
                 return Ok(Stmt::If { branches, otherwise: Vec::new() });
             }
         }
-        Ok(Stmt::If { branches, otherwise: self.inner_scope(Self::controlled)? })
+        Ok(Stmt::If { branches, otherwise: self.arm(is_decided)? })
+    }
+
+    /// An arm of an `if`. What one that is never taken mentions is not in use.
+    fn arm(&mut self, is_dead: bool) -> Parsed<Vec<Stmt>> {
+        let mark = self.body.uses.len();
+        let body = self.inner_scope(Self::controlled);
+        if is_dead {
+            self.body.uses.truncate(mark);
+        }
+        body
     }
 
     fn repeat(&mut self, keyword: Keyword, control: Control, out: &mut Vec<Stmt>) -> Parsed<()> {
@@ -243,6 +224,13 @@ impl Checker<'_> {
                 self.statement_or_recover(&mut case.body);
             }
             cases.push(case);
+            let version = self.program.dialect.version;
+            let is_tolerated =
+                if version.is_es() { version.number == 310 } else { (440..460).contains(&version.number) };
+            if is_label && self.peek().is(Punct::RightBrace) {
+                let message = "a statement must follow the last label";
+                if is_tolerated { self.warn(span, message) } else { self.forgivable(span, message) }
+            }
         }
         self.expect(Punct::RightBrace)?;
         Ok(cases)
@@ -260,6 +248,13 @@ impl Checker<'_> {
         let Some(shape) = self.ty(selector).shape().filter(|_| self.ty(label) != Ty::Error) else {
             return Ok(None);
         };
+        let (from, to) = (self.ty(label), self.ty(selector));
+        if from != to
+            && from.is_integer_scalar()
+            && self.conversion(from, to).or(self.conversion(to, from)).is_none()
+        {
+            self.pedantic(self.expr(label).span, "a label must have the type of the switch's expression");
+        }
         let converted = self.cast(label, shape.scalar);
         let bits =
             self.known(converted).filter(|_| self.ty(label).is_integer_scalar()).map(|number| number.bits);
@@ -280,9 +275,21 @@ impl Checker<'_> {
             Keyword::Continue => {
                 (Stmt::Continue, (!self.body.in_loop).then_some("`continue` must be in a loop"))
             }
-            Keyword::Discard => {
-                self.require(&Gate::OPEN.in_stages(Stages::Fragment), span, "`discard`");
-                (Stmt::Discard(span), None)
+            Keyword::Discard | Keyword::Demote | Keyword::Terminate(_) => {
+                let op = match keyword {
+                    Keyword::Terminate(op) => op,
+                    Keyword::Demote => Op::DemoteToHelperInvocation,
+                    _ if self.options.spirv_version() < 6 => Op::Kill,
+                    _ if self.options.discard_terminates => Op::TerminateInvocation,
+                    _ => Op::DemoteToHelperInvocation,
+                };
+                let is_ray = matches!(op, Op::TerminateRayKHR | Op::IgnoreIntersectionKHR);
+                self.require(
+                    &Gate::OPEN.in_stages(if is_ray { Stages::AnyHit } else { Stages::Fragment }),
+                    span,
+                    "this statement",
+                );
+                (Stmt::Leave(op, span), None)
             }
             _ => {
                 let result = self.body.result.unwrap_or(Ty::Error);

@@ -4,7 +4,7 @@ use glisten_ir::{ConstId, SmallVec};
 
 use super::scope::Entity;
 use super::{Checker, Parsed};
-use crate::builtins::{Keyword, Places, Word};
+use crate::builtins::{Keyword, Word};
 use crate::preprocess::Punct;
 use crate::tree::*;
 
@@ -26,7 +26,7 @@ impl Checker<'_> {
                 self.advance();
                 ty
             }
-            Some(Word::Keyword(Keyword::Struct)) => self.nested(Self::struct_definition)?,
+            Some(Word::Keyword(Keyword::Struct)) => self.nested(Self::struct_type)?,
             Some(Word::Identifier) => {
                 let (name, span) = self.identifier()?;
                 match self.scopes.lookup(name) {
@@ -62,54 +62,6 @@ impl Checker<'_> {
             self.error(self.expr(size).span, "an array's size must be greater than zero");
         }
         self.program.module.u32(length.max(1))
-    }
-
-    fn struct_definition(&mut self) -> Parsed<Ty> {
-        self.advance();
-        let name = self.optional_identifier();
-        let fields = self.fields()?;
-        for field in &fields {
-            self.check_layout(&field.qualifiers, Places::NOWHERE);
-            if field.qualifiers.storage != Storage::None
-                || field.qualifiers.flags().any(|flag| flag != Flag::Precise)
-            {
-                self.error(field.span, "a struct's member takes only a precision qualifier");
-            }
-            if self.program.types.has_unsized_array(field.ty) {
-                self.error(field.span, "an array in a struct needs a size");
-            }
-        }
-        let ty = self.program.add_struct(name.map(|(name, _)| name), fields, false);
-        if let Some((name, span)) = name {
-            self.declare(name, Entity::Type(ty), span);
-        }
-        Ok(ty)
-    }
-
-    /// The braces of a struct or block, and the members between them.
-    pub(super) fn fields(&mut self) -> Parsed<Vec<Field>> {
-        self.expect(Punct::LeftBrace)?;
-        let mut fields: Vec<Field> = Vec::new();
-        loop {
-            let qualifiers = self.qualifiers()?;
-            let base = self.type_specifier()?;
-            loop {
-                let (name, span) = self.identifier()?;
-                let ty = self.array_sizes(base)?;
-                let ty = self.value_type(ty, span);
-                if fields.iter().any(|field| field.name == name) {
-                    self.error(span, format!("there is already a member `{}`", self.name(name)));
-                }
-                fields.push(Field { name, ty, qualifiers: qualifiers.clone(), span });
-                if !self.eat(Punct::Comma) {
-                    break;
-                }
-            }
-            self.expect(Punct::Semicolon)?;
-            if self.eat(Punct::RightBrace) {
-                return Ok(fields);
-            }
-        }
     }
 
     /// The type of a variable, member or parameter, which cannot be `void`.

@@ -1,13 +1,15 @@
 //! Global variables and their decorations.
 
-use glisten_grammar::{Decoration, StorageClass};
+use glisten_caps::{Client, Stage};
+use glisten_grammar::{BuiltIn, Decoration, MemoryModel, StorageClass};
 use glisten_ir::{self as ir, Decorations, Global, GlobalId, Module, TypeKind, Value};
 
 use super::{Binding, Shared};
 use crate::builtins::LayoutEffect;
+use crate::builtins::gates::RAY_STAGES;
 use crate::tree::*;
 
-/// Declares every global, and returns the stage's inputs and outputs.
+/// Declares every global, and returns those that belong to the interface even if nothing uses them.
 pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId> {
     let program = shared.program;
     let mut interface = Vec::new();
@@ -20,14 +22,15 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
             ExprKind::Const(constant) => Some(constant),
             _ => None,
         });
+        let is_passed_on = var.qualifiers.layout(Layout::Passthrough).is_some();
         let global = Global {
             name: Some(var.name.unwrap_or_else(|| module.names.intern(""))),
             ty: module.types.pointer(class, pointee),
             class,
             initializer,
-            decorations: variable_decorations(program, var, class),
+            decorations: variable_decorations(shared, var, class),
             span: var.span,
-            kept: var.role == Role::Global && var.qualifiers.storage != Storage::None,
+            kept: (var.role == Role::Global || is_passed_on) && var.qualifiers.storage != Storage::None,
         };
         let is_interface = global.kept && matches!(class, StorageClass::Input | StorageClass::Output);
         let global = module.globals.push(global);
@@ -37,53 +40,80 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
     interface
 }
 
-fn is_block(program: &Program, var: &Var) -> bool {
-    program
-        .types
-        .as_struct(program.types.without_arrays(var.ty))
-        .is_some_and(|definition| definition.is_block)
+/// Under the Vulkan memory model, accesses say what these decorations would.
+pub(super) fn fit_memory_model(module: &mut Module) {
+    if module.header.memory_model == Some(MemoryModel::Vulkan) {
+        let members = module.types.structs.values_mut().flat_map(|definition| &mut definition.members);
+        let globals = module.globals.values_mut().map(|global| &mut global.decorations);
+        for decorations in members.map(|member| &mut member.decorations).chain(globals) {
+            decorations.remove(Decoration::Coherent);
+            decorations.remove(Decoration::Volatile);
+        }
+    }
 }
 
 fn storage_class(shared: &Shared, var: &Var) -> StorageClass {
-    match var.qualifiers.storage {
+    let (program, qualifiers) = (shared.program, &var.qualifiers);
+    let has = |id| qualifiers.layout(id).is_some();
+    match qualifiers.storage {
+        Storage::Spirv(class) => class,
         Storage::In => StorageClass::Input,
         Storage::Out => StorageClass::Output,
-        Storage::Uniform if var.qualifiers.layout(Layout::PushConstant).is_some() => {
-            StorageClass::PushConstant
+        Storage::Uniform if has(Layout::PushConstant) => StorageClass::PushConstant,
+        Storage::Uniform if has(Layout::TileAttachment) => StorageClass::TileAttachmentQCOM,
+        Storage::Uniform if program.types.without_arrays(var.ty) == Ty::Opaque(Opaque::AtomicCounter) => {
+            StorageClass::AtomicCounter
         }
-        Storage::Uniform if !is_block(shared.program, var) => StorageClass::UniformConstant,
-        Storage::Buffer if shared.options.spirv_version >= 3 => StorageClass::StorageBuffer,
+        Storage::Uniform if !program.is_block(var.ty) => StorageClass::UniformConstant,
+        Storage::Buffer if has(Layout::ShaderRecord) => StorageClass::ShaderRecordBufferKHR,
+        Storage::Buffer if shared.options.spirv_version >= 3 || program.use_storage_buffer => {
+            StorageClass::StorageBuffer
+        }
         Storage::Uniform | Storage::Buffer => StorageClass::Uniform,
         Storage::Shared => StorageClass::Workgroup,
+        Storage::RayPayload => StorageClass::RayPayloadKHR,
+        Storage::RayPayloadIn => StorageClass::IncomingRayPayloadKHR,
+        Storage::HitAttribute => StorageClass::HitAttributeKHR,
+        Storage::CallableData => StorageClass::CallableDataKHR,
+        Storage::CallableDataIn => StorageClass::IncomingCallableDataKHR,
+        Storage::HitObjectAttribute => StorageClass::HitObjectAttributeEXT,
+        Storage::HitObjectAttributeNv => StorageClass::HitObjectAttributeNV,
+        Storage::TaskPayload => StorageClass::TaskPayloadWorkgroupEXT,
+        Storage::TileImage => StorageClass::TileImageEXT,
         Storage::None | Storage::InOut => StorageClass::Private,
     }
 }
 
 /// The IR type of `ty`, which is the variable's type or an element of it.
 fn pointee(shared: &mut Shared, module: &mut Module, var: &Var, ty: Ty, class: StorageClass) -> ir::Type {
-    let types = &shared.program.types;
+    let (types, qualifiers) = (&shared.program.types, &var.qualifiers);
     match ty {
         Ty::Array(id) => {
             let element = pointee(shared, module, var, types.arrays[id].element, class);
             module.types.intern(TypeKind::Array { element, length: types.arrays[id].length, stride: None })
         }
         Ty::Struct(id) if types.structs[id].is_block => {
-            let mut block = match class {
-                StorageClass::Input | StorageClass::Output => {
-                    let mut block =
-                        module.types.as_struct(types.structs[id].plain).cloned().unwrap_or_default();
-                    for (member, field) in block.members.iter_mut().zip(&types.structs[id].fields) {
-                        decorate(&field.qualifiers, &mut member.decorations);
+            let is_in_memory =
+                matches!(qualifiers.storage, Storage::Uniform | Storage::Buffer | Storage::Shared);
+            let mut block = if is_in_memory || qualifiers.has(Flag::PerTask) {
+                shared.lay_out_block(module, id, qualifiers)
+            } else {
+                let mut block = module.types.as_struct(types.structs[id].plain).cloned().unwrap_or_default();
+                for (member, field) in block.members.iter_mut().zip(&types.structs[id].fields) {
+                    decorate(&field.qualifiers, &mut member.decorations);
+                    let inherited = qualifiers.flags().flat_map(Flag::decorations);
+                    inherited.for_each(|&decoration| member.decorations.add(decoration, &[]));
+                    if shared.program.is_invariant(qualifiers) {
+                        member.decorations.add(Decoration::Invariant, &[]);
                     }
-                    block
                 }
-                _ => shared.lay_out_block(module, id, &var.qualifiers),
+                block
             };
-            let old_style = class == StorageClass::Uniform && var.qualifiers.storage == Storage::Buffer;
+            let old_style = class == StorageClass::Uniform && qualifiers.storage == Storage::Buffer;
             block.decorations.add(if old_style { Decoration::BufferBlock } else { Decoration::Block }, &[]);
             module.types.add_struct(block)
         }
-        _ => types.plain(module, ty),
+        _ => types.with_format(module, ty, qualifiers.format()),
     }
 }
 
@@ -96,22 +126,91 @@ pub(super) fn decorate(qualifiers: &Qualifiers, decorations: &mut Decorations) {
             decorations.add(decoration, &[item.value][..item.id.row().takes_value.into()]);
         }
     }
-}
-
-fn variable_decorations(program: &Program, var: &Var, class: StorageClass) -> Decorations {
-    let mut decorations = Decorations::default();
-    decorate(&var.qualifiers, &mut decorations);
-    if let Role::BuiltIn(built_in) = var.role {
+    if let Some(built_in) = qualifiers.built_in.and_then(|row| row.built_in) {
         decorations.add(Decoration::BuiltIn, &[built_in.0]);
     }
-    if matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer) {
-        for decoration in [Decoration::DescriptorSet, Decoration::Binding] {
-            if !decorations.has(decoration)
-                && (program.dialect.is_vulkan() || decoration == Decoration::Binding)
-            {
-                decorations.add(decoration, &[0]);
-            }
+    if qualifiers.precision.is_some_and(|precision| precision < Precision::High) {
+        decorations.add(Decoration::RelaxedPrecision, &[]);
+    }
+    decorations.0.extend(qualifiers.decorations.0.iter().cloned());
+}
+
+fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Decorations {
+    let (program, qualifiers, stage) = (shared.program, &var.qualifiers, shared.program.dialect.stage);
+    let element = program.types.without_arrays(var.ty);
+    let mut decorations = Decorations::default();
+    decorate(qualifiers, &mut decorations);
+    let mut add = |condition: bool, decoration, values: &[u32]| {
+        if condition && !decorations.has(decoration) {
+            decorations.add(decoration, values);
         }
+    };
+    if let Some(built_in) = qualifiers.built_in.and_then(|row| row.built_in) {
+        let is_integer = element.shape().is_some_and(|shape| shape.scalar.is_integer());
+        add(is_integer && (stage, class) == (Stage::Fragment, StorageClass::Input), Decoration::Flat, &[]);
+        // An invocation may move to another subgroup when it calls a shader, or become a helper.
+        let moves = matches!(
+            built_in,
+            BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId | BuiltIn::WarpIDNV | BuiltIn::SMIDNV
+        ) || (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in);
+        let changes = match built_in {
+            BuiltIn::HelperInvocation => shared.options.spirv_version >= 6,
+            BuiltIn::RayTmaxKHR => stage == Stage::Intersection,
+            _ => moves && RAY_STAGES.contains(stage),
+        };
+        add(changes, Decoration::Volatile, &[]);
+    }
+    add(program.is_invariant(qualifiers) && !program.is_block(var.ty), Decoration::Invariant, &[]);
+    let is_resource =
+        qualifiers.is_descriptor() && (program.is_block(var.ty) || program.types.has_opaque(var.ty));
+    add(
+        is_resource
+            && (program.dialect.client != Some(Client::OpenGl) || class != StorageClass::AtomicCounter),
+        Decoration::DescriptorSet,
+        &[0],
+    );
+    add(is_resource, Decoration::Binding, &[0]);
+    add(
+        class == StorageClass::AtomicCounter,
+        Decoration::Offset,
+        &[qualifiers.layout(Layout::Offset).unwrap_or(0)],
+    );
+    if class == StorageClass::Output {
+        let stream = qualifiers.layout(Layout::Stream).unwrap_or(0);
+        add(program.has_streams(), Decoration::Stream, &[stream]);
+        if let Some(buffer) = qualifiers.layout(Layout::XfbBuffer).filter(|_| !program.captures.is_empty()) {
+            add(true, Decoration::XfbBuffer, &[buffer]);
+            add(true, Decoration::XfbStride, &[program.captures.get(&buffer).map_or(0, Capture::stride)]);
+        }
+    }
+    if class == StorageClass::Workgroup && program.is_block(var.ty) {
+        let is_shared = |&&id: &&VarId| program.vars[id].qualifiers.storage == Storage::Shared;
+        add(program.globals.iter().filter(is_shared).count() > 1, Decoration::Aliased, &[]);
+    }
+    let is_restrict = qualifiers.has(Flag::Restrict);
+    add(
+        matches!(element, Ty::Reference(_)),
+        if is_restrict { Decoration::RestrictPointer } else { Decoration::AliasedPointer },
+        &[],
+    );
+    add(
+        qualifiers.layout(Layout::HitObjectRecord).is_some(),
+        Decoration::HitObjectShaderRecordBufferEXT,
+        &[],
+    );
+    add(
+        qualifiers.layout(Layout::HitObjectRecordNv).is_some(),
+        Decoration::HitObjectShaderRecordBufferNV,
+        &[],
+    );
+    // These locations only tell calls which variable they mean. NV's instructions still take the number.
+    let is_labelled =
+        !matches!(qualifiers.storage, Storage::In | Storage::Out | Storage::Uniform | Storage::TileImage);
+    if is_labelled && program.extensions_used.contains(glisten_caps::GlslExtension::EXT_ray_tracing) {
+        decorations.remove(Decoration::Location);
+    }
+    if matches!(element, Ty::Reference(_)) {
+        decorations.remove(Decoration::Restrict);
     }
     decorations
 }

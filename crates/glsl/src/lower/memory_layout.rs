@@ -1,12 +1,13 @@
 //! Gives the types in uniform and buffer blocks their offsets and strides.
 
-use glisten_base::Diagnostic;
+use glisten_base::{Diagnostic, HashMap};
 use glisten_grammar::Decoration;
 use glisten_ir::layout::{Layout as Extent, Major, Packing, round_up};
 use glisten_ir::{self as ir, Decorations, Module, Scalar, TypeKind};
 
 use super::Shared;
 use super::globals::decorate;
+use crate::dialect::Dialect;
 use crate::tree::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,13 +38,47 @@ impl Shared<'_> {
         id: StructId,
         block: &Qualifiers,
     ) -> ir::Struct {
+        self.memory_layout.block(module, id, block, self.diagnostics)
+    }
+}
+
+/// Lays out blocks. A struct is made once for each set of rules that it is met under.
+pub(crate) struct MemoryLayout<'a> {
+    pub(super) types: &'a Types,
+    /// Members may be placed in any order.
+    is_vulkan: bool,
+    hlsl_offsets: bool,
+    structs: HashMap<(StructId, Rules), (ir::Type, Extent)>,
+    problems: Vec<Diagnostic>,
+}
+
+impl<'a> MemoryLayout<'a> {
+    pub(crate) fn new(types: &'a Types, dialect: &Dialect, hlsl_offsets: bool) -> Self {
+        MemoryLayout {
+            types,
+            is_vulkan: dialect.is_vulkan(),
+            hlsl_offsets,
+            structs: HashMap::default(),
+            problems: Vec::new(),
+        }
+    }
+
+    pub(crate) fn block(
+        &mut self,
+        module: &mut Module,
+        id: StructId,
+        block: &Qualifiers,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> ir::Struct {
         let is_uniform_buffer =
             block.storage == Storage::Uniform && block.layout(Layout::PushConstant).is_none();
         let defaults = Rules {
             packing: if is_uniform_buffer { Packing::Std140 } else { Packing::Std430 },
             major: Major::Column,
         };
-        self.lay_out_struct(module, id, defaults.overridden_by(block), block).0
+        let (definition, _) = self.lay_out_struct(module, id, defaults.overridden_by(block), block);
+        diagnostics.append(&mut self.problems);
+        definition
     }
 
     fn lay_out(&mut self, module: &mut Module, ty: Ty, rules: Rules) -> (ir::Type, Extent) {
@@ -54,7 +89,7 @@ impl Shared<'_> {
                 (shape.ty(), rules.packing.numeric(shape, rules.major))
             }
             Ty::Array(id) => {
-                let Array { element, length } = self.program.types.arrays[id];
+                let Array { element, length } = self.types.arrays[id];
                 let (element, extent) = self.lay_out(module, element, rules);
                 let count =
                     length.and_then(|length| module.default_number(length)).map_or(0, |count| count.bits);
@@ -64,9 +99,9 @@ impl Shared<'_> {
                     rules.packing.array(extent, count),
                 )
             }
-            Ty::Struct(id) => self.laid_out.get(&(id, rules)).copied().unwrap_or_else(|| {
+            Ty::Struct(id) => self.structs.get(&(id, rules)).copied().unwrap_or_else(|| {
                 let (definition, extent) = self.lay_out_struct(module, id, rules, &Qualifiers::default());
-                *self.laid_out.entry((id, rules)).or_insert((module.types.add_struct(definition), extent))
+                *self.structs.entry((id, rules)).or_insert((module.types.add_struct(definition), extent))
             }),
             _ => self.lay_out_leaf(module, ty, rules.packing),
         }
@@ -79,17 +114,29 @@ impl Shared<'_> {
         rules: Rules,
         block: &Qualifiers,
     ) -> (ir::Struct, Extent) {
-        let source = &self.program.types.structs[id];
+        let source = &self.types.structs[id];
         let (mut members, mut end, mut strictest) = (Vec::with_capacity(source.fields.len()), 0u64, 1);
+        let (mut taken, mut is_unordered) = (Vec::new(), false);
         for field in &source.fields {
             let rules = rules.overridden_by(&field.qualifiers);
             let (ty, extent) = self.lay_out(module, field.ty, rules);
-            let offset = self.place_member(field, block, end, extent);
+            let placed = if self.hlsl_offsets && rules.packing != Packing::Scalar {
+                hlsl_extent(field.ty, extent, end)
+            } else {
+                extent
+            };
+            let offset = self.place_member(field, block, end, placed);
             (end, strictest) = (offset.saturating_add(extent.size), strictest.max(extent.align));
+            if self.is_vulkan && field.qualifiers.layout(Layout::Offset).is_some() || is_unordered {
+                is_unordered = true;
+                if taken.iter().any(|other: &std::ops::Range<u64>| other.start < end && offset < other.end) {
+                    self.problems.push(Diagnostic::error(field.span, "this member overlaps an earlier one"));
+                }
+            }
+            taken.push(offset..end);
             let mut decorations = Decorations::default();
             decorations.add(Decoration::Offset, &[offset as u32]);
-            if let Some(shape) =
-                self.program.types.without_arrays(field.ty).shape().filter(|shape| shape.is_matrix())
+            if let Some(shape) = self.types.without_arrays(field.ty).shape().filter(|shape| shape.is_matrix())
             {
                 decorations.add(
                     if rules.major == Major::Row { Decoration::RowMajor } else { Decoration::ColMajor },
@@ -121,7 +168,7 @@ impl Shared<'_> {
             Some(given) if given % extent.align != 0 => {
                 format!("the offset must be a multiple of {}", extent.align)
             }
-            Some(given) if given < end && !self.program.dialect.is_vulkan() => {
+            Some(given) if given < end && !self.is_vulkan => {
                 format!("the previous member ends at offset {end}")
             }
             _ if end <= u32::MAX.into() && offset.saturating_add(extent.size) > u32::MAX.into() => {
@@ -129,7 +176,17 @@ impl Shared<'_> {
             }
             _ => return offset,
         };
-        self.diagnostics.push(Diagnostic::error(field.span, problem));
+        self.problems.push(Diagnostic::error(field.span, problem));
         offset
     }
+}
+
+/// In HLSL a vector is aligned as its components are, unless it would then cross a 16-byte boundary.
+fn hlsl_extent(ty: Ty, extent: Extent, end: u64) -> Extent {
+    let Some(shape) = ty.shape().filter(|shape| shape.is_vector() && shape.scalar.bytes() <= 4) else {
+        return extent;
+    };
+    let align = shape.scalar.bytes().into();
+    let crosses = round_up(end, align) % 16 + extent.size > 16;
+    Extent { align: if crosses { 16 } else { align }, ..extent }
 }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod construct;
+mod entry_point;
 mod expression;
 mod facts;
 mod globals;
@@ -14,9 +15,8 @@ mod statement;
 pub use calls::Call;
 pub(crate) use construct::{Ingredient, ingredients};
 use glisten_base::{Diagnostic, HashMap, SideTable};
-use glisten_caps::{Client, Stage, Stages};
-use glisten_grammar::{ExecutionMode, SourceLanguage};
-use glisten_ir::{self as ir, Builder, ConstId, EntryPoint, FuncId, GlobalId, Module, Target, Value};
+use glisten_ir::{self as ir, Builder, ConstId, FuncId, GlobalId, Module, Target, Value};
+pub(crate) use memory_layout::MemoryLayout;
 pub(crate) use operation::{conversion, equality};
 
 use crate::tree::*;
@@ -42,7 +42,7 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
         functions: HashMap::default(),
         facts: facts::Facts::of(program),
         pending: Vec::new(),
-        laid_out: HashMap::default(),
+        memory_layout: MemoryLayout::new(&program.types, &program.dialect, program.hlsl_offsets),
         tables: HashMap::default(),
     };
     shared.define_references(&mut module);
@@ -51,32 +51,9 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
     while let Some(((source, handles), id)) = shared.pending.pop() {
         module.functions[id] = statement::lower_function(&mut shared, &mut module, source, &handles);
     }
-    describe(&shared, &mut module, function, interface);
+    entry_point::describe(&shared, &mut module, function, interface);
+    globals::fit_memory_model(&mut module);
     module
-}
-
-/// Adds the entry point and the module's header.
-fn describe(shared: &Shared, module: &mut Module, function: FuncId, interface: Vec<GlobalId>) {
-    let (program, dialect) = (shared.program, shared.program.dialect);
-    let mut modes = program.modes.clone();
-    if dialect.stage == Stage::Fragment {
-        let is_opengl = dialect.client == Some(Client::OpenGl);
-        modes.add(
-            if is_opengl { ExecutionMode::OriginLowerLeft } else { ExecutionMode::OriginUpperLeft },
-            &[],
-        );
-    }
-    let workgroup_size = Stages::WORKGROUP
-        .contains(dialect.stage)
-        .then(|| program.workgroup.map(|mut axis| axis.constant(module)));
-    let name = module.names.intern(&shared.options.entry_name);
-    module.functions[function].name = Some(name);
-    let (stage, model) = (dialect.stage, dialect.stage.model());
-    module.entry_points.push(EntryPoint { name, stage, model, function, modes, workgroup_size, interface });
-    let language = if dialect.version.is_es() { SourceLanguage::ESSL } else { SourceLanguage::GLSL };
-    module.header.language = Some((language, dialect.version.number.into()));
-    module.header.source_extensions =
-        program.extensions_used.iter().map(|e| module.names.intern(e.name())).collect();
 }
 
 /// Where a variable is.
@@ -101,7 +78,7 @@ struct Shared<'a> {
     facts: facts::Facts,
     /// Functions that are called and not yet lowered.
     pending: Vec<(Instance, FuncId)>,
-    laid_out: HashMap<(StructId, memory_layout::Rules), (ir::Type, ir::layout::Layout)>,
+    memory_layout: MemoryLayout<'a>,
     /// The variable that holds a constant, so that it can be indexed at run time.
     tables: HashMap<ConstId, GlobalId>,
 }

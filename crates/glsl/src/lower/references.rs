@@ -19,7 +19,9 @@ impl Shared<'_> {
             }
         }
     }
+}
 
+impl super::MemoryLayout<'_> {
     /// The layout of a block's member that is neither numeric nor an aggregate.
     pub(super) fn lay_out_leaf(
         &mut self,
@@ -27,7 +29,7 @@ impl Shared<'_> {
         ty: Ty,
         packing: Packing,
     ) -> (ir::Type, Extent) {
-        let types = &self.program.types;
+        let types = self.types;
         let vector = types.as_generic(ty).filter(|generic| generic.is_vector());
         let extent = match vector
             .and_then(|vector| vector.component.zip(module.default_number(vector.args[0])))

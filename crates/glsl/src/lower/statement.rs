@@ -14,8 +14,13 @@ pub(super) fn lower_function(
     let program = shared.program;
     let source = &program.functions[id];
     let result = program.types.plain(module, source.result);
-    let header =
-        ir::Function { name: Some(source.name), span: source.span, result, ..ir::Function::default() };
+    let header = ir::Function {
+        name: Some(source.name),
+        span: source.span,
+        result,
+        control: source.control,
+        ..ir::Function::default()
+    };
     let b = Builder::new(module, header);
     let mut this = Lowering {
         shared,
@@ -79,6 +84,9 @@ impl Lowering<'_, '_> {
             _ => {
                 let ty = self.plain(var.ty);
                 let pointer = self.b.local(ty, var.name);
+                if var.qualifiers.precision.is_some_and(|precision| precision < Precision::High) {
+                    self.b.flag(pointer, ir::Flags::RELAXED_PRECISION);
+                }
                 value.into_iter().for_each(|value| self.b.store(pointer, value));
                 Binding::Pointer(pointer)
             }
@@ -128,14 +136,12 @@ impl Lowering<'_, '_> {
                 let value = value.map(|value| self.value(value));
                 self.b.exit(Target::Return, value.as_slice());
             }
-            Stmt::Discard(span) => {
-                self.b.span = *span;
-                self.b.op(
-                    if self.spirv_version() >= 6 { Op::TerminateInvocation } else { Op::Kill },
-                    Type::VOID,
-                    &[],
-                );
-                self.b.exit(Target::Unreachable, &[]);
+            &Stmt::Leave(op, span) => {
+                self.b.span = span;
+                self.b.op(op, Type::VOID, &[]);
+                if op != Op::DemoteToHelperInvocation {
+                    self.b.exit(Target::Unreachable, &[]);
+                }
             }
         }
     }

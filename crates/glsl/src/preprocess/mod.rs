@@ -54,7 +54,7 @@ pub struct Unit {
 pub enum Directive {
     /// `None` stands for `all`.
     Extension(Option<GlslExtension>, Behavior),
-    Pragma(#[expect(dead_code, reason = "no pragma changes the checks so far")] Vec<Token>),
+    Pragma(Vec<Token>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

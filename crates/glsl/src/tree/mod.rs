@@ -2,6 +2,7 @@
 
 #[allow(dead_code)]
 mod generic;
+mod interface;
 #[allow(dead_code)]
 mod opaque;
 mod paths;
@@ -12,8 +13,9 @@ mod types;
 pub use generic::*;
 use glisten_base::{Arena, Interner, Span, Symbol, id_type};
 use glisten_caps::Stage;
-use glisten_grammar::{BuiltIn, ExecutionMode};
+use glisten_grammar::{ExecutionMode, FunctionControl};
 use glisten_ir::{Attributes, ConstId, Module, Op};
+pub use interface::*;
 pub use opaque::*;
 pub use qualifiers::*;
 pub use types::*;
@@ -46,7 +48,24 @@ pub struct Program {
     pub(crate) globals: Vec<VarId>,
     /// The calls in the initializers of globals.
     pub(crate) initializer_calls: Vec<(FunctionId, Span)>,
+    /// The resources that the initializers of globals mention.
+    pub(crate) initializer_uses: Vec<VarId>,
+    /// The layout of the stage as a whole, such as its primitives. Each id stands once.
+    pub(crate) stage_layout: Qualifiers,
+    /// Execution modes that no layout id stands for.
     pub(crate) modes: Attributes<ExecutionMode>,
+    /// By buffer. Empty unless transform feedback is on.
+    pub(crate) captures: std::collections::BTreeMap<u32, Capture>,
+    /// A layout names a vertex stream other than the first.
+    pub(crate) has_streams: bool,
+    /// The built-in variables and blocks that a unit has declared again.
+    pub(crate) redeclared: Vec<VarId>,
+    /// What fragment colors are written to.
+    pub(crate) color_output: Option<&'static str>,
+    pub(crate) is_all_invariant: bool,
+    /// Buffer blocks take the `StorageBuffer` class even before SPIR-V 1.3.
+    pub(crate) use_storage_buffer: bool,
+    pub(crate) hlsl_offsets: bool,
     pub(crate) workgroup: [WorkgroupAxis; 3],
     /// Set by linking.
     pub(crate) entry: Option<FunctionId>,
@@ -91,7 +110,16 @@ impl Program {
             functions: Arena::default(),
             globals: Vec::new(),
             initializer_calls: Vec::new(),
+            initializer_uses: Vec::new(),
+            stage_layout: Qualifiers::default(),
             modes: Attributes::default(),
+            captures: Default::default(),
+            has_streams: false,
+            redeclared: Vec::new(),
+            color_output: None,
+            is_all_invariant: false,
+            use_storage_buffer: false,
+            hlsl_offsets: options.hlsl_offsets,
             workgroup: Default::default(),
             entry: None,
         }
@@ -225,7 +253,8 @@ pub enum Stmt {
     Break,
     Continue,
     Return(Option<ExprId>, Span),
-    Discard(Span),
+    /// `discard`, `demote` and their like, with the instruction.
+    Leave(Op, Span),
 }
 
 /// A SPIR-V selection or loop control mask and its parameters, from attributes such as `[[unroll]]`.
@@ -296,7 +325,7 @@ impl Var {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Global,
-    BuiltIn(BuiltIn),
+    BuiltIn,
     Local,
     /// A local that later cases of a switch see without passing its declaration.
     CaseLocal,
@@ -312,4 +341,7 @@ pub struct Function {
     pub params: Vec<VarId>,
     pub body: Option<Vec<Stmt>>,
     pub calls: Vec<(FunctionId, Span)>,
+    /// The interface variables that it mentions outside branches that are never taken.
+    pub uses: Vec<VarId>,
+    pub control: FunctionControl,
 }

@@ -1,6 +1,12 @@
 //! The qualifiers of a declaration.
 
-use glisten_base::Span;
+use glisten_base::{Span, Symbol};
+use glisten_caps::Stages;
+use glisten_grammar::{ImageFormat, StorageClass};
+use glisten_ir::Decorations;
+
+use crate::builtins::gates::*;
+use crate::builtins::{LayoutEffect, Variable};
 
 pub use crate::builtins::{Flag, Layout};
 
@@ -14,6 +20,44 @@ pub enum Storage {
     Uniform,
     Buffer,
     Shared,
+    RayPayload,
+    RayPayloadIn,
+    HitAttribute,
+    CallableData,
+    CallableDataIn,
+    HitObjectAttribute,
+    HitObjectAttributeNv,
+    TaskPayload,
+    TileImage,
+    /// From `spirv_storage_class`.
+    Spirv(StorageClass),
+}
+
+impl Storage {
+    /// The stages that have variables of this kind.
+    pub fn stages(self) -> Stages {
+        match self {
+            Storage::Shared => Stages::WORKGROUP,
+            Storage::RayPayload => TRACING_STAGES.or(Stages::AnyHit),
+            Storage::RayPayloadIn => HIT_STAGES.or(Stages::Miss),
+            Storage::HitAttribute => OBJECT_STAGES,
+            Storage::CallableData => TRACING_STAGES.or(Stages::Callable),
+            Storage::CallableDataIn => Stages::Callable,
+            Storage::HitObjectAttribute | Storage::HitObjectAttributeNv => TRACING_STAGES,
+            Storage::TaskPayload => MESH_STAGES,
+            Storage::TileImage => Stages::Fragment,
+            _ => Stages::ALL,
+        }
+    }
+}
+
+/// What `spirv_instruction` makes a function stand for.
+#[derive(Clone, Copy, Debug)]
+#[allow(dead_code)]
+pub struct Instruction {
+    /// The extended instruction set.
+    pub set: Option<Symbol>,
+    pub id: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,14 +79,51 @@ pub struct LayoutItem {
 pub struct Qualifiers {
     pub storage: Storage,
     pub precision: Option<Precision>,
-    flags: u64,
+    pub flags: u64,
     /// A later item overrides an earlier one.
     pub layout: Vec<LayoutItem>,
+    /// The row of a `gl_*` variable, block or member.
+    pub built_in: Option<&'static Variable>,
+    /// From `spirv_decorate` and its kin.
+    pub decorations: Decorations,
+    pub instruction: Option<Instruction>,
 }
 
 impl Qualifiers {
     pub fn of(storage: Storage) -> Qualifiers {
         Qualifiers { storage, ..Qualifiers::default() }
+    }
+
+    pub fn of_built_in(row: &'static Variable) -> Qualifiers {
+        let mut qualifiers = Qualifiers { built_in: Some(row), ..Qualifiers::of(row.storage) };
+        row.flags.iter().for_each(|&flag| qualifiers.set(flag));
+        qualifiers
+    }
+
+    pub fn has_flags_or_layout(&self) -> bool {
+        self.flags != 0 || !self.layout.is_empty()
+    }
+
+    pub fn is_per_primitive(&self) -> bool {
+        self.has(Flag::PerPrimitive) || self.has(Flag::PerPrimitiveNv)
+    }
+
+    /// Whether a block or opaque variable with these qualifiers is bound through a set and binding.
+    pub fn is_descriptor(&self) -> bool {
+        const UNBOUND: &[Layout] =
+            &[Layout::PushConstant, Layout::ShaderRecord, Layout::HitObjectRecord, Layout::HitObjectRecordNv];
+        matches!(self.storage, Storage::Uniform | Storage::Buffer) && self.last_of(UNBOUND).is_none()
+    }
+
+    pub fn format_item(&self) -> Option<(Layout, ImageFormat)> {
+        self.layout.iter().rev().find_map(|item| match item.id.row().effect {
+            LayoutEffect::Format(format) => Some((item.id, format)),
+            _ => None,
+        })
+    }
+
+    pub fn format(&self) -> ImageFormat {
+        self.format_item().map_or(ImageFormat::Unknown, |(_, format)| format)
     }
 
     pub fn has(&self, flag: Flag) -> bool {

@@ -84,6 +84,15 @@ pub struct Field {
     pub ty: Ty,
     pub qualifiers: Qualifiers,
     pub span: Span,
+    pub used: bool,
+    /// As for a variable.
+    pub implicit_length: u32,
+}
+
+impl Field {
+    pub fn new(name: Symbol, ty: Ty, qualifiers: Qualifiers, span: Span) -> Field {
+        Field { name, ty, qualifiers, span, used: false, implicit_length: 0 }
+    }
 }
 
 #[derive(Clone, Debug)]

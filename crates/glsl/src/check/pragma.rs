@@ -1,0 +1,38 @@
+//! The pragmas that change what is checked or generated. Others are ignored, as the language asks.
+
+use glisten_caps::{Atom, Stage};
+use glisten_grammar::{Capability, MemoryModel};
+
+use super::Checker;
+use crate::dialect::{Gate, NEVER};
+use crate::preprocess::Token;
+
+impl Checker<'_> {
+    pub(super) fn pragma(&mut self, tokens: &[Token]) {
+        let words: Vec<_> = tokens.iter().map(|token| token.spelling(&self.program.module.names)).collect();
+        let words: Vec<_> = words.iter().map(String::as_str).collect();
+        let Some(span) = tokens.first().map(|token| token.span) else { return };
+        match words[..] {
+            ["optimize" | "debug", "(", "on" | "off", ")"] => {}
+            ["optimize" | "debug", "(", _, ")"] => self.warn(span, "this pragma takes `on` or `off`"),
+            [name @ ("optimize" | "debug"), ..] => {
+                self.error(span, format!("write `#pragma {name}(on)` or `#pragma {name}(off)`"))
+            }
+            ["STDGL", "invariant", "(", "all", ")"] => {
+                if self.stage() == Stage::Fragment && self.allows(&Gate::since(NEVER, 300)) {
+                    self.pedantic(span, "a fragment shader cannot have `invariant(all)`");
+                }
+                self.program.is_all_invariant = true;
+            }
+            ["use_storage_buffer"] => self.program.use_storage_buffer = true,
+            ["use_vulkan_memory_model"] => {
+                self.program.module.header.memory_model = Some(MemoryModel::Vulkan)
+            }
+            ["use_variable_pointers"] => {
+                self.forbid(self.options.spirv_version() < 3, span, "variable pointers need SPIR-V 1.3");
+                self.program.module.header.declared.insert(Atom::capability(Capability::VariablePointers));
+            }
+            _ => {}
+        }
+    }
+}

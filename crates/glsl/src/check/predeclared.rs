@@ -1,0 +1,432 @@
+//! Brings `gl_*` names into being at their first mention, and handles their redeclaration.
+
+use glisten_base::{Span, Symbol};
+use glisten_caps::{GlslExtension::*, Stage};
+use glisten_grammar::BuiltIn;
+use glisten_ir::{Number, Op, Scalar, Shape, SmallVec};
+
+use super::Checker;
+use super::scope::Entity;
+use crate::builtins::gates::*;
+use crate::builtins::{self, LayoutEffect, Places, Rank, Variable, Word};
+use crate::dialect::Dialect;
+use crate::limits::Limit;
+use crate::tree::*;
+
+impl Checker<'_> {
+    /// The `gl_*` name that a unit has not mentioned so far, if the language has it here.
+    pub(super) fn predeclare(&mut self, name: Symbol, span: Span) -> Option<Entity> {
+        let text = self.program.name(name);
+        if !text.starts_with("gl_") {
+            return None;
+        }
+        let (dialect, text) = (self.unit_dialect(), &text.to_owned()[..]);
+        let is_open = |row: &&Variable| dialect.allows(row.gate);
+        if let Some(row) = builtins::variable(text).find(is_open) {
+            let entity = Entity::Var(self.built_in_variable(name, row, span));
+            self.scopes.bind_globally(name, entity, span);
+        } else if let Some(block) = builtins::block_instances().filter(is_open).find(|block| {
+            block.name == text || (block.name == "_" && self.block_members(block).any(|row| row.name == text))
+        }) {
+            // A redeclaration of the block has left this member out.
+            if self.instance_of(block).is_some_and(|id| self.is_in_this_unit(id)) {
+                return None;
+            }
+            self.built_in_block(block, span);
+        } else if let Some(constant) = builtins::constant(text, &self.options.resource_limits) {
+            self.require(constant.gate, span, format_args!("`{}`", self.name(name).to_owned()));
+            let module = &mut self.program.module;
+            let parts: SmallVec<[_; 3]> = constant
+                .values
+                .iter()
+                .map(|&value| module.number(Number::int(constant.scalar, value.into())))
+                .collect();
+            let shape = Shape::vector(constant.scalar, parts.len() as u8);
+            let value = if shape.is_scalar() { parts[0] } else { module.composite(shape.ty(), &parts) };
+            let mut var =
+                Var::new(Some(name), Ty::Numeric(shape), Qualifiers::default(), Role::BuiltIn, span);
+            var.qualifiers.set(Flag::Const);
+            let id = self.program.vars.push(Var { constant: Some(value), ..var });
+            self.scopes.bind_globally(name, Entity::Var(id), span);
+        }
+        self.scopes.lookup(name)
+    }
+
+    /// Says why a `gl_*` name is not available; false if there is no such name.
+    pub(super) fn explain_built_in(&mut self, name: Symbol, span: Span) -> bool {
+        let (text, stage) = (self.program.name(name), self.stage());
+        let instances = builtins::block_instances();
+        let members =
+            builtins::block_instances().filter(|block| block.name == "_" && self.allows(block.gate));
+        let members = members.flat_map(|block| builtins::members(block.ty));
+        let rows = builtins::variable(text).chain(instances.chain(members).filter(|row| row.name == text));
+        let Some(row) = rows.min_by_key(|row| !row.gate.has_stage(stage)) else { return false };
+        if self.require(row.gate, span, format_args!("`{}`", row.name)) {
+            self.error(span, format!("`{}` is not in the redeclared block", row.name));
+        }
+        true
+    }
+
+    /// The language with every extension that the unit ever enables. A variable is made under it, and
+    /// each use is checked against the language at that point.
+    fn unit_dialect(&self) -> Dialect {
+        Dialect { extensions: self.unit_extensions, ..self.program.dialect }
+    }
+
+    fn block_members(&self, block: &'static Variable) -> impl Iterator<Item = &'static Variable> + use<> {
+        let dialect = self.unit_dialect();
+        builtins::members(block.ty).filter(move |row| {
+            dialect.allows(row.gate)
+                && [Storage::None, block.storage].contains(&row.storage)
+                && (row.built_in.is_some() || dialect.client.is_none())
+        })
+    }
+
+    fn instance_of(&self, row: &'static Variable) -> Option<VarId> {
+        let is_it = |id: &VarId| {
+            self.program.vars[*id].qualifiers.built_in.is_some_and(|other| std::ptr::eq(other, row))
+        };
+        self.program.globals.iter().copied().rfind(is_it)
+    }
+
+    fn is_in_this_unit(&self, id: VarId) -> bool {
+        self.built_in_blocks.contains(&id)
+    }
+
+    /// Reports the use of a built-in that is not available at this point.
+    pub(super) fn check_available(&mut self, row: &'static Variable, span: Span) {
+        const POINT_SIZE: [crate::dialect::Gate; 2] = [
+            DESKTOP.or(&[EXT_geometry_point_size, OES_geometry_point_size]),
+            DESKTOP.or(&[EXT_tessellation_point_size, OES_tessellation_point_size]),
+        ];
+        let gate = match (row.built_in, self.stage()) {
+            (Some(BuiltIn::PointSize), Stage::Geometry) => &POINT_SIZE[0],
+            (Some(BuiltIn::PointSize), Stage::TessControl | Stage::TessEvaluation) => &POINT_SIZE[1],
+            _ => row.gate,
+        };
+        let is_block = || builtins::block_instances().any(|block| std::ptr::eq(block, row));
+        if self.require(gate, span, format_args!("`{}`", row.name))
+            && row.built_in.is_none()
+            && self.program.dialect.client.is_some()
+            && !is_block()
+        {
+            self.error(span, format!("`{}` is not available when compiling to SPIR-V", row.name));
+        }
+    }
+
+    /// A numeric type, or one of the `gl_*` structs.
+    pub(super) fn built_in_type(&mut self, name: &str) -> Option<Ty> {
+        if let Some((Word::Type(ty), _)) = builtins::classify(name) {
+            return Some(ty);
+        }
+        let symbol = self.program.module.names.intern(name);
+        let known = self.program.types.structs.iter().find(|(_, other)| other.name == Some(symbol));
+        if let Some((id, _)) = known {
+            return Some(Ty::Struct(id));
+        }
+        let fields: Vec<_> = builtins::members(name)
+            .map(|row| Field { qualifiers: Qualifiers::default(), ..self.built_in_field(row, Span::NONE) })
+            .collect();
+        (!fields.is_empty()).then(|| self.program.add_struct(Some(symbol), fields, false))
+    }
+
+    /// Declares a name if it is that of a `gl_*` struct.
+    pub(super) fn predeclare_type(&mut self, name: Symbol) -> Option<Entity> {
+        let text = self.program.name(name);
+        let first = builtins::members(text.starts_with("gl_").then_some(text)?).next()?;
+        if first.name.starts_with("gl_") || !self.allows(first.gate) {
+            return None;
+        }
+        let text = text.to_owned();
+        let entity = Entity::Type(self.built_in_type(&text)?);
+        self.scopes.bind_globally(name, entity, Span::NONE);
+        Some(entity)
+    }
+
+    fn with_row_sizes(&mut self, element: Ty, row: &Variable) -> Ty {
+        row.sizes.iter().rfold(element, |element, size| {
+            let length = size.parse().ok().or(self.options.resource_limits.named(size));
+            let length = length.map(|length: i32| self.program.module.u32(length.max(1).unsigned_abs()));
+            self.program.types.array(element, length)
+        })
+    }
+
+    fn built_in_field(&mut self, row: &'static Variable, span: Span) -> Field {
+        let element = self.built_in_type(row.ty).unwrap_or(Ty::Error);
+        let mut ty = self.with_row_sizes(element, row);
+        if row.flags.contains(&Flag::PerView) {
+            ty = self.fit_views(ty, false, span);
+        }
+        let qualifiers = Qualifiers { storage: Storage::None, ..Qualifiers::of_built_in(row) };
+        Field::new(self.program.module.names.intern(row.name), ty, qualifiers, span)
+    }
+
+    fn built_in_variable(&mut self, name: Symbol, row: &'static Variable, span: Span) -> VarId {
+        let ty = self.built_in_field(row, span).ty;
+        let mut var = Var::new(Some(name), ty, Qualifiers::of_built_in(row), Role::BuiltIn, span);
+        // SPIR-V has these two kinds in another type only.
+        let source_ty = match ty.shape() {
+            Some(shape) if shape.scalar == Scalar::U64 => Ty::vector(Scalar::U32, 4),
+            Some(Shape { scalar, rows: 4, columns: 3 }) => Ty::Numeric(Shape { scalar, rows: 3, columns: 4 }),
+            _ => ty,
+        };
+        let is_same = |id: &VarId| {
+            self.program.vars[*id].qualifiers.built_in.is_some_and(|other| {
+                std::ptr::eq(other, row)
+                    || (row.built_in.is_some()
+                        && (other.built_in, other.storage) == (row.built_in, row.storage))
+            })
+        };
+        let source = self.program.globals.iter().copied().find(is_same).unwrap_or_else(|| {
+            let id = self.program.vars.push(Var { ty: source_ty, ..var.clone() });
+            self.program.globals.push(id);
+            self.fit_arrayed(id, span);
+            id
+        });
+        if row.built_in == Some(BuiltIn::WorkgroupSize) {
+            if self.program.workgroup.iter().all(|axis| axis.size.is_none() && axis.spec_id.is_none()) {
+                self.pedantic(span, "`gl_WorkGroupSize` is used before the workgroup's size is declared");
+            }
+            let (size, ty) = (self.program.workgroup_size(), self.program.plain(ty));
+            self.program.vars[source].constant = Some(self.program.module.composite(ty, &size));
+        }
+        if source_ty == ty {
+            return source;
+        }
+        self.program.vars[source].used = true;
+        let value = self.add(ExprKind::Var(source), source_ty, span);
+        let kind = if ty == Ty::scalar(Scalar::U64) {
+            let low = ExprKind::Swizzle(value, Swizzle::new([0, 1]));
+            ExprKind::Unary(Op::Bitcast, self.add(low, Ty::vector(Scalar::U32, 2), span))
+        } else {
+            ExprKind::Unary(Op::Transpose, value)
+        };
+        var.initializer = Some(self.add(kind, ty, span));
+        self.program.vars.push(var)
+    }
+
+    fn built_in_block(&mut self, block: &'static Variable, span: Span) {
+        let id = self.instance_of(block).unwrap_or_else(|| {
+            let fields = self.block_members(block).map(|row| self.built_in_field(row, span)).collect();
+            self.add_built_in_block(block, Qualifiers::of_built_in(block), fields, None, span)
+        });
+        self.bind_block(id, span);
+    }
+
+    fn add_built_in_block(
+        &mut self,
+        block: &Variable,
+        qualifiers: Qualifiers,
+        fields: Vec<Field>,
+        length: Option<glisten_ir::ConstId>,
+        span: Span,
+    ) -> VarId {
+        let names = &mut self.program.module.names;
+        let (block_name, name) =
+            (names.intern(block.ty), (block.name != "_").then(|| names.intern(block.name)));
+        let ty = self.program.add_struct(Some(block_name), fields, true);
+        let ty = if name.is_some() { self.program.types.array(ty, length) } else { ty };
+        let id = self.program.vars.push(Var::new(name, ty, qualifiers, Role::BuiltIn, span));
+        self.program.globals.push(id);
+        self.fit_arrayed(id, span);
+        id
+    }
+
+    fn bind_block(&mut self, id: VarId, span: Span) {
+        self.built_in_blocks.push(id);
+        let var = &self.program.vars[id];
+        match (var.name, self.program.types.as_struct(var.ty)) {
+            (Some(name), _) => self.scopes.bind_globally(name, Entity::Var(id), span),
+            (None, definition) => {
+                (0..).zip(definition.map_or(&[][..], |definition| &definition.fields)).for_each(
+                    |(index, field)| self.scopes.bind_globally(field.name, Entity::Field(id, index), span),
+                )
+            }
+        }
+    }
+
+    /// A declaration of `gl_PerVertex` or the like. `sizes` is the instance's type with `void` for the block.
+    pub(super) fn redeclare_block(
+        &mut self,
+        name: Symbol,
+        mut qualifiers: Qualifiers,
+        mut fields: Vec<Field>,
+        instance: Option<Symbol>,
+        sizes: Ty,
+        span: Span,
+    ) {
+        let is_it = |row: &&Variable| {
+            row.ty == self.name(name) && row.storage == qualifiers.storage && self.allows(row.gate)
+        };
+        let Some(block) = builtins::block_instances().find(is_it) else {
+            return self
+                .error(span, format!("there is no such built-in block `{}` to redeclare", self.name(name)));
+        };
+        let array = self.program.types.as_array(sizes);
+        if instance.map_or("_", |name| self.name(name)) != block.name
+            || array.map(|array| array.element) != instance.map(|_| Ty::Void)
+        {
+            let wanted = if block.name == "_" {
+                "no instance name".into()
+            } else {
+                format!("the instance `{}[]`", block.name)
+            };
+            return self.error(span, format!("`{}` must be redeclared with {wanted}", block.ty));
+        }
+        let earlier = self.instance_of(block);
+        if earlier.is_some_and(|id| self.is_in_this_unit(id)) {
+            return self
+                .error(span, format!("`{}` can be redeclared only once, and before it is used", block.ty));
+        }
+        fields.retain_mut(|field| {
+            let Some(row) = self.block_members(block).find(|row| row.name == self.name(field.name)) else {
+                self.error(
+                    field.span,
+                    format!("`{}` has no member `{}` here", block.ty, self.name(field.name)),
+                );
+                return false;
+            };
+            let original = self.built_in_field(row, field.span).ty;
+            self.check_redeclared_type(row, original, field.ty, field.span);
+            let is_kept = |item: &LayoutItem| !matches!(item.id, Layout::Location | Layout::Component);
+            self.forbid(
+                !field.qualifiers.layout.iter().all(is_kept),
+                field.span,
+                "a built-in takes no location",
+            );
+            self.forbid(
+                row.flags.contains(&Flag::PerView) != field.qualifiers.has(Flag::PerView),
+                field.span,
+                "`perviewNV` must be as it was",
+            );
+            field.qualifiers.built_in = Some(row);
+            true
+        });
+        self.forbid(qualifiers.layout(Layout::Location).is_some(), span, "a built-in takes no location");
+        self.forbid(
+            block.flags.iter().any(|&flag| !qualifiers.has(flag)),
+            span,
+            "the block must stay per primitive",
+        );
+        qualifiers.built_in = Some(block);
+        self.place_output(&mut qualifiers, &mut fields, Ty::Void, span);
+        let id = match earlier.filter(|&id| self.program.redeclared.contains(&id)) {
+            Some(id) => {
+                let types = &self.program.types;
+                let known = types.as_struct(types.without_arrays(self.program.vars[id].ty));
+                let same = known.is_some_and(|known| {
+                    known.fields.iter().map(|f| f.name).eq(fields.iter().map(|f| f.name))
+                });
+                self.forbid(
+                    !same,
+                    span,
+                    format_args!("another unit redeclares `{}` with other members", block.ty),
+                );
+                id
+            }
+            None => {
+                self.add_built_in_block(block, qualifiers, fields, array.and_then(|array| array.length), span)
+            }
+        };
+        self.program.redeclared.push(id);
+        self.bind_block(id, span);
+    }
+
+    fn check_redeclared_type(&mut self, row: &Variable, original: Ty, ty: Ty, span: Span) -> bool {
+        let fits = self.with_sizes_of(original, ty) == self.with_sizes_of(ty, original) || ty == Ty::Error;
+        if !fits {
+            self.error(span, format!("`{}` must keep its type, `{}`", row.name, self.spell(original)));
+        } else if let Some(count) = self.program.types.as_array(ty).and(self.element_count(ty)) {
+            self.check_built_in_length(row, count, span);
+        }
+        fits
+    }
+
+    pub(super) fn check_built_in_length(&mut self, row: &Variable, length: u32, span: Span) {
+        let limit = |limit| self.options.resource_limits.count(limit);
+        let most = match row.name {
+            "gl_ClipDistance" => limit(Limit::MaxClipDistances),
+            "gl_CullDistance" => limit(Limit::MaxCullDistances),
+            "gl_TexCoord" => limit(Limit::MaxTextureCoords),
+            "gl_SampleMask" | "gl_SampleMaskIn" => limit(Limit::MaxSamples).div_ceil(32),
+            _ => return,
+        };
+        self.forbid(length > most, span, format_args!("`{}` has at most {most} elements", row.name));
+    }
+
+    /// Handles the declaration of a global whose name is a built-in's.
+    pub(super) fn redeclare_variable(&mut self, name: Symbol, new: &Var) -> Option<VarId> {
+        let (span, gate) = (new.span, builtins::redeclaration_gate(self.name(name))?);
+        let entity = self.scopes.lookup(name).or_else(|| self.predeclare(name, span))?;
+        let (Entity::Var(id) | Entity::Field(id, _)) = entity else { return None };
+        let storage = self.program.vars[id].qualifiers.storage;
+        let slot = self.slot(entity)?;
+        let (row, original, used, implicit_length) =
+            (slot.qualifiers.built_in?, *slot.ty, slot.used, slot.implicit_length);
+        self.require(&gate, span, format_args!("a redeclaration of `{}`", row.name));
+        self.check_available(row, span);
+        self.forbid(
+            new.qualifiers.storage != storage,
+            span,
+            "a redeclaration must keep the storage qualifier",
+        );
+        self.forbid(new.initializer.is_some(), span, "a built-in cannot have an initializer");
+        let is_color = row.name.ends_with("Color");
+        self.check_flags(&new.qualifiers, span, "this built-in", |flag| {
+            matches!(flag, Flag::Invariant | Flag::Precise)
+                || (is_color && flag.rank() == Rank::Interpolation)
+        });
+        self.check_layout(
+            &new.qualifiers,
+            if storage == Storage::In { Places::IN_VARIABLE } else { Places::OUT_VARIABLE },
+        );
+        let mut modes: Vec<Layout> = Vec::new();
+        for &item in &new.qualifiers.layout {
+            match item.id.row().effect {
+                LayoutEffect::ModeOf(owner, _) if owner == row.name => {
+                    self.set_stage_layout(item);
+                    modes.push(item.id);
+                }
+                _ if item.id == Layout::OverrideCoverage && row.name == "gl_SampleMask" => {}
+                _ if matches!(item.id, Layout::ViewportRelative | Layout::SecondaryViewOffset)
+                    && row.name == "gl_Layer" => {}
+                _ if matches!(
+                    item.id,
+                    Layout::XfbBuffer | Layout::XfbOffset | Layout::XfbStride | Layout::Stream
+                ) => {}
+                _ => self
+                    .error(item.span, format!("`{}` does not apply to `{}`", item.id.row().name, row.name)),
+            }
+        }
+        if matches!(row.name, "gl_FragCoord" | "gl_FragDepth") {
+            let is_again = self.program.redeclared.contains(&id);
+            let earlier = &self.program.vars[id].qualifiers.layout;
+            let differs = earlier.iter().any(|item| !modes.contains(&item.id))
+                || modes.iter().any(|&mode| earlier.iter().all(|item| item.id != mode));
+            self.forbid(is_again && differs, span, "every redeclaration must have the same layout");
+            self.forbid(!is_again && used, span, format_args!("`{}` is redeclared after its use", row.name));
+        }
+        let is_block_member = matches!(entity, Entity::Field(..));
+        self.forbid(
+            is_block_member && self.program.redeclared.contains(&id),
+            span,
+            "the built-in's block is already redeclared",
+        );
+        if !is_block_member {
+            self.program.redeclared.push(id);
+        }
+        let is_arrayed = self.program.is_arrayed(&Qualifiers::of_built_in(row));
+        if self.check_redeclared_type(row, original, new.ty, span) {
+            self.check_resize(new.ty, implicit_length, span);
+            let ty = self.with_sizes_of(new.ty, original);
+            let slot = self.slot(entity)?;
+            *slot.ty = ty;
+            new.qualifiers.flags().for_each(|flag| slot.qualifiers.set(flag));
+            slot.qualifiers.layout.extend(&new.qualifiers.layout);
+        }
+        if is_arrayed {
+            self.fit_arrayed(id, span);
+        }
+        Some(id)
+    }
+}

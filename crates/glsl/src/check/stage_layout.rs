@@ -1,0 +1,182 @@
+//! Declarations that are only qualifiers, and the arrays whose sizes follow from them.
+
+use glisten_base::Span;
+use glisten_caps::{GlslExtension, Stage};
+use glisten_grammar::BuiltIn;
+
+use super::Checker;
+use crate::builtins::{LayoutEffect, Places};
+use crate::limits::Limit;
+use crate::tree::*;
+
+/// What later declarations of a unit inherit.
+#[derive(Default)]
+pub(super) struct Defaults {
+    pub uniform: Vec<LayoutItem>,
+    pub buffer: Vec<LayoutItem>,
+    pub stream: u32,
+    pub xfb_buffer: u32,
+}
+
+impl Checker<'_> {
+    /// `layout(...) in;` and the like.
+    pub(super) fn defaults(&mut self, qualifiers: &Qualifiers, span: Span) {
+        let place = match qualifiers.storage {
+            Storage::In => Places::STAGE_INPUT,
+            Storage::Out => Places::STAGE_OUTPUT,
+            Storage::Uniform | Storage::Buffer => Places::BLOCK_DEFAULT,
+            _ => Places::ALONE,
+        };
+        let is_empty = place == Places::ALONE
+            && qualifiers.layout.is_empty()
+            && !self.allows(&crate::builtins::gates::INTRINSICS);
+        self.forbid(is_empty, span, "this declares nothing");
+        self.forbid(qualifiers.precision.is_some(), span, "a default layout takes no precision");
+        self.check_flags(qualifiers, span, "a default layout", |_| false);
+        self.check_layout(qualifiers, place);
+        match qualifiers.storage {
+            Storage::Uniform => {
+                self.check_packing(qualifiers, span);
+                return self.defaults.uniform.extend(&qualifiers.layout);
+            }
+            Storage::Buffer => return self.defaults.buffer.extend(&qualifiers.layout),
+            _ => {}
+        }
+        self.defaults.stream = qualifiers.layout(Layout::Stream).unwrap_or(self.defaults.stream);
+        self.defaults.xfb_buffer = qualifiers.layout(Layout::XfbBuffer).unwrap_or(self.defaults.xfb_buffer);
+        self.note_capture(qualifiers, self.defaults.xfb_buffer);
+        for (index, &item) in qualifiers.layout.iter().enumerate() {
+            let LayoutItem { id, value, span } = item;
+            match id.row().effect {
+                _ if !id.row().places.contains(place) => {}
+                _ if qualifiers.layout[index + 1..].iter().any(|later| later.id == id) => {}
+                LayoutEffect::LocalSize(axis) => self.set_axis(axis, span, value, |axis| &mut axis.size),
+                LayoutEffect::LocalSizeId(axis) => self.set_axis(axis, span, value, |axis| &mut axis.spec_id),
+                _ if matches!(id, Layout::Stream | Layout::XfbBuffer | Layout::XfbStride) => {}
+                _ => self.set_stage_layout(item),
+            }
+        }
+        for index in 0..self.program.globals.len() {
+            self.fit_arrayed(self.program.globals[index], span);
+        }
+    }
+
+    pub(super) fn set_stage_layout(&mut self, item: LayoutItem) {
+        let rivals = Layout::EXCLUSIVE.iter().find(|set| set.contains(&item.id)).copied().unwrap_or_default();
+        let known = &mut self.program.stage_layout.layout;
+        match known.iter().find(|other| other.id == item.id || rivals.contains(&other.id)).copied() {
+            None => known.push(item),
+            Some(other) if (other.id, other.value) == (item.id, item.value) => {}
+            Some(other) => {
+                let message = format!("`{}` contradicts an earlier layout", item.id.row().name);
+                self.diagnostics.push(
+                    glisten_base::Diagnostic::error(item.span, message)
+                        .note(other.span, "the earlier layout"),
+                );
+            }
+        }
+    }
+
+    fn set_axis(
+        &mut self,
+        axis: usize,
+        span: Span,
+        value: u32,
+        field: fn(&mut WorkgroupAxis) -> &mut Option<u32>,
+    ) {
+        let axis = &mut self.program.workgroup[axis];
+        match field(axis).replace(value) {
+            Some(earlier) if earlier != value => {
+                self.error(span, format!("this was already declared as {earlier}"))
+            }
+            None if axis.constant.is_some() => {
+                self.error(span, "the workgroup's size is declared after `gl_WorkGroupSize` is used")
+            }
+            _ => {}
+        }
+    }
+
+    /// How many vertices or primitives an arrayed input or output has, if that is known yet.
+    fn arrayed_length(&self, qualifiers: &Qualifiers) -> Option<u32> {
+        let stage = &self.program.stage_layout;
+        match (self.stage(), qualifiers.storage) {
+            (Stage::Geometry, _) => stage.last_of(Layout::INPUT_PRIMITIVES).map(Layout::vertex_count),
+            (Stage::Fragment, _) => Some(3),
+            (_, Storage::In) => Some(self.options.resource_limits.count(Limit::MaxPatchVertices)),
+            (Stage::TessControl, _) => stage.layout(Layout::Vertices),
+            _ => match qualifiers.built_in.and_then(|row| row.built_in) {
+                Some(BuiltIn::PrimitiveIndicesNV) => Some(
+                    stage.layout(Layout::MaxPrimitives)?
+                        * stage.last_of(Layout::OUTPUT_PRIMITIVES)?.vertex_count(),
+                ),
+                built_in if built_in.is_some() || qualifiers.is_per_primitive() => {
+                    stage.layout(Layout::MaxPrimitives)
+                }
+                _ => stage.layout(Layout::MaxVertices),
+            },
+        }
+    }
+
+    /// Sizes a global that has an element for each vertex or primitive, or checks the size that it has.
+    pub(super) fn fit_arrayed(&mut self, id: VarId, span: Span) {
+        let var = &self.program.vars[id];
+        let Some(array) =
+            self.program.types.as_array(var.ty).filter(|_| self.program.is_arrayed(&var.qualifiers))
+        else {
+            return;
+        };
+        let (given, used) = (self.element_count(var.ty), var.implicit_length);
+        let name = var.name.map_or("", |name| self.name(name)).to_owned();
+        let Some(length) = self.arrayed_length(&var.qualifiers).map(|length| length.max(1)) else {
+            if self.stage() != Stage::Mesh
+                && let Some(given) = given
+            {
+                let first = *self.arrayed_length.get_or_insert(given);
+                self.forbid(
+                    first != given,
+                    span,
+                    format_args!("`{name}` must have {first} elements, like the arrays before it"),
+                );
+            }
+            return;
+        };
+        let may_be_shorter = self.stage() == Stage::Fragment
+            || (self.stage() != Stage::Geometry
+                && var.qualifiers.storage == Storage::In
+                && self.program.dialect.extensions.contains(GlslExtension::NV_gpu_shader5));
+        match given {
+            Some(given) if given == length || (given < length && may_be_shorter) => return,
+            Some(given) => self
+                .error(span, format!("`{name}` has {given} elements, but the stage's layout makes {length}")),
+            None if array.length.is_some() => return,
+            None => self.forbid(
+                used > length,
+                span,
+                format_args!("`{name}` is indexed past its {length} elements"),
+            ),
+        }
+        let length = Some(self.program.module.u32(length));
+        self.program.vars[id].ty = self.program.types.array(array.element, length);
+    }
+
+    /// Gives a `perviewNV` output its size for views, which is its outermost one after `skip`.
+    pub(super) fn fit_views(&mut self, ty: Ty, skip: bool, span: Span) -> Ty {
+        let views = self.options.resource_limits.count(Limit::MaxMeshViewCountNV);
+        let Some(array) = self.program.types.as_array(ty) else {
+            self.error(span, "a `perviewNV` output needs an array dimension for the views");
+            return ty;
+        };
+        if skip {
+            let element = self.fit_views(array.element, false, span);
+            return self.program.types.array(element, array.length);
+        }
+        let wrong = self.element_count(ty).is_some_and(|count| count != views);
+        self.forbid(
+            wrong,
+            span,
+            "the dimension for the views must be `gl_MaxMeshViewCountNV` or have no size",
+        );
+        let length = Some(self.program.module.u32(views));
+        self.program.types.array(array.element, length)
+    }
+}

@@ -1,0 +1,151 @@
+//! Gives out and shifts sets, bindings and locations, with the numbers that glslang would give.
+
+use std::collections::BTreeSet;
+
+use glisten_base::{Diagnostic, SideTable};
+use glisten_caps::{Client, Stage};
+
+use crate::tree::*;
+use crate::{Options, ResourceClass};
+
+pub(super) fn assign(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
+    let numbering = &options.numbering;
+    if program.dialect.client.is_none() {
+        return;
+    }
+    if numbering.auto_bindings || !numbering.shifts.is_empty() || !numbering.default_sets.is_empty() {
+        assign_bindings(program, options, diagnostics);
+    }
+    if numbering.auto_locations {
+        assign_locations(program, options);
+    }
+}
+
+fn set(var: &mut Var, id: Layout, value: u32) {
+    var.qualifiers.layout.push(LayoutItem { id, value, span: var.span });
+}
+
+/// The globals with a binding come first, then those with a set, each in the order of declaration.
+fn in_order(program: &Program) -> Vec<VarId> {
+    let mut ids: Vec<_> =
+        program.globals.iter().copied().filter(|&id| program.vars[id].role == Role::Global).collect();
+    ids.sort_by_key(|&id| {
+        [Layout::Binding, Layout::Set].map(|item| program.vars[id].qualifiers.layout(item).is_none())
+    });
+    ids
+}
+
+fn class_of(program: &Program, var: &Var) -> Option<ResourceClass> {
+    let element = program.types.without_arrays(var.ty);
+    Some(match (var.qualifiers.storage, element) {
+        _ if !var.qualifiers.is_descriptor() => return None,
+        (Storage::Buffer, _) => ResourceClass::StorageBuffer,
+        (_, Ty::Opaque(Opaque::Sampler { .. })) => ResourceClass::Sampler,
+        (_, Ty::Opaque(Opaque::AccelerationStructure)) => ResourceClass::AccelerationStructure,
+        (_, Ty::Opaque(Opaque::Image(image))) => match image.kind {
+            ImageKind::Storage => ResourceClass::Image,
+            ImageKind::Combined => ResourceClass::CombinedSampler,
+            _ => ResourceClass::Texture,
+        },
+        (_, Ty::Generic(_)) => ResourceClass::Image,
+        _ if program.is_block(element) => ResourceClass::UniformBuffer,
+        _ => return None,
+    })
+}
+
+/// The globals that the entry point can reach.
+fn live_globals(program: &Program) -> SideTable<VarId, bool> {
+    let (mut live, mut seen) = (program.vars.table(false), program.functions.table(false));
+    program.initializer_uses.iter().for_each(|&id| live[id] = true);
+    let mut work: Vec<_> =
+        program.entry.into_iter().chain(program.initializer_calls.iter().map(|call| call.0)).collect();
+    while let Some(id) = work.pop() {
+        if !std::mem::replace(&mut seen[id], true) {
+            program.functions[id].uses.iter().for_each(|&var| live[var] = true);
+            work.extend(program.functions[id].calls.iter().map(|call| call.0));
+        }
+    }
+    live
+}
+
+fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
+    let (numbering, stage, live) = (&options.numbering, program.dialect.stage, live_globals(program));
+    let default_set = numbering
+        .default_sets
+        .iter()
+        .rfind(|(only, _)| only.is_none_or(|only| only == stage))
+        .map(|entry| entry.1);
+    let mut taken = BTreeSet::new();
+    for id in in_order(program) {
+        let var = &program.vars[id];
+        let Some(class) = class_of(program, var) else { continue };
+        let descriptor_set = var.qualifiers.layout(Layout::Set).or(default_set).unwrap_or(0);
+        let shift = |class| numbering.shift(class, stage, descriptor_set);
+        let fallback = (class == ResourceClass::CombinedSampler).then_some(ResourceClass::Texture);
+        let base = shift(class).or(fallback.and_then(shift)).unwrap_or(0);
+        // In OpenGL each element of an array takes a binding.
+        let count = if program.dialect.client == Some(Client::OpenGl) {
+            program.flat_length(var.ty).min(1 << 16)
+        } else {
+            1
+        };
+        let space = (descriptor_set, numbering.bindings_per_class.then_some(class as u8));
+        let slots = |first: u32| (first..first.saturating_add(count)).map(move |binding| (space, binding));
+        let binding = match var.qualifiers.layout(Layout::Binding) {
+            Some(given) => given.checked_add(base),
+            None if numbering.auto_bindings && live[id] => {
+                (base..u32::MAX).find(|&first| slots(first).all(|slot| !taken.contains(&slot)))
+            }
+            None => continue,
+        };
+        let Some(binding) = binding.filter(|&binding| binding < 0xffff || numbering.unlimited) else {
+            diagnostics.push(Diagnostic::error(var.span, "the shifted binding is too large"));
+            continue;
+        };
+        taken.extend(slots(binding));
+        set(&mut program.vars[id], Layout::Binding, binding);
+        if default_set.is_some() {
+            set(&mut program.vars[id], Layout::Set, descriptor_set);
+        }
+    }
+}
+
+/// Counts up from zero without regard to the locations that are given.
+fn assign_locations(program: &mut Program, options: &Options) {
+    let (mut input, mut output, mut uniform) = (0, 0, options.numbering.uniform_base);
+    for id in in_order(program) {
+        let var = &program.vars[id];
+        let (ty, qualifiers) = (program.per_vertex_type(var), &var.qualifiers);
+        let members =
+            program.types.as_struct(program.types.without_arrays(ty)).map_or(&[][..], |block| &block.fields);
+        let is_placed = |q: &Qualifiers| q.layout(Layout::Location).is_some() || !q.decorations.0.is_empty();
+        if is_placed(qualifiers)
+            || members.iter().any(|field| is_placed(&field.qualifiers))
+            || qualifiers.has(Flag::PerTask)
+        {
+            continue;
+        }
+        let is_loose = !program.is_block(ty)
+            && !program.dialect.is_vulkan()
+            && program.types.without_arrays(ty) != Ty::Opaque(Opaque::AtomicCounter);
+        let (next, count) = match qualifiers.storage {
+            Storage::In => (&mut input, program.location_count(ty, program.dialect.stage == Stage::Vertex)),
+            Storage::Out => (&mut output, program.location_count(ty, false)),
+            Storage::Uniform if is_loose => {
+                let named = options
+                    .numbering
+                    .uniform_locations
+                    .iter()
+                    .find(|entry| var.name.is_some_and(|name| program.name(name) == entry.0));
+                if let Some(&(_, location)) = named {
+                    set(&mut program.vars[id], Layout::Location, location);
+                    continue;
+                }
+                (&mut uniform, program.uniform_location_count(ty))
+            }
+            _ => continue,
+        };
+        set(&mut program.vars[id], Layout::Location, *next);
+        *next = next.saturating_add(count);
+    }
+}

@@ -1,0 +1,105 @@
+//! The entry point with its execution modes, and the module's header.
+
+use glisten_caps::{Atom, Client, GlslExtension, Stage, Stages};
+use glisten_grammar::{BuiltIn, Capability, ExecutionMode, ExecutionModel, SourceLanguage};
+use glisten_ir::{Attributes, EntryPoint, FuncId, GlobalId, Module};
+
+use super::Shared;
+use crate::builtins::LayoutEffect;
+use crate::tree::*;
+
+pub(super) fn describe(shared: &Shared, module: &mut Module, function: FuncId, interface: Vec<GlobalId>) {
+    let (program, dialect, stage) = (shared.program, shared.program.dialect, shared.program.dialect.stage);
+    let has_tile_rate = program.stage_layout.last_of(&Layout::TILE_RATES).is_some();
+    let workgroup_size = (Stages::WORKGROUP.contains(stage) && !has_tile_rate)
+        .then(|| program.workgroup.map(|mut axis| axis.constant(module)));
+    let name = module.names.intern(&shared.options.entry_name);
+    module.functions[function].name = Some(name);
+    let model = match stage {
+        Stage::Task if !program.extensions_used.contains(GlslExtension::EXT_mesh_shader) => {
+            ExecutionModel::TaskNV
+        }
+        Stage::Mesh if !program.extensions_used.contains(GlslExtension::EXT_mesh_shader) => {
+            ExecutionModel::MeshNV
+        }
+        _ => stage.model(),
+    };
+    module.entry_points.push(EntryPoint {
+        name,
+        stage,
+        model,
+        function,
+        modes: modes(program),
+        workgroup_size,
+        interface,
+    });
+    if program.stage_layout.layout(Layout::PrimitiveCulling).is_some() {
+        module.header.declared.insert(Atom::capability(Capability::RayTraversalPrimitiveCullingKHR));
+    }
+    let language = if dialect.version.is_es() { SourceLanguage::ESSL } else { SourceLanguage::GLSL };
+    module.header.language = Some((language, dialect.version.number.into()));
+    module.header.source_extensions =
+        program.extensions_used.iter().map(|e| module.names.intern(e.name())).collect();
+}
+
+fn modes(program: &Program) -> Attributes<ExecutionMode> {
+    let (mut modes, layout) = (program.modes.clone(), &program.stage_layout);
+    for item in layout.layout.iter().filter(|item| item.id != Layout::DepthAny) {
+        if let LayoutEffect::Mode(mode) | LayoutEffect::ModeOf(_, mode) = item.id.row().effect {
+            modes.add(mode, &[item.value][..item.id.row().takes_value.into()]);
+        }
+    }
+    let lacks = |ids| layout.last_of(ids).is_none();
+    let writes = |built_in| {
+        let mut globals = program.globals.iter().map(|&id| &program.vars[id]);
+        globals.any(|var| {
+            var.written && var.qualifiers.built_in.is_some_and(|row| row.built_in == Some(built_in))
+        })
+    };
+    let mut add = |condition: bool, mode, values: &[u32]| {
+        if condition {
+            modes.add(mode, values);
+        }
+    };
+    add(!program.captures.is_empty(), ExecutionMode::Xfb, &[]);
+    match program.dialect.stage {
+        Stage::TessEvaluation => {
+            add(lacks(Layout::SPACINGS), ExecutionMode::SpacingEqual, &[]);
+            add(lacks(Layout::WINDINGS), ExecutionMode::VertexOrderCcw, &[]);
+        }
+        Stage::Geometry => {
+            add(lacks(&[Layout::Invocations]), ExecutionMode::Invocations, &[1]);
+            // A passthrough shader emits the primitive that it is given.
+            let count = layout.last_of(Layout::INPUT_PRIMITIVES).map_or(1, Layout::vertex_count);
+            let (primitive, count) = match count {
+                1 => (ExecutionMode::OutputPoints, 1),
+                2 | 4 => (ExecutionMode::OutputLineStrip, 2),
+                _ => (ExecutionMode::OutputTriangleStrip, 3),
+            };
+            add(lacks(Layout::OUTPUT_PRIMITIVES), primitive, &[]);
+            add(lacks(&[Layout::MaxVertices]), ExecutionMode::OutputVertices, &[count]);
+        }
+        Stage::Fragment => {
+            let is_lower =
+                program.dialect.client == Some(Client::OpenGl) && lacks(&[Layout::OriginUpperLeft]);
+            add(
+                true,
+                if is_lower { ExecutionMode::OriginLowerLeft } else { ExecutionMode::OriginUpperLeft },
+                &[],
+            );
+            add(writes(BuiltIn::FragDepth), ExecutionMode::DepthReplacing, &[]);
+            add(writes(BuiltIn::FragStencilRefEXT), ExecutionMode::StencilRefReplacingEXT, &[]);
+            let implies_early = program.extensions_used.contains(GlslExtension::ARB_post_depth_coverage);
+            add(
+                implies_early && !lacks(&[Layout::PostDepthCoverage]),
+                ExecutionMode::EarlyFragmentTests,
+                &[],
+            );
+        }
+        _ => {
+            let rates = Layout::TILE_RATES.map(|id| layout.layout(id).unwrap_or(1));
+            add(!lacks(&Layout::TILE_RATES), ExecutionMode::TileShadingRateQCOM, &rates);
+        }
+    }
+    modes
+}

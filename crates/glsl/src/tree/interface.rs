@@ -1,0 +1,129 @@
+//! The shapes and sizes of what a stage exchanges with the pipeline.
+
+use glisten_caps::Stage;
+use glisten_grammar::BuiltIn;
+
+use super::*;
+
+/// As an implicit length: the array has been indexed by a variable.
+pub const RUN_TIME_LENGTH: u32 = u32::MAX;
+
+/// A transform feedback buffer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Capture {
+    pub stride: Option<LayoutItem>,
+    /// Where its last output ends, and the strictest alignment among its outputs.
+    pub end: u32,
+    pub align: u32,
+}
+
+impl Capture {
+    pub fn stride(&self) -> u32 {
+        let implied = || self.end.checked_next_multiple_of(self.align).unwrap_or(self.end);
+        self.stride.map_or_else(implied, |item| item.value)
+    }
+}
+
+impl Program {
+    pub(crate) fn is_passthrough(&self) -> bool {
+        self.globals.iter().any(|&id| self.vars[id].qualifiers.layout(Layout::Passthrough).is_some())
+    }
+
+    /// Whether a geometry shader has more than one vertex stream.
+    pub(crate) fn has_streams(&self) -> bool {
+        let emits = |expr: &Expr| matches!(expr.kind, ExprKind::Builtin(row, _) if row.ops.contains(&Op::EmitStreamVertex) || row.ops.contains(&Op::EndStreamPrimitive));
+        self.dialect.stage == Stage::Geometry && (self.has_streams || self.exprs.values().any(emits))
+    }
+
+    /// Whether `#pragma STDGL invariant(all)` applies to a global.
+    pub(crate) fn is_invariant(&self, qualifiers: &Qualifiers) -> bool {
+        self.is_all_invariant && qualifiers.storage == Storage::Out
+    }
+    pub(crate) fn is_block(&self, ty: Ty) -> bool {
+        self.types.as_struct(self.types.without_arrays(ty)).is_some_and(|definition| definition.is_block)
+    }
+
+    /// Whether an input or output has an element for each vertex or primitive.
+    pub(crate) fn is_arrayed(&self, qualifiers: &Qualifiers) -> bool {
+        if let Some(row) = qualifiers.built_in {
+            return match row.built_in {
+                Some(BuiltIn::PrimitiveIndicesNV) => true,
+                Some(other) => (BuiltIn::PrimitivePointIndicesEXT..=BuiltIn::PrimitiveTriangleIndicesEXT)
+                    .contains(&other),
+                None => row.ty.starts_with("gl_") && row.sizes == [""],
+            };
+        }
+        match (self.dialect.stage, qualifiers.storage) {
+            (Stage::Geometry, Storage::In) => true,
+            (Stage::TessControl, Storage::In | Storage::Out) | (Stage::TessEvaluation, Storage::In) => {
+                !qualifiers.has(Flag::Patch)
+            }
+            (Stage::Fragment, Storage::In) => {
+                qualifiers.has(Flag::PerVertex) || qualifiers.has(Flag::PerVertexNv)
+            }
+            (Stage::Mesh, Storage::Out) => !qualifiers.has(Flag::PerTask),
+            _ => false,
+        }
+    }
+
+    /// What one vertex or primitive has of a variable, in one view.
+    pub(crate) fn per_vertex_type(&self, var: &Var) -> Ty {
+        let array = self.types.as_array(var.ty).filter(|_| self.is_arrayed(&var.qualifiers));
+        self.per_view_type(&var.qualifiers, array.map_or(var.ty, |array| array.element))
+    }
+
+    pub(crate) fn per_view_type(&self, qualifiers: &Qualifiers, ty: Ty) -> Ty {
+        self.types.as_array(ty).filter(|_| qualifiers.has(Flag::PerView)).map_or(ty, |array| array.element)
+    }
+
+    /// How many elements an array has in all its dimensions; 1 for a size that is not known.
+    pub(crate) fn flat_length(&self, ty: Ty) -> u32 {
+        self.types.as_array(ty).map_or(1, |array| {
+            let length = array.length.and_then(|length| self.module.default_number(length));
+            length.map_or(1, |length| length.bits as u32).saturating_mul(self.flat_length(array.element))
+        })
+    }
+
+    fn sum_over_leaves(&self, ty: Ty, leaf: &impl Fn(Ty) -> u32) -> u32 {
+        let element = self.types.without_arrays(ty);
+        let one = self.types.as_struct(element).map_or_else(
+            || leaf(element),
+            |definition| {
+                let size = |field: &Field| {
+                    self.sum_over_leaves(self.per_view_type(&field.qualifiers, field.ty), leaf)
+                };
+                definition.fields.iter().map(size).fold(0, u32::saturating_add)
+            },
+        );
+        one.saturating_mul(self.flat_length(ty))
+    }
+
+    /// GLSL 4.60 section 4.4.1. A vertex input's vector takes one location however wide it is.
+    pub(crate) fn location_count(&self, ty: Ty, is_vertex_input: bool) -> u32 {
+        self.sum_over_leaves(ty, &|ty| {
+            ty.shape().map_or(1, |shape| {
+                let is_long = shape.scalar.bits() == 64 && shape.rows > 2 && !is_vertex_input;
+                u32::from(shape.columns) << u32::from(is_long)
+            })
+        })
+    }
+
+    pub(crate) fn uniform_location_count(&self, ty: Ty) -> u32 {
+        self.sum_over_leaves(ty, &|_| 1)
+    }
+
+    /// The size and alignment of an output in a transform feedback buffer (section 4.4.2.1).
+    pub(crate) fn captured_extent(&self, ty: Ty) -> (u32, u32) {
+        let round = |size: u32, align| size.checked_next_multiple_of(align).unwrap_or(u32::MAX);
+        let element = self.types.without_arrays(ty);
+        let (size, align) = match (element.shape(), self.types.as_struct(element)) {
+            (Some(shape), _) => (shape.components() * shape.scalar.bytes(), shape.scalar.bytes()),
+            (_, Some(definition)) => definition.fields.iter().fold((0, 1), |(end, strictest), field| {
+                let (size, align) = self.captured_extent(field.ty);
+                (round(end, align).saturating_add(size), strictest.max(align))
+            }),
+            _ => (8, 8),
+        };
+        (round(size, align).saturating_mul(self.flat_length(ty)), align)
+    }
+}
