@@ -18,9 +18,19 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 pub fn parse(text: &str) -> Result<Module> {
     let (module, func, names, structs, open) = Default::default();
     let mut parser = Parser { text, tokens: tokens(text), at: 0, module, func, names, structs, open };
-    for pair in parser.tokens.clone().windows(2).filter(|pair| pair[0].text == "fn" && pair[0].starts_line) {
-        let id = parser.module.functions.push(Function::default());
-        parser.names.insert(pair[1].text, Operand::Func(id));
+    // Functions and structs may be named before they are declared.
+    for pair in parser.tokens.clone().windows(2).filter(|pair| pair[0].starts_line) {
+        match pair[0].text {
+            "fn" => {
+                _ = parser
+                    .names
+                    .insert(pair[1].text, Operand::Func(parser.module.functions.push(Function::default())))
+            }
+            "struct" => {
+                _ = parser.structs.insert(pair[1].text, parser.module.types.structs.push(Struct::default()))
+            }
+            _ => {}
+        }
     }
     while !parser.peek().is_empty() {
         parser.declaration()?;
@@ -142,9 +152,9 @@ impl<'a> Parser<'a> {
                 self.names.insert(name, id.into());
             }
             "struct" => {
-                let spelling = self.new_name('$')?;
+                let (spelling, id) = (self.peek(), self.struct_id()?);
                 let (name, decorations, ()) = (self.symbol(spelling), self.decorations()?, self.expect("{")?);
-                let id = self.struct_id(spelling);
+
                 let members = self.list(|this| {
                     let (name, (), ty) = (this.next(), this.expect(":")?, this.ty()?);
                     Ok(Member { name: this.symbol(name), ty, decorations: this.decorations()? })
@@ -212,8 +222,8 @@ impl<'a> Parser<'a> {
         )
     }
 
-    fn struct_id(&mut self, spelling: &'a str) -> StructId {
-        *self.structs.entry(spelling).or_insert_with(|| self.module.types.structs.push(Struct::default()))
+    fn struct_id(&mut self) -> Result<StructId> {
+        self.take("a struct", |this, text| this.structs.get(text).copied())
     }
 
     fn attributes<K>(&mut self, kind: Kind, wrap: fn(u32) -> K) -> Result<Attributes<K>> {
@@ -245,8 +255,7 @@ impl<'a> Parser<'a> {
             let (class, stride) = (StorageClass(self.enumerant(Some(Kind::StorageClass))?), self.stride()?);
             TypeKind::Pointer { class, stride, pointee: self.ty()? }
         } else if self.peek().starts_with('$') {
-            let spelling = self.next();
-            TypeKind::Struct(self.struct_id(spelling))
+            TypeKind::Struct(self.struct_id()?)
         } else if let word @ ("image" | "sampled" | "type") = self.peek() {
             self.next();
             (self.expect("<")?, self.opaque_type(word)?, self.expect(">")?).1

@@ -79,6 +79,7 @@ pub(super) fn promote_temporaries(module: &mut Module, func: &mut Function, temp
     own.retain(|local| func.locals.binary_search(local).is_err());
     passes::promote(module, func);
     func.locals.extend(own);
+    passes::remove_dead_code(func);
 }
 
 struct Code<'a> {

@@ -36,8 +36,10 @@ impl<'a> Flow<'a> {
     pub fn new(code: &'a [Instruction<'a>], literal_words: impl Fn(u32) -> usize) -> Result<Self> {
         let mut flow = Flow { blocks: Arena::default(), labels: HashMap::default() };
         for block in code.chunk_by(|_, next| next.op != Op::Label) {
-            let (label, last) =
-                (block[0].result, block.iter().rposition(|inst| !matches!(inst.op, Op::Line | Op::NoLine)));
+            let (label, last) = (
+                block[0].result,
+                block.iter().rposition(|inst| !matches!(inst.op, Op::Line | Op::NoLine | Op::ExtInst)),
+            );
             let Some([_, body @ .., terminator]) = last.map(|last| &block[..=last]) else {
                 return Err(invalid(format_args!("block %{label} is empty")));
             };

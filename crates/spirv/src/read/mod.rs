@@ -68,7 +68,8 @@ pub fn read_words(words: &[u32], sources: Option<&mut Sources>) -> Result<Module
         reader.after_declarations(&mut module, inst).map_err(|error| at(error, inst, Span::NONE))?;
     }
     if let Some(problem) = validate(&module).first() {
-        return Err(invalid(problem));
+        // The number at the end of a message is the IR's, and would be taken for an id of the module.
+        return Err(invalid(problem.split(" (%").next().unwrap_or(problem)));
     }
     for (id, made) in module.functions.ids().zip(temporaries).filter(|(_, made)| !made.is_empty()) {
         module.with_function(id, |module, func| code::promote_temporaries(module, func, made));
