@@ -35,6 +35,7 @@ extensions! {
     AMD_shader_trinary_minmax
     AMD_texture_gather_bias_lod
     ANDROID_extension_pack_es31a
+    ARB_arrays_of_arrays
     ARB_bindless_texture
     ARB_compute_shader
     ARB_conservative_depth

@@ -12,10 +12,10 @@ mod signature;
 mod variables;
 
 pub use constants::constant;
-pub use functions::overloads;
+pub use functions::{Lookup, Slot, element_size, overloads};
 pub use keywords::{Flag, Intrinsic, Keyword, Rank, Word, classify, is_reserved};
 pub use layouts::{Layout, LayoutEffect, Places};
 pub use numeric_types::{Conversion, arithmetic_gate, conversion, literal_suffix, spell_numeric};
 pub use opaque_types::{fixed_name, spell_opaque};
-pub use signature::{Arg, Builtin, Form, Mode};
+pub use signature::{Arg, Builtin, Form, Mode, Params, Pattern, Site};
 pub use variables::{Variable, block_instances, members, redeclaration_gate, variable};

@@ -33,9 +33,9 @@ const INT64: GlslExtension = EXT_shader_explicit_arithmetic_types_int64;
 const FLOAT16: GlslExtension = EXT_shader_explicit_arithmetic_types_float16;
 const FLOAT32: GlslExtension = EXT_shader_explicit_arithmetic_types_float32;
 const FLOAT64: GlslExtension = EXT_shader_explicit_arithmetic_types_float64;
-const BYTE: Gate = Gate::extension(&[INT8, EXT_shader_8bit_storage]);
-const SHORT: Gate = Gate::extension(&[INT16, EXT_shader_16bit_storage, AMD_gpu_shader_int16]);
-const LONG: Gate = Gate::extension(&[INT64, ARB_gpu_shader_int64]);
+const BYTE: Gate = Gate::extension(&[INT8, EXT_shader_8bit_storage, NV_gpu_shader5]);
+const SHORT: Gate = Gate::extension(&[INT16, EXT_shader_16bit_storage, AMD_gpu_shader_int16, NV_gpu_shader5]);
+const LONG: Gate = Gate::extension(&[INT64, ARB_gpu_shader_int64, NV_gpu_shader5]);
 
 /// The first row of a scalar is its usual spelling.
 static SPELLINGS: &[Spelling] = &[
@@ -48,14 +48,14 @@ static SPELLINGS: &[Spelling] = &[
         "double",
         "d",
         Some("lf"),
-        Gate::since(400, NEVER).or(&[ARB_gpu_shader_fp64, ARB_vertex_attrib_64bit, FLOAT64]),
+        Gate::since(400, NEVER).or(&[ARB_gpu_shader_fp64, ARB_vertex_attrib_64bit, FLOAT64, NV_gpu_shader5]),
     ),
     row(
         Scalar::F16,
         "float16_t",
         "f16",
         Some("hf"),
-        Gate::extension(&[FLOAT16, EXT_shader_16bit_storage, AMD_gpu_shader_half_float]),
+        Gate::extension(&[FLOAT16, EXT_shader_16bit_storage, AMD_gpu_shader_half_float, NV_gpu_shader5]),
     ),
     row(Scalar::I8, "int8_t", "i8", None, BYTE),
     row(Scalar::U8, "uint8_t", "u8", None, BYTE),
@@ -63,10 +63,13 @@ static SPELLINGS: &[Spelling] = &[
     row(Scalar::U16, "uint16_t", "u16", Some("us"), SHORT),
     row(Scalar::I64, "int64_t", "i64", Some("l"), LONG),
     row(Scalar::U64, "uint64_t", "u64", Some("ul"), LONG),
-    row(Scalar::I32, "int32_t", "i32", None, Gate::extension(&[INT32])),
-    row(Scalar::U32, "uint32_t", "u32", None, Gate::extension(&[INT32])),
-    row(Scalar::F32, "float32_t", "f32", None, Gate::extension(&[FLOAT32])),
-    row(Scalar::F64, "float64_t", "f64", None, Gate::extension(&[FLOAT64])),
+    row(Scalar::I32, "int32_t", "i32", None, Gate::extension(&[INT32, NV_gpu_shader5])),
+    row(Scalar::U32, "uint32_t", "u32", None, Gate::extension(&[INT32, NV_gpu_shader5])),
+    row(Scalar::F32, "float32_t", "f32", None, Gate::extension(&[FLOAT32, NV_gpu_shader5])),
+    row(Scalar::F64, "float64_t", "f64", None, Gate::extension(&[FLOAT64, NV_gpu_shader5])),
+    row(Scalar::BF16, "bfloat16_t", "bf16", None, Gate::extension(&[EXT_bfloat16])),
+    row(Scalar::E5M2, "floate5m2_t", "fe5m2", None, Gate::extension(&[EXT_float_e5m2])),
+    row(Scalar::E4M3, "floate4m3_t", "fe4m3", None, Gate::extension(&[EXT_float_e4m3])),
 ];
 
 pub(super) fn parse(name: &str) -> Option<(Shape, &'static Gate)> {
@@ -82,9 +85,10 @@ pub(super) fn parse(name: &str) -> Option<(Shape, &'static Gate)> {
                 .map(|row| (Shape::vector(row.scalar, 1), &row.gate));
         }
     };
-    let row = SPELLINGS
-        .iter()
-        .find(|row| row.prefix.as_bytes() == prefix && (columns == 1 || row.scalar.is_float()))?;
+    let row = SPELLINGS.iter().find(|row| {
+        row.prefix.as_bytes() == prefix
+            && (columns == 1 || matches!(row.scalar, Scalar::F16 | Scalar::F32 | Scalar::F64))
+    })?;
     let two_sizes = prefix.is_empty() && name.contains('x');
     Some((
         Shape { scalar: row.scalar, rows, columns },
@@ -109,19 +113,27 @@ pub fn spell_numeric(shape: Shape) -> String {
 
 /// The type that a literal's suffix gives it, and the suffix's gate.
 pub fn literal_suffix(suffix: &str, is_float: bool) -> Option<(Scalar, &'static Gate)> {
-    let suffix = if is_float && suffix.is_empty() { "f" } else { suffix };
+    if is_float && (suffix.is_empty() || suffix.eq_ignore_ascii_case("f")) {
+        return Some((
+            Scalar::F32,
+            if suffix.is_empty() { &Gate::OPEN } else { &const { Gate::since(120, 300) } },
+        ));
+    }
     let fits = |row: &&Spelling| {
         row.scalar.is_float() == is_float && row.suffix.is_some_and(|s| s.eq_ignore_ascii_case(suffix))
     };
-    SPELLINGS.iter().find(fits).map(|row| (row.scalar, &row.gate))
+    SPELLINGS.iter().find(fits).map(|row| (row.scalar, arithmetic_gate(row.scalar)))
 }
 
 /// Where a scalar may be computed with. The storage extensions only name their types.
 pub fn arithmetic_gate(scalar: Scalar) -> &'static Gate {
     match scalar {
-        Scalar::I8 | Scalar::U8 => &const { Gate::extension(&[INT8]) },
-        Scalar::I16 | Scalar::U16 => &const { Gate::extension(&[INT16, AMD_gpu_shader_int16]) },
-        Scalar::F16 => &const { Gate::extension(&[FLOAT16, AMD_gpu_shader_half_float]) },
+        Scalar::I8 | Scalar::U8 => &const { Gate::extension(&[INT8, NV_gpu_shader5]) },
+        Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2 => &const { Gate::extension(&[]) },
+        Scalar::I16 | Scalar::U16 => {
+            &const { Gate::extension(&[INT16, AMD_gpu_shader_int16, NV_gpu_shader5]) }
+        }
+        Scalar::F16 => &const { Gate::extension(&[FLOAT16, AMD_gpu_shader_half_float, NV_gpu_shader5]) },
         _ => usual(scalar).map_or(&const { Gate::extension(&[]) }, |row| &row.gate),
     }
 }
@@ -138,13 +150,34 @@ pub enum Conversion {
     ToDouble,
 }
 
+impl Conversion {
+    /// The partial order of GLSL 4.60 section 6.1.1.
+    pub fn is_better_than(self, other: Conversion) -> bool {
+        self < other && self != Conversion::Widening
+    }
+}
+
 /// The implicit conversion between two scalars, if there is one.
 pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Conversion> {
     const BASIC: Gate = Gate::since(120, NEVER).or(&[EXT_shader_implicit_conversions]);
-    const TO_UNSIGNED: Gate = Gate::since(400, NEVER).or(&[ARB_gpu_shader5, EXT_shader_implicit_conversions]);
+    const TO_UNSIGNED: Gate =
+        Gate::since(400, NEVER).or(&[ARB_gpu_shader5, NV_gpu_shader5, EXT_shader_implicit_conversions]);
     const EXPLICIT: Gate = Gate::extension(&[INT8, INT16, INT32, INT64, FLOAT16, FLOAT32, FLOAT64]);
     if from == to {
         return Some(Conversion::Exact);
+    }
+    match (from, to) {
+        (Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2, _) => {
+            return (to.is_float() && to.bits() > from.bits()).then_some(Conversion::Widening);
+        }
+        (_, Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2) => return None,
+        // `GL_ARB_gpu_shader_int64` has no conversion from unsigned to signed.
+        (Scalar::U32, Scalar::I64)
+            if !dialect.allows(&EXPLICIT) && !dialect.extensions.contains(NV_gpu_shader5) =>
+        {
+            return None;
+        }
+        _ => {}
     }
     let gate = if (from, to) == (Scalar::I32, Scalar::U32) { &TO_UNSIGNED } else { &BASIC };
     if !(dialect.allows(gate) || dialect.allows(&EXPLICIT)) || !dialect.allows(arithmetic_gate(from)) {

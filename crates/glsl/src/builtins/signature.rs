@@ -1,10 +1,10 @@
 //! The shape of a built-in function's row: a generic signature, and how a call becomes IR.
 
-use glisten_ir::{Class, Op, Scalar, Shape, Value};
+use glisten_ir::{Class, Number, Op, Scalar, Shape, SmallVec, Value};
 
 use crate::dialect::Gate;
 use crate::lower::{Call, Lowering};
-use crate::tree::Ty;
+use crate::tree::{ExprId, ExprKind, Opaque, Program, Storage, Ty, Types};
 
 /// A family of overloads. It has two variables: a component type out of `scalars`, and the dimensions
 /// of the first argument whose pattern has free ones.
@@ -18,6 +18,71 @@ pub struct Builtin {
     pub ops: [Op; 4],
     pub form: Form,
     pub gate: &'static Gate,
+    /// Takes the place of the patterns, where they cannot describe the overloads.
+    pub rule: Option<Rule>,
+}
+
+/// Gives the site the parameters of the one overload that its arguments could mean, and returns the result.
+pub type Rule = fn(&Builtin, &mut Site) -> Option<Ty>;
+
+pub type Params = SmallVec<[(Ty, Mode); 4]>;
+
+/// A call, as a [`Rule`] sees it.
+pub struct Site<'a> {
+    pub program: &'a mut Program,
+    pub args: &'a [ExprId],
+    pub params: Params,
+    /// A gate of this overload alone that is shut.
+    pub shut: Option<&'static Gate>,
+    /// Why there is no such overload.
+    pub problem: Option<&'static str>,
+}
+
+impl Site<'_> {
+    pub fn ty(&self, index: usize) -> Ty {
+        self.args.get(index).map_or(Ty::Void, |&arg| self.program.exprs[arg].ty)
+    }
+
+    /// The value of an argument that is a scalar constant.
+    pub fn known(&self, index: usize) -> Option<Number> {
+        let ExprKind::Const(id) = self.program.exprs[*self.args.get(index)?].kind else { return None };
+        self.program.module.as_number(id)
+    }
+
+    /// The type of the argument for the next parameter; `void` past the last.
+    pub fn next(&self) -> Ty {
+        self.ty(self.params.len())
+    }
+
+    pub fn has_more(&self) -> bool {
+        self.params.len() < self.args.len()
+    }
+
+    pub fn param(&mut self, ty: Ty, mode: Mode) {
+        self.params.push((ty, mode));
+    }
+
+    /// Adds a parameter of its argument's own type.
+    pub fn accept(&mut self, mode: Mode) -> Ty {
+        let ty = self.next();
+        self.param(ty, mode);
+        ty
+    }
+
+    pub fn require(&mut self, gate: &'static Gate) {
+        if !self.program.dialect.allows(gate) {
+            self.shut.get_or_insert(gate);
+        }
+    }
+
+    pub fn ensure(&mut self, holds: bool, problem: &'static str) -> Option<()> {
+        self.some(holds.then_some(()), problem)
+    }
+
+    pub fn some<T>(&mut self, value: Option<T>, problem: &'static str) -> Option<T> {
+        self.problem = self.problem.or(value.is_none().then_some(problem));
+        value
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +93,10 @@ pub enum Form {
     Operands(&'static [Arg]),
     /// The op returns a pair. Each half goes to the argument with this index, or is the result.
     Pair([Option<usize>; 2]),
-    #[expect(dead_code, reason = "every row so far fits a simpler form")]
+    /// The op's result goes to the last argument.
+    IntoLast,
+    /// A texture function, which lowers by the parts of its name.
+    Lookup(super::Lookup),
     Custom(fn(&mut Lowering, &Call) -> Option<Value>),
 }
 
@@ -39,6 +107,12 @@ pub enum Arg {
     /// A `uint` constant, such as a scope.
     Const(u32),
     Literal(u32),
+    /// The scope of the whole device, as far as the memory model lets a shader assume it.
+    DeviceScope,
+    /// The union of the semantics in this argument and the next.
+    Semantics(usize),
+    /// The semantics of a barrier for every kind of memory that the API has.
+    AllMemory,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,18 +124,36 @@ pub enum Mode {
     InOut,
     /// A buffer or shared variable, passed by reference.
     Memory,
+    /// The same, but only read.
+    ReadMemory,
+    /// An opaque variable, passed by reference.
+    Handle,
+    /// A fragment input, passed by reference.
+    Interpolant,
+    /// The constant location of a variable with one of these storages. The variable is passed by reference.
+    Location(&'static [Storage]),
+    /// A constant `bool` that picks a ray query's intersection. The operand is an integer.
+    Committed,
+    /// A constant within these bounds, in each component.
+    Range(i8, i8),
+    /// A constant texel offset.
+    Offset,
+    /// A constant power of two.
+    ClusterSize,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Pattern {
     component: Component,
     dimensions: Dimensions,
+    /// Of an array; 0 for none.
+    pub length: u8,
     pub mode: Mode,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Component {
-    Void,
+    Exact(Ty),
     Generic,
     Fixed(Scalar),
     /// As wide as the generic one.
@@ -82,14 +174,14 @@ enum Dimensions {
 }
 
 const fn pattern(component: Component, dimensions: Dimensions) -> Pattern {
-    Pattern { component, dimensions, mode: Mode::In }
+    Pattern { component, dimensions, length: 0, mode: Mode::In }
 }
 
 /// The patterns that rows are written with.
 pub mod patterns {
     use super::*;
 
-    pub const VOID: Pattern = pattern(Component::Void, Dimensions::Fixed(1));
+    pub const VOID: Pattern = exact(Ty::Void);
     /// The specification's `genType`.
     pub const T: Pattern = pattern(Component::Generic, Dimensions::ScalarOrVector);
     pub const S: Pattern = T.sized(1);
@@ -105,6 +197,18 @@ pub mod patterns {
     pub const INT: Pattern = S.of(Scalar::I32);
     pub const UINT: Pattern = S.of(Scalar::U32);
     pub const FLOAT: Pattern = S.of(Scalar::F32);
+    pub const VEC2: Pattern = FLOAT.sized(2);
+    pub const VEC3: Pattern = FLOAT.sized(3);
+    pub const VEC4: Pattern = FLOAT.sized(4);
+    pub const CONSTANT_INT: Pattern = INT.mode(Mode::Constant);
+
+    pub const fn exact(ty: Ty) -> Pattern {
+        pattern(Component::Exact(ty), Dimensions::Fixed(1))
+    }
+
+    pub const fn handle(opaque: Opaque) -> Pattern {
+        exact(Ty::Opaque(opaque)).mode(Mode::Handle)
+    }
 }
 
 impl Pattern {
@@ -124,6 +228,15 @@ impl Pattern {
         Pattern { mode, ..self }
     }
 
+    pub const fn array(self, length: u8) -> Pattern {
+        Pattern { length, ..self }
+    }
+
+    /// Whether it is a vector of the call's own length, where that is a vector.
+    pub fn follows_length(self) -> bool {
+        matches!(self.dimensions, Dimensions::ScalarOrVector | Dimensions::Vector)
+    }
+
     pub fn is_generic(self) -> bool {
         matches!(self.component, Component::Generic)
     }
@@ -132,7 +245,7 @@ impl Pattern {
     #[inline]
     pub fn instantiate(self, generic: Shape) -> Option<Ty> {
         let scalar = match self.component {
-            Component::Void => return Some(Ty::Void),
+            Component::Exact(ty) => return Some(ty),
             Component::Generic => generic.scalar,
             Component::Fixed(scalar) => scalar,
             Component::OfClass(class) => Scalar::of(class, generic.scalar.bits())?,
@@ -184,7 +297,36 @@ impl Builtin {
         params: &'static [Pattern],
         scalars: Scalars,
     ) -> Builtin {
-        Builtin { name, result, params, scalars, ops: [Op::Nop; 4], form: Form::Plain, gate: &Gate::OPEN }
+        Builtin {
+            name,
+            result,
+            params,
+            scalars,
+            ops: [Op::Nop; 4],
+            form: Form::Plain,
+            gate: &Gate::OPEN,
+            rule: None,
+        }
+    }
+
+    /// A row whose overloads follow from a rule.
+    pub const fn by_rule(name: &'static str, rule: Rule, form: Form, gate: &'static Gate) -> Builtin {
+        Builtin { rule: Some(rule), form, gate, ..Builtin::new(name, patterns::VOID, &[], Scalars(0)) }
+    }
+
+    /// A row with one overload.
+    pub const fn fixed(
+        name: &'static str,
+        result: Pattern,
+        params: &'static [Pattern],
+        op: Op,
+        gate: &'static Gate,
+    ) -> Builtin {
+        Builtin::new(name, result, params, Scalars::of(&[Scalar::F32])).op(op).gate(gate)
+    }
+
+    pub const fn custom(self, lower: fn(&mut Lowering, &Call) -> Option<Value>) -> Builtin {
+        self.form(Form::Custom(lower))
     }
 
     pub const fn op(self, op: Op) -> Builtin {
@@ -209,8 +351,10 @@ impl Builtin {
 
     /// The row's variables as the arguments suggest them: the first generic argument's component
     /// type, and the first free dimensions.
-    pub fn infer(&self, args: &[Ty]) -> Shape {
-        let shapes = || self.params.iter().zip(args).filter_map(|(pattern, ty)| Some((pattern, ty.shape()?)));
+    pub fn infer(&self, types: &Types, args: &[Ty]) -> Shape {
+        let shapes = || {
+            self.params.iter().zip(args).filter_map(|(pattern, ty)| Some((pattern, types.acting_shape(*ty)?)))
+        };
         let scalar = shapes().find(|(pattern, _)| pattern.is_generic()).map(|(_, shape)| shape.scalar);
         let mut generic =
             Shape::vector(scalar.or_else(|| self.scalars.iter().next()).unwrap_or(Scalar::F32), 1);
@@ -236,8 +380,13 @@ impl Builtin {
     }
 
     /// The op for a call with these argument types.
-    pub fn op_for(&self, args: &[Ty]) -> Op {
-        self.ops[match self.infer(args).scalar.class() {
+    pub fn op_for(&self, types: &Types, args: &[Ty]) -> Op {
+        let first = || args.first().and_then(|&ty| types.component(ty)).unwrap_or(Scalar::F32);
+        self.op_on(if self.rule.is_some() { first() } else { self.infer(types, args).scalar })
+    }
+
+    pub fn op_on(&self, scalar: Scalar) -> Op {
+        self.ops[match scalar.class() {
             Class::Float => 0,
             Class::Signed => 1,
             Class::Unsigned => 2,

@@ -5,10 +5,14 @@ use glisten_ir::{Number, Op, Scalar, Shape, SmallVec};
 
 use super::Checker;
 use crate::dialect::{Gate, NEVER};
+use crate::preprocess::Punct;
 use crate::tree::*;
 
 const SCALAR_SWIZZLE: Gate =
     Gate::since(420, NEVER).or(&[glisten_caps::GlslExtension::ARB_shading_language_420pack]);
+
+const VECTOR_LENGTH: Gate =
+    Gate::since(420, 310).or(&[glisten_caps::GlslExtension::ARB_shading_language_420pack]);
 
 impl Checker<'_> {
     pub(super) fn member(&mut self, base: ExprId, index: u32, span: Span) -> ExprId {
@@ -20,6 +24,7 @@ impl Checker<'_> {
 
     /// `base.name`
     pub(super) fn select(&mut self, base: ExprId, name: Symbol, span: Span) -> ExprId {
+        let base = self.dereferenced(base);
         let ty = self.ty(base);
         let fields = self.program.types.as_struct(ty).map(|definition| &definition.fields);
         match (ty, fields.and_then(|fields| fields.iter().position(|field| field.name == name))) {
@@ -27,6 +32,16 @@ impl Checker<'_> {
             (_, Some(index)) => self.member(base, index as u32, span),
             (Ty::Numeric(shape), _) if !shape.is_matrix() => self.swizzle(base, shape, name, span),
             _ => self.fail(span, format!("`{}` has no member `{}`", self.spell(ty), self.name(name))),
+        }
+    }
+
+    /// The block that a reference points to; anything else as it is.
+    fn dereferenced(&mut self, id: ExprId) -> ExprId {
+        let Expr { ty: Ty::Reference(reference), span, .. } = *self.expr(id) else { return id };
+        self.require_readable(id);
+        match self.program.types.references[reference].block {
+            Some(block) => self.add(ExprKind::Deref(id), Ty::Struct(block), span),
+            None => self.fail(span, format!("`{}` is declared but not yet defined", self.spell(self.ty(id)))),
         }
     }
 
@@ -47,6 +62,9 @@ impl Checker<'_> {
             );
         };
         let ty = Ty::vector(shape.scalar, picked.len() as u8);
+        if picked.len() > 1 && self.is_storage_only(shape.scalar) {
+            self.require_arithmetic(shape.scalar, span);
+        }
         if shape.is_scalar() {
             self.require(&SCALAR_SWIZZLE, span, "a swizzle of a scalar");
             return if picked.len() == 1 { base } else { self.construct(ty, &[base], span) };
@@ -67,6 +85,10 @@ impl Checker<'_> {
     pub(super) fn element_count(&self, ty: Ty) -> Option<u32> {
         match ty {
             Ty::Numeric(shape) => Some(shape.elements()),
+            Ty::Generic(_) => self
+                .program
+                .module
+                .as_u32(self.program.types.as_generic(ty).filter(|generic| generic.is_vector())?.args[0]),
             _ => self.program.module.as_u32(self.program.types.as_array(ty)?.length?),
         }
     }
@@ -74,6 +96,10 @@ impl Checker<'_> {
     /// `base[index]`
     pub(super) fn index(&mut self, base: ExprId, index: ExprId, span: Span) -> ExprId {
         let whole = self.ty(base);
+        self.require_readable(index);
+        if matches!(whole, Ty::Reference(_)) {
+            return self.binary(Punct::Plus, base, index, span);
+        }
         let Some(ty) = self.program.types.part(whole, 0).filter(|_| !matches!(whole, Ty::Struct(_))) else {
             return if whole == Ty::Error {
                 base
@@ -106,8 +132,20 @@ impl Checker<'_> {
     pub(super) fn method(&mut self, base: ExprId, name: Symbol, span: Span) -> ExprId {
         let ty = self.ty(base);
         let is_buffer_member = matches!(self.expr(base).kind, ExprKind::Member(..))
-            && self.root(base).is_some_and(|var| var.qualifiers.storage == Storage::Buffer);
-        match (ty, self.program.types.as_array(ty).map(|array| array.length)) {
+            && self
+                .program
+                .qualifiers_of(base)
+                .last()
+                .is_some_and(|qualifiers| qualifiers.storage == Storage::Buffer);
+        let generic = self.program.types.as_generic(ty);
+        let count = generic.filter(|generic| generic.is_vector()).map(|generic| Some(generic.args[0]));
+        let is_matrix = generic.is_some_and(Generic::is_matrix);
+        self.require(
+            if ty.shape().is_some() { &VECTOR_LENGTH } else { &const { Gate::since(120, 300) } },
+            span,
+            "`length()` of this",
+        );
+        match (ty, self.program.types.as_array(ty).map(|array| array.length).or(count)) {
             (Ty::Error, _) => base,
             _ if self.name(name) != "length" => {
                 self.fail(span, format!("there is no method `{}`", self.name(name)))
@@ -120,60 +158,61 @@ impl Checker<'_> {
                 let length = self.add(ExprKind::Const(length), Ty::scalar(scalar), span);
                 self.cast(length, Scalar::I32)
             }
+            _ if is_matrix => self.add(ExprKind::RuntimeLength(base), Ty::INT, span),
             (_, Some(None)) if is_buffer_member => self.add(ExprKind::RuntimeLength(base), Ty::INT, span),
             _ => self.fail(span, format!("`{}` has no length", self.spell(ty))),
         }
     }
 
-    /// An expression, then each one that it is a part of.
-    fn containers(&self, id: ExprId) -> impl Iterator<Item = ExprKind> + '_ {
-        std::iter::successors(Some(self.expr(id).kind), |kind| match *kind {
-            ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::Swizzle(base, _) => {
-                Some(self.expr(base).kind)
-            }
-            _ => None,
-        })
-    }
-
-    fn root_id(&self, id: ExprId) -> Option<VarId> {
-        if let ExprKind::Var(var) = self.containers(id).last()? { Some(var) } else { None }
-    }
-
     /// The variable that an expression is a part of.
     pub(super) fn root(&self, id: ExprId) -> Option<&Var> {
-        self.root_id(id).map(|var| &self.program.vars[var])
+        self.program.root(id).map(|var| &self.program.vars[var])
     }
 
-    /// Whether the variable, or a member on the way to the expression, has a qualifier.
-    pub(super) fn is_qualified(&self, id: ExprId, flag: Flag) -> bool {
-        self.containers(id).any(|kind| match kind {
-            ExprKind::Var(var) => self.program.vars[var].qualifiers.has(flag),
-            ExprKind::Member(base, index) => self
-                .program
-                .types
-                .as_struct(self.ty(base))
-                .is_some_and(|s| s.fields[index as usize].qualifiers.has(flag)),
-            _ => false,
-        })
+    /// Reports a use of a value that must not be read.
+    #[inline]
+    pub(super) fn require_readable(&mut self, id: ExprId) {
+        let Expr { kind, ty, span } = *self.expr(id);
+        if !matches!(
+            kind,
+            ExprKind::Var(_) | ExprKind::Member(..) | ExprKind::Index(..) | ExprKind::Swizzle(..)
+        ) {
+            return;
+        }
+        let unreadable = |qualifiers: &Qualifiers| {
+            [Flag::WriteOnly, Flag::ExplicitInterp].into_iter().find(|&flag| qualifiers.has(flag))
+        };
+        let flag = self
+            .program
+            .qualifiers_of(id)
+            .find_map(unreadable)
+            .filter(|_| !self.program.types.has_opaque(ty));
+        if let Some(flag) = flag.filter(|_| self.diagnostics.last().is_none_or(|last| last.span != span)) {
+            self.error(span, format!("cannot read a `{}` variable", flag.name()));
+        }
     }
 
     /// Reports an expression that is not an l-value, and notes that its variable is written.
     pub(super) fn require_writable(&mut self, id: ExprId) {
         let repeats = |kind| matches!(kind, ExprKind::Swizzle(_, s) if (1..s.components().len()).any(|at| s.components()[..at].contains(&s.components()[at])));
+        let is_referenced = matches!(self.program.containers(id).last(), Some(ExprKind::Deref(_)));
         let problem = match self.root(id) {
             _ if self.ty(id) == Ty::Error => return,
             None if self.constant(id).is_some() => "a constant",
-            None => "a value that is not a variable",
+            None if !is_referenced => "a value that is not a variable",
+            _ if matches!(self.expr(id).kind, ExprKind::NonUniform(_)) => "a value that is not a variable",
             Some(var) if var.qualifiers.has(Flag::Const) => "a `const` variable",
             Some(var) if var.qualifiers.storage == Storage::Uniform => "a uniform",
             Some(var) if var.qualifiers.storage == Storage::In && var.role != Role::Parameter => {
                 "a shader input"
             }
-            Some(_) if self.is_qualified(id, Flag::ReadOnly) => "a `readonly` variable",
-            Some(_) if self.containers(id).any(repeats) => "a swizzle that repeats a component",
-            Some(_) => {
-                self.note_write(id);
-                return self.root_id(id).into_iter().for_each(|var| self.program.vars[var].written = true);
+            _ if self.program.is_qualified(id, Flag::ReadOnly) && self.ty(id).image().is_none() => {
+                "a `readonly` variable"
+            }
+            _ if self.program.containers(id).any(repeats) => "a swizzle that repeats a component",
+            _ => {
+                self.program.root(id).into_iter().for_each(|var| self.program.vars[var].written = true);
+                return self.note_write(id);
             }
         };
         self.error(self.expr(id).span, format!("cannot write to {problem}"));

@@ -1,26 +1,45 @@
-//! Calls: overload resolution (GLSL 4.60 section 6.1.1) and argument passing.
+//! Calls, and overload resolution (GLSL 4.60 section 6.1.1).
 
 use glisten_base::{Diagnostic, Span, Symbol};
+use glisten_caps::GlslExtension::*;
 use glisten_ir::{Shape, SmallVec};
 
 use super::Checker;
 use super::scope::Entity;
-use crate::builtins::{self, Arg, Builtin, Conversion, Form, Mode};
+use crate::builtins::{self, Builtin, Conversion, Mode, Params, Site};
+use crate::dialect::{Gate, NEVER};
 use crate::tree::*;
 
+/// Where one inexact match can be better than another.
+const RANKING: Gate = Gate::since(400, NEVER).or(&[
+    ARB_gpu_shader5,
+    ARB_gpu_shader_fp64,
+    NV_gpu_shader5,
+    EXT_shader_explicit_arithmetic_types,
+    EXT_shader_implicit_conversions,
+]);
+
 #[derive(Clone, Copy)]
-enum Callee {
+pub(super) enum Callee {
     User(FunctionId),
     Builtin(&'static Builtin),
 }
 
-struct Candidate {
-    callee: Callee,
-    result: Ty,
-    params: SmallVec<[(Ty, Mode); 4]>,
+pub(super) struct Candidate {
+    pub callee: Callee,
+    pub result: Ty,
+    pub params: Params,
+    /// A gate that keeps this overload from being used.
+    shut: Option<&'static Gate>,
 }
 
 type Ranks = SmallVec<[Conversion; 4]>;
+
+/// The arguments of a call that is being resolved.
+struct Arguments<'a> {
+    exprs: &'a [ExprId],
+    types: SmallVec<[Ty; 4]>,
+}
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, name: Symbol, args: &[ExprId], span: Span) -> ExprId {
@@ -38,9 +57,12 @@ impl Checker<'_> {
         if self.any_poisoned(args) {
             return self.poison(span);
         }
-        let types: SmallVec<[Ty; 4]> = args.iter().map(|&arg| self.ty(arg)).collect();
-        match self.resolve(name, rows, &types, span) {
-            Ok(chosen) => self.finish_call(&chosen, args, span),
+        let args = Arguments { exprs: args, types: args.iter().map(|&arg| self.ty(arg)).collect() };
+        match self
+            .exact_match(name, &rows, &args)
+            .map_or_else(|| self.best_match(name, &rows, &args, span), Ok)
+        {
+            Ok(chosen) => self.finish_call(&chosen, args.exprs, span),
             Err(error) => {
                 self.diagnostics.push(error);
                 self.poison(span)
@@ -48,8 +70,7 @@ impl Checker<'_> {
         }
     }
 
-    fn user_candidate(&self, id: FunctionId) -> Candidate {
-        let function = &self.program.functions[id];
+    fn user_candidates(&self, name: Symbol) -> impl Iterator<Item = Candidate> {
         let param = |&id: &VarId| {
             let var = &self.program.vars[id];
             let mode = match var.qualifiers.storage {
@@ -59,169 +80,186 @@ impl Checker<'_> {
             };
             (var.ty, mode)
         };
-        Candidate {
-            callee: Callee::User(id),
-            result: function.result,
-            params: function.params.iter().map(param).collect(),
-        }
-    }
-
-    fn instance(row: &'static Builtin, generic: Shape) -> Option<Candidate> {
-        let params = row.params.iter().map(|pattern| Some((pattern.instantiate(generic)?, pattern.mode)));
-        Some(Candidate {
-            callee: Callee::Builtin(row),
-            params: params.collect::<Option<_>>()?,
-            result: row.result.instantiate(generic)?,
+        self.scopes.overloads[name].iter().map(move |&id| {
+            let function = &self.program.functions[id];
+            Candidate {
+                callee: Callee::User(id),
+                result: function.result,
+                params: function.params.iter().map(param).collect(),
+                shut: None,
+            }
         })
     }
 
-    /// The overloads of a row that have the arguments' dimensions.
-    fn instances(&self, row: &'static Builtin, args: &[Ty]) -> impl Iterator<Item = Candidate> {
-        let generic = row.infer(args);
-        let usable = |&scalar: &_| self.program.dialect.allows(builtins::arithmetic_gate(scalar));
-        row.scalars.iter().filter(usable).filter_map(move |scalar| Self::instance(row, generic.with(scalar)))
+    /// The overload that a row's rule gives for the arguments, or why there is none.
+    fn by_rule(
+        &mut self,
+        row: &'static Builtin,
+        args: &Arguments,
+    ) -> Option<Result<Candidate, &'static str>> {
+        let mut site = Site {
+            program: self.program,
+            args: args.exprs,
+            params: Params::new(),
+            shut: None,
+            problem: None,
+        };
+        site.require(row.gate);
+        let result = row.rule?(row, &mut site);
+        Some(match result {
+            Some(result) => {
+                Ok(Candidate { callee: Callee::Builtin(row), result, params: site.params, shut: site.shut })
+            }
+            None => Err(site.problem.unwrap_or("does not apply to these arguments")),
+        })
+    }
+
+    /// A row's overload for one choice of its variables. A long vector among the arguments lends its length.
+    fn instance(&mut self, row: &'static Builtin, generic: Shape, args: &[Ty]) -> Option<Candidate> {
+        let long = args
+            .iter()
+            .copied()
+            .find(|&ty| self.program.types.as_generic(ty).is_some_and(Generic::is_vector));
+        let Program { types, module, dialect, .. } = &mut *self.program;
+        let mut instantiate = |pattern: builtins::Pattern| {
+            let ty = pattern.instantiate(generic)?;
+            Some(match long.filter(|_| pattern.follows_length()) {
+                Some(long) => types.with_component(long, ty.shape()?.scalar),
+                None if pattern.length > 0 => types.array(ty, Some(module.u32(pattern.length.into()))),
+                None => ty,
+            })
+        };
+        let params = row
+            .params
+            .iter()
+            .map(|&pattern| Some((instantiate(pattern)?, pattern.mode)))
+            .collect::<Option<_>>()?;
+        // A row for one type alone is gated by its own extension.
+        let arithmetic =
+            (row.scalars.iter().nth(1).is_some()).then(|| builtins::arithmetic_gate(generic.scalar));
+        let shut = [row.gate].into_iter().chain(arithmetic).find(|gate| !dialect.allows(gate));
+        Some(Candidate { callee: Callee::Builtin(row), params, result: instantiate(row.result)?, shut })
+    }
+
+    fn exact_match(
+        &mut self,
+        name: Symbol,
+        rows: &[&'static Builtin],
+        args: &Arguments,
+    ) -> Option<Candidate> {
+        let is_exact = |c: &Candidate| {
+            c.shut.is_none() && c.params.iter().map(|param| param.0).eq(args.types.iter().copied())
+        };
+        if let Some(user) = self.user_candidates(name).find(is_exact) {
+            return Some(user);
+        }
+        rows.iter().find_map(|&row| {
+            if let Some(ruled) = self.by_rule(row, args) {
+                return ruled.ok().filter(is_exact);
+            }
+            let generic = (row.params.len() == args.types.len())
+                .then(|| row.infer(&self.program.types, &args.types))?;
+            row.scalars
+                .contains(generic.scalar)
+                .then(|| self.instance(row, generic, &args.types))?
+                .filter(is_exact)
+        })
     }
 
     fn ranks(&self, candidate: &Candidate, args: &[Ty]) -> Option<Ranks> {
         let rank = |(&(param, mode), &arg): (&(Ty, Mode), &Ty)| match mode {
             _ if param == Ty::Error => Some(Conversion::Exact),
-            Mode::In | Mode::Constant => self.conversion(arg, param),
             Mode::Out => self.conversion(param, arg),
-            Mode::InOut | Mode::Memory => (arg == param).then_some(Conversion::Exact),
+            Mode::InOut | Mode::Memory | Mode::ReadMemory | Mode::Handle | Mode::Interpolant => {
+                (arg == param).then_some(Conversion::Exact)
+            }
+            _ => self.conversion(arg, param),
         };
         (candidate.params.len() == args.len())
             .then(|| candidate.params.iter().zip(args).map(rank).collect())?
     }
 
-    fn resolve(
-        &self,
+    fn best_match(
+        &mut self,
         name: Symbol,
         rows: &[&'static Builtin],
-        args: &[Ty],
+        args: &Arguments,
         span: Span,
     ) -> Result<Candidate, Diagnostic> {
-        let users = || self.scopes.overloads[name].iter().map(|&id| self.user_candidate(id));
-        let legal = || {
-            rows.iter()
-                .copied()
-                .filter(|row| row.params.len() == args.len() && self.program.dialect.allows(row.gate))
-        };
-        let likely = legal().filter_map(|row| {
-            let generic = row.infer(args);
-            row.scalars.contains(generic.scalar).then(|| Self::instance(row, generic))?
-        });
-        if let Some(exact) =
-            users().chain(likely).find(|c| c.params.iter().map(|param| param.0).eq(args.iter().copied()))
-        {
-            return Ok(exact);
+        let (mut all, mut problem): (Vec<_>, _) = (self.user_candidates(name).collect(), None);
+        for &row in rows {
+            match self.by_rule(row, args) {
+                Some(Ok(candidate)) => all.push(candidate),
+                Some(Err(reason)) => problem = Some(reason),
+                None => {
+                    let generic = row.infer(&self.program.types, &args.types);
+                    all.extend(
+                        row.scalars
+                            .iter()
+                            .filter_map(|scalar| self.instance(row, generic.with(scalar), &args.types)),
+                    );
+                }
+            }
         }
-        let all = users().chain(legal().flat_map(|row| self.instances(row, args)));
-        let mut viable: Vec<(Ranks, Candidate)> =
-            all.filter_map(|c| Some((self.ranks(&c, args)?, c))).collect();
-        // Of two matches as good as each other, the one that needs narrower types converts less.
-        let key = |(ranks, candidate): &(Ranks, Candidate), at: usize| {
-            let is_builtin = matches!(candidate.callee, Callee::Builtin(_));
-            (ranks[at], candidate.params[at].0.shape().filter(|_| is_builtin).map(|shape| shape.scalar))
+        let fitting: Vec<(Ranks, usize)> =
+            (0..all.len()).filter_map(|at| Some((self.ranks(&all[at], &args.types)?, at))).collect();
+        let viable = || {
+            fitting
+                .iter()
+                .filter(|fit| all[fit.1].shut.is_none())
+                .map(|(ranks, at)| (&ranks[..], &all[*at], *at))
         };
-        let beats = |a: &(Ranks, Candidate), b: &(Ranks, Candidate)| {
-            a.1.params == b.1.params
-                || (a.0 != b.0 && a.0.iter().zip(&b.0).all(|(a, b)| a <= b))
-                || (matches!(a.1.callee, Callee::Builtin(_))
-                    && (0..args.len()).all(|at| key(a, at) <= key(b, at)))
-        };
-        if let Some(best) = viable.iter().position(|a| viable.iter().all(|b| beats(a, b))) {
-            return Ok(viable.swap_remove(best).1);
+        if let Some((_, _, best)) = viable().find(|a| viable().all(|b| self.beats((a.0, a.1), (b.0, b.1)))) {
+            return Ok(all.swap_remove(best));
         }
-        let call = format!(
-            "{}({})",
-            self.name(name),
-            args.iter().map(|&ty| self.spell(ty)).collect::<Vec<_>>().join(", ")
-        );
-        let fits =
-            |row: &&&'static Builtin| self.instances(row, args).any(|c| self.ranks(&c, args).is_some());
-        let (message, shown): (_, Vec<Candidate>) = match rows.iter().find(fits) {
-            _ if !viable.is_empty() => (
+        let call = self.signature(name, args.types.iter().copied());
+        let nearest =
+            fitting.iter().min_by_key(|fit| fit.0.iter().max().copied()).and_then(|fit| all[fit.1].shut);
+        let (message, shown): (_, Vec<&Candidate>) = match (nearest, problem) {
+            _ if viable().next().is_some() => (
                 format!("`{call}` matches several overloads equally well"),
-                viable.into_iter().map(|v| v.1).collect(),
+                viable().map(|fit| fit.1).collect(),
             ),
-            Some(row) => (format!("`{call}` {}", self.program.dialect.obstacle(row.gate)), Vec::new()),
-            None => (
+            (Some(gate), _) => (format!("`{call}` {}", self.program.dialect.obstacle(gate)), Vec::new()),
+            (_, Some(problem)) => (format!("`{call}` {problem}"), Vec::new()),
+            _ => (
                 format!("no overload matches `{call}`"),
-                users().chain(legal().flat_map(|row| self.instances(row, args))).collect(),
+                all.iter().filter(|candidate| candidate.shut.is_none()).collect(),
             ),
         };
         Err(shown.iter().fold(Diagnostic::error(span, message), |error, candidate| {
-            let params: Vec<_> = candidate.params.iter().map(|&(ty, _)| self.spell(ty)).collect();
             let place =
                 if let Callee::User(id) = candidate.callee { self.program.functions[id].span } else { span };
-            error.note(
-                place,
-                format!(
-                    "candidate: {} {}({})",
-                    self.spell(candidate.result),
-                    self.name(name),
-                    params.join(", ")
-                ),
-            )
+            let signature = self.signature(name, candidate.params.iter().map(|param| param.0));
+            error.note(place, format!("candidate: {} {signature}", self.spell(candidate.result)))
         }))
     }
 
-    fn finish_call(&mut self, chosen: &Candidate, args: &[ExprId], span: Span) -> ExprId {
-        let pass = |(&arg, &(ty, mode))| self.pass(arg, ty, mode);
-        let args: SmallVec<[ExprId; 4]> = args.iter().zip(&chosen.params).map(pass).collect();
-        let list = self.program.add_list(&args);
-        match chosen.callee {
-            Callee::User(id) => {
-                self.body.calls.push((id, span));
-                self.add(ExprKind::Call(id, list), chosen.result, span)
+    /// Whether a call takes `a` rather than `b`. The shader's own functions come first in the list.
+    fn beats(
+        &self,
+        (ranks, a): (&[Conversion], &Candidate),
+        (others, b): (&[Conversion], &Candidate),
+    ) -> bool {
+        let pairs = || ranks.iter().zip(others);
+        match a.callee {
+            _ if a.params == b.params => true,
+            // Of two built-in overloads as good as each other, the one with narrower types converts less.
+            Callee::Builtin(_) => {
+                let width =
+                    |candidate: &Candidate, at: usize| self.program.types.component(candidate.params[at].0);
+                (ranks != others && pairs().all(|(a, b)| a <= b))
+                    || pairs().enumerate().all(|(at, (x, y))| (x, width(a, at)) <= (y, width(b, at)))
             }
-            Callee::Builtin(row) => {
-                let constant = self.fold_builtin(row, chosen, &args);
-                self.folded(constant, ExprKind::Builtin(row, list), chosen.result, span)
+            Callee::User(_) => {
+                self.program.dialect.allows(&RANKING)
+                    && pairs().any(|(a, b)| a.is_better_than(*b))
+                    && !pairs().any(|(a, b)| b.is_better_than(*a))
             }
         }
     }
 
-    fn pass(&mut self, arg: ExprId, ty: Ty, mode: Mode) -> ExprId {
-        let span = self.expr(arg).span;
-        match mode {
-            Mode::In => return self.coerce(arg, ty),
-            Mode::Constant if self.constant(arg).is_some() => return self.coerce(arg, ty),
-            Mode::Constant => return self.fail(span, "this argument must be a constant expression"),
-            Mode::Out | Mode::InOut => {}
-            Mode::Memory
-                if !self.root(arg).is_some_and(|var| {
-                    matches!(var.qualifiers.storage, Storage::Buffer | Storage::Shared)
-                }) =>
-            {
-                return self.fail(span, "an atomic function needs a buffer or shared variable");
-            }
-            // The specification forbids it, but shipped shaders do it and glslc accepts it.
-            Mode::Memory if self.is_qualified(arg, Flag::WriteOnly) => {
-                self.warn(span, "an atomic function reads this `writeonly` variable")
-            }
-            Mode::Memory => {}
-        }
-        self.require_writable(arg);
-        arg
-    }
-
-    fn fold_builtin(
-        &mut self,
-        row: &Builtin,
-        chosen: &Candidate,
-        args: &[ExprId],
-    ) -> Option<glisten_ir::ConstId> {
-        self.constant(*args.first()?)?;
-        let operands: SmallVec<[ExprId; 4]> = match row.form {
-            Form::Plain => args.into(),
-            Form::Operands(listed) => listed
-                .iter()
-                .map(|arg| if let Arg::Given(at) = arg { Some(args[*at]) } else { None })
-                .collect::<Option<_>>()?,
-            Form::Pair(_) | Form::Custom(_) => return None,
-        };
-        let types: SmallVec<[Ty; 4]> = chosen.params.iter().map(|param| param.0).collect();
-        self.fold(row.op_for(&types), chosen.result, &operands, &[])
+    fn signature(&self, name: Symbol, params: impl Iterator<Item = Ty>) -> String {
+        format!("{}({})", self.name(name), params.map(|ty| self.spell(ty)).collect::<Vec<_>>().join(", "))
     }
 }

@@ -76,7 +76,8 @@ impl Checker<'_> {
         if let Some(folded) = fold_constant(module, op, ty, &operands(consts)) {
             return Some(folded);
         }
-        if !can_specialize(op) || !consts.iter().any(|&id| module.is_specialized(id)) {
+        let is_plain = op == Op::CompositeExtract || ty.shape().is_some();
+        if !can_specialize(op) || !is_plain || !consts.iter().any(|&id| module.is_specialized(id)) {
             return None;
         }
         let mut consts = consts.to_vec();
@@ -90,8 +91,6 @@ impl Checker<'_> {
                     None => {}
                 }
             }
-        } else if op == Op::Select && ty.shape().is_none() {
-            return None;
         }
         Some(module.constant(ty, ConstKind::SpecOp(op, operands(&consts)[..].into())))
     }

@@ -1,19 +1,32 @@
 //! Constructors.
 
 use glisten_base::Span;
-use glisten_ir::{ConstId, Number, Op, Shape, SmallVec};
+use glisten_ir::{ConstId, Number, Op, Scalar, Shape, SmallVec};
 
 use super::Checker;
+use crate::dialect::Gate;
 use crate::lower::{Ingredient, ingredients};
 use crate::tree::*;
 
 impl Checker<'_> {
     pub(super) fn construct(&mut self, ty: Ty, args: &[ExprId], span: Span) -> ExprId {
+        args.iter().for_each(|&arg| self.require_readable(arg));
+        let is_special = |ty| matches!(ty, Ty::Opaque(_) | Ty::Reference(_) | Ty::Generic(_));
         match ty {
             _ if ty == Ty::Error || self.any_poisoned(args) => self.poison(span),
             _ if args.is_empty() => self.fail(span, "a constructor needs arguments"),
+            _ if is_special(ty) => self.construct_special(ty, args, span),
+            Ty::Numeric(_) if args.iter().any(|&arg| is_special(self.ty(arg))) => {
+                self.construct_special(ty, args, span)
+            }
             Ty::Numeric(shape) => self.construct_numeric(shape, args, span),
-            Ty::Array(_) => self.construct_parts(ty, args, span),
+            _ if self.program.types.has_opaque(ty) && !self.is_bindless() => self
+                .fail(span, format!("`{}` holds an opaque type, and so has no constructor", self.spell(ty))),
+            _ if !self.require_computable(ty, span) => self.poison(span),
+            Ty::Array(_) => {
+                self.require(&Gate::since(120, 300), span, "an array constructor");
+                self.construct_parts(ty, args, span)
+            }
             Ty::Struct(id) if !self.program.types.structs[id].is_block => {
                 self.construct_parts(ty, args, span)
             }
@@ -43,7 +56,9 @@ impl Checker<'_> {
         if self.any_poisoned(&args) {
             return self.poison(span);
         }
-        let constant = self.fold(Op::CompositeConstruct, ty, &args, &[]);
+        let parts = args.iter().map(|&arg| self.constant(arg)).collect::<Option<Vec<_>>>();
+        let plain = self.program.plain(ty);
+        let constant = parts.map(|parts| self.program.module.composite(plain, &parts));
         let list = self.program.add_list(&args);
         self.folded(constant, ExprKind::Construct(list), ty, span)
     }
@@ -68,6 +83,7 @@ impl Checker<'_> {
                 format!("`{}` is made of scalars, vectors and matrices only", self.spell(Ty::Numeric(shape))),
             );
         };
+        self.check_component_types(shape, &shapes, span);
         let given: u32 = shapes.iter().map(|shape| shape.components()).sum();
         let problem = match shapes[..] {
             [only] if only.with(shape.scalar) == shape => {
@@ -95,6 +111,30 @@ impl Checker<'_> {
         let constant = self.fold_numeric(shape, args, &shapes);
         let list = self.program.add_list(args);
         self.folded(constant, ExprKind::Construct(list), Ty::Numeric(shape), span)
+    }
+
+    fn check_component_types(&mut self, shape: Shape, args: &[Shape], span: Span) {
+        let is_special = |scalar| matches!(scalar, Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2);
+        for &arg in args {
+            if shape.is_matrix() && arg.is_matrix() {
+                self.require(&Gate::since(120, 100), span, "constructing a matrix from a matrix");
+            }
+            if [shape.scalar, arg.scalar].contains(&Scalar::Bool)
+                && (is_special(shape.scalar) || is_special(arg.scalar))
+            {
+                self.error(span, "this kind of float does not convert to or from `bool`");
+            }
+            // A type that may only be stored converts within its own class, and component for component.
+            let is_plain = args.len() == 1
+                && arg.with(shape.scalar) == shape
+                && arg.scalar.is_float() == shape.scalar.is_float();
+            if let Some(scalar) = [shape.scalar, arg.scalar]
+                .into_iter()
+                .find(|&scalar| !is_plain && self.is_storage_only(scalar))
+            {
+                return self.require_arithmetic(scalar, span);
+            }
+        }
     }
 
     fn fold_numeric(&mut self, shape: Shape, args: &[ExprId], shapes: &[Shape]) -> Option<ConstId> {

@@ -3,16 +3,22 @@
 use glisten_ir::Scalar;
 
 use super::Checker;
-use crate::builtins::{Conversion, conversion};
+use crate::builtins::{Conversion, arithmetic_gate, conversion};
 use crate::tree::*;
 
 impl Checker<'_> {
     #[inline]
     pub(super) fn conversion(&self, from: Ty, to: Ty) -> Option<Conversion> {
+        let types = &self.program.types;
         match (from, to) {
             _ if from == to => Some(Conversion::Exact),
             (Ty::Numeric(from), Ty::Numeric(to)) if from.with(to.scalar) == to => {
                 conversion(&self.program.dialect, from.scalar, to.scalar)
+            }
+            (Ty::Generic(from), Ty::Generic(to)) => {
+                let (from, to) = (&types.generics[from], &types.generics[to]);
+                let converts = from.template == Template::LongVector && from.has_shape_of(to);
+                converts.then(|| conversion(&self.program.dialect, from.component?, to.component?))?
             }
             _ => None,
         }
@@ -21,24 +27,43 @@ impl Checker<'_> {
     /// The one of two component types that the other converts to, or the least that both do.
     pub(super) fn common_scalar(&self, a: Scalar, b: Scalar) -> Option<Scalar> {
         let reaches = |from, to| conversion(&self.program.dialect, from, to).is_some();
-        [a, b, Scalar::F32, Scalar::F64].into_iter().find(|&to| reaches(a, to) && reaches(b, to))
+        let wider = [Scalar::F32, Scalar::F64]
+            .into_iter()
+            .filter(|&to| self.program.dialect.allows(arithmetic_gate(to)));
+        [a, b]
+            .into_iter()
+            .chain(wider.filter(|_| a.is_float() || b.is_float()))
+            .find(|&to| reaches(a, to) && reaches(b, to))
     }
 
-    /// A numeric expression with components of another type, whether or not that is implicit.
+    /// An expression with components of another type, whether or not that is implicit.
     pub(super) fn cast(&mut self, id: ExprId, scalar: Scalar) -> ExprId {
-        let Some(from) = self.ty(id).shape().filter(|shape| shape.scalar != scalar) else { return id };
+        let Expr { ty, span, .. } = *self.expr(id);
+        if self.program.types.component(ty).is_none_or(|from| from == scalar) {
+            return id;
+        }
+        // A constant of a type that may only be stored would need the capability to compute with it.
+        let constant = self.constant(id).zip(ty.shape()).filter(|_| !self.is_storage_only(scalar));
         let constant =
-            self.constant(id).and_then(|constant| self.convert_constant(constant, from, from.with(scalar)));
-        self.folded(constant, ExprKind::Convert(id), Ty::Numeric(from.with(scalar)), self.expr(id).span)
+            constant.and_then(|(constant, from)| self.convert_constant(constant, from, from.with(scalar)));
+        let ty = self.program.types.with_component(ty, scalar);
+        self.folded(constant, ExprKind::Convert(id), ty, span)
     }
 
-    /// The expression as a `to`, by an implicit conversion if it takes one.
+    /// Whether a storage extension names the type but none lets the shader compute with it.
+    pub(super) fn is_storage_only(&self, scalar: Scalar) -> bool {
+        use Scalar::*;
+        matches!(scalar, I8 | U8 | I16 | U16 | F16) && !self.program.dialect.allows(arithmetic_gate(scalar))
+    }
+
+    /// The value of the expression as a `to`, by an implicit conversion if it takes one.
     pub(super) fn coerce(&mut self, id: ExprId, to: Ty) -> ExprId {
         let Expr { ty: from, span, .. } = *self.expr(id);
-        match to {
+        self.require_readable(id);
+        match self.program.types.component(to) {
             _ if from == to || from == Ty::Error => id,
-            Ty::Error => self.poison(span),
-            Ty::Numeric(shape) if self.conversion(from, to).is_some() => self.cast(id, shape.scalar),
+            _ if to == Ty::Error => self.poison(span),
+            Some(scalar) if self.conversion(from, to).is_some() => self.cast(id, scalar),
             _ => {
                 self.fail(span, format!("expected `{}`, but this is `{}`", self.spell(to), self.spell(from)))
             }

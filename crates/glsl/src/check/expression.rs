@@ -1,5 +1,7 @@
 //! The syntax of expressions.
 
+use glisten_base::{Span, Symbol};
+use glisten_caps::GlslExtension;
 use glisten_ir::SmallVec;
 
 use super::scope::Entity;
@@ -51,6 +53,7 @@ impl Checker<'_> {
         let mut left = self.assignment()?;
         while self.eat(Punct::Comma) {
             let right = self.assignment()?;
+            self.check_sequence(left, right);
             left = self.add(ExprKind::Sequence(left, right), self.ty(right), self.expr(right).span);
         }
         Ok(left)
@@ -79,7 +82,7 @@ impl Checker<'_> {
         Ok(self.choose(condition, yes, no, span))
     }
 
-    fn binary_chain(&mut self, lowest: u8) -> Parsed<ExprId> {
+    pub(super) fn binary_chain(&mut self, lowest: u8) -> Parsed<ExprId> {
         let mut left = self.prefixed()?;
         while let TokenKind::Punct(operator) = self.peek().kind
             && let Some(level) = precedence(operator).filter(|&level| level >= lowest)
@@ -146,8 +149,24 @@ impl Checker<'_> {
                 self.advance();
                 Ok(self.number(text, token.span))
             }
+            (TokenKind::String(text), _) => {
+                self.advance();
+                let text = self.unescaped(text);
+                Ok(self.add(ExprKind::String(text), Ty::String, token.span))
+            }
+            (_, Some(Word::Flag(Flag::NonUniform))) => {
+                self.advance();
+                let args = self.arguments()?;
+                Ok(self.non_uniform(&args, self.since(token.span)))
+            }
             (TokenKind::Punct(Punct::LeftParen), _) => {
                 self.advance();
+                if self.program.dialect.extensions.contains(GlslExtension::NV_explicit_typecast)
+                    && self.at_type()
+                    && self.peek_ahead(1).is(Punct::RightParen)
+                {
+                    return self.typecast(token.span);
+                }
                 let inner = self.expression()?;
                 self.expect(Punct::RightParen)?;
                 Ok(inner)
@@ -161,18 +180,44 @@ impl Checker<'_> {
             {
                 self.advance();
                 if !self.peek().is(Punct::LeftParen) {
-                    return Ok(self.named_value(name, token.span));
+                    return Ok(self
+                        .function_as_argument(name, token.span)
+                        .unwrap_or_else(|| self.named_value(name, token.span)));
                 }
                 let args = self.arguments()?;
                 Ok(self.call(name, &args, self.since(token.span)))
             }
-            (_, Some(Word::Type(_) | Word::Identifier)) => {
+            (_, Some(Word::Type(_) | Word::Template(_) | Word::Identifier)) => {
                 let ty = self.type_specifier()?;
                 let args = self.arguments()?;
                 Ok(self.construct(ty, &args, self.since(token.span)))
             }
             _ => Err(self.unexpected("an expression")),
         }
+    }
+
+    /// `(type) operand`, after the opening parenthesis.
+    fn typecast(&mut self, start: Span) -> Parsed<ExprId> {
+        let ty = self.type_specifier()?;
+        self.expect(Punct::RightParen)?;
+        let (operand, span) = (self.nested(Self::prefixed)?, self.since(start));
+        Ok(match ty {
+            Ty::Array(_) | Ty::Struct(_) | Ty::Opaque(_) => {
+                self.fail(span, format!("cannot cast to `{}`", self.spell(ty)))
+            }
+            _ => self.construct(ty, &[operand], span),
+        })
+    }
+
+    /// The name of a function that a built-in one is to call.
+    fn function_as_argument(&mut self, name: Symbol, span: Span) -> Option<ExprId> {
+        let is_allowed = self.program.dialect.extensions.contains(GlslExtension::NV_cooperative_matrix2);
+        let Some(Entity::Functions) = self.scopes.lookup(name).filter(|_| is_allowed) else { return None };
+        let [id] = self.scopes.overloads[name][..] else {
+            return Some(self.fail(span, "an overloaded function cannot be an argument"));
+        };
+        self.body.calls.push((id, span));
+        Some(self.add(ExprKind::Function(id), Ty::Function, span))
     }
 
     fn arguments(&mut self) -> Parsed<SmallVec<[ExprId; 4]>> {

@@ -88,7 +88,7 @@ impl Checker<'_> {
         })
     }
 
-    fn operand(&mut self, as_id: bool, args: &mut Operands) -> Parsed<()> {
+    pub(super) fn operand(&mut self, as_id: bool, args: &mut Operands) -> Parsed<()> {
         if matches!(self.peek().kind, TokenKind::String(_)) {
             return self.string_argument().map(|text| args.push(Operand::Text(text)));
         }

@@ -5,20 +5,24 @@
 //! yields [`Ty::Error`]. A fault in syntax unwinds to the nearest statement or declaration.
 
 mod access;
+mod arguments;
 mod attributes;
 mod block;
 mod call;
 mod constant;
 mod construct;
+mod construct_special;
 mod convert;
 mod cursor;
 mod declaration;
 mod expression;
 mod function;
+mod generic_syntax;
 mod intrinsics;
 mod literal;
 mod members;
 mod operators;
+mod placement;
 mod pragma;
 mod precision;
 mod predeclared;
@@ -72,6 +76,7 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         claims: Vec::new(),
         counter_offsets: HashMap::default(),
     };
+    let first = checker.program.exprs.next_id();
     checker.apply_directives();
     while checker.peek().kind != TokenKind::End {
         let start = checker.at;
@@ -79,6 +84,7 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
             checker.recover(start);
         }
     }
+    checker.check_placement(first);
     checker.program.initializer_calls.append(&mut checker.body.calls);
     checker.program.initializer_uses.append(&mut checker.body.uses);
 }

@@ -1,10 +1,11 @@
 //! Unary, binary, conditional and assignment operators.
 
 use glisten_base::Span;
+use glisten_caps::GlslExtension;
 use glisten_ir::{Class, Number, Op, Scalar, Shape};
 
 use super::Checker;
-use crate::builtins::arithmetic_gate;
+use crate::builtins::{arithmetic_gate, element_size};
 use crate::dialect::Gate;
 use crate::preprocess::Punct;
 use crate::tree::*;
@@ -84,10 +85,15 @@ impl Checker<'_> {
     /// Plans an operator on two expressions, or reports why it does not apply.
     fn checked_plan(&mut self, operator: Punct, left: ExprId, right: ExprId, span: Span) -> Option<Plan> {
         let (a, b) = (self.ty(left), self.ty(right));
-        let plan = a.shape().zip(b.shape()).and_then(|(a, b)| self.plan(operator, a, b));
+        self.require_readable(left);
+        self.require_readable(right);
+        let shapes = self.program.types.acting_shape(a).zip(self.program.types.acting_shape(b));
+        let plan = shapes
+            .and_then(|(a, b)| self.plan(operator, a, b))
+            .filter(|plan| self.generics_allow(operator, [a, b], plan));
         match &plan {
             Some(plan) => {
-                plan.operands.iter().take(1).for_each(|&scalar| self.require_arithmetic(scalar, span));
+                self.require_arithmetic(plan.operands[0], span);
                 if ops(operator)[0] == Op::Nop && plan.result.scalar.is_integer() {
                     self.require(&INTEGER_OPERATORS, span, format_args!("`{}`", operator.text()));
                 }
@@ -95,6 +101,115 @@ impl Checker<'_> {
             None => self.mismatch(operator.text(), a, b, span),
         }
         plan
+    }
+
+    /// The limits on operators for long vectors and cooperative types, beyond those for a `vec4`.
+    fn generics_allow(&self, operator: Punct, types: [Ty; 2], plan: &Plan) -> bool {
+        let is_scalar = |ty: Ty| ty.shape().is_some_and(Shape::is_scalar);
+        let keeps = |generic: &Generic| {
+            generic.template == Template::LongVector || generic.component == Some(plan.operands[0])
+        };
+        match types.map(|ty| self.program.types.as_generic(ty)) {
+            [None, None] => true,
+            [Some(a), Some(b)] if a.is_matrix() => a == b && ops(operator)[0] != Op::Nop,
+            [Some(a), Some(b)] => {
+                a.has_shape_of(b) && keeps(a) && (keeps(b) || plan.operands[0] != plan.operands[1])
+            }
+            [Some(one), None] | [None, Some(one)] => {
+                types.into_iter().any(is_scalar) && keeps(one) && (one.is_vector() || operator == Punct::Star)
+            }
+        }
+    }
+
+    /// The type of a planned operator's result.
+    fn result_type(&mut self, plan: &Plan, operands: [ExprId; 2]) -> Ty {
+        let generic = operands.into_iter().map(|id| self.ty(id)).find(|ty| matches!(ty, Ty::Generic(_)));
+        generic
+            .map_or(Ty::Numeric(plan.result), |ty| self.program.types.with_component(ty, plan.result.scalar))
+    }
+
+    /// `reference + count` and the like, as arithmetic on addresses.
+    fn reference_arithmetic(&mut self, operator: Punct, left: ExprId, right: ExprId, span: Span) -> ExprId {
+        let (a, b) = (self.ty(left), self.ty(right));
+        match (operator, a, b) {
+            (Punct::Plus, _, Ty::Reference(_)) if a.is_integer_scalar() => {
+                let offset = self.reference_offset(b, left, span);
+                self.add(ExprKind::Binary(Op::IAdd, offset, right), b, span)
+            }
+            (Punct::Plus | Punct::Minus, Ty::Reference(_), _) if b.is_integer_scalar() => {
+                let offset = self.reference_offset(a, right, span);
+                self.add(ExprKind::Binary(ops(operator)[1], left, offset), a, span)
+            }
+            (Punct::Minus, Ty::Reference(_), _) if a == b => {
+                let (distance, stride) = (Ty::scalar(Scalar::I64), self.reference_stride(a, span));
+                let bytes = self.add(ExprKind::Binary(Op::ISub, left, right), distance, span);
+                self.add(ExprKind::Binary(Op::SDiv, bytes, stride), distance, span)
+            }
+            _ => {
+                self.mismatch(operator.text(), a, b, span);
+                self.poison(span)
+            }
+        }
+    }
+
+    fn reference_stride(&mut self, ty: Ty, span: Span) -> ExprId {
+        self.require(
+            &const { Gate::extension(&[GlslExtension::EXT_buffer_reference2]) },
+            span,
+            "arithmetic on a reference",
+        );
+        let block = if let Ty::Reference(id) = ty { self.program.types.references[id].block } else { None };
+        if block.is_none_or(|block| self.program.types.has_unsized_array(Ty::Struct(block))) {
+            self.error(span, format!("the size of what `{}` refers to is not known", self.spell(ty)));
+        }
+        let plain = self.program.plain(ty);
+        let unused = ExprKind::Const(self.program.module.undef(plain));
+        let unused = self.add(unused, ty, span);
+        let args = self.program.add_list(&[unused]);
+        self.add(ExprKind::Builtin(element_size(), args), Ty::scalar(Scalar::U64), span)
+    }
+
+    /// The bytes that `count` blocks take.
+    fn reference_offset(&mut self, ty: Ty, count: ExprId, span: Span) -> ExprId {
+        let (count, stride) = (self.cast(count, Scalar::U64), self.reference_stride(ty, span));
+        self.add(ExprKind::Binary(Op::IMul, count, stride), Ty::scalar(Scalar::U64), span)
+    }
+
+    /// Reports a type that holds scalars which may only be stored.
+    pub(super) fn require_computable(&mut self, ty: Ty, span: Span) -> bool {
+        let found = std::cell::Cell::new(None);
+        let is_narrow = |ty: Ty| {
+            found.set(ty.shape().map(|shape| shape.scalar).filter(|&scalar| self.is_storage_only(scalar)));
+            found.get().is_some()
+        };
+        self.program.types.contains(ty, &is_narrow);
+        found.get().map(|scalar| self.require_arithmetic(scalar, span)).is_none()
+    }
+
+    /// The rules for using a value whole, by `=`, `==` or `?:`.
+    fn check_whole(&mut self, operator: &str, ty: Ty, span: Span) {
+        if ty.shape().is_some() {
+            return;
+        }
+        let types = &self.program.types;
+        let has_arrays = types.contains(ty, &|ty| matches!(ty, Ty::Array(_)));
+        if (types.has_opaque(ty) && !self.is_bindless())
+            || matches!(ty, Ty::String | Ty::Function)
+            || types.as_struct(ty).is_some_and(|s| s.is_block)
+        {
+            self.error(span, format!("`{operator}` does not apply to `{}`", self.spell(ty)));
+        } else if has_arrays {
+            self.require(&Gate::since(120, 300), span, format_args!("`{operator}` on arrays"));
+        }
+        self.require_computable(ty, span);
+    }
+
+    pub(super) fn check_sequence(&mut self, left: ExprId, right: ExprId) {
+        for Expr { ty, span, .. } in [*self.expr(left), *self.expr(right)] {
+            if self.program.types.is_opaque(ty) && self.program.dialect.is_vulkan() {
+                self.error(span, format!("`,` does not apply to `{}`", self.spell(ty)));
+            }
+        }
     }
 
     fn mismatch(&mut self, operator: &str, a: Ty, b: Ty, span: Span) {
@@ -107,7 +222,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn require_arithmetic(&mut self, scalar: Scalar, span: Span) {
-        if matches!(scalar.bits(), 8 | 16) {
+        if matches!(scalar, Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2) {
+            self.error(span, format!("there is no arithmetic on `{}`", self.spell(Ty::scalar(scalar))));
+        } else if self.is_storage_only(scalar) {
             self.require(
                 arithmetic_gate(scalar),
                 span,
@@ -120,11 +237,12 @@ impl Checker<'_> {
         if matches!(operator, Punct::Equal | Punct::NotEqual) {
             return self.equality(operator, left, right, span);
         }
-        let Some(Plan { op, operands, result }) = self.checked_plan(operator, left, right, span) else {
-            return self.poison(span);
-        };
-        let (left, right, ty) =
-            (self.cast(left, operands[0]), self.cast(right, operands[1]), Ty::Numeric(result));
+        if [left, right].iter().any(|&id| matches!(self.ty(id), Ty::Reference(_))) {
+            return self.reference_arithmetic(operator, left, right, span);
+        }
+        let Some(plan) = self.checked_plan(operator, left, right, span) else { return self.poison(span) };
+        let (op, ty) = (plan.op, self.result_type(&plan, [left, right]));
+        let (left, right) = (self.cast(left, plan.operands[0]), self.cast(right, plan.operands[1]));
         let kind = match operator {
             Punct::AndAnd | Punct::OrOr => {
                 ExprKind::ShortCircuit { left, right, decisive: operator == Punct::OrOr }
@@ -138,8 +256,15 @@ impl Checker<'_> {
     /// Two expressions converted to one type.
     fn unify(&mut self, operator: &str, left: ExprId, right: ExprId, span: Span) -> Option<(ExprId, ExprId)> {
         let (a, b) = (self.ty(left), self.ty(right));
-        let same_shape = a.shape().zip(b.shape()).filter(|(a, b)| a.with(b.scalar) == *b);
-        match same_shape.and_then(|(a, b)| self.common_scalar(a.scalar, b.scalar)) {
+        self.require_readable(left);
+        self.require_readable(right);
+        self.check_whole(operator, a, span);
+        let scalars = self.program.types.component(a).zip(self.program.types.component(b));
+        let common = scalars.and_then(|(a, b)| self.common_scalar(a, b));
+        let to = common.map(|scalar| self.program.types.with_component(a, scalar));
+        match common
+            .filter(|_| to.is_some_and(|to| self.conversion(a, to).and(self.conversion(b, to)).is_some()))
+        {
             Some(scalar) => Some((self.cast(left, scalar), self.cast(right, scalar))),
             None if a == b && a != Ty::Error && !self.program.types.has_unsized_array(a) => {
                 Some((left, right))
@@ -155,9 +280,15 @@ impl Checker<'_> {
         let Some((left, right)) = self.unify(operator.text(), left, right, span) else {
             return self.poison(span);
         };
-        if self.ty(left) == Ty::Void {
-            return self.fail(span, "`void` cannot be compared");
+        let (ty, types) = (self.ty(left), &self.program.types);
+        let is_incomparable = |ty| {
+            matches!(ty, Ty::Void | Ty::Reference(_))
+                || types.as_generic(ty).is_some_and(|generic| !generic.is_vector())
+        };
+        if types.contains(ty, &is_incomparable) {
+            return self.fail(span, format!("`{}` cannot be compared", self.spell(ty)));
         }
+        types.component(ty).into_iter().for_each(|scalar| self.require_arithmetic(scalar, span));
         let negated = operator == Punct::NotEqual;
         let mut constant =
             self.constant(left).zip(self.constant(right)).and_then(|(a, b)| self.constants_equal(a, b));
@@ -171,18 +302,21 @@ impl Checker<'_> {
     pub(super) fn choose(&mut self, condition: ExprId, yes: ExprId, no: ExprId, span: Span) -> ExprId {
         let condition = self.coerce(condition, Ty::BOOL);
         let Some((yes, no)) = self.unify("?:", yes, no, span) else { return self.poison(span) };
+        self.require_computable(self.ty(yes), span);
         let constant = self.fold(Op::Select, self.ty(yes), &[condition, yes, no], &[]);
         self.folded(constant, ExprKind::Conditional { condition, yes, no }, self.ty(yes), span)
     }
 
     pub(super) fn unary(&mut self, operator: Punct, operand: ExprId, span: Span) -> ExprId {
         let ty = self.ty(operand);
-        let op = ty.shape().and_then(|shape| match operator {
+        self.require_readable(operand);
+        let shape = self.program.types.acting_shape(ty);
+        let op = shape.and_then(|shape| match operator {
             Punct::Bang => (ty == Ty::BOOL).then_some(Op::LogicalNot),
             Punct::Tilde => shape.scalar.is_integer().then_some(Op::Not),
             _ => pick([Op::FNegate, Op::SNegate, Op::SNegate, Op::Nop], shape.scalar),
         });
-        let (Some(mut op), Some(shape)) = (op, ty.shape()) else {
+        let (Some(mut op), Some(shape)) = (op, shape) else {
             return self.inapplicable(operator, operand, span);
         };
         self.require_arithmetic(shape.scalar, span);
@@ -206,7 +340,14 @@ impl Checker<'_> {
     pub(super) fn step(&mut self, operator: Punct, target: ExprId, postfix: bool, span: Span) -> ExprId {
         let ty = self.ty(target);
         let ops = ops(if operator == Punct::Increment { Punct::Plus } else { Punct::Minus });
-        let Some((op, scalar)) = ty.shape().and_then(|shape| Some((pick(ops, shape.scalar)?, shape.scalar)))
+        self.require_readable(target);
+        let is_matrix = self.program.types.as_generic(ty).is_some_and(Generic::is_matrix);
+        let Some((op, scalar)) = self
+            .program
+            .types
+            .component(ty)
+            .filter(|_| !is_matrix)
+            .and_then(|scalar| Some((pick(ops, scalar)?, scalar)))
         else {
             return self.inapplicable(operator, target, span);
         };
@@ -224,12 +365,17 @@ impl Checker<'_> {
             if self.program.types.has_unsized_array(ty) {
                 return self.fail(span, "an array without a size cannot be assigned");
             }
+            self.check_whole("=", ty, span);
             (None, self.coerce(value, ty))
+        } else if matches!((ty, operator), (Ty::Reference(_), Punct::Plus | Punct::Minus))
+            && self.ty(value).is_integer_scalar()
+        {
+            (Some(ops(operator)[1]), self.reference_offset(ty, value, span))
         } else {
             let Some(plan) = self.checked_plan(operator, target, value, span) else {
                 return self.poison(span);
             };
-            if Ty::Numeric(plan.result) != ty {
+            if self.result_type(&plan, [target, value]) != ty {
                 self.mismatch(&format!("{}=", operator.text()), ty, self.ty(value), span);
             }
             (Some(plan.op), self.cast(value, plan.operands[1]))

@@ -5,14 +5,17 @@ use glisten_ir::{ConstId, SmallVec};
 use super::scope::Entity;
 use super::{Checker, Parsed};
 use crate::builtins::{Keyword, Word};
+use crate::dialect::Gate;
 use crate::preprocess::Punct;
 use crate::tree::*;
+
+const ARRAYS_OF_ARRAYS: Gate = Gate::since(430, 310).or(&[glisten_caps::GlslExtension::ARB_arrays_of_arrays]);
 
 impl Checker<'_> {
     /// Whether the current token names a type.
     pub(super) fn at_type(&mut self) -> bool {
         match self.word() {
-            Some(Word::Type(_) | Word::Keyword(Keyword::Struct)) => true,
+            Some(Word::Type(_) | Word::Template(_) | Word::Keyword(Keyword::Struct)) => true,
             Some(Word::Identifier) => {
                 matches!(self.peek().word().and_then(|name| self.scopes.lookup(name)), Some(Entity::Type(_)))
             }
@@ -27,10 +30,11 @@ impl Checker<'_> {
                 ty
             }
             Some(Word::Keyword(Keyword::Struct)) => self.nested(Self::struct_type)?,
+            Some(Word::Template(template)) => self.generic_type(template)?,
             Some(Word::Identifier) => {
                 let (name, span) = self.identifier()?;
                 match self.scopes.lookup(name) {
-                    Some(Entity::Type(ty)) => return self.array_sizes(ty),
+                    Some(Entity::Type(ty)) => return self.sizes_after_type(ty),
                     Some(_) => self.error(span, format!("`{}` is not a type", self.name(name))),
                     None => self.undeclared(name, span),
                 }
@@ -38,6 +42,13 @@ impl Checker<'_> {
             }
             _ => return Err(self.unexpected("a type")),
         };
+        self.sizes_after_type(base)
+    }
+
+    fn sizes_after_type(&mut self, base: Ty) -> Parsed<Ty> {
+        if self.peek().is(Punct::LeftBracket) {
+            self.require(&Gate::since(120, 300), self.peek().span, "an array size after a type");
+        }
         self.array_sizes(base)
     }
 
@@ -46,6 +57,9 @@ impl Checker<'_> {
         let mut lengths = SmallVec::<[Option<ConstId>; 2]>::new();
         while self.eat(Punct::LeftBracket) {
             let size = if self.peek().is(Punct::RightBracket) { None } else { Some(self.assignment()?) };
+            if !lengths.is_empty() || matches!(element, Ty::Array(_)) {
+                self.require(&ARRAYS_OF_ARRAYS, self.peek().span, "an array of arrays");
+            }
             lengths.push(size.map(|size| self.array_length(size)));
             self.expect(Punct::RightBracket)?;
         }

@@ -1,6 +1,6 @@
 //! Constructors (GLSL 4.60 section 5.4).
 
-use glisten_ir::{Number, Shape, SmallVec, Value};
+use glisten_ir::{Number, Op, Shape, SmallVec, Type, Value};
 
 use super::Lowering;
 use crate::tree::*;
@@ -45,13 +45,76 @@ pub(crate) fn ingredients(shape: Shape, args: &[Shape]) -> SmallVec<[Ingredient;
 }
 
 impl Lowering<'_, '_> {
+    /// A constructor that makes or takes a sampler, a reference or an acceleration structure.
+    fn construct_handle(&mut self, ty: Ty, args: &[ExprId]) -> Value {
+        let values: SmallVec<[Value; 2]> = args.iter().map(|&arg| self.value(arg)).collect();
+        let (from, to) = (self.b.type_of(values[0]), self.plain(ty));
+        let op = match ty {
+            _ if from == to => return values[0],
+            Ty::Opaque(Opaque::AccelerationStructure) => Op::ConvertUToAccelerationStructureKHR,
+            Ty::Opaque(_) => Op::SampledImage,
+            _ if from == Type::U64 => Op::ConvertUToPtr,
+            _ if to == Type::U64 => Op::ConvertPtrToU,
+            _ => Op::Bitcast,
+        };
+        self.b.op(op, to, &values)
+    }
+
+    /// A constructor that makes or takes a long vector, or that fills a cooperative type.
+    fn construct_long(&mut self, ty: Type, values: &[Value]) -> Value {
+        match *values {
+            [only] if self.b.type_of(only) == ty => return only,
+            [only] if self.b.type_of(only).as_scalar().is_some() => return self.splat(only, ty),
+            [only] if self.length(ty).is_none() && self.length(self.b.type_of(only)).is_none() => {
+                return self.b.op(Op::Bitcast, ty, &[only]);
+            }
+            _ => {}
+        }
+        let (mut parts, mut pending) = (Vec::new(), values.iter().rev().copied().collect::<Vec<_>>());
+        let wanted = ty.shape().map(Shape::components).or(self.length(ty)).unwrap_or(u32::MAX);
+        while let Some(value) = pending.pop().filter(|_| parts.len() < wanted as usize) {
+            match self.length(self.b.type_of(value)) {
+                Some(count) => pending.extend((0..count).rev().map(|index| self.b.extract(value, index))),
+                None => parts.push(value),
+            }
+        }
+        match ty.shape() {
+            Some(shape) if shape.is_scalar() => parts[0],
+            Some(shape) if shape.is_matrix() => {
+                let columns: Vec<Value> = parts
+                    .chunks(shape.rows.into())
+                    .map(|column| self.compose(shape.element().ty(), column))
+                    .collect();
+                self.compose(ty, &columns)
+            }
+            _ => self.compose(ty, &parts),
+        }
+    }
     pub(super) fn construct(&mut self, ty: Ty, args: &[ExprId]) -> Value {
+        if let (Ty::Opaque(_) | Ty::Reference(_), _) | (Ty::Numeric(_), Ty::Reference(_)) =
+            (ty, self.program.exprs[args[0]].ty)
+        {
+            return self.construct_handle(ty, args);
+        }
+        if let (Some(matrix), Ty::Generic(_)) =
+            (self.program.types.as_generic(ty), self.program.exprs[args[0]].ty)
+            && matrix.is_matrix()
+        {
+            let (value, to) = (self.value(args[0]), self.plain(ty));
+            return self.convert_to(value, to);
+        }
         let evaluate = |&arg: &ExprId| {
             let value = self.value(arg);
             self.convert(value, ty)
         };
         let values: SmallVec<[Value; 4]> = args.iter().map(evaluate).collect();
         let plain = self.plain(ty);
+        let is_generic = |ty| matches!(ty, Ty::Generic(_));
+        if is_generic(ty)
+            || (ty.shape().is_some() && args.iter().any(|&arg| is_generic(self.program.exprs[arg].ty)))
+        {
+            return self.construct_long(plain, &values);
+        }
         let Ty::Numeric(shape) = ty else { return self.compose(plain, &values) };
         let shapes: SmallVec<[Shape; 4]> =
             values.iter().filter_map(|&value| self.b.type_of(value).shape()).collect();

@@ -45,8 +45,14 @@ impl Lowering<'_, '_> {
             | ExprKind::Swizzle(..)
             | ExprKind::Deref(_) => {
                 let place = self.place(id);
-                Some(self.read(&place, ty))
+                let value = self.read(&place, ty);
+                Some(if self.is_declared_non_uniform(id) { self.non_uniform(value) } else { value })
             }
+            ExprKind::NonUniform(operand) => {
+                let value = self.value(operand);
+                Some(self.non_uniform(value))
+            }
+            ExprKind::Passed(..) => unreachable!("a call evaluates its own l-values"),
             ExprKind::Unary(op, operand) => {
                 let operand = self.value(operand);
                 Some(self.apply(op, self.b.type_of(operand), &[operand]))
@@ -75,6 +81,20 @@ impl Lowering<'_, '_> {
             ExprKind::RuntimeLength(array) => Some(self.runtime_length(array)),
         };
         self.operand_depth -= 1;
+        value
+    }
+
+    fn is_declared_non_uniform(&self, id: ExprId) -> bool {
+        self.program.extensions_used.contains(glisten_caps::GlslExtension::EXT_nonuniform_qualifier)
+            && self.program.is_qualified(id, Flag::NonUniform)
+    }
+
+    /// Marks a value. A pass carries the mark to the descriptor accesses that depend on it.
+    pub(super) fn non_uniform(&mut self, value: Value) -> Value {
+        let ty = self.b.type_of(value);
+        let is_own = value.as_const().is_some() || self.b.module.types.is_handle(ty);
+        let value = if is_own { value } else { self.b.op(Op::CopyObject, ty, &[value]) };
+        self.b.flag(value, glisten_ir::Flags::NON_UNIFORM);
         value
     }
 
@@ -168,12 +188,23 @@ impl Lowering<'_, '_> {
     }
 
     fn runtime_length(&mut self, array: ExprId) -> Value {
-        let ExprKind::Member(block, index) = self.program.exprs[array].kind else {
-            unreachable!("a run-time array is a member")
+        let Expr { kind, ty, .. } = self.program.exprs[array];
+        let length = match (self.program.types.as_generic(ty), kind) {
+            (Some(matrix), _) => {
+                let op = if matrix.template == Template::Matrix {
+                    Op::CooperativeMatrixLengthKHR
+                } else {
+                    Op::CooperativeMatrixLengthNV
+                };
+                let ty = self.plain(ty);
+                self.b.inst(op, Type::U32, smallvec![Operand::Type(ty)])
+            }
+            (_, ExprKind::Member(block, index)) => {
+                let block = self.pointer(block);
+                self.b.inst(Op::ArrayLength, Type::U32, smallvec![block.into(), Operand::Literal(index)])
+            }
+            _ => unreachable!("a run-time array is a member"),
         };
-        let block = self.pointer(block);
-        let length =
-            self.b.inst(Op::ArrayLength, Type::U32, smallvec![block.into(), Operand::Literal(index)]);
         self.b.op(Op::Bitcast, Type::I32, &[length])
     }
 }

@@ -55,6 +55,8 @@ impl Facts {
             | ExprKind::Swizzle(first, _)
             | ExprKind::Unary(_, first)
             | ExprKind::Convert(first)
+            | ExprKind::NonUniform(first)
+            | ExprKind::Passed(_, first)
             | ExprKind::Sequence(_, first)
             | ExprKind::Binary(
                 Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic,
@@ -91,7 +93,11 @@ impl Facts {
             work.extend(var.initializer.filter(|_| var.qualifiers.has(Flag::Precise)));
         }
         for function in program.functions.values().filter(|function| function.qualifiers.has(Flag::Precise)) {
-            returned_values(function.body.as_deref().unwrap_or_default(), &mut work);
+            function
+                .body
+                .iter()
+                .flatten()
+                .for_each(|statement| statement.for_each_return(&mut |value| work.extend(value)));
         }
         while let Some(id) = work.pop() {
             if !std::mem::replace(&mut self.precise[id], true) {
@@ -107,23 +113,6 @@ impl Facts {
 
 fn is_relaxed(precision: Option<Precision>) -> bool {
     precision.is_some_and(|precision| precision < Precision::High)
-}
-
-fn returned_values(statements: &[Stmt], out: &mut Vec<ExprId>) {
-    for statement in statements {
-        match statement {
-            Stmt::Return(value, _) => out.extend(*value),
-            Stmt::Block(body) => returned_values(body, out),
-            Stmt::If { branches, otherwise } => branches
-                .iter()
-                .map(|branch| &branch.body)
-                .chain([otherwise])
-                .for_each(|body| returned_values(body, out)),
-            Stmt::Loop(repeat) => returned_values(&repeat.body, out),
-            Stmt::Switch { cases, .. } => cases.iter().for_each(|case| returned_values(&case.body, out)),
-            _ => {}
-        }
-    }
 }
 
 impl Lowering<'_, '_> {

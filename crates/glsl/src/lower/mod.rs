@@ -1,12 +1,15 @@
 //! Lowers a linked program to IR: the functions that the entry point reaches, and all globals.
 
+pub(crate) mod builtin;
 mod calls;
 mod construct;
 mod entry_point;
 mod expression;
 mod facts;
 mod globals;
+mod intrinsic;
 mod memory_layout;
+mod memory_model;
 mod operation;
 mod place;
 mod references;

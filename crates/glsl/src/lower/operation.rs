@@ -1,6 +1,8 @@
 //! Applies ops to values in the forms that SPIR-V has: no mixed shapes, and matrices by column.
 
-use glisten_ir::{Class, Number, Op, Scalar, Shape, SmallVec, Type, Value, fold_constant, ops};
+use glisten_ir::{
+    Class, Number, Op, Operand, OtherType, Scalar, Shape, SmallVec, Type, TypeKind, Value, fold_constant, ops,
+};
 
 use super::Lowering;
 use crate::tree::Ty;
@@ -33,6 +35,13 @@ pub(crate) fn equality(scalar: Scalar, negated: bool) -> Op {
 impl Lowering<'_, '_> {
     /// An op on values. For a componentwise op, scalars may stand beside vectors and matrices.
     pub fn apply(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        if matches!(op, Op::IAdd | Op::ISub)
+            && args.iter().any(|&arg| self.b.module.types.as_pointer(self.b.type_of(arg)).is_some())
+        {
+            return self.apply_to_addresses(op, ty, args);
+        } else if ty.shape().is_none() && ops::row(op).componentwise {
+            return self.apply_special(op, ty, args);
+        }
         let Some(shape) = ty.shape().filter(|shape| !shape.is_scalar() && ops::row(op).componentwise) else {
             return self.b.op(op, ty, args);
         };
@@ -43,7 +52,10 @@ impl Lowering<'_, '_> {
             let op = if shape.is_matrix() { Op::MatrixTimesScalar } else { Op::VectorTimesScalar };
             return self.b.op(op, ty, &if is_scalar(self, a) { [b, a] } else { [a, b] });
         }
-        let widen = |&arg: &Value| if is_scalar(self, arg) { self.splat(arg, shape.rows) } else { arg };
+        let widen = |&arg: &Value| match self.b.type_of(arg).as_scalar() {
+            Some(scalar) => self.splat(arg, Type::vector(scalar, shape.rows)),
+            None => arg,
+        };
         let args: SmallVec<[Value; 4]> = args.iter().map(widen).collect();
         if !shape.is_matrix() {
             return self.b.op(op, ty, &args);
@@ -63,9 +75,90 @@ impl Lowering<'_, '_> {
         self.b.op(Op::CompositeConstruct, ty, &columns)
     }
 
-    pub fn splat(&mut self, value: Value, rows: u8) -> Value {
-        let scalar = self.b.type_of(value).component().expect("a scalar");
-        self.compose(Type::vector(scalar, rows), &[value; 4][..rows.into()])
+    /// The same for long vectors, cooperative types and references.
+    fn apply_special(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let is_scalar = |this: &Self, value| this.b.type_of(value).as_scalar().is_some();
+        if let (Op::FMul | Op::IMul, &[a, b]) = (op, args)
+            && (is_scalar(self, a) || is_scalar(self, b))
+            && (op == Op::FMul || self.is_cooperative_matrix(ty))
+        {
+            let op =
+                if self.is_cooperative_matrix(ty) { Op::MatrixTimesScalar } else { Op::VectorTimesScalar };
+            return self.b.op(op, ty, &if is_scalar(self, a) { [b, a] } else { [a, b] });
+        }
+        let widen = |&arg: &Value| match self.b.type_of(arg).as_scalar() {
+            Some(scalar) => {
+                let ty = self.retyped(ty, scalar);
+                self.splat(arg, ty)
+            }
+            None => arg,
+        };
+        let args: SmallVec<[Value; 4]> = args.iter().map(widen).collect();
+        self.b.op(op, ty, &args)
+    }
+
+    /// `IAdd` or `ISub` with references among the operands, which stand for their addresses.
+    fn apply_to_addresses(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let address = |&arg: &Value| {
+            if self.b.type_of(arg) == Type::U64 {
+                arg
+            } else {
+                self.b.op(Op::ConvertPtrToU, Type::U64, &[arg])
+            }
+        };
+        let args: SmallVec<[Value; 2]> = args.iter().map(address).collect();
+        if ty == Type::I64 {
+            return self.b.op(op, ty, &args);
+        }
+        let moved = self.b.op(op, Type::U64, &args);
+        self.b.op(Op::ConvertUToPtr, ty, &[moved])
+    }
+
+    fn other(&self, ty: Type) -> Option<&OtherType> {
+        if let TypeKind::Other(id) = self.b.module.types.kind(ty) {
+            Some(&self.b.module.types.others[id])
+        } else {
+            None
+        }
+    }
+
+    fn is_cooperative_matrix(&self, ty: Type) -> bool {
+        self.other(ty).is_some_and(|other| {
+            matches!(other.op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV)
+        })
+    }
+
+    /// The type of the components of a scalar, vector or matrix of any kind.
+    pub(super) fn component(&self, ty: Type) -> Option<Scalar> {
+        ty.component().or_else(|| self.other(ty).and(self.b.module.types.part(ty, 0))?.as_scalar())
+    }
+
+    /// How many parts a composite has, long vectors included, if specialization cannot change that.
+    pub(super) fn length(&self, ty: Type) -> Option<u32> {
+        match self.other(ty).map(|other| &other.args[..]) {
+            Some(&[_, Operand::Literal(count)]) => Some(count),
+            Some(&[_, Operand::Value(count)]) => self.b.module.as_u32(count),
+            _ => self.b.module.part_count(ty),
+        }
+    }
+
+    pub(super) fn retyped(&mut self, ty: Type, scalar: Scalar) -> Type {
+        if let Some(shape) = ty.shape() {
+            return shape.with(scalar).ty();
+        }
+        let Some(OtherType { op, mut args, .. }) = self.other(ty).cloned() else { return ty };
+        args[0] = Operand::Type(Type::scalar(scalar));
+        self.b.module.types.other(op, args)
+    }
+
+    /// A scalar, vector or cooperative matrix with one value in every component.
+    pub fn splat(&mut self, value: Value, ty: Type) -> Value {
+        match self.length(ty) {
+            Some(count) => self.compose(ty, &SmallVec::<[Value; 4]>::from_elem(value, count as usize)),
+            None if ty.shape().is_some() => value,
+            None if self.is_cooperative_matrix(ty) => self.b.op(Op::CompositeConstruct, ty, &[value]),
+            None => self.b.op(Op::CompositeConstructReplicateEXT, ty, &[value]),
+        }
     }
 
     /// A composite of parts, which is a constant if they are.
@@ -79,32 +172,47 @@ impl Lowering<'_, '_> {
 
     /// A value with the component type of `to`.
     pub fn convert(&mut self, value: Value, to: Ty) -> Value {
-        let (Some(from), Some(to)) = (self.b.type_of(value).shape(), to.shape()) else { return value };
-        let to = from.with(to.scalar);
-        let mut filled =
-            |shape: Shape, value| self.b.module.splat(shape, Number::int(shape.scalar, value)).into();
-        let (op, ty, args): (_, _, SmallVec<[Value; 3]>) = match (from.scalar, to.scalar) {
-            _ if from == to => return value,
-            (Scalar::Bool, _) => (Op::Select, to, [value, filled(to, 1), filled(to, 0)].into()),
-            (_, Scalar::Bool) => (equality(from.scalar, true), to, [value, filled(from, 0)][..].into()),
+        let from = self.b.type_of(value);
+        let Some(scalar) = self.program.types.component(to).filter(|_| self.component(from).is_some()) else {
+            return value;
+        };
+        let to = self.retyped(from, scalar);
+        self.convert_to(value, to)
+    }
+
+    pub(super) fn convert_to(&mut self, value: Value, to: Type) -> Value {
+        let ty = self.b.type_of(value);
+        let (Some(from), Some(scalar)) = (self.component(ty).filter(|_| ty != to), self.component(to)) else {
+            return value;
+        };
+        let mut number = |scalar, value| self.b.module.number(Number::int(scalar, value)).into();
+        let (op, via, args): (_, _, SmallVec<[Value; 3]>) = match (from, scalar) {
+            _ if from == scalar => (Op::CooperativeMatrixConvertNV, scalar, [value][..].into()),
+            (Scalar::Bool, _) => (Op::Select, scalar, [value, number(scalar, 1), number(scalar, 0)].into()),
+            (_, Scalar::Bool) => (equality(from, true), scalar, [value, number(from, 0)][..].into()),
             _ => {
-                let (op, via) = conversion(from.scalar, to.scalar);
-                (op, to.with(via), [value][..].into())
+                let (op, via) = conversion(from, scalar);
+                (op, via, [value][..].into())
             }
         };
+        // A bitcast cannot also change what a cooperative matrix is for.
+        let step = self.retyped(if op == Op::Bitcast { ty } else { to }, via);
         let operands: glisten_ir::Operands = args.iter().map(|&arg| arg.into()).collect();
-        let folded = fold_constant(self.b.module, op, ty.ty(), &operands);
-        let converted = folded.map_or_else(|| self.apply(op, ty.ty(), &args), Value::from);
-        self.convert(converted, Ty::Numeric(to))
+        // The checker has folded the narrow constants that the shader may compute with.
+        let folded = (!matches!(via.bits(), 8 | 16))
+            .then(|| fold_constant(self.b.module, op, step, &operands))
+            .flatten();
+        let converted = folded.map_or_else(|| self.apply(op, step, &args), Value::from);
+        self.convert_to(converted, to)
     }
 
     /// Whether two values of one type are equal, or with `negated`, differ.
     pub(super) fn compare(&mut self, left: Value, right: Value, negated: bool) -> Value {
         let ty = self.b.type_of(left);
-        if let Some(shape) = ty.shape().filter(|shape| !shape.is_matrix()) {
-            let each =
-                self.b.op(equality(shape.scalar, negated), shape.with(Scalar::Bool).ty(), &[left, right]);
-            return if shape.is_scalar() {
+        if let Some(scalar) = self.component(ty).filter(|_| !ty.shape().is_some_and(Shape::is_matrix)) {
+            let booleans = self.retyped(ty, Scalar::Bool);
+            let each = self.b.op(equality(scalar, negated), booleans, &[left, right]);
+            return if booleans == Type::BOOL {
                 each
             } else {
                 self.b.op(if negated { Op::Any } else { Op::All }, Type::BOOL, &[each])

@@ -2,8 +2,10 @@
 
 use glisten_base::Diagnostic;
 use glisten_grammar::StorageClass;
+use glisten_ir::layout::Placed;
 use glisten_ir::{Global, Op, Operand, Scalar, SmallVec, Type, Value};
 
+use super::memory_model::{Coherence, Direction};
 use super::{Binding, Lowering};
 use crate::tree::*;
 
@@ -14,23 +16,52 @@ pub(super) struct Place {
     indices: SmallVec<[Value; 4]>,
     /// Of more than one component.
     swizzle: Option<Swizzle>,
+    coherence: Coherence,
+    /// What the base is a multiple of, if it is a device address.
+    align: u64,
 }
 
 impl Lowering<'_, '_> {
     pub(super) fn place(&mut self, id: ExprId) -> Place {
-        let whole = |base| Place { base, indices: SmallVec::new(), swizzle: None };
+        Place { coherence: self.coherence(id), ..self.path(id) }
+    }
+
+    fn path(&mut self, id: ExprId) -> Place {
+        let whole = |base| Place {
+            base,
+            indices: SmallVec::new(),
+            swizzle: None,
+            coherence: Coherence::default(),
+            align: 0,
+        };
         match self.program.exprs[id].kind {
             ExprKind::Var(var) => {
                 whole(self.shared.bindings[var].expect("a variable is declared before its use"))
             }
-            ExprKind::Deref(reference) => whole(Binding::Pointer(self.value(reference))),
+            ExprKind::Deref(pointer) => {
+                let Ty::Reference(id) = self.program.exprs[pointer].ty else {
+                    unreachable!("only a reference is followed")
+                };
+                Place {
+                    align: self.program.types.references[id].align().into(),
+                    ..whole(Binding::Pointer(self.value(pointer)))
+                }
+            }
+            // A descriptor is not copied: what picks it is marked.
+            ExprKind::NonUniform(operand)
+                if self.program.root(operand).is_some() && self.is_descriptor(operand) =>
+            {
+                let mut place = self.path(operand);
+                place.indices.iter_mut().for_each(|index| *index = self.non_uniform(*index));
+                place
+            }
             ExprKind::Member(base, index) => {
-                let mut place = self.place(base);
+                let mut place = self.path(base);
                 place.indices.push(self.u32(index));
                 place
             }
             ExprKind::Index(base, index) => {
-                let (mut place, mut index) = (self.place(base), self.value(index));
+                let (mut place, mut index) = (self.path(base), self.value(index));
                 if let Some(swizzle) = place.swizzle.take() {
                     index = self.swizzled_index(swizzle, index);
                 }
@@ -38,7 +69,7 @@ impl Lowering<'_, '_> {
                 place
             }
             ExprKind::Swizzle(base, picked) => {
-                let mut place = self.place(base);
+                let mut place = self.path(base);
                 let inner = place.swizzle.take();
                 let picked = Swizzle::new(
                     picked
@@ -54,6 +85,29 @@ impl Lowering<'_, '_> {
             }
             _ => whole(Binding::Value(self.value(id))),
         }
+    }
+
+    fn is_descriptor(&self, id: ExprId) -> bool {
+        let types = &self.program.types;
+        types.has_opaque(self.program.exprs[id].ty)
+            || self.program.qualifiers_of(id).any(|q| matches!(q.storage, Storage::Buffer | Storage::Uniform))
+    }
+
+    /// What the address of a place is a multiple of; 0 if it is no device address.
+    fn alignment(&self, base: Value, place: &Place) -> u64 {
+        if place.align == 0 {
+            return 0;
+        }
+        let (module, mut bits) = (&*self.b.module, place.align);
+        let mut part = Placed::new(self.b.pointee(base).1);
+        for &index in &place.indices {
+            // A run-time index moves by any multiple of the offset of element 1.
+            let Some((inner, offset)) = part.part(module, module.as_u32(index).unwrap_or(1)) else {
+                return 1;
+            };
+            (part, bits) = (inner, bits | offset);
+        }
+        1 << bits.trailing_zeros()
     }
 
     /// The component that `v.zyx[index]` stands for.
@@ -72,6 +126,7 @@ impl Lowering<'_, '_> {
     pub(super) fn settle(&mut self, place: Place) -> Place {
         let Binding::Pointer(base) = place.base else { return place };
         Place {
+            align: self.alignment(base, &place),
             base: Binding::Pointer(self.b.access(base, &place.indices)),
             indices: SmallVec::new(),
             ..place
@@ -90,26 +145,31 @@ impl Lowering<'_, '_> {
     pub(super) fn read(&mut self, place: &Place, ty: Ty) -> Value {
         let ty = self.plain(ty);
         let mut value = match place.base {
-            Binding::Pointer(base) => self.load(base, &place.indices),
+            Binding::Pointer(base) => {
+                let pointer = self.b.access(base, &place.indices);
+                let mut args = self.memory_operands(
+                    pointer,
+                    place.coherence,
+                    self.alignment(base, place),
+                    Direction::Read,
+                );
+                args.insert(0, pointer.into());
+                self.b.inst(Op::Load, self.b.pointee(pointer).1, args)
+            }
             Binding::Value(base) => self.part_of_value(base, &place.indices),
         };
         if let (Some(swizzle), Some(shape)) = (place.swizzle, self.b.type_of(value).shape())
             && !swizzle.components().iter().copied().eq(0..shape.rows)
         {
-            let picked = swizzle.components().iter().map(|&at| Operand::Literal(at.into()));
-            let shuffled = Type::vector(shape.scalar, swizzle.components().len() as u8);
-            value = self.b.inst(
-                Op::VectorShuffle,
-                shuffled,
-                [value.into(); 2].into_iter().chain(picked).collect(),
-            );
+            value = self.shuffle(value, swizzle.components());
         }
         if self.b.module.types.is_handle(ty) { value } else { self.relayout(value, ty) }
     }
 
-    fn load(&mut self, base: Value, indices: &[Value]) -> Value {
-        let pointer = self.b.access(base, indices);
-        self.b.load(pointer)
+    pub(super) fn shuffle(&mut self, vector: Value, picked: &[u8]) -> Value {
+        let ty = Type::vector(self.b.type_of(vector).component().expect("a vector"), picked.len() as u8);
+        let picked = picked.iter().map(|&at| Operand::Literal(at.into()));
+        self.b.inst(Op::VectorShuffle, ty, [vector.into(); 2].into_iter().chain(picked).collect())
     }
 
     fn part_of_value(&mut self, mut value: Value, indices: &[Value]) -> Value {
@@ -122,7 +182,8 @@ impl Lowering<'_, '_> {
                 }
                 (None, None) => {
                     let copy = self.in_memory(value, ty);
-                    return self.load(copy, &indices[done..]);
+                    let pointer = self.b.access(copy, &indices[done..]);
+                    return self.b.load(pointer);
                 }
             };
         }
@@ -156,18 +217,22 @@ impl Lowering<'_, '_> {
             unreachable!("a variable that is written has an address")
         };
         let pointer = self.b.access(base, &place.indices);
-        let Some(swizzle) = place.swizzle else { return self.store(pointer, value) };
+        let Some(swizzle) = place.swizzle else {
+            return self.store(pointer, value, place.coherence, self.alignment(base, place));
+        };
         // Each component is stored alone: another invocation may be writing the others.
         for (from, &to) in (0..).zip(swizzle.components()) {
             let index = self.u32(to.into());
             let (pointer, component) = (self.b.access(pointer, &[index]), self.b.extract(value, from));
-            self.store(pointer, component);
+            self.store(pointer, component, place.coherence, 1);
         }
     }
 
-    fn store(&mut self, pointer: Value, value: Value) {
+    fn store(&mut self, pointer: Value, value: Value, coherence: Coherence, align: u64) {
         let value = self.relayout(value, self.b.pointee(pointer).1);
-        self.b.store(pointer, value);
+        let mut args = self.memory_operands(pointer, coherence, align, Direction::Write);
+        args.insert_from_slice(0, &[pointer.into(), value.into()]);
+        self.b.inst(Op::Store, Type::VOID, args);
     }
 
     /// The same GLSL value in an IR type with another layout.
@@ -175,8 +240,8 @@ impl Lowering<'_, '_> {
         let from = self.b.type_of(value);
         if from == to {
             return value;
-        } else if let Some(shape) = to.shape() {
-            return self.convert(value, Ty::Numeric(shape));
+        } else if self.component(to).is_some() {
+            return self.convert_to(value, to);
         } else if self.spirv_version() >= 4 && self.same_leaves(from, to) {
             return self.b.op(Op::CopyLogical, to, &[value]);
         }
@@ -201,6 +266,6 @@ impl Lowering<'_, '_> {
         let same = |index| {
             types.part(a, index).zip(types.part(b, index)).is_some_and(|(a, b)| self.same_leaves(a, b))
         };
-        a == b || (a.shape().is_none() && (0..parts).all(same))
+        a == b || (self.component(a).is_none() && (0..parts).all(same))
     }
 }

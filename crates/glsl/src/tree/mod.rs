@@ -1,13 +1,10 @@
 //! The checked tree. Every expression has its type, and every implicit conversion is a node.
 
-#[allow(dead_code)]
 mod generic;
 mod interface;
-#[allow(dead_code)]
 mod opaque;
 mod paths;
 mod qualifiers;
-#[allow(dead_code)]
 mod types;
 
 pub use generic::*;
@@ -66,6 +63,7 @@ pub struct Program {
     /// Buffer blocks take the `StorageBuffer` class even before SPIR-V 1.3.
     pub(crate) use_storage_buffer: bool,
     pub(crate) hlsl_offsets: bool,
+    pub(crate) nan_clamp: bool,
     pub(crate) workgroup: [WorkgroupAxis; 3],
     /// Set by linking.
     pub(crate) entry: Option<FunctionId>,
@@ -120,6 +118,7 @@ impl Program {
             is_all_invariant: false,
             use_storage_buffer: false,
             hlsl_offsets: options.hlsl_offsets,
+            nan_clamp: options.nan_clamp,
             workgroup: Default::default(),
             entry: None,
         }
@@ -204,13 +203,21 @@ pub enum ExprKind {
     /// `.length()` of a run-time array.
     RuntimeLength(ExprId),
     /// The block that a buffer reference points to.
-    #[allow(dead_code)]
     Deref(ExprId),
-    #[allow(dead_code)]
     String(Symbol),
     /// A function's name as an argument.
-    #[allow(dead_code)]
     Function(FunctionId),
+    /// `nonuniformEXT(operand)`
+    NonUniform(ExprId),
+    /// An l-value as the argument of a built-in function. Its type is the parameter's.
+    Passed(Passing, ExprId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Reference,
+    Out,
+    InOut,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

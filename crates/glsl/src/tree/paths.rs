@@ -4,11 +4,35 @@ use glisten_ir::{SmallVec, smallvec};
 
 use super::*;
 
+impl Stmt {
+    /// Calls `visit` with the value of each `return` within the statement.
+    pub(crate) fn for_each_return(&self, visit: &mut dyn FnMut(Option<ExprId>)) {
+        let mut within = |body: &[Stmt]| body.iter().for_each(|statement| statement.for_each_return(visit));
+        match self {
+            Stmt::Block(body) => within(body),
+            Stmt::If { branches, otherwise } => {
+                branches.iter().map(|branch| &branch.body).chain([otherwise]).for_each(|body| within(body))
+            }
+            Stmt::Loop(repeat) => within(&repeat.body),
+            Stmt::Switch { cases, .. } => cases.iter().for_each(|case| within(&case.body)),
+            Stmt::Return(value, _) => visit(*value),
+            _ => {}
+        }
+    }
+}
+
 impl Program {
     pub(crate) fn operands(&self, id: ExprId) -> SmallVec<[ExprId; 4]> {
         use ExprKind::*;
         match self.exprs[id].kind {
-            Member(a, _) | Swizzle(a, _) | Unary(_, a) | Convert(a) | RuntimeLength(a) | Deref(a) => {
+            Member(a, _)
+            | Swizzle(a, _)
+            | Unary(_, a)
+            | Convert(a)
+            | RuntimeLength(a)
+            | Deref(a)
+            | NonUniform(a)
+            | Passed(_, a) => {
                 smallvec![a]
             }
             Index(a, b)
@@ -26,9 +50,10 @@ impl Program {
     /// An expression, then each one that it is a part of.
     pub(crate) fn containers(&self, id: ExprId) -> impl Iterator<Item = ExprKind> + '_ {
         std::iter::successors(Some(self.exprs[id].kind), |kind| match *kind {
-            ExprKind::Member(base, _) | ExprKind::Index(base, _) | ExprKind::Swizzle(base, _) => {
-                Some(self.exprs[base].kind)
-            }
+            ExprKind::Member(base, _)
+            | ExprKind::Index(base, _)
+            | ExprKind::Swizzle(base, _)
+            | ExprKind::NonUniform(base) => Some(self.exprs[base].kind),
             _ => None,
         })
     }

@@ -53,7 +53,6 @@ impl Storage {
 
 /// What `spirv_instruction` makes a function stand for.
 #[derive(Clone, Copy, Debug)]
-#[allow(dead_code)]
 pub struct Instruction {
     /// The extended instruction set.
     pub set: Option<Symbol>,

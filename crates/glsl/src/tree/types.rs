@@ -105,6 +105,13 @@ pub struct Reference {
     pub plain: ir::Type,
 }
 
+impl Reference {
+    /// What every address of this type is a multiple of.
+    pub fn align(&self) -> u32 {
+        self.qualifiers.layout(super::Layout::BufferReferenceAlign).unwrap_or(16).max(1)
+    }
+}
+
 #[derive(Default)]
 pub struct Types {
     pub references: Arena<ReferenceId, Reference>,
@@ -128,6 +135,28 @@ impl Types {
 
     pub fn as_generic(&self, ty: Ty) -> Option<&Generic> {
         if let Ty::Generic(id) = ty { Some(&self.generics[id]) } else { None }
+    }
+
+    /// The type of the components of a scalar, vector or matrix of any kind.
+    #[inline]
+    pub fn component(&self, ty: Ty) -> Option<Scalar> {
+        ty.shape().map(|shape| shape.scalar).or_else(|| self.as_generic(ty)?.element())
+    }
+
+    pub fn with_component(&mut self, ty: Ty, scalar: Scalar) -> Ty {
+        match ty {
+            Ty::Numeric(shape) => Ty::Numeric(shape.with(scalar)),
+            Ty::Generic(id) => Ty::Generic(
+                self.generics.intern(Generic { component: Some(scalar), ..self.generics[id].clone() }),
+            ),
+            _ => ty,
+        }
+    }
+
+    /// A numeric type's shape. A long vector or a cooperative type follows the rules of a `vec4`.
+    #[inline]
+    pub fn acting_shape(&self, ty: Ty) -> Option<Shape> {
+        ty.shape().or_else(|| Some(Shape::vector(self.component(ty)?, 4)))
     }
 
     /// Whether the type itself names a resource, and so has no value that could be copied.
@@ -185,7 +214,7 @@ impl Types {
             Ty::Error | Ty::Void | Ty::String | Ty::Function => ir::Type::VOID,
             Ty::Opaque(opaque) => opaque.ir_type(&mut module.types, format),
             Ty::Reference(id) => self.references[id].plain,
-            Ty::Generic(id) => self.generics[id].ir_type(&mut module.types),
+            Ty::Generic(id) => self.generics[id].ir_type(module),
             Ty::Spirv(ty) => ty,
             Ty::Numeric(shape) => shape.ty(),
             Ty::Array(id) => {

@@ -1,24 +1,50 @@
 //! Functions of their arguments alone: GLSL 4.60 sections 8.1 to 8.8.
 
-use glisten_caps::GlslExtension::*;
 use glisten_ir::Class::{Float, Signed, Unsigned};
-use glisten_ir::Op;
 
 use super::*;
-use crate::builtins::signature::{Arg::Given, Form, Mode, Pattern, patterns::*};
-use crate::dialect::{Gate, NEVER};
+use crate::builtins::signature::Arg::Given;
 
 const V120: &Gate = &Gate::since(120, 300);
 const V130: &Gate = &Gate::since(130, 300);
-const BITS: &Gate = &Gate::since(330, 300).or(&[ARB_shader_bit_encoding, ARB_gpu_shader5]);
-const V400: &Gate = &Gate::since(400, 310).or(&[ARB_gpu_shader5]);
-const PACK: &Gate = &Gate::since(400, 300).or(&[ARB_shading_language_packing]);
-const PACK8: &Gate = &Gate::since(400, 310).or(&[ARB_shading_language_packing]);
+const BITS: &Gate = &Gate::since(330, 300).or(&[ARB_shader_bit_encoding, ARB_gpu_shader5, NV_gpu_shader5]);
+const V400: &Gate = &Gate::since(400, 310).or(&[ARB_gpu_shader5, NV_gpu_shader5]);
+const FLOAT_PARTS: &Gate = &Gate::since(400, 310).or(&[
+    ARB_gpu_shader5,
+    NV_gpu_shader5,
+    ARB_gpu_shader_fp64,
+    AMD_gpu_shader_half_float,
+]);
+const TRINARY: &Gate = &Gate::extension(&[AMD_shader_trinary_minmax]);
+const DOT: &Gate = &Gate::extension(&[EXT_integer_dot_product]);
+const EXPECT: &Gate = &Gate::extension(&[EXT_expect_assume]);
+const NOISE: &Gate = &Gate::since(110, NEVER).for_apis(crate::dialect::Apis::NotVulkan);
+const BFLOAT: &Gate = &Gate::extension(&[EXT_bfloat16]);
+const FLOAT_E5M2: &Gate = &Gate::extension(&[EXT_float_e5m2]);
+const FLOAT_E4M3: &Gate = &Gate::extension(&[EXT_float_e4m3]);
+const EXPLICIT: &Gate = &Gate::extension(&[
+    EXT_shader_explicit_arithmetic_types_int8,
+    EXT_shader_explicit_arithmetic_types_int16,
+    EXT_shader_explicit_arithmetic_types_int32,
+    EXT_shader_explicit_arithmetic_types_int64,
+    EXT_shader_explicit_arithmetic_types_float16,
+    EXT_shader_8bit_storage,
+    EXT_shader_16bit_storage,
+]);
+const YUV: &Gate = &Gate::extension(&[EXT_YUV_target]);
+const PACK: &Gate =
+    &Gate::since(400, 300).or(&[ARB_shading_language_packing, ARB_gpu_shader5, NV_gpu_shader5]);
+const PACK8: &Gate =
+    &Gate::since(400, 310).or(&[ARB_shading_language_packing, ARB_gpu_shader5, NV_gpu_shader5]);
 const PACK420: &Gate = &Gate::since(420, 300).or(&[ARB_shading_language_packing]);
-const DOUBLE: &Gate = &Gate::since(400, NEVER).or(&[ARB_gpu_shader_fp64]);
-const INT64: &Gate = &Gate::extension(&[ARB_gpu_shader_int64, EXT_shader_explicit_arithmetic_types_int64]);
-const HALF: &Gate =
-    &Gate::extension(&[AMD_gpu_shader_half_float, EXT_shader_explicit_arithmetic_types_float16]);
+const DOUBLE: &Gate = &Gate::since(400, NEVER).or(&[ARB_gpu_shader_fp64, NV_gpu_shader5]);
+const INT64: &Gate =
+    &Gate::extension(&[ARB_gpu_shader_int64, EXT_shader_explicit_arithmetic_types_int64, NV_gpu_shader5]);
+const HALF: &Gate = &Gate::extension(&[
+    AMD_gpu_shader_half_float,
+    EXT_shader_explicit_arithmetic_types_float16,
+    NV_gpu_shader5,
+]);
 const SHORT: &Gate = &Gate::extension(&[AMD_gpu_shader_int16, EXT_shader_explicit_arithmetic_types_int16]);
 const WORDS: Scalars = Scalars::of(&[I32, U32]);
 const MIN: [Op; 4] = [Op::FMin, Op::SMin, Op::UMin, Op::Nop];
@@ -66,6 +92,62 @@ const fn reinterpret(
     gate: &'static Gate,
 ) -> Builtin {
     row(name, result, &[T], Scalars::of(&[from]), Op::Bitcast).gate(gate)
+}
+
+/// Every implementation's noise is zero, and GLSL 4.40 says so.
+const fn noise(name: &'static str, result: Pattern) -> Builtin {
+    Builtin::new(name, result, &[T], NONE).custom(lower::zero).gate(NOISE)
+}
+
+const fn regroup(name: &'static str, rule: Rule) -> Builtin {
+    Builtin::by_rule(name, rule, Form::Plain, EXPLICIT).op(Op::Bitcast)
+}
+
+fn integers(site: &mut Site) -> Option<Shape> {
+    let shape = site.accept(Mode::In).shape().filter(|shape| shape.scalar.is_integer());
+    site.some(shape, "takes integers")
+}
+
+fn pack_to<const BITS: u32>(_: &Builtin, site: &mut Site) -> Option<Ty> {
+    let shape = integers(site)?;
+    site.ensure(
+        shape.is_vector() && shape.components() * shape.scalar.bits() == BITS,
+        "takes a vector with as many bits as its result",
+    )?;
+    Scalar::of(shape.scalar.class(), BITS).map(Ty::scalar)
+}
+
+fn unpack_to<const BITS: u32>(_: &Builtin, site: &mut Site) -> Option<Ty> {
+    let shape = integers(site)?;
+    let rows = shape.scalar.bits() / BITS;
+    site.ensure(shape.is_scalar() && matches!(rows, 2 | 4), "takes a scalar that holds two or four parts")?;
+    Scalar::of(shape.scalar.class(), BITS).map(|scalar| Ty::vector(scalar, rows as u8))
+}
+
+fn integer_dot<const PACKED: bool, const ACCUMULATE: bool>(_: &Builtin, site: &mut Site) -> Option<Ty> {
+    let (a, b) = (integers(site)?, integers(site)?);
+    let fits = if PACKED { a.is_scalar() && a.scalar.bits() == 32 } else { a.is_vector() };
+    site.ensure(
+        fits && a.with(a.scalar.unsigned()) == b.with(b.scalar.unsigned()),
+        "takes two vectors of one size and width, or two packed words",
+    )?;
+    let class = if a.scalar.is_signed() || b.scalar.is_signed() { Signed } else { Unsigned };
+    let result = Ty::scalar(Scalar::of(class, a.scalar.bits().max(32))?);
+    if ACCUMULATE {
+        site.param(result, Mode::In);
+    }
+    Some(result)
+}
+
+fn saturated(_: &Builtin, site: &mut Site) -> Option<Ty> {
+    let (to, from) = (site.accept(Mode::Out), site.accept(Mode::In));
+    let [narrow, wide] =
+        [to, from].map(|ty| site.program.types.component(ty).filter(|scalar| scalar.is_float()));
+    let fits = narrow.is_some_and(|narrow| {
+        narrow.bits() == 8 && wide.is_some() && site.program.types.with_component(from, narrow) == to
+    });
+    site.ensure(fits, "converts floats to 8-bit floats of the same shape")?;
+    Some(Ty::Void)
 }
 
 #[rustfmt::skip]
@@ -129,9 +211,21 @@ pub(super) const ROWS: &[Builtin] = &[
     row("smoothstep", V, &[S, S, V], FLOATS, Op::SmoothStep),
     row("isnan", BOOLS, &[T], FLOATS, Op::IsNan).gate(V130),
     row("isinf", BOOLS, &[T], FLOATS, Op::IsInf).gate(V130),
-    row("fma", T, &[T, T, T], FLOATS, Op::Fma).gate(&Gate::since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5, OES_gpu_shader5])),
-    row("frexp", T, &[T, INTS.mode(Mode::Out)], FLOATS, Op::FrexpStruct).form(Form::Pair([None, Some(1)])).gate(V400),
-    row("ldexp", T, &[T, INTS], FLOATS, Op::Ldexp).gate(V400),
+    row("fma", T, &[T, T, T], FLOATS, Op::Fma).gate(&Gate::since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5, OES_gpu_shader5, NV_gpu_shader5, ARB_gpu_shader_fp64, AMD_gpu_shader_half_float, NV_cooperative_vector])),
+    row("frexp", T, &[T, INTS.mode(Mode::Out)], FLOATS, Op::FrexpStruct).form(Form::Pair([None, Some(1)])).gate(FLOAT_PARTS),
+    row("frexp", T, &[T, T.of(I16).mode(Mode::Out)], Scalars::of(&[F16]), Op::FrexpStruct).form(Form::Pair([None, Some(1)])).gate(SHORT),
+    row("ldexp", T, &[T, INTS], FLOATS, Op::Ldexp).gate(FLOAT_PARTS),
+    Builtin::new("min3", T, &[T, T, T], NUMBERS).ops([Op::FMin3AMD, Op::SMin3AMD, Op::UMin3AMD, Op::Nop]).gate(TRINARY),
+    Builtin::new("max3", T, &[T, T, T], NUMBERS).ops([Op::FMax3AMD, Op::SMax3AMD, Op::UMax3AMD, Op::Nop]).gate(TRINARY),
+    Builtin::new("mid3", T, &[T, T, T], NUMBERS).ops([Op::FMid3AMD, Op::SMid3AMD, Op::UMid3AMD, Op::Nop]).gate(TRINARY),
+    row("expectEXT", T, &[T, T], INTEGERS.or(BOOLEANS), Op::ExpectKHR).gate(EXPECT),
+    Builtin::fixed("assumeEXT", VOID, &[BOOL], Op::AssumeTrueKHR, EXPECT),
+    noise("noise1", FLOAT),
+    noise("noise2", VEC2),
+    noise("noise3", VEC3),
+    noise("noise4", VEC4),
+    Builtin::fixed("rgb_2_yuv", VEC3, &[VEC3, INT], Op::Nop, YUV).custom(lower::refuse),
+    Builtin::fixed("yuv_2_rgb", VEC3, &[VEC3, INT], Op::Nop, YUV).custom(lower::refuse),
 
     reinterpret("floatBitsToInt", T.of_class(Signed), F32, BITS),
     reinterpret("floatBitsToUint", T.of_class(Unsigned), F32, BITS),
@@ -145,6 +239,23 @@ pub(super) const ROWS: &[Builtin] = &[
     reinterpret("float16BitsToUint16", T.of_class(Unsigned), F16, SHORT),
     reinterpret("int16BitsToFloat16", T.of_class(Float), I16, SHORT),
     reinterpret("uint16BitsToFloat16", T.of_class(Float), U16, SHORT),
+    reinterpret("halfBitsToInt16", T.of_class(Signed), F16, SHORT),
+    reinterpret("halfBitsToUint16", T.of_class(Unsigned), F16, SHORT),
+    reinterpret("int16BitsToHalf", T.of_class(Float), I16, SHORT),
+    reinterpret("uint16BitsToHalf", T.of_class(Float), U16, SHORT),
+    reinterpret("bfloat16BitsToIntEXT", T.of(I16), BF16, BFLOAT),
+    reinterpret("bfloat16BitsToUintEXT", T.of(U16), BF16, BFLOAT),
+    reinterpret("intBitsToBFloat16EXT", T.of(BF16), I16, BFLOAT),
+    reinterpret("uintBitsToBFloat16EXT", T.of(BF16), U16, BFLOAT),
+    reinterpret("floate5m2BitsToIntEXT", T.of(I8), E5M2, FLOAT_E5M2),
+    reinterpret("floate5m2BitsToUintEXT", T.of(U8), E5M2, FLOAT_E5M2),
+    reinterpret("intBitsToFloate5m2EXT", T.of(E5M2), I8, FLOAT_E5M2),
+    reinterpret("uintBitsToFloate5m2EXT", T.of(E5M2), U8, FLOAT_E5M2),
+    reinterpret("floate4m3BitsToIntEXT", T.of(I8), E4M3, FLOAT_E4M3),
+    reinterpret("floate4m3BitsToUintEXT", T.of(U8), E4M3, FLOAT_E4M3),
+    reinterpret("intBitsToFloate4m3EXT", T.of(E4M3), I8, FLOAT_E4M3),
+    reinterpret("uintBitsToFloate4m3EXT", T.of(E4M3), U8, FLOAT_E4M3),
+    Builtin::by_rule("saturatedConvertEXT", saturated, Form::Custom(lower::saturated_convert), &Gate::extension(&[EXT_float_e5m2, EXT_float_e4m3])),
 
     pack("packUnorm2x16", UINT, &[FLOAT.sized(2)], Op::PackUnorm2x16, PACK),
     pack("packSnorm2x16", UINT, &[FLOAT.sized(2)], Op::PackSnorm2x16, PACK420),
@@ -164,11 +275,30 @@ pub(super) const ROWS: &[Builtin] = &[
     pack("unpackUint2x32", UINT.sized(2), &[S.of(U64)], Op::Bitcast, INT64),
     pack("packFloat2x16", UINT, &[S.of(F16).sized(2)], Op::Bitcast, HALF),
     pack("unpackFloat2x16", S.of(F16).sized(2), &[UINT], Op::Bitcast, HALF),
+    pack("packInt2x16", INT, &[S.of(I16).sized(2)], Op::Bitcast, SHORT),
+    pack("packUint2x16", UINT, &[S.of(U16).sized(2)], Op::Bitcast, SHORT),
+    pack("packInt4x16", S.of(I64), &[S.of(I16).sized(4)], Op::Bitcast, SHORT),
+    pack("packUint4x16", S.of(U64), &[S.of(U16).sized(4)], Op::Bitcast, SHORT),
+    pack("unpackInt2x16", S.of(I16).sized(2), &[INT], Op::Bitcast, SHORT),
+    pack("unpackUint2x16", S.of(U16).sized(2), &[UINT], Op::Bitcast, SHORT),
+    pack("unpackInt4x16", S.of(I16).sized(4), &[S.of(I64)], Op::Bitcast, SHORT),
+    pack("unpackUint4x16", S.of(U16).sized(4), &[S.of(U64)], Op::Bitcast, SHORT),
+    regroup("pack16", pack_to::<16>),
+    regroup("pack32", pack_to::<32>),
+    regroup("pack64", pack_to::<64>),
+    regroup("unpack8", unpack_to::<8>),
+    regroup("unpack16", unpack_to::<16>),
+    regroup("unpack32", unpack_to::<32>),
 
     row("length", S, &[T], FLOATS, Op::Length),
     row("distance", S, &[T, T], FLOATS, Op::Distance),
     row("dot", S, &[V, V], FLOATS, Op::Dot),
     row("dot", S, &[S, S], FLOATS, Op::FMul),
+    row("dot", S, &[T, T], Scalars::of(&[BF16]), Op::Dot).custom(lower::bfloat_dot).gate(BFLOAT),
+    Builtin::by_rule("dotEXT", integer_dot::<false, false>, Form::Custom(lower::integer_dot), DOT),
+    Builtin::by_rule("dotAccSatEXT", integer_dot::<false, true>, Form::Custom(lower::integer_dot), DOT),
+    Builtin::by_rule("dotPacked4x8EXT", integer_dot::<true, false>, Form::Custom(lower::integer_dot), DOT),
+    Builtin::by_rule("dotPacked4x8AccSatEXT", integer_dot::<true, true>, Form::Custom(lower::integer_dot), DOT),
     row("cross", T.sized(3), &[T.sized(3), T.sized(3)], FLOATS, Op::Cross),
     unary("normalize", Op::Normalize),
     row("faceforward", T, &[T, T, T], FLOATS, Op::FaceForward),

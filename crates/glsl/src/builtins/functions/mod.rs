@@ -1,18 +1,37 @@
 //! The built-in functions, one file for each family.
 
+mod cooperative;
+mod image;
 mod math;
 mod memory;
+mod ray;
+mod stage;
 mod subgroup;
+mod tensor;
+mod texture;
 
-use std::sync::LazyLock;
+use glisten_caps::{GlslExtension::*, Stages};
+use glisten_ir::{Op, Scalar, Scalar::*, Shape, SmallVec};
+pub use texture::{Lookup, Slot};
 
-use glisten_base::HashMap;
-use glisten_ir::Scalar::*;
+use super::signature::{Arg, Builtin, Form, Mode, Pattern, Rule, Scalars, Site, patterns::*};
+use crate::dialect::{Gate, NEVER};
+use crate::lower::builtin as lower;
+use crate::tree::{Opaque, Ty};
 
-use super::signature::{Builtin, Scalars};
-
-/// Within a table, the rows of one name stand together.
-static TABLES: &[&[Builtin]] = &[math::ROWS, memory::ROWS, subgroup::ROWS];
+static TABLES: &[&[Builtin]] = &[
+    math::ROWS,
+    texture::ROWS,
+    image::ROWS,
+    memory::ROWS,
+    stage::ROWS,
+    subgroup::ROWS,
+    subgroup::AMD_ROWS,
+    ray::ROWS,
+    ray::HIT_OBJECT_ROWS,
+    cooperative::ROWS,
+    tensor::ROWS,
+];
 
 const NONE: Scalars = Scalars::of(&[F32]);
 const BOOLEANS: Scalars = Scalars::of(&[Bool]);
@@ -24,16 +43,46 @@ const INTEGERS: Scalars = SIGNED.or(UNSIGNED);
 const NUMBERS: Scalars = FLOATS.or(INTEGERS);
 const ANY: Scalars = NUMBERS.or(BOOLEANS);
 
-/// Every row with this name, legal here or not.
-pub fn overloads(name: &str) -> &'static [&'static Builtin] {
-    static INDEX: LazyLock<HashMap<&str, glisten_ir::SmallVec<[&Builtin; 2]>>> = LazyLock::new(|| {
-        let rows = || TABLES.iter().copied().flatten();
-        let mut index = HashMap::<_, glisten_ir::SmallVec<_>>::with_capacity_and_hasher(
-            rows().count(),
-            Default::default(),
-        );
-        rows().for_each(|row| index.entry(row.name).or_default().push(row));
-        index
-    });
-    INDEX.get(name).map_or(&[], |rows| rows)
+/// What scales the integer in a buffer reference's arithmetic. Its argument is not evaluated.
+pub fn element_size() -> &'static Builtin {
+    &const { Builtin::fixed("sizeof", S.of(U64), &[], Op::Nop, &Gate::OPEN).custom(lower::reference_stride) }
+}
+
+const SLOTS: usize = 2048;
+const EMPTY: [u8; 2] = [u8::MAX; 2];
+
+/// A hash table with linear probing, built by the compiler: each slot names a table and a row.
+static INDEX: [[u8; 2]; SLOTS] = {
+    let (mut index, mut table) = ([EMPTY; SLOTS], 0);
+    while table < TABLES.len() {
+        assert!(TABLES[table].len() <= 256);
+        let mut row = 0;
+        while row < TABLES[table].len() {
+            let mut slot = first_slot(TABLES[table][row].name);
+            while index[slot][0] != EMPTY[0] {
+                slot = (slot + 1) % SLOTS;
+            }
+            index[slot] = [table as u8, row as u8];
+            row += 1;
+        }
+        table += 1;
+    }
+    index
+};
+
+/// By FNV-1a.
+const fn first_slot(name: &str) -> usize {
+    let (mut hash, mut rest) = (0x811c_9dc5_u32, name.as_bytes());
+    while let [byte, after @ ..] = rest {
+        (hash, rest) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), after);
+    }
+    (hash >> 8) as usize % SLOTS
+}
+
+/// Every row with this name, legal here or not, in the order of their tables.
+pub fn overloads(name: &str) -> SmallVec<[&'static Builtin; 4]> {
+    let run = (first_slot(name)..).map(|slot| INDEX[slot % SLOTS]).take_while(|&entry| entry != EMPTY);
+    run.map(|[table, row]| &TABLES[usize::from(table)][usize::from(row)])
+        .filter(|row| row.name == name)
+        .collect()
 }

@@ -1,12 +1,8 @@
-//! `GL_KHR_shader_subgroup`.
-
-use glisten_caps::GlslExtension::*;
+//! `GL_KHR_shader_subgroup`, and the vendors' functions across invocations.
 use glisten_grammar::{GroupOperation, Scope};
-use glisten_ir::Op;
 
 use super::*;
-use crate::builtins::signature::{Arg, Arg::*, Mode, Pattern, patterns::*};
-use crate::dialect::Gate;
+use crate::builtins::signature::Arg::*;
 
 const VOTE: &Gate = &Gate::extension(&[KHR_shader_subgroup_vote]);
 const BALLOT: &Gate = &Gate::extension(&[KHR_shader_subgroup_ballot]);
@@ -18,7 +14,46 @@ const QUAD: &Gate = &Gate::extension(&[KHR_shader_subgroup_quad]);
 const ROTATE: &Gate = &Gate::extension(&[KHR_shader_subgroup_rotate]);
 const SCOPE: Arg = Const(Scope::Subgroup.0);
 const MASK: Pattern = UINT.sized(4);
-const CONSTANT: Pattern = UINT.mode(Mode::Constant);
+const CONSTANT: Pattern = UINT.mode(Mode::ClusterSize);
+const PARTITIONED: &Gate = &Gate::extension(&[NV_shader_subgroup_partitioned]);
+const QUAD_CONTROL: &Gate = &Gate::extension(&[EXT_shader_quad_control]);
+const ARB_BALLOT: &Gate = &Gate::extension(&[ARB_shader_ballot]);
+const ARB_VOTE: &Gate = &Gate::extension(&[ARB_shader_group_vote]);
+const NV_VOTE: &Gate = &Gate::extension(&[NV_gpu_shader5]);
+const V460: &Gate = &Gate::since(460, NEVER);
+const AMD: &Gate = &Gate::extension(&[AMD_shader_ballot]);
+const WORDS: Scalars = Scalars::of(&[F32, I32, U32]);
+
+const fn partitioned(operation: GroupOperation) -> [Arg; 4] {
+    [SCOPE, Literal(operation.0), Given(0), Given(1)]
+}
+
+const fn vote(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {
+    Builtin::fixed(name, BOOL, &[BOOL], op, gate)
+}
+
+const fn amd(name: &'static str, [float, signed, unsigned]: [Op; 3], operands: &'static [Arg]) -> Builtin {
+    Builtin::new(name, T, &[T], NUMBERS).ops([float, signed, unsigned, Op::Nop]).operands(operands).gate(AMD)
+}
+
+macro_rules! amd_reductions {
+    ($($name:literal [$($op:ident)*] [$($non_uniform:ident)*];)*) => {
+        &[$(
+            amd(concat!($name, "InvocationsAMD"), [$(Op::$op),*], REDUCE),
+            amd(concat!($name, "InvocationsInclusiveScanAMD"), [$(Op::$op),*], INCLUSIVE),
+            amd(concat!($name, "InvocationsExclusiveScanAMD"), [$(Op::$op),*], EXCLUSIVE),
+            amd(concat!($name, "InvocationsNonUniformAMD"), [$(Op::$non_uniform),*], REDUCE),
+            amd(concat!($name, "InvocationsInclusiveScanNonUniformAMD"), [$(Op::$non_uniform),*], INCLUSIVE),
+            amd(concat!($name, "InvocationsExclusiveScanNonUniformAMD"), [$(Op::$non_uniform),*], EXCLUSIVE),
+        )*]
+    };
+}
+
+pub(super) const AMD_ROWS: &[Builtin] = amd_reductions! {
+    "min" [GroupFMin GroupSMin GroupUMin] [GroupFMinNonUniformAMD GroupSMinNonUniformAMD GroupUMinNonUniformAMD];
+    "max" [GroupFMax GroupSMax GroupUMax] [GroupFMaxNonUniformAMD GroupSMaxNonUniformAMD GroupUMaxNonUniformAMD];
+    "add" [GroupFAdd GroupIAdd GroupIAdd] [GroupFAddNonUniformAMD GroupIAddNonUniformAMD GroupIAddNonUniformAMD];
+};
 const REDUCE: &[Arg] = &[SCOPE, Literal(GroupOperation::Reduce.0), Given(0)];
 const INCLUSIVE: &[Arg] = &[SCOPE, Literal(GroupOperation::InclusiveScan.0), Given(0)];
 const EXCLUSIVE: &[Arg] = &[SCOPE, Literal(GroupOperation::ExclusiveScan.0), Given(0)];
@@ -53,6 +88,12 @@ macro_rules! with_reductions {
             Builtin::new(concat!("subgroupInclusive", $name), T, &[T], $scalars).ops([$(Op::$op),*]).operands(INCLUSIVE).gate(ARITHMETIC),
             Builtin::new(concat!("subgroupExclusive", $name), T, &[T], $scalars).ops([$(Op::$op),*]).operands(EXCLUSIVE).gate(ARITHMETIC),
             Builtin::new(concat!("subgroupClustered", $name), T, &[T, CONSTANT], $scalars).ops([$(Op::$op),*]).operands(IN_CLUSTERS).gate(CLUSTERED),
+            Builtin::new(concat!("subgroupPartitioned", $name, "NV"), T, &[T, MASK], $scalars).ops([$(Op::$op),*])
+                .operands(&partitioned(GroupOperation::PartitionedReduceEXT)).gate(PARTITIONED),
+            Builtin::new(concat!("subgroupPartitionedInclusive", $name, "NV"), T, &[T, MASK], $scalars).ops([$(Op::$op),*])
+                .operands(&partitioned(GroupOperation::PartitionedInclusiveScanEXT)).gate(PARTITIONED),
+            Builtin::new(concat!("subgroupPartitionedExclusive", $name, "NV"), T, &[T, MASK], $scalars).ops([$(Op::$op),*])
+                .operands(&partitioned(GroupOperation::PartitionedExclusiveScanEXT)).gate(PARTITIONED),
         )*]
     };
 }
@@ -83,6 +124,25 @@ pub(super) const ROWS: &[Builtin] = with_reductions! {
         group("subgroupQuadSwapHorizontal", T, &[T], Op::GroupNonUniformQuadSwap, QUAD).operands(&[SCOPE, Given(0), Const(0)]),
         group("subgroupQuadSwapVertical", T, &[T], Op::GroupNonUniformQuadSwap, QUAD).operands(&[SCOPE, Given(0), Const(1)]),
         group("subgroupQuadSwapDiagonal", T, &[T], Op::GroupNonUniformQuadSwap, QUAD).operands(&[SCOPE, Given(0), Const(2)]),
+        Builtin::new("subgroupPartitionNV", MASK, &[T], ANY).op(Op::GroupNonUniformPartitionEXT).gate(PARTITIONED),
+        vote("subgroupQuadAll", Op::GroupNonUniformQuadAllKHR, QUAD_CONTROL),
+        vote("subgroupQuadAny", Op::GroupNonUniformQuadAnyKHR, QUAD_CONTROL),
+        vote("anyInvocation", Op::SubgroupAnyKHR, V460),
+        vote("allInvocations", Op::SubgroupAllKHR, V460),
+        vote("allInvocationsEqual", Op::SubgroupAllEqualKHR, V460),
+        vote("anyInvocationARB", Op::SubgroupAnyKHR, ARB_VOTE),
+        vote("allInvocationsARB", Op::SubgroupAllKHR, ARB_VOTE),
+        vote("allInvocationsEqualARB", Op::SubgroupAllEqualKHR, ARB_VOTE),
+        vote("anyThreadNV", Op::SubgroupAnyKHR, NV_VOTE),
+        vote("allThreadsNV", Op::SubgroupAllKHR, NV_VOTE),
+        vote("allThreadsEqualNV", Op::SubgroupAllEqualKHR, NV_VOTE),
+        Builtin::fixed("ballotARB", S.of(U64), &[BOOL], Op::SubgroupBallotKHR, ARB_BALLOT).custom(lower::wide_ballot),
+        Builtin::new("readInvocationARB", T, &[T, UINT], WORDS).op(Op::SubgroupReadInvocationKHR).custom(lower::each_component).gate(ARB_BALLOT),
+        Builtin::new("readFirstInvocationARB", T, &[T], WORDS).op(Op::SubgroupFirstInvocationKHR).custom(lower::each_component).gate(ARB_BALLOT),
+        Builtin::new("swizzleInvocationsAMD", T, &[T, MASK.mode(Mode::Range(0, 3))], WORDS).op(Op::SwizzleInvocationsAMD).gate(AMD),
+        Builtin::new("swizzleInvocationsMaskedAMD", T, &[T, UINT.sized(3).mode(Mode::Range(0, 31))], WORDS).op(Op::SwizzleInvocationsMaskedAMD).gate(AMD),
+        Builtin::new("writeInvocationAMD", T, &[T, T, UINT], WORDS).op(Op::WriteInvocationAMD).gate(AMD),
+        Builtin::fixed("mbcntAMD", UINT, &[S.of(U64)], Op::MbcntAMD, AMD),
     ]
     "Add" NUMBERS, [GroupNonUniformFAdd GroupNonUniformIAdd GroupNonUniformIAdd Nop];
     "Mul" NUMBERS, [GroupNonUniformFMul GroupNonUniformIMul GroupNonUniformIMul Nop];

@@ -1,0 +1,103 @@
+//! The parameters of types such as `coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA>`.
+
+use glisten_grammar::MemoryModel;
+use glisten_ir::{Class, Op, Operand, Scalar, SmallVec};
+
+use super::expression::precedence;
+use super::{Checker, Parsed};
+use crate::builtins::Word;
+use crate::preprocess::Punct;
+use crate::tree::*;
+
+impl Checker<'_> {
+    /// `spirv_type(id = 4472, operands...)`
+    fn spirv_type(&mut self) -> Parsed<Ty> {
+        let span = self.advance().span;
+        self.expect(Punct::LeftParen)?;
+        let (mut set, mut id, mut operands) = (None, None, Vec::new());
+        self.separated(Punct::RightParen, |this| {
+            if let Some(key) = this.peek().word().filter(|_| this.peek_ahead(1).is(Punct::Assign)) {
+                return this.named_argument(key, &mut set, &mut id);
+            }
+            if this.at_type() && !this.peek_ahead(1).is(Punct::LeftParen)
+                || this.word() == Some(Word::Template(Template::Spirv))
+            {
+                let ty = this.nested(Self::type_specifier)?;
+                operands.push(Operand::Type(this.program.plain(ty)));
+                return Ok(());
+            }
+            let as_id = this.peek().word().is_some_and(|word| this.name(word) == "spirv_id");
+            if as_id {
+                this.advance();
+            }
+            let mut args = Default::default();
+            this.operand(as_id, &mut args)?;
+            operands.extend(args);
+            Ok(())
+        })?;
+        let Some(id) = id.filter(|_| set.is_none()) else {
+            self.error(span, "`spirv_type` needs the `id` of a core instruction");
+            return Ok(Ty::Error);
+        };
+        Ok(Ty::Spirv(self.program.module.types.other(Op(id & 0xffff), operands)))
+    }
+    /// From the template's name to its closing bracket.
+    pub(super) fn generic_type(&mut self, template: Template) -> Parsed<Ty> {
+        if template == Template::Spirv {
+            return self.spirv_type();
+        }
+        let start = self.advance().span;
+        self.expect(Punct::Less)?;
+        let (mut component, mut args, mut is_faulty) = (None, SmallVec::new(), false);
+        self.separated(Punct::Greater, |this| {
+            let span = this.peek().span;
+            let problem = if this.at_type() && !this.peek_ahead(1).is(Punct::LeftParen) {
+                let ty = this.nested(Self::type_specifier)?;
+                let is_first = component.is_none() && args.is_empty();
+                component =
+                    ty.shape().filter(|shape| shape.is_scalar() && is_first).map(|shape| shape.scalar);
+                component
+                    .is_none()
+                    .then_some((ty, "only the first parameter can be a type, and it must be a scalar"))
+            } else {
+                // A comparison would take the closing bracket for its own.
+                let arg = this.nested(|this| this.binary_chain(precedence(Punct::Shl).unwrap_or(1)))?;
+                let constant = this
+                    .constant(arg)
+                    .filter(|_| this.ty(arg).is_integer_scalar() || this.ty(arg) == Ty::BOOL);
+                args.extend(constant);
+                constant
+                    .is_none()
+                    .then_some((this.ty(arg), "a type's parameter must be a constant integer expression"))
+            };
+            is_faulty |= problem.is_some();
+            problem
+                .filter(|problem| problem.0 != Ty::Error)
+                .into_iter()
+                .for_each(|problem| this.error(span, problem.1));
+            Ok(())
+        })?;
+        let class = match template {
+            Template::FloatMatrixNv => Some(Class::Float),
+            Template::SignedMatrixNv => Some(Class::Signed),
+            Template::UnsignedMatrixNv => Some(Class::Unsigned),
+            _ => None,
+        };
+        if let Some(class) = class.filter(|_| !args.is_empty()) {
+            component = self.program.module.as_u32(args.remove(0)).and_then(|bits| Scalar::of(class, bits));
+        }
+        // Cooperative operations are defined in the Vulkan memory model only.
+        if class.is_some() || matches!(template, Template::Matrix | Template::CooperativeVector) {
+            self.program.module.header.memory_model = Some(MemoryModel::Vulkan);
+            self.program.use_storage_buffer = true;
+        }
+        Ok(match self.program.instantiate(template, component, args) {
+            _ if is_faulty => Ty::Error,
+            Ok(ty) => ty,
+            Err(problem) => {
+                self.error(self.since(start), format!("this type {problem}"));
+                Ty::Error
+            }
+        })
+    }
+}

@@ -1,0 +1,119 @@
+//! The built-in functions whose operands are not simply their arguments.
+
+mod atomic;
+mod cooperative;
+mod image;
+
+pub use atomic::*;
+pub use cooperative::*;
+use glisten_base::Diagnostic;
+use glisten_grammar::{Decoration, PackedVectorFormat, StorageClass};
+use glisten_ir::{Decorations, Op, Operand, Operands, Scalar, SmallVec, Type, Value};
+pub use image::*;
+
+use super::{Call, Lowering};
+use crate::tree::*;
+
+fn operands(values: &[Value]) -> Operands {
+    values.iter().map(|&value| value.into()).collect()
+}
+
+pub fn refuse(this: &mut Lowering, call: &Call) -> Option<Value> {
+    this.shared
+        .diagnostics
+        .push(Diagnostic::error(this.b.span, format!("`{}` cannot be compiled to SPIR-V", call.row.name)));
+    zero(this, call)
+}
+
+pub fn zero(this: &mut Lowering, call: &Call) -> Option<Value> {
+    Some(this.b.module.zero(call.result).into())
+}
+
+/// The argument is a null reference of the type.
+pub fn reference_stride(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let Ty::Reference(id) = call.types[0] else { return None };
+    let size = this.shared.reference_stride(this.b.module, id);
+    Some(this.b.module.number(glisten_ir::Number::new(Scalar::U64, size)).into())
+}
+
+pub fn saturated_convert(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let converted = this.b.op(Op::FConvert, this.b.pointee(call.values[0]).1, &call.values[1..]);
+    let mut decorations = Decorations::default();
+    decorations.add(Decoration::SaturatedToLargestFloat8NormalConversionEXT, &[]);
+    this.b.func.inst_decorations.push((converted.as_inst()?, decorations));
+    this.b.store(call.values[0], converted);
+    None
+}
+
+/// There is no product of two scalars of this type, so they are padded to vectors.
+pub fn bfloat_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let pad = |&value: &Value| match this.b.type_of(value) {
+        Type::BF16 => {
+            let zero = this.b.module.zero(Type::BF16).into();
+            this.compose(Type::vector(Scalar::BF16, 2), &[value, zero])
+        }
+        _ => value,
+    };
+    let values: SmallVec<[Value; 2]> = call.values.iter().map(pad).collect();
+    Some(this.b.op(Op::Dot, call.result, &values))
+}
+
+pub fn integer_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let [a, b] = [call.types[0].shape()?, call.types[1].shape()?];
+    let ops = match (a.scalar.is_signed(), b.scalar.is_signed()) {
+        (true, true) => [Op::SDot, Op::SDotAccSat],
+        (false, false) => [Op::UDot, Op::UDotAccSat],
+        _ => [Op::SUDot, Op::SUDotAccSat],
+    };
+    let mut args = operands(call.values);
+    if b.scalar.is_signed() && !a.scalar.is_signed() {
+        args.swap(0, 1);
+    }
+    args.extend(a.is_scalar().then_some(Operand::Literal(PackedVectorFormat::PackedVectorFormat4x8Bit.0)));
+    Some(this.b.inst(ops[call.values.len() - 2], call.result, args))
+}
+
+pub fn wide_ballot(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let words = this.b.op(call.op, Type::vector(Scalar::U32, 4), call.values);
+    let low = this.shuffle(words, &[0, 1]);
+    Some(this.b.op(Op::Bitcast, call.result, &[low]))
+}
+
+/// For ops that take scalars only.
+pub fn each_component(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let Some(shape) = call.result.shape().filter(|shape| shape.is_vector()) else {
+        return Some(this.b.op(call.op, call.result, call.values));
+    };
+    let part = |index| {
+        let args = [&[this.b.extract(call.values[0], index)], &call.values[1..]].concat();
+        this.b.op(call.op, shape.element().ty(), &args)
+    };
+    let parts: SmallVec<[Value; 4]> = (0..shape.elements()).map(part).collect();
+    Some(this.compose(call.result, &parts))
+}
+
+pub fn emit_mesh_tasks(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let payload = this
+        .b
+        .module
+        .globals
+        .iter()
+        .find(|(_, global)| global.class == StorageClass::TaskPayloadWorkgroupEXT);
+    let args =
+        call.values.iter().copied().chain(payload.map(|(id, _)| Value::Global(id))).collect::<Vec<_>>();
+    Some(this.b.op(call.op, Type::VOID, &args))
+}
+
+/// GLSL has a hint and its width before the payload; SPIR-V has them after it.
+pub fn hints_last(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let mut args = operands(call.values);
+    args[call.values.len() - 3..].rotate_right(1);
+    Some(this.b.inst(call.op, Type::VOID, args))
+}
+
+pub fn print(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let ExprKind::String(format) = this.program.exprs[call.args[0]].kind else { return None };
+    let mut args = operands(call.values);
+    args[0] = Operand::String(format);
+    Some(this.b.inst(call.op, Type::VOID, args))
+}
