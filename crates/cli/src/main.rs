@@ -5,9 +5,8 @@ mod files;
 mod flags;
 mod glslang;
 mod output;
-#[allow(dead_code)]
+mod reflect;
 mod report;
-#[allow(dead_code)]
 mod source_flags;
 
 use std::ffi::OsString;
@@ -32,6 +31,8 @@ enum Command {
     Compile(Foreign),
     /// Check or compile GLSL, with glslangValidator's flags, messages and exit statuses
     Glslang(Foreign),
+    /// Describe a shader's resources, inputs, outputs and requirements, as JSON
+    Reflect(reflect::Args),
 }
 
 /// Arguments in another tool's syntax, which its own table reads.
@@ -58,5 +59,6 @@ fn dispatch() -> ExitCode {
     match Cli::parse().command {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),
+        Command::Reflect(args) => report::exit_code(reflect::run(&args)),
     }
 }

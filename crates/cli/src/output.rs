@@ -30,7 +30,9 @@ impl Format {
         };
         Ok(match self {
             Format::Binary => words.iter().flat_map(|word| word.to_le_bytes()).collect(),
-            Format::Assembly => return Err(Failure::other("assembly output is not supported")),
+            Format::Assembly => {
+                glisten_spirv::disassemble(words).map_err(|error| Failure::Other(error.message))?.into()
+            }
             Format::Numbers => format!("{}\n", rows(4, "")).into(),
             Format::Initializer => format!("{{{}}}\n", rows(4, "")).into(),
             Format::Header(name) => {

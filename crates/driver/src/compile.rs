@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use glisten_base::{Diagnostic, FileId, Sources, Span, has_errors};
-use glisten_caps::{Profile, Stage};
+use glisten_caps::{Atom, Profile, Stage};
 use glisten_glsl::{self as glsl, Includer, Listing, LowerOptions, Program, Session};
-use glisten_ir::Module;
+use glisten_grammar::Extension;
 use glisten_ir::analysis::needs::needs;
+use glisten_ir::{Module, passes};
 use glisten_spirv::WriteOptions;
 
 use crate::Options;
@@ -109,7 +110,7 @@ impl Compilation {
         let lowering = LowerOptions { spirv_version: options.spirv_version(), entry_name, debug };
         let module = glsl::lower(program, &lowering, &mut self.diagnostics);
         let mut module = self.unless_failed(module)?;
-        crate::carry_non_uniform::carry_non_uniform(&mut module);
+        passes::carry_non_uniform(&mut module);
         if options.invert_y {
             if module.entry_points.iter().any(|entry| entry.stage == Stage::Mesh) {
                 return self.report(Err(Diagnostic::unsupported(
@@ -117,7 +118,7 @@ impl Compilation {
                     "inverting y is not supported in the mesh stage",
                 )));
             }
-            crate::invert_y::invert_y(&mut module);
+            passes::invert_y(&mut module);
         }
         if debug {
             module.header.processes = options.processes();
@@ -125,12 +126,28 @@ impl Compilation {
         Some(module)
     }
 
-    pub fn ir_to_spirv(&mut self, module: Module, options: &Options) -> Option<Vec<u32>> {
+    pub fn assemble(&mut self, input: &Input, options: &Options) -> Option<Vec<u32>> {
+        self.report(glisten_spirv::assemble(&input.text, options.spirv_version()))
+    }
+
+    pub fn ir_to_spirv(&mut self, mut module: Module, options: &Options) -> Option<Vec<u32>> {
+        // Optimizing would take away the variables and functions that a debugger is told of.
+        if options.optimize && options.debug_info.is_none() {
+            passes::optimize(&mut module);
+        }
+        if options.debug_info.is_some() && options.spirv_version() < 6 {
+            module.header.declared.insert(Atom::extension(Extension::SPV_KHR_non_semantic_info));
+        }
         let profile = self.report(spirv_profile(&module, options.spirv_version()))?;
         let sources = options.is_debugging().then_some(&self.sources);
         let written = glisten_spirv::write(
             &module,
-            &WriteOptions { profile: &profile, names: !options.strip, sources },
+            &WriteOptions {
+                profile: &profile,
+                names: !options.strip,
+                debug_info: options.debug_info,
+                sources,
+            },
         );
         self.report(written)
     }
@@ -153,7 +170,7 @@ fn reading_order(sources: &Sources, span: Span) -> Vec<u32> {
 }
 
 /// The capabilities and extensions that a module needs under one version of SPIR-V.
-fn spirv_profile(module: &Module, version: u8) -> Result<Profile, Diagnostic> {
+pub(crate) fn spirv_profile(module: &Module, version: u8) -> Result<Profile, Diagnostic> {
     let uses = needs(module, &module.live_functions());
     let stage = module.entry_points.first().map_or(Stage::Compute, |entry| entry.stage);
     let mut distinct = Vec::new();

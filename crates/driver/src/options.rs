@@ -2,6 +2,7 @@
 
 use glisten_caps::Client;
 use glisten_glsl::{self as glsl, ResourceClass};
+use glisten_spirv::DebugInfo;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -17,12 +18,6 @@ pub struct Options {
     pub optimize: bool,
     /// Negates the `y` of `gl_Position`.
     pub invert_y: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DebugInfo {
-    WithoutText,
-    WithText,
 }
 
 impl Options {

@@ -15,6 +15,7 @@ mod preprocess;
 mod spelling;
 mod tree;
 
+pub use builtins::spell_numeric;
 pub use dialect::{Profile, Version};
 use glisten_base::{Diagnostic, FileId, Sources};
 use glisten_caps::Stage;

@@ -90,18 +90,23 @@ fn compile(args: &Args, options: &Options, name: &str, stage: Option<Stage>, ide
     let units = names.iter().map(|name| files::read_glsl(name)).collect::<Outcome<Vec<_>>>()?;
     let (mut compilation, includer) =
         (Compilation::default(), FileIncluder { folders: args.include_folders.clone() });
+    let format = if args.product == Product::Assembly {
+        Format::Assembly
+    } else {
+        args.format.clone().unwrap_or_default()
+    };
     let product = if args.product >= Product::Preprocessed {
         let stage = stage.or(Stage::from_file_name(name)).unwrap_or(Stage::Vertex);
         let listing = |unit| Some(compilation.preprocess(unit, stage, options, &includer)?.text);
         units.iter().map(listing).collect::<Option<String>>().map(|text| Ok(text.into_bytes()))
+    } else if name.ends_with(".spvasm") {
+        let words = compilation.assemble(&units[0], options);
+        words.map(|words| format.encode(&words))
     } else {
         let stage = stage.map_or_else(|| stage_of(&units[0], options, &includer), Ok)?;
         let module = compilation.glsl_to_ir(&units, stage, options, &includer);
-        let format =
-            if args.product == Product::Assembly { Some(Format::Assembly) } else { args.format.clone() };
-        module
-            .and_then(|module| compilation.ir_to_spirv(module, options))
-            .map(|words| format.unwrap_or_default().encode(&words))
+
+        module.and_then(|module| compilation.ir_to_spirv(module, options)).map(|words| format.encode(&words))
     };
     let warnings = if args.product == Product::Dependencies { Warnings::Hidden } else { args.warnings };
     warnings.apply(&mut compilation.diagnostics);

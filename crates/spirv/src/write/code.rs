@@ -21,6 +21,7 @@ pub(super) fn write_function(writer: &mut Writer, id: FuncId, part: Part) {
         joins: TargetTable::default(),
         block: 0,
         line: None,
+        scope: None,
         globals: Vec::new(),
         words: Vec::new(),
     };
@@ -29,6 +30,8 @@ pub(super) fn write_function(writer: &mut Writer, id: FuncId, part: Part) {
         let entry = code.writer.fresh();
         code.start_block(entry);
         func.locals.iter().for_each(|&local| code.inst(local));
+        code.scope = code.writer.options.debug_info.map(|_| code.writer.describe_function(id, &code.values));
+        code.locate(func.span);
         code.region(func.body());
     }
     code.push(Op::FunctionEnd, &[]);
@@ -53,6 +56,8 @@ struct Code<'a, 'w> {
     block: u32,
     /// The file and line of the last `OpLine` in this block.
     line: Option<(u32, u32)>,
+    /// The function's `DebugFunction`, once its variables have been written.
+    scope: Option<u32>,
     globals: Vec<GlobalId>,
     /// Reused for each instruction.
     words: Vec<u32>,
@@ -109,8 +114,18 @@ impl Code<'_, '_> {
             return;
         };
         let file = self.writer.string(place.name);
-        if self.line.replace((file, place.line)) != Some((file, place.line)) {
-            self.push(Op::Line, &[file, place.line, place.column]);
+        if self.writer.options.debug_info.is_some() && self.scope.is_none() {
+            return;
+        }
+        match (self.line.replace((file, place.line)), self.scope) {
+            (previous, _) if previous == self.line => {}
+            (_, None) => self.push(Op::Line, &[file, place.line, place.column]),
+            (previous, Some(scope)) => {
+                if previous.is_none() {
+                    self.writer.describe_scope(scope);
+                }
+                self.writer.describe_line(span);
+            }
         }
     }
 

@@ -4,9 +4,11 @@
 //! module's needs. Capabilities and extensions come from that profile and from nothing else.
 
 mod code;
+mod debug_info;
 mod declarations;
 mod section;
 
+pub use debug_info::DebugInfo;
 use glisten_base::{Diagnostic, HashMap, SideTable, Sources, Span, Symbol};
 use glisten_caps::{Atom, Profile};
 use glisten_grammar::{
@@ -21,6 +23,8 @@ pub struct WriteOptions<'a> {
     pub names: bool,
     /// Where given, source text and `OpLine` are written.
     pub sources: Option<&'a Sources>,
+    /// Describes the code and its sources in NonSemantic instructions instead.
+    pub debug_info: Option<DebugInfo>,
 }
 
 pub fn write(module: &Module, options: &WriteOptions) -> Result<Vec<u32>, Diagnostic> {
@@ -30,11 +34,15 @@ pub fn write(module: &Module, options: &WriteOptions) -> Result<Vec<u32>, Diagno
         version: options.profile.spirv_version(),
         bound: 1,
         ids: Ids::default(),
+        described: Default::default(),
         out: Sections::default(),
         used_globals: SideTable::default(),
         too_long: None,
     };
     writer.source();
+    if options.debug_info.is_some() {
+        writer.describe_unit();
+    }
     let functions = module.live_functions();
     functions.iter().for_each(|&id| writer.ids.functions[id] = writer.fresh());
     let (imports, defined): (Vec<FuncId>, Vec<FuncId>) = functions.iter().partition(|&&id| {
@@ -53,6 +61,9 @@ pub fn write(module: &Module, options: &WriteOptions) -> Result<Vec<u32>, Diagno
         writer.constant(id);
     }
     module.entry_points.iter().for_each(|entry| writer.entry_point(entry));
+    if options.debug_info.is_some() {
+        writer.describe_interface();
+    }
     writer.finish()
 }
 
@@ -94,6 +105,7 @@ struct Writer<'a> {
     version: u8,
     bound: u32,
     ids: Ids,
+    described: debug_info::Described,
     out: Sections,
     used_globals: SideTable<FuncId, Vec<GlobalId>>,
     /// The code that first led to an instruction too long to encode.
@@ -135,7 +147,7 @@ impl Writer<'_> {
     fn source(&mut self) {
         let header = &self.module.header;
         let Some((language, version)) = header.language.filter(|_| self.options.names) else { return };
-        match self.options.sources {
+        match self.options.sources.filter(|_| self.options.debug_info.is_none()) {
             Some(sources) => {
                 for file in sources.files.values() {
                     if !self.ids.strings.contains_key(&*file.name) {

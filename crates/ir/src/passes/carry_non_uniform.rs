@@ -9,8 +9,8 @@
 use glisten_base::SideTable;
 use glisten_grammar::{Decoration, StorageClass};
 
-use glisten_ir::ops::{ResultScope, Scope};
-use glisten_ir::*;
+use crate::ops::{ResultScope, Scope};
+use crate::*;
 
 pub fn carry_non_uniform(module: &mut Module) {
     let has_marks = |func: &Function| func.insts.values().any(|inst| inst.flags.has(Flags::NON_UNIFORM));

@@ -7,7 +7,7 @@ use glisten_base::Span;
 use glisten_caps::Stage;
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 
-use glisten_ir::*;
+use crate::*;
 
 pub fn invert_y(module: &mut Module) {
     let Some((global, path)) = position(module) else { return };

@@ -1,0 +1,36 @@
+//! `glisten reflect`
+
+use std::path::PathBuf;
+
+use glisten_caps::Client;
+use glisten_driver::Compilation;
+
+use crate::files;
+use crate::report::{self, Failure, Outcome};
+use crate::source_flags::SourceFlags;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// A shader in GLSL or SPIR-V
+    input: PathBuf,
+    /// Where the JSON goes; - for standard output
+    #[arg(short = 'o', value_name = "FILE", default_value = "-")]
+    output: PathBuf,
+    #[command(flatten)]
+    source: SourceFlags,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let (bytes, mut compilation) = (files::read(&args.input)?, Compilation::default());
+    let loaded = if glisten_spirv::is_spirv(&bytes) {
+        let read = |words: Vec<u32>| Ok((glisten_spirv::read_words(&words, None)?, (words[1] >> 8) as u8));
+        compilation.report(glisten_spirv::words(&bytes).and_then(read))
+    } else {
+        let options = args.source.options(Client::Vulkan { minor: 3 });
+        args.source.to_ir(&mut compilation, &args.input, &bytes, &options)?.zip(Some(options.spirv_version()))
+    };
+    let description =
+        loaded.and_then(|(module, version)| compilation.report(glisten_driver::reflect(&module, version)));
+    report::diagnostics(&args.input.to_string_lossy(), &compilation.sources, &compilation.diagnostics)?;
+    files::write(&args.output, format!("{:#}\n", description.ok_or(Failure::Shader)?).as_bytes())
+}

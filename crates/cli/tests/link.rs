@@ -1,0 +1,65 @@
+//! Several units of one stage, and several stages.
+
+mod common;
+
+use common::Folder;
+
+fn folder(names: [&str; 2], sources: [&str; 2]) -> Folder {
+    let sources = sources.map(|source| format!("#version 450\n{source}\n"));
+    Folder::with(&[(names[0], &sources[0]), (names[1], &sources[1])])
+}
+
+#[test]
+fn units_share_globals_structs_and_functions() {
+    let shared = "struct Pair { uint a, b; }; layout(binding = 0) buffer Data { uint sum; }; uint seen[];";
+    let main = format!("{shared} uint add(Pair p); void main() {{ seen[1] = 1u; sum = add(Pair(1u, 2u)); }}");
+    let library = format!("{shared} uint add(Pair p) {{ return p.a + p.b + sum + seen[4]; }}");
+    let assembly = folder(["a.comp", "b.glsl"], [&main, &library]).ok("compile -S a.comp --link b.glsl -o -");
+    for text in ["Binding 0", "\"Pair\"", "OpTypeArray %uint %uint_5", "OpFunctionCall"] {
+        assert_eq!(assembly.matches(text).count(), 1, "{text} in {assembly}");
+    }
+}
+
+#[test]
+fn units_must_agree() {
+    for (first, second, message) in [
+        ("uniform float x;", "uniform int x;", "`x` is declared elsewhere with the type `float`, not `int`"),
+        ("uniform B { int a; };", "uniform B { int b; };", "the member `a` in place of `b`"),
+        (
+            "layout(binding = 1) uniform B { int a; };",
+            "layout(binding = 2) uniform B { int a; };",
+            "`binding = 1`, not 2",
+        ),
+        ("uniform B { int a; };", "uniform C { int a; };", "declares `a` outside this block"),
+        ("int x = 1;", "int x = 2;", "another initializer"),
+        ("int x[2];", "int x[]; int f() { return x[2]; }", "a greater index"),
+        ("void f() {}", "void f() {}", "`f` already has a body"),
+        ("int f();", "float f() { return 1.0; }", "another result"),
+        ("void g(); void f() { g(); }", "void f(); void g() { f(); }", "GLSL has no recursion"),
+    ] {
+        folder(["a.frag", "b.frag"], [&format!("{first} void main() {{}}"), second]).fails(
+            "glslang -l a.frag b.frag",
+            3,
+            message,
+        );
+    }
+}
+
+#[test]
+fn stages_must_agree() {
+    let stages = |vertex: &str, fragment: &str| {
+        folder(
+            ["a.vert", "a.frag"],
+            [
+                &format!("{vertex} void main() {{}}"),
+                &format!("{fragment} out vec4 c; void main() {{ c.x = v.x; }}"),
+            ],
+        )
+    };
+    let line = "glslang -l --validate-io a.vert a.frag";
+    stages("out vec2 v;", "in vec2 v;").ok(line);
+    stages("layout(location = 1) out vec2 w;", "layout(location = 1) in vec2 v;").ok(line);
+    stages("out vec3 v;", "in vec2 v;").fails(line, 3, "the type `vec3`, not `vec2`");
+    stages("", "in vec2 v;").fails(line, 3, "the vertex stage has no output for `v`");
+    stages("uniform ivec2 v;", "uniform vec2 v;").fails(line, 3, "the type `ivec2`, not `vec2`");
+}
