@@ -37,7 +37,15 @@ impl Need {
             Need::Atom(atom) => usable(atom),
             Need::Grammar(row) if row.capabilities.is_empty() => offered(row),
             Need::Grammar(row) => {
-                any(row.capabilities.iter().map(|&c| usable(Atom::capability(c)))).and(&offered(row))
+                // A row that entered the core with its capability is in that capability's extensions too.
+                let is_implied = |c: Capability| {
+                    row.extensions.is_empty()
+                        && c.info().is_some_and(|own| own.availability.since == row.since)
+                };
+                any(row.capabilities.iter().map(|&c| match usable(Atom::capability(c)) {
+                    alone if is_implied(c) => alone,
+                    alone => alone.and(&offered(row)),
+                }))
             }
         }
     }

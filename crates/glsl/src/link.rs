@@ -58,7 +58,7 @@ fn check_calls(
             Visit::Open => diagnostics
                 .push(Diagnostic::error(span, format!("`{name}` calls itself, and GLSL has no recursion"))),
             Visit::Unseen => {
-                if need_bodies && callee.body.is_none() {
+                if need_bodies && callee.body.is_none() && callee.qualifiers.instruction.is_none() {
                     diagnostics.push(
                         Diagnostic::error(span, format!("`{name}` has no body"))
                             .note(callee.span, "it is declared here"),

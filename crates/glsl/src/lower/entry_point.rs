@@ -1,7 +1,7 @@
 //! The entry point with its execution modes, and the module's header.
 
-use glisten_caps::{Atom, Client, GlslExtension, Stage, Stages};
-use glisten_grammar::{BuiltIn, Capability, ExecutionMode, ExecutionModel, SourceLanguage};
+use glisten_caps::{Atom, AtomSet, Client, GlslExtension, Stage, Stages};
+use glisten_grammar::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Extension, Kind, SourceLanguage};
 use glisten_ir::{Attributes, EntryPoint, FuncId, GlobalId, Module};
 
 use super::Shared;
@@ -36,10 +36,46 @@ pub(super) fn describe(shared: &Shared, module: &mut Module, function: FuncId, i
     if program.stage_layout.layout(Layout::PrimitiveCulling).is_some() {
         module.header.declared.insert(Atom::capability(Capability::RayTraversalPrimitiveCullingKHR));
     }
+    module.header.preferred = preferred(program);
     let language = if dialect.version.is_es() { SourceLanguage::ESSL } else { SourceLanguage::GLSL };
     module.header.language = Some((language, dialect.version.number.into()));
     module.header.source_extensions =
         program.extensions_used.iter().map(|e| module.names.intern(e.name())).collect();
+}
+
+/// Where SPIR-V offers a feature under several names, a shader gets the one that goes with the
+/// extension that it enabled, since that is the one its application has asked the driver for.
+fn preferred(program: &Program) -> AtomSet {
+    use GlslExtension::*;
+    let mut atoms = AtomSet::EMPTY;
+    let mut prefer = |extension: Extension| {
+        atoms.insert(Atom::extension(extension));
+        let rows = Kind::Capability
+            .enumerants()
+            .iter()
+            .filter(|row| row.availability.extensions.contains(&extension));
+        rows.for_each(|row| atoms.insert(Atom::capability(Capability(row.value))));
+    };
+    let mut core = Vec::new();
+    for extension in program.extensions_used.iter() {
+        match extension {
+            EXT_ray_tracing => prefer(Extension::SPV_KHR_ray_tracing),
+            EXT_ray_query => prefer(Extension::SPV_KHR_ray_query),
+            EXT_fragment_shader_barycentric => prefer(Extension::SPV_KHR_fragment_shader_barycentric),
+            ARB_shader_ballot => prefer(Extension::SPV_KHR_shader_ballot),
+            ARB_shader_viewport_layer_array => prefer(Extension::SPV_EXT_shader_viewport_index_layer),
+            NV_shading_rate_image => prefer(Extension::SPV_NV_shading_rate),
+            KHR_shader_subgroup_basic => {
+                core.extend([Capability::GroupNonUniform, Capability::GroupNonUniformBallot])
+            }
+            _ => Extension::from_name(&extension.name().replacen("GL", "SPV", 1))
+                .into_iter()
+                .for_each(&mut prefer),
+        }
+    }
+    let core = core.into_iter().chain([Capability::ShaderLayer, Capability::ShaderViewportIndex]);
+    core.for_each(|capability| atoms.insert(Atom::capability(capability)));
+    atoms
 }
 
 fn modes(program: &Program) -> Attributes<ExecutionMode> {

@@ -209,6 +209,9 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
     if is_labelled && program.extensions_used.contains(glisten_caps::GlslExtension::EXT_ray_tracing) {
         decorations.remove(Decoration::Location);
     }
+    if program.is_block(var.ty) {
+        decorations.remove(Decoration::Patch);
+    }
     if matches!(element, Ty::Reference(_)) {
         decorations.remove(Decoration::Restrict);
     }

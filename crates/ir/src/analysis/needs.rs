@@ -121,9 +121,37 @@ impl Scan<'_> {
 
     fn decorations(&mut self, decorations: &Decorations) {
         for Attribute { kind, args } in &decorations.0 {
+            if *kind == Decoration::BuiltIn && self.staged_built_in(decorations) {
+                continue;
+            }
             self.enumerant(Kind::Decoration, kind.0);
             self.enumerants(kind.info().map_or(&[], |row| row.parameters), args);
         }
+    }
+
+    /// The built-ins whose need depends on the stage; false for the others.
+    fn staged_built_in(&mut self, decorations: &Decorations) -> bool {
+        use glisten_caps::Stage::*;
+        use glisten_grammar::{Availability, BuiltIn};
+        const fn either(capabilities: &'static [Cap]) -> Availability {
+            Availability { since: Some(0), capabilities, extensions: &[] }
+        }
+        static LAYER: Availability = either(&[Cap::ShaderLayer, Cap::ShaderViewportIndexLayerEXT]);
+        static VIEWPORT: Availability = either(&[Cap::ShaderViewportIndex, Cap::ShaderViewportIndexLayerEXT]);
+        let built_in = decorations.literal(Decoration::BuiltIn).map(BuiltIn);
+        let Some((built_in, entry)) = built_in.zip(self.module.entry_points.first()) else { return false };
+        self.add(match (built_in, entry.stage) {
+            (BuiltIn::Layer, Vertex | TessControl | TessEvaluation) => Need::Grammar(&LAYER),
+            (BuiltIn::ViewportIndex, Vertex | TessControl | TessEvaluation) => Need::Grammar(&VIEWPORT),
+            (BuiltIn::Layer | BuiltIn::PrimitiveId, Fragment) => Need::capability(Cap::Geometry),
+            (BuiltIn::ViewportIndex, Geometry | Fragment) => Need::capability(Cap::MultiViewport),
+            (BuiltIn::PointSize, Geometry) => Need::capability(Cap::GeometryPointSize),
+            (BuiltIn::PointSize, TessControl | TessEvaluation) => {
+                Need::capability(Cap::TessellationPointSize)
+            }
+            _ => return false,
+        });
+        true
     }
 
     fn header(&mut self) {

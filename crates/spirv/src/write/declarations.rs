@@ -227,8 +227,16 @@ impl Writer<'_> {
     pub(super) fn global(&mut self, id: GlobalId) -> u32 {
         if self.ids.globals[id] == 0 {
             let global = &self.module.globals[id];
-            let (ty, initializer) =
-                (self.ty(global.ty), global.initializer.map(|value| self.constant(value)));
+            let ty = self.ty(global.ty);
+            let initializer = global.initializer.map(|value| {
+                if global.class != glisten_grammar::StorageClass::Workgroup {
+                    return self.constant(value);
+                }
+                // Shared memory can start only as zero, and only in this spelling.
+                let words = [self.ty(self.module.global_type(id)), self.fresh()];
+                self.out.declarations.push(Op::ConstantNull, &words);
+                words[1]
+            });
             let result = self.fresh();
             let words: SmallVec<[u32; 4]> =
                 [ty, result, global.class.0].into_iter().chain(initializer).collect();
