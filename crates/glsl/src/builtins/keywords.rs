@@ -268,6 +268,8 @@ words! {
     "mediump" => Word::Precision(Precision::Medium), PRECISION;
     "highp" => Word::Precision(Precision::High), PRECISION;
     "packed" => Word::Reserved, Gate::OPEN.until(140, 300).strictly();
+    "row_major" => Word::Reserved, Gate::since(130, NEVER).until(140, NEVER).strictly();
+    "image1DShadow" | "image2DShadow" | "image1DArrayShadow" | "image2DArrayShadow" => Word::Reserved, Gate::since(130, NEVER).until(420, NEVER).strictly();
     "superp" => Word::Reserved, Gate::since(130, 100);
     "asm" | "class" | "union" | "enum" | "typedef" | "template" | "this" | "goto" | "inline" | "noinline"
         | "public" | "static" | "extern" | "external" | "interface" | "long" | "short" | "half" | "fixed"

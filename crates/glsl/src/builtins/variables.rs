@@ -44,6 +44,7 @@ pub fn redeclaration_gate(name: &str) -> Option<Gate> {
     Some(match name {
         "gl_FragCoord" => FRAGMENT_COORDINATES,
         "gl_FragDepth" => CONSERVATIVE_DEPTH,
+        "gl_Layer" => Gate::extension(&[NV_viewport_array2, NV_stereo_view_rendering]),
         "gl_Color" | "gl_SecondaryColor" => Gate::since(130, NEVER).in_stages(Stages::Fragment),
         "gl_FrontColor" | "gl_BackColor" | "gl_FrontSecondaryColor" | "gl_BackSecondaryColor" => {
             Gate::since(130, NEVER)
@@ -55,7 +56,6 @@ pub fn redeclaration_gate(name: &str) -> Option<Gate> {
         | "gl_ClipDistance"
         | "gl_CullDistance"
         | "gl_SampleMask"
-        | "gl_Layer"
         | "gl_FragStencilRefARB"
         | "gl_ShadingRateEXT"
         | "gl_PrimitiveShadingRateEXT"

@@ -29,6 +29,12 @@ impl Checker<'_> {
             self.check_layout(&field.qualifiers, member_place);
             self.check_member(&qualifiers, field, index + 1 == count, is_built_in);
         }
+        if matches!(qualifiers.storage, Storage::In | Storage::Out)
+            && !is_built_in
+            && !qualifiers.has(Flag::PerTask)
+        {
+            fields.iter().for_each(|field| self.check_exchangeable(field.name, field.ty, span));
+        }
         if is_built_in {
             self.redeclare_block(name, qualifiers, fields, instance.map(|(name, _)| name), sizes, span);
             return self.expect(Punct::Semicolon);
@@ -38,7 +44,7 @@ impl Checker<'_> {
             self.place_output(&mut qualifiers, &mut fields, sizes, span);
         }
         let has_offsets = fields.iter().any(|field| field.qualifiers.layout(Layout::Offset).is_some());
-        let members: Vec<_> = fields.iter().map(|field| (field.name, field.span)).collect();
+        let members: Vec<_> = fields.iter().map(|field| field.name).collect();
         let block = self.program.add_struct(Some(name), fields, true);
         if let (true, Ty::Struct(id)) = (has_offsets, block) {
             let program = &mut *self.program;
@@ -67,13 +73,13 @@ impl Checker<'_> {
             ty = self.fit_views(ty, true, span);
         }
         let var = Var::new(instance.map(|(name, _)| name), ty, qualifiers, Role::Global, span);
-        self.check_instance(&var, instance.map_or(span, |(_, span)| span));
+        self.check_instance(&var, span);
         let id = self.add_global(var);
         match instance {
-            Some((name, span)) => self.declare(name, Entity::Var(id), span),
+            Some((name, _)) => self.declare(name, Entity::Var(id), span),
             None => (0..)
                 .zip(members)
-                .for_each(|(index, (name, span))| self.declare(name, Entity::Field(id, index), span)),
+                .for_each(|(index, name)| self.declare(name, Entity::Field(id, index), span)),
         }
         self.expect(Punct::Semicolon)
     }

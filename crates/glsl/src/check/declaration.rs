@@ -18,7 +18,7 @@ impl Checker<'_> {
         let span = self.peek().span;
         if self.eat(Punct::Semicolon) {
             if !self.allows(&Gate::since(460, NEVER)) {
-                self.pedantic(span, "before `#version 460`, a `;` cannot stand alone outside a function");
+                self.warn(span, "before `#version 460`, a `;` should not stand alone outside a function");
             }
             return Ok(());
         }

@@ -13,7 +13,10 @@ impl Checker<'_> {
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         let Some(span) = tokens.first().map(|token| token.span) else { return };
         match words[..] {
-            ["optimize" | "debug", "(", "on" | "off", ")"] => {}
+            ["optimize" | "debug", "(", "on" | "off", ")"] if self.scopes.is_global() => {}
+            ["optimize" | "debug", "(", "on" | "off", ")"] => {
+                self.pedantic(span, "this pragma must be outside all functions")
+            }
             ["optimize" | "debug", "(", _, ")"] => self.warn(span, "this pragma takes `on` or `off`"),
             [name @ ("optimize" | "debug"), ..] => {
                 self.error(span, format!("write `#pragma {name}(on)` or `#pragma {name}(off)`"))

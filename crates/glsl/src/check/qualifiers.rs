@@ -69,6 +69,13 @@ impl Checker<'_> {
                     span,
                     "this qualifier is only for globals",
                 );
+                self.forbid(
+                    qualifiers.layout(Layout::Location).is_some()
+                        && !self.allows(&Gate::since(330, 300))
+                        && keyword == Keyword::Attribute,
+                    span,
+                    "an `attribute` takes no location",
+                );
                 let is_input = keyword == Keyword::Attribute || self.stage() == Stage::Fragment;
                 (
                     Rank::Storage,
@@ -95,6 +102,9 @@ impl Checker<'_> {
             Some(Word::Keyword(Keyword::Layout)) => {
                 if !qualifiers.layout.is_empty() {
                     self.require(&FREE_QUALIFIERS, span, "a second `layout`");
+                }
+                if qualifiers.storage != Storage::None {
+                    self.require(&FREE_QUALIFIERS, span, "a `layout` after the storage qualifier");
                 }
                 self.expect(Punct::LeftParen)?;
                 self.layout_item(&mut qualifiers.layout)?;
@@ -156,6 +166,11 @@ impl Checker<'_> {
         } else if let Some(value) = value.map_or(Some(0), |value| self.natural(value, row.name))
             && self.check_range(id, value, span)
         {
+            const REPEATS: Gate =
+                Gate::since(420, 300).or(&[ARB_enhanced_layouts, ARB_shading_language_420pack]);
+            if row.takes_value && !self.allows(&REPEATS) && items.iter().any(|item| item.id == id) {
+                self.pedantic(span, format!("`{}` is given twice", row.name));
+            }
             items.push(LayoutItem { id, value, span });
         }
         Ok(())
@@ -204,7 +219,7 @@ impl Checker<'_> {
                 self.error(span, format!("`{}` must be a power of two, not {value}", id.row().name));
                 return false;
             }
-            Layout::Location => 0..=4094,
+            Layout::Location if self.allows(&Gate::since(330, 100)) => 0..=4094,
             Layout::Component => 0..=3,
             Layout::Index => 0..=1,
             Layout::Set if self.program.dialect.client.is_none() => 0..=0,

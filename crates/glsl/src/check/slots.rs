@@ -113,8 +113,10 @@ impl Checker<'_> {
                 format_args!("there are only {limit} fragment outputs"),
             );
         }
-        // Desktop OpenGL lets vertex inputs alias.
-        if is_vertex_input && !self.is_es() && !self.program.dialect.is_vulkan() {
+        // Desktop OpenGL lets vertex inputs alias, and before 3.30 leaves all other aliasing to the linker.
+        if (is_vertex_input && !self.is_es() && !self.program.dialect.is_vulkan())
+            || !self.allows(&Gate::since(130, 100))
+        {
             return;
         }
         let space = Space::Locations(storage, qualifiers.layout(Layout::Index).unwrap_or(0));
@@ -223,6 +225,10 @@ impl Checker<'_> {
         let mut next = qualifiers.layout(Layout::XfbOffset);
         if let Some(offset) = next.filter(|_| fields.is_empty()) {
             self.capture(buffer, offset, ty, span);
+        }
+        let align = fields.iter().map(|field| self.program.captured_extent(field.ty).1).max().unwrap_or(1);
+        if next.is_some_and(|offset| !offset.is_multiple_of(align)) {
+            self.pedantic(span, format!("this block's `xfb_offset` must be a multiple of {align}"));
         }
         for (index, field) in fields.iter_mut().enumerate() {
             for (id, value) in [(Layout::XfbBuffer, buffer), (Layout::Stream, stream)] {

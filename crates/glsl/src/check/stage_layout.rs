@@ -37,6 +37,11 @@ impl Checker<'_> {
         match qualifiers.storage {
             Storage::Uniform => {
                 self.check_packing(qualifiers, span);
+                let all = || self.defaults.uniform.iter().chain(&qualifiers.layout).map(|item| item.id);
+                let has = |ids: [Layout; 2]| all().any(|id| ids.contains(&id));
+                let is_mixed = has([Layout::BindlessSampler, Layout::BindlessImage])
+                    && has([Layout::BoundSampler, Layout::BoundImage]);
+                self.forbid(is_mixed, span, "the default for uniforms cannot be both bindless and bound");
                 return self.defaults.uniform.extend(&qualifiers.layout);
             }
             Storage::Buffer => return self.defaults.buffer.extend(&qualifiers.layout),
@@ -56,8 +61,30 @@ impl Checker<'_> {
                 _ => self.set_stage_layout(item),
             }
         }
+        self.check_derivative_groups(span);
         for index in 0..self.program.globals.len() {
             self.fit_arrayed(self.program.globals[index], span);
+        }
+    }
+
+    fn check_derivative_groups(&mut self, span: Span) {
+        let axes = self.program.workgroup;
+        if axes.iter().any(|axis| axis.spec_id.is_some()) || axes.iter().all(|axis| axis.size.is_none()) {
+            return;
+        }
+        let [x, y, z] = axes.map(|axis| u64::from(axis.size.unwrap_or(1)) % 4);
+        match self.program.stage_layout.last_of(&[Layout::DerivativeQuads, Layout::DerivativeLinear]) {
+            Some(Layout::DerivativeQuads) => self.forbid(
+                x % 2 + y % 2 != 0,
+                span,
+                "derivatives in quads need a workgroup of even width and height",
+            ),
+            Some(_) => self.forbid(
+                x * y * z % 4 != 0,
+                span,
+                "linear derivatives need a multiple of 4 invocations in a workgroup",
+            ),
+            None => {}
         }
     }
 

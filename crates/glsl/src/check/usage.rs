@@ -180,6 +180,12 @@ impl Checker<'_> {
             Some("gl_FragData" | "gl_SecondaryFragDataEXT") => "`gl_FragData`",
             None => "outputs of its own",
             Some("gl_FragDepth") => {
+                let is_yuv = |id: &VarId| self.program.vars[*id].qualifiers.layout(Layout::Yuv).is_some();
+                self.forbid(
+                    self.program.globals.iter().any(is_yuv),
+                    span,
+                    "cannot write `gl_FragDepth` beside a `yuv` output",
+                );
                 let is_early =
                     self.is_es() && self.program.stage_layout.layout(Layout::EarlyFragmentTests).is_some();
                 return self.forbid(

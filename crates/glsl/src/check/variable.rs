@@ -70,7 +70,14 @@ impl Checker<'_> {
                 let element =
                     self.program.types.as_array(var.ty).filter(|_| self.program.is_arrayed(qualifiers));
                 self.check_varying(qualifiers, element.map_or(var.ty, |array| array.element), span);
+                var.name.into_iter().for_each(|name| self.check_exchangeable(name, var.ty, span));
                 self.check_stage_variable(var, span);
+                let is_layered = qualifiers.last_of(&[
+                    Layout::ViewportRelative,
+                    Layout::SecondaryViewOffset,
+                    Layout::OverrideCoverage,
+                ]);
+                self.forbid(is_layered.is_some(), span, "this layout applies only to a built-in");
             }
             Storage::Shared => {
                 let is_matrix = |ty| self.program.types.as_generic(ty).is_some_and(Generic::is_matrix);
@@ -280,17 +287,32 @@ impl Checker<'_> {
         );
     }
 
+    pub(super) fn check_exchangeable(&mut self, name: glisten_base::Symbol, ty: Ty, span: Span) {
+        let is_private = |ty: Ty| {
+            matches!(ty, Ty::Generic(_)) || ty.shape().is_some_and(|shape| shape.scalar == Scalar::Bool)
+        };
+        if self.program.types.contains(ty, &is_private) {
+            self.error(
+                span,
+                format!(
+                    "`{}` cannot be an input or output, being of type `{}`",
+                    self.name(name),
+                    self.spell(ty)
+                ),
+            );
+        }
+    }
+
     /// The type and qualifiers of an input or output, or of a member of one, for a single vertex.
     pub(super) fn check_varying(&mut self, qualifiers: &Qualifiers, ty: Ty, span: Span) {
         let (types, stage, is_es) = (&self.program.types, self.stage(), self.is_es());
         let has = |test: fn(Scalar) -> bool| {
             types.contains(ty, &|ty| ty.shape().is_some_and(|shape| test(shape.scalar)))
         };
-        let (has_bool, has_integer, has_wide) =
-            (has(|s| s == Scalar::Bool), has(Scalar::is_integer), has(|s| s.bits() == 64));
+        let (has_integer, has_wide) = (has(Scalar::is_integer), has(|s| s.bits() == 64));
         let has_double = has(|s| s == Scalar::F64);
         let has_handle = types.contains(ty, &|ty| matches!(ty, Ty::Reference(_) | Ty::Opaque(_)));
-        let has_generic = types.contains(ty, &|ty| matches!(ty, Ty::Generic(_)));
+
         let (element, array) = (types.without_arrays(ty), types.as_array(ty));
         let is_struct = matches!(element, Ty::Struct(_));
         let is_nested = array.is_some_and(|array| array.element.shape().is_none())
@@ -298,7 +320,7 @@ impl Checker<'_> {
                 s.fields.iter().any(|field| matches!(field.ty, Ty::Array(_) | Ty::Struct(_)))
             });
         let is_input = qualifiers.storage == Storage::In;
-        self.forbid(has_bool || has_generic, span, "an input or output cannot have this type");
+
         if has_integer {
             self.require(&Gate::since(130, 300), span, "an integer input or output");
         }

@@ -74,24 +74,6 @@ fn check_stage_layout(program: &Program, problems: &mut Problems) {
     for (_, what) in needed.iter().filter(|(ids, _)| program.stage_layout.last_of(ids).is_none()) {
         problems.push((Span::NONE, format!("the {} stage needs a layout with {what}", stage.name())));
     }
-    let size = program.workgroup.map(|axis| axis.size.unwrap_or(1));
-    for item in program
-        .stage_layout
-        .layout
-        .iter()
-        .filter(|_| program.workgroup.iter().all(|axis| axis.spec_id.is_none()))
-    {
-        let problem = match item.id {
-            Layout::DerivativeQuads if size[0] % 2 + size[1] % 2 != 0 => "an even width and height",
-            Layout::DerivativeLinear
-                if size.iter().fold(1, |all: u32, &axis| all.wrapping_mul(axis)) % 4 != 0 =>
-            {
-                "a multiple of 4 invocations"
-            }
-            _ => continue,
-        };
-        problems.push((item.span, format!("`{}` needs a workgroup with {problem}", item.id.row().name)));
-    }
 }
 
 /// The kinds of global of which a stage has at most one.
