@@ -57,7 +57,10 @@ fn read_and_write(words: &[u32]) -> String {
     };
     let text = module.to_string();
     passes::for_each_function(&mut module, passes::narrow_exits);
-    let written = write(&module, &WriteOptions { profile: &Profile::spirv(3), names: true, sources: None });
+    let written = write(
+        &module,
+        &WriteOptions { profile: &Profile::spirv(3), names: true, sources: None, debug_info: None },
+    );
     read_words(&written.unwrap(), None).unwrap();
     text
 }
