@@ -114,16 +114,6 @@ pub fn definition(text: &str) -> (String, Option<String>) {
     (name.into(), Some(value.into()))
 }
 
-/// Names and values, separated by white space.
-pub fn limits(text: &str, limits: &mut Vec<(String, i32)>) -> Applied {
-    let mut words = text.split_whitespace();
-    while let Some(name) = words.next() {
-        let value = words.next().ok_or_else(|| format!("the limit '{name}' has no value"))?;
-        limits.push((name.into(), number(value)?));
-    }
-    Ok(())
-}
-
 pub fn no_hlsl<T>(_: &mut T, _: &str, _: &mut Words) -> Applied {
     Err("HLSL input is not supported".into())
 }

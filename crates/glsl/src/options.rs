@@ -31,8 +31,7 @@ pub struct Options {
     /// Lets OpenGL's default uniforms, atomic counters and `gl_VertexID` into Vulkan shaders.
     pub relaxed_vulkan: Option<RelaxedVulkan>,
     pub numbering: Numbering,
-    /// Resource limits that differ from the defaults, by names such as `MaxDrawBuffers`. The last wins.
-    pub limits: Vec<(String, i32)>,
+
     pub resource_limits: crate::Limits,
     /// Block members follow HLSL's rule: a vector is aligned as its components unless it straddles 16 bytes.
     pub hlsl_offsets: bool,
@@ -60,7 +59,7 @@ impl Default for Options {
             relaxed_errors: false,
             relaxed_vulkan: None,
             numbering: Numbering::default(),
-            limits: Vec::new(),
+
             resource_limits: crate::Limits::default(),
             hlsl_offsets: false,
             combine_samplers: false,

@@ -48,6 +48,7 @@ pub enum Product {
 pub enum Query {
     Help,
     Version,
+    Limits,
 }
 
 impl Args {
@@ -121,8 +122,9 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-fhlsl-offsets", "Pack block members as HLSL does", |a, _, _| set(&mut a.options.glsl.hlsl_offsets, true)),
     ("-finvert-y", "Negate gl_Position.y", |a, _, _| set(&mut a.options.invert_y, true)),
     ("-fnan-clamp", "min, max and clamp prefer the operand that is not NaN", |a, _, _| set(&mut a.options.glsl.nan_clamp, true)),
-    ("-flimit=<settings>", "Resource limits, as names and numbers between spaces", |a, v, _| flags::limits(v, &mut a.options.glsl.limits)),
-    ("-flimit-file <file>", "Resource limits from a file", |a, v, _| flags::limits(&flags::file_text(Path::new(v))?, &mut a.options.glsl.limits)),
+    ("-flimit=<settings>", "Resource limits, as names and numbers between spaces", |a, v, _| a.options.glsl.resource_limits.apply(v)),
+    ("-flimit-file <file>", "Resource limits from a file", |a, v, _| a.options.glsl.resource_limits.apply(&flags::file_text(Path::new(v))?)),
+    ("--show-limits", "Print the resource limits", |a, _, _| set(&mut a.query, Some(Query::Limits))),
     ("-fpreserve-bindings | -fentry-point=<name> | -fhlsl-iomap | -fhlsl-16bit-types | -fhlsl_functionality1 | -fhlsl-functionality1", "Accepted; no effect on GLSL", no_effect),
     ("-fresource-set-binding", "", no_hlsl),
     ("--link <file>", "One more compilation unit of the same stage; may repeat", |a, v, _| push(&mut a.units, v.into())),

@@ -47,6 +47,7 @@ fn run(args: &Args, identity: Identity) -> Outcome {
     if let Some(query) = args.query {
         return files::print(&match query {
             Query::Help => crate::flags::help("Usage: glisten compile [option]... file...", flags::FLAGS),
+            Query::Limits => args.options.glsl.resource_limits.to_string(),
             Query::Version => format!("glisten {}\n\nTarget: SPIR-V 1.0\n", env!("CARGO_PKG_VERSION")),
         });
     }

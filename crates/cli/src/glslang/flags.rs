@@ -40,6 +40,7 @@ pub enum Query {
     Help,
     Version,
     BareVersion,
+    Limits,
 }
 
 impl Args {
@@ -51,7 +52,7 @@ impl Args {
         flags::parse(words, FLAGS, &mut args, |args, word| args.inputs.push(word))?;
         args.options.glsl.relaxed_vulkan = args.relaxed.then(|| args.relaxed_blocks.clone());
         for path in args.inputs.extract_if(.., |name| name.ends_with(".conf")) {
-            flags::limits(&flags::file_text(Path::new(&path))?, &mut args.options.glsl.limits)?;
+            args.options.glsl.resource_limits.apply(&flags::file_text(Path::new(&path))?)?;
         }
         let makes_spirv = args.options.glsl.client.is_some();
         if args.inputs.is_empty() && args.query.is_none() {
@@ -132,7 +133,7 @@ pub const FLAGS: &[Flag<Args>] = &[
         a.options.glsl.client.get_or_insert(VULKAN);
         set(&mut a.disassemble, true)
     }),
-    ("-O | -Os", "Optimize", |a, _, _| set(&mut a.options.optimize, true)),
+    ("-O | -Os | --lto", "Optimize", |a, _, _| set(&mut a.options.optimize, true)),
     ("-Od", "Do not optimize", |a, _, _| set(&mut a.options.optimize, false)),
     ("-D", "", no_hlsl),
     ("-D<name[=value]> | --D <name[=value]> | --define-macro <name[=value]>", "Define a macro", |a, v, _| push(&mut a.options.glsl.macros, flags::definition(v))),
@@ -198,9 +199,10 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-w | --suppress-warnings", "Hide warnings", |a, _, _| set(&mut a.warnings, Warnings::Hidden)),
     ("--error-column", "Give columns in messages", |a, _, _| set(&mut a.columns, true)),
     ("--absolute-path", "Give absolute paths in messages", |a, _, _| set(&mut a.absolute_paths, true)),
-    ("-C | -t | --enhanced-msgs | --lto | --spirv-val | --no-storage-format | --nsf", "Accepted; no effect", no_effect),
+    ("-C | -t | --enhanced-msgs |  --spirv-val | --no-storage-format | --nsf", "Accepted; no effect", no_effect),
     ("-fhlsl_functionality1 | --flatten-uniform-array | --flatten-uniform-arrays | --fua | --hlsl-<option>", "", no_hlsl),
     ("-i | -m | -q | --no-link | --dump-builtin-symbols | --reflect-<option>", "", unsupported),
+    ("-c", "Print the resource limits, in the form that a .conf input takes", |a, _, _| set(&mut a.query, Some(Query::Limits))),
     ("-v | --version", "Print the version", |a, _, _| set(&mut a.query, Some(Query::Version))),
     ("-dumpversion | -dumpfullversion", "Print only its number", |a, _, _| set(&mut a.query, Some(Query::BareVersion))),
     ("-h | --help", "Print this text", |a, _, _| set(&mut a.query, Some(Query::Help))),

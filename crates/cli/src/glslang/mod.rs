@@ -2,8 +2,9 @@
 
 mod flags;
 
+use std::cell::RefCell;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use flags::{Args, Query};
@@ -52,6 +53,7 @@ fn run(args: &Args) -> Result<(), Exit> {
     if let Some(query) = args.query {
         return Ok(files::print(&match query {
             Query::Help => crate::flags::help("Usage: glisten glslang [option]... [file]...", flags::FLAGS),
+            Query::Limits => args.options.glsl.resource_limits.to_string(),
             Query::BareVersion => format!("{VERSION}\n"),
             Query::Version => format!(
                 "glisten {VERSION}\nESSL Version: 3.20\nGLSL Version: 4.60\nSPIR-V Version 0x00010600\n"
@@ -103,7 +105,7 @@ fn build(
     compilation: &mut Compilation,
 ) -> Result<Vec<(String, Vec<u8>)>, Exit> {
     let (options, includer) =
-        (&args.options, DottedIncluder(FileIncluder { folders: args.include_folders.clone() }));
+        (&args.options, NestedIncluder { folders: &args.include_folders, open: RefCell::default() });
     if args.preprocess_only {
         let listing = |(stage, units): &Group| compilation.preprocess(&units[0], *stage, options, &includer);
         let listings: Vec<_> = groups.iter().map(listing).collect();
@@ -154,12 +156,26 @@ fn log(args: &Args, groups: &[Group], compilation: &mut Compilation) -> Result<(
     Ok(())
 }
 
-/// Calls a file beside a source in the current folder `./name`, as glslang's listings and depfiles do.
-struct DottedIncluder(FileIncluder);
+/// Looks for `"name"` beside each file that is being read, the innermost first, and then in `folders`.
+struct NestedIncluder<'a> {
+    folders: &'a [PathBuf],
+    /// The files that led to the last include, the outermost first.
+    open: RefCell<Vec<String>>,
+}
 
-impl Includer for DottedIncluder {
+impl Includer for NestedIncluder<'_> {
     fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
-        let is_bare = Path::new(from).parent().is_some_and(|folder| folder.as_os_str().is_empty());
-        self.0.include(name, kind, &if is_bare { format!("./{from}") } else { from.into() })
+        let mut open = self.open.borrow_mut();
+        match open.iter().rposition(|file| file == from) {
+            Some(depth) => open.truncate(depth + 1),
+            None => *open = vec![from.into()],
+        }
+        // Listings and dependency files call a file in the current folder `./name`.
+        let folder_of = |file: &String| {
+            Path::new(file).parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new(".")).to_owned()
+        };
+        let beside = open.iter().rev().filter(|_| kind == IncludeKind::Quoted).map(folder_of);
+        let includer = FileIncluder { folders: beside.chain(self.folders.iter().cloned()).collect() };
+        includer.include(name, IncludeKind::Angled, from).inspect(|found| open.push(found.name.to_string()))
     }
 }

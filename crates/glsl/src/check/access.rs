@@ -31,7 +31,11 @@ impl Checker<'_> {
             (Ty::Error, _) => base,
             (_, Some(index)) => self.member(base, index as u32, span),
             (Ty::Numeric(shape), _) if !shape.is_matrix() => self.swizzle(base, shape, name, span),
-            _ => self.fail(span, format!("`{}` has no member `{}`", self.spell(ty), self.name(name))),
+            _ => {
+                self.error(span, format!("`{}` has no member `{}`", self.spell(ty), self.name(name)));
+                self.suggest_member(ty, name, span);
+                self.poison(span)
+            }
         }
     }
 

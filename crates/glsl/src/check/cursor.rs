@@ -180,6 +180,9 @@ impl Checker<'_> {
 
     /// Skips the rest of the statement or declaration that began at token `start`.
     pub(super) fn recover(&mut self, start: usize) {
+        if self.peek().kind == TokenKind::End {
+            return;
+        }
         let count = |punct| self.tokens[start..self.at].iter().filter(|token| token.is(punct)).count();
         let mut open = count(Punct::LeftBrace).saturating_sub(count(Punct::RightBrace));
         loop {

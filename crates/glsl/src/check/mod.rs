@@ -31,6 +31,7 @@ mod scope;
 mod slots;
 mod stage_layout;
 mod statement;
+mod suggest;
 mod type_syntax;
 mod usage;
 mod variable;

@@ -162,7 +162,10 @@ impl Checker<'_> {
     pub(super) fn undeclared(&mut self, name: Symbol, span: Span) {
         let what = format!("`{}`", self.name(name));
         match self.word_row(name) {
-            (Word::Identifier | Word::Reserved, _) => self.error(span, format!("{what} is not declared")),
+            (Word::Identifier | Word::Reserved, _) => {
+                self.error(span, format!("{what} is not declared"));
+                self.suggest_name(name, span);
+            }
             (_, gate) => drop(self.require(gate, span, what)),
         }
     }

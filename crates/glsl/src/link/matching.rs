@@ -57,13 +57,20 @@ type Compared = Result<(), String>;
 
 impl Comparison<'_> {
     pub fn variables(&self, left: &Var, right: &Var) -> Compared {
-        self.types(left.ty, right.ty)?;
+        // Between stages, the array that holds each vertex's value is no part of the type.
+        let is_connected = self.strictness == Strictness::Connected;
+        let own_type =
+            |program: &Program, var: &Var| if is_connected { program.per_vertex_type(var) } else { var.ty };
+        let (left_type, right_type) = (own_type(self.left, left), own_type(self.right, right));
+        self.types(left_type, right_type)?;
         for (program, open, sized) in
-            [(self.left, left, (self.right, right.ty)), (self.right, right, (self.left, left.ty))]
+            [(self.left, left, (self.right, right_type)), (self.right, right, (self.left, left_type))]
         {
-            if program.types.as_array(open.ty).is_some_and(|array| array.length.is_none())
-                && let Some(length) =
-                    length(sized.0, sized.1).filter(|&length| length < open.implicit_length.into())
+            if own_type(program, open) == open.ty
+                && program.types.as_array(open.ty).is_some_and(|array| array.length.is_none())
+                && let Some(length) = length(sized.0, sized.1).filter(|&length| {
+                    length < open.implicit_length.into() && open.implicit_length != RUN_TIME_LENGTH
+                })
             {
                 return Err(format!("a size of {length} on one side, and a greater index on the other"));
             }
@@ -133,7 +140,7 @@ impl Comparison<'_> {
         let matters = |flag: Flag| match flag {
             Flag::Smooth => false,
             Flag::Flat | Flag::NoPerspective => is_same || (is_old && self.right.dialect.client.is_none()),
-            _ => is_same || flag.name() == "patch",
+            _ => is_same || flag == Flag::Patch,
         };
         match Flag::ALL.iter().find(|&&flag| left.has(flag) != right.has(flag) && matters(flag)) {
             Some(flag) => Err(format!("other qualifiers: only one has `{}`", flag.name())),

@@ -1,5 +1,7 @@
 //! Checks the stages of one pipeline against each other.
 
+use std::ops::Range;
+
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
 
@@ -59,9 +61,7 @@ fn check_inputs(left: &Program, right: &Program, options: &Options, diagnostics:
         if let Some(output) =
             globals(left, Storage::Out).find(|&output| is_namesake(output, input) && !is_apart(output))
         {
-            let compared = comparison.types(per_vertex_type(output), per_vertex_type(input));
-            let compared =
-                compared.and_then(|()| comparison.qualifiers(output.qualifiers(), input.qualifiers()));
+            let compared = comparison.variables(output.var, input.var);
             diagnostics.extend(compared.err().map(|difference| input.mismatch(output, &difference)));
         } else if options.inputs_need_outputs && input.var.used && !is_fed(left, input) {
             let message =
@@ -72,19 +72,30 @@ fn check_inputs(left: &Program, right: &Program, options: &Options, diagnostics:
     }
 }
 
-/// Whether outputs of another name or form supply an input: by location, or as members of nameless blocks.
+/// Whether outputs of another name or form supply some of an input: by location, or by a member's name.
 fn is_fed(left: &Program, input: Declared) -> bool {
-    let pieces = |global: Declared| -> Vec<(String, Option<u32>)> {
-        let location = global.qualifiers().layout(Layout::Location);
-        let fields = global.block().into_iter().flat_map(|block| &block.fields);
-        let members = fields
-            .map(|field| (global.program.name(field.name).into(), field.qualifiers.layout(Layout::Location)));
-        [(global.name().into(), location)].into_iter().chain(members).collect()
-    };
     let supplied: Vec<_> = globals(left, Storage::Out).flat_map(pieces).collect();
-    pieces(input).iter().any(|(name, at)| {
-        supplied.iter().any(|other| if at.is_some() { other.1 == *at } else { other.0 == *name })
+    pieces(input).any(|(name, locations)| {
+        supplied.iter().any(|(other, theirs)| match (&locations, theirs) {
+            (Some(ours), Some(theirs)) => ours.start < theirs.end && theirs.start < ours.end,
+            _ => name == *other,
+        })
     })
+}
+
+/// The names of a variable and of a block's members, each with its locations if it has them.
+fn pieces(global: Declared<'_>) -> impl Iterator<Item = (&str, Option<Range<u32>>)> {
+    let program = global.program;
+    let locations = |qualifiers: &Qualifiers, ty| {
+        qualifiers
+            .layout(Layout::Location)
+            .map(|first| first..first.saturating_add(program.location_count(ty, false)))
+    };
+    let whole = (global.name(), locations(global.qualifiers(), program.per_vertex_type(global.var)));
+    let fields = global.block().into_iter().flat_map(|block| &block.fields);
+    [whole]
+        .into_iter()
+        .chain(fields.map(move |field| (program.name(field.name), locations(&field.qualifiers, field.ty))))
 }
 
 fn first_use(global: Declared) -> Option<Span> {
@@ -92,17 +103,4 @@ fn first_use(global: Declared) -> Option<Span> {
     let is_use =
         |expr: &&Expr| matches!(expr.kind, ExprKind::Var(id) if std::ptr::eq(&program.vars[id], global.var));
     program.exprs.values().find(is_use).map(|expr| expr.span)
-}
-
-/// The type without the outer array that some stages put around what each vertex has.
-fn per_vertex_type(global: Declared) -> Ty {
-    let (qualifiers, ty) = (global.qualifiers(), global.var.ty);
-    let has_flag = |prefix: &str| qualifiers.flags().any(|flag| flag.name().starts_with(prefix));
-    let is_arrayed = match (global.program.dialect.stage, qualifiers.storage) {
-        (Stage::TessControl, _) | (Stage::TessEvaluation, Storage::In) => !has_flag("patch"),
-        (Stage::Geometry, Storage::In) | (Stage::Mesh, Storage::Out) => true,
-        (Stage::Fragment, _) => has_flag("pervertex"),
-        _ => false,
-    };
-    global.program.types.as_array(ty).filter(|_| is_arrayed).map_or(ty, |array| array.element)
 }

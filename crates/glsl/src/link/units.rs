@@ -78,7 +78,9 @@ fn compare(earlier: Declared, later: Declared) -> Result<(), String> {
         if let ExprKind::Const(constant) = program.exprs[id].kind { Some(constant) } else { None }
     };
     let is_specialized = a.constant.is_some_and(|id| program.module.is_specialized(id));
-    if a.name.is_some() != b.name.is_some() {
+    if a.name.is_some() != b.name.is_some()
+        && matches!(a.qualifiers.storage, Storage::Uniform | Storage::Buffer)
+    {
         Err("an instance name on one side only".into())
     } else if a
         .initializer

@@ -57,9 +57,7 @@ impl Preprocessor<'_, '_> {
             None => ("", 0),
         };
         let gate = stage_gate(dialect.stage);
-        if dialect.client == Some(Client::OpenGl) && profile == Profile::Es {
-            self.error(span, "OpenGL's SPIR-V cannot be made from ESSL");
-        } else if dialect.client.is_some() && number < if profile == Profile::Es { 310 } else { desktop } {
+        if dialect.client.is_some() && number < if profile == Profile::Es { 310 } else { desktop } {
             self.error(span, format!("{target} needs at least `#version {desktop}` or `#version 310 es`"));
         } else if dialect.client.is_some() && profile == Profile::Compatibility {
             self.error(span, format!("{target} has no compatibility profile"));

@@ -79,6 +79,10 @@ const fn first_slot(name: &str) -> usize {
     (hash >> 8) as usize % SLOTS
 }
 
+pub fn all_functions() -> impl Iterator<Item = &'static Builtin> {
+    TABLES.iter().copied().flatten()
+}
+
 /// Every row with this name, legal here or not, in the order of their tables.
 pub fn overloads(name: &str) -> SmallVec<[&'static Builtin; 4]> {
     let run = (first_slot(name)..).map(|slot| INDEX[slot % SLOTS]).take_while(|&entry| entry != EMPTY);

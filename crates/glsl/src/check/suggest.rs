@@ -1,0 +1,46 @@
+//! Offers the name that a misspelled one was meant to be.
+
+use glisten_base::{Span, Symbol};
+
+use super::Checker;
+use crate::builtins;
+use crate::spelling::nearest;
+use crate::tree::Ty;
+
+/// Past this many reports, searching costs more than its answers help.
+const MOST_REPORTS: usize = 100;
+
+impl Checker<'_> {
+    /// Adds a note to the last report, which is about a name that is not declared.
+    pub(super) fn suggest_name(&mut self, name: Symbol, span: Span) {
+        if self.diagnostics.len() > MOST_REPORTS {
+            return;
+        }
+        let (names, dialect) = (&self.program.module.names, &self.program.dialect);
+        let declared =
+            names.symbols().filter(|&other| self.scopes.lookup(other).is_some()).map(|other| &names[other]);
+        let variables = builtins::block_instances()
+            .flat_map(|block| builtins::members(block.ty))
+            .filter(|row| dialect.allows(row.gate))
+            .map(|row| row.name);
+        let functions = builtins::all_functions().map(|row| row.name);
+        let near =
+            nearest(&names[name], declared.chain(variables.chain(functions).map(|name| -> &str { name })));
+        self.offer(near.map(str::to_string), span);
+    }
+
+    /// Adds a note to the last report, which is about a member that `ty` lacks.
+    pub(super) fn suggest_member(&mut self, ty: Ty, name: Symbol, span: Span) {
+        let fields = self.program.types.as_struct(ty).into_iter().flat_map(|definition| &definition.fields);
+        let near = nearest(self.name(name), fields.map(|field| self.name(field.name)));
+        self.offer(near.map(str::to_string), span);
+    }
+
+    fn offer(&mut self, near: Option<String>, span: Span) {
+        if let Some(near) = near
+            && let Some(report) = self.diagnostics.pop()
+        {
+            self.diagnostics.push(report.note(span, format!("did you mean `{near}`?")));
+        }
+    }
+}
