@@ -40,6 +40,7 @@ extensions! {
     ARB_compute_shader
     ARB_conservative_depth
     ARB_derivative_control
+    ARB_draw_buffers
     ARB_draw_instanced
     ARB_enhanced_layouts
     ARB_explicit_attrib_location

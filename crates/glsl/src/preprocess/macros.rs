@@ -136,6 +136,11 @@ impl Preprocessor<'_, '_> {
                 token.kind = TokenKind::Parameter(index as u32);
             }
         }
+        const QUOTING: Gate = Gate::since(130, NEVER);
+        let dialect = self.dialect;
+        if let Some(hash) = body.iter().find(|token| token.is(Punct::Hash) && !dialect.allows(&QUOTING)) {
+            self.error(hash.span, format!("`#` in a macro {}", dialect.obstacle(&QUOTING)));
+        }
         if let Some(first) = body.first_mut() {
             first.after_space = false;
         }

@@ -267,7 +267,9 @@ impl<'a, 's> Preprocessor<'a, 's> {
         }
         let outer = self.input().outer_conditions;
         for condition in self.conditions.split_off(outer) {
-            self.error(condition.span, "this condition has no `#endif`");
+            let end = self.input().lexer.address();
+            let error = Diagnostic::error(Span { start: end, end }, "the file ends before `#endif`");
+            self.session.diagnostics.push(error.note(condition.span, "the open condition"));
         }
         let Some(closed) = (self.inputs.len() > 1).then(|| self.inputs.pop()).flatten() else { return false };
         let (sources, address) = (&self.session.sources, self.inputs[self.inputs.len() - 1].lexer.address());

@@ -43,6 +43,12 @@ pub fn write(module: &Module, options: &WriteOptions) -> Result<Vec<u32>, Diagno
     if options.debug_info.is_some() {
         writer.describe_unit();
     }
+    // A cooperative matrix of workgroup scope may only be declared after the workgroup's size.
+    for size in module.entry_points.iter().filter_map(|entry| entry.workgroup_size) {
+        if size.iter().any(|&id| module.is_specialized(id)) {
+            size.iter().for_each(|&id| _ = writer.constant(id));
+        }
+    }
     let functions = module.live_functions();
     functions.iter().for_each(|&id| writer.ids.functions[id] = writer.fresh());
     let (imports, defined): (Vec<FuncId>, Vec<FuncId>) = functions.iter().partition(|&&id| {
