@@ -117,6 +117,9 @@ impl Checker<'_> {
                 format!("an index must be an integer, not `{}`", self.spell(self.ty(index))),
             );
         }
+        // SPIR-V takes every index as signed, and a narrow one may need a capability.
+        let is_narrow = self.ty(index).is_integer_scalar() && self.program.types.component(self.ty(index)).is_some_and(|scalar| scalar.bits() < 32);
+        let index = if is_narrow { self.cast(index, Scalar::I32) } else { index };
         let mut constant = None;
         if let Some(number) = self.known(index).filter(|number| number.scalar.is_integer()) {
             let count = self.element_count(whole).unwrap_or(u32::MAX);

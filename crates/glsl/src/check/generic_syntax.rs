@@ -1,6 +1,7 @@
 //! The parameters of types such as `coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA>`.
 
-use glisten_grammar::MemoryModel;
+use glisten_caps::Atom;
+use glisten_grammar::{Capability, MemoryModel};
 use glisten_ir::{Class, Op, Operand, Scalar, SmallVec};
 
 use super::expression::precedence;
@@ -85,6 +86,11 @@ impl Checker<'_> {
         };
         if let Some(class) = class.filter(|_| !args.is_empty()) {
             component = self.program.module.as_u32(args.remove(0)).and_then(|bits| Scalar::of(class, bits));
+        }
+        // Both kinds of vector are one SPIR-V type, which either capability provides.
+        if let Template::CooperativeVector | Template::LongVector = template {
+            let capability = if template == Template::LongVector { Capability::LongVectorEXT } else { Capability::CooperativeVectorNV };
+            self.program.module.header.preferred.insert(Atom::capability(capability));
         }
         // Cooperative operations are defined in the Vulkan memory model only.
         if class.is_some() || matches!(template, Template::Matrix | Template::CooperativeVector) {

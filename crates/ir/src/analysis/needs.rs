@@ -6,7 +6,7 @@
 use glisten_base::{SideTable, Span};
 use glisten_caps::{Feature, Need};
 use glisten_grammar::{
-    Capability as Cap, Category, Decoration, Dim, ExecutionMode, GroupOperation, ImageFormat, Kind,
+    Capability as Cap, Category, Decoration, Dim, ExecutionMode, GroupOperation, ImageFormat, ImageOperands, Kind,
     MemoryModel, OperandKinds, Quantifier, Scope, StorageClass,
 };
 
@@ -232,9 +232,16 @@ impl Scan<'_> {
             TypeKind::Other(id) => {
                 let other = &types.others[id];
                 ops::need(other.op).into_iter().for_each(|need| self.add(need));
+                match (other.op, types.part(ty, 0).and_then(Type::as_scalar)) {
+                    (Op::TypeVector, _) => self.capability(Cap::LongVectorEXT),
+                    (Op::TypeCooperativeMatrixKHR, Some(Scalar::BF16)) => self.capability(Cap::BFloat16CooperativeMatrixKHR),
+                    (Op::TypeCooperativeMatrixKHR, Some(Scalar::E4M3 | Scalar::E5M2)) => self.capability(Cap::Float8CooperativeMatrixEXT),
+                    _ => {}
+                }
+                let is_vector = matches!(other.op, Op::TypeVector | Op::TypeVectorIdEXT);
                 for arg in &other.args {
                     if let Operand::Type(inner) = *arg {
-                        self.ty(inner, Usage::Computed);
+                        self.ty(inner, if is_vector { usage } else { Usage::Computed });
                     }
                 }
             }
@@ -287,6 +294,8 @@ impl Scan<'_> {
         }
         if image.texel.bits() == 64 {
             self.capability(Cap::Int64ImageEXT);
+        } else if image.texel == Scalar::F16 {
+            self.capability(Cap::Float16ImageAMD);
         }
         self.scalar(image.texel, Usage::Computed);
         self.enumerant(Kind::ImageFormat, image.format.0);
@@ -344,9 +353,23 @@ impl Scan<'_> {
         match inst.op {
             Op::AccessChain | Op::InBoundsAccessChain => self.built_in_member(func, inst),
             Op::ImageRead | Op::ImageSparseRead => {
-                self.formatless(func, inst, Cap::StorageImageReadWithoutFormat)
+                self.storage_access(func, inst, Cap::StorageImageReadWithoutFormat)
             }
-            Op::ImageWrite => self.formatless(func, inst, Cap::StorageImageWriteWithoutFormat),
+            Op::ImageWrite => self.storage_access(func, inst, Cap::StorageImageWriteWithoutFormat),
+            Op::ImageGather | Op::ImageSparseGather if picks_level(inst) => self.capability(Cap::ImageGatherBiasLodAMD),
+            Op::Dot if inst.ty == Type::BF16 => self.capability(Cap::BFloat16DotProductKHR),
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                self.capability(match self.module.type_of(func, inst.value(0)).shape() {
+                    Some(Shape { rows: 1, .. }) => Cap::DotProductInput4x8BitPacked,
+                    Some(Shape { rows: 4, scalar: Scalar::I8 | Scalar::U8, .. }) => Cap::DotProductInput4x8Bit,
+                    _ => Cap::DotProductInputAll,
+                })
+            }
+            op if (Op::ConvertFToU..=Op::FConvert).contains(&op) && inst.ty.shape().is_none() => {
+                if self.matrix_use(inst.ty) != self.matrix_use(self.module.type_of(func, inst.value(0))) {
+                    self.capability(Cap::CooperativeMatrixConversionsNV);
+                }
+            }
             _ => match info.inputs() {
                 [(Kind::IdRef, _), (Kind::IdScope, _), (Kind::IdMemorySemantics, _), ..] => {
                     self.atomic(func, inst)
@@ -372,7 +395,16 @@ impl Scan<'_> {
         }
     }
 
-    fn formatless(&mut self, func: &Function, inst: &Inst, capability: Cap) {
+    fn matrix_use(&self, ty: Type) -> Option<Operand> {
+        let TypeKind::Other(id) = self.module.types.kind(ty) else { return None };
+        self.module.types.others[id].args.get(4).copied()
+    }
+
+    /// A read or write of a storage image, which needs `capability` if the image has no format.
+    fn storage_access(&mut self, func: &Function, inst: &Inst, capability: Cap) {
+        if picks_level(inst) {
+            self.capability(Cap::ImageReadWriteLodAMD);
+        }
         let image = self.module.types.as_image(self.module.type_of(func, inst.value(0)));
         if image.is_some_and(|image| image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData) {
             self.capability(capability);
@@ -426,12 +458,19 @@ impl Scan<'_> {
             }
             (_, Some(Image { dim: Dim::Buffer, .. })) => Cap::UniformTexelBufferArrayNonUniformIndexing,
             (_, Some(Image { storage: true, .. })) => Cap::StorageImageArrayNonUniformIndexing,
+            _ if matches!(module.types.kind(element), TypeKind::Other(id) if module.types.others[id].op == Op::TypeTensorARM) => {
+                Cap::StorageTensorArrayNonUniformIndexingARM
+            }
             (_, image) if image.is_some() || module.types.kind(element) == TypeKind::Sampler => {
                 Cap::SampledImageArrayNonUniformIndexing
             }
             _ => return,
         });
     }
+}
+
+fn picks_level(image_access: &Inst) -> bool {
+    image_access.literals().next().is_some_and(|mask| mask & (ImageOperands::Bias.0 | ImageOperands::Lod.0) != 0)
 }
 
 /// The capability that lets a storage class hold 8- or 16-bit values without arithmetic on them.

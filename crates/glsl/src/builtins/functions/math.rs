@@ -39,7 +39,7 @@ const PACK8: &Gate =
 const PACK420: &Gate = &Gate::since(420, 300).or(&[ARB_shading_language_packing]);
 const DOUBLE: &Gate = &Gate::since(400, NEVER).or(&[ARB_gpu_shader_fp64, NV_gpu_shader5]);
 const INT64: &Gate =
-    &Gate::extension(&[ARB_gpu_shader_int64, EXT_shader_explicit_arithmetic_types_int64, NV_gpu_shader5]);
+    &Gate::extension(&[ARB_gpu_shader_int64, EXT_shader_explicit_arithmetic_types_int64, NV_gpu_shader5, ARB_shader_ballot]);
 const HALF: &Gate = &Gate::extension(&[
     AMD_gpu_shader_half_float,
     EXT_shader_explicit_arithmetic_types_float16,
@@ -139,12 +139,18 @@ fn integer_dot<const PACKED: bool, const ACCUMULATE: bool>(_: &Builtin, site: &m
     Some(result)
 }
 
+/// Whether two cooperative matrices differ at most in their components and their use.
+fn is_same_size(site: &Site, types: [Ty; 2]) -> bool {
+    let [a, b] = types.map(|ty| site.program.types.as_generic(ty).and_then(|matrix| matrix.args.get(..3)));
+    a.is_some() && a == b
+}
+
 fn saturated(_: &Builtin, site: &mut Site) -> Option<Ty> {
     let (to, from) = (site.accept(Mode::Out), site.accept(Mode::In));
     let [narrow, wide] =
         [to, from].map(|ty| site.program.types.component(ty).filter(|scalar| scalar.is_float()));
     let fits = narrow.is_some_and(|narrow| {
-        narrow.bits() == 8 && wide.is_some() && site.program.types.with_component(from, narrow) == to
+        narrow.bits() == 8 && wide.is_some() && (site.program.types.with_component(from, narrow) == to || is_same_size(site, [from, to]))
     });
     site.ensure(fits, "converts floats to 8-bit floats of the same shape")?;
     Some(Ty::Void)
