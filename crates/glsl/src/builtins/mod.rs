@@ -12,7 +12,7 @@ mod signature;
 mod variables;
 
 pub use constants::constant;
-pub use functions::{Lookup, Slot, all_functions, element_size, overloads};
+pub use functions::{Lookup, Slot, all_functions, overloads};
 pub use keywords::{Flag, Intrinsic, Keyword, Rank, Word, classify, is_reserved};
 pub use layouts::{Layout, LayoutEffect, Places};
 pub use numeric_types::{Conversion, arithmetic_gate, conversion, literal_suffix, spell_numeric};

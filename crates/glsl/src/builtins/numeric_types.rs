@@ -180,7 +180,9 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
         _ => {}
     }
     let gate = if (from, to) == (Scalar::I32, Scalar::U32) { &TO_UNSIGNED } else { &BASIC };
-    if !(dialect.allows(gate) || dialect.allows(&EXPLICIT)) || !dialect.allows(arithmetic_gate(from)) {
+    if !(dialect.allows(gate) || dialect.allows(&EXPLICIT))
+        || (to.bits() < 32 && !dialect.allows(arithmetic_gate(to)))
+    {
         return None;
     }
     let (wider, as_wide) = (to.bits() > from.bits(), to.bits() >= from.bits());

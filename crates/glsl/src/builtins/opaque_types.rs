@@ -163,6 +163,7 @@ fn image_gate(image: Image) -> &'static Gate {
         (_, Extent::Buffer) => sampled!(Gate::since(140, 320).or(&[EXT_texture_buffer, OES_texture_buffer])),
         (_, Extent::Cube) if arrayed => sampled!(Gate::since(400, 320).or(&[
             ARB_texture_cube_map_array,
+            NV_gpu_shader5,
             EXT_texture_cube_map_array,
             OES_texture_cube_map_array
         ])),

@@ -1,18 +1,19 @@
 //! Parts of values: members, swizzles and elements; and which of them may be written.
 
 use glisten_base::{Span, Symbol};
-use glisten_ir::{Number, Op, Scalar, Shape, SmallVec};
+use glisten_caps::GlslExtension;
+use glisten_grammar::BuiltIn;
+use glisten_ir::{ConstKind, Number, Op, Operand, Scalar, Shape, SmallVec, Type};
 
 use super::Checker;
 use crate::dialect::{Gate, NEVER};
+use crate::limits::Limit;
 use crate::preprocess::Punct;
 use crate::tree::*;
 
-const SCALAR_SWIZZLE: Gate =
-    Gate::since(420, NEVER).or(&[glisten_caps::GlslExtension::ARB_shading_language_420pack]);
+const SCALAR_SWIZZLE: Gate = Gate::since(420, NEVER).or(&[GlslExtension::ARB_shading_language_420pack]);
 
-const VECTOR_LENGTH: Gate =
-    Gate::since(420, 310).or(&[glisten_caps::GlslExtension::ARB_shading_language_420pack]);
+const VECTOR_LENGTH: Gate = Gate::since(420, 310).or(&[GlslExtension::ARB_shading_language_420pack]);
 
 impl Checker<'_> {
     pub(super) fn member(&mut self, base: ExprId, index: u32, span: Span) -> ExprId {
@@ -118,18 +119,23 @@ impl Checker<'_> {
             );
         }
         // SPIR-V takes every index as signed, and a narrow one may need a capability.
-        let is_narrow = self.ty(index).is_integer_scalar() && self.program.types.component(self.ty(index)).is_some_and(|scalar| scalar.bits() < 32);
+        let is_narrow = self.ty(index).is_integer_scalar()
+            && self.program.types.component(self.ty(index)).is_some_and(|scalar| scalar.bits() < 32);
         let index = if is_narrow { self.cast(index, Scalar::I32) } else { index };
+        let is_promoted =
+            self.program.promotes_indices && self.ty(index) == Ty::UINT && self.constant(index).is_none();
+        let index = if is_promoted { self.cast(index, Scalar::U64) } else { index };
         let mut constant = None;
         if let Some(number) = self.known(index).filter(|number| number.scalar.is_integer()) {
-            let count = self.element_count(whole).unwrap_or(u32::MAX);
-            let Some(at) = u32::try_from(number.as_i128()).ok().filter(|&at| at < count) else {
+            let count = self.element_count(whole).map_or(u64::MAX, u64::from);
+            let Some(at) = u64::try_from(number.as_i128()).ok().filter(|&at| at < count) else {
                 return self.fail(
                     self.expr(index).span,
                     format!("index {number} is outside `{}`", self.spell(whole)),
                 );
             };
-            constant = self.fold(Op::CompositeExtract, ty, &[base], &[at]);
+            constant =
+                u32::try_from(at).ok().and_then(|at| self.fold(Op::CompositeExtract, ty, &[base], &[at]));
         }
         self.note_index(base, index, span);
         self.folded(constant, ExprKind::Index(base, index), ty, span)
@@ -146,7 +152,13 @@ impl Checker<'_> {
                 .is_some_and(|qualifiers| qualifiers.storage == Storage::Buffer);
         let generic = self.program.types.as_generic(ty);
         let count = generic.filter(|generic| generic.is_vector()).map(|generic| Some(generic.args[0]));
-        let is_matrix = generic.is_some_and(Generic::is_matrix);
+        let matrix_length = generic.filter(|generic| generic.is_matrix()).map_or(Op::Nop, |matrix| {
+            if matrix.template == Template::Matrix {
+                Op::CooperativeMatrixLengthKHR
+            } else {
+                Op::CooperativeMatrixLengthNV
+            }
+        });
         self.require(
             if ty.shape().is_some() { &VECTOR_LENGTH } else { &const { Gate::since(120, 300) } },
             span,
@@ -154,6 +166,14 @@ impl Checker<'_> {
         );
         match (ty, self.program.types.as_array(ty).map(|array| array.length).or(count)) {
             (Ty::Error, _) => base,
+            (_, Some(None)) if is_buffer_member && self.name(name) == "length64" => {
+                self.require(
+                    &const { Gate::extension(&[GlslExtension::EXT_shader_64bit_indexing]) },
+                    span,
+                    "`length64()`",
+                );
+                self.add(ExprKind::RuntimeLength(base), Ty::scalar(Scalar::I64), span)
+            }
             _ if self.name(name) != "length" => {
                 self.fail(span, format!("there is no method `{}`", self.name(name)))
             }
@@ -165,7 +185,22 @@ impl Checker<'_> {
                 let length = self.add(ExprKind::Const(length), Ty::scalar(scalar), span);
                 self.cast(length, Scalar::I32)
             }
-            _ if is_matrix => self.add(ExprKind::RuntimeLength(base), Ty::INT, span),
+            // The driver knows it when it specializes the module.
+            _ if matrix_length != Op::Nop => {
+                let operands = [Operand::Type(self.program.plain(ty))].into();
+                let length =
+                    self.program.module.constant(Type::U32, ConstKind::SpecOp(matrix_length, operands));
+                let length = self.add(ExprKind::Const(length), Ty::UINT, span);
+                self.cast(length, Scalar::I32)
+            }
+            (_, Some(None))
+                if self.root(base).and_then(|var| var.qualifiers.built_in?.built_in)
+                    == Some(BuiltIn::SampleMask) =>
+            {
+                let words =
+                    self.options.resource_limits[Limit::MaxSamples].max(1).unsigned_abs().div_ceil(32);
+                self.literal(Number::new(Scalar::I32, words.into()), span)
+            }
             (_, Some(None)) if is_buffer_member => self.add(ExprKind::RuntimeLength(base), Ty::INT, span),
             _ => self.fail(span, format!("`{}` has no length", self.spell(ty))),
         }
@@ -212,6 +247,10 @@ impl Checker<'_> {
             Some(var) if var.qualifiers.storage == Storage::Uniform => "a uniform",
             Some(var) if var.qualifiers.storage == Storage::In && var.role != Role::Parameter => {
                 "a shader input"
+            }
+            // The specification forbids it, but shipped shaders do it and glslc accepts it.
+            None if self.program.is_qualified(id, Flag::ReadOnly) => {
+                return self.warn(self.expr(id).span, "this writes to a `readonly` block");
             }
             _ if self.program.is_qualified(id, Flag::ReadOnly) && self.ty(id).image().is_none() => {
                 "a `readonly` variable"

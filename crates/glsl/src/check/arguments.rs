@@ -49,6 +49,9 @@ impl Checker<'_> {
                 if mode == Mode::InOut {
                     self.require_readable(arg);
                 }
+                if matches!(ty, Ty::Array(_)) {
+                    self.require(&Gate::since(120, 100), span, "an array as an `out` argument");
+                }
                 if !self.program.types.has_opaque(ty) {
                     self.require_writable(arg);
                 }
@@ -248,7 +251,8 @@ impl Checker<'_> {
     }
 
     fn fold_builtin(&mut self, row: &Builtin, chosen: &Candidate, args: &[ExprId]) -> Option<ConstId> {
-        self.constant(*args.first()?)?;
+        // GLSL 1.10 has no calls in constant expressions. Lowering leaves the call for the optimizer.
+        self.constant(*args.first()?).filter(|_| self.allows(&Gate::since(120, 100)))?;
         let given = |arg: &Arg| if let Arg::Given(at) = arg { Some(args[*at]) } else { None };
         let operands: SmallVec<[ExprId; 4]> = match row.form {
             Form::Plain => args.into(),

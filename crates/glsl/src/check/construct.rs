@@ -108,8 +108,12 @@ impl Checker<'_> {
             return self
                 .fail(span, format!("cannot construct `{}`: {problem}", self.spell(Ty::Numeric(shape))));
         }
-        let constant = self.fold_numeric(shape, args, &shapes);
-        let list = self.program.add_list(args);
+        let widen = |(&arg, from): (&ExprId, &Shape)| {
+            if self.is_storage_only(from.scalar) { self.cast(arg, shape.scalar) } else { arg }
+        };
+        let args: SmallVec<[ExprId; 4]> = args.iter().zip(&shapes).map(widen).collect();
+        let constant = self.fold_numeric(shape, &args, &shapes);
+        let list = self.program.add_list(&args);
         self.folded(constant, ExprKind::Construct(list), Ty::Numeric(shape), span)
     }
 
@@ -124,16 +128,10 @@ impl Checker<'_> {
             {
                 self.error(span, "this kind of float does not convert to or from `bool`");
             }
-            // A type that may only be stored converts within its own class, and component for component.
-            let is_plain = args.len() == 1
-                && arg.with(shape.scalar) == shape
-                && arg.scalar.is_float() == shape.scalar.is_float();
-            if let Some(scalar) = [shape.scalar, arg.scalar]
-                .into_iter()
-                .find(|&scalar| !is_plain && self.is_storage_only(scalar))
-            {
-                return self.require_arithmetic(scalar, span);
-            }
+        }
+        // A type that may only be stored is made by conversion, never from parts.
+        if self.is_storage_only(shape.scalar) && !matches!(args, [only] if only.with(shape.scalar) == shape) {
+            self.require_arithmetic(shape.scalar, span);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use glisten_base::Span;
 use glisten_caps::GlslExtension::*;
-use glisten_ir::{Scalar, SmallVec};
+use glisten_ir::{Number, Scalar, SmallVec};
 
 use super::Checker;
 use crate::dialect::Gate;
@@ -50,7 +50,10 @@ impl Checker<'_> {
             return self
                 .fail(span, format!("cannot construct `{}` from `{}`", self.spell(ty), given.join("`, `")));
         }
-        let constant = self.fold_generic(ty, args);
+        let address = self.known_address(args[0]).filter(|_| ty == ADDRESS);
+        let constant = address
+            .map(|address| self.program.module.number(Number::new(Scalar::U64, address)))
+            .or_else(|| self.fold_generic(ty, args));
         let list = self.program.add_list(args);
         self.folded(constant, ExprKind::Construct(list), ty, span)
     }

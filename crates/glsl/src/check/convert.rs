@@ -39,8 +39,15 @@ impl Checker<'_> {
     /// An expression with components of another type, whether or not that is implicit.
     pub(super) fn cast(&mut self, id: ExprId, scalar: Scalar) -> ExprId {
         let Expr { ty, span, .. } = *self.expr(id);
-        if self.program.types.component(ty).is_none_or(|from| from == scalar) {
-            return id;
+        let Some(from) = self.program.types.component(ty).filter(|&from| from != scalar) else { return id };
+        // A type that may only be stored converts only to and from the 32-bit type of its class.
+        let narrow = [from, scalar].into_iter().find(|&narrow| self.is_storage_only(narrow));
+        if let Some(wide) = narrow
+            .and_then(|narrow| Scalar::of(narrow.class(), 32))
+            .filter(|wide| ![from, scalar].contains(wide))
+        {
+            let id = self.cast(id, wide);
+            return self.cast(id, scalar);
         }
         // A constant of a type that may only be stored would need the capability to compute with it.
         let constant = self.constant(id).zip(ty.shape()).filter(|_| !self.is_storage_only(scalar));

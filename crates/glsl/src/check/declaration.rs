@@ -38,14 +38,7 @@ impl Checker<'_> {
             // Two names in a row can only be a declaration with a misspelled type.
             return self.word() == Some(Word::Identifier) && self.peek_ahead(1).word().is_some();
         }
-        let mut open = 0;
-        let after_sizes = self.tokens[self.at + 1..].iter().find(|token| {
-            open += i32::from(token.is(Punct::LeftBracket));
-            let outside = open == 0;
-            open -= i32::from(token.is(Punct::RightBracket));
-            outside
-        });
-        !after_sizes.is_some_and(|token| token.is(Punct::LeftParen))
+        !self.at_constructor()
     }
 
     /// Any declaration. Those of locals are added to `out`.

@@ -53,8 +53,7 @@ impl Checker<'_> {
         let mut left = self.assignment()?;
         while self.eat(Punct::Comma) {
             let right = self.assignment()?;
-            self.check_sequence(left, right);
-            left = self.add(ExprKind::Sequence(left, right), self.ty(right), self.expr(right).span);
+            left = self.sequence(left, right);
         }
         Ok(left)
     }
@@ -151,7 +150,7 @@ impl Checker<'_> {
             }
             (TokenKind::String(text), _) => {
                 self.advance();
-                let text = self.unescaped(text);
+                let text = self.unescaped(text, token.span);
                 Ok(self.add(ExprKind::String(text), Ty::String, token.span))
             }
             (_, Some(Word::Flag(Flag::NonUniform))) => {

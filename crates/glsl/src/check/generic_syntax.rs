@@ -6,7 +6,7 @@ use glisten_ir::{Class, Op, Operand, Scalar, SmallVec};
 
 use super::expression::precedence;
 use super::{Checker, Parsed};
-use crate::builtins::Word;
+
 use crate::preprocess::Punct;
 use crate::tree::*;
 
@@ -20,9 +20,7 @@ impl Checker<'_> {
             if let Some(key) = this.peek().word().filter(|_| this.peek_ahead(1).is(Punct::Assign)) {
                 return this.named_argument(key, &mut set, &mut id);
             }
-            if this.at_type() && !this.peek_ahead(1).is(Punct::LeftParen)
-                || this.word() == Some(Word::Template(Template::Spirv))
-            {
+            if this.at_type() && !this.at_constructor() {
                 let ty = this.nested(Self::type_specifier)?;
                 operands.push(Operand::Type(this.program.plain(ty)));
                 return Ok(());
@@ -40,6 +38,17 @@ impl Checker<'_> {
             self.error(span, "`spirv_type` needs the `id` of a core instruction");
             return Ok(Ty::Error);
         };
+        // A number is the same type as its GLSL name.
+        let class = match (Op(id), &operands[..]) {
+            (Op::TypeFloat, [_]) => Some(Class::Float),
+            (Op::TypeInt, &[_, Operand::Literal(is_signed)]) => {
+                Some(if is_signed == 0 { Class::Unsigned } else { Class::Signed })
+            }
+            _ => None,
+        };
+        if let Some(scalar) = class.and_then(|class| Scalar::of(class, operands[0].as_literal()?)) {
+            return Ok(Ty::scalar(scalar));
+        }
         Ok(Ty::Spirv(self.program.module.types.other(Op(id & 0xffff), operands)))
     }
     /// From the template's name to its closing bracket.
@@ -52,7 +61,7 @@ impl Checker<'_> {
         let (mut component, mut args, mut is_faulty) = (None, SmallVec::new(), false);
         self.separated(Punct::Greater, |this| {
             let span = this.peek().span;
-            let problem = if this.at_type() && !this.peek_ahead(1).is(Punct::LeftParen) {
+            let problem = if this.at_type() && !this.at_constructor() {
                 let ty = this.nested(Self::type_specifier)?;
                 let is_first = component.is_none() && args.is_empty();
                 component =
@@ -89,14 +98,18 @@ impl Checker<'_> {
         }
         // Both kinds of vector are one SPIR-V type, which either capability provides.
         if let Template::CooperativeVector | Template::LongVector = template {
-            let capability = if template == Template::LongVector { Capability::LongVectorEXT } else { Capability::CooperativeVectorNV };
+            let capability = if template == Template::LongVector {
+                Capability::LongVectorEXT
+            } else {
+                Capability::CooperativeVectorNV
+            };
             self.program.module.header.preferred.insert(Atom::capability(capability));
         }
         // Cooperative operations are defined in the Vulkan memory model only.
         if class.is_some() || matches!(template, Template::Matrix | Template::CooperativeVector) {
             self.program.module.header.memory_model = Some(MemoryModel::Vulkan);
-            self.program.use_storage_buffer = true;
         }
+        self.program.use_storage_buffer |= template != Template::LongVector;
         Ok(match self.program.instantiate(template, component, args) {
             _ if is_faulty => Ty::Error,
             Ok(ty) => ty,

@@ -53,21 +53,22 @@ impl Checker<'_> {
         }
     }
 
-    /// A string literal without its quotes, and with C's escapes replaced.
-    pub(super) fn unescaped(&mut self, text: Symbol) -> Symbol {
-        let (mut rest, mut plain) = (self.name(text).trim_start_matches('"'), String::new());
-        rest = rest.strip_suffix('"').unwrap_or(rest);
+    /// A string literal with C's escapes replaced.
+    pub(super) fn unescaped(&mut self, text: Symbol, span: Span) -> Symbol {
+        let (mut rest, mut plain, mut is_valid) = (self.name(text), String::new(), true);
         while let Some((before, after)) = rest.split_once('\\') {
             let (radix, digits, most) =
                 after.strip_prefix('x').map_or((8, after, 3), |digits| (16, digits, 2));
             let count = digits.chars().take(most).take_while(|c| c.is_digit(radix)).count();
             let first = after.chars().next().unwrap_or('\\');
             let named = "abfnrtv".find(first).map_or(first, |at| b"\x07\x08\x0c\n\r\t\x0b"[at].into());
+            is_valid &= count > 0 || "abfnrtv\\\"'?".contains(first);
             plain += before;
             plain.push(u8::from_str_radix(&digits[..count], radix).map_or(named, char::from));
             rest = if count > 0 { &digits[count..] } else { after.strip_prefix(first).unwrap_or("") };
         }
         plain += rest;
+        self.forbid(!is_valid, span, "this string has an unknown escape sequence");
         self.program.module.names.intern(&plain)
     }
 

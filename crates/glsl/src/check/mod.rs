@@ -27,6 +27,7 @@ mod pragma;
 mod precision;
 mod predeclared;
 mod qualifiers;
+mod references;
 mod scope;
 mod slots;
 mod stage_layout;

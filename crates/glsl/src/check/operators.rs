@@ -1,11 +1,11 @@
 //! Unary, binary, conditional and assignment operators.
 
 use glisten_base::Span;
-use glisten_caps::GlslExtension;
+
 use glisten_ir::{Class, Number, Op, Scalar, Shape};
 
 use super::Checker;
-use crate::builtins::{arithmetic_gate, element_size};
+use crate::builtins::arithmetic_gate;
 use crate::dialect::Gate;
 use crate::preprocess::Punct;
 use crate::tree::*;
@@ -93,7 +93,10 @@ impl Checker<'_> {
             .filter(|plan| self.generics_allow(operator, [a, b], plan));
         match &plan {
             Some(plan) => {
-                self.require_arithmetic(plan.operands[0], span);
+                let scalars = [a, b].into_iter().filter_map(|ty| self.program.types.component(ty));
+                let restricted =
+                    scalars.chain([plan.operands[0]]).find(|&scalar| self.is_storage_only(scalar));
+                self.require_arithmetic(restricted.unwrap_or(plan.operands[0]), span);
                 if ops(operator)[0] == Op::Nop && plan.result.scalar.is_integer() {
                     self.require(&INTEGER_OPERATORS, span, format_args!("`{}`", operator.text()));
                 }
@@ -128,53 +131,6 @@ impl Checker<'_> {
             .map_or(Ty::Numeric(plan.result), |ty| self.program.types.with_component(ty, plan.result.scalar))
     }
 
-    /// `reference + count` and the like, as arithmetic on addresses.
-    fn reference_arithmetic(&mut self, operator: Punct, left: ExprId, right: ExprId, span: Span) -> ExprId {
-        let (a, b) = (self.ty(left), self.ty(right));
-        match (operator, a, b) {
-            (Punct::Plus, _, Ty::Reference(_)) if a.is_integer_scalar() => {
-                let offset = self.reference_offset(b, left, span);
-                self.add(ExprKind::Binary(Op::IAdd, offset, right), b, span)
-            }
-            (Punct::Plus | Punct::Minus, Ty::Reference(_), _) if b.is_integer_scalar() => {
-                let offset = self.reference_offset(a, right, span);
-                self.add(ExprKind::Binary(ops(operator)[1], left, offset), a, span)
-            }
-            (Punct::Minus, Ty::Reference(_), _) if a == b => {
-                let (distance, stride) = (Ty::scalar(Scalar::I64), self.reference_stride(a, span));
-                let bytes = self.add(ExprKind::Binary(Op::ISub, left, right), distance, span);
-                self.add(ExprKind::Binary(Op::SDiv, bytes, stride), distance, span)
-            }
-            _ => {
-                self.mismatch(operator.text(), a, b, span);
-                self.poison(span)
-            }
-        }
-    }
-
-    fn reference_stride(&mut self, ty: Ty, span: Span) -> ExprId {
-        self.require(
-            &const { Gate::extension(&[GlslExtension::EXT_buffer_reference2]) },
-            span,
-            "arithmetic on a reference",
-        );
-        let block = if let Ty::Reference(id) = ty { self.program.types.references[id].block } else { None };
-        if block.is_none_or(|block| self.program.types.has_unsized_array(Ty::Struct(block))) {
-            self.error(span, format!("the size of what `{}` refers to is not known", self.spell(ty)));
-        }
-        let plain = self.program.plain(ty);
-        let unused = ExprKind::Const(self.program.module.undef(plain));
-        let unused = self.add(unused, ty, span);
-        let args = self.program.add_list(&[unused]);
-        self.add(ExprKind::Builtin(element_size(), args), Ty::scalar(Scalar::U64), span)
-    }
-
-    /// The bytes that `count` blocks take.
-    fn reference_offset(&mut self, ty: Ty, count: ExprId, span: Span) -> ExprId {
-        let (count, stride) = (self.cast(count, Scalar::U64), self.reference_stride(ty, span));
-        self.add(ExprKind::Binary(Op::IMul, count, stride), Ty::scalar(Scalar::U64), span)
-    }
-
     /// Reports a type that holds scalars which may only be stored.
     pub(super) fn require_computable(&mut self, ty: Ty, span: Span) -> bool {
         let found = std::cell::Cell::new(None);
@@ -204,15 +160,22 @@ impl Checker<'_> {
         self.require_computable(ty, span);
     }
 
-    pub(super) fn check_sequence(&mut self, left: ExprId, right: ExprId) {
+    /// `left, right`
+    pub(super) fn sequence(&mut self, left: ExprId, right: ExprId) -> ExprId {
         for Expr { ty, span, .. } in [*self.expr(left), *self.expr(right)] {
             if self.program.types.is_opaque(ty) && self.program.dialect.is_vulkan() {
                 self.error(span, format!("`,` does not apply to `{}`", self.spell(ty)));
             }
         }
+        // Only the first versions count it among the constant expressions.
+        let constant = self
+            .constant(left)
+            .and(self.constant(right))
+            .filter(|_| self.program.dialect.version.number < 120);
+        self.folded(constant, ExprKind::Sequence(left, right), self.ty(right), self.expr(right).span)
     }
 
-    fn mismatch(&mut self, operator: &str, a: Ty, b: Ty, span: Span) {
+    pub(super) fn mismatch(&mut self, operator: &str, a: Ty, b: Ty, span: Span) {
         if a != Ty::Error && b != Ty::Error {
             self.error(
                 span,

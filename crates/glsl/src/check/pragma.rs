@@ -31,6 +31,7 @@ impl Checker<'_> {
             ["use_vulkan_memory_model"] => {
                 self.program.module.header.memory_model = Some(MemoryModel::Vulkan)
             }
+            ["promote_uint32_indices"] => self.program.promotes_indices = true,
             ["use_variable_pointers"] => {
                 self.forbid(self.options.spirv_version() < 3, span, "variable pointers need SPIR-V 1.3");
                 self.program.module.header.declared.insert(Atom::capability(Capability::VariablePointers));

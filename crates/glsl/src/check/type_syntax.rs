@@ -6,7 +6,7 @@ use super::scope::Entity;
 use super::{Checker, Parsed};
 use crate::builtins::{Keyword, Word};
 use crate::dialect::Gate;
-use crate::preprocess::Punct;
+use crate::preprocess::{Punct, Token};
 use crate::tree::*;
 
 const ARRAYS_OF_ARRAYS: Gate = Gate::since(430, 310).or(&[glisten_caps::GlslExtension::ARB_arrays_of_arrays]);
@@ -21,6 +21,30 @@ impl Checker<'_> {
             }
             _ => false,
         }
+    }
+
+    /// Whether arguments follow the type that starts here.
+    pub(super) fn at_constructor(&mut self) -> bool {
+        let parameters = match self.word() {
+            Some(Word::Template(Template::Spirv)) => [Punct::LeftParen, Punct::RightParen],
+            Some(Word::Template(_)) => [Punct::Less, Punct::Greater],
+            _ => [Punct::LeftBracket, Punct::RightBracket],
+        };
+        let mut rest = &self.tokens[self.at + 1..];
+        for [opener, closer] in
+            std::iter::once(parameters).chain(std::iter::repeat([Punct::LeftBracket, Punct::RightBracket]))
+        {
+            let mut open = 0;
+            let closes = |token: &Token| {
+                open += i32::from(token.is(opener)) - i32::from(token.is(closer));
+                open == 0
+            };
+            match rest.first().filter(|token| token.is(opener)).and_then(|_| rest.iter().position(closes)) {
+                Some(end) => rest = &rest[end + 1..],
+                None => break,
+            }
+        }
+        rest.first().is_some_and(|token| token.is(Punct::LeftParen))
     }
 
     pub(super) fn type_specifier(&mut self) -> Parsed<Ty> {
@@ -47,7 +71,7 @@ impl Checker<'_> {
 
     fn sizes_after_type(&mut self, base: Ty) -> Parsed<Ty> {
         if self.peek().is(Punct::LeftBracket) {
-            self.require(&Gate::since(120, 300), self.peek().span, "an array size after a type");
+            self.require(&Gate::since(120, 100), self.peek().span, "an array size after a type");
         }
         self.array_sizes(base)
     }

@@ -78,7 +78,7 @@ impl Lowering<'_, '_> {
             ExprKind::Construct(args) => Some(self.construct(ty, self.program.list(args))),
             ExprKind::Call(function, args) => self.call(function, self.program.list(args)),
             ExprKind::Builtin(row, args) => self.builtin(row, self.program.list(args), ty),
-            ExprKind::RuntimeLength(array) => Some(self.runtime_length(array)),
+            ExprKind::RuntimeLength(array) => Some(self.runtime_length(array, ty)),
         };
         self.operand_depth -= 1;
         value
@@ -187,24 +187,12 @@ impl Lowering<'_, '_> {
         (ty != Type::VOID).then(|| Value::Inst(self.b.func.add_param(after, ty, None)))
     }
 
-    fn runtime_length(&mut self, array: ExprId) -> Value {
-        let Expr { kind, ty, .. } = self.program.exprs[array];
-        let length = match (self.program.types.as_generic(ty), kind) {
-            (Some(matrix), _) => {
-                let op = if matrix.template == Template::Matrix {
-                    Op::CooperativeMatrixLengthKHR
-                } else {
-                    Op::CooperativeMatrixLengthNV
-                };
-                let ty = self.plain(ty);
-                self.b.inst(op, Type::U32, smallvec![Operand::Type(ty)])
-            }
-            (_, ExprKind::Member(block, index)) => {
-                let block = self.pointer(block);
-                self.b.inst(Op::ArrayLength, Type::U32, smallvec![block.into(), Operand::Literal(index)])
-            }
-            _ => unreachable!("a run-time array is a member"),
+    fn runtime_length(&mut self, array: ExprId, ty: Ty) -> Value {
+        let ExprKind::Member(block, index) = self.program.exprs[array].kind else {
+            unreachable!("a run-time array is a member")
         };
-        self.b.op(Op::Bitcast, Type::I32, &[length])
+        let (block, unsigned) = (self.pointer(block), if ty == Ty::INT { Type::U32 } else { Type::U64 });
+        let length = self.b.inst(Op::ArrayLength, unsigned, smallvec![block.into(), Operand::Literal(index)]);
+        self.convert(length, ty)
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod builtin;
 mod calls;
 mod construct;
+mod depth_textures;
 mod entry_point;
 mod expression;
 mod facts;
@@ -50,6 +51,7 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
     };
     shared.define_references(&mut module);
     let interface = globals::declare(&mut shared, &mut module);
+    depth_textures::mark(&shared, &mut module);
     let function = shared.function(&mut module, program.entry.expect("the program is linked"), &[]);
     while let Some(((source, handles), id)) = shared.pending.pop() {
         module.functions[id] = statement::lower_function(&mut shared, &mut module, source, &handles);

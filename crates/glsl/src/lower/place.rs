@@ -240,6 +240,17 @@ impl Lowering<'_, '_> {
         let from = self.b.type_of(value);
         if from == to {
             return value;
+        } else if from
+            .shape()
+            .zip(to.shape())
+            .is_some_and(|(from, to)| from.is_matrix() && from.rows != to.rows)
+        {
+            // `gl_ObjectToWorld3x4EXT` and its kin.
+            return self.b.op(Op::Transpose, to, &[value]);
+        } else if (from, to) == (Type::vector(Scalar::U32, 4), Type::U64) {
+            // `gl_SubGroupEqMaskARB` and its kin.
+            let low = self.shuffle(value, &[0, 1]);
+            return self.b.op(Op::Bitcast, to, &[low]);
         } else if self.component(to).is_some() {
             return self.convert_to(value, to);
         } else if self.spirv_version() >= 4 && self.same_leaves(from, to) {

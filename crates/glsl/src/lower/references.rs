@@ -1,7 +1,7 @@
 //! Buffer references: the blocks that they point to, and their place in other blocks.
 
 use glisten_grammar::Decoration;
-use glisten_ir::layout::{Layout as Extent, Packing, Placed, round_up};
+use glisten_ir::layout::{Layout as Extent, Packing};
 use glisten_ir::{self as ir, Module, TypeKind};
 
 use super::Shared;
@@ -18,16 +18,6 @@ impl Shared<'_> {
                 module.types.structs[target] = definition;
             }
         }
-    }
-
-    /// The distance between neighboring blocks: their size, rounded up to their alignment.
-    pub(super) fn reference_stride(&self, module: &Module, id: ReferenceId) -> u64 {
-        let reference = &self.program.types.references[id];
-        let size = module
-            .types
-            .as_pointer(reference.plain)
-            .map_or(0, |(_, block)| Placed::new(block).layout(module).size);
-        round_up(size, reference.align().into())
     }
 }
 impl super::MemoryLayout<'_> {

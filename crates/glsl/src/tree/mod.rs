@@ -64,6 +64,8 @@ pub struct Program {
     pub(crate) use_storage_buffer: bool,
     pub(crate) hlsl_offsets: bool,
     pub(crate) nan_clamp: bool,
+    /// A `uint` index is widened, so that its top bit is no sign.
+    pub(crate) promotes_indices: bool,
     pub(crate) workgroup: [WorkgroupAxis; 3],
     /// Set by linking.
     pub(crate) entry: Option<FunctionId>,
@@ -101,7 +103,7 @@ impl Program {
             dialect: Dialect::new(stage, options),
             extensions_used: Extensions::default(),
             units: Vec::new(),
-            types: Types::default(),
+            types: Types { has_bare_buffers: options.spirv_version() >= 6, ..Types::default() },
             exprs: Arena::with_capacity(256),
             lists: Vec::new(),
             vars: Arena::default(),
@@ -119,6 +121,7 @@ impl Program {
             use_storage_buffer: false,
             hlsl_offsets: options.hlsl_offsets,
             nan_clamp: options.nan_clamp,
+            promotes_indices: false,
             workgroup: Default::default(),
             entry: None,
         }

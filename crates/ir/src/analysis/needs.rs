@@ -6,8 +6,8 @@
 use glisten_base::{SideTable, Span};
 use glisten_caps::{Feature, Need};
 use glisten_grammar::{
-    Capability as Cap, Category, Decoration, Dim, ExecutionMode, GroupOperation, ImageFormat, ImageOperands, Kind,
-    MemoryModel, OperandKinds, Quantifier, Scope, StorageClass,
+    Capability as Cap, Category, Decoration, Dim, ExecutionMode, GroupOperation, ImageFormat, ImageOperands,
+    Kind, MemoryModel, OperandKinds, Quantifier, Scope, StorageClass,
 };
 
 use crate::*;
@@ -234,8 +234,12 @@ impl Scan<'_> {
                 ops::need(other.op).into_iter().for_each(|need| self.add(need));
                 match (other.op, types.part(ty, 0).and_then(Type::as_scalar)) {
                     (Op::TypeVector, _) => self.capability(Cap::LongVectorEXT),
-                    (Op::TypeCooperativeMatrixKHR, Some(Scalar::BF16)) => self.capability(Cap::BFloat16CooperativeMatrixKHR),
-                    (Op::TypeCooperativeMatrixKHR, Some(Scalar::E4M3 | Scalar::E5M2)) => self.capability(Cap::Float8CooperativeMatrixEXT),
+                    (Op::TypeCooperativeMatrixKHR, Some(Scalar::BF16)) => {
+                        self.capability(Cap::BFloat16CooperativeMatrixKHR)
+                    }
+                    (Op::TypeCooperativeMatrixKHR, Some(Scalar::E4M3 | Scalar::E5M2)) => {
+                        self.capability(Cap::Float8CooperativeMatrixEXT)
+                    }
                     _ => {}
                 }
                 let is_vector = matches!(other.op, Op::TypeVector | Op::TypeVectorIdEXT);
@@ -346,7 +350,12 @@ impl Scan<'_> {
             self.non_uniform(func, inst);
         }
         let Some(info) = inst.op.info() else { return };
-        ops::need(inst.op).into_iter().for_each(|need| self.add(need));
+        // One capability offers all atomics on vectors, without their scalar extensions.
+        if !matches!(inst.op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
+            || inst.ty.as_scalar().is_some()
+        {
+            ops::need(inst.op).into_iter().for_each(|need| self.add(need));
+        }
         if has_literal || self.module.header.memory_model.is_some() {
             self.enumerants(info.inputs(), &inst.args);
         }
@@ -356,15 +365,26 @@ impl Scan<'_> {
                 self.storage_access(func, inst, Cap::StorageImageReadWithoutFormat)
             }
             Op::ImageWrite => self.storage_access(func, inst, Cap::StorageImageWriteWithoutFormat),
-            Op::ImageGather | Op::ImageSparseGather if picks_level(inst) => self.capability(Cap::ImageGatherBiasLodAMD),
-            Op::Dot if inst.ty == Type::BF16 => self.capability(Cap::BFloat16DotProductKHR),
-            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
-                self.capability(match self.module.type_of(func, inst.value(0)).shape() {
-                    Some(Shape { rows: 1, .. }) => Cap::DotProductInput4x8BitPacked,
-                    Some(Shape { rows: 4, scalar: Scalar::I8 | Scalar::U8, .. }) => Cap::DotProductInput4x8Bit,
-                    _ => Cap::DotProductInputAll,
-                })
+            Op::ImageGather | Op::ImageSparseGather if picks_level(inst) => {
+                self.capability(Cap::ImageGatherBiasLodAMD)
             }
+            Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => {
+                let layout = inst.value(1 + usize::from(inst.op == Op::CooperativeMatrixStoreKHR)).as_const();
+                let layout = layout.and_then(|layout| self.module.default_number(layout));
+
+                if layout.is_some_and(|layout| layout.bits > 1) {
+                    self.capability(Cap::CooperativeMatrixLayoutsARM);
+                }
+            }
+            Op::Dot if inst.ty == Type::BF16 => self.capability(Cap::BFloat16DotProductKHR),
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => self
+                .capability(match self.module.type_of(func, inst.value(0)).shape() {
+                    Some(Shape { rows: 1, .. }) => Cap::DotProductInput4x8BitPacked,
+                    Some(Shape { rows: 4, scalar: Scalar::I8 | Scalar::U8, .. }) => {
+                        Cap::DotProductInput4x8Bit
+                    }
+                    _ => Cap::DotProductInputAll,
+                }),
             op if (Op::ConvertFToU..=Op::FConvert).contains(&op) && inst.ty.shape().is_none() => {
                 if self.matrix_use(inst.ty) != self.matrix_use(self.module.type_of(func, inst.value(0))) {
                     self.capability(Cap::CooperativeMatrixConversionsNV);
@@ -470,7 +490,10 @@ impl Scan<'_> {
 }
 
 fn picks_level(image_access: &Inst) -> bool {
-    image_access.literals().next().is_some_and(|mask| mask & (ImageOperands::Bias.0 | ImageOperands::Lod.0) != 0)
+    image_access
+        .literals()
+        .next()
+        .is_some_and(|mask| mask & (ImageOperands::Bias.0 | ImageOperands::Lod.0) != 0)
 }
 
 /// The capability that lets a storage class hold 8- or 16-bit values without arithmetic on them.

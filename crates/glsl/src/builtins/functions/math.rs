@@ -38,8 +38,12 @@ const PACK8: &Gate =
     &Gate::since(400, 310).or(&[ARB_shading_language_packing, ARB_gpu_shader5, NV_gpu_shader5]);
 const PACK420: &Gate = &Gate::since(420, 300).or(&[ARB_shading_language_packing]);
 const DOUBLE: &Gate = &Gate::since(400, NEVER).or(&[ARB_gpu_shader_fp64, NV_gpu_shader5]);
-const INT64: &Gate =
-    &Gate::extension(&[ARB_gpu_shader_int64, EXT_shader_explicit_arithmetic_types_int64, NV_gpu_shader5, ARB_shader_ballot]);
+const INT64: &Gate = &Gate::extension(&[
+    ARB_gpu_shader_int64,
+    EXT_shader_explicit_arithmetic_types_int64,
+    NV_gpu_shader5,
+    ARB_shader_ballot,
+]);
 const HALF: &Gate = &Gate::extension(&[
     AMD_gpu_shader_half_float,
     EXT_shader_explicit_arithmetic_types_float16,
@@ -47,6 +51,8 @@ const HALF: &Gate = &Gate::extension(&[
 ]);
 const SHORT: &Gate = &Gate::extension(&[AMD_gpu_shader_int16, EXT_shader_explicit_arithmetic_types_int16]);
 const WORDS: Scalars = Scalars::of(&[I32, U32]);
+const LONGS: Scalars = Scalars::of(&[I64, U64]);
+const FIND_MSB: [Op; 4] = [Op::Nop, Op::FindSMsb, Op::FindUMsb, Op::Nop];
 const MIN: [Op; 4] = [Op::FMin, Op::SMin, Op::UMin, Op::Nop];
 const MAX: [Op; 4] = [Op::FMax, Op::SMax, Op::UMax, Op::Nop];
 const CLAMP: [Op; 4] = [Op::FClamp, Op::SClamp, Op::UClamp, Op::Nop];
@@ -148,11 +154,13 @@ fn is_same_size(site: &Site, types: [Ty; 2]) -> bool {
 fn saturated(_: &Builtin, site: &mut Site) -> Option<Ty> {
     let (to, from) = (site.accept(Mode::Out), site.accept(Mode::In));
     let [narrow, wide] =
-        [to, from].map(|ty| site.program.types.component(ty).filter(|scalar| scalar.is_float()));
+        [to, from].map(|ty| site.program.types.component(ty).filter(|&scalar| scalar != Bool));
     let fits = narrow.is_some_and(|narrow| {
-        narrow.bits() == 8 && wide.is_some() && (site.program.types.with_component(from, narrow) == to || is_same_size(site, [from, to]))
+        matches!(narrow, E4M3 | E5M2)
+            && wide.is_some()
+            && (site.program.types.with_component(from, narrow) == to || is_same_size(site, [from, to]))
     });
-    site.ensure(fits, "converts floats to 8-bit floats of the same shape")?;
+    site.ensure(fits, "converts numbers to 8-bit floats of the same shape")?;
     Some(Ty::Void)
 }
 
@@ -327,15 +335,17 @@ pub(super) const ROWS: &[Builtin] = &[
     row("all", BOOL, &[V], BOOLEANS, Op::All),
     row("not", V, &[V], BOOLEANS, Op::LogicalNot),
 
-    row("uaddCarry", T, &[T, T, OUT], Scalars::of(&[U32]), Op::IAddCarry).form(Form::Pair([None, Some(2)])).gate(V400),
-    row("usubBorrow", T, &[T, T, OUT], Scalars::of(&[U32]), Op::ISubBorrow).form(Form::Pair([None, Some(2)])).gate(V400),
-    row("umulExtended", VOID, &[T, T, OUT, OUT], Scalars::of(&[U32]), Op::UMulExtended).form(Form::Pair([Some(3), Some(2)])).gate(V400),
-    row("imulExtended", VOID, &[T, T, OUT, OUT], Scalars::of(&[I32]), Op::SMulExtended).form(Form::Pair([Some(3), Some(2)])).gate(V400),
-    Builtin::new("bitfieldExtract", T, &[T, INT, INT], WORDS).ops([Op::Nop, Op::BitFieldSExtract, Op::BitFieldUExtract, Op::Nop])
+    row("uaddCarry", T, &[T, T, OUT], UNSIGNED, Op::IAddCarry).form(Form::Pair([None, Some(2)])).gate(V400),
+    row("usubBorrow", T, &[T, T, OUT], UNSIGNED, Op::ISubBorrow).form(Form::Pair([None, Some(2)])).gate(V400),
+    row("umulExtended", VOID, &[T, T, OUT, OUT], UNSIGNED, Op::UMulExtended).form(Form::Pair([Some(3), Some(2)])).gate(V400),
+    row("imulExtended", VOID, &[T, T, OUT, OUT], SIGNED, Op::SMulExtended).form(Form::Pair([Some(3), Some(2)])).gate(V400),
+    Builtin::new("bitfieldExtract", T, &[T, INT, INT], INTEGERS).ops([Op::Nop, Op::BitFieldSExtract, Op::BitFieldUExtract, Op::Nop])
         .operands(&[Given(0), Given(1), Given(2)]).gate(V400),
-    row("bitfieldInsert", T, &[T, T, INT, INT], WORDS, Op::BitFieldInsert).operands(&[Given(0), Given(1), Given(2), Given(3)]).gate(V400),
-    row("bitfieldReverse", T, &[T], WORDS, Op::BitReverse).gate(V400),
-    row("bitCount", INTS, &[T], WORDS, Op::BitCount).gate(V400),
+    row("bitfieldInsert", T, &[T, T, INT, INT], INTEGERS, Op::BitFieldInsert).operands(&[Given(0), Given(1), Given(2), Given(3)]).gate(V400),
+    row("bitfieldReverse", T, &[T], INTEGERS, Op::BitReverse).gate(V400),
+    row("bitCount", T.of_class(Signed), &[T], INTEGERS, Op::BitCount).gate(V400),
+    row("findLSB", T.of(I64), &[T], LONGS, Op::FindILsb).custom(lower::find_wide_bit).gate(INT64),
+    Builtin::new("findMSB", T.of(I64), &[T], LONGS).ops(FIND_MSB).custom(lower::find_wide_bit).gate(INT64),
     row("findLSB", INTS, &[T], WORDS, Op::FindILsb).gate(V400),
-    Builtin::new("findMSB", INTS, &[T], WORDS).ops([Op::Nop, Op::FindSMsb, Op::FindUMsb, Op::Nop]).gate(V400),
+    Builtin::new("findMSB", INTS, &[T], WORDS).ops(FIND_MSB).gate(V400),
 ];

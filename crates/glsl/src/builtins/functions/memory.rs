@@ -1,6 +1,6 @@
 //! Atomics and barriers: GLSL 4.60 sections 8.10, 8.11, 8.16 and 8.17, and `GL_KHR_memory_scope_semantics`.
 
-use glisten_grammar::{MemorySemantics as Bits, Scope};
+use glisten_grammar::{MemoryModel, MemorySemantics as Bits, Scope};
 
 use super::*;
 use crate::builtins::signature::Arg::*;
@@ -77,10 +77,25 @@ pub(super) fn atomic_operands(row: &Builtin, site: &mut Site, shape: Shape, is_b
     (0..usize::from(op != Op::AtomicLoad) + swaps).for_each(|_| site.param(ty, Mode::In));
     if is_transfer || site.has_more() {
         site.require(SCOPES);
-        site.param(Ty::INT, Mode::Constant);
+        scope(site);
         (0..=swaps).try_for_each(|index| semantics(site, op, index == 1))?;
     }
     Some(if op == Op::AtomicStore { Ty::Void } else { ty })
+}
+
+/// Some scopes and semantics exist only in the Vulkan memory model, and so select it.
+fn select_vulkan_model(site: &mut Site, is_needed: bool) {
+    if is_needed {
+        site.program.module.header.memory_model = Some(MemoryModel::Vulkan);
+    }
+}
+
+fn scope(site: &mut Site) {
+    select_vulkan_model(
+        site,
+        site.known(site.params.len()).is_some_and(|scope| scope.bits == Scope::QueueFamily.0.into()),
+    );
+    site.param(Ty::INT, Mode::Constant);
 }
 
 /// A pair of parameters for storage and ordering, which the extension's section 8.19 constrains.
@@ -92,6 +107,7 @@ fn semantics(site: &mut Site, op: Op, is_unequal: bool) -> Option<()> {
         [0, 1].map(|at| site.known(site.params.len() + at).map(|number| number.bits as u32));
     (0..2).for_each(|_| site.param(Ty::INT, Mode::Constant));
     let (Some(storage), Some(ordering)) = (storage, ordering) else { return Some(()) };
+    select_vulkan_model(site, ordering & !ORDERS != 0 || storage & Bits::OutputMemory.0 != 0);
     let has = |bits: Bits| ordering & bits.0 != 0;
     let (acquires, releases) =
         (has(Bits::Acquire) || has(Bits::AcquireRelease), has(Bits::Release) || has(Bits::AcquireRelease));
@@ -122,7 +138,7 @@ fn semantics(site: &mut Site, op: Op, is_unequal: bool) -> Option<()> {
 }
 
 fn scoped_barrier(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    (0..1 + usize::from(row.ops[0] != Op::MemoryBarrier)).for_each(|_| site.param(Ty::INT, Mode::Constant));
+    (0..1 + usize::from(row.ops[0] != Op::MemoryBarrier)).for_each(|_| scope(site));
     semantics(site, row.ops[0], false).map(|()| Ty::Void)
 }
 

@@ -43,11 +43,6 @@ const INTEGERS: Scalars = SIGNED.or(UNSIGNED);
 const NUMBERS: Scalars = FLOATS.or(INTEGERS);
 const ANY: Scalars = NUMBERS.or(BOOLEANS);
 
-/// What scales the integer in a buffer reference's arithmetic. Its argument is not evaluated.
-pub fn element_size() -> &'static Builtin {
-    &const { Builtin::fixed("sizeof", S.of(U64), &[], Op::Nop, &Gate::OPEN).custom(lower::reference_stride) }
-}
-
 const SLOTS: usize = 2048;
 const EMPTY: [u8; 2] = [u8::MAX; 2];
 

@@ -82,7 +82,7 @@ impl Lookup {
         let rules = [
             (FETCH, !cube && !shadow),
             (PROJ, !cube && !arrayed),
-            (LOD | CLAMP, extent != Extent::Rect),
+            (LOD, extent != Extent::Rect),
             (OFFSET | OFFSETS, !cube && !flat),
             (GRAD, !(shadow && cube && arrayed)),
             (GATHER, matches!(extent, Extent::D2 | Extent::Cube | Extent::Rect)),
@@ -254,6 +254,7 @@ fn old_lookup(row: &Builtin, site: &mut Site) -> Option<Ty> {
     site.some(named, "does not apply to this kind of sampler")?;
     if parts.has(LOD)
         && row.name.ends_with("Lod")
+        && !row.name.contains("Array")
         && site.program.dialect.stage == glisten_caps::Stage::Fragment
     {
         site.require(&const { Gate::since(130, NEVER).or(&[ARB_shader_texture_lod]) });

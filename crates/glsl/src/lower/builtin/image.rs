@@ -199,8 +199,9 @@ pub fn image_processing(this: &mut Lowering, call: &Call) -> Option<Value> {
         _ => (&[0, 2], Decoration::BlockMatchTextureQCOM),
     };
     for value in marked.iter().map(|&index| call.values[index]) {
-        let func = &this.b.func;
-        let halves = func
+        let halves = this
+            .b
+            .func
             .defined_by(value, Op::SampledImage)
             .map_or([value; 2], |inst| [inst.value(0), inst.value(1)]);
         for (half, decoration) in halves
@@ -208,10 +209,17 @@ pub fn image_processing(this: &mut Lowering, call: &Call) -> Option<Value> {
             .zip([decoration, Decoration::BlockMatchSamplerQCOM])
             .take(1 + usize::from(is_window))
         {
-            if let Some(Value::Global(global)) =
-                func.defined_by(half, Op::Load).map(|load| func.root_pointer(load.value(0)))
-            {
+            let Some(pointer) = this.b.func.defined_by(half, Op::Load).map(|load| load.value(0)) else {
+                continue;
+            };
+            if let Value::Global(global) = this.b.func.root_pointer(pointer) {
                 this.b.module.globals[global].decorations.add(decoration, &[]);
+            }
+            // An element of an array is decorated as well.
+            if let Value::Inst(element) = pointer {
+                let mut decorations = Decorations::default();
+                decorations.add(decoration, &[]);
+                this.b.func.inst_decorations.push((element, decorations));
             }
         }
     }

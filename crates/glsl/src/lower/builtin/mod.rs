@@ -29,15 +29,9 @@ pub fn zero(this: &mut Lowering, call: &Call) -> Option<Value> {
     Some(this.b.module.zero(call.result).into())
 }
 
-/// The argument is a null reference of the type.
-pub fn reference_stride(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let Ty::Reference(id) = call.types[0] else { return None };
-    let size = this.shared.reference_stride(this.b.module, id);
-    Some(this.b.module.number(glisten_ir::Number::new(Scalar::U64, size)).into())
-}
-
 pub fn saturated_convert(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let converted = this.b.op(Op::FConvert, this.b.pointee(call.values[0]).1, &call.values[1..]);
+    let (op, _) = super::conversion(this.program.types.component(call.types[1])?, Scalar::E4M3);
+    let converted = this.b.op(op, this.b.pointee(call.values[0]).1, &call.values[1..]);
     let mut decorations = Decorations::default();
     decorations.add(Decoration::SaturatedToLargestFloat8NormalConversionEXT, &[]);
     this.b.func.inst_decorations.push((converted.as_inst()?, decorations));
@@ -71,6 +65,26 @@ pub fn integer_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
     }
     args.extend(a.is_scalar().then_some(Operand::Literal(PackedVectorFormat::PackedVectorFormat4x8Bit.0)));
     Some(this.b.inst(ops[call.values.len() - 2], call.result, args))
+}
+
+/// `findLSB` and `findMSB` of 64-bit integers, from those of their halves.
+pub fn find_wide_bit(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let (mut value, words) = (call.values[0], this.retyped(call.result, Scalar::U32));
+    let (ty, half, top) = (this.b.type_of(value), this.u32(32), this.u32(63));
+    if call.op == Op::FindSMsb {
+        let sign = this.apply(Op::ShiftRightArithmetic, ty, &[value, top]);
+        value = this.apply(Op::BitwiseXor, ty, &[value, sign]);
+    }
+    let (find, pick) =
+        if call.op == Op::FindILsb { (Op::FindILsb, Op::UMin) } else { (Op::FindUMsb, Op::SMax) };
+    let [low, high] = [value, this.apply(Op::ShiftRightLogical, ty, &[value, half])].map(|part| {
+        let word = this.b.op(Op::UConvert, words, &[part]);
+        this.b.op(find, words, &[word])
+    });
+    // A half without such a bit gives -1, which this leaves alone.
+    let high = this.apply(Op::BitwiseOr, words, &[high, half]);
+    let found = this.b.op(pick, words, &[low, high]);
+    Some(this.b.op(Op::SConvert, call.result, &[found]))
 }
 
 pub fn wide_ballot(this: &mut Lowering, call: &Call) -> Option<Value> {
