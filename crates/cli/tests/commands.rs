@@ -153,6 +153,11 @@ fn debug_builds_record_their_options() {
     }
     assert!(assembly.contains("OpLine") && assembly.contains("\"shade\""));
     assert!(!folder.ok(line).contains("OpModuleProcessed"));
+    assert!(
+        folder
+            .ok("compile -g -S tint.frag -o -")
+            .contains("// OpModuleProcessed target-env vulkan1.0\n#line 1\n#version")
+    );
 }
 
 #[test]

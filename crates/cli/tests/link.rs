@@ -59,6 +59,7 @@ fn stages_must_agree() {
     let line = "glslang -l --validate-io a.vert a.frag";
     stages("out vec2 v;", "in vec2 v;").ok(line);
     stages("layout(location = 1) out vec2 w;", "layout(location = 1) in vec2 v;").ok(line);
+    stages("out vec2 v;", "in vec2 v; in float w; float uncalled() { return w; }").ok(line);
     stages("out vec3 v;", "in vec2 v;").fails(line, 3, "the type `vec3`, not `vec2`");
     stages("", "in vec2 v;").fails(line, 3, "the vertex stage has no output for `v`");
     stages("uniform ivec2 v;", "uniform vec2 v;").fails(line, 3, "the type `ivec2`, not `vec2`");

@@ -8,7 +8,7 @@ use common::Folder;
 fn a_listing_keeps_lines_and_directives() {
     let source = "#version 450\n#define NEG(x) -x\n#include \"one.glsl\"\n#pragma debug(on)\n\nint a = -NEG(ONE), b = __LINE__;\n";
     let folder = Folder::with(&[("a.frag", source), ("one.glsl", "#define ONE 1\nint c;\n")]);
-    let listing = "#version 450\n\n#line 1 \"one.glsl\"\n\nint c;\n#line 4 \"a.frag\"\n#pragma debug(on)\n\nint a = - -1, b = 6;\n";
+    let listing = "#version 450\n#extension GL_GOOGLE_cpp_style_line_directive : enable\n#line 1 \"one.glsl\"\n\nint c;\n#line 4 \"a.frag\"\n#pragma debug(on)\n\nint a = - -1, b = 6;\n";
     assert_eq!(folder.ok("compile -E a.frag"), listing);
 }
 

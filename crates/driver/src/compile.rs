@@ -127,6 +127,8 @@ impl Compilation {
     }
 
     pub fn assemble(&mut self, input: &Input, options: &Options) -> Option<Vec<u32>> {
+        // The assembler's spans are those of a first file.
+        self.sources.add(input.name.clone(), input.text.clone(), Span::NONE);
         self.report(glisten_spirv::assemble(&input.text, options.spirv_version()))
     }
 

@@ -1,6 +1,7 @@
 //! The checks and decisions that need the whole stage: the entry point, bodies, recursion, array sizes.
 
 mod matching;
+mod reach;
 mod stages;
 mod units;
 

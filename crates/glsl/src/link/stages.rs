@@ -6,6 +6,7 @@ use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
 
 use super::matching::{Comparison, Declared, Strictness};
+use super::reach::reached_variables;
 use crate::Options;
 use crate::tree::*;
 
@@ -55,6 +56,11 @@ fn check_resources(left: &Program, right: &Program, diagnostics: &mut Vec<Diagno
 
 fn check_inputs(left: &Program, right: &Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
     let comparison = Comparison { left, right, strictness: Strictness::Connected };
+    let reached = if options.inputs_need_outputs {
+        reached_variables(right, options.entry_function())
+    } else {
+        Vec::new()
+    };
     for input in globals(right, Storage::In) {
         let location = |global: Declared| global.qualifiers().layout(Layout::Location);
         let is_apart = |output: Declared| location(output).zip(location(input)).is_some_and(|(a, b)| a != b);
@@ -63,10 +69,10 @@ fn check_inputs(left: &Program, right: &Program, options: &Options, diagnostics:
         {
             let compared = comparison.variables(output.var, input.var);
             diagnostics.extend(compared.err().map(|difference| input.mismatch(output, &difference)));
-        } else if options.inputs_need_outputs && input.var.used && !is_fed(left, input) {
+        } else if let Some(span) = first_use(input, &reached).filter(|_| !is_fed(left, input)) {
             let message =
                 format!("the {} stage has no output for `{}`", left.dialect.stage.name(), input.name());
-            let span = first_use(input).unwrap_or(input.var.span);
+
             diagnostics.push(Diagnostic::error(span, message).note(input.var.span, "the input"));
         }
     }
@@ -98,9 +104,7 @@ fn pieces(global: Declared<'_>) -> impl Iterator<Item = (&str, Option<Range<u32>
         .chain(fields.map(move |field| (program.name(field.name), locations(&field.qualifiers, field.ty))))
 }
 
-fn first_use(global: Declared) -> Option<Span> {
-    let program = global.program;
-    let is_use =
-        |expr: &&Expr| matches!(expr.kind, ExprKind::Var(id) if std::ptr::eq(&program.vars[id], global.var));
-    program.exprs.values().find(is_use).map(|expr| expr.span)
+fn first_use(global: Declared, reached: &[(VarId, Span)]) -> Option<Span> {
+    let uses = reached.iter().filter(|(id, _)| std::ptr::eq(&global.program.vars[*id], global.var));
+    uses.map(|&(_, span)| span).min_by_key(|span| span.start)
 }

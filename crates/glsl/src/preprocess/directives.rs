@@ -236,6 +236,11 @@ impl Preprocessor<'_, '_> {
         match self.session.includer.include(&name, kind, &self.session.sources.files[from].name) {
             Ok(include) if self.included_once.contains(&include.identity) => {}
             Ok(include) => {
+                if self.echoes.is_some() && !self.dialect.allows(&NAMED_LINES) {
+                    // Whoever reads the listing needs this for the file names in its `#line`s.
+                    self.echo("extension GL_GOOGLE_cpp_style_line_directive : enable", &[], Span::NONE);
+                    self.dialect.set_extension(Ext::GOOGLE_cpp_style_line_directive, super::Behavior::Enable);
+                }
                 self.echo_line(1, format_args!("\"{}\"", include.name), span);
                 match self.session.sources.add(include.name, include.text, span) {
                     Some(file) => self.open(file, include.identity),

@@ -103,8 +103,7 @@ impl Lexer {
     pub fn skip_line(&mut self) {
         loop {
             let rest = &self.text.as_bytes()[self.at.min(self.text.len())..];
-            self.at +=
-                rest.iter().position(|byte| matches!(byte, b'\n' | b'/' | b'\\')).unwrap_or(rest.len());
+            self.at += memchr::memchr3(b'\n', b'/', b'\\', rest).unwrap_or(rest.len());
             let start = self.at;
             self.skip_space();
             if self.byte(self.at) == b'\n' {

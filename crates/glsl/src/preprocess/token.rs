@@ -9,7 +9,8 @@ macro_rules! punctuation {
 
         impl Punct {
             pub fn text(self) -> &'static str {
-                [$($text),*][self as usize]
+                static TEXTS: &[&str] = &[$($text),*];
+                TEXTS[self as usize]
             }
 
             /// The longest punctuator at the start of `bytes`.

@@ -155,10 +155,20 @@ impl Writer<'_> {
         let Some((language, version)) = header.language.filter(|_| self.options.names) else { return };
         match self.options.sources.filter(|_| self.options.debug_info.is_none()) {
             Some(sources) => {
+                // SPIR-V 1.0 lacks `OpModuleProcessed`, so debuggers look for these comments in the first text.
+                let as_comments = header.processes.iter().filter(|_| self.version == 0);
+                let mut prefix: String =
+                    as_comments.map(|process| format!("// OpModuleProcessed {process}\n")).collect();
+                if !prefix.is_empty() {
+                    prefix += "#line 1\n";
+                }
                 for file in sources.files.values() {
                     if !self.ids.strings.contains_key(&*file.name) {
                         let name = self.string(&file.name);
-                        self.out.source.source_text(&[language.0, version, name], &file.text);
+                        self.out.source.source_text(
+                            &[language.0, version, name],
+                            &(std::mem::take(&mut prefix) + &file.text),
+                        );
                     }
                 }
             }
