@@ -122,6 +122,7 @@ const TILE_IMAGE: Gate = Gate::extension(&[EXT_shader_tile_image]).in_stages(PIX
 const TILE_SHADING: Gate = Gate::extension(&[QCOM_tile_shading]);
 const QUAD_CONTROL: Gate = Gate::extension(&[EXT_shader_quad_control]).in_stages(PIXEL);
 const REFERENCE: Gate = Gate::extension(&[EXT_buffer_reference]);
+const HEAP: Gate = Gate::extension(&[EXT_descriptor_heap]).for_apis(Apis::Vulkan);
 const BANKS: Gate = Gate::extension(&[NV_push_constant_bank]);
 const GPU_SHADER_5: &[glisten_caps::GlslExtension] = &[ARB_gpu_shader5, NV_gpu_shader5];
 
@@ -151,6 +152,8 @@ layouts! {
     HitObjectRecordNv "hitobjectshaderrecordnv" BARE [BLOCK] Special, Gate::extension(&[NV_shader_invocation_reorder]);
     BufferReference "buffer_reference" BARE [BLOCK] Special, REFERENCE;
     BufferReferenceAlign "buffer_reference_align" VALUE [BLOCK] Special, REFERENCE;
+    DescriptorHeap "descriptor_heap" BARE [BLOCK UNIFORM_VARIABLE] Special, HEAP;
+    DescriptorStride "descriptor_stride" VALUE [BLOCK UNIFORM_VARIABLE] Special, HEAP;
     ConstantId "constant_id" VALUE [CONSTANT] Special, SPIRV;
     Shared "shared" BARE [BLOCK BLOCK_DEFAULT] Special, Gate::OPEN.for_apis(Apis::NotVulkan);
     Packed "packed" BARE [BLOCK BLOCK_DEFAULT] Special, Gate::OPEN.for_apis(Apis::NotVulkan);

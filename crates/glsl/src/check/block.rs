@@ -15,6 +15,7 @@ use crate::tree::*;
 impl Checker<'_> {
     pub(super) fn block(&mut self, mut qualifiers: Qualifiers) -> Parsed<()> {
         let (name, span) = self.identifier()?;
+        self.change_backing(name, &mut qualifiers, span);
         let member_place = self.check_block(&qualifiers, span);
         self.inherit_block_defaults(&mut qualifiers);
         let is_reference = qualifiers.layout(Layout::BufferReference).is_some();

@@ -172,7 +172,7 @@ impl Checker<'_> {
         };
         let mut var = Var { initializer, ..Var::new(Some(name), ty, qualifiers, role, span) };
         if role == Role::Global
-            && let Some(id) = self.redeclare_variable(name, &var)
+            && let Some(id) = self.redeclare_variable(name, &var).or_else(|| self.gather_uniform(name, &var))
         {
             return Ok(id);
         }

@@ -28,6 +28,7 @@ mod precision;
 mod predeclared;
 mod qualifiers;
 mod references;
+mod relaxed;
 mod scope;
 mod slots;
 mod stage_layout;

@@ -20,6 +20,12 @@ impl Checker<'_> {
         if !text.starts_with("gl_") {
             return None;
         }
+        let is_relaxed = self.options.relaxed_vulkan.is_some() && self.program.dialect.is_vulkan() && self.stage() == Stage::Vertex;
+        let text = match text {
+            "gl_VertexID" if is_relaxed => "gl_VertexIndex",
+            "gl_InstanceID" if is_relaxed => "gl_InstanceIndex",
+            _ => text,
+        };
         let (dialect, text) = (self.unit_dialect(), &text.to_owned()[..]);
         let is_open = |row: &&Variable| dialect.allows(row.gate);
         if let Some(row) = builtins::variable(text).find(is_open) {

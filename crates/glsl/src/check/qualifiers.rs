@@ -213,7 +213,7 @@ impl Checker<'_> {
             }
         };
         let range = match id {
-            Layout::Align | Layout::BufferReferenceAlign | Layout::TileRateX | Layout::TileRateY
+            Layout::Align | Layout::DescriptorStride | Layout::BufferReferenceAlign | Layout::TileRateX | Layout::TileRateY
                 if !value.is_power_of_two() =>
             {
                 self.error(span, format!("`{}` must be a power of two, not {value}", id.row().name));

@@ -206,6 +206,7 @@ impl Checker<'_> {
         for item in &qualifiers.layout {
             let applies = match item.id {
                 Layout::Binding | Layout::Set => is_opaque || (dialect.is_vulkan() && !has_value),
+                Layout::DescriptorHeap => is_opaque,
                 Layout::Offset => element == COUNTER,
                 Layout::Location => element != COUNTER,
                 Layout::InputAttachmentIndex => {
@@ -266,6 +267,15 @@ impl Checker<'_> {
     /// The binding of a block or an opaque uniform.
     pub(super) fn check_binding(&mut self, var: &Var) {
         let (element, span) = (self.program.types.without_arrays(var.ty), var.span);
+        if var.qualifiers.layout(Layout::DescriptorHeap).is_some() {
+            let is_combined = element.image().is_some_and(|image| image.kind == ImageKind::Combined);
+            self.forbid(is_combined, span, "a descriptor heap holds textures and samplers apart");
+            let is_list = self.program.types.as_array(var.ty).is_some_and(|array| array.element == element);
+            self.forbid(!is_list, span, "a view of a descriptor heap must be an array of one dimension");
+            let is_bound = var.qualifiers.last_of(&[Layout::Binding, Layout::Set]).is_some();
+            return self.forbid(is_bound, span, "a view of a descriptor heap has no set or binding");
+        }
+        self.forbid(var.qualifiers.layout(Layout::DescriptorStride).is_some(), span, "`descriptor_stride` needs `descriptor_heap`");
         let Some(binding) = var.qualifiers.layout(Layout::Binding) else {
             let is_numbered = self.program.dialect.client.is_none() || self.options.numbering.auto_bindings;
             let is_resource = matches!(var.qualifiers.storage, Storage::Uniform | Storage::Buffer);

@@ -36,7 +36,8 @@ fn size_arrays(program: &mut Program) {
         let Var { ty, implicit_length, qualifiers: Qualifiers { storage, .. }, .. } = program.vars[id];
         let may_run =
             |length| length == RUN_TIME_LENGTH && matches!(storage, Storage::Uniform | Storage::Buffer);
-        if matches!(ty, Ty::Array(_)) && !may_run(implicit_length) {
+        let is_heap = program.vars[id].qualifiers.layout(Layout::DescriptorHeap).is_some();
+        if matches!(ty, Ty::Array(_)) && !may_run(implicit_length) && !is_heap {
             program.vars[id].ty = sized(program, ty, implicit_length);
         }
         let Ty::Struct(block) = program.types.without_arrays(ty) else { continue };

@@ -66,7 +66,7 @@ fn storage_class(shared: &Shared, var: &Var) -> StorageClass {
         }
         Storage::Uniform if !program.is_block(var.ty) => StorageClass::UniformConstant,
         Storage::Buffer if has(Layout::ShaderRecord) => StorageClass::ShaderRecordBufferKHR,
-        Storage::Buffer if shared.options.spirv_version >= 3 || program.use_storage_buffer => {
+        Storage::Buffer if shared.options.spirv_version >= 3 || program.use_storage_buffer || has(Layout::DescriptorHeap) => {
             StorageClass::StorageBuffer
         }
         Storage::Uniform | Storage::Buffer => StorageClass::Uniform,

@@ -8,6 +8,7 @@ mod entry_point;
 mod expression;
 mod facts;
 mod globals;
+mod heaps;
 mod intrinsic;
 mod memory_layout;
 mod memory_model;
@@ -56,6 +57,7 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
     while let Some(((source, handles), id)) = shared.pending.pop() {
         module.functions[id] = statement::lower_function(&mut shared, &mut module, source, &handles);
     }
+    heaps::redirect(&mut shared, &mut module);
     entry_point::describe(&shared, &mut module, function, interface);
     globals::fit_memory_model(&mut module);
     module

@@ -39,6 +39,7 @@ impl super::MemoryLayout<'_> {
                     if packing == Packing::Scalar { 1 } else { count.bits.clamp(1, 4).next_power_of_two() };
                 Extent { size: bytes * count.bits, align: bytes * aligned }
             }
+            None if ty == Ty::Opaque(Opaque::AtomicCounter) => Extent { size: 4, align: 4 },
             None => Extent { size: 8, align: 8 },
         };
         (types.plain(module, ty), extent)

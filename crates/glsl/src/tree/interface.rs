@@ -29,6 +29,21 @@ impl Program {
         self.globals.iter().any(|&id| self.vars[id].qualifiers.layout(Layout::Passthrough).is_some())
     }
 
+    /// Appends a member to a block, or finds the one of that name and type that another unit added.
+    pub(crate) fn add_field(&mut self, block: Ty, field: Field) -> Option<u32> {
+        let (Ty::Struct(id), ty) = (block, self.plain(field.ty)) else { return None };
+        let definition = &mut self.types.structs[id];
+        let glisten_ir::TypeKind::Struct(plain) = self.module.types.kind(definition.plain) else { return None };
+        let known = definition.fields.iter().position(|other| (other.name, other.ty) == (field.name, field.ty));
+        let index = known.unwrap_or_else(|| {
+            let member = glisten_ir::Member { name: Some(field.name), ty, decorations: Default::default() };
+            self.module.types.structs[plain].members.push(member);
+            definition.fields.push(field);
+            definition.fields.len() - 1
+        });
+        u32::try_from(index).ok()
+    }
+
     /// Whether a geometry shader has more than one vertex stream.
     pub(crate) fn has_streams(&self) -> bool {
         let emits = |expr: &Expr| matches!(expr.kind, ExprKind::Builtin(row, _) if row.ops.contains(&Op::EmitStreamVertex) || row.ops.contains(&Op::EndStreamPrimitive));

@@ -240,7 +240,8 @@ impl Writer<'_> {
             let result = self.fresh();
             let words: SmallVec<[u32; 4]> =
                 [ty, result, global.class.0].into_iter().chain(initializer).collect();
-            self.out.declarations.push(Op::Variable, &words);
+            let is_typed = self.module.types.as_pointer(global.ty).is_some();
+            self.out.declarations.push(if is_typed { Op::Variable } else { Op::UntypedVariableKHR }, &words);
             self.name(result, global.name);
             self.decorate(result, None, &global.decorations);
             self.ids.globals[id] = result;
