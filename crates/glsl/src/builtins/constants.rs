@@ -106,6 +106,7 @@ constants! {
         ComponentTypeUnsignedInt16NV 8 ComponentTypeUnsignedInt32NV 9 ComponentTypeUnsignedInt64NV 10
         ComponentTypeSignedInt8PackedNV 1000491000 ComponentTypeUnsignedInt8PackedNV 1000491001
         ComponentTypeFloatE4M3NV 1000491002 ComponentTypeFloatE5M2NV 1000491003 ClusterIDNoneNV -1;
+    Gate::extension(&[EXT_opacity_micromap_ray_query_mode]), Bool => EnableOpacityMicromapEXT 0;
     MODERN, U32 => TensorOperandsNonTemporalARM 1 TensorOperandsOutOfBoundsValueARM 2;
     Gate::since(460, NEVER), U32 => RayFlagsNoneEXT 0 RayFlagsOpaqueEXT 1 RayFlagsNoOpaqueEXT 2
         RayFlagsTerminateOnFirstHitEXT 4 RayFlagsSkipClosestHitShaderEXT 8 RayFlagsCullBackFacingTrianglesEXT 16

@@ -241,7 +241,7 @@ words! {
     "uniform" => Word::Storage(Storage::Uniform), Gate::OPEN;
     "buffer" => Word::Storage(Storage::Buffer), Gate::since(430, 310).or(&[ARB_shader_storage_buffer_object]);
     "shared" => Word::Storage(Storage::Shared), Gate::since(430, 310).or(&[ARB_compute_shader]);
-    "rayPayloadEXT" => Word::Storage(Storage::RayPayload), RAY;
+    "rayPayloadEXT" => Word::Storage(Storage::RayPayload), Gate::extension(&[EXT_ray_tracing, EXT_ray_query]);
     "rayPayloadNV" => Word::Storage(Storage::RayPayload), RAY_NV;
     "rayPayloadInEXT" => Word::Storage(Storage::RayPayloadIn), RAY;
     "rayPayloadInNV" => Word::Storage(Storage::RayPayloadIn), RAY_NV;

@@ -115,8 +115,8 @@ const MESH: Gate = Gate::OPEN.in_stages(Stages::Mesh);
 const IMAGES: &[glisten_caps::GlslExtension] = &[ARB_shader_image_load_store, ARB_bindless_texture];
 const INTERLOCK: Gate = Gate::extension(&[ARB_fragment_shader_interlock]).in_stages(PIXEL);
 const RATE_INTERLOCK: Gate = Gate::extension(&[NV_shading_rate_image]).in_stages(PIXEL);
-const DERIVATIVES: Gate = Gate::extension(&[NV_compute_shader_derivatives, KHR_compute_shader_derivatives])
-    .in_stages(Stages::WORKGROUP);
+const DERIVATIVES: Gate = Gate::extension(&[KHR_compute_shader_derivatives]).in_stages(Stages::WORKGROUP);
+const DERIVATIVES_NV: Gate = Gate::extension(&[NV_compute_shader_derivatives]).in_stages(Stages::Compute);
 const EARLY_AND_LATE: Gate = Gate::extension(&[AMD_shader_early_and_late_fragment_tests]).in_stages(PIXEL);
 const TILE_IMAGE: Gate = Gate::extension(&[EXT_shader_tile_image]).in_stages(PIXEL);
 const TILE_SHADING: Gate = Gate::extension(&[QCOM_tile_shading]);
@@ -185,8 +185,10 @@ layouts! {
     LocalSizeXId "local_size_x_id" VALUE [STAGE_INPUT] LocalSizeId(0), WORKGROUP.for_apis(Apis::Spirv);
     LocalSizeYId "local_size_y_id" VALUE [STAGE_INPUT] LocalSizeId(1), WORKGROUP.for_apis(Apis::Spirv);
     LocalSizeZId "local_size_z_id" VALUE [STAGE_INPUT] LocalSizeId(2), WORKGROUP.for_apis(Apis::Spirv);
-    DerivativeQuads "derivative_group_quadskhr" "derivative_group_quadsnv" BARE [STAGE_INPUT] Mode(ExecutionMode::DerivativeGroupQuadsKHR), DERIVATIVES;
-    DerivativeLinear "derivative_group_linearkhr" "derivative_group_linearnv" BARE [STAGE_INPUT] Mode(ExecutionMode::DerivativeGroupLinearKHR), DERIVATIVES;
+    DerivativeQuadsNv "derivative_group_quadsnv" BARE [STAGE_INPUT] Mode(ExecutionMode::DerivativeGroupQuadsKHR), DERIVATIVES_NV;
+    DerivativeLinearNv "derivative_group_linearnv" BARE [STAGE_INPUT] Mode(ExecutionMode::DerivativeGroupLinearKHR), DERIVATIVES_NV;
+    DerivativeQuads "derivative_group_quadskhr" BARE [STAGE_INPUT] Mode(ExecutionMode::DerivativeGroupQuadsKHR), DERIVATIVES;
+    DerivativeLinear "derivative_group_linearkhr" BARE [STAGE_INPUT] Mode(ExecutionMode::DerivativeGroupLinearKHR), DERIVATIVES;
     TileRateX "shading_rate_xqcom" VALUE [STAGE_INPUT] Special, TILE_SHADING.in_stages(Stages::Compute);
     TileRateY "shading_rate_yqcom" VALUE [STAGE_INPUT] Special, TILE_SHADING.in_stages(Stages::Compute);
     TileRateZ "shading_rate_zqcom" VALUE [STAGE_INPUT] Special, TILE_SHADING.in_stages(Stages::Compute);
@@ -263,6 +265,8 @@ impl Layout {
     pub const SPACINGS: &[L] = &[L::EqualSpacing, L::EvenSpacing, L::OddSpacing];
     pub const WINDINGS: &[L] = &[L::Clockwise, L::CounterClockwise];
     pub const DEPTHS: &[L] = &[L::DepthAny, L::DepthGreater, L::DepthLess, L::DepthUnchanged];
+    pub const DERIVATIVES: &[L] =
+        &[L::DerivativeQuads, L::DerivativeLinear, L::DerivativeQuadsNv, L::DerivativeLinearNv];
     pub const TILE_RATES: [L; 3] = [L::TileRateX, L::TileRateY, L::TileRateZ];
     /// A stage has at most one id of each of these sets.
     pub const EXCLUSIVE: &[&[L]] = &[
@@ -271,7 +275,7 @@ impl Layout {
         L::SPACINGS,
         L::WINDINGS,
         L::DEPTHS,
-        &[L::DerivativeQuads, L::DerivativeLinear],
+        L::DERIVATIVES,
         &[
             L::PixelOrdered,
             L::PixelUnordered,

@@ -18,4 +18,4 @@ pub use layouts::{Layout, LayoutEffect, Places};
 pub use numeric_types::{Conversion, arithmetic_gate, conversion, literal_suffix, spell_numeric};
 pub use opaque_types::{fixed_name, spell_opaque};
 pub use signature::{Arg, Builtin, Form, Mode, Params, Pattern, Site};
-pub use variables::{Variable, block_instances, members, redeclaration_gate, variable};
+pub use variables::{Variable, all_variables, block_instances, members, redeclaration_gate, variable};

@@ -23,9 +23,20 @@ pub struct Variable {
     pub gate: &'static Gate,
 }
 
+impl Variable {
+    /// SPIR-V has these as ordinary outputs at location 0.
+    pub fn is_color_output(&self) -> bool {
+        matches!(self.name, "gl_FragColor" | "gl_FragData")
+    }
+}
+
 /// The rows of a name: one for each set of stages in which it differs.
 pub fn variable(name: &str) -> impl Iterator<Item = &'static Variable> {
-    VARIABLES.iter().copied().flatten().filter(move |row| row.name == name)
+    all_variables().filter(move |row| row.name == name)
+}
+
+pub fn all_variables() -> impl Iterator<Item = &'static Variable> {
+    VARIABLES.iter().copied().flatten()
 }
 
 /// The instances of blocks. One that is named `_` has no name.
@@ -350,7 +361,8 @@ static VARIABLES: Rows = rows! {
         vec3 gl_HitTriangleVertexPositionsEXT[3] = HitTriangleVertexPositionsKHR;
     Gate::extension(&[NV_displacement_micromap]).in_stages(HIT_STAGES), In =>
         vec3 gl_HitMicroTriangleVertexPositionsNV[3] = HitMicroTriangleVertexPositionsNV,
-        vec2 gl_HitMicroTriangleVertexBarycentricsNV[3] = HitMicroTriangleVertexBarycentricsNV,
+        vec2 gl_HitMicroTriangleVertexBarycentricsNV[3] = HitMicroTriangleVertexBarycentricsNV;
+    Gate::extension(&[NV_displacement_micromap]).in_stages(RAY_STAGES), In =>
         uint gl_HitKindFrontFacingMicroTriangleNV = HitKindFrontFacingMicroTriangleNV,
         uint gl_HitKindBackFacingMicroTriangleNV = HitKindBackFacingMicroTriangleNV;
     Gate::extension(&[NV_cluster_acceleration_structure]).in_stages(HIT_STAGES), In => int gl_ClusterIDNV = ClusterIDNV;

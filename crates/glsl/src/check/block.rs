@@ -56,7 +56,7 @@ impl Checker<'_> {
                 self.diagnostics,
             );
         }
-        let mut ty = self.with_element(sizes, block);
+        let ty = self.with_element(sizes, block);
         if let (Some(reference), Ty::Struct(id)) = (reference, block) {
             let entry = &mut self.program.types.references[reference];
             let is_again = entry.block.replace(id).is_some();
@@ -70,9 +70,7 @@ impl Checker<'_> {
         } else {
             self.declare_block_name(name, qualifiers.storage, span);
         }
-        if qualifiers.has(Flag::PerView) {
-            ty = self.fit_views(ty, true, span);
-        }
+
         let var = Var::new(instance.map(|(name, _)| name), ty, qualifiers, Role::Global, span);
         self.check_instance(&var, span);
         let id = self.add_global(var);
@@ -120,6 +118,7 @@ impl Checker<'_> {
         let defaults = match qualifiers.storage {
             Storage::Uniform => &self.defaults.uniform,
             Storage::Buffer => &self.defaults.buffer,
+            Storage::Shared => &self.defaults.shared,
             _ => return,
         };
         let has_own_packing = qualifiers.last_of(&[Layout::PushConstant, Layout::ShaderRecord]).is_some();
@@ -162,7 +161,9 @@ impl Checker<'_> {
             }
             _ => flag.is_memory() || flag == Flag::NonUniform,
         });
-        if storage == Storage::Uniform && qualifiers.flags().any(Flag::is_memory) {
+        if storage == Storage::Uniform
+            && qualifiers.flags().any(|flag| flag.is_memory() && flag != Flag::NonPrivate)
+        {
             self.pedantic(span, "a uniform block takes no memory qualifier");
         }
         self.forbid(qualifiers.precision.is_some(), span, "a block takes no precision qualifier");
@@ -215,7 +216,8 @@ impl Checker<'_> {
 
     fn check_member(&mut self, block: &Qualifiers, field: &mut Field, is_last: bool, is_built_in: bool) {
         let (span, is_varying) = (field.span, matches!(block.storage, Storage::In | Storage::Out));
-        if field.qualifiers.has(Flag::PerView) {
+        if field.qualifiers.has(Flag::PerView) || block.has(Flag::PerView) {
+            field.qualifiers.set(Flag::PerView);
             field.ty = self.fit_views(field.ty, false, span);
         }
         let (qualifiers, ty) = (&field.qualifiers, field.ty);
@@ -233,8 +235,7 @@ impl Checker<'_> {
                 Storage::Buffer if is_last => {}
                 Storage::Uniform
                     if is_last && self.allows(&Gate::extension(&[EXT_uniform_buffer_unsized_array])) => {}
-                Storage::Buffer => self
-                    .pedantic(span, "only the last member of a buffer block may be an array without a size"),
+
                 _ => self.forbid(self.is_es(), span, "this array needs a size"),
             }
         }

@@ -15,6 +15,12 @@ impl Checker<'_> {
         match ty {
             _ if ty == Ty::Error || self.any_poisoned(args) => self.poison(span),
             _ if args.is_empty() => self.fail(span, "a constructor needs arguments"),
+            _ if self.options.combine_samplers
+                && ty.image().is_some()
+                && self.ty(args[0]).image().is_some() =>
+            {
+                args[0]
+            }
             _ if is_special(ty) => self.construct_special(ty, args, span),
             Ty::Numeric(_) if args.iter().any(|&arg| is_special(self.ty(arg))) => {
                 self.construct_special(ty, args, span)

@@ -30,7 +30,10 @@ impl Checker<'_> {
     /// Whether a statement that starts here is a declaration.
     pub(super) fn at_declaration(&mut self) -> bool {
         if self.at_qualifier()
-            || matches!(self.word(), Some(Word::Keyword(Keyword::Precision | Keyword::Struct)))
+            || matches!(
+                self.word(),
+                Some(Word::Keyword(Keyword::Precision | Keyword::Struct) | Word::Template(Template::Spirv))
+            )
         {
             return true;
         }
@@ -76,7 +79,12 @@ impl Checker<'_> {
         if let Some(name) = self.peek().word().filter(|&name| self.scopes.lookup(name).is_none()) {
             self.predeclare_type(name);
         }
-        self.type_specifier()
+        self.type_specifier().map(|ty| match ty.image() {
+            Some(image) if image.kind == ImageKind::Texture && self.options.combine_samplers => {
+                Ty::Opaque(Opaque::Image(Image { kind: ImageKind::Combined, ..image }))
+            }
+            _ => ty,
+        })
     }
 
     /// Reads the rest of a declaration if it is a default layout, a block or a requalification.

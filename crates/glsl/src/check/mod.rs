@@ -21,6 +21,7 @@ mod generic_syntax;
 mod intrinsics;
 mod literal;
 mod members;
+mod minimal;
 mod operators;
 mod placement;
 mod pragma;
@@ -88,6 +89,8 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         }
     }
     checker.check_placement(first);
+    checker.check_derivative_groups();
+    checker.declare_micromap_mode();
     checker.program.initializer_calls.append(&mut checker.body.calls);
     checker.program.initializer_uses.append(&mut checker.body.uses);
 }

@@ -2,8 +2,8 @@
 
 use glisten_base::{Span, Symbol};
 use glisten_caps::{GlslExtension::*, Stage};
-use glisten_grammar::BuiltIn;
-use glisten_ir::{Number, Op, Scalar, Shape, SmallVec};
+use glisten_grammar::{BuiltIn, Capability, ExecutionMode};
+use glisten_ir::{Number, Scalar, Shape, SmallVec};
 
 use super::Checker;
 use super::scope::Entity;
@@ -13,6 +13,8 @@ use crate::dialect::Dialect;
 use crate::limits::Limit;
 use crate::tree::*;
 
+const MICROMAP_SWITCH: &str = "gl_EnableOpacityMicromapEXT";
+
 impl Checker<'_> {
     /// The `gl_*` name that a unit has not mentioned so far, if the language has it here.
     pub(super) fn predeclare(&mut self, name: Symbol, span: Span) -> Option<Entity> {
@@ -20,7 +22,9 @@ impl Checker<'_> {
         if !text.starts_with("gl_") {
             return None;
         }
-        let is_relaxed = self.options.relaxed_vulkan.is_some() && self.program.dialect.is_vulkan() && self.stage() == Stage::Vertex;
+        let is_relaxed = self.options.relaxed_vulkan.is_some()
+            && self.program.dialect.is_vulkan()
+            && self.stage() == Stage::Vertex;
         let text = match text {
             "gl_VertexID" if is_relaxed => "gl_VertexIndex",
             "gl_InstanceID" if is_relaxed => "gl_InstanceIndex",
@@ -115,6 +119,7 @@ impl Checker<'_> {
             && row.built_in.is_none()
             && self.program.dialect.client.is_some()
             && !is_block()
+            && !row.is_color_output()
         {
             self.error(span, format!("`{}` is not available when compiling to SPIR-V", row.name));
         }
@@ -168,7 +173,12 @@ impl Checker<'_> {
     }
 
     fn built_in_variable(&mut self, name: Symbol, row: &'static Variable, span: Span) -> VarId {
-        let ty = self.built_in_field(row, span).ty;
+        let mut ty = self.built_in_field(row, span).ty;
+        if row.built_in == Some(BuiltIn::SampleMask) && self.is_es() {
+            let words = self.options.resource_limits.count(Limit::MaxSamples).div_ceil(32).max(1);
+            let length = Some(self.program.module.u32(words));
+            ty = self.program.types.array(Ty::INT, length);
+        }
         let mut var = Var::new(Some(name), ty, Qualifiers::of_built_in(row), Role::BuiltIn, span);
         // SPIR-V has these two kinds in another type only.
         let source_ty = match ty.shape() {
@@ -201,12 +211,13 @@ impl Checker<'_> {
         }
         self.program.vars[source].used = true;
         let value = self.add(ExprKind::Var(source), source_ty, span);
-        let kind = if ty == Ty::scalar(Scalar::U64) {
+        let (function, value) = if ty == Ty::scalar(Scalar::U64) {
             let low = ExprKind::Swizzle(value, Swizzle::new([0, 1]));
-            ExprKind::Unary(Op::Bitcast, self.add(low, Ty::vector(Scalar::U32, 2), span))
+            ("packUint2x32", self.add(low, Ty::vector(Scalar::U32, 2), span))
         } else {
-            ExprKind::Unary(Op::Transpose, value)
+            ("transpose", value)
         };
+        let kind = ExprKind::Builtin(builtins::overloads(function)[0], self.program.add_list(&[value]));
         var.initializer = Some(self.add(kind, ty, span));
         self.program.vars.push(var)
     }
@@ -285,7 +296,11 @@ impl Checker<'_> {
                 .error(span, format!("`{}` can be redeclared only once, and before it is used", block.ty));
         }
         fields.retain_mut(|field| {
-            let Some(row) = self.block_members(block).find(|row| row.name == self.name(field.name)) else {
+            // A mesh shader may list a member whose extension it does not enable.
+            let listed = builtins::members(block.ty).filter(|_| self.stage() == Stage::Mesh);
+            let Some(row) =
+                self.block_members(block).chain(listed).find(|row| row.name == self.name(field.name))
+            else {
                 self.error(
                     field.span,
                     format!("`{}` has no member `{}` here", block.ty, self.name(field.name)),
@@ -306,7 +321,7 @@ impl Checker<'_> {
                 "`perviewNV` must be as it was",
             );
             field.qualifiers.built_in = Some(row);
-            true
+            self.unit_dialect().allows(row.gate)
         });
         self.forbid(qualifiers.layout(Layout::Location).is_some(), span, "a built-in takes no location");
         self.forbid(
@@ -360,8 +375,35 @@ impl Checker<'_> {
         self.forbid(length > most, span, format_args!("`{}` has at most {most} elements", row.name));
     }
 
+    /// At the end of a unit, passes the value of `gl_EnableOpacityMicromapEXT` to its execution mode.
+    pub(super) fn declare_micromap_mode(&mut self) {
+        // `SPV_KHR_opacity_micromap` is newer than the grammar's tables.
+        const MODE: ExecutionMode = ExecutionMode(6031);
+        const CAPABILITY: Capability = Capability(6032);
+        if !self.program.dialect.is_enabled(EXT_opacity_micromap_ray_query_mode)
+            || self.program.modes.has(MODE)
+        {
+            return;
+        }
+        let name = self.program.module.names.intern(MICROMAP_SWITCH);
+        let value = self.named_value(name, self.peek().span);
+        let args = self.constant(value).into_iter().map(Into::into).collect();
+        self.program.modes.0.push(glisten_ir::Attribute { kind: MODE, args });
+        let module = &mut self.program.module;
+        module.header.foreign_capabilities.push(CAPABILITY);
+        module.header.foreign_extensions.push(module.names.intern("SPV_KHR_opacity_micromap"));
+    }
+
     /// Handles the declaration of a global whose name is a built-in's.
     pub(super) fn redeclare_variable(&mut self, name: Symbol, new: &Var) -> Option<VarId> {
+        if self.name(name) == MICROMAP_SWITCH && new.ty == Ty::BOOL && new.qualifiers.has(Flag::Const) {
+            let (Entity::Var(id), value) = (self.entity(name, new.span), self.constant(new.initializer?)?)
+            else {
+                return None;
+            };
+            self.program.vars[id].constant = Some(value);
+            return Some(id);
+        }
         let (span, gate) = (new.span, builtins::redeclaration_gate(self.name(name))?);
         let entity = self.scopes.lookup(name).or_else(|| self.predeclare(name, span))?;
         let (Entity::Var(id) | Entity::Field(id, _)) = entity else { return None };

@@ -43,6 +43,12 @@ impl Checker<'_> {
             }
         }
         qualifiers.layout.retain(|item| {
+            if self.options.relaxed_vulkan.is_some()
+                && self.program.dialect.is_vulkan()
+                && matches!(item.id, Layout::Shared | Layout::Packed)
+            {
+                return false;
+            }
             self.require(&item.id.row().gate, item.span, format_args!("`{}`", item.id.row().name))
         });
         Ok(qualifiers)
@@ -213,7 +219,11 @@ impl Checker<'_> {
             }
         };
         let range = match id {
-            Layout::Align | Layout::DescriptorStride | Layout::BufferReferenceAlign | Layout::TileRateX | Layout::TileRateY
+            Layout::Align
+            | Layout::DescriptorStride
+            | Layout::BufferReferenceAlign
+            | Layout::TileRateX
+            | Layout::TileRateY
                 if !value.is_power_of_two() =>
             {
                 self.error(span, format!("`{}` must be a power of two, not {value}", id.row().name));
@@ -230,7 +240,11 @@ impl Checker<'_> {
                 0..=limit(Limit::MaxTransformFeedbackInterleavedComponents).saturating_mul(4)
             }
             Layout::Stream if !self.allows(&Gate::since(400, NEVER).or(&[ARB_gpu_shader5])) => {
-                return self.require(&Gate::since(400, NEVER).or(&[ARB_gpu_shader5]), span, "`stream`");
+                self.pedantic(
+                    span,
+                    "`stream` needs `#version 400` or `#extension GL_ARB_gpu_shader5 : enable`",
+                );
+                return true;
             }
             Layout::Vertices => 1..=limit(Limit::MaxPatchVertices),
             Layout::Invocations | Layout::NumViews | Layout::TileRateZ => 1..=u32::MAX,

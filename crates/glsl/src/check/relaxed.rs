@@ -10,10 +10,13 @@ use crate::tree::*;
 impl Checker<'_> {
     /// Makes a uniform a member of its block, if the relaxed rules are on and it needs one.
     pub(super) fn gather_uniform(&mut self, name: Symbol, var: &Var) -> Option<VarId> {
-        let relaxed = self.options.relaxed_vulkan.as_ref().filter(|_| var.qualifiers.storage == Storage::Uniform)?;
+        let relaxed =
+            self.options.relaxed_vulkan.as_ref().filter(|_| var.qualifiers.storage == Storage::Uniform)?;
         let (types, span) = (&self.program.types, var.span);
         let is_counter = types.without_arrays(var.ty) == Ty::Opaque(Opaque::AtomicCounter);
-        if !self.program.dialect.is_vulkan() || (!is_counter && !types.contains(var.ty, &|ty| ty.shape().is_some())) {
+        if !self.program.dialect.is_vulkan()
+            || (!is_counter && !types.contains(var.ty, &|ty| ty.shape().is_some()))
+        {
             return None;
         }
         if !is_counter && types.has_opaque(var.ty) {
@@ -27,25 +30,44 @@ impl Checker<'_> {
         let mut member = Qualifiers { precision: var.qualifiers.precision, ..Qualifiers::default() };
         let (block_name, storage, layout) = if is_counter {
             let binding = var.qualifiers.layout(Layout::Binding);
-            let (stem, set) = relaxed.counter_block.as_ref().map_or(("gl_AtomicCounterBlock", 0), |(stem, set)| (stem, *set));
-            let given = binding.filter(|_| !self.options.numbering.auto_bindings).map(|binding| item(Layout::Binding, binding));
+            let (stem, set) = relaxed
+                .counter_block
+                .as_ref()
+                .map_or(("gl_AtomicCounterBlock", 0), |(stem, set)| (stem, *set));
+            let given = binding
+                .filter(|_| !self.options.numbering.auto_bindings)
+                .map(|binding| item(Layout::Binding, binding));
             member.set(Flag::Volatile);
-            (format!("{stem}_{}", binding.unwrap_or(0)), Storage::Buffer, [item(Layout::Set, set)].into_iter().chain(given).collect())
+            (
+                format!("{stem}_{}", binding.unwrap_or(0)),
+                Storage::Buffer,
+                [item(Layout::Set, set)].into_iter().chain(given).collect(),
+            )
         } else {
             match &relaxed.uniform_block {
-                Some((name, set, binding)) => (name.clone(), Storage::Uniform, vec![item(Layout::Set, *set), item(Layout::Binding, *binding)]),
+                Some((name, set, binding)) => (
+                    name.clone(),
+                    Storage::Uniform,
+                    vec![item(Layout::Set, *set), item(Layout::Binding, *binding)],
+                ),
                 None => ("gl_DefaultUniformBlock".into(), Storage::Uniform, Vec::new()),
             }
         };
         let block_name = self.program.module.names.intern(&block_name);
         let block = self.gathering_block(block_name, Qualifiers { layout, ..Qualifiers::of(storage) }, span);
-        let index = self.program.add_field(self.program.vars[block].ty, Field::new(name, var.ty, member, span))?;
+        let index =
+            self.program.add_field(self.program.vars[block].ty, Field::new(name, var.ty, member, span))?;
         self.declare(name, Entity::Field(block, index), span);
         Some(block)
     }
 
     fn gathering_block(&mut self, name: Symbol, mut qualifiers: Qualifiers, span: Span) -> VarId {
-        let is_it = |id: &VarId| self.program.types.as_struct(self.program.vars[*id].ty).is_some_and(|block| block.name == Some(name));
+        let is_it = |id: &VarId| {
+            self.program
+                .types
+                .as_struct(self.program.vars[*id].ty)
+                .is_some_and(|block| block.name == Some(name))
+        };
         self.program.globals.iter().copied().find(is_it).unwrap_or_else(|| {
             self.change_backing(name, &mut qualifiers, span);
             let ty = self.program.add_struct(Some(name), Vec::new(), true);
@@ -63,6 +85,10 @@ impl Checker<'_> {
             Layout::Std430 => backing != Backing::Uniform,
             id => id != Layout::PushConstant,
         });
-        qualifiers.layout.extend((backing == Backing::PushConstant).then_some(LayoutItem { id: Layout::PushConstant, value: 0, span }));
+        qualifiers.layout.extend((backing == Backing::PushConstant).then_some(LayoutItem {
+            id: Layout::PushConstant,
+            value: 0,
+            span,
+        }));
     }
 }

@@ -113,6 +113,9 @@ impl Checker<'_> {
                 format_args!("there are only {limit} fragment outputs"),
             );
         }
+        if matches!(storage, Storage::Out | Storage::TileImage) && self.stage() == Stage::Fragment {
+            self.check_attachment(ty, location, span);
+        }
         // Desktop OpenGL lets vertex inputs alias, and before 3.30 leaves all other aliasing to the linker.
         if (is_vertex_input && !self.is_es() && !self.program.dialect.is_vulkan())
             || !self.allows(&Gate::since(130, 100))
@@ -141,6 +144,32 @@ impl Checker<'_> {
             );
         }
         self.claim(Claim { space, numbers: range(location, count), components, kind, span }, "location");
+    }
+
+    /// A tile image and the output at its location are one attachment.
+    fn check_attachment(&mut self, ty: Ty, location: u32, span: Span) {
+        let class = |ty| {
+            let element = self.program.types.without_arrays(ty);
+            (
+                element.image().is_some(),
+                element
+                    .image()
+                    .map(|image| image.texel)
+                    .or(element.shape().map(|shape| shape.scalar))
+                    .map(Scalar::class),
+            )
+        };
+        let differs = self.program.globals.iter().map(|&id| &self.program.vars[id]).any(|other| {
+            matches!(other.qualifiers.storage, Storage::Out | Storage::TileImage)
+                && other.qualifiers.layout(Layout::Location) == Some(location)
+                && class(other.ty).0 != class(ty).0
+                && class(other.ty).1 != class(ty).1
+        });
+        self.forbid(
+            differs,
+            span,
+            "a tile image and the output at its location must have the same kind of components",
+        );
     }
 
     /// If any member of an input or output block has a location, gives one to each, in place of the block's.

@@ -14,6 +14,7 @@ use crate::tree::*;
 pub(super) struct Defaults {
     pub uniform: Vec<LayoutItem>,
     pub buffer: Vec<LayoutItem>,
+    pub shared: Vec<LayoutItem>,
     pub stream: u32,
     pub xfb_buffer: u32,
 }
@@ -24,7 +25,7 @@ impl Checker<'_> {
         let place = match qualifiers.storage {
             Storage::In => Places::STAGE_INPUT,
             Storage::Out => Places::STAGE_OUTPUT,
-            Storage::Uniform | Storage::Buffer => Places::BLOCK_DEFAULT,
+            Storage::Uniform | Storage::Buffer | Storage::Shared => Places::BLOCK_DEFAULT,
             _ => Places::ALONE,
         };
         let is_empty = place == Places::ALONE
@@ -44,6 +45,7 @@ impl Checker<'_> {
                 self.forbid(is_mixed, span, "the default for uniforms cannot be both bindless and bound");
                 return self.defaults.uniform.extend(&qualifiers.layout);
             }
+            Storage::Shared => return self.defaults.shared.extend(&qualifiers.layout),
             Storage::Buffer => return self.defaults.buffer.extend(&qualifiers.layout),
             _ => {}
         }
@@ -61,20 +63,29 @@ impl Checker<'_> {
                 _ => self.set_stage_layout(item),
             }
         }
-        self.check_derivative_groups(span);
+
         for index in 0..self.program.globals.len() {
             self.fit_arrayed(self.program.globals[index], span);
         }
     }
 
-    fn check_derivative_groups(&mut self, span: Span) {
-        let axes = self.program.workgroup;
+    /// At the end of a unit, when the workgroup's size is settled.
+    pub(super) fn check_derivative_groups(&mut self) {
+        let (axes, span) = (self.program.workgroup, self.peek().span);
+        let grouping = self.program.stage_layout.last_of(Layout::DERIVATIVES);
+        let is_needed = self.program.dialect.is_enabled(GlslExtension::KHR_compute_shader_derivatives)
+            && self.stage() == Stage::Compute;
+        self.forbid(
+            is_needed && grouping.is_none(),
+            span,
+            "`GL_KHR_compute_shader_derivatives` needs a `derivative_group_*KHR` layout",
+        );
         if axes.iter().any(|axis| axis.spec_id.is_some()) || axes.iter().all(|axis| axis.size.is_none()) {
             return;
         }
         let [x, y, z] = axes.map(|axis| u64::from(axis.size.unwrap_or(1)) % 4);
-        match self.program.stage_layout.last_of(&[Layout::DerivativeQuads, Layout::DerivativeLinear]) {
-            Some(Layout::DerivativeQuads) => self.forbid(
+        match grouping {
+            Some(Layout::DerivativeQuads | Layout::DerivativeQuadsNv) => self.forbid(
                 x % 2 + y % 2 != 0,
                 span,
                 "derivatives in quads need a workgroup of even width and height",

@@ -19,6 +19,8 @@ pub(super) struct Body {
     pub returns: bool,
     pub calls: Vec<(FunctionId, Span)>,
     pub uses: Vec<VarId>,
+    /// In ESSL 1.00, the variables that count the enclosing loops.
+    pub loop_indices: Vec<VarId>,
     pub in_loop: bool,
     pub in_switch: bool,
     /// No scope lies between here and a switch's cases.
@@ -157,9 +159,16 @@ impl Checker<'_> {
             }
             self.expect(Punct::RightParen)?;
         }
+        let (index, first) =
+            (self.check_minimal_loop(keyword, &repeat, out.last()), self.program.exprs.next_id());
+        self.body.loop_indices.extend(index);
         let outer = std::mem::replace(&mut self.body.in_loop, true);
         let body = if repeat.tests_last { self.inner_scope(Self::controlled) } else { self.controlled() };
         self.body.in_loop = outer;
+        if let Some(index) = index {
+            self.body.loop_indices.pop();
+            self.check_index_is_kept(index, first);
+        }
         repeat.body = body?;
         if repeat.tests_last {
             if !self.eat_keyword(Keyword::While) {

@@ -21,6 +21,7 @@ impl Checker<'_> {
             names.symbols().filter(|&other| self.scopes.lookup(other).is_some()).map(|other| &names[other]);
         let variables = builtins::block_instances()
             .flat_map(|block| builtins::members(block.ty))
+            .chain(builtins::all_variables())
             .filter(|row| dialect.allows(row.gate))
             .map(|row| row.name);
         let functions = builtins::all_functions().map(|row| row.name);

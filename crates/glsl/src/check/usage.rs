@@ -34,6 +34,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn note_index(&mut self, base: ExprId, index: ExprId, span: Span) {
+        self.check_minimal_index(base, index);
         let Some(array) = self.program.types.as_array(self.ty(base)).filter(|_| self.ty(index) != Ty::Error)
         else {
             return;

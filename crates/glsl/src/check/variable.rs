@@ -47,6 +47,7 @@ impl Checker<'_> {
             Flag::Const => storage == Storage::None,
             Flag::Precise => true,
             Flag::NonUniform => matches!(storage, Storage::None | Storage::In),
+            Flag::NonPrivate if has_opaque => true,
             _ if flag.is_memory() => {
                 takes_memory || (!is_varying && !matches!(storage, Storage::None | Storage::Uniform))
             }
@@ -232,7 +233,17 @@ impl Checker<'_> {
         }
         if kind == Some(ImageKind::Subpass) {
             self.require(&FRAGMENT, span, "a subpass input");
+            self.forbid(
+                dialect.is_enabled(EXT_shader_tile_image),
+                span,
+                "tile images and subpass inputs cannot be used together",
+            );
             if qualifiers.layout(Layout::InputAttachmentIndex).is_none() {
+                self.forbid(
+                    element != var.ty,
+                    span,
+                    "an array of subpass inputs needs `input_attachment_index`",
+                );
                 self.require(
                     &Gate::extension(&[EXT_optional_input_attachment_index]),
                     span,
@@ -275,7 +286,11 @@ impl Checker<'_> {
             let is_bound = var.qualifiers.last_of(&[Layout::Binding, Layout::Set]).is_some();
             return self.forbid(is_bound, span, "a view of a descriptor heap has no set or binding");
         }
-        self.forbid(var.qualifiers.layout(Layout::DescriptorStride).is_some(), span, "`descriptor_stride` needs `descriptor_heap`");
+        self.forbid(
+            var.qualifiers.layout(Layout::DescriptorStride).is_some(),
+            span,
+            "`descriptor_stride` needs `descriptor_heap`",
+        );
         let Some(binding) = var.qualifiers.layout(Layout::Binding) else {
             let is_numbered = self.program.dialect.client.is_none() || self.options.numbering.auto_bindings;
             let is_resource = matches!(var.qualifiers.storage, Storage::Uniform | Storage::Buffer);
@@ -347,7 +362,7 @@ impl Checker<'_> {
                 }
                 if has_double {
                     self.require(
-                        &Gate::since(410, NEVER).or(&[ARB_vertex_attrib_64bit]),
+                        &Gate::since(410, NEVER).or(&[ARB_vertex_attrib_64bit, NV_gpu_shader5]),
                         span,
                         "a `double` vertex input",
                     );
@@ -430,7 +445,9 @@ impl Checker<'_> {
             Stage::Mesh => is_task == is_input,
             _ => !is_task && VERTEX_STAGES.or(glisten_caps::Stages::Fragment).contains(stage),
         };
-        if !exists {
+        if is_input && RAY_STAGES.contains(stage) {
+            self.pedantic(span, "a ray tracing stage has no inputs");
+        } else if !exists {
             return self.error(
                 span,
                 format!(

@@ -69,6 +69,12 @@ fn check_stage_layout(program: &Program, problems: &mut Problems) {
         Stage::TessEvaluation => &[INPUT],
         Stage::Geometry if program.is_passthrough() => &[INPUT],
         Stage::Geometry => &[INPUT, OUTPUT, VERTICES],
+        Stage::Fragment
+            if program.stage_layout.layout(Layout::PostDepthCoverage).is_some()
+                && !program.extensions_used.contains(GlslExtension::ARB_post_depth_coverage) =>
+        {
+            &[(&[Layout::EarlyFragmentTests], "`early_fragment_tests` beside `post_depth_coverage`")]
+        }
         Stage::Mesh => &[OUTPUT, VERTICES, (&[Layout::MaxPrimitives], "`max_primitives`")],
         _ => &[],
     };

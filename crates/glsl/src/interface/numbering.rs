@@ -13,7 +13,11 @@ pub(super) fn assign(program: &mut Program, options: &Options, diagnostics: &mut
     if program.dialect.client.is_none() {
         return;
     }
-    if numbering.auto_bindings || !numbering.shifts.is_empty() || !numbering.default_sets.is_empty() {
+    if numbering.auto_bindings
+        || numbering.auto_locations
+        || !numbering.shifts.is_empty()
+        || !numbering.default_sets.is_empty()
+    {
         assign_bindings(program, options, diagnostics);
     }
     if numbering.auto_locations {
@@ -38,7 +42,7 @@ fn in_order(program: &Program) -> Vec<VarId> {
 fn class_of(program: &Program, var: &Var) -> Option<ResourceClass> {
     let element = program.types.without_arrays(var.ty);
     Some(match (var.qualifiers.storage, element) {
-        _ if !var.qualifiers.is_descriptor() => return None,
+        _ if !var.qualifiers.is_descriptor() || program.is_dropped(var) => return None,
         (Storage::Buffer, _) => ResourceClass::StorageBuffer,
         (_, Ty::Opaque(Opaque::Sampler { .. })) => ResourceClass::Sampler,
         (_, Ty::Opaque(Opaque::AccelerationStructure)) => ResourceClass::AccelerationStructure,
@@ -48,8 +52,9 @@ fn class_of(program: &Program, var: &Var) -> Option<ResourceClass> {
             _ => ResourceClass::Texture,
         },
         (_, Ty::Generic(_)) => ResourceClass::Image,
-        _ if program.is_block(element) => ResourceClass::UniformBuffer,
-        _ => return None,
+        (_, Ty::Spirv(_)) => return None,
+        // OpenGL's loose uniforms have no use for a binding, but take one.
+        _ => ResourceClass::UniformBuffer,
     })
 }
 
@@ -96,7 +101,10 @@ fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut V
             None if numbering.auto_bindings && live[id] => {
                 (base..u32::MAX).find(|&first| slots(first).all(|slot| !taken.contains(&slot)))
             }
-            None => continue,
+            None => {
+                set(&mut program.vars[id], Layout::Set, descriptor_set);
+                continue;
+            }
         };
         let Some(binding) = binding.filter(|&binding| binding < 0xffff || numbering.unlimited) else {
             diagnostics.push(Diagnostic::error(var.span, "the shifted binding is too large"));
@@ -104,9 +112,7 @@ fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut V
         };
         taken.extend(slots(binding));
         set(&mut program.vars[id], Layout::Binding, binding);
-        if default_set.is_some() {
-            set(&mut program.vars[id], Layout::Set, descriptor_set);
-        }
+        set(&mut program.vars[id], Layout::Set, descriptor_set);
     }
 }
 
@@ -119,10 +125,7 @@ fn assign_locations(program: &mut Program, options: &Options) {
         let members =
             program.types.as_struct(program.types.without_arrays(ty)).map_or(&[][..], |block| &block.fields);
         let is_placed = |q: &Qualifiers| q.layout(Layout::Location).is_some() || !q.decorations.0.is_empty();
-        if is_placed(qualifiers)
-            || members.iter().any(|field| is_placed(&field.qualifiers))
-            || qualifiers.has(Flag::PerTask)
-        {
+        if is_placed(qualifiers) || members.iter().any(|field| is_placed(&field.qualifiers)) {
             continue;
         }
         let is_loose = !program.is_block(ty)

@@ -6,6 +6,7 @@ use glisten_ir::{Attributes, EntryPoint, FuncId, GlobalId, Module};
 
 use super::Shared;
 use crate::builtins::LayoutEffect;
+use crate::builtins::gates::RAY_STAGES;
 use crate::tree::*;
 
 pub(super) fn describe(shared: &Shared, module: &mut Module, function: FuncId, interface: Vec<GlobalId>) {
@@ -54,8 +55,11 @@ fn preferred(program: &Program) -> AtomSet {
             .enumerants()
             .iter()
             .filter(|row| row.availability.extensions.contains(&extension));
-        rows.for_each(|row| atoms.insert(Atom::capability(Capability(row.value))));
+        rows.for_each(|row| atoms.insert_with_implied(Atom::capability(Capability(row.value))));
     };
+    if RAY_STAGES.contains(program.dialect.stage) && !program.extensions_used.contains(NV_ray_tracing) {
+        prefer(Extension::SPV_KHR_ray_tracing);
+    }
     let mut core = Vec::new();
     for extension in program.extensions_used.iter() {
         match extension {

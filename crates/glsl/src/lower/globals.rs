@@ -5,9 +5,13 @@ use glisten_grammar::{BuiltIn, Decoration, MemoryModel, StorageClass};
 use glisten_ir::{self as ir, Decorations, Global, GlobalId, Module, TypeKind, Value};
 
 use super::{Binding, Shared};
-use crate::builtins::LayoutEffect;
 use crate::builtins::gates::RAY_STAGES;
+use crate::builtins::{LayoutEffect, Variable};
 use crate::tree::*;
+
+/// What an input or output block passes to its members and does not have itself.
+const ON_MEMBERS: [Decoration; 4] =
+    [Decoration::Patch, Decoration::PerPrimitiveEXT, Decoration::PerViewNV, Decoration::PerTaskNV];
 
 /// Declares every global, and returns those that belong to the interface even if nothing uses them.
 pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId> {
@@ -30,7 +34,9 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
             initializer,
             decorations: variable_decorations(shared, var, class),
             span: var.span,
-            kept: (var.role == Role::Global || is_passed_on) && var.qualifiers.storage != Storage::None,
+            kept: (var.role == Role::Global || is_passed_on)
+                && !program.is_dropped(var)
+                && var.qualifiers.storage != Storage::None,
         };
         let is_interface = global.kept && matches!(class, StorageClass::Input | StorageClass::Output);
         let global = module.globals.push(global);
@@ -66,7 +72,11 @@ fn storage_class(shared: &Shared, var: &Var) -> StorageClass {
         }
         Storage::Uniform if !program.is_block(var.ty) => StorageClass::UniformConstant,
         Storage::Buffer if has(Layout::ShaderRecord) => StorageClass::ShaderRecordBufferKHR,
-        Storage::Buffer if shared.options.spirv_version >= 3 || program.use_storage_buffer || has(Layout::DescriptorHeap) => {
+        Storage::Buffer
+            if shared.options.spirv_version >= 3
+                || program.use_storage_buffer
+                || has(Layout::DescriptorHeap) =>
+        {
             StorageClass::StorageBuffer
         }
         Storage::Uniform | Storage::Buffer => StorageClass::Uniform,
@@ -101,7 +111,10 @@ fn pointee(shared: &mut Shared, module: &mut Module, var: &Var, ty: Ty, class: S
                 let mut block = module.types.as_struct(types.structs[id].plain).cloned().unwrap_or_default();
                 for (member, field) in block.members.iter_mut().zip(&types.structs[id].fields) {
                     decorate(&field.qualifiers, &mut member.decorations);
-                    let inherited = qualifiers.flags().flat_map(Flag::decorations);
+                    let inherited = qualifiers
+                        .flags()
+                        .flat_map(Flag::decorations)
+                        .filter(|decoration| ON_MEMBERS.contains(decoration));
                     inherited.for_each(|&decoration| member.decorations.add(decoration, &[]));
                     if shared.program.is_invariant(qualifiers) {
                         member.decorations.add(Decoration::Invariant, &[]);
@@ -109,7 +122,10 @@ fn pointee(shared: &mut Shared, module: &mut Module, var: &Var, ty: Ty, class: S
                 }
                 block
             };
-            let old_style = class == StorageClass::Uniform && qualifiers.storage == Storage::Buffer;
+            let is_old_record =
+                class == StorageClass::ShaderRecordBufferKHR && shared.options.spirv_version < 3;
+            let old_style =
+                (class == StorageClass::Uniform && qualifiers.storage == Storage::Buffer) || is_old_record;
             block.decorations.add(if old_style { Decoration::BufferBlock } else { Decoration::Block }, &[]);
             module.types.add_struct(block)
         }
@@ -162,7 +178,7 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
     }
     add(program.is_invariant(qualifiers) && !program.is_block(var.ty), Decoration::Invariant, &[]);
     let is_resource =
-        qualifiers.is_descriptor() && (program.is_block(var.ty) || program.types.has_opaque(var.ty));
+        qualifiers.is_descriptor() && (program.is_block(var.ty) || program.types.has_opaque(var.ty) || matches!(element, Ty::Spirv(_)));
     add(
         is_resource
             && (program.dialect.client != Some(Client::OpenGl) || class != StorageClass::AtomicCounter),
@@ -176,9 +192,13 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
         &[qualifiers.layout(Layout::Offset).unwrap_or(0)],
     );
     if class == StorageClass::Output {
+        add(qualifiers.built_in.is_some_and(Variable::is_color_output), Decoration::Location, &[0]);
         let stream = qualifiers.layout(Layout::Stream).unwrap_or(0);
         add(program.has_streams(), Decoration::Stream, &[stream]);
-        if let Some(buffer) = qualifiers.layout(Layout::XfbBuffer).filter(|_| !program.captures.is_empty()) {
+        let implied = (var.role == Role::BuiltIn && program.is_block(var.ty)).then_some(0);
+        if let Some(buffer) =
+            qualifiers.layout(Layout::XfbBuffer).or(implied).filter(|_| !program.captures.is_empty())
+        {
             add(true, Decoration::XfbBuffer, &[buffer]);
             add(true, Decoration::XfbStride, &[program.captures.get(&buffer).map_or(0, Capture::stride)]);
         }
@@ -206,11 +226,12 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
     // These locations only tell calls which variable they mean. NV's instructions still take the number.
     let is_labelled =
         !matches!(qualifiers.storage, Storage::In | Storage::Out | Storage::Uniform | Storage::TileImage);
-    if is_labelled && program.extensions_used.contains(glisten_caps::GlslExtension::EXT_ray_tracing) {
+    let takes_numbers = program.extensions_used.contains(glisten_caps::GlslExtension::NV_ray_tracing);
+    if is_labelled && !takes_numbers {
         decorations.remove(Decoration::Location);
     }
     if program.is_block(var.ty) {
-        decorations.remove(Decoration::Patch);
+        ON_MEMBERS.into_iter().for_each(|decoration| decorations.remove(decoration));
     }
     if matches!(element, Ty::Reference(_)) {
         decorations.remove(Decoration::Restrict);

@@ -33,8 +33,11 @@ impl Program {
     pub(crate) fn add_field(&mut self, block: Ty, field: Field) -> Option<u32> {
         let (Ty::Struct(id), ty) = (block, self.plain(field.ty)) else { return None };
         let definition = &mut self.types.structs[id];
-        let glisten_ir::TypeKind::Struct(plain) = self.module.types.kind(definition.plain) else { return None };
-        let known = definition.fields.iter().position(|other| (other.name, other.ty) == (field.name, field.ty));
+        let glisten_ir::TypeKind::Struct(plain) = self.module.types.kind(definition.plain) else {
+            return None;
+        };
+        let known =
+            definition.fields.iter().position(|other| (other.name, other.ty) == (field.name, field.ty));
         let index = known.unwrap_or_else(|| {
             let member = glisten_ir::Member { name: Some(field.name), ty, decorations: Default::default() };
             self.module.types.structs[plain].members.push(member);
@@ -85,6 +88,12 @@ impl Program {
     pub(crate) fn per_vertex_type(&self, var: &Var) -> Ty {
         let array = self.types.as_array(var.ty).filter(|_| self.is_arrayed(&var.qualifiers));
         self.per_view_type(&var.qualifiers, array.map_or(var.ty, |array| array.element))
+    }
+
+    /// Where textures are turned into combined samplers, separate samplers go.
+    pub(crate) fn is_dropped(&self, var: &Var) -> bool {
+        self.combine_samplers
+            && matches!(self.types.without_arrays(var.ty), Ty::Opaque(Opaque::Sampler { .. }))
     }
 
     pub(crate) fn per_view_type(&self, qualifiers: &Qualifiers, ty: Ty) -> Ty {

@@ -63,6 +63,7 @@ pub struct Program {
     /// Buffer blocks take the `StorageBuffer` class even before SPIR-V 1.3.
     pub(crate) use_storage_buffer: bool,
     pub(crate) hlsl_offsets: bool,
+    pub(crate) combine_samplers: bool,
     pub(crate) nan_clamp: bool,
     /// A `uint` index is widened, so that its top bit is no sign.
     pub(crate) promotes_indices: bool,
@@ -120,6 +121,7 @@ impl Program {
             is_all_invariant: false,
             use_storage_buffer: false,
             hlsl_offsets: options.hlsl_offsets,
+            combine_samplers: options.combine_samplers,
             nan_clamp: options.nan_clamp,
             promotes_indices: false,
             workgroup: Default::default(),

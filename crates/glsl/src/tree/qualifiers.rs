@@ -109,8 +109,13 @@ impl Qualifiers {
 
     /// Whether a block or opaque variable with these qualifiers is bound through a set and binding.
     pub fn is_descriptor(&self) -> bool {
-        const UNBOUND: &[Layout] =
-            &[Layout::DescriptorHeap, Layout::PushConstant, Layout::ShaderRecord, Layout::HitObjectRecord, Layout::HitObjectRecordNv];
+        const UNBOUND: &[Layout] = &[
+            Layout::DescriptorHeap,
+            Layout::PushConstant,
+            Layout::ShaderRecord,
+            Layout::HitObjectRecord,
+            Layout::HitObjectRecordNv,
+        ];
         matches!(self.storage, Storage::Uniform | Storage::Buffer) && self.last_of(UNBOUND).is_none()
     }
 

@@ -116,6 +116,10 @@ impl Writer<'_> {
                 self.new_type(Op::TypeSampledImage, &[image])
             }
             TypeKind::Other(other) => {
+                // What a decoration names by id must be declared before its target.
+                for decoration in &types.others[other].decorations.0 {
+                    self.operands(&decoration.args, &mut Vec::new());
+                }
                 let mut words = Vec::new();
                 self.operands(&types.others[other].args, &mut words);
                 let id = self.new_type(types.others[other].op, &words);
