@@ -255,7 +255,7 @@ impl Checker<'_> {
             "a block cannot hold a cooperative matrix",
         );
         self.check_flags(qualifiers, span, "this member", |flag| match flag {
-            Flag::Precise | Flag::NonUniform => true,
+            Flag::Precise => true,
             _ if flag.is_memory() => {
                 block.storage != Storage::Uniform && !is_varying
                     || has_opaque

@@ -65,6 +65,11 @@ impl Checker<'_> {
                 self.check_binding(&var);
                 self.place_counter(&mut var);
             } else if !var.qualifiers.layout.is_empty() {
+                use crate::builtins::Places as P;
+                self.check_layout(
+                    &var.qualifiers,
+                    P::IN_VARIABLE.or(P::OUT_VARIABLE).or(P::UNIFORM_VARIABLE).or(P::BLOCK).or(P::CONSTANT),
+                );
                 self.warn(start, "a layout without a variable has no effect");
             }
             return Ok(());

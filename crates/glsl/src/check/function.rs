@@ -106,11 +106,14 @@ impl Checker<'_> {
         let span = name.map_or(start, |(_, span)| span);
         let ty = self.array_sizes(base)?;
         let ty = self.value_type(ty, span);
-        let (has_opaque, takes_memory) =
-            (self.program.types.has_opaque(ty), self.takes_memory_qualifiers(ty));
+        self.require_computable(ty, span);
+        let has_opaque = self.program.types.has_opaque(ty);
+        if !self.takes_memory_qualifiers(ty) && qualifiers.flags().any(Flag::is_memory) {
+            self.pedantic(span, "this type takes no memory qualifier");
+        }
         self.check_layout(&qualifiers, if has_opaque { Places::IMAGE } else { Places::NOWHERE });
         self.check_flags(&qualifiers, span, "this parameter", |flag| {
-            if flag.is_memory() { takes_memory } else { !flag.is_varying() || flag == Flag::Precise }
+            !flag.is_varying() || flag == Flag::Precise
         });
         match qualifiers.storage {
             Storage::None | Storage::In | Storage::TileImage => qualifiers.storage = Storage::In,

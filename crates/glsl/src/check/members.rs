@@ -32,7 +32,7 @@ impl Checker<'_> {
             let is_bindless = self.allows(&BINDLESS) && self.program.types.has_opaque(*ty);
             self.check_layout(qualifiers, if is_bindless { Places::IMAGE } else { Places::NOWHERE });
             self.check_flags(qualifiers, *span, "a struct's member", |flag| {
-                matches!(flag, Flag::Precise | Flag::NonUniform) || (is_bindless && flag.is_memory())
+                flag == Flag::Precise || (is_bindless && flag.is_memory())
             });
             self.forbid(
                 qualifiers.storage != Storage::None,
@@ -91,7 +91,7 @@ impl Checker<'_> {
         if text.starts_with("gl_") && !self.allows(&INTRINSICS) {
             self.error(span, format!("`{text}`: names that start with `gl_` are reserved"));
         } else if self.is_es() && self.program.dialect.version.number == 100 && text.contains("__") {
-            self.warn(span, format!("`{text}`: names that contain `__` are reserved"));
+            self.pedantic(span, format!("`{text}`: names that contain `__` are reserved"));
         }
     }
 }

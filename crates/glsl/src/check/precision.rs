@@ -69,7 +69,7 @@ impl Checker<'_> {
             let message =
                 format!("`{}` has no default precision here, so one must be given", self.spell(family));
             self.forgivable(span, message);
-            self.scopes.precisions.push((family, Precision::Medium));
+            self.scopes.precisions.extend((family == FLOAT).then_some((family, Precision::Medium)));
         }
         self.forbid(
             family == COUNTER && precision != Some(Precision::High),

@@ -201,7 +201,7 @@ impl Checker<'_> {
         });
         if row.built_in == Some(BuiltIn::WorkgroupSize) {
             if self.program.workgroup.iter().all(|axis| axis.size.is_none() && axis.spec_id.is_none()) {
-                self.pedantic(span, "`gl_WorkGroupSize` is used before the workgroup's size is declared");
+                self.error(span, "`gl_WorkGroupSize` is used before the workgroup's size is declared");
             }
             let (size, ty) = (self.program.workgroup_size(), self.program.plain(ty));
             self.program.vars[source].constant = Some(self.program.module.composite(ty, &size));

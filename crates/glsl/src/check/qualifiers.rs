@@ -239,7 +239,9 @@ impl Checker<'_> {
             Layout::XfbStride => {
                 0..=limit(Limit::MaxTransformFeedbackInterleavedComponents).saturating_mul(4)
             }
-            Layout::Stream if !self.allows(&Gate::since(400, NEVER).or(&[ARB_gpu_shader5])) => {
+            Layout::Stream
+                if !self.allows(&Gate::since(400, NEVER).or(&[ARB_gpu_shader5, NV_gpu_shader5])) =>
+            {
                 self.pedantic(
                     span,
                     "`stream` needs `#version 400` or `#extension GL_ARB_gpu_shader5 : enable`",

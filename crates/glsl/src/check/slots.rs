@@ -66,8 +66,9 @@ impl Checker<'_> {
         if let Some(old) = self.claims.iter().find(clashes) {
             let message = format!("{what} {} is already in use", old.numbers.start.max(new.numbers.start));
             self.diagnostics.push(Diagnostic::error(new.span, message).note(old.span, "the other use"));
+        } else {
+            self.claims.push(new);
         }
-        self.claims.push(new);
     }
 
     fn claim_bytes(&mut self, space: Space, numbers: Range<u32>, span: Span) {

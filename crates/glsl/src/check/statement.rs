@@ -211,12 +211,12 @@ impl Checker<'_> {
         self.expect(Punct::LeftBrace)?;
         let outer = std::mem::replace(&mut self.body.in_switch, true);
         self.body.directly_in_switch = true;
-        let cases = self.cases(selector);
+        let cases = self.cases(selector, span);
         self.body.in_switch = outer;
         Ok(Stmt::Switch { selector, cases: cases?, control })
     }
 
-    fn cases(&mut self, selector: ExprId) -> Parsed<Vec<SwitchCase>> {
+    fn cases(&mut self, selector: ExprId, switch: Span) -> Parsed<Vec<SwitchCase>> {
         let (mut cases, mut seen) = (Vec::<SwitchCase>::new(), HashSet::default());
         while !self.peek().is(Punct::RightBrace) && self.peek().kind != TokenKind::End {
             let span = self.peek().span;
@@ -237,8 +237,8 @@ impl Checker<'_> {
             let is_tolerated =
                 if version.is_es() { version.number == 310 } else { (440..460).contains(&version.number) };
             if is_label && self.peek().is(Punct::RightBrace) {
-                let message = "a statement must follow the last label";
-                if is_tolerated { self.warn(span, message) } else { self.forgivable(span, message) }
+                let message = "a statement must follow the last label of this switch";
+                if is_tolerated { self.warn(switch, message) } else { self.forgivable(switch, message) }
             }
         }
         self.expect(Punct::RightBrace)?;

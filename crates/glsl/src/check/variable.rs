@@ -26,6 +26,9 @@ impl Checker<'_> {
         if matches!(var.ty, Ty::Array(_)) {
             self.check_array(var, span);
         }
+        if matches!(storage, Storage::None | Storage::Shared) {
+            self.require_computable(var.ty, span);
+        }
         if storage == Storage::None && !qualifiers.has_flags_or_layout() {
             return;
         }
@@ -46,7 +49,7 @@ impl Checker<'_> {
         self.check_flags(qualifiers, span, "this variable", |flag| match flag {
             Flag::Const => storage == Storage::None,
             Flag::Precise => true,
-            Flag::NonUniform => matches!(storage, Storage::None | Storage::In),
+            Flag::NonUniform => matches!(storage, Storage::None | Storage::In) && !is_const,
             Flag::NonPrivate if has_opaque => true,
             _ if flag.is_memory() => {
                 takes_memory || (!is_varying && !matches!(storage, Storage::None | Storage::Uniform))
@@ -163,7 +166,9 @@ impl Checker<'_> {
         };
         let is_uniform = qualifiers.storage == Storage::Uniform;
         let Some((id, format)) = qualifiers.format_item() else {
-            if is_uniform && self.is_es() {
+            if is_uniform && self.is_es() && qualifiers.has(Flag::WriteOnly) {
+                self.pedantic(span, "an image needs a format in its layout");
+            } else if is_uniform && self.is_es() {
                 self.error(span, "an image needs a format in its layout");
             } else if is_uniform && !qualifiers.has(Flag::WriteOnly) {
                 const FORMATLESS: Gate =
@@ -314,7 +319,10 @@ impl Checker<'_> {
 
     pub(super) fn check_exchangeable(&mut self, name: glisten_base::Symbol, ty: Ty, span: Span) {
         let is_private = |ty: Ty| {
-            matches!(ty, Ty::Generic(_)) || ty.shape().is_some_and(|shape| shape.scalar == Scalar::Bool)
+            matches!(ty, Ty::Generic(_))
+                || ty.shape().is_some_and(|shape| {
+                    matches!(shape.scalar, Scalar::Bool | Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2)
+                })
         };
         if self.program.types.contains(ty, &is_private) {
             self.error(

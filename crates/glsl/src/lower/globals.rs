@@ -177,8 +177,8 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
         add(changes, Decoration::Volatile, &[]);
     }
     add(program.is_invariant(qualifiers) && !program.is_block(var.ty), Decoration::Invariant, &[]);
-    let is_resource =
-        qualifiers.is_descriptor() && (program.is_block(var.ty) || program.types.has_opaque(var.ty) || matches!(element, Ty::Spirv(_)));
+    let is_resource = qualifiers.is_descriptor()
+        && (program.is_block(var.ty) || program.types.has_opaque(var.ty) || matches!(element, Ty::Spirv(_)));
     add(
         is_resource
             && (program.dialect.client != Some(Client::OpenGl) || class != StorageClass::AtomicCounter),
