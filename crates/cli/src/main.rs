@@ -7,6 +7,7 @@ mod glslang;
 mod output;
 mod reflect;
 mod report;
+mod run;
 mod source_flags;
 
 use std::ffi::OsString;
@@ -33,6 +34,8 @@ enum Command {
     Glslang(Foreign),
     /// Describe a shader's resources, inputs, outputs and requirements, as JSON
     Reflect(reflect::Args),
+    /// Run a compute shader on the CPU
+    Run(run::Args),
 }
 
 /// Arguments in another tool's syntax, which its own table reads.
@@ -60,5 +63,6 @@ fn dispatch() -> ExitCode {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),
         Command::Reflect(args) => report::exit_code(reflect::run(&args)),
+        Command::Run(args) => report::exit_code(run::run(&args)),
     }
 }

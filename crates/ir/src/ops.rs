@@ -37,7 +37,7 @@ own_ops! {
     ATOMIC = 9 "Atomic";
     /// `memory`: its size in bytes.
     MEMORY_SIZE = 10 "MemorySize";
-    /// `op, group operation, cluster size, value`: combines the active invocations of a subgroup.
+    /// `op, group operation, cluster size, value, identity`: combines the active invocations of a subgroup.
     COMBINE = 11 "Combine";
     /// `value, index`: the value in an invocation of the subgroup.
     SHUFFLE = 12 "Shuffle";
@@ -45,6 +45,9 @@ own_ops! {
     BALLOT = 13 "Ballot";
     /// Waits for the rest of the workgroup.
     BARRIER = 14 "Barrier";
+    /// Between an `f32` and the bits of an `f16` in a `u32`.
+    HALF_TO_FLOAT = 15 "HalfToFloat";
+    FLOAT_TO_HALF = 16 "FloatToHalf";
 }
 
 pub fn name(op: Op) -> Option<&'static str> {
@@ -223,6 +226,8 @@ rows! {
     Op::FOrdLessThan => each(|x, _| compare(x, |a, b| a < b));
     Op::FOrdLessThanEqual => each(|x, _| compare(x, |a, b| a <= b));
 
+    HALF_TO_FLOAT => each(|x, ty| crate::Number::float(ty, crate::Number::new(crate::Scalar::F16, x[0].bits).as_f64()).bits);
+    FLOAT_TO_HALF => each(|x, _| crate::Number::float(crate::Scalar::F16, x[0].as_f64()).bits);
     Op::UConvert => each(|x, _| x[0].bits);
     Op::SConvert => each(|x, _| x[0].signed() as u64);
     Op::FConvert => each(|x, ty| float1(x, ty, |a| a));

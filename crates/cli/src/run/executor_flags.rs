@@ -1,0 +1,57 @@
+//! The flags that say how shaders are run, which every command that runs them shares.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use glisten_exec::{Backend, Options};
+
+use crate::report::{Failure, Outcome};
+
+#[derive(clap::Args, Debug)]
+pub struct ExecutorFlags {
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Stop a dispatch that takes longer than this
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
+    /// The number of invocations in a subgroup: 4, 8, 16, 32 or 64
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    subgroup_size: u32,
+    /// auto, avx2 or interpreter
+    #[arg(long, default_value = "auto", value_parser = parse_backend)]
+    backend: Backend,
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("expected a number of seconds")
+}
+
+fn parse_backend(text: &str) -> Result<Backend, &'static str> {
+    match text {
+        "auto" => Ok(Backend::Auto),
+        "avx2" => Ok(Backend::Avx2),
+        "interpreter" => Ok(Backend::Interpreter),
+        _ => Err("the back ends are auto, avx2 and interpreter"),
+    }
+}
+
+impl ExecutorFlags {
+    pub fn options(&self) -> Options {
+        Options {
+            subgroup_size: self.subgroup_size,
+            backend: self.backend,
+            timeout: self.timeout,
+            ..Options::default()
+        }
+    }
+
+    /// Runs `work` on a pool of the chosen number of threads.
+    pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Outcome<T> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get));
+        Ok(pool.stack_size(glisten_driver::STACK_BYTES).build().map_err(Failure::other)?.install(work))
+    }
+}

@@ -1,0 +1,175 @@
+//! A kernel: lowered IR, and the map of the memory that it addresses.
+//!
+//! An access names a *memory* by index and an offset within it. The offset is a constant plus indices
+//! times strides, taken as unsigned numbers that never wrap. An access that does not lie within its
+//! memory reads zero or writes nothing.
+
+use glisten_ir::{FuncId, Inst, Module, Op, Operand, Value, ops};
+
+use crate::{Resource, Slot};
+
+/// The size of the largest buffer. It leaves room to saturate offsets in 31 bits.
+pub const MAX_BYTES: u32 = (1 << 31) - (1 << 16);
+
+pub struct Code {
+    pub module: Module,
+    /// Callees first and the entry point last. None has parameters or a result.
+    pub functions: Vec<FuncId>,
+    pub memory: MemoryMap,
+    pub workgroup_size: [u32; 3],
+    pub subgroup_size: u32,
+}
+
+impl Code {
+    pub fn invocations(&self) -> u32 {
+        self.workgroup_size.iter().product()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// The first element bound to a slot.
+    Buffer(Slot),
+    /// A part of the context, which each thread has one of. Only if it `is_shared` can a pointer that is
+    /// computed at run time lead to it.
+    Context { offset: u32, size: u32, is_shared: bool },
+    /// A part of each invocation's own memory, in which every scalar takes whole words.
+    Own { offset: u32, size: u32 },
+}
+
+/// Offsets within a context. It is followed by the parts that [`MemoryMap`] allots.
+pub mod context {
+    /// Where reads outside a memory go, and where such writes go.
+    pub const ZEROS: u32 = 0;
+    pub const TRASH: u32 = 64;
+    /// The address of the flag that ends a dispatch early.
+    pub const STOP: u32 = 128;
+    /// The address of the table that has a pointer and a size, of 8 bytes each, for every memory.
+    pub const TABLE: u32 = 136;
+    /// The words of [`super::PARAMETERS`].
+    pub const PARAMETERS: u32 = 144;
+    pub const END: u32 = 192;
+}
+
+/// A memory without bytes.
+pub const NOWHERE: u32 = 0;
+/// What the dispatch tells a workgroup, at the offsets in [`parameter`].
+pub const PARAMETERS: u32 = 1;
+/// All of an invocation's own memory.
+pub const OWN: u32 = 2;
+
+pub mod parameter {
+    pub const WORKGROUP_ID: u32 = 0;
+    pub const WORKGROUP_COUNT: u32 = 12;
+    /// The run of memories that device addresses name. A run is its first index and its length.
+    pub const ADDRESSED: u32 = 24;
+    /// The run of all memories.
+    pub const ALL: u32 = 32;
+    pub const END: u32 = 40;
+}
+
+pub struct MemoryMap {
+    /// A dispatch adds memories after these, for arrays of buffers and for device addresses.
+    pub memories: Vec<Memory>,
+    /// What a context holds at first.
+    pub context: Vec<u8>,
+    pub resources: Vec<Resource>,
+    /// The memories that take the push constants.
+    pub push_constants: Vec<u32>,
+    /// For each array of buffers, the memory that takes its run.
+    pub arrays: Vec<(Slot, u32)>,
+    /// The memories that each workgroup starts with zeros in.
+    pub zeroed: Vec<u32>,
+}
+
+impl Default for MemoryMap {
+    fn default() -> Self {
+        let fixed = |offset, size| Memory::Context { offset, size, is_shared: false };
+        MemoryMap {
+            memories: vec![
+                fixed(0, 0),
+                fixed(context::PARAMETERS, parameter::END),
+                Memory::Own { offset: 0, size: 0 },
+            ],
+            context: vec![0; context::END as usize],
+            resources: Vec::new(),
+            push_constants: Vec::new(),
+            arrays: Vec::new(),
+            zeroed: Vec::new(),
+        }
+    }
+}
+
+impl MemoryMap {
+    pub fn add(&mut self, memory: Memory) -> u32 {
+        self.memories.push(memory);
+        self.memories.len() as u32 - 1
+    }
+
+    pub fn add_to_context(&mut self, size: u32, is_shared: bool) -> u32 {
+        let offset = self.context.len() as u32;
+        self.context.resize((offset + size).next_multiple_of(glisten_jit::ALIGN) as usize, 0);
+        self.add(Memory::Context { offset, size, is_shared })
+    }
+
+    pub fn add_own(&mut self, size: u32) -> u32 {
+        let offset = self.own_bytes();
+        self.memories[OWN as usize] = Memory::Own { offset: 0, size: offset + size };
+        self.add(Memory::Own { offset, size })
+    }
+
+    pub fn own_bytes(&self) -> u32 {
+        self.range(OWN).end as u32
+    }
+
+    /// Where a memory lies in the context or in own memory.
+    pub fn range(&self, memory: u32) -> std::ops::Range<usize> {
+        match self.memories[memory as usize] {
+            Memory::Context { offset, size, .. } | Memory::Own { offset, size } => {
+                offset as usize..(offset + size) as usize
+            }
+            Memory::Buffer(_) => 0..0,
+        }
+    }
+}
+
+/// The last operands of a memory instruction: `memory, bytes, offset`, then each `index, stride`.
+#[derive(Clone, Copy)]
+pub struct Access<'a>(&'a [Operand]);
+
+impl<'a> Access<'a> {
+    pub fn of(inst: &'a Inst) -> Access<'a> {
+        let before = match inst.op {
+            ops::STORE_SHARED | ops::STORE_OWN => 1,
+            ops::ATOMIC => 3,
+            _ => 0,
+        };
+        Access(&inst.args[before..])
+    }
+
+    pub fn memory(self) -> Value {
+        self.0[0].as_value().expect("an access starts with its memory")
+    }
+
+    pub fn bytes(self) -> u32 {
+        self.0[1].as_literal().expect("an access has a size")
+    }
+
+    pub fn offset(self) -> u32 {
+        self.0[2].as_literal().expect("an access has an offset")
+    }
+
+    pub fn terms(self) -> impl Iterator<Item = (Value, u32)> + Clone + 'a {
+        self.0[3..].chunks(2).filter_map(|pair| pair[0].as_value().zip(pair[1].as_literal()))
+    }
+
+    /// Whether the two differ in their constant offset alone.
+    #[expect(dead_code)]
+    pub fn is_beside(self, other: Access) -> bool {
+        self.0[..2] == other.0[..2] && self.0[3..] == other.0[3..]
+    }
+}
+
+/// What `ATOMIC` stores, for an op that is not a primitive one.
+pub const EXCHANGE: Op = Op::AtomicExchange;
+pub const COMPARE_EXCHANGE: Op = Op::AtomicCompareExchange;

@@ -1,0 +1,148 @@
+//! Runs compute shaders on the CPU. Internal to glisten: not a stable API.
+//!
+//! A module is lowered to a *kernel*: IR of the same shape whose values are all scalars and whose
+//! memory accesses are explicit. The interpreter runs that as it is, and the vectorizer turns it into
+//! machine code with one invocation in each lane.
+
+mod bindings;
+mod dispatch;
+mod interpret;
+mod kernel;
+mod lower;
+mod prepare;
+mod vectorize;
+
+use std::time::Duration;
+
+pub use bindings::{Bindings, BufferId, Resource, Slot};
+use glisten_base::{Diagnostic, Span};
+use glisten_ir::{Module, Scalar};
+use glisten_jit::{Executable, Isa};
+pub use kernel::MAX_BYTES;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Backend {
+    /// The fastest that this CPU has.
+    #[default]
+    Auto,
+    Avx2,
+    Interpreter,
+}
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// By default, the module's first compute entry point.
+    pub entry_point: Option<String>,
+    /// The bits of specialization constants, by id.
+    pub specialization: Vec<(u32, u64)>,
+    /// A power of two from 4 to 64.
+    pub subgroup_size: u32,
+    pub backend: Backend,
+    /// How many invocations the JIT runs at once, if it is not to choose. At least a subgroup.
+    pub width: Option<u32>,
+    /// How many IR nodes the extra copies of one function may add before it is called instead.
+    pub inline_budget: usize,
+    /// Ends a dispatch that takes longer.
+    pub timeout: Option<Duration>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options {
+            entry_point: None,
+            specialization: Vec::new(),
+            subgroup_size: 8,
+            backend: Backend::Auto,
+            width: None,
+            inline_budget: 2000,
+            timeout: None,
+        }
+    }
+}
+
+/// Why a dispatch did not run, or did not finish.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DispatchError {
+    /// Each resource that is missing or too small, in words.
+    Bindings(Vec<String>),
+    TimedOut(Duration),
+}
+
+impl std::fmt::Display for DispatchError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            DispatchError::Bindings(problems) => f.write_str(&problems.join("; ")),
+            DispatchError::TimedOut(limit) => write!(f, "the shader did not finish in {limit:?}"),
+        }
+    }
+}
+
+impl std::error::Error for DispatchError {}
+
+/// A compute shader that is ready to run.
+pub struct Kernel {
+    code: kernel::Code,
+    machine_code: Option<(Executable, vectorize::Batches)>,
+    timeout: Option<Duration>,
+}
+
+impl Kernel {
+    /// Recurses as deeply as the shader nests.
+    pub fn compile(module: Module, options: &Options) -> Result<Kernel, Diagnostic> {
+        let refuse = |message: String| Diagnostic::unsupported(Span::NONE, message);
+        if !(4..=64).contains(&options.subgroup_size) || !options.subgroup_size.is_power_of_two() {
+            return Err(refuse(format!(
+                "the subgroup size must be 4, 8, 16, 32 or 64, not {}",
+                options.subgroup_size
+            )));
+        }
+        let isa = match options.backend {
+            Backend::Auto => Some(
+                Isa::detect()
+                    .ok_or_else(|| refuse("the JIT needs AVX2 and FMA; use the interpreter".into()))?,
+            ),
+            Backend::Avx2 => Some(Isa::Avx2),
+            Backend::Interpreter => None,
+        };
+        let code = prepare::prepare(module, options)?;
+        let compile = |isa| {
+            let (program, batches) = vectorize::vectorize(&code, isa, options);
+            glisten_jit::compile(program, isa).map(|executable| (executable, batches))
+        };
+        let machine_code = isa.map(compile).transpose().map_err(|error| refuse(error.to_string()))?;
+        Ok(Kernel { code, machine_code, timeout: options.timeout })
+    }
+
+    /// The buffers and push constants that the shader uses.
+    pub fn resources(&self) -> &[Resource] {
+        &self.code.memory.resources
+    }
+
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        self.code.workgroup_size
+    }
+
+    /// Runs workgroups on the current rayon thread pool.
+    pub fn dispatch(&self, groups: [u32; 3], bindings: &mut Bindings) -> Result<(), DispatchError> {
+        bindings.check(self.resources())?;
+        dispatch::dispatch(self, groups, bindings)
+    }
+
+    /// The kernel's IR.
+    pub fn ir(&self) -> &Module {
+        &self.code.module
+    }
+
+    pub fn machine_code(&self) -> Option<&[u8]> {
+        self.machine_code.as_ref().map(|(executable, _)| executable.code())
+    }
+}
+
+/// The type that holds a scalar in a kernel. Narrow integers and `f16` are zero-extended bits.
+fn carrier(scalar: Scalar) -> Scalar {
+    match scalar {
+        Scalar::Bool | Scalar::F32 | Scalar::F64 => scalar,
+        Scalar::I64 | Scalar::U64 => Scalar::U64,
+        _ => Scalar::U32,
+    }
+}

@@ -1,0 +1,179 @@
+//! Loads, stores and atomics, one scalar at a time.
+
+use glisten_ir::*;
+
+use super::pointer::{Pointer, Space};
+use super::scalars::Word;
+use super::{Leaves, Lowered, Lowering, leaves_of};
+use crate::{carrier, kernel};
+
+impl<'a, 'm> Lowering<'a, 'm> {
+    /// `None` for an op that does not touch memory.
+    pub(super) fn memory_op(&mut self, inst: &Inst) -> Lowered<Option<Leaves>> {
+        let (op, operand) = match inst.op {
+            Op::Load => return self.pointer(inst.value(0)).and_then(|pointer| self.load(&pointer)).map(Some),
+            Op::Store | Op::CopyMemory => {
+                let to = self.pointer(inst.value(0))?;
+                let leaves = if inst.op == Op::Store {
+                    self.leaves(inst.value(1))
+                } else {
+                    self.pointer(inst.value(1)).and_then(|from| self.load(&from))
+                };
+                return self.store(&to, &leaves?).map(|()| Some(Leaves::new()));
+            }
+            Op::ArrayLength => return self.array_length(inst).map(Some),
+            Op::PtrDiff => {
+                let kind = self.s.module().types.kind(self.type_of(inst.value(0)));
+                let TypeKind::Pointer { stride: Some(stride), .. } = kind else {
+                    return Err(self.unsupported("OpPtrDiff without a stride"));
+                };
+                let distance = (self.word(inst.value(0))? - self.word(inst.value(1))?).convert(Scalar::I32)
+                    / i64::from(stride);
+                return Ok(Some(leaves_of(inst.ty.component().map(|scalar| distance.convert(scalar)))));
+            }
+            Op::AtomicLoad => (Op::IAdd, Err(0)),
+            Op::AtomicIIncrement => (Op::IAdd, Err(1)),
+            Op::AtomicIDecrement => (Op::IAdd, Err(-1)),
+            Op::AtomicCompareExchange => (kernel::COMPARE_EXCHANGE, Ok(4)),
+            Op::AtomicStore | Op::AtomicExchange => (kernel::EXCHANGE, Ok(3)),
+            Op::AtomicIAdd => (Op::IAdd, Ok(3)),
+            Op::AtomicISub => (Op::ISub, Ok(3)),
+            Op::AtomicSMin => (Op::SMin, Ok(3)),
+            Op::AtomicUMin => (Op::UMin, Ok(3)),
+            Op::AtomicSMax => (Op::SMax, Ok(3)),
+            Op::AtomicUMax => (Op::UMax, Ok(3)),
+            Op::AtomicAnd => (Op::BitwiseAnd, Ok(3)),
+            Op::AtomicOr => (Op::BitwiseOr, Ok(3)),
+            Op::AtomicXor => (Op::BitwiseXor, Ok(3)),
+            Op::AtomicFAddEXT => (Op::FAdd, Ok(3)),
+            Op::AtomicFMinEXT => (Op::FMin, Ok(3)),
+            Op::AtomicFMaxEXT => (Op::FMax, Ok(3)),
+            _ => return Ok(None),
+        };
+        self.atomic(inst, op, operand).map(Some)
+    }
+
+    /// `operand` is the position of the instruction's value, or else an integer to use.
+    fn atomic(&mut self, inst: &Inst, op: Op, operand: Result<usize, i64>) -> Lowered<Leaves> {
+        let pointer = self.pointer(inst.value(0))?;
+        let scalar = pointer.placed.ty.as_scalar().filter(|scalar| {
+            scalar.bits() >= 32 && matches!(pointer.space, Space::Shared | Space::Addressed)
+        });
+        let scalar = scalar
+            .ok_or_else(|| self.unsupported(format_args!("Op{:?} on this type or storage class", inst.op)))?;
+        let value = operand.map_or_else(
+            |integer| Ok(self.s.number(scalar.unsigned(), integer as u64)),
+            |at| self.word(inst.value(at)),
+        )?;
+        let comparator = if op == kernel::COMPARE_EXCHANGE { self.word(inst.value(5))? } else { value };
+        let operands = [Operand::Literal(op.0), value.part.value.into(), comparator.part.value.into()]
+            .into_iter()
+            .chain(pointer.operands(0, scalar.bytes()));
+        let old = self.s.inst(ops::ATOMIC, Type::scalar(carrier(value.scalar())), operands.collect());
+        Ok(leaves_of([self.s.word(value.scalar(), old).bitcast(scalar)]))
+    }
+
+    fn array_length(&mut self, inst: &Inst) -> Lowered<Leaves> {
+        let block = self.pointer(inst.value(0))?;
+        let array = block
+            .part(&self.s.module(), inst.literal(1))
+            .and_then(|array| Some((array.offset, array.placed.elements(&self.s.module())?.1)));
+        let (offset, stride) = array.ok_or_else(|| self.unsupported("the length of this member"))?;
+        let size = self
+            .s
+            .word(Scalar::U32, self.s.inst(ops::MEMORY_SIZE, Type::U32, smallvec![block.memory.into()]));
+        let length = (size.max(offset as i64) - offset as i64) / stride.max(1) as i64;
+        Ok(leaves_of(inst.ty.component().map(|scalar| length.convert(scalar))))
+    }
+
+    /// A pointer to each leaf of what `pointer` points to, with the leaf's type.
+    fn scalar_pointers(&self, pointer: &Pointer) -> Lowered<Vec<(Pointer, Scalar)>> {
+        fn collect(module: &Module, pointer: Pointer, out: &mut Vec<Pointer>) {
+            match module.part_count(pointer.placed.ty) {
+                Some(count) => (0..count)
+                    .filter_map(|index| pointer.part(module, index))
+                    .for_each(|part| collect(module, part, out)),
+                None => out.push(pointer),
+            }
+        }
+        let (types, mut pointers) = (self.leaf_types(pointer.placed.ty)?, Vec::new());
+        if let Space::Descriptors { .. } = pointer.space {
+            return Err(self.unsupported("copying a whole array of buffers"));
+        }
+        collect(&self.s.module(), pointer.clone(), &mut pointers);
+        Ok(pointers.into_iter().zip(types).collect())
+    }
+
+    pub(super) fn load(&mut self, pointer: &Pointer) -> Lowered<Leaves> {
+        self.scalar_pointers(pointer)?
+            .iter()
+            .map(|(pointer, scalar)| Ok(self.load_scalar(pointer, *scalar)?.part.value))
+            .collect()
+    }
+
+    fn load_scalar(&self, pointer: &Pointer, scalar: Scalar) -> Lowered<Word<'a, 'm>> {
+        let piece = |skip: u64, held: Scalar, bytes: u32| {
+            let op = match pointer.space {
+                Space::BuiltIn(built_in) => return self.built_in(built_in, pointer),
+                Space::Table if pointer.terms.is_empty() => {
+                    return Ok(self.table_entry(pointer, skip).bitcast(held));
+                }
+                Space::Fixed | Space::Table => ops::LOAD_FIXED,
+                Space::Own => ops::LOAD_OWN,
+                _ => ops::LOAD_SHARED,
+            };
+            Ok(self
+                .s
+                .word(held, self.s.inst(op, Type::scalar(held), pointer.operands(skip, bytes).collect())))
+        };
+        Ok(match scalar {
+            Scalar::Bool => piece(0, Scalar::U32, 4)?.differs(0),
+            _ if scalar.bits() == 64 => (piece(0, Scalar::U32, 4)?.convert(Scalar::U64)
+                | piece(4, Scalar::U32, 4)?.convert(Scalar::U64) << 32)
+                .bitcast(scalar),
+            _ => piece(0, carrier(scalar), if pointer.is_in_words() { 4 } else { scalar.bytes() })?,
+        })
+    }
+
+    fn table_entry(&self, pointer: &Pointer, skip: u64) -> Word<'a, 'm> {
+        let (map, memory) =
+            (&self.shared.map, self.s.module().as_u32(pointer.memory).unwrap_or(kernel::NOWHERE));
+        let bytes = map.context[map.range(memory)]
+            .get(pointer.offset.saturating_add(skip) as usize..)
+            .and_then(<[u8]>::first_chunk);
+        self.s.u32(bytes.map_or(0, |&bytes| u32::from_le_bytes(bytes)))
+    }
+
+    pub(super) fn store(&mut self, pointer: &Pointer, leaves: &[Value]) -> Lowered<()> {
+        let op = match pointer.space {
+            Space::Own => ops::STORE_OWN,
+            Space::Shared | Space::Addressed => ops::STORE_SHARED,
+            // The table already holds the one constant that is ever stored.
+            Space::Table => return Ok(()),
+            _ => {
+                return Err(glisten_base::Diagnostic::error(
+                    self.s.folder().b.span,
+                    "the shader stores to read-only memory",
+                ));
+            }
+        };
+        for ((pointer, scalar), &leaf) in self.scalar_pointers(pointer)?.into_iter().zip(leaves) {
+            let piece = |skip: u64, word: Word, bytes: u32| {
+                self.s.inst(
+                    op,
+                    Type::VOID,
+                    [word.part.value.into()].into_iter().chain(pointer.operands(skip, bytes)).collect(),
+                );
+            };
+            let word = self.s.word(scalar, leaf);
+            match scalar.bits() {
+                1 => piece(0, word.convert(Scalar::U32), 4),
+                64 => [0, 4].into_iter().for_each(|skip| {
+                    piece(skip, (word.as_unsigned() >> (8 * skip as i64)).convert(Scalar::U32), 4)
+                }),
+                _ => piece(0, word, if pointer.is_in_words() { 4 } else { scalar.bytes() }),
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,109 @@
+//! Functions, regions and constructs, whose shape stays as it is.
+
+use glisten_ir::*;
+
+use super::pointer::Pointer;
+use super::{Leaves, Lowered, Lowering};
+use crate::carrier;
+
+impl Lowering<'_, '_> {
+    pub(super) fn function(&mut self, is_entry: bool) -> Lowered<()> {
+        let source = self.source;
+        let types =
+            [source.result].into_iter().chain(source.params().iter().map(|&param| source.insts[param].ty));
+        let signature = types.map(|ty| self.add_own(ty)).collect::<Lowered<Vec<u32>>>()?;
+        for (&param, &memory) in source.params().iter().zip(&signature[1..]) {
+            self.values[param] = self.load(&Pointer::to_own(self.s, memory, source.insts[param].ty))?;
+        }
+        self.shared.signatures.insert(self.id, signature);
+        self.declare_locals()?;
+        if is_entry {
+            self.initialize_private_globals()?;
+        }
+        self.region(source.body())
+    }
+
+    pub(super) fn call(&mut self, inst: &Inst, callee: FuncId) -> Lowered<Leaves> {
+        let signature = self.shared.signatures[&callee].clone();
+        for (arg, &memory) in inst.values().zip(&signature[1..]) {
+            let leaves = self.leaves(arg)?;
+            self.store(&Pointer::to_own(self.s, memory, self.type_of(arg)), &leaves)?;
+        }
+        self.s.inst(Op::FunctionCall, Type::VOID, smallvec![Operand::Func(callee)]);
+        self.load(&Pointer::to_own(self.s, signature[0], inst.ty))
+    }
+
+    fn region(&mut self, id: RegionId) -> Lowered<()> {
+        let (source, mark) = (self.source, self.s.folder().mark());
+        for &node in &source.regions[id].nodes {
+            match node {
+                Node::Inst(inst) => {
+                    self.s.folder().b.span = source.insts[inst].span;
+                    self.inst(inst)?;
+                }
+                Node::Construct(construct) => self.construct(construct)?,
+            }
+        }
+        let (exit, mut args) = (&source.regions[id].exit, Leaves::new());
+        for &arg in &exit.args {
+            args.extend(self.leaves(arg)?);
+        }
+        if exit.target == Target::Return {
+            self.store(&Pointer::to_own(self.s, self.shared.signatures[&self.id][0], source.result), &args)?;
+            self.s.folder().b.exit(Target::Return, &[]);
+        } else {
+            self.s.folder().b.exit(self.targets[exit.target], &args);
+        }
+        self.s.folder().leave(mark);
+        Ok(())
+    }
+
+    fn construct(&mut self, id: ConstructId) -> Lowered<()> {
+        let source = self.source;
+        let Construct { kind, arms, span, .. } = &source.constructs[id];
+        self.s.folder().b.span = *span;
+        let mut kind = kind.clone();
+        if let Some(selector) = kind.selector_mut() {
+            *selector = self.word(*selector)?.part.value;
+        }
+        let mut initial = SmallVec::<[Leaves; 2]>::new();
+        for &param in arms.iter().flat_map(|&arm| &source.regions[arm].params) {
+            initial.push(
+                source.insts[param].values().next().map_or(Ok(Leaves::new()), |value| self.leaves(value))?,
+            );
+        }
+        let new = self.s.folder().b.open(kind);
+        let mut initial = initial.into_iter();
+        for (index, &arm) in arms.iter().enumerate() {
+            let target = Target::Enter(self.s.folder().b.arm(new, index));
+            self.map_target(Target::Enter(arm), target, &mut initial)?;
+        }
+        self.map_target(Target::After(id), Target::After(new), &mut initial)?;
+        for (index, &arm) in arms.iter().enumerate() {
+            self.s.folder().b.enter(index);
+            self.region(arm)?;
+        }
+        self.s.folder().b.close();
+        Ok(())
+    }
+
+    /// Gives the new target one parameter for each leaf of the old one's.
+    fn map_target(
+        &mut self,
+        old: Target,
+        new: Target,
+        initial: &mut impl Iterator<Item = Leaves>,
+    ) -> Lowered<()> {
+        self.targets[old] = new;
+        for &param in self.source.params_of(old) {
+            let (types, initial) =
+                (self.leaf_types(self.source.insts[param].ty)?, initial.next().unwrap_or_default());
+            let func = &mut self.s.folder().b.func;
+            let add = |(index, scalar)| {
+                Value::Inst(func.add_param(new, Type::scalar(carrier(scalar)), initial.get(index).copied()))
+            };
+            self.values[param] = types.into_iter().enumerate().map(add).collect();
+        }
+        Ok(())
+    }
+}

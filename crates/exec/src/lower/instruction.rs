@@ -1,0 +1,160 @@
+//! Sends each instruction to the code that lowers it, and lowers those that only move leaves around.
+
+use std::ops::Range;
+
+use glisten_grammar::Scope;
+use glisten_ir::expand::{self, expand};
+use glisten_ir::*;
+
+use super::{Leaves, Lowered, Lowering, leaves_of};
+
+impl Lowering<'_, '_> {
+    pub(super) fn inst(&mut self, id: InstId) -> Lowered<()> {
+        let inst = &self.source.insts[id];
+        self.s.precise.set(inst.flags.has(Flags::NO_CONTRACTION));
+        let is_pointer = self.s.module().types.as_pointer(inst.ty).is_some();
+        if is_pointer && ops::is_chain(inst.op) {
+            self.pointers[id] = Some(self.chain(inst)?);
+        } else {
+            self.values[id] = self.compute(inst)?;
+        }
+        Ok(())
+    }
+
+    fn compute(&mut self, inst: &Inst) -> Lowered<Leaves> {
+        if let Some(callee) = inst.callee() {
+            return self.call(inst, callee);
+        }
+        if let Some(leaves) =
+            self.memory_op(inst)?.map_or_else(|| self.subgroup_op(inst), |leaves| Ok(Some(leaves)))?
+        {
+            return Ok(leaves);
+        }
+        Ok(match inst.op {
+            Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => self.leaves(inst.value(0))?,
+            Op::CompositeConstruct => self.concatenated(inst)?,
+            Op::CompositeConstructReplicateEXT => self
+                .leaves(inst.value(0))?
+                .iter()
+                .copied()
+                .cycle()
+                .take(self.leaf_types(inst.ty)?.len())
+                .collect(),
+            Op::CompositeExtract => self.leaves(inst.value(0))?[self.range_of_part(inst, 0)?].into(),
+            Op::CompositeInsert => {
+                let mut whole = self.leaves(inst.value(1))?;
+                whole[self.range_of_part(inst, 1)?].copy_from_slice(&self.leaves(inst.value(0))?);
+                whole
+            }
+            Op::VectorShuffle => {
+                let both = self.concatenated(inst)?;
+                inst.literals().map(|index| *both.get(index as usize).unwrap_or(&both[0])).collect()
+            }
+            Op::Select => {
+                let (conditions, yes, no) =
+                    (self.words(inst.value(0))?, self.words(inst.value(1))?, self.words(inst.value(2))?);
+                leaves_of(
+                    conditions
+                        .iter()
+                        .cycle()
+                        .zip(yes)
+                        .zip(no)
+                        .map(|((condition, yes), no)| condition.select(yes, no)),
+                )
+            }
+            Op::ControlBarrier => {
+                // The invocations of a subgroup always run in step.
+                if self.s.module().as_u32(inst.value(0)) != Some(Scope::Subgroup.0) {
+                    self.s.folder().b.op(ops::BARRIER, Type::VOID, &[]);
+                }
+                Leaves::new()
+            }
+            // Accesses stay in program order, and atomics are fences on the supported CPUs.
+            Op::MemoryBarrier | Op::Nop | Op::AssumeTrueKHR => Leaves::new(),
+            Op::Undef => {
+                let zero = self.s.folder().b.module.zero(inst.ty);
+                self.constant(zero)?
+            }
+            Op::Modf | Op::Frexp => {
+                let op = if inst.op == Op::Modf { Op::ModfStruct } else { Op::FrexpStruct };
+                let (mut halves, pointer) =
+                    (self.numeric(op, inst.ty, &[inst.value(0)])?, self.pointer(inst.value(1))?);
+                let second: Leaves = halves.drain(halves.len() / 2..).collect();
+                self.store(&pointer, &second)?;
+                halves
+            }
+            op => self.numeric(op, inst.ty, &inst.values().collect::<Values>())?,
+        })
+    }
+
+    fn concatenated(&mut self, inst: &Inst) -> Lowered<Leaves> {
+        let mut all = Leaves::new();
+        for part in inst.values() {
+            all.extend(self.leaves(part)?);
+        }
+        Ok(all)
+    }
+
+    /// The leaves that an instruction's literal indices pick from its operand `whole`.
+    fn range_of_part(&self, inst: &Inst, whole: usize) -> Lowered<Range<usize>> {
+        let ty = self.type_of(inst.value(whole));
+        let range = {
+            let module = self.s.module();
+            let step = |(ty, start): (Type, u32), index: u32| {
+                let part = module.types.part(ty, index).filter(|_| Some(index) < module.part_count(ty))?;
+                let before = match module.types.as_struct(ty) {
+                    Some(definition) => definition.members[..index as usize]
+                        .iter()
+                        .map(|member| module.leaf_count(member.ty))
+                        .sum(),
+                    None => index * module.leaf_count(part),
+                };
+                Some((part, start + before))
+            };
+            inst.literals()
+                .try_fold((ty, 0), step)
+                .map(|(part, start)| start as usize..(start + module.leaf_count(part)) as usize)
+        };
+        range.ok_or_else(|| {
+            glisten_base::Diagnostic::error(inst.span, "a constant index is outside its composite")
+        })
+    }
+
+    pub(super) fn numeric(&mut self, op: Op, ty: Type, args: &[Value]) -> Lowered<Leaves> {
+        let refusal = |this: &Self| this.unsupported(format_args!("Op{op:?}"));
+        // A device address is converted and compared as the integer that it is.
+        let shape_of = |this: &Self, ty: Type| {
+            ty.shape().or(this.s.module().types.as_pointer(ty).map(|_| Shape::vector(Scalar::U64, 1)))
+        };
+        let mut operands = SmallVec::<[expand::Operand<Value>; 3]>::new();
+        for &arg in args {
+            let parts = self.words(arg)?.iter().map(|word| word.part).collect();
+            operands.push(expand::Operand {
+                shape: shape_of(self, self.type_of(arg)).ok_or_else(|| refusal(self))?,
+                parts,
+            });
+        }
+        let types = self.leaf_types(ty)?;
+        let first_member = self.s.module().types.part(ty, 0).and_then(Type::shape);
+        let result = shape_of(self, ty)
+            .or(first_member)
+            .filter(|_| !operands.is_empty())
+            .ok_or_else(|| refusal(self))?;
+        let primitive = match op {
+            Op::ConvertPtrToU | Op::ConvertUToPtr => Op::UConvert,
+            Op::PtrEqual => Op::IEqual,
+            Op::PtrNotEqual => Op::INotEqual,
+            _ => op,
+        };
+        let parts = expand(self.s, primitive, result, &operands)
+            .filter(|parts| parts.len() == types.len())
+            .ok_or_else(|| refusal(self))?;
+        // An exponent is computed in 32 bits, whatever its member's width.
+        Ok(leaves_of(
+            parts
+                .iter()
+                .zip(types)
+                .map(|(part, scalar)| self.s.word(part.scalar, part.value).convert(scalar)),
+        ))
+    }
+}

@@ -1,0 +1,223 @@
+//! Pointers, kept as a memory and a sum of terms until something needs them as a value.
+
+use glisten_grammar::{BuiltIn, StorageClass};
+use glisten_ir::layout::Placed;
+use glisten_ir::*;
+
+use super::scalars::{Scalars, Word};
+use super::{Lowered, Lowering};
+use crate::kernel::{self, MAX_BYTES, parameter};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Space {
+    /// Does not change during a dispatch.
+    Fixed,
+    /// Like `Fixed`, but laid out like `Own`: a variable that only ever holds one constant.
+    Table,
+    Shared,
+    /// Like `Shared`, but as a value it is a device address.
+    Addressed,
+    Own,
+    BuiltIn(BuiltIn),
+    /// An array of buffers, none of them chosen yet. `memory` holds its run.
+    Descriptors {
+        fixed: bool,
+    },
+}
+
+#[derive(Clone)]
+pub struct Pointer {
+    pub space: Space,
+    pub memory: Value,
+    pub offset: u64,
+    pub terms: SmallVec<[(Value, u32); 2]>,
+    pub placed: Placed,
+}
+
+/// The size of a type when each scalar takes whole words.
+pub fn own_size(module: &Module, ty: Type) -> u64 {
+    match module.types.kind(ty) {
+        TypeKind::Void => 0,
+        TypeKind::Numeric(shape) => u64::from(shape.scalar.bytes().max(4) * shape.components()),
+        TypeKind::Array { element, .. } => {
+            own_size(module, element).saturating_mul(module.part_count(ty).unwrap_or(0).into())
+        }
+        TypeKind::Struct(id) => module.types.structs[id]
+            .members
+            .iter()
+            .fold(0, |sum, member| sum.saturating_add(own_size(module, member.ty))),
+        _ => 8,
+    }
+}
+
+impl Pointer {
+    pub fn new(s: &Scalars, space: Space, memory: u32, ty: Type) -> Pointer {
+        Pointer {
+            space,
+            memory: s.u32(memory).part.value,
+            offset: 0,
+            terms: SmallVec::new(),
+            placed: Placed::new(ty),
+        }
+    }
+
+    pub fn to_own(s: &Scalars, memory: u32, ty: Type) -> Pointer {
+        Pointer::new(s, Space::Own, memory, ty)
+    }
+
+    pub fn is_in_words(&self) -> bool {
+        matches!(self.space, Space::Own | Space::Table | Space::BuiltIn(_))
+    }
+
+    /// A pointer to part `index`.
+    pub fn part(&self, module: &Module, index: u32) -> Option<Pointer> {
+        let ty = self.placed.ty;
+        let (placed, offset) = match module.types.as_struct(ty) {
+            _ if !self.is_in_words() => self.placed.part(module, index)?,
+            Some(definition) => {
+                let before = definition
+                    .members
+                    .get(..index as usize)?
+                    .iter()
+                    .map(|member| own_size(module, member.ty));
+                (Placed::new(module.types.part(ty, index)?), before.fold(0, u64::saturating_add))
+            }
+            None => self
+                .elements(module)
+                .map(|(element, stride)| (element, stride.saturating_mul(index.into())))?,
+        };
+        Some(Pointer { placed, offset: self.offset.saturating_add(offset), ..self.clone() })
+    }
+
+    fn elements(&self, module: &Module) -> Option<(Placed, u64)> {
+        let element = module.types.part(self.placed.ty, 0)?;
+        if self.is_in_words() {
+            Some((Placed::new(element), own_size(module, element)))
+        } else {
+            self.placed.elements(module)
+        }
+    }
+
+    /// The operands that name `bytes` bytes, `skip` bytes on.
+    pub fn operands(&self, skip: u64, bytes: u32) -> impl Iterator<Item = Operand> {
+        let offset = self.offset.saturating_add(skip).min(MAX_BYTES.into()) as u32;
+        let terms = self.terms.iter().flat_map(|&(index, stride)| [index.into(), Operand::Literal(stride)]);
+        [self.memory.into(), Operand::Literal(bytes), Operand::Literal(offset)].into_iter().chain(terms)
+    }
+}
+
+impl<'a, 'm> Lowering<'a, 'm> {
+    pub(super) fn pointer(&mut self, value: Value) -> Lowered<Pointer> {
+        if let Some(known) = value.as_inst().and_then(|inst| self.pointers[inst].clone()) {
+            return Ok(known);
+        } else if let Value::Global(global) = value {
+            return self.global(global);
+        }
+        let pointee = self.s.module().types.as_pointer(self.type_of(value));
+        let (class, ty) = pointee.ok_or_else(|| self.unsupported("untyped pointers"))?;
+        let bits = self.word(value)?;
+        Ok(self.expand_pointer(bits, class, ty))
+    }
+
+    fn expand_pointer(&mut self, bits: Word<'a, 'm>, class: StorageClass, ty: Type) -> Pointer {
+        let (high, offset) = ((bits >> 32).convert(Scalar::U32), bits.convert(Scalar::U32));
+        let (space, memory) = match class {
+            StorageClass::Function | StorageClass::Private => (Space::Own, self.s.u32(kernel::OWN)),
+            StorageClass::PhysicalStorageBuffer => {
+                (Space::Addressed, self.in_run(kernel::PARAMETERS, parameter::ADDRESSED, high))
+            }
+            _ => (Space::Shared, self.in_run(kernel::PARAMETERS, parameter::ALL, high)),
+        };
+        Pointer {
+            space,
+            memory: memory.part.value,
+            offset: 0,
+            terms: smallvec![(offset.part.value, 1)],
+            placed: Placed::new(ty),
+        }
+    }
+
+    /// A word that the dispatch has put in a memory.
+    pub(super) fn fixed_word(&self, memory: u32, offset: u32) -> Word<'a, 'm> {
+        let operands =
+            Pointer::new(self.s, Space::Fixed, memory, Type::U32).operands(offset.into(), 4).collect();
+        self.s.word(Scalar::U32, self.s.inst(ops::LOAD_FIXED, Type::U32, operands))
+    }
+
+    /// The memory at `index` in a run, or none. No other index is ever computed at run time.
+    fn in_run(&self, memory: u32, offset: u32, index: Word<'a, 'm>) -> Word<'a, 'm> {
+        index
+            .lt(self.fixed_word(memory, offset + 4))
+            .select(self.fixed_word(memory, offset) + index, i64::from(kernel::NOWHERE))
+    }
+
+    /// A pointer as a value. Its offset wraps, so that pointer arithmetic can go backwards.
+    pub(super) fn collapse(&self, pointer: &Pointer) -> Lowered<Value> {
+        let (memory, known) =
+            (self.s.word(Scalar::U32, pointer.memory), self.s.module().as_u32(pointer.memory));
+        let (high, start) = match (pointer.space, known) {
+            (Space::Own, Some(memory)) => {
+                (self.s.u32(kernel::OWN), self.shared.map.range(memory).start as u32)
+            }
+            (Space::Shared | Space::Fixed, _) => (memory, 0),
+            (Space::Addressed, _) => (
+                memory
+                    .equals(0)
+                    .select(memory, memory - self.fixed_word(kernel::PARAMETERS, parameter::ADDRESSED)),
+                0,
+            ),
+            _ => return Err(self.unsupported("a pointer to this kind of variable as a value")),
+        };
+        let terms =
+            pointer.terms.iter().map(|&(index, stride)| self.s.word(Scalar::U32, index) * i64::from(stride));
+        let offset =
+            terms.fold(self.s.u32(start.wrapping_add(pointer.offset as u32)), |sum, term| sum + term);
+        Ok((high.convert(Scalar::U64) << 32 | offset.convert(Scalar::U64)).part.value)
+    }
+
+    /// The pointer that an access chain or a copy yields.
+    pub(super) fn chain(&mut self, inst: &Inst) -> Lowered<Pointer> {
+        let (mut pointer, mut indices) = (self.pointer(inst.value(0))?, inst.values().skip(1));
+        if let Some(element) = (inst.op == Op::PtrAccessChain).then(|| indices.next()).flatten() {
+            let (base_type, steps) =
+                (self.type_of(inst.value(0)), self.word(element)?.as_signed().convert(Scalar::U64));
+            let TypeKind::Pointer { class, pointee, stride } = self.s.module().types.kind(base_type) else {
+                unreachable!("it is a pointer")
+            };
+            let stride = stride.map_or_else(
+                || layout::Packing::Scalar.stride(pointer.placed.layout(&self.s.module())),
+                u64::from,
+            );
+            let moved = self.s.word(Scalar::U64, self.collapse(&pointer)?) + steps * stride as i64;
+            pointer = Pointer { placed: pointer.placed, ..self.expand_pointer(moved, class, pointee) };
+        }
+        indices.try_fold(pointer, |pointer, index| self.step(pointer, index))
+    }
+
+    fn step(&mut self, mut pointer: Pointer, index: Value) -> Lowered<Pointer> {
+        let index = self.word(index)?;
+        let index =
+            if index.scalar().bits() > 32 { index.as_unsigned().min(i64::from(u32::MAX)) } else { index }
+                .convert(Scalar::U32);
+        let (known, run) = (self.s.module().as_u32(index.part.value), self.s.module().as_u32(pointer.memory));
+        let stepped = match (pointer.space, known, run) {
+            (Space::Descriptors { fixed }, _, Some(run)) => {
+                let (memory, block) =
+                    (self.in_run(run, 0, index).part.value, self.s.module().types.part(pointer.placed.ty, 0));
+                let is_block = |&ty: &Type| self.s.module().types.as_struct(ty).is_some();
+                block.filter(is_block).map(|ty| Pointer {
+                    space: if fixed { Space::Fixed } else { Space::Shared },
+                    memory,
+                    placed: Placed::new(ty),
+                    ..pointer
+                })
+            }
+            (_, Some(index), _) => pointer.part(&self.s.module(), index),
+            _ => pointer.elements(&self.s.module()).map(|(placed, stride)| {
+                pointer.terms.push((index.part.value, stride.min(MAX_BYTES.into()) as u32));
+                Pointer { placed, ..pointer }
+            }),
+        };
+        stepped.ok_or_else(|| self.unsupported("an access chain into this type"))
+    }
+}

@@ -1,0 +1,186 @@
+//! Emits primitive ops in the few types and ops that kernels have.
+
+use std::cell::{Cell, Ref, RefCell, RefMut};
+
+use glisten_ir::expand::{Emit, Part, Term};
+use glisten_ir::*;
+
+use super::math;
+use crate::carrier;
+
+pub type Word<'a, 'm> = Term<'a, Scalars<'m>>;
+
+pub struct Scalars<'m> {
+    folder: RefCell<Folder<'m>>,
+    /// Whether what is emitted now must not be contracted.
+    pub precise: Cell<bool>,
+}
+
+impl<'m> Scalars<'m> {
+    pub fn new(folder: Folder<'m>) -> Self {
+        Scalars { folder: RefCell::new(folder), precise: Cell::new(false) }
+    }
+
+    pub fn finish(self) -> Function {
+        self.folder.into_inner().b.finish()
+    }
+
+    pub fn folder(&self) -> RefMut<'_, Folder<'m>> {
+        self.folder.borrow_mut()
+    }
+
+    pub fn module(&self) -> Ref<'_, Module> {
+        Ref::map(self.folder.borrow(), |folder| &*folder.b.module)
+    }
+
+    pub fn word(&self, scalar: Scalar, value: Value) -> Word<'_, 'm> {
+        Term { emit: self, part: Part { scalar, value } }
+    }
+
+    pub fn number(&self, scalar: Scalar, bits: u64) -> Word<'_, 'm> {
+        Term::constant(self, Number::new(scalar, bits))
+    }
+
+    pub fn u32(&self, value: u32) -> Word<'_, 'm> {
+        self.number(Scalar::U32, value.into())
+    }
+
+    /// Adds an instruction as it is.
+    pub fn inst(&self, op: Op, ty: Type, args: Operands) -> Value {
+        let mut folder = self.folder();
+        let flags = if self.precise.get() && matches!(op, Op::FAdd | Op::FSub | Op::FMul) {
+            Flags::NO_CONTRACTION
+        } else {
+            Flags::NONE
+        };
+        let inst = Inst { flags, ..Inst::new(op, ty, args, folder.b.span) };
+        folder.add(inst)
+    }
+
+    fn raw<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
+        self.word(
+            result,
+            self.inst(
+                op,
+                Type::scalar(carrier(result)),
+                args.iter().map(|arg| arg.part.value.into()).collect(),
+            ),
+        )
+    }
+
+    fn legalize<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
+        let (x, involves) =
+            (args[0], |test: fn(Scalar) -> bool| test(result) || args.iter().any(|arg| test(arg.scalar())));
+        match op {
+            Op::Select => self.raw(op, result, args),
+            Op::Bitcast | Op::UConvert | Op::SConvert | Op::FConvert
+                if carrier(result) == carrier(x.scalar()) && result.bits() == x.scalar().bits() =>
+            {
+                self.word(result, x.part.value)
+            }
+            Op::Bitcast => self.raw(op, result, args),
+            _ if involves(|scalar| scalar == Scalar::F16) => self.half(op, result, args),
+            _ if involves(|scalar| scalar.is_integer() && scalar.bits() < 32) => {
+                self.narrow(op, result, args)
+            }
+            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+                self.raw(op, result, &[x, args[1].convert(result)])
+            }
+            Op::BitCount => count_bits(x.as_unsigned()).convert(result),
+            Op::BitReverse => reverse_bits(x.as_unsigned()),
+            Op::FindUMsb => {
+                let smeared =
+                    (0..x.scalar().bits().ilog2()).fold(x.as_unsigned(), |x, step| x | x >> (1 << step));
+                count_bits(smeared).convert(result) - 1
+            }
+            Op::InverseSqrt => x.like(1) / x.sqrt(),
+            _ => math::transcendental(op, args).unwrap_or_else(|| self.raw(op, result, args)),
+        }
+    }
+
+    /// Computes in `f32`, which holds every `f16` result closely enough to round it rightly.
+    fn half<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
+        let widen = |&arg: &Word<'a, 'm>| {
+            if arg.scalar() == Scalar::F16 { self.raw(ops::HALF_TO_FLOAT, Scalar::F32, &[arg]) } else { arg }
+        };
+        let args: SmallVec<[Word; 3]> = args.iter().map(widen).collect();
+        if result != Scalar::F16 {
+            return self.legalize(op, result, &args);
+        }
+        self.raw(ops::FLOAT_TO_HALF, result, &[self.legalize(op, Scalar::F32, &args)])
+    }
+
+    /// Computes 8- and 16-bit integers in 32 bits.
+    fn narrow<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
+        let is_narrow = |scalar: Scalar| scalar.is_integer() && scalar.bits() < 32;
+        let signed = [
+            Op::SDiv,
+            Op::SRem,
+            Op::SMin,
+            Op::SMax,
+            Op::SAbs,
+            Op::ShiftRightArithmetic,
+            Op::SLessThan,
+            Op::SLessThanEqual,
+            Op::SConvert,
+            Op::ConvertSToF,
+            ops::SMUL_HIGH,
+        ];
+        let widen = |&arg: &Word<'a, 'm>| match 32 - i64::from(arg.scalar().bits()) {
+            _ if !is_narrow(arg.scalar()) => arg,
+            spare if signed.contains(&op) => self.word(Scalar::I32, arg.part.value) << spare >> spare,
+            _ => self.word(Scalar::U32, arg.part.value),
+        };
+        let mut args: SmallVec<[Word; 3]> = args.iter().map(widen).collect();
+        if !is_narrow(result) {
+            return self.legalize(op, result, &args);
+        }
+        let (bits, max) = (i64::from(result.bits()), result.mask() as i64);
+        if matches!(op, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic) {
+            args[1] = args[1] & (bits - 1);
+        }
+        let wide = match op {
+            ops::UMUL_HIGH | ops::SMUL_HIGH => (args[0] * args[1]) >> bits,
+            Op::BitReverse => reverse_bits(args[0]) >> (32 - bits),
+            Op::ConvertFToS => self.legalize(op, Scalar::I32, &args).clamp(!(max >> 1), max >> 1),
+            Op::ConvertFToU => self.legalize(op, Scalar::U32, &args).min(max),
+            _ => self.legalize(op, Scalar::U32, &args),
+        };
+        self.word(result, (wide & max).part.value)
+    }
+}
+
+impl Emit for Scalars<'_> {
+    type Value = Value;
+
+    fn constant(&self, number: Number) -> Value {
+        self.folder().b.module.number(Number::new(carrier(number.scalar), number.bits)).into()
+    }
+
+    fn primitive(&self, op: Op, result: Scalar, args: &[Part<Value>]) -> Value {
+        self.legalize(
+            op,
+            result,
+            &args.iter().map(|&part| Term { emit: self, part }).collect::<SmallVec<[Word; 3]>>(),
+        )
+        .part
+        .value
+    }
+}
+
+/// A mask of the lower half of each group of `2 * width` bits.
+fn lower_halves(width: i64) -> i64 {
+    (u64::MAX / ((1 << width) + 1)) as i64
+}
+
+fn count_bits<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
+    let bytes = [1, 2, 4]
+        .into_iter()
+        .fold(x, |x, width| (x & lower_halves(width)) + (x >> width & lower_halves(width)));
+    (bytes * 0x0101_0101_0101_0101) >> i64::from(x.scalar().bits() - 8)
+}
+
+fn reverse_bits<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
+    let widths = (0..x.scalar().bits().ilog2()).map(|step| 1 << step);
+    widths.fold(x, |x, width| (x & lower_halves(width)) << width | x >> width & lower_halves(width))
+}

@@ -1,0 +1,218 @@
+//! Gives each variable its memory.
+
+use glisten_base::SideTable;
+use glisten_grammar::{BuiltIn, Decoration, StorageClass};
+use glisten_ir::layout::Placed;
+use glisten_ir::*;
+
+use super::pointer::{Pointer, Space, own_size};
+use super::{Lowered, Lowering};
+use crate::kernel::Memory;
+use crate::{Resource, Slot, carrier};
+
+const MAX_OWN_BYTES: u64 = 1 << 20;
+const MAX_CONTEXT_BYTES: u64 = 1 << 26;
+
+/// Calls `visit` with the variable behind each use of a pointer that is not a load or a chain, and with
+/// the value if the use is a store of the whole.
+fn for_each_write(func: &Function, mut visit: impl FnMut(Value, Option<Value>)) {
+    for region in func.live_regions() {
+        for inst in
+            func.regions[region].params.iter().copied().chain(func.insts_in(region)).map(|id| &func.insts[id])
+        {
+            for (index, value) in
+                inst.values().enumerate().skip(usize::from(inst.op == Op::Load || ops::is_chain(inst.op)))
+            {
+                let root = func.root_pointer(value);
+                visit(root, (inst.op == Op::Store && index == 0 && root == value).then(|| inst.value(1)));
+            }
+        }
+        func.regions[region].exit.args.iter().for_each(|&value| visit(func.root_pointer(value), None));
+    }
+}
+
+pub(super) fn written_globals(module: &Module, functions: &[FuncId]) -> SideTable<GlobalId, bool> {
+    let mut written = module.globals.table(false);
+    for &id in functions {
+        for_each_write(&module.functions[id], |root, _| {
+            if let Value::Global(global) = root {
+                written[global] = true;
+            }
+        });
+    }
+    written
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn add_own(&mut self, ty: Type) -> Lowered<u32> {
+        let size = own_size(&self.s.module(), ty);
+        if size.saturating_add(self.shared.map.own_bytes().into()) > MAX_OWN_BYTES {
+            return Err(self.unsupported(format_args!(
+                "private and function variables past the limit of {MAX_OWN_BYTES} bytes"
+            )));
+        }
+        Ok(self.shared.map.add_own(size as u32))
+    }
+
+    fn add_to_context(&mut self, size: u64, is_shared: bool) -> Lowered<u32> {
+        if size.saturating_add(self.shared.map.context.len() as u64) > MAX_CONTEXT_BYTES {
+            return Err(self.unsupported(format_args!(
+                "workgroup memory and constants past the limit of {MAX_CONTEXT_BYTES} bytes"
+            )));
+        }
+        Ok(self.shared.map.add_to_context(size as u32, is_shared))
+    }
+
+    fn add_table(&mut self, constant: ConstId) -> Lowered<u32> {
+        let leaves = self.constant(constant)?;
+        let numbers = leaves.iter().filter_map(|&leaf| self.s.module().as_number(leaf));
+        let bytes: Vec<u8> = numbers
+            .flat_map(|n| n.bits.to_le_bytes().into_iter().take(carrier(n.scalar).bytes() as usize))
+            .collect();
+        let memory = self.add_to_context(bytes.len() as u64, false)?;
+        let range = self.shared.map.range(memory);
+        self.shared.map.context[range].copy_from_slice(&bytes);
+        Ok(memory)
+    }
+
+    /// A local that only ever holds one constant becomes a table that all invocations read.
+    pub(super) fn declare_locals(&mut self) -> Lowered<()> {
+        let source = self.source;
+        let mut contents: SideTable<InstId, Option<Option<ConstId>>> = SideTable::default();
+        if !source.locals.is_empty() {
+            for_each_write(source, |root, stored| {
+                let stored = stored.and_then(Value::as_const);
+                root.as_inst().into_iter().for_each(|local| {
+                    contents[local] = Some(stored.filter(|_| contents[local].is_none_or(|old| old == stored)))
+                });
+            });
+        }
+        for &local in &source.locals {
+            self.s.folder().b.span = source.insts[local].span;
+            let (_, ty) =
+                self.s.module().types.as_pointer(source.insts[local].ty).expect("a variable is a pointer");
+            self.pointers[local] = Some(match contents[local].flatten() {
+                Some(constant) => Pointer::new(self.s, Space::Table, self.add_table(constant)?, ty),
+                None => Pointer::to_own(self.s, self.add_own(ty)?, ty),
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn initialize_private_globals(&mut self) -> Lowered<()> {
+        let initializer = |(id, global): (GlobalId, &Global)| {
+            Some((id, global.initializer.filter(|_| global.class == StorageClass::Private)?))
+        };
+        let initializers: Vec<_> = self
+            .s
+            .module()
+            .globals
+            .iter()
+            .filter_map(initializer)
+            .filter(|&(id, _)| self.shared.written[id])
+            .collect();
+        for (id, constant) in initializers {
+            let (pointer, leaves) = (self.global(id)?, self.constant(constant)?);
+            self.store(&pointer, &leaves)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn global(&mut self, id: GlobalId) -> Lowered<Pointer> {
+        let (ty, space) = {
+            let module = self.s.module();
+            let (global, ty) = (&module.globals[id], module.global_type(id));
+            let is_array = matches!(module.types.kind(ty), TypeKind::Array { .. });
+            let space = match module.effective_class(id) {
+                StorageClass::Input => global
+                    .decorations
+                    .literal(Decoration::BuiltIn)
+                    .map(|number| Space::BuiltIn(BuiltIn(number)))
+                    .ok_or(global.class),
+                class @ (StorageClass::Uniform | StorageClass::StorageBuffer) if is_array => {
+                    Ok(Space::Descriptors { fixed: class == StorageClass::Uniform })
+                }
+                StorageClass::Uniform | StorageClass::PushConstant => Ok(Space::Fixed),
+                StorageClass::StorageBuffer | StorageClass::Workgroup => Ok(Space::Shared),
+                StorageClass::Private if global.initializer.is_some() && !self.shared.written[id] => {
+                    Ok(Space::Table)
+                }
+                StorageClass::Private => Ok(Space::Own),
+                other => Err(other),
+            };
+            (ty, space)
+        };
+        let space = space.map_err(|class| match class {
+            StorageClass::UniformConstant => self.unsupported("images and samplers"),
+            _ => self.unsupported(format_args!("variables of the storage class {class:?}")),
+        })?;
+        let memory = match self.shared.globals.get(&id) {
+            Some(&memory) => memory,
+            None => self.allot(id, space, ty)?,
+        };
+        self.shared.globals.insert(id, memory);
+        Ok(Pointer::new(self.s, space, memory, ty))
+    }
+
+    fn allot(&mut self, id: GlobalId, space: Space, ty: Type) -> Lowered<u32> {
+        let (global, name) =
+            (self.s.module().globals[id].clone(), self.s.module().global_name(id).to_string());
+        let block = self.s.module().types.without_arrays(ty);
+        let size = |this: &Self, ty| Placed::new(ty).layout(&this.s.module()).size;
+        match (space, global.class, global.initializer) {
+            (Space::BuiltIn(_), ..) => Ok(crate::kernel::NOWHERE),
+            (Space::Table, _, Some(constant)) => self.add_table(constant),
+            (Space::Own, ..) => self.add_own(ty),
+            (_, StorageClass::Workgroup, initializer) => {
+                let memory = self.workgroup_memory(ty)?;
+                self.shared.map.zeroed.extend(initializer.map(|_| memory));
+                Ok(memory)
+            }
+            (_, StorageClass::PushConstant, _) => {
+                let memory = self.add_to_context(size(self, ty), false)?;
+                self.shared.map.push_constants.push(memory);
+                self.shared.map.resources.push(Resource { slot: None, name, least_bytes: size(self, ty) });
+                Ok(memory)
+            }
+            _ => {
+                let (set, binding) = global.set_and_binding().unwrap_or((0, 0));
+                let slot = Slot { set, binding };
+                self.shared.map.resources.push(Resource {
+                    slot: Some(slot),
+                    name,
+                    least_bytes: size(self, block),
+                });
+                if block == ty {
+                    return Ok(self.shared.map.add(Memory::Buffer(slot)));
+                }
+                let run = self.add_to_context(8, false)?;
+                self.shared.map.arrays.push((slot, run));
+                Ok(run)
+            }
+        }
+    }
+
+    /// Workgroup variables that are blocks all start at one address.
+    fn workgroup_memory(&mut self, ty: Type) -> Lowered<u32> {
+        let (is_block, size) = {
+            let module = self.s.module();
+            let is_block = |ty| {
+                module
+                    .types
+                    .as_struct(module.types.without_arrays(ty))
+                    .is_some_and(|block| block.decorations.has(Decoration::Block))
+            };
+            let workgroup = module
+                .globals
+                .ids()
+                .filter(|&id| module.globals[id].class == StorageClass::Workgroup)
+                .map(|id| module.global_type(id));
+            let sharing = workgroup.filter(|&other| other == ty || (is_block(ty) && is_block(other)));
+            (is_block(ty), sharing.map(|ty| Placed::new(ty).layout(&module).size).max().unwrap_or(0))
+        };
+        let memory =
+            self.shared.aliased.filter(|_| is_block).map_or_else(|| self.add_to_context(size, true), Ok)?;
+        self.shared.aliased = self.shared.aliased.or(is_block.then_some(memory));
+        Ok(memory)
+    }
+}

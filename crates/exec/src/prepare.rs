@@ -1,0 +1,104 @@
+//! The passes from a module to a kernel, in order.
+
+use glisten_base::{Diagnostic, Span};
+use glisten_caps::Stage;
+use glisten_grammar::StorageClass;
+use glisten_ir::passes::{self, Inlining, for_each_function, tidy};
+use glisten_ir::{Function, Module, Op};
+
+use crate::kernel::Code;
+use crate::{Options, lower};
+
+/// Register allocation costs about a microsecond for each machine instruction.
+const UNROLL_BUDGET: usize = 320;
+const MAX_INVOCATIONS: u64 = 4096;
+
+pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic> {
+    choose_entry_point(&mut module, options.entry_point.as_deref())?;
+    passes::specialize(&mut module, |id, scalar| {
+        let bits = options.specialization.iter().rfind(|given| given.0 == id)?.1;
+        Some(if scalar == glisten_ir::Scalar::Bool { (bits != 0).into() } else { bits })
+    });
+    let workgroup_size = workgroup_size(&module)?;
+    if let Some(id) = module.live_functions().into_iter().find(|&id| module.functions[id].regions.is_empty())
+    {
+        return Err(Diagnostic::error(
+            module.functions[id].span,
+            "the shader calls a function that has no body",
+        ));
+    }
+    for_each_function(&mut module, passes::promote);
+    passes::inline(&mut module, options.inline_budget, inlining).map_err(|id| {
+        let message = format!(
+            "inlining the calls that hold barriers or pointers passes the limit of {} instructions",
+            passes::MAX_NODES
+        );
+        Diagnostic::unsupported(module.functions[id].span, message)
+    })?;
+    passes::localize(&mut module);
+    for_each_function(&mut module, |module, func| {
+        tidy(module, func, UNROLL_BUDGET);
+        // Unrolling makes indices constant, which lets more variables be promoted.
+        if !func.locals.is_empty() {
+            tidy(module, func, 0);
+        }
+    });
+    let functions = module.live_functions();
+    let memory = lower::lower(&mut module, &functions, workgroup_size, options.subgroup_size)?;
+    for_each_function(&mut module, |module, func| {
+        tidy(module, func, 0);
+        passes::contract(func);
+        passes::remove_dead_code(func);
+    });
+    Ok(Code {
+        functions: module.live_functions(),
+        module,
+        memory,
+        workgroup_size,
+        subgroup_size: options.subgroup_size,
+    })
+}
+
+fn choose_entry_point(module: &mut Module, name: Option<&str>) -> Result<(), Diagnostic> {
+    let Module { entry_points, names, .. } = module;
+    entry_points
+        .retain(|entry| entry.stage == Stage::Compute && name.is_none_or(|name| &names[entry.name] == name));
+    entry_points.truncate(1);
+    module.functions.values_mut().for_each(|func| func.decorations = Default::default());
+    let called = name.map_or(String::new(), |name| format!(" called `{name}`"));
+    let missing = || {
+        Diagnostic::unsupported(
+            Span::NONE,
+            format!("only compute shaders can be run, and the module has none{called}"),
+        )
+    };
+    module.entry_points.first().map(drop).ok_or_else(missing)
+}
+
+fn workgroup_size(module: &Module) -> Result<[u32; 3], Diagnostic> {
+    let entry = &module.entry_points[0];
+    let size = entry.workgroup_size.map_or([0; 3], |size| size.map(|id| module.as_u32(id).unwrap_or(0)));
+    let span = module.functions[entry.function].span;
+    match size.iter().fold(1u64, |product, &axis| product.saturating_mul(axis.into())) {
+        0 => Err(Diagnostic::error(span, "the workgroup has no invocations")),
+        1..=MAX_INVOCATIONS => Ok(size),
+        count => Err(Diagnostic::unsupported(
+            span,
+            format!("a workgroup of {count} invocations is over the limit of {MAX_INVOCATIONS}"),
+        )),
+    }
+}
+
+/// Only the entry point can wait at a barrier, and only pointers to locals pass through a call.
+fn inlining(module: &Module, func: &Function) -> Inlining {
+    let cannot_pass = |ty| {
+        module.types.is_handle(ty)
+            && module.types.as_pointer(ty).is_none_or(|(class, _)| class != StorageClass::Function)
+    };
+    let waits = func.live_insts().any(|inst| func.insts[inst].op == Op::ControlBarrier);
+    if waits || func.params().iter().any(|&param| cannot_pass(func.insts[param].ty)) {
+        Inlining::Always
+    } else {
+        Inlining::IfSmall
+    }
+}

@@ -1,0 +1,170 @@
+//! Addresses and their bounds checks. Every access of generated code to a memory goes through here.
+
+use glisten_ir::{Inst, Value};
+use glisten_jit::Width::{W32, W64};
+use glisten_jit::{self as jit, Address, IntOp, Relation, Val, VectorOp};
+
+use super::{Rows, Vectorizer};
+use crate::kernel::{Access, MAX_BYTES, Memory, context};
+
+/// Where a memory is.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    pub start: Address,
+    pub size: Val,
+    /// The bytes from one of its bytes to the next: more than 1 where lanes are interleaved.
+    pub spacing: u32,
+}
+
+impl Vectorizer<'_> {
+    /// The memory that an access names, if that is the same on every run.
+    pub(super) fn known_memory(&self, access: Access) -> Option<Memory> {
+        self.module.as_u32(access.memory()).map(|index| self.code.memory.memories[index as usize])
+    }
+
+    /// The extent of the memory whose index is in a general register.
+    pub(super) fn extent(&mut self, index: Val) -> Extent {
+        let (context, frame, width) = (self.b.context(), self.b.frame(), self.batches.width);
+        match self.b.func().as_int(index).and_then(|index| self.code.memory.memories.get(index as usize)) {
+            Some(&Memory::Context { offset, size, .. }) => {
+                Extent { start: Address::at(context, offset), size: self.b.int(size), spacing: 1 }
+            }
+            Some(&Memory::Own { offset, size }) => Extent {
+                start: Address::at(frame, self.batches.own_memory() + offset * width),
+                size: self.b.int(size),
+                spacing: width,
+            },
+            _ => {
+                let table = self.b.load_fixed(jit::Access::Int(W64), Address::at(context, context::TABLE));
+                let entry = Address::at(table, 0).indexed(self.b.scalar_with(IntOp::Shl, W64, index, 1), 8);
+                let [start, size] =
+                    [0, 8].map(|field| self.b.load_fixed(jit::Access::Int(W64), entry.plus(field)));
+                Extent { start: Address::at(start, 0), size, spacing: 1 }
+            }
+        }
+    }
+
+    pub(super) fn memory_size(&mut self, inst: &Inst) -> Rows {
+        let memory = inst.value(0);
+        if self.step(memory) == Some(0) {
+            return self.each_row(|this, row| {
+                let index = this.scalar(memory, row);
+                this.extent(index).size
+            });
+        }
+        let indices = self.vectors(memory);
+        self.for_each_lane(&indices, 1, |this, _, index| [this.extent(index[0]).size][..].into())
+    }
+
+    /// Whether `span` bytes from the access's address are within its memory in every lane.
+    pub(super) fn is_always_inside(&self, access: Access, span: u32) -> bool {
+        let Some(Memory::Context { size, .. } | Memory::Own { size, .. }) = self.known_memory(access) else {
+            return false;
+        };
+        let terms =
+            access.terms().map(|(index, stride)| u64::from(self.upper_bound(index)) * u64::from(stride));
+        terms.fold(u64::from(access.offset()) + u64::from(span), u64::saturating_add) <= size.into()
+    }
+
+    /// The sum of the terms in 64 bits, where each index has the value that `first` gives it.
+    pub(super) fn scalar_offset(
+        &mut self,
+        access: Access,
+        mut first: impl FnMut(&mut Self, Value) -> Val,
+    ) -> Val {
+        access.terms().fold(self.b.int(0u32), |sum, (index, stride)| {
+            let mut value = first(self, index);
+            if stride > 1 << 24 {
+                // A sum of such terms could otherwise pass 63 bits.
+                let limit = self.b.int(MAX_BYTES / stride + 1);
+                let is_small = self.b.compare(Relation::Below, W32, value, limit);
+                value = self.b.select(is_small, value, limit);
+            }
+            let term = self.b.scalar_with(IntOp::Mul, W64, value, stride.into());
+            self.b.scalar(IntOp::Add, W64, sum, term)
+        })
+    }
+
+    /// Whether `offset + end` is within an extent.
+    pub(super) fn fits(&mut self, extent: Extent, offset: Val, end: u64) -> Val {
+        let limit = self.b.scalar_with(IntOp::Sub, W64, extent.size, end);
+        self.b.compare(Relation::LessOrEqual, W64, offset, limit)
+    }
+
+    /// The address `offset + constant` bytes into an extent.
+    pub(super) fn address_in(&mut self, extent: Extent, offset: Val, constant: u32) -> Address {
+        let scaled = self.b.scalar_with(IntOp::Mul, W64, offset, extent.spacing.into());
+        // A constant past the end of own memory is never used, but must not overflow here.
+        extent.start.indexed(scaled, 1).plus(constant.wrapping_mul(extent.spacing) & i32::MAX as u32)
+    }
+
+    /// `address` if `inside`, and else the context's zeros or its trash.
+    pub(super) fn or_elsewhere(&mut self, inside: Val, address: Address, writes: bool) -> Address {
+        let (context, index) = (self.b.context(), address.index.expect("the address has an index"));
+        let distance = self.b.scalar(IntOp::Sub, W64, context, address.base);
+        let place =
+            i64::from(if writes { context::TRASH } else { context::ZEROS }) - i64::from(address.offset);
+        let elsewhere = self.b.scalar_with(IntOp::Add, W64, distance, place as u64);
+        address.indexed(self.b.select(inside, index, elsewhere), 1)
+    }
+
+    /// The sum of the terms in each lane of a row. It saturates between `MAX_BYTES` and 2³¹.
+    pub(super) fn vector_offset(&mut self, access: Access, row: usize) -> Val {
+        let (mut sum, mut most) = (self.b.words(0), 0);
+        for (index, stride) in access.terms() {
+            let (mut term, cap) = (self.vector(index, row), MAX_BYTES.div_ceil(stride.max(1)));
+            if self.upper_bound(index) > cap {
+                term = self.b.binary_with(VectorOp::MinUnsigned, term, cap);
+            }
+            term = self.b.binary_with(VectorOp::Mul, term, stride);
+            let greatest = u64::from(self.upper_bound(index).min(cap)) * u64::from(stride);
+            term = self.saturated(term, greatest);
+            most = most.min(i32::MAX as u64) + greatest.min(i32::MAX as u64);
+            sum = self.b.binary(VectorOp::Add, sum, term);
+            sum = self.saturated(sum, most);
+        }
+        sum
+    }
+
+    fn saturated(&mut self, value: Val, greatest: u64) -> Val {
+        if greatest > i32::MAX as u64 {
+            self.b.binary_with(VectorOp::MinUnsigned, value, i32::MAX as u32)
+        } else {
+            value
+        }
+    }
+
+    /// Runs `body` for each active lane with its checked address, whether that is inside, and its words
+    /// of `operands`.
+    pub(super) fn at_each_address(
+        &mut self,
+        access: Access,
+        writes: bool,
+        operands: &[Val],
+        outputs: usize,
+        body: impl FnOnce(&mut Self, Address, Val, &[Val]) -> Rows,
+    ) -> Rows {
+        let memory = self.is_uniform(access.memory()).then(|| self.scalar(access.memory(), 0));
+        let mut inputs = self.each_row(|this, row| this.vector_offset(access, row)).to_vec();
+        inputs.extend(operands);
+        if memory.is_none() {
+            inputs.extend(self.vectors(access.memory()));
+        }
+        self.for_each_lane(&inputs, outputs, |this, lane, words| {
+            let extent = this.extent(memory.unwrap_or(words[words.len() - 1]));
+            let end = u64::from(access.offset()) + u64::from(access.bytes());
+            let inside = if this.is_always_inside(access, access.bytes()) {
+                this.b.int(1u32)
+            } else {
+                this.fits(extent, words[0], end)
+            };
+            let mut address = this.address_in(extent, words[0], access.offset());
+            if let Some(index) = address.index.filter(|_| extent.spacing > 1) {
+                let within = this.b.scalar_with(IntOp::Shl, W64, lane, 2);
+                address.index = Some(this.b.scalar(IntOp::Add, W64, index, within));
+            }
+            let address = this.or_elsewhere(inside, address, writes);
+            body(this, address, inside, &words[1..])
+        })
+    }
+}

@@ -1,0 +1,414 @@
+//! Control flow: real branches where a batch agrees, and masks where it does not.
+//!
+//! Each target that lies ahead is a *label* with *slots*: the mask of the lanes that wait there, and the
+//! values that they bring. An exit to a label that is not split fills the slots and jumps. An exit to a
+//! split one adds its lanes to those waiting, and control goes to the nearest label where any may wait.
+
+use glisten_ir::ops::{Effect, Scope};
+use glisten_ir::*;
+use glisten_jit::{Access, Address, BlockId, IntOp, Relation, Ty, Val, VectorOp, Width};
+
+use super::{Rows, Vectorizer};
+use crate::kernel::context;
+
+/// An arm of at most this many harmless instructions is run without asking whether any lane takes it.
+const CHEAP_ARM: usize = 6;
+
+#[derive(Default)]
+pub(super) struct Flow {
+    /// The nearest last.
+    labels: Vec<Label>,
+    /// `None` until an exit on the way here has filled it.
+    slots: Vec<Option<Val>>,
+    loops: Vec<OpenLoop>,
+}
+
+struct Label {
+    target: Target,
+    first_slot: usize,
+    block: Option<BlockId>,
+    /// The blocks that jump here, each with the slots up to this label's.
+    edges: Vec<(BlockId, Vec<Option<Val>>)>,
+    /// The mask with which all lanes come, unless some have gone past.
+    whole_mask: Option<Rows>,
+}
+
+struct OpenLoop {
+    header: BlockId,
+    carries_mask: bool,
+    carried_slots: Vec<usize>,
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn function(&mut self, is_entry: bool) {
+        let (frame, invocations) = (self.b.frame(), self.code.invocations());
+        self.mask = if !is_entry {
+            self.each_row(|this, row| {
+                this.b.reload(Ty::Mask, this.row_address(frame, this.batches.call_mask(), row))
+            })
+        } else if invocations.is_multiple_of(self.batches.width) {
+            self.each_row(|this, _| this.b.mask(true))
+        } else {
+            let (firsts, count) = (self.invocation_index(), self.b.words(invocations));
+            self.each_row(|this, row| {
+                let indices = this.spread(firsts[row], 1);
+                this.b.binary(VectorOp::Greater, count, indices)
+            })
+        };
+        self.push_label(Target::Return, None);
+        self.region(self.func.body());
+        if self.arrive(true) {
+            self.b.ret();
+        }
+    }
+
+    pub(super) fn call(&mut self, callee: FuncId) {
+        let frame = self.b.frame();
+        for row in 0..self.rows {
+            self.b.store(
+                Access::Vector,
+                self.mask[row],
+                self.row_address(frame, self.batches.call_mask(), row),
+            );
+        }
+        self.b
+            .call(self.code.functions.iter().rev().position(|&id| id == callee).expect("the callee is live")
+                as u32);
+    }
+
+    fn is_split(&self, target: Target) -> bool {
+        self.uniformity.together(target) < Scope::Workgroup
+    }
+
+    /// The types of the registers that carry a parameter. A uniform one has one row's.
+    fn param_types(&self, param: InstId) -> impl Iterator<Item = Ty> + use<> {
+        let value = Value::Inst(param);
+        let ty = if self.fits_scalars(value) {
+            Ty::Int
+        } else if self.scalar_type(value) == Scalar::Bool {
+            Ty::Mask
+        } else {
+            Ty::Vector
+        };
+        std::iter::repeat_n(ty, self.words(value) * if self.is_uniform(value) { 1 } else { self.rows })
+    }
+
+    fn param_registers(&mut self, param: InstId, arg: Value) -> Rows {
+        let every = if self.is_uniform(Value::Inst(param)) { self.rows } else { 1 };
+        let types = self.param_types(param).enumerate();
+        types
+            .map(|(index, ty)| {
+                if ty == Ty::Int { self.scalar(arg, index * every) } else { self.vector(arg, index * every) }
+            })
+            .collect()
+    }
+
+    fn bind_params(&mut self, params: &[InstId], registers: &mut impl Iterator<Item = Val>) {
+        for &param in params {
+            let copies = if self.is_uniform(Value::Inst(param)) { self.rows } else { 1 };
+            self.values[param] = registers
+                .take(self.param_types(param).count())
+                .flat_map(|value| std::iter::repeat_n(value, copies))
+                .collect();
+        }
+    }
+
+    fn slot_types(&self, target: Target) -> Vec<Ty> {
+        std::iter::repeat_n(Ty::Mask, self.rows)
+            .chain(self.func.params_of(target).iter().flat_map(|&param| self.param_types(param)))
+            .collect()
+    }
+
+    fn push_label(&mut self, target: Target, whole_mask: Option<Rows>) -> usize {
+        let first_slot = self.flow.slots.len();
+        self.flow.slots.resize(first_slot + self.slot_types(target).len(), None);
+        self.flow.labels.push(Label { target, first_slot, block: None, edges: Vec::new(), whole_mask });
+        self.flow.labels.len() - 1
+    }
+
+    /// Brings the lanes of `mask` to a label with `args`.
+    fn fill(&mut self, label: usize, mask: &[Val], args: &[Value]) {
+        let Label { target, first_slot, .. } = self.flow.labels[label];
+        let (merges, mut at) = (self.is_split(target), first_slot + self.rows);
+        for (&param, &arg) in self.func.params_of(target).iter().zip(args) {
+            let blends = merges && !self.uniformity.is_copy(param);
+            for (index, new) in self.param_registers(param, arg).into_iter().enumerate() {
+                let old = self.flow.slots[at].filter(|_| blends);
+                self.flow.slots[at] =
+                    Some(old.map_or(new, |old| self.b.blend(mask[index % self.rows], new, old)));
+                at += 1;
+            }
+        }
+        for (slot, &new) in self.flow.slots[first_slot..].iter_mut().zip(mask) {
+            *slot = Some(slot.filter(|_| merges).map_or(new, |old| self.b.binary(VectorOp::Or, old, new)));
+        }
+    }
+
+    /// The nearest label at which lanes may be waiting.
+    fn nearest_waiting(&self) -> Option<usize> {
+        self.flow.labels.iter().rposition(|label| self.flow.slots[label.first_slot].is_some())
+    }
+
+    fn jump_to(&mut self, label: usize) {
+        let end = self.flow.labels.get(label + 1).map_or(self.flow.slots.len(), |next| next.first_slot);
+        let block = *self.flow.labels[label].block.get_or_insert_with(|| self.b.block());
+        self.b.set_cold(block, false);
+        let edge = (self.b.jump(block, &[]), self.flow.slots[..end].to_vec());
+        self.flow.labels[label].edges.push(edge);
+    }
+
+    /// Like `jump_to` at the end of a region, where the nearest label needs no block of its own.
+    fn go_on_at(&mut self, label: usize) {
+        if label + 1 < self.flow.labels.len() || !self.flow.labels[label].edges.is_empty() {
+            self.jump_to(label);
+        }
+    }
+
+    /// Takes the nearest label and goes on there, unless control never does. With `tolerates_none`,
+    /// what follows may run without active lanes.
+    fn arrive(&mut self, tolerates_none: bool) -> bool {
+        let label = self.flow.labels.pop().expect("a label is open");
+        if let Some(block) = label.block {
+            self.merge(block, &label.edges);
+        }
+        let own = self.flow.slots.split_off(label.first_slot.min(self.flow.slots.len()));
+        self.flow.slots.resize(label.first_slot, None);
+        if self.b.current().is_none() {
+            return false;
+        }
+        let mut registers = own
+            .into_iter()
+            .zip(self.slot_types(label.target))
+            .map(|(slot, ty)| slot.unwrap_or_else(|| self.b.zero(ty)))
+            .collect::<Vec<_>>()
+            .into_iter();
+        let waiting: Rows = registers.by_ref().take(self.rows).collect();
+        self.bind_params(self.func.params_of(label.target), &mut registers);
+        let may_be_empty = label.whole_mask.is_none() && self.is_split(label.target) && !tolerates_none;
+        self.mask = label.whole_mask.unwrap_or(waiting);
+        if let Some(onward) = self.nearest_waiting().filter(|_| may_be_empty) {
+            let any = self.any(&self.mask.clone());
+            let [some, none] = self.b.branch(any);
+            self.b.start(none);
+            self.jump_to(onward);
+            self.b.start(some);
+        }
+        true
+    }
+
+    /// Starts a block, with a parameter for each slot that its edges disagree on.
+    fn merge(&mut self, block: BlockId, edges: &[(BlockId, Vec<Option<Val>>)]) {
+        self.flow.slots.clone_from(&edges[0].1);
+        for index in 0..self.flow.slots.len() {
+            if edges.iter().any(|(_, slots)| slots[index] != edges[0].1[index]) {
+                let ty = edges
+                    .iter()
+                    .find_map(|(_, slots)| slots[index])
+                    .map_or(Ty::Int, |value| self.b.ty(value));
+                for (from, slots) in edges {
+                    let arg = slots[index].unwrap_or_else(|| self.b.zero(ty));
+                    self.b.add_jump_arg(*from, arg);
+                }
+                self.flow.slots[index] = Some(self.b.param(block, ty));
+            }
+        }
+        self.b.start(block);
+    }
+
+    fn region(&mut self, id: RegionId) {
+        let Region { nodes, exit, .. } = &self.func.regions[id];
+        for (index, &node) in nodes.iter().enumerate() {
+            match node {
+                Node::Inst(inst) => self.inst(inst, &nodes[index + 1..]),
+                Node::Construct(construct) if self.construct(construct) => {}
+                Node::Construct(_) => return,
+            }
+        }
+        let target = if exit.target == Target::Unreachable { Target::Return } else { exit.target };
+        let Some(label) = self.flow.labels.iter().rposition(|label| label.target == target) else {
+            return self.repeat(exit);
+        };
+        self.flow.labels[label + 1..].iter_mut().for_each(|passed| passed.whole_mask = None);
+        self.fill(label, &self.mask.clone(), &exit.args);
+        let parks = self.is_split(target) || exit.target == Target::Unreachable;
+        self.go_on_at(self.nearest_waiting().filter(|_| parks).unwrap_or(label));
+    }
+
+    /// Whether control goes on after it.
+    fn construct(&mut self, id: ConstructId) -> bool {
+        let Construct { kind, arms, .. } = &self.func.constructs[id];
+        self.push_label(Target::After(id), Some(self.mask.clone()));
+        match kind {
+            ConstructKind::Block => self.region(arms[0]),
+            ConstructKind::Loop => self.run_loop(arms[0], arms[1]),
+            ConstructKind::If(selector) | ConstructKind::Switch(selector, _) => {
+                let mut labels: Vec<usize> =
+                    arms.iter().rev().map(|&arm| self.push_label(Target::Enter(arm), None)).collect();
+                labels.reverse();
+                if self.is_uniform(*selector) {
+                    self.branch(kind, arms, &labels)
+                } else {
+                    self.part_ways(kind, arms, &labels)
+                }
+                for &arm in arms {
+                    if self.arrive(self.is_cheap(arm)) {
+                        self.region(arm);
+                    }
+                }
+            }
+        }
+        self.arrive(false)
+    }
+
+    fn is_cheap(&self, arm: RegionId) -> bool {
+        let Region { nodes, exit, .. } = &self.func.regions[arm];
+        let harmless = |node: &Node| matches!(*node, Node::Inst(inst) if ops::row(self.func.insts[inst].op).effect == Effect::Pure);
+        nodes.len() <= CHEAP_ARM && nodes.iter().all(harmless) && self.is_split(exit.target)
+    }
+
+    fn initial_values(&self, arm: RegionId) -> Values {
+        self.func.regions[arm].params.iter().map(|&param| self.func.insts[param].value(0)).collect()
+    }
+
+    /// The values that choose each arm but one, which takes the rest.
+    fn cases(kind: &ConstructKind) -> (Vec<(usize, &[u64])>, usize) {
+        let ConstructKind::Switch(_, cases) = kind else { return (vec![(0, &[1])], 1) };
+        let listed = cases
+            .iter()
+            .enumerate()
+            .filter(|(_, case)| !case.is_default)
+            .map(|(arm, case)| (arm, &case.values[..]));
+        (listed.collect(), cases.iter().position(|case| case.is_default).expect("a switch has a default"))
+    }
+
+    fn branch(&mut self, kind: &ConstructKind, arms: &[RegionId], labels: &[usize]) {
+        let (selector, (cases, default)) = (kind.selector().expect("it has one"), Self::cases(kind));
+        let enter = |this: &mut Self, arm: usize| {
+            let (slots, mask) = (this.flow.slots.clone(), this.mask.clone());
+            this.fill(labels[arm], &mask, &this.initial_values(arms[arm]));
+            this.jump_to(labels[arm]);
+            this.flow.slots = slots;
+        };
+        for (arm, values) in cases {
+            let chosen = match self.scalar_type(selector) {
+                Scalar::Bool => self.scalar(selector, 0),
+                Scalar::U32 => values.iter().fold(self.b.int(0u32), |any, &bits| {
+                    let (selector, bits) = (self.scalar(selector, 0), self.b.int(bits));
+                    let same = self.b.compare(Relation::Equal, Width::W32, selector, bits);
+                    self.b.scalar(IntOp::Or, Width::W32, any, same)
+                }),
+                _ => {
+                    let mask = self.matches(selector, values, 0);
+                    self.b.mask_bits(mask)
+                }
+            };
+            let [yes, no] = self.b.branch(chosen);
+            self.b.start(yes);
+            enter(self, arm);
+            self.b.start(no);
+        }
+        enter(self, default);
+    }
+
+    /// The lanes of a row in which the selector has one of `values`.
+    fn matches(&mut self, selector: Value, values: &[u64], row: usize) -> Val {
+        if self.scalar_type(selector) == Scalar::Bool {
+            return self.vector(selector, row);
+        }
+        values.iter().fold(self.b.mask(false), |any, &bits| {
+            let same = (0..self.words(selector)).fold(self.b.mask(true), |all, word| {
+                let lanes = self.vector(selector, word * self.rows + row);
+                let same = self.b.binary_with(VectorOp::Equal, lanes, (bits >> (32 * word)) as u32);
+                self.b.binary(VectorOp::And, all, same)
+            });
+            self.b.binary(VectorOp::Or, any, same)
+        })
+    }
+
+    /// Has each lane wait at the arm that it chooses.
+    fn part_ways(&mut self, kind: &ConstructKind, arms: &[RegionId], labels: &[usize]) {
+        let (selector, (cases, default)) = (kind.selector().expect("it has one"), Self::cases(kind));
+        let mut rest = self.mask.clone();
+        for (arm, values) in cases {
+            let taken = self.each_row(|this, row| {
+                let chosen = this.matches(selector, values, row);
+                rest[row] = this.b.binary(VectorOp::AndNot, chosen, rest[row]);
+                this.b.binary(VectorOp::And, this.mask[row], chosen)
+            });
+            self.fill(labels[arm], &taken, &self.initial_values(arms[arm]));
+        }
+        self.fill(labels[default], &rest, &self.initial_values(arms[default]));
+    }
+
+    fn run_loop(&mut self, body: RegionId, continuing: RegionId) {
+        let func = self.func;
+        let regions: Vec<RegionId> =
+            [body, continuing].iter().flat_map(|&arm| func.regions_within(arm)).collect();
+        let (mut initial, mut carried_slots) = (Vec::new(), Vec::new());
+        for (&param, arg) in func.regions[body].params.iter().zip(self.initial_values(body)) {
+            initial.extend(self.param_registers(param, arg));
+        }
+        // Lanes may leave for these labels in one iteration and be found waiting in the next.
+        for index in 0..self.flow.labels.len() {
+            let Label { target, first_slot, .. } = self.flow.labels[index];
+            if self.is_split(target)
+                && regions.iter().any(|&region| func.regions[region].exit.target == target)
+            {
+                self.flow.labels[index + 1..].iter_mut().for_each(|passed| passed.whole_mask = None);
+                for (slot, ty) in (first_slot..).zip(self.slot_types(target)) {
+                    initial.push(self.flow.slots[slot].unwrap_or_else(|| self.b.zero(ty)));
+                    carried_slots.push(slot);
+                }
+            }
+        }
+        let carries_mask = !carried_slots.is_empty();
+        initial.extend(self.mask.iter().filter(|_| carries_mask));
+        let waits = self.batches.count > 1
+            && regions
+                .iter()
+                .flat_map(|&region| func.insts_in(region))
+                .any(|inst| func.insts[inst].op == ops::BARRIER);
+        let (header, params) = self.b.begin_loop(&initial, waits);
+        let mut params = params.into_iter();
+        self.bind_params(&func.regions[body].params, &mut params);
+        carried_slots.iter().for_each(|&slot| self.flow.slots[slot] = params.next());
+        if carries_mask {
+            self.mask = params.collect();
+        }
+        self.flow.loops.push(OpenLoop { header, carries_mask, carried_slots });
+        self.push_label(Target::Enter(continuing), Some(self.mask.clone()));
+        self.region(body);
+        if self.arrive(false) {
+            self.region(continuing);
+        }
+        self.flow.loops.pop();
+        self.b.end_loop();
+    }
+
+    /// The back edge of the innermost loop.
+    fn repeat(&mut self, exit: &Exit) {
+        if self.polls {
+            let context = self.b.context();
+            let flag = self.b.load_fixed(Access::Int(Width::W64), Address::at(context, context::STOP));
+            let stopped = self.b.load(Access::Int(Width::W32), Address::at(flag, 0));
+            let [stop, go_on] = self.b.branch(stopped);
+            self.b.set_cold(stop, true);
+            self.b.start(stop);
+            self.b.ret();
+            self.b.start(go_on);
+        }
+        let mut args = Vec::new();
+        for (&param, &arg) in self.func.params_of(exit.target).iter().zip(&exit.args) {
+            args.extend(self.param_registers(param, arg));
+        }
+        let OpenLoop { header, carries_mask, carried_slots } =
+            self.flow.loops.last().expect("a loop is open");
+        args.extend(
+            carried_slots
+                .iter()
+                .filter_map(|&slot| self.flow.slots[slot])
+                .chain(self.mask.iter().copied().filter(|_| *carries_mask)),
+        );
+        self.b.jump(*header, &args);
+    }
+}

@@ -1,0 +1,81 @@
+//! Scalar code for one lane at a time, for what vectors cannot do.
+
+use glisten_jit::Width::{W32, W64};
+use glisten_jit::{Access, Address, IntOp, Relation, Val};
+
+use super::{Rows, Vectorizer};
+
+impl Vectorizer<'_> {
+    /// The address of a row within arrays of one word a lane that start at `base + offset`.
+    pub(super) fn row_address(&self, base: Val, offset: u32, row: usize) -> Address {
+        Address::at(base, offset + row as u32 * 4 * self.lanes)
+    }
+
+    pub(super) fn put_in_scratch(&mut self, array: u32, rows: &[Val]) {
+        let frame = self.b.frame();
+        for (row, &value) in rows.iter().enumerate() {
+            self.b.store(Access::Vector, value, self.row_address(frame, self.batches.array(array), row));
+        }
+    }
+
+    pub(super) fn take_from_scratch(&mut self, array: u32, words: usize) -> Rows {
+        let frame = self.b.frame();
+        (0..words * self.rows)
+            .map(|row| self.b.load(Access::Vector, self.row_address(frame, self.batches.array(array), row)))
+            .collect()
+    }
+
+    /// Runs `body` for each active lane, lowest first. It gets the lane's number and its word of each
+    /// row set in `inputs`, and gives `outputs` words, which are returned as rows.
+    pub(super) fn for_each_lane(
+        &mut self,
+        inputs: &[Val],
+        outputs: usize,
+        body: impl FnOnce(&mut Self, Val, &[Val]) -> Rows,
+    ) -> Rows {
+        self.put_in_scratch(0, inputs);
+        let (frame, bits) = (self.b.frame(), self.mask_bits(&self.mask.clone()));
+        // Arms that hold a fixed load may run without active lanes, so the test comes first.
+        let (header, remaining) = self.b.begin_loop(&[bits], false);
+        let zero = self.b.int(0u32);
+        let any = self.b.compare(Relation::NotEqual, W64, remaining[0], zero);
+        let [more, done] = self.b.branch(any);
+        self.b.start(more);
+        let (lane, batches) = (self.b.trailing_zeros(remaining[0]), self.batches);
+        let word = |array: usize| Address::at(frame, batches.array(array as u32)).indexed(lane, 4);
+        let words: Rows =
+            (0..inputs.len() / self.rows).map(|array| self.b.load(Access::Int(W32), word(array))).collect();
+        for (array, result) in body(self, lane, &words).into_iter().enumerate().take(outputs) {
+            self.b.store(Access::Int(W32), result, word(array));
+        }
+        let below = self.b.scalar_with(IntOp::Sub, W64, remaining[0], 1);
+        let rest = self.b.scalar(IntOp::And, W64, below, remaining[0]);
+        self.b.jump(header, &[rest]);
+        self.b.end_loop();
+        self.b.start(done);
+        self.take_from_scratch(0, outputs)
+    }
+
+    /// `if condition { likely } else { other }`, with the values that each gives.
+    pub(super) fn either(
+        &mut self,
+        condition: Val,
+        other_is_cold: bool,
+        mut arm: impl FnMut(&mut Self, bool) -> Vec<Val>,
+    ) -> Vec<Val> {
+        if let Some(known) = self.b.func().as_int(condition) {
+            return arm(self, known != 0);
+        }
+        let (join, blocks, mut values) = (self.b.block(), self.b.branch(condition), Vec::new());
+        if other_is_cold {
+            self.b.set_cold(blocks[1], true);
+        }
+        for (block, holds) in blocks.into_iter().zip([true, false]) {
+            self.b.start(block);
+            values = arm(self, holds);
+            self.b.jump(join, &values);
+        }
+        self.b.start(join);
+        values.iter().map(|&value| self.b.param(join, self.b.ty(value))).collect()
+    }
+}

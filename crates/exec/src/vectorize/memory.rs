@@ -1,0 +1,221 @@
+//! Loads and stores: as one scalar, as whole rows, by gathering, or lane by lane.
+
+use glisten_ir::{Inst, InstId, Node, Scalar, Value, ops};
+use glisten_jit::Width::{self, W32, W64};
+use glisten_jit::{self as jit, Address, IntOp, Ty, Val, VectorOp};
+
+use super::{Rows, Vectorizer};
+use crate::kernel::{Access, Memory};
+
+pub(super) fn width_of(bytes: u32) -> Width {
+    [Width::W8, Width::W16, W32, W64][bytes.ilog2() as usize]
+}
+
+fn is_store(inst: &Inst) -> bool {
+    matches!(inst.op, ops::STORE_SHARED | ops::STORE_OWN)
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn access(&mut self, id: InstId, _following: &[Node]) {
+        let inst = &self.func.insts[id];
+        let access = Access::of(inst);
+        let one_memory = self.step(access.memory()) == Some(0);
+        let one_address = one_memory && access.terms().all(|(index, _)| self.step(index) == Some(0));
+        let is_own = matches!(inst.op, ops::LOAD_OWN | ops::STORE_OWN);
+        self.values[id] = match self.lane_distance(access) {
+            _ if one_address && is_own => self.own_rows(inst),
+            _ if one_address && !is_store(inst) => self.each_row(|this, row| this.load_one(inst, row)),
+            _ if one_address && inst.values().all(|value| self.is_uniform(value)) => {
+                let (address, value) = (self.checked_address(access, 0, true), self.scalar(inst.value(0), 0));
+                self.b.store(jit::Access::Int(width_of(access.bytes())), value, address);
+                Rows::new()
+            }
+            Some(4) if one_memory && access.bytes() == 4 && !is_own => self.consecutive(inst),
+            _ => self.scattered(inst),
+        };
+    }
+
+    /// The bytes from one lane's address to the next in most rows, if they only go up.
+    fn lane_distance(&self, access: Access) -> Option<u64> {
+        let distance = |(index, stride)| {
+            Some(u64::try_from(self.strides.of(self.module, index).likely_step()?).ok()? * u64::from(stride))
+        };
+        access.terms().map(distance).try_fold(0u64, |sum, distance| sum.checked_add(distance?))
+    }
+
+    /// The address of a row's first lane, or a harmless one if that is outside its memory.
+    fn checked_address(&mut self, access: Access, row: usize, writes: bool) -> Address {
+        let memory = self.scalar(access.memory(), row);
+        let (extent, offset) =
+            (self.extent(memory), self.scalar_offset(access, |this, index| this.scalar(index, row)));
+        let mut address = self.address_in(extent, offset, access.offset());
+        if extent.spacing > 1 {
+            address = address.plus(row as u32 * 4 * self.lanes);
+        }
+        if self.is_always_inside(access, access.bytes()) {
+            return address;
+        }
+        let inside = self.fits(extent, offset, u64::from(access.offset()) + u64::from(access.bytes()));
+        self.or_elsewhere(inside, address, writes)
+    }
+
+    fn load_one(&mut self, inst: &Inst, row: usize) -> Val {
+        let (access, is_float) = (Access::of(inst), inst.ty.component() == Some(Scalar::F32));
+        let address = self.checked_address(access, row, false);
+        let kind = if is_float { jit::Access::Splat } else { jit::Access::Int(width_of(access.bytes())) };
+        if inst.op == ops::LOAD_FIXED { self.b.load_fixed(kind, address) } else { self.b.load(kind, address) }
+    }
+
+    /// Own memory is interleaved by lane, so one address in all lanes is a row.
+    fn own_rows(&mut self, inst: &Inst) -> Rows {
+        self.each_row(|this, row| {
+            let address = this.checked_address(Access::of(inst), row, is_store(inst));
+            if is_store(inst) {
+                this.store_over(inst.value(0), row, address)
+            } else {
+                this.b.load(jit::Access::Vector, address)
+            }
+        })
+    }
+
+    /// Stores a row by writing the inactive lanes' words back, in memory that no other thread has.
+    fn store_over(&mut self, value: Value, row: usize, address: Address) -> Val {
+        let (new, old) = (self.vector(value, row), self.b.load(jit::Access::Vector, address));
+        let merged = self.b.blend(self.mask[row], new, old);
+        self.b.store(jit::Access::Vector, merged, address);
+        merged
+    }
+
+    /// Whether each row's lanes are `span` bytes inside the memory at the expected distances, and the
+    /// address of each row's first lane.
+    fn regular_rows(&mut self, access: Access, span: u64) -> (Val, Vec<Address>) {
+        let mut regular = Rows::new();
+        let mut first = |this: &mut Self, index: Value, row: usize| {
+            if let (None, Some(step)) = (this.step(index), this.strides.of(this.module, index).likely_step())
+            {
+                let lanes = this.vector(index, row);
+                let first = this.b.first_lane(lanes);
+                let expected = this.spread(first, step);
+                regular.push(this.b.binary(VectorOp::Equal, lanes, expected));
+            }
+            this.scalar(index, row)
+        };
+        let (mut inside, mut addresses) = (self.b.int(1u32), Vec::new());
+        let offsets =
+            self.each_row(|this, row| this.scalar_offset(access, |this, index| first(this, index, row)));
+        let distances = self.row_distances(access);
+        for row in 0..self.rows {
+            let memory = self.scalar(access.memory(), row);
+            let (offset, skip) =
+                distances.as_ref().map_or((offsets[row], 0), |distances| (offsets[0], distances[row]));
+            let extent = self.extent(memory);
+            addresses.push(self.address_in(extent, offset, access.offset()).plus(skip));
+            if distances.as_ref().is_none_or(|distances| distances.iter().max() == Some(&skip)) {
+                let fits = self.fits(extent, offset, u64::from(access.offset()) + u64::from(skip) + span);
+                inside = if self.b.func().as_int(inside) == Some(1) || inside == fits {
+                    fits
+                } else {
+                    self.b.scalar(IntOp::And, W32, inside, fits)
+                };
+            }
+        }
+        if self.is_always_inside(access, access.bytes()) {
+            inside = self.b.int(1u32);
+        }
+        if !regular.is_empty() {
+            let all = self.all(&regular);
+            inside = self.b.scalar(IntOp::And, W32, inside, all);
+        }
+        (inside, addresses)
+    }
+
+    /// The bytes from the first row's address to each row's, if they are small constants. Then one check
+    /// serves the batch: an index that wrapped on the way would have been too large to pass it.
+    fn row_distances(&mut self, access: Access) -> Option<Vec<u32>> {
+        let mut distances = vec![0u32; self.rows];
+        for (index, stride) in access.terms() {
+            self.step(index).filter(|_| self.is_uniform(access.memory()))?;
+            let firsts = self.each_row(|this, row| this.scalar(index, row));
+            let (core, start) = self.b.as_sum(W32, firsts[0]);
+            for (distance, &first) in distances.iter_mut().zip(&firsts) {
+                let (same, bias) = self.b.as_sum(W32, first);
+                *distance += (bias as u32)
+                    .wrapping_sub(start as u32)
+                    .checked_mul(stride)
+                    .filter(|&bytes| same == core && bytes < 1 << 12)?;
+            }
+        }
+        Some(distances).filter(|_| access.terms().count() < 8)
+    }
+
+    fn consecutive(&mut self, inst: &Inst) -> Rows {
+        let access = Access::of(inst);
+        let (regular, addresses) = self.regular_rows(access, (4 * self.lanes).into());
+        let is_sure = access.terms().all(|(index, _)| self.step(index).is_some());
+        let values = self.either(regular, is_sure, |this, regular| match regular {
+            false => this.scattered(inst).to_vec(),
+            true if is_store(inst) => this.store_rows(inst, &addresses),
+            true => addresses.iter().map(|&address| this.b.load(jit::Access::Vector, address)).collect(),
+        });
+        values.into()
+    }
+
+    fn store_rows(&mut self, inst: &Inst, addresses: &[Address]) -> Vec<Val> {
+        let value = inst.value(0);
+        if let Some(Memory::Context { .. }) = self.known_memory(Access::of(inst)) {
+            self.each_row(|this, row| this.store_over(value, row, addresses[row]));
+            return Vec::new();
+        }
+        // A masked store is many times slower than a plain one on some CPUs.
+        let (rows, full) = (self.vectors(value), self.all(&self.mask.clone()));
+        self.either(full, false, |this, full| {
+            for (row, &address) in addresses.iter().enumerate() {
+                let mask = if full { this.b.mask(true) } else { this.mask[row] };
+                this.b.store_masked(rows[row], mask, address);
+            }
+            Vec::new()
+        })
+    }
+
+    fn scattered(&mut self, inst: &Inst) -> Rows {
+        let access = Access::of(inst);
+        let kind = jit::Access::Int(width_of(access.bytes()));
+        if is_store(inst) {
+            let value = self.vectors(inst.value(0));
+            self.at_each_address(access, true, &value, 0, |this, address, _, value| {
+                this.b.store(kind, value[0], address);
+                Rows::new()
+            })
+        } else if access.bytes() == 4 && self.step(access.memory()) == Some(0) {
+            self.each_row(|this, row| this.gather(access, row))
+        } else {
+            self.at_each_address(access, false, &[], 1, |this, address, _, _| {
+                [this.b.load(kind, address)][..].into()
+            })
+        }
+    }
+
+    fn gather(&mut self, access: Access, row: usize) -> Val {
+        let memory = self.scalar(access.memory(), row);
+        let (extent, mut offsets, mut mask) =
+            (self.extent(memory), self.vector_offset(access, row), self.mask[row]);
+        if !self.is_always_inside(access, 4) {
+            // Both sides are below 2³¹, or the limit is negative.
+            let limit = self.b.scalar_with(IntOp::Sub, W32, extent.size, u64::from(access.offset()) + 3);
+            let limit = self.b.splat(limit);
+            let inside = self.b.binary(VectorOp::Greater, limit, offsets);
+            mask = self.b.binary(VectorOp::And, mask, inside);
+        }
+        if extent.spacing > 1 {
+            let first = row as u32 * self.lanes;
+            let (words, lanes) = (
+                self.b.binary_with(VectorOp::Mul, offsets, extent.spacing),
+                self.b.lanes(Ty::Vector, |lane| 4 * (first + lane)),
+            );
+            offsets = self.b.binary(VectorOp::Add, words, lanes);
+        }
+        let zero = self.b.int(0u32);
+        let start = self.address_in(extent, zero, access.offset());
+        self.b.gather(mask, start.indexed(offsets, 1))
+    }
+}

@@ -1,0 +1,145 @@
+//! Turns a kernel into vector code that runs a *batch* of invocations, one in each lane.
+//!
+//! A batch is one or more *rows*, each as wide as a register, and holds whole subgroups. A value has
+//! one register for each row. An integer whose lanes follow a known stride is held as its first lane,
+//! in a general register; the builder shares equal rows, so a uniform value is computed once.
+
+mod address;
+mod arithmetic;
+mod atomic;
+mod bounds;
+mod control;
+mod integer;
+mod lanes;
+mod memory;
+mod subgroup;
+mod values;
+mod wide;
+
+use glisten_base::SideTable;
+use glisten_ir::analysis::stride::{Strides, strides};
+use glisten_ir::analysis::uniformity::{Uniformity, uniformity};
+use glisten_ir::{Function, InstId, Module, SmallVec, ops};
+use glisten_jit::{self as jit, Builder, FRAME_RESERVED, Isa, Program, Val};
+
+use crate::Options;
+use crate::kernel::Code;
+
+/// In a batch's frame: the index of its first invocation, which the dispatch writes.
+pub const FIRST_INVOCATION: u32 = FRAME_RESERVED;
+/// Then come arrays of one word a lane: this many for passing rows to scalar code, one for the mask of
+/// a call, and the invocations' own memory.
+const SCRATCH_ARRAYS: u32 = 8;
+
+#[derive(Clone, Copy)]
+pub struct Batches {
+    /// Lanes in a batch.
+    pub width: u32,
+    /// Batches in a workgroup.
+    pub count: u32,
+}
+
+impl Batches {
+    /// The offset in the frame of an array of one word a lane.
+    fn array(self, index: u32) -> u32 {
+        jit::ALIGN + index * 4 * self.width
+    }
+
+    fn call_mask(self) -> u32 {
+        self.array(SCRATCH_ARRAYS)
+    }
+
+    fn own_memory(self) -> u32 {
+        self.array(SCRATCH_ARRAYS + 1)
+    }
+}
+
+pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches) {
+    // Two rows hide the latency of dependent operations. More would not fit the registers.
+    let wanted = options
+        .width
+        .unwrap_or(2 * isa.lanes())
+        .next_power_of_two()
+        .min(code.invocations().next_power_of_two());
+    let width = wanted.clamp(isa.lanes(), 64).max(code.subgroup_size);
+    let batches = Batches { width, count: code.invocations().div_ceil(width) };
+    let translate = |(index, &id): (usize, _)| {
+        let (module, func) = (&code.module, &code.module.functions[id]);
+        let uniformity = uniformity(module, func, &[]);
+        let mut vectorizer = Vectorizer {
+            code,
+            module,
+            func,
+            strides: strides(module, func, &uniformity, isa.lanes()),
+            bounds: bounds::upper_bounds(module, func, batches.count * width - 1),
+            uniformity,
+            b: Builder::new(isa),
+            batches,
+            lanes: isa.lanes(),
+            rows: (width / isa.lanes()) as usize,
+            values: func.insts.table(Rows::new()),
+            mask: Rows::new(),
+            flow: control::Flow::default(),
+            polls: options.timeout.is_some(),
+        };
+        vectorizer.function(index == 0);
+        vectorizer.b.finish()
+    };
+    let functions = code.functions.iter().rev().enumerate().map(translate).collect();
+    (
+        Program {
+            functions,
+            tasks: batches.count,
+            frame_bytes: batches.own_memory() + code.memory.own_bytes() * width,
+        },
+        batches,
+    )
+}
+
+/// One register for each row. A 64-bit value has the lower words of all rows, then the upper words.
+type Rows = SmallVec<[Val; 4]>;
+
+struct Vectorizer<'a> {
+    code: &'a Code,
+    module: &'a Module,
+    func: &'a Function,
+    uniformity: Uniformity,
+    strides: Strides,
+    /// No lane of an integer is greater, active or not.
+    bounds: SideTable<InstId, u32>,
+    b: Builder,
+    batches: Batches,
+    /// Lanes in a row.
+    lanes: u32,
+    rows: usize,
+    values: SideTable<InstId, Rows>,
+    /// The active lanes. Some lane is active wherever an instruction has an effect.
+    mask: Rows,
+    flow: control::Flow,
+    /// Whether loops look at the stop flag.
+    polls: bool,
+}
+
+impl Vectorizer<'_> {
+    /// `following` holds the nodes after it in its region.
+    fn inst(&mut self, id: InstId, following: &[glisten_ir::Node]) {
+        let inst = &self.func.insts[id];
+        self.values[id] = match inst.op {
+            ops::INVOCATION_INDEX => self.invocation_index(),
+            ops::LOAD_FIXED | ops::LOAD_SHARED | ops::LOAD_OWN | ops::STORE_SHARED | ops::STORE_OWN => {
+                return self.access(id, following);
+            }
+            ops::ATOMIC => self.atomic(inst),
+            ops::MEMORY_SIZE => self.memory_size(inst),
+            ops::COMBINE => self.combine(inst),
+            ops::SHUFFLE => self.shuffle(inst),
+            ops::BALLOT => self.ballot(inst),
+            ops::BARRIER if self.batches.count == 1 => return,
+            ops::BARRIER => return self.b.suspend(),
+            _ => match inst.callee() {
+                Some(callee) => return self.call(callee),
+                None => self.arithmetic(id),
+            },
+        };
+    }
+}

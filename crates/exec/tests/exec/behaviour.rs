@@ -1,0 +1,116 @@
+//! Shaders with known results, on both back ends.
+
+use std::time::Duration;
+
+use glisten_exec::DispatchError;
+
+use crate::*;
+
+#[track_caller]
+fn expect(size: u32, declarations: &str, body: &str, input: &[u32], expected: &[u32]) {
+    let module = to_ir(&format!(
+        "{PRELUDE}layout(local_size_x = {size}) in;\n{declarations}\nvoid main() {{ uint i = gl_LocalInvocationIndex;\n{body} }}"
+    ));
+    for backend in BACKENDS {
+        assert_eq!(run(&module, &on(backend), 1, input, expected.len()), expected, "{backend:?}");
+    }
+}
+
+#[test]
+fn reads_outside_a_buffer_give_zero_and_writes_are_dropped() {
+    let input: Vec<u32> = (1..=10).collect();
+    expect(16, "", "result[i] = given[i - 2u];", &input, &[0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 0]);
+    // An offset of 2³² must not wrap to the start.
+    expect(
+        4,
+        "",
+        "result[i] = given[(given[0] << 30) + i] + given[given[i] << 30] + given[given[0] << 30] + 5u;",
+        &input,
+        &[5, 5, 5, 6],
+    );
+    expect(
+        4,
+        "",
+        "result[(given[0] << 30) + i] = 1u; result[i] += atomicAdd(result[given[9]], 3u) + 2u;",
+        &input,
+        &[2, 2, 2, 2],
+    );
+    expect(
+        2,
+        "shared uint s[4];",
+        "uint own[2] = uint[](i, 1u); s[i] = 6u; s[given[8]] = 7u; own[given[1]] = 8u; barrier(); result[i] = s[i] + s[given[3] + i] + own[given[i]];",
+        &input,
+        &[7, 6],
+    );
+}
+
+#[test]
+fn barriers_order_shared_memory_across_batches() {
+    let body = "s[i] = i; barrier(); for (uint n = 32u; n > 0u; n /= 2u) { if (i < n) s[i] += s[i + n]; sync(); } result[i] = s[0];";
+    expect(64, "shared uint s[64]; void sync() { barrier(); }", body, &[0], &[2016; 64]);
+}
+
+#[test]
+fn atomics_of_every_kind_combine_all_invocations() {
+    let body = "atomicMax(result[0], i); atomicOr(result[1], 1u << i); atomicCompSwap(result[2], 0u, 9u); atomicXor(result[3], i); \
+                if (i == 0u) s = 5; barrier(); atomicMin(s, -int(i)); barrier(); result[4] = uint(-s);";
+    expect(20, "shared int s;", body, &[0], &[19, 0xf_ffff, 9, 0, 19]);
+}
+
+#[test]
+fn the_subgroup_size_is_the_one_asked_for() {
+    let module = to_ir(&format!(
+        "{PRELUDE}layout(local_size_x = 64) in;\nvoid main() {{ uint i = gl_LocalInvocationIndex; \
+         result[i] = subgroupAdd(1u) * 10000u + subgroupShuffleXor(i, gl_SubgroupSize - 1u) * 100u + subgroupExclusiveAdd(1u); }}"
+    ));
+    for (backend, size) in
+        BACKENDS.into_iter().flat_map(|backend| [4, 8, 16, 32, 64].map(|size| (backend, size)))
+    {
+        let expected: Vec<u32> = (0..64).map(|i| size * 10000 + (i ^ (size - 1)) * 100 + i % size).collect();
+        assert_eq!(run(&module, &Options { subgroup_size: size, ..on(backend) }, 1, &[0], 64), expected);
+    }
+}
+
+#[test]
+fn calls_are_not_inlined_exponentially() {
+    let links: String = (0..40)
+        .map(|n| format!("uint f{}(uint x) {{ return x < 100u ? f{n}(x + 1u) : f{n}(x) + 1u; }}\n", n + 1))
+        .collect();
+    expect(
+        2,
+        &format!("uint f0(uint x) {{ return x; }}\n{links}"),
+        "result[i] = f40(given[0] + i);",
+        &[5],
+        &[45, 46],
+    );
+}
+
+#[test]
+fn a_missing_or_small_binding_is_named_before_anything_runs() {
+    let source = "#version 450\nlayout(binding = 0) buffer A { vec4 a; };\nlayout(set = 1, binding = 2) uniform B { float b; };\n\
+                  layout(push_constant) uniform P { float p; };\nvoid main() { a.x = b + p; }";
+    let (kernel, mut small, mut bindings) =
+        (Kernel::compile(to_ir(source), &Options::default()).unwrap(), [0; 8], Bindings::default());
+    bindings.bind(Slot { set: 0, binding: 0 }, &mut small);
+    let message = kernel.dispatch([1; 3], &mut bindings).unwrap_err().to_string();
+    for part in [
+        "binding 0.0 (`A`) has 8 bytes, but needs at least 16",
+        "binding 1.2 (`B`) is missing",
+        "(`P`) is missing",
+    ] {
+        assert!(message.contains(part), "{message}");
+    }
+}
+
+#[test]
+fn a_timeout_ends_an_endless_loop() {
+    let (module, limit) = (
+        to_ir("#version 450\nlayout(local_size_x = 64) in;\nvoid main() { for (;;) barrier(); }"),
+        Duration::from_millis(20),
+    );
+    for backend in BACKENDS {
+        let kernel =
+            Kernel::compile(module.clone(), &Options { timeout: Some(limit), ..on(backend) }).unwrap();
+        assert_eq!(kernel.dispatch([4, 1, 1], &mut Bindings::default()), Err(DispatchError::TimedOut(limit)));
+    }
+}

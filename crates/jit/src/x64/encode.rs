@@ -1,0 +1,313 @@
+//! Encodes x86-64 instructions: the legacy forms for integers, and VEX for vectors.
+
+use crate::{Relation, Width};
+
+/// The number of a general or vector register.
+pub type Reg = u8;
+
+pub const RAX: Reg = 0;
+pub const RSP: Reg = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label(u32);
+
+/// The register or memory operand of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rm {
+    Reg(Reg),
+    /// `base + index * scale + offset`; a gather's index is a vector register.
+    Mem {
+        base: Reg,
+        index: Option<(Reg, u8)>,
+        offset: i32,
+    },
+    Label(Label),
+}
+
+impl Rm {
+    pub fn at(base: Reg, offset: i32) -> Rm {
+        Rm::Mem { base, index: None, offset }
+    }
+
+    /// The X and B bits of a REX or VEX prefix.
+    fn extension_bits(self) -> u8 {
+        match self {
+            Rm::Reg(base) => base >> 3,
+            Rm::Mem { base, index, .. } => index.map_or(0, |(index, _)| index >> 3 << 1) | base >> 3,
+            Rm::Label(_) => 0,
+        }
+    }
+}
+
+/// A VEX opcode.
+#[derive(Clone, Copy, Debug)]
+pub struct Vex {
+    /// 0 for none, then 66, F3, F2.
+    pub prefix: u8,
+    /// 1 for 0F, then 0F38, 0F3A.
+    pub map: u8,
+    pub opcode: u8,
+    pub w: bool,
+    /// 256 bits.
+    pub long: bool,
+}
+
+/// The arithmetic instructions that share one encoding, by their number in it.
+#[derive(Clone, Copy, Debug)]
+pub enum Alu {
+    Add = 0,
+    Or = 1,
+    And = 4,
+    Sub = 5,
+    Xor = 6,
+    Cmp = 7,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Shift {
+    Shl = 4,
+    Shr = 5,
+    Sar = 7,
+}
+
+fn condition_code(relation: Relation) -> u8 {
+    [0x4, 0x5, 0x2, 0x3, 0x6, 0x7, 0xc, 0xd, 0xe, 0xf][relation as usize]
+}
+
+#[derive(Default)]
+pub struct Assembler {
+    pub code: Vec<u8>,
+    positions: Vec<u32>,
+    /// Where a displacement to a label goes, and the end of its instruction.
+    fixups: Vec<(u32, u32, Label)>,
+}
+
+impl Assembler {
+    pub fn label(&mut self) -> Label {
+        self.positions.push(u32::MAX);
+        Label(self.positions.len() as u32 - 1)
+    }
+
+    pub fn bind(&mut self, label: Label) {
+        self.positions[label.0 as usize] = self.code.len() as u32;
+    }
+
+    /// Forgets the code after the first `length` bytes.
+    pub fn rewind(&mut self, length: usize) {
+        self.code.truncate(length);
+        self.fixups.truncate(self.fixups.partition_point(|&(at, ..)| (at as usize) < length));
+    }
+
+    pub fn finish(mut self) -> Vec<u8> {
+        for (at, end, label) in self.fixups {
+            let distance = self.positions[label.0 as usize].wrapping_sub(end);
+            self.code[at as usize..][..4].copy_from_slice(&distance.to_le_bytes());
+        }
+        self.code
+    }
+
+    /// Pads with no-ops that are cheap to run through.
+    pub fn align(&mut self, bytes: usize) {
+        const NOP: [u8; 8] = [0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0];
+        loop {
+            match self.code.len().next_multiple_of(bytes) - self.code.len() {
+                0 => return,
+                gap @ ..8 => self.code.extend(std::iter::repeat_n(0x66, gap.min(3) - 1).chain([0x90])),
+                _ => self.code.extend(NOP),
+            }
+        }
+    }
+
+    fn displacement(&mut self, label: Label, bytes_after: usize) {
+        let at = self.code.len() as u32;
+        self.fixups.push((at, at + 4 + bytes_after as u32, label));
+        self.code.extend([0; 4]);
+    }
+
+    fn operands(&mut self, reg: Reg, rm: Rm, immediate: &[u8]) {
+        let reg = (reg & 7) << 3;
+        match rm {
+            Rm::Reg(other) => self.code.push(0xc0 | reg | other & 7),
+            Rm::Label(label) => {
+                self.code.push(reg | 5);
+                self.displacement(label, immediate.len());
+            }
+            Rm::Mem { base, index, offset } => {
+                // Without a displacement, the numbers of rbp and r13 mean something else.
+                let (mode, length) = match offset {
+                    0 if base & 7 != 5 => (0, 0),
+                    -128..=127 => (0x40, 1),
+                    _ => (0x80, 4),
+                };
+                match index {
+                    Some((index, scale)) => self
+                        .code
+                        .extend([mode | reg | 4, (scale.ilog2() as u8) << 6 | (index & 7) << 3 | base & 7]),
+                    None if base & 7 == RSP => self.code.extend([mode | reg | 4, 0x24]),
+                    None => self.code.push(mode | reg | base & 7),
+                }
+                self.code.extend(&offset.to_le_bytes()[..length]);
+            }
+        }
+        self.code.extend(immediate);
+    }
+
+    fn legacy(&mut self, width: Width, opcode: &[u8], reg: Reg, rm: Rm, immediate: &[u8]) {
+        if width == Width::W16 {
+            self.code.push(0x66);
+        }
+        let rex = u8::from(width == Width::W64) << 3 | reg >> 3 << 2 | rm.extension_bits();
+        // With a prefix, byte registers 4 to 7 are the low bytes of their own general registers.
+        if rex != 0 || width == Width::W8 {
+            self.code.push(0x40 | rex);
+        }
+        self.code.extend(opcode);
+        self.operands(reg, rm, immediate);
+    }
+
+    /// `second` is the operand in the prefix; 0 where there is none.
+    pub fn vex(&mut self, form: Vex, reg: Reg, second: Reg, rm: Rm, immediate: Option<u8>) {
+        let last = !second << 3 & 0x78 | u8::from(form.long) << 2 | form.prefix;
+        let inverted = !(reg >> 3 << 2 | rm.extension_bits()) << 5;
+        if form.map == 1 && !form.w && rm.extension_bits() == 0 {
+            self.code.extend([0xc5, inverted & 0x80 | last, form.opcode]);
+        } else {
+            self.code.extend([0xc4, inverted | form.map, u8::from(form.w) << 7 | last, form.opcode]);
+        }
+        self.operands(reg, rm, immediate.as_slice());
+    }
+
+    /// Zero-extends.
+    pub fn load(&mut self, width: Width, to: Reg, from: Rm) {
+        match width {
+            Width::W8 => self.legacy(width, &[0x0f, 0xb6], to, from, &[]),
+            Width::W16 => self.legacy(Width::W32, &[0x0f, 0xb7], to, from, &[]),
+            _ => self.legacy(width, &[0x8b], to, from, &[]),
+        }
+    }
+
+    pub fn store(&mut self, width: Width, to: Rm, from: Reg) {
+        self.legacy(width, &[if width == Width::W8 { 0x88 } else { 0x89 }], from, to, &[]);
+    }
+
+    /// Leaves the flags alone.
+    pub fn constant(&mut self, to: Reg, bits: u64) {
+        let wide = bits > u32::MAX.into();
+        if wide || to >= 8 {
+            self.code.push(0x40 | u8::from(wide) << 3 | to >> 3);
+        }
+        self.code.push(0xb8 | to & 7);
+        self.code.extend(&bits.to_le_bytes()[..if wide { 8 } else { 4 }]);
+    }
+
+    pub fn lea(&mut self, width: Width, to: Reg, address: Rm) {
+        self.legacy(width, &[0x8d], to, address, &[]);
+    }
+
+    pub fn alu(&mut self, op: Alu, width: Width, to: Reg, from: Rm) {
+        self.legacy(width, &[(op as u8) << 3 | 3], to, from, &[]);
+    }
+
+    pub fn alu_immediate(&mut self, op: Alu, width: Width, to: Rm, value: i32) {
+        let short = i8::try_from(value).is_ok();
+        self.legacy(
+            width,
+            &[if short { 0x83 } else { 0x81 }],
+            op as u8,
+            to,
+            &value.to_le_bytes()[..if short { 1 } else { 4 }],
+        );
+    }
+
+    pub fn multiply(&mut self, width: Width, to: Reg, by: Rm) {
+        self.legacy(width, &[0x0f, 0xaf], to, by, &[]);
+    }
+
+    pub fn multiply_immediate(&mut self, width: Width, to: Reg, from: Rm, value: i32) {
+        self.legacy(width, &[0x69], to, from, &value.to_le_bytes());
+    }
+
+    pub fn shift_immediate(&mut self, op: Shift, width: Width, reg: Reg, count: u8) {
+        self.legacy(width, &[0xc1], op as u8, Rm::Reg(reg), &[count]);
+    }
+
+    pub fn shift(&mut self, op: Shift, width: Width, to: Reg, from: Rm, count: Reg) {
+        let prefix = match op {
+            Shift::Shl => 1,
+            Shift::Sar => 2,
+            Shift::Shr => 3,
+        };
+        self.vex(
+            Vex { prefix, map: 2, opcode: 0xf7, w: width == Width::W64, long: false },
+            to,
+            count,
+            from,
+            None,
+        );
+    }
+
+    pub fn trailing_zeros(&mut self, to: Reg, from: Rm) {
+        self.code.push(0xf3);
+        self.legacy(Width::W64, &[0x0f, 0xbc], to, from, &[]);
+    }
+
+    /// Sets the low byte.
+    pub fn set_if(&mut self, relation: Relation, to: Reg) {
+        self.legacy(Width::W8, &[0x0f, 0x90 | condition_code(relation)], 0, Rm::Reg(to), &[]);
+    }
+
+    pub fn move_if(&mut self, relation: Relation, to: Reg, from: Rm) {
+        self.legacy(Width::W64, &[0x0f, 0x40 | condition_code(relation)], to, from, &[]);
+    }
+
+    pub fn locked_add(&mut self, width: Width, memory: Rm, value: Reg) {
+        self.code.push(0xf0);
+        self.legacy(width, &[0x0f, 0xc1], value, memory, &[]);
+    }
+
+    /// The expected value is in rax, and the old one comes back there.
+    pub fn locked_compare_exchange(&mut self, width: Width, memory: Rm, value: Reg) {
+        self.code.push(0xf0);
+        self.legacy(width, &[0x0f, 0xb1], value, memory, &[]);
+    }
+
+    pub fn push(&mut self, reg: Reg) {
+        self.legacy(Width::W32, &[0xff], 6, Rm::Reg(reg), &[]);
+    }
+
+    pub fn pop(&mut self, reg: Reg) {
+        self.legacy(Width::W32, &[0x8f], 0, Rm::Reg(reg), &[]);
+    }
+
+    pub fn jump(&mut self, label: Label) {
+        self.code.push(0xe9);
+        self.displacement(label, 0);
+    }
+
+    pub fn jump_if(&mut self, relation: Relation, label: Label) {
+        self.code.extend([0x0f, 0x80 | condition_code(relation)]);
+        self.displacement(label, 0);
+    }
+
+    pub fn jump_through(&mut self, pointer: Rm) {
+        self.legacy(Width::W32, &[0xff], 4, pointer, &[]);
+    }
+
+    pub fn call(&mut self, label: Label) {
+        self.code.push(0xe8);
+        self.displacement(label, 0);
+    }
+
+    pub fn call_through(&mut self, pointer: Rm) {
+        self.legacy(Width::W32, &[0xff], 2, pointer, &[]);
+    }
+
+    pub fn ret(&mut self) {
+        self.code.push(0xc3);
+    }
+
+    /// Needed before code that may use SSE.
+    pub fn zero_upper(&mut self) {
+        self.code.extend([0xc5, 0xf8, 0x77]);
+    }
+}

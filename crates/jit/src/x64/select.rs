@@ -1,0 +1,267 @@
+//! Chooses the machine instructions for each op.
+
+use super::encode::{Alu, RAX, Rm, Shift};
+use super::opcodes::{self, *};
+use super::operands::Selector;
+use super::{HOST_ARGUMENTS, allocatable};
+use crate::*;
+
+/// In the immediate of a rounding instruction: do not raise the precision exception.
+const QUIET: u8 = 8;
+
+impl Selector<'_> {
+    pub fn inst(&mut self, value: Val) {
+        let Inst { op, args, .. } = &self.func.insts[value];
+        match *op {
+            Op::Int(_) | Op::Lanes(_) | Op::Context | Op::Frame | Op::Param => {
+                unreachable!("no block holds {op:?}")
+            }
+            Op::Copy => {
+                let to = self.result(value);
+                self.materialize(to, args[0]);
+            }
+            Op::Scalar(op, width) => self.scalar(value, op, width, args[0], args[1]),
+            Op::Compare(test) => {
+                self.compare(test.width, args[0], args[1]);
+                let to = self.result(value);
+                self.asm.set_if(test.relation, to);
+                self.asm.load(Width::W8, to, Rm::Reg(to));
+            }
+            Op::Select(test) => {
+                let (to, yes) = (self.result_over(value, args[3]), self.rm(args[2]));
+                self.compare(test.width, args[0], args[1]);
+                self.asm.move_if(test.relation, to, yes);
+            }
+            Op::TrailingZeros => {
+                let (from, to) = (self.rm(args[0]), self.result(value));
+                self.asm.trailing_zeros(to, from);
+            }
+            Op::FirstLane => {
+                let (from, to) = (self.reg(args[0]), self.result(value));
+                self.asm.vex(VMOVD_OUT, from, 0, Rm::Reg(to), None);
+            }
+            Op::MaskBits => {
+                let (from, to) = (self.reg(args[0]), self.result(value));
+                self.asm.vex(VMOVMSKPS, to, 0, Rm::Reg(from), None);
+            }
+            Op::Splat => {
+                let (mut from, to) = (self.rm(args[0]), self.result(value));
+                if let Rm::Reg(_) = from {
+                    self.asm.vex(VMOVD, to, 0, from, None);
+                    from = Rm::Reg(to);
+                }
+                self.asm.vex(VPBROADCASTD, to, 0, from, None);
+            }
+            Op::Binary(op) => self.binary(value, op, args[0], args[1]),
+            Op::Unary(op) => self.unary(value, op, args[0]),
+            Op::Fma { wide, negate_product, negate_addend } => {
+                let (order, [over, second, memory]) = self.fma_order([args[0], args[1], args[2]]);
+                let (to, second, memory) = (self.result_over(value, over), self.reg(second), self.rm(memory));
+                self.asm.vex(fma(order, wide, negate_product, negate_addend), to, second, memory, None);
+            }
+            Op::Blend => match [args[1], args[2]].map(|arg| self.func.as_splat(arg) == Some(0)) {
+                [_, true] => self.binary(value, VectorOp::And, args[0], args[1]),
+                [true, _] => self.binary(value, VectorOp::AndNot, args[0], args[2]),
+                _ => {
+                    let (mask, yes, no, to) =
+                        (self.reg(args[0]), self.rm(args[1]), self.reg(args[2]), self.result(value));
+                    self.asm.vex(VBLENDVPS, to, no, yes, Some(mask << 4));
+                }
+            },
+            Op::Call(function) => {
+                self.clobber(allocatable());
+                self.asm.call(self.functions[function as usize]);
+            }
+            Op::CallHost(function) => {
+                self.clobber(allocatable());
+                args.iter().zip(HOST_ARGUMENTS).for_each(|(&arg, reg)| self.fixed(arg, reg));
+                self.asm.zero_upper();
+                self.asm.constant(RAX, function.0 as u64);
+                self.asm.call_through(Rm::Reg(RAX));
+            }
+            Op::Load { .. }
+            | Op::Gather(_)
+            | Op::Store(..)
+            | Op::StoreMasked(_)
+            | Op::AtomicAdd(..)
+            | Op::CompareExchange(..) => {
+                self.memory(value, *op, args);
+            }
+        }
+    }
+
+    pub fn compare(&mut self, width: Width, a: Val, b: Val) {
+        match self.immediate(width, b) {
+            Some(constant) => {
+                let a = self.rm(a);
+                self.asm.alu_immediate(Alu::Cmp, width, a, constant);
+            }
+            None => {
+                let (a, b) = (self.reg(a), self.rm(b));
+                self.asm.alu(Alu::Cmp, width, a, b);
+            }
+        }
+    }
+
+    fn scalar(&mut self, value: Val, op: IntOp, width: Width, a: Val, b: Val) {
+        let alu = match op {
+            IntOp::Sub => Alu::Sub,
+            IntOp::And => Alu::And,
+            IntOp::Or => Alu::Or,
+            IntOp::Xor => Alu::Xor,
+            IntOp::Shl => return self.shift(value, Shift::Shl, width, a, b),
+            IntOp::Shr => return self.shift(value, Shift::Shr, width, a, b),
+            IntOp::Sar => return self.shift(value, Shift::Sar, width, a, b),
+            IntOp::Mul => return self.multiply(value, width, a, b),
+            IntOp::Add => {
+                let sum = match self.immediate(width, b) {
+                    Some(offset) => self.address(Mode { scale: 0, offset }, &[a]),
+                    None => self.address(Mode { scale: 1, offset: 0 }, &[a, b]),
+                };
+                let to = self.result(value);
+                return self.asm.lea(width, to, sum);
+            }
+        };
+        let to = self.result_over(value, a);
+        match self.immediate(width, b) {
+            Some(constant) => self.asm.alu_immediate(alu, width, Rm::Reg(to), constant),
+            None => {
+                let b = self.rm(b);
+                self.asm.alu(alu, width, to, b);
+            }
+        }
+    }
+
+    fn multiply(&mut self, value: Val, width: Width, a: Val, b: Val) {
+        if let Some(factor) = self.immediate(width, b) {
+            let (from, to) = (self.rm(a), self.result(value));
+            return self.asm.multiply_immediate(width, to, from, factor);
+        }
+        let (to, by) = (self.result_over(value, a), self.rm(b));
+        self.asm.multiply(width, to, by);
+    }
+
+    fn shift(&mut self, value: Val, op: Shift, width: Width, a: Val, count: Val) {
+        if let Some(count) = self.func.as_int(count) {
+            let to = self.result_over(value, a);
+            return self.asm.shift_immediate(op, width, to, count as u8);
+        }
+        let (from, count, to) = (self.rm(a), self.reg(count), self.result(value));
+        self.asm.shift(op, width, to, from, count);
+    }
+
+    fn binary(&mut self, value: Val, op: VectorOp, a: Val, b: Val) {
+        if let Some(((form, number), count)) = shift_by_constant(op).zip(self.func.as_splat(b)) {
+            let (from, to) = (self.reg(a), self.result(value));
+            return self.asm.vex(form, number, to, Rm::Reg(from), Some(count as u8));
+        }
+        if let (VectorOp::Permute, Some(lanes)) = (op, self.func.as_lanes(a)) {
+            // Moving words within each half, or whole halves, is much faster than the general case.
+            if (0..4).all(|lane| lanes[lane] < 4 && lanes[lane + 4] == lanes[lane] + 4) {
+                let (from, to) = (self.rm(b), self.result(value));
+                return self.asm.vex(
+                    VPERMILPS,
+                    to,
+                    0,
+                    from,
+                    Some(lanes[..4].iter().rfold(0, |bits, &lane| bits << 2 | lane as u8)),
+                );
+            } else if lanes == [4, 5, 6, 7, 0, 1, 2, 3] {
+                let (from, to) = (self.reg(b), self.result(value));
+                return self.asm.vex(VPERM2F128, to, from, Rm::Reg(from), Some(1));
+            }
+        }
+        // What has been computed just now is in a register; a value from further away may be spilled.
+        let (a, b) =
+            if op.is_commutative() && self.dies_at_use[b] && !self.dies_at_use[a] { (b, a) } else { (a, b) };
+        let ((form, immediate), a, b, to) =
+            (opcodes::binary(op), self.reg(a), self.rm(b), self.result(value));
+        self.asm.vex(form, to, a, b, immediate);
+    }
+
+    fn unary(&mut self, value: Val, op: UnaryOp, arg: Val) {
+        let (form, immediate) = match op {
+            UnaryOp::Abs => (VPABSD, None),
+            UnaryOp::FSqrt => (VSQRTPS, None),
+            UnaryOp::DSqrt => (VSQRTPD, None),
+            UnaryOp::FRound(rounding) => (VROUNDPS, Some(rounding as u8 | QUIET)),
+            UnaryOp::DRound(rounding) => (VROUNDPD, Some(rounding as u8 | QUIET)),
+            UnaryOp::SignedToFloat => (VCVTDQ2PS, None),
+            UnaryOp::FloatToSigned => (VCVTTPS2DQ, None),
+            UnaryOp::FloatToHalf => {
+                let (from, to) = (self.reg(arg), self.result(value));
+                self.asm.vex(VCVTPS2PH, from, 0, Rm::Reg(to), Some(Rounding::Nearest as u8));
+                return self.asm.vex(VPMOVZXWD, to, 0, Rm::Reg(to), None);
+            }
+            UnaryOp::HalfToFloat => {
+                let (from, to) = (self.reg(arg), self.early_result(value));
+                self.asm.vex(VEXTRACTI128, from, 0, Rm::Reg(to), Some(1));
+                self.asm.vex(VPACKUSDW, to, from, Rm::Reg(to), None);
+                return self.asm.vex(VCVTPH2PS, to, 0, Rm::Reg(to), None);
+            }
+        };
+        let (from, to) = (self.rm(arg), self.result(value));
+        self.asm.vex(form, to, 0, from, immediate);
+    }
+
+    /// Overwrites an operand that is not needed again, and leaves a constant in memory.
+    fn fma_order(&self, [a, b, c]: [Val; 3]) -> (FmaOrder, [Val; 3]) {
+        let (a, b) = if self.is_placeless(a) || (self.dies_at_use[b] && !self.dies_at_use[a]) {
+            (b, a)
+        } else {
+            (a, b)
+        };
+        let is_carried = self.func.insts[c].op == Op::Param;
+        if self.dies_at_use[c] || is_carried || !self.dies_at_use[a] {
+            (FmaOrder::Accumulate, [c, a, b])
+        } else if self.is_placeless(b) {
+            (FmaOrder::ProductWithMemory, [a, c, b])
+        } else {
+            (FmaOrder::AddMemory, [a, b, c])
+        }
+    }
+
+    fn memory(&mut self, value: Val, op: Op, args: &[Val]) {
+        match op {
+            Op::Load { access, mode, .. } => {
+                let (from, to) = (self.address(mode, args), self.result(value));
+                match access {
+                    Access::Int(width) => self.asm.load(width, to, from),
+                    Access::Vector => self.asm.vex(VMOVUPS, to, 0, from, None),
+                    Access::Splat => self.asm.vex(VPBROADCASTD, to, 0, from, None),
+                }
+            }
+            Op::Gather(mode) => {
+                // The instruction clears its mask, and wants three distinct registers.
+                let (from, mask, to) =
+                    (self.address(mode, &args[1..]), self.temporary(Ty::Mask), self.early_result(value));
+                self.materialize(mask, args[0]);
+                self.asm.vex(VPXOR, to, to, Rm::Reg(to), None);
+                self.asm.vex(VPGATHERDD, to, mask, from, None);
+            }
+            Op::Store(access, mode) => {
+                let (from, to) = (self.reg(args[0]), self.address(mode, &args[1..]));
+                match access {
+                    Access::Int(width) => self.asm.store(width, to, from),
+                    Access::Vector => self.asm.vex(VMOVUPS_STORE, from, 0, to, None),
+                    Access::Splat => self.asm.vex(VMOVD_OUT, from, 0, to, None),
+                }
+            }
+            Op::StoreMasked(mode) => {
+                let (from, mask, to) = (self.reg(args[0]), self.reg(args[1]), self.address(mode, &args[2..]));
+                self.asm.vex(VMASKMOVPS, from, mask, to, None);
+            }
+            Op::AtomicAdd(width, mode) => {
+                let (operand, memory) = (self.result_over(value, args[0]), self.address(mode, &args[1..]));
+                self.asm.locked_add(width, memory, operand);
+            }
+            Op::CompareExchange(width, mode) => {
+                self.fixed(args[0], RAX);
+                self.fixed_result(value, RAX);
+                let (new, memory) = (self.reg(args[1]), self.address(mode, &args[2..]));
+                self.asm.locked_compare_exchange(width, memory, new);
+            }
+            _ => unreachable!("{op:?} is no memory op"),
+        }
+    }
+}
