@@ -40,6 +40,17 @@ impl Number {
             // No infinity: the top exponent holds numbers up to 448, then NaN.
             Scalar::E4M3 if value.is_nan() || value.abs() > 464.0 => 0x7f,
             Scalar::E4M3 => u64::from(value.is_sign_negative()) << 7 | round_magnitude(value.abs(), 7, 3),
+            Scalar::E2M1 | Scalar::E2M3 | Scalar::E3M2 => {
+                // These have neither infinity nor NaN, and saturate.
+                let (bias, mantissa_bits) = microscaling_layout(scalar);
+                let magnitude =
+                    round_magnitude(value.abs().min(64.0), bias, mantissa_bits).min(scalar.mask() >> 1);
+                u64::from(value.is_sign_negative()) << (scalar.bits() - 1) | magnitude
+            }
+            // A bare exponent: the greatest power of two that is not above the value.
+            Scalar::UE8M0 => {
+                u64::from((value.max(0.0) as f32).to_bits() >> 23) | if value.is_nan() { 0xff } else { 0 }
+            }
             _ => value.to_bits(),
         };
         Number { scalar, bits }
@@ -70,6 +81,17 @@ impl Number {
             Scalar::E4M3 => {
                 f16::from_bits(((self.bits & 0x80) << 8 | (self.bits & 0x7f) << 7) as u16).to_f64() * 256.0
             }
+            Scalar::E2M1 | Scalar::E2M3 | Scalar::E3M2 => {
+                let ((bias, mantissa_bits), magnitude) =
+                    (microscaling_layout(self.scalar), self.bits & self.scalar.mask() >> 1);
+                let exponent = (magnitude >> mantissa_bits).max(1);
+                let steps = (magnitude - ((exponent - 1) << mantissa_bits)) as f64;
+                steps
+                    * 2f64.powi(exponent as i32 - bias - mantissa_bits as i32)
+                    * if magnitude == self.bits { 1.0 } else { -1.0 }
+            }
+            Scalar::UE8M0 if self.bits == 0xff => f64::NAN,
+            Scalar::UE8M0 => 2f64.powi(self.bits as i32 - 127),
             _ => self.as_i128() as f64,
         }
     }
@@ -84,6 +106,15 @@ impl std::fmt::Display for Number {
             Class::Float if self.scalar == Scalar::F64 => write!(f, "{:?}", self.as_f64()),
             Class::Float => write!(f, "{:?}", self.as_f64() as f32),
         }
+    }
+}
+
+/// The exponent's bias and the mantissa's bits.
+fn microscaling_layout(scalar: Scalar) -> (i32, u32) {
+    match scalar {
+        Scalar::E2M1 => (1, 1),
+        Scalar::E2M3 => (1, 3),
+        _ => (3, 2),
     }
 }
 
@@ -164,7 +195,7 @@ mod tests {
 
     #[test]
     fn small_floats_read_back_and_round_to_even() {
-        for scalar in [Scalar::F16, Scalar::BF16, Scalar::E4M3, Scalar::E5M2] {
+        for scalar in Scalar::ALL.iter().copied().filter(|scalar| scalar.is_float() && scalar.bits() <= 16) {
             for number in (0..=scalar.mask()).map(|bits| Number::new(scalar, bits)) {
                 assert!(number.as_f64().is_nan() || Number::float(scalar, number.as_f64()) == number);
             }

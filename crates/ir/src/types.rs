@@ -1,7 +1,7 @@
 //! Types. As in SPIR-V, offsets and strides are part of a type; structs are nominal.
 
 use glisten_base::{Arena, Id, Symbol, UniqueArena, id_type};
-use glisten_grammar::{Dim, ImageFormat, Op, StorageClass};
+use glisten_grammar::{Dim, FPEncoding, ImageFormat, Op, StorageClass};
 
 use crate::{ConstId, Decorations, Operand};
 
@@ -62,6 +62,10 @@ scalars! {
     BF16 BF16 "bf16" Float 16;
     E4M3 E4M3 "e4m3" Float 8;
     E5M2 E5M2 "e5m2" Float 8;
+    E2M1 E2M1 "e2m1" Float 4;
+    E2M3 E2M3 "e2m3" Float 6;
+    E3M2 E3M2 "e3m2" Float 6;
+    UE8M0 UE8M0 "ue8m0" Float 8;
 }
 
 impl Scalar {
@@ -72,6 +76,20 @@ impl Scalar {
 
     pub const fn is_float(self) -> bool {
         matches!(self.class(), Class::Float)
+    }
+
+    /// How SPIR-V names a float that is not IEEE's. The microscaling formats are newer than the grammar.
+    pub const fn encoding(self) -> Option<FPEncoding> {
+        Some(match self {
+            Scalar::BF16 => FPEncoding::BFloat16KHR,
+            Scalar::E4M3 => FPEncoding::Float8E4M3EXT,
+            Scalar::E5M2 => FPEncoding::Float8E5M2EXT,
+            Scalar::E2M3 => FPEncoding(4223),
+            Scalar::E3M2 => FPEncoding(4224),
+            Scalar::E2M1 => FPEncoding(4225),
+            Scalar::UE8M0 => FPEncoding(4226),
+            _ => return None,
+        })
     }
 
     pub const fn is_signed(self) -> bool {
@@ -89,7 +107,7 @@ impl Scalar {
 
     /// The size in memory. A `bool` takes a word.
     pub const fn bytes(self) -> u32 {
-        if matches!(self, Scalar::Bool) { 4 } else { self.bits() / 8 }
+        if matches!(self, Scalar::Bool) { 4 } else { self.bits().div_ceil(8) }
     }
 
     /// All of the type's bits set.

@@ -62,12 +62,10 @@ impl<'a> Instruction<'a> {
                 Scalar::of(if signed != 0 { Class::Signed } else { Class::Unsigned }, bits)
             }
             (_, &[bits @ (16 | 32 | 64)]) => Scalar::of(Class::Float, bits),
-            (_, &[bits, encoding]) => match (bits, FPEncoding(encoding)) {
-                (16, FPEncoding::BFloat16KHR) => Some(Scalar::BF16),
-                (8, FPEncoding::Float8E4M3EXT) => Some(Scalar::E4M3),
-                (8, FPEncoding::Float8E5M2EXT) => Some(Scalar::E5M2),
-                _ => None,
-            },
+            (_, &[bits, encoding]) => Scalar::ALL
+                .iter()
+                .copied()
+                .find(|scalar| (scalar.bits(), scalar.encoding()) == (bits, Some(FPEncoding(encoding)))),
             _ => None,
         }
     }

@@ -68,8 +68,12 @@ static SPELLINGS: &[Spelling] = &[
     row(Scalar::F32, "float32_t", "f32", None, Gate::extension(&[FLOAT32, NV_gpu_shader5])),
     row(Scalar::F64, "float64_t", "f64", None, Gate::extension(&[FLOAT64, NV_gpu_shader5])),
     row(Scalar::BF16, "bfloat16_t", "bf16", None, Gate::extension(&[EXT_bfloat16])),
-    row(Scalar::E5M2, "floate5m2_t", "fe5m2", None, Gate::extension(&[EXT_float_e5m2])),
-    row(Scalar::E4M3, "floate4m3_t", "fe4m3", None, Gate::extension(&[EXT_float_e4m3])),
+    row(Scalar::E5M2, "floate5m2_t", "fe5m2", Some("fe5m2"), Gate::extension(&[EXT_float_e5m2])),
+    row(Scalar::E4M3, "floate4m3_t", "fe4m3", Some("fe4m3"), Gate::extension(&[EXT_float_e4m3])),
+    row(Scalar::E2M1, "floate2m1_t", "fe2m1", Some("fe2m1"), Gate::extension(&[EXT_float_e2m1])),
+    row(Scalar::E2M3, "floate2m3_t", "fe2m3", Some("fe2m3"), Gate::extension(&[EXT_float_e2m3])),
+    row(Scalar::E3M2, "floate3m2_t", "fe3m2", Some("fe3m2"), Gate::extension(&[EXT_float_e3m2])),
+    row(Scalar::UE8M0, "floatue8m0_t", "fue8m0", Some("fue8m0"), Gate::extension(&[EXT_float_ue8m0])),
 ];
 
 pub(super) fn parse(name: &str) -> Option<(Shape, &'static Gate)> {
@@ -122,14 +126,16 @@ pub fn literal_suffix(suffix: &str, is_float: bool) -> Option<(Scalar, &'static 
     let fits = |row: &&Spelling| {
         row.scalar.is_float() == is_float && row.suffix.is_some_and(|s| s.eq_ignore_ascii_case(suffix))
     };
-    SPELLINGS.iter().find(fits).map(|row| (row.scalar, arithmetic_gate(row.scalar)))
+    SPELLINGS.iter().find(fits).map(|row| {
+        (row.scalar, if row.scalar.encoding().is_some() { &row.gate } else { arithmetic_gate(row.scalar) })
+    })
 }
 
 /// Where a scalar may be computed with. The storage extensions only name their types.
 pub fn arithmetic_gate(scalar: Scalar) -> &'static Gate {
     match scalar {
         Scalar::I8 | Scalar::U8 => &const { Gate::extension(&[INT8, NV_gpu_shader5]) },
-        Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2 => &const { Gate::extension(&[]) },
+        _ if scalar.encoding().is_some() => &const { Gate::extension(&[]) },
         Scalar::I16 | Scalar::U16 => {
             &const { Gate::extension(&[INT16, AMD_gpu_shader_int16, NV_gpu_shader5]) }
         }
@@ -167,10 +173,12 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
         return Some(Conversion::Exact);
     }
     match (from, to) {
-        (Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2, _) => {
-            return (to.is_float() && to.bits() > from.bits()).then_some(Conversion::Widening);
+        _ if from.encoding().is_some() => {
+            let holds =
+                to.is_float() && to.bits() > from.bits().max(8) && (from, to) != (Scalar::UE8M0, Scalar::F16);
+            return holds.then_some(Conversion::Widening);
         }
-        (_, Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2) => return None,
+        _ if to.encoding().is_some() => return None,
         // `GL_ARB_gpu_shader_int64` has no conversion from unsigned to signed.
         (Scalar::U32, Scalar::I64)
             if !dialect.allows(&EXPLICIT) && !dialect.extensions.contains(NV_gpu_shader5) =>

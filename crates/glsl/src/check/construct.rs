@@ -124,7 +124,7 @@ impl Checker<'_> {
     }
 
     fn check_component_types(&mut self, shape: Shape, args: &[Shape], span: Span) {
-        let is_special = |scalar| matches!(scalar, Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2);
+        let is_special = |scalar: Scalar| scalar.encoding().is_some();
         for &arg in args {
             if shape.is_matrix() && arg.is_matrix() {
                 self.require(&Gate::since(120, 100), span, "constructing a matrix from a matrix");

@@ -20,7 +20,8 @@ pub(crate) fn parse_integer(text: &str) -> Option<(u64, &str)> {
 }
 
 fn parse_float(text: &str) -> Option<(f64, &str)> {
-    let number = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let number = &text
+        [..text.find(|c: char| c.is_ascii_alphabetic() && !matches!(c, 'e' | 'E')).unwrap_or(text.len())];
     Some((number.parse().ok()?, &text[number.len()..]))
 }
 

@@ -94,8 +94,9 @@ impl Checker<'_> {
         match &plan {
             Some(plan) => {
                 let scalars = [a, b].into_iter().filter_map(|ty| self.program.types.component(ty));
-                let restricted =
-                    scalars.chain([plan.operands[0]]).find(|&scalar| self.is_storage_only(scalar));
+                let restricted = scalars
+                    .chain([plan.operands[0]])
+                    .find(|&scalar| self.is_storage_only(scalar) || scalar.bits() < 8);
                 self.require_arithmetic(restricted.unwrap_or(plan.operands[0]), span);
                 if ops(operator)[0] == Op::Nop && plan.result.scalar.is_integer() {
                     self.require(&INTEGER_OPERATORS, span, format_args!("`{}`", operator.text()));
@@ -185,7 +186,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn require_arithmetic(&mut self, scalar: Scalar, span: Span) {
-        if matches!(scalar, Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2) {
+        if scalar.encoding().is_some() {
             self.error(span, format!("there is no arithmetic on `{}`", self.spell(Ty::scalar(scalar))));
         } else if self.is_storage_only(scalar) {
             self.require(

@@ -7,6 +7,7 @@ mod depth_textures;
 mod entry_point;
 mod expression;
 mod facts;
+mod foreign;
 mod globals;
 mod heaps;
 mod intrinsic;
@@ -52,6 +53,7 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
     };
     shared.define_references(&mut module);
     let interface = globals::declare(&mut shared, &mut module);
+    foreign::declare_types(program, &mut module);
     depth_textures::mark(&shared, &mut module);
     let function = shared.function(&mut module, program.entry.expect("the program is linked"), &[]);
     while let Some(((source, handles), id)) = shared.pending.pop() {

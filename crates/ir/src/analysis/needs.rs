@@ -263,6 +263,12 @@ impl Scan<'_> {
             Scalar::F16 => Need::Feature(Feature::float16),
             Scalar::BF16 => Need::capability(Cap::BFloat16TypeKHR),
             Scalar::E4M3 | Scalar::E5M2 => Need::capability(Cap::Float8EXT),
+            // The grammar lacks their capabilities, so the module's header names them.
+            Scalar::E2M1 | Scalar::E2M3 | Scalar::E3M2 | Scalar::UE8M0 => {
+                let storage =
+                    if let Usage::Stored(class) = usage { storage_capability(class, 8) } else { None };
+                return storage.into_iter().for_each(|capability| self.capability(capability));
+            }
         };
         let storage =
             if let Usage::Stored(class) = usage { storage_capability(class, scalar.bits()) } else { None };

@@ -9,7 +9,8 @@ fn float_layout(scalar: Scalar) -> (u32, i32) {
         Scalar::F32 => 23,
         Scalar::F16 => 10,
         Scalar::BF16 => 7,
-        Scalar::E4M3 => 3,
+        Scalar::E4M3 | Scalar::E2M3 => 3,
+        Scalar::E2M1 => 1,
         _ => 2,
     };
     (fraction, (1 << (scalar.bits() - fraction - 2)) - 1)

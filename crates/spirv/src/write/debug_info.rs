@@ -270,7 +270,7 @@ impl Writer<'_> {
         let bits = scalar.bytes() * 8;
         let name = match scalar {
             Scalar::F64 => "double".into(),
-            Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2 => scalar.name().into(),
+            _ if scalar.encoding().is_some() => scalar.name().into(),
             _ if bits == 32 => name.into(),
             _ => format!("{name}{bits}_t"),
         };

@@ -1,6 +1,6 @@
 //! Types, constants and globals, each written when it is first needed.
 
-use glisten_grammar::{Decoration, FPEncoding, StorageClass};
+use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::*;
 
 use super::Writer;
@@ -135,10 +135,11 @@ impl Writer<'_> {
         let bits = scalar.bits();
         match scalar {
             Scalar::Bool => self.new_type(Op::TypeBool, &[]),
-            Scalar::BF16 => self.new_type(Op::TypeFloat, &[bits, FPEncoding::BFloat16KHR.0]),
-            Scalar::E4M3 => self.new_type(Op::TypeFloat, &[bits, FPEncoding::Float8E4M3EXT.0]),
-            Scalar::E5M2 => self.new_type(Op::TypeFloat, &[bits, FPEncoding::Float8E5M2EXT.0]),
-            _ if scalar.is_float() => self.new_type(Op::TypeFloat, &[bits]),
+            _ if scalar.is_float() => {
+                let operands: SmallVec<[u32; 2]> =
+                    [bits].into_iter().chain(scalar.encoding().map(|encoding| encoding.0)).collect();
+                self.new_type(Op::TypeFloat, &operands)
+            }
             _ => self.new_type(Op::TypeInt, &[bits, scalar.is_signed().into()]),
         }
     }

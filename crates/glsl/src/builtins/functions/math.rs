@@ -91,7 +91,7 @@ const fn pack(
     row(name, result, param, NONE, op).gate(gate)
 }
 
-const fn reinterpret(
+pub(super) const fn reinterpret(
     name: &'static str,
     result: Pattern,
     from: glisten_ir::Scalar,

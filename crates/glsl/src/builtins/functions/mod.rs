@@ -4,6 +4,7 @@ mod cooperative;
 mod image;
 mod math;
 mod memory;
+mod microscaling;
 mod ray;
 mod stage;
 mod subgroup;
@@ -31,6 +32,7 @@ static TABLES: &[&[Builtin]] = &[
     ray::HIT_OBJECT_ROWS,
     cooperative::ROWS,
     tensor::ROWS,
+    microscaling::ROWS,
 ];
 
 const NONE: Scalars = Scalars::of(&[F32]);

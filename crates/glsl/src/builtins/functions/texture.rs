@@ -43,6 +43,14 @@ impl Lookup {
     /// A comparison's result fills a `vec4`.
     pub const WIDE: u16 = 1024;
 
+    /// The lowest bit of a field that holds one more than the mode of `OpImageGatherQCOM`.
+    const PATTERN: u16 = 2048;
+
+    /// Which four texels a gather takes, if not the usual square.
+    pub fn pattern(self) -> Option<u32> {
+        u32::from(self.0 / Self::PATTERN).checked_sub(1)
+    }
+
     pub fn has(self, parts: u16) -> bool {
         self.0 & parts != 0
     }
@@ -88,6 +96,7 @@ impl Lookup {
             (GATHER, matches!(extent, Extent::D2 | Extent::Cube | Extent::Rect)),
             (SPARSE, !matches!(extent, Extent::D1 | Extent::Buffer)),
             (FOOTPRINT, matches!(extent, Extent::D2 | Extent::D3) && !arrayed && !shadow),
+            (7 * Self::PATTERN, extent == Extent::D2 && !shadow),
             (!(PROJ | FETCH), !matches!(extent, Extent::External | Extent::Yuv)),
         ];
         let has_sampler = image.kind == ImageKind::Combined;
@@ -111,8 +120,13 @@ const WIDE: u16 = Lookup::WIDE;
 const V130: &Gate = &Gate::since(130, 300);
 const GATHERS: &Gate = &Gate::since(400, 310).or(&[ARB_texture_gather, ARB_gpu_shader5, NV_gpu_shader5]);
 const RICH_GATHERS: &Gate = &Gate::since(400, 310).or(&[ARB_gpu_shader5, NV_gpu_shader5]);
-const SHADER5: &Gate =
-    &Gate::since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5, OES_gpu_shader5, NV_gpu_shader5]);
+const SHADER5: &Gate = &Gate::since(400, 320).or(&[
+    QCOM_image_processing3,
+    ARB_gpu_shader5,
+    EXT_gpu_shader5,
+    OES_gpu_shader5,
+    NV_gpu_shader5,
+]);
 const ANY_OFFSET: Gate = Gate::extension(&[EXT_texture_offset_non_const, NV_gpu_shader5]);
 const SHADOW_LOD: &Gate = &Gate::extension(&[EXT_texture_shadow_lod]);
 const SAMPLERLESS: &Gate = &Gate::extension(&[EXT_samplerless_texture_functions]);
@@ -321,6 +335,14 @@ const fn old(name: &'static str, parts: u16, gate: &'static Gate) -> Builtin {
     Builtin { rule: Some(old_lookup), ..row(name, parts, gate) }
 }
 
+const fn gather_pattern(name: &'static str, mode: u16, parts: u16) -> Builtin {
+    row(
+        name,
+        GATHER | parts | ((mode + 1) * Lookup::PATTERN),
+        &const { Gate::extension(&[QCOM_image_processing3]) },
+    )
+}
+
 const fn query(name: &'static str, rule: Rule, op: Op, gate: &'static Gate) -> Builtin {
     Builtin::by_rule(name, rule, Form::Custom(lower::image_query), gate).op(op)
 }
@@ -385,6 +407,14 @@ pub(super) const ROWS: &[Builtin] = with_old_names! {
         row("textureGatherLodAMD", GATHER | LOD, GATHER_LOD),
         row("textureGatherLodOffsetAMD", GATHER | LOD | OFFSET, GATHER_LOD),
         row("textureGatherLodOffsetsAMD", GATHER | LOD | OFFSETS, GATHER_LOD),
+        gather_pattern("textureGather4x1QCOM", 0, 0),
+        gather_pattern("textureGatherDQCOM", 1, 0),
+        gather_pattern("textureGatherH2QCOM", 2, 0),
+        gather_pattern("textureGatherV2QCOM", 3, 0),
+        gather_pattern("textureGather4x1OffsetQCOM", 0, OFFSET),
+        gather_pattern("textureGatherDOffsetQCOM", 1, OFFSET),
+        gather_pattern("textureGatherH2OffsetQCOM", 2, OFFSET),
+        gather_pattern("textureGatherV2OffsetQCOM", 3, OFFSET),
         row("textureClampARB", CLAMP, CLAMPS),
         row("textureOffsetClampARB", OFFSET | CLAMP, CLAMPS),
         row("textureGradClampARB", GRAD | CLAMP, CLAMPS),

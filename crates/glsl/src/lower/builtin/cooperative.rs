@@ -68,6 +68,9 @@ pub fn cooperative(this: &mut Lowering, call: &Call) -> Option<Value> {
                 (if has_result { this.b.load(first) } else { first }, memory(this, pointer, BLOCK_ALIGNMENT));
             let functions = call.types.iter().filter(|&&ty| ty == Ty::Function).count();
             let has_view = args.len() > 3 + functions;
+            if functions > 1 {
+                foreign::VECTOR_DECODER.declare(this.b.module);
+            }
             // The bit of the vector decoder follows that of the scalar one.
             let mask = (((1 << functions) - 1) * Addressing::DecodeFunc.0)
                 | (u32::from(has_view) * Addressing::TensorView.0);

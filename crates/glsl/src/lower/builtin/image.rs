@@ -1,7 +1,7 @@
 //! Texture and image functions.
 
-use glisten_caps::Stage;
-use glisten_grammar::{ExecutionMode, ImageOperands as Extra};
+use glisten_caps::{Atom, Stage};
+use glisten_grammar::{Capability, ExecutionMode, ImageOperands as Extra};
 use glisten_ir::TypeKind;
 
 use super::*;
@@ -85,6 +85,13 @@ pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
     let op = if lookup.has(Lookup::FETCH) {
         fixed[0] = without_sampler(this, fixed[0]);
         [Op::ImageFetch, Op::ImageSparseFetch][sparse]
+    } else if let Some(mode) = lookup.pattern() {
+        fixed.push(this.u32(mode));
+        if mode == 0 { foreign::LINEAR_GATHER } else { foreign::PATTERN_GATHER }.declare(this.b.module);
+        if extras.has(Extra::Offset) {
+            this.b.module.header.declared.insert(Atom::capability(Capability::ImageGatherExtended));
+        }
+        foreign::IMAGE_GATHER
     } else if lookup.has(Lookup::GATHER) {
         [[Op::ImageGather, Op::ImageDrefGather], [Op::ImageSparseGather, Op::ImageSparseDrefGather]][sparse]
             [shadow]

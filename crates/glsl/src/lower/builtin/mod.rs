@@ -11,7 +11,7 @@ use glisten_grammar::{Decoration, PackedVectorFormat, StorageClass};
 use glisten_ir::{Decorations, Op, Operand, Operands, Scalar, SmallVec, Type, Value};
 pub use image::*;
 
-use super::{Call, Lowering};
+use super::{Call, Lowering, foreign};
 use crate::tree::*;
 
 fn operands(values: &[Value]) -> Operands {
@@ -85,6 +85,11 @@ pub fn find_wide_bit(this: &mut Lowering, call: &Call) -> Option<Value> {
     let high = this.apply(Op::BitwiseOr, words, &[high, half]);
     let found = this.b.op(pick, words, &[low, high]);
     Some(this.b.op(Op::SConvert, call.result, &[found]))
+}
+
+pub fn extract_bits(this: &mut Lowering, call: &Call) -> Option<Value> {
+    foreign::BIT_EXTRACTION.declare(this.b.module);
+    Some(this.b.op(foreign::BITCAST_EXTRACT, call.result, call.values))
 }
 
 pub fn wide_ballot(this: &mut Lowering, call: &Call) -> Option<Value> {
