@@ -9,6 +9,7 @@ mod reflect;
 mod report;
 mod run;
 mod source_flags;
+mod test;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -36,6 +37,8 @@ enum Command {
     Reflect(reflect::Args),
     /// Run a compute shader on the CPU
     Run(run::Args),
+    /// Run AmberScript and VkScript tests on the CPU
+    Test(test::Args),
 }
 
 /// Arguments in another tool's syntax, which its own table reads.
@@ -64,5 +67,6 @@ fn dispatch() -> ExitCode {
         Command::Glslang(args) => glslang::main(args.words),
         Command::Reflect(args) => report::exit_code(reflect::run(&args)),
         Command::Run(args) => report::exit_code(run::run(&args)),
+        Command::Test(args) => test::main(&args),
     }
 }

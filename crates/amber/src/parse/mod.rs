@@ -1,0 +1,24 @@
+//! Parses AmberScript and VkScript.
+
+mod amber;
+mod buffer;
+mod command;
+mod cursor;
+mod pipeline;
+mod vkscript;
+
+use std::path::Path;
+
+use glisten_base::Diagnostic;
+
+use crate::script::Script;
+
+type Result<T = ()> = std::result::Result<T, Diagnostic>;
+
+/// The most bytes that a buffer may have.
+const MAX_BYTES: usize = 1 << 30;
+
+/// Parses a script. The files that it names are read from `folder`.
+pub fn parse(text: &str, folder: &Path) -> Result<Script> {
+    if text.starts_with("#!amber") { amber::parse(text, folder) } else { vkscript::parse(text) }
+}
