@@ -44,7 +44,7 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
         }
     });
     let functions = module.live_functions();
-    let memory = lower::lower(&mut module, &functions, workgroup_size, options.subgroup_size)?;
+    let memory = lower::lower(&mut module, &functions, workgroup_size, options)?;
     for_each_function(&mut module, |module, func| {
         tidy(module, func, 0);
         passes::contract(func);

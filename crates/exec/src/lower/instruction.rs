@@ -12,7 +12,10 @@ impl Lowering<'_, '_> {
     pub(super) fn inst(&mut self, id: InstId) -> Lowered<()> {
         let inst = &self.source.insts[id];
         self.s.precise.set(inst.flags.has(Flags::NO_CONTRACTION));
-        let is_pointer = self.s.module().types.as_pointer(inst.ty).is_some();
+        if self.image_inst(id)? {
+return Ok(());
+}
+let is_pointer = self.s.module().types.as_pointer(inst.ty).is_some();
         if is_pointer && ops::is_chain(inst.op) {
             self.pointers[id] = Some(self.chain(inst)?);
         } else {

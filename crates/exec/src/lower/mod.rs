@@ -7,6 +7,7 @@
 mod access;
 mod built_ins;
 mod control;
+mod image;
 mod instruction;
 mod math;
 mod pointer;
@@ -34,13 +35,13 @@ pub fn lower(
     module: &mut Module,
     functions: &[FuncId],
     workgroup_size: [u32; 3],
-    subgroup_size: u32,
+    options: &crate::Options,
 ) -> Lowered<MemoryMap> {
     let written = variables::written_globals(module, functions);
     let mut shared = Shared {
         map: MemoryMap::default(),
         workgroup_size,
-        subgroup_size,
+        subgroup_size: options.subgroup_size, descriptors: image::Descriptors::new(&options.descriptors),
         written,
         globals: HashMap::default(),
         signatures: HashMap::default(),
@@ -73,6 +74,7 @@ struct Shared {
     signatures: HashMap<FuncId, Vec<u32>>,
     /// The memory that all workgroup blocks share.
     aliased: Option<u32>,
+descriptors: image::Descriptors,
 }
 
 /// The lowering of one function.
@@ -112,9 +114,7 @@ impl Lowering<'_, '_> {
                         .filter_map(|index| module.types.part(ty, index));
                     parts.try_for_each(|part| collect(module, part, out))?;
                 }
-                TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_) => {
-                    return Err("images and samplers".into());
-                }
+                TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_) => out.push(Scalar::U32),
                 TypeKind::Other(id) => return Err(format!("Op{:?}", module.types.others[id].op)),
             }
             Ok(())

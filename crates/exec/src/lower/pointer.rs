@@ -145,7 +145,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     /// The memory at `index` in a run, or none. No other index is ever computed at run time.
-    fn in_run(&self, memory: u32, offset: u32, index: Word<'a, 'm>) -> Word<'a, 'm> {
+    pub(super) fn in_run(&self, memory: u32, offset: u32, index: Word<'a, 'm>) -> Word<'a, 'm> {
         index
             .lt(self.fixed_word(memory, offset + 4))
             .select(self.fixed_word(memory, offset) + index, i64::from(kernel::NOWHERE))

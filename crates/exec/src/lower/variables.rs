@@ -143,7 +143,7 @@ impl Lowering<'_, '_> {
             (ty, space)
         };
         let space = space.map_err(|class| match class {
-            StorageClass::UniformConstant => self.unsupported("images and samplers"),
+            StorageClass::UniformConstant => self.unsupported("a pointer to a descriptor as a value"),
             _ => self.unsupported(format_args!("variables of the storage class {class:?}")),
         })?;
         let memory = match self.shared.globals.get(&id) {

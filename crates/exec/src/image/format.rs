@@ -1,0 +1,154 @@
+//! Vulkan's uncompressed formats. A format's name spells out its channels, so no table lists them.
+
+use glisten_ir::{Class, Number, Scalar};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Unorm,
+    Snorm,
+    Srgb,
+    /// An integer that shaders see as a float.
+    Uscaled,
+    Sscaled,
+    Uint,
+    Sint,
+    Float,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Channel {
+    /// `R`, `G`, `B`, `A`, `D` for depth, `S` for stencil, `E` for a shared exponent, or `X` for padding.
+    pub name: char,
+    /// From the lowest bit of the texel's first byte.
+    pub shift: u32,
+    pub bits: u32,
+    pub encoding: Encoding,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Format {
+    channels: Vec<Channel>,
+    packed: bool,
+}
+
+impl Format {
+    /// From a name without `VK_FORMAT_`, such as `B8G8R8A8_UNORM`.
+    pub fn from_name(name: &str) -> Option<Format> {
+        let (mut channels, mut untyped, mut shift) = (Vec::new(), Vec::<(char, u32)>::new(), 0);
+        for part in name.split('_').filter(|part| !part.starts_with("PACK")) {
+            let encoding = match part {
+                "UNORM" => Encoding::Unorm,
+                "SNORM" => Encoding::Snorm,
+                "SRGB" => Encoding::Srgb,
+                "USCALED" => Encoding::Uscaled,
+                "SSCALED" => Encoding::Sscaled,
+                "UINT" => Encoding::Uint,
+                "SINT" => Encoding::Sint,
+                "SFLOAT" | "UFLOAT" => Encoding::Float,
+                _ => {
+                    let widths = part.strip_prefix(char::is_uppercase)?.split(char::is_uppercase);
+                    for (name, bits) in part.chars().filter(|c| c.is_uppercase()).zip(widths) {
+                        untyped.push((name, bits.parse().ok().filter(|bits| matches!(bits, 1..=32 | 64))?));
+                    }
+                    continue;
+                }
+            };
+            for (name, bits) in untyped.drain(..) {
+                let encoding = if (name, encoding) == ('A', Encoding::Srgb) { Encoding::Unorm } else { encoding };
+                channels.push(Channel { name, shift, bits, encoding });
+                shift += bits;
+            }
+        }
+        // A packed format names its channels from the highest bit down.
+        let packed = name.contains("PACK");
+        channels.iter_mut().filter(|_| packed).for_each(|channel| channel.shift = shift - channel.shift - channel.bits);
+        let is_real = |channel: &Channel| {
+            let is_float = channel.encoding == Encoding::Float;
+            "RGBADSEX".contains(channel.name) && (!is_float || matches!(channel.bits, 5 | 9..=11 | 16 | 32 | 64))
+        };
+        let whole = untyped.is_empty() && (1..=4).contains(&channels.len()) && shift % 8 == 0;
+        (whole && channels.iter().all(is_real)).then_some(Format { channels, packed })
+    }
+
+    pub fn channels(&self) -> &[Channel] {
+        &self.channels
+    }
+
+    /// Whether a texel is one integer, rather than an array of channels.
+    pub fn is_packed(&self) -> bool {
+        self.packed
+    }
+
+    pub fn bytes(&self) -> u32 {
+        self.channels.iter().map(|channel| channel.bits).sum::<u32>() / 8
+    }
+
+    pub fn channel(&self, name: char) -> Option<Channel> {
+        self.channels.iter().copied().find(|channel| channel.name == name)
+    }
+
+    /// The channels that a shader sees as red, green, blue and alpha.
+    pub fn components(&self) -> [Option<Channel>; 4] {
+        let red = ['R', 'D', 'S'].into_iter().find_map(|name| self.channel(name));
+        [red, self.channel('G'), self.channel('B'), self.channel('A')]
+    }
+
+    /// What the components of a texel hold. sRGB stays as it is stored.
+    pub fn decode(&self, texel: &[u8]) -> [Option<f64>; 4] {
+        let exponent = self.channel('E').map(|channel| channel.raw(texel) as i32 - 24);
+        self.components().map(|channel| {
+            let (channel @ Channel { bits, encoding, .. }, raw) = (channel?, channel?.raw(texel));
+            let signed = ((raw << (64 - bits)) as i64 >> (64 - bits)) as f64;
+            Some(match (encoding, exponent, Scalar::of(Class::Float, bits)) {
+                (Encoding::Unorm | Encoding::Srgb, ..) => raw as f64 / channel.greatest(),
+                (Encoding::Snorm, ..) => (signed / channel.greatest()).max(-1.0),
+                (Encoding::Uint | Encoding::Uscaled, ..) => raw as f64,
+                (Encoding::Sint | Encoding::Sscaled, ..) => signed,
+                (_, Some(exponent), _) => raw as f64 * 2f64.powi(exponent),
+                (_, _, Some(scalar)) => Number::new(scalar, raw).as_f64(),
+                // The unsigned floats have the exponent of a half.
+                _ => Number::new(Scalar::F16, raw << (15 - bits)).as_f64(),
+            })
+        })
+    }
+}
+
+impl Channel {
+    pub fn class(self) -> Class {
+        match self.encoding {
+            Encoding::Float => Class::Float,
+            Encoding::Snorm | Encoding::Sscaled | Encoding::Sint => Class::Signed,
+            _ => Class::Unsigned,
+        }
+    }
+
+    pub fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits)
+    }
+
+    /// The integer that stands for 1 if the channel is normalized.
+    pub fn greatest(self) -> f64 {
+        (self.mask() >> u32::from(self.class() == Class::Signed)) as f64
+    }
+
+    fn raw(self, texel: &[u8]) -> u64 {
+        let bytes = &texel[self.shift as usize / 8..(self.shift + self.bits).div_ceil(8) as usize];
+        (bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)) >> (self.shift % 8)) as u64 & self.mask()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_spell_out_channels() {
+        let decode = |name, texel: &[u8]| Format::from_name(name).unwrap().decode(texel);
+        assert_eq!(decode("B8G8_SNORM", &[0x80, 0x7f]), [None, Some(1.0), Some(-1.0), None]);
+        assert_eq!(decode("R5G6B5_UINT_PACK16", &[0x41, 0x18]), [Some(3.0), Some(2.0), Some(1.0), None]);
+        assert_eq!(decode("B10G11R11_UFLOAT_PACK32", &0x3c0u32.to_le_bytes())[0], Some(1.0));
+        assert_eq!(decode("E5B9G9R9_UFLOAT_PACK32", &(25u32 << 27 | 3).to_le_bytes())[0], Some(6.0));
+        assert_eq!(decode("X8_D24_UNORM_PACK32", &[255, 255, 255, 0])[0], Some(1.0));
+        assert_eq!(["", "R8", "Q8_UINT", "R7_UINT", "R8_SFLOAT", "float"].map(Format::from_name), [const { None }; 6]);
+    }
+}
