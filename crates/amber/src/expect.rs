@@ -2,7 +2,7 @@
 
 use glisten_base::Arena;
 
-use crate::format::{Datum, channels};
+use crate::format::Datum;
 use crate::script::*;
 
 /// How many wrong values a message lists.
@@ -11,12 +11,20 @@ const SHOWN: usize = 8;
 const PIXEL_TOLERANCE: Tolerance = Tolerance::Absolute(0.002);
 
 /// Says what is wrong, with expected beside actual values.
-pub(crate) fn check(buffers: &Arena<BufferId, Buffer>, id: BufferId, expectation: &Expectation) -> Result<(), String> {
+pub(crate) fn check(
+    buffers: &Arena<BufferId, Buffer>,
+    id: BufferId,
+    expectation: &Expectation,
+) -> Result<(), String> {
     let buffer = &buffers[id];
     let other = |id: &BufferId| {
         let (other, name) = (&buffers[*id], &buffer.name);
         let (size, other_size) = (buffer.bytes.len(), other.bytes.len());
-        if size == other_size { Ok(other) } else { Err(format!("`{name}` has {size} bytes, but `{}` has {other_size}", other.name)) }
+        if size == other_size {
+            Ok(other)
+        } else {
+            Err(format!("`{name}` has {size} bytes, but `{}` has {other_size}", other.name))
+        }
     };
     let at_most = |what: &str, distance: f64, limit: f64| match distance <= limit {
         true => Ok(()),
@@ -28,29 +36,54 @@ pub(crate) fn check(buffers: &Arena<BufferId, Buffer>, id: BufferId, expectation
             let wrong = values.iter().enumerate().filter_map(|(index, &expected)| {
                 let ((at, scalar), actual) = (format.slot(index), format.read(bytes, index).map(Datum::from));
                 let tolerance = tolerances.get(index % format.slots.len()).or(tolerances.first());
-                let holds = actual.is_some_and(|actual| relation.holds(actual, expected.to(scalar).into(), tolerance));
+                let holds = actual
+                    .is_some_and(|actual| relation.holds(actual, expected.to(scalar).into(), tolerance));
                 (!holds).then(|| {
                     let actual = actual.map_or("the end of the buffer".into(), |actual| actual.to_string());
-                    format!("at byte {}: expected {}{expected}, found {actual}", offset.saturating_add(at), relation.words())
+                    format!(
+                        "at byte {}: expected {}{expected}, found {actual}",
+                        offset.saturating_add(at),
+                        relation.words()
+                    )
                 })
             });
             summarize(buffer, "values", values.len(), wrong)
         }
-        Expectation::Pixels { origin, size, color, tolerances } => pixels(buffer, *origin, *size, color, tolerances),
+        Expectation::Pixels { origin, size, color, tolerances } => {
+            pixels(buffer, *origin, *size, color, tolerances)
+        }
         Expectation::SameBytes(id) => {
             let other = other(id)?;
             let pairs = || numbers(buffer, &buffer.bytes).zip(numbers(buffer, &other.bytes)).enumerate();
-            let wrong = pairs().filter(|(_, (actual, expected))| actual != expected).map(|(index, (actual, expected))| {
-                format!("at byte {}: expected {}, found {}", buffer.format.slot(index).0, Datum::from(expected), Datum::from(actual))
-            });
-            if buffer.bytes == other.bytes { Ok(()) } else { summarize(buffer, "values", pairs().count(), wrong) }
+            let wrong = pairs().filter(|(_, (actual, expected))| actual != expected).map(
+                |(index, (actual, expected))| {
+                    format!(
+                        "at byte {}: expected {}, found {}",
+                        buffer.format.slot(index).0,
+                        Datum::from(expected),
+                        Datum::from(actual)
+                    )
+                },
+            );
+            if buffer.bytes == other.bytes {
+                Ok(())
+            } else {
+                summarize(buffer, "values", pairs().count(), wrong)
+            }
         }
         Expectation::RootMeanSquare(id, limit) => {
             let pairs = numbers(buffer, &buffer.bytes).zip(numbers(buffer, &other(id)?.bytes));
-            let squares: Vec<f64> = pairs.map(|(a, b)| (Datum::from(a).as_f64() - Datum::from(b).as_f64()).powi(2)).collect();
-            at_most("root mean square error", (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt(), *limit)
+            let squares: Vec<f64> =
+                pairs.map(|(a, b)| (Datum::from(a).as_f64() - Datum::from(b).as_f64()).powi(2)).collect();
+            at_most(
+                "root mean square error",
+                (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt(),
+                *limit,
+            )
         }
-        Expectation::Histogram(id, limit) => at_most("histogram distance", histogram_distance(buffer, other(id)?), *limit),
+        Expectation::Histogram(id, limit) => {
+            at_most("histogram distance", histogram_distance(buffer, other(id)?), *limit)
+        }
     }
 }
 
@@ -59,11 +92,18 @@ fn numbers(buffer: &Buffer, bytes: &[u8]) -> impl Iterator<Item = glisten_ir::Nu
     (0..).map_while(|index| buffer.format.read(bytes, index))
 }
 
-fn summarize(buffer: &Buffer, what: &str, total: usize, mut wrong: impl Iterator<Item = String>) -> Result<(), String> {
+fn summarize(
+    buffer: &Buffer,
+    what: &str,
+    total: usize,
+    mut wrong: impl Iterator<Item = String>,
+) -> Result<(), String> {
     let shown: Vec<String> = wrong.by_ref().take(SHOWN).collect();
     match shown.len() + wrong.count() {
         0 => Ok(()),
-        count => Err(format!("`{}` is wrong in {count} of {total} {what}\n  {}", buffer.name, shown.join("\n  "))),
+        count => {
+            Err(format!("`{}` is wrong in {count} of {total} {what}\n  {}", buffer.name, shown.join("\n  ")))
+        }
     }
 }
 
@@ -84,7 +124,8 @@ impl Relation {
             (Datum::Integer(a), Datum::Integer(b)) => Some(a.cmp(&b)),
             _ => a.partial_cmp(&b),
         };
-        let equal = actual == expected || (a.is_nan() && b.is_nan()) || tolerance.is_some_and(|t| t.allows(a, b));
+        let equal =
+            actual == expected || (a.is_nan() && b.is_nan()) || tolerance.is_some_and(|t| t.allows(a, b));
         match self {
             Relation::Equal => equal,
             Relation::NotEqual => !equal,
@@ -100,22 +141,30 @@ impl Relation {
     }
 }
 
-fn pixels(image: &Buffer, [left, top]: [u32; 2], size: [u32; 2], color: &[f64], tolerances: &[Tolerance]) -> Result<(), String> {
-    let (channels, stride) = (image.format.texel.as_deref().and_then(channels), image.format.stride);
-    let (Some(channels), Some([width, height, _])) = (channels, image.extent) else {
+fn pixels(
+    image: &Buffer,
+    [left, top]: [u32; 2],
+    size: [u32; 2],
+    color: &[f64],
+    tolerances: &[Tolerance],
+) -> Result<(), String> {
+    let stride = image.format.stride * image.samples.max(1) as usize;
+    let (Some(format), Some([width, height, _])) = (&image.format.texel, image.extent) else {
         return Err(format!("`{}` is not an image", image.name));
     };
     let (right, bottom) = (left.saturating_add(size[0]), top.saturating_add(size[1]));
     if right > width || bottom > height || image.bytes.len() < width as usize * height as usize * stride {
         return Err(format!("the rectangle is outside `{}`, which is {width} by {height}", image.name));
     }
-    let wanted = ['R', 'G', 'B', 'A'].map(|name| channels.iter().find(|channel| channel.name == name));
-    let show = |color: &[f64]| color.iter().map(|value| format!("{:.0}", value * 255.0)).collect::<Vec<_>>().join(" ");
+    let show = |color: &[f64]| {
+        color.iter().map(|value| format!("{:.0}", value * 255.0)).collect::<Vec<_>>().join(" ")
+    };
     let wrong = (top..bottom).flat_map(|y| (left..right).map(move |x| (x, y))).filter_map(|(x, y)| {
         let texel = &image.bytes[(y as usize * width as usize + x as usize) * stride..];
-        let actual = wanted.map(|channel| channel.map(|channel| channel.value(texel)));
+        let actual = format.decode(texel);
         let tolerance = |index| *tolerances.get(index).or(tolerances.first()).unwrap_or(&PIXEL_TOLERANCE);
-        let right = (0..color.len()).all(|i| actual[i].is_none_or(|actual| tolerance(i).allows(actual, color[i])));
+        let right =
+            (0..color.len()).all(|i| actual[i].is_none_or(|actual| tolerance(i).allows(actual, color[i])));
         (!right).then(|| {
             let actual: Vec<f64> = actual.into_iter().take(color.len()).flatten().collect();
             format!("at {x}, {y}: expected {}, found {}", show(color), show(&actual))

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use glisten_exec::image::{self, Channel};
 use glisten_ir::layout::{Layout, Major, Packing, round_up};
 use glisten_ir::{Class, Number, Scalar, Shape};
 
@@ -17,8 +18,12 @@ impl std::str::FromStr for Datum {
 
     fn from_str(word: &str) -> Result<Datum, ()> {
         match word.strip_prefix("0x") {
-            Some(digits) => u64::from_str_radix(digits, 16).map(|bits| Datum::Integer(bits.into())).map_err(drop),
-            None => word.parse().map(Datum::Integer).or_else(|_| word.parse().map(Datum::Float).map_err(drop)),
+            Some(digits) => {
+                u64::from_str_radix(digits, 16).map(|bits| Datum::Integer(bits.into())).map_err(drop)
+            }
+            None => {
+                word.parse().map(Datum::Integer).or_else(|_| word.parse().map(Datum::Float).map_err(drop))
+            }
         }
     }
 }
@@ -35,7 +40,11 @@ impl fmt::Display for Datum {
 
 impl From<Number> for Datum {
     fn from(number: Number) -> Datum {
-        if number.scalar.is_float() { Datum::Float(number.as_f64()) } else { Datum::Integer(number.as_i128()) }
+        if number.scalar.is_float() {
+            Datum::Float(number.as_f64())
+        } else {
+            Datum::Integer(number.as_i128())
+        }
     }
 }
 
@@ -63,8 +72,8 @@ pub struct Format {
     /// The offset and type of each number; never empty.
     pub slots: Vec<(usize, Scalar)>,
     pub stride: usize,
-    /// The Vulkan format that the element is a texel of, without `VK_FORMAT_`.
-    pub texel: Option<String>,
+    /// What the element is a texel of, if it is one.
+    pub texel: Option<image::Format>,
 }
 
 impl Default for Format {
@@ -76,12 +85,13 @@ impl Default for Format {
 impl Format {
     /// A packed format is one unsigned number; normalized channels are written as the integers that they hold.
     pub fn of_texel(name: &str) -> Option<Format> {
-        let channels = channels(name)?;
-        let bits = channels.iter().map(|channel| channel.bits).sum::<u32>();
-        let each = |channel: &Channel| Some((channel.shift as usize / 8, Scalar::of(channel.class, channel.bits)?));
-        let slots = channels.iter().map(each).collect::<Option<_>>().filter(|_| !name.contains("PACK"));
-        let slots = slots.or_else(|| Some(vec![(0, Scalar::of(Class::Unsigned, bits)?)]))?;
-        Some(Format { slots, stride: bits as usize / 8, texel: Some(name.into()) })
+        let texel = image::Format::from_name(name)?;
+        let each = |channel: &Channel| {
+            Some((channel.shift as usize / 8, Scalar::of(channel.class(), channel.bits)?))
+        };
+        let slots = texel.channels().iter().map(each).collect::<Option<_>>().filter(|_| !texel.is_packed());
+        let slots = slots.or_else(|| Some(vec![(0, Scalar::of(Class::Unsigned, 8 * texel.bytes())?)]))?;
+        Some(Format { slots, stride: texel.bytes() as usize, texel: Some(texel) })
     }
 
     /// The byte offset and type of the number at `index` in a run of elements.
@@ -92,7 +102,7 @@ impl Format {
 
     pub fn read(&self, bytes: &[u8], index: usize) -> Option<Number> {
         let (offset, scalar) = self.slot(index);
-        Some(Number::new(scalar, little_endian(bytes.get(offset..offset + scalar.bytes() as usize)?) as u64))
+        Some(Number::new(scalar, little_endian(bytes.get(offset..offset + scalar.bytes() as usize)?)))
     }
 
     /// Whole elements that hold the values, with zeros between and after them.
@@ -107,8 +117,8 @@ impl Format {
     }
 }
 
-fn little_endian(bytes: &[u8]) -> u128 {
-    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
 /// A data type, laid out.
@@ -122,7 +132,10 @@ impl Element {
     pub fn numeric(shape: Shape, packing: Packing, matrix_stride: Option<u64>) -> Element {
         let mut layout = packing.numeric(shape, Major::Column);
         let stride = matrix_stride.unwrap_or_else(|| packing.matrix_stride(shape, Major::Column));
-        let place = |index: u64| index / u64::from(shape.rows) * stride + index % u64::from(shape.rows) * u64::from(shape.scalar.bytes());
+        let place = |index: u64| {
+            index / u64::from(shape.rows) * stride
+                + index % u64::from(shape.rows) * u64::from(shape.scalar.bytes())
+        };
         let count = u64::from(shape.components());
         layout.size = layout.size.max(place(count - 1) + u64::from(shape.scalar.bytes()));
         Element { slots: (0..count).map(|index| (place(index) as usize, shape.scalar)).collect(), layout }
@@ -139,83 +152,18 @@ impl Element {
 
     /// Elements one after another. A scalar or a vector is also a texel.
     pub fn format(self, shape: Option<Shape>) -> Format {
-        let texel = shape.filter(|shape| !shape.is_matrix()).map(|Shape { scalar, rows, .. }| {
-            let channels = ["R", "G", "B", "A"][..rows.into()].iter().map(|name| format!("{name}{}", scalar.bits()));
-            let kind = if scalar.is_float() { "SFLOAT" } else if scalar.is_signed() { "SINT" } else { "UINT" };
-            format!("{}_{kind}", channels.collect::<String>())
+        let texel = shape.filter(|shape| !shape.is_matrix()).and_then(|Shape { scalar, rows, .. }| {
+            let channels =
+                ["R", "G", "B", "A"][..rows.into()].iter().map(|name| format!("{name}{}", scalar.bits()));
+            let kind = if scalar.is_float() {
+                "SFLOAT"
+            } else if scalar.is_signed() {
+                "SINT"
+            } else {
+                "UINT"
+            };
+            image::Format::from_name(&format!("{}_{kind}", channels.collect::<String>()))
         });
         Format { slots: self.slots, stride: round_up(self.layout.size, self.layout.align) as usize, texel }
-    }
-}
-
-/// One channel of a texel.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Channel {
-    pub name: char,
-    /// From the lowest bit of the texel's first byte.
-    pub shift: u32,
-    pub bits: u32,
-    pub class: Class,
-    pub normalized: bool,
-}
-
-/// The channels that a Vulkan format's name spells out.
-pub fn channels(name: &str) -> Option<Vec<Channel>> {
-    let (mut all, mut untyped, mut shift) = (Vec::new(), Vec::<(char, u32)>::new(), 0);
-    for part in name.split('_').filter(|part| !part.starts_with("PACK")) {
-        let (class, normalized) = match part {
-            "UNORM" | "SRGB" => (Class::Unsigned, true),
-            "SNORM" => (Class::Signed, true),
-            "UINT" | "USCALED" => (Class::Unsigned, false),
-            "SINT" | "SSCALED" => (Class::Signed, false),
-            "SFLOAT" | "UFLOAT" => (Class::Float, false),
-            _ => {
-                let names = part.chars().filter(|c| !c.is_ascii_digit());
-                for (name, bits) in names.zip(part.strip_prefix(char::is_uppercase)?.split(char::is_uppercase)) {
-                    untyped.push((name, bits.parse().ok().filter(|bits| "RGBADSXE".contains(name) && (1..=64).contains(bits))?));
-                }
-                continue;
-            }
-        };
-        for (name, bits) in untyped.drain(..) {
-            all.push(Channel { name, shift, bits, class, normalized });
-            shift += bits;
-        }
-    }
-    // A packed format names its channels from the highest bit down.
-    all.iter_mut().filter(|_| name.contains("PACK")).for_each(|channel| channel.shift = shift - channel.shift - channel.bits);
-    (untyped.is_empty() && shift > 0 && shift % 8 == 0).then_some(all)
-}
-
-impl Channel {
-    pub fn value(self, texel: &[u8]) -> f64 {
-        let bytes = &texel[self.shift as usize / 8..(self.shift + self.bits).div_ceil(8) as usize];
-        let unused = 128 - self.bits;
-        let high = little_endian(bytes) >> (self.shift % 8) << unused;
-        let (value, greatest) = match self.class {
-            Class::Signed => ((high as i128 >> unused) as f64, (i128::MAX >> unused) as f64),
-            Class::Float => {
-                // The unsigned floats have the exponent of a half.
-                let (scalar, shift) = Scalar::of(Class::Float, self.bits).map_or((Scalar::F16, 113), |scalar| (scalar, unused));
-                return Number::new(scalar, (high >> shift) as u64).as_f64();
-            }
-            _ => ((high >> unused) as f64, (u128::MAX >> unused) as f64),
-        };
-        if self.normalized { (value / greatest).max(-1.0) } else { value }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn names_spell_out_channels() {
-        let values = |name, texel: &[u8]| channels(name).unwrap().iter().map(|c| (c.name, c.value(texel))).collect::<Vec<_>>();
-        assert_eq!(values("B8G8_SNORM", &[0x80, 0x7f]), [('B', -1.0), ('G', 1.0)]);
-        assert_eq!(values("R5G6B5_UINT_PACK16", &[0x41, 0x18]), [('R', 3.0), ('G', 2.0), ('B', 1.0)]);
-        assert_eq!(values("B10G11R11_UFLOAT_PACK32", &0x3c0u32.to_le_bytes())[2], ('R', 1.0));
-        assert_eq!(Format::of_texel("D32_SFLOAT_S8_UINT").unwrap().slots, [(0, Scalar::F32), (4, Scalar::U8)]);
-        assert_eq!(["", "R8", "Q8_UINT", "R7_UINT", "float"].map(channels), [const { None }; 5]);
     }
 }

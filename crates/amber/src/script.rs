@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use glisten_base::{Arena, Span, id_type};
 use glisten_caps::Stage;
+use glisten_exec::Slot;
+use glisten_exec::image::Sampler;
 use glisten_ir::Number;
 
 use crate::format::{Datum, Format};
-use crate::state::{Draw, GraphicsState, Sampler};
+use crate::state::{Draw, GraphicsState};
 
 id_type! {
     pub struct ShaderId;
@@ -46,7 +48,10 @@ pub enum Code {
 pub enum Text {
     /// A part of the script.
     Inline(Span),
-    File { name: String, text: Arc<str> },
+    File {
+        name: String,
+        text: Arc<str>,
+    },
 }
 
 /// The minor versions of Vulkan and SPIR-V that shaders are compiled for.
@@ -104,12 +109,10 @@ pub struct Attachment {
     pub specializations: Vec<(u32, Number)>,
 }
 
-/// One element of a binding.
+/// One element of a binding. The elements of an array follow each other.
 #[derive(Clone, Debug)]
 pub struct Descriptor {
-    pub set: u32,
-    pub binding: u32,
-    pub element: u32,
+    pub slot: Slot,
     pub resource: Resource,
 }
 
@@ -144,9 +147,20 @@ pub enum Action {
 #[derive(Clone, Debug)]
 pub enum Expectation {
     /// Consecutive values from a byte offset on.
-    Values { offset: usize, format: Format, relation: Relation, tolerances: Vec<Tolerance>, values: Vec<Datum> },
+    Values {
+        offset: usize,
+        format: Format,
+        relation: Relation,
+        tolerances: Vec<Tolerance>,
+        values: Vec<Datum>,
+    },
     /// A rectangle of one colour, given from 0 to 1 as red, green, blue and perhaps alpha.
-    Pixels { origin: [u32; 2], size: [u32; 2], color: Vec<f64>, tolerances: Vec<Tolerance> },
+    Pixels {
+        origin: [u32; 2],
+        size: [u32; 2],
+        color: Vec<f64>,
+        tolerances: Vec<Tolerance>,
+    },
     SameBytes(BufferId),
     /// A bound on the root mean square of the differences.
     RootMeanSquare(BufferId, f64),

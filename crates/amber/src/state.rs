@@ -1,33 +1,11 @@
-//! Fixed-function state: samplers, and what a graphics pipeline adds to its shaders.
+//! The fixed-function state that a graphics pipeline adds to its shaders.
+
+use glisten_exec::image::CompareOp;
 
 use crate::format::Format;
 use crate::script::BufferId;
 
-/// Declares enums that parse from Amber's words: the variant's name in any case, with any underscores.
-macro_rules! keywords {
-    ($($name:ident { $default:ident $($variant:ident)* })*) => {$(
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        pub enum $name { #[default] $default, $($variant),* }
-
-        impl std::str::FromStr for $name {
-            type Err = ();
-
-            fn from_str(word: &str) -> Result<Self, ()> {
-                let rows = [(stringify!($default), Self::$default), $((stringify!($variant), Self::$variant)),*];
-                let word = word.replace('_', "");
-                rows.into_iter().find(|row| row.0.eq_ignore_ascii_case(&word)).map(|row| row.1).ok_or(())
-            }
-        }
-    )*};
-}
-
-keywords! {
-    Filter { Nearest Linear }
-    AddressMode { Repeat MirroredRepeat ClampToEdge ClampToBorder MirroredClampToEdge }
-    BorderColor {
-        FloatTransparentBlack IntTransparentBlack FloatOpaqueBlack IntOpaqueBlack FloatOpaqueWhite IntOpaqueWhite
-    }
-    CompareOp { Never Less Equal LessOrEqual Greater NotEqual GreaterOrEqual Always }
+glisten_exec::keywords! {
     Topology {
         TriangleStrip PointList LineList LineStrip TriangleList TriangleFan LineListWithAdjacency
         LineStripWithAdjacency TriangleListWithAdjacency TriangleStripWithAdjacency PatchList
@@ -41,19 +19,6 @@ keywords! {
         Src1Color OneMinusSrc1Color Src1Alpha OneMinusSrc1Alpha
     }
     Rate { Vertex Instance }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Sampler {
-    pub mag_filter: Filter,
-    pub min_filter: Filter,
-    pub address_modes: [AddressMode; 3],
-    pub border_color: BorderColor,
-    pub min_lod: f32,
-    pub max_lod: f32,
-    pub unnormalized: bool,
-    pub compare: bool,
-    pub compare_op: CompareOp,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -77,7 +42,7 @@ pub struct GraphicsState {
 
 impl GraphicsState {
     /// Amber's defaults.
-    pub fn new() -> Self {
+    pub fn initial() -> Self {
         let stencil = [Stencil { compare_op: CompareOp::Always, ..Stencil::default() }; 2];
         let depth = Depth { compare_op: CompareOp::Always, ..Depth::default() };
         Self { framebuffer_size: [250; 2], patch_control_points: 3, depth, stencil, ..Self::default() }
@@ -136,5 +101,12 @@ pub enum Draw {
     /// A rectangle in pixels, made of `cells` columns and rows.
     Grid { corner: [f32; 2], size: [f32; 2], cells: [u32; 2] },
     /// Without a count, the vertices from `first` to the last.
-    Vertices { topology: Topology, indexed: bool, first: u32, count: Option<u32>, first_instance: u32, instances: u32 },
+    Vertices {
+        topology: Topology,
+        indexed: bool,
+        first: u32,
+        count: Option<u32>,
+        first_instance: u32,
+        instances: u32,
+    },
 }

@@ -11,6 +11,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::report::{self, Failure, Outcome, Style};
+use crate::run::ExecutorFlags;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +21,8 @@ pub struct Args {
     /// What shaders without a TARGET_ENV are compiled for, such as spv1.4 or vulkan1.2
     #[arg(short, long, default_value = "spv1.0", value_name = "ENV")]
     target: Target,
+    #[command(flatten)]
+    executor: ExecutorFlags,
 }
 
 pub fn main(args: &Args) -> ExitCode {
@@ -33,13 +36,12 @@ pub fn main(args: &Args) -> ExitCode {
 
 /// The worst verdict of all files.
 fn run(args: &Args) -> Outcome<Verdict> {
-    let options = Options { target: args.target };
+    let options = Options { target: args.target, executor: args.executor.options() };
     if let [path] = &args.files[..] {
-        let (verdict, messages) = test(path, &options);
+        let (verdict, messages) = args.executor.in_pool(|| test(path, &options))?;
         report::print_error(&messages);
         return Ok(verdict);
     }
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(glisten_driver::STACK_BYTES).build();
     let progress = ProgressBar::new(args.files.len() as u64);
     let test_aloud = |path: &PathBuf| {
         let (verdict, messages) = test(path, &options);
@@ -49,10 +51,12 @@ fn run(args: &Args) -> Outcome<Verdict> {
         progress.inc(1);
         verdict
     };
-    let verdicts: Vec<Verdict> = pool.map_err(Failure::other)?.install(|| args.files.par_iter().map(test_aloud).collect());
+    let verdicts: Vec<Verdict> = args.executor.in_pool(|| args.files.par_iter().map(test_aloud).collect())?;
     progress.finish_and_clear();
-    let [passed, failed, not_run] = [Verdict::Passed, Verdict::Failed, Verdict::NotRun].map(|kind| verdicts.iter().filter(|&&each| each == kind).count());
-    writeln!(std::io::stdout(), "{passed} passed, {failed} failed, {not_run} could not run").map_err(Failure::other)?;
+    let [passed, failed, not_run] = [Verdict::Passed, Verdict::Failed, Verdict::NotRun]
+        .map(|kind| verdicts.iter().filter(|&&each| each == kind).count());
+    writeln!(std::io::stdout(), "{passed} passed, {failed} failed, {not_run} could not run")
+        .map_err(Failure::other)?;
     Ok(verdicts.into_iter().max().unwrap_or(Verdict::Passed))
 }
 
@@ -63,7 +67,9 @@ fn test(path: &Path, options: &Options) -> (Verdict, String) {
             let report = glisten_amber::run(path, glisten_base::decode(&bytes), options);
             (report.verdict, report.sources, report.diagnostics)
         }
-        Err(error) => (Verdict::NotRun, Sources::default(), vec![Diagnostic::error(Span::NONE, error.to_string())]),
+        Err(error) => {
+            (Verdict::NotRun, Sources::default(), vec![Diagnostic::error(Span::NONE, error.to_string())])
+        }
     };
     (verdict, report::render(Style::Glisten, &path.to_string_lossy(), &sources, &diagnostics))
 }

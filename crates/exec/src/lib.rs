@@ -36,8 +36,8 @@ pub struct Options {
     pub entry_point: Option<String>,
     /// The bits of specialization constants, by id.
     pub specialization: Vec<(u32, u64)>,
-/// The images and samplers that will be bound, with the elements of an array in order.
-pub descriptors: Vec<image::Descriptor>,
+    /// The images and samplers that will be bound, with the elements of an array in order.
+    pub descriptors: Vec<image::Descriptor>,
     /// A power of two from 4 to 64.
     pub subgroup_size: u32,
     pub backend: Backend,
@@ -54,7 +54,7 @@ impl Default for Options {
         Options {
             entry_point: None,
             specialization: Vec::new(),
-descriptors: Vec::new(),
+            descriptors: Vec::new(),
             subgroup_size: 8,
             backend: Backend::Auto,
             width: None,

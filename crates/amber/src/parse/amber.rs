@@ -4,16 +4,17 @@ use std::path::Path;
 
 use glisten_base::{HashMap, Span, decode};
 use glisten_caps::Stage;
+use glisten_exec::image::Sampler;
 
 use super::Result;
 use super::buffer::Struct;
 use super::cursor::Cursor;
 use crate::script::*;
-use crate::state::Sampler;
 
 pub(super) fn parse(text: &str, folder: &Path) -> Result<Script> {
     let (script, shaders, buffers, pipelines, samplers, structs) = Default::default();
-    let mut parser = Parser { cursor: Cursor::new(text), folder, script, shaders, buffers, pipelines, samplers, structs };
+    let mut parser =
+        Parser { cursor: Cursor::new(text), folder, script, shaders, buffers, pipelines, samplers, structs };
     while parser.cursor.find_word() {
         parser.statement()?;
         parser.cursor.end_statement()?;
@@ -23,9 +24,9 @@ pub(super) fn parse(text: &str, folder: &Path) -> Result<Script> {
 
 /// A binary shader that is written out byte by byte.
 pub(super) fn hexadecimal(cursor: &Cursor, text: &str) -> Result<Code> {
-let byte = |word: &str| u8::from_str_radix(word.trim_start_matches("0x"), 16).ok();
-let bytes = text.split_whitespace().map(byte).collect::<Option<_>>();
-bytes.map(Code::Binary).ok_or_else(|| cursor.error("the shader must be hexadecimal bytes"))
+    let byte = |word: &str| u8::from_str_radix(word.trim_start_matches("0x"), 16).ok();
+    let bytes = text.split_whitespace().map(byte).collect::<Option<_>>();
+    bytes.map(Code::Binary).ok_or_else(|| cursor.error("the shader must be hexadecimal bytes"))
 }
 
 /// The things of one kind that a script has named.
@@ -43,7 +44,8 @@ impl<'a, T> Names<'a, T> {
     }
 
     pub fn read_new(&self, cursor: &mut Cursor<'a>) -> Result<&'a str> {
-        cursor.read("a new name", |name| Some(name).filter(|name| !name.is_empty() && self.get(name).is_none()))
+        cursor
+            .read("a new name", |name| Some(name).filter(|name| !name.is_empty() && self.get(name).is_none()))
     }
 
     pub fn read(&self, cursor: &mut Cursor<'a>, what: &str) -> Result<T>
@@ -73,8 +75,16 @@ impl<'a> Parser<'a> {
     fn statement(&mut self) -> Result {
         match self.cursor.next() {
             // What a shader needs is taken from the shader itself.
-            "DEVICE_FEATURE" | "DEVICE_EXTENSION" | "DEVICE_PROPERTY" | "INSTANCE_EXTENSION" => _ = self.cursor.word("a name")?,
-            "SET" => _ = (self.cursor.expect("ENGINE_DATA")?, self.cursor.word("a name")?, self.cursor.word("a value")?),
+            "DEVICE_FEATURE" | "DEVICE_EXTENSION" | "DEVICE_PROPERTY" | "INSTANCE_EXTENSION" => {
+                _ = self.cursor.word("a name")?
+            }
+            "SET" => {
+                _ = (
+                    self.cursor.expect("ENGINE_DATA")?,
+                    self.cursor.word("a name")?,
+                    self.cursor.word("a value")?,
+                )
+            }
             "VIRTUAL_FILE" => {
                 let (name, span) = (self.cursor.word("a file name")?.trim_matches('"'), self.text_block()?);
                 self.script.virtual_files.push((name.into(), self.cursor.text(span).into()));
@@ -101,7 +111,8 @@ impl<'a> Parser<'a> {
     pub fn read_file(&mut self) -> Result<(String, Vec<u8>)> {
         let path = self.folder.join(self.cursor.word("a file name")?.trim_matches('"'));
         let name = path.display().to_string();
-        let bytes = std::fs::read(&path).map_err(|error| self.cursor.error(format!("cannot read {name}: {error}")))?;
+        let bytes = std::fs::read(&path)
+            .map_err(|error| self.cursor.error(format!("cannot read {name}: {error}")))?;
         Ok((name, bytes))
     }
 
@@ -119,7 +130,10 @@ impl<'a> Parser<'a> {
             "tessellation_evaluation" => Stage::TessEvaluation,
             "ray_generation" => Stage::Raygen,
             "multi" => return Err(self.cursor.unsupported("a shader of type `multi`")),
-            word => *Stage::ALL.iter().find(|stage| stage.name() == word).ok_or_else(|| self.cursor.expected("a stage"))?,
+            word => *Stage::ALL
+                .iter()
+                .find(|stage| stage.name() == word)
+                .ok_or_else(|| self.cursor.expected("a stage"))?,
         };
         let (name, language) = (self.shaders.read_new(&mut self.cursor)?, self.cursor.next());
         match language {
@@ -127,7 +141,8 @@ impl<'a> Parser<'a> {
             "HLSL" | "OPENCL-C" => return Err(self.cursor.unsupported(language)),
             _ => return Err(self.cursor.expected("a shader language")),
         }
-        let target = self.cursor.eat("TARGET_ENV").then(|| self.cursor.parse("a target environment")).transpose()?;
+        let target =
+            self.cursor.eat("TARGET_ENV").then(|| self.cursor.parse("a target environment")).transpose()?;
         let span = start.to(self.cursor.span);
         let code = match language {
             "GLSL" => Code::Glsl(self.shader_text()?),
@@ -154,7 +169,9 @@ impl<'a> Parser<'a> {
         if !self.cursor.eat("VIRTUAL_FILE") {
             return self.text_block().map(Text::Inline);
         }
-        let find = |name: &str| self.script.virtual_files.iter().find(|file| file.0 == name.trim_matches('"')).cloned();
+        let find = |name: &str| {
+            self.script.virtual_files.iter().find(|file| file.0 == name.trim_matches('"')).cloned()
+        };
         self.cursor.read("the name of a virtual file", find).map(|(name, text)| Text::File { name, text })
     }
 
@@ -172,8 +189,11 @@ impl<'a> Parser<'a> {
                 "MIN_LOD" => sampler.min_lod = cursor.parse("a number")?,
                 "MAX_LOD" => sampler.max_lod = cursor.parse("a number")?,
                 "NORMALIZED_COORDS" => sampler.unnormalized = false,
-                "UNNORMALIZED_COORDS" => (sampler.unnormalized, sampler.min_lod, sampler.max_lod) = (true, 0.0, 0.0),
-                "COMPARE" => sampler.compare = cursor.switch()?,
+                "UNNORMALIZED_COORDS" => {
+                    (sampler.unnormalized, sampler.min_lod, sampler.max_lod) = (true, 0.0, 0.0)
+                }
+                // The instruction says whether to compare.
+                "COMPARE" => _ = cursor.switch()?,
                 "COMPARE_OP" => sampler.compare_op = cursor.parse("a comparison")?,
                 _ => return Err(cursor.expected("an option of a sampler")),
             }

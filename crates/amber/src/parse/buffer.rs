@@ -49,12 +49,16 @@ fn numeric(name: &str) -> Option<Shape> {
 
 /// Splits `T[4]` or `T[]` into the element and the text of the length.
 fn array(name: &str) -> (&str, Option<&str>) {
-    name.strip_suffix(']').and_then(|name| name.split_once('[')).map_or((name, None), |(name, length)| (name, Some(length)))
+    name.strip_suffix(']')
+        .and_then(|name| name.split_once('['))
+        .map_or((name, None), |(name, length)| (name, Some(length)))
 }
 
 /// The size of `count` elements, if a buffer can hold them.
 pub(super) fn size_of(cursor: &Cursor, format: &Format, counts: &[u32]) -> Result<usize> {
-    let size = counts.iter().try_fold(format.stride.max(format.slots.len()), |size, &count| size.checked_mul(count as usize));
+    let size = counts
+        .iter()
+        .try_fold(format.stride.max(format.slots.len()), |size, &count| size.checked_mul(count as usize));
     size.filter(|&size| size <= MAX_BYTES).ok_or_else(|| cursor.unsupported("a buffer of over 1 GiB"))
 }
 
@@ -92,12 +96,16 @@ impl Parser<'_> {
                 *slot = Some(self.cursor.count()?);
             }
             let count = length.map_or(Some(1), |length| length.parse::<u32>().ok().map(u64::from));
-            let (mut part, count) = self.element(name, packing, matrix_stride).zip(count).ok_or(wrong_type)?;
-            if count * part.slots.len() as u64 + whole.slots.len() as u64 > MAX_SLOTS || part.layout.size.max(whole.layout.size) > MAX_BYTES as u64 {
+            let (mut part, count) =
+                self.element(name, packing, matrix_stride).zip(count).ok_or(wrong_type)?;
+            if count * part.slots.len() as u64 + whole.slots.len() as u64 > MAX_SLOTS
+                || part.layout.size.max(whole.layout.size) > MAX_BYTES as u64
+            {
                 return Err(self.cursor.unsupported("so large a struct"));
             }
             let stride = length.map_or(0, |_| array_stride.unwrap_or(packing.stride(part.layout)));
-            part.layout.align = length.map_or(part.layout.align, |_| packing.aggregate_align(part.layout.align));
+            part.layout.align =
+                length.map_or(part.layout.align, |_| packing.aggregate_align(part.layout.align));
             whole.add(&part, offset.unwrap_or(round_up(whole.layout.size, part.layout.align)), count, stride);
         }
         if whole.slots.is_empty() || stride.is_some_and(|stride| stride < whole.layout.size) {
@@ -116,7 +124,9 @@ impl Parser<'_> {
         let packing = if self.cursor.eat("STD140") { Packing::Std140 } else { Packing::Std430 };
         self.cursor.eat("STD430");
         let (name, length) = array(word);
-        let Some(mut element) = self.element(name, packing, None) else { return Format::of_texel(word).ok_or(wrong) };
+        let Some(mut element) = self.element(name, packing, None) else {
+            return Format::of_texel(word).ok_or(wrong);
+        };
         if length.is_some() {
             element.layout.align = packing.aggregate_align(element.layout.align);
         }
@@ -125,13 +135,21 @@ impl Parser<'_> {
 
     pub(super) fn buffer(&mut self) -> Result {
         let name = self.buffers.read_new(&mut self.cursor)?;
-        self.cursor.read("`DATA_TYPE` or `FORMAT`", |word| matches!(word, "DATA_TYPE" | "FORMAT").then_some(()))?;
-        let mut buffer = Buffer { name: name.into(), format: self.format()?, samples: 1, mip_levels: 1, ..Buffer::default() };
+        self.cursor
+            .read("`DATA_TYPE` or `FORMAT`", |word| matches!(word, "DATA_TYPE" | "FORMAT").then_some(()))?;
+        let mut buffer = Buffer {
+            name: name.into(),
+            format: self.format()?,
+            samples: 1,
+            mip_levels: 1,
+            ..Buffer::default()
+        };
         let mut elements = None;
         while self.cursor.has_more() {
             let (cursor, format) = (&mut self.cursor, &buffer.format);
             let counts = elements.map(|count| [count, 1, 1]).or(buffer.extent).unwrap_or([0; 3]);
-            let numbers = size_of(cursor, format, &counts)? / format.stride.max(format.slots.len()) * format.slots.len();
+            let numbers = size_of(cursor, format, &counts)? / format.stride.max(format.slots.len())
+                * format.slots.len();
             match cursor.next() {
                 "DIM_1D" | "DIM_2D" | "DIM_3D" => _ = buffer.extent.get_or_insert([1; 3]),
                 "WIDTH" => buffer.extent.get_or_insert([1; 3])[0] = cursor.count()?,
@@ -140,11 +158,16 @@ impl Parser<'_> {
                 "SAMPLES" => buffer.samples = cursor.count()?,
                 "MIP_LEVELS" => buffer.mip_levels = cursor.count()?,
                 "SIZE" => elements = Some(cursor.count()?),
-                "FILL" => buffer.bytes = format.encode(std::iter::repeat_n(cursor.parse("a number")?, numbers)),
+                "FILL" => {
+                    buffer.bytes = format.encode(std::iter::repeat_n(cursor.parse("a number")?, numbers))
+                }
                 "SERIES_FROM" => {
-                    let (first, (), step) = (cursor.parse("a number")?, cursor.expect("INC_BY")?, cursor.parse("a number")?);
+                    let (first, (), step) =
+                        (cursor.parse("a number")?, cursor.expect("INC_BY")?, cursor.parse("a number")?);
                     buffer.bytes = format.encode((0..numbers).map(|index| match (first, step) {
-                        (Datum::Integer(first), Datum::Integer(step)) => Datum::Integer(first.wrapping_add(step.wrapping_mul(index as i128))),
+                        (Datum::Integer(first), Datum::Integer(step)) => {
+                            Datum::Integer(first.wrapping_add(step.wrapping_mul(index as i128)))
+                        }
                         _ => Datum::Float(first.as_f64() + step.as_f64() * index as f64),
                     }));
                 }
@@ -168,7 +191,8 @@ impl Parser<'_> {
     fn load(&mut self, buffer: &mut Buffer) -> Result {
         let kind = ["TEXT", "BINARY", "PNG"].into_iter().find(|kind| self.cursor.eat(kind));
         let (name, bytes) = self.read_file()?;
-        let unreadable = |why: &dyn std::fmt::Display| self.cursor.error(format!("cannot read {name}: {why}"));
+        let unreadable =
+            |why: &dyn std::fmt::Display| self.cursor.error(format!("cannot read {name}: {why}"));
         buffer.bytes = match kind {
             Some("BINARY") => bytes,
             Some("TEXT") => {

@@ -22,7 +22,10 @@ impl Parser<'_> {
                 Action::Copy { from, to }
             }
             "CLEAR" => Action::Clear(self.read_pipeline()?),
-            "CLEAR_COLOR" => Action::SetClearColor(self.read_pipeline()?, self.cursor.array()?.map(|value: f64| value / 255.0)),
+            "CLEAR_COLOR" => Action::SetClearColor(
+                self.read_pipeline()?,
+                self.cursor.array()?.map(|value: f64| value / 255.0),
+            ),
             "CLEAR_DEPTH" => Action::SetClearDepth(self.read_pipeline()?, self.cursor.parse("a number")?),
             "CLEAR_STENCIL" => Action::SetClearStencil(self.read_pipeline()?, self.cursor.count()?),
             "REPEAT" if depth < MAX_REPEAT_DEPTH => {
@@ -49,8 +52,13 @@ impl Parser<'_> {
         }
         let draw = match cursor.next() {
             word @ ("DRAW_RECT" | "DRAW_GRID") => {
-                let ((), corner, (), size) = (cursor.expect("POS")?, cursor.array()?, cursor.expect("SIZE")?, cursor.array()?);
-                let cells = if word == "DRAW_RECT" { [1; 2] } else { cursor.expect("CELLS").and_then(|()| cursor.array())? };
+                let ((), corner, (), size) =
+                    (cursor.expect("POS")?, cursor.array()?, cursor.expect("SIZE")?, cursor.array()?);
+                let cells = if word == "DRAW_RECT" {
+                    [1; 2]
+                } else {
+                    cursor.expect("CELLS").and_then(|()| cursor.array())?
+                };
                 Draw::Grid { corner, size, cells }
             }
             "DRAW_ARRAY" => Draw::Vertices {
@@ -80,16 +88,23 @@ impl Parser<'_> {
 
     fn indexed_expectation(&mut self, buffer: BufferId) -> Result<Expectation> {
         let cursor = &mut self.cursor;
-        let tolerances = |cursor: &mut super::cursor::Cursor| if cursor.eat("TOLERANCE") { cursor.tolerances() } else { Ok(Vec::new()) };
+        let tolerances = |cursor: &mut super::cursor::Cursor| {
+            if cursor.eat("TOLERANCE") { cursor.tolerances() } else { Ok(Vec::new()) }
+        };
         let x = cursor.count()?;
         if cursor.peek().starts_with(|c: char| c.is_ascii_digit()) {
             let (y, (), size) = (cursor.count()?, cursor.expect("SIZE")?, cursor.array()?);
-            let channels = cursor.read("`EQ_RGB` or `EQ_RGBA`", |word| matches!(word, "EQ_RGB" | "EQ_RGBA").then_some(word))?;
-            let color = channels[3..].chars().map(|_| Ok(cursor.parse::<f64>("a number")? / 255.0)).collect::<Result<_>>()?;
+            let channels = cursor
+                .read("`EQ_RGB` or `EQ_RGBA`", |word| matches!(word, "EQ_RGB" | "EQ_RGBA").then_some(word))?;
+            let color = channels[3..]
+                .chars()
+                .map(|_| Ok(cursor.parse::<f64>("a number")? / 255.0))
+                .collect::<Result<_>>()?;
             return Ok(Expectation::Pixels { origin: [x, y], size, color, tolerances: tolerances(cursor)? });
         }
         let (tolerances, format) = (tolerances(cursor)?, self.script.buffers[buffer].format.clone());
-        let relation = cursor.read("a comparison", |word| Relation::from_words(["EQ", "NE", "LT", "LE", "GT", "GE"], word))?;
+        let relation = cursor
+            .read("a comparison", |word| Relation::from_words(["EQ", "NE", "LT", "LE", "GT", "GE"], word))?;
         Ok(Expectation::Values { offset: x as usize, format, relation, tolerances, values: cursor.values()? })
     }
 }
@@ -98,6 +113,9 @@ impl Relation {
     /// `words` spell the relations in the order of their declaration.
     pub(super) fn from_words(words: [&str; 6], word: &str) -> Option<Relation> {
         use Relation::*;
-        Some([Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual][words.iter().position(|&each| each == word)?])
+        Some(
+            [Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual]
+                [words.iter().position(|&each| each == word)?],
+        )
     }
 }

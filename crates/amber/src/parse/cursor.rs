@@ -32,7 +32,9 @@ impl<'a> Cursor<'a> {
     /// The next word of the statement; empty at its end.
     pub fn peek(&mut self) -> &'a str {
         let mut rest = self.text[self.at..].trim_start_matches(is_gap);
-        while let Some(next) = rest.strip_prefix('\\').and_then(|rest| rest.trim_start_matches(is_gap).strip_prefix('\n')) {
+        while let Some(next) =
+            rest.strip_prefix('\\').and_then(|rest| rest.trim_start_matches(is_gap).strip_prefix('\n'))
+        {
             rest = next.trim_start_matches(is_gap);
         }
         self.at = self.text.len() - rest.len();
@@ -77,7 +79,11 @@ impl<'a> Cursor<'a> {
     pub fn raw_lines(&mut self, ends: impl Fn(&str) -> bool) -> Span {
         self.rest_of_line();
         let start = self.at;
-        self.at += self.text[start..].split_inclusive('\n').take_while(|line| !ends(line)).map(str::len).sum::<usize>();
+        self.at += self.text[start..]
+            .split_inclusive('\n')
+            .take_while(|line| !ends(line))
+            .map(str::len)
+            .sum::<usize>();
         span(start, self.at)
     }
 
@@ -135,7 +141,10 @@ impl<'a> Cursor<'a> {
 
     pub fn array<T: FromStr + Default + Copy, const N: usize>(&mut self) -> Result<[T; N]> {
         let mut values = [T::default(); N];
-        values.iter_mut().try_for_each(|value| self.parse("a number").map(|read| *value = read)).map(|()| values)
+        values
+            .iter_mut()
+            .try_for_each(|value| self.parse("a number").map(|read| *value = read))
+            .map(|()| values)
     }
 
     pub fn switch(&mut self) -> Result<bool> {

@@ -1,5 +1,7 @@
 //! AmberScript: pipelines.
 
+use glisten_exec::Slot;
+
 use super::Result;
 use super::amber::Parser;
 use super::buffer::{scalar, size_of};
@@ -12,7 +14,7 @@ impl Parser<'_> {
     pub(super) fn pipeline(&mut self) -> Result {
         let graphics = match self.cursor.next() {
             "compute" => None,
-            "graphics" => Some(GraphicsState::new()),
+            "graphics" => Some(GraphicsState::initial()),
             "raytracing" => return Err(self.cursor.unsupported("ray tracing")),
             _ => return Err(self.cursor.expected("`compute` or `graphics`")),
         };
@@ -31,10 +33,10 @@ impl Parser<'_> {
     }
 
     fn pipeline_body(&mut self, mut pipeline: Pipeline) -> Result<PipelineId> {
-// Amber lets a compute pipeline have graphics state too, whose only effect is to size images.
-let mut state = pipeline.graphics.clone().unwrap_or_else(GraphicsState::new);
-while let Some(word) = self.cursor.next_in_block()? {
- match word {
+        // Amber lets a compute pipeline have graphics state too, whose only effect is to size images.
+        let mut state = pipeline.graphics.clone().unwrap_or_else(GraphicsState::initial);
+        while let Some(word) = self.cursor.next_in_block()? {
+            match word {
                 "ATTACH" => self.attach(&mut pipeline)?,
                 "BIND" => self.bind(&mut pipeline, &mut state)?,
                 "SUBGROUP" => self.subgroup(&mut pipeline)?,
@@ -46,15 +48,17 @@ while let Some(word) = self.cursor.next_in_block()? {
                 _ => self.graphics_state(word, &mut state)?,
             }
         }
-            let colors = state.colors.iter().map(|color| (color.image, color.level));
-            for (id, level) in colors.chain(state.resolves.iter().chain(&state.depth_stencil).map(|&id| (id, 0))) {
-                let buffer = &mut self.script.buffers[id];
-                let [width, height] = state.framebuffer_size.map(|length| length.saturating_mul(1 << level.min(31)));
-                let extent = *buffer.extent.get_or_insert([width, height, 1]);
-                buffer.bytes.resize(size_of(&self.cursor, &buffer.format, &extent)?, 0);
-}
-pipeline.graphics = pipeline.graphics.and(Some(state));
-Ok(self.script.pipelines.push(pipeline))
+        let colors = state.colors.iter().map(|color| (color.image, color.level));
+        for (id, level) in colors.chain(state.resolves.iter().chain(&state.depth_stencil).map(|&id| (id, 0)))
+        {
+            let buffer = &mut self.script.buffers[id];
+            let [width, height] =
+                state.framebuffer_size.map(|length| length.saturating_mul(1 << level.min(31)));
+            let extent = *buffer.extent.get_or_insert([width, height, 1]);
+            buffer.bytes.resize(size_of(&self.cursor, &buffer.format, &extent)?, 0);
+        }
+        pipeline.graphics = pipeline.graphics.and(Some(state));
+        Ok(self.script.pipelines.push(pipeline))
     }
 
     fn attach(&mut self, pipeline: &mut Pipeline) -> Result {
@@ -66,7 +70,8 @@ Ok(self.script.pipelines.push(pipeline))
                 "TYPE" => _ = cursor.word("a stage")?,
                 "ENTRY_POINT" => attachment.entry_point = cursor.word("a name")?.into(),
                 "SPECIALIZE" => {
-                    let (id, (), scalar) = (cursor.count()?, cursor.expect("AS")?, cursor.read("a scalar type", scalar)?);
+                    let (id, (), scalar) =
+                        (cursor.count()?, cursor.expect("AS")?, cursor.read("a scalar type", scalar)?);
                     attachment.specializations.push((id, cursor.parse::<Datum>("a number")?.to(scalar)));
                 }
                 _ => return Err(cursor.expected("`ENTRY_POINT` or `SPECIALIZE`")),
@@ -113,9 +118,13 @@ Ok(self.script.pipelines.push(pipeline))
                     role @ ("color" | "depth_stencil" | "resolve") => {
                         return draw_to(&mut self.cursor, role, buffers[0], state);
                     }
-                    "uniform" | "storage" | "uniform_dynamic" | "storage_dynamic" => |buffer| Resource::Buffer { buffer, offset: 0, range: None },
+                    "uniform" | "storage" | "uniform_dynamic" | "storage_dynamic" => {
+                        |buffer| Resource::Buffer { buffer, offset: 0, range: None }
+                    }
                     "uniform_texel_buffer" | "storage_texel_buffer" => Resource::TexelBuffer,
-                    "storage_image" | "sampled_image" | "combined_image_sampler" => |image| Resource::Image { image, base_level: 0, sampler: None },
+                    "storage_image" | "sampled_image" | "combined_image_sampler" => {
+                        |image| Resource::Image { image, base_level: 0, sampler: None }
+                    }
                     _ => return Err(self.cursor.expected("a use of a buffer")),
                 };
                 resources.extend(buffers.into_iter().map(resource));
@@ -130,9 +139,10 @@ Ok(self.script.pipelines.push(pipeline))
                 option => self.binding_option(option, &mut resources)?,
             }
         }
-        let binding = binding.ok_or_else(|| self.cursor.error("expected `BINDING` after this"))?;
-        pipeline.descriptors.retain(|other| (other.set, other.binding) != (set, binding));
-        pipeline.descriptors.extend((0..).zip(resources).map(|(element, resource)| Descriptor { set, binding, element, resource }));
+        let slot =
+            Slot { set, binding: binding.ok_or_else(|| self.cursor.error("expected `BINDING` after this"))? };
+        pipeline.descriptors.retain(|other| other.slot != slot);
+        pipeline.descriptors.extend(resources.into_iter().map(|resource| Descriptor { slot, resource }));
         Ok(())
     }
 
@@ -145,9 +155,13 @@ Ok(self.script.pipelines.push(pipeline))
             }
             let cursor = &mut self.cursor;
             match (option, resource) {
-                ("SAMPLER", Resource::Image { sampler, .. }) => *sampler = Some(self.samplers.read(cursor, "a sampler")?),
+                ("SAMPLER", Resource::Image { sampler, .. }) => {
+                    *sampler = Some(self.samplers.read(cursor, "a sampler")?)
+                }
                 ("BASE_MIP_LEVEL", Resource::Image { base_level, .. }) => *base_level = cursor.count()?,
-                ("OFFSET" | "DESCRIPTOR_OFFSET", Resource::Buffer { offset, .. }) => *offset += cursor.count::<usize>()?,
+                ("OFFSET" | "DESCRIPTOR_OFFSET", Resource::Buffer { offset, .. }) => {
+                    *offset += cursor.count::<usize>()?
+                }
                 ("DESCRIPTOR_RANGE", Resource::Buffer { range, .. }) => {
                     *range = if cursor.eat("-1") { None } else { Some(cursor.count()?) };
                 }
@@ -164,9 +178,12 @@ Ok(self.script.pipelines.push(pipeline))
             "POLYGON_MODE" => state.polygon_mode = cursor.parse("a polygon mode")?,
             "PATCH_CONTROL_POINTS" => state.patch_control_points = cursor.count()?,
             "VIEWPORT" => {
-                let ([x, y], (), [width, height]) = (cursor.array()?, cursor.expect("SIZE")?, cursor.array()?);
-                let mut depth = |word, default| if cursor.eat(word) { cursor.parse("a number") } else { Ok(default) };
-                state.viewport = Some([x, y, width, height, depth("MIN_DEPTH", 0.0)?, depth("MAX_DEPTH", 1.0)?]);
+                let ([x, y], (), [width, height]) =
+                    (cursor.array()?, cursor.expect("SIZE")?, cursor.array()?);
+                let mut depth =
+                    |word, default| if cursor.eat(word) { cursor.parse("a number") } else { Ok(default) };
+                state.viewport =
+                    Some([x, y, width, height, depth("MIN_DEPTH", 0.0)?, depth("MAX_DEPTH", 1.0)?]);
             }
             "DEPTH" => depth(cursor, &mut state.depth)?,
             "STENCIL" => stencil(cursor, &mut state.stencil)?,
@@ -183,8 +200,10 @@ Ok(self.script.pipelines.push(pipeline))
     }
 
     fn attribute(&mut self) -> Result<Attribute> {
-        let (buffer, (), location) = (self.read_buffer()?, self.cursor.expect("LOCATION")?, self.cursor.count()?);
-        let (mut format, mut offset, mut stride, mut rate) = (self.script.buffers[buffer].format.clone(), 0, None, Rate::Vertex);
+        let (buffer, (), location) =
+            (self.read_buffer()?, self.cursor.expect("LOCATION")?, self.cursor.count()?);
+        let (mut format, mut offset, mut stride, mut rate) =
+            (self.script.buffers[buffer].format.clone(), 0, None, Rate::Vertex);
         while self.cursor.has_more() {
             match self.cursor.next() {
                 "FORMAT" => format = self.format()?,
@@ -205,7 +224,11 @@ fn draw_to(cursor: &mut Cursor, role: &str, image: BufferId, state: &mut Graphic
         _ => {
             let ((), location) = (cursor.expect("LOCATION")?, cursor.count()?);
             state.colors.retain(|other| other.location != location);
-            state.colors.push(ColorTarget { image, location, level: cursor.count_after("BASE_MIP_LEVEL")?.unwrap_or(0) });
+            state.colors.push(ColorTarget {
+                image,
+                location,
+                level: cursor.count_after("BASE_MIP_LEVEL")?.unwrap_or(0),
+            });
         }
     }
     Ok(())
@@ -220,7 +243,10 @@ fn depth(cursor: &mut Cursor, depth: &mut Depth) -> Result {
             "CLAMP" => depth.clamp = cursor.switch()?,
             "COMPARE_OP" => depth.compare_op = cursor.parse("a comparison")?,
             "BOUNDS" => depth.bounds = Some([after(cursor, "min")?, after(cursor, "max")?]),
-            "BIAS" => depth.bias = Some([after(cursor, "constant")?, after(cursor, "clamp")?, after(cursor, "slope")?]),
+            "BIAS" => {
+                depth.bias =
+                    Some([after(cursor, "constant")?, after(cursor, "clamp")?, after(cursor, "slope")?])
+            }
             _ => return Err(cursor.expected("an option of the depth test")),
         }
     }

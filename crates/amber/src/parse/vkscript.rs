@@ -5,9 +5,9 @@ use glisten_caps::Stage;
 use glisten_ir::layout::Packing;
 use glisten_ir::{Scalar, Shape};
 
+use super::Result;
 use super::buffer::{self, encode, size_of};
 use super::cursor::Cursor;
-use super::Result;
 use crate::format::{Datum, Element, Format};
 use crate::script::*;
 use crate::state::*;
@@ -27,8 +27,9 @@ pub(super) fn parse(text: &str) -> Result<Script> {
     let framebuffer = script.buffers.push(new_buffer("framebuffer", format));
     let colors = vec![ColorTarget { image: framebuffer, location: 0, level: 0 }];
     let (pipeline, bound, tolerances) = Default::default();
-    let state = GraphicsState { colors, ..GraphicsState::new() };
-    let mut parser = Parser { cursor: Cursor::new(text), script, framebuffer, pipeline, state, bound, tolerances };
+    let state = GraphicsState { colors, ..GraphicsState::initial() };
+    let mut parser =
+        Parser { cursor: Cursor::new(text), script, framebuffer, pipeline, state, bound, tolerances };
     while parser.cursor.find_word() {
         parser.section()?;
     }
@@ -45,7 +46,11 @@ fn new_buffer(name: &str, format: Format) -> Buffer {
 /// A GLSL type, such as `uint8_t`, `dmat2x3` or `i64vec2`.
 fn glsl_type(name: &str) -> Option<Shape> {
     let Some(at) = name.find("vec").or(name.find("mat")) else {
-        let sized = if matches!(name, "int" | "uint") { format!("{name}32") } else { name.trim_end_matches("_t").into() };
+        let sized = if matches!(name, "int" | "uint") {
+            format!("{name}32")
+        } else {
+            name.trim_end_matches("_t").into()
+        };
         return Some(Shape::vector(buffer::scalar(&sized)?, 1));
     };
     let prefix = match &name[..at] {
@@ -76,7 +81,8 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn section(&mut self) -> Result {
-        let (start, mut title) = (self.cursor.read("`#!amber` or a section", |word| word.strip_prefix('['))?, String::new());
+        let (start, mut title) =
+            (self.cursor.read("`#!amber` or a section", |word| word.strip_prefix('['))?, String::new());
         let span = self.cursor.span;
         title += start;
         while !title.ends_with(']') {
@@ -110,17 +116,26 @@ impl Parser<'_> {
             (Some(&(_, stage)), "") => (stage, Code::Glsl(Text::Inline(text))),
             (Some(&(_, stage)), " spirv") => (stage, Code::Assembly(Text::Inline(text))),
             (Some(&(_, stage)), " passthrough") => (stage, Code::Passthrough),
-            (Some(&(_, stage)), " spirv hex") => (stage, super::amber::hexadecimal(&self.cursor, self.cursor.text(text))?),
+            (Some(&(_, stage)), " spirv hex") => {
+                (stage, super::amber::hexadecimal(&self.cursor, self.cursor.text(text))?)
+            }
             _ => return Err(self.cursor.expected("a known section")),
         };
         let shader = self.script.shaders.push(Shader { stage, code, target: None, span });
-        self.pipeline.shaders.push(Attachment { shader, entry_point: "main".into(), specializations: Vec::new() });
+        self.pipeline.shaders.push(Attachment {
+            shader,
+            entry_point: "main".into(),
+            specializations: Vec::new(),
+        });
         Ok(())
     }
 
     fn requirement(&mut self) -> Result {
         match self.cursor.next() {
-            "framebuffer" => self.script.buffers[self.framebuffer].format = self.cursor.read("a format", Format::of_texel)?,
+            "framebuffer" => {
+                self.script.buffers[self.framebuffer].format =
+                    self.cursor.read("a format", Format::of_texel)?
+            }
             "depthstencil" => {
                 let format = self.cursor.read("a format", Format::of_texel)?;
                 self.state.depth_stencil = Some(self.script.buffers.push(new_buffer("depthstencil", format)));
@@ -136,7 +151,10 @@ impl Parser<'_> {
     fn indices(&mut self) -> Result {
         let format = glsl_format("uint", Packing::Std430).unwrap_or_default();
         let bytes = format.encode(self.cursor.values()?.into_iter());
-        let id = *self.state.indices.get_or_insert_with(|| self.script.buffers.push(new_buffer("indices", format)));
+        let id = *self
+            .state
+            .indices
+            .get_or_insert_with(|| self.script.buffers.push(new_buffer("indices", format)));
         self.script.buffers[id].bytes.extend(bytes);
         Ok(())
     }
@@ -145,17 +163,30 @@ impl Parser<'_> {
         let first = self.state.attributes.len();
         self.cursor.find_word();
         while self.cursor.has_more() {
-            let (location, format) = self.cursor.read("a location and a format, as in `0/R8G8_SNORM`", |word| {
-                let (location, name) = word.split_once('/')?;
-                let format = Format::of_texel(name).or_else(|| glsl_format(name.rsplit('/').next()?, Packing::Scalar));
-                location.parse().ok().zip(format)
-            })?;
+            let (location, format) =
+                self.cursor.read("a location and a format, as in `0/R8G8_SNORM`", |word| {
+                    let (location, name) = word.split_once('/')?;
+                    let format = Format::of_texel(name)
+                        .or_else(|| glsl_format(name.rsplit('/').next()?, Packing::Scalar));
+                    location.parse().ok().zip(format)
+                })?;
             let buffer = self.script.buffers.push(new_buffer("vertex data", format.clone()));
-            self.state.attributes.push(Attribute { buffer, location, stride: format.stride, format, offset: 0, rate: Rate::Vertex });
+            self.state.attributes.push(Attribute {
+                buffer,
+                location,
+                stride: format.stride,
+                format,
+                offset: 0,
+                rate: Rate::Vertex,
+            });
         }
         while self.in_section() {
             for Attribute { buffer, format, .. } in &self.state.attributes[first..] {
-                let values = format.slots.iter().map(|_| self.cursor.parse("a number")).collect::<Result<Vec<Datum>>>()?;
+                let values = format
+                    .slots
+                    .iter()
+                    .map(|_| self.cursor.parse("a number"))
+                    .collect::<Result<Vec<Datum>>>()?;
                 self.script.buffers[*buffer].bytes.extend(format.encode(values.into_iter()));
             }
             self.cursor.end_statement()?;
@@ -167,7 +198,9 @@ impl Parser<'_> {
     fn snapshot(&mut self, graphics: Option<GraphicsState>) -> PipelineId {
         let mut pipeline = Pipeline { graphics, ..self.pipeline.clone() };
         let computes = pipeline.graphics.is_none();
-        pipeline.shaders.retain(|each| (self.script.shaders[each.shader].stage == Stage::Compute) == computes);
+        pipeline
+            .shaders
+            .retain(|each| (self.script.shaders[each.shader].stage == Stage::Compute) == computes);
         self.script.pipelines.push(pipeline)
     }
 
@@ -178,7 +211,9 @@ impl Parser<'_> {
     fn command(&mut self) -> Result {
         let (word, start) = (self.cursor.next(), self.cursor.span);
         let action = match word {
-            "compute" if self.cursor.peek() != "entrypoint" => Action::Dispatch(self.snapshot(None), self.cursor.array()?),
+            "compute" if self.cursor.peek() != "entrypoint" => {
+                Action::Dispatch(self.snapshot(None), self.cursor.array()?)
+            }
             "ssbo" => {
                 let buffer = self.bound_buffer()?;
                 if !self.cursor.eat("subdata") {
@@ -187,7 +222,9 @@ impl Parser<'_> {
                 }
                 self.write(buffer, Packing::Std430)?
             }
-            "uniform" if self.cursor.eat("ubo") => self.bound_buffer().and_then(|buffer| self.write(buffer, Packing::Std140))?,
+            "uniform" if self.cursor.eat("ubo") => {
+                self.bound_buffer().and_then(|buffer| self.write(buffer, Packing::Std140))?
+            }
             "uniform" => {
                 let new = || self.script.buffers.push(new_buffer("push constants", Format::default()));
                 let buffer = *self.pipeline.push_constants.get_or_insert_with(new);
@@ -195,10 +232,19 @@ impl Parser<'_> {
             }
             "probe" if self.cursor.eat("ssbo") => self.probe_buffer()?,
             "probe" => self.probe_pixels([1.0; 2])?,
-            "relative" => self.cursor.expect("probe").and_then(|()| self.probe_pixels(self.state.framebuffer_size.map(f64::from)))?,
-            "clear" if self.cursor.eat("color") => Action::SetClearColor(self.graphics(), self.cursor.array()?),
-            "clear" if self.cursor.eat("depth") => Action::SetClearDepth(self.graphics(), self.cursor.parse("a number")?),
-            "clear" if self.cursor.eat("stencil") => Action::SetClearStencil(self.graphics(), self.cursor.count()?),
+            "relative" => self
+                .cursor
+                .expect("probe")
+                .and_then(|()| self.probe_pixels(self.state.framebuffer_size.map(f64::from)))?,
+            "clear" if self.cursor.eat("color") => {
+                Action::SetClearColor(self.graphics(), self.cursor.array()?)
+            }
+            "clear" if self.cursor.eat("depth") => {
+                Action::SetClearDepth(self.graphics(), self.cursor.parse("a number")?)
+            }
+            "clear" if self.cursor.eat("stencil") => {
+                Action::SetClearStencil(self.graphics(), self.cursor.count()?)
+            }
             "clear" => Action::Clear(self.graphics()),
             "draw" => Action::Draw(self.graphics(), self.draw()?),
             _ => return self.setting(word),
@@ -216,11 +262,17 @@ impl Parser<'_> {
                 self.state.patch_control_points = cursor.count()?;
             }
             _ => {
-                let name = if word == "tessellation" { format!("{word} {}", cursor.next()) } else { word.into() };
+                let name =
+                    if word == "tessellation" { format!("{word} {}", cursor.next()) } else { word.into() };
                 let row = STAGES.iter().find(|row| row.0 == name);
-                let &(_, stage) = row.ok_or_else(|| cursor.unsupported(format_args!("the command `{name}`")))?;
+                let &(_, stage) =
+                    row.ok_or_else(|| cursor.unsupported(format_args!("the command `{name}`")))?;
                 let ((), entry_point) = (cursor.expect("entrypoint")?, cursor.word("a name")?);
-                let attached = self.pipeline.shaders.iter_mut().filter(|each| self.script.shaders[each.shader].stage == stage);
+                let attached = self
+                    .pipeline
+                    .shaders
+                    .iter_mut()
+                    .filter(|each| self.script.shaders[each.shader].stage == stage);
                 attached.for_each(|each| each.entry_point = entry_point.into());
             }
         }
@@ -236,7 +288,9 @@ impl Parser<'_> {
         Ok(*self.bound.entry((set, binding)).or_insert_with(|| {
             let buffer = self.script.buffers.push(new_buffer(&format!("{set}:{binding}"), Format::default()));
             let resource = Resource::Buffer { buffer, offset: 0, range: None };
-            self.pipeline.descriptors.push(Descriptor { set, binding, element: 0, resource });
+            self.pipeline
+                .descriptors
+                .push(Descriptor { slot: glisten_exec::Slot { set, binding }, resource });
             buffer
         }))
     }
@@ -244,12 +298,16 @@ impl Parser<'_> {
     /// A buffer has, from the start, the greatest size that any command gives it.
     fn grow(&mut self, id: BufferId, size: usize) -> Result {
         let Buffer { bytes, format, .. } = &mut self.script.buffers[id];
-        bytes.resize(size_of(&self.cursor, format, &[size.try_into().unwrap_or(u32::MAX)])?.max(bytes.len()), 0);
+        bytes.resize(
+            size_of(&self.cursor, format, &[size.try_into().unwrap_or(u32::MAX)])?.max(bytes.len()),
+            0,
+        );
         Ok(())
     }
 
     fn write(&mut self, buffer: BufferId, packing: Packing) -> Result<Action> {
-        let (format, offset) = (self.cursor.read("a type", |name| glsl_format(name, packing))?, self.cursor.count::<usize>()?);
+        let (format, offset) =
+            (self.cursor.read("a type", |name| glsl_format(name, packing))?, self.cursor.count::<usize>()?);
         let values = self.cursor.values()?;
         let (last, scalar) = format.slot(values.len() - 1);
         let mut bytes = encode(&self.cursor, &format, values)?;
@@ -265,33 +323,54 @@ impl Parser<'_> {
         let (relation, tolerances) = match (self.cursor.eat("~="), &self.tolerances[..]) {
             (true, []) => (Relation::Equal, vec![Tolerance::Percent(1e-6)]),
             (true, given) => (Relation::Equal, given.to_vec()),
-            _ => (self.cursor.read("a comparison", |word| Relation::from_words(["==", "!=", "<", "<=", ">", ">="], word))?, Vec::new()),
+            _ => (
+                self.cursor.read("a comparison", |word| {
+                    Relation::from_words(["==", "!=", "<", "<=", ">", ">="], word)
+                })?,
+                Vec::new(),
+            ),
         };
-        Ok(Action::Expect(buffer, Expectation::Values { offset, format, relation, tolerances, values: self.cursor.values()? }))
+        Ok(Action::Expect(
+            buffer,
+            Expectation::Values { offset, format, relation, tolerances, values: self.cursor.values()? },
+        ))
     }
 
     /// `scale` turns the probe's coordinates into pixels.
     fn probe_pixels(&mut self, scale: [f64; 2]) -> Result<Action> {
         let cursor = &mut self.cursor;
         let (is_all, is_rectangle) = (cursor.eat("all"), cursor.eat("rect"));
-        let channels = cursor.read("`rgb` or `rgba`", |word| matches!(word, "rgb" | "rgba").then_some(word.len()))?;
-        let mut pair = || cursor.array().map(|pair: [f64; 2]| [0, 1].map(|axis| (pair[axis] * scale[axis]) as u32));
+        let channels =
+            cursor.read("`rgb` or `rgba`", |word| matches!(word, "rgb" | "rgba").then_some(word.len()))?;
+        let mut pair =
+            || cursor.array().map(|pair: [f64; 2]| [0, 1].map(|axis| (pair[axis] * scale[axis]) as u32));
         let (origin, size) = match is_all {
             true => ([0; 2], self.state.framebuffer_size),
             false => (pair()?, if is_rectangle { pair()? } else { [1; 2] }),
         };
         let color = (0..channels).map(|_| cursor.parse("a number")).collect::<Result<_>>()?;
-        Ok(Action::Expect(self.framebuffer, Expectation::Pixels { origin, size, color, tolerances: self.tolerances.clone() }))
+        Ok(Action::Expect(
+            self.framebuffer,
+            Expectation::Pixels { origin, size, color, tolerances: self.tolerances.clone() },
+        ))
     }
 
     fn draw(&mut self) -> Result<Draw> {
         let cursor = &mut self.cursor;
         if cursor.eat("rect") {
-            let (in_pixels, half) = (cursor.eat("ortho"), self.state.framebuffer_size.map(|length| length as f32 / 2.0));
-            let scaled = |pair: [f32; 2], shift| if in_pixels { pair } else { [0, 1].map(|axis| (pair[axis] + shift) * half[axis]) };
-            return Ok(Draw::Grid { corner: scaled(cursor.array()?, 1.0), size: scaled(cursor.array()?, 0.0), cells: [1; 2] });
+            let (in_pixels, half) =
+                (cursor.eat("ortho"), self.state.framebuffer_size.map(|length| length as f32 / 2.0));
+            let scaled = |pair: [f32; 2], shift| {
+                if in_pixels { pair } else { [0, 1].map(|axis| (pair[axis] + shift) * half[axis]) }
+            };
+            return Ok(Draw::Grid {
+                corner: scaled(cursor.array()?, 1.0),
+                size: scaled(cursor.array()?, 0.0),
+                cells: [1; 2],
+            });
         }
-        let ((), indexed, instanced) = (cursor.expect("arrays")?, cursor.eat("indexed"), cursor.eat("instanced"));
+        let ((), indexed, instanced) =
+            (cursor.expect("arrays")?, cursor.eat("indexed"), cursor.eat("instanced"));
         let topology = cursor.parse("a topology")?;
         let (first, count) = (cursor.count()?, Some(cursor.count()?));
         let instances = if instanced { cursor.count()? } else { 1 };

@@ -1,9 +1,89 @@
-use glisten_base::*;
+//! Hands a compute pipeline to the executor.
+
+use std::collections::BTreeMap;
+
+use glisten_base::{Arena, Diagnostic, Span};
+use glisten_exec::image::{self, Image};
+use glisten_exec::{Bindings, Kernel, MAX_BYTES, Slot};
+use glisten_ir::Module;
+
 use crate::script::*;
-pub struct Kernel;
-pub fn compile(mut m: glisten_ir::Module, _: &Pipeline, _: &Attachment, _: &super::Options) -> Result<Kernel, Diagnostic> {
- if let Some(p) = glisten_ir::validate(&m).first() { return Err(Diagnostic::error(Span::NONE, p)) }
- glisten_ir::passes::optimize(&mut m);
- if let Some(p) = glisten_ir::validate(&m).first() { return Err(Diagnostic::error(Span::NONE, format!("OPT {p}"))) }
- Ok(Kernel) }
-pub fn dispatch(_: &Kernel, _: &Pipeline, _: [u32;3], _: &mut Arena<BufferId, Buffer>) -> Result<(), Diagnostic> { Ok(()) }
+
+type Buffers = Arena<BufferId, Buffer>;
+
+pub(super) fn compile(
+    module: Module,
+    pipeline: &Pipeline,
+    attachment: &Attachment,
+    buffers: &mut Buffers,
+    options: &glisten_exec::Options,
+) -> Result<Kernel, Diagnostic> {
+    let mut descriptors = Vec::new();
+    for &Descriptor { slot, ref resource } in &pipeline.descriptors {
+        let (image, sampler) = match *resource {
+            Resource::Buffer { .. } => continue,
+            Resource::Sampler(sampler) => (None, Some(sampler)),
+            Resource::TexelBuffer(buffer) => (Some(describe(&buffers[buffer], None)?), None),
+            Resource::Image { image: id, base_level, sampler } => {
+                let buffer = &mut buffers[id];
+                let whole = describe(buffer, buffer.extent)?;
+                // A script need not give every level and sample.
+                let size = whole.bytes().min(MAX_BYTES.into()) as usize;
+                buffer.bytes.resize(size.max(buffer.bytes.len()), 0);
+                let (extent, levels) =
+                    (whole.level_extent(base_level), whole.levels.saturating_sub(base_level));
+                (Some(Image { extent, levels, ..whole }), sampler)
+            }
+        };
+        descriptors.push(image::Descriptor { slot, image, sampler });
+    }
+    let options = glisten_exec::Options {
+        entry_point: Some(attachment.entry_point.clone()),
+        specialization: attachment.specializations.iter().map(|&(id, number)| (id, number.bits)).collect(),
+        subgroup_size: pipeline.subgroup_size.unwrap_or(options.subgroup_size),
+        descriptors,
+        ..options.clone()
+    };
+    Kernel::compile(module, &options)
+}
+
+/// Without an extent, the buffer is one row of texels.
+fn describe(buffer: &Buffer, extent: Option<[u32; 3]>) -> Result<Image, Diagnostic> {
+    let format = buffer.format.texel.clone().filter(|format| format.bytes() as usize == buffer.format.stride);
+    let format = format.ok_or_else(|| {
+        Diagnostic::error(Span::NONE, format!("the type of `{}` is not a format of texels", buffer.name))
+    })?;
+    let extent = extent.unwrap_or([(buffer.bytes.len() / buffer.format.stride) as u32, 1, 1]);
+    Ok(Image { format, extent, layers: 1, levels: buffer.mip_levels, samples: buffer.samples })
+}
+
+pub(super) fn dispatch(
+    kernel: &Kernel,
+    pipeline: &Pipeline,
+    groups: [u32; 3],
+    buffers: &mut Buffers,
+) -> Result<(), Diagnostic> {
+    let mut ranges: Vec<(Slot, BufferId, std::ops::Range<usize>)> = Vec::new();
+    for &Descriptor { slot, ref resource } in &pipeline.descriptors {
+        ranges.push(match *resource {
+            Resource::Buffer { buffer, offset, range } => {
+                (slot, buffer, offset..offset.saturating_add(range.unwrap_or(usize::MAX)))
+            }
+            Resource::TexelBuffer(buffer) => (slot, buffer, 0..usize::MAX),
+            Resource::Image { image, base_level, .. } => {
+                let whole = describe(&buffers[image], buffers[image].extent)?;
+                (slot, image, Image { levels: base_level, ..whole }.bytes() as usize..usize::MAX)
+            }
+            Resource::Sampler(_) => continue,
+        });
+    }
+    let mut bindings = Bindings::default();
+    bindings.push_constants = pipeline.push_constants.map(|id| buffers[id].bytes.clone()).unwrap_or_default();
+    let added: BTreeMap<BufferId, _> = buffers
+        .ids()
+        .zip(buffers.values_mut())
+        .map(|(id, buffer)| (id, bindings.add_buffer(&mut buffer.bytes)))
+        .collect();
+    ranges.into_iter().for_each(|(slot, buffer, range)| bindings.bind_range(slot, added[&buffer], range));
+    kernel.dispatch(groups, &mut bindings).map_err(|error| Diagnostic::error(Span::NONE, error.to_string()))
+}

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use glisten_base::{Arena, Diagnostic, HashMap, HashSet, Sources, Span, has_errors};
 use glisten_caps::Stage;
 use glisten_driver::Compilation;
+use glisten_exec::Kernel;
 
 use crate::expect;
 use crate::script::*;
@@ -17,6 +18,8 @@ use crate::script::*;
 pub struct Options {
     /// For shaders that name no target of their own.
     pub target: Target,
+    /// A pipeline adds its entry point, specialization and descriptors to these.
+    pub executor: glisten_exec::Options,
 }
 
 /// Worse is greater.
@@ -44,7 +47,15 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
         let buffers = std::mem::take(&mut script.buffers);
         let (kernels, failed) = Default::default();
         let compilation = &mut compilation;
-        let mut runner = Runner { script: &script, options, compilation, buffers, kernels, failed, failures: &mut failures };
+        let mut runner = Runner {
+            script: &script,
+            options,
+            compilation,
+            buffers,
+            kernels,
+            failed,
+            failures: &mut failures,
+        };
         runner.prepare(&script.commands).and_then(|()| runner.commands(&script.commands));
     }
     let Compilation { sources, mut diagnostics } = compilation;
@@ -63,7 +74,7 @@ struct Runner<'a> {
     options: &'a Options,
     compilation: &'a mut Compilation,
     buffers: Arena<BufferId, Buffer>,
-    kernels: HashMap<PipelineId, compute::Kernel>,
+    kernels: HashMap<PipelineId, Kernel>,
     /// The expectations that have failed: within a repeat, each is reported once.
     failed: HashSet<Span>,
     failures: &'a mut Vec<Diagnostic>,
@@ -89,40 +100,57 @@ impl Runner<'_> {
         Some(())
     }
 
-    fn compile(&mut self, pipeline: &Pipeline, span: Span) -> Option<compute::Kernel> {
+    fn compile(&mut self, pipeline: &Pipeline, span: Span) -> Option<Kernel> {
         let attachment = match &pipeline.shaders[..] {
             [only] if self.script.shaders[only.shader].stage == Stage::Compute => Ok(only),
             _ => Err(Diagnostic::error(span, "a compute pipeline must have one compute shader")),
         };
         let attachment = self.compilation.report(attachment)?;
         let module = shader::compile(self.compilation, self.script, attachment, self.options.target)?;
-        let kernel = compute::compile(module, pipeline, attachment, self.options);
-        self.compilation.report(kernel.map_err(|error| locate(error, self.script.shaders[attachment.shader].span)))
+        let kernel =
+            compute::compile(module, pipeline, attachment, &mut self.buffers, &self.options.executor);
+        self.compilation
+            .report(kernel.map_err(|error| locate(error, self.script.shaders[attachment.shader].span)))
     }
 
     fn commands(&mut self, commands: &[Command]) -> Option<()> {
         for &Command { ref action, span } in commands {
             match action {
                 Action::Dispatch(id, groups) => {
-                    let done = compute::dispatch(&self.kernels[id], &self.script.pipelines[*id], *groups, &mut self.buffers);
+                    let done = compute::dispatch(
+                        &self.kernels[id],
+                        &self.script.pipelines[*id],
+                        *groups,
+                        &mut self.buffers,
+                    );
                     self.compilation.report(done.map_err(|error| locate(error, span)))?;
                 }
-                Action::Write { buffer, offset, bytes } => self.buffers[*buffer].bytes[*offset..][..bytes.len()].copy_from_slice(bytes),
+                Action::Write { buffer, offset, bytes } => {
+                    self.buffers[*buffer].bytes[*offset..][..bytes.len()].copy_from_slice(bytes)
+                }
                 Action::Copy { from, to } => {
                     let (from, to) = (self.buffers[*from].clone(), &mut self.buffers[*to]);
                     if !to.bytes.is_empty() && to.bytes.len() != from.bytes.len() {
-                        return self.compilation.report(Err(Diagnostic::error(span, "the buffers differ in size")));
+                        return self
+                            .compilation
+                            .report(Err(Diagnostic::error(span, "the buffers differ in size")));
                     }
                     (to.bytes, to.extent) = (from.bytes, to.extent.or(from.extent));
                 }
                 Action::Repeat(count, commands) => (0..*count).try_for_each(|_| self.commands(commands))?,
                 Action::Expect(buffer, expectation) => {
-                    if let Err(message) = expect::check(&self.buffers, *buffer, expectation) && self.failed.insert(span) {
+                    if let Err(message) = expect::check(&self.buffers, *buffer, expectation)
+                        && self.failed.insert(span)
+                    {
                         self.failures.push(Diagnostic::error(span, message));
                     }
                 }
                 // Only drawing and clearing would read these, and `prepare` refuses both.
-                Action::SetClearColor(..) | Action::SetClearDepth(..) | Action::SetClearStencil(..) | Action::Draw(..) | Action::Clear(_) => {}
+                Action::SetClearColor(..)
+                | Action::SetClearDepth(..)
+                | Action::SetClearStencil(..)
+                | Action::Draw(..)
+                | Action::Clear(_) => {}
             }
         }
         Some(())

@@ -16,7 +16,12 @@ layout(location = 0) in vec4 position;
 void main() { gl_Position = position; }
 ";
 
-pub(super) fn compile(compilation: &mut Compilation, script: &Script, attachment: &Attachment, default: Target) -> Option<Module> {
+pub(super) fn compile(
+    compilation: &mut Compilation,
+    script: &Script,
+    attachment: &Attachment,
+    default: Target,
+) -> Option<Module> {
     let shader = &script.shaders[attachment.shader];
     let Target { vulkan, spirv } = shader.target.unwrap_or(default);
     let input = match &shader.code {
@@ -26,13 +31,20 @@ pub(super) fn compile(compilation: &mut Compilation, script: &Script, attachment
     };
     let file = compilation.sources.files.next_id();
     let module = if let Code::Assembly(_) = shader.code {
-        let base = compilation.sources.add(input.name, input.text.clone(), Span::NONE).map(|id| compilation.sources.files[id].start - 1);
-        let moved = |span: Span| base.map_or(Span::NONE, |base| Span { start: span.start + base, end: span.end + base });
-        let words = glisten_spirv::assemble(&input.text, spirv).map_err(|error| Diagnostic { span: moved(error.span), ..error });
+        let base = compilation
+            .sources
+            .add(input.name, input.text.clone(), Span::NONE)
+            .map(|id| compilation.sources.files[id].start - 1);
+        let moved = |span: Span| {
+            base.map_or(Span::NONE, |base| Span { start: span.start + base, end: span.end + base })
+        };
+        let words = glisten_spirv::assemble(&input.text, spirv)
+            .map_err(|error| Diagnostic { span: moved(error.span), ..error });
         read(compilation, words, shader.span)
     } else {
         let mut options = glisten_driver::Options::default();
-        (options.glsl.client, options.glsl.spirv_version) = (Some(Client::Vulkan { minor: vulkan }), Some(spirv));
+        (options.glsl.client, options.glsl.spirv_version) =
+            (Some(Client::Vulkan { minor: vulkan }), Some(spirv));
         options.entry_name = Some(attachment.entry_point.clone());
         compilation.glsl_to_ir(&[input], shader.stage, &options, &VirtualFiles(script))
     };
@@ -50,7 +62,10 @@ pub(super) fn compile(compilation: &mut Compilation, script: &Script, attachment
 
 fn input(sources: &Sources, text: &Text) -> Input {
     match text {
-        Text::Inline(span) => Input { name: sources.locate(*span).map_or("", |place| place.name).into(), text: sources.text(*span).into() },
+        Text::Inline(span) => Input {
+            name: sources.locate(*span).map_or("", |place| place.name).into(),
+            text: sources.text(*span).into(),
+        },
         Text::File { name, text } => Input { name: name.as_str().into(), text: text.clone() },
     }
 }

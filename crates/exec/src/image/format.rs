@@ -54,17 +54,22 @@ impl Format {
                 }
             };
             for (name, bits) in untyped.drain(..) {
-                let encoding = if (name, encoding) == ('A', Encoding::Srgb) { Encoding::Unorm } else { encoding };
+                let encoding =
+                    if (name, encoding) == ('A', Encoding::Srgb) { Encoding::Unorm } else { encoding };
                 channels.push(Channel { name, shift, bits, encoding });
                 shift += bits;
             }
         }
         // A packed format names its channels from the highest bit down.
         let packed = name.contains("PACK");
-        channels.iter_mut().filter(|_| packed).for_each(|channel| channel.shift = shift - channel.shift - channel.bits);
+        channels
+            .iter_mut()
+            .filter(|_| packed)
+            .for_each(|channel| channel.shift = shift - channel.shift - channel.bits);
         let is_real = |channel: &Channel| {
             let is_float = channel.encoding == Encoding::Float;
-            "RGBADSEX".contains(channel.name) && (!is_float || matches!(channel.bits, 5 | 9..=11 | 16 | 32 | 64))
+            "RGBADSEX".contains(channel.name)
+                && (!is_float || matches!(channel.bits, 5 | 9..=11 | 16 | 32 | 64))
         };
         let whole = untyped.is_empty() && (1..=4).contains(&channels.len()) && shift % 8 == 0;
         (whole && channels.iter().all(is_real)).then_some(Format { channels, packed })
@@ -133,7 +138,8 @@ impl Channel {
 
     fn raw(self, texel: &[u8]) -> u64 {
         let bytes = &texel[self.shift as usize / 8..(self.shift + self.bits).div_ceil(8) as usize];
-        (bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)) >> (self.shift % 8)) as u64 & self.mask()
+        (bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)) >> (self.shift % 8)) as u64
+            & self.mask()
     }
 }
 
@@ -149,6 +155,9 @@ mod tests {
         assert_eq!(decode("B10G11R11_UFLOAT_PACK32", &0x3c0u32.to_le_bytes())[0], Some(1.0));
         assert_eq!(decode("E5B9G9R9_UFLOAT_PACK32", &(25u32 << 27 | 3).to_le_bytes())[0], Some(6.0));
         assert_eq!(decode("X8_D24_UNORM_PACK32", &[255, 255, 255, 0])[0], Some(1.0));
-        assert_eq!(["", "R8", "Q8_UINT", "R7_UINT", "R8_SFLOAT", "float"].map(Format::from_name), [const { None }; 6]);
+        assert_eq!(
+            ["", "R8", "Q8_UINT", "R7_UINT", "R8_SFLOAT", "float"].map(Format::from_name),
+            [const { None }; 6]
+        );
     }
 }

@@ -13,9 +13,9 @@ impl Lowering<'_, '_> {
         let inst = &self.source.insts[id];
         self.s.precise.set(inst.flags.has(Flags::NO_CONTRACTION));
         if self.image_inst(id)? {
-return Ok(());
-}
-let is_pointer = self.s.module().types.as_pointer(inst.ty).is_some();
+            return Ok(());
+        }
+        let is_pointer = self.s.module().types.as_pointer(inst.ty).is_some();
         if is_pointer && ops::is_chain(inst.op) {
             self.pointers[id] = Some(self.chain(inst)?);
         } else {

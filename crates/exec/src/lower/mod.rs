@@ -41,7 +41,8 @@ pub fn lower(
     let mut shared = Shared {
         map: MemoryMap::default(),
         workgroup_size,
-        subgroup_size: options.subgroup_size, descriptors: image::Descriptors::new(&options.descriptors),
+        subgroup_size: options.subgroup_size,
+        descriptors: image::Descriptors::new(&options.descriptors),
         written,
         globals: HashMap::default(),
         signatures: HashMap::default(),
@@ -74,7 +75,7 @@ struct Shared {
     signatures: HashMap<FuncId, Vec<u32>>,
     /// The memory that all workgroup blocks share.
     aliased: Option<u32>,
-descriptors: image::Descriptors,
+    descriptors: image::Descriptors,
 }
 
 /// The lowering of one function.

@@ -29,7 +29,11 @@ pub fn coordinates<'a, 'm>(face: Word<'a, 'm>, direction: Vector<'a, 'm>) -> [Wo
 }
 
 /// The face and position of a texel that may lie just beyond an edge of `from`. All are integers.
-pub fn across_edges<'a, 'm>(from: Word<'a, 'm>, position: [Word<'a, 'm>; 2], size: Word<'a, 'm>) -> (Word<'a, 'm>, [Word<'a, 'm>; 2]) {
+pub fn across_edges<'a, 'm>(
+    from: Word<'a, 'm>,
+    position: [Word<'a, 'm>; 2],
+    size: Word<'a, 'm>,
+) -> (Word<'a, 'm>, [Word<'a, 'm>; 2]) {
     let length = size.convert(Scalar::F32);
     let ([s, t], one) = (position.map(|at| (at * 2 + 1).convert(Scalar::F32) / length - 1), length.like(1));
     let choices = [[one, -one, s, s, s, -s], [-t, -t, one, -one, -t, -t], [-s, s, t, -t, one, -one]];

@@ -97,7 +97,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
             return Err(self.unsupported("choosing between pointers to descriptors"));
         };
         let handles = self.use_global(global)?.handles;
-        let bounded = |handle: Word<'a, 'm>| (handle - i64::from(handles.start)).lt(handles.len() as i64).select(handle, 0);
+        let bounded = |handle: Word<'a, 'm>| {
+            (handle - i64::from(handles.start)).lt(handles.len() as i64).select(handle, 0)
+        };
         if ops::is_chain(inst.op) {
             let mut ty = self.s.module().types.as_pointer(self.type_of(inst.value(0))).map(|(_, ty)| ty);
             for index in inst.values().skip(1) {
@@ -110,8 +112,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
             return Err(self.unsupported(format_args!("Op{:?} on a descriptor", inst.op)));
         }
         let element = self.s.module().types.without_arrays(inst.ty);
-        let halves = if matches!(self.s.module().types.kind(element), TypeKind::SampledImage(_)) { 0x1_0001 } else { 1 };
-        Ok(leaves_of((0..self.leaf_types(inst.ty)?.len() as i64).map(|index| bounded(handle + index) * halves)))
+        let halves = if matches!(self.s.module().types.kind(element), TypeKind::SampledImage(_)) {
+            0x1_0001
+        } else {
+            1
+        };
+        Ok(leaves_of(
+            (0..self.leaf_types(inst.ty)?.len() as i64).map(|index| bounded(handle + index) * halves),
+        ))
     }
 
     /// The handle that a pointer to a descriptor is.
@@ -129,8 +137,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
         let (module, all) = (self.s.module(), &self.shared.descriptors.all);
         let (set, binding) = module.globals[global].set_and_binding().unwrap_or((0, 0));
-        let (slot, name, ty) = (Slot { set, binding }, module.global_name(global).to_owned(), module.types.without_arrays(module.global_type(global)));
-        let (image, kind, span) = (module.types.as_image(ty), module.types.kind(ty), module.globals[global].span);
+        let (slot, name, ty) = (
+            Slot { set, binding },
+            module.global_name(global).to_owned(),
+            module.types.without_arrays(module.global_type(global)),
+        );
+        let (image, kind, span) =
+            (module.types.as_image(ty), module.types.kind(ty), module.globals[global].span);
         drop(module);
         let samples = match kind {
             TypeKind::Image(_) => false,
@@ -138,20 +151,34 @@ impl<'a, 'm> Lowering<'a, 'm> {
             TypeKind::Sampler => true,
             _ => return Err(self.unsupported(format_args!("the kind of resource that `{name}` is"))),
         };
-        let range = all.partition_point(|each| each.slot < slot)..all.partition_point(|each| each.slot <= slot);
-        let serves = |each: &Descriptor| (image.is_none() || each.image.is_some()) && (!samples || each.sampler.is_some());
+        let range =
+            all.partition_point(|each| each.slot < slot)..all.partition_point(|each| each.slot <= slot);
+        let serves = |each: &Descriptor| {
+            (image.is_none() || each.image.is_some()) && (!samples || each.sampler.is_some())
+        };
         if range.is_empty() || !all[range.clone()].iter().all(serves) {
-            let what = [image.map(|_| "an image"), samples.then_some("a sampler")].into_iter().flatten().collect::<Vec<_>>();
-            return Err(Diagnostic::unsupported(span, format!("binding {slot} (`{name}`) needs {}", what.join(" and "))));
+            let what = [image.map(|_| "an image"), samples.then_some("a sampler")]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>();
+            return Err(Diagnostic::unsupported(
+                span,
+                format!("binding {slot} (`{name}`) needs {}", what.join(" and ")),
+            ));
         }
         let images = || all[range.clone()].iter().filter_map(|each| each.image.as_ref());
-        if all.len() > 0xffff || images().any(|image| image.bytes() > MAX_BYTES.into() || image.levels > MAX_LEVELS) {
-            return Err(self.unsupported(format_args!("over 65,535 descriptors, or images of over {MAX_BYTES} bytes or {MAX_LEVELS} levels")));
+        if all.len() > 0xffff
+            || images().any(|image| image.bytes() > MAX_BYTES.into() || image.levels > MAX_LEVELS)
+        {
+            return Err(self.unsupported(format_args!(
+                "over 65,535 descriptors, or images of over {MAX_BYTES} bytes or {MAX_LEVELS} levels"
+            )));
         }
         let (map, mut memory) = (&mut self.shared.map, NOWHERE);
         if let Some(least_bytes) = images().map(|image| image.bytes()).min().filter(|_| image.is_some()) {
             map.resources.push(Resource { slot: Some(slot), name, least_bytes });
-            memory = if range.len() == 1 { map.add(Memory::Buffer(slot)) } else { map.add_to_context(8, false) };
+            memory =
+                if range.len() == 1 { map.add(Memory::Buffer(slot)) } else { map.add_to_context(8, false) };
             map.arrays.extend((range.len() > 1).then_some((slot, memory)));
         }
         let used = Used { global, image, handles: range.start as u32 + 1..range.end as u32 + 1, memory };
@@ -160,17 +187,29 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     /// Word `index` of a field. It is a constant if the handle and the index are.
-    pub(super) fn field(&mut self, handle: Word<'a, 'm>, field: Field, index: Word<'a, 'm>) -> Lowered<Word<'a, 'm>> {
+    pub(super) fn field(
+        &mut self,
+        handle: Word<'a, 'm>,
+        field: Field,
+        index: Word<'a, 'm>,
+    ) -> Lowered<Word<'a, 'm>> {
         let (descriptors, map) = (&mut self.shared.descriptors, &mut self.shared.map);
         let table = descriptors.table.unwrap_or_else(|| {
             let count = descriptors.all.len() as u32;
             let table = map.add_to_context((count + 1) * ROW_BYTES, false);
-            let (bytes, start) = ((1..=count).flat_map(|handle| descriptors.row(handle)).flat_map(u32::to_le_bytes), map.range(table).start);
-            map.context[start + ROW_BYTES as usize..].iter_mut().zip(bytes).for_each(|(slot, byte)| *slot = byte);
+            let (bytes, start) = (
+                (1..=count).flat_map(|handle| descriptors.row(handle)).flat_map(u32::to_le_bytes),
+                map.range(table).start,
+            );
+            map.context[start + ROW_BYTES as usize..]
+                .iter_mut()
+                .zip(bytes)
+                .for_each(|(slot, byte)| *slot = byte);
             table
         });
         descriptors.table = Some(table);
-        let mut pointer = Pointer { offset: 4 * field as u64, ..Pointer::new(self.s, Space::Table, table, Type::U32) };
+        let mut pointer =
+            Pointer { offset: 4 * field as u64, ..Pointer::new(self.s, Space::Table, table, Type::U32) };
         for (word, stride) in [(handle, ROW_BYTES), (index, 4)] {
             match self.s.module().as_u32(word.part.value) {
                 Some(known) => pointer.offset += u64::from(known) * u64::from(stride),
@@ -181,7 +220,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     /// Those of `handles` that `handle` may be, one for each distinct `id`.
-    fn candidates(&self, handle: Word, handles: impl Iterator<Item = u32>, id: fn(&Descriptors, u32) -> u32) -> Vec<u32> {
+    fn candidates(
+        &self,
+        handle: Word,
+        handles: impl Iterator<Item = u32>,
+        id: fn(&Descriptors, u32) -> u32,
+    ) -> Vec<u32> {
         let known = self.s.module().as_u32(handle.part.value);
         let possible = handles.filter(|&each| known.is_none_or(|known| known == each));
         let mut ids: Vec<u32> = possible.map(|each| id(&self.shared.descriptors, each)).collect();
@@ -192,14 +236,21 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     pub(super) fn views(&mut self, handle: Word<'a, 'm>, image: Image) -> Lowered<Vec<View<'a, 'm>>> {
         let (mut views, format_id) = (Vec::new(), self.field(handle, Field::Format, self.s.u32(0))?);
-        let alike = |used: &&Used| used.image.is_some_and(|other| Image { depth: image.depth, ..other } == image);
+        let alike =
+            |used: &&Used| used.image.is_some_and(|other| Image { depth: image.depth, ..other } == image);
         for Used { handles, memory, .. } in self.shared.descriptors.used.iter().filter(alike) {
             let element = handle - i64::from(handles.start);
             for id in self.candidates(handle, handles.clone(), Descriptors::format_id) {
-                let memory = if handles.len() == 1 { self.s.u32(*memory) } else { self.in_run(*memory, 0, element) };
+                let memory =
+                    if handles.len() == 1 { self.s.u32(*memory) } else { self.in_run(*memory, 0, element) };
                 let chosen = element.lt(handles.len() as i64) & format_id.equals(i64::from(id));
                 let format = self.shared.descriptors.get(id).image.as_ref().map(|image| image.format.clone());
-                views.extend(format.map(|format| View { handle, format, chosen, memory: chosen.select(memory, i64::from(NOWHERE)) }));
+                views.extend(format.map(|format| View {
+                    handle,
+                    format,
+                    chosen,
+                    memory: chosen.select(memory, i64::from(NOWHERE)),
+                }));
             }
         }
         Ok(views)
@@ -207,8 +258,16 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// Each state that the sampler of a handle may have, and whether it has.
     pub(super) fn samplers(&mut self, handle: Word<'a, 'm>) -> Lowered<Vec<(Sampler, Word<'a, 'm>)>> {
-        let (sampler_id, descriptors) = (self.field(handle, Field::Sampler, self.s.u32(0))?, &self.shared.descriptors);
-        let ids = self.candidates(handle, descriptors.used.iter().flat_map(|used| used.handles.clone()), Descriptors::sampler_id);
-        Ok(ids.into_iter().filter_map(|id| Some((descriptors.get(id).sampler?, sampler_id.equals(i64::from(id))))).collect())
+        let (sampler_id, descriptors) =
+            (self.field(handle, Field::Sampler, self.s.u32(0))?, &self.shared.descriptors);
+        let ids = self.candidates(
+            handle,
+            descriptors.used.iter().flat_map(|used| used.handles.clone()),
+            Descriptors::sampler_id,
+        );
+        Ok(ids
+            .into_iter()
+            .filter_map(|id| Some((descriptors.get(id).sampler?, sampler_id.equals(i64::from(id)))))
+            .collect())
     }
 }

@@ -63,12 +63,19 @@ impl<'a, 'm> Lowering<'a, 'm> {
             Op::ImageQuerySamples => return Ok(smallvec![self.field(handle, Field::Samples, zero)?]),
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
                 let level = inst.values().nth(1).map_or(Ok(zero), |level| self.word(level))?;
-                let layers = self.field(handle, Field::Layers, zero)? / if image.dim == Dim::Cube { 6 } else { 1 };
-                return Ok(self.extent(handle, level.convert(Scalar::U32))?[..axes(image)].iter().copied().chain([layers]).collect());
+                let layers =
+                    self.field(handle, Field::Layers, zero)? / if image.dim == Dim::Cube { 6 } else { 1 };
+                return Ok(self.extent(handle, level.convert(Scalar::U32))?[..axes(image)]
+                    .iter()
+                    .copied()
+                    .chain([layers])
+                    .collect());
             }
             Op::ImageFetch | Op::ImageRead | Op::ImageWrite => {
-                let (place, written) = (self.place(inst, image)?, (inst.op == Op::ImageWrite).then(|| inst.value(2)));
-                let (index, written) = (self.locate(handle, place)?, written.map(|value| self.words(value)).transpose()?);
+                let (place, written) =
+                    (self.place(inst, image)?, (inst.op == Op::ImageWrite).then(|| inst.value(2)));
+                let (index, written) =
+                    (self.locate(handle, place)?, written.map(|value| self.words(value)).transpose()?);
                 for view in self.views(handle, image)? {
                     match &written {
                         Some(words) => self.write_texel(&view, index, words)?,
@@ -76,8 +83,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
                     }
                 }
             }
-            Op::ImageSampleExplicitLod | Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjExplicitLod
-            | Op::ImageSampleProjDrefExplicitLod | Op::ImageGather | Op::ImageDrefGather => {
+            Op::ImageSampleExplicitLod
+            | Op::ImageSampleDrefExplicitLod
+            | Op::ImageSampleProjExplicitLod
+            | Op::ImageSampleProjDrefExplicitLod
+            | Op::ImageGather
+            | Op::ImageDrefGather => {
                 for view in self.views(handle, image)? {
                     for (sampler, chosen) in self.samplers(handles >> 16)? {
                         take(view.chosen & chosen, self.sample(inst, image, &view, sampler)?);
@@ -93,9 +104,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
     fn image_operand(&mut self, inst: &Inst, wanted: ImageOperands) -> Lowered<Words<'a, 'm>> {
         let mut args = inst.args.iter().skip_while(|arg| arg.as_value().is_some());
         let mask = args.next().and_then(|arg| arg.as_literal()).unwrap_or(0);
-        let owners = Kind::ImageOperands.enumerants_in(mask).flat_map(|row| row.parameters.iter().map(|_| row.value));
+        let owners =
+            Kind::ImageOperands.enumerants_in(mask).flat_map(|row| row.parameters.iter().map(|_| row.value));
         let mut words = Words::new();
-        for value in args.zip(owners).filter(|(_, owner)| owner & wanted.0 != 0).filter_map(|(arg, _)| arg.as_value()) {
+        for value in
+            args.zip(owners).filter(|(_, owner)| owner & wanted.0 != 0).filter_map(|(arg, _)| arg.as_value())
+        {
             words.extend(self.words(value)?);
         }
         Ok(words)
@@ -103,15 +117,24 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// Entry `index` of an instruction's texel offsets, which are zero where it has none.
     fn offset(&mut self, inst: &Inst, index: usize) -> Lowered<Word<'a, 'm>> {
-        let kinds = [ImageOperands::ConstOffset, ImageOperands::Offset, ImageOperands::ConstOffsets, ImageOperands::Offsets];
+        let kinds = [
+            ImageOperands::ConstOffset,
+            ImageOperands::Offset,
+            ImageOperands::ConstOffsets,
+            ImageOperands::Offsets,
+        ];
         let offsets = self.image_operand(inst, ImageOperands(kinds.iter().map(|kind| kind.0).sum()))?;
-        Ok(offsets.get(index).map_or(self.s.number(Scalar::I32, 0), |word| word.as_signed().convert(Scalar::I32)))
+        Ok(offsets
+            .get(index)
+            .map_or(self.s.number(Scalar::I32, 0), |word| word.as_signed().convert(Scalar::I32)))
     }
 
     /// The texel that an instruction's integer coordinates name.
     fn place(&mut self, inst: &Inst, image: Image) -> Lowered<Place<'a, 'm>> {
         let zero = self.s.u32(0);
-        let at = |words: &[Word<'a, 'm>], index: usize| words.get(index).map_or(zero, |word| word.convert(Scalar::U32));
+        let at = |words: &[Word<'a, 'm>], index: usize| {
+            words.get(index).map_or(zero, |word| word.convert(Scalar::U32))
+        };
         let (coordinates, mut position) = (self.words(inst.value(1))?, [zero; 3]);
         for (axis, slot) in position.iter_mut().enumerate().take(axes(image)) {
             *slot = at(&coordinates, axis) + self.offset(inst, axis)?.as_unsigned();

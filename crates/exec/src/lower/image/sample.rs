@@ -23,24 +23,48 @@ struct Sampling<'v, 'a, 'm> {
 }
 
 impl<'a, 'm> Lowering<'a, 'm> {
-    pub(super) fn sample(&mut self, inst: &Inst, image: Image, view: &View<'a, 'm>, sampler: Sampler) -> Lowered<Texel<'a, 'm>> {
+    pub(super) fn sample(
+        &mut self,
+        inst: &Inst,
+        image: Image,
+        view: &View<'a, 'm>,
+        sampler: Sampler,
+    ) -> Lowered<Texel<'a, 'm>> {
         let (zero, is_cube) = (self.s.u32(0), image.dim == Dim::Cube);
-        let given: Vec<Word> = self.words(inst.value(1))?.iter().map(|word| word.convert(Scalar::F32)).collect();
+        let given: Vec<Word> =
+            self.words(inst.value(1))?.iter().map(|word| word.convert(Scalar::F32)).collect();
         let (coordinates, rest) = given.split_at(if is_cube { 3 } else { axes(image) });
         let projects = matches!(inst.op, Op::ImageSampleProjExplicitLod | Op::ImageSampleProjDrefExplicitLod);
-        let project = |word: Word<'a, 'm>| rest.first().filter(|_| projects).map_or(word, |&divisor| word / divisor);
-        let mut sampling = Sampling { view, sampler, point: coordinates.iter().copied().map(project).collect(), layer: zero, face: None, reference: None };
-        if matches!(inst.op, Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjDrefExplicitLod | Op::ImageDrefGather) {
+        let project =
+            |word: Word<'a, 'm>| rest.first().filter(|_| projects).map_or(word, |&divisor| word / divisor);
+        let mut sampling = Sampling {
+            view,
+            sampler,
+            point: coordinates.iter().copied().map(project).collect(),
+            layer: zero,
+            face: None,
+            reference: None,
+        };
+        if matches!(
+            inst.op,
+            Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjDrefExplicitLod | Op::ImageDrefGather
+        ) {
             let reference = project(self.word(inst.value(2))?.convert(Scalar::F32));
-            let is_unorm = view.format.components()[0].is_some_and(|channel| channel.encoding == Encoding::Unorm);
+            let is_unorm =
+                view.format.components()[0].is_some_and(|channel| channel.encoding == Encoding::Unorm);
             sampling.reference = Some(if is_unorm { reference.clamp(0, 1) } else { reference });
         }
         if let Some(layer) = rest.first().filter(|_| image.arrayed) {
             let faces = if is_cube { 6 } else { 1 };
             let last = (self.field(view.handle, Field::Layers, zero)? / faces - 1).as_signed();
-            sampling.layer = layer.unary(Op::RoundEven).convert(Scalar::I32).clamp(0, last).as_unsigned() * faces;
+            sampling.layer =
+                layer.unary(Op::RoundEven).convert(Scalar::I32).clamp(0, last).as_unsigned() * faces;
         }
-        let mut gradients: Vec<Word> = self.image_operand(inst, ImageOperands::Grad)?.iter().map(|word| word.convert(Scalar::F32)).collect();
+        let mut gradients: Vec<Word> = self
+            .image_operand(inst, ImageOperands::Grad)?
+            .iter()
+            .map(|word| word.convert(Scalar::F32))
+            .collect();
         if let (true, &[x, y, z]) = (is_cube, coordinates) {
             let face = cube::face([x, y, z]);
             let [s, t, normal] = cube::onto_face(face, [x, y, z]);
@@ -58,25 +82,61 @@ impl<'a, 'm> Lowering<'a, 'm> {
         self.filter_levels(inst, &sampling, lod)
     }
 
-    fn level_of_detail(&mut self, inst: &Inst, sampling: &Sampling<'_, 'a, 'm>, gradients: &[Word<'a, 'm>]) -> Lowered<Word<'a, 'm>> {
-        let (Sampler { lod_bias, min_lod, max_lod, .. }, zero) = (sampling.sampler, self.s.number(Scalar::F32, 0));
-        let extent = self.extent(sampling.view.handle, self.s.u32(0))?.map(|length| length.convert(Scalar::F32));
+    fn level_of_detail(
+        &mut self,
+        inst: &Inst,
+        sampling: &Sampling<'_, 'a, 'm>,
+        gradients: &[Word<'a, 'm>],
+    ) -> Lowered<Word<'a, 'm>> {
+        let (Sampler { lod_bias, min_lod, max_lod, .. }, zero) =
+            (sampling.sampler, self.s.number(Scalar::F32, 0));
+        let extent =
+            self.extent(sampling.view.handle, self.s.u32(0))?.map(|length| length.convert(Scalar::F32));
         let squared_length = |gradient: &[Word<'a, 'm>]| {
-            gradient.iter().zip(extent).map(|(&part, length)| part * length).fold(zero, |sum, part| sum + part * part)
+            gradient
+                .iter()
+                .zip(extent)
+                .map(|(&part, length)| part * length)
+                .fold(zero, |sum, part| sum + part * part)
         };
         let base = match self.image_operand(inst, ImageOperands::Lod)?.first() {
             Some(lod) => lod.convert(Scalar::F32),
-            None => gradients.chunks(sampling.point.len()).map(squared_length).fold(zero, Word::max).unary(Op::Log2) * 0.5,
+            None => {
+                gradients
+                    .chunks(sampling.point.len())
+                    .map(squared_length)
+                    .fold(zero, Word::max)
+                    .unary(Op::Log2)
+                    * 0.5
+            }
         };
-        let least = self.image_operand(inst, ImageOperands::MinLod)?.iter().fold(zero.like(f64::from(min_lod)), |least, lod| least.max(lod.convert(Scalar::F32)));
+        let least = self
+            .image_operand(inst, ImageOperands::MinLod)?
+            .iter()
+            .fold(zero.like(f64::from(min_lod)), |least, lod| least.max(lod.convert(Scalar::F32)));
         Ok((base + f64::from(lod_bias)).clamp(least, f64::from(max_lod)))
     }
 
-    fn filter_levels(&mut self, inst: &Inst, sampling: &Sampling<'_, 'a, 'm>, lod: Word<'a, 'm>) -> Lowered<Texel<'a, 'm>> {
+    fn filter_levels(
+        &mut self,
+        inst: &Inst,
+        sampling: &Sampling<'_, 'a, 'm>,
+        lod: Word<'a, 'm>,
+    ) -> Lowered<Texel<'a, 'm>> {
         let (Sampling { view, sampler, .. }, zero) = (sampling, self.s.u32(0));
-        let is_float = !view.format.channels().iter().all(|channel| matches!(channel.encoding, Encoding::Uint | Encoding::Sint));
-        let [magnifies, minifies, blends] = [sampler.mag_filter, sampler.min_filter, sampler.mip_filter].map(|filter| filter == Filter::Linear && is_float);
-        let is_linear = (magnifies || minifies).then(|| lod.le(0).select(self.s.number(Scalar::Bool, magnifies.into()), self.s.number(Scalar::Bool, minifies.into())));
+        let is_float = !view
+            .format
+            .channels()
+            .iter()
+            .all(|channel| matches!(channel.encoding, Encoding::Uint | Encoding::Sint));
+        let [magnifies, minifies, blends] = [sampler.mag_filter, sampler.min_filter, sampler.mip_filter]
+            .map(|filter| filter == Filter::Linear && is_float);
+        let is_linear = (magnifies || minifies).then(|| {
+            lod.le(0).select(
+                self.s.number(Scalar::Bool, magnifies.into()),
+                self.s.number(Scalar::Bool, minifies.into()),
+            )
+        });
         let last = self.field(view.handle, Field::Levels, zero)?.max(1) - 1;
         if self.s.module().as_u32(last.part.value) == Some(0) {
             return self.filter(inst, sampling, zero, is_linear);
@@ -87,18 +147,30 @@ impl<'a, 'm> Lowering<'a, 'm> {
         if !blends {
             return Ok(first);
         }
-        Ok(mix(first, self.filter(inst, sampling, (level.convert(Scalar::U32) + 1).min(last), is_linear)?, lod - level))
+        Ok(mix(
+            first,
+            self.filter(inst, sampling, (level.convert(Scalar::U32) + 1).min(last), is_linear)?,
+            lod - level,
+        ))
     }
 
     /// The point in texels of a level.
     fn scaled(&mut self, sampling: &Sampling<'_, 'a, 'm>, level: Word<'a, 'm>) -> Lowered<Vec<Word<'a, 'm>>> {
         let extent = self.extent(sampling.view.handle, level)?;
-        let scale = |(&at, length): (&Word<'a, 'm>, Word<'a, 'm>)| if sampling.sampler.unnormalized { at } else { at * length.convert(Scalar::F32) };
+        let scale = |(&at, length): (&Word<'a, 'm>, Word<'a, 'm>)| {
+            if sampling.sampler.unnormalized { at } else { at * length.convert(Scalar::F32) }
+        };
         Ok(sampling.point.iter().zip(extent).map(scale).collect())
     }
 
     /// Without `is_linear` the filter is always the nearest texel.
-    fn filter(&mut self, inst: &Inst, sampling: &Sampling<'_, 'a, 'm>, level: Word<'a, 'm>, is_linear: Option<Word<'a, 'm>>) -> Lowered<Texel<'a, 'm>> {
+    fn filter(
+        &mut self,
+        inst: &Inst,
+        sampling: &Sampling<'_, 'a, 'm>,
+        level: Word<'a, 'm>,
+        is_linear: Option<Word<'a, 'm>>,
+    ) -> Lowered<Texel<'a, 'm>> {
         let (mut corner, mut weights) = (Vec::new(), Vec::new());
         for (axis, at) in self.scaled(sampling, level)?.into_iter().enumerate() {
             let at = is_linear.map_or(at, |is_linear| is_linear.select(at - 0.5, at.floor()));
@@ -118,9 +190,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
     fn gather(&mut self, inst: &Inst, sampling: &Sampling<'_, 'a, 'm>) -> Lowered<Texel<'a, 'm>> {
         let (level, mut gathered) = (self.s.u32(0), [self.s.u32(0); 4]);
         let component = if inst.op == Op::ImageGather { self.word(inst.value(2))? } else { level };
-        let &[u, v] = &self.scaled(sampling, level)?[..] else { return Err(self.unsupported("gathering from an image that is not 2D")) };
+        let &[u, v] = &self.scaled(sampling, level)?[..] else {
+            return Err(self.unsupported("gathering from an image that is not 2D"));
+        };
         let [i, j] = [u, v].map(|at| (at - 0.5).floor().convert(Scalar::I32));
-        let has_four = !self.image_operand(inst, ImageOperands(ImageOperands::ConstOffsets.0 | ImageOperands::Offsets.0))?.is_empty();
+        let has_four = !self
+            .image_operand(inst, ImageOperands(ImageOperands::ConstOffsets.0 | ImageOperands::Offsets.0))?
+            .is_empty();
         for (index, slot) in gathered.iter_mut().enumerate() {
             let (first, position) = if has_four { (2 * index, 0) } else { (0, [2, 3, 1, 0][index]) };
             let corner = [i + self.offset(inst, first)?, j + self.offset(inst, first + 1)?];
@@ -128,13 +204,19 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 Some(_) => self.footprint(sampling, level, &corner)?[position],
                 None => self.tap(sampling, level, &step(&corner, position), true)?,
             };
-            *slot = (1..4).fold(texel[0], |picked, index| component.equals(index as i64).select(texel[index], picked));
+            *slot = (1..4)
+                .fold(texel[0], |picked, index| component.equals(index as i64).select(texel[index], picked));
         }
         Ok(gathered)
     }
 
     /// The texels of a square or cube of two a side, with x changing fastest.
-    fn footprint(&mut self, sampling: &Sampling<'_, 'a, 'm>, level: Word<'a, 'm>, corner: &[Word<'a, 'm>]) -> Lowered<Vec<Texel<'a, 'm>>> {
+    fn footprint(
+        &mut self,
+        sampling: &Sampling<'_, 'a, 'm>,
+        level: Word<'a, 'm>,
+        corner: &[Word<'a, 'm>],
+    ) -> Lowered<Vec<Texel<'a, 'm>>> {
         let taps = (0..1 << corner.len()).map(|index| self.tap(sampling, level, &step(corner, index), true));
         let texels = taps.collect::<Lowered<Vec<_>>>()?;
         if sampling.face.is_none() || !texels[0][0].scalar().is_float() {
@@ -144,17 +226,30 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let size = self.extent(sampling.view.handle, level)?[0];
         let fill = |index: usize| {
             let [x, y] = [0, 1].map(|axis| step(corner, index)[axis].as_unsigned().ge(size));
-            let mean = |part: usize| (texels[index ^ 1][part] + texels[index ^ 2][part] + texels[index ^ 3][part]) / 3;
+            let mean = |part: usize| {
+                (texels[index ^ 1][part] + texels[index ^ 2][part] + texels[index ^ 3][part]) / 3
+            };
             [0, 1, 2, 3].map(|part| (x & y).select(mean(part), texels[index][part]))
         };
         Ok((0..4).map(fill).collect())
     }
 
     /// One texel, after wrapping, border replacement and depth comparison. `position` is signed.
-    fn tap(&mut self, sampling: &Sampling<'_, 'a, 'm>, level: Word<'a, 'm>, position: &[Word<'a, 'm>], is_seamless: bool) -> Lowered<Texel<'a, 'm>> {
+    fn tap(
+        &mut self,
+        sampling: &Sampling<'_, 'a, 'm>,
+        level: Word<'a, 'm>,
+        position: &[Word<'a, 'm>],
+        is_seamless: bool,
+    ) -> Lowered<Texel<'a, 'm>> {
         let (&Sampling { view, sampler, layer, face, reference, .. }, zero) = (sampling, self.s.u32(0));
         let extent = self.extent(view.handle, level)?.map(Word::as_signed);
-        let mut place = Place { position: [zero; 3], layer: face.map_or(layer, |face| layer + face), level, sample: zero };
+        let mut place = Place {
+            position: [zero; 3],
+            layer: face.map_or(layer, |face| layer + face),
+            level,
+            sample: zero,
+        };
         let modes = if face.is_some() { [AddressMode::ClampToEdge; 3] } else { sampler.address_modes };
         for (axis, &at) in position.iter().enumerate() {
             place.position[axis] = wrap(modes[axis], at, extent[axis]).as_unsigned();
@@ -176,7 +271,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             }
         }
         if let Some(reference) = reference {
-            texel = [compare(sampler.compare_op, reference, texel[0].convert(Scalar::F32)).convert(Scalar::F32); 4];
+            texel = [compare(sampler.compare_op, reference, texel[0].convert(Scalar::F32))
+                .convert(Scalar::F32); 4];
         }
         Ok(texel)
     }
@@ -189,7 +285,9 @@ fn step<'a, 'm>(corner: &[Word<'a, 'm>], index: usize) -> Vec<Word<'a, 'm>> {
 
 /// A texel without weight has no effect, even if it is not finite.
 fn mix<'a, 'm>(low: Texel<'a, 'm>, high: Texel<'a, 'm>, weight: Word<'a, 'm>) -> Texel<'a, 'm> {
-    [0, 1, 2, 3].map(|part| weight.equals(0).select(low[part], low[part] * (weight.like(1) - weight) + high[part] * weight))
+    [0, 1, 2, 3].map(|part| {
+        weight.equals(0).select(low[part], low[part] * (weight.like(1) - weight) + high[part] * weight)
+    })
 }
 
 fn wrap<'a, 'm>(mode: AddressMode, at: Word<'a, 'm>, size: Word<'a, 'm>) -> Word<'a, 'm> {
@@ -206,7 +304,9 @@ fn wrap<'a, 'm>(mode: AddressMode, at: Word<'a, 'm>, size: Word<'a, 'm>) -> Word
 
 fn compare<'a, 'm>(op: CompareOp, reference: Word<'a, 'm>, depth: Word<'a, 'm>) -> Word<'a, 'm> {
     match op {
-        CompareOp::Never | CompareOp::Always => reference.emit.number(Scalar::Bool, (op == CompareOp::Always).into()),
+        CompareOp::Never | CompareOp::Always => {
+            reference.emit.number(Scalar::Bool, (op == CompareOp::Always).into())
+        }
         CompareOp::Less => reference.lt(depth),
         CompareOp::Equal => reference.equals(depth),
         CompareOp::LessOrEqual => reference.le(depth),

@@ -50,7 +50,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn locate(&mut self, handle: Word<'a, 'm>, place: Place<'a, 'm>) -> Lowered<Word<'a, 'm>> {
         let (Place { position: [x, y, z], layer, level, sample }, zero) = (place, self.s.u32(0));
         let [width, height, depth] = self.extent(handle, level)?;
-        let (layers, samples) = (self.field(handle, Field::Layers, zero)?, self.field(handle, Field::Samples, zero)?);
+        let (layers, samples) =
+            (self.field(handle, Field::Layers, zero)?, self.field(handle, Field::Samples, zero)?);
         let (mut index, mut inside) = (zero, level.lt(self.field(handle, Field::Levels, zero)?));
         for (digit, base) in [(layer, layers), (z, depth), (y, height), (x, width), (sample, samples)] {
             (index, inside) = (index * base + digit, inside & digit.lt(base));
@@ -60,7 +61,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     pub(super) fn in_texel(&self, memory: Word, index: Word, stride: u32, offset: u32, ty: Type) -> Pointer {
         let terms = smallvec![(index.part.value, stride)];
-        Pointer { space: Space::Shared, memory: memory.part.value, offset: offset.into(), terms, placed: Placed::new(ty) }
+        Pointer {
+            space: Space::Shared,
+            memory: memory.part.value,
+            offset: offset.into(),
+            terms,
+            placed: Placed::new(ty),
+        }
     }
 
     fn unit_pointers(&self, view: &View, index: Word) -> Vec<Pointer> {
@@ -77,20 +84,31 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
         let raw = |channel: Channel| {
             let zero = self.s.number(if channel.bits > 32 { Scalar::U64 } else { Scalar::U32 }, 0);
-            let pieces = overlaps(channel, unit(format)).map(|(index, count)| shift_left(units[index].convert(zero.scalar()), count));
+            let pieces = overlaps(channel, unit(format))
+                .map(|(index, count)| shift_left(units[index].convert(zero.scalar()), count));
             pieces.fold(zero, |all, piece| all | piece) & channel.mask() as i64
         };
         let components = format.components().map(|channel| {
             channel.map(|channel| match format.channel('E') {
-                Some(exponent) => raw(channel).convert(Scalar::F32) * ((raw(exponent) + (127 - 24)) << 23).bitcast(Scalar::F32),
+                Some(exponent) => {
+                    raw(channel).convert(Scalar::F32)
+                        * ((raw(exponent) + (127 - 24)) << 23).bitcast(Scalar::F32)
+                }
                 None => decode(channel, raw(channel)),
             })
         });
         let any = components.into_iter().flatten().next().unwrap_or(self.s.u32(0));
-        Ok([0, 1, 2, 3].map(|index| components[index].map_or(any.like(i64::from(index == 3)), |word| word.convert(any.scalar()))))
+        Ok([0, 1, 2, 3].map(|index| {
+            components[index].map_or(any.like(i64::from(index == 3)), |word| word.convert(any.scalar()))
+        }))
     }
 
-    pub(super) fn write_texel(&mut self, view: &View<'a, 'm>, index: Word<'a, 'm>, components: &[Word<'a, 'm>]) -> Lowered<()> {
+    pub(super) fn write_texel(
+        &mut self,
+        view: &View<'a, 'm>,
+        index: Word<'a, 'm>,
+        components: &[Word<'a, 'm>],
+    ) -> Lowered<()> {
         if view.format.channel('E').is_some() {
             return Err(self.unsupported("writing to an image with a shared exponent"));
         }
@@ -103,7 +121,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 units[index] = units[index] | shift_left(raw, -count).convert(Scalar::U32);
             }
         }
-        pointers.iter().zip(units).try_for_each(|(pointer, word)| self.store(pointer, &[word.convert(unit).part.value]))
+        pointers
+            .iter()
+            .zip(units)
+            .try_for_each(|(pointer, word)| self.store(pointer, &[word.convert(unit).part.value]))
     }
 }
 
@@ -124,20 +145,28 @@ fn decode<'a, 'm>(channel: Channel, raw: Word<'a, 'm>) -> Word<'a, 'm> {
         (Encoding::Float, 64) => raw.bitcast(Scalar::F64).convert(Scalar::F32),
         (Encoding::Float, 32) => raw.bitcast(Scalar::F32),
         // An unsigned float is the upper part of a half without its sign.
-        (Encoding::Float, bits) => (raw << i64::from(15 - bits.min(15))).convert(Scalar::U16).bitcast(Scalar::F16).convert(Scalar::F32),
+        (Encoding::Float, bits) => (raw << i64::from(15 - bits.min(15)))
+            .convert(Scalar::U16)
+            .bitcast(Scalar::F16)
+            .convert(Scalar::F32),
     }
 }
 
 fn encode<'a, 'm>(channel: Channel, component: Word<'a, 'm>) -> Word<'a, 'm> {
-    let (bits, x) = (if channel.bits > 32 { Scalar::U64 } else { Scalar::U32 }, component.convert(Scalar::F32));
-    let quantize = |x: Word<'a, 'm>, least| (x.clamp(least, 1) * channel.greatest()).unary(Op::RoundEven).convert(Scalar::I32).convert(bits);
+    let (bits, x) =
+        (if channel.bits > 32 { Scalar::U64 } else { Scalar::U32 }, component.convert(Scalar::F32));
+    let quantize = |x: Word<'a, 'm>, least| {
+        (x.clamp(least, 1) * channel.greatest()).unary(Op::RoundEven).convert(Scalar::I32).convert(bits)
+    };
     let half = |x: Word<'a, 'm>| x.convert(Scalar::F16).as_unsigned().convert(bits);
     match (channel.encoding, channel.bits) {
         (Encoding::Uint | Encoding::Sint, _) => component.convert(bits),
         (Encoding::Uscaled | Encoding::Sscaled, _) => x.convert(Scalar::I32).convert(bits),
         (Encoding::Unorm, _) => quantize(x, 0),
         (Encoding::Snorm, _) => quantize(x, -1),
-        (Encoding::Srgb, _) => quantize(x.le(0.003_130_8).select(x * 12.92, x.binary(Op::Pow, 1.0 / 2.4) * 1.055 - 0.055), 0),
+        (Encoding::Srgb, _) => {
+            quantize(x.le(0.003_130_8).select(x * 12.92, x.binary(Op::Pow, 1.0 / 2.4) * 1.055 - 0.055), 0)
+        }
         (Encoding::Float, 64) => x.convert(Scalar::F64).as_unsigned(),
         (Encoding::Float, 32) => x.as_unsigned(),
         (Encoding::Float, 16) => half(x),
