@@ -100,6 +100,7 @@ impl Compilation {
 
     /// Links each stage of a pipeline, and checks the stages against each other.
     pub fn link(&mut self, programs: &mut [Program], options: &Options) -> Option<()> {
+        glsl::unify_gathered_blocks(programs, &mut self.diagnostics);
         glsl::check_stages(programs, &options.glsl, &mut self.diagnostics);
         programs.iter_mut().for_each(|program| glsl::link(program, &options.glsl, &mut self.diagnostics));
         self.unless_failed(())

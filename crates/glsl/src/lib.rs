@@ -19,6 +19,7 @@ pub use builtins::spell_numeric;
 pub use dialect::{Profile, Version};
 use glisten_base::{Diagnostic, FileId, Sources};
 use glisten_caps::Stage;
+pub use interface::unify_gathered_blocks;
 pub use limits::Limits;
 pub use link::{check_stages, link};
 pub use lower::{LowerOptions, lower};

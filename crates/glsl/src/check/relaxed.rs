@@ -68,10 +68,12 @@ impl Checker<'_> {
                 .as_struct(self.program.vars[*id].ty)
                 .is_some_and(|block| block.name == Some(name))
         };
-        self.program.globals.iter().copied().find(is_it).unwrap_or_else(|| {
+        self.program.gathered.iter().copied().find(is_it).unwrap_or_else(|| {
             self.change_backing(name, &mut qualifiers, span);
             let ty = self.program.add_struct(Some(name), Vec::new(), true);
-            self.add_global(Var::new(None, ty, qualifiers, Role::Global, span))
+            let id = self.add_global(Var::new(None, ty, qualifiers, Role::Global, span));
+            self.program.gathered.push(id);
+            id
         })
     }
 

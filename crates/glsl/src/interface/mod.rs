@@ -1,6 +1,9 @@
 //! Completes a linked stage's interface: what only the whole stage can check, size or number.
 
+mod gathered;
 mod numbering;
+
+pub use gathered::unify_gathered_blocks;
 
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::{GlslExtension, Stage};

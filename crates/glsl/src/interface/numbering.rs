@@ -52,9 +52,9 @@ fn class_of(program: &Program, var: &Var) -> Option<ResourceClass> {
             _ => ResourceClass::Texture,
         },
         (_, Ty::Generic(_)) => ResourceClass::Image,
-        (_, Ty::Spirv(_)) => return None,
-        // OpenGL's loose uniforms have no use for a binding, but take one.
-        _ => ResourceClass::UniformBuffer,
+        // A loose struct of OpenGL's has no use for a binding, but takes one.
+        (_, Ty::Struct(_)) => ResourceClass::UniformBuffer,
+        _ => return None,
     })
 }
 
@@ -83,8 +83,14 @@ fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut V
     let mut taken = BTreeSet::new();
     for id in in_order(program) {
         let var = &program.vars[id];
-        let Some(class) = class_of(program, var) else { continue };
+        
         let descriptor_set = var.qualifiers.layout(Layout::Set).or(default_set).unwrap_or(0);
+        let Some(class) = class_of(program, var) else {
+            if var.qualifiers.is_descriptor() {
+                set(&mut program.vars[id], Layout::Set, descriptor_set);
+            }
+            continue;
+        };
         let shift = |class| numbering.shift(class, stage, descriptor_set);
         let fallback = (class == ResourceClass::CombinedSampler).then_some(ResourceClass::Texture);
         let base = shift(class).or(fallback.and_then(shift)).unwrap_or(0);

@@ -57,6 +57,8 @@ pub struct Program {
     pub(crate) has_streams: bool,
     /// The built-in variables and blocks that a unit has declared again.
     pub(crate) redeclared: Vec<VarId>,
+    /// The blocks into which relaxed Vulkan rules put loose uniforms and atomic counters.
+    pub(crate) gathered: Vec<VarId>,
     /// What fragment colors are written to.
     pub(crate) color_output: Option<&'static str>,
     pub(crate) is_all_invariant: bool,
@@ -117,6 +119,7 @@ impl Program {
             captures: Default::default(),
             has_streams: false,
             redeclared: Vec::new(),
+            gathered: Vec::new(),
             color_output: None,
             is_all_invariant: false,
             use_storage_buffer: false,
