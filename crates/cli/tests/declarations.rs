@@ -63,7 +63,10 @@ fn resource_limits_narrow_essl_100() {
 fn relaxed_stages_share_one_block_of_uniforms() {
     let folder = Folder::with(&[
         ("a.vert", "#version 460\nuniform vec4 a; uniform float b; void main() { gl_Position = a * b; }"),
-        ("a.frag", "#version 460\nuniform vec2 c; uniform float b; out vec4 o; void main() { o = c.xyxy * b; }"),
+        (
+            "a.frag",
+            "#version 460\nuniform vec2 c; uniform float b; out vec4 o; void main() { o = c.xyxy * b; }",
+        ),
     ]);
     let assembly = folder.ok("glslang -V -R --aml --amb -H a.vert a.frag");
     for member in ["0 \"a\"", "1 \"b\"", "2 \"c\"", "2 Offset 24"] {

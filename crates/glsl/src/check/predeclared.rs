@@ -67,7 +67,7 @@ impl Checker<'_> {
         let (text, stage) = (self.program.name(name), self.stage());
         let instances = builtins::block_instances();
         let members =
-            builtins::block_instances().filter(|block| block.name == "_" && self.allows(block.gate));
+            builtins::block_instances().filter(|block| block.name == "_" && block.gate.has_stage(stage));
         let members = members.flat_map(|block| builtins::members(block.ty));
         let rows = builtins::variable(text).chain(instances.chain(members).filter(|row| row.name == text));
         let Some(row) = rows.min_by_key(|row| !row.gate.has_stage(stage)) else { return false };

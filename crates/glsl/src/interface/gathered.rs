@@ -9,7 +9,8 @@ pub fn unify_gathered_blocks(programs: &mut [Program], diagnostics: &mut Vec<Dia
     let mut order: Vec<usize> = (0..programs.len()).collect();
     order.sort_by_key(|&index| programs[index].dialect.stage);
     // The first stage with a block collects all members, and then hands them to the others.
-    let pairs: Vec<_> = order.iter().enumerate().flat_map(|(at, &a)| order[at + 1..].iter().map(move |&b| [a, b])).collect();
+    let pairs: Vec<_> =
+        order.iter().enumerate().flat_map(|(at, &a)| order[at + 1..].iter().map(move |&b| [a, b])).collect();
     for &[a, b] in &pairs {
         if let Ok([first, later]) = programs.get_disjoint_mut([a, b]) {
             adopt_members(first, later, false, diagnostics);
@@ -31,15 +32,21 @@ fn gathered(program: &Program) -> Vec<StructId> {
 fn adopt_members(to: &mut Program, from: &Program, take_order: bool, diagnostics: &mut Vec<Diagnostic>) {
     let name = |program: &Program, id: StructId| program.spell(Ty::Struct(id));
     for source in gathered(from) {
-        let Some(target) = gathered(to).into_iter().find(|&id| name(to, id) == name(from, source)) else { continue };
+        let Some(target) = gathered(to).into_iter().find(|&id| name(to, id) == name(from, source)) else {
+            continue;
+        };
         let mut order = Vec::new();
         for field in &from.types.structs[source].fields {
             let fields = &to.types.structs[target].fields;
             match fields.iter().position(|own| to.name(own.name) == from.name(field.name)) {
                 Some(index) => {
                     if to.spell(fields[index].ty) != from.spell(field.ty) {
-                        let message = format!("`{}` has another type in another stage", from.name(field.name));
-                        diagnostics.push(Diagnostic::error(field.span, message).note(fields[index].span, "the other declaration"));
+                        let message =
+                            format!("`{}` has another type in another stage", from.name(field.name));
+                        diagnostics.push(
+                            Diagnostic::error(field.span, message)
+                                .note(fields[index].span, "the other declaration"),
+                        );
                     }
                     order.push(index as u32);
                 }
@@ -64,7 +71,9 @@ fn copy_type(to: &mut Program, from: &Program, ty: Ty) -> Ty {
     match ty {
         Ty::Array(id) => {
             let Array { element, length } = from.types.arrays[id];
-            let length = length.and_then(|length| from.module.default_number(length)).map(|length| to.module.u32(length.bits as u32));
+            let length = length
+                .and_then(|length| from.module.default_number(length))
+                .map(|length| to.module.u32(length.bits as u32));
             let element = copy_type(to, from, element);
             to.types.array(element, length)
         }
@@ -84,12 +93,14 @@ fn copy_type(to: &mut Program, from: &Program, ty: Ty) -> Ty {
 fn reorder(program: &mut Program, block: StructId, order: &[u32]) {
     let fields = std::mem::take(&mut program.types.structs[block].fields);
     let rest = (0..fields.len() as u32).filter(|index| !order.contains(index));
-    if let glisten_ir::TypeKind::Struct(plain) = program.module.types.kind(program.types.structs[block].plain) {
+    if let glisten_ir::TypeKind::Struct(plain) = program.module.types.kind(program.types.structs[block].plain)
+    {
         program.module.types.structs[plain].members.clear();
     }
     let mut moved = vec![0; fields.len()];
     for old in order.iter().copied().chain(rest) {
-        moved[old as usize] = program.add_field(Ty::Struct(block), fields[old as usize].clone()).unwrap_or(old);
+        moved[old as usize] =
+            program.add_field(Ty::Struct(block), fields[old as usize].clone()).unwrap_or(old);
     }
     for id in program.exprs.ids() {
         if let ExprKind::Member(base, index) = program.exprs[id].kind

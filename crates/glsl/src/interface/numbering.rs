@@ -83,7 +83,7 @@ fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut V
     let mut taken = BTreeSet::new();
     for id in in_order(program) {
         let var = &program.vars[id];
-        
+
         let descriptor_set = var.qualifiers.layout(Layout::Set).or(default_set).unwrap_or(0);
         let Some(class) = class_of(program, var) else {
             if var.qualifiers.is_descriptor() {
