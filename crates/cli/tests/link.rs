@@ -21,6 +21,28 @@ fn units_share_globals_structs_and_functions() {
 }
 
 #[test]
+fn units_share_specialization_constants_and_references() {
+    let shared = "#extension GL_EXT_buffer_reference : require
+        layout(constant_id = 1) const int N = 4;
+        layout(buffer_reference) buffer List { float at[]; };
+        layout(push_constant) uniform Push { List list; };
+        struct Row { float at[N]; };";
+    let main =
+        format!("{shared} float get(List l, Row r); void main() {{ Row r; list.at[0] = get(list, r); }}");
+    let library = format!("{shared} float get(List l, Row r) {{ return l.at[N] + r.at[0]; }}");
+    let assembly = folder(["a.comp", "b.glsl"], [&main, &library]).ok("compile -S a.comp --link b.glsl -o -");
+    for text in ["SpecId 1", "\"List\"", "\"Push\""] {
+        assert_eq!(assembly.matches(text).count(), 1, "{text} in {assembly}");
+    }
+    let differs = library.replace("float at[];", "int at[];");
+    folder(["a.comp", "b.glsl"], [&main, &differs]).fails(
+        "compile a.comp --link b.glsl",
+        1,
+        "already defined",
+    );
+}
+
+#[test]
 fn units_must_agree() {
     for (first, second, message) in [
         ("uniform float x;", "uniform int x;", "`x` is declared elsewhere with the type `float`, not `int`"),

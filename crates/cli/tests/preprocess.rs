@@ -67,9 +67,9 @@ fn a_missing_include_does_not_cascade() {
 
 #[test]
 fn a_misspelled_name_gets_a_suggestion() {
-    let source = "#version 450\nfloat shade(float x) { return x; }\nvoid main() { float albedo; albdeo; shaed(1.0); normalise(1.0); }";
+    let source = "#version 450\nfloat shade(float x) { return x; }\nvoid main() { float albedo; albdeo; shaed(1.0); normalise(1.0); gl_FragCord; vce4 v; }\nlayout(locaton = 0) out int i;";
     let folder = Folder::with(&[("a.frag", source)]);
-    for name in ["albedo", "shade", "normalize"] {
+    for name in ["albedo", "shade", "normalize", "gl_FragCoord", "vec4", "location"] {
         folder.fails("compile a.frag", 1, &format!("did you mean `{name}`?"));
     }
 }

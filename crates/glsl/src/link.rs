@@ -1,5 +1,6 @@
 //! The checks and decisions that need the whole stage: the entry point, bodies, recursion, array sizes.
 
+mod earlier;
 mod matching;
 mod reach;
 mod stages;

@@ -9,6 +9,22 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     scored.min().filter(|&(distance, _)| distance <= reach).map(|(_, other)| other)
 }
 
+/// A word one edit away that `is_known` accepts. This serves tables that can be asked but not listed.
+pub fn one_edit_from(name: &str, is_known: impl Fn(&str) -> bool) -> Option<String> {
+    const LETTERS: &str = "abcdefghijklmnopqrstuvwxyz_0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    let cuts = || {
+        (0..=name.len()).filter(|_| (3..40).contains(&name.len())).filter_map(|at| name.split_at_checked(at))
+    };
+    let with_letter = |head, tail| LETTERS.chars().map(move |letter| format!("{head}{letter}{tail}"));
+    let swapped = cuts()
+        .filter_map(|(head, tail)| Some(format!("{head}{}{}{}", tail.get(1..2)?, &tail[..1], &tail[2..])));
+    let inserted = cuts().flat_map(|(head, tail)| with_letter(head, tail));
+    let shortened = || cuts().filter_map(|(head, tail)| Some((head, tail.get(1..)?)));
+    let deleted = shortened().map(|(head, tail)| [head, tail].concat());
+    let replaced = shortened().flat_map(|(head, tail)| with_letter(head, tail));
+    swapped.chain(inserted).chain(deleted).chain(replaced).find(|word| word != name && is_known(word))
+}
+
 #[cfg(test)]
 mod tests {
     use super::nearest;

@@ -58,8 +58,10 @@ impl Checker<'_> {
         }
         let ty = self.with_element(sizes, block);
         if let (Some(reference), Ty::Struct(id)) = (reference, block) {
+            let known = self.program.types.references[reference].block;
+            let is_again = known.is_some_and(|known| !self.program.repeats_earlier_block(id, known));
             let entry = &mut self.program.types.references[reference];
-            let is_again = entry.block.replace(id).is_some();
+            entry.block = Some(id);
             entry.qualifiers = qualifiers.clone();
             self.forbid(is_again, span, "this block is already defined");
             if instance.is_none() {
@@ -99,7 +101,8 @@ impl Checker<'_> {
         if let Some(Entity::Type(Ty::Reference(id))) = self.scopes.lookup(name) {
             return id;
         }
-        let id = self.program.add_reference(name, qualifiers.clone());
+        let earlier = self.program.earlier_reference(name);
+        let id = earlier.unwrap_or_else(|| self.program.add_reference(name, qualifiers.clone()));
         self.declare(name, Entity::Type(Ty::Reference(id)), span);
         id
     }

@@ -268,6 +268,10 @@ impl Checker<'_> {
         default: glisten_ir::Number,
         span: Span,
     ) -> glisten_ir::ConstId {
+        let is_in_unit = |name| self.scopes.lookup(name).is_some();
+        if let Some(shared) = self.program.earlier_spec_constant(id, default, is_in_unit) {
+            return shared;
+        }
         let module = &mut self.program.module;
         let has_id = |&other: &_| matches!(module.consts[other].kind, ConstKind::Spec { id: Some(used), .. } if used == id);
         let is_taken = module.kept_consts.iter().any(has_id);

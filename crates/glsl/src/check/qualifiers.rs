@@ -161,6 +161,7 @@ impl Checker<'_> {
         let Some(id) = Layout::from_name(text).or_else(|| Layout::from_name(&text.to_ascii_lowercase()))
         else {
             self.error(span, format!("there is no layout qualifier `{text}`"));
+            self.suggest_layout(name, span);
             return Ok(());
         };
         let row = id.row();

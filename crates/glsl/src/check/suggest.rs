@@ -3,8 +3,8 @@
 use glisten_base::{Span, Symbol};
 
 use super::Checker;
-use crate::builtins;
-use crate::spelling::nearest;
+use crate::builtins::{self, Layout, Word};
+use crate::spelling::{nearest, one_edit_from};
 use crate::tree::Ty;
 
 /// Past this many reports, searching costs more than its answers help.
@@ -27,7 +27,16 @@ impl Checker<'_> {
         let functions = builtins::all_functions().map(|row| row.name);
         let near =
             nearest(&names[name], declared.chain(variables.chain(functions).map(|name| -> &str { name })));
-        self.offer(near.map(str::to_string), span);
+        let is_word = |word: &str| {
+            builtins::classify(word)
+                .is_some_and(|(kind, gate)| kind != Word::Reserved && dialect.allows(gate))
+        };
+        self.offer(near.map(str::to_string).or_else(|| one_edit_from(&names[name], is_word)), span);
+    }
+
+    /// Adds a note to the last report, which is about an unknown layout qualifier.
+    pub(super) fn suggest_layout(&mut self, name: Symbol, span: Span) {
+        self.offer(one_edit_from(self.name(name), |word| Layout::from_name(word).is_some()), span);
     }
 
     /// Adds a note to the last report, which is about a member that `ty` lacks.

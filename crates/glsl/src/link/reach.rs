@@ -38,7 +38,8 @@ fn collect(program: &Program, body: &[Stmt], exprs: &mut Vec<ExprId>) {
                 let is_false = |id: ExprId| matches!(program.exprs[id].kind, ExprKind::Const(value) if program.module.as_u32(value) == Some(0));
                 let branches = branches.iter().filter(|branch| !is_false(branch.condition));
                 exprs.extend(branches.clone().map(|branch| branch.condition));
-                branches.map(|branch| &branch.body)
+                branches
+                    .map(|branch| &branch.body)
                     .chain([otherwise])
                     .for_each(|body| collect(program, body, exprs));
             }

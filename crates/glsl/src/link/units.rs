@@ -29,21 +29,6 @@ pub(super) fn join(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) {
     calls.chain(&mut program.initializer_calls).for_each(|(id, _)| resolve(id));
 }
 
-impl Program {
-    /// A struct that an earlier unit defined alike, and that is therefore the same type.
-    pub(crate) fn earlier_struct(&self, name: Option<Symbol>, fields: &[Field]) -> Option<Ty> {
-        let same_field = |(a, b): (&Field, &Field)| a.name == b.name && a.ty == b.ty;
-        let mut earlier = self.types.structs.iter().take(self.units.last()?.first_struct);
-        let found = earlier.find(|(_, other)| {
-            !other.is_block
-                && other.name == name
-                && other.fields.len() == fields.len()
-                && other.fields.iter().zip(fields).all(same_field)
-        });
-        found.map(|(id, _)| Ty::Struct(id))
-    }
-}
-
 /// Gives, for each global that repeats an earlier one, that one.
 fn join_globals(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) -> SideTable<VarId, Option<VarId>> {
     let (mut firsts, mut replaced) = (HashMap::<_, Vec<VarId>>::default(), program.vars.table(None));
