@@ -7,6 +7,8 @@ use crate::script::*;
 
 /// How many wrong values a message lists.
 const SHOWN: usize = 8;
+/// Too small for anything but doubles to notice.
+const FLOAT_TOLERANCE: Tolerance = Tolerance::Percent(1e-6);
 /// Half a step of an 8-bit channel.
 const PIXEL_TOLERANCE: Tolerance = Tolerance::Absolute(0.002);
 
@@ -35,7 +37,10 @@ pub(crate) fn check(
             let bytes = buffer.bytes.get(*offset..).unwrap_or_default();
             let wrong = values.iter().enumerate().filter_map(|(index, &expected)| {
                 let ((at, scalar), actual) = (format.slot(index), format.read(bytes, index).map(Datum::from));
-                let tolerance = tolerances.get(index % format.slots.len()).or(tolerances.first());
+                let tolerance = tolerances
+                    .get(index % format.slots.len())
+                    .or(tolerances.first())
+                    .or(scalar.is_float().then_some(&FLOAT_TOLERANCE));
                 let holds = actual
                     .is_some_and(|actual| relation.holds(actual, expected.to(scalar).into(), tolerance));
                 (!holds).then(|| {

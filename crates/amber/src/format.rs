@@ -56,6 +56,13 @@ impl Datum {
         }
     }
 
+    /// The bits in a buffer. Amber cuts a float short to make a half, and scripts count on that.
+    fn stored(self, scalar: Scalar) -> u64 {
+        let nearest = self.to(scalar);
+        let is_beyond = nearest.as_f64().abs() > f64::from(self.as_f64() as f32).abs();
+        nearest.bits - u64::from(scalar == Scalar::F16 && is_beyond && nearest.as_f64().is_finite())
+    }
+
     /// Rounded to a float, or wrapped to an integer.
     pub fn to(self, scalar: Scalar) -> Number {
         match self {
@@ -111,7 +118,7 @@ impl Format {
         for (index, value) in values.enumerate() {
             let (offset, scalar) = self.slot(index);
             let size = scalar.bytes() as usize;
-            bytes[offset..offset + size].copy_from_slice(&value.to(scalar).bits.to_le_bytes()[..size]);
+            bytes[offset..offset + size].copy_from_slice(&value.stored(scalar).to_le_bytes()[..size]);
         }
         bytes
     }

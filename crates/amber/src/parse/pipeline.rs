@@ -40,10 +40,15 @@ impl Parser<'_> {
                 "ATTACH" => self.attach(&mut pipeline)?,
                 "BIND" => self.bind(&mut pipeline, &mut state)?,
                 "SUBGROUP" => self.subgroup(&mut pipeline)?,
-                // These are flags for other tools.
+                // These are flags for other tools, and only one changes what a shader computes.
                 "SHADER_OPTIMIZATION" | "COMPILE_OPTIONS" => {
                     self.shaders.read(&mut self.cursor, "a shader")?;
-                    self.text_block()?;
+                    let flags = self.text_block()?;
+                    if self.cursor.text(flags).contains("--graphics-robust-access") {
+                        return Err(self
+                            .cursor
+                            .unsupported("clamping indices with --graphics-robust-access"));
+                    }
                 }
                 _ => self.graphics_state(word, &mut state)?,
             }

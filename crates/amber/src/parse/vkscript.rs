@@ -320,10 +320,9 @@ impl Parser<'_> {
     fn probe_buffer(&mut self) -> Result<Action> {
         let format = self.cursor.read("a type", |name| glsl_format(name, Packing::Std430))?;
         let (buffer, offset) = (self.bound_buffer()?, self.cursor.count()?);
-        let (relation, tolerances) = match (self.cursor.eat("~="), &self.tolerances[..]) {
-            (true, []) => (Relation::Equal, vec![Tolerance::Percent(1e-6)]),
-            (true, given) => (Relation::Equal, given.to_vec()),
-            _ => (
+        let (relation, tolerances) = match self.cursor.eat("~=") {
+            true => (Relation::Equal, self.tolerances.clone()),
+            false => (
                 self.cursor.read("a comparison", |word| {
                     Relation::from_words(["==", "!=", "<", "<=", ">", ">="], word)
                 })?,

@@ -80,8 +80,9 @@ impl Lowering<'_, '_> {
             }
             Op::Modf | Op::Frexp => {
                 let op = if inst.op == Op::Modf { Op::ModfStruct } else { Op::FrexpStruct };
-                let (mut halves, pointer) =
-                    (self.numeric(op, inst.ty, &[inst.value(0)])?, self.pointer(inst.value(1))?);
+                let pointer = self.pointer(inst.value(1))?;
+                let pair = self.s.folder().b.module.types.tuple(&[inst.ty, pointer.placed.ty]);
+                let mut halves = self.numeric(op, pair, &[inst.value(0)])?;
                 let second: Leaves = halves.drain(halves.len() / 2..).collect();
                 self.store(&pointer, &second)?;
                 halves
