@@ -150,6 +150,8 @@ pub enum Conversion {
     Exact,
     /// To `double` from a narrower float, or to `int` from a narrower integer.
     Promotion,
+    /// To a 64-bit integer of the same signedness, which `GL_NV_gpu_shader5` ranks next.
+    LongPromotion,
     /// Any other within the integers or within the floats.
     Widening,
     ToFloat,
@@ -196,6 +198,9 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
     let (wider, as_wide) = (to.bits() > from.bits(), to.bits() >= from.bits());
     match (from.class(), to.class()) {
         (Class::Bool, _) | (_, Class::Bool) => None,
+        (a, b) if a == b && wider && dialect.extensions.contains(NV_gpu_shader5) => {
+            Some(if to.bits() == 32 || from == Scalar::F32 { Conversion::Promotion } else if to.bits() == 64 { Conversion::LongPromotion } else { Conversion::Widening })
+        }
         (Class::Float, Class::Float) => wider.then_some(if to == Scalar::F64 && from == Scalar::F32 {
             Conversion::Promotion
         } else {

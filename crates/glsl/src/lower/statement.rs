@@ -98,7 +98,9 @@ impl Lowering<'_, '_> {
         if var.constant.is_none() {
             let value = var.initializer.map(|value| self.value(value));
             self.b.span = var.span;
-            self.bind(id, value);
+            if var.used || self.shared.options.debug {
+                self.bind(id, value);
+            }
         }
     }
 

@@ -56,7 +56,7 @@ impl Generic {
 
     pub fn ir_type(&self, module: &mut ir::Module) -> ir::Type {
         let component = self.component.map(|scalar| Operand::Type(ir::Type::scalar(scalar)));
-        if let (Template::LongVector, Some(component), Some(count @ 2..)) =
+        if let (Template::LongVector, Some(component), Some(count)) =
             (self.template, component, module.as_u32(self.args[0]))
         {
             return module.types.other(Op::TypeVector, vec![component, Operand::Literal(count)]);

@@ -261,14 +261,10 @@ impl Scan<'_> {
             Scalar::I8 | Scalar::U8 => Need::Feature(Feature::int8),
             Scalar::I16 | Scalar::U16 => Need::Feature(Feature::int16),
             Scalar::F16 => Need::Feature(Feature::float16),
-            Scalar::BF16 => Need::capability(Cap::BFloat16TypeKHR),
-            Scalar::E4M3 | Scalar::E5M2 => Need::capability(Cap::Float8EXT),
+            Scalar::BF16 => return self.capability(Cap::BFloat16TypeKHR),
+            Scalar::E4M3 | Scalar::E5M2 => return self.capability(Cap::Float8EXT),
             // The grammar lacks their capabilities, so the module's header names them.
-            Scalar::E2M1 | Scalar::E2M3 | Scalar::E3M2 | Scalar::UE8M0 => {
-                let storage =
-                    if let Usage::Stored(class) = usage { storage_capability(class, 8) } else { None };
-                return storage.into_iter().for_each(|capability| self.capability(capability));
-            }
+            Scalar::E2M1 | Scalar::E2M3 | Scalar::E3M2 | Scalar::UE8M0 => return,
         };
         let storage =
             if let Usage::Stored(class) = usage { storage_capability(class, scalar.bits()) } else { None };
@@ -276,7 +272,7 @@ impl Scan<'_> {
             self.capability(capability);
             self.stored_narrow.push(scalar.bits());
         }
-        if matches!(arithmetic, Need::Atom(_)) || (storage.is_none() && usage != Usage::Moved) {
+        if storage.is_none() && usage != Usage::Moved {
             self.add(arithmetic);
         } else if usage == Usage::Moved {
             self.moved_narrow

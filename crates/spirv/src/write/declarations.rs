@@ -160,9 +160,17 @@ impl Writer<'_> {
             self.ids.forward.push(ty);
             return self.stride(id, stride);
         }
+        let is_block = self.module.types.as_struct(pointee).is_some_and(|block| block.decorations.has(Decoration::Block));
         let pointee = self.ty(pointee);
         if self.ids.types[ty] != 0 {
             return self.ids.types[ty];
+        }
+        // spirv-val takes the block's types for those of whatever holds its address, unless that is declared forward.
+        if is_block && class == StorageClass::PhysicalStorageBuffer {
+            let id = self.fresh();
+            self.out.declarations.push(Op::TypeForwardPointer, &[id, class.0]);
+            self.out.declarations.push(Op::TypePointer, &[id, class.0, pointee]);
+            return self.stride(id, stride);
         }
         let id = self.new_type(Op::TypePointer, &[class.0, pointee]);
         self.stride(id, stride)

@@ -157,7 +157,7 @@ fn saturated(_: &Builtin, site: &mut Site) -> Option<Ty> {
         [to, from].map(|ty| site.program.types.component(ty).filter(|&scalar| scalar != Bool));
     let fits = narrow.is_some_and(|narrow| {
         matches!(narrow, E4M3 | E5M2)
-            && wide.is_some()
+            && wide.is_some_and(|wide| wide != narrow)
             && (site.program.types.with_component(from, narrow) == to || is_same_size(site, [from, to]))
     });
     site.ensure(fits, "converts numbers to 8-bit floats of the same shape")?;
