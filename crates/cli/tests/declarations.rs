@@ -1,4 +1,4 @@
-//! Declarations and interfaces. Each file in `declarations/` holds shaders, each under a line
+//! Declarations, interfaces and expressions. Each file in `declarations/` holds shaders, each under a line
 //! `=== NAME FLAGS` with the flags of `glisten glslang`.
 //!
 //! A line that ends in `// error: TEXT` must draw an error with that text, and no other line may draw
@@ -47,7 +47,7 @@ macro_rules! files {
     )*};
 }
 
-files!(stages numbering resources rules);
+files!(stages numbering resources rules expressions textures extensions);
 
 #[test]
 fn resource_limits_narrow_essl_100() {

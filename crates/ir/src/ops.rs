@@ -296,7 +296,20 @@ rows! {
         | Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformBitwiseXor
         | Op::GroupNonUniformLogicalAnd | Op::GroupNonUniformLogicalOr | Op::GroupNonUniformLogicalXor
         => VARIES.needs(Feature::subgroup_basic);
-    Op::GroupNonUniformRotateKHR => VARIES;
+    Op::GroupNonUniformRotateKHR | Op::GroupNonUniformPartitionEXT => VARIES;
+    Op::SubgroupAllKHR | Op::SubgroupAnyKHR | Op::SubgroupAllEqualKHR | Op::SubgroupBallotKHR
+        | Op::SubgroupFirstInvocationKHR | Op::SubgroupReadInvocationKHR => reads_within(Scope::Subgroup);
+    Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => reads_within(Scope::Quad);
+
+    Op::ImageSparseSampleImplicitLod | Op::ImageSparseSampleExplicitLod | Op::ImageSparseSampleDrefImplicitLod
+        | Op::ImageSparseSampleDrefExplicitLod | Op::ImageSparseFetch | Op::ImageSparseGather
+        | Op::ImageSparseDrefGather | Op::ImageSparseTexelsResident => READS;
+    Op::ImageSparseRead | Op::RayQueryGetRayTMinKHR | Op::RayQueryGetRayFlagsKHR | Op::RayQueryGetWorldRayOriginKHR
+        | Op::RayQueryGetWorldRayDirectionKHR | Op::RayQueryGetIntersectionTypeKHR | Op::RayQueryGetIntersectionTKHR
+        | Op::RayQueryGetIntersectionInstanceCustomIndexKHR | Op::RayQueryGetIntersectionInstanceIdKHR
+        | Op::RayQueryGetIntersectionGeometryIndexKHR | Op::RayQueryGetIntersectionPrimitiveIndexKHR
+        | Op::RayQueryGetIntersectionBarycentricsKHR | Op::RayQueryGetIntersectionFrontFaceKHR
+        | Op::RayQueryGetIntersectionObjectToWorldKHR | Op::RayQueryGetIntersectionWorldToObjectKHR => VARIES;
 
     Op::Kill | Op::TerminateInvocation | Op::IgnoreIntersectionKHR | Op::TerminateRayKHR | Op::EmitMeshTasksEXT
         => Row { effect: Effect::Ends, ..ANYTHING };

@@ -9,6 +9,8 @@ mod ray;
 mod stage;
 mod subgroup;
 mod tensor;
+#[cfg(test)]
+mod tests;
 mod texture;
 
 use glisten_caps::{GlslExtension::*, Stages};
