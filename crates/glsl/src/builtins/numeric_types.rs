@@ -199,7 +199,13 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
     match (from.class(), to.class()) {
         (Class::Bool, _) | (_, Class::Bool) => None,
         (a, b) if a == b && wider && dialect.extensions.contains(NV_gpu_shader5) => {
-            Some(if to.bits() == 32 || from == Scalar::F32 { Conversion::Promotion } else if to.bits() == 64 { Conversion::LongPromotion } else { Conversion::Widening })
+            Some(if to.bits() == 32 || from == Scalar::F32 {
+                Conversion::Promotion
+            } else if to.bits() == 64 {
+                Conversion::LongPromotion
+            } else {
+                Conversion::Widening
+            })
         }
         (Class::Float, Class::Float) => wider.then_some(if to == Scalar::F64 && from == Scalar::F32 {
             Conversion::Promotion

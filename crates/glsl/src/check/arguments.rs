@@ -247,7 +247,11 @@ impl Checker<'_> {
         };
         self.require(gate, span, format_args!("`{}` on this type", row.name));
         let is_too_old = self.program.dialect.client.is_some() && self.options.spirv_version() < 3;
-        self.forbid(is_too_old, span, format_args!("`{}` needs SPIR-V 1.3: compile for Vulkan 1.1 or later", row.name));
+        self.forbid(
+            is_too_old,
+            span,
+            format_args!("`{}` needs SPIR-V 1.3: compile for Vulkan 1.1 or later", row.name),
+        );
         let broadcasts =
             matches!(row.ops[0], Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast);
         if broadcasts && self.options.spirv_version() < 5 && self.constant(args[1]).is_none() {

@@ -32,7 +32,9 @@ impl Checker<'_> {
                 self.program.module.header.memory_model = Some(MemoryModel::Vulkan)
             }
             ["promote_uint32_indices"] => self.program.promotes_indices = true,
-            ["shader_64bit_indexing"] => self.program.modes.add(glisten_grammar::ExecutionMode::Shader64BitIndexingEXT, &[]),
+            ["shader_64bit_indexing"] => {
+                self.program.modes.add(glisten_grammar::ExecutionMode::Shader64BitIndexingEXT, &[])
+            }
             ["use_variable_pointers"] => {
                 self.forbid(self.options.spirv_version() < 3, span, "variable pointers need SPIR-V 1.3");
                 self.program.module.header.declared.insert(Atom::capability(Capability::VariablePointers));

@@ -177,7 +177,9 @@ impl Lowering<'_, '_> {
             let ty = self.b.type_of(value);
             value = match (self.b.module.as_u32(index), ty.shape().filter(|shape| shape.is_vector())) {
                 // A variable's value may be known here, and out of range. That is undefined, not invalid.
-                (Some(index), _) => self.b.extract(value, index.min(self.length(ty).map_or(index, |length| length - 1))),
+                (Some(index), _) => {
+                    self.b.extract(value, index.min(self.length(ty).map_or(index, |length| length - 1)))
+                }
                 (None, Some(shape)) => {
                     self.b.op(Op::VectorExtractDynamic, shape.element().ty(), &[value, index])
                 }

@@ -160,7 +160,11 @@ impl Writer<'_> {
             self.ids.forward.push(ty);
             return self.stride(id, stride);
         }
-        let is_block = self.module.types.as_struct(pointee).is_some_and(|block| block.decorations.has(Decoration::Block));
+        let is_block = self
+            .module
+            .types
+            .as_struct(pointee)
+            .is_some_and(|block| block.decorations.has(Decoration::Block));
         let pointee = self.ty(pointee);
         if self.ids.types[ty] != 0 {
             return self.ids.types[ty];
