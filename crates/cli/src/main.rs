@@ -62,7 +62,11 @@ fn dispatch() -> ExitCode {
         Some("glslang" | "glslangValidator") => return glslang::main(words),
         _ => {}
     }
-    match Cli::parse().command {
+    let mut words: Vec<OsString> = words.collect();
+    if words.first().is_some_and(|command| command == "run" || command == "reflect") {
+        words = words.into_iter().map(source_flags::for_clap).collect();
+    }
+    match Cli::parse_from([program].into_iter().chain(words)).command {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),
         Command::Reflect(args) => report::exit_code(reflect::run(&args)),

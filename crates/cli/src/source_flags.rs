@@ -1,5 +1,6 @@
 //! The flags that say how GLSL is read, which every command that takes GLSL shares.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use glisten_caps::Client;
@@ -8,7 +9,7 @@ use glisten_glsl::Version;
 use glisten_ir::Module;
 
 use crate::report::Outcome;
-use crate::{compile, flags};
+use crate::{compile, files, flags};
 
 #[derive(clap::Args, Debug, Default)]
 pub struct SourceFlags {
@@ -30,11 +31,32 @@ pub struct SourceFlags {
     /// One of the -f flags of `compile`, such as -fshader-stage=compute or -fauto-bind-uniforms
     #[arg(short = 'f', value_name = "FLAG", value_parser = parse_feature)]
     features: Vec<String>,
+    /// One of -O, -Os, -O0, -w, -Werror and -std=VERSION, each of which may also stand alone
+    #[arg(long, value_name = "FLAG", value_parser = parse_flag, allow_hyphen_values = true)]
+    compile_flag: Vec<String>,
+    /// One more compilation unit of the same stage
+    #[arg(long, value_name = "FILE")]
+    link: Vec<String>,
+}
+
+/// Puts a flag of `compile` that clap's syntax cannot express into a form that it can.
+pub fn for_clap(word: OsString) -> OsString {
+    match word.to_str() {
+        Some(flag)
+            if matches!(flag, "-O" | "-Os" | "-O0" | "-w" | "-Werror") || flag.starts_with("-std=") =>
+        {
+            format!("--compile-flag={flag}").into()
+        }
+        _ => word,
+    }
 }
 
 fn parse_feature(text: &str) -> Result<String, String> {
-    let word = format!("-f{text}");
-    compile::Args::default().read(vec![word.clone()]).map(|()| word)
+    parse_flag(&format!("-f{text}"))
+}
+
+fn parse_flag(word: &str) -> Result<String, String> {
+    compile::Args::default().read(vec![word.into()]).map(|()| word.into())
 }
 
 pub fn parse_client(text: &str) -> Result<Client, &'static str> {
@@ -62,7 +84,7 @@ pub fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
 impl SourceFlags {
     fn features(&self) -> compile::Args {
         let mut args = compile::Args::default();
-        args.read(self.features.clone()).expect("each flag was read once before");
+        args.read([&self.features[..], &self.compile_flag].concat()).expect("each flag was read once before");
         args
     }
 
@@ -85,6 +107,11 @@ impl SourceFlags {
         let unit = Input { name: path.to_string_lossy().into(), text: glisten_base::decode(bytes) };
         let includer = FileIncluder { folders: self.include_folders.clone() };
         let stage = self.features().stage.map_or_else(|| compile::stage_of(&unit, options, &includer), Ok)?;
-        Ok(compilation.glsl_to_ir(&[unit], stage, options, &includer))
+        let others = self.link.iter().map(|name| files::read_glsl(name));
+        let units = [Ok(unit)].into_iter().chain(others).collect::<Outcome<Vec<_>>>()?;
+        let mut module = compilation.glsl_to_ir(&units, stage, options, &includer);
+        self.features().warnings.apply(&mut compilation.diagnostics);
+        module.iter_mut().filter(|_| options.optimize).for_each(glisten_ir::passes::optimize);
+        Ok(module)
     }
 }

@@ -101,6 +101,8 @@ fn warnings_can_be_hidden_or_fatal() {
     folder.fails("compile warns.frag", 0, "warning: extension not supported");
     folder.fails("compile -Werror warns.frag", 1, "error: extension not supported");
     assert_eq!(folder.run("compile -w -Werror warns.frag").err, "");
+    folder.fails("reflect -O -std=460core -Werror warns.frag", 1, "error: extension not supported");
+    folder.fails("reflect -w warns.frag --link plain.glsl", 1, "`main` already has a body");
 }
 
 #[test]
