@@ -162,12 +162,6 @@ impl<'a> Access<'a> {
     pub fn terms(self) -> impl Iterator<Item = (Value, u32)> + Clone + 'a {
         self.0[3..].chunks(2).filter_map(|pair| pair[0].as_value().zip(pair[1].as_literal()))
     }
-
-    /// Whether the two differ in their constant offset alone.
-    #[expect(dead_code)]
-    pub fn is_beside(self, other: Access) -> bool {
-        self.0[..2] == other.0[..2] && self.0[3..] == other.0[3..]
-    }
 }
 
 /// What `ATOMIC` stores, for an op that is not a primitive one.

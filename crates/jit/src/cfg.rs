@@ -123,10 +123,11 @@ pub enum VectorOp {
     FLessOrEqual,
     /// Each lane takes the lane of `b` that `a` names, modulo the number of lanes.
     Permute,
-    /// From lower and upper words, one half of the 64-bit lanes; the back end chooses which.
+    /// Within each four lanes, interleaves the first two of `a` and `b`, or the last two. From lower and
+    /// upper words this makes 64-bit lanes.
     JoinFirst,
     JoinSecond,
-    /// From both halves of the 64-bit lanes, their lower or upper words in the original order.
+    /// The reverse: within each four lanes, the even or the odd lanes of `a`, then those of `b`.
     LowerWords,
     UpperWords,
     Add64,
@@ -193,6 +194,8 @@ pub enum Access {
     /// A zero-extended integer.
     Int(Width),
     Vector,
+    /// Each four lanes are 16 bytes in memory, and this many bytes from the four before them.
+    Quads(u32),
     /// One word, into every lane.
     Splat,
 }

@@ -9,7 +9,7 @@ use super::{Rows, Vectorizer};
 use crate::kernel::{self, Access, Memory};
 
 impl Vectorizer<'_> {
-    pub(super) fn atomic(&mut self, inst: &Inst) -> Rows {
+    pub(super) fn atomic(&mut self, inst: &Inst, is_used: bool) -> Rows {
         let (access, op, scalar) = (Access::of(inst), Op(inst.literal(0)), self.scalar_type(inst.value(1)));
         let (width, words) = (width_of(access.bytes()), self.words(inst.value(1)));
         let is_local = matches!(self.known_memory(access), Some(Memory::Context { .. }));
@@ -18,7 +18,7 @@ impl Vectorizer<'_> {
             .then(|| self.scalar(inst.value(1), 0));
         let varying = if fixed.is_some() { 0 } else { 1 + usize::from(op == kernel::COMPARE_EXCHANGE) };
         let operands: Vec<Val> = (1..=varying).flat_map(|index| self.vectors(inst.value(index))).collect();
-        self.at_each_address(access, true, &operands, words, |this, address, inside, given| {
+        self.at_each_address(access, true, &operands, if is_used { words } else { 0 }, |this, address, inside, given| {
             let [value, comparator] = [1, varying]
                 .map(|index| fixed.unwrap_or_else(|| this.joined(&given[(index - 1) * words..][..words])));
             let update = |this: &mut Self, old| this.updated(op, scalar, width, [old, value, comparator]);

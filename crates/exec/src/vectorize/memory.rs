@@ -7,6 +7,9 @@ use glisten_jit::{self as jit, Address, IntOp, Ty, Val, VectorOp};
 use super::{Rows, Vectorizer};
 use crate::kernel::{Access, Memory};
 
+/// The greatest distance between lanes that is folded into addresses.
+const MAX_RECORD: u64 = 1 << 16;
+
 pub(super) fn width_of(bytes: u32) -> Width {
     [Width::W8, Width::W16, W32, W64][bytes.ilog2() as usize]
 }
@@ -16,12 +19,16 @@ fn is_store(inst: &Inst) -> bool {
 }
 
 impl Vectorizer<'_> {
-    pub(super) fn access(&mut self, id: InstId, _following: &[Node]) {
+    pub(super) fn access(&mut self, id: InstId, following: &[Node]) {
+        if !self.values[id].is_empty() {
+            return;
+        }
         let inst = &self.func.insts[id];
         let access = Access::of(inst);
         let one_memory = self.step(access.memory()) == Some(0);
         let one_address = one_memory && access.terms().all(|(index, _)| self.step(index) == Some(0));
         let is_own = matches!(inst.op, ops::LOAD_OWN | ops::STORE_OWN);
+        let whole_words = one_memory && access.bytes() == 4 && !is_own;
         self.values[id] = match self.lane_distance(access) {
             _ if one_address && is_own => self.own_rows(inst),
             _ if one_address && !is_store(inst) => self.each_row(|this, row| this.load_one(inst, row)),
@@ -30,7 +37,9 @@ impl Vectorizer<'_> {
                 self.b.store(jit::Access::Int(width_of(access.bytes())), value, address);
                 Rows::new()
             }
-            Some(4) if one_memory && access.bytes() == 4 && !is_own => self.consecutive(inst),
+            Some(4) if whole_words => self.consecutive(inst),
+            Some(distance @ 8..=MAX_RECORD) if whole_words && is_store(inst) => return self.store_records(id, distance as u32, following),
+            Some(distance @ 8..=MAX_RECORD) if whole_words => return self.load_records(id, distance as u32, following),
             _ => self.scattered(inst),
         };
     }
@@ -88,7 +97,7 @@ impl Vectorizer<'_> {
 
     /// Whether each row's lanes are `span` bytes inside the memory at the expected distances, and the
     /// address of each row's first lane.
-    fn regular_rows(&mut self, access: Access, span: u64) -> (Val, Vec<Address>) {
+    pub(super) fn regular_rows(&mut self, access: Access, span: u64) -> (Val, Vec<Address>) {
         let mut regular = Rows::new();
         let mut first = |this: &mut Self, index: Value, row: usize| {
             if let (None, Some(step)) = (this.step(index), this.strides.of(this.module, index).likely_step())
@@ -119,7 +128,9 @@ impl Vectorizer<'_> {
                 };
             }
         }
-        if self.is_always_inside(access, access.bytes()) {
+        // Past the last lane's address, only what one lane accesses is left of the span.
+        let last_lane = u64::from(self.lanes - 1) * self.lane_distance(access).unwrap_or(0);
+        if self.is_always_inside(access, (span - last_lane) as u32) {
             inside = self.b.int(1u32);
         }
         if !regular.is_empty() {
@@ -142,7 +153,7 @@ impl Vectorizer<'_> {
                 *distance += (bias as u32)
                     .wrapping_sub(start as u32)
                     .checked_mul(stride)
-                    .filter(|&bytes| same == core && bytes < 1 << 12)?;
+                    .filter(|&bytes| same == core && bytes < 1 << 20)?;
             }
         }
         Some(distances).filter(|_| access.terms().count() < 8)
@@ -177,7 +188,7 @@ impl Vectorizer<'_> {
         })
     }
 
-    fn scattered(&mut self, inst: &Inst) -> Rows {
+    pub(super) fn scattered(&mut self, inst: &Inst) -> Rows {
         let access = Access::of(inst);
         let kind = jit::Access::Int(width_of(access.bytes()));
         if is_store(inst) {

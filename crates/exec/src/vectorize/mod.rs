@@ -12,6 +12,7 @@ mod control;
 mod integer;
 mod lanes;
 mod memory;
+mod records;
 mod subgroup;
 mod values;
 mod wide;
@@ -56,6 +57,7 @@ impl Batches {
 
 pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches) {
     // Two rows hide the latency of dependent operations. More would not fit the registers.
+    let options = &Options { width: std::env::var("W").ok().and_then(|w| w.parse().ok()).or(options.width), ..options.clone() };
     let wanted = options
         .width
         .unwrap_or(2 * isa.lanes())
@@ -66,6 +68,8 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
     let translate = |(index, &id): (usize, _)| {
         let (module, func) = (&code.module, &code.module.functions[id]);
         let uniformity = uniformity(module, func, &[]);
+        let mut is_used = func.insts.table(false);
+        func.for_each_use(|value| value.as_inst().into_iter().for_each(|inst| is_used[inst] = true));
         let mut vectorizer = Vectorizer {
             code,
             module,
@@ -80,6 +84,8 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
             values: func.insts.table(Rows::new()),
             mask: Rows::new(),
             flow: control::Flow::default(),
+            held_stores: Vec::new(),
+            is_used,
             polls: options.timeout.is_some(),
         };
         vectorizer.function(index == 0);
@@ -116,6 +122,9 @@ struct Vectorizer<'a> {
     /// The active lanes. Some lane is active wherever an instruction has an effect.
     mask: Rows,
     flow: control::Flow,
+    /// Stores that wait for their neighbours.
+    held_stores: Vec<InstId>,
+    is_used: SideTable<InstId, bool>,
     /// Whether loops look at the stop flag.
     polls: bool,
 }
@@ -129,7 +138,7 @@ impl Vectorizer<'_> {
             ops::LOAD_FIXED | ops::LOAD_SHARED | ops::LOAD_OWN | ops::STORE_SHARED | ops::STORE_OWN => {
                 return self.access(id, following);
             }
-            ops::ATOMIC => self.atomic(inst),
+            ops::ATOMIC => self.atomic(inst, self.is_used[id]),
             ops::MEMORY_SIZE => self.memory_size(inst),
             ops::COMBINE => self.combine(inst),
             ops::SHUFFLE => self.shuffle(inst),

@@ -45,6 +45,13 @@ fn reads_outside_a_buffer_give_zero_and_writes_are_dropped() {
 }
 
 #[test]
+fn arrays_of_vectors_are_read_and_written_up_to_their_end() {
+    let (input, pairs): (Vec<u32>, _) = ((0..76).collect(), "layout(binding = 0) buffer A { uvec2 a[]; }; layout(binding = 1) buffer B { uvec2 b[]; };");
+    let swapped: Vec<u32> = (0..78).map(|at| if at < 76 { at ^ 1 } else { 0 }).collect();
+    expect(48, pairs, "b[i] = a[i].yx;", &input, &swapped);
+}
+
+#[test]
 fn barriers_order_shared_memory_across_batches() {
     let body = "s[i] = i; barrier(); for (uint n = 32u; n > 0u; n /= 2u) { if (i < n) s[i] += s[i + n]; sync(); } result[i] = s[0];";
     expect(64, "shared uint s[64]; void sync() { barrier(); }", body, &[0], &[2016; 64]);

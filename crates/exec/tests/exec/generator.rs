@@ -70,6 +70,8 @@ const EXPRESSIONS: &[&str] = &[
     "given[# % 64u]",
     "given[id + $]",
     "given[id * 2u + 1u]",
+    "(given[id * 3u] ^ given[id * 3u + 2u])",
+    "(quads[id].x + quads[id].w * quads[id + $].y)",
     "given[min(id + 3u, 40u)]",
     "given[$]",
     "own[# & 3u]",
@@ -126,6 +128,7 @@ const SIMPLE: &[&str] = &[
     "result[id * 8u + 4u + (# & 3u)] += #;",
     "result[id * 8u + 5u] ^= #;",
     "trail = trail * 3u + #;",
+    "records[id * 2u + 1u] = uvec4(#, a, b, #);",
     "atomicAdd(result[total * 8u], #);",
     "result[total * 8u + 1u + id] += #;",
 ];
@@ -137,6 +140,7 @@ pub fn program(seed: u64) -> Program {
     let mut this = Generator { random, functions: 0, in_main: false, floats, barriers };
     let mut source = format!(
         "{}layout(local_size_x = {x}, local_size_y = {y}) in;\nconst uint SIZE = {}u, TABLE[5] = uint[](3u, 1u, 4u, 1u, 5u);\n\
+         layout(binding = 0) buffer Quads {{ uvec4 quads[]; }};\nlayout(binding = 1) buffer Records {{ uvec4 records[]; }};\n\
          shared uint tile[SIZE];\nuint trail = 1u;\n#define id (gl_WorkGroupID.x * SIZE + gl_LocalInvocationID.y * {x}u + gl_LocalInvocationID.x)\n\
          #define total (gl_NumWorkGroups.x * SIZE)\n",
         super::PRELUDE,

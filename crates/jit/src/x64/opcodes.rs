@@ -70,6 +70,9 @@ opcodes! {
     VPERM2F128 1 3 0x06 0 1 "yr yv ym #";
     VMOVUPS 0 1 0x10 0 1 "yr ym";
     VMOVUPS_STORE 0 1 0x11 0 1 "Mm yr";
+    VMOVUPS_HALF 0 1 0x10 0 0 "xr xm";
+    VMOVUPS_HALF_STORE 0 1 0x11 0 0 "Mm xr";
+    VINSERTI128 1 3 0x38 0 1 "yr yv xm #";
     VMASKMOVPS 1 2 0x2e 0 1 "Mm yv yr";
     VPBROADCASTD 1 2 0x58 0 1 "yr xm";
     VPGATHERDD 1 2 0x90 0 1 "yr Gm yv";

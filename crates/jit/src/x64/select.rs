@@ -229,6 +229,10 @@ impl Selector<'_> {
                     Access::Int(width) => self.asm.load(width, to, from),
                     Access::Vector => self.asm.vex(VMOVUPS, to, 0, from, None),
                     Access::Splat => self.asm.vex(VPBROADCASTD, to, 0, from, None),
+                    Access::Quads(distance) => {
+                        self.asm.vex(VMOVUPS_HALF, to, 0, from, None);
+                        self.asm.vex(VINSERTI128, to, to, from.plus(distance), Some(1));
+                    }
                 }
             }
             Op::Gather(mode) => {
@@ -245,6 +249,10 @@ impl Selector<'_> {
                     Access::Int(width) => self.asm.store(width, to, from),
                     Access::Vector => self.asm.vex(VMOVUPS_STORE, from, 0, to, None),
                     Access::Splat => self.asm.vex(VMOVD_OUT, from, 0, to, None),
+                    Access::Quads(distance) => {
+                        self.asm.vex(VMOVUPS_HALF_STORE, from, 0, to, None);
+                        self.asm.vex(VEXTRACTI128, from, 0, to.plus(distance), Some(1));
+                    }
                 }
             }
             Op::StoreMasked(mode) => {
