@@ -27,6 +27,8 @@ pub struct Resource {
     pub name: String,
     /// The size of the block, with a run-time array empty.
     pub least_bytes: u64,
+    /// The length of an array of buffers that has one; else 1.
+    pub elements: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +76,8 @@ impl<'a> Bindings<'a> {
     }
 
     pub(crate) fn check(&self, resources: &[Resource]) -> Result<(), DispatchError> {
-        let problem = |Resource { slot, name, least_bytes }: &Resource| {
+        let problem = |Resource { slot, name, least_bytes, elements }: &Resource| {
+            let bound = slot.map_or(1, |slot| self.elements(slot).count());
             let (what, size) = match *slot {
                 Some(slot) => (
                     format!("binding {slot} (`{name}`)"),
@@ -87,6 +90,9 @@ impl<'a> Bindings<'a> {
             };
             match size {
                 None => Some(format!("{what} is missing")),
+                Some(_) if bound < *elements as usize => {
+                    Some(format!("{what} has {bound} of its {elements} buffers"))
+                }
                 Some(size) => ((size as u64) < *least_bytes)
                     .then(|| format!("{what} has {size} bytes, but needs at least {least_bytes}")),
             }

@@ -50,6 +50,14 @@ impl Interface {
         })
     }
 
+    pub fn declares(&self, slot: Slot) -> bool {
+        self.buffers().any(|buffer| buffer.0 == slot)
+    }
+
+    pub fn is_array(&self, slot: Slot) -> bool {
+        self.buffers().any(|(other, id, block)| other == slot && self.0.global_type(id) != block)
+    }
+
     /// The slot that `SET.BINDING` stands for, or the name of a variable, a block or a member.
     pub fn slot(&self, name: &str) -> Outcome<Slot> {
         if let Some((Ok(set), Ok(binding))) =

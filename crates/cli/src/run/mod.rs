@@ -65,7 +65,11 @@ pub fn run(args: &Args) -> Outcome {
     let (kernel, interface, compile_time) = compile(args)?;
     let mut buffers = Vec::<(Slot, Vec<u8>)>::new();
     for (name, source) in &args.bind {
-        buffers.push((interface.slot(name)?, contents(source)?));
+        let slot = interface.slot(name)?;
+        if !interface.is_array(slot) && buffers.iter().any(|buffer| buffer.0 == slot) {
+            return Err(Failure::other(format!("`{name}` is bound twice, and is no array of buffers")));
+        }
+        buffers.push((slot, contents(source)?));
     }
     let bound = |name: &String| {
         let slot = interface.slot(name)?;
@@ -76,6 +80,11 @@ pub fn run(args: &Args) -> Outcome {
     };
     let saved = args.save.iter().map(|(name, _)| bound(name)).collect::<Outcome<Vec<_>>>()?;
     let printed = args.print.iter().map(bound).collect::<Outcome<Vec<_>>>()?;
+
+    args.save.iter().try_for_each(|(_, path)| require_raw(path))?;
+    if let Some(&index) = printed.iter().find(|&&index| !interface.declares(buffers[index].0)) {
+        return Err(Failure::other(format!("the shader declares no buffer at {}", buffers[index].0)));
+    }
 
     let dispatch_time = args.executor.in_pool(|| dispatch(args, &kernel, &mut buffers))??;
     for (index, (_, path)) in saved.into_iter().zip(&args.save) {
@@ -118,7 +127,16 @@ fn compile(args: &Args) -> Outcome<(Kernel, Interface, Duration)> {
     compiled.ok_or(Failure::Shader)
 }
 
+/// Buffers are raw bytes, so a file in a format with a header would be misread.
+fn require_raw(path: &str) -> Outcome {
+    let format = [".npy", ".png"].into_iter().find(|ending| path.to_lowercase().ends_with(ending));
+    format.map_or(Ok(()), |ending| {
+        Err(Failure::other(format!("{path}: {ending} files are not supported; buffers are raw bytes")))
+    })
+}
+
 fn contents(source: &str) -> Outcome<Vec<u8>> {
+    require_raw(source)?;
     let Some(size) = source.strip_prefix("zeros:") else { return files::read(Path::new(source)) };
     let size = size.parse::<u32>().ok().filter(|&size| size <= glisten_exec::MAX_BYTES);
     let size = size.ok_or_else(|| {

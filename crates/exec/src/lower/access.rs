@@ -12,14 +12,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn memory_op(&mut self, inst: &Inst) -> Lowered<Option<Leaves>> {
         let (op, operand) = match inst.op {
             Op::Load => return self.pointer(inst.value(0)).and_then(|pointer| self.load(&pointer)).map(Some),
-            Op::Store | Op::CopyMemory => {
-                let to = self.pointer(inst.value(0))?;
-                let leaves = if inst.op == Op::Store {
-                    self.leaves(inst.value(1))
-                } else {
-                    self.pointer(inst.value(1)).and_then(|from| self.load(&from))
-                };
-                return self.store(&to, &leaves?).map(|()| Some(Leaves::new()));
+            Op::Store => {
+                let (to, leaves) = (self.pointer(inst.value(0))?, self.leaves(inst.value(1))?);
+                return self.store(&to, &leaves).map(|()| Some(Leaves::new()));
             }
             Op::ArrayLength => return self.array_length(inst).map(Some),
             Op::PtrDiff => {

@@ -9,6 +9,7 @@ use crate::carrier;
 impl Lowering<'_, '_> {
     pub(super) fn function(&mut self, is_entry: bool) -> Lowered<()> {
         let source = self.source;
+        source.for_each_use(|value| value.as_inst().into_iter().for_each(|inst| self.uses[inst] += 1));
         let types =
             [source.result].into_iter().chain(source.params().iter().map(|&param| source.insts[param].ty));
         let signature = types.map(|ty| self.add_own(ty)).collect::<Lowered<Vec<u32>>>()?;
@@ -35,8 +36,13 @@ impl Lowering<'_, '_> {
 
     fn region(&mut self, id: RegionId) -> Lowered<()> {
         let (source, mark) = (self.source, self.s.folder().mark());
-        for &node in &source.regions[id].nodes {
+        let nodes = &source.regions[id].nodes;
+        for (at, &node) in nodes.iter().enumerate() {
             match node {
+                Node::Inst(inst) if self.starts_long_copy(inst, &nodes[at + 1..]) => {
+                    self.copied_from[inst] = Some(self.pointer(source.insts[inst].value(0))?);
+                }
+                Node::Inst(inst) if self.continues_long_copy(inst)? => {}
                 Node::Inst(inst) => {
                     self.s.folder().b.span = source.insts[inst].span;
                     self.inst(inst)?;

@@ -98,8 +98,8 @@ fn sine<E: Emit>(x: Term<'_, E>, phase: f64) -> Term<'_, E> {
 }
 
 fn exp2<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
-    // At the ends the scale's exponent field is that of zero or of infinity.
-    let x = x.clamp(-127, 129);
+    // At the low end the scale's exponent field is that of zero. From 128 on, the polynomial overflows.
+    let x = x.ge(128).select(x.like(129), x.max(-127));
     let rounded = x.min(127) + (ROUNDER + 127.0);
     let fraction = x - (rounded - (ROUNDER + 127.0));
     polynomial(fraction, &EXP2).fma(fraction, 1) * (rounded.as_unsigned() << 23).bitcast(Scalar::F32)

@@ -7,6 +7,7 @@
 mod access;
 mod built_ins;
 mod control;
+mod copy;
 mod image;
 mod instruction;
 mod math;
@@ -52,9 +53,18 @@ pub fn lower(
         module.with_function(id, |module, func| {
             let header = Function { result: Type::VOID, ..func.empty_like() };
             let scalars = Scalars::new(Folder::new(Builder::new(module, header)));
-            let (values, pointers, targets) = Default::default();
-            let mut lowering =
-                Lowering { shared: &mut shared, source: func, id, s: &scalars, values, pointers, targets };
+            let (values, pointers, targets, copied_from, uses) = Default::default();
+            let mut lowering = Lowering {
+                shared: &mut shared,
+                source: func,
+                id,
+                s: &scalars,
+                values,
+                pointers,
+                copied_from,
+                uses,
+                targets,
+            };
             lowering.function(Some(&id) == functions.last())?;
             *func = scalars.finish();
             Ok(())
@@ -87,6 +97,9 @@ struct Lowering<'a, 'm> {
     values: SideTable<InstId, Leaves>,
     /// The pointers that are still known as a memory and a sum of terms.
     pointers: SideTable<InstId, Option<Pointer>>,
+    /// For a large value that is only on its way to a store: where it still lies.
+    copied_from: SideTable<InstId, Option<Pointer>>,
+    uses: SideTable<InstId, u32>,
     targets: TargetTable<Target>,
 }
 

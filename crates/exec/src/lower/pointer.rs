@@ -194,8 +194,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
         indices.try_fold(pointer, |pointer, index| self.step(pointer, index))
     }
 
-    fn step(&mut self, mut pointer: Pointer, index: Value) -> Lowered<Pointer> {
+    fn step(&mut self, pointer: Pointer, index: Value) -> Lowered<Pointer> {
         let index = self.word(index)?;
+        self.step_by(pointer, index)
+    }
+
+    pub(super) fn step_by(&self, mut pointer: Pointer, index: Word<'a, 'm>) -> Lowered<Pointer> {
         let index =
             if index.scalar().bits() > 32 { index.as_unsigned().min(i64::from(u32::MAX)) } else { index }
                 .convert(Scalar::U32);

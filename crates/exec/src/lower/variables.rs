@@ -10,7 +10,8 @@ use super::{Lowered, Lowering};
 use crate::kernel::Memory;
 use crate::{Resource, Slot, carrier};
 
-const MAX_OWN_BYTES: u64 = 1 << 20;
+/// For one invocation, and for all of a workgroup.
+const MAX_OWN_BYTES: [u64; 2] = [1 << 20, 1 << 27];
 const MAX_CONTEXT_BYTES: u64 = 1 << 26;
 
 /// Calls `visit` with the variable behind each use of a pointer that is not a load or a chain, and with
@@ -46,9 +47,11 @@ pub(super) fn written_globals(module: &Module, functions: &[FuncId]) -> SideTabl
 impl Lowering<'_, '_> {
     pub(super) fn add_own(&mut self, ty: Type) -> Lowered<u32> {
         let size = own_size(&self.s.module(), ty);
-        if size.saturating_add(self.shared.map.own_bytes().into()) > MAX_OWN_BYTES {
+        let limit = MAX_OWN_BYTES[0]
+            .min(MAX_OWN_BYTES[1] / u64::from(self.shared.workgroup_size.iter().product::<u32>()));
+        if size.saturating_add(self.shared.map.own_bytes().into()) > limit {
             return Err(self.unsupported(format_args!(
-                "private and function variables past the limit of {MAX_OWN_BYTES} bytes"
+                "private and function variables past the limit of {limit} bytes for each invocation"
             )));
         }
         Ok(self.shared.map.add_own(size as u32))
@@ -171,7 +174,12 @@ impl Lowering<'_, '_> {
             (_, StorageClass::PushConstant, _) => {
                 let memory = self.add_to_context(size(self, ty), false)?;
                 self.shared.map.push_constants.push(memory);
-                self.shared.map.resources.push(Resource { slot: None, name, least_bytes: size(self, ty) });
+                self.shared.map.resources.push(Resource {
+                    slot: None,
+                    name,
+                    least_bytes: size(self, ty),
+                    elements: 1,
+                });
                 Ok(memory)
             }
             _ => {
@@ -181,6 +189,7 @@ impl Lowering<'_, '_> {
                     slot: Some(slot),
                     name,
                     least_bytes: size(self, block),
+                    elements: self.s.module().part_count(ty).filter(|_| block != ty).unwrap_or(1),
                 });
                 if block == ty {
                     return Ok(self.shared.map.add(Memory::Buffer(slot)));

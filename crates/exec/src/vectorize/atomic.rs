@@ -18,25 +18,32 @@ impl Vectorizer<'_> {
             .then(|| self.scalar(inst.value(1), 0));
         let varying = if fixed.is_some() { 0 } else { 1 + usize::from(op == kernel::COMPARE_EXCHANGE) };
         let operands: Vec<Val> = (1..=varying).flat_map(|index| self.vectors(inst.value(index))).collect();
-        self.at_each_address(access, true, &operands, if is_used { words } else { 0 }, |this, address, inside, given| {
-            let [value, comparator] = [1, varying]
-                .map(|index| fixed.unwrap_or_else(|| this.joined(&given[(index - 1) * words..][..words])));
-            let update = |this: &mut Self, old| this.updated(op, scalar, width, [old, value, comparator]);
-            let old = match op {
-                _ if is_local => {
-                    let old = this.b.load(jit::Access::Int(width), address);
-                    let new = update(this, old);
-                    this.b.store(jit::Access::Int(width), new, address);
-                    old
-                }
-                Op::IAdd => this.b.atomic_add(width, value, address),
-                kernel::COMPARE_EXCHANGE => this.b.compare_exchange(width, comparator, value, address),
-                _ => this.retry(width, address, update),
-            };
-            let zero = this.b.int(0u32);
-            let old = this.b.select(inside, old, zero);
-            [old, this.b.scalar_with(IntOp::Shr, W64, old, 32)][..words].into()
-        })
+        self.at_each_address(
+            access,
+            true,
+            &operands,
+            if is_used { words } else { 0 },
+            |this, address, inside, given| {
+                let [value, comparator] = [1, varying].map(|index| {
+                    fixed.unwrap_or_else(|| this.joined(&given[(index - 1) * words..][..words]))
+                });
+                let update = |this: &mut Self, old| this.updated(op, scalar, width, [old, value, comparator]);
+                let old = match op {
+                    _ if is_local => {
+                        let old = this.b.load(jit::Access::Int(width), address);
+                        let new = update(this, old);
+                        this.b.store(jit::Access::Int(width), new, address);
+                        old
+                    }
+                    Op::IAdd => this.b.atomic_add(width, value, address),
+                    kernel::COMPARE_EXCHANGE => this.b.compare_exchange(width, comparator, value, address),
+                    _ => this.retry(width, address, update),
+                };
+                let zero = this.b.int(0u32);
+                let old = this.b.select(inside, old, zero);
+                [old, this.b.scalar_with(IntOp::Shr, W64, old, 32)][..words].into()
+            },
+        )
     }
 
     fn joined(&mut self, words: &[Val]) -> Val {

@@ -38,8 +38,12 @@ impl Vectorizer<'_> {
                 Rows::new()
             }
             Some(4) if whole_words => self.consecutive(inst),
-            Some(distance @ 8..=MAX_RECORD) if whole_words && is_store(inst) => return self.store_records(id, distance as u32, following),
-            Some(distance @ 8..=MAX_RECORD) if whole_words => return self.load_records(id, distance as u32, following),
+            Some(distance @ 8..=MAX_RECORD) if whole_words && is_store(inst) => {
+                return self.store_records(id, distance as u32, following);
+            }
+            Some(distance @ 8..=MAX_RECORD) if whole_words => {
+                return self.load_records(id, distance as u32, following);
+            }
             _ => self.scattered(inst),
         };
     }

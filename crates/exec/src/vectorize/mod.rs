@@ -56,11 +56,9 @@ impl Batches {
 }
 
 pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches) {
-    // Two rows hide the latency of dependent operations. More would not fit the registers.
-    let options = &Options { width: std::env::var("W").ok().and_then(|w| w.parse().ok()).or(options.width), ..options.clone() };
     let wanted = options
         .width
-        .unwrap_or(2 * isa.lanes())
+        .unwrap_or_else(|| rows_for(code) * isa.lanes())
         .next_power_of_two()
         .min(code.invocations().next_power_of_two());
     let width = wanted.clamp(isa.lanes(), 64).max(code.subgroup_size);
@@ -100,6 +98,18 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
         },
         batches,
     )
+}
+
+/// Two rows hide the latency of dependent operations. A small kernel with barriers has the registers for
+/// four, which halves its passes over batches; a huge one is cheaper to compile with one.
+fn rows_for(code: &Code) -> u32 {
+    let functions = || code.functions.iter().map(|&id| &code.module.functions[id]);
+    let waits = functions().any(|func| func.live_insts().any(|inst| func.insts[inst].op == ops::BARRIER));
+    match functions().map(|func| func.live_insts().count()).sum() {
+        ..160 if waits && code.invocations() >= 128 => 4,
+        ..4000usize => 2,
+        _ => 1,
+    }
 }
 
 /// One register for each row. A 64-bit value has the lower words of all rows, then the upper words.

@@ -15,7 +15,10 @@ const WINDOW: usize = 48;
 impl Vectorizer<'_> {
     /// An index as a value plus a constant.
     fn as_sum(&self, index: Value) -> (Value, u32) {
-        let sum = self.func.defined_by(index, Op::IAdd).and_then(|sum| Some((sum.value(0), self.module.as_u32(sum.value(1))?)));
+        let sum = self
+            .func
+            .defined_by(index, Op::IAdd)
+            .and_then(|sum| Some((sum.value(0), self.module.as_u32(sum.value(1))?)));
         sum.unwrap_or((index, 0))
     }
 
@@ -23,18 +26,27 @@ impl Vectorizer<'_> {
     fn word_beside(&self, first: InstId, other: InstId) -> Option<usize> {
         let [first, other] = [first, other].map(|id| &self.func.insts[id]);
         let [a, b] = [first, other].map(|inst| (inst.op == first.op).then(|| Access::of(inst)));
-        let (a, b) = a.zip(b).filter(|(a, b)| (a.memory(), a.bytes(), a.terms().count()) == (b.memory(), b.bytes(), b.terms().count()))?;
+        let (a, b) = a.zip(b).filter(|(a, b)| {
+            (a.memory(), a.bytes(), a.terms().count()) == (b.memory(), b.bytes(), b.terms().count())
+        })?;
         let mut distance = b.offset().checked_sub(a.offset())?;
         for ((x, stride), (y, same_stride)) in a.terms().zip(b.terms()) {
             let ((x, from), (y, to)) = (self.as_sum(x), self.as_sum(y));
-            distance = to.checked_sub(from).filter(|_| (x, stride) == (y, same_stride))?.checked_mul(stride)?.checked_add(distance)?;
+            distance = to
+                .checked_sub(from)
+                .filter(|_| (x, stride) == (y, same_stride))?
+                .checked_mul(stride)?
+                .checked_add(distance)?;
         }
         (distance < 16 && distance % 4 == 0).then_some(distance as usize / 4)
     }
 
     /// The instructions ahead, up to the first construct.
     fn ahead(following: &[Node]) -> impl Iterator<Item = InstId> {
-        following.iter().take(WINDOW).map_while(|node| if let Node::Inst(id) = node { Some(*id) } else { None })
+        following
+            .iter()
+            .take(WINDOW)
+            .map_while(|node| if let Node::Inst(id) = node { Some(*id) } else { None })
     }
 
     fn effect(&self, id: InstId) -> Effect {
@@ -57,13 +69,15 @@ impl Vectorizer<'_> {
                 self.values[sum] = self.arithmetic(sum);
             }
         }
-        let (regular, rows) = self.regular_rows(Access::of(&func.insts[id]), u64::from((self.lanes - 1) * distance + 16));
+        let (regular, rows) =
+            self.regular_rows(Access::of(&func.insts[id]), u64::from((self.lanes - 1) * distance + 16));
         let loaded = self.either(regular, true, |this, regular| {
             if !regular {
                 return members.iter().flat_map(|&(member, _)| this.scattered(&func.insts[member])).collect();
             }
             let transposed = |&row: &Address| {
-                let [a, b, c, d] = Self::record_addresses(row, distance).map(|address| this.b.load(jit::Access::Quads(4 * distance), address));
+                let [a, b, c, d] = Self::record_addresses(row, distance)
+                    .map(|address| this.b.load(jit::Access::Quads(4 * distance), address));
                 let ([xz0, yw0], [xz1, yw1]) = (this.split([a, b]), this.split([c, d]));
                 let ([x, z], [y, w]) = (this.split([xz0, xz1]), this.split([yw0, yw1]));
                 [x, y, z, w]
@@ -71,7 +85,10 @@ impl Vectorizer<'_> {
             let words: Vec<[Val; 4]> = rows.iter().map(transposed).collect();
             members.iter().flat_map(|&(_, word)| words.iter().map(move |row| row[word])).collect()
         });
-        members.iter().zip(loaded.chunks(self.rows)).for_each(|(&(member, _), rows)| self.values[member] = Rows::from(rows));
+        members
+            .iter()
+            .zip(loaded.chunks(self.rows))
+            .for_each(|(&(member, _), rows)| self.values[member] = Rows::from(rows));
     }
 
     /// Holds a store back while the next access stores the word after it, then does them all.
@@ -80,16 +97,22 @@ impl Vectorizer<'_> {
         self.held_stores.push(id);
         let (first, count) = (self.held_stores[0], self.held_stores.len());
         let next = Self::ahead(following).find(|&other| self.effect(other) != Effect::Pure);
-        if 4 * (count as u32 + 1) <= distance && next.is_some_and(|next| self.word_beside(first, next) == Some(count)) {
+        if 4 * (count as u32 + 1) <= distance
+            && next.is_some_and(|next| self.word_beside(first, next) == Some(count))
+        {
             return;
         }
         let stores = std::mem::take(&mut self.held_stores);
-        let one_by_one = |this: &mut Self| stores.iter().flat_map(|&store| this.scattered(&func.insts[store])).collect();
+        let one_by_one =
+            |this: &mut Self| stores.iter().flat_map(|&store| this.scattered(&func.insts[store])).collect();
         if count != 4 && (count, distance) != (2, 8) {
             let _: Vec<Val> = one_by_one(self);
             return;
         }
-        let (regular, rows) = self.regular_rows(Access::of(&func.insts[first]), u64::from((self.lanes - 1) * distance) + 4 * count as u64);
+        let (regular, rows) = self.regular_rows(
+            Access::of(&func.insts[first]),
+            u64::from((self.lanes - 1) * distance) + 4 * count as u64,
+        );
         let full = self.all(&self.mask.clone());
         let whole = self.int(jit::IntOp::And, regular, full);
         self.either(whole, true, |this, whole| {
@@ -97,7 +120,8 @@ impl Vectorizer<'_> {
                 return one_by_one(this);
             }
             for (row, &address) in rows.iter().enumerate() {
-                let words: Rows = stores.iter().map(|&store| this.vector(func.insts[store].value(0), row)).collect();
+                let words: Rows =
+                    stores.iter().map(|&store| this.vector(func.insts[store].value(0), row)).collect();
                 let (registers, step): (Rows, _) = match words[..] {
                     [x, y, z, w] => {
                         let ([xz0, xz1], [yw0, yw1]) = (this.join([x, z]), this.join([y, w]));

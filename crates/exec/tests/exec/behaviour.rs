@@ -46,7 +46,10 @@ fn reads_outside_a_buffer_give_zero_and_writes_are_dropped() {
 
 #[test]
 fn arrays_of_vectors_are_read_and_written_up_to_their_end() {
-    let (input, pairs): (Vec<u32>, _) = ((0..76).collect(), "layout(binding = 0) buffer A { uvec2 a[]; }; layout(binding = 1) buffer B { uvec2 b[]; };");
+    let (input, pairs): (Vec<u32>, _) = (
+        (0..76).collect(),
+        "layout(binding = 0) buffer A { uvec2 a[]; }; layout(binding = 1) buffer B { uvec2 b[]; };",
+    );
     let swapped: Vec<u32> = (0..78).map(|at| if at < 76 { at ^ 1 } else { 0 }).collect();
     expect(48, pairs, "b[i] = a[i].yx;", &input, &swapped);
 }
@@ -90,6 +93,32 @@ fn calls_are_not_inlined_exponentially() {
         &[5],
         &[45, 46],
     );
+}
+
+#[test]
+fn nested_constant_loops_and_long_copies_stay_small() {
+    let loops: String = (0..9).map(|n| format!("for (uint k{n} = 0u; k{n} < 3u; k{n}++) ")).collect();
+    let nested = format!("uint x = given[0]; {loops} x += given[k8]; result[0] = x;");
+    let copy = "uint t[4096] = a; t[given[2]]++; b = t;";
+    let arrays =
+        "layout(binding = 0) buffer A { uint a[4096]; }; layout(binding = 1) buffer B { uint b[4096]; };";
+    let input: Vec<u32> = (0..4096).collect();
+    expect(1, "", &nested, &input, &[19683]);
+    expect(
+        1,
+        arrays,
+        copy,
+        &input,
+        &input.iter().map(|&word| word + u32::from(word == 2)).collect::<Vec<_>>(),
+    );
+    for body in [&*nested, copy] {
+        let kernel = Kernel::compile(
+            to_ir(&format!("{PRELUDE}{arrays}void main() {{ {body} }}")),
+            &Options::default(),
+        )
+        .unwrap();
+        assert!(kernel.machine_code().unwrap().len() < 50_000);
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use glisten_base::SideTable;
 
 use crate::*;
 
-/// Parts of a larger variable stay in memory: each store would copy the whole value.
+/// A larger variable stays in memory: each store to a part would copy the whole value.
 const MAX_LEAVES: u32 = 256;
 
 pub fn promote(module: &mut Module, func: &mut Function) {
@@ -40,9 +40,13 @@ type Place = (InstId, SmallVec<[u32; 2]>);
 fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Option<Place>> {
     let mut places: SideTable<InstId, Option<Place>> = func.insts.table(None);
     let mut escapes = func.insts.table(false);
-    func.locals.iter().for_each(|&local| places[local] = Some((local, SmallVec::new())));
     let pointee =
         |inst: InstId| module.types.as_pointer(func.insts[inst].ty).map_or(Type::VOID, |(_, ty)| ty);
+    for &local in &func.locals {
+        let is_large =
+            module.leaf_count(pointee(local)) > MAX_LEAVES && !module.types.is_handle(pointee(local));
+        places[local] = (!is_large).then(|| (local, SmallVec::new()));
+    }
     for region in func.live_regions() {
         for id in func.insts_in(region) {
             let inst = &func.insts[id];
@@ -54,9 +58,7 @@ fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Opti
                 };
                 match (inst.op, position) {
                     (Op::Load | Op::Store, 0) => {}
-                    (Op::AccessChain | Op::InBoundsAccessChain, 0)
-                        if module.leaf_count(pointee(local)) <= MAX_LEAVES =>
-                    {
+                    (Op::AccessChain | Op::InBoundsAccessChain, 0) => {
                         let mut ty = pointee(base);
                         let indices = inst.values().skip(1).map(|index| {
                             let index =

@@ -287,9 +287,11 @@ impl<'p> Copier<'_, 'p> {
         let Some(trips) = trip_count(self.f.b.module, source, id, self.policy.unroll_budget, &outside) else {
             return self.keep_loop(frame, id, body, continuing);
         };
-        self.block(|this, after| {
+        // Inner loops share what is left, or nested ones would multiply without bound.
+        let budget = self.policy.unroll_budget;
+        self.policy.unroll_budget /= trips.saturating_sub(1).max(1).isqrt() + usize::from(trips > 2);
+        let flow = self.block(|this, after| {
             frame.targets[Target::After(id)] = after;
-
             let mut args = frame.initial_values(body);
             for _ in 0..trips {
                 match this
@@ -301,7 +303,9 @@ impl<'p> Copier<'_, 'p> {
                 }
             }
             Exit::default()
-        })
+        });
+        self.policy.unroll_budget = budget;
+        flow
     }
 
     fn keep_loop(

@@ -176,7 +176,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
         let (map, mut memory) = (&mut self.shared.map, NOWHERE);
         if let Some(least_bytes) = images().map(|image| image.bytes()).min().filter(|_| image.is_some()) {
-            map.resources.push(Resource { slot: Some(slot), name, least_bytes });
+            map.resources.push(Resource { slot: Some(slot), name, least_bytes, elements: 1 });
             memory =
                 if range.len() == 1 { map.add(Memory::Buffer(slot)) } else { map.add_to_context(8, false) };
             map.arrays.extend((range.len() > 1).then_some((slot, memory)));
