@@ -23,6 +23,7 @@ fn macros_expand() {
             "#version 450\n#extension GL_GOOGLE_include_directive : enable\n#line 9 \"x.h\"\n__FILE__ __LINE__",
             "\"x.h\" 9",
         ),
+        ("#version 450\n#define L(x) __LINE__\nL(\n1\n)", "5"),
         ("#version 450\nEARLY", "7"),
     ] {
         let listing = Folder::with(&[("a.frag", source)]).ok("glslang -E '-P#define EARLY 7' a.frag");

@@ -182,7 +182,7 @@ impl Preprocessor<'_, '_> {
             self.pending.push(Token { kind, ..used });
             return true;
         };
-        let mut arguments = Vec::new();
+        let (mut arguments, mut end) = (Vec::new(), used.span);
         if let Some(parameters) = &definition.parameters {
             let next = self.next_raw();
             if !next.is(Punct::LeftParen) {
@@ -190,13 +190,18 @@ impl Preprocessor<'_, '_> {
                 return false;
             }
             let Some(given) = self.arguments(name, used.span, parameters.len()) else { return true };
-            arguments = given;
+            (arguments, end) = given;
         }
         let expansions = &mut self.session.sources.expansions;
         if expansions.len() < MAX_EXPANDED / 64 {
             expansions.push(Expansion { used_at: used.span, defined_at: definition.name_span });
         }
         let mut body = self.substitute(&definition.body, &arguments, used.span);
+        // `__LINE__` in the body is the line on which the use ends.
+        if let Some(line) = (end != used.span).then(|| self.names.get("__LINE__")).flatten() {
+            let is_own_line = |token: &&mut Token| token.word() == Some(line) && token.span == used.span;
+            body.iter_mut().filter(is_own_line).for_each(|token| token.span = end);
+        }
         if let Some(first) = body.first_mut() {
             first.after_space = used.after_space;
         }
@@ -214,9 +219,10 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    fn arguments(&mut self, name: Symbol, span: Span, wanted: usize) -> Option<Vec<Vec<Token>>> {
+    /// Reads the arguments of a use, and gives the place of their `)` too.
+    fn arguments(&mut self, name: Symbol, span: Span, wanted: usize) -> Option<(Vec<Vec<Token>>, Span)> {
         let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0usize);
-        loop {
+        let end = loop {
             let token = self.next_raw();
             match token.kind {
                 TokenKind::End => {
@@ -224,7 +230,7 @@ impl Preprocessor<'_, '_> {
                     self.error(span, format!("the arguments of macro `{}` never end", &self.names[name]));
                     return None;
                 }
-                TokenKind::Punct(Punct::RightParen) if depth == 0 => break,
+                TokenKind::Punct(Punct::RightParen) if depth == 0 => break token.span,
                 TokenKind::Punct(Punct::Comma) if depth == 0 => arguments.push(std::mem::take(&mut current)),
                 _ => {
                     depth = depth + usize::from(token.is(Punct::LeftParen))
@@ -232,7 +238,7 @@ impl Preprocessor<'_, '_> {
                     current.push(token);
                 }
             }
-        }
+        };
         self.count(current.len(), span);
         if wanted > 0 || !arguments.is_empty() || !current.is_empty() {
             arguments.push(current);
@@ -244,7 +250,7 @@ impl Preprocessor<'_, '_> {
             );
             return None;
         }
-        Some(arguments)
+        Some((arguments, end))
     }
 
     /// Tokens of the body take the span of the use; those of arguments keep their own.
