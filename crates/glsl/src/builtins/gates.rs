@@ -44,4 +44,5 @@ pub const MESH_NV: Gate = Gate::extension(&[NV_mesh_shader]);
 pub const MESH_EXT: Gate = Gate::extension(&[EXT_mesh_shader]);
 pub const RAY_NV: Gate = Gate::extension(&[NV_ray_tracing]);
 pub const RAY_EXT: Gate = Gate::extension(&[EXT_ray_tracing]);
+pub const STRUCTURED_HEAP: Gate = Gate::extension(&[EXT_structured_descriptor_heap]).for_apis(Apis::Vulkan);
 pub const INTRINSICS: Gate = Gate::extension(&[EXT_spirv_intrinsics]);

@@ -255,6 +255,8 @@ words! {
     "hitObjectAttributeNV" => Word::Storage(Storage::HitObjectAttributeNv), Gate::extension(&[NV_shader_invocation_reorder]);
     "taskPayloadSharedEXT" => Word::Storage(Storage::TaskPayload), MESH_EXT;
     "tileImageEXT" => Word::Storage(Storage::TileImage), Gate::extension(&[EXT_shader_tile_image]);
+    "resourceheap" => Word::Storage(Storage::ResourceHeap), STRUCTURED_HEAP;
+    "samplerheap" => Word::Storage(Storage::SamplerHeap), STRUCTURED_HEAP;
     "subroutine" => Word::Keyword(Keyword::Subroutine), Gate::since(400, NEVER);
     "demote" => Word::Keyword(Keyword::Demote), Gate::extension(&[EXT_demote_to_helper_invocation]);
     "terminateInvocation" => Word::Keyword(Keyword::Terminate(Op::TerminateInvocation)), Gate::extension(&[EXT_terminate_invocation]);

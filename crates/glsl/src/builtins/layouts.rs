@@ -8,7 +8,7 @@ use crate::dialect::{Apis, Gate, NEVER};
 
 /// The kinds of declaration that an id may stand on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Places(u16);
+pub struct Places(u32);
 
 impl Places {
     pub const NOWHERE: Places = Places(0);
@@ -34,6 +34,9 @@ impl Places {
     pub const IMAGE: Places = Places(1 << 14);
     /// `layout(...);`
     pub const ALONE: Places = Places(1 << 15);
+    /// A `resourceheap` or `samplerheap` block.
+    pub const HEAP: Places = Places(1 << 16);
+    pub const HEAP_MEMBER: Places = Places(1 << 17);
     const INPUT: Places = Places(7);
     const OUTPUT: Places = Places(7 << 3);
 
@@ -154,14 +157,17 @@ layouts! {
     BufferReferenceAlign "buffer_reference_align" VALUE [BLOCK] Special, REFERENCE;
     DescriptorHeap "descriptor_heap" BARE [BLOCK UNIFORM_VARIABLE] Special, HEAP;
     DescriptorStride "descriptor_stride" VALUE [BLOCK UNIFORM_VARIABLE] Special, HEAP;
+    BufferType "buffer_type" BARE [BLOCK] Special, STRUCTURED_HEAP;
+    HeapOffset "heap_offset" VALUE [HEAP] Special, STRUCTURED_HEAP;
+    DescriptorSize "descriptor_size" VALUE [HEAP_MEMBER] Special, STRUCTURED_HEAP;
     ConstantId "constant_id" VALUE [CONSTANT] Special, SPIRV;
     Shared "shared" BARE [BLOCK BLOCK_DEFAULT] Special, Gate::OPEN.for_apis(Apis::NotVulkan);
     Packed "packed" BARE [BLOCK BLOCK_DEFAULT] Special, Gate::OPEN.for_apis(Apis::NotVulkan);
     Std140 "std140" BARE [BLOCK BLOCK_DEFAULT] Special, Gate::OPEN;
     Std430 "std430" BARE [BLOCK BLOCK_DEFAULT] Special, Gate::since(430, 310).or(&[ARB_shader_storage_buffer_object, EXT_scalar_block_layout]);
     Scalar "scalar" BARE [BLOCK BLOCK_DEFAULT] Special, Gate::extension(&[EXT_scalar_block_layout]).for_apis(Apis::Vulkan);
-    RowMajor "row_major" BARE [BLOCK BLOCK_MEMBER BLOCK_DEFAULT] Special, Gate::OPEN;
-    ColumnMajor "column_major" BARE [BLOCK BLOCK_MEMBER BLOCK_DEFAULT] Special, Gate::OPEN;
+    RowMajor "row_major" BARE [HEAP BLOCK BLOCK_MEMBER BLOCK_DEFAULT] Special, Gate::OPEN;
+    ColumnMajor "column_major" BARE [HEAP BLOCK BLOCK_MEMBER BLOCK_DEFAULT] Special, Gate::OPEN;
     Offset "offset" VALUE [BLOCK_MEMBER UNIFORM_VARIABLE] Special, Gate::OPEN;
     Align "align" VALUE [BLOCK BLOCK_MEMBER] Special, Gate::OPEN;
     BindlessSampler "bindless_sampler" BARE [UNIFORM_VARIABLE BLOCK_DEFAULT] Special, BINDLESS;

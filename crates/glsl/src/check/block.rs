@@ -21,6 +21,18 @@ impl Checker<'_> {
         let is_reference = qualifiers.layout(Layout::BufferReference).is_some();
         let reference = is_reference.then(|| self.reference_type(name, &qualifiers, span));
         let mut fields = self.members()?;
+        if qualifiers.layout(Layout::BufferType).is_some() {
+            let count = fields.len();
+            (1..)
+                .zip(&mut fields)
+                .for_each(|(number, field)| self.check_member(&qualifiers, field, number == count, false));
+            let ty = self.program.add_struct(Some(name), fields, true);
+            if let Ty::Struct(id) = ty {
+                self.program.buffer_types.insert(id, qualifiers);
+            }
+            self.declare(name, Entity::Type(ty), span);
+            return self.expect(Punct::Semicolon);
+        }
         let instance = self.optional_identifier();
         let sizes = if instance.is_some() { self.array_sizes(Ty::Void)? } else { Ty::Void };
         let is_built_in = self.name(name).starts_with("gl_") && !self.allows(&INTRINSICS)
@@ -144,6 +156,9 @@ impl Checker<'_> {
             Storage::Out => (&IO_BLOCKS, Places::OUT_BLOCK, Places::OUT_MEMBER),
             Storage::Uniform => (&UNIFORM, Places::BLOCK, Places::BLOCK_MEMBER),
             Storage::Buffer => (&Gate::OPEN, Places::BLOCK, Places::BLOCK_MEMBER),
+            Storage::ResourceHeap | Storage::SamplerHeap => {
+                (&Gate::OPEN, Places::HEAP, Places::BLOCK_MEMBER.or(Places::IMAGE).or(Places::HEAP_MEMBER))
+            }
             Storage::Shared => (&SHARED, Places::BLOCK, Places::BLOCK_MEMBER),
             Storage::None | Storage::InOut | Storage::TaskPayload | Storage::TileImage => {
                 self.error(span, "a block must be `in`, `out`, `uniform` or `buffer`");
@@ -218,6 +233,10 @@ impl Checker<'_> {
     }
 
     fn check_member(&mut self, block: &Qualifiers, field: &mut Field, is_last: bool, is_built_in: bool) {
+        if matches!(block.storage, Storage::ResourceHeap | Storage::SamplerHeap) {
+            return self.check_heap_member(block.storage, field, is_last);
+        }
+        self.forbid_buffer_type(field.ty, field.span);
         let (span, is_varying) = (field.span, matches!(block.storage, Storage::In | Storage::Out));
         if field.qualifiers.has(Flag::PerView) || block.has(Flag::PerView) {
             field.qualifiers.set(Flag::PerView);
@@ -296,6 +315,9 @@ impl Checker<'_> {
     fn check_instance(&mut self, var: &Var, span: Span) {
         let qualifiers = &var.qualifiers;
         self.check_array(var, span);
+        if matches!(qualifiers.storage, Storage::ResourceHeap | Storage::SamplerHeap) {
+            return self.forbid(matches!(var.ty, Ty::Array(_)), span, "a heap block cannot be an array");
+        }
         if matches!(qualifiers.storage, Storage::In | Storage::Out) {
             self.check_stage_variable(var, span);
         }

@@ -107,6 +107,7 @@ impl Checker<'_> {
         let ty = self.array_sizes(base)?;
         let ty = self.value_type(ty, span);
         self.require_computable(ty, span);
+        self.forbid_buffer_type(ty, span);
         let has_opaque = self.program.types.has_opaque(ty);
         if !self.takes_memory_qualifiers(ty) && qualifiers.flags().any(Flag::is_memory) {
             self.pedantic(span, "this type takes no memory qualifier");
@@ -118,6 +119,9 @@ impl Checker<'_> {
         match qualifiers.storage {
             Storage::None | Storage::In | Storage::TileImage => qualifiers.storage = Storage::In,
             Storage::Out | Storage::InOut if !qualifiers.has(Flag::Const) => {
+                if matches!(ty, Ty::Array(_)) && !self.allows(&Gate::since(120, 100)) {
+                    self.pedantic(span, "an array that is `out` or `inout` needs `#version 120`");
+                }
                 let is_resource = |ty| matches!(ty, Ty::Opaque(opaque) if !opaque.is_local());
                 let is_fixed =
                     self.program.types.contains(ty, &is_resource) && !self.allows(&builtins::gates::BINDLESS);
@@ -172,13 +176,16 @@ impl Checker<'_> {
                 || a.has(Flag::Const) != b.has(Flag::Const)
                 || (self.is_es() && a.precision != b.precision)
         };
-        let problem = if earlier.result != new.result || differ(&earlier.qualifiers, &new.qualifiers) {
+        let problem = if earlier.result != new.result {
             "was declared with another result"
         } else if pairs(earlier).any(|(a, b)| differ(&a.qualifiers, &b.qualifiers)) {
             "was declared with other parameter qualifiers"
         } else if !has_body && earlier.body.is_none() && !self.allows(&Gate::since(110, 300)) {
             "can have only one prototype in ESSL 1.00"
         } else {
+            if differ(&earlier.qualifiers, &new.qualifiers) {
+                self.pedantic(new.span, "this function was declared with a result of another precision");
+            }
             return id;
         };
         let error = Diagnostic::error(new.span, format!("`{}` {problem}", self.name(new.name)));

@@ -69,7 +69,10 @@ impl Checker<'_> {
     fn member_declaration(&mut self, fields: &mut Vec<Field>) -> Parsed<()> {
         let start = self.peek().span;
         let mut qualifiers = self.qualifiers()?;
-        let base = self.declared_type()?;
+        let base = match self.inline_block(&mut qualifiers)? {
+            Some(ty) => ty,
+            None => self.declared_type()?,
+        };
         self.resolve_precision(&mut qualifiers, base, start);
         loop {
             let (name, span) = self.identifier()?;

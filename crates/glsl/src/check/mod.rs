@@ -18,6 +18,7 @@ mod declaration;
 mod expression;
 mod function;
 mod generic_syntax;
+mod heap;
 mod intrinsics;
 mod literal;
 mod members;

@@ -5,15 +5,19 @@ use glisten_grammar::{Capability, MemoryModel};
 
 use super::Checker;
 use crate::dialect::{Gate, NEVER};
-use crate::preprocess::Token;
+use crate::preprocess::{Punct, Token, TokenKind};
 
 impl Checker<'_> {
     pub(super) fn pragma(&mut self, tokens: &[Token]) {
         let words: Vec<_> = tokens.iter().map(|token| token.spelling(&self.program.module.names)).collect();
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         let Some(span) = tokens.first().map(|token| token.span) else { return };
+        // A directive is carried out as the token before it is read, when that token's scope is still open.
+        let previous =
+            self.tokens[..self.at].iter().rfind(|token| !matches!(token.kind, TokenKind::Directive(_)));
+        let follows_brace = previous.is_some_and(|token| token.is(Punct::RightBrace));
         match words[..] {
-            ["optimize" | "debug", "(", "on" | "off", ")"] if self.scopes.is_global() => {}
+            ["optimize" | "debug", "(", "on" | "off", ")"] if self.scopes.is_global() || follows_brace => {}
             ["optimize" | "debug", "(", "on" | "off", ")"] => {
                 self.pedantic(span, "this pragma must be outside all functions")
             }

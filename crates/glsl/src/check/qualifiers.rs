@@ -113,9 +113,9 @@ impl Checker<'_> {
                     self.require(&FREE_QUALIFIERS, span, "a `layout` after the storage qualifier");
                 }
                 self.expect(Punct::LeftParen)?;
-                self.layout_item(&mut qualifiers.layout)?;
+                self.layout_item(qualifiers)?;
                 while self.eat(Punct::Comma) {
-                    self.layout_item(&mut qualifiers.layout)?;
+                    self.layout_item(qualifiers)?;
                 }
                 self.expect(Punct::RightParen)?;
                 (Rank::Any, None)
@@ -153,7 +153,8 @@ impl Checker<'_> {
         }
     }
 
-    fn layout_item(&mut self, items: &mut Vec<LayoutItem>) -> Parsed<()> {
+    fn layout_item(&mut self, qualifiers: &mut Qualifiers) -> Parsed<()> {
+        let items = &mut qualifiers.layout;
         let Some(name) = self.peek().word() else { return Err(self.unexpected("a layout qualifier")) };
         let span = self.advance().span;
         let value = if self.eat(Punct::Assign) { Some(self.layout_value()?) } else { None };
@@ -170,6 +171,9 @@ impl Checker<'_> {
                 span,
                 format!("`{}` takes {} value", row.name, if row.takes_value { "a" } else { "no" }),
             );
+        } else if let (Layout::HeapOffset, Some(value)) = (id, value) {
+            qualifiers.heap_offset = self.heap_offset(value);
+            items.push(LayoutItem { id, value: 0, span });
         } else if let Some(value) = value.map_or(Some(0), |value| self.natural(value, row.name))
             && self.check_range(id, value, span)
         {

@@ -107,7 +107,7 @@ impl Checker<'_> {
                 let row = field.qualifiers.built_in;
                 let is_open = storage == Storage::Uniform
                     && self.program.dialect.extensions.contains(EXT_uniform_buffer_unsized_array);
-                (row, is_last && (storage == Storage::Buffer || is_open))
+                (row, is_last && (storage.is_open_ended() || is_open))
             }
             // The inner size of a built-in that has one array for each view.
             ExprKind::Index(outer, _) => return self.note_length(outer, length, span),
@@ -138,6 +138,7 @@ impl Checker<'_> {
                     .is_some();
                 self.forbid(is_record, span, "cannot write to a shader record");
             }
+            Storage::ResourceHeap | Storage::SamplerHeap => self.check_heap_write(target, span),
             Storage::HitAttribute => self.forbid(
                 self.stage() != Stage::Intersection,
                 span,

@@ -20,6 +20,7 @@ impl Checker<'_> {
         let (storage, is_const, has_opaque) =
             (qualifiers.storage, qualifiers.has(Flag::Const), types.has_opaque(var.ty));
         let is_varying = var.role == Role::Global && matches!(storage, Storage::In | Storage::Out);
+        self.forbid_buffer_type(var.ty, span);
         if has_opaque {
             self.check_opaque(var);
         }
@@ -67,7 +68,9 @@ impl Checker<'_> {
                 return self.error(span, "a local variable takes no storage qualifier");
             }
             Storage::InOut => self.error(span, "only a parameter can be `inout`"),
-            Storage::Buffer => self.error(span, "a `buffer` variable must be in a block"),
+            Storage::Buffer | Storage::ResourceHeap | Storage::SamplerHeap => {
+                self.error(span, "a variable with this storage must be in a block")
+            }
             Storage::Uniform => self.check_uniform(var),
             Storage::In | Storage::Out => {
                 self.forbid(qualifiers.has(Flag::PerTask), span, "`taskNV` is only for blocks");

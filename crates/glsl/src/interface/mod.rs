@@ -48,7 +48,7 @@ fn size_arrays(program: &mut Program) {
             if program.types.structs[block].is_block { program.types.structs[block].fields.len() } else { 0 };
         for index in 0..count {
             let Field { ty, implicit_length, .. } = program.types.structs[block].fields[index];
-            if !(index + 1 == count && (storage == Storage::Buffer || may_run(implicit_length))) {
+            if !(index + 1 == count && (storage.is_open_ended() || may_run(implicit_length))) {
                 let ty = sized(program, ty, implicit_length);
                 program.types.structs[block].fields[index].ty = ty;
                 let plain = program.plain(ty);

@@ -80,6 +80,7 @@ fn storage_class(shared: &Shared, var: &Var) -> StorageClass {
             StorageClass::StorageBuffer
         }
         Storage::Uniform | Storage::Buffer => StorageClass::Uniform,
+        Storage::ResourceHeap | Storage::SamplerHeap => StorageClass::UniformConstant,
         Storage::Shared => StorageClass::Workgroup,
         Storage::RayPayload => StorageClass::RayPayloadKHR,
         Storage::RayPayloadIn => StorageClass::IncomingRayPayloadKHR,
@@ -98,6 +99,9 @@ fn storage_class(shared: &Shared, var: &Var) -> StorageClass {
 fn pointee(shared: &mut Shared, module: &mut Module, var: &Var, ty: Ty, class: StorageClass) -> ir::Type {
     let (types, qualifiers) = (&shared.program.types, &var.qualifiers);
     match ty {
+        _ if matches!(qualifiers.storage, Storage::ResourceHeap | Storage::SamplerHeap) => {
+            super::heaps::heap_block(shared, module, var)
+        }
         Ty::Array(id) => {
             let element = pointee(shared, module, var, types.arrays[id].element, class);
             module.types.intern(TypeKind::Array { element, length: types.arrays[id].length, stride: None })

@@ -24,10 +24,7 @@ impl Rules {
             Some(Layout::Scalar) => Packing::Scalar,
             _ => self.packing,
         };
-        let major = qualifiers
-            .last_of(Layout::MAJORS)
-            .map(|id| if id == Layout::RowMajor { Major::Row } else { Major::Column });
-        Rules { packing, major: major.unwrap_or(self.major) }
+        Rules { packing, major: qualifiers.major(self.major) }
     }
 }
 

@@ -9,6 +9,7 @@ mod expression;
 mod facts;
 mod foreign;
 mod globals;
+mod heap_layout;
 mod heaps;
 mod intrinsic;
 mod memory_layout;
@@ -49,6 +50,8 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
         facts: facts::Facts::of(program),
         pending: Vec::new(),
         memory_layout: MemoryLayout::new(&program.types, &program.dialect, program.hlsl_offsets),
+        heap_blocks: HashMap::default(),
+        heap_buffers: HashMap::default(),
         tables: HashMap::default(),
     };
     shared.define_references(&mut module);
@@ -88,6 +91,10 @@ struct Shared<'a> {
     /// Functions that are called and not yet lowered.
     pending: Vec<(Instance, FuncId)>,
     memory_layout: MemoryLayout<'a>,
+    /// For the type of each heap block's global, what lies in the heap.
+    heap_blocks: HashMap<ir::Type, ir::Type>,
+    /// The blocks that descriptors in a heap lead to.
+    heap_buffers: HashMap<ir::Type, glisten_grammar::StorageClass>,
     /// The variable that holds a constant, so that it can be indexed at run time.
     tables: HashMap<ConstId, GlobalId>,
 }

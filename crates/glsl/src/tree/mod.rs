@@ -59,6 +59,8 @@ pub struct Program {
     pub(crate) redeclared: Vec<VarId>,
     /// The blocks into which relaxed Vulkan rules put loose uniforms and atomic counters.
     pub(crate) gathered: Vec<VarId>,
+    /// The qualifiers of each `buffer_type` block.
+    pub(crate) buffer_types: glisten_base::HashMap<StructId, Qualifiers>,
     /// What fragment colors are written to.
     pub(crate) color_output: Option<&'static str>,
     pub(crate) is_all_invariant: bool,
@@ -120,6 +122,7 @@ impl Program {
             has_streams: false,
             redeclared: Vec::new(),
             gathered: Vec::new(),
+            buffer_types: Default::default(),
             color_output: None,
             is_all_invariant: false,
             use_storage_buffer: false,

@@ -4,6 +4,7 @@ use glisten_base::{Span, Symbol};
 use glisten_caps::Stages;
 use glisten_grammar::{ImageFormat, StorageClass};
 use glisten_ir::Decorations;
+use glisten_ir::layout::Major;
 
 use crate::builtins::gates::*;
 use crate::builtins::{LayoutEffect, Variable};
@@ -29,11 +30,17 @@ pub enum Storage {
     HitObjectAttributeNv,
     TaskPayload,
     TileImage,
+    ResourceHeap,
+    SamplerHeap,
     /// From `spirv_storage_class`.
     Spirv(StorageClass),
 }
 
 impl Storage {
+    /// Whether a block's last member may be an array whose size is known only at run time.
+    pub fn is_open_ended(self) -> bool {
+        matches!(self, Storage::Buffer | Storage::ResourceHeap | Storage::SamplerHeap)
+    }
     /// The stages that have variables of this kind.
     pub fn stages(self) -> Stages {
         match self {
@@ -86,6 +93,7 @@ pub struct Qualifiers {
     /// From `spirv_decorate` and its kin.
     pub decorations: Decorations,
     pub instruction: Option<Instruction>,
+    pub heap_offset: Option<glisten_ir::ConstId>,
 }
 
 impl Qualifiers {
@@ -124,6 +132,11 @@ impl Qualifiers {
             LayoutEffect::Format(format) => Some((item.id, format)),
             _ => None,
         })
+    }
+
+    pub fn major(&self, inherited: Major) -> Major {
+        self.last_of(Layout::MAJORS)
+            .map_or(inherited, |id| if id == Layout::RowMajor { Major::Row } else { Major::Column })
     }
 
     pub fn format(&self) -> ImageFormat {

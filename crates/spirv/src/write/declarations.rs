@@ -184,6 +184,14 @@ impl Writer<'_> {
         self.ids.open_structs.push(ty);
         let members: Vec<u32> = definition.members.iter().map(|member| self.ty(member.ty)).collect();
         self.ids.open_structs.pop();
+        // What a decoration names by id must be declared before its target.
+        for offset in definition
+            .members
+            .iter()
+            .filter_map(|member| member.decorations.get(glisten_grammar::Decoration::OffsetIdEXT))
+        {
+            self.operands(offset, &mut Vec::new());
+        }
         let id = self.new_type(Op::TypeStruct, &members);
         self.ids.types[ty] = id;
         self.name(id, definition.name);

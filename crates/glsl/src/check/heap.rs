@@ -1,0 +1,85 @@
+//! `GL_EXT_structured_descriptor_heap`: blocks that lie in a descriptor heap, and the buffer types in them.
+
+use glisten_base::{Diagnostic, Span};
+
+use super::{Checker, Parsed};
+use crate::preprocess::Punct;
+use crate::tree::*;
+
+impl Checker<'_> {
+    pub(super) fn heap_offset(&mut self, value: ExprId) -> Option<glisten_ir::ConstId> {
+        let (span, offset) = (self.expr(value).span, self.constant(value));
+        self.forbid(
+            !self.ty(value).is_integer_scalar() && self.ty(value) != Ty::Error,
+            span,
+            "`heap_offset` must be an integer",
+        );
+        if offset.is_none() && self.ty(value).is_integer_scalar() {
+            self.diagnostics.push(Diagnostic::unsupported(
+                span,
+                "a `heap_offset` that is not a constant is not supported",
+            ));
+        }
+        offset
+    }
+
+    /// The type of a heap's member, if a block without a name is defined here.
+    pub(super) fn inline_block(&mut self, qualifiers: &mut Qualifiers) -> Parsed<Option<Ty>> {
+        if !matches!(qualifiers.storage, Storage::Uniform | Storage::Buffer)
+            || !self.peek().is(Punct::LeftBrace)
+        {
+            return Ok(None);
+        }
+        self.require(&crate::builtins::gates::STRUCTURED_HEAP, self.peek().span, "a block inside another");
+        let (fields, name) = (self.nested(Self::members)?, self.program.module.names.intern("block"));
+        let (ty, qualifiers) =
+            (self.program.add_struct(Some(name), fields, true), std::mem::take(qualifiers));
+        let Ty::Struct(block) = ty else { return Ok(None) };
+        if qualifiers.layout(Layout::BufferReference).is_none() {
+            self.program.buffer_types.insert(block, qualifiers);
+            return Ok(Some(ty));
+        }
+        let reference = self.program.add_reference(name, qualifiers);
+        self.program.types.references[reference].block = Some(block);
+        Ok(Some(Ty::Reference(reference)))
+    }
+
+    pub(super) fn check_heap_member(&mut self, heap: Storage, field: &Field, is_last: bool) {
+        let types = &self.program.types;
+        let is_misplaced = |ty| match ty {
+            Ty::Opaque(Opaque::Sampler { .. }) => heap == Storage::ResourceHeap,
+            Ty::Opaque(Opaque::Image(image)) => {
+                heap == Storage::SamplerHeap || image.kind == ImageKind::Combined
+            }
+            Ty::Opaque(opaque) => heap == Storage::SamplerHeap || opaque != Opaque::AccelerationStructure,
+            _ => heap == Storage::SamplerHeap && self.program.is_block(ty),
+        };
+        let is_open = types.as_array(field.ty).is_some_and(|array| array.length.is_none());
+        self.forbid(types.contains(field.ty, &is_misplaced), field.span, "this heap cannot hold this type");
+        self.forbid(
+            is_open && !is_last,
+            field.span,
+            "only a heap's last member may be an array without a size",
+        );
+    }
+
+    #[inline]
+    pub(super) fn forbid_buffer_type(&mut self, ty: Ty, span: Span) {
+        let is_buffer = |ty| matches!(ty, Ty::Struct(id) if self.program.buffer_types.contains_key(&id));
+        let has_one = !self.program.buffer_types.is_empty() && self.program.types.contains(ty, &is_buffer);
+        self.forbid(has_one, span, "only a member of a `resourceheap` block can have a buffer type");
+    }
+
+    /// A heap itself is read-only, but the storage buffers that it describes are not.
+    pub(super) fn check_heap_write(&mut self, target: ExprId, span: Span) {
+        let is_writable = self.program.containers(target).any(|kind| {
+            let ExprKind::Member(base, _) = kind else { return false };
+            let Ty::Struct(id) = self.ty(base) else { return false };
+            self.program
+                .buffer_types
+                .get(&id)
+                .is_some_and(|block| block.storage == Storage::Buffer && !block.has(Flag::ReadOnly))
+        });
+        self.forbid(!is_writable, span, "cannot write to this part of a descriptor heap");
+    }
+}
