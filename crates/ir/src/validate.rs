@@ -24,7 +24,12 @@ pub fn validate(module: &Module) -> Vec<String> {
     for (id, global) in module.globals.iter() {
         let holds =
             |ty| global.initializer.is_none_or(|value| module.consts[value].ty == ty) && ty != Type::VOID;
-        if !module.types.as_pointer(global.ty).is_some_and(|(class, ty)| class == global.class && holds(ty)) {
+        let fits = match module.types.kind(global.ty) {
+TypeKind::Pointer { class, pointee, .. } => class == global.class && holds(pointee),
+TypeKind::Other(other) => module.types.others[other].op == Op::TypeUntypedPointerKHR,
+_ => false,
+};
+if !fits {
             let name = module.global_name(id);
             problems.push(format!("the type of variable `{name}` does not fit its class or initializer"));
         }

@@ -14,10 +14,8 @@ impl Reader<'_> {
             Op::TypeFunction => return self.define(inst.result, Entity::Dropped),
             Op::TypeForwardPointer => return self.forward_pointer(module, inst.words),
             Op::TypePointer if self.entity(inst.result) != Entity::Undefined => return Ok(()),
-            Op::TypeUntypedPointerKHR | Op::UntypedVariableKHR => {
-                return Err(unsupported("an untyped pointer"));
-            }
-            Op::Variable => Value::Global(self.global(module, inst, span)?).into(),
+Op::UntypedVariableKHR if inst.words.len() > 1 => return Err(unsupported("an untyped variable with a data type")),
+            Op::Variable | Op::UntypedVariableKHR => Value::Global(self.global(module, inst, span)?).into(),
             Op::Undef => module.undef(self.data_type(inst.ty)?).into(),
             _ if name.starts_with("Type") && inst.result != 0 => Operand::Type(self.new_type(module, inst)?),
             _ if name.contains("Constant") && inst.ty != 0 => self.new_constant(module, inst)?.into(),
@@ -60,7 +58,11 @@ impl Reader<'_> {
                     .map(Type::scalar)
                     .ok_or_else(|| unsupported(format_args!("a {}-bit number of this kind", words[0])));
             }
-            Op::TypeVector | Op::TypeMatrix if !(2..=4).contains(&words[1]) => {
+            Op::TypeVector if words[1] > 4 => {
+let args = vec![Operand::Type(self.data_type(words[0])?), Operand::Literal(words[1])];
+return Ok(module.types.other(inst.op, args));
+}
+Op::TypeVector | Op::TypeMatrix if !(2..=4).contains(&words[1]) => {
                 return Err(unsupported(format_args!("a length of {}", words[1])));
             }
             Op::TypeVector | Op::TypeMatrix => {

@@ -205,7 +205,7 @@ impl Reader<'_> {
         match (inst.op, self.entity(inst.result)) {
             (Op::EntryPoint, _) => self.entry_point(module, inst.words)?,
             (Op::ExecutionMode | Op::ExecutionModeId, _) => self.execution_mode(module, inst.words)?,
-            (Op::Variable, Entity::Operand(Operand::Value(Value::Global(id)))) => {
+            (Op::Variable | Op::UntypedVariableKHR, Entity::Operand(Operand::Value(Value::Global(id)))) => {
                 module.globals[id].decorations = self.decorations(module, inst.result, None)?;
             }
             _ => {}
