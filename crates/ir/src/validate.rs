@@ -25,11 +25,11 @@ pub fn validate(module: &Module) -> Vec<String> {
         let holds =
             |ty| global.initializer.is_none_or(|value| module.consts[value].ty == ty) && ty != Type::VOID;
         let fits = match module.types.kind(global.ty) {
-TypeKind::Pointer { class, pointee, .. } => class == global.class && holds(pointee),
-TypeKind::Other(other) => module.types.others[other].op == Op::TypeUntypedPointerKHR,
-_ => false,
-};
-if !fits {
+            TypeKind::Pointer { class, pointee, .. } => class == global.class && holds(pointee),
+            TypeKind::Other(other) => module.types.others[other].op == Op::TypeUntypedPointerKHR,
+            _ => false,
+        };
+        if !fits {
             let name = module.global_name(id);
             problems.push(format!("the type of variable `{name}` does not fit its class or initializer"));
         }

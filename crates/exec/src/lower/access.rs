@@ -18,12 +18,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
             }
             Op::ArrayLength => return self.array_length(inst).map(Some),
             Op::PtrDiff => {
-                let kind = self.s.module().types.kind(self.type_of(inst.value(0)));
-                let TypeKind::Pointer { stride: Some(stride), .. } = kind else {
-                    return Err(self.unsupported("OpPtrDiff without a stride"));
-                };
+                let stride =
+                    self.pointer(inst.value(0)).map(|pointer| self.stride(inst.value(0), &pointer))?;
                 let distance = (self.word(inst.value(0))? - self.word(inst.value(1))?).convert(Scalar::I32)
-                    / i64::from(stride);
+                    / stride.max(1) as i64;
                 return Ok(Some(leaves_of(inst.ty.component().map(|scalar| distance.convert(scalar)))));
             }
             Op::AtomicLoad => (Op::IAdd, Err(0)),

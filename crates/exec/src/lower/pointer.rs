@@ -181,17 +181,25 @@ impl<'a, 'm> Lowering<'a, 'm> {
         if let Some(element) = (inst.op == Op::PtrAccessChain).then(|| indices.next()).flatten() {
             let (base_type, steps) =
                 (self.type_of(inst.value(0)), self.word(element)?.as_signed().convert(Scalar::U64));
-            let TypeKind::Pointer { class, pointee, stride } = self.s.module().types.kind(base_type) else {
-                unreachable!("it is a pointer")
-            };
-            let stride = stride.map_or_else(
-                || layout::Packing::Scalar.stride(pointer.placed.layout(&self.s.module())),
-                u64::from,
-            );
+            let (class, pointee) = self.s.module().types.as_pointer(base_type).expect("it is a pointer");
+            let stride = self.stride(inst.value(0), &pointer);
             let moved = self.s.word(Scalar::U64, self.collapse(&pointer)?) + steps * stride as i64;
             pointer = Pointer { placed: pointer.placed, ..self.expand_pointer(moved, class, pointee) };
         }
         indices.try_fold(pointer, |pointer, index| self.step(pointer, index))
+    }
+
+    /// The distance between the elements that pointer arithmetic counts. `ArrayStride` holds only in memory
+    /// with an explicit layout.
+    pub(super) fn stride(&self, value: Value, pointer: &Pointer) -> u64 {
+        match self.s.module().types.kind(self.type_of(value)) {
+            TypeKind::Pointer { class, stride: Some(stride), .. }
+                if class != StorageClass::Workgroup || self.shared.aliased.is_some() =>
+            {
+                stride.into()
+            }
+            _ => layout::Packing::Scalar.stride(pointer.placed.layout(&self.s.module())),
+        }
     }
 
     fn step(&mut self, pointer: Pointer, index: Value) -> Lowered<Pointer> {

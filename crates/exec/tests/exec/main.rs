@@ -4,6 +4,7 @@ mod agreement;
 mod behaviour;
 mod generator;
 mod operations;
+mod sampling;
 
 use glisten_caps::{Client, Stage};
 use glisten_driver::{Compilation, FileIncluder, Input};

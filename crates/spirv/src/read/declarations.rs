@@ -14,7 +14,9 @@ impl Reader<'_> {
             Op::TypeFunction => return self.define(inst.result, Entity::Dropped),
             Op::TypeForwardPointer => return self.forward_pointer(module, inst.words),
             Op::TypePointer if self.entity(inst.result) != Entity::Undefined => return Ok(()),
-Op::UntypedVariableKHR if inst.words.len() > 1 => return Err(unsupported("an untyped variable with a data type")),
+            Op::UntypedVariableKHR if inst.words.len() > 1 => {
+                return Err(unsupported("an untyped variable with a data type"));
+            }
             Op::Variable | Op::UntypedVariableKHR => Value::Global(self.global(module, inst, span)?).into(),
             Op::Undef => module.undef(self.data_type(inst.ty)?).into(),
             _ if name.starts_with("Type") && inst.result != 0 => Operand::Type(self.new_type(module, inst)?),
@@ -59,10 +61,10 @@ Op::UntypedVariableKHR if inst.words.len() > 1 => return Err(unsupported("an unt
                     .ok_or_else(|| unsupported(format_args!("a {}-bit number of this kind", words[0])));
             }
             Op::TypeVector if words[1] > 4 => {
-let args = vec![Operand::Type(self.data_type(words[0])?), Operand::Literal(words[1])];
-return Ok(module.types.other(inst.op, args));
-}
-Op::TypeVector | Op::TypeMatrix if !(2..=4).contains(&words[1]) => {
+                let args = vec![Operand::Type(self.data_type(words[0])?), Operand::Literal(words[1])];
+                return Ok(module.types.other(inst.op, args));
+            }
+            Op::TypeVector | Op::TypeMatrix if !(2..=4).contains(&words[1]) => {
                 return Err(unsupported(format_args!("a length of {}", words[1])));
             }
             Op::TypeVector | Op::TypeMatrix => {

@@ -1,7 +1,5 @@
 //! Sampling of cubes, layers and levels, against values worked out from the Vulkan specification.
 
-use glisten_caps::Stage;
-use glisten_driver::{Compilation, FileIncluder, Input};
 use glisten_exec::image::{AddressMode, BorderColor, CompareOp, Descriptor, Filter, Format, Image, Sampler};
 use glisten_exec::{Backend, Bindings, Kernel, Options, Slot};
 
@@ -37,16 +35,9 @@ fn check(ty: &str, image: Image, sampler: Sampler, cases: &[(&str, f32)]) {
     );
     let [slot, results_slot] = [0, 1].map(|binding| Slot { set: 0, binding });
     for backend in [Backend::Interpreter, Backend::Auto] {
-        let input = Input { name: "test".into(), text: text.as_str().into() };
-        let module = Compilation::default().glsl_to_ir(
-            &[input],
-            Stage::Compute,
-            &Default::default(),
-            &FileIncluder::default(),
-        );
         let descriptors = vec![Descriptor { slot, image: Some(image.clone()), sampler: Some(sampler) }];
         let kernel =
-            Kernel::compile(module.unwrap(), &Options { backend, descriptors, ..Options::default() })
+            Kernel::compile(crate::to_ir(&text), &Options { backend, descriptors, ..Options::default() })
                 .unwrap();
         let mut texels: Vec<u8> = (0..image.bytes() / 4).flat_map(|at| (at as f32).to_le_bytes()).collect();
         let (mut results, mut bindings) = (vec![0; 4 * cases.len()], Bindings::default());
