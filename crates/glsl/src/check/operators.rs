@@ -85,7 +85,6 @@ impl Checker<'_> {
     /// Plans an operator on two expressions, or reports why it does not apply.
     fn checked_plan(&mut self, operator: Punct, left: ExprId, right: ExprId, span: Span) -> Option<Plan> {
         let (a, b) = (self.ty(left), self.ty(right));
-        self.require_readable(left);
         self.require_readable(right);
         let shapes = self.program.types.acting_shape(a).zip(self.program.types.acting_shape(b));
         let plan = shapes
@@ -204,6 +203,8 @@ impl Checker<'_> {
         if [left, right].iter().any(|&id| matches!(self.ty(id), Ty::Reference(_))) {
             return self.reference_arithmetic(operator, left, right, span);
         }
+        // Not so for `|=` and the like: shipped shaders apply them to `writeonly` memory, and glslc accepts that.
+        self.require_readable(left);
         let Some(plan) = self.checked_plan(operator, left, right, span) else { return self.poison(span) };
         let (op, ty) = (plan.op, self.result_type(&plan, [left, right]));
         let (left, right) = (self.cast(left, plan.operands[0]), self.cast(right, plan.operands[1]));

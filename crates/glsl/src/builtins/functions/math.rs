@@ -52,6 +52,9 @@ const HALF: &Gate = &Gate::extension(&[
 const SHORT: &Gate = &Gate::extension(&[AMD_gpu_shader_int16, EXT_shader_explicit_arithmetic_types_int16]);
 const WORDS: Scalars = Scalars::of(&[I32, U32]);
 const LONGS: Scalars = Scalars::of(&[I64, U64]);
+const OTHER_WIDTHS: Scalars = LONGS.or(Scalars::of(&[I8, U8, I16, U16]));
+/// Without this extension, a narrow integer is promoted before a field is taken from it or put in it.
+const LONG_VECTORS: &Gate = &Gate::extension(&[EXT_long_vector]);
 const FIND_MSB: [Op; 4] = [Op::Nop, Op::FindSMsb, Op::FindUMsb, Op::Nop];
 const MIN: [Op; 4] = [Op::FMin, Op::SMin, Op::UMin, Op::Nop];
 const MAX: [Op; 4] = [Op::FMax, Op::SMax, Op::UMax, Op::Nop];
@@ -339,11 +342,16 @@ pub(super) const ROWS: &[Builtin] = &[
     row("usubBorrow", T, &[T, T, OUT], UNSIGNED, Op::ISubBorrow).form(Form::Pair([None, Some(2)])).gate(V400),
     row("umulExtended", VOID, &[T, T, OUT, OUT], UNSIGNED, Op::UMulExtended).form(Form::Pair([Some(3), Some(2)])).gate(V400),
     row("imulExtended", VOID, &[T, T, OUT, OUT], SIGNED, Op::SMulExtended).form(Form::Pair([Some(3), Some(2)])).gate(V400),
-    Builtin::new("bitfieldExtract", T, &[T, INT, INT], INTEGERS).ops([Op::Nop, Op::BitFieldSExtract, Op::BitFieldUExtract, Op::Nop])
+    Builtin::new("bitfieldExtract", T, &[T, INT, INT], WORDS).ops([Op::Nop, Op::BitFieldSExtract, Op::BitFieldUExtract, Op::Nop])
         .operands(&[Given(0), Given(1), Given(2)]).gate(V400),
-    row("bitfieldInsert", T, &[T, T, INT, INT], INTEGERS, Op::BitFieldInsert).operands(&[Given(0), Given(1), Given(2), Given(3)]).gate(V400),
-    row("bitfieldReverse", T, &[T], INTEGERS, Op::BitReverse).gate(V400),
-    row("bitCount", T.of_class(Signed), &[T], INTEGERS, Op::BitCount).gate(V400),
+    row("bitfieldInsert", T, &[T, T, INT, INT], WORDS, Op::BitFieldInsert).operands(&[Given(0), Given(1), Given(2), Given(3)]).gate(V400),
+    row("bitfieldReverse", T, &[T], OTHER_WIDTHS, Op::BitReverse).custom(lower::on_words).gate(V400),
+    row("bitCount", T.of_class(Signed), &[T], OTHER_WIDTHS, Op::BitCount).custom(lower::on_words).gate(V400),
+    row("bitCount", INTS, &[T], WORDS, Op::BitCount).gate(V400),
+    row("bitfieldReverse", T, &[T], WORDS, Op::BitReverse).gate(V400),
+    Builtin::new("bitfieldExtract", T, &[T, INT, INT], OTHER_WIDTHS).ops([Op::Nop, Op::BitFieldSExtract, Op::BitFieldUExtract, Op::Nop])
+        .custom(lower::on_words).gate(LONG_VECTORS),
+    row("bitfieldInsert", T, &[T, T, INT, INT], OTHER_WIDTHS, Op::BitFieldInsert).custom(lower::on_words).gate(LONG_VECTORS),
     row("findLSB", T.of(I64), &[T], LONGS, Op::FindILsb).custom(lower::find_wide_bit).gate(INT64),
     Builtin::new("findMSB", T.of(I64), &[T], LONGS).ops(FIND_MSB).custom(lower::find_wide_bit).gate(INT64),
     row("findLSB", INTS, &[T], WORDS, Op::FindILsb).gate(V400),

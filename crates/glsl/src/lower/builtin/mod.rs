@@ -67,6 +67,24 @@ pub fn integer_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
     Some(this.b.inst(ops[call.values.len() - 2], call.result, args))
 }
 
+/// Vulkan's bit instructions take no 8- or 16-bit integers, so those are widened and the result cut back.
+pub fn on_words(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let bits = this.program.types.component(call.types[0])?.bits();
+    if bits >= 32 {
+        return Some(this.b.op(call.op, call.result, call.values));
+    }
+    let (words, mut args) = (this.retyped(call.result, Scalar::U32), call.values.to_vec());
+    for arg in &mut args[..1 + usize::from(call.op == Op::BitFieldInsert)] {
+        *arg = this.b.op(Op::UConvert, words, &[*arg]);
+    }
+    let mut value = this.b.op(call.op, words, &args);
+    if call.op == Op::BitReverse {
+        let spare = this.u32(32 - bits);
+        value = this.apply(Op::ShiftRightLogical, words, &[value, spare]);
+    }
+    Some(this.convert_to(value, call.result))
+}
+
 /// `findLSB` and `findMSB` of 64-bit integers, from those of their halves.
 pub fn find_wide_bit(this: &mut Lowering, call: &Call) -> Option<Value> {
     let (mut value, words) = (call.values[0], this.retyped(call.result, Scalar::U32));
