@@ -101,6 +101,53 @@ impl Interface {
         Ok((id, number.bits))
     }
 
+    /// Writes a member of the push constant block into `bytes`, which grow to the block's size.
+    pub fn set_push_constant(&self, name: &str, values: &str, bytes: &mut Vec<u8>) -> Outcome {
+        let module = &self.0;
+        let blocks = module
+            .globals
+            .iter()
+            .filter(|(_, global)| global.class == glisten_grammar::StorageClass::PushConstant);
+        let found = blocks.map(|(id, _)| Placed::new(module.global_type(id))).find_map(|block| {
+            let members = &module.types.as_struct(block.ty)?.members;
+            let index = members
+                .iter()
+                .position(|member| member.name.is_some_and(|symbol| &module.names[symbol] == name))?;
+            Some((block, block.part(module, index as u32)?))
+        });
+        let (block, (member, offset)) =
+            found.ok_or_else(|| Failure::other(format!("the shader has no push constant `{name}`")))?;
+        let (wanted, given) = (module.leaf_count(member.ty), values.split(',').count());
+        if wanted as usize != given {
+            return Err(Failure::other(format!("`{name}` takes {wanted} values, not {given}")));
+        }
+        bytes.resize(bytes.len().max(block.layout(module).size as usize), 0);
+        self.put(member, &mut values.split(','), &mut bytes[offset as usize..])
+            .map_err(|problem| Failure::other(format!("`{name}`: {problem}")))
+    }
+
+    fn put(
+        &self,
+        placed: Placed,
+        values: &mut std::str::Split<char>,
+        bytes: &mut [u8],
+    ) -> Result<(), String> {
+        if let Some(count) = self.0.part_count(placed.ty) {
+            let mut parts = (0..count).filter_map(|index| placed.part(&self.0, index));
+            return parts
+                .try_for_each(|(part, offset)| self.put(part, values, &mut bytes[offset as usize..]));
+        }
+        let (scalar, text) =
+            (placed.ty.as_scalar().unwrap_or(Scalar::U64), values.next().unwrap_or("").trim());
+        let number = parse_number(scalar, text)
+            .ok_or_else(|| format!("`{text}` is no value of type {}", scalar.name()))?;
+        bytes
+            .iter_mut()
+            .zip(&number.bits.to_le_bytes()[..scalar.bytes() as usize])
+            .for_each(|(slot, &byte)| *slot = byte);
+        Ok(())
+    }
+
     /// One line for each member of the block at a slot.
     pub fn show(&self, slot: Slot, bytes: &[u8]) -> String {
         let block = self.buffers().find(|buffer| buffer.0 == slot).map(|(.., ty)| Placed::new(ty));

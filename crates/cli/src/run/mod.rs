@@ -29,6 +29,9 @@ pub struct Args {
     /// A file with the bytes of the push constants
     #[arg(long, value_name = "PATH")]
     push: Option<PathBuf>,
+    /// Set one push constant; a vector, matrix, array or struct takes all its scalars, with commas
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_pair)]
+    set: Vec<(String, String)>,
     /// Set a specialization constant, named or by id
     #[arg(long, value_name = "ID=VALUE", value_parser = parse_pair)]
     spec: Vec<(String, String)>,
@@ -86,7 +89,12 @@ pub fn run(args: &Args) -> Outcome {
         return Err(Failure::other(format!("the shader declares no buffer at {}", buffers[index].0)));
     }
 
-    let dispatch_time = args.executor.in_pool(|| dispatch(args, &kernel, &mut buffers))??;
+    let mut push_constants = args.push.as_deref().map(files::read).transpose()?.unwrap_or_default();
+    args.set
+        .iter()
+        .try_for_each(|(name, values)| interface.set_push_constant(name, values, &mut push_constants))?;
+    let dispatch_time =
+        args.executor.in_pool(|| dispatch(args, &kernel, &push_constants, &mut buffers))??;
     for (index, (_, path)) in saved.into_iter().zip(&args.save) {
         files::write(Path::new(path), &buffers[index].1)?;
     }
@@ -146,8 +154,12 @@ fn contents(source: &str) -> Outcome<Vec<u8>> {
 }
 
 /// Gives the time of the fastest repeat.
-fn dispatch(args: &Args, kernel: &Kernel, buffers: &mut [(Slot, Vec<u8>)]) -> Outcome<Duration> {
-    let push_constants = args.push.as_deref().map(files::read).transpose()?.unwrap_or_default();
+fn dispatch(
+    args: &Args,
+    kernel: &Kernel,
+    push_constants: &[u8],
+    buffers: &mut [(Slot, Vec<u8>)],
+) -> Outcome<Duration> {
     let originals = if args.repeat > 1 || args.time { buffers.to_vec() } else { Vec::new() };
     let mut fastest = Duration::MAX;
     for _ in 0..args.repeat {
@@ -156,7 +168,7 @@ fn dispatch(args: &Args, kernel: &Kernel, buffers: &mut [(Slot, Vec<u8>)]) -> Ou
             .zip(&originals)
             .for_each(|(buffer, original)| buffer.1.copy_from_slice(&original.1));
         let mut bindings = Bindings::default();
-        bindings.push_constants.clone_from(&push_constants);
+        bindings.push_constants = push_constants.into();
         for (slot, bytes) in buffers.iter_mut() {
             bindings.bind(*slot, bytes);
         }

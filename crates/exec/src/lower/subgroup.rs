@@ -29,10 +29,27 @@ fn reduction(op: Op, scalar: Scalar) -> Option<(Op, Number)> {
     })
 }
 
+/// The core op that an older extension's op equals, but for its scope operand.
+fn core_twin(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::SubgroupAnyKHR => Op::GroupNonUniformAny,
+        Op::SubgroupAllKHR => Op::GroupNonUniformAll,
+        Op::SubgroupAllEqualKHR => Op::GroupNonUniformAllEqual,
+        Op::SubgroupBallotKHR => Op::GroupNonUniformBallot,
+        Op::SubgroupFirstInvocationKHR => Op::GroupNonUniformBroadcastFirst,
+        Op::SubgroupReadInvocationKHR => Op::GroupNonUniformBroadcast,
+        _ => return None,
+    })
+}
+
 impl<'a, 'm> Lowering<'a, 'm> {
     /// `None` for an op that is not a subgroup operation.
     pub(super) fn subgroup_op(&mut self, inst: &Inst) -> Lowered<Option<Leaves>> {
-        if reduction(inst.op, Scalar::F32).is_some() {
+        if let Some(op) = core_twin(inst.op) {
+            let scope = self.s.u32(glisten_grammar::Scope::Subgroup.0).part.value.into();
+            let args = [scope].into_iter().chain(inst.args.iter().copied()).collect();
+            return self.subgroup_op(&Inst::new(op, inst.ty, args, inst.span));
+        } else if reduction(inst.op, Scalar::F32).is_some() {
             return self.reduce(inst).map(Some);
         } else if !(Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&inst.op)
             && inst.op != Op::GroupNonUniformRotateKHR

@@ -68,6 +68,12 @@ fn atomics_of_every_kind_combine_all_invocations() {
 }
 
 #[test]
+fn the_votes_of_core_glsl_are_over_a_subgroup() {
+    let body = "result[i] = uint(anyInvocation(i == 2u)) + 2u * uint(allInvocations(i > 2u));";
+    expect(10, "", body, &[0], &[1, 1, 1, 1, 1, 1, 1, 1, 2, 2]);
+}
+
+#[test]
 fn the_subgroup_size_is_the_one_asked_for() {
     let module = to_ir(&format!(
         "{PRELUDE}layout(local_size_x = 64) in;\nvoid main() {{ uint i = gl_LocalInvocationIndex; \
