@@ -286,7 +286,14 @@ impl Checker<'_> {
             return self.error(var.span, "a constant needs an initializer");
         };
         var.constant = self.constant(value);
-        if let Some(id) = var.qualifiers.layout(Layout::ConstantId) {
+        let is_derived = var.ty.shape().is_some_and(|shape| shape.is_scalar())
+            && var.constant.is_some_and(|id| self.program.module.is_specialized(id));
+        if is_derived && var.qualifiers.layout(Layout::ConstantId).is_some() {
+            self.warn(
+                var.span,
+                "`constant_id` is ignored, since the value depends on other specialization constants",
+            );
+        } else if let Some(id) = var.qualifiers.layout(Layout::ConstantId) {
             let Some(default) = self.known(value) else {
                 return self.error(
                     var.span,

@@ -30,9 +30,13 @@ fn set(var: &mut Var, id: Layout, value: u32) {
 }
 
 /// The globals with a binding come first, then those with a set, each in the order of declaration.
+/// The block of loose uniforms counts as declared last.
 fn in_order(program: &Program) -> Vec<VarId> {
     let mut ids: Vec<_> =
         program.globals.iter().copied().filter(|&id| program.vars[id].role == Role::Global).collect();
+    ids.sort_by_key(|id| {
+        program.gathered.contains(id) && program.vars[*id].qualifiers.storage == Storage::Uniform
+    });
     ids.sort_by_key(|&id| {
         [Layout::Binding, Layout::Set].map(|item| program.vars[id].qualifiers.layout(item).is_none())
     });
@@ -131,9 +135,10 @@ fn assign_locations(program: &mut Program, options: &Options) {
         let members =
             program.types.as_struct(program.types.without_arrays(ty)).map_or(&[][..], |block| &block.fields);
         let is_placed = |q: &Qualifiers| q.layout(Layout::Location).is_some() || !q.decorations.0.is_empty();
-        if is_placed(qualifiers) || members.iter().any(|field| is_placed(&field.qualifiers)) {
+        if is_placed(qualifiers) || members.iter().any(|field| !field.qualifiers.decorations.0.is_empty()) {
             continue;
         }
+        let has_placed_members = members.iter().any(|field| is_placed(&field.qualifiers));
         let is_loose = !program.is_block(ty)
             && !program.dialect.is_vulkan()
             && program.types.without_arrays(ty) != Ty::Opaque(Opaque::AtomicCounter);
@@ -154,7 +159,10 @@ fn assign_locations(program: &mut Program, options: &Options) {
             }
             _ => continue,
         };
-        set(&mut program.vars[id], Layout::Location, *next);
+        // A block whose members have locations takes none itself, but still moves the count.
+        if !has_placed_members {
+            set(&mut program.vars[id], Layout::Location, *next);
+        }
         *next = next.saturating_add(count);
     }
 }
