@@ -216,7 +216,9 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
         (_, Class::Float) => {
             as_wide.then_some(if to == Scalar::F64 { Conversion::ToDouble } else { Conversion::ToFloat })
         }
-        _ if wider && to == Scalar::I32 => Some(Conversion::Promotion),
+        _ if wider && to == Scalar::I32 && !dialect.extensions.contains(NV_gpu_shader5) => {
+            Some(Conversion::Promotion)
+        }
         _ => (wider || (as_wide && from.is_signed())).then_some(Conversion::Widening),
     }
 }

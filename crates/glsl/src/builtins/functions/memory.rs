@@ -61,9 +61,15 @@ pub(super) fn atomic_operands(row: &Builtin, site: &mut Site, shape: Shape, is_b
         _ if op == Op::Nop => None,
         (I32 | U32, 1, 1) => Some(&Gate::OPEN),
         _ if is_basic => Some(&Gate::OPEN),
-        (I64 | U64, 1, 1) => {
-            Some(&const { Gate::extension(&[EXT_shader_atomic_int64, NV_shader_atomic_int64]) })
-        }
+        (I64 | U64, 1, 1) => Some(
+            &const {
+                Gate::extension(&[
+                    EXT_shader_atomic_int64,
+                    NV_shader_atomic_int64,
+                    KHR_memory_scope_semantics,
+                ])
+            },
+        ),
         (F16, 2 | 4, 1) if !is_transfer => Some(&const { Gate::extension(&[NV_shader_atomic_fp16_vector]) }),
         (F32 | F64, 1, 1) if !matches!(op, Op::AtomicFMinEXT | Op::AtomicFMaxEXT) => {
             Some(&const { Gate::extension(&[EXT_shader_atomic_float]) })
