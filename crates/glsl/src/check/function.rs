@@ -119,9 +119,6 @@ impl Checker<'_> {
         match qualifiers.storage {
             Storage::None | Storage::In | Storage::TileImage => qualifiers.storage = Storage::In,
             Storage::Out | Storage::InOut if !qualifiers.has(Flag::Const) => {
-                if matches!(ty, Ty::Array(_)) && !self.allows(&Gate::since(120, 100)) {
-                    self.pedantic(span, "an array that is `out` or `inout` needs `#version 120`");
-                }
                 let is_resource = |ty| matches!(ty, Ty::Opaque(opaque) if !opaque.is_local());
                 let is_fixed =
                     self.program.types.contains(ty, &is_resource) && !self.allows(&builtins::gates::BINDLESS);
