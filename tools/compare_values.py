@@ -29,10 +29,18 @@ def call(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
 
 
-def slots(module: Path) -> set[str]:
+def slots(module: Path) -> list[str]:
+    """Each slot, once for every element of its array."""
     text = call(PEERS / "bin/spirv-dis", "--raw-id", module).stdout
     sets = dict(re.findall(r"OpDecorate (%\d+) DescriptorSet (\d+)", text))
-    return {f"{sets.get(target, 0)}.{at}" for target, at in re.findall(r"OpDecorate (%\d+) Binding (\d+)", text)}
+    defined = {result: words.split() for result, words in re.findall(r"(%\d+) = (.*)", text)}
+    counts: Counter[str] = Counter()
+    for target, at in re.findall(r"OpDecorate (%\d+) Binding (\d+)", text):
+        pointee = defined.get(defined[defined[target][1]][-1], [""])
+        length = defined[pointee[-1]][-1] if pointee[0] == "OpTypeArray" else ""
+        slot = f"{sets.get(target, 0)}.{at}"
+        counts[slot] = max(counts[slot], int(length) if length.isdigit() else 1)
+    return sorted(counts.elements())
 
 
 def seeded(seed: str, kind: str) -> bytes:
@@ -42,11 +50,12 @@ def seeded(seed: str, kind: str) -> bytes:
     return struct.pack(f"<{WORDS}f", *(rng.uniform(-4, 4) for _ in range(WORDS)))
 
 
-def run(glisten: Path, module: Path, bound: list[str], folder: Path) -> bytes | str:
+def run(glisten: Path, module: Path, bound: list[str], folder: Path, seconds: int) -> bytes | str:
     """The buffers afterwards, or why there are none."""
     flags = [f"--bind={slot}={folder / slot}" for slot in bound]
     flags += [f"--save={slot}={folder / slot}.out" for slot in bound]
-    done = call(glisten, "run", module, "--backend=interpreter", "--timeout=1", "--push", folder / "push", *flags)
+    flags += ["--backend=interpreter", f"--timeout={seconds}", f"--push={folder / 'push'}"]
+    done = call(glisten, "run", module, *flags)
     return done.stderr if done.returncode else b"".join((folder / f"{slot}.out").read_bytes() for slot in bound)
 
 
@@ -68,12 +77,12 @@ def verdict(glisten: Path, shader: Path) -> str:
             return result
         if (done := call(glisten, "compile", *FLAGS, shader, "-o", ours)).returncode:
             return done.stderr
-        bound = sorted(slots(theirs))
+        bound = slots(theirs)
         for kind in "integers", "floats":
-            for slot in *bound, "push":
+            for slot in *set(bound), "push":
                 (folder / slot).write_bytes(seeded(slot, kind))
-            if isinstance(want := run(glisten, theirs, bound, folder), bytes):
-                got = run(glisten, ours, bound, folder)
+            if isinstance(want := run(glisten, theirs, bound, folder, 1), bytes):
+                got = run(glisten, ours, bound, folder, 30)
                 if problem := got if isinstance(got, str) else difference(got, want):
                     return f"on {kind}: {problem}"
                 result = "same"
@@ -84,7 +93,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--glisten", required=True, type=Path)
-    parser.add_argument("--min", type=int, default=1, metavar="COUNT", help="exit 1 if fewer shaders agree")
+    parser.add_argument("--min", type=int, default=1, metavar="COUNT", help="the fewest shaders that must agree")
     options = parser.parse_args()
     shaders = sorted(options.folder.rglob("*.comp"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -92,7 +101,7 @@ def main() -> int:
     failures = [f"{s}: {v.strip()[:200]}" for s, v in zip(shaders, verdicts, strict=True) if v not in ("same", "skipped")]
     counts = Counter(verdicts)
     print(*failures, f"{counts['same']} the same, {len(failures)} different, {counts['skipped']} skipped", sep="\n")
-    return int(counts["same"] < options.min)
+    return int(bool(failures) or counts["same"] < options.min)
 
 
 if __name__ == "__main__":

@@ -117,10 +117,9 @@ impl Lowering<'_, '_> {
         fn collect(module: &Module, ty: Type, out: &mut SmallVec<[Scalar; 8]>) -> Result<(), String> {
             match module.types.kind(ty) {
                 TypeKind::Void => {}
-                TypeKind::Numeric(Shape {
-                    scalar: scalar @ (Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2),
-                    ..
-                }) => return Err(format!("the type {}", scalar.name())),
+                TypeKind::Numeric(Shape { scalar, .. }) if scalar.encoding().is_some() => {
+                    return Err(format!("the type {}", scalar.name()));
+                }
                 TypeKind::Numeric(shape) => out.extend((0..shape.components()).map(|_| shape.scalar)),
                 TypeKind::Pointer { .. } => out.push(Scalar::U64),
                 TypeKind::Array { .. } | TypeKind::Struct(_) => {
