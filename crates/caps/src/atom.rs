@@ -4,7 +4,7 @@ use std::fmt;
 
 use glisten_grammar::{Capability, Extension, Kind};
 
-use crate::GlslExtension;
+use crate::{GlslExtension, Term};
 
 /// Numbered in this order: the table below, SPIR-V capabilities, SPIR-V extensions, GLSL extensions.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,6 +16,10 @@ macro_rules! atoms {
 
         impl Atom {
             $(pub const $name: Atom = Atom(Position::$name as u16);)*
+        }
+
+        impl Term {
+            $(pub const $name: Term = Term::Atom(Atom::$name);)*
         }
 
         /// Each atom's name and the atoms that it implies directly.

@@ -1,113 +1,32 @@
-//! Named requirements, which static rows in other crates refer to.
+//! Portable aliases: one name for each target's way to have something.
 
-use std::fmt;
+use crate::{Formula, Requirement, Term, formula};
 
-use glisten_grammar::{Availability, Capability, Extension};
-
-use crate::{Atom, GlslExtension, Requirement, Stages};
-
-/// What one use of an op, type or decoration asks for. Small, and cheap to compare.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Need {
-    Feature(Feature),
-    Atom(Atom),
-    /// What the SPIR-V grammar says of an instruction or enumerant. It binds the `spirv` target only.
-    Grammar(&'static Availability),
-}
-
-impl Need {
-    pub const fn capability(capability: Capability) -> Need {
-        Need::Atom(Atom::capability(capability))
-    }
-
-    pub const fn extension(extension: Extension) -> Need {
-        Need::Atom(Atom::extension(extension))
-    }
-
-    /// The need of a grammar row, unless every shader module meets it.
-    pub fn of_row(row: &'static Availability) -> Option<Need> {
-        let free = |c: &Capability| matches!(*c, Capability::Shader | Capability::Matrix);
-        let enabled = row.capabilities.is_empty() || row.capabilities.iter().any(free);
-        (row.since != Some(0) || !enabled).then_some(Need::Grammar(row))
-    }
-
-    pub fn requirement(self) -> Requirement {
-        match self {
-            Need::Feature(feature) => feature.requirement(),
-            Need::Atom(atom) => usable(atom),
-            Need::Grammar(row) if row.capabilities.is_empty() => offered(row),
-            Need::Grammar(row) => {
-                // A row that entered the core with its capability is in that capability's extensions too.
-                let is_implied = |c: Capability| {
-                    row.extensions.is_empty()
-                        && c.info().is_some_and(|own| own.availability.since == row.since)
-                };
-                any(row.capabilities.iter().map(|&c| match usable(Atom::capability(c)) {
-                    alone if is_implied(c) => alone,
-                    alone => alone.and(&offered(row)),
-                }))
-            }
-        }
-    }
-}
-
-fn any(requirements: impl Iterator<Item = Requirement>) -> Requirement {
-    requirements.reduce(|a, b| a.or(&b)).unwrap_or(Requirement::NEVER)
-}
-
-/// The SPIR-V versions and extensions that have a grammar row.
-fn offered(row: &Availability) -> Requirement {
-    if row.since.is_none() && row.extensions.is_empty() {
-        return Requirement::all_of([Atom::spirv_1_0]);
-    }
-    let ways = row.since.map(Atom::spirv_version).into_iter();
-    any(ways
-        .chain(row.extensions.iter().map(|&e| Atom::extension(e)))
-        .map(|atom| Requirement::all_of([atom])))
-}
-
-/// An atom together with what it takes to declare it.
-fn usable(atom: Atom) -> Requirement {
-    let alone = Requirement::all_of([atom]);
-    match atom.as_capability().and_then(Capability::info) {
-        Some(row) if row.availability.since != Some(0) => alone.and(&offered(row.availability)),
-        _ => alone,
-    }
-}
-
-macro_rules! atom {
-    ($name:ident) => {
-        Atom::$name
-    };
-    ((spv $name:ident)) => {
-        Atom::capability(Capability::$name)
-    };
-    ((SPV $name:ident)) => {
-        Atom::extension(Extension::$name)
-    };
-    ((GL $name:ident)) => {
-        Atom::glsl_extension(GlslExtension::$name)
-    };
-}
-
-macro_rules! features {
-    ($($name:ident = $($($atom:tt)&+)|+;)*) => {
-        /// A portable alias: one name for each target's way to have something.
+macro_rules! aliases {
+    ($($name:ident = $($($term:tt)&+)|+;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Feature { $($name),* }
 
         impl Feature {
             pub const ALL: &[Feature] = &[$(Feature::$name),*];
 
-            fn alternatives(self) -> &'static [&'static [Atom]] {
-                static ROWS: &[&[&[Atom]]] = &[$(&[$(&[$(atom!($atom)),+]),+]),*];
+            pub fn name(self) -> &'static str {
+                [$(stringify!($name)),*][self as usize]
+            }
+
+            pub fn formula(self) -> Formula {
+                static ROWS: &[Formula] = &[$(formula![$($($term)&+)|+]),*];
                 ROWS[self as usize]
             }
+        }
+
+        impl Term {
+            $(pub const $name: Term = Term::Feature(Feature::$name);)*
         }
     };
 }
 
-features! {
+aliases! {
     float16 = (spv Float16) | (GL EXT_shader_explicit_arithmetic_types_float16) | sm_6_2 | metal | wgsl;
     float64 = (spv Float64) | glsl_400 | (GL ARB_gpu_shader_fp64) & glsl_330 | hlsl;
     int8 = (spv Int8) | (GL EXT_shader_explicit_arithmetic_types_int8) | metal;
@@ -132,19 +51,6 @@ features! {
 
 impl Feature {
     pub fn requirement(self) -> Requirement {
-        let all = |atoms: &&[Atom]| {
-            atoms.iter().map(|&atom| usable(atom)).fold(Requirement::stages(Stages::ALL), |a, b| a.and(&b))
-        };
-        any(self.alternatives().iter().map(all))
-    }
-}
-
-impl fmt::Display for Need {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Need::Feature(feature) => write!(f, "{feature:?}"),
-            Need::Atom(atom) => write!(f, "{atom}"),
-            Need::Grammar(_) => write!(f, "{}", self.requirement()),
-        }
+        self.formula().requirement()
     }
 }

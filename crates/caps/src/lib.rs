@@ -7,14 +7,20 @@
 
 mod atom;
 mod feature;
+mod formula;
 mod glsl_extension;
+mod need;
 mod profile;
 mod requirement;
 mod stage;
 
 pub use atom::{Atom, AtomSet};
-pub use feature::{Feature, Need};
+pub use feature::Feature;
+pub use formula::{Formula, Term};
+#[doc(hidden)]
+pub use glisten_grammar::{Capability, Extension};
 pub use glsl_extension::GlslExtension;
+pub use need::Need;
 pub use profile::{Client, Profile};
 pub use requirement::{Conjunction, Requirement};
 pub use stage::{Stage, Stages};

@@ -55,6 +55,16 @@ impl Requirement {
         Requirement(list)
     }
 
+    /// What holds where any of `requirements` does.
+    pub fn any(requirements: impl IntoIterator<Item = Requirement>) -> Requirement {
+        Self::any_of(requirements.into_iter().flat_map(|requirement| requirement.0))
+    }
+
+    /// What holds where all of `requirements` do.
+    pub fn all(requirements: impl IntoIterator<Item = Requirement>) -> Requirement {
+        requirements.into_iter().reduce(|a, b| a.and(&b)).unwrap_or_else(Self::always)
+    }
+
     pub fn alternatives(&self) -> &[Conjunction] {
         &self.0
     }

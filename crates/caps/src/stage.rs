@@ -2,8 +2,10 @@
 
 use glisten_grammar::ExecutionModel;
 
+use crate::Term;
+
 macro_rules! stages {
-    ($($stage:ident $name:literal $suffix:literal $model:ident;)*) => {
+    ($($stage:ident $name:ident $suffix:literal $model:ident;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Stage { $($stage),* }
 
@@ -12,7 +14,7 @@ macro_rules! stages {
 
             /// The stage's name as an atom.
             pub fn name(self) -> &'static str {
-                [$($name),*][self as usize]
+                [$(stringify!($name)),*][self as usize]
             }
 
             /// The file name extension that stands for the stage.
@@ -25,6 +27,10 @@ macro_rules! stages {
             }
         }
 
+        impl Term {
+            $(pub const $name: Term = Term::Stages(Stages::$stage);)*
+        }
+
         impl Stages {
             $(pub const $stage: Stages = Stages::of(Stage::$stage);)*
         }
@@ -32,20 +38,20 @@ macro_rules! stages {
 }
 
 stages! {
-    Vertex "vertex" "vert" Vertex;
-    TessControl "tess_control" "tesc" TessellationControl;
-    TessEvaluation "tess_evaluation" "tese" TessellationEvaluation;
-    Geometry "geometry" "geom" Geometry;
-    Task "task" "task" TaskEXT;
-    Mesh "mesh" "mesh" MeshEXT;
-    Fragment "fragment" "frag" Fragment;
-    Compute "compute" "comp" GLCompute;
-    Raygen "raygen" "rgen" RayGenerationKHR;
-    Intersection "intersection" "rint" IntersectionKHR;
-    AnyHit "any_hit" "rahit" AnyHitKHR;
-    ClosestHit "closest_hit" "rchit" ClosestHitKHR;
-    Miss "miss" "rmiss" MissKHR;
-    Callable "callable" "rcall" CallableKHR;
+    Vertex vertex "vert" Vertex;
+    TessControl tess_control "tesc" TessellationControl;
+    TessEvaluation tess_evaluation "tese" TessellationEvaluation;
+    Geometry geometry "geom" Geometry;
+    Task task "task" TaskEXT;
+    Mesh mesh "mesh" MeshEXT;
+    Fragment fragment "frag" Fragment;
+    Compute compute "comp" GLCompute;
+    Raygen raygen "rgen" RayGenerationKHR;
+    Intersection intersection "rint" IntersectionKHR;
+    AnyHit any_hit "rahit" AnyHitKHR;
+    ClosestHit closest_hit "rchit" ClosestHitKHR;
+    Miss miss "rmiss" MissKHR;
+    Callable callable "rcall" CallableKHR;
 }
 
 impl Stage {

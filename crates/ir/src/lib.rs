@@ -16,6 +16,7 @@ pub mod layout;
 mod module;
 pub mod ops;
 pub mod passes;
+pub mod targets;
 mod text;
 mod types;
 mod validate;

@@ -19,6 +19,9 @@ macro_rules! own_ops {
 own_ops! {
     /// A parameter of a function or region, or a result of a construct.
     PARAM = 0 "Param";
+    /// `template, arguments...`: a call of a `__target_intrinsic` in a source language. An `out` or `inout`
+    /// argument is a pointer to a local variable. See [`crate::targets::template`].
+    INTRINSIC = 64 "Intrinsic";
     /// The upper half of the double-width product of two unsigned integers.
     UMUL_HIGH = 1 "UMulHigh";
     SMUL_HIGH = 2 "SMulHigh";

@@ -1,0 +1,83 @@
+//! The names by which static rows refer to requirements.
+
+use std::fmt;
+
+use glisten_grammar::{Availability, Capability, Extension};
+
+use crate::{Atom, Feature, Requirement};
+
+/// What one use of an op, type or decoration asks for. Small, and cheap to compare.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    Feature(Feature),
+    Atom(Atom),
+    /// What the SPIR-V grammar says of an instruction or enumerant. It binds the `spirv` target only.
+    Grammar(&'static Availability),
+}
+
+impl Need {
+    pub const fn capability(capability: Capability) -> Need {
+        Need::Atom(Atom::capability(capability))
+    }
+
+    pub const fn extension(extension: Extension) -> Need {
+        Need::Atom(Atom::extension(extension))
+    }
+
+    /// The need of a grammar row, unless every shader module meets it.
+    pub fn of_row(row: &'static Availability) -> Option<Need> {
+        let free = |c: &Capability| matches!(*c, Capability::Shader | Capability::Matrix);
+        let enabled = row.capabilities.is_empty() || row.capabilities.iter().any(free);
+        (row.since != Some(0) || !enabled).then_some(Need::Grammar(row))
+    }
+
+    pub fn requirement(self) -> Requirement {
+        match self {
+            Need::Feature(feature) => feature.requirement(),
+            Need::Atom(atom) => usable(atom),
+            Need::Grammar(row) if row.capabilities.is_empty() => offered(row),
+            Need::Grammar(row) => {
+                // A row that entered the core with its capability is in that capability's extensions too.
+                let is_implied = |c: Capability| {
+                    row.extensions.is_empty()
+                        && c.info().is_some_and(|own| own.availability.since == row.since)
+                };
+                Requirement::any(row.capabilities.iter().map(|&c| match usable(Atom::capability(c)) {
+                    alone if is_implied(c) => alone,
+                    alone => alone.and(&offered(row)),
+                }))
+            }
+        }
+    }
+}
+
+/// The SPIR-V versions and extensions that have a grammar row.
+fn offered(row: &Availability) -> Requirement {
+    if row.since.is_none() && row.extensions.is_empty() {
+        return Requirement::all_of([Atom::spirv_1_0]);
+    }
+    let ways = row.since.map(Atom::spirv_version).into_iter();
+    Requirement::any(
+        ways.chain(row.extensions.iter().map(|&e| Atom::extension(e)))
+            .map(|atom| Requirement::all_of([atom])),
+    )
+}
+
+/// An atom together with what it takes to declare it.
+pub(crate) fn usable(atom: Atom) -> Requirement {
+    let alone = Requirement::all_of([atom]);
+    match atom.as_capability().and_then(Capability::info) {
+        Some(row) if row.availability.since != Some(0) => alone.and(&offered(row.availability)),
+        _ => alone,
+    }
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Need::Feature(feature) => write!(f, "{feature:?}"),
+            Need::Atom(atom) => write!(f, "{atom}"),
+            Need::Grammar(_) => write!(f, "{}", self.requirement()),
+        }
+    }
+}
