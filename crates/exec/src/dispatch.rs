@@ -1,8 +1,8 @@
 //! Spreads workgroups over threads, and gives generated code and the interpreter their memory.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, mpsc};
 
 use glisten_ir::{Number, Op, Scalar, ops};
 
@@ -14,35 +14,42 @@ const TURNS: u64 = 64;
 
 pub fn dispatch(kernel: &Kernel, groups: [u32; 3], bindings: &mut Bindings) -> Result<(), DispatchError> {
     let total = groups.iter().fold(1u64, |product, &count| product.saturating_mul(count.into()));
-    let threads =
-        if kernel.machine_code.is_some() { (rayon::current_num_threads() as u64).min(total) } else { 1 };
-    let (plan, stop, next) =
-        (Plan::new(&kernel.code.memory, groups, bindings), AtomicU32::new(0), AtomicU64::new(0));
-    let share = total.div_ceil(threads.max(1) * TURNS);
-    let work = || {
-        let mut worker = Worker::new(kernel, &plan, &stop);
-        loop {
-            let first = next.fetch_add(share, Relaxed);
-            let [width, height] = [groups[0], groups[1]].map(|count| u64::from(count.max(1)));
-            let mut id =
-                [first % width, first / width % height, first / width / height].map(|axis| axis as u32);
-            for _ in first..total.min(first + share) {
-                if stop.load(Relaxed) != 0 {
-                    return;
-                }
-                worker.run(id);
-                id = if id[0] + 1 < groups[0] {
-                    [id[0] + 1, id[1], id[2]]
-                } else if id[1] + 1 < groups[1] {
-                    [0, id[1] + 1, id[2]]
-                } else {
-                    [0, 0, id[2] + 1]
-                };
-            }
-            if first + share >= total {
+    let share = total.div_ceil(rayon::current_num_threads() as u64 * TURNS).max(1);
+    drive(kernel, groups, bindings, (0..total).step_by(share as usize), |worker, first| {
+        let [width, height] = [groups[0], groups[1]].map(u64::from);
+        let mut id = [first % width, first / width % height, first / width / height].map(|axis| axis as u32);
+        for _ in first..total.min(first.saturating_add(share)) {
+            if worker.is_stopped() {
                 return;
             }
+            worker.run(id);
+            id = if id[0] + 1 < groups[0] {
+                [id[0] + 1, id[1], id[2]]
+            } else if id[1] + 1 < groups[1] {
+                [0, id[1] + 1, id[2]]
+            } else {
+                [0, 0, id[2] + 1]
+            };
         }
+    })
+}
+
+/// Hands each job, in order, to the next free worker. The interpreter has only one.
+pub fn drive<Job>(
+    kernel: &Kernel,
+    groups: [u32; 3],
+    bindings: &mut Bindings,
+    jobs: impl Iterator<Item = Job> + Send,
+    perform: impl Fn(&mut Worker, Job) + Sync,
+) -> Result<(), DispatchError> {
+    let most = if kernel.machine_code.is_some() { rayon::current_num_threads() } else { 1 };
+    let threads = most.min(jobs.size_hint().1.unwrap_or(usize::MAX));
+    let (plan, stop) = (Plan::new(&kernel.code.memory, groups, bindings), AtomicU32::new(0));
+    let queue = Mutex::new(jobs);
+    let work = || {
+        let mut worker = Worker::new(kernel, &plan, &stop);
+        let next = || queue.lock().ok().filter(|_| stop.load(Relaxed) == 0)?.next();
+        std::iter::from_fn(next).for_each(|job| perform(&mut worker, job));
     };
     std::thread::scope(|scope| {
         let (done, finished) = mpsc::channel::<()>();
@@ -207,7 +214,8 @@ impl<'a> Worker<'a> {
         Worker { kernel, stop, context, frames, table }
     }
 
-    fn run(&mut self, id: [u32; 3]) {
+    /// Runs one workgroup.
+    pub fn run(&mut self, id: [u32; 3]) {
         let (kernel, bytes) = (self.kernel, self.context.bytes());
         put_words(bytes, (context::PARAMETERS + parameter::WORKGROUP_ID) as usize, &id);
         kernel.code.memory.zeroed.iter().for_each(|&memory| bytes[kernel.code.memory.range(memory)].fill(0));
@@ -224,8 +232,16 @@ impl<'a> Worker<'a> {
         self.stop.load(Relaxed) != 0
     }
 
+    /// The words of the shader's output variable, which keep their values from one run to the next.
+    pub fn exchange(&mut self) -> &mut [u32] {
+        let map = &self.kernel.code.memory;
+        bytemuck::cast_slice_mut(
+            &mut self.context.bytes()[map.exchange.map_or(0..0, |memory| map.range(memory))],
+        )
+    }
+
     /// The bytes of a memory other than an invocation's own.
-    pub fn memory(&mut self, index: u32) -> &mut [u8] {
+    pub(crate) fn memory(&mut self, index: u32) -> &mut [u8] {
         let map = &self.kernel.code.memory;
         match (map.memories.get(index as usize), self.table.get(index as usize)) {
             (Some(Memory::Context { .. }), _) => &mut self.context.bytes()[map.range(index)],

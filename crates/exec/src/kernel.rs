@@ -80,6 +80,8 @@ pub struct MemoryMap {
     pub arrays: Vec<(Slot, u32)>,
     /// The memories that each workgroup starts with zeros in.
     pub zeroed: Vec<u32>,
+    /// The memory of the output variable, through which the host and a workgroup pass values.
+    pub exchange: Option<u32>,
 }
 
 impl Default for MemoryMap {
@@ -96,6 +98,7 @@ impl Default for MemoryMap {
             push_constants: Vec::new(),
             arrays: Vec::new(),
             zeroed: Vec::new(),
+            exchange: None,
         }
     }
 }

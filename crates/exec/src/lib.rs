@@ -16,6 +16,7 @@ mod vectorize;
 use std::time::Duration;
 
 pub use bindings::{Bindings, BufferId, Resource, Slot};
+pub use dispatch::Worker;
 use glisten_base::{Diagnostic, Span};
 use glisten_ir::{Module, Scalar};
 use glisten_jit::{Executable, Isa};
@@ -130,6 +131,18 @@ impl Kernel {
     pub fn dispatch(&self, groups: [u32; 3], bindings: &mut Bindings) -> Result<(), DispatchError> {
         bindings.check(self.resources())?;
         dispatch::dispatch(self, groups, bindings)
+    }
+
+    /// Like a dispatch whose caller runs each workgroup, and passes values through [`Worker::exchange`].
+    /// Jobs start in order, on the current rayon thread pool.
+    pub fn drive<Job>(
+        &self,
+        bindings: &mut Bindings,
+        jobs: impl Iterator<Item = Job> + Send,
+        perform: impl Fn(&mut Worker, Job) + Sync,
+    ) -> Result<(), DispatchError> {
+        bindings.check(self.resources())?;
+        dispatch::drive(self, [1; 3], bindings, jobs, perform)
     }
 
     /// The kernel's IR.

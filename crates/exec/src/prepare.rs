@@ -89,13 +89,15 @@ fn workgroup_size(module: &Module) -> Result<[u32; 3], Diagnostic> {
     }
 }
 
-/// Only the entry point can wait at a barrier, and only pointers to locals pass through a call.
+/// Only the entry point can wait at a barrier or end an invocation, and only pointers to locals pass through a call.
 fn inlining(module: &Module, func: &Function) -> Inlining {
     let cannot_pass = |ty| {
         module.types.is_handle(ty)
             && module.types.as_pointer(ty).is_none_or(|(class, _)| class != StorageClass::Function)
     };
-    let waits = func.live_insts().any(|inst| func.insts[inst].op == Op::ControlBarrier);
+    let waits = func
+        .live_insts()
+        .any(|inst| matches!(func.insts[inst].op, Op::ControlBarrier | Op::TerminateInvocation));
     if waits || func.params().iter().any(|&param| cannot_pass(func.insts[param].ty)) {
         Inlining::Always
     } else {

@@ -98,7 +98,8 @@ fn insert(module: &mut Module, whole: ConstId, path: &[u32], part: ConstId) -> O
     Some(module.composite(ty, &parts))
 }
 
-struct Evaluator;
+/// Computes a formula at once.
+pub struct Evaluator;
 
 impl Emit for Evaluator {
     type Value = Number;

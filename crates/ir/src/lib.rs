@@ -24,7 +24,7 @@ mod value;
 
 pub use builder::Builder;
 pub use eval::Number;
-pub use fold::fold_constant;
+pub use fold::{Evaluator, fold_constant};
 pub use folder::{Folder, ScopeMark};
 pub use function::*;
 pub use glisten_grammar::Op;

@@ -1,6 +1,7 @@
 //! Images and samplers. A kernel is specialized to these descriptions; texels are bound like a buffer.
 
 mod format;
+mod texel;
 
 pub use format::{Channel, Encoding, Format};
 

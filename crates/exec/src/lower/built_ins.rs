@@ -1,6 +1,6 @@
 //! The built-in inputs of a compute shader, from the invocation's index and the dispatch's parameters.
 
-use glisten_grammar::BuiltIn;
+use glisten_grammar::{BuiltIn, ExecutionMode};
 use glisten_ir::*;
 
 use super::pointer::Pointer;
@@ -11,6 +11,16 @@ use crate::kernel::{PARAMETERS, parameter};
 impl<'a, 'm> Lowering<'a, 'm> {
     fn invocation_index(&self) -> Word<'a, 'm> {
         self.s.word(Scalar::U32, self.s.inst(ops::INVOCATION_INDEX, Type::U32, Operands::new()))
+    }
+
+    /// Its index in the workgroup's grid. Where derivatives are taken in squares, each quad is dealt one.
+    fn local_index(&self) -> Word<'a, 'm> {
+        let (index, width) = (self.invocation_index(), i64::from(self.shared.workgroup_size[0]));
+        if !self.s.module().entry_points[0].modes.has(ExecutionMode::DerivativeGroupQuadsKHR) {
+            return index;
+        }
+        let (within, first) = (index % (2 * width), index / (2 * width) * (2 * width));
+        first + (within >> 1 & 1) * width + (within >> 2) * 2 + (within & 1)
     }
 
     /// The invocation's index within its subgroup.
@@ -47,10 +57,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .map(|sizes| i64::from(sizes.iter().product::<u32>()));
         let below = |extra: i64| self.lanes_below(self.lane() + extra, index);
         Some(match built_in {
-            BuiltIn::LocalInvocationIndex => self.invocation_index(),
+            BuiltIn::LocalInvocationIndex => self.local_index(),
             BuiltIn::LocalInvocationId if size == 1 => self.s.u32(0),
-            BuiltIn::LocalInvocationId if above == 1 => self.invocation_index() / within,
-            BuiltIn::LocalInvocationId => self.invocation_index() / within % size,
+            BuiltIn::LocalInvocationId if above == 1 => self.local_index() / within,
+            BuiltIn::LocalInvocationId => self.local_index() / within % size,
             BuiltIn::WorkgroupId => self.fixed_word(PARAMETERS, parameter::WORKGROUP_ID + 4 * axis),
             BuiltIn::NumWorkgroups => self.fixed_word(PARAMETERS, parameter::WORKGROUP_COUNT + 4 * axis),
             BuiltIn::WorkgroupSize => self.s.u32(size as u32),

@@ -74,6 +74,8 @@ impl Lowering<'_, '_> {
             }
             // Accesses stay in program order, and atomics are fences on the supported CPUs.
             Op::MemoryBarrier | Op::Nop | Op::AssumeTrueKHR => Leaves::new(),
+            // The exit that follows ends the invocation.
+            Op::TerminateInvocation => Leaves::new(),
             Op::Undef => {
                 let zero = self.s.folder().b.module.zero(inst.ty);
                 self.constant(zero)?

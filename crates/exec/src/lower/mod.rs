@@ -8,6 +8,7 @@ mod access;
 mod built_ins;
 mod control;
 mod copy;
+mod derivative;
 mod image;
 mod instruction;
 mod math;

@@ -49,6 +49,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             let scope = self.s.u32(glisten_grammar::Scope::Subgroup.0).part.value.into();
             let args = [scope].into_iter().chain(inst.args.iter().copied()).collect();
             return self.subgroup_op(&Inst::new(op, inst.ty, args, inst.span));
+        } else if let Some(leaves) = self.quad_op(inst)? {
+            return Ok(Some(leaves));
         } else if reduction(inst.op, Scalar::F32).is_some() {
             return self.reduce(inst).map(Some);
         } else if !(Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&inst.op)
@@ -164,7 +166,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         Ok(leaves_of(values.into_iter().map(combine)))
     }
 
-    fn combine(
+    pub(super) fn combine(
         &self,
         op: Op,
         operation: GroupOperation,
@@ -192,7 +194,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         )
     }
 
-    fn shuffle(&self, value: Word<'a, 'm>, source: Word<'a, 'm>) -> Word<'a, 'm> {
+    pub(super) fn shuffle(&self, value: Word<'a, 'm>, source: Word<'a, 'm>) -> Word<'a, 'm> {
         let moved = if value.scalar() == Scalar::Bool { value.convert(Scalar::U32) } else { value };
         let operands = smallvec![moved.part.value.into(), source.part.value.into()];
         self.s

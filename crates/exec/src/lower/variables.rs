@@ -136,7 +136,9 @@ impl Lowering<'_, '_> {
                     Ok(Space::Descriptors { fixed: class == StorageClass::Uniform })
                 }
                 StorageClass::Uniform | StorageClass::PushConstant => Ok(Space::Fixed),
-                StorageClass::StorageBuffer | StorageClass::Workgroup => Ok(Space::Shared),
+                StorageClass::StorageBuffer | StorageClass::Workgroup | StorageClass::Output => {
+                    Ok(Space::Shared)
+                }
                 StorageClass::Private if global.initializer.is_some() && !self.shared.written[id] => {
                     Ok(Space::Table)
                 }
@@ -170,6 +172,10 @@ impl Lowering<'_, '_> {
                 let memory = self.workgroup_memory(ty)?;
                 self.shared.map.zeroed.extend(initializer.map(|_| memory));
                 Ok(memory)
+            }
+            (_, StorageClass::Output, _) => {
+                let memory = self.add_to_context(size(self, ty).next_multiple_of(4), true)?;
+                Ok(*self.shared.map.exchange.insert(memory))
             }
             (_, StorageClass::PushConstant, _) => {
                 let memory = self.add_to_context(size(self, ty), false)?;

@@ -83,12 +83,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
                     }
                 }
             }
-            Op::ImageSampleExplicitLod
-            | Op::ImageSampleDrefExplicitLod
-            | Op::ImageSampleProjExplicitLod
-            | Op::ImageSampleProjDrefExplicitLod
-            | Op::ImageGather
-            | Op::ImageDrefGather => {
+            op if op <= Op::ImageDrefGather || op == Op::ImageQueryLod => {
                 for view in self.views(handle, image)? {
                     for (sampler, chosen) in self.samplers(handles >> 16)? {
                         take(view.chosen & chosen, self.sample(inst, image, &view, sampler)?);

@@ -34,7 +34,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let given: Vec<Word> =
             self.words(inst.value(1))?.iter().map(|word| word.convert(Scalar::F32)).collect();
         let (coordinates, rest) = given.split_at(if is_cube { 3 } else { axes(image) });
-        let projects = matches!(inst.op, Op::ImageSampleProjExplicitLod | Op::ImageSampleProjDrefExplicitLod);
+        let projects =
+            (Op::ImageSampleProjImplicitLod..=Op::ImageSampleProjDrefExplicitLod).contains(&inst.op);
         let project =
             |word: Word<'a, 'm>| rest.first().filter(|_| projects).map_or(word, |&divisor| word / divisor);
         let mut sampling = Sampling {
@@ -47,7 +48,11 @@ impl<'a, 'm> Lowering<'a, 'm> {
         };
         if matches!(
             inst.op,
-            Op::ImageSampleDrefExplicitLod | Op::ImageSampleProjDrefExplicitLod | Op::ImageDrefGather
+            Op::ImageSampleDrefImplicitLod
+                | Op::ImageSampleDrefExplicitLod
+                | Op::ImageSampleProjDrefImplicitLod
+                | Op::ImageSampleProjDrefExplicitLod
+                | Op::ImageDrefGather
         ) {
             let reference = project(self.word(inst.value(2))?.convert(Scalar::F32));
             let is_unorm =
@@ -65,6 +70,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .iter()
             .map(|word| word.convert(Scalar::F32))
             .collect();
+        if gradients.is_empty() {
+            gradients = self.gradients(&sampling.point);
+        }
         if let (true, &[x, y, z]) = (is_cube, coordinates) {
             let face = cube::face([x, y, z]);
             let [s, t, normal] = cube::onto_face(face, [x, y, z]);
@@ -78,16 +86,23 @@ impl<'a, 'm> Lowering<'a, 'm> {
         if matches!(inst.op, Op::ImageGather | Op::ImageDrefGather) {
             return self.gather(inst, &sampling);
         }
-        let lod = self.level_of_detail(inst, &sampling, &gradients)?;
+        let [wanted, lod] = self.level_of_detail(inst, &sampling, &gradients)?;
+        if inst.op == Op::ImageQueryLod {
+            let last = self.field(view.handle, Field::Levels, zero)?.max(1) - 1;
+            let level = lod.clamp(0, last.convert(Scalar::F32));
+            let level = if sampler.mip_filter == Filter::Linear { level } else { nearest_level(level) };
+            return Ok([level, wanted, wanted, wanted]);
+        }
         self.filter_levels(inst, &sampling, lod)
     }
 
+    /// Before and after it is clamped.
     fn level_of_detail(
         &mut self,
         inst: &Inst,
         sampling: &Sampling<'_, 'a, 'm>,
         gradients: &[Word<'a, 'm>],
-    ) -> Lowered<Word<'a, 'm>> {
+    ) -> Lowered<[Word<'a, 'm>; 2]> {
         let (Sampler { lod_bias, min_lod, max_lod, .. }, zero) =
             (sampling.sampler, self.s.number(Scalar::F32, 0));
         let extent =
@@ -114,7 +129,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .image_operand(inst, ImageOperands::MinLod)?
             .iter()
             .fold(zero.like(f64::from(min_lod)), |least, lod| least.max(lod.convert(Scalar::F32)));
-        Ok((base + f64::from(lod_bias)).clamp(least, f64::from(max_lod)))
+        let biases = self.image_operand(inst, ImageOperands::Bias)?;
+        let wanted =
+            biases.iter().fold(base + f64::from(lod_bias), |sum, bias| sum + bias.convert(Scalar::F32));
+        Ok([wanted, wanted.clamp(least, f64::from(max_lod))])
     }
 
     fn filter_levels(
@@ -142,7 +160,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             return self.filter(inst, sampling, zero, is_linear);
         }
         let lod = lod.clamp(0, last.convert(Scalar::F32));
-        let level = if blends { lod.floor() } else { (lod + 0.5).unary(Op::Ceil) - 1 };
+        let level = if blends { lod.floor() } else { nearest_level(lod) };
         let first = self.filter(inst, sampling, level.convert(Scalar::U32), is_linear)?;
         if !blends {
             return Ok(first);
@@ -276,6 +294,11 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
         Ok(texel)
     }
+}
+
+/// A tie goes to the larger level.
+fn nearest_level<'a, 'm>(lod: Word<'a, 'm>) -> Word<'a, 'm> {
+    (lod + 0.5).unary(Op::Ceil) - 1
 }
 
 /// A position moved by one along each axis whose bit is set in `index`.
