@@ -64,6 +64,7 @@ extensions! {
     ARB_shader_image_size
     ARB_shader_stencil_export
     ARB_shader_storage_buffer_object
+    ARB_shader_subroutine
     ARB_shader_texture_image_samples
     ARB_shader_texture_lod
     ARB_shader_viewport_layer_array

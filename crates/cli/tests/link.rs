@@ -86,3 +86,14 @@ fn stages_must_agree() {
     stages("", "in vec2 v;").fails(line, 3, "the vertex stage has no output for `v`");
     stages("uniform ivec2 v;", "uniform vec2 v;").fails(line, 3, "the type `ivec2`, not `vec2`");
 }
+
+#[test]
+fn link_time_optimization_drops_unread_varyings() {
+    let declare =
+        |way| format!("layout(location = 1) {way} vec4 a; layout(location = 2) {way} B {{ vec4 b; }};");
+    let vertex = format!("{} void main() {{ a = vec4(1); b = vec4(2); }}", declare("out"));
+    let fragment = format!("{} layout(location = 0) out vec4 c; void main() {{ c = a; }}", declare("in"));
+    let assembly =
+        folder(["a.vert", "a.frag"], [&vertex, &fragment]).ok("glslang -H --lto --spirv-val a.vert a.frag");
+    assert_eq!([1, 2].map(|at| assembly.matches(&format!("Location {at}")).count()), [2, 0]);
+}

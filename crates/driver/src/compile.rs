@@ -103,6 +103,9 @@ impl Compilation {
         glsl::unify_gathered_blocks(programs, &mut self.diagnostics);
         glsl::check_stages(programs, &options.glsl, &mut self.diagnostics);
         programs.iter_mut().for_each(|program| glsl::link(program, &options.glsl, &mut self.diagnostics));
+        if options.glsl.drops_unread_varyings {
+            glsl::drop_unread_varyings(programs);
+        }
         self.unless_failed(())
     }
 

@@ -119,7 +119,7 @@ pub fn implied_extensions(extension: Ext) -> &'static [Ext] {
         OES_geometry_shader | OES_tessellation_shader => &[OES_shader_io_blocks],
         EXT_buffer_reference2 | EXT_buffer_reference_uvec2 => &[EXT_buffer_reference],
         NV_integer_cooperative_matrix => &[NV_cooperative_matrix],
-        NV_cooperative_matrix2 => &[KHR_cooperative_matrix],
+        NV_cooperative_matrix2 | EXT_cooperative_matrix_maintenance1 => &[KHR_cooperative_matrix],
         EXT_shader_subgroup_extended_types_int8 => &[EXT_shader_explicit_arithmetic_types_int8],
         EXT_shader_subgroup_extended_types_int16 => &[EXT_shader_explicit_arithmetic_types_int16],
         EXT_shader_subgroup_extended_types_int64 => &[EXT_shader_explicit_arithmetic_types_int64],

@@ -21,7 +21,7 @@ use glisten_base::{Diagnostic, FileId, Sources};
 use glisten_caps::Stage;
 pub use interface::unify_gathered_blocks;
 pub use limits::Limits;
-pub use link::{check_stages, link};
+pub use link::{check_stages, drop_unread_varyings, link};
 pub use lower::{LowerOptions, lower};
 pub use options::{Backing, Numbering, Options, RelaxedVulkan, ResourceClass, Shift};
 pub use preprocess::{Include, IncludeKind, Includer, Listing, list};

@@ -5,9 +5,11 @@ mod matching;
 mod reach;
 mod stages;
 mod units;
+mod unread;
 
 use glisten_base::{Diagnostic, Span};
 pub use stages::check_stages;
+pub use unread::drop_unread_varyings;
 
 use crate::Options;
 use crate::tree::*;
@@ -60,7 +62,9 @@ fn check_calls(
             Visit::Open => diagnostics
                 .push(Diagnostic::error(span, format!("`{name}` calls itself, and GLSL has no recursion"))),
             Visit::Unseen => {
-                if need_bodies && callee.body.is_none() && callee.qualifiers.instruction.is_none() {
+                let is_abstract =
+                    callee.qualifiers.instruction.is_some() || callee.qualifiers.has(Flag::Subroutine);
+                if need_bodies && callee.body.is_none() && !is_abstract {
                     diagnostics.push(
                         Diagnostic::error(span, format!("`{name}` has no body"))
                             .note(callee.span, "it is declared here"),

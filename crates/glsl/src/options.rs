@@ -26,6 +26,8 @@ pub struct Options {
     pub keep_uncalled: bool,
     /// An input that a stage reads and the stage before it lacks is an error.
     pub inputs_need_outputs: bool,
+    /// Outputs that the next stage never reads are dropped, and so are the inputs that it leaves unread.
+    pub drops_unread_varyings: bool,
     /// Errors that drivers commonly forgive become warnings.
     pub relaxed_errors: bool,
     /// Lets OpenGL's default uniforms, atomic counters and `gl_VertexID` into Vulkan shaders.
@@ -56,6 +58,7 @@ impl Default for Options {
             entry_function: None,
             keep_uncalled: false,
             inputs_need_outputs: false,
+            drops_unread_varyings: false,
             relaxed_errors: false,
             relaxed_vulkan: None,
             numbering: Numbering::default(),

@@ -51,6 +51,8 @@ impl Number {
             Scalar::UE8M0 => {
                 u64::from((value.max(0.0) as f32).to_bits() >> 23) | if value.is_nan() { 0xff } else { 0 }
             }
+            // Two's complement with six bits of fraction.
+            Scalar::MXInt8 => u64::from((value * 64.0).round_ties_even().clamp(-128.0, 127.0) as i8 as u8),
             _ => value.to_bits(),
         };
         Number { scalar, bits }
@@ -92,6 +94,7 @@ impl Number {
             }
             Scalar::UE8M0 if self.bits == 0xff => f64::NAN,
             Scalar::UE8M0 => 2f64.powi(self.bits as i32 - 127),
+            Scalar::MXInt8 => self.signed() as f64 / 64.0,
             _ => self.as_i128() as f64,
         }
     }

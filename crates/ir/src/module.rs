@@ -39,6 +39,8 @@ pub struct Header {
     pub source_extensions: Vec<Symbol>,
     /// The options that changed the result.
     pub processes: Vec<String>,
+    /// For debuggers: the text of each scope inside a function, inner ones before those that hold them.
+    pub scopes: Vec<Span>,
 }
 
 /// A variable outside functions. As a value it is a pointer.

@@ -314,6 +314,5 @@ rows! {
         | Op::RayQueryGetIntersectionBarycentricsKHR | Op::RayQueryGetIntersectionFrontFaceKHR
         | Op::RayQueryGetIntersectionObjectToWorldKHR | Op::RayQueryGetIntersectionWorldToObjectKHR => VARIES;
 
-    Op::Kill | Op::TerminateInvocation | Op::IgnoreIntersectionKHR | Op::TerminateRayKHR | Op::EmitMeshTasksEXT
-        => Row { effect: Effect::Ends, ..ANYTHING };
+    Op::Kill | Op::TerminateInvocation | Op::IgnoreIntersectionKHR | Op::TerminateRayKHR | Op::EmitMeshTasksEXT | Op::AbortKHR => Row { effect: Effect::Ends, ..ANYTHING };
 }

@@ -66,6 +66,7 @@ scalars! {
     E2M3 E2M3 "e2m3" Float 6;
     E3M2 E3M2 "e3m2" Float 6;
     UE8M0 UE8M0 "ue8m0" Float 8;
+    MXInt8 MXINT8 "mxint8" Float 8;
 }
 
 impl Scalar {
@@ -78,16 +79,17 @@ impl Scalar {
         matches!(self.class(), Class::Float)
     }
 
-    /// How SPIR-V names a float that is not IEEE's. The microscaling formats are newer than the grammar.
+    /// How SPIR-V names a float that is not IEEE's.
     pub const fn encoding(self) -> Option<FPEncoding> {
         Some(match self {
             Scalar::BF16 => FPEncoding::BFloat16KHR,
             Scalar::E4M3 => FPEncoding::Float8E4M3EXT,
             Scalar::E5M2 => FPEncoding::Float8E5M2EXT,
-            Scalar::E2M3 => FPEncoding(4223),
-            Scalar::E3M2 => FPEncoding(4224),
-            Scalar::E2M1 => FPEncoding(4225),
-            Scalar::UE8M0 => FPEncoding(4226),
+            Scalar::E2M3 => FPEncoding::Float6E2M3EXT,
+            Scalar::E3M2 => FPEncoding::Float6E3M2EXT,
+            Scalar::E2M1 => FPEncoding::Float4E2M1EXT,
+            Scalar::UE8M0 => FPEncoding::Float8UnsignedE8M0EXT,
+            Scalar::MXInt8 => FPEncoding::MXInt8EXT,
             _ => return None,
         })
     }

@@ -23,6 +23,7 @@ pub struct Args {
     pub preprocess_only: bool,
     pub link: bool,
     pub disassemble: bool,
+    pub validate: bool,
     pub warnings: Warnings,
     /// The inputs are not named.
     pub quiet: bool,
@@ -133,7 +134,9 @@ pub const FLAGS: &[Flag<Args>] = &[
         a.options.glsl.client.get_or_insert(VULKAN);
         set(&mut a.disassemble, true)
     }),
-    ("-O | -Os | --lto", "Optimize", |a, _, _| set(&mut a.options.optimize, true)),
+    ("--spirv-val", "Read each module back, and check its structure and types", |a, _, _| set(&mut a.validate, true)),
+    ("-O | -Os", "Optimize", |a, _, _| set(&mut a.options.optimize, true)),
+    ("--lto", "Drop the outputs that the next stage does not read", |a, _, _| set(&mut a.options.glsl.drops_unread_varyings, true)),
     ("-Od", "Do not optimize", |a, _, _| set(&mut a.options.optimize, false)),
     ("-D", "", no_hlsl),
     ("-D<name[=value]> | --D <name[=value]> | --define-macro <name[=value]>", "Define a macro", |a, v, _| push(&mut a.options.glsl.macros, flags::definition(v))),
@@ -199,7 +202,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-w | --suppress-warnings", "Hide warnings", |a, _, _| set(&mut a.warnings, Warnings::Hidden)),
     ("--error-column", "Give columns in messages", |a, _, _| set(&mut a.columns, true)),
     ("--absolute-path", "Give absolute paths in messages", |a, _, _| set(&mut a.absolute_paths, true)),
-    ("-C | -t | --enhanced-msgs |  --spirv-val | --no-storage-format | --nsf", "Accepted; no effect", no_effect),
+    ("-C | -t | --enhanced-msgs | --no-storage-format | --nsf", "Accepted; no effect", no_effect),
     ("-fhlsl_functionality1 | --flatten-uniform-array | --flatten-uniform-arrays | --fua | --hlsl-<option>", "", no_hlsl),
     ("-i | -m | -q | --no-link | --dump-builtin-symbols | --reflect-<option>", "", unsupported),
     ("-c", "Print the resource limits, in the form that a .conf input takes", |a, _, _| set(&mut a.query, Some(Query::Limits))),

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use flags::{Args, Query};
+use glisten_base::{Diagnostic, Severity};
 use glisten_caps::Stage;
 use glisten_driver::{Compilation, FileIncluder, Input};
 use glisten_glsl::{Include, IncludeKind, Includer};
@@ -125,6 +126,9 @@ fn build(
         let words =
             compilation.lower(program, options).and_then(|module| compilation.ir_to_spirv(module, options));
         let words = words.ok_or(Exit::Compile)?;
+        if args.validate {
+            compilation.report(validate(&words)).ok_or(Exit::Compile)?;
+        }
         let name = args.output.clone().unwrap_or_else(|| format!("{}.spv", stage.suffix()));
         outputs.push((name, args.format.encode(&words)?));
         if args.disassemble {
@@ -132,6 +136,12 @@ fn build(
         }
     }
     Ok(outputs)
+}
+
+/// The reader validates what it reads. A module that uses something it lacks passes unchecked.
+fn validate(words: &[u32]) -> Result<(), Diagnostic> {
+    let error = glisten_spirv::read_words(words, None).err();
+    error.filter(|error| error.severity == Severity::Error).map_or(Ok(()), Err)
 }
 
 /// Prints the inputs' names and the diagnostics. They go to standard output only when nothing else is made.

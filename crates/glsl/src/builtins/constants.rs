@@ -98,6 +98,8 @@ constants! {
         CooperativeMatrixClampModeClampToEdgeNV 2 CooperativeMatrixClampModeRepeatNV 3
         CooperativeMatrixClampModeMirrorRepeatNV 4 CooperativeMatrixReduceRowNV 1
         CooperativeMatrixReduceColumnNV 2 CooperativeMatrixReduceRowAndColumnNV 3
+        CooperativeMatrixReduceRowEXT 1 CooperativeMatrixReduceColumnEXT 2
+        CooperativeMatrixReduceRowAndColumnEXT 3 CooperativeMatrixReduce2x2EXT 4
         CooperativeMatrixReduce2x2NV 4 CooperativeVectorMatrixLayoutRowMajorNV 0
         CooperativeVectorMatrixLayoutColumnMajorNV 1 CooperativeVectorMatrixLayoutInferencingOptimalNV 2
         CooperativeVectorMatrixLayoutTrainingOptimalNV 3 ComponentTypeFloat16NV 0 ComponentTypeFloat32NV 1

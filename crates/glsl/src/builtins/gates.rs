@@ -45,4 +45,7 @@ pub const MESH_EXT: Gate = Gate::extension(&[EXT_mesh_shader]);
 pub const RAY_NV: Gate = Gate::extension(&[NV_ray_tracing]);
 pub const RAY_EXT: Gate = Gate::extension(&[EXT_ray_tracing]);
 pub const STRUCTURED_HEAP: Gate = Gate::extension(&[EXT_structured_descriptor_heap]).for_apis(Apis::Vulkan);
+/// Functions as arguments, and conversions that change what a cooperative matrix is for.
+pub const MATRIX_OPERATIONS: Gate =
+    Gate::extension(&[NV_cooperative_matrix2, EXT_cooperative_matrix_maintenance1]);
 pub const INTRINSICS: Gate = Gate::extension(&[EXT_spirv_intrinsics]);

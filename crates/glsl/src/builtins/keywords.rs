@@ -43,7 +43,6 @@ pub enum Keyword {
     While,
     Attribute,
     Varying,
-    Subroutine,
     Demote,
     /// Ends the invocation with this instruction.
     Terminate(Op),
@@ -53,7 +52,7 @@ pub enum Keyword {
 impl Keyword {
     pub fn is_qualifier(self) -> bool {
         use Keyword::*;
-        matches!(self, Layout | Attribute | Varying | Subroutine | Intrinsic(_))
+        matches!(self, Layout | Attribute | Varying | Intrinsic(_))
     }
 }
 
@@ -169,6 +168,7 @@ flags! {
     PerPrimitiveNv "perprimitiveNV" Varying Any [PerPrimitiveEXT] MESH_NV;
     PerView "perviewNV" Varying Any [PerViewNV] MESH_NV;
     PerTask "taskNV" Varying Any [PerTaskNV] MESH_NV;
+    Subroutine "subroutine" Other Any [] Gate::since(400, NEVER).or(&[ARB_shader_subroutine]);
     ByReference "spirv_by_reference" Other Any [] INTRINSICS;
     Literal "spirv_literal" Other Any [] INTRINSICS;
 }
@@ -257,7 +257,7 @@ words! {
     "tileImageEXT" => Word::Storage(Storage::TileImage), Gate::extension(&[EXT_shader_tile_image]);
     "resourceheap" => Word::Storage(Storage::ResourceHeap), STRUCTURED_HEAP;
     "samplerheap" => Word::Storage(Storage::SamplerHeap), STRUCTURED_HEAP;
-    "subroutine" => Word::Keyword(Keyword::Subroutine), Gate::since(400, NEVER);
+
     "demote" => Word::Keyword(Keyword::Demote), Gate::extension(&[EXT_demote_to_helper_invocation]);
     "terminateInvocation" => Word::Keyword(Keyword::Terminate(Op::TerminateInvocation)), Gate::extension(&[EXT_terminate_invocation]);
     "terminateRayEXT" => Word::Keyword(Keyword::Terminate(Op::TerminateRayKHR)), RAY;

@@ -37,6 +37,9 @@ impl Places {
     /// A `resourceheap` or `samplerheap` block.
     pub const HEAP: Places = Places(1 << 16);
     pub const HEAP_MEMBER: Places = Places(1 << 17);
+    /// A function that implements subroutine types.
+    pub const SUBROUTINE: Places = Places(1 << 18);
+    pub const SUBROUTINE_UNIFORM: Places = Places(1 << 19);
     const INPUT: Places = Places(7);
     const OUTPUT: Places = Places(7 << 3);
 
@@ -141,9 +144,10 @@ layouts! {
             Rg8ui "rg8ui" R16ui "r16ui" R8ui "r8ui";
         Gate::extension(&[EXT_shader_image_int64]) => R64i "r64i" R64ui "r64ui";
     }
-    Location "location" VALUE [INPUT OUTPUT UNIFORM_VARIABLE LOCATED] Decorate(Decoration::Location), Gate::OPEN;
+    Location "location" VALUE [INPUT OUTPUT UNIFORM_VARIABLE LOCATED SUBROUTINE_UNIFORM] Decorate(Decoration::Location), Gate::OPEN;
     Component "component" VALUE [IN_VARIABLE IN_MEMBER OUT_VARIABLE OUT_MEMBER] Decorate(Decoration::Component), ENHANCED_LAYOUTS;
     Index "index" VALUE [OUT_VARIABLE] Decorate(Decoration::Index), Gate::since(330, NEVER).or(&[ARB_explicit_attrib_location, ARB_separate_shader_objects, EXT_blend_func_extended]).in_stages(PIXEL);
+    SubroutineIndex "index" VALUE [SUBROUTINE] Special, Gate::since(430, NEVER).or(&[ARB_explicit_uniform_location]);
     Binding "binding" VALUE [BLOCK UNIFORM_VARIABLE] Decorate(Decoration::Binding), Gate::since(420, 310).or(&[ARB_shading_language_420pack, ARB_shader_atomic_counters, ARB_shader_storage_buffer_object]);
     Set "set" VALUE [BLOCK UNIFORM_VARIABLE] Decorate(Decoration::DescriptorSet), Gate::OPEN;
     InputAttachmentIndex "input_attachment_index" VALUE [UNIFORM_VARIABLE] Decorate(Decoration::InputAttachmentIndex), VULKAN.in_stages(PIXEL);

@@ -74,6 +74,7 @@ static SPELLINGS: &[Spelling] = &[
     row(Scalar::E2M3, "floate2m3_t", "fe2m3", Some("fe2m3"), Gate::extension(&[EXT_float_e2m3])),
     row(Scalar::E3M2, "floate3m2_t", "fe3m2", Some("fe3m2"), Gate::extension(&[EXT_float_e3m2])),
     row(Scalar::UE8M0, "floatue8m0_t", "fue8m0", Some("fue8m0"), Gate::extension(&[EXT_float_ue8m0])),
+    row(Scalar::MXInt8, "floatmxint8_t", "fmxint8", Some("fmxint8"), Gate::extension(&[EXT_float_mxint8])),
 ];
 
 pub(super) fn parse(name: &str) -> Option<(Shape, &'static Gate)> {

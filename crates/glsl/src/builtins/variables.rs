@@ -239,6 +239,7 @@ static VARIABLES: Rows = rows! {
     Gate::extension(&[KHR_shader_subgroup_ballot]), In => uvec4 gl_SubgroupEqMask = SubgroupEqMask,
         uvec4 gl_SubgroupGeMask = SubgroupGeMask, uvec4 gl_SubgroupGtMask = SubgroupGtMask,
         uvec4 gl_SubgroupLeMask = SubgroupLeMask, uvec4 gl_SubgroupLtMask = SubgroupLtMask;
+    Gate::extension(&[AMD_gcn_shader]), In => int gl_SIMDGroupSizeAMD = SubgroupSize;
     Gate::extension(&[ARB_shader_ballot]), In => uint gl_SubGroupSizeARB = SubgroupSize,
         uint gl_SubGroupInvocationARB = SubgroupLocalInvocationId, uint64_t gl_SubGroupEqMaskARB = SubgroupEqMask,
         uint64_t gl_SubGroupGeMaskARB = SubgroupGeMask, uint64_t gl_SubGroupGtMaskARB = SubgroupGtMask,

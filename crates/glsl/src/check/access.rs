@@ -20,7 +20,8 @@ impl Checker<'_> {
         let ty = self.program.types.part(self.ty(base), index as usize).unwrap_or(Ty::Error);
         self.note_member(base, index, span);
         let constant = self.fold(Op::CompositeExtract, ty, &[base], &[index]);
-        self.folded(constant, ExprKind::Member(base, index), ty, span)
+        let member = self.folded(constant, ExprKind::Member(base, index), ty, span);
+        self.follow_split(member)
     }
 
     /// `base.name`
@@ -138,7 +139,8 @@ impl Checker<'_> {
                 u32::try_from(at).ok().and_then(|at| self.fold(Op::CompositeExtract, ty, &[base], &[at]));
         }
         self.note_index(base, index, span);
-        self.folded(constant, ExprKind::Index(base, index), ty, span)
+        let element = self.folded(constant, ExprKind::Index(base, index), ty, span);
+        self.follow_split(element)
     }
 
     /// `base.name()`

@@ -47,6 +47,10 @@ impl Checker<'_> {
         match self.scopes.lookup(name) {
             Some(Entity::Functions) => {}
             Some(Entity::Var(var)) if self.program.vars[var].ty == Ty::Error => return self.poison(span),
+            Some(Entity::Var(var)) if matches!(self.program.vars[var].ty, Ty::Subroutine(_)) => {
+                let callee = self.variable(var, span);
+                return self.call_subroutine(callee, args, span);
+            }
             Some(_) => return self.fail(span, format!("`{}` is not a function", self.name(name))),
             None if rows.is_empty() => {
                 self.undeclared(name, span);
@@ -54,6 +58,7 @@ impl Checker<'_> {
             }
             None => {}
         }
+        let args = &self.with_split_parts(args);
         if self.any_poisoned(args) {
             return self.poison(span);
         }
@@ -70,7 +75,26 @@ impl Checker<'_> {
         }
     }
 
+    /// A call through a subroutine uniform, whose type has the one signature.
+    pub(super) fn call_subroutine(&mut self, callee: ExprId, args: &[ExprId], span: Span) -> ExprId {
+        let (Ty::Subroutine(id), false) = (self.ty(callee), self.any_poisoned(args)) else {
+            return self.poison(span);
+        };
+        let (candidate, types): (_, Vec<Ty>) =
+            (self.user_candidate(id), args.iter().map(|&arg| self.ty(arg)).collect());
+        if self.ranks(&candidate, &types).is_some() {
+            return self.finish_call(&candidate, args, span);
+        }
+        let wanted =
+            self.signature(self.program.functions[id].name, candidate.params.iter().map(|param| param.0));
+        self.fail(span, format!("these arguments do not match `{wanted}`"))
+    }
+
     fn user_candidates(&self, name: Symbol) -> impl Iterator<Item = Candidate> {
+        self.scopes.overloads[name].iter().map(|&id| self.user_candidate(id))
+    }
+
+    fn user_candidate(&self, id: FunctionId) -> Candidate {
         let param = |&id: &VarId| {
             let var = &self.program.vars[id];
             let mode = match var.qualifiers.storage {
@@ -80,15 +104,9 @@ impl Checker<'_> {
             };
             (var.ty, mode)
         };
-        self.scopes.overloads[name].iter().map(move |&id| {
-            let function = &self.program.functions[id];
-            Candidate {
-                callee: Callee::User(id),
-                result: function.result,
-                params: function.params.iter().map(param).collect(),
-                shut: None,
-            }
-        })
+        let function = &self.program.functions[id];
+        let params = function.params.iter().map(param).collect();
+        Candidate { callee: Callee::User(id), result: function.result, params, shut: None }
     }
 
     /// The overload that a row's rule gives for the arguments, or why there is none.

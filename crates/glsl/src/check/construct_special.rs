@@ -63,9 +63,13 @@ impl Checker<'_> {
         let Some(from) = self.program.types.as_generic(from) else {
             return from.shape().is_some_and(|shape| shape.is_scalar());
         };
-        let may_change_use = self.program.dialect.extensions.contains(NV_cooperative_matrix2)
-            && from.args.get(3).and_then(|&id| module.as_u32(id))
-                == Some(glisten_grammar::CooperativeMatrixUse::MatrixAccumulatorKHR.0);
+        let accumulates = |matrix: &Generic| {
+            matrix.args.get(3).and_then(|&id| module.as_u32(id))
+                == Some(glisten_grammar::CooperativeMatrixUse::MatrixAccumulatorKHR.0)
+        };
+        let may_change_use = (self.allows(&crate::builtins::gates::MATRIX_OPERATIONS) && accumulates(from))
+            || (self.program.dialect.extensions.contains(EXT_cooperative_matrix_maintenance1)
+                && accumulates(to));
         let compared = if may_change_use { 3 } else { 4 };
         from.is_matrix()
             && from.args.len() == to.args.len()

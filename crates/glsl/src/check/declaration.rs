@@ -56,8 +56,12 @@ impl Checker<'_> {
         }
         let base = self.declared_type()?;
         self.resolve_precision(&mut qualifiers, base, start);
+        if qualifiers.has(Flag::Subroutine) {
+            return self.subroutine_declaration(qualifiers, base);
+        }
         if self.peek_ahead(1).is(Punct::LeftParen) {
-            return self.function(attributes, qualifiers, base);
+            let header = self.function_header(qualifiers, base)?;
+            return self.function(attributes, header).map(drop);
         }
         if self.eat(Punct::Semicolon) {
             let mut var = Var::new(None, base, qualifiers, Role::Global, start);

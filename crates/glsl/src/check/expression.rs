@@ -136,6 +136,10 @@ impl Checker<'_> {
                     self.advance();
                     self.step(operator, base, true, token.span)
                 }
+                TokenKind::Punct(Punct::LeftParen) if matches!(self.ty(base), Ty::Subroutine(_)) => {
+                    let args = self.arguments()?;
+                    self.call_subroutine(base, &args, self.since(self.expr(base).span))
+                }
                 _ => return Ok(base),
             };
         }
@@ -210,7 +214,7 @@ impl Checker<'_> {
 
     /// The name of a function that a built-in one is to call.
     fn function_as_argument(&mut self, name: Symbol, span: Span) -> Option<ExprId> {
-        let is_allowed = self.program.dialect.extensions.contains(GlslExtension::NV_cooperative_matrix2);
+        let is_allowed = self.allows(&crate::builtins::gates::MATRIX_OPERATIONS);
         let Some(Entity::Functions) = self.scopes.lookup(name).filter(|_| is_allowed) else { return None };
         let [id] = self.scopes.overloads[name][..] else {
             return Some(self.fail(span, "an overloaded function cannot be an argument"));

@@ -12,42 +12,36 @@ use crate::preprocess::Punct;
 use crate::tree::*;
 
 impl Checker<'_> {
-    pub(super) fn function(
-        &mut self,
-        mut attributes: Attributes,
-        qualifiers: Qualifiers,
-        result: Ty,
-    ) -> Parsed<()> {
+    /// From a function's name to the end of its parameters.
+    pub(super) fn function_header(&mut self, qualifiers: Qualifiers, result: Ty) -> Parsed<Function> {
         let (name, span) = self.identifier()?;
         self.expect(Punct::LeftParen)?;
         self.eat_lone_void();
         let mut params = Vec::new();
         self.in_parameters = true;
-        let parsed =
-            self.separated(Punct::RightParen, |this| this.parameter().map(|param| params.push(param)));
+        let parsed = self.separated(Punct::RightParen, |this| {
+            this.parameter().map(|id| this.add_parameter(id, &mut params))
+        });
         self.in_parameters = false;
         parsed?;
-        self.attributes(&mut attributes)?;
         self.check_result(&qualifiers, result, span);
         if self.name(name) == self.options.entry_function() && (result != Ty::Void || !params.is_empty()) {
             self.error(span, format!("`{}` takes no parameters and returns `void`", self.name(name)));
         }
+        let (calls, uses, control) = (Vec::new(), Vec::new(), glisten_grammar::FunctionControl::None);
+        Ok(Function { name, span, result, qualifiers, params, body: None, calls, uses, control })
+    }
+
+    /// What follows the header: a body or a `;`.
+    pub(super) fn function(&mut self, mut attributes: Attributes, header: Function) -> Parsed<FunctionId> {
+        self.attributes(&mut attributes)?;
+        let (Function { name, span, result, .. }, params) = (&header, header.params.clone());
+        let (name, span, result) = (*name, *span, *result);
         let has_body = self.scopes.is_global() && self.peek().is(Punct::LeftBrace);
-        let function = Function {
-            name,
-            span,
-            result,
-            qualifiers,
-            params: params.clone(),
-            body: None,
-            calls: Vec::new(),
-            uses: Vec::new(),
-            control: glisten_grammar::FunctionControl::None,
-        };
-        let id = self.prototype(function, has_body);
+        let id = self.prototype(header, has_body);
         self.apply_to_function(&attributes, id);
         if !has_body {
-            return self.expect(Punct::Semicolon);
+            return self.expect(Punct::Semicolon).map(|()| id);
         }
         if self.program.functions[id].body.is_some() {
             let error = Diagnostic::error(span, format!("`{}` already has a body", self.name(name)));
@@ -70,14 +64,17 @@ impl Checker<'_> {
         let function = &mut self.program.functions[id];
         (function.span, function.params, function.calls, function.uses, function.body) =
             (span, params, body.calls, body.uses, Some(statements?));
-        Ok(())
+        Ok(id)
     }
 
     fn check_result(&mut self, qualifiers: &Qualifiers, result: Ty, span: Span) {
         let is_bindless = self.allows(&builtins::gates::BINDLESS);
-        self.check_layout(qualifiers, if is_bindless { Places::IMAGE } else { Places::NOWHERE });
+        self.check_layout(
+            qualifiers,
+            Places::SUBROUTINE.or(if is_bindless { Places::IMAGE } else { Places::NOWHERE }),
+        );
         self.check_flags(qualifiers, span, "a function's result", |flag| {
-            matches!(flag, Flag::Precise | Flag::NonUniform) || flag.is_memory()
+            matches!(flag, Flag::Precise | Flag::NonUniform | Flag::Subroutine) || flag.is_memory()
         });
         self.forbid(
             qualifiers.storage != Storage::None,
@@ -114,7 +111,7 @@ impl Checker<'_> {
         }
         self.check_layout(&qualifiers, if has_opaque { Places::IMAGE } else { Places::NOWHERE });
         self.check_flags(&qualifiers, span, "this parameter", |flag| {
-            !flag.is_varying() || flag == Flag::Precise
+            (!flag.is_varying() && flag != Flag::Subroutine) || flag == Flag::Precise
         });
         match qualifiers.storage {
             Storage::None | Storage::In | Storage::TileImage => qualifiers.storage = Storage::In,

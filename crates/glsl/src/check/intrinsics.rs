@@ -26,7 +26,14 @@ impl Checker<'_> {
             match this.peek().word().filter(|_| this.peek_ahead(1).is(Punct::Assign)) {
                 Some(key) => this.named_argument(key, &mut set, &mut id),
                 None if id.is_none() => this.number_argument().map(|number| id = Some(number)),
-                None => this.operand(takes_ids, &mut args),
+                None => match this.eat_global(takes_ids && intrinsic == Intrinsic::Decorate) {
+                    Some(var) => {
+                        qualifiers.named_variables.push((qualifiers.decorations.0.len(), args.len(), var));
+                        args.push(this.program.module.undef(glisten_ir::Type::U32).into());
+                        Ok(())
+                    }
+                    None => this.operand(takes_ids, &mut args),
+                },
             }
         })?;
         let Some(id) = id else {
@@ -40,6 +47,15 @@ impl Checker<'_> {
             Intrinsic::StorageClass => qualifiers.storage = Storage::Spirv(StorageClass(id)),
         }
         Ok(())
+    }
+
+    /// Reads the name of a global that is no constant, if it is a whole operand and `is_allowed`.
+    fn eat_global(&mut self, is_allowed: bool) -> Option<VarId> {
+        let is_whole = [Punct::Comma, Punct::RightParen].into_iter().any(|end| self.peek_ahead(1).is(end));
+        let name = self.peek().word().filter(|_| is_allowed && is_whole && !self.in_members)?;
+        let super::scope::Entity::Var(id) = self.scopes.lookup(name)? else { return None };
+        let var = &self.program.vars[id];
+        (var.role == Role::Global && var.constant.is_none()).then_some(id).inspect(|_| _ = self.advance())
     }
 
     fn number_argument(&mut self) -> Parsed<u32> {

@@ -33,8 +33,10 @@ mod references;
 mod relaxed;
 mod scope;
 mod slots;
+mod split_structs;
 mod stage_layout;
 mod statement;
+mod subroutine;
 mod suggest;
 mod type_syntax;
 mod usage;
@@ -80,6 +82,8 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         arrayed_length: None,
         claims: Vec::new(),
         counter_offsets: HashMap::default(),
+        implemented: Vec::new(),
+        splits: Default::default(),
     };
     let first = checker.program.exprs.next_id();
     checker.apply_directives();
@@ -127,6 +131,9 @@ struct Checker<'a> {
     claims: Vec<slots::Claim>,
     /// Where the next atomic counter of each binding goes.
     counter_offsets: HashMap<u32, u32>,
+    /// The types that the last `subroutine(...)` listed.
+    implemented: Vec<FunctionId>,
+    splits: split_structs::Splits,
 }
 
 impl Checker<'_> {

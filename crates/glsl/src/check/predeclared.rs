@@ -2,7 +2,7 @@
 
 use glisten_base::{Span, Symbol};
 use glisten_caps::{GlslExtension::*, Stage};
-use glisten_grammar::{BuiltIn, Capability, ExecutionMode};
+use glisten_grammar::{BuiltIn, ExecutionMode};
 use glisten_ir::{Number, Scalar, Shape, SmallVec};
 
 use super::Checker;
@@ -377,9 +377,7 @@ impl Checker<'_> {
 
     /// At the end of a unit, passes the value of `gl_EnableOpacityMicromapEXT` to its execution mode.
     pub(super) fn declare_micromap_mode(&mut self) {
-        // `SPV_KHR_opacity_micromap` is newer than the grammar's tables.
-        const MODE: ExecutionMode = ExecutionMode(6031);
-        const CAPABILITY: Capability = Capability(6032);
+        const MODE: ExecutionMode = ExecutionMode::OpacityMicromapIdKHR;
         if !self.program.dialect.is_enabled(EXT_opacity_micromap_ray_query_mode)
             || self.program.modes.has(MODE)
         {
@@ -389,9 +387,6 @@ impl Checker<'_> {
         let value = self.named_value(name, self.peek().span);
         let args = self.constant(value).into_iter().map(Into::into).collect();
         self.program.modes.0.push(glisten_ir::Attribute { kind: MODE, args });
-        let module = &mut self.program.module;
-        module.header.foreign_capabilities.push(CAPABILITY);
-        module.header.foreign_extensions.push(module.names.intern("SPV_KHR_opacity_micromap"));
     }
 
     /// Handles the declaration of a global whose name is a built-in's.

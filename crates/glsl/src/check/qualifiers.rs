@@ -103,6 +103,9 @@ impl Checker<'_> {
                     _ => qualifiers.has(flag).then_some("this qualifier"),
                 };
                 qualifiers.set(flag);
+                if flag == Flag::Subroutine {
+                    self.subroutine_types(span)?;
+                }
                 (flag.rank(), repeated)
             }
             Some(Word::Keyword(Keyword::Layout)) => {
@@ -124,11 +127,7 @@ impl Checker<'_> {
                 self.intrinsic(intrinsic, span, qualifiers)?;
                 (Rank::Any, None)
             }
-            _ => {
-                self.diagnostics
-                    .push(glisten_base::Diagnostic::unsupported(span, "subroutines are not supported"));
-                return Err(super::Abort);
-            }
+            _ => unreachable!("the word is a qualifier"),
         };
         if let Some(what) = repeated {
             self.error(span, format!("the declaration already has {what}"));
@@ -164,6 +163,11 @@ impl Checker<'_> {
             self.error(span, format!("there is no layout qualifier `{text}`"));
             self.suggest_layout(name, span);
             return Ok(());
+        };
+        let id = if id == Layout::Index && self.is_subroutine_declaration() {
+            Layout::SubroutineIndex
+        } else {
+            id
         };
         let row = id.row();
         if row.takes_value != value.is_some() {
@@ -237,6 +241,7 @@ impl Checker<'_> {
             Layout::Location if self.allows(&Gate::since(330, 100)) => 0..=4094,
             Layout::Component => 0..=3,
             Layout::Index => 0..=1,
+            Layout::SubroutineIndex => 0..=255,
             Layout::Set if self.program.dialect.client.is_none() => 0..=0,
             Layout::Set if !unlimited => 0..=62,
             Layout::Binding if !unlimited => 0..=65534,

@@ -14,14 +14,9 @@ impl Checker<'_> {
             self.options.relaxed_vulkan.as_ref().filter(|_| var.qualifiers.storage == Storage::Uniform)?;
         let (types, span) = (&self.program.types, var.span);
         let is_counter = types.without_arrays(var.ty) == Ty::Opaque(Opaque::AtomicCounter);
-        if !self.program.dialect.is_vulkan()
-            || (!is_counter && !types.contains(var.ty, &|ty| ty.shape().is_some()))
-        {
+        let has_value = matches!(types.without_arrays(var.ty), Ty::Numeric(_) | Ty::Struct(_));
+        if !self.program.dialect.is_vulkan() || !(is_counter || has_value) {
             return None;
-        }
-        if !is_counter && types.has_opaque(var.ty) {
-            let message = "a uniform struct that holds both opaque types and values is not supported";
-            self.diagnostics.push(glisten_base::Diagnostic::unsupported(span, message));
         }
         if var.initializer.is_some() {
             self.warn(span, "a uniform's initializer is ignored for Vulkan");
@@ -30,10 +25,8 @@ impl Checker<'_> {
         let mut member = Qualifiers { precision: var.qualifiers.precision, ..Qualifiers::default() };
         let (block_name, storage, layout) = if is_counter {
             let binding = var.qualifiers.layout(Layout::Binding);
-            let (stem, set) = relaxed
-                .counter_block
-                .as_ref()
-                .map_or(("gl_AtomicCounterBlock", 0), |(stem, set)| (stem, *set));
+            let named = relaxed.counter_block.as_ref();
+            let stem = named.map_or("gl_AtomicCounterBlock", |(stem, _)| stem);
             let given = binding
                 .filter(|_| !self.options.numbering.auto_bindings)
                 .map(|binding| item(Layout::Binding, binding));
@@ -41,7 +34,7 @@ impl Checker<'_> {
             (
                 format!("{stem}_{}", binding.unwrap_or(0)),
                 Storage::Buffer,
-                [item(Layout::Set, set)].into_iter().chain(given).collect(),
+                named.map(|&(_, set)| item(Layout::Set, set)).into_iter().chain(given).collect(),
             )
         } else {
             match &relaxed.uniform_block {
@@ -55,8 +48,10 @@ impl Checker<'_> {
         };
         let block_name = self.program.module.names.intern(&block_name);
         let block = self.gathering_block(block_name, Qualifiers { layout, ..Qualifiers::of(storage) }, span);
+        let (ty, split) = self.split(var);
         let index =
-            self.program.add_field(self.program.vars[block].ty, Field::new(name, var.ty, member, span))?;
+            self.program.add_field(self.program.vars[block].ty, Field::new(name, ty, member, span))?;
+        self.splits.roots.extend(split.map(|split| ((block, Some(index)), split)));
         self.declare(name, Entity::Field(block, index), span);
         Some(block)
     }

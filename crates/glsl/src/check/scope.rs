@@ -139,7 +139,8 @@ impl Checker<'_> {
         } else if var.role == Role::Global && var.qualifiers.storage != Storage::None {
             self.body.uses.push(id);
         }
-        self.add(kind, ty, span)
+        let variable = self.add(kind, ty, span);
+        self.follow_split(variable)
     }
 
     /// The variable or member that a name stands for.

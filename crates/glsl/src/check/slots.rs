@@ -17,6 +17,7 @@ use crate::tree::*;
 pub(super) enum Space {
     /// With the index of a fragment output.
     Locations(Storage, u32),
+    Subroutines,
     Capture(u32),
     Counters(u32),
 }
@@ -123,7 +124,12 @@ impl Checker<'_> {
         {
             return;
         }
-        let space = Space::Locations(storage, qualifiers.layout(Layout::Index).unwrap_or(0));
+        let index = qualifiers.layout(Layout::Index).unwrap_or(0);
+        let space = if qualifiers.has(Flag::Subroutine) {
+            Space::Subroutines
+        } else {
+            Space::Locations(storage, index)
+        };
         let flags = [Flag::Flat, Flag::NoPerspective, Flag::Centroid, Flag::Sample, Flag::Patch]
             .map(|flag| qualifiers.has(flag));
         let scalar =

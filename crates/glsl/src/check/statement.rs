@@ -48,7 +48,10 @@ impl Checker<'_> {
 
     fn inner_scope<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::take(&mut self.body.directly_in_switch);
+        let start = self.peek().span;
         let result = self.scoped(rule);
+        let scope = self.since(start);
+        self.program.scopes.push(scope);
         self.body.directly_in_switch = outer;
         result
     }

@@ -142,6 +142,7 @@ impl Checker<'_> {
                 let is_located = var.qualifiers.layout(Layout::Location).is_some();
                 self.forbid(!is_located, span, "an attachment needs a location");
             }
+            (Ty::Subroutine(_), _) => self.error(span, "this must be declared `subroutine uniform`"),
             _ if storage == Storage::Uniform => {
                 self.forbid(
                     has_counter && element != COUNTER,
@@ -323,9 +324,10 @@ impl Checker<'_> {
     pub(super) fn check_exchangeable(&mut self, name: glisten_base::Symbol, ty: Ty, span: Span) {
         let is_private = |ty: Ty| {
             matches!(ty, Ty::Generic(_))
-                || ty.shape().is_some_and(|shape| {
-                    matches!(shape.scalar, Scalar::Bool | Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2)
-                })
+                || ty
+                    .shape()
+                    .is_some_and(|shape| shape.scalar == Scalar::Bool || shape.scalar.encoding().is_some())
+                || matches!(ty, Ty::Reference(_))
         };
         if self.program.types.contains(ty, &is_private) {
             self.error(
@@ -347,7 +349,7 @@ impl Checker<'_> {
         };
         let (has_integer, has_wide) = (has(Scalar::is_integer), has(|s| s.bits() == 64));
         let has_double = has(|s| s == Scalar::F64);
-        let has_handle = types.contains(ty, &|ty| matches!(ty, Ty::Reference(_) | Ty::Opaque(_)));
+        let has_handle = types.contains(ty, &|ty| matches!(ty, Ty::Opaque(_)));
 
         let (element, array) = (types.without_arrays(ty), types.as_array(ty));
         let is_struct = matches!(element, Ty::Struct(_));

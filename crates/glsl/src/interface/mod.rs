@@ -4,6 +4,7 @@ mod gathered;
 mod numbering;
 
 pub use gathered::unify_gathered_blocks;
+pub(crate) use numbering::live_globals;
 
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::{GlslExtension, Stage};

@@ -30,13 +30,10 @@ fn set(var: &mut Var, id: Layout, value: u32) {
 }
 
 /// The globals with a binding come first, then those with a set, each in the order of declaration.
-/// The block of loose uniforms counts as declared last.
 fn in_order(program: &Program) -> Vec<VarId> {
     let mut ids: Vec<_> =
         program.globals.iter().copied().filter(|&id| program.vars[id].role == Role::Global).collect();
-    ids.sort_by_key(|id| {
-        program.gathered.contains(id) && program.vars[*id].qualifiers.storage == Storage::Uniform
-    });
+
     ids.sort_by_key(|&id| {
         [Layout::Binding, Layout::Set].map(|item| program.vars[id].qualifiers.layout(item).is_none())
     });
@@ -62,10 +59,10 @@ fn class_of(program: &Program, var: &Var) -> Option<ResourceClass> {
     })
 }
 
-/// The globals that the entry point can reach.
-fn live_globals(program: &Program) -> SideTable<VarId, bool> {
+/// The globals that the entry point can reach, and the gathered blocks, which all stages share.
+pub(crate) fn live_globals(program: &Program) -> SideTable<VarId, bool> {
     let (mut live, mut seen) = (program.vars.table(false), program.functions.table(false));
-    program.initializer_uses.iter().for_each(|&id| live[id] = true);
+    program.initializer_uses.iter().chain(&program.gathered).for_each(|&id| live[id] = true);
     let mut work: Vec<_> =
         program.entry.into_iter().chain(program.initializer_calls.iter().map(|call| call.0)).collect();
     while let Some(id) = work.pop() {

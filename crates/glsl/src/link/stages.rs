@@ -45,7 +45,8 @@ fn check_resources(left: &Program, right: &Program, diagnostics: &mut Vec<Diagno
     let comparison = Comparison { left, right, strictness: Strictness::Same };
     for storage in [Storage::Uniform, Storage::Buffer] {
         for later in globals(right, storage) {
-            if let Some(earlier) = globals(left, storage).find(|&earlier| is_namesake(earlier, later))
+            if !later.qualifiers().has(Flag::Subroutine)
+                && let Some(earlier) = globals(left, storage).find(|&earlier| is_namesake(earlier, later))
                 && let Err(difference) = comparison.variables(earlier.var, later.var)
             {
                 diagnostics.push(later.mismatch(earlier, &difference));
@@ -80,11 +81,14 @@ fn check_inputs(left: &Program, right: &Program, options: &Options, diagnostics:
 
 /// Whether outputs of another name or form supply some of an input: by location, or by a member's name.
 fn is_fed(left: &Program, input: Declared) -> bool {
-    let supplied: Vec<_> = globals(left, Storage::Out).flat_map(pieces).collect();
+    globals(left, Storage::Out).any(|output| feeds(output, input))
+}
+
+pub(super) fn feeds(output: Declared, input: Declared) -> bool {
     pieces(input).any(|(name, locations)| {
-        supplied.iter().any(|(other, theirs)| match (&locations, theirs) {
+        pieces(output).any(|(other, theirs)| match (&locations, theirs) {
             (Some(ours), Some(theirs)) => ours.start < theirs.end && theirs.start < ours.end,
-            _ => name == *other,
+            _ => name == other,
         })
     })
 }

@@ -25,6 +25,8 @@ pub(super) fn join(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) {
             _ => {}
         }
     }
+    let uses = program.functions.values_mut().flat_map(|function| &mut function.uses);
+    uses.chain(&mut program.initializer_uses).for_each(|id| *id = vars[*id].unwrap_or(*id));
     let calls = program.functions.values_mut().flat_map(|function| &mut function.calls);
     calls.chain(&mut program.initializer_calls).for_each(|(id, _)| resolve(id));
 }

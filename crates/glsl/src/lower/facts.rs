@@ -78,14 +78,28 @@ impl Facts {
         }
     }
 
-    /// Marks whatever is assigned to a precise variable, and in turn the variables that it reads.
+    /// Marks whatever is assigned to a precise variable, and in turn the variables that it reads. An argument
+    /// is assigned to its parameter, and a call to its `out` arguments (GLSL 4.60 section 4.9).
     fn spread_precise(&mut self, program: &Program) {
         let mut sources = SideTable::<VarId, Vec<ExprId>>::default();
         let mut work = Vec::new();
         for (id, expr) in program.exprs.iter() {
-            if let ExprKind::Assign { target, .. } = expr.kind {
+            let mut assigns = |target| {
                 program.root(target).into_iter().for_each(|var| sources[var].push(id));
                 work.extend(program.is_qualified(target, Flag::Precise).then_some(id));
+            };
+            match expr.kind {
+                ExprKind::Assign { target, .. } => assigns(target),
+                ExprKind::Call(function, args) => {
+                    let pairs = || program.functions[function].params.iter().zip(program.list(args));
+                    let is_input = |param: VarId| program.vars[param].qualifiers.storage == Storage::In;
+                    pairs().filter(|pair| !is_input(*pair.0)).for_each(|(_, &arg)| assigns(arg));
+                    for (&param, &arg) in pairs() {
+                        sources[param].push(arg);
+                        work.extend(program.vars[param].qualifiers.has(Flag::Precise).then_some(arg));
+                    }
+                }
+                _ => {}
             }
         }
         for (id, var) in program.vars.iter() {

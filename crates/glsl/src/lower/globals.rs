@@ -1,6 +1,6 @@
 //! Global variables and their decorations.
 
-use glisten_caps::{Client, Stage};
+use glisten_caps::{Client, GlslExtension, Stage};
 use glisten_grammar::{BuiltIn, Decoration, MemoryModel, StorageClass};
 use glisten_ir::{self as ir, Decorations, Global, GlobalId, Module, TypeKind, Value};
 
@@ -27,12 +27,21 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
             _ => None,
         });
         let is_passed_on = var.qualifiers.layout(Layout::Passthrough).is_some();
+        let mut decorations = variable_decorations(shared, var, class);
+        for &(index, position, other) in &var.qualifiers.named_variables {
+            if let Some(Binding::Pointer(pointer)) = shared.bindings[other]
+                && let Some(decoration) =
+                    decorations.0.iter_mut().find(|it| **it == var.qualifiers.decorations.0[index])
+            {
+                decoration.args[position] = pointer.into();
+            }
+        }
         let global = Global {
             name: Some(var.name.unwrap_or_else(|| module.names.intern(""))),
             ty: module.types.pointer(class, pointee),
             class,
             initializer,
-            decorations: variable_decorations(shared, var, class),
+            decorations,
             span: var.span,
             kept: (var.role == Role::Global || is_passed_on)
                 && !program.is_dropped(var)
@@ -106,7 +115,7 @@ fn pointee(shared: &mut Shared, module: &mut Module, var: &Var, ty: Ty, class: S
             let element = pointee(shared, module, var, types.arrays[id].element, class);
             module.types.intern(TypeKind::Array { element, length: types.arrays[id].length, stride: None })
         }
-        Ty::Struct(id) if types.structs[id].is_block => {
+        Ty::Struct(id) if types.structs[id].is_block && class != StorageClass::Private => {
             let is_in_memory =
                 matches!(qualifiers.storage, Storage::Uniform | Storage::Buffer | Storage::Shared);
             let mut block = if is_in_memory || qualifiers.has(Flag::PerTask) {
@@ -153,6 +162,13 @@ pub(super) fn decorate(qualifiers: &Qualifiers, decorations: &mut Decorations) {
         decorations.add(Decoration::RelaxedPrecision, &[]);
     }
     decorations.0.extend(qualifiers.decorations.0.iter().cloned());
+}
+
+fn numbers_payloads(program: &Program) -> bool {
+    let takes_number = |expr: &Expr| matches!(expr.kind, ExprKind::Builtin(row, _) if matches!(row.ops[0], ir::Op::TraceNV | ir::Op::TraceMotionNV | ir::Op::ExecuteCallableNV));
+    let uses = |extension| program.extensions_used.contains(extension);
+    uses(GlslExtension::NV_ray_tracing)
+        && (!uses(GlslExtension::NV_shader_invocation_reorder) || program.exprs.values().any(takes_number))
 }
 
 fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Decorations {
@@ -228,10 +244,11 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
         &[],
     );
     // These locations only tell calls which variable they mean. NV's instructions still take the number.
-    let is_labelled =
-        !matches!(qualifiers.storage, Storage::In | Storage::Out | Storage::Uniform | Storage::TileImage);
-    let takes_numbers = program.extensions_used.contains(glisten_caps::GlslExtension::NV_ray_tracing);
-    if is_labelled && !takes_numbers {
+    let is_labelled = !matches!(
+        qualifiers.storage,
+        Storage::In | Storage::Out | Storage::Uniform | Storage::TileImage | Storage::Spirv(_)
+    );
+    if is_labelled && !numbers_payloads(program) {
         decorations.remove(Decoration::Location);
     }
     if program.is_block(var.ty) {

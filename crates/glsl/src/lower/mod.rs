@@ -7,7 +7,7 @@ mod depth_textures;
 mod entry_point;
 mod expression;
 mod facts;
-mod foreign;
+
 mod globals;
 mod heap_layout;
 mod heaps;
@@ -56,7 +56,7 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
     };
     shared.define_references(&mut module);
     let interface = globals::declare(&mut shared, &mut module);
-    foreign::declare_types(program, &mut module);
+
     depth_textures::mark(&shared, &mut module);
     let function = shared.function(&mut module, program.entry.expect("the program is linked"), &[]);
     while let Some(((source, handles), id)) = shared.pending.pop() {
@@ -65,6 +65,9 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
     heaps::redirect(&mut shared, &mut module);
     entry_point::describe(&shared, &mut module, function, interface);
     globals::fit_memory_model(&mut module);
+    if options.debug {
+        module.header.scopes = program.scopes.clone();
+    }
     module
 }
 

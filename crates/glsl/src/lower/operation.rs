@@ -187,7 +187,7 @@ impl Lowering<'_, '_> {
         };
         let mut number = |scalar, value| self.b.module.number(Number::int(scalar, value)).into();
         let (op, via, args): (_, _, SmallVec<[Value; 3]>) = match (from, scalar) {
-            _ if from == scalar => (Op::CooperativeMatrixConvertNV, scalar, [value][..].into()),
+            _ if from == scalar => (Op::CooperativeMatrixConvertUseEXT, scalar, [value][..].into()),
             (Scalar::Bool, _) => (Op::Select, scalar, [value, number(scalar, 1), number(scalar, 0)].into()),
             (_, Scalar::Bool) => (equality(from, true), scalar, [value, number(from, 0)][..].into()),
             _ => {

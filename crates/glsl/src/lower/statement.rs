@@ -59,6 +59,7 @@ impl Lowering<'_, '_> {
             self.b.module.types.pointer(glisten_grammar::StorageClass::Function, ty)
         };
         let param = self.b.param(handle.unwrap_or(ty));
+        self.b.func.insts[param].span = var.span;
         self.b.func.insts[param].name = var.name;
         if by_value {
             self.bind(id, Some(Value::Inst(param)));

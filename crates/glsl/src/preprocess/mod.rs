@@ -253,7 +253,8 @@ impl<'a, 's> Preprocessor<'a, 's> {
                         return token;
                     }
                     if self.input().lexer.is_done() && !self.close() {
-                        return token;
+                        let end = self.input().lexer.address();
+                        return Token::new(TokenKind::End, Span { start: end, end });
                     }
                 }
             }

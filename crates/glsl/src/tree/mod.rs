@@ -61,6 +61,8 @@ pub struct Program {
     pub(crate) gathered: Vec<VarId>,
     /// The qualifiers of each `buffer_type` block.
     pub(crate) buffer_types: glisten_base::HashMap<StructId, Qualifiers>,
+    /// The text of each scope inside a function.
+    pub(crate) scopes: Vec<Span>,
     /// What fragment colors are written to.
     pub(crate) color_output: Option<&'static str>,
     pub(crate) is_all_invariant: bool,
@@ -123,6 +125,7 @@ impl Program {
             redeclared: Vec::new(),
             gathered: Vec::new(),
             buffer_types: Default::default(),
+            scopes: Vec::new(),
             color_output: None,
             is_all_invariant: false,
             use_storage_buffer: false,

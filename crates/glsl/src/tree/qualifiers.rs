@@ -92,6 +92,8 @@ pub struct Qualifiers {
     pub built_in: Option<&'static Variable>,
     /// From `spirv_decorate` and its kin.
     pub decorations: Decorations,
+    /// The operands of those decorations that are variables: which decoration, and which operand.
+    pub named_variables: Vec<(usize, usize, super::VarId)>,
     pub instruction: Option<Instruction>,
     pub heap_offset: Option<glisten_ir::ConstId>,
 }

@@ -30,6 +30,8 @@ pub enum Ty {
     Generic(GenericId),
     /// Spelled out by `spirv_type`.
     Spirv(ir::Type),
+    /// Holds any function with the signature of this one, which has no body.
+    Subroutine(super::FunctionId),
     /// Of a string literal.
     String,
     /// Of a function's name as an argument.
@@ -163,7 +165,7 @@ impl Types {
 
     /// Whether the type itself names a resource, and so has no value that could be copied.
     pub fn is_opaque(&self, ty: Ty) -> bool {
-        matches!(ty, Ty::Opaque(_))
+        matches!(ty, Ty::Opaque(_) | Ty::Subroutine(_))
             || self.as_generic(ty).is_some_and(|generic| generic.template == Template::Tensor)
     }
 
@@ -213,7 +215,7 @@ impl Types {
     /// The IR type of a variable whose layout gives its storage images a format.
     pub fn with_format(&self, module: &mut Module, ty: Ty, format: ImageFormat) -> ir::Type {
         match ty {
-            Ty::Error | Ty::Void | Ty::String | Ty::Function => ir::Type::VOID,
+            Ty::Error | Ty::Void | Ty::String | Ty::Function | Ty::Subroutine(_) => ir::Type::VOID,
             Ty::Opaque(Opaque::Image(
                 image @ Image { kind: ImageKind::Combined, extent: Extent::Buffer, .. },
             )) if self.has_bare_buffers => {
@@ -278,6 +280,7 @@ impl Program {
             Ty::Reference(id) => self.name(self.types.references[id].name).into(),
             Ty::Generic(id) => self.spell_generic(&self.types.generics[id]),
             Ty::Spirv(_) => "spirv_type".into(),
+            Ty::Subroutine(id) => self.name(self.functions[id].name).into(),
             Ty::String => "string".into(),
             Ty::Function => "function".into(),
             Ty::Struct(id) => self.types.structs[id].name.map_or("struct", |name| self.name(name)).into(),

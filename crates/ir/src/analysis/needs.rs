@@ -231,6 +231,7 @@ impl Scan<'_> {
             TypeKind::Image(image) => self.image(image),
             TypeKind::Other(id) => {
                 let other = &types.others[id];
+                self.decorations(&other.decorations);
                 ops::need(other.op).into_iter().for_each(|need| self.add(need));
                 match (other.op, types.part(ty, 0).and_then(Type::as_scalar)) {
                     (Op::TypeVector, _) => self.capability(Cap::LongVectorEXT),
@@ -261,10 +262,7 @@ impl Scan<'_> {
             Scalar::I8 | Scalar::U8 => Need::Feature(Feature::int8),
             Scalar::I16 | Scalar::U16 => Need::Feature(Feature::int16),
             Scalar::F16 => Need::Feature(Feature::float16),
-            Scalar::BF16 => return self.capability(Cap::BFloat16TypeKHR),
-            Scalar::E4M3 | Scalar::E5M2 => return self.capability(Cap::Float8EXT),
-            // The grammar lacks their capabilities, so the module's header names them.
-            Scalar::E2M1 | Scalar::E2M3 | Scalar::E3M2 | Scalar::UE8M0 => return,
+            _ => return scalar.encoding().into_iter().for_each(|it| self.enumerant(Kind::FPEncoding, it.0)),
         };
         let storage =
             if let Usage::Stored(class) = usage { storage_capability(class, scalar.bits()) } else { None };
@@ -389,7 +387,7 @@ impl Scan<'_> {
                 }),
             op if (Op::ConvertFToU..=Op::FConvert).contains(&op) && inst.ty.shape().is_none() => {
                 if self.matrix_use(inst.ty) != self.matrix_use(self.module.type_of(func, inst.value(0))) {
-                    self.capability(Cap::CooperativeMatrixConversionsNV);
+                    ops::need(Op::CooperativeMatrixConvertUseEXT).into_iter().for_each(|need| self.add(need));
                 }
             }
             _ => match info.inputs() {

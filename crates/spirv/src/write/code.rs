@@ -22,6 +22,7 @@ pub(super) fn write_function(writer: &mut Writer, id: FuncId, part: Part) {
         block: 0,
         line: None,
         scope: None,
+        inner_scope: 0,
         globals: Vec::new(),
         words: Vec::new(),
     };
@@ -58,6 +59,8 @@ struct Code<'a, 'w> {
     line: Option<(u32, u32)>,
     /// The function's `DebugFunction`, once its variables have been written.
     scope: Option<u32>,
+    /// What the last `DebugScope` named.
+    inner_scope: u32,
     globals: Vec<GlobalId>,
     /// Reused for each instruction.
     words: Vec<u32>,
@@ -118,13 +121,16 @@ impl Code<'_, '_> {
             return;
         }
         match (self.line.replace((file, place.line)), self.scope) {
-            (previous, _) if previous == self.line => {}
+            (previous, None) if previous == self.line => {}
             (_, None) => self.push(Op::Line, &[file, place.line, place.column]),
-            (previous, Some(scope)) => {
-                if previous.is_none() {
+            (previous, Some(function)) => {
+                let scope = self.writer.scope_at(function, span);
+                if std::mem::replace(&mut self.inner_scope, scope) != scope || previous.is_none() {
                     self.writer.describe_scope(scope);
                 }
-                self.writer.describe_line(span);
+                if previous != self.line {
+                    self.writer.describe_line(span);
+                }
             }
         }
     }

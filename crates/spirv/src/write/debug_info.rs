@@ -25,6 +25,7 @@ enum Debug {
     TypeMember = 11,
     GlobalVariable = 18,
     Function = 20,
+    LexicalBlock = 21,
     Scope = 23,
     LocalVariable = 26,
     Declare = 28,
@@ -57,6 +58,8 @@ pub(super) struct Described {
     sources: HashMap<String, u32>,
     types: SideTable<Type, u32>,
     functions: SideTable<FuncId, u32>,
+    /// By function and by index among the module's scopes.
+    blocks: HashMap<(u32, usize), u32>,
 }
 
 impl Writer<'_> {
@@ -124,13 +127,28 @@ impl Writer<'_> {
             let Inst { name: name @ Some(_), span, .. } = func.insts[inst] else { continue };
             let (name, ty, [source, line, column]) =
                 (self.text_of(name), self.describe_type(type_of(inst)), self.place(span));
-            let mut operands = vec![name, ty, source, line, column, scope, self.number(IS_LOCAL)];
+            let mut operands =
+                vec![name, ty, source, line, column, self.scope_at(scope, span), self.number(IS_LOCAL)];
             operands.extend(position.map(|position| self.number(position)));
             let variable = self.describe(Debug::LocalVariable, &operands);
             let how = if held(inst).is_some() { Debug::Declare } else { Debug::Value };
             self.describe_in_code(how, &[variable, values[inst], self.described.identity]);
         }
         scope
+    }
+
+    /// The innermost lexical block of a function that holds `span`, or else the function.
+    pub(super) fn scope_at(&mut self, function: u32, span: Span) -> u32 {
+        let scopes = &self.module.header.scopes;
+        let around =
+            scopes.iter().enumerate().filter(|(_, scope)| (scope.start..scope.end).contains(&span.start));
+        around.rev().fold(function, |parent, (index, &scope)| {
+            self.described.blocks.get(&(function, index)).copied().unwrap_or_else(|| {
+                let [source, line, column] = self.place(scope);
+                let block = self.describe(Debug::LexicalBlock, &[source, line, column, parent]);
+                *self.described.blocks.entry((function, index)).or_insert(block)
+            })
+        })
     }
 
     /// A scope and a line hold to the end of the block.

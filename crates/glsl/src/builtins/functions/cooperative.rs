@@ -9,6 +9,7 @@ use crate::tree::{ExprKind, FunctionId, Generic, Storage, Template};
 const MATRICES: &Gate = &Gate::extension(&[KHR_cooperative_matrix, NV_cooperative_matrix2]);
 const MATRICES_NV: &Gate = &Gate::extension(&[NV_cooperative_matrix, NV_integer_cooperative_matrix]);
 pub(super) const MATRICES2: &Gate = &Gate::extension(&[NV_cooperative_matrix2]);
+const MAINTENANCE: &Gate = &Gate::extension(&[EXT_cooperative_matrix_maintenance1]);
 const VECTORS: &Gate = &Gate::extension(&[NV_cooperative_vector]);
 const QCOM: &Gate = &Gate::extension(&[QCOM_cooperative_matrix_conversion]);
 
@@ -164,12 +165,20 @@ fn per_element(_: &Builtin, site: &mut Site) -> Option<Ty> {
     Some(Ty::Void)
 }
 
-fn transpose(_: &Builtin, site: &mut Site) -> Option<Ty> {
+fn coordinate(_: &Builtin, site: &mut Site) -> Option<Ty> {
+    matrix(site, Mode::In)?;
+    site.param(Ty::UINT, Mode::In);
+    Some(Ty::vector(U32, 2))
+}
+
+fn transpose(row: &Builtin, site: &mut Site) -> Option<Ty> {
     let (result, source) = (matrix(site, Mode::Out)?, matrix(site, Mode::In)?);
-    let fits = is_for(site, &result, Use::MatrixBKHR)
+    let may_make_a = row.ops[0] == Op::CooperativeMatrixConvertUseEXT;
+    let fits = (is_for(site, &result, Use::MatrixBKHR)
+        || (may_make_a && is_for(site, &result, Use::MatrixAKHR)))
         && is_for(site, &source, Use::MatrixAccumulatorKHR)
         && [(0, 0), (1, 2), (2, 1)].iter().all(|&(a, b)| agree(site, result.args[a], source.args[b]));
-    site.some(fits.then_some(Ty::Void), "turns an accumulator into a B matrix with rows and columns swapped")
+    site.some(fits.then_some(Ty::Void), "turns an accumulator into a factor with rows and columns swapped")
 }
 
 fn vector_multiply(row: &Builtin, site: &mut Site) -> Option<Ty> {
@@ -235,9 +244,13 @@ pub(super) const ROWS: &[Builtin] = &[
     row("coopMatLoadNV", transfer, Op::CooperativeMatrixLoadNV, MATRICES_NV),
     row("coopMatStoreNV", transfer, Op::CooperativeMatrixStoreNV, MATRICES_NV),
     row("coopMatMulAddNV", multiply_add, Op::CooperativeMatrixMulAddNV, MATRICES_NV).form(Form::Plain),
-    row("coopMatReduceNV", reduce, Op::CooperativeMatrixReduceNV, MATRICES2),
-    row("coopMatPerElementNV", per_element, Op::CooperativeMatrixPerElementOpNV, MATRICES2),
+    row("coopMatReduceNV", reduce, Op::CooperativeMatrixReduceEXT, MATRICES2),
+    row("coopMatPerElementNV", per_element, Op::CooperativeMatrixPerElementOpEXT, MATRICES2),
     row("coopMatTransposeNV", transpose, Op::CooperativeMatrixTransposeNV, MATRICES2),
+    row("coopMatReduceEXT", reduce, Op::CooperativeMatrixReduceEXT, MAINTENANCE),
+    row("coopMatPerElementEXT", per_element, Op::CooperativeMatrixPerElementOpEXT, MAINTENANCE),
+    row("coopMatTransposeEXT", transpose, Op::CooperativeMatrixConvertUseEXT, MAINTENANCE).custom(lower::transpose_matrix),
+    row("coopMatGetCoordinateEXT", coordinate, Op::CooperativeMatrixGetCoordinateEXT, MAINTENANCE).form(Form::Plain),
     row("coopVecMatMulNV", vector_multiply, Op::CooperativeVectorMatrixMulNV, VECTORS),
     row("coopVecMatMulAddNV", vector_multiply, Op::CooperativeVectorMatrixMulAddNV, VECTORS),
     row("coopVecLoadNV", vector_transfer, Op::CooperativeVectorLoadNV, VECTORS),

@@ -119,7 +119,7 @@ fn semantics(site: &mut Site, op: Op, is_unequal: bool) -> Option<()> {
         (has(Bits::Acquire) || has(Bits::AcquireRelease), has(Bits::Release) || has(Bits::AcquireRelease));
     let is_barrier = matches!(
         op,
-        Op::MemoryBarrier | Op::ControlBarrier | Op::ControlBarrierArriveINTEL | Op::ControlBarrierWaitINTEL
+        Op::MemoryBarrier | Op::ControlBarrier | Op::ControlBarrierArriveEXT | Op::ControlBarrierWaitEXT
     );
     let faults = [
         (storage & !STORAGE != 0, "takes only `gl_StorageSemantics` values as its storage"),
@@ -128,9 +128,9 @@ fn semantics(site: &mut Site, op: Op, is_unequal: bool) -> Option<()> {
             "takes only `gl_Semantics` values as its semantics",
         ),
         ((ordering & ORDERS).count_ones() > 1, "takes at most one of acquire, release and acquire-release"),
-        (acquires && matches!(op, Op::AtomicStore | Op::ControlBarrierArriveINTEL), "cannot acquire"),
+        (acquires && matches!(op, Op::AtomicStore | Op::ControlBarrierArriveEXT), "cannot acquire"),
         (
-            releases && (is_unequal || matches!(op, Op::AtomicLoad | Op::ControlBarrierWaitINTEL)),
+            releases && (is_unequal || matches!(op, Op::AtomicLoad | Op::ControlBarrierWaitEXT)),
             "cannot release here",
         ),
         (op == Op::MemoryBarrier && ordering & ORDERS == 0, "must acquire or release"),
@@ -195,10 +195,10 @@ pub(super) const ROWS: &[Builtin] = with_counters! {
         barrier("memoryBarrier", &[DeviceScope, AllMemory], &Gate::since(420, 310).or(&[ARB_shader_image_load_store])),
         Builtin::by_rule("memoryBarrier", scoped_barrier, Form::Operands(&[Given(0), Semantics(1)]), SCOPES).op(Op::MemoryBarrier),
         Builtin::by_rule("controlBarrier", scoped_barrier, Form::Operands(SCOPED), SCOPES).op(Op::ControlBarrier),
-        barrier("controlBarrierArrive", &[IN_WORKGROUP, IN_WORKGROUP, Const(Bits::Release.0 | Bits::WorkgroupMemory.0)], SPLIT).op(Op::ControlBarrierArriveINTEL),
-        Builtin::by_rule("controlBarrierArrive", scoped_barrier, Form::Operands(SCOPED), SPLIT).op(Op::ControlBarrierArriveINTEL),
-        barrier("controlBarrierWait", &[IN_WORKGROUP, IN_WORKGROUP, Const(Bits::Acquire.0 | Bits::WorkgroupMemory.0)], SPLIT).op(Op::ControlBarrierWaitINTEL),
-        Builtin::by_rule("controlBarrierWait", scoped_barrier, Form::Operands(SCOPED), SPLIT).op(Op::ControlBarrierWaitINTEL),
+        barrier("controlBarrierArrive", &[IN_WORKGROUP, IN_WORKGROUP, Const(Bits::Release.0 | Bits::WorkgroupMemory.0)], SPLIT).op(Op::ControlBarrierArriveEXT),
+        Builtin::by_rule("controlBarrierArrive", scoped_barrier, Form::Operands(SCOPED), SPLIT).op(Op::ControlBarrierArriveEXT),
+        barrier("controlBarrierWait", &[IN_WORKGROUP, IN_WORKGROUP, Const(Bits::Acquire.0 | Bits::WorkgroupMemory.0)], SPLIT).op(Op::ControlBarrierWaitEXT),
+        Builtin::by_rule("controlBarrierWait", scoped_barrier, Form::Operands(SCOPED), SPLIT).op(Op::ControlBarrierWaitEXT),
         barrier("memoryBarrierBuffer", &[DeviceScope, BUFFER], BARRIERS),
         barrier("memoryBarrierImage", &[DeviceScope, IMAGE], BARRIERS),
         Builtin::fixed("memoryBarrierAtomicCounter", VOID, &[], Op::MemoryBarrier, BARRIERS).custom(lower::counter_barrier),

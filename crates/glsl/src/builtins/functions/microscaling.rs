@@ -1,4 +1,4 @@
-//! The 4- and 6-bit floats and the 8-bit scale of the microscaling formats.
+//! The 4- and 6-bit floats, the 8-bit fixed-point number and the 8-bit scale of the microscaling formats.
 
 use glisten_ir::{Class, smallvec};
 
@@ -6,6 +6,7 @@ use super::math::reinterpret;
 use super::*;
 use crate::tree::Template;
 
+const FIXED_POINT: &Gate = &Gate::extension(&[EXT_float_mxint8]);
 const SCALE: &Gate = &Gate::extension(&[EXT_float_ue8m0]);
 
 /// A vector of `COUNT` of the row's floats, and the fewest unsigned integers that hold their bits.
@@ -38,7 +39,7 @@ macro_rules! with_packing {
     ([$($row:expr,)*] $($stem:literal $scalar:ident $extension:ident [$($count:literal)*];)*) => {
         &[$($row,)* $(
             Builtin::new(concat!("bitcastExtract", $stem, "EXT"), T.of($scalar), &[T, UINT], Scalars::of(&[U8]))
-                .custom(lower::extract_bits).gate(&Gate::extension(&[$extension])),
+                .op(Op::BitcastExtractEXT).gate(&Gate::extension(&[$extension])),
             $(
                 regroup(concat!("packFloat", $count, "x", $stem, "EXT"), pack::<$count>, $scalar, &Gate::extension(&[$extension])),
                 regroup(concat!("unpackFloat", $count, "x", $stem, "EXT"), unpack::<$count>, $scalar, &Gate::extension(&[$extension])),
@@ -53,6 +54,10 @@ pub(super) const ROWS: &[Builtin] = with_packing! {
         reinterpret("floatue8m0BitsToUintEXT", T.of(U8), UE8M0, SCALE),
         reinterpret("intBitsToFloatue8m0EXT", T.of(UE8M0), I8, SCALE),
         reinterpret("uintBitsToFloatue8m0EXT", T.of(UE8M0), U8, SCALE),
+        reinterpret("floatmxint8BitsToIntEXT", T.of(I8), MXInt8, FIXED_POINT),
+        reinterpret("floatmxint8BitsToUintEXT", T.of(U8), MXInt8, FIXED_POINT),
+        reinterpret("intBitsToFloatmxint8EXT", T.of(MXInt8), I8, FIXED_POINT),
+        reinterpret("uintBitsToFloatmxint8EXT", T.of(MXInt8), U8, FIXED_POINT),
     ]
     "fe2m1" E2M1 EXT_float_e2m1 [2 4 8 16];
     "fe2m3" E2M3 EXT_float_e2m3 [4 8 16];

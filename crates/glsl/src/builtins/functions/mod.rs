@@ -2,6 +2,7 @@
 
 mod cooperative;
 mod image;
+mod integer;
 mod math;
 mod memory;
 mod microscaling;
@@ -24,6 +25,7 @@ use crate::tree::{Opaque, Ty};
 
 static TABLES: &[&[Builtin]] = &[
     math::ROWS,
+    integer::ROWS,
     texture::ROWS,
     image::ROWS,
     memory::ROWS,

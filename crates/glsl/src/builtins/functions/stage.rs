@@ -52,6 +52,12 @@ fn print(_: &Builtin, site: &mut Site) -> Option<Ty> {
     Some(Ty::Void)
 }
 
+fn abort(row: &Builtin, site: &mut Site) -> Option<Ty> {
+    let is_plain = |at| site.ty(at).shape().is_some_and(|shape| !shape.is_matrix());
+    site.ensure((1..site.args.len()).all(is_plain), "reports only scalars and vectors")?;
+    print(row, site)
+}
+
 const fn slope(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {
     Builtin::by_rule(name, derivative, Form::Plain, gate).op(op)
 }
@@ -106,4 +112,5 @@ pub(super) const ROWS: &[Builtin] = &[
     Builtin::fixed("cubeFaceIndexAMD", FLOAT, &[VEC3], Op::CubeFaceIndexAMD, GCN),
     Builtin::fixed("cubeFaceCoordAMD", VEC2, &[VEC3], Op::CubeFaceCoordAMD, GCN),
     Builtin::by_rule("debugPrintfEXT", print, Form::Custom(lower::print), &Gate::extension(&[EXT_debug_printf])).op(Op::DebugPrintf),
+    Builtin::by_rule("abortEXT", abort, Form::Custom(lower::abort), &Gate::extension(&[EXT_abort])).op(Op::AbortKHR),
 ];

@@ -31,6 +31,11 @@ pub fn multiply_add(this: &mut Lowering, call: &Call) -> Option<Value> {
     Some(this.b.inst(call.op, call.result, args))
 }
 
+pub fn transpose_matrix(this: &mut Lowering, call: &Call) -> Option<Value> {
+    let transposed = this.b.op(call.op, this.b.pointee(call.values[0]).1, &call.values[1..]);
+    store_decorated(this, call.values[0], transposed, Decoration::CooperativeMatrixTransposeEXT)
+}
+
 /// The functions whose first argument is the value that they store, or the variable for their result.
 pub fn cooperative(this: &mut Lowering, call: &Call) -> Option<Value> {
     let (first, mut args) = (call.values[0], Operands::new());
@@ -68,9 +73,7 @@ pub fn cooperative(this: &mut Lowering, call: &Call) -> Option<Value> {
                 (if has_result { this.b.load(first) } else { first }, memory(this, pointer, BLOCK_ALIGNMENT));
             let functions = call.types.iter().filter(|&&ty| ty == Ty::Function).count();
             let has_view = args.len() > 3 + functions;
-            if functions > 1 {
-                foreign::VECTOR_DECODER.declare(this.b.module);
-            }
+
             // The bit of the vector decoder follows that of the scalar one.
             let mask = (((1 << functions) - 1) * Addressing::DecodeFunc.0)
                 | (u32::from(has_view) * Addressing::TensorView.0);
@@ -82,7 +85,7 @@ pub fn cooperative(this: &mut Lowering, call: &Call) -> Option<Value> {
                 .chain(args[3..].iter().copied())
                 .collect();
         }
-        Op::CooperativeMatrixReduceNV => args[1] = literal(this, call.values[2]),
+        Op::CooperativeMatrixReduceEXT => args[1] = literal(this, call.values[2]),
         Op::CooperativeVectorLoadNV | Op::CooperativeVectorStoreNV => {
             args.extend((!has_result).then_some(first.into()).into_iter().chain(memory(
                 this,

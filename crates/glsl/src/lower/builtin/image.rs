@@ -87,11 +87,16 @@ pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
         [Op::ImageFetch, Op::ImageSparseFetch][sparse]
     } else if let Some(mode) = lookup.pattern() {
         fixed.push(this.u32(mode));
-        if mode == 0 { foreign::LINEAR_GATHER } else { foreign::PATTERN_GATHER }.declare(this.b.module);
+        let capability = if mode == 0 {
+            Capability::ImageGatherLinearQCOM
+        } else {
+            Capability::ImageGatherExtendedModesQCOM
+        };
+        this.b.module.header.declared.insert(Atom::capability(capability));
         if extras.has(Extra::Offset) {
             this.b.module.header.declared.insert(Atom::capability(Capability::ImageGatherExtended));
         }
-        foreign::IMAGE_GATHER
+        Op::ImageGatherQCOM
     } else if lookup.has(Lookup::GATHER) {
         [[Op::ImageGather, Op::ImageDrefGather], [Op::ImageSparseGather, Op::ImageSparseDrefGather]][sparse]
             [shadow]

@@ -1,9 +1,11 @@
 //! The built-in functions whose operands are not simply their arguments.
 
+mod abort;
 mod atomic;
 mod cooperative;
 mod image;
 
+pub use abort::abort;
 pub use atomic::*;
 pub use cooperative::*;
 use glisten_base::Diagnostic;
@@ -11,7 +13,7 @@ use glisten_grammar::{Decoration, PackedVectorFormat, StorageClass};
 use glisten_ir::{Decorations, Op, Operand, Operands, Scalar, SmallVec, Type, Value};
 pub use image::*;
 
-use super::{Call, Lowering, foreign};
+use super::{Call, Lowering};
 use crate::tree::*;
 
 fn operands(values: &[Value]) -> Operands {
@@ -32,10 +34,15 @@ pub fn zero(this: &mut Lowering, call: &Call) -> Option<Value> {
 pub fn saturated_convert(this: &mut Lowering, call: &Call) -> Option<Value> {
     let (op, _) = super::conversion(this.program.types.component(call.types[1])?, Scalar::E4M3);
     let converted = this.b.op(op, this.b.pointee(call.values[0]).1, &call.values[1..]);
+    store_decorated(this, call.values[0], converted, Decoration::SaturatedToLargestFloat8NormalConversionEXT)
+}
+
+/// Stores the result of an instruction whose meaning a decoration changes.
+fn store_decorated(this: &mut Lowering, to: Value, result: Value, decoration: Decoration) -> Option<Value> {
     let mut decorations = Decorations::default();
-    decorations.add(Decoration::SaturatedToLargestFloat8NormalConversionEXT, &[]);
-    this.b.func.inst_decorations.push((converted.as_inst()?, decorations));
-    this.b.store(call.values[0], converted);
+    decorations.add(decoration, &[]);
+    this.b.func.inst_decorations.push((result.as_inst()?, decorations));
+    this.b.store(to, result);
     None
 }
 
@@ -103,11 +110,6 @@ pub fn find_wide_bit(this: &mut Lowering, call: &Call) -> Option<Value> {
     let high = this.apply(Op::BitwiseOr, words, &[high, half]);
     let found = this.b.op(pick, words, &[low, high]);
     Some(this.b.op(Op::SConvert, call.result, &[found]))
-}
-
-pub fn extract_bits(this: &mut Lowering, call: &Call) -> Option<Value> {
-    foreign::BIT_EXTRACTION.declare(this.b.module);
-    Some(this.b.op(foreign::BITCAST_EXTRACT, call.result, call.values))
 }
 
 pub fn wide_ballot(this: &mut Lowering, call: &Call) -> Option<Value> {
