@@ -21,6 +21,7 @@ use glisten_base::{Diagnostic, Span};
 use glisten_ir::{Module, Scalar};
 use glisten_jit::{Executable, Isa};
 pub use kernel::MAX_BYTES;
+pub use prepare::select;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {

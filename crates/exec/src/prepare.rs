@@ -14,11 +14,7 @@ const UNROLL_BUDGET: usize = 320;
 const MAX_INVOCATIONS: u64 = 4096;
 
 pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic> {
-    choose_entry_point(&mut module, options.entry_point.as_deref())?;
-    passes::specialize(&mut module, |id, scalar| {
-        let bits = options.specialization.iter().rfind(|given| given.0 == id)?.1;
-        Some(if scalar == glisten_ir::Scalar::Bool { (bits != 0).into() } else { bits })
-    });
+    select(&mut module, Stage::Compute, options)?;
     let workgroup_size = workgroup_size(&module)?;
     if let Some(id) = module.live_functions().into_iter().find(|&id| module.functions[id].regions.is_empty())
     {
@@ -59,20 +55,22 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
     })
 }
 
-fn choose_entry_point(module: &mut Module, name: Option<&str>) -> Result<(), Diagnostic> {
-    let Module { entry_points, names, .. } = module;
-    entry_points
-        .retain(|entry| entry.stage == Stage::Compute && name.is_none_or(|name| &names[entry.name] == name));
+/// Leaves the module the one entry point that the options name, and specializes it.
+pub fn select(module: &mut Module, stage: Stage, options: &Options) -> Result<(), Diagnostic> {
+    let (Module { entry_points, names, .. }, name) = (&mut *module, options.entry_point.as_deref());
+    entry_points.retain(|entry| entry.stage == stage && name.is_none_or(|name| &names[entry.name] == name));
     entry_points.truncate(1);
+    if entry_points.is_empty() {
+        let called = name.map_or(String::new(), |name| format!(" called `{name}`"));
+        let message = format!("the module has no {} shader{called}", stage.name());
+        return Err(Diagnostic::unsupported(Span::NONE, message));
+    }
     module.functions.values_mut().for_each(|func| func.decorations = Default::default());
-    let called = name.map_or(String::new(), |name| format!(" called `{name}`"));
-    let missing = || {
-        Diagnostic::unsupported(
-            Span::NONE,
-            format!("only compute shaders can be run, and the module has none{called}"),
-        )
-    };
-    module.entry_points.first().map(drop).ok_or_else(missing)
+    passes::specialize(module, |id, scalar| {
+        let bits = options.specialization.iter().rfind(|given| given.0 == id)?.1;
+        Some(if scalar == glisten_ir::Scalar::Bool { (bits != 0).into() } else { bits })
+    });
+    Ok(())
 }
 
 fn workgroup_size(module: &Module) -> Result<[u32; 3], Diagnostic> {

@@ -62,7 +62,7 @@ impl Parser<'_> {
                 Draw::Grid { corner, size, cells }
             }
             "DRAW_ARRAY" => Draw::Vertices {
-                topology: cursor.expect("AS").and_then(|()| cursor.parse("a topology"))?,
+                topology: cursor.expect("AS").and_then(|()| cursor.topology())?,
                 indexed: cursor.eat("INDEXED"),
                 first: cursor.count_after("START_IDX")?.unwrap_or(0),
                 count: cursor.count_after("COUNT")?,

@@ -147,6 +147,21 @@ impl<'a> Cursor<'a> {
             .map(|()| values)
     }
 
+    pub fn topology(&mut self) -> Result<glisten_raster::state::Topology> {
+        if self.eat("PATCH_LIST") || self.eat("GL_PATCHES") {
+            return Err(self.unsupported("tessellation"));
+        }
+        // VkScript also has OpenGL's names, in which a list is a plural.
+        let name = |word: &str| {
+            word.trim_start_matches("VK_PRIMITIVE_TOPOLOGY_").trim_start_matches("GL_").to_owned()
+        };
+        self.read("a topology", |word| {
+            let name =
+                name(word).replace("S_ADJ", "_LIST_ADJ").replace("WITH_", "").replace("ADJ", "WITH_ADJ");
+            name.strip_suffix('S').map_or(name.parse(), |one| format!("{one}_LIST").parse()).ok()
+        })
+    }
+
     pub fn switch(&mut self) -> Result<bool> {
         self.read("`on` or `off`", |word| ["off", "on"].contains(&word).then_some(word == "on"))
     }

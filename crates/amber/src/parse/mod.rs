@@ -6,6 +6,7 @@ mod command;
 mod cursor;
 mod pipeline;
 mod vkscript;
+mod vkscript_state;
 
 use std::path::Path;
 

@@ -1,6 +1,8 @@
 //! AmberScript: pipelines.
 
 use glisten_exec::Slot;
+use glisten_raster::Viewport;
+use glisten_raster::state::{Blend, Depth, DepthBias, Rate, Stencil};
 
 use super::Result;
 use super::amber::Parser;
@@ -59,7 +61,8 @@ impl Parser<'_> {
             let buffer = &mut self.script.buffers[id];
             let [width, height] =
                 state.framebuffer_size.map(|length| length.saturating_mul(1 << level.min(31)));
-            let extent = *buffer.extent.get_or_insert([width, height, 1]);
+            // As in Amber, an attachment takes the framebuffer's size, whatever it was declared with.
+            let extent = *buffer.extent.insert([width, height, 1]);
             buffer.bytes.resize(size_of(&self.cursor, &buffer.format, &extent)?, 0);
         }
         pipeline.graphics = pipeline.graphics.and(Some(state));
@@ -180,19 +183,18 @@ impl Parser<'_> {
         let cursor = &mut self.cursor;
         match word {
             "FRAMEBUFFER_SIZE" => state.framebuffer_size = cursor.array()?,
-            "POLYGON_MODE" => state.polygon_mode = cursor.parse("a polygon mode")?,
-            "PATCH_CONTROL_POINTS" => state.patch_control_points = cursor.count()?,
+            "POLYGON_MODE" => state.fixed.polygon_mode = cursor.parse("a polygon mode")?,
+            "PATCH_CONTROL_POINTS" => _ = cursor.count::<u32>()?,
             "VIEWPORT" => {
-                let ([x, y], (), [width, height]) =
-                    (cursor.array()?, cursor.expect("SIZE")?, cursor.array()?);
+                let (corner, (), size) = (cursor.array()?, cursor.expect("SIZE")?, cursor.array()?);
                 let mut depth =
                     |word, default| if cursor.eat(word) { cursor.parse("a number") } else { Ok(default) };
-                state.viewport =
-                    Some([x, y, width, height, depth("MIN_DEPTH", 0.0)?, depth("MAX_DEPTH", 1.0)?]);
+                let depth = [depth("MIN_DEPTH", 0.0)?, depth("MAX_DEPTH", 1.0)?];
+                state.viewport = Some(Viewport { corner, size, depth });
             }
-            "DEPTH" => depth(cursor, &mut state.depth)?,
-            "STENCIL" => stencil(cursor, &mut state.stencil)?,
-            "BLEND" => state.blend = Some(blend(cursor)?),
+            "DEPTH" => depth(cursor, &mut state.fixed.depth)?,
+            "STENCIL" => stencil(cursor, &mut state.fixed.stencil)?,
+            "BLEND" => (state.blends, state.blend) = (true, blend(cursor)?),
             "INDEX_DATA" => state.indices = Some(self.read_buffer()?),
             "VERTEX_DATA" => {
                 let attribute = self.attribute()?;
@@ -247,10 +249,11 @@ fn depth(cursor: &mut Cursor, depth: &mut Depth) -> Result {
             "WRITE" => depth.write = cursor.switch()?,
             "CLAMP" => depth.clamp = cursor.switch()?,
             "COMPARE_OP" => depth.compare_op = cursor.parse("a comparison")?,
-            "BOUNDS" => depth.bounds = Some([after(cursor, "min")?, after(cursor, "max")?]),
+            // Amber takes the bounds, but has no word that turns their test on.
+            "BOUNDS" => _ = [after(cursor, "min")?, after(cursor, "max")?],
             "BIAS" => {
-                depth.bias =
-                    Some([after(cursor, "constant")?, after(cursor, "clamp")?, after(cursor, "slope")?])
+                let (constant, clamp) = (after(cursor, "constant")?, after(cursor, "clamp")?);
+                depth.bias = Some(DepthBias { constant, clamp, slope: after(cursor, "slope")? })
             }
             _ => return Err(cursor.expected("an option of the depth test")),
         }
@@ -284,7 +287,7 @@ fn stencil(cursor: &mut Cursor, faces: &mut [Stencil; 2]) -> Result {
 }
 
 fn blend(cursor: &mut Cursor) -> Result<[Blend; 2]> {
-    let mut both = [Blend { source: BlendFactor::One, destination: BlendFactor::Zero, op: BlendOp::Add }; 2];
+    let mut both = [Blend::default(); 2];
     while let Some(word) = cursor.next_in_block()? {
         let blend = &mut both[usize::from(word.contains("ALPHA"))];
         match word {

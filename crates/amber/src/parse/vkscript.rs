@@ -4,10 +4,12 @@ use glisten_base::HashMap;
 use glisten_caps::Stage;
 use glisten_ir::layout::Packing;
 use glisten_ir::{Scalar, Shape};
+use glisten_raster::state::Rate;
 
 use super::Result;
 use super::buffer::{self, encode, size_of};
 use super::cursor::Cursor;
+use super::vkscript_state::Settings;
 use crate::format::{Datum, Element, Format};
 use crate::script::*;
 use crate::state::*;
@@ -26,10 +28,19 @@ pub(super) fn parse(text: &str) -> Result<Script> {
     let format = Format::of_texel("B8G8R8A8_UNORM").unwrap_or_default();
     let framebuffer = script.buffers.push(new_buffer("framebuffer", format));
     let colors = vec![ColorTarget { image: framebuffer, location: 0, level: 0 }];
-    let (pipeline, bound, tolerances) = Default::default();
+    let (pipeline, bound, tolerances, settings, clearing) = Default::default();
     let state = GraphicsState { colors, ..GraphicsState::initial() };
-    let mut parser =
-        Parser { cursor: Cursor::new(text), script, framebuffer, pipeline, state, bound, tolerances };
+    let mut parser = Parser {
+        cursor: Cursor::new(text),
+        script,
+        framebuffer,
+        pipeline,
+        state,
+        settings,
+        clearing,
+        bound,
+        tolerances,
+    };
     while parser.cursor.find_word() {
         parser.section()?;
     }
@@ -74,6 +85,9 @@ struct Parser<'a> {
     /// The shaders and bindings so far. Each command that runs gets a copy.
     pipeline: Pipeline,
     state: GraphicsState,
+    settings: Settings,
+    /// The one pipeline that all commands about clearing name, so that they share its values.
+    clearing: Option<PipelineId>,
     /// By set and binding.
     bound: HashMap<(u32, u32), BufferId>,
     tolerances: Vec<Tolerance>,
@@ -205,7 +219,12 @@ impl Parser<'_> {
     }
 
     fn graphics(&mut self) -> PipelineId {
-        self.snapshot(Some(self.state.clone()))
+        self.snapshot(Some(self.settings.applied_to(&self.state)))
+    }
+
+    fn clearing(&mut self) -> PipelineId {
+        let id = self.clearing.unwrap_or_else(|| self.graphics());
+        *self.clearing.insert(id)
     }
 
     fn command(&mut self) -> Result {
@@ -237,15 +256,15 @@ impl Parser<'_> {
                 .expect("probe")
                 .and_then(|()| self.probe_pixels(self.state.framebuffer_size.map(f64::from)))?,
             "clear" if self.cursor.eat("color") => {
-                Action::SetClearColor(self.graphics(), self.cursor.array()?)
+                Action::SetClearColor(self.clearing(), self.cursor.array()?)
             }
             "clear" if self.cursor.eat("depth") => {
-                Action::SetClearDepth(self.graphics(), self.cursor.parse("a number")?)
+                Action::SetClearDepth(self.clearing(), self.cursor.parse("a number")?)
             }
             "clear" if self.cursor.eat("stencil") => {
-                Action::SetClearStencil(self.graphics(), self.cursor.count()?)
+                Action::SetClearStencil(self.clearing(), self.cursor.count()?)
             }
-            "clear" => Action::Clear(self.graphics()),
+            "clear" => Action::Clear(self.clearing()),
             "draw" => Action::Draw(self.graphics(), self.draw()?),
             _ => return self.setting(word),
         };
@@ -259,8 +278,9 @@ impl Parser<'_> {
             "tolerance" => self.tolerances = cursor.tolerances()?,
             "patch" => {
                 cursor.expect("parameter").and_then(|()| cursor.expect("vertices"))?;
-                self.state.patch_control_points = cursor.count()?;
+                cursor.count::<u32>()?;
             }
+            _ if self.settings.read(word, cursor, &mut self.state)? => {}
             _ => {
                 let name =
                     if word == "tessellation" { format!("{word} {}", cursor.next()) } else { word.into() };
@@ -357,6 +377,9 @@ impl Parser<'_> {
     fn draw(&mut self) -> Result<Draw> {
         let cursor = &mut self.cursor;
         if cursor.eat("rect") {
+            if cursor.eat("patch") {
+                return Err(cursor.unsupported("tessellation"));
+            }
             let (in_pixels, half) =
                 (cursor.eat("ortho"), self.state.framebuffer_size.map(|length| length as f32 / 2.0));
             let scaled = |pair: [f32; 2], shift| {
@@ -370,7 +393,7 @@ impl Parser<'_> {
         }
         let ((), indexed, instanced) =
             (cursor.expect("arrays")?, cursor.eat("indexed"), cursor.eat("instanced"));
-        let topology = cursor.parse("a topology")?;
+        let topology = cursor.topology()?;
         let (first, count) = (cursor.count()?, Some(cursor.count()?));
         let instances = if instanced { cursor.count()? } else { 1 };
         Ok(Draw::Vertices { topology, indexed, first, count, first_instance: 0, instances })

@@ -1,8 +1,10 @@
 //! Runs a script's commands.
 
-mod compute;
+mod graphics;
+mod resources;
 mod shader;
 
+use std::mem::{Discriminant, discriminant};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,9 +12,11 @@ use glisten_base::{Arena, Diagnostic, HashMap, HashSet, Sources, Span, has_error
 use glisten_caps::Stage;
 use glisten_driver::Compilation;
 use glisten_exec::Kernel;
+use glisten_raster::Shader;
 
 use crate::expect;
 use crate::script::*;
+use crate::state::{Draw, GraphicsState};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -45,7 +49,7 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
     let mut failures = Vec::new();
     if let Some(mut script) = compilation.report(crate::parse(&text, path.parent().unwrap_or(path))) {
         let buffers = std::mem::take(&mut script.buffers);
-        let (kernels, failed) = Default::default();
+        let (kernels, drawers, clear_values, failed) = Default::default();
         let compilation = &mut compilation;
         let mut runner = Runner {
             script: &script,
@@ -53,6 +57,8 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
             compilation,
             buffers,
             kernels,
+            drawers,
+            clear_values,
             failed,
             failures: &mut failures,
         };
@@ -75,12 +81,15 @@ struct Runner<'a> {
     compilation: &'a mut Compilation,
     buffers: Arena<BufferId, Buffer>,
     kernels: HashMap<PipelineId, Kernel>,
+    /// A pipeline is compiled apart for grids, which do not use its vertex data.
+    drawers: HashMap<(PipelineId, Discriminant<Draw>), graphics::Compiled>,
+    clear_values: HashMap<PipelineId, graphics::ClearValues>,
     /// The expectations that have failed: within a repeat, each is reported once.
     failed: HashSet<Span>,
     failures: &'a mut Vec<Diagnostic>,
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
     /// Compiles every pipeline that will run, so that what cannot run is refused before anything does.
     fn prepare(&mut self, commands: &[Command]) -> Option<()> {
         for Command { action, span } in commands {
@@ -90,9 +99,9 @@ impl Runner<'_> {
                     self.kernels.insert(*id, kernel);
                 }
                 Action::Repeat(_, commands) => self.prepare(commands)?,
-                Action::Draw(..) | Action::Clear(_) => {
-                    let error = Diagnostic::unsupported(*span, "graphics pipelines are not supported");
-                    self.compilation.report(Err(error))?
+                Action::Draw(id, draw) if !self.drawers.contains_key(&(*id, discriminant(draw))) => {
+                    let compiled = self.compile_graphics(*id, draw, *span)?;
+                    self.drawers.insert((*id, discriminant(draw)), compiled);
                 }
                 _ => {}
             }
@@ -106,24 +115,73 @@ impl Runner<'_> {
             _ => Err(Diagnostic::error(span, "a compute pipeline must have one compute shader")),
         };
         let attachment = self.compilation.report(attachment)?;
+        let Shader { module, options } = self.shader(pipeline, attachment)?;
+        self.check(Kernel::compile(module, &options), self.script.shaders[attachment.shader].span)
+    }
+
+    fn compile_graphics(&mut self, id: PipelineId, draw: &Draw, span: Span) -> Option<graphics::Compiled> {
+        let (pipeline, state, mut shaders) =
+            (&self.script.pipelines[id], self.graphics(id, span)?, [None, None]);
+        for attachment in &pipeline.shaders {
+            let &crate::script::Shader { stage, span, .. } = &self.script.shaders[attachment.shader];
+            let position = [Stage::Vertex, Stage::Fragment].iter().position(|&drawn| drawn == stage);
+            let refusal = || {
+                Diagnostic::unsupported(
+                    span,
+                    format!("the rasterizer does not support {} shaders", stage.name()),
+                )
+            };
+            shaders[self.check(position.ok_or_else(refusal), span)?] =
+                Some(self.shader(pipeline, attachment)?);
+        }
+        let compiled = graphics::compile(shaders, state, draw, &mut self.buffers);
+        self.check(compiled, span)
+    }
+
+    fn shader(&mut self, pipeline: &Pipeline, attachment: &Attachment) -> Option<Shader> {
         let module = shader::compile(self.compilation, self.script, attachment, self.options.target)?;
-        let kernel =
-            compute::compile(module, pipeline, attachment, &mut self.buffers, &self.options.executor);
-        self.compilation
-            .report(kernel.map_err(|error| locate(error, self.script.shaders[attachment.shader].span)))
+        let options = resources::options(pipeline, attachment, &mut self.buffers, &self.options.executor);
+        Some(Shader { module, options: self.check(options, self.script.shaders[attachment.shader].span)? })
+    }
+
+    fn graphics(&mut self, id: PipelineId, span: Span) -> Option<&'a GraphicsState> {
+        let state = self.script.pipelines[id].graphics.as_ref();
+        self.check(state.ok_or_else(|| Diagnostic::error(span, "this needs a graphics pipeline")), span)
+    }
+
+    /// Reports an error, at `span` if it has no place of its own.
+    fn check<T>(&mut self, result: Result<T, Diagnostic>, span: Span) -> Option<T> {
+        self.compilation.report(result.map_err(|error| locate(error, span)))
     }
 
     fn commands(&mut self, commands: &[Command]) -> Option<()> {
         for &Command { ref action, span } in commands {
             match action {
                 Action::Dispatch(id, groups) => {
-                    let done = compute::dispatch(
-                        &self.kernels[id],
-                        &self.script.pipelines[*id],
-                        *groups,
-                        &mut self.buffers,
+                    let done = resources::bind(&self.script.pipelines[*id], &mut self.buffers).and_then(
+                        |mut bindings| {
+                            let done = self.kernels[id].dispatch(*groups, &mut bindings);
+                            done.map_err(|error| Diagnostic::error(span, error.to_string()))
+                        },
                     );
-                    self.compilation.report(done.map_err(|error| locate(error, span)))?;
+                    self.check(done, span)?;
+                }
+                Action::Draw(id, draw) => {
+                    let (state, compiled) =
+                        (self.graphics(*id, span)?, &self.drawers[&(*id, discriminant(draw))]);
+                    let done =
+                        graphics::draw(compiled, &self.script.pipelines[*id], state, draw, &mut self.buffers);
+                    self.check(done, span)?;
+                }
+                Action::Clear(id) => {
+                    let values = *self.clear_values.entry(*id).or_default();
+                    let done = graphics::clear(self.graphics(*id, span)?, values, &mut self.buffers);
+                    self.check(done, span)?;
+                }
+                Action::SetClearColor(id, color) => self.clear_values.entry(*id).or_default().color = *color,
+                Action::SetClearDepth(id, depth) => self.clear_values.entry(*id).or_default().depth = *depth,
+                Action::SetClearStencil(id, stencil) => {
+                    self.clear_values.entry(*id).or_default().stencil = *stencil
                 }
                 Action::Write { buffer, offset, bytes } => {
                     self.buffers[*buffer].bytes[*offset..][..bytes.len()].copy_from_slice(bytes)
@@ -145,12 +203,6 @@ impl Runner<'_> {
                         self.failures.push(Diagnostic::error(span, message));
                     }
                 }
-                // Only drawing and clearing would read these, and `prepare` refuses both.
-                Action::SetClearColor(..)
-                | Action::SetClearDepth(..)
-                | Action::SetClearStencil(..)
-                | Action::Draw(..)
-                | Action::Clear(_) => {}
             }
         }
         Some(())

@@ -1,23 +1,22 @@
-//! Hands a compute pipeline to the executor.
+//! Describes a pipeline's buffers, images and samplers to the executor.
 
 use std::collections::BTreeMap;
 
 use glisten_base::{Arena, Diagnostic, Span};
 use glisten_exec::image::{self, Image};
-use glisten_exec::{Bindings, Kernel, MAX_BYTES, Slot};
-use glisten_ir::Module;
+use glisten_exec::{Bindings, MAX_BYTES, Slot};
 
 use crate::script::*;
 
-type Buffers = Arena<BufferId, Buffer>;
+pub(super) type Buffers = Arena<BufferId, Buffer>;
 
-pub(super) fn compile(
-    module: Module,
+/// What one shader of a pipeline is compiled with.
+pub(super) fn options(
     pipeline: &Pipeline,
     attachment: &Attachment,
     buffers: &mut Buffers,
     options: &glisten_exec::Options,
-) -> Result<Kernel, Diagnostic> {
+) -> Result<glisten_exec::Options, Diagnostic> {
     let mut descriptors = Vec::new();
     for &Descriptor { slot, ref resource } in &pipeline.descriptors {
         let (image, sampler) = match *resource {
@@ -25,11 +24,7 @@ pub(super) fn compile(
             Resource::Sampler(sampler) => (None, Some(sampler)),
             Resource::TexelBuffer(buffer) => (Some(describe(&buffers[buffer], None)?), None),
             Resource::Image { image: id, base_level, sampler } => {
-                let buffer = &mut buffers[id];
-                let whole = describe(buffer, buffer.extent)?;
-                // A script need not give every level and sample.
-                let size = whole.bytes().min(MAX_BYTES.into()) as usize;
-                buffer.bytes.resize(size.max(buffer.bytes.len()), 0);
+                let whole = whole_image(&mut buffers[id])?;
                 let (extent, levels) =
                     (whole.level_extent(base_level), whole.levels.saturating_sub(base_level));
                 (Some(Image { extent, levels, ..whole }), sampler)
@@ -37,14 +32,20 @@ pub(super) fn compile(
         };
         descriptors.push(image::Descriptor { slot, image, sampler });
     }
-    let options = glisten_exec::Options {
+    Ok(glisten_exec::Options {
         entry_point: Some(attachment.entry_point.clone()),
         specialization: attachment.specializations.iter().map(|&(id, number)| (id, number.bits)).collect(),
         subgroup_size: pipeline.subgroup_size.unwrap_or(options.subgroup_size),
         descriptors,
         ..options.clone()
-    };
-    Kernel::compile(module, &options)
+    })
+}
+
+/// Also makes room for every level and sample, which a script need not give.
+pub(super) fn whole_image(buffer: &mut Buffer) -> Result<Image, Diagnostic> {
+    let whole = describe(buffer, buffer.extent)?;
+    buffer.bytes.resize(buffer.bytes.len().max(whole.bytes().min(MAX_BYTES.into()) as usize), 0);
+    Ok(whole)
 }
 
 /// Without an extent, the buffer is one row of texels.
@@ -57,12 +58,7 @@ fn describe(buffer: &Buffer, extent: Option<[u32; 3]>) -> Result<Image, Diagnost
     Ok(Image { format, extent, layers: 1, levels: buffer.mip_levels, samples: buffer.samples })
 }
 
-pub(super) fn dispatch(
-    kernel: &Kernel,
-    pipeline: &Pipeline,
-    groups: [u32; 3],
-    buffers: &mut Buffers,
-) -> Result<(), Diagnostic> {
+pub(super) fn bind<'a>(pipeline: &Pipeline, buffers: &'a mut Buffers) -> Result<Bindings<'a>, Diagnostic> {
     let mut ranges: Vec<(Slot, BufferId, std::ops::Range<usize>)> = Vec::new();
     for &Descriptor { slot, ref resource } in &pipeline.descriptors {
         ranges.push(match *resource {
@@ -85,5 +81,5 @@ pub(super) fn dispatch(
         .map(|(id, buffer)| (id, bindings.add_buffer(&mut buffer.bytes)))
         .collect();
     ranges.into_iter().for_each(|(slot, buffer, range)| bindings.bind_range(slot, added[&buffer], range));
-    kernel.dispatch(groups, &mut bindings).map_err(|error| Diagnostic::error(Span::NONE, error.to_string()))
+    Ok(bindings)
 }

@@ -1,0 +1,80 @@
+//! Cuts primitives to the view volume and to their clip distances.
+//!
+//! No new vertex gets outputs of its own: it says how much of each original vertex it is made of.
+
+use std::ops::Range;
+
+/// A corner of what is left of a primitive.
+#[derive(Clone, Copy, Debug)]
+pub struct Point {
+    pub position: [f64; 4],
+    pub weights: [f64; 3],
+}
+
+pub struct Volume {
+    /// How many times as wide and as high as the viewport it is.
+    pub reach: [f64; 2],
+    pub clips_depth: bool,
+    /// Where in a vertex's record its distances are.
+    pub clip_distances: Range<usize>,
+    pub cull_distances: Range<usize>,
+}
+
+impl Volume {
+    /// Fills `points` with the corners that are left, in order. They may be too few for the primitive.
+    pub fn clip(&self, records: &[&[u32]], points: &mut Vec<Point>) {
+        let number = |vertex: usize, word: usize| f64::from(f32::from_bits(records[vertex][word]));
+        points.clear();
+        if self.cull_distances.clone().any(|word| (0..records.len()).all(|at| number(at, word) < 0.0)) {
+            return;
+        }
+        points.extend((0..records.len()).map(|vertex| Point {
+            position: [0, 1, 2, 3].map(|word| number(vertex, word)),
+            weights: [0, 1, 2].map(|other| f64::from(other == vertex)),
+        }));
+        let outside = |point: &Point| {
+            self.distances(point).iter().rfold(0, |planes, &distance| planes << 1 | u32::from(distance < 0.0))
+        };
+        let crossed = points.iter().map(outside).fold(0, |all, planes| all | planes);
+        for plane in (0..if self.clips_depth { 6 } else { 4 }).filter(|plane| crossed >> plane & 1 != 0) {
+            cut(points, records.len(), |point| self.distances(point)[plane]);
+        }
+        for word in self.clip_distances.clone() {
+            let part = |point: &Point, vertex: usize| match point.weights[vertex] {
+                0.0 => 0.0,
+                weight => weight * number(vertex, word),
+            };
+            cut(points, records.len(), |point| (0..records.len()).map(|vertex| part(point, vertex)).sum());
+        }
+    }
+
+    fn distances(&self, point: &Point) -> [f64; 6] {
+        let ([x, y, z, w], [across, down]) = (point.position, self.reach);
+        [across * w + x, across * w - x, down * w + y, down * w - y, z, w - z]
+    }
+}
+
+/// Sutherland and Hodgman's step for one plane. Only a triangle's outline is closed.
+fn cut(points: &mut Vec<Point>, corners: usize, distance: impl Fn(&Point) -> f64) {
+    if points.iter().all(|point| distance(point) >= 0.0) {
+        return;
+    }
+    let old: Vec<(Point, f64)> = points.drain(..).map(|point| (point, distance(&point))).collect();
+    for (index, &here) in old.iter().enumerate() {
+        points.extend((here.1 >= 0.0).then_some(here.0));
+        match old.get(index + 1).or(old.first().filter(|_| corners == 3)) {
+            Some(&next) if here.1 > 0.0 && next.1 < 0.0 => points.push(crossing(here, next)),
+            Some(&next) if here.1 < 0.0 && next.1 > 0.0 => points.push(crossing(next, here)),
+            _ => {}
+        }
+    }
+}
+
+/// Always measured from the inside, so that two triangles cut the edge that they share at one point.
+fn crossing((inside, near): (Point, f64), (outside, far): (Point, f64)) -> Point {
+    let mix = |from: f64, to: f64| from + near / (near - far) * (to - from);
+    Point {
+        position: std::array::from_fn(|at| mix(inside.position[at], outside.position[at])),
+        weights: std::array::from_fn(|at| mix(inside.weights[at], outside.weights[at])),
+    }
+}

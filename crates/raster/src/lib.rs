@@ -1,0 +1,55 @@
+//! Draws with vertex and fragment shaders on the CPU, by Vulkan's rules. Internal to glisten: not a
+//! stable API.
+//!
+//! Each shader becomes a compute shader that also does the arithmetic around it: decoding attributes,
+//! interpolating, blending and encoding colours. The host code here moves words in and out of those
+//! kernels, and does what is not the same in every lane: clipping, coverage, depth and stencil.
+
+mod assemble;
+mod attachment;
+mod batch;
+mod clip;
+mod coverage;
+mod depth_stencil;
+mod draw;
+mod exchange;
+mod setup;
+mod shader;
+pub mod state;
+mod tile;
+mod vertices;
+
+pub use attachment::{ClearValue, Resolver, clear};
+pub use draw::{Draw, Framebuffer, Indices, MAX_SIZE, Viewport};
+use glisten_base::{Diagnostic, Span};
+use glisten_exec::Resource;
+pub use shader::Shader;
+use state::State;
+
+/// Shaders and fixed-function state that are ready to draw.
+pub struct Pipeline {
+    state: State,
+    vertex: shader::VertexKernel,
+    fragment: shader::FragmentKernel,
+    depth_stencil: Option<depth_stencil::Layout>,
+}
+
+impl Pipeline {
+    /// Without a fragment shader, only depth and stencil are written. Recurses as deeply as the shaders nest.
+    pub fn compile(vertex: Shader, fragment: Option<Shader>, state: State) -> Result<Pipeline, Diagnostic> {
+        let refuse = |message: String| Diagnostic::unsupported(Span::NONE, message);
+        if coverage::sample_positions(state.samples).is_empty() {
+            return Err(refuse(format!("a pixel can have 1, 2, 4, 8 or 16 samples, not {}", state.samples)));
+        }
+        let depth_stencil = state.depth_stencil_format.as_ref().map(depth_stencil::Layout::of).transpose()?;
+        let fragment = fragment.unwrap_or_else(|| Shader::empty_fragment(&vertex.options));
+        let fragment = shader::FragmentKernel::compile(fragment, &state)?;
+        let vertex = shader::VertexKernel::compile(vertex, &state.attributes, &fragment.varyings)?;
+        Ok(Pipeline { state, vertex, fragment, depth_stencil })
+    }
+
+    /// The buffers, images and push constants that the shaders use.
+    pub fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.vertex.kernel.resources().iter().chain(self.fragment.kernel.resources())
+    }
+}

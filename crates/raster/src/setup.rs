@@ -1,0 +1,245 @@
+//! Turns primitives into the triangles that are drawn: a line is two, and so is a point.
+
+use crate::assemble::Primitive;
+use crate::clip::{Point, Volume};
+use crate::coverage::{Rectangle, STEPS, intersection};
+use crate::state::{CullMode, DepthBias, FrontFace, PolygonMode};
+use crate::vertices::Vertices;
+use crate::{Draw, Pipeline, Viewport};
+
+/// Triangles are left unclipped this many pixels from the viewport's centre. The scissor cuts them.
+const GUARD_BAND: f64 = 16384.0;
+/// Of a point or a line.
+const MAX_WIDTH: f64 = 2048.0;
+
+/// A value at a triangle's origin, and its change for each pixel across and down.
+pub type Plane = [f32; 3];
+
+/// What a fragment shader interpolates with. With `b` the weight of a vertex, `b / w` and `1 / w` are
+/// linear on the screen.
+#[derive(Clone, Copy)]
+pub struct Interpolation {
+    pub origin: [f32; 2],
+    /// `1 / w`, then `b / w` for the second and third vertex. For a point, `b` is its coordinate.
+    pub planes: [Plane; 3],
+    /// Of the second and third vertex.
+    pub w: [f32; 2],
+}
+
+pub struct Triangle {
+    /// Snapped, and clockwise on the screen.
+    pub corners: [[i32; 2]; 3],
+    pub bounds: Rectangle,
+    pub depth: Plane,
+    pub interpolation: Interpolation,
+    pub primitive: Primitive,
+    pub is_front: bool,
+}
+
+/// A corner in the framebuffer.
+#[derive(Clone, Copy)]
+struct Corner {
+    position: [f64; 2],
+    depth: f64,
+    inverse_w: f64,
+    weights: [f64; 3],
+}
+
+impl Corner {
+    fn snapped(&self) -> [i32; 2] {
+        self.position.map(|at| (at * STEPS as f64).round_ties_even() as i32)
+    }
+
+    fn moved(self, [x, y]: [f64; 2]) -> Corner {
+        Corner { position: [self.position[0] + x, self.position[1] + y], ..self }
+    }
+}
+
+/// Twice the area in steps, positive if the corners go clockwise on the screen.
+fn area([a, b, c]: [[i32; 2]; 3]) -> i64 {
+    let side = |to: [i32; 2], axis: usize| i64::from(to[axis]) - i64::from(a[axis]);
+    side(b, 0) * side(c, 1) - side(c, 0) * side(b, 1)
+}
+
+fn fan(corners: &[Corner]) -> impl Iterator<Item = [Corner; 3]> {
+    corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]])
+}
+
+/// `scissor` lies within the framebuffer.
+pub fn triangles(
+    pipeline: &Pipeline,
+    draw: &Draw,
+    scissor: &Rectangle,
+    vertices: &Vertices,
+    primitives: &[Primitive],
+) -> Vec<Triangle> {
+    let (viewport @ Viewport { corner, size, .. }, count) = (draw.viewport, draw.topology.corners());
+    // Where a pixel is either within the viewport or outside it, a scissor does as well as clipping.
+    let is_guarded = count == 3
+        && pipeline.state.polygon_mode == PolygonMode::Fill
+        && corner.iter().chain(&size).all(|length| length.fract() == 0.0);
+    let volume = Volume {
+        reach: size.map(
+            |length| if is_guarded { (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0) } else { 1.0 },
+        ),
+        clips_depth: !pipeline.state.depth.clamp,
+        clip_distances: pipeline.vertex.record.clip_distances.clone(),
+        cull_distances: pipeline.vertex.record.cull_distances.clone(),
+    };
+    let scissor = if is_guarded { intersection(scissor, &viewport.pixels()) } else { scissor.clone() };
+    let (mut points, mut corners, mut triangles) =
+        (Vec::new(), Vec::new(), Vec::with_capacity(primitives.len()));
+    for &primitive in primitives {
+        let records = primitive.vertices.map(|vertex| vertices.get(vertex));
+        volume.clip(&records[..count], &mut points);
+        corners.clear();
+        corners.extend(points.iter().map_while(|point| project(&viewport, point)));
+        let triangles = &mut triangles;
+        let mut setup = Setup { pipeline, scissor: &scissor, primitive, records, is_front: true, triangles };
+        match (count, &mut corners[..]) {
+            (_, corners) if corners.len() < points.len() => {}
+            (1, &mut [centre]) => setup.point(centre, |[s, t]| [1.0 - s - t, s, t]),
+            (2, &mut [from, to]) => setup.line(from, to),
+            (3, corners @ [_, _, _, ..]) => setup.polygon(corners),
+            _ => {}
+        }
+    }
+    triangles
+}
+
+/// `None` for a position that is not a number, or at the eye.
+fn project(viewport: &Viewport, point: &Point) -> Option<Corner> {
+    let (inverse_w, [near, far]) = (point.position[3].recip(), viewport.depth.map(f64::from));
+    let position = [0, 1].map(|axis| {
+        f64::from(viewport.corner[axis])
+            + (point.position[axis] * inverse_w + 1.0) * f64::from(viewport.size[axis]) / 2.0
+    });
+    let depth = near + point.position[2] * inverse_w * (far - near);
+    let is_real =
+        inverse_w > 0.0 && depth.is_finite() && position.iter().all(|at| at.abs() < 8.0 * GUARD_BAND);
+    is_real.then_some(Corner { position, depth, inverse_w, weights: point.weights })
+}
+
+/// The set-up of one primitive.
+struct Setup<'a> {
+    pipeline: &'a Pipeline,
+    scissor: &'a Rectangle,
+    primitive: Primitive,
+    records: [&'a [u32]; 3],
+    is_front: bool,
+    triangles: &'a mut Vec<Triangle>,
+}
+
+impl Setup<'_> {
+    fn polygon(&mut self, corners: &mut [Corner]) {
+        let state = &self.pipeline.state;
+        let area: i64 = fan(corners).map(|part| area(part.map(|corner| corner.snapped()))).sum();
+        self.is_front = if state.front_face == FrontFace::Clockwise { area > 0 } else { area < 0 };
+        let culled = if self.is_front { CullMode::Front } else { CullMode::Back };
+        if [culled, CullMode::FrontAndBack].contains(&state.cull_mode) {
+            return;
+        }
+        if let Some(bias) = state.depth.bias {
+            let offset = self.depth_offset(bias, corners);
+            corners.iter_mut().for_each(|corner| corner.depth += offset);
+        }
+        match state.polygon_mode {
+            PolygonMode::Fill => fan(corners).for_each(|part| self.triangle(part)),
+            PolygonMode::Line => {
+                (0..corners.len()).for_each(|at| self.line(corners[at], corners[(at + 1) % corners.len()]))
+            }
+            PolygonMode::Point => corners.iter().for_each(|&centre| self.point(centre, |_| centre.weights)),
+        }
+    }
+
+    fn depth_offset(&self, bias: DepthBias, corners: &[Corner]) -> f64 {
+        let largest = fan(corners).max_by_key(|part| area(part.map(|corner| corner.snapped())).abs());
+        let plane = largest
+            .and_then(|part| Some(Gradients::new(part.map(|c| c.snapped()))?.plane(part.map(|c| c.depth))));
+        let slope = plane.map_or(0.0, |[_, across, down]| across.abs().max(down.abs()));
+        let deepest = corners.iter().fold(0.0, |most, corner| corner.depth.abs().max(most));
+        let resolution = self.pipeline.depth_stencil.map_or(0.0, |layout| layout.resolution(deepest as f32));
+        let offset = slope * bias.slope + resolution * bias.constant;
+        f64::from(if bias.clamp > 0.0 {
+            offset.min(bias.clamp)
+        } else if bias.clamp < 0.0 {
+            offset.max(bias.clamp)
+        } else {
+            offset
+        })
+    }
+
+    /// A rectangle around the segment, as for Vulkan's strict lines.
+    fn line(&mut self, from: Corner, to: Corner) {
+        let [x, y] = [0, 1].map(|axis| to.position[axis] - from.position[axis]);
+        let scale = f64::from(self.pipeline.state.line_width).clamp(0.0, MAX_WIDTH) / 2.0 / x.hypot(y);
+        if scale.is_finite() {
+            let [left, right] = [scale, -scale].map(|scale| [y * scale, -x * scale]);
+            fan(&[from.moved(left), to.moved(left), to.moved(right), from.moved(right)])
+                .for_each(|part| self.triangle(part));
+        }
+    }
+
+    /// `weights` gives those of a corner, from its coordinates within the square.
+    fn point(&mut self, centre: Corner, weights: impl Fn([f64; 2]) -> [f64; 3]) {
+        let size = self.pipeline.vertex.record.point_size.map_or(1.0, |word| {
+            let parts = self.records.iter().zip(centre.weights);
+            parts
+                .map(|(record, weight)| f64::from(f32::from_bits(record[word])) * weight)
+                .sum::<f64>()
+                .clamp(1.0, MAX_WIDTH)
+        });
+        let corner =
+            |at: [f64; 2]| Corner { weights: weights(at), ..centre.moved(at.map(|at| (at - 0.5) * size)) };
+        fan(&[[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(corner))
+            .for_each(|part| self.triangle(part));
+    }
+
+    fn triangle(&mut self, corners: [Corner; 3]) {
+        let snapped @ [a, b, c] = corners.map(|corner| corner.snapped());
+        // With one sample, a pixel counts only if its centre does.
+        let margin = if self.pipeline.state.samples == 1 { STEPS as i32 / 2 } else { 0 };
+        let pixel = |steps: i32| (steps.max(0) / STEPS as i32) as u32;
+        let extent = |axis: usize| {
+            let [least, most] = [i32::min, i32::max].map(|pick| pick(pick(a[axis], b[axis]), c[axis]));
+            pixel(least + (margin - 1).max(0))..pixel(most + STEPS as i32 - margin)
+        };
+        let bounds = intersection(&[extent(0), extent(1)], self.scissor);
+        let Some(gradients) =
+            bounds.iter().all(|range| !range.is_empty()).then(|| Gradients::new(snapped)).flatten()
+        else {
+            return;
+        };
+        let over_w =
+            |vertex: usize| gradients.plane(corners.map(|corner| corner.weights[vertex] * corner.inverse_w));
+        self.triangles.push(Triangle {
+            corners: if area(snapped) > 0 { snapped } else { [a, c, b] },
+            bounds,
+            depth: gradients.plane(corners.map(|corner| corner.depth)),
+            interpolation: Interpolation {
+                origin: a.map(|steps| steps as f32 / STEPS as f32),
+                planes: [gradients.plane(corners.map(|corner| corner.inverse_w)), over_w(1), over_w(2)],
+                w: [1, 2].map(|vertex| f32::from_bits(self.records[vertex][3])),
+            },
+            primitive: self.primitive,
+            is_front: self.is_front,
+        });
+    }
+}
+
+/// How the weights of a triangle's second and third corner change for each pixel across and down.
+struct Gradients([[f64; 2]; 2]);
+
+impl Gradients {
+    /// `None` if the triangle has no area.
+    fn new(snapped @ [a, b, c]: [[i32; 2]; 3]) -> Option<Gradients> {
+        let scale = STEPS as f64 / Some(area(snapped)).filter(|&area| area != 0)? as f64;
+        let [[bx, by], [cx, cy]] = [b, c].map(|to| [0, 1].map(|axis| f64::from(to[axis] - a[axis]) * scale));
+        Some(Gradients([[cy, -cx], [-by, bx]]))
+    }
+
+    fn plane(&self, [a, b, c]: [f64; 3]) -> Plane {
+        let change = |axis: usize| (b - a) * self.0[0][axis] + (c - a) * self.0[1][axis];
+        [a, change(0), change(1)].map(|value| value as f32)
+    }
+}

@@ -1,0 +1,235 @@
+//! Writes the code around a shader, as formulas on scalars.
+
+use std::cell::{RefCell, RefMut};
+
+use glisten_base::{SideTable, Span};
+use glisten_grammar::{BuiltIn, Decoration, StorageClass};
+use glisten_ir::expand::{Emit, Part, Term};
+use glisten_ir::*;
+
+use crate::exchange::LANES;
+
+pub type Word<'a, 'm> = Term<'a, Code<'m>>;
+
+/// The variables through which an invocation reaches its word of each row.
+#[derive(Clone, Copy)]
+pub struct Exchange {
+    rows: GlobalId,
+    lane: GlobalId,
+}
+
+pub fn add_global(module: &mut Module, class: StorageClass, ty: Type) -> GlobalId {
+    let (ty, decorations) = (module.types.pointer(class, ty), Decorations::default());
+    module.globals.push(Global {
+        name: None,
+        ty,
+        class,
+        initializer: None,
+        decorations,
+        span: Span::NONE,
+        kept: false,
+    })
+}
+
+impl Exchange {
+    pub fn declare(module: &mut Module) -> Exchange {
+        let [rows, lane] =
+            [StorageClass::Output, StorageClass::Input].map(|class| add_global(module, class, Type::U32));
+        module.globals[lane].decorations.add(Decoration::BuiltIn, &[BuiltIn::LocalInvocationIndex.0]);
+        let exchange = Exchange { rows, lane };
+        exchange.resize(module, 1);
+        exchange
+    }
+
+    pub fn resize(self, module: &mut Module, rows: usize) {
+        let ty = [LANES, rows].into_iter().fold(Type::U32, |element, length| {
+            let length = Some(module.u32(length as u32));
+            module.types.intern(TypeKind::Array { element, length, stride: None })
+        });
+        module.globals[self.rows].ty = module.types.pointer(StorageClass::Output, ty);
+    }
+}
+
+pub struct Code<'m> {
+    folder: RefCell<Folder<'m>>,
+    exchange: Exchange,
+}
+
+impl<'m> Code<'m> {
+    /// Starts a new region of `func`, which is its body if it has none.
+    pub fn new(module: &'m mut Module, func: Function, exchange: Exchange) -> Self {
+        Code { folder: RefCell::new(Folder::new(Builder::new(module, func))), exchange }
+    }
+
+    /// Ends the region with a return.
+    pub fn finish(self) -> Function {
+        self.b().exit(Target::Return, &[]);
+        self.folder.into_inner().b.finish()
+    }
+
+    pub fn b(&self) -> RefMut<'_, Builder<'m>> {
+        RefMut::map(self.folder.borrow_mut(), |folder| &mut folder.b)
+    }
+
+    pub fn number(&self, scalar: Scalar, value: i64) -> Word<'_, 'm> {
+        Term::constant(self, Number::int(scalar, value))
+    }
+
+    /// A value that is a scalar.
+    pub fn word(&self, value: Value) -> Word<'_, 'm> {
+        let scalar = self.b().type_of(value).as_scalar().expect("the value is a scalar");
+        Term { emit: self, part: Part { scalar, value } }
+    }
+
+    /// Component `index` of a vector.
+    pub fn component(&self, vector: Value, index: u32) -> Word<'_, 'm> {
+        let value = self.b().extract(vector, index);
+        self.word(value)
+    }
+
+    fn pointer(&self, variable: Value, path: &[u32]) -> Value {
+        let mut b = self.b();
+        let indices: Values = path.iter().map(|&index| b.module.u32(index).into()).collect();
+        b.access(variable, &indices)
+    }
+
+    /// The scalar at `path` within a variable.
+    pub fn load(&self, variable: Value, path: &[u32]) -> Word<'_, 'm> {
+        let pointer = self.pointer(variable, path);
+        let value = self.b().load(pointer);
+        self.word(value)
+    }
+
+    pub fn store(&self, variable: Value, path: &[u32], word: Word) {
+        let pointer = self.pointer(variable, path);
+        self.b().store(pointer, word.part.value);
+    }
+
+    fn in_row(&self, row: usize) -> Value {
+        let mut folder = self.folder.borrow_mut();
+        let indices = [
+            folder.b.module.u32(row as u32).into(),
+            folder.op(Op::Load, Type::U32, &[Value::Global(self.exchange.lane)]),
+        ];
+        folder.b.access(Value::Global(self.exchange.rows), &indices)
+    }
+
+    pub fn read(&self, row: usize) -> Word<'_, 'm> {
+        self.load(self.in_row(row), &[])
+    }
+
+    pub fn read_float(&self, row: usize) -> Word<'_, 'm> {
+        self.read(row).bitcast(Scalar::F32)
+    }
+
+    pub fn read_all(&self, first: usize, count: usize) -> Vec<Word<'_, 'm>> {
+        (first..first + count).map(|row| self.read(row)).collect()
+    }
+
+    /// `word` has 32 bits.
+    pub fn write(&self, row: usize, word: Word) {
+        self.store(self.in_row(row), &[], word.bitcast(Scalar::U32));
+    }
+
+    pub fn write_all(&self, first: usize, words: &[Word]) {
+        (first..).zip(words).for_each(|(row, &word)| self.write(row, word));
+    }
+
+    pub fn call(&self, function: FuncId) {
+        self.b().inst(Op::FunctionCall, Type::VOID, smallvec![Operand::Func(function)]);
+    }
+
+    pub fn return_if(&self, condition: Word) {
+        self.b().exit_if(condition.part.value, true, Target::Return, &[]);
+    }
+
+    /// Runs `body` only where `condition` holds. Elsewhere the result, of type `ty`, is zero.
+    pub fn only_if(&self, condition: Word, ty: Type, body: impl FnOnce() -> Option<Value>) -> Option<Value> {
+        let after = Target::After(self.b().open(ConstructKind::If(condition.part.value)));
+        let mark = self.folder.borrow().mark();
+        self.b().enter(0);
+        let value = body().filter(|_| ty != Type::VOID);
+        self.folder.borrow_mut().leave(mark);
+        let mut b = self.b();
+        b.exit(after, value.as_slice());
+        b.enter(1);
+        let zero = value.map(|_| b.module.zero(ty).into());
+        b.exit(after, zero.as_slice());
+        b.close();
+        value.map(|_| Value::Inst(b.func.add_param(after, ty, None)))
+    }
+}
+
+impl Emit for Code<'_> {
+    type Value = Value;
+
+    fn constant(&self, number: Number) -> Value {
+        self.b().module.number(number).into()
+    }
+
+    fn primitive(&self, op: Op, result: Scalar, args: &[Part<Value>]) -> Value {
+        self.folder.borrow_mut().op(
+            op,
+            Type::scalar(result),
+            &args.iter().map(|arg| arg.value).collect::<Values>(),
+        )
+    }
+}
+
+/// In each of `functions`, puts the code of `replace` in the place of each node that is `chosen`. If the
+/// node is an instruction, the value that `replace` gives takes the place of its result.
+pub fn rewrite(
+    module: &mut Module,
+    exchange: Exchange,
+    functions: &[FuncId],
+    chosen: impl Fn(&Module, &Function, RegionId, Node) -> bool,
+    mut replace: impl FnMut(&Code, Node) -> Option<Value>,
+) {
+    for &id in functions {
+        module.with_function(id, |module, func| {
+            let mut replacements = SideTable::new(None);
+            for region in func.live_regions() {
+                for node in std::mem::take(&mut func.regions[region].nodes) {
+                    if !chosen(module, func, region, node) {
+                        func.regions[region].nodes.push(node);
+                        continue;
+                    }
+                    let code = Code::new(module, std::mem::take(func), exchange);
+                    let scratch = code.b().region().expect("a region has been started");
+                    if let Node::Inst(inst) = node {
+                        let span = code.b().func.insts[inst].span;
+                        code.b().span = span;
+                    }
+                    if let (Some(value), Node::Inst(inst)) = (replace(&code, node), node) {
+                        replacements[inst] = Some(value);
+                    }
+                    *func = code.finish();
+                    let nodes = std::mem::take(&mut func.regions[scratch].nodes);
+                    func.regions[region].nodes.extend(nodes);
+                }
+            }
+            func.replace_uses(&replacements);
+        });
+    }
+}
+
+/// [`rewrite`] for instructions, in all live functions.
+pub fn rewrite_insts(
+    module: &mut Module,
+    exchange: Exchange,
+    chosen: impl Fn(&Module, &Function, &Inst) -> bool,
+    mut replace: impl FnMut(&Code, Inst) -> Option<Value>,
+) {
+    let is_chosen = |module: &Module, func: &Function, _, node| matches!(node, Node::Inst(id) if chosen(module, func, &func.insts[id]));
+    rewrite(module, exchange, &module.live_functions(), is_chosen, |code, node| {
+        let Node::Inst(id) = node else { return None };
+        let inst = code.b().func.insts[id].clone();
+        replace(code, inst)
+    });
+}
+
+/// Whether any live instruction passes a test.
+pub fn has_inst(module: &Module, test: impl Fn(&Function, &Inst) -> bool) -> bool {
+    let mut functions = module.live_functions().into_iter().map(|id| &module.functions[id]);
+    functions.any(|func| func.live_insts().any(|inst| test(func, &func.insts[inst])))
+}

@@ -1,0 +1,170 @@
+//! The kernel of a fragment shader: it interpolates, runs the shader, blends and encodes.
+
+use std::ops::Range;
+
+use glisten_base::Diagnostic;
+use glisten_caps::Stage;
+use glisten_exec::Kernel;
+use glisten_grammar::{BuiltIn, ExecutionMode};
+use glisten_ir::{Function, Scalar};
+
+use super::code::{Code, Exchange, Word};
+use super::inputs::Inputs;
+use super::interface::{Interface, Key};
+use super::{Shader, blend, discard, helpers};
+use crate::state::{ColorTarget, State};
+use crate::{attachment, exchange};
+
+/// The rows that come before those of the varyings and the colours.
+pub mod row {
+    /// The samples that are to be drawn, and the bits of [`super::state`].
+    pub const STATE: usize = 0;
+    pub const SAMPLE_MASK: usize = 1;
+    /// The pixel's row, then its column in the lower half.
+    pub const PIXEL: usize = 2;
+    /// The shader's own depth replaces it.
+    pub const DEPTH: usize = 3;
+    /// From the kernel: the samples that the shader keeps, and its stencil reference.
+    pub const KEPT: usize = 4;
+    pub const STENCIL: usize = 5;
+    pub const PRIMITIVE: usize = 6;
+    /// These three hold a triangle's [`crate::setup::Interpolation`].
+    pub const ORIGIN: usize = 7;
+    pub const PLANES: usize = 9;
+    pub const W: usize = 18;
+    pub const END: usize = 20;
+}
+
+/// The parts of [`row::STATE`] above its 16 samples.
+pub mod state {
+    pub const SAMPLE_SHIFT: u32 = 16;
+    pub const FRONT: u32 = 1 << 20;
+    pub const IN_USE: u32 = 1 << 21;
+}
+
+/// Where the texels of a colour attachment pass.
+pub struct ColorRows {
+    /// Its position among the pipeline's colour targets.
+    pub target: usize,
+    pub bytes: usize,
+    /// Whether the kernel needs the old texels.
+    pub is_read: bool,
+    first: usize,
+    /// The rows from one sample's texel to the next. It is zero if the kernel has one texel for all.
+    step: usize,
+}
+
+impl ColorRows {
+    #[inline]
+    pub fn row(&self, sample: usize) -> usize {
+        self.first + sample * self.step
+    }
+}
+
+pub struct FragmentKernel {
+    pub kernel: Kernel,
+    /// The words that it reads of each vertex, with those that are interpolated first.
+    pub varyings: Vec<Key>,
+    /// For each vertex of a primitive. Only the first has the words that are not interpolated.
+    pub varying_rows: [Range<usize>; 3],
+    /// An attachment that the shader has no output for is left alone.
+    pub colors: Vec<ColorRows>,
+    pub reads_colors: bool,
+    pub shades_samples: bool,
+    pub writes_depth: bool,
+    pub writes_stencil: bool,
+    /// Whether [`row::KEPT`] matters.
+    pub drops_samples: bool,
+    /// Whether depth and stencil are tested before it runs, as it asks or because nobody can tell.
+    pub tests_early: bool,
+    pub sees_tested_coverage: bool,
+}
+
+impl FragmentKernel {
+    pub fn compile(mut shader: Shader, state: &State) -> Result<Self, Diagnostic> {
+        let entry = shader.choose(Stage::Fragment)?;
+        let module = &mut shader.module;
+        let interface = Interface::take_from(module)?;
+        let (exchange, inputs) = (Exchange::declare(module), Inputs::new(&interface, state));
+        let helper = helpers::variable(module, &interface);
+        inputs.rewrite(module, exchange);
+        discard::keep_derivatives(module, exchange, helper);
+        let behaviour = helpers::restrain(module, exchange, helper);
+
+        let code = Code::new(module, Function::default(), exchange);
+        let flags = code.read(row::STATE);
+        code.return_if(flags.equals(0));
+        code.write(row::KEPT, flags.like(0));
+        code.store(helper, &[], (flags & 0xffff).equals(0));
+        inputs.set(&code)?;
+        let built_in = |which| interface.output(Key::BuiltIn(which, 0));
+        let [depth, stencil, mask] =
+            [BuiltIn::FragDepth, BuiltIn::FragStencilRefEXT, BuiltIn::SampleMask].map(built_in);
+        // These are undefined on a path that does not write them. Leaving things as they were is kindest.
+        depth.iter().for_each(|leaf| leaf.store(&code, code.read_float(row::DEPTH)));
+        mask.iter().for_each(|leaf| leaf.store(&code, flags.like(-1)));
+        code.call(entry.function);
+        code.return_if(code.load(helper, &[]));
+
+        let mut kept = mask.map_or(flags.like(-1), |leaf| leaf.load(&code).as_unsigned());
+        if let Some(alpha) = interface.output(Key::Located(3)).filter(|_| state.alpha_to_coverage) {
+            let count = alpha.load(&code).convert(Scalar::F32).clamp(0, 1) * i64::from(state.samples) + 0.5;
+            kept = kept & ((flags.like(1) << count.convert(Scalar::U32)) - 1);
+        }
+        code.write(row::KEPT, kept);
+        depth.iter().for_each(|leaf| code.write(row::DEPTH, leaf.load(&code).convert(Scalar::F32)));
+        stencil.iter().for_each(|leaf| code.write(row::STENCIL, leaf.load(&code).convert(Scalar::U32)));
+        let (mut rows, mut colors) = (inputs.rows[2].end, Vec::new());
+        for (index, target) in state.colors.iter().enumerate() {
+            let Some(source) = color(&code, &interface, Key::Located, target) else { continue };
+            attachment::check_writable(&target.format)?;
+            let second = color(&code, &interface, Key::SecondSource, target).unwrap_or(source);
+            let (bytes, is_read) = (target.format.bytes(), blend::reads_destination(target, state));
+            let (words, copies) =
+                (exchange::words(bytes), if is_read && !inputs.shades_samples { state.samples } else { 1 });
+            let step = if copies > 1 { words } else { 0 };
+            colors.push(ColorRows { target: index, bytes: bytes as usize, is_read, first: rows, step });
+            for _ in 0..copies {
+                code.write_all(
+                    rows,
+                    &blend::merge(target, state, [source, second], &code.read_all(rows, words)),
+                );
+                rows += words;
+            }
+        }
+        let function = code.finish();
+
+        let drops_samples = behaviour.discards || mask.is_some() || state.alpha_to_coverage;
+        let is_observable = drops_samples || behaviour.has_effects || depth.or(stencil).is_some();
+        Ok(FragmentKernel {
+            kernel: shader.compile(function, exchange, rows)?,
+            reads_colors: colors.iter().any(|color| color.is_read),
+            colors,
+            shades_samples: inputs.shades_samples,
+            varyings: inputs.varyings,
+            varying_rows: inputs.rows,
+            writes_depth: depth.is_some(),
+            writes_stencil: stencil.is_some(),
+            drops_samples,
+            tests_early: entry.modes.has(ExecutionMode::EarlyFragmentTests) || !is_observable,
+            sees_tested_coverage: entry.modes.has(ExecutionMode::PostDepthCoverage),
+        })
+    }
+}
+
+/// What the shader gives for an attachment, if anything. Components that it lacks are 0, or 1 for alpha.
+fn color<'a, 'm>(
+    code: &'a Code<'m>,
+    interface: &Interface,
+    key: fn(u32) -> Key,
+    target: &ColorTarget,
+) -> Option<[Word<'a, 'm>; 4]> {
+    let word = |index: u32| interface.output(key(target.location.checked_mul(4)? + index));
+    let given = [0, 1, 2, 3].map(|index| word(index).map(|leaf| leaf.load(code).convert(leaf.carrier())));
+    let any = given.into_iter().flatten().next()?;
+    Some(
+        [0, 1, 2, 3].map(|index| {
+            given[index].map_or(any.like(i64::from(index == 3)), |word| word.convert(any.scalar()))
+        }),
+    )
+}
