@@ -196,6 +196,10 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
     {
         return None;
     }
+    // A type that may only be stored converts only by a constructor.
+    if from.bits() < 32 && !dialect.allows(arithmetic_gate(from)) && !dialect.allows(&EXPLICIT) {
+        return None;
+    }
     let (wider, as_wide) = (to.bits() > from.bits(), to.bits() >= from.bits());
     match (from.class(), to.class()) {
         (Class::Bool, _) | (_, Class::Bool) => None,

@@ -13,6 +13,7 @@ use crate::tree::*;
 
 const SCALAR_SWIZZLE: Gate = Gate::since(420, NEVER).or(&[GlslExtension::ARB_shading_language_420pack]);
 
+const WIDE_INDEX: Gate = Gate::extension(&[GlslExtension::EXT_shader_64bit_indexing]);
 const VECTOR_LENGTH: Gate = Gate::since(420, 310).or(&[GlslExtension::ARB_shading_language_420pack]);
 
 impl Checker<'_> {
@@ -122,6 +123,9 @@ impl Checker<'_> {
         // SPIR-V takes every index as signed, and a narrow one may need a capability.
         let is_narrow = self.ty(index).is_integer_scalar()
             && self.program.types.component(self.ty(index)).is_some_and(|scalar| scalar.bits() < 32);
+        if self.program.types.component(self.ty(index)).is_some_and(|scalar| scalar.is_integer() && scalar.bits() == 64) {
+            self.require(&WIDE_INDEX, self.expr(index).span, "a 64-bit index");
+        }
         let index = if is_narrow { self.cast(index, Scalar::I32) } else { index };
         let is_promoted =
             self.program.promotes_indices && self.ty(index) == Ty::UINT && self.constant(index).is_none();
@@ -146,7 +150,10 @@ impl Checker<'_> {
     /// `base.name()`
     pub(super) fn method(&mut self, base: ExprId, name: Symbol, span: Span) -> ExprId {
         let ty = self.ty(base);
-        let is_buffer_member = matches!(self.expr(base).kind, ExprKind::Member(..))
+        // Only a bound buffer has a size, and only its last member runs to the end.
+        let is_last = |block, index| self.program.types.part(self.ty(block), index as usize + 1).is_none();
+        let is_buffer_member = matches!(self.expr(base).kind, ExprKind::Member(block, index) if is_last(block, index))
+            && self.root(base).is_some()
             && self
                 .program
                 .qualifiers_of(base)
@@ -169,11 +176,7 @@ impl Checker<'_> {
         match (ty, self.program.types.as_array(ty).map(|array| array.length).or(count)) {
             (Ty::Error, _) => base,
             (_, Some(None)) if is_buffer_member && self.name(name) == "length64" => {
-                self.require(
-                    &const { Gate::extension(&[GlslExtension::EXT_shader_64bit_indexing]) },
-                    span,
-                    "`length64()`",
-                );
+                self.require(&WIDE_INDEX, span, "`length64()`");
                 self.add(ExprKind::RuntimeLength(base), Ty::scalar(Scalar::I64), span)
             }
             _ if self.name(name) != "length" => {

@@ -173,6 +173,8 @@ impl Checker<'_> {
         if self.eat(Punct::Assign) {
             is_null = self.peek().is(Punct::LeftBrace) && self.peek_ahead(1).is(Punct::RightBrace);
             let value = self.initializer(ty)?;
+            let is_open = self.program.types.as_array(self.ty(value)).is_some_and(|array| array.length.is_none());
+            self.forbid(is_open, span, "an array without a size cannot be an initializer");
             ty = self.with_sizes_of(ty, self.ty(value));
             initializer = Some(self.coerce(value, ty));
             if ty.shape().is_none() && self.program.types.contains(ty, &|ty| matches!(ty, Ty::Array(_))) {
@@ -289,6 +291,7 @@ impl Checker<'_> {
         let Some(value) = var.initializer else {
             return self.error(var.span, "a constant needs an initializer");
         };
+        self.forbid(matches!(var.ty, Ty::Reference(_)), var.span, "a reference cannot be `const`");
         var.constant = self.constant(value);
         let is_derived = var.ty.shape().is_some_and(|shape| shape.is_scalar())
             && var.constant.is_some_and(|id| self.program.module.is_specialized(id));

@@ -242,7 +242,7 @@ impl Checker<'_> {
             Layout::Component => 0..=3,
             Layout::Index => 0..=1,
             Layout::SubroutineIndex => 0..=255,
-            Layout::Set if self.program.dialect.client.is_none() => 0..=0,
+            Layout::Set if !self.program.dialect.is_vulkan() => 0..=0,
             Layout::Set if !unlimited => 0..=62,
             Layout::Binding if !unlimited => 0..=65534,
             Layout::XfbBuffer => 0..=limit(Limit::MaxTransformFeedbackBuffers).saturating_sub(1),
