@@ -123,7 +123,12 @@ impl Checker<'_> {
         // SPIR-V takes every index as signed, and a narrow one may need a capability.
         let is_narrow = self.ty(index).is_integer_scalar()
             && self.program.types.component(self.ty(index)).is_some_and(|scalar| scalar.bits() < 32);
-        if self.program.types.component(self.ty(index)).is_some_and(|scalar| scalar.is_integer() && scalar.bits() == 64) {
+        if self
+            .program
+            .types
+            .component(self.ty(index))
+            .is_some_and(|scalar| scalar.is_integer() && scalar.bits() == 64)
+        {
             self.require(&WIDE_INDEX, self.expr(index).span, "a 64-bit index");
         }
         let index = if is_narrow { self.cast(index, Scalar::I32) } else { index };

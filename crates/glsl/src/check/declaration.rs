@@ -173,7 +173,8 @@ impl Checker<'_> {
         if self.eat(Punct::Assign) {
             is_null = self.peek().is(Punct::LeftBrace) && self.peek_ahead(1).is(Punct::RightBrace);
             let value = self.initializer(ty)?;
-            let is_open = self.program.types.as_array(self.ty(value)).is_some_and(|array| array.length.is_none());
+            let is_open =
+                self.program.types.as_array(self.ty(value)).is_some_and(|array| array.length.is_none());
             self.forbid(is_open, span, "an array without a size cannot be an initializer");
             ty = self.with_sizes_of(ty, self.ty(value));
             initializer = Some(self.coerce(value, ty));

@@ -305,7 +305,11 @@ impl Checker<'_> {
             let is_resource = matches!(var.qualifiers.storage, Storage::Uniform | Storage::Buffer);
             let needs_one = (is_resource && !is_numbered)
                 || (element == COUNTER && !self.options.numbering.auto_bindings);
-            return self.forbid(needs_one, span, "this resource needs `layout(binding = ...)`");
+            let message = "this resource needs `layout(binding = ...)`";
+            if needs_one && matches!(element, Ty::Generic(_)) {
+                return self.pedantic(span, message);
+            }
+            return self.forbid(needs_one, span, message);
         };
         let (limit, count) = match element {
             _ if self.program.dialect.is_vulkan() => return,
