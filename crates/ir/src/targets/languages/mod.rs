@@ -1,0 +1,147 @@
+//! How GLSL, HLSL, MSL and WGSL spell each thing, and what that spelling needs.
+//!
+//! The capability analysis and the printers read the same rows, so they agree on what a language has.
+//!
+//! A template is that of a `__target_intrinsic`, with more placeholders:
+//!
+//! | Placeholder | Stands for |
+//! | --- | --- |
+//! | `$0`, `$point` | An operand, by number or, for images and atomics, by role |
+//! | `$i:1`, `$u:lod` | An integer operand as 32-bit signed or unsigned |
+//! | `$T`, `$I`, `$U` | The type of the result; that shape of 32-bit signed or unsigned integers |
+//! | `$r` | A variable for the result, which makes the template a list of statements |
+//!
+//! `@name` in place of a template asks for a function of that name, made from the op's formula in
+//! [`crate::expand`].
+
+#[macro_use]
+mod row;
+
+mod arithmetic;
+pub mod built_ins;
+pub mod images;
+pub mod interface;
+pub mod memory;
+mod subgroups;
+pub mod types;
+
+use glisten_caps::{Atom, AtomSet, Formula, Requirement, formula};
+use glisten_grammar::{GroupOperation, Kind, MemoryModel};
+pub use row::{Facts, Gives, Spelling};
+
+use super::Thing;
+use crate::Op;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Glsl,
+    Hlsl,
+    Msl,
+    Wgsl,
+}
+
+impl Language {
+    pub const ALL: [Language; 4] = [Language::Glsl, Language::Hlsl, Language::Msl, Language::Wgsl];
+
+    pub fn atom(self) -> Atom {
+        self.pick([Atom::glsl, Atom::hlsl, Atom::metal, Atom::wgsl])
+    }
+
+    /// The word that `--emit` takes.
+    pub fn name(self) -> &'static str {
+        self.pick(["glsl", "hlsl", "msl", "wgsl"])
+    }
+
+    pub fn of(profile: &AtomSet) -> Option<Language> {
+        Self::ALL.into_iter().find(|language| profile.contains(language.atom()))
+    }
+
+    /// This language's column of a row.
+    pub fn pick<T: Copy>(self, columns: [T; 4]) -> T {
+        columns[self as usize]
+    }
+}
+
+/// The ways in which the source languages can express a thing. A language that has no way lacks it.
+///
+/// Ways for the `spirv` target are ignored, so a row may name a portable alias.
+pub fn requirement(thing: Thing) -> Requirement {
+    let ways = |language: Language| {
+        let needs =
+            |spelling: Spelling| Requirement::all(spelling.needs.iter().map(|need| need.requirement()));
+        let any_of = |spellings: Option<Spelling>| Requirement::any(spellings.into_iter().map(needs));
+        let of_op = |op, facts| Requirement::any(spellings(op, Facts::of(language) | facts).map(needs));
+        let ways = match thing {
+            Thing::Op(op, _) if is_structural(op) => Requirement::always(),
+            Thing::Op(op, _) => of_op(op, Facts::NONE),
+            Thing::GroupOp(op, operation, _) => of_op(op, Facts::of_group(operation)),
+            Thing::ImageOp(op, image, operands) => {
+                any_of(images::spell(language, images::Lookup::new(op, image, operands)))
+            }
+            Thing::AtomicOp(op, scalar, class) => any_of(memory::atomic(language, op, scalar, class)),
+            Thing::BuiltIn(built_in, class) => {
+                Requirement::any(built_ins::rows(language, built_in, class).map(|row| row.need.requirement()))
+            }
+            Thing::Image(image) => {
+                Requirement::all(types::image_needs(language, image).map(Formula::requirement))
+            }
+            _ => formula_of(thing).requirement(),
+        };
+        ways.and(&Requirement::all_of([language.atom()]))
+    };
+    Requirement::any(Language::ALL.into_iter().map(ways))
+}
+
+/// For the things that have one row for all languages.
+fn formula_of(thing: Thing) -> Formula {
+    match thing {
+        Thing::Model(model) => interface::model_need(model),
+        Thing::Mode(mode) => interface::mode(mode).map_or(Formula::NEVER, |row| row.need),
+        Thing::Decoration(decoration) => interface::decoration_need(decoration),
+        Thing::Storage(class) => interface::storage_need(class),
+        Thing::Descriptors { kind, sized } => interface::array_need(kind, sized),
+        Thing::NonUniform(_) => formula![non_uniform | wgsl],
+        Thing::Scalar(scalar, _) => types::scalar_need(scalar),
+        Thing::Matrix(scalar) if scalar.is_float() => types::scalar_need(scalar),
+        Thing::Type(Op::TypeRayQueryKHR | Op::TypeAccelerationStructureKHR) => arithmetic::RAY_QUERY,
+        // Availability and visibility become `coherent`, and barriers order more than they are asked to.
+        Thing::MemoryModel(MemoryModel::Simple | MemoryModel::GLSL450 | MemoryModel::Vulkan) => {
+            Formula::ALWAYS
+        }
+        Thing::Enumerant(Kind::FPRoundingMode | Kind::FPEncoding, _) => Formula::NEVER,
+        Thing::Enumerant(..) => Formula::ALWAYS,
+        _ => Formula::NEVER,
+    }
+}
+
+/// The spellings of an op that fit `facts`, best first.
+pub fn spellings(op: Op, facts: Facts) -> impl Iterator<Item = Spelling> {
+    let rows = arithmetic::rows(op).iter().chain(subgroups::rows(op));
+    rows.filter(move |row| row.fits(facts)).map(row::Row::spelling)
+}
+
+/// Ops that every language has as syntax, or that passes rewrite, so that they have no row.
+pub fn is_structural(op: Op) -> bool {
+    use crate::ops::{INTRINSIC, PARAM};
+    #[rustfmt::skip]
+    const OPS: &[Op] = &[
+        Op::Variable, Op::Load, Op::Store, Op::AccessChain, Op::InBoundsAccessChain, Op::FunctionCall, PARAM,
+        Op::CompositeConstruct, Op::CompositeExtract, Op::CompositeInsert, Op::VectorShuffle,
+        Op::VectorInsertDynamic, Op::CopyObject, Op::CopyLogical, Op::CopyMemory, Op::Modf, Op::Frexp, Op::Nop,
+        Op::SampledImage, Op::Image, Op::ControlBarrier, Op::MemoryBarrier, Op::ExpectKHR, Op::AssumeTrueKHR,
+        Op::CompositeConstructReplicateEXT, INTRINSIC,
+    ];
+    OPS.contains(&op)
+}
+
+impl Facts {
+    pub fn of_group(operation: GroupOperation) -> Facts {
+        match operation {
+            GroupOperation::Reduce => row::REDUCE,
+            GroupOperation::InclusiveScan => row::INCLUSIVE,
+            GroupOperation::ExclusiveScan => row::EXCLUSIVE,
+            GroupOperation::ClusteredReduce => row::CLUSTERED,
+            _ => Facts::NONE,
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Numeric types, images and texel formats.
+
+use glisten_caps::{Formula, formula};
+use glisten_grammar::{Dim, ImageFormat};
+
+use super::Language;
+use crate::{Image, Scalar, Shape};
+
+/// A scalar's name in each language, the prefix of its GLSL vectors, and its need.
+#[rustfmt::skip]
+const SCALARS: &[(Scalar, [&str; 4], &str, Formula)] = &[
+    (Scalar::Bool, ["bool", "bool", "bool", "bool"], "b", Formula::ALWAYS),
+    (Scalar::I32, ["int", "int", "int", "i32"], "i", Formula::ALWAYS),
+    (Scalar::U32, ["uint", "uint", "uint", "u32"], "u", Formula::ALWAYS),
+    (Scalar::F32, ["float", "float", "float", "f32"], "", Formula::ALWAYS),
+    (Scalar::F16, ["float16_t", "float16_t", "half", "f16"], "f16", formula![float16]),
+    (Scalar::F64, ["double", "double", "", ""], "d", formula![float64]),
+    (Scalar::I8, ["int8_t", "", "char", ""], "i8", formula![int8]),
+    (Scalar::U8, ["uint8_t", "", "uchar", ""], "u8", formula![int8]),
+    (Scalar::I16, ["int16_t", "int16_t", "short", ""], "i16", formula![int16]),
+    (Scalar::U16, ["uint16_t", "uint16_t", "ushort", ""], "u16", formula![int16]),
+    (Scalar::I64, ["int64_t", "int64_t", "long", ""], "i64", formula![int64]),
+    (Scalar::U64, ["uint64_t", "uint64_t", "ulong", ""], "u64", formula![int64]),
+];
+
+pub fn scalar_need(scalar: Scalar) -> Formula {
+    SCALARS.iter().find(|row| row.0 == scalar).map_or(Formula::NEVER, |row| row.3)
+}
+
+pub fn scalar_name(language: Language, scalar: Scalar) -> &'static str {
+    SCALARS.iter().find(|row| row.0 == scalar).map_or("", |row| language.pick(row.1))
+}
+
+/// What GLSL puts before `vec`, `mat` and `sampler`.
+pub fn glsl_prefix(scalar: Scalar) -> &'static str {
+    SCALARS.iter().find(|row| row.0 == scalar).map_or("", |row| row.2)
+}
+
+pub fn numeric_name(language: Language, shape: Shape) -> String {
+    let Shape { scalar, rows, columns } = shape;
+    let name = scalar_name(language, scalar);
+    let size = if shape.is_matrix() { format!("{columns}x{rows}") } else { rows.to_string() };
+    let kind = if shape.is_matrix() { "mat" } else { "vec" };
+    match (language, scalar) {
+        _ if shape.is_scalar() => name.into(),
+        (Language::Glsl, _) if rows == columns => format!("{}mat{rows}", glsl_prefix(scalar)),
+        (Language::Glsl, _) => format!("{}{kind}{size}", glsl_prefix(scalar)),
+        (Language::Hlsl | Language::Msl, _) => format!("{name}{size}"),
+        (Language::Wgsl, Scalar::Bool) => format!("vec{rows}<bool>"),
+        (Language::Wgsl, Scalar::F16) => format!("{kind}{size}h"),
+        (Language::Wgsl, _) => format!("{kind}{size}{}", &name[..1]),
+    }
+}
+
+/// All that an image type needs. A subpass input that is not Vulkan's becomes a texture.
+pub fn image_needs(language: Language, image: Image) -> impl Iterator<Item = Formula> {
+    let Image { dim, arrayed, multisampled, .. } = image;
+    let storage = image.storage && dim != Dim::SubpassData;
+    let format = format(image.format);
+    let needs = [
+        (dim == Dim::D1, formula![glsl_330 | hlsl | metal | wgsl]),
+        (dim == Dim::D1 && arrayed, formula![glsl | hlsl | metal]),
+        (dim == Dim::Rect, formula![glsl_330]),
+        (
+            dim == Dim::Buffer,
+            formula![glsl_330 | essl_320 | (GL EXT_texture_buffer) & essl_310 | hlsl | metal_2_1],
+        ),
+        (dim > Dim::SubpassData, Formula::NEVER),
+        (
+            dim == Dim::Cube && arrayed,
+            formula![glsl_400 | essl_320 | (GL EXT_texture_cube_map_array) & essl_310 | hlsl | metal | wgsl],
+        ),
+        (multisampled, formula![glsl_330 | essl_310 | hlsl | metal | wgsl]),
+        (multisampled && arrayed, formula![glsl_330 | essl_320 | hlsl | metal]),
+        (storage, formula![glsl_420 | essl_310 | hlsl | metal | wgsl]),
+        (storage && multisampled, formula![glsl_420 | sm_6_7]),
+        (storage && dim == Dim::Cube, formula![glsl | hlsl | metal]),
+        (storage && !format.is_some_and(|row| row.in_essl), formula![glsl_420 | hlsl | metal | wgsl]),
+        (
+            storage && language == Language::Wgsl && format.is_none_or(|row| row.wgsl.is_empty()),
+            Formula::NEVER,
+        ),
+        (image.texel.bits() != 32, Formula::NEVER),
+    ];
+    needs.into_iter().filter(|need| need.0).map(|need| need.1)
+}
+
+pub struct Format {
+    format: ImageFormat,
+    pub glsl: &'static str,
+    /// Empty if WGSL lacks it.
+    pub wgsl: &'static str,
+    in_essl: bool,
+}
+
+impl Format {
+    /// Whether a texel is one 32-bit number, as atomics need it.
+    pub fn is_word(&self) -> bool {
+        self.glsl.starts_with("r32")
+    }
+
+    /// What HLSL puts before the type of a texel.
+    pub fn hlsl_range(&self) -> &'static str {
+        match self.glsl.as_bytes().last() {
+            Some(b'm') => "snorm ",
+            Some(b'0'..=b'9') => "unorm ",
+            _ => "",
+        }
+    }
+}
+
+pub fn format(format: ImageFormat) -> Option<&'static Format> {
+    macro_rules! formats {
+        ($($format:ident $glsl:literal $wgsl:literal $essl:literal;)*) => {
+            &[$(Format { format: ImageFormat::$format, glsl: $glsl, wgsl: $wgsl, in_essl: $essl }),*]
+        };
+    }
+    static FORMATS: &[Format] = formats! {
+        Rgba32f "rgba32f" "rgba32float" true; Rg32f "rg32f" "rg32float" false; R32f "r32f" "r32float" true;
+        Rgba32i "rgba32i" "rgba32sint" true; Rg32i "rg32i" "rg32sint" false; R32i "r32i" "r32sint" true;
+        Rgba32ui "rgba32ui" "rgba32uint" true; Rg32ui "rg32ui" "rg32uint" false; R32ui "r32ui" "r32uint" true;
+        Rgba16f "rgba16f" "rgba16float" true; Rg16f "rg16f" "rg16float" false; R16f "r16f" "r16float" false;
+        Rgba16i "rgba16i" "rgba16sint" true; Rg16i "rg16i" "rg16sint" false; R16i "r16i" "r16sint" false;
+        Rgba16ui "rgba16ui" "rgba16uint" true; Rg16ui "rg16ui" "rg16uint" false; R16ui "r16ui" "r16uint" false;
+        Rgba16 "rgba16" "rgba16unorm" false; Rg16 "rg16" "rg16unorm" false; R16 "r16" "r16unorm" false;
+        Rgba16Snorm "rgba16_snorm" "rgba16snorm" false; Rg16Snorm "rg16_snorm" "rg16snorm" false;
+        R16Snorm "r16_snorm" "r16snorm" false;
+        Rgba8i "rgba8i" "rgba8sint" true; Rg8i "rg8i" "rg8sint" false; R8i "r8i" "r8sint" false;
+        Rgba8ui "rgba8ui" "rgba8uint" true; Rg8ui "rg8ui" "rg8uint" false; R8ui "r8ui" "r8uint" false;
+        Rgba8 "rgba8" "rgba8unorm" true; Rg8 "rg8" "rg8unorm" false; R8 "r8" "r8unorm" false;
+        Rgba8Snorm "rgba8_snorm" "rgba8snorm" true; Rg8Snorm "rg8_snorm" "rg8snorm" false;
+        R8Snorm "r8_snorm" "r8snorm" false;
+        R11fG11fB10f "r11f_g11f_b10f" "rg11b10ufloat" false; Rgb10A2 "rgb10_a2" "rgb10a2unorm" false;
+        Rgb10a2ui "rgb10_a2ui" "rgb10a2uint" false;
+    };
+    FORMATS.iter().find(|row| row.format == format)
+}
