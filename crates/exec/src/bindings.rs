@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use glisten_base::Diagnostic;
+
 use crate::DispatchError;
 use crate::kernel::MAX_BYTES;
 
@@ -41,12 +43,22 @@ impl BufferId {
     }
 }
 
+/// What dispatches have to say, even those that did not finish.
+#[derive(Debug, Default)]
+pub struct Log {
+    /// One line for each call of `debugPrintfEXT`: by workgroup, then by invocation, then in order.
+    pub printed: String,
+    /// The sanitizer's reports, each once a dispatch, and a warning if lines were lost.
+    pub findings: Vec<Diagnostic>,
+}
+
 #[derive(Default)]
 pub struct Bindings<'a> {
     pub(crate) buffers: Vec<&'a mut [u8]>,
     /// In the order of the elements of each slot.
     pub(crate) descriptors: Vec<(Slot, usize, Range<usize>)>,
     pub push_constants: Vec<u8>,
+    pub log: Log,
 }
 
 impl<'a> Bindings<'a> {

@@ -7,7 +7,8 @@ use std::sync::{Mutex, mpsc};
 use glisten_ir::{Number, Op, Scalar, ops};
 
 use crate::kernel::{Memory, MemoryMap, PARAMETERS, context, parameter};
-use crate::{Bindings, DispatchError, Kernel, interpret};
+use crate::sanitize::Sanitizer;
+use crate::{Bindings, DispatchError, Kernel, interpret, print};
 
 /// Each thread takes about this many turns at the queue, so that uneven workgroups even out.
 const TURNS: u64 = 64;
@@ -44,12 +45,14 @@ pub fn drive<Job>(
 ) -> Result<(), DispatchError> {
     let most = if kernel.machine_code.is_some() { rayon::current_num_threads() } else { 1 };
     let threads = most.min(jobs.size_hint().1.unwrap_or(usize::MAX));
-    let (plan, stop) = (Plan::new(&kernel.code.memory, groups, bindings), AtomicU32::new(0));
-    let queue = Mutex::new(jobs);
+    let (map, queue, stop) = (&kernel.code.memory, Mutex::new(jobs), AtomicU32::new(0));
+    let (mut log, mut findings) = (vec![0; if map.messages.is_empty() { 0 } else { print::LOG_BYTES }], Vec::new());
+    let plan = Plan::new(map, groups, bindings, &mut log);
     let work = || {
         let mut worker = Worker::new(kernel, &plan, &stop);
         let next = || queue.lock().ok().filter(|_| stop.load(Relaxed) == 0)?.next();
         std::iter::from_fn(next).for_each(|job| perform(&mut worker, job));
+        worker.sanitizer.map_or(Vec::new(), |sanitizer| sanitizer.findings)
     };
     std::thread::scope(|scope| {
         let (done, finished) = mpsc::channel::<()>();
@@ -63,15 +66,17 @@ pub fn drive<Job>(
             });
         }
         if threads <= 1 {
-            work();
+            findings = work();
         } else {
             rayon::in_place_scope(|scope| {
-                (1..threads).for_each(|_| scope.spawn(|_| work()));
+                (1..threads).for_each(|_| scope.spawn(|_| drop(work())));
                 work();
             });
         }
         drop(done);
     });
+    bindings.log.findings.extend(findings);
+    print::read_log(&map.messages, &log, &mut bindings.log);
     kernel
         .timeout
         .filter(|_| stop.into_inner() != 0)
@@ -109,7 +114,8 @@ fn put_words(bytes: &mut [u8], offset: usize, words: &[u32]) {
 }
 
 impl<'a> Plan<'a> {
-    fn new(map: &MemoryMap, groups: [u32; 3], bindings: &'a mut Bindings) -> Plan<'a> {
+    fn new(map: &MemoryMap, groups: [u32; 3], bindings: &'a mut Bindings, log: &'a mut [u8]) -> Plan<'a> {
+        let log = Entry { start: log.as_mut_ptr(), size: log.len() as u64 };
         let whole: Vec<Entry> = bindings
             .buffers
             .iter_mut()
@@ -121,8 +127,10 @@ impl<'a> Plan<'a> {
                 size: range.len() as u64,
             })
         };
-        let entry = |memory: &Memory| {
-            if let Memory::Buffer(slot) = *memory { elements(slot).next().unwrap_or(EMPTY) } else { EMPTY }
+        let entry = |memory: &Memory| match *memory {
+            Memory::Buffer(slot) => elements(slot).next().unwrap_or(EMPTY),
+            Memory::Log => log,
+            _ => EMPTY,
         };
         let (mut table, mut context): (Vec<Entry>, _) =
             (map.memories.iter().map(entry).collect(), map.context.clone());
@@ -185,6 +193,7 @@ pub struct Worker<'a> {
     context: Pages,
     frames: Pages,
     table: Vec<Entry>,
+    sanitizer: Option<Box<Sanitizer<'a>>>,
 }
 
 impl<'a> Worker<'a> {
@@ -211,7 +220,8 @@ impl<'a> Worker<'a> {
                 put_words(frame, crate::vectorize::FIRST_INVOCATION as usize, &[batch * batches.width]);
             }
         }
-        Worker { kernel, stop, context, frames, table }
+        let sanitizer = kernel.sanitize.then(|| Box::new(Sanitizer::new(&kernel.code)));
+        Worker { kernel, stop, context, frames, table, sanitizer }
     }
 
     /// Runs one workgroup.
@@ -224,7 +234,12 @@ impl<'a> Worker<'a> {
             // table's entries lie in buffers that the plan borrows or in the context, and the vectorizer
             // checks every access against the size of its memory.
             Some((executable, _)) => unsafe { executable.run(self.context.start(), self.frames.start()) },
-            None => interpret::run_workgroup(&kernel.code, self),
+            None => {
+                let mut sanitizer = self.sanitizer.take();
+                sanitizer.iter_mut().for_each(|sanitizer| sanitizer.start_workgroup(id));
+                interpret::run_workgroup(&kernel.code, self, sanitizer.as_deref_mut());
+                self.sanitizer = sanitizer;
+            }
         }
     }
 

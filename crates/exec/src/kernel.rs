@@ -6,6 +6,7 @@
 
 use glisten_ir::{FuncId, Inst, Module, Op, Operand, Value, ops};
 
+use crate::print::Message;
 use crate::{Resource, Slot};
 
 /// The size of the largest buffer. It leaves room to saturate offsets in 31 bits.
@@ -35,6 +36,8 @@ pub enum Memory {
     Context { offset: u32, size: u32, is_shared: bool },
     /// A part of each invocation's own memory, in which every scalar takes whole words.
     Own { offset: u32, size: u32 },
+    /// Where the whole dispatch records what it prints.
+    Log,
 }
 
 /// Offsets within a context. It is followed by the parts that [`MemoryMap`] allots.
@@ -82,6 +85,8 @@ pub struct MemoryMap {
     pub zeroed: Vec<u32>,
     /// The memory of the output variable, through which the host and a workgroup pass values.
     pub exchange: Option<u32>,
+    /// What the records in the log stand for.
+    pub messages: Vec<Message>,
 }
 
 impl Default for MemoryMap {
@@ -99,6 +104,7 @@ impl Default for MemoryMap {
             arrays: Vec::new(),
             zeroed: Vec::new(),
             exchange: None,
+            messages: Vec::new(),
         }
     }
 }
@@ -131,7 +137,7 @@ impl MemoryMap {
             Memory::Context { offset, size, .. } | Memory::Own { offset, size } => {
                 offset as usize..(offset + size) as usize
             }
-            Memory::Buffer(_) => 0..0,
+            Memory::Buffer(_) | Memory::Log => 0..0,
         }
     }
 }

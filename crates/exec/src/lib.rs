@@ -11,11 +11,13 @@ mod interpret;
 mod kernel;
 mod lower;
 mod prepare;
+mod print;
+mod sanitize;
 mod vectorize;
 
 use std::time::Duration;
 
-pub use bindings::{Bindings, BufferId, Resource, Slot};
+pub use bindings::{Bindings, BufferId, Log, Resource, Slot};
 pub use dispatch::Worker;
 use glisten_base::{Diagnostic, Span};
 use glisten_ir::{Module, Scalar};
@@ -49,6 +51,10 @@ pub struct Options {
     pub inline_budget: usize,
     /// Ends a dispatch that takes longer.
     pub timeout: Option<Duration>,
+    /// Looks for faults, and adds them to the [`Log`]. This takes the interpreter, whatever `backend` says.
+    pub sanitize: bool,
+    /// Clamps each signed index to its array, where an access would otherwise read zero or be dropped.
+    pub clamp_indices: bool,
 }
 
 impl Default for Options {
@@ -62,6 +68,8 @@ impl Default for Options {
             width: None,
             inline_budget: 2000,
             timeout: None,
+            sanitize: false,
+            clamp_indices: false,
         }
     }
 }
@@ -90,6 +98,7 @@ pub struct Kernel {
     code: kernel::Code,
     machine_code: Option<(Executable, vectorize::Batches)>,
     timeout: Option<Duration>,
+    sanitize: bool,
 }
 
 impl Kernel {
@@ -103,6 +112,7 @@ impl Kernel {
             )));
         }
         let isa = match options.backend {
+            _ if options.sanitize => None,
             Backend::Auto => Some(
                 Isa::detect()
                     .ok_or_else(|| refuse("the JIT needs AVX2 and FMA; use the interpreter".into()))?,
@@ -116,7 +126,7 @@ impl Kernel {
             glisten_jit::compile(program, isa).map(|executable| (executable, batches))
         };
         let machine_code = isa.map(compile).transpose().map_err(|error| refuse(error.to_string()))?;
-        Ok(Kernel { code, machine_code, timeout: options.timeout })
+        Ok(Kernel { code, machine_code, timeout: options.timeout, sanitize: options.sanitize })
     }
 
     /// The buffers and push constants that the shader uses.

@@ -23,6 +23,9 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
             "the shader calls a function that has no body",
         ));
     }
+    if options.sanitize {
+        crate::sanitize::instrument(&mut module);
+    }
     for_each_function(&mut module, passes::promote);
     passes::inline(&mut module, options.inline_budget, inlining).map_err(|id| {
         let message = format!(

@@ -51,6 +51,10 @@ own_ops! {
     /// Between an `f32` and the bits of an `f16` in a `u32`.
     HALF_TO_FLOAT = 15 "HalfToFloat";
     FLOAT_TO_HALF = 16 "FloatToHalf";
+    /// `event, values`: tells the sanitizer of something that has no other effect.
+    OBSERVE = 30 "Observe";
+    /// What a variable holds before it is written. Unlike an undefined constant, it is never folded away.
+    UNINITIALIZED = 31 "Uninitialized";
 }
 
 pub fn name(op: Op) -> Option<&'static str> {
@@ -275,7 +279,7 @@ rows! {
     Op::DPdxFine | Op::DPdyFine | Op::FwidthFine | Op::DPdxCoarse | Op::DPdyCoarse | Op::FwidthCoarse
         => READS.needs(Feature::fine_derivatives);
     Op::ImageRead | Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset
-        | Op::IsHelperInvocationEXT | LOAD_OWN | COMBINE | SHUFFLE => VARIES;
+        | Op::IsHelperInvocationEXT | LOAD_OWN | COMBINE | SHUFFLE | UNINITIALIZED => VARIES;
     INVOCATION_INDEX => Row { effect: Effect::Pure, ..VARIES };
     BALLOT => reads_within(Scope::Subgroup);
 

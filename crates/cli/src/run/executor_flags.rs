@@ -21,6 +21,9 @@ pub struct ExecutorFlags {
     /// auto, avx2 or interpreter
     #[arg(long, default_value = "auto", value_parser = parse_backend)]
     backend: Backend,
+    /// Report accesses out of bounds, races, uninitialized reads and divergent barriers; runs on the interpreter
+    #[arg(long)]
+    sanitize: bool,
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
@@ -45,6 +48,7 @@ impl ExecutorFlags {
             subgroup_size: self.subgroup_size,
             backend: self.backend,
             timeout: self.timeout,
+            sanitize: self.sanitize,
             ..Options::default()
         }
     }

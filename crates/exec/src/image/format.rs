@@ -1,6 +1,7 @@
 //! Vulkan's uncompressed formats. A format's name spells out its channels, so no table lists them.
 
-use glisten_ir::{Class, Number, Scalar};
+use glisten_ir::expand::Term;
+use glisten_ir::{Class, Evaluator, Number, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -73,6 +74,35 @@ impl Format {
         };
         let whole = untyped.is_empty() && (1..=4).contains(&channels.len()) && shift % 8 == 0;
         (whole && channels.iter().all(is_real)).then_some(Format { channels, packed })
+    }
+
+    /// From GLSL's or SPIR-V's name for the format of a storage image, such as `rgba8_snorm` or `Rg16f`.
+    pub fn from_layout(name: &str) -> Option<Format> {
+        let name = name.to_uppercase().replace('_', "");
+        let (letters, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
+        let (bits, suffix) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+        let encoding = match suffix {
+            "FG11FB10F" => return Format::from_name("B10G11R11_UFLOAT_PACK32"),
+            "A2" => return Format::from_name("A2B10G10R10_UNORM_PACK32"),
+            "A2UI" => return Format::from_name("A2B10G10R10_UINT_PACK32"),
+            "" => "UNORM",
+            "F" => "SFLOAT",
+            "I" => "SINT",
+            "UI" => "UINT",
+            other => other,
+        };
+        let channels: String = letters.chars().map(|letter| format!("{letter}{bits}")).collect();
+        Format::from_name(&format!("{channels}_{encoding}"))
+    }
+
+    /// The reverse of [`Self::decode`], for a format without a shared exponent.
+    pub fn encode(&self, components: [f64; 4]) -> Vec<u8> {
+        let mut stored = self.clone();
+        stored.channels.iter_mut().filter(|channel| channel.encoding == Encoding::Srgb).for_each(|channel| channel.encoding = Encoding::Unorm);
+        let is_integer = matches!(self.channels[0].encoding, Encoding::Uint | Encoding::Sint);
+        let number = |value: f64| if is_integer { Number::int(Scalar::I64, value.round() as i64) } else { Number::float(Scalar::F32, value) };
+        let units = stored.pack(&components.map(|value| Term::constant(&Evaluator, number(value))), Scalar::U32);
+        units.iter().flat_map(|unit| (unit.part.value.bits as u32).to_le_bytes()).take(self.bytes() as usize).collect()
     }
 
     pub fn channels(&self) -> &[Channel] {

@@ -24,7 +24,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
                     / stride.max(1) as i64;
                 return Ok(Some(leaves_of(inst.ty.component().map(|scalar| distance.convert(scalar)))));
             }
-            Op::AtomicLoad => (Op::IAdd, Err(0)),
+            Op::AtomicLoad => (kernel::COMPARE_EXCHANGE, Err(0)),
             Op::AtomicIIncrement => (Op::IAdd, Err(1)),
             Op::AtomicIDecrement => (Op::IAdd, Err(-1)),
             Op::AtomicCompareExchange => (kernel::COMPARE_EXCHANGE, Ok(4)),
@@ -49,21 +49,31 @@ impl<'a, 'm> Lowering<'a, 'm> {
     /// `operand` is the position of the instruction's value, or else an integer to use.
     fn atomic(&mut self, inst: &Inst, op: Op, operand: Result<usize, i64>) -> Lowered<Leaves> {
         let pointer = self.pointer(inst.value(0))?;
-        let scalar = pointer.placed.ty.as_scalar().filter(|scalar| {
-            scalar.bits() >= 32 && matches!(pointer.space, Space::Shared | Space::Addressed)
+        let scalar = pointer.placed.ty.component().filter(|&scalar| {
+            (scalar.bits() >= 32 || scalar == Scalar::F16) && matches!(pointer.space, Space::Shared | Space::Addressed)
         });
         let scalar = scalar
             .ok_or_else(|| self.unsupported(format_args!("Op{:?} on this type or storage class", inst.op)))?;
-        let value = operand.map_or_else(
-            |integer| Ok(self.s.number(scalar.unsigned(), integer as u64)),
-            |at| self.word(inst.value(at)),
+        // A load exchanges zero for zero, and so needs no arithmetic of its type.
+        let values = operand.map_or_else(
+            |integer| Ok(smallvec![self.s.number(scalar.unsigned(), integer as u64)]),
+            |at| self.words(inst.value(at)),
         )?;
-        let comparator = if op == kernel::COMPARE_EXCHANGE { self.word(inst.value(5))? } else { value };
+        let comparator = if inst.op == Op::AtomicCompareExchange { Some(self.word(inst.value(5))?) } else { None };
+        // Each component of a vector is atomic by itself.
+        let update = |((pointer, _), value): ((Pointer, _), Word<'a, 'm>)| {
+            self.update(&pointer, op, [value, comparator.unwrap_or(value)]).bitcast(scalar)
+        };
+        Ok(leaves_of(self.scalar_pointers(&pointer)?.into_iter().zip(values).map(update)))
+    }
+
+    /// One atomic, on as many bytes as the value has. Gives what was there.
+    pub(super) fn update(&self, pointer: &Pointer, op: Op, [value, comparator]: [Word<'a, 'm>; 2]) -> Word<'a, 'm> {
         let operands = [Operand::Literal(op.0), value.part.value.into(), comparator.part.value.into()]
             .into_iter()
-            .chain(pointer.operands(0, scalar.bytes()));
-        let old = self.s.inst(ops::ATOMIC, Type::scalar(carrier(value.scalar())), operands.collect());
-        Ok(leaves_of([self.s.word(value.scalar(), old).bitcast(scalar)]))
+            .chain(pointer.operands(0, value.scalar().bytes()));
+        let ty = Type::scalar(carrier(value.scalar()));
+        self.s.word(value.scalar(), self.s.named(pointer.name, ops::ATOMIC, ty, operands.collect()))
     }
 
     fn array_length(&mut self, inst: &Inst) -> Lowered<Leaves> {
@@ -72,11 +82,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .part(&self.s.module(), inst.literal(1))
             .and_then(|array| Some((array.offset, array.placed.elements(&self.s.module())?.1)));
         let (offset, stride) = array.ok_or_else(|| self.unsupported("the length of this member"))?;
-        let size = self
-            .s
-            .word(Scalar::U32, self.s.inst(ops::MEMORY_SIZE, Type::U32, smallvec![block.memory.into()]));
-        let length = (size.max(offset as i64) - offset as i64) / stride.max(1) as i64;
-        Ok(leaves_of(inst.ty.component().map(|scalar| length.convert(scalar))))
+        Ok(leaves_of(inst.ty.component().map(|scalar| self.elements_after(block.memory, offset, stride).convert(scalar))))
+    }
+
+    /// The length of a run-time array.
+    pub(super) fn elements_after(&self, memory: Value, offset: u64, stride: u64) -> Word<'a, 'm> {
+        let size = self.s.word(Scalar::U32, self.s.inst(ops::MEMORY_SIZE, Type::U32, smallvec![memory.into()]));
+        (size.max(offset as i64) - offset as i64) / stride.max(1) as i64
     }
 
     /// A pointer to each leaf of what `pointer` points to, with the leaf's type.
@@ -117,7 +129,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             };
             Ok(self
                 .s
-                .word(held, self.s.inst(op, Type::scalar(held), pointer.operands(skip, bytes).collect())))
+                .word(held, self.s.named(pointer.name, op, Type::scalar(held), pointer.operands(skip, bytes).collect())))
         };
         Ok(match scalar {
             Scalar::Bool => piece(0, Scalar::U32, 4)?.differs(0),
@@ -152,7 +164,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         };
         for ((pointer, scalar), &leaf) in self.scalar_pointers(pointer)?.into_iter().zip(leaves) {
             let piece = |skip: u64, word: Word, bytes: u32| {
-                self.s.inst(
+                self.s.named(
+                    pointer.name,
                     op,
                     Type::VOID,
                     [word.part.value.into()].into_iter().chain(pointer.operands(skip, bytes)).collect(),

@@ -9,7 +9,7 @@ use super::{Lowered, Lowering};
 use crate::kernel::{PARAMETERS, parameter};
 
 impl<'a, 'm> Lowering<'a, 'm> {
-    fn invocation_index(&self) -> Word<'a, 'm> {
+    pub(super) fn invocation_index(&self) -> Word<'a, 'm> {
         self.s.word(Scalar::U32, self.s.inst(ops::INVOCATION_INDEX, Type::U32, Operands::new()))
     }
 
@@ -25,13 +25,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// The invocation's index within its subgroup.
     pub(super) fn lane(&self) -> Word<'a, 'm> {
-        self.invocation_index() % i64::from(self.shared.subgroup_size)
+        self.invocation_index() % i64::from(self.shared.options.subgroup_size)
     }
 
     /// One word of a ballot of the subgroup's lanes below `limit`.
     pub(super) fn lanes_below(&self, limit: Word<'a, 'm>, word: u32) -> Word<'a, 'm> {
         let count =
-            (limit.as_signed().min(i64::from(self.shared.subgroup_size)) - i64::from(32 * word)).clamp(0, 32);
+            (limit.as_signed().min(i64::from(self.shared.options.subgroup_size)) - i64::from(32 * word)).clamp(0, 32);
         count.equals(32).select(self.s.u32(u32::MAX), (self.s.u32(1) << count) - 1)
     }
 
@@ -51,7 +51,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     fn component(&self, built_in: BuiltIn, index: u32) -> Option<Word<'a, 'm>> {
         let (sizes, subgroup_size, axis) =
-            (self.shared.workgroup_size, self.shared.subgroup_size, index.min(2));
+            (self.shared.workgroup_size, self.shared.options.subgroup_size, index.min(2));
         let size = i64::from(sizes[axis as usize]);
         let [within, above] = [&sizes[..axis as usize], &sizes[axis as usize + 1..]]
             .map(|sizes| i64::from(sizes.iter().product::<u32>()));

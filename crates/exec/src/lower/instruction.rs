@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glisten_grammar::Scope;
+use glisten_grammar::{Decoration, FPRoundingMode, Scope};
 use glisten_ir::expand::{self, expand};
 use glisten_ir::*;
 
@@ -19,7 +19,14 @@ impl Lowering<'_, '_> {
         if is_pointer && ops::is_chain(inst.op) {
             self.pointers[id] = Some(self.chain(inst)?);
         } else {
+            let controls = self.s.controls.get();
+            let decorations = self.source.inst_decorations.iter().find(|entry| inst.op == Op::FConvert && entry.0 == id);
+            if let Some(mode) = decorations.and_then(|entry| entry.1.literal(Decoration::FPRoundingMode)) {
+                let rounding = controls.rounding(FPRoundingMode(mode));
+                self.s.controls.set(rounding.ok_or_else(|| self.unsupported("rounding toward an infinity"))?);
+            }
             self.values[id] = self.compute(inst)?;
+            self.s.controls.set(controls);
         }
         Ok(())
     }
@@ -34,6 +41,9 @@ impl Lowering<'_, '_> {
             return Ok(leaves);
         }
         Ok(match inst.op {
+            Op::DebugPrintf => self.print(inst)?,
+            ops::OBSERVE => self.event(inst)?,
+            ops::UNINITIALIZED => self.uninitialized(inst)?,
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => self.leaves(inst.value(0))?,
             Op::CompositeConstruct => self.concatenated(inst)?,
             Op::CompositeConstructReplicateEXT => self

@@ -8,7 +8,9 @@ mod access;
 mod built_ins;
 mod control;
 mod copy;
+mod debugging;
 mod derivative;
+mod float_controls;
 mod image;
 mod instruction;
 mod math;
@@ -43,17 +45,19 @@ pub fn lower(
     let mut shared = Shared {
         map: MemoryMap::default(),
         workgroup_size,
-        subgroup_size: options.subgroup_size,
+        options: options.clone(),
         descriptors: image::Descriptors::new(&options.descriptors),
         written,
         globals: HashMap::default(),
         signatures: HashMap::default(),
         aliased: None,
     };
+    let controls = float_controls::FloatControls::of(&module.entry_points[0].modes);
     for &id in functions {
         module.with_function(id, |module, func| {
             let header = Function { result: Type::VOID, ..func.empty_like() };
             let scalars = Scalars::new(Folder::new(Builder::new(module, header)));
+            scalars.controls.set(controls);
             let (values, pointers, targets, copied_from, uses) = Default::default();
             let mut lowering = Lowering {
                 shared: &mut shared,
@@ -77,7 +81,7 @@ pub fn lower(
 struct Shared {
     map: MemoryMap,
     workgroup_size: [u32; 3],
-    subgroup_size: u32,
+    options: crate::Options,
     /// Whether anything but a load touches each global.
     written: SideTable<GlobalId, bool>,
     /// The memory of each global that has been met.

@@ -32,6 +32,8 @@ pub struct Pointer {
     pub offset: u64,
     pub terms: SmallVec<[(Value, u32); 2]>,
     pub placed: Placed,
+    /// What the source calls it.
+    pub name: Option<glisten_base::Symbol>,
 }
 
 /// The size of a type when each scalar takes whole words.
@@ -57,6 +59,7 @@ impl Pointer {
             memory: s.u32(memory).part.value,
             offset: 0,
             terms: SmallVec::new(),
+            name: None,
             placed: Placed::new(ty),
         }
     }
@@ -109,9 +112,10 @@ impl Pointer {
 impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn pointer(&mut self, value: Value) -> Lowered<Pointer> {
         if let Some(known) = value.as_inst().and_then(|inst| self.pointers[inst].clone()) {
-            return Ok(known);
+            return Ok(Pointer { name: value.as_inst().and_then(|inst| self.source.insts[inst].name).or(known.name), ..known });
         } else if let Value::Global(global) = value {
-            return self.global(global);
+            let name = self.s.module().globals[global].name;
+            return Ok(Pointer { name, ..self.global(global)? });
         }
         let pointee = self.s.module().types.as_pointer(self.type_of(value));
         let (class, ty) = pointee.ok_or_else(|| self.unsupported("untyped pointers"))?;
@@ -133,6 +137,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             memory: memory.part.value,
             offset: 0,
             terms: smallvec![(offset.part.value, 1)],
+            name: Some(self.s.folder().b.module.names.intern("pointer")),
             placed: Placed::new(ty),
         }
     }
@@ -203,14 +208,22 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn step(&mut self, pointer: Pointer, index: Value) -> Lowered<Pointer> {
-        let index = self.word(index)?;
+        let mut index = self.word(index)?;
+        let (count, elements) = (self.s.module().part_count(pointer.placed.ty), pointer.elements(&self.s.module()));
+        if let Some((_, stride)) = elements.filter(|_| self.shared.options.clamp_indices && !matches!(pointer.space, Space::Descriptors { .. })) {
+            let length = count.map_or_else(|| self.elements_after(pointer.memory, pointer.offset, stride), |count| self.s.u32(count));
+            index = Self::as_index(index.as_signed().max(0)).min(length.max(1) - 1);
+        }
         self.step_by(pointer, index)
     }
 
+    /// A `u32`. What is negative or does not fit lies outside every array.
+    pub(super) fn as_index(index: Word<'a, 'm>) -> Word<'a, 'm> {
+        if index.scalar().bits() > 32 { index.as_unsigned().min(i64::from(u32::MAX)) } else { index }.convert(Scalar::U32)
+    }
+
     pub(super) fn step_by(&self, mut pointer: Pointer, index: Word<'a, 'm>) -> Lowered<Pointer> {
-        let index =
-            if index.scalar().bits() > 32 { index.as_unsigned().min(i64::from(u32::MAX)) } else { index }
-                .convert(Scalar::U32);
+        let index = Self::as_index(index);
         let (known, run) = (self.s.module().as_u32(index.part.value), self.s.module().as_u32(pointer.memory));
         let stepped = match (pointer.space, known, run) {
             (Space::Descriptors { fixed }, _, Some(run)) => {

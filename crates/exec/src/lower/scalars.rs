@@ -5,6 +5,7 @@ use std::cell::{Cell, Ref, RefCell, RefMut};
 use glisten_ir::expand::{Emit, Part, Term};
 use glisten_ir::*;
 
+use super::float_controls::{FloatControls, rounded_to_odd};
 use super::math;
 use crate::carrier;
 
@@ -14,11 +15,12 @@ pub struct Scalars<'m> {
     folder: RefCell<Folder<'m>>,
     /// Whether what is emitted now must not be contracted.
     pub precise: Cell<bool>,
+    pub controls: Cell<FloatControls>,
 }
 
 impl<'m> Scalars<'m> {
     pub fn new(folder: Folder<'m>) -> Self {
-        Scalars { folder: RefCell::new(folder), precise: Cell::new(false) }
+        Scalars { folder: RefCell::new(folder), precise: Cell::new(false), controls: Cell::default() }
     }
 
     pub fn finish(self) -> Function {
@@ -47,13 +49,18 @@ impl<'m> Scalars<'m> {
 
     /// Adds an instruction as it is.
     pub fn inst(&self, op: Op, ty: Type, args: Operands) -> Value {
+        self.named(None, op, ty, args)
+    }
+
+    /// The same, with the name of the variable that the sanitizer is to speak of.
+    pub fn named(&self, name: Option<glisten_base::Symbol>, op: Op, ty: Type, args: Operands) -> Value {
         let mut folder = self.folder();
         let flags = if self.precise.get() && matches!(op, Op::FAdd | Op::FSub | Op::FMul) {
             Flags::NO_CONTRACTION
         } else {
             Flags::NONE
         };
-        let inst = Inst { flags, ..Inst::new(op, ty, args, folder.b.span) };
+        let inst = Inst { flags, name, ..Inst::new(op, ty, args, folder.b.span) };
         folder.add(inst)
     }
 
@@ -79,6 +86,7 @@ impl<'m> Scalars<'m> {
                 self.word(result, x.part.value)
             }
             Op::Bitcast => self.raw(op, result, args),
+            Op::FConvert if (x.scalar(), result) == (Scalar::F64, Scalar::F16) => rounded_to_odd(x).convert(result),
             _ if involves(|scalar| scalar == Scalar::F16) => self.half(op, result, args),
             _ if involves(|scalar| scalar.is_integer() && scalar.bits() < 32) => {
                 self.narrow(op, result, args)
@@ -158,13 +166,16 @@ impl Emit for Scalars<'_> {
     }
 
     fn primitive(&self, op: Op, result: Scalar, args: &[Part<Value>]) -> Value {
-        self.legalize(
-            op,
-            result,
-            &args.iter().map(|&part| Term { emit: self, part }).collect::<SmallVec<[Word; 3]>>(),
-        )
-        .part
-        .value
+        let args: SmallVec<[Word; 3]> = args.iter().map(|&part| Term { emit: self, part }).collect();
+        let controls = self.controls.take();
+        if controls == FloatControls::default() {
+            return self.legalize(op, result, &args).part.value;
+        }
+        let precise = self.precise.replace(true);
+        let word = controls.apply(op, result, &args);
+        self.precise.set(precise);
+        self.controls.set(controls);
+        word.part.value
     }
 }
 

@@ -117,7 +117,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn reduce(&mut self, inst: &Inst) -> Lowered<Leaves> {
-        let size = self.shared.subgroup_size;
+        let size = self.shared.options.subgroup_size;
         let (operation, cluster) = match GroupOperation(inst.literal(1)) {
             GroupOperation::ClusteredReduce => {
                 let cluster = inst
@@ -188,7 +188,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         self.combine(
             Op::UMin,
             GroupOperation::Reduce,
-            self.shared.subgroup_size,
+            self.shared.options.subgroup_size,
             self.lane(),
             self.s.u32(u32::MAX),
         )
@@ -203,7 +203,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn ballot(&self, condition: Word<'a, 'm>, word: u32) -> Word<'a, 'm> {
-        if 32 * word >= self.shared.subgroup_size {
+        if 32 * word >= self.shared.options.subgroup_size {
             return self.s.u32(0);
         }
         self.s.word(

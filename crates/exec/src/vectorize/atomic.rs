@@ -58,7 +58,7 @@ impl Vectorizer<'_> {
         let (header, expected) = self.b.begin_loop(&[first], false);
         let new = update(self, expected[0]);
         let found = self.b.compare_exchange(width, expected[0], new, address);
-        let won = self.b.compare(Relation::Equal, width, found, expected[0]);
+        let won = self.b.compare(Relation::Equal, whole(width), found, expected[0]);
         let [done, again] = self.b.branch(won);
         self.b.start(again);
         self.b.jump(header, &[found]);
@@ -69,7 +69,7 @@ impl Vectorizer<'_> {
 
     fn updated(&mut self, op: Op, scalar: Scalar, width: Width, [old, value, comparator]: [Val; 3]) -> Val {
         let take_if = |this: &mut Self, relation, than| {
-            let holds = this.b.compare(relation, width, old, than);
+            let holds = this.b.compare(relation, whole(width), old, than);
             this.b.select(holds, value, old)
         };
         match op {
@@ -88,14 +88,23 @@ impl Vectorizer<'_> {
                 let [a, b] = [old, value].map(|bits| {
                     [bits, self.b.scalar_with(IntOp::Shr, W64, bits, 32)].map(|word| self.b.splat(word))
                 });
-                let result = if width == W32 {
+                let result = if width == Width::W16 {
+                    let [a, b] = [a[0], b[0]].map(|half| self.b.unary(jit::UnaryOp::HalfToFloat, half));
+                    let result = self.test(op, a, b);
+                    [self.b.unary(jit::UnaryOp::FloatToHalf, result); 2]
+                } else if width == W32 {
                     [self.test(op, a[0], b[0]); 2]
                 } else {
                     self.wide_row(op, scalar, scalar, [a, b, b]).expect("a float op")
                 };
                 let words = result.map(|word| self.b.first_lane(word));
-                self.joined(&words[..width as usize / 4])
+                self.joined(&words[..whole(width) as usize / 4])
             }
         }
     }
+}
+
+/// The width to compute in. An atomic on 16 bits is on an `f16`.
+fn whole(width: Width) -> Width {
+    if width == W64 { W64 } else { W32 }
 }

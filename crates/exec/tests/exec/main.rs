@@ -2,6 +2,8 @@
 
 mod agreement;
 mod behaviour;
+mod debugging;
+mod floats;
 mod generator;
 mod operations;
 mod sampling;

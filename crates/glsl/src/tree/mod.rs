@@ -2,6 +2,7 @@
 
 mod generic;
 mod interface;
+mod last_value;
 mod opaque;
 mod paths;
 mod qualifiers;

@@ -52,7 +52,7 @@ fn mark_sources(module: &mut Module, func: &mut Function) {
 }
 
 /// The indices of an access chain that choose a descriptor.
-fn descriptor_indices<'a>(
+pub fn descriptor_indices<'a>(
     module: &Module,
     func: &Function,
     inst: &'a Inst,

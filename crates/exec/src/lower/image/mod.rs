@@ -76,6 +76,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
                     (self.place(inst, image)?, (inst.op == Op::ImageWrite).then(|| inst.value(2)));
                 let (index, written) =
                     (self.locate(handle, place)?, written.map(|value| self.words(value)).transpose()?);
+                self.observe_texel(inst, index, place.position);
                 for view in self.views(handle, image)? {
                     match &written {
                         Some(words) => self.write_texel(&view, index, words)?,
@@ -146,6 +147,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let (handle, sample) = (self.handle(inst.value(0))?, self.word(inst.value(2))?.convert(Scalar::U32));
         let place = Place { sample, ..self.place(inst, image)? };
         let (index, scalar) = (self.locate(handle, place)?, image.texel);
+        self.observe_texel(inst, index, place.position);
         let choose = |memory, view: &View<'a, 'm>| view.chosen.select(view.memory, memory);
         let memory = self.views(handle, image)?.iter().fold(self.s.u32(crate::kernel::NOWHERE), choose);
         let pointee = self.s.module().types.as_pointer(inst.ty).map_or(Type::scalar(scalar), |(_, ty)| ty);

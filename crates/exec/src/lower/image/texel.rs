@@ -57,6 +57,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             offset: offset.into(),
             terms,
             placed: Placed::new(ty),
+            name: None,
         }
     }
 

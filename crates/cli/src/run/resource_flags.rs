@@ -1,0 +1,94 @@
+//! The flags that give a shader its buffers, images, samplers and constants, and read them back.
+
+use std::path::{Path, PathBuf};
+
+use glisten_host::{Array, Contents, Interface, Resources, parse_sampler, parse_size};
+
+use crate::files;
+use crate::report::{Failure, Outcome};
+
+
+#[derive(clap::Args, Debug)]
+pub struct ResourceFlags {
+    /// Give a buffer or image, named or as SET.BINDING, a .npy, .png or raw file, or zeros
+    #[arg(long, value_name = "NAME=PATH|zeros:BYTES|zeros:WxH", value_parser = parse_pair)]
+    bind: Vec<(String, String)>,
+    /// Describe an image: WxH[xD], a format, layers=N, levels=N|all, samples=N
+    #[arg(long, value_name = "NAME=WORD,...", value_parser = parse_pair)]
+    image: Vec<(String, String)>,
+    /// Set a sampler, such as nearest,clamp_to_edge [default: linear,repeat]
+    #[arg(long, value_name = "NAME=WORD,...", value_parser = parse_pair)]
+    sampler: Vec<(String, String)>,
+    /// A file with the bytes of the push constants
+    #[arg(long, value_name = "PATH")]
+    push: Option<PathBuf>,
+    /// Set one push constant; a vector, matrix, array or struct takes all its scalars, with commas
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_pair)]
+    set: Vec<(String, String)>,
+    /// Set a specialization constant, named or by id
+    #[arg(long, value_name = "ID=VALUE", value_parser = parse_pair)]
+    spec: Vec<(String, String)>,
+    /// Write a buffer or image afterwards, as .npy, .png or raw bytes
+    #[arg(long, value_name = "NAME=PATH", value_parser = parse_pair)]
+    save: Vec<(String, String)>,
+    /// Print a buffer or image afterwards, with its declared types
+    #[arg(long, value_name = "NAME")]
+    print: Vec<String>,
+}
+
+fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("expected `=`")
+}
+
+fn ending(path: &str) -> Option<String> {
+    Some(Path::new(path).extension()?.to_str()?.to_lowercase())
+}
+
+fn contents(source: &str) -> Result<Contents, String> {
+    if let Some(size) = source.strip_prefix("zeros:") {
+        return parse_size(size).map(Contents::Zeros).ok_or_else(|| format!("`{source}`: expected a number of bytes, or a size such as 64x64"));
+    }
+    let bytes = files::read_or_explain(Path::new(source))?;
+    let contents = match ending(source).as_deref() {
+        Some("npy") => Array::from_npy(&bytes).map(Contents::Array),
+        Some("png") => Array::from_png(&bytes).map(Contents::Picture),
+        _ => Ok(Contents::Bytes(bytes)),
+    };
+    contents.map_err(|problem| format!("{source}: {problem}"))
+}
+
+impl ResourceFlags {
+    /// The bits of the specialization constants, which `interface` then has too.
+    pub fn specialize(&self, interface: &mut Interface) -> Outcome<Vec<(u32, u64)>> {
+        let values: Result<Vec<_>, _> = self.spec.iter().map(|(name, value)| interface.constant(name, value)).collect();
+        values.inspect(|values| interface.specialize(values)).map_err(Failure::Other)
+    }
+
+    /// Also checks that all that is to be saved or printed is bound.
+    pub fn load<'a>(&self, interface: &'a Interface) -> Outcome<Resources<'a>> {
+        let mut resources = Resources::new(interface);
+        resources.push_constants = self.push.as_deref().map(files::read).transpose()?.unwrap_or_default();
+        let mut fill = || {
+            self.image.iter().try_for_each(|(name, words)| resources.describe_image(name, words.parse()?))?;
+            self.sampler.iter().try_for_each(|(name, words)| resources.set_sampler(name, parse_sampler(words)?))?;
+            self.bind.iter().try_for_each(|(name, source)| resources.bind(name, contents(source)?))?;
+            self.set.iter().try_for_each(|(name, values)| interface.set_push_constant(name, values, &mut resources.push_constants))?;
+            self.save.iter().map(|pair| &pair.0).chain(&self.print).try_for_each(|name| resources.bytes(name).map(drop))
+        };
+        fill().map_err(Failure::Other)?;
+        Ok(resources)
+    }
+
+    /// Writes the files to save, and prints the resources to print.
+    pub fn deliver(&self, resources: &Resources) -> Outcome {
+        for (name, path) in &self.save {
+            let bytes = match ending(path).as_deref() {
+                Some("npy") => resources.array(name).and_then(|array| array.to_npy()),
+                Some("png") => resources.picture(name).and_then(|picture| picture.to_png()),
+                _ => resources.bytes(name).map(<[u8]>::to_vec),
+            };
+            files::write(Path::new(path), &bytes.map_err(Failure::Other)?)?;
+        }
+        self.print.iter().try_for_each(|name| files::print(&resources.show(name).map_err(Failure::Other)?))
+    }
+}

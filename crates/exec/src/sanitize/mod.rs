@@ -1,0 +1,260 @@
+//! Finds the faults of a shader as the interpreter runs it.
+//!
+//! `instrument` adds to the module what lowering would lose: names, array lengths, fences and the moment
+//! before a variable is first written. The interpreter then shows the [`Sanitizer`] each access and event.
+
+mod instrument;
+mod order;
+mod races;
+mod taint;
+
+use glisten_base::{Diagnostic, HashSet, Span, Symbol};
+use glisten_ir::{Inst, ops};
+pub use instrument::instrument;
+use order::{Order, Who};
+use races::{Kind, Shadow};
+pub use taint::Datum;
+use taint::{Origin, Taints};
+
+use crate::kernel::{Code, EXCHANGE, Memory, NOWHERE};
+
+/// What an `OBSERVE` instruction tells of, and the values that follow in its operands.
+#[derive(Clone, Copy)]
+pub enum Event {
+    /// `index, length`: an index into the array, matrix or vector that the instruction names.
+    Index,
+    /// `index`: an index into an array of descriptors that is not marked NonUniform.
+    Descriptor,
+    /// `exists, x, y, z`: an integer position in an image.
+    Texel,
+    /// A memory barrier, or the release of an atomic.
+    Fence,
+    SubgroupBarrier,
+}
+
+impl Event {
+    const ALL: [Event; 5] = [Event::Index, Event::Descriptor, Event::Texel, Event::Fence, Event::SubgroupBarrier];
+}
+
+/// The bytes that an access asks for.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub memory: u32,
+    /// The memory's address in the host, which tells whether two bindings overlap.
+    pub start: usize,
+    pub size: usize,
+    pub offset: u64,
+    pub length: usize,
+}
+
+/// One invocation's load, store or atomic.
+pub struct Touch<'a> {
+    pub inst: &'a Inst,
+    pub invocation: usize,
+    pub place: Place,
+    /// Whether the bytes differ afterwards.
+    pub changes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Fault {
+    Bounds,
+    Race,
+    Uninitialized,
+    Barrier,
+    Divergence,
+}
+
+pub struct Sanitizer<'a> {
+    code: &'a Code,
+    /// The id of each workgroup so far.
+    workgroups: Vec<[u32; 3]>,
+    order: Order,
+    buffers: Shadow,
+    workgroup_memory: Shadow,
+    taints: Taints,
+    reported: HashSet<(Fault, [Span; 2], Option<Symbol>)>,
+    pub findings: Vec<Diagnostic>,
+}
+
+impl<'a> Sanitizer<'a> {
+    pub fn new(code: &'a Code) -> Self {
+        let (workgroups, buffers, workgroup_memory, taints, reported, findings) = Default::default();
+        let order = Order::new(code.invocations(), code.subgroup_size);
+        Sanitizer { code, workgroups, order, buffers, workgroup_memory, taints, reported, findings }
+    }
+
+    pub fn start_workgroup(&mut self, id: [u32; 3]) {
+        self.order.start_workgroup(self.workgroups.len() as u32);
+        self.workgroups.push(id);
+        self.workgroup_memory.clear();
+        self.taints.start_workgroup(self.code);
+    }
+
+    /// A barrier or an [`Event`]. `operand` gives a value of the instruction in an invocation.
+    pub fn observe(&mut self, inst: &Inst, active: &[usize], operand: impl Fn(usize, usize) -> Datum) {
+        if inst.op == ops::BARRIER {
+            return self.barrier(inst, active);
+        }
+        let bits = |index: usize, invocation: usize| operand(index, invocation).bits;
+        let first_where = |test: &dyn Fn(usize) -> bool| active.iter().copied().find(|&at| !operand(0, at).is_tainted() && test(at));
+        match Event::ALL[inst.literal(0) as usize] {
+            Event::Fence => self.order.fence(active),
+            Event::SubgroupBarrier => self.order.subgroup_barrier(active),
+            Event::Index => {
+                let Some(at) = first_where(&|at| bits(0, at) >= bits(1, at)) else { return };
+                self.report(Fault::Bounds, inst, at, |_, name, who| {
+                    let (index, length) = (bits(0, at) as i32, bits(1, at));
+                    format!("index {index} is out of bounds for {name}, whose length is {length}, in {who}")
+                });
+            }
+            Event::Texel => {
+                let Some(at) = first_where(&|at| bits(0, at) == 0) else { return };
+                self.report(Fault::Bounds, inst, at, |_, name, who| {
+                    let [x, y, z] = [1, 2, 3].map(|axis| bits(axis, at) as i32);
+                    format!("texel ({x}, {y}, {z}), or its layer, level or sample, is out of bounds for {name}, in {who}")
+                });
+            }
+            Event::Descriptor => {
+                let Some(at) = first_where(&|at| bits(0, at) != bits(0, active[0])) else { return };
+                self.report(Fault::Divergence, inst, at, |this, name, who| {
+                    let (first, one, another) = (this.local(active[0]), bits(0, active[0]), bits(0, at));
+                    format!(
+                        "the descriptor index into {name} diverges without NonUniform (`nonuniformEXT` in GLSL): \
+                         it is {one} in {first} and {another} in {who}"
+                    )
+                });
+            }
+        }
+    }
+
+    fn barrier(&mut self, inst: &Inst, active: &[usize]) {
+        let count = self.code.invocations() as usize;
+        if let Some(absent) = (0..count).find(|&invocation| active.get(invocation) != Some(&invocation)) {
+            self.report(Fault::Barrier, inst, absent, |_, _, who| {
+                format!("only {} of {count} invocations reach this barrier; {who} does not", active.len())
+            });
+        }
+        self.order.barrier();
+    }
+
+    /// `operands` are the values of the instruction; `result` is what it loaded.
+    pub fn access(&mut self, touch: &Touch, operands: &[Datum], result: &mut Datum) {
+        let &Touch { inst, invocation, place: Place { memory, size, offset, length, .. }, .. } = touch;
+        let map = &self.code.memory;
+        // Copying an undefined value between an invocation's variables does no harm.
+        for &operand in &operands[usize::from(inst.op == ops::STORE_OWN)..] {
+            self.depend_on(operand, inst.span, invocation);
+        }
+        if offset.saturating_add(length as u64) > size as u64 {
+            return self.out_of_bounds(touch);
+        }
+        match map.memories.get(memory as usize) {
+            _ if inst.op == ops::LOAD_FIXED || map.exchange == Some(memory) => {}
+            Some(Memory::Log) => {}
+            Some(Memory::Own { .. }) => self.taints.access_own(self.code, touch, operands[0], result),
+            Some(Memory::Context { .. }) => {
+                self.taints.access_shared(self.code, touch, result);
+                if inst.op == ops::ATOMIC && inst.literal(0) != EXCHANGE.0 {
+                    self.depend_on(*result, inst.span, invocation);
+                }
+                self.check_order(touch, true);
+            }
+            _ => self.check_order(touch, false),
+        }
+    }
+
+    /// A memory whose size is fixed has had its indices checked, and so has an image, whose texels
+    /// have no name.
+    fn out_of_bounds(&mut self, touch: &Touch) {
+        let &Touch { inst, invocation, place: Place { memory, size, offset, length, .. }, .. } = touch;
+        let is_fixed = matches!(self.code.memory.memories.get(memory as usize), Some(Memory::Own { .. } | Memory::Context { .. } | Memory::Log));
+        let Some(path) = inst.name.map(|name| &self.code.module.names[name]) else { return };
+        let array = path.split_once('.').and_then(|(array, _)| self.code.module.names.get(array));
+        // An index past an array of buffers has been reported as such.
+        let is_known = || self.reported.iter().any(|known| known.0 == Fault::Bounds && known.2 == array);
+        if !is_fixed || (memory == NOWHERE && !is_known()) {
+            self.report(Fault::Bounds, inst, invocation, |_, name, who| {
+                let place = match size {
+                    0 => "no buffer is bound there".into(),
+                    _ => format!("{length} bytes at offset {offset} of a buffer of {size} bytes"),
+                };
+                format!("{} {name} is out of bounds: {place}, in {who}", Kind::of(touch).preposition())
+            });
+        }
+    }
+
+    fn check_order(&mut self, touch: &Touch, is_workgroup_memory: bool) {
+        let shadow = if is_workgroup_memory { &mut self.workgroup_memory } else { &mut self.buffers };
+        let Some(earlier) = shadow.record(touch, &mut self.order) else { return };
+        let Touch { inst, invocation, place, .. } = touch;
+        let mut spans = [inst.span, earlier.span];
+        spans.sort_by_key(|span| span.start);
+        if self.reported.insert((Fault::Race, spans, inst.name)) {
+            let name = inst.name.map_or_else(|| self.image_name(place.memory), |_| self.name(inst.name));
+            let (who, kind) = (self.who(self.order.who(*invocation)), Kind::of(touch).noun());
+            let advice = if self.order.is_in_workgroup(earlier.who) { "no barrier lies between them" } else { "nothing orders the two workgroups" };
+            let note = format!("the {} by {} is here; {advice}", earlier.kind.noun(), self.who(earlier.who));
+            let message = format!("data race on {name}: this {kind} by {who} conflicts with another invocation's {}", earlier.kind.noun());
+            self.findings.push(Diagnostic::error(inst.span, message).note(earlier.span, note));
+        }
+    }
+
+    /// The value of a variable that has not been written.
+    pub fn uninitialized(&mut self, inst: &Inst) -> Datum {
+        self.taints.undefined(Origin { variable: inst.name, read_at: Span::NONE })
+    }
+
+    /// Gives the result of a primitive op the taint of its operands.
+    pub fn propagate(&mut self, inst: &Inst, operands: &[Datum], result: &mut Datum) {
+        self.taints.propagate(inst, operands, result);
+    }
+
+    /// What the shader does now depends on a value: it is stored, is an address, or chooses a branch.
+    #[inline]
+    pub fn depend_on(&mut self, datum: Datum, span: Span, invocation: usize) {
+        if let Some(origin) = self.taints.origin(datum) {
+            self.report_uninitialized(origin, span, invocation);
+        }
+    }
+
+    fn report_uninitialized(&mut self, Origin { variable, read_at }: Origin, used_at: Span, invocation: usize) {
+        let span = if read_at.is_none() { used_at } else { read_at };
+        if self.reported.insert((Fault::Uninitialized, [span; 2], variable)) {
+            let (name, who) = (self.name(variable), self.who(self.order.who(invocation)));
+            let finding = Diagnostic::error(span, format!("{name} is read while it is uninitialized, in {who}"));
+            self.findings.push(if span == used_at { finding } else { finding.note(used_at, "the value takes effect here") });
+        }
+    }
+
+    /// Adds a finding unless it is known. `message` gets the instruction's variable and the invocation in words.
+    fn report(&mut self, fault: Fault, inst: &Inst, invocation: usize, message: impl FnOnce(&Self, String, String) -> String) {
+        if self.reported.insert((fault, [inst.span; 2], inst.name)) {
+            let message = message(self, self.name(inst.name), self.who(self.order.who(invocation)));
+            self.findings.push(Diagnostic::error(inst.span, message));
+        }
+    }
+
+    fn name(&self, symbol: Option<Symbol>) -> String {
+        let name = symbol.map(|symbol| &self.code.module.names[symbol]).filter(|name| !name.is_empty());
+        name.map_or("a variable without a name".into(), |name| format!("`{name}`"))
+    }
+
+    fn image_name(&self, memory: u32) -> String {
+        let map = &self.code.memory;
+        let Some(&Memory::Buffer(slot)) = map.memories.get(memory as usize) else { return "an image".into() };
+        let resource = map.resources.iter().find(|resource| resource.slot == Some(slot));
+        format!("`{}`", resource.map_or("", |resource| &resource.name))
+    }
+
+    fn local(&self, invocation: usize) -> String {
+        let (index, [width, height, _]) = (invocation as u32, self.code.workgroup_size);
+        format!("invocation ({}, {}, {})", index % width, index / width % height, index / width / height)
+    }
+
+    fn who(&self, Who(serial): Who) -> String {
+        let count = self.code.invocations();
+        let [x, y, z] = self.workgroups[(serial / count) as usize];
+        format!("{} of workgroup ({x}, {y}, {z})", self.local((serial % count) as usize))
+    }
+}

@@ -1,0 +1,21 @@
+//! What a program does around a shader: it binds resources by name, gives and reads values with their
+//! declared types, and converts arrays and pictures. It touches no file.
+//! Internal to glisten: not a stable API.
+
+mod array;
+mod block;
+pub mod call;
+mod images;
+mod interface;
+mod pixels;
+mod resources;
+mod settings;
+mod text;
+
+pub use array::Array;
+pub use interface::Interface;
+pub use resources::{Contents, Resources};
+pub use settings::{ImageSettings, parse_sampler, parse_size};
+
+/// An error is a sentence for the person who named or supplied the data.
+pub type Result<T = ()> = std::result::Result<T, String>;
