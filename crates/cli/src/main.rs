@@ -36,7 +36,7 @@ enum Command {
     /// Describe a shader's resources, inputs, outputs and requirements, as JSON
     Reflect(reflect::Args),
     /// Run a compute shader on the CPU
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Run AmberScript and VkScript tests on the CPU
     Test(test::Args),
 }

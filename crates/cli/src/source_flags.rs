@@ -108,11 +108,25 @@ impl SourceFlags {
     }
 
     /// The same for a shader that evaluates `expression` at the end of the file, whose stage may be unknown.
-    pub fn call_to_ir(&self, compilation: &mut Compilation, path: &Path, bytes: &[u8], options: &Options, expression: &str) -> Outcome<Option<Module>> {
+    pub fn call_to_ir(
+        &self,
+        compilation: &mut Compilation,
+        path: &Path,
+        bytes: &[u8],
+        options: &Options,
+        expression: &str,
+    ) -> Outcome<Option<Module>> {
         self.translate(compilation, path, bytes, options, Some(expression))
     }
 
-    fn translate(&self, compilation: &mut Compilation, path: &Path, bytes: &[u8], options: &Options, call: Option<&str>) -> Outcome<Option<Module>> {
+    fn translate(
+        &self,
+        compilation: &mut Compilation,
+        path: &Path,
+        bytes: &[u8],
+        options: &Options,
+        call: Option<&str>,
+    ) -> Outcome<Option<Module>> {
         let unit = Input { name: path.to_string_lossy().into(), text: glisten_base::decode(bytes) };
         let includer = FileIncluder { folders: self.include_folders.clone() };
         let stage = self.features().stage.map_or_else(|| compile::stage_of(&unit, options, &includer), Ok);
@@ -120,7 +134,9 @@ impl SourceFlags {
         let others = self.link.iter().map(|name| files::read_glsl(name));
         let units = [Ok(unit)].into_iter().chain(others).collect::<Outcome<Vec<_>>>()?;
         let mut module = match call {
-            Some(text) => glisten_host::call::compile(compilation, units, [text, "--call"], stage, options, &includer),
+            Some(text) => {
+                glisten_host::call::compile(compilation, units, [text, "--call"], stage, options, &includer)
+            }
             None => compilation.glsl_to_ir(&units, stage, options, &includer),
         };
         self.features().warnings.apply(&mut compilation.diagnostics);

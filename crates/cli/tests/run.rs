@@ -22,7 +22,11 @@ fn shader(text: &str) -> Folder {
 }
 
 fn floats(shape: &[usize], values: &[f32]) -> Array {
-    Array { scalar: Scalar::F32, shape: shape.into(), bytes: values.iter().flat_map(|value| value.to_le_bytes()).collect() }
+    Array {
+        scalar: Scalar::F32,
+        shape: shape.into(),
+        bytes: values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+    }
 }
 
 fn saved(folder: &Folder, name: &str) -> Array {
@@ -33,7 +37,10 @@ fn saved(folder: &Folder, name: &str) -> Array {
 #[test]
 fn buffers_and_constants_go_by_name() {
     let flags = "--bind items=zeros:16 --set scale=0.5 --set start=-7,20 --spec BIAS=2 --print Out";
-    assert_eq!(Folder::with(&[("a.comp", SHADER)]).ok(&format!("run a.comp {flags}")), "pair = (0.5, 1.0)\nitems = [-5, 22]\n");
+    assert_eq!(
+        Folder::with(&[("a.comp", SHADER)]).ok(&format!("run a.comp {flags}")),
+        "pair = (0.5, 1.0)\nitems = [-5, 22]\n"
+    );
 }
 
 #[test]
@@ -65,9 +72,12 @@ fn arrays_follow_the_layout_of_their_member() {
         "layout(binding = 0) buffer Data { float scale; vec3 points[]; };
          void main() { points[gl_WorkGroupID.x] *= scale; }",
     );
-    std::fs::write(folder.path("p.npy"), floats(&[2, 3], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]).to_npy().unwrap()).unwrap();
+    std::fs::write(folder.path("p.npy"), floats(&[2, 3], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]).to_npy().unwrap())
+        .unwrap();
     std::fs::write(folder.path("s.npy"), floats(&[], &[2.0]).to_npy().unwrap()).unwrap();
-    let printed = folder.ok("run a.comp --groups 2 --bind points=p.npy --bind scale=s.npy --save points=out.npy --print Data");
+    let printed = folder.ok(
+        "run a.comp --groups 2 --bind points=p.npy --bind scale=s.npy --save points=out.npy --print Data",
+    );
     assert_eq!(printed, "scale = 2.0\npoints = [(2.0, 4.0, 6.0), (8.0, 10.0, 12.0)]\n");
     assert_eq!(saved(&folder, "out.npy"), floats(&[2, 3], &[2.0, 4.0, 6.0, 8.0, 10.0, 12.0]));
 }
@@ -96,14 +106,21 @@ fn pictures_are_sampled_and_saved() {
              pixels[1] = pixels[0].bgr;
          }",
     );
-    let picture = |shape: [usize; 3], bytes: &[u8]| Array { scalar: Scalar::U8, shape: shape.into(), bytes: bytes.into() };
-    std::fs::write(folder.path("in.png"), picture([1, 2, 3], &[255, 0, 0, 1, 0, 102]).to_png().unwrap()).unwrap();
+    let picture = |shape: [usize; 3], bytes: &[u8]| Array {
+        scalar: Scalar::U8,
+        shape: shape.into(),
+        bytes: bytes.into(),
+    };
+    std::fs::write(folder.path("in.png"), picture([1, 2, 3], &[255, 0, 0, 1, 0, 102]).to_png().unwrap())
+        .unwrap();
     let flags = "run a.comp --bind source=in.png --image source=levels=all --bind target=zeros:1x2 --bind pixels=in.png";
     folder.ok(&format!("{flags} --save target=t.png --save pixels=p.png --save target=t.npy"));
     assert_eq!(saved(&folder, "t.png"), picture([2, 1, 4], &[255, 0, 0, 255, 128, 0, 51, 255]));
     assert_eq!(saved(&folder, "p.png"), picture([1, 2, 4], &[255, 0, 0, 255, 0, 0, 255, 255]));
     assert_eq!((saved(&folder, "t.npy").scalar, saved(&folder, "t.npy").shape), (Scalar::F16, vec![2, 1, 4]));
-    let printed = folder.ok(&format!("{flags} --sampler source=nearest,clamp_to_border,border=float_opaque_white --print target"));
+    let printed = folder.ok(&format!(
+        "{flags} --sampler source=nearest,clamp_to_border,border=float_opaque_white --print target"
+    ));
     assert!(printed.starts_with("[(1.0, 1.0, 1.0, 1.0)]\n"), "{printed}");
     folder.fails(&format!("{flags} --image source=3x3"), 2, "the data has 2 texels, but the image has 9");
     folder.fails(&format!("{flags} --image source=r32ui"), 2, "sees texels of type f32");
@@ -113,7 +130,13 @@ fn pictures_are_sampled_and_saved() {
 fn a_call_prints_a_value_of_any_type() {
     let library = "struct Hit { bool found; mat2 basis; };\nfloat halve(float x) { return x / 2.0; }\n\
                    Hit trace(int n) { return Hit(n > 0, mat2(n)); }\nvoid split(float x, out int whole) { whole = int(x); }";
-    let folder = Folder::with(&[("lib.glsl", library), ("a.frag", "#version 450\nlayout(location = 0) out vec4 c;\nint one() { return 1; }\nvoid main() { c = vec4(1); }")]);
+    let folder = Folder::with(&[
+        ("lib.glsl", library),
+        (
+            "a.frag",
+            "#version 450\nlayout(location = 0) out vec4 c;\nint one() { return 1; }\nvoid main() { c = vec4(1); }",
+        ),
+    ]);
     for (expression, value) in [
         ("halve(3.0)", "1.5\n"),
         ("-ivec2(1, 2)", "(-1, -2)\n"),

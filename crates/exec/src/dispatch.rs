@@ -46,7 +46,8 @@ pub fn drive<Job>(
     let most = if kernel.machine_code.is_some() { rayon::current_num_threads() } else { 1 };
     let threads = most.min(jobs.size_hint().1.unwrap_or(usize::MAX));
     let (map, queue, stop) = (&kernel.code.memory, Mutex::new(jobs), AtomicU32::new(0));
-    let (mut log, mut findings) = (vec![0; if map.messages.is_empty() { 0 } else { print::LOG_BYTES }], Vec::new());
+    let (mut log, mut findings) =
+        (vec![0; if map.messages.is_empty() { 0 } else { print::LOG_BYTES }], Vec::new());
     let plan = Plan::new(map, groups, bindings, &mut log);
     let work = || {
         let mut worker = Worker::new(kernel, &plan, &stop);

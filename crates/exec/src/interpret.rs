@@ -107,7 +107,8 @@ impl Machine<'_, '_, '_> {
     fn construct(&mut self, frame: &mut Frame, id: ConstructId, active: &[usize]) -> Active {
         let func = frame.func;
         let Construct { kind, arms, span, .. } = &func.constructs[id];
-        let (selector, mut parties) = (kind.selector().map(|value| frame.column(value)), vec![Active::new(); arms.len()]);
+        let (selector, mut parties) =
+            (kind.selector().map(|value| frame.column(value)), vec![Active::new(); arms.len()]);
         for &invocation in active {
             let datum = selector.map(|selector| selector.at(invocation));
             if let Some((sanitizer, datum)) = self.sanitizer.as_mut().zip(datum) {
@@ -116,10 +117,13 @@ impl Machine<'_, '_, '_> {
             parties[datum.map_or(0, |datum| kind.chosen_arm(datum.bits))].push(invocation);
         }
         for (&arm, party) in arms.iter().zip(parties).filter(|(_, party)| !party.is_empty()) {
-            let initial: Values = func.regions[arm].params.iter().map(|&param| func.insts[param].value(0)).collect();
+            let initial: Values =
+                func.regions[arm].params.iter().map(|&param| func.insts[param].value(0)).collect();
             self.send(frame, &party, Target::Enter(arm), &initial);
         }
-        while arms.iter().any(|&arm| !frame.waiting[Target::Enter(arm)].is_empty()) && !self.worker.is_stopped() {
+        while arms.iter().any(|&arm| !frame.waiting[Target::Enter(arm)].is_empty())
+            && !self.worker.is_stopped()
+        {
             for &arm in arms {
                 let active = frame.take(Target::Enter(arm));
                 self.region(frame, arm, active);
@@ -135,7 +139,12 @@ impl Machine<'_, '_, '_> {
         }
         let mut results = std::mem::take(&mut frame.values[id]);
         results.resize(self.count, Datum::default());
-        self.compute(inst, &inst.values().map(|value| frame.column(value)).collect::<SmallVec<[_; 4]>>(), active, &mut results);
+        self.compute(
+            inst,
+            &inst.values().map(|value| frame.column(value)).collect::<SmallVec<[_; 4]>>(),
+            active,
+            &mut results,
+        );
         frame.values[id] = results;
     }
 
@@ -155,17 +164,23 @@ impl Machine<'_, '_, '_> {
                 each(&mut |_| datum)
             }
             (ops::INVOCATION_INDEX, ..) => each(&mut |invocation| (invocation as u64).into()),
-            (ops::SHUFFLE, ..) => {
-                each(&mut |invocation| args[0].at(invocation / size * size + args[1].at(invocation).bits as usize % size))
-            }
-            (ops::MEMORY_SIZE, ..) => {
-                each(&mut |invocation| (self.worker.memory(args[0].at(invocation).bits as u32).len() as u64).into())
-            }
+            (ops::SHUFFLE, ..) => each(&mut |invocation| {
+                args[0].at(invocation / size * size + args[1].at(invocation).bits as usize % size)
+            }),
+            (ops::MEMORY_SIZE, ..) => each(&mut |invocation| {
+                (self.worker.memory(args[0].at(invocation).bits as u32).len() as u64).into()
+            }),
             (ops::COMBINE | ops::BALLOT, ..) => {
                 for subgroup in active.chunk_by(|a, b| a / size == b / size) {
-                    let lanes = if inst.op == ops::COMBINE { combine(inst, args, subgroup, size) } else { ballot(inst, args, subgroup, size) };
+                    let lanes = if inst.op == ops::COMBINE {
+                        combine(inst, args, subgroup, size)
+                    } else {
+                        ballot(inst, args, subgroup, size)
+                    };
                     for &invocation in subgroup {
-                        self.sanitizer.iter_mut().for_each(|sanitizer| sanitizer.depend_on(args[0].at(invocation), inst.span, invocation));
+                        self.sanitizer.iter_mut().for_each(|sanitizer| {
+                            sanitizer.depend_on(args[0].at(invocation), inst.span, invocation)
+                        });
                         results[invocation] = lanes[invocation % size].into();
                     }
                 }
@@ -174,7 +189,14 @@ impl Machine<'_, '_, '_> {
         }
     }
 
-    fn evaluate(&mut self, inst: &Inst, eval: ops::Eval, args: &[Column], active: &[usize], results: &mut [Datum]) {
+    fn evaluate(
+        &mut self,
+        inst: &Inst,
+        eval: ops::Eval,
+        args: &[Column],
+        active: &[usize],
+        results: &mut [Datum],
+    ) {
         let scalar = inst.ty.component().expect("kernels compute with scalars");
         let [a, b, c] = [0, 1, 2].map(|index| args[index.min(args.len() - 1)]);
         for &invocation in active {
@@ -192,13 +214,17 @@ impl Machine<'_, '_, '_> {
     fn access(&mut self, inst: &Inst, args: &[Column], invocation: usize) -> Datum {
         let access = Access::of(inst);
         let (operands, address) = args.split_at(args.len() - access.terms().count() - 1);
-        let offset = access.terms().zip(&address[1..]).fold(u64::from(access.offset()), |sum, ((_, stride), index)| {
-            sum.saturating_add(index.at(invocation).bits * u64::from(stride))
-        });
+        let offset = access
+            .terms()
+            .zip(&address[1..])
+            .fold(u64::from(access.offset()), |sum, ((_, stride), index)| {
+                sum.saturating_add(index.at(invocation).bits * u64::from(stride))
+            });
         let (memory, length) = (address[0].at(invocation).bits as u32, access.bytes() as usize);
         let whole = match inst.op {
             ops::LOAD_OWN | ops::STORE_OWN => {
-                &mut self.own[invocation * self.code.memory.own_bytes() as usize..][self.code.memory.range(memory)]
+                &mut self.own[invocation * self.code.memory.own_bytes() as usize..]
+                    [self.code.memory.range(memory)]
             }
             _ => self.worker.memory(memory),
         };
@@ -227,7 +253,10 @@ fn updated(inst: &Inst, old: u64, operands: &[Column], invocation: usize) -> u64
         kernel::COMPARE_EXCHANGE | kernel::EXCHANGE => value.bits,
         op => {
             let scalar = if Access::of(inst).bytes() == 2 { Scalar::F16 } else { value.scalar };
-            ops::row(op).eval.expect("a primitive op")(&[old, value.bits].map(|bits| Number::new(scalar, bits)), scalar)
+            ops::row(op).eval.expect("a primitive op")(
+                &[old, value.bits].map(|bits| Number::new(scalar, bits)),
+                scalar,
+            )
         }
     }
 }
@@ -248,7 +277,11 @@ fn combine(inst: &Inst, args: &[Column], active: &[usize], size: usize) -> Vec<u
     }
     for distance in (0..inst.literal(2).ilog2()).map(|step| 1 << step) {
         let partner = |lane: usize| {
-            if operation == GroupOperation::Reduce { Some(lane ^ distance) } else { lane.checked_sub(distance) }
+            if operation == GroupOperation::Reduce {
+                Some(lane ^ distance)
+            } else {
+                lane.checked_sub(distance)
+            }
         };
         let step = |lane| {
             let other = partner(lane).map_or(identity, |at| lanes[at]);

@@ -24,7 +24,8 @@ pub struct Message {
 
 impl Message {
     pub fn record_bytes(&self) -> usize {
-        size_of::<Header>() + 8 * self.arguments.iter().map(|shape| shape.components() as usize).sum::<usize>()
+        size_of::<Header>()
+            + 8 * self.arguments.iter().map(|shape| shape.components() as usize).sum::<usize>()
     }
 
     /// A specifier without an argument stays as it is written.
@@ -36,14 +37,22 @@ impl Message {
             let (modifiers, conversion) = (&after[..length], after[length..].chars().next().unwrap_or('%'));
             rest = after.get(length + conversion.len_utf8()..).unwrap_or("");
             let Some(shape) = (conversion != '%').then(|| arguments.next()).flatten() else {
-                line.extend(["%", modifiers].concat().chars().chain((conversion != '%').then_some(conversion)));
+                line.extend(
+                    ["%", modifiers].concat().chars().chain((conversion != '%').then_some(conversion)),
+                );
                 continue;
             };
             // The specification of the extension also spells a 64-bit `%lu` as `%ul`.
-            rest = rest.strip_prefix('l').filter(|_| conversion == 'u' && shape.scalar.bits() == 64 && !modifiers.contains('l')).unwrap_or(rest);
+            rest = rest
+                .strip_prefix('l')
+                .filter(|_| conversion == 'u' && shape.scalar.bits() == 64 && !modifiers.contains('l'))
+                .unwrap_or(rest);
             let flags = modifiers.split(['v', 'l', 'h']).next().unwrap_or("");
             let components = scalars.by_ref().take(shape.components() as usize);
-            line += &components.map(|bits| spell(flags, conversion, Number::new(shape.scalar, bits))).collect::<Vec<_>>().join(", ");
+            line += &components
+                .map(|bits| spell(flags, conversion, Number::new(shape.scalar, bits)))
+                .collect::<Vec<_>>()
+                .join(", ");
         }
         line += rest;
         line.extend((!line.ends_with('\n')).then_some('\n'));
@@ -61,24 +70,30 @@ fn spell(flags: &str, conversion: char, number: Number) -> String {
         _ => Arg::UInt(number.bits),
     };
     let mut text = String::new();
-    printf_c_locale(&mut text, &*format!("%{flags}{conversion}"), &mut [argument]).map_or_else(|_| number.to_string(), |_| text)
+    printf_c_locale(&mut text, &*format!("%{flags}{conversion}"), &mut [argument])
+        .map_or_else(|_| number.to_string(), |_| text)
 }
 
 /// Sorts the lines by workgroup and invocation, so that threads and back ends do not change their order.
 pub fn read_log(messages: &[Message], bytes: &[u8], log: &mut Log) {
     let Some((&claimed, mut rest)) = bytes.split_first_chunk::<COUNTER_BYTES>() else { return };
     if u64::from_le_bytes(claimed) > rest.len() as u64 {
-        let message = format!("the shader printed more than the {} MiB that a dispatch can record", LOG_BYTES >> 20);
+        let message =
+            format!("the shader printed more than the {} MiB that a dispatch can record", LOG_BYTES >> 20);
         log.findings.push(Diagnostic::warning(Span::NONE, message));
     }
     let mut lines = Vec::new();
     loop {
-        let header: Header = std::array::from_fn(|at| rest.as_chunks().0.get(at).map_or(0, |&word| u32::from_le_bytes(word)));
+        let header: Header =
+            std::array::from_fn(|at| rest.as_chunks().0.get(at).map_or(0, |&word| u32::from_le_bytes(word)));
         let message = header[0].checked_sub(1).and_then(|index| messages.get(index as usize));
-        let Some((message, (record, after))) = message.and_then(|message| Some((message, rest.split_at_checked(message.record_bytes())?))) else {
+        let Some((message, (record, after))) =
+            message.and_then(|message| Some((message, rest.split_at_checked(message.record_bytes())?)))
+        else {
             break;
         };
-        let scalars = record[size_of::<Header>()..].as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
+        let scalars =
+            record[size_of::<Header>()..].as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
         lines.push((header, message.line(scalars)));
         rest = after;
     }

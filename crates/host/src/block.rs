@@ -11,7 +11,9 @@ use crate::{Array, Result};
 /// Visits each scalar and its offset, in order. A run-time array has none, and an address is a `u64`.
 pub fn for_each_scalar(module: &Module, placed: Placed, offset: usize, visit: &mut dyn FnMut(Scalar, usize)) {
     match (module.part_count(placed.ty), module.types.kind(placed.ty)) {
-        (Some(count), _) => (0..count).filter_map(|index| placed.part(module, index)).for_each(|(part, at)| for_each_scalar(module, part, offset + at as usize, visit)),
+        (Some(count), _) => (0..count)
+            .filter_map(|index| placed.part(module, index))
+            .for_each(|(part, at)| for_each_scalar(module, part, offset + at as usize, visit)),
         (_, TypeKind::Array { .. }) => {}
         _ => visit(placed.ty.as_scalar().unwrap_or(Scalar::U64), offset),
     }
@@ -39,9 +41,22 @@ impl<'a> Part<'a> {
         let (placed, start) = member.and_then(|index| whole.part(module, index)).unwrap_or((whole, 0));
         let elements = placed.elements(module).filter(|_| placed.ty.shape().is_none());
         let (row, stride) = elements.unwrap_or((placed, placed.layout(module).size));
-        let rows = if elements.is_some() { module.part_count(placed.ty).map(|count| count as usize) } else { Some(1) };
-        let block_bytes = checked_size(whole.layout(module).size.max(stride))?.min(whole.layout(module).size as usize);
-        Ok(Part { module, start: start as usize, stride: stride.max(1) as usize, row, rows, is_array: elements.is_some(), block_bytes })
+        let rows = if elements.is_some() {
+            module.part_count(placed.ty).map(|count| count as usize)
+        } else {
+            Some(1)
+        };
+        let block_bytes =
+            checked_size(whole.layout(module).size.max(stride))?.min(whole.layout(module).size as usize);
+        Ok(Part {
+            module,
+            start: start as usize,
+            stride: stride.max(1) as usize,
+            row,
+            rows,
+            is_array: elements.is_some(),
+            block_bytes,
+        })
     }
 
     /// The one type of a row's scalars and their offsets. `None` if they differ, or have no end.
@@ -51,7 +66,10 @@ impl<'a> Part<'a> {
             for_each_scalar(self.module, self.row, 0, &mut |scalar, offset| found.push((scalar, offset)));
         }
         let scalar = found.first()?.0;
-        found.iter().all(|other| other.0 == scalar).then(|| (scalar, found.into_iter().map(|place| place.1).collect()))
+        found
+            .iter()
+            .all(|other| other.0 == scalar)
+            .then(|| (scalar, found.into_iter().map(|place| place.1).collect()))
     }
 
     /// Makes the block large enough for this many rows.
@@ -59,7 +77,8 @@ impl<'a> Part<'a> {
         if let Some(length) = self.rows.filter(|&length| rows > length) {
             return Err(format!("{rows} elements are given, but there is room for {length}"));
         }
-        let end = checked_size((rows as u64).saturating_mul(self.stride as u64).saturating_add(self.start as u64))?;
+        let end =
+            checked_size((rows as u64).saturating_mul(self.stride as u64).saturating_add(self.start as u64))?;
         block.resize(block.len().max(self.block_bytes).max(end), 0);
         Ok(())
     }
@@ -71,21 +90,30 @@ impl<'a> Part<'a> {
 
     /// Scalars of mixed types cannot come from one array, so it is then taken as the bytes themselves.
     pub fn write(&self, array: &Array, block: &mut Vec<u8>) -> Result {
-        let Some((scalar, mut offsets)) = self.scalars() else { return self.write_bytes(&array.bytes, block) };
+        let Some((scalar, mut offsets)) = self.scalars() else {
+            return self.write_bytes(&array.bytes, block);
+        };
         // Shaders pack small values into words.
         if scalar == Scalar::U32 && array.scalar.bits() < 32 && 4 * offsets.len() == self.stride {
             return self.write_bytes(&array.bytes, block);
         }
         let (wanted, width) = (dtype_name(scalar), scalar.bytes() as usize);
         if array.scalar != scalar && (scalar.encoding().is_none() || array.scalar.bytes() != scalar.bytes()) {
-            return Err(format!("the array holds {}, but the shader declares {wanted}; convert it with .astype('{wanted}')", dtype_name(array.scalar)));
+            return Err(format!(
+                "the array holds {}, but the shader declares {wanted}; convert it with .astype('{wanted}')",
+                dtype_name(array.scalar)
+            ));
         }
         // An array of `vec3` may be given with its padding.
         if array.shape.len() > 1 && array.shape.last().map(|last| last * width) == Some(self.stride) {
             offsets = (0..self.stride).step_by(width).collect();
         }
         if !array.count().is_multiple_of(offsets.len()) {
-            return Err(format!("the array has {} values, which is no whole number of elements of {}", array.count(), offsets.len()));
+            return Err(format!(
+                "the array has {} values, which is no whole number of elements of {}",
+                array.count(),
+                offsets.len()
+            ));
         }
         self.reserve(array.count() / offsets.len(), block)?;
         for (offset, value) in self.offsets(&offsets, 0..).zip(array.bytes.chunks(width)) {
@@ -112,9 +140,11 @@ impl<'a> Part<'a> {
             return Array { scalar: Scalar::U8, shape: vec![bytes.len()], bytes };
         };
         let (rows, width) = (self.rows_in(block), scalar.bytes() as usize);
-        let bytes = self.offsets(&offsets, 0..rows).flat_map(|offset| &block[offset..][..width]).copied().collect();
+        let bytes =
+            self.offsets(&offsets, 0..rows).flat_map(|offset| &block[offset..][..width]).copied().collect();
         let parts = std::iter::successors(Some(self.row.ty), |&ty| self.module.types.part(ty, 0));
-        let mut row: Vec<usize> = parts.filter_map(|ty| self.module.part_count(ty)).map(|count| count as usize).collect();
+        let mut row: Vec<usize> =
+            parts.filter_map(|ty| self.module.part_count(ty)).map(|count| count as usize).collect();
         if row.iter().product::<usize>() != offsets.len() {
             row = vec![offsets.len()];
         }
@@ -129,20 +159,37 @@ impl<'a> Part<'a> {
 
     /// The format in which each row is a pixel: a `uint` packs four bytes, and other types hold their components.
     pub fn pixel_format(&self) -> Result<Format> {
-        let name = self.scalars().filter(|(_, offsets)| self.is_array && offsets.len() <= 4).map(|(scalar, offsets)| {
-            let padding = 8 * self.stride.saturating_sub(offsets.len() * scalar.bytes() as usize);
-            let channels: String = "RGBA".chars().take(offsets.len()).map(|name| format!("{name}{}", scalar.bits())).collect();
-            let encoding = if scalar.is_float() { "SFLOAT" } else if scalar.bits() < 32 { "UNORM" } else { "UINT" };
-            match (scalar, self.stride, padding) {
-                (Scalar::U32 | Scalar::I32, 4, _) => "R8G8B8A8_UNORM".into(),
-                (.., 0) => format!("{channels}_{encoding}"),
-                _ => format!("{channels}X{padding}_{encoding}"),
-            }
-        });
-        name.and_then(|name: String| Format::from_name(&name)).ok_or("a picture needs an array of `uint`, of floats or of vectors".into())
+        let name = self.scalars().filter(|(_, offsets)| self.is_array && offsets.len() <= 4).map(
+            |(scalar, offsets)| {
+                let padding = 8 * self.stride.saturating_sub(offsets.len() * scalar.bytes() as usize);
+                let channels: String = "RGBA"
+                    .chars()
+                    .take(offsets.len())
+                    .map(|name| format!("{name}{}", scalar.bits()))
+                    .collect();
+                let encoding = if scalar.is_float() {
+                    "SFLOAT"
+                } else if scalar.bits() < 32 {
+                    "UNORM"
+                } else {
+                    "UINT"
+                };
+                match (scalar, self.stride, padding) {
+                    (Scalar::U32 | Scalar::I32, 4, _) => "R8G8B8A8_UNORM".into(),
+                    (.., 0) => format!("{channels}_{encoding}"),
+                    _ => format!("{channels}X{padding}_{encoding}"),
+                }
+            },
+        );
+        name.and_then(|name: String| Format::from_name(&name))
+            .ok_or("a picture needs an array of `uint`, of floats or of vectors".into())
     }
 }
 
 pub fn checked_size(bytes: u64) -> Result<usize> {
-    if bytes <= MAX_BYTES.into() { Ok(bytes as usize) } else { Err(format!("{bytes} bytes are over the limit of {MAX_BYTES}")) }
+    if bytes <= MAX_BYTES.into() {
+        Ok(bytes as usize)
+    } else {
+        Err(format!("{bytes} bytes are over the limit of {MAX_BYTES}"))
+    }
 }

@@ -18,7 +18,14 @@ const RESULT: &str = "4294967295.4294967295";
 
 /// A compute shader that evaluates `expression` at the end of the first unit. Statements may come before
 /// the expression. Messages about it name the file `origin`.
-pub fn compile(compilation: &mut Compilation, mut units: Vec<Input>, [expression, origin]: [&str; 2], stage: Stage, options: &Options, includer: &dyn Includer) -> Option<Module> {
+pub fn compile(
+    compilation: &mut Compilation,
+    mut units: Vec<Input>,
+    [expression, origin]: [&str; 2],
+    stage: Stage,
+    options: &Options,
+    includer: &dyn Includer,
+) -> Option<Module> {
     let mut options = options.clone();
     options.glsl.entry_function = Some(FUNCTION.into());
     // A library has no `#version` of its own.
@@ -45,10 +52,20 @@ fn store_result(module: &mut Module) {
     let value = b.inst(Op::FunctionCall, ty, smallvec![Operand::Func(callee)]);
     if ty != Type::VOID {
         let (class, mut decorations) = (StorageClass::StorageBuffer, Decorations::default());
-        [Decoration::DescriptorSet, Decoration::Binding].into_iter().for_each(|kind| decorations.add(kind, &[u32::MAX]));
+        [Decoration::DescriptorSet, Decoration::Binding]
+            .into_iter()
+            .for_each(|kind| decorations.add(kind, &[u32::MAX]));
         let block = b.module.types.tuple(&[ty]);
         let ty = b.module.types.pointer(class, block);
-        let global = b.module.globals.push(Global { name: None, ty, class, initializer: None, decorations, span: Span::NONE, kept: false });
+        let global = b.module.globals.push(Global {
+            name: None,
+            ty,
+            class,
+            initializer: None,
+            decorations,
+            span: Span::NONE,
+            kept: false,
+        });
         let whole = b.op(Op::CompositeConstruct, block, &[value]);
         b.store(Value::Global(global), whole);
     }
@@ -56,13 +73,17 @@ fn store_result(module: &mut Module) {
     let function = b.finish();
     let (function, stage) = (module.functions.push(function), Stage::Compute);
     let entry = &mut module.entry_points[0];
-    (entry.function, entry.stage, entry.model, entry.workgroup_size) = (function, stage, stage.model(), Some([one; 3]));
+    (entry.function, entry.stage, entry.model, entry.workgroup_size) =
+        (function, stage, stage.model(), Some([one; 3]));
 }
 
 /// Makes room for the value of a module from [`compile`].
 pub fn bind_result(interface: &crate::Interface, resources: &mut Resources) -> Result {
     let Some(global) = interface.find(RESULT)?.global else { return Ok(()) };
-    resources.bind(RESULT, Contents::Zeros(vec![Placed::new(interface.element_type(global)).layout(&interface.0).size as usize]))
+    resources.bind(
+        RESULT,
+        Contents::Zeros(vec![Placed::new(interface.element_type(global)).layout(&interface.0).size as usize]),
+    )
 }
 
 /// The value as text, once the module has run. `None` if the expression has none.

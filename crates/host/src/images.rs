@@ -20,12 +20,17 @@ fn axes(declared: glisten_ir::Image) -> (usize, bool) {
 /// The shape of the first level as an array, without the channels.
 pub fn shape(declared: glisten_ir::Image, image: &Image) -> Vec<usize> {
     let (within, is_layered) = axes(declared);
-    let lengths = is_layered.then_some(image.layers).into_iter().chain(image.extent[..within].iter().rev().copied());
+    let lengths =
+        is_layered.then_some(image.layers).into_iter().chain(image.extent[..within].iter().rev().copied());
     lengths.chain(declared.multisampled.then_some(image.samples)).map(|length| length as usize).collect()
 }
 
 /// The image and all its texels.
-pub fn load(declared: glisten_ir::Image, settings: &ImageSettings, contents: Contents) -> Result<(Image, Vec<u8>)> {
+pub fn load(
+    declared: glisten_ir::Image,
+    settings: &ImageSettings,
+    contents: Contents,
+) -> Result<(Image, Vec<u8>)> {
     let (within, is_layered) = axes(declared);
     let rank = within + usize::from(is_layered);
     // The lengths that the data suggests, width first, and its channels.
@@ -35,46 +40,70 @@ pub fn load(declared: glisten_ir::Image, settings: &ImageSettings, contents: Con
         // The layers or slices of a picture are squares, one below another.
         Contents::Picture(picture) => match (rank, &picture.shape[..]) {
             (1, &[height, width, _]) => (vec![width * height], 4),
-            (3, &[height, width, _]) if height.is_multiple_of(width) => (vec![width, width, height / width], 4),
+            (3, &[height, width, _]) if height.is_multiple_of(width) => {
+                (vec![width, width, height / width], 4)
+            }
             _ => (picture.shape.iter().rev().skip(1).copied().collect(), 4),
         },
         Contents::Array(array) => match array.shape.split_last() {
-            Some((&channels, rest)) if rest.len() >= rank || (!settings.size.is_empty() && !rest.is_empty() && channels <= 4) => (rest.iter().rev().copied().collect(), channels),
+            Some((&channels, rest))
+                if rest.len() >= rank || (!settings.size.is_empty() && !rest.is_empty() && channels <= 4) =>
+            {
+                (rest.iter().rev().copied().collect(), channels)
+            }
             _ => (array.shape.iter().rev().copied().collect(), 1),
         },
     };
     let natural = match (&contents, declared.texel.class()) {
-        (Contents::Array(array) | Contents::Picture(array), _) => pixels::format_of(array.scalar, channels, declared.texel),
+        (Contents::Array(array) | Contents::Picture(array), _) => {
+            pixels::format_of(array.scalar, channels, declared.texel)
+        }
         (_, Class::Float) => Format::from_name("R8G8B8A8_UNORM"),
         _ => pixels::format_of(declared.texel, 4, declared.texel),
     };
     let stated = settings.format.clone().or_else(|| Format::from_layout(declared.format.info()?.name));
     let format = stated.or(natural).filter(|_| (1..=4).contains(&channels));
-    let format = format.ok_or_else(|| format!("the data has {channels} channels; its shape should be {rank} lengths, then 1 to 4 channels"))?;
-    if pixels::is_integer(&format) == declared.texel.is_float()  {
-        return Err(format!("the shader sees texels of type {}, which the image's format does not hold", declared.texel.name()));
+    let format = format.ok_or_else(|| {
+        format!("the data has {channels} channels; its shape should be {rank} lengths, then 1 to 4 channels")
+    })?;
+    if pixels::is_integer(&format) == declared.texel.is_float() {
+        return Err(format!(
+            "the shader sees texels of type {}, which the image's format does not hold",
+            declared.texel.name()
+        ));
     }
     if let (Contents::Bytes(bytes), 1) = (&contents, rank) {
         lengths = vec![bytes.len() / format.bytes() as usize];
     }
     let size = if settings.size.is_empty() { &lengths } else { &settings.size };
     if size.is_empty() || size.contains(&0) || size.len() > rank {
-        return Err(format!("the image needs a size of up to {rank} lengths that are not zero, such as 64x64"));
+        return Err(format!(
+            "the image needs a size of up to {rank} lengths that are not zero, such as 64x64"
+        ));
     }
     let length = |axis: usize| size.get(axis).map(|&length| length.min(u32::MAX as usize) as u32);
     let extent = [0, 1, 2].map(|axis| length(axis).filter(|_| axis < within).unwrap_or(1));
     let faces = if declared.dim == Dim::Cube { 6 } else { 1 };
-    let (layers, samples) = (settings.layers.or(length(within)).unwrap_or(faces), settings.samples.unwrap_or(1));
+    let (layers, samples) =
+        (settings.layers.or(length(within)).unwrap_or(faces), settings.samples.unwrap_or(1));
     if faces == 6 && (extent[0] != extent[1] || !layers.is_multiple_of(6)) {
         return Err("a cube needs six square layers".into());
     }
     let most = if samples > 1 { 1 } else { extent.into_iter().max().unwrap_or(1).ilog2() + 1 };
-    let image = Image { format, extent, layers, levels: settings.levels.unwrap_or(1).min(most).min(MAX_LEVELS), samples };
+    let image = Image {
+        format,
+        extent,
+        layers,
+        levels: settings.levels.unwrap_or(1).min(most).min(MAX_LEVELS),
+        samples,
+    };
     let (all, first) = (checked_size(image.bytes())?, Image { levels: 1, ..image.clone() }.bytes() as usize);
     let mut texels = match contents {
         Contents::Bytes(bytes) => bytes,
         Contents::Zeros(_) => vec![0; all],
-        Contents::Array(array) | Contents::Picture(array) => pixels::to_texels(&array, channels, &image.format)?,
+        Contents::Array(array) | Contents::Picture(array) => {
+            pixels::to_texels(&array, channels, &image.format)?
+        }
     };
     if texels.len() == first {
         pixels::add_levels(&image, &mut texels)?;

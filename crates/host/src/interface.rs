@@ -30,12 +30,16 @@ impl Interface {
     }
 
     pub fn specialize(&mut self, values: &[(u32, u64)]) {
-        passes::specialize(&mut self.0, |id, _| values.iter().rfind(|value| value.0 == id).map(|value| value.1));
+        passes::specialize(&mut self.0, |id, _| {
+            values.iter().rfind(|value| value.0 == id).map(|value| value.1)
+        });
     }
 
     /// Each global that has a slot.
     pub(crate) fn resources(&self) -> impl Iterator<Item = (Slot, GlobalId)> {
-        self.0.globals.iter().filter_map(|(id, global)| global.set_and_binding().map(|(set, binding)| (Slot { set, binding }, id)))
+        self.0.globals.iter().filter_map(|(id, global)| {
+            global.set_and_binding().map(|(set, binding)| (Slot { set, binding }, id))
+        })
     }
 
     /// The type of one descriptor of a global.
@@ -50,13 +54,21 @@ impl Interface {
     /// Looks up `SET.BINDING`, or the name of a variable, a block or a member. `[index]` may follow.
     pub(crate) fn find(&self, text: &str) -> Result<Named> {
         let indexed = text.strip_suffix(']').and_then(|text| text.split_once('['));
-        let (name, element) = indexed.and_then(|(name, index)| Some((name, Some(index.parse().ok()?)))).unwrap_or((text, None));
-        if let Some((Ok(set), Ok(binding))) = name.split_once('.').map(|(set, binding)| (set.parse(), binding.parse())) {
+        let (name, element) =
+            indexed.and_then(|(name, index)| Some((name, Some(index.parse().ok()?)))).unwrap_or((text, None));
+        if let Some((Ok(set), Ok(binding))) =
+            name.split_once('.').map(|(set, binding)| (set.parse(), binding.parse()))
+        {
             let slot = Slot { set, binding };
             let global = self.resources().find(|resource| resource.0 == slot).map(|resource| resource.1);
             return Ok(Named { slot, element, global, member: None });
         }
-        let matches: Vec<Named> = self.resources().filter_map(|(slot, id)| Some(Named { slot, element, global: Some(id), member: self.part_called(id, name)? })).collect();
+        let matches: Vec<Named> = self
+            .resources()
+            .filter_map(|(slot, id)| {
+                Some(Named { slot, element, global: Some(id), member: self.part_called(id, name)? })
+            })
+            .collect();
         // A variable or block goes before a member of the same name.
         let is_whole = matches.iter().any(|named| named.member.is_none());
         let mut matches = matches.into_iter().filter(|named| named.member.is_none() == is_whole);
@@ -65,18 +77,25 @@ impl Interface {
             Some(_) => "several resources are",
             None => "no resource is",
         };
-        let known: Vec<String> = self.resources().map(|(slot, id)| format!("{} ({slot})", self.0.global_name(id))).collect();
+        let known: Vec<String> =
+            self.resources().map(|(slot, id)| format!("{} ({slot})", self.0.global_name(id))).collect();
         Err(format!("{problem} called `{name}`; the shader has: {}", known.join(", ")))
     }
 
     /// Whether a name is a global's own, or else which member's, as `member` or `block.member`.
     fn part_called(&self, global: GlobalId, name: &str) -> Option<Option<u32>> {
         let (module, block) = (&self.0, self.0.types.as_struct(self.element_type(global)));
-        let is_own = |name| module.names.get(name).is_some_and(|symbol| [module.globals[global].name, block.and_then(|block| block.name)].contains(&Some(symbol)));
+        let is_own = |name| {
+            module.names.get(name).is_some_and(|symbol| {
+                [module.globals[global].name, block.and_then(|block| block.name)].contains(&Some(symbol))
+            })
+        };
         if is_own(name) {
             return Some(None);
         }
-        let member = module.names.get(name.split_once('.').filter(|(owner, _)| is_own(owner)).map_or(name, |(_, member)| member))?;
+        let member = module.names.get(
+            name.split_once('.').filter(|(owner, _)| is_own(owner)).map_or(name, |(_, member)| member),
+        )?;
         block?.members.iter().position(|other| other.name == Some(member)).map(|index| Some(index as u32))
     }
 
@@ -85,28 +104,34 @@ impl Interface {
         let module = &self.0;
         let found = module.consts.items().iter().find_map(|(constant, Const { ty, kind })| {
             let ConstKind::Spec { id: Some(id), .. } = *kind else { return None };
-            let is_named = module.const_names.get(&constant).is_some_and(|&symbol| &module.names[symbol] == name);
+            let is_named =
+                module.const_names.get(&constant).is_some_and(|&symbol| &module.names[symbol] == name);
             (is_named || name.parse() == Ok(id)).then_some((id, ty.component()?))
         });
-        let (id, scalar) = found.ok_or_else(|| format!("the shader has no specialization constant `{name}`"))?;
-        let number = text::parse_number(scalar, value).ok_or_else(|| format!("`{value}` is no value for `{name}`, of type {}", scalar.name()))?;
+        let (id, scalar) =
+            found.ok_or_else(|| format!("the shader has no specialization constant `{name}`"))?;
+        let number = text::parse_number(scalar, value)
+            .ok_or_else(|| format!("`{value}` is no value for `{name}`, of type {}", scalar.name()))?;
         Ok((id, number.bits))
     }
 
     /// Writes a member of the push constant block into `bytes`, which grow to the block's size.
     pub fn set_push_constant(&self, name: &str, values: &str, bytes: &mut Vec<u8>) -> Result {
         let module = &self.0;
-        let mut blocks = module.globals.ids().filter(|&id| module.globals[id].class == StorageClass::PushConstant);
+        let mut blocks =
+            module.globals.ids().filter(|&id| module.globals[id].class == StorageClass::PushConstant);
         let found = blocks.find_map(|id| {
             let block = Placed::new(module.global_type(id));
             Some((block, block.part(module, self.part_called(id, name)??)?))
         });
-        let (block, (member, offset)) = found.ok_or_else(|| format!("the shader has no push constant `{name}`"))?;
+        let (block, (member, offset)) =
+            found.ok_or_else(|| format!("the shader has no push constant `{name}`"))?;
         let (wanted, given) = (module.leaf_count(member.ty), values.split(',').count());
         if wanted as usize != given {
             return Err(format!("`{name}` takes {wanted} values, not {given}"));
         }
         bytes.resize(bytes.len().max(block.layout(module).size as usize), 0);
-        text::parse_into(module, member, values, &mut bytes[offset as usize..]).map_err(|problem| format!("`{name}`: {problem}"))
+        text::parse_into(module, member, values, &mut bytes[offset as usize..])
+            .map_err(|problem| format!("`{name}`: {problem}"))
     }
 }

@@ -3,8 +3,8 @@
 use glisten_exec::image::{Encoding, Format, Image};
 use glisten_ir::{Class, Number, Scalar};
 
-use crate::{Array, Result};
 use crate::array::number_at;
+use crate::{Array, Result};
 
 /// The format whose texels are an array's last axis, for an image whose shader sees `texel`.
 pub fn format_of(scalar: Scalar, channels: usize, texel: Scalar) -> Option<Format> {
@@ -15,7 +15,8 @@ pub fn format_of(scalar: Scalar, channels: usize, texel: Scalar) -> Option<Forma
         (_, true) => "UNORM",
         (_, false) => "UINT",
     };
-    let names: String = "RGBA".get(..channels)?.chars().map(|name| format!("{name}{}", scalar.bits())).collect();
+    let names: String =
+        "RGBA".get(..channels)?.chars().map(|name| format!("{name}{}", scalar.bits())).collect();
     Format::from_name(&format!("{names}_{encoding}"))
 }
 
@@ -23,7 +24,11 @@ pub fn format_of(scalar: Scalar, channels: usize, texel: Scalar) -> Option<Forma
 fn scalar_of(format: &Format) -> Option<Scalar> {
     let first = format.channels()[0];
     let mut channels = format.channels().iter().zip(format.components()).zip(0..);
-    let is_plain = channels.all(|((channel, seen), index)| Some(*channel) == seen && (channel.shift, channel.bits, channel.class()) == (index * first.bits, first.bits, first.class()));
+    let is_plain = channels.all(|((channel, seen), index)| {
+        Some(*channel) == seen
+            && (channel.shift, channel.bits, channel.class())
+                == (index * first.bits, first.bits, first.class())
+    });
     Scalar::of(first.class(), first.bits).filter(|scalar| is_plain && scalar.encoding().is_none())
 }
 
@@ -32,7 +37,9 @@ pub fn is_integer(format: &Format) -> bool {
 }
 
 fn require_writable(format: &Format) -> Result {
-    format.channel('E').map_or(Ok(()), |_| Err("texels with a shared exponent can only be given as raw bytes".into()))
+    format
+        .channel('E')
+        .map_or(Ok(()), |_| Err("texels with a shared exponent can only be given as raw bytes".into()))
 }
 
 /// Integers of 8 and 16 bits stand for 0 to 1, unless the format holds integers.
@@ -45,9 +52,16 @@ pub fn to_texels(array: &Array, channels: usize, format: &Format) -> Result<Vec<
     let is_normalized = scalar.is_integer() && scalar.bits() <= 16 && !is_integer(format);
     let unit = if is_normalized { (scalar.mask() >> u32::from(scalar.is_signed())) as f64 } else { 1.0 };
     let component = |pixel: &[u8], index: usize| {
-        pixel.chunks(width).nth(index).map_or(f64::from(index == 3), |bytes| number_at(scalar, bytes).as_f64() / unit)
+        pixel
+            .chunks(width)
+            .nth(index)
+            .map_or(f64::from(index == 3), |bytes| number_at(scalar, bytes).as_f64() / unit)
     };
-    Ok(array.bytes.chunks(channels * width).flat_map(|pixel| format.encode([0, 1, 2, 3].map(|index| component(pixel, index)))).collect())
+    Ok(array
+        .bytes
+        .chunks(channels * width)
+        .flat_map(|pixel| format.encode([0, 1, 2, 3].map(|index| component(pixel, index))))
+        .collect())
 }
 
 /// An array with one more axis than `shape` if the format has several channels. Its type is the channels'
@@ -58,7 +72,8 @@ pub fn to_array(texels: &[u8], format: &Format, mut shape: Vec<usize>) -> Array 
     if let Some(scalar) = scalar_of(format) {
         return Array { scalar, shape, bytes: texels.to_vec() };
     }
-    let values = texels.chunks(format.bytes() as usize).flat_map(|texel| format.decode(texel).into_iter().flatten());
+    let values =
+        texels.chunks(format.bytes() as usize).flat_map(|texel| format.decode(texel).into_iter().flatten());
     Array::from_numbers(Scalar::F32, shape, values.map(|value| Number::float(Scalar::F32, value)))
 }
 
@@ -73,8 +88,11 @@ pub fn to_picture(texels: &[u8], format: &Format, width: usize) -> Array {
         return Array { scalar, shape, bytes: texels.to_vec() };
     }
     let unit = if is_integer(format) { 1.0 } else { greatest };
-    let values = texels.chunks(format.bytes() as usize).flat_map(|texel| format.decode(texel).into_iter().take(channels));
-    let numbers = values.map(|value| Number::new(scalar, (value.unwrap_or(0.0) * unit).clamp(0.0, greatest).round() as u64));
+    let values = texels
+        .chunks(format.bytes() as usize)
+        .flat_map(|texel| format.decode(texel).into_iter().take(channels));
+    let numbers = values
+        .map(|value| Number::new(scalar, (value.unwrap_or(0.0) * unit).clamp(0.0, greatest).round() as u64));
     Array::from_numbers(scalar, shape, numbers)
 }
 
@@ -83,15 +101,28 @@ pub fn add_levels(image: &Image, texels: &mut Vec<u8>) -> Result {
     let (format, size) = (&image.format, image.format.bytes() as usize);
     for level in 1..image.levels {
         require_writable(format)?;
-        let [above, extent] = [level - 1, level].map(|level| image.level_extent(level).map(|length| length as usize));
-        let (start, count) = (image.level_start(level - 1) as usize, (image.level_start(level + 1) - image.level_start(level)) as usize);
+        let [above, extent] =
+            [level - 1, level].map(|level| image.level_extent(level).map(|length| length as usize));
+        let (start, count) = (
+            image.level_start(level - 1) as usize,
+            (image.level_start(level + 1) - image.level_start(level)) as usize,
+        );
         for index in 0..count {
-            let [x, y, z, layer] = [index % extent[0], index / extent[0] % extent[1], index / extent[0] / extent[1] % extent[2], index / extent.iter().product::<usize>()];
+            let [x, y, z, layer] = [
+                index % extent[0],
+                index / extent[0] % extent[1],
+                index / extent[0] / extent[1] % extent[2],
+                index / extent.iter().product::<usize>(),
+            ];
             let mut mean = [0.0; 4];
             for corner in 0..8 {
-                let at = |axis: usize, position: usize| (2 * position + (corner >> axis & 1)).min(above[axis] - 1);
-                let source = start + ((layer * above[2] + at(2, z)) * above[1] + at(1, y)) * above[0] + at(0, x);
-                mean.iter_mut().zip(format.decode(&texels[source * size..])).for_each(|(sum, value)| *sum += value.unwrap_or(0.0) / 8.0);
+                let at =
+                    |axis: usize, position: usize| (2 * position + (corner >> axis & 1)).min(above[axis] - 1);
+                let source =
+                    start + ((layer * above[2] + at(2, z)) * above[1] + at(1, y)) * above[0] + at(0, x);
+                mean.iter_mut()
+                    .zip(format.decode(&texels[source * size..]))
+                    .for_each(|(sum, value)| *sum += value.unwrap_or(0.0) / 8.0);
             }
             texels.extend(format.encode(mean));
         }

@@ -45,7 +45,9 @@ pub struct Resources<'a> {
 }
 
 fn chosen<T>(list: &[(Named, T)], (slot, element): Key) -> Option<&T> {
-    list.iter().rfind(|(named, _)| named.slot == slot && named.element.is_none_or(|only| only == element)).map(|entry| &entry.1)
+    list.iter()
+        .rfind(|(named, _)| named.slot == slot && named.element.is_none_or(|only| only == element))
+        .map(|entry| &entry.1)
 }
 
 fn about<T>(name: &str, result: Result<T>) -> Result<T> {
@@ -65,7 +67,11 @@ impl<'a> Resources<'a> {
 
     pub fn set_sampler(&mut self, name: &str, sampler: Sampler) -> Result {
         let named = self.interface.find(name)?;
-        if !self.interface.resources().any(|(slot, id)| slot == named.slot && self.samples(self.interface.element_type(id))) {
+        if !self
+            .interface
+            .resources()
+            .any(|(slot, id)| slot == named.slot && self.samples(self.interface.element_type(id)))
+        {
             return Err(format!("`{name}` has no sampler"));
         }
         self.samplers.push((named, sampler));
@@ -82,7 +88,8 @@ impl<'a> Resources<'a> {
 
     fn block(&self, named: Named) -> Result<Type> {
         let ty = named.global.map(|global| self.interface.element_type(global));
-        ty.filter(|&ty| self.interface.0.types.as_struct(ty).is_some()).ok_or_else(|| format!("the shader declares no buffer at {}", named.slot))
+        ty.filter(|&ty| self.interface.0.types.as_struct(ty).is_some())
+            .ok_or_else(|| format!("the shader declares no buffer at {}", named.slot))
     }
 
     fn part(&self, named: Named) -> Result<Part<'a>> {
@@ -97,13 +104,23 @@ impl<'a> Resources<'a> {
     pub fn bind(&mut self, name: &str, contents: Contents) -> Result {
         let named = self.interface.find(name)?;
         let is_array = self.interface.is_array(named.slot);
-        let key = (named.slot, named.element.unwrap_or(if is_array { self.elements(named.slot).count() } else { 0 }));
+        let key = (
+            named.slot,
+            named.element.unwrap_or(if is_array { self.elements(named.slot).count() } else { 0 }),
+        );
         if key.1 > self.elements(named.slot).count() || (key.1 > 0 && !is_array) {
-            return Err(format!("`{name}`: only an array of descriptors has elements, and they are bound in order"));
+            return Err(format!(
+                "`{name}`: only an array of descriptors has elements, and they are bound in order"
+            ));
         }
-        let member = named.member.filter(|_| !matches!(&contents, Contents::Bytes(_)) && !matches!(&contents, Contents::Zeros(size) if size.len() == 1));
+        let member = named.member.filter(|_| {
+            !matches!(&contents, Contents::Bytes(_))
+                && !matches!(&contents, Contents::Zeros(size) if size.len() == 1)
+        });
         let mut bound = match self.bound.remove(&key) {
-            Some(old) if old.members.is_empty() || member.is_none_or(|member| old.members.contains(&member)) => {
+            Some(old)
+                if old.members.is_empty() || member.is_none_or(|member| old.members.contains(&member)) =>
+            {
                 return Err(format!("`{name}` is bound twice, and is no array of descriptors"));
             }
             old => old.unwrap_or_default(),
@@ -111,19 +128,29 @@ impl<'a> Resources<'a> {
         bound.members.extend(member);
         let settings = chosen(&self.settings, key).cloned().unwrap_or_default();
         let filled = match self.declared_image(named) {
-            Some(declared) => images::load(declared, &settings, contents).map(|(image, bytes)| (bound.image, bound.bytes) = (Some(image), bytes)),
+            Some(declared) => images::load(declared, &settings, contents)
+                .map(|(image, bytes)| (bound.image, bound.bytes) = (Some(image), bytes)),
             None => self.fill_buffer(named, &settings, contents, &mut bound),
         };
         self.bound.insert(key, bound);
         about(name, filled)
     }
 
-    fn fill_buffer(&self, named: Named, settings: &ImageSettings, contents: Contents, bound: &mut Bound) -> Result {
+    fn fill_buffer(
+        &self,
+        named: Named,
+        settings: &ImageSettings,
+        contents: Contents,
+        bound: &mut Bound,
+    ) -> Result {
         match contents {
             Contents::Bytes(bytes) => bound.bytes = bytes,
             Contents::Zeros(size) if size.len() == 1 => bound.bytes = vec![0; checked_size(size[0] as u64)?],
             Contents::Zeros(size) => {
-                self.part(named)?.reserve(size.iter().fold(1, |count, &length| length.saturating_mul(count)), &mut bound.bytes)?;
+                self.part(named)?.reserve(
+                    size.iter().fold(1, |count, &length| length.saturating_mul(count)),
+                    &mut bound.bytes,
+                )?;
                 bound.shape = size.into_iter().rev().collect();
             }
             Contents::Array(array) => {
@@ -147,18 +174,41 @@ impl<'a> Resources<'a> {
     pub fn descriptors(&self) -> Vec<Descriptor> {
         let (module, default) = (&self.interface.0, parse_sampler("").ok());
         let mut counts = BTreeMap::new();
-        for (slot, global) in self.interface.resources().filter(|&(_, id)| module.types.kind(self.interface.element_type(id)) == TypeKind::Sampler) {
-            let named = self.samplers.iter().filter(|(named, _)| named.slot == slot).filter_map(|(named, _)| named.element);
-            let declared = Some(module.leaf_count(module.global_type(global))).filter(|&count| count < u32::MAX);
-            counts.insert(slot, declared.map_or_else(|| named.max().unwrap_or(0).saturating_add(1), |count| count as usize).min(1 << 16));
+        for (slot, global) in self
+            .interface
+            .resources()
+            .filter(|&(_, id)| module.types.kind(self.interface.element_type(id)) == TypeKind::Sampler)
+        {
+            let named = self
+                .samplers
+                .iter()
+                .filter(|(named, _)| named.slot == slot)
+                .filter_map(|(named, _)| named.element);
+            let declared =
+                Some(module.leaf_count(module.global_type(global))).filter(|&count| count < u32::MAX);
+            counts.insert(
+                slot,
+                declared
+                    .map_or_else(|| named.max().unwrap_or(0).saturating_add(1), |count| count as usize)
+                    .min(1 << 16),
+            );
         }
-        counts.extend(self.bound.iter().filter(|(_, bound)| bound.image.is_some()).map(|(&(slot, element), _)| (slot, element + 1)));
+        counts.extend(
+            self.bound
+                .iter()
+                .filter(|(_, bound)| bound.image.is_some())
+                .map(|(&(slot, element), _)| (slot, element + 1)),
+        );
         let describe = |key: Key| Descriptor {
             slot: key.0,
             image: self.bound.get(&key).and_then(|bound| bound.image.clone()),
             sampler: chosen(&self.samplers, key).copied().or(default),
         };
-        counts.into_iter().flat_map(|(slot, count)| (0..count).map(move |element| (slot, element))).map(describe).collect()
+        counts
+            .into_iter()
+            .flat_map(|(slot, count)| (0..count).map(move |element| (slot, element)))
+            .map(describe)
+            .collect()
     }
 
     pub fn bindings(&mut self) -> Bindings<'_> {
@@ -172,13 +222,21 @@ impl<'a> Resources<'a> {
 
     /// Gives every resource the bytes that it has in a clone, and keeps its memory.
     pub fn restore(&mut self, original: &Self) {
-        self.bound.values_mut().zip(original.bound.values()).for_each(|(bound, original)| bound.bytes.copy_from_slice(&original.bytes));
+        self.bound
+            .values_mut()
+            .zip(original.bound.values())
+            .for_each(|(bound, original)| bound.bytes.copy_from_slice(&original.bytes));
     }
 
     /// Without an index, the name of an array of descriptors stands for its first element.
     fn get(&self, name: &str) -> Result<(Named, &Bound)> {
         let named = self.interface.find(name)?;
-        Ok((named, self.bound.get(&(named.slot, named.element.unwrap_or(0))).ok_or_else(|| format!("nothing is bound to `{name}`"))?))
+        Ok((
+            named,
+            self.bound
+                .get(&(named.slot, named.element.unwrap_or(0)))
+                .ok_or_else(|| format!("nothing is bound to `{name}`"))?,
+        ))
     }
 
     pub fn bytes(&self, name: &str) -> Result<&[u8]> {
@@ -189,7 +247,11 @@ impl<'a> Resources<'a> {
     pub fn array(&self, name: &str) -> Result<Array> {
         let (named, bound) = self.get(name)?;
         match self.declared_image(named).zip(bound.image.as_ref()) {
-            Some((declared, image)) => Ok(pixels::to_array(first_level(image, &bound.bytes), &image.format, images::shape(declared, image))),
+            Some((declared, image)) => Ok(pixels::to_array(
+                first_level(image, &bound.bytes),
+                &image.format,
+                images::shape(declared, image),
+            )),
             None => about(name, self.part(named).map(|part| part.read(&bound.bytes, &bound.shape))),
         }
     }
@@ -198,21 +260,42 @@ impl<'a> Resources<'a> {
     pub fn picture(&self, name: &str) -> Result<Array> {
         let (named, bound) = self.get(name)?;
         if let Some(image) = &bound.image {
-            return Ok(pixels::to_picture(first_level(image, &bound.bytes), &image.format, (image.extent[0] * image.samples) as usize));
+            return Ok(pixels::to_picture(
+                first_level(image, &bound.bytes),
+                &image.format,
+                (image.extent[0] * image.samples) as usize,
+            ));
         }
-        let [height, width, ..] = bound.shape[..] else { return Err(format!("`{name}` has no width and height; bind it to zeros:WIDTHxHEIGHT")) };
-        let (part, stated) = (about(name, self.part(named))?, chosen(&self.settings, (named.slot, named.element.unwrap_or(0))));
-        let format = about(name, stated.and_then(|settings| settings.format.clone()).map_or_else(|| part.pixel_format(), Ok))?;
-        let texels = bound.bytes.get(part.start..).and_then(|rest| rest.get(..width.saturating_mul(height).saturating_mul(format.bytes() as usize)));
-        Ok(pixels::to_picture(texels.ok_or_else(|| format!("`{name}` has fewer than {width}x{height} pixels"))?, &format, width))
+        let [height, width, ..] = bound.shape[..] else {
+            return Err(format!("`{name}` has no width and height; bind it to zeros:WIDTHxHEIGHT"));
+        };
+        let (part, stated) = (
+            about(name, self.part(named))?,
+            chosen(&self.settings, (named.slot, named.element.unwrap_or(0))),
+        );
+        let format = about(
+            name,
+            stated.and_then(|settings| settings.format.clone()).map_or_else(|| part.pixel_format(), Ok),
+        )?;
+        let texels = bound.bytes.get(part.start..).and_then(|rest| {
+            rest.get(..width.saturating_mul(height).saturating_mul(format.bytes() as usize))
+        });
+        Ok(pixels::to_picture(
+            texels.ok_or_else(|| format!("`{name}` has fewer than {width}x{height} pixels"))?,
+            &format,
+            width,
+        ))
     }
 
     /// One line for each member of a block, or for each row of an image. Without an index, the name of
     /// an array of descriptors stands for all of them.
     pub fn show(&self, name: &str) -> Result<String> {
         let (named, _) = self.get(name)?;
-        let (mut lines, is_several) = (Vec::new(), named.element.is_none() && self.elements(named.slot).count() > 1);
-        for (&(_, element), bound) in self.elements(named.slot).filter(|(key, _)| named.element.is_none_or(|only| only == key.1)) {
+        let (mut lines, is_several) =
+            (Vec::new(), named.element.is_none() && self.elements(named.slot).count() > 1);
+        for (&(_, element), bound) in
+            self.elements(named.slot).filter(|(key, _)| named.element.is_none_or(|only| only == key.1))
+        {
             lines.extend(is_several.then(|| format!("{name}[{element}]:")));
             lines.extend(match &bound.image {
                 Some(image) => text::rows(first_level(image, &bound.bytes), image),

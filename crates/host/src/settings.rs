@@ -33,17 +33,29 @@ impl FromStr for ImageSettings {
     fn from_str(text: &str) -> Result<Self> {
         let mut settings = ImageSettings::default();
         for (key, value) in words(text) {
-            let count = || value.parse().ok().filter(|&count| count > 0).map(Some).ok_or_else(|| format!("`{value}` is no number of {key}"));
+            let count = || {
+                value
+                    .parse()
+                    .ok()
+                    .filter(|&count| count > 0)
+                    .map(Some)
+                    .ok_or_else(|| format!("`{value}` is no number of {key}"))
+            };
             match (key, parse_size(value)) {
                 ("" | "size", Some(size)) if size.len() <= 3 => settings.size = size,
                 ("" | "format", _) => {
-                    let format = Format::from_name(value.to_uppercase().trim_start_matches("VK_FORMAT_")).or_else(|| Format::from_layout(value));
+                    let format = Format::from_name(value.to_uppercase().trim_start_matches("VK_FORMAT_"))
+                        .or_else(|| Format::from_layout(value));
                     settings.format = Some(format.ok_or_else(|| format!("`{value}` is neither a size such as 64x64 nor a format such as R8G8B8A8_SRGB or rgba16f"))?)
                 }
                 ("layers", _) => settings.layers = count()?,
                 ("levels", _) => settings.levels = if value == "all" { Some(MAX_LEVELS) } else { count()? },
                 ("samples", _) => settings.samples = count()?,
-                _ => return Err(format!("`{key}={value}`: an image takes a size, format, layers, levels and samples")),
+                _ => {
+                    return Err(format!(
+                        "`{key}={value}`: an image takes a size, format, layers, levels and samples"
+                    ));
+                }
             }
         }
         Ok(settings)
@@ -53,17 +65,33 @@ impl FromStr for ImageSettings {
 /// Without words: linear filters, all levels, and coordinates that repeat.
 pub fn parse_sampler(text: &str) -> Result<Sampler> {
     let linear = Filter::Linear;
-    let mut sampler = Sampler { mag_filter: linear, min_filter: linear, mip_filter: linear, max_lod: MAX_LEVELS as f32, ..Sampler::default() };
+    let mut sampler = Sampler {
+        mag_filter: linear,
+        min_filter: linear,
+        mip_filter: linear,
+        max_lod: MAX_LEVELS as f32,
+        ..Sampler::default()
+    };
     sampler.compare_op = glisten_exec::image::CompareOp::LessOrEqual;
     for (key, value) in words(text) {
         fn parsed<T: FromStr>(value: &str, expected: &str) -> Result<T> {
-            value.replace('-', "_").parse().or_else(|_| value.parse()).map_err(|_| format!("`{value}` is not {expected}"))
+            value
+                .replace('-', "_")
+                .parse()
+                .or_else(|_| value.parse())
+                .map_err(|_| format!("`{value}` is not {expected}"))
         }
-        let (filter, number) = (parsed::<Filter>(value, "nearest or linear"), parsed::<f32>(value, "a number"));
-        let mode = parsed::<AddressMode>(value, "repeat, mirrored_repeat, clamp_to_edge, clamp_to_border or mirrored_clamp_to_edge");
+        let (filter, number) =
+            (parsed::<Filter>(value, "nearest or linear"), parsed::<f32>(value, "a number"));
+        let mode = parsed::<AddressMode>(
+            value,
+            "repeat, mirrored_repeat, clamp_to_edge, clamp_to_border or mirrored_clamp_to_edge",
+        );
         match key {
             "" if value == "unnormalized" => (sampler.unnormalized, sampler.max_lod) = (true, 0.0),
-            "" | "filter" if filter.is_ok() || key == "filter" => [sampler.mag_filter, sampler.min_filter, sampler.mip_filter] = [filter?; 3],
+            "" | "filter" if filter.is_ok() || key == "filter" => {
+                [sampler.mag_filter, sampler.min_filter, sampler.mip_filter] = [filter?; 3]
+            }
             "" | "wrap" => sampler.address_modes = [mode?; 3],
             "mag" => sampler.mag_filter = filter?,
             "min" => sampler.min_filter = filter?,
@@ -76,7 +104,11 @@ pub fn parse_sampler(text: &str) -> Result<Sampler> {
             "bias" => sampler.lod_bias = number?,
             "min_lod" => sampler.min_lod = number?,
             "max_lod" => sampler.max_lod = number?,
-            _ => return Err(format!("`{key}`: a sampler takes filter, mag, min, mip, wrap, u, v, w, border, compare, bias, min_lod and max_lod")),
+            _ => {
+                return Err(format!(
+                    "`{key}`: a sampler takes filter, mag, min, mip, wrap, u, v, w, border, compare, bias, min_lod and max_lod"
+                ));
+            }
         }
     }
     Ok(sampler)

@@ -10,11 +10,16 @@ use crate::block::for_each_scalar;
 /// Reads a value of a type: `true`, a decimal or hexadecimal integer that fits, or a float.
 pub fn parse_number(scalar: Scalar, text: &str) -> Option<Number> {
     match (scalar.class(), text) {
-        (Class::Bool, "true" | "1" | "false" | "0") => Some(Number::new(scalar, matches!(text, "true" | "1").into())),
+        (Class::Bool, "true" | "1" | "false" | "0") => {
+            Some(Number::new(scalar, matches!(text, "true" | "1").into()))
+        }
         (Class::Bool, _) => None,
         (Class::Float, _) => text.parse().ok().map(|value| Number::float(scalar, value)),
         _ => {
-            let value = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16)).ok()?;
+            let value = text
+                .strip_prefix("0x")
+                .map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16))
+                .ok()?;
             let fits = (-(1 << (scalar.bits() - 1))..=i128::from(scalar.mask())).contains(&value);
             fits.then(|| Number::new(scalar, value as u64))
         }
@@ -26,7 +31,8 @@ pub fn parse_into(module: &Module, placed: Placed, values: &str, bytes: &mut [u8
     let mut places = Vec::new();
     for_each_scalar(module, placed, 0, &mut |scalar, offset| places.push((scalar, offset)));
     for ((scalar, offset), text) in places.into_iter().zip(values.split(',').map(str::trim)) {
-        let number = parse_number(scalar, text).ok_or_else(|| format!("`{text}` is no value of type {}", scalar.name()))?;
+        let number = parse_number(scalar, text)
+            .ok_or_else(|| format!("`{text}` is no value of type {}", scalar.name()))?;
         let length = scalar.bytes() as usize;
         bytes[offset..][..length].copy_from_slice(&number.bits.to_le_bytes()[..length]);
     }
@@ -51,8 +57,14 @@ pub fn value(module: &Module, placed: Placed, bytes: &[u8]) -> String {
     let Some((element, stride)) = placed.elements(module) else {
         return number_at(placed.ty.as_scalar().unwrap_or(Scalar::U64), bytes).to_string();
     };
-    let (size, count) = (element.layout(module).size as usize, module.part_count(placed.ty).map_or(usize::MAX, |count| count as usize));
-    let starts = (0..bytes.len()).step_by(stride.max(1) as usize).take(count).filter(|start| start + size <= bytes.len());
+    let (size, count) = (
+        element.layout(module).size as usize,
+        module.part_count(placed.ty).map_or(usize::MAX, |count| count as usize),
+    );
+    let starts = (0..bytes.len())
+        .step_by(stride.max(1) as usize)
+        .take(count)
+        .filter(|start| start + size <= bytes.len());
     let items = starts.map(|start| value(module, element, &bytes[start..])).collect::<Vec<_>>().join(", ");
     if placed.ty.shape().is_some() { format!("({items})") } else { format!("[{items}]") }
 }
@@ -60,11 +72,14 @@ pub fn value(module: &Module, placed: Placed, bytes: &[u8]) -> String {
 /// Each row of texels as an array of what a shader would read, but for sRGB, which stays as it is stored.
 pub fn rows(texels: &[u8], image: &glisten_exec::image::Image) -> Vec<String> {
     let (format, size) = (&image.format, image.format.bytes() as usize);
-    let spell = |value: f64| if crate::pixels::is_integer(format) { value.to_string() } else { format!("{:?}", value as f32) };
-    let texel = |bytes: &[u8]| match &format.decode(bytes).into_iter().flatten().map(spell).collect::<Vec<_>>()[..] {
-        [only] => only.clone(),
-        several => format!("({})", several.join(", ")),
+    let spell = |value: f64| {
+        if crate::pixels::is_integer(format) { value.to_string() } else { format!("{:?}", value as f32) }
     };
+    let texel =
+        |bytes: &[u8]| match &format.decode(bytes).into_iter().flatten().map(spell).collect::<Vec<_>>()[..] {
+            [only] => only.clone(),
+            several => format!("({})", several.join(", ")),
+        };
     let row = |bytes: &[u8]| format!("[{}]", bytes.chunks(size).map(texel).collect::<Vec<_>>().join(", "));
     texels.chunks(size * (image.extent[0] * image.samples) as usize).map(row).collect()
 }

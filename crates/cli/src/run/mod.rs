@@ -53,7 +53,8 @@ fn parse_groups(text: &str) -> Result<[u32; 3], &'static str> {
 pub fn run(args: &Args) -> Outcome {
     let mut compilation = Compilation::default();
     let outcome = compile_and_run(args, &mut compilation);
-    report::diagnostics(&args.input.to_string_lossy(), &compilation.sources, &compilation.diagnostics).and(outcome)
+    report::diagnostics(&args.input.to_string_lossy(), &compilation.sources, &compilation.diagnostics)
+        .and(outcome)
 }
 
 /// The faults of the shader, those found as it runs included, are left in `compilation`.
@@ -95,16 +96,23 @@ fn read(args: &Args, compilation: &mut Compilation, bytes: &[u8]) -> Outcome<Opt
     match (glisten_spirv::is_spirv(bytes), &args.call) {
         (true, Some(_)) => Err(Failure::other("--call needs GLSL, not SPIR-V")),
         (true, None) => {
-            let module = glisten_spirv::words(bytes).and_then(|words| glisten_spirv::read_words(&words, Some(&mut compilation.sources)));
+            let module = glisten_spirv::words(bytes)
+                .and_then(|words| glisten_spirv::read_words(&words, Some(&mut compilation.sources)));
             Ok(compilation.report(module))
         }
-        (false, Some(expression)) => args.source.call_to_ir(compilation, &args.input, bytes, &options, expression),
+        (false, Some(expression)) => {
+            args.source.call_to_ir(compilation, &args.input, bytes, &options, expression)
+        }
         (false, None) => args.source.to_ir(compilation, &args.input, bytes, &options),
     }
 }
 
 /// Gives the time of the fastest repeat, and the log of the last.
-fn dispatch(args: &Args, kernel: &Kernel, resources: &mut Resources) -> (Result<Duration, DispatchError>, Log) {
+fn dispatch(
+    args: &Args,
+    kernel: &Kernel,
+    resources: &mut Resources,
+) -> (Result<Duration, DispatchError>, Log) {
     // Restoring also touches every page before the clock starts.
     let original = (args.repeat > 1 || args.time).then(|| resources.clone());
     let mut log = Log::default();

@@ -7,7 +7,6 @@ use glisten_host::{Array, Contents, Interface, Resources, parse_sampler, parse_s
 use crate::files;
 use crate::report::{Failure, Outcome};
 
-
 #[derive(clap::Args, Debug)]
 pub struct ResourceFlags {
     /// Give a buffer or image, named or as SET.BINDING, a .npy, .png or raw file, or zeros
@@ -46,7 +45,9 @@ fn ending(path: &str) -> Option<String> {
 
 fn contents(source: &str) -> Result<Contents, String> {
     if let Some(size) = source.strip_prefix("zeros:") {
-        return parse_size(size).map(Contents::Zeros).ok_or_else(|| format!("`{source}`: expected a number of bytes, or a size such as 64x64"));
+        return parse_size(size)
+            .map(Contents::Zeros)
+            .ok_or_else(|| format!("`{source}`: expected a number of bytes, or a size such as 64x64"));
     }
     let bytes = files::read_or_explain(Path::new(source))?;
     let contents = match ending(source).as_deref() {
@@ -60,7 +61,8 @@ fn contents(source: &str) -> Result<Contents, String> {
 impl ResourceFlags {
     /// The bits of the specialization constants, which `interface` then has too.
     pub fn specialize(&self, interface: &mut Interface) -> Outcome<Vec<(u32, u64)>> {
-        let values: Result<Vec<_>, _> = self.spec.iter().map(|(name, value)| interface.constant(name, value)).collect();
+        let values: Result<Vec<_>, _> =
+            self.spec.iter().map(|(name, value)| interface.constant(name, value)).collect();
         values.inspect(|values| interface.specialize(values)).map_err(Failure::Other)
     }
 
@@ -70,10 +72,18 @@ impl ResourceFlags {
         resources.push_constants = self.push.as_deref().map(files::read).transpose()?.unwrap_or_default();
         let mut fill = || {
             self.image.iter().try_for_each(|(name, words)| resources.describe_image(name, words.parse()?))?;
-            self.sampler.iter().try_for_each(|(name, words)| resources.set_sampler(name, parse_sampler(words)?))?;
+            self.sampler
+                .iter()
+                .try_for_each(|(name, words)| resources.set_sampler(name, parse_sampler(words)?))?;
             self.bind.iter().try_for_each(|(name, source)| resources.bind(name, contents(source)?))?;
-            self.set.iter().try_for_each(|(name, values)| interface.set_push_constant(name, values, &mut resources.push_constants))?;
-            self.save.iter().map(|pair| &pair.0).chain(&self.print).try_for_each(|name| resources.bytes(name).map(drop))
+            self.set.iter().try_for_each(|(name, values)| {
+                interface.set_push_constant(name, values, &mut resources.push_constants)
+            })?;
+            self.save
+                .iter()
+                .map(|pair| &pair.0)
+                .chain(&self.print)
+                .try_for_each(|name| resources.bytes(name).map(drop))
         };
         fill().map_err(Failure::Other)?;
         Ok(resources)

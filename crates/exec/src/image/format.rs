@@ -98,11 +98,26 @@ impl Format {
     /// The reverse of [`Self::decode`], for a format without a shared exponent.
     pub fn encode(&self, components: [f64; 4]) -> Vec<u8> {
         let mut stored = self.clone();
-        stored.channels.iter_mut().filter(|channel| channel.encoding == Encoding::Srgb).for_each(|channel| channel.encoding = Encoding::Unorm);
+        stored
+            .channels
+            .iter_mut()
+            .filter(|channel| channel.encoding == Encoding::Srgb)
+            .for_each(|channel| channel.encoding = Encoding::Unorm);
         let is_integer = matches!(self.channels[0].encoding, Encoding::Uint | Encoding::Sint);
-        let number = |value: f64| if is_integer { Number::int(Scalar::I64, value.round() as i64) } else { Number::float(Scalar::F32, value) };
-        let units = stored.pack(&components.map(|value| Term::constant(&Evaluator, number(value))), Scalar::U32);
-        units.iter().flat_map(|unit| (unit.part.value.bits as u32).to_le_bytes()).take(self.bytes() as usize).collect()
+        let number = |value: f64| {
+            if is_integer {
+                Number::int(Scalar::I64, value.round() as i64)
+            } else {
+                Number::float(Scalar::F32, value)
+            }
+        };
+        let units =
+            stored.pack(&components.map(|value| Term::constant(&Evaluator, number(value))), Scalar::U32);
+        units
+            .iter()
+            .flat_map(|unit| (unit.part.value.bits as u32).to_le_bytes())
+            .take(self.bytes() as usize)
+            .collect()
     }
 
     pub fn channels(&self) -> &[Channel] {

@@ -50,7 +50,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
     fn atomic(&mut self, inst: &Inst, op: Op, operand: Result<usize, i64>) -> Lowered<Leaves> {
         let pointer = self.pointer(inst.value(0))?;
         let scalar = pointer.placed.ty.component().filter(|&scalar| {
-            (scalar.bits() >= 32 || scalar == Scalar::F16) && matches!(pointer.space, Space::Shared | Space::Addressed)
+            (scalar.bits() >= 32 || scalar == Scalar::F16)
+                && matches!(pointer.space, Space::Shared | Space::Addressed)
         });
         let scalar = scalar
             .ok_or_else(|| self.unsupported(format_args!("Op{:?} on this type or storage class", inst.op)))?;
@@ -59,7 +60,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             |integer| Ok(smallvec![self.s.number(scalar.unsigned(), integer as u64)]),
             |at| self.words(inst.value(at)),
         )?;
-        let comparator = if inst.op == Op::AtomicCompareExchange { Some(self.word(inst.value(5))?) } else { None };
+        let comparator =
+            if inst.op == Op::AtomicCompareExchange { Some(self.word(inst.value(5))?) } else { None };
         // Each component of a vector is atomic by itself.
         let update = |((pointer, _), value): ((Pointer, _), Word<'a, 'm>)| {
             self.update(&pointer, op, [value, comparator.unwrap_or(value)]).bitcast(scalar)
@@ -68,7 +70,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     /// One atomic, on as many bytes as the value has. Gives what was there.
-    pub(super) fn update(&self, pointer: &Pointer, op: Op, [value, comparator]: [Word<'a, 'm>; 2]) -> Word<'a, 'm> {
+    pub(super) fn update(
+        &self,
+        pointer: &Pointer,
+        op: Op,
+        [value, comparator]: [Word<'a, 'm>; 2],
+    ) -> Word<'a, 'm> {
         let operands = [Operand::Literal(op.0), value.part.value.into(), comparator.part.value.into()]
             .into_iter()
             .chain(pointer.operands(0, value.scalar().bytes()));
@@ -82,12 +89,17 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .part(&self.s.module(), inst.literal(1))
             .and_then(|array| Some((array.offset, array.placed.elements(&self.s.module())?.1)));
         let (offset, stride) = array.ok_or_else(|| self.unsupported("the length of this member"))?;
-        Ok(leaves_of(inst.ty.component().map(|scalar| self.elements_after(block.memory, offset, stride).convert(scalar))))
+        Ok(leaves_of(
+            inst.ty
+                .component()
+                .map(|scalar| self.elements_after(block.memory, offset, stride).convert(scalar)),
+        ))
     }
 
     /// The length of a run-time array.
     pub(super) fn elements_after(&self, memory: Value, offset: u64, stride: u64) -> Word<'a, 'm> {
-        let size = self.s.word(Scalar::U32, self.s.inst(ops::MEMORY_SIZE, Type::U32, smallvec![memory.into()]));
+        let size =
+            self.s.word(Scalar::U32, self.s.inst(ops::MEMORY_SIZE, Type::U32, smallvec![memory.into()]));
         (size.max(offset as i64) - offset as i64) / stride.max(1) as i64
     }
 
@@ -127,9 +139,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 Space::Own => ops::LOAD_OWN,
                 _ => ops::LOAD_SHARED,
             };
-            Ok(self
-                .s
-                .word(held, self.s.named(pointer.name, op, Type::scalar(held), pointer.operands(skip, bytes).collect())))
+            Ok(self.s.word(
+                held,
+                self.s.named(pointer.name, op, Type::scalar(held), pointer.operands(skip, bytes).collect()),
+            ))
         };
         Ok(match scalar {
             Scalar::Bool => piece(0, Scalar::U32, 4)?.differs(0),

@@ -30,8 +30,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// One word of a ballot of the subgroup's lanes below `limit`.
     pub(super) fn lanes_below(&self, limit: Word<'a, 'm>, word: u32) -> Word<'a, 'm> {
-        let count =
-            (limit.as_signed().min(i64::from(self.shared.options.subgroup_size)) - i64::from(32 * word)).clamp(0, 32);
+        let count = (limit.as_signed().min(i64::from(self.shared.options.subgroup_size))
+            - i64::from(32 * word))
+        .clamp(0, 32);
         count.equals(32).select(self.s.u32(u32::MAX), (self.s.u32(1) << count) - 1)
     }
 

@@ -13,7 +13,9 @@ use crate::sanitize::Event;
 
 impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn print(&mut self, inst: &Inst) -> Lowered<Leaves> {
-        let Some(&Operand::String(format)) = inst.args.first() else { return Err(self.unsupported("printing without a format")) };
+        let Some(&Operand::String(format)) = inst.args.first() else {
+            return Err(self.unsupported("printing without a format"));
+        };
         let mut message = Message { format: self.s.module().names[format].into(), arguments: Vec::new() };
         let mut scalars = Vec::new();
         for value in inst.values() {
@@ -25,13 +27,21 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
         let (bytes, map) = (self.s.number(Scalar::U64, message.record_bytes() as u64), &mut self.shared.map);
         map.messages.push(message);
-        let log = map.memories.iter().position(|&memory| memory == Memory::Log).map_or_else(|| map.add(Memory::Log), |at| at as u32);
-        let (number, counter) = (map.messages.len() as u32, Pointer::new(self.s, Space::Shared, log, Type::U64));
+        let log = map
+            .memories
+            .iter()
+            .position(|&memory| memory == Memory::Log)
+            .map_or_else(|| map.add(Memory::Log), |at| at as u32);
+        let (number, counter) =
+            (map.messages.len() as u32, Pointer::new(self.s, Space::Shared, log, Type::U64));
         let start = self.update(&counter, Op::IAdd, [bytes; 2]).min(LOG_BYTES as i64).convert(Scalar::U32);
         let [z, y, x] = [8, 4, 0].map(|axis| self.fixed_word(PARAMETERS, parameter::WORKGROUP_ID + axis));
         let header = leaves_of([self.s.u32(number), z, y, x, self.invocation_index()]);
         let fields = header.into_iter().zip((0..).step_by(4)).map(|(word, offset)| (word, Type::U32, offset));
-        let arguments = scalars.into_iter().zip((size_of::<Header>()..).step_by(8)).map(|(bits, offset)| (bits, Type::U64, offset));
+        let arguments = scalars
+            .into_iter()
+            .zip((size_of::<Header>()..).step_by(8))
+            .map(|(bits, offset)| (bits, Type::U64, offset));
         for (value, ty, offset) in fields.chain(arguments) {
             let (offset, terms) = ((COUNTER_BYTES + offset) as u64, smallvec![(start.part.value, 1)]);
             self.store(&Pointer { offset, terms, ..Pointer::new(self.s, Space::Shared, log, ty) }, &[value])?;
@@ -40,13 +50,16 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     pub(super) fn uninitialized(&mut self, inst: &Inst) -> Lowered<Leaves> {
-        let leaf = |scalar| self.s.named(inst.name, ops::UNINITIALIZED, Type::scalar(carrier(scalar)), Operands::new());
+        let leaf = |scalar| {
+            self.s.named(inst.name, ops::UNINITIALIZED, Type::scalar(carrier(scalar)), Operands::new())
+        };
         Ok(self.leaf_types(inst.ty)?.into_iter().map(leaf).collect())
     }
 
     /// An event whose values are indices.
     pub(super) fn event(&mut self, inst: &Inst) -> Lowered<Leaves> {
-        let words = inst.values().map(|value| self.word(value).map(Self::as_index)).collect::<Lowered<Vec<_>>>()?;
+        let words =
+            inst.values().map(|value| self.word(value).map(Self::as_index)).collect::<Lowered<Vec<_>>>()?;
         self.observe(inst.literal(0), inst.name, &words);
         Ok(Leaves::new())
     }
@@ -56,13 +69,18 @@ impl<'a, 'm> Lowering<'a, 'm> {
         if self.shared.options.sanitize {
             let source = |value: &Value| self.source.insts[value.as_inst()?].values().next();
             let root = std::iter::successors(Some(inst.value(0)), source).last();
-            let name = if let Some(Value::Global(global)) = root { self.s.module().globals[global].name } else { None };
+            let name = if let Some(Value::Global(global)) = root {
+                self.s.module().globals[global].name
+            } else {
+                None
+            };
             self.observe(Event::Texel as u32, name, &[index.differs(-1), x, y, z]);
         }
     }
 
     fn observe(&self, event: u32, name: Option<Symbol>, words: &[Word]) {
-        let operands = [Operand::Literal(event)].into_iter().chain(words.iter().map(|word| word.part.value.into()));
+        let operands =
+            [Operand::Literal(event)].into_iter().chain(words.iter().map(|word| word.part.value.into()));
         self.s.named(name, ops::OBSERVE, Type::VOID, operands.collect());
     }
 }

@@ -19,7 +19,10 @@ impl FloatControls {
             let args = modes.0.iter().filter(|mode| mode.kind == wanted).flat_map(|mode| &mode.args);
             args.copied().filter_map(Operand::as_literal).fold(0, |all, width| all | width)
         };
-        FloatControls { toward_zero: widths(ExecutionMode::RoundingModeRTZ), flushed: widths(ExecutionMode::DenormFlushToZero) }
+        FloatControls {
+            toward_zero: widths(ExecutionMode::RoundingModeRTZ),
+            flushed: widths(ExecutionMode::DenormFlushToZero),
+        }
     }
 
     /// For an instruction with a mode of its own. Vulkan allows only these two.
@@ -35,10 +38,18 @@ impl FloatControls {
     pub fn apply<'a, 'm>(self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
         let holds = |widths: u32, scalar: Scalar| scalar.is_float() && widths & scalar.bits() != 0;
         let flush = |word: Word<'a, 'm>| {
-            if holds(self.flushed, word.scalar()) && !matches!(op, Op::Select | Op::Bitcast) { flushed(word) } else { word }
+            if holds(self.flushed, word.scalar()) && !matches!(op, Op::Select | Op::Bitcast) {
+                flushed(word)
+            } else {
+                word
+            }
         };
         let args: SmallVec<[Word; 3]> = args.iter().copied().map(flush).collect();
-        flush(if holds(self.toward_zero, result) { toward_zero(op, result, &args) } else { args[0].apply(op, result, &args[1..]) })
+        flush(if holds(self.toward_zero, result) {
+            toward_zero(op, result, &args)
+        } else {
+            args[0].apply(op, result, &args[1..])
+        })
     }
 }
 
@@ -50,14 +61,20 @@ fn flushed<'a, 'm>(x: Word<'a, 'm>) -> Word<'a, 'm> {
 /// Rounds to nearest, then steps back if that went away from zero.
 fn toward_zero<'a, 'm>(op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
     let (x, y) = (args[0], args[args.len() - 1]);
-    let in_wider = |wider: Scalar| toward_zero(Op::FConvert, result, &[toward_zero(op, wider, &[x, y].map(|arg| arg.convert(wider)))]);
+    let in_wider = |wider: Scalar| {
+        toward_zero(Op::FConvert, result, &[toward_zero(op, wider, &[x, y].map(|arg| arg.convert(wider)))])
+    };
     let nearest = x.apply(op, result, &args[1..]);
     let is_infinite = |word: Word<'a, 'm>| word.abs().equals(f64::INFINITY);
     let overshoots = |error: Word<'a, 'm>| {
-        nearest.gt(0) & error.lt(0) | nearest.lt(0) & error.gt(0) | is_infinite(nearest) & !is_infinite(x) & !is_infinite(y)
+        nearest.gt(0) & error.lt(0)
+            | nearest.lt(0) & error.gt(0)
+            | is_infinite(nearest) & !is_infinite(x) & !is_infinite(y)
     };
     let too_far = match (op, result) {
-        (Op::Fma, _) => return toward_zero(Op::FAdd, result, &[toward_zero(Op::FMul, result, &args[..2]), y]),
+        (Op::Fma, _) => {
+            return toward_zero(Op::FAdd, result, &[toward_zero(Op::FMul, result, &args[..2]), y]);
+        }
         (Op::FAdd | Op::FSub | Op::FMul, Scalar::F16) => return in_wider(Scalar::F32),
         // The error of a tiny product would underflow in its own type.
         (Op::FMul, Scalar::F32) => return in_wider(Scalar::F64),
@@ -70,8 +87,11 @@ fn toward_zero<'a, 'm>(op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a
         (Op::FConvert, _) => nearest.convert(x.scalar()).abs().gt(x.abs()),
         (Op::ConvertSToF | Op::ConvertUToF, _) => {
             let x = if op == Op::ConvertSToF { x.as_signed() } else { x.as_unsigned() };
-            let (back, digits) = (nearest.convert(x.scalar()), x.scalar().bits() - u32::from(op == Op::ConvertSToF));
-            x.lt(0).select(back.lt(x), back.gt(x)) | nearest.ge(2f64.powi(digits as i32)) | is_infinite(nearest)
+            let (back, digits) =
+                (nearest.convert(x.scalar()), x.scalar().bits() - u32::from(op == Op::ConvertSToF));
+            x.lt(0).select(back.lt(x), back.gt(x))
+                | nearest.ge(2f64.powi(digits as i32))
+                | is_infinite(nearest)
         }
         _ => return nearest,
     };

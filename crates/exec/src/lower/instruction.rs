@@ -20,7 +20,8 @@ impl Lowering<'_, '_> {
             self.pointers[id] = Some(self.chain(inst)?);
         } else {
             let controls = self.s.controls.get();
-            let decorations = self.source.inst_decorations.iter().find(|entry| inst.op == Op::FConvert && entry.0 == id);
+            let decorations =
+                self.source.inst_decorations.iter().find(|entry| inst.op == Op::FConvert && entry.0 == id);
             if let Some(mode) = decorations.and_then(|entry| entry.1.literal(Decoration::FPRoundingMode)) {
                 let rounding = controls.rounding(FPRoundingMode(mode));
                 self.s.controls.set(rounding.ok_or_else(|| self.unsupported("rounding toward an infinity"))?);

@@ -112,7 +112,10 @@ impl Pointer {
 impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn pointer(&mut self, value: Value) -> Lowered<Pointer> {
         if let Some(known) = value.as_inst().and_then(|inst| self.pointers[inst].clone()) {
-            return Ok(Pointer { name: value.as_inst().and_then(|inst| self.source.insts[inst].name).or(known.name), ..known });
+            return Ok(Pointer {
+                name: value.as_inst().and_then(|inst| self.source.insts[inst].name).or(known.name),
+                ..known
+            });
         } else if let Value::Global(global) = value {
             let name = self.s.module().globals[global].name;
             return Ok(Pointer { name, ..self.global(global)? });
@@ -209,9 +212,15 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     fn step(&mut self, pointer: Pointer, index: Value) -> Lowered<Pointer> {
         let mut index = self.word(index)?;
-        let (count, elements) = (self.s.module().part_count(pointer.placed.ty), pointer.elements(&self.s.module()));
-        if let Some((_, stride)) = elements.filter(|_| self.shared.options.clamp_indices && !matches!(pointer.space, Space::Descriptors { .. })) {
-            let length = count.map_or_else(|| self.elements_after(pointer.memory, pointer.offset, stride), |count| self.s.u32(count));
+        let (count, elements) =
+            (self.s.module().part_count(pointer.placed.ty), pointer.elements(&self.s.module()));
+        if let Some((_, stride)) = elements.filter(|_| {
+            self.shared.options.clamp_indices && !matches!(pointer.space, Space::Descriptors { .. })
+        }) {
+            let length = count.map_or_else(
+                || self.elements_after(pointer.memory, pointer.offset, stride),
+                |count| self.s.u32(count),
+            );
             index = Self::as_index(index.as_signed().max(0)).min(length.max(1) - 1);
         }
         self.step_by(pointer, index)
@@ -219,7 +228,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// A `u32`. What is negative or does not fit lies outside every array.
     pub(super) fn as_index(index: Word<'a, 'm>) -> Word<'a, 'm> {
-        if index.scalar().bits() > 32 { index.as_unsigned().min(i64::from(u32::MAX)) } else { index }.convert(Scalar::U32)
+        if index.scalar().bits() > 32 { index.as_unsigned().min(i64::from(u32::MAX)) } else { index }
+            .convert(Scalar::U32)
     }
 
     pub(super) fn step_by(&self, mut pointer: Pointer, index: Word<'a, 'm>) -> Lowered<Pointer> {

@@ -86,7 +86,9 @@ impl<'m> Scalars<'m> {
                 self.word(result, x.part.value)
             }
             Op::Bitcast => self.raw(op, result, args),
-            Op::FConvert if (x.scalar(), result) == (Scalar::F64, Scalar::F16) => rounded_to_odd(x).convert(result),
+            Op::FConvert if (x.scalar(), result) == (Scalar::F64, Scalar::F16) => {
+                rounded_to_odd(x).convert(result)
+            }
             _ if involves(|scalar| scalar == Scalar::F16) => self.half(op, result, args),
             _ if involves(|scalar| scalar.is_integer() && scalar.bits() < 32) => {
                 self.narrow(op, result, args)

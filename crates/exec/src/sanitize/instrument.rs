@@ -41,9 +41,11 @@ pub fn instrument(module: &mut Module) {
 fn start_undefined(module: &Module, func: &mut Function, variable: Value, name: Option<Symbol>) {
     let Some((_, ty)) = module.types.as_pointer(module.type_of(func, variable)) else { return };
     if module.leaf_count(ty) <= MAX_LEAVES && !module.types.is_handle(ty) {
-        let value = func.insts.push(Inst { name, ..Inst::new(ops::UNINITIALIZED, ty, Operands::new(), Span::NONE) });
+        let value =
+            func.insts.push(Inst { name, ..Inst::new(ops::UNINITIALIZED, ty, Operands::new(), Span::NONE) });
         let operands = smallvec![variable.into(), Value::Inst(value).into()];
-        let (store, body) = (func.insts.push(Inst::new(Op::Store, Type::VOID, operands, Span::NONE)), func.body());
+        let (store, body) =
+            (func.insts.push(Inst::new(Op::Store, Type::VOID, operands, Span::NONE)), func.body());
         func.regions[body].nodes.splice(..0, [value, store].map(Node::Inst));
     }
 }
@@ -52,7 +54,8 @@ fn start_undefined(module: &Module, func: &mut Function, variable: Value, name: 
 /// Compilers differ in which of these they mark.
 fn marked_non_uniform(module: &Module, func: &Function) -> SideTable<InstId, bool> {
     let mut marked = func.insts.table(false);
-    let mut work: Vec<InstId> = func.live_insts().filter(|&id| func.insts[id].flags.has(Flags::NON_UNIFORM)).collect();
+    let mut work: Vec<InstId> =
+        func.live_insts().filter(|&id| func.insts[id].flags.has(Flags::NON_UNIFORM)).collect();
     while let Some(id) = work.pop() {
         if !std::mem::replace(&mut marked[id], true) {
             let sources = func.insts[id].values().filter_map(Value::as_inst);
@@ -75,8 +78,17 @@ impl Watcher<'_> {
         let inst = self.func.insts[id].clone();
         self.span = inst.span;
         let constant = |index: usize| self.module.as_u32(inst.args.get(index)?.as_value()?);
-        let has = |index: usize, wanted: &[MemorySemantics]| constant(index).is_some_and(|bits| wanted.iter().any(|bit| bits & bit.0 != 0));
-        let releases = has(2, &[MemorySemantics::Release, MemorySemantics::AcquireRelease, MemorySemantics::SequentiallyConsistent]);
+        let has = |index: usize, wanted: &[MemorySemantics]| {
+            constant(index).is_some_and(|bits| wanted.iter().any(|bit| bits & bit.0 != 0))
+        };
+        let releases = has(
+            2,
+            &[
+                MemorySemantics::Release,
+                MemorySemantics::AcquireRelease,
+                MemorySemantics::SequentiallyConsistent,
+            ],
+        );
         match inst.op {
             Op::AccessChain | Op::InBoundsAccessChain => self.chain(id, is_non_uniform),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
@@ -93,15 +105,21 @@ impl Watcher<'_> {
                     self.observe(Event::SubgroupBarrier, None, &[]);
                 }
             }
-            op if releases && ops::name(op).is_some_and(|name| name.starts_with("Atomic")) => self.observe(Event::Fence, None, &[]),
+            op if releases && ops::name(op).is_some_and(|name| name.starts_with("Atomic")) => {
+                self.observe(Event::Fence, None, &[])
+            }
             _ => {}
         }
     }
 
     fn observe(&mut self, event: Event, path: Option<&str>, values: &[Value]) {
-        let operands = [Operand::Literal(event as u32)].into_iter().chain(values.iter().map(|&value| value.into()));
+        let operands =
+            [Operand::Literal(event as u32)].into_iter().chain(values.iter().map(|&value| value.into()));
         let name = path.map(|path| self.module.names.intern(path));
-        let id = self.func.insts.push(Inst { name, ..Inst::new(ops::OBSERVE, Type::VOID, operands.collect(), self.span) });
+        let id = self
+            .func
+            .insts
+            .push(Inst { name, ..Inst::new(ops::OBSERVE, Type::VOID, operands.collect(), self.span) });
         self.func.regions[self.region].nodes.push(Node::Inst(id));
     }
 
@@ -112,7 +130,8 @@ impl Watcher<'_> {
             Value::Global(global) => self.module.globals[global].name,
             Value::Const(constant) => self.module.const_names.get(&constant).copied(),
         };
-        match (name.map(|name| &self.module.names[name]), value.as_inst().map(|inst| &self.func.insts[inst])) {
+        match (name.map(|name| &self.module.names[name]), value.as_inst().map(|inst| &self.func.insts[inst]))
+        {
             (None, Some(inst)) if matches!(inst.op, Op::Load | Op::CopyObject) => self.path(inst.value(0)),
             (name, _) => name.unwrap_or("").into(),
         }
@@ -120,7 +139,9 @@ impl Watcher<'_> {
 
     fn index(&mut self, path: &str, composite: Type, index: Value) {
         let length = self.module.part_count(composite);
-        if let Some(length) = length.filter(|&length| self.module.as_u32(index).is_none_or(|known| known >= length)) {
+        if let Some(length) =
+            length.filter(|&length| self.module.as_u32(index).is_none_or(|known| known >= length))
+        {
             let length = self.module.u32(length).into();
             self.observe(Event::Index, Some(path), &[index, length]);
         }
@@ -128,16 +149,25 @@ impl Watcher<'_> {
 
     fn chain(&mut self, id: InstId, is_non_uniform: bool) {
         let inst = self.func.insts[id].clone();
-        let Some((_, mut ty)) = self.module.types.as_pointer(self.module.type_of(self.func, inst.value(0))) else { return };
-        let (mut path, descriptors) = (self.path(inst.value(0)), passes::descriptor_indices(self.module, self.func, &inst).count());
+        let Some((_, mut ty)) = self.module.types.as_pointer(self.module.type_of(self.func, inst.value(0)))
+        else {
+            return;
+        };
+        let (mut path, descriptors) =
+            (self.path(inst.value(0)), passes::descriptor_indices(self.module, self.func, &inst).count());
         for (position, index) in inst.values().skip(1).enumerate() {
             let known = self.module.as_u32(index);
-            if let Some(member) = self.module.types.as_struct(ty).and_then(|block| block.members.get(known? as usize)) {
-                let name = member.name.map_or(format!("_{}", known.unwrap_or(0)), |name| self.module.names[name].into());
+            if let Some(member) =
+                self.module.types.as_struct(ty).and_then(|block| block.members.get(known? as usize))
+            {
+                let name = member
+                    .name
+                    .map_or(format!("_{}", known.unwrap_or(0)), |name| self.module.names[name].into());
                 path = if path.is_empty() { name } else { format!("{path}.{name}") };
             } else {
                 self.index(&path, ty, index);
-                let is_marked = index.as_inst().is_some_and(|index| self.func.insts[index].flags.has(Flags::NON_UNIFORM));
+                let is_marked =
+                    index.as_inst().is_some_and(|index| self.func.insts[index].flags.has(Flags::NON_UNIFORM));
                 if position < descriptors && known.is_none() && !is_non_uniform && !is_marked {
                     self.observe(Event::Descriptor, Some(&path), &[index]);
                 }

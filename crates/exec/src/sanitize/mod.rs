@@ -33,7 +33,8 @@ pub enum Event {
 }
 
 impl Event {
-    const ALL: [Event; 5] = [Event::Index, Event::Descriptor, Event::Texel, Event::Fence, Event::SubgroupBarrier];
+    const ALL: [Event; 5] =
+        [Event::Index, Event::Descriptor, Event::Texel, Event::Fence, Event::SubgroupBarrier];
 }
 
 /// The bytes that an access asks for.
@@ -97,7 +98,9 @@ impl<'a> Sanitizer<'a> {
             return self.barrier(inst, active);
         }
         let bits = |index: usize, invocation: usize| operand(index, invocation).bits;
-        let first_where = |test: &dyn Fn(usize) -> bool| active.iter().copied().find(|&at| !operand(0, at).is_tainted() && test(at));
+        let first_where = |test: &dyn Fn(usize) -> bool| {
+            active.iter().copied().find(|&at| !operand(0, at).is_tainted() && test(at))
+        };
         match Event::ALL[inst.literal(0) as usize] {
             Event::Fence => self.order.fence(active),
             Event::SubgroupBarrier => self.order.subgroup_barrier(active),
@@ -168,7 +171,10 @@ impl<'a> Sanitizer<'a> {
     /// have no name.
     fn out_of_bounds(&mut self, touch: &Touch) {
         let &Touch { inst, invocation, place: Place { memory, size, offset, length, .. }, .. } = touch;
-        let is_fixed = matches!(self.code.memory.memories.get(memory as usize), Some(Memory::Own { .. } | Memory::Context { .. } | Memory::Log));
+        let is_fixed = matches!(
+            self.code.memory.memories.get(memory as usize),
+            Some(Memory::Own { .. } | Memory::Context { .. } | Memory::Log)
+        );
         let Some(path) = inst.name.map(|name| &self.code.module.names[name]) else { return };
         let array = path.split_once('.').and_then(|(array, _)| self.code.module.names.get(array));
         // An index past an array of buffers has been reported as such.
@@ -193,9 +199,16 @@ impl<'a> Sanitizer<'a> {
         if self.reported.insert((Fault::Race, spans, inst.name)) {
             let name = inst.name.map_or_else(|| self.image_name(place.memory), |_| self.name(inst.name));
             let (who, kind) = (self.who(self.order.who(*invocation)), Kind::of(touch).noun());
-            let advice = if self.order.is_in_workgroup(earlier.who) { "no barrier lies between them" } else { "nothing orders the two workgroups" };
+            let advice = if self.order.is_in_workgroup(earlier.who) {
+                "no barrier lies between them"
+            } else {
+                "nothing orders the two workgroups"
+            };
             let note = format!("the {} by {} is here; {advice}", earlier.kind.noun(), self.who(earlier.who));
-            let message = format!("data race on {name}: this {kind} by {who} conflicts with another invocation's {}", earlier.kind.noun());
+            let message = format!(
+                "data race on {name}: this {kind} by {who} conflicts with another invocation's {}",
+                earlier.kind.noun()
+            );
             self.findings.push(Diagnostic::error(inst.span, message).note(earlier.span, note));
         }
     }
@@ -218,17 +231,33 @@ impl<'a> Sanitizer<'a> {
         }
     }
 
-    fn report_uninitialized(&mut self, Origin { variable, read_at }: Origin, used_at: Span, invocation: usize) {
+    fn report_uninitialized(
+        &mut self,
+        Origin { variable, read_at }: Origin,
+        used_at: Span,
+        invocation: usize,
+    ) {
         let span = if read_at.is_none() { used_at } else { read_at };
         if self.reported.insert((Fault::Uninitialized, [span; 2], variable)) {
             let (name, who) = (self.name(variable), self.who(self.order.who(invocation)));
-            let finding = Diagnostic::error(span, format!("{name} is read while it is uninitialized, in {who}"));
-            self.findings.push(if span == used_at { finding } else { finding.note(used_at, "the value takes effect here") });
+            let finding =
+                Diagnostic::error(span, format!("{name} is read while it is uninitialized, in {who}"));
+            self.findings.push(if span == used_at {
+                finding
+            } else {
+                finding.note(used_at, "the value takes effect here")
+            });
         }
     }
 
     /// Adds a finding unless it is known. `message` gets the instruction's variable and the invocation in words.
-    fn report(&mut self, fault: Fault, inst: &Inst, invocation: usize, message: impl FnOnce(&Self, String, String) -> String) {
+    fn report(
+        &mut self,
+        fault: Fault,
+        inst: &Inst,
+        invocation: usize,
+        message: impl FnOnce(&Self, String, String) -> String,
+    ) {
         if self.reported.insert((fault, [inst.span; 2], inst.name)) {
             let message = message(self, self.name(inst.name), self.who(self.order.who(invocation)));
             self.findings.push(Diagnostic::error(inst.span, message));

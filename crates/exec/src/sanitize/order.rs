@@ -40,7 +40,8 @@ pub struct Order {
 
 impl Order {
     pub fn new(count: u32, subgroup_size: u32) -> Order {
-        let (invocations, (published, released)) = (vec![Invocation::default(); count as usize], Default::default());
+        let (invocations, (published, released)) =
+            (vec![Invocation::default(); count as usize], Default::default());
         Order { now: 1, first: 0, subgroup_size, invocations, has_fenced: false, published, released }
     }
 
@@ -75,7 +76,9 @@ impl Order {
 
     pub fn subgroup_barrier(&mut self, active: &[usize]) {
         let size = self.subgroup_size as usize;
-        active.chunk_by(|a, b| a / size == b / size).for_each(|subgroup| self.meet(subgroup.iter().copied(), 1));
+        active
+            .chunk_by(|a, b| a / size == b / size)
+            .for_each(|subgroup| self.meet(subgroup.iter().copied(), 1));
     }
 
     pub fn barrier(&mut self) {
@@ -101,7 +104,12 @@ impl Order {
         }
         let now = self.tick();
         self.released.insert(address, now);
-        for (party, covered) in self.parties(self.who(invocation)).into_iter().zip(synchronized).filter(|(_, covered)| *covered > 0) {
+        for (party, covered) in self
+            .parties(self.who(invocation))
+            .into_iter()
+            .zip(synchronized)
+            .filter(|(_, covered)| *covered > 0)
+        {
             let list = self.published.entry(party).or_default();
             if list.last().is_none_or(|last| last[0] < covered) {
                 list.push([covered, now]);
@@ -119,7 +127,9 @@ impl Order {
         let Invocation { synchronized: [_, subgroup, workgroup], acquired } = self.invocations[invocation];
         let (index, own) = (who.0.wrapping_sub(self.first), invocation as u32);
         if self.is_in_workgroup(who)
-            && (index == own || time < workgroup || (time < subgroup && index / self.subgroup_size == own / self.subgroup_size))
+            && (index == own
+                || time < workgroup
+                || (time < subgroup && index / self.subgroup_size == own / self.subgroup_size))
         {
             return true;
         }

@@ -37,7 +37,13 @@ impl Kind {
     }
 
     fn conflicts_with(self, other: Kind) -> bool {
-        matches!((self, other), (Kind::Write, _) | (_, Kind::Write) | (Kind::Read, Kind::AtomicWrite) | (Kind::AtomicWrite, Kind::Read))
+        matches!(
+            (self, other),
+            (Kind::Write, _)
+                | (_, Kind::Write)
+                | (Kind::Read, Kind::AtomicWrite)
+                | (Kind::AtomicWrite, Kind::Read)
+        )
     }
 }
 
@@ -88,7 +94,10 @@ impl Shadow {
         }
         let all_bytes = ((1u32 << place.length) - 1) << (start % 4);
         for (index, word) in (start / 4..(start + place.length).div_ceil(4)).enumerate() {
-            let page = self.pages.entry(word / PAGE_WORDS).or_insert_with(|| vec![Word::default(); PAGE_WORDS].into());
+            let page = self
+                .pages
+                .entry(word / PAGE_WORDS)
+                .or_insert_with(|| vec![Word::default(); PAGE_WORDS].into());
             let (records, bytes) = (&mut page[word % PAGE_WORDS], (all_bytes >> (4 * index)) as u8 & 15);
             for old in records.iter_mut().filter(|old| old.bytes & bytes != 0) {
                 if !order.precedes(old.who, old.time, invocation) {
@@ -99,10 +108,14 @@ impl Shadow {
                 }
             }
             let find = |test: &dyn Fn(&Record) -> bool| records.iter().rposition(test);
-            let slot = find(&|old| old.bytes == 0).or_else(|| find(&|old| old.kind == kind)).or_else(|| find(&|old| old.kind != Kind::Write));
+            let slot = find(&|old| old.bytes == 0)
+                .or_else(|| find(&|old| old.kind == kind))
+                .or_else(|| find(&|old| old.kind != Kind::Write));
             records[slot.unwrap_or(0)] = Record { who, time, site, kind, bytes };
         }
-        let span = |site: u16| self.spans.get(usize::from(site)).copied().filter(|_| site != u16::MAX).unwrap_or_default();
+        let span = |site: u16| {
+            self.spans.get(usize::from(site)).copied().filter(|_| site != u16::MAX).unwrap_or_default()
+        };
         rival.map(|Record { who, kind, site, .. }| Earlier { who, kind, span: span(site) })
     }
 }

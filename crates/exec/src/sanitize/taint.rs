@@ -77,7 +77,9 @@ impl Taints {
     /// The taint of a value once `inst` has taken it.
     fn taken(&mut self, datum: Datum, inst: &Inst) -> Taint {
         match self.origin(datum) {
-            Some(origin) if origin.read_at.is_none() => self.undefined(Origin { read_at: inst.span, ..origin }).taint,
+            Some(origin) if origin.read_at.is_none() => {
+                self.undefined(Origin { read_at: inst.span, ..origin }).taint
+            }
             _ => datum.taint,
         }
     }
@@ -88,7 +90,10 @@ impl Taints {
             Op::Select if !operands[0].is_tainted() => operands[2 - operands[0].bits as usize].taint,
             Op::LogicalAnd | Op::BitwiseAnd | Op::IMul if has(0) => 0,
             Op::LogicalOr if has(1) => 0,
-            _ => operands.iter().find(|operand| operand.is_tainted()).map_or(0, |&operand| self.taken(operand, inst)),
+            _ => operands
+                .iter()
+                .find(|operand| operand.is_tainted())
+                .map_or(0, |&operand| self.taken(operand, inst)),
         };
     }
 
@@ -108,7 +113,8 @@ impl Taints {
 
     pub fn access_shared(&mut self, code: &Code, touch: &Touch, result: &mut Datum) {
         let &Touch { inst, place, .. } = touch;
-        let bytes = &mut self.is_written[code.memory.range(place.memory)][place.offset as usize..][..place.length];
+        let bytes =
+            &mut self.is_written[code.memory.range(place.memory)][place.offset as usize..][..place.length];
         let is_defined = inst.op == ops::STORE_SHARED || !bytes.contains(&false);
         if inst.op != ops::LOAD_SHARED {
             bytes.fill(true);

@@ -7,7 +7,8 @@ use crate::*;
 /// Evaluates each expression, in which `x(n)` is the float `n` as a value that is not constant.
 #[track_caller]
 fn check(mode: Option<ExecutionMode>, cases: &[(&str, u32)]) {
-    let stores: String = cases.iter().enumerate().map(|(at, case)| format!("result[{at}] = {};\n", case.0)).collect();
+    let stores: String =
+        cases.iter().enumerate().map(|(at, case)| format!("result[{at}] = {};\n", case.0)).collect();
     let mut module = to_ir(&format!(
         "{PRELUDE}#extension GL_EXT_shader_atomic_float2 : require
          #define x(n) uintBitsToFloat(floatBitsToUint(n) + given[0])
@@ -16,9 +17,13 @@ fn check(mode: Option<ExecutionMode>, cases: &[(&str, u32)]) {
          layout(binding = 0) buffer Halves {{ float16_t halves[]; }};
          void main() {{ {stores} }}"
     ));
-    mode.into_iter().for_each(|mode| [16, 32, 64].into_iter().for_each(|width| module.entry_points[0].modes.add(mode, &[width])));
+    mode.into_iter().for_each(|mode| {
+        [16, 32, 64].into_iter().for_each(|width| module.entry_points[0].modes.add(mode, &[width]))
+    });
     for backend in BACKENDS {
-        for (found, (expression, expected)) in run(&module, &on(backend), 1, &[0, 0x3c00], cases.len()).into_iter().zip(cases) {
+        for (found, (expression, expected)) in
+            run(&module, &on(backend), 1, &[0, 0x3c00], cases.len()).into_iter().zip(cases)
+        {
             assert_eq!(found, *expected, "{expression} on {backend:?}: {found:#x}");
         }
     }
@@ -26,7 +31,10 @@ fn check(mode: Option<ExecutionMode>, cases: &[(&str, u32)]) {
 
 #[test]
 fn a_double_is_rounded_to_a_half_once() {
-    let cases = [("H(float16_t(double(x(1.00048828125)) + 1e-12lf))", 0x3c01), ("H(float16_t(double(x(1.00146484375)) - 1e-12lf))", 0x3c01)];
+    let cases = [
+        ("H(float16_t(double(x(1.00048828125)) + 1e-12lf))", 0x3c01),
+        ("H(float16_t(double(x(1.00146484375)) - 1e-12lf))", 0x3c01),
+    ];
     check(None, &cases);
 }
 
@@ -62,7 +70,10 @@ fn rounding_toward_zero() {
 #[test]
 fn subnormals_are_flushed_or_kept() {
     let expressions = ["F(x(-1e-30) * x(1e-10))", "F(x(1e-45) * x(2.0))", "H(float16_t(x(1e-6)))"];
-    for (mode, expected) in [(ExecutionMode::DenormFlushToZero, [1 << 31, 0, 0]), (ExecutionMode::DenormPreserve, [0x8001_16c2, 2, 17])] {
+    for (mode, expected) in [
+        (ExecutionMode::DenormFlushToZero, [1 << 31, 0, 0]),
+        (ExecutionMode::DenormPreserve, [0x8001_16c2, 2, 17]),
+    ] {
         check(Some(mode), &expressions.into_iter().zip(expected).collect::<Vec<_>>());
     }
 }
