@@ -33,6 +33,8 @@ const INT64: GlslExtension = EXT_shader_explicit_arithmetic_types_int64;
 const FLOAT16: GlslExtension = EXT_shader_explicit_arithmetic_types_float16;
 const FLOAT32: GlslExtension = EXT_shader_explicit_arithmetic_types_float32;
 const FLOAT64: GlslExtension = EXT_shader_explicit_arithmetic_types_float64;
+/// Any one of these brings the implicit conversions of all the types.
+pub const EXPLICIT: Gate = Gate::extension(&[INT8, INT16, INT32, INT64, FLOAT16, FLOAT32, FLOAT64]);
 const BYTE: Gate = Gate::extension(&[INT8, EXT_shader_8bit_storage, NV_gpu_shader5]);
 const SHORT: Gate = Gate::extension(&[INT16, EXT_shader_16bit_storage, AMD_gpu_shader_int16, NV_gpu_shader5]);
 const LONG: Gate = Gate::extension(&[INT64, ARB_gpu_shader_int64, NV_gpu_shader5]);
@@ -171,7 +173,7 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
     const BASIC: Gate = Gate::since(120, NEVER).or(&[EXT_shader_implicit_conversions]);
     const TO_UNSIGNED: Gate =
         Gate::since(400, NEVER).or(&[ARB_gpu_shader5, NV_gpu_shader5, EXT_shader_implicit_conversions]);
-    const EXPLICIT: Gate = Gate::extension(&[INT8, INT16, INT32, INT64, FLOAT16, FLOAT32, FLOAT64]);
+
     if from == to {
         return Some(Conversion::Exact);
     }
@@ -196,10 +198,7 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
     {
         return None;
     }
-    // A type that may only be stored converts only by a constructor.
-    if from.bits() < 32 && !dialect.allows(arithmetic_gate(from)) && !dialect.allows(&EXPLICIT) {
-        return None;
-    }
+
     let (wider, as_wide) = (to.bits() > from.bits(), to.bits() >= from.bits());
     match (from.class(), to.class()) {
         (Class::Bool, _) | (_, Class::Bool) => None,

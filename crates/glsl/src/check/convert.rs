@@ -3,7 +3,7 @@
 use glisten_ir::Scalar;
 
 use super::Checker;
-use crate::builtins::{Conversion, arithmetic_gate, conversion};
+use crate::builtins::{Conversion, EXPLICIT, arithmetic_gate, conversion};
 use crate::tree::*;
 
 impl Checker<'_> {
@@ -12,6 +12,7 @@ impl Checker<'_> {
         let types = &self.program.types;
         match (from, to) {
             _ if from == to => Some(Conversion::Exact),
+            (Ty::Numeric(from), _) if self.is_storage_only(from.scalar) && !self.allows(&EXPLICIT) => None,
             (Ty::Numeric(from), Ty::Numeric(to)) if from.with(to.scalar) == to => {
                 conversion(&self.program.dialect, from.scalar, to.scalar)
             }
