@@ -4,9 +4,11 @@ use std::fmt;
 
 use glisten_grammar::{Capability, Extension, Kind};
 
+use crate::vulkan::FEATURES;
 use crate::{GlslExtension, Term};
 
-/// Numbered in this order: the table below, SPIR-V capabilities, SPIR-V extensions, GLSL extensions.
+/// Numbered in this order: the table below, SPIR-V capabilities, SPIR-V extensions, GLSL extensions,
+/// Vulkan features, and a project's own atoms.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Atom(u16);
 
@@ -48,8 +50,10 @@ const EXCLUSIVE: &[&[Atom]] =
 const CAPABILITIES: usize = TABLE.len();
 const EXTENSIONS: usize = CAPABILITIES + Kind::Capability.enumerants().len();
 const GLSL_EXTENSIONS: usize = EXTENSIONS + Extension::ALL.len();
-const BUILT_IN: usize = GLSL_EXTENSIONS + GlslExtension::ALL.len();
-const WORDS: usize = BUILT_IN.div_ceil(64);
+const VULKAN_FEATURES: usize = GLSL_EXTENSIONS + GlslExtension::ALL.len();
+const BUILT_IN: usize = VULKAN_FEATURES + FEATURES.len();
+pub(crate) const MAX_OWN: usize = 128;
+const WORDS: usize = (BUILT_IN + MAX_OWN).div_ceil(64);
 
 impl Atom {
     pub const TARGETS: [Atom; 5] = [Atom::spirv, Atom::glsl, Atom::hlsl, Atom::metal, Atom::wgsl];
@@ -92,6 +96,39 @@ impl Atom {
         GlslExtension::ALL.get(usize::from(self.0).checked_sub(GLSL_EXTENSIONS)?).copied()
     }
 
+    pub fn as_vulkan_feature(self) -> Option<&'static str> {
+        FEATURES.get(usize::from(self.0).checked_sub(VULKAN_FEATURES)?).copied()
+    }
+
+    pub fn vulkan_feature(name: &str) -> Option<Atom> {
+        FEATURES.iter().position(|&known| known == name).map(|index| Atom((VULKAN_FEATURES + index) as u16))
+    }
+
+    pub(crate) fn own(index: usize) -> Atom {
+        Atom((BUILT_IN + index) as u16)
+    }
+
+    /// Its index among the project's own atoms.
+    pub fn as_own(self) -> Option<usize> {
+        usize::from(self.0).checked_sub(BUILT_IN)
+    }
+
+    pub fn is_version(self) -> bool {
+        (Atom::spirv_1_0..=Atom::metal_3_1).contains(&self)
+    }
+
+    /// For a target, the version that is meant when none is named. Any other atom is itself.
+    pub fn default_version(self) -> Atom {
+        match self {
+            Atom::spirv => Atom::spirv_1_0,
+            Atom::glsl => Atom::glsl_450,
+            Atom::hlsl => Atom::sm_6_0,
+            Atom::metal => Atom::metal_2_3,
+            other => other,
+        }
+    }
+
+    /// Every atom but a project's own.
     pub fn all() -> impl Iterator<Item = Atom> {
         (0..BUILT_IN as u16).map(Atom)
     }
@@ -102,6 +139,7 @@ impl Atom {
             .or_else(|| capability().map(|row| Atom::capability(Capability(row.value))))
             .or_else(|| Extension::from_name(name).map(Atom::extension))
             .or_else(|| GlslExtension::from_name(name).map(Atom::glsl_extension))
+            .or_else(|| Atom::vulkan_feature(name))
     }
 
     fn for_each_implied(self, mut visit: impl FnMut(Atom)) {
@@ -112,8 +150,10 @@ impl Atom {
                 row.availability.capabilities.iter().for_each(|&implied| visit(Atom::capability(implied)));
                 visit(Atom::spirv_1_0);
             }
-            EXTENSIONS..GLSL_EXTENSIONS => visit(Atom::spirv_1_0),
-            _ => visit(Atom::glsl),
+            EXTENSIONS..GLSL_EXTENSIONS | VULKAN_FEATURES..BUILT_IN => visit(Atom::spirv_1_0),
+            GLSL_EXTENSIONS..VULKAN_FEATURES => visit(Atom::glsl),
+            // The vocabulary that declares an own atom adds what it implies.
+            _ => {}
         }
     }
 }
@@ -124,7 +164,10 @@ impl fmt::Display for Atom {
             (Some(capability), ..) => write!(f, "spv{capability:?}"),
             (_, Some(extension), _) => f.write_str(extension.name()),
             (.., Some(extension)) => f.write_str(extension.name()),
-            _ => f.write_str(TABLE[usize::from(self.0)].0),
+            _ => match self.as_vulkan_feature().or(TABLE.get(usize::from(self.0)).map(|row| row.0)) {
+                Some(name) => f.write_str(name),
+                None => write!(f, "own_{}", usize::from(self.0) - BUILT_IN),
+            },
         }
     }
 }
@@ -180,6 +223,23 @@ impl AtomSet {
 
     pub fn is_subset(&self, other: &AtomSet) -> bool {
         self.without(other).is_empty()
+    }
+
+    pub fn len(&self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    pub fn target(&self) -> Option<Atom> {
+        Atom::TARGETS.into_iter().find(|&target| self.contains(target))
+    }
+
+    pub fn vulkan_features() -> AtomSet {
+        AtomSet::closure((VULKAN_FEATURES..BUILT_IN).map(|position| Atom(position as u16)))
+    }
+
+    /// Whether the set holds an atom of the project's own.
+    pub fn has_own(&self) -> bool {
+        self.0[BUILT_IN / 64] >> (BUILT_IN % 64) != 0 || self.0[BUILT_IN / 64 + 1..].iter().any(|&word| word != 0)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -26,7 +26,7 @@ impl Client {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Profile {
     /// Closed under implication.
     pub atoms: AtomSet,
@@ -37,7 +37,7 @@ pub struct Profile {
 impl Profile {
     /// SPIR-V 1.`minor` with the `Shader` capability alone.
     pub fn spirv(minor: u8) -> Profile {
-        let mut profile = Profile { atoms: AtomSet::EMPTY, named: AtomSet::EMPTY };
+        let mut profile = Profile::default();
         profile.add(Atom::spirv_version(minor));
         profile.add(Atom::capability(Capability::Shader));
         profile
@@ -55,19 +55,15 @@ impl Profile {
 
     /// Adds the least that meets each of `needs`, or returns the index of one that nothing meets.
     ///
-    /// Where there is a choice, an extension is better than a newer version, and atoms in `preferred`
-    /// are better than others. Needs with one way go first, since that way may serve the rest.
-    pub fn raise(&mut self, needs: &[Need], stage: Stage, preferred: &AtomSet) -> Result<(), usize> {
+    /// [`AtomSet::cost`] decides where there is a choice. Needs with one way go first, since that way may
+    /// serve the rest.
+    pub fn raise(&mut self, needs: &[Need], stage: Stage, preferred: &[&AtomSet]) -> Result<(), usize> {
         let mut pending: Vec<(usize, Requirement)> =
             needs.iter().map(|n| n.requirement()).enumerate().collect();
         pending.sort_by_cached_key(|(_, requirement)| requirement.upgrades(&self.atoms, stage).count());
         for (index, requirement) in pending {
-            let cost = |missing: &AtomSet| {
-                let versions = (1..=6).filter(|&minor| missing.contains(Atom::spirv_version(minor))).count();
-                (versions, missing.without(preferred).iter().count(), missing.iter().count())
-            };
-            let missing = requirement.upgrades(&self.atoms, stage).min_by_key(cost).ok_or(index)?;
-            missing.strongest().iter().for_each(|atom| self.add(atom));
+            let missing = requirement.upgrades(&self.atoms, stage).min_by_key(|missing| missing.cost(preferred));
+            missing.ok_or(index)?.strongest().iter().for_each(|atom| self.add(atom));
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Atom, AtomSet, Stage, Stages};
+use crate::{Atom, AtomSet, Stage, Stages, Vocabulary};
 
 /// One way to meet a requirement: all of these atoms, in any of these stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -91,29 +91,32 @@ impl Requirement {
         self.0.iter().any(|way| way.stages.contains(stage) && way.atoms.is_subset(atoms))
     }
 
-    /// For each alternative that does not contradict `atoms`, what would have to be added.
+    pub fn is_never(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The stages in which some alternative holds.
+    pub fn possible_stages(&self) -> Stages {
+        self.0.iter().fold(Stages::NONE, |stages, way| stages.or(way.stages))
+    }
+
+    /// For each alternative that an upgrade of `atoms` can reach, what would have to be added. No upgrade
+    /// contradicts `atoms` or adds an atom of the project's own.
     pub fn upgrades<'a>(&'a self, atoms: &'a AtomSet, stage: Stage) -> impl Iterator<Item = AtomSet> + 'a {
         (self.0.iter())
             .filter(move |way| way.stages.contains(stage) && way.atoms.union(atoms).conflict().is_none())
             .map(|way| way.atoms.without(atoms))
+            .filter(|missing| !missing.has_own())
+    }
+
+    /// What is left to ask for where `atoms` hold in `stage`: always, never, or the ways to upgrade.
+    pub fn beyond(&self, atoms: &AtomSet, stage: Stage) -> Requirement {
+        Self::any_of(self.upgrades(atoms, stage).map(|atoms| Conjunction { atoms, stages: Stages::ALL }))
     }
 }
 
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spell = |way: &Conjunction| {
-            let mut terms: Vec<_> = way.atoms.strongest().iter().map(|atom| atom.to_string()).collect();
-            if way.stages != Stages::ALL {
-                let names: Vec<_> = way.stages.iter().map(Stage::name).collect();
-                terms.push(if let [name] = names[..] {
-                    name.into()
-                } else {
-                    format!("({})", names.join(" | "))
-                });
-            }
-            if terms.is_empty() { "anything".into() } else { terms.join(" + ") }
-        };
-        let ways: Vec<_> = self.0.iter().map(spell).collect();
-        f.write_str(&if ways.is_empty() { "nothing".into() } else { ways.join(" | ") })
+        f.write_str(&Vocabulary::default().spell(self))
     }
 }

@@ -93,6 +93,10 @@ impl Stages {
     /// The stages that run in workgroups.
     pub const WORKGROUP: Stages = Stages::Compute.or(Stages::Task).or(Stages::Mesh);
 
+    /// The stages of the vertex pipeline.
+    pub const BEFORE_RASTERIZER: Stages =
+        Stages::Vertex.or(Stages::TessControl).or(Stages::TessEvaluation).or(Stages::Geometry);
+
     pub const fn of(stage: Stage) -> Stages {
         Stages(1 << stage as u16)
     }

@@ -48,7 +48,7 @@ fn every_atom_is_found_by_its_name() {
 fn an_extension_serves_before_the_version_that_has_the_feature() {
     let raised = |minor, feature| {
         let mut profile = Profile::spirv(minor);
-        profile.raise(&[Need::Feature(feature)], Stage::Compute, &AtomSet::EMPTY).unwrap();
+        profile.raise(&[Need::Feature(feature)], Stage::Compute, &[]).unwrap();
         format!("{:?}", profile.atoms)
     };
     assert_eq!(raised(0, Feature::non_uniform), "{spvShaderNonUniform, SPV_EXT_descriptor_indexing}");

@@ -193,7 +193,7 @@ pub(crate) fn spirv_profile(module: &Module, version: u8) -> Result<Profile, Dia
     };
     let raised = |needs: &[_]| {
         let mut profile = Profile::spirv(version);
-        profile.raise(needs, stage, &module.header.preferred).map(|()| profile)
+        profile.raise(needs, stage, &[&module.header.preferred]).map(|()| profile)
     };
     let profile = raised(&distinct).map_err(|index| {
         blame(distinct[index], format!("SPIR-V has no way to provide {}", distinct[index]))

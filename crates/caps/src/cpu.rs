@@ -1,0 +1,68 @@
+//! What glisten's executor runs. It refuses a shader by this table, and the `cpu` profile is made from it.
+
+use glisten_grammar::Capability;
+
+use crate::{Atom, AtomSet, Profile, Stages};
+
+pub const STAGES: Stages = Stages::Compute.or(Stages::Vertex).or(Stages::Fragment);
+
+macro_rules! capabilities {
+    ($($name:ident)*) => { &[$(Capability::$name),*] };
+}
+
+const CAPABILITIES: &[Capability] = capabilities! {
+    Int8 Int16 Int64 Float16 Float64
+    StorageBuffer8BitAccess UniformAndStorageBuffer8BitAccess StoragePushConstant8
+    StorageBuffer16BitAccess UniformAndStorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16
+    WorkgroupMemoryExplicitLayoutKHR WorkgroupMemoryExplicitLayout8BitAccessKHR
+    WorkgroupMemoryExplicitLayout16BitAccessKHR
+    VariablePointers PhysicalStorageBufferAddresses VulkanMemoryModel VulkanMemoryModelDeviceScope
+
+    Int64Atomics AtomicFloat16AddEXT AtomicFloat32AddEXT AtomicFloat64AddEXT
+    AtomicFloat16MinMaxEXT AtomicFloat32MinMaxEXT AtomicFloat64MinMaxEXT
+
+    GroupNonUniformVote GroupNonUniformArithmetic GroupNonUniformBallot GroupNonUniformShuffle
+    GroupNonUniformShuffleRelative GroupNonUniformClustered GroupNonUniformQuad GroupNonUniformRotateKHR
+    SubgroupBallotKHR SubgroupVoteKHR QuadControlKHR
+
+    DotProduct DotProductInputAll DotProductInput4x8Bit DotProductInput4x8BitPacked
+    ExpectAssumeKHR ReplicatedCompositesEXT FMAKHR FloatControls2 DenormPreserve SignedZeroInfNanPreserve
+    RoundingModeRTE
+
+    Image1D ImageBuffer ImageCubeArray ImageQuery ImageGatherExtended MinLod InputAttachment
+    StorageImageMultisample ImageMSArray StorageImageExtendedFormats Int64ImageEXT
+    StorageImageReadWithoutFormat StorageImageWriteWithoutFormat
+
+    RuntimeDescriptorArray UniformBufferArrayDynamicIndexing SampledImageArrayDynamicIndexing
+    StorageBufferArrayDynamicIndexing StorageImageArrayDynamicIndexing InputAttachmentArrayDynamicIndexing
+    UniformTexelBufferArrayDynamicIndexing StorageTexelBufferArrayDynamicIndexing
+    UniformBufferArrayNonUniformIndexing SampledImageArrayNonUniformIndexing
+    StorageBufferArrayNonUniformIndexing StorageImageArrayNonUniformIndexing
+    InputAttachmentArrayNonUniformIndexing UniformTexelBufferArrayNonUniformIndexing
+    StorageTexelBufferArrayNonUniformIndexing
+
+    DeviceGroup DrawParameters DerivativeControl DemoteToHelperInvocation ClipDistance CullDistance
+    SampleRateShading InterpolationFunction
+};
+
+/// The extensions that offer instructions or modes without a capability.
+const EXTENSIONS: &[&str] = &[
+    "SPV_AMD_shader_trinary_minmax",
+    "SPV_EXT_shader_atomic_float_add",
+    "SPV_KHR_maximal_reconvergence",
+    "SPV_KHR_non_semantic_info",
+    "SPV_KHR_storage_buffer_storage_class",
+    "SPV_KHR_subgroup_uniform_control_flow",
+    "SPV_KHR_terminate_invocation",
+];
+
+pub fn profile() -> Profile {
+    let mut profile = Profile::spirv(6);
+    profile.add(Atom::vulkan);
+    CAPABILITIES.iter().for_each(|&capability| profile.add(Atom::capability(capability)));
+    let rows = profile.atoms.iter().filter_map(|atom| atom.as_capability()?.info());
+    let offering = rows.flat_map(|row| row.availability.extensions).map(|&extension| Atom::extension(extension));
+    offering.chain(EXTENSIONS.iter().filter_map(|name| Atom::from_name(name))).for_each(|atom| profile.add(atom));
+    profile.atoms = profile.atoms.union(&AtomSet::vulkan_features());
+    profile
+}

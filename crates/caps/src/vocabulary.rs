@@ -1,0 +1,71 @@
+//! Every name that a requirement can be spelled with, a project's own atoms included.
+
+use crate::atom::MAX_OWN;
+use crate::{Atom, AtomSet, Feature, Requirement, Stage, Stages, Term};
+
+#[derive(Clone, Debug, Default)]
+pub struct Vocabulary {
+    /// The name of each own atom, and what it implies.
+    own: Vec<(String, Requirement)>,
+}
+
+impl Vocabulary {
+    fn built_in(name: &str) -> Option<Term> {
+        let stage = || Stage::ALL.iter().find(|stage| stage.name() == name).map(|&stage| Term::Stages(Stages::of(stage)));
+        let alias = || Feature::ALL.iter().find(|alias| alias.name() == name).map(|&alias| Term::Feature(alias));
+        stage().or_else(alias).or_else(|| Atom::from_name(name).map(Term::Atom))
+    }
+
+    /// What an atom, stage or alias asks for.
+    pub fn meaning(&self, name: &str) -> Option<Requirement> {
+        match self.own.iter().position(|own| own.0 == name) {
+            Some(index) => Some(self.own[index].1.and(&Requirement::all_of([Atom::own(index)]))),
+            None => Self::built_in(name).map(Term::requirement),
+        }
+    }
+
+    /// Adds an atom of the project's own. A header may be read twice, so it may be there already.
+    pub fn declare(&mut self, name: &str, implied: Requirement) -> Result<(), String> {
+        match self.own.iter().find(|own| own.0 == name) {
+            Some(own) if own.1 == implied => Ok(()),
+            Some(_) => Err(format!("the capability `{name}` is already declared, and implies something else")),
+            None if Self::built_in(name).is_some() => Err(format!("`{name}` is a built-in capability")),
+            None if self.own.len() == MAX_OWN => Err(format!("a shader can declare at most {MAX_OWN} capabilities")),
+            None => {
+                self.own.push((name.into(), implied));
+                Ok(())
+            }
+        }
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let fixed = Stage::ALL.iter().map(|stage| stage.name()).chain(Feature::ALL.iter().map(|alias| alias.name()));
+        let words = fixed.chain(self.own.iter().map(|own| &own.0[..])).map(String::from);
+        words.chain(Atom::all().map(|atom| atom.to_string())).collect()
+    }
+
+    pub fn name(&self, atom: Atom) -> String {
+        atom.as_own().and_then(|index| self.own.get(index)).map_or_else(|| atom.to_string(), |own| own.0.clone())
+    }
+
+    /// The names of the atoms that no other implies.
+    pub fn terms(&self, atoms: &AtomSet) -> Vec<String> {
+        atoms.strongest().iter().map(|atom| self.name(atom)).collect()
+    }
+
+    pub fn spell(&self, requirement: &Requirement) -> String {
+        let mut ways: Vec<_> = requirement.alternatives().iter().collect();
+        ways.sort_by_key(|way| (way.atoms.target(), way.atoms.cost(&[])));
+        let spelled = ways.iter().map(|way| {
+            let mut terms = self.terms(&way.atoms);
+            let stages: Vec<_> = way.stages.iter().map(Stage::name).collect();
+            match stages[..] {
+                _ if way.stages == Stages::ALL => {}
+                [_, _, ..] if !terms.is_empty() => terms.push(format!("({})", stages.join(" | "))),
+                _ => terms.push(stages.join(" | ")),
+            }
+            if terms.is_empty() { "anything".into() } else { terms.join(" + ") }
+        });
+        if ways.is_empty() { "nothing".into() } else { spelled.collect::<Vec<_>>().join(" | ") }
+    }
+}
