@@ -2,9 +2,12 @@
 
 use glisten_grammar::Capability;
 
+use crate::vulkan::{Limit, Limits};
 use crate::{Atom, AtomSet, Profile, Stages};
 
 pub const STAGES: Stages = Stages::Compute.or(Stages::Vertex).or(Stages::Fragment);
+
+pub const MAX_INVOCATIONS: u64 = 4096;
 
 macro_rules! capabilities {
     ($($name:ident)*) => { &[$(Capability::$name),*] };
@@ -55,6 +58,12 @@ const EXTENSIONS: &[&str] = &[
     "SPV_KHR_subgroup_uniform_control_flow",
     "SPV_KHR_terminate_invocation",
 ];
+
+pub fn limits() -> Limits {
+    let mut limits = Limits { minor: 3, stated: [Some(u64::MAX); _], subgroup_stages: STAGES };
+    limits.stated[Limit::ComputeInvocations as usize] = Some(MAX_INVOCATIONS);
+    limits
+}
 
 pub fn profile() -> Profile {
     let mut profile = Profile::spirv(6);

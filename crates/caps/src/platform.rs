@@ -1,6 +1,6 @@
 //! Profiles as users name them: `NAME[+atom...]`.
 
-use crate::vulkan::{Device, Limits, ReadProfile};
+use crate::vulkan::{Device, Limits};
 use crate::{Atom, AtomSet, Client, Profile, Requirement, Stages, Vocabulary, cpu};
 
 /// A named profile. What follows its `+` signs may be the shader's own atoms, so it is looked up only
@@ -34,7 +34,7 @@ impl Platform {
         Some(match (minor, Atom::from_name(name)) {
             (Some(minor @ 0..=4), _) => Platform::new(name, Base::Device(Device::of_version(minor))),
             (_, Some(atom)) if atom.is_version() || Atom::TARGETS.contains(&atom) => Platform::of(atom),
-            _ if name == "cpu" => Platform { stages: cpu::STAGES, ..Platform::new(name, Base::Cpu) },
+            _ if name == "cpu" => Platform { stages: cpu::STAGES, limits: Some(cpu::limits()), ..Platform::new(name, Base::Cpu) },
             _ => return None,
         })
     }
@@ -51,19 +51,16 @@ impl Platform {
         atoms.map(|atom| atom.to_string()).chain(vulkan).chain(["cpu".into()])
     }
 
-    pub fn from_json(name: &str, read: ReadProfile) -> Platform {
-        Platform { limits: Some(read.limits), ..Platform::new(name, Base::Device(read.device)) }
+    pub fn of_device(name: &str, device: Device, limits: Limits) -> Platform {
+        Platform { limits: Some(limits), ..Platform::new(name, Base::Device(device)) }
     }
 
     /// Adds an atom or alias or, to a Vulkan profile, a feature or extension.
     #[must_use]
     pub fn with(mut self, addition: &str) -> Platform {
         self.name = format!("{}+{addition}", self.name);
-        let is_grant = matches!(&mut self.base, Base::Device(_) if Vocabulary::default().meaning(addition).is_none());
-        match &mut self.base {
-            Base::Device(device) if is_grant && device.clone().add(addition) => _ = device.add(addition),
-            _ => self.additions.push(addition.into()),
-        }
+        let is_grant = if let Base::Device(device) = &mut self.base { device.add(addition) } else { false };
+        self.additions.extend((!is_grant).then(|| addition.into()));
         self
     }
 
@@ -87,9 +84,8 @@ impl Platform {
         self.additions.contains(&atom.to_string())
     }
 
-    /// The additions that `vocabulary` has no meaning for.
-    pub fn unknown<'a>(&'a self, vocabulary: &'a Vocabulary) -> impl Iterator<Item = &'a str> {
-        self.additions.iter().map(String::as_str).filter(|name| vocabulary.meaning(name).is_none())
+    pub fn additions(&self) -> impl Iterator<Item = &str> {
+        self.additions.iter().map(String::as_str)
     }
 
     /// The atoms, without those of unknown additions. SPIR-V is for `client` unless the profile says otherwise.
@@ -133,8 +129,8 @@ impl Platform {
 /// What `+name` adds. An alias brings whatever it takes. An atom brings the extension that offers it, if
 /// there is only one, but never a version.
 fn least_addition(meaning: &Requirement, atom: Option<Atom>, profile: &Profile) -> Option<AtomSet> {
-    let everywhere = |way: &&crate::Conjunction| way.stages == Stages::ALL || !way.atoms.is_empty();
-    let ways = meaning.alternatives().iter().filter(everywhere);
+    // A stage is the shader's to name, not the profile's.
+    let ways = meaning.alternatives().iter().filter(|way| !way.atoms.is_empty());
     let mut missing: Vec<_> = ways.filter(|way| way.atoms.union(&profile.atoms).conflict().is_none()).map(|way| way.atoms.without(&profile.atoms)).collect();
     missing.sort_by_key(|atoms| atoms.cost(&[]));
     let rivals = missing.iter().filter(|atoms| atoms.cost(&[]) == missing[0].cost(&[])).count();

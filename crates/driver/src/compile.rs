@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use glisten_base::{Diagnostic, FileId, Sources, Span, has_errors};
-use glisten_caps::{Atom, Profile, Stage};
-use glisten_glsl::{self as glsl, Includer, Listing, LowerOptions, Program, Session};
+use glisten_caps::{Atom, AtomSet, Profile, Stage, Vocabulary};
+use glisten_glsl::{self as glsl, Includer, Listing, LowerOptions, Program, Roots, Selection, Session};
 use glisten_grammar::Extension;
-use glisten_ir::analysis::needs::needs;
 use glisten_ir::{Module, passes};
 use glisten_spirv::WriteOptions;
 
 use crate::Options;
+use crate::declared::declared_profile;
+use crate::fit::{Goal, check_promises};
+use crate::profiles::unknown_atoms;
 
 /// The text of one compilation unit.
 #[derive(Clone, Debug)]
@@ -30,7 +32,7 @@ pub struct Compilation {
 }
 
 impl Compilation {
-    fn unless_failed<T>(&self, value: T) -> Option<T> {
+    pub(crate) fn unless_failed<T>(&self, value: T) -> Option<T> {
         (!has_errors(&self.diagnostics)).then_some(value)
     }
 
@@ -47,9 +49,31 @@ impl Compilation {
         options: &Options,
         includer: &dyn Includer,
     ) -> Option<Module> {
+        let reading = options.for_reading();
+        let program = self.linked(units, stage, &reading, includer)?;
+        let module = self.lower(&program, options)?;
+        let Some(raised) = module.header.profile.and_then(spirv_version).filter(|&minor| minor != reading.spirv_version()) else {
+            return Some(module);
+        };
+        // Each version of SPIR-V has forms of its own, so the source is read again. The selection stands.
+        let selection = self.goal(options, program.vocabulary())?.select(&program);
+        let (mut again, mut reading) = (Compilation::default(), reading.into_owned());
+        reading.glsl.spirv_version = Some(raised);
+        let remade = again.linked(units, stage, &reading, includer).and_then(|program| again.lower_as(&program, options, selection, raised));
+        let Some(mut remade) = remade else {
+            self.diagnostics = again.diagnostics;
+            return None;
+        };
+        again.lint(&mut remade, &[], options);
+        (remade.header.profile, remade.header.declared) = (module.header.profile, module.header.declared);
+        Some(remade)
+    }
+
+    /// Parses, checks and links the units of one stage.
+    pub fn linked(&mut self, units: &[Input], stage: Stage, options: &Options, includer: &dyn Includer) -> Option<Program> {
         let mut programs = [self.parse(units, stage, options, includer)?];
         self.link(&mut programs, options)?;
-        self.lower(&programs[0], options)
+        programs.into_iter().next()
     }
 
     /// Runs a step of the front end on the units' files.
@@ -109,11 +133,46 @@ impl Compilation {
         self.unless_failed(())
     }
 
+    /// Lowers what the profile selects, and checks it against that profile.
     pub fn lower(&mut self, program: &Program, options: &Options) -> Option<Module> {
-        let (entry_name, debug) = (options.entry_name().into(), options.is_debugging());
-        let lowering = LowerOptions { spirv_version: options.spirv_version(), entry_name, debug };
-        let module = glsl::lower(program, &lowering, &mut self.diagnostics);
-        let mut module = self.unless_failed(module)?;
+        if options.is_plain() && !program.uses_capabilities() {
+            let mut module = self.lower_as(program, options, Selection::default(), options.spirv_version())?;
+            self.lint(&mut module, program.lint_pragmas(), options);
+            return Some(module);
+        }
+        let goal = self.goal(options, program.vocabulary())?;
+        self.diagnostics.extend(check_promises(program, &self.sources));
+        let mut module = self.lower_as(program, options, goal.select(program), goal.lowering_version())?;
+        self.lint(&mut module, program.lint_pragmas(), options);
+        self.diagnostics.extend(goal.fit(&mut module, None, &self.sources));
+        self.unless_failed(module)
+    }
+
+    /// Reads a module, and checks it against the profile.
+    pub fn spirv_to_ir(&mut self, words: &[u32], options: &Options) -> Option<Module> {
+        let read = glisten_spirv::read_words(words, Some(&mut self.sources));
+        let mut module = self.report(read)?;
+        self.lint(&mut module, &[], options);
+        if !options.is_plain() {
+            let vocabulary = Vocabulary::default();
+            let goal = self.goal(options, &vocabulary)?;
+            self.diagnostics.extend(goal.fit(&mut module, Some(version_of(words)), &self.sources));
+        }
+        self.unless_failed(module)
+    }
+
+    fn goal<'a>(&mut self, options: &Options, vocabulary: &'a Vocabulary) -> Option<Goal<'a>> {
+        self.diagnostics.extend(options.platform.iter().flat_map(|platform| unknown_atoms(platform, &[vocabulary])));
+        self.report(Goal::of(options, vocabulary)).and_then(|goal| self.unless_failed(goal))
+    }
+
+    pub(crate) fn lower_as(&mut self, program: &Program, options: &Options, selection: Selection, spirv_version: u8) -> Option<Module> {
+        let (entry_name, debug, known) = (options.entry_name().into(), options.is_debugging(), self.diagnostics.len());
+        let lowering = LowerOptions { spirv_version, entry_name, debug, selection, roots: Roots::None };
+        let mut module = glsl::lower(program, &lowering, &mut self.diagnostics);
+        if has_errors(&self.diagnostics[known..]) {
+            return None;
+        }
         passes::carry_non_uniform(&mut module);
         if options.invert_y {
             if module.entry_points.iter().any(|entry| entry.stage == Stage::Mesh) {
@@ -141,10 +200,11 @@ impl Compilation {
         if options.optimize && options.debug_info.is_none() {
             passes::optimize(&mut module);
         }
-        if options.debug_info.is_some() && options.spirv_version() < 6 {
+        let version = module.header.profile.and_then(spirv_version).unwrap_or(options.spirv_version());
+        if options.debug_info.is_some() && version < 6 {
             module.header.declared.insert(Atom::extension(Extension::SPV_KHR_non_semantic_info));
         }
-        let profile = self.report(spirv_profile(&module, options.spirv_version()))?;
+        let profile = self.report(declared_profile(&module, version))?;
         let sources = options.is_debugging().then_some(&self.sources);
         let written = glisten_spirv::write(
             &module,
@@ -166,7 +226,7 @@ pub fn named_stage(unit: &Input, options: &Options, includer: &dyn Includer) -> 
 }
 
 /// A key that sorts places as they are read: the includes that lead to one, outermost first, then itself.
-fn reading_order(sources: &Sources, span: Span) -> Vec<u32> {
+pub(crate) fn reading_order(sources: &Sources, span: Span) -> Vec<u32> {
     let includer =
         |span: &Span| Some(sources.files[sources.file_of(*span)?].included_at).filter(|at| !at.is_none());
     let mut path: Vec<u32> =
@@ -175,38 +235,11 @@ fn reading_order(sources: &Sources, span: Span) -> Vec<u32> {
     path
 }
 
-/// The capabilities and extensions that a module needs under one version of SPIR-V.
-pub(crate) fn spirv_profile(module: &Module, version: u8) -> Result<Profile, Diagnostic> {
-    let uses = needs(module, &module.live_functions());
-    let stage = module.entry_points.first().map_or(Stage::Compute, |entry| entry.stage);
-    let mut distinct = Vec::new();
-    for used in &uses {
-        if !distinct.contains(&used.need) {
-            distinct.push(used.need);
-        }
-    }
-    let blame = |need, message: String| {
-        Diagnostic::error(
-            uses.iter().find(|used| used.need == need).map_or(Span::NONE, |used| used.span),
-            message,
-        )
-    };
-    let raised = |needs: &[_]| {
-        let mut profile = Profile::spirv(version);
-        profile.raise(needs, stage, &[&module.header.preferred]).map(|()| profile)
-    };
-    let profile = raised(&distinct).map_err(|index| {
-        blame(distinct[index], format!("SPIR-V has no way to provide {}", distinct[index]))
-    })?;
-    let needed = profile.spirv_version();
-    match distinct
-        .iter()
-        .find(|&&need| needed > version && raised(&[need]).is_ok_and(|alone| alone.spirv_version() == needed))
-    {
-        Some(&need) => Err(blame(
-            need,
-            format!("this needs SPIR-V 1.{needed} for {need}, but the target is SPIR-V 1.{version}"),
-        )),
-        None => Ok(profile),
-    }
+/// The minor version in a module's header.
+pub(crate) fn version_of(words: &[u32]) -> u8 {
+    words.get(1).map_or(0, |word| (word >> 8) as u8).min(6)
+}
+
+fn spirv_version(atoms: AtomSet) -> Option<u8> {
+    atoms.contains(Atom::spirv).then(|| Profile { atoms, named: atoms }.spirv_version())
 }

@@ -1,7 +1,11 @@
 //! The pipeline from source to output, with every option. Internal to glisten: not a stable API.
 
 mod compile;
+mod declared;
+mod fit;
 mod includes;
+mod lints;
+mod profiles;
 mod options;
 mod reflect;
 mod stack;
@@ -10,5 +14,6 @@ pub use compile::{Compilation, Input, named_stage};
 pub use glisten_spirv::DebugInfo;
 pub use includes::FileIncluder;
 pub use options::Options;
+pub use profiles::{platforms, unknown_atoms};
 pub use reflect::reflect;
 pub use stack::{STACK_BYTES, with_deep_stack};

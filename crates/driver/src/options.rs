@@ -1,6 +1,8 @@
 //! Every option of a compile.
 
-use glisten_caps::Client;
+use std::borrow::Cow;
+
+use glisten_caps::{Atom, Capability, Client, Platform, Vocabulary};
 use glisten_glsl::{self as glsl, ResourceClass};
 use glisten_spirv::DebugInfo;
 
@@ -18,11 +20,49 @@ pub struct Options {
     pub optimize: bool,
     /// Negates the `y` of `gl_Position`.
     pub invert_y: bool,
+    /// The profile to select for and to check against. It also picks the target and its version.
+    pub platform: Option<Platform>,
+    /// The profile is never raised.
+    pub strict: bool,
+    /// The target where there is no profile; by default SPIR-V.
+    pub language: Option<Atom>,
 }
 
 impl Options {
     pub fn spirv_version(&self) -> u8 {
         self.glsl.spirv_version()
+    }
+
+    pub fn target(&self) -> Atom {
+        self.platform.as_ref().map(Platform::target).or(self.language).unwrap_or(Atom::spirv)
+    }
+
+    /// Whether the compile is glslc's: to SPIR-V, with no profile.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.platform.is_none() && self.target() == Atom::spirv
+    }
+
+    pub(crate) fn client(&self) -> Client {
+        self.glsl.client.unwrap_or(Client::OpenGl)
+    }
+
+    pub(crate) fn platform_or_default(&self) -> Platform {
+        let default = self.language.filter(|&language| language != Atom::spirv).unwrap_or(Atom::spirv_version(self.spirv_version()));
+        self.platform.clone().unwrap_or_else(|| Platform::of(default))
+    }
+
+    /// The options under which GLSL is read for the profile.
+    pub(crate) fn for_reading(&self) -> Cow<'_, Options> {
+        if self.is_plain() {
+            return Cow::Borrowed(self);
+        }
+        let (mut reading, platform) = (self.clone(), self.platform_or_default());
+        let profile = platform.profile(&Vocabulary::default(), self.client()).unwrap_or_default();
+        let glsl = &mut reading.glsl;
+        (glsl.defers_versions, glsl.spirv_version) = (true, Some(profile.spirv_version()));
+        glsl.client = platform.client().filter(|_| platform.target() == Atom::spirv).or(glsl.client);
+        glsl.discard_terminates |= !profile.atoms.contains(Atom::capability(Capability::DemoteToHelperInvocation));
+        Cow::Owned(reading)
     }
 
     pub(crate) fn entry_name(&self) -> &str {

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 /// `version` is the minor version of SPIR-V against which requirements are stated.
 pub fn reflect(module: &Module, version: u8) -> Result<Json, Diagnostic> {
-    let profile = crate::compile::spirv_profile(module, version)?;
+    let profile = crate::declared::declared_profile(module, version)?;
     let reflector = Reflector { module, used: used_globals(module, module.live_functions()) };
     let of_class = |classes: &[StorageClass]| {
         module.globals.ids().filter(|&id| classes.contains(&module.globals[id].class)).collect::<Vec<_>>()

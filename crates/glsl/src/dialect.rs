@@ -192,6 +192,10 @@ impl Gate {
         self.stages.contains(stage)
     }
 
+    pub fn is_staged(&self) -> bool {
+        self.stages != Stages::ALL
+    }
+
     pub const fn in_stages(self, stages: Stages) -> Gate {
         Gate { stages, ..self }
     }

@@ -22,10 +22,11 @@ use glisten_caps::Stage;
 pub use interface::unify_gathered_blocks;
 pub use limits::Limits;
 pub use link::{check_stages, drop_unread_varyings, link};
-pub use lower::{LowerOptions, lower};
+pub use lower::{LowerOptions, Roots, lower};
 pub use options::{Backing, Numbering, Options, RelaxedVulkan, ResourceClass, Shift};
 pub use preprocess::{Include, IncludeKind, Includer, Listing, list};
-pub use tree::Program;
+pub use spelling::nearest;
+pub use tree::{LintPragma, Program, Selection};
 
 /// How deep expressions, statements, structs and macro arguments may nest.
 pub const MAX_NESTING: u32 = 2048;

@@ -6,6 +6,7 @@ mod reach;
 mod stages;
 mod units;
 mod unread;
+mod variants;
 
 use glisten_base::{Diagnostic, Span};
 pub use stages::check_stages;
@@ -17,6 +18,7 @@ use crate::tree::*;
 /// Links a program that was checked without errors.
 pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
     units::join(program, diagnostics);
+    variants::gather(program);
     let main = options.entry_function();
     let is_main = |function: &Function| program.name(function.name) == main && function.body.is_some();
     let entry = program.functions.iter().find(|(_, function)| is_main(function)).map(|(id, _)| id);
@@ -63,7 +65,7 @@ fn check_calls(
                 .push(Diagnostic::error(span, format!("`{name}` calls itself, and GLSL has no recursion"))),
             Visit::Unseen => {
                 let is_abstract =
-                    callee.qualifiers.instruction.is_some() || callee.qualifiers.has(Flag::Subroutine);
+                    callee.qualifiers.instruction.is_some() || callee.qualifiers.has(Flag::Subroutine) || program.capabilities.choice_of.contains_key(&id);
                 if need_bodies && callee.body.is_none() && !is_abstract {
                     diagnostics.push(
                         Diagnostic::error(span, format!("`{name}` has no body"))

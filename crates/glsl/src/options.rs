@@ -10,6 +10,8 @@ pub struct Options {
     pub client: Option<Client>,
     /// The minor version of SPIR-V; by default the newest that the client always accepts.
     pub spirv_version: Option<u8>,
+    /// What needs a newer SPIR-V is no error here, since the capability check will name it.
+    pub defers_versions: bool,
     /// For a shader without `#version`.
     pub default_version: Version,
     /// Used whatever `#version` says.
@@ -50,6 +52,7 @@ impl Default for Options {
         Options {
             client: Some(Client::Vulkan { minor: 0 }),
             spirv_version: None,
+            defers_versions: false,
             default_version: Version { number: 110, profile: Profile::Compatibility },
             forced_version: None,
             macros: Vec::new(),
@@ -75,6 +78,11 @@ impl Default for Options {
 impl Options {
     pub fn spirv_version(&self) -> u8 {
         self.spirv_version.or(self.client.map(|client| client.spirv_version())).unwrap_or(0)
+    }
+
+    /// Whether a construct of SPIR-V 1.`minor` is an error.
+    pub(crate) fn lacks_spirv(&self, minor: u8) -> bool {
+        self.spirv_version() < minor && !self.defers_versions
     }
 
     pub fn entry_function(&self) -> &str {

@@ -7,6 +7,7 @@
 
 pub mod analysis;
 mod builder;
+mod demand;
 mod eval;
 pub mod expand;
 mod fold;
@@ -23,6 +24,7 @@ mod validate;
 mod value;
 
 pub use builder::Builder;
+pub use demand::{Demand, DemandKind};
 pub use eval::Number;
 pub use fold::{Evaluator, fold_constant};
 pub use folder::{Folder, ScopeMark};
@@ -32,5 +34,5 @@ pub use module::*;
 pub use smallvec::{SmallVec, smallvec};
 pub use text::{function_text, parse};
 pub use types::*;
-pub use validate::{validate, validate_function};
+pub use validate::{is_well_typed, validate, validate_function};
 pub use value::*;

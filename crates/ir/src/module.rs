@@ -35,6 +35,11 @@ pub struct Header {
     pub foreign_extensions: Vec<Symbol>,
     /// Where several atoms would serve, these are taken first.
     pub preferred: AtomSet,
+    pub demands: Vec<Demand>,
+    /// Where the source gives the workgroup its size.
+    pub workgroup_span: Span,
+    /// The profile that the module was checked against, with what that had to add.
+    pub profile: Option<AtomSet>,
     pub language: Option<(SourceLanguage, u32)>,
     pub source_extensions: Vec<Symbol>,
     /// The options that changed the result.

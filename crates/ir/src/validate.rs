@@ -59,7 +59,13 @@ pub fn validate(module: &Module) -> Vec<String> {
     problems
 }
 
-/// The same for one function, which need not be in the module.
+/// Whether an instruction's operands and result have types that its op takes.
+pub fn is_well_typed(module: &Module, func: &Function, inst: &Inst) -> bool {
+    let types: Vec<_> = inst.values().map(|value| module.type_of(func, value)).collect();
+    typing::holds(module, inst.op, inst.ty, &inst.args, &types)
+}
+
+/// The same as [`validate`] for one function, which need not be in the module.
 pub fn validate_function(module: &Module, func: &Function) -> Vec<String> {
     let mut checker = Checker {
         module,

@@ -63,14 +63,14 @@ impl std::fmt::Display for Limit {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// Vulkan 1.`minor`, whose least values stand for those that a profile leaves out.
-    pub(super) minor: u8,
-    pub(super) stated: [Option<u64>; Limit::ALL.len()],
+    pub minor: u8,
+    pub stated: [Option<u64>; Limit::ALL.len()],
     /// The stages that have subgroup operations.
     pub subgroup_stages: Stages,
 }
 
 impl Limits {
-    pub(super) fn unstated() -> Limits {
+    pub fn unstated() -> Limits {
         Limits { minor: 0, stated: [None; _], subgroup_stages: Stages::Compute }
     }
 

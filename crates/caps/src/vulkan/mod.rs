@@ -3,13 +3,11 @@
 //! A *grant* is a version, extension, feature, property or flag, spelled as Vulkan spells it.
 
 mod features;
-mod json;
 mod limits;
 
 use std::collections::BTreeSet;
 
 pub(crate) use features::FEATURES;
-pub use json::{ProfileFile, ReadProfile};
 pub use limits::{Limit, Limits};
 
 use crate::{Atom, AtomSet, Client, Profile};
@@ -49,7 +47,7 @@ fn is_extension(grant: &str) -> bool {
 pub struct Device {
     /// Vulkan 1.`minor`.
     pub minor: u8,
-    grants: BTreeSet<String>,
+    pub grants: BTreeSet<String>,
 }
 
 impl Device {

@@ -20,6 +20,7 @@ pub const MODERN: Gate = Gate::since(450, 310);
 /// What only the compatibility profile has kept.
 pub const LEGACY: Gate = DESKTOP.until(140, NEVER);
 pub const VULKAN: Gate = Gate::OPEN.for_apis(Apis::Vulkan);
+pub const CAPABILITIES: Gate = Gate::extension(&[GLISTEN_capabilities]);
 pub const FRAGMENT: Gate = Gate::OPEN.in_stages(Stages::Fragment);
 pub const GEOMETRY: Gate = Gate::OPEN.in_stages(Stages::Geometry);
 pub const WORKGROUP: Gate = Gate::since(430, 310).or(&[ARB_compute_shader]).in_stages(Stages::WORKGROUP);

@@ -23,7 +23,18 @@ pub enum Word {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CapabilityWord {
+    Declaration,
+    Intrinsic,
+    Specialized,
+    StageSwitch,
+    TargetSwitch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keyword {
+    /// Of `GL_GLISTEN_capabilities`.
+    Capability(CapabilityWord),
     Break,
     Case,
     Continue,
@@ -175,6 +186,9 @@ flags! {
 
 /// Whether a keyword of other versions is reserved here, and so cannot be a name.
 pub fn is_reserved(name: &str, word: Word, version: Version) -> bool {
+    if matches!(word, Word::Keyword(Keyword::Capability(_))) {
+        return true;
+    }
     let since = |desktop, es| version.number >= if version.is_es() { es } else { desktop };
     match (name, word) {
         ("volatile" | "double" | "dvec2" | "dvec3" | "dvec4", _) => true,
@@ -262,6 +276,11 @@ words! {
     "terminateInvocation" => Word::Keyword(Keyword::Terminate(Op::TerminateInvocation)), Gate::extension(&[EXT_terminate_invocation]);
     "terminateRayEXT" => Word::Keyword(Keyword::Terminate(Op::TerminateRayKHR)), RAY;
     "ignoreIntersectionEXT" => Word::Keyword(Keyword::Terminate(Op::IgnoreIntersectionKHR)), RAY;
+    "__capability" => Word::Keyword(Keyword::Capability(CapabilityWord::Declaration)), CAPABILITIES;
+    "__target_intrinsic" => Word::Keyword(Keyword::Capability(CapabilityWord::Intrinsic)), CAPABILITIES;
+    "__specialized_for_target" => Word::Keyword(Keyword::Capability(CapabilityWord::Specialized)), CAPABILITIES;
+    "__stage_switch" => Word::Keyword(Keyword::Capability(CapabilityWord::StageSwitch)), CAPABILITIES;
+    "__target_switch" => Word::Keyword(Keyword::Capability(CapabilityWord::TargetSwitch)), CAPABILITIES;
     "spirv_instruction" => Word::Keyword(Keyword::Intrinsic(Intrinsic::Instruction)), INTRINSICS;
     "spirv_execution_mode" | "spirv_execution_mode_id" => Word::Keyword(Keyword::Intrinsic(Intrinsic::Mode)), INTRINSICS;
     "spirv_decorate" | "spirv_decorate_id" | "spirv_decorate_string" => Word::Keyword(Keyword::Intrinsic(Intrinsic::Decorate)), INTRINSICS;

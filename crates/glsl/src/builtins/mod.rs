@@ -13,7 +13,7 @@ mod variables;
 
 pub use constants::constant;
 pub use functions::{Lookup, Slot, all_functions, overloads};
-pub use keywords::{Flag, Intrinsic, Keyword, Rank, Word, classify, is_reserved};
+pub use keywords::{CapabilityWord, Flag, Intrinsic, Keyword, Rank, Word, classify, is_reserved};
 pub use layouts::{Layout, LayoutEffect, Places};
 pub use numeric_types::{Conversion, EXPLICIT, arithmetic_gate, conversion, literal_suffix, spell_numeric};
 pub use opaque_types::{fixed_name, spell_opaque};

@@ -81,16 +81,22 @@ impl Attributes {
 impl Checker<'_> {
     #[inline]
     pub(super) fn attributes(&mut self, found: &mut Attributes) -> Parsed<()> {
-        while self.peek().is(Punct::LeftBracket) && self.peek_ahead(1).is(Punct::LeftBracket) {
+        loop {
+            while self.has_capabilities() && self.mark()? {}
+            if !self.peek().is(Punct::LeftBracket) || !self.peek_ahead(1).is(Punct::LeftBracket) {
+                return Ok(());
+            }
             self.advance();
             self.advance();
             self.separated(Punct::RightBracket, |this| this.attribute(found))?;
             self.expect(Punct::RightBracket)?;
         }
-        Ok(())
     }
 
     fn attribute(&mut self, found: &mut Attributes) -> Parsed<()> {
+        if self.require_attribute()? {
+            return Ok(());
+        }
         let Some(name) = self.peek().word() else { return Err(self.unexpected("an attribute")) };
         let (span, mut args) = (self.advance().span, Vec::new());
         if self.eat(Punct::LeftParen) {

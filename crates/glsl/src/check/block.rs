@@ -197,7 +197,7 @@ impl Checker<'_> {
         );
         let too_old = storage == Storage::Shared
             && self.program.dialect.client.is_some()
-            && self.options.spirv_version() < 4;
+            && self.options.lacks_spirv(4);
         self.forbid(too_old, span, "a `shared` block needs SPIR-V 1.4");
         for item in &qualifiers.layout {
             let needed = match item.id {

@@ -63,7 +63,13 @@ impl Checker<'_> {
             return self.poison(span);
         }
         let args = Arguments { exprs: args, types: args.iter().map(|&arg| self.ty(arg)).collect() };
-        match self
+        let home = self.stage();
+        if self.sees_all_stages() && rows.iter().any(|row| row.rule.is_some() || row.gate.is_staged()) {
+            self.borrow_stage(name, span, |this| {
+                this.exact_match(name, &rows, &args).is_some() || this.best_match(name, &rows, &args, span).is_ok()
+            });
+        }
+        let call = match self
             .exact_match(name, &rows, &args)
             .map_or_else(|| self.best_match(name, &rows, &args, span), Ok)
         {
@@ -72,7 +78,9 @@ impl Checker<'_> {
                 self.diagnostics.push(error);
                 self.poison(span)
             }
-        }
+        };
+        self.program.dialect.stage = home;
+        call
     }
 
     /// A call through a subroutine uniform, whose type has the one signature.

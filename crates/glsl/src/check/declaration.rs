@@ -22,6 +22,9 @@ impl Checker<'_> {
             }
             return Ok(());
         }
+        if self.capability_declaration()? {
+            return Ok(());
+        }
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
         self.declaration(attributes, &mut Vec::new())

@@ -39,6 +39,7 @@ impl Checker<'_> {
         let (name, span, result) = (*name, *span, *result);
         let has_body = self.scopes.is_global() && self.peek().is(Punct::LeftBrace);
         let id = self.prototype(header, has_body);
+        let id = self.apply_marks(id, span, has_body);
         self.apply_to_function(&attributes, id);
         if !has_body {
             return self.expect(Punct::Semicolon).map(|()| id);

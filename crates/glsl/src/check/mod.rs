@@ -5,10 +5,12 @@
 //! yields [`Ty::Error`]. A fault in syntax unwinds to the nearest statement or declaration.
 
 mod access;
+mod any_stage;
 mod arguments;
 mod attributes;
 mod block;
 mod call;
+mod capabilities;
 mod constant;
 mod construct;
 mod construct_special;
@@ -67,6 +69,8 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         unit_extensions: ever.extensions,
         program,
         diagnostics: session.diagnostics,
+        sources: session.sources,
+        marks: Default::default(),
         tokens: &unit.tokens,
         directives: &unit.directives,
         at: 0,
@@ -90,8 +94,10 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
     while checker.peek().kind != TokenKind::End {
         let start = checker.at;
         if checker.external_declaration().is_err() {
+            checker.marks = Default::default();
             checker.recover(start);
         }
+        checker.forbid_marks();
     }
     checker.check_placement(first);
     checker.check_derivative_groups();
@@ -111,6 +117,8 @@ struct Checker<'a> {
     unit_extensions: Extensions,
     program: &'a mut Program,
     diagnostics: &'a mut Vec<Diagnostic>,
+    sources: &'a glisten_base::Sources,
+    marks: capabilities::Marks,
     tokens: &'a [Token],
     directives: &'a [Directive],
     /// The current token, which is never a directive.

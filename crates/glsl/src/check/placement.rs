@@ -9,7 +9,7 @@ use crate::tree::*;
 impl Checker<'_> {
     /// Checks the expressions from `first` on.
     pub(super) fn check_placement(&mut self, first: ExprId) {
-        let is_patch = self.stage() == Stage::TessControl;
+        let is_patch = self.stage() == Stage::TessControl && !self.has_capabilities();
         if !is_patch && !self.unit_extensions.contains(GlslExtension::ARB_fragment_shader_interlock) {
             return;
         }

@@ -6,6 +6,7 @@ use glisten_grammar::{Capability, MemoryModel};
 use super::Checker;
 use crate::dialect::{Gate, NEVER};
 use crate::preprocess::{Punct, Token, TokenKind};
+use crate::tree::LintPragma;
 
 impl Checker<'_> {
     pub(super) fn pragma(&mut self, tokens: &[Token]) {
@@ -31,6 +32,11 @@ impl Checker<'_> {
                 }
                 self.program.is_all_invariant = true;
             }
+            ["glisten", verb @ ("enable" | "disable"), "(", ref names @ .., ")"] => {
+                let pragma = |name: &str| LintPragma { name: name.into(), is_on: verb == "enable", span };
+                self.program.capabilities.lint_pragmas.extend(names.concat().split(',').map(pragma));
+            }
+            ["glisten", ..] => self.warn(span, "write `#pragma glisten disable(lint)` or `#pragma glisten enable(lint)`"),
             ["use_storage_buffer"] => self.program.use_storage_buffer = true,
             ["use_vulkan_memory_model"] => {
                 self.program.module.header.memory_model = Some(MemoryModel::Vulkan)
@@ -40,7 +46,7 @@ impl Checker<'_> {
                 self.program.modes.add(glisten_grammar::ExecutionMode::Shader64BitIndexingEXT, &[])
             }
             ["use_variable_pointers"] => {
-                self.forbid(self.options.spirv_version() < 3, span, "variable pointers need SPIR-V 1.3");
+                self.forbid(self.options.lacks_spirv(3), span, "variable pointers need SPIR-V 1.3");
                 self.program.module.header.declared.insert(Atom::capability(Capability::VariablePointers));
             }
             _ => {}

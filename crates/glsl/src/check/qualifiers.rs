@@ -61,7 +61,10 @@ impl Checker<'_> {
                 if matches!(storage, Storage::In | Storage::Out) && is_global {
                     self.require(&IN_AND_OUT, span, "a global `in` or `out`");
                 }
-                self.require(&Gate::OPEN.in_stages(storage.stages()), span, "this storage qualifier");
+                // A header for all stages may declare what only some of them can use.
+                if storage != Storage::Shared || !self.has_capabilities() {
+                    self.require(&Gate::OPEN.in_stages(storage.stages()), span, "this storage qualifier");
+                }
                 (Rank::Storage, self.set_storage(storage, span, qualifiers))
             }
             Some(Word::Keyword(keyword @ (Keyword::Attribute | Keyword::Varying))) => {

@@ -119,6 +119,9 @@ impl Checker<'_> {
 
     /// The expression that a name stands for.
     pub(super) fn named_value(&mut self, name: Symbol, span: Span) -> ExprId {
+        if self.sees_all_stages() {
+            self.mention_in_any_stage(name, span);
+        }
         match self.entity(name, span) {
             Entity::Var(id) => self.variable(id, span),
             Entity::Field(block, index) => {
@@ -138,6 +141,9 @@ impl Checker<'_> {
             self.check_available(row, span);
         } else if var.role == Role::Global && var.qualifiers.storage != Storage::None {
             self.body.uses.push(id);
+            if var.qualifiers.storage == Storage::Shared && self.has_capabilities() {
+                self.limit_to(Storage::Shared.stages(), span, "a `shared` variable");
+            }
         }
         let variable = self.add(kind, ty, span);
         self.follow_split(variable)

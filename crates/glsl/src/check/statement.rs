@@ -7,7 +7,7 @@ use glisten_ir::{Case, Op};
 use super::attributes::Attributes;
 
 use super::{Checker, Parsed};
-use crate::builtins::{Keyword, Word};
+use crate::builtins::{CapabilityWord, Keyword, Word};
 use crate::dialect::Gate;
 use crate::preprocess::{Punct, TokenKind};
 use crate::tree::*;
@@ -21,6 +21,8 @@ pub(super) struct Body {
     pub uses: Vec<VarId>,
     /// In ESSL 1.00, the variables that count the enclosing loops.
     pub loop_indices: Vec<VarId>,
+    /// Those of the statements that are still being read.
+    pub limits: Vec<StageLimit>,
     pub in_loop: bool,
     pub in_switch: bool,
     /// No scope lies between here and a switch's cases.
@@ -39,14 +41,14 @@ impl Checker<'_> {
         Ok(statements)
     }
 
-    fn statement_or_recover(&mut self, out: &mut Vec<Stmt>) {
+    pub(super) fn statement_or_recover(&mut self, out: &mut Vec<Stmt>) {
         let start = self.at;
         if self.nested(|this| this.statement(out)).is_err() {
             self.recover(start);
         }
     }
 
-    fn inner_scope<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn inner_scope<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::take(&mut self.body.directly_in_switch);
         let start = self.peek().span;
         let result = self.scoped(rule);
@@ -66,12 +68,24 @@ impl Checker<'_> {
         Ok(statements)
     }
 
+    /// A statement, after the limits that its own expressions put on the stage.
     fn statement(&mut self, out: &mut Vec<Stmt>) -> Parsed<()> {
+        let (start, known) = (out.len(), self.body.limits.len());
+        let parsed = self.bare_statement(out);
+        if self.body.limits.len() > known {
+            out.splice(start..start, self.body.limits.drain(known..).map(|limit| Stmt::Limit(limit.into())));
+        }
+        parsed
+    }
+
+    fn bare_statement(&mut self, out: &mut Vec<Stmt>) -> Parsed<()> {
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
+        self.forbid_marks();
         let span = self.peek().span;
         let statement = match self.word() {
             Some(Word::Keyword(Keyword::If)) => self.branches(attributes.selection())?,
+            Some(Word::Keyword(Keyword::Capability(word @ (CapabilityWord::TargetSwitch | CapabilityWord::StageSwitch)))) => self.capability_switch(word)?,
             Some(Word::Keyword(Keyword::Switch)) => {
                 self.inner_scope(|this| this.switch(attributes.selection()))?
             }
@@ -296,11 +310,8 @@ impl Checker<'_> {
                     _ => Op::DemoteToHelperInvocation,
                 };
                 let is_ray = matches!(op, Op::TerminateRayKHR | Op::IgnoreIntersectionKHR);
-                self.require(
-                    &Gate::OPEN.in_stages(if is_ray { Stages::AnyHit } else { Stages::Fragment }),
-                    span,
-                    "this statement",
-                );
+                let word = self.sources.text(span);
+                self.limit_to(if is_ray { Stages::AnyHit } else { Stages::Fragment }, span, format_args!("`{word}`"));
                 (Stmt::Leave(op, span), None)
             }
             _ => {

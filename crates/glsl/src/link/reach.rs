@@ -48,6 +48,7 @@ fn collect(program: &Program, body: &[Stmt], exprs: &mut Vec<ExprId>) {
                 exprs.extend([declared, repeat.condition, repeat.step].into_iter().flatten());
                 collect(program, &repeat.body, exprs);
             }
+            Stmt::Choice { cases, .. } => cases.iter().for_each(|body| collect(program, body, exprs)),
             Stmt::Switch { selector, cases, .. } => {
                 exprs.push(*selector);
                 cases.iter().for_each(|case| collect(program, &case.body, exprs));

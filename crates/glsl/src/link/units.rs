@@ -133,10 +133,11 @@ fn join_functions(
         function.params.iter().map(|&id| program.vars[id].qualifiers.storage).collect::<Vec<_>>()
     };
     let (mut bodies, mut replaced) = (HashMap::default(), program.functions.table(None));
-    for (id, function) in program.functions.iter().filter(|(_, function)| function.body.is_some()) {
+    let general = || program.functions.iter().filter(|&(id, _)| !program.capabilities.is_specialization(id));
+    for (id, function) in general().filter(|(_, function)| function.body.is_some()) {
         bodies.entry(signature(function)).or_insert(id);
     }
-    for (id, function) in program.functions.iter() {
+    for (id, function) in general() {
         let Some(&defined) = bodies.get(&signature(function)).filter(|&&defined| defined != id) else {
             continue;
         };

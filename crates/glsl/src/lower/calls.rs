@@ -65,11 +65,15 @@ impl Lowering<'_, '_> {
         if let Some(instruction) = function.qualifiers.instruction {
             return self.intrinsic(function, instruction, args);
         }
+        let definition = self.callee(id, self.b.span);
+        if let Definition::Opcode(op) = definition {
+            return self.target_opcode(function, op, args);
+        }
         let (mut operands, mut handles, mut copies) =
             (Operands::new(), SmallVec::<[Type; 2]>::new(), Vec::new());
         for (&arg, param) in args.iter().zip(function.params.iter().map(|&param| &self.program.vars[param])) {
             operands.push(Operand::Value(match param.qualifiers.storage {
-                _ if self.program.types.has_opaque(param.ty) => {
+                _ if self.program.types.has_opaque(param.ty) && matches!(definition, Definition::Body(_)) => {
                     let pointer = self.handle(arg);
                     handles.push(self.b.type_of(pointer));
                     pointer
@@ -87,9 +91,14 @@ impl Lowering<'_, '_> {
                 _ => self.value(arg),
             }));
         }
-        operands.insert(0, Operand::Func(self.shared.function(self.b.module, id, &handles)));
+        let (op, callee) = match definition {
+            Definition::Template(text) => (ops::INTRINSIC, Operand::Text(text)),
+            Definition::Body(body) => (Op::FunctionCall, Operand::Func(self.shared.function(self.b.module, body, &handles))),
+            Definition::Case(_) | Definition::Opcode(_) => unreachable!("{definition:?} is not called"),
+        };
+        operands.insert(0, callee);
         let ty = self.plain(function.result);
-        let result = self.b.inst(Op::FunctionCall, ty, operands);
+        let result = self.b.inst(op, ty, operands);
         self.copy_out(copies);
         (ty != Type::VOID).then(|| {
             if function.qualifiers.has(Flag::NonUniform) { self.non_uniform(result) } else { result }

@@ -45,6 +45,7 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
             span: var.span,
             kept: (var.role == Role::Global || is_passed_on)
                 && !program.is_dropped(var)
+                && var.qualifiers.storage.stages().contains(program.dialect.stage)
                 && var.qualifiers.storage != Storage::None,
         };
         let is_interface = global.kept && matches!(class, StorageClass::Input | StorageClass::Output);

@@ -21,6 +21,11 @@ impl Lowering<'_, '_> {
                 Op::ExtInst
             }),
         };
+        self.opcode(function, op, operands, args)
+    }
+
+    /// An instruction that has the arguments of a call after `operands`.
+    pub(super) fn opcode(&mut self, function: &Function, op: Op, mut operands: Operands, args: &[ExprId]) -> Option<Value> {
         for (&arg, param) in args.iter().zip(function.params.iter().map(|&param| &self.program.vars[param])) {
             if let ExprKind::String(text) = self.program.exprs[arg].kind {
                 operands.push(Operand::String(text));

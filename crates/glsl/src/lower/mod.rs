@@ -2,6 +2,7 @@
 
 pub(crate) mod builtin;
 mod calls;
+mod choices;
 mod construct;
 mod depth_textures;
 mod entry_point;
@@ -28,8 +29,20 @@ pub(crate) use operation::{conversion, equality};
 
 use crate::tree::*;
 
-#[derive(Clone, Debug)]
+/// The functions that are lowered beside those that the entry point reaches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Roots {
+    #[default]
+    None,
+    /// Those with a `[[require]]`.
+    Promised,
+    All,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct LowerOptions {
+    pub selection: Selection,
+    pub roots: Roots,
     /// The minor version of SPIR-V whose forms may be used.
     pub spirv_version: u8,
     /// What the entry point is called in the module.
@@ -49,6 +62,7 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
         functions: HashMap::default(),
         facts: facts::Facts::of(program),
         pending: Vec::new(),
+        current: module.functions.next_id(),
         memory_layout: MemoryLayout::new(&program.types, &program.dialect, program.hlsl_offsets),
         heap_blocks: HashMap::default(),
         heap_buffers: HashMap::default(),
@@ -59,12 +73,19 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
 
     depth_textures::mark(&shared, &mut module);
     let function = shared.function(&mut module, program.entry.expect("the program is linked"), &[]);
+    match options.roots {
+        Roots::None => {}
+        Roots::Promised => program.capabilities.promises.keys().for_each(|&id| shared.add_root(&mut module, id)),
+        Roots::All => program.functions.ids().for_each(|id| shared.add_root(&mut module, id)),
+    }
     while let Some(((source, handles), id)) = shared.pending.pop() {
+        shared.current = id;
         module.functions[id] = statement::lower_function(&mut shared, &mut module, source, &handles);
     }
     heaps::redirect(&mut shared, &mut module);
     entry_point::describe(&shared, &mut module, function, interface);
     globals::fit_memory_model(&mut module);
+    
     if options.debug {
         module.header.scopes = program.scopes.clone();
     }
@@ -93,6 +114,8 @@ struct Shared<'a> {
     facts: facts::Facts,
     /// Functions that are called and not yet lowered.
     pending: Vec<(Instance, FuncId)>,
+    /// The function that is being lowered.
+    current: FuncId,
     memory_layout: MemoryLayout<'a>,
     /// For the type of each heap block's global, what lies in the heap.
     heap_blocks: HashMap<ir::Type, ir::Type>,

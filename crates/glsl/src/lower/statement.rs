@@ -120,7 +120,7 @@ impl Lowering<'_, '_> {
 
     /// Code after an exit is lowered too, though the builder drops it: later cases of a switch may
     /// use what it declares.
-    fn statements(&mut self, statements: &[Stmt]) {
+    pub(super) fn statements(&mut self, statements: &[Stmt]) {
         statements.iter().for_each(|statement| self.statement(statement));
     }
 
@@ -132,6 +132,8 @@ impl Lowering<'_, '_> {
             Stmt::If { branches, otherwise } => self.branches(branches, otherwise),
             Stmt::Loop(repeat) => self.repeat(repeat),
             Stmt::Switch { selector, cases, control } => self.switch(*selector, cases, control),
+            Stmt::Choice { id, cases, span } => self.choice(*id, cases, *span),
+            Stmt::Limit(limit) => self.stage_limit(limit),
             Stmt::Break => self.b.exit(self.break_to, &[]),
             Stmt::Continue => self.b.exit(self.continue_to, &[]),
             Stmt::Return(value, span) => {

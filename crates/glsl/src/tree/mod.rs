@@ -1,5 +1,6 @@
 //! The checked tree. Every expression has its type, and every implicit conversion is a node.
 
+mod capabilities;
 mod generic;
 mod interface;
 mod last_value;
@@ -8,6 +9,7 @@ mod paths;
 mod qualifiers;
 mod types;
 
+pub use capabilities::*;
 pub use generic::*;
 use glisten_base::{Arena, Interner, Span, Symbol, id_type};
 use glisten_caps::Stage;
@@ -75,6 +77,7 @@ pub struct Program {
     /// A `uint` index is widened, so that its top bit is no sign.
     pub(crate) promotes_indices: bool,
     pub(crate) workgroup: [WorkgroupAxis; 3],
+    pub(crate) capabilities: Capabilities,
     /// Set by linking.
     pub(crate) entry: Option<FunctionId>,
 }
@@ -135,6 +138,7 @@ impl Program {
             nan_clamp: options.nan_clamp,
             promotes_indices: false,
             workgroup: Default::default(),
+            capabilities: Capabilities::default(),
             entry: None,
         }
     }
@@ -272,6 +276,14 @@ pub enum Stmt {
         cases: Vec<SwitchCase>,
         control: Control,
     },
+    /// `__target_switch` or `__stage_switch`.
+    Choice {
+        id: ChoiceId,
+        cases: Vec<Vec<Stmt>>,
+        span: Span,
+    },
+    /// Stands before the statement that has the mention.
+    Limit(Box<StageLimit>),
     Break,
     Continue,
     Return(Option<ExprId>, Span),

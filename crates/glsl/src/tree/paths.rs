@@ -15,6 +15,7 @@ impl Stmt {
             }
             Stmt::Loop(repeat) => within(&repeat.body),
             Stmt::Switch { cases, .. } => cases.iter().for_each(|case| within(&case.body)),
+            Stmt::Choice { cases, .. } => cases.iter().for_each(|body| within(body)),
             Stmt::Return(value, _) => visit(*value),
             _ => {}
         }

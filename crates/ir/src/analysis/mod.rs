@@ -1,5 +1,6 @@
 //! Analyses. Each returns side tables and leaves the IR alone.
 
-pub mod needs;
+
 pub mod stride;
 pub mod uniformity;
+pub mod uses;

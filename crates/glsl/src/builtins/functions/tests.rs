@@ -109,7 +109,7 @@ fn every_row_with_patterns_compiles_to_its_ops_operands() {
         crate::link(&mut program, &options, &mut diagnostics);
         diagnostics.retain(|diagnostic| diagnostic.severity == glisten_base::Severity::Error);
         assert!(diagnostics.is_empty(), "{diagnostics:#?}");
-        let lowering = LowerOptions { spirv_version: 6, entry_name: "main".into(), debug: false };
+        let lowering = LowerOptions { spirv_version: 6, entry_name: "main".into(), ..Default::default() };
         let module = crate::lower(&program, &lowering, &mut diagnostics);
         assert_eq!(glisten_ir::validate(&module), Vec::<String>::new());
         for inst in module.functions.values().flat_map(|func| func.insts.values()) {

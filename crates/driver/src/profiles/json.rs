@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::{Device, Limit, Limits};
-use crate::{Stage, Stages};
+use glisten_caps::vulkan::{Device, Limit, Limits};
+use glisten_caps::{Stage, Stages};
 
 type Object = Map<String, Value>;
 type Read<T> = Result<T, String>;

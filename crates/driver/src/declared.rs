@@ -1,0 +1,40 @@
+//! The capabilities and extensions that a SPIR-V module declares. Every compile comes through here.
+
+use glisten_base::{Diagnostic, Span};
+use glisten_caps::{Need, Profile, Stage};
+use glisten_ir::Module;
+use glisten_ir::analysis::uses::{Ask, Repeat, scan};
+use glisten_ir::targets::spirv;
+
+/// The least that serves under one version of SPIR-V, taken where possible from the module's own profile.
+pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, Diagnostic> {
+    let stage = module.entry_points.first().map_or(Stage::Compute, |entry| entry.stage);
+    let (mut needs, mut places) = (Vec::<Need>::new(), Vec::<Span>::new());
+    scan(module, &module.live_functions(), Repeat::OncePerModule, |ask, site| {
+        let mut add = |need| {
+            if !needs.contains(&need) {
+                needs.push(need);
+                places.push(site.span);
+            }
+        };
+        match ask {
+            Ask::Thing(thing) => spirv::needs(thing, stage, &mut add),
+            Ask::Spirv(need) => add(need),
+        }
+    });
+    let preferred = [module.header.profile.as_ref().unwrap_or(&module.header.preferred), &module.header.preferred];
+    let raised = |needs: &[_]| {
+        let mut profile = Profile::spirv(version);
+        profile.raise(needs, stage, &preferred).map(|()| profile)
+    };
+    let profile = raised(&needs).map_err(|index| Diagnostic::error(places[index], format!("SPIR-V has no way to provide {}", needs[index])))?;
+    let needed = profile.spirv_version();
+    let is_cause = |&need: &Need| needed > version && raised(&[need]).is_ok_and(|alone| alone.spirv_version() == needed);
+    match needs.iter().position(is_cause) {
+        Some(index) => {
+            let message = format!("this needs SPIR-V 1.{needed} for {}, but the target is SPIR-V 1.{version}", needs[index]);
+            Err(Diagnostic::error(places[index], message))
+        }
+        None => Ok(profile),
+    }
+}

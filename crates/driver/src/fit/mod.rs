@@ -1,0 +1,167 @@
+//! Checks a module against a profile, and raises the profile where that is allowed.
+
+mod inference;
+mod limits;
+mod promises;
+mod wording;
+
+use glisten_base::{Diagnostic, HashSet, Severity, Sources, Span};
+use glisten_caps::vulkan::Limits;
+use glisten_caps::{Atom, AtomSet, Client, Platform, Profile, RequirementId, Stage, Stages, Vocabulary};
+use glisten_glsl::{Program, Selection};
+use glisten_ir::{DemandKind, FuncId, Module};
+pub(crate) use inference::{Inference, Scope};
+use inference::{Use, What};
+pub(crate) use promises::check_promises;
+pub(crate) use wording::Chains;
+
+use crate::Options;
+
+/// What happens when a shader needs a newer version or one more feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Raising {
+    Silent,
+    /// As in glslc: features come silently, but the version is fixed.
+    FeaturesOnly,
+    WithWarning,
+    Never,
+}
+
+/// A profile to fit.
+#[derive(Clone)]
+pub(crate) struct Goal<'a> {
+    /// In words that can follow a verb, such as "the profile `wgsl`".
+    pub name: String,
+    pub profile: Profile,
+    pub raising: Raising,
+    pub vocabulary: &'a Vocabulary,
+    stages: Stages,
+    limits: Option<Limits>,
+}
+
+impl<'a> Goal<'a> {
+    pub fn of(options: &Options, vocabulary: &'a Vocabulary) -> Result<Goal<'a>, Diagnostic> {
+        let raising = match (&options.platform, options.target()) {
+            (Some(_), _) if options.strict => Raising::Never,
+            (Some(_), _) => Raising::WithWarning,
+            (None, Atom::spirv) => Raising::FeaturesOnly,
+            (None, _) if options.strict => Raising::Never,
+            (None, _) => Raising::Silent,
+        };
+        Goal::new(&options.platform_or_default(), options.client(), raising, vocabulary)
+    }
+
+    pub fn new(platform: &Platform, client: Client, raising: Raising, vocabulary: &'a Vocabulary) -> Result<Goal<'a>, Diagnostic> {
+        let profile = platform.profile(vocabulary, client).map_err(|why| Diagnostic::unsupported(Span::NONE, why))?;
+        let (name, limits) = (format!("the profile `{}`", platform.name), platform.limits.clone());
+        Ok(Goal { name, profile, raising, vocabulary, stages: platform.stages, limits })
+    }
+
+    pub fn select(&self, program: &Program) -> Selection {
+        program.select(&self.profile.atoms, program.stage())
+    }
+
+    pub fn lowering_version(&self) -> u8 {
+        lowering_version(&self.profile)
+    }
+
+    /// Leaves the raised profile in the module's header. `version` is that of a module that came as SPIR-V.
+    pub fn fit(&self, module: &mut Module, version: Option<u8>, sources: &Sources) -> Vec<Diagnostic> {
+        let (mut found, mut raised, mut declared) = (Vec::new(), self.profile.atoms, module.header.declared);
+        for entry in &module.entry_points {
+            if !self.stages.contains(entry.stage) {
+                let message = format!("{} has no {} stage", self.name, entry.stage.name());
+                found.push(Diagnostic::error(module.functions[entry.function].span, message));
+                continue;
+            }
+            let functions = module.call_order([entry.function]);
+            let scope = Scope::Entry { version };
+            let mut inference = Inference::new(module, &functions, self.profile.atoms, entry.stage, scope);
+            let added = inference.upgrade(entry.function);
+            let chains = Chains::from(module, entry.function, |_, _| true);
+            if added.is_none_or(|added| !added.is_empty()) {
+                found.extend(self.shortfalls(&inference, added, &chains, sources));
+            }
+            let severity = if self.raising == Raising::Never { Severity::Error } else { Severity::Warning };
+            let excesses = self.limits.iter().flat_map(|limits| limits::excesses(&inference, entry, limits, &self.name));
+            found.extend(excesses.map(|(site, message)| chains.trace(Diagnostic::new(severity, site.span, message), site)));
+            raised = raised.union(&added.unwrap_or_default());
+            declared = declared.union(&inference.to_declare(&raised));
+        }
+        (module.header.profile, module.header.declared) = (Some(raised), declared);
+        found
+    }
+
+    /// Reports each use that nothing can provide, and the first use of each atom in `added`.
+    fn shortfalls(&self, inference: &Inference, added: Option<AtomSet>, chains: &Chains, sources: &Sources) -> Vec<Diagnostic> {
+        let (mut found, mut named, mut seen, mut places) = (Vec::new(), AtomSet::EMPTY, HashSet::default(), HashSet::default());
+        for used in inference.unmet(chains.functions()) {
+            let subject = wording::subject(inference, used, sources);
+            let (severity, message) = match inference.missing(used, added.as_ref()) {
+                None if seen.insert((used.requirement, used.site.function)) && (places.insert(used.site.span) || used.site.span.is_none()) => {
+                    (Severity::Error, self.impossible(inference, used, &subject))
+                }
+                Some(missing) if !missing.is_subset(&named) => {
+                    named = named.union(&missing);
+                    let Some(reported) = self.lacking(&missing, &subject) else { continue };
+                    reported
+                }
+                _ => continue,
+            };
+            let mut diagnostic = Diagnostic::new(severity, used.site.span, message);
+            if let What::Demand(demand) = used.what {
+                diagnostic.notes.clone_from(&demand.notes);
+            }
+            found.push(chains.trace(diagnostic, used.site));
+        }
+        if added.is_none() && found.iter().all(|diagnostic| diagnostic.severity == Severity::Warning) {
+            found.push(Diagnostic::error(Span::NONE, format!("no one upgrade of {} has all that the shader needs", self.name)));
+        }
+        found
+    }
+
+    fn lacking(&self, missing: &AtomSet, subject: &str) -> Option<(Severity, String)> {
+        let (atoms, name) = (self.vocabulary.terms(missing), &self.name);
+        let newest = missing.iter().filter(|atom| atom.is_version()).last().filter(|&version| !missing.strongest().contains(version));
+        let atoms = newest.map(|version| version.to_string()).into_iter().chain(atoms).collect::<Vec<_>>().join(" + ");
+        match self.raising {
+            Raising::FeaturesOnly if missing.iter().any(Atom::is_version) => {
+                Some((Severity::Error, format!("{subject} needs {atoms}, but the target is {name}; raise it with --target-env")))
+            }
+            Raising::Silent | Raising::FeaturesOnly => None,
+            Raising::WithWarning => Some((Severity::Warning, format!("{subject} needs {atoms}, so {name} is raised to have that"))),
+            Raising::Never => Some((Severity::Error, format!("{subject} needs {atoms}, which {name} lacks"))),
+        }
+    }
+
+    fn impossible(&self, inference: &Inference, used: &Use, subject: &str) -> String {
+        let spell = |requirement| self.vocabulary.spell(requirement);
+        if let What::Demand(glisten_ir::Demand { kind: DemandKind::Tie([a, b]), .. }) = used.what {
+            return format!("{subject} is ambiguous: {} has both `{}` and `{}`, and neither is more specific", self.name, spell(a), spell(b));
+        }
+        let (requirement, stage) = (&inference.pool[used.requirement], inference.stage);
+        let is_here = |stage: Stage| requirement.upgrades(&self.profile.atoms, stage).next().is_some();
+        let stages: Vec<_> = Stage::ALL.iter().filter(|&&stage| is_here(stage)).map(|stage| stage.name()).collect();
+        if !stages.is_empty() {
+            let stage = stage.name();
+            return format!("{subject} is not available in the {stage} stage of {}: it needs {}", self.name, stages.join(" | "));
+        }
+        match inference.elsewhere(used) {
+            ways if ways.is_never() || used.requirement == RequirementId::ALWAYS => format!("{subject} is not available in {}", self.name),
+            ways => format!("{subject} is not available in {}: it needs {}", self.name, spell(&ways)),
+        }
+    }
+}
+
+/// The version of SPIR-V in whose forms a shader is lowered for a profile.
+fn lowering_version(profile: &Profile) -> u8 {
+    // The first that has storage buffers as a class of their own.
+    const FOR_SOURCE: u8 = 3;
+    if profile.atoms.contains(Atom::spirv) { profile.spirv_version() } else { FOR_SOURCE }
+}
+
+/// The functions that lowering made for their own sake, each with its demand.
+pub(crate) fn roots(module: &Module) -> impl Iterator<Item = (FuncId, &glisten_ir::Demand)> {
+    let roots = module.header.demands.iter().filter(|demand| matches!(demand.kind, DemandKind::Root(..)));
+    roots.map(|demand| (demand.function, demand))
+}

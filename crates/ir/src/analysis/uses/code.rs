@@ -1,0 +1,155 @@
+//! The things in functions.
+
+use glisten_grammar::{Capability, GroupOperation, ImageOperands, Instruction, Kind, StorageClass};
+
+use super::{Ask, Scan, Site};
+use crate::targets::{Thing, Usage};
+use crate::*;
+
+impl<F: FnMut(Ask, Site)> Scan<'_, F> {
+    pub(super) fn function(&mut self, func: &Function) {
+        self.site.span = func.span;
+        self.decorations(&func.decorations, StorageClass::Function);
+        func.inst_decorations.iter().for_each(|(_, of)| self.decorations(of, StorageClass::Function));
+        // Instructions come first, since a type is best blamed on its first use.
+        if !func.regions.is_empty() {
+            self.region(func, func.body());
+        }
+        self.site.span = func.span;
+        self.ty(func.result, Usage::Computed);
+        func.params().iter().chain(&func.locals).for_each(|&id| self.ty(func.insts[id].ty, Usage::Computed));
+    }
+
+    fn region(&mut self, func: &Function, id: RegionId) {
+        for &node in &func.regions[id].nodes {
+            match node {
+                Node::Inst(inst) => self.inst(func, &func.insts[inst]),
+                Node::Construct(inner) => func.constructs[inner].arms.iter().for_each(|&arm| self.region(func, arm)),
+            }
+        }
+        func.regions[id].exit.args.iter().for_each(|&value| self.operand(func, value, Usage::Computed));
+    }
+
+    #[inline]
+    fn operand(&mut self, func: &Function, value: Value, usage: Usage) {
+        match value {
+            Value::Global(id) if self.seen_globals[id] != self.round => self.global(id),
+            Value::Global(_) => {}
+            Value::Const(id) => self.ty(self.module.consts[id].ty, Usage::Computed),
+            Value::Inst(id) => self.ty(func.insts[id].ty, usage),
+        }
+    }
+
+    fn inst(&mut self, func: &Function, inst: &Inst) {
+        self.site.span = inst.span;
+        let moves = matches!(inst.op, Op::Load | Op::Store | Op::CopyObject | Op::UConvert | Op::SConvert | Op::FConvert);
+        let usage = if moves { Usage::Moved } else { Usage::Computed };
+        let mut has_literal = false;
+        for &arg in &inst.args {
+            match arg {
+                Operand::Value(value) => self.operand(func, value, usage),
+                Operand::Type(ty) => self.ty(ty, Usage::Computed),
+                _ => has_literal = true,
+            }
+        }
+        self.ty(inst.ty, usage);
+        if inst.flags.has(Flags::NON_UNIFORM) {
+            self.non_uniform(func, inst);
+        }
+        let first = inst.args.first().and_then(|arg| arg.as_value()).map_or(Type::VOID, |value| self.module.type_of(func, value));
+        match inst.op.info() {
+            Some(info) => {
+                if has_literal || self.module.header.memory_model.is_some() {
+                    self.enumerants(info.inputs(), &inst.args);
+                }
+                self.op(inst, info, first);
+                self.variants(func, inst, first);
+            }
+            None if inst.op == ops::INTRINSIC => {}
+            None => self.thing(Thing::Op(inst.op, None)),
+        }
+    }
+
+    /// `first` is the type of the first operand.
+    #[inline]
+    fn op(&mut self, inst: &Inst, info: &Instruction, first: Type) {
+        let (op, types) = (inst.op, &self.module.types);
+        let pointee = || types.as_pointer(first);
+        let thing = match (info.inputs(), inst.ty.component()) {
+            ([(Kind::IdScope, _), (Kind::GroupOperation, _), ..], scalar) => {
+                Thing::GroupOp(op, GroupOperation(inst.literal(1)), scalar.unwrap_or(Scalar::U32))
+            }
+            ([(Kind::IdRef, _), (Kind::IdScope, _), (Kind::IdMemorySemantics, _), ..], scalar) => {
+                match pointee().and_then(|(class, ty)| Some((class, ty.shape()?))) {
+                    // One capability offers all atomics on vectors, without their scalar extensions.
+                    Some((_, shape)) if shape.is_vector() => return self.variant(Capability::AtomicFloat16VectorNV),
+                    Some((class, shape)) => Thing::AtomicOp(op, shape.scalar, class),
+                    None => Thing::Op(op, scalar),
+                }
+            }
+            (inputs, scalar) => {
+                let holder = if op == Op::ImageTexelPointer { pointee().map_or(first, |(_, ty)| ty) } else { first };
+                match types.as_image(holder).filter(|_| op != Op::CopyObject) {
+                    Some(image) => {
+                        let takes_mask = inputs.iter().any(|input| input.0 == Kind::ImageOperands);
+                        Thing::ImageOp(op, image, ImageOperands(inst.literals().find(|_| takes_mask).unwrap_or(0)))
+                    }
+                    None => Thing::Op(op, first.component().or(scalar)),
+                }
+            }
+        };
+        self.thing(thing);
+    }
+
+    /// The rules that look at more of an instruction than its thing holds.
+    #[inline]
+    fn variants(&mut self, func: &Function, inst: &Inst, first: Type) {
+        match inst.op {
+            Op::AccessChain | Op::InBoundsAccessChain => self.built_in_member(inst, first),
+            Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => {
+                let layout = inst.value(1 + usize::from(inst.op == Op::CooperativeMatrixStoreKHR)).as_const();
+                if layout.and_then(|layout| self.module.default_number(layout)).is_some_and(|layout| layout.bits > 1) {
+                    self.variant(Capability::CooperativeMatrixLayoutsARM);
+                }
+            }
+            Op::Dot if inst.ty == Type::BF16 => self.variant(Capability::BFloat16DotProductKHR),
+            Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
+                self.spirv(glisten_caps::Need::capability(match self.module.type_of(func, inst.value(0)).shape() {
+                    Some(Shape { rows: 1, .. }) => Capability::DotProductInput4x8BitPacked,
+                    Some(Shape { rows: 4, scalar: Scalar::I8 | Scalar::U8, .. }) => Capability::DotProductInput4x8Bit,
+                    _ => Capability::DotProductInputAll,
+                }));
+            }
+            op if (Op::ConvertFToU..=Op::FConvert).contains(&op) && self.matrix_use(inst.ty) != self.matrix_use(first) => {
+                self.thing(Thing::Op(Op::CooperativeMatrixConvertUseEXT, None));
+            }
+            _ => {}
+        }
+    }
+
+    fn built_in_member(&mut self, chain: &Inst, base: Type) {
+        let types = &self.module.types;
+        let Some((class @ (StorageClass::Input | StorageClass::Output), mut ty)) = types.as_pointer(base) else { return };
+        for index in chain.values().skip(1).map(|index| self.module.as_u32(index).unwrap_or(0)) {
+            if let Some(member) = types.as_struct(ty).and_then(|block| block.members.get(index as usize)) {
+                return self.decorations(&member.decorations, class);
+            }
+            ty = types.part(ty, index).unwrap_or(ty);
+        }
+    }
+
+    fn matrix_use(&self, ty: Type) -> Option<Operand> {
+        let TypeKind::Other(id) = self.module.types.kind(ty) else { return None };
+        self.module.types.others[id].args.get(4).copied()
+    }
+
+    fn non_uniform(&mut self, func: &Function, inst: &Inst) {
+        let module = self.module;
+        let root = inst.values().next().filter(|_| module.types.is_handle(inst.ty)).map(|source| func.root_pointer(source));
+        let kind = match root {
+            Some(Value::Global(id)) if matches!(module.types.kind(module.global_type(id)), TypeKind::Array { .. }) => module.descriptor_kind(id),
+            _ => None,
+        };
+        self.thing(Thing::NonUniform(kind));
+    }
+}

@@ -1,0 +1,150 @@
+//! The things in globals, types and decorations.
+
+use glisten_caps::Need;
+use glisten_grammar::{BuiltIn, Capability, Decoration, Dim, StorageClass};
+
+use super::{Ask, Scan, Site};
+use crate::targets::{Descriptor, Thing, Usage, spirv};
+use crate::*;
+
+impl Module {
+    /// What kind of descriptor a global is, or is an array of.
+    pub fn descriptor_kind(&self, global: GlobalId) -> Option<Descriptor> {
+        let element = self.types.without_arrays(self.global_type(global));
+        Some(match (self.effective_class(global), self.types.kind(element), self.types.as_image(element)) {
+            (StorageClass::Uniform, ..) => Descriptor::UniformBuffer,
+            (StorageClass::StorageBuffer, ..) => Descriptor::StorageBuffer,
+            (class, ..) if class != StorageClass::UniformConstant => return None,
+            (.., Some(Image { dim: Dim::SubpassData, .. })) => Descriptor::InputAttachment,
+            (.., Some(Image { dim: Dim::Buffer, storage: true, .. })) => Descriptor::StorageTexelBuffer,
+            (.., Some(Image { dim: Dim::Buffer, .. })) => Descriptor::UniformTexelBuffer,
+            (.., Some(Image { storage: true, .. })) => Descriptor::StorageImage,
+            (_, TypeKind::SampledImage(_), _) => Descriptor::CombinedImageSampler,
+            (_, TypeKind::Image(_), _) => Descriptor::SampledImage,
+            (_, TypeKind::Sampler, _) => Descriptor::Sampler,
+            (_, TypeKind::Other(id), _) => match self.types.others[id].op {
+                Op::TypeTensorARM => Descriptor::Tensor,
+                Op::TypeAccelerationStructureKHR => Descriptor::AccelerationStructure,
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+}
+
+impl<F: FnMut(Ask, Site)> Scan<'_, F> {
+    pub(super) fn decorations(&mut self, decorations: &Decorations, class: StorageClass) {
+        for Attribute { kind, args } in &decorations.0 {
+            if let (Decoration::BuiltIn, &[Operand::Literal(built_in)]) = (*kind, &args[..]) {
+                self.thing(Thing::BuiltIn(BuiltIn(built_in), class));
+            } else {
+                self.thing(Thing::Decoration(*kind));
+                self.enumerants(kind.info().map_or(&[], |row| row.parameters), args);
+            }
+        }
+    }
+
+    pub(super) fn global(&mut self, id: GlobalId) {
+        (self.seen_globals[id], self.site.global) = (self.round, Some(id));
+        let module = self.module;
+        let (global, ty, class) = (&module.globals[id], module.global_type(id), module.effective_class(id));
+        let block = module.types.as_struct(module.types.without_arrays(ty));
+        let first_member = block.and_then(|block| block.members.first()).map(|member| &member.decorations);
+        if !first_member.into_iter().chain([&global.decorations]).any(|of| of.has(Decoration::BuiltIn)) {
+            self.thing(Thing::Storage(class));
+        }
+        self.storage_class(global.class);
+        self.decorations(&global.decorations, class);
+        match class {
+            StorageClass::Workgroup if block.is_some_and(|block| block.decorations.has(Decoration::Block)) => {
+                self.variant(Capability::WorkgroupMemoryExplicitLayoutKHR);
+                self.ty(ty, Usage::Stored(class));
+            }
+            StorageClass::Workgroup => self.ty(ty, Usage::Computed),
+            _ => self.ty(ty, Usage::Stored(class)),
+        }
+        if let (TypeKind::Array { length, .. }, Some(_)) = (module.types.kind(ty), global.set_and_binding()) {
+            match module.descriptor_kind(id) {
+                Some(kind) => self.thing(Thing::Descriptors { kind, sized: length.is_some() }),
+                None if length.is_none() => self.variant(Capability::RuntimeDescriptorArray),
+                None => {}
+            }
+        }
+        self.site.global = None;
+    }
+
+    fn storage_class(&mut self, class: StorageClass) {
+        class.info().and_then(|row| Need::of_row(row.availability)).into_iter().for_each(|need| self.spirv(need));
+    }
+
+    #[inline]
+    pub(super) fn ty(&mut self, ty: Type, usage: Usage) {
+        if ty != Type::VOID && !ty.component().is_some_and(|scalar| matches!(scalar.bits(), 1 | 32)) {
+            self.unusual_type(ty, usage);
+        }
+    }
+
+    fn unusual_type(&mut self, ty: Type, usage: Usage) {
+        let slot = usize::from(usage != Usage::Computed) + usize::from(usage == Usage::Moved);
+        if self.seen_types[ty][slot].replace((self.round, usage)) == Some((self.round, usage)) {
+            return;
+        }
+        let types = &self.module.types;
+        match types.kind(ty) {
+            TypeKind::Numeric(shape) => {
+                self.scalar(shape.scalar, usage);
+                if shape.is_matrix() {
+                    self.thing(Thing::Matrix(shape.scalar));
+                }
+            }
+            TypeKind::Array { element: inner, .. } | TypeKind::SampledImage(inner) => self.ty(inner, usage),
+            TypeKind::Struct(id) => {
+                for member in &types.structs[id].members {
+                    // A block of built-ins lists them all; only those that are accessed are needed.
+                    if !member.decorations.has(Decoration::BuiltIn) {
+                        self.decorations(&member.decorations, StorageClass::Generic);
+                    }
+                    self.ty(member.ty, usage);
+                }
+            }
+            TypeKind::Pointer { class: class @ StorageClass::PhysicalStorageBuffer, pointee, .. } => {
+                self.thing(Thing::Storage(class));
+                self.storage_class(class);
+                self.ty(pointee, Usage::Stored(StorageClass::StorageBuffer));
+            }
+            TypeKind::Pointer { class: StorageClass::Function, pointee, .. } => self.ty(pointee, Usage::Computed),
+            TypeKind::Image(image) => {
+                self.thing(Thing::Image(image));
+                self.ty(Type::scalar(image.texel), Usage::Computed);
+            }
+            TypeKind::Other(id) => self.other_type(&types.others[id], usage),
+            TypeKind::Void | TypeKind::Sampler | TypeKind::Pointer { .. } => {}
+        }
+    }
+
+    fn other_type(&mut self, other: &OtherType, usage: Usage) {
+        self.thing(Thing::Type(other.op));
+        self.decorations(&other.decorations, StorageClass::Generic);
+        let inner = || other.args.iter().filter_map(|arg| if let Operand::Type(ty) = arg { Some(*ty) } else { None });
+        match (other.op, inner().next().and_then(Type::as_scalar)) {
+            (Op::TypeVector, _) => self.variant(Capability::LongVectorEXT),
+            (Op::TypeCooperativeMatrixKHR, Some(Scalar::BF16)) => self.variant(Capability::BFloat16CooperativeMatrixKHR),
+            (Op::TypeCooperativeMatrixKHR, Some(Scalar::E4M3 | Scalar::E5M2)) => self.variant(Capability::Float8CooperativeMatrixEXT),
+            _ => {}
+        }
+        let is_vector = matches!(other.op, Op::TypeVector | Op::TypeVectorIdEXT);
+        inner().for_each(|ty| self.ty(ty, if is_vector { usage } else { Usage::Computed }));
+    }
+
+    fn scalar(&mut self, scalar: Scalar, usage: Usage) {
+        let is_storable = scalar == Scalar::F16 || (scalar.is_integer() && scalar.bits() < 32);
+        match usage {
+            Usage::Moved if is_storable => return self.moved_narrow.push((scalar, self.site)),
+            Usage::Stored(class) if is_storable && spirv::storage_capability(class, scalar.bits()).is_some() => {
+                self.stored_narrow.push(scalar.bits());
+            }
+            _ => {}
+        }
+        self.thing(Thing::Scalar(scalar, usage));
+    }
+}

@@ -1,0 +1,138 @@
+//! Finds everything that a module asks of its target, and where.
+//!
+//! This only names things. What each needs is stated in [`crate::targets`].
+
+mod code;
+mod declarations;
+mod device;
+
+pub use device::device_uses;
+use glisten_base::{SideTable, Span};
+use glisten_caps::Need;
+use glisten_grammar::{Capability, Category, Kind, MemoryModel, OperandKinds, Quantifier, Scope};
+
+use crate::targets::{Thing, Usage};
+use crate::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ask {
+    Thing(Thing),
+    /// Follows from how SPIR-V or Vulkan states something, and so binds no other target.
+    Spirv(Need),
+}
+
+/// Where something is asked for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Site {
+    pub function: Option<FuncId>,
+    pub span: Span,
+    /// The variable whose declaration asks, if the code only mentions it.
+    pub global: Option<GlobalId>,
+}
+
+/// How often the things in a type or global are reported.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Repeat {
+    OncePerModule,
+    OncePerFunction,
+}
+
+/// Reports what `functions` use, then what the entry points and the globals that are kept unused do.
+pub fn scan(module: &Module, functions: &[FuncId], repeat: Repeat, report: impl FnMut(Ask, Site)) {
+    let mut scan = Scan {
+        module,
+        report,
+        site: Site::default(),
+        round: 1,
+        seen_types: SideTable::new([None; 3]),
+        seen_globals: module.globals.table(0),
+        stored_narrow: Vec::new(),
+        moved_narrow: Vec::new(),
+    };
+    for &id in functions {
+        scan.site.function = Some(id);
+        scan.function(&module.functions[id]);
+        scan.round += u32::from(repeat == Repeat::OncePerFunction);
+    }
+    scan.site.function = None;
+    for (id, global) in module.globals.iter() {
+        if global.kept && scan.seen_globals[id] == 0 {
+            scan.site.span = global.span;
+            scan.global(id);
+        }
+    }
+    scan.header();
+    // A storage capability allows loading, storing and converting its types. Without one, even
+    // that is arithmetic.
+    for (scalar, site) in std::mem::take(&mut scan.moved_narrow) {
+        let usage = if scan.stored_narrow.contains(&scalar.bits()) { Usage::Moved } else { Usage::Computed };
+        (scan.report)(Ask::Thing(Thing::Scalar(scalar, usage)), site);
+    }
+}
+
+struct Scan<'a, F> {
+    module: &'a Module,
+    report: F,
+    site: Site,
+    /// What was seen in an earlier round is reported again.
+    round: u32,
+    /// For each type and kind of usage: the last round and usage that it was scanned for.
+    seen_types: SideTable<Type, [Option<(u32, Usage)>; 3]>,
+    seen_globals: SideTable<GlobalId, u32>,
+    /// The widths below 32 bits that some storage capability covers.
+    stored_narrow: Vec<u32>,
+    moved_narrow: Vec<(Scalar, Site)>,
+}
+
+impl<F: FnMut(Ask, Site)> Scan<'_, F> {
+    #[inline]
+    fn thing(&mut self, thing: Thing) {
+        (self.report)(Ask::Thing(thing), self.site);
+    }
+
+    fn spirv(&mut self, need: Need) {
+        (self.report)(Ask::Spirv(need), self.site);
+    }
+
+    fn variant(&mut self, capability: Capability) {
+        self.thing(Thing::Variant(Need::capability(capability)));
+    }
+
+    /// The enumerants among `args`, whose grammar is `operands`.
+    fn enumerants(&mut self, operands: &'static [(Kind, Quantifier)], args: &[Operand]) {
+        let mut kinds = OperandKinds::new(operands);
+        for &arg in args {
+            match (kinds.next(), arg) {
+                (Some(kind), Operand::Literal(word))
+                    if matches!(kind.category(), Category::BitEnum | Category::ValueEnum) =>
+                {
+                    kinds.saw(kind, word);
+                    // These two are part of their op's thing.
+                    if !matches!(kind, Kind::GroupOperation | Kind::ImageOperands) {
+                        kind.enumerants_in(word).for_each(|row| self.thing(Thing::Enumerant(kind, row.value)));
+                    }
+                }
+                (Some(Kind::IdScope), Operand::Value(scope))
+                    if self.module.header.memory_model == Some(MemoryModel::Vulkan)
+                        && self.module.as_u32(scope) == Some(Scope::Device.0) =>
+                {
+                    self.spirv(Need::capability(Capability::VulkanMemoryModelDeviceScope));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn header(&mut self) {
+        let module = self.module;
+        self.site.span = Span::NONE;
+        module.header.declared.iter().for_each(|atom| self.spirv(Need::Atom(atom)));
+        module.header.memory_model.into_iter().for_each(|model| self.thing(Thing::MemoryModel(model)));
+        module.kept_consts.iter().for_each(|&id| self.ty(module.consts[id].ty, Usage::Computed));
+        for entry in &module.entry_points {
+            self.site.span = module.functions[entry.function].span;
+            self.thing(Thing::Model(entry.model));
+            entry.modes.0.iter().for_each(|mode| self.thing(Thing::Mode(mode.kind)));
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! What source code asks of its target by name, beside what its instructions need.
+
+use glisten_base::{Note, Span};
+use glisten_caps::Requirement;
+
+use crate::FuncId;
+
+/// Made by lowering, and checked before any pass runs.
+#[derive(Clone, Debug)]
+pub struct Demand {
+    pub function: FuncId,
+    pub span: Span,
+    /// What asks, in words that can start a message.
+    pub subject: String,
+    pub kind: DemandKind,
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone, Debug)]
+pub enum DemandKind {
+    /// A construct of some stages only, the label that was chosen, or the labels of which none could be.
+    Requirement(Requirement),
+    /// The declaration of the function that is called here.
+    Declaration(Requirement),
+    /// Asks nothing. The function was lowered for its own sake: this is the place of its name, and its promise.
+    Root(Span, Option<Requirement>),
+    /// Two labels are supported, and neither is more specific.
+    Tie([Requirement; 2]),
+}
