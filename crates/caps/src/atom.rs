@@ -239,7 +239,8 @@ impl AtomSet {
 
     /// Whether the set holds an atom of the project's own.
     pub fn has_own(&self) -> bool {
-        self.0[BUILT_IN / 64] >> (BUILT_IN % 64) != 0 || self.0[BUILT_IN / 64 + 1..].iter().any(|&word| word != 0)
+        self.0[BUILT_IN / 64] >> (BUILT_IN % 64) != 0
+            || self.0[BUILT_IN / 64 + 1..].iter().any(|&word| word != 0)
     }
 
     pub fn is_empty(&self) -> bool {

@@ -70,8 +70,11 @@ pub fn profile() -> Profile {
     profile.add(Atom::vulkan);
     CAPABILITIES.iter().for_each(|&capability| profile.add(Atom::capability(capability)));
     let rows = profile.atoms.iter().filter_map(|atom| atom.as_capability()?.info());
-    let offering = rows.flat_map(|row| row.availability.extensions).map(|&extension| Atom::extension(extension));
-    offering.chain(EXTENSIONS.iter().filter_map(|name| Atom::from_name(name))).for_each(|atom| profile.add(atom));
+    let offering =
+        rows.flat_map(|row| row.availability.extensions).map(|&extension| Atom::extension(extension));
+    offering
+        .chain(EXTENSIONS.iter().filter_map(|name| Atom::from_name(name)))
+        .for_each(|atom| profile.add(atom));
     profile.atoms = profile.atoms.union(&AtomSet::vulkan_features());
     profile
 }

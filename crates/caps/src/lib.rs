@@ -22,16 +22,16 @@ mod vocabulary;
 pub mod vulkan;
 
 pub use atom::{Atom, AtomSet};
+pub use choice::{Choice, choose};
 pub use feature::Feature;
 pub use formula::{Formula, Term};
 #[doc(hidden)]
 pub use glisten_grammar::{Capability, Extension};
 pub use glsl_extension::GlslExtension;
 pub use need::Need;
-pub use choice::{Choice, choose};
 pub use platform::Platform;
 pub use pool::{Pool, RequirementId};
-pub use vocabulary::Vocabulary;
 pub use profile::{Client, Profile};
 pub use requirement::{Conjunction, Requirement};
 pub use stage::{Stage, Stages};
+pub use vocabulary::Vocabulary;

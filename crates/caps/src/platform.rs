@@ -34,7 +34,11 @@ impl Platform {
         Some(match (minor, Atom::from_name(name)) {
             (Some(minor @ 0..=4), _) => Platform::new(name, Base::Device(Device::of_version(minor))),
             (_, Some(atom)) if atom.is_version() || Atom::TARGETS.contains(&atom) => Platform::of(atom),
-            _ if name == "cpu" => Platform { stages: cpu::STAGES, limits: Some(cpu::limits()), ..Platform::new(name, Base::Cpu) },
+            _ if name == "cpu" => Platform {
+                stages: cpu::STAGES,
+                limits: Some(cpu::limits()),
+                ..Platform::new(name, Base::Cpu)
+            },
             _ => return None,
         })
     }
@@ -95,9 +99,16 @@ impl Platform {
             Base::Cpu => cpu::profile(),
             Base::Version(atom) => self.language(*atom, client),
         };
-        for (name, meaning) in self.additions.iter().filter_map(|name| Some((name, vocabulary.meaning(name)?))) {
-            let added = least_addition(&meaning, Atom::from_name(name), &profile)
-                .ok_or_else(|| format!("the profile `{}` cannot have `{name}`, which needs {}", self.name, vocabulary.spell(&meaning)))?;
+        for (name, meaning) in
+            self.additions.iter().filter_map(|name| Some((name, vocabulary.meaning(name)?)))
+        {
+            let added = least_addition(&meaning, Atom::from_name(name), &profile).ok_or_else(|| {
+                format!(
+                    "the profile `{}` cannot have `{name}`, which needs {}",
+                    self.name,
+                    vocabulary.spell(&meaning)
+                )
+            })?;
             if let Base::Device(device) = &self.base {
                 let mut device = device.clone();
                 added.iter().for_each(|atom| device.allow(atom));
@@ -131,12 +142,17 @@ impl Platform {
 fn least_addition(meaning: &Requirement, atom: Option<Atom>, profile: &Profile) -> Option<AtomSet> {
     // A stage is the shader's to name, not the profile's.
     let ways = meaning.alternatives().iter().filter(|way| !way.atoms.is_empty());
-    let mut missing: Vec<_> = ways.filter(|way| way.atoms.union(&profile.atoms).conflict().is_none()).map(|way| way.atoms.without(&profile.atoms)).collect();
+    let mut missing: Vec<_> = ways
+        .filter(|way| way.atoms.union(&profile.atoms).conflict().is_none())
+        .map(|way| way.atoms.without(&profile.atoms))
+        .collect();
     missing.sort_by_key(|atoms| atoms.cost(&[]));
     let rivals = missing.iter().filter(|atoms| atoms.cost(&[]) == missing[0].cost(&[])).count();
     let least = *missing.first()?;
     Some(match atom {
-        Some(atom) if !atom.is_version() && (rivals > 1 || least.iter().any(Atom::is_version)) => AtomSet::closure([atom]),
+        Some(atom) if !atom.is_version() && (rivals > 1 || least.iter().any(Atom::is_version)) => {
+            AtomSet::closure([atom])
+        }
         _ => least,
     })
 }
@@ -144,15 +160,23 @@ fn least_addition(meaning: &Requirement, atom: Option<Atom>, profile: &Profile) 
 impl Profile {
     /// The words of `--profile` that give these atoms: the version, then each atom that is not taken for granted.
     pub fn spell(&self, vocabulary: &Vocabulary) -> String {
-        let Some(version) = self.atoms.iter().filter(|atom| atom.is_version()).last().or(self.atoms.target()) else {
+        let Some(version) = self.atoms.iter().filter(|atom| atom.is_version()).last().or(self.atoms.target())
+        else {
             return String::new();
         };
         let with = |atoms: &[Atom]| {
-            let platform = atoms.iter().fold(Platform::of(version), |platform, &atom| platform.with(&vocabulary.name(atom)));
+            let platform = atoms
+                .iter()
+                .fold(Platform::of(version), |platform, &atom| platform.with(&vocabulary.name(atom)));
             let given = platform.profile(vocabulary, Client::Vulkan { minor: 0 });
             given.is_ok_and(|given| self.atoms.is_subset(&given.atoms)).then_some(platform.name)
         };
-        let mut atoms: Vec<_> = self.atoms.strongest().iter().filter(|&atom| atom != version && !AtomSet::vulkan_features().contains(atom)).collect();
+        let mut atoms: Vec<_> = self
+            .atoms
+            .strongest()
+            .iter()
+            .filter(|&atom| atom != version && !AtomSet::vulkan_features().contains(atom))
+            .collect();
         for index in (0..atoms.len()).rev() {
             let atom = atoms.remove(index);
             if with(&atoms).is_none() {

@@ -62,7 +62,8 @@ impl Profile {
             needs.iter().map(|n| n.requirement()).enumerate().collect();
         pending.sort_by_cached_key(|(_, requirement)| requirement.upgrades(&self.atoms, stage).count());
         for (index, requirement) in pending {
-            let missing = requirement.upgrades(&self.atoms, stage).min_by_key(|missing| missing.cost(preferred));
+            let missing =
+                requirement.upgrades(&self.atoms, stage).min_by_key(|missing| missing.cost(preferred));
             missing.ok_or(index)?.strongest().iter().for_each(|atom| self.add(atom));
         }
         Ok(())

@@ -11,8 +11,11 @@ pub struct Vocabulary {
 
 impl Vocabulary {
     fn built_in(name: &str) -> Option<Term> {
-        let stage = || Stage::ALL.iter().find(|stage| stage.name() == name).map(|&stage| Term::Stages(Stages::of(stage)));
-        let alias = || Feature::ALL.iter().find(|alias| alias.name() == name).map(|&alias| Term::Feature(alias));
+        let stage = || {
+            Stage::ALL.iter().find(|stage| stage.name() == name).map(|&stage| Term::Stages(Stages::of(stage)))
+        };
+        let alias =
+            || Feature::ALL.iter().find(|alias| alias.name() == name).map(|&alias| Term::Feature(alias));
         stage().or_else(alias).or_else(|| Atom::from_name(name).map(Term::Atom))
     }
 
@@ -28,9 +31,13 @@ impl Vocabulary {
     pub fn declare(&mut self, name: &str, implied: Requirement) -> Result<(), String> {
         match self.own.iter().find(|own| own.0 == name) {
             Some(own) if own.1 == implied => Ok(()),
-            Some(_) => Err(format!("the capability `{name}` is already declared, and implies something else")),
+            Some(_) => {
+                Err(format!("the capability `{name}` is already declared, and implies something else"))
+            }
             None if Self::built_in(name).is_some() => Err(format!("`{name}` is a built-in capability")),
-            None if self.own.len() == MAX_OWN => Err(format!("a shader can declare at most {MAX_OWN} capabilities")),
+            None if self.own.len() == MAX_OWN => {
+                Err(format!("a shader can declare at most {MAX_OWN} capabilities"))
+            }
             None => {
                 self.own.push((name.into(), implied));
                 Ok(())
@@ -39,13 +46,16 @@ impl Vocabulary {
     }
 
     pub fn names(&self) -> Vec<String> {
-        let fixed = Stage::ALL.iter().map(|stage| stage.name()).chain(Feature::ALL.iter().map(|alias| alias.name()));
+        let fixed =
+            Stage::ALL.iter().map(|stage| stage.name()).chain(Feature::ALL.iter().map(|alias| alias.name()));
         let words = fixed.chain(self.own.iter().map(|own| &own.0[..])).map(String::from);
         words.chain(Atom::all().map(|atom| atom.to_string())).collect()
     }
 
     pub fn name(&self, atom: Atom) -> String {
-        atom.as_own().and_then(|index| self.own.get(index)).map_or_else(|| atom.to_string(), |own| own.0.clone())
+        atom.as_own()
+            .and_then(|index| self.own.get(index))
+            .map_or_else(|| atom.to_string(), |own| own.0.clone())
     }
 
     /// The names of the atoms that no other implies.

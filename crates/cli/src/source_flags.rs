@@ -31,19 +31,33 @@ pub struct SourceFlags {
     /// One of the -f flags of `compile`, such as -fshader-stage=compute or -fauto-bind-uniforms
     #[arg(short = 'f', value_name = "FLAG", value_parser = parse_feature)]
     features: Vec<String>,
-    /// One of -O, -Os, -O0, -w, -Werror and -std=VERSION, each of which may also stand alone
+    /// One of -O, -Os, -O0, -w, -Werror, -Wall, -W[no-]LINT, -std=VERSION, --strict-profile and
+    /// --auto-nonuniform, each of which may also stand alone
     #[arg(long, value_name = "FLAG", value_parser = parse_flag, allow_hyphen_values = true)]
     compile_flag: Vec<String>,
+    /// Select for and check against NAME[+atom...]: a version, vulkan1.N, cpu or a Vulkan Profiles JSON file
+    #[arg(long, value_name = "PROFILE", value_parser = parse_profile)]
+    profile: Vec<Platforms>,
     /// One more compilation unit of the same stage
     #[arg(long, value_name = "FILE")]
     link: Vec<String>,
+}
+
+/// A JSON file may hold several.
+#[derive(Clone, Debug)]
+struct Platforms(Vec<glisten_caps::Platform>);
+
+fn parse_profile(text: &str) -> Result<Platforms, String> {
+    glisten_driver::platforms(text).map(Platforms)
 }
 
 /// Puts a flag of `compile` that clap's syntax cannot express into a form that it can.
 pub fn for_clap(word: OsString) -> OsString {
     match word.to_str() {
         Some(flag)
-            if matches!(flag, "-O" | "-Os" | "-O0" | "-w" | "-Werror") || flag.starts_with("-std=") =>
+            if matches!(flag, "-O" | "-Os" | "-O0" | "-w" | "--strict-profile" | "--auto-nonuniform")
+                || flag.starts_with("-W")
+                || flag.starts_with("-std=") =>
         {
             format!("--compile-flag={flag}").into()
         }
@@ -92,6 +106,7 @@ impl SourceFlags {
         let mut options = Options { debug: self.debug, ..self.features().options };
         options.glsl.client = Some(self.target_env.unwrap_or(default_client));
         options.glsl.spirv_version = self.target_spv;
+        options.platform = self.profile.last().map(|platforms| platforms.0[0].clone());
         options.glsl.macros.extend(self.defines.iter().map(|text| flags::definition(text)));
         options
     }

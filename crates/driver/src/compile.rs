@@ -52,14 +52,18 @@ impl Compilation {
         let reading = options.for_reading();
         let program = self.linked(units, stage, &reading, includer)?;
         let module = self.lower(&program, options)?;
-        let Some(raised) = module.header.profile.and_then(spirv_version).filter(|&minor| minor != reading.spirv_version()) else {
+        let Some(raised) =
+            module.header.profile.and_then(spirv_version).filter(|&minor| minor != reading.spirv_version())
+        else {
             return Some(module);
         };
         // Each version of SPIR-V has forms of its own, so the source is read again. The selection stands.
         let selection = self.goal(options, program.vocabulary())?.select(&program);
         let (mut again, mut reading) = (Compilation::default(), reading.into_owned());
         reading.glsl.spirv_version = Some(raised);
-        let remade = again.linked(units, stage, &reading, includer).and_then(|program| again.lower_as(&program, options, selection, raised));
+        let remade = again
+            .linked(units, stage, &reading, includer)
+            .and_then(|program| again.lower_as(&program, options, selection, raised));
         let Some(mut remade) = remade else {
             self.diagnostics = again.diagnostics;
             return None;
@@ -70,7 +74,13 @@ impl Compilation {
     }
 
     /// Parses, checks and links the units of one stage.
-    pub fn linked(&mut self, units: &[Input], stage: Stage, options: &Options, includer: &dyn Includer) -> Option<Program> {
+    pub fn linked(
+        &mut self,
+        units: &[Input],
+        stage: Stage,
+        options: &Options,
+        includer: &dyn Includer,
+    ) -> Option<Program> {
         let mut programs = [self.parse(units, stage, options, includer)?];
         self.link(&mut programs, options)?;
         programs.into_iter().next()
@@ -136,7 +146,8 @@ impl Compilation {
     /// Lowers what the profile selects, and checks it against that profile.
     pub fn lower(&mut self, program: &Program, options: &Options) -> Option<Module> {
         if options.is_plain() && !program.uses_capabilities() {
-            let mut module = self.lower_as(program, options, Selection::default(), options.spirv_version())?;
+            let mut module =
+                self.lower_as(program, options, Selection::default(), options.spirv_version())?;
             self.lint(&mut module, program.lint_pragmas(), options);
             return Some(module);
         }
@@ -162,12 +173,20 @@ impl Compilation {
     }
 
     fn goal<'a>(&mut self, options: &Options, vocabulary: &'a Vocabulary) -> Option<Goal<'a>> {
-        self.diagnostics.extend(options.platform.iter().flat_map(|platform| unknown_atoms(platform, &[vocabulary])));
+        self.diagnostics
+            .extend(options.platform.iter().flat_map(|platform| unknown_atoms(platform, &[vocabulary])));
         self.report(Goal::of(options, vocabulary)).and_then(|goal| self.unless_failed(goal))
     }
 
-    pub(crate) fn lower_as(&mut self, program: &Program, options: &Options, selection: Selection, spirv_version: u8) -> Option<Module> {
-        let (entry_name, debug, known) = (options.entry_name().into(), options.is_debugging(), self.diagnostics.len());
+    pub(crate) fn lower_as(
+        &mut self,
+        program: &Program,
+        options: &Options,
+        selection: Selection,
+        spirv_version: u8,
+    ) -> Option<Module> {
+        let (entry_name, debug, known) =
+            (options.entry_name().into(), options.is_debugging(), self.diagnostics.len());
         let lowering = LowerOptions { spirv_version, entry_name, debug, selection, roots: Roots::None };
         let mut module = glsl::lower(program, &lowering, &mut self.diagnostics);
         if has_errors(&self.diagnostics[known..]) {

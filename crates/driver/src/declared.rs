@@ -22,17 +22,24 @@ pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, 
             Ask::Spirv(need) => add(need),
         }
     });
-    let preferred = [module.header.profile.as_ref().unwrap_or(&module.header.preferred), &module.header.preferred];
+    let preferred =
+        [module.header.profile.as_ref().unwrap_or(&module.header.preferred), &module.header.preferred];
     let raised = |needs: &[_]| {
         let mut profile = Profile::spirv(version);
         profile.raise(needs, stage, &preferred).map(|()| profile)
     };
-    let profile = raised(&needs).map_err(|index| Diagnostic::error(places[index], format!("SPIR-V has no way to provide {}", needs[index])))?;
+    let profile = raised(&needs).map_err(|index| {
+        Diagnostic::error(places[index], format!("SPIR-V has no way to provide {}", needs[index]))
+    })?;
     let needed = profile.spirv_version();
-    let is_cause = |&need: &Need| needed > version && raised(&[need]).is_ok_and(|alone| alone.spirv_version() == needed);
+    let is_cause =
+        |&need: &Need| needed > version && raised(&[need]).is_ok_and(|alone| alone.spirv_version() == needed);
     match needs.iter().position(is_cause) {
         Some(index) => {
-            let message = format!("this needs SPIR-V 1.{needed} for {}, but the target is SPIR-V 1.{version}", needs[index]);
+            let message = format!(
+                "this needs SPIR-V 1.{needed} for {}, but the target is SPIR-V 1.{version}",
+                needs[index]
+            );
             Err(Diagnostic::error(places[index], message))
         }
         None => Ok(profile),

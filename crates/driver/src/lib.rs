@@ -5,14 +5,15 @@ mod declared;
 mod fit;
 mod includes;
 mod lints;
-mod profiles;
 mod options;
+mod profiles;
 mod reflect;
 mod stack;
 
 pub use compile::{Compilation, Input, named_stage};
 pub use glisten_spirv::DebugInfo;
 pub use includes::FileIncluder;
+pub use lints::Lints;
 pub use options::Options;
 pub use profiles::{platforms, unknown_atoms};
 pub use reflect::reflect;

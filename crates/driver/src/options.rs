@@ -26,6 +26,9 @@ pub struct Options {
     pub strict: bool,
     /// The target where there is no profile; by default SPIR-V.
     pub language: Option<Atom>,
+    /// Decorates each descriptor access whose index can diverge.
+    pub auto_non_uniform: bool,
+    pub lints: crate::Lints,
 }
 
 impl Options {
@@ -47,7 +50,10 @@ impl Options {
     }
 
     pub(crate) fn platform_or_default(&self) -> Platform {
-        let default = self.language.filter(|&language| language != Atom::spirv).unwrap_or(Atom::spirv_version(self.spirv_version()));
+        let default = self
+            .language
+            .filter(|&language| language != Atom::spirv)
+            .unwrap_or(Atom::spirv_version(self.spirv_version()));
         self.platform.clone().unwrap_or_else(|| Platform::of(default))
     }
 
@@ -61,7 +67,8 @@ impl Options {
         let glsl = &mut reading.glsl;
         (glsl.defers_versions, glsl.spirv_version) = (true, Some(profile.spirv_version()));
         glsl.client = platform.client().filter(|_| platform.target() == Atom::spirv).or(glsl.client);
-        glsl.discard_terminates |= !profile.atoms.contains(Atom::capability(Capability::DemoteToHelperInvocation));
+        glsl.discard_terminates |=
+            !profile.atoms.contains(Atom::capability(Capability::DemoteToHelperInvocation));
         Cow::Owned(reading)
     }
 

@@ -80,9 +80,11 @@ impl Options {
         self.spirv_version.or(self.client.map(|client| client.spirv_version())).unwrap_or(0)
     }
 
-    /// Whether a construct of SPIR-V 1.`minor` is an error.
-    pub(crate) fn lacks_spirv(&self, minor: u8) -> bool {
-        self.spirv_version() < minor && !self.defers_versions
+    /// Whether a construct of SPIR-V 1.`minor` is an error. With capabilities, it may never be reached.
+    pub(crate) fn lacks_spirv(&self, minor: u8, dialect: &crate::dialect::Dialect) -> bool {
+        let is_deferred =
+            self.defers_versions || dialect.is_enabled(glisten_caps::GlslExtension::GLISTEN_capabilities);
+        self.spirv_version() < minor && !is_deferred
     }
 
     pub fn entry_function(&self) -> &str {

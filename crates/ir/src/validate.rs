@@ -61,8 +61,7 @@ pub fn validate(module: &Module) -> Vec<String> {
 
 /// Whether an instruction's operands and result have types that its op takes.
 pub fn is_well_typed(module: &Module, func: &Function, inst: &Inst) -> bool {
-    let types: Vec<_> = inst.values().map(|value| module.type_of(func, value)).collect();
-    typing::holds(module, inst.op, inst.ty, &inst.args, &types)
+    check_operands(module, func, inst.op, inst.ty, &inst.args).is_ok()
 }
 
 /// The same as [`validate`] for one function, which need not be in the module.

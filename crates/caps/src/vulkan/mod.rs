@@ -30,7 +30,8 @@ fn places(grant: &str) -> impl Iterator<Item = &'static str> {
 
 /// Any one of these allows an atom. None does if Vulkan forbids it.
 fn grants(atom: Atom) -> Vec<&'static str> {
-    let listed = || rows(" <- ").filter(|row| Atom::from_name(row.0) == Some(atom)).flat_map(|row| row.1).collect();
+    let listed =
+        || rows(" <- ").filter(|row| Atom::from_name(row.0) == Some(atom)).flat_map(|row| row.1).collect();
     atom.as_vulkan_feature().map_or_else(listed, |feature| vec![feature])
 }
 
@@ -71,7 +72,10 @@ impl Device {
 
     /// Adds the features behind an atom, for each kind of memory that they tell apart.
     pub(crate) fn allow(&mut self, atom: Atom) {
-        grants(atom).into_iter().filter(|grant| FEATURES.contains(grant)).for_each(|grant| _ = self.add(grant));
+        grants(atom)
+            .into_iter()
+            .filter(|grant| FEATURES.contains(grant))
+            .for_each(|grant| _ = self.add(grant));
     }
 
     fn has(&self, grant: &str) -> bool {
@@ -91,7 +95,8 @@ impl Device {
         let version = Client::Vulkan { minor: self.minor }.spirv_version();
         let mut profile = Profile::spirv(version.max(if device.has("VK_KHR_spirv_1_4") { 4 } else { 0 }));
         profile.add(Atom::vulkan);
-        let allowed = rows(" <- ").filter(|row| row.1.clone().any(|grant| device.has(grant))).map(|row| row.0);
+        let allowed =
+            rows(" <- ").filter(|row| row.1.clone().any(|grant| device.has(grant))).map(|row| row.0);
         let features = FEATURES.iter().copied().filter(|feature| device.has(feature));
         allowed.chain(features).filter_map(Atom::from_name).for_each(|atom| profile.add(atom));
         profile
@@ -116,7 +121,8 @@ impl Enabling {
     pub fn of(atoms: &AtomSet, minor: u8) -> Enabling {
         let takes = |&minor: &u8| Profile::spirv(Client::Vulkan { minor }.spirv_version()).atoms;
         let is_enough = |minor: &u8| atoms.without(&takes(minor)).iter().all(|atom| !atom.is_version());
-        let mut enabling = Enabling { minor: (minor..3).find(is_enough).unwrap_or(minor.max(3)), ..Enabling::default() };
+        let mut enabling =
+            Enabling { minor: (minor..3).find(is_enough).unwrap_or(minor.max(3)), ..Enabling::default() };
         let is_declared = |atom: &Atom| atom.as_capability().is_some() || atom.as_extension().is_some();
         // The features come first, since one of them may serve a capability that several would.
         let features = atoms.iter().filter(|atom| atom.as_vulkan_feature().is_some());
@@ -144,7 +150,8 @@ impl Enabling {
             Some(minor) => self.minor = self.minor.max(minor),
             None if is_extension(grant) => _ = self.extensions.insert(grant),
             None => {
-                let is_property = grant.starts_with("VK_") || ["Denorm", "Rounding", "SignedZero"].iter().any(|part| grant.contains(part));
+                let is_property = grant.starts_with("VK_")
+                    || ["Denorm", "Rounding", "SignedZero"].iter().any(|part| grant.contains(part));
                 if is_property { &mut self.properties } else { &mut self.features }.insert(grant);
                 self.best(places(grant)).into_iter().for_each(|place| self.add(place));
             }
@@ -154,6 +161,9 @@ impl Enabling {
 
 /// Whether a version serves wherever the registry names the extension.
 fn is_promoted(extension: &str, minor: u8) -> bool {
-    let mut lists = rows(" <- ").chain(rows(" in ")).map(|row| row.1).filter(|names| names.clone().any(|name| name == extension));
+    let mut lists = rows(" <- ")
+        .chain(rows(" in "))
+        .map(|row| row.1)
+        .filter(|names| names.clone().any(|name| name == extension));
     lists.all(|names| names.filter_map(version_of).any(|since| since <= minor))
 }

@@ -131,7 +131,10 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("--batch <list>", "One compile for each line of arguments in a file, in one process", |a, v, _| set(&mut a.batch, Some(v.into()))),
     ("-j <threads> | -j<threads>", "Threads for --batch; by default one for each core", |a, v, _| set(&mut a.threads, Some(flags::number(v)?))),
     ("--emit <spirv>", "", |a, v, w| if v == "spirv" { Ok(()) } else { unsupported(a, v, w) }),
-    ("--profile | --strict-profile | --auto-nonuniform", "", unsupported),
+    ("--profile <profile> | --profile=<profile>", "Select for and check against NAME[+atom...], such as vulkan1.2+float64, sm_6_0 or a JSON file", |a, v, _| set(&mut a.options.platform, glisten_driver::platforms(v)?.into_iter().next())),
+    ("--strict-profile", "What the profile lacks is an error, not a reason to raise it", |a, _, _| set(&mut a.options.strict, true)),
+    ("--auto-nonuniform", "Decorate each descriptor access whose index can diverge", |a, _, _| set(&mut a.options.auto_non_uniform, true)),
+    ("-W<lint>", "Turn on all lints, or one by name; -Wno-NAME turns one off", |a, v, _| a.options.lints.apply(v)),
     ("--version", "Print the version", |a, _, _| set(&mut a.query, Some(Query::Version))),
     ("-h | --help", "Print this text", |a, _, _| set(&mut a.query, Some(Query::Help))),
 ];

@@ -1,7 +1,9 @@
 //! Infers what each function needs beyond a profile, from its own uses and from its callees.
 
 use glisten_base::{HashMap, SideTable};
-use glisten_caps::{Atom, AtomSet, Conjunction, Extension, Need, Pool, Requirement, RequirementId, Stage, Stages};
+use glisten_caps::{
+    Atom, AtomSet, Conjunction, Extension, Need, Pool, Requirement, RequirementId, Stage, Stages,
+};
 use glisten_ir::analysis::uses::{Ask, Repeat, Site, device_uses, scan};
 use glisten_ir::targets::{Thing, languages, spirv, stages};
 use glisten_ir::{Demand, DemandKind, FuncId, Module};
@@ -69,16 +71,26 @@ impl<'m> Inference<'m> {
         functions.iter().for_each(|&id| is_reached[id] = true);
         for demand in module.header.demands.iter().filter(|demand| is_reached[demand.function]) {
             let requirement = match &demand.kind {
-                DemandKind::Requirement(requirement) | DemandKind::Declaration(requirement) => requirement.clone(),
+                DemandKind::Requirement(requirement) | DemandKind::Declaration(requirement) => {
+                    requirement.clone()
+                }
                 DemandKind::Tie(_) => Requirement::NEVER,
                 DemandKind::Root(..) => continue,
             };
-            this.add(What::Demand(demand), Site { function: Some(demand.function), span: demand.span, global: None }, requirement);
+            this.add(
+                What::Demand(demand),
+                Site { function: Some(demand.function), span: demand.span, global: None },
+                requirement,
+            );
         }
         this.add_things(functions);
         if let (Scope::Entry { version }, true) = (scope, atoms.contains(Atom::spirv)) {
-            device_uses(module, functions, stage, |need, words, site| this.add(What::Device(words), site, need.requirement()));
-            version.into_iter().for_each(|minor| this.add(What::Version, Site::default(), Requirement::all_of([Atom::spirv_version(minor)])));
+            device_uses(module, functions, stage, |need, words, site| {
+                this.add(What::Device(words), site, need.requirement())
+            });
+            version.into_iter().for_each(|minor| {
+                this.add(What::Version, Site::default(), Requirement::all_of([Atom::spirv_version(minor)]))
+            });
         }
         this.uses.sort_by_key(|used| (used.site.function, used.site.span.start));
         for (index, used) in this.uses.iter().enumerate() {
@@ -94,15 +106,20 @@ impl<'m> Inference<'m> {
         let (module, mut known, mut latest) = (self.module, HashMap::default(), HashMap::default());
         let is_spirv = self.atoms.contains(Atom::spirv);
         scan(module, functions, Repeat::OncePerFunction, |ask, site| {
-            let is_interface = |global| module.entry_points.iter().any(|entry| entry.interface.contains(&global));
+            let is_interface =
+                |global| module.entry_points.iter().any(|entry| entry.interface.contains(&global));
             let counts = match (self.scope, ask) {
                 (_, Ask::Spirv(_)) if !is_spirv => false,
-                (Scope::Functions, _) => site.function.is_some() && (site.global.is_none() || matches!(ask, Ask::Thing(Thing::BuiltIn(..)))),
+                (Scope::Functions, _) => {
+                    site.function.is_some()
+                        && (site.global.is_none() || matches!(ask, Ask::Thing(Thing::BuiltIn(..))))
+                }
                 // Source code is printed without the globals that nothing uses.
                 _ => is_spirv || site.function.is_some() || site.global.is_none_or(is_interface),
             };
             if counts && latest.insert(ask, site.function) != Some(site.function) {
-                let (requirement, left) = *known.entry(ask).or_insert_with(|| self.intern(self.requirement(ask)));
+                let (requirement, left) =
+                    *known.entry(ask).or_insert_with(|| self.intern(self.requirement(ask)));
                 self.uses.push(Use { what: What::Ask(ask), site, requirement, left });
             }
         });
@@ -113,11 +130,17 @@ impl<'m> Inference<'m> {
             Ask::Spirv(need) => return need.requirement(),
             Ask::Thing(thing) => thing,
         };
-        let own = if self.atoms.contains(Atom::spirv) { in_spirv(thing, self.stage) } else { languages::requirement(thing) };
+        let own = if self.atoms.contains(Atom::spirv) {
+            in_spirv(thing, self.stage)
+        } else {
+            languages::requirement(thing)
+        };
         match self.scope {
             Scope::Entry { version: None } => own,
             Scope::Entry { .. } => own.and(&Requirement::stages(stages::stages(thing))),
-            Scope::Functions => Requirement::any_of(own.alternatives().iter().map(|way| Conjunction { stages: Stages::ALL, ..*way })),
+            Scope::Functions => Requirement::any_of(
+                own.alternatives().iter().map(|way| Conjunction { stages: Stages::ALL, ..*way }),
+            ),
         }
     }
 
@@ -125,7 +148,10 @@ impl<'m> Inference<'m> {
     fn intern(&mut self, requirement: Requirement) -> (RequirementId, RequirementId) {
         let versioned = |way: &Conjunction| {
             let floors = LEAST_VERSIONS.iter().filter(|row| way.atoms.contains(Atom::extension(row.0)));
-            Conjunction { atoms: way.atoms.union(&AtomSet::closure(floors.map(|row| Atom::spirv_version(row.1)))), ..*way }
+            Conjunction {
+                atoms: way.atoms.union(&AtomSet::closure(floors.map(|row| Atom::spirv_version(row.1)))),
+                ..*way
+            }
         };
         let requirement = Requirement::any_of(requirement.alternatives().iter().map(versioned));
         let left = self.pool.intern(requirement.beyond(&self.atoms, self.stage));
@@ -145,9 +171,11 @@ impl<'m> Inference<'m> {
     fn join(&mut self, root: FuncId) -> RequirementId {
         for id in self.module.call_order([root]) {
             if self.joined[id].is_none() {
-                let mut parts: Vec<_> = self.uses[self.inside[id].clone()].iter().map(|used| used.left).collect();
+                let mut parts: Vec<_> =
+                    self.uses[self.inside[id].clone()].iter().map(|used| used.left).collect();
                 self.module.functions[id].for_each_callee(|callee, _| parts.extend(self.joined[callee]));
-                self.joined[id] = Some(parts.into_iter().fold(RequirementId::ALWAYS, |a, b| self.pool.and(a, b)));
+                self.joined[id] =
+                    Some(parts.into_iter().fold(RequirementId::ALWAYS, |a, b| self.pool.and(a, b)));
             }
         }
         self.joined[root].expect("the root comes last")
@@ -179,7 +207,9 @@ impl<'m> Inference<'m> {
     /// The ways in which any target has a use.
     pub fn elsewhere(&self, used: &Use) -> Requirement {
         match used.what {
-            What::Ask(Ask::Thing(thing)) => in_spirv(thing, self.stage).and(&Requirement::all_of([Atom::spirv])).or(&languages::requirement(thing)),
+            What::Ask(Ask::Thing(thing)) => in_spirv(thing, self.stage)
+                .and(&Requirement::all_of([Atom::spirv]))
+                .or(&languages::requirement(thing)),
             _ => self.pool[used.requirement].clone(),
         }
     }
@@ -188,16 +218,25 @@ impl<'m> Inference<'m> {
     pub fn ways_taken<'a>(&'a self, atoms: &'a AtomSet) -> impl Iterator<Item = (&'a Use<'m>, AtomSet)> {
         self.uses.iter().filter_map(move |used| {
             let ways = self.pool[used.requirement].alternatives().iter();
-            Some((used, self.cheapest(ways.filter(|way| way.stages.contains(self.stage) && way.atoms.is_subset(atoms)))?))
+            Some((
+                used,
+                self.cheapest(
+                    ways.filter(|way| way.stages.contains(self.stage) && way.atoms.is_subset(atoms)),
+                )?,
+            ))
         })
     }
 
     /// The capabilities and extensions that a module must declare although none of its instructions asks.
     pub fn to_declare(&self, atoms: &AtomSet) -> AtomSet {
         let mut declared = AtomSet::EMPTY;
-        let named = self.ways_taken(atoms).filter(|(used, _)| matches!(used.what, What::Demand(_) | What::Device(_)));
+        let named =
+            self.ways_taken(atoms).filter(|(used, _)| matches!(used.what, What::Demand(_) | What::Device(_)));
         let is_declarable = |atom: &Atom| atom.as_capability().is_some() || atom.as_extension().is_some();
-        named.flat_map(|(_, way)| way.strongest().iter()).filter(is_declarable).for_each(|atom| declared.insert(atom));
+        named
+            .flat_map(|(_, way)| way.strongest().iter())
+            .filter(is_declarable)
+            .for_each(|atom| declared.insert(atom));
         declared
     }
 }

@@ -12,17 +12,45 @@ use super::inference::{Inference, What};
 use super::wording::global_name;
 
 /// Each limit that is exceeded: where, and a message that names `profile`.
-pub fn excesses(inference: &Inference, entry: &EntryPoint, limits: &Limits, profile: &str) -> Vec<(Site, String)> {
+pub fn excesses(
+    inference: &Inference,
+    entry: &EntryPoint,
+    limits: &Limits,
+    profile: &str,
+) -> Vec<(Site, String)> {
     let module = inference.module;
     let mut meter = Meter { limits, profile, totals: [0; _], found: Vec::new() };
     let [invocations, width, height, depth, shared] = match entry.stage {
-        Stage::Task => [Limit::TaskInvocations, Limit::TaskWidth, Limit::TaskHeight, Limit::TaskDepth, Limit::TaskSharedBytes],
-        Stage::Mesh => [Limit::MeshInvocations, Limit::MeshWidth, Limit::MeshHeight, Limit::MeshDepth, Limit::MeshSharedBytes],
-        _ => [Limit::ComputeInvocations, Limit::ComputeWidth, Limit::ComputeHeight, Limit::ComputeDepth, Limit::ComputeSharedBytes],
+        Stage::Task => [
+            Limit::TaskInvocations,
+            Limit::TaskWidth,
+            Limit::TaskHeight,
+            Limit::TaskDepth,
+            Limit::TaskSharedBytes,
+        ],
+        Stage::Mesh => [
+            Limit::MeshInvocations,
+            Limit::MeshWidth,
+            Limit::MeshHeight,
+            Limit::MeshDepth,
+            Limit::MeshSharedBytes,
+        ],
+        _ => [
+            Limit::ComputeInvocations,
+            Limit::ComputeWidth,
+            Limit::ComputeHeight,
+            Limit::ComputeDepth,
+            Limit::ComputeSharedBytes,
+        ],
     };
     if let Some(size) = entry.workgroup_size {
         let size = size.map(|id| module.default_number(id).map_or(1, |number| number.bits));
-        let site = Site { span: Some(module.header.workgroup_span).filter(|span| !span.is_none()).unwrap_or(module.functions[entry.function].span), ..Site::default() };
+        let site = Site {
+            span: Some(module.header.workgroup_span)
+                .filter(|span| !span.is_none())
+                .unwrap_or(module.functions[entry.function].span),
+            ..Site::default()
+        };
         let count = size.iter().fold(1u64, |product, &axis| product.saturating_mul(axis));
         meter.reach(invocations, count, site, || format!("the workgroup has {count} invocations"));
         for ((limit, extent), axis) in [width, height, depth].into_iter().zip(size).zip(["x", "y", "z"]) {
@@ -32,12 +60,18 @@ pub fn excesses(inference: &Inference, entry: &EntryPoint, limits: &Limits, prof
     used_globals(module, entry).into_iter().for_each(|global| meter.global(module, global, shared));
 
     let everything = glisten_caps::AtomSet::closure(Atom::all());
-    let mut ways = inference.ways_taken(&everything).filter(|(used, _)| matches!(used.what, What::Ask(Ask::Thing(_))) && used.site.global.is_none());
+    let mut ways = inference
+        .ways_taken(&everything)
+        .filter(|(used, _)| matches!(used.what, What::Ask(Ask::Thing(_))) && used.site.global.is_none());
     if !limits.subgroup_stages.contains(entry.stage)
-        && let Some((used, _)) = ways.find(|(_, way)| way.contains(Atom::capability(Capability::GroupNonUniform)))
+        && let Some((used, _)) =
+            ways.find(|(_, way)| way.contains(Atom::capability(Capability::GroupNonUniform)))
     {
         let stage = entry.stage.name();
-        meter.found.push((used.site, format!("{profile} has no subgroup operations in the {stage} stage (subgroupSupportedStages)")));
+        meter.found.push((
+            used.site,
+            format!("{profile} has no subgroup operations in the {stage} stage (subgroupSupportedStages)"),
+        ));
     }
     meter.found
 }
@@ -73,18 +107,32 @@ impl Meter<'_> {
 
     fn global(&mut self, module: &Module, id: GlobalId, shared: Limit) {
         let (global, ty, name) = (&module.globals[id], module.global_type(id), global_name(module, id));
-        let (site, element) = (Site { span: global.span, ..Site::default() }, module.types.without_arrays(ty));
+        let (site, element) =
+            (Site { span: global.span, ..Site::default() }, module.types.without_arrays(ty));
         let (kind, declared_size) = (module.descriptor_kind(id), || Placed::new(element).layout(module).size);
         match global.class {
             StorageClass::Workgroup => {
                 // Blocks in shared memory lie over each other.
-                let is_block = module.types.as_struct(element).is_some_and(|block| block.decorations.has(Decoration::Block));
+                let is_block = module
+                    .types
+                    .as_struct(element)
+                    .is_some_and(|block| block.decorations.has(Decoration::Block));
                 let Layout { size, align } = std430(module, ty);
-                let end = if is_block { declared_size() } else { round_up(self.totals[shared as usize], align).saturating_add(size) };
+                let end = if is_block {
+                    declared_size()
+                } else {
+                    round_up(self.totals[shared as usize], align).saturating_add(size)
+                };
                 self.reach(shared, end, site, || format!("{name} brings shared memory to {end} bytes"));
             }
-            StorageClass::PushConstant => self.reach(Limit::PushConstantBytes, declared_size(), site, || format!("the push constants take {} bytes", declared_size())),
-            _ if kind == Some(Descriptor::UniformBuffer) => self.reach(Limit::UniformBufferBytes, declared_size(), site, || format!("{name} takes {} bytes", declared_size())),
+            StorageClass::PushConstant => self.reach(Limit::PushConstantBytes, declared_size(), site, || {
+                format!("the push constants take {} bytes", declared_size())
+            }),
+            _ if kind == Some(Descriptor::UniformBuffer) => {
+                self.reach(Limit::UniformBufferBytes, declared_size(), site, || {
+                    format!("{name} takes {} bytes", declared_size())
+                })
+            }
             _ => {}
         }
         let (Some(kind), Some((set, _))) = (kind, global.set_and_binding()) else { return };
@@ -100,8 +148,12 @@ fn counted_against(kind: Descriptor) -> &'static [Limit] {
     match kind {
         Descriptor::Sampler => &[Limit::Samplers],
         Descriptor::CombinedImageSampler => &[Limit::Samplers, Limit::SampledImages, Limit::Resources],
-        Descriptor::SampledImage | Descriptor::UniformTexelBuffer => &[Limit::SampledImages, Limit::Resources],
-        Descriptor::StorageImage | Descriptor::StorageTexelBuffer => &[Limit::StorageImages, Limit::Resources],
+        Descriptor::SampledImage | Descriptor::UniformTexelBuffer => {
+            &[Limit::SampledImages, Limit::Resources]
+        }
+        Descriptor::StorageImage | Descriptor::StorageTexelBuffer => {
+            &[Limit::StorageImages, Limit::Resources]
+        }
         Descriptor::UniformBuffer => &[Limit::UniformBuffers, Limit::Resources],
         Descriptor::StorageBuffer => &[Limit::StorageBuffers, Limit::Resources],
         Descriptor::InputAttachment => &[Limit::InputAttachments, Limit::Resources],
@@ -116,7 +168,9 @@ fn length(module: &Module, length: Option<glisten_ir::ConstId>) -> u64 {
 
 fn descriptor_count(module: &Module, ty: Type) -> u64 {
     match module.types.kind(ty) {
-        TypeKind::Array { element, length: count, .. } => length(module, count).saturating_mul(descriptor_count(module, element)),
+        TypeKind::Array { element, length: count, .. } => {
+            length(module, count).saturating_mul(descriptor_count(module, element))
+        }
         _ => 1,
     }
 }
@@ -126,10 +180,14 @@ fn std430(module: &Module, ty: Type) -> Layout {
     let packing = Packing::Std430;
     match module.types.kind(ty) {
         TypeKind::Numeric(shape) => packing.numeric(shape, Major::Column),
-        TypeKind::Array { element, length: count, .. } => packing.array(std430(module, element), length(module, count)),
+        TypeKind::Array { element, length: count, .. } => {
+            packing.array(std430(module, element), length(module, count))
+        }
         TypeKind::Struct(id) => {
             let members = module.types.structs[id].members.iter().map(|member| std430(module, member.ty));
-            let (end, align) = members.fold((0, 1), |(end, align), member| (round_up(end, member.align).saturating_add(member.size), member.align.max(align)));
+            let (end, align) = members.fold((0, 1), |(end, align), member| {
+                (round_up(end, member.align).saturating_add(member.size), member.align.max(align))
+            });
             packing.structure(end, align)
         }
         _ => Layout { size: 8, align: 8 },

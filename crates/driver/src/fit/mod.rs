@@ -51,8 +51,14 @@ impl<'a> Goal<'a> {
         Goal::new(&options.platform_or_default(), options.client(), raising, vocabulary)
     }
 
-    pub fn new(platform: &Platform, client: Client, raising: Raising, vocabulary: &'a Vocabulary) -> Result<Goal<'a>, Diagnostic> {
-        let profile = platform.profile(vocabulary, client).map_err(|why| Diagnostic::unsupported(Span::NONE, why))?;
+    pub fn new(
+        platform: &Platform,
+        client: Client,
+        raising: Raising,
+        vocabulary: &'a Vocabulary,
+    ) -> Result<Goal<'a>, Diagnostic> {
+        let profile =
+            platform.profile(vocabulary, client).map_err(|why| Diagnostic::unsupported(Span::NONE, why))?;
         let (name, limits) = (format!("the profile `{}`", platform.name), platform.limits.clone());
         Ok(Goal { name, profile, raising, vocabulary, stages: platform.stages, limits })
     }
@@ -83,8 +89,12 @@ impl<'a> Goal<'a> {
                 found.extend(self.shortfalls(&inference, added, &chains, sources));
             }
             let severity = if self.raising == Raising::Never { Severity::Error } else { Severity::Warning };
-            let excesses = self.limits.iter().flat_map(|limits| limits::excesses(&inference, entry, limits, &self.name));
-            found.extend(excesses.map(|(site, message)| chains.trace(Diagnostic::new(severity, site.span, message), site)));
+            let excesses =
+                self.limits.iter().flat_map(|limits| limits::excesses(&inference, entry, limits, &self.name));
+            found
+                .extend(excesses.map(|(site, message)| {
+                    chains.trace(Diagnostic::new(severity, site.span, message), site)
+                }));
             raised = raised.union(&added.unwrap_or_default());
             declared = declared.union(&inference.to_declare(&raised));
         }
@@ -93,12 +103,21 @@ impl<'a> Goal<'a> {
     }
 
     /// Reports each use that nothing can provide, and the first use of each atom in `added`.
-    fn shortfalls(&self, inference: &Inference, added: Option<AtomSet>, chains: &Chains, sources: &Sources) -> Vec<Diagnostic> {
-        let (mut found, mut named, mut seen, mut places) = (Vec::new(), AtomSet::EMPTY, HashSet::default(), HashSet::default());
+    fn shortfalls(
+        &self,
+        inference: &Inference,
+        added: Option<AtomSet>,
+        chains: &Chains,
+        sources: &Sources,
+    ) -> Vec<Diagnostic> {
+        let (mut found, mut named, mut seen, mut places) =
+            (Vec::new(), AtomSet::EMPTY, HashSet::default(), HashSet::default());
         for used in inference.unmet(chains.functions()) {
             let subject = wording::subject(inference, used, sources);
             let (severity, message) = match inference.missing(used, added.as_ref()) {
-                None if seen.insert((used.requirement, used.site.function)) && (places.insert(used.site.span) || used.site.span.is_none()) => {
+                None if seen.insert((used.requirement, used.site.function))
+                    && (places.insert(used.site.span) || used.site.span.is_none()) =>
+                {
                     (Severity::Error, self.impossible(inference, used, &subject))
                 }
                 Some(missing) if !missing.is_subset(&named) => {
@@ -115,21 +134,37 @@ impl<'a> Goal<'a> {
             found.push(chains.trace(diagnostic, used.site));
         }
         if added.is_none() && found.iter().all(|diagnostic| diagnostic.severity == Severity::Warning) {
-            found.push(Diagnostic::error(Span::NONE, format!("no one upgrade of {} has all that the shader needs", self.name)));
+            found.push(Diagnostic::error(
+                Span::NONE,
+                format!("no one upgrade of {} has all that the shader needs", self.name),
+            ));
         }
         found
     }
 
     fn lacking(&self, missing: &AtomSet, subject: &str) -> Option<(Severity, String)> {
         let (atoms, name) = (self.vocabulary.terms(missing), &self.name);
-        let newest = missing.iter().filter(|atom| atom.is_version()).last().filter(|&version| !missing.strongest().contains(version));
-        let atoms = newest.map(|version| version.to_string()).into_iter().chain(atoms).collect::<Vec<_>>().join(" + ");
+        let newest = missing
+            .iter()
+            .filter(|atom| atom.is_version())
+            .last()
+            .filter(|&version| !missing.strongest().contains(version));
+        let atoms = newest
+            .map(|version| version.to_string())
+            .into_iter()
+            .chain(atoms)
+            .collect::<Vec<_>>()
+            .join(" + ");
         match self.raising {
-            Raising::FeaturesOnly if missing.iter().any(Atom::is_version) => {
-                Some((Severity::Error, format!("{subject} needs {atoms}, but the target is {name}; raise it with --target-env")))
-            }
+            Raising::FeaturesOnly if missing.iter().any(Atom::is_version) => Some((
+                Severity::Error,
+                format!("{subject} needs {atoms}, but the target is {name}; raise it with --target-env"),
+            )),
             Raising::Silent | Raising::FeaturesOnly => None,
-            Raising::WithWarning => Some((Severity::Warning, format!("{subject} needs {atoms}, so {name} is raised to have that"))),
+            Raising::WithWarning => Some((
+                Severity::Warning,
+                format!("{subject} needs {atoms}, so {name} is raised to have that"),
+            )),
             Raising::Never => Some((Severity::Error, format!("{subject} needs {atoms}, which {name} lacks"))),
         }
     }
@@ -137,17 +172,29 @@ impl<'a> Goal<'a> {
     fn impossible(&self, inference: &Inference, used: &Use, subject: &str) -> String {
         let spell = |requirement| self.vocabulary.spell(requirement);
         if let What::Demand(glisten_ir::Demand { kind: DemandKind::Tie([a, b]), .. }) = used.what {
-            return format!("{subject} is ambiguous: {} has both `{}` and `{}`, and neither is more specific", self.name, spell(a), spell(b));
+            return format!(
+                "{subject} is ambiguous: {} has both `{}` and `{}`, and neither is more specific",
+                self.name,
+                spell(a),
+                spell(b)
+            );
         }
         let (requirement, stage) = (&inference.pool[used.requirement], inference.stage);
         let is_here = |stage: Stage| requirement.upgrades(&self.profile.atoms, stage).next().is_some();
-        let stages: Vec<_> = Stage::ALL.iter().filter(|&&stage| is_here(stage)).map(|stage| stage.name()).collect();
+        let stages: Vec<_> =
+            Stage::ALL.iter().filter(|&&stage| is_here(stage)).map(|stage| stage.name()).collect();
         if !stages.is_empty() {
             let stage = stage.name();
-            return format!("{subject} is not available in the {stage} stage of {}: it needs {}", self.name, stages.join(" | "));
+            return format!(
+                "{subject} is not available in the {stage} stage of {}: it needs {}",
+                self.name,
+                stages.join(" | ")
+            );
         }
         match inference.elsewhere(used) {
-            ways if ways.is_never() || used.requirement == RequirementId::ALWAYS => format!("{subject} is not available in {}", self.name),
+            ways if ways.is_never() || used.requirement == RequirementId::ALWAYS => {
+                format!("{subject} is not available in {}", self.name)
+            }
             ways => format!("{subject} is not available in {}: it needs {}", self.name, spell(&ways)),
         }
     }

@@ -12,14 +12,24 @@ use super::inference::What;
 use super::{Chains, Inference, Scope, roots, wording};
 
 pub fn check_promises(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
-    let mut ways: Vec<Conjunction> = program.promises().flat_map(|promise| promise.alternatives()).copied().collect();
+    let mut ways: Vec<Conjunction> =
+        program.promises().flat_map(|promise| promise.alternatives()).copied().collect();
     ways.sort_unstable();
     ways.dedup();
     let (mut modules, mut found, mut blamed) = (HashMap::default(), Vec::new(), HashSet::default());
     for way in ways {
-        for (atoms, stage) in way.stages.iter().flat_map(|stage| least_profiles(&way.atoms, stage).map(move |atoms| (atoms, stage))) {
+        for (atoms, stage) in way
+            .stages
+            .iter()
+            .flat_map(|stage| least_profiles(&way.atoms, stage).map(move |atoms| (atoms, stage)))
+        {
             let module = modules.entry(program.select(&atoms, stage)).or_insert_with_key(|selection| {
-                let options = LowerOptions { spirv_version: 3, selection: selection.clone(), roots: Roots::Promised, ..LowerOptions::default() };
+                let options = LowerOptions {
+                    spirv_version: 3,
+                    selection: selection.clone(),
+                    roots: Roots::Promised,
+                    ..LowerOptions::default()
+                };
                 // The entry point's own lowering reports what is wrong in reached code.
                 glsl::lower(program, &options, &mut Vec::new())
             });
@@ -37,9 +47,11 @@ pub fn check_promises(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
 /// open is at its default version, and so is GLSL, whose two families have no common oldest one.
 fn least_profiles(atoms: &AtomSet, stage: Stage) -> impl Iterator<Item = AtomSet> {
     let has_version = atoms.iter().any(Atom::is_version);
-    let targets = Atom::TARGETS.into_iter().filter(|&target| atoms.target().is_none_or(|named| named == target));
+    let targets =
+        Atom::TARGETS.into_iter().filter(|&target| atoms.target().is_none_or(|named| named == target));
     targets.filter_map(move |target| {
-        let default = Platform::of(target).profile(&Vocabulary::default(), Client::Vulkan { minor: 0 }).ok()?.atoms;
+        let default =
+            Platform::of(target).profile(&Vocabulary::default(), Client::Vulkan { minor: 0 }).ok()?.atoms;
         let floor = match target {
             Atom::spirv => Profile::spirv(0).atoms,
             Atom::hlsl if atoms.contains(target) => AtomSet::closure([Atom::sm_5_0]),
@@ -53,7 +65,10 @@ fn least_profiles(atoms: &AtomSet, stage: Stage) -> impl Iterator<Item = AtomSet
         }
         // Where a stage exists at all, so does what the stage itself needs.
         let of_stage = languages::requirement(Thing::Model(stage.model()));
-        of_stage.upgrades(&least, stage).min_by_key(|missing| missing.cost(&[])).map(|missing| least.union(&missing))
+        of_stage
+            .upgrades(&least, stage)
+            .min_by_key(|missing| missing.cost(&[]))
+            .map(|missing| least.union(&missing))
     })
 }
 
@@ -72,33 +87,74 @@ impl World<'_> {
         let (module, demands) = (self.module, &self.module.header.demands);
         let promised: Vec<_> = roots(module)
             .filter_map(|(id, root)| match &root.kind {
-                DemandKind::Root(_, Some(promise)) if promise.alternatives().contains(&self.way) => Some((id, root, promise)),
+                DemandKind::Root(_, Some(promise)) if promise.alternatives().contains(&self.way) => {
+                    Some((id, root, promise))
+                }
                 _ => None,
             })
             .collect();
-        let inference = Inference::new(module, &module.call_order(promised.iter().map(|root| root.0)), self.atoms, self.stage, Scope::Functions);
+        let inference = Inference::new(
+            module,
+            &module.call_order(promised.iter().map(|root| root.0)),
+            self.atoms,
+            self.stage,
+            Scope::Functions,
+        );
         // A callee with a promise of its own answers for its body.
-        let declared: HashSet<_> = demands.iter().filter(|demand| matches!(demand.kind, DemandKind::Declaration(_))).map(|demand| (demand.function, demand.span)).collect();
+        let declared: HashSet<_> = demands
+            .iter()
+            .filter(|demand| matches!(demand.kind, DemandKind::Declaration(_)))
+            .map(|demand| (demand.function, demand.span))
+            .collect();
         let mut found = Vec::new();
-        for (id, root, promise) in promised.into_iter().filter(|_| inference.unmet(module.functions.ids()).next().is_some()) {
-            let (chains, mut seen) = (Chains::from(module, id, |caller, span| !declared.contains(&(caller, span))), HashSet::default());
-            for used in inference.unmet(chains.functions()).filter(|used| seen.insert(inference.missing(used, None).ok_or(used.requirement))) {
-                let (subject, target) = (wording::subject(&inference, used, self.sources), self.atoms.target().unwrap_or(Atom::spirv));
+        for (id, root, promise) in
+            promised.into_iter().filter(|_| inference.unmet(module.functions.ids()).next().is_some())
+        {
+            let (chains, mut seen) = (
+                Chains::from(module, id, |caller, span| !declared.contains(&(caller, span))),
+                HashSet::default(),
+            );
+            for used in inference
+                .unmet(chains.functions())
+                .filter(|used| seen.insert(inference.missing(used, None).ok_or(used.requirement)))
+            {
+                let (subject, target) = (
+                    wording::subject(&inference, used, self.sources),
+                    self.atoms.target().unwrap_or(Atom::spirv),
+                );
                 let requirement = &inference.pool[used.requirement];
                 let fault = match (inference.missing(used, None), used.what) {
-                    (_, What::Demand(glisten_ir::Demand { kind: DemandKind::Tie(_), .. })) => format!("is ambiguous in {target}"),
-                    (Some(missing), _) => format!("needs {} in {target}", self.vocabulary.terms(&missing).join(" + ")),
-                    _ if !requirement.is_never() && !requirement.possible_stages().contains(self.stage) => {
-                        format!("is not available in the {} stage: it needs {}", self.stage.name(), self.vocabulary.spell(requirement))
+                    (_, What::Demand(glisten_ir::Demand { kind: DemandKind::Tie(_), .. })) => {
+                        format!("is ambiguous in {target}")
                     }
-                    _ => format!("is not available in {target}: it needs {}", self.vocabulary.spell(&inference.elsewhere(used))),
+                    (Some(missing), _) => {
+                        format!("needs {} in {target}", self.vocabulary.terms(&missing).join(" + "))
+                    }
+                    _ if !requirement.is_never() && !requirement.possible_stages().contains(self.stage) => {
+                        format!(
+                            "is not available in the {} stage: it needs {}",
+                            self.stage.name(),
+                            self.vocabulary.spell(requirement)
+                        )
+                    }
+                    _ => format!(
+                        "is not available in {target}: it needs {}",
+                        self.vocabulary.spell(&inference.elsewhere(used))
+                    ),
                 };
                 let promise = self.vocabulary.spell(promise);
-                let mut error = Diagnostic::error(used.site.span, format!("{} requires only `{promise}`, but {subject} {fault}", root.subject));
+                let mut error = Diagnostic::error(
+                    used.site.span,
+                    format!("{} requires only `{promise}`, but {subject} {fault}", root.subject),
+                );
                 if let What::Demand(demand) = used.what {
                     error.notes.clone_from(&demand.notes);
                 }
-                found.push(chains.trace(error, used.site).note(root.span, format!("{} makes its promise here", root.subject)));
+                found.push(
+                    chains
+                        .trace(error, used.site)
+                        .note(root.span, format!("{} makes its promise here", root.subject)),
+                );
             }
         }
         found

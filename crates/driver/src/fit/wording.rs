@@ -42,14 +42,24 @@ impl<'m> Chains<'m> {
     /// Adds a note for the variable at fault, and one for each call from the root down to the site.
     pub fn trace(&self, mut diagnostic: Diagnostic, site: Site) -> Diagnostic {
         let module = self.module;
-        if let Some(global) = site.global.filter(|&id| module.globals[id].span != site.span && !module.globals[id].span.is_none()) {
-            diagnostic = diagnostic.note(module.globals[global].span, format!("{} is declared here", global_name(module, global)));
+        if let Some(global) = site
+            .global
+            .filter(|&id| module.globals[id].span != site.span && !module.globals[id].span.is_none())
+        {
+            diagnostic = diagnostic.note(
+                module.globals[global].span,
+                format!("{} is declared here", global_name(module, global)),
+            );
         }
         let step = |&(callee, ..): &(FuncId, FuncId, Span)| self.call_of(self.callers[callee]?.0);
-        let mut calls: Vec<_> = std::iter::successors(site.function.and_then(|id| self.call_of(id)), step).collect();
+        let mut calls: Vec<_> =
+            std::iter::successors(site.function.and_then(|id| self.call_of(id)), step).collect();
         calls.reverse();
         calls.into_iter().fold(diagnostic, |diagnostic, (callee, caller, span)| {
-            diagnostic.note(span, format!("{} calls {} here", function_name(module, caller), function_name(module, callee)))
+            diagnostic.note(
+                span,
+                format!("{} calls {} here", function_name(module, caller), function_name(module, callee)),
+            )
         })
     }
 
@@ -93,22 +103,34 @@ pub fn subject(inference: &Inference, used: &Use, sources: &Sources) -> String {
         What::Device(words) => return of_global(words),
         What::Version => return "the module's version".into(),
         What::Ask(Ask::Spirv(_)) if used.site.global.is_some() => return of_global("the storage"),
-        What::Ask(Ask::Spirv(_) | Ask::Thing(Thing::Variant(_))) if used.site.function.is_none() => return "the module".into(),
+        What::Ask(Ask::Spirv(_) | Ask::Thing(Thing::Variant(_))) if used.site.function.is_none() => {
+            return "the module".into();
+        }
         What::Ask(Ask::Spirv(_)) => return "this code".into(),
         What::Ask(Ask::Thing(thing)) => thing,
     };
     let numeric = |shape: Shape| format!("the type `{}`", glisten_glsl::spell_numeric(shape));
     let call = called_name(sources, used.site.span).map(|name| format!("`{name}`"));
     match thing {
-        Thing::Op(op, _) | Thing::ImageOp(op, ..) | Thing::AtomicOp(op, ..) | Thing::GroupOp(op, ..) => {
-            call.unwrap_or_else(|| format!("the instruction `Op{}`", ops::name(op).map_or_else(|| op.0.to_string(), String::from)))
-        }
+        Thing::Op(op, _) | Thing::ImageOp(op, ..) | Thing::AtomicOp(op, ..) | Thing::GroupOp(op, ..) => call
+            .unwrap_or_else(|| {
+                format!(
+                    "the instruction `Op{}`",
+                    ops::name(op).map_or_else(|| op.0.to_string(), String::from)
+                )
+            }),
         Thing::Model(model) => format!("the {} stage", Stage::from_model(model).map_or("given", Stage::name)),
         Thing::Mode(mode) => format!("the execution mode `{mode:?}`"),
         Thing::MemoryModel(model) => format!("the memory model `{model:?}`"),
-        Thing::Scalar(scalar, Usage::Stored(_)) => format!("{} in {}", numeric(Shape::vector(scalar, 1)), used.site.global.map_or("memory".into(), |id| global_name(inference.module, id))),
+        Thing::Scalar(scalar, Usage::Stored(_)) => format!(
+            "{} in {}",
+            numeric(Shape::vector(scalar, 1)),
+            used.site.global.map_or("memory".into(), |id| global_name(inference.module, id))
+        ),
         Thing::Scalar(scalar, _) => numeric(Shape::vector(scalar, 1)),
-        Thing::Matrix(scalar) => format!("a matrix of `{}`", glisten_glsl::spell_numeric(Shape::vector(scalar, 1))),
+        Thing::Matrix(scalar) => {
+            format!("a matrix of `{}`", glisten_glsl::spell_numeric(Shape::vector(scalar, 1)))
+        }
         Thing::Image(_) => of_global("the image type"),
         Thing::Type(op) => format!("the type `Op{op:?}`"),
         Thing::Storage(class) => of_global(&format!("the storage class `{class:?}`")),
@@ -117,7 +139,9 @@ pub fn subject(inference: &Inference, used: &Use, sources: &Sources) -> String {
         Thing::NonUniform(_) => "a non-uniform choice of descriptor".into(),
         Thing::BuiltIn(built_in, _) => format!("the built-in `{built_in:?}`"),
         Thing::Decoration(decoration) => of_global(&format!("the decoration `{decoration:?}`")),
-        Thing::Enumerant(kind, value) => format!("the operand `{}`", kind.spell(value).unwrap_or_else(|| value.to_string())),
+        Thing::Enumerant(kind, value) => {
+            format!("the operand `{}`", kind.spell(value).unwrap_or_else(|| value.to_string()))
+        }
         _ => call.unwrap_or_else(|| "this code".into()),
     }
 }

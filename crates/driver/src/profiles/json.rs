@@ -24,7 +24,8 @@ pub struct ReadProfile {
 
 impl ProfileFile {
     pub fn parse(bytes: &[u8]) -> Read<ProfileFile> {
-        let root: Value = serde_json::from_slice(bytes).map_err(|error| format!("it is not JSON: {error}"))?;
+        let root: Value =
+            serde_json::from_slice(bytes).map_err(|error| format!("it is not JSON: {error}"))?;
         let part = |name| object(&root[name], format_args!("`{name}`")).cloned();
         let file = ProfileFile { profiles: part("profiles")?, blocks: part("capabilities")? };
         if file.profiles.is_empty() { Err("`profiles` is empty".into()) } else { Ok(file) }
@@ -39,9 +40,17 @@ impl ProfileFile {
         self.read_within(name, find, &[])
     }
 
-    fn read_within(&self, name: &str, find: &dyn Fn(&str) -> Option<ProfileFile>, open: &[&str]) -> Read<ReadProfile> {
+    fn read_within(
+        &self,
+        name: &str,
+        find: &dyn Fn(&str) -> Option<ProfileFile>,
+        open: &[&str],
+    ) -> Read<ReadProfile> {
         let Some(profile) = self.profiles.get(name) else {
-            return Err(format!("it has no profile `{name}`, only {}", self.names().collect::<Vec<_>>().join(", ")));
+            return Err(format!(
+                "it has no profile `{name}`, only {}",
+                self.names().collect::<Vec<_>>().join(", ")
+            ));
         };
         if open.contains(&name) {
             return Err(format!("`{name}` builds on itself"));
@@ -51,17 +60,26 @@ impl ProfileFile {
             .ok_or_else(|| format!("the `api-version` of `{name}` must be a string such as \"1.3.204\""))?;
         (whole.device.minor, whole.limits.minor) = (minor, minor);
 
-        let bases = profile.get("profiles").map_or(Ok(Vec::new()), |bases| strings(bases, format_args!("the `profiles` of `{name}`")))?;
+        let bases = profile
+            .get("profiles")
+            .map_or(Ok(Vec::new()), |bases| strings(bases, format_args!("the `profiles` of `{name}`")))?;
         for base in bases {
-            let missing = || format!("`{name}` builds on `{base}`, which is neither in this file nor in one beside it");
-            let other = (!self.profiles.contains_key(base)).then(|| find(base).ok_or_else(missing)).transpose()?;
+            let missing =
+                || format!("`{name}` builds on `{base}`, which is neither in this file nor in one beside it");
+            let other =
+                (!self.profiles.contains_key(base)).then(|| find(base).ok_or_else(missing)).transpose()?;
             whole.add(other.as_ref().unwrap_or(self).read_within(base, find, &[open, &[name]].concat())?);
         }
 
-        let items = profile["capabilities"].as_array().ok_or_else(|| format!("the `capabilities` of `{name}` must be a list"))?;
+        let items = profile["capabilities"]
+            .as_array()
+            .ok_or_else(|| format!("the `capabilities` of `{name}` must be a list"))?;
         for item in items {
             // Of an inner list a device has any one, so a shader can count only on what all have.
-            let names = item.as_str().map_or_else(|| strings(item, format_args!("an item of the `capabilities` of `{name}`")), |one| Ok(vec![one]))?;
+            let names = item.as_str().map_or_else(
+                || strings(item, format_args!("an item of the `capabilities` of `{name}`")),
+                |one| Ok(vec![one]),
+            )?;
             let blocks = names.into_iter().map(|block| self.block(block)).collect::<Read<Vec<_>>>()?;
             blocks.into_iter().reduce(ReadProfile::common).into_iter().for_each(|block| whole.add(block));
         }
@@ -71,18 +89,25 @@ impl ProfileFile {
     fn block(&self, name: &str) -> Read<ReadProfile> {
         let block = self.blocks.get(name).ok_or_else(|| format!("`capabilities` has no block `{name}`"))?;
         let (block, empty) = (object(block, format_args!("the block `{name}`"))?, Object::new());
-        let part = |key| block.get(key).map_or(Ok(&empty), |part| object(part, format_args!("the `{key}` of `{name}`")));
+        let part = |key| {
+            block.get(key).map_or(Ok(&empty), |part| object(part, format_args!("the `{key}` of `{name}`")))
+        };
         let mut read = ReadProfile::empty();
         read.device.grants.extend(part("extensions")?.keys().cloned());
         for (structure, members) in part("features")? {
             for (feature, value) in object(members, format_args!("`{structure}` in `{name}`"))? {
-                let is_on = value.as_bool().ok_or_else(|| format!("the feature `{feature}` in `{name}` must be true or false"))?;
+                let is_on = value
+                    .as_bool()
+                    .ok_or_else(|| format!("the feature `{feature}` in `{name}` must be true or false"))?;
                 read.device.grants.extend(is_on.then(|| feature.clone()));
             }
         }
         for (structure, members) in part("properties")? {
             let members = object(members, format_args!("`{structure}` in `{name}`"))?;
-            let limits = members.get("limits").map(|limits| object(limits, format_args!("the `limits` in `{name}`"))).transpose()?;
+            let limits = members
+                .get("limits")
+                .map(|limits| object(limits, format_args!("the `limits` in `{name}`")))
+                .transpose()?;
             for (member, value) in members.iter().chain(limits.into_iter().flatten()) {
                 read.property(member, value).map_err(|why| format!("in `{name}`, {why}"))?;
             }
@@ -99,7 +124,9 @@ impl ReadProfile {
     fn property(&mut self, member: &str, value: &Value) -> Read<()> {
         match member {
             "supportedOperations" | "subgroupSupportedOperations" => {
-                self.device.grants.extend(strings(value, format_args!("`{member}`"))?.into_iter().map(String::from));
+                self.device
+                    .grants
+                    .extend(strings(value, format_args!("`{member}`"))?.into_iter().map(String::from));
             }
             "supportedStages" | "subgroupSupportedStages" => {
                 let stages = strings(value, format_args!("`{member}`"))?.into_iter().map(stages_of);
@@ -111,7 +138,8 @@ impl ReadProfile {
         let plain = member.replace("UpdateAfterBind", "");
         for &limit in Limit::ALL.iter().filter(|limit| limit.member().0 == plain) {
             let number = limit.member().1.map_or(value, |axis| &value[axis]);
-            let number = number.as_u64().ok_or_else(|| format!("`{limit}` must be a whole number, not {number}"))?;
+            let number =
+                number.as_u64().ok_or_else(|| format!("`{limit}` must be a whole number, not {number}"))?;
             let stated = &mut self.limits.stated[limit as usize];
             *stated = (*stated).max(Some(number).filter(|&number| number > 0 || plain == member));
         }
@@ -121,19 +149,29 @@ impl ReadProfile {
     fn add(&mut self, other: ReadProfile) {
         self.device.grants.extend(other.device.grants);
         self.limits.subgroup_stages = self.limits.subgroup_stages.or(other.limits.subgroup_stages);
-        self.limits.stated.iter_mut().zip(other.limits.stated).for_each(|(own, other)| *own = (*own).max(other));
+        self.limits
+            .stated
+            .iter_mut()
+            .zip(other.limits.stated)
+            .for_each(|(own, other)| *own = (*own).max(other));
     }
 
     fn common(mut self, other: ReadProfile) -> ReadProfile {
         self.device.grants.retain(|grant| other.device.grants.contains(grant));
         self.limits.subgroup_stages = self.limits.subgroup_stages.and(other.limits.subgroup_stages);
-        self.limits.stated.iter_mut().zip(other.limits.stated).for_each(|(own, other)| *own = (*own).min(other));
+        self.limits
+            .stated
+            .iter_mut()
+            .zip(other.limits.stated)
+            .for_each(|(own, other)| *own = (*own).min(other));
         self
     }
 }
 
 fn object(value: &Value, what: impl std::fmt::Display) -> Read<&Object> {
-    value.as_object().ok_or_else(|| format!("{what} {}", if value.is_null() { "is missing" } else { "must be an object" }))
+    value
+        .as_object()
+        .ok_or_else(|| format!("{what} {}", if value.is_null() { "is missing" } else { "must be an object" }))
 }
 
 fn strings(value: &Value, what: impl std::fmt::Display) -> Read<Vec<&str>> {

@@ -13,7 +13,8 @@ use json::ProfileFile;
 pub fn platforms(text: &str) -> Result<Vec<Platform>, String> {
     // A path may hold a `+` of its own.
     let after_path = text.to_ascii_lowercase().rfind(".json").map_or(0, |at| at + ".json".len());
-    let (base, additions) = text.split_at(text[after_path..].find('+').map_or(text.len(), |at| after_path + at));
+    let (base, additions) =
+        text.split_at(text[after_path..].find('+').map_or(text.len(), |at| after_path + at));
     let platforms = match Platform::named(base) {
         Some(platform) => vec![platform],
         None if after_path > 0 => from_file(Path::new(&base[..after_path]), &base[after_path..])?,
@@ -30,25 +31,46 @@ pub fn platforms(text: &str) -> Result<Vec<Platform>, String> {
     if additions.split('+').skip(1).any(str::is_empty) {
         return Err(format!("a name is missing after a `+` in `{text}`"));
     }
-    Ok(platforms.into_iter().map(|platform| additions.split('+').skip(1).fold(platform, Platform::with)).collect())
+    Ok(platforms
+        .into_iter()
+        .map(|platform| additions.split('+').skip(1).fold(platform, Platform::with))
+        .collect())
 }
 
 fn from_file(path: &Path, choice: &str) -> Result<Vec<Platform>, String> {
     let refuse = |why: String| format!("cannot use {} as a profile: {why}", path.display());
     let file = open(path).map_err(refuse)?;
     let beside = |name: &str| {
-        let folder = std::fs::read_dir(path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))).ok()?;
-        let mut paths: Vec<_> = folder.flatten().map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|ending| ending == "json")).collect();
+        let folder = std::fs::read_dir(
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")),
+        )
+        .ok()?;
+        let mut paths: Vec<_> = folder
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| path.extension().is_some_and(|ending| ending == "json"))
+            .collect();
         paths.sort();
         paths.iter().filter_map(|path| open(path).ok()).find(|other| other.names().any(|known| known == name))
     };
     let names: Vec<&str> = match choice {
         "" => file.names().collect(),
-        _ => vec![choice.strip_prefix('#').ok_or_else(|| refuse(format!("write `#NAME` after it, not `{choice}`")))?],
+        _ => vec![
+            choice
+                .strip_prefix('#')
+                .ok_or_else(|| refuse(format!("write `#NAME` after it, not `{choice}`")))?,
+        ],
     };
-    let mut read = names.into_iter().map(|name| Ok((name, file.read(name, &beside)?))).collect::<Result<Vec<_>, String>>().map_err(refuse)?;
+    let mut read = names
+        .into_iter()
+        .map(|name| Ok((name, file.read(name, &beside)?)))
+        .collect::<Result<Vec<_>, String>>()
+        .map_err(refuse)?;
     read.sort_by_key(|(name, profile)| (profile.device.minor, *name));
-    Ok(read.into_iter().map(|(name, profile)| Platform::of_device(name, profile.device, profile.limits)).collect())
+    Ok(read
+        .into_iter()
+        .map(|(name, profile)| Platform::of_device(name, profile.device, profile.limits))
+        .collect())
 }
 
 fn open(path: &Path) -> Result<ProfileFile, String> {
@@ -61,8 +83,13 @@ pub fn unknown_atoms(platform: &Platform, vocabularies: &[&Vocabulary]) -> Vec<D
     let is_unknown = |name: &&str| vocabularies.iter().all(|vocabulary| vocabulary.meaning(name).is_none());
     let report = |name: &str| {
         let known: Vec<_> = vocabularies.iter().flat_map(|vocabulary| vocabulary.names()).collect();
-        let hint = nearest(name, known.iter().map(String::as_str)).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-        let message = format!("the profile `{}` names `{name}`, which is no built-in capability and which no `__capability` declares{hint}", platform.name);
+        let hint = nearest(name, known.iter().map(String::as_str))
+            .map(|near| format!("; did you mean `{near}`?"))
+            .unwrap_or_default();
+        let message = format!(
+            "the profile `{}` names `{name}`, which is no built-in capability and which no `__capability` declares{hint}",
+            platform.name
+        );
         Diagnostic::unsupported(Span::NONE, message)
     };
     platform.additions().filter(is_unknown).map(report).collect()

@@ -54,7 +54,8 @@ impl Checker<'_> {
     fn row_here(&self, name: Symbol) -> Option<&'static Variable> {
         let (text, is_open) = (self.name(name), |row: &&Variable| self.allows(row.gate));
         let blocks = || builtins::block_instances().filter(is_open);
-        let members = blocks().filter(|block| block.name == "_").flat_map(|block| builtins::members(block.ty));
+        let members =
+            blocks().filter(|block| block.name == "_").flat_map(|block| builtins::members(block.ty));
         builtins::variable(text).chain(blocks()).chain(members).filter(is_open).find(|row| row.name == text)
     }
 
@@ -65,13 +66,20 @@ impl Checker<'_> {
             return;
         }
         let mut row = None;
-        let stages = self.stages_where(|this| this.row_here(name).inspect(|&found| row = row.or(Some(found))).is_some());
+        let stages = self
+            .stages_where(|this| this.row_here(name).inspect(|&found| row = row.or(Some(found))).is_some());
         let Some(row) = row else { return };
         self.limit_to(stages, span, format_args!("`{}`", row.name));
         if !stages.contains(self.stage()) && self.scopes.lookup(name).is_none() {
             let element = self.built_in_type(row.ty).unwrap_or(Ty::Error);
             let element = self.with_any_lengths(element, row);
-            let id = self.program.vars.push(Var::new(Some(name), element, Qualifiers::default(), Role::Global, span));
+            let id = self.program.vars.push(Var::new(
+                Some(name),
+                element,
+                Qualifiers::default(),
+                Role::Global,
+                span,
+            ));
             self.program.globals.push(id);
             self.scopes.bind_globally(name, Entity::Var(id), span);
         }
@@ -82,7 +90,12 @@ impl Checker<'_> {
             let field = |member: &'static Variable| {
                 let element = self.built_in_type(member.ty).unwrap_or(Ty::Error);
                 let ty = self.with_any_lengths(element, member);
-                Field::new(self.program.module.names.intern(member.name), ty, Qualifiers::default(), Span::NONE)
+                Field::new(
+                    self.program.module.names.intern(member.name),
+                    ty,
+                    Qualifiers::default(),
+                    Span::NONE,
+                )
             };
             let fields = builtins::members(row.ty).map(field).collect();
             ty = self.program.add_struct(None, fields, false);

@@ -34,7 +34,8 @@ impl Checker<'_> {
             }
             Callee::Builtin(row) => {
                 self.check_builtin(row, &passed, span);
-                let is_too_old = self.program.dialect.client.is_some() && self.options.lacks_spirv(3);
+                let is_too_old = self.program.dialect.client.is_some()
+                    && self.options.lacks_spirv(3, &self.program.dialect);
                 self.forbid(
                     is_too_old && row.name.starts_with("subgroup"),
                     span,
@@ -246,7 +247,8 @@ impl Checker<'_> {
             _ => &Gate::OPEN,
         };
         self.require(gate, span, format_args!("`{}` on this type", row.name));
-        let is_too_old = self.program.dialect.client.is_some() && self.options.lacks_spirv(3);
+        let is_too_old =
+            self.program.dialect.client.is_some() && self.options.lacks_spirv(3, &self.program.dialect);
         self.forbid(
             is_too_old,
             span,
@@ -254,7 +256,10 @@ impl Checker<'_> {
         );
         let broadcasts =
             matches!(row.ops[0], Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast);
-        if broadcasts && self.options.lacks_spirv(5) && self.constant(args[1]).is_none() {
+        if broadcasts
+            && self.options.lacks_spirv(5, &self.program.dialect)
+            && self.constant(args[1]).is_none()
+        {
             self.error(
                 self.expr(args[1]).span,
                 "before SPIR-V 1.5, the invocation to broadcast from must be a constant",

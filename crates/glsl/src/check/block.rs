@@ -197,7 +197,7 @@ impl Checker<'_> {
         );
         let too_old = storage == Storage::Shared
             && self.program.dialect.client.is_some()
-            && self.options.lacks_spirv(4);
+            && self.options.lacks_spirv(4, &self.program.dialect);
         self.forbid(too_old, span, "a `shared` block needs SPIR-V 1.4");
         for item in &qualifiers.layout {
             let needed = match item.id {

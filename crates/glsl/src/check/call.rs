@@ -66,7 +66,8 @@ impl Checker<'_> {
         let home = self.stage();
         if self.sees_all_stages() && rows.iter().any(|row| row.rule.is_some() || row.gate.is_staged()) {
             self.borrow_stage(name, span, |this| {
-                this.exact_match(name, &rows, &args).is_some() || this.best_match(name, &rows, &args, span).is_ok()
+                this.exact_match(name, &rows, &args).is_some()
+                    || this.best_match(name, &rows, &args, span).is_ok()
             });
         }
         let call = match self

@@ -42,7 +42,10 @@ impl Checker<'_> {
         };
         let (name, vocabulary) = (name.to_owned(), &self.program.capabilities.vocabulary);
         let meaning = vocabulary.meaning(&name).unwrap_or_else(|| {
-            let (mut error, known) = (Diagnostic::error(token.span, format!("there is no capability `{name}`")), vocabulary.names());
+            let (mut error, known) = (
+                Diagnostic::error(token.span, format!("there is no capability `{name}`")),
+                vocabulary.names(),
+            );
             if let Some(near) = crate::spelling::nearest(&name, known.iter().map(String::as_str)) {
                 error = error.note(token.span, format!("did you mean `{near}`?"));
             }
@@ -63,8 +66,10 @@ impl Checker<'_> {
         if !all.is_never() {
             return Ok((all, span));
         }
-        let mut pairs = terms.iter().enumerate().flat_map(|(at, a)| terms[at + 1..].iter().map(move |b| [a, b]));
-        let rivals = pairs.find(|[a, b]| a.1.and(&b.1).is_never()).map_or_else(|| terms.iter().collect(), Vec::from);
+        let mut pairs =
+            terms.iter().enumerate().flat_map(|(at, a)| terms[at + 1..].iter().map(move |b| [a, b]));
+        let rivals =
+            pairs.find(|[a, b]| a.1.and(&b.1).is_never()).map_or_else(|| terms.iter().collect(), Vec::from);
         let names: Vec<_> = rivals.iter().map(|term| format!("`{}`", term.0)).collect();
         self.error(span, format!("{} can never hold together", names.join(" and ")));
         Ok((Requirement::always(), span))
@@ -84,7 +89,11 @@ impl Checker<'_> {
         let (name, span) = self.identifier()?;
         let implied = if self.eat(Punct::Colon) { self.conjunction(true)?.0 } else { Requirement::always() };
         let name = self.name(name).to_owned();
-        self.program.capabilities.vocabulary.declare(&name, implied).unwrap_or_else(|why| self.error(span, why));
+        self.program
+            .capabilities
+            .vocabulary
+            .declare(&name, implied)
+            .unwrap_or_else(|why| self.error(span, why));
         self.expect(Punct::Semicolon).map(|()| true)
     }
 
@@ -104,7 +113,9 @@ impl Checker<'_> {
     /// Reads one of the marks that stand outside double brackets, if there is one.
     pub(super) fn mark(&mut self) -> Parsed<bool> {
         let span = self.peek().span;
-        if self.peek().is(Punct::LeftBracket) && self.peek_ahead(1).word().is_some_and(|word| self.name(word) == "require") {
+        if self.peek().is(Punct::LeftBracket)
+            && self.peek_ahead(1).word().is_some_and(|word| self.name(word) == "require")
+        {
             self.advance();
             self.require_attribute()?;
             self.expect(Punct::RightBracket)?;
@@ -115,7 +126,9 @@ impl Checker<'_> {
             self.expect(Punct::LeftParen)?;
             let (requirement, label) = self.conjunction(false)?;
             self.expect(Punct::Comma)?;
-            let TokenKind::String(text) = self.peek().kind else { return Err(self.unexpected("a template in quotes")) };
+            let TokenKind::String(text) = self.peek().kind else {
+                return Err(self.unexpected("a template in quotes"));
+            };
             let place = self.advance().span;
             let text = self.unescaped(text, place);
             self.marks.intrinsics.push((requirement, label, text, place));
@@ -143,18 +156,37 @@ impl Checker<'_> {
         let Marks { promises, specializations, intrinsics, .. } = std::mem::take(&mut self.marks);
         let is_entry = self.name(self.program.functions[general].name) == self.options.entry_function();
         let has_variants = !specializations.is_empty() || !intrinsics.is_empty();
-        self.forbid(is_entry && has_variants, first, "the entry point has one definition: use `__target_switch` in it");
+        self.forbid(
+            is_entry && has_variants,
+            first,
+            "the entry point has one definition: use `__target_switch` in it",
+        );
         for (requirement, span, text, place) in intrinsics {
             match self.intrinsic_definition(general, &requirement, text) {
-                Ok(definition) => self.program.capabilities.variants.push((general, Label { requirement, span, definition })),
+                Ok(definition) => self
+                    .program
+                    .capabilities
+                    .variants
+                    .push((general, Label { requirement, span, definition })),
                 Err(why) => self.error(place, why),
             }
         }
-        let (mut id, any) = (general, |labels: Vec<(Requirement, Span)>| labels.into_iter().reduce(|a, b| (a.0.or(&b.0), a.1)));
+        let (mut id, any) = (general, |labels: Vec<(Requirement, Span)>| {
+            labels.into_iter().reduce(|a, b| (a.0.or(&b.0), a.1))
+        });
         if let Some((requirement, label)) = any(specializations).filter(|_| has_body) {
             let header = &self.program.functions[general];
-            id = self.program.functions.push(Function { span, body: None, calls: Vec::new(), uses: Vec::new(), ..header.clone() });
-            self.program.capabilities.variants.push((general, Label { requirement, span: label, definition: Definition::Body(id) }));
+            id = self.program.functions.push(Function {
+                span,
+                body: None,
+                calls: Vec::new(),
+                uses: Vec::new(),
+                ..header.clone()
+            });
+            self.program
+                .capabilities
+                .variants
+                .push((general, Label { requirement, span: label, definition: Definition::Body(id) }));
         }
         let all = &mut self.program.capabilities.promises;
         let joined = any(all.remove(&id).into_iter().chain(promises).collect());
@@ -162,11 +194,19 @@ impl Checker<'_> {
         id
     }
 
-    fn intrinsic_definition(&self, id: FunctionId, label: &Requirement, text: glisten_base::Symbol) -> Result<Definition, String> {
+    fn intrinsic_definition(
+        &self,
+        id: FunctionId,
+        label: &Requirement,
+        text: glisten_base::Symbol,
+    ) -> Result<Definition, String> {
         let (function, spelled) = (&self.program.functions[id], self.name(text));
         let targets = || label.alternatives().iter().map(|way| way.atoms.target());
-        let target = targets().next().flatten().filter(|&first| targets().all(|target| target == Some(first)));
-        if target.ok_or("a template is written in one language, so its capability must imply one target")? != Atom::spirv {
+        let target =
+            targets().next().flatten().filter(|&first| targets().all(|target| target == Some(first)));
+        if target.ok_or("a template is written in one language, so its capability must imply one target")?
+            != Atom::spirv
+        {
             return template::pieces(spelled, function.params.len()).map(|_| Definition::Template(text));
         }
         let op = Op::from_name(spelled).or_else(|| Op::from_name(spelled.strip_prefix("Op")?));
@@ -178,8 +218,16 @@ impl Checker<'_> {
         let mut kinds = OperandKinds::new(info.inputs());
         if shapes_module {
             Err(format!("`{spelled}` cannot stand for a call"))
-        } else if !function.params.iter().all(|_| kinds.next().is_some_and(|kind| kind.category() == Category::Id)) || !kinds.may_end() {
-            Err(format!("the parameters of `{}` are not the operands of `{spelled}`", self.name(function.name)))
+        } else if !function
+            .params
+            .iter()
+            .all(|_| kinds.next().is_some_and(|kind| kind.category() == Category::Id))
+            || !kinds.may_end()
+        {
+            Err(format!(
+                "the parameters of `{}` are not the operands of `{spelled}`",
+                self.name(function.name)
+            ))
         } else if info.has_type() == (function.result == Ty::Void) && info.op.set().is_none() {
             Err(format!("`{spelled}` and `{}` must both have a result, or neither", self.name(function.name)))
         } else {
@@ -192,8 +240,10 @@ impl Checker<'_> {
         let token = self.advance();
         let subject = format!("this `{}`", token.spelling(&self.program.module.names));
         self.expect(Punct::LeftBrace)?;
-        let (mut choice, mut cases) = (Alternatives { subject, labels: Vec::new(), default: None }, Vec::new());
-        let at_label = |this: &mut Self| matches!(this.word(), Some(Word::Keyword(Keyword::Case | Keyword::Default)));
+        let (mut choice, mut cases) =
+            (Alternatives { subject, labels: Vec::new(), default: None }, Vec::new());
+        let at_label =
+            |this: &mut Self| matches!(this.word(), Some(Word::Keyword(Keyword::Case | Keyword::Default)));
         let at_end = |this: &Self| this.peek().is(Punct::RightBrace) || this.peek().kind == TokenKind::End;
         while !at_end(self) {
             if !at_label(self) {
@@ -216,16 +266,29 @@ impl Checker<'_> {
         Ok(Stmt::Choice { id: self.program.capabilities.choices.push(choice), cases, span: token.span })
     }
 
-    fn capability_label(&mut self, word: CapabilityWord, choice: &mut Alternatives, definition: Definition) -> Parsed<()> {
+    fn capability_label(
+        &mut self,
+        word: CapabilityWord,
+        choice: &mut Alternatives,
+        definition: Definition,
+    ) -> Parsed<()> {
         let start = self.peek().span;
         if self.eat_keyword(Keyword::Default) {
-            self.forbid(choice.default.replace(definition).is_some(), start, "the switch already has a default");
+            self.forbid(
+                choice.default.replace(definition).is_some(),
+                start,
+                "the switch already has a default",
+            );
             return self.expect(Punct::Colon);
         }
         self.advance();
         let (requirement, span) = self.conjunction(true)?;
         let is_stage = requirement.alternatives().iter().all(|way| way.atoms == AtomSet::EMPTY);
-        self.forbid(word == CapabilityWord::StageSwitch && !is_stage, span, "a `__stage_switch` takes only stages");
+        self.forbid(
+            word == CapabilityWord::StageSwitch && !is_stage,
+            span,
+            "a `__stage_switch` takes only stages",
+        );
         match choice.labels.last_mut().filter(|last| last.definition == definition) {
             Some(last) => last.requirement = last.requirement.or(&requirement),
             None => choice.labels.push(Label { requirement, span, definition }),

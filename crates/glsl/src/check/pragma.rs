@@ -36,7 +36,9 @@ impl Checker<'_> {
                 let pragma = |name: &str| LintPragma { name: name.into(), is_on: verb == "enable", span };
                 self.program.capabilities.lint_pragmas.extend(names.concat().split(',').map(pragma));
             }
-            ["glisten", ..] => self.warn(span, "write `#pragma glisten disable(lint)` or `#pragma glisten enable(lint)`"),
+            ["glisten", ..] => {
+                self.warn(span, "write `#pragma glisten disable(lint)` or `#pragma glisten enable(lint)`")
+            }
             ["use_storage_buffer"] => self.program.use_storage_buffer = true,
             ["use_vulkan_memory_model"] => {
                 self.program.module.header.memory_model = Some(MemoryModel::Vulkan)
@@ -46,7 +48,11 @@ impl Checker<'_> {
                 self.program.modes.add(glisten_grammar::ExecutionMode::Shader64BitIndexingEXT, &[])
             }
             ["use_variable_pointers"] => {
-                self.forbid(self.options.lacks_spirv(3), span, "variable pointers need SPIR-V 1.3");
+                self.forbid(
+                    self.options.lacks_spirv(3, &self.program.dialect),
+                    span,
+                    "variable pointers need SPIR-V 1.3",
+                );
                 self.program.module.header.declared.insert(Atom::capability(Capability::VariablePointers));
             }
             _ => {}

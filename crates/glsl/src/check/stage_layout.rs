@@ -58,9 +58,9 @@ impl Checker<'_> {
                 _ if !id.row().places.contains(place) => {}
                 _ if qualifiers.layout[index + 1..].iter().any(|later| later.id == id) => {}
                 LayoutEffect::LocalSize(axis) => {
-    self.program.module.header.workgroup_span = span;
-    self.set_axis(axis, span, value, |axis| &mut axis.size)
-}
+                    self.program.module.header.workgroup_span = span;
+                    self.set_axis(axis, span, value, |axis| &mut axis.size)
+                }
                 LayoutEffect::LocalSizeId(axis) => self.set_axis(axis, span, value, |axis| &mut axis.spec_id),
                 _ if matches!(id, Layout::Stream | Layout::XfbBuffer | Layout::XfbStride) => {}
                 _ => self.set_stage_layout(item),

@@ -85,7 +85,9 @@ impl Checker<'_> {
         let span = self.peek().span;
         let statement = match self.word() {
             Some(Word::Keyword(Keyword::If)) => self.branches(attributes.selection())?,
-            Some(Word::Keyword(Keyword::Capability(word @ (CapabilityWord::TargetSwitch | CapabilityWord::StageSwitch)))) => self.capability_switch(word)?,
+            Some(Word::Keyword(Keyword::Capability(
+                word @ (CapabilityWord::TargetSwitch | CapabilityWord::StageSwitch),
+            ))) => self.capability_switch(word)?,
             Some(Word::Keyword(Keyword::Switch)) => {
                 self.inner_scope(|this| this.switch(attributes.selection()))?
             }
@@ -311,7 +313,11 @@ impl Checker<'_> {
                 };
                 let is_ray = matches!(op, Op::TerminateRayKHR | Op::IgnoreIntersectionKHR);
                 let word = self.sources.text(span);
-                self.limit_to(if is_ray { Stages::AnyHit } else { Stages::Fragment }, span, format_args!("`{word}`"));
+                self.limit_to(
+                    if is_ray { Stages::AnyHit } else { Stages::Fragment },
+                    span,
+                    format_args!("`{word}`"),
+                );
                 (Stmt::Leave(op, span), None)
             }
             _ => {

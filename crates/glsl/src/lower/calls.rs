@@ -93,7 +93,9 @@ impl Lowering<'_, '_> {
         }
         let (op, callee) = match definition {
             Definition::Template(text) => (ops::INTRINSIC, Operand::Text(text)),
-            Definition::Body(body) => (Op::FunctionCall, Operand::Func(self.shared.function(self.b.module, body, &handles))),
+            Definition::Body(body) => {
+                (Op::FunctionCall, Operand::Func(self.shared.function(self.b.module, body, &handles)))
+            }
             Definition::Case(_) | Definition::Opcode(_) => unreachable!("{definition:?} is not called"),
         };
         operands.insert(0, callee);

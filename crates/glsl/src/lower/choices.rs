@@ -20,7 +20,11 @@ impl Shared<'_> {
             Choice::Default => return (*default, None),
             Choice::Label(index) => {
                 let Label { requirement, span, definition } = labels[index].clone();
-                (Some(definition), DemandKind::Requirement(requirement), vec![note(span, "this is the nearest choice")])
+                (
+                    Some(definition),
+                    DemandKind::Requirement(requirement),
+                    vec![note(span, "this is the nearest choice")],
+                )
             }
             Choice::Tie(a, b) => {
                 let notes = [a, b].map(|index| note(labels[index].span, "one of the two"));
@@ -43,29 +47,50 @@ impl Shared<'_> {
     }
 
     /// The functions whose promises bind `definition`. Those on a general body are for that body alone.
-    fn promisers(&self, id: FunctionId, definition: Option<Definition>) -> impl Iterator<Item = FunctionId> + use<> {
+    fn promisers(
+        &self,
+        id: FunctionId,
+        definition: Option<Definition>,
+    ) -> impl Iterator<Item = FunctionId> + use<> {
         let other = match definition {
             Some(Definition::Body(body)) if body != id => Some(body),
             _ => None,
         };
-        Some(id).filter(|_| other.is_none() || self.program.functions[id].body.is_none()).into_iter().chain(other)
+        Some(id)
+            .filter(|_| other.is_none() || self.program.functions[id].body.is_none())
+            .into_iter()
+            .chain(other)
     }
 
     /// Lowers a function as if something called it, and records its promise or the lack of one.
     pub(super) fn add_root(&mut self, module: &mut Module, id: FunctionId) {
         let (program, function) = (self.program, &self.program.functions[id]);
         let (definition, demand) = self.definition(id, module.functions.next_id(), function.span);
-        let promise = program.capabilities.promises.get(&id).filter(|_| self.promisers(id, definition).any(|it| it == id));
+        let promise = program
+            .capabilities
+            .promises
+            .get(&id)
+            .filter(|_| self.promisers(id, definition).any(|it| it == id));
         let root = match definition {
             Some(Definition::Body(body)) => {
                 let params = function.params.iter().map(|&param| &program.vars[param]);
-                let handles: Vec<_> = params.filter(|var| program.types.has_opaque(var.ty)).map(|var| any_handle(program, module, var)).collect();
+                let handles: Vec<_> = params
+                    .filter(|var| program.types.has_opaque(var.ty))
+                    .map(|var| any_handle(program, module, var))
+                    .collect();
                 self.function(module, body, &handles)
             }
-            _ => module.functions.push(ir::Function { name: Some(function.name), span: function.span, ..Default::default() }),
+            _ => module.functions.push(ir::Function {
+                name: Some(function.name),
+                span: function.span,
+                ..Default::default()
+            }),
         };
         module.header.demands.extend(demand.map(|demand| Demand { function: root, ..demand }));
-        let (span, subject) = (promise.map_or(function.span, |promise| promise.1), format!("`{}`", program.name(function.name)));
+        let (span, subject) = (
+            promise.map_or(function.span, |promise| promise.1),
+            format!("`{}`", program.name(function.name)),
+        );
         let kind = DemandKind::Root(function.span, promise.map(|promise| promise.0.clone()));
         module.header.demands.push(Demand { function: root, span, subject, kind, notes: Vec::new() });
     }
@@ -74,16 +99,19 @@ impl Shared<'_> {
 /// The type of an opaque argument that asks least of a target.
 fn any_handle(program: &Program, module: &mut Module, param: &Var) -> ir::Type {
     let element = program.types.without_arrays(param.ty);
-    let format = match element.image().filter(|image| image.kind == ImageKind::Storage).map(|image| image.texel) {
-        Some(_) if param.qualifiers.format() != ImageFormat::Unknown => param.qualifiers.format(),
-        Some(Scalar::I32) => ImageFormat::R32i,
-        Some(Scalar::U32) => ImageFormat::R32ui,
-        Some(Scalar::F32) => ImageFormat::R32f,
-        _ => ImageFormat::Unknown,
-    };
+    let format =
+        match element.image().filter(|image| image.kind == ImageKind::Storage).map(|image| image.texel) {
+            Some(_) if param.qualifiers.format() != ImageFormat::Unknown => param.qualifiers.format(),
+            Some(Scalar::I32) => ImageFormat::R32i,
+            Some(Scalar::U32) => ImageFormat::R32ui,
+            Some(Scalar::F32) => ImageFormat::R32f,
+            _ => ImageFormat::Unknown,
+        };
     let is_local = matches!(element, Ty::Opaque(opaque) if opaque.is_local());
     let pointee = program.types.with_format(module, param.ty, format);
-    module.types.pointer(if is_local { StorageClass::Function } else { StorageClass::UniformConstant }, pointee)
+    module
+        .types
+        .pointer(if is_local { StorageClass::Function } else { StorageClass::UniformConstant }, pointee)
 }
 
 impl Lowering<'_, '_> {
@@ -92,8 +120,15 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn stage_limit(&mut self, limit: &StageLimit) {
-        let (subject, kind) = (limit.subject.clone(), DemandKind::Requirement(Requirement::stages(limit.stages)));
-        self.demand(Some(Demand { function: self.shared.current, span: limit.span, subject, kind, notes: Vec::new() }));
+        let (subject, kind) =
+            (limit.subject.clone(), DemandKind::Requirement(Requirement::stages(limit.stages)));
+        self.demand(Some(Demand {
+            function: self.shared.current,
+            span: limit.span,
+            subject,
+            kind,
+            notes: Vec::new(),
+        }));
     }
 
     /// The chosen case, in a block that `break` leaves.
@@ -116,11 +151,19 @@ impl Lowering<'_, '_> {
     }
 
     /// The opcode of a `__target_intrinsic` is the user's word, so its types are checked here.
-    pub(super) fn target_opcode(&mut self, function: &Function, op: ir::Op, args: &[ExprId]) -> Option<ir::Value> {
+    pub(super) fn target_opcode(
+        &mut self,
+        function: &Function,
+        op: ir::Op,
+        args: &[ExprId],
+    ) -> Option<ir::Value> {
         let value = self.opcode(function, op, ir::Operands::new(), args);
         let made = self.b.func.insts.values().next_back().filter(|inst| inst.op == op);
         if made.is_some_and(|inst| !ir::is_well_typed(self.b.module, &self.b.func, inst)) {
-            let error = Diagnostic::error(self.b.span, format!("`Op{op:?}` does not take the types of `{}`", self.program.name(function.name)));
+            let error = Diagnostic::error(
+                self.b.span,
+                format!("`Op{op:?}` does not take the types of `{}`", self.program.name(function.name)),
+            );
             self.shared.diagnostics.push(error.note(function.span, "the intrinsic is declared here"));
         }
         value
@@ -133,12 +176,21 @@ impl Lowering<'_, '_> {
         if capabilities.choices.is_empty() && capabilities.promises.is_empty() {
             return Definition::Body(id);
         }
-        let (function, (definition, demand)) = (self.shared.current, self.shared.definition(id, self.shared.current, span));
+        let (function, (definition, demand)) =
+            (self.shared.current, self.shared.definition(id, self.shared.current, span));
         self.demand(demand);
-        for (requirement, place) in self.shared.promisers(id, definition).filter_map(|id| capabilities.promises.get(&id)) {
+        for (requirement, place) in
+            self.shared.promisers(id, definition).filter_map(|id| capabilities.promises.get(&id))
+        {
             let subject = format!("`{}`", self.program.name(self.program.functions[id].name));
             let notes = vec![note(*place, format!("{subject} declares its requirement here"))];
-            self.demand(Some(Demand { function, span, subject, kind: DemandKind::Declaration(requirement.clone()), notes }));
+            self.demand(Some(Demand {
+                function,
+                span,
+                subject,
+                kind: DemandKind::Declaration(requirement.clone()),
+                notes,
+            }));
         }
         definition.unwrap_or_else(|| Definition::Template(self.b.module.names.intern("")))
     }

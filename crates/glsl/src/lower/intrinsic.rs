@@ -25,7 +25,13 @@ impl Lowering<'_, '_> {
     }
 
     /// An instruction that has the arguments of a call after `operands`.
-    pub(super) fn opcode(&mut self, function: &Function, op: Op, mut operands: Operands, args: &[ExprId]) -> Option<Value> {
+    pub(super) fn opcode(
+        &mut self,
+        function: &Function,
+        op: Op,
+        mut operands: Operands,
+        args: &[ExprId],
+    ) -> Option<Value> {
         for (&arg, param) in args.iter().zip(function.params.iter().map(|&param| &self.program.vars[param])) {
             if let ExprKind::String(text) = self.program.exprs[arg].kind {
                 operands.push(Operand::String(text));

@@ -75,7 +75,9 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
     let function = shared.function(&mut module, program.entry.expect("the program is linked"), &[]);
     match options.roots {
         Roots::None => {}
-        Roots::Promised => program.capabilities.promises.keys().for_each(|&id| shared.add_root(&mut module, id)),
+        Roots::Promised => {
+            program.capabilities.promises.keys().for_each(|&id| shared.add_root(&mut module, id))
+        }
         Roots::All => program.functions.ids().for_each(|id| shared.add_root(&mut module, id)),
     }
     while let Some(((source, handles), id)) = shared.pending.pop() {
@@ -85,7 +87,7 @@ pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Di
     heaps::redirect(&mut shared, &mut module);
     entry_point::describe(&shared, &mut module, function, interface);
     globals::fit_memory_model(&mut module);
-    
+
     if options.debug {
         module.header.scopes = program.scopes.clone();
     }

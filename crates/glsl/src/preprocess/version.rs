@@ -117,7 +117,7 @@ impl Preprocessor<'_, '_> {
         let (dialect, name) = (self.dialect, extension.name());
         if !dialect.allows(&gate) {
             self.error(span, format!("`{name}` {}", dialect.obstacle(&gate)));
-        } else if self.session.options.lacks_spirv(spirv) {
+        } else if self.session.options.lacks_spirv(spirv, &dialect) {
             self.error(span, format!("`{name}` needs a target with SPIR-V 1.{spirv} or later"));
         } else if let Some(rival) = rival.filter(|&rival| dialect.is_enabled(rival)) {
             self.error(span, format!("`{name}` cannot be used together with `{}`", rival.name()));

@@ -1,6 +1,5 @@
 //! Analyses. Each returns side tables and leaves the IR alone.
 
-
 pub mod stride;
 pub mod uniformity;
 pub mod uses;

@@ -5,7 +5,8 @@
 
 use glisten_caps::{Feature, Need, Stage};
 use glisten_grammar::{
-    Availability, BuiltIn, Capability as Cap, Dim, ExecutionMode, GroupOperation, ImageFormat, ImageOperands, Kind, StorageClass,
+    Availability, BuiltIn, Capability as Cap, Dim, ExecutionMode, GroupOperation, ImageFormat, ImageOperands,
+    Kind, StorageClass,
 };
 
 use super::{Descriptor, Thing, Usage};
@@ -19,7 +20,9 @@ pub fn needs(thing: Thing, stage: Stage, add: &mut dyn FnMut(Need)) {
         Thing::Op(op, _) | Thing::Type(op) => out.op(op),
         Thing::Model(model) => out.enumerant(Kind::ExecutionModel, model.0),
         // The grammar lists one stage's capability for modes that several stages share.
-        Thing::Mode(ExecutionMode::OutputVertices | ExecutionMode::OutputPoints | ExecutionMode::Triangles) => {}
+        Thing::Mode(
+            ExecutionMode::OutputVertices | ExecutionMode::OutputPoints | ExecutionMode::Triangles,
+        ) => {}
         Thing::Mode(mode) => out.enumerant(Kind::ExecutionMode, mode.0),
         Thing::MemoryModel(model) => out.enumerant(Kind::MemoryModel, model.0),
         Thing::Scalar(scalar, usage) => out.scalar(scalar, usage),
@@ -69,7 +72,9 @@ impl Needs<'_> {
         static VIEWPORT: Availability = either(&[Cap::ShaderViewportIndex, Cap::ShaderViewportIndexLayerEXT]);
         match (built_in, stage) {
             (BuiltIn::Layer, Vertex | TessControl | TessEvaluation) => (self.0)(Need::Grammar(&LAYER)),
-            (BuiltIn::ViewportIndex, Vertex | TessControl | TessEvaluation) => (self.0)(Need::Grammar(&VIEWPORT)),
+            (BuiltIn::ViewportIndex, Vertex | TessControl | TessEvaluation) => {
+                (self.0)(Need::Grammar(&VIEWPORT))
+            }
             (BuiltIn::Layer | BuiltIn::PrimitiveId, Fragment) => self.capability(Cap::Geometry),
             (BuiltIn::ViewportIndex, Geometry | Fragment) => self.capability(Cap::MultiViewport),
             (BuiltIn::PointSize, Geometry) => self.capability(Cap::GeometryPointSize),
@@ -127,7 +132,9 @@ impl Needs<'_> {
         self.op(op);
         self.enumerant(Kind::ImageOperands, operands.0);
         let (by_level, formatless) = match op {
-            Op::ImageRead | Op::ImageSparseRead => (Cap::ImageReadWriteLodAMD, Some(Cap::StorageImageReadWithoutFormat)),
+            Op::ImageRead | Op::ImageSparseRead => {
+                (Cap::ImageReadWriteLodAMD, Some(Cap::StorageImageReadWithoutFormat))
+            }
             Op::ImageWrite => (Cap::ImageReadWriteLodAMD, Some(Cap::StorageImageWriteWithoutFormat)),
             Op::ImageGather | Op::ImageSparseGather => (Cap::ImageGatherBiasLodAMD, None),
             _ => return,
@@ -147,8 +154,12 @@ impl Needs<'_> {
             (Op::AtomicFAddEXT, Scalar::F16) => self.feature(Feature::atomic_float16_add),
             (Op::AtomicFAddEXT, Scalar::F32) => self.capability(Cap::AtomicFloat32AddEXT),
             (Op::AtomicFAddEXT, _) => self.capability(Cap::AtomicFloat64AddEXT),
-            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, Scalar::F16) => self.capability(Cap::AtomicFloat16MinMaxEXT),
-            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, Scalar::F32) => self.capability(Cap::AtomicFloat32MinMaxEXT),
+            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, Scalar::F16) => {
+                self.capability(Cap::AtomicFloat16MinMaxEXT)
+            }
+            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, Scalar::F32) => {
+                self.capability(Cap::AtomicFloat32MinMaxEXT)
+            }
             (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, _) => self.capability(Cap::AtomicFloat64MinMaxEXT),
             _ => {}
         }
@@ -168,7 +179,9 @@ impl Needs<'_> {
 
 fn non_uniform_indexing(kind: Descriptor) -> Option<Cap> {
     Some(match kind {
-        Descriptor::Sampler | Descriptor::SampledImage | Descriptor::CombinedImageSampler => Cap::SampledImageArrayNonUniformIndexing,
+        Descriptor::Sampler | Descriptor::SampledImage | Descriptor::CombinedImageSampler => {
+            Cap::SampledImageArrayNonUniformIndexing
+        }
         Descriptor::StorageImage => Cap::StorageImageArrayNonUniformIndexing,
         Descriptor::UniformTexelBuffer => Cap::UniformTexelBufferArrayNonUniformIndexing,
         Descriptor::StorageTexelBuffer => Cap::StorageTexelBufferArrayNonUniformIndexing,
@@ -183,10 +196,17 @@ fn non_uniform_indexing(kind: Descriptor) -> Option<Cap> {
 /// The capability that lets a storage class hold 8- or 16-bit values without arithmetic on them.
 pub(crate) fn storage_capability(class: StorageClass, bits: u32) -> Option<Cap> {
     let [narrow, half] = match class {
-        StorageClass::StorageBuffer | StorageClass::ShaderRecordBufferKHR => [Cap::StorageBuffer8BitAccess, Cap::StorageBuffer16BitAccess],
-        StorageClass::Uniform => [Cap::UniformAndStorageBuffer8BitAccess, Cap::UniformAndStorageBuffer16BitAccess],
+        StorageClass::StorageBuffer | StorageClass::ShaderRecordBufferKHR => {
+            [Cap::StorageBuffer8BitAccess, Cap::StorageBuffer16BitAccess]
+        }
+        StorageClass::Uniform => {
+            [Cap::UniformAndStorageBuffer8BitAccess, Cap::UniformAndStorageBuffer16BitAccess]
+        }
         StorageClass::PushConstant => [Cap::StoragePushConstant8, Cap::StoragePushConstant16],
-        StorageClass::Workgroup => [Cap::WorkgroupMemoryExplicitLayout8BitAccessKHR, Cap::WorkgroupMemoryExplicitLayout16BitAccessKHR],
+        StorageClass::Workgroup => [
+            Cap::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+            Cap::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+        ],
         StorageClass::Input | StorageClass::Output if bits == 16 => return Some(Cap::StorageInputOutput16),
         _ => return None,
     };

@@ -10,17 +10,34 @@ use crate::Op;
 /// Whether an op takes differences between neighbouring invocations.
 pub fn is_derivative(op: Op) -> bool {
     (Op::DPdx..=Op::FwidthCoarse).contains(&op)
-        || matches!(op, Op::ImageQueryLod | Op::ImageSampleImplicitLod | Op::ImageSampleDrefImplicitLod | Op::ImageSampleProjImplicitLod
-            | Op::ImageSampleProjDrefImplicitLod | Op::ImageSparseSampleImplicitLod | Op::ImageSparseSampleDrefImplicitLod)
+        || matches!(
+            op,
+            Op::ImageQueryLod
+                | Op::ImageSampleImplicitLod
+                | Op::ImageSampleDrefImplicitLod
+                | Op::ImageSampleProjImplicitLod
+                | Op::ImageSampleProjDrefImplicitLod
+                | Op::ImageSparseSampleImplicitLod
+                | Op::ImageSparseSampleDrefImplicitLod
+        )
 }
 
 pub fn stages(thing: Thing) -> Stages {
     match thing {
         Thing::Op(op, _) | Thing::ImageOp(op, ..) => match op {
             _ if is_derivative(op) => Stages::Fragment.or(Stages::WORKGROUP),
-            Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation | Op::IsHelperInvocationEXT | Op::InterpolateAtCentroid
-            | Op::InterpolateAtSample | Op::InterpolateAtOffset | Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT => Stages::Fragment,
-            Op::EmitVertex | Op::EndPrimitive | Op::EmitStreamVertex | Op::EndStreamPrimitive => Stages::Geometry,
+            Op::Kill
+            | Op::TerminateInvocation
+            | Op::DemoteToHelperInvocation
+            | Op::IsHelperInvocationEXT
+            | Op::InterpolateAtCentroid
+            | Op::InterpolateAtSample
+            | Op::InterpolateAtOffset
+            | Op::BeginInvocationInterlockEXT
+            | Op::EndInvocationInterlockEXT => Stages::Fragment,
+            Op::EmitVertex | Op::EndPrimitive | Op::EmitStreamVertex | Op::EndStreamPrimitive => {
+                Stages::Geometry
+            }
             Op::EmitMeshTasksEXT => Stages::Task,
             Op::SetMeshOutputsEXT => Stages::Mesh,
             Op::TraceRayKHR => Stages::Raygen.or(Stages::ClosestHit).or(Stages::Miss),
@@ -29,12 +46,25 @@ pub fn stages(thing: Thing) -> Stages {
             _ => Stages::ALL,
         },
         Thing::BuiltIn(built_in, _) => match built_in {
-            B::VertexIndex | B::InstanceIndex | B::VertexId | B::BaseVertex | B::BaseInstance => Stages::Vertex,
+            B::VertexIndex | B::InstanceIndex | B::VertexId | B::BaseVertex | B::BaseInstance => {
+                Stages::Vertex
+            }
             B::TessCoord => Stages::TessEvaluation,
-            B::FragCoord | B::FragDepth | B::FrontFacing | B::PointCoord | B::HelperInvocation | B::SampleId | B::SamplePosition
+            B::FragCoord
+            | B::FragDepth
+            | B::FrontFacing
+            | B::PointCoord
+            | B::HelperInvocation
+            | B::SampleId
+            | B::SamplePosition
             | B::SampleMask => Stages::Fragment,
-            B::NumWorkgroups | B::WorkgroupId | B::LocalInvocationId | B::GlobalInvocationId | B::LocalInvocationIndex
-            | B::NumSubgroups | B::SubgroupId => Stages::WORKGROUP,
+            B::NumWorkgroups
+            | B::WorkgroupId
+            | B::LocalInvocationId
+            | B::GlobalInvocationId
+            | B::LocalInvocationIndex
+            | B::NumSubgroups
+            | B::SubgroupId => Stages::WORKGROUP,
             _ => Stages::ALL,
         },
         Thing::Storage(StorageClass::Workgroup) => Stages::WORKGROUP,

@@ -24,7 +24,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         for &node in &func.regions[id].nodes {
             match node {
                 Node::Inst(inst) => self.inst(func, &func.insts[inst]),
-                Node::Construct(inner) => func.constructs[inner].arms.iter().for_each(|&arm| self.region(func, arm)),
+                Node::Construct(inner) => {
+                    func.constructs[inner].arms.iter().for_each(|&arm| self.region(func, arm))
+                }
             }
         }
         func.regions[id].exit.args.iter().for_each(|&value| self.operand(func, value, Usage::Computed));
@@ -42,7 +44,10 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
 
     fn inst(&mut self, func: &Function, inst: &Inst) {
         self.site.span = inst.span;
-        let moves = matches!(inst.op, Op::Load | Op::Store | Op::CopyObject | Op::UConvert | Op::SConvert | Op::FConvert);
+        let moves = matches!(
+            inst.op,
+            Op::Load | Op::Store | Op::CopyObject | Op::UConvert | Op::SConvert | Op::FConvert
+        );
         let usage = if moves { Usage::Moved } else { Usage::Computed };
         let mut has_literal = false;
         for &arg in &inst.args {
@@ -56,7 +61,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         if inst.flags.has(Flags::NON_UNIFORM) {
             self.non_uniform(func, inst);
         }
-        let first = inst.args.first().and_then(|arg| arg.as_value()).map_or(Type::VOID, |value| self.module.type_of(func, value));
+        let first = inst
+            .args
+            .first()
+            .and_then(|arg| arg.as_value())
+            .map_or(Type::VOID, |value| self.module.type_of(func, value));
         match inst.op.info() {
             Some(info) => {
                 if has_literal || self.module.header.memory_model.is_some() {
@@ -82,17 +91,24 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             ([(Kind::IdRef, _), (Kind::IdScope, _), (Kind::IdMemorySemantics, _), ..], scalar) => {
                 match pointee().and_then(|(class, ty)| Some((class, ty.shape()?))) {
                     // One capability offers all atomics on vectors, without their scalar extensions.
-                    Some((_, shape)) if shape.is_vector() => return self.variant(Capability::AtomicFloat16VectorNV),
+                    Some((_, shape)) if shape.is_vector() => {
+                        return self.variant(Capability::AtomicFloat16VectorNV);
+                    }
                     Some((class, shape)) => Thing::AtomicOp(op, shape.scalar, class),
                     None => Thing::Op(op, scalar),
                 }
             }
             (inputs, scalar) => {
-                let holder = if op == Op::ImageTexelPointer { pointee().map_or(first, |(_, ty)| ty) } else { first };
+                let holder =
+                    if op == Op::ImageTexelPointer { pointee().map_or(first, |(_, ty)| ty) } else { first };
                 match types.as_image(holder).filter(|_| op != Op::CopyObject) {
                     Some(image) => {
                         let takes_mask = inputs.iter().any(|input| input.0 == Kind::ImageOperands);
-                        Thing::ImageOp(op, image, ImageOperands(inst.literals().find(|_| takes_mask).unwrap_or(0)))
+                        Thing::ImageOp(
+                            op,
+                            image,
+                            ImageOperands(inst.literals().find(|_| takes_mask).unwrap_or(0)),
+                        )
                     }
                     None => Thing::Op(op, first.component().or(scalar)),
                 }
@@ -108,19 +124,28 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             Op::AccessChain | Op::InBoundsAccessChain => self.built_in_member(inst, first),
             Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => {
                 let layout = inst.value(1 + usize::from(inst.op == Op::CooperativeMatrixStoreKHR)).as_const();
-                if layout.and_then(|layout| self.module.default_number(layout)).is_some_and(|layout| layout.bits > 1) {
+                if layout
+                    .and_then(|layout| self.module.default_number(layout))
+                    .is_some_and(|layout| layout.bits > 1)
+                {
                     self.variant(Capability::CooperativeMatrixLayoutsARM);
                 }
             }
             Op::Dot if inst.ty == Type::BF16 => self.variant(Capability::BFloat16DotProductKHR),
             Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
-                self.spirv(glisten_caps::Need::capability(match self.module.type_of(func, inst.value(0)).shape() {
-                    Some(Shape { rows: 1, .. }) => Capability::DotProductInput4x8BitPacked,
-                    Some(Shape { rows: 4, scalar: Scalar::I8 | Scalar::U8, .. }) => Capability::DotProductInput4x8Bit,
-                    _ => Capability::DotProductInputAll,
-                }));
+                self.spirv(glisten_caps::Need::capability(
+                    match self.module.type_of(func, inst.value(0)).shape() {
+                        Some(Shape { rows: 1, .. }) => Capability::DotProductInput4x8BitPacked,
+                        Some(Shape { rows: 4, scalar: Scalar::I8 | Scalar::U8, .. }) => {
+                            Capability::DotProductInput4x8Bit
+                        }
+                        _ => Capability::DotProductInputAll,
+                    },
+                ));
             }
-            op if (Op::ConvertFToU..=Op::FConvert).contains(&op) && self.matrix_use(inst.ty) != self.matrix_use(first) => {
+            op if (Op::ConvertFToU..=Op::FConvert).contains(&op)
+                && self.matrix_use(inst.ty) != self.matrix_use(first) =>
+            {
                 self.thing(Thing::Op(Op::CooperativeMatrixConvertUseEXT, None));
             }
             _ => {}
@@ -129,7 +154,10 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
 
     fn built_in_member(&mut self, chain: &Inst, base: Type) {
         let types = &self.module.types;
-        let Some((class @ (StorageClass::Input | StorageClass::Output), mut ty)) = types.as_pointer(base) else { return };
+        let Some((class @ (StorageClass::Input | StorageClass::Output), mut ty)) = types.as_pointer(base)
+        else {
+            return;
+        };
         for index in chain.values().skip(1).map(|index| self.module.as_u32(index).unwrap_or(0)) {
             if let Some(member) = types.as_struct(ty).and_then(|block| block.members.get(index as usize)) {
                 return self.decorations(&member.decorations, class);
@@ -145,9 +173,17 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
 
     fn non_uniform(&mut self, func: &Function, inst: &Inst) {
         let module = self.module;
-        let root = inst.values().next().filter(|_| module.types.is_handle(inst.ty)).map(|source| func.root_pointer(source));
+        let root = inst
+            .values()
+            .next()
+            .filter(|_| module.types.is_handle(inst.ty))
+            .map(|source| func.root_pointer(source));
         let kind = match root {
-            Some(Value::Global(id)) if matches!(module.types.kind(module.global_type(id)), TypeKind::Array { .. }) => module.descriptor_kind(id),
+            Some(Value::Global(id))
+                if matches!(module.types.kind(module.global_type(id)), TypeKind::Array { .. }) =>
+            {
+                module.descriptor_kind(id)
+            }
             _ => None,
         };
         self.thing(Thing::NonUniform(kind));

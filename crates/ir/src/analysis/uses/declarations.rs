@@ -56,7 +56,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         self.storage_class(global.class);
         self.decorations(&global.decorations, class);
         match class {
-            StorageClass::Workgroup if block.is_some_and(|block| block.decorations.has(Decoration::Block)) => {
+            StorageClass::Workgroup
+                if block.is_some_and(|block| block.decorations.has(Decoration::Block)) =>
+            {
                 self.variant(Capability::WorkgroupMemoryExplicitLayoutKHR);
                 self.ty(ty, Usage::Stored(class));
             }
@@ -74,7 +76,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     }
 
     fn storage_class(&mut self, class: StorageClass) {
-        class.info().and_then(|row| Need::of_row(row.availability)).into_iter().for_each(|need| self.spirv(need));
+        class
+            .info()
+            .and_then(|row| Need::of_row(row.availability))
+            .into_iter()
+            .for_each(|need| self.spirv(need));
     }
 
     #[inline]
@@ -112,7 +118,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 self.storage_class(class);
                 self.ty(pointee, Usage::Stored(StorageClass::StorageBuffer));
             }
-            TypeKind::Pointer { class: StorageClass::Function, pointee, .. } => self.ty(pointee, Usage::Computed),
+            TypeKind::Pointer { class: StorageClass::Function, pointee, .. } => {
+                self.ty(pointee, Usage::Computed)
+            }
             TypeKind::Image(image) => {
                 self.thing(Thing::Image(image));
                 self.ty(Type::scalar(image.texel), Usage::Computed);
@@ -125,11 +133,16 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     fn other_type(&mut self, other: &OtherType, usage: Usage) {
         self.thing(Thing::Type(other.op));
         self.decorations(&other.decorations, StorageClass::Generic);
-        let inner = || other.args.iter().filter_map(|arg| if let Operand::Type(ty) = arg { Some(*ty) } else { None });
+        let inner =
+            || other.args.iter().filter_map(|arg| if let Operand::Type(ty) = arg { Some(*ty) } else { None });
         match (other.op, inner().next().and_then(Type::as_scalar)) {
             (Op::TypeVector, _) => self.variant(Capability::LongVectorEXT),
-            (Op::TypeCooperativeMatrixKHR, Some(Scalar::BF16)) => self.variant(Capability::BFloat16CooperativeMatrixKHR),
-            (Op::TypeCooperativeMatrixKHR, Some(Scalar::E4M3 | Scalar::E5M2)) => self.variant(Capability::Float8CooperativeMatrixEXT),
+            (Op::TypeCooperativeMatrixKHR, Some(Scalar::BF16)) => {
+                self.variant(Capability::BFloat16CooperativeMatrixKHR)
+            }
+            (Op::TypeCooperativeMatrixKHR, Some(Scalar::E4M3 | Scalar::E5M2)) => {
+                self.variant(Capability::Float8CooperativeMatrixEXT)
+            }
             _ => {}
         }
         let is_vector = matches!(other.op, Op::TypeVector | Op::TypeVectorIdEXT);
@@ -140,7 +153,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         let is_storable = scalar == Scalar::F16 || (scalar.is_integer() && scalar.bits() < 32);
         match usage {
             Usage::Moved if is_storable => return self.moved_narrow.push((scalar, self.site)),
-            Usage::Stored(class) if is_storable && spirv::storage_capability(class, scalar.bits()).is_some() => {
+            Usage::Stored(class)
+                if is_storable && spirv::storage_capability(class, scalar.bits()).is_some() =>
+            {
                 self.stored_narrow.push(scalar.bits());
             }
             _ => {}

@@ -12,13 +12,23 @@ use crate::targets::Descriptor;
 use crate::*;
 
 /// Reports each need with words for what has it.
-pub fn device_uses(module: &Module, functions: &[FuncId], stage: Stage, mut report: impl FnMut(Need, &'static str, Site)) {
+pub fn device_uses(
+    module: &Module,
+    functions: &[FuncId],
+    stage: Stage,
+    mut report: impl FnMut(Need, &'static str, Site),
+) {
     let mut seen = HashSet::default();
     for &id in functions {
         let func = &module.functions[id];
         for inst in func.live_insts().map(|inst| &func.insts[inst]) {
             let site = Site { function: Some(id), span: inst.span, global: None };
-            let found = [store(module, func, inst, stage), indexing(module, func, inst), atomic(module, func, inst), subgroup(module, func, inst)];
+            let found = [
+                store(module, func, inst, stage),
+                indexing(module, func, inst),
+                atomic(module, func, inst),
+                subgroup(module, func, inst),
+            ];
             found.into_iter().flatten().for_each(|(atom, what)| report(Need::Atom(atom), what, site));
             for value in inst.values() {
                 if let Value::Global(global) = value
@@ -39,7 +49,9 @@ fn feature(name: &str, what: &'static str) -> Found {
 }
 
 fn is_atomic(op: Op) -> bool {
-    op.info().is_some_and(|info| matches!(info.inputs(), [(Kind::IdRef, _), (Kind::IdScope, _), (Kind::IdMemorySemantics, _), ..]))
+    op.info().is_some_and(|info| {
+        matches!(info.inputs(), [(Kind::IdRef, _), (Kind::IdScope, _), (Kind::IdMemorySemantics, _), ..])
+    })
 }
 
 /// The class and the pointee of an instruction's first operand.
@@ -49,8 +61,14 @@ fn memory(module: &Module, func: &Function, inst: &Inst) -> Option<(StorageClass
 
 fn store(module: &Module, func: &Function, inst: &Inst, stage: Stage) -> Found {
     use StorageClass as Class;
-    let writes = matches!(inst.op, Op::Store | Op::CopyMemory) || (is_atomic(inst.op) && inst.op != Op::AtomicLoad);
-    let is_resource = || matches!(memory(module, func, inst), Some((Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::Image, _)));
+    let writes =
+        matches!(inst.op, Op::Store | Op::CopyMemory) || (is_atomic(inst.op) && inst.op != Op::AtomicLoad);
+    let is_resource = || {
+        matches!(
+            memory(module, func, inst),
+            Some((Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::Image, _))
+        )
+    };
     let name = match stage {
         _ if inst.op != Op::ImageWrite && !(writes && is_resource()) => return None,
         Stage::Fragment => "fragmentStoresAndAtomics",
@@ -61,13 +79,20 @@ fn store(module: &Module, func: &Function, inst: &Inst, stage: Stage) -> Found {
 }
 
 fn indexing(module: &Module, func: &Function, inst: &Inst) -> Found {
-    let (Op::AccessChain | Op::InBoundsAccessChain, &[Operand::Value(Value::Global(global)), Operand::Value(Value::Inst(index)), ..]) = (inst.op, &inst.args[..]) else {
+    let (
+        Op::AccessChain | Op::InBoundsAccessChain,
+        &[Operand::Value(Value::Global(global)), Operand::Value(Value::Inst(index)), ..],
+    ) = (inst.op, &inst.args[..])
+    else {
         return None;
     };
     let is_array = matches!(module.types.kind(module.global_type(global)), TypeKind::Array { .. });
-    let is_non_uniform = inst.flags.has(Flags::NON_UNIFORM) || func.insts[index].flags.has(Flags::NON_UNIFORM);
+    let is_non_uniform =
+        inst.flags.has(Flags::NON_UNIFORM) || func.insts[index].flags.has(Flags::NON_UNIFORM);
     let capability = match module.descriptor_kind(global).filter(|_| is_array && !is_non_uniform)? {
-        Descriptor::Sampler | Descriptor::SampledImage | Descriptor::CombinedImageSampler => Capability::SampledImageArrayDynamicIndexing,
+        Descriptor::Sampler | Descriptor::SampledImage | Descriptor::CombinedImageSampler => {
+            Capability::SampledImageArrayDynamicIndexing
+        }
         Descriptor::StorageImage => Capability::StorageImageArrayDynamicIndexing,
         Descriptor::UniformTexelBuffer => Capability::UniformTexelBufferArrayDynamicIndexing,
         Descriptor::StorageTexelBuffer => Capability::StorageTexelBufferArrayDynamicIndexing,
@@ -102,7 +127,9 @@ fn subgroup(module: &Module, func: &Function, inst: &Inst) -> Found {
         return None;
     }
     let scalar = module.type_of(func, inst.values().nth(1)?).component()?;
-    if matches!(inst.op, Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast) && inst.value(2).as_const().is_none() {
+    if matches!(inst.op, Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast)
+        && inst.value(2).as_const().is_none()
+    {
         Some((Atom::spirv_1_5, "a broadcast from an invocation that is no constant"))
     } else if matches!(scalar, Scalar::Bool | Scalar::I32 | Scalar::U32 | Scalar::F32 | Scalar::F64) {
         None
@@ -112,13 +139,16 @@ fn subgroup(module: &Module, func: &Function, inst: &Inst) -> Found {
 }
 
 fn declaration(module: &Module, global: GlobalId) -> Found {
-    let (class, block) = (module.effective_class(global), module.types.without_arrays(module.global_type(global)));
+    let (class, block) =
+        (module.effective_class(global), module.types.without_arrays(module.global_type(global)));
     let breaks = |least| alignment(module, block, None, least).is_none();
     match class {
         StorageClass::Workgroup if module.globals[global].initializer.is_some() => {
             feature("shaderZeroInitializeWorkgroupMemory", "the initializer")
         }
-        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant if breaks(1) => feature("scalarBlockLayout", "the layout"),
+        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant if breaks(1) => {
+            feature("scalarBlockLayout", "the layout")
+        }
         StorageClass::Uniform if breaks(16) => feature("uniformBufferStandardLayout", "the layout"),
         _ => None,
     }
@@ -128,20 +158,30 @@ fn declaration(module: &Module, global: GlobalId) -> Found {
 /// that. Arrays, structs and matrices are aligned to at least `least`. `member` describes a matrix.
 fn alignment(module: &Module, ty: Type, member: Option<&Decorations>, least: u32) -> Option<u32> {
     let vector = |scalar: Scalar, count: u8| scalar.bytes() * u32::from(count).next_power_of_two();
-    let strided = |align: u32, stride: Option<u32>| Some(align.max(least)).filter(|&align| stride.is_none_or(|stride| stride.is_multiple_of(align)));
+    let strided = |align: u32, stride: Option<u32>| {
+        Some(align.max(least)).filter(|&align| stride.is_none_or(|stride| stride.is_multiple_of(align)))
+    };
     match module.types.kind(ty) {
         TypeKind::Numeric(shape) if shape.is_matrix() => {
-            let count = if member.is_some_and(|of| of.has(Decoration::RowMajor)) { shape.columns } else { shape.rows };
+            let count = if member.is_some_and(|of| of.has(Decoration::RowMajor)) {
+                shape.columns
+            } else {
+                shape.rows
+            };
             strided(vector(shape.scalar, count), member.and_then(|of| of.literal(Decoration::MatrixStride)))
         }
         TypeKind::Numeric(shape) => Some(vector(shape.scalar, shape.rows)),
-        TypeKind::Array { element, stride, .. } => strided(alignment(module, element, member, least)?, stride),
+        TypeKind::Array { element, stride, .. } => {
+            strided(alignment(module, element, member, least)?, stride)
+        }
         TypeKind::Struct(id) => module.types.structs[id].members.iter().try_fold(least, |widest, member| {
             let align = alignment(module, member.ty, Some(&member.decorations), least)?;
             let offset = member.decorations.literal(Decoration::Offset).unwrap_or(0);
             let fits = match member.ty.shape().filter(|shape| shape.is_vector()) {
                 // A vector may lie anywhere, unless it straddles 16 bytes when it need not.
-                Some(shape) => offset.is_multiple_of(16) || offset % 16 + shape.scalar.bytes() * shape.components() <= 16,
+                Some(shape) => {
+                    offset.is_multiple_of(16) || offset % 16 + shape.scalar.bytes() * shape.components() <= 16
+                }
                 None => offset.is_multiple_of(align),
             };
             fits.then_some(widest.max(align))

@@ -109,7 +109,8 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                     kinds.saw(kind, word);
                     // These two are part of their op's thing.
                     if !matches!(kind, Kind::GroupOperation | Kind::ImageOperands) {
-                        kind.enumerants_in(word).for_each(|row| self.thing(Thing::Enumerant(kind, row.value)));
+                        kind.enumerants_in(word)
+                            .for_each(|row| self.thing(Thing::Enumerant(kind, row.value)));
                     }
                 }
                 (Some(Kind::IdScope), Operand::Value(scope))
