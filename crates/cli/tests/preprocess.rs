@@ -24,6 +24,7 @@ fn macros_expand() {
             "\"x.h\" 9",
         ),
         ("#version 450\n#define L(x) __LINE__\nL(\n1\n)", "5"),
+        ("#version 450\n#define M __LINE__\n#define L(x) M\nL(\n1\n)", "6"),
         ("#version 450\nEARLY", "7"),
     ] {
         let listing = Folder::with(&[("a.frag", source)]).ok("glslang -E '-P#define EARLY 7' a.frag");

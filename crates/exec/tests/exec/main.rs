@@ -6,6 +6,7 @@ mod debugging;
 mod floats;
 mod generator;
 mod operations;
+mod precision;
 mod sampling;
 
 use glisten_caps::{Client, Stage};

@@ -1,6 +1,4 @@
-//! Each scalar op at run time, against the constant folder and against `f64`.
-
-use glisten_exec::Options;
+//! Each scalar op at run time, against the constant folder.
 
 use crate::generator::Random;
 use crate::*;
@@ -115,52 +113,5 @@ fn float_ops_match_the_folder() {
         ] {
             check(ty, convert, expression);
         }
-    }
-}
-
-/// A function of `x`, its range, its `f64` twin, and the error allowed relative to `max(|result|, floor)`.
-type Sweep = (&'static str, [f64; 2], fn(f64) -> f64, f64, f64);
-
-#[test]
-fn math_functions_stay_within_their_documented_error() {
-    let sweeps: [Sweep; 18] = [
-        ("sin(x)", [-100.0, 100.0], f64::sin, 3e-7, 1.0),
-        ("cos(x)", [-100.0, 100.0], f64::cos, 3e-7, 1.0),
-        ("tan(x)", [-1.5, 1.5], f64::tan, 6e-7, 0.0),
-        ("asin(x)", [-1.0, 1.0], f64::asin, 5e-7, 0.0),
-        ("acos(x)", [-1.0, 1.0], f64::acos, 5e-7, 0.0),
-        ("atan(x)", [-50.0, 50.0], f64::atan, 3e-7, 0.0),
-        ("atan(0.5, x)", [-50.0, 50.0], |x| 0.5f64.atan2(x), 3e-7, 0.0),
-        ("exp2(x)", [-125.0, 127.4], f64::exp2, 2e-7, 0.0),
-        ("exp(x)", [-10.0, 10.0], f64::exp, 1e-6, 0.0),
-        ("log2(x)", [0.01, 100.0], f64::log2, 3e-7, 0.0),
-        ("log(x)", [0.01, 100.0], f64::ln, 4e-7, 0.0),
-        ("pow(x, 2.4)", [0.01, 10.0], |x| x.powf(2.4f32.into()), 2e-6, 0.0),
-        ("sinh(x)", [-10.0, 10.0], f64::sinh, 2e-6, 0.0),
-        ("cosh(x)", [-10.0, 10.0], f64::cosh, 1e-6, 0.0),
-        ("tanh(x)", [-20.0, 20.0], f64::tanh, 2e-6, 0.0),
-        ("asinh(x)", [-20.0, 20.0], f64::asinh, 2e-6, 0.0),
-        ("acosh(x)", [1.1, 100.0], f64::acosh, 1e-6, 0.0),
-        ("atanh(x)", [-0.99, 0.99], f64::atanh, 2e-6, 0.0),
-    ];
-    const COUNT: usize = 1 << 16;
-    for (expression, [low, high], exact, allowed, floor) in sweeps {
-        let module = to_ir(&format!(
-            "{PRELUDE}layout(local_size_x = 256) in;\nvoid main() {{ uint i = gl_GlobalInvocationID.x; float x = uintBitsToFloat(given[i]); result[i] = floatBitsToUint({expression}); }}"
-        ));
-        let input: Vec<u32> = (0..COUNT)
-            .map(|at| ((low + (high - low) * at as f64 / (COUNT - 1) as f64) as f32).to_bits())
-            .collect();
-        let error = |(&x, y): (&u32, u32)| {
-            let wanted = exact(f32::from_bits(x).into());
-            (f64::from(f32::from_bits(y)) - wanted).abs() / wanted.abs().max(floor).max(1e-300)
-        };
-        let worst = input
-            .iter()
-            .zip(run(&module, &Options::default(), COUNT as u32 / 256, &input, COUNT))
-            .map(error)
-            .max_by(f64::total_cmp)
-            .unwrap();
-        assert!(worst <= allowed, "{expression}: {worst:e}");
     }
 }

@@ -197,7 +197,11 @@ impl Preprocessor<'_, '_> {
             expansions.push(Expansion { used_at: used.span, defined_at: definition.name_span });
         }
         let mut body = self.substitute(&definition.body, &arguments, used.span);
-        // `__LINE__` in the body is the line on which the use ends.
+        // `__LINE__` in the body, or in the macros that it uses, is the line on which the use ends.
+        if end == used.span && self.latest_use[0] == used.span {
+            end = self.latest_use[1];
+        }
+        self.latest_use = [used.span, end];
         if let Some(line) = (end != used.span).then(|| self.names.get("__LINE__")).flatten() {
             let is_own_line = |token: &&mut Token| token.word() == Some(line) && token.span == used.span;
             body.iter_mut().filter(is_own_line).for_each(|token| token.span = end);

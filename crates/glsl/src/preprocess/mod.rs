@@ -117,6 +117,8 @@ struct Preprocessor<'a, 's> {
     macros: SideTable<Symbol, macros::Slot>,
     /// Tokens to read before the file's, the next one last.
     pending: Vec<Token>,
+    /// The name and the last token of the latest use of a macro.
+    latest_use: [Span; 2],
     /// How many tokens macros have made.
     expanded: usize,
     /// How many macro arguments are being expanded.
@@ -151,6 +153,7 @@ impl<'a, 's> Preprocessor<'a, 's> {
             conditions: Vec::new(),
             macros: SideTable::default(),
             pending: Vec::new(),
+            latest_use: [Span::NONE; 2],
             expanded: 0,
             nesting: 0,
             included_once: HashSet::default(),
