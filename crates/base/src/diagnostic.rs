@@ -17,6 +17,8 @@ pub struct Diagnostic {
     pub span: Span,
     pub message: String,
     pub notes: Vec<Note>,
+    /// The name by which a lint is turned off.
+    pub lint: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +29,7 @@ pub struct Note {
 
 impl Diagnostic {
     pub fn new(severity: Severity, span: Span, message: impl Into<String>) -> Self {
-        Self { severity, span, message: message.into(), notes: Vec::new() }
+        Self { severity, span, message: message.into(), notes: Vec::new(), lint: None }
     }
 
     pub fn error(span: Span, message: impl Into<String>) -> Self {

@@ -10,6 +10,8 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
+    pub const BUILT_IN: &Vocabulary = &Vocabulary { own: Vec::new() };
+
     fn built_in(name: &str) -> Option<Term> {
         let stage = || {
             Stage::ALL.iter().find(|stage| stage.name() == name).map(|&stage| Term::Stages(Stages::of(stage)))

@@ -165,8 +165,7 @@ impl Compilation {
         let mut module = self.report(read)?;
         self.lint(&mut module, &[], options);
         if !options.is_plain() {
-            let vocabulary = Vocabulary::default();
-            let goal = self.goal(options, &vocabulary)?;
+            let goal = self.goal(options, Vocabulary::BUILT_IN)?;
             self.diagnostics.extend(goal.fit(&mut module, Some(version_of(words)), &self.sources));
         }
         self.unless_failed(module)

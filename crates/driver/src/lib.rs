@@ -1,5 +1,6 @@
 //! The pipeline from source to output, with every option. Internal to glisten: not a stable API.
 
+mod check;
 mod compile;
 mod declared;
 mod fit;
@@ -10,6 +11,7 @@ mod profiles;
 mod reflect;
 mod stack;
 
+pub use check::{Least, Shader, least};
 pub use compile::{Compilation, Input, named_stage};
 pub use glisten_spirv::DebugInfo;
 pub use includes::FileIncluder;

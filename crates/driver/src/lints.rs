@@ -1,19 +1,156 @@
-//! Lints.
+//! The lints: their names, which are on where, and their messages.
 
-use glisten_glsl::LintPragma;
-use glisten_ir::Module;
+use glisten_base::{Diagnostic, Sources, Span};
+use glisten_caps::Stage;
+use glisten_glsl::{LintPragma, nearest};
+use glisten_ir::analysis::uniformity::{Cause, Fault, Finding, Step, divergence};
+use glisten_ir::{Flags, Module, Op, Value};
 
+use crate::compile::reading_order;
+use crate::fit::{called_name, function_name, global_name};
 use crate::{Compilation, Options};
 
-impl Compilation {
-    pub(crate) fn lint(&mut self, _: &mut Module, _: &[LintPragma], _: &Options) {}
+macro_rules! lints {
+    ($($lint:ident $name:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        enum Lint { $($lint),* }
+
+        const NAMES: &[&str] = &[$($name),*];
+    };
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Lints;
+lints! {
+    MissingNonUniform "missing-nonuniform";
+    DivergentBarrier "divergent-barrier";
+    DivergentDerivative "divergent-derivative";
+    Uninitialized "uninitialized";
+}
+
+/// Which lints the flags turn on or off. One that is named keeps its setting, wherever `all` stands.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Lints {
+    all: Option<bool>,
+    named: [Option<bool>; NAMES.len()],
+}
 
 impl Lints {
-    pub fn apply(&mut self, _: &str) -> Result<(), String> {
-        Err("this option is not supported".into())
+    /// Carries out `all` or a lint's name, either of which may follow `no-`.
+    pub fn apply(&mut self, flag: &str) -> Result<(), String> {
+        let (name, is_on) = flag.strip_prefix("no-").map_or((flag, true), |name| (name, false));
+        *self.setting(name)? = Some(is_on);
+        Ok(())
+    }
+
+    /// With every lint on that no flag has turned off.
+    #[must_use]
+    pub fn on_by_default(self) -> Lints {
+        Lints { all: self.all.or(Some(true)), ..self }
+    }
+
+    fn setting(&mut self, name: &str) -> Result<&mut Option<bool>, String> {
+        match NAMES.iter().position(|&known| known == name) {
+            Some(index) => Ok(&mut self.named[index]),
+            None if name == "all" => Ok(&mut self.all),
+            None => Err(match nearest(name, NAMES.iter().copied()) {
+                Some(near) => format!("there is no lint `{name}`; did you mean `{near}`?"),
+                None => format!("there is no lint `{name}`, only {}", NAMES.join(", ")),
+            }),
+        }
+    }
+
+    fn is_on(&self, index: usize) -> bool {
+        self.named[index].or(self.all).unwrap_or(false)
+    }
+
+    /// Whether a lint is on at a place. A pragma can turn back on only what the flags have on.
+    fn is_on_at(&self, lint: Lint, span: Span, pragmas: &[LintPragma], sources: &Sources) -> bool {
+        let applies = |pragma: &&LintPragma| ["all", NAMES[lint as usize]].contains(&&pragma.name[..]) && reading_order(sources, pragma.span) <= reading_order(sources, span);
+        self.is_on(lint as usize) && pragmas.iter().rfind(applies).is_none_or(|pragma| pragma.is_on)
+    }
+}
+
+impl Compilation {
+    /// Decorates divergent descriptors and reports lints, as far as the options ask for either.
+    pub(crate) fn lint(&mut self, module: &mut Module, pragmas: &[LintPragma], options: &Options) {
+        let (lints, mut found) = (options.lints, Vec::new());
+        if !options.auto_non_uniform && !(0..NAMES.len()).any(|index| lints.is_on(index)) {
+            return;
+        }
+        let unknown = |pragma: &LintPragma| Some(Diagnostic::warning(pragma.span, Lints::default().setting(&pragma.name).err()?));
+        found.extend(pragmas.iter().filter_map(unknown));
+        for index in 0..module.entry_points.len() {
+            let (result, stage) = (divergence(module, &module.entry_points[index]), module.entry_points[index].stage);
+            for finding in &result.findings {
+                let (lint, message) = describe(module, finding, &self.sources);
+                // The barriers of a patch have their own rule, in the front end.
+                let is_moot = (lint == Lint::MissingNonUniform && options.auto_non_uniform) || (lint == Lint::DivergentBarrier && stage == Stage::TessControl);
+                if !is_moot && lints.is_on_at(lint, finding.span, pragmas, &self.sources) {
+                    found.push(warning(module, finding, lint, &message, &self.sources));
+                }
+            }
+            for (function, inst) in result.non_uniform.into_iter().filter(|_| options.auto_non_uniform) {
+                module.functions[function].insts[inst].flags |= Flags::NON_UNIFORM;
+            }
+        }
+        found.sort_by_cached_key(|warning| reading_order(&self.sources, warning.span));
+        // A compound assignment accesses its descriptor twice.
+        found.dedup_by(|a, b| !a.span.is_none() && (a.span, a.lint) == (b.span, b.lint));
+        self.diagnostics.extend(found);
+    }
+}
+
+fn describe(module: &Module, finding: &Finding, sources: &Sources) -> (Lint, String) {
+    let call = |op: Op| called_name(sources, finding.span).map_or_else(|| format!("`Op{op:?}`"), |name| format!("`{name}`"));
+    match finding.fault {
+        Fault::Undecorated(handle) => {
+            let func = &module.functions[finding.function];
+            let makers = std::iter::successors(Some(Value::Inst(handle)), |value| func.insts[value.as_inst()?].values().next());
+            let array = makers.clone().last().map_or(String::new(), |root| match root {
+                Value::Global(id) if matches!(module.types.kind(module.global_type(id)), glisten_ir::TypeKind::Array { .. }) => format!(" from {}", global_name(module, id)),
+                _ => String::new(),
+            });
+            let is_marked = func.insts[handle].values().filter_map(Value::as_inst).any(|part| func.insts[part].flags.has(Flags::NON_UNIFORM));
+            let message = if is_marked && func.insts[handle].op == Op::SampledImage {
+                format!("the sampled image{array} lacks NonUniform, although a part of it has it; with glslang, put `nonuniformEXT` around the constructor")
+            } else {
+                format!("the descriptor{array} can differ between invocations, but its index lacks `nonuniformEXT` (NonUniform)")
+            };
+            (Lint::MissingNonUniform, message)
+        }
+        Fault::Barrier => (Lint::DivergentBarrier, "this barrier is in divergent control flow: part of the workgroup may not reach it".into()),
+        Fault::Derivative(op) => {
+            let what = if (Op::DPdx..=Op::FwidthCoarse).contains(&op) { "a derivative" } else { "its level of detail from derivatives" };
+            (Lint::DivergentDerivative, format!("{} takes {what} in divergent control flow, where part of the quad may be missing", call(op)))
+        }
+        Fault::Uninitialized { name, is_certain, is_whole } => {
+            let name = name.map_or("a variable".into(), |name| format!("`{}`", &module.names[name]));
+            let (part, verb) = (if is_whole { "" } else { "part of " }, if is_certain { "is" } else { "may be" });
+            (Lint::Uninitialized, format!("{part}{name} {verb} uninitialized when it is read here"))
+        }
+    }
+}
+
+fn warning(module: &Module, finding: &Finding, lint: Lint, message: &str, sources: &Sources) -> Diagnostic {
+    let place = if finding.span.is_none() { format!("in {}, ", function_name(module, finding.function)) } else { String::new() };
+    let name = NAMES[lint as usize];
+    let mut warning = Diagnostic { lint: Some(name), ..Diagnostic::warning(finding.span, format!("{place}{message} [-W{name}]")) };
+    for &(caller, callee, span) in &finding.calls {
+        warning = warning.note(span, format!("{} calls {} here", function_name(module, caller), function_name(module, callee)));
+    }
+    finding.causes.iter().fold(warning, |warning, cause| warning.note(cause.span, explain(module, cause, sources)))
+}
+
+fn explain(module: &Module, cause: &Cause, sources: &Sources) -> String {
+    match cause.step {
+        Step::Read(Some(global)) => format!("the divergence starts at {}, which differs between invocations", global_name(module, global)),
+        Step::Read(None) => "the divergence starts at this read, whose memory differs between invocations".into(),
+        Step::Result(op) => {
+            let name = called_name(sources, cause.span).map_or_else(|| format!("Op{op:?}"), String::from);
+            format!("the divergence starts at `{name}`, whose result differs between invocations")
+        }
+        Step::Assigned(name) => format!("`{}` gets a divergent value here", &module.names[name]),
+        Step::Passed(Some(name)) => format!("a divergent value is passed as `{}` here", &module.names[name]),
+        Step::Passed(None) => "a divergent value is passed here".into(),
+        Step::Branch => "invocations go different ways on this condition".into(),
     }
 }

@@ -57,13 +57,20 @@ impl Options {
         self.platform.clone().unwrap_or_else(|| Platform::of(default))
     }
 
+    /// The options under which GLSL is read once for any profile.
+    pub(crate) fn for_checking(&self) -> Options {
+        let mut reading = self.clone();
+        (reading.glsl.defers_versions, reading.glsl.spirv_version) = (true, Some(0));
+        reading
+    }
+
     /// The options under which GLSL is read for the profile.
     pub(crate) fn for_reading(&self) -> Cow<'_, Options> {
         if self.is_plain() {
             return Cow::Borrowed(self);
         }
         let (mut reading, platform) = (self.clone(), self.platform_or_default());
-        let profile = platform.profile(&Vocabulary::default(), self.client()).unwrap_or_default();
+        let profile = platform.profile(Vocabulary::BUILT_IN, self.client()).unwrap_or_default();
         let glsl = &mut reading.glsl;
         (glsl.defers_versions, glsl.spirv_version) = (true, Some(profile.spirv_version()));
         glsl.client = platform.client().filter(|_| platform.target() == Atom::spirv).or(glsl.client);

@@ -13,7 +13,7 @@ use glisten_ir::{DemandKind, FuncId, Module};
 pub(crate) use inference::{Inference, Scope};
 use inference::{Use, What};
 pub(crate) use promises::check_promises;
-pub(crate) use wording::Chains;
+pub(crate) use wording::{Chains, called_name, function_name, global_name};
 
 use crate::Options;
 

@@ -51,7 +51,7 @@ fn least_profiles(atoms: &AtomSet, stage: Stage) -> impl Iterator<Item = AtomSet
         Atom::TARGETS.into_iter().filter(|&target| atoms.target().is_none_or(|named| named == target));
     targets.filter_map(move |target| {
         let default =
-            Platform::of(target).profile(&Vocabulary::default(), Client::Vulkan { minor: 0 }).ok()?.atoms;
+            Platform::of(target).profile(Vocabulary::BUILT_IN, Client::Vulkan { minor: 0 }).ok()?.atoms;
         let floor = match target {
             Atom::spirv => Profile::spirv(0).atoms,
             Atom::hlsl if atoms.contains(target) => AtomSet::closure([Atom::sm_5_0]),

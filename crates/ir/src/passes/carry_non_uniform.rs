@@ -7,8 +7,9 @@
 //! The analysis ignores order and calling context. That can only decorate too much, which is harmless.
 
 use glisten_base::SideTable;
-use glisten_grammar::{Decoration, StorageClass};
+use glisten_grammar::StorageClass;
 
+use crate::analysis::uniformity::descriptor_indices;
 use crate::ops::{ResultScope, Scope};
 use crate::*;
 
@@ -49,33 +50,6 @@ fn mark_sources(module: &mut Module, func: &mut Function) {
             }
         }
     }
-}
-
-/// The indices of an access chain that choose a descriptor.
-pub fn descriptor_indices<'a>(
-    module: &Module,
-    func: &Function,
-    inst: &'a Inst,
-) -> impl Iterator<Item = Value> + 'a {
-    let (types, mut count) = (&module.types, 0);
-    if matches!(inst.op, Op::AccessChain | Op::InBoundsAccessChain)
-        && let Some((class, mut ty)) = types.as_pointer(module.type_of(func, inst.value(0)))
-    {
-        let is_block = |block: &Struct| {
-            [Decoration::Block, Decoration::BufferBlock].iter().any(|&d| block.decorations.has(d))
-        };
-        let holds_descriptors = match class {
-            StorageClass::UniformConstant => true,
-            StorageClass::Uniform | StorageClass::StorageBuffer => {
-                types.as_struct(types.without_arrays(ty)).is_some_and(is_block)
-            }
-            _ => false,
-        };
-        while let (true, TypeKind::Array { element, .. }) = (holds_descriptors, types.kind(ty)) {
-            (ty, count) = (element, count + 1);
-        }
-    }
-    inst.values().skip(1).take(count)
 }
 
 #[derive(Clone, Copy, Default)]

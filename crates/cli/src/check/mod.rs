@@ -1,0 +1,97 @@
+//! `glisten check`
+
+mod json;
+mod text;
+
+use std::path::{Path, PathBuf};
+
+use glisten_base::Severity;
+use glisten_caps::{Client, Platform, Vocabulary};
+use glisten_driver::{Compilation, Least, Options, Shader};
+
+use crate::files;
+use crate::report::{self, Failure, Outcome};
+use crate::source_flags::SourceFlags;
+
+#[derive(clap::Args, Debug)]
+#[command(after_help = "Example:\n  glisten check --profile vulkan1.1 --profile wgsl shaders/*.frag")]
+pub struct Args {
+    /// Shaders in GLSL or SPIR-V
+    #[arg(required = true)]
+    inputs: Vec<PathBuf>,
+    /// Print the least that each entry point needs: in Vulkan's terms, and as a profile of each target
+    #[arg(long)]
+    requirements: bool,
+    /// Messages on standard error and a table, or all of it as JSON on standard output
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    source: SourceFlags,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// All that is known of one input.
+struct Checked {
+    name: String,
+    compilation: Compilation,
+    /// For each profile, whether the shader fits. `None` if it could not be read.
+    fits: Option<Vec<bool>>,
+    least: Vec<Least>,
+    vocabulary: Vocabulary,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let (mut options, platforms) = (args.source.options(Client::Vulkan { minor: 0 }), args.source.platforms());
+    (options.platform, options.lints) = (None, options.lints.on_by_default());
+    let (mut all, mut status) = (Vec::new(), 0);
+    for path in &args.inputs {
+        let outcome = check(args, path, &options, &platforms).and_then(|checked| {
+            let Compilation { sources, diagnostics } = &checked.compilation;
+            let outcome = match (args.format, diagnostics.iter().map(|diagnostic| diagnostic.severity).max()) {
+                (Format::Text, _) => report::diagnostics(&checked.name, sources, diagnostics),
+                (_, Some(Severity::Error)) => Err(Failure::Shader),
+                (_, Some(Severity::Unsupported)) => Err(Failure::Unsupported),
+                _ => Ok(()),
+            };
+            all.push(checked);
+            outcome
+        });
+        status = status.max(report::status("glisten", outcome));
+    }
+    // An atom of the project's own need not be declared by every shader, but one that none declares is a slip.
+    let vocabularies: Vec<_> = all.iter().filter(|checked| checked.fits.is_some()).map(|checked| &checked.vocabulary).collect();
+    if let Some(unknown) = platforms.iter().flat_map(|platform| glisten_driver::unknown_atoms(platform, &vocabularies)).find(|_| status == 0 || !vocabularies.is_empty()) {
+        return Err(Failure::Other(unknown.message));
+    }
+    files::print(&match args.format {
+        Format::Text => text::requirements(&all) + &text::table(&all, &platforms),
+        Format::Json => format!("{:#}\n", json::report(&all, &platforms)),
+    })?;
+    [Ok(()), Err(Failure::Shader)].into_iter().nth(status.into()).unwrap_or(Err(Failure::Unsupported))
+}
+
+fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) -> Outcome<Checked> {
+    let (bytes, mut compilation) = (files::read(path)?, Compilation::default());
+    let shader = if glisten_spirv::is_spirv(&bytes) {
+        compilation.read_spirv(&bytes)
+    } else {
+        args.source.read_glsl(&mut compilation, path, &bytes, options)?
+    };
+    let bounds_version = args.source.names_target();
+    let fits = shader.as_ref().map(|shader| {
+        if platforms.is_empty() {
+            compilation.check(shader, None, options, bounds_version);
+        }
+        platforms.iter().map(|platform| compilation.check(shader, Some(platform), options, bounds_version)).collect()
+    });
+    args.source.warnings().apply(&mut compilation.diagnostics);
+    let wanted = args.requirements || (args.format == Format::Json && platforms.is_empty());
+    let least = shader.iter().filter(|_| wanted).flat_map(|shader| glisten_driver::least(shader, options)).collect();
+    let vocabulary = shader.as_ref().map(Shader::vocabulary).cloned().unwrap_or_default();
+    Ok(Checked { name: path.to_string_lossy().into(), compilation, fits, least, vocabulary })
+}

@@ -1,0 +1,136 @@
+//! Checks one shader against several profiles, and finds the least that it needs.
+
+use glisten_base::{Diagnostic, Severity};
+use glisten_caps::vulkan::Enabling;
+use glisten_caps::{Atom, AtomSet, Client, Platform, Stage, Vocabulary};
+use glisten_glsl::{Includer, Program};
+use glisten_ir::Module;
+
+use crate::compile::version_of;
+use crate::fit::{Goal, Inference, Raising, Scope, check_promises};
+use crate::{Compilation, Input, Options};
+
+/// A shader that has been read once, for any profile.
+pub enum Shader {
+    Glsl(Box<Program>),
+    /// With its minor version.
+    Spirv(Box<Module>, u8),
+}
+
+impl Shader {
+    pub fn vocabulary(&self) -> &Vocabulary {
+        match self {
+            Shader::Glsl(program) => program.vocabulary(),
+            Shader::Spirv(..) => Vocabulary::BUILT_IN,
+        }
+    }
+}
+
+/// The least that an entry point needs.
+pub struct Least {
+    pub name: String,
+    pub stage: Stage,
+    /// For each of [`Atom::TARGETS`], a value for `--profile`, unless the target cannot have the shader.
+    pub profiles: [Option<String>; 5],
+    /// `None` if there is no SPIR-V for Vulkan.
+    pub vulkan: Option<Enabling>,
+}
+
+impl Compilation {
+    /// Reads GLSL, and holds its functions to their promises.
+    pub fn read_glsl(&mut self, units: &[Input], stage: Stage, options: &Options, includer: &dyn Includer) -> Option<Shader> {
+        let program = self.linked(units, stage, &options.for_checking(), includer)?;
+        self.diagnostics.extend(check_promises(&program, &self.sources));
+        self.unless_failed(Shader::Glsl(program.into()))
+    }
+
+    pub fn read_spirv(&mut self, bytes: &[u8]) -> Option<Shader> {
+        let words = self.report(glisten_spirv::words(bytes))?;
+        let module = glisten_spirv::read_words(&words, Some(&mut self.sources));
+        Some(Shader::Spirv(self.report(module)?.into(), version_of(&words)))
+    }
+
+    /// Lints what a profile selects, and reports what the profile lacks. Without a profile, the version of
+    /// `options` is a bound if it was asked for. Returns whether the shader fits.
+    pub fn check(&mut self, shader: &Shader, platform: Option<&Platform>, options: &Options, bounds_version: bool) -> bool {
+        let (known, default) = (self.diagnostics.len(), options.platform_or_default());
+        let raising = match platform {
+            Some(_) => Raising::Never,
+            None if bounds_version => Raising::FeaturesOnly,
+            None => Raising::Silent,
+        };
+        if let Some(goal) = self.report(Goal::new(platform.unwrap_or(&default), options.client(), raising, shader.vocabulary()))
+            && let Some((mut module, version)) = self.module_for(shader, &goal, options)
+        {
+            let pragmas = if let Shader::Glsl(program) = shader { program.lint_pragmas() } else { &[] };
+            self.lint(&mut module, pragmas, options);
+            self.diagnostics.extend(goal.fit(&mut module, version, &self.sources));
+        }
+        let fits = self.diagnostics[known..].iter().all(|diagnostic| diagnostic.severity == Severity::Warning);
+        // Most of what lints find does not depend on the profile.
+        let new = self.diagnostics.split_off(known);
+        let new: Vec<Diagnostic> = new.into_iter().filter(|diagnostic| !self.diagnostics.contains(diagnostic)).collect();
+        self.diagnostics.extend(new);
+        fits
+    }
+
+    /// Also gives the version of a module that came as SPIR-V.
+    fn module_for(&mut self, shader: &Shader, goal: &Goal, options: &Options) -> Option<(Module, Option<u8>)> {
+        Some(match shader {
+            Shader::Glsl(program) => (self.lower_as(program, options, goal.select(program), goal.lowering_version())?, None),
+            Shader::Spirv(module, version) => (Module::clone(module), Some(*version)),
+        })
+    }
+}
+
+/// For each entry point of a shader, the least profile of each target. SPIR-V is at least that of `options`.
+pub fn least(shader: &Shader, options: &Options) -> Vec<Least> {
+    let entries: Vec<_> = match shader {
+        Shader::Glsl(program) => vec![(options.entry_name().to_owned(), program.stage())],
+        Shader::Spirv(module, _) => module.entry_points.iter().map(|entry| (module.names[entry.name].to_owned(), entry.stage)).collect(),
+    };
+    let starts: [&[&[Atom]]; 5] = [
+        &[&[Atom::spirv_version(options.spirv_version())]],
+        &[&[Atom::glsl_330], &[Atom::glsl_450, Atom::vulkan]],
+        &[&[Atom::sm_5_0]],
+        &[&[Atom::metal_2_0]],
+        &[&[Atom::wgsl]],
+    ];
+    let describe = |(index, (name, stage))| {
+        let found = starts.map(|starts| starts.iter().find_map(|start| least_from(shader, index, start, options)));
+        let vulkan = match (options.client(), &found[0]) {
+            (Client::Vulkan { minor }, Some((_, taken))) => Some(Enabling::of(taken, minor)),
+            _ => None,
+        };
+        Least { name, stage, profiles: found.map(|found| Some(found?.0)), vulkan }
+    };
+    entries.into_iter().enumerate().map(describe).collect()
+}
+
+/// The least profile above a start, and the atoms that the entry point's uses take from it.
+fn least_from(shader: &Shader, entry: usize, start: &[Atom], options: &Options) -> Option<(String, AtomSet)> {
+    let (vocabulary, options) = (shader.vocabulary(), Options { lints: Default::default(), ..options.clone() });
+    let mut platform = start[1..].iter().fold(Platform::of(start[0]), |platform, atom| platform.with(&atom.to_string()));
+    // A richer profile may select other code, and a newer version needs fewer extensions. So the version is
+    // settled first, and the rest is added until nothing is missing.
+    loop {
+        let (mut goal, mut scratch) = (Goal::new(&platform, options.client(), Raising::Silent, vocabulary).ok()?, Compilation::default());
+        let (mut module, version) = scratch.module_for(shader, &goal, &options)?;
+        scratch.lint(&mut module, &[], &options);
+        let (entry, atoms) = (&module.entry_points[entry], goal.profile.atoms);
+        let mut inference = Inference::new(&module, &module.call_order([entry.function]), atoms, entry.stage, Scope::Entry { version });
+        let added = inference.upgrade(entry.function)?;
+        if added.is_empty() {
+            let taken = inference.ways_taken(&atoms).fold(AtomSet::EMPTY, |all, (_, way)| all.union(&way));
+            return Some((goal.profile.spell(vocabulary), taken));
+        }
+        match added.iter().filter(|atom| atom.is_version()).last() {
+            Some(version) => goal.profile.add(version),
+            None => goal.profile.atoms = atoms.union(&added),
+        }
+        let spelled = goal.profile.spell(vocabulary);
+        let mut words = spelled.split('+');
+        platform = words.next().and_then(Platform::named).map(|base| words.fold(base, Platform::with))?;
+    }
+}
+

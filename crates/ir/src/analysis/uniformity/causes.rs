@@ -1,0 +1,78 @@
+//! Why a value differs between invocations: a chain of steps back to a source.
+
+use glisten_base::{Span, Symbol, UniqueArena, id_type};
+
+use super::walk::Level;
+use crate::ops::Scope;
+use crate::{GlobalId, Op};
+
+id_type! {
+    pub struct CauseId;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// A source: memory is read, that of a known variable or not.
+    Read(Option<GlobalId>),
+    /// A source: the op's result differs whatever its operands are.
+    Result(Op),
+    Assigned(Symbol),
+    /// To a parameter, which may have a name.
+    Passed(Option<Symbol>),
+    Branch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cause {
+    pub step: Step,
+    pub span: Span,
+    earlier: Option<CauseId>,
+    /// The first step of the chain, unless this is it.
+    source: Option<CauseId>,
+}
+
+/// A scope and, unless that is the widest, the last step that led to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Traced {
+    scope: Scope,
+    cause: Option<CauseId>,
+}
+
+impl Level for Traced {
+    const UNIFORM: Traced = Traced { scope: Scope::Dispatch, cause: None };
+
+    fn scope(self) -> Scope {
+        self.scope
+    }
+}
+
+#[derive(Default)]
+pub struct Causes(UniqueArena<CauseId, Cause>);
+
+impl Causes {
+    pub fn source(&mut self, scope: Scope, step: Step, span: Span) -> Traced {
+        let cause = (scope < Scope::Dispatch).then(|| self.0.intern(Cause { step, span, earlier: None, source: None }));
+        Traced { scope, cause }
+    }
+
+    pub fn after(&mut self, level: Traced, step: Step, span: Span) -> Traced {
+        let source = self.only_source(level).cause;
+        Traced { cause: level.cause.map(|_| self.0.intern(Cause { step, span, earlier: level.cause, source })), ..level }
+    }
+
+    /// The level without the steps after its source.
+    pub fn only_source(&self, level: Traced) -> Traced {
+        Traced { cause: level.cause.map(|id| self.0[id].source.unwrap_or(id)), ..level }
+    }
+
+    /// From the last step back to the source. A loop repeats steps, and each is given once.
+    pub fn chain(&self, level: Traced) -> Vec<Cause> {
+        let mut chain = Vec::<Cause>::new();
+        for id in std::iter::successors(level.cause, |&id| self.0[id].earlier) {
+            let cause = self.0[id];
+            chain.truncate(chain.iter().position(|known| (known.step, known.span) == (cause.step, cause.span)).unwrap_or(chain.len()));
+            chain.push(cause);
+        }
+        chain
+    }
+}
