@@ -117,6 +117,6 @@ impl Requirement {
 
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(Vocabulary::BUILT_IN.spell(self))
+        f.write_str(&Vocabulary::BUILT_IN.spell(self))
     }
 }

@@ -1,5 +1,6 @@
 //! The `glisten` command.
 
+mod check;
 mod compile;
 mod files;
 mod flags;
@@ -33,6 +34,8 @@ enum Command {
     Compile(Foreign),
     /// Check or compile GLSL, with glslangValidator's flags, messages and exit statuses
     Glslang(Foreign),
+    /// Find errors, likely bugs, and what keeps shaders from running under some profiles
+    Check(check::Args),
     /// Describe a shader's resources, inputs, outputs and requirements, as JSON
     Reflect(reflect::Args),
     /// Run a compute shader on the CPU
@@ -63,12 +66,13 @@ fn dispatch() -> ExitCode {
         _ => {}
     }
     let mut words: Vec<OsString> = words.collect();
-    if words.first().is_some_and(|command| command == "run" || command == "reflect") {
+    if words.first().is_some_and(|command| command == "check" || command == "run" || command == "reflect") {
         words = words.into_iter().map(source_flags::for_clap).collect();
     }
     match Cli::parse_from([program].into_iter().chain(words)).command {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),
+        Command::Check(args) => report::exit_code(check::run(&args)),
         Command::Reflect(args) => report::exit_code(reflect::run(&args)),
         Command::Run(args) => report::exit_code(run::run(&args)),
         Command::Test(args) => test::main(&args),

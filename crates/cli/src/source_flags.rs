@@ -102,6 +102,39 @@ impl SourceFlags {
         args
     }
 
+    pub fn platforms(&self) -> Vec<glisten_caps::Platform> {
+        self.profile.iter().flat_map(|platforms| platforms.0.clone()).collect()
+    }
+
+    pub fn names_target(&self) -> bool {
+        self.target_env.is_some() || self.target_spv.is_some()
+    }
+
+    pub fn warnings(&self) -> crate::report::Warnings {
+        self.features().warnings
+    }
+
+    /// Reads the GLSL in `bytes` once, for any profile. `None` if the shader is at fault.
+    pub fn read_glsl(
+        &self,
+        compilation: &mut Compilation,
+        path: &Path,
+        bytes: &[u8],
+        options: &Options,
+    ) -> Outcome<Option<glisten_driver::Shader>> {
+        let (units, includer) = self.units(path, bytes)?;
+        let stage =
+            self.features().stage.map_or_else(|| compile::stage_of(&units[0], options, &includer), Ok)?;
+        Ok(compilation.read_glsl(&units, stage, options, &includer))
+    }
+
+    fn units(&self, path: &Path, bytes: &[u8]) -> Outcome<(Vec<Input>, FileIncluder)> {
+        let unit = Input { name: path.to_string_lossy().into(), text: glisten_base::decode(bytes) };
+        let others = self.link.iter().map(|name| files::read_glsl(name));
+        let units = [Ok(unit)].into_iter().chain(others).collect::<Outcome<_>>()?;
+        Ok((units, FileIncluder { folders: self.include_folders.clone() }))
+    }
+
     pub fn options(&self, default_client: Client) -> Options {
         let mut options = Options { debug: self.debug, ..self.features().options };
         options.glsl.client = Some(self.target_env.unwrap_or(default_client));

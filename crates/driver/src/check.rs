@@ -38,7 +38,13 @@ pub struct Least {
 
 impl Compilation {
     /// Reads GLSL, and holds its functions to their promises.
-    pub fn read_glsl(&mut self, units: &[Input], stage: Stage, options: &Options, includer: &dyn Includer) -> Option<Shader> {
+    pub fn read_glsl(
+        &mut self,
+        units: &[Input],
+        stage: Stage,
+        options: &Options,
+        includer: &dyn Includer,
+    ) -> Option<Shader> {
         let program = self.linked(units, stage, &options.for_checking(), includer)?;
         self.diagnostics.extend(check_promises(&program, &self.sources));
         self.unless_failed(Shader::Glsl(program.into()))
@@ -52,32 +58,51 @@ impl Compilation {
 
     /// Lints what a profile selects, and reports what the profile lacks. Without a profile, the version of
     /// `options` is a bound if it was asked for. Returns whether the shader fits.
-    pub fn check(&mut self, shader: &Shader, platform: Option<&Platform>, options: &Options, bounds_version: bool) -> bool {
+    pub fn check(
+        &mut self,
+        shader: &Shader,
+        platform: Option<&Platform>,
+        options: &Options,
+        bounds_version: bool,
+    ) -> bool {
         let (known, default) = (self.diagnostics.len(), options.platform_or_default());
         let raising = match platform {
             Some(_) => Raising::Never,
             None if bounds_version => Raising::FeaturesOnly,
             None => Raising::Silent,
         };
-        if let Some(goal) = self.report(Goal::new(platform.unwrap_or(&default), options.client(), raising, shader.vocabulary()))
-            && let Some((mut module, version)) = self.module_for(shader, &goal, options)
+        if let Some(goal) = self.report(Goal::new(
+            platform.unwrap_or(&default),
+            options.client(),
+            raising,
+            shader.vocabulary(),
+        )) && let Some((mut module, version)) = self.module_for(shader, &goal, options)
         {
             let pragmas = if let Shader::Glsl(program) = shader { program.lint_pragmas() } else { &[] };
             self.lint(&mut module, pragmas, options);
             self.diagnostics.extend(goal.fit(&mut module, version, &self.sources));
         }
-        let fits = self.diagnostics[known..].iter().all(|diagnostic| diagnostic.severity == Severity::Warning);
+        let fits =
+            self.diagnostics[known..].iter().all(|diagnostic| diagnostic.severity == Severity::Warning);
         // Most of what lints find does not depend on the profile.
         let new = self.diagnostics.split_off(known);
-        let new: Vec<Diagnostic> = new.into_iter().filter(|diagnostic| !self.diagnostics.contains(diagnostic)).collect();
+        let new: Vec<Diagnostic> =
+            new.into_iter().filter(|diagnostic| !self.diagnostics.contains(diagnostic)).collect();
         self.diagnostics.extend(new);
         fits
     }
 
     /// Also gives the version of a module that came as SPIR-V.
-    fn module_for(&mut self, shader: &Shader, goal: &Goal, options: &Options) -> Option<(Module, Option<u8>)> {
+    fn module_for(
+        &mut self,
+        shader: &Shader,
+        goal: &Goal,
+        options: &Options,
+    ) -> Option<(Module, Option<u8>)> {
         Some(match shader {
-            Shader::Glsl(program) => (self.lower_as(program, options, goal.select(program), goal.lowering_version())?, None),
+            Shader::Glsl(program) => {
+                (self.lower_as(program, options, goal.select(program), goal.lowering_version())?, None)
+            }
             Shader::Spirv(module, version) => (Module::clone(module), Some(*version)),
         })
     }
@@ -87,7 +112,11 @@ impl Compilation {
 pub fn least(shader: &Shader, options: &Options) -> Vec<Least> {
     let entries: Vec<_> = match shader {
         Shader::Glsl(program) => vec![(options.entry_name().to_owned(), program.stage())],
-        Shader::Spirv(module, _) => module.entry_points.iter().map(|entry| (module.names[entry.name].to_owned(), entry.stage)).collect(),
+        Shader::Spirv(module, _) => module
+            .entry_points
+            .iter()
+            .map(|entry| (module.names[entry.name].to_owned(), entry.stage))
+            .collect(),
     };
     let starts: [&[&[Atom]]; 5] = [
         &[&[Atom::spirv_version(options.spirv_version())]],
@@ -97,7 +126,8 @@ pub fn least(shader: &Shader, options: &Options) -> Vec<Least> {
         &[&[Atom::wgsl]],
     ];
     let describe = |(index, (name, stage))| {
-        let found = starts.map(|starts| starts.iter().find_map(|start| least_from(shader, index, start, options)));
+        let found =
+            starts.map(|starts| starts.iter().find_map(|start| least_from(shader, index, start, options)));
         let vulkan = match (options.client(), &found[0]) {
             (Client::Vulkan { minor }, Some((_, taken))) => Some(Enabling::of(taken, minor)),
             _ => None,
@@ -109,16 +139,27 @@ pub fn least(shader: &Shader, options: &Options) -> Vec<Least> {
 
 /// The least profile above a start, and the atoms that the entry point's uses take from it.
 fn least_from(shader: &Shader, entry: usize, start: &[Atom], options: &Options) -> Option<(String, AtomSet)> {
-    let (vocabulary, options) = (shader.vocabulary(), Options { lints: Default::default(), ..options.clone() });
-    let mut platform = start[1..].iter().fold(Platform::of(start[0]), |platform, atom| platform.with(&atom.to_string()));
+    let (vocabulary, options) =
+        (shader.vocabulary(), Options { lints: Default::default(), ..options.clone() });
+    let mut platform =
+        start[1..].iter().fold(Platform::of(start[0]), |platform, atom| platform.with(&atom.to_string()));
     // A richer profile may select other code, and a newer version needs fewer extensions. So the version is
     // settled first, and the rest is added until nothing is missing.
     loop {
-        let (mut goal, mut scratch) = (Goal::new(&platform, options.client(), Raising::Silent, vocabulary).ok()?, Compilation::default());
+        let (mut goal, mut scratch) = (
+            Goal::new(&platform, options.client(), Raising::Silent, vocabulary).ok()?,
+            Compilation::default(),
+        );
         let (mut module, version) = scratch.module_for(shader, &goal, &options)?;
         scratch.lint(&mut module, &[], &options);
         let (entry, atoms) = (&module.entry_points[entry], goal.profile.atoms);
-        let mut inference = Inference::new(&module, &module.call_order([entry.function]), atoms, entry.stage, Scope::Entry { version });
+        let mut inference = Inference::new(
+            &module,
+            &module.call_order([entry.function]),
+            atoms,
+            entry.stage,
+            Scope::Entry { version },
+        );
         let added = inference.upgrade(entry.function)?;
         if added.is_empty() {
             let taken = inference.ways_taken(&atoms).fold(AtomSet::EMPTY, |all, (_, way)| all.union(&way));
@@ -128,9 +169,8 @@ fn least_from(shader: &Shader, entry: usize, start: &[Atom], options: &Options) 
             Some(version) => goal.profile.add(version),
             None => goal.profile.atoms = atoms.union(&added),
         }
-        let spelled = goal.profile.spell(vocabulary);
+        let spelled = Some(goal.profile.spell(vocabulary)).filter(|spelled| *spelled != platform.name)?;
         let mut words = spelled.split('+');
         platform = words.next().and_then(Platform::named).map(|base| words.fold(base, Platform::with))?;
     }
 }
-

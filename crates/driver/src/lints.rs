@@ -64,7 +64,10 @@ impl Lints {
 
     /// Whether a lint is on at a place. A pragma can turn back on only what the flags have on.
     fn is_on_at(&self, lint: Lint, span: Span, pragmas: &[LintPragma], sources: &Sources) -> bool {
-        let applies = |pragma: &&LintPragma| ["all", NAMES[lint as usize]].contains(&&pragma.name[..]) && reading_order(sources, pragma.span) <= reading_order(sources, span);
+        let applies = |pragma: &&LintPragma| {
+            ["all", NAMES[lint as usize]].contains(&&pragma.name[..])
+                && reading_order(sources, pragma.span) <= reading_order(sources, span)
+        };
         self.is_on(lint as usize) && pragmas.iter().rfind(applies).is_none_or(|pragma| pragma.is_on)
     }
 }
@@ -76,14 +79,18 @@ impl Compilation {
         if !options.auto_non_uniform && !(0..NAMES.len()).any(|index| lints.is_on(index)) {
             return;
         }
-        let unknown = |pragma: &LintPragma| Some(Diagnostic::warning(pragma.span, Lints::default().setting(&pragma.name).err()?));
+        let unknown = |pragma: &LintPragma| {
+            Some(Diagnostic::warning(pragma.span, Lints::default().setting(&pragma.name).err()?))
+        };
         found.extend(pragmas.iter().filter_map(unknown));
         for index in 0..module.entry_points.len() {
-            let (result, stage) = (divergence(module, &module.entry_points[index]), module.entry_points[index].stage);
+            let (result, stage) =
+                (divergence(module, &module.entry_points[index]), module.entry_points[index].stage);
             for finding in &result.findings {
                 let (lint, message) = describe(module, finding, &self.sources);
                 // The barriers of a patch have their own rule, in the front end.
-                let is_moot = (lint == Lint::MissingNonUniform && options.auto_non_uniform) || (lint == Lint::DivergentBarrier && stage == Stage::TessControl);
+                let is_moot = (lint == Lint::MissingNonUniform && options.auto_non_uniform)
+                    || (lint == Lint::DivergentBarrier && stage == Stage::TessControl);
                 if !is_moot && lints.is_on_at(lint, finding.span, pragmas, &self.sources) {
                     found.push(warning(module, finding, lint, &message, &self.sources));
                 }
@@ -100,50 +107,100 @@ impl Compilation {
 }
 
 fn describe(module: &Module, finding: &Finding, sources: &Sources) -> (Lint, String) {
-    let call = |op: Op| called_name(sources, finding.span).map_or_else(|| format!("`Op{op:?}`"), |name| format!("`{name}`"));
+    let call = |op: Op| {
+        called_name(sources, finding.span).map_or_else(|| format!("`Op{op:?}`"), |name| format!("`{name}`"))
+    };
     match finding.fault {
         Fault::Undecorated(handle) => {
             let func = &module.functions[finding.function];
-            let makers = std::iter::successors(Some(Value::Inst(handle)), |value| func.insts[value.as_inst()?].values().next());
+            let makers = std::iter::successors(Some(Value::Inst(handle)), |value| {
+                func.insts[value.as_inst()?].values().next()
+            });
             let array = makers.clone().last().map_or(String::new(), |root| match root {
-                Value::Global(id) if matches!(module.types.kind(module.global_type(id)), glisten_ir::TypeKind::Array { .. }) => format!(" from {}", global_name(module, id)),
+                Value::Global(id)
+                    if matches!(
+                        module.types.kind(module.global_type(id)),
+                        glisten_ir::TypeKind::Array { .. }
+                    ) =>
+                {
+                    format!(" from {}", global_name(module, id))
+                }
                 _ => String::new(),
             });
-            let is_marked = func.insts[handle].values().filter_map(Value::as_inst).any(|part| func.insts[part].flags.has(Flags::NON_UNIFORM));
+            let is_marked = func.insts[handle]
+                .values()
+                .filter_map(Value::as_inst)
+                .any(|part| func.insts[part].flags.has(Flags::NON_UNIFORM));
             let message = if is_marked && func.insts[handle].op == Op::SampledImage {
-                format!("the sampled image{array} lacks NonUniform, although a part of it has it; with glslang, put `nonuniformEXT` around the constructor")
+                format!(
+                    "the sampled image{array} lacks NonUniform, although a part of it has it; with glslang, put `nonuniformEXT` around the constructor"
+                )
             } else {
-                format!("the descriptor{array} can differ between invocations, but its index lacks `nonuniformEXT` (NonUniform)")
+                format!(
+                    "the descriptor{array} can differ between invocations, but its index lacks `nonuniformEXT` (NonUniform)"
+                )
             };
             (Lint::MissingNonUniform, message)
         }
-        Fault::Barrier => (Lint::DivergentBarrier, "this barrier is in divergent control flow: part of the workgroup may not reach it".into()),
+        Fault::Barrier => (
+            Lint::DivergentBarrier,
+            "this barrier is in divergent control flow: part of the workgroup may not reach it".into(),
+        ),
         Fault::Derivative(op) => {
-            let what = if (Op::DPdx..=Op::FwidthCoarse).contains(&op) { "a derivative" } else { "its level of detail from derivatives" };
-            (Lint::DivergentDerivative, format!("{} takes {what} in divergent control flow, where part of the quad may be missing", call(op)))
+            let what = if (Op::DPdx..=Op::FwidthCoarse).contains(&op) {
+                "a derivative"
+            } else {
+                "its level of detail from derivatives"
+            };
+            (
+                Lint::DivergentDerivative,
+                format!(
+                    "{} takes {what} in divergent control flow, where part of the quad may be missing",
+                    call(op)
+                ),
+            )
         }
         Fault::Uninitialized { name, is_certain, is_whole } => {
             let name = name.map_or("a variable".into(), |name| format!("`{}`", &module.names[name]));
-            let (part, verb) = (if is_whole { "" } else { "part of " }, if is_certain { "is" } else { "may be" });
+            let (part, verb) =
+                (if is_whole { "" } else { "part of " }, if is_certain { "is" } else { "may be" });
             (Lint::Uninitialized, format!("{part}{name} {verb} uninitialized when it is read here"))
         }
     }
 }
 
 fn warning(module: &Module, finding: &Finding, lint: Lint, message: &str, sources: &Sources) -> Diagnostic {
-    let place = if finding.span.is_none() { format!("in {}, ", function_name(module, finding.function)) } else { String::new() };
+    let place = if finding.span.is_none() {
+        format!("in {}, ", function_name(module, finding.function))
+    } else {
+        String::new()
+    };
     let name = NAMES[lint as usize];
-    let mut warning = Diagnostic { lint: Some(name), ..Diagnostic::warning(finding.span, format!("{place}{message} [-W{name}]")) };
+    let mut warning = Diagnostic {
+        lint: Some(name),
+        ..Diagnostic::warning(finding.span, format!("{place}{message} [-W{name}]"))
+    };
     for &(caller, callee, span) in &finding.calls {
-        warning = warning.note(span, format!("{} calls {} here", function_name(module, caller), function_name(module, callee)));
+        warning = warning.note(
+            span,
+            format!("{} calls {} here", function_name(module, caller), function_name(module, callee)),
+        );
     }
-    finding.causes.iter().fold(warning, |warning, cause| warning.note(cause.span, explain(module, cause, sources)))
+    finding
+        .causes
+        .iter()
+        .fold(warning, |warning, cause| warning.note(cause.span, explain(module, cause, sources)))
 }
 
 fn explain(module: &Module, cause: &Cause, sources: &Sources) -> String {
     match cause.step {
-        Step::Read(Some(global)) => format!("the divergence starts at {}, which differs between invocations", global_name(module, global)),
-        Step::Read(None) => "the divergence starts at this read, whose memory differs between invocations".into(),
+        Step::Read(Some(global)) => format!(
+            "the divergence starts at {}, which differs between invocations",
+            global_name(module, global)
+        ),
+        Step::Read(None) => {
+            "the divergence starts at this read, whose memory differs between invocations".into()
+        }
         Step::Result(op) => {
             let name = called_name(sources, cause.span).map_or_else(|| format!("Op{op:?}"), String::from);
             format!("the divergence starts at `{name}`, whose result differs between invocations")

@@ -71,7 +71,7 @@ pub fn is_chain(op: Op) -> bool {
 }
 
 /// The invocations among which a value is the same. Wider is greater.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scope {
     Invocation,
     Quad,

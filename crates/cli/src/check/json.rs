@@ -34,7 +34,8 @@ fn diagnostic(checked: &Checked, diagnostic: &Diagnostic) -> Value {
     let mut object = located(checked, diagnostic.span, &diagnostic.message);
     object["severity"] = if diagnostic.severity == Severity::Warning { "warning" } else { "error" }.into();
     object["lint"] = diagnostic.lint.into();
-    object["notes"] = diagnostic.notes.iter().map(|note| located(checked, note.span, &note.message)).collect();
+    object["notes"] =
+        diagnostic.notes.iter().map(|note| located(checked, note.span, &note.message)).collect();
     object
 }
 

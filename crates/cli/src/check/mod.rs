@@ -46,13 +46,15 @@ struct Checked {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let (mut options, platforms) = (args.source.options(Client::Vulkan { minor: 0 }), args.source.platforms());
+    let (mut options, platforms) =
+        (args.source.options(Client::Vulkan { minor: 0 }), args.source.platforms());
     (options.platform, options.lints) = (None, options.lints.on_by_default());
     let (mut all, mut status) = (Vec::new(), 0);
     for path in &args.inputs {
         let outcome = check(args, path, &options, &platforms).and_then(|checked| {
             let Compilation { sources, diagnostics } = &checked.compilation;
-            let outcome = match (args.format, diagnostics.iter().map(|diagnostic| diagnostic.severity).max()) {
+            let outcome = match (args.format, diagnostics.iter().map(|diagnostic| diagnostic.severity).max())
+            {
                 (Format::Text, _) => report::diagnostics(&checked.name, sources, diagnostics),
                 (_, Some(Severity::Error)) => Err(Failure::Shader),
                 (_, Some(Severity::Unsupported)) => Err(Failure::Unsupported),
@@ -64,8 +66,13 @@ pub fn run(args: &Args) -> Outcome {
         status = status.max(report::status("glisten", outcome));
     }
     // An atom of the project's own need not be declared by every shader, but one that none declares is a slip.
-    let vocabularies: Vec<_> = all.iter().filter(|checked| checked.fits.is_some()).map(|checked| &checked.vocabulary).collect();
-    if let Some(unknown) = platforms.iter().flat_map(|platform| glisten_driver::unknown_atoms(platform, &vocabularies)).find(|_| status == 0 || !vocabularies.is_empty()) {
+    let vocabularies: Vec<_> =
+        all.iter().filter(|checked| checked.fits.is_some()).map(|checked| &checked.vocabulary).collect();
+    if let Some(unknown) = platforms
+        .iter()
+        .flat_map(|platform| glisten_driver::unknown_atoms(platform, &vocabularies))
+        .find(|_| status == 0 || !vocabularies.is_empty())
+    {
         return Err(Failure::Other(unknown.message));
     }
     files::print(&match args.format {
@@ -87,11 +94,15 @@ fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) ->
         if platforms.is_empty() {
             compilation.check(shader, None, options, bounds_version);
         }
-        platforms.iter().map(|platform| compilation.check(shader, Some(platform), options, bounds_version)).collect()
+        platforms
+            .iter()
+            .map(|platform| compilation.check(shader, Some(platform), options, bounds_version))
+            .collect()
     });
     args.source.warnings().apply(&mut compilation.diagnostics);
     let wanted = args.requirements || (args.format == Format::Json && platforms.is_empty());
-    let least = shader.iter().filter(|_| wanted).flat_map(|shader| glisten_driver::least(shader, options)).collect();
+    let least =
+        shader.iter().filter(|_| wanted).flat_map(|shader| glisten_driver::least(shader, options)).collect();
     let vocabulary = shader.as_ref().map(Shader::vocabulary).cloned().unwrap_or_default();
     Ok(Checked { name: path.to_string_lossy().into(), compilation, fits, least, vocabulary })
 }

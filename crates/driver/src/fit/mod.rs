@@ -122,7 +122,10 @@ impl<'a> Goal<'a> {
                 }
                 Some(missing) if !missing.is_subset(&named) => {
                     named = named.union(&missing);
-                    let Some(reported) = self.lacking(&missing, &subject) else { continue };
+                    let Some(reported) = self.lacking(&missing, &subject, &wording::alias(inference, used))
+                    else {
+                        continue;
+                    };
                     reported
                 }
                 _ => continue,
@@ -142,7 +145,7 @@ impl<'a> Goal<'a> {
         found
     }
 
-    fn lacking(&self, missing: &AtomSet, subject: &str) -> Option<(Severity, String)> {
+    fn lacking(&self, missing: &AtomSet, subject: &str, alias: &str) -> Option<(Severity, String)> {
         let (atoms, name) = (self.vocabulary.terms(missing), &self.name);
         let newest = missing
             .iter()
@@ -154,7 +157,8 @@ impl<'a> Goal<'a> {
             .into_iter()
             .chain(atoms)
             .collect::<Vec<_>>()
-            .join(" + ");
+            .join(" + ")
+            + alias;
         match self.raising {
             Raising::FeaturesOnly if missing.iter().any(Atom::is_version) => Some((
                 Severity::Error,
@@ -195,7 +199,12 @@ impl<'a> Goal<'a> {
             ways if ways.is_never() || used.requirement == RequirementId::ALWAYS => {
                 format!("{subject} is not available in {}", self.name)
             }
-            ways => format!("{subject} is not available in {}: it needs {}", self.name, spell(&ways)),
+            ways => format!(
+                "{subject} is not available in {}: it needs {}{}",
+                self.name,
+                spell(&ways),
+                wording::alias(inference, used)
+            ),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Names a use in the words of its source, and traces it to the entry point.
 
 use glisten_base::{Diagnostic, SideTable, Sources, Span};
-use glisten_caps::Stage;
+use glisten_caps::{Need, Stage};
 use glisten_ir::analysis::uses::{Ask, Site};
-use glisten_ir::targets::{Thing, Usage};
+use glisten_ir::targets::{Thing, Usage, spirv};
 use glisten_ir::{FuncId, Module, Shape, ops};
 
 use super::inference::{Inference, Use, What};
@@ -90,6 +90,19 @@ pub(crate) fn called_name(sources: &Sources, span: Span) -> Option<&str> {
         Some(*depth)
     });
     (is_name && depths.any(|depth| depth == 0) && depths.next().is_none()).then(|| name.trim_end())
+}
+
+/// The portable alias for what a use needs, in parentheses after a space; nothing if there is none.
+pub fn alias(inference: &Inference, used: &Use) -> String {
+    let mut alias = String::new();
+    if let What::Ask(Ask::Thing(thing)) = used.what {
+        spirv::needs(thing, inference.stage, &mut |need| {
+            if let Need::Feature(feature) = need {
+                alias = format!(" ({})", feature.name());
+            }
+        });
+    }
+    alias
 }
 
 /// Words that can start a message about a use.

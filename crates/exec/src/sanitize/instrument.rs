@@ -153,8 +153,10 @@ impl Watcher<'_> {
         else {
             return;
         };
-        let (mut path, descriptors) =
-            (self.path(inst.value(0)), passes::descriptor_indices(self.module, self.func, &inst).count());
+        let (mut path, descriptors) = (
+            self.path(inst.value(0)),
+            analysis::uniformity::descriptor_indices(self.module, self.func, &inst).count(),
+        );
         for (position, index) in inst.values().skip(1).enumerate() {
             let known = self.module.as_u32(index);
             if let Some(member) =

@@ -13,7 +13,7 @@ mod simplify;
 mod specialize;
 mod trip_count;
 
-pub use carry_non_uniform::{carry_non_uniform, descriptor_indices};
+pub use carry_non_uniform::carry_non_uniform;
 pub use contract::contract;
 pub use dead_code::remove_dead_code;
 pub use inline::{Inlining, MAX_NODES, inline};

@@ -51,13 +51,17 @@ pub struct Causes(UniqueArena<CauseId, Cause>);
 
 impl Causes {
     pub fn source(&mut self, scope: Scope, step: Step, span: Span) -> Traced {
-        let cause = (scope < Scope::Dispatch).then(|| self.0.intern(Cause { step, span, earlier: None, source: None }));
+        let cause = (scope < Scope::Dispatch)
+            .then(|| self.0.intern(Cause { step, span, earlier: None, source: None }));
         Traced { scope, cause }
     }
 
     pub fn after(&mut self, level: Traced, step: Step, span: Span) -> Traced {
         let source = self.only_source(level).cause;
-        Traced { cause: level.cause.map(|_| self.0.intern(Cause { step, span, earlier: level.cause, source })), ..level }
+        Traced {
+            cause: level.cause.map(|_| self.0.intern(Cause { step, span, earlier: level.cause, source })),
+            ..level
+        }
     }
 
     /// The level without the steps after its source.
@@ -70,7 +74,12 @@ impl Causes {
         let mut chain = Vec::<Cause>::new();
         for id in std::iter::successors(level.cause, |&id| self.0[id].earlier) {
             let cause = self.0[id];
-            chain.truncate(chain.iter().position(|known| (known.step, known.span) == (cause.step, cause.span)).unwrap_or(chain.len()));
+            chain.truncate(
+                chain
+                    .iter()
+                    .position(|known| (known.step, known.span) == (cause.step, cause.span))
+                    .unwrap_or(chain.len()),
+            );
             chain.push(cause);
         }
         chain

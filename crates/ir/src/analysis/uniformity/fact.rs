@@ -48,7 +48,10 @@ impl Origin {
         if self.time >= Origin::UNCHANGED.time {
             return self;
         }
-        Origin { tag: (self.tag.rotate_left(23) ^ (index as u64 + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15), ..self }
+        Origin {
+            tag: (self.tag.rotate_left(23) ^ (index as u64 + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            ..self
+        }
     }
 }
 
@@ -73,7 +76,11 @@ impl Leaf {
             level: self.level.meet(other.level),
             descriptor: self.descriptor.meet(other.descriptor),
             origin: if self.origin == other.origin { self.origin } else { Origin::MIXED },
-            state: if self.state == other.state { self.state } else { self.state.max(other.state).min(State::Maybe) },
+            state: if self.state == other.state {
+                self.state
+            } else {
+                self.state.max(other.state).min(State::Maybe)
+            },
             read: self.read.or(other.read),
         }
     }
@@ -108,7 +115,9 @@ impl Fact {
     pub fn map(&self, fresh: Origin, change: &mut impl FnMut(Leaf, Origin) -> Leaf) -> Fact {
         match self {
             Fact::Whole(leaf) => Fact::Whole(change(*leaf, fresh)),
-            Fact::Parts(parts) => Fact::Parts(parts.iter().enumerate().map(|(index, part)| part.map(fresh.part(index), change)).collect()),
+            Fact::Parts(parts) => Fact::Parts(
+                parts.iter().enumerate().map(|(index, part)| part.map(fresh.part(index), change)).collect(),
+            ),
         }
     }
 
@@ -116,9 +125,9 @@ impl Fact {
     pub fn zip(&self, other: &Fact, combine: &mut impl FnMut(Leaf, Leaf) -> Leaf) -> Fact {
         match (self, other) {
             (Fact::Whole(a), Fact::Whole(b)) => Fact::Whole(combine(*a, *b)),
-            (Fact::Parts(parts), _) | (_, Fact::Parts(parts)) => {
-                Fact::Parts((0..parts.len()).map(|index| self.part(index).zip(&other.part(index), combine)).collect())
-            }
+            (Fact::Parts(parts), _) | (_, Fact::Parts(parts)) => Fact::Parts(
+                (0..parts.len()).map(|index| self.part(index).zip(&other.part(index), combine)).collect(),
+            ),
         }
     }
 

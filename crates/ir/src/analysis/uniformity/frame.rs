@@ -53,12 +53,29 @@ impl<'a, 'm> Frame<'a, 'm> {
         let (module, func) = (analysis.module, &analysis.module.functions[input.function]);
         let mut slots = func.insts.table(None);
         let pointers = func.params().iter().filter(|&&param| is_own_memory(module, func.insts[param].ty));
-        pointers.chain(&func.locals).zip(analysis.global_count..).for_each(|(&id, slot)| slots[id] = Some(slot));
+        pointers
+            .chain(&func.locals)
+            .zip(analysis.global_count..)
+            .for_each(|(&id, slot)| slots[id] = Some(slot));
         let mut values = func.insts.table(Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::at(0))));
         func.params().iter().zip(&input.args).for_each(|(&param, arg)| values[param] = arg.clone());
         let (memory, heads, arrivals, changes) = Default::default();
         let context = Context::new(input.function);
-        let mut frame = Frame { analysis, module, func, input, values, slots, memory, time: 0, heads, arrivals, changes, changed: false, context };
+        let mut frame = Frame {
+            analysis,
+            module,
+            func,
+            input,
+            values,
+            slots,
+            memory,
+            time: 0,
+            heads,
+            arrivals,
+            changes,
+            changed: false,
+            context,
+        };
         let together = walk(func, &mut frame)[Target::Return];
         frame.context.output = frame.settle(Target::Return, together);
         frame.context
@@ -71,7 +88,8 @@ impl<'a, 'm> Frame<'a, 'm> {
     }
 
     pub fn value(&self, value: Value) -> Fact {
-        let fixed = |kind, index| Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::at(0).part(kind).part(index)));
+        let fixed =
+            |kind, index| Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::at(0).part(kind).part(index)));
         match value {
             Value::Inst(id) => self.values[id].clone(),
             Value::Const(id) => fixed(0, id.index()),
@@ -87,7 +105,11 @@ impl<'a, 'm> Frame<'a, 'm> {
     fn arrive(&mut self, target: Target, memory: Memory) {
         let known = &mut self.arrivals[target];
         *known = Some(match known.take() {
-            Some(known) => known.into_iter().zip(memory).map(|(a, b)| if a == b { a } else { a.zip(&b, &mut Leaf::join) }).collect(),
+            Some(known) => known
+                .into_iter()
+                .zip(memory)
+                .map(|(a, b)| if a == b { a } else { a.zip(&b, &mut Leaf::join) })
+                .collect(),
             None => memory,
         });
     }
@@ -99,7 +121,9 @@ impl<'a, 'm> Frame<'a, 'm> {
             Origin::MIXED => Leaf { level: leaf.level.meet(together), origin, ..leaf },
             _ => leaf,
         };
-        for (index, fact) in memory.iter_mut().enumerate().filter(|(_, fact)| fact.any(|leaf| leaf.origin == Origin::MIXED)) {
+        for (index, fact) in
+            memory.iter_mut().enumerate().filter(|(_, fact)| fact.any(|leaf| leaf.origin == Origin::MIXED))
+        {
             *fact = fact.map(now.part(index), &mut settle);
         }
         Some(memory)
@@ -111,8 +135,13 @@ impl<'a, 'm> Frame<'a, 'm> {
         let params = self.func.params_of(target);
         for (&param, mut fact) in params.iter().zip(memory.split_off(self.memory.len())) {
             // A handle that differs names a descriptor that does.
-            if self.module.types.is_handle(self.func.insts[param].ty) && fact.any(|leaf| leaf.origin.time == self.time) {
-                fact = fact.map(Origin::MIXED, &mut |leaf, _| Leaf { descriptor: leaf.descriptor.meet(together), ..leaf });
+            if self.module.types.is_handle(self.func.insts[param].ty)
+                && fact.any(|leaf| leaf.origin.time == self.time)
+            {
+                fact = fact.map(Origin::MIXED, &mut |leaf, _| Leaf {
+                    descriptor: leaf.descriptor.meet(together),
+                    ..leaf
+                });
             }
             self.define(param, fact);
         }
@@ -123,7 +152,9 @@ impl<'a, 'm> Frame<'a, 'm> {
     fn begin_iteration(&mut self, construct: ConstructId, mut entry: Memory) -> Memory {
         let mut carry = |first: Leaf, later: Leaf| match (later.origin, first.state, later.state) {
             (Origin::UNCHANGED, ..) => first,
-            (_, State::Unset | State::AfterFirstIteration, State::Set) => Leaf { state: State::AfterFirstIteration, ..first.join(later) },
+            (_, State::Unset | State::AfterFirstIteration, State::Set) => {
+                Leaf { state: State::AfterFirstIteration, ..first.join(later) }
+            }
             _ => first.join(later),
         };
         for (fact, change) in entry.iter_mut().zip(self.changes[construct].iter().flatten()) {
@@ -138,15 +169,20 @@ impl<'a, 'm> Frame<'a, 'm> {
         let Head { construct, memory: start, .. } = self.heads.last().expect("a loop is open");
         let unchanged = Leaf::new(Traced::UNIFORM, Origin::UNCHANGED);
         let changes = self.changes[*construct].get_or_insert_with(|| vec![Fact::Whole(unchanged); end.len()]);
-        let mut difference = |start: Leaf, end: Leaf| if start.origin == end.origin { unchanged } else { Leaf { origin: Origin::MIXED, ..end } };
-        for ((known, start), end) in changes.iter_mut().zip(start).zip(&end).filter(|((_, start), end)| start != end) {
+        let mut difference = |start: Leaf, end: Leaf| {
+            if start.origin == end.origin { unchanged } else { Leaf { origin: Origin::MIXED, ..end } }
+        };
+        for ((known, start), end) in
+            changes.iter_mut().zip(start).zip(&end).filter(|((_, start), end)| start != end)
+        {
             *known = known.zip(&start.zip(end, &mut difference), &mut |old, new| {
                 let both = match (old.origin, new.origin) {
                     (_, Origin::UNCHANGED) => old,
                     (Origin::UNCHANGED, _) => new,
                     _ => old.join(new),
                 };
-                let news = |leaf: Leaf| (leaf.origin, leaf.level.scope(), leaf.descriptor.scope(), leaf.state);
+                let news =
+                    |leaf: Leaf| (leaf.origin, leaf.level.scope(), leaf.descriptor.scope(), leaf.state);
                 self.changed |= news(both) != news(old);
                 both
             });
@@ -155,7 +191,8 @@ impl<'a, 'm> Frame<'a, 'm> {
 
     fn is_back_edge(&self, target: Target) -> bool {
         let construct = self.heads.last().map(|head| &self.func.constructs[head.construct]);
-        construct.is_some_and(|it| matches!(it.kind, ConstructKind::Loop) && target == Target::Enter(it.arms[0]))
+        construct
+            .is_some_and(|it| matches!(it.kind, ConstructKind::Loop) && target == Target::Enter(it.arms[0]))
     }
 
     pub fn after(&mut self, fact: &Fact, step: Step, span: Span) -> Fact {
@@ -169,13 +206,20 @@ impl Facts for Frame<'_, '_> {
 
     fn again(&mut self, control_changed: bool) -> bool {
         // Without loops, a pass sees every exit to a target before it goes on there.
-        let has_loops = || self.func.constructs.values().any(|construct| matches!(construct.kind, ConstructKind::Loop));
+        let has_loops =
+            || self.func.constructs.values().any(|construct| matches!(construct.kind, ConstructKind::Loop));
         if self.time > 0 && !std::mem::take(&mut self.changed) && !(control_changed && has_loops()) {
             return false;
         }
-        (self.time, self.context, self.arrivals[Target::Return]) = (0, Context::new(self.input.function), None);
+        (self.time, self.context, self.arrivals[Target::Return]) =
+            (0, Context::new(self.input.function), None);
         let (now, locals) = (self.now(), self.func.locals.iter().enumerate());
-        let initial = locals.map(|(index, &id)| self.func.insts[id].values().next().map_or_else(|| unset(now.part(index)), |value| self.value(value)));
+        let initial = locals.map(|(index, &id)| {
+            self.func.insts[id]
+                .values()
+                .next()
+                .map_or_else(|| unset(now.part(index)), |value| self.value(value))
+        });
         self.memory = self.input.memory.iter().cloned().chain(initial).collect();
         self.func.params().iter().for_each(|&param| self.note_descriptor(param));
         true
@@ -195,31 +239,40 @@ impl Facts for Frame<'_, '_> {
     }
 
     fn enter(&mut self, arm: RegionId, from_head: bool, together: Traced) {
-        let (target, params, depth) = (Target::Enter(arm), &self.func.regions[arm].params, self.heads.len() - 1);
+        let (target, params, depth) =
+            (Target::Enter(arm), &self.func.regions[arm].params, self.heads.len() - 1);
         let is_iteration = self.is_back_edge(target);
         if from_head {
             let initial = params.iter().map(|&param| self.value(self.func.insts[param].value(0)));
             let entry = self.heads[depth].memory.iter().cloned().chain(initial).collect();
-            let entry = if is_iteration { self.begin_iteration(self.heads[depth].construct, entry) } else { entry };
+            let entry =
+                if is_iteration { self.begin_iteration(self.heads[depth].construct, entry) } else { entry };
             self.arrive(target, entry);
         }
         self.resume(target, together);
         if is_iteration {
-            self.heads[depth].memory = self.memory.iter().chain(params.iter().map(|&param| &self.values[param])).cloned().collect();
+            self.heads[depth].memory =
+                self.memory.iter().chain(params.iter().map(|&param| &self.values[param])).cloned().collect();
         }
     }
 
     fn exit(&mut self, region: RegionId, left: Option<ConstructId>, _: Traced) {
         let Exit { target, args } = &self.func.regions[region].exit;
-        let mut memory: Memory = self.memory.iter().cloned().chain(args.iter().map(|&arg| self.value(arg))).collect();
+        let mut memory: Memory =
+            self.memory.iter().cloned().chain(args.iter().map(|&arg| self.value(arg))).collect();
         // Invocations that leave a loop in different iterations take different values with them.
-        if let Some(since) = left.and_then(|left| self.heads.iter().find(|head| head.construct == left)).map(|head| head.time) {
+        if let Some(since) =
+            left.and_then(|left| self.heads.iter().find(|head| head.construct == left)).map(|head| head.time)
+        {
             let mut leave = |leaf: Leaf, _| match leaf.state {
                 _ if leaf.origin.time < since => leaf,
                 State::AfterFirstIteration => Leaf { origin: Origin::MIXED, state: State::Set, ..leaf },
                 _ => Leaf { origin: Origin::MIXED, ..leaf },
             };
-            memory.iter_mut().filter(|fact| fact.any(|leaf| leaf.origin.time >= since)).for_each(|fact| *fact = fact.map(Origin::MIXED, &mut leave));
+            memory
+                .iter_mut()
+                .filter(|fact| fact.any(|leaf| leaf.origin.time >= since))
+                .for_each(|fact| *fact = fact.map(Origin::MIXED, &mut leave));
         }
         match *target {
             Target::Unreachable => {}

@@ -41,8 +41,12 @@ impl Frame<'_, '_> {
             }
             Op::FunctionCall => self.call(inst, control, now),
             Op::CopyObject | Op::CopyLogical => self.value(inst.value(0)),
-            Op::CompositeExtract => self.read(&self.value(inst.value(0)), self.type_of(inst.value(0)), &path(), now),
-            Op::CompositeInsert => self.written(&self.value(inst.value(1)), inst.ty, &path(), &self.value(inst.value(0)), now),
+            Op::CompositeExtract => {
+                self.read(&self.value(inst.value(0)), self.type_of(inst.value(0)), &path(), now)
+            }
+            Op::CompositeInsert => {
+                self.written(&self.value(inst.value(1)), inst.ty, &path(), &self.value(inst.value(0)), now)
+            }
             Op::CompositeConstruct | Op::VectorShuffle => self.assembled(inst, now),
             _ => self.computed(inst, now),
         };
@@ -61,16 +65,20 @@ impl Frame<'_, '_> {
     /// Vulkan asks for no decoration on a descriptor that is the same throughout a subgroup.
     pub(super) fn note_descriptor(&mut self, id: InstId) {
         let inst = &self.func.insts[id];
-        if self.values[id].any(|leaf| leaf.descriptor.scope() < Scope::Subgroup) && self.module.types.is_handle(inst.ty) {
+        if self.values[id].any(|leaf| leaf.descriptor.scope() < Scope::Subgroup)
+            && self.module.types.is_handle(inst.ty)
+        {
             let indices = descriptor_indices(self.module, self.func, inst).filter_map(Value::as_inst);
-            let diverging = indices.filter(|&index| self.values[index].any(|leaf| leaf.level.scope() < Scope::Subgroup));
+            let diverging =
+                indices.filter(|&index| self.values[index].any(|leaf| leaf.level.scope() < Scope::Subgroup));
             self.context.non_uniform.extend(diverging.chain([id]));
         }
     }
 
     fn check(&mut self, id: InstId, control: Traced) {
         let (inst, module) = (&self.func.insts[id], self.module);
-        let is_barrier = inst.op == Op::ControlBarrier && module.as_u32(inst.value(0)) == Some(glisten_grammar::Scope::Workgroup.0);
+        let is_barrier = inst.op == Op::ControlBarrier
+            && module.as_u32(inst.value(0)) == Some(glisten_grammar::Scope::Workgroup.0);
         if is_barrier && control.scope() < Scope::Workgroup {
             self.context.found(Fault::Barrier, inst.span, Some(id), control);
         } else if is_derivative(inst.op) && control.scope() < Scope::Quad {
@@ -81,9 +89,18 @@ impl Frame<'_, '_> {
             return;
         }
         let is_stored = |index| inst.op == Op::Store && index == 1;
-        for operand in inst.values().enumerate().filter(|&(index, _)| !is_stored(index)).filter_map(|(_, value)| value.as_inst()) {
-            let (handle, descriptor) = (&self.func.insts[operand], self.values[operand].summary(Origin::MIXED).descriptor);
-            if descriptor.scope() < Scope::Subgroup && module.types.is_handle(handle.ty) && !handle.flags.has(Flags::NON_UNIFORM) {
+        for operand in inst
+            .values()
+            .enumerate()
+            .filter(|&(index, _)| !is_stored(index))
+            .filter_map(|(_, value)| value.as_inst())
+        {
+            let (handle, descriptor) =
+                (&self.func.insts[operand], self.values[operand].summary(Origin::MIXED).descriptor);
+            if descriptor.scope() < Scope::Subgroup
+                && module.types.is_handle(handle.ty)
+                && !handle.flags.has(Flags::NON_UNIFORM)
+            {
                 self.context.found(Fault::Undecorated(operand), inst.span, Some(id), descriptor);
             }
         }
@@ -98,9 +115,17 @@ impl Frame<'_, '_> {
 
     fn require_set(&mut self, fact: &Fact, span: Span) {
         let mut worst: Option<Leaf> = None;
-        fact.for_each(&mut |leaf| worst = Some(*leaf).filter(|leaf| leaf.state > worst.map_or(State::Set, |worst| worst.state)).or(worst));
+        fact.for_each(&mut |leaf| {
+            worst = Some(*leaf)
+                .filter(|leaf| leaf.state > worst.map_or(State::Set, |worst| worst.state))
+                .or(worst)
+        });
         if let Some(Leaf { state, read, .. }) = worst {
-            let fault = Fault::Uninitialized { name: read.map(|read| read.1), is_certain: state != State::Maybe, is_whole: fact.summary(Origin::MIXED).state != State::Set };
+            let fault = Fault::Uninitialized {
+                name: read.map(|read| read.1),
+                is_certain: state != State::Maybe,
+                is_whole: fact.summary(Origin::MIXED).state != State::Set,
+            };
             self.context.found(fault, read.map_or(span, |read| read.0), None, Traced::UNIFORM);
         }
     }
@@ -111,12 +136,16 @@ impl Frame<'_, '_> {
 
     fn part_count(&self, ty: Type) -> Option<usize> {
         let count = self.module.part_count(ty).filter(|&count| count > 0);
-        count.filter(|&count| count <= MAX_PARTS || self.module.types.as_struct(ty).is_some()).map(|count| count as usize)
+        count
+            .filter(|&count| count <= MAX_PARTS || self.module.types.as_struct(ty).is_some())
+            .map(|count| count as usize)
     }
 
     fn place(&self, pointer: Value) -> Option<Place> {
         let (mut root, mut path) = (pointer, Vec::new());
-        while let Some(chain) = root.as_inst().map(|id| &self.func.insts[id]).filter(|inst| ops::is_chain(inst.op)) {
+        while let Some(chain) =
+            root.as_inst().map(|id| &self.func.insts[id]).filter(|inst| ops::is_chain(inst.op))
+        {
             path.splice(..0, chain.values().skip(1).map(|index| self.module.as_u32(index)));
             root = chain.value(0);
         }
@@ -125,7 +154,10 @@ impl Frame<'_, '_> {
             Value::Global(id) => (self.analysis.global_slots[id]?, self.module.globals[id].name),
             Value::Const(_) => return None,
         };
-        let (ty, level) = (self.module.types.as_pointer(self.type_of(root))?.1, self.value(pointer).summary(Origin::MIXED).level);
+        let (ty, level) = (
+            self.module.types.as_pointer(self.type_of(root))?.1,
+            self.value(pointer).summary(Origin::MIXED).level,
+        );
         Some(Place { slot, name: name.filter(|&name| !self.module.names[name].is_empty()), ty, path, level })
     }
 
@@ -150,13 +182,22 @@ impl Frame<'_, '_> {
         let [first, rest @ ..] = path else { return value.clone() };
         let inner = self.module.types.part(ty, first.unwrap_or(0)).unwrap_or(Type::VOID);
         if let (Some(index), Some(count)) = (*first, self.part_count(ty)) {
-            let part = |at| if at == index as usize { self.written(&whole.part(at), inner, rest, value, now) } else { whole.part(at) };
+            let part = |at| {
+                if at == index as usize {
+                    self.written(&whole.part(at), inner, rest, value, now)
+                } else {
+                    whole.part(at)
+                }
+            };
             return Fact::Parts((0..count).map(part).collect());
         }
         // Each element may or may not be the one, and is trusted to be set if any is. One fact with the
         // shape of an element then serves them all.
         let old = self.read(whole, ty, &[None], now);
-        let new = old.zip(&self.written(&old, inner, rest, value, now), &mut |old, new| Leaf { state: old.state.min(new.state), ..old.join(new) });
+        let new = old.zip(&self.written(&old, inner, rest, value, now), &mut |old, new| Leaf {
+            state: old.state.min(new.state),
+            ..old.join(new)
+        });
         let count = self.part_count(ty).unwrap_or(1);
         Fact::Parts(vec![new; count].into()).map(now, &mut |leaf, origin| Leaf { origin, ..leaf })
     }
@@ -170,13 +211,21 @@ impl Frame<'_, '_> {
     fn load(&mut self, inst: &Inst, pointer: Value, now: Origin) -> Fact {
         if let Some(place) = self.place(pointer) {
             let here = place.name.map(|name| (inst.span, name));
-            let mut mark = |leaf: Leaf, _| Leaf { read: leaf.read.or(here).filter(|_| leaf.state != State::Set), ..leaf };
+            let mut mark = |leaf: Leaf, _| Leaf {
+                read: leaf.read.or(here).filter(|_| leaf.state != State::Set),
+                ..leaf
+            };
             return self.contents(&place, now).map(now, &mut mark);
         }
         let address = self.value(pointer).summary(now);
         let global = if let Value::Global(id) = self.func.root_pointer(pointer) { Some(id) } else { None };
-        let source = self.analysis.causes.source(sources::memory(self.module, self.func, pointer), Step::Read(global), inst.span);
-        let descriptor = if self.module.types.is_handle(inst.ty) { address.descriptor } else { Traced::UNIFORM };
+        let source = self.analysis.causes.source(
+            sources::memory(self.module, self.func, pointer),
+            Step::Read(global),
+            inst.span,
+        );
+        let descriptor =
+            if self.module.types.is_handle(inst.ty) { address.descriptor } else { Traced::UNIFORM };
         Fact::Whole(Leaf { descriptor, ..Leaf::new(address.level.meet(source), now) })
     }
 
@@ -189,10 +238,16 @@ impl Frame<'_, '_> {
             self.require_set(&if is_numeric { value.clone() } else { Fact::Whole(value.summary(now)) }, span);
         }
         let Some(place) = place else { return };
-        let value = place.name.map_or_else(|| value.clone(), |name| self.after(&value, Step::Assigned(name), span));
+        let value =
+            place.name.map_or_else(|| value.clone(), |name| self.after(&value, Step::Assigned(name), span));
         // A variable that gets back its own unset part, as in `v.xy = ...`, has not been read.
-        let mut adjust = |leaf: Leaf, _| Leaf { level: leaf.level.meet(place.level), read: leaf.read.filter(|read| Some(read.1) != place.name), ..leaf };
-        self.memory[place.slot] = self.written(&self.memory[place.slot], place.ty, &place.path, &value.map(now, &mut adjust), now);
+        let mut adjust = |leaf: Leaf, _| Leaf {
+            level: leaf.level.meet(place.level),
+            read: leaf.read.filter(|read| Some(read.1) != place.name),
+            ..leaf
+        };
+        self.memory[place.slot] =
+            self.written(&self.memory[place.slot], place.ty, &place.path, &value.map(now, &mut adjust), now);
     }
 
     fn assembled(&mut self, inst: &Inst, now: Origin) -> Fact {
@@ -200,24 +255,34 @@ impl Frame<'_, '_> {
         let mut parts = Vec::new();
         for value in inst.values() {
             match self.type_of(value).shape().filter(|shape| is_vector && shape.is_vector()) {
-                Some(shape) => parts.extend((0..shape.rows.into()).map(|index| self.value(value).part(index))),
+                Some(shape) => {
+                    parts.extend((0..shape.rows.into()).map(|index| self.value(value).part(index)))
+                }
                 None => parts.push(self.value(value)),
             }
         }
         if inst.op == Op::VectorShuffle {
-            parts = inst.literals().map(|index| parts.get(index as usize).unwrap_or(&parts[0]).clone()).collect();
+            parts =
+                inst.literals().map(|index| parts.get(index as usize).unwrap_or(&parts[0]).clone()).collect();
         }
-        if self.part_count(inst.ty) == Some(parts.len()) { Fact::Parts(parts.into()) } else { self.computed(inst, now) }
+        if self.part_count(inst.ty) == Some(parts.len()) {
+            Fact::Parts(parts.into())
+        } else {
+            self.computed(inst, now)
+        }
     }
 
     fn computed(&mut self, inst: &Inst, now: Origin) -> Fact {
         let row = ops::row(inst.op);
         let is_vector = |value: Value| self.type_of(value).shape().is_some_and(Shape::is_vector);
-        let split = inst.values().any(|value| is_vector(value) && matches!(self.value(value), Fact::Parts(_)));
+        let split =
+            inst.values().any(|value| is_vector(value) && matches!(self.value(value), Fact::Parts(_)));
         if let Some(shape) = inst.ty.shape().filter(|shape| split && row.componentwise && shape.is_vector()) {
             // Each component goes its own way, and one that is unset matters only if it is used in the end.
             let component = |index| {
-                let leaves = inst.values().map(|value| if is_vector(value) { self.value(value).part(index) } else { self.value(value) });
+                let leaves = inst.values().map(|value| {
+                    if is_vector(value) { self.value(value).part(index) } else { self.value(value) }
+                });
                 let both = |a: Leaf, b: Leaf| Leaf { state: a.state.max(b.state), ..a.join(b) };
                 let leaf = leaves.map(|fact| fact.summary(now)).reduce(both).expect("an operand is split");
                 Fact::Whole(Leaf { origin: now.part(index), ..leaf })
@@ -228,13 +293,16 @@ impl Frame<'_, '_> {
         let mut result = Leaf::new(Traced::UNIFORM, now);
         for value in inst.values() {
             let operand = self.consume(value, inst.span);
-            (result.level, result.descriptor) = (result.level.meet(operand.level), result.descriptor.meet(operand.descriptor));
+            (result.level, result.descriptor) =
+                (result.level.meet(operand.level), result.descriptor.meet(operand.descriptor));
         }
         for index in descriptor_indices(self.module, self.func, inst) {
             result.descriptor = result.descriptor.meet(self.value(index).summary(now).level);
         }
         match (self.module.types.is_handle(inst.ty), inst.op) {
-            (true, Op::Select) => result.descriptor = result.descriptor.meet(self.value(inst.value(0)).summary(now).level),
+            (true, Op::Select) => {
+                result.descriptor = result.descriptor.meet(self.value(inst.value(0)).summary(now).level)
+            }
             (true, _) => {}
             (false, _) => result.descriptor = Traced::UNIFORM,
         }
@@ -244,7 +312,9 @@ impl Frame<'_, '_> {
         if row.effect == Effect::Writes {
             let differing = self.analysis.causes.source(Scope::Invocation, Step::Result(inst.op), inst.span);
             let pointers: Vec<_> = inst.values().filter(|&value| self.place(value).is_some()).collect();
-            pointers.into_iter().for_each(|pointer| self.store(pointer, Fact::Whole(Leaf::new(differing, now.part(0))), inst.span, now));
+            pointers.into_iter().for_each(|pointer| {
+                self.store(pointer, Fact::Whole(Leaf::new(differing, now.part(0))), inst.span, now)
+            });
         }
         Fact::Whole(result)
     }
@@ -252,13 +322,24 @@ impl Frame<'_, '_> {
     /// The scope of a result that does not follow from the scope of its operands.
     fn own_scope(&self, inst: &Inst, operands: Scope) -> Option<Scope> {
         let ResultScope::Always(scope) = ops::row(inst.op).scope else { return None };
-        let takes_operation = inst.op.info().is_some_and(|info| matches!(info.inputs(), [_, (Kind::GroupOperation, _), ..]));
+        let takes_operation =
+            inst.op.info().is_some_and(|info| matches!(info.inputs(), [_, (Kind::GroupOperation, _), ..]));
         let image = || self.module.types.as_image(self.type_of(inst.value(0)));
         match inst.op {
             _ if takes_operation && inst.literal(1) == GroupOperation::Reduce.0 => Some(Scope::Subgroup),
-            Op::GroupNonUniformBroadcast | Op::GroupNonUniformBroadcastFirst | Op::GroupNonUniformAll | Op::GroupNonUniformAny
-            | Op::GroupNonUniformShuffle | Op::GroupNonUniformQuadBroadcast if operands >= scope => None,
-            Op::ImageRead if image().is_some_and(|image| image.dim != glisten_grammar::Dim::SubpassData) => None,
+            Op::GroupNonUniformBroadcast
+            | Op::GroupNonUniformBroadcastFirst
+            | Op::GroupNonUniformAll
+            | Op::GroupNonUniformAny
+            | Op::GroupNonUniformShuffle
+            | Op::GroupNonUniformQuadBroadcast
+                if operands >= scope =>
+            {
+                None
+            }
+            Op::ImageRead if image().is_some_and(|image| image.dim != glisten_grammar::Dim::SubpassData) => {
+                None
+            }
             _ if self.module.types.is_handle(inst.ty) => None,
             _ => Some(scope),
         }
@@ -274,7 +355,11 @@ impl Frame<'_, '_> {
             let step = Step::Passed(callee.insts[param].name);
             let fact = self.value(value);
             if is_own_memory(self.module, callee.insts[param].ty) {
-                let contents = if self.place(value).is_some() { self.load(inst, value, now) } else { Fact::Whole(fact.summary(now)) };
+                let contents = if self.place(value).is_some() {
+                    self.load(inst, value, now)
+                } else {
+                    Fact::Whole(fact.summary(now))
+                };
                 given.push(self.after(&contents, step, inst.span));
                 places.push(value);
             }
@@ -283,20 +368,31 @@ impl Frame<'_, '_> {
         let input = Input::new(function, &args, &given, control);
         let context = self.analysis.context(&input);
         self.context.calls.push((inst.span, context));
-        let Some(output) = self.analysis.output(context).map(<[Fact]>::to_vec) else { return Fact::Whole(Leaf::new(Traced::UNIFORM, now)) };
+        let Some(output) = self.analysis.output(context).map(<[Fact]>::to_vec) else {
+            return Fact::Whole(Leaf::new(Traced::UNIFORM, now));
+        };
 
         // A part that the callee left alone is what it was.
-        for (index, (before, after)) in input.memory.iter().zip(&output).enumerate().filter(|(_, (before, after))| before != after) {
-            let mut changed = |before: Leaf, after: Leaf| Leaf { origin: if before.origin == after.origin { Origin::UNCHANGED } else { Origin::MIXED }, ..after };
+        for (index, (before, after)) in
+            input.memory.iter().zip(&output).enumerate().filter(|(_, (before, after))| before != after)
+        {
+            let mut changed = |before: Leaf, after: Leaf| Leaf {
+                origin: if before.origin == after.origin { Origin::UNCHANGED } else { Origin::MIXED },
+                ..after
+            };
             let mut keep = |old: Leaf, new: Leaf| if new.origin == Origin::UNCHANGED { old } else { new };
             let merged = given[index].zip(&before.zip(after, &mut changed), &mut keep);
-            let merged = merged.map(now.part(index), &mut |leaf, origin| if leaf.origin == Origin::MIXED { Leaf { origin, ..leaf } } else { leaf });
+            let merged = merged.map(now.part(index), &mut |leaf, origin| {
+                if leaf.origin == Origin::MIXED { Leaf { origin, ..leaf } } else { leaf }
+            });
             match index.checked_sub(globals) {
                 Some(at) => self.store(places[at], merged, inst.span, now),
                 None => self.memory[index] = merged,
             }
         }
         let result = output.last().filter(|_| inst.ty != Type::VOID);
-        result.map_or(Fact::Whole(Leaf::new(Traced::UNIFORM, now)), |result| result.map(now.part(output.len()), &mut |leaf, origin| Leaf { origin, ..leaf }))
+        result.map_or(Fact::Whole(Leaf::new(Traced::UNIFORM, now)), |result| {
+            result.map(now.part(output.len()), &mut |leaf, origin| Leaf { origin, ..leaf })
+        })
     }
 }

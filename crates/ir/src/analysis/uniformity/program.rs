@@ -32,7 +32,11 @@ pub enum Fault {
     Barrier,
     /// Part of a quad may miss an op that compares its invocations.
     Derivative(Op),
-    Uninitialized { name: Option<Symbol>, is_certain: bool, is_whole: bool },
+    Uninitialized {
+        name: Option<Symbol>,
+        is_certain: bool,
+        is_whole: bool,
+    },
 }
 
 pub struct Finding {
@@ -51,9 +55,14 @@ pub fn divergence(module: &Module, entry: &EntryPoint) -> Divergence {
     let owns_outputs = !matches!(entry.stage, Stage::TessControl | Stage::Mesh);
     for (id, global) in module.globals.iter() {
         if global.class == StorageClass::Private || (global.class == StorageClass::Output && owns_outputs) {
-            let is_plain = global.class == StorageClass::Private || global.decorations.has(Decoration::Location);
+            let is_plain =
+                global.class == StorageClass::Private || global.decorations.has(Decoration::Location);
             global_slots[id] = Some(memory.len());
-            memory.push(if is_plain && global.initializer.is_none() { unset(Origin::MIXED) } else { Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::MIXED)) });
+            memory.push(if is_plain && global.initializer.is_none() {
+                unset(Origin::MIXED)
+            } else {
+                Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::MIXED))
+            });
         }
     }
     let (causes, contexts, known) = Default::default();
@@ -79,7 +88,9 @@ impl Input {
     /// The caller's origins mean nothing to the callee, so each part gets one by its place.
     pub fn new(function: FuncId, args: &[Fact], memory: &[Fact], control: Traced) -> Input {
         let renumbered = |kind, facts: &[Fact]| {
-            let each = |(index, fact): (usize, &Fact)| fact.map(Origin::at(0).part(kind).part(index), &mut |leaf, origin| Leaf { origin, ..leaf });
+            let each = |(index, fact): (usize, &Fact)| {
+                fact.map(Origin::at(0).part(kind).part(index), &mut |leaf, origin| Leaf { origin, ..leaf })
+            };
             facts.iter().enumerate().map(each).collect()
         };
         Input { function, args: renumbered(2, args), memory: renumbered(3, memory), control }
@@ -119,8 +130,10 @@ impl Analysis<'_> {
     pub fn context(&mut self, input: &Input) -> ContextId {
         // Inputs that diverge alike and from the same sources share a context, whatever steps lie between.
         let source = |level| self.causes.only_source(level);
-        let mut bare = |leaf: Leaf, _| Leaf { level: source(leaf.level), descriptor: source(leaf.descriptor), ..leaf };
-        let [args, memory] = [&input.args, &input.memory].map(|facts| facts.iter().map(|fact| fact.map(Origin::MIXED, &mut bare)).collect());
+        let mut bare =
+            |leaf: Leaf, _| Leaf { level: source(leaf.level), descriptor: source(leaf.descriptor), ..leaf };
+        let [args, memory] = [&input.args, &input.memory]
+            .map(|facts| facts.iter().map(|fact| fact.map(Origin::MIXED, &mut bare)).collect());
         let key = Input { function: input.function, args, memory, control: source(input.control) };
         self.known.get(&key).copied().unwrap_or_else(|| {
             let context = Frame::run(self, input);
@@ -136,19 +149,35 @@ impl Analysis<'_> {
 
     /// What was found in the contexts that the last pass of each caller used.
     fn gather(&self, root: ContextId) -> Divergence {
-        let (mut result, mut seen, mut reported) = (Divergence::default(), self.contexts.table(false), HashSet::default());
+        let (mut result, mut seen, mut reported) =
+            (Divergence::default(), self.contexts.table(false), HashSet::default());
         let mut queue = std::collections::VecDeque::from([(root, Vec::new())]);
         while let Some((id, calls)) = queue.pop_front() {
             let Context { function, .. } = self.contexts[id];
             result.non_uniform.extend(self.contexts[id].non_uniform.iter().map(|&inst| (function, inst)));
             for &(fault, span, inst, level) in &self.contexts[id].faults {
-                let place = (inst.map(|inst| (function, inst)), span, if let Fault::Uninitialized { name, .. } = fault { name } else { None });
+                let place = (
+                    inst.map(|inst| (function, inst)),
+                    span,
+                    if let Fault::Uninitialized { name, .. } = fault { name } else { None },
+                );
                 if reported.insert((std::mem::discriminant(&fault), place)) {
-                    result.findings.push(Finding { fault, function, span, causes: self.causes.chain(level), calls: calls.clone() });
+                    result.findings.push(Finding {
+                        fault,
+                        function,
+                        span,
+                        causes: self.causes.chain(level),
+                        calls: calls.clone(),
+                    });
                 }
             }
-            for &(span, callee) in self.contexts[id].calls.iter().filter(|call| !std::mem::replace(&mut seen[call.1], true)) {
-                queue.push_back((callee, [&calls[..], &[(function, self.contexts[callee].function, span)]].concat()));
+            for &(span, callee) in
+                self.contexts[id].calls.iter().filter(|call| !std::mem::replace(&mut seen[call.1], true))
+            {
+                queue.push_back((
+                    callee,
+                    [&calls[..], &[(function, self.contexts[callee].function, span)]].concat(),
+                ));
             }
         }
         result

@@ -11,31 +11,62 @@ pub fn memory(module: &Module, func: &Function, pointer: Value) -> Scope {
     match module.types.as_pointer(module.type_of(func, pointer)).map(|(class, _)| class) {
         Some(Class::Input) => input(module, func, pointer),
         Some(Class::Workgroup | Class::TaskPayloadWorkgroupEXT) => Scope::Workgroup,
-        Some(Class::Uniform | Class::UniformConstant | Class::PushConstant | Class::StorageBuffer | Class::PhysicalStorageBuffer) => Scope::Dispatch,
+        Some(
+            Class::Uniform
+            | Class::UniformConstant
+            | Class::PushConstant
+            | Class::StorageBuffer
+            | Class::PhysicalStorageBuffer,
+        ) => Scope::Dispatch,
         _ => Scope::Invocation,
     }
 }
 
 fn input(module: &Module, func: &Function, pointer: Value) -> Scope {
     let Value::Global(global) = func.root_pointer(pointer) else { return Scope::Invocation };
-    let member = func.defined_by(pointer, Op::AccessChain).filter(|chain| chain.value(0) == Value::Global(global)).and_then(|chain| {
-        module.types.as_struct(module.global_type(global))?.members.get(module.as_u32(chain.values().nth(1)?)? as usize)
-    });
+    let member = func
+        .defined_by(pointer, Op::AccessChain)
+        .filter(|chain| chain.value(0) == Value::Global(global))
+        .and_then(|chain| {
+            module
+                .types
+                .as_struct(module.global_type(global))?
+                .members
+                .get(module.as_u32(chain.values().nth(1)?)? as usize)
+        });
     let scope = |decorations: &Decorations| match decorations.literal(Decoration::BuiltIn).map(BuiltIn) {
-        Some(BuiltIn::NumWorkgroups | BuiltIn::WorkgroupSize | BuiltIn::NumSubgroups | BuiltIn::SubgroupSize) => Scope::Dispatch,
-        Some(BuiltIn::DrawIndex | BuiltIn::BaseVertex | BuiltIn::BaseInstance | BuiltIn::DeviceIndex | BuiltIn::LaunchSizeKHR) => Scope::Dispatch,
+        Some(
+            BuiltIn::NumWorkgroups | BuiltIn::WorkgroupSize | BuiltIn::NumSubgroups | BuiltIn::SubgroupSize,
+        ) => Scope::Dispatch,
+        Some(
+            BuiltIn::DrawIndex
+            | BuiltIn::BaseVertex
+            | BuiltIn::BaseInstance
+            | BuiltIn::DeviceIndex
+            | BuiltIn::LaunchSizeKHR,
+        ) => Scope::Dispatch,
         Some(BuiltIn::WorkgroupId) => Scope::Workgroup,
         Some(BuiltIn::SubgroupId) => Scope::Subgroup,
         // A quad lies within one primitive.
-        Some(BuiltIn::FrontFacing | BuiltIn::PrimitiveId | BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::ViewIndex | BuiltIn::SampleId) => Scope::Quad,
-        None if decorations.has(Decoration::Flat) || decorations.has(Decoration::PerPrimitiveEXT) => Scope::Quad,
+        Some(
+            BuiltIn::FrontFacing
+            | BuiltIn::PrimitiveId
+            | BuiltIn::Layer
+            | BuiltIn::ViewportIndex
+            | BuiltIn::ViewIndex
+            | BuiltIn::SampleId,
+        ) => Scope::Quad,
+        None if decorations.has(Decoration::Flat) || decorations.has(Decoration::PerPrimitiveEXT) => {
+            Scope::Quad
+        }
         _ => Scope::Invocation,
     };
-    scope(&module.globals[global].decorations).max(member.map_or(Scope::Invocation, |member| scope(&member.decorations)))
+    scope(&module.globals[global].decorations)
+        .max(member.map_or(Scope::Invocation, |member| scope(&member.decorations)))
 }
 
 /// The indices of an access chain that choose a descriptor.
-pub pub fn descriptor_indices<'a>(
+pub fn descriptor_indices<'a>(
     module: &Module,
     func: &Function,
     inst: &'a Inst,
@@ -60,4 +91,3 @@ pub pub fn descriptor_indices<'a>(
     }
     inst.values().skip(1).take(count)
 }
-

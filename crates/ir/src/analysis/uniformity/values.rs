@@ -78,7 +78,8 @@ impl Scopes<'_> {
             Source::One(same) if same == arg && !leaves_loop => Source::One(arg),
             _ => Source::Several,
         };
-        self.changed |= std::mem::replace(&mut self.result.copies[param], source) != source && source == Source::Several;
+        self.changed |=
+            std::mem::replace(&mut self.result.copies[param], source) != source && source == Source::Several;
         let mixing = if source == Source::Several { together } else { Scope::Dispatch };
         self.lower(param, self.result.of(arg).min(mixing));
     }
@@ -104,7 +105,10 @@ impl Facts for Scopes<'_> {
     }
 
     fn open(&mut self, construct: ConstructId) -> Scope {
-        self.func.constructs[construct].kind.selector().map_or(Scope::Dispatch, |selector| self.result.of(selector))
+        self.func.constructs[construct]
+            .kind
+            .selector()
+            .map_or(Scope::Dispatch, |selector| self.result.of(selector))
     }
 
     fn enter(&mut self, arm: RegionId, from_head: bool, together: Scope) {
@@ -115,7 +119,11 @@ impl Facts for Scopes<'_> {
 
     fn exit(&mut self, region: RegionId, left: Option<ConstructId>, together: Scope) {
         let Exit { target, args } = &self.func.regions[region].exit;
-        self.func.params_of(*target).iter().zip(args).for_each(|(&param, &arg)| self.flow(param, arg, left.is_some(), together));
+        self.func
+            .params_of(*target)
+            .iter()
+            .zip(args)
+            .for_each(|(&param, &arg)| self.flow(param, arg, left.is_some(), together));
     }
 
     fn close(&mut self, _: ConstructId, _: Scope) {}

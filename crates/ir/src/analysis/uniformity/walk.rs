@@ -47,7 +47,8 @@ pub trait Facts {
 /// Walks until nothing changes. Gives, for each target, the groups that come to it by one exit at one time.
 pub fn walk<F: Facts>(func: &Function, facts: &mut F) -> TargetTable<F::Level> {
     let uniform = || TargetTable::new(F::Level::UNIFORM);
-    let mut walk = Walk { func, facts, open: Vec::new(), together: uniform(), left_behind: uniform(), changed: true };
+    let mut walk =
+        Walk { func, facts, open: Vec::new(), together: uniform(), left_behind: uniform(), changed: true };
     while walk.facts.again(std::mem::take(&mut walk.changed)) {
         walk.open = vec![Open { target: Target::Return, waiting: F::Level::UNIFORM, repeats: None }];
         walk.region(func.body());
@@ -113,18 +114,31 @@ impl<F: Facts> Walk<'_, F> {
 
     fn construct(&mut self, id: ConstructId) {
         let Construct { kind, arms, .. } = &self.func.constructs[id];
-        let (after, is_loop, outer) = (Target::After(id), matches!(kind, ConstructKind::Loop), self.open.len());
+        let (after, is_loop, outer) =
+            (Target::After(id), matches!(kind, ConstructKind::Loop), self.open.len());
         let selector = self.facts.open(id);
         self.changed |= lower(&mut self.together[after], selector);
         // Those who left a loop in an earlier iteration are waiting from the start of this one. No exit
         // has the function's body as its target.
-        self.open.push(Open { target: Target::Enter(self.func.body()), waiting: self.left_behind[after], repeats: None });
-        self.open.push(Open { target: after, waiting: if is_loop { self.together[after] } else { selector }, repeats: is_loop.then_some(id) });
+        self.open.push(Open {
+            target: Target::Enter(self.func.body()),
+            waiting: self.left_behind[after],
+            repeats: None,
+        });
+        self.open.push(Open {
+            target: after,
+            waiting: if is_loop { self.together[after] } else { selector },
+            repeats: is_loop.then_some(id),
+        });
         for (index, &arm) in arms.iter().enumerate() {
             self.changed |= lower(&mut self.together[Target::Enter(arm)], selector);
             self.facts.enter(arm, !is_loop || index == 0, self.together[Target::Enter(arm)]);
             let depth = self.open.len();
-            self.open.extend(arms.get(index + 1).map(|&next| Open { target: Target::Enter(next), waiting: selector, repeats: None }));
+            self.open.extend(arms.get(index + 1).map(|&next| Open {
+                target: Target::Enter(next),
+                waiting: selector,
+                repeats: None,
+            }));
             self.region(arm);
             self.open.truncate(depth);
         }
