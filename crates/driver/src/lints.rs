@@ -1,9 +1,9 @@
 //! The lints: their names, which are on where, and their messages.
 
-use glisten_base::{Diagnostic, Sources, Span};
+use glisten_base::{Diagnostic, HashMap, Note, Sources, Span};
 use glisten_caps::Stage;
 use glisten_glsl::{LintPragma, nearest};
-use glisten_ir::analysis::uniformity::{Cause, Fault, Finding, Step, divergence};
+use glisten_ir::analysis::uniformity::{Cause, Fault, Finding, State, Step, divergence};
 use glisten_ir::{Flags, Module, Op, Value};
 
 use crate::compile::reading_order;
@@ -24,6 +24,7 @@ lints! {
     DivergentBarrier "divergent-barrier";
     DivergentDerivative "divergent-derivative";
     Uninitialized "uninitialized";
+    MaybeUninitialized "maybe-uninitialized";
 }
 
 /// Which lints the flags turn on or off. One that is named keeps its setting, wherever `all` stands.
@@ -59,7 +60,9 @@ impl Lints {
     }
 
     fn is_on(&self, index: usize) -> bool {
-        self.named[index].or(self.all).unwrap_or(false)
+        // In real shaders, nearly all that this one finds is set on every path that can be taken.
+        let is_in_all = index != Lint::MaybeUninitialized as usize;
+        self.named[index].or(self.all.filter(|_| is_in_all)).unwrap_or(false)
     }
 
     /// Whether a lint is on at a place. A pragma can turn back on only what the flags have on.
@@ -86,13 +89,29 @@ impl Compilation {
         for index in 0..module.entry_points.len() {
             let (result, stage) =
                 (divergence(module, &module.entry_points[index]), module.entry_points[index].stage);
+            let mut barriers = HashMap::default();
             for finding in &result.findings {
                 let (lint, message) = describe(module, finding, &self.sources);
                 // The barriers of a patch have their own rule, in the front end.
                 let is_moot = (lint == Lint::MissingNonUniform && options.auto_non_uniform)
                     || (lint == Lint::DivergentBarrier && stage == Stage::TessControl);
-                if !is_moot && lints.is_on_at(lint, finding.span, pragmas, &self.sources) {
-                    found.push(warning(module, finding, lint, &message, &self.sources));
+                if is_moot || !lints.is_on_at(lint, finding.span, pragmas, &self.sources) {
+                    continue;
+                }
+                // One branch can put every later barrier of a kernel at fault, and is fixed once.
+                let branch = finding
+                    .causes
+                    .iter()
+                    .rfind(|cause| cause.step == Step::Branch)
+                    .filter(|cause| lint == Lint::DivergentBarrier && !cause.span.is_none());
+                match branch
+                    .map(|cause| *barriers.entry(cause.span).or_insert(found.len()))
+                    .and_then(|first| found.get_mut(first))
+                {
+                    Some(first) => first
+                        .notes
+                        .push(Note { span: finding.span, message: "the same holds for this barrier".into() }),
+                    None => found.push(warning(module, finding, lint, &message, &self.sources)),
                 }
             }
             for (function, inst) in result.non_uniform.into_iter().filter(|_| options.auto_non_uniform) {
@@ -160,11 +179,19 @@ fn describe(module: &Module, finding: &Finding, sources: &Sources) -> (Lint, Str
                 ),
             )
         }
-        Fault::Uninitialized { name, is_certain, is_whole } => {
+        Fault::Uninitialized { name, state, is_whole } => {
             let name = name.map_or("a variable".into(), |name| format!("`{}`", &module.names[name]));
-            let (part, verb) =
-                (if is_whole { "" } else { "part of " }, if is_certain { "is" } else { "may be" });
-            (Lint::Uninitialized, format!("{part}{name} {verb} uninitialized when it is read here"))
+            let (lint, predicate) = match state {
+                State::Maybe => (Lint::MaybeUninitialized, "may be uninitialized when it is read here"),
+                State::Skipped => {
+                    (Lint::Uninitialized, "is uninitialized here if the `if` that sets it is not taken")
+                }
+                State::AfterFirstIteration => {
+                    (Lint::Uninitialized, "is uninitialized when the first iteration reads it here")
+                }
+                _ => (Lint::Uninitialized, "is uninitialized when it is read here"),
+            };
+            (lint, format!("{}{name} {predicate}", if is_whole { "" } else { "part of " }))
         }
     }
 }

@@ -29,7 +29,7 @@ fn places(grant: &str) -> impl Iterator<Item = &'static str> {
 }
 
 /// Any one of these allows an atom. None does if Vulkan forbids it.
-fn grants(atom: Atom) -> Vec<&'static str> {
+pub fn grants(atom: Atom) -> Vec<&'static str> {
     let listed =
         || rows(" <- ").filter(|row| Atom::from_name(row.0) == Some(atom)).flat_map(|row| row.1).collect();
     atom.as_vulkan_feature().map_or_else(listed, |feature| vec![feature])

@@ -192,10 +192,12 @@ impl<'m> Inference<'m> {
         ways.map(|way| way.atoms).min_by_key(|atoms| atoms.cost(&[&self.module.header.preferred]))
     }
 
-    /// The uses that the profile does not meet: those of `functions`, then those of the module as a whole.
+    /// The uses that the profile does not meet: the module's version, those of `functions`, and the rest.
     pub fn unmet(&self, functions: impl Iterator<Item = FuncId>) -> impl Iterator<Item = &Use<'m>> {
         let inside = functions.flat_map(|id| &self.uses[self.inside[id].clone()]);
-        inside.chain(self.outside()).filter(|used| used.left != RequirementId::ALWAYS)
+        let outside =
+            |version| self.outside().filter(move |used| matches!(used.what, What::Version) == version);
+        outside(true).chain(inside).chain(outside(false)).filter(|used| used.left != RequirementId::ALWAYS)
     }
 
     /// The least that the profile lacks for a use, taken from `upgrade` if there is one.

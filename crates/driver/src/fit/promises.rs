@@ -128,7 +128,11 @@ impl World<'_> {
                         format!("is ambiguous in {target}")
                     }
                     (Some(missing), _) => {
-                        format!("needs {} in {target}", self.vocabulary.terms(&missing).join(" + "))
+                        format!(
+                            "needs {}{} in {target}",
+                            self.vocabulary.terms(&missing).join(" + "),
+                            wording::alias(&inference, used)
+                        )
                     }
                     _ if !requirement.is_never() && !requirement.possible_stages().contains(self.stage) => {
                         format!(

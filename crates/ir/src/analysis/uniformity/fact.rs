@@ -61,7 +61,10 @@ pub enum State {
     Set,
     /// By an earlier iteration, if there was one. A loop is trusted to run, so this is `Set` after it.
     AfterFirstIteration,
+    /// On some paths. Those may be all that can really be taken.
     Maybe,
+    /// Only by an `if` that has no `else`.
+    Skipped,
     Unset,
 }
 

@@ -44,8 +44,12 @@ pub fn is_own_memory(module: &Module, ty: Type) -> bool {
     matches!(module.types.as_pointer(ty), Some((StorageClass::Function | StorageClass::Private, _)))
 }
 
-pub fn unset(origin: Origin) -> Fact {
-    Fact::Whole(Leaf { state: State::Unset, ..Leaf::new(Traced::UNIFORM, origin) })
+/// What a new variable holds. Instructions fill an extension's types in ways that are not followed here.
+pub fn unset(module: &Module, pointer: Type, origin: Origin) -> Fact {
+    let pointee =
+        module.types.as_pointer(pointer).map(|(_, ty)| module.types.kind(module.types.without_arrays(ty)));
+    let state = if matches!(pointee, Some(TypeKind::Other(_))) { State::Set } else { State::Unset };
+    Fact::Whole(Leaf { state, ..Leaf::new(Traced::UNIFORM, origin) })
 }
 
 impl<'a, 'm> Frame<'a, 'm> {
@@ -179,7 +183,8 @@ impl<'a, 'm> Frame<'a, 'm> {
                 let both = match (old.origin, new.origin) {
                     (_, Origin::UNCHANGED) => old,
                     (Origin::UNCHANGED, _) => new,
-                    _ => old.join(new),
+                    // Later passes know more of what inner loops set.
+                    _ => Leaf { state: old.state.min(new.state), ..old.join(new) },
                 };
                 let news =
                     |leaf: Leaf| (leaf.origin, leaf.level.scope(), leaf.descriptor.scope(), leaf.state);
@@ -187,6 +192,24 @@ impl<'a, 'm> Frame<'a, 'm> {
                 both
             });
         }
+    }
+
+    /// The state of a leaf that is read now. A branch since it was made may repeat the test that set it.
+    pub fn state_here(&self, leaf: &Leaf) -> State {
+        let is_branch = |head: &Head| {
+            head.time > leaf.origin.time && self.func.constructs[head.construct].kind.selector().is_some()
+        };
+        let is_likely = matches!(leaf.state, State::AfterFirstIteration | State::Skipped);
+        if is_likely && self.heads.iter().any(is_branch) { State::Maybe } else { leaf.state }
+    }
+
+    /// Whether a construct is an `if` without an `else`, on a condition that is no constant.
+    fn may_skip(&self, id: ConstructId) -> bool {
+        let Construct { kind, arms, .. } = &self.func.constructs[id];
+        let is_empty = |&arm: &RegionId| {
+            self.func.regions[arm].nodes.is_empty() && self.func.regions[arm].exit.target == Target::After(id)
+        };
+        matches!(kind, ConstructKind::If(Value::Inst(_))) && arms.iter().any(is_empty)
     }
 
     fn is_back_edge(&self, target: Target) -> bool {
@@ -215,10 +238,10 @@ impl Facts for Frame<'_, '_> {
             (0, Context::new(self.input.function), None);
         let (now, locals) = (self.now(), self.func.locals.iter().enumerate());
         let initial = locals.map(|(index, &id)| {
-            self.func.insts[id]
-                .values()
-                .next()
-                .map_or_else(|| unset(now.part(index)), |value| self.value(value))
+            self.func.insts[id].values().next().map_or_else(
+                || unset(self.module, self.func.insts[id].ty, now.part(index)),
+                |value| self.value(value),
+            )
         });
         self.memory = self.input.memory.iter().cloned().chain(initial).collect();
         self.func.params().iter().for_each(|&param| self.note_descriptor(param));
@@ -282,7 +305,19 @@ impl Facts for Frame<'_, '_> {
     }
 
     fn close(&mut self, construct: ConstructId, together: Traced) {
-        self.heads.pop();
+        let head = self.heads.pop().expect("the construct is open");
         self.resume(Target::After(construct), together);
+        if self.may_skip(construct) {
+            let mut skip = |before: Leaf, after: Leaf| match (before.state, after.state) {
+                (State::Unset, State::Maybe) => Leaf { state: State::Skipped, ..after },
+                _ => after,
+            };
+            let facts = self
+                .memory
+                .iter_mut()
+                .zip(&head.memory)
+                .filter(|(fact, _)| fact.any(|leaf| leaf.state == State::Maybe));
+            facts.for_each(|(fact, before)| *fact = before.zip(fact, &mut skip));
+        }
     }
 }

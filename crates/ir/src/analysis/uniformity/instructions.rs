@@ -114,16 +114,16 @@ impl Frame<'_, '_> {
     }
 
     fn require_set(&mut self, fact: &Fact, span: Span) {
-        let mut worst: Option<Leaf> = None;
+        let (mut state, mut read) = (State::Set, None);
         fact.for_each(&mut |leaf| {
-            worst = Some(*leaf)
-                .filter(|leaf| leaf.state > worst.map_or(State::Set, |worst| worst.state))
-                .or(worst)
+            if leaf.state > state {
+                (state, read) = (leaf.state, leaf.read);
+            }
         });
-        if let Some(Leaf { state, read, .. }) = worst {
+        if state != State::Set {
             let fault = Fault::Uninitialized {
                 name: read.map(|read| read.1),
-                is_certain: state != State::Maybe,
+                state,
                 is_whole: fact.summary(Origin::MIXED).state != State::Set,
             };
             self.context.found(fault, read.map_or(span, |read| read.0), None, Traced::UNIFORM);
@@ -213,6 +213,7 @@ impl Frame<'_, '_> {
             let here = place.name.map(|name| (inst.span, name));
             let mut mark = |leaf: Leaf, _| Leaf {
                 read: leaf.read.or(here).filter(|_| leaf.state != State::Set),
+                state: self.state_here(&leaf),
                 ..leaf
             };
             return self.contents(&place, now).map(now, &mut mark);
@@ -274,10 +275,14 @@ impl Frame<'_, '_> {
 
     fn computed(&mut self, inst: &Inst, now: Origin) -> Fact {
         let row = ops::row(inst.op);
+        // These pick one operand, or that of one invocation, and the others may well be unset.
+        let picks = matches!(inst.op, Op::Select | Op::GroupNonUniformShuffle | Op::GroupNonUniformBroadcast);
         let is_vector = |value: Value| self.type_of(value).shape().is_some_and(Shape::is_vector);
         let split =
             inst.values().any(|value| is_vector(value) && matches!(self.value(value), Fact::Parts(_)));
-        if let Some(shape) = inst.ty.shape().filter(|shape| split && row.componentwise && shape.is_vector()) {
+        if let Some(shape) =
+            inst.ty.shape().filter(|shape| split && !picks && row.componentwise && shape.is_vector())
+        {
             // Each component goes its own way, and one that is unset matters only if it is used in the end.
             let component = |index| {
                 let leaves = inst.values().map(|value| {
@@ -292,7 +297,7 @@ impl Frame<'_, '_> {
 
         let mut result = Leaf::new(Traced::UNIFORM, now);
         for value in inst.values() {
-            let operand = self.consume(value, inst.span);
+            let operand = if picks { self.value(value).summary(now) } else { self.consume(value, inst.span) };
             (result.level, result.descriptor) =
                 (result.level.meet(operand.level), result.descriptor.meet(operand.descriptor));
         }
@@ -326,7 +331,10 @@ impl Frame<'_, '_> {
             inst.op.info().is_some_and(|info| matches!(info.inputs(), [_, (Kind::GroupOperation, _), ..]));
         let image = || self.module.types.as_image(self.type_of(inst.value(0)));
         match inst.op {
-            _ if takes_operation && inst.literal(1) == GroupOperation::Reduce.0 => Some(Scope::Subgroup),
+            // Counting all the bits of a value involves no other invocation.
+            _ if takes_operation && inst.literal(1) == GroupOperation::Reduce.0 => {
+                (inst.op != Op::GroupNonUniformBallotBitCount).then_some(Scope::Subgroup)
+            }
             Op::GroupNonUniformBroadcast
             | Op::GroupNonUniformBroadcastFirst
             | Op::GroupNonUniformAll

@@ -14,6 +14,7 @@ mod values;
 mod walk;
 
 pub use causes::{Cause, Step};
+pub use fact::State;
 pub use program::{Divergence, Fault, Finding, divergence};
 pub use sources::descriptor_indices;
 pub use values::{Uniformity, uniformity};

@@ -8,7 +8,7 @@ use glisten_caps::Stage;
 use glisten_grammar::{Decoration, StorageClass};
 
 use super::causes::{Cause, Causes, Traced};
-use super::fact::{Fact, Leaf, Origin};
+use super::fact::{Fact, Leaf, Origin, State};
 use super::frame::{Frame, Memory, unset};
 use super::walk::Level;
 use crate::*;
@@ -34,7 +34,7 @@ pub enum Fault {
     Derivative(Op),
     Uninitialized {
         name: Option<Symbol>,
-        is_certain: bool,
+        state: State,
         is_whole: bool,
     },
 }
@@ -59,7 +59,7 @@ pub fn divergence(module: &Module, entry: &EntryPoint) -> Divergence {
                 global.class == StorageClass::Private || global.decorations.has(Decoration::Location);
             global_slots[id] = Some(memory.len());
             memory.push(if is_plain && global.initializer.is_none() {
-                unset(Origin::MIXED)
+                unset(module, global.ty, Origin::MIXED)
             } else {
                 Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::MIXED))
             });

@@ -11,10 +11,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         self.site.span = func.span;
         self.decorations(&func.decorations, StorageClass::Function);
         func.inst_decorations.iter().for_each(|(_, of)| self.decorations(of, StorageClass::Function));
-        // Instructions come first, since a type is best blamed on its first use.
-        if !func.regions.is_empty() {
-            self.region(func, func.body());
+        if func.regions.is_empty() {
+            return;
         }
+        // Instructions come first, since a type is best blamed on its first use.
+        self.region(func, func.body());
         self.site.span = func.span;
         self.ty(func.result, Usage::Computed);
         func.params().iter().chain(&func.locals).for_each(|&id| self.ty(func.insts[id].ty, Usage::Computed));
