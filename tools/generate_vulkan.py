@@ -66,14 +66,10 @@ def table(registry: Element, checked: list[str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("registry", type=Path, help="vk.xml")
-    parser.add_argument("--check", action="store_true", help="fail if the table differs, and write nothing")
     options = parser.parse_args()
     checked = re.findall(r'^    "(\w+)",$', (FOLDER / "features.rs").read_text(), re.MULTILINE)
     text = table(ElementTree.parse(options.registry).getroot(), checked)
-    if not options.check:
-        (FOLDER / "registry.txt").write_text(text)
-    elif (FOLDER / "registry.txt").read_text() != text:
-        raise SystemExit("registry.txt is not what vk.xml gives")
+    (FOLDER / "registry.txt").write_text(text)
 
 
 if __name__ == "__main__":

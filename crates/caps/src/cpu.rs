@@ -1,4 +1,4 @@
-//! What glisten's executor runs. It refuses a shader by this table, and the `cpu` profile is made from it.
+//! What glisten's executor runs: the `cpu` profile. `tools/check_profiles.py` holds the two together.
 
 use glisten_grammar::Capability;
 

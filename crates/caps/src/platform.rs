@@ -75,6 +75,10 @@ impl Platform {
         }
     }
 
+    pub fn is_cpu(&self) -> bool {
+        matches!(self.base, Base::Cpu)
+    }
+
     /// The API that the profile itself names.
     pub fn client(&self) -> Option<Client> {
         match &self.base {

@@ -1,6 +1,5 @@
 //! Checks one shader against several profiles, and finds the least that it needs.
 
-use glisten_base::{Diagnostic, Severity};
 use glisten_caps::vulkan::Enabling;
 use glisten_caps::{Atom, AtomSet, Client, Platform, Stage, Vocabulary};
 use glisten_glsl::{Includer, Program};
@@ -56,40 +55,36 @@ impl Compilation {
         Some(Shader::Spirv(self.report(module)?.into(), version_of(&words)))
     }
 
-    /// Lints what a profile selects, and reports what the profile lacks. Without a profile, the version of
-    /// `options` is a bound if it was asked for. Returns whether the shader fits.
+    /// Lints what a profile selects, and reports what the profile lacks. Gives the module if it fits.
+    ///
+    /// Without a profile, any version of SPIR-V will do, unless `options` name one.
     pub fn check(
         &mut self,
         shader: &Shader,
         platform: Option<&Platform>,
         options: &Options,
-        bounds_version: bool,
-    ) -> bool {
-        let (known, default) = (self.diagnostics.len(), options.platform_or_default());
+    ) -> Option<Module> {
+        let earlier = std::mem::take(&mut self.diagnostics);
+        let module = self.fit(shader, platform, options);
+        // Most of what lints find does not depend on the profile.
+        self.diagnostics.retain(|diagnostic| !earlier.contains(diagnostic));
+        self.diagnostics.splice(..0, earlier);
+        module
+    }
+
+    fn fit(&mut self, shader: &Shader, platform: Option<&Platform>, options: &Options) -> Option<Module> {
         let raising = match platform {
             Some(_) => Raising::Never,
-            None if bounds_version => Raising::FeaturesOnly,
+            None if options.glsl.spirv_version.is_some() => Raising::FeaturesOnly,
             None => Raising::Silent,
         };
-        if let Some(goal) = self.report(Goal::new(
-            platform.unwrap_or(&default),
-            options.client(),
-            raising,
-            shader.vocabulary(),
-        )) && let Some((mut module, version)) = self.module_for(shader, &goal, options)
-        {
-            let pragmas = if let Shader::Glsl(program) = shader { program.lint_pragmas() } else { &[] };
-            self.lint(&mut module, pragmas, options);
-            self.diagnostics.extend(goal.fit(&mut module, version, &self.sources));
-        }
-        let fits =
-            self.diagnostics[known..].iter().all(|diagnostic| diagnostic.severity == Severity::Warning);
-        // Most of what lints find does not depend on the profile.
-        let new = self.diagnostics.split_off(known);
-        let new: Vec<Diagnostic> =
-            new.into_iter().filter(|diagnostic| !self.diagnostics.contains(diagnostic)).collect();
-        self.diagnostics.extend(new);
-        fits
+        let platform = platform.cloned().unwrap_or_else(|| options.platform_or_default());
+        let goal = self.report(Goal::new(&platform, options.client(), raising, shader.vocabulary()))?;
+        let (mut module, version) = self.module_for(shader, &goal, options)?;
+        let pragmas = if let Shader::Glsl(program) = shader { program.lint_pragmas() } else { &[] };
+        self.lint(&mut module, pragmas, options);
+        self.diagnostics.extend(goal.fit(&mut module, version, &self.sources));
+        self.unless_failed(module)
     }
 
     /// Also gives the version of a module that came as SPIR-V.

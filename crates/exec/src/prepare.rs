@@ -2,6 +2,7 @@
 
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
+use glisten_caps::cpu::MAX_INVOCATIONS;
 use glisten_grammar::StorageClass;
 use glisten_ir::passes::{self, Inlining, for_each_function, tidy};
 use glisten_ir::{Function, Module, Op};
@@ -11,7 +12,6 @@ use crate::{Options, lower};
 
 /// Register allocation costs about a microsecond for each machine instruction.
 const UNROLL_BUDGET: usize = 320;
-const MAX_INVOCATIONS: u64 = 4096;
 
 pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic> {
     select(&mut module, Stage::Compute, options)?;

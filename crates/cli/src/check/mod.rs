@@ -5,9 +5,10 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
-use glisten_base::Severity;
-use glisten_caps::{Client, Platform, Vocabulary};
+use glisten_base::{Diagnostic, Severity};
+use glisten_caps::{Client, Platform, Stage, Vocabulary};
 use glisten_driver::{Compilation, Least, Options, Shader};
+use glisten_exec::{Backend, Kernel};
 
 use crate::files;
 use crate::report::{self, Failure, Outcome};
@@ -49,6 +50,7 @@ pub fn run(args: &Args) -> Outcome {
     let (mut options, platforms) =
         (args.source.options(Client::Vulkan { minor: 0 }), args.source.platforms());
     (options.platform, options.lints) = (None, options.lints.on_by_default());
+    options.glsl.spirv_version = args.source.names_target().then(|| options.spirv_version());
     let (mut all, mut status) = (Vec::new(), 0);
     for path in &args.inputs {
         let outcome = check(args, path, &options, &platforms).and_then(|checked| {
@@ -89,15 +91,11 @@ fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) ->
     } else {
         args.source.read_glsl(&mut compilation, path, &bytes, options)?
     };
-    let bounds_version = args.source.names_target();
     let fits = shader.as_ref().map(|shader| {
         if platforms.is_empty() {
-            compilation.check(shader, None, options, bounds_version);
+            compilation.check(shader, None, options);
         }
-        platforms
-            .iter()
-            .map(|platform| compilation.check(shader, Some(platform), options, bounds_version))
-            .collect()
+        platforms.iter().map(|platform| fits(&mut compilation, shader, platform, options)).collect()
     });
     args.source.warnings().apply(&mut compilation.diagnostics);
     let wanted = args.requirements || (args.format == Format::Json && platforms.is_empty());
@@ -105,4 +103,16 @@ fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) ->
         shader.iter().filter(|_| wanted).flat_map(|shader| glisten_driver::least(shader, options)).collect();
     let vocabulary = shader.as_ref().map(Shader::vocabulary).cloned().unwrap_or_default();
     Ok(Checked { name: path.to_string_lossy().into(), compilation, fits, least, vocabulary })
+}
+
+fn fits(compilation: &mut Compilation, shader: &Shader, platform: &Platform, options: &Options) -> bool {
+    let Some(module) = compilation.check(shader, Some(platform), options) else { return false };
+    if !platform.is_cpu() || module.entry_points.first().is_none_or(|entry| entry.stage != Stage::Compute) {
+        return true;
+    }
+    // The executor has the last word, since some of what it refuses is no matter of capabilities.
+    let executor = glisten_exec::Options { backend: Backend::Interpreter, ..Default::default() };
+    let refusal = Kernel::compile(module, &executor)
+        .map_err(|refusal| Diagnostic { severity: Severity::Error, ..refusal });
+    compilation.report(refusal).is_some()
 }

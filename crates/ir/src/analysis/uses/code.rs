@@ -58,7 +58,10 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 _ => has_literal = true,
             }
         }
-        self.ty(inst.ty, usage);
+        // The callee answers for its result.
+        if inst.op != Op::FunctionCall {
+            self.ty(inst.ty, usage);
+        }
         if inst.flags.has(Flags::NON_UNIFORM) {
             self.non_uniform(func, inst);
         }
