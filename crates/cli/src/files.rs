@@ -12,10 +12,14 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
 }
 
 pub fn read_glsl(name: &str) -> Outcome<Input> {
+    as_glsl(name, &read(Path::new(name))?)
+}
+
+pub fn as_glsl(name: &str, bytes: &[u8]) -> Outcome<Input> {
     if name.ends_with(".hlsl") {
         return Err(Failure::other(format!("{name}: HLSL input is not supported")));
     }
-    let text = glisten_base::decode(&read(Path::new(name))?);
+    let text = glisten_base::decode(bytes);
     Ok(Input { name: if name == "-" { "<stdin>" } else { name }.into(), text })
 }
 

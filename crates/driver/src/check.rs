@@ -84,6 +84,10 @@ impl Compilation {
         let pragmas = if let Shader::Glsl(program) = shader { program.lint_pragmas() } else { &[] };
         self.lint(&mut module, pragmas, options);
         self.diagnostics.extend(goal.fit(&mut module, version, &self.sources));
+        for entry in 0..module.entry_points.len() {
+            self.unless_failed(())?;
+            goal.express(&module, entry, None, &mut self.diagnostics);
+        }
         self.unless_failed(module)
     }
 
@@ -147,7 +151,7 @@ fn least_from(shader: &Shader, entry: usize, start: &[Atom], options: &Options) 
         );
         let (mut module, version) = scratch.module_for(shader, &goal, &options)?;
         scratch.lint(&mut module, &[], &options);
-        let (entry, atoms) = (&module.entry_points[entry], goal.profile.atoms);
+        let (index, entry, atoms) = (entry, &module.entry_points[entry], goal.profile.atoms);
         let mut inference = Inference::new(
             &module,
             &module.call_order([entry.function]),
@@ -155,7 +159,10 @@ fn least_from(shader: &Shader, entry: usize, start: &[Atom], options: &Options) 
             entry.stage,
             Scope::Entry { version },
         );
-        let added = inference.upgrade(entry.function)?;
+        let mut added = inference.upgrade(entry.function)?;
+        if added.is_empty() {
+            added = crate::source::further_needs(&module, index, atoms)?;
+        }
         if added.is_empty() {
             let taken = inference.ways_taken(&atoms).fold(AtomSet::EMPTY, |all, (_, way)| all.union(&way));
             return Some((goal.profile.spell(vocabulary), taken));

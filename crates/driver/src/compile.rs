@@ -164,6 +164,9 @@ impl Compilation {
         let read = glisten_spirv::read_words(words, Some(&mut self.sources));
         let mut module = self.report(read)?;
         self.lint(&mut module, &[], options);
+        if options.invert_y {
+            passes::invert_y(&mut module);
+        }
         if !options.is_plain() {
             let goal = self.goal(options, Vocabulary::BUILT_IN)?;
             self.diagnostics.extend(goal.fit(&mut module, Some(version_of(words)), &self.sources));

@@ -9,10 +9,12 @@ mod lints;
 mod options;
 mod profiles;
 mod reflect;
+mod source;
 mod stack;
 
 pub use check::{Least, Shader, least};
 pub use compile::{Compilation, Input, named_stage};
+pub use glisten_emit::{DepthRange, Language};
 pub use glisten_spirv::DebugInfo;
 pub use includes::FileIncluder;
 pub use lints::Lints;

@@ -26,6 +26,10 @@ pub struct Options {
     pub strict: bool,
     /// The target where there is no profile; by default SPIR-V.
     pub language: Option<Atom>,
+    /// Which of a module's entry points is written as source.
+    pub chosen_entry: Option<String>,
+    /// In source, converts the depth of `gl_Position` to this range.
+    pub clip_depth: Option<crate::DepthRange>,
     /// Decorates each descriptor access whose index can diverge.
     pub auto_non_uniform: bool,
     pub lints: crate::Lints,

@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use glisten_caps::Stage;
-use glisten_driver::{DebugInfo, Options};
+use glisten_caps::{Atom, Stage};
+use glisten_driver::{DebugInfo, DepthRange, Language, Options};
 use glisten_glsl::{ResourceClass as Class, Shift};
 
-use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set, unsupported};
+use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set};
 use crate::output::Format;
 use crate::report::Warnings;
 use crate::source_flags::{parse_client, parse_spirv_version, parse_version};
@@ -130,7 +130,16 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("--link <file>", "One more compilation unit of the same stage; may repeat", |a, v, _| push(&mut a.units, v.into())),
     ("--batch <list>", "One compile for each line of arguments in a file, in one process", |a, v, _| set(&mut a.batch, Some(v.into()))),
     ("-j <threads> | -j<threads>", "Threads for --batch; by default one for each core", |a, v, _| set(&mut a.threads, Some(flags::number(v)?))),
-    ("--emit <spirv>", "", |a, v, w| if v == "spirv" { Ok(()) } else { unsupported(a, v, w) }),
+    ("--emit <language> | --emit=<language>", "spirv (the default), glsl, hlsl, msl or wgsl; for source, the input may be SPIR-V", |a, v, _| {
+        let language = Language::ALL.into_iter().find(|language| language.name() == v).map(Language::atom);
+        set(&mut a.options.language, Some(language.or((v == "spirv").then_some(Atom::spirv)).ok_or("expected spirv, glsl, hlsl, msl or wgsl")?))
+    }),
+    ("--entry <name>", "The entry point to write as source, of SPIR-V that has several", |a, v, _| set(&mut a.options.chosen_entry, Some(v.into()))),
+    ("--clip-depth <range> | --clip-depth=<range>", "In source, convert gl_Position.z to zero-to-one or minus-one-to-one from the other", |a, v, _| set(&mut a.options.clip_depth, Some(match v {
+        "zero-to-one" => DepthRange::ZeroToOne,
+        "minus-one-to-one" => DepthRange::MinusOneToOne,
+        _ => return Err("expected zero-to-one or minus-one-to-one".into()),
+    }))),
     ("--profile <profile> | --profile=<profile>", "Select for and check against NAME[+atom...], such as vulkan1.2+float64, sm_6_0 or a JSON file", |a, v, _| set(&mut a.options.platform, glisten_driver::platforms(v)?.into_iter().next())),
     ("--strict-profile", "What the profile lacks is an error, not a reason to raise it", |a, _, _| set(&mut a.options.strict, true)),
     ("--auto-nonuniform", "Decorate each descriptor access whose index can diverge", |a, _, _| set(&mut a.options.auto_non_uniform, true)),

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 pub use flags::Args;
 use flags::{Product, Query};
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, FileIncluder, Input, Options};
+use glisten_driver::{Compilation, FileIncluder, Input, Language, Options};
 
 use crate::files;
 use crate::output::{self, Format};
@@ -79,6 +79,16 @@ fn check_usage(args: &Args) -> Result<(), &'static str> {
         "-o, -MF, -MT and --link need a single input"
     } else if names_dependencies && !args.dependencies_too && args.product != Product::Dependencies {
         "-MF and -MT need -M or -MD"
+    } else if args.options.language.is_some_and(|language| language != args.options.target()) {
+        "--emit and --profile name different languages"
+    } else if source_language(&args.options).is_some()
+        && (args.format.is_some() || args.product == Product::Assembly)
+    {
+        "-S and -mfmt are for SPIR-V output"
+    } else if source_language(&args.options).is_none()
+        && (args.options.clip_depth.is_some() || args.options.chosen_entry.is_some())
+    {
+        "--clip-depth and --entry need --emit with a source language"
     } else if args.format.is_some() && args.product > Product::Module {
         "-mfmt cannot be used with -S, -E or -M"
     } else {
@@ -88,7 +98,9 @@ fn check_usage(args: &Args) -> Result<(), &'static str> {
 
 fn compile(args: &Args, options: &Options, name: &str, stage: Option<Stage>, identity: Identity) -> Outcome {
     let names: Vec<&str> = [name].into_iter().chain(args.units.iter().map(String::as_str)).collect();
-    let units = names.iter().map(|name| files::read_glsl(name)).collect::<Outcome<Vec<_>>>()?;
+    let (language, first) = (source_language(options), files::read(Path::new(name))?);
+    let rest = names[1..].iter().map(|name| files::read_glsl(name));
+    let units = [files::as_glsl(name, &first)].into_iter().chain(rest).collect::<Outcome<Vec<_>>>()?;
     let (mut compilation, includer) =
         (Compilation::default(), FileIncluder { folders: args.include_folders.clone() });
     let format = if args.product == Product::Assembly {
@@ -100,6 +112,20 @@ fn compile(args: &Args, options: &Options, name: &str, stage: Option<Stage>, ide
         let stage = stage.or(Stage::from_file_name(name)).unwrap_or(Stage::Vertex);
         let listing = |unit| Some(compilation.preprocess(unit, stage, options, &includer)?.text);
         units.iter().map(listing).collect::<Option<String>>().map(|text| Ok(text.into_bytes()))
+    } else if language.is_some() {
+        let module = if glisten_spirv::is_spirv(&first) {
+            compilation
+                .report(glisten_spirv::words(&first))
+                .and_then(|words| compilation.spirv_to_ir(&words, options))
+        } else if name.ends_with(".spvasm") {
+            compilation
+                .assemble(&units[0], options)
+                .and_then(|words| compilation.spirv_to_ir(&words, options))
+        } else {
+            let stage = stage.map_or_else(|| stage_of(&units[0], options, &includer), Ok)?;
+            compilation.glsl_to_ir(&units, stage, options, &includer)
+        };
+        module.and_then(|module| compilation.ir_to_source(module, options)).map(|text| Ok(text.into_bytes()))
     } else if name.ends_with(".spvasm") {
         let words = compilation.assemble(&units[0], options);
         words.map(|words| format.encode(&words))
@@ -115,7 +141,7 @@ fn compile(args: &Args, options: &Options, name: &str, stage: Option<Stage>, ide
     report::styled(style, &units[0].name, &compilation.sources, &compilation.diagnostics)?;
     let product = product.ok_or(Failure::Shader)??;
 
-    let module_name = args.output.clone().unwrap_or_else(|| default_name(name, args.product));
+    let module_name = args.output.clone().unwrap_or_else(|| default_name(name, args.product, language));
     let rule = || {
         let target = args.dependency_target.clone().unwrap_or_else(|| output::make_escaped(&module_name));
         output::dependency_rule(&target, &names, &compilation.sources)
@@ -133,6 +159,10 @@ fn compile(args: &Args, options: &Options, name: &str, stage: Option<Stage>, ide
     files::write(Path::new(path), &product)
 }
 
+fn source_language(options: &Options) -> Option<Language> {
+    Language::ALL.into_iter().find(|language| language.atom() == options.target())
+}
+
 /// The stage that `#pragma shader_stage` names, or else the file's name.
 pub fn stage_of(unit: &Input, options: &Options, includer: &FileIncluder) -> Outcome<Stage> {
     let by_name = Stage::from_file_name(&unit.name);
@@ -147,9 +177,15 @@ pub fn stage_of(unit: &Input, options: &Options, includer: &FileIncluder) -> Out
 }
 
 /// `dir/sky.frag` gives `sky.frag.spv` and `dir/sky.glsl` gives `sky.spv`, in the current folder.
-fn default_name(input: &str, product: Product) -> String {
+fn default_name(input: &str, product: Product, language: Option<Language>) -> String {
     let path = Path::new(if input == "-" || product == Product::Linked { "a" } else { input });
     let names_stage = path.extension().and_then(|ending| Stage::from_suffix(ending.to_str()?)).is_some();
     let base = if names_stage { path.file_name() } else { path.file_stem() }.unwrap_or_default();
-    format!("{}.{}", base.display(), if product == Product::Assembly { "spvasm" } else { "spv" })
+    // GLSL must not replace the file that it came from.
+    let source = language.map(|language| language.pick(["out.glsl", "hlsl", "metal", "wgsl"]));
+    format!(
+        "{}.{}",
+        base.display(),
+        source.unwrap_or(if product == Product::Assembly { "spvasm" } else { "spv" })
+    )
 }

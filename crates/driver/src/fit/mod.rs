@@ -145,7 +145,7 @@ impl<'a> Goal<'a> {
         found
     }
 
-    fn lacking(&self, missing: &AtomSet, subject: &str, alias: &str) -> Option<(Severity, String)> {
+    pub fn lacking(&self, missing: &AtomSet, subject: &str, alias: &str) -> Option<(Severity, String)> {
         let (atoms, name) = (self.vocabulary.terms(missing), &self.name);
         let newest = missing
             .iter()

@@ -19,7 +19,7 @@ pub use dead_code::remove_dead_code;
 pub use inline::{Inlining, MAX_NODES, inline};
 pub use invert_y::invert_y;
 pub use localize::localize;
-pub use narrow_exits::narrow_exits;
+pub use narrow_exits::{Exits, narrow_exits, narrow_exits_to};
 pub use optimize::{for_each_function, optimize, tidy};
 pub use promote::promote;
 pub use simplify::{Policy, simplify};

@@ -10,9 +10,22 @@ use glisten_grammar::StorageClass;
 use super::{promote, remove_dead_code};
 use crate::*;
 
+/// Whose exits may stay.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Exits {
+    SpirV,
+    /// C cannot break a loop from within a switch, and a block is a loop there. The flags stay variables.
+    C,
+}
+
 pub fn narrow_exits(module: &mut Module, func: &mut Function) {
+    narrow_exits_to(module, func, Exits::SpirV);
+}
+
+pub fn narrow_exits_to(module: &mut Module, func: &mut Function, exits: Exits) {
     let mut narrower = Narrower {
         module,
+        exits,
         parents: SideTable::new(None),
         homes: SideTable::new(None),
         func,
@@ -33,7 +46,7 @@ pub fn narrow_exits(module: &mut Module, func: &mut Function) {
     while let Some(region) = work.pop() {
         work.extend(narrower.relay(region));
     }
-    if !narrower.relays.is_empty() {
+    if exits == Exits::SpirV && !narrower.relays.is_empty() {
         promote(module, func);
         remove_dead_code(func);
     }
@@ -42,6 +55,7 @@ pub fn narrow_exits(module: &mut Module, func: &mut Function) {
 struct Narrower<'a> {
     module: &'a mut Module,
     func: &'a mut Function,
+    exits: Exits,
     /// The construct that each region is an arm of, and the region that each construct is in.
     parents: SideTable<RegionId, Option<ConstructId>>,
     homes: SideTable<ConstructId, Option<RegionId>>,
@@ -127,6 +141,14 @@ impl Narrower<'_> {
         };
         let kind = |id: ConstructId| &self.func.constructs[id].kind;
         let crossed = || self.enclosing(region).take_while(|&id| id != owner);
+        if self.exits == Exits::C {
+            let continues = matches!(self.func.regions[region].exit.target, Target::Enter(_));
+            return crossed().find(|&id| match kind(id) {
+                ConstructKind::If(_) => false,
+                ConstructKind::Switch(..) => !continues,
+                ConstructKind::Loop | ConstructKind::Block => true,
+            });
+        }
         let inner_loop = crossed().find(|&id| matches!(kind(id), ConstructKind::Loop));
         inner_loop.or_else(|| {
             crossed().find(|&id| {

@@ -72,7 +72,7 @@ pub fn requirement(thing: Thing) -> Requirement {
         let any_of = |spellings: Option<Spelling>| Requirement::any(spellings.into_iter().map(needs));
         let of_op = |op, facts| Requirement::any(spellings(op, Facts::of(language) | facts).map(needs));
         let ways = match thing {
-            Thing::Op(op, _) if is_structural(op) => Requirement::always(),
+            Thing::Op(op, _) | Thing::ImageOp(op, ..) if is_structural(op) => Requirement::always(),
             Thing::Op(op, _) => of_op(op, Facts::NONE),
             Thing::GroupOp(op, operation, _) => of_op(op, Facts::of_group(operation)),
             Thing::ImageOp(op, image, operands) => {

@@ -1,0 +1,94 @@
+//! From IR to GLSL, HLSL, MSL or WGSL.
+//!
+//! The capability check has passed by then. What only a whole shader can show, such as a layout that the
+//! language cannot declare, is found here, and `check` comes here too so that the two agree.
+
+use glisten_base::{Diagnostic, Span};
+use glisten_caps::{AtomSet, Vocabulary};
+use glisten_emit::{DepthRange, Language};
+use glisten_ir::analysis::uses::Site;
+use glisten_ir::{Module, passes};
+
+use crate::fit::{Chains, Goal};
+use crate::{Compilation, Options};
+
+impl Compilation {
+    /// Writes a module that has been checked for a source language.
+    pub fn ir_to_source(&mut self, mut module: Module, options: &Options) -> Option<String> {
+        let entry = self.report(chosen_entry(&module, options))?;
+        if options.optimize {
+            passes::optimize(&mut module);
+        }
+        let goal = self.report(Goal::of(options, Vocabulary::BUILT_IN))?;
+        let text = goal.express(&module, entry, options.clip_depth, &mut self.diagnostics);
+        self.unless_failed(text?)
+    }
+}
+
+fn chosen_entry(module: &Module, options: &Options) -> Result<usize, Diagnostic> {
+    let names: Vec<&str> = module.entry_points.iter().map(|entry| &module.names[entry.name]).collect();
+    let message = match (options.chosen_entry.as_deref(), &names[..]) {
+        (_, []) => "the module has no entry point".into(),
+        (None, [_]) => return Ok(0),
+        (None, _) => format!("choose an entry point with --entry: {}", names.join(", ")),
+        (Some(wanted), _) => match names.iter().position(|&name| name == wanted) {
+            Some(index) => return Ok(index),
+            None => format!("there is no entry point '{wanted}', only: {}", names.join(", ")),
+        },
+    };
+    Err(Diagnostic::unsupported(Span::NONE, message))
+}
+
+/// What writing an entry point takes beyond a profile that it has been checked for; `None` if nothing would do.
+pub(crate) fn further_needs(module: &Module, entry: usize, profile: AtomSet) -> Option<AtomSet> {
+    let Some(language) = Language::of(&profile) else { return Some(AtomSet::EMPTY) };
+    let output =
+        glisten_emit::emit(module.clone(), &glisten_emit::Options { language, profile, entry, depth: None })
+            .ok()?;
+    Some(output.upgrades.iter().fold(AtomSet::EMPTY, |all, upgrade| all.union(&upgrade.missing)))
+}
+
+impl Goal<'_> {
+    /// The text of an entry point of a module that fits, if this is a source language and can express it.
+    pub fn express(
+        &self,
+        module: &Module,
+        entry: usize,
+        depth: Option<DepthRange>,
+        found: &mut Vec<Diagnostic>,
+    ) -> Option<String> {
+        let profile = module.header.profile?;
+        let options = glisten_emit::Options { language: Language::of(&profile)?, profile, entry, depth };
+        let trace = |diagnostic: Diagnostic| {
+            let chains = Chains::from(module, module.entry_points[entry].function, |_, _| true);
+            let span = diagnostic.span;
+            let function = chains
+                .functions()
+                .find(|&id| module.functions[id].insts.values().any(|inst| inst.span == span));
+            chains.trace(
+                diagnostic,
+                Site { function: function.filter(|_| !span.is_none()), span, global: None },
+            )
+        };
+        match glisten_emit::emit(module.clone(), &options) {
+            Ok(output) => {
+                for upgrade in &output.upgrades {
+                    let reported = self.lacking(&upgrade.missing, &upgrade.what, "");
+                    found.extend(
+                        reported.map(|(severity, message)| {
+                            trace(Diagnostic::new(severity, upgrade.span, message))
+                        }),
+                    );
+                }
+                Some(output.text)
+            }
+            Err(refusal) => {
+                found.push(trace(Diagnostic::error(
+                    refusal.span,
+                    format!("{} has no way to express {}", self.name, refusal.what),
+                )));
+                None
+            }
+        }
+    }
+}

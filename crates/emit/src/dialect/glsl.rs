@@ -1,0 +1,370 @@
+//! GLSL for Vulkan and OpenGL, and ESSL.
+
+use glisten_caps::{Atom, GlslExtension, Stage, formula};
+use glisten_grammar::{Decoration, Dim, ExecutionMode, StorageClass};
+use glisten_ir::layout::Packing;
+
+use super::*;
+use crate::edit::semantic;
+
+pub struct Glsl;
+
+/// `usampler2DArray` and its like.
+pub fn image_name(image: Image, is_combined: bool, is_shadow: bool) -> String {
+    let kind = match image.dim {
+        Dim::SubpassData => "subpassInput",
+        _ if image.storage => "image",
+        _ if is_combined => "sampler",
+        _ => "texture",
+    };
+    let dims = [
+        (Dim::D1, "1D"),
+        (Dim::D2, "2D"),
+        (Dim::D3, "3D"),
+        (Dim::Cube, "Cube"),
+        (Dim::Rect, "2DRect"),
+        (Dim::Buffer, "Buffer"),
+    ];
+    let ends = [(image.multisampled, "MS"), (image.arrayed, "Array"), (is_shadow && is_combined, "Shadow")];
+    let words = dims
+        .map(|(dim, word)| (dim == image.dim, word))
+        .into_iter()
+        .chain(ends)
+        .filter(|word| word.0)
+        .map(|word| word.1);
+    [types::glsl_prefix(image.texel), kind].into_iter().chain(words).collect()
+}
+
+impl Dialect for Glsl {
+    fn is_reserved(&self, name: &str) -> bool {
+        reserved::in_glsl(name)
+    }
+
+    fn type_name(&self, unit: &Unit, ty: Type, usage: Usage) -> String {
+        match (unit.module.types.kind(ty), unit.module.types.as_image(ty)) {
+            (kind, Some(image)) => {
+                let is_combined = matches!(kind, TypeKind::SampledImage(_));
+                image_name(image, is_combined, usage.compared || image.depth == 1 && !usage.filtered)
+            }
+            (TypeKind::Sampler, _) => if usage.compared { "samplerShadow" } else { "sampler" }.into(),
+            (TypeKind::Other(id), _) if unit.module.types.others[id].op == Op::TypeRayQueryKHR => {
+                "rayQueryEXT".into()
+            }
+            (TypeKind::Other(_), _) => "accelerationStructureEXT".into(),
+            _ => unit.used_type_name(unit.module.types.without_arrays(ty), usage) + &unit.dimensions(ty),
+        }
+    }
+
+    fn literal(&self, unit: &Unit, number: Number) -> Expr {
+        let suffix = match number.scalar {
+            Scalar::I8 | Scalar::U8 | Scalar::I16 | Scalar::U16 | Scalar::F16 => None,
+            Scalar::U32 => Some("u"),
+            Scalar::I64 => Some("l"),
+            Scalar::U64 => Some("ul"),
+            Scalar::F64 => Some("lf"),
+            _ => Some(""),
+        };
+        literal(unit, number, suffix, "uintBitsToFloat")
+    }
+
+    fn preamble(&self, unit: &Unit, text: &mut Text, _: &str) {
+        let support = &unit.shader.support;
+        let versions = support.atoms.iter().map(|atom| atom.to_string());
+        let version = versions
+            .filter_map(|name| {
+                name.strip_prefix(if support.is_es() { "essl_" } else { "glsl_" })?.parse::<u32>().ok()
+            })
+            .max();
+        text.line(format!("#version {}{}", version.unwrap_or(450), if support.is_es() { " es" } else { "" }));
+        let extensions = support
+            .atoms
+            .iter()
+            .filter_map(Atom::as_glsl_extension)
+            .filter(|&name| name != GlslExtension::GLISTEN_capabilities);
+        extensions.for_each(|extension| text.line(format!("#extension {} : require", extension.name())));
+        text.gap();
+        if support.is_es() {
+            text.line("precision highp float;");
+            text.line("precision highp int;");
+            text.gap();
+        }
+        unit.modes().for_each(|mode| text.line(mode));
+    }
+
+    fn constant(&self, unit: &Unit, text: &mut Text, id: ConstId, derived: Option<&str>) {
+        let declaration =
+            format!("const {} {}", unit.type_name(unit.module.consts[id].ty), unit.names.constants[&id]);
+        match unit.settable(id) {
+            (Some(spec_id), default) if derived.is_none() && unit.shader.support.is_vulkan() => {
+                text.line(format!("layout(constant_id = {spec_id}) {declaration} = {default};"));
+            }
+            _ => {
+                let value = unit.by_macro(text, id, derived);
+                text.line(format!("{declaration} = {value};"));
+            }
+        }
+    }
+
+    fn structure(&self, unit: &Unit, text: &mut Text, id: StructId) {
+        let member = |(member, name): (&Member, &str)| {
+            unit.padding_words(member, name).unwrap_or_else(|| {
+                format!(
+                    "{};",
+                    qualified(unit, member.ty, is_relaxed(&member.decorations), Usage::default(), name)
+                )
+            })
+        };
+        let filler = unit.module.types.structs[id].members.is_empty().then(|| "int unused;".into());
+        text.block(
+            &format!("struct {}", unit.names.structs[&id]),
+            unit.members(id).map(member).chain(filler),
+            ";",
+        );
+    }
+
+    fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId) {
+        let (global, ty, name) =
+            (&unit.module.globals[id], unit.module.global_type(id), &unit.names.globals[&id]);
+        if semantic(unit.module, &global.decorations).is_some() {
+            return built_in(unit, text, id);
+        }
+        let storage = match global.class {
+            StorageClass::Input => "in ",
+            StorageClass::Output => "out ",
+            StorageClass::StorageBuffer => "buffer ",
+            StorageClass::Workgroup => "shared ",
+            StorageClass::Private if is_constant(global) => "const ",
+            StorageClass::Private => "",
+            _ => "uniform ",
+        };
+        let head = format!(
+            "{}{}{}{storage}",
+            layout(variable_layout(unit, id)),
+            varying_words(unit, &global.decorations),
+            memory_words(unit, id)
+        );
+        if let Some((block_name, block)) = unit.names.blocks.get(&id).zip(unit.block_of(id)) {
+            let member = |(member, name): (&Member, &str)| {
+                let is_output = global.class == StorageClass::Output;
+                let mut items = numbered(unit, &member.decorations, global.class);
+                items.extend(
+                    member
+                        .decorations
+                        .literal(Decoration::Offset)
+                        .filter(|_| !is_output)
+                        .map(|offset| format!("offset = {offset}")),
+                );
+                items.extend(member.decorations.has(Decoration::RowMajor).then(|| "row_major".into()));
+                let rest =
+                    || qualified(unit, member.ty, is_relaxed(&member.decorations), Usage::default(), name);
+                unit.padding_words(member, name).unwrap_or_else(|| {
+                    format!("{}{}{};", layout(items), varying_words(unit, &member.decorations), rest())
+                })
+            };
+            let tail = if name.is_empty() { ";".into() } else { format!(" {name}{};", unit.dimensions(ty)) };
+            return text.block(&format!("{head}{block_name}"), unit.members(block).map(member), &tail);
+        }
+        let value = if global.class == StorageClass::Workgroup && global.initializer.is_some() {
+            " = {}".into()
+        } else {
+            unit.initializer(id)
+        };
+        text.line(format!(
+            "{head}{}{value};",
+            qualified(
+                unit,
+                ty,
+                is_relaxed(&global.decorations),
+                unit.shader.usage_of(Handle::Global(id)),
+                name
+            )
+        ));
+    }
+
+    fn signature(&self, unit: &Unit, text: &mut Text, id: FuncId, params: &[String]) -> Vec<String> {
+        let func = &unit.module.functions[id];
+        if id == unit.shader.entry().function {
+            workgroup_size(unit, text);
+        }
+        let param = |(&param, name): (&InstId, &String)| {
+            let (direction, ty, usage) = unit.copied_param(id, param);
+            format!(
+                "{direction}{}",
+                qualified(unit, ty, func.insts[param].flags.has(Flags::RELAXED_PRECISION), usage, name)
+            )
+        };
+        let params: Vec<String> = func.params().iter().zip(params).map(param).collect();
+        let precision = precision(unit, func.result, is_relaxed(&func.decorations));
+        function_head(
+            text,
+            &format!("{precision}{} {}", unit.type_name(func.result), unit.names.functions[&id]),
+            &params,
+            "",
+        );
+        Vec::new()
+    }
+
+    fn local(&self, unit: &Unit, local: &Local) -> String {
+        let precise = self.precise(unit).filter(|_| local.flags.has(Flags::NO_CONTRACTION)).unwrap_or("");
+        let declaration = qualified(
+            unit,
+            local.ty,
+            local.flags.has(Flags::RELAXED_PRECISION),
+            Usage::default(),
+            local.name,
+        );
+        with_value(format!("{precise}{declaration}"), local.value)
+    }
+
+    fn is_inline_block(&self, definition: &Struct) -> bool {
+        definition.decorations.has(Decoration::Block)
+    }
+
+    fn precise(&self, unit: &Unit) -> Option<&'static str> {
+        unit.shader.support.has(formula![glsl_400 | essl_320]).then_some("precise ")
+    }
+}
+
+fn is_relaxed(decorations: &Decorations) -> bool {
+    decorations.has(Decoration::RelaxedPrecision)
+}
+
+/// The default is `highp`, but ESSL has none for most samplers.
+fn precision(unit: &Unit, ty: Type, is_relaxed: bool) -> &'static str {
+    let (element, support) = (unit.module.types.without_arrays(ty), &unit.shader.support);
+    let is_opaque =
+        unit.module.types.as_image(element).is_some() || unit.module.types.kind(element) == TypeKind::Sampler;
+    let has_one = is_opaque || element.component().is_some_and(|scalar| scalar.bits() == 32);
+    match () {
+        () if has_one && is_relaxed && (support.is_es() || support.is_vulkan()) => "mediump ",
+        () if is_opaque && support.is_es() => "highp ",
+        () => "",
+    }
+}
+
+fn qualified(unit: &Unit, ty: Type, is_relaxed: bool, usage: Usage, name: &str) -> String {
+    format!("{}{}", precision(unit, ty, is_relaxed), unit.declarator(ty, usage, name))
+}
+
+fn layout(items: Vec<String>) -> String {
+    if items.is_empty() { String::new() } else { format!("layout({}) ", items.join(", ")) }
+}
+
+/// The numbers of an input or output. Where a version has no locations, the stages are matched by name.
+fn numbered(unit: &Unit, decorations: &Decorations, class: StorageClass) -> Vec<String> {
+    let support = &unit.shader.support;
+    let has_locations = match (support.stage, class) {
+        (Stage::Vertex, StorageClass::Input) | (Stage::Fragment, StorageClass::Output) => true,
+        (_, StorageClass::Input | StorageClass::Output) => {
+            support.has(formula![glsl_440 | essl_310 | vulkan])
+        }
+        _ => support.has(formula![glsl_430 | essl_310]),
+    };
+    let kinds = [
+        (Decoration::Location, "location", has_locations),
+        (Decoration::Component, "component", true),
+        (Decoration::Index, "index", true),
+        (Decoration::XfbBuffer, "xfb_buffer", true),
+        (Decoration::XfbStride, "xfb_stride", true),
+        (Decoration::Offset, "xfb_offset", class == StorageClass::Output),
+        (Decoration::InputAttachmentIndex, "input_attachment_index", support.is_vulkan()),
+    ];
+    kinds
+        .into_iter()
+        .filter(|kind| kind.2)
+        .filter_map(|(kind, word, _)| Some(format!("{word} = {}", decorations.literal(kind)?)))
+        .collect()
+}
+
+fn variable_layout(unit: &Unit, id: GlobalId) -> Vec<String> {
+    let (global, support) = (&unit.module.globals[id], &unit.shader.support);
+    let mut items = numbered(unit, &global.decorations, global.class);
+    match (global.set_and_binding(), unit.shader.slots.resources[id]) {
+        _ if global.class == StorageClass::PushConstant => items.push("push_constant".into()),
+        (Some((set, binding)), _) if support.is_vulkan() => {
+            items.push(format!("set = {set}, binding = {binding}"))
+        }
+        (_, Some(slot)) if support.has(formula![glsl_420 | essl_310]) => {
+            items.push(format!("binding = {}", slot.index))
+        }
+        _ => {}
+    }
+    let packing = unit
+        .block_of(id)
+        .and_then(|block| unit.module.types.structs[block].decorations.literal(Decoration::Block));
+    let packings = [(Packing::Std140, "std140"), (Packing::Std430, "std430"), (Packing::Scalar, "scalar")];
+    items.extend(packings.iter().find(|row| Some(row.0 as u32) == packing).map(|row| row.1.into()));
+    let image = unit.module.types.as_image(unit.module.types.without_arrays(unit.module.global_type(id)));
+    items.extend(image.and_then(|image| types::format(image.format)).map(|format| format.glsl.into()));
+    items
+}
+
+fn varying_words(unit: &Unit, decorations: &Decorations) -> String {
+    let is_invariant = decorations.has(Decoration::Invariant) && unit.shader.support.stage == Stage::Vertex;
+    prefix(is_invariant.then_some("invariant").into_iter().chain(unit.interpolation(decorations)))
+}
+
+fn memory_words(unit: &Unit, id: GlobalId) -> String {
+    let (global, usage) = (&unit.module.globals[id], unit.shader.usage_of(Handle::Global(id)));
+    let image = unit.module.types.as_image(unit.module.types.without_arrays(unit.module.global_type(id)));
+    let image = image.filter(|image| image.storage && image.dim != Dim::SubpassData);
+    if image.is_none() && global.class != StorageClass::StorageBuffer {
+        return String::new();
+    }
+    // ESSL wants most images, and GLSL those without a format, to say which way they are used.
+    let must_say = image.is_some_and(|image| {
+        types::format(image.format).is_none_or(|format| unit.shader.support.is_es() && !format.is_word())
+    });
+    let words = [
+        (Decoration::Coherent, "coherent", false),
+        (Decoration::Volatile, "volatile", false),
+        (Decoration::Restrict, "restrict", false),
+        (Decoration::NonWritable, "readonly", must_say && usage.read && !usage.written),
+        (Decoration::NonReadable, "writeonly", must_say && !usage.read),
+    ];
+    prefix(words.iter().filter(|word| word.2 || global.decorations.has(word.0)).map(|word| word.1))
+}
+
+/// Declares a built-in again, if there is something to say of it.
+fn built_in(unit: &Unit, text: &mut Text, id: GlobalId) {
+    let (global, name, modes) =
+        (&unit.module.globals[id], &unit.names.globals[&id], &unit.shader.entry().modes);
+    let depths = [
+        (ExecutionMode::DepthGreater, "greater"),
+        (ExecutionMode::DepthLess, "less"),
+        (ExecutionMode::DepthUnchanged, "unchanged"),
+    ];
+    if name.ends_with("Distance") {
+        let direction = if global.class == StorageClass::Input { "in" } else { "out" };
+        text.line(format!(
+            "{direction} {};",
+            unit.declarator(unit.module.global_type(id), Usage::default(), name)
+        ));
+    } else if let Some((_, test)) = depths.iter().find(|depth| name == "gl_FragDepth" && modes.has(depth.0))
+        && unit.shader.support.has(formula![glsl_420])
+    {
+        text.line(format!("layout(depth_{test}) out float {name};"));
+    }
+    if global.decorations.has(Decoration::Invariant) && global.class == StorageClass::Output {
+        text.line(format!("invariant {name};"));
+    }
+}
+
+fn workgroup_size(unit: &Unit, text: &mut Text) {
+    let Some((size, macros)) = unit.shader.entry().workgroup_size.zip(unit.workgroup_macros()) else {
+        return;
+    };
+    let axis = |at: usize| {
+        let (letter, default) =
+            (["x", "y", "z"][at], unit.module.default_number(size[at]).map_or(1, |number| number.bits));
+        match unit.settable(size[at]).0 {
+            Some(id) if unit.shader.support.is_vulkan() => {
+                Some(format!("local_size_{letter} = {default}, local_size_{letter}_id = {id}"))
+            }
+            None if at > 0 && default == 1 => None,
+            _ => Some(format!("local_size_{letter} = {}", macros[at])),
+        }
+    };
+    text.line(format!("{}in;", layout((0..3).filter_map(axis).collect())));
+    text.gap();
+}

@@ -1,0 +1,241 @@
+//! The Metal Shading Language. It has no variables outside functions: the entry point declares them, or
+//! takes them as parameters, and hands them down by reference under the same names.
+
+use glisten_caps::{Stage, formula};
+use glisten_grammar::{Decoration, Dim, StorageClass};
+
+use super::*;
+use crate::edit::semantic;
+
+pub struct Msl;
+
+impl Dialect for Msl {
+    fn is_reserved(&self, name: &str) -> bool {
+        reserved::in_msl(name)
+    }
+
+    fn type_name(&self, unit: &Unit, ty: Type, usage: Usage) -> String {
+        let image = match (unit.module.types.kind(ty), unit.module.types.as_image(ty)) {
+            (TypeKind::Array { element, .. }, _) => {
+                return format!("array<{}, {}>", unit.used_type_name(element, usage), unit.length(ty));
+            }
+            (_, None) => return "sampler".into(),
+            (_, Some(image)) => image,
+        };
+        let dims = [
+            (Dim::D1, "1d"),
+            (Dim::D2, "2d"),
+            (Dim::D3, "3d"),
+            (Dim::Cube, "cube"),
+            (Dim::Buffer, "_buffer"),
+        ];
+        let ends = [(image.multisampled, "_ms"), (image.arrayed, "_array")];
+        let words = dims
+            .map(|(dim, word)| (dim == image.dim, word))
+            .into_iter()
+            .chain(ends)
+            .filter(|word| word.0)
+            .map(|word| word.1);
+        let name: String =
+            [if usage.compared { "depth" } else { "texture" }].into_iter().chain(words).collect();
+        let access = match (usage.read, usage.written) {
+            _ if !image.storage => "",
+            (true, true) => ", access::read_write",
+            (false, true) => ", access::write",
+            (_, false) => ", access::read",
+        };
+        format!("{name}<{}{access}>", unit.type_name(Type::scalar(image.texel)))
+    }
+
+    fn literal(&self, unit: &Unit, number: Number) -> Expr {
+        let suffix = match number.scalar {
+            Scalar::I8 | Scalar::U8 | Scalar::I16 | Scalar::U16 | Scalar::F16 => None,
+            Scalar::U32 => Some("u"),
+            Scalar::I64 => Some("l"),
+            Scalar::U64 => Some("ul"),
+            Scalar::F32 => Some("f"),
+            _ => Some(""),
+        };
+        literal(unit, number, suffix, "as_type<float>")
+    }
+
+    fn preamble(&self, unit: &Unit, text: &mut Text, _: &str) {
+        let versions = unit
+            .shader
+            .support
+            .atoms
+            .iter()
+            .filter_map(|atom| Some(atom.to_string().strip_prefix("metal_")?.replace('_', ".")));
+        text.line(format!("// Compile as Metal {} or later.", versions.max().unwrap_or_default()));
+        text.line("#include <metal_stdlib>");
+        let is_precise =
+            |func: &Function| func.live_insts().any(|id| func.insts[id].flags.has(Flags::NO_CONTRACTION));
+        if unit.functions.iter().any(|&id| is_precise(&unit.module.functions[id])) {
+            text.line("#pragma STDC FP_CONTRACT OFF");
+        }
+        text.gap();
+        text.line("using namespace metal;");
+    }
+
+    fn constant(&self, unit: &Unit, text: &mut Text, id: ConstId, derived: Option<&str>) {
+        let (ty, name) = (unit.type_name(unit.module.consts[id].ty), &unit.names.constants[&id]);
+        let value = match unit.settable(id) {
+            // A function constant cannot size an array.
+            (Some(spec_id), default) if derived.is_none() && !unit.shader.lengths.contains(&id) => {
+                let given = unit.names.scope.clone().claim(&format!("{name}_given"), "");
+                text.line(format!("constant {ty} {given} [[function_constant({spec_id})]];"));
+                format!("is_function_constant_defined({given}) ? {given} : {default}")
+            }
+            _ => unit.by_macro(text, id, derived),
+        };
+        text.line(format!("constant {ty} {name} = {value};"));
+    }
+
+    fn structure(&self, unit: &Unit, text: &mut Text, id: StructId) {
+        let line = |(member, name): (&Member, &str)| match (
+            unit.padding(member),
+            unit.interface_class(id),
+            unit.module.types.kind(member.ty),
+        ) {
+            (Some(bytes), ..) => format!("char {name}[{bytes}];"),
+            (_, Some(class), _) => {
+                let element = unit.type_name(unit.module.types.without_arrays(member.ty));
+                let length = unit.dimensions(member.ty);
+                format!(
+                    "{element} {name} [[{}]]{}{length};",
+                    attributes(unit, &member.decorations, class),
+                    if length.is_empty() { "" } else { " " }
+                )
+            }
+            (.., TypeKind::Array { element, length: None, .. }) => {
+                format!("{} {name}[1];", unit.type_name(element))
+            }
+            _ => format!("{} {name};", unit.type_name(member.ty)),
+        };
+        text.block(&format!("struct {}", unit.names.structs[&id]), unit.members(id).map(line), ";");
+    }
+
+    fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId) {
+        if is_table(unit, id) {
+            text.line(format!(
+                "constant {} {}{};",
+                unit.global_type_name(id),
+                unit.names.globals[&id],
+                unit.initializer(id)
+            ));
+        }
+    }
+
+    fn signature(&self, unit: &Unit, text: &mut Text, id: FuncId, params: &[String]) -> Vec<String> {
+        let func = &unit.module.functions[id];
+        let head = format!("{} {}", unit.type_name(func.result), unit.names.functions[&id]);
+        if id == unit.shader.entry().function {
+            return entry_point(unit, text, &head);
+        }
+        let param = |(&param, name): (&InstId, &String)| {
+            let (direction, ty, usage) = unit.copied_param(id, param);
+            if direction.is_empty() {
+                format!("{} {name}", unit.used_type_name(ty, usage))
+            } else {
+                format!("thread {}& {name}", unit.type_name(ty))
+            }
+        };
+        let passed = self.passed_globals(unit, id).into_iter().map(|global| reference(unit, global));
+        function_head(
+            text,
+            &format!("static {head}"),
+            &func.params().iter().zip(params).map(param).chain(passed).collect::<Vec<_>>(),
+            "",
+        );
+        Vec::new()
+    }
+
+    fn local(&self, unit: &Unit, local: &Local) -> String {
+        with_value(format!("{} {}", unit.type_name(local.ty), local.name), local.value)
+    }
+
+    fn braces(&self, unit: &Unit, ty: Type) -> Option<String> {
+        Some(unit.type_name(ty))
+    }
+
+    fn zero(&self, unit: &Unit, ty: Type) -> Option<String> {
+        Some(format!("{}{{}}", unit.type_name(ty)))
+    }
+
+    fn passed_globals(&self, unit: &Unit, id: FuncId) -> Vec<GlobalId> {
+        unit.reached[id].iter().copied().filter(|&global| !is_table(unit, global)).collect()
+    }
+}
+
+fn is_table(unit: &Unit, id: GlobalId) -> bool {
+    unit.module.globals[id].class == StorageClass::Private && is_constant(&unit.module.globals[id])
+}
+
+/// A global as a parameter.
+fn reference(unit: &Unit, id: GlobalId) -> String {
+    let (global, ty, name) = (&unit.module.globals[id], unit.global_type_name(id), &unit.names.globals[&id]);
+    let space = match global.class {
+        StorageClass::UniformConstant => return format!("{ty} {name}"),
+        StorageClass::StorageBuffer if is_constant(global) => "const device",
+        StorageClass::StorageBuffer => "device",
+        StorageClass::Uniform | StorageClass::PushConstant => "constant",
+        StorageClass::Workgroup => "threadgroup",
+        _ => "thread",
+    };
+    format!("{space} {ty}& {name}")
+}
+
+fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
+    let (mut inputs, mut resources, mut first_lines) = (Vec::new(), Vec::new(), Vec::new());
+    for &id in unit.globals.iter().filter(|&&id| !is_table(unit, id)) {
+        let (global, declaration) =
+            (&unit.module.globals[id], format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]));
+        match (global.class, unit.shader.slots.resources[id]) {
+            (_, Some(slot)) => resources.push(format!(
+                "{} [[{}({})]]",
+                reference(unit, id),
+                slot.class.range(Language::Msl),
+                slot.index
+            )),
+            (StorageClass::Input, _) => inputs.push(format!(
+                "{declaration} [[{}]]",
+                semantic(unit.module, &global.decorations).unwrap_or("stage_in")
+            )),
+            (StorageClass::Output, _) => first_lines.push(format!("{declaration} = {{}};")),
+            (StorageClass::Workgroup, _) => first_lines.push(format!("threadgroup {declaration};")),
+            _ => first_lines.push(format!("{declaration}{};", unit.initializer(id))),
+        }
+    }
+    if let Some(size) = unit.shader.entry().workgroup_size {
+        text.line(format!(
+            "// Dispatch with {} threads per threadgroup.",
+            size.map(|axis| unit.size(axis)).join(" x ")
+        ));
+    }
+    unit.modes().for_each(|mode| text.line(mode));
+    let kind =
+        if unit.shader.support.stage == Stage::Compute { "kernel" } else { unit.shader.support.stage.name() };
+    function_head(text, &format!("{kind} {head}"), &[inputs, resources].concat(), "");
+    first_lines
+}
+
+fn attributes(unit: &Unit, decorations: &Decorations, class: StorageClass) -> String {
+    let location = decorations.literal(Decoration::Location).unwrap_or(0);
+    let mut all = vec![match (semantic(unit.module, decorations), unit.shader.support.stage, class) {
+        (Some(built_in), ..) => built_in.into(),
+        (_, Stage::Vertex, StorageClass::Input) => format!("attribute({location})"),
+        (_, Stage::Fragment, StorageClass::Output) => format!("color({location})"),
+        _ => format!("user(location{location})"),
+    }];
+    all.extend(decorations.literal(Decoration::Index).map(|index| format!("index({index})")));
+    let is_position = all[0] == "position" && unit.shader.support.has(formula![metal_2_1]);
+    all.extend((is_position && decorations.has(Decoration::Invariant)).then(|| "invariant".into()));
+    all.extend(match unit.interpolation(decorations)[..] {
+        [] => None,
+        ["flat", ..] => Some("flat".into()),
+        ["no_perspective"] => Some("center_no_perspective".into()),
+        ["no_perspective", place, ..] => Some(format!("{place}_no_perspective")),
+        [place, ..] => Some(format!("{place}_perspective")),
+    });
+    all.join(", ")
+}

@@ -1,0 +1,289 @@
+//! Decides which constants are declared, and which are computed where they are used.
+
+use glisten_base::{HashMap, HashSet};
+use glisten_caps::formula;
+use glisten_grammar::{Decoration, StorageClass};
+use glisten_ir::targets::languages::Language;
+use glisten_ir::*;
+
+use crate::edit::*;
+use crate::shader::Shader;
+use crate::support::{Legal, refuse};
+
+/// After: each specialization constant that code or types use is a declared scalar. Derived ones are
+/// declared if they have a name or size something, and are instructions elsewhere. A global has an
+/// initializer only if it is private and the value is a literal, or if it is zeroed shared memory.
+pub fn declare_constants(shader: &mut Shader) -> Legal {
+    store_initializers(shader)?;
+    let mut lengths = HashSet::default();
+    for_each_type(shader, |module, ty, is_shared_variable| {
+        // WGSL lets the host size the outermost array of a shared variable, and no other.
+        if let TypeKind::Array { length: Some(length), .. } = module.types.kind(ty) {
+            add_with_operands(module, length, &mut lengths, is_shared_variable);
+        }
+    });
+    let language = shader.language();
+    let is_fixed = |&(_, is_shared): &(ConstId, bool)| !is_shared || language != Language::Wgsl;
+    shader.lengths = lengths.iter().filter(|length| is_fixed(length)).map(|length| length.0).collect();
+    for axis in shader.entry().workgroup_size.into_iter().flatten() {
+        add_with_operands(&shader.module, axis, &mut lengths, false);
+    }
+    let mut computer =
+        Computer { sizes: lengths.iter().map(|length| length.0).collect(), declared: Vec::new() };
+    let module = &mut shader.module;
+    let sizes: Vec<ConstId> =
+        computer.sizes.iter().copied().filter(|&id| computer.is_declared(module, id)).collect();
+    computer.declared.extend(sizes);
+    for id in module.live_functions() {
+        build(module, id, |b| computer.function(b))?;
+    }
+    let mut function = Function::default();
+    function.decorations.add(Decoration::LinkageAttributes, &[]);
+    let mut b = Builder::new(module, function);
+    let (mut done, mut by_id) = (HashSet::default(), HashMap::default());
+    while let Some(id) = computer.declared.pop() {
+        if done.insert(id) && matches!(b.module.consts[id].kind, ConstKind::SpecOp(..)) {
+            let value = computer.compute(&mut b, id)?;
+            b.op(DEFINE, Type::VOID, &[id.into(), value]);
+        }
+    }
+    shader.constants = done.into_iter().collect();
+    shader.constants.sort();
+    for &id in &shader.constants {
+        // No language lets two constants have one id.
+        if let ConstKind::Spec { id: Some(spec_id), .. } = b.module.consts[id].kind
+            && let first = *by_id.entry(spec_id).or_insert(id)
+            && first != id
+        {
+            let value = b.op(Op::UConvert, b.module.consts[id].ty, &[first.into()]);
+            b.op(DEFINE, Type::VOID, &[id.into(), value]);
+            if shader.lengths.contains(&id) {
+                shader.lengths.insert(first);
+            }
+        }
+    }
+    b.exit(Target::Return, &[]);
+    let function = b.finish();
+    shader.definitions = Some(shader.module.functions.push(function));
+    Ok(())
+}
+
+fn add_with_operands(module: &Module, id: ConstId, set: &mut HashSet<(ConstId, bool)>, tag: bool) {
+    if module.is_specialized(id) && set.insert((id, tag)) {
+        match &module.consts[id].kind {
+            ConstKind::SpecOp(_, args) => {
+                args.iter()
+                    .filter_map(|arg| arg.as_value()?.as_const())
+                    .for_each(|arg| add_with_operands(module, arg, set, tag));
+            }
+            ConstKind::SpecComposite(parts) => {
+                parts.iter().for_each(|&part| add_with_operands(module, part, set, tag))
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Visits the types that code and globals have, and says of each whether it is that of a shared variable.
+fn for_each_type(shader: &Shader, mut visit: impl FnMut(&Module, Type, bool)) {
+    let module = &shader.module;
+    let mut work: Vec<Type> = shader.declared_globals().iter().map(|&id| module.globals[id].ty).collect();
+    for func in module.live_functions().into_iter().map(|id| &module.functions[id]) {
+        work.extend(
+            func.live_insts()
+                .chain(func.locals.iter().copied())
+                .chain(func.params().iter().copied())
+                .map(|id| func.insts[id].ty),
+        );
+    }
+    let (mut work, mut seen): (Vec<_>, _) =
+        (work.into_iter().map(|ty| (ty, false)).collect(), HashSet::default());
+    while let Some((ty, is_shared)) = work.pop() {
+        if seen.insert((ty, is_shared)) {
+            visit(module, ty, is_shared);
+            match module.types.kind(ty) {
+                TypeKind::Pointer { class, pointee, .. } => {
+                    work.push((pointee, class == StorageClass::Workgroup))
+                }
+                TypeKind::Array { element, .. } => work.push((element, false)),
+                TypeKind::Struct(id) => {
+                    work.extend(module.types.structs[id].members.iter().map(|member| (member.ty, false)))
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+struct Computer {
+    sizes: HashSet<ConstId>,
+    /// With repeats.
+    declared: Vec<ConstId>,
+}
+
+impl Computer {
+    fn is_declared(&self, module: &Module, id: ConstId) -> bool {
+        match module.consts[id].kind {
+            ConstKind::Spec { .. } => true,
+            ConstKind::SpecOp(..) => {
+                module.consts[id].ty.as_scalar().is_some()
+                    && (self.sizes.contains(&id) || module.const_names.contains_key(&id))
+            }
+            _ => false,
+        }
+    }
+
+    fn function(&mut self, b: &mut Builder) -> Legal {
+        for region in b.func.live_regions() {
+            let mut nodes = Vec::new();
+            for node in std::mem::take(&mut b.func.regions[region].nodes) {
+                match node {
+                    Node::Inst(id) => self.operands(b, id)?,
+                    Node::Construct(id) => {
+                        if let Some(selector) = b.func.constructs[id].kind.selector() {
+                            let value = self.value(b, selector)?;
+                            *b.func.constructs[id].kind.selector_mut().expect("it has a selector") = value;
+                        }
+                        let arms = b.func.constructs[id].arms.clone();
+                        let params: Vec<InstId> =
+                            arms.iter().flat_map(|&arm| b.func.regions[arm].params.clone()).collect();
+                        params.into_iter().try_for_each(|param| self.operands(b, param))?;
+                    }
+                }
+                nodes.extend(take_built(b));
+                nodes.push(node);
+            }
+            let args = b.func.regions[region].exit.args.clone();
+            b.func.regions[region].exit.args =
+                args.into_iter().map(|arg| self.value(b, arg)).collect::<Legal<_>>()?;
+            nodes.extend(take_built(b));
+            b.func.regions[region].nodes = nodes;
+        }
+        Ok(())
+    }
+
+    fn operands(&mut self, b: &mut Builder, id: InstId) -> Legal {
+        b.span = b.func.insts[id].span;
+        for at in 0..b.func.insts[id].args.len() {
+            if let Some(value) = b.func.insts[id].args[at].as_value() {
+                b.func.insts[id].args[at] = self.value(b, value)?.into();
+            }
+        }
+        Ok(())
+    }
+
+    fn value(&mut self, b: &mut Builder, value: Value) -> Legal<Value> {
+        match value.as_const().filter(|&id| b.module.is_specialized(id)) {
+            Some(id) if self.is_declared(b.module, id) => self.declared.push(id),
+            Some(id) => return self.compute(b, id),
+            None => {}
+        }
+        Ok(value)
+    }
+
+    fn compute(&mut self, b: &mut Builder, id: ConstId) -> Legal<Value> {
+        let Const { ty, kind } = b.module.consts[id].clone();
+        let (op, args): (_, Operands) = match kind {
+            ConstKind::SpecComposite(parts) => {
+                (Op::CompositeConstruct, parts.iter().map(|&part| part.into()).collect())
+            }
+            ConstKind::SpecOp(op, args) => (op, args[..].into()),
+            _ => return refuse(b.span, "this kind of constant"),
+        };
+        let args = args
+            .into_iter()
+            .map(|arg| arg.as_value().map_or(Ok(arg), |value| Ok(self.value(b, value)?.into())));
+        let args = args.collect::<Legal<Operands>>()?;
+        Ok(b.inst(op, ty, args))
+    }
+}
+
+fn store_initializers(shader: &mut Shader) -> Legal {
+    let mut stores = Vec::new();
+    for id in shader.declared_globals() {
+        let Global { class, initializer: Some(value), span, .. } = shader.module.globals[id] else {
+            continue;
+        };
+        if class == StorageClass::Workgroup {
+            shader.support.require(
+                formula![(GL EXT_null_initializer) | wgsl],
+                span,
+                "an initializer of shared memory",
+            )?;
+        } else if class != StorageClass::UniformConstant
+            && (class != StorageClass::Private || !is_literal(&shader.module, value))
+        {
+            shader.module.globals[id].initializer = None;
+            stores.push((id, value));
+        }
+    }
+    let entry = shader.entry().function;
+    build(&mut shader.module, entry, |b| {
+        stores.into_iter().for_each(|(id, value)| b.store(Value::Global(id), value.into()));
+        insert_built(b, b.func.body(), 0);
+    });
+    Ok(())
+}
+
+/// Whether every language can spell a constant in a constant expression.
+fn is_literal(module: &Module, id: ConstId) -> bool {
+    match &module.consts[id].kind {
+        ConstKind::Scalar(_) => {
+            module.as_number(id).is_some_and(|n| !n.scalar.is_float() || n.as_f64().is_finite())
+        }
+        ConstKind::Composite(parts) => parts.iter().all(|&part| is_literal(module, part)),
+        ConstKind::Null | ConstKind::Undef => true,
+        _ => false,
+    }
+}
+
+/// After: a private global that is never written is marked `NonWritable`, which makes it a constant. In
+/// HLSL, whose arrays and structs have no constructors, every such constant in code is one of those.
+pub fn hoist_tables(shader: &mut Shader) -> Legal {
+    let is_hlsl = shader.language() == Language::Hlsl;
+    let (module, mut written, mut tables) = (&mut shader.module, HashSet::default(), HashMap::default());
+    for id in module.live_functions() {
+        let mut hoisted = Vec::new();
+        module.with_function(id, |module, func| {
+            for inst in func
+                .live_insts()
+                .map(|id| &func.insts[id])
+                .filter(|inst| !matches!(inst.op, Op::Load | Op::AccessChain))
+            {
+                written.extend(inst.values().map(|value| func.root_pointer(value)));
+            }
+            func.for_each_use(|value| {
+                let is_table = |&id: &ConstId| {
+                    let Const { ty, ref kind } = module.consts[id];
+                    is_hlsl
+                        && is_aggregate(module, ty)
+                        && (matches!(kind, ConstKind::Composite(_) | ConstKind::SpecComposite(_))
+                            || is_array(module, ty))
+                };
+                hoisted.extend(value.as_const().filter(is_table));
+            });
+        });
+        hoisted.sort();
+        hoisted.dedup();
+        build(module, id, |b| {
+            let mut loads = HashMap::default();
+            for constant in hoisted {
+                let table = *tables.entry(constant).or_insert_with(|| {
+                    let table = add_global(b.module, "", StorageClass::Private, b.module.consts[constant].ty);
+                    b.module.globals[table].initializer = Some(constant);
+                    table
+                });
+                loads.insert(Value::Const(constant), b.load(Value::Global(table)));
+            }
+            insert_built(b, b.func.body(), 0);
+            b.func.map_uses(|value| loads.get(&value).copied().unwrap_or(value));
+        });
+    }
+    for id in module.globals.ids().filter(|&id| !written.contains(&Value::Global(id))) {
+        let global = &mut module.globals[id];
+        if global.class == StorageClass::Private && global.initializer.is_some() {
+            global.decorations.add(Decoration::NonWritable, &[]);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,187 @@
+//! Makes a function for an op that the language lacks, from the formula that the folder and the executor use.
+
+use std::cell::RefCell;
+
+use glisten_base::HashMap;
+use glisten_ir::expand::{self, Emit, Part, Term};
+use glisten_ir::targets::languages::{Language, types};
+use glisten_ir::*;
+
+use super::tidy::compose;
+
+#[derive(Default)]
+pub struct Helpers {
+    known: HashMap<(Op, Type, Vec<Type>), FuncId>,
+    new: Vec<FuncId>,
+}
+
+impl Helpers {
+    pub fn take_new(&mut self) -> Vec<FuncId> {
+        std::mem::take(&mut self.new)
+    }
+
+    /// `None` if the op has no formula for these types.
+    pub fn call(
+        &mut self,
+        b: &mut Builder,
+        language: Language,
+        name: &str,
+        op: Op,
+        ty: Type,
+        args: &[Value],
+    ) -> Option<Value> {
+        let key = (op, ty, args.iter().map(|&arg| b.type_of(arg)).collect::<Vec<_>>());
+        let function = match self.known.get(&key) {
+            Some(&function) => function,
+            None => {
+                let mut function = define(b.module, op, ty, &key.2)?;
+                let subject = ty.shape().filter(|shape| !shape.is_scalar()).or(key.2[0].shape())?;
+                let suffix = types::numeric_name(language, subject).replace(['<', '>'], "");
+                function.name = Some(b.module.names.intern(&format!("{name}_{suffix}")));
+                let function = b.module.functions.push(function);
+                self.known.insert(key, function);
+                self.new.push(function);
+                function
+            }
+        };
+        Some(b.inst(
+            Op::FunctionCall,
+            ty,
+            [Operand::Func(function)].into_iter().chain(args.iter().map(|&arg| arg.into())).collect(),
+        ))
+    }
+}
+
+fn define(module: &mut Module, op: Op, result: Type, types: &[Type]) -> Option<Function> {
+    let shapes: Vec<Shape> = types.iter().map(|ty| ty.shape()).collect::<Option<_>>()?;
+    let first = result.shape().or_else(|| module.types.part(result, 0)?.shape())?;
+    let mut b = Builder::new(module, Function { result, ..Function::default() });
+    let name = |(&ty, name): (&Type, &str)| {
+        let param = b.param(ty);
+        b.func.insts[param].name = Some(b.module.names.intern(name));
+        Value::Inst(param)
+    };
+    let params: Vec<Value> = types.iter().zip(["a", "b", "c", "d"]).map(name).collect();
+    // These have rows for scalars only. Other formulas work on whole vectors if all their operands are.
+    let is_per_component =
+        matches!(op, Op::Select | Op::QuantizeToF16) || op == Op::Bitcast && shapes[0].rows == first.rows;
+    let is_whole = ops::row(op).componentwise
+        && !is_per_component
+        && shapes.iter().all(|shape| shape.rows == first.rows);
+    let has_narrow = shapes.iter().chain([&first]).any(|shape| matches!(shape.scalar.bits(), 8 | 16));
+    let code =
+        Code { f: RefCell::new(Folder::new(b)), rows: if is_whole { first.rows } else { 1 }, has_narrow };
+    let operands: Vec<_> =
+        params.iter().zip(&shapes).map(|(&param, &shape)| code.operand(param, shape, is_whole)).collect();
+    let parts: Vec<Value> = match op {
+        ops::UMUL_HIGH | ops::SMUL_HIGH => {
+            let [a, c] = [0, 1].map(|at| Term { emit: &code, part: operands[at].parts[0] });
+            vec![high_product(a, c).part.value]
+        }
+        _ if is_per_component => {
+            let component = |at: usize| {
+                code.primitive(
+                    op,
+                    first.scalar,
+                    &operands.iter().map(|arg| arg.parts[at]).collect::<Vec<_>>(),
+                )
+            };
+            (0..first.rows.into()).map(component).collect()
+        }
+        _ => {
+            let shape = if is_whole { Shape::vector(first.scalar, 1) } else { first };
+            expand::expand(&code, op, shape, &operands)?.iter().map(|part| part.value).collect()
+        }
+    };
+    let mut b = code.f.into_inner().b;
+    let value = if is_whole { parts[0] } else { assemble(&mut b, result, &mut parts.into_iter()) };
+    b.exit(Target::Return, &[value]);
+    Some(b.finish())
+}
+
+fn assemble(b: &mut Builder, ty: Type, scalars: &mut impl Iterator<Item = Value>) -> Value {
+    use crate::edit::Build;
+    let Some(count) = b.module.part_count(ty) else {
+        let scalar = scalars.next().expect("the formula gives every component");
+        return b.cast(scalar, ty.component().expect("a leaf is a scalar"));
+    };
+    let part = |index| assemble(b, b.module.types.part(ty, index).expect("it has the part"), scalars);
+    let parts: Vec<Value> = (0..count).map(part).collect();
+    compose(b, ty, &parts)
+}
+
+/// The upper half of a product, from the products of quarters.
+fn high_product<'a, E: Emit>(a: Term<'a, E>, b: Term<'a, E>) -> Term<'a, E> {
+    let half = i64::from(a.scalar().bits() / 2);
+    let (x, y, mask) = (a.as_unsigned(), b.as_unsigned(), (1i64 << half) - 1);
+    let middle = (x >> half) * (y & mask) + (((x & mask) * (y & mask)) >> half);
+    let other = (x & mask) * (y >> half) + (middle & mask);
+    let high = (x >> half) * (y >> half) + (middle >> half) + (other >> half);
+    if a.scalar().is_signed() {
+        high.as_signed() - (a >> (2 * half - 1) & b) - (b >> (2 * half - 1) & a)
+    } else {
+        high
+    }
+}
+
+struct Code<'a> {
+    f: RefCell<Folder<'a>>,
+    /// Each of the formula's scalars is a vector of this length.
+    rows: u8,
+    /// Whether the shader has 8- or 16-bit types. If not, narrow integers are held in 32 bits.
+    has_narrow: bool,
+}
+
+impl Code<'_> {
+    fn operand(&self, value: Value, shape: Shape, is_whole: bool) -> expand::Operand<Value> {
+        if is_whole {
+            return expand::Operand::scalar(Part { scalar: shape.scalar, value });
+        }
+        let b = &mut self.f.borrow_mut().b;
+        let mut values = vec![value];
+        while b.type_of(values[0]).as_scalar().is_none() {
+            let count = b.module.part_count(b.type_of(values[0])).expect("it is a vector or matrix");
+            values = values
+                .iter()
+                .flat_map(|&whole| (0..count).map(move |at| (whole, at)))
+                .map(|(whole, at)| b.extract(whole, at))
+                .collect();
+        }
+        expand::Operand {
+            shape,
+            parts: values.into_iter().map(|value| Part { scalar: shape.scalar, value }).collect(),
+        }
+    }
+
+    fn held(&self, scalar: Scalar) -> Scalar {
+        let is_widened = scalar.is_integer() && scalar.bits() < 32 && !self.has_narrow;
+        Scalar::of(scalar.class(), 32).filter(|_| is_widened).unwrap_or(scalar)
+    }
+}
+
+impl Emit for Code<'_> {
+    type Value = Value;
+
+    fn constant(&self, number: Number) -> Value {
+        let held = self.held(number.scalar);
+        let number = if held == number.scalar { number } else { Number::int(held, number.as_i128() as i64) };
+        self.f.borrow_mut().b.module.splat(Shape::vector(held, self.rows), number).into()
+    }
+
+    fn primitive(&self, op: Op, result: Scalar, args: &[Part<Value>]) -> Value {
+        let (held, values): (_, Vec<Value>) = (self.held(result), args.iter().map(|arg| arg.value).collect());
+        let ty = Type::vector(held, self.rows);
+        let is_resize = matches!(op, Op::UConvert | Op::SConvert | Op::Bitcast)
+            && self.held(args[0].scalar).bits() == held.bits();
+        let value = match self.held(args[0].scalar) {
+            same if is_resize && same == held => values[0],
+            _ => self.f.borrow_mut().op(if is_resize { Op::Bitcast } else { op }, ty, &values),
+        };
+        if held == result {
+            return value;
+        }
+        let (wide, spare) =
+            (Term { emit: self, part: Part { scalar: held, value } }, i64::from(32 - result.bits()));
+        if result.is_signed() { wide << spare >> spare } else { wide & result.mask() as i64 }.part.value
+    }
+}

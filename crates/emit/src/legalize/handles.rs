@@ -1,0 +1,103 @@
+//! Finds what is done with each texture, image and sampler.
+//!
+//! SPIR-V says at each use whether a lookup compares. The languages say it in the type, so a parameter and
+//! all that is passed to it must agree.
+
+use glisten_base::{HashMap, Span};
+use glisten_grammar::ImageOperands;
+use glisten_ir::targets::languages::images::{Action, Lookup};
+use glisten_ir::*;
+
+use crate::edit::pointee;
+use crate::shader::{Handle, Shader, Usage};
+use crate::support::{Legal, refuse};
+
+pub fn find_usage(shader: &mut Shader) -> Legal {
+    let module = &shader.module;
+    let (mut usage, mut links) = (HashMap::<Handle, Usage>::default(), Vec::new());
+    let mut first_comparison = HashMap::<Handle, Span>::default();
+    for id in module.live_functions() {
+        let func = &module.functions[id];
+        for inst in func.live_insts().map(|inst| &func.insts[inst]) {
+            if let Some(callee) = inst.callee() {
+                for (arg, &param) in inst.values().zip(module.functions[callee].params()) {
+                    if module.types.is_handle(pointee(module, module.type_of(func, arg))) {
+                        links.extend(
+                            sources(id, func, arg)
+                                .into_iter()
+                                .map(|handle| (handle, Handle::Param(callee, param))),
+                        );
+                    }
+                }
+            } else if let Some(lookup) = lookup(module, func, inst) {
+                for handle in sources(id, func, inst.value(0)) {
+                    let usage = usage.entry(handle).or_default();
+                    usage.compared |= lookup.compares;
+                    usage.filtered |=
+                        !lookup.compares && matches!(lookup.action, Some(Action::Sample | Action::Gather));
+                    usage.read |= matches!(lookup.action, Some(Action::Read | Action::Point));
+                    usage.written |= matches!(lookup.action, Some(Action::Write | Action::Point));
+                    if lookup.compares {
+                        first_comparison.entry(handle).or_insert(inst.span);
+                    }
+                }
+            }
+        }
+    }
+    let flags = |usage: &HashMap<Handle, Usage>, handle| {
+        usage.get(&handle).map_or((false, false), |u: &Usage| (u.compared, u.filtered))
+    };
+    while let Some(&(a, b)) = links.iter().find(|&&(a, b)| flags(&usage, a) != flags(&usage, b)) {
+        let (first, second) = (flags(&usage, a), flags(&usage, b));
+        for handle in [a, b] {
+            let usage = usage.entry(handle).or_default();
+            (usage.compared, usage.filtered) = (first.0 || second.0, first.1 || second.1);
+        }
+    }
+    for id in module.globals.ids() {
+        let (element, usage) = (
+            module.types.without_arrays(module.global_type(id)),
+            usage.entry(Handle::Global(id)).or_default(),
+        );
+        // GLSL says at each use how separate samplers compare, and Metal's sampler state says it.
+        let is_typed = match module.types.kind(element) {
+            TypeKind::SampledImage(_) => shader.support.language.pick([true, true, false, true]),
+            TypeKind::Sampler => shader.support.language.pick([false, true, false, true]),
+            _ => false,
+        };
+        if is_typed && usage.compared && usage.filtered {
+            let span = first_comparison.get(&Handle::Global(id)).copied().unwrap_or(module.globals[id].span);
+            return refuse(
+                span,
+                format!(
+                    "a sampler, '{}', that is used both with and without comparison",
+                    module.global_name(id)
+                ),
+            );
+        }
+    }
+    shader.usage = usage;
+    Ok(())
+}
+
+/// The lookup that an instruction makes, without its optional operands.
+pub fn lookup(module: &Module, func: &Function, inst: &Inst) -> Option<Lookup> {
+    let image = module.types.as_image(pointee(module, module.type_of(func, inst.values().next()?)))?;
+    Some(Lookup::new(inst.op, image, ImageOperands(0))).filter(|lookup| lookup.action.is_some())
+}
+
+/// The variables that a handle comes from: the image first, and then any separate sampler.
+pub fn sources(id: FuncId, func: &Function, handle: Value) -> SmallVec<[Handle; 2]> {
+    match handle {
+        Value::Global(global) => smallvec![Handle::Global(global)],
+        Value::Const(_) => SmallVec::new(),
+        Value::Inst(inst) => match func.insts[inst].op {
+            ops::PARAM | Op::Variable => smallvec![Handle::Param(id, inst)],
+            Op::SampledImage => {
+                func.insts[inst].values().take(2).flat_map(|half| sources(id, func, half)).collect()
+            }
+            Op::Image => sources(id, func, func.insts[inst].value(0)).into_iter().take(1).collect(),
+            _ => sources(id, func, func.insts[inst].value(0)),
+        },
+    }
+}

@@ -1,0 +1,306 @@
+//! Reads and writes a buffer that is declared as a run of 32-bit words.
+
+use glisten_caps::formula;
+use glisten_grammar::{Decoration, StorageClass};
+use glisten_ir::layout::{Packing, Placed};
+use glisten_ir::targets::languages::{Language, types};
+use glisten_ir::*;
+
+use crate::edit::*;
+use crate::support::{Legal, Support, refuse};
+
+/// The type to declare a block with: one of HLSL's byte-addressed buffers, or a struct with one array.
+pub fn declare(
+    module: &mut Module,
+    language: Language,
+    id: GlobalId,
+    class: StorageClass,
+    has_atomics: bool,
+) -> Legal<Type> {
+    let block = module.types.without_arrays(module.global_type(id));
+    let is_storage = class == StorageClass::StorageBuffer;
+    if has_atomics || language == Language::Wgsl && class == StorageClass::PushConstant {
+        return refuse(module.globals[id].span, format!("the layout of '{}'", module.global_name(id)));
+    } else if language == Language::Hlsl && is_storage {
+        if module.globals[id].name.is_none_or(|name| module.names[name].is_empty()) {
+            module.globals[id].name = module.types.as_struct(block).and_then(|block| block.name);
+        }
+        let is_read_only = module.globals[id].decorations.has(Decoration::NonWritable);
+        return Ok(named_type(
+            module,
+            if is_read_only { "ByteAddressBuffer" } else { "RWByteAddressBuffer" },
+            Type::U32,
+        ));
+    }
+    let registers = module.u32(Placed::new(block).layout(module).size.div_ceil(16).max(1) as u32);
+    let words = if is_storage {
+        array_of(module, Type::U32, None)
+    } else {
+        array_of(module, Type::vector(Scalar::U32, 4), Some(registers))
+    };
+    let (name, members) =
+        (module.types.as_struct(block).and_then(|block| block.name), vec![member(module, "words", words)]);
+    let mut decorations = Decorations::default();
+    if language == Language::Glsl || language == Language::Hlsl && module.global_type(id) == block {
+        decorations
+            .add(Decoration::Block, &[if is_storage { Packing::Std430 } else { Packing::Std140 } as u32]);
+    }
+    Ok(module.types.add_struct(Struct { name, members, decorations }))
+}
+
+fn is_byte_addressed(b: &Builder, buffer: Value) -> bool {
+    b.module.types.as_struct(b.pointee(buffer).1).is_none()
+}
+
+/// The size of a storage buffer in bytes.
+pub fn size(b: &mut Builder, buffer: Value) -> Value {
+    if is_byte_addressed(b, buffer) {
+        return b.op(Op::ArrayLength, Type::U32, &[buffer]);
+    }
+    let (words, four) = (b.part_pointer(buffer, 0), b.uint(4));
+    let count = b.op(Op::ArrayLength, Type::U32, &[words]);
+    b.op(Op::IMul, Type::U32, &[count, four])
+}
+
+/// Rewrites a load, store or atomic of the part of `block` at `indices`.
+pub fn access(
+    b: &mut Builder,
+    support: &mut Support,
+    id: InstId,
+    buffer: Value,
+    block: Type,
+    indices: &[Value],
+) -> Legal<Edit> {
+    let (mut placed, mut offset, mut terms) = (Placed::new(block), 0, Vec::new());
+    for &index in indices {
+        let constant = b.module.as_u32(index);
+        let (part, distance) = placed.part(b.module, constant.unwrap_or(1)).expect("the index names a part");
+        placed = part;
+        match constant {
+            Some(_) => offset += distance,
+            None => terms.push((b.cast(index, Scalar::U32), distance)),
+        }
+    }
+    let inst = b.func.insts[id].clone();
+    let mut words = Words {
+        is_byte_addressed: is_byte_addressed(b, buffer),
+        b,
+        support,
+        buffer,
+        terms,
+        sums: Vec::new(),
+    };
+    Ok(match inst.op {
+        Op::Load => Edit::Replace(words.load(placed, inst.ty, offset)?),
+        Op::Store => {
+            words.store(placed, offset, inst.value(1))?;
+            Edit::Remove
+        }
+        _ if words.is_byte_addressed => {
+            let address = words.index(offset, 1);
+            let ty = b.module.types.pointer(StorageClass::StorageBuffer, placed.ty);
+            b.func.insts[id].args[0] = b.op(BYTE_ADDRESS, ty, &[buffer, address]).into();
+            Edit::Keep
+        }
+        _ if placed.ty == Type::U32 => {
+            b.func.insts[id].args[0] = words.word(offset).into();
+            Edit::Keep
+        }
+        _ => return refuse(inst.span, "this atomic in a buffer with this layout"),
+    })
+}
+
+struct Words<'a, 'b> {
+    b: &'a mut Builder<'b>,
+    support: &'a mut Support,
+    buffer: Value,
+    is_byte_addressed: bool,
+    /// The run-time part of every address: indices, and their strides in bytes.
+    terms: Vec<(Value, u64)>,
+    /// That part in some units, as far as it has been computed.
+    sums: Vec<(u64, Option<Value>)>,
+}
+
+impl Words<'_, '_> {
+    fn apply(&mut self, op: Op, value: Value, constant: u64) -> Value {
+        let (constant, is_neutral) =
+            (self.b.uint(constant as u32), constant == u64::from(matches!(op, Op::IMul | Op::UDiv)));
+        if is_neutral && op != Op::UMod { value } else { self.b.folded(op, Type::U32, &[value, constant]) }
+    }
+
+    fn is_aligned(&self, unit: u64) -> bool {
+        self.terms.iter().all(|term| term.1.is_multiple_of(unit))
+    }
+
+    /// An address in units of `unit` bytes, rounded down.
+    fn index(&mut self, offset: u64, unit: u64) -> Value {
+        if !self.is_aligned(unit) {
+            let bytes = self.index(offset, 1);
+            return self.apply(Op::UDiv, bytes, unit);
+        }
+        let sum = self.sums.iter().find(|sum| sum.0 == unit).map(|sum| sum.1).unwrap_or_else(|| {
+            let scaled: Vec<Value> = self
+                .terms
+                .clone()
+                .into_iter()
+                .map(|(index, stride)| self.apply(Op::IMul, index, stride / unit))
+                .collect();
+            let sum = scaled.into_iter().reduce(|a, b| self.b.op(Op::IAdd, Type::U32, &[a, b]));
+            self.sums.push((unit, sum));
+            sum
+        });
+        match sum {
+            Some(sum) => self.apply(Op::IAdd, sum, offset / unit),
+            None => self.b.uint((offset / unit) as u32),
+        }
+    }
+
+    /// Which piece of `small` bytes an address names within one of `large` bytes.
+    fn piece(&mut self, offset: u64, small: u64, large: u64) -> Value {
+        if self.is_aligned(large) {
+            return self.b.uint((offset % large / small) as u32);
+        }
+        let index = self.index(offset, small);
+        self.apply(Op::UMod, index, large / small)
+    }
+
+    /// A pointer to the word that holds a byte.
+    fn word(&mut self, offset: u64) -> Value {
+        let words = self.b.part_pointer(self.buffer, 0);
+        let in_registers = self.b.module.types.part(self.b.pointee(words).1, 0) != Some(Type::U32);
+        let indices = if in_registers {
+            vec![self.index(offset, 16), self.piece(offset, 4, 16)]
+        } else {
+            vec![self.index(offset, 4)]
+        };
+        self.b.access(words, &indices)
+    }
+
+    /// The shape of a scalar, or of a vector whose components follow each other.
+    fn dense(&self, placed: Placed) -> Option<Shape> {
+        let shape = placed.ty.shape().filter(|shape| !shape.is_matrix())?;
+        placed
+            .elements(self.b.module)
+            .is_none_or(|(_, stride)| stride == u64::from(shape.scalar.bytes()))
+            .then_some(shape)
+    }
+
+    fn count_suffix(rows: u8) -> String {
+        if rows == 1 { String::new() } else { rows.to_string() }
+    }
+
+    fn load_words(&mut self, offset: u64, count: u8) -> Value {
+        let ty = Type::vector(Scalar::U32, count);
+        if self.is_byte_addressed {
+            let address = self.index(offset, 1);
+            return spelled(
+                self.b,
+                Op::Load,
+                ty,
+                &format!("$0.Load{}($1)", Self::count_suffix(count)),
+                &[self.buffer, address],
+            );
+        }
+        let load = |at: u8| {
+            let word = self.word(offset + 4 * u64::from(at));
+            self.b.load(word)
+        };
+        let words: Vec<Value> = (0..count).map(load).collect();
+        if count == 1 { words[0] } else { self.b.op(Op::CompositeConstruct, ty, &words) }
+    }
+
+    fn store_words(&mut self, offset: u64, words: Value) {
+        let count = self.b.shape_of(words).rows;
+        if self.is_byte_addressed {
+            let address = self.index(offset, 1);
+            spelled(
+                self.b,
+                Op::Store,
+                Type::VOID,
+                &format!("$0.Store{}($1, $2)", Self::count_suffix(count)),
+                &[self.buffer, address, words],
+            );
+            return;
+        }
+        for at in 0..count.into() {
+            let (word, value) = (self.word(offset + 4 * u64::from(at)), self.b.swizzle(words, [at]));
+            self.b.store(word, value);
+        }
+    }
+
+    /// HLSL's templated access, for what is narrower than a word.
+    fn narrow_method(&mut self, method: &str, shape: Shape) -> Legal<String> {
+        self.support.require(formula![sm_6_2], self.b.span, "a 16-bit value in a buffer")?;
+        Ok(format!("$0.{method}<{}>", types::numeric_name(Language::Hlsl, shape)))
+    }
+
+    fn load(&mut self, placed: Placed, ty: Type, offset: u64) -> Legal<Value> {
+        let dense = self.dense(placed);
+        Ok(match dense.map(|shape| (shape, shape.scalar.bits())) {
+            Some((shape, 32)) => {
+                let words = self.load_words(offset, shape.rows);
+                self.b.cast(words, shape.scalar)
+            }
+            Some((shape, 64)) if shape.is_scalar() => {
+                let words = self.load_words(offset, 2);
+                self.b.op(if ty == Type::F64 { Op::PackDouble2x32 } else { Op::Bitcast }, ty, &[words])
+            }
+            Some((shape, ..32)) if self.is_byte_addressed => {
+                let (method, address) = (self.narrow_method("Load", shape)?, self.index(offset, 1));
+                spelled(self.b, Op::Load, ty, &format!("{method}($1)"), &[self.buffer, address])
+            }
+            Some((shape, bits @ ..32)) if shape.is_scalar() => {
+                let word = self.load_words(offset, 1);
+                let pieces = self.b.op(Op::Bitcast, Type::vector(shape.scalar, (32 / bits) as u8), &[word]);
+                let piece = self.piece(offset, (bits / 8).into(), 4);
+                self.b.op(Op::VectorExtractDynamic, ty, &[pieces, piece])
+            }
+            _ => {
+                let mut parts = Vec::new();
+                for index in 0..default_count(self.b.module, ty).unwrap_or(0) {
+                    let (part, distance) = placed.part(self.b.module, index).expect("the index names a part");
+                    let part_type = self.b.module.types.part(ty, index).expect("the index names a part");
+                    parts.push(self.load(part, part_type, offset + distance)?);
+                }
+                self.b.op(Op::CompositeConstruct, ty, &parts)
+            }
+        })
+    }
+
+    fn store(&mut self, placed: Placed, offset: u64, value: Value) -> Legal {
+        let ty = self.b.type_of(value);
+        match self.dense(placed).map(|shape| (shape, shape.scalar.bits())) {
+            Some((_, 32)) => {
+                let words = self.b.cast(value, Scalar::U32);
+                self.store_words(offset, words);
+            }
+            Some((shape, 64)) if shape.is_scalar() => {
+                let op = if ty == Type::F64 { Op::UnpackDouble2x32 } else { Op::Bitcast };
+                let words = self.b.op(op, Type::vector(Scalar::U32, 2), &[value]);
+                self.store_words(offset, words);
+            }
+            Some((shape, ..32)) if self.is_byte_addressed => {
+                let (method, address) = (self.narrow_method("Store", shape)?, self.index(offset, 1));
+                spelled(
+                    self.b,
+                    Op::Store,
+                    Type::VOID,
+                    &format!("{method}($1, $2)"),
+                    &[self.buffer, address, value],
+                );
+            }
+            // Writing the rest of the word back would race with other invocations.
+            Some((_, ..32)) => {
+                return refuse(self.b.span, "a store of less than 32 bits to a buffer with this layout");
+            }
+            _ => {
+                for index in 0..default_count(self.b.module, ty).unwrap_or(0) {
+                    let (part, distance) = placed.part(self.b.module, index).expect("the index names a part");
+                    let value = self.b.extract(value, index);
+                    self.store(part, offset + distance, value)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

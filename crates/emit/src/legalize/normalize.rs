@@ -1,0 +1,75 @@
+//! Rewrites SPIR-V's second ways of saying things as the first.
+//!
+//! After: there is one kind of access chain, memory is touched only by loads, stores and atomics, atomics
+//! add where they could count or subtract, and hints are gone. Every live function has a body.
+
+use glisten_grammar::Decoration;
+use glisten_ir::*;
+
+use crate::edit::*;
+use crate::shader::Shader;
+use crate::support::{Legal, refuse};
+
+pub fn normalize(shader: &mut Shader) -> Legal {
+    let module = &mut shader.module;
+    let imported =
+        module.live_functions().into_iter().map(|id| &module.functions[id]).find(|f| f.regions.is_empty());
+    if let Some(func) = imported {
+        return refuse(func.span, "a function that is imported");
+    }
+    // From here on, this decoration holds the language's name for a built-in.
+    let members = module.types.structs.values_mut().flat_map(|definition| &mut definition.members);
+    let all = members
+        .map(|member| &mut member.decorations)
+        .chain(module.globals.values_mut().map(|g| &mut g.decorations));
+    all.for_each(|decorations| decorations.remove(Decoration::UserSemantic));
+    rewrite_all(module, |b, id| Ok(instruction(b, id)))
+}
+
+fn instruction(b: &mut Builder, id: InstId) -> Edit {
+    let inst = b.func.insts[id].clone();
+    let values: Vec<Value> = inst.values().collect();
+    Edit::Replace(match inst.op {
+        Op::InBoundsAccessChain | Op::AccessChain => {
+            b.func.insts[id].op = Op::AccessChain;
+            return if values.len() == 1 { Edit::Replace(values[0]) } else { Edit::Keep };
+        }
+        Op::Load | Op::Store => {
+            b.func.insts[id].args.truncate(1 + usize::from(inst.op == Op::Store));
+            return Edit::Keep;
+        }
+        Op::Nop | Op::AssumeTrueKHR => return Edit::Remove,
+        op if op.set().is_some_and(|set| set.starts_with("NonSemantic.Shader")) => return Edit::Remove,
+        Op::ExpectKHR => values[0],
+        Op::CopyObject if !inst.flags.has(Flags::NON_UNIFORM) => values[0],
+        Op::CopyMemory => {
+            let value = b.load(values[1]);
+            b.store(values[0], value);
+            return Edit::Remove;
+        }
+        Op::CompositeConstructReplicateEXT => {
+            let count = default_count(b.module, inst.ty).unwrap_or(1);
+            b.op(Op::CompositeConstruct, inst.ty, &vec![values[0]; count as usize])
+        }
+        Op::Modf | Op::Frexp => {
+            let pair = b.module.types.tuple(&[inst.ty, b.pointee(values[1]).1]);
+            let both =
+                b.op(if inst.op == Op::Modf { Op::ModfStruct } else { Op::FrexpStruct }, pair, &values[..1]);
+            let second = b.extract(both, 1);
+            b.store(values[1], second);
+            b.extract(both, 0)
+        }
+        Op::AtomicISub | Op::AtomicIIncrement | Op::AtomicIDecrement => {
+            let scalar = inst.ty.component().expect("an atomic works on a number");
+            let step = match inst.op {
+                Op::AtomicISub => b.folded(Op::SNegate, inst.ty, &values[3..]),
+                op => b
+                    .module
+                    .number(Number::int(scalar, if op == Op::AtomicIIncrement { 1 } else { -1 }))
+                    .into(),
+            };
+            b.op(Op::AtomicIAdd, inst.ty, &[values[0], values[1], values[2], step])
+        }
+        _ => return Edit::Keep,
+    })
+}

@@ -1,0 +1,58 @@
+//! Keeps GLSL from computing at medium precision what SPIR-V computes in full.
+//!
+//! GLSL takes an operation's precision from its operands, and SPIR-V states it.
+//! After: an operation that is not relaxed has an operand that is not, if need be as a named copy.
+
+use glisten_grammar::Decoration;
+use glisten_ir::targets::languages::Language;
+use glisten_ir::*;
+
+use crate::edit::*;
+use crate::shader::Shader;
+use crate::support::Legal;
+
+pub fn pin_precision(shader: &mut Shader) -> Legal {
+    if shader.language() != Language::Glsl {
+        return Ok(());
+    }
+    rewrite_all(&mut shader.module, |b, id| {
+        let inst = b.func.insts[id].clone();
+        let has_precision = |ty: Type| ty.component().is_some_and(|scalar| scalar.bits() == 32);
+        let computes = ops::row(inst.op).effect == ops::Effect::Pure
+            && !glisten_ir::targets::languages::is_structural(inst.op);
+        let operands: Vec<Value> = inst
+            .values()
+            .filter(|&value| value.as_const().is_none() && has_precision(b.type_of(value)))
+            .collect();
+        if computes
+            && has_precision(inst.ty)
+            && !inst.flags.has(Flags::RELAXED_PRECISION)
+            && let Some(&first) = operands.first()
+            && operands.iter().all(|&value| is_relaxed(b, value))
+        {
+            let copy = spelled(b, FORMULA, b.type_of(first), "$0", &[first]);
+            let name = b.module.names.intern("full");
+            b.func.insts[copy.as_inst().expect("it was just made")].name = Some(name);
+            b.func.insts[id]
+                .args
+                .iter_mut()
+                .filter(|arg| **arg == first.into())
+                .for_each(|arg| *arg = copy.into());
+        }
+        Ok(Edit::Keep)
+    })
+}
+
+fn is_relaxed(b: &Builder, value: Value) -> bool {
+    match value {
+        Value::Global(id) => b.module.globals[id].decorations.has(Decoration::RelaxedPrecision),
+        Value::Const(_) => false,
+        Value::Inst(id) => {
+            let inst = &b.func.insts[id];
+            let passes_on =
+                matches!(inst.op, Op::Load | Op::AccessChain | Op::CompositeExtract | Op::VectorShuffle)
+                    && inst.name.is_none();
+            inst.flags.has(Flags::RELAXED_PRECISION) || passes_on && is_relaxed(b, inst.value(0))
+        }
+    }
+}

@@ -1,0 +1,326 @@
+//! Gives each instruction its template, from the language's rows.
+//!
+//! After: an instruction is a load, store, chain, call, constructor, part or swizzle, or else has values
+//! and a template in which `$N` are those values and the number after the last is a variable for the result.
+
+use glisten_base::HashMap;
+use glisten_grammar::{GroupOperation, Scope, StorageClass};
+use glisten_ir::targets::languages::{self, Facts, Gives, Language, Spelling, memory, types};
+use glisten_ir::*;
+
+use super::{formulas, images, signs, tidy};
+use crate::edit::*;
+use crate::shader::{Handle, Shader, Usage};
+use crate::support::{Legal, Support, refuse};
+
+pub struct Speller<'a> {
+    pub support: &'a mut Support,
+    pub usage: &'a HashMap<Handle, Usage>,
+    pub function: FuncId,
+    is_entry: bool,
+    is_constant: bool,
+    helpers: &'a mut formulas::Helpers,
+}
+
+/// The operands of a template, by the names that it may use.
+pub type Roles = Vec<(&'static str, Value)>;
+
+pub fn spell(shader: &mut Shader) -> Legal {
+    let entry = shader.entry().function;
+    let Shader { module, support, usage, definitions, .. } = shader;
+    let (mut helpers, mut work) = (formulas::Helpers::default(), module.live_functions());
+    while let Some(function) = work.pop() {
+        let (is_entry, is_constant) = (function == entry, Some(function) == *definitions);
+        let mut speller = Speller { support, usage, function, is_entry, is_constant, helpers: &mut helpers };
+        // Spelling adds conversions, which need spelling in turn.
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            rewrite(module, function, |b, id| {
+                let edit = speller.instruction(b, id)?;
+                changed |= !matches!(edit, Edit::Keep);
+                Ok(edit)
+            })?;
+            passes::remove_dead_code(&mut module.functions[function]);
+        }
+        work.extend(helpers.take_new());
+    }
+    Ok(())
+}
+
+pub fn is_atomic(op: Op) -> bool {
+    op.info().is_some_and(|info| info.name.starts_with("Atomic"))
+}
+
+impl Speller<'_> {
+    fn instruction(&mut self, b: &mut Builder, id: InstId) -> Legal<Edit> {
+        let inst = b.func.insts[id].clone();
+        let (language, mut values): (_, Vec<Value>) = (self.support.language, inst.values().collect());
+        if let (ops::INTRINSIC, Some(Operand::Text(_))) = (inst.op, inst.args.first()) {
+            b.func.insts[id].args.rotate_left(1);
+            return Ok(Edit::Keep);
+        } else if template(b.module, &inst).is_some() {
+            return Ok(Edit::Keep);
+        }
+        for ty in values.iter().map(|&value| b.type_of(value)).chain([inst.ty]) {
+            if let Some(scalar) = ty.component().filter(|scalar| !matches!(scalar.bits(), 1 | 32)) {
+                self.support.require(
+                    types::scalar_need(scalar),
+                    inst.span,
+                    &format!("the type {}", scalar.name()),
+                )?;
+            }
+        }
+        Ok(Edit::Replace(match inst.op {
+            Op::CompositeConstruct => {
+                match tidy::splat_of(b, Value::Inst(id)).or_else(|| named_splat(b, &inst)) {
+                    Some(scalar) => self.apply(
+                        b,
+                        FORMULA,
+                        inst.ty,
+                        &Spelling::new(language.pick(["$T($0)", "($T)$0", "$T($0)", "$T($0)"])),
+                        &numbered(&[scalar]),
+                    ),
+                    None => return Ok(Edit::Keep),
+                }
+            }
+            Op::Load
+            | Op::Store
+            | Op::AccessChain
+            | Op::FunctionCall
+            | Op::CompositeExtract
+            | Op::VectorShuffle
+            | Op::SampledImage
+            | Op::ImageTexelPointer
+            | DEFINE => return Ok(Edit::Keep),
+            BYTE_ADDRESS if type_name(b.module, b.pointee(values[0]).1).is_some() => return Ok(Edit::Keep),
+            Op::ControlBarrier | Op::MemoryBarrier => self.barrier(b, id, &values)?,
+            op if is_atomic(op) => self.atomic(b, &inst, &values)?,
+            _ if super::handles::lookup(b.module, &b.func, &inst).is_some() => images::spell(self, b, &inst)?,
+            op => {
+                let ty = signs::conform(b, op, inst.ty, &mut values);
+                let value = self.operation(b, &inst, ty, &mut values)?;
+                b.flag(value, inst.flags);
+                inst.ty.component().map_or(value, |scalar| b.cast(value, scalar))
+            }
+        }))
+    }
+
+    fn operation(&mut self, b: &mut Builder, inst: &Inst, ty: Type, values: &mut [Value]) -> Legal<Value> {
+        let (op, language) = (inst.op, self.support.language);
+        let what = format!("the instruction Op{op:?}");
+        let is_scoped = op.info().is_some_and(|info| info.name.starts_with("GroupNonUniform"));
+        let subject = values.get(usize::from(is_scoped)).and_then(|&value| b.type_of(value).shape());
+        let mut facts = Facts::of(language) | Facts::of_types(subject, ty.shape());
+        if is_scoped {
+            facts = inst
+                .literals()
+                .map(GroupOperation)
+                .fold(facts, |facts, operation| facts | Facts::of_group(operation));
+            if let Some(edit) = self.adapt_subgroup_operand(b, inst, subject)? {
+                return Ok(edit);
+            }
+        }
+        match op {
+            Op::SMod if self.is_constant && language != Language::Glsl => {
+                return Ok(self.apply(b, op, ty, &Spelling::new("($0 % $1 + $1) % $1"), &numbered(values)));
+            }
+            Op::FAdd
+            | Op::FSub
+            | Op::FMul
+            | Op::FDiv
+            | Op::IAdd
+            | Op::ISub
+            | Op::IMul
+            | Op::SDiv
+            | Op::UDiv => {
+                // Every language lets one side of these be a scalar.
+                if let Some((at, scalar)) =
+                    [1, 0].into_iter().find_map(|at| Some((at, tidy::splat_of(b, values[at])?)))
+                {
+                    values[at] = scalar;
+                }
+            }
+            Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => {
+                let root = b.func.root_pointer(values[0]);
+                if !matches!(root, Value::Global(id) if b.module.globals[id].class == StorageClass::Input) {
+                    return refuse(
+                        inst.span,
+                        "the interpolation of an input that is composite or is used outside the entry point",
+                    );
+                }
+            }
+            _ => {}
+        }
+        if let TypeKind::Struct(pair) = b.module.types.kind(ty) {
+            for (index, name) in ["first", "second"].into_iter().enumerate() {
+                b.module.types.structs[pair].members[index].name = Some(b.module.names.intern(name));
+            }
+        }
+        let direction = (op == Op::GroupNonUniformQuadSwap).then(|| b.module.as_u32(values[2])).flatten();
+        let spelling = self.support.choose(
+            languages::spellings(op, facts).skip(direction.unwrap_or(0) as usize),
+            inst.span,
+            &what,
+        )?;
+        if let Some(name) = spelling.template.strip_prefix('@') {
+            return self
+                .helpers
+                .call(b, language, name, op, ty, values)
+                .map_or_else(|| refuse(inst.span, what), Ok);
+        }
+        // C++ computes with narrow integers as `int`.
+        let is_narrow = ty.as_scalar().is_some_and(|scalar| scalar.is_integer() && scalar.bits() < 32);
+        let is_promoted = language == Language::Msl && is_narrow && !spelling.template.ends_with(')');
+        let spelling = if is_promoted {
+            Spelling { template: format!("$T({})", spelling.template).into(), ..spelling }
+        } else {
+            spelling
+        };
+        Ok(self.apply(b, op, ty, &spelling, &numbered(values)))
+    }
+
+    /// Asks for GLSL's extensions for the type of a subgroup op's operand. Metal's take no `bool`.
+    fn adapt_subgroup_operand(
+        &mut self,
+        b: &mut Builder,
+        inst: &Inst,
+        subject: Option<Shape>,
+    ) -> Legal<Option<Value>> {
+        use glisten_caps::formula;
+        let Some(shape) = subject else { return Ok(None) };
+        let need = match (shape.scalar.is_float(), shape.scalar.bits()) {
+            (true, 16) => formula![(GL EXT_shader_subgroup_extended_types_float16) | hlsl | metal | wgsl],
+            (false, 8) => formula![(GL EXT_shader_subgroup_extended_types_int8) | metal],
+            (false, 16) => formula![(GL EXT_shader_subgroup_extended_types_int16) | hlsl | metal],
+            (false, 64) => formula![(GL EXT_shader_subgroup_extended_types_int64) | hlsl],
+            _ => glisten_caps::Formula::ALWAYS,
+        };
+        self.support.require(need, inst.span, "a subgroup operation on this type")?;
+        let is_vote =
+            matches!(inst.op, Op::GroupNonUniformAll | Op::GroupNonUniformAny | Op::GroupNonUniformBallot);
+        if shape.scalar != Scalar::Bool || is_vote || self.support.language == Language::Glsl {
+            return Ok(None);
+        }
+        let mut wide = inst.clone();
+        let at = wide
+            .args
+            .iter()
+            .position(|&arg| arg == inst.value(0).into())
+            .map_or(1, |_| 1 + inst.literals().count());
+        wide.args[at] = b.cast(inst.value(at), Scalar::U32).into();
+        if inst.op != Op::GroupNonUniformAllEqual {
+            wide.ty = shape.with(Scalar::U32).ty();
+        }
+        Ok(Some(Value::Inst(b.push(Inst { name: None, ..wide }))))
+    }
+
+    fn barrier(&mut self, b: &mut Builder, id: InstId, values: &[Value]) -> Legal<Value> {
+        let (op, span, language) = (b.func.insts[id].op, b.span, self.support.language);
+        let words: Vec<u32> =
+            values.iter().map(|&value| b.module.as_u32(value)).collect::<Option<_>>().unwrap_or_default();
+        let (waits, memory, semantics) = match words[..] {
+            [waits, memory, semantics] => (Some(Scope(waits)), memory, semantics),
+            [memory, semantics] => (None, memory, semantics),
+            _ => return refuse(span, "a barrier whose scope is not a literal"),
+        };
+        // WGSL's barriers all make the workgroup wait. The nodes of the region at hand are being rewritten.
+        let is_outermost = self.is_entry && b.func.regions[b.func.body()].nodes.is_empty();
+        if language == Language::Wgsl && waits != Some(Scope::Workgroup) && !is_outermost {
+            return refuse(span, "a memory barrier that only some invocations may reach");
+        }
+        let spelling = self.support.choose(
+            memory::barrier(language, waits, Scope(memory), semantics),
+            span,
+            "this barrier",
+        )?;
+        Ok(self.apply(b, op, Type::VOID, &spelling, &Roles::new()))
+    }
+
+    fn atomic(&mut self, b: &mut Builder, inst: &Inst, values: &[Value]) -> Legal<Value> {
+        let (place, what) = (values[0], format!("the instruction Op{:?} on this memory", inst.op));
+        let data = values.get(3 + usize::from(inst.op == Op::AtomicCompareExchange)..).unwrap_or_default();
+        let scalar = data.first().map_or(inst.ty, |&value| b.type_of(value)).as_scalar();
+        let mut roles: Roles = ["value", "expected"].into_iter().zip(data.iter().copied()).collect();
+        let (mut class, mut texel_at) = (StorageClass::StorageBuffer, String::new());
+        match place.as_inst().map(|id| b.func.insts[id].clone()) {
+            Some(address) if address.op == BYTE_ADDRESS => {
+                roles.extend([("buffer", address.value(0)), ("address", address.value(1))])
+            }
+            Some(texel) if texel.op == Op::ImageTexelPointer => {
+                class = StorageClass::Image;
+                texel_at = images::texel_operands(self, b, &texel, &mut roles)?;
+            }
+            _ => {
+                roles.push(("place", place));
+                class =
+                    Some(b.pointee(place).0).filter(|&class| class != StorageClass::Uniform).unwrap_or(class);
+            }
+        }
+        let is_signed = |scalar: Scalar| match inst.op {
+            Op::AtomicSMin | Op::AtomicSMax => scalar.is_signed(),
+            Op::AtomicUMin | Op::AtomicUMax => !scalar.is_signed(),
+            _ => true,
+        };
+        let spelling = scalar
+            .filter(|&scalar| is_signed(scalar))
+            .and_then(|scalar| memory::atomic(self.support.language, inst.op, scalar, class));
+        let spelling = self.support.choose(spelling, inst.span, &what)?;
+        let template = spelling.template.replace("$texel_at", &texel_at).into();
+        Ok(self.apply(b, inst.op, inst.ty, &Spelling { template, ..spelling }, &roles))
+    }
+
+    /// Builds the instruction that a spelling stands for, with its placeholders resolved.
+    pub fn apply(&self, b: &mut Builder, op: Op, ty: Type, spelling: &Spelling, roles: &Roles) -> Value {
+        let given = match spelling.gives {
+            Gives::Result => None,
+            Gives::Int => Some(Scalar::I32),
+            Gives::Uint => Some(Scalar::U32),
+            Gives::Operand => b.type_of(roles[0].1).component(),
+        };
+        let shape = ty.shape().map(|shape| given.map_or(shape, |scalar| shape.with(scalar)));
+        let (mut text, mut operands, mut known) = (String::new(), Vec::new(), HashMap::default());
+        let mut pieces = spelling.template.split('$');
+        text.extend(pieces.next());
+        for piece in pieces {
+            let (conversion, piece) = match piece.split_at_checked(2) {
+                Some(("i:", rest)) => (Some(Scalar::I32), rest),
+                Some(("u:", rest)) => (Some(Scalar::U32), rest),
+                _ => (None, piece),
+            };
+            let (name, rest) =
+                piece.split_at(piece.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(piece.len()));
+            let numeric = |scalar: Option<Scalar>| {
+                let shape = shape.expect("the template is for a numeric result");
+                types::numeric_name(self.support.language, scalar.map_or(shape, |scalar| shape.with(scalar)))
+            };
+            match name {
+                "T" => text += &numeric(None),
+                "I" => text += &numeric(Some(Scalar::I32)),
+                "U" => text += &numeric(Some(Scalar::U32)),
+                "r" => text += "$r",
+                _ => {
+                    let index = *known.entry((name, conversion)).or_insert_with(|| {
+                        let value =
+                            roles.iter().find(|role| role.0 == name).expect("the op has the operand").1;
+                        operands.push(conversion.map_or(value, |scalar| b.cast(value, scalar)));
+                        operands.len() - 1
+                    });
+                    text += &format!("${index}");
+                }
+            }
+            text += rest;
+        }
+        let text = text.replace("$r", &format!("${}", operands.len()));
+        let value = spelled(b, op, shape.map_or(ty, Shape::ty), &text, &operands);
+        ty.component().map_or(value, |scalar| b.cast(value, scalar))
+    }
+}
+
+fn numbered(values: &[Value]) -> Roles {
+    ["0", "1", "2", "3", "4", "5", "6", "7"].into_iter().zip(values.iter().copied()).collect()
+}
+
+fn named_splat(b: &Builder, inst: &Inst) -> Option<Value> {
+    let first = inst.values().next().filter(|&first| b.type_of(first).as_scalar().is_some())?;
+    (inst.ty.shape().is_some() && inst.values().all(|part| part == first)).then_some(first)
+}

@@ -1,0 +1,170 @@
+//! Lays the inputs or outputs of a stage out as a struct with one scalar or vector for each location.
+
+use glisten_caps::{Stage, formula};
+use glisten_grammar::{BuiltIn, Decoration, StorageClass};
+use glisten_ir::targets::languages::Language;
+use glisten_ir::targets::languages::interface::INTERPOLATION;
+use glisten_ir::*;
+
+use crate::edit::*;
+use crate::shader::Shader;
+use crate::support::{Legal, refuse};
+
+/// In the order of members. Direct3D matches stages by order, so what only one may have comes last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    /// With the index of a dual-source output.
+    Location(u32, u32),
+    BuiltIn {
+        is_last: bool,
+        built_in: BuiltIn,
+        index: u32,
+    },
+}
+
+/// A part of a variable that has one place.
+pub struct Leaf {
+    pub variable: GlobalId,
+    pub path: Vec<u32>,
+    pub ty: Type,
+    pub name: String,
+    pub place: Place,
+    pub component: u32,
+    pub decorations: Decorations,
+}
+
+pub fn flatten(module: &Module, variable: GlobalId, leaves: &mut Vec<Leaf>) -> Legal {
+    let global = &module.globals[variable];
+    let name = global.name.map_or("", |name| &module.names[name]).into();
+    let (ty, decorations) = (module.global_type(variable), global.decorations.clone());
+    let whole = Leaf {
+        variable,
+        path: Vec::new(),
+        ty,
+        name,
+        place: Place::Location(0, 0),
+        component: 0,
+        decorations,
+    };
+    descend(module, whole, &mut global.decorations.literal(Decoration::Location).unwrap_or(0), leaves)
+}
+
+fn descend(module: &Module, mut leaf: Leaf, location: &mut u32, leaves: &mut Vec<Leaf>) -> Legal {
+    if let Some(shape) = leaf.ty.shape().filter(|shape| !shape.is_matrix()) {
+        if shape.scalar.bits() == 64 {
+            return refuse(module.globals[leaf.variable].span, "a 64-bit input or output");
+        }
+        let [index, component] = [Decoration::Index, Decoration::Component]
+            .map(|kind| leaf.decorations.literal(kind).unwrap_or(0));
+        (leaf.place, leaf.component) = (Place::Location(*location, index), component);
+        *location += 1;
+        leaves.push(leaf);
+        return Ok(());
+    }
+    for index in 0..default_count(module, leaf.ty).unwrap_or(0) {
+        let member = module.types.as_struct(leaf.ty).map(|definition| &definition.members[index as usize]);
+        let mut decorations = member.map(|member| member.decorations.clone()).unwrap_or_default();
+        *location = decorations.literal(Decoration::Location).unwrap_or(*location);
+        decorations.0.extend(leaf.decorations.0.iter().cloned());
+        let own = member
+            .and_then(|member| member.name)
+            .map_or_else(|| index.to_string(), |name| module.names[name].into());
+        let name = if leaf.name.is_empty() { own } else { format!("{}_{own}", leaf.name) };
+        let (path, ty) = (
+            [&leaf.path[..], &[index]].concat(),
+            module.types.part(leaf.ty, index).expect("it has the part"),
+        );
+        descend(module, Leaf { path, ty, name, decorations, ..leaf }, location, leaves)?;
+    }
+    Ok(())
+}
+
+/// The struct, and for each leaf its member and, if it shares that or starts late, its first component.
+pub fn gather(shader: &mut Shader, leaves: &[&Leaf], class: StorageClass) -> (Type, Vec<(u32, Option<u32>)>) {
+    let (stage, language, module) = (shader.support.stage, shader.support.language, &mut shader.module);
+    let is_interpolated = (stage == Stage::Fragment) == (class == StorageClass::Input);
+    let mut places: Vec<Place> = leaves.iter().map(|leaf| leaf.place).collect();
+    places.sort();
+    places.dedup();
+    let has_two_sources = places.iter().any(|place| matches!(place, Place::Location(_, 1..)));
+    let member_at = |&place: &Place| {
+        let sharing: Vec<&&Leaf> = leaves.iter().filter(|leaf| leaf.place == place).collect();
+        let end = sharing
+            .iter()
+            .map(|leaf| leaf.component as u8 + leaf.ty.shape().map_or(0, |shape| shape.rows))
+            .max();
+        let first = sharing[0];
+        let ty = first.ty.component().zip(end).map_or(first.ty, |(scalar, rows)| Type::vector(scalar, rows));
+        let mut member = member(module, &first.name, ty);
+        let Place::Location(location, index) = place else {
+            return Member { decorations: first.decorations.clone(), ..member };
+        };
+        member.decorations.add(Decoration::Location, &[location]);
+        if has_two_sources {
+            member.decorations.add(Decoration::Index, &[index]);
+        }
+        // Metal's vertex functions say nothing of interpolation.
+        for &(kind, _) in INTERPOLATION
+            .iter()
+            .filter(|_| is_interpolated && (language != Language::Msl || stage == Stage::Fragment))
+        {
+            if first.decorations.has(kind)
+                || kind == Decoration::Flat && ty.component().is_some_and(Scalar::is_integer)
+            {
+                member.decorations.add(kind, &[]);
+            }
+        }
+        member
+    };
+    let members: Vec<Member> = places.iter().map(member_at).collect();
+    let position = |leaf: &&Leaf| {
+        let index = places.binary_search(&leaf.place).expect("every place has a member");
+        (index as u32, (members[index].ty != leaf.ty).then_some(leaf.component))
+    };
+    let positions = leaves.iter().map(position).collect();
+    let stage_name = if stage == Stage::Vertex { "Vertex" } else { "Fragment" };
+    (add_struct(module, &format!("{stage_name}{class:?}"), members), positions)
+}
+
+/// GLSL keeps its variables as they are, in the versions that have them.
+pub fn check_for_glsl(shader: &mut Shader, id: GlobalId) -> Legal {
+    let Shader { module, support, .. } = shader;
+    let (Global { class, span, .. }, ty) = (&module.globals[id], module.global_type(id));
+    let element = module.types.without_arrays(ty);
+    if module.types.as_struct(element).is_some_and(|block| block.decorations.has(Decoration::Block)) {
+        support.require(
+            formula![glsl_330 | essl_320 | (GL EXT_shader_io_blocks) & essl_310],
+            *span,
+            "a block of inputs or outputs",
+        )?;
+        let is_copied = |func: &Function| {
+            let accesses = func
+                .live_insts()
+                .map(|inst| &func.insts[inst])
+                .filter(|inst| matches!(inst.op, Op::Load | Op::Store));
+            accesses.map(|inst| inst.value(0)).any(|pointer| {
+                func.root_pointer(pointer) == Value::Global(id)
+                    && module.types.without_arrays(pointee(module, module.type_of(func, pointer))) == element
+            })
+        };
+        if module.live_functions().iter().any(|&func| is_copied(&module.functions[func])) {
+            return refuse(*span, "a copy of a whole block of inputs or outputs");
+        }
+    } else if support.stage == Stage::Vertex && *class == StorageClass::Input {
+        if element != ty {
+            support.require(formula![glsl_330], *span, "an array of vertex attributes")?;
+        }
+        if element.shape().is_none() {
+            return refuse(*span, "a struct as a vertex attribute");
+        }
+    } else if holds_aggregates(module, ty) {
+        support.require(formula![glsl_330], *span, "an input or output of nested arrays or structs")?;
+    }
+    Ok(())
+}
+
+fn holds_aggregates(module: &Module, ty: Type) -> bool {
+    let count = module.types.as_struct(ty).map_or(1, |definition| definition.members.len() as u32);
+    is_aggregate(module, ty)
+        && (0..count).filter_map(|index| module.types.part(ty, index)).any(|part| is_aggregate(module, part))
+}

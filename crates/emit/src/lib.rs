@@ -1,0 +1,52 @@
+//! Writes a module as GLSL, HLSL, MSL or WGSL. Internal to glisten: not a stable API.
+//!
+//! The passes in `legalize` leave only what the language has, and give each instruction its template from
+//! the rows in [`glisten_ir::targets::languages`]. `print` turns that into nested expressions and
+//! statements, alike for all languages, and a `dialect` spells types and declarations.
+
+mod dialect;
+mod edit;
+mod effects;
+mod legalize;
+mod print;
+mod shader;
+mod slots;
+mod support;
+
+use glisten_caps::AtomSet;
+use glisten_ir::Module;
+pub use glisten_ir::targets::languages::Language;
+pub use slots::{Slot, SlotClass, Slots};
+pub use support::{Refusal, Upgrade};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub language: Language,
+    /// The version, extensions and client to write for.
+    pub profile: AtomSet,
+    /// The index of the entry point to write.
+    pub entry: usize,
+    pub depth: Option<DepthRange>,
+}
+
+/// The range of clip-space depth that a vertex shader's position is converted to, from the other one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DepthRange {
+    /// That of Vulkan, Direct3D, Metal and WebGPU.
+    ZeroToOne,
+    /// That of OpenGL.
+    MinusOneToOne,
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    pub text: String,
+    /// What the text needs beyond the profile.
+    pub upgrades: Vec<Upgrade>,
+}
+
+/// Writes one entry point of a module whose capabilities have been checked for the language.
+pub fn emit(module: Module, options: &Options) -> Result<Output, Refusal> {
+    let shader = legalize::legalize(module, options)?;
+    Ok(Output { text: print::print(&shader), upgrades: shader.support.upgrades })
+}

@@ -1,0 +1,286 @@
+//! Turns a function's regions into statements.
+
+use glisten_base::{HashMap, SideTable};
+use glisten_ir::*;
+
+use super::expression::{Expr, Grammar, fill};
+use super::loops::{self, Loop};
+use super::names::Scope;
+use super::schedule::{Schedule, is_statements};
+use super::scopes::{Declarations, declarations};
+use super::statement::{self, Case, Statement, falls_out, trim};
+use super::{Text, Unit};
+use crate::dialect::Local;
+use crate::edit::{DEFINE, pointee, template};
+
+pub struct Body<'a> {
+    pub unit: &'a Unit<'a>,
+    pub func: &'a Function,
+    pub schedule: Schedule,
+    pub names: SideTable<InstId, String>,
+    declarations: Declarations,
+    scope: Scope,
+    /// The names to give back at the ends of the open regions.
+    claimed: Vec<String>,
+}
+
+pub fn function(unit: &Unit, text: &mut Text, id: FuncId) {
+    let mut body = Body::new(unit, id);
+    let (func, grammar) = (body.func, unit.dialect.grammar());
+    let params: Vec<String> = func.params().iter().map(|&param| body.claim(param, "arg")).collect();
+    let mut statements = body.region(func.body());
+    trim(&mut statements, |last| matches!(last, Statement::Return(None)));
+    let first_lines = unit.dialect.signature(unit, text, id, &params);
+    text.indented(|text| {
+        first_lines.iter().for_each(|line| text.line(line));
+        statement::write(text, grammar, &statements);
+    });
+    text.line("}");
+}
+
+/// The value of each derived specialization constant.
+pub fn definitions(unit: &Unit) -> HashMap<ConstId, String> {
+    let Some(id) = unit.shader.definitions else { return HashMap::default() };
+    let body = Body::new(unit, id);
+    let all = body.func.live_insts().map(|id| &body.func.insts[id]).filter(|inst| inst.op == DEFINE);
+    all.filter_map(|inst| Some((inst.value(0).as_const()?, body.value(inst.value(1)).text))).collect()
+}
+
+impl<'a> Body<'a> {
+    fn new(unit: &'a Unit<'a>, id: FuncId) -> Self {
+        let schedule = Schedule::new(unit, id);
+        let (func, declarations, scope) =
+            (&unit.module.functions[id], declarations(unit, id, &schedule), unit.names.scope.clone());
+        Body { unit, func, schedule, names: SideTable::default(), declarations, scope, claimed: Vec::new() }
+    }
+
+    fn claim(&mut self, id: InstId, stem: &str) -> String {
+        let name =
+            self.scope.claim(self.func.insts[id].name.map_or("", |name| &self.unit.module.names[name]), stem);
+        self.claimed.push(name.clone());
+        self.names[id] = name.clone();
+        name
+    }
+
+    fn declare(&mut self, id: InstId, is_variable: bool, value: Option<String>) -> Statement {
+        let (name, inst) = (self.claim(id, "t"), &self.func.insts[id]);
+        let local = Local {
+            name: &name,
+            ty: pointee(self.unit.module, inst.ty),
+            flags: inst.flags,
+            is_variable,
+            value: value.as_deref(),
+        };
+        Statement::Declaration(self.unit.dialect.local(self.unit, &local))
+    }
+
+    fn declare_before(&mut self, point: usize, statements: &mut Vec<Statement>) {
+        for local in self.declarations.before.remove(&point).unwrap_or_default() {
+            statements.push(self.declare(local, true, None));
+        }
+    }
+
+    fn region(&mut self, id: RegionId) -> Vec<Statement> {
+        let (mark, mut statements, region) = (self.claimed.len(), Vec::new(), &self.func.regions[id]);
+        // The variable that the last statement declares, if it does.
+        let mut declared = None;
+        for &node in &region.nodes {
+            match node {
+                Node::Inst(inst) if self.schedule.is_inline[inst] => {}
+                Node::Inst(inst) => {
+                    self.declare_before(self.schedule.inst_points[inst], &mut statements);
+                    let known = statements.len();
+                    self.instruction(inst, &mut statements);
+                    let is_initializer =
+                        self.declarations.initializers.contains(&inst) && statements.len() > known;
+                    declared = is_initializer.then(|| self.func.insts[inst].value(0).as_inst()).flatten();
+                }
+                Node::Construct(construct) => {
+                    let (head, end) = self.schedule.extents[construct];
+                    let is_counter = |local: &InstId| {
+                        let in_step = |site: &super::schedule::Site| {
+                            self.func.constructs[construct].arms.get(1)
+                                == Some(&self.schedule.points[site.point].region)
+                        };
+                        matches!(self.func.constructs[construct].kind, ConstructKind::Loop)
+                            && self.declarations.last_use[local] < end
+                            && self.schedule.sites[*local].iter().any(in_step)
+                    };
+                    let counter =
+                        declared.take().filter(is_counter).and_then(|local| Some((local, statements.pop()?)));
+                    self.declare_before(head, &mut statements);
+                    let text = counter.as_ref().and_then(|(_, line)| {
+                        if let Statement::Declaration(text) = line { Some(text.clone()) } else { None }
+                    });
+                    statements.extend(self.construct(construct, text));
+                    if let Some((local, _)) = counter {
+                        self.scope.release(&self.names[local]);
+                        self.claimed.retain(|name| *name != self.names[local]);
+                    }
+                    // What follows could not be reached.
+                    if !falls_out(&statements) {
+                        break;
+                    }
+                }
+            }
+        }
+        if falls_out(&statements) {
+            self.declare_before(self.schedule.exit_points[id], &mut statements);
+            statements.extend(self.exit(id));
+        }
+        self.claimed.split_off(mark).iter().for_each(|name| self.scope.release(name));
+        statements
+    }
+
+    fn exit(&self, region: RegionId) -> Option<Statement> {
+        let (exit, parent) = (
+            &self.func.regions[region].exit,
+            self.schedule.parents[region].map(|id| &self.func.constructs[id]),
+        );
+        match exit.target {
+            Target::Return => Some(Statement::Return(exit.args.first().map(|&value| self.value(value).text))),
+            Target::After(id) if matches!(self.func.constructs[id].kind, ConstructKind::If(_)) => None,
+            Target::After(_) => Some(Statement::Break),
+            Target::Enter(arm) => {
+                let owner = &self.func.constructs[self.schedule.parents[arm]?];
+                (matches!(owner.kind, ConstructKind::Loop) && owner.arms[1] == arm)
+                    .then_some(Statement::Continue)
+            }
+            Target::Unreachable => parent
+                .filter(|parent| matches!(parent.kind, ConstructKind::Switch(..)))
+                .map(|_| Statement::Break),
+        }
+    }
+
+    fn construct(&mut self, id: ConstructId, counter: Option<String>) -> Vec<Statement> {
+        let (construct, unit) = (&self.func.constructs[id], self.unit);
+        let (grammar, selector) =
+            (unit.dialect.grammar(), construct.kind.selector().map(|value| self.value(value)));
+        let mut arms = construct.arms.iter().map(|&arm| self.region(arm)).collect::<Vec<_>>().into_iter();
+        let mut next = || arms.next().expect("the construct has the arm");
+        vec![match (&construct.kind, selector) {
+            (ConstructKind::If(_), Some(condition)) => Statement::If(condition, next(), next()),
+            (&ConstructKind::Switch(value, ref cases), Some(selector)) => {
+                let scalar =
+                    unit.module.type_of(self.func, value).component().expect("a selector is an integer");
+                let case = |case: &glisten_ir::Case| {
+                    let values = case
+                        .values
+                        .iter()
+                        .map(|&bits| Some(unit.dialect.literal(unit, Number::new(scalar, bits)).text));
+                    Case { labels: values.chain(case.is_default.then_some(None)).collect(), body: next() }
+                };
+                let mut cases: Vec<Case> = cases.iter().map(case).collect();
+                if !unit.dialect.has_fall_through() {
+                    statement::unchain(&mut cases);
+                }
+                if grammar == Grammar::Wgsl {
+                    cases
+                        .iter_mut()
+                        .for_each(|case| trim(&mut case.body, |last| matches!(last, Statement::Break)));
+                }
+                Statement::Switch(selector, cases)
+            }
+            (ConstructKind::Loop, _) => {
+                let hint = unit.dialect.loop_hint(construct.control.first().copied().unwrap_or(0));
+                let flag = || {
+                    let name = self.scope.claim("", "first");
+                    (name.clone(), format!("bool {name} = true"))
+                };
+                return loops::shape(grammar, Loop { counter, body: next(), continuing: next(), hint }, flag);
+            }
+            _ => loops::breakable(grammar, next()),
+        }]
+    }
+
+    fn instruction(&mut self, id: InstId, statements: &mut Vec<Statement>) {
+        let (inst, unit) = (&self.func.insts[id], self.unit);
+        let text = template(unit.module, inst).filter(|_| inst.op != ops::INTRINSIC);
+        if self.declarations.initializers.contains(&id) {
+            let (local, value) =
+                (inst.value(0).as_inst().expect("a variable is an instruction"), inst.value(1));
+            let own_param = value.as_inst().filter(|&param| {
+                self.func.insts[param].op == ops::PARAM && self.schedule.sites[param].len() == 1
+            });
+            let is_outermost = self.schedule.points[self.schedule.inst_points[id]].region == self.func.body();
+            match own_param.filter(|&param| {
+                is_outermost
+                    && unit.dialect.grammar() == Grammar::C
+                    && self.func.insts[param].name == self.func.insts[local].name
+            }) {
+                // C's parameters are variables already.
+                Some(param) => self.names[local] = self.names[param].clone(),
+                None => {
+                    let is_undefined =
+                        value.as_const().is_some_and(|id| unit.module.consts[id].kind == ConstKind::Undef);
+                    let value = (!is_undefined).then(|| self.value(value).text);
+                    statements.push(self.declare(local, true, value));
+                }
+            }
+        } else if inst.op == Op::Store && text.is_none_or(|text| text.ends_with(" = $1")) {
+            let place = fill(
+                unit.dialect.grammar(),
+                text.map_or("$0", |text| &text[..text.len() - 5]),
+                &[self.place(inst.value(0))],
+            );
+            statements.push(Statement::Simple(self.assignment(&place, inst.value(1))));
+        } else if let Some(text) = text.filter(|text| is_statements(text) || inst.ty == Type::VOID) {
+            let mut operands = self.operands(inst);
+            if inst.ty != Type::VOID {
+                statements.push(self.declare(id, true, None));
+                operands.push(Expr::primary(&self.names[id]));
+            }
+            if text.contains('{') {
+                statements.push(Statement::Line(fill(unit.dialect.grammar(), text, &operands).text));
+            } else {
+                let parts = text.trim_end_matches(';').split("; ").filter(|part| !part.is_empty());
+                let line = |part| fill(unit.dialect.grammar(), part, &operands).text;
+                // These are statements, and could not be the step of a `for`.
+                let is_keyword = matches!(text, "discard" | "demote");
+                statements.extend(parts.map(line).map(|line| {
+                    if is_keyword { Statement::Line(line + ";") } else { Statement::Simple(line) }
+                }));
+            }
+        } else if self.schedule.sites[id].is_empty() {
+            let is_kept =
+                inst.op == ops::INTRINSIC && inst.ty != Type::VOID && unit.dialect.grammar() == Grammar::Wgsl;
+            statements.push(Statement::Simple(format!(
+                "{}{}",
+                if is_kept { "_ = " } else { "" },
+                self.compute(id).text
+            )));
+        } else {
+            let value = self.compute(id).text;
+            statements.push(self.declare(id, false, Some(value)));
+        }
+    }
+
+    /// `x = y`, or `x += y` and its like where the value starts with the place.
+    fn assignment(&self, place: &Expr, value: Value) -> String {
+        let computed =
+            value.as_inst().filter(|&id| self.schedule.is_inline[id]).map(|id| &self.func.insts[id]);
+        let operator = computed
+            .and_then(|inst| template(self.unit.module, inst)?.strip_prefix("$0 ")?.strip_suffix(" $1"));
+        if let Some((inst, operator @ ("+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>"))) =
+            computed.zip(operator)
+            && self.value(inst.value(0)) == *place
+            && self.unit.module.type_of(self.func, inst.value(0)) == inst.ty
+        {
+            let is_one = self
+                .unit
+                .module
+                .as_number(inst.value(1))
+                .is_some_and(|number| number.bits == 1 && number.scalar.is_integer());
+            return if is_one
+                && matches!(operator, "+" | "-")
+                && inst.ty.as_scalar().is_some()
+                && !place.text.starts_with('*')
+            {
+                format!("{}{operator}{operator}", place.text)
+            } else {
+                format!("{} {operator}= {}", place.text, self.value(inst.value(1)).text)
+            };
+        }
+        format!("{} = {}", place.text, self.value(value).text)
+    }
+}

@@ -1,0 +1,117 @@
+//! Prints legal IR. Nothing here asks what a language can do, only how its dialect spells it.
+
+mod body;
+pub mod expression;
+mod loops;
+pub mod names;
+mod schedule;
+mod scopes;
+pub mod statement;
+mod text;
+mod values;
+
+use glisten_base::{HashSet, SideTable};
+use glisten_grammar::StorageClass;
+use glisten_ir::*;
+use names::Names;
+pub use text::Text;
+
+use crate::dialect::{self, Dialect};
+use crate::effects::Effects;
+use crate::shader::Shader;
+
+/// All that is printed, with its names.
+pub struct Unit<'a> {
+    pub shader: &'a Shader,
+    pub module: &'a Module,
+    pub dialect: &'static dyn Dialect,
+    pub names: Names,
+    pub globals: Vec<GlobalId>,
+    /// Every type in use, each after its parts.
+    pub types: Vec<Type>,
+    /// For each function, the globals that it and its callees use.
+    pub reached: SideTable<FuncId, Vec<GlobalId>>,
+    /// Callees first.
+    pub functions: Vec<FuncId>,
+    effects: Effects,
+}
+
+pub fn print(shader: &Shader) -> String {
+    let (module, dialect) = (&shader.module, dialect::of(shader.language()));
+    let (globals, functions) = (shader.declared_globals(), module.call_order([shader.entry().function]));
+    let types = used_types(shader, &globals);
+    let names = Names::new(shader, dialect, &globals, &types, &functions);
+    let (reached, effects) = (shader.globals_reached(), Effects::of(module));
+    let unit = Unit { shader, module, dialect, names, globals, types, reached, functions, effects };
+    let mut text = Text::default();
+    let derived = body::definitions(&unit);
+    for &id in &shader.constants {
+        dialect.constant(&unit, &mut text, id, derived.get(&id).map(String::as_str));
+    }
+    for &ty in &unit.types {
+        if let TypeKind::Struct(id) = module.types.kind(ty)
+            && !dialect.is_inline_block(&module.types.structs[id])
+        {
+            text.gap();
+            dialect.structure(&unit, &mut text, id);
+        }
+    }
+    let mut last_class = None;
+    for &id in &unit.globals {
+        if last_class.replace(module.globals[id].class) != Some(module.globals[id].class) {
+            text.gap();
+        }
+        dialect.global(&unit, &mut text, id);
+    }
+    for &id in &unit.functions {
+        text.gap();
+        body::function(&unit, &mut text, id);
+    }
+    let mut whole = Text::default();
+    dialect.preamble(&unit, &mut whole, text.as_str());
+    whole.gap();
+    whole.finish() + &text.finish()
+}
+
+impl Unit<'_> {
+    /// The type of the struct that stands for the entry point's inputs or outputs, if `id` is that struct.
+    pub fn interface_class(&self, id: StructId) -> Option<StorageClass> {
+        let has_it = |global: &&GlobalId| {
+            self.module.types.kind(self.module.global_type(**global)) == TypeKind::Struct(id)
+        };
+        let classes = self.globals.iter().filter(has_it).map(|&global| self.module.globals[global].class);
+        classes.into_iter().find(|class| matches!(*class, StorageClass::Input | StorageClass::Output))
+    }
+
+    pub fn globals_of(&self, class: StorageClass) -> impl Iterator<Item = GlobalId> {
+        self.globals.iter().copied().filter(move |&id| self.module.globals[id].class == class)
+    }
+}
+
+fn used_types(shader: &Shader, globals: &[GlobalId]) -> Vec<Type> {
+    fn visit(module: &Module, ty: Type, seen: &mut HashSet<Type>, order: &mut Vec<Type>) {
+        if seen.insert(ty) {
+            match module.types.kind(ty) {
+                TypeKind::Array { element: inner, .. } | TypeKind::Pointer { pointee: inner, .. } => {
+                    visit(module, inner, seen, order)
+                }
+                TypeKind::Struct(id) => module.types.structs[id]
+                    .members
+                    .iter()
+                    .for_each(|member| visit(module, member.ty, seen, order)),
+                _ => {}
+            }
+            order.push(ty);
+        }
+    }
+    let (module, mut seen, mut order) = (&shader.module, HashSet::default(), Vec::new());
+    let mut add = |ty| visit(module, ty, &mut seen, &mut order);
+    globals.iter().for_each(|&id| add(module.global_type(id)));
+    shader.constants.iter().for_each(|&id| add(module.consts[id].ty));
+    for func in module.live_functions().into_iter().map(|id| &module.functions[id]) {
+        add(func.result);
+        func.params().iter().copied().chain(func.live_insts()).for_each(|id| add(func.insts[id].ty));
+        func.for_each_use(|value| add(module.type_of(func, value)));
+    }
+    order
+}

@@ -1,0 +1,209 @@
+//! Gives everything a name: the source's where that is free and legal, and otherwise one like it.
+
+use glisten_base::{HashMap, HashSet, Symbol};
+use glisten_grammar::{Decoration, StorageClass};
+use glisten_ir::targets::languages::Language;
+use glisten_ir::*;
+
+use crate::dialect::Dialect;
+use crate::edit::{semantic, template};
+use crate::shader::Shader;
+
+/// The names that are taken at some place.
+#[derive(Clone)]
+pub struct Scope {
+    dialect: &'static dyn Dialect,
+    taken: HashSet<String>,
+    /// The last number that was added to each stem.
+    counts: HashMap<String, u32>,
+}
+
+impl Scope {
+    /// Takes a name like `wanted`, or for what has no name, `stem` and a number.
+    pub fn claim(&mut self, wanted: &str, stem: &str) -> String {
+        let mut name = legal(wanted);
+        let is_nameless = name.is_empty();
+        if !is_nameless && self.dialect.is_reserved(&name) {
+            name.push('_');
+        }
+        let stem = if is_nameless { stem.into() } else { format!("{}_", name.trim_end_matches('_')) };
+        let mut count = if is_nameless { self.counts.get(&stem).copied().unwrap_or(0) } else { 0 };
+        while name.is_empty() || self.taken.contains(&name) || count > 0 && self.dialect.is_reserved(&name) {
+            count += 1;
+            name = format!("{stem}{count}");
+        }
+        if is_nameless {
+            self.counts.insert(stem, count);
+        }
+        self.taken.insert(name.clone());
+        name
+    }
+
+    pub fn release(&mut self, name: &str) {
+        self.taken.remove(name);
+    }
+}
+
+/// An identifier that no language keeps for itself by its form. glslang adds a signature to a function's name.
+fn legal(wanted: &str) -> String {
+    let words = wanted.split('(').next().unwrap_or_default().split(|c: char| !c.is_ascii_alphanumeric());
+    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
+    let name = name.strip_prefix("gl_").map_or(name.clone(), |rest| format!("gl{rest}"));
+    let keeps_underscore = wanted.starts_with('_') && name.starts_with(|c: char| c.is_ascii_lowercase());
+    let is_macro = name.starts_with("GL_") || name.starts_with("SPEC_CONSTANT_");
+    let prefix = if name.starts_with(|c: char| c.is_ascii_digit()) || is_macro {
+        "v"
+    } else if keeps_underscore {
+        "_"
+    } else {
+        ""
+    };
+    let suffix = if wanted.ends_with('_') && !name.is_empty() { "_" } else { "" };
+    format!("{prefix}{name}{suffix}")
+}
+
+pub struct Names {
+    /// Empty for a block whose members are in scope themselves.
+    pub globals: HashMap<GlobalId, String>,
+    /// For the blocks that are declared with their variables.
+    pub blocks: HashMap<GlobalId, String>,
+    pub structs: HashMap<StructId, String>,
+    pub members: HashMap<StructId, Vec<String>>,
+    pub functions: HashMap<FuncId, String>,
+    pub constants: HashMap<ConstId, String>,
+    pub scope: Scope,
+}
+
+impl Names {
+    pub fn new(
+        shader: &Shader,
+        dialect: &'static dyn Dialect,
+        globals: &[GlobalId],
+        types: &[Type],
+        functions: &[FuncId],
+    ) -> Names {
+        let (module, language) = (&shader.module, shader.language());
+        let text = |name: Option<Symbol>| name.map_or("", |name| &module.names[name]);
+        let mut scope = Scope { dialect, taken: HashSet::default(), counts: HashMap::default() };
+        let empty = scope.clone();
+        scope.taken.extend(words_in_templates(module, functions));
+        let entry_name = match &module.names[shader.entry().name] {
+            _ if language == Language::Glsl => "main",
+            "main" if language == Language::Msl => "main0",
+            name => name,
+        };
+        let entry_name =
+            if entry_name == "main" { entry_name.into() } else { scope.claim(entry_name, "main") };
+        scope.taken.insert(entry_name.clone());
+        let (globals_by_id, blocks, structs, members, constants) = Default::default();
+        let functions_by_id = [(shader.entry().function, entry_name)].into_iter().collect();
+        let mut names = Names {
+            globals: globals_by_id,
+            blocks,
+            structs,
+            members,
+            functions: functions_by_id,
+            constants,
+            scope,
+        };
+        // The application knows the interface and the resources by name, so they choose first.
+        let mut globals = globals.to_vec();
+        globals.sort_by_key(|&id| {
+            matches!(module.globals[id].class, StorageClass::Private | StorageClass::Workgroup)
+        });
+        for id in globals {
+            let (global, element) =
+                (&module.globals[id], module.types.without_arrays(module.global_type(id)));
+            let own = text(global.name);
+            let block =
+                if let TypeKind::Struct(block) = module.types.kind(element) { Some(block) } else { None };
+            let inline = block.filter(|&block| dialect.is_inline_block(&module.types.structs[block]));
+            let block_name = block.map_or("", |block| text(module.types.structs[block].name));
+            if inline.is_some() {
+                names.blocks.insert(id, names.scope.claim(block_name, "Block"));
+            }
+            let is_open = element == module.global_type(id) && (own.is_empty() || language == Language::Hlsl);
+            let name = match (inline.filter(|_| is_open), semantic(module, &global.decorations)) {
+                (_, Some(built_in)) if language == Language::Glsl => built_in.into(),
+                (Some(block), _) => {
+                    let prefix = if own.is_empty() { String::new() } else { format!("{own}_") };
+                    let claim = |member: &Member| {
+                        names.scope.claim(&format!("{prefix}{}", text(member.name)), "member")
+                    };
+                    names
+                        .members
+                        .insert(block, module.types.structs[block].members.iter().map(claim).collect());
+                    String::new()
+                }
+                _ if global.decorations.has(Decoration::NonWritable)
+                    && global.class == StorageClass::Private =>
+                {
+                    names.scope.claim(own, "table")
+                }
+                _ if own.is_empty() && block_name.starts_with(char::is_uppercase) => {
+                    names.scope.claim(&lower_start(block_name), "global")
+                }
+                _ => names.scope.claim(own, "global"),
+            };
+            names.globals.insert(id, name);
+        }
+        for &id in &shader.constants {
+            let name = match module.consts[id].kind {
+                _ if module.const_names.contains_key(&id) => {
+                    text(module.const_names.get(&id).copied()).into()
+                }
+                ConstKind::Spec { id: Some(spec_id), .. } => format!("constant_{spec_id}"),
+                _ => String::new(),
+            };
+            names.constants.insert(id, names.scope.claim(&name, "derived"));
+        }
+        for &ty in types {
+            let TypeKind::Struct(id) = module.types.kind(ty) else { continue };
+            let definition = &module.types.structs[id];
+            if !dialect.is_inline_block(definition) {
+                names.structs.insert(id, names.scope.claim(text(definition.name), "Struct"));
+            }
+        }
+        for &ty in types {
+            let TypeKind::Struct(id) = module.types.kind(ty) else { continue };
+            // In C++ a member would hide a type or constant from the members after it.
+            let mut scope = empty.clone();
+            if matches!(language, Language::Msl | Language::Hlsl) {
+                scope.taken.extend(names.structs.values().chain(names.constants.values()).cloned());
+            }
+            let claim = |member: &Member| scope.claim(text(member.name), "member");
+            names
+                .members
+                .entry(id)
+                .or_insert_with(|| module.types.structs[id].members.iter().map(claim).collect());
+        }
+        for &id in functions {
+            names
+                .functions
+                .entry(id)
+                .or_insert_with(|| names.scope.claim(text(module.functions[id].name), "function"));
+        }
+        names
+    }
+}
+
+/// `Lights` as `lights`, and `UBO` as `ubo`.
+fn lower_start(name: &str) -> String {
+    let capitals = name.find(char::is_lowercase).map_or(name.len(), |at| at.saturating_sub(1).max(1));
+    name.char_indices()
+        .map(|(at, letter)| if at < capitals { letter.to_ascii_lowercase() } else { letter })
+        .collect()
+}
+
+/// The functions, types and scratch variables that templates name, which nothing may hide.
+fn words_in_templates(module: &Module, functions: &[FuncId]) -> HashSet<String> {
+    let templates: HashSet<&str> = functions
+        .iter()
+        .map(|&id| &module.functions[id])
+        .flat_map(|func| func.live_insts().filter_map(|inst| template(module, &func.insts[inst])))
+        .collect();
+    let words = templates
+        .into_iter()
+        .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.:$".contains(c)));
+    words.filter_map(|word| word.split(['.', ':']).next()).map(String::from).collect()
+}

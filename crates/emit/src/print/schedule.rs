@@ -1,0 +1,251 @@
+//! Decides which values are printed inside the expressions that use them.
+//!
+//! A value moves to its use only if no write in between could change it, and one with effects only if
+//! nothing in between could notice. So each statement has at most one order of evaluation that matters,
+//! and C++, which promises none among operands, computes what SPIR-V does.
+
+use glisten_base::{HashMap, SideTable};
+use glisten_ir::targets::template::{Piece, pieces};
+use glisten_ir::*;
+
+use super::Unit;
+use crate::edit::{is_aggregate, template};
+use crate::effects::{Access, Memory};
+
+/// The most operations in one expression. Optimized SPIR-V has no names to end them.
+const MAX_WEIGHT: u32 = 48;
+
+/// A place in the order of printing: an instruction, the head of a construct, or the exit of a region.
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub region: RegionId,
+    /// The same for the points between which control does not branch.
+    run: u32,
+}
+
+/// A statement in which a value is evaluated.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub point: usize,
+    /// In an operand that may be skipped.
+    is_lazy: bool,
+}
+
+#[derive(Default)]
+pub struct Schedule {
+    pub is_inline: SideTable<InstId, bool>,
+    pub sites: SideTable<InstId, Vec<Site>>,
+    pub points: Vec<Point>,
+    pub inst_points: SideTable<InstId, usize>,
+    pub exit_points: SideTable<RegionId, usize>,
+    /// The head of each construct, and the first point after it.
+    pub extents: SideTable<ConstructId, (usize, usize)>,
+    /// The construct that each region is an arm of.
+    pub parents: SideTable<RegionId, Option<ConstructId>>,
+    /// What is at each point.
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Node(Node),
+    Exit(RegionId),
+}
+
+impl Schedule {
+    pub fn new(unit: &Unit, id: FuncId) -> Schedule {
+        let (module, func, mut schedule) = (unit.module, &unit.module.functions[id], Schedule::default());
+        schedule.number(func, func.body());
+        let is_guarded = |inst| unit.shader.guarded.contains(&(id, inst));
+        let (mut accesses, mut too_heavy) = (func.insts.table(Access::default()), func.insts.table(false));
+        let (mut weights, mut timeline) = (func.insts.table(0), Timeline::default());
+        for (point, &step) in schedule.steps.iter().enumerate() {
+            let Step::Node(Node::Inst(inst)) = step else { continue };
+            let mut access = unit.effects.access(module, func, inst);
+            timeline.add(point, &access);
+            let operands = || func.insts[inst].values().filter_map(Value::as_inst);
+            operands()
+                .filter(|&operand| is_guarded(operand))
+                .for_each(|operand| access.reads.extend(accesses[operand].reads.clone()));
+            let is_free = is_cheap(&func.insts[inst]) || module.types.is_handle(func.insts[inst].ty);
+            let weight =
+                operands().map(|operand| weights[operand]).fold(u32::from(!is_free), u32::saturating_add);
+            too_heavy[inst] = weight > MAX_WEIGHT && Some(id) != unit.shader.definitions;
+            weights[inst] = if too_heavy[inst] && !is_guarded(inst) || func.insts[inst].name.is_some() {
+                0
+            } else {
+                weight
+            };
+            accesses[inst] = access;
+        }
+        for point in (0..schedule.steps.len()).rev() {
+            let here = [Site { point, is_lazy: false }];
+            match schedule.steps[point] {
+                Step::Exit(region) => func.regions[region]
+                    .exit
+                    .args
+                    .iter()
+                    .for_each(|&value| schedule.add_sites(value, &here, false)),
+                Step::Node(Node::Construct(id)) => {
+                    func.constructs[id]
+                        .kind
+                        .selector()
+                        .into_iter()
+                        .for_each(|value| schedule.add_sites(value, &here, false));
+                }
+                Step::Node(Node::Inst(inst)) => {
+                    let is_fixed = module.types.is_handle(func.insts[inst].ty)
+                        || is_guarded(inst)
+                        || Some(id) == unit.shader.definitions;
+                    let is_inline = func.insts[inst].ty != Type::VOID
+                        && (is_fixed
+                            || !too_heavy[inst]
+                                && !must_be_named(unit, func, inst)
+                                && schedule.can_move(func, inst, &accesses[inst], &timeline));
+                    schedule.is_inline[inst] = is_inline;
+                    let sites = if is_inline { schedule.sites[inst].clone() } else { here.into() };
+                    for (position, value) in uses(module, &func.insts[inst]) {
+                        let is_lazy = position > 0
+                            && matches!(func.insts[inst].op, Op::Select | Op::LogicalAnd | Op::LogicalOr);
+                        schedule.add_sites(value, &sites, is_lazy);
+                    }
+                }
+            }
+        }
+        schedule
+    }
+
+    fn number(&mut self, func: &Function, region: RegionId) {
+        let mut run = self.points.len() as u32;
+        for &node in &func.regions[region].nodes {
+            let point = self.points.len();
+            self.points.push(Point { region, run });
+            self.steps.push(Step::Node(node));
+            match node {
+                Node::Inst(inst) => self.inst_points[inst] = point,
+                Node::Construct(id) => {
+                    for &arm in &func.constructs[id].arms {
+                        self.parents[arm] = Some(id);
+                        self.number(func, arm);
+                    }
+                    (self.extents[id], run) = ((point, self.points.len()), self.points.len() as u32);
+                }
+            }
+        }
+        self.exit_points[region] = self.points.len();
+        self.points.push(Point { region, run });
+        self.steps.push(Step::Exit(region));
+    }
+
+    /// The instruction at a point, if there is one.
+    pub fn inst_at(&self, point: usize) -> Option<InstId> {
+        if let Step::Node(Node::Inst(inst)) = self.steps[point] { Some(inst) } else { None }
+    }
+
+    /// The constructs around a region, from the inside out.
+    pub fn enclosing(&self, region: RegionId) -> impl Iterator<Item = ConstructId> {
+        std::iter::successors(self.parents[region], |&id| {
+            self.parents[self.points[self.extents[id].0].region]
+        })
+    }
+
+    fn add_sites(&mut self, value: Value, sites: &[Site], is_lazy: bool) {
+        if let Value::Inst(inst) = value {
+            self.sites[inst]
+                .extend(sites.iter().map(|site| Site { is_lazy: is_lazy || site.is_lazy, ..*site }));
+        }
+    }
+
+    fn can_move(&self, func: &Function, id: InstId, access: &Access, timeline: &Timeline) -> bool {
+        let (inst, point, sites) = (&func.insts[id], self.inst_points[id], &self.sites[id]);
+        let may_repeat = is_cheap(inst) && !access.reads.contains(&Memory::Shared);
+        let may_be_skipped =
+            inst.op == Op::Load || access.writes.is_empty() && !access.reads.contains(&Memory::Shared);
+        let is_fit = |site: &Site| {
+            // In a loop that the value is outside of, all of the loop comes before some evaluation.
+            let loops = self
+                .enclosing(self.points[site.point].region)
+                .filter(|&id| matches!(func.constructs[id].kind, ConstructKind::Loop));
+            let end = loops
+                .map(|id| self.extents[id])
+                .take_while(|extent| extent.0 > point)
+                .last()
+                .map_or(site.point, |extent| extent.1);
+            (may_repeat || self.points[site.point].run == self.points[point].run)
+                && (may_be_skipped || !site.is_lazy)
+                && timeline.is_quiet(access, point + 1..end)
+        };
+        (sites.len() == 1 || may_repeat && !sites.is_empty()) && sites.iter().all(is_fit)
+    }
+}
+
+/// Whether an instruction only names a place or a part, and so may be printed at each of its uses.
+fn is_cheap(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Load | Op::CompositeExtract | Op::VectorShuffle)
+        && !matches!(inst.args.last(), Some(Operand::Text(_)))
+}
+
+/// Whether a template is a list of statements.
+pub fn is_statements(template: &str) -> bool {
+    template.ends_with([';', '}'])
+}
+
+fn must_be_named(unit: &Unit, func: &Function, id: InstId) -> bool {
+    let inst = &func.insts[id];
+    inst.name.is_some()
+        || inst.op != ops::INTRINSIC && template(unit.module, inst).is_some_and(is_statements)
+        || inst.flags.has(Flags::NO_CONTRACTION)
+            && unit.dialect.precise(unit).is_some()
+            && ops::row(inst.op).effect == ops::Effect::Pure
+            && !is_cheap(inst)
+        || inst.op == Op::CompositeConstruct
+            && is_aggregate(unit.module, inst.ty)
+            && !unit.dialect.has_constructors()
+}
+
+/// Each operand with its position, as often as it is printed.
+fn uses(module: &Module, inst: &Inst) -> Vec<(usize, Value)> {
+    let mut values: Vec<(usize, Value)> = inst.values().enumerate().collect();
+    match template(module, inst) {
+        Some(text) => {
+            let all = pieces(text, values.len() + 1).expect("templates are checked when they are made");
+            let printed = all.into_iter().filter_map(|piece| {
+                if let Piece::Argument(at) = piece { values.get(at).copied() } else { None }
+            });
+            // What a loop or a user's text evaluates, it may evaluate any number of times.
+            let repeats = text.contains("while (") || text.starts_with("loop");
+            printed.flat_map(|operand| std::iter::repeat_n(operand, 1 + usize::from(repeats))).collect()
+        }
+        None => {
+            values.truncate(if inst.op == Op::VectorShuffle { 1 } else { usize::MAX });
+            values
+        }
+    }
+}
+
+/// The points at which each memory is read and written.
+#[derive(Default)]
+struct Timeline {
+    reads: HashMap<Memory, Vec<usize>>,
+    writes: HashMap<Memory, Vec<usize>>,
+}
+
+impl Timeline {
+    fn add(&mut self, point: usize, access: &Access) {
+        access.reads.iter().for_each(|&memory| self.reads.entry(memory).or_default().push(point));
+        access.writes.iter().for_each(|&memory| self.writes.entry(memory).or_default().push(point));
+    }
+
+    /// Whether nothing at the points in a range conflicts with an access.
+    fn is_quiet(&self, access: &Access, range: std::ops::Range<usize>) -> bool {
+        let touches = |table: &HashMap<Memory, Vec<usize>>, memory| {
+            table.get(memory).is_some_and(|points| {
+                points
+                    .get(points.partition_point(|&point| point < range.start))
+                    .is_some_and(|&point| point < range.end)
+            })
+        };
+        !access.reads.iter().chain(&access.writes).any(|memory| touches(&self.writes, memory))
+            && !access.writes.iter().any(|memory| touches(&self.reads, memory))
+    }
+}

@@ -1,0 +1,90 @@
+//! A module on its way to one language, with what the passes find out for the printer.
+
+use glisten_base::{HashMap, HashSet, SideTable};
+use glisten_ir::targets::languages::Language;
+use glisten_ir::*;
+
+use crate::support::Support;
+use crate::{DepthRange, Slots};
+
+pub struct Shader {
+    /// It has one entry point.
+    pub module: Module,
+    pub support: Support,
+    pub slots: Slots,
+    pub depth: Option<DepthRange>,
+    pub usage: HashMap<Handle, Usage>,
+    /// The specialization constants that are declared, each after those that it is made from.
+    pub constants: Vec<ConstId>,
+    /// Those of them on which the length of an array depends.
+    pub lengths: HashSet<ConstId>,
+    /// Holds the values of the derived ones, as an [`crate::edit::DEFINE`] for each.
+    pub definitions: Option<FuncId>,
+    /// Variables that keep no value from one turn of a loop to the next.
+    pub temporaries: HashSet<(FuncId, InstId)>,
+    /// Instructions in an arm of `?:`, `&&` or `||`, which must stay there.
+    pub guarded: HashSet<(FuncId, InstId)>,
+    /// Pointer parameters whose value on entry is never read.
+    pub out_params: HashSet<(FuncId, InstId)>,
+}
+
+/// A variable that holds a texture, an image or a sampler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Handle {
+    Global(GlobalId),
+    Param(FuncId, InstId),
+}
+
+/// What is done with a resource. Some languages make that part of its type.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub compared: bool,
+    pub filtered: bool,
+    pub read: bool,
+    pub written: bool,
+}
+
+impl Shader {
+    pub fn language(&self) -> Language {
+        self.support.language
+    }
+
+    pub fn entry(&self) -> &EntryPoint {
+        &self.module.entry_points[0]
+    }
+
+    pub fn usage_of(&self, handle: Handle) -> Usage {
+        self.usage.get(&handle).copied().unwrap_or_default()
+    }
+
+    /// For each function, the globals that it and its callees use, in order of declaration.
+    pub fn globals_reached(&self) -> SideTable<FuncId, Vec<GlobalId>> {
+        let mut reached: SideTable<FuncId, Vec<GlobalId>> = SideTable::default();
+        for id in self.module.live_functions() {
+            let (func, mut globals) = (&self.module.functions[id], Vec::new());
+            func.for_each_use(|value| {
+                if let Value::Global(global) = value {
+                    globals.push(global);
+                }
+            });
+            func.for_each_callee(|callee, _| globals.extend(&reached[callee]));
+            globals.sort();
+            globals.dedup();
+            reached[id] = globals;
+        }
+        reached
+    }
+
+    pub fn used_globals(&self) -> Vec<GlobalId> {
+        std::mem::take(&mut self.globals_reached()[self.entry().function])
+    }
+
+    /// The used globals and those of the interface.
+    pub fn declared_globals(&self) -> Vec<GlobalId> {
+        let mut globals = self.used_globals();
+        globals.extend(&self.entry().interface);
+        globals.sort();
+        globals.dedup();
+        globals
+    }
+}
