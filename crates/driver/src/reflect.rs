@@ -1,7 +1,8 @@
 //! Describes a module's interface as JSON. `docs/reflection.md` has the format, which only ever grows.
 
 use glisten_base::{Diagnostic, SideTable, Symbol};
-use glisten_caps::Atom;
+use glisten_caps::{Atom, AtomSet};
+use glisten_emit::{Language, Slot, Slots};
 use glisten_grammar::{BuiltIn, Decoration, Dim, StorageClass};
 use glisten_ir::layout::Placed;
 use glisten_ir::*;
@@ -10,7 +11,8 @@ use serde_json::{Value as Json, json};
 /// `version` is the minor version of SPIR-V against which requirements are stated.
 pub fn reflect(module: &Module, version: u8) -> Result<Json, Diagnostic> {
     let profile = crate::declared::declared_profile(module, version)?;
-    let reflector = Reflector { module, used: used_globals(module, module.live_functions()) };
+    let slots = SLOT_TARGETS.map(|(name, language, atom)| (name, language, Slots::assign(module, language, &AtomSet::closure([atom]))));
+    let reflector = Reflector { module, used: used_globals(module, module.live_functions()), slots };
     let of_class = |classes: &[StorageClass]| {
         module.globals.ids().filter(|&id| classes.contains(&module.globals[id].class)).collect::<Vec<_>>()
     };
@@ -32,6 +34,9 @@ pub fn reflect(module: &Module, version: u8) -> Result<Json, Diagnostic> {
         "entry_points": module.entry_points.iter().map(|entry| reflector.entry_point(entry)).collect::<Json>(),
         "resources": resources.iter().map(|&id| reflector.resource(id)).collect::<Json>(),
         "push_constants": of_class(&[StorageClass::PushConstant]).iter().map(|&id| reflector.resource(id)).collect::<Json>(),
+        "host_buffer": reflector.slots(|language, slots| {
+            matches!(language, Language::Hlsl | Language::Msl).then(|| slot(language, slots.host))
+        }),
         "specialization_constants": reflector.constants(),
         "requirements": {
             "spirv": format!("1.{version}"),
@@ -39,6 +44,19 @@ pub fn reflect(module: &Module, version: u8) -> Result<Json, Diagnostic> {
             "extensions": extensions.map(Json::from).chain(foreign_extensions.map(Json::from)).collect::<Json>(),
         },
     }))
+}
+
+/// The APIs that number resources in their own way: the key of each, its language, and a version that numbers so.
+const SLOT_TARGETS: [(&str, Language, Atom); 5] = [
+    ("opengl", Language::Glsl, Atom::glsl_450),
+    ("hlsl", Language::Hlsl, Atom::sm_5_1),
+    ("hlsl_5_0", Language::Hlsl, Atom::sm_5_0),
+    ("msl", Language::Msl, Atom::metal),
+    ("wgsl", Language::Wgsl, Atom::wgsl),
+];
+
+fn slot(language: Language, slot: Slot) -> Json {
+    json!({ "range": slot.class.range(language), "space": slot.space, "index": slot.index })
 }
 
 fn used_globals(module: &Module, functions: Vec<FuncId>) -> SideTable<GlobalId, bool> {
@@ -68,9 +86,14 @@ fn add(object: &mut Json, key: &str, value: Option<impl Into<Json>>) {
 struct Reflector<'a> {
     module: &'a Module,
     used: SideTable<GlobalId, bool>,
+    slots: [(&'static str, Language, Slots); 5],
 }
 
 impl Reflector<'_> {
+    fn slots(&self, describe: impl Fn(Language, &Slots) -> Option<Json>) -> Json {
+        let entry = |(name, language, slots): &(&str, Language, Slots)| Some((name.to_string(), describe(*language, slots)?));
+        Json::Object(self.slots.iter().filter_map(entry).collect())
+    }
     fn name(&self, name: Option<Symbol>) -> Option<&str> {
         name.map(|name| &self.module.names[name]).filter(|name| !name.is_empty())
     }
@@ -125,6 +148,11 @@ impl Reflector<'_> {
         if class != StorageClass::UniformConstant && module.types.as_struct(element).is_some() {
             object["size"] = Placed::new(element).layout(module).size.into();
         }
+        object["slots"] = self.slots(|language, slots| {
+            let mut place = slot(language, slots.resources[id]?);
+            add(&mut place, "sampler", slots.samplers[id].map(|sampler| slot(language, sampler)));
+            Some(place)
+        });
         object
     }
 

@@ -25,6 +25,7 @@ mod swizzled_stores;
 mod tidy;
 mod variables;
 mod varyings;
+mod zero_fills;
 
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::Module;
@@ -39,6 +40,7 @@ const PASSES: &[fn(&mut Shader) -> Legal] = &[
     non_uniform::mark_indices,
     inlining::inline_where_needed,
     constants::declare_constants,
+    zero_fills::fill_by_loops,
     built_in_blocks::split_built_in_blocks,
     subpass_inputs::fetch_subpass_inputs,
     handles::find_usage,

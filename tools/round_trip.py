@@ -1,0 +1,143 @@
+#!/usr/bin/env python3
+"""Emits compute shaders as source, compiles that back to SPIR-V with outside compilers, and runs the result.
+
+kernels: the benchmark kernels must give what glslc's module gives, both on lavapipe.
+amber:   the cts-glsl cases must meet their expectations on glisten's executor.
+suite:   the compute shaders of the spirv-cross suite must compute what glisten's own SPIR-V does, from seeded
+         buffers. This tries layouts above all. HLSL goes through Slang here, which packs as Direct3D does.
+
+A shader counts as lacking if the language has no way to express it, and as skipped if it cannot be run.
+"""
+
+import argparse
+import importlib
+import json
+import os
+import re
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import compare_values
+import outside_compilers as outside
+from outside_compilers import call
+
+Compiler = Callable[[str, str], outside.Verdict]
+COMPILERS: dict[str, Compiler] = {"glsl": outside.glsl, "hlsl": outside.hlsl, "wgsl": outside.wgsl}
+
+
+class Stop(Exception):
+    """Ends a case with `lacking`, `skipped`, or the reason that it failed."""
+
+
+def round_trip(options: argparse.Namespace, language: str, shader: Path, compiler: Compiler, *flags: str) -> Path:
+    done = call(options.glisten, "compile", *flags, "--emit", language, shader, "-o", "-")
+    if done.returncode:
+        raise Stop("lacking" if done.returncode == 1 and "profile" in done.stderr else done.stderr)
+    verdict = compiler(done.stdout, "comp")
+    if verdict.error:
+        raise Stop(f"{verdict.compiler}: {verdict.error}")
+    return verdict.module
+
+
+def kernel(options: argparse.Namespace, language: str, name: str, temp: Path) -> None:
+    race, folder = importlib.import_module("kernel_race"), options.shared / "bench/kernels"
+    recipe = json.loads((folder / "kernels.json").read_text())[name]
+    def specialized(text: str, stage: str) -> outside.Verdict:
+        """Only GLSL has constants that can still be set when the outside compiler has run."""
+        for constant, value in recipe.get("spec", {}).items():
+            text = f"#define SPEC_CONSTANT_{constant} {value}\n{text}" if language == "hlsl" else text
+            text = re.sub(rf"(@id\({constant}\) override .* = ).*;", rf"\g<1>{value};", text)
+        return COMPILERS[language](text, stage)
+
+    module = round_trip(options, language, folder / f"{name}.comp", specialized, "--target-env=vulkan1.3")
+    lavapipe = next(runner for runner in race.find_peers(outside.PEERS) if runner.name == race.REFERENCE)
+    reference, *flags = race.prepare(name, recipe, folder, outside.PEERS, temp)
+    flags += ["--groups", ",".join(map(str, recipe["groups"])), "--time"]
+    want, got = (race.run_once(lavapipe, [str(m), *flags], list(recipe["outputs"]), temp)[1] for m in (reference, module))
+    for slot, rule in recipe["outputs"].items():
+        if problem := race.mismatch(got[slot], want[slot], rule):
+            raise Stop(f"buffer {slot}: {problem}")
+
+
+def amber(options: argparse.Namespace, language: str, name: str, temp: Path) -> None:
+    def replace(found: re.Match[str]) -> str:
+        (temp / "shader.comp").write_text(found[2])
+        module = round_trip(options, language, temp / "shader.comp", COMPILERS[language])
+        return f"{found[1]} SPIRV-HEX\n{module.read_bytes().hex(' ')}\nEND"
+
+    script = (options.shared / "suites/amber/cts-glsl" / name).read_text()
+    script, count = re.subn(r"^(SHADER compute \w+) GLSL\n(.*?)^END", replace, script, flags=re.MULTILINE | re.DOTALL)
+    (temp / "case.amber").write_text(script)
+    done = call(options.glisten, "test", "--backend=interpreter", temp / "case.amber")
+    if done.returncode or not count:
+        raise Stop(done.stdout + done.stderr or "the script has no shader")
+
+
+def suite(options: argparse.Namespace, language: str, name: str, temp: Path) -> None:
+    shader, ours = options.shared / "suites/spirv-cross/files" / name, temp / "ours.spv"
+    if call(options.glisten, "compile", *compare_values.FLAGS, shader, "-o", ours).returncode:
+        raise Stop("skipped")
+    compiler = outside.hlsl_by_slang if language == "hlsl" else COMPILERS[language]
+    module = round_trip(options, language, shader, compiler, *compare_values.FLAGS)
+    bound = compare_values.slots(ours)
+    # Arrays of resources and aliases get slots of their own, and HLSL may ask the host for one more.
+    if len(set(bound)) < len(bound) or not set(compare_values.slots(module)) <= set(bound):
+        raise Stop("skipped")
+    for slot in *bound, "push":
+        (temp / slot).write_bytes(compare_values.seeded(slot, "floats"))
+    if isinstance(want := compare_values.run(options.glisten, ours, bound, temp, 1), str):
+        raise Stop("skipped")
+    got = compare_values.run(options.glisten, module, bound, temp, 30)
+    if problem := got if isinstance(got, str) else compare_values.difference(got, want):
+        raise Stop(problem)
+
+
+def cases(shared: Path, kind: str) -> list[str]:
+    if kind == "kernels":
+        return list(json.loads((shared / "bench/kernels/kernels.json").read_text()))
+    listing = shared / ("suites/amber/cts-glsl" if kind == "amber" else "suites/spirv-cross") / "cases.jsonl"
+    rows = [json.loads(line) for line in listing.read_text().splitlines()]
+    if kind == "amber":
+        return [row["file"] for row in rows if row["expect"] == "pass"]
+    return [row["files"][0] for row in rows if row["group"] == "core" and row["files"][0].endswith(".comp")]
+
+
+def outcome(options: argparse.Namespace, language: str, name: str) -> str:
+    with tempfile.TemporaryDirectory() as temp:
+        try:
+            {"kernels": kernel, "amber": amber, "suite": suite}[options.kind](options, language, name, Path(temp))
+        except Stop as stop:
+            return str(stop)
+    return "right"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("shared", type=Path, help="the folder that holds bench, suites and tools")
+    parser.add_argument("kind", choices=["kernels", "amber", "suite"])
+    parser.add_argument("languages", nargs="+", metavar="LANGUAGE[=MIN]", help="MIN: the fewest that must be right")
+    parser.add_argument("--glisten", required=True, type=lambda path: Path(path).resolve())
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth case")
+    parser.add_argument("--only", default="", help="only the cases whose names hold this")
+    parser.add_argument("-j", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+    sys.path.insert(0, str(options.shared / "tools"))
+    names, is_good = [name for name in cases(options.shared, options.kind) if options.only in name][:: options.every], True
+    for language, _, floor in (word.partition("=") for word in options.languages):
+        with ThreadPoolExecutor(options.j) as pool:
+            results = list(pool.map(partial(outcome, options, language), names))
+        wrong = [(n, why) for n, why in zip(names, results, strict=True) if why not in ("right", "lacking", "skipped")]
+        sys.stdout.writelines(f"{language} {name}: {' '.join(why.split())[:300]}\n" for name, why in wrong)
+        counts = Counter(results)
+        print(f"{language}: {counts['right']} right, {len(wrong)} wrong, {counts['lacking']} lacking, {counts['skipped']} skipped", flush=True)
+        is_good &= not wrong and counts["right"] >= int(floor or 1)
+    return int(not is_good)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
