@@ -3,8 +3,9 @@
 
 kernels: the benchmark kernels must give what glslc's module gives, both on lavapipe.
 amber:   the cts-glsl cases must meet their expectations on glisten's executor.
-suite:   the compute shaders of the spirv-cross suite must compute what glisten's own SPIR-V does, from seeded
-         buffers. This tries layouts above all. HLSL goes through Slang here, which packs as Direct3D does.
+suite:   the compute shaders of the spirv-cross suite, and those of our own tests, must compute what glisten's
+         SPIR-V does from seeded buffers. This tries layouts above all.
+         HLSL goes through Slang here, which packs as Direct3D does.
 
 A shader counts as lacking if the language has no way to express it, and as skipped if it cannot be run.
 """
@@ -28,6 +29,7 @@ from outside_compilers import call
 
 Compiler = Callable[[str, str], outside.Verdict]
 COMPILERS: dict[str, Compiler] = {"glsl": outside.glsl, "hlsl": outside.hlsl, "wgsl": outside.wgsl}
+OWN_SHADERS = Path(__file__).resolve().parent.parent / "crates/cli/tests/emit/computed"
 
 
 class Stop(Exception):
@@ -80,6 +82,7 @@ def amber(options: argparse.Namespace, language: str, name: str, temp: Path) -> 
 
 def suite(options: argparse.Namespace, language: str, name: str, temp: Path) -> None:
     shader, ours = options.shared / "suites/spirv-cross/files" / name, temp / "ours.spv"
+    kind = "integers" if shader.parent == OWN_SHADERS and shader.stem != "layouts" else "floats"
     if call(options.glisten, "compile", *compare_values.FLAGS, shader, "-o", ours).returncode:
         raise Stop("skipped")
     compiler = outside.hlsl_by_slang if language == "hlsl" else COMPILERS[language]
@@ -89,7 +92,7 @@ def suite(options: argparse.Namespace, language: str, name: str, temp: Path) -> 
     if len(set(bound)) < len(bound) or not set(compare_values.slots(module)) <= set(bound):
         raise Stop("skipped")
     for slot in *bound, "push":
-        (temp / slot).write_bytes(compare_values.seeded(slot, "floats"))
+        (temp / slot).write_bytes(compare_values.seeded(slot, kind))
     if isinstance(want := compare_values.run(options.glisten, ours, bound, temp, 1), str):
         raise Stop("skipped")
     got = compare_values.run(options.glisten, module, bound, temp, 30)
@@ -104,7 +107,8 @@ def cases(shared: Path, kind: str) -> list[str]:
     rows = [json.loads(line) for line in listing.read_text().splitlines()]
     if kind == "amber":
         return [row["file"] for row in rows if row["expect"] == "pass"]
-    return [row["files"][0] for row in rows if row["group"] == "core" and row["files"][0].endswith(".comp")]
+    names = [row["files"][0] for row in rows if row["group"] == "core" and row["files"][0].endswith(".comp")]
+    return names + sorted(map(str, OWN_SHADERS.glob("*.comp")))
 
 
 def outcome(options: argparse.Namespace, language: str, name: str) -> str:

@@ -5,7 +5,7 @@
 //! struct of the other inputs, and one of the outputs. A variable that cannot be used in place is private,
 //! and is copied on entry or before each return.
 
-use glisten_base::{HashMap, Span};
+use glisten_base::{HashMap, HashSet, Span};
 use glisten_caps::Stage;
 use glisten_grammar::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use glisten_ir::targets::languages::built_ins::{self, FROM_HOST, Row};
@@ -34,7 +34,7 @@ struct Native {
 }
 
 pub fn build_interface(shader: &mut Shader) -> Legal {
-    let (language, entry) = (shader.language(), shader.entry().function);
+    let language = shader.language();
     check_modes(shader)?;
     let mut variables = shader.declared_globals();
     variables
@@ -71,49 +71,56 @@ pub fn build_interface(shader: &mut Shader) -> Legal {
         shader.module.entry_points[0].interface =
             links.iter().filter_map(|link| link.native.as_ref()).map(|native| native.global).collect();
     }
-    let in_place: Vec<bool> = {
-        let reached = shader.globals_reached();
-        let is_in_callee = |id| {
-            shader.module.live_functions().iter().any(|&func| func != entry && reached[func].contains(&id))
-        };
-        links
-            .iter()
-            .map(|link| {
-                is_exact(&shader.module, link) && (language == Language::Glsl || !is_in_callee(link.variable))
-            })
-            .collect()
-    };
-    let (used, size) = (shader.used_globals(), shader.entry().workgroup_size);
-    let mut replacements = HashMap::default();
-    build(&mut shader.module, entry, |b| {
-        let mut outputs = Vec::new();
-        for (link, in_place) in links.iter().zip(in_place).filter(|(link, _)| used.contains(&link.variable)) {
-            match &link.native {
-                Some(native) if in_place => {
-                    _ = replacements.insert(link.variable, pointer(b, native.global, &native.path))
-                }
-                _ if b.module.globals[link.variable].class == StorageClass::Output => outputs.push(link),
-                _ => copy_in(b, link, size),
+    connect(shader, &links, result);
+    Ok(())
+}
+
+/// Replaces each variable by its part of the interface, or else copies between the two.
+fn connect(shader: &mut Shader, links: &[Link], result: Option<GlobalId>) {
+    let (language, entry, size) = (shader.language(), shader.entry().function, shader.entry().workgroup_size);
+    let reached = shader.globals_reached();
+    let callees = shader.module.live_functions().into_iter().filter(|&func| func != entry);
+    let in_callees: HashSet<GlobalId> = callees.flat_map(|func| reached[func].clone()).collect();
+    let (mut replacements, module) = (HashMap::default(), &mut shader.module);
+    let mut copied = Vec::new();
+    build(module, entry, |b| {
+        for link in links.iter().filter(|link| reached[entry].contains(&link.variable)) {
+            let is_visible = language == Language::Glsl || !in_callees.contains(&link.variable);
+            match link.native.as_ref().filter(|_| is_visible && is_exact(b.module, link)) {
+                Some(native) => _ = replacements.insert(link.variable, pointer(b, native.global, &native.path)),
+                None => copied.push((link, b.module.globals[link.variable].class)),
             }
         }
+        for &(link, _) in &copied {
+            make_private(b.module, link);
+            if !in_callees.contains(&link.variable) && !replacements.contains_key(&link.variable) {
+                let local = b.local(b.module.global_type(link.variable), b.module.globals[link.variable].name);
+                replacements.insert(link.variable, local);
+            }
+        }
+        copied.iter().filter(|copy| copy.1 == StorageClass::Input).for_each(|copy| copy_in(b, copy.0, size));
         insert_built(b, b.func.body(), 0);
         before_returns(b, |b, region| {
-            outputs.iter().for_each(|link| copy_out(b, link));
-            b.func.regions[region].exit.args =
-                result.map(|result| b.load(Value::Global(result))).into_iter().collect();
+            copied.iter().filter(|copy| copy.1 == StorageClass::Output).for_each(|copy| copy_out(b, copy.0));
+            b.func.regions[region].exit.args = result.map(|result| b.load(Value::Global(result))).into_iter().collect();
         });
         b.func.result = result.map_or(Type::VOID, |result| b.module.global_type(result));
     });
-    replace_globals(&mut shader.module, &replacements);
-    for link in links {
-        let ty = shader.module.global_type(link.variable);
-        retype_global(&mut shader.module, link.variable, StorageClass::Private, ty);
-        shader.module.globals[link.variable]
-            .decorations
-            .0
-            .retain(|decoration| decoration.kind == Decoration::RelaxedPrecision);
+    replace_globals(module, &replacements);
+}
+
+fn make_private(module: &mut Module, link: &Link) {
+    let ty = module.global_type(link.variable);
+    retype_global(module, link.variable, StorageClass::Private, ty);
+    module.globals[link.variable].decorations.0.retain(|decoration| decoration.kind == Decoration::RelaxedPrecision);
+    if let TypeKind::Struct(block) = module.types.kind(module.types.without_arrays(ty)) {
+        module.types.structs[block].decorations.remove(Decoration::Block);
     }
-    Ok(())
+    // The copy is what code names, so it gets the better name.
+    if let Some(native) = link.native.as_ref().filter(|native| module.global_name(native.global) == module.global_name(link.variable)) {
+        let name = format!("{}_in", module.global_name(native.global));
+        module.globals[native.global].name = Some(module.names.intern(&name));
+    }
 }
 
 fn check_modes(shader: &mut Shader) -> Legal {

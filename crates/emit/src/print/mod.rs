@@ -38,7 +38,11 @@ pub struct Unit<'a> {
 
 pub fn print(shader: &Shader) -> String {
     let (module, dialect) = (&shader.module, dialect::of(shader.language()));
-    let (globals, functions) = (shader.declared_globals(), module.call_order([shader.entry().function]));
+    // As far as the language allows, things come in the order of the source.
+    let (mut globals, mut functions) = (shader.declared_globals(), module.call_order([shader.entry().function]));
+    globals.sort_by_key(|&id| (group(module.globals[id].class), module.globals[id].span.start.wrapping_sub(1)));
+    functions.sort_by_key(|&id| (id == shader.entry().function, module.functions[id].span.start));
+    let functions = module.call_order(functions);
     let types = used_types(shader, &globals);
     let names = Names::new(shader, dialect, &globals, &types, &functions);
     let (reached, effects) = (shader.globals_reached(), Effects::of(module));
@@ -56,9 +60,10 @@ pub fn print(shader: &Shader) -> String {
             dialect.structure(&unit, &mut text, id);
         }
     }
-    let mut last_class = None;
+    let mut last_group = None;
     for &id in &unit.globals {
-        if last_class.replace(module.globals[id].class) != Some(module.globals[id].class) {
+        let group = group(module.globals[id].class);
+        if last_group.replace(group) != Some(group) {
             text.gap();
         }
         dialect.global(&unit, &mut text, id);
@@ -73,8 +78,14 @@ pub fn print(shader: &Shader) -> String {
     whole.finish() + &text.finish()
 }
 
+/// Resources, inputs, outputs, and the shader's own variables.
+fn group(class: StorageClass) -> usize {
+    let later = [StorageClass::Input, StorageClass::Output, StorageClass::Workgroup, StorageClass::Private];
+    later.iter().position(|&other| other == class).map_or(0, |at| at + 1)
+}
+
 impl Unit<'_> {
-    /// The type of the struct that stands for the entry point's inputs or outputs, if `id` is that struct.
+    /// `Input` or `Output`, for the struct that stands for those of the entry point.
     pub fn interface_class(&self, id: StructId) -> Option<StorageClass> {
         let has_it = |global: &&GlobalId| {
             self.module.types.kind(self.module.global_type(**global)) == TypeKind::Struct(id)

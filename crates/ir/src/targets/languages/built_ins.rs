@@ -103,7 +103,7 @@ built_ins! {
     Input SampleId: Glsl "gl_SampleID" INT if [glsl_400 | essl_320 | (GL OES_sample_variables) & essl_310],
         Hlsl "SV_SampleIndex" UINT, Msl "sample_id" UINT, Wgsl "sample_index" UINT;
     Input SamplePosition: Glsl "gl_SamplePosition" FLOAT2 if [glsl_400 | essl_320 | (GL OES_sample_variables) & essl_310],
-        Hlsl "SV_SampleIndex" UINT = "GetRenderTargetSamplePosition($0) + 0.5f", Msl "sample_id" UINT = "get_sample_position($0)";
+        Msl "sample_id" UINT = "get_sample_position($0)";
     Input SampleMask: Glsl "gl_SampleMaskIn" INT if [glsl_400 | essl_320 | (GL OES_sample_variables) & essl_310],
         Hlsl "SV_Coverage" UINT, Msl "sample_mask" UINT, Wgsl "sample_mask" UINT;
     Input HelperInvocation: Glsl "gl_HelperInvocation" BOOL if [glsl_450 | essl_310],

@@ -73,7 +73,7 @@ pub fn image_needs(language: Language, image: Image) -> impl Iterator<Item = For
         (multisampled, formula![glsl_330 | essl_310 | hlsl | metal | wgsl]),
         (multisampled && arrayed, formula![glsl_330 | essl_320 | hlsl | metal]),
         (storage, formula![glsl_420 | essl_310 | hlsl | metal | wgsl]),
-        (storage && multisampled, formula![glsl_420 | sm_6_7]),
+        (storage && multisampled, formula![glsl_420]),
         (storage && dim == Dim::Cube, formula![glsl | hlsl | metal]),
         (storage && !format.is_some_and(|row| row.in_essl), formula![glsl_420 | hlsl | metal | wgsl]),
         (

@@ -13,7 +13,7 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
         |name: &str, rest: &[(bool, &str)]| Spelling::new(format!("$image.{name}({})", arguments(rest)));
     let start = [(true, "$sampler, $coords"), (lookup.compares, "$dref")];
     let is_word = types::format(image.format).is_some_and(types::Format::is_word);
-    let texel = if image.multisampled { "$image.sample[$u:sample][$u:coords]" } else { "$image[$u:coords]" };
+    let texel = "$image[$u:coords]";
     Some(match action {
         Action::Sample => {
             let at_zero = lookup.compares && lookup.has(O::Lod) && lookup.at_base_level;
@@ -46,7 +46,7 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
         Action::Read if is_word => Spelling::new(format!("$T({texel}, 0, 0, 1)")),
         Action::Read => Spelling::new(texel),
         Action::Write => Spelling::new(format!("{texel} = $texel{}", if is_word { ".x" } else { "" })),
-        Action::Point if image.multisampled => return None,
+        
         Action::Point => Spelling::new(""),
         Action::Size | Action::Levels | Action::Samples => dimensions(action, lookup),
         Action::QueryLod => Spelling::new(
