@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use common::Folder;
 
 fn shaders(folder: &str) -> Vec<(PathBuf, String)> {
-    let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/emit").join(folder)).unwrap();
+    let entries =
+        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/emit").join(folder)).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() != "txt");
     let all: Vec<_> = paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect();
     assert!(!all.is_empty());
@@ -21,8 +22,10 @@ fn each_language_is_printed_as_recorded() {
     for (path, text) in shaders("printed") {
         let name = path.file_name().unwrap().to_str().unwrap();
         let folder = Folder::with(&[(name, &text)]);
-        let section = |flags: &str| format!("==== {flags}\n{}", folder.ok(&format!("compile -w {flags} {name} -o -")));
-        let all = ["--emit glsl", "--profile essl_310", "--emit hlsl", "--emit msl", "--emit wgsl"].map(section);
+        let section =
+            |flags: &str| format!("==== {flags}\n{}", folder.ok(&format!("compile -w {flags} {name} -o -")));
+        let all =
+            ["--emit glsl", "--profile essl_310", "--emit hlsl", "--emit msl", "--emit wgsl"].map(section);
         expect_test::expect_file![path.with_extension("txt")].assert_eq(&all.join("\n"));
     }
 }
@@ -33,11 +36,17 @@ fn glsl_output_computes_what_its_input_does() {
     for (path, text) in shaders("computed") {
         let folder = Folder::with(&[("a.comp", &text)]);
         let is_float = text.contains("binding = 2");
-        let word = |at: u32| if is_float { (at as f32 * 0.37 - 9.0).to_bits() | at & 1 } else { at * 5 % 7 + 1 };
-        std::fs::write(folder.path("data"), (0..256).flat_map(|at| word(at).to_le_bytes()).collect::<Vec<u8>>()).unwrap();
+        let word =
+            |at: u32| if is_float { (at as f32 * 0.37 - 9.0).to_bits() | at & 1 } else { at * 5 % 7 + 1 };
+        std::fs::write(
+            folder.path("data"),
+            (0..256).flat_map(|at| word(at).to_le_bytes()).collect::<Vec<u8>>(),
+        )
+        .unwrap();
         let run = |shader: &str| {
             let slots = 0..if is_float { 3 } else { 1 };
-            let flags: String = slots.clone().map(|at| format!(" --bind 0.{at}=data --save 0.{at}=out{at}")).collect();
+            let flags: String =
+                slots.clone().map(|at| format!(" --bind 0.{at}=data --save 0.{at}=out{at}")).collect();
             folder.ok(&format!("run {shader} --backend interpreter{flags}"));
             slots.flat_map(|at| std::fs::read(folder.path(&format!("out{at}"))).unwrap()).collect::<Vec<u8>>()
         };
@@ -47,7 +56,12 @@ fn glsl_output_computes_what_its_input_does() {
         for input in ["a.comp", "plain.spv", "optimized.spv"] {
             for profile in ["glsl", "glsl_430", "essl_310"] {
                 folder.ok(&format!("compile -w --profile {profile} {input} -o b.comp"));
-                assert!(run("b.comp") == wanted, "{} from {input} as {profile}:\n{}", path.display(), folder.text("b.comp"));
+                assert!(
+                    run("b.comp") == wanted,
+                    "{} from {input} as {profile}:\n{}",
+                    path.display(),
+                    folder.text("b.comp")
+                );
             }
         }
     }
@@ -62,19 +76,32 @@ fn check_and_emit_refuse_alike_with_the_calls() {
                    void main() {\n gl_FragDepth = both();\n}\n";
     let folder = Folder::with(&[("a.comp", by_row), ("b.frag", by_pass)]);
     for (name, profile, language) in [("a.comp", "metal", "msl"), ("b.frag", "wgsl", "wgsl")] {
-        let [checked, emitted] = [format!("check --profile {profile}"), format!("compile --emit {language} -o out")].map(|command| folder.run(&format!("{command} {name}")));
+        let [checked, emitted] =
+            [format!("check --profile {profile}"), format!("compile --emit {language} -o out")]
+                .map(|command| folder.run(&format!("{command} {name}")));
         assert_eq!((checked.status, emitted.status, &checked.err), (1, 1, &emitted.err));
-        assert!(emitted.err.contains(&format!("{name}:3:")) && emitted.err.contains("`main` calls"), "{}", emitted.err);
+        assert!(
+            emitted.err.contains(&format!("{name}:3:")) && emitted.err.contains("`main` calls"),
+            "{}",
+            emitted.err
+        );
         assert!(!folder.path("out").exists());
     }
 }
 
 #[test]
 fn options_convert_clip_space() {
-    let folder = Folder::with(&[("a.vert", "#version 450\nlayout(location = 0) in vec4 p;\nvoid main() { gl_Position = p; }\n")]);
+    let folder = Folder::with(&[(
+        "a.vert",
+        "#version 450\nlayout(location = 0) in vec4 p;\nvoid main() { gl_Position = p; }\n",
+    )]);
     folder.ok("compile a.vert -o a.spv");
     let text = folder.ok("compile --profile glsl_330 -finvert-y --clip-depth minus-one-to-one a.spv -o -");
-    assert!(text.contains("gl_Position.y = -gl_Position.y;") && text.contains("gl_Position.z = gl_Position.z * 2.0 - gl_Position.w;"), "{text}");
+    assert!(
+        text.contains("gl_Position.y = -gl_Position.y;")
+            && text.contains("gl_Position.z = gl_Position.z * 2.0 - gl_Position.w;"),
+        "{text}"
+    );
     folder.fails("compile --emit hlsl --profile wgsl a.vert", 2, "different languages");
     folder.fails("compile --emit hlsl --entry other a.spv", 2, "there is no entry point 'other', only: main");
 }

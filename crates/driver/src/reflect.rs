@@ -11,7 +11,9 @@ use serde_json::{Value as Json, json};
 /// `version` is the minor version of SPIR-V against which requirements are stated.
 pub fn reflect(module: &Module, version: u8) -> Result<Json, Diagnostic> {
     let profile = crate::declared::declared_profile(module, version)?;
-    let slots = SLOT_TARGETS.map(|(name, language, atom)| (name, language, Slots::assign(module, language, &AtomSet::closure([atom]))));
+    let slots = SLOT_TARGETS.map(|(name, language, atom)| {
+        (name, language, Slots::assign(module, language, &AtomSet::closure([atom])))
+    });
     let reflector = Reflector { module, used: used_globals(module, module.live_functions()), slots };
     let of_class = |classes: &[StorageClass]| {
         module.globals.ids().filter(|&id| classes.contains(&module.globals[id].class)).collect::<Vec<_>>()
@@ -91,7 +93,9 @@ struct Reflector<'a> {
 
 impl Reflector<'_> {
     fn slots(&self, describe: impl Fn(Language, &Slots) -> Option<Json>) -> Json {
-        let entry = |(name, language, slots): &(&str, Language, Slots)| Some((name.to_string(), describe(*language, slots)?));
+        let entry = |(name, language, slots): &(&str, Language, Slots)| {
+            Some((name.to_string(), describe(*language, slots)?))
+        };
         Json::Object(self.slots.iter().filter_map(entry).collect())
     }
     fn name(&self, name: Option<Symbol>) -> Option<&str> {

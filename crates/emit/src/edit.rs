@@ -13,7 +13,7 @@ pub const FORMULA: Op = Op::CopyObject;
 /// `buffer, offset`: a place in one of HLSL's byte-addressed buffers.
 pub const BYTE_ADDRESS: Op = Op::PtrAccessChain;
 
-/// The op of a type that stands for as many unused bytes as its literal says.
+/// The op of a type that stands for unused bytes. Its literals are their count, and the size of the member before.
 pub const PADDING: Op = Op::Nop;
 
 pub enum Edit {

@@ -147,17 +147,18 @@ impl Unit<'_> {
         )
     }
 
-    /// The number of bytes that a member only pads.
-    fn padding(&self, member: &Member) -> Option<u32> {
+    /// For a member that only pads: its size, and that of the member before it.
+    fn padding(&self, member: &Member) -> Option<[u32; 2]> {
         let TypeKind::Other(id) = self.module.types.kind(member.ty) else { return None };
         let other = &self.module.types.others[id];
-        other.args.first()?.as_literal().filter(|_| other.op == PADDING)
+        let (PADDING, &[Operand::Literal(bytes), Operand::Literal(before)]) = (other.op, &other.args[..]) else { return None };
+        Some([bytes, before])
     }
 
     /// Padding as scalars, which no layout spreads out.
     fn padding_words(&self, member: &Member, name: &str) -> Option<String> {
         let names: Vec<String> =
-            (0..self.padding(member)? / 4).map(|word| format!("{name}_{word}")).collect();
+            (0..self.padding(member)?[0] / 4).map(|word| format!("{name}_{word}")).collect();
         Some(format!("uint {};", names.join(", ")))
     }
 

@@ -97,7 +97,7 @@ impl Dialect for Msl {
             unit.interface_class(id),
             unit.module.types.kind(member.ty),
         ) {
-            (Some(bytes), ..) => format!("char {name}[{bytes}];"),
+            (Some([bytes, _]), ..) => format!("char {name}[{bytes}];"),
             (_, Some(class), _) => {
                 let element = unit.type_name(unit.module.types.without_arrays(member.ty));
                 let length = unit.dimensions(member.ty);

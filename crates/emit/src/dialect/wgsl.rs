@@ -1,6 +1,6 @@
 //! The WebGPU Shading Language.
 
-use glisten_caps::Stage;
+use glisten_caps::{Stage, formula};
 use glisten_grammar::{Decoration, Dim, StorageClass};
 
 use super::*;
@@ -70,7 +70,8 @@ impl Dialect for Wgsl {
     fn preamble(&self, unit: &Unit, text: &mut Text, rest: &str) {
         let used =
             EXTENSIONS.iter().filter(|extension| rest.contains(extension.1)).map(|extension| extension.0);
-        used.chain(unit.has_scalar(Scalar::F16).then_some("f16"))
+        let asked = [(unit.has_scalar(Scalar::F16), "f16"), (unit.shader.support.has(formula![wgsl_subgroups]), "subgroups")];
+        used.chain(asked.iter().filter(|extension| extension.0).map(|extension| extension.1))
             .for_each(|name| text.line(format!("enable {name};")));
         // WGSL proves less about uniformity than a shader's author knows, and SPIR-V asks for no proof.
         let takes_derivatives =
@@ -109,16 +110,18 @@ impl Dialect for Wgsl {
     }
 
     fn structure(&self, unit: &Unit, text: &mut Text, id: StructId) {
-        let line = |(member, name): (&Member, &str)| match unit.padding(member) {
-            Some(4) => format!("{name}: u32,"),
-            Some(bytes) => format!("@size({bytes}) {name}: u32,"),
-            None => {
-                let place =
-                    unit.interface_class(id).map_or(String::new(), |_| attributes(unit, &member.decorations));
-                format!("{place}{name}: {},", unit.type_name(member.ty))
+        let members: Vec<(&Member, &str)> = unit.members(id).collect();
+        // Padding is room that the member before it claims.
+        let line = |(at, &(member, name)): (usize, &(&Member, &str))| {
+            let after = members.get(at + 1).and_then(|next| unit.padding(next.0));
+            let size = after.map_or(String::new(), |[bytes, own]| format!("@size({}) ", own + bytes));
+            let place = unit.interface_class(id).map_or(size, |_| attributes(unit, &member.decorations));
+            match unit.padding(member) {
+                Some([bytes, _]) => (at == 0).then(|| format!("@size({bytes}) {name}: u32,")),
+                None => Some(format!("{place}{name}: {},", unit.type_name(member.ty))),
             }
         };
-        text.block(&format!("struct {}", unit.names.structs[&id]), unit.members(id).map(line), "");
+        text.block(&format!("struct {}", unit.names.structs[&id]), members.iter().enumerate().filter_map(line), "");
     }
 
     fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId) {

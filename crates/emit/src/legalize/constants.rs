@@ -232,7 +232,9 @@ fn is_literal(module: &Module, id: ConstId) -> bool {
             module.as_number(id).is_some_and(|n| !n.scalar.is_float() || n.as_f64().is_finite())
         }
         ConstKind::Composite(parts) => parts.iter().all(|&part| is_literal(module, part)),
-        ConstKind::Null | ConstKind::Undef => !super::zero_fills::has_open_length(module, module.consts[id].ty),
+        ConstKind::Null | ConstKind::Undef => {
+            !super::zero_fills::has_open_length(module, module.consts[id].ty)
+        }
         _ => false,
     }
 }

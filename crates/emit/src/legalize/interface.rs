@@ -87,14 +87,17 @@ fn connect(shader: &mut Shader, links: &[Link], result: Option<GlobalId>) {
         for link in links.iter().filter(|link| reached[entry].contains(&link.variable)) {
             let is_visible = language == Language::Glsl || !in_callees.contains(&link.variable);
             match link.native.as_ref().filter(|_| is_visible && is_exact(b.module, link)) {
-                Some(native) => _ = replacements.insert(link.variable, pointer(b, native.global, &native.path)),
+                Some(native) => {
+                    _ = replacements.insert(link.variable, pointer(b, native.global, &native.path))
+                }
                 None => copied.push((link, b.module.globals[link.variable].class)),
             }
         }
         for &(link, _) in &copied {
             make_private(b.module, link);
             if !in_callees.contains(&link.variable) && !replacements.contains_key(&link.variable) {
-                let local = b.local(b.module.global_type(link.variable), b.module.globals[link.variable].name);
+                let local =
+                    b.local(b.module.global_type(link.variable), b.module.globals[link.variable].name);
                 replacements.insert(link.variable, local);
             }
         }
@@ -102,7 +105,8 @@ fn connect(shader: &mut Shader, links: &[Link], result: Option<GlobalId>) {
         insert_built(b, b.func.body(), 0);
         before_returns(b, |b, region| {
             copied.iter().filter(|copy| copy.1 == StorageClass::Output).for_each(|copy| copy_out(b, copy.0));
-            b.func.regions[region].exit.args = result.map(|result| b.load(Value::Global(result))).into_iter().collect();
+            b.func.regions[region].exit.args =
+                result.map(|result| b.load(Value::Global(result))).into_iter().collect();
         });
         b.func.result = result.map_or(Type::VOID, |result| b.module.global_type(result));
     });
@@ -112,12 +116,19 @@ fn connect(shader: &mut Shader, links: &[Link], result: Option<GlobalId>) {
 fn make_private(module: &mut Module, link: &Link) {
     let ty = module.global_type(link.variable);
     retype_global(module, link.variable, StorageClass::Private, ty);
-    module.globals[link.variable].decorations.0.retain(|decoration| decoration.kind == Decoration::RelaxedPrecision);
+    module.globals[link.variable]
+        .decorations
+        .0
+        .retain(|decoration| decoration.kind == Decoration::RelaxedPrecision);
     if let TypeKind::Struct(block) = module.types.kind(module.types.without_arrays(ty)) {
         module.types.structs[block].decorations.remove(Decoration::Block);
     }
     // The copy is what code names, so it gets the better name.
-    if let Some(native) = link.native.as_ref().filter(|native| module.global_name(native.global) == module.global_name(link.variable)) {
+    if let Some(native) = link
+        .native
+        .as_ref()
+        .filter(|native| module.global_name(native.global) == module.global_name(link.variable))
+    {
         let name = format!("{}_in", module.global_name(native.global));
         module.globals[native.global].name = Some(module.names.intern(&name));
     }

@@ -11,7 +11,8 @@ use crate::support::Legal;
 pub fn fill_by_loops(shader: &mut Shader) -> Legal {
     rewrite_all(&mut shader.module, |b, id| {
         let inst = &b.func.insts[id];
-        let stored = (inst.op == Op::Store).then(|| inst.value(1).as_const()).flatten().map(|id| &b.module.consts[id]);
+        let stored =
+            (inst.op == Op::Store).then(|| inst.value(1).as_const()).flatten().map(|id| &b.module.consts[id]);
         if !stored.is_some_and(|zero| zero.kind == ConstKind::Null && has_open_length(b.module, zero.ty)) {
             return Ok(Edit::Keep);
         }
@@ -22,8 +23,12 @@ pub fn fill_by_loops(shader: &mut Shader) -> Legal {
 
 pub fn has_open_length(module: &Module, ty: Type) -> bool {
     match module.types.kind(ty) {
-        TypeKind::Array { element, .. } => module.part_count(ty).is_none() || has_open_length(module, element),
-        TypeKind::Struct(id) => module.types.structs[id].members.iter().any(|member| has_open_length(module, member.ty)),
+        TypeKind::Array { element, .. } => {
+            module.part_count(ty).is_none() || has_open_length(module, element)
+        }
+        TypeKind::Struct(id) => {
+            module.types.structs[id].members.iter().any(|member| has_open_length(module, member.ty))
+        }
         _ => false,
     }
 }

@@ -39,8 +39,10 @@ pub struct Unit<'a> {
 pub fn print(shader: &Shader) -> String {
     let (module, dialect) = (&shader.module, dialect::of(shader.language()));
     // As far as the language allows, things come in the order of the source.
-    let (mut globals, mut functions) = (shader.declared_globals(), module.call_order([shader.entry().function]));
-    globals.sort_by_key(|&id| (group(module.globals[id].class), module.globals[id].span.start.wrapping_sub(1)));
+    let (mut globals, mut functions) =
+        (shader.declared_globals(), module.call_order([shader.entry().function]));
+    globals
+        .sort_by_key(|&id| (group(module.globals[id].class), module.globals[id].span.start.wrapping_sub(1)));
     functions.sort_by_key(|&id| (id == shader.entry().function, module.functions[id].span.start));
     let functions = module.call_order(functions);
     let types = used_types(shader, &globals);

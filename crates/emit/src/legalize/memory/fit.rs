@@ -184,7 +184,9 @@ impl Fitter<'_> {
         let mut order: Vec<usize> = (0..offsets.len()).collect();
         order.sort_by_key(|&index| offsets[index]);
         let (mut members, mut forms) = (Vec::new(), vec![(0, Form::Same); order.len()]);
-        let (mut end, mut align, granule) = (0, 1, self.rules.granule());
+        // Of the last member so far.
+        let (mut start, mut end) = (0, 0);
+        let (mut align, granule) = (1, self.rules.granule());
         for (at, &index) in order.iter().enumerate() {
             let (member, offset) = (&source.members[index], offsets[index]);
             let size = order.get(at + 1).map_or(room.size, |&next| offsets[next]).checked_sub(offset)?;
@@ -204,7 +206,7 @@ impl Fitter<'_> {
                     decorations.add(Decoration::Offset, &[offset as u32]);
                 }
             } else if natural < offset {
-                members.push(self.padding(offset - end, members.len())?);
+                members.push(self.padding(offset - end, end - start, members.len())?);
             }
             decorations.0.extend(
                 member.decorations.0.iter().filter(|d| d.kind == Decoration::RelaxedPrecision).cloned(),
@@ -214,12 +216,12 @@ impl Fitter<'_> {
             }
             forms[index] = (members.len() as u32, stored.form);
             members.push(Member { name: member.name, ty: stored.ty, decorations });
-            (end, align) = (offset + stored.layout.size, align.max(stored.layout.align));
+            (start, end, align) = (offset, offset + stored.layout.size, align.max(stored.layout.align));
         }
         if let Some(stride) =
             room.stride.filter(|&stride| self.rules.stride(self.rules.structure(end, align)) < stride)
         {
-            members.push(self.padding(stride - end, members.len())?);
+            members.push(self.padding(stride - end, end - start, members.len())?);
             end = stride;
         }
         let layout = self.rules.structure(end, align);
@@ -231,11 +233,16 @@ impl Fitter<'_> {
         if is_plain && !is_block {
             return Some(Stored { ty: self.plain.of(self.module, laid.ty), form: Form::Same, layout });
         }
-        let ty = self.module.types.add_struct(Struct {
+        let definition = Struct {
             name: source.name,
             members,
             decorations: self.block_decorations(is_block),
-        });
+        };
+        let twin = self.module.types.structs.iter().find(|(_, other)| !is_block && **other == definition).map(|twin| twin.0);
+        let ty = match twin {
+            Some(twin) => self.module.types.intern(TypeKind::Struct(twin)),
+            None => self.module.types.add_struct(definition),
+        };
         Some(Stored { ty, form: Form::Members(forms), layout })
     }
 
@@ -257,9 +264,9 @@ impl Fitter<'_> {
         Laid { ty: member.ty, by_rows, matrix_stride, declared_by_rows }
     }
 
-    fn padding(&mut self, bytes: u64, position: usize) -> Option<Member> {
+    fn padding(&mut self, bytes: u64, size_before: u64, position: usize) -> Option<Member> {
         let unit = if self.rules == Rules::Metal { 1 } else { 4 };
-        let ty = self.module.types.other(PADDING, vec![Operand::Literal(bytes.try_into().ok()?)]);
+        let ty = self.module.types.other(PADDING, vec![Operand::Literal(bytes.try_into().ok()?), Operand::Literal(size_before.try_into().ok()?)]);
         bytes.is_multiple_of(unit).then(|| member(self.module, &format!("pad{position}"), ty))
     }
 

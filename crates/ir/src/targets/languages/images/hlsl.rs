@@ -46,7 +46,7 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
         Action::Read if is_word => Spelling::new(format!("$T({texel}, 0, 0, 1)")),
         Action::Read => Spelling::new(texel),
         Action::Write => Spelling::new(format!("{texel} = $texel{}", if is_word { ".x" } else { "" })),
-        
+
         Action::Point => Spelling::new(""),
         Action::Size | Action::Levels | Action::Samples => dimensions(action, lookup),
         Action::QueryLod => Spelling::new(
