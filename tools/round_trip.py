@@ -60,7 +60,10 @@ def kernel(options: argparse.Namespace, language: str, name: str, temp: Path) ->
     lavapipe = next(runner for runner in race.find_peers(outside.PEERS) if runner.name == race.REFERENCE)
     reference, *flags = race.prepare(name, recipe, folder, outside.PEERS, temp)
     flags += ["--groups", ",".join(map(str, recipe["groups"])), "--time"]
-    want, got = (race.run_once(lavapipe, [str(m), *flags], list(recipe["outputs"]), temp)[1] for m in (reference, module))
+    want = race.run_once(lavapipe, [reference, *flags], list(recipe["outputs"]), temp)[1]
+    while language != "glsl" and "--spec" in flags:
+        del flags[flags.index("--spec") : flags.index("--spec") + 2]
+    got = race.run_once(lavapipe, [str(module), *flags], list(recipe["outputs"]), temp)[1]
     for slot, rule in recipe["outputs"].items():
         if problem := race.mismatch(got[slot], want[slot], rule):
             raise Stop(f"buffer {slot}: {problem}")

@@ -34,16 +34,23 @@ aliases! {
     int64 = (spv Int64) | (GL EXT_shader_explicit_arithmetic_types_int64) | sm_6_0 | metal_2_2;
     atomic_int64 = (spv Int64Atomics) | (GL EXT_shader_atomic_int64) | sm_6_6;
     fine_derivatives = (spv DerivativeControl) | glsl_450 | hlsl | wgsl;
-    subgroup_basic = (spv GroupNonUniform) | (GL KHR_shader_subgroup_basic) | sm_6_0 | metal_2_1;
-    subgroup_vote = (spv GroupNonUniformVote) | (GL KHR_shader_subgroup_vote) | sm_6_0 | metal_2_1;
-    subgroup_ballot = (spv GroupNonUniformBallot) | (GL KHR_shader_subgroup_ballot) | sm_6_0 | metal_2_1;
-    subgroup_shuffle = (spv GroupNonUniformShuffle) | (GL KHR_shader_subgroup_shuffle) | sm_6_0 | metal_2_1;
+    subgroup_basic = (spv GroupNonUniform) | (GL KHR_shader_subgroup_basic) | sm_6_0 | metal_2_1
+        | wgsl_subgroups;
+    subgroup_vote = (spv GroupNonUniformVote) | (GL KHR_shader_subgroup_vote) | sm_6_0 | metal_2_1
+        | wgsl_subgroups;
+    subgroup_ballot = (spv GroupNonUniformBallot) | (GL KHR_shader_subgroup_ballot) | sm_6_0 | metal_2_1
+        | wgsl_subgroups;
+    subgroup_shuffle = (spv GroupNonUniformShuffle) | (GL KHR_shader_subgroup_shuffle) | sm_6_0 | metal_2_1
+        | wgsl_subgroups;
     subgroup_shuffle_relative = (spv GroupNonUniformShuffleRelative)
-        | (GL KHR_shader_subgroup_shuffle_relative) | sm_6_0 | metal_2_1;
+        | (GL KHR_shader_subgroup_shuffle_relative) | sm_6_0 | metal_2_1
+        | wgsl_subgroups;
     subgroup_arithmetic = (spv GroupNonUniformArithmetic) | (GL KHR_shader_subgroup_arithmetic)
-        | sm_6_0 | metal_2_1;
+        | sm_6_0 | metal_2_1
+        | wgsl_subgroups;
     subgroup_clustered = (spv GroupNonUniformClustered) | (GL KHR_shader_subgroup_clustered);
-    subgroup_quad = (spv GroupNonUniformQuad) | (GL KHR_shader_subgroup_quad) | sm_6_0 | metal_2_1;
+    subgroup_quad = (spv GroupNonUniformQuad) | (GL KHR_shader_subgroup_quad) | sm_6_0 | metal_2_1
+        | wgsl_subgroups;
     subgroup_rotate = (spv GroupNonUniformRotateKHR) | (GL KHR_shader_subgroup_rotate);
     ray_query = (spv RayQueryKHR) | (GL EXT_ray_query) & glsl_460 & vulkan | sm_6_5 | metal_2_4;
     ray_tracing = (spv RayTracingKHR) | (GL EXT_ray_tracing) & glsl_460 & vulkan | sm_6_3;

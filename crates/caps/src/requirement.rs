@@ -106,7 +106,8 @@ impl Requirement {
         (self.0.iter())
             .filter(move |way| way.stages.contains(stage) && way.atoms.union(atoms).conflict().is_none())
             .map(|way| way.atoms.without(atoms))
-            .filter(|missing| !missing.has_own())
+            // Not every compiler of WGSL takes `enable subgroups`, so it must be asked for.
+            .filter(|missing| !missing.has_own() && !missing.contains(Atom::wgsl_subgroups))
     }
 
     /// What is left to ask for where `atoms` hold in `stage`: always, never, or the ways to upgrade.

@@ -151,7 +151,10 @@ impl Unit<'_> {
     fn padding(&self, member: &Member) -> Option<[u32; 2]> {
         let TypeKind::Other(id) = self.module.types.kind(member.ty) else { return None };
         let other = &self.module.types.others[id];
-        let (PADDING, &[Operand::Literal(bytes), Operand::Literal(before)]) = (other.op, &other.args[..]) else { return None };
+        let (PADDING, &[Operand::Literal(bytes), Operand::Literal(before)]) = (other.op, &other.args[..])
+        else {
+            return None;
+        };
         Some([bytes, before])
     }
 

@@ -70,7 +70,10 @@ impl Dialect for Wgsl {
     fn preamble(&self, unit: &Unit, text: &mut Text, rest: &str) {
         let used =
             EXTENSIONS.iter().filter(|extension| rest.contains(extension.1)).map(|extension| extension.0);
-        let asked = [(unit.has_scalar(Scalar::F16), "f16"), (unit.shader.support.has(formula![wgsl_subgroups]), "subgroups")];
+        let asked = [
+            (unit.has_scalar(Scalar::F16), "f16"),
+            (unit.shader.support.has(formula![wgsl_subgroups]), "subgroups"),
+        ];
         used.chain(asked.iter().filter(|extension| extension.0).map(|extension| extension.1))
             .for_each(|name| text.line(format!("enable {name};")));
         // WGSL proves less about uniformity than a shader's author knows, and SPIR-V asks for no proof.
@@ -121,7 +124,11 @@ impl Dialect for Wgsl {
                 None => Some(format!("{place}{name}: {},", unit.type_name(member.ty))),
             }
         };
-        text.block(&format!("struct {}", unit.names.structs[&id]), members.iter().enumerate().filter_map(line), "");
+        text.block(
+            &format!("struct {}", unit.names.structs[&id]),
+            members.iter().enumerate().filter_map(line),
+            "",
+        );
     }
 
     fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId) {

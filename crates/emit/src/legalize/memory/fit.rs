@@ -233,12 +233,14 @@ impl Fitter<'_> {
         if is_plain && !is_block {
             return Some(Stored { ty: self.plain.of(self.module, laid.ty), form: Form::Same, layout });
         }
-        let definition = Struct {
-            name: source.name,
-            members,
-            decorations: self.block_decorations(is_block),
-        };
-        let twin = self.module.types.structs.iter().find(|(_, other)| !is_block && **other == definition).map(|twin| twin.0);
+        let definition = Struct { name: source.name, members, decorations: self.block_decorations(is_block) };
+        let twin = self
+            .module
+            .types
+            .structs
+            .iter()
+            .find(|(_, other)| !is_block && **other == definition)
+            .map(|twin| twin.0);
         let ty = match twin {
             Some(twin) => self.module.types.intern(TypeKind::Struct(twin)),
             None => self.module.types.add_struct(definition),
@@ -266,7 +268,10 @@ impl Fitter<'_> {
 
     fn padding(&mut self, bytes: u64, size_before: u64, position: usize) -> Option<Member> {
         let unit = if self.rules == Rules::Metal { 1 } else { 4 };
-        let ty = self.module.types.other(PADDING, vec![Operand::Literal(bytes.try_into().ok()?), Operand::Literal(size_before.try_into().ok()?)]);
+        let ty = self.module.types.other(
+            PADDING,
+            vec![Operand::Literal(bytes.try_into().ok()?), Operand::Literal(size_before.try_into().ok()?)],
+        );
         bytes.is_multiple_of(unit).then(|| member(self.module, &format!("pad{position}"), ty))
     }
 
