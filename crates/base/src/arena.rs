@@ -51,6 +51,10 @@ impl<I: Id, T> Arena<I, T> {
         I::new(self.0.len() - 1)
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.0.reserve(more);
+    }
+
     /// The id that the next `push` will return.
     pub fn next_id(&self) -> I {
         I::new(self.0.len())
@@ -82,7 +86,7 @@ impl<I: Id, T> Arena<I, T> {
 
     /// A side table with `fill` for each present node.
     pub fn table<U: Clone>(&self, fill: U) -> SideTable<I, U> {
-        SideTable { items: vec![fill.clone(); self.len()], fill, id: PhantomData }
+        SideTable::with_length(fill, self.len())
     }
 }
 
@@ -133,8 +137,19 @@ impl<I: Id, T: Clone> IndexMut<I> for SideTable<I, T> {
     #[inline]
     fn index_mut(&mut self, id: I) -> &mut T {
         if id.index() >= self.items.len() {
-            self.items.resize((id.index() + 1).next_power_of_two().max(16), self.fill.clone());
+            self.grow(id.index());
         }
         &mut self.items[id.index()]
+    }
+}
+
+impl<I, T: Clone> SideTable<I, T> {
+    /// With room for the first `length` ids.
+    pub fn with_length(fill: T, length: usize) -> Self {
+        Self { items: vec![fill.clone(); length], fill, id: PhantomData }
+    }
+    #[cold]
+    fn grow(&mut self, index: usize) {
+        self.items.resize((index + 1).next_power_of_two().max(16), self.fill.clone());
     }
 }

@@ -1,7 +1,7 @@
 //! Interning: equal things get equal ids.
 
 use std::hash::{BuildHasher, Hash};
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
@@ -17,57 +17,113 @@ id_type! {
 #[derive(Clone, Debug, Default)]
 pub struct Interner {
     text: String,
-    ranges: Vec<(u32, u32)>,
+    entries: Vec<Entry>,
     table: HashTable<Symbol>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    digest: Digest,
+    start: u32,
+}
+
+/// Tells short strings apart without a loop over their bytes. For a longer one it is only a hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Digest {
+    ends: [u64; 2],
+    length: u32,
+}
+
+impl Digest {
+    const EXACT: usize = 16;
+
+    #[inline(always)]
+    fn of(bytes: &[u8]) -> Digest {
+        let ends = if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            if bytes.len() > Digest::EXACT {
+                [FxBuildHasher.hash_one(bytes), 0]
+            } else {
+                [first, last].map(u64::from_le_bytes)
+            }
+        } else if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            [u32::from_le_bytes(first).into(), u32::from_le_bytes(last).into()]
+        } else if let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) {
+            [u64::from(first) << 8 | u64::from(bytes[bytes.len() / 2]), last.into()]
+        } else {
+            [0, 0]
+        };
+        Digest { ends, length: bytes.len() as u32 }
+    }
+
+    #[inline(always)]
+    fn hashed(self) -> u64 {
+        FxBuildHasher.hash_one((self.ends[0], self.ends[1]))
+    }
 }
 
 impl Interner {
     pub fn with_capacity(symbols: usize) -> Self {
         Self {
             text: String::with_capacity(symbols * 8),
-            ranges: Vec::with_capacity(symbols),
+            entries: Vec::with_capacity(symbols),
             table: HashTable::with_capacity(symbols),
         }
     }
 
-    #[inline]
     pub fn intern(&mut self, string: &str) -> Symbol {
-        let hash = FxBuildHasher.hash_one(string.as_bytes());
-        let Self { text, ranges, table } = self;
-        if let Some(&symbol) = table.find(hash, |&s| bytes_of(text, ranges, s) == string.as_bytes()) {
-            return symbol;
+        self.intern_part(string, 0..string.len())
+    }
+
+    /// Interns `text[part]`. A lexer calls this for every word, so it is inlined up to the rare insertion.
+    #[inline(always)]
+    pub fn intern_part(&mut self, text: &str, part: Range<usize>) -> Symbol {
+        let bytes = &text.as_bytes()[part.clone()];
+        let digest = Digest::of(bytes);
+        match self.find(digest, bytes) {
+            Some(symbol) => symbol,
+            None => self.insert(digest, &text[part]),
         }
-        let symbol = Symbol::new(ranges.len());
-        ranges.push((text.len() as u32, (text.len() + string.len()) as u32));
+    }
+
+    #[inline(always)]
+    fn find(&self, digest: Digest, bytes: &[u8]) -> Option<Symbol> {
+        self.table.iter_hash(digest.hashed()).copied().find(|&symbol| {
+            self.entries[symbol.index()].digest == digest
+                && (bytes.len() <= Digest::EXACT || self[symbol].as_bytes() == bytes)
+        })
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, digest: Digest, string: &str) -> Symbol {
+        let Self { text, entries, table } = self;
+        let symbol = Symbol::new(entries.len());
+        entries.push(Entry { digest, start: text.len() as u32 });
         text.push_str(string);
-        table.insert_unique(hash, symbol, |&s| FxBuildHasher.hash_one(bytes_of(text, ranges, s)));
+        table.insert_unique(digest.hashed(), symbol, |symbol| entries[symbol.index()].digest.hashed());
         symbol
     }
 
     pub fn get(&self, string: &str) -> Option<Symbol> {
-        let hash = FxBuildHasher.hash_one(string.as_bytes());
-        self.table.find(hash, |&s| &self[s] == string).copied()
+        self.find(Digest::of(string.as_bytes()), string.as_bytes())
     }
 
-    pub fn symbols(&self) -> impl Iterator<Item = Symbol> + use<> {
-        (0..self.ranges.len()).map(Symbol::new)
+    pub fn symbols(&self) -> impl ExactSizeIterator<Item = Symbol> + use<> {
+        (0..self.entries.len()).map(Symbol::new)
     }
-}
-
-#[inline]
-fn bytes_of<'a>(text: &'a str, ranges: &[(u32, u32)], symbol: Symbol) -> &'a [u8] {
-    let (start, end) = ranges[symbol.index()];
-    &text.as_bytes()[start as usize..end as usize]
 }
 
 impl Index<Symbol> for Interner {
     type Output = str;
+
     #[inline]
     fn index(&self, symbol: Symbol) -> &str {
-        let (start, end) = self.ranges[symbol.index()];
-        &self.text[start as usize..end as usize]
+        let Entry { digest, start } = self.entries[symbol.index()];
+        &self.text[start as usize..(start + digest.length) as usize]
     }
 }
+
+/// Enough for the types or constants of most shaders, which then never rehash.
+const FIRST_CAPACITY: usize = 56;
 
 /// An arena that stores each distinct value once.
 #[derive(Clone, Debug)]
@@ -83,11 +139,20 @@ impl<I, T> Default for UniqueArena<I, T> {
 }
 
 impl<I: Id, T: Hash + Eq> UniqueArena<I, T> {
+    #[inline(always)]
     pub fn intern(&mut self, item: T) -> I {
         let hash = FxBuildHasher.hash_one(&item);
+        match self.table.iter_hash(hash).find(|&&id| self.items[id] == item) {
+            Some(&id) => id,
+            None => self.insert(hash, item),
+        }
+    }
+
+    #[inline(never)]
+    fn insert(&mut self, hash: u64, item: T) -> I {
         let Self { items, table } = self;
-        if let Some(&id) = table.find(hash, |&id| items[id] == item) {
-            return id;
+        if items.is_empty() {
+            (*items, *table) = (Arena::with_capacity(FIRST_CAPACITY), HashTable::with_capacity(FIRST_CAPACITY));
         }
         let id = items.push(item);
         table.insert_unique(hash, id, |&id| FxBuildHasher.hash_one(&items[id]));

@@ -36,10 +36,32 @@ impl Words {
     }
 }
 
+/// One way to write a flag.
+pub struct Spelling<T> {
+    name: &'static str,
+    value: Value,
+    apply: fn(&mut T, &str, &mut Words) -> Applied,
+}
+
+enum Value {
+    None,
+    NextWord,
+    RestOfWord,
+}
+
+pub fn spellings<T>(table: &[Flag<T>]) -> Vec<Spelling<T>> {
+    let read = |text: &'static str, apply| match text.split_once('<') {
+        None => Spelling { name: text, value: Value::None, apply },
+        Some((name, _)) if name.ends_with(' ') => Spelling { name: name.trim_end(), value: Value::NextWord, apply },
+        Some((name, _)) => Spelling { name, value: Value::RestOfWord, apply },
+    };
+    table.iter().flat_map(|row| row.0.split(" | ").map(move |text| read(text, row.2))).collect()
+}
+
 /// Applies each flag to `state`, and gives every other word to `operand`.
 pub fn parse<T>(
     words: Vec<String>,
-    table: &[Flag<T>],
+    spellings: &[Spelling<T>],
     state: &mut T,
     operand: fn(&mut T, String),
 ) -> Result<(), String> {
@@ -49,19 +71,16 @@ pub fn parse<T>(
             operand(state, word);
             continue;
         }
-        let mut spellings = table.iter().flat_map(|row| row.0.split(" | ").map(|spelling| (spelling, row.2)));
-        let found = spellings.find_map(|(spelling, apply)| {
-            let value = match spelling.split_once('<') {
-                None => (spelling == word).then(|| Ok(String::new())),
-                Some((name, _)) if name.strip_suffix(' ') == Some(&word) => Some(words.text()),
-                Some((name, _)) => {
-                    word.strip_prefix(name).filter(|rest| !rest.is_empty()).map(|rest| Ok(rest.into()))
-                }
-            };
-            Some((value?, apply))
-        });
-        let (value, apply) = found.ok_or_else(|| format!("unknown argument: '{word}'"))?;
-        value.and_then(|value| apply(state, &value, &mut words)).map_err(|why| format!("{word}: {why}"))?;
+        let fits = |it: &&Spelling<T>| {
+            it.name.as_bytes().get(1) == word.as_bytes().get(1)
+                && word.strip_prefix(it.name).is_some_and(|rest| rest.is_empty() != matches!(it.value, Value::RestOfWord))
+        };
+        let Spelling { name, value, apply } = spellings.iter().find(fits).ok_or_else(|| format!("unknown argument: '{word}'"))?;
+        let applied = match value {
+            Value::NextWord => words.text().and_then(|value| apply(state, &value, &mut words)),
+            Value::None | Value::RestOfWord => apply(state, &word[name.len()..], &mut words),
+        };
+        applied.map_err(|why| format!("{word}: {why}"))?;
     }
     Ok(())
 }

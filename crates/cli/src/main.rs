@@ -66,6 +66,10 @@ fn dispatch() -> ExitCode {
         _ => {}
     }
     let mut words: Vec<OsString> = words.collect();
+    // A build starts this once for each shader, and clap would first describe every other command.
+    if words.first().is_some_and(|command| command == "compile") {
+        return compile::main(words.into_iter().skip(1), Identity::Glisten);
+    }
     if words.first().is_some_and(|command| command == "check" || command == "run" || command == "reflect") {
         words = words.into_iter().map(source_flags::for_clap).collect();
     }

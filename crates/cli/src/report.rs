@@ -3,9 +3,11 @@
 use std::fmt::{Display, Write as _};
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use glisten_base::{Diagnostic, Severity, Sources, Span};
+use indicatif::ProgressBar;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -44,7 +46,15 @@ pub fn status(program: &str, outcome: Outcome) -> u8 {
 
 /// With standard error closed there is nobody left to tell, so a failure to write is dropped.
 pub fn print_error(text: &str) {
-    let _ = std::io::stderr().write_all(text.as_bytes());
+    let print = || _ = std::io::stderr().write_all(text.as_bytes());
+    PROGRESS.get().map_or_else(print, |bar| bar.suspend(print));
+}
+
+static PROGRESS: OnceLock<ProgressBar> = OnceLock::new();
+
+/// On a terminal, starts a bar that stays below the messages.
+pub fn progress_bar(steps: usize) -> Option<&'static ProgressBar> {
+    std::io::stderr().is_terminal().then(|| PROGRESS.get_or_init(|| ProgressBar::new(steps as u64)))
 }
 
 /// Whose messages to imitate.

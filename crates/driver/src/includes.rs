@@ -2,8 +2,13 @@
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::RwLock;
 
+use glisten_base::HashMap;
 use glisten_glsl::{Include, IncludeKind, Includer};
+
+/// A file, `None` if there is none at the path, or why it cannot be read.
+type Found = Result<Option<Include>, String>;
 
 /// Looks beside the including file (for `"name"` only), then in each of `folders`.
 #[derive(Default)]
@@ -13,18 +18,59 @@ pub struct FileIncluder {
 
 impl Includer for FileIncluder {
     fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
-        let beside = Path::new(from).parent().filter(|_| kind == IncludeKind::Quoted);
-        for folder in beside.into_iter().chain(self.folders.iter().map(PathBuf::as_path)) {
-            let path = folder.join(name.replace('\\', "/"));
-            match std::fs::read(&path).and_then(|bytes| Ok((bytes, path.canonicalize()?))) {
-                Ok((bytes, identity)) => {
-                    let [name, identity] = [path, identity].map(|path| path.to_string_lossy().into());
-                    return Ok(Include { name, identity, text: glisten_base::decode(&bytes) });
-                }
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
-                Err(error) => return Err(format!("{}: {error}", path.display())),
-            }
+        search(&self.folders, name, kind, from, |path| read(&path))
+    }
+}
+
+/// What was found at each path, for compiles that share their includes.
+#[derive(Default)]
+pub struct IncludeCache(RwLock<HashMap<std::ffi::OsString, Found>>);
+
+impl IncludeCache {
+    /// Searches as a [`FileIncluder`] does, but looks at each path once.
+    pub fn includer<'a>(&'a self, folders: &'a [PathBuf]) -> impl Includer + 'a {
+        Cached { cache: self, folders }
+    }
+
+    fn get(&self, path: PathBuf) -> Found {
+        let known = self.0.read().expect("no holder panics").get(path.as_os_str()).cloned();
+        known.unwrap_or_else(|| {
+            let mut files = self.0.write().expect("no holder panics");
+            files.entry(path.into()).or_insert_with_key(|path| read(path.as_ref())).clone()
+        })
+    }
+}
+
+struct Cached<'a> {
+    cache: &'a IncludeCache,
+    folders: &'a [PathBuf],
+}
+
+impl Includer for Cached<'_> {
+    fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
+        search(self.folders, name, kind, from, |path| self.cache.get(path))
+    }
+}
+
+fn search(
+    folders: &[PathBuf],
+    name: &str,
+    kind: IncludeKind,
+    from: &str,
+    look_at: impl Fn(PathBuf) -> Found,
+) -> Result<Include, String> {
+    let (beside, name) = (Path::new(from).parent().filter(|_| kind == IncludeKind::Quoted), name.replace('\\', "/"));
+    let mut folders = beside.into_iter().chain(folders.iter().map(PathBuf::as_path));
+    folders.find_map(|folder| look_at(folder.join(&name)).transpose()).unwrap_or_else(|| Err("no such file".into()))
+}
+
+fn read(path: &Path) -> Found {
+    match std::fs::read(path).and_then(|bytes| Ok((bytes, path.canonicalize()?))) {
+        Ok((bytes, identity)) => {
+            let [name, identity] = [path, &identity].map(|path| path.to_string_lossy().into());
+            Ok(Some(Include { name, identity, text: glisten_base::decode(&bytes) }))
         }
-        Err("no such file".into())
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) => Err(format!("{}: {error}", path.display())),
     }
 }

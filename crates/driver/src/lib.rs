@@ -16,7 +16,7 @@ pub use check::{Least, Shader, least};
 pub use compile::{Compilation, Input, named_stage};
 pub use glisten_emit::{DepthRange, Language};
 pub use glisten_spirv::DebugInfo;
-pub use includes::FileIncluder;
+pub use includes::{FileIncluder, IncludeCache};
 pub use lints::Lints;
 pub use options::Options;
 pub use profiles::{platforms, unknown_atoms};

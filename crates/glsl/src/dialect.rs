@@ -70,13 +70,29 @@ impl Extensions {
         self.0[extension as usize / 64] >> (extension as usize % 64) & 1 != 0
     }
 
+    #[inline]
     pub fn intersects(&self, other: &Extensions) -> bool {
-        self.0.iter().zip(other.0).any(|(a, b)| a & b != 0)
+        self.0.iter().zip(other.0).fold(0, |both, (a, b)| both | a & b) != 0
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.intersects(self)
     }
 
     pub fn iter(self) -> impl Iterator<Item = Ext> {
-        Ext::ALL.iter().copied().filter(move |&extension| self.contains(extension))
+        (0..).step_by(64).zip(self.0).flat_map(|(first, word)| set_bits(word).map(move |bit| Ext::ALL[first + bit]))
     }
+}
+
+/// The positions of the ones, lowest first.
+#[inline]
+pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        lowest
+    })
 }
 
 /// The extensions that `#extension` turns on along with the one it names.

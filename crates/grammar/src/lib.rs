@@ -15,6 +15,9 @@ pub use generated::*;
 pub struct Op(pub u32);
 
 impl Op {
+    /// The lowest opcode that is set aside for extensions.
+    pub const FIRST_OF_EXTENSIONS: u32 = 4096;
+
     pub const fn opcode(self) -> u32 {
         self.0 & 0xffff
     }

@@ -5,6 +5,17 @@ use glisten_grammar::{Op, StorageClass};
 
 use crate::*;
 
+/// Values as operands. This is several times as fast as collecting them.
+#[inline]
+pub fn operands(values: &[Value]) -> Operands {
+    let mut inline = [Operand::Literal(0); 3];
+    if values.len() > inline.len() {
+        return Operands::from_vec(values.iter().map(|&value| value.into()).collect());
+    }
+    inline.iter_mut().zip(values).for_each(|(slot, &value)| *slot = value.into());
+    Operands::from_buf_and_len(inline, values.len())
+}
+
 /// A cursor at the end of one region. It adds exactly what it is asked to; passes simplify.
 pub struct Builder<'a> {
     pub module: &'a mut Module,
@@ -21,6 +32,7 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// Starts the body of `func`, which has none yet.
     pub fn new(module: &'a mut Module, mut func: Function) -> Self {
+        func.insts.reserve(64);
         let region = Some(func.regions.push(Region::default()));
         Self { module, span: func.span, func, region, open: Vec::new(), arrivals: TargetTable::default() }
     }
@@ -58,7 +70,11 @@ impl<'a> Builder<'a> {
     pub fn push(&mut self, inst: Inst) -> InstId {
         let id = self.func.insts.push(inst);
         if let Some(region) = self.region {
-            self.func.regions[region].nodes.push(Node::Inst(id));
+            let nodes = &mut self.func.regions[region].nodes;
+            if nodes.capacity() == 0 {
+                *nodes = Vec::with_capacity(16);
+            }
+            nodes.push(Node::Inst(id));
         }
         id
     }
@@ -71,7 +87,7 @@ impl<'a> Builder<'a> {
     /// An instruction whose operands are all values.
     #[inline]
     pub fn op(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.inst(op, ty, args.iter().map(|&value| value.into()).collect())
+        self.inst(op, ty, operands(args))
     }
 
     /// Sets a flag on a value that an instruction defines.
@@ -103,7 +119,9 @@ impl<'a> Builder<'a> {
             ty = self.module.types.part(ty, self.module.as_u32(index).unwrap_or(0)).expect("a composite");
         }
         let ty = self.module.types.pointer(class, ty);
-        self.inst(Op::AccessChain, ty, [base].iter().chain(indices).map(|&value| value.into()).collect())
+        let mut args = operands(&[base]);
+        indices.iter().for_each(|&index| args.push(index.into()));
+        self.inst(Op::AccessChain, ty, args)
     }
 
     pub fn extract(&mut self, composite: Value, index: u32) -> Value {

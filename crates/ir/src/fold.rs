@@ -6,7 +6,13 @@ use crate::expand::{Emit, Operand as Spread, Part, expand};
 use crate::*;
 
 /// The constant that an instruction yields, if its operands decide that now.
+#[inline]
 pub fn fold_constant(module: &mut Module, op: Op, ty: Type, args: &[Operand]) -> Option<ConstId> {
+    let is_variable = |arg: &Operand| matches!(arg, Operand::Value(Value::Inst(_) | Value::Global(_)));
+    if args.iter().any(is_variable) { None } else { fold(module, op, ty, args) }
+}
+
+fn fold(module: &mut Module, op: Op, ty: Type, args: &[Operand]) -> Option<ConstId> {
     let mut consts = SmallVec::<[ConstId; 4]>::new();
     for value in args.iter().filter_map(|arg| arg.as_value()) {
         consts.push(value.as_const()?);
@@ -40,6 +46,16 @@ pub fn fold_constant(module: &mut Module, op: Op, ty: Type, args: &[Operand]) ->
 fn fold_numeric(module: &mut Module, op: Op, ty: Type, consts: &[ConstId]) -> Option<ConstId> {
     let row = ops::row(op);
     if row.effect != ops::Effect::Pure || consts.is_empty() {
+        return None;
+    }
+    // Most of what is folded is one primitive on one or two scalars.
+    if let (Some(eval), Some(result), [first @ last] | [first, last]) = (row.eval, ty.as_scalar(), consts)
+        && let (Some(first), Some(last)) = (module.as_number(*first), module.as_number(*last))
+        && (op != Op::Bitcast || first.scalar.bits() == result.bits())
+    {
+        return Some(module.number(Number::new(result, eval(&[first, last][..consts.len()], result))));
+    }
+    if consts.iter().any(|&id| module.is_specialized(id)) {
         return None;
     }
     let mut spread = SmallVec::<[Spread<Number>; 3]>::new();

@@ -263,10 +263,13 @@ impl Function {
 
     /// `root` and all regions within it, each before those that it holds.
     pub fn regions_within(&self, root: RegionId) -> Vec<RegionId> {
-        let (mut order, mut stack) = (Vec::new(), vec![root]);
+        let (mut order, mut stack) = (Vec::with_capacity(self.regions.len().min(64)), SmallVec::<[RegionId; 32]>::new());
+        stack.push(root);
         while let Some(region) = stack.pop() {
             order.push(region);
-            stack.extend(self.constructs_in(region).rev().flat_map(|c| self.constructs[c].arms.iter().rev()));
+            for id in self.constructs_in(region).rev() {
+                self.constructs[id].arms.iter().rev().for_each(|&arm| stack.push(arm));
+            }
         }
         order
     }
@@ -296,7 +299,12 @@ impl Function {
 
     /// Calls `visit` with each function that this one names, and the place that names it.
     pub fn for_each_callee(&self, mut visit: impl FnMut(FuncId, Span)) {
-        for inst in self.live_insts().map(|id| &self.insts[id]) {
+        // Of the core's instructions, only a call names a function.
+        let may_name = |inst: &&Inst| inst.op == Op::FunctionCall || inst.op.opcode() >= Op::FIRST_OF_EXTENSIONS;
+        if !self.insts.values().any(|inst| may_name(&inst)) {
+            return;
+        }
+        for inst in self.live_insts().map(|id| &self.insts[id]).filter(may_name) {
             for arg in &inst.args {
                 if let Operand::Func(callee) = arg {
                     visit(*callee, inst.span);

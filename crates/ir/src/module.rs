@@ -92,6 +92,7 @@ impl Module {
         self.constant(Type::scalar(number.scalar), ConstKind::Scalar(number.bits))
     }
 
+    #[inline]
     pub fn u32(&mut self, value: u32) -> ConstId {
         self.constant(Type::U32, ConstKind::Scalar(value.into()))
     }
@@ -229,6 +230,9 @@ impl Module {
 
     /// The functions that `roots` reach, callees before their callers.
     pub fn call_order(&self, roots: impl IntoIterator<Item = FuncId>) -> Vec<FuncId> {
+        if self.functions.len() == 1 {
+            return roots.into_iter().take(1).collect();
+        }
         let (mut order, mut seen) = (Vec::new(), self.functions.table(false));
         let mut stack: Vec<(FuncId, bool)> = roots.into_iter().map(|root| (root, false)).collect();
         stack.reverse();

@@ -282,6 +282,11 @@ impl Types {
         }
     }
 
+    /// One more than the greatest index of a type.
+    pub fn id_bound(&self) -> usize {
+        Type::VOID.index() + 1 + self.kinds.items().len()
+    }
+
     pub fn intern(&mut self, kind: TypeKind) -> Type {
         match kind {
             TypeKind::Void => Type::VOID,

@@ -124,8 +124,8 @@ impl<K> Default for Attributes<K> {
 impl<K: Copy + Eq> Attributes<K> {
     /// Adds an attribute with literal operands, unless it is there.
     pub fn add(&mut self, kind: K, literals: &[u32]) {
-        let attribute =
-            Attribute { kind, args: literals.iter().map(|&word| Operand::Literal(word)).collect() };
+        let mut attribute = Attribute { kind, args: Operands::new() };
+        literals.iter().for_each(|&word| attribute.args.push(Operand::Literal(word)));
         if !self.0.contains(&attribute) {
             self.0.push(attribute);
         }

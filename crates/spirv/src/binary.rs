@@ -159,7 +159,7 @@ pub(crate) fn encode_number(number: Number, words: &mut Vec<u32>) {
 
 /// Appends a string up to its first NUL, with a terminator.
 pub(crate) fn encode_text(text: &str, words: &mut Vec<u32>) {
-    let bytes = text.split('\0').next().unwrap_or("").as_bytes();
+    let bytes = &text.as_bytes()[..text.bytes().position(|byte| byte == 0).unwrap_or(text.len())];
     let (whole, rest) = bytes.as_chunks::<4>();
     words.extend(whole.iter().map(|&chunk| u32::from_le_bytes(chunk)));
     words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));

@@ -5,14 +5,17 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
+use glisten_driver::IncludeCache;
+
 use super::{Args, Identity};
 use crate::flags;
-use crate::report::{Failure, Outcome};
+use crate::report::{self, Failure, Outcome};
 
 /// Runs each line of `list` as more arguments after `common`. Gives the worst exit status.
 pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
     let text = flags::file_text(list).map_err(Failure::Other)?;
     let (lines, next) = (text.lines().collect::<Vec<_>>(), AtomicUsize::new(0));
+    let (includes, progress) = (IncludeCache::default(), report::progress_bar(lines.len()));
     let compile = |index: usize, line: &str| {
         let mut args = Args { batch: None, ..common.clone() };
         let located = |why: String| Failure::Other(format!("{}:{}: {why}", list.display(), index + 1));
@@ -24,17 +27,18 @@ pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
         if args.batch.is_some() {
             Err(located("a batch cannot hold --batch".into()))
         } else {
-            super::run(&args, identity)
+            super::run(args, &includes, identity)
         }
     };
     let work = || {
         let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < lines.len());
         std::iter::from_fn(claim)
             .map(|index| identity.status(compile(index, lines[index])))
+            .inspect(|_| progress.iter().for_each(|bar| bar.inc(1)))
             .max()
             .unwrap_or(0)
     };
-    let threads = common.threads.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let threads = common.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     thread::scope(|scope| {
         // If a thread cannot start, the others do its share.
         let spawn =
@@ -44,6 +48,8 @@ pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
         let joined = helpers
             .into_iter()
             .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        Ok(joined.fold(own, u8::max))
+        let worst = joined.fold(own, u8::max);
+        progress.iter().for_each(|bar| bar.finish_and_clear());
+        Ok(worst)
     })
 }

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use glisten_caps::{Atom, Stage};
 use glisten_driver::{DebugInfo, DepthRange, Language, Options};
@@ -61,7 +62,8 @@ impl Args {
                 None => expanded.push(word),
             }
         }
-        flags::parse(expanded, FLAGS, self, |args, word| args.inputs.push((word, args.stage)))
+        static SPELLINGS: LazyLock<Vec<flags::Spelling<Args>>> = LazyLock::new(|| flags::spellings(FLAGS));
+        flags::parse(expanded, &SPELLINGS, self, |args, word| args.inputs.push((word, args.stage)))
     }
 
     fn stop_at(&mut self, product: Product) -> Applied {

@@ -10,7 +10,8 @@ use std::process::ExitCode;
 pub use flags::Args;
 use flags::{Product, Query};
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, FileIncluder, Input, Language, Options};
+use glisten_driver::{Compilation, IncludeCache, Input, Language, Options};
+use glisten_glsl::Includer;
 
 use crate::files;
 use crate::output::{self, Format};
@@ -38,12 +39,12 @@ pub fn main(words: impl IntoIterator<Item = OsString>, identity: Identity) -> Ex
     let read = crate::flags::unicode(words).and_then(|words| args.read(words)).map_err(Failure::Other);
     let status = read.and_then(|()| match &args.batch {
         Some(list) => batch::run(&args, list, identity),
-        None => run(&args, identity).map(|()| 0),
+        None => run(args, &IncludeCache::default(), identity).map(|()| 0),
     });
     ExitCode::from(status.unwrap_or_else(|failure| identity.status(Err(failure))))
 }
 
-fn run(args: &Args, identity: Identity) -> Outcome {
+fn run(mut args: Args, includes: &IncludeCache, identity: Identity) -> Outcome {
     if let Some(query) = args.query {
         return files::print(&match query {
             Query::Help => crate::flags::help("Usage: glisten compile [option]... file...", flags::FLAGS),
@@ -51,12 +52,12 @@ fn run(args: &Args, identity: Identity) -> Outcome {
             Query::Version => format!("glisten {}\n\nTarget: SPIR-V 1.0\n", env!("CARGO_PKG_VERSION")),
         });
     }
-    check_usage(args).map_err(Failure::other)?;
-    let mut options = args.options.clone();
+    check_usage(&args).map_err(Failure::other)?;
+    let options = &mut args.options;
     options.strip = options.optimize && !options.debug && options.debug_info.is_none();
     let mut worst = Ok(());
     for (name, stage) in &args.inputs {
-        match compile(args, &options, name, *stage, identity) {
+        match compile(&args, &includes.includer(&args.include_folders), name, *stage, identity) {
             failure @ Err(Failure::Other(_)) => return failure,
             outcome => worst = worst.and(outcome),
         }
@@ -96,13 +97,12 @@ fn check_usage(args: &Args) -> Result<(), &'static str> {
     })
 }
 
-fn compile(args: &Args, options: &Options, name: &str, stage: Option<Stage>, identity: Identity) -> Outcome {
+fn compile(args: &Args, includer: &impl Includer, name: &str, stage: Option<Stage>, identity: Identity) -> Outcome {
     let names: Vec<&str> = [name].into_iter().chain(args.units.iter().map(String::as_str)).collect();
+    let (mut compilation, options) = (Compilation::default(), &args.options);
     let (language, first) = (source_language(options), files::read(Path::new(name))?);
     let rest = names[1..].iter().map(|name| files::read_glsl(name));
     let units = [files::as_glsl(name, &first)].into_iter().chain(rest).collect::<Outcome<Vec<_>>>()?;
-    let (mut compilation, includer) =
-        (Compilation::default(), FileIncluder { folders: args.include_folders.clone() });
     let format = if args.product == Product::Assembly {
         Format::Assembly
     } else {
@@ -110,7 +110,7 @@ fn compile(args: &Args, options: &Options, name: &str, stage: Option<Stage>, ide
     };
     let product = if args.product >= Product::Preprocessed {
         let stage = stage.or(Stage::from_file_name(name)).unwrap_or(Stage::Vertex);
-        let listing = |unit| Some(compilation.preprocess(unit, stage, options, &includer)?.text);
+        let listing = |unit| Some(compilation.preprocess(unit, stage, options, includer)?.text);
         units.iter().map(listing).collect::<Option<String>>().map(|text| Ok(text.into_bytes()))
     } else if language.is_some() {
         let module = if glisten_spirv::is_spirv(&first) {
@@ -122,16 +122,16 @@ fn compile(args: &Args, options: &Options, name: &str, stage: Option<Stage>, ide
                 .assemble(&units[0], options)
                 .and_then(|words| compilation.spirv_to_ir(&words, options))
         } else {
-            let stage = stage.map_or_else(|| stage_of(&units[0], options, &includer), Ok)?;
-            compilation.glsl_to_ir(&units, stage, options, &includer)
+            let stage = stage.map_or_else(|| stage_of(&units[0], options, includer), Ok)?;
+            compilation.glsl_to_ir(&units, stage, options, includer)
         };
         module.and_then(|module| compilation.ir_to_source(module, options)).map(|text| Ok(text.into_bytes()))
     } else if name.ends_with(".spvasm") {
         let words = compilation.assemble(&units[0], options);
         words.map(|words| format.encode(&words))
     } else {
-        let stage = stage.map_or_else(|| stage_of(&units[0], options, &includer), Ok)?;
-        let module = compilation.glsl_to_ir(&units, stage, options, &includer);
+        let stage = stage.map_or_else(|| stage_of(&units[0], options, includer), Ok)?;
+        let module = compilation.glsl_to_ir(&units, stage, options, includer);
 
         module.and_then(|module| compilation.ir_to_spirv(module, options)).map(|words| format.encode(&words))
     };
@@ -164,7 +164,7 @@ fn source_language(options: &Options) -> Option<Language> {
 }
 
 /// The stage that `#pragma shader_stage` names, or else the file's name.
-pub fn stage_of(unit: &Input, options: &Options, includer: &FileIncluder) -> Outcome<Stage> {
+pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Outcome<Stage> {
     let by_name = Stage::from_file_name(&unit.name);
     let by_pragma = (by_name.is_none() || unit.text.contains("shader_stage"))
         .then(|| glisten_driver::named_stage(unit, options, includer));

@@ -50,7 +50,7 @@ impl Args {
         args.options.glsl.client = None;
         args.options.glsl.default_version = Version { number: 100, profile: Profile::Es };
         args.options.glsl.include_needs_extension = true;
-        flags::parse(words, FLAGS, &mut args, |args, word| args.inputs.push(word))?;
+        flags::parse(words, &flags::spellings(FLAGS), &mut args, |args, word| args.inputs.push(word))?;
         args.options.glsl.relaxed_vulkan = args.relaxed.then(|| args.relaxed_blocks.clone());
         for path in args.inputs.extract_if(.., |name| name.ends_with(".conf")) {
             args.options.glsl.resource_limits.apply(&flags::file_text(Path::new(&path))?)?;

@@ -55,14 +55,13 @@ impl Checker<'_> {
     fn swizzle(&mut self, base: ExprId, shape: Shape, name: Symbol, span: Span) -> ExprId {
         let letters = self.name(name).as_bytes();
         let within = |set: &[u8; 4]| {
-            let position = |letter| {
-                set[..shape.rows.into()].iter().position(|other| other == letter).map(|at| at as u32)
-            };
-            letters.iter().map(position).collect::<Option<SmallVec<[u32; 4]>>>()
+            let mut picked = [0; 4];
+            for (index, letter) in letters.iter().enumerate() {
+                *picked.get_mut(index)? = set[..shape.rows.into()].iter().position(|other| other == letter)? as u32;
+            }
+            Some(SmallVec::from_buf_and_len(picked, letters.len()))
         };
-        let Some(picked) =
-            [b"xyzw", b"rgba", b"stpq"].into_iter().find_map(within).filter(|picked| picked.len() <= 4)
-        else {
+        let Some(picked) = [b"xyzw", b"rgba", b"stpq"].into_iter().find_map(within) else {
             return self.fail(
                 span,
                 format!("`{}` is not a swizzle of `{}`", self.name(name), self.spell(Ty::Numeric(shape))),
@@ -222,8 +221,14 @@ impl Checker<'_> {
     }
 
     /// Reports a use of a value that must not be read.
-    #[inline]
+    #[inline(always)]
     pub(super) fn require_readable(&mut self, id: ExprId) {
+        if self.has_unreadable {
+            self.check_readable(id);
+        }
+    }
+
+    fn check_readable(&mut self, id: ExprId) {
         let Expr { kind, ty, span } = *self.expr(id);
         if !matches!(
             kind,

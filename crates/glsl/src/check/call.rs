@@ -100,7 +100,7 @@ impl Checker<'_> {
     }
 
     fn user_candidates(&self, name: Symbol) -> impl Iterator<Item = Candidate> {
-        self.scopes.overloads[name].iter().map(|&id| self.user_candidate(id))
+        self.scopes.overloads(name).iter().map(|&id| self.user_candidate(id))
     }
 
     fn user_candidate(&self, id: FunctionId) -> Candidate {

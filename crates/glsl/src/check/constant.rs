@@ -52,8 +52,10 @@ impl Checker<'_> {
     /// The constant that an op makes of expressions, if they are all constant.
     #[inline]
     pub(super) fn fold(&mut self, op: Op, ty: Ty, args: &[ExprId], literals: &[u32]) -> Option<ConstId> {
-        let consts: ir::SmallVec<[ConstId; 4]> =
-            args.iter().map(|&arg| self.constant(arg)).collect::<Option<_>>()?;
+        let mut consts = ir::SmallVec::<[ConstId; 4]>::new();
+        for &arg in args {
+            consts.push(self.constant(arg)?);
+        }
         let ty = self.program.plain(ty);
         self.fold_constants(op, ty, &consts, literals)
     }
@@ -66,12 +68,11 @@ impl Checker<'_> {
         literals: &[u32],
     ) -> Option<ConstId> {
         let module = &mut self.program.module;
-        let operands = |consts: &[ConstId]| -> Operands {
-            consts
-                .iter()
-                .map(|&id| id.into())
-                .chain(literals.iter().map(|&word| Operand::Literal(word)))
-                .collect()
+        let operands = |consts: &[ConstId]| {
+            let mut operands = Operands::new();
+            consts.iter().for_each(|&id| operands.push(id.into()));
+            literals.iter().for_each(|&word| operands.push(Operand::Literal(word)));
+            operands
         };
         if let Some(folded) = fold_constant(module, op, ty, &operands(consts)) {
             return Some(folded);
@@ -123,6 +124,9 @@ impl Checker<'_> {
                 };
                 if op != Op::Bitcast && via == to.scalar {
                     return Some(resized);
+                }
+                if let Some(number) = self.program.module.as_number(resized) {
+                    return Some(self.program.module.number(Number::new(to.scalar, number.bits)));
                 }
                 // A specialization cannot bitcast, but adding zero may change the signedness.
                 let zero = self.program.module.zero(to.ty());

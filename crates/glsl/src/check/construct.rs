@@ -118,7 +118,8 @@ impl Checker<'_> {
             if self.is_storage_only(from.scalar) { self.cast(arg, shape.scalar) } else { arg }
         };
         let args: SmallVec<[ExprId; 4]> = args.iter().zip(&shapes).map(widen).collect();
-        let constant = self.fold_numeric(shape, &args, &shapes);
+        let is_constant = args.iter().all(|&arg| self.constant(arg).is_some());
+        let constant = is_constant.then(|| self.fold_numeric(shape, &args, &shapes)).flatten();
         let list = self.program.add_list(&args);
         self.folded(constant, ExprKind::Construct(list), Ty::Numeric(shape), span)
     }
@@ -151,7 +152,10 @@ impl Checker<'_> {
                 Ingredient::Literal(value) => self.program.module.number(Number::int(shape.scalar, value)),
                 Ingredient::Part { arg, path } => {
                     let from = scalar.with(shapes[arg].scalar);
-                    let part = self.fold_constants(Op::CompositeExtract, from.ty(), &[consts[arg]], &path)?;
+                    let part = match path[..] {
+                        [] => consts[arg],
+                        _ => self.fold_constants(Op::CompositeExtract, from.ty(), &[consts[arg]], &path)?,
+                    };
                     self.convert_constant(part, from, scalar)?
                 }
             });

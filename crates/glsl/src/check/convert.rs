@@ -27,6 +27,9 @@ impl Checker<'_> {
 
     /// The one of two component types that the other converts to, or the least that both do.
     pub(super) fn common_scalar(&self, a: Scalar, b: Scalar) -> Option<Scalar> {
+        if a == b {
+            return Some(a);
+        }
         let reaches = |from, to| conversion(&self.program.dialect, from, to).is_some();
         let wider = [Scalar::F32, Scalar::F64]
             .into_iter()
@@ -38,7 +41,12 @@ impl Checker<'_> {
     }
 
     /// An expression with components of another type, whether or not that is implicit.
+    #[inline]
     pub(super) fn cast(&mut self, id: ExprId, scalar: Scalar) -> ExprId {
+        if self.ty(id).shape().is_some_and(|shape| shape.scalar == scalar) { id } else { self.change_scalar(id, scalar) }
+    }
+
+    fn change_scalar(&mut self, id: ExprId, scalar: Scalar) -> ExprId {
         let Expr { ty, span, .. } = *self.expr(id);
         let Some(from) = self.program.types.component(ty).filter(|&from| from != scalar) else { return id };
         // A type that may only be stored converts only to and from the 32-bit type of its class.
@@ -59,6 +67,7 @@ impl Checker<'_> {
     }
 
     /// Whether a storage extension names the type but none lets the shader compute with it.
+    #[inline]
     pub(super) fn is_storage_only(&self, scalar: Scalar) -> bool {
         use Scalar::*;
         matches!(scalar, I8 | U8 | I16 | U16 | F16) && !self.program.dialect.allows(arithmetic_gate(scalar))

@@ -15,23 +15,33 @@ impl Checker<'_> {
         self.tokens[self.at]
     }
 
+    #[inline]
     pub(super) fn peek_ahead(&self, count: usize) -> Token {
+        match self.tokens.get(self.at + 1) {
+            Some(&next) if count == 1 && !matches!(next.kind, TokenKind::Directive(_)) => next,
+            _ => self.peek_past_directives(count),
+        }
+    }
+
+    fn peek_past_directives(&self, count: usize) -> Token {
         let mut rest =
             self.tokens[self.at..].iter().filter(|token| !matches!(token.kind, TokenKind::Directive(_)));
         *rest.nth(count).unwrap_or(&self.tokens[self.tokens.len() - 1])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance(&mut self) -> Token {
         let token = self.peek();
         if token.kind != TokenKind::End {
             self.at += 1;
-            self.apply_directives();
+            if matches!(self.peek().kind, TokenKind::Directive(_)) {
+                self.apply_directives();
+            }
         }
         token
     }
 
-    #[inline]
+    #[cold]
     pub(super) fn apply_directives(&mut self) {
         while let TokenKind::Directive(index) = self.peek().kind {
             self.directive(index);
@@ -51,6 +61,9 @@ impl Checker<'_> {
 
     fn set_extension(&mut self, extension: GlslExtension, behavior: Behavior) {
         self.program.dialect.set_extension(extension, behavior);
+        if behavior == Behavior::Disable {
+            (self.words, self.literals) = Default::default();
+        }
         for &extension in [extension].iter().chain(implied_extensions(extension)) {
             if matches!(behavior, Behavior::Enable | Behavior::Require) {
                 self.program.extensions_used.set(extension, true);
@@ -82,7 +95,12 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn expect(&mut self, punct: Punct) -> Parsed<()> {
-        if self.eat(punct) { Ok(()) } else { Err(self.unexpected(&format!("`{}`", punct.text()))) }
+        if self.eat(punct) { Ok(()) } else { Err(self.missing(punct)) }
+    }
+
+    #[cold]
+    fn missing(&mut self, punct: Punct) -> Abort {
+        self.unexpected(&format!("`{}`", punct.text()))
     }
 
     #[cold]
@@ -101,31 +119,27 @@ impl Checker<'_> {
     }
 
     /// What a name means in some version of the language, and where.
-    #[inline]
-    pub(super) fn word_row(&mut self, name: Symbol) -> (Word, &'static Gate) {
-        *self.words[name].get_or_insert_with(|| {
-            classify(self.program.name(name)).unwrap_or((Word::Identifier, &Gate::OPEN))
-        })
+    pub(super) fn word_row(&self, name: Symbol) -> (Word, &'static Gate) {
+        classify(self.program.name(name)).unwrap_or((Word::Identifier, &Gate::OPEN))
     }
 
-    #[inline]
-    pub(super) fn word_of(&mut self, token: Token) -> Option<Word> {
-        let (word, gate) = self.word_row(token.word()?);
-        Some(if word == Word::Identifier || self.program.dialect.allows(gate) {
-            word
-        } else {
-            self.foreign_word(token, word, gate)
-        })
+    #[inline(never)]
+    fn new_word(&mut self, name: Symbol) -> Word {
+        let (word, gate) = self.word_row(name);
+        if !self.allows(gate) {
+            return self.foreign_word(self.peek(), word, gate);
+        }
+        *self.words[name].insert(word)
     }
 
     /// A keyword of another version is a name here, unless it is reserved. Then it is reported and
     /// read as it would be there.
     #[cold]
     fn foreign_word(&mut self, token: Token, word: Word, gate: &Gate) -> Word {
-        let text = token.spelling(&self.program.module.names);
-        if !crate::builtins::is_reserved(&text, word, self.program.dialect.version) {
+        if !crate::builtins::is_reserved(token.word().map_or("", |name| self.name(name)), word, self.program.dialect.version) {
             return Word::Identifier;
         }
+        let text = token.spelling(&self.program.module.names);
         if self.diagnostics.iter().rev().take(4).all(|known| known.span != token.span) {
             self.require(gate, token.span, format_args!("`{text}`"));
         }
@@ -133,9 +147,10 @@ impl Checker<'_> {
     }
 
     /// What the current token means here, if it is a word.
-    #[inline]
+    #[inline(always)]
     pub(super) fn word(&mut self) -> Option<Word> {
-        self.word_of(self.peek())
+        let name = self.peek().word()?;
+        Some(self.words[name].unwrap_or_else(|| self.new_word(name)))
     }
 
     pub(super) fn optional_identifier(&mut self) -> Option<(Symbol, Span)> {
@@ -169,7 +184,7 @@ impl Checker<'_> {
     pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= MAX_NESTING {
             self.at = self.tokens.len() - 1;
-            self.error(self.peek().span, format!("the code nests too deeply: the limit is {MAX_NESTING}"));
+            self.report(self.peek().span, &format_args!("the code nests too deeply: the limit is {MAX_NESTING}"));
             return Err(Abort);
         }
         self.depth += 1;

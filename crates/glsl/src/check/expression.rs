@@ -216,7 +216,7 @@ impl Checker<'_> {
     fn function_as_argument(&mut self, name: Symbol, span: Span) -> Option<ExprId> {
         let is_allowed = self.allows(&crate::builtins::gates::MATRIX_OPERATIONS);
         let Some(Entity::Functions) = self.scopes.lookup(name).filter(|_| is_allowed) else { return None };
-        let [id] = self.scopes.overloads[name][..] else {
+        let [id] = self.scopes.overloads(name)[..] else {
             return Some(self.fail(span, "an overloaded function cannot be an argument"));
         };
         self.body.calls.push((id, span));

@@ -159,10 +159,10 @@ impl Checker<'_> {
             other.params.len() == new.params.len() && pairs(other).all(|(a, b)| a.ty == b.ty)
         };
         let known =
-            self.scopes.overloads[new.name].iter().copied().find(|&id| is_same(&program.functions[id]));
+            self.scopes.overloads(new.name).iter().copied().find(|&id| is_same(&program.functions[id]));
         let Some(id) = known else {
             let (name, id) = (new.name, self.program.functions.push(new));
-            self.scopes.overloads[name].push(id);
+            self.scopes.add_overload(name, id);
             return id;
         };
         let earlier = &program.functions[id];

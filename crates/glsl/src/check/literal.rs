@@ -14,8 +14,8 @@ pub(crate) fn parse_integer(text: &str) -> Option<(u64, &str)> {
         [b'0', ..] => (8, text),
         _ => (10, text),
     };
-    let (digits, suffix) =
-        body.split_at(body.find(|c: char| !c.is_digit(radix.max(10))).unwrap_or(body.len()));
+    let is_digit = |byte: &u8| byte.is_ascii_digit() || (radix == 16 && byte.is_ascii_hexdigit());
+    let (digits, suffix) = body.split_at(body.bytes().take_while(is_digit).count());
     Some((u64::from_str_radix(digits, radix).ok()?, suffix))
 }
 
@@ -26,9 +26,18 @@ fn parse_float(text: &str) -> Option<(f64, &str)> {
 }
 
 impl Checker<'_> {
+    #[inline]
     pub(super) fn number(&mut self, text: Symbol, span: Span) -> ExprId {
-        let text = self.program.name(text);
-        let is_float = !text.starts_with("0x") && !text.starts_with("0X") && text.contains(['.', 'e', 'E']);
+        match self.literals[text] {
+            Some((constant, scalar)) => self.add(ExprKind::Const(constant), Ty::scalar(scalar), span),
+            None => self.new_number(text, span),
+        }
+    }
+
+    fn new_number(&mut self, symbol: Symbol, span: Span) -> ExprId {
+        let text = self.program.name(symbol);
+        let is_float = !matches!(text.as_bytes(), [b'0', b'x' | b'X', ..])
+            && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
         let parsed = if is_float {
             parse_float(text).and_then(|(value, suffix)| {
                 let (scalar, gate) = literal_suffix(suffix, true)?;
@@ -46,10 +55,12 @@ impl Checker<'_> {
                 self.fail(span, format!("`{text}` does not fit in {} bits", number.scalar.bits()))
             }
             Some((number, gate, true)) => {
-                if !self.program.dialect.allows(gate) {
+                if !self.allows(gate) {
                     self.require(gate, span, format!("the literal `{text}`"));
+                    return self.literal(number, span);
                 }
-                self.literal(number, span)
+                self.literals[symbol] = Some((self.program.module.number(number), number.scalar));
+                self.number(symbol, span)
             }
         }
     }

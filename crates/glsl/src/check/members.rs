@@ -28,7 +28,7 @@ impl Checker<'_> {
         );
         let name = self.optional_identifier();
         let fields = self.members()?;
-        for Field { qualifiers, ty, span, .. } in &fields {
+        for Field { name, qualifiers, ty, span, .. } in &fields {
             let is_bindless = self.allows(&BINDLESS) && self.program.types.has_opaque(*ty);
             self.check_layout(qualifiers, if is_bindless { Places::IMAGE } else { Places::NOWHERE });
             self.check_flags(qualifiers, *span, "a struct's member", |flag| {
@@ -44,7 +44,7 @@ impl Checker<'_> {
                 *span,
                 "an array in a struct needs a size",
             );
-            self.check_name(fields.iter().find(|field| field.span == *span).map(|field| field.name), *span);
+            self.check_name(Some(*name), *span);
         }
         let ty = self.program.add_struct(name.map(|(name, _)| name), fields, false);
         if let Some((name, span)) = name {
@@ -57,7 +57,7 @@ impl Checker<'_> {
     pub(super) fn members(&mut self) -> Parsed<Vec<Field>> {
         self.expect(Punct::LeftBrace)?;
         let outer = std::mem::replace(&mut self.in_members, true);
-        let mut fields = Vec::new();
+        let mut fields = Vec::with_capacity(4);
         let mut result = self.member_declaration(&mut fields);
         while result.is_ok() && !self.eat(Punct::RightBrace) {
             result = self.member_declaration(&mut fields);

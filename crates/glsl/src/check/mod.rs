@@ -64,6 +64,9 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
             ever.set_extension(extension, crate::preprocess::Behavior::Enable);
         }
     }
+    // Room for the names that checking adds, such as the members of built-in blocks.
+    let symbols = program.module.names.symbols().len() + 16;
+    program.exprs.reserve(unit.tokens.len() / 2);
     let mut checker = Checker {
         options: session.options,
         unit_extensions: ever.extensions,
@@ -74,8 +77,10 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         tokens: &unit.tokens,
         directives: &unit.directives,
         at: 0,
-        words: SideTable::default(),
-        scopes: scope::Scopes::default(),
+        words: SideTable::with_length(None, symbols),
+        literals: SideTable::with_length(None, symbols),
+        has_unreadable: false,
+        scopes: scope::Scopes::for_symbols(symbols),
         depth: 0,
         body: statement::Body::default(),
         in_parameters: false,
@@ -123,8 +128,12 @@ struct Checker<'a> {
     directives: &'a [Directive],
     /// The current token, which is never a directive.
     at: usize,
-    /// Each word's row in the keyword table, once it has been looked up.
-    words: SideTable<Symbol, Option<(Word, &'static Gate)>>,
+    /// The meaning of each word, and the value of each number, that has been found legal. Only
+    /// disabling an extension can change that.
+    words: SideTable<Symbol, Option<Word>>,
+    literals: SideTable<Symbol, Option<(glisten_ir::ConstId, glisten_ir::Scalar)>>,
+    /// Some declaration has a qualifier that forbids reading.
+    has_unreadable: bool,
     scopes: scope::Scopes,
     depth: u32,
     body: statement::Body,
@@ -145,6 +154,7 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    #[cold]
     fn error(&mut self, span: Span, message: impl Into<String>) {
         self.diagnostics.push(Diagnostic::error(span, message));
     }
@@ -156,8 +166,13 @@ impl Checker<'_> {
     #[inline]
     fn forbid(&mut self, condition: bool, span: Span, message: impl std::fmt::Display) {
         if condition {
-            self.error(span, message.to_string());
+            self.report(span, &message);
         }
+    }
+
+    #[cold]
+    fn report(&mut self, span: Span, message: &dyn std::fmt::Display) {
+        self.error(span, message.to_string());
     }
 
     /// An error that is only a warning under relaxed errors.
@@ -188,7 +203,13 @@ impl Checker<'_> {
     }
 
     /// Reports that `what` is not legal here, unless its gate is open.
+    #[inline]
     fn require(&mut self, gate: &Gate, span: Span, what: impl std::fmt::Display) -> bool {
+        (self.allows(gate) && self.program.dialect.warned.is_empty()) || self.explain_gate(gate, span, &what)
+    }
+
+    #[cold]
+    fn explain_gate(&mut self, gate: &Gate, span: Span, what: &dyn std::fmt::Display) -> bool {
         let dialect = &self.program.dialect;
         let allowed = dialect.allows(gate);
         if !allowed {
@@ -215,6 +236,7 @@ impl Checker<'_> {
         self.expr(id).ty
     }
 
+    #[inline]
     fn add(&mut self, kind: ExprKind, ty: Ty, span: Span) -> ExprId {
         self.program.exprs.push(Expr { kind, ty, span })
     }
@@ -224,6 +246,7 @@ impl Checker<'_> {
         self.add(ExprKind::Error, Ty::Error, span)
     }
 
+    #[cold]
     fn fail(&mut self, span: Span, message: impl Into<String>) -> ExprId {
         self.error(span, message);
         self.poison(span)

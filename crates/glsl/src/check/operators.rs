@@ -38,9 +38,12 @@ fn ops(operator: Punct) -> [Op; 4] {
 }
 
 fn pick(ops: [Op; 4], scalar: Scalar) -> Option<Op> {
-    let column = [Class::Float, Class::Signed, Class::Unsigned, Class::Bool]
-        .iter()
-        .position(|&class| class == scalar.class())?;
+    let column = match scalar.class() {
+        Class::Float => 0,
+        Class::Signed => 1,
+        Class::Unsigned => 2,
+        Class::Bool => 3,
+    };
     Some(ops[column]).filter(|&op| op != Op::Nop)
 }
 
@@ -86,6 +89,15 @@ impl Checker<'_> {
     fn checked_plan(&mut self, operator: Punct, left: ExprId, right: ExprId, span: Span) -> Option<Plan> {
         let (a, b) = (self.ty(left), self.ty(right));
         self.require_readable(right);
+        // Most operators have 32-bit operands, to which only the rule for integers applies.
+        if let (Ty::Numeric(a), Ty::Numeric(b)) = (a, b)
+            && a.scalar.bits() == 32
+            && b.scalar.bits() == 32
+            && self.allows(&INTEGER_OPERATORS)
+            && let Some(plan) = self.plan(operator, a, b)
+        {
+            return Some(plan);
+        }
         let shapes = self.program.types.acting_shape(a).zip(self.program.types.acting_shape(b));
         let plan = shapes
             .and_then(|(a, b)| self.plan(operator, a, b))
@@ -133,6 +145,9 @@ impl Checker<'_> {
 
     /// Reports a type that holds scalars which may only be stored.
     pub(super) fn require_computable(&mut self, ty: Ty, span: Span) -> bool {
+        if ty.shape().is_some_and(|shape| shape.scalar.bits() == 32) {
+            return true;
+        }
         let found = std::cell::Cell::new(None);
         let is_narrow = |ty: Ty| {
             found.set(ty.shape().map(|shape| shape.scalar).filter(|&scalar| self.is_storage_only(scalar)));

@@ -28,7 +28,12 @@ impl Checker<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn qualifiers(&mut self) -> Parsed<Qualifiers> {
+        if self.at_qualifier() { self.qualifier_list() } else { Ok(Qualifiers::default()) }
+    }
+
+    fn qualifier_list(&mut self) -> Parsed<Qualifiers> {
         let (mut qualifiers, mut last) = (Qualifiers::default(), Rank::Any);
         while self.at_qualifier() {
             let (word, span) = (self.word(), self.advance().span);
@@ -106,6 +111,7 @@ impl Checker<'_> {
                     _ => qualifiers.has(flag).then_some("this qualifier"),
                 };
                 qualifiers.set(flag);
+                self.has_unreadable |= matches!(flag, Flag::WriteOnly | Flag::ExplicitInterp);
                 if flag == Flag::Subroutine {
                     self.subroutine_types(span)?;
                 }
@@ -294,6 +300,7 @@ impl Checker<'_> {
     }
 
     /// Reports each flag that fails `allowed`.
+    #[inline]
     pub(super) fn check_flags(
         &mut self,
         qualifiers: &Qualifiers,

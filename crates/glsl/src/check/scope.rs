@@ -1,6 +1,6 @@
 //! What each name means at the current point.
 
-use glisten_base::{Diagnostic, SideTable, Span, Symbol};
+use glisten_base::{Diagnostic, HashMap, SideTable, Span, Symbol};
 
 use glisten_ir::SmallVec;
 
@@ -33,7 +33,6 @@ struct Binding {
     span: Span,
 }
 
-#[derive(Default)]
 pub(super) struct Scopes {
     bindings: SideTable<Symbol, Option<Binding>>,
     /// What each declaration in an open inner scope hid.
@@ -41,10 +40,22 @@ pub(super) struct Scopes {
     depth: u32,
     /// The default precisions that are declared in open scopes.
     pub precisions: Vec<(Ty, Precision)>,
-    pub overloads: SideTable<Symbol, SmallVec<[FunctionId; 2]>>,
+    overloads: HashMap<Symbol, SmallVec<[FunctionId; 2]>>,
 }
 
 impl Scopes {
+    pub fn for_symbols(count: usize) -> Scopes {
+        let (bindings, hidden) = (SideTable::with_length(None, count), Vec::with_capacity(32));
+        Scopes { bindings, hidden, depth: 0, precisions: Vec::new(), overloads: HashMap::default() }
+    }
+
+    pub fn overloads(&self, name: Symbol) -> &[FunctionId] {
+        self.overloads.get(&name).map_or(&[], |list| list)
+    }
+
+    pub fn add_overload(&mut self, name: Symbol, id: FunctionId) {
+        self.overloads.entry(name).or_default().push(id);
+    }
     pub fn is_global(&self) -> bool {
         self.depth == 0
     }

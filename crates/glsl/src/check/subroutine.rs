@@ -69,7 +69,7 @@ impl Checker<'_> {
                 .any(|other| other.name != name && index(other) == index(&header));
         self.forbid(is_taken, span, "another subroutine has this index");
         let id = self.function(Default::default(), header)?;
-        self.forbid(self.scopes.overloads[name].len() > 1, span, "a subroutine cannot be overloaded");
+        self.forbid(self.scopes.overloads(name).len() > 1, span, "a subroutine cannot be overloaded");
         // A call through a type may come to any of its functions, which counts as recursion too.
         implemented.into_iter().for_each(|ty| self.program.functions[ty].calls.push((id, span)));
         Ok(())

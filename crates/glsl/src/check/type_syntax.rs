@@ -25,6 +25,10 @@ impl Checker<'_> {
 
     /// Whether arguments follow the type that starts here.
     pub(super) fn at_constructor(&mut self) -> bool {
+        let next = self.peek_ahead(1);
+        if next.word().is_some() {
+            return false;
+        }
         let parameters = match self.word() {
             Some(Word::Template(Template::Spirv)) => [Punct::LeftParen, Punct::RightParen],
             Some(Word::Template(_)) => [Punct::Less, Punct::Greater],
@@ -77,7 +81,12 @@ impl Checker<'_> {
     }
 
     /// Any number of `[size]`, the first being the outermost.
+    #[inline]
     pub(super) fn array_sizes(&mut self, element: Ty) -> Parsed<Ty> {
+        if self.peek().is(Punct::LeftBracket) { self.array_of(element) } else { Ok(element) }
+    }
+
+    fn array_of(&mut self, element: Ty) -> Parsed<Ty> {
         let mut lengths = SmallVec::<[Option<ConstId>; 2]>::new();
         while self.eat(Punct::LeftBracket) {
             let size = if self.peek().is(Punct::RightBracket) { None } else { Some(self.assignment()?) };

@@ -107,7 +107,8 @@ impl Lowering<'_, '_> {
             let value = self.value(arg);
             self.convert(value, ty)
         };
-        let values: SmallVec<[Value; 4]> = args.iter().map(evaluate).collect();
+        let mut values = SmallVec::<[Value; 4]>::new();
+        args.iter().map(evaluate).for_each(|value| values.push(value));
         let plain = self.plain(ty);
         let is_generic = |ty| matches!(ty, Ty::Generic(_));
         if is_generic(ty)
@@ -116,8 +117,11 @@ impl Lowering<'_, '_> {
             return self.construct_long(plain, &values);
         }
         let Ty::Numeric(shape) = ty else { return self.compose(plain, &values) };
-        let shapes: SmallVec<[Shape; 4]> =
-            values.iter().filter_map(|&value| self.b.type_of(value).shape()).collect();
+        let mut shapes = SmallVec::<[Shape; 4]>::new();
+        values.iter().filter_map(|&value| self.b.type_of(value).shape()).for_each(|shape| shapes.push(shape));
+        if shape.is_vector() && shapes[0].is_scalar() && shapes.len() == 1 {
+            return self.splat(values[0], plain);
+        }
         let fills = shapes.iter().map(|shape| shape.components()).sum::<u32>() == shape.components();
         if fills
             && shapes

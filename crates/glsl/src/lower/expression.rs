@@ -2,10 +2,11 @@
 
 use glisten_ir::{ConstructKind, Op, Operand, SmallVec, Target, Type, Value, smallvec};
 
-use super::Lowering;
+use super::{Binding, Lowering};
 use crate::tree::*;
 
 impl Lowering<'_, '_> {
+    #[inline]
     pub fn value(&mut self, id: ExprId) -> Value {
         match self.evaluate(id) {
             Some(value) => value,
@@ -18,11 +19,21 @@ impl Lowering<'_, '_> {
     }
 
     /// `None` for an expression of type `void`.
+    #[inline]
     fn evaluate(&mut self, id: ExprId) -> Option<Value> {
-        let Expr { kind, ty, span } = self.program.exprs[id];
-        if let ExprKind::Const(constant) = kind {
-            return Some(constant.into());
+        match self.program.exprs[id].kind {
+            ExprKind::Const(constant) => Some(constant.into()),
+            ExprKind::Var(var) => match self.shared.bindings[var] {
+                Some(Binding::Value(value)) if !self.program.vars[var].qualifiers.has(Flag::NonUniform) => Some(value),
+                _ => self.emit(id),
+            },
+            _ => self.emit(id),
         }
+    }
+
+    /// Evaluates an expression that takes code.
+    fn emit(&mut self, id: ExprId) -> Option<Value> {
+        let Expr { kind, ty, span } = self.program.exprs[id];
         let outer = std::mem::replace(&mut self.b.span, span);
         let first = self.b.func.insts.next_id();
         let value = self.compute(id, kind, ty);
@@ -100,12 +111,14 @@ impl Lowering<'_, '_> {
 
     /// `a + b + c + ...` leans left without limit, so its spine is walked by a loop.
     fn binary_chain(&mut self, mut id: ExprId) -> Value {
-        let mut spine = SmallVec::<[_; 8]>::new();
-        while let Expr { kind: ExprKind::Binary(op, left, right), ty, span } = self.program.exprs[id] {
-            spine.push((op, right, ty, span));
-            id = left;
+        let mut spine = SmallVec::<[ExprId; 8]>::new();
+        while let ExprKind::Binary(_, left, _) = self.program.exprs[id].kind {
+            spine.push(std::mem::replace(&mut id, left));
         }
-        spine.into_iter().rfold(self.value(id), |left, (op, right, ty, span)| {
+        spine.iter().rfold(self.value(id), |left, &link| {
+            let Expr { kind: ExprKind::Binary(op, _, right), ty, span } = self.program.exprs[link] else {
+                unreachable!("the spine is made of operators")
+            };
             let (right, ty) = (self.value(right), self.plain(ty));
             self.b.span = span;
             self.apply(op, ty, &[left, right])

@@ -6,7 +6,7 @@ use glisten_ir::{ConstKind, Op, Operand, Operands, Type, Value};
 use super::Lowering;
 use crate::tree::*;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Coherence {
     /// Among which writes are made available and visible.
     pub scope: Option<Scope>,

@@ -35,7 +35,9 @@ pub(crate) fn equality(scalar: Scalar, negated: bool) -> Op {
 impl Lowering<'_, '_> {
     /// An op on values. For a componentwise op, scalars may stand beside vectors and matrices.
     pub fn apply(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        if matches!(op, Op::IAdd | Op::ISub)
+        if ty.as_scalar().is_some_and(|scalar| scalar != Scalar::I64) {
+            return self.b.op(op, ty, args);
+        } else if matches!(op, Op::IAdd | Op::ISub)
             && args.iter().any(|&arg| self.b.module.types.as_pointer(self.b.type_of(arg)).is_some())
         {
             return self.apply_to_addresses(op, ty, args);
@@ -56,7 +58,9 @@ impl Lowering<'_, '_> {
             Some(scalar) => self.splat(arg, Type::vector(scalar, shape.rows)),
             None => arg,
         };
-        let args: SmallVec<[Value; 4]> = args.iter().map(widen).collect();
+        let mut widened = SmallVec::<[Value; 4]>::new();
+        args.iter().map(widen).for_each(|arg| widened.push(arg));
+        let args = widened;
         if !shape.is_matrix() {
             return self.b.op(op, ty, &args);
         }
@@ -163,7 +167,7 @@ impl Lowering<'_, '_> {
 
     /// A composite of parts, which is a constant if they are.
     pub fn compose(&mut self, ty: Type, parts: &[Value]) -> Value {
-        let operands = parts.iter().map(|&part| part.into()).collect::<glisten_ir::Operands>();
+        let operands = glisten_ir::operands(parts);
         match fold_constant(self.b.module, Op::CompositeConstruct, ty, &operands) {
             Some(constant) => constant.into(),
             None => self.b.inst(Op::CompositeConstruct, ty, operands),
@@ -173,7 +177,8 @@ impl Lowering<'_, '_> {
     /// A value with the component type of `to`.
     pub fn convert(&mut self, value: Value, to: Ty) -> Value {
         let from = self.b.type_of(value);
-        let Some(scalar) = self.program.types.component(to).filter(|_| self.component(from).is_some()) else {
+        let differs = |scalar: &Scalar| self.component(from).is_some_and(|own| own != *scalar);
+        let Some(scalar) = self.program.types.component(to).filter(differs) else {
             return value;
         };
         let to = self.retyped(from, scalar);
@@ -197,7 +202,7 @@ impl Lowering<'_, '_> {
         };
         // A bitcast cannot also change what a cooperative matrix is for.
         let step = self.retyped(if op == Op::Bitcast { ty } else { to }, via);
-        let operands: glisten_ir::Operands = args.iter().map(|&arg| arg.into()).collect();
+        let operands = glisten_ir::operands(&args);
         // The checker has folded the narrow constants that the shader may compute with.
         let folded = (!matches!(via.bits(), 8 | 16))
             .then(|| fold_constant(self.b.module, op, step, &operands))

@@ -3,7 +3,7 @@
 use glisten_base::Diagnostic;
 use glisten_grammar::StorageClass;
 use glisten_ir::layout::Placed;
-use glisten_ir::{Global, Op, Operand, Scalar, SmallVec, Type, Value};
+use glisten_ir::{Global, Op, Operand, Operands, Scalar, SmallVec, Type, Value};
 
 use super::memory_model::{Coherence, Direction};
 use super::{Binding, Lowering};
@@ -147,13 +147,7 @@ impl Lowering<'_, '_> {
         let mut value = match place.base {
             Binding::Pointer(base) => {
                 let pointer = self.b.access(base, &place.indices);
-                let mut args = self.memory_operands(
-                    pointer,
-                    place.coherence,
-                    self.alignment(base, place),
-                    Direction::Read,
-                );
-                args.insert(0, pointer.into());
+                let args = self.accessing(&[pointer], place.coherence, self.alignment(base, place), Direction::Read);
                 self.b.inst(Op::Load, self.b.pointee(pointer).1, args)
             }
             Binding::Value(base) => self.part_of_value(base, &place.indices),
@@ -168,8 +162,10 @@ impl Lowering<'_, '_> {
 
     pub(super) fn shuffle(&mut self, vector: Value, picked: &[u8]) -> Value {
         let ty = Type::vector(self.b.type_of(vector).component().expect("a vector"), picked.len() as u8);
-        let picked = picked.iter().map(|&at| Operand::Literal(at.into()));
-        self.b.inst(Op::VectorShuffle, ty, [vector.into(); 2].into_iter().chain(picked).collect())
+        let mut args = Vec::with_capacity(2 + picked.len());
+        args.extend([Operand::from(vector); 2]);
+        args.extend(picked.iter().map(|&at| Operand::Literal(at.into())));
+        self.b.inst(Op::VectorShuffle, ty, Operands::from_vec(args))
     }
 
     fn part_of_value(&mut self, mut value: Value, indices: &[Value]) -> Value {
@@ -233,9 +229,18 @@ impl Lowering<'_, '_> {
 
     fn store(&mut self, pointer: Value, value: Value, coherence: Coherence, align: u64) {
         let value = self.relayout(value, self.b.pointee(pointer).1);
-        let mut args = self.memory_operands(pointer, coherence, align, Direction::Write);
-        args.insert_from_slice(0, &[pointer.into(), value.into()]);
+        let args = self.accessing(&[pointer, value], coherence, align, Direction::Write);
         self.b.inst(Op::Store, Type::VOID, args);
+    }
+
+    /// The operands of a load or store, whose pointer is the first of `values`.
+    #[inline]
+    fn accessing(&mut self, values: &[Value], coherence: Coherence, align: u64, direction: Direction) -> Operands {
+        let mut args = glisten_ir::operands(values);
+        if coherence != Coherence::default() || align != 0 || !self.program.types.references.is_empty() {
+            args.extend(self.memory_operands(values[0], coherence, align, direction));
+        }
+        args
     }
 
     /// The same GLSL value in an IR type with another layout.

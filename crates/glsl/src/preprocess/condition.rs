@@ -12,7 +12,7 @@ impl Preprocessor<'_, '_> {
     pub(super) fn condition(&mut self, line: &[Token], span: Span) -> bool {
         self.pending.push(Token::new(TokenKind::End, span));
         self.pending.extend(line.iter().rev());
-        let mut tokens = Vec::new();
+        let mut tokens = Vec::with_capacity(line.len());
         loop {
             let token = self.next_expanded();
             match token.kind {

@@ -24,17 +24,17 @@ impl Preprocessor<'_, '_> {
     /// Reads a directive whose `#` has been consumed.
     pub(super) fn directive(&mut self) {
         let token = self.lex();
-        let (name, span) = (token.spelling(self.names), token.span);
+        let (name, span) = (self.directive_name(token), token.span);
         if token.kind == TokenKind::End {
             return;
         } else if name == "include" {
             return self.include(span);
         }
         let line = self.rest_of_line();
-        if matches!(&*name, "extension" | "pragma") {
-            self.echo(&name, &line, span);
+        if matches!(name, "extension" | "pragma") {
+            self.echo(name, &line, span);
         }
-        match &*name {
+        match name {
             "define" => self.define(&line, span),
             "undef" => self.undefine(&line, span),
             "if" | "ifdef" | "ifndef" => {
@@ -49,7 +49,7 @@ impl Preprocessor<'_, '_> {
                 }
             }
             "elif" | "else" | "endif" => {
-                if !self.next_group(&name, &line, span) {
+                if !self.next_group(name, &line, span) {
                     self.skip_groups();
                 }
             }
@@ -61,12 +61,24 @@ impl Preprocessor<'_, '_> {
                 let text = line.first().zip(line.last()).map(|(first, last)| first.span.to(last.span));
                 self.error(span, format!("#error {}", self.session.sources.text(text.unwrap_or_default())));
             }
-            _ => self.error(span, format!("there is no directive `#{name}`")),
+            _ => self.error(span, format!("there is no directive `#{}`", token.spelling(self.names))),
         }
     }
 
+    /// Empty for a token that names no directive.
+    fn directive_name(&self, token: Token) -> &'static str {
+        const NAMES: [&str; 14] = [
+            "define", "endif", "if", "ifdef", "ifndef", "else", "elif", "undef", "include", "extension", "pragma",
+            "line", "error", "version",
+        ];
+        let name = token.word().map_or("", |name| &self.names[name]);
+        NAMES.into_iter().find(|&known| known == name).unwrap_or("")
+    }
+
     pub(super) fn rest_of_line(&mut self) -> Vec<Token> {
-        std::iter::from_fn(|| Some(self.lex()).filter(|token| token.kind != TokenKind::End)).collect()
+        let mut line = Vec::with_capacity(16);
+        line.extend(std::iter::from_fn(|| Some(self.lex()).filter(|token| token.kind != TokenKind::End)));
+        line
     }
 
     pub(super) fn expect_end(&mut self, rest: &[Token]) {
@@ -90,9 +102,8 @@ impl Preprocessor<'_, '_> {
     /// Handles `#elif`, `#else` or `#endif`, and says whether the text after it is to be read.
     fn next_group(&mut self, name: &str, line: &[Token], span: Span) -> bool {
         let outer = self.input().outer_conditions;
-        let Some(mut condition) =
-            self.conditions.split_off(outer.max(self.conditions.len().saturating_sub(1))).pop()
-        else {
+        let is_open_here = self.conditions.len() > outer;
+        let Some(mut condition) = self.conditions.pop_if(|_| is_open_here) else {
             self.error(span, format!("`#{name}` has no `#if`"));
             return true;
         };
@@ -114,26 +125,19 @@ impl Preprocessor<'_, '_> {
     /// Skips to the next group that is taken, looking only at the names of directives.
     fn skip_groups(&mut self) {
         let mut depth = 0usize;
-        while !self.input().lexer.is_done() {
-            if !self.input().lexer.eat_hash() {
-                self.input().lexer.skip_line();
-                continue;
-            }
+        while self.input().lexer.skip_to_directive() {
             let token = self.lex();
-            match token.word().map_or("", |name| &self.names[name]) {
-                _ if token.kind == TokenKind::End => continue,
+            match self.directive_name(token) {
                 "if" | "ifdef" | "ifndef" => depth += 1,
                 "endif" if depth > 0 => depth -= 1,
                 name @ ("elif" | "else" | "endif") if depth == 0 => {
-                    let (name, line) = (name.to_string(), self.rest_of_line());
-                    if self.next_group(&name, &line, token.span) {
+                    let line = self.rest_of_line();
+                    if self.next_group(name, &line, token.span) {
                         return;
                     }
-                    continue;
                 }
                 _ => {}
             }
-            self.input().lexer.skip_line();
         }
     }
 

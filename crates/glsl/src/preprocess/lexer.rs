@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glisten_base::{Interner, Span};
+use glisten_base::{Interner, Span, Symbol};
 
 use super::token::{Punct, Token, TokenKind};
 
@@ -18,8 +18,48 @@ pub(super) struct Lexer {
     pub continuations: Vec<Span>,
 }
 
+/// What a byte starts.
+#[derive(Clone, Copy)]
+enum Class {
+    Letter,
+    Digit,
+    Blank,
+    LineEnd,
+    /// A punctuator that starts no longer one.
+    Single(Punct),
+    Operator,
+    Rare,
+}
+
+static CLASSES: [Class; 256] = {
+    let (mut classes, mut byte) = ([Class::Rare; 256], 0);
+    while byte < 128 {
+        classes[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => Class::Letter,
+            b'0'..=b'9' => Class::Digit,
+            b' ' | b'\t' => Class::Blank,
+            b'\n' => Class::LineEnd,
+            b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' => Class::Single(Punct::starting([byte, 0, 0]).unwrap()),
+            b'#' => Class::Rare,
+            _ if Punct::starting([byte, 0, 0]).is_some() => Class::Operator,
+            _ => Class::Rare,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline(always)]
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    static IS_IN_WORD: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < 256 {
+            table[byte] = matches!(CLASSES[byte], Class::Letter | Class::Digit);
+            byte += 1;
+        }
+        table
+    };
+    IS_IN_WORD[usize::from(byte)]
 }
 
 impl Lexer {
@@ -72,14 +112,16 @@ impl Lexer {
         let second = self.spliced(self.at + 1);
         match self.byte(second) {
             b'/' => loop {
-                self.at += self.text[self.at..].find('\n').unwrap_or(self.text.len() - self.at);
+                self.at += memchr::memchr(b'\n', &self.text.as_bytes()[self.at..]).unwrap_or(self.text.len() - self.at);
                 if self.is_done() || self.byte(self.at - 1) != b'\\' {
                     return true;
                 }
                 self.at += 1;
             },
             b'*' => {
-                let end = self.text[second + 1..].find("*/").map(|end| second + end + 3);
+                let inside = &self.text.as_bytes()[second + 1..];
+                let slash = memchr::memchr_iter(b'/', inside).find(|&at| at > 0 && inside[at - 1] == b'*');
+                let end = slash.map(|slash| second + slash + 2);
                 if end.is_none() {
                     self.open_comment = Some(Span { start: self.address(), end: self.address() + 2 });
                 }
@@ -99,18 +141,27 @@ impl Lexer {
         found
     }
 
-    /// Moves to the start of the next line without making tokens.
-    pub fn skip_line(&mut self) {
+    /// Moves past the `#` of the next directive, or to the end. Only `#` and comments are looked at.
+    pub fn skip_to_directive(&mut self) -> bool {
         loop {
-            let rest = &self.text.as_bytes()[self.at.min(self.text.len())..];
-            self.at += memchr::memchr3(b'\n', b'/', b'\\', rest).unwrap_or(rest.len());
-            let start = self.at;
-            self.skip_space();
-            if self.byte(self.at) == b'\n' {
-                self.at += 1;
-                return self.continuations.clear();
+            let (bytes, from) = (self.text.as_bytes(), self.at.min(self.text.len()));
+            let Some(found) = memchr::memchr2(b'#', b'/', &bytes[from..]).map(|offset| from + offset) else {
+                self.at = bytes.len();
+                return false;
+            };
+            let ends_line = |&at: &usize| bytes[at] == b'\n' && (at == 0 || bytes[at - 1] != b'\\');
+            if let Some(line_end) = (from.saturating_sub(1)..found).rfind(ends_line) {
+                self.at = line_end + 1;
+                let is_directive = self.eat_hash();
+                self.continuations.clear();
+                if is_directive {
+                    return true;
+                }
             }
-            self.at = self.at.max(start + 1);
+            self.at = found;
+            if self.byte(found) == b'#' || !self.skip_comment() {
+                self.at += 1;
+            }
         }
     }
 
@@ -129,6 +180,95 @@ impl Lexer {
         Some((name, opener, Span { start, end: self.address() }))
     }
 
+    /// Appends tokens to `out` for as long as `is_plain` holds of each word, and gives the word of which it
+    /// does not. Stops without one before whatever is rare: a directive, a continuation, the end of the file.
+    /// `at_line_start` is kept up to date.
+    ///
+    /// Nearly all text passes through this loop, and `next` gives the same tokens one by one.
+    #[inline]
+    pub fn copy_plain(
+        &mut self,
+        names: &mut Interner,
+        out: &mut Vec<Token>,
+        at_line_start: &mut bool,
+        mut is_plain: impl FnMut(Symbol, &Interner) -> bool,
+    ) -> Option<Token> {
+        let (text, base) = (&*self.text, self.base);
+        let (bytes, mut at, mut before, mut is_first) = (text.as_bytes(), self.at, self.at, *at_line_start);
+        let byte = |at: usize| bytes.get(at).copied().unwrap_or(b'\\');
+        let word_end = |mut at: usize| {
+            while is_word_byte(byte(at)) {
+                at += 1;
+            }
+            at
+        };
+        let stopped_by = loop {
+            let start = at;
+            let kind = match CLASSES[usize::from(byte(at))] {
+                Class::Blank => {
+                    at += 1;
+                    while byte(at) == b' ' {
+                        at += 1;
+                    }
+                    continue;
+                }
+                Class::LineEnd if at + 1 < bytes.len() => {
+                    (at, before, is_first) = (at + 1, at + 1, true);
+                    continue;
+                }
+                Class::Letter => {
+                    at = word_end(at + 1);
+                    if byte(at) == b'\\' {
+                        break None;
+                    }
+                    TokenKind::Word(names.intern_part(text, start..at))
+                }
+                Class::Digit => {
+                    at = word_end(at + 1);
+                    if byte(at) == b'.' && bytes[start..at].iter().all(u8::is_ascii_digit) {
+                        at = word_end(at + 1);
+                    }
+                    // An exponent's sign, or a dot that may belong to it, takes the full rule.
+                    match byte(at) {
+                        b'+' | b'-' if !bytes[at - 1].is_ascii_alphabetic() => {}
+                        b'\\' | b'.' | b'+' | b'-' => break None,
+                        _ => {}
+                    }
+                    TokenKind::Number(names.intern_part(text, start..at))
+                }
+                Class::Single(punct) => {
+                    at += 1;
+                    TokenKind::Punct(punct)
+                }
+                Class::Operator => match [byte(at), byte(at + 1), byte(at + 2)] {
+                    [b'/', b'/', _] => match memchr::memchr(b'\n', &bytes[at..]) {
+                        Some(length) if bytes[at + length - 1] != b'\\' => {
+                            at += length;
+                            continue;
+                        }
+                        _ => break None,
+                    },
+                    [b'/', b'*', _] | [b'.', b'0'..=b'9', _] | [_, b'\\', _] | [_, _, b'\\'] => break None,
+                    three => {
+                        let Some(punct) = Punct::starting(three) else { break None };
+                        at += punct.text().len();
+                        TokenKind::Punct(punct)
+                    }
+                },
+                Class::LineEnd | Class::Rare => break None,
+            };
+            let span = Span { start: base + start as u32, end: base + at as u32 };
+            let token = Token { kind, span, after_space: start != before, frozen: false };
+            (before, is_first) = (at, false);
+            match kind {
+                TokenKind::Word(name) if !is_plain(name, names) => break Some(token),
+                _ => out.push(token),
+            }
+        };
+        (self.at, *at_line_start) = (before, is_first);
+        stopped_by
+    }
+
     /// The next token; `End` at the end of each line.
     #[inline]
     pub fn next(&mut self, names: &mut Interner) -> Token {
@@ -142,7 +282,7 @@ impl Lexer {
             }
             b'0'..=b'9' => self.number(names),
             b'.' if self.byte(self.spliced(start + 1)).is_ascii_digit() => self.number(names),
-            byte if is_word_byte(byte) => TokenKind::Word(self.run(names, |_, byte| is_word_byte(byte))),
+            byte if is_word_byte(byte) => TokenKind::Word(self.word(names)),
             b'"' => self.string(names),
             _ => self.punctuation(),
         };
@@ -154,9 +294,19 @@ impl Lexer {
         }
     }
 
+    fn word(&mut self, names: &mut Interner) -> Symbol {
+        let start = self.at;
+        let end = start + self.text.as_bytes()[start..].iter().take_while(|&&byte| is_word_byte(byte)).count();
+        if self.byte(end) == b'\\' {
+            return self.run(names, |_, byte| is_word_byte(byte));
+        }
+        self.at = end;
+        names.intern_part(&self.text, start..end)
+    }
+
     /// Takes bytes while `accept` holds of the previous and the next one.
     #[inline]
-    fn run(&mut self, names: &mut Interner, mut accept: impl FnMut(u8, u8) -> bool) -> glisten_base::Symbol {
+    fn run(&mut self, names: &mut Interner, mut accept: impl FnMut(u8, u8) -> bool) -> Symbol {
         let (start, mut previous, mut continued) = (self.at, 0, false);
         loop {
             let at = self.spliced(self.at);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use glisten_base::{Expansion, Id, Span, Symbol};
 use glisten_caps::GlslExtension;
 
-use super::predefined::Predefined;
+use super::predefined::{Predefined, may_be_predefined};
 use super::{Lexer, Preprocessor, Punct, Token, TokenKind};
 use crate::MAX_NESTING;
 use crate::dialect::{Gate, NEVER};
@@ -27,6 +27,17 @@ enum Definition {
     None,
     Predefined,
     User(Rc<Macro>),
+}
+
+impl Slot {
+    /// False where it takes [`Preprocessor::is_defined`] to tell.
+    #[inline(always)]
+    pub fn is_no_macro<'a>(&mut self, name: impl FnOnce() -> &'a str) -> bool {
+        if matches!(self.definition, Definition::Unseen) && !may_be_predefined(name()) {
+            self.definition = Definition::None;
+        }
+        matches!(self.definition, Definition::None)
+    }
 }
 
 struct Macro {
@@ -79,7 +90,7 @@ impl Preprocessor<'_, '_> {
             Some((_, "__LINE__" | "__FILE__" | "__VERSION__")) if version.is_es() => {
                 "a predefined macro cannot be changed"
             }
-            Some((name, text)) if text.contains("__") => {
+            Some((name, text)) if text.as_bytes().windows(2).any(|pair| pair == b"__") => {
                 self.warn(span, "macro names that contain `__` are reserved");
                 return Some(name);
             }

@@ -91,6 +91,9 @@ pub fn list(session: &mut Session, stage: Stage, file: FileId) -> Listing {
 
 const CONTINUATIONS: Gate = Gate::since(420, 300).or(&[GlslExtension::ARB_shading_language_420pack]);
 
+/// Tokens for one file. A long one is mostly groups that are skipped.
+const MOST_RESERVED: usize = 6000;
+
 /// A file that is being read.
 struct Input {
     lexer: Lexer,
@@ -141,7 +144,7 @@ impl<'a, 's> Preprocessor<'a, 's> {
         let (options, source) = (session.options, &session.sources.files[file]);
         let (name, start) = (source.name.clone(), source.start);
         let mut this = Preprocessor {
-            tokens: Vec::with_capacity(source.text.len() / 3),
+            tokens: Vec::new(),
             session,
             names,
             dialect: Dialect::new(stage, options),
@@ -170,11 +173,26 @@ impl<'a, 's> Preprocessor<'a, 's> {
             this.open(preamble, "".into());
         }
         loop {
+            this.copy_plain_tokens();
             let token = this.next_expanded();
             this.tokens.push(token);
             if token.kind == TokenKind::End {
                 return this;
             }
+        }
+    }
+
+    /// Passes on the text up to the next macro or directive.
+    fn copy_plain_tokens(&mut self) {
+        while let Some(&Token { kind: TokenKind::Resume(name), .. }) = self.pending.last() {
+            self.macros[name].expanding = false;
+            self.pending.pop();
+        }
+        let Preprocessor { inputs, names, tokens, macros, pending, gave_up, .. } = self;
+        let Input { lexer, at_line_start, .. } = inputs.last_mut().expect("a file is open");
+        if pending.is_empty() && !*gave_up && lexer.continuations.is_empty() {
+            let is_plain = |name, names: &Interner| macros[name].is_no_macro(|| &names[name]);
+            pending.extend(lexer.copy_plain(names, tokens, at_line_start, is_plain));
         }
     }
 
@@ -209,6 +227,7 @@ impl<'a, 's> Preprocessor<'a, 's> {
 
     fn open(&mut self, file: FileId, identity: Arc<str>) {
         let source = &self.session.sources.files[file];
+        self.tokens.reserve((source.text.len() / 3).min(MOST_RESERVED));
         let lexer = Lexer::new(source.text.clone(), source.start);
         self.inputs.push(Input {
             lexer,

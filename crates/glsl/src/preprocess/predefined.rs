@@ -12,10 +12,14 @@ pub(super) enum Predefined {
     String(String),
 }
 
+pub(super) fn may_be_predefined(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN")
+}
+
 impl Preprocessor<'_, '_> {
     /// The value of a predefined macro that is used `at` a place.
     pub(super) fn predefined(&self, name: &str, at: Span) -> Option<Predefined> {
-        if !matches!(name.as_bytes(), [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN") {
+        if !may_be_predefined(name) {
             return None;
         }
         let (dialect, version) = (&self.dialect, self.dialect.version);

@@ -2,32 +2,31 @@
 
 use glisten_base::{Interner, Span, Symbol};
 
+const fn ascii(bytes: &[u8]) -> &str {
+    match std::str::from_utf8(bytes) {
+        Ok(text) => text,
+        Err(_) => panic!("punctuators are ASCII"),
+    }
+}
+
 macro_rules! punctuation {
-    ($($name:ident $text:literal)*) => {
+    ($($name:ident [$($byte:literal)+])*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Punct { $($name),* }
 
         impl Punct {
             pub fn text(self) -> &'static str {
-                static TEXTS: &[&str] = &[$($text),*];
+                static TEXTS: &[&str] = &[$(ascii(&[$($byte),+])),*];
                 TEXTS[self as usize]
             }
 
             /// The longest punctuator at the start of `bytes`.
             #[inline]
-            pub fn starting(bytes: [u8; 3]) -> Option<Punct> {
-                // Indexed by first byte: where its candidates start among the rows, longest first.
-                const ROWS: &[(Punct, &str)] = &[$((Punct::$name, $text)),*];
-                const FIRST: [u8; 128] = {
-                    let (mut table, mut row) = ([u8::MAX; 128], ROWS.len());
-                    while row > 0 {
-                        row -= 1;
-                        table[ROWS[row].1.as_bytes()[0] as usize] = row as u8;
-                    }
-                    table
-                };
-                let rows = ROWS.get(usize::from(*FIRST.get(usize::from(bytes[0]))?)..)?;
-                rows.iter().find(|row| row.1.bytes().zip(bytes).all(|(a, b)| a == b)).map(|row| row.0)
+            pub const fn starting(bytes: [u8; 3]) -> Option<Punct> {
+                match bytes {
+                    $([$($byte,)+ ..] => Some(Punct::$name),)*
+                    _ => None,
+                }
             }
         }
     };
@@ -35,13 +34,15 @@ macro_rules! punctuation {
 
 // Rows with one first character stand together, the longest first.
 punctuation! {
-    LeftParen "(" RightParen ")" LeftBracket "[" RightBracket "]" LeftBrace "{" RightBrace "}"
-    Dot "." Comma "," Colon ":" Semicolon ";" Question "?" Tilde "~" Paste "##" Hash "#"
-    Increment "++" AddAssign "+=" Plus "+" Decrement "--" SubAssign "-=" Minus "-"
-    MulAssign "*=" Star "*" DivAssign "/=" Slash "/" ModAssign "%=" Percent "%"
-    ShlAssign "<<=" Shl "<<" LessEqual "<=" Less "<" ShrAssign ">>=" Shr ">>" GreaterEqual ">=" Greater ">"
-    Equal "==" Assign "=" NotEqual "!=" Bang "!"
-    AndAnd "&&" AndAssign "&=" And "&" OrOr "||" OrAssign "|=" Or "|" XorXor "^^" XorAssign "^=" Xor "^"
+    LeftParen [b'('] RightParen [b')'] LeftBracket [b'['] RightBracket [b']'] LeftBrace [b'{']
+    RightBrace [b'}'] Dot [b'.'] Comma [b','] Colon [b':'] Semicolon [b';'] Question [b'?'] Tilde [b'~']
+    Paste [b'#' b'#'] Hash [b'#'] Increment [b'+' b'+'] AddAssign [b'+' b'='] Plus [b'+']
+    Decrement [b'-' b'-'] SubAssign [b'-' b'='] Minus [b'-'] MulAssign [b'*' b'='] Star [b'*']
+    DivAssign [b'/' b'='] Slash [b'/'] ModAssign [b'%' b'='] Percent [b'%'] ShlAssign [b'<' b'<' b'=']
+    Shl [b'<' b'<'] LessEqual [b'<' b'='] Less [b'<'] ShrAssign [b'>' b'>' b'='] Shr [b'>' b'>']
+    GreaterEqual [b'>' b'='] Greater [b'>'] Equal [b'=' b'='] Assign [b'='] NotEqual [b'!' b'='] Bang [b'!']
+    AndAnd [b'&' b'&'] AndAssign [b'&' b'='] And [b'&'] OrOr [b'|' b'|'] OrAssign [b'|' b'='] Or [b'|']
+    XorXor [b'^' b'^'] XorAssign [b'^' b'='] Xor [b'^']
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -153,12 +153,9 @@ impl Qualifiers {
         self.flags |= 1 << flag as u32;
     }
 
-    pub fn flags(&self) -> impl Iterator<Item = Flag> + '_ {
-        Flag::ALL
-            .iter()
-            .copied()
-            .take_while(|&flag| self.flags >> flag as u32 != 0)
-            .filter(|&flag| self.has(flag))
+    #[inline]
+    pub fn flags(&self) -> impl Iterator<Item = Flag> + use<> {
+        crate::dialect::set_bits(self.flags).map(|bit| Flag::ALL[bit])
     }
 
     pub fn layout(&self, id: Layout) -> Option<u32> {

@@ -23,9 +23,9 @@ pub(super) fn write_function(writer: &mut Writer, id: FuncId, part: Part) {
         line: None,
         scope: None,
         inner_scope: 0,
-        globals: Vec::new(),
-        words: Vec::new(),
-    };
+        globals: Vec::with_capacity(32),
+        };
+    code.writer.out.code.words.reserve(func.insts.len() * 6);
     code.header(id);
     if part == Part::Whole {
         let entry = code.writer.fresh();
@@ -62,8 +62,7 @@ struct Code<'a, 'w> {
     /// What the last `DebugScope` named.
     inner_scope: u32,
     globals: Vec<GlobalId>,
-    /// Reused for each instruction.
-    words: Vec<u32>,
+    
 }
 
 impl Code<'_, '_> {
@@ -84,16 +83,21 @@ impl Code<'_, '_> {
     }
 
     /// Gives an instruction's result its id, name and decorations.
+    #[inline]
     fn define(&mut self, id: InstId) -> u32 {
         let (inst, result) = (&self.func.insts[id], self.writer.fresh());
         self.values[id] = result;
-        self.writer.name(result, inst.name);
-        for (flag, decoration) in Flags::DECORATIONS {
-            if inst.flags.has(flag) {
-                self.writer.out.annotations.push(Op::Decorate, &[result, decoration.0]);
-            }
+        if inst.name.is_some() || inst.flags != Flags::NONE {
+            self.annotate(result, inst);
         }
         result
+    }
+
+    fn annotate(&mut self, result: u32, inst: &Inst) {
+        self.writer.name(result, inst.name);
+        for (_, decoration) in Flags::DECORATIONS.iter().filter(|(flag, _)| inst.flags.has(*flag)) {
+            self.writer.out.annotations.push(Op::Decorate, &[result, decoration.0]);
+        }
     }
 
     fn header(&mut self, id: FuncId) {
@@ -112,7 +116,14 @@ impl Code<'_, '_> {
         }
     }
 
+    #[inline]
     fn locate(&mut self, span: Span) {
+        if self.writer.options.sources.is_some() {
+            self.write_place(span);
+        }
+    }
+
+    fn write_place(&mut self, span: Span) {
         let Some(place) = self.writer.options.sources.and_then(|sources| sources.locate(span)) else {
             return;
         };
@@ -138,8 +149,9 @@ impl Code<'_, '_> {
     fn inst(&mut self, id: InstId) {
         let inst = &self.func.insts[id];
         self.locate(inst.span);
-        let mut words = std::mem::take(&mut self.words);
-        words.clear();
+        // Nothing else is written to the code meanwhile, so the operands go straight there.
+        let start = self.writer.out.code.begin();
+        let mut words = std::mem::take(&mut self.writer.out.code.words);
         let (has_type, has_result) = match inst.op.info() {
             Some(info) => (info.has_type(), info.has_result()),
             None => (inst.ty != Type::VOID, inst.ty != Type::VOID),
@@ -164,8 +176,8 @@ impl Code<'_, '_> {
                 _ => self.writer.operand(arg, &mut words),
             }
         }
-        self.push(op, &words);
-        self.words = words;
+        self.writer.out.code.words = words;
+        self.writer.out.code.end(start, op);
         if self.writer.out.declarations.overflowed || self.writer.out.code.overflowed {
             self.writer.too_long.get_or_insert(inst.span);
         }
@@ -185,9 +197,10 @@ impl Code<'_, '_> {
 
     /// Records an edge from the current block, and returns the label that it goes to.
     fn edge(&mut self, target: Target, args: impl IntoIterator<Item = Value>) -> u32 {
-        let args: SmallVec<[u32; 4]> = args.into_iter().map(|arg| self.value(arg)).collect();
-        if !args.is_empty() {
-            self.joins[target].edges.push((self.block, args));
+        let mut ids = SmallVec::new();
+        args.into_iter().for_each(|arg| ids.push(self.value(arg)));
+        if !ids.is_empty() {
+            self.joins[target].edges.push((self.block, ids));
         }
         self.label(target)
     }

@@ -43,10 +43,12 @@ impl Writer<'_> {
     }
 
     pub(super) fn decorate(&mut self, id: u32, member: Option<u32>, decorations: &Decorations) {
-        let mut words = Vec::new();
+        let mut words = std::mem::take(&mut self.scratch);
         for Attribute { kind, args } in &decorations.0 {
             words.clear();
-            words.extend([id].into_iter().chain(member).chain([kind.0]));
+            words.push(id);
+            words.extend(member);
+            words.push(kind.0);
             self.operands(args, &mut words);
             let op = match (member, &args[..]) {
                 (None, [Operand::Value(_), ..]) => Op::DecorateId,
@@ -58,6 +60,7 @@ impl Writer<'_> {
             };
             self.out.annotations.push(op, &words);
         }
+        self.scratch = words;
     }
 
     /// Declares a type that is identified by its words.
@@ -75,8 +78,7 @@ impl Writer<'_> {
 
     fn new_type(&mut self, op: Op, operands: &[u32]) -> u32 {
         let id = self.fresh();
-        let words: SmallVec<[u32; 8]> = [id].iter().chain(operands).copied().collect();
-        self.out.declarations.push(op, &words);
+        self.out.declarations.push_both(op, &[id], operands);
         id
     }
 
@@ -212,7 +214,9 @@ impl Writer<'_> {
 
     fn declare_constant(&mut self, id: ConstId) -> u32 {
         let Const { ty, kind } = &self.module.consts[id];
-        let mut words = vec![self.ty(*ty), 0];
+        let (type_id, mut words) = (self.ty(*ty), std::mem::take(&mut self.scratch));
+        words.clear();
+        words.extend([type_id, 0]);
         let op = match kind {
             ConstKind::Scalar(bits) => {
                 number(*ty, *bits, [Op::ConstantFalse, Op::ConstantTrue, Op::Constant], &mut words)
@@ -246,7 +250,8 @@ impl Writer<'_> {
             self.out.annotations.push(Op::Decorate, &[words[1], Decoration::SpecId.0, spec_id]);
         }
         self.name(words[1], self.module.const_names.get(&id).copied());
-        words[1]
+        self.scratch = words;
+        self.ids.consts[id]
     }
 
     pub(super) fn global(&mut self, id: GlobalId) -> u32 {
@@ -263,10 +268,10 @@ impl Writer<'_> {
                 words[1]
             });
             let result = self.fresh();
-            let words: SmallVec<[u32; 4]> =
-                [ty, result, global.class.0].into_iter().chain(initializer).collect();
+            
             let is_typed = self.module.types.as_pointer(global.ty).is_some();
-            self.out.declarations.push(if is_typed { Op::Variable } else { Op::UntypedVariableKHR }, &words);
+            let op = if is_typed { Op::Variable } else { Op::UntypedVariableKHR };
+            self.out.declarations.push_both(op, &[ty, result, global.class.0], initializer.as_slice());
             self.name(result, global.name);
             self.decorate(result, None, &global.decorations);
             self.ids.globals[id] = result;

@@ -33,7 +33,14 @@ pub fn write(module: &Module, options: &WriteOptions) -> Result<Vec<u32>, Diagno
         options,
         version: options.profile.spirv_version(),
         bound: 1,
-        ids: Ids::default(),
+        ids: Ids {
+            types: SideTable::with_length(0, module.types.id_bound()),
+            consts: module.consts.items().table(0),
+            globals: module.globals.table(0),
+            functions: module.functions.table(0),
+            ..Ids::default()
+        },
+        scratch: Vec::with_capacity(16),
         described: Default::default(),
         out: Sections::default(),
         used_globals: SideTable::default(),
@@ -111,6 +118,8 @@ struct Writer<'a> {
     version: u8,
     bound: u32,
     ids: Ids,
+    /// Borrowed by whatever builds one instruction.
+    scratch: Vec<u32>,
     described: debug_info::Described,
     out: Sections,
     used_globals: SideTable<FuncId, Vec<GlobalId>>,

@@ -21,6 +21,15 @@ impl Section {
         self.end(start, op);
     }
 
+    /// An instruction whose operands come in two parts.
+    #[inline]
+    pub fn push_both(&mut self, op: Op, first: &[u32], rest: &[u32]) {
+        let start = self.begin();
+        self.words.extend_from_slice(first);
+        rest.iter().for_each(|&word| self.words.push(word));
+        self.end(start, op);
+    }
+
     /// An instruction whose last operand is a string.
     pub fn with_text(&mut self, op: Op, operands: &[u32], text: &str) {
         let start = self.begin();
@@ -41,7 +50,7 @@ impl Section {
     }
 
     #[inline]
-    fn begin(&mut self) -> usize {
+    pub fn begin(&mut self) -> usize {
         if self.words.capacity() == 0 {
             self.words.reserve(256);
         }
@@ -50,7 +59,7 @@ impl Section {
     }
 
     #[inline]
-    fn end(&mut self, start: usize, op: Op) {
+    pub fn end(&mut self, start: usize, op: Op) {
         let count = self.words.len() - start;
         self.overflowed |= count > MAX_WORDS;
         self.words[start] = (count as u32) << 16 | op.opcode();

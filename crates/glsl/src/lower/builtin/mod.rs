@@ -10,15 +10,13 @@ pub use atomic::*;
 pub use cooperative::*;
 use glisten_base::Diagnostic;
 use glisten_grammar::{Decoration, PackedVectorFormat, StorageClass};
-use glisten_ir::{Decorations, Op, Operand, Operands, Scalar, SmallVec, Type, Value};
+use glisten_ir::{Decorations, Op, Operand, Operands, Scalar, SmallVec, Type, Value, operands};
 pub use image::*;
 
 use super::{Call, Lowering};
 use crate::tree::*;
 
-fn operands(values: &[Value]) -> Operands {
-    values.iter().map(|&value| value.into()).collect()
-}
+
 
 pub fn refuse(this: &mut Lowering, call: &Call) -> Option<Value> {
     this.shared
