@@ -220,6 +220,9 @@ impl Compilation {
         // Optimizing would take away the variables and functions that a debugger is told of.
         if options.optimize && options.debug_info.is_none() {
             passes::optimize(&mut module);
+            for global in module.globals.values_mut().filter(|_| options.drops_unused_resources) {
+                global.kept &= global.set_and_binding().is_none();
+            }
         }
         let version = module.header.profile.and_then(spirv_version).unwrap_or(options.spirv_version());
         if options.debug_info.is_some() && version < 6 {

@@ -18,6 +18,8 @@ pub struct Options {
     /// Leaves out names and the source's language.
     pub strip: bool,
     pub optimize: bool,
+    /// Optimizing leaves out the resources that no code uses.
+    pub drops_unused_resources: bool,
     /// Negates the `y` of `gl_Position`.
     pub invert_y: bool,
     /// The profile to select for and to check against. It also picks the target and its version.

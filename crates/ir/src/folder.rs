@@ -1,32 +1,35 @@
 //! A builder that folds constants, applies identities and shares equal values as it goes.
 
-use glisten_base::HashMap;
+use std::hash::BuildHasher;
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 use crate::ops::Effect;
 use crate::*;
 
-type Key = (Op, Type, Flags, Operands);
+
 
 pub struct Folder<'a> {
     pub b: Builder<'a>,
-    /// The pure instructions that are visible here.
-    known: HashMap<Key, InstId>,
+    /// The pure instructions that are visible here, each with its hash.
+    known: HashTable<(u64, InstId)>,
     /// The same, in order of definition.
-    visible: Vec<InstId>,
+    visible: Vec<(u64, InstId)>,
 }
 
 /// The start of a region. What is added after it is forgotten with [`Folder::leave`].
 #[derive(Clone, Copy)]
 pub struct ScopeMark(usize);
 
-fn key(inst: &Inst) -> Key {
-    (inst.op, inst.ty, inst.flags, inst.args.clone())
+fn key(inst: &Inst) -> (Op, Type, Flags, &[Operand]) {
+    (inst.op, inst.ty, inst.flags, &inst.args)
 }
 
 impl<'a> Folder<'a> {
     pub fn new(b: Builder<'a>) -> Self {
-        Folder { b, known: HashMap::default(), visible: Vec::new() }
+        Folder { b, known: HashTable::with_capacity(56), visible: Vec::with_capacity(56) }
     }
 
     pub fn mark(&self) -> ScopeMark {
@@ -34,13 +37,15 @@ impl<'a> Folder<'a> {
     }
 
     pub fn leave(&mut self, mark: ScopeMark) {
-        for id in self.visible.drain(mark.0..) {
-            self.known.remove(&key(&self.b.func.insts[id]));
+        for (hash, id) in self.visible.drain(mark.0..) {
+            if let Ok(entry) = self.known.find_entry(hash, |known| known.1 == id) {
+                entry.remove();
+            }
         }
     }
 
     pub fn op(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
-        self.add(Inst::new(op, ty, args.iter().map(|&arg| arg.into()).collect(), self.b.span))
+        self.add(Inst::new(op, ty, operands(args), self.b.span))
     }
 
     /// The value of an instruction, which is added only if nothing simpler has that value.
@@ -59,11 +64,14 @@ impl<'a> Folder<'a> {
         if let Some(simpler) = self.identity(&mut inst).filter(|&value| self.b.type_of(value) == inst.ty) {
             return simpler;
         }
-        Value::Inst(*self.known.entry(key(&inst)).or_insert_with(|| {
-            let id = self.b.push(inst);
-            self.visible.push(id);
-            id
-        }))
+        let hash = FxBuildHasher.hash_one(key(&inst));
+        if let Some(known) = self.known.find(hash, |known| key(&self.b.func.insts[known.1]) == key(&inst)) {
+            return Value::Inst(known.1);
+        }
+        let id = self.b.push(inst);
+        self.known.insert_unique(hash, (hash, id), |known| known.0);
+        self.visible.push((hash, id));
+        Value::Inst(id)
     }
 
     fn never_changes(&self, pointer: Value) -> bool {
@@ -155,7 +163,14 @@ impl<'a> Folder<'a> {
 
     /// Follows an extraction back through the instructions that built its composite.
     fn extract(&mut self, inst: &mut Inst) -> Option<Value> {
-        let (mut whole, mut path) = (inst.value(0), inst.literals().collect::<SmallVec<[u32; 4]>>());
+        let is_built = |op| {
+            matches!(op, Op::CompositeExtract | Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle)
+        };
+        let (mut whole, mut path) = (inst.value(0), SmallVec::<[u32; 4]>::new());
+        if inst.args.len() > 1 && !is_built(self.b.func.insts[whole.as_inst()?].op) {
+            return None;
+        }
+        inst.literals().for_each(|index| path.push(index));
         while let (Some(&index), Some(source)) =
             (path.first(), whole.as_inst().map(|id| &self.b.func.insts[id]))
         {

@@ -39,7 +39,7 @@ pub struct Function {
     pub inst_decorations: Vec<(InstId, Decorations)>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Inst {
     pub op: Op,
     /// `VOID` if there is no result.
@@ -48,6 +48,14 @@ pub struct Inst {
     pub flags: Flags,
     pub name: Option<Symbol>,
     pub span: Span,
+}
+
+impl Clone for Inst {
+    /// A `SmallVec` clones item by item, and passes copy every instruction.
+    #[inline]
+    fn clone(&self) -> Inst {
+        Inst { args: Operands::from_slice(&self.args), ..*self }
+    }
 }
 
 /// The common decorations of an instruction's result.
@@ -297,14 +305,17 @@ impl Function {
         self.live_regions().into_iter().flat_map(|region| self.insts_in(region))
     }
 
-    /// Calls `visit` with each function that this one names, and the place that names it.
-    pub fn for_each_callee(&self, mut visit: impl FnMut(FuncId, Span)) {
+    /// The instructions in the tree that may have a function as an operand.
+    pub fn insts_naming_functions(&self) -> impl Iterator<Item = &Inst> {
         // Of the core's instructions, only a call names a function.
         let may_name = |inst: &&Inst| inst.op == Op::FunctionCall || inst.op.opcode() >= Op::FIRST_OF_EXTENSIONS;
-        if !self.insts.values().any(|inst| may_name(&inst)) {
-            return;
-        }
-        for inst in self.live_insts().map(|id| &self.insts[id]).filter(may_name) {
+        let regions = if self.insts.values().any(|inst| may_name(&inst)) { self.live_regions() } else { Vec::new() };
+        regions.into_iter().flat_map(|region| self.insts_in(region)).map(|id| &self.insts[id]).filter(may_name)
+    }
+
+    /// Calls `visit` with each function that this one names, and the place that names it.
+    pub fn for_each_callee(&self, mut visit: impl FnMut(FuncId, Span)) {
+        for inst in self.insts_naming_functions() {
             for arg in &inst.args {
                 if let Operand::Func(callee) = arg {
                     visit(*callee, inst.span);

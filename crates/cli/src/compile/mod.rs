@@ -55,6 +55,7 @@ fn run(mut args: Args, includes: &IncludeCache, identity: Identity) -> Outcome {
     check_usage(&args).map_err(Failure::other)?;
     let options = &mut args.options;
     options.strip = options.optimize && !options.debug && options.debug_info.is_none();
+    options.drops_unused_resources = options.strip && !args.preserves_bindings;
     let mut worst = Ok(());
     for (name, stage) in &args.inputs {
         match compile(&args, &includes.includer(&args.include_folders), name, *stage, identity) {

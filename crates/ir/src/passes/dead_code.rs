@@ -29,6 +29,24 @@ pub fn remove_dead_code(func: &mut Function) {
     func.constructs.values_mut().for_each(|construct| construct.results.retain(|&result| live[result]));
 }
 
+/// A list of values for each instruction, linked within one vector since few have any.
+struct Sources {
+    last: SideTable<InstId, Option<u32>>,
+    links: Vec<(Value, Option<u32>)>,
+}
+
+impl Sources {
+    fn add(&mut self, inst: InstId, value: Value) {
+        let previous = self.last[inst].replace(self.links.len() as u32);
+        self.links.push((value, previous));
+    }
+
+    fn of(&self, inst: InstId) -> impl Iterator<Item = Value> {
+        let link = |at: Option<u32>| at.map(|at| self.links[at as usize]);
+        std::iter::successors(link(self.last[inst]), move |&(_, previous)| link(previous)).map(|(value, _)| value)
+    }
+}
+
 struct Marks {
     insts: SideTable<InstId, bool>,
     constructs: SideTable<ConstructId, bool>,
@@ -53,11 +71,11 @@ impl Marks {
 
 fn mark(func: &Function, regions: &[RegionId]) -> Marks {
     let mut marks =
-        Marks { insts: func.insts.table(false), constructs: func.constructs.table(false), work: Vec::new() };
+        Marks { insts: func.insts.table(false), constructs: func.constructs.table(false), work: Vec::with_capacity(64) };
     let (mut arm_of, mut construct_parent, mut inst_parent) =
         (func.regions.table(None), func.constructs.table(None), func.insts.table(None));
     // What else a live value needs: a parameter its arguments, and a local the stores to it.
-    let mut sources: SideTable<InstId, SmallVec<[Value; 2]>> = func.insts.table(SmallVec::new());
+    let mut sources = Sources { last: func.insts.table(None), links: Vec::new() };
     func.params().iter().for_each(|&param| marks.add(Node::Inst(param)));
     for &id in regions {
         let (region, parent) = (&func.regions[id], arm_of[id]);
@@ -66,7 +84,7 @@ fn mark(func: &Function, regions: &[RegionId]) -> Marks {
             let op = func.insts[inst].op;
             let root = (op == Op::Store).then(|| func.root_pointer(func.insts[inst].value(0)));
             match root.filter(|&root| func.defined_by(root, Op::Variable).is_some()) {
-                Some(Value::Inst(local)) => sources[local].push(Value::Inst(inst)),
+                Some(Value::Inst(local)) => sources.add(local, Value::Inst(inst)),
                 _ if ops::row(op).effect >= Effect::Writes => marks.add(Node::Inst(inst)),
                 _ => {}
             }
@@ -78,7 +96,7 @@ fn mark(func: &Function, regions: &[RegionId]) -> Marks {
             construct.results.iter().for_each(|&result| inst_parent[result] = Some(inner));
         }
         let Exit { target, args } = &region.exit;
-        func.params_of(*target).iter().zip(args).for_each(|(&param, &arg)| sources[param].push(arg));
+        func.params_of(*target).iter().zip(args).for_each(|(&param, &arg)| sources.add(param, arg));
         if *target == Target::Return {
             marks.add_values(args.iter().copied());
         }
@@ -89,7 +107,8 @@ fn mark(func: &Function, regions: &[RegionId]) -> Marks {
     while let Some(node) = marks.work.pop() {
         let parent = match node {
             Node::Inst(inst) => {
-                marks.add_values(func.insts[inst].values().chain(sources[inst].iter().copied()));
+                marks.add_values(func.insts[inst].values());
+                marks.add_values(sources.of(inst));
                 inst_parent[inst]
             }
             Node::Construct(construct) => {

@@ -27,11 +27,33 @@ pub fn inline(
     budget: usize,
     choose: impl Fn(&Module, &Function) -> Inlining,
 ) -> Result<(), FuncId> {
+    let inlined = take_inlined(module, budget, choose)?;
+    for id in module.functions.ids() {
+        if inlined.is_live[id] && inlined.bodies[id].is_none() && !module.functions[id].regions.is_empty() {
+            module.with_function(id, |module, func| {
+                *func = simplify(module, func, Policy { inlined: &inlined.bodies, unroll_budget: 0 })
+            });
+        }
+    }
+    Ok(())
+}
+
+pub(super) struct Inlined {
+    pub bodies: SideTable<FuncId, Option<Function>>,
+    pub is_live: SideTable<FuncId, bool>,
+}
+
+/// Takes the functions that are to be inlined out of the module.
+pub(super) fn take_inlined(
+    module: &mut Module,
+    budget: usize,
+    choose: impl Fn(&Module, &Function) -> Inlining,
+) -> Result<Inlined, FuncId> {
     let order = module.live_functions();
     let (mut sites, mut is_root) = (module.functions.table(0usize), module.functions.table(false));
     module.entry_points.iter().for_each(|entry| is_root[entry.function] = true);
     for func in order.iter().map(|&id| &module.functions[id]) {
-        for inst in func.live_insts().map(|id| &func.insts[id]) {
+        for inst in func.insts_naming_functions() {
             for arg in &inst.args {
                 if let Operand::Func(callee) = *arg {
                     sites[callee] += 1;
@@ -67,10 +89,7 @@ pub fn inline(
             inlined[id] = Some(std::mem::take(&mut module.functions[id]));
         }
     }
-    for id in order.into_iter().filter(|&id| inlined[id].is_none() && sizes[id] > 0) {
-        module.with_function(id, |module, func| {
-            *func = simplify(module, func, Policy { inlined: &inlined, unroll_budget: 0 })
-        });
-    }
-    Ok(())
+    let mut is_live = module.functions.table(false);
+    order.into_iter().for_each(|id| is_live[id] = true);
+    Ok(Inlined { bodies: inlined, is_live })
 }

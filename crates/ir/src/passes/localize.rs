@@ -10,6 +10,9 @@ use crate::*;
 
 pub fn localize(module: &mut Module) {
     let [EntryPoint { function: entry, .. }] = module.entry_points[..] else { return };
+    if module.globals.values().all(|global| global.class != StorageClass::Private) {
+        return;
+    }
     let (mut pinned, mut written) = (module.globals.table(false), module.globals.table(false));
     for id in module.live_functions() {
         let func = &module.functions[id];

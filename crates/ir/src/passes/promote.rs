@@ -51,8 +51,8 @@ fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Opti
         for id in func.insts_in(region) {
             let inst = &func.insts[id];
             for (position, value) in inst.values().enumerate() {
-                let Some((base, (local, path))) =
-                    value.as_inst().and_then(|base| Some((base, places[base].clone()?)))
+                let Some((base, &(local, ref path))) =
+                    value.as_inst().and_then(|base| Some((base, places[base].as_ref()?)))
                 else {
                     continue;
                 };
@@ -67,7 +67,8 @@ fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Opti
                             Some(index)
                         });
                         places[id] = path
-                            .into_iter()
+                            .iter()
+                            .copied()
                             .map(Some)
                             .chain(indices)
                             .collect::<Option<_>>()
@@ -87,8 +88,8 @@ fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Opti
             }
         }
     }
-    for id in func.insts.ids() {
-        places[id].take_if(|(local, _)| escapes[*local]);
+    if func.locals.iter().any(|&local| escapes[local]) {
+        func.insts.ids().for_each(|id| _ = places[id].take_if(|(local, _)| escapes[*local]));
     }
     places
 }

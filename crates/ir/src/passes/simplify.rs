@@ -67,7 +67,7 @@ struct Copier<'a, 'p> {
     f: Folder<'a>,
     policy: Policy<'p>,
     /// The new regions that exit to each new target.
-    exits: TargetTable<SmallVec<[RegionId; 2]>>,
+    exits: TargetTable<Vec<RegionId>>,
 }
 
 impl<'p> Copier<'_, 'p> {
@@ -105,7 +105,7 @@ impl<'p> Copier<'_, 'p> {
     fn nodes(&mut self, frame: &mut Frame, nodes: &[Node]) -> Result<(), Exit> {
         for &node in nodes {
             match node {
-                Node::Inst(id) => frame.values[id] = self.inst(frame, id)?.first().copied(),
+                Node::Inst(id) => frame.values[id] = self.inst(frame, id)?,
                 Node::Construct(id) => {
                     let results = self.construct(frame, id)?;
                     frame.bind(&frame.source.constructs[id].results, results);
@@ -115,7 +115,8 @@ impl<'p> Copier<'_, 'p> {
         Ok(())
     }
 
-    fn inst(&mut self, frame: &Frame, id: InstId) -> Flow {
+    #[inline]
+    fn inst(&mut self, frame: &Frame, id: InstId) -> Result<Option<Value>, Exit> {
         let mut inst = frame.source.insts[id].clone();
         for arg in &mut inst.args {
             if let Operand::Value(value) = arg {
@@ -125,19 +126,20 @@ impl<'p> Copier<'_, 'p> {
         self.f.b.span = inst.span;
         if let Some(callee) = inst.callee().and_then(|callee| self.policy.inlined[callee].as_ref()) {
             let args: Vec<Value> = inst.values().collect();
-            return self.block(|this, after| {
+            let results = self.block(|this, after| {
                 let mut frame = this.frame(callee, &args, after);
                 this.region(&mut frame, callee.body())
             });
+            return results.map(|results| results.first().copied());
         }
         let Some((_, decorations)) = frame.source.inst_decorations.iter().find(|(other, _)| *other == id)
         else {
-            return Ok(smallvec![self.f.add(inst)]);
+            return Ok(Some(self.f.add(inst)));
         };
         // A decoration such as a rounding mode can change the value.
         let copy = self.f.b.push(inst);
         self.f.b.func.inst_decorations.push((copy, decorations.clone()));
-        Ok(smallvec![Value::Inst(copy)])
+        Ok(Some(Value::Inst(copy)))
     }
 
     /// Wraps what `fill` adds in a block, if anything but its last exit leaves for the block's end.
@@ -164,6 +166,9 @@ impl<'p> Copier<'_, 'p> {
     /// control never gets there. Instructions before `first` are visible there.
     fn join(&mut self, target: Target, first: InstId, initial: Option<Values>) -> Option<Values> {
         let (regions, b) = (std::mem::take(&mut self.exits[target]), &mut self.f.b);
+        if initial.as_ref().is_none_or(Values::is_empty) && regions.iter().all(|&id| b.func.regions[id].exit.args.is_empty()) {
+            return (initial.is_some() || !regions.is_empty()).then(Values::new);
+        }
         let mut incoming: Vec<Values> =
             regions.iter().map(|&id| std::mem::take(&mut b.func.regions[id].exit.args)).collect();
         let has_initial = initial.is_some();
