@@ -87,10 +87,11 @@ impl Interner {
 
     #[inline(always)]
     fn find(&self, digest: Digest, bytes: &[u8]) -> Option<Symbol> {
-        self.table.iter_hash(digest.hashed()).copied().find(|&symbol| {
+        let is_it = |&symbol: &Symbol| {
             self.entries[symbol.index()].digest == digest
                 && (bytes.len() <= Digest::EXACT || self[symbol].as_bytes() == bytes)
-        })
+        };
+        self.table.find(digest.hashed(), is_it).copied()
     }
 
     #[inline(never)]
@@ -142,7 +143,7 @@ impl<I: Id, T: Hash + Eq> UniqueArena<I, T> {
     #[inline(always)]
     pub fn intern(&mut self, item: T) -> I {
         let hash = FxBuildHasher.hash_one(&item);
-        match self.table.iter_hash(hash).find(|&&id| self.items[id] == item) {
+        match self.table.find(hash, |&id| self.items[id] == item) {
             Some(&id) => id,
             None => self.insert(hash, item),
         }

@@ -2,6 +2,7 @@
 
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::{Need, Profile, Stage};
+use glisten_grammar::Capability;
 use glisten_ir::Module;
 use glisten_ir::analysis::uses::{Ask, Repeat, scan};
 use glisten_ir::targets::spirv;
@@ -10,9 +11,14 @@ use glisten_ir::targets::spirv;
 pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, Diagnostic> {
     let stage = module.entry_points.first().map_or(Stage::Compute, |entry| entry.stage);
     let (mut needs, mut places) = (Vec::<Need>::new(), Vec::<Span>::new());
+    // Most needs are of this kind, and need not go through the algebra.
+    let is_given = |need| {
+        let is_basic = |capability: &Capability| matches!(*capability, Capability::Shader | Capability::Matrix);
+        matches!(need, Need::Grammar(row) if row.since == Some(0) && row.capabilities.iter().any(is_basic))
+    };
     scan(module, &module.live_functions(), Repeat::OncePerModule, |ask, site| {
         let mut add = |need| {
-            if !needs.contains(&need) {
+            if !is_given(need) && !needs.contains(&need) {
                 needs.push(need);
                 places.push(site.span);
             }

@@ -343,7 +343,9 @@ impl Dialect {
                 return write!(f, "was removed in version {until}{suffix}");
             }
             let version = (from != NEVER).then(|| format!("`#version {from}{suffix}`"));
-            let extensions = gate.extensions.iter().map(|e| format!("`#extension {} : enable`", e.name()));
+            let mut extensions: Vec<_> = gate.extensions.iter().map(Ext::name).collect();
+            extensions.sort_by_key(|name| name.starts_with("GL_AMD") || name.starts_with("GL_NV"));
+            let extensions = extensions.into_iter().map(|name| format!("`#extension {name} : enable`"));
             match version.into_iter().chain(extensions).collect::<Vec<_>>() {
                 ways if ways.is_empty() => {
                     f.write_str(if self.version.is_es() { "is not in ESSL" } else { "is only in ESSL" })

@@ -46,7 +46,7 @@ pub fn parse(session: &mut Session, stage: Stage, units: &[FileId]) -> Program {
         let unit = preprocess::preprocess(session, &mut program.module.names, stage, file);
         program
             .units
-            .push(tree::UnitFacts { version: unit.version, first_struct: program.types.structs.len() });
+            .push(tree::UnitFacts { version: unit.version, first_struct: program.types.structs.len(), end: unit.tokens.last().map_or(glisten_base::Span::NONE, |token| token.span) });
         check::check_unit(session, &mut program, unit);
     }
     program

@@ -144,7 +144,10 @@ fn compile(args: &Args, includer: &impl Includer, name: &str, stage: Option<Stag
 
     let module_name = args.output.clone().unwrap_or_else(|| default_name(name, args.product, language));
     let rule = || {
-        let target = args.dependency_target.clone().unwrap_or_else(|| output::make_escaped(&module_name));
+        // With -M, -o names the file for the rule.
+        let is_alone = args.product == Product::Dependencies;
+        let made = if is_alone { default_name(name, Product::Module, language) } else { module_name.clone() };
+        let target = args.dependency_target.clone().unwrap_or_else(|| output::make_escaped(&made));
         output::dependency_rule(&target, &names, &compilation.sources)
     };
     if args.product == Product::Dependencies {

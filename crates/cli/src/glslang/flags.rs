@@ -58,6 +58,8 @@ impl Args {
         let makes_spirv = args.options.glsl.client.is_some();
         if args.inputs.is_empty() && args.query.is_none() {
             return Err("no input files".into());
+        } else if !makes_spirv && args.options.glsl.spirv_version.is_some() {
+            return Err("a version of SPIR-V needs -V or -G".into());
         } else if args.preprocess_only && args.link {
             return Err("-E cannot be used with -l".into());
         } else if !makes_spirv

@@ -51,13 +51,15 @@ type Group = (Stage, Vec<Input>);
 
 fn run(args: &Args) -> Result<(), Exit> {
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+    /// The release whose behaviour is followed, which is what builds want to know.
+    const IMITATED: &str = "11:16.6.0";
     if let Some(query) = args.query {
         return Ok(files::print(&match query {
             Query::Help => crate::flags::help("Usage: glisten glslang [option]... [file]...", flags::FLAGS),
             Query::Limits => args.options.glsl.resource_limits.to_string(),
-            Query::BareVersion => format!("{VERSION}\n"),
+            Query::BareVersion => format!("{IMITATED}\n"),
             Query::Version => format!(
-                "glisten {VERSION}\nESSL Version: 3.20\nGLSL Version: 4.60\nSPIR-V Version 0x00010600\n"
+                "glisten {VERSION}\nGlslang Version: {IMITATED}\nESSL Version: 3.20\nGLSL Version: 4.60\nSPIR-V Version 0x00010600\n"
             ),
         })?);
     }

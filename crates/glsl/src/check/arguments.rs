@@ -34,13 +34,6 @@ impl Checker<'_> {
             }
             Callee::Builtin(row) => {
                 self.check_builtin(row, &passed, span);
-                let is_too_old = self.program.dialect.client.is_some()
-                    && self.options.lacks_spirv(3, &self.program.dialect);
-                self.forbid(
-                    is_too_old && row.name.starts_with("subgroup"),
-                    span,
-                    "subgroup operations need SPIR-V 1.3, which is Vulkan 1.1",
-                );
                 let (constant, list) =
                     (self.fold_builtin(row, chosen, &passed), self.program.add_list(&passed));
                 self.folded(constant, ExprKind::Builtin(row, list), chosen.result, span)

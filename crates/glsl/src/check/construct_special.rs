@@ -45,7 +45,9 @@ impl Checker<'_> {
             }
             _ => self.fills_vector(ty, &types),
         };
-        if !fits {
+        if !fits && ty.image().is_some_and(|image| image.kind == ImageKind::Texture) {
+            return self.fail(span, format!("for Vulkan, `{}` is a type; sample with `texture`", self.spell(ty)));
+        } else if !fits {
             let given: Vec<_> = types.iter().map(|&ty| self.spell(ty)).collect();
             return self
                 .fail(span, format!("cannot construct `{}` from `{}`", self.spell(ty), given.join("`, `")));

@@ -95,12 +95,15 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn expect(&mut self, punct: Punct) -> Parsed<()> {
-        if self.eat(punct) { Ok(()) } else { Err(self.missing(punct)) }
+        if self.eat(punct) { Ok(()) } else { self.missing(punct) }
     }
 
     #[cold]
-    fn missing(&mut self, punct: Punct) -> Abort {
-        self.unexpected(&format!("`{}`", punct.text()))
+    fn missing(&mut self, punct: Punct) -> Parsed<()> {
+        let abort = self.unexpected(&format!("`{}`", punct.text()));
+        // A keyword or a type most likely starts the next statement, so reading goes on there.
+        let starts_anew = !matches!(self.word(), None | Some(Word::Identifier | Word::Reserved));
+        if punct == Punct::Semicolon && starts_anew { Ok(()) } else { Err(abort) }
     }
 
     #[cold]

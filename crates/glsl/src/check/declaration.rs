@@ -16,6 +16,7 @@ use crate::tree::*;
 impl Checker<'_> {
     pub(super) fn external_declaration(&mut self) -> Parsed<()> {
         let span = self.peek().span;
+        (self.has_faulty_layout, self.lacks_brace) = (false, false);
         if self.eat(Punct::Semicolon) {
             if !self.allows(&Gate::since(460, NEVER)) {
                 self.warn(span, "before `#version 460`, a `;` should not stand alone outside a function");
@@ -101,6 +102,15 @@ impl Checker<'_> {
 
     /// Reads the rest of a declaration if it is a default layout, a block or a requalification.
     fn declaration_without_type(&mut self, qualifiers: &mut Qualifiers, start: Span) -> Parsed<bool> {
+        if qualifiers.storage == Storage::None
+            && self.peek_ahead(2).is(Punct::LeftBrace)
+            && self.peek_ahead(1).word().is_some()
+            && let Some((name, span)) = self.optional_identifier()
+        {
+            // A block whose storage qualifier is misspelled.
+            self.undeclared(name, span);
+            qualifiers.storage = Storage::Buffer;
+        }
         let (is_name, next) = (self.word() == Some(Word::Identifier), self.peek_ahead(1));
         let is_reference = qualifiers.layout(Layout::BufferReference).is_some();
         let is_last = next.is(Punct::Semicolon) || next.is(Punct::Comma);
@@ -175,7 +185,7 @@ impl Checker<'_> {
         let (mut initializer, mut is_null) = (None, false);
         if self.eat(Punct::Assign) {
             is_null = self.peek().is(Punct::LeftBrace) && self.peek_ahead(1).is(Punct::RightBrace);
-            let value = self.initializer(ty)?;
+            let value = self.initializer(ty).inspect_err(|_| self.declare_faulty(name, span))?;
             let is_open =
                 self.program.types.as_array(self.ty(value)).is_some_and(|array| array.length.is_none());
             self.forbid(is_open, span, "an array without a size cannot be an initializer");
@@ -215,6 +225,14 @@ impl Checker<'_> {
         let id = if role == Role::Global { self.add_global(var) } else { self.program.vars.push(var) };
         self.declare(name, Entity::Var(id), span);
         Ok(id)
+    }
+
+    /// Keeps the uses of a name quiet when its declaration could not be read.
+    fn declare_faulty(&mut self, name: Symbol, span: Span) {
+        if self.scopes.lookup_here(name).is_none() {
+            let id = self.program.vars.push(Var::new(Some(name), Ty::Error, Qualifiers::default(), Role::Local, span));
+            self.declare(name, Entity::Var(id), span);
+        }
     }
 
     /// Handles a second declaration that gives an array its size.

@@ -37,7 +37,12 @@ impl Checker<'_> {
         self.attributes(&mut attributes)?;
         let (Function { name, span, result, .. }, params) = (&header, header.params.clone());
         let (name, span, result) = (*name, *span, *result);
-        let has_body = self.scopes.is_global() && self.peek().is(Punct::LeftBrace);
+        let has_body = self.peek().is(Punct::LeftBrace);
+        if has_body && !self.scopes.is_global() {
+            self.error(span, "a function cannot be defined inside another: is a `}` missing before it?");
+            self.lacks_brace = true;
+            return Err(super::Abort);
+        }
         let id = self.prototype(header, has_body);
         let id = self.apply_marks(id, span, has_body);
         self.apply_to_function(&attributes, id);
@@ -59,7 +64,7 @@ impl Checker<'_> {
             if this.allows(&Gate::since(110, 300)) { this.braced() } else { this.scoped(Self::braced) }
         });
         let body = std::mem::replace(&mut self.body, outer);
-        if !matches!(result, Ty::Void | Ty::Error) && !body.returns && statements.is_ok() {
+        if !matches!(result, Ty::Void | Ty::Error) && !body.returns && statements.is_ok() && !self.lacks_brace {
             self.error(span, format!("`{}` never returns a value", self.name(name)));
         }
         let function = &mut self.program.functions[id];

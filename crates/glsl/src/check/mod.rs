@@ -31,6 +31,7 @@ mod pragma;
 mod precision;
 mod predeclared;
 mod qualifiers;
+mod redeclared;
 mod references;
 mod relaxed;
 mod scope;
@@ -41,8 +42,10 @@ mod statement;
 mod subroutine;
 mod suggest;
 mod type_syntax;
+mod uniform;
 mod usage;
 mod variable;
+mod varying;
 
 pub(crate) use expression::precedence;
 use glisten_base::{Diagnostic, HashMap, SideTable, Span, Symbol};
@@ -80,6 +83,8 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         words: SideTable::with_length(None, symbols),
         literals: SideTable::with_length(None, symbols),
         has_unreadable: false,
+        has_faulty_layout: false,
+        lacks_brace: false,
         scopes: scope::Scopes::for_symbols(symbols),
         depth: 0,
         body: statement::Body::default(),
@@ -134,6 +139,10 @@ struct Checker<'a> {
     literals: SideTable<Symbol, Option<(glisten_ir::ConstId, glisten_ir::Scalar)>>,
     /// Some declaration has a qualifier that forbids reading.
     has_unreadable: bool,
+    /// An id of this declaration's layout was dropped, so none is reported as missing.
+    has_faulty_layout: bool,
+    /// A function was defined inside another, which is now being left as if it had been closed.
+    lacks_brace: bool,
     scopes: scope::Scopes,
     depth: u32,
     body: statement::Body,

@@ -55,6 +55,8 @@ impl Checker<'_> {
                 return false;
             }
             self.require(&item.id.row().gate, item.span, format_args!("`{}`", item.id.row().name))
+                // Without it, the block would not be the type that later code takes it for.
+                || item.id == Layout::BufferReference
         });
         Ok(qualifiers)
     }
@@ -125,9 +127,13 @@ impl Checker<'_> {
                     self.require(&FREE_QUALIFIERS, span, "a `layout` after the storage qualifier");
                 }
                 self.expect(Punct::LeftParen)?;
-                self.layout_item(qualifiers)?;
-                while self.eat(Punct::Comma) {
+                loop {
+                    let known = qualifiers.layout.len();
                     self.layout_item(qualifiers)?;
+                    self.has_faulty_layout |= qualifiers.layout.len() == known;
+                    if !self.eat(Punct::Comma) {
+                        break;
+                    }
                 }
                 self.expect(Punct::RightParen)?;
                 (Rank::Any, None)

@@ -36,6 +36,9 @@ impl Checker<'_> {
         let mut statements = Vec::new();
         while !self.peek().is(Punct::RightBrace) && self.peek().kind != TokenKind::End {
             self.statement_or_recover(&mut statements);
+            if self.lacks_brace {
+                return Ok(statements);
+            }
         }
         self.expect(Punct::RightBrace)?;
         Ok(statements)
@@ -44,7 +47,7 @@ impl Checker<'_> {
     pub(super) fn statement_or_recover(&mut self, out: &mut Vec<Stmt>) {
         let start = self.at;
         if self.nested(|this| this.statement(out)).is_err() {
-            self.recover(start);
+            if self.lacks_brace { self.at = start } else { self.recover(start) }
         }
     }
 
@@ -252,6 +255,9 @@ impl Checker<'_> {
                 self.statement_or_recover(&mut case.body);
             }
             cases.push(case);
+            if self.lacks_brace {
+                return Ok(cases);
+            }
             let version = self.program.dialect.version;
             let is_tolerated =
                 if version.is_es() { version.number == 310 } else { (440..460).contains(&version.number) };

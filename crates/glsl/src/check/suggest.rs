@@ -4,6 +4,7 @@ use glisten_base::{Span, Symbol};
 
 use super::Checker;
 use crate::builtins::{self, Layout, Word};
+use crate::preprocess::Punct;
 use crate::spelling::{nearest, one_edit_from};
 use crate::tree::Ty;
 
@@ -27,9 +28,11 @@ impl Checker<'_> {
         let functions = builtins::all_functions().map(|row| row.name);
         let near =
             nearest(&names[name], declared.chain(variables.chain(functions).map(|name| -> &str { name })));
+        let is_operand = self.peek().is(Punct::Assign) || self.peek().is(Punct::Dot);
         let is_word = |word: &str| {
-            builtins::classify(word)
-                .is_some_and(|(kind, gate)| kind != Word::Reserved && dialect.allows(gate))
+            builtins::classify(word).is_some_and(|(kind, gate)| {
+                kind != Word::Reserved && dialect.allows(gate) && (!is_operand || matches!(kind, Word::Type(_)))
+            })
         };
         self.offer(near.map(str::to_string).or_else(|| one_edit_from(&names[name], is_word)), span);
     }

@@ -86,12 +86,16 @@ impl Checker<'_> {
         if self.peek().is(Punct::LeftBracket) { self.array_of(element) } else { Ok(element) }
     }
 
-    fn array_of(&mut self, element: Ty) -> Parsed<Ty> {
+    fn array_of(&mut self, mut element: Ty) -> Parsed<Ty> {
         let mut lengths = SmallVec::<[Option<ConstId>; 2]>::new();
         while self.eat(Punct::LeftBracket) {
             let size = if self.peek().is(Punct::RightBracket) { None } else { Some(self.assignment()?) };
             if !lengths.is_empty() || matches!(element, Ty::Array(_)) {
                 self.require(&ARRAYS_OF_ARRAYS, self.peek().span, "an array of arrays");
+            }
+            // The declaration of a block has no element type yet, and keeps its dimensions.
+            if size.is_some_and(|size| self.ty(size) == Ty::Error) && element != Ty::Void {
+                element = Ty::Error;
             }
             lengths.push(size.map(|size| self.array_length(size)));
             self.expect(Punct::RightBracket)?;

@@ -9,6 +9,8 @@ pub(crate) use numbering::live_globals;
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::{GlslExtension, Stage};
 
+use glisten_grammar::BuiltIn;
+
 use crate::Options;
 use crate::limits::Limit;
 use crate::tree::*;
@@ -20,7 +22,8 @@ pub fn finish(program: &mut Program, options: &Options, diagnostics: &mut Vec<Di
     check_singletons(program, &mut problems);
     check_captures(program, options, &mut problems);
     check_outputs(program, options, &mut problems);
-    diagnostics.extend(problems.into_iter().map(|(span, message)| Diagnostic::error(span, message)));
+    let entry = program.entry.map_or(Span::NONE, |id| program.functions[id].span);
+    diagnostics.extend(problems.into_iter().map(|(span, message)| Diagnostic::error(if span.is_none() { entry } else { span }, message)));
     numbering::assign(program, options, diagnostics);
 }
 
@@ -84,6 +87,18 @@ fn check_stage_layout(program: &Program, problems: &mut Problems) {
     };
     for (_, what) in needed.iter().filter(|(ids, _)| program.stage_layout.last_of(ids).is_none()) {
         problems.push((Span::NONE, format!("the {} stage needs a layout with {what}", stage.name())));
+    }
+    let primitive = program.stage_layout.last_of(Layout::OUTPUT_PRIMITIVES);
+    for var in program.globals.iter().map(|&id| &program.vars[id]).filter(|var| var.used) {
+        let wanted = match var.qualifiers.built_in.and_then(|row| row.built_in) {
+            Some(BuiltIn::PrimitivePointIndicesEXT) => Layout::OutputPoints,
+            Some(BuiltIn::PrimitiveLineIndicesEXT) => Layout::OutputLines,
+            Some(BuiltIn::PrimitiveTriangleIndicesEXT) => Layout::OutputTriangles,
+            _ => continue,
+        };
+        if primitive.is_some_and(|primitive| primitive != wanted) {
+            problems.push((var.span, format!("these indices need the output primitive `{}`", wanted.row().name)));
+        }
     }
 }
 

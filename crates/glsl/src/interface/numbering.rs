@@ -92,9 +92,7 @@ fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut V
             }
             continue;
         };
-        let shift = |class| numbering.shift(class, stage, descriptor_set);
-        let fallback = (class == ResourceClass::CombinedSampler).then_some(ResourceClass::Texture);
-        let base = shift(class).or(fallback.and_then(shift)).unwrap_or(0);
+        let base = numbering.shift(class, stage, descriptor_set).unwrap_or(0);
         // In OpenGL each element of an array takes a binding.
         let count = if program.dialect.client == Some(Client::OpenGl) {
             program.flat_length(var.ty).min(1 << 16)

@@ -145,6 +145,7 @@ fn join_functions(
         let problem = if function.body.is_some() {
             "already has a body in another compilation unit"
         } else if function.result != definition.result || modes(function) != modes(definition) {
+            replaced[id] = Some(defined);
             "is defined with another result or other parameter qualifiers"
         } else {
             replaced[id] = Some(defined);

@@ -121,7 +121,10 @@ impl Lowering<'_, '_> {
             };
             let (right, ty) = (self.value(right), self.plain(ty));
             self.b.span = span;
-            self.apply(op, ty, &[left, right])
+            let first = self.b.func.insts.next_id();
+            let value = self.apply(op, ty, &[left, right]);
+            self.qualify(link, first, Some(value));
+            value
         })
     }
 

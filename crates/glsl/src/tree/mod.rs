@@ -95,6 +95,7 @@ pub struct UnitFacts {
     pub version: crate::Version,
     /// How many structs the units before it define.
     pub first_struct: usize,
+    pub end: Span,
 }
 
 impl WorkgroupAxis {

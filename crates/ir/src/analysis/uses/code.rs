@@ -38,7 +38,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         match value {
             Value::Global(id) if self.seen_globals[id] != self.round => self.global(id),
             Value::Global(_) => {}
-            Value::Const(id) => self.ty(self.module.consts[id].ty, Usage::Computed),
+            Value::Const(id) => self.constant(id),
             Value::Inst(id) => self.ty(func.insts[id].ty, usage),
         }
     }
@@ -182,14 +182,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             .next()
             .filter(|_| module.types.is_handle(inst.ty))
             .map(|source| func.root_pointer(source));
-        let kind = match root {
-            Some(Value::Global(id))
-                if matches!(module.types.kind(module.global_type(id)), TypeKind::Array { .. }) =>
-            {
-                module.descriptor_kind(id)
-            }
-            _ => None,
-        };
+        let kind = root.and_then(|root| {
+            let (class, ty) = module.types.as_pointer(module.type_of(func, root))?;
+            let class = if let Value::Global(id) = root { module.effective_class(id) } else { class };
+            module.descriptor_in(class, ty).filter(|_| matches!(module.types.kind(ty), TypeKind::Array { .. }))
+        });
         self.thing(Thing::NonUniform(kind));
     }
 }

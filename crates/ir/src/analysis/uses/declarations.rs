@@ -10,8 +10,12 @@ use crate::*;
 impl Module {
     /// What kind of descriptor a global is, or is an array of.
     pub fn descriptor_kind(&self, global: GlobalId) -> Option<Descriptor> {
-        let element = self.types.without_arrays(self.global_type(global));
-        Some(match (self.effective_class(global), self.types.kind(element), self.types.as_image(element)) {
+        self.descriptor_in(self.effective_class(global), self.global_type(global))
+    }
+
+    pub(super) fn descriptor_in(&self, class: StorageClass, ty: Type) -> Option<Descriptor> {
+        let element = self.types.without_arrays(ty);
+        Some(match (class, self.types.kind(element), self.types.as_image(element)) {
             (StorageClass::Uniform, ..) => Descriptor::UniformBuffer,
             (StorageClass::StorageBuffer, ..) => Descriptor::StorageBuffer,
             (class, ..) if class != StorageClass::UniformConstant => return None,
@@ -54,6 +58,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             self.thing(Thing::Storage(class));
         }
         self.storage_class(global.class);
+        global.initializer.into_iter().filter(|&id| module.is_specialized(id)).for_each(|id| self.constant(id));
         self.decorations(&global.decorations, class);
         match class {
             StorageClass::Workgroup
@@ -90,6 +95,30 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         }
     }
 
+    /// Its type, and the types that specialization computes with on the way to it.
+    #[inline]
+    pub(super) fn constant(&mut self, id: ConstId) {
+        self.ty(self.module.consts[id].ty, Usage::Computed);
+        if self.module.is_specialized(id) && self.seen_consts[id] != self.round {
+            self.specialized(id);
+        }
+    }
+
+    fn specialized(&mut self, id: ConstId) {
+        let (module, mut work) = (self.module, vec![id]);
+        while let Some(id) = work.pop() {
+            if std::mem::replace(&mut self.seen_consts[id], self.round) == self.round {
+                continue;
+            }
+            self.ty(module.consts[id].ty, Usage::Computed);
+            match &module.consts[id].kind {
+                ConstKind::SpecComposite(parts) => work.extend(parts),
+                ConstKind::SpecOp(_, args) => work.extend(args.iter().filter_map(|arg| arg.as_value()?.as_const())),
+                _ => {}
+            }
+        }
+    }
+
     fn unusual_type(&mut self, ty: Type, usage: Usage) {
         let slot = usize::from(usage != Usage::Computed) + usize::from(usage == Usage::Moved);
         if self.seen_types[ty][slot].replace((self.round, usage)) == Some((self.round, usage)) {
@@ -103,7 +132,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                     self.thing(Thing::Matrix(shape.scalar));
                 }
             }
-            TypeKind::Array { element: inner, .. } | TypeKind::SampledImage(inner) => self.ty(inner, usage),
+            TypeKind::Array { element, length, .. } => {
+                self.ty(element, usage);
+                length.into_iter().for_each(|length| self.constant(length));
+            }
+            TypeKind::SampledImage(image) => self.ty(image, usage),
             TypeKind::Struct(id) => {
                 for member in &types.structs[id].members {
                     // A block of built-ins lists them all; only those that are accessed are needed.
@@ -145,6 +178,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             }
             _ => {}
         }
+        other.args.iter().filter_map(|arg| arg.as_value()?.as_const()).for_each(|id| self.constant(id));
         let is_vector = matches!(other.op, Op::TypeVector | Op::TypeVectorIdEXT);
         inner().for_each(|ty| self.ty(ty, if is_vector { usage } else { Usage::Computed }));
     }

@@ -44,8 +44,9 @@ pub fn scan(module: &Module, functions: &[FuncId], repeat: Repeat, report: impl 
         report,
         site: Site::default(),
         round: 1,
-        seen_types: SideTable::new([None; 3]),
+        seen_types: SideTable::with_length([None; 3], module.types.id_bound()),
         seen_globals: module.globals.table(0),
+        seen_consts: SideTable::new(0),
         stored_narrow: Vec::new(),
         moved_narrow: Vec::new(),
     };
@@ -79,6 +80,7 @@ struct Scan<'a, F> {
     /// For each type and kind of usage: the last round and usage that it was scanned for.
     seen_types: SideTable<Type, [Option<(u32, Usage)>; 3]>,
     seen_globals: SideTable<GlobalId, u32>,
+    seen_consts: SideTable<ConstId, u32>,
     /// The widths below 32 bits that some storage capability covers.
     stored_narrow: Vec<u32>,
     moved_narrow: Vec<(Scalar, Site)>,
