@@ -153,7 +153,8 @@ impl<I: Id, T: Hash + Eq> UniqueArena<I, T> {
     fn insert(&mut self, hash: u64, item: T) -> I {
         let Self { items, table } = self;
         if items.is_empty() {
-            (*items, *table) = (Arena::with_capacity(FIRST_CAPACITY), HashTable::with_capacity(FIRST_CAPACITY));
+            (*items, *table) =
+                (Arena::with_capacity(FIRST_CAPACITY), HashTable::with_capacity(FIRST_CAPACITY));
         }
         let id = items.push(item);
         table.insert_unique(hash, id, |&id| FxBuildHasher.hash_one(&items[id]));

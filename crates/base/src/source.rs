@@ -31,7 +31,11 @@ impl Span {
 /// Turns a file's bytes into text: UTF-8, or UTF-16 with a byte-order mark. Line ends become `\n`.
 pub fn decode(bytes: &[u8]) -> Arc<str> {
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    if memchr::memchr(b'\r', text.as_bytes()).is_some() { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text.into()
+    }
 }
 
 /// One inclusion of a file. A file that is included twice is here twice.
@@ -58,7 +62,9 @@ impl File {
     /// The zero-based physical line that holds `address`, and the offset at which it starts.
     pub fn physical_line(&self, address: u32) -> (u32, usize) {
         let starts = self.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1)).collect()
+            std::iter::once(0)
+                .chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at as u32 + 1))
+                .collect()
         });
         let line = starts.partition_point(|&start| start <= address - self.start) - 1;
         (line as u32, starts[line] as usize)

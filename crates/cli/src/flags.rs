@@ -52,7 +52,9 @@ enum Value {
 pub fn spellings<T>(table: &[Flag<T>]) -> Vec<Spelling<T>> {
     let read = |text: &'static str, apply| match text.split_once('<') {
         None => Spelling { name: text, value: Value::None, apply },
-        Some((name, _)) if name.ends_with(' ') => Spelling { name: name.trim_end(), value: Value::NextWord, apply },
+        Some((name, _)) if name.ends_with(' ') => {
+            Spelling { name: name.trim_end(), value: Value::NextWord, apply }
+        }
         Some((name, _)) => Spelling { name, value: Value::RestOfWord, apply },
     };
     table.iter().flat_map(|row| row.0.split(" | ").map(move |text| read(text, row.2))).collect()
@@ -73,9 +75,12 @@ pub fn parse<T>(
         }
         let fits = |it: &&Spelling<T>| {
             it.name.as_bytes().get(1) == word.as_bytes().get(1)
-                && word.strip_prefix(it.name).is_some_and(|rest| rest.is_empty() != matches!(it.value, Value::RestOfWord))
+                && word
+                    .strip_prefix(it.name)
+                    .is_some_and(|rest| rest.is_empty() != matches!(it.value, Value::RestOfWord))
         };
-        let Spelling { name, value, apply } = spellings.iter().find(fits).ok_or_else(|| format!("unknown argument: '{word}'"))?;
+        let Spelling { name, value, apply } =
+            spellings.iter().find(fits).ok_or_else(|| format!("unknown argument: '{word}'"))?;
         let applied = match value {
             Value::NextWord => words.text().and_then(|value| apply(state, &value, &mut words)),
             Value::None | Value::RestOfWord => apply(state, &word[name.len()..], &mut words),

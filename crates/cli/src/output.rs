@@ -29,7 +29,9 @@ impl Format {
                 .join(",\n")
         };
         Ok(match self {
-            Format::Binary => words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened(),
+            Format::Binary => {
+                words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
+            }
             Format::Assembly => {
                 glisten_spirv::disassemble(words).map_err(|error| Failure::Other(error.message))?.into()
             }

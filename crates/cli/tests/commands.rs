@@ -17,6 +17,7 @@ fn folder() -> Folder {
         ("lib/my gain.glsl", "#ifndef GAIN\n#define GAIN 0.25\n#endif\n"),
         ("bad.frag", "#version 450\n#extension GL_NO_such : enable\nvoid main() { missing = 1; }\n"),
         ("warns.frag", "#version 450\n#extension GL_NO_such : enable\nvoid main() {}\n"),
+        ("shader.hlsl", ""),
         ("empty.frag", "#version 450\n"),
         ("named.glsl", "#version 450\n#pragma shader_stage(compute)\nvoid main() {}\n"),
         ("plain.glsl", "#version 450\nvoid main() {}\n"),
@@ -73,7 +74,7 @@ fn each_tool_has_its_messages_and_statuses() {
     folder.fails("compile bad.frag", 1, "bad.frag:3:15: error: ");
     folder.fails("compile absent.frag", 2, "glisten: error: cannot read absent.frag");
     folder.fails("glslang bad.frag", 2, "ERROR: bad.frag:3: ");
-    folder.fails("glslang -V empty.frag", 3, "ERROR: there is no function `main`");
+    folder.fails("glslang -V empty.frag", 3, "ERROR: empty.frag:2: there is no function `main`");
     folder.fails("glslang --no-such-flag", 1, "unknown argument: '--no-such-flag'");
     assert!(!folder.path("a.spv").exists() && !folder.path("frag.spv").exists());
     assert_eq!(folder.run("compile tint.frag").err, "");

@@ -13,7 +13,8 @@ pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, 
     let (mut needs, mut places) = (Vec::<Need>::new(), Vec::<Span>::new());
     // Most needs are of this kind, and need not go through the algebra.
     let is_given = |need| {
-        let is_basic = |capability: &Capability| matches!(*capability, Capability::Shader | Capability::Matrix);
+        let is_basic =
+            |capability: &Capability| matches!(*capability, Capability::Shader | Capability::Matrix);
         matches!(need, Need::Grammar(row) if row.since == Some(0) && row.capabilities.iter().any(is_basic))
     };
     scan(module, &module.live_functions(), Repeat::OncePerModule, |ask, site| {

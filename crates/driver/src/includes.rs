@@ -59,9 +59,12 @@ fn search(
     from: &str,
     look_at: impl Fn(PathBuf) -> Found,
 ) -> Result<Include, String> {
-    let (beside, name) = (Path::new(from).parent().filter(|_| kind == IncludeKind::Quoted), name.replace('\\', "/"));
+    let (beside, name) =
+        (Path::new(from).parent().filter(|_| kind == IncludeKind::Quoted), name.replace('\\', "/"));
     let mut folders = beside.into_iter().chain(folders.iter().map(PathBuf::as_path));
-    folders.find_map(|folder| look_at(folder.join(&name)).transpose()).unwrap_or_else(|| Err("no such file".into()))
+    folders
+        .find_map(|folder| look_at(folder.join(&name)).transpose())
+        .unwrap_or_else(|| Err("no such file".into()))
 }
 
 fn read(path: &Path) -> Found {

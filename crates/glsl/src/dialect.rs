@@ -81,7 +81,10 @@ impl Extensions {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Ext> {
-        (0..).step_by(64).zip(self.0).flat_map(|(first, word)| set_bits(word).map(move |bit| Ext::ALL[first + bit]))
+        (0..)
+            .step_by(64)
+            .zip(self.0)
+            .flat_map(|(first, word)| set_bits(word).map(move |bit| Ext::ALL[first + bit]))
     }
 }
 

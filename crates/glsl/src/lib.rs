@@ -44,9 +44,11 @@ pub fn parse(session: &mut Session, stage: Stage, units: &[FileId]) -> Program {
     let mut program = Program::new(stage, session.options);
     for &file in units {
         let unit = preprocess::preprocess(session, &mut program.module.names, stage, file);
-        program
-            .units
-            .push(tree::UnitFacts { version: unit.version, first_struct: program.types.structs.len(), end: unit.tokens.last().map_or(glisten_base::Span::NONE, |token| token.span) });
+        program.units.push(tree::UnitFacts {
+            version: unit.version,
+            first_struct: program.types.structs.len(),
+            end: unit.tokens.last().map_or(glisten_base::Span::NONE, |token| token.span),
+        });
         check::check_unit(session, &mut program, unit);
     }
     program

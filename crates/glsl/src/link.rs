@@ -23,7 +23,10 @@ pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diag
     let is_main = |function: &Function| program.name(function.name) == main && function.body.is_some();
     let entry = program.functions.iter().find(|(_, function)| is_main(function)).map(|(id, _)| id);
     if entry.is_none() {
-        diagnostics.push(Diagnostic::error(program.units.last().map_or(Span::NONE, |unit| unit.end), format!("there is no function `{main}`")));
+        diagnostics.push(Diagnostic::error(
+            program.units.last().map_or(Span::NONE, |unit| unit.end),
+            format!("there is no function `{main}`"),
+        ));
     }
     let mut visits = program.functions.table(Visit::Unseen);
     let roots = entry.into_iter().chain(program.initializer_calls.iter().map(|call| call.0));

@@ -1,15 +1,13 @@
 //! A builder that folds constants, applies identities and shares equal values as it goes.
 
-use std::hash::BuildHasher;
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
+use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::ops::Effect;
 use crate::*;
-
-
 
 pub struct Folder<'a> {
     pub b: Builder<'a>,
@@ -58,7 +56,9 @@ impl<'a> Folder<'a> {
         if row.commutative && inst.value(0) > inst.value(1) {
             inst.args.swap(0, 1);
         }
-        if let Some(constant) = fold_constant(self.b.module, inst.op, inst.ty, &inst.args) {
+        if let Some(constant) = fold_constant(self.b.module, inst.op, inst.ty, &inst.args)
+            && inst.ty.component().is_none_or(|scalar| !self.b.module.header.only_stored.contains(&scalar))
+        {
             return constant.into();
         }
         if let Some(simpler) = self.identity(&mut inst).filter(|&value| self.b.type_of(value) == inst.ty) {
@@ -164,7 +164,10 @@ impl<'a> Folder<'a> {
     /// Follows an extraction back through the instructions that built its composite.
     fn extract(&mut self, inst: &mut Inst) -> Option<Value> {
         let is_built = |op| {
-            matches!(op, Op::CompositeExtract | Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle)
+            matches!(
+                op,
+                Op::CompositeExtract | Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle
+            )
         };
         let (mut whole, mut path) = (inst.value(0), SmallVec::<[u32; 4]>::new());
         if inst.args.len() > 1 && !is_built(self.b.func.insts[whole.as_inst()?].op) {

@@ -271,7 +271,8 @@ impl Function {
 
     /// `root` and all regions within it, each before those that it holds.
     pub fn regions_within(&self, root: RegionId) -> Vec<RegionId> {
-        let (mut order, mut stack) = (Vec::with_capacity(self.regions.len().min(64)), SmallVec::<[RegionId; 32]>::new());
+        let (mut order, mut stack) =
+            (Vec::with_capacity(self.regions.len().min(64)), SmallVec::<[RegionId; 32]>::new());
         stack.push(root);
         while let Some(region) = stack.pop() {
             order.push(region);
@@ -308,9 +309,15 @@ impl Function {
     /// The instructions in the tree that may have a function as an operand.
     pub fn insts_naming_functions(&self) -> impl Iterator<Item = &Inst> {
         // Of the core's instructions, only a call names a function.
-        let may_name = |inst: &&Inst| inst.op == Op::FunctionCall || inst.op.opcode() >= Op::FIRST_OF_EXTENSIONS;
-        let regions = if self.insts.values().any(|inst| may_name(&inst)) { self.live_regions() } else { Vec::new() };
-        regions.into_iter().flat_map(|region| self.insts_in(region)).map(|id| &self.insts[id]).filter(may_name)
+        let may_name =
+            |inst: &&Inst| inst.op == Op::FunctionCall || inst.op.opcode() >= Op::FIRST_OF_EXTENSIONS;
+        let regions =
+            if self.insts.values().any(|inst| may_name(&inst)) { self.live_regions() } else { Vec::new() };
+        regions
+            .into_iter()
+            .flat_map(|region| self.insts_in(region))
+            .map(|id| &self.insts[id])
+            .filter(may_name)
     }
 
     /// Calls `visit` with each function that this one names, and the place that names it.

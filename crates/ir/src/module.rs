@@ -42,6 +42,8 @@ pub struct Header {
     pub profile: Option<AtomSet>,
     pub language: Option<(SourceLanguage, u32)>,
     pub source_extensions: Vec<Symbol>,
+    /// The narrow types that the source may only store. A constant of one would need its arithmetic capability.
+    pub only_stored: SmallVec<[Scalar; 5]>,
     /// The options that changed the result.
     pub processes: Vec<String>,
     /// For debuggers: the text of each scope inside a function, inner ones before those that hold them.

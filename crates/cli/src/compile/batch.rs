@@ -38,7 +38,8 @@ pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
             .max()
             .unwrap_or(0)
     };
-    let threads = common.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let threads =
+        common.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     thread::scope(|scope| {
         // If a thread cannot start, the others do its share.
         let spawn =

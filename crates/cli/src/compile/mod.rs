@@ -98,7 +98,13 @@ fn check_usage(args: &Args) -> Result<(), &'static str> {
     })
 }
 
-fn compile(args: &Args, includer: &impl Includer, name: &str, stage: Option<Stage>, identity: Identity) -> Outcome {
+fn compile(
+    args: &Args,
+    includer: &impl Includer,
+    name: &str,
+    stage: Option<Stage>,
+    identity: Identity,
+) -> Outcome {
     let names: Vec<&str> = [name].into_iter().chain(args.units.iter().map(String::as_str)).collect();
     let (mut compilation, options) = (Compilation::default(), &args.options);
     let (language, first) = (source_language(options), files::read(Path::new(name))?);

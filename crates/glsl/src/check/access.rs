@@ -57,7 +57,8 @@ impl Checker<'_> {
         let within = |set: &[u8; 4]| {
             let mut picked = [0; 4];
             for (index, letter) in letters.iter().enumerate() {
-                *picked.get_mut(index)? = set[..shape.rows.into()].iter().position(|other| other == letter)? as u32;
+                *picked.get_mut(index)? =
+                    set[..shape.rows.into()].iter().position(|other| other == letter)? as u32;
             }
             Some(SmallVec::from_buf_and_len(picked, letters.len()))
         };

@@ -46,7 +46,8 @@ impl Checker<'_> {
             _ => self.fills_vector(ty, &types),
         };
         if !fits && ty.image().is_some_and(|image| image.kind == ImageKind::Texture) {
-            return self.fail(span, format!("for Vulkan, `{}` is a type; sample with `texture`", self.spell(ty)));
+            return self
+                .fail(span, format!("for Vulkan, `{}` is a type; sample with `texture`", self.spell(ty)));
         } else if !fits {
             let given: Vec<_> = types.iter().map(|&ty| self.spell(ty)).collect();
             return self

@@ -43,7 +43,11 @@ impl Checker<'_> {
     /// An expression with components of another type, whether or not that is implicit.
     #[inline]
     pub(super) fn cast(&mut self, id: ExprId, scalar: Scalar) -> ExprId {
-        if self.ty(id).shape().is_some_and(|shape| shape.scalar == scalar) { id } else { self.change_scalar(id, scalar) }
+        if self.ty(id).shape().is_some_and(|shape| shape.scalar == scalar) {
+            id
+        } else {
+            self.change_scalar(id, scalar)
+        }
     }
 
     fn change_scalar(&mut self, id: ExprId, scalar: Scalar) -> ExprId {

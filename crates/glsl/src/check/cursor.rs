@@ -139,7 +139,11 @@ impl Checker<'_> {
     /// read as it would be there.
     #[cold]
     fn foreign_word(&mut self, token: Token, word: Word, gate: &Gate) -> Word {
-        if !crate::builtins::is_reserved(token.word().map_or("", |name| self.name(name)), word, self.program.dialect.version) {
+        if !crate::builtins::is_reserved(
+            token.word().map_or("", |name| self.name(name)),
+            word,
+            self.program.dialect.version,
+        ) {
             return Word::Identifier;
         }
         let text = token.spelling(&self.program.module.names);
@@ -187,7 +191,10 @@ impl Checker<'_> {
     pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth >= MAX_NESTING {
             self.at = self.tokens.len() - 1;
-            self.report(self.peek().span, &format_args!("the code nests too deeply: the limit is {MAX_NESTING}"));
+            self.report(
+                self.peek().span,
+                &format_args!("the code nests too deeply: the limit is {MAX_NESTING}"),
+            );
             return Err(Abort);
         }
         self.depth += 1;

@@ -64,7 +64,8 @@ impl Checker<'_> {
             if this.allows(&Gate::since(110, 300)) { this.braced() } else { this.scoped(Self::braced) }
         });
         let body = std::mem::replace(&mut self.body, outer);
-        if !matches!(result, Ty::Void | Ty::Error) && !body.returns && statements.is_ok() && !self.lacks_brace {
+        if !matches!(result, Ty::Void | Ty::Error) && !body.returns && statements.is_ok() && !self.lacks_brace
+        {
             self.error(span, format!("`{}` never returns a value", self.name(name)));
         }
         let function = &mut self.program.functions[id];

@@ -13,7 +13,6 @@ use crate::dialect::Dialect;
 use crate::limits::Limit;
 use crate::tree::*;
 
-
 impl Checker<'_> {
     /// The `gl_*` name that a unit has not mentioned so far, if the language has it here.
     pub(super) fn predeclare(&mut self, name: Symbol, span: Span) -> Option<Entity> {
@@ -82,7 +81,10 @@ impl Checker<'_> {
         Dialect { extensions: self.unit_extensions, ..self.program.dialect }
     }
 
-    pub(super) fn block_members(&self, block: &'static Variable) -> impl Iterator<Item = &'static Variable> + use<> {
+    pub(super) fn block_members(
+        &self,
+        block: &'static Variable,
+    ) -> impl Iterator<Item = &'static Variable> + use<> {
         let dialect = self.unit_dialect();
         builtins::members(block.ty).filter(move |row| {
             dialect.allows(row.gate)
@@ -261,5 +263,4 @@ impl Checker<'_> {
             }
         }
     }
-
 }

@@ -31,7 +31,9 @@ impl Checker<'_> {
         let is_operand = self.peek().is(Punct::Assign) || self.peek().is(Punct::Dot);
         let is_word = |word: &str| {
             builtins::classify(word).is_some_and(|(kind, gate)| {
-                kind != Word::Reserved && dialect.allows(gate) && (!is_operand || matches!(kind, Word::Type(_)))
+                kind != Word::Reserved
+                    && dialect.allows(gate)
+                    && (!is_operand || matches!(kind, Word::Type(_)))
             })
         };
         self.offer(near.map(str::to_string).or_else(|| one_edit_from(&names[name], is_word)), span);

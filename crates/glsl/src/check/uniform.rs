@@ -154,8 +154,15 @@ impl Checker<'_> {
         if dialect.is_vulkan() {
             self.forbid(has_value, span, "for Vulkan, a uniform that is not opaque must be in a block");
             self.forbid(element == COUNTER, span, "Vulkan has no atomic counters");
-            let is_struct = !has_value && matches!(element, Ty::Struct(_));
-            self.forbid(is_struct, span, "for Vulkan, a uniform cannot be a struct of opaque types");
+            if !has_value && matches!(element, Ty::Struct(_)) {
+                // glslang takes one without a binding, and leaves it to an optimizer to split.
+                let message = "for Vulkan, a uniform cannot be a struct of opaque types";
+                if qualifiers.layout.is_empty() {
+                    self.warn(span, message)
+                } else {
+                    self.error(span, message)
+                }
+            }
         }
         let needs_location =
             has_value && dialect.client == Some(Client::OpenGl) && !self.options.numbering.auto_locations;
@@ -202,7 +209,8 @@ impl Checker<'_> {
             let is_resource = matches!(var.qualifiers.storage, Storage::Uniform | Storage::Buffer);
             let needs_one = (is_resource && !is_numbered)
                 || (element == COUNTER && !self.options.numbering.auto_bindings);
-            let (needs_one, message) = (needs_one && !self.has_faulty_layout, "this resource needs `layout(binding = ...)`");
+            let (needs_one, message) =
+                (needs_one && !self.has_faulty_layout, "this resource needs `layout(binding = ...)`");
             if needs_one && matches!(element, Ty::Generic(_)) {
                 return self.pedantic(span, message);
             }

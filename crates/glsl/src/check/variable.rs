@@ -117,5 +117,4 @@ impl Checker<'_> {
         let needs_size = self.is_es() && !self.program.is_arrayed(&var.qualifiers) && !is_descriptor;
         self.forbid(array.length.is_none() && needs_size, span, "this array needs a size");
     }
-
 }

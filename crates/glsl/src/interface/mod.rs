@@ -23,7 +23,11 @@ pub fn finish(program: &mut Program, options: &Options, diagnostics: &mut Vec<Di
     check_captures(program, options, &mut problems);
     check_outputs(program, options, &mut problems);
     let entry = program.entry.map_or(Span::NONE, |id| program.functions[id].span);
-    diagnostics.extend(problems.into_iter().map(|(span, message)| Diagnostic::error(if span.is_none() { entry } else { span }, message)));
+    diagnostics.extend(
+        problems
+            .into_iter()
+            .map(|(span, message)| Diagnostic::error(if span.is_none() { entry } else { span }, message)),
+    );
     numbering::assign(program, options, diagnostics);
 }
 
@@ -97,7 +101,8 @@ fn check_stage_layout(program: &Program, problems: &mut Problems) {
             _ => continue,
         };
         if primitive.is_some_and(|primitive| primitive != wanted) {
-            problems.push((var.span, format!("these indices need the output primitive `{}`", wanted.row().name)));
+            problems
+                .push((var.span, format!("these indices need the output primitive `{}`", wanted.row().name)));
         }
     }
 }

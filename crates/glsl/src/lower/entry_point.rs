@@ -2,11 +2,11 @@
 
 use glisten_caps::{Atom, AtomSet, Client, GlslExtension, Stage, Stages};
 use glisten_grammar::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Extension, Kind, SourceLanguage};
-use glisten_ir::{Attributes, EntryPoint, FuncId, GlobalId, Module};
+use glisten_ir::{Attributes, EntryPoint, FuncId, GlobalId, Module, Scalar};
 
 use super::Shared;
-use crate::builtins::LayoutEffect;
 use crate::builtins::gates::RAY_STAGES;
+use crate::builtins::{LayoutEffect, arithmetic_gate};
 use crate::tree::*;
 
 pub(super) fn describe(shared: &Shared, module: &mut Module, function: FuncId, interface: Vec<GlobalId>) {
@@ -38,6 +38,8 @@ pub(super) fn describe(shared: &Shared, module: &mut Module, function: FuncId, i
         module.header.declared.insert(Atom::capability(Capability::RayTraversalPrimitiveCullingKHR));
     }
     module.header.preferred = preferred(program);
+    let narrow = [Scalar::I8, Scalar::U8, Scalar::I16, Scalar::U16, Scalar::F16].into_iter();
+    module.header.only_stored = narrow.filter(|&scalar| !dialect.allows(arithmetic_gate(scalar))).collect();
     let language = if dialect.version.is_es() { SourceLanguage::ESSL } else { SourceLanguage::GLSL };
     module.header.language = Some((language, dialect.version.number.into()));
     module.header.source_extensions =

@@ -24,7 +24,9 @@ impl Lowering<'_, '_> {
         match self.program.exprs[id].kind {
             ExprKind::Const(constant) => Some(constant.into()),
             ExprKind::Var(var) => match self.shared.bindings[var] {
-                Some(Binding::Value(value)) if !self.program.vars[var].qualifiers.has(Flag::NonUniform) => Some(value),
+                Some(Binding::Value(value)) if !self.program.vars[var].qualifiers.has(Flag::NonUniform) => {
+                    Some(value)
+                }
                 _ => self.emit(id),
             },
             _ => self.emit(id),

@@ -147,7 +147,8 @@ impl Lowering<'_, '_> {
         let mut value = match place.base {
             Binding::Pointer(base) => {
                 let pointer = self.b.access(base, &place.indices);
-                let args = self.accessing(&[pointer], place.coherence, self.alignment(base, place), Direction::Read);
+                let args =
+                    self.accessing(&[pointer], place.coherence, self.alignment(base, place), Direction::Read);
                 self.b.inst(Op::Load, self.b.pointee(pointer).1, args)
             }
             Binding::Value(base) => self.part_of_value(base, &place.indices),
@@ -235,7 +236,13 @@ impl Lowering<'_, '_> {
 
     /// The operands of a load or store, whose pointer is the first of `values`.
     #[inline]
-    fn accessing(&mut self, values: &[Value], coherence: Coherence, align: u64, direction: Direction) -> Operands {
+    fn accessing(
+        &mut self,
+        values: &[Value],
+        coherence: Coherence,
+        align: u64,
+        direction: Direction,
+    ) -> Operands {
         let mut args = glisten_ir::operands(values);
         if coherence != Coherence::default() || align != 0 || !self.program.types.references.is_empty() {
             args.extend(self.memory_operands(values[0], coherence, align, direction));

@@ -68,8 +68,20 @@ impl Preprocessor<'_, '_> {
     /// Empty for a token that names no directive.
     fn directive_name(&self, token: Token) -> &'static str {
         const NAMES: [&str; 14] = [
-            "define", "endif", "if", "ifdef", "ifndef", "else", "elif", "undef", "include", "extension", "pragma",
-            "line", "error", "version",
+            "define",
+            "endif",
+            "if",
+            "ifdef",
+            "ifndef",
+            "else",
+            "elif",
+            "undef",
+            "include",
+            "extension",
+            "pragma",
+            "line",
+            "error",
+            "version",
         ];
         let name = token.word().map_or("", |name| &self.names[name]);
         NAMES.into_iter().find(|&known| known == name).unwrap_or("")

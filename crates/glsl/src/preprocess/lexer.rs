@@ -39,7 +39,9 @@ static CLASSES: [Class; 256] = {
             b'0'..=b'9' => Class::Digit,
             b' ' | b'\t' => Class::Blank,
             b'\n' => Class::LineEnd,
-            b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' => Class::Single(Punct::starting([byte, 0, 0]).unwrap()),
+            b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';' => {
+                Class::Single(Punct::starting([byte, 0, 0]).unwrap())
+            }
             b'#' => Class::Rare,
             _ if Punct::starting([byte, 0, 0]).is_some() => Class::Operator,
             _ => Class::Rare,
@@ -112,7 +114,8 @@ impl Lexer {
         let second = self.spliced(self.at + 1);
         match self.byte(second) {
             b'/' => loop {
-                self.at += memchr::memchr(b'\n', &self.text.as_bytes()[self.at..]).unwrap_or(self.text.len() - self.at);
+                self.at += memchr::memchr(b'\n', &self.text.as_bytes()[self.at..])
+                    .unwrap_or(self.text.len() - self.at);
                 if self.is_done() || self.byte(self.at - 1) != b'\\' {
                     return true;
                 }
@@ -296,7 +299,8 @@ impl Lexer {
 
     fn word(&mut self, names: &mut Interner) -> Symbol {
         let start = self.at;
-        let end = start + self.text.as_bytes()[start..].iter().take_while(|&&byte| is_word_byte(byte)).count();
+        let end =
+            start + self.text.as_bytes()[start..].iter().take_while(|&&byte| is_word_byte(byte)).count();
         if self.byte(end) == b'\\' {
             return self.run(names, |_, byte| is_word_byte(byte));
         }

@@ -43,7 +43,8 @@ impl Sources {
 
     fn of(&self, inst: InstId) -> impl Iterator<Item = Value> {
         let link = |at: Option<u32>| at.map(|at| self.links[at as usize]);
-        std::iter::successors(link(self.last[inst]), move |&(_, previous)| link(previous)).map(|(value, _)| value)
+        std::iter::successors(link(self.last[inst]), move |&(_, previous)| link(previous))
+            .map(|(value, _)| value)
     }
 }
 
@@ -70,8 +71,11 @@ impl Marks {
 }
 
 fn mark(func: &Function, regions: &[RegionId]) -> Marks {
-    let mut marks =
-        Marks { insts: func.insts.table(false), constructs: func.constructs.table(false), work: Vec::with_capacity(64) };
+    let mut marks = Marks {
+        insts: func.insts.table(false),
+        constructs: func.constructs.table(false),
+        work: Vec::with_capacity(64),
+    };
     let (mut arm_of, mut construct_parent, mut inst_parent) =
         (func.regions.table(None), func.constructs.table(None), func.insts.table(None));
     // What else a live value needs: a parameter its arguments, and a local the stores to it.

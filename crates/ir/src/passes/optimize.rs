@@ -17,7 +17,8 @@ pub fn optimize(module: &mut Module) {
         for_each_function(module, promote);
         let inlined = take_inlined(module, INLINE_BUDGET, choice).expect("nothing has to be inlined");
         for id in module.functions.ids().filter(|&id| inlined.is_live[id]) {
-            module.functions[id].for_each_callee(|callee, _| is_simple[id] |= inlined.bodies[callee].is_some());
+            module.functions[id]
+                .for_each_callee(|callee, _| is_simple[id] |= inlined.bodies[callee].is_some());
             if is_simple[id] {
                 let policy = Policy { inlined: &inlined.bodies, unroll_budget: 0 };
                 module.with_function(id, |module, func| *func = simplify(module, func, policy));

@@ -166,7 +166,9 @@ impl<'p> Copier<'_, 'p> {
     /// control never gets there. Instructions before `first` are visible there.
     fn join(&mut self, target: Target, first: InstId, initial: Option<Values>) -> Option<Values> {
         let (regions, b) = (std::mem::take(&mut self.exits[target]), &mut self.f.b);
-        if initial.as_ref().is_none_or(Values::is_empty) && regions.iter().all(|&id| b.func.regions[id].exit.args.is_empty()) {
+        if initial.as_ref().is_none_or(Values::is_empty)
+            && regions.iter().all(|&id| b.func.regions[id].exit.args.is_empty())
+        {
             return (initial.is_some() || !regions.is_empty()).then(Values::new);
         }
         let mut incoming: Vec<Values> =

@@ -24,7 +24,7 @@ pub(super) fn write_function(writer: &mut Writer, id: FuncId, part: Part) {
         scope: None,
         inner_scope: 0,
         globals: Vec::with_capacity(32),
-        };
+    };
     code.writer.out.code.words.reserve(func.insts.len() * 6);
     code.header(id);
     if part == Part::Whole {
@@ -62,7 +62,6 @@ struct Code<'a, 'w> {
     /// What the last `DebugScope` named.
     inner_scope: u32,
     globals: Vec<GlobalId>,
-    
 }
 
 impl Code<'_, '_> {

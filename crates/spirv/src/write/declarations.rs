@@ -268,7 +268,7 @@ impl Writer<'_> {
                 words[1]
             });
             let result = self.fresh();
-            
+
             let is_typed = self.module.types.as_pointer(global.ty).is_some();
             let op = if is_typed { Op::Variable } else { Op::UntypedVariableKHR };
             self.out.declarations.push_both(op, &[ty, result, global.class.0], initializer.as_slice());

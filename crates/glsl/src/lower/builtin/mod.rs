@@ -16,8 +16,6 @@ pub use image::*;
 use super::{Call, Lowering};
 use crate::tree::*;
 
-
-
 pub fn refuse(this: &mut Lowering, call: &Call) -> Option<Value> {
     this.shared
         .diagnostics

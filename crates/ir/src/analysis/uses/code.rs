@@ -185,7 +185,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         let kind = root.and_then(|root| {
             let (class, ty) = module.types.as_pointer(module.type_of(func, root))?;
             let class = if let Value::Global(id) = root { module.effective_class(id) } else { class };
-            module.descriptor_in(class, ty).filter(|_| matches!(module.types.kind(ty), TypeKind::Array { .. }))
+            module
+                .descriptor_in(class, ty)
+                .filter(|_| matches!(module.types.kind(ty), TypeKind::Array { .. }))
         });
         self.thing(Thing::NonUniform(kind));
     }

@@ -58,7 +58,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             self.thing(Thing::Storage(class));
         }
         self.storage_class(global.class);
-        global.initializer.into_iter().filter(|&id| module.is_specialized(id)).for_each(|id| self.constant(id));
+        global
+            .initializer
+            .into_iter()
+            .filter(|&id| module.is_specialized(id))
+            .for_each(|id| self.constant(id));
         self.decorations(&global.decorations, class);
         match class {
             StorageClass::Workgroup
@@ -113,7 +117,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             self.ty(module.consts[id].ty, Usage::Computed);
             match &module.consts[id].kind {
                 ConstKind::SpecComposite(parts) => work.extend(parts),
-                ConstKind::SpecOp(_, args) => work.extend(args.iter().filter_map(|arg| arg.as_value()?.as_const())),
+                ConstKind::SpecOp(_, args) => {
+                    work.extend(args.iter().filter_map(|arg| arg.as_value()?.as_const()))
+                }
                 _ => {}
             }
         }
