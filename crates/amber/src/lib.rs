@@ -3,9 +3,11 @@
 mod expect;
 pub mod format;
 mod parse;
+mod pictures;
 mod run;
 pub mod script;
 pub mod state;
 
 pub use parse::parse;
+pub use pictures::Pictures;
 pub use run::{Options, Report, Verdict, run};

@@ -98,6 +98,7 @@ pub struct Pipeline {
     pub descriptors: Vec<Descriptor>,
     pub push_constants: Option<BufferId>,
     pub subgroup_size: Option<u32>,
+    pub clamps_indices: bool,
     /// `None` in a compute pipeline.
     pub graphics: Option<GraphicsState>,
 }

@@ -14,7 +14,7 @@ fn check(path: &Path, backend: Backend) {
     let script = file.split(MARKER).next().unwrap();
     let mut options = Options::default();
     options.executor.backend = backend;
-    let Report { verdict, sources, diagnostics } = run(path, script.into(), &options);
+    let Report { verdict, sources, diagnostics, .. } = run(path, script.into(), &options);
     let mut result = format!("# {verdict:?}\n");
     for diagnostic in &diagnostics {
         let line = sources.locate(diagnostic.span).map_or(0, |place| place.line);

@@ -7,6 +7,7 @@ mod flags;
 mod glslang;
 mod output;
 mod reflect;
+mod render;
 mod report;
 mod run;
 mod source_flags;
@@ -40,6 +41,8 @@ enum Command {
     Reflect(reflect::Args),
     /// Run a compute shader on the CPU
     Run(Box<run::Args>),
+    /// Draw a picture with a fragment shader, on the CPU
+    Render(Box<render::Args>),
     /// Run AmberScript and VkScript tests on the CPU
     Test(test::Args),
 }
@@ -70,7 +73,10 @@ fn dispatch() -> ExitCode {
     if words.first().is_some_and(|command| command == "compile") {
         return compile::main(words.into_iter().skip(1), Identity::Glisten);
     }
-    if words.first().is_some_and(|command| command == "check" || command == "run" || command == "reflect") {
+    if words
+        .first()
+        .is_some_and(|command| ["check", "reflect", "render", "run"].iter().any(|name| command == name))
+    {
         words = words.into_iter().map(source_flags::for_clap).collect();
     }
     match Cli::parse_from([program].into_iter().chain(words)).command {
@@ -79,6 +85,7 @@ fn dispatch() -> ExitCode {
         Command::Check(args) => report::exit_code(check::run(&args)),
         Command::Reflect(args) => report::exit_code(reflect::run(&args)),
         Command::Run(args) => report::exit_code(run::run(&args)),
+        Command::Render(args) => report::exit_code(render::run(&args)),
         Command::Test(args) => test::main(&args),
     }
 }

@@ -167,6 +167,19 @@ impl SourceFlags {
         self.translate(compilation, path, bytes, options, Some(expression))
     }
 
+    pub fn includer(&self) -> FileIncluder {
+        FileIncluder { folders: self.include_folders.clone() }
+    }
+
+    pub fn linked_units(&self) -> Outcome<Vec<Input>> {
+        self.link.iter().map(|name| files::read_glsl(name)).collect()
+    }
+
+    /// Drops warnings, or makes them errors, if the flags say so.
+    pub fn filter_warnings(&self, compilation: &mut Compilation) {
+        self.features().warnings.apply(&mut compilation.diagnostics);
+    }
+
     fn translate(
         &self,
         compilation: &mut Compilation,
@@ -176,18 +189,17 @@ impl SourceFlags {
         call: Option<&str>,
     ) -> Outcome<Option<Module>> {
         let unit = Input { name: path.to_string_lossy().into(), text: glisten_base::decode(bytes) };
-        let includer = FileIncluder { folders: self.include_folders.clone() };
+        let includer = self.includer();
         let stage = self.features().stage.map_or_else(|| compile::stage_of(&unit, options, &includer), Ok);
         let stage = if call.is_some() { stage.unwrap_or(Stage::Compute) } else { stage? };
-        let others = self.link.iter().map(|name| files::read_glsl(name));
-        let units = [Ok(unit)].into_iter().chain(others).collect::<Outcome<Vec<_>>>()?;
+        let units = [vec![unit], self.linked_units()?].concat();
         let mut module = match call {
             Some(text) => {
                 glisten_host::call::compile(compilation, units, [text, "--call"], stage, options, &includer)
             }
             None => compilation.glsl_to_ir(&units, stage, options, &includer),
         };
-        self.features().warnings.apply(&mut compilation.diagnostics);
+        self.filter_warnings(compilation);
         module.iter_mut().filter(|_| options.optimize).for_each(glisten_ir::passes::optimize);
         Ok(module)
     }

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use glisten_amber::script::Target;
-use glisten_amber::{Options, Verdict};
+use glisten_amber::{Options, Pictures, Report, Verdict};
 use glisten_base::{Diagnostic, Sources, Span};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
+use crate::files;
 use crate::report::{self, Failure, Outcome, Style};
 use crate::run::ExecutorFlags;
 
@@ -21,6 +22,9 @@ pub struct Args {
     /// What shaders without a TARGET_ENV are compiled for, such as spv1.4 or vulkan1.2
     #[arg(short, long, default_value = "spv1.0", value_name = "ENV")]
     target: Target,
+    /// Where a failed comparison of images leaves the actual, expected and difference pictures
+    #[arg(long, default_value = "glisten-failures", value_name = "FOLDER")]
+    pictures: PathBuf,
     #[command(flatten)]
     executor: ExecutorFlags,
 }
@@ -38,21 +42,18 @@ pub fn main(args: &Args) -> ExitCode {
 fn run(args: &Args) -> Outcome<Verdict> {
     let options = Options { target: args.target, executor: args.executor.options() };
     if let [path] = &args.files[..] {
-        let (verdict, messages) = args.executor.in_pool(|| test(path, &options))?;
-        report::print_error(&messages);
-        return Ok(verdict);
+        return args.executor.in_pool(|| test(path, &options, &args.pictures))?.print();
     }
     let progress = ProgressBar::new(args.files.len() as u64);
     let test_aloud = |path: &PathBuf| {
-        let (verdict, messages) = test(path, &options);
-        if !messages.is_empty() {
-            progress.suspend(|| report::print_error(&messages));
-        }
+        let tested = test(path, &options, &args.pictures);
         progress.inc(1);
-        verdict
+        progress.suspend(|| tested.print())
     };
-    let verdicts: Vec<Verdict> = args.executor.in_pool(|| args.files.par_iter().map(test_aloud).collect())?;
+    let verdicts: Outcome<Vec<Verdict>> =
+        args.executor.in_pool(|| args.files.par_iter().map(test_aloud).collect())?;
     progress.finish_and_clear();
+    let verdicts = verdicts?;
     let [passed, failed, not_run] = [Verdict::Passed, Verdict::Failed, Verdict::NotRun]
         .map(|kind| verdicts.iter().filter(|&&each| each == kind).count());
     writeln!(std::io::stdout(), "{passed} passed, {failed} failed, {not_run} could not run")
@@ -61,15 +62,54 @@ fn run(args: &Args) -> Outcome<Verdict> {
 }
 
 /// One file's verdict, and what there is to say about it.
-fn test(path: &Path, options: &Options) -> (Verdict, String) {
-    let (verdict, sources, diagnostics) = match std::fs::read(path) {
-        Ok(bytes) => {
-            let report = glisten_amber::run(path, glisten_base::decode(&bytes), options);
-            (report.verdict, report.sources, report.diagnostics)
-        }
+struct Tested {
+    verdict: Verdict,
+    printed: String,
+    messages: String,
+}
+
+impl Tested {
+    fn print(&self) -> Outcome<Verdict> {
+        files::print(&self.printed)?;
+        report::print_error(&self.messages);
+        Ok(self.verdict)
+    }
+}
+
+fn test(path: &Path, options: &Options, folder: &Path) -> Tested {
+    let Report { verdict, sources, mut diagnostics, printed, pictures } = match std::fs::read(path) {
+        Ok(bytes) => glisten_amber::run(path, glisten_base::decode(&bytes), options),
         Err(error) => {
-            (Verdict::NotRun, Sources::default(), vec![Diagnostic::error(Span::NONE, error.to_string())])
+            let (diagnostics, (sources, printed, pictures)) =
+                (vec![Diagnostic::error(Span::NONE, error.to_string())], Default::default());
+            Report { verdict: Verdict::NotRun, sources, diagnostics, printed, pictures }
         }
     };
-    (verdict, report::render(Style::Glisten, &path.to_string_lossy(), &sources, &diagnostics))
+    for each in &pictures {
+        let note = save(each, path, folder, &sources)
+            .unwrap_or_else(|problem| format!("no pictures were saved: {problem}"));
+        if let Some(failure) = diagnostics.iter_mut().find(|failure| failure.span == each.span) {
+            failure.message += &format!("\n  {note}");
+        }
+    }
+    Tested {
+        verdict,
+        printed,
+        messages: report::render(Style::Glisten, &path.to_string_lossy(), &sources, &diagnostics),
+    }
+}
+
+/// Names the files after the script and the line, and says where they are.
+fn save(pictures: &Pictures, script: &Path, folder: &Path, sources: &Sources) -> Result<String, String> {
+    let line = sources.locate(pictures.span).map_or(0, |place| place.line);
+    let path =
+        |kind| folder.join(format!("{}-{line}-{kind}.png", script.file_stem().unwrap_or_default().display()));
+    std::fs::create_dir_all(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
+    for (kind, picture) in
+        [("actual", &pictures.actual), ("expected", &pictures.expected), ("difference", &pictures.difference)]
+    {
+        std::fs::write(path(kind), picture.to_png()?)
+            .map_err(|error| format!("{}: {error}", path(kind).display()))?;
+    }
+    Ok(format!("pictures: {}", path("{actual,expected,difference}").display()))
 }

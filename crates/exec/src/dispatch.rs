@@ -174,6 +174,7 @@ impl Pages {
         self.0.cast()
     }
 
+    #[inline]
     fn bytes(&mut self) -> &mut [u8] {
         // SAFETY: the lines are ours and initialized, and no code runs on them while `self` is borrowed.
         unsafe { std::slice::from_raw_parts_mut(self.start(), self.0.len() * size_of::<Line>()) }
@@ -192,6 +193,8 @@ pub struct Worker<'a> {
     kernel: &'a Kernel,
     stop: &'a AtomicU32,
     context: Pages,
+    /// Where in the context it is.
+    exchange: std::ops::Range<usize>,
     frames: Pages,
     table: Vec<Entry>,
     sanitizer: Option<Box<Sanitizer<'a>>>,
@@ -221,8 +224,21 @@ impl<'a> Worker<'a> {
                 put_words(frame, crate::vectorize::FIRST_INVOCATION as usize, &[batch * batches.width]);
             }
         }
+        let exchange = kernel.code.memory.exchange.map_or(0..0, |memory| kernel.code.memory.range(memory));
         let sanitizer = kernel.sanitize.then(|| Box::new(Sanitizer::new(&kernel.code)));
-        Worker { kernel, stop, context, frames, table, sanitizer }
+        Worker { kernel, stop, context, exchange, frames, table, sanitizer }
+    }
+
+    /// Has the sanitizer call each invocation of the next run by a `name` for its `numbers`. One that has
+    /// none is a helper, whose faults harm nothing.
+    pub fn name_invocations(
+        &mut self,
+        name: fn([u32; 2]) -> String,
+        numbers: impl Fn(usize) -> Option<[u32; 2]>,
+    ) {
+        if let Some(sanitizer) = &mut self.sanitizer {
+            sanitizer.name_invocations(name, (0..self.kernel.code.invocations() as usize).map(numbers));
+        }
     }
 
     /// Runs one workgroup.
@@ -249,11 +265,9 @@ impl<'a> Worker<'a> {
     }
 
     /// The words of the shader's output variable, which keep their values from one run to the next.
+    #[inline]
     pub fn exchange(&mut self) -> &mut [u32] {
-        let map = &self.kernel.code.memory;
-        bytemuck::cast_slice_mut(
-            &mut self.context.bytes()[map.exchange.map_or(0..0, |memory| map.range(memory))],
-        )
+        bytemuck::cast_slice_mut(&mut self.context.bytes()[self.exchange.clone()])
     }
 
     /// The bytes of a memory other than an invocation's own.

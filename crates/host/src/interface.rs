@@ -1,8 +1,6 @@
 //! A shader's resources and constants as people name them.
 
 use glisten_exec::Slot;
-use glisten_grammar::StorageClass;
-use glisten_ir::layout::Placed;
 use glisten_ir::*;
 
 use crate::{Result, text};
@@ -29,6 +27,11 @@ impl Interface {
         Interface(Module { names, types, consts, const_names, globals, ..Module::default() })
     }
 
+    /// Adds what another stage of the pipeline has.
+    pub fn add(&mut self, module: &Module) {
+        crate::import::import_interface(module, &mut self.0);
+    }
+
     pub fn specialize(&mut self, values: &[(u32, u64)]) {
         passes::specialize(&mut self.0, |id, _| {
             values.iter().rfind(|value| value.0 == id).map(|value| value.1)
@@ -37,9 +40,11 @@ impl Interface {
 
     /// Each global that has a slot.
     pub(crate) fn resources(&self) -> impl Iterator<Item = (Slot, GlobalId)> {
-        self.0.globals.iter().filter_map(|(id, global)| {
-            global.set_and_binding().map(|(set, binding)| (Slot { set, binding }, id))
-        })
+        self.0.globals.ids().filter_map(|id| Some((self.slot(id)?, id)))
+    }
+
+    pub(crate) fn slot(&self, global: GlobalId) -> Option<Slot> {
+        self.0.globals[global].set_and_binding().map(|(set, binding)| Slot { set, binding })
     }
 
     /// The type of one descriptor of a global.
@@ -83,7 +88,7 @@ impl Interface {
     }
 
     /// Whether a name is a global's own, or else which member's, as `member` or `block.member`.
-    fn part_called(&self, global: GlobalId, name: &str) -> Option<Option<u32>> {
+    pub(crate) fn part_called(&self, global: GlobalId, name: &str) -> Option<Option<u32>> {
         let (module, block) = (&self.0, self.0.types.as_struct(self.element_type(global)));
         let is_own = |name| {
             module.names.get(name).is_some_and(|symbol| {
@@ -113,25 +118,5 @@ impl Interface {
         let number = text::parse_number(scalar, value)
             .ok_or_else(|| format!("`{value}` is no value for `{name}`, of type {}", scalar.name()))?;
         Ok((id, number.bits))
-    }
-
-    /// Writes a member of the push constant block into `bytes`, which grow to the block's size.
-    pub fn set_push_constant(&self, name: &str, values: &str, bytes: &mut Vec<u8>) -> Result {
-        let module = &self.0;
-        let mut blocks =
-            module.globals.ids().filter(|&id| module.globals[id].class == StorageClass::PushConstant);
-        let found = blocks.find_map(|id| {
-            let block = Placed::new(module.global_type(id));
-            Some((block, block.part(module, self.part_called(id, name)??)?))
-        });
-        let (block, (member, offset)) =
-            found.ok_or_else(|| format!("the shader has no push constant `{name}`"))?;
-        let (wanted, given) = (module.leaf_count(member.ty), values.split(',').count());
-        if wanted as usize != given {
-            return Err(format!("`{name}` takes {wanted} values, not {given}"));
-        }
-        bytes.resize(bytes.len().max(block.layout(module).size as usize), 0);
-        text::parse_into(module, member, values, &mut bytes[offset as usize..])
-            .map_err(|problem| format!("`{name}`: {problem}"))
     }
 }

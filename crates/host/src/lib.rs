@@ -5,7 +5,9 @@
 mod array;
 mod block;
 pub mod call;
+pub mod draw;
 mod images;
+mod import;
 mod interface;
 mod pixels;
 mod resources;
@@ -14,6 +16,7 @@ mod text;
 
 pub use array::Array;
 pub use interface::Interface;
+pub use pixels::to_picture;
 pub use resources::{Contents, Resources};
 pub use settings::{ImageSettings, parse_sampler, parse_size};
 

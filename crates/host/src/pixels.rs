@@ -96,6 +96,11 @@ pub fn to_picture(texels: &[u8], format: &Format, width: usize) -> Array {
     Array::from_numbers(scalar, shape, numbers)
 }
 
+/// The same rows from the last to the first.
+pub fn flipped(bytes: &[u8], rows: usize) -> Vec<u8> {
+    bytes.chunks((bytes.len() / rows.max(1)).max(1)).rev().collect::<Vec<_>>().concat()
+}
+
 /// Appends the levels after the first. Each texel is the mean of the stored values that it covers.
 pub fn add_levels(image: &Image, texels: &mut Vec<u8>) -> Result {
     let (format, size) = (&image.format, image.format.bytes() as usize);

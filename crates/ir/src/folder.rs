@@ -110,6 +110,7 @@ impl<'a> Folder<'a> {
             (
                 Op::IAdd
                 | Op::ISub
+                | Op::FSub
                 | Op::BitwiseOr
                 | Op::BitwiseXor
                 | Op::LogicalOr

@@ -6,6 +6,8 @@ use glisten_exec::{Bindings, DispatchError, Kernel, Options};
 use glisten_ir::expand::Term;
 use glisten_ir::{Evaluator, Number, Scalar};
 
+use rayon::prelude::*;
+
 use crate::exchange::{self, LANES};
 use crate::{depth_stencil, shader};
 
@@ -39,7 +41,10 @@ pub fn clear(texels: &mut [u8], format: &Format, value: ClearValue) -> Result<()
         }
     };
     let run = texel[..format.bytes() as usize].repeat(1024);
-    texels.chunks_mut(run.len()).for_each(|part| part.copy_from_slice(&run[..part.len()]));
+    texels
+        .par_chunks_mut(run.len())
+        .with_min_len(64)
+        .for_each(|part| part.copy_from_slice(&run[..part.len()]));
     Ok(())
 }
 

@@ -1,22 +1,26 @@
 //! Draws a tile. Quads of any triangles are gathered until they fill a workgroup, so that small
 //! triangles use all lanes; what the kernel gives for them is then written in their order.
 
+use bytemuck::cast;
 use glisten_exec::Worker;
+use wide::{f32x4, i32x4};
 
 use crate::Pipeline;
-use crate::coverage::{Edges, intersection, sample_positions};
-use crate::depth_stencil::Tests;
-use crate::exchange::{self, LANES, Row};
-use crate::setup::{Interpolation, Triangle};
+use crate::coverage::{self, Coverage, Edges, intersection, sample_positions};
+use crate::depth_stencil::{Samples, Tests, select};
+use crate::exchange::LANES;
+use crate::setup::Triangle;
 use crate::shader::{fragment_row as row, fragment_state};
 use crate::tile::{TILE, Tile};
 use crate::vertices::Vertices;
 
 const QUADS: usize = LANES / 4;
-
-/// Four bits for each sample: one for each pixel of a quad.
-type Coverage = u64;
-const FIRST_PIXEL: Coverage = 0x1111_1111_1111_1111;
+/// Eight layers of a whole tile.
+const MAX_DEFERRED: usize = 2 * (TILE * TILE) as usize;
+const CENTRE: [u8; 2] = [8; 2];
+/// Where each pixel is within its quad.
+const ACROSS: [i32; 4] = [0, 1, 0, 1];
+const DOWN: [i32; 4] = [0, 0, 1, 1];
 
 /// What all tiles of a draw share.
 #[derive(Clone, Copy)]
@@ -27,6 +31,13 @@ pub struct Job<'a> {
     pub depth_range: [f32; 2],
 }
 
+impl Job<'_> {
+    #[inline]
+    fn clamp(&self, depths: f32x4) -> f32x4 {
+        depths.fast_max(f32x4::splat(self.depth_range[0])).fast_min(f32x4::splat(self.depth_range[1]))
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Quad<'a> {
     triangle: &'a Triangle,
@@ -35,170 +46,183 @@ struct Quad<'a> {
 }
 
 impl Quad<'_> {
-    fn pixel(&self, index: usize) -> [u32; 2] {
-        [self.corner[0] + (index & 1) as u32, self.corner[1] + (index >> 1) as u32]
+    /// The columns and the rows of its pixels.
+    #[inline]
+    fn pixels(&self) -> [i32x4; 2] {
+        [i32x4::from_array(ACROSS) + self.corner[0] as i32, i32x4::from_array(DOWN) + self.corner[1] as i32]
     }
 
     /// The depth in each pixel, at a position that is given in sixteenths.
     #[inline]
-    fn depths(&self, position: [u8; 2]) -> [f32; 4] {
+    fn depths(&self, position: [u8; 2]) -> f32x4 {
         let (origin, [depth, across, down]) = (self.triangle.interpolation.origin, self.triangle.depth);
-        let [x, y] =
-            [0, 1].map(|axis| self.corner[axis] as f32 + f32::from(position[axis]) / 16.0 - origin[axis]);
-        [(x, y), (x + 1.0, y), (x, y + 1.0), (x + 1.0, y + 1.0)].map(|(x, y)| depth + (across * x + down * y))
+        let distance = |axis: usize| {
+            self.pixels()[axis].round_float() + (f32::from(position[axis]) / 16.0 - origin[axis])
+        };
+        distance(0) * across + distance(1) * down + depth
     }
 }
 
-/// The numbers of the bits that are set.
-fn bits(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        lowest
-    })
-}
-
-/// For each pixel, a mask of its samples.
+/// The exchange, with one vector for each quad of a row.
 #[inline]
-fn by_pixel(coverage: Coverage, samples: usize) -> [u32; 4] {
-    (0..samples).fold([0; 4], |masks, sample| {
-        std::array::from_fn(|pixel| masks[pixel] | ((coverage >> (4 * sample + pixel) & 1) as u32) << sample)
-    })
+fn rows<'a>(worker: &'a mut Worker) -> &'a mut [[i32x4; QUADS]] {
+    bytemuck::cast_slice_mut(worker.exchange())
 }
 
-#[inline]
-fn quad_of(row: &mut Row, slot: usize) -> &mut [u32; 4] {
-    &mut row.as_chunks_mut().0[slot]
-}
-
-pub struct Batch<'a, 'w> {
-    job: &'a Job<'a>,
+/// `SINGLE` says that a pixel has one sample, so that the loops over samples compile to nothing.
+struct Batch<'a, 'w, const SINGLE: bool> {
+    job: Job<'a>,
     worker: &'a mut Worker<'w>,
     tile: Tile<'a>,
-    positions: &'static [[u8; 2]],
+    /// Quads that passed the early tests, and that later ones may still hide.
+    deferred: Vec<(Quad<'a>, Coverage)>,
     quads: Vec<Quad<'a>>,
+    runs: u32,
     /// The triangle whose planes and vertices each slot of the exchange still holds.
     held: [Option<&'a Triangle>; QUADS],
 }
 
-impl<'a, 'w> Batch<'a, 'w> {
-    pub fn draw(job: &'a Job<'a>, worker: &'a mut Worker<'w>, mut tile: Tile<'a>) {
-        let (triangles, positions) =
-            (std::mem::take(&mut tile.triangles), sample_positions(job.pipeline.state.samples));
-        let mut batch =
-            Batch { job, worker, tile, positions, quads: Vec::with_capacity(QUADS), held: [None; QUADS] };
-        triangles.into_iter().for_each(|triangle| batch.triangle(triangle));
-        batch.flush();
+pub fn draw<'a>(job: Job<'a>, worker: &'a mut Worker, tile: Tile<'a>) {
+    if job.pipeline.state.samples == 1 {
+        Batch::<true>::draw(job, worker, tile)
+    } else {
+        Batch::<false>::draw(job, worker, tile)
     }
+}
 
-    fn triangle(&mut self, triangle: &'a Triangle) {
-        let ([columns, rows], edges) =
-            (intersection(&triangle.bounds, &self.tile.pixels), Edges::new(&triangle.corners));
-        let (left, sample_mask) = (self.tile.pixels[0].start, self.job.pipeline.state.sample_mask);
-        let mut spans = [[0u64; 2]; 16];
-        for y in (rows.start & !1..rows.end).step_by(2) {
-            let mut any = 0;
-            for (sample, (pair, &position)) in spans.iter_mut().zip(self.positions).enumerate() {
-                *pair = [y, y + 1].map(|y| {
-                    let counts = rows.contains(&y) && sample_mask >> sample & 1 != 0;
-                    let span = if counts { edges.span(&columns, y, position) } else { 0..0 };
-                    if span.is_empty() {
-                        0
-                    } else {
-                        u64::MAX >> (TILE - span.len() as u32) << (span.start - left)
-                    }
-                });
-                any |= pair[0] | pair[1];
-            }
-            for x in bits((any | any >> 1) & 0x5555_5555_5555_5555) {
-                let add = |all, [upper, lower]: &[u64; 2]| all << 4 | upper >> x & 3 | (lower >> x & 3) << 2;
-                let coverage = spans[..self.positions.len()].iter().rfold(0, add);
-                self.quad(Quad { triangle, corner: [left + x as u32, y], coverage });
-            }
+impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
+    fn draw(job: Job<'a>, worker: &'a mut Worker<'w>, mut tile: Tile<'a>) {
+        let (triangles, samples) = (std::mem::take(&mut tile.triangles), job.pipeline.state.samples as usize);
+        job.pipeline
+            .fragment
+            .colors
+            .iter()
+            .for_each(|color| tile.colors[color.target].open(samples, color.bytes));
+        job.tests.iter().for_each(|tests| tile.depth_stencil.open(samples, tests.layout.bytes));
+        let (pixels, sample_mask, (deferred, quads)) =
+            (tile.pixels.clone(), job.pipeline.state.sample_mask, Default::default());
+        let mut batch = Self { job, worker, tile, deferred, quads, runs: 0, held: [None; QUADS] };
+        for triangle in triangles {
+            let (edges, within) = (Edges::new(&triangle.corners), intersection(&triangle.bounds, &pixels));
+            edges.for_each_quad(&within, batch.positions(), sample_mask, |corner, coverage| {
+                batch.quad(Quad { triangle, corner, coverage })
+            });
         }
+        batch.shade_visible();
+        batch.flush();
+        batch
+            .tile
+            .colors
+            .iter_mut()
+            .chain([&mut batch.tile.depth_stencil])
+            .for_each(|surface| surface.close());
     }
 
-    #[inline]
+    #[inline(always)]
+    fn positions(&self) -> &'static [[u8; 2]] {
+        if SINGLE { &[CENTRE] } else { sample_positions(self.job.pipeline.state.samples) }
+    }
+
+    #[inline(always)]
     fn quad(&mut self, mut quad: Quad<'a>) {
         let (fragment, covered) = (&self.job.pipeline.fragment, quad.coverage);
         if fragment.tests_early {
-            quad.coverage = self.test(&quad, None);
+            quad.coverage = self.test(&quad, None, None);
         }
         let seen = if fragment.sees_tested_coverage { quad.coverage } else { covered };
-        if fragment.shades_samples {
-            for sample in 0..self.positions.len() {
-                let only = 0xf << (4 * sample);
-                self.add(Quad { coverage: quad.coverage & only, ..quad }, seen & only, Some(sample));
+        if quad.coverage != 0 && fragment.is_opaque {
+            self.deferred.push((quad, seen));
+            if self.deferred.len() == MAX_DEFERRED {
+                self.shade_visible();
             }
-        } else {
-            self.add(quad, seen, None);
+        } else if quad.coverage != 0 {
+            self.shade(quad, seen);
         }
     }
 
-    /// The samples that pass. With a `slot`, the shader has run there, and may have given its own values.
-    #[inline]
-    fn test(&mut self, quad: &Quad, slot: Option<usize>) -> Coverage {
-        let Some(tests) = self.job.tests else { return quad.coverage };
-        let (fragment, [least, most]) = (&self.job.pipeline.fragment, self.job.depth_range);
-        let mut written = |row: usize, is_written: bool| {
-            slot.filter(|_| is_written).map(|slot| *quad_of(&mut exchange::rows(self.worker)[row], slot))
-        };
-        let (depths, references) =
-            (written(row::DEPTH, fragment.writes_depth), written(row::STENCIL, fragment.writes_stencil));
-        let mut passed = 0;
-        for (sample, &position) in self.positions.iter().enumerate() {
-            let depths = depths.map_or_else(|| quad.depths(position), |words| words.map(f32::from_bits));
-            for pixel in bits(quad.coverage >> (4 * sample) & 0xf) {
-                let (depth, reference) = (depths[pixel].clamp(least, most), references.map(|all| all[pixel]));
-                let bytes = self.tile.depth_stencil.texel(quad.pixel(pixel), sample, tests.layout.bytes);
-                let passes =
-                    update(bytes, |texel| tests.apply(texel, depth, quad.triangle.is_front, reference));
-                passed |= u64::from(passes) << (4 * sample + pixel);
+    /// Shades each sample only for the last quad that covers it.
+    #[inline(never)]
+    fn shade_visible(&mut self) {
+        let mut hidden: [[Coverage; TILE as usize / 2]; TILE as usize / 2] = [[0; _]; _];
+        while let Some((quad, seen)) = self.deferred.pop() {
+            let hidden =
+                &mut hidden[(quad.corner[1] % TILE / 2) as usize][(quad.corner[0] % TILE / 2) as usize];
+            let coverage = quad.coverage & !std::mem::replace(hidden, *hidden | quad.coverage);
+            if coverage != 0 {
+                self.shade(Quad { coverage, ..quad }, seen);
             }
+        }
+    }
+
+    #[inline(always)]
+    fn shade(&mut self, quad: Quad<'a>, seen: Coverage) {
+        if SINGLE || !self.job.pipeline.fragment.shades_samples {
+            return self.add(quad, seen, None);
+        }
+        for sample in (0..self.positions().len()).filter(|sample| quad.coverage >> (4 * sample) & 0xf != 0) {
+            let only = 0xf << (4 * sample);
+            self.add(Quad { coverage: quad.coverage & only, ..quad }, seen & only, Some(sample));
+        }
+    }
+
+    /// The samples that pass. The shader may have given its own depths and stencil references.
+    #[inline(always)]
+    fn test(&mut self, quad: &Quad, depths: Option<f32x4>, references: Option<i32x4>) -> Coverage {
+        let Some(tests) = self.job.tests else { return quad.coverage };
+        let mut passed = 0;
+        for (sample, &position) in self.positions().iter().enumerate() {
+            let (covered, depths) = (
+                coverage::lanes(quad.coverage, sample),
+                self.job.clamp(depths.unwrap_or_else(|| quad.depths(position))),
+            );
+            let samples = Samples { covered, depths, is_front: quad.triangle.is_front, references };
+            passed |= coverage::of_lanes(
+                tests.apply(self.tile.depth_stencil.quad(quad.corner, sample), samples),
+                sample,
+            );
         }
         passed
     }
 
     /// Gives a quad the next slot. The shader's `SampleMask` is `seen`.
-    #[inline]
     fn add(&mut self, quad: Quad<'a>, seen: Coverage, sample: Option<usize>) {
-        let (Job { pipeline, vertices, depth_range: [least, most], .. }, samples) =
-            (*self.job, self.positions.len());
-        let fragment = &pipeline.fragment;
+        let (job @ Job { pipeline, vertices, .. }, positions) = (self.job, self.positions());
+        let samples = positions.len();
         let overlaps = |other: &Quad| other.corner == quad.corner && other.coverage & quad.coverage != 0;
-        if quad.coverage == 0 {
-            return;
-        } else if self.quads.len() == QUADS || (fragment.reads_colors && self.quads.iter().any(overlaps)) {
+        if self.quads.len() == QUADS || (pipeline.fragment.reads_colors && self.quads.iter().any(overlaps)) {
             self.flush();
         }
-        let (slot, rows, triangle) = (self.quads.len(), exchange::rows(self.worker), quad.triangle);
+        let (slot, rows, triangle, [x, y]) =
+            (self.quads.len() % QUADS, rows(self.worker), quad.triangle, quad.pixels());
         self.quads.push(quad);
-        let shared = fragment_state::IN_USE
-            | if triangle.is_front { fragment_state::FRONT } else { 0 }
-            | (sample.unwrap_or(0) as u32) << fragment_state::SAMPLE_SHIFT;
-        *quad_of(&mut rows[row::STATE], slot) = by_pixel(quad.coverage, samples).map(|mask| mask | shared);
-        *quad_of(&mut rows[row::SAMPLE_MASK], slot) = by_pixel(seen, samples);
-        *quad_of(&mut rows[row::PIXEL], slot) =
-            [0, 1, 2, 3].map(|index| quad.pixel(index)).map(|[x, y]| y << 16 | x);
-        let depths = quad.depths(sample.map_or([8; 2], |sample| self.positions[sample]));
-        *quad_of(&mut rows[row::DEPTH], slot) = depths.map(|depth| depth.clamp(least, most).to_bits());
+        let facing = if triangle.is_front { fragment_state::FRONT } else { 0 };
+        let shared =
+            fragment_state::IN_USE | facing | (sample.unwrap_or(0) as u32) << fragment_state::SAMPLE_SHIFT;
+        let fixed = &mut rows[..row::END];
+        fixed[row::STATE][slot] = coverage::by_pixel(quad.coverage, samples) | i32x4::splat(shared as i32);
+        fixed[row::SAMPLE_MASK][slot] = coverage::by_pixel(seen, samples);
+        fixed[row::PIXEL][slot] = y << 16 | x;
+        fixed[row::DEPTH][slot] =
+            cast(job.clamp(quad.depths(sample.map_or(CENTRE, |sample| positions[sample]))));
         if self.held[slot].replace(triangle).is_none_or(|held| !std::ptr::eq(held, triangle)) {
             let mut spread = |first: usize, words: &[u32]| {
-                rows[first..].iter_mut().zip(words).for_each(|(row, &word)| *quad_of(row, slot) = [word; 4]);
+                rows[first..][..words.len()]
+                    .iter_mut()
+                    .zip(words)
+                    .for_each(|(row, &word)| row[slot] = i32x4::splat(word as i32));
             };
-            let Interpolation { origin, planes, w } = triangle.interpolation;
             spread(row::PRIMITIVE, &[triangle.primitive.id]);
-            spread(row::ORIGIN, &origin.map(f32::to_bits));
-            spread(row::PLANES, planes.map(|plane| plane.map(f32::to_bits)).as_flattened());
-            spread(row::W, &w.map(f32::to_bits));
-            for (rows, vertex) in fragment.varying_rows.iter().zip(triangle.primitive.vertices) {
+            spread(row::ORIGIN, bytemuck::cast_slice(&triangle.interpolation.origin));
+            spread(row::PLANES, bytemuck::cast_slice(&triangle.interpolation.planes));
+            spread(row::W, bytemuck::cast_slice(&triangle.interpolation.w));
+            for (rows, &vertex) in pipeline.fragment.varying_rows.iter().zip(&triangle.primitive.vertices) {
                 spread(rows.start, &vertices.get(vertex)[pipeline.vertex.record.varyings..][..rows.len()]);
             }
         }
-        for color in fragment.colors.iter().filter(|color| color.is_read) {
-            for bit in bits(quad.coverage) {
-                let texel = self.tile.colors[color.target].texel(quad.pixel(bit % 4), bit / 4, color.bytes);
-                exchange::put_bytes(&mut rows[color.row(bit / 4)..], 4 * slot + bit % 4, texel);
+        for color in pipeline.fragment.colors.iter().filter(|color| color.is_read) {
+            for sample in sample.map_or(0..samples, |only| only..only + 1) {
+                let words = self.tile.colors[color.target].quad(quad.corner, sample);
+                rows[color.row(sample)..].iter_mut().zip(words).for_each(|(row, word)| row[slot] = *word);
             }
         }
     }
@@ -208,45 +232,46 @@ impl<'a, 'w> Batch<'a, 'w> {
         if self.quads.is_empty() {
             return;
         }
-        exchange::rows(self.worker)[row::STATE][4 * self.quads.len()..].fill(0);
-        self.worker.run([0; 3]);
-        let fragment = &self.job.pipeline.fragment;
-        for slot in 0..self.quads.len() {
+        self.run();
+        let (fragment, samples) = (&self.job.pipeline.fragment, self.positions().len());
+        for slot in (0..self.quads.len()).filter(|_| fragment.drops_samples || !fragment.tests_early) {
+            let [kept, depths, references] =
+                [row::KEPT, row::DEPTH, row::STENCIL].map(|row| rows(self.worker)[row][slot]);
             let mut quad = self.quads[slot];
-            if fragment.drops_samples {
-                let kept = quad_of(&mut exchange::rows(self.worker)[row::KEPT], slot);
-                let samples = |pixel: usize| {
-                    bits(u64::from(kept[pixel] as u16)).fold(0, |all, sample| all | 1 << (4 * sample))
-                };
-                quad.coverage &= (0..4).fold(0, |all, pixel| all | (samples(pixel) & FIRST_PIXEL) << pixel);
-            }
-            if !fragment.tests_early {
-                quad.coverage = self.test(&quad, Some(slot));
-            }
-            let rows = exchange::rows(self.worker);
-            for color in &fragment.colors {
-                for bit in bits(quad.coverage) {
-                    let texel =
-                        self.tile.colors[color.target].texel(quad.pixel(bit % 4), bit / 4, color.bytes);
-                    exchange::take_bytes(&rows[color.row(bit / 4)..], 4 * slot + bit % 4, texel);
+            quad.coverage &= coverage::of_pixels(kept, samples);
+            let (depths, references) = (
+                fragment.writes_depth.then_some(cast(depths)),
+                fragment.writes_stencil.then_some(references),
+            );
+            self.quads[slot].coverage =
+                if fragment.tests_early { quad.coverage } else { self.test(&quad, depths, references) };
+        }
+        let rows = rows(self.worker);
+        for color in &fragment.colors {
+            let surface = &mut self.tile.colors[color.target];
+            for sample in 0..samples {
+                for (word, row) in rows[color.row(sample)..][..color.bytes.div_ceil(4)].iter().enumerate() {
+                    for (quad, &new) in self.quads.iter().zip(row) {
+                        let old = &mut surface.quad(quad.corner, sample)[word];
+                        *old = select(coverage::lanes(quad.coverage, sample), new, *old);
+                    }
                 }
             }
         }
         self.quads.clear();
     }
-}
 
-/// Lets `change` work on up to eight bytes as one number.
-#[inline]
-fn update<R>(bytes: &mut [u8], change: impl FnOnce(&mut u64) -> R) -> R {
-    let mut number = match *bytes {
-        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-        _ => bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)),
-    };
-    let result = change(&mut number);
-    match <&mut [u8; 4]>::try_from(&mut *bytes) {
-        Ok(word) => *word = (number as u32).to_le_bytes(),
-        Err(_) => bytes.iter_mut().zip(number.to_le_bytes()).for_each(|(slot, byte)| *slot = byte),
+    fn run(&mut self) {
+        rows(self.worker)[row::STATE][self.quads.len()..].fill(i32x4::ZERO);
+        let samples = self.positions().len();
+        let pixel = |lane: usize| {
+            let quad = self.quads.get(lane / 4)?;
+            let is_drawn = coverage::by_pixel(quad.coverage, samples).to_array()[lane % 4] != 0;
+            is_drawn.then(|| quad.pixels().map(|all| all.to_array()[lane % 4] as u32))
+        };
+        self.worker.name_invocations(|[x, y]| format!("the fragment at ({x}, {y})"), pixel);
+        // Printed lines are sorted by this id.
+        self.worker.run([self.runs, self.tile.pixels[0].start, self.tile.pixels[1].start]);
+        self.runs += 1;
     }
-    result
 }

@@ -1,6 +1,10 @@
-//! Which samples a triangle covers, in exact integer arithmetic and by the top-left rule.
+//! Which samples a triangle covers, exactly and by the top-left rule.
 
 use std::ops::Range;
+
+use wide::i32x4;
+
+use crate::tile::TILE;
 
 /// Positions are snapped to this many steps a pixel.
 pub const STEPS: i64 = 256;
@@ -29,50 +33,136 @@ pub fn intersection(a: &Rectangle, b: &Rectangle) -> Rectangle {
     [0, 1].map(|axis| a[axis].start.max(b[axis].start)..a[axis].end.min(b[axis].end))
 }
 
-/// A sample is inside where `x * self.x + y * self.y + constant` is not negative.
+/// Four bits for each sample: one for each pixel of a quad.
+pub type Coverage = u64;
+
+/// The numbers of the bits that are set.
+#[inline]
+pub fn bits(mut set: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
+        set &= set.wrapping_sub(1);
+        lowest
+    })
+}
+
+/// All ones for each pixel that has a sample covered.
+#[inline]
+pub fn lanes(coverage: Coverage, sample: usize) -> i32x4 {
+    (i32x4::splat((coverage >> (4 * sample)) as i32) & i32x4::from_array([1, 2, 4, 8])).simd_gt(i32x4::ZERO)
+}
+
+#[inline]
+pub fn of_lanes(lanes: i32x4, sample: usize) -> Coverage {
+    u64::from(lanes.to_bitmask()) << (4 * sample)
+}
+
+/// For each pixel, a mask of its samples.
+#[inline]
+pub fn by_pixel(coverage: Coverage, samples: usize) -> i32x4 {
+    (1..samples).fold(-lanes(coverage, 0), |masks, sample| {
+        masks | (lanes(coverage, sample) & i32x4::splat(1 << sample))
+    })
+}
+
+#[inline]
+pub fn of_pixels(masks: i32x4, samples: usize) -> Coverage {
+    (0..samples).fold(0, |all, sample| all | of_lanes(masks << (31 - sample as u32), sample))
+}
+
+/// A sample is inside where `x * self.x + y * self.y + constant` is not negative. All are integers, and
+/// as corners have at most 26 bits, no sum passes the 53 that are exact.
 #[derive(Clone, Copy)]
 struct Edge {
-    x: i64,
-    y: i64,
-    constant: i64,
+    x: f64,
+    y: f64,
+    constant: f64,
 }
 
 pub struct Edges([Edge; 3]);
 
 impl Edges {
     /// The corners go clockwise on the screen.
-    pub fn new(corners: &[[i32; 2]; 3]) -> Edges {
-        Edges([0, 1, 2].map(|index| {
-            let [from, to] = [index, (index + 1) % 3].map(|at| corners[at].map(i64::from));
-            let (x, y) = (from[1] - to[1], to[0] - from[0]);
-            let is_top_left = x > 0 || (x == 0 && y > 0);
-            Edge { x, y, constant: -x * from[0] - y * from[1] - i64::from(!is_top_left) }
-        }))
+    #[inline]
+    pub fn new([a, b, c]: &[[i32; 2]; 3]) -> Edges {
+        let edge = |from: &[i32; 2], to: &[i32; 2]| {
+            let (x, y) = (f64::from(from[1] - to[1]), f64::from(to[0] - from[0]));
+            let is_top_left = (x > 0.0) | ((x == 0.0) & (y > 0.0));
+            Edge {
+                x,
+                y,
+                constant: -x * f64::from(from[0]) - y * f64::from(from[1]) - f64::from(!is_top_left),
+            }
+        };
+        Edges([edge(a, b), edge(b, c), edge(c, a)])
     }
 
     /// False only if no sample in the rectangle is covered.
     pub fn may_touch(&self, [columns, rows]: &Rectangle) -> bool {
-        let most = |step: i64, range: &Range<u32>| {
-            step * STEPS * i64::from(if step > 0 { range.end } else { range.start })
+        let most = |step: f64, range: &Range<u32>| {
+            step * STEPS as f64 * f64::from(if step > 0.0 { range.end } else { range.start })
         };
-        self.0.iter().all(|edge| most(edge.x, columns) + most(edge.y, rows) + edge.constant >= 0)
+        self.0.iter().all(|edge| most(edge.x, columns) + most(edge.y, rows) + edge.constant >= 0.0)
     }
 
-    /// Those of `columns` whose pixel in `row` has the sample at `position` covered.
-    #[inline]
-    pub fn span(&self, columns: &Range<u32>, row: u32, position: [u8; 2]) -> Range<u32> {
-        let [x, y] = position.map(|sixteenths| i64::from(sixteenths) * (STEPS / 16));
-        let (mut start, mut end) = (i64::from(columns.start), i64::from(columns.end));
-        for edge in &self.0 {
-            let (first, step) =
-                (edge.x * x + edge.y * (i64::from(row) * STEPS + y) + edge.constant, edge.x * STEPS);
-            match [start, end - 1].map(|column| first + column * step >= 0) {
-                [true, true] => {}
-                [false, false] => return 0..0,
-                [false, true] => start = -first.div_euclid(step),
-                [true, false] => end = first.div_euclid(-step) + 1,
+    /// Visits the corner of each quad that has a sample covered, in a rectangle within one tile.
+    #[inline(always)]
+    pub fn for_each_quad(
+        &self,
+        [columns, rows]: &Rectangle,
+        positions: &[[u8; 2]],
+        sample_mask: u32,
+        mut visit: impl FnMut([u32; 2], Coverage),
+    ) {
+        let (left, mut spans) = (columns.start / TILE * TILE, [[0; 4]; 16]);
+        let (spans, all) =
+            (&mut spans[..positions.len()], below(columns.end - left) & !below(columns.start - left));
+        // Two rows of quads go together, since the invocations of a square agree more often than those of a strip.
+        for top in (rows.start & !1..rows.end).step_by(4) {
+            let mut any = 0;
+            for (sample, (four, &position)) in spans.iter_mut().zip(positions).enumerate() {
+                *four = [0; 4];
+                for y in
+                    (top.max(rows.start)..rows.end.min(top + 4)).filter(|_| sample_mask >> sample & 1 != 0)
+                {
+                    let span = self.span([left, y], position) & all;
+                    four[(y - top) as usize % 4] = span;
+                    any |= ((span | span >> 1) & 0x5555_5555_5555_5555) << ((y - top) / 2);
+                }
+            }
+            for bit in bits(any) {
+                let (x, y) = (bit & !1, (bit & 1) * 2);
+                let add = |all, four: &[u64; 4]| all << 4 | four[y] >> x & 3 | (four[y + 1] >> x & 3) << 2;
+                visit([left + x as u32, top + y as u32], spans.iter().rfold(0, add));
             }
         }
-        start as u32..end as u32
     }
+
+    /// One bit for each pixel from `first` on to the right: whether its sample at `position` is covered.
+    #[inline]
+    fn span(&self, first: [u32; 2], position: [u8; 2]) -> u64 {
+        let at = |axis: usize| {
+            f64::from(first[axis] * STEPS as u32 + u32::from(position[axis]) * (STEPS as u32 / 16))
+        };
+        self.0.iter().fold(u64::MAX, |span, edge| {
+            // How many pixels the edge lies to the right. A quotient that is no integer is at least 2⁻³⁴
+            // from one, so rounding never makes it one. A level edge counts as almost level.
+            let value = edge.x * at(0) + edge.y * at(1) + edge.constant;
+            let reach =
+                value / (edge.x.abs() * STEPS as f64 + if edge.x == 0.0 { f64::EPSILON } else { 0.0 });
+            let limit = f64::from(TILE + 1);
+            let whole = (reach.clamp(-limit, limit) + limit) as i32 - limit as i32;
+            span & if edge.x >= 0.0 {
+                !below((-whole).max(0) as u32)
+            } else {
+                below((whole + 1).max(0) as u32)
+            }
+        })
+    }
+}
+
+/// The lowest `count` bits.
+#[inline]
+fn below(count: u32) -> u64 {
+    !u64::MAX.unbounded_shl(count)
 }

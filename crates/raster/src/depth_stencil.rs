@@ -1,127 +1,156 @@
-//! The depth bounds, stencil and depth tests of one sample.
+//! The depth bounds, stencil and depth tests, on one sample of each pixel of a quad.
 
+use bytemuck::cast;
 use glisten_base::{Diagnostic, Span};
-use glisten_exec::image::{Channel, CompareOp, Encoding, Format};
+use glisten_exec::image::{CompareOp, Encoding, Format};
+use wide::{f32x4, i32x4};
 
 use crate::state::{State, Stencil, StencilOp};
 
-/// Where a texel holds depth and stencil.
+/// Where a texel holds depth and stencil. Depth is in the low bits of its first word.
 #[derive(Clone, Copy)]
 pub struct Layout {
     pub bytes: usize,
-    depth: Option<Channel>,
-    stencil: Option<Channel>,
+    /// Zero without depth.
+    depth_mask: i32,
+    is_float: bool,
+    stencil_shift: Option<u32>,
 }
 
 impl Layout {
     pub fn of(format: &Format) -> Result<Layout, Diagnostic> {
         let (depth, stencil) = (format.channel('D'), format.channel('S'));
-        let is_usual = depth.is_none_or(|depth| depth.shift == 0 && depth.bits <= 32) && format.bytes() <= 8;
-        if !is_usual || depth.or(stencil).is_none() {
+        let is_float = depth.is_some_and(|depth| (depth.encoding, depth.bits) == (Encoding::Float, 32));
+        let is_usual = depth.is_none_or(|depth| depth.shift == 0 && (is_float || depth.bits <= 24))
+            && stencil.is_none_or(|stencil| stencil.bits == 8 && stencil.shift % 8 == 0);
+        if !is_usual || depth.or(stencil).is_none() || format.bytes() > 8 {
             return Err(Diagnostic::error(
                 Span::NONE,
                 "the depth attachment lacks a depth or stencil format",
             ));
         }
-        Ok(Layout { bytes: format.bytes() as usize, depth, stencil })
+        let (depth_mask, stencil_shift) =
+            (depth.map_or(0, |depth| depth.mask() as i32), stencil.map(|stencil| stencil.shift));
+        Ok(Layout { bytes: format.bytes() as usize, depth_mask, is_float, stencil_shift })
     }
 
     /// The least difference that the format keeps among depths of at most `deepest`.
     pub fn resolution(self, deepest: f32) -> f32 {
-        match self.depth {
-            Some(depth) if depth.encoding != Encoding::Float => depth.greatest().recip() as f32,
-            _ => f32::from_bits(deepest.to_bits() & f32::INFINITY.to_bits()) * f32::EPSILON,
+        match self.is_float {
+            true => f32::from_bits(deepest.to_bits() & f32::INFINITY.to_bits()) * f32::EPSILON,
+            false => (self.depth_mask.max(1) as f32).recip(),
         }
     }
 
-    /// The bits of a depth, which are ordered as depths are.
+    /// The bits of depths, which are ordered as depths are.
     #[inline]
-    fn encode_depth(self, depth: f32) -> u64 {
-        let depth = if depth > 0.0 { depth.min(1.0) } else { 0.0 };
-        match self.depth {
-            Some(channel) if channel.encoding == Encoding::Float => depth.to_bits().into(),
-            Some(channel) => (f64::from(depth) * channel.greatest() + 0.5) as i64 as u64,
-            None => 0,
-        }
+    fn encode_depths(self, depths: f32x4) -> i32x4 {
+        let depths = (depths & depths.simd_gt(f32x4::ZERO)).fast_min(f32x4::ONE);
+        if self.is_float { cast(depths) } else { (depths * self.depth_mask as f32).fast_round_int() }
+    }
+
+    fn encode_depth(self, depth: f32) -> i32 {
+        self.encode_depths(f32x4::splat(depth)).to_array()[0]
     }
 
     pub fn encode(self, depth: f32, stencil: u32) -> u64 {
-        self.encode_depth(depth) | self.stencil.map_or(0, |channel| u64::from(stencil as u8) << channel.shift)
+        self.encode_depth(depth) as u64
+            | self.stencil_shift.map_or(0, |shift| u64::from(stencil as u8) << shift)
     }
 }
 
 /// The state of a draw, with what the attachment lacks turned off.
 pub struct Tests {
     pub layout: Layout,
-    depth_mask: u64,
     compare_op: CompareOp,
     writes_depth: bool,
-    bounds: [u64; 2],
+    bounds: Option<[i32; 2]>,
     /// The shift of its byte, and the state for front and back faces.
     stencil: Option<(u32, [Stencil; 2])>,
+}
+
+/// One sample of a quad's fragments.
+pub struct Samples {
+    pub covered: i32x4,
+    pub depths: f32x4,
+    pub is_front: bool,
+    /// If the shader gives its own for the stencil test.
+    pub references: Option<i32x4>,
 }
 
 impl Tests {
     /// `None` if every sample passes and none is written.
     pub fn new(layout: Layout, state: &State) -> Option<Tests> {
-        let (depth, faces) = (state.depth, state.stencil);
-        let (tests_depth, bounds) = (depth.test && layout.depth.is_some(), layout.depth.and(depth.bounds));
-        let stencil = layout.stencil.filter(|_| faces.iter().any(|face| face.test));
+        let (depth, faces, has_depth) = (state.depth, state.stencil, layout.depth_mask != 0);
+        let (tests_depth, bounds) = (depth.test && has_depth, depth.bounds.filter(|_| has_depth));
+        let stencil = layout.stencil_shift.filter(|_| faces.iter().any(|face| face.test));
         (tests_depth || bounds.is_some() || stencil.is_some()).then(|| Tests {
             layout,
-            depth_mask: layout.depth.map_or(0, Channel::mask),
             compare_op: if tests_depth { depth.compare_op } else { CompareOp::Always },
             writes_depth: tests_depth && depth.write,
-            bounds: bounds.map_or([0, u64::MAX], |bounds| bounds.map(|depth| layout.encode_depth(depth))),
-            stencil: stencil.map(|channel| (channel.shift, faces)),
+            bounds: bounds.map(|bounds| bounds.map(|depth| layout.encode_depth(depth))),
+            stencil: stencil.map(|shift| (shift, faces)),
         })
     }
 
-    /// Tests a sample and updates its texel. A shader may give its own stencil `reference`.
+    /// Updates the words of the texels, and gives the samples that pass.
     #[inline]
-    pub fn apply(&self, texel: &mut u64, depth: f32, is_front: bool, reference: Option<u32>) -> bool {
-        let (old, new) = (*texel & self.depth_mask, self.layout.encode_depth(depth));
-        if old < self.bounds[0] || old > self.bounds[1] {
-            return false;
+    pub fn apply(
+        &self,
+        words: &mut [i32x4],
+        Samples { mut covered, depths, is_front, references }: Samples,
+    ) -> i32x4 {
+        let (old, new) = (words[0] & i32x4::splat(self.layout.depth_mask), self.layout.encode_depths(depths));
+        if let Some([least, most]) = self.bounds {
+            covered &= !(old.simd_lt(i32x4::splat(least)) | old.simd_gt(i32x4::splat(most)));
         }
-        let mut passes = holds(self.compare_op, new, old);
+        let mut passed = covered & holds(self.compare_op, new, old);
         if let Some((shift, faces)) = &self.stencil {
-            let (face, stored) = (&faces[usize::from(!is_front)], (*texel >> shift) as u8);
-            let reference = reference.unwrap_or(face.reference) as u8;
-            let [given, found] = [reference, stored].map(|value| u64::from(value & face.compare_mask as u8));
-            let agrees = holds(face.compare_op, given, found);
-            let op = if !agrees {
-                face.fail_op
-            } else if passes {
-                face.pass_op
-            } else {
-                face.depth_fail_op
-            };
-            *texel ^= u64::from((stored ^ op.apply(stored, reference)) & face.write_mask as u8) << shift;
-            passes &= agrees;
+            let (face, word) = (&faces[usize::from(!is_front)], &mut words[*shift as usize / 32]);
+            let [compared, written, own] = [face.compare_mask, face.write_mask, face.reference]
+                .map(|byte| i32x4::splat(byte as i32 & 0xff));
+            let (stored, reference) =
+                (*word >> (shift % 32) & BYTE, references.map_or(own, |given| given & BYTE));
+            let agrees = holds(face.compare_op, reference & compared, stored & compared);
+            let [fail, pass, depth_fail] =
+                [face.fail_op, face.pass_op, face.depth_fail_op].map(|op| op.apply(stored, reference));
+            *word ^= ((stored ^ select(agrees, select(passed, pass, depth_fail), fail)) & written & covered)
+                << (shift % 32);
+            passed &= agrees;
         }
-        *texel ^= if passes && self.writes_depth { old ^ new } else { 0 };
-        passes
+        if self.writes_depth {
+            words[0] ^= (old ^ new) & passed;
+        }
+        passed
     }
+}
+
+const BYTE: i32x4 = i32x4::splat(0xff);
+
+#[inline]
+pub fn select(mask: i32x4, yes: i32x4, no: i32x4) -> i32x4 {
+    no ^ (mask & (yes ^ no))
 }
 
 /// An op's number has one bit each for less, equal and greater.
 #[inline]
-fn holds(op: CompareOp, a: u64, b: u64) -> bool {
-    op as u8 >> (a.cmp(&b) as i8 + 1) & 1 != 0
+fn holds(op: CompareOp, a: i32x4, b: i32x4) -> i32x4 {
+    let counts = |bit: i32| i32x4::splat(-(op as i32 >> bit & 1));
+    (a.simd_lt(b) & counts(0)) | (a.simd_eq(b) & counts(1)) | (a.simd_gt(b) & counts(2))
 }
 
 impl StencilOp {
-    fn apply(self, stored: u8, reference: u8) -> u8 {
+    /// Only the low byte counts.
+    fn apply(self, stored: i32x4, reference: i32x4) -> i32x4 {
         match self {
             StencilOp::Keep => stored,
-            StencilOp::Zero => 0,
+            StencilOp::Zero => i32x4::ZERO,
             StencilOp::Replace => reference,
-            StencilOp::IncrementAndClamp => stored.saturating_add(1),
-            StencilOp::DecrementAndClamp => stored.saturating_sub(1),
+            StencilOp::IncrementAndClamp => (stored + 1).min(BYTE),
+            StencilOp::DecrementAndClamp => (stored - 1).max(i32x4::ZERO),
             StencilOp::Invert => !stored,
-            StencilOp::IncrementAndWrap => stored.wrapping_add(1),
-            StencilOp::DecrementAndWrap => stored.wrapping_sub(1),
+            StencilOp::IncrementAndWrap => stored + 1,
+            StencilOp::DecrementAndWrap => stored - 1,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glisten_exec::{Bindings, DispatchError};
 use rayon::prelude::*;
 
-use crate::batch::{Batch, Job};
+use crate::batch::{self, Job};
 use crate::coverage::{Rectangle, intersection};
 use crate::depth_stencil::Tests;
 use crate::state::Topology;
@@ -95,12 +95,12 @@ impl Pipeline {
             let vertices = vertices::shade(self, draw, &mut primitives, bindings)?;
             let set_up = |share| setup::triangles(self, draw, &scissor, &vertices, share);
             let triangles: Vec<_> = primitives.par_chunks(SHARE).map(set_up).collect();
-            let tiles = tile::bin(framebuffer, self.state.samples as usize, triangles.iter().flatten());
+            let tiles = tile::bin(framebuffer, triangles.iter().flatten());
             let depth_range = [near.min(far), near.max(far)];
             let job = Job { pipeline: self, vertices: &vertices, tests: tests.as_ref(), depth_range };
             self.fragment
                 .kernel
-                .drive(bindings, tiles.into_iter(), |worker, tile| Batch::draw(&job, worker, tile))?;
+                .drive(bindings, tiles.into_iter(), |worker, tile| batch::draw(job, worker, tile))?;
         }
         Ok(())
     }

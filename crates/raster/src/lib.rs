@@ -16,6 +16,7 @@ mod exchange;
 mod setup;
 mod shader;
 pub mod state;
+mod surface;
 mod tile;
 mod vertices;
 
@@ -36,7 +37,11 @@ pub struct Pipeline {
 
 impl Pipeline {
     /// Without a fragment shader, only depth and stencil are written. Recurses as deeply as the shaders nest.
-    pub fn compile(vertex: Shader, fragment: Option<Shader>, state: State) -> Result<Pipeline, Diagnostic> {
+    pub fn compile(
+        mut vertex: Shader,
+        fragment: Option<Shader>,
+        state: State,
+    ) -> Result<Pipeline, Diagnostic> {
         let refuse = |message: String| Diagnostic::unsupported(Span::NONE, message);
         if coverage::sample_positions(state.samples).is_empty() {
             return Err(refuse(format!("a pixel can have 1, 2, 4, 8 or 16 samples, not {}", state.samples)));
@@ -44,6 +49,9 @@ impl Pipeline {
         let depth_stencil = state.depth_stencil_format.as_ref().map(depth_stencil::Layout::of).transpose()?;
         let fragment = fragment.unwrap_or_else(|| Shader::empty_fragment(&vertex.options));
         let fragment = shader::FragmentKernel::compile(fragment, &state)?;
+        if state.probe.is_some() {
+            vertex.silence();
+        }
         let vertex = shader::VertexKernel::compile(vertex, &state.attributes, &fragment.varyings)?;
         Ok(Pipeline { state, vertex, fragment, depth_stencil })
     }

@@ -47,7 +47,9 @@ struct Corner {
 
 impl Corner {
     fn snapped(&self) -> [i32; 2] {
-        self.position.map(|at| (at * STEPS as f64).round_ties_even() as i32)
+        // Adding this leaves the nearest integer in the low bits.
+        let snap = |at: f64| (at * STEPS as f64 + 1.5 * (1u64 << 52) as f64).to_bits() as i32;
+        [snap(self.position[0]), snap(self.position[1])]
     }
 
     fn moved(self, [x, y]: [f64; 2]) -> Corner {
@@ -116,7 +118,7 @@ fn project(viewport: &Viewport, point: &Point) -> Option<Corner> {
     });
     let depth = near + point.position[2] * inverse_w * (far - near);
     let is_real =
-        inverse_w > 0.0 && depth.is_finite() && position.iter().all(|at| at.abs() < 8.0 * GUARD_BAND);
+        inverse_w > 0.0 && depth.is_finite() && position.iter().all(|at| at.abs() < 7.0 * GUARD_BAND);
     is_real.then_some(Corner { position, depth, inverse_w, weights: point.weights })
 }
 
@@ -145,9 +147,8 @@ impl Setup<'_> {
         }
         match state.polygon_mode {
             PolygonMode::Fill => fan(corners).for_each(|part| self.triangle(part)),
-            PolygonMode::Line => {
-                (0..corners.len()).for_each(|at| self.line(corners[at], corners[(at + 1) % corners.len()]))
-            }
+            PolygonMode::Line => (0..corners.len())
+                .for_each(|at| self.line(corners[(at + corners.len() - 1) % corners.len()], corners[at])),
             PolygonMode::Point => corners.iter().for_each(|&centre| self.point(centre, |_| centre.weights)),
         }
     }

@@ -6,24 +6,10 @@ use std::ops::Range;
 use crate::Framebuffer;
 use crate::coverage::{Edges, Rectangle, intersection};
 use crate::setup::Triangle;
+use crate::surface::Surface;
 
 /// A row of a tile is one word of bits.
 pub const TILE: u32 = u64::BITS;
-
-/// The part of an attachment that lies in a tile.
-#[derive(Default)]
-pub struct Surface<'a> {
-    rows: Vec<&'a mut [u8]>,
-    samples: usize,
-}
-
-impl Surface<'_> {
-    /// A sample of `bytes` bytes, at a position in the framebuffer.
-    #[inline]
-    pub fn texel(&mut self, [x, y]: [u32; 2], sample: usize, bytes: usize) -> &mut [u8] {
-        &mut self.rows[(y % TILE) as usize][((x % TILE) as usize * self.samples + sample) * bytes..][..bytes]
-    }
-}
 
 pub struct Tile<'a> {
     pub pixels: Rectangle,
@@ -35,7 +21,6 @@ pub struct Tile<'a> {
 /// The tiles that some triangle may touch. Each attachment has the size of the framebuffer.
 pub fn bin<'a>(
     framebuffer: &'a mut Framebuffer,
-    samples: usize,
     triangles: impl Iterator<Item = &'a Triangle>,
 ) -> Vec<Tile<'a>> {
     let ([width, height], across) = (framebuffer.size, framebuffer.size[0].div_ceil(TILE));
@@ -72,7 +57,6 @@ pub fn bin<'a>(
                 let surface = if index < count { &mut tile.colors[index] } else { &mut tile.depth_stencil };
                 surface.rows.reserve_exact(TILE as usize - surface.rows.len());
                 surface.rows.push(part);
-                surface.samples = samples;
             }
         }
     }

@@ -41,7 +41,10 @@ pub fn shade(
     kernel.drive(bindings, jobs, |worker, (sources, records)| {
         for (sources, records) in sources.chunks(LANES).zip(records.chunks_mut(LANES * stride)) {
             fetch(pipeline, draw, sources, exchange::rows(worker));
-            worker.run([0; 3]);
+            let name = |[instance, vertex]: [u32; 2]| format!("vertex {vertex} of instance {instance}");
+            worker.name_invocations(name, |lane| sources.get(lane).map(|&source| source.into()));
+            // Printed lines are sorted by this id.
+            worker.run([sources[0].1, sources[0].0, 0]);
             let outputs = &exchange::rows(worker)[*output_row..];
             for (lane, record) in records.chunks_mut(stride).enumerate() {
                 record.iter_mut().zip(outputs).for_each(|(word, row)| *word = row[lane]);

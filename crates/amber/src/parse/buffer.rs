@@ -204,9 +204,14 @@ impl Parser<'_> {
                 encode(&self.cursor, &buffer.format, values)?
             }
             _ => {
-                let (size, texels) = rgba(&bytes).map_err(|error| unreadable(&error))?;
-                buffer.extent = Some([size.0, size.1, 1]);
-                texels
+                let picture = glisten_host::Array::from_png(&bytes).map_err(|error| unreadable(&error))?;
+                buffer.extent = Some([picture.shape[1] as u32, picture.shape[0] as u32, 1]);
+                // Amber has four bytes for each pixel, so of 16 bits it keeps the upper 8.
+                picture
+                    .bytes
+                    .chunks(picture.scalar.bytes() as usize)
+                    .filter_map(|part| part.last().copied())
+                    .collect()
             }
         };
         Ok(())
@@ -216,17 +221,4 @@ impl Parser<'_> {
 pub(super) fn encode(cursor: &Cursor, format: &Format, values: Vec<Datum>) -> Result<Vec<u8>> {
     size_of(cursor, format, &[values.len().div_ceil(format.slots.len()) as u32])?;
     Ok(format.encode(values.into_iter()))
-}
-
-/// A PNG file's size, and its texels with four bytes each.
-fn rgba(file: &[u8]) -> std::result::Result<((u32, u32), Vec<u8>), png::DecodingError> {
-    let mut decoder = png::Decoder::new(std::io::Cursor::new(file));
-    decoder.set_transformations(png::Transformations::normalize_to_color8() | png::Transformations::ALPHA);
-    let mut reader = decoder.read_info()?;
-    let size = reader.output_buffer_size().filter(|&size| size <= MAX_BYTES);
-    let mut bytes = vec![0; size.ok_or(png::DecodingError::LimitsExceeded)?];
-    if reader.next_frame(&mut bytes)?.color_type == png::ColorType::GrayscaleAlpha {
-        bytes = bytes.as_chunks().0.iter().flat_map(|&[gray, alpha]| [gray, gray, gray, alpha]).collect();
-    }
-    Ok((reader.info().size(), bytes))
 }

@@ -46,11 +46,7 @@ impl Parser<'_> {
                 "SHADER_OPTIMIZATION" | "COMPILE_OPTIONS" => {
                     self.shaders.read(&mut self.cursor, "a shader")?;
                     let flags = self.text_block()?;
-                    if self.cursor.text(flags).contains("--graphics-robust-access") {
-                        return Err(self
-                            .cursor
-                            .unsupported("clamping indices with --graphics-robust-access"));
-                    }
+                    pipeline.clamps_indices |= self.cursor.text(flags).contains("--graphics-robust-access");
                 }
                 _ => self.graphics_state(word, &mut state)?,
             }

@@ -44,9 +44,11 @@ pub(super) fn parse(text: &str) -> Result<Script> {
     while parser.cursor.find_word() {
         parser.section()?;
     }
-    let (image, [width, height]) = (&mut parser.script.buffers[framebuffer], parser.state.framebuffer_size);
-    image.extent = Some([width, height, 1]);
-    image.bytes = vec![0; size_of(&parser.cursor, &image.format, &[width, height])?];
+    for id in [framebuffer].into_iter().chain(parser.state.depth_stencil) {
+        let (image, [width, height]) = (&mut parser.script.buffers[id], parser.state.framebuffer_size);
+        image.extent = Some([width, height, 1]);
+        image.bytes = vec![0; size_of(&parser.cursor, &image.format, &[width, height])?];
+    }
     Ok(parser.script)
 }
 

@@ -148,6 +148,7 @@ pub(super) fn draw(
     state: &GraphicsState,
     command: &Draw,
     buffers: &mut Buffers,
+    log: &mut glisten_exec::Log,
 ) -> Result<(), Diagnostic> {
     let attachments = Attachment::all(state, buffers)?;
     let mut texels: Vec<Vec<u8>> =
@@ -187,10 +188,9 @@ pub(super) fn draw(
     let colors = slices.by_ref().take(state.colors.len()).collect();
     let mut framebuffer = Framebuffer { size: state.framebuffer_size, colors, depth_stencil: slices.next() };
     let draw = glisten_raster::Draw { vertex_buffers: &vertex_buffers, ..draw };
-    compiled
-        .pipeline
-        .draw(&draw, &mut framebuffer, &mut resources::bind(pipeline, buffers)?)
-        .map_err(error)?;
+    resources::with_bindings(pipeline, buffers, log, |bindings| {
+        compiled.pipeline.draw(&draw, &mut framebuffer, bindings)
+    })?;
     for (attachment, texels) in attachments.iter().zip(&texels) {
         buffers[attachment.buffer].bytes[attachment.bytes.clone()].copy_from_slice(texels);
     }

@@ -11,12 +11,12 @@ use std::sync::Arc;
 use glisten_base::{Arena, Diagnostic, HashMap, HashSet, Sources, Span, has_errors};
 use glisten_caps::Stage;
 use glisten_driver::Compilation;
-use glisten_exec::Kernel;
+use glisten_exec::{Bindings, Kernel, Log};
 use glisten_raster::Shader;
 
-use crate::expect;
 use crate::script::*;
 use crate::state::{Draw, GraphicsState};
+use crate::{Pictures, expect};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -32,7 +32,7 @@ pub enum Verdict {
     Passed,
     /// The script ran to its end, and an expectation did not hold.
     Failed,
-    /// The script or a shader is wrong, or needs what glisten lacks.
+    /// The script or a shader is wrong, needs what glisten lacks, or has a fault that the sanitizer found.
     NotRun,
 }
 
@@ -40,38 +40,46 @@ pub struct Report {
     pub verdict: Verdict,
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
+    /// The lines of `debugPrintfEXT`.
+    pub printed: String,
+    pub pictures: Vec<Pictures>,
 }
 
 /// Runs the script that `path` holds. Shaders are compiled on the caller's stack, which must be deep.
 pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
     let mut compilation = Compilation::default();
     compilation.sources.add(path.to_string_lossy().into(), text.clone(), Span::NONE);
-    let mut failures = Vec::new();
+    let mut record = Record::default();
     if let Some(mut script) = compilation.report(crate::parse(&text, path.parent().unwrap_or(path))) {
-        let buffers = std::mem::take(&mut script.buffers);
-        let (kernels, drawers, clear_values, failed) = Default::default();
-        let compilation = &mut compilation;
-        let mut runner = Runner {
-            script: &script,
-            options,
-            compilation,
-            buffers,
-            kernels,
-            drawers,
-            clear_values,
-            failed,
-            failures: &mut failures,
-        };
+        let (buffers, (kernels, drawers, clear_values)) =
+            (std::mem::take(&mut script.buffers), Default::default());
+        let (script, compilation, record) = (&script, &mut compilation, &mut record);
+        let mut runner =
+            Runner { script, options, compilation, buffers, kernels, drawers, clear_values, record };
         runner.prepare(&script.commands).and_then(|()| runner.commands(&script.commands));
     }
-    let Compilation { sources, mut diagnostics } = compilation;
+    let (Compilation { sources, mut diagnostics, .. }, Record { failures, pictures, log }) =
+        (compilation, record);
+    let mut seen = HashSet::default();
+    diagnostics.extend(
+        log.findings.into_iter().filter(|finding| seen.insert((finding.span, finding.message.clone()))),
+    );
     let verdict = match (has_errors(&diagnostics), failures.is_empty()) {
         (true, _) => Verdict::NotRun,
         (false, false) => Verdict::Failed,
         (false, true) => Verdict::Passed,
     };
     diagnostics.splice(..0, failures);
-    Report { verdict, sources, diagnostics }
+    Report { verdict, sources, diagnostics, printed: log.printed, pictures }
+}
+
+/// What the commands have found so far.
+#[derive(Default)]
+struct Record {
+    /// Within a repeat, each expectation fails once.
+    failures: Vec<Diagnostic>,
+    pictures: Vec<Pictures>,
+    log: Log,
 }
 
 /// Each step returns `None` if it reported an error that ends the run.
@@ -84,9 +92,7 @@ struct Runner<'a> {
     /// A pipeline is compiled apart for grids, which do not use its vertex data.
     drawers: HashMap<(PipelineId, Discriminant<Draw>), graphics::Compiled>,
     clear_values: HashMap<PipelineId, graphics::ClearValues>,
-    /// The expectations that have failed: within a repeat, each is reported once.
-    failed: HashSet<Span>,
-    failures: &'a mut Vec<Diagnostic>,
+    record: &'a mut Record,
 }
 
 impl<'a> Runner<'a> {
@@ -158,19 +164,20 @@ impl<'a> Runner<'a> {
         for &Command { ref action, span } in commands {
             match action {
                 Action::Dispatch(id, groups) => {
-                    let done = resources::bind(&self.script.pipelines[*id], &mut self.buffers).and_then(
-                        |mut bindings| {
-                            let done = self.kernels[id].dispatch(*groups, &mut bindings);
-                            done.map_err(|error| Diagnostic::error(span, error.to_string()))
-                        },
+                    let dispatch = |bindings: &mut Bindings| self.kernels[id].dispatch(*groups, bindings);
+                    let done = resources::with_bindings(
+                        &self.script.pipelines[*id],
+                        &mut self.buffers,
+                        &mut self.record.log,
+                        dispatch,
                     );
                     self.check(done, span)?;
                 }
                 Action::Draw(id, draw) => {
                     let (state, compiled) =
                         (self.graphics(*id, span)?, &self.drawers[&(*id, discriminant(draw))]);
-                    let done =
-                        graphics::draw(compiled, &self.script.pipelines[*id], state, draw, &mut self.buffers);
+                    let (pipeline, log) = (&self.script.pipelines[*id], &mut self.record.log);
+                    let done = graphics::draw(compiled, pipeline, state, draw, &mut self.buffers, log);
                     self.check(done, span)?;
                 }
                 Action::Clear(id) => {
@@ -198,9 +205,10 @@ impl<'a> Runner<'a> {
                 Action::Repeat(count, commands) => (0..*count).try_for_each(|_| self.commands(commands))?,
                 Action::Expect(buffer, expectation) => {
                     if let Err(message) = expect::check(&self.buffers, *buffer, expectation)
-                        && self.failed.insert(span)
+                        && self.record.failures.iter().all(|failure| failure.span != span)
                     {
-                        self.failures.push(Diagnostic::error(span, message));
+                        self.record.failures.push(Diagnostic::error(span, message));
+                        self.record.pictures.extend(Pictures::new(&self.buffers, *buffer, expectation, span));
                     }
                 }
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glisten_base::{Arena, Diagnostic, Span};
 use glisten_exec::image::{self, Image};
-use glisten_exec::{Bindings, MAX_BYTES, Slot};
+use glisten_exec::{Bindings, DispatchError, Log, MAX_BYTES, Slot};
 
 use crate::script::*;
 
@@ -36,6 +36,7 @@ pub(super) fn options(
         entry_point: Some(attachment.entry_point.clone()),
         specialization: attachment.specializations.iter().map(|&(id, number)| (id, number.bits)).collect(),
         subgroup_size: pipeline.subgroup_size.unwrap_or(options.subgroup_size),
+        clamp_indices: pipeline.clamps_indices,
         descriptors,
         ..options.clone()
     })
@@ -58,7 +59,13 @@ fn describe(buffer: &Buffer, extent: Option<[u32; 3]>) -> Result<Image, Diagnost
     Ok(Image { format, extent, layers: 1, levels: buffer.mip_levels, samples: buffer.samples })
 }
 
-pub(super) fn bind<'a>(pipeline: &Pipeline, buffers: &'a mut Buffers) -> Result<Bindings<'a>, Diagnostic> {
+/// Binds the pipeline's resources for `work`, and adds what its shaders have to say to `log`.
+pub(super) fn with_bindings(
+    pipeline: &Pipeline,
+    buffers: &mut Buffers,
+    log: &mut Log,
+    work: impl FnOnce(&mut Bindings) -> Result<(), DispatchError>,
+) -> Result<(), Diagnostic> {
     let mut ranges: Vec<(Slot, BufferId, std::ops::Range<usize>)> = Vec::new();
     for &Descriptor { slot, ref resource } in &pipeline.descriptors {
         ranges.push(match *resource {
@@ -81,5 +88,8 @@ pub(super) fn bind<'a>(pipeline: &Pipeline, buffers: &'a mut Buffers) -> Result<
         .map(|(id, buffer)| (id, bindings.add_buffer(&mut buffer.bytes)))
         .collect();
     ranges.into_iter().for_each(|(slot, buffer, range)| bindings.bind_range(slot, added[&buffer], range));
-    Ok(bindings)
+    bindings.log = std::mem::take(log);
+    let done = work(&mut bindings);
+    *log = bindings.log;
+    done.map_err(|error| Diagnostic::error(Span::NONE, error.to_string()))
 }

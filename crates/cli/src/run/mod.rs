@@ -65,7 +65,7 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
     let mut interface = Interface::of(&module);
     let (specialization, read_time) = (args.resources.specialize(&mut interface)?, start.elapsed());
 
-    let mut resources = args.resources.load(&interface)?;
+    let mut resources = args.resources.load(Resources::new(&interface))?;
     call::bind_result(&interface, &mut resources).map_err(Failure::Other)?;
     let options = Options { specialization, descriptors: resources.descriptors(), ..args.executor.options() };
     let start = Instant::now();
@@ -75,13 +75,7 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
     let (dispatched, log) = args.executor.in_pool(|| dispatch(args, &kernel, &mut resources))?;
     compilation.diagnostics.extend(log.findings);
     files::print(&log.printed)?;
-    let dispatch_time = dispatched.map_err(|error| match error {
-        DispatchError::Bindings(_) => Failure::other(error),
-        DispatchError::TimedOut(_) => {
-            compilation.diagnostics.push(Diagnostic::error(Span::NONE, error.to_string()));
-            Failure::Shader
-        }
-    })?;
+    let dispatch_time = dispatched.map_err(|error| failure(error, compilation))?;
     call::result(&resources).map_or(Ok(()), |value| files::print(&(value + "\n")))?;
     args.resources.deliver(&resources)?;
     if args.time {
@@ -91,20 +85,33 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
     Ok(())
 }
 
+/// Running out of time is the shader's fault, and a missing resource is not.
+pub fn failure(error: DispatchError, compilation: &mut Compilation) -> Failure {
+    match error {
+        DispatchError::Bindings(_) => Failure::other(error),
+        DispatchError::TimedOut(_) => {
+            compilation.diagnostics.push(Diagnostic::error(Span::NONE, error.to_string()));
+            Failure::Shader
+        }
+    }
+}
+
 fn read(args: &Args, compilation: &mut Compilation, bytes: &[u8]) -> Outcome<Option<Module>> {
     let options = args.source.options(Client::Vulkan { minor: 3 });
     match (glisten_spirv::is_spirv(bytes), &args.call) {
         (true, Some(_)) => Err(Failure::other("--call needs GLSL, not SPIR-V")),
-        (true, None) => {
-            let module = glisten_spirv::words(bytes)
-                .and_then(|words| glisten_spirv::read_words(&words, Some(&mut compilation.sources)));
-            Ok(compilation.report(module))
-        }
+        (true, None) => Ok(read_spirv(compilation, bytes)),
         (false, Some(expression)) => {
             args.source.call_to_ir(compilation, &args.input, bytes, &options, expression)
         }
         (false, None) => args.source.to_ir(compilation, &args.input, bytes, &options),
     }
+}
+
+pub fn read_spirv(compilation: &mut Compilation, bytes: &[u8]) -> Option<Module> {
+    let module = glisten_spirv::words(bytes)
+        .and_then(|words| glisten_spirv::read_words(&words, Some(&mut compilation.sources)));
+    compilation.report(module)
 }
 
 /// Gives the time of the fastest repeat, and the log of the last.

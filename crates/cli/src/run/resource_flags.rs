@@ -21,7 +21,7 @@ pub struct ResourceFlags {
     /// A file with the bytes of the push constants
     #[arg(long, value_name = "PATH")]
     push: Option<PathBuf>,
-    /// Set one push constant; a vector, matrix, array or struct takes all its scalars, with commas
+    /// Set one push constant or uniform; a vector, matrix, array or struct takes all its scalars, with commas
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_pair)]
     set: Vec<(String, String)>,
     /// Set a specialization constant, named or by id
@@ -67,18 +67,17 @@ impl ResourceFlags {
     }
 
     /// Also checks that all that is to be saved or printed is bound.
-    pub fn load<'a>(&self, interface: &'a Interface) -> Outcome<Resources<'a>> {
-        let mut resources = Resources::new(interface);
-        resources.push_constants = self.push.as_deref().map(files::read).transpose()?.unwrap_or_default();
+    pub fn load<'a>(&self, mut resources: Resources<'a>) -> Outcome<Resources<'a>> {
+        if let Some(path) = &self.push {
+            resources.set_push_constants(files::read(path)?);
+        }
         let mut fill = || {
             self.image.iter().try_for_each(|(name, words)| resources.describe_image(name, words.parse()?))?;
             self.sampler
                 .iter()
                 .try_for_each(|(name, words)| resources.set_sampler(name, parse_sampler(words)?))?;
             self.bind.iter().try_for_each(|(name, source)| resources.bind(name, contents(source)?))?;
-            self.set.iter().try_for_each(|(name, values)| {
-                interface.set_push_constant(name, values, &mut resources.push_constants)
-            })?;
+            self.set.iter().try_for_each(|(name, values)| resources.set(name, values))?;
             self.save
                 .iter()
                 .map(|pair| &pair.0)

@@ -124,6 +124,18 @@ impl Format {
         &self.channels
     }
 
+    /// The same bits, if every channel is unsigned and normalized, as the integers that they are.
+    pub fn unnormalized(&self) -> Option<Format> {
+        let scaled = |&channel: &Channel| {
+            (channel.encoding == Encoding::Unorm)
+                .then_some(Channel { encoding: Encoding::Uscaled, ..channel })
+        };
+        Some(Format {
+            channels: self.channels.iter().map(scaled).collect::<Option<_>>()?,
+            packed: self.packed,
+        })
+    }
+
     /// Whether a texel is one integer, rather than an array of channels.
     pub fn is_packed(&self) -> bool {
         self.packed

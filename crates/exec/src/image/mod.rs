@@ -55,6 +55,10 @@ macro_rules! keywords {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
         pub enum $name { #[default] $default, $($variant),* }
 
+        impl $name {
+            pub const ALL: &[Self] = &[Self::$default, $(Self::$variant),*];
+        }
+
         impl std::str::FromStr for $name {
             type Err = ();
 

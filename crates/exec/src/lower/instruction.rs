@@ -35,6 +35,8 @@ impl Lowering<'_, '_> {
     fn compute(&mut self, inst: &Inst) -> Lowered<Leaves> {
         if let Some(callee) = inst.callee() {
             return self.call(inst, callee);
+        } else if let Some(leaves) = self.with_constants(inst)? {
+            return Ok(leaves);
         }
         if let Some(leaves) =
             self.memory_op(inst)?.map_or_else(|| self.subgroup_op(inst), |leaves| Ok(Some(leaves)))?

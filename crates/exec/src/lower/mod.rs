@@ -6,6 +6,7 @@
 
 mod access;
 mod built_ins;
+mod constant_operands;
 mod control;
 mod copy;
 mod debugging;

@@ -64,6 +64,32 @@ impl<'m> Scalars<'m> {
         folder.add(inst)
     }
 
+    /// What `body` gives where `condition` holds, and `otherwise` elsewhere. No lane may need `body` at all.
+    pub fn only_if<'a, E, const N: usize>(
+        &'a self,
+        condition: Word<'a, 'm>,
+        otherwise: [Word<'a, 'm>; N],
+        body: impl FnOnce() -> Result<[Word<'a, 'm>; N], E>,
+    ) -> Result<[Word<'a, 'm>; N], E> {
+        let after = Target::After(self.folder().b.open(ConstructKind::If(condition.part.value)));
+        let mark = self.folder().mark();
+        self.folder().b.enter(0);
+        let taken = body()?;
+        let mut folder = self.folder();
+        folder.b.exit(after, &taken.map(|word| word.part.value));
+        folder.leave(mark);
+        folder.b.enter(1);
+        folder.b.exit(after, &otherwise.map(|word| word.part.value));
+        folder.b.close();
+        let result = |word: Word| {
+            self.word(
+                word.scalar(),
+                Value::Inst(folder.b.func.add_param(after, Type::scalar(carrier(word.scalar())), None)),
+            )
+        };
+        Ok(otherwise.map(result))
+    }
+
     fn raw<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
         self.word(
             result,

@@ -70,6 +70,9 @@ pub struct Sanitizer<'a> {
     code: &'a Code,
     /// The id of each workgroup so far.
     workgroups: Vec<[u32; 3]>,
+    /// If the host names invocations: how, and the numbers of each so far.
+    naming: Option<fn([u32; 2]) -> String>,
+    numbers: Vec<Option<[u32; 2]>>,
     order: Order,
     buffers: Shadow,
     workgroup_memory: Shadow,
@@ -82,7 +85,33 @@ impl<'a> Sanitizer<'a> {
     pub fn new(code: &'a Code) -> Self {
         let (workgroups, buffers, workgroup_memory, taints, reported, findings) = Default::default();
         let order = Order::new(code.invocations(), code.subgroup_size);
-        Sanitizer { code, workgroups, order, buffers, workgroup_memory, taints, reported, findings }
+        let (naming, numbers) = Default::default();
+        Sanitizer {
+            code,
+            workgroups,
+            naming,
+            numbers,
+            order,
+            buffers,
+            workgroup_memory,
+            taints,
+            reported,
+            findings,
+        }
+    }
+
+    /// Comes before the start of every workgroup, or of none.
+    pub fn name_invocations(
+        &mut self,
+        name: fn([u32; 2]) -> String,
+        numbers: impl Iterator<Item = Option<[u32; 2]>>,
+    ) {
+        self.naming = Some(name);
+        self.numbers.extend(numbers);
+    }
+
+    fn is_helper(&self, invocation: usize) -> bool {
+        self.numbers.get(self.order.who(invocation).0 as usize) == Some(&None)
     }
 
     pub fn start_workgroup(&mut self, id: [u32; 3]) {
@@ -99,7 +128,7 @@ impl<'a> Sanitizer<'a> {
         }
         let bits = |index: usize, invocation: usize| operand(index, invocation).bits;
         let first_where = |test: &dyn Fn(usize) -> bool| {
-            active.iter().copied().find(|&at| !operand(0, at).is_tainted() && test(at))
+            active.iter().copied().find(|&at| !operand(0, at).is_tainted() && !self.is_helper(at) && test(at))
         };
         match Event::ALL[inst.literal(0) as usize] {
             Event::Fence => self.order.fence(active),
@@ -121,7 +150,7 @@ impl<'a> Sanitizer<'a> {
             Event::Descriptor => {
                 let Some(at) = first_where(&|at| bits(0, at) != bits(0, active[0])) else { return };
                 self.report(Fault::Divergence, inst, at, |this, name, who| {
-                    let (first, one, another) = (this.local(active[0]), bits(0, active[0]), bits(0, at));
+                    let (first, one, another) = (this.neighbour(active[0]), bits(0, active[0]), bits(0, at));
                     format!(
                         "the descriptor index into {name} diverges without NonUniform (`nonuniformEXT` in GLSL): \
                          it is {one} in {first} and {another} in {who}"
@@ -145,6 +174,9 @@ impl<'a> Sanitizer<'a> {
     pub fn access(&mut self, touch: &Touch, operands: &[Datum], result: &mut Datum) {
         let &Touch { inst, invocation, place: Place { memory, size, offset, length, .. }, .. } = touch;
         let map = &self.code.memory;
+        if self.is_helper(invocation) && !matches!(inst.op, ops::LOAD_OWN | ops::STORE_OWN) {
+            return;
+        }
         // Copying an undefined value between an invocation's variables does no harm.
         for &operand in &operands[usize::from(inst.op == ops::STORE_OWN)..] {
             self.depend_on(operand, inst.span, invocation);
@@ -199,7 +231,9 @@ impl<'a> Sanitizer<'a> {
         if self.reported.insert((Fault::Race, spans, inst.name)) {
             let name = inst.name.map_or_else(|| self.image_name(place.memory), |_| self.name(inst.name));
             let (who, kind) = (self.who(self.order.who(*invocation)), Kind::of(touch).noun());
-            let advice = if self.order.is_in_workgroup(earlier.who) {
+            let advice = if self.naming.is_some() {
+                "nothing orders the two"
+            } else if self.order.is_in_workgroup(earlier.who) {
                 "no barrier lies between them"
             } else {
                 "nothing orders the two workgroups"
@@ -238,7 +272,7 @@ impl<'a> Sanitizer<'a> {
         invocation: usize,
     ) {
         let span = if read_at.is_none() { used_at } else { read_at };
-        if self.reported.insert((Fault::Uninitialized, [span; 2], variable)) {
+        if !self.is_helper(invocation) && self.reported.insert((Fault::Uninitialized, [span; 2], variable)) {
             let (name, who) = (self.name(variable), self.who(self.order.who(invocation)));
             let finding =
                 Diagnostic::error(span, format!("{name} is read while it is uninitialized, in {who}"));
@@ -281,7 +315,15 @@ impl<'a> Sanitizer<'a> {
         format!("invocation ({}, {}, {})", index % width, index / width % height, index / width / height)
     }
 
+    /// An invocation of the workgroup that is running.
+    fn neighbour(&self, invocation: usize) -> String {
+        if self.naming.is_some() { self.who(self.order.who(invocation)) } else { self.local(invocation) }
+    }
+
     fn who(&self, Who(serial): Who) -> String {
+        if let Some(name) = self.naming {
+            return self.numbers[serial as usize].map_or("a helper invocation".into(), name);
+        }
         let count = self.code.invocations();
         let [x, y, z] = self.workgroups[(serial / count) as usize];
         format!("{} of workgroup ({x}, {y}, {z})", self.local((serial % count) as usize))

@@ -11,6 +11,7 @@ use glisten_ir::{Function, Scalar};
 use super::code::{Code, Exchange, Word};
 use super::inputs::Inputs;
 use super::interface::{Interface, Key};
+use super::probe::Probe;
 use super::{Shader, blend, discard, helpers};
 use crate::state::{ColorTarget, State};
 use crate::{attachment, exchange};
@@ -78,6 +79,8 @@ pub struct FragmentKernel {
     /// Whether depth and stencil are tested before it runs, as it asks or because nobody can tell.
     pub tests_early: bool,
     pub sees_tested_coverage: bool,
+    /// Whether a fragment that a later one covers need not be shaded.
+    pub is_opaque: bool,
 }
 
 impl FragmentKernel {
@@ -87,7 +90,9 @@ impl FragmentKernel {
         let interface = Interface::take_from(module)?;
         let (exchange, inputs) = (Exchange::declare(module), Inputs::new(&interface, state));
         let helper = helpers::variable(module, &interface);
+        let probe = state.probe.map(|pixel| Probe { pixel });
         inputs.rewrite(module, exchange);
+        probe.iter().for_each(|probe| probe.rewrite(module, exchange));
         discard::keep_derivatives(module, exchange, helper);
         let behaviour = helpers::restrain(module, exchange, helper);
 
@@ -97,6 +102,10 @@ impl FragmentKernel {
         code.write(row::KEPT, flags.like(0));
         code.store(helper, &[], (flags & 0xffff).equals(0));
         inputs.set(&code)?;
+        if let Some(probe) = &probe {
+            probe.print_heading(&code);
+            probe.print_all(&code, "in", &interface.inputs);
+        }
         let built_in = |which| interface.output(Key::BuiltIn(which, 0));
         let [depth, stencil, mask] =
             [BuiltIn::FragDepth, BuiltIn::FragStencilRefEXT, BuiltIn::SampleMask].map(built_in);
@@ -105,6 +114,7 @@ impl FragmentKernel {
         mask.iter().for_each(|leaf| leaf.store(&code, flags.like(-1)));
         code.call(entry.function);
         code.return_if(code.load(helper, &[]));
+        probe.iter().for_each(|probe| probe.print_all(&code, "out", &interface.outputs));
 
         let mut kept = mask.map_or(flags.like(-1), |leaf| leaf.load(&code).as_unsigned());
         if let Some(alpha) = interface.output(Key::Located(3)).filter(|_| state.alpha_to_coverage) {
@@ -136,9 +146,11 @@ impl FragmentKernel {
 
         let drops_samples = behaviour.discards || mask.is_some() || state.alpha_to_coverage;
         let is_observable = drops_samples || behaviour.has_effects || depth.or(stencil).is_some();
+        let reads_colors = colors.iter().any(|color| color.is_read);
         Ok(FragmentKernel {
+            is_opaque: !is_observable && !reads_colors,
             kernel: shader.compile(function, exchange, rows)?,
-            reads_colors: colors.iter().any(|color| color.is_read),
+            reads_colors,
             colors,
             shades_samples: inputs.shades_samples,
             varyings: inputs.varyings,

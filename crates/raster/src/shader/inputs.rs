@@ -20,6 +20,8 @@ pub struct Inputs<'i> {
     leaves: &'i [Leaf],
     positions: &'static [[u8; 2]],
     pub shades_samples: bool,
+    /// Whether the pipeline has every input interpolated at the sample.
+    moves_all: bool,
     pub varyings: Vec<Key>,
     /// Where each vertex's varyings are.
     pub rows: [Range<usize>; 3],
@@ -49,6 +51,7 @@ impl<'i> Inputs<'i> {
             leaves,
             positions: sample_positions(state.samples),
             shades_samples: state.samples > 1 && (state.sample_shading || leaves.iter().any(asks)),
+            moves_all: state.sample_shading,
             varyings,
             rows: [row::END..second, second..second + smooth, second + smooth..second + 2 * smooth],
         }
@@ -58,7 +61,9 @@ impl<'i> Inputs<'i> {
     pub fn set(&self, code: &Code) -> Result<(), Diagnostic> {
         let sample = code.read(row::STATE) >> i64::from(state::SAMPLE_SHIFT) & 0xf;
         let own = if self.shades_samples { self.sample_offset(sample) } else { centre(code) };
-        let (usual, at_centroid) = (Weights::at(code, own), Weights::at(code, self.centroid(code)));
+        let centroid = if self.shades_samples { own } else { self.centroid(code) };
+        let [usual, at_centroid, at_centre] =
+            [own, centroid, centre(code)].map(|offset| Weights::at(code, offset));
         for leaf in self.leaves {
             let value = match leaf.key {
                 Key::BuiltIn(BuiltIn::HelperInvocation, _) => continue,
@@ -75,10 +80,9 @@ impl<'i> Inputs<'i> {
                     (BuiltIn::SampleMask | BuiltIn::ViewIndex, _) => sample.like(0),
                     _ => return Err(unsupported(leaf.span, format_args!("the built-in {built_in:?}"))),
                 },
-                _ if leaf.qualifiers.centroid && !self.shades_samples => {
-                    self.varying(code, leaf, &at_centroid)
-                }
-                _ => self.varying(code, leaf, &usual),
+                _ if leaf.qualifiers.sample || self.moves_all => self.varying(code, leaf, &usual),
+                _ if leaf.qualifiers.centroid => self.varying(code, leaf, &at_centroid),
+                _ => self.varying(code, leaf, &at_centre),
             };
             leaf.store(code, value);
         }

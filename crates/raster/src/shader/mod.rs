@@ -10,6 +10,7 @@ mod fragment;
 mod helpers;
 mod inputs;
 mod interface;
+mod probe;
 mod vertex;
 
 use code::{Code, Exchange};
@@ -37,6 +38,14 @@ impl Shader {
         let function = b.finish();
         set_entry_point(&mut module, function, Stage::Fragment, ExecutionModel::Fragment);
         Shader { module, options: Options { entry_point: None, ..options.clone() } }
+    }
+
+    /// Removes its calls of `debugPrintfEXT`.
+    pub(crate) fn silence(&mut self) {
+        for Function { regions, insts, .. } in self.module.functions.values_mut() {
+            let prints = |node: &Node| matches!(*node, Node::Inst(id) if insts[id].op == Op::DebugPrintf);
+            regions.values_mut().for_each(|region| region.nodes.retain(|node| !prints(node)));
+        }
     }
 
     /// Specializes the module, and leaves it one entry point.

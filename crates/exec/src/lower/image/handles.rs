@@ -47,6 +47,7 @@ struct Used {
 }
 
 /// One format that the image of a handle may have.
+#[derive(Clone)]
 pub struct View<'a, 'm> {
     pub handle: Word<'a, 'm>,
     pub format: Format,

@@ -20,6 +20,16 @@ struct Sampling<'v, 'a, 'm> {
     layer: Word<'a, 'm>,
     face: Option<Word<'a, 'm>>,
     reference: Option<Word<'a, 'm>>,
+    /// What stands for 1 in each component of the view.
+    units: [f64; 4],
+}
+
+impl Sampling<'_, '_, '_> {
+    /// Whether a texel can be infinite or not a number.
+    fn is_unbounded(&self) -> bool {
+        self.reference.is_none()
+            && self.view.format.channels().iter().any(|channel| channel.encoding == Encoding::Float)
+    }
 }
 
 impl<'a, 'm> Lowering<'a, 'm> {
@@ -45,6 +55,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             layer: zero,
             face: None,
             reference: None,
+            units: [1.0; 4],
         };
         if matches!(
             inst.op,
@@ -93,7 +104,17 @@ impl<'a, 'm> Lowering<'a, 'm> {
             let level = if sampler.mip_filter == Filter::Linear { level } else { nearest_level(level) };
             return Ok([level, wanted, wanted, wanted]);
         }
-        self.filter_levels(inst, &sampling, lod)
+        // Filtering the integers of a normalized format leaves one division where there were up to eight.
+        let Some(format) = view.format.unnormalized().filter(|_| sampling.reference.is_none()) else {
+            return self.filter_levels(inst, &sampling, lod);
+        };
+        let units = view.format.components().map(|channel| channel.map_or(1.0, |channel| channel.greatest()));
+        let texel = self.filter_levels(
+            inst,
+            &Sampling { view: &View { format, ..view.clone() }, units, ..sampling },
+            lod,
+        )?;
+        Ok([0, 1, 2, 3].map(|part| texel[part] / units[part]))
     }
 
     /// Before and after it is clamped.
@@ -161,22 +182,22 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
         let lod = lod.clamp(0, last.convert(Scalar::F32));
         let level = if blends { lod.floor() } else { nearest_level(lod) };
-        let first = self.filter(inst, sampling, level.convert(Scalar::U32), is_linear)?;
+        let index = level.convert(Scalar::I32).as_unsigned();
+        let first = self.filter(inst, sampling, index, is_linear)?;
         if !blends {
             return Ok(first);
         }
-        Ok(mix(
-            first,
-            self.filter(inst, sampling, (level.convert(Scalar::U32) + 1).min(last), is_linear)?,
-            lod - level,
-        ))
+        self.s.only_if(level.lt(lod), first, || {
+            let second = self.filter(inst, sampling, (index + 1).min(last), is_linear)?;
+            Ok(mix(sampling, first, second, lod - level))
+        })
     }
 
     /// The point in texels of a level.
     fn scaled(&mut self, sampling: &Sampling<'_, 'a, 'm>, level: Word<'a, 'm>) -> Lowered<Vec<Word<'a, 'm>>> {
         let extent = self.extent(sampling.view.handle, level)?;
         let scale = |(&at, length): (&Word<'a, 'm>, Word<'a, 'm>)| {
-            if sampling.sampler.unnormalized { at } else { at * length.convert(Scalar::F32) }
+            if sampling.sampler.unnormalized { at } else { at * length.as_signed().convert(Scalar::F32) }
         };
         Ok(sampling.point.iter().zip(extent).map(scale).collect())
     }
@@ -196,11 +217,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
             weights.push(at - at.floor());
         }
         if is_linear.is_none() {
-            return self.tap(sampling, level, &corner, false);
+            return self.tap(sampling, level, &corner, 0, false);
         }
         let mut texels = self.footprint(sampling, level, &corner)?;
         for weight in weights {
-            texels = texels.as_chunks().0.iter().map(|&[low, high]| mix(low, high, weight)).collect();
+            texels =
+                texels.as_chunks().0.iter().map(|&[low, high]| mix(sampling, low, high, weight)).collect();
         }
         Ok(texels[0])
     }
@@ -220,7 +242,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             let corner = [i + self.offset(inst, first)?, j + self.offset(inst, first + 1)?];
             let texel = match sampling.face {
                 Some(_) => self.footprint(sampling, level, &corner)?[position],
-                None => self.tap(sampling, level, &step(&corner, position), true)?,
+                None => self.tap(sampling, level, &corner, position, true)?,
             };
             *slot = (1..4)
                 .fold(texel[0], |picked, index| component.equals(index as i64).select(texel[index], picked));
@@ -235,7 +257,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         level: Word<'a, 'm>,
         corner: &[Word<'a, 'm>],
     ) -> Lowered<Vec<Texel<'a, 'm>>> {
-        let taps = (0..1 << corner.len()).map(|index| self.tap(sampling, level, &step(corner, index), true));
+        let taps = (0..1 << corner.len()).map(|index| self.tap(sampling, level, corner, index, true));
         let texels = taps.collect::<Lowered<Vec<_>>>()?;
         if sampling.face.is_none() || !texels[0][0].scalar().is_float() {
             return Ok(texels);
@@ -252,12 +274,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
         Ok((0..4).map(fill).collect())
     }
 
-    /// One texel, after wrapping, border replacement and depth comparison. `position` is signed.
+    /// One texel, after wrapping, border replacement and depth comparison. It is one step from the signed
+    /// `corner` along each axis whose bit is set in `steps`.
     fn tap(
         &mut self,
         sampling: &Sampling<'_, 'a, 'm>,
         level: Word<'a, 'm>,
-        position: &[Word<'a, 'm>],
+        corner: &[Word<'a, 'm>],
+        steps: usize,
         is_seamless: bool,
     ) -> Lowered<Texel<'a, 'm>> {
         let (&Sampling { view, sampler, layer, face, reference, .. }, zero) = (sampling, self.s.u32(0));
@@ -269,14 +293,20 @@ impl<'a, 'm> Lowering<'a, 'm> {
             sample: zero,
         };
         let modes = if face.is_some() { [AddressMode::ClampToEdge; 3] } else { sampler.address_modes };
-        for (axis, &at) in position.iter().enumerate() {
-            place.position[axis] = wrap(modes[axis], at, extent[axis]).as_unsigned();
+        // A power of two stays one in every level.
+        let first_level =
+            self.extent(view.handle, zero)?.map(|length| self.s.module().as_u32(length.part.value));
+        for (axis, &at) in corner.iter().enumerate() {
+            let (step, is_power) =
+                ((steps >> axis & 1) as i64, first_level[axis].is_some_and(u32::is_power_of_two));
+            place.position[axis] = wrap(modes[axis], at, step, extent[axis], is_power).as_unsigned();
         }
         if let Some(face) = face.filter(|_| is_seamless) {
+            let position = step(corner, steps);
             let (face, [x, y]) = cube::across_edges(face, [position[0], position[1]], extent[0]);
             (place.layer, place.position) = (layer + face, [x.as_unsigned(), y.as_unsigned(), zero]);
         }
-        let index = self.locate(view.handle, place)?;
+        let (index, inside) = self.index_of(view.handle, place)?;
         let mut texel = self.read_texel(view, index)?;
         if modes.contains(&AddressMode::ClampToBorder) {
             let border = match sampler.border_color {
@@ -285,7 +315,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 BorderColor::FloatOpaqueWhite | BorderColor::IntOpaqueWhite => [1; 4],
             };
             for part in (0..4).filter(|&part| view.format.components()[part].is_some()) {
-                texel[part] = index.differs(-1).select(texel[part], border[part]);
+                texel[part] = inside.select(texel[part], border[part] * sampling.units[part] as i64);
             }
         }
         if let Some(reference) = reference {
@@ -307,21 +337,45 @@ fn step<'a, 'm>(corner: &[Word<'a, 'm>], index: usize) -> Vec<Word<'a, 'm>> {
 }
 
 /// A texel without weight has no effect, even if it is not finite.
-fn mix<'a, 'm>(low: Texel<'a, 'm>, high: Texel<'a, 'm>, weight: Word<'a, 'm>) -> Texel<'a, 'm> {
-    [0, 1, 2, 3].map(|part| {
-        weight.equals(0).select(low[part], low[part] * (weight.like(1) - weight) + high[part] * weight)
+fn mix<'a, 'm>(
+    sampling: &Sampling,
+    low: Texel<'a, 'm>,
+    high: Texel<'a, 'm>,
+    weight: Word<'a, 'm>,
+) -> Texel<'a, 'm> {
+    [0, 1, 2, 3].map(|part| match sampling.is_unbounded() {
+        true => {
+            weight.equals(0).select(low[part], low[part] * (weight.like(1) - weight) + high[part] * weight)
+        }
+        false => (high[part] - low[part]).fma(weight, low[part]),
     })
 }
 
-fn wrap<'a, 'm>(mode: AddressMode, at: Word<'a, 'm>, size: Word<'a, 'm>) -> Word<'a, 'm> {
-    let modulo = |period: Word<'a, 'm>| (at % period).lt(0).select(at % period + period, at % period);
+/// Wraps `at + step`. The step is 0 or 1, and is added late so that both share most of the work.
+fn wrap<'a, 'm>(
+    mode: AddressMode,
+    at: Word<'a, 'm>,
+    step: i64,
+    size: Word<'a, 'm>,
+    is_power: bool,
+) -> Word<'a, 'm> {
+    let modulo = |period: Word<'a, 'm>| {
+        if is_power {
+            return (at + step) & (period - 1);
+        }
+        // The quotient of floats is off by at most one, for any coordinate that a float holds exactly.
+        let turns = (at.convert(Scalar::F32) / period.convert(Scalar::F32)).floor().convert(Scalar::I32);
+        let rest = at - turns * period;
+        let next = (rest + (rest >> 31 & period)).clamp(0, period - 1) + step;
+        if step == 0 { next } else { next.lt(period).select(next, 0) }
+    };
     let mirror = |at: Word<'a, 'm>| at ^ at >> 31;
     match mode {
         AddressMode::Repeat => modulo(size),
         AddressMode::MirroredRepeat => size - 1 - mirror(modulo(size * 2) - size),
-        AddressMode::ClampToEdge => at.clamp(0, size - 1),
-        AddressMode::ClampToBorder => at,
-        AddressMode::MirroredClampToEdge => mirror(at).min(size - 1),
+        AddressMode::ClampToEdge => (at + step).clamp(0, size - 1),
+        AddressMode::ClampToBorder => at + step,
+        AddressMode::MirroredClampToEdge => mirror(at + step).min(size - 1),
     }
 }
 

@@ -38,6 +38,15 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// A texel's position among the image's texels; outside every memory if the image has no such texel.
     pub(super) fn locate(&mut self, handle: Word<'a, 'm>, place: Place<'a, 'm>) -> Lowered<Word<'a, 'm>> {
+        self.index_of(handle, place).map(|(index, inside)| inside.select(index, -1))
+    }
+
+    /// A texel's position among the image's texels, and whether the image has that texel.
+    pub(super) fn index_of(
+        &mut self,
+        handle: Word<'a, 'm>,
+        place: Place<'a, 'm>,
+    ) -> Lowered<(Word<'a, 'm>, Word<'a, 'm>)> {
         let (Place { position: [x, y, z], layer, level, sample }, zero) = (place, self.s.u32(0));
         let [width, height, depth] = self.extent(handle, level)?;
         let (layers, samples) =
@@ -46,7 +55,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         for (digit, base) in [(layer, layers), (z, depth), (y, height), (x, width), (sample, samples)] {
             (index, inside) = (index * base + digit, inside & digit.lt(base));
         }
-        Ok(inside.select(index + self.field(handle, Field::LevelStarts, level)?, -1))
+        Ok((index + self.field(handle, Field::LevelStarts, level)?, inside))
     }
 
     pub(super) fn in_texel(&self, memory: Word, index: Word, stride: u32, offset: u32, ty: Type) -> Pointer {

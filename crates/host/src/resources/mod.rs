@@ -1,5 +1,7 @@
 //! The buffers, images and samplers of a dispatch, which are given and read back by name.
 
+mod uniforms;
+
 use std::collections::BTreeMap;
 
 use glisten_exec::image::{Descriptor, Image, Sampler};
@@ -41,7 +43,14 @@ pub struct Resources<'a> {
     /// Without an element, these hold for all of a slot. Later ones win.
     settings: Vec<(Named, ImageSettings)>,
     samplers: Vec<(Named, Sampler)>,
-    pub push_constants: Vec<u8>,
+    push_constants: Vec<u8>,
+    /// The slots whose bytes the caller gave; `None` for the push constants.
+    given_whole: Vec<Option<Slot>>,
+    members_set: Vec<(glisten_ir::GlobalId, u32)>,
+    /// Whether pictures are stored with their bottom row first.
+    pub(crate) flips_pictures: bool,
+    /// For a sampled picture whose settings give none.
+    pub(crate) default_levels: Option<u32>,
 }
 
 fn chosen<T>(list: &[(Named, T)], (slot, element): Key) -> Option<&T> {
@@ -56,8 +65,24 @@ fn about<T>(name: &str, result: Result<T>) -> Result<T> {
 
 impl<'a> Resources<'a> {
     pub fn new(interface: &'a Interface) -> Self {
-        let (bound, settings, samplers, push_constants) = Default::default();
-        Resources { interface, bound, settings, samplers, push_constants }
+        let (bound, settings, samplers, push_constants, given_whole, members_set) = Default::default();
+        let (flips_pictures, default_levels) = Default::default();
+        Resources {
+            interface,
+            bound,
+            settings,
+            samplers,
+            push_constants,
+            given_whole,
+            members_set,
+            flips_pictures,
+            default_levels,
+        }
+    }
+
+    /// The size of the image that is bound to a name.
+    pub(crate) fn extent(&self, name: &str) -> Option<[u32; 3]> {
+        Some(self.get(name).ok()?.1.image.as_ref()?.extent)
     }
 
     /// Comes before the image is bound. For a buffer, the size and format are those of the picture in it.
@@ -101,7 +126,7 @@ impl<'a> Resources<'a> {
     }
 
     /// Without an index, the name of an array of descriptors stands for its next element.
-    pub fn bind(&mut self, name: &str, contents: Contents) -> Result {
+    pub fn bind(&mut self, name: &str, mut contents: Contents) -> Result {
         let named = self.interface.find(name)?;
         let is_array = self.interface.is_array(named.slot);
         let key = (
@@ -126,7 +151,16 @@ impl<'a> Resources<'a> {
             old => old.unwrap_or_default(),
         };
         bound.members.extend(member);
-        let settings = chosen(&self.settings, key).cloned().unwrap_or_default();
+        self.given_whole.push(Some(named.slot));
+        let mut settings = chosen(&self.settings, key).cloned().unwrap_or_default();
+        if let (Contents::Picture(picture), Some(false)) =
+            (&mut contents, self.declared_image(named).map(|image| image.storage))
+        {
+            settings.levels = settings.levels.or(self.default_levels);
+            if self.flips_pictures {
+                picture.bytes = pixels::flipped(&picture.bytes, picture.shape[0]);
+            }
+        }
         let filled = match self.declared_image(named) {
             Some(declared) => images::load(declared, &settings, contents)
                 .map(|(image, bytes)| (bound.image, bound.bytes) = (Some(image), bytes)),

@@ -1,0 +1,181 @@
+//! `glisten render`
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use glisten_base::Span;
+use glisten_caps::Client;
+use glisten_driver::{Compilation, Input};
+use glisten_exec::image::Format;
+use glisten_exec::{Log, Options};
+use glisten_host::draw::{Frame, Mesh, Moment, Renderer, Scene, Source, Stages};
+use glisten_host::parse_size;
+use indicatif::ProgressBar;
+
+use crate::files;
+use crate::report::{self, Failure, Outcome};
+use crate::run::{ExecutorFlags, ResourceFlags};
+use crate::source_flags::SourceFlags;
+
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// A fragment shader in GLSL or SPIR-V, or a Shadertoy shader
+    input: PathBuf,
+    /// The picture: a .png file, or a .npy file of floats
+    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["pixel", "sanitize"])]
+    output: Option<PathBuf>,
+    /// A vertex shader, in place of the one that covers the picture or places the mesh
+    #[arg(long, value_name = "FILE")]
+    vertex: Option<PathBuf>,
+    /// Draw the faces of a Wavefront OBJ file, with a depth test
+    #[arg(long, value_name = "FILE")]
+    mesh: Option<PathBuf>,
+    /// How many vertices to draw as triangles, without a mesh
+    #[arg(long, value_name = "N", requires = "vertex", conflicts_with = "mesh")]
+    vertices: Option<u32>,
+    #[arg(long, value_name = "WxH", default_value = "800x450", value_parser = parse_picture_size)]
+    size: [u32; 2],
+    /// Samples for each pixel: 1, 2, 4, 8 or 16
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    samples: u32,
+    /// The time of the first frame
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_negative_numbers = true)]
+    time: f64,
+    /// Draw this many frames, and add each one's number to the file's name
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    frames: Option<u32>,
+    /// Frames in a second
+    #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    fps: u32,
+    /// The mouse, in pixels
+    #[arg(long, value_name = "X,Y", value_parser = parse_list::<f64, 2>)]
+    mouse: Option<[f64; 2]>,
+    /// Where the camera is; the mesh has a radius of 1, at the origin
+    #[arg(long, value_name = "X,Y,Z", value_parser = parse_list::<f64, 3>, allow_hyphen_values = true)]
+    eye: Option<[f64; 3]>,
+    /// The colour where nothing is drawn [default: 0,0,0,1]
+    #[arg(long, value_name = "R,G,B,A", value_parser = parse_list::<f64, 4>)]
+    background: Option<[f64; 4]>,
+    /// Take the shader's colours as linear, and encode them as sRGB
+    #[arg(long)]
+    srgb: bool,
+    /// Print the inputs, outputs and debugPrintfEXT lines of this pixel, counted from the top left
+    #[arg(long, value_name = "X,Y", value_parser = parse_list::<u32, 2>)]
+    pixel: Option<[u32; 2]>,
+    #[command(flatten)]
+    resources: ResourceFlags,
+    #[command(flatten)]
+    executor: ExecutorFlags,
+    #[command(flatten)]
+    source: SourceFlags,
+}
+
+fn parse_picture_size(text: &str) -> Result<[u32; 2], &'static str> {
+    let size = parse_size(&text.replace(',', "x")).and_then(|size| <[usize; 2]>::try_from(size).ok());
+    size.map(|size| size.map(|length| length as u32)).ok_or("expected a width and a height, as in 800x450")
+}
+
+fn parse_list<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
+    let numbers: Option<Vec<T>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or(format!("expected {N} numbers, separated by commas"))
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let mut compilation = Compilation::default();
+    let outcome = compile_and_draw(args, &mut compilation);
+    report::diagnostics(&args.input.to_string_lossy(), &compilation.sources, &compilation.diagnostics)
+        .and(outcome)
+}
+
+fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
+    let (scene, options) = (scene(args)?, args.source.options(Client::Vulkan { minor: 3 }));
+    let vertex = args.vertex.as_deref().map(|path| read(compilation, path, Vec::new())).transpose()?;
+    let sources = (vertex, read(compilation, &args.input, args.source.linked_units()?)?);
+    let stages =
+        Stages::compile(compilation, sources, scene.mesh.is_some(), &options, &args.source.includer());
+    args.source.filter_warnings(compilation);
+    let stages =
+        stages.filter(|_| !glisten_base::has_errors(&compilation.diagnostics)).ok_or(Failure::Shader)?;
+
+    let mut interface = stages.interface();
+    let specialization = args.resources.specialize(&mut interface)?;
+    let mut resources = args.resources.load(stages.resources(&interface))?;
+    stages.complete(&mut resources).map_err(Failure::Other)?;
+    let options = Options { specialization, descriptors: resources.descriptors(), ..args.executor.options() };
+    let renderer = compilation.report(Renderer::compile(stages, scene, &options)).ok_or(Failure::Shader)?;
+
+    let progress = args.frames.map_or_else(ProgressBar::hidden, |count| ProgressBar::new(count.into()));
+    let draw_frame = |frame: u32| {
+        let (frames_per_second, mut log) = (f64::from(args.fps), Log::default());
+        let moment =
+            Moment { seconds: args.time + f64::from(frame) / frames_per_second, frame, frames_per_second };
+        let drawn = renderer.frame(&mut resources, moment, &mut log);
+        progress.suspend(|| files::print(&log.printed))?;
+        if args.pixel.is_some() && log.printed.is_empty() {
+            progress.suspend(|| files::print("no fragment is drawn there\n"))?;
+        }
+        let known: Vec<Span> = compilation.diagnostics.iter().map(|earlier| earlier.span).collect();
+        compilation
+            .diagnostics
+            .extend(log.findings.into_iter().filter(|finding| frame == 0 || !known.contains(&finding.span)));
+        let drawn = drawn.map_err(|error| crate::run::failure(error, compilation))?;
+        progress.inc(1);
+        args.output.iter().try_for_each(|path| save(&drawn, &numbered(path, args.frames.map(|_| frame))))
+    };
+    let outcome = args.executor.in_pool(|| (0..args.frames.unwrap_or(1)).try_for_each(draw_frame));
+    progress.finish_and_clear();
+    outcome?.and_then(|()| args.resources.deliver(&resources))
+}
+
+/// `others` are further units, if the file is GLSL.
+fn read(compilation: &mut Compilation, path: &Path, others: Vec<Input>) -> Outcome<Source> {
+    let bytes = files::read(path)?;
+    if glisten_spirv::is_spirv(&bytes) {
+        return crate::run::read_spirv(compilation, &bytes)
+            .map(|module| Source::Module(Box::new(module)))
+            .ok_or(Failure::Shader);
+    }
+    let unit = Input { name: path.to_string_lossy().into(), text: glisten_base::decode(&bytes) };
+    Ok(Source::Glsl([vec![unit], others].concat()))
+}
+
+fn scene(args: &Args) -> Outcome<Scene> {
+    let read_mesh = |path: &Path| {
+        let mesh = Mesh::from_obj(&glisten_base::decode(&files::read(path)?));
+        mesh.map_err(|problem| Failure::Other(format!("{}: {problem}", path.display())))
+    };
+    let (usual, has_floats) = (Scene::new(args.size), args.output.as_deref().is_some_and(is_array));
+    let format = if has_floats { Some("R32G32B32A32_SFLOAT") } else { args.srgb.then_some("R8G8B8A8_SRGB") };
+    Ok(Scene {
+        samples: args.samples,
+        format: format.and_then(Format::from_name).unwrap_or(usual.format),
+        background: args.background.unwrap_or(usual.background),
+        mesh: args.mesh.as_deref().map(read_mesh).transpose()?,
+        vertices: args.vertices.unwrap_or(usual.vertices),
+        eye: args.eye.unwrap_or(usual.eye),
+        // Shadertoy has the place where the button went down after the place where the mouse is.
+        mouse: args.mouse.map_or(usual.mouse, |[x, y]| [x, y, x, y]),
+        probe: args.pixel,
+        size: args.size,
+    })
+}
+
+fn is_array(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
+}
+
+/// `frame.png` becomes `frame-0007.png`.
+fn numbered(path: &Path, frame: Option<u32>) -> PathBuf {
+    let Some(frame) = frame.filter(|_| path != Path::new("-")) else { return path.into() };
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(format!("-{frame:04}."));
+    name.push(path.extension().unwrap_or("png".as_ref()));
+    path.with_file_name(name)
+}
+
+fn save(frame: &Frame, path: &Path) -> Outcome {
+    let bytes = if is_array(path) { frame.array().to_npy() } else { frame.picture().to_png() };
+    files::write(path, &bytes.map_err(Failure::Other)?)
+}

@@ -1,0 +1,105 @@
+//! Compiles the two shaders of a picture, and supplies what their authors left out.
+
+use glisten_caps::Stage;
+use glisten_driver::{Compilation, Input, Options};
+use glisten_glsl::{Includer, Profile, RelaxedVulkan, Version};
+use glisten_ir::Module;
+
+use crate::{Contents, Interface, Resources, Result};
+
+const SCREEN: &str = include_str!("screen.vert");
+const MESH: &str = include_str!("mesh.vert");
+const SHADERTOY: &str = include_str!("shadertoy.glsl");
+const CHANNELS: [&str; 4] = ["iChannel0", "iChannel1", "iChannel2", "iChannel3"];
+/// The set of the uniforms that are in no block, which is beyond those that engines use.
+const LOOSE_SET: u32 = 31;
+
+pub enum Source {
+    /// The units of one stage.
+    Glsl(Vec<Input>),
+    Module(Box<Module>),
+}
+
+pub struct Stages {
+    pub(super) vertex: Module,
+    pub(super) fragment: Module,
+    /// Shadertoy counts rows from the bottom, of the picture and of its channels. Both are stored so.
+    pub(super) is_shadertoy: bool,
+}
+
+impl Stages {
+    /// GLSL may be written as for OpenGL: without bindings, locations or blocks.
+    pub fn compile(
+        compilation: &mut Compilation,
+        (vertex, fragment): (Option<Source>, Source),
+        has_mesh: bool,
+        options: &Options,
+        includer: &dyn Includer,
+    ) -> Option<Stages> {
+        let mut options = options.clone();
+        let uniform_block = Some(("Uniforms".into(), LOOSE_SET, 0));
+        options.glsl.relaxed_vulkan = Some(RelaxedVulkan { uniform_block, ..RelaxedVulkan::default() });
+        (options.glsl.numbering.auto_bindings, options.glsl.numbering.auto_locations) = (true, true);
+        options.glsl.default_version = Version { number: 460, profile: Profile::Core };
+        let is_shadertoy =
+            matches!(&fragment, Source::Glsl(units) if is_shadertoy(&units[0], &options, includer));
+        let vertex = match vertex {
+            Some(given) => given,
+            None => {
+                let input = Input {
+                    name: "<vertex shader>".into(),
+                    text: if has_mesh { MESH } else { SCREEN }.into(),
+                };
+                let mut plain = Options::default();
+                plain.glsl.client = options.glsl.client;
+                Source::Module(Box::new(compilation.glsl_to_ir(&[input], Stage::Vertex, &plain, includer)?))
+            }
+        };
+        let (mut programs, mut modules) = (Vec::new(), Vec::new());
+        for (source, stage) in [(vertex, Stage::Vertex), (fragment, Stage::Fragment)] {
+            options.glsl.preamble += if is_shadertoy && stage == Stage::Fragment { SHADERTOY } else { "" };
+            modules.push(match source {
+                Source::Module(module) => Some(*module),
+                Source::Glsl(units) => {
+                    programs.push(compilation.parse(&units, stage, &options, includer)?);
+                    None
+                }
+            });
+        }
+        compilation.link(&mut programs, &options)?;
+        let mut programs = programs.iter();
+        let mut modules = modules
+            .into_iter()
+            .map(|module| module.or_else(|| compilation.lower(programs.next()?, &options)));
+        Some(Stages { vertex: modules.next()??, fragment: modules.next()??, is_shadertoy })
+    }
+
+    pub fn interface(&self) -> Interface {
+        let mut interface = Interface::of(&self.fragment);
+        interface.add(&self.vertex);
+        interface
+    }
+
+    /// None is bound yet. A picture that is sampled gets all its levels.
+    pub fn resources<'a>(&self, interface: &'a Interface) -> Resources<'a> {
+        let mut resources = Resources::new(interface);
+        resources.flips_pictures = self.is_shadertoy;
+        resources.default_levels = Some(glisten_exec::image::MAX_LEVELS);
+        resources
+    }
+
+    /// Comes after all images are bound. A channel without one is black.
+    pub fn complete(&self, resources: &mut Resources) -> Result {
+        let unbound: Vec<_> =
+            CHANNELS.iter().filter(|name| self.is_shadertoy && resources.extent(name).is_none()).collect();
+        unbound.into_iter().try_for_each(|name| resources.bind(name, Contents::Zeros(vec![1, 1])))
+    }
+}
+
+/// Whether a shader has Shadertoy's entry point, and not GLSL's.
+fn is_shadertoy(unit: &Input, options: &Options, includer: &dyn Includer) -> bool {
+    let listing = Compilation::default().preprocess(unit, Stage::Fragment, options, includer);
+    let text = listing.as_ref().map_or(&*unit.text, |listing| &listing.text);
+    let has = |name| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+    has("mainImage") && !has("main")
+}
