@@ -63,9 +63,11 @@ def faults(glisten: Path, shader: Path, case: dict[str, Any], entry: dict[str, A
     if not vulkan["not_allowed"]:
         wanted["+".join([f"vulkan{vulkan['version']}", *vulkan["extensions"], *vulkan["features"], *vulkan["properties"]])] = True
     if entry["stage"] == "compute":
-        # With nothing bound and no workgroup, all that can stop `run` by name is the executor.
-        ran = call(glisten, "run", shader, "-fauto-bind-uniforms", "--backend=interpreter", "--groups=0")
-        wanted["cpu"] = f"{shader}:" not in "".join(line for line in ran.stderr.splitlines() if ": error: " in line)
+        # The executor never sees dead code, so both get the shader without it.
+        call(glisten, "compile", shader, "-fauto-bind-uniforms", "--target-env=vulkan1.3", "-O", "-o", module)
+        runs = f"{module}: error" not in call(glisten, "run", module, "--backend=interpreter", "--groups=0").stderr
+        if check(glisten, module, "--profile=cpu")["profiles"]["cpu"] != runs:
+            yield f"the executor {'takes' if runs else 'refuses'} it, unlike the profile `cpu`"
     verdicts = check(glisten, shader, *(f"--profile={name}" for name in wanted))["profiles"]
     yield from (f"`check` {'refuses' if fits else 'accepts'} {name}" for name, fits in wanted.items() if verdicts[name] != fits)
 

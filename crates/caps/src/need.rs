@@ -42,7 +42,9 @@ impl Need {
                     row.extensions.is_empty()
                         && c.info().is_some_and(|own| own.availability.since == row.since)
                 };
-                Requirement::any(row.capabilities.iter().map(|&c| match usable(Atom::capability(c)) {
+                // No shader can declare what is OpenCL's.
+                let is_open = |&&c: &&Capability| c != Capability::Kernel || row.capabilities.len() == 1;
+                Requirement::any(row.capabilities.iter().filter(is_open).map(|&c| match usable(Atom::capability(c)) {
                     alone if is_implied(c) => alone,
                     alone => alone.and(&offered(row)),
                 }))
