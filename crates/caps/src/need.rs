@@ -4,7 +4,7 @@ use std::fmt;
 
 use glisten_grammar::{Availability, Capability, Extension};
 
-use crate::{Atom, Feature, Requirement};
+use crate::{Atom, Feature, Requirement, Term};
 
 /// What one use of an op, type or decoration asks for. Small, and cheap to compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +31,25 @@ impl Need {
         (row.since != Some(0) || !enabled).then_some(Need::Grammar(row))
     }
 
+    /// If SPIR-V 1.`minor` meets the need in just one way and with no extension: the capability that this
+    /// takes, if any. Most needs are so, and then no requirement has to be built.
+    pub(crate) fn in_core(self, minor: u8) -> Option<Option<Atom>> {
+        let is_core = |row: &Availability| row.since.is_some_and(|since| since <= minor);
+        let atom = match self {
+            Need::Atom(atom) => atom,
+            Need::Feature(feature) => match feature.formula().0 {
+                [[Term::Atom(first)], ..] => *first,
+                _ => return None,
+            },
+            Need::Grammar(row) => match row.capabilities {
+                [] if is_core(row) => return Some(None),
+                &[only] if is_core(row) => Atom::capability(only),
+                _ => return None,
+            },
+        };
+        is_core(atom.as_capability()?.info()?.availability).then_some(Some(atom))
+    }
+
     pub fn requirement(self) -> Requirement {
         match self {
             Need::Feature(feature) => feature.requirement(),
@@ -44,9 +63,11 @@ impl Need {
                 };
                 // No shader can declare what is OpenCL's.
                 let is_open = |&&c: &&Capability| c != Capability::Kernel || row.capabilities.len() == 1;
-                Requirement::any(row.capabilities.iter().filter(is_open).map(|&c| match usable(Atom::capability(c)) {
-                    alone if is_implied(c) => alone,
-                    alone => alone.and(&offered(row)),
+                Requirement::any(row.capabilities.iter().filter(is_open).map(|&c| {
+                    match usable(Atom::capability(c)) {
+                        alone if is_implied(c) => alone,
+                        alone => alone.and(&offered(row)),
+                    }
                 }))
             }
         }

@@ -58,8 +58,15 @@ impl Profile {
     /// [`AtomSet::cost`] decides where there is a choice. Needs with one way go first, since that way may
     /// serve the rest.
     pub fn raise(&mut self, needs: &[Need], stage: Stage, preferred: &[&AtomSet]) -> Result<(), usize> {
-        let mut pending: Vec<(usize, Requirement)> =
-            needs.iter().map(|n| n.requirement()).enumerate().collect();
+        let (version, mut pending) = (self.spirv_version(), Vec::<(usize, Requirement)>::new());
+        for (index, need) in needs.iter().enumerate() {
+            match need.in_core(version) {
+                Some(capability) => {
+                    capability.filter(|&it| !self.atoms.contains(it)).into_iter().for_each(|it| self.add(it))
+                }
+                None => pending.push((index, need.requirement())),
+            }
+        }
         pending.sort_by_cached_key(|(_, requirement)| requirement.upgrades(&self.atoms, stage).count());
         for (index, requirement) in pending {
             let missing =

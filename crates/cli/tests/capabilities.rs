@@ -160,3 +160,18 @@ fn a_deep_call_tree_is_not_expanded() {
     );
     assert_eq!(Folder::with(&[("a.comp", &source)]).run("check a.comp").err.matches("warning").count(), 1);
 }
+
+#[test]
+fn the_guide_prints_what_it_shows() {
+    let folder = Folder::with(&[("examples/total.comp", include_str!("../../../examples/total.comp"))]);
+    let guide = include_str!("../../../docs/capabilities.md");
+    let examples: Vec<_> =
+        guide.split("$ glisten ").skip(1).filter_map(|text| text.split_once('\n')).collect();
+    assert_eq!(examples.len(), 2);
+    for (line, rest) in examples {
+        let ran = folder.run(line);
+        assert_eq!(ran.err + &ran.out, rest.split_once("```").unwrap().0);
+    }
+    let line = guide.lines().find_map(|line| line.strip_prefix("    glisten ")).unwrap();
+    assert!(folder.ok(&format!("{line} -S -o -")).contains("OpGroupNonUniformIAdd"));
+}

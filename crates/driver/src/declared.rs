@@ -4,7 +4,7 @@ use glisten_base::{Diagnostic, Span};
 use glisten_caps::{Need, Profile, Stage};
 use glisten_grammar::Capability;
 use glisten_ir::Module;
-use glisten_ir::analysis::uses::{Ask, Repeat, scan};
+use glisten_ir::analysis::uses::{Ask, Detail, scan};
 use glisten_ir::targets::spirv;
 
 /// The least that serves under one version of SPIR-V, taken where possible from the module's own profile.
@@ -17,7 +17,7 @@ pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, 
             |capability: &Capability| matches!(*capability, Capability::Shader | Capability::Matrix);
         matches!(need, Need::Grammar(row) if row.since == Some(0) && row.capabilities.iter().any(is_basic))
     };
-    scan(module, &module.live_functions(), Repeat::OncePerModule, |ask, site| {
+    scan(module, &module.roots().collect::<Vec<_>>(), Detail::Spirv, |ask, site| {
         let mut add = |need| {
             if !is_given(need) && !needs.contains(&need) {
                 needs.push(need);

@@ -251,11 +251,14 @@ impl Module {
 
     /// The functions that an entry point or an export reaches, callees first.
     pub fn live_functions(&self) -> Vec<FuncId> {
+        self.call_order(self.roots())
+    }
+
+    /// The entry points and the exports.
+    pub fn roots(&self) -> impl Iterator<Item = FuncId> {
         let exported =
             self.functions.iter().filter(|(_, f)| f.decorations.has(Decoration::LinkageAttributes));
-        self.call_order(
-            self.entry_points.iter().map(|entry| entry.function).chain(exported.map(|(id, _)| id)),
-        )
+        self.entry_points.iter().map(|entry| entry.function).chain(exported.map(|(id, _)| id))
     }
 
     /// Runs `change` on a function that is taken out of the module meanwhile.

@@ -4,7 +4,7 @@ use glisten_base::{HashMap, SideTable};
 use glisten_caps::{
     Atom, AtomSet, Conjunction, Extension, Need, Pool, Requirement, RequirementId, Stage, Stages,
 };
-use glisten_ir::analysis::uses::{Ask, Repeat, Site, device_uses, scan};
+use glisten_ir::analysis::uses::{Ask, Detail, Site, device_uses, scan};
 use glisten_ir::targets::{Thing, languages, spirv, stages};
 use glisten_ir::{Demand, DemandKind, FuncId, Module};
 
@@ -107,7 +107,7 @@ impl<'m> Inference<'m> {
     fn add_things(&mut self, functions: &[FuncId]) {
         let (module, mut known, mut latest) = (self.module, HashMap::default(), HashMap::default());
         let is_spirv = self.atoms.contains(Atom::spirv);
-        scan(module, functions, Repeat::OncePerFunction, |ask, site| {
+        scan(module, functions, Detail::Full, |ask, site| {
             let is_interface =
                 |global| module.entry_points.iter().any(|entry| entry.interface.contains(&global));
             let counts = match (self.scope, ask) {

@@ -5,8 +5,8 @@
 
 use glisten_caps::{Feature, Need, Stage};
 use glisten_grammar::{
-    Availability, BuiltIn, Capability as Cap, Dim, ExecutionMode, GroupOperation, ImageFormat, ImageOperands,
-    Kind, StorageClass,
+    Availability, BuiltIn, Capability as Cap, Decoration, Dim, ExecutionMode, GroupOperation, ImageFormat,
+    ImageOperands, Kind, StorageClass,
 };
 
 use super::{Descriptor, Thing, Usage};
@@ -41,6 +41,40 @@ pub fn needs(thing: Thing, stage: Stage, add: &mut dyn FnMut(Need)) {
         Thing::Variant(need) => (out.0)(need),
         _ => {}
     }
+}
+
+/// The commonest of the ops that need nothing on 32-bit types, told without a look at the grammar.
+#[inline]
+pub(crate) fn is_free(op: Op) -> bool {
+    const RANGES: [(Op, Op); 6] = [
+        (Op::FNegate, Op::All),
+        (Op::VectorExtractDynamic, Op::CompositeInsert),
+        (Op::Round, Op::UnpackUnorm4x8),
+        (Op::LogicalEqual, Op::BitCount),
+        (Op::ConvertFToU, Op::FConvert),
+        (Op::Length, Op::FindUMsb),
+    ];
+    RANGES.iter().any(|&(first, last)| (first..=last).contains(&op)) && op != Op::PackDouble2x32
+}
+
+/// The same for decorations.
+#[inline]
+pub(crate) fn is_free_decoration(decoration: Decoration) -> bool {
+    use Decoration as D;
+    matches!(
+        decoration,
+        D::RelaxedPrecision
+            | D::RowMajor
+            | D::ColMajor
+            | D::MatrixStride
+            | D::Flat
+            | D::NonWritable
+            | D::NonReadable
+            | D::Location
+            | D::Binding
+            | D::DescriptorSet
+            | D::Offset
+    )
 }
 
 struct Needs<'a>(&'a mut dyn FnMut(Need));
@@ -211,4 +245,21 @@ pub(crate) fn storage_capability(class: StorageClass, bits: u32) -> Option<Cap> 
         _ => return None,
     };
     Some(if bits == 8 { narrow } else { half })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_passed_over_needs_nothing() {
+        for info in glisten_grammar::INSTRUCTIONS.iter().filter(|info| is_free(info.op)) {
+            assert_eq!(ops::need(info.op), None, "{}", info.name);
+        }
+        for row in
+            Kind::Decoration.enumerants().iter().filter(|row| is_free_decoration(Decoration(row.value)))
+        {
+            assert_eq!(Need::of_row(row.availability), None, "{}", row.name);
+        }
+    }
 }

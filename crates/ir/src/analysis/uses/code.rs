@@ -2,8 +2,8 @@
 
 use glisten_grammar::{Capability, GroupOperation, ImageOperands, Instruction, Kind, StorageClass};
 
-use super::{Ask, Scan, Site};
-use crate::targets::{Thing, Usage};
+use super::{Ask, Detail, Scan, Site, is_common};
+use crate::targets::{Thing, Usage, spirv};
 use crate::*;
 
 impl<F: FnMut(Ask, Site)> Scan<'_, F> {
@@ -24,6 +24,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     fn region(&mut self, func: &Function, id: RegionId) {
         for &node in &func.regions[id].nodes {
             match node {
+                Node::Inst(inst) if self.is_routine(&func.insts[inst]) => {}
                 Node::Inst(inst) => self.inst(func, &func.insts[inst]),
                 Node::Construct(inner) => {
                     func.constructs[inner].arms.iter().for_each(|&arm| self.region(func, arm))
@@ -31,6 +32,29 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             }
         }
         func.regions[id].exit.args.iter().for_each(|&value| self.operand(func, value, Usage::Computed));
+    }
+
+    /// Whether an instruction can add nothing to what a SPIR-V module declares. Nearly all are like that.
+    #[inline]
+    fn is_routine(&self, inst: &Inst) -> bool {
+        if self.detail != Detail::Spirv || inst.flags.has(Flags::NON_UNIFORM) {
+            return false;
+        }
+        let is_known = |pointer: Operand| match pointer {
+            Operand::Value(Value::Global(id)) => self.seen_globals[id] != 0,
+            _ => true,
+        };
+        match (inst.op, &inst.args[..]) {
+            (Op::Load, &[pointer]) => is_common(inst.ty) && is_known(pointer),
+            _ if !self.is_plain => false,
+            (Op::Store, &[pointer, _]) => is_known(pointer),
+            // A member of an input or output may be a built-in.
+            (Op::AccessChain, &[Operand::Value(Value::Global(id)), ..]) => {
+                self.seen_globals[id] != 0
+                    && !matches!(self.module.globals[id].class, StorageClass::Input | StorageClass::Output)
+            }
+            (op, _) => is_common(inst.ty) && spirv::is_free(op),
+        }
     }
 
     #[inline]
@@ -43,6 +67,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         }
     }
 
+    #[inline(never)]
     fn inst(&mut self, func: &Function, inst: &Inst) {
         self.site.span = inst.span;
         let moves = matches!(
@@ -55,6 +80,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             match arg {
                 Operand::Value(value) => self.operand(func, value, usage),
                 Operand::Type(ty) => self.ty(ty, Usage::Computed),
+                Operand::Func(callee) => self.queue(callee),
                 _ => has_literal = true,
             }
         }
@@ -71,6 +97,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             .and_then(|arg| arg.as_value())
             .map_or(Type::VOID, |value| self.module.type_of(func, value));
         match inst.op.info() {
+            Some(_)
+                if self.detail == Detail::Spirv && matches!(inst.op, Op::AccessChain | Op::FunctionCall) =>
+            {
+                self.variants(func, inst, first)
+            }
             Some(info) => {
                 if has_literal || self.module.header.memory_model.is_some() {
                     self.enumerants(info.inputs(), &inst.args);

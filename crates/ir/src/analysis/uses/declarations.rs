@@ -3,7 +3,7 @@
 use glisten_caps::Need;
 use glisten_grammar::{BuiltIn, Capability, Decoration, Dim, StorageClass};
 
-use super::{Ask, Scan, Site};
+use super::{Ask, Detail, Scan, Site, is_common};
 use crate::targets::{Descriptor, Thing, Usage, spirv};
 use crate::*;
 
@@ -37,21 +37,37 @@ impl Module {
 }
 
 impl<F: FnMut(Ask, Site)> Scan<'_, F> {
+    #[inline]
     pub(super) fn decorations(&mut self, decorations: &Decorations, class: StorageClass) {
-        for Attribute { kind, args } in &decorations.0 {
-            if let (Decoration::BuiltIn, &[Operand::Literal(built_in)]) = (*kind, &args[..]) {
-                self.thing(Thing::BuiltIn(BuiltIn(built_in), class));
-            } else {
-                self.thing(Thing::Decoration(*kind));
-                self.enumerants(kind.info().map_or(&[], |row| row.parameters), args);
+        for attribute in &decorations.0 {
+            if self.detail == Detail::Full || !spirv::is_free_decoration(attribute.kind) {
+                self.decoration(attribute, class);
             }
+        }
+    }
+
+    fn decoration(&mut self, Attribute { kind, args }: &Attribute<Decoration>, class: StorageClass) {
+        if let (Decoration::BuiltIn, &[Operand::Literal(built_in)]) = (*kind, &args[..]) {
+            self.thing(Thing::BuiltIn(BuiltIn(built_in), class));
+        } else {
+            self.thing(Thing::Decoration(*kind));
+            self.enumerants(kind.info().map_or(&[], |row| row.parameters), args);
         }
     }
 
     pub(super) fn global(&mut self, id: GlobalId) {
         (self.seen_globals[id], self.site.global) = (self.round, Some(id));
         let module = self.module;
-        let (global, ty, class) = (&module.globals[id], module.global_type(id), module.effective_class(id));
+        let (global, ty) = (&module.globals[id], module.global_type(id));
+        if self.detail == Detail::Spirv
+            && is_common(ty)
+            && matches!(global.class, StorageClass::Input | StorageClass::Output | StorageClass::Private)
+        {
+            self.decorations(&global.decorations, global.class);
+            self.site.global = None;
+            return;
+        }
+        let class = module.effective_class(id);
         let block = module.types.as_struct(module.types.without_arrays(ty));
         let first_member = block.and_then(|block| block.members.first()).map(|member| &member.decorations);
         if !first_member.into_iter().chain([&global.decorations]).any(|of| of.has(Decoration::BuiltIn)) {
@@ -85,6 +101,10 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     }
 
     fn storage_class(&mut self, class: StorageClass) {
+        // The classes of SPIR-V 1.0's shaders come first, and need nothing.
+        if class <= StorageClass::Function || class == StorageClass::PushConstant {
+            return;
+        }
         class
             .info()
             .and_then(|row| Need::of_row(row.availability))
@@ -94,7 +114,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
 
     #[inline]
     pub(super) fn ty(&mut self, ty: Type, usage: Usage) {
-        if ty != Type::VOID && !ty.component().is_some_and(|scalar| matches!(scalar.bits(), 1 | 32)) {
+        if !is_common(ty) {
             self.unusual_type(ty, usage);
         }
     }
@@ -146,7 +166,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             TypeKind::Struct(id) => {
                 for member in &types.structs[id].members {
                     // A block of built-ins lists them all; only those that are accessed are needed.
-                    if !member.decorations.has(Decoration::BuiltIn) {
+                    if !member.decorations.0.iter().any(|it| it.kind == Decoration::BuiltIn) {
                         self.decorations(&member.decorations, StorageClass::Generic);
                     }
                     self.ty(member.ty, usage);
@@ -192,7 +212,10 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     fn scalar(&mut self, scalar: Scalar, usage: Usage) {
         let is_storable = scalar == Scalar::F16 || (scalar.is_integer() && scalar.bits() < 32);
         match usage {
-            Usage::Moved if is_storable => return self.moved_narrow.push((scalar, self.site)),
+            Usage::Moved if is_storable => {
+                self.is_plain = false;
+                return self.moved_narrow.push((scalar, self.site));
+            }
             Usage::Stored(class)
                 if is_storable && spirv::storage_capability(class, scalar.bits()).is_some() =>
             {

@@ -30,19 +30,27 @@ pub struct Site {
     pub global: Option<GlobalId>,
 }
 
-/// How often the things in a type or global are reported.
+/// How much is reported.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Repeat {
-    OncePerModule,
-    OncePerFunction,
+pub enum Detail {
+    /// Enough to declare a SPIR-V module's capabilities. Every compile does this, so most of what any
+    /// module may use is passed over, and a type or global is reported once.
+    Spirv,
+    /// Everything, in each function that uses it.
+    Full,
 }
 
-/// Reports what `functions` use, then what the entry points and the globals that are kept unused do.
-pub fn scan(module: &Module, functions: &[FuncId], repeat: Repeat, report: impl FnMut(Ask, Site)) {
+/// Reports what `roots` and their callees use, then what the entry points and the globals that are kept unused do.
+pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMut(Ask, Site)) {
     let mut scan = Scan {
         module,
         report,
         site: Site::default(),
+        detail,
+        is_plain: detail == Detail::Spirv
+            && module.consts.items().values().all(|constant| is_ordinary(module, constant.ty)),
+        functions: Vec::with_capacity(module.functions.len()),
+        is_queued: module.functions.table(false),
         round: 1,
         seen_types: SideTable::with_length([None; 3], module.types.id_bound()),
         seen_globals: module.globals.table(0),
@@ -50,10 +58,12 @@ pub fn scan(module: &Module, functions: &[FuncId], repeat: Repeat, report: impl 
         stored_narrow: Vec::new(),
         moved_narrow: Vec::new(),
     };
-    for &id in functions {
+    roots.iter().for_each(|&id| scan.queue(id));
+    for at in 0.. {
+        let Some(&id) = scan.functions.get(at) else { break };
         scan.site.function = Some(id);
         scan.function(&module.functions[id]);
-        scan.round += u32::from(repeat == Repeat::OncePerFunction);
+        scan.round += u32::from(detail == Detail::Full);
     }
     scan.site.function = None;
     for (id, global) in module.globals.iter() {
@@ -71,10 +81,26 @@ pub fn scan(module: &Module, functions: &[FuncId], repeat: Repeat, report: impl 
     }
 }
 
+/// Whether a constant of this type asks for nothing, unless its parts do.
+#[inline]
+fn is_ordinary(module: &Module, ty: Type) -> bool {
+    is_common(ty) || matches!(module.types.kind(ty), TypeKind::Array { element, .. } if is_common(element))
+}
+
+#[inline]
+fn is_common(ty: Type) -> bool {
+    ty == Type::VOID || matches!(ty.component(), Some(Scalar::Bool | Scalar::I32 | Scalar::U32 | Scalar::F32))
+}
+
 struct Scan<'a, F> {
     module: &'a Module,
     report: F,
     site: Site,
+    detail: Detail,
+    /// No constant or narrow value so far makes the operands of an instruction worth a look.
+    is_plain: bool,
+    functions: Vec<FuncId>,
+    is_queued: SideTable<FuncId, bool>,
     /// What was seen in an earlier round is reported again.
     round: u32,
     /// For each type and kind of usage: the last round and usage that it was scanned for.
@@ -90,6 +116,12 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     #[inline]
     fn thing(&mut self, thing: Thing) {
         (self.report)(Ask::Thing(thing), self.site);
+    }
+
+    fn queue(&mut self, function: FuncId) {
+        if !std::mem::replace(&mut self.is_queued[function], true) {
+            self.functions.push(function);
+        }
     }
 
     fn spirv(&mut self, need: Need) {
