@@ -31,7 +31,29 @@ pub enum Backend {
     #[default]
     Auto,
     Avx2,
+    Avx512,
+    /// Cranelift, on any CPU.
+    Portable,
     Interpreter,
+}
+
+impl Backend {
+    /// Those that this CPU runs, but for `Auto`.
+    pub fn available() -> impl Iterator<Item = Backend> {
+        let all = [Backend::Interpreter, Backend::Portable, Backend::Avx2, Backend::Avx512];
+        all.into_iter().filter(|backend| backend.isa().is_none_or(Isa::is_supported))
+    }
+
+    /// `None` for the interpreter, and for `Auto` on a CPU without a JIT.
+    fn isa(self) -> Option<Isa> {
+        match self {
+            Backend::Auto => Isa::detect(),
+            Backend::Avx2 => Some(Isa::Avx2),
+            Backend::Avx512 => Some(Isa::Avx512),
+            Backend::Portable => Some(Isa::Portable),
+            Backend::Interpreter => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -111,17 +133,13 @@ impl Kernel {
                 options.subgroup_size
             )));
         }
-        let isa = match options.backend {
-            _ if options.sanitize => None,
-            Backend::Auto => Some(
-                Isa::detect()
-                    .ok_or_else(|| refuse("the JIT needs AVX2 and FMA; use the interpreter".into()))?,
-            ),
-            Backend::Avx2 => Some(Isa::Avx2),
-            Backend::Interpreter => None,
-        };
+        let isa = options.backend.isa().filter(|_| !options.sanitize);
+        if isa.is_none() && options.backend == Backend::Auto && !options.sanitize {
+            return Err(refuse("there is no JIT for this CPU; use the interpreter".into()));
+        }
         let code = prepare::prepare(module, options)?;
         let compile = |isa| {
+            let isa = vectorize::fit_vectors(&code, isa, options);
             let (program, batches) = vectorize::vectorize(&code, isa, options);
             glisten_jit::compile(program, isa).map(|executable| (executable, batches))
         };

@@ -356,7 +356,7 @@ pub struct Block {
     pub cold: bool,
 }
 
-pub type Lanes = SmallVec<[u32; 8]>;
+pub type Lanes = SmallVec<[u32; 16]>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Function {

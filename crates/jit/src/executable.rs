@@ -1,6 +1,8 @@
 //! Machine code in memory. Its pages are never writable and executable at once.
 #![allow(unsafe_code)]
 
+use std::io;
+
 use memmap2::{Mmap, MmapMut};
 
 /// A function of the host that generated code calls with an integer and a pointer.
@@ -14,15 +16,42 @@ impl HostFunction {
 }
 
 pub struct Executable {
-    pages: Mmap,
+    /// Keeps the code mapped.
+    _owner: Box<dyn Send + Sync>,
+    /// The address of the entry, and the bytes of code from there on.
+    entry: usize,
+    length: usize,
     frame_bytes: u32,
 }
 
+/// Frees Cranelift's pages, which it would otherwise leak.
+#[cfg(feature = "portable")]
+struct Compiled(std::sync::Mutex<Option<cranelift_jit::JITModule>>);
+
+#[cfg(feature = "portable")]
+impl Drop for Compiled {
+    fn drop(&mut self) {
+        if let Some(module) = self.0.get_mut().ok().and_then(Option::take) {
+            // SAFETY: the code is reached only through the executable, which is being dropped.
+            unsafe { module.free_memory() }
+        }
+    }
+}
+
 impl Executable {
-    pub(crate) fn new(code: &[u8], frame_bytes: u32) -> std::io::Result<Executable> {
+    /// `entry` is a function of the module, which has been finalized, and the size of its code.
+    #[cfg(feature = "portable")]
+    pub(crate) fn from_module(module: cranelift_jit::JITModule, entry: io::Result<(cranelift_module::FuncId, usize)>, frame_bytes: u32) -> io::Result<Executable> {
+        let entry = entry.map(|(id, length)| (module.get_finalized_function(id).expose_provenance(), length));
+        let _owner = Box::new(Compiled(Some(module).into()));
+        entry.map(|(entry, length)| Executable { _owner, entry, length, frame_bytes })
+    }
+
+    pub(crate) fn new(code: &[u8], frame_bytes: u32) -> io::Result<Executable> {
         let mut pages = MmapMut::map_anon(code.len())?;
         pages.copy_from_slice(code);
-        Ok(Executable { pages: pages.make_exec()?, frame_bytes })
+        let pages: Mmap = pages.make_exec()?;
+        Ok(Executable { entry: pages.as_ptr().expose_provenance(), length: code.len(), _owner: Box::new(pages), frame_bytes })
     }
 
     /// The distance between the frames of two tasks.
@@ -31,7 +60,8 @@ impl Executable {
     }
 
     pub fn code(&self) -> &[u8] {
-        &self.pages
+        // SAFETY: the owner keeps these bytes mapped, and nothing writes them.
+        unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.entry), self.length) }
     }
 
     /// Runs every task to its end.
@@ -41,10 +71,10 @@ impl Executable {
     /// `frames` must hold one frame for each task, and every address that the program computes from
     /// `context` and a frame must be valid for the access that it makes.
     pub unsafe fn run(&self, context: *mut u8, frames: *mut u8) {
-        // SAFETY: the pages start with an entry point of this signature, for an instruction set that
+        // SAFETY: the code starts with an entry point of this signature, for an instruction set that
         // `compile` checked; the caller vouches for the memory that it touches.
         unsafe {
-            let entry: extern "C" fn(*mut u8, *mut u8) = std::mem::transmute(self.pages.as_ptr());
+            let entry: extern "C" fn(*mut u8, *mut u8) = std::mem::transmute(self.code().as_ptr());
             entry(context, frames);
         }
     }

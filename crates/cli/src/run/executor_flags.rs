@@ -18,7 +18,7 @@ pub struct ExecutorFlags {
     /// The number of invocations in a subgroup: 4, 8, 16, 32 or 64
     #[arg(long, value_name = "N", default_value_t = 8)]
     subgroup_size: u32,
-    /// auto, avx2 or interpreter
+    /// auto, avx2, avx512, portable or interpreter
     #[arg(long, default_value = "auto", value_parser = parse_backend)]
     backend: Backend,
     /// Report accesses out of bounds, races, uninitialized reads and divergent barriers; runs on the interpreter
@@ -37,8 +37,10 @@ fn parse_backend(text: &str) -> Result<Backend, &'static str> {
     match text {
         "auto" => Ok(Backend::Auto),
         "avx2" => Ok(Backend::Avx2),
+        "avx512" => Ok(Backend::Avx512),
+        "portable" => Ok(Backend::Portable),
         "interpreter" => Ok(Backend::Interpreter),
-        _ => Err("the back ends are auto, avx2 and interpreter"),
+        _ => Err("the back ends are auto, avx2, avx512, portable and interpreter"),
     }
 }
 

@@ -55,6 +55,14 @@ impl Batches {
     }
 }
 
+/// Sixteen lanes only pay if they are neighbours along x. Otherwise rows are part empty, or their accesses
+/// turn into gathers.
+pub fn fit_vectors(code: &Code, isa: Isa, options: &Options) -> Isa {
+    let [width, ..] = code.workgroup_size;
+    let fills = if width == code.invocations() { width > 8 } else { width.is_multiple_of(16) };
+    if isa == Isa::Avx512 && (!fills || options.width.is_some_and(|width| width < 16)) { Isa::Avx512Narrow } else { isa }
+}
+
 pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches) {
     let wanted = options
         .width

@@ -53,7 +53,7 @@ impl Vectorizer<'_> {
         glisten_ir::ops::row(self.func.insts[id].op).effect
     }
 
-    /// The address of each register that holds whole records: of lanes `k` and `k + 4`.
+    /// The address of each register that holds whole records: of lanes `k`, `k + 4` and so on.
     fn record_addresses(row: Address, distance: u32) -> [Address; 4] {
         [0, 1, 2, 3].map(|lane| row.plus(lane * distance))
     }

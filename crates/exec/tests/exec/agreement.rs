@@ -24,7 +24,7 @@ fn through_spirv(module: &Module, optimize: bool) -> Module {
 }
 
 /// The name of the first path whose result is not the interpreter's.
-fn disagreement(seed: u64) -> Option<&'static str> {
+fn disagreement(seed: u64) -> Option<String> {
     let (program, mut random) = (program(seed), Random(!seed));
     let module = to_ir(&program.source);
     let input: Vec<u32> = (0..100).map(|_| random.next() as u32 >> random.pick(&[0, 24, 29])).collect();
@@ -44,26 +44,26 @@ fn disagreement(seed: u64) -> Option<&'static str> {
         )
     };
     let expected = result(&module, Backend::Interpreter);
-    if result(&module, Backend::Auto) != expected {
-        return Some("JIT");
+    if let Some(backend) = Backend::available().skip(1).find(|&backend| result(&module, backend) != expected) {
+        return Some(format!("{backend:?}"));
     }
     let paths = [("SPIR-V", false), ("-O", true)];
     paths
         .into_iter()
         .find(|path| program.is_exact && result(&through_spirv(&module, path.1), Backend::Auto) != expected)
-        .map(|path| path.0)
+        .map(|path| path.0.into())
 }
 
 #[test]
 fn generated_programs_give_one_result_on_every_path() {
     let check = |seed| {
         std::panic::catch_unwind(|| disagreement(seed))
-            .unwrap_or(Some("a panic"))
+            .unwrap_or(Some("a panic".into()))
             .map(|path| (program(seed).source.len(), seed, path))
     };
     let mut failures: Vec<_> = seeds().filter_map(check).collect();
     failures.sort_unstable();
-    if let Some(&(_, seed, path)) = failures.first() {
+    if let Some(&(_, seed, ref path)) = failures.first() {
         panic!(
             "(length, seed, path): {failures:?}\nthe shortest, seed {seed}, differs through {path}:\n{}",
             program(seed).source

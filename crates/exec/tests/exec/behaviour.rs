@@ -11,7 +11,7 @@ fn expect(size: u32, declarations: &str, body: &str, input: &[u32], expected: &[
     let module = to_ir(&format!(
         "{PRELUDE}layout(local_size_x = {size}) in;\n{declarations}\nvoid main() {{ uint i = gl_LocalInvocationIndex;\n{body} }}"
     ));
-    for backend in BACKENDS {
+    for backend in Backend::available() {
         assert_eq!(run(&module, &on(backend), 1, input, expected.len()), expected, "{backend:?}");
     }
 }
@@ -80,7 +80,7 @@ fn the_subgroup_size_is_the_one_asked_for() {
          result[i] = subgroupAdd(1u) * 10000u + subgroupShuffleXor(i, gl_SubgroupSize - 1u) * 100u + subgroupExclusiveAdd(1u); }}"
     ));
     for (backend, size) in
-        BACKENDS.into_iter().flat_map(|backend| [4, 8, 16, 32, 64].map(|size| (backend, size)))
+        Backend::available().flat_map(|backend| [4, 8, 16, 32, 64].map(|size| (backend, size)))
     {
         let expected: Vec<u32> = (0..64).map(|i| size * 10000 + (i ^ (size - 1)) * 100 + i % size).collect();
         assert_eq!(run(&module, &Options { subgroup_size: size, ..on(backend) }, 1, &[0], 64), expected);
@@ -150,7 +150,7 @@ fn a_timeout_ends_an_endless_loop() {
         to_ir("#version 450\nlayout(local_size_x = 64) in;\nvoid main() { for (;;) barrier(); }"),
         Duration::from_millis(20),
     );
-    for backend in BACKENDS {
+    for backend in Backend::available() {
         let kernel =
             Kernel::compile(module.clone(), &Options { timeout: Some(limit), ..on(backend) }).unwrap();
         assert_eq!(kernel.dispatch([4, 1, 1], &mut Bindings::default()), Err(DispatchError::TimedOut(limit)));

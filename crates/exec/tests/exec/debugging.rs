@@ -126,7 +126,7 @@ fn lines_are_formatted_and_sorted_by_invocation() {
                     g=3 -3%  1.50 [ff, 3] 1099511627776 2.500000e-01\n\
                     3.0, 3.0, 3.0 0 %i\n\
                     g=19 -3%  1.50 [ff, 13] 1099511627776 2.500000e-01\n";
-    for backend in BACKENDS {
+    for backend in Backend::available() {
         assert_eq!(log_of(body, &on(backend)).printed, expected, "{backend:?}");
     }
 }

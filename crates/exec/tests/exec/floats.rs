@@ -20,7 +20,7 @@ fn check(mode: Option<ExecutionMode>, cases: &[(&str, u32)]) {
     mode.into_iter().for_each(|mode| {
         [16, 32, 64].into_iter().for_each(|width| module.entry_points[0].modes.add(mode, &[width]))
     });
-    for backend in BACKENDS {
+    for backend in Backend::available() {
         for (found, (expression, expected)) in
             run(&module, &on(backend), 1, &[0, 0x3c00], cases.len()).into_iter().zip(cases)
         {

@@ -45,7 +45,7 @@ fn on(backend: Backend) -> Options {
     Options { backend, ..Options::default() }
 }
 
-const BACKENDS: [Backend; 2] = [Backend::Interpreter, Backend::Auto];
+
 
 const PRELUDE: &str = "#version 460
 #extension GL_KHR_shader_subgroup_arithmetic : require

@@ -28,7 +28,7 @@ fn check(ty: &str, convert: &str, expression: &str) {
     );
     let input: Vec<u32> =
         pairs.iter().flatten().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]).collect();
-    for backend in BACKENDS {
+    for backend in Backend::available() {
         let wrong =
             run(&to_ir(&source), &on(backend), 1, &input, 65).iter().position(|&differs| differs != 0);
         assert_eq!(wrong.map(|index| pairs[index % 64]), None, "{expression} of {ty} on {backend:?}");

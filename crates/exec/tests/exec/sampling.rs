@@ -34,7 +34,7 @@ fn check(ty: &str, image: Image, sampler: Sampler, cases: &[(&str, f32)]) {
         "#version 450\nlayout(binding = 0) uniform {ty} t; layout(binding = 1) buffer B {{ float results[]; }}; void main() {{ {stores} }}"
     );
     let [slot, results_slot] = [0, 1].map(|binding| Slot { set: 0, binding });
-    for backend in [Backend::Interpreter, Backend::Auto] {
+    for backend in Backend::available() {
         let descriptors = vec![Descriptor { slot, image: Some(image.clone()), sampler: Some(sampler) }];
         let kernel =
             Kernel::compile(crate::to_ir(&text), &Options { backend, descriptors, ..Options::default() })

@@ -1,6 +1,7 @@
 //! Builds a function in one pass. Equal pure values are shared, and each is put outside as many loops
 //! as its operands allow.
 
+mod half;
 mod scalar;
 mod vector;
 
@@ -10,7 +11,7 @@ use crate::*;
 
 pub struct Builder {
     func: Function,
-    lanes: u32,
+    isa: Isa,
     /// `None` after a terminator.
     current: Option<BlockId>,
     known: HashMap<Inst, Val>,
@@ -38,7 +39,7 @@ impl Builder {
     pub fn new(isa: Isa) -> Builder {
         let mut builder = Builder {
             func: Function::default(),
-            lanes: isa.lanes(),
+            isa,
             current: None,
             known: HashMap::default(),
             known_lanes: HashMap::default(),

@@ -9,7 +9,7 @@ const SIGN: u32 = 1 << 31;
 impl Builder {
     /// A constant vector or mask.
     pub fn lanes(&mut self, ty: Ty, lane: impl Fn(u32) -> u32) -> Val {
-        let (lanes, constants): (Lanes, _) = ((0..self.lanes).map(lane).collect(), &mut self.func.constants);
+        let (lanes, constants): (Lanes, _) = ((0..self.isa.lanes()).map(lane).collect(), &mut self.func.constants);
         let index = *self.known_lanes.entry(lanes).or_insert_with_key(|lanes| {
             constants.push(lanes.clone());
             constants.len() as u32 - 1
@@ -91,7 +91,7 @@ impl Builder {
             (Some(a), Some(b), _) if op == Permute => {
                 return self.lanes(ty, |lane| b[a[lane as usize] as usize % b.len()]);
             }
-            (Some(a), ..) if op == Permute && a.iter().copied().eq(0..self.lanes) => return b,
+            (Some(a), ..) if op == Permute && a.iter().copied().eq(0..self.isa.lanes()) => return b,
             (Some(_), None, _) if op.is_commutative() => return self.binary(op, b, a),
             _ => {}
         }
@@ -121,7 +121,11 @@ impl Builder {
     }
 
     pub fn unary(&mut self, op: UnaryOp, value: Val) -> Val {
-        self.pure(Op::Unary(op), Ty::Vector, &[value])
+        match (op, self.isa) {
+            (UnaryOp::HalfToFloat, Isa::Portable) => self.half_to_float(value),
+            (UnaryOp::FloatToHalf, Isa::Portable) => self.float_to_half(value),
+            _ => self.pure(Op::Unary(op), Ty::Vector, &[value]),
+        }
     }
 
     /// On `f64` lanes if `wide`.

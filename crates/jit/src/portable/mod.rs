@@ -162,7 +162,8 @@ impl<'a> Translator<'a> {
                 return None;
             }
             Op::CallHost(function) => {
-                let signature = self.at.func.import_signature(self.at.func.signature.clone());
+                let signature = self.at.func.signature.clone();
+                let signature = self.at.func.import_signature(signature);
                 let (address, args) = (self.at.ins().iconst(types::I64, function.0 as i64), [0, 1].map(|index| self.value(args[index])));
                 self.at.ins().call_indirect(signature, address, &args);
                 return None;

@@ -10,6 +10,8 @@ use crate::*;
 /// Blocks are numbered by their position. Each ends with one instruction for its terminator.
 #[derive(Default)]
 pub(super) struct Input {
+    /// The size of a vector in units of 8 bytes.
+    vector_slots: usize,
     pub operands: Vec<Operand>,
     /// For each instruction: the end of its operands, and what it clobbers.
     pub insts: Vec<(usize, PRegSet)>,
@@ -32,15 +34,17 @@ impl Input {
     /// Allocates registers, once every instruction's operands have been recorded.
     pub fn allocate(
         mut self,
+        isa: Isa,
         func: &Function,
         positions: &SideTable<BlockId, usize>,
     ) -> std::io::Result<(Input, ra::Output)> {
+        self.vector_slots = isa.lanes() as usize / 2;
         for block in func.order.iter().map(|&id| &func.blocks[id]) {
             let start = self.branches.len();
             let successors =
                 if let Terminator::Suspend(_) = block.end { &[] } else { block.end.successors() };
             self.branches.extend(block.insts.iter().map(|_| None).chain([Some(!successors.is_empty())]));
-            let vregs = |values: &[Val]| values.iter().map(|&value| vreg(func, value)).collect();
+            let vregs = |values: &[Val]| values.iter().map(|&value| vreg(isa, func, value)).collect();
             self.blocks.push(Block {
                 insts: InstRange::new(ra::Inst::new(start), ra::Inst::new(self.branches.len())),
                 successors: successors.iter().map(|&next| ra::Block::new(positions[next])).collect(),
@@ -56,7 +60,7 @@ impl Input {
             }
         }
         let of_class = |class| {
-            allocatable().into_iter().filter(|reg| reg.class() == class).fold(PRegSet::empty(), PRegSet::with)
+            allocatable(isa).into_iter().filter(|reg| reg.class() == class).fold(PRegSet::empty(), PRegSet::with)
         };
         let machine = MachineEnv {
             preferred_regs_by_class: [RegClass::Int, RegClass::Float, RegClass::Vector].map(of_class),
@@ -127,7 +131,7 @@ impl ra::Function for Input {
 
     /// In units of 8 bytes.
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == RegClass::Int { 1 } else { 4 }
+        if class == RegClass::Float { self.vector_slots } else { 1 }
     }
 
     fn is_block_cold(&self, block: ra::Block) -> bool {

@@ -1,8 +1,8 @@
-//! Encodes x86-64 instructions: the legacy forms for integers, and VEX for vectors.
+//! Encodes x86-64 instructions: the legacy forms for integers, and VEX or EVEX for vectors.
 
-use crate::{Relation, Width};
+use crate::{Isa, Relation, Width};
 
-/// The number of a general or vector register.
+/// The number of a general, vector or mask register.
 pub type Reg = u8;
 
 pub const RAX: Reg = 0;
@@ -35,11 +35,11 @@ impl Rm {
         Rm::Mem { base, index, offset: offset.wrapping_add(bytes as i32) }
     }
 
-    /// The X and B bits of a REX or VEX prefix.
+    /// The X and B bits of a prefix. In EVEX, X is also the fifth bit of a register.
     fn extension_bits(self) -> u8 {
         match self {
             Rm::Reg(base) => base >> 3,
-            Rm::Mem { base, index, .. } => index.map_or(0, |(index, _)| index >> 3 << 1) | base >> 3,
+            Rm::Mem { base, index, .. } => index.map_or(0, |(index, _)| index >> 2 & 2) | base >> 3,
             Rm::Label(_) => 0,
         }
     }
@@ -54,8 +54,33 @@ pub struct Vex {
     pub map: u8,
     pub opcode: u8,
     pub w: bool,
-    /// 256 bits.
+    /// A whole vector, or else 128 bits.
     pub long: bool,
+    pub evex: Evex,
+}
+
+/// How EVEX encodes the same opcode.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Evex {
+    /// It does not.
+    Vex,
+    /// With 32-bit lanes, and a whole vector in memory.
+    Words,
+    /// The same with 64-bit lanes, which sets W.
+    Quads,
+    /// With less than a vector in memory.
+    Part,
+    /// Like `Words`, and VEX has no such instruction.
+    Only,
+}
+
+/// The lanes that an EVEX instruction writes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Masking {
+    All,
+    /// Those of a mask register. The others keep their value.
+    Merge(Reg),
+    Zero(Reg),
 }
 
 /// The arithmetic instructions that share one encoding, by their number in it.
@@ -80,8 +105,8 @@ fn condition_code(relation: Relation) -> u8 {
     [0x4, 0x5, 0x2, 0x3, 0x6, 0x7, 0xc, 0xd, 0xe, 0xf][relation as usize]
 }
 
-#[derive(Default)]
 pub struct Assembler {
+    pub isa: Isa,
     pub code: Vec<u8>,
     positions: Vec<u32>,
     /// Where a displacement to a label goes, and the end of its instruction.
@@ -89,6 +114,10 @@ pub struct Assembler {
 }
 
 impl Assembler {
+    pub fn new(isa: Isa) -> Assembler {
+        Assembler { isa, code: Vec::new(), positions: Vec::new(), fixups: Vec::new() }
+    }
+
     pub fn label(&mut self) -> Label {
         self.positions.push(u32::MAX);
         Label(self.positions.len() as u32 - 1)
@@ -130,7 +159,8 @@ impl Assembler {
         self.code.extend([0; 4]);
     }
 
-    fn operands(&mut self, reg: Reg, rm: Rm, immediate: &[u8]) {
+    /// A short displacement counts in `unit`, and is not used without one.
+    fn operands(&mut self, reg: Reg, rm: Rm, unit: Option<i32>, immediate: &[u8]) {
         let reg = (reg & 7) << 3;
         match rm {
             Rm::Reg(other) => self.code.push(0xc0 | reg | other & 7),
@@ -140,10 +170,10 @@ impl Assembler {
             }
             Rm::Mem { base, index, offset } => {
                 // Without a displacement, the numbers of rbp and r13 mean something else.
-                let (mode, length) = match offset {
-                    0 if base & 7 != 5 => (0, 0),
-                    -128..=127 => (0x40, 1),
-                    _ => (0x80, 4),
+                let (mode, length, offset) = match unit.filter(|unit| offset % unit == 0).map(|unit| offset / unit) {
+                    _ if offset == 0 && base & 7 != 5 => (0, 0, 0),
+                    Some(units @ -128..=127) => (0x40, 1, units),
+                    _ => (0x80, 4, offset),
                 };
                 match index {
                     Some((index, scale)) => self
@@ -168,7 +198,7 @@ impl Assembler {
             self.code.push(0x40 | rex);
         }
         self.code.extend(opcode);
-        self.operands(reg, rm, immediate);
+        self.operands(reg, rm, Some(1), immediate);
     }
 
     /// `second` is the operand in the prefix; 0 where there is none.
@@ -180,7 +210,37 @@ impl Assembler {
         } else {
             self.code.extend([0xc4, inverted | form.map, u8::from(form.w) << 7 | last, form.opcode]);
         }
-        self.operands(reg, rm, immediate.as_slice());
+        self.operands(reg, rm, Some(1), immediate.as_slice());
+    }
+
+    pub fn evex(&mut self, form: Vex, reg: Reg, second: Reg, rm: Rm, immediate: Option<u8>, masking: Masking) {
+        debug_assert!(form.evex != Evex::Vex);
+        let bytes = if form.long { 4 * self.isa.lanes() } else { 16 };
+        // A gather has no second operand, and takes its fifth bit for the index.
+        let fifth = if let Rm::Mem { index: Some((index, _)), .. } = rm { index | second } else { second } >> 4;
+        let mask = match masking {
+            Masking::All => 0,
+            Masking::Merge(mask) => mask,
+            Masking::Zero(mask) => 0x80 | mask,
+        };
+        self.code.extend([
+            0x62,
+            !((reg & 8) << 4 | rm.extension_bits() << 5 | reg & 16) & 0xf0 | form.map,
+            u8::from(form.w || form.evex == Evex::Quads) << 7 | !second << 3 & 0x78 | 4 | form.prefix,
+            (bytes.ilog2() as u8 - 4) << 5 | (fifth ^ 1) << 3 | mask,
+            form.opcode,
+        ]);
+        self.operands(reg, rm, (form.evex != Evex::Part).then_some(bytes as i32), immediate.as_slice());
+    }
+
+    /// In the encoding of the instruction set.
+    pub fn vector(&mut self, form: Vex, reg: Reg, second: Reg, rm: Rm, immediate: Option<u8>) {
+        if self.isa.has_mask_registers() { self.evex(form, reg, second, rm, immediate, Masking::All) } else { self.vex(form, reg, second, rm, immediate) }
+    }
+
+    /// An instruction on mask registers. A prefix turns the form for 16 lanes into that for 8.
+    pub fn mask(&mut self, form: Vex, reg: Reg, second: Reg, rm: Rm) {
+        self.vex(Vex { prefix: u8::from(self.isa.lanes() == 8), ..form }, reg, second, rm, None);
     }
 
     /// Zero-extends.
@@ -244,7 +304,7 @@ impl Assembler {
             Shift::Shr => 3,
         };
         self.vex(
-            Vex { prefix, map: 2, opcode: 0xf7, w: width == Width::W64, long: false },
+            Vex { prefix, map: 2, opcode: 0xf7, w: width == Width::W64, long: false, evex: Evex::Vex },
             to,
             count,
             from,

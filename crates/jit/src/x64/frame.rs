@@ -40,15 +40,15 @@ impl Frame {
         tasks: Option<(u32, u32)>,
         start: Option<Label>,
     ) -> Frame {
-        let size = (SPILL_BASE + spill_bytes + 32 * SAVED_VECTORS.len() as i32 + 31) & !31;
+        let size = (SPILL_BASE + spill_bytes + 32 * SAVED_VECTORS.len() as i32 + 63) & !63;
         let Some((count, frame_bytes)) = tasks else {
-            // With the return address, this keeps the stack aligned to 32.
-            grow_stack(asm, size + 24);
-            return Frame { size: size + 24, tasks: None };
+            // With the return address, this keeps the stack aligned to 64.
+            grow_stack(asm, size + 56);
+            return Frame { size: size + 56, tasks: None };
         };
         SAVED.into_iter().for_each(|reg| asm.push(reg));
         asm.load(W64, RAX, Rm::Reg(RSP));
-        asm.alu_immediate(Alu::And, W64, Rm::Reg(RSP), -32);
+        asm.alu_immediate(Alu::And, W64, Rm::Reg(RSP), -64);
         grow_stack(asm, size);
         asm.store(W64, HOST_STACK, RAX);
         saved_vectors(size).for_each(|(reg, slot)| asm.vex(VMOVUPS_STORE, reg, 0, slot, None));

@@ -1,6 +1,7 @@
-//! The AVX2 back end: selection, register allocation by regalloc2, and block layout.
+//! The back end for AVX2 and AVX-512: selection, register allocation by regalloc2, and block layout.
 
 mod allocate;
+mod avx512;
 mod encode;
 mod frame;
 mod opcodes;
@@ -12,7 +13,7 @@ mod tests;
 use encode::{Assembler, Label, RSP, Reg, Rm};
 use frame::Frame;
 use glisten_base::SideTable;
-use operands::{Pass, Pool, Selector, location};
+use operands::{MASKS, Pass, Pool, Selector, location};
 use regalloc2::{self as ra, Edit, InstOrEdit, PReg, PRegSet, RegClass};
 
 use crate::*;
@@ -24,13 +25,16 @@ const HOST_ARGUMENTS: [Reg; 2] = if cfg!(windows) { [1, 2] } else { [7, 6] };
 /// Below this on the stack: room that a Windows callee may use, and the entry's own words.
 const SPILL_BASE: i32 = 64;
 
-fn allocatable() -> PRegSet {
+fn allocatable(isa: Isa) -> PRegSet {
+    // Mask register 0 cannot choose lanes, and serves as scratch.
+    let (vectors, masks) = if isa.has_mask_registers() { (0..32, 1..8) } else { (0..16, 0..0) };
     let general = (0..FRAME).filter(|&reg| reg != RSP).map(|reg| PReg::new(reg.into(), RegClass::Int));
-    general.chain((0..16).map(|reg| PReg::new(reg, RegClass::Float))).fold(PRegSet::empty(), PRegSet::with)
+    let (vectors, masks) = (vectors.map(|reg| PReg::new(reg, RegClass::Float)), masks.map(|reg| PReg::new(reg, MASKS)));
+    general.chain(vectors).chain(masks).fold(PRegSet::empty(), PRegSet::with)
 }
 
-pub(crate) fn assemble(program: &mut Program) -> std::io::Result<Vec<u8>> {
-    let (mut asm, mut pool) = (Assembler::default(), Pool::default());
+pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<Vec<u8>> {
+    let (mut asm, mut pool) = (Assembler::new(isa), Pool::default());
     let functions: Vec<Label> = program.functions.iter().map(|_| asm.label()).collect();
     for (index, func) in program.functions.iter_mut().enumerate() {
         place_constants(func);
@@ -46,11 +50,11 @@ pub(crate) fn assemble(program: &mut Program) -> std::io::Result<Vec<u8>> {
             dies_at_use: dies_at_use(func),
             positions,
         };
-        let (input, output) = emitter.record().allocate(func, &emitter.positions)?;
+        let (input, output) = emitter.record().allocate(isa, func, &emitter.positions)?;
         let tasks = (index == 0).then_some((program.tasks, program.frame_bytes));
         emitter.emit(&input, &output, tasks);
     }
-    asm.align(32);
+    asm.align(ALIGN as usize);
     for (label, lanes) in pool.entries {
         asm.bind(label);
         asm.code.extend(lanes.iter().flat_map(|lane| lane.to_le_bytes()));
@@ -219,9 +223,11 @@ impl Emitter<'_> {
         let class = from.as_reg().or(to.as_reg()).expect("the allocator moves through a register").class();
         match (location(from), location(to), class) {
             (from, Rm::Reg(to), RegClass::Int) => self.asm.load(Width::W64, to, from),
-            (from, Rm::Reg(to), _) => self.asm.vex(opcodes::VMOVUPS, to, 0, from, None),
+            (from, Rm::Reg(to), MASKS) => self.asm.mask(opcodes::KMOVW, to, 0, from),
+            (Rm::Reg(from), to, MASKS) => self.asm.mask(opcodes::KMOVW_STORE, from, 0, to),
+            (from, Rm::Reg(to), _) => self.asm.vector(opcodes::VMOVUPS, to, 0, from, None),
             (Rm::Reg(from), to, RegClass::Int) => self.asm.store(Width::W64, to, from),
-            (Rm::Reg(from), to, _) => self.asm.vex(opcodes::VMOVUPS_STORE, from, 0, to, None),
+            (Rm::Reg(from), to, _) => self.asm.vector(opcodes::VMOVUPS_STORE, from, 0, to, None),
             _ => unreachable!("one side is a register"),
         }
     }

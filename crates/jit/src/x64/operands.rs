@@ -10,7 +10,7 @@ use regalloc2::{
 };
 
 use super::encode::{Assembler, Label, RSP, Reg, Rm};
-use super::opcodes::{VMOVUPS, VPCMPEQD, VPXOR};
+use super::opcodes::{KMOVW, KXNORW, KXORW, VMOVUPS, VPCMPEQD, VPXOR};
 use super::{CONTEXT, FRAME, SPILL_BASE};
 use crate::*;
 
@@ -37,12 +37,19 @@ pub(super) struct Selector<'a> {
     pub pass: Pass<'a>,
 }
 
-pub(super) fn class(ty: Ty) -> RegClass {
-    if ty == Ty::Int { RegClass::Int } else { RegClass::Float }
+/// The allocator's third class, which holds the mask registers.
+pub(super) const MASKS: RegClass = RegClass::Vector;
+
+fn class(isa: Isa, ty: Ty) -> RegClass {
+    match ty {
+        Ty::Int => RegClass::Int,
+        Ty::Mask if isa.has_mask_registers() => MASKS,
+        _ => RegClass::Float,
+    }
 }
 
-pub(super) fn vreg(func: &Function, value: Val) -> VReg {
-    VReg::new(value.index(), class(func.insts[value].ty))
+pub(super) fn vreg(isa: Isa, func: &Function, value: Val) -> VReg {
+    VReg::new(value.index(), class(isa, func.insts[value].ty))
 }
 
 pub(super) fn location(allocation: Allocation) -> Rm {
@@ -72,6 +79,10 @@ impl Selector<'_> {
         self.func.insts[value].op.is_placeless()
     }
 
+    pub fn is_in_mask_register(&self, value: Val) -> bool {
+        class(self.asm.isa, self.func.insts[value].ty) == MASKS
+    }
+
     pub fn clobber(&mut self, registers: PRegSet) {
         if let Pass::Record { clobbers, .. } = &mut self.pass {
             **clobbers = registers;
@@ -85,17 +96,17 @@ impl Selector<'_> {
         } else {
             0
         };
-        self.register(Operand::reg_temp(VReg::new(number, class(ty))))
+        self.register(Operand::reg_temp(VReg::new(number, class(self.asm.isa, ty))))
     }
 
     /// The result, which is written only after all operands are read.
     pub fn result(&mut self, value: Val) -> Reg {
-        self.register(Operand::reg_def(vreg(self.func, value)))
+        self.register(Operand::reg_def(vreg(self.asm.isa, self.func, value)))
     }
 
     /// The result, in a register that no operand has.
     pub fn early_result(&mut self, value: Val) -> Reg {
-        self.register(Operand::reg_def_at_start(vreg(self.func, value)))
+        self.register(Operand::reg_def_at_start(vreg(self.asm.isa, self.func, value)))
     }
 
     /// The result, in a register that first holds `input`.
@@ -108,16 +119,16 @@ impl Selector<'_> {
         let index =
             if let Pass::Record { operands, first, .. } = &self.pass { operands.len() - first } else { 0 };
         self.reg(input);
-        self.register(Operand::reg_reuse_def(vreg(self.func, value), index))
+        self.register(Operand::reg_reuse_def(vreg(self.asm.isa, self.func, value), index))
     }
 
     pub fn fixed_result(&mut self, value: Val, reg: Reg) {
-        self.request(Operand::reg_fixed_def(vreg(self.func, value), PReg::new(reg.into(), RegClass::Int)));
+        self.request(Operand::reg_fixed_def(vreg(self.asm.isa, self.func, value), PReg::new(reg.into(), RegClass::Int)));
     }
 
     /// An integer operand, which is not a constant, in a given register.
     pub fn fixed(&mut self, value: Val, reg: Reg) {
-        self.request(Operand::reg_fixed_use(vreg(self.func, value), PReg::new(reg.into(), RegClass::Int)));
+        self.request(Operand::reg_fixed_use(vreg(self.asm.isa, self.func, value), PReg::new(reg.into(), RegClass::Int)));
     }
 
     pub fn reg(&mut self, value: Val) -> Reg {
@@ -129,17 +140,20 @@ impl Selector<'_> {
                 self.materialize(reg, value);
                 reg
             }
-            _ => self.register(Operand::reg_use(vreg(self.func, value))),
+            _ => self.register(Operand::reg_use(vreg(self.asm.isa, self.func, value))),
         }
     }
 
     /// An operand that may be in memory.
     pub fn rm(&mut self, value: Val) -> Rm {
         match self.func.as_lanes(value) {
+            Some(lanes) if self.is_in_mask_register(value) => {
+                self.pooled(&vec![lanes.iter().rfold(0, |bits, lane| bits << 1 | lane & 1); lanes.len()])
+            }
             Some(lanes) => self.pooled(lanes),
             None if self.is_placeless(value) => Rm::Reg(self.reg(value)),
             None => self.request(Operand::new(
-                vreg(self.func, value),
+                vreg(self.asm.isa, self.func, value),
                 OperandConstraint::Any,
                 OperandKind::Use,
                 OperandPos::Early,
@@ -175,14 +189,21 @@ impl Selector<'_> {
     pub fn materialize(&mut self, reg: Reg, value: Val) {
         match (self.func.as_int(value), self.func.as_splat(value)) {
             (Some(bits), _) => self.asm.constant(reg, bits),
-            (_, Some(0)) => self.asm.vex(VPXOR, reg, reg, Rm::Reg(reg), None),
-            (_, Some(u32::MAX)) => self.asm.vex(VPCMPEQD, reg, reg, Rm::Reg(reg), None),
+            (_, Some(set)) if self.is_in_mask_register(value) => {
+                self.asm.mask(if set == 0 { KXORW } else { KXNORW }, reg, reg, Rm::Reg(reg))
+            }
+            _ if self.is_in_mask_register(value) => {
+                let from = self.rm(value);
+                self.asm.mask(KMOVW, reg, 0, from)
+            }
+            (_, Some(0)) => self.asm.vector(VPXOR, reg, reg, Rm::Reg(reg), None),
+            (_, Some(u32::MAX)) if !self.asm.isa.has_mask_registers() => self.asm.vector(VPCMPEQD, reg, reg, Rm::Reg(reg), None),
             _ => {
                 let from = self.rm(value);
                 if self.func.insts[value].ty == Ty::Int {
                     self.asm.load(Width::W64, reg, from)
                 } else {
-                    self.asm.vex(VMOVUPS, reg, 0, from, None)
+                    self.asm.vector(VMOVUPS, reg, 0, from, None)
                 }
             }
         }

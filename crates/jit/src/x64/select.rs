@@ -13,6 +13,7 @@ impl Selector<'_> {
     pub fn inst(&mut self, value: Val) {
         let Inst { op, args, .. } = &self.func.insts[value];
         match *op {
+            _ if self.asm.isa.has_mask_registers() && self.avx512(value).is_some() => {}
             Op::Int(_) | Op::Lanes(_) | Op::Context | Op::Frame | Op::Param => {
                 unreachable!("no block holds {op:?}")
             }
@@ -38,26 +39,26 @@ impl Selector<'_> {
             }
             Op::FirstLane => {
                 let (from, to) = (self.reg(args[0]), self.result(value));
-                self.asm.vex(VMOVD_OUT, from, 0, Rm::Reg(to), None);
+                self.asm.vector(VMOVD_OUT, from, 0, Rm::Reg(to), None);
             }
             Op::MaskBits => {
                 let (from, to) = (self.reg(args[0]), self.result(value));
-                self.asm.vex(VMOVMSKPS, to, 0, Rm::Reg(from), None);
+                self.asm.vector(VMOVMSKPS, to, 0, Rm::Reg(from), None);
             }
             Op::Splat => {
                 let (mut from, to) = (self.rm(args[0]), self.result(value));
                 if let Rm::Reg(_) = from {
-                    self.asm.vex(VMOVD, to, 0, from, None);
+                    self.asm.vector(VMOVD, to, 0, from, None);
                     from = Rm::Reg(to);
                 }
-                self.asm.vex(VPBROADCASTD, to, 0, from, None);
+                self.asm.vector(VPBROADCASTD, to, 0, from, None);
             }
             Op::Binary(op) => self.binary(value, op, args[0], args[1]),
             Op::Unary(op) => self.unary(value, op, args[0]),
             Op::Fma { wide, negate_product, negate_addend } => {
                 let (order, [over, second, memory]) = self.fma_order([args[0], args[1], args[2]]);
                 let (to, second, memory) = (self.result_over(value, over), self.reg(second), self.rm(memory));
-                self.asm.vex(fma(order, wide, negate_product, negate_addend), to, second, memory, None);
+                self.asm.vector(fma(order, wide, negate_product, negate_addend), to, second, memory, None);
             }
             Op::Blend => match [args[1], args[2]].map(|arg| self.func.as_splat(arg) == Some(0)) {
                 [_, true] => self.binary(value, VectorOp::And, args[0], args[1]),
@@ -65,15 +66,15 @@ impl Selector<'_> {
                 _ => {
                     let (mask, yes, no, to) =
                         (self.reg(args[0]), self.rm(args[1]), self.reg(args[2]), self.result(value));
-                    self.asm.vex(VBLENDVPS, to, no, yes, Some(mask << 4));
+                    self.asm.vector(VBLENDVPS, to, no, yes, Some(mask << 4));
                 }
             },
             Op::Call(function) => {
-                self.clobber(allocatable());
+                self.clobber(allocatable(self.asm.isa));
                 self.asm.call(self.functions[function as usize]);
             }
             Op::CallHost(function) => {
-                self.clobber(allocatable());
+                self.clobber(allocatable(self.asm.isa));
                 args.iter().zip(HOST_ARGUMENTS).for_each(|(&arg, reg)| self.fixed(arg, reg));
                 self.asm.zero_upper();
                 self.asm.constant(RAX, function.0 as u64);
@@ -153,22 +154,22 @@ impl Selector<'_> {
     fn binary(&mut self, value: Val, op: VectorOp, a: Val, b: Val) {
         if let Some(((form, number), count)) = shift_by_constant(op).zip(self.func.as_splat(b)) {
             let (from, to) = (self.reg(a), self.result(value));
-            return self.asm.vex(form, number, to, Rm::Reg(from), Some(count as u8));
+            return self.asm.vector(form, number, to, Rm::Reg(from), Some(count as u8));
         }
         if let (VectorOp::Permute, Some(lanes)) = (op, self.func.as_lanes(a)) {
-            // Moving words within each half, or whole halves, is much faster than the general case.
-            if (0..4).all(|lane| lanes[lane] < 4 && lanes[lane + 4] == lanes[lane] + 4) {
+            // Moving words within each four, or whole halves, is much faster than the general case.
+            if (0..lanes.len()).all(|lane| lanes[lane % 4] < 4 && lanes[lane] == lanes[lane % 4] + (lane & !3) as u32) {
                 let (from, to) = (self.rm(b), self.result(value));
-                return self.asm.vex(
+                return self.asm.vector(
                     VPERMILPS,
                     to,
                     0,
                     from,
                     Some(lanes[..4].iter().rfold(0, |bits, &lane| bits << 2 | lane as u8)),
                 );
-            } else if lanes == [4, 5, 6, 7, 0, 1, 2, 3] {
+            } else if lanes == [4, 5, 6, 7, 0, 1, 2, 3] && !self.asm.isa.has_mask_registers() {
                 let (from, to) = (self.reg(b), self.result(value));
-                return self.asm.vex(VPERM2F128, to, from, Rm::Reg(from), Some(1));
+                return self.asm.vector(VPERM2F128, to, from, Rm::Reg(from), Some(1));
             }
         }
         // What has been computed just now is in a register; a value from further away may be spilled.
@@ -176,7 +177,7 @@ impl Selector<'_> {
             if op.is_commutative() && self.dies_at_use[b] && !self.dies_at_use[a] { (b, a) } else { (a, b) };
         let ((form, immediate), a, b, to) =
             (opcodes::binary(op), self.reg(a), self.rm(b), self.result(value));
-        self.asm.vex(form, to, a, b, immediate);
+        self.asm.vector(form, to, a, b, immediate);
     }
 
     fn unary(&mut self, value: Val, op: UnaryOp, arg: Val) {
@@ -190,18 +191,18 @@ impl Selector<'_> {
             UnaryOp::FloatToSigned => (VCVTTPS2DQ, None),
             UnaryOp::FloatToHalf => {
                 let (from, to) = (self.reg(arg), self.result(value));
-                self.asm.vex(VCVTPS2PH, from, 0, Rm::Reg(to), Some(Rounding::Nearest as u8));
-                return self.asm.vex(VPMOVZXWD, to, 0, Rm::Reg(to), None);
+                self.asm.vector(VCVTPS2PH, from, 0, Rm::Reg(to), Some(Rounding::Nearest as u8));
+                return self.asm.vector(VPMOVZXWD, to, 0, Rm::Reg(to), None);
             }
             UnaryOp::HalfToFloat => {
                 let (from, to) = (self.reg(arg), self.early_result(value));
-                self.asm.vex(VEXTRACTI128, from, 0, Rm::Reg(to), Some(1));
-                self.asm.vex(VPACKUSDW, to, from, Rm::Reg(to), None);
-                return self.asm.vex(VCVTPH2PS, to, 0, Rm::Reg(to), None);
+                self.asm.vector(VEXTRACTI128, from, 0, Rm::Reg(to), Some(1));
+                self.asm.vector(VPACKUSDW, to, from, Rm::Reg(to), None);
+                return self.asm.vector(VCVTPH2PS, to, 0, Rm::Reg(to), None);
             }
         };
         let (from, to) = (self.rm(arg), self.result(value));
-        self.asm.vex(form, to, 0, from, immediate);
+        self.asm.vector(form, to, 0, from, immediate);
     }
 
     /// Overwrites an operand that is not needed again, and leaves a constant in memory.
@@ -227,11 +228,13 @@ impl Selector<'_> {
                 let (from, to) = (self.address(mode, args), self.result(value));
                 match access {
                     Access::Int(width) => self.asm.load(width, to, from),
-                    Access::Vector => self.asm.vex(VMOVUPS, to, 0, from, None),
-                    Access::Splat => self.asm.vex(VPBROADCASTD, to, 0, from, None),
+                    Access::Vector => self.asm.vector(VMOVUPS, to, 0, from, None),
+                    Access::Splat => self.asm.vector(VPBROADCASTD, to, 0, from, None),
                     Access::Quads(distance) => {
-                        self.asm.vex(VMOVUPS_HALF, to, 0, from, None);
-                        self.asm.vex(VINSERTI128, to, to, from.plus(distance), Some(1));
+                        self.asm.vector(VMOVUPS_HALF, to, 0, from, None);
+                        for quad in 1..self.asm.isa.lanes() / 4 {
+                            self.asm.vector(VINSERTI128, to, to, from.plus(quad * distance), Some(quad as u8));
+                        }
                     }
                 }
             }
@@ -240,24 +243,26 @@ impl Selector<'_> {
                 let (from, mask, to) =
                     (self.address(mode, &args[1..]), self.temporary(Ty::Mask), self.early_result(value));
                 self.materialize(mask, args[0]);
-                self.asm.vex(VPXOR, to, to, Rm::Reg(to), None);
-                self.asm.vex(VPGATHERDD, to, mask, from, None);
+                self.asm.vector(VPXOR, to, to, Rm::Reg(to), None);
+                self.asm.vector(VPGATHERDD, to, mask, from, None);
             }
             Op::Store(access, mode) => {
                 let (from, to) = (self.reg(args[0]), self.address(mode, &args[1..]));
                 match access {
                     Access::Int(width) => self.asm.store(width, to, from),
-                    Access::Vector => self.asm.vex(VMOVUPS_STORE, from, 0, to, None),
-                    Access::Splat => self.asm.vex(VMOVD_OUT, from, 0, to, None),
+                    Access::Vector => self.asm.vector(VMOVUPS_STORE, from, 0, to, None),
+                    Access::Splat => self.asm.vector(VMOVD_OUT, from, 0, to, None),
                     Access::Quads(distance) => {
-                        self.asm.vex(VMOVUPS_HALF_STORE, from, 0, to, None);
-                        self.asm.vex(VEXTRACTI128, from, 0, to.plus(distance), Some(1));
+                        self.asm.vector(VMOVUPS_HALF_STORE, from, 0, to, None);
+                        for quad in 1..self.asm.isa.lanes() / 4 {
+                            self.asm.vector(VEXTRACTI128, from, 0, to.plus(quad * distance), Some(quad as u8));
+                        }
                     }
                 }
             }
             Op::StoreMasked(mode) => {
                 let (from, mask, to) = (self.reg(args[0]), self.reg(args[1]), self.address(mode, &args[2..]));
-                self.asm.vex(VMASKMOVPS, from, mask, to, None);
+                self.asm.vector(VMASKMOVPS, from, mask, to, None);
             }
             Op::AtomicAdd(width, mode) => {
                 let (operand, memory) = (self.result_over(value, args[0]), self.address(mode, &args[1..]));

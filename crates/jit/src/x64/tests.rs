@@ -4,12 +4,17 @@ use iced_x86::{Decoder, Formatter, IntelFormatter, MemorySizeOptions, NumberBase
 
 use super::encode::*;
 use super::opcodes::{self, FmaOrder};
-use crate::{Relation, Relation::*, VectorOp, Width, Width::*};
+use crate::{Isa, Relation, Relation::*, VectorOp, Width, Width::*};
 
 /// Asserts that `write` makes exactly one instruction, which reads as `expected`.
 #[track_caller]
 fn check(expected: String, write: impl FnOnce(&mut Assembler)) {
-    let mut asm = Assembler::default();
+    check_on(Isa::Avx2, expected, write);
+}
+
+#[track_caller]
+fn check_on(isa: Isa, expected: String, write: impl FnOnce(&mut Assembler)) {
+    let mut asm = Assembler::new(isa);
     write(&mut asm);
     let code = asm.finish();
     let inst = Decoder::new(64, &code, 0).decode();
@@ -38,7 +43,7 @@ fn general(width: Width, reg: Reg) -> String {
 
 /// Every base with each kind of displacement, and every index and scale.
 fn addresses() -> Vec<Rm> {
-    let plain = (0..16).flat_map(|base| [0, 8, -128, 128, -70_000].map(|offset| Rm::at(base, offset)));
+    let plain = (0..16).flat_map(|base| [0, 8, -128, 128, 8128, -70_000].map(|offset| Rm::at(base, offset)));
     let indexed = (0..16u8).filter(|&index| index != RSP).flat_map(|index| {
         [1, 2, 4, 8].map(|scale| Rm::Mem {
             base: (index + scale) % 16,
@@ -70,21 +75,34 @@ fn integer(width: Width, rm: Rm) -> String {
     spell(rm, |reg| general(width, reg), |reg| general(W64, reg))
 }
 
-fn check_vex(name: &str, form: Vex, operands: &str) {
-    for (reg, rm) in all_operands() {
-        let second = if operands.contains('v') { (reg + 5) % 16 } else { 0 };
-        let fits = match rm {
-            Rm::Reg(_) => !operands.contains(['M', 'G']),
-            Rm::Mem { index, .. } if operands.contains('G') => {
-                index.is_some_and(|(index, _)| index != reg && index != second)
-            }
-            _ => !operands.contains('Y'),
-        };
+/// Checks a form with every register that the instruction set has in each place.
+fn check_vector(isa: Isa, name: &str, form: Vex, operands: &str, masking: Masking) {
+    let file_at = |place: char| operands.split(' ').find(|operand| operand.ends_with(place)).map(|operand| operand.as_bytes()[0]);
+    let count = |place: char| match file_at(place) {
+        None => 1,
+        Some(b'k' | b'K') => 8,
+        Some(b'e' | b'E') => 16,
+        _ => if isa.has_mask_registers() { 32 } else { 16 },
+    };
+    let gathers = (0..count('m')).map(|index| Rm::Mem { base: index / 2, index: Some((index, 4)), offset: 64 });
+    let rms: Vec<Rm> = match file_at('m') {
+        Some(b'G') => gathers.collect(),
+        Some(b'M') => addresses(),
+        Some(file) if file.is_ascii_uppercase() => (0..count('m')).map(Rm::Reg).collect(),
+        _ => (0..count('m')).map(Rm::Reg).chain(addresses()).collect(),
+    };
+    for (reg, rm) in (0..count('r')).flat_map(|reg| rms.iter().map(move |&rm| (reg, rm))) {
+        let second = (reg * 7 + 5) % count('v');
+        if matches!(rm, Rm::Mem { index: Some((index, _)), .. } if operands.contains('G') && [reg, second].contains(&index)) {
+            continue;
+        }
         let word = |operand: &str| {
-            let register = |number: Reg| match operand.as_bytes()[0] {
-                b'x' => format!("xmm{number}"),
-                b'e' => general(W32, number),
-                _ => format!("ymm{number}"),
+            let register = |number: Reg| match (operand.as_bytes()[0].to_ascii_lowercase(), isa.lanes()) {
+                (b'e', _) => general(W32, number),
+                (b'k', _) => format!("k{number}"),
+                (b'x', _) | (b'h', 8) => format!("xmm{number}"),
+                (b'h', _) | (_, 8) => format!("ymm{number}"),
+                _ => format!("zmm{number}"),
             };
             match operand.as_bytes() {
                 b"#" => "112".into(),
@@ -95,34 +113,63 @@ fn check_vex(name: &str, form: Vex, operands: &str) {
                 _ => unreachable!(),
             }
         };
-        if fits {
-            let expected = format!("{name} {}", operands.split(' ').map(word).collect::<Vec<_>>().join(","));
-            check(expected, |asm| asm.vex(form, reg, second, rm, operands.contains('#').then_some(0x70)));
+        let mut words: Vec<String> = operands.split(' ').map(word).collect();
+        words[0] += &match masking {
+            Masking::All => String::new(),
+            // The formatter gives a gather's mask as an operand.
+            Masking::Merge(mask) if operands.contains('G') => format!(",k{mask}"),
+            Masking::Merge(mask) => format!("{{k{mask}}}"),
+            Masking::Zero(mask) => format!("{{k{mask}}}{{z}}"),
+        };
+        let immediate = operands.contains('#').then_some(0x70);
+        check_on(isa, format!("{name} {}", words.join(",")), |asm| match masking {
+            _ if name.starts_with('k') => asm.mask(form, reg, second, rm),
+            Masking::All => asm.vector(form, reg, second, rm, immediate),
+            _ => asm.evex(form, reg, second, rm, immediate, masking),
+        });
+    }
+}
+
+const ISAS: [Isa; 3] = [Isa::Avx2, Isa::Avx512Narrow, Isa::Avx512];
+
+#[test]
+fn vector_instructions() {
+    for (isa, &(name, form, operands)) in ISAS.into_iter().flat_map(|isa| opcodes::ALL.iter().map(move |row| (isa, row))) {
+        let name = name.split('_').next().unwrap().to_lowercase();
+        let check = |name: &str, operands: &str, masking| check_vector(isa, name, form, operands, masking);
+        match (&*name, form.evex, isa.has_mask_registers()) {
+            (_, _, false) if name.starts_with('k') => {}
+            (_, _, true) if name.starts_with('k') => check(&name.replace('w', if isa.lanes() == 8 { "b" } else { "w" }), operands, Masking::All),
+            (_, Evex::Only, false) | (_, Evex::Vex, true) => {}
+            (_, _, false) => check(&name, operands, Masking::All),
+            ("vpand" | "vpandn" | "vpor" | "vpxor", ..) => check(&format!("{name}d"), operands, Masking::All),
+            ("vpcmpeqd" | "vpcmpgtd" | "vcmpps" | "vcmppd", ..) => check(&name, &operands.replace("yr", "kr"), Masking::All),
+            ("vpgatherdd", ..) => check(&name, "yr Gm", Masking::Merge(3)),
+            ("vblendmps" | "vmovups", Evex::Words | Evex::Only, _) => {
+                let masked = if operands.starts_with('M') { Masking::Merge(7) } else { Masking::Zero(1) };
+                [Masking::All, Masking::Merge(6), masked].into_iter().for_each(|masking| check(&name, operands, masking));
+            }
+            _ => check(&name.replace("round", "rndscale").replace("128", "32x4"), operands, Masking::All),
         }
     }
 }
 
 #[test]
-fn vector_instructions() {
-    for &(name, form, operands) in opcodes::ALL {
-        check_vex(&name.split('_').next().unwrap().to_lowercase(), form, operands);
-    }
-    for (order, digits) in
-        [(FmaOrder::ProductWithMemory, 132), (FmaOrder::AddMemory, 213), (FmaOrder::Accumulate, 231)]
-    {
-        for bits in 0..8 {
-            let [wide, product, addend] = [1, 2, 4].map(|bit| usize::from(bits & bit != 0));
-            let name =
-                format!("vf{}m{}{digits}p{}", ["", "n"][product], ["add", "sub"][addend], ["s", "d"][wide]);
-            check_vex(&name, opcodes::fma(order, wide == 1, product == 1, addend == 1), "yr yv ym");
+fn fused_multiply_adds_and_shifts() {
+    for isa in ISAS {
+        for (order, digits) in [(FmaOrder::ProductWithMemory, 132), (FmaOrder::AddMemory, 213), (FmaOrder::Accumulate, 231)] {
+            for bits in 0..8 {
+                let [wide, product, addend] = [1, 2, 4].map(|bit| usize::from(bits & bit != 0));
+                let name = format!("vf{}m{}{digits}p{}", ["", "n"][product], ["add", "sub"][addend], ["s", "d"][wide]);
+                check_vector(isa, &name, opcodes::fma(order, wide == 1, product == 1, addend == 1), "yr yv ym", Masking::All);
+            }
         }
-    }
-    for (op, name) in [(VectorOp::Shl, "vpslld"), (VectorOp::Shr, "vpsrld"), (VectorOp::Sar, "vpsrad")] {
-        let (form, number) = opcodes::shift_by_constant(op).unwrap();
-        for (to, from) in (0..16).flat_map(|to| (0..16).map(move |from| (to, from))) {
-            check(format!("{name} ymm{to},ymm{from},9"), |asm| {
-                asm.vex(form, number, to, Rm::Reg(from), Some(9))
-            });
+        let (file, count) = (if isa.lanes() == 8 { "ymm" } else { "zmm" }, if isa.has_mask_registers() { 32 } else { 16 });
+        for (op, name) in [(VectorOp::Shl, "vpslld"), (VectorOp::Shr, "vpsrld"), (VectorOp::Sar, "vpsrad")] {
+            let (form, number) = opcodes::shift_by_constant(op).unwrap();
+            for (to, from) in (0..count).flat_map(|to| (0..count).map(move |from| (to, from))) {
+                check_on(isa, format!("{name} {file}{to},{file}{from},9"), |asm| asm.vector(form, number, to, Rm::Reg(from), Some(9)));
+            }
         }
     }
 }
@@ -227,7 +274,7 @@ fn labels_are_relative_to_the_end_of_the_instruction() {
 #[test]
 fn padding_is_made_of_no_ops() {
     for length in 1..32 {
-        let mut asm = Assembler::default();
+        let mut asm = Assembler::new(Isa::Avx2);
         asm.code.resize(length, 0x90);
         asm.align(32);
         assert_eq!(asm.code.len(), 32);
