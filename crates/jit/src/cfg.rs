@@ -194,8 +194,9 @@ pub enum Access {
     /// A zero-extended integer.
     Int(Width),
     Vector,
-    /// Each four lanes are 16 bytes in memory, and this many bytes from the four before them.
-    Quads(u32),
+    /// The four lanes with this number. A load of any but the first takes the other lanes from a vector
+    /// before its address.
+    Quad(u8),
     /// One word, into every lane.
     Splat,
 }
@@ -374,6 +375,14 @@ impl Function {
 
     pub fn as_lanes(&self, value: Val) -> Option<&[u32]> {
         if let Op::Lanes(index) = self.insts[value].op { Some(&self.constants[index as usize]) } else { None }
+    }
+
+    pub fn is_same_in_all_lanes(&self, value: Val) -> bool {
+        match &self.insts[value] {
+            Inst { op: Op::Splat | Op::Load { access: Access::Splat, .. }, .. } => true,
+            Inst { op: Op::Binary(VectorOp::And), args, .. } if self.as_splat(args[1]).is_some() => self.is_same_in_all_lanes(args[0]),
+            _ => self.as_splat(value).is_some(),
+        }
     }
 
     /// The word in every lane of a constant.

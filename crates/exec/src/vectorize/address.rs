@@ -133,38 +133,4 @@ impl Vectorizer<'_> {
             value
         }
     }
-
-    /// Runs `body` for each active lane with its checked address, whether that is inside, and its words
-    /// of `operands`.
-    pub(super) fn at_each_address(
-        &mut self,
-        access: Access,
-        writes: bool,
-        operands: &[Val],
-        outputs: usize,
-        body: impl FnOnce(&mut Self, Address, Val, &[Val]) -> Rows,
-    ) -> Rows {
-        let memory = self.is_uniform(access.memory()).then(|| self.scalar(access.memory(), 0));
-        let mut inputs = self.each_row(|this, row| this.vector_offset(access, row)).to_vec();
-        inputs.extend(operands);
-        if memory.is_none() {
-            inputs.extend(self.vectors(access.memory()));
-        }
-        self.for_each_lane(&inputs, outputs, |this, lane, words| {
-            let extent = this.extent(memory.unwrap_or(words[words.len() - 1]));
-            let end = u64::from(access.offset()) + u64::from(access.bytes());
-            let inside = if this.is_always_inside(access, access.bytes()) {
-                this.b.int(1u32)
-            } else {
-                this.fits(extent, words[0], end)
-            };
-            let mut address = this.address_in(extent, words[0], access.offset());
-            if let Some(index) = address.index.filter(|_| extent.spacing > 1) {
-                let within = this.b.scalar_with(IntOp::Shl, W64, lane, 2);
-                address.index = Some(this.b.scalar(IntOp::Add, W64, index, within));
-            }
-            let address = this.or_elsewhere(inside, address, writes);
-            body(this, address, inside, &words[1..])
-        })
-    }
 }

@@ -1,7 +1,7 @@
 //! Primitive ops on 32-bit values and booleans.
 
 use glisten_ir::analysis::stride::Stride;
-use glisten_ir::{Inst, InstId, Op, Scalar, SmallVec, Value, ops};
+use glisten_ir::{Inst, InstId, Op, Scalar, SmallVec, Type, Value, ops};
 use glisten_jit::{IntOp, Relation, Rounding, UnaryOp, Val, VectorOp, Width::W32};
 
 use super::{Rows, Vectorizer};
@@ -31,7 +31,14 @@ impl Vectorizer<'_> {
         }
         let (types, args): (SmallVec<[Scalar; 3]>, SmallVec<[Rows; 3]>) =
             inst.values().map(|value| (self.scalar_type(value), self.vectors(value))).unzip();
-        self.apply(inst.op, self.scalar_type(Value::Inst(id)), &types, &args)
+        // The CPU has more instructions for signed integers, and small ones are both.
+        let is_small = |value: Value| self.scalar_type(value) == Scalar::U32 && self.upper_bound(value) < SIGN;
+        let op = match inst.op {
+            Op::ConvertUToF if inst.ty == Type::F32 && inst.values().all(is_small) => Op::ConvertSToF,
+            Op::ULessThan if inst.values().all(is_small) => Op::SLessThan,
+            op => op,
+        };
+        self.apply(op, self.scalar_type(Value::Inst(id)), &types, &args)
     }
 
     /// A primitive op on vectors and masks.

@@ -20,7 +20,7 @@ impl Vectorizer<'_> {
         let operands: Vec<Val> = (1..=varying).flat_map(|index| self.vectors(inst.value(index))).collect();
         self.at_each_address(
             access,
-            true,
+            is_local,
             &operands,
             if is_used { words } else { 0 },
             |this, address, inside, given| {

@@ -21,6 +21,7 @@ pub(super) fn upper_bounds(module: &Module, func: &Function, last_invocation: u3
             (Op::Select, _) => Some(bound(1).max(bound(2))),
             (Op::UDiv, Some(divisor)) => bound(0).checked_div(divisor),
             (Op::UMod, Some(divisor)) => divisor.checked_sub(1),
+            (Op::UMod | Op::ShiftRightLogical, None) => Some(bound(0)),
             (Op::ShiftLeftLogical, Some(count)) => bound(0).checked_mul(1 << (count % 32)),
             (Op::ShiftRightLogical, Some(count)) => Some(bound(0) >> (count % 32)),
             _ => None,

@@ -114,8 +114,14 @@ impl Vectorizer<'_> {
             // The quotient of two 32-bit integers in `f64` never rounds up to a whole number.
             None => {
                 let (numerators, denominators) = (self.unsigned_to_double(a), self.unsigned_to_double(b));
-                let quotients =
-                    [0, 1].map(|half| self.b.binary(VectorOp::DDiv, numerators[half], denominators[half]));
+                let quotients = if self.b.func().is_same_in_all_lanes(b) {
+                    // One reciprocal serves all rows and iterations. Half a unit covers its error.
+                    let [one, half] = [1f64, 0.5].map(|number| self.b.lanes(Ty::Vector, |lane| (number.to_bits() >> (lane % 2 * 32)) as u32));
+                    let (factor, addend) = (self.b.binary(VectorOp::DDiv, one, denominators[0]), self.b.binary(VectorOp::DDiv, half, denominators[0]));
+                    numerators.map(|numerator| self.b.fma(true, [numerator, factor, addend]))
+                } else {
+                    [0, 1].map(|half| self.b.binary(VectorOp::DDiv, numerators[half], denominators[half]))
+                };
                 let whole = quotients.map(|quotient| self.b.unary(UnaryOp::DRound(Rounding::Down), quotient));
                 let biased = self.with_bias(VectorOp::DAdd, whole);
                 let quotient = self.split(biased)[0];

@@ -34,26 +34,31 @@ impl Vectorizer<'_> {
         body: impl FnOnce(&mut Self, Val, &[Val]) -> Rows,
     ) -> Rows {
         self.put_in_scratch(0, inputs);
-        let (frame, bits) = (self.b.frame(), self.mask_bits(&self.mask.clone()));
+        let bits = self.mask_bits(&self.mask.clone());
         // Arms that hold a fixed load may run without active lanes, so the test comes first.
         let (header, remaining) = self.b.begin_loop(&[bits], false);
         let zero = self.b.int(0u32);
         let any = self.b.compare(Relation::NotEqual, W64, remaining[0], zero);
         let [more, done] = self.b.branch(any);
         self.b.start(more);
-        let (lane, batches) = (self.b.trailing_zeros(remaining[0]), self.batches);
-        let word = |array: usize| Address::at(frame, batches.array(array as u32)).indexed(lane, 4);
-        let words: Rows =
-            (0..inputs.len() / self.rows).map(|array| self.b.load(Access::Int(W32), word(array))).collect();
-        for (array, result) in body(self, lane, &words).into_iter().enumerate().take(outputs) {
-            self.b.store(Access::Int(W32), result, word(array));
-        }
+        let lane = self.b.trailing_zeros(remaining[0]);
+        self.in_lane(lane, inputs.len(), outputs, |this, words| body(this, lane, words));
         let below = self.b.scalar_with(IntOp::Sub, W64, remaining[0], 1);
         let rest = self.b.scalar(IntOp::And, W64, below, remaining[0]);
         self.b.jump(header, &[rest]);
         self.b.end_loop();
         self.b.start(done);
         self.take_from_scratch(0, outputs)
+    }
+
+    /// Gives `body` one lane's words of the rows in scratch, and puts its results in their place.
+    pub(super) fn in_lane(&mut self, lane: Val, rows: usize, outputs: usize, body: impl FnOnce(&mut Self, &[Val]) -> Rows) {
+        let (frame, batches) = (self.b.frame(), self.batches);
+        let word = |array: usize| Address::at(frame, batches.array(array as u32)).indexed(lane, 4);
+        let words: Rows = (0..rows / self.rows).map(|array| self.b.load(Access::Int(W32), word(array))).collect();
+        for (array, result) in body(self, &words).into_iter().enumerate().take(outputs) {
+            self.b.store(Access::Int(W32), result, word(array));
+        }
     }
 
     /// `if condition { likely } else { other }`, with the values that each gives.

@@ -1,8 +1,8 @@
-//! Loads and stores: as one scalar, as whole rows, by gathering, or lane by lane.
+//! Loads and stores: as one scalar, as whole rows, or in one of the ways of `records` and `scatter`.
 
 use glisten_ir::{Inst, InstId, Node, Scalar, Value, ops};
 use glisten_jit::Width::{self, W32, W64};
-use glisten_jit::{self as jit, Address, IntOp, Ty, Val, VectorOp};
+use glisten_jit::{self as jit, Address, IntOp, Val, VectorOp};
 
 use super::{Rows, Vectorizer};
 use crate::kernel::{Access, Memory};
@@ -14,7 +14,7 @@ pub(super) fn width_of(bytes: u32) -> Width {
     [Width::W8, Width::W16, W32, W64][bytes.ilog2() as usize]
 }
 
-fn is_store(inst: &Inst) -> bool {
+pub(super) fn is_store(inst: &Inst) -> bool {
     matches!(inst.op, ops::STORE_SHARED | ops::STORE_OWN)
 }
 
@@ -42,8 +42,13 @@ impl Vectorizer<'_> {
                 return self.store_records(id, distance as u32, following);
             }
             Some(distance @ 8..=MAX_RECORD) if whole_words => {
-                return self.load_records(id, distance as u32, following);
+                return self.load_records(&self.record_members(id, following), distance as u32);
             }
+            distance if whole_words && !is_store(inst) => match self.record_members(id, following) {
+                members if members.len() > 2 && self.is_uniform(access.memory()) => return self.gather_records(&members),
+                _ if distance == Some(0) => self.nearby(inst),
+                _ => self.scattered(inst),
+            },
             _ => self.scattered(inst),
         };
     }
@@ -54,6 +59,11 @@ impl Vectorizer<'_> {
             Some(u64::try_from(self.strides.of(self.module, index).likely_step()?).ok()? * u64::from(stride))
         };
         access.terms().map(distance).try_fold(0u64, |sum, distance| sum.checked_add(distance?))
+    }
+
+    /// Whether the lanes are always at their usual distance, so that only a bounds check can fail.
+    pub(super) fn has_sure_steps(&self, access: Access) -> bool {
+        access.terms().all(|(index, _)| self.step(index).is_some())
     }
 
     /// The address of a row's first lane, or a harmless one if that is outside its memory.
@@ -166,8 +176,7 @@ impl Vectorizer<'_> {
     fn consecutive(&mut self, inst: &Inst) -> Rows {
         let access = Access::of(inst);
         let (regular, addresses) = self.regular_rows(access, (4 * self.lanes).into());
-        let is_sure = access.terms().all(|(index, _)| self.step(index).is_some());
-        let values = self.either(regular, is_sure, |this, regular| match regular {
+        let values = self.either(regular, self.has_sure_steps(access), |this, regular| match regular {
             false => this.scattered(inst).to_vec(),
             true if is_store(inst) => this.store_rows(inst, &addresses),
             true => addresses.iter().map(|&address| this.b.load(jit::Access::Vector, address)).collect(),
@@ -190,47 +199,5 @@ impl Vectorizer<'_> {
             }
             Vec::new()
         })
-    }
-
-    pub(super) fn scattered(&mut self, inst: &Inst) -> Rows {
-        let access = Access::of(inst);
-        let kind = jit::Access::Int(width_of(access.bytes()));
-        if is_store(inst) {
-            let value = self.vectors(inst.value(0));
-            self.at_each_address(access, true, &value, 0, |this, address, _, value| {
-                this.b.store(kind, value[0], address);
-                Rows::new()
-            })
-        } else if access.bytes() == 4 && self.step(access.memory()) == Some(0) {
-            self.each_row(|this, row| this.gather(access, row))
-        } else {
-            self.at_each_address(access, false, &[], 1, |this, address, _, _| {
-                [this.b.load(kind, address)][..].into()
-            })
-        }
-    }
-
-    fn gather(&mut self, access: Access, row: usize) -> Val {
-        let memory = self.scalar(access.memory(), row);
-        let (extent, mut offsets, mut mask) =
-            (self.extent(memory), self.vector_offset(access, row), self.mask[row]);
-        if !self.is_always_inside(access, 4) {
-            // Both sides are below 2³¹, or the limit is negative.
-            let limit = self.b.scalar_with(IntOp::Sub, W32, extent.size, u64::from(access.offset()) + 3);
-            let limit = self.b.splat(limit);
-            let inside = self.b.binary(VectorOp::Greater, limit, offsets);
-            mask = self.b.binary(VectorOp::And, mask, inside);
-        }
-        if extent.spacing > 1 {
-            let first = row as u32 * self.lanes;
-            let (words, lanes) = (
-                self.b.binary_with(VectorOp::Mul, offsets, extent.spacing),
-                self.b.lanes(Ty::Vector, |lane| 4 * (first + lane)),
-            );
-            offsets = self.b.binary(VectorOp::Add, words, lanes);
-        }
-        let zero = self.b.int(0u32);
-        let start = self.address_in(extent, zero, access.offset());
-        self.b.gather(mask, start.indexed(offsets, 1))
     }
 }

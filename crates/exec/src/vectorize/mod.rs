@@ -13,6 +13,7 @@ mod integer;
 mod lanes;
 mod memory;
 mod records;
+mod scatter;
 mod subgroup;
 mod values;
 mod wide;

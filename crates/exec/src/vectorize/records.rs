@@ -1,4 +1,4 @@
-//! Accesses to neighbouring words of records that lie a fixed distance apart, as in an array of `vec4`.
+//! Accesses to neighbouring words of records, as in an array of `vec4`.
 //!
 //! Each lane's words are moved together, 16 bytes at a time, and transposed in registers.
 
@@ -6,11 +6,14 @@ use glisten_ir::ops::Effect;
 use glisten_ir::{InstId, Node, Op, SmallVec, Value};
 use glisten_jit::{self as jit, Address, Val};
 
+use super::scatter::Spread;
 use super::{Rows, Vectorizer};
 use crate::kernel::Access;
 
 /// How many nodes ahead a neighbour is looked for.
 const WINDOW: usize = 48;
+
+type Members = SmallVec<[(InstId, usize); 4]>;
 
 impl Vectorizer<'_> {
     /// An index as a value plus a constant.
@@ -53,42 +56,63 @@ impl Vectorizer<'_> {
         glisten_ir::ops::row(self.func.insts[id].op).effect
     }
 
-    /// The address of each register that holds whole records: of lanes `k`, `k + 4` and so on.
-    fn record_addresses(row: Address, distance: u32) -> [Address; 4] {
-        [0, 1, 2, 3].map(|lane| row.plus(lane * distance))
+    /// The load and its neighbours ahead, each with the word that it takes.
+    pub(super) fn record_members(&self, id: InstId, following: &[Node]) -> Members {
+        let unchanged = Self::ahead(following).take_while(|&other| self.effect(other) < Effect::Writes);
+        [(id, 0)].into_iter().chain(unchanged.filter_map(|other| Some((other, self.word_beside(id, other)?)))).collect()
     }
 
-    /// Does a load along with its neighbours ahead, whose own turns then find them done.
-    pub(super) fn load_records(&mut self, id: InstId, distance: u32, following: &[Node]) {
-        let func = self.func;
-        let unchanged = Self::ahead(following).take_while(|&other| self.effect(other) < Effect::Writes);
-        let mut members: SmallVec<[(InstId, usize); 4]> = [(id, 0)][..].into();
-        members.extend(unchanged.filter_map(|other| Some((other, self.word_beside(id, other)?))));
+    /// Loads records that lie `distance` apart.
+    pub(super) fn load_records(&mut self, members: &Members, distance: u32) {
+        let access = Access::of(&self.func.insts[members[0].0]);
+        let (regular, rows) = self.regular_rows(access, u64::from((self.lanes - 1) * distance + 16));
+        self.load_members(members, regular, self.has_sure_steps(access), |_, row, lane| rows[row].plus(lane * distance));
+    }
+
+    /// Loads records from anywhere in one memory. Inactive lanes take the first.
+    pub(super) fn gather_records(&mut self, members: &Members) {
+        let access = Access::of(&self.func.insts[members[0].0]);
+        let (Spread { start, offsets, inside }, zero) = (self.spread_of(access, 16), self.b.words(0));
+        let offsets = self.each_row(|this, row| this.b.blend(this.mask[row], offsets[row], zero));
+        self.put_in_scratch(0, &offsets);
+        let (memory, first) = (self.scalar(access.memory(), 0), self.b.int(0u32));
+        let extent = self.extent(memory);
+        let (has_first, has_all) = (self.fits(extent, first, u64::from(access.offset()) + 16), self.all_active(&inside));
+        let holds = self.int(jit::IntOp::And, has_first, has_all);
+        self.load_members(members, holds, true, |this, row, lane| {
+            let frame = this.b.frame();
+            let word = this.row_address(frame, this.batches.array(0), row).plus(4 * lane);
+            start.indexed(this.b.load(jit::Access::Int(jit::Width::W32), word), 1)
+        });
+    }
+
+    /// Does a load along with its neighbours ahead, whose own turns then find them done. If the condition
+    /// holds, 16 bytes can be read at each lane's `address`.
+    fn load_members(&mut self, members: &Members, condition: Val, is_sure: bool, address: impl Fn(&mut Self, usize, u32) -> Address) {
+        let (func, rows) = (self.func, self.rows);
         for (index, _) in members.iter().flat_map(|&(member, _)| Access::of(&func.insts[member]).terms()) {
             if let Some(sum) = index.as_inst().filter(|&sum| self.values[sum].is_empty()) {
                 self.values[sum] = self.arithmetic(sum);
             }
         }
-        let (regular, rows) =
-            self.regular_rows(Access::of(&func.insts[id]), u64::from((self.lanes - 1) * distance + 16));
-        let loaded = self.either(regular, true, |this, regular| {
-            if !regular {
+        let loaded = self.either(condition, is_sure, |this, holds| {
+            if !holds {
                 return members.iter().flat_map(|&(member, _)| this.scattered(&func.insts[member])).collect();
             }
-            let transposed = |&row: &Address| {
-                let [a, b, c, d] = Self::record_addresses(row, distance)
-                    .map(|address| this.b.load(jit::Access::Quads(4 * distance), address));
+            let transposed = |row: usize| {
+                // Register `k` holds the whole records of lanes `k`, `k + 4` and so on.
+                let [a, b, c, d] = [0, 1, 2, 3].map(|first| {
+                    let addresses: Vec<Address> = (first..this.lanes).step_by(4).map(|lane| address(this, row, lane)).collect();
+                    this.b.load_quads(&addresses)
+                });
                 let ([xz0, yw0], [xz1, yw1]) = (this.split([a, b]), this.split([c, d]));
                 let ([x, z], [y, w]) = (this.split([xz0, xz1]), this.split([yw0, yw1]));
                 [x, y, z, w]
             };
-            let words: Vec<[Val; 4]> = rows.iter().map(transposed).collect();
+            let words: Vec<[Val; 4]> = (0..rows).map(transposed).collect();
             members.iter().flat_map(|&(_, word)| words.iter().map(move |row| row[word])).collect()
         });
-        members
-            .iter()
-            .zip(loaded.chunks(self.rows))
-            .for_each(|(&(member, _), rows)| self.values[member] = Rows::from(rows));
+        members.iter().zip(loaded.chunks(rows)).for_each(|(&(member, _), rows)| self.values[member] = Rows::from(rows));
     }
 
     /// Holds a store back while the next access stores the word after it, then does them all.
@@ -115,7 +139,7 @@ impl Vectorizer<'_> {
         );
         let full = self.all(&self.mask.clone());
         let whole = self.int(jit::IntOp::And, regular, full);
-        self.either(whole, true, |this, whole| {
+        self.either(whole, self.has_sure_steps(Access::of(&func.insts[first])), |this, whole| {
             if !whole {
                 return one_by_one(this);
             }
@@ -129,8 +153,10 @@ impl Vectorizer<'_> {
                     }
                     _ => (this.join([words[0], words[1]])[..].into(), 16),
                 };
-                for (register, address) in registers.into_iter().zip(Self::record_addresses(address, step)) {
-                    this.b.store(jit::Access::Quads(4 * distance), register, address);
+                for (first, register) in (0..).zip(registers) {
+                    for quad in 0..this.lanes / 4 {
+                        this.b.store(jit::Access::Quad(quad as u8), register, address.plus(first * step + quad * 4 * distance));
+                    }
                 }
             }
             Vec::new()

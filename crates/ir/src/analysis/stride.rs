@@ -16,7 +16,7 @@ pub enum Stride {
         step: i32,
         zeros: u32,
     },
-    /// The same in most rows, as for a clamped index. Worth a test at run time.
+    /// The same in most rows, as for a clamped index, or nearly so. Worth a test at run time.
     Mostly {
         step: i32,
     },
@@ -156,7 +156,16 @@ impl Walk<'_> {
             }
             _ => None,
         };
-        known.unwrap_or(otherwise)
+        let likely = |index: usize| args.get(index).and_then(|arg| arg.likely_step());
+        // A divisor or mask that is only known at run time tends to be larger than a row.
+        let guessed = match (inst.op, likely(0), likely(1), constant) {
+            _ if otherwise != Scattered || !follows_operands => None,
+            (Op::UMod | Op::SRem | Op::BitwiseAnd, Some(step @ 1..), Some(0), None) | (Op::BitwiseAnd, Some(0), Some(step @ 1..), _) => Some(step),
+            (Op::UDiv | Op::SDiv | Op::ShiftRightLogical | Op::ShiftRightArithmetic, Some(0 | 1), Some(0), _) => Some(0),
+            (Op::IMul | Op::ShiftLeftLogical, Some(0), Some(0), _) => Some(0),
+            _ => None,
+        };
+        known.or(guessed.map(|step| Mostly { step })).unwrap_or(otherwise)
     }
 
     /// The size in bits of an aligned block that holds a whole row and divides `multiple`.

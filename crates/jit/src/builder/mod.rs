@@ -72,8 +72,12 @@ impl Builder {
 
     /// A block that is cold if the current one is.
     pub fn block(&mut self) -> BlockId {
-        let cold = self.current.is_some_and(|block| self.func.blocks[block].cold);
+        let cold = self.is_cold();
         self.func.blocks.push(Block { cold, ..Block::default() })
+    }
+
+    pub fn is_cold(&self) -> bool {
+        self.current.is_some_and(|block| self.func.blocks[block].cold)
     }
 
     pub fn set_cold(&mut self, block: BlockId, cold: bool) {
@@ -197,7 +201,7 @@ impl Builder {
             return known;
         }
         let ready = args.iter().map(|&arg| self.position(arg)).max().unwrap_or(0);
-        let is_cold = self.current.is_some_and(|block| self.func.blocks[block].cold);
+        let is_cold = self.is_cold();
         let outside = self
             .preheaders
             .iter()
@@ -233,6 +237,15 @@ impl Builder {
     pub fn load(&mut self, access: Access, address: Address) -> Val {
         let (args, mode) = self.with_address(&[], address);
         self.pinned(Op::Load { access, mode, fixed: false }, access_type(access), args)
+    }
+
+    /// Each four lanes from their own address.
+    pub fn load_quads(&mut self, addresses: &[Address]) -> Val {
+        let first = self.load(Access::Quad(0), addresses[0]);
+        (1..).zip(&addresses[1..]).fold(first, |others, (quad, &address)| {
+            let (args, mode) = self.with_address(&[others], address);
+            self.pinned(Op::Load { access: Access::Quad(quad), mode, fixed: false }, Ty::Vector, args)
+        })
     }
 
     /// Loads from memory that does not change. The address must be valid wherever its operands are.

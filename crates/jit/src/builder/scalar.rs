@@ -62,6 +62,7 @@ impl Builder {
             (Add | Mul | And | Or | Xor, Some(_), None) => self.scalar(op, width, b, a),
             (Add | Or | Xor | Shl | Shr | Sar, _, Some(0)) | (Mul, _, Some(1)) => a,
             (Mul | And, _, Some(0)) => b,
+            (And, _, Some(1)) if matches!(self.func.insts[a].op, Op::Compare(_)) => a,
             (Sub, _, Some(bits)) => self.scalar_with(Add, width, a, bits.wrapping_neg()),
             (Mul, _, Some(bits)) if bits.is_power_of_two() => {
                 self.scalar_with(Shl, width, a, bits.ilog2().into())

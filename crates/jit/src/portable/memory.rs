@@ -50,7 +50,7 @@ impl Translator<'_> {
                 let ty = match access {
                     Access::Int(width) => integer_type(width),
                     Access::Splat => types::I32,
-                    Access::Vector | Access::Quads(_) => types::I32X4,
+                    Access::Vector | Access::Quad(_) => types::I32X4,
                 };
                 let address = self.address(mode, args);
                 let loaded = self.at.ins().load(ty, UNALIGNED, address, mode.offset);
@@ -81,7 +81,7 @@ impl Translator<'_> {
                         let vector = self.vector(args[0], types::I32X4);
                         self.at.ins().extractlane(vector, 0)
                     }
-                    Access::Vector | Access::Quads(_) => self.value(args[0]),
+                    Access::Vector | Access::Quad(_) => self.value(args[0]),
                 };
                 let address = self.address(mode, &args[1..]);
                 self.at.ins().store(UNALIGNED, value, address, mode.offset);

@@ -112,13 +112,7 @@ impl Translator<'_> {
         self.at.ins().swizzle(value, indices)
     }
 
-    fn is_same_in_all_lanes(&self, value: Val) -> bool {
-        match &self.func.insts[value] {
-            Inst { op: Op::Splat | Op::Load { access: Access::Splat, .. }, .. } => true,
-            Inst { op: Op::Binary(VectorOp::And), args, .. } if self.func.as_splat(args[1]).is_some() => self.is_same_in_all_lanes(args[0]),
-            _ => self.func.as_splat(value).is_some(),
-        }
-    }
+    
 
     /// Cranelift shifts all lanes by one count, so other shifts are done a lane at a time.
     fn shift(&mut self, op: VectorOp, ty: Type, value: Val, count: Val) -> Value {
@@ -128,7 +122,7 @@ impl Translator<'_> {
             _ => this.at.ins().ushr(value, count),
         };
         let [vector, counts] = [value, count].map(|operand| self.vector(operand, ty));
-        if self.is_same_in_all_lanes(count) {
+        if self.func.is_same_in_all_lanes(count) {
             let count = match self.func.as_splat(count) {
                 Some(known) => self.at.ins().iconst(I32, i64::from(known)),
                 None => self.at.ins().extractlane(counts, 0),

@@ -29,11 +29,7 @@ impl Rm {
         Rm::Mem { base, index: None, offset }
     }
 
-    /// The memory operand `bytes` further on.
-    pub fn plus(self, bytes: u32) -> Rm {
-        let Rm::Mem { base, index, offset } = self else { unreachable!("the operand is in memory") };
-        Rm::Mem { base, index, offset: offset.wrapping_add(bytes as i32) }
-    }
+    
 
     /// The X and B bits of a prefix. In EVEX, X is also the fifth bit of a register.
     fn extension_bits(self) -> u8 {

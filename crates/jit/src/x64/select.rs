@@ -224,18 +224,17 @@ impl Selector<'_> {
 
     fn memory(&mut self, value: Val, op: Op, args: &[Val]) {
         match op {
+            Op::Load { access: Access::Quad(quad @ 1..), mode, .. } => {
+                let (others, from, to) = (self.reg(args[0]), self.address(mode, &args[1..]), self.result(value));
+                self.asm.vector(VINSERTI128, to, others, from, Some(quad));
+            }
             Op::Load { access, mode, .. } => {
                 let (from, to) = (self.address(mode, args), self.result(value));
                 match access {
                     Access::Int(width) => self.asm.load(width, to, from),
                     Access::Vector => self.asm.vector(VMOVUPS, to, 0, from, None),
                     Access::Splat => self.asm.vector(VPBROADCASTD, to, 0, from, None),
-                    Access::Quads(distance) => {
-                        self.asm.vector(VMOVUPS_HALF, to, 0, from, None);
-                        for quad in 1..self.asm.isa.lanes() / 4 {
-                            self.asm.vector(VINSERTI128, to, to, from.plus(quad * distance), Some(quad as u8));
-                        }
-                    }
+                    Access::Quad(_) => self.asm.vector(VMOVUPS_HALF, to, 0, from, None),
                 }
             }
             Op::Gather(mode) => {
@@ -252,12 +251,8 @@ impl Selector<'_> {
                     Access::Int(width) => self.asm.store(width, to, from),
                     Access::Vector => self.asm.vector(VMOVUPS_STORE, from, 0, to, None),
                     Access::Splat => self.asm.vector(VMOVD_OUT, from, 0, to, None),
-                    Access::Quads(distance) => {
-                        self.asm.vector(VMOVUPS_HALF_STORE, from, 0, to, None);
-                        for quad in 1..self.asm.isa.lanes() / 4 {
-                            self.asm.vector(VEXTRACTI128, from, 0, to.plus(quad * distance), Some(quad as u8));
-                        }
-                    }
+                    Access::Quad(0) => self.asm.vector(VMOVUPS_HALF_STORE, from, 0, to, None),
+Access::Quad(quad) => self.asm.vector(VEXTRACTI128, from, 0, to, Some(quad)),
                 }
             }
             Op::StoreMasked(mode) => {

@@ -1,0 +1,187 @@
+//! Accesses whose lanes have addresses that the analysis cannot relate: gathers, and one access a lane.
+
+use glisten_ir::Inst;
+use glisten_jit::Width::{W32, W64};
+use glisten_jit::{self as jit, Address, IntOp, Ty, Val, VectorOp};
+
+use super::address::Extent;
+use super::memory::{is_store, width_of};
+use super::{Rows, SCRATCH_ARRAYS, Vectorizer};
+use crate::kernel::{Access, Memory, context};
+
+/// The widest batch whose lanes each get their own copy of a store.
+const MAX_UNROLLED: u32 = 32;
+
+/// The addresses of a batch in one memory.
+pub(super) struct Spread {
+    /// What the offsets count from.
+    pub start: Address,
+    pub offsets: Rows,
+    /// The lanes, active or not, whose bytes lie within the memory.
+    pub inside: Rows,
+}
+
+impl Vectorizer<'_> {
+    /// For an access to one memory, which is to take `span` bytes in each lane.
+    pub(super) fn spread_of(&mut self, access: Access, span: u32) -> Spread {
+        let (mut offsets, mut inside) = (Rows::new(), Rows::new());
+        let memory = self.scalar(access.memory(), 0);
+        let extent = self.extent(memory);
+        for row in 0..self.rows {
+            let (offset, is_inside) = self.checked_offsets(access, extent, span, row);
+            offsets.push(offset);
+            inside.push(is_inside);
+        }
+        let zero = self.b.int(0u32);
+        Spread { start: self.address_in(extent, zero, access.offset()), offsets, inside }
+    }
+
+    fn checked_offsets(&mut self, access: Access, extent: Extent, span: u32, row: usize) -> (Val, Val) {
+        let (mut offsets, mut inside) = (self.vector_offset(access, row), self.b.mask(true));
+        if !self.is_always_inside(access, span) {
+            // Both sides are below 2³¹, or the limit is negative.
+            let limit = self.b.scalar_with(IntOp::Sub, W32, extent.size, u64::from(access.offset() + span - 1));
+            let limit = self.b.splat(limit);
+            inside = self.b.binary(VectorOp::Greater, limit, offsets);
+        }
+        if extent.spacing > 1 {
+            let (first, words) = (row as u32 * self.lanes, self.b.binary_with(VectorOp::Mul, offsets, extent.spacing));
+            let lanes = self.b.lanes(Ty::Vector, |lane| 4 * (first + lane));
+            offsets = self.b.binary(VectorOp::Add, words, lanes);
+        }
+        (offsets, inside)
+    }
+
+    /// Whether the masks hold in every active lane.
+    pub(super) fn all_active(&mut self, masks: &[Val]) -> Val {
+        let failing = self.each_row(|this, row| this.b.binary(VectorOp::AndNot, masks[row], this.mask[row]));
+        let (any, zero) = (self.any(&failing), self.b.int(0u32));
+        self.b.compare(jit::Relation::Equal, W32, any, zero)
+    }
+
+    pub(super) fn scattered(&mut self, inst: &Inst) -> Rows {
+        let access = Access::of(inst);
+        let kind = jit::Access::Int(width_of(access.bytes()));
+        if is_store(inst) {
+            let value = self.vectors(inst.value(0));
+            return self.at_each_address(access, true, &value, 0, |this, address, _, value| {
+                this.b.store(kind, value[0], address);
+                Rows::new()
+            });
+        }
+        let one_by_one = |this: &mut Self| this.lane_by_lane(access, false, &[], 1, |this, address, _, _| [this.b.load(kind, address)][..].into());
+        if access.bytes() == 4 && self.step(access.memory()) == Some(0) {
+            return self.each_row(|this, row| this.gather(access, row));
+        } else if !self.is_uniform(access.memory()) {
+            return one_by_one(self);
+        }
+        // A narrow value is the low part of a word, unless it lies at the very end of its memory.
+        let inside = self.spread_of(access, 4).inside;
+        let has_words = self.all_active(&inside);
+        let narrow = |this: &mut Self, row| {
+            let words = this.gather(access, row);
+            this.b.binary_with(VectorOp::And, words, (1 << (8 * access.bytes())) - 1)
+        };
+        self.either(has_words, true, |this, has_words| if has_words { this.each_row(narrow) } else { one_by_one(this) }.to_vec()).into()
+    }
+
+    fn gather(&mut self, access: Access, row: usize) -> Val {
+        let (memory, zero) = (self.scalar(access.memory(), row), self.b.int(0u32));
+        let extent = self.extent(memory);
+        let ((offsets, inside), start) = (self.checked_offsets(access, extent, 4, row), self.address_in(extent, zero, access.offset()));
+        let mask = self.b.binary(VectorOp::And, self.mask[row], inside);
+        self.b.gather(mask, start.indexed(offsets, 1))
+    }
+
+    /// A load whose lanes are likely to be within a row's length after the first: one load, and a permutation.
+    pub(super) fn nearby(&mut self, inst: &Inst) -> Rows {
+        let (access, bytes, mut loads) = (Access::of(inst), 4 * self.lanes, Vec::new());
+        let (mut near, mut fit) = (Rows::new(), self.b.int(1u32));
+        for row in 0..self.rows {
+            let (memory, offsets) = (self.scalar(access.memory(), row), self.vector_offset(access, row));
+            let (extent, first) = (self.extent(memory), self.b.first_lane(offsets));
+            let (firsts, fits) = (self.b.splat(first), self.fits(extent, first, u64::from(access.offset() + bytes)));
+            let distances = self.b.binary(VectorOp::Sub, offsets, firsts);
+            let stray = self.b.binary_with(VectorOp::And, distances, !(bytes - 4));
+            near.push(self.b.binary_with(VectorOp::Equal, stray, 0));
+            fit = self.int(IntOp::And, fit, fits);
+            loads.push((self.address_in(extent, first, access.offset()), distances));
+        }
+        let all_near = self.all_active(&near);
+        let is_near = self.int(IntOp::And, fit, all_near);
+        let permuted = |this: &mut Self, row: usize| {
+            let (words, lanes) = (this.b.load(jit::Access::Vector, loads[row].0), this.b.binary_with(VectorOp::Shr, loads[row].1, 2));
+            this.b.binary(VectorOp::Permute, lanes, words)
+        };
+        self.either(is_near, false, |this, is_near| if is_near { this.each_row(permuted) } else { this.scattered(inst) }.to_vec()).into()
+    }
+
+    /// Runs `body` for each active lane, lowest first, with its checked address, whether that is inside, and
+    /// its words of `operands`. It may also run for other lanes, with an address in the trash.
+    pub(super) fn at_each_address(
+        &mut self,
+        access: Access,
+        may_unroll: bool,
+        operands: &[Val],
+        outputs: usize,
+        body: impl Fn(&mut Self, Address, Val, &[Val]) -> Rows,
+    ) -> Rows {
+        if !may_unroll || self.b.is_cold() || self.batches.width > MAX_UNROLLED || access.bytes() > 4 || !self.is_uniform(access.memory()) {
+            return self.lane_by_lane(access, true, operands, outputs, body);
+        }
+        let Spread { start, offsets, inside } = self.spread_of(access, access.bytes());
+        let taken = self.each_row(|this, row| this.b.binary(VectorOp::And, this.mask[row], inside[row]));
+        let trash = match self.known_memory(access) {
+            Some(Memory::Context { .. }) => context::TRASH,
+            Some(Memory::Own { .. }) => self.batches.array(SCRATCH_ARRAYS - 1),
+            // No offset from a buffer is sure to be harmless.
+            _ => {
+                let all = self.all(&taken);
+                let arm = |this: &mut Self, all| match all {
+                    true => this.unrolled(start, &offsets, operands, outputs, &body).to_vec(),
+                    false => this.lane_by_lane(access, true, operands, outputs, &body).to_vec(),
+                };
+                return self.either(all, false, arm).into();
+            }
+        };
+        let offsets = self.each_row(|this, row| {
+            let (wanted, trash) = (this.b.binary_with(VectorOp::Add, offsets[row], start.offset as u32), this.b.lanes(Ty::Vector, |lane| trash + 4 * lane));
+            this.b.blend(taken[row], wanted, trash)
+        });
+        let (results, zero) = (self.unrolled(Address::at(start.base, 0), &offsets, operands, outputs, &body), self.b.words(0));
+        results.iter().zip(inside.iter().cycle()).map(|(&result, &inside)| self.b.blend(inside, result, zero)).collect()
+    }
+
+    /// Runs `body` for every lane, without a loop or a check.
+    fn unrolled(&mut self, start: Address, offsets: &[Val], operands: &[Val], outputs: usize, body: &impl Fn(&mut Self, Address, Val, &[Val]) -> Rows) -> Rows {
+        let inputs = [offsets, operands].concat();
+        self.put_in_scratch(0, &inputs);
+        for lane in 0..self.batches.width {
+            let (lane, inside) = (self.b.int(lane), self.b.int(1u32));
+            self.in_lane(lane, inputs.len(), outputs, |this, words| body(this, start.indexed(words[0], 1), inside, &words[1..]));
+        }
+        self.take_from_scratch(0, outputs)
+    }
+
+    /// A loop over the active lanes.
+    fn lane_by_lane(&mut self, access: Access, writes: bool, operands: &[Val], outputs: usize, body: impl FnOnce(&mut Self, Address, Val, &[Val]) -> Rows) -> Rows {
+        let memory = self.is_uniform(access.memory()).then(|| self.scalar(access.memory(), 0));
+        let mut inputs = self.each_row(|this, row| this.vector_offset(access, row)).to_vec();
+        inputs.extend(operands);
+        if memory.is_none() {
+            inputs.extend(self.vectors(access.memory()));
+        }
+        self.for_each_lane(&inputs, outputs, |this, lane, words| {
+            let extent = this.extent(memory.unwrap_or(words[words.len() - 1]));
+            let end = u64::from(access.offset()) + u64::from(access.bytes());
+            let inside = if this.is_always_inside(access, access.bytes()) { this.b.int(1u32) } else { this.fits(extent, words[0], end) };
+            let mut address = this.address_in(extent, words[0], access.offset());
+            if let Some(index) = address.index.filter(|_| extent.spacing > 1) {
+                let within = this.b.scalar_with(IntOp::Shl, W64, lane, 2);
+                address.index = Some(this.b.scalar(IntOp::Add, W64, index, within));
+            }
+            let address = this.or_elsewhere(inside, address, writes);
+            body(this, address, inside, &words[1..])
+        })
+    }
+}
