@@ -103,6 +103,8 @@ pub enum VectorOp {
     Shl,
     Shr,
     Sar,
+    /// Only for a back end with mask registers.
+    RotateLeft,
     MinSigned,
     MinUnsigned,
     MaxSigned,
@@ -262,6 +264,8 @@ pub enum Op {
         negate_product: bool,
         negate_addend: bool,
     },
+    /// Any bitwise function of three vectors, by its truth table. Only for a back end with mask registers.
+    Ternary(u8),
     /// `mask, yes, no`
     Blend,
     /// If `fixed`, the memory does not change while the task runs.
@@ -380,7 +384,9 @@ impl Function {
     pub fn is_same_in_all_lanes(&self, value: Val) -> bool {
         match &self.insts[value] {
             Inst { op: Op::Splat | Op::Load { access: Access::Splat, .. }, .. } => true,
-            Inst { op: Op::Binary(VectorOp::And), args, .. } if self.as_splat(args[1]).is_some() => self.is_same_in_all_lanes(args[0]),
+            Inst { op: Op::Binary(VectorOp::And), args, .. } if self.as_splat(args[1]).is_some() => {
+                self.is_same_in_all_lanes(args[0])
+            }
             _ => self.as_splat(value).is_some(),
         }
     }

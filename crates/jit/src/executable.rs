@@ -41,7 +41,11 @@ impl Drop for Compiled {
 impl Executable {
     /// `entry` is a function of the module, which has been finalized, and the size of its code.
     #[cfg(feature = "portable")]
-    pub(crate) fn from_module(module: cranelift_jit::JITModule, entry: io::Result<(cranelift_module::FuncId, usize)>, frame_bytes: u32) -> io::Result<Executable> {
+    pub(crate) fn from_module(
+        module: cranelift_jit::JITModule,
+        entry: io::Result<(cranelift_module::FuncId, usize)>,
+        frame_bytes: u32,
+    ) -> io::Result<Executable> {
         let entry = entry.map(|(id, length)| (module.get_finalized_function(id).expose_provenance(), length));
         let _owner = Box::new(Compiled(Some(module).into()));
         entry.map(|(entry, length)| Executable { _owner, entry, length, frame_bytes })
@@ -51,7 +55,12 @@ impl Executable {
         let mut pages = MmapMut::map_anon(code.len())?;
         pages.copy_from_slice(code);
         let pages: Mmap = pages.make_exec()?;
-        Ok(Executable { entry: pages.as_ptr().expose_provenance(), length: code.len(), _owner: Box::new(pages), frame_bytes })
+        Ok(Executable {
+            entry: pages.as_ptr().expose_provenance(),
+            length: code.len(),
+            _owner: Box::new(pages),
+            frame_bytes,
+        })
     }
 
     /// The distance between the frames of two tasks.

@@ -22,11 +22,19 @@ impl Isa {
         #[cfg(target_arch = "x86_64")]
         use std::arch::is_x86_feature_detected as has;
         match self {
-            Isa::Portable => cfg!(feature = "portable") && cfg!(all(target_endian = "little", any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64"))),
+            Isa::Portable => {
+                cfg!(feature = "portable")
+                    && cfg!(all(
+                        target_endian = "little",
+                        any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64")
+                    ))
+            }
             #[cfg(target_arch = "x86_64")]
             Isa::Avx2 => has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2"),
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx512 | Isa::Avx512Narrow => Isa::Avx2.is_supported() && has!("avx512f") && has!("avx512dq") && has!("avx512vl"),
+            Isa::Avx512 | Isa::Avx512Narrow => {
+                Isa::Avx2.is_supported() && has!("avx512f") && has!("avx512dq") && has!("avx512vl")
+            }
             #[cfg(not(target_arch = "x86_64"))]
             _ => false,
         }

@@ -32,7 +32,8 @@ impl Vectorizer<'_> {
         let (types, args): (SmallVec<[Scalar; 3]>, SmallVec<[Rows; 3]>) =
             inst.values().map(|value| (self.scalar_type(value), self.vectors(value))).unzip();
         // The CPU has more instructions for signed integers, and small ones are both.
-        let is_small = |value: Value| self.scalar_type(value) == Scalar::U32 && self.upper_bound(value) < SIGN;
+        let is_small =
+            |value: Value| self.scalar_type(value) == Scalar::U32 && self.upper_bound(value) < SIGN;
         let op = match inst.op {
             Op::ConvertUToF if inst.ty == Type::F32 && inst.values().all(is_small) => Op::ConvertSToF,
             Op::ULessThan if inst.values().all(is_small) => Op::SLessThan,

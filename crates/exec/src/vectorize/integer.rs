@@ -116,8 +116,13 @@ impl Vectorizer<'_> {
                 let (numerators, denominators) = (self.unsigned_to_double(a), self.unsigned_to_double(b));
                 let quotients = if self.b.func().is_same_in_all_lanes(b) {
                     // One reciprocal serves all rows and iterations. Half a unit covers its error.
-                    let [one, half] = [1f64, 0.5].map(|number| self.b.lanes(Ty::Vector, |lane| (number.to_bits() >> (lane % 2 * 32)) as u32));
-                    let (factor, addend) = (self.b.binary(VectorOp::DDiv, one, denominators[0]), self.b.binary(VectorOp::DDiv, half, denominators[0]));
+                    let [one, half] = [1f64, 0.5].map(|number| {
+                        self.b.lanes(Ty::Vector, |lane| (number.to_bits() >> (lane % 2 * 32)) as u32)
+                    });
+                    let (factor, addend) = (
+                        self.b.binary(VectorOp::DDiv, one, denominators[0]),
+                        self.b.binary(VectorOp::DDiv, half, denominators[0]),
+                    );
                     numerators.map(|numerator| self.b.fma(true, [numerator, factor, addend]))
                 } else {
                     [0, 1].map(|half| self.b.binary(VectorOp::DDiv, numerators[half], denominators[half]))

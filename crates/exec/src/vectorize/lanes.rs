@@ -42,7 +42,9 @@ impl Vectorizer<'_> {
         let [more, done] = self.b.branch(any);
         self.b.start(more);
         let lane = self.b.trailing_zeros(remaining[0]);
-        self.in_lane(lane, inputs.len(), outputs, |this, words| body(this, lane, words));
+        let words = self.lane_words(lane, inputs.len());
+        let results = body(self, lane, &words);
+        self.set_lane_words(lane, &results[..outputs]);
         let below = self.b.scalar_with(IntOp::Sub, W64, remaining[0], 1);
         let rest = self.b.scalar(IntOp::And, W64, below, remaining[0]);
         self.b.jump(header, &[rest]);
@@ -51,13 +53,24 @@ impl Vectorizer<'_> {
         self.take_from_scratch(0, outputs)
     }
 
-    /// Gives `body` one lane's words of the rows in scratch, and puts its results in their place.
-    pub(super) fn in_lane(&mut self, lane: Val, rows: usize, outputs: usize, body: impl FnOnce(&mut Self, &[Val]) -> Rows) {
-        let (frame, batches) = (self.b.frame(), self.batches);
-        let word = |array: usize| Address::at(frame, batches.array(array as u32)).indexed(lane, 4);
-        let words: Rows = (0..rows / self.rows).map(|array| self.b.load(Access::Int(W32), word(array))).collect();
-        for (array, result) in body(self, &words).into_iter().enumerate().take(outputs) {
-            self.b.store(Access::Int(W32), result, word(array));
+    /// One lane's word of each array that the first `rows` rows in scratch make.
+    pub(super) fn lane_words(&mut self, lane: Val, rows: usize) -> Rows {
+        let (frame, arrays) = (self.b.frame(), 0..(rows / self.rows) as u32);
+        arrays
+            .map(|array| {
+                self.b.load(Access::Int(W32), Address::at(frame, self.batches.array(array)).indexed(lane, 4))
+            })
+            .collect()
+    }
+
+    pub(super) fn set_lane_words(&mut self, lane: Val, words: &[Val]) {
+        let frame = self.b.frame();
+        for (array, &word) in (0..).zip(words) {
+            self.b.store(
+                Access::Int(W32),
+                word,
+                Address::at(frame, self.batches.array(array)).indexed(lane, 4),
+            );
         }
     }
 

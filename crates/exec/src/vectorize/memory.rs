@@ -1,6 +1,6 @@
 //! Loads and stores: as one scalar, as whole rows, or in one of the ways of `records` and `scatter`.
 
-use glisten_ir::{Inst, InstId, Node, Scalar, Value, ops};
+use glisten_ir::{Inst, InstId, Node, Op, Scalar, Value, ops};
 use glisten_jit::Width::{self, W32, W64};
 use glisten_jit::{self as jit, Address, IntOp, Val, VectorOp};
 
@@ -45,7 +45,9 @@ impl Vectorizer<'_> {
                 return self.load_records(&self.record_members(id, following), distance as u32);
             }
             distance if whole_words && !is_store(inst) => match self.record_members(id, following) {
-                members if members.len() > 2 && self.is_uniform(access.memory()) => return self.gather_records(&members),
+                members if members.len() > 2 && self.is_uniform(access.memory()) => {
+                    return self.gather_records(&members);
+                }
                 _ if distance == Some(0) => self.nearby(inst),
                 _ => self.scattered(inst),
             },
@@ -113,19 +115,10 @@ impl Vectorizer<'_> {
     /// address of each row's first lane.
     pub(super) fn regular_rows(&mut self, access: Access, span: u64) -> (Val, Vec<Address>) {
         let mut regular = Rows::new();
-        let mut first = |this: &mut Self, index: Value, row: usize| {
-            if let (None, Some(step)) = (this.step(index), this.strides.of(this.module, index).likely_step())
-            {
-                let lanes = this.vector(index, row);
-                let first = this.b.first_lane(lanes);
-                let expected = this.spread(first, step);
-                regular.push(this.b.binary(VectorOp::Equal, lanes, expected));
-            }
-            this.scalar(index, row)
-        };
         let (mut inside, mut addresses) = (self.b.int(1u32), Vec::new());
-        let offsets =
-            self.each_row(|this, row| this.scalar_offset(access, |this, index| first(this, index, row)));
+        let offsets = self.each_row(|this, row| {
+            this.scalar_offset(access, |this, index| this.first_if_regular(index, row, &mut regular))
+        });
         let distances = self.row_distances(access);
         for row in 0..self.rows {
             let memory = self.scalar(access.memory(), row);
@@ -152,6 +145,27 @@ impl Vectorizer<'_> {
             inside = self.b.scalar(IntOp::And, W32, inside, all);
         }
         (inside, addresses)
+    }
+
+    /// The first lane of a row of an index. Adds the masks that say whether the others follow at their
+    /// likely step. Only the doubtful part of a sum is tested, so the taps of a stencil share their tests.
+    fn first_if_regular(&mut self, index: Value, row: usize, regular: &mut Rows) -> Val {
+        let (None, Some(step)) = (self.step(index), self.strides.of(self.module, index).likely_step()) else {
+            return self.scalar(index, row);
+        };
+        if let Some(sum) = self
+            .func
+            .defined_by(index, Op::IAdd)
+            .filter(|sum| sum.values().any(|term| self.step(term).is_some()))
+        {
+            let [a, b] = [0, 1].map(|at| self.first_if_regular(sum.value(at), row, regular));
+            return self.int(IntOp::Add, a, b);
+        }
+        let lanes = self.vector(index, row);
+        let first = self.b.first_lane(lanes);
+        let expected = self.spread(first, step);
+        regular.push(self.b.binary(VectorOp::Equal, lanes, expected));
+        first
     }
 
     /// The bytes from the first row's address to each row's, if they are small constants. Then one check

@@ -61,7 +61,11 @@ impl Batches {
 pub fn fit_vectors(code: &Code, isa: Isa, options: &Options) -> Isa {
     let [width, ..] = code.workgroup_size;
     let fills = if width == code.invocations() { width > 8 } else { width.is_multiple_of(16) };
-    if isa == Isa::Avx512 && (!fills || options.width.is_some_and(|width| width < 16)) { Isa::Avx512Narrow } else { isa }
+    if isa == Isa::Avx512 && (!fills || options.width.is_some_and(|width| width < 16)) {
+        Isa::Avx512Narrow
+    } else {
+        isa
+    }
 }
 
 pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches) {

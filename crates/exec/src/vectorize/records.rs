@@ -59,14 +59,19 @@ impl Vectorizer<'_> {
     /// The load and its neighbours ahead, each with the word that it takes.
     pub(super) fn record_members(&self, id: InstId, following: &[Node]) -> Members {
         let unchanged = Self::ahead(following).take_while(|&other| self.effect(other) < Effect::Writes);
-        [(id, 0)].into_iter().chain(unchanged.filter_map(|other| Some((other, self.word_beside(id, other)?)))).collect()
+        [(id, 0)]
+            .into_iter()
+            .chain(unchanged.filter_map(|other| Some((other, self.word_beside(id, other)?))))
+            .collect()
     }
 
     /// Loads records that lie `distance` apart.
     pub(super) fn load_records(&mut self, members: &Members, distance: u32) {
         let access = Access::of(&self.func.insts[members[0].0]);
         let (regular, rows) = self.regular_rows(access, u64::from((self.lanes - 1) * distance + 16));
-        self.load_members(members, regular, self.has_sure_steps(access), |_, row, lane| rows[row].plus(lane * distance));
+        self.load_members(members, regular, self.has_sure_steps(access), |_, row, lane| {
+            rows[row].plus(lane * distance)
+        });
     }
 
     /// Loads records from anywhere in one memory. Inactive lanes take the first.
@@ -77,7 +82,8 @@ impl Vectorizer<'_> {
         self.put_in_scratch(0, &offsets);
         let (memory, first) = (self.scalar(access.memory(), 0), self.b.int(0u32));
         let extent = self.extent(memory);
-        let (has_first, has_all) = (self.fits(extent, first, u64::from(access.offset()) + 16), self.all_active(&inside));
+        let (has_first, has_all) =
+            (self.fits(extent, first, u64::from(access.offset()) + 16), self.all_active(&inside));
         let holds = self.int(jit::IntOp::And, has_first, has_all);
         self.load_members(members, holds, true, |this, row, lane| {
             let frame = this.b.frame();
@@ -88,7 +94,13 @@ impl Vectorizer<'_> {
 
     /// Does a load along with its neighbours ahead, whose own turns then find them done. If the condition
     /// holds, 16 bytes can be read at each lane's `address`.
-    fn load_members(&mut self, members: &Members, condition: Val, is_sure: bool, address: impl Fn(&mut Self, usize, u32) -> Address) {
+    fn load_members(
+        &mut self,
+        members: &Members,
+        condition: Val,
+        is_sure: bool,
+        address: impl Fn(&mut Self, usize, u32) -> Address,
+    ) {
         let (func, rows) = (self.func, self.rows);
         for (index, _) in members.iter().flat_map(|&(member, _)| Access::of(&func.insts[member]).terms()) {
             if let Some(sum) = index.as_inst().filter(|&sum| self.values[sum].is_empty()) {
@@ -102,7 +114,8 @@ impl Vectorizer<'_> {
             let transposed = |row: usize| {
                 // Register `k` holds the whole records of lanes `k`, `k + 4` and so on.
                 let [a, b, c, d] = [0, 1, 2, 3].map(|first| {
-                    let addresses: Vec<Address> = (first..this.lanes).step_by(4).map(|lane| address(this, row, lane)).collect();
+                    let addresses: Vec<Address> =
+                        (first..this.lanes).step_by(4).map(|lane| address(this, row, lane)).collect();
                     this.b.load_quads(&addresses)
                 });
                 let ([xz0, yw0], [xz1, yw1]) = (this.split([a, b]), this.split([c, d]));
@@ -112,7 +125,10 @@ impl Vectorizer<'_> {
             let words: Vec<[Val; 4]> = (0..rows).map(transposed).collect();
             members.iter().flat_map(|&(_, word)| words.iter().map(move |row| row[word])).collect()
         });
-        members.iter().zip(loaded.chunks(rows)).for_each(|(&(member, _), rows)| self.values[member] = Rows::from(rows));
+        members
+            .iter()
+            .zip(loaded.chunks(rows))
+            .for_each(|(&(member, _), rows)| self.values[member] = Rows::from(rows));
     }
 
     /// Holds a store back while the next access stores the word after it, then does them all.
@@ -155,7 +171,11 @@ impl Vectorizer<'_> {
                 };
                 for (first, register) in (0..).zip(registers) {
                     for quad in 0..this.lanes / 4 {
-                        this.b.store(jit::Access::Quad(quad as u8), register, address.plus(first * step + quad * 4 * distance));
+                        this.b.store(
+                            jit::Access::Quad(quad as u8),
+                            register,
+                            address.plus(first * step + quad * 4 * distance),
+                        );
                     }
                 }
             }

@@ -11,6 +11,8 @@ use crate::kernel::{Access, Memory, context};
 
 /// The widest batch whose lanes each get their own copy of a store.
 const MAX_UNROLLED: u32 = 32;
+/// How many general registers such copies fill at a time.
+const PRELOADED_WORDS: usize = 8;
 
 /// The addresses of a batch in one memory.
 pub(super) struct Spread {
@@ -40,12 +42,14 @@ impl Vectorizer<'_> {
         let (mut offsets, mut inside) = (self.vector_offset(access, row), self.b.mask(true));
         if !self.is_always_inside(access, span) {
             // Both sides are below 2³¹, or the limit is negative.
-            let limit = self.b.scalar_with(IntOp::Sub, W32, extent.size, u64::from(access.offset() + span - 1));
+            let limit =
+                self.b.scalar_with(IntOp::Sub, W32, extent.size, u64::from(access.offset() + span - 1));
             let limit = self.b.splat(limit);
             inside = self.b.binary(VectorOp::Greater, limit, offsets);
         }
         if extent.spacing > 1 {
-            let (first, words) = (row as u32 * self.lanes, self.b.binary_with(VectorOp::Mul, offsets, extent.spacing));
+            let (first, words) =
+                (row as u32 * self.lanes, self.b.binary_with(VectorOp::Mul, offsets, extent.spacing));
             let lanes = self.b.lanes(Ty::Vector, |lane| 4 * (first + lane));
             offsets = self.b.binary(VectorOp::Add, words, lanes);
         }
@@ -69,7 +73,11 @@ impl Vectorizer<'_> {
                 Rows::new()
             });
         }
-        let one_by_one = |this: &mut Self| this.lane_by_lane(access, false, &[], 1, |this, address, _, _| [this.b.load(kind, address)][..].into());
+        let one_by_one = |this: &mut Self| {
+            this.lane_by_lane(access, false, &[], 1, |this, address, _, _| {
+                [this.b.load(kind, address)][..].into()
+            })
+        };
         if access.bytes() == 4 && self.step(access.memory()) == Some(0) {
             return self.each_row(|this, row| this.gather(access, row));
         } else if !self.is_uniform(access.memory()) {
@@ -82,13 +90,17 @@ impl Vectorizer<'_> {
             let words = this.gather(access, row);
             this.b.binary_with(VectorOp::And, words, (1 << (8 * access.bytes())) - 1)
         };
-        self.either(has_words, true, |this, has_words| if has_words { this.each_row(narrow) } else { one_by_one(this) }.to_vec()).into()
+        self.either(has_words, true, |this, has_words| {
+            if has_words { this.each_row(narrow) } else { one_by_one(this) }.to_vec()
+        })
+        .into()
     }
 
     fn gather(&mut self, access: Access, row: usize) -> Val {
         let (memory, zero) = (self.scalar(access.memory(), row), self.b.int(0u32));
         let extent = self.extent(memory);
-        let ((offsets, inside), start) = (self.checked_offsets(access, extent, 4, row), self.address_in(extent, zero, access.offset()));
+        let ((offsets, inside), start) =
+            (self.checked_offsets(access, extent, 4, row), self.address_in(extent, zero, access.offset()));
         let mask = self.b.binary(VectorOp::And, self.mask[row], inside);
         self.b.gather(mask, start.indexed(offsets, 1))
     }
@@ -100,7 +112,8 @@ impl Vectorizer<'_> {
         for row in 0..self.rows {
             let (memory, offsets) = (self.scalar(access.memory(), row), self.vector_offset(access, row));
             let (extent, first) = (self.extent(memory), self.b.first_lane(offsets));
-            let (firsts, fits) = (self.b.splat(first), self.fits(extent, first, u64::from(access.offset() + bytes)));
+            let (firsts, fits) =
+                (self.b.splat(first), self.fits(extent, first, u64::from(access.offset() + bytes)));
             let distances = self.b.binary(VectorOp::Sub, offsets, firsts);
             let stray = self.b.binary_with(VectorOp::And, distances, !(bytes - 4));
             near.push(self.b.binary_with(VectorOp::Equal, stray, 0));
@@ -110,10 +123,16 @@ impl Vectorizer<'_> {
         let all_near = self.all_active(&near);
         let is_near = self.int(IntOp::And, fit, all_near);
         let permuted = |this: &mut Self, row: usize| {
-            let (words, lanes) = (this.b.load(jit::Access::Vector, loads[row].0), this.b.binary_with(VectorOp::Shr, loads[row].1, 2));
+            let (words, lanes) = (
+                this.b.load(jit::Access::Vector, loads[row].0),
+                this.b.binary_with(VectorOp::Shr, loads[row].1, 2),
+            );
             this.b.binary(VectorOp::Permute, lanes, words)
         };
-        self.either(is_near, false, |this, is_near| if is_near { this.each_row(permuted) } else { this.scattered(inst) }.to_vec()).into()
+        self.either(is_near, false, |this, is_near| {
+            if is_near { this.each_row(permuted) } else { this.scattered(inst) }.to_vec()
+        })
+        .into()
     }
 
     /// Runs `body` for each active lane, lowest first, with its checked address, whether that is inside, and
@@ -126,7 +145,12 @@ impl Vectorizer<'_> {
         outputs: usize,
         body: impl Fn(&mut Self, Address, Val, &[Val]) -> Rows,
     ) -> Rows {
-        if !may_unroll || self.b.is_cold() || self.batches.width > MAX_UNROLLED || access.bytes() > 4 || !self.is_uniform(access.memory()) {
+        if !may_unroll
+            || self.b.is_cold()
+            || self.batches.width > MAX_UNROLLED
+            || access.bytes() > 4
+            || !self.is_uniform(access.memory())
+        {
             return self.lane_by_lane(access, true, operands, outputs, body);
         }
         let Spread { start, offsets, inside } = self.spread_of(access, access.bytes());
@@ -145,26 +169,54 @@ impl Vectorizer<'_> {
             }
         };
         let offsets = self.each_row(|this, row| {
-            let (wanted, trash) = (this.b.binary_with(VectorOp::Add, offsets[row], start.offset as u32), this.b.lanes(Ty::Vector, |lane| trash + 4 * lane));
+            let (wanted, trash) = (
+                this.b.binary_with(VectorOp::Add, offsets[row], start.offset as u32),
+                this.b.lanes(Ty::Vector, |lane| trash + 4 * lane),
+            );
             this.b.blend(taken[row], wanted, trash)
         });
-        let (results, zero) = (self.unrolled(Address::at(start.base, 0), &offsets, operands, outputs, &body), self.b.words(0));
-        results.iter().zip(inside.iter().cycle()).map(|(&result, &inside)| self.b.blend(inside, result, zero)).collect()
+        let (results, zero) =
+            (self.unrolled(Address::at(start.base, 0), &offsets, operands, outputs, &body), self.b.words(0));
+        results
+            .iter()
+            .zip(inside.iter().cycle())
+            .map(|(&result, &inside)| self.b.blend(inside, result, zero))
+            .collect()
     }
 
     /// Runs `body` for every lane, without a loop or a check.
-    fn unrolled(&mut self, start: Address, offsets: &[Val], operands: &[Val], outputs: usize, body: &impl Fn(&mut Self, Address, Val, &[Val]) -> Rows) -> Rows {
+    fn unrolled(
+        &mut self,
+        start: Address,
+        offsets: &[Val],
+        operands: &[Val],
+        outputs: usize,
+        body: &impl Fn(&mut Self, Address, Val, &[Val]) -> Rows,
+    ) -> Rows {
         let inputs = [offsets, operands].concat();
         self.put_in_scratch(0, &inputs);
-        for lane in 0..self.batches.width {
-            let (lane, inside) = (self.b.int(lane), self.b.int(1u32));
-            self.in_lane(lane, inputs.len(), outputs, |this, words| body(this, start.indexed(words[0], 1), inside, &words[1..]));
+        let (lanes, inside): (Vec<Val>, _) =
+            ((0..self.batches.width).map(|lane| self.b.int(lane)).collect(), self.b.int(1u32));
+        // Where the CPU may not speculate past a store, a load waits for the addresses of all before it.
+        for group in lanes.chunks(PRELOADED_WORDS * self.rows / inputs.len()) {
+            let loaded: Vec<Rows> = group.iter().map(|&lane| self.lane_words(lane, inputs.len())).collect();
+            for (&lane, words) in group.iter().zip(loaded) {
+                let results = body(self, start.indexed(words[0], 1), inside, &words[1..]);
+                self.set_lane_words(lane, &results[..outputs]);
+            }
         }
         self.take_from_scratch(0, outputs)
     }
 
     /// A loop over the active lanes.
-    fn lane_by_lane(&mut self, access: Access, writes: bool, operands: &[Val], outputs: usize, body: impl FnOnce(&mut Self, Address, Val, &[Val]) -> Rows) -> Rows {
+    fn lane_by_lane(
+        &mut self,
+        access: Access,
+        writes: bool,
+        operands: &[Val],
+        outputs: usize,
+        body: impl FnOnce(&mut Self, Address, Val, &[Val]) -> Rows,
+    ) -> Rows {
         let memory = self.is_uniform(access.memory()).then(|| self.scalar(access.memory(), 0));
         let mut inputs = self.each_row(|this, row| this.vector_offset(access, row)).to_vec();
         inputs.extend(operands);
@@ -174,7 +226,11 @@ impl Vectorizer<'_> {
         self.for_each_lane(&inputs, outputs, |this, lane, words| {
             let extent = this.extent(memory.unwrap_or(words[words.len() - 1]));
             let end = u64::from(access.offset()) + u64::from(access.bytes());
-            let inside = if this.is_always_inside(access, access.bytes()) { this.b.int(1u32) } else { this.fits(extent, words[0], end) };
+            let inside = if this.is_always_inside(access, access.bytes()) {
+                this.b.int(1u32)
+            } else {
+                this.fits(extent, words[0], end)
+            };
             let mut address = this.address_in(extent, words[0], access.offset());
             if let Some(index) = address.index.filter(|_| extent.spacing > 1) {
                 let within = this.b.scalar_with(IntOp::Shl, W64, lane, 2);

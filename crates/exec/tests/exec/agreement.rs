@@ -44,7 +44,8 @@ fn disagreement(seed: u64) -> Option<String> {
         )
     };
     let expected = result(&module, Backend::Interpreter);
-    if let Some(backend) = Backend::available().skip(1).find(|&backend| result(&module, backend) != expected) {
+    if let Some(backend) = Backend::available().skip(1).find(|&backend| result(&module, backend) != expected)
+    {
         return Some(format!("{backend:?}"));
     }
     let paths = [("SPIR-V", false), ("-O", true)];

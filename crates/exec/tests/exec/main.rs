@@ -45,8 +45,6 @@ fn on(backend: Backend) -> Options {
     Options { backend, ..Options::default() }
 }
 
-
-
 const PRELUDE: &str = "#version 460
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require

@@ -160,8 +160,14 @@ impl Walk<'_> {
         // A divisor or mask that is only known at run time tends to be larger than a row.
         let guessed = match (inst.op, likely(0), likely(1), constant) {
             _ if otherwise != Scattered || !follows_operands => None,
-            (Op::UMod | Op::SRem | Op::BitwiseAnd, Some(step @ 1..), Some(0), None) | (Op::BitwiseAnd, Some(0), Some(step @ 1..), _) => Some(step),
-            (Op::UDiv | Op::SDiv | Op::ShiftRightLogical | Op::ShiftRightArithmetic, Some(0 | 1), Some(0), _) => Some(0),
+            (Op::UMod | Op::SRem | Op::BitwiseAnd, Some(step @ 1..), Some(0), None)
+            | (Op::BitwiseAnd, Some(0), Some(step @ 1..), _) => Some(step),
+            (
+                Op::UDiv | Op::SDiv | Op::ShiftRightLogical | Op::ShiftRightArithmetic,
+                Some(0 | 1),
+                Some(0),
+                _,
+            ) => Some(0),
             (Op::IMul | Op::ShiftLeftLogical, Some(0), Some(0), _) => Some(0),
             _ => None,
         };

@@ -1,6 +1,7 @@
 //! Builds a function in one pass. Equal pure values are shared, and each is put outside as many loops
 //! as its operands allow.
 
+mod fuse;
 mod half;
 mod scalar;
 mod vector;

@@ -9,7 +9,8 @@ const SIGN: u32 = 1 << 31;
 impl Builder {
     /// A constant vector or mask.
     pub fn lanes(&mut self, ty: Ty, lane: impl Fn(u32) -> u32) -> Val {
-        let (lanes, constants): (Lanes, _) = ((0..self.isa.lanes()).map(lane).collect(), &mut self.func.constants);
+        let (lanes, constants): (Lanes, _) =
+            ((0..self.isa.lanes()).map(lane).collect(), &mut self.func.constants);
         let index = *self.known_lanes.entry(lanes).or_insert_with_key(|lanes| {
             constants.push(lanes.clone());
             constants.len() as u32 - 1
@@ -115,7 +116,7 @@ impl Builder {
                 (And, Some(a), _) => self.pure(Op::Binary(AndNot), ty, &[a, b]),
                 (And, _, Some(b)) => self.pure(Op::Binary(AndNot), ty, &[b, a]),
                 (AndNot, Some(a), _) => self.binary(And, a, b),
-                _ => self.pure(Op::Binary(op), ty, &[a, b]),
+                _ => self.fused(op, a, b).unwrap_or_else(|| self.pure(Op::Binary(op), ty, &[a, b])),
             },
         }
     }

@@ -29,7 +29,8 @@ impl Translator<'_> {
         if self.func.as_splat(mask) == Some(u32::MAX) {
             return addresses;
         }
-        let (mask, elsewhere) = (self.vector(mask, types::I32X4), self.plus(self.elsewhere, -i64::from(mode.offset)));
+        let (mask, elsewhere) =
+            (self.vector(mask, types::I32X4), self.plus(self.elsewhere, -i64::from(mode.offset)));
         [0, 1, 2, 3].map(|lane| {
             let is_active = self.at.ins().extractlane(mask, lane);
             self.at.ins().select(is_active, addresses[usize::from(lane)], elsewhere)
@@ -39,7 +40,8 @@ impl Translator<'_> {
     /// A misaligned atomic would be a fault on Arm, so it goes elsewhere.
     fn atomic_address(&mut self, width: Width, mode: Mode, args: &[Val]) -> Value {
         let address = self.address(mode, args);
-        let (address, low_bits) = (self.plus(address, mode.offset.into()), self.at.ins().iconst(types::I64, width as i64 - 1));
+        let (address, low_bits) =
+            (self.plus(address, mode.offset.into()), self.at.ins().iconst(types::I64, width as i64 - 1));
         let excess = self.at.ins().band(address, low_bits);
         self.at.ins().select(excess, self.elsewhere, address)
     }
@@ -97,12 +99,17 @@ impl Translator<'_> {
                 None
             }
             Op::AtomicAdd(width, mode) => {
-                let (value, address) = (self.narrow(args[0], width), self.atomic_address(width, mode, &args[1..]));
-                let old = self.at.ins().atomic_rmw(integer_type(width), ALIGNED, AtomicRmwOp::Add, address, value);
+                let (value, address) =
+                    (self.narrow(args[0], width), self.atomic_address(width, mode, &args[1..]));
+                let old =
+                    self.at.ins().atomic_rmw(integer_type(width), ALIGNED, AtomicRmwOp::Add, address, value);
                 Some(self.widen(old))
             }
             Op::CompareExchange(width, mode) => {
-                let ([expected, value], address) = ([0, 1].map(|index| self.narrow(args[index], width)), self.atomic_address(width, mode, &args[2..]));
+                let ([expected, value], address) = (
+                    [0, 1].map(|index| self.narrow(args[index], width)),
+                    self.atomic_address(width, mode, &args[2..]),
+                );
                 let old = self.at.ins().atomic_cas(ALIGNED, address, expected, value);
                 Some(self.widen(old))
             }

@@ -27,7 +27,8 @@ const FLAGS: [(&str, &str); 5] = [
 ];
 
 pub(crate) fn compile(program: &Program) -> io::Result<Executable> {
-    let mut module = JITModule::new(JITBuilder::with_flags(&FLAGS, default_libcall_names()).map_err(io::Error::other)?);
+    let mut module =
+        JITModule::new(JITBuilder::with_flags(&FLAGS, default_libcall_names()).map_err(io::Error::other)?);
     let entry = define(&mut module, program);
     Executable::from_module(module, entry, program.frame_bytes)
 }
@@ -36,13 +37,20 @@ pub(crate) fn compile(program: &Program) -> io::Result<Executable> {
 fn define(module: &mut JITModule, program: &Program) -> io::Result<(FuncId, usize)> {
     let (mut signature, mut context, mut size) = (module.make_signature(), module.make_context(), 0);
     signature.params.extend([AbiParam::new(types::I64); 2]);
-    let declared: Result<Vec<FuncId>, _> = program.functions.iter().map(|_| module.declare_anonymous_function(&signature).map_err(io::Error::other)).collect();
+    let declared: Result<Vec<FuncId>, _> = program
+        .functions
+        .iter()
+        .map(|_| module.declare_anonymous_function(&signature).map_err(io::Error::other))
+        .collect();
     let functions = declared?;
     for (index, func) in program.functions.iter().enumerate().rev() {
         module.clear_context(&mut context);
         context.func.signature = signature.clone();
-        Translator::new(func, &mut context.func, module, &functions).function((index == 0).then_some(program));
-        module.define_function(functions[index], &mut context).map_err(|error| io::Error::other(format!("{error:?}")))?;
+        Translator::new(func, &mut context.func, module, &functions)
+            .function((index == 0).then_some(program));
+        module
+            .define_function(functions[index], &mut context)
+            .map_err(|error| io::Error::other(format!("{error:?}")))?;
         size = context.compiled_code().map_or(0, |code| code.code_buffer().len());
     }
     module.finalize_definitions().map_err(io::Error::other)?;
@@ -68,13 +76,32 @@ fn parameter_type(ty: Ty) -> ir::Type {
 }
 
 impl<'a> Translator<'a> {
-    fn new(func: &'a Function, out: &'a mut ir::Function, module: &'a mut JITModule, functions: &'a [FuncId]) -> Self {
-        let (entry, slot) = (out.dfg.make_block(), ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3));
-        let ([context, frame], slot) = ([(); 2].map(|()| out.dfg.append_block_param(entry, types::I64)), out.create_sized_stack_slot(slot));
+    fn new(
+        func: &'a Function,
+        out: &'a mut ir::Function,
+        module: &'a mut JITModule,
+        functions: &'a [FuncId],
+    ) -> Self {
+        let (entry, slot) =
+            (out.dfg.make_block(), ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3));
+        let ([context, frame], slot) = (
+            [(); 2].map(|()| out.dfg.append_block_param(entry, types::I64)),
+            out.create_sized_stack_slot(slot),
+        );
         let mut at = FuncCursor::new(out);
         at.insert_block(entry);
         let elsewhere = at.ins().stack_addr(types::I64, slot, 0);
-        Translator { func, at, module, functions, values: func.insts.table(None), blocks: func.blocks.table(None), context, frame, elsewhere }
+        Translator {
+            func,
+            at,
+            module,
+            functions,
+            values: func.insts.table(None),
+            blocks: func.blocks.table(None),
+            context,
+            frame,
+            elsewhere,
+        }
     }
 
     /// The entry gets the `program` whose tasks it runs.
@@ -83,7 +110,8 @@ impl<'a> Translator<'a> {
         for &id in &func.order {
             let block = *self.blocks[id].insert(self.at.func.dfg.make_block());
             for &param in &func.blocks[id].params {
-                self.values[param] = Some(self.at.func.dfg.append_block_param(block, parameter_type(func.insts[param].ty)));
+                self.values[param] =
+                    Some(self.at.func.dfg.append_block_param(block, parameter_type(func.insts[param].ty)));
             }
         }
         let tasks = program.map(|program| Tasks::begin(&mut self, program));
@@ -118,7 +146,9 @@ impl<'a> Translator<'a> {
     }
 
     fn jump(&mut self, to: BlockId, args: &[Val]) {
-        let typed = |&arg: &Val| if self.func.insts[arg].ty == Ty::Int { self.value(arg) } else { self.vector(arg, types::I32X4) };
+        let typed = |&arg: &Val| {
+            if self.func.insts[arg].ty == Ty::Int { self.value(arg) } else { self.vector(arg, types::I32X4) }
+        };
         let args: Vec<BlockArg> = args.iter().map(typed).map(BlockArg::Value).collect();
         let to = self.block(to);
         self.at.ins().jump(to, &args);
@@ -136,9 +166,17 @@ impl<'a> Translator<'a> {
 
     fn inst(&mut self, Inst { op, args, .. }: &Inst) -> Option<Value> {
         Some(match *op {
-            Op::Int(_) | Op::Lanes(_) | Op::Context | Op::Frame | Op::Param => unreachable!("no block holds {op:?}"),
+            Op::Int(_) | Op::Lanes(_) | Op::Context | Op::Frame | Op::Param => {
+                unreachable!("no block holds {op:?}")
+            }
+            Op::Ternary(_) => unreachable!("the builder fuses nothing for this back end"),
             Op::Copy => self.value(args[0]),
-            Op::Scalar(..) | Op::Compare(_) | Op::Select(_) | Op::TrailingZeros | Op::FirstLane | Op::MaskBits => self.integer(*op, args),
+            Op::Scalar(..)
+            | Op::Compare(_)
+            | Op::Select(_)
+            | Op::TrailingZeros
+            | Op::FirstLane
+            | Op::MaskBits => self.integer(*op, args),
             Op::Splat => {
                 let word = self.narrow(args[0], Width::W32);
                 self.at.ins().splat(types::I32X4, word)
@@ -146,10 +184,11 @@ impl<'a> Translator<'a> {
             Op::Binary(op) => self.binary(op, args[0], args[1]),
             Op::Unary(op) => self.unary(op, args[0]),
             Op::Fma { wide, negate_product, negate_addend } => {
-                let [a, b, c] = [(0, negate_product), (1, false), (2, negate_addend)].map(|(index, negate)| {
-                    let value = self.vector(args[index], if wide { types::F64X2 } else { types::F32X4 });
-                    if negate { self.at.ins().fneg(value) } else { value }
-                });
+                let [a, b, c] =
+                    [(0, negate_product), (1, false), (2, negate_addend)].map(|(index, negate)| {
+                        let value = self.vector(args[index], if wide { types::F64X2 } else { types::F32X4 });
+                        if negate { self.at.ins().fneg(value) } else { value }
+                    });
                 self.at.ins().fma(a, b, c)
             }
             Op::Blend => {
@@ -157,18 +196,27 @@ impl<'a> Translator<'a> {
                 self.at.ins().bitselect(mask, yes, no)
             }
             Op::Call(function) => {
-                let callee = self.module.declare_func_in_func(self.functions[function as usize], self.at.func);
+                let callee =
+                    self.module.declare_func_in_func(self.functions[function as usize], self.at.func);
                 self.at.ins().call(callee, &[self.context, self.frame]);
                 return None;
             }
             Op::CallHost(function) => {
                 let signature = self.at.func.signature.clone();
                 let signature = self.at.func.import_signature(signature);
-                let (address, args) = (self.at.ins().iconst(types::I64, function.0 as i64), [0, 1].map(|index| self.value(args[index])));
+                let (address, args) = (
+                    self.at.ins().iconst(types::I64, function.0 as i64),
+                    [0, 1].map(|index| self.value(args[index])),
+                );
                 self.at.ins().call_indirect(signature, address, &args);
                 return None;
             }
-            Op::Load { .. } | Op::Gather(_) | Op::Store(..) | Op::StoreMasked(_) | Op::AtomicAdd(..) | Op::CompareExchange(..) => return self.memory(*op, args),
+            Op::Load { .. }
+            | Op::Gather(_)
+            | Op::Store(..)
+            | Op::StoreMasked(_)
+            | Op::AtomicAdd(..)
+            | Op::CompareExchange(..) => return self.memory(*op, args),
         })
     }
 }

@@ -17,7 +17,11 @@ impl Translator<'_> {
     }
 
     pub(super) fn widen(&mut self, value: Value) -> Value {
-        if self.at.func.dfg.value_type(value) == types::I64 { value } else { self.at.ins().uextend(types::I64, value) }
+        if self.at.func.dfg.value_type(value) == types::I64 {
+            value
+        } else {
+            self.at.ins().uextend(types::I64, value)
+        }
     }
 
     pub(super) fn plus(&mut self, value: Value, constant: i64) -> Value {
@@ -31,7 +35,11 @@ impl Translator<'_> {
             && let (Relation::NotEqual, Some(0)) | (Relation::Equal, Some(15)) = (relation, bits)
         {
             let mask = self.vector(args[0], types::I32X4);
-            return if bits == Some(0) { self.at.ins().vany_true(mask) } else { self.at.ins().vall_true(mask) };
+            return if bits == Some(0) {
+                self.at.ins().vany_true(mask)
+            } else {
+                self.at.ins().vall_true(mask)
+            };
         }
         let condition = match relation {
             Relation::Equal => IntCC::Equal,
@@ -68,7 +76,8 @@ impl Translator<'_> {
             }
             Op::Compare(test) => self.test(test, args[0], args[1]),
             Op::Select(test) => {
-                let (holds, yes, no) = (self.test(test, args[0], args[1]), self.value(args[2]), self.value(args[3]));
+                let (holds, yes, no) =
+                    (self.test(test, args[0], args[1]), self.value(args[2]), self.value(args[3]));
                 self.at.ins().select(holds, yes, no)
             }
             Op::TrailingZeros => {
@@ -77,7 +86,11 @@ impl Translator<'_> {
             }
             _ => {
                 let vector = self.vector(args[0], types::I32X4);
-                if op == Op::FirstLane { self.at.ins().extractlane(vector, 0) } else { self.at.ins().vhigh_bits(types::I32, vector) }
+                if op == Op::FirstLane {
+                    self.at.ins().extractlane(vector, 0)
+                } else {
+                    self.at.ins().vhigh_bits(types::I32, vector)
+                }
             }
         };
         self.widen(result)

@@ -26,8 +26,13 @@ pub(super) struct Tasks {
 impl Tasks {
     /// Leaves the translator in the head.
     pub fn begin(t: &mut Translator, program: &Program) -> Tasks {
-        let entries = if let Terminator::Resume(entries) = &t.func.blocks[t.func.order[0]].end { entries.clone() } else { Vec::new() };
-        let (first_frame, frame_bytes, count) = (t.frame, i64::from(program.frame_bytes), i64::from(program.tasks));
+        let entries = if let Terminator::Resume(entries) = &t.func.blocks[t.func.order[0]].end {
+            entries.clone()
+        } else {
+            Vec::new()
+        };
+        let (first_frame, frame_bytes, count) =
+            (t.frame, i64::from(program.frame_bytes), i64::from(program.tasks));
         let frames_end = t.plus(first_frame, count * frame_bytes);
         let [head, next, exit] = [(); 3].map(|()| t.at.func.dfg.make_block());
         let [frame, unfinished] = [(); 2].map(|()| t.at.func.dfg.append_block_param(head, types::I64));
@@ -50,11 +55,16 @@ impl Tasks {
                 let dfg = &mut t.at.func.dfg;
                 let calls: Vec<_> = blocks.into_iter().map(|block| dfg.block_call(block, &[])).collect();
                 let table = JumpTableData::new(dfg.block_call(self.next, &unfinished), &calls);
-                let (table, index) = (t.at.func.create_jump_table(table), t.at.ins().load(types::I32, ALIGNED, t.frame, 0));
+                let (table, index) =
+                    (t.at.func.create_jump_table(table), t.at.ins().load(types::I32, ALIGNED, t.frame, 0));
                 t.at.ins().br_table(index, table);
             }
             Terminator::Suspend(block) => {
-                set_entry(t, t.frame, self.entries.iter().position(|entry| entry == block).expect("a task can resume there"));
+                set_entry(
+                    t,
+                    t.frame,
+                    self.entries.iter().position(|entry| entry == block).expect("a task can resume there"),
+                );
                 t.at.ins().jump(self.next, &unfinished);
             }
             _ => {

@@ -25,7 +25,11 @@ impl Translator<'_> {
     }
 
     fn cast(&mut self, value: Value, ty: Type) -> Value {
-        if self.at.func.dfg.value_type(value) == ty { value } else { self.at.ins().bitcast(ty, LITTLE_ENDIAN, value) }
+        if self.at.func.dfg.value_type(value) == ty {
+            value
+        } else {
+            self.at.ins().bitcast(ty, LITTLE_ENDIAN, value)
+        }
     }
 
     pub(super) fn vector(&mut self, value: Val, ty: Type) -> Value {
@@ -35,7 +39,8 @@ impl Translator<'_> {
 
     /// Lanes 0 to 3 are those of `a`, and 4 to 7 those of `b`.
     fn shuffle(&mut self, a: Val, b: Val, lanes: [u32; 4]) -> Value {
-        let ([a, b], pattern) = ([a, b].map(|value| self.vector(value, I8X16)), bytes_of(&lanes.map(byte_indices)));
+        let ([a, b], pattern) =
+            ([a, b].map(|value| self.vector(value, I8X16)), bytes_of(&lanes.map(byte_indices)));
         let pattern = self.at.func.dfg.immediates.push(pattern);
         self.at.ins().shuffle(a, b, pattern)
     }
@@ -54,7 +59,11 @@ impl Translator<'_> {
                 let [a, b] = [a, b].map(|value| {
                     let lower = self.shuffle(value, value, [0, 2, 0, 2]);
                     let lower = self.cast(lower, I32X4);
-                    if op == MulSigned64 { self.at.ins().swiden_low(lower) } else { self.at.ins().uwiden_low(lower) }
+                    if op == MulSigned64 {
+                        self.at.ins().swiden_low(lower)
+                    } else {
+                        self.at.ins().uwiden_low(lower)
+                    }
                 });
                 return self.at.ins().imul(a, b);
             }
@@ -91,7 +100,11 @@ impl Translator<'_> {
             FLess | DLess => ins.fcmp(FloatCC::LessThan, a, b),
             FLessOrEqual | DLessOrEqual => ins.fcmp(FloatCC::LessThanOrEqual, a, b),
             FMin | FMax => {
-                let is_first = if op == FMin { ins.fcmp(FloatCC::LessThan, a, b) } else { ins.fcmp(FloatCC::LessThan, b, a) };
+                let is_first = if op == FMin {
+                    ins.fcmp(FloatCC::LessThan, a, b)
+                } else {
+                    ins.fcmp(FloatCC::LessThan, b, a)
+                };
                 let is_first = self.cast(is_first, ty);
                 self.at.ins().bitselect(is_first, a, b)
             }
@@ -103,7 +116,8 @@ impl Translator<'_> {
         if let Some(lanes) = self.func.as_lanes(pattern) {
             return self.shuffle(value, value, [0, 1, 2, 3].map(|lane| lanes[lane] % 4));
         }
-        let [last, stride, first] = [3, byte_indices(1) - byte_indices(0), byte_indices(0)].map(|word| self.constant(&[word; 4]));
+        let [last, stride, first] =
+            [3, byte_indices(1) - byte_indices(0), byte_indices(0)].map(|word| self.constant(&[word; 4]));
         let pattern = self.vector(pattern, I32X4);
         let lanes = self.at.ins().band(pattern, last);
         let starts = self.at.ins().imul(lanes, stride);
@@ -111,8 +125,6 @@ impl Translator<'_> {
         let (value, indices) = (self.vector(value, I8X16), self.cast(indices, I8X16));
         self.at.ins().swizzle(value, indices)
     }
-
-    
 
     /// Cranelift shifts all lanes by one count, so other shifts are done a lane at a time.
     fn shift(&mut self, op: VectorOp, ty: Type, value: Val, count: Val) -> Value {

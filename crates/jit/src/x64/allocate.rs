@@ -60,7 +60,10 @@ impl Input {
             }
         }
         let of_class = |class| {
-            allocatable(isa).into_iter().filter(|reg| reg.class() == class).fold(PRegSet::empty(), PRegSet::with)
+            allocatable(isa)
+                .into_iter()
+                .filter(|reg| reg.class() == class)
+                .fold(PRegSet::empty(), PRegSet::with)
         };
         let machine = MachineEnv {
             preferred_regs_by_class: [RegClass::Int, RegClass::Float, RegClass::Vector].map(of_class),

@@ -29,8 +29,6 @@ impl Rm {
         Rm::Mem { base, index: None, offset }
     }
 
-    
-
     /// The X and B bits of a prefix. In EVEX, X is also the fifth bit of a register.
     fn extension_bits(self) -> u8 {
         match self {
@@ -166,11 +164,12 @@ impl Assembler {
             }
             Rm::Mem { base, index, offset } => {
                 // Without a displacement, the numbers of rbp and r13 mean something else.
-                let (mode, length, offset) = match unit.filter(|unit| offset % unit == 0).map(|unit| offset / unit) {
-                    _ if offset == 0 && base & 7 != 5 => (0, 0, 0),
-                    Some(units @ -128..=127) => (0x40, 1, units),
-                    _ => (0x80, 4, offset),
-                };
+                let (mode, length, offset) =
+                    match unit.filter(|unit| offset % unit == 0).map(|unit| offset / unit) {
+                        _ if offset == 0 && base & 7 != 5 => (0, 0, 0),
+                        Some(units @ -128..=127) => (0x40, 1, units),
+                        _ => (0x80, 4, offset),
+                    };
                 match index {
                     Some((index, scale)) => self
                         .code
@@ -209,11 +208,20 @@ impl Assembler {
         self.operands(reg, rm, Some(1), immediate.as_slice());
     }
 
-    pub fn evex(&mut self, form: Vex, reg: Reg, second: Reg, rm: Rm, immediate: Option<u8>, masking: Masking) {
+    pub fn evex(
+        &mut self,
+        form: Vex,
+        reg: Reg,
+        second: Reg,
+        rm: Rm,
+        immediate: Option<u8>,
+        masking: Masking,
+    ) {
         debug_assert!(form.evex != Evex::Vex);
         let bytes = if form.long { 4 * self.isa.lanes() } else { 16 };
         // A gather has no second operand, and takes its fifth bit for the index.
-        let fifth = if let Rm::Mem { index: Some((index, _)), .. } = rm { index | second } else { second } >> 4;
+        let fifth =
+            if let Rm::Mem { index: Some((index, _)), .. } = rm { index | second } else { second } >> 4;
         let mask = match masking {
             Masking::All => 0,
             Masking::Merge(mask) => mask,
@@ -231,7 +239,11 @@ impl Assembler {
 
     /// In the encoding of the instruction set.
     pub fn vector(&mut self, form: Vex, reg: Reg, second: Reg, rm: Rm, immediate: Option<u8>) {
-        if self.isa.has_mask_registers() { self.evex(form, reg, second, rm, immediate, Masking::All) } else { self.vex(form, reg, second, rm, immediate) }
+        if self.isa.has_mask_registers() {
+            self.evex(form, reg, second, rm, immediate, Masking::All)
+        } else {
+            self.vex(form, reg, second, rm, immediate)
+        }
     }
 
     /// An instruction on mask registers. A prefix turns the form for 16 lanes into that for 8.

@@ -29,7 +29,8 @@ fn allocatable(isa: Isa) -> PRegSet {
     // Mask register 0 cannot choose lanes, and serves as scratch.
     let (vectors, masks) = if isa.has_mask_registers() { (0..32, 1..8) } else { (0..16, 0..0) };
     let general = (0..FRAME).filter(|&reg| reg != RSP).map(|reg| PReg::new(reg.into(), RegClass::Int));
-    let (vectors, masks) = (vectors.map(|reg| PReg::new(reg, RegClass::Float)), masks.map(|reg| PReg::new(reg, MASKS)));
+    let (vectors, masks) =
+        (vectors.map(|reg| PReg::new(reg, RegClass::Float)), masks.map(|reg| PReg::new(reg, MASKS)));
     general.chain(vectors).chain(masks).fold(PRegSet::empty(), PRegSet::with)
 }
 

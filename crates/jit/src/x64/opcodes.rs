@@ -93,6 +93,8 @@ opcodes! {
     KMOVW_STORE 0 1 0x91 0 0 Vex "Mm kr";
     KMOVW_OUT 0 1 0x93 0 0 Vex "er Km";
     VBLENDMPS 1 2 0x65 0 1 Only "yr yv ym";
+    VPTERNLOGD 1 3 0x25 0 1 Only "yr yv ym #";
+    VPROLVD 1 2 0x15 0 1 Only "yr yv ym";
     VPMOVDW 2 2 0x33 0 1 Only "Hm yr";
     VPMOVM2Q 2 2 0x38 1 1 Only "yr Km";
     VPBROADCASTD_GENERAL 1 2 0x7c 0 1 Only "yr Em";
@@ -118,6 +120,7 @@ pub fn fma(order: FmaOrder, wide: bool, negate_product: bool, negate_addend: boo
 /// Shifts every lane by a constant: the opcode, and the number that goes in the reg field.
 pub fn shift_by_constant(op: VectorOp) -> Option<(Vex, u8)> {
     let number = match op {
+        VectorOp::RotateLeft => 1,
         VectorOp::Shr => 2,
         VectorOp::Sar => 4,
         VectorOp::Shl => 6,
@@ -148,6 +151,7 @@ pub fn binary(op: VectorOp) -> (Vex, Option<u8>) {
         Shl => VPSLLVD,
         Shr => VPSRLVD,
         Sar => VPSRAVD,
+        RotateLeft => VPROLVD,
         MinSigned => VPMINSD,
         MinUnsigned => VPMINUD,
         MaxSigned => VPMAXSD,

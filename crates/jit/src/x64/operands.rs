@@ -123,12 +123,18 @@ impl Selector<'_> {
     }
 
     pub fn fixed_result(&mut self, value: Val, reg: Reg) {
-        self.request(Operand::reg_fixed_def(vreg(self.asm.isa, self.func, value), PReg::new(reg.into(), RegClass::Int)));
+        self.request(Operand::reg_fixed_def(
+            vreg(self.asm.isa, self.func, value),
+            PReg::new(reg.into(), RegClass::Int),
+        ));
     }
 
     /// An integer operand, which is not a constant, in a given register.
     pub fn fixed(&mut self, value: Val, reg: Reg) {
-        self.request(Operand::reg_fixed_use(vreg(self.asm.isa, self.func, value), PReg::new(reg.into(), RegClass::Int)));
+        self.request(Operand::reg_fixed_use(
+            vreg(self.asm.isa, self.func, value),
+            PReg::new(reg.into(), RegClass::Int),
+        ));
     }
 
     pub fn reg(&mut self, value: Val) -> Reg {
@@ -197,7 +203,9 @@ impl Selector<'_> {
                 self.asm.mask(KMOVW, reg, 0, from)
             }
             (_, Some(0)) => self.asm.vector(VPXOR, reg, reg, Rm::Reg(reg), None),
-            (_, Some(u32::MAX)) if !self.asm.isa.has_mask_registers() => self.asm.vector(VPCMPEQD, reg, reg, Rm::Reg(reg), None),
+            (_, Some(u32::MAX)) if !self.asm.isa.has_mask_registers() => {
+                self.asm.vector(VPCMPEQD, reg, reg, Rm::Reg(reg), None)
+            }
             _ => {
                 let from = self.rm(value);
                 if self.func.insts[value].ty == Ty::Int {

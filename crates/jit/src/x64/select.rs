@@ -60,6 +60,11 @@ impl Selector<'_> {
                 let (to, second, memory) = (self.result_over(value, over), self.reg(second), self.rm(memory));
                 self.asm.vector(fma(order, wide, negate_product, negate_addend), to, second, memory, None);
             }
+            Op::Ternary(table) => {
+                let (to, second, third) =
+                    (self.result_over(value, args[0]), self.reg(args[1]), self.rm(args[2]));
+                self.asm.vector(VPTERNLOGD, to, second, third, Some(table));
+            }
             Op::Blend => match [args[1], args[2]].map(|arg| self.func.as_splat(arg) == Some(0)) {
                 [_, true] => self.binary(value, VectorOp::And, args[0], args[1]),
                 [true, _] => self.binary(value, VectorOp::AndNot, args[0], args[2]),
@@ -158,7 +163,9 @@ impl Selector<'_> {
         }
         if let (VectorOp::Permute, Some(lanes)) = (op, self.func.as_lanes(a)) {
             // Moving words within each four, or whole halves, is much faster than the general case.
-            if (0..lanes.len()).all(|lane| lanes[lane % 4] < 4 && lanes[lane] == lanes[lane % 4] + (lane & !3) as u32) {
+            if (0..lanes.len())
+                .all(|lane| lanes[lane % 4] < 4 && lanes[lane] == lanes[lane % 4] + (lane & !3) as u32)
+            {
                 let (from, to) = (self.rm(b), self.result(value));
                 return self.asm.vector(
                     VPERMILPS,
@@ -225,7 +232,8 @@ impl Selector<'_> {
     fn memory(&mut self, value: Val, op: Op, args: &[Val]) {
         match op {
             Op::Load { access: Access::Quad(quad @ 1..), mode, .. } => {
-                let (others, from, to) = (self.reg(args[0]), self.address(mode, &args[1..]), self.result(value));
+                let (others, from, to) =
+                    (self.reg(args[0]), self.address(mode, &args[1..]), self.result(value));
                 self.asm.vector(VINSERTI128, to, others, from, Some(quad));
             }
             Op::Load { access, mode, .. } => {
@@ -252,7 +260,7 @@ impl Selector<'_> {
                     Access::Vector => self.asm.vector(VMOVUPS_STORE, from, 0, to, None),
                     Access::Splat => self.asm.vector(VMOVD_OUT, from, 0, to, None),
                     Access::Quad(0) => self.asm.vector(VMOVUPS_HALF_STORE, from, 0, to, None),
-Access::Quad(quad) => self.asm.vector(VEXTRACTI128, from, 0, to, Some(quad)),
+                    Access::Quad(quad) => self.asm.vector(VEXTRACTI128, from, 0, to, Some(quad)),
                 }
             }
             Op::StoreMasked(mode) => {

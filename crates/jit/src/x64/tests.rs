@@ -77,14 +77,23 @@ fn integer(width: Width, rm: Rm) -> String {
 
 /// Checks a form with every register that the instruction set has in each place.
 fn check_vector(isa: Isa, name: &str, form: Vex, operands: &str, masking: Masking) {
-    let file_at = |place: char| operands.split(' ').find(|operand| operand.ends_with(place)).map(|operand| operand.as_bytes()[0]);
+    let file_at = |place: char| {
+        operands.split(' ').find(|operand| operand.ends_with(place)).map(|operand| operand.as_bytes()[0])
+    };
     let count = |place: char| match file_at(place) {
         None => 1,
         Some(b'k' | b'K') => 8,
         Some(b'e' | b'E') => 16,
-        _ => if isa.has_mask_registers() { 32 } else { 16 },
+        _ => {
+            if isa.has_mask_registers() {
+                32
+            } else {
+                16
+            }
+        }
     };
-    let gathers = (0..count('m')).map(|index| Rm::Mem { base: index / 2, index: Some((index, 4)), offset: 64 });
+    let gathers =
+        (0..count('m')).map(|index| Rm::Mem { base: index / 2, index: Some((index, 4)), offset: 64 });
     let rms: Vec<Rm> = match file_at('m') {
         Some(b'G') => gathers.collect(),
         Some(b'M') => addresses(),
@@ -93,7 +102,8 @@ fn check_vector(isa: Isa, name: &str, form: Vex, operands: &str, masking: Maskin
     };
     for (reg, rm) in (0..count('r')).flat_map(|reg| rms.iter().map(move |&rm| (reg, rm))) {
         let second = (reg * 7 + 5) % count('v');
-        if matches!(rm, Rm::Mem { index: Some((index, _)), .. } if operands.contains('G') && [reg, second].contains(&index)) {
+        if matches!(rm, Rm::Mem { index: Some((index, _)), .. } if operands.contains('G') && [reg, second].contains(&index))
+        {
             continue;
         }
         let word = |operand: &str| {
@@ -134,20 +144,28 @@ const ISAS: [Isa; 3] = [Isa::Avx2, Isa::Avx512Narrow, Isa::Avx512];
 
 #[test]
 fn vector_instructions() {
-    for (isa, &(name, form, operands)) in ISAS.into_iter().flat_map(|isa| opcodes::ALL.iter().map(move |row| (isa, row))) {
+    for (isa, &(name, form, operands)) in
+        ISAS.into_iter().flat_map(|isa| opcodes::ALL.iter().map(move |row| (isa, row)))
+    {
         let name = name.split('_').next().unwrap().to_lowercase();
         let check = |name: &str, operands: &str, masking| check_vector(isa, name, form, operands, masking);
         match (&*name, form.evex, isa.has_mask_registers()) {
             (_, _, false) if name.starts_with('k') => {}
-            (_, _, true) if name.starts_with('k') => check(&name.replace('w', if isa.lanes() == 8 { "b" } else { "w" }), operands, Masking::All),
+            (_, _, true) if name.starts_with('k') => {
+                check(&name.replace('w', if isa.lanes() == 8 { "b" } else { "w" }), operands, Masking::All)
+            }
             (_, Evex::Only, false) | (_, Evex::Vex, true) => {}
             (_, _, false) => check(&name, operands, Masking::All),
             ("vpand" | "vpandn" | "vpor" | "vpxor", ..) => check(&format!("{name}d"), operands, Masking::All),
-            ("vpcmpeqd" | "vpcmpgtd" | "vcmpps" | "vcmppd", ..) => check(&name, &operands.replace("yr", "kr"), Masking::All),
+            ("vpcmpeqd" | "vpcmpgtd" | "vcmpps" | "vcmppd", ..) => {
+                check(&name, &operands.replace("yr", "kr"), Masking::All)
+            }
             ("vpgatherdd", ..) => check(&name, "yr Gm", Masking::Merge(3)),
             ("vblendmps" | "vmovups", Evex::Words | Evex::Only, _) => {
                 let masked = if operands.starts_with('M') { Masking::Merge(7) } else { Masking::Zero(1) };
-                [Masking::All, Masking::Merge(6), masked].into_iter().for_each(|masking| check(&name, operands, masking));
+                [Masking::All, Masking::Merge(6), masked]
+                    .into_iter()
+                    .for_each(|masking| check(&name, operands, masking));
             }
             _ => check(&name.replace("round", "rndscale").replace("128", "32x4"), operands, Masking::All),
         }
@@ -157,18 +175,38 @@ fn vector_instructions() {
 #[test]
 fn fused_multiply_adds_and_shifts() {
     for isa in ISAS {
-        for (order, digits) in [(FmaOrder::ProductWithMemory, 132), (FmaOrder::AddMemory, 213), (FmaOrder::Accumulate, 231)] {
+        for (order, digits) in
+            [(FmaOrder::ProductWithMemory, 132), (FmaOrder::AddMemory, 213), (FmaOrder::Accumulate, 231)]
+        {
             for bits in 0..8 {
                 let [wide, product, addend] = [1, 2, 4].map(|bit| usize::from(bits & bit != 0));
-                let name = format!("vf{}m{}{digits}p{}", ["", "n"][product], ["add", "sub"][addend], ["s", "d"][wide]);
-                check_vector(isa, &name, opcodes::fma(order, wide == 1, product == 1, addend == 1), "yr yv ym", Masking::All);
+                let name = format!(
+                    "vf{}m{}{digits}p{}",
+                    ["", "n"][product],
+                    ["add", "sub"][addend],
+                    ["s", "d"][wide]
+                );
+                check_vector(
+                    isa,
+                    &name,
+                    opcodes::fma(order, wide == 1, product == 1, addend == 1),
+                    "yr yv ym",
+                    Masking::All,
+                );
             }
         }
-        let (file, count) = (if isa.lanes() == 8 { "ymm" } else { "zmm" }, if isa.has_mask_registers() { 32 } else { 16 });
-        for (op, name) in [(VectorOp::Shl, "vpslld"), (VectorOp::Shr, "vpsrld"), (VectorOp::Sar, "vpsrad")] {
+        let (file, count) =
+            (if isa.lanes() == 8 { "ymm" } else { "zmm" }, if isa.has_mask_registers() { 32 } else { 16 });
+        let rotation = isa.has_mask_registers().then_some((VectorOp::RotateLeft, "vprold"));
+        for (op, name) in [(VectorOp::Shl, "vpslld"), (VectorOp::Shr, "vpsrld"), (VectorOp::Sar, "vpsrad")]
+            .into_iter()
+            .chain(rotation)
+        {
             let (form, number) = opcodes::shift_by_constant(op).unwrap();
             for (to, from) in (0..count).flat_map(|to| (0..count).map(move |from| (to, from))) {
-                check_on(isa, format!("{name} {file}{to},{file}{from},9"), |asm| asm.vector(form, number, to, Rm::Reg(from), Some(9)));
+                check_on(isa, format!("{name} {file}{to},{file}{from},9"), |asm| {
+                    asm.vector(form, number, to, Rm::Reg(from), Some(9))
+                });
             }
         }
     }
