@@ -116,6 +116,21 @@ impl Sources {
         after.checked_sub(1).map(FileId::new)
     }
 
+    /// The `#include` directives that lead to a span, innermost first.
+    pub fn includes_of(&self, span: Span) -> impl Iterator<Item = Span> {
+        let includer =
+            |span: &Span| Some(self.files[self.file_of(*span)?].included_at).filter(|at| !at.is_none());
+        std::iter::successors(includer(&span), includer)
+    }
+
+    /// A key that sorts places as they are read: the includes that lead to one, outermost first, then itself.
+    pub fn reading_order(&self, span: Span) -> Vec<u32> {
+        let mut path: Vec<_> =
+            [span].into_iter().chain(self.includes_of(span)).map(|at| at.start.wrapping_sub(1)).collect();
+        path.reverse();
+        path
+    }
+
     /// The text under a span, cut at the end of the file in which it starts.
     pub fn text(&self, span: Span) -> &str {
         let Some(file) = self.file_of(span).map(|id| &self.files[id]) else { return "" };

@@ -15,6 +15,16 @@ pub enum Client {
 }
 
 impl Client {
+    /// As `--target-env` spells it.
+    pub fn from_name(text: &str) -> Result<Client, &'static str> {
+        match text.strip_prefix("vulkan1.").map(str::parse) {
+            Some(Ok(minor @ 0..=4)) => Ok(Client::Vulkan { minor }),
+            _ if text == "vulkan" => Ok(Client::Vulkan { minor: 0 }),
+            _ if text == "opengl" || text == "opengl4.5" => Ok(Client::OpenGl),
+            _ => Err("expected vulkan1.0 to vulkan1.4, or opengl"),
+        }
+    }
+
     /// The newest minor version of SPIR-V that every implementation accepts.
     pub fn spirv_version(self) -> u8 {
         match self {

@@ -37,6 +37,13 @@ enum Command {
     Glslang(Foreign),
     /// Find errors, likely bugs, and what keeps shaders from running under some profiles
     Check(check::Args),
+    /// Serve an editor over the Language Server Protocol, on standard input and output
+    #[command(after_help = "Example:\n  glisten lsp")]
+    Lsp {
+        /// Has no effect; some clients pass it
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Describe a shader's resources, inputs, outputs and requirements, as JSON
     Reflect(reflect::Args),
     /// Run a compute shader on the CPU
@@ -83,6 +90,7 @@ fn dispatch() -> ExitCode {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),
         Command::Check(args) => report::exit_code(check::run(&args)),
+        Command::Lsp { .. } => report::exit_code(glisten_lsp::serve_stdio().map_err(Failure::other)),
         Command::Reflect(args) => report::exit_code(reflect::run(&args)),
         Command::Run(args) => report::exit_code(run::run(&args)),
         Command::Render(args) => report::exit_code(render::run(&args)),

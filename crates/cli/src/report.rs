@@ -184,9 +184,7 @@ impl Printer<'_> {
             let message = format!("in the expansion of macro `{}`", sources.text(expansion.defined_at));
             self.line(expansion.defined_at, "note", Level::NOTE, &message);
         }
-        let includer =
-            |span: &Span| Some(sources.files[sources.file_of(*span)?].included_at).filter(|at| !at.is_none());
-        for included_at in std::iter::successors(includer(&span), includer) {
+        for included_at in sources.includes_of(span) {
             self.line(included_at, "note", Level::NOTE, "included from here");
         }
     }

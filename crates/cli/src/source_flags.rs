@@ -20,7 +20,7 @@ pub struct SourceFlags {
     #[arg(short = 'I', value_name = "FOLDER")]
     include_folders: Vec<PathBuf>,
     /// The API to compile for: vulkan1.0 to vulkan1.4, or opengl
-    #[arg(long, value_name = "ENV", value_parser = parse_client)]
+    #[arg(long, value_name = "ENV", value_parser = Client::from_name)]
     target_env: Option<Client>,
     /// The SPIR-V version: spv1.0 to spv1.6
     #[arg(long, value_name = "VERSION", value_parser = parse_spirv_version)]
@@ -71,15 +71,6 @@ fn parse_feature(text: &str) -> Result<String, String> {
 
 fn parse_flag(word: &str) -> Result<String, String> {
     compile::Args::default().read(vec![word.into()]).map(|()| word.into())
-}
-
-pub fn parse_client(text: &str) -> Result<Client, &'static str> {
-    match text.strip_prefix("vulkan1.").map(str::parse) {
-        Some(Ok(minor @ 0..=4)) => Ok(Client::Vulkan { minor }),
-        _ if text == "vulkan" => Ok(Client::Vulkan { minor: 0 }),
-        _ if text == "opengl" || text == "opengl4.5" => Ok(Client::OpenGl),
-        _ => Err("expected vulkan1.0 to vulkan1.4, or opengl"),
-    }
 }
 
 /// A version and a profile in one word, such as `450core`.

@@ -87,7 +87,7 @@ impl Compilation {
     }
 
     /// Runs a step of the front end on the units' files.
-    fn in_session<T>(
+    pub(crate) fn in_session<T>(
         &mut self,
         units: &[Input],
         options: &Options,
@@ -103,7 +103,7 @@ impl Compilation {
         let Compilation { sources, diagnostics } = self;
         let result = step(&mut Session { options: &options.glsl, includer, sources, diagnostics }, &files);
         // The preprocessor runs ahead of the parser, so their reports are merged here.
-        diagnostics[known..].sort_by_cached_key(|diagnostic| reading_order(sources, diagnostic.span));
+        diagnostics[known..].sort_by_cached_key(|diagnostic| sources.reading_order(diagnostic.span));
         Some(result)
     }
 
@@ -247,16 +247,6 @@ impl Compilation {
 pub fn named_stage(unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Stage> {
     let step = |session: &mut Session, files: &[FileId]| glsl::list(session, Stage::Vertex, files[0]);
     Compilation::default().in_session(std::slice::from_ref(unit), options, includer, step)?.stage
-}
-
-/// A key that sorts places as they are read: the includes that lead to one, outermost first, then itself.
-pub(crate) fn reading_order(sources: &Sources, span: Span) -> Vec<u32> {
-    let includer =
-        |span: &Span| Some(sources.files[sources.file_of(*span)?].included_at).filter(|at| !at.is_none());
-    let mut path: Vec<u32> =
-        std::iter::successors(Some(span), includer).map(|span| span.start.wrapping_sub(1)).collect();
-    path.reverse();
-    path
 }
 
 /// The minor version in a module's header.

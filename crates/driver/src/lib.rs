@@ -3,6 +3,7 @@
 mod check;
 mod compile;
 mod declared;
+mod editing;
 mod fit;
 mod includes;
 mod lints;
@@ -14,6 +15,7 @@ mod stack;
 
 pub use check::{Least, Shader, least};
 pub use compile::{Compilation, Input, named_stage};
+pub use editing::Draft;
 pub use glisten_emit::{DepthRange, Language};
 pub use glisten_spirv::DebugInfo;
 pub use includes::{FileIncluder, IncludeCache};

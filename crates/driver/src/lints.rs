@@ -6,7 +6,6 @@ use glisten_glsl::{LintPragma, nearest};
 use glisten_ir::analysis::uniformity::{Cause, Fault, Finding, State, Step, divergence};
 use glisten_ir::{Flags, Module, Op, Value};
 
-use crate::compile::reading_order;
 use crate::fit::{called_name, function_name, global_name};
 use crate::{Compilation, Options};
 
@@ -69,7 +68,7 @@ impl Lints {
     fn is_on_at(&self, lint: Lint, span: Span, pragmas: &[LintPragma], sources: &Sources) -> bool {
         let applies = |pragma: &&LintPragma| {
             ["all", NAMES[lint as usize]].contains(&&pragma.name[..])
-                && reading_order(sources, pragma.span) <= reading_order(sources, span)
+                && sources.reading_order(pragma.span) <= sources.reading_order(span)
         };
         self.is_on(lint as usize) && pragmas.iter().rfind(applies).is_none_or(|pragma| pragma.is_on)
     }
@@ -118,7 +117,7 @@ impl Compilation {
                 module.functions[function].insts[inst].flags |= Flags::NON_UNIFORM;
             }
         }
-        found.sort_by_cached_key(|warning| reading_order(&self.sources, warning.span));
+        found.sort_by_cached_key(|warning| self.sources.reading_order(warning.span));
         // A compound assignment accesses its descriptor twice.
         found.dedup_by(|a, b| !a.span.is_none() && (a.span, a.lint) == (b.span, b.lint));
         self.diagnostics.extend(found);

@@ -6,6 +6,7 @@
 mod builtins;
 mod check;
 mod dialect;
+mod index;
 mod interface;
 mod limits;
 mod link;
@@ -19,6 +20,7 @@ pub use builtins::spell_numeric;
 pub use dialect::{Profile, Version};
 use glisten_base::{Diagnostic, FileId, Sources};
 use glisten_caps::Stage;
+pub use index::{Item, ItemKind, Signature};
 pub use interface::unify_gathered_blocks;
 pub use limits::Limits;
 pub use link::{check_stages, drop_unread_varyings, link};

@@ -12,6 +12,8 @@ pub struct Options {
     pub spirv_version: Option<u8>,
     /// What needs a newer SPIR-V is no error here, since the capability check will name it.
     pub defers_versions: bool,
+    /// Keeps what an editor asks about.
+    pub indexes: bool,
     /// For a shader without `#version`.
     pub default_version: Version,
     /// Used whatever `#version` says.
@@ -53,6 +55,7 @@ impl Default for Options {
             client: Some(Client::Vulkan { minor: 0 }),
             spirv_version: None,
             defers_versions: false,
+            indexes: false,
             default_version: Version { number: 110, profile: Profile::Compatibility },
             forced_version: None,
             macros: Vec::new(),

@@ -11,7 +11,7 @@ use glisten_glsl::{ResourceClass as Class, Shift};
 use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set};
 use crate::output::Format;
 use crate::report::Warnings;
-use crate::source_flags::{parse_client, parse_spirv_version, parse_version};
+use crate::source_flags::{parse_spirv_version, parse_version};
 
 #[derive(Clone, Default)]
 pub struct Args {
@@ -104,7 +104,7 @@ pub const FLAGS: &[Flag<Args>] = &[
         "hlsl" => no_hlsl(a, v, w),
         _ => Err("expected glsl".into()),
     }),
-    ("--target-env=<env> | --target-env <env>", "vulkan1.0 (the default) to vulkan1.4, or opengl", |a, v, _| set(&mut a.options.glsl.client, Some(parse_client(v)?))),
+    ("--target-env=<env> | --target-env <env>", "vulkan1.0 (the default) to vulkan1.4, or opengl", |a, v, _| set(&mut a.options.glsl.client, Some(glisten_caps::Client::from_name(v)?))),
     ("--target-spv=<version> | --target-spv <version>", "spv1.0 to spv1.6; by default the newest that the environment must accept", |a, v, _| set(&mut a.options.glsl.spirv_version, Some(parse_spirv_version(v)?))),
     ("-O | -Os", "Optimize, and without -g leave out names", |a, _, _| set(&mut a.options.optimize, true)),
     ("-O0", "Do not optimize", |a, _, _| set(&mut a.options.optimize, false)),

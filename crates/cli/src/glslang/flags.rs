@@ -9,7 +9,7 @@ use glisten_glsl::{Backing, Profile, RelaxedVulkan, ResourceClass as Class, Shif
 use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set, unsupported};
 use crate::output::Format;
 use crate::report::Warnings;
-use crate::source_flags::{parse_client, parse_version};
+use crate::source_flags::parse_version;
 
 #[derive(Default)]
 pub struct Args {
@@ -88,7 +88,7 @@ impl Args {
             Some(Ok(minor @ 0..=6)) => set(&mut self.options.glsl.spirv_version, Some(minor)),
             Some(_) => Err("expected spirv1.0 to spirv1.6".into()),
             None => {
-                let client = parse_client(name)?;
+                let client = Client::from_name(name)?;
                 self.client(client, "")?;
                 set(&mut self.options.glsl.client, Some(client))
             }

@@ -12,7 +12,7 @@ mod signature;
 mod variables;
 
 pub use constants::constant;
-pub use functions::{Lookup, Slot, all_functions, overloads};
+pub use functions::{Lookup, Slot, all_functions, derivatives_gate, overloads};
 pub use keywords::{CapabilityWord, Flag, Intrinsic, Keyword, Rank, Word, classify, is_reserved};
 pub use layouts::{Layout, LayoutEffect, Places};
 pub use numeric_types::{Conversion, EXPLICIT, arithmetic_gate, conversion, literal_suffix, spell_numeric};

@@ -120,6 +120,8 @@ impl Checker<'_> {
                     self.index(base, index, self.since(self.expr(base).span))
                 }
                 TokenKind::Punct(Punct::Dot) => {
+                    let ty = self.ty(base);
+                    self.program.index.iter_mut().for_each(|index| index.dots.push((token.span, ty)));
                     self.advance();
                     let Some(name) = self.peek().word() else {
                         return Err(self.unexpected("a member's name"));

@@ -68,6 +68,8 @@ impl Checker<'_> {
         {
             self.error(span, format!("`{}` never returns a value", self.name(name)));
         }
+        let extent = self.since(span);
+        self.program.index.iter_mut().for_each(|index| index.bodies.push((id, extent)));
         let function = &mut self.program.functions[id];
         (function.span, function.params, function.calls, function.uses, function.body) =
             (span, params, body.calls, body.uses, Some(statements?));

@@ -51,6 +51,7 @@ pub(crate) use expression::precedence;
 use glisten_base::{Diagnostic, HashMap, SideTable, Span, Symbol};
 use glisten_caps::Stage;
 pub(crate) use literal::parse_integer;
+pub(crate) use scope::Entity;
 
 use crate::builtins::Word;
 use crate::dialect::{Extensions, Gate};

@@ -6,10 +6,11 @@ use glisten_ir::SmallVec;
 
 use super::Checker;
 use crate::builtins::Word;
+use crate::preprocess::{Punct, TokenKind};
 use crate::tree::*;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Entity {
+pub(crate) enum Entity {
     Var(VarId),
     /// A member of a block that has no instance name.
     Field(VarId, u32),
@@ -77,8 +78,18 @@ impl Scopes {
 impl Checker<'_> {
     pub(super) fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
         let (mark, precisions) = (self.scopes.hidden.len(), self.scopes.precisions.len());
+        let indexed = self.program.index.as_ref().map_or(0, |index| index.declarations.len());
         self.scopes.depth += 1;
         let result = rule(self);
+        if let Some(index) = &mut self.program.index {
+            // A scope that the file ends in is still being typed.
+            let last = self.tokens[self.at.saturating_sub(1)];
+            let is_closed = self.tokens[self.at].kind != TokenKind::End || last.is(Punct::RightBrace);
+            let end = if is_closed { last.span.start } else { u32::MAX };
+            index.declarations[indexed..]
+                .iter_mut()
+                .for_each(|declared| _ = declared.until.get_or_insert(end));
+        }
         self.scopes.depth -= 1;
         self.scopes.precisions.truncate(precisions);
         for (name, binding) in self.scopes.hidden.drain(mark..).rev() {
@@ -89,6 +100,9 @@ impl Checker<'_> {
 
     pub(super) fn declare(&mut self, name: Symbol, entity: Entity, span: Span) {
         self.check_name(Some(name), span);
+        if let Some(index) = &mut self.program.index {
+            index.declarations.push(crate::index::Declaration { name, entity, span, until: None });
+        }
         let (depth, previous) = (self.scopes.depth, self.scopes.bindings[name]);
         match previous.filter(|previous| previous.depth == depth && previous.span != Span::NONE) {
             Some(Binding { entity: Entity::Functions, .. }) if matches!(entity, Entity::Functions) => {}

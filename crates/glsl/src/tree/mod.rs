@@ -78,6 +78,7 @@ pub struct Program {
     pub(crate) promotes_indices: bool,
     pub(crate) workgroup: [WorkgroupAxis; 3],
     pub(crate) capabilities: Capabilities,
+    pub(crate) index: Option<crate::index::Index>,
     /// Set by linking.
     pub(crate) entry: Option<FunctionId>,
 }
@@ -140,6 +141,7 @@ impl Program {
             promotes_indices: false,
             workgroup: Default::default(),
             capabilities: Capabilities::default(),
+            index: options.indexes.then(Default::default),
             entry: None,
         }
     }

@@ -16,6 +16,7 @@ mod texture;
 
 use glisten_caps::{GlslExtension::*, Stages};
 use glisten_ir::{Op, Scalar, Scalar::*, Shape, SmallVec};
+pub use stage::derivatives_gate;
 pub use texture::{Lookup, Slot};
 
 use super::signature::{Arg, Builtin, Form, Mode, Pattern, Rule, Scalars, Site, patterns::*};

@@ -23,7 +23,7 @@ const GCN: &Gate = &Gate::extension(&[AMD_gcn_shader]);
 const INTERPOLANT: Pattern = T.mode(Mode::Interpolant);
 
 /// Where neighboring invocations give derivatives.
-pub(super) fn derivatives_gate(stage: Stage) -> &'static Gate {
+pub fn derivatives_gate(stage: Stage) -> &'static Gate {
     if Stages::WORKGROUP.contains(stage) {
         &const { Gate::extension(&[NV_compute_shader_derivatives, KHR_compute_shader_derivatives]) }
     } else {

@@ -1,0 +1,126 @@
+//! A shader as an editor needs it: kept whatever its errors, and able to say what any part of it requires.
+
+use glisten_base::{Span, has_errors};
+use glisten_caps::{Atom, AtomSet, Conjunction, Platform, Requirement, Stage, Stages};
+use glisten_glsl::{self as glsl, Includer, LowerOptions, Program, Roots};
+use glisten_ir::{DemandKind, Module};
+
+use crate::fit::{Inference, Scope, check_promises, roots};
+use crate::{Compilation, Input, Options, Shader};
+
+pub struct Draft {
+    pub compilation: Compilation,
+    shader: Shader,
+    /// It links without errors, so it can be lowered.
+    is_whole: bool,
+}
+
+impl Draft {
+    /// Reports all that `glisten check` would. `None` only if the text is too long to read.
+    pub fn new(
+        unit: &Input,
+        stage: Stage,
+        options: &Options,
+        platforms: &[Platform],
+        includer: &dyn Includer,
+    ) -> Option<Draft> {
+        let (mut compilation, mut reading) = (Compilation::default(), options.for_checking());
+        reading.glsl.indexes = true;
+        let parse = |session: &mut glsl::Session, files: &[_]| glsl::parse(session, stage, files);
+        let mut programs = [compilation.in_session(std::slice::from_ref(unit), &reading, includer, parse)?];
+        let is_whole =
+            !has_errors(&compilation.diagnostics) && compilation.link(&mut programs, &reading).is_some();
+        let [program] = programs;
+        if is_whole {
+            compilation.diagnostics.extend(check_promises(&program, &compilation.sources));
+        }
+        let shader = Shader::Glsl(program.into());
+        let profiles = platforms.iter().map(Some).chain(platforms.is_empty().then_some(None));
+        profiles.filter(|_| is_whole).for_each(|platform| _ = compilation.check(&shader, platform, options));
+        Some(Draft { compilation, shader, is_whole })
+    }
+
+    pub fn program(&self) -> &Program {
+        let Shader::Glsl(program) = &self.shader else { unreachable!("a draft is GLSL") };
+        program
+    }
+
+    pub fn program_mut(&mut self) -> &mut Program {
+        let Shader::Glsl(program) = &mut self.shader else { unreachable!("a draft is GLSL") };
+        program
+    }
+
+    /// What the function whose name is at `place` requires or, if there is none, the code that starts there.
+    /// For each target it is the least, and for code that selects, that of what the oldest version selects.
+    pub fn requirement(&self, place: Span) -> Option<String> {
+        let program = Some(self.program()).filter(|_| self.is_whole)?;
+        let oldest = [
+            &[Atom::spirv_1_0, Atom::vulkan][..],
+            &[Atom::glsl_330, Atom::vulkan],
+            &[Atom::sm_5_0],
+            &[Atom::metal_2_0],
+            &[Atom::wgsl],
+        ];
+        let in_target = |oldest: &[Atom]| {
+            let shader = oldest
+                .contains(&Atom::spirv_1_0)
+                .then_some(Atom::capability(glisten_caps::Capability::Shader));
+            let atoms = AtomSet::closure(oldest.iter().copied().chain(shader));
+            let options = LowerOptions {
+                spirv_version: 3,
+                selection: program.select(&atoms, program.stage()),
+                roots: Roots::All,
+                ..LowerOptions::default()
+            };
+            let (added, stages) =
+                needs_at(&glsl::lower(program, &options, &mut Vec::new()), place, atoms, program.stage())?;
+            Some(Conjunction {
+                atoms: AtomSet::closure(atoms.target().into_iter().chain(added.iter())),
+                stages,
+            })
+        };
+        let ways: Vec<_> = oldest.into_iter().filter_map(in_target).collect();
+        let stages = ways.iter().fold(Stages::NONE, |stages, way| stages.or(way.stages));
+        let spell = |ways: Vec<Conjunction>| program.vocabulary().spell(&Requirement::any_of(ways));
+        let is_anywhere = ways.len() == Atom::TARGETS.len() && ways.iter().all(|way| way.atoms.len() == 1);
+        let targets = (!is_anywhere)
+            .then(|| spell(ways.iter().map(|way| Conjunction { stages: Stages::ALL, ..*way }).collect()));
+        let stages = (![Stages::ALL, Stages::NONE].contains(&stages))
+            .then(|| spell(vec![Conjunction { atoms: AtomSet::EMPTY, stages }]));
+        match (targets, stages) {
+            (Some(targets), Some(stages)) => Some(format!("({targets}) + ({stages})")),
+            (targets, stages) => targets.or(stages),
+        }
+    }
+}
+
+/// What the function or code at a place needs beyond `atoms`, and the stages that can have it.
+fn needs_at(module: &Module, place: Span, atoms: AtomSet, home: Stage) -> Option<(AtomSet, Stages)> {
+    let root =
+        roots(module).find(|(_, root)| matches!(root.kind, DemandKind::Root(name, _) if name == place));
+    let functions =
+        module.call_order(root.map_or_else(|| module.functions.ids().collect(), |root| vec![root.0]));
+    let infer = |stage| Inference::new(module, &functions, atoms, stage, Scope::Functions);
+    let needs = |inference: &Inference| {
+        let uses = inference.uses.iter().filter(|used| root.is_some() || used.site.span.start == place.start);
+        let promise = root.and_then(|root| {
+            if let DemandKind::Root(_, promise) = &root.1.kind { promise.clone() } else { None }
+        });
+        let mut distinct: Vec<_> = uses.map(|used| used.requirement).collect();
+        distinct.sort_unstable();
+        distinct.dedup();
+        Requirement::all(
+            [Requirement::all_of(atoms.iter())]
+                .into_iter()
+                .chain(promise)
+                .chain(distinct.into_iter().map(|id| inference.pool[id].clone())),
+        )
+    };
+    let all = needs(&infer(home));
+    let least = all
+        .alternatives()
+        .iter()
+        .map(|way| way.atoms.without(&atoms))
+        .min_by_key(|added| added.cost(&[&module.header.preferred]))?;
+    Some((least, all.possible_stages()))
+}

@@ -1,0 +1,219 @@
+//! The open documents, the shaders that they belong to, and the diagnostics that the client has been sent.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use glisten_base::{Diagnostic, FileId, Severity, Sources, Span};
+use glisten_caps::Stage;
+use glisten_driver::{Draft, FileIncluder, Input};
+use glisten_glsl::{Include, IncludeKind, Includer, Profile, Version};
+use serde_json::{Value, json};
+
+use crate::position::{path_of, range, uri_of};
+use crate::settings::Settings;
+
+pub struct Workspace {
+    root: PathBuf,
+    settings: Settings,
+    /// By [`identity`].
+    documents: BTreeMap<PathBuf, Document>,
+    /// Of the documents that have been read since the last change.
+    drafts: BTreeMap<PathBuf, Draft>,
+    published: BTreeMap<String, Vec<Value>>,
+    is_published: bool,
+}
+
+struct Document {
+    uri: String,
+    text: Arc<str>,
+}
+
+impl Document {
+    /// A header means little without the shader that includes it.
+    fn is_header(&self) -> bool {
+        !self.text.lines().any(|line| {
+            line.trim_start().strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("version"))
+        }) && Stage::from_file_name(&self.uri).is_none()
+    }
+}
+
+/// The same for every way to name a file, if it exists.
+fn identity(path: impl AsRef<Path>) -> PathBuf {
+    path.as_ref().canonicalize().unwrap_or_else(|_| path.as_ref().into())
+}
+
+impl Workspace {
+    pub fn new(root: Option<&str>) -> Workspace {
+        let (settings, documents, drafts, published) = Default::default();
+        Workspace {
+            root: root.map(path_of).unwrap_or_default(),
+            settings,
+            documents,
+            drafts,
+            published,
+            is_published: true,
+        }
+    }
+
+    /// Settings that are at fault leave the earlier ones in force.
+    pub fn configure(&mut self, value: &Value) -> Result<(), String> {
+        if let Some(settings) = Settings::read(value, &self.root)? {
+            self.settings = settings;
+            self.forget();
+        }
+        Ok(())
+    }
+
+    pub fn set(&mut self, uri: &str, text: &str) {
+        self.documents.insert(
+            identity(path_of(uri)),
+            Document { uri: uri.into(), text: glisten_base::decode(text.as_bytes()) },
+        );
+        self.drop_drafts_of(uri);
+    }
+
+    pub fn close(&mut self, uri: &str) {
+        self.documents.retain(|_, document| document.uri != uri);
+        self.drop_drafts_of(uri);
+    }
+
+    /// After a change that may touch any shader.
+    pub fn forget(&mut self) {
+        self.drafts.clear();
+        self.is_published = false;
+    }
+
+    fn drop_drafts_of(&mut self, uri: &str) {
+        let path = identity(path_of(uri));
+        self.drafts.retain(|_, draft| file_in(draft, &path).is_none());
+        self.is_published = false;
+    }
+
+    fn read(&mut self, path: &Path) {
+        let Some(document) = self.documents.get(path).filter(|_| !self.drafts.contains_key(path)) else {
+            return;
+        };
+        let (unit, mut options) = (
+            Input { name: path.to_string_lossy().into(), text: document.text.clone() },
+            self.settings.options.clone(),
+        );
+        if document.is_header() {
+            options.glsl.default_version = Version { number: 460, profile: Profile::Core };
+        }
+        let stage = glisten_driver::named_stage(&unit, &options, self)
+            .or(Stage::from_file_name(&document.uri))
+            .unwrap_or(self.settings.stage);
+        let draft = Draft::new(&unit, stage, &options, &self.settings.platforms, self);
+        self.drafts.extend(draft.map(|draft| (path.into(), draft)));
+    }
+
+    /// Reads each open document that is no header, and gives their paths.
+    fn shaders(&mut self) -> Vec<PathBuf> {
+        let paths: Vec<_> = self
+            .documents
+            .iter()
+            .filter(|(_, document)| !document.is_header())
+            .map(|(path, _)| path.clone())
+            .collect();
+        paths.iter().for_each(|path| self.read(path));
+        paths
+    }
+
+    /// The shader in which to look at a document: itself or, for a header, an open one that includes it.
+    pub fn context(&mut self, uri: &str) -> Option<(&mut Draft, FileId)> {
+        let path = identity(path_of(uri));
+        let includers = if self.documents.get(&path)?.is_header() { self.shaders() } else { Vec::new() };
+        let includes =
+            |shader: &PathBuf| self.drafts.get(shader).is_some_and(|draft| file_in(draft, &path).is_some());
+        let shader = includers.into_iter().find(includes).unwrap_or_else(|| path.clone());
+        self.read(&shader);
+        let draft = self.drafts.get_mut(&shader)?;
+        file_in(draft, &path).map(|file| (draft, file))
+    }
+
+    /// The URI that the client knows a file by.
+    pub fn uri(&self, name: &str) -> String {
+        let path = identity(name);
+        self.documents.get(&path).map_or_else(|| uri_of(&path), |document| document.uri.clone())
+    }
+
+    /// The parameters of `publishDiagnostics` for each file whose diagnostics the client does not have.
+    pub fn changed_diagnostics(&mut self) -> Vec<Value> {
+        if std::mem::replace(&mut self.is_published, true) {
+            return Vec::new();
+        }
+        let mut current: BTreeMap<_, _> =
+            self.documents.values().map(|document| (document.uri.clone(), Vec::new())).collect();
+        for shader in self.shaders() {
+            let Some(compilation) = self.drafts.get(&shader).map(|draft| &draft.compilation) else {
+                continue;
+            };
+            for (uri, diagnostic) in
+                compilation.diagnostics.iter().flat_map(|it| self.placements(&compilation.sources, it))
+            {
+                let list = current.entry(uri).or_default();
+                list.extend((!list.contains(&diagnostic)).then_some(diagnostic));
+            }
+        }
+        let earlier = std::mem::replace(&mut self.published, current);
+        let gone = earlier.keys().filter(|uri| !self.published.contains_key(*uri)).map(|uri| (uri, &[][..]));
+        let changed = self
+            .published
+            .iter()
+            .filter(|(uri, list)| earlier.get(*uri) != Some(list))
+            .map(|(uri, list)| (uri, &list[..]));
+        gone.chain(changed).map(|(uri, list)| json!({ "uri": uri, "diagnostics": list })).collect()
+    }
+
+    /// A diagnostic at its place and, if that is in a header, at the shader's `#include` as well.
+    fn placements(&self, sources: &Sources, diagnostic: &Diagnostic) -> Vec<(String, Value)> {
+        const TOP: Span = Span { start: 1, end: 1 };
+        let located = |span: Span| {
+            range(sources, if span.is_none() { TOP } else { span })
+                .map(|(file, range)| (self.uri(&file.name), range))
+        };
+        let related = |span, message: &str| {
+            located(span)
+                .map(|(uri, range)| json!({ "location": { "uri": uri, "range": range }, "message": message }))
+        };
+        let notes: Vec<_> =
+            diagnostic.notes.iter().filter_map(|note| related(note.span, &note.message)).collect();
+        let at = |span, message: String, notes: Vec<Value>| {
+            let ((uri, range), severity) =
+                (located(span)?, if diagnostic.severity == Severity::Warning { 2 } else { 1 });
+            let mut object = json!({ "range": range, "severity": severity, "source": "glisten", "message": message, "relatedInformation": notes });
+            diagnostic.lint.into_iter().for_each(|lint| object["code"] = lint.into());
+            Some((uri, object))
+        };
+        let include = sources.includes_of(diagnostic.span).last().and_then(|include| {
+            at(
+                include,
+                format!("in this file: {}", diagnostic.message),
+                related(diagnostic.span, "here").into_iter().collect(),
+            )
+        });
+        at(diagnostic.span, diagnostic.message.clone(), notes).into_iter().chain(include).collect()
+    }
+}
+
+fn file_in(draft: &Draft, path: &Path) -> Option<FileId> {
+    let mut files = draft.compilation.sources.files.iter();
+    files
+        .find(|(_, file)| {
+            Path::new(&*file.name).file_name() == path.file_name() && identity(&*file.name) == path
+        })
+        .map(|(id, _)| id)
+}
+
+/// An open file's text is the editor's, saved or not.
+impl Includer for Workspace {
+    fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
+        let mut found =
+            FileIncluder { folders: self.settings.include_folders.clone() }.include(name, kind, from)?;
+        if let Some(document) = self.documents.get(Path::new(&*found.identity)) {
+            found.text = document.text.clone();
+        }
+        Ok(found)
+    }
+}
