@@ -1,6 +1,9 @@
 //! Problems as data. Only the command line and the language server render them.
 
-use crate::Span;
+use crate::{Sources, Span};
+
+/// Of a long chain of macros, only so many are shown.
+const MOST_MACROS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -48,6 +51,22 @@ impl Diagnostic {
     pub fn note(mut self, span: Span, message: impl Into<String>) -> Self {
         self.notes.push(Note { span, message: message.into() });
         self
+    }
+
+    /// The macros and includes through which its text came, and then its own notes.
+    pub fn all_notes(&self, sources: &Sources) -> impl Iterator<Item = Note> {
+        let macros = sources
+            .expansions
+            .iter()
+            .filter(|each| each.used_at.start == self.span.start && !each.defined_at.is_none());
+        let macros = macros.take(MOST_MACROS).map(|each| Note {
+            span: each.defined_at,
+            message: format!("in the expansion of macro `{}`", sources.text(each.defined_at)),
+        });
+        let includes = sources.includes_of(self.span);
+        macros
+            .chain(includes.map(|span| Note { span, message: "included from here".into() }))
+            .chain(self.notes.iter().cloned())
     }
 }
 

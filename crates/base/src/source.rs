@@ -111,6 +111,15 @@ impl Sources {
         file.renumberings.push(Renumbering { address, line, name });
     }
 
+    /// The name of each file that was included, once.
+    pub fn included(&self) -> impl Iterator<Item = &str> {
+        let (mut seen, files) = (crate::HashSet::default(), self.files.values());
+        files
+            .filter(|file| !file.included_at.is_none())
+            .map(|file| &*file.name)
+            .filter(move |&name| seen.insert(name))
+    }
+
     pub fn file_of(&self, span: Span) -> Option<FileId> {
         let after = self.files.values().as_slice().partition_point(|file| file.start <= span.start);
         after.checked_sub(1).map(FileId::new)

@@ -105,8 +105,8 @@ pub fn file_text(path: &Path) -> Result<std::sync::Arc<str>, String> {
     crate::files::read_or_explain(path).map(|bytes| glisten_base::decode(&bytes))
 }
 
-pub fn help<T>(usage: &str, table: &[Flag<T>]) -> String {
-    let mut text = format!("{usage}\n\nOptions:\n");
+pub fn help<T>([usage, example]: [&str; 2], table: &[Flag<T>]) -> String {
+    let mut text = format!("Usage: {usage}\n\nExample:\n  {example}\n\nOptions:\n");
     for (spellings, help, _) in table.iter().filter(|row| !row.1.is_empty()) {
         let _ = writeln!(text, "  {spellings}\n        {help}");
     }

@@ -5,6 +5,7 @@ mod compile;
 mod files;
 mod flags;
 mod glslang;
+mod install;
 mod output;
 mod reflect;
 mod render;
@@ -52,6 +53,10 @@ enum Command {
     Render(Box<render::Args>),
     /// Run AmberScript and VkScript tests on the CPU
     Test(test::Args),
+    /// Make the links glslc, glslang and glslangValidator, through which this program acts as those
+    Link(install::LinkArgs),
+    /// Print completions for a shell
+    Completions(install::CompletionsArgs),
 }
 
 /// Arguments in another tool's syntax, which its own table reads.
@@ -95,5 +100,7 @@ fn dispatch() -> ExitCode {
         Command::Run(args) => report::exit_code(run::run(&args)),
         Command::Render(args) => report::exit_code(render::run(&args)),
         Command::Test(args) => test::main(&args),
+        Command::Link(args) => report::exit_code(install::link(&args)),
+        Command::Completions(args) => report::exit_code(install::completions(&args)),
     }
 }

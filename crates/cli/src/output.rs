@@ -46,14 +46,9 @@ impl Format {
 
 /// A rule for make or ninja that says that `target` depends on every file that was read.
 pub fn dependency_rule(target: &str, inputs: &[&str], sources: &Sources) -> String {
-    let included = sources.files.values().filter(|file| !file.included_at.is_none()).map(|file| &*file.name);
-    let mut names: Vec<&str> = Vec::new();
-    for name in inputs.iter().copied().filter(|&name| name != "-").chain(included) {
-        if !names.contains(&name) {
-            names.push(name);
-        }
-    }
-    format!("{target}:{}\n", names.iter().map(|name| format!(" {}", make_escaped(name))).collect::<String>())
+    let included = sources.included().filter(|name| !inputs.contains(name));
+    let names = inputs.iter().copied().filter(|&name| name != "-").chain(included);
+    format!("{target}:{}\n", names.map(|name| format!(" {}", make_escaped(name))).collect::<String>())
 }
 
 pub fn make_escaped(name: &str) -> String {

@@ -10,6 +10,7 @@ use crate::report::{self, Failure, Outcome};
 use crate::source_flags::SourceFlags;
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "Example:\n  glisten reflect shader.frag -o shader.json")]
 pub struct Args {
     /// A shader in GLSL or SPIR-V
     input: PathBuf,

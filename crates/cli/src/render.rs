@@ -18,6 +18,7 @@ use crate::run::{ExecutorFlags, ResourceFlags};
 use crate::source_flags::SourceFlags;
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "Example:\n  glisten render examples/glisten.frag --size 1200x480 -o drops.png")]
 pub struct Args {
     /// A fragment shader in GLSL or SPIR-V, or a Shadertoy shader
     input: PathBuf,

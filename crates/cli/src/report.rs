@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use glisten_base::{Diagnostic, Severity, Sources, Span};
+pub use glisten_driver::Warnings;
 use indicatif::ProgressBar;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -68,24 +69,6 @@ pub enum Style {
     Glslang { columns: bool },
 }
 
-/// What becomes of warnings. Where several are asked for, the greatest wins.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Warnings {
-    #[default]
-    Shown,
-    Fatal,
-    Hidden,
-}
-
-impl Warnings {
-    pub fn apply(self, diagnostics: &mut Vec<Diagnostic>) {
-        diagnostics.retain(|diagnostic| self != Warnings::Hidden || diagnostic.severity != Severity::Warning);
-        for diagnostic in diagnostics.iter_mut().filter(|_| self == Warnings::Fatal) {
-            diagnostic.severity = diagnostic.severity.max(Severity::Error);
-        }
-    }
-}
-
 /// Prints diagnostics, and fails if any is an error. Those without a place are put on `input`.
 pub fn diagnostics(input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -> Outcome {
     styled(Style::Glisten, input, sources, diagnostics)
@@ -112,8 +95,9 @@ pub fn render(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagn
             ("error", Level::ERROR)
         };
         printer.line(diagnostic.span, label, level, &diagnostic.message);
-        printer.origins(diagnostic.span);
-        diagnostic.notes.iter().for_each(|note| printer.line(note.span, "note", Level::NOTE, &note.message));
+        diagnostic
+            .all_notes(sources)
+            .for_each(|note| printer.line(note.span, "note", Level::NOTE, &note.message));
     }
     printer.text + &summary(style, warnings, diagnostics.len() - warnings)
 }
@@ -171,21 +155,6 @@ impl Printer<'_> {
                 "{}",
                 Renderer::styled().render(&[Group::with_level(level).element(snippet)])
             );
-        }
-    }
-
-    /// The macros and includes through which the text under `span` came.
-    fn origins(&mut self, span: Span) {
-        const MOST_MACROS: usize = 8;
-        let sources = self.sources;
-        let macros =
-            sources.expansions.iter().filter(|e| e.used_at.start == span.start && !e.defined_at.is_none());
-        for expansion in macros.take(MOST_MACROS) {
-            let message = format!("in the expansion of macro `{}`", sources.text(expansion.defined_at));
-            self.line(expansion.defined_at, "note", Level::NOTE, &message);
-        }
-        for included_at in sources.includes_of(span) {
-            self.line(included_at, "note", Level::NOTE, "included from here");
         }
     }
 }

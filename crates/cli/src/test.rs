@@ -15,6 +15,7 @@ use crate::report::{self, Failure, Outcome, Style};
 use crate::run::ExecutorFlags;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  glisten test -t vulkan1.2 tests/*.amber")]
 pub struct Args {
     /// Scripts in AmberScript or VkScript
     #[arg(required = true, value_name = "FILE")]

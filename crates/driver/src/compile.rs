@@ -249,8 +249,15 @@ pub fn named_stage(unit: &Input, options: &Options, includer: &dyn Includer) -> 
     Compilation::default().in_session(std::slice::from_ref(unit), options, includer, step)?.stage
 }
 
+/// The stage that `#pragma shader_stage` names, or else the unit's name.
+pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Stage> {
+    let by_name = Stage::from_file_name(&unit.name);
+    let may_say = by_name.is_none() || unit.text.contains("shader_stage");
+    may_say.then(|| named_stage(unit, options, includer)).flatten().or(by_name)
+}
+
 /// The minor version in a module's header.
-pub(crate) fn version_of(words: &[u32]) -> u8 {
+pub fn version_of(words: &[u32]) -> u8 {
     words.get(1).map_or(0, |word| (word >> 8) as u8).min(6)
 }
 

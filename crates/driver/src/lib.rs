@@ -12,9 +12,10 @@ mod profiles;
 mod reflect;
 mod source;
 mod stack;
+mod warnings;
 
 pub use check::{Least, Shader, least};
-pub use compile::{Compilation, Input, named_stage};
+pub use compile::{Compilation, Input, named_stage, stage_of, version_of};
 pub use editing::Draft;
 pub use glisten_emit::{DepthRange, Language};
 pub use glisten_spirv::DebugInfo;
@@ -24,3 +25,4 @@ pub use options::Options;
 pub use profiles::{platforms, unknown_atoms};
 pub use reflect::reflect;
 pub use stack::{STACK_BYTES, with_deep_stack};
+pub use warnings::Warnings;

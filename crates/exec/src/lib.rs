@@ -56,7 +56,7 @@ impl Backend {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     /// By default, the module's first compute entry point.
     pub entry_point: Option<String>,

@@ -86,6 +86,11 @@ pub fn bind_result(interface: &crate::Interface, resources: &mut Resources) -> R
     )
 }
 
+/// The scalars of the value, once the module has run.
+pub fn scalars(resources: &Resources) -> Vec<f64> {
+    resources.scalars(RESULT).unwrap_or_default()
+}
+
 /// The value as text, once the module has run. `None` if the expression has none.
 pub fn result(resources: &Resources) -> Option<String> {
     resources.show_value(RESULT)

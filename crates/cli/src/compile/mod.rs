@@ -47,7 +47,10 @@ pub fn main(words: impl IntoIterator<Item = OsString>, identity: Identity) -> Ex
 fn run(mut args: Args, includes: &IncludeCache, identity: Identity) -> Outcome {
     if let Some(query) = args.query {
         return files::print(&match query {
-            Query::Help => crate::flags::help("Usage: glisten compile [option]... file...", flags::FLAGS),
+            Query::Help => crate::flags::help(
+                ["glisten compile [option]... file...", "glisten compile -O shader.frag -o shader.spv"],
+                flags::FLAGS,
+            ),
             Query::Limits => args.options.glsl.resource_limits.to_string(),
             Query::Version => format!("glisten {}\n\nTarget: SPIR-V 1.0\n", env!("CARGO_PKG_VERSION")),
         });
@@ -175,10 +178,7 @@ fn source_language(options: &Options) -> Option<Language> {
 
 /// The stage that `#pragma shader_stage` names, or else the file's name.
 pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Outcome<Stage> {
-    let by_name = Stage::from_file_name(&unit.name);
-    let by_pragma = (by_name.is_none() || unit.text.contains("shader_stage"))
-        .then(|| glisten_driver::named_stage(unit, options, includer));
-    by_pragma.flatten().or(by_name).ok_or_else(|| {
+    glisten_driver::stage_of(unit, options, includer).ok_or_else(|| {
         Failure::other(format!(
             "'{}': the stage is unknown: use an ending such as .frag, -fshader-stage or #pragma shader_stage",
             unit.name

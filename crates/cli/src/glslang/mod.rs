@@ -55,7 +55,10 @@ fn run(args: &Args) -> Result<(), Exit> {
     const IMITATED: &str = "11:16.6.0";
     if let Some(query) = args.query {
         return Ok(files::print(&match query {
-            Query::Help => crate::flags::help("Usage: glisten glslang [option]... [file]...", flags::FLAGS),
+            Query::Help => crate::flags::help(
+                ["glisten glslang [option]... [file]...", "glisten glslang -V shader.frag -o shader.spv"],
+                flags::FLAGS,
+            ),
             Query::Limits => args.options.glsl.resource_limits.to_string(),
             Query::BareVersion => format!("{IMITATED}\n"),
             Query::Version => format!(

@@ -20,6 +20,7 @@ use crate::report::{self, Failure, Outcome};
 use crate::source_flags::SourceFlags;
 
 #[derive(clap::Args, Debug)]
+#[command(after_help = "Example:\n  glisten run examples/primes.comp --bind Result=zeros:128 --print Result")]
 pub struct Args {
     /// A compute shader in GLSL or SPIR-V, or with --call any GLSL
     input: PathBuf,

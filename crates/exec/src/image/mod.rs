@@ -11,7 +11,7 @@ use crate::Slot;
 pub const MAX_LEVELS: u32 = 16;
 
 /// One element of a binding that is not a buffer.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Descriptor {
     pub slot: Slot,
     pub image: Option<Image>,
@@ -19,7 +19,7 @@ pub struct Descriptor {
 }
 
 /// An image or a texel buffer. Its texels lie without gaps, ordered by level, layer, z, y, x and sample.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Image {
     pub format: Format,
     pub extent: [u32; 3],

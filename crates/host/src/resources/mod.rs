@@ -339,6 +339,21 @@ impl<'a> Resources<'a> {
         Ok(lines.into_iter().map(|line| line + "\n").collect())
     }
 
+    /// Those of a block, in order.
+    pub(crate) fn scalars(&self, name: &str) -> Result<Vec<f64>> {
+        let ((named, bound), mut scalars) = (self.get(name)?, Vec::new());
+        crate::block::for_each_scalar(
+            &self.interface.0,
+            Placed::new(self.block(named)?),
+            0,
+            &mut |scalar, offset| {
+                let number = crate::array::number_at(scalar, &bound.bytes[offset..]);
+                scalars.push(if scalar.is_float() { number.as_f64() } else { number.as_i128() as f64 });
+            },
+        );
+        Ok(scalars)
+    }
+
     /// The first member of a block, without its name.
     pub(crate) fn show_value(&self, name: &str) -> Option<String> {
         let (named, bound) = self.get(name).ok()?;

@@ -1,0 +1,147 @@
+//! The compiler handle and its four compiles. Each `no_mangle` is sound because nothing else in a program has
+//! these names.
+
+use std::ffi::{c_char, c_int};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use corosensei::stack::DefaultStack;
+use glisten_base::{Diagnostic, Span};
+use glisten_caps::Stage;
+use glisten_driver::{Compilation, Input};
+
+use crate::foreign::{self, Includes};
+use crate::names::{self, Kind};
+use crate::options::Options;
+use crate::result::{CompilationResult, Status};
+
+/// There is nothing to set up, so the handle has no state.
+#[unsafe(no_mangle)]
+pub extern "C" fn shaderc_compiler_initialize() -> Box<u8> {
+    Box::new(0)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn shaderc_compiler_release(_: Option<Box<u8>>) {}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Product {
+    Binary,
+    Assembly,
+    Preprocessed,
+}
+
+macro_rules! compiles {
+    ($($name:ident $product:ident;)*) => {$(
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name(
+            _: Option<&u8>,
+            source: *const c_char,
+            size: usize,
+            kind: c_int,
+            file_name: *const c_char,
+            _entry_point: *const c_char,
+            options: Option<&Options>,
+        ) -> Box<CompilationResult> {
+            // SAFETY: the caller gives the source with its size, and a name that ends in a zero.
+            let (text, name) = unsafe { (foreign::text(source, size), foreign::name(file_name)) };
+            let input = Input { name: name.unwrap_or_default(), text };
+            guarded(&input, options, |compilation, options| compile(compilation, &input, names::kind(kind), options, Product::$product))
+        }
+    )*};
+}
+
+compiles! {
+    shaderc_compile_into_spv Binary;
+    shaderc_compile_into_spv_assembly Assembly;
+    shaderc_compile_into_preprocessed_text Preprocessed;
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shaderc_assemble_into_spv(
+    _: Option<&u8>,
+    source: *const c_char,
+    size: usize,
+    options: Option<&Options>,
+) -> Box<CompilationResult> {
+    // SAFETY: the caller gives the source with its size.
+    let input = Input { name: "assembly".into(), text: unsafe { foreign::text(source, size) } };
+    guarded(&input, options, |compilation, options| {
+        compilation.assemble(&input, &options.inner).map(|words| bytes(&words)).ok_or(Status::InvalidAssembly)
+    })
+}
+
+/// Runs `work` on a deep stack, and lets no panic out. It stays on the caller's thread, as callbacks expect.
+pub(crate) fn guarded(
+    input: &Input,
+    options: Option<&Options>,
+    work: impl FnOnce(&mut Compilation, &Options) -> Result<Vec<u8>, Status>,
+) -> Box<CompilationResult> {
+    let run = || {
+        let (mut compilation, mut options) = (Compilation::default(), options.cloned().unwrap_or_default());
+        options.inner.strip = options.inner.optimize && !options.inner.debug;
+        compilation
+            .diagnostics
+            .extend(options.faults.iter().flatten().map(|fault| Diagnostic::error(Span::NONE, fault)));
+        let output = if compilation.diagnostics.is_empty() {
+            work(&mut compilation, &options)
+        } else {
+            Err(Status::ConfigurationError)
+        };
+        options.warnings.apply(&mut compilation.diagnostics);
+        CompilationResult::new(output, &input.name, &compilation)
+    };
+    let ran =
+        DefaultStack::new(glisten_driver::STACK_BYTES).map_err(|error| error.to_string()).and_then(|stack| {
+            corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(run)))
+                .map_err(|_| "glisten panicked; please report this".into())
+        });
+    Box::new(ran.unwrap_or_else(|problem| {
+        let diagnostics = vec![Diagnostic::error(Span::NONE, problem)];
+        CompilationResult::new(
+            Err(Status::InternalError),
+            &input.name,
+            &Compilation { diagnostics, ..Compilation::default() },
+        )
+    }))
+}
+
+fn compile(
+    compilation: &mut Compilation,
+    input: &Input,
+    kind: Kind,
+    options: &Options,
+    product: Product,
+) -> Result<Vec<u8>, Status> {
+    let (inner, includes) = (&options.inner, Includes::new(options.callbacks));
+    let stage = match kind {
+        Kind::Forced(stage) => Some(stage),
+        Kind::Default(default) => glisten_driver::named_stage(input, inner, &includes).or(default),
+    };
+    if product == Product::Preprocessed {
+        let listing = compilation.preprocess(input, stage.unwrap_or(Stage::Vertex), inner, &includes);
+        return listing.map(|listing| listing.text.into_bytes()).ok_or(Status::CompilationError);
+    }
+    let unknown = || {
+        Diagnostic::error(Span::NONE, "the stage is unknown: give a shader kind, or use #pragma shader_stage")
+    };
+    let stage = compilation.report(stage.ok_or_else(unknown)).ok_or(Status::InvalidStage)?;
+    let module = compilation.glsl_to_ir(std::slice::from_ref(input), stage, inner, &includes);
+    let words =
+        module.and_then(|module| compilation.ir_to_spirv(module, inner)).ok_or(Status::CompilationError)?;
+    if let Some(bound) = options.max_id_bound.filter(|&bound| words[3] > bound) {
+        compilation
+            .diagnostics
+            .push(Diagnostic::error(Span::NONE, format!("the module needs ids past the bound of {bound}")));
+    }
+    match product {
+        Product::Assembly => compilation
+            .report(glisten_spirv::disassemble(&words))
+            .map(String::into_bytes)
+            .ok_or(Status::InternalError),
+        _ => Ok(bytes(&words)),
+    }
+}
+
+fn bytes(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_ne_bytes()).collect()
+}

@@ -1,0 +1,141 @@
+//! Problems, as data and as text.
+
+use std::fmt;
+use std::path::Path;
+
+use glisten_base::{Sources, Span};
+
+/// Why a call failed. It prints as the command's messages do, with `{}` and with `{:?}`.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Error {
+    /// Whose fault it is.
+    pub kind: ErrorKind,
+    /// At least one error, and any warnings.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Whose fault an [`Error`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The shader is wrong, needs more than its profile has, or ran out of time.
+    Shader,
+    /// The shader may be right, but it uses something that glisten lacks.
+    Unsupported,
+    /// An option or a binding is wrong or missing.
+    Usage,
+    /// A file could not be read or written, or a thread could not be started.
+    Io,
+}
+
+/// One message.
+///
+/// ```
+/// let source = glisten::Source::new("a.comp", "#version 450\nvoid main() { int count = 1; cuont++; }");
+/// let error = glisten::compile(&source, &Default::default()).unwrap_err();
+/// let location = error.diagnostics[0].location.as_ref().unwrap();
+/// assert_eq!((&location.file[..], location.line, location.column), ("a.comp", 2, 30));
+/// assert!(error.to_string().starts_with("a.comp:2:30: error: "));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// How grave it is.
+    pub severity: Severity,
+    /// For people. Its wording may change from one release to the next.
+    pub message: String,
+    /// `None` if it is about no one place.
+    pub location: Option<Location>,
+    /// Related places: the macros and includes that it came through, the calls that lead to it, and the like.
+    pub notes: Vec<Diagnostic>,
+}
+
+/// How grave a [`Diagnostic`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The call failed.
+    Error,
+    /// Likely a mistake.
+    Warning,
+    /// It explains another diagnostic.
+    Note,
+}
+
+/// A place in a source, as `#line` directives have it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The name of the source or include.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// In characters, from 1.
+    pub column: u32,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl ToString) -> Error {
+        let diagnostic = Diagnostic {
+            severity: Severity::Error,
+            message: message.to_string(),
+            location: None,
+            notes: Vec::new(),
+        };
+        Error { kind, diagnostics: vec![diagnostic] }
+    }
+
+    pub(crate) fn usage(message: impl ToString) -> Error {
+        Error::new(ErrorKind::Usage, message)
+    }
+
+    pub(crate) fn io(verb: &str, path: &Path, error: &impl fmt::Display) -> Error {
+        Error::new(ErrorKind::Io, format!("cannot {verb} {}: {error}", path.display()))
+    }
+}
+
+impl Diagnostic {
+    pub(crate) fn new(inner: &glisten_base::Diagnostic, sources: &Sources) -> Diagnostic {
+        let plain = |severity, span: Span, message: &str| {
+            let location = sources.locate(span).map(|at| Location {
+                file: at.name.into(),
+                line: at.line,
+                column: at.column,
+            });
+            Diagnostic { severity, message: message.into(), location, notes: Vec::new() }
+        };
+        let severity = if inner.severity == glisten_base::Severity::Warning {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let notes =
+            inner.all_notes(sources).map(|note| plain(Severity::Note, note.span, &note.message)).collect();
+        Diagnostic { notes, ..plain(severity, inner.span, &inner.message) }
+    }
+}
+
+/// `file:line:column: error: message`, and a further line for each note.
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.location.iter().try_for_each(|at| write!(f, "{}:{}:{}: ", at.file, at.line, at.column))?;
+        write!(f, "{}: {}", ["error", "warning", "note"][self.severity as usize], self.message)?;
+        self.notes.iter().try_for_each(|note| write!(f, "\n{note}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+/// As `Display`, so that a test that unwraps it can be read.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,86 @@
+//! Dispatching a compute shader.
+
+use std::sync::{Arc, Mutex};
+
+use glisten_base::{Sources, has_errors};
+use glisten_caps::Stage;
+use glisten_host::{Interface, Resources};
+use glisten_ir::Module;
+
+use super::{Bindings, Log};
+use crate::session::session;
+use crate::{Environment, Error, Options, Source};
+
+/// A compute shader that can be dispatched on the CPU, any number of times and from any thread.
+///
+/// ```
+/// use glisten::{Bindings, Kernel, Options, Source};
+///
+/// let source = Source::new("scale.comp", "#version 450
+///     layout(binding = 0) buffer Data { float values[]; };
+///     layout(push_constant) uniform Constants { float factor; };
+///     void main() { values[gl_GlobalInvocationID.x] *= factor; }");
+/// let mut values = [1.0f32, 2.0, 3.0];
+/// let kernel = Kernel::new(&source, &Options::default())?;
+/// kernel.dispatch([3, 1, 1], Bindings::new().buffer("Data", &mut values).set("factor", [2.5]))?;
+/// assert_eq!(values, [2.5, 5.0, 7.5]);
+/// # Ok::<(), glisten::Error>(())
+/// ```
+pub struct Kernel {
+    module: Module,
+    sources: Sources,
+    options: Options,
+    /// The machine code of the last dispatch, which is for its constants, images and samplers.
+    latest: Mutex<Option<(glisten_exec::Options, Arc<glisten_exec::Kernel>)>>,
+}
+
+impl Kernel {
+    /// Compiles GLSL or reads SPIR-V. GLSL that names no stage is taken for a compute shader.
+    pub fn new(source: &Source, options: &Options) -> Result<Kernel, Error> {
+        let compiled = session(options, Environment::Vulkan1_3, |session| {
+            Ok((session.module(source, Some(Stage::Compute))?, session.compilation.sources.clone()))
+        });
+        let ((module, sources), latest) = (compiled?.code, Mutex::default());
+        Ok(Kernel { module, sources, options: Options { profile: None, ..options.clone() }, latest })
+    }
+
+    /// Runs so many workgroups along x, y and z. Whatever the shader does, it touches no other memory: a
+    /// read outside a buffer gives zero, and such a write is dropped.
+    pub fn dispatch(&self, groups: [u32; 3], bindings: Bindings) -> Result<Log, Error> {
+        let ran = session(&self.options, Environment::Vulkan1_3, |session| {
+            session.compilation.sources = self.sources.clone();
+            let mut interface = Interface::of(&self.module);
+            let (options, mut resources) =
+                (bindings.options(&mut interface, &self.options)?, Resources::new(&interface));
+            bindings.copy_to(&mut resources)?;
+            let kernel = session.report(
+                self.code_for(glisten_exec::Options { descriptors: resources.descriptors(), ..options }),
+            )?;
+            let mut bound = resources.bindings();
+            let ((), log) = session.conclude(kernel.dispatch(groups, &mut bound), bound.log)?;
+            if !has_errors(&session.compilation.diagnostics) {
+                bindings.copy_from(&resources)?;
+            }
+            Ok(log)
+        });
+        ran.map(|output| output.code)
+    }
+
+    fn code_for(
+        &self,
+        options: glisten_exec::Options,
+    ) -> Result<Arc<glisten_exec::Kernel>, glisten_base::Diagnostic> {
+        let mut latest = self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if let Some((_, kernel)) = latest.as_ref().filter(|(known, _)| *known == options) {
+            return Ok(kernel.clone());
+        }
+        let kernel = Arc::new(glisten_exec::Kernel::compile(self.module.clone(), &options)?);
+        Ok(latest.insert((options, kernel)).1.clone())
+    }
+}
+
+impl std::fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Kernel").field("options", &self.options).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,42 @@
+//! Running shaders on the CPU. The work is spread over the global rayon thread pool.
+
+mod bindings;
+mod call;
+mod draw;
+mod kernel;
+
+pub use bindings::Bindings;
+pub use call::{Value, call};
+pub use draw::{Picture, Scene, draw};
+use glisten_base::{Diagnostic, Span};
+use glisten_exec::DispatchError;
+pub use kernel::Kernel;
+
+use crate::session::{Session, Step};
+use crate::{Error, Options};
+
+/// What a shader had to say as it ran.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Log {
+    /// The lines of `debugPrintfEXT`, in the order of the invocations.
+    pub printed: String,
+}
+
+fn executor_options(options: &Options) -> glisten_exec::Options {
+    let usual = glisten_exec::Options::default();
+    let subgroup_size = options.subgroup_size.unwrap_or(usual.subgroup_size);
+    glisten_exec::Options { subgroup_size, sanitize: options.sanitize, timeout: options.timeout, ..usual }
+}
+
+impl Session<'_> {
+    /// Reports what the sanitizer found, and why a run did not finish.
+    fn conclude<T>(&mut self, result: Result<T, DispatchError>, log: glisten_exec::Log) -> Step<(T, Log)> {
+        self.compilation.diagnostics.extend(log.findings);
+        match result {
+            Err(error @ DispatchError::Bindings(_)) => Err(Error::usage(error).into()),
+            Err(error) => self.report(Err(Diagnostic::error(Span::NONE, error.to_string()))),
+            Ok(value) => Ok((value, Log { printed: log.printed })),
+        }
+    }
+}

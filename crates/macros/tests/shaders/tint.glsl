@@ -1,0 +1,3 @@
+#ifndef TINT
+#define TINT 1.0
+#endif

@@ -1,0 +1,3 @@
+fn main() -> Result<(), glisten::Error> {
+    glisten::build_folder("shaders", &glisten::Options::default()).map(drop)
+}

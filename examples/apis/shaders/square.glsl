@@ -1,0 +1,1 @@
+uint square(uint n) { return n * n; }
