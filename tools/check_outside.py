@@ -26,7 +26,8 @@ SHADER = '#version 450\n#include "value.glsl"\nlayout(binding = 0) buffer B { in
 
 def run(command: list[str | Path], folder: Path, given: str = "", fails: bool = False, **variables: str) -> str:
     """The command's output and messages. It must succeed, or with `fails` it must fail."""
-    done = subprocess.run(command, cwd=folder, input=given, env=os.environ | variables, capture_output=True, text=True)
+    variables = os.environ | variables
+    done = subprocess.run(command, cwd=folder, input=given, env=variables, capture_output=True, text=True, check=False)
     if (done.returncode != 0) != fails:
         sys.exit(f"{shlex.join(map(str, command))} gave status {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout + done.stderr
