@@ -42,7 +42,7 @@ pub(crate) fn check(
                     .or(tolerances.first())
                     .or(scalar.is_float().then_some(&FLOAT_TOLERANCE));
                 let holds = actual
-                    .is_some_and(|actual| relation.holds(actual, expected.to(scalar).into(), tolerance));
+                    .is_some_and(|actual| relation.holds(actual, expected.as_held_in(scalar), tolerance));
                 (!holds).then(|| {
                     let actual = actual.map_or("the end of the buffer".into(), |actual| actual.to_string());
                     format!(

@@ -63,6 +63,15 @@ impl Datum {
         nearest.bits - u64::from(scalar == Scalar::F16 && is_beyond && nearest.as_f64().is_finite())
     }
 
+    /// As a buffer of this type would hold it. An integer type takes either signedness of its width, and
+    /// leaves other numbers as they are, so that they equal none of its own.
+    pub fn as_held_in(self, scalar: Scalar) -> Datum {
+        let (value, half) = (self.as_f64(), 2f64.powi(scalar.bits() as i32 - 1));
+        let fits = scalar.is_float()
+            || (value.fract() == 0.0 && value >= -half && (scalar.bits() == 64 || value < 2.0 * half));
+        if fits { self.to(scalar).into() } else { self }
+    }
+
     /// Rounded to a float, or wrapped to an integer.
     pub fn to(self, scalar: Scalar) -> Number {
         match self {

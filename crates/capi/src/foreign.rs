@@ -10,10 +10,10 @@ use glisten_glsl::{Include, IncludeKind, Includer};
 ///
 /// `start` is null, or points to `length` bytes.
 pub unsafe fn text(start: *const c_char, length: usize) -> Arc<str> {
-    // SAFETY: the caller vouches for the bytes.
     glisten_base::decode(if start.is_null() {
         &[]
     } else {
+        // SAFETY: the caller vouches for the bytes.
         unsafe { std::slice::from_raw_parts(start.cast(), length) }
     })
 }

@@ -57,7 +57,7 @@ pub struct Args {
     /// The colour where nothing is drawn [default: 0,0,0,1]
     #[arg(long, value_name = "R,G,B,A", value_parser = parse_list::<f64, 4>)]
     background: Option<[f64; 4]>,
-    /// Take the shader's colours as linear, and encode them as sRGB
+    /// Take the shader's colours as linear, and encode them as sRGB in a .png file
     #[arg(long)]
     srgb: bool,
     /// Print the inputs, outputs and debugPrintfEXT lines of this pixel, counted from the top left
@@ -147,6 +147,10 @@ fn scene(args: &Args) -> Outcome<Scene> {
         let mesh = Mesh::from_obj(&glisten_base::decode(&files::read(path)?));
         mesh.map_err(|problem| Failure::Other(format!("{}: {problem}", path.display())))
     };
+    let ending = args.output.as_deref().and_then(Path::extension);
+    if ending.is_some_and(|ending| !["png", "npy"].iter().any(|known| ending.eq_ignore_ascii_case(known))) {
+        return Err(Failure::other("a picture can be saved as .png or .npy"));
+    }
     let (usual, has_floats) = (Scene::new(args.size), args.output.as_deref().is_some_and(is_array));
     let format = if has_floats { Some("R32G32B32A32_SFLOAT") } else { args.srgb.then_some("R8G8B8A8_SRGB") };
     Ok(Scene {

@@ -82,13 +82,13 @@ fn a_mesh_is_drawn_with_a_depth_test() {
         ("a.vert", vertex),
         ("a.frag", fragment),
         ("b.frag", alone),
-        ("bad.obj", "f 1 2 9"),
+        ("bad.obj", "v 0 0 0\nf 1 2 9\nv 1 1 1\n"),
     ]);
     folder.ok("render a.frag --vertex a.vert --mesh two.obj --size 9x9 --eye 0,0,4 --set alpha=1 -o out.png");
     assert_eq!([4, 0].map(|at| pixels(&folder, "out.png")[at][at]), [[0, 0, 255, 255], [0, 0, 0, 255]]);
     folder.ok("render b.frag --mesh two.obj --size 9x9 --eye 0,0,-4 -o out.png");
     assert_eq!(pixels(&folder, "out.png")[4][4], [0, 0, 255, 255]);
-    folder.fails("render b.frag --mesh bad.obj -o out.png", 2, "bad.obj");
+    folder.fails("render b.frag --mesh bad.obj -o out.png", 2, "bad.obj: line 2: ");
 }
 
 #[test]
@@ -120,4 +120,29 @@ fn a_failed_comparison_of_images_leaves_three_pictures() {
         (&[[0, 0, 255, 255]; 2][..], &[[0, 0, 255, 255], [0, 255, 0, 255]][..])
     );
     assert_eq!(difference, [[20, 20, 20, 255], [255, 0, 0, 255]]);
+}
+
+#[test]
+fn stages_without_numbers_are_matched_by_name() {
+    let vertex = "uniform Near { float x; }; uniform Both { float z; }; out vec2 unread; out float first; out float second;
+        void main() {
+            unread = vec2(9); first = x; second = z;
+            gl_Position = vec4(gl_VertexIndex & 1, gl_VertexIndex >> 1, 0, 0.25) - vec4(0.25, 0.25, 0, 0);
+        }";
+    let fragment = "uniform Far { float y; }; uniform Both { float z; }; in float second; in float first; out vec4 color;
+        void main() { color = vec4(first, second, y, z); }";
+    let folder = Folder::with(&[("a.vert", vertex), ("a.frag", fragment)]);
+    let printed =
+        folder.ok("render a.frag --vertex a.vert --size 1x1 --pixel 0,0 --set x=1 --set y=2 --set z=3");
+    assert!(printed.ends_with("out color = 1, 3, 2, 3\n"), "{printed}");
+}
+
+#[test]
+fn a_loop_around_an_atomic_ends_in_a_partial_quad() {
+    let shader = "buffer Count { uint n; }; void main() { for (uint seen = n; atomicCompSwap(n, seen, seen + 1) != seen; seen = n); }";
+    let folder = Folder::with(&[("count.frag", shader)]);
+    assert_eq!(
+        folder.ok("render count.frag --size 3x3 --bind Count=zeros:4 --print Count --timeout 20 -o out.png"),
+        "n = 9\n"
+    );
 }

@@ -69,8 +69,9 @@ pub fn primitives<'a>(draw: &'a Draw) -> impl Iterator<Item = Primitive> + 'a {
         }
         None => position,
     };
-    let runs = runs(draw);
-    draw.instances.clone().flat_map(move |instance| {
+    let mut runs = runs(draw);
+    runs.retain(|run| draw.topology.count(run.len() as u32) > 0);
+    if runs.is_empty() { 0..0 } else { draw.instances.clone() }.flat_map(move |instance| {
         let in_run = move |run: Range<u32>| {
             (0..draw.topology.count(run.len() as u32))
                 .map(move |i| draw.topology.positions(i).map(|position| index(run.start + position)))

@@ -90,7 +90,11 @@ impl Pipeline {
         let tests = self.depth_stencil.and_then(|layout| Tests::new(layout, &self.state));
         let [near, far] = if self.state.depth.clamp { draw.viewport.depth } else { [f32::MIN, f32::MAX] };
         let mut all = assemble::primitives(draw).peekable();
+        let start = std::time::Instant::now();
         while all.peek().is_some() {
+            if let Some(limit) = self.timeout.filter(|&limit| start.elapsed() > limit) {
+                return Err(DispatchError::TimedOut(limit));
+            }
             let mut primitives: Vec<_> = all.by_ref().take(WAVE).collect();
             let vertices = vertices::shade(self, draw, &mut primitives, bindings)?;
             let set_up = |share| setup::triangles(self, draw, &scissor, &vertices, share);

@@ -33,6 +33,7 @@ pub struct Pipeline {
     vertex: shader::VertexKernel,
     fragment: shader::FragmentKernel,
     depth_stencil: Option<depth_stencil::Layout>,
+    timeout: Option<std::time::Duration>,
 }
 
 impl Pipeline {
@@ -52,8 +53,9 @@ impl Pipeline {
         if state.probe.is_some() {
             vertex.silence();
         }
+        let timeout = vertex.options.timeout;
         let vertex = shader::VertexKernel::compile(vertex, &state.attributes, &fragment.varyings)?;
-        Ok(Pipeline { state, vertex, fragment, depth_stencil })
+        Ok(Pipeline { state, vertex, fragment, depth_stencil, timeout })
     }
 
     /// The buffers, images and push constants that the shaders use.

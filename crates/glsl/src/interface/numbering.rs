@@ -25,6 +25,16 @@ pub(super) fn assign(program: &mut Program, options: &Options, diagnostics: &mut
     }
 }
 
+impl Program {
+    /// Before linking: where the globals are declared that have neither a binding nor a location.
+    pub fn unnumbered(&self) -> impl Iterator<Item = glisten_base::Span> {
+        let is_open = |var: &&Var| {
+            [Layout::Binding, Layout::Location].iter().all(|&id| var.qualifiers.layout(id).is_none())
+        };
+        self.globals.iter().map(|&id| &self.vars[id]).filter(is_open).map(|var| var.span)
+    }
+}
+
 fn set(var: &mut Var, id: Layout, value: u32) {
     var.qualifiers.layout.push(LayoutItem { id, value, span: var.span });
 }

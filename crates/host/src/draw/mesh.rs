@@ -30,16 +30,8 @@ pub struct Mesh {
 impl Mesh {
     /// Materials, points and lines are left out. Normals that the file lacks are made smooth.
     pub fn from_obj(text: &str) -> Result<Mesh> {
-        let options = tobj::LoadOptions {
-            single_index: true,
-            triangulate: true,
-            ignore_points: true,
-            ignore_lines: true,
-        };
-        let loaded = tobj::load_obj_buf(&mut text.as_bytes(), &options, |_| Ok(Default::default()));
         let (mut vertices, mut indices) = (Vec::new(), Vec::new());
-        for tobj::Model { mesh, .. } in loaded.map_err(|error| format!("not a readable OBJ file: {error}"))?.0
-        {
+        for tobj::Model { mesh, .. } in load(text)? {
             indices.extend(mesh.indices.iter().map(|index| index + vertices.len() as u32));
             let positions: Vec<Vec3> =
                 mesh.positions.as_chunks().0.iter().map(|&position| position.into()).collect();
@@ -57,6 +49,9 @@ impl Mesh {
             }));
         }
         let points = || vertices.iter().map(|vertex: &Vertex| Vec3::from_slice(vertex).as_dvec3());
+        if !points().all(DVec3::is_finite) {
+            return Err("a position is not a finite number".into());
+        }
         let corners = points().reduce(DVec3::min).zip(points().reduce(DVec3::max));
         let centre = corners.map(|(least, most)| least.midpoint(most)).ok_or("the OBJ file has no faces")?;
         let radius =
@@ -67,6 +62,17 @@ impl Mesh {
     pub(super) fn vertex_bytes(&self) -> &[u8] {
         bytemuck::cast_slice(&self.vertices)
     }
+}
+
+/// The parser's errors have no place, so the line is the first after which the text fails in that way.
+fn load(text: &str) -> Result<Vec<tobj::Model>> {
+    let options =
+        tobj::LoadOptions { single_index: true, triangulate: true, ignore_points: true, ignore_lines: true };
+    let parse = |text: &str| tobj::load_obj_buf(&mut text.as_bytes(), &options, |_| Ok(Default::default()));
+    parse(text).map(|(models, _)| models).map_err(|error| {
+        let ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
+        format!("line {}: {error}", 1 + ends.partition_point(|&end| parse(&text[..end]).err() != Some(error)))
+    })
 }
 
 /// Each face counts by its area, at every vertex that shares the position of a corner.
@@ -81,6 +87,15 @@ fn smooth_normals(positions: &[Vec3], indices: &[u32]) -> Vec<f32> {
     positions.iter().flat_map(|position| normal(position).to_array()).collect()
 }
 
+/// The location of the attribute that a name suggests. `vertex` alone is the position.
+pub fn usual_location(name: &str) -> Option<u32> {
+    let name = plain_name(name).replace("vertex", "");
+    ATTRIBUTES
+        .iter()
+        .position(|row| name.is_empty() || row.0.iter().any(|part| name.contains(part)))
+        .map(|at| at as u32)
+}
+
 /// An input takes the attribute that its name suggests, or else the one that is usual at its location.
 pub fn attributes(module: &Module) -> Vec<Attribute> {
     let attribute = |global: &Global| {
@@ -88,9 +103,8 @@ pub fn attributes(module: &Module) -> Vec<Attribute> {
             .decorations
             .literal(Decoration::Location)
             .filter(|_| global.class == StorageClass::Input)?;
-        let name = plain_name(global.name.map_or("", |name| &module.names[name]));
-        let named = ATTRIBUTES.iter().find(|row| row.0.iter().any(|part| name.contains(part)));
-        let &(_, offset, format) = named.or(ATTRIBUTES.get(location as usize))?;
+        let named = global.name.and_then(|name| usual_location(&module.names[name]));
+        let &(_, offset, format) = ATTRIBUTES.get(named.unwrap_or(location) as usize)?;
         Some(Attribute {
             location,
             format: super::format(format),

@@ -1,6 +1,7 @@
 //! Draws a picture with a fragment shader: over all of it, or on a mesh.
 
 mod camera;
+mod matching;
 mod mesh;
 mod stages;
 mod uniforms;
@@ -59,6 +60,8 @@ impl Scene {
             Err(format!("a picture is 1 to {MAX_SIZE} pixels wide and high, not {width} by {height}"))
         } else if (u64::from(width * height) * texel).saturating_mul(self.samples.into()) > MAX_BYTES {
             Err(format!("the samples of the picture are over the limit of {} GiB", MAX_BYTES >> 30))
+        } else if !glam::DVec3::from(self.eye).length().is_normal() {
+            Err("the eye must be a point other than the origin".into())
         } else if let Some([x, y]) = self.probe.filter(|&[x, y]| x >= width || y >= height) {
             Err(format!("pixel {x},{y} is outside the picture, which is {width} by {height}"))
         } else {
@@ -131,6 +134,10 @@ impl Renderer {
         let vertex_buffers: Vec<&[u8]> = scene.mesh.iter().map(Mesh::vertex_bytes).collect();
         if let Some(Mesh { indices, .. }) = &scene.mesh {
             (draw.vertices, draw.vertex_buffers) = (0..indices.len() as u32, &vertex_buffers);
+            if self.is_shadertoy {
+                (draw.viewport.corner[1], draw.viewport.size[1]) =
+                    (draw.viewport.size[1], -draw.viewport.size[1]);
+            }
             draw.indices = Some(Indices { values: indices, restart: None, base_vertex: 0 });
         }
         let mut framebuffer =

@@ -1,4 +1,7 @@
 #define HW_PERFORMANCE 0
+#define sample sample_
+#define buffer buffer_
+#define shared shared_
 precision highp float;
 precision highp int;
 uniform vec3 iResolution, iChannelResolution[4];

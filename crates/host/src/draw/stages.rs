@@ -5,6 +5,7 @@ use glisten_driver::{Compilation, Input, Options};
 use glisten_glsl::{Includer, Profile, RelaxedVulkan, Version};
 use glisten_ir::Module;
 
+use super::matching;
 use crate::{Contents, Interface, Resources, Result};
 
 const SCREEN: &str = include_str!("screen.vert");
@@ -43,6 +44,7 @@ impl Stages {
         options.glsl.default_version = Version { number: 460, profile: Profile::Core };
         let is_shadertoy =
             matches!(&fragment, Source::Glsl(units) if is_shadertoy(&units[0], &options, includer));
+        let has_own_vertex = vertex.is_some();
         let vertex = match vertex {
             Some(given) => given,
             None => {
@@ -66,12 +68,19 @@ impl Stages {
                 }
             });
         }
+        let unnumbered: Vec<_> =
+            programs.iter().flat_map(|program| program.unnumbered()).filter(|span| !span.is_none()).collect();
         compilation.link(&mut programs, &options)?;
         let mut programs = programs.iter();
         let mut modules = modules
             .into_iter()
             .map(|module| module.or_else(|| compilation.lower(programs.next()?, &options)));
-        Some(Stages { vertex: modules.next()??, fragment: modules.next()??, is_shadertoy })
+        let (mut vertex, mut fragment) = (modules.next()??, modules.next()??);
+        if has_own_vertex {
+            matching::match_resources([&mut vertex, &mut fragment], &unnumbered);
+        }
+        matching::match_varyings(&vertex, &mut fragment, &unnumbered, has_mesh && !has_own_vertex);
+        Some(Stages { vertex, fragment, is_shadertoy })
     }
 
     pub fn interface(&self) -> Interface {

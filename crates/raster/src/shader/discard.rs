@@ -7,14 +7,12 @@ use glisten_base::HashSet;
 use glisten_grammar::StorageClass;
 use glisten_ir::*;
 
-use super::code::{Exchange, add_global, has_inst, rewrite};
+use super::code::{Exchange, add_global, rewrite};
+use super::helpers::{takes_derivatives, uses_subgroups};
 
 pub fn keep_derivatives(module: &mut Module, exchange: Exchange, helper: Value) {
-    let is_named =
-        |op, parts: &[&str]| ops::name(op).is_some_and(|name| parts.iter().any(|part| name.contains(part)));
-    let uses = |parts: &[&str]| has_inst(module, |_, inst| is_named(inst.op, parts));
     // A subgroup operation would show that the invocation is still there.
-    if !uses(&["DPd", "Fwidth", "ImplicitLod", "QueryLod"]) || uses(&["Group", "Subgroup"]) {
+    if !takes_derivatives(module) || uses_subgroups(module) {
         return;
     }
     let outside_loops = regions_outside_loops(module);

@@ -96,9 +96,11 @@ impl FragmentKernel {
         discard::keep_derivatives(module, exchange, helper);
         let behaviour = helpers::restrain(module, exchange, helper);
 
+        // Without these, helpers are of no use, and a loop around an atomic would never end for them.
+        let needs_helpers = helpers::takes_derivatives(module) || helpers::uses_subgroups(module);
         let code = Code::new(module, Function::default(), exchange);
         let flags = code.read(row::STATE);
-        code.return_if(flags.equals(0));
+        code.return_if(if needs_helpers { flags } else { flags & 0xffff }.equals(0));
         code.write(row::KEPT, flags.like(0));
         code.store(helper, &[], (flags & 0xffff).equals(0));
         inputs.set(&code)?;

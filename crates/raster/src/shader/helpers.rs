@@ -13,6 +13,20 @@ pub struct Behaviour {
     pub has_effects: bool,
 }
 
+fn uses_op(module: &Module, parts: &[&str]) -> bool {
+    has_inst(module, |_, inst| {
+        ops::name(inst.op).is_some_and(|name| parts.iter().any(|part| name.contains(part)))
+    })
+}
+
+pub fn takes_derivatives(module: &Module) -> bool {
+    uses_op(module, &["DPd", "Fwidth", "ImplicitLod", "QueryLod"])
+}
+
+pub fn uses_subgroups(module: &Module) -> bool {
+    uses_op(module, &["Group", "Subgroup"])
+}
+
 /// The variable that says whether the invocation is a helper now.
 pub fn variable(module: &mut Module, interface: &Interface) -> Value {
     let declared =

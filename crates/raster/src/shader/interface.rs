@@ -68,6 +68,8 @@ impl Leaf {
     }
 
     pub fn load<'a, 'm>(&self, code: &'a Code<'m>) -> Word<'a, 'm> {
+        // The sanitizer then blames the declaration for an output that was not written.
+        code.b().span = self.span;
         code.load(Value::Global(self.global), &self.path)
     }
 
