@@ -54,10 +54,10 @@ fn check(page: &Path, examples: &Path) -> usize {
                         && word.trim_matches(['[', ']', '.']).chars().all(|c| c.is_ascii_uppercase())
                 };
                 let commands = body.lines().filter_map(|line| arguments(line.strip_prefix("    ")?));
-                count += commands
-                    .filter(|command| !command.split(' ').any(is_placeholder))
-                    .map(|command| folder.ok(command))
-                    .count();
+                for command in commands.filter(|command| !command.split(' ').any(is_placeholder)) {
+                    folder.ok(command);
+                    count += 1;
+                }
             }
         }
     }
