@@ -94,7 +94,9 @@ impl Compilation {
                 // The barriers of a patch have their own rule, in the front end.
                 let is_moot = (lint == Lint::MissingNonUniform && options.auto_non_uniform)
                     || (lint == Lint::DivergentBarrier && stage == Stage::TessControl);
-                if is_moot || !lints.is_on_at(lint, finding.span, pragmas, &self.sources) {
+                // Another stage's built-in is never set, and has an error of its own.
+                let is_foreign = matches!(finding.fault, Fault::Uninitialized { name: Some(name), .. } if module.names[name].starts_with("gl_"));
+                if is_moot || is_foreign || !lints.is_on_at(lint, finding.span, pragmas, &self.sources) {
                     continue;
                 }
                 // One branch can put every later barrier of a kernel at fault, and is fixed once.

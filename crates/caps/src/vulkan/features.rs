@@ -5,6 +5,9 @@
 pub const FEATURES: &[&str] = &[
     "fragmentStoresAndAtomics",
     "vertexPipelineStoresAndAtomics",
+    "dualSrcBlend",
+    "shaderDeviceClock",
+    "shaderSubgroupClock",
     "scalarBlockLayout",
     "uniformBufferStandardLayout",
     "shaderSubgroupExtendedTypes",

@@ -138,8 +138,9 @@ impl<'m> Inference<'m> {
             languages::requirement(thing)
         };
         match self.scope {
-            Scope::Entry { version: None } => own,
-            Scope::Entry { .. } => own.and(&Requirement::stages(stages::stages(thing))),
+            // GLSL's own gates cover all but the ops that an intrinsic names.
+            Scope::Entry { version: None } if !matches!(thing, Thing::Op(..) | Thing::ImageOp(..)) => own,
+            Scope::Entry { .. } => own.and(&Requirement::stages(stages::stages(thing, self.module))),
             Scope::Functions => Requirement::any_of(
                 own.alternatives().iter().map(|way| Conjunction { stages: Stages::ALL, ..*way }),
             ),

@@ -2,7 +2,7 @@
 //! "Built-In Variables". GLSL has its own gates; this is for modules that other compilers made.
 
 use glisten_caps::Stages;
-use glisten_grammar::{BuiltIn as B, StorageClass};
+use glisten_grammar::{BuiltIn as B, ExecutionMode, StorageClass};
 
 use super::Thing;
 use crate::Op;
@@ -22,10 +22,14 @@ pub fn is_derivative(op: Op) -> bool {
         )
 }
 
-pub fn stages(thing: Thing) -> Stages {
+pub fn stages(thing: Thing, module: &crate::Module) -> Stages {
+    let groupings = [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
+    let has_quads =
+        || module.entry_points.iter().any(|entry| groupings.iter().any(|&mode| entry.modes.has(mode)));
     match thing {
         Thing::Op(op, _) | Thing::ImageOp(op, ..) => match op {
-            _ if is_derivative(op) => Stages::Fragment.or(Stages::WORKGROUP),
+            _ if is_derivative(op) && has_quads() => Stages::Fragment.or(Stages::WORKGROUP),
+            _ if is_derivative(op) => Stages::Fragment,
             Op::Kill
             | Op::TerminateInvocation
             | Op::DemoteToHelperInvocation

@@ -28,6 +28,7 @@ pub fn device_uses(
                 indexing(module, func, inst),
                 atomic(module, func, inst),
                 subgroup(module, func, inst),
+                clock(module, inst),
             ];
             found.into_iter().flatten().for_each(|(atom, what)| report(Need::Atom(atom), what, site));
             for value in inst.values() {
@@ -138,6 +139,12 @@ fn subgroup(module: &Module, func: &Function, inst: &Inst) -> Found {
     }
 }
 
+fn clock(module: &Module, inst: &Inst) -> Found {
+    let scope = (inst.op == Op::ReadClockKHR).then(|| module.as_u32(inst.value(0)))??;
+    let is_device = scope == glisten_grammar::Scope::Device.0;
+    feature(if is_device { "shaderDeviceClock" } else { "shaderSubgroupClock" }, "reading this clock")
+}
+
 fn declaration(module: &Module, global: GlobalId) -> Found {
     let (class, block) =
         (module.effective_class(global), module.types.without_arrays(module.global_type(global)));
@@ -148,6 +155,9 @@ fn declaration(module: &Module, global: GlobalId) -> Found {
         }
         StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant if breaks(1) => {
             feature("scalarBlockLayout", "the layout")
+        }
+        StorageClass::Output if module.globals[global].decorations.literal(Decoration::Index) == Some(1) => {
+            feature("dualSrcBlend", "the index")
         }
         StorageClass::Uniform if breaks(16) => feature("uniformBufferStandardLayout", "the layout"),
         _ => None,
