@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Emits compute shaders as source, compiles that back to SPIR-V with outside compilers, and runs the result.
+"""Emits shaders as source, compiles that back to SPIR-V with outside compilers, and runs the result.
 
 kernels: the benchmark kernels must give what glslc's module gives, both on lavapipe.
-amber:   the cts-glsl cases must meet their expectations on glisten's executor.
+cts-glsl, cts: those Amber scripts must meet their expectations on glisten's executor. Those of cts draw too, and
+         most of their shaders are SPIR-V assembly.
 suite:   the compute shaders of the spirv-cross suite, and those of our own tests, must compute what glisten's
          SPIR-V does from seeded buffers. This tries layouts above all.
          HLSL goes through Slang here, which packs as Direct3D does.
@@ -30,6 +31,12 @@ from outside_compilers import call
 Compiler = Callable[[str, str], outside.Verdict]
 COMPILERS: dict[str, Compiler] = {"glsl": outside.glsl, "hlsl": outside.hlsl, "wgsl": outside.wgsl}
 OWN_SHADERS = Path(__file__).resolve().parent.parent / "crates/cli/tests/emit/computed"
+# It indexes a vector by a seeded word, which has no defined result.
+UNDEFINED = "shaders/comp/defer-parens.comp"
+AMBER_SHADER = re.compile(
+    r"^SHADER (?P<stage>compute|vertex|fragment) (?P<name>\S+) (?P<form>GLSL|SPIRV-ASM)[^\n]*\n(?P<text>.*?)^END",
+    re.MULTILINE | re.DOTALL,
+)
 
 
 class Stop(Exception):
@@ -71,28 +78,41 @@ def kernel(options: argparse.Namespace, language: str, name: str, temp: Path) ->
 
 def amber(options: argparse.Namespace, language: str, name: str, temp: Path) -> None:
     def replace(found: re.Match[str]) -> str:
-        (temp / "shader.comp").write_text(found[2])
-        module = round_trip(options, language, temp / "shader.comp", COMPILERS[language])
-        return f"{found[1]} SPIRV-HEX\n{module.read_bytes().hex(' ')}\nEND"
+        stage = next(ending for ending, word in outside.STAGES.items() if word == found["stage"])
+        shader = temp / f"shader.{stage if found['form'] == 'GLSL' else 'spvasm'}"
+        shader.write_text(found["text"])
 
-    script = (options.shared / "suites/amber/cts-glsl" / name).read_text()
-    script, count = re.subn(r"^(SHADER compute \w+) GLSL\n(.*?)^END", replace, script, flags=re.MULTILINE | re.DOTALL)
+        def compiler(text: str, _: str) -> outside.Verdict:
+            # The script binds by the shader's slots, and sets constants that only GLSL keeps.
+            if language != "glsl" and re.search(r"_sampler\b|_0: |SPEC_CONSTANT|override|Host", text):
+                raise Stop("skipped")
+            return COMPILERS[language](text, stage)
+
+        module = round_trip(options, language, shader, compiler, "--target-env=vulkan1.1")
+        return f"SHADER {found['stage']} {found['name']} SPIRV-HEX\n{module.read_bytes().hex(' ')}\nEND"
+
+    source = options.shared / "suites/amber" / name
+    script, count = AMBER_SHADER.subn(replace, source.read_text())
     (temp / "case.amber").write_text(script)
-    done = call(options.glisten, "test", "--backend=interpreter", temp / "case.amber")
-    if done.returncode or not count:
-        raise Stop(done.stdout + done.stderr or "the script has no shader")
+    done = call(options.glisten, "test", "-t", "spv1.5", temp / "case.amber")
+    if not count or (done.returncode and call(options.glisten, "test", "-t", "spv1.5", source).returncode):
+        raise Stop("skipped")
+    if done.returncode:
+        raise Stop(done.stdout + done.stderr)
 
 
 def suite(options: argparse.Namespace, language: str, name: str, temp: Path) -> None:
     shader, ours = options.shared / "suites/spirv-cross/files" / name, temp / "ours.spv"
     kind = "integers" if shader.parent == OWN_SHADERS and shader.stem != "layouts" else "floats"
-    if call(options.glisten, "compile", *compare_values.FLAGS, shader, "-o", ours).returncode:
+    if name == UNDEFINED or call(options.glisten, "compile", *compare_values.FLAGS, shader, "-o", ours).returncode:
         raise Stop("skipped")
     compiler = outside.hlsl_by_slang if language == "hlsl" else COMPILERS[language]
     module = round_trip(options, language, shader, compiler, *compare_values.FLAGS)
     bound = compare_values.slots(ours)
     # Arrays of resources and aliases get slots of their own, and HLSL may ask the host for one more.
-    if len(set(bound)) < len(bound) or not set(compare_values.slots(module)) <= set(bound):
+    if len(set(bound)) < len(bound) or (language == "hlsl" and "gl_NumWorkGroups" in shader.read_text()):
+        raise Stop("skipped")
+    if not set(compare_values.slots(module)) <= set(bound):
         raise Stop("skipped")
     for slot in *bound, "push":
         (temp / slot).write_bytes(compare_values.seeded(slot, kind))
@@ -106,10 +126,10 @@ def suite(options: argparse.Namespace, language: str, name: str, temp: Path) -> 
 def cases(shared: Path, kind: str) -> list[str]:
     if kind == "kernels":
         return list(json.loads((shared / "bench/kernels/kernels.json").read_text()))
-    listing = shared / ("suites/amber/cts-glsl" if kind == "amber" else "suites/spirv-cross") / "cases.jsonl"
+    listing = shared / ("suites/spirv-cross" if kind == "suite" else f"suites/amber/{kind}") / "cases.jsonl"
     rows = [json.loads(line) for line in listing.read_text().splitlines()]
-    if kind == "amber":
-        return [row["file"] for row in rows if row["expect"] == "pass"]
+    if kind != "suite":
+        return [f"{kind}/{r['file']}" for r in rows if r["expect"] == "pass" and r["group"] in ("compute", "graphics")]
     names = [row["files"][0] for row in rows if row["group"] == "core" and row["files"][0].endswith(".comp")]
     return names + sorted(map(str, OWN_SHADERS.glob("*.comp")))
 
@@ -117,7 +137,7 @@ def cases(shared: Path, kind: str) -> list[str]:
 def outcome(options: argparse.Namespace, language: str, name: str) -> str:
     with tempfile.TemporaryDirectory() as temp:
         try:
-            {"kernels": kernel, "amber": amber, "suite": suite}[options.kind](options, language, name, Path(temp))
+            {"kernels": kernel, "suite": suite}.get(options.kind, amber)(options, language, name, Path(temp))
         except Stop as stop:
             return str(stop)
     return "right"
@@ -126,7 +146,7 @@ def outcome(options: argparse.Namespace, language: str, name: str) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("shared", type=Path, help="the folder that holds bench, suites and tools")
-    parser.add_argument("kind", choices=["kernels", "amber", "suite"])
+    parser.add_argument("kind", choices=["kernels", "cts-glsl", "cts", "suite"])
     parser.add_argument("languages", nargs="+", metavar="LANGUAGE[=MIN]", help="MIN: the fewest that must be right")
     parser.add_argument("--glisten", required=True, type=lambda path: Path(path).resolve())
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth case")

@@ -224,6 +224,11 @@ impl Dialect for Hlsl {
         false
     }
 
+    /// Only since HLSL 2021.
+    fn scopes_counters(&self) -> bool {
+        false
+    }
+
     fn braces(&self, _: &Unit, _: Type) -> Option<String> {
         Some(String::new())
     }

@@ -67,6 +67,11 @@ pub trait Dialect: Sync {
         true
     }
 
+    /// Whether a variable that a `for` declares ends with the loop.
+    fn scopes_counters(&self) -> bool {
+        true
+    }
+
     /// What comes before the braces around the parts of an array or struct; `None` for a call of its type.
     fn braces(&self, _: &Unit, _: Type) -> Option<String> {
         None

@@ -1,9 +1,11 @@
 //! Takes apart the arrays of resources that a language lacks: of buffers in MSL, and all in WGSL.
 //!
 //! After: each element is a global with a slot of its own. An access at a run-time index is a switch
-//! over the elements.
+//! over the elements. So it is too in the older versions of GLSL and HLSL, whose arrays stay but take only
+//! constant indices.
 
 use glisten_base::HashMap;
+use glisten_caps::{Stage, formula};
 use glisten_grammar::StorageClass;
 use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
@@ -18,14 +20,22 @@ use crate::support::{Legal, refuse};
 const MAX_CASES: u32 = 128;
 
 pub fn split_arrays(shader: &mut Shader) -> Legal {
-    let classes: &[StorageClass] = match shader.language() {
-        Language::Msl => &[StorageClass::Uniform, StorageClass::StorageBuffer],
+    use StorageClass as C;
+    let support = &shader.support;
+    let is_strict = support.is_es() && support.stage == Stage::Fragment;
+    let classes: Vec<StorageClass> = match shader.language() {
+        Language::Msl => vec![C::Uniform, C::StorageBuffer],
         Language::Wgsl => {
-            &[StorageClass::Uniform, StorageClass::StorageBuffer, StorageClass::UniformConstant]
+            vec![C::Uniform, C::StorageBuffer, C::UniformConstant]
         }
-        _ => return Ok(()),
+        _ => {
+            let is_old = !support.has(formula![glsl_400 | essl_320 | sm_5_1]);
+            let limited = [(is_old, C::Uniform), (is_old, C::UniformConstant), (is_old || support.is_es(), C::StorageBuffer), (is_strict, C::Output)];
+            limited.into_iter().filter(|class| class.0).map(|class| class.1).collect()
+        }
     };
-    let mut splitter = Splitter { classes, elements: HashMap::default(), made: Vec::new() };
+    let keeps_arrays = matches!(shader.language(), Language::Glsl | Language::Hlsl);
+    let mut splitter = Splitter { classes, keeps_arrays, elements: HashMap::default(), made: Vec::new() };
     rewrite_all(&mut shader.module, |b, id| {
         let inst = b.func.insts[id].clone();
         if b.module.types.is_handle(inst.ty) || inst.values().all(|value| splitter.choice(b, value).is_none())
@@ -44,7 +54,8 @@ pub fn split_arrays(shader: &mut Shader) -> Legal {
 }
 
 struct Splitter {
-    classes: &'static [StorageClass],
+    classes: Vec<StorageClass>,
+    keeps_arrays: bool,
     elements: HashMap<(GlobalId, u32), GlobalId>,
     /// The same, in order of making.
     made: Vec<(GlobalId, u32, GlobalId)>,
@@ -53,7 +64,11 @@ struct Splitter {
 impl Splitter {
     fn array(&self, module: &Module, value: Value) -> Option<GlobalId> {
         let Value::Global(id) = value else { return None };
-        (self.classes.contains(&module.globals[id].class) && is_array(module, module.global_type(id)))
+        let (class, ty) = (module.globals[id].class, module.global_type(id));
+        let is_resource = class != StorageClass::UniformConstant || module.types.is_handle(ty);
+        // ESSL limits the indexing of a vector output too.
+        let has_elements = is_array(module, ty) || class == StorageClass::Output && module.part_count(ty).is_some();
+        (self.classes.contains(&class) && has_elements && is_resource)
             .then_some(id)
     }
 
@@ -61,7 +76,9 @@ impl Splitter {
     fn choice(&self, b: &Builder, value: Value) -> Option<(GlobalId, Value)> {
         let inst = Some(&b.func.insts[value.as_inst()?]).filter(|inst| b.module.types.is_handle(inst.ty))?;
         match self.array(b.module, inst.values().next()?) {
-            Some(array) if inst.op == Op::AccessChain => Some((array, inst.value(1))),
+            Some(array) if inst.op == Op::AccessChain => {
+                Some((array, inst.value(1))).filter(|(_, index)| !self.keeps_arrays || b.module.as_u32(*index).is_none())
+            }
             _ => inst.values().find_map(|operand| self.choice(b, operand)),
         }
     }
@@ -104,6 +121,10 @@ impl Splitter {
             };
             let source = b.func.insts[id].clone();
             *arg = Operand::Value(match self.array(b.module, source.value(0)) {
+                Some(array) if source.value(1) == index && self.keeps_arrays => {
+                    let indices: Vec<Value> = [b.uint(at)].into_iter().chain(source.values().skip(2)).collect();
+                    b.access(Value::Global(array), &indices)
+                }
                 Some(array) if source.value(1) == index => {
                     let element = self.element(b.module, array, at);
                     b.access(Value::Global(element), &source.values().skip(2).collect::<Vec<_>>())

@@ -5,7 +5,7 @@
 
 use glisten_grammar::StorageClass;
 use glisten_ir::passes::{Inlining, inline, promote};
-use glisten_ir::targets::languages::Language;
+
 use glisten_ir::*;
 
 use crate::edit::{is_array, pointee};
@@ -19,7 +19,7 @@ pub fn inline_where_needed(shader: &mut Shader) -> Legal {
             || matches!(module.types.kind(module.types.without_arrays(ty)), TypeKind::Image(image) if !image.storage)
     };
     let must_combine = support.is_opengl() && module.globals.ids().any(|id| is_apart(module.global_type(id)));
-    let language = support.language;
+    let indexes_freely = support.has(glisten_caps::formula![glsl_400 | essl_320 | sm_5_1 | metal]);
     let is_awkward = |module: &Module, ty: Type| {
         let held = pointee(module, ty);
         let element = module.types.without_arrays(held);
@@ -30,7 +30,7 @@ pub fn inline_where_needed(shader: &mut Shader) -> Legal {
             {
                 must_combine
                     || module.types.as_image(element).is_some_and(|image| image.storage)
-                    || language == Language::Wgsl && is_array(module, held)
+                    || !indexes_freely && is_array(module, held)
             }
             Some((class, _)) => !matches!(class, StorageClass::Function | StorageClass::UniformConstant),
             None => false,

@@ -44,7 +44,7 @@ pub fn build_interface(shader: &mut Shader) -> Legal {
     for id in variables {
         match shader.module.globals[id].decorations.literal(Decoration::BuiltIn) {
             Some(built_in) => link_built_in(shader, id, BuiltIn(built_in), &mut links, &mut leaves)?,
-            None if language == Language::Glsl => varyings::check_for_glsl(shader, id)?,
+            None if language == Language::Glsl => {}
             None => varyings::flatten(&shader.module, id, &mut leaves)?,
         }
     }

@@ -15,6 +15,7 @@ mod interface;
 mod memory;
 mod non_uniform;
 mod normalize;
+mod old_glsl;
 mod plain_types;
 mod precision;
 mod samplers;
@@ -56,6 +57,7 @@ const PASSES: &[fn(&mut Shader) -> Legal] = &[
     constants::hoist_tables,
     swizzled_stores::merge_stores,
     precision::pin_precision,
+    old_glsl::check_versions,
     spell::spell,
     conditionals::fold_conditionals,
     variables::demote_parameters,

@@ -116,7 +116,10 @@ impl Speller<'_> {
                 .literals()
                 .map(GroupOperation)
                 .fold(facts, |facts, operation| facts | Facts::of_group(operation));
-            if let Some(edit) = self.adapt_subgroup_operand(b, inst, subject)? {
+            if op == Op::GroupNonUniformRotateKHR && values.len() > 3 {
+ facts = facts | Facts::of_group(GroupOperation::ClusteredReduce);
+}
+if let Some(edit) = self.adapt_subgroup_operand(b, inst, subject)? {
                 return Ok(edit);
             }
         }

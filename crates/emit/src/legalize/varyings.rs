@@ -1,6 +1,6 @@
 //! Lays the inputs or outputs of a stage out as a struct with one scalar or vector for each location.
 
-use glisten_caps::{Stage, formula};
+use glisten_caps::Stage;
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::targets::languages::Language;
 use glisten_ir::targets::languages::interface::INTERPOLATION;
@@ -126,45 +126,3 @@ pub fn gather(shader: &mut Shader, leaves: &[&Leaf], class: StorageClass) -> (Ty
     (add_struct(module, &format!("{stage_name}{class:?}"), members), positions)
 }
 
-/// GLSL keeps its variables as they are, in the versions that have them.
-pub fn check_for_glsl(shader: &mut Shader, id: GlobalId) -> Legal {
-    let Shader { module, support, .. } = shader;
-    let (Global { class, span, .. }, ty) = (&module.globals[id], module.global_type(id));
-    let element = module.types.without_arrays(ty);
-    if module.types.as_struct(element).is_some_and(|block| block.decorations.has(Decoration::Block)) {
-        support.require(
-            formula![glsl_330 | essl_320 | (GL EXT_shader_io_blocks) & essl_310],
-            *span,
-            "a block of inputs or outputs",
-        )?;
-        let is_copied = |func: &Function| {
-            let accesses = func
-                .live_insts()
-                .map(|inst| &func.insts[inst])
-                .filter(|inst| matches!(inst.op, Op::Load | Op::Store));
-            accesses.map(|inst| inst.value(0)).any(|pointer| {
-                func.root_pointer(pointer) == Value::Global(id)
-                    && module.types.without_arrays(pointee(module, module.type_of(func, pointer))) == element
-            })
-        };
-        if module.live_functions().iter().any(|&func| is_copied(&module.functions[func])) {
-            return refuse(*span, "a copy of a whole block of inputs or outputs");
-        }
-    } else if support.stage == Stage::Vertex && *class == StorageClass::Input {
-        if element != ty {
-            support.require(formula![glsl_330], *span, "an array of vertex attributes")?;
-        }
-        if element.shape().is_none() {
-            return refuse(*span, "a struct as a vertex attribute");
-        }
-    } else if holds_aggregates(module, ty) {
-        support.require(formula![glsl_330], *span, "an input or output of nested arrays or structs")?;
-    }
-    Ok(())
-}
-
-fn holds_aggregates(module: &Module, ty: Type) -> bool {
-    let count = module.types.as_struct(ty).map_or(1, |definition| definition.members.len() as u32);
-    is_aggregate(module, ty)
-        && (0..count).filter_map(|index| module.types.part(ty, index)).any(|part| is_aggregate(module, part))
-}

@@ -113,7 +113,7 @@ impl<'a> Body<'a> {
                         if let Statement::Declaration(text) = line { Some(text.clone()) } else { None }
                     });
                     statements.extend(self.construct(construct, text));
-                    if let Some((local, _)) = counter {
+                    if let Some((local, _)) = counter.filter(|_| self.unit.dialect.scopes_counters()) {
                         self.scope.release(&self.names[local]);
                         self.claimed.retain(|name| *name != self.names[local]);
                     }

@@ -28,7 +28,7 @@ pub fn mode(mode: ExecutionMode) -> Option<&'static Mode> {
         };
     }
     const SILENT: [&str; 4] = [""; 4];
-    const INTERLOCK: Formula = formula![(GL ARB_fragment_shader_interlock) & glsl_420];
+    const INTERLOCK: Formula = formula![(GL ARB_fragment_shader_interlock) & glsl_450];
     static MODES: &[Mode] = modes! {
         OriginUpperLeft | OriginLowerLeft | DepthReplacing | StencilRefReplacingEXT | LocalSize | LocalSizeId
             | DepthGreater | DepthLess | DepthUnchanged => SILENT, Formula::ALWAYS;

@@ -65,6 +65,8 @@ rows! {
         [H] "WaveReadLaneAt($1, WaveGetLaneIndex() - $u:2)" if RELATIVE, [M] "simd_shuffle_up($1, $u:2)" if RELATIVE;
     Op::GroupNonUniformShuffleDown => [G W] "subgroupShuffleDown($1, $u:2)" if RELATIVE,
         [H] "WaveReadLaneAt($1, WaveGetLaneIndex() + $u:2)" if RELATIVE, [M] "simd_shuffle_down($1, $u:2)" if RELATIVE;
+    Op::GroupNonUniformRotateKHR => [G CLUSTERED] "subgroupClusteredRotate($1, $u:2, $u:3)" if [subgroup_rotate],
+        [G] "subgroupRotate($1, $u:2)" if [subgroup_rotate];
     Op::GroupNonUniformQuadBroadcast => [G] "subgroupQuadBroadcast($1, $u:2)" if QUAD, [H] "QuadReadLaneAt($1, $u:2)" if QUAD,
         [M] "quad_broadcast($1, $u:2)" if QUAD, [W] "quadBroadcast($1, $u:2)" if QUAD;
     // One row for each direction, in order.
