@@ -84,7 +84,7 @@ def amber(options: argparse.Namespace, language: str, name: str, temp: Path) -> 
 
         def compiler(text: str, _: str) -> outside.Verdict:
             # The script binds by the shader's slots, and sets constants that only GLSL keeps.
-            if language != "glsl" and re.search(r"_sampler\b|_0: |SPEC_CONSTANT|override|Host", text):
+            if language != "glsl" and re.search(r"[sS]ampler|_0: |SPEC_CONSTANT|override|Host", text):
                 raise Stop("skipped")
             return COMPILERS[language](text, stage)
 
@@ -93,7 +93,7 @@ def amber(options: argparse.Namespace, language: str, name: str, temp: Path) -> 
 
     source = options.shared / "suites/amber" / name
     script, count = AMBER_SHADER.subn(replace, source.read_text())
-    (temp / "case.amber").write_text(script)
+    (temp / "case.amber").write_text(re.sub(r"\bFILE ((?:TEXT|BINARY|PNG) )?", rf"\g<0>{source.parent}/", script))
     done = call(options.glisten, "test", "-t", "spv1.5", temp / "case.amber")
     if not count or (done.returncode and call(options.glisten, "test", "-t", "spv1.5", source).returncode):
         raise Stop("skipped")

@@ -12,6 +12,7 @@ mod handles;
 mod images;
 mod inlining;
 mod interface;
+mod late_errors;
 mod memory;
 mod non_uniform;
 mod normalize;
@@ -58,6 +59,7 @@ const PASSES: &[fn(&mut Shader) -> Legal] = &[
     swizzled_stores::merge_stores,
     precision::pin_precision,
     old_glsl::check_versions,
+    late_errors::defer_to_run_time,
     spell::spell,
     conditionals::fold_conditionals,
     variables::demote_parameters,

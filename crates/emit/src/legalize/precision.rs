@@ -30,9 +30,7 @@ pub fn pin_precision(shader: &mut Shader) -> Legal {
             && let Some(&first) = operands.first()
             && operands.iter().all(|&value| is_relaxed(b, value))
         {
-            let copy = spelled(b, FORMULA, b.type_of(first), "$0", &[first]);
-            let name = b.module.names.intern("full");
-            b.func.insts[copy.as_inst().expect("it was just made")].name = Some(name);
+            let copy = named_copy(b, first, "full");
             b.func.insts[id]
                 .args
                 .iter_mut()

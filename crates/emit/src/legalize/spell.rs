@@ -298,7 +298,7 @@ if let Some(edit) = self.adapt_subgroup_operand(b, inst, subject)? {
             };
             match name {
                 "T" => text += &numeric(None),
-                "I" => text += &numeric(Some(Scalar::I32)),
+                "F" => text += &numeric(Some(Scalar::F32)),
                 "U" => text += &numeric(Some(Scalar::U32)),
                 "r" => text += "$r",
                 _ => {

@@ -81,14 +81,19 @@ rows! {
     Op::FUnordGreaterThanEqual => [G VECTOR] "not(lessThan($0, $1))", [ALL] "!($0 < $1)";
     Op::FOrdNotEqual => [ALL] "@less_or_greater";
     Op::FUnordEqual => [ALL] "@equal_or_unordered";
-    Op::IsNan => [W BITS32] "(bitcast<$U>($0) & $U(0x7fffffff)) > $U(0x7f800000)", [W] "$0 != $0", [ALL] "isnan($0)";
-    Op::IsInf => [W BITS32] "(bitcast<$U>($0) & $U(0x7fffffff)) == $U(0x7f800000)", [W] "@is_infinite", [ALL] "isinf($0)";
+    Op::IsNan => [W BITS32] "(bitcast<$U>($0) & $U(0x7fffffff)) > $U(0x7f800000)",
+        [W] "(bitcast<$U>($F($0)) & $U(0x7fffffff)) > $U(0x7f800000)", [ALL] "isnan($0)";
+    Op::IsInf => [W BITS32] "(bitcast<$U>($0) & $U(0x7fffffff)) == $U(0x7f800000)", [W] "(bitcast<$U>($F($0)) & $U(0x7fffffff)) == $U(0x7f800000)", [ALL] "isinf($0)";
 
     Op::ConvertFToS | Op::ConvertFToU | Op::ConvertSToF | Op::ConvertUToF | Op::SConvert | Op::UConvert | Op::FConvert
         => [ALL] "$T($0)";
     Op::QuantizeToF16 => [W] "quantizeToF16($0)", [H] "f16tof32(f32tof16($0))", [M] "@quantize",
         [G VECTOR] "@quantize", [G] "unpackHalf2x16(packHalf2x16(vec2($0))).x" if PACK_2X16;
-    Op::Bitcast => [M REGROUPS] "as_type<$T>($0)", [W REGROUPS] "bitcast<$T>($0)", [ALL REGROUPS] "@regroup",
+    // naga has no `bitcast` between `f16` and words.
+    Op::Bitcast => [W REGROUPS BITS16 TO_VECTOR] "bitcast<$T>(vec2u(pack2x16float(vec2f($0.xy)), pack2x16float(vec2f($0.zw))))",
+        [W REGROUPS BITS16] "bitcast<$T>(pack2x16float(vec2f($0)))", [W REGROUPS SCALAR] "$T(unpack2x16float(bitcast<u32>($0)))",
+        [W REGROUPS] "$T(vec4f(unpack2x16float(bitcast<u32>($0.x)), unpack2x16float(bitcast<u32>($0.y))))",
+        [M REGROUPS] "as_type<$T>($0)", [ALL REGROUPS] "@regroup",
         [ALL INTEGER TO_INTEGER] "$T($0)", [M] "as_type<$T>($0)", [W] "bitcast<$T>($0)",
         [G BITS16 TO_SIGNED] "float16BitsToInt16($0)", [G BITS16 TO_UNSIGNED] "float16BitsToUint16($0)",
         [G BITS16 SIGNED] "int16BitsToFloat16($0)", [G BITS16] "uint16BitsToFloat16($0)",

@@ -8,7 +8,7 @@
 //! | --- | --- |
 //! | `$0`, `$point` | An operand, by number or, for images and atomics, by role |
 //! | `$i:1`, `$u:lod` | An integer operand as 32-bit signed or unsigned |
-//! | `$T`, `$I`, `$U` | The type of the result; that shape of 32-bit signed or unsigned integers |
+//! | `$T`, `$U`, `$F` | The type of the result; that shape of 32-bit unsigned integers, and of floats |
 //! | `$r` | A variable for the result, which makes the template a list of statements |
 //!
 //! `@name` in place of a template asks for a function of that name, made from the op's formula in

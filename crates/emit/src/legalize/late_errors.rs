@@ -1,0 +1,65 @@
+//! Keeps WGSL from refusing what SPIR-V only leaves undefined.
+//!
+//! WGSL rejects a shader for a constant divisor of zero, a constant shift past the width, or constant bounds
+//! in the wrong order, even in code that never runs, as specialized shaders often have.
+//! After: such an operand is a named value, which is no constant expression.
+
+use glisten_ir::targets::languages::Language;
+use glisten_ir::*;
+
+use crate::edit::*;
+use crate::shader::Shader;
+use crate::support::Legal;
+
+pub fn defer_to_run_time(shader: &mut Shader) -> Legal {
+    if shader.language() != Language::Wgsl {
+        return Ok(());
+    }
+    for function in shader.module.call_order([shader.entry().function]) {
+        rewrite(&mut shader.module, function, |b, id| {
+            if let Some(at) = offending_operand(b, id) {
+                let value = b.func.insts[id].value(at);
+                b.func.insts[id].args[at] = named_copy(b, value, "operand").into();
+            }
+            Ok(Edit::Keep)
+        })?;
+    }
+    Ok(())
+}
+
+fn offending_operand(b: &mut Builder, id: InstId) -> Option<usize> {
+    let inst = b.func.insts[id].clone();
+    let bits = inst.ty.component()?.bits();
+    let mut numbers = |at: usize| {
+        let constant = by_default(b, inst.value(at), 8)?;
+        let parts = b.module.part_count(b.module.consts[constant].ty).map(|count| 0..count);
+        let parts = parts.map_or(vec![Some(constant)], |all| all.map(|index| b.module.const_part(constant, index)).collect());
+        parts.into_iter().map(|part| Some(b.module.as_number(part?)?.as_f64())).collect::<Option<Vec<f64>>>()
+    };
+    let (at, is_wrong) = match inst.op {
+        Op::SDiv | Op::UDiv | Op::SRem | Op::UMod | Op::FDiv => (1, numbers(1)?.contains(&0.0)),
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+            (1, numbers(1)?.iter().any(|count| !(0.0..bits.into()).contains(count)))
+        }
+        Op::FClamp | Op::SClamp | Op::UClamp => (1, numbers(1)?.iter().zip(numbers(2)?).any(|(&low, high)| low > high)),
+        Op::SmoothStep => (0, numbers(0)?.iter().zip(numbers(1)?).any(|(&low, high)| low >= high)),
+        Op::BitFieldSExtract | Op::BitFieldUExtract => (1, numbers(1)?[0] + numbers(2)?[0] > bits.into()),
+        _ => return None,
+    };
+    is_wrong.then_some(at)
+}
+
+/// What an expression of constants is when nothing is specialized, looking `depth` instructions back.
+fn by_default(b: &mut Builder, value: Value, depth: u32) -> Option<ConstId> {
+    match value {
+        Value::Const(id) if b.module.is_specialized(id) => b.module.default_number(id).map(|number| b.module.number(number)),
+        Value::Const(id) => Some(id),
+        Value::Inst(id) if depth > 0 && ops::row(b.func.insts[id].op).effect == ops::Effect::Pure => {
+            let inst = Some(b.func.insts[id].clone()).filter(|inst| inst.op != ops::PARAM && template(b.module, inst).is_none())?;
+            let known = |&arg: &Operand| arg.as_value().map_or(Some(arg), |value| Some(by_default(b, value, depth - 1)?.into()));
+            let args = inst.args.iter().map(known).collect::<Option<Operands>>()?;
+            fold_constant(b.module, inst.op, inst.ty, &args)
+        }
+        _ => None,
+    }
+}
