@@ -119,13 +119,6 @@ pub fn spelled(b: &mut Builder, op: Op, ty: Type, template: &str, values: &[Valu
     b.inst(op, ty, values.iter().map(|&value| value.into()).chain([text]).collect())
 }
 
-/// A value that is declared under a name, and so is not printed inside its uses.
-pub fn named_copy(b: &mut Builder, value: Value, name: &str) -> Value {
-    let copy = spelled(b, FORMULA, b.type_of(value), "$0", &[value]);
-    b.func.insts[copy.as_inst().expect("it was just made")].name = Some(b.module.names.intern(name));
-    copy
-}
-
 pub fn template<'a>(module: &'a Module, inst: &Inst) -> Option<&'a str> {
     if let Some(&Operand::Text(text)) = inst.args.last() { Some(&module.names[text]) } else { None }
 }

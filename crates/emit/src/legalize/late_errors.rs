@@ -2,7 +2,7 @@
 //!
 //! WGSL rejects a shader for a constant divisor of zero, a constant shift past the width, or constant bounds
 //! in the wrong order, even in code that never runs, as specialized shaders often have.
-//! After: such an operand is a named value, which is no constant expression.
+//! After: such an operand is a variable, which is no constant expression.
 
 use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
@@ -19,7 +19,10 @@ pub fn defer_to_run_time(shader: &mut Shader) -> Legal {
         rewrite(&mut shader.module, function, |b, id| {
             if let Some(at) = offending_operand(b, id) {
                 let value = b.func.insts[id].value(at);
-                b.func.insts[id].args[at] = named_copy(b, value, "operand").into();
+                let name = b.module.names.intern("operand");
+                let variable = b.local(b.type_of(value), Some(name));
+                b.store(variable, value);
+                b.func.insts[id].args[at] = b.load(variable).into();
             }
             Ok(Edit::Keep)
         })?;

@@ -54,3 +54,10 @@ fn is_relaxed(b: &Builder, value: Value) -> bool {
         }
     }
 }
+
+/// A value that is declared under a name, and so is not printed inside its uses.
+fn named_copy(b: &mut Builder, value: Value, name: &str) -> Value {
+    let copy = spelled(b, FORMULA, b.type_of(value), "$0", &[value]);
+    b.func.insts[copy.as_inst().expect("it was just made")].name = Some(b.module.names.intern(name));
+    copy
+}
