@@ -31,7 +31,7 @@ def judge(target: str, text: str, stage: str) -> outside.Verdict:
 def by_naga(shader: Path, flags: list[str]) -> tuple[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         module, source = Path(folder, "in.spv"), Path(folder, "out.wgsl")
-        steps = [[outside.PEERS / "bin/glslc", *flags, shader, "-o", module], [outside.COMPILERS / "bin/naga", module, source]]
+        steps: list[list[str | Path]] = [[outside.PEERS / "bin/glslc", *flags, shader, "-o", module], [outside.COMPILERS / "bin/naga", module, source]]
         if any(call(*step).returncode for step in steps) or outside.wgsl(source.read_text(), "").error:
             return "refused", ""
         return "emitted", "naga"
@@ -51,7 +51,7 @@ def outcome(options: argparse.Namespace, target: str, case: dict[str, Any]) -> t
         if options.optimized:
             source = module
         choice = ["--emit", target] if target in PROFILES else ["--profile", target, "--strict-profile"]
-        done = call(options.glisten, "compile", *flags, *choice, source, "-o", "-")
+        done = call(options.glisten, "compile", "-w", *flags, *choice, source, "-o", "-")
         if done.returncode not in (0, 1) or (done.returncode == 0 and done.stderr):
             return "FAILED", done.stderr
         # Without a profile the version is raised, which `check` never does.

@@ -30,7 +30,12 @@ pub fn split_arrays(shader: &mut Shader) -> Legal {
         }
         _ => {
             let is_old = !support.has(formula![glsl_400 | essl_320 | sm_5_1]);
-            let limited = [(is_old, C::Uniform), (is_old, C::UniformConstant), (is_old || support.is_es(), C::StorageBuffer), (is_strict, C::Output)];
+            let limited = [
+                (is_old, C::Uniform),
+                (is_old, C::UniformConstant),
+                (is_old || support.is_es(), C::StorageBuffer),
+                (is_strict, C::Output),
+            ];
             limited.into_iter().filter(|class| class.0).map(|class| class.1).collect()
         }
     };
@@ -67,18 +72,17 @@ impl Splitter {
         let (class, ty) = (module.globals[id].class, module.global_type(id));
         let is_resource = class != StorageClass::UniformConstant || module.types.is_handle(ty);
         // ESSL limits the indexing of a vector output too.
-        let has_elements = is_array(module, ty) || class == StorageClass::Output && module.part_count(ty).is_some();
-        (self.classes.contains(&class) && has_elements && is_resource)
-            .then_some(id)
+        let has_elements =
+            is_array(module, ty) || class == StorageClass::Output && module.part_count(ty).is_some();
+        (self.classes.contains(&class) && has_elements && is_resource).then_some(id)
     }
 
     /// An array that a pointer or handle is derived from, and the index into it.
     fn choice(&self, b: &Builder, value: Value) -> Option<(GlobalId, Value)> {
         let inst = Some(&b.func.insts[value.as_inst()?]).filter(|inst| b.module.types.is_handle(inst.ty))?;
         match self.array(b.module, inst.values().next()?) {
-            Some(array) if inst.op == Op::AccessChain => {
-                Some((array, inst.value(1))).filter(|(_, index)| !self.keeps_arrays || b.module.as_u32(*index).is_none())
-            }
+            Some(array) if inst.op == Op::AccessChain => Some((array, inst.value(1)))
+                .filter(|(_, index)| !self.keeps_arrays || b.module.as_u32(*index).is_none()),
             _ => inst.values().find_map(|operand| self.choice(b, operand)),
         }
     }
@@ -122,7 +126,8 @@ impl Splitter {
             let source = b.func.insts[id].clone();
             *arg = Operand::Value(match self.array(b.module, source.value(0)) {
                 Some(array) if source.value(1) == index && self.keeps_arrays => {
-                    let indices: Vec<Value> = [b.uint(at)].into_iter().chain(source.values().skip(2)).collect();
+                    let indices: Vec<Value> =
+                        [b.uint(at)].into_iter().chain(source.values().skip(2)).collect();
                     b.access(Value::Global(array), &indices)
                 }
                 Some(array) if source.value(1) == index => {

@@ -2,12 +2,14 @@
 //!
 //! After: a parameter is a value, a pointer to a local variable, a texture or a sampler; no function
 //! returns a handle; and every pointer and handle is derived from one variable by instructions alone.
+//! A `discard` that must return is in the entry point.
 
 use glisten_grammar::StorageClass;
 use glisten_ir::passes::{Inlining, inline, promote};
 
 use glisten_ir::*;
 
+use super::exits::{discards, must_return_after_discard};
 use crate::edit::{is_array, pointee};
 use crate::shader::Shader;
 use crate::support::{Legal, refuse};
@@ -44,6 +46,19 @@ pub fn inline_where_needed(shader: &mut Shader) -> Legal {
     if module.live_functions().iter().any(|&id| choose(module, &module.functions[id]) != Inlining::Never) {
         module.functions.values_mut().for_each(|func| func.control = glisten_grammar::FunctionControl::None);
         inline(module, passes::MAX_NODES, choose).expect("nothing is inlined without a limit");
+    }
+    if must_return_after_discard(module, support.language) {
+        let choose =
+            |_: &Module, func: &Function| if discards(func) { Inlining::Always } else { Inlining::Never };
+        let callees = module.live_functions().into_iter().filter(|&id| id != module.entry_points[0].function);
+        if callees.collect::<Vec<_>>().iter().any(|&id| discards(&module.functions[id]))
+            && let Err(id) = inline(module, 0, choose)
+        {
+            return refuse(
+                module.functions[id].span,
+                "a `discard` in a function that is too large to inline",
+            );
+        }
     }
     for id in module.live_functions() {
         if choose(module, &module.functions[id]) != Inlining::Never {

@@ -38,8 +38,9 @@ pub fn mark_indices(shader: &mut Shader) -> Legal {
                 ty = element;
                 if index.as_const().is_none() {
                     support.require(formula![non_uniform], inst.span, "a non-uniform index")?;
-                    b.func.insts[id].args[at] =
-                        spelled(b, FORMULA, b.type_of(index), wrapper, &[index]).into();
+                    let wrapped = spelled(b, FORMULA, b.type_of(index), wrapper, &[index]);
+                    b.flag(wrapped, Flags::NON_UNIFORM);
+                    b.func.insts[id].args[at] = wrapped.into();
                 }
             }
             Ok(Edit::Keep)

@@ -5,11 +5,11 @@
 
 use glisten_caps::{Stage, formula};
 use glisten_grammar::{Decoration, ExecutionMode, StorageClass};
-use glisten_ir::targets::languages::Language;
+use glisten_ir::targets::languages::{Language, types};
 use glisten_ir::*;
 
 use crate::edit::*;
-use crate::shader::Shader;
+use crate::shader::{Handle, Shader};
 use crate::support::{Legal, refuse};
 
 pub fn check_versions(shader: &mut Shader) -> Legal {
@@ -17,26 +17,57 @@ pub fn check_versions(shader: &mut Shader) -> Legal {
         return Ok(());
     }
     let (module, globals) = (&shader.module, shader.declared_globals());
-    let mut typed: Vec<_> = globals.iter().map(|&id| (module.global_type(id), module.globals[id].span)).collect();
+    let mut typed: Vec<_> =
+        globals.iter().map(|&id| (module.global_type(id), module.globals[id].span)).collect();
     for func in module.live_functions().into_iter().map(|id| &module.functions[id]) {
         let insts = func.live_insts().chain(func.locals.iter().copied()).map(|id| &func.insts[id]);
         typed.extend(insts.map(|inst| (pointee(module, inst.ty), inst.span)));
     }
-    let is_nested = |ty| is_array(module, ty) && module.types.part(ty, 0).is_some_and(|element| is_array(module, element));
+    let is_nested = |ty| {
+        is_array(module, ty) && module.types.part(ty, 0).is_some_and(|element| is_array(module, element))
+    };
     if let Some(&(_, span)) = typed.iter().find(|(ty, _)| holds(module, *ty, &is_nested)) {
         shader.support.require(formula![glsl_430 | essl_310], span, "an array of arrays")?;
     }
-    if let Some(&id) = globals.iter().find(|&&id| super::plain_types::is_buffer(module.globals[id].class) && is_nested(module.global_type(id))) {
-        shader.support.require(formula![glsl_430], module.globals[id].span, "an array of arrays of blocks")?;
+    if let Some(&id) = globals.iter().find(|&&id| {
+        super::plain_types::is_buffer(module.globals[id].class) && is_nested(module.global_type(id))
+    }) {
+        shader.support.require(
+            formula![glsl_430],
+            module.globals[id].span,
+            "an array of arrays of blocks",
+        )?;
+    }
+    for &id in &globals {
+        let (image, usage) = (
+            module.types.as_image(module.types.without_arrays(module.global_type(id))),
+            shader.usage_of(Handle::Global(id)),
+        );
+        if usage.read
+            && usage.written
+            && image.is_some_and(|image| !types::format(image.format).is_some_and(types::Format::is_word))
+        {
+            shader.support.require(
+                formula![glsl_420],
+                module.globals[id].span,
+                "an image of this format that is both read and written",
+            )?;
+        }
     }
     let modes = &shader.entry().modes;
     if modes.has(ExecutionMode::EarlyFragmentTests) && modes.has(ExecutionMode::DepthReplacing) {
         let span = module.functions[shader.entry().function].span;
-        shader.support.require(formula![glsl_330], span, "a depth that is written after early fragment tests")?;
+        shader.support.require(
+            formula![glsl_330],
+            span,
+            "a depth that is written after early fragment tests",
+        )?;
     }
     for id in globals {
         let Global { class, decorations, .. } = &shader.module.globals[id];
-        if matches!(*class, StorageClass::Input | StorageClass::Output) && !decorations.has(Decoration::BuiltIn) {
+        if matches!(*class, StorageClass::Input | StorageClass::Output)
+            && !decorations.has(Decoration::BuiltIn)
+        {
             flatten_integers(shader, id);
             check_varying(shader, id)?;
         }
@@ -50,17 +81,23 @@ fn holds(module: &Module, ty: Type, is_wanted: &impl Fn(Type) -> bool) -> bool {
 
 /// The types of a struct's members, or of an array's element.
 fn parts(module: &Module, ty: Type) -> impl Iterator<Item = Type> {
-    let count = module.types.as_struct(ty).map_or(is_array(module, ty).into(), |definition| definition.members.len() as u32);
+    let count = module
+        .types
+        .as_struct(ty)
+        .map_or(is_array(module, ty).into(), |definition| definition.members.len() as u32);
     (0..count).filter_map(move |index| module.types.part(ty, index))
 }
 
 /// ESSL wants that said on both sides.
 fn flatten_integers(shader: &mut Shader, id: GlobalId) {
     let module = &mut shader.module;
-    if !shader.support.is_es() || (shader.support.stage, module.globals[id].class) != (Stage::Vertex, StorageClass::Output) {
+    if !shader.support.is_es()
+        || (shader.support.stage, module.globals[id].class) != (Stage::Vertex, StorageClass::Output)
+    {
         return;
     }
-    let has_integer = |module: &Module, ty| holds(module, ty, &|ty: Type| ty.component().is_some_and(Scalar::is_integer));
+    let has_integer =
+        |module: &Module, ty| holds(module, ty, &|ty: Type| ty.component().is_some_and(Scalar::is_integer));
     match module.types.kind(module.types.without_arrays(module.global_type(id))) {
         TypeKind::Struct(block) if module.types.structs[block].decorations.has(Decoration::Block) => {
             for at in 0..module.types.structs[block].members.len() {
@@ -69,7 +106,9 @@ fn flatten_integers(shader: &mut Shader, id: GlobalId) {
                 }
             }
         }
-        _ if has_integer(module, module.global_type(id)) => module.globals[id].decorations.add(Decoration::Flat, &[]),
+        _ if has_integer(module, module.global_type(id)) => {
+            module.globals[id].decorations.add(Decoration::Flat, &[])
+        }
         _ => {}
     }
 }
@@ -109,4 +148,3 @@ fn check_varying(shader: &mut Shader, id: GlobalId) -> Legal {
     }
     Ok(())
 }
-

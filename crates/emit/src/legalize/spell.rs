@@ -117,9 +117,9 @@ impl Speller<'_> {
                 .map(GroupOperation)
                 .fold(facts, |facts, operation| facts | Facts::of_group(operation));
             if op == Op::GroupNonUniformRotateKHR && values.len() > 3 {
- facts = facts | Facts::of_group(GroupOperation::ClusteredReduce);
-}
-if let Some(edit) = self.adapt_subgroup_operand(b, inst, subject)? {
+                facts = facts | Facts::of_group(GroupOperation::ClusteredReduce);
+            }
+            if let Some(edit) = self.adapt_subgroup_operand(b, inst, subject)? {
                 return Ok(edit);
             }
         }
@@ -254,7 +254,14 @@ if let Some(edit) = self.adapt_subgroup_operand(b, inst, subject)? {
                 texel_at = images::texel_operands(self, b, &texel, &mut roles)?;
             }
             _ => {
-                roles.push(("place", place));
+                // Metal cannot take the address of a vector's component.
+                let (variable, mut indices) = path(&b.func, place);
+                let last = indices.pop().filter(|_| self.support.language == Language::Msl);
+                let parent = last.map(|_| b.access(variable, &indices));
+                match parent.zip(last).filter(|&(parent, _)| b.pointee(parent).1.shape().is_some()) {
+                    Some((vector, index)) => roles.extend([("place", vector), ("component", index)]),
+                    None => roles.push(("place", place)),
+                }
                 class =
                     Some(b.pointee(place).0).filter(|&class| class != StorageClass::Uniform).unwrap_or(class);
             }
@@ -268,7 +275,9 @@ if let Some(edit) = self.adapt_subgroup_operand(b, inst, subject)? {
             .filter(|&scalar| is_signed(scalar))
             .and_then(|scalar| memory::atomic(self.support.language, inst.op, scalar, class));
         let spelling = self.support.choose(spelling, inst.span, &what)?;
-        let template = spelling.template.replace("$texel_at", &texel_at).into();
+        let is_component = roles.iter().any(|role| role.0 == "component") && texel_at.is_empty();
+        let place = if is_component { "$place + $component" } else { "$place" };
+        let template = spelling.template.replace("$texel_at", &texel_at).replace("$place", place).into();
         Ok(self.apply(b, inst.op, inst.ty, &Spelling { template, ..spelling }, &roles))
     }
 

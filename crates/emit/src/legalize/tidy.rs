@@ -26,6 +26,8 @@ fn instruction(b: &mut Builder, id: InstId) -> Option<Value> {
     }
     let values: Vec<Value> = inst.values().collect();
     match inst.op {
+        // How a specialization constant changes its sign.
+        Op::IAdd if b.module.as_u32(values[1]) == Some(0) => Some(b.cast(values[0], inst.ty.component()?)),
         Op::CopyLogical => Some(convert(b, values[0], inst.ty)),
         Op::Transpose => Some(unnamed(b, values[0], Op::Transpose)?.value(0)),
         Op::CompositeExtract => Some(inst.literals().fold(values[0], |whole, index| part(b, whole, index))),

@@ -125,4 +125,3 @@ pub fn gather(shader: &mut Shader, leaves: &[&Leaf], class: StorageClass) -> (Ty
     let stage_name = if stage == Stage::Vertex { "Vertex" } else { "Fragment" };
     (add_struct(module, &format!("{stage_name}{class:?}"), members), positions)
 }
-

@@ -9,7 +9,7 @@ use glisten_ir::targets::template::{Piece, pieces};
 use glisten_ir::*;
 
 use super::Unit;
-use crate::edit::{is_aggregate, template};
+use crate::edit::{FORMULA, is_aggregate, template};
 use crate::effects::{Access, Memory};
 
 /// The most operations in one expression. Optimized SPIR-V has no names to end them.
@@ -181,8 +181,10 @@ impl Schedule {
 
 /// Whether an instruction only names a place or a part, and so may be printed at each of its uses.
 fn is_cheap(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Load | Op::CompositeExtract | Op::VectorShuffle)
-        && !matches!(inst.args.last(), Some(Operand::Text(_)))
+    // A non-uniform mark must stand within the brackets of each index.
+    inst.op == FORMULA && inst.flags.has(Flags::NON_UNIFORM)
+        || matches!(inst.op, Op::Load | Op::CompositeExtract | Op::VectorShuffle)
+            && !matches!(inst.args.last(), Some(Operand::Text(_)))
 }
 
 /// Whether a template is a list of statements.

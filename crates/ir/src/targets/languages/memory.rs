@@ -3,7 +3,7 @@
 use glisten_caps::{Formula, formula};
 use glisten_grammar::{MemorySemantics, Scope, StorageClass};
 
-use super::{Language, Spelling};
+use super::{Gives, Language, Spelling};
 use crate::{Op, Scalar};
 
 /// Each op's word in the names of the four languages' functions. Passes turn increments into additions.
@@ -85,6 +85,13 @@ pub fn atomic(language: Language, op: Op, scalar: Scalar, class: StorageClass) -
         ),
         Language::Wgsl => format!("atomic{word}(&$place, $value)"),
     };
+    // The methods of HLSL's buffers are declared on `uint`.
+    let is_signless =
+        !matches!(op, Op::AtomicSMin | Op::AtomicSMax | Op::AtomicStore) && scalar == Scalar::I32;
+    if is_signless && template.starts_with("$buffer") {
+        let template = template.replace("$value", "$u:value").replace("$expected", "$u:expected");
+        return Some(Spelling::new(template).giving(Gives::Uint));
+    }
     Some(Spelling::new(template).needing(need))
 }
 

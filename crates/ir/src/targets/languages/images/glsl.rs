@@ -90,7 +90,10 @@ fn filter(lookup: &Lookup) -> Option<Spelling> {
     Some(
         Spelling::new(format!("texture{name}($image, {rest})"))
             .needing_if(extended, formula![(GL EXT_texture_shadow_lod) & [glsl_330 | essl_320]])
-            .needing_if(offset_in_array, formula![glsl_430 | (GL EXT_texture_shadow_lod) & [glsl_330 | essl_320]])
+            .needing_if(
+                offset_in_array,
+                formula![glsl_430 | (GL EXT_texture_shadow_lod) & [glsl_330 | essl_320]],
+            )
             .needing_if(lookup.has(O::MinLod), formula![(GL ARB_sparse_texture_clamp) & glsl_450]),
     )
 }
