@@ -108,9 +108,10 @@ def main() -> int:
     by_file = {case["files"][0]: case for case in cases if options.only in case["id"]}
     with ThreadPoolExecutor(options.j) as pool:
         counts = Counter(pool.map(lambda case: verdict(glisten, folder, case), by_file.values()))
-    counts["wrong"] += not published_profiles_hold(glisten)
+    are_read = published_profiles_hold(glisten)
     print(f"{len(by_file)} shaders:", ", ".join(f"{count} {what}" for what, count in counts.most_common()))
-    return int(counts["wrong"] > 0 or counts["right"] < options.min)
+    print("the published profiles", "hold" if are_read else "are read wrongly")
+    return int(not are_read or counts["right"] < options.min)
 
 
 if __name__ == "__main__":

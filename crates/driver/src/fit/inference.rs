@@ -10,8 +10,8 @@ use glisten_ir::{Demand, DemandKind, FuncId, Module};
 
 /// Extensions whose specifications ask for a version of SPIR-V. glslc does not hold a shader to these.
 const LEAST_VERSIONS: &[(Extension, u8)] = &[
-    // For `OpDecorateId`.
-    (Extension::SPV_EXT_descriptor_heap, 2),
+    // For `OpDecorateId` and the class `StorageBuffer`.
+    (Extension::SPV_EXT_descriptor_heap, 3),
     (Extension::SPV_KHR_vulkan_memory_model, 3),
     (Extension::SPV_KHR_cooperative_matrix, 3),
     (Extension::SPV_KHR_subgroup_uniform_control_flow, 3),
