@@ -17,6 +17,7 @@ pub struct Options {
     pub warnings: Warnings,
     pub callbacks: Option<Callbacks>,
     pub max_id_bound: Option<u32>,
+    pub preserves_bindings: bool,
     /// What is wrong with the language, the target and the version. A setter cannot fail, so compiles do.
     pub faults: [Option<String>; 3],
 }
@@ -88,8 +89,9 @@ setters! {
     shaderc_compile_options_set_invert_y(o, on: bool) => o.inner.invert_y = on;
     shaderc_compile_options_set_nan_clamp(o, on: bool) => o.inner.glsl.nan_clamp = on;
 
-    // Optimizing never takes a binding away, and the rest is about HLSL.
-    shaderc_compile_options_set_preserve_bindings(_, _: bool) => {};
+    shaderc_compile_options_set_preserve_bindings(o, on: bool) => o.preserves_bindings = on;
+
+    // These are about HLSL.
     shaderc_compile_options_set_hlsl_io_mapping(_, _: bool) => {};
     shaderc_compile_options_set_hlsl_functionality1(_, _: bool) => {};
     shaderc_compile_options_set_hlsl_16bit_types(_, _: bool) => {};

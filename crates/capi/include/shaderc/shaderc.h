@@ -198,9 +198,9 @@ void shaderc_compile_options_set_hlsl_offsets(shaderc_compile_options_t options,
 void shaderc_compile_options_set_invert_y(shaderc_compile_options_t options, bool on);
 void shaderc_compile_options_set_nan_clamp(shaderc_compile_options_t options, bool on);
 void shaderc_compile_options_set_vulkan_rules_relaxed(shaderc_compile_options_t options, bool on);
+void shaderc_compile_options_set_preserve_bindings(shaderc_compile_options_t options, bool on);
 
 // These have no effect.
-void shaderc_compile_options_set_preserve_bindings(shaderc_compile_options_t options, bool on);
 void shaderc_compile_options_set_hlsl_io_mapping(shaderc_compile_options_t options, bool on);
 void shaderc_compile_options_set_hlsl_functionality1(shaderc_compile_options_t options, bool on);
 void shaderc_compile_options_set_hlsl_16bit_types(shaderc_compile_options_t options, bool on);
