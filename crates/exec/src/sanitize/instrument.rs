@@ -25,28 +25,50 @@ pub fn instrument(module: &mut Module) {
                 func.regions[region].nodes.push(node);
             }
         }
+        let homes = homes(func);
         for local in func.locals.clone() {
-            start_undefined(module, func, Value::Inst(local), func.insts[local].name);
+            start_undefined(module, func, homes[local], Value::Inst(local), func.insts[local].name);
         }
     });
     module.with_function(module.entry_points[0].function, |module, func| {
         for id in module.globals.ids() {
             if let Global { class: StorageClass::Private, initializer: None, name, .. } = module.globals[id] {
-                start_undefined(module, func, Value::Global(id), name);
+                start_undefined(module, func, func.body(), Value::Global(id), name);
             }
         }
     });
 }
 
-fn start_undefined(module: &Module, func: &mut Function, variable: Value, name: Option<Symbol>) {
+/// The region at whose start each local comes into being. The IR lists all locals at the head of their
+/// function, but one that only a loop's body uses, and that is declared after the loop starts, is the body's.
+fn homes(func: &Function) -> SideTable<InstId, RegionId> {
+    let uses_within = |root: RegionId| {
+        let (mut uses, regions) = (func.insts.table(0u32), func.regions_within(root));
+        let insts = regions.into_iter().flat_map(|region| func.insts_in(region));
+        insts.flat_map(|inst| func.insts[inst].values()).filter_map(Value::as_inst).for_each(|used| uses[used] += 1);
+        uses
+    };
+    let (mut homes, all) = (func.insts.table(func.body()), uses_within(func.body()));
+    let constructs = func.live_regions().into_iter().flat_map(|region| func.constructs_in(region));
+    for Construct { arms, span, .. } in constructs.map(|id| &func.constructs[id]).filter(|construct| matches!(construct.kind, ConstructKind::Loop)) {
+        let within = uses_within(arms[0]);
+        for &local in &func.locals {
+            if within[local] == all[local] && !span.is_none() && func.insts[local].span.start > span.start {
+                homes[local] = arms[0];
+            }
+        }
+    }
+    homes
+}
+
+fn start_undefined(module: &Module, func: &mut Function, home: RegionId, variable: Value, name: Option<Symbol>) {
     let Some((_, ty)) = module.types.as_pointer(module.type_of(func, variable)) else { return };
     if module.leaf_count(ty) <= MAX_LEAVES && !module.types.is_handle(ty) {
         let value =
             func.insts.push(Inst { name, ..Inst::new(ops::UNINITIALIZED, ty, Operands::new(), Span::NONE) });
         let operands = smallvec![variable.into(), Value::Inst(value).into()];
-        let (store, body) =
-            (func.insts.push(Inst::new(Op::Store, Type::VOID, operands, Span::NONE)), func.body());
-        func.regions[body].nodes.splice(..0, [value, store].map(Node::Inst));
+        let store = func.insts.push(Inst::new(Op::Store, Type::VOID, operands, Span::NONE));
+        func.regions[home].nodes.splice(..0, [value, store].map(Node::Inst));
     }
 }
 
@@ -95,6 +117,7 @@ impl Watcher<'_> {
                 let (vector, index) = (inst.value(0), inst.value(inst.args.len() - 1));
                 self.index(&self.path(vector), self.module.type_of(self.func, vector), index);
             }
+            Op::FunctionCall => self.name_arguments(&inst),
             Op::MemoryBarrier => self.observe(Event::Fence, None, &[]),
             Op::ControlBarrier => {
                 let is_subgroup = constant(0) == Some(Scope::Subgroup.0);
@@ -109,6 +132,16 @@ impl Watcher<'_> {
                 self.observe(Event::Fence, None, &[])
             }
             _ => {}
+        }
+    }
+
+    /// The variable that stands in for an `out` argument takes the name of its parameter.
+    fn name_arguments(&mut self, call: &Inst) {
+        let Some(callee) = call.callee().map(|id| &self.module.functions[id]) else { return };
+        for (argument, &param) in call.values().zip(callee.params()) {
+            if let Some(local) = argument.as_inst().filter(|&local| self.func.insts[local].op == Op::Variable) {
+                self.func.insts[local].name = self.func.insts[local].name.or(callee.insts[param].name);
+            }
         }
     }
 

@@ -177,8 +177,10 @@ impl<'a> Sanitizer<'a> {
         if self.is_helper(invocation) && !matches!(inst.op, ops::LOAD_OWN | ops::STORE_OWN) {
             return;
         }
-        // Copying an undefined value between an invocation's variables does no harm.
-        for &operand in &operands[usize::from(inst.op == ops::STORE_OWN)..] {
+        // Copying an undefined value does no harm until it leaves the workgroup.
+        let is_variable = matches!(map.memories.get(memory as usize), Some(Memory::Own { .. } | Memory::Context { .. }));
+        let is_copy = is_variable && Kind::of(touch) == Kind::Write && map.exchange != Some(memory);
+        for &operand in &operands[usize::from(is_copy)..] {
             self.depend_on(operand, inst.span, invocation);
         }
         if offset.saturating_add(length as u64) > size as u64 {
@@ -187,9 +189,9 @@ impl<'a> Sanitizer<'a> {
         match map.memories.get(memory as usize) {
             _ if inst.op == ops::LOAD_FIXED || map.exchange == Some(memory) => {}
             Some(Memory::Log) => {}
-            Some(Memory::Own { .. }) => self.taints.access_own(self.code, touch, operands[0], result),
+            Some(Memory::Own { .. }) => self.taints.access(self.code, touch, operands[0], result),
             Some(Memory::Context { .. }) => {
-                self.taints.access_shared(self.code, touch, result);
+                self.taints.access(self.code, touch, operands[0], result);
                 if inst.op == ops::ATOMIC && inst.literal(0) != EXCHANGE.0 {
                     self.depend_on(*result, inst.span, invocation);
                 }

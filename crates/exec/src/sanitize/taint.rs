@@ -12,7 +12,7 @@ use crate::kernel::Code;
 /// The position of an [`Origin`] counted from 1, or 0 for a defined value.
 type Taint = u32;
 
-/// In own memory: a word that has never been stored to.
+/// In memory: what has never been stored to.
 const UNWRITTEN: Taint = Taint::MAX;
 
 /// A scalar in one invocation.
@@ -48,7 +48,7 @@ pub struct Taints {
     /// For each word of each invocation's own memory.
     own: Vec<Taint>,
     /// For each byte of the context.
-    is_written: Vec<bool>,
+    shared: Vec<Taint>,
 }
 
 impl Taints {
@@ -56,9 +56,9 @@ impl Taints {
         let map = &code.memory;
         self.own.clear();
         self.own.resize((code.invocations() * (map.own_bytes() / 4)) as usize, UNWRITTEN);
-        self.is_written.clear();
-        self.is_written.resize(map.context.len(), false);
-        map.zeroed.iter().for_each(|&memory| self.is_written[map.range(memory)].fill(true));
+        self.shared.clear();
+        self.shared.resize(map.context.len(), UNWRITTEN);
+        map.zeroed.iter().for_each(|&memory| self.shared[map.range(memory)].fill(0));
     }
 
     #[inline]
@@ -97,30 +97,25 @@ impl Taints {
         };
     }
 
-    /// `stored` counts only for a store.
-    pub fn access_own(&mut self, code: &Code, touch: &Touch, stored: Datum, result: &mut Datum) {
+    /// An access to own or workgroup memory. `stored` counts only for a store.
+    pub fn access(&mut self, code: &Code, touch: &Touch, stored: Datum, result: &mut Datum) {
         let &Touch { inst, invocation, place, .. } = touch;
-        let start = invocation * code.memory.own_bytes() as usize + code.memory.range(place.memory).start;
-        let word = &mut self.own[(start + place.offset as usize) / 4];
-        result.taint = match *word {
-            _ if inst.op == ops::STORE_OWN => return *word = stored.taint,
+        let start = code.memory.range(place.memory).start + place.offset as usize;
+        let cells = match inst.op {
+            ops::LOAD_OWN | ops::STORE_OWN => &mut self.own[(invocation * code.memory.own_bytes() as usize + start) / 4..][..1],
+            _ => &mut self.shared[start..][..place.length],
+        };
+        let found = cells.iter().copied().max().unwrap_or(0);
+        match inst.op {
+            ops::STORE_OWN | ops::STORE_SHARED => return cells.fill(stored.taint),
+            ops::ATOMIC => cells.fill(0),
+            _ => {}
+        }
+        result.taint = match found {
             UNWRITTEN => self.undefined(Origin { variable: inst.name, read_at: inst.span }).taint,
             // A load without a name only passes an argument or a result.
             taint if inst.name.is_none() => taint,
             taint => self.taken(Datum { bits: 0, taint }, inst),
         };
-    }
-
-    pub fn access_shared(&mut self, code: &Code, touch: &Touch, result: &mut Datum) {
-        let &Touch { inst, place, .. } = touch;
-        let bytes =
-            &mut self.is_written[code.memory.range(place.memory)][place.offset as usize..][..place.length];
-        let is_defined = inst.op == ops::STORE_SHARED || !bytes.contains(&false);
-        if inst.op != ops::LOAD_SHARED {
-            bytes.fill(true);
-        }
-        if !is_defined {
-            result.taint = self.undefined(Origin { variable: inst.name, read_at: inst.span }).taint;
-        }
     }
 }

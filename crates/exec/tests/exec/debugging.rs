@@ -16,6 +16,7 @@ shared uint grid[4][4];
 shared uint8_t bytes[16];
 shared uint total;
 uint counter;
+void perhaps(out uint chosen) { if (gl_LocalInvocationIndex > 3u) chosen = 1u; }
 void twice(inout uvec2 pair) { pair.x *= 2u; }
 ";
 
@@ -80,6 +81,9 @@ fn each_fault_is_reported_once() {
         ("uint x; if (i > 0u) x = 1u; if (x == 1u) result[g] = 1u;", "`x` is read"),
         ("uint big[300]; big[i] = 1u; result[g] = big[i + 1u];", "`big` is read"),
         ("uvec2 pair; pair.x = i; twice(pair); result[g] = pair.y;", "`pair` is read"),
+        ("for (uint k = 0u; k < 2u; k++) { uint t; if (k == 0u) t = 1u; result[g] += t; }", "`t` is read"),
+        ("uint y = 2u; perhaps(y); result[g] = y;", "`chosen` is read"),
+        ("uint x; tile[i] = x; barrier(); result[g] = tile[0];", "`x` is read"),
         ("result[g] = ++counter;", "`counter` is read"),
         (
             "if (i == 5u) return; barrier();",
@@ -107,6 +111,8 @@ fn correct_shaders_get_no_report() {
         "if (i < 8u) tile[i] = i; barrier(); uint x = tile[i]; result[g] = i < 8u ? x : 0u;",
         "result[g] = many[nonuniformEXT(i % 2u)].item + many[gl_WorkGroupID.x].item;",
         "if (gl_WorkGroupID.x == 0u) return; barrier();",
+        "uint t; for (uint k = 0u; k < 2u; k++) { if (k == 0u) t = 1u; result[g] += t; }",
+        "uint row[4]; row[0] = i; if (i < 4u) grid[i] = row; barrier(); result[g] = grid[i / 4u][0];",
         "result[g] = g; memoryBarrierBuffer(); if (atomicAdd(given[0], 1u) == 31u) given[1] = result[0] + result[17];",
         "result[g] = g; memoryBarrierBuffer(); barrier(); if (i == 0u) total = atomicAdd(given[0], 1u); barrier(); \
          if (total == 1u) given[i + 1u] = result[i];",
