@@ -95,6 +95,20 @@ fn elements_of_buffer_arrays_and_aliased_blocks_have_their_own_names() {
 }
 
 #[test]
+fn push_constants_take_addresses_and_booleans() {
+    let folder = shader(
+        "#extension GL_EXT_buffer_reference : require
+         layout(buffer_reference) buffer Word { uint word; };
+         layout(push_constant) uniform Params { Word target; bool on; };
+         layout(binding = 0) buffer Out { uint copy; };
+         void main() { if (on) copy = ++target.word; }",
+    );
+    let flags = "--bind Out=zeros:4 --bind 9.0=zeros:4 --set target=@9.0 --set on=true --print Out --save 9.0=word";
+    assert_eq!(folder.ok(&format!("run a.comp {flags}")), "copy = 1\n");
+    assert_eq!(std::fs::read(folder.path("word")).unwrap(), [1, 0, 0, 0]);
+}
+
+#[test]
 fn pictures_are_sampled_and_saved() {
     let folder = shader(
         "layout(binding = 0) uniform sampler2D source;
@@ -147,7 +161,8 @@ fn a_call_prints_a_value_of_any_type() {
     ] {
         assert_eq!(folder.ok(&format!("run lib.glsl --call '{expression}'")), value);
     }
-    assert_eq!(folder.ok("run a.frag --call one()"), "1\n");
+    assert_eq!(folder.ok("run a.frag --call 'one() // a comment'"), "1\n");
+    folder.fails("run lib.glsl --call 'float u; halve(u)' -O --sanitize", 1, "`u` is read while it is uninitialized");
     folder.fails("run lib.glsl --call '1 + halv(2.0)'", 1, "--call:1:5: error:");
 }
 

@@ -37,6 +37,10 @@ pub struct Resource {
 pub struct BufferId(usize);
 
 impl BufferId {
+    /// The buffer that is added after `position` others.
+    pub fn nth(position: usize) -> BufferId {
+        BufferId(position)
+    }
     /// The device address of the buffer's first byte.
     pub fn address(self) -> u64 {
         (self.0 as u64 + 1) << 32

@@ -31,7 +31,7 @@ pub fn compile(
     // A library has no `#version` of its own.
     options.glsl.default_version = Version { number: 460, profile: Profile::Core };
     let head = format!("{}\n\nvoid {FUNCTION}() {{\n", units[0].text);
-    units[0].text = format!("{head}{}; }}\n", expression.trim_end().trim_end_matches(';')).into();
+    units[0].text = format!("{head}{}\n; }}\n", expression.trim_end().trim_end_matches(';')).into();
     let file = compilation.sources.files.next_id();
     let program = compilation.parse(&units, stage, &options, includer);
     if file < compilation.sources.files.next_id() {

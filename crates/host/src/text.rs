@@ -10,7 +10,8 @@ use crate::block::for_each_scalar;
 /// Reads a value of a type: `true`, a decimal or hexadecimal integer that fits, or a float.
 pub fn parse_number(scalar: Scalar, text: &str) -> Option<Number> {
     match (scalar.class(), text) {
-        (Class::Bool, "true" | "1" | "false" | "0") => {
+        // A block holds a `bool` as a `uint`.
+        (Class::Bool | Class::Unsigned, "true" | "1" | "false" | "0") => {
             Some(Number::new(scalar, matches!(text, "true" | "1").into()))
         }
         (Class::Bool, _) => None,

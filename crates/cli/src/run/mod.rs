@@ -26,6 +26,7 @@ pub struct Args {
     input: PathBuf,
     /// Print the value of an expression, in place of running the entry point
     #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true, conflicts_with = "groups")]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     call: Option<String>,
     /// How many workgroups to run
     #[arg(long, value_name = "X[,Y[,Z]]", default_value = "1", value_parser = parse_groups)]
@@ -98,7 +99,9 @@ pub fn failure(error: DispatchError, compilation: &mut Compilation) -> Failure {
 }
 
 fn read(args: &Args, compilation: &mut Compilation, bytes: &[u8]) -> Outcome<Option<Module>> {
-    let options = args.source.options(Client::Vulkan { minor: 3 });
+    let mut options = args.source.options(Client::Vulkan { minor: 3 });
+    // The optimizer would fold away the reads of uninitialized variables.
+    options.optimize &= !args.executor.options().sanitize;
     match (glisten_spirv::is_spirv(bytes), &args.call) {
         (true, Some(_)) => Err(Failure::other("--call needs GLSL, not SPIR-V")),
         (true, None) => Ok(read_spirv(compilation, bytes)),

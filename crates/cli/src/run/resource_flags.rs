@@ -77,7 +77,10 @@ impl ResourceFlags {
                 .iter()
                 .try_for_each(|(name, words)| resources.set_sampler(name, parse_sampler(words)?))?;
             self.bind.iter().try_for_each(|(name, source)| resources.bind(name, contents(source)?))?;
-            self.set.iter().try_for_each(|(name, values)| resources.set(name, values))?;
+            // Setting a member may add its block, which moves the addresses of others: so a second round.
+            for (name, values) in self.set.iter().chain(&self.set) {
+                resources.set(name, &resources.with_addresses(values)?)?;
+            }
             self.save
                 .iter()
                 .map(|pair| &pair.0)

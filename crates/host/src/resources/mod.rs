@@ -204,6 +204,17 @@ impl<'a> Resources<'a> {
         Ok(())
     }
 
+    /// Puts the device address of a bound buffer in place of each `@NAME` in a list of values.
+    pub fn with_addresses(&self, values: &str) -> Result<String> {
+        let resolve = |value: &str| {
+            let Some(buffer) = value.trim().strip_prefix('@') else { return Ok(value.into()) };
+            let (named, _) = self.get(buffer)?;
+            let position = self.bound.range(..(named.slot, named.element.unwrap_or(0))).count();
+            Ok(glisten_exec::BufferId::nth(position).address().to_string())
+        };
+        Ok(values.split(',').map(resolve).collect::<Result<Vec<String>>>()?.join(","))
+    }
+
     /// What the kernel is to be compiled for. A sampler that was not set has the defaults of [`parse_sampler`].
     pub fn descriptors(&self) -> Vec<Descriptor> {
         let (module, default) = (&self.interface.0, parse_sampler("").ok());
