@@ -103,7 +103,8 @@ fn push_constants_take_addresses_and_booleans() {
          layout(binding = 0) buffer Out { uint copy; };
          void main() { if (on) copy = ++target.word; }",
     );
-    let flags = "--bind Out=zeros:4 --bind 9.0=zeros:4 --set target=@9.0 --set on=true --print Out --save 9.0=word";
+    let flags =
+        "--bind Out=zeros:4 --bind 9.0=zeros:4 --set target=@9.0 --set on=true --print Out --save 9.0=word";
     assert_eq!(folder.ok(&format!("run a.comp {flags}")), "copy = 1\n");
     assert_eq!(std::fs::read(folder.path("word")).unwrap(), [1, 0, 0, 0]);
 }
@@ -162,7 +163,11 @@ fn a_call_prints_a_value_of_any_type() {
         assert_eq!(folder.ok(&format!("run lib.glsl --call '{expression}'")), value);
     }
     assert_eq!(folder.ok("run a.frag --call 'one() // a comment'"), "1\n");
-    folder.fails("run lib.glsl --call 'float u; halve(u)' -O --sanitize", 1, "`u` is read while it is uninitialized");
+    folder.fails(
+        "run lib.glsl --call 'float u; halve(u)' -O --sanitize",
+        1,
+        "`u` is read while it is uninitialized",
+    );
     folder.fails("run lib.glsl --call '1 + halv(2.0)'", 1, "--call:1:5: error:");
 }
 

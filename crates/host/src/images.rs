@@ -77,7 +77,9 @@ pub fn load(
     }
     let size = if settings.size.is_empty() { &lengths } else { &settings.size };
     if size.is_empty() && matches!(contents, Contents::Bytes(_)) {
-        return Err("a file that is neither .png nor .npy is raw texels, and needs a size: --image NAME=WxH".into());
+        return Err(
+            "a file that is neither .png nor .npy is raw texels, and needs a size: --image NAME=WxH".into()
+        );
     } else if size.is_empty() || size.contains(&0) || size.len() > rank {
         return Err(format!(
             "the image needs a size of up to {rank} lengths that are not zero, such as 64x64"

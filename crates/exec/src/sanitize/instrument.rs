@@ -45,12 +45,18 @@ fn homes(func: &Function) -> SideTable<InstId, RegionId> {
     let uses_within = |root: RegionId| {
         let (mut uses, regions) = (func.insts.table(0u32), func.regions_within(root));
         let insts = regions.into_iter().flat_map(|region| func.insts_in(region));
-        insts.flat_map(|inst| func.insts[inst].values()).filter_map(Value::as_inst).for_each(|used| uses[used] += 1);
+        insts
+            .flat_map(|inst| func.insts[inst].values())
+            .filter_map(Value::as_inst)
+            .for_each(|used| uses[used] += 1);
         uses
     };
     let (mut homes, all) = (func.insts.table(func.body()), uses_within(func.body()));
     let constructs = func.live_regions().into_iter().flat_map(|region| func.constructs_in(region));
-    for Construct { arms, span, .. } in constructs.map(|id| &func.constructs[id]).filter(|construct| matches!(construct.kind, ConstructKind::Loop)) {
+    for Construct { arms, span, .. } in constructs
+        .map(|id| &func.constructs[id])
+        .filter(|construct| matches!(construct.kind, ConstructKind::Loop))
+    {
         let within = uses_within(arms[0]);
         for &local in &func.locals {
             if within[local] == all[local] && !span.is_none() && func.insts[local].span.start > span.start {
@@ -61,7 +67,13 @@ fn homes(func: &Function) -> SideTable<InstId, RegionId> {
     homes
 }
 
-fn start_undefined(module: &Module, func: &mut Function, home: RegionId, variable: Value, name: Option<Symbol>) {
+fn start_undefined(
+    module: &Module,
+    func: &mut Function,
+    home: RegionId,
+    variable: Value,
+    name: Option<Symbol>,
+) {
     let Some((_, ty)) = module.types.as_pointer(module.type_of(func, variable)) else { return };
     if module.leaf_count(ty) <= MAX_LEAVES && !module.types.is_handle(ty) {
         let value =
@@ -139,7 +151,8 @@ impl Watcher<'_> {
     fn name_arguments(&mut self, call: &Inst) {
         let Some(callee) = call.callee().map(|id| &self.module.functions[id]) else { return };
         for (argument, &param) in call.values().zip(callee.params()) {
-            if let Some(local) = argument.as_inst().filter(|&local| self.func.insts[local].op == Op::Variable) {
+            if let Some(local) = argument.as_inst().filter(|&local| self.func.insts[local].op == Op::Variable)
+            {
                 self.func.insts[local].name = self.func.insts[local].name.or(callee.insts[param].name);
             }
         }

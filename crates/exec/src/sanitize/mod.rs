@@ -178,7 +178,8 @@ impl<'a> Sanitizer<'a> {
             return;
         }
         // Copying an undefined value does no harm until it leaves the workgroup.
-        let is_variable = matches!(map.memories.get(memory as usize), Some(Memory::Own { .. } | Memory::Context { .. }));
+        let is_variable =
+            matches!(map.memories.get(memory as usize), Some(Memory::Own { .. } | Memory::Context { .. }));
         let is_copy = is_variable && Kind::of(touch) == Kind::Write && map.exchange != Some(memory);
         for &operand in &operands[usize::from(is_copy)..] {
             self.depend_on(operand, inst.span, invocation);

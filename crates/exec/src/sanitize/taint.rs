@@ -102,7 +102,9 @@ impl Taints {
         let &Touch { inst, invocation, place, .. } = touch;
         let start = code.memory.range(place.memory).start + place.offset as usize;
         let cells = match inst.op {
-            ops::LOAD_OWN | ops::STORE_OWN => &mut self.own[(invocation * code.memory.own_bytes() as usize + start) / 4..][..1],
+            ops::LOAD_OWN | ops::STORE_OWN => {
+                &mut self.own[(invocation * code.memory.own_bytes() as usize + start) / 4..][..1]
+            }
             _ => &mut self.shared[start..][..place.length],
         };
         let found = cells.iter().copied().max().unwrap_or(0);

@@ -117,7 +117,12 @@ pub fn spell(language: Language, mut lookup: Lookup) -> Option<Spelling> {
         Action::Sample | Action::Fetch if lookup.has_variable_offset() => return None,
         action => action,
     };
-    language.pick::<fn(Action, &Lookup) -> Option<Spelling>>([glsl::spell, hlsl::spell, msl::spell, wgsl::spell])(action, &lookup)
+    language.pick::<fn(Action, &Lookup) -> Option<Spelling>>([
+        glsl::spell,
+        hlsl::spell,
+        msl::spell,
+        wgsl::spell,
+    ])(action, &lookup)
 }
 
 /// The arguments that are present, with commas between them.
