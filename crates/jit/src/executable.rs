@@ -25,10 +25,8 @@ pub struct Executable {
 }
 
 /// Frees Cranelift's pages, which it would otherwise leak.
-#[cfg(feature = "portable")]
 struct Compiled(std::sync::Mutex<Option<cranelift_jit::JITModule>>);
 
-#[cfg(feature = "portable")]
 impl Drop for Compiled {
     fn drop(&mut self) {
         if let Some(module) = self.0.get_mut().ok().and_then(Option::take) {
@@ -40,7 +38,6 @@ impl Drop for Compiled {
 
 impl Executable {
     /// `entry` is a function of the module, which has been finalized, and the size of its code.
-    #[cfg(feature = "portable")]
     pub(crate) fn from_module(
         module: cranelift_jit::JITModule,
         entry: io::Result<(cranelift_module::FuncId, usize)>,

@@ -23,8 +23,7 @@ impl Isa {
         use std::arch::is_x86_feature_detected as has;
         match self {
             Isa::Portable => {
-                cfg!(feature = "portable")
-                    && cfg!(all(
+                cfg!(all(
                         target_endian = "little",
                         any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64")
                     ))

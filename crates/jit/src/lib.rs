@@ -10,7 +10,6 @@ mod cfg;
 mod dead_code;
 mod executable;
 mod isa;
-#[cfg(feature = "portable")]
 mod portable;
 mod suspend;
 mod x64;
@@ -40,7 +39,6 @@ pub fn compile(mut program: Program, isa: Isa) -> std::io::Result<Executable> {
     let used = suspend::split_at_suspends(&mut program.functions[0], program.frame_bytes, isa.lanes() * 4);
     // An odd number of cache lines, so that the frames of many tasks do not fight for one cache set.
     program.frame_bytes = used.next_multiple_of(ALIGN) | ALIGN;
-    #[cfg(feature = "portable")]
     if isa == Isa::Portable {
         return portable::compile(&program);
     }
