@@ -24,9 +24,9 @@ impl Isa {
         match self {
             Isa::Portable => {
                 cfg!(all(
-                        target_endian = "little",
-                        any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64")
-                    ))
+                    target_endian = "little",
+                    any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64")
+                ))
             }
             #[cfg(target_arch = "x86_64")]
             Isa::Avx2 => has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2"),

@@ -18,7 +18,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     use wgpu::BufferUsages as Use;
     let [results, readable] = [Use::STORAGE | Use::COPY_SRC, Use::MAP_READ | Use::COPY_DST].map(|usage| {
-        device.create_buffer(&wgpu::BufferDescriptor { label: None, size: BYTES, usage, mapped_at_creation: false })
+        device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: BYTES,
+            usage,
+            mapped_at_creation: false,
+        })
     });
     let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: None,
