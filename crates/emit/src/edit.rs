@@ -1,6 +1,6 @@
 //! Rewrites a function instruction by instruction, and builds the small pieces that passes share.
 
-use glisten_base::{HashMap, Span};
+use glisten_base::HashMap;
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::*;
 
@@ -171,17 +171,9 @@ pub fn pointee(module: &Module, ty: Type) -> Type {
 }
 
 pub fn add_global(module: &mut Module, name: &str, class: StorageClass, ty: Type) -> GlobalId {
-    let (name, ty) = (Some(module.names.intern(name)), module.types.pointer(class, ty));
-    let decorations = Decorations::default();
-    module.globals.push(Global {
-        name,
-        ty,
-        class,
-        initializer: None,
-        decorations,
-        span: Span::NONE,
-        kept: false,
-    })
+    let id = module.add_global(class, ty);
+    module.globals[id].name = Some(module.names.intern(name));
+    id
 }
 
 pub fn retype_global(module: &mut Module, id: GlobalId, class: StorageClass, ty: Type) {

@@ -3,7 +3,6 @@
 //! The expression becomes the body of a function after the file's last line. A shader of one invocation
 //! calls that function, and stores its value in a buffer that no shader can name.
 
-use glisten_base::Span;
 use glisten_caps::Stage;
 use glisten_driver::{Compilation, Input, Options};
 use glisten_glsl::{Includer, Profile, Version};
@@ -51,21 +50,11 @@ fn store_result(module: &mut Module) {
     let (ty, mut b) = (module.functions[callee].result, Builder::new(module, Function::default()));
     let value = b.inst(Op::FunctionCall, ty, smallvec![Operand::Func(callee)]);
     if ty != Type::VOID {
-        let (class, mut decorations) = (StorageClass::StorageBuffer, Decorations::default());
-        [Decoration::DescriptorSet, Decoration::Binding]
-            .into_iter()
-            .for_each(|kind| decorations.add(kind, &[u32::MAX]));
         let block = b.module.types.tuple(&[ty]);
-        let ty = b.module.types.pointer(class, block);
-        let global = b.module.globals.push(Global {
-            name: None,
-            ty,
-            class,
-            initializer: None,
-            decorations,
-            span: Span::NONE,
-            kept: false,
-        });
+        let global = b.module.add_global(StorageClass::StorageBuffer, block);
+        for kind in [Decoration::DescriptorSet, Decoration::Binding] {
+            b.module.globals[global].decorations.add(kind, &[u32::MAX]);
+        }
         let whole = b.op(Op::CompositeConstruct, block, &[value]);
         b.store(Value::Global(global), whole);
     }

@@ -86,6 +86,13 @@ pub struct EntryPoint {
 }
 
 impl Module {
+    /// A variable of type `ty` that is the compiler's own: without a name, a place or decorations.
+    pub fn add_global(&mut self, class: StorageClass, ty: Type) -> GlobalId {
+        let (ty, decorations) = (self.types.pointer(class, ty), Decorations::default());
+        let span = Span::NONE;
+        self.globals.push(Global { name: None, ty, class, initializer: None, decorations, span, kept: false })
+    }
+
     pub fn constant(&mut self, ty: Type, kind: ConstKind) -> ConstId {
         self.consts.intern(Const { ty, kind })
     }

@@ -3,7 +3,7 @@
 use glisten_base::Diagnostic;
 use glisten_grammar::StorageClass;
 use glisten_ir::layout::Placed;
-use glisten_ir::{Global, Op, Operand, Operands, Scalar, SmallVec, Type, Value};
+use glisten_ir::{Op, Operand, Operands, Scalar, SmallVec, Type, Value};
 
 use super::memory_model::{Coherence, Direction};
 use super::{Binding, Lowering};
@@ -197,18 +197,11 @@ impl Lowering<'_, '_> {
             self.b.store(copy, value);
             return copy;
         };
-        let (module, class, span) = (&mut *self.b.module, StorageClass::Private, self.b.span);
+        let (module, span) = (&mut *self.b.module, self.b.span);
         Value::Global(*self.shared.tables.entry(constant).or_insert_with(|| {
-            let (ty, decorations) = (module.types.pointer(class, ty), Default::default());
-            module.globals.push(Global {
-                name: None,
-                ty,
-                class,
-                initializer: Some(constant),
-                decorations,
-                span,
-                kept: false,
-            })
+            let id = module.add_global(StorageClass::Private, ty);
+            (module.globals[id].initializer, module.globals[id].span) = (Some(constant), span);
+            id
         }))
     }
 

@@ -2,7 +2,7 @@
 
 use std::cell::{RefCell, RefMut};
 
-use glisten_base::{SideTable, Span};
+use glisten_base::SideTable;
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::expand::{Emit, Part, Term};
 use glisten_ir::*;
@@ -18,23 +18,10 @@ pub struct Exchange {
     lane: GlobalId,
 }
 
-pub fn add_global(module: &mut Module, class: StorageClass, ty: Type) -> GlobalId {
-    let (ty, decorations) = (module.types.pointer(class, ty), Decorations::default());
-    module.globals.push(Global {
-        name: None,
-        ty,
-        class,
-        initializer: None,
-        decorations,
-        span: Span::NONE,
-        kept: false,
-    })
-}
-
 impl Exchange {
     pub fn declare(module: &mut Module) -> Exchange {
         let [rows, lane] =
-            [StorageClass::Output, StorageClass::Input].map(|class| add_global(module, class, Type::U32));
+            [StorageClass::Output, StorageClass::Input].map(|class| module.add_global(class, Type::U32));
         module.globals[lane].decorations.add(Decoration::BuiltIn, &[BuiltIn::LocalInvocationIndex.0]);
         let exchange = Exchange { rows, lane };
         exchange.resize(module, 1);

@@ -7,7 +7,7 @@ use glisten_base::HashSet;
 use glisten_grammar::StorageClass;
 use glisten_ir::*;
 
-use super::code::{Exchange, add_global, rewrite};
+use super::code::{Exchange, rewrite};
 use super::helpers::{takes_derivatives, uses_subgroups};
 
 pub fn keep_derivatives(module: &mut Module, exchange: Exchange, helper: Value) {
@@ -16,7 +16,7 @@ pub fn keep_derivatives(module: &mut Module, exchange: Exchange, helper: Value) 
         return;
     }
     let outside_loops = regions_outside_loops(module);
-    let discarded = add_global(module, StorageClass::Private, Type::BOOL);
+    let discarded = module.add_global(StorageClass::Private, Type::BOOL);
     module.globals[discarded].initializer = Some(module.bool(false));
     let (discarded, mut changed) = (Value::Global(discarded), false);
     for (id, regions) in &outside_loops {

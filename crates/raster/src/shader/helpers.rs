@@ -4,7 +4,7 @@ use glisten_grammar::{BuiltIn, StorageClass};
 use glisten_ir::ops::Effect;
 use glisten_ir::*;
 
-use super::code::{Exchange, add_global, has_inst, rewrite_insts};
+use super::code::{Exchange, has_inst, rewrite_insts};
 use super::interface::{Interface, Key};
 
 /// What a shader may do beyond giving its outputs.
@@ -32,7 +32,7 @@ pub fn variable(module: &mut Module, interface: &Interface) -> Value {
     let declared =
         interface.inputs.iter().find(|leaf| leaf.key == Key::BuiltIn(BuiltIn::HelperInvocation, 0));
     Value::Global(
-        declared.map_or_else(|| add_global(module, StorageClass::Private, Type::BOOL), |leaf| leaf.global),
+        declared.map_or_else(|| module.add_global(StorageClass::Private, Type::BOOL), |leaf| leaf.global),
     )
 }
 

@@ -94,7 +94,7 @@ fn input(site: &mut Site, kind: ImageKind) -> Option<Ty> {
 }
 
 fn size(_: &Builtin, site: &mut Site) -> Option<Ty> {
-    of_kind(site, ImageKind::Storage, Mode::In).map(super::texture::size_type)
+    of_kind(site, ImageKind::Storage, Mode::In).map(super::texture::query::size_type)
 }
 
 fn samples(_: &Builtin, site: &mut Site) -> Option<Ty> {

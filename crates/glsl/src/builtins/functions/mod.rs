@@ -28,6 +28,8 @@ static TABLES: &[&[Builtin]] = &[
     math::ROWS,
     integer::ROWS,
     texture::ROWS,
+    texture::query::ROWS,
+    texture::processing::ROWS,
     image::ROWS,
     memory::ROWS,
     stage::ROWS,

@@ -1,3 +1,5 @@
+//! Walks every row of the tables.
+
 use glisten_base::{Sources, Span};
 use glisten_caps::{GlslExtension, Stage};
 use glisten_grammar::{Category, Op};
