@@ -3,6 +3,7 @@
 mod arena;
 mod diagnostic;
 mod intern;
+pub mod limits;
 mod source;
 
 pub use arena::{Arena, Id, SideTable};

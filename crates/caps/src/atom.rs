@@ -53,8 +53,7 @@ const EXTENSIONS: usize = CAPABILITIES + Kind::Capability.enumerants().len();
 const GLSL_EXTENSIONS: usize = EXTENSIONS + Extension::ALL.len();
 const VULKAN_FEATURES: usize = GLSL_EXTENSIONS + GlslExtension::ALL.len();
 const BUILT_IN: usize = VULKAN_FEATURES + FEATURES.len();
-pub(crate) const MAX_OWN: usize = 128;
-const WORDS: usize = (BUILT_IN + MAX_OWN).div_ceil(64);
+const WORDS: usize = (BUILT_IN + glisten_base::limits::OWN_CAPABILITIES.most as usize).div_ceil(64);
 
 impl Atom {
     pub const TARGETS: [Atom; 5] = [Atom::spirv, Atom::glsl, Atom::hlsl, Atom::metal, Atom::wgsl];

@@ -7,8 +7,6 @@ use crate::{Atom, AtomSet, Profile, Stages};
 
 pub const STAGES: Stages = Stages::Compute.or(Stages::Vertex).or(Stages::Fragment);
 
-pub const MAX_INVOCATIONS: u64 = 4096;
-
 macro_rules! capabilities {
     ($($name:ident)*) => { &[$(Capability::$name),*] };
 }
@@ -61,7 +59,7 @@ const EXTENSIONS: &[&str] = &[
 
 pub fn limits() -> Limits {
     let mut limits = Limits { minor: 3, stated: [Some(u64::MAX); _], subgroup_stages: STAGES };
-    limits.stated[Limit::ComputeInvocations as usize] = Some(MAX_INVOCATIONS);
+    limits.stated[Limit::ComputeInvocations as usize] = Some(glisten_base::limits::INVOCATIONS.most);
     limits
 }
 

@@ -1,7 +1,7 @@
 //! Every name that a requirement can be spelled with, a project's own atoms included.
 
-use crate::atom::MAX_OWN;
 use crate::{Atom, AtomSet, Feature, Requirement, Stage, Stages, Term};
+use glisten_base::limits;
 
 #[derive(Clone, Debug, Default)]
 pub struct Vocabulary {
@@ -37,8 +37,8 @@ impl Vocabulary {
                 Err(format!("the capability `{name}` is already declared, and implies something else"))
             }
             None if Self::built_in(name).is_some() => Err(format!("`{name}` is a built-in capability")),
-            None if self.own.len() == MAX_OWN => {
-                Err(format!("a shader can declare at most {MAX_OWN} capabilities"))
+            None if !limits::OWN_CAPABILITIES.allows(self.own.len() + 1) => {
+                Err(limits::OWN_CAPABILITIES.into())
             }
             None => {
                 self.own.push((name.into(), implied));

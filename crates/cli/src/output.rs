@@ -18,6 +18,17 @@ pub enum Format {
 }
 
 impl Format {
+    /// Refuses a name that would be read as more than a name. C++ may qualify one.
+    pub fn header(name: &str) -> Result<Format, String> {
+        let is_identifier = |word: &str| {
+            word.starts_with(|first: char| !first.is_ascii_digit())
+                && word.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '$'))
+        };
+        match name.split("::").all(is_identifier) {
+            true => Ok(Format::Header(name.into())),
+            false => Err(format!("`{name}` is not an identifier of C")),
+        }
+    }
     pub fn encode(&self, words: &[u32]) -> Outcome<Vec<u8>> {
         let rows = |per_row: usize, indent: &str| {
             let row =
@@ -45,12 +56,29 @@ impl Format {
 }
 
 /// A rule for make or ninja that says that `target` depends on every file that was read.
-pub fn dependency_rule(target: &str, inputs: &[&str], sources: &Sources) -> String {
+pub fn dependency_rule(target: &str, inputs: &[&str], sources: &Sources) -> Outcome<String> {
     let included = sources.included().filter(|name| !inputs.contains(name));
     let names = inputs.iter().copied().filter(|&name| name != "-").chain(included);
-    format!("{target}:{}\n", names.map(|name| format!(" {}", make_escaped(name))).collect::<String>())
+    let rule =
+        format!("{target}:{}", names.map(|name| format!(" {}", make_escaped(name))).collect::<String>());
+    if rule.contains(['\n', '\r']) {
+        return Err(Failure::other("a dependency file cannot hold a path with a line break"));
+    }
+    Ok(rule + "\n")
 }
 
+/// Spells a path as one word of a rule. Backslashes are plain, except before a character that is escaped.
 pub fn make_escaped(name: &str) -> String {
-    name.replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$")
+    let (mut word, mut backslashes) = (String::new(), 0);
+    for letter in name.chars() {
+        // On Windows, a colon can only follow a drive's letter, where make and ninja expect it.
+        if matches!(letter, ' ' | '\t' | '#' | ';' | '|') || (letter == ':' && !cfg!(windows)) {
+            word += &"\\".repeat(backslashes + 1);
+        } else if letter == '$' {
+            word.push('$');
+        }
+        word.push(letter);
+        backslashes = if letter == '\\' { backslashes + 1 } else { 0 };
+    }
+    word
 }

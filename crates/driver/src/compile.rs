@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glisten_base::{Diagnostic, FileId, Sources, Span, has_errors};
+use glisten_base::{Diagnostic, FileId, Sources, Span, has_errors, limits};
 use glisten_caps::{Atom, AtomSet, Profile, Stage, Vocabulary};
 use glisten_glsl::{self as glsl, Includer, Listing, LowerOptions, Program, Roots, Selection, Session};
 use glisten_grammar::Extension;
@@ -98,7 +98,7 @@ impl Compilation {
             units.iter().map(|unit| self.sources.add(unit.name.clone(), unit.text.clone(), Span::NONE));
         let files = files
             .collect::<Option<Vec<_>>>()
-            .ok_or_else(|| Diagnostic::error(Span::NONE, "the source is over the limit of 4 GiB"));
+            .ok_or_else(|| Diagnostic::error(Span::NONE, limits::SOURCE_BYTES));
         let (files, known) = (self.report(files)?, self.diagnostics.len());
         let Compilation { sources, diagnostics } = self;
         let result = step(&mut Session { options: &options.glsl, includer, sources, diagnostics }, &files);

@@ -3,10 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
-use glisten_base::Diagnostic;
+use glisten_base::{Diagnostic, limits};
 
 use crate::DispatchError;
-use crate::kernel::MAX_BYTES;
 
 /// A descriptor set and a binding in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -114,11 +113,8 @@ impl<'a> Bindings<'a> {
             }
         };
         let mut problems: Vec<String> = resources.iter().filter_map(problem).collect();
-        let oversized = self.buffers.iter().filter(|buffer| buffer.len() > MAX_BYTES as usize);
         problems
-            .extend(oversized.map(|buffer| {
-                format!("a buffer of {} bytes is over the limit of {MAX_BYTES}", buffer.len())
-            }));
+            .extend(self.buffers.iter().find_map(|buffer| limits::BUFFER_BYTES.check(buffer.len()).err()));
         if problems.is_empty() { Ok(()) } else { Err(DispatchError::Bindings(problems)) }
     }
 }

@@ -9,8 +9,8 @@ use glisten_ir::{FuncId, Inst, Module, Op, Operand, Value, ops};
 use crate::print::Message;
 use crate::{Resource, Slot};
 
-/// The size of the largest buffer. It leaves room to saturate offsets in 31 bits.
-pub const MAX_BYTES: u32 = (1 << 31) - (1 << 16);
+/// The size of the largest buffer, at which offsets saturate.
+pub const MAX_BYTES: u32 = glisten_base::limits::BUFFER_BYTES.most as u32;
 
 pub struct Code {
     pub module: Module,

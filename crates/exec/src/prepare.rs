@@ -1,8 +1,8 @@
 //! The passes from a module to a kernel, in order.
 
+use glisten_base::limits;
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
-use glisten_caps::cpu::MAX_INVOCATIONS;
 use glisten_grammar::StorageClass;
 use glisten_ir::passes::{self, Inlining, for_each_function, tidy};
 use glisten_ir::{Function, Module, Op};
@@ -27,13 +27,8 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
         crate::sanitize::instrument(&mut module);
     }
     for_each_function(&mut module, passes::promote);
-    passes::inline(&mut module, options.inline_budget, inlining).map_err(|id| {
-        let message = format!(
-            "inlining the calls that hold barriers or pointers passes the limit of {} instructions",
-            passes::MAX_NODES
-        );
-        Diagnostic::unsupported(module.functions[id].span, message)
-    })?;
+    passes::inline(&mut module, options.inline_budget, inlining)
+        .map_err(|id| Diagnostic::unsupported(module.functions[id].span, limits::INLINED_INSTRUCTIONS))?;
     passes::localize(&mut module);
     for_each_function(&mut module, |module, func| {
         tidy(module, func, UNROLL_BUDGET);
@@ -82,11 +77,8 @@ fn workgroup_size(module: &Module) -> Result<[u32; 3], Diagnostic> {
     let span = module.functions[entry.function].span;
     match size.iter().fold(1u64, |product, &axis| product.saturating_mul(axis.into())) {
         0 => Err(Diagnostic::error(span, "the workgroup has no invocations")),
-        1..=MAX_INVOCATIONS => Ok(size),
-        count => Err(Diagnostic::unsupported(
-            span,
-            format!("a workgroup of {count} invocations is over the limit of {MAX_INVOCATIONS}"),
-        )),
+        count if limits::INVOCATIONS.allows(count) => Ok(size),
+        _ => Err(Diagnostic::unsupported(span, limits::INVOCATIONS)),
     }
 }
 

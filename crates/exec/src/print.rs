@@ -4,13 +4,13 @@
 //! the number of bytes that have been claimed. Each record holds a [`Header`], then 8 bytes for each scalar.
 
 use fish_printf::{Arg, printf_c_locale};
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Diagnostic, Span, limits};
 use glisten_ir::{Number, Scalar, Shape};
 
 use crate::Log;
 
 /// The size of the log, whose pages cost nothing until they are written.
-pub const LOG_BYTES: usize = 1 << 26;
+pub const LOG_BYTES: usize = limits::PRINTED_BYTES.most as usize;
 pub const COUNTER_BYTES: usize = 8;
 
 /// The message counted from 1, the workgroup's z, y and x, and the invocation's index.
@@ -78,9 +78,7 @@ fn spell(flags: &str, conversion: char, number: Number) -> String {
 pub fn read_log(messages: &[Message], bytes: &[u8], log: &mut Log) {
     let Some((&claimed, mut rest)) = bytes.split_first_chunk::<COUNTER_BYTES>() else { return };
     if u64::from_le_bytes(claimed) > rest.len() as u64 {
-        let message =
-            format!("the shader printed more than the {} MiB that a dispatch can record", LOG_BYTES >> 20);
-        log.findings.push(Diagnostic::warning(Span::NONE, message));
+        log.findings.push(Diagnostic::warning(Span::NONE, limits::PRINTED_BYTES));
     }
     let mut lines = Vec::new();
     loop {

@@ -30,9 +30,6 @@ pub use preprocess::{Include, IncludeKind, Includer, Listing, list};
 pub use spelling::nearest;
 pub use tree::{LintPragma, Program, Selection};
 
-/// How deep expressions, statements, structs and macro arguments may nest.
-pub const MAX_NESTING: u32 = 2048;
-
 /// What every step reads from and reports to.
 pub struct Session<'a> {
     pub options: &'a Options,

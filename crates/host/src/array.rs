@@ -1,5 +1,6 @@
 //! Arrays of any number of dimensions, and the two file formats that hold them: NumPy's and PNG.
 
+use glisten_base::limits;
 use glisten_exec::MAX_BYTES;
 use glisten_ir::{Class, Number, Scalar};
 use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
@@ -31,6 +32,14 @@ pub(crate) fn dtype_name(scalar: Scalar) -> String {
         .iter()
         .find(|kind| kind.0 == scalar.class() && scalar.encoding().is_none())
         .map_or(scalar.name().into(), |kind| format!("{}{}", kind.2, scalar.bits()))
+}
+
+fn has_big_endian_field(dtype: &DType) -> bool {
+    match dtype {
+        DType::Plain(plain) => plain.endianness() == Endianness::Big && plain.size_field() > 1,
+        DType::Array(_, element) => has_big_endian_field(element),
+        DType::Record(fields) => fields.iter().any(|field| has_big_endian_field(&field.dtype)),
+    }
 }
 
 impl Array {
@@ -80,6 +89,9 @@ impl Array {
                 .collect();
         }
         let DType::Plain(plain) = dtype else {
+            if has_big_endian_field(&dtype) {
+                return Err("the records have big-endian fields: save them little-endian".into());
+            }
             shape.push(item);
             return Ok(Array { scalar: Scalar::U8, shape, bytes });
         };
@@ -118,8 +130,10 @@ impl Array {
         );
         decoder.set_transformations(png::Transformations::EXPAND | png::Transformations::ALPHA);
         let mut reader = decoder.read_info().map_err(unreadable)?;
-        let size = reader.output_buffer_size().filter(|&size| size <= MAX_BYTES as usize / 2);
-        let mut bytes = vec![0; size.ok_or("the picture is too large")?];
+        let (size, color) =
+            (reader.output_buffer_size().ok_or(limits::BUFFER_BYTES)?, reader.output_color_type().0);
+        limits::BUFFER_BYTES.check((size / color.samples()).saturating_mul(4))?;
+        let mut bytes = vec![0; size];
         let frame = reader.next_frame(&mut bytes).map_err(unreadable)?;
         bytes.truncate(frame.buffer_size());
         let scalar = if frame.bit_depth == png::BitDepth::Sixteen { Scalar::U16 } else { Scalar::U8 };

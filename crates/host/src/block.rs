@@ -1,6 +1,6 @@
 //! Moves scalars between a dense array and a block, or one member of it, whose layout may have gaps.
 
-use glisten_exec::MAX_BYTES;
+use glisten_base::limits;
 use glisten_exec::image::Format;
 use glisten_ir::layout::Placed;
 use glisten_ir::*;
@@ -187,9 +187,5 @@ impl<'a> Part<'a> {
 }
 
 pub fn checked_size(bytes: u64) -> Result<usize> {
-    if bytes <= MAX_BYTES.into() {
-        Ok(bytes as usize)
-    } else {
-        Err(format!("{bytes} bytes are over the limit of {MAX_BYTES}"))
-    }
+    limits::BUFFER_BYTES.check(bytes).map(|()| bytes as usize)
 }

@@ -1,5 +1,6 @@
 //! Types. As in SPIR-V, offsets and strides are part of a type; structs are nominal.
 
+use glisten_base::limits::{self, Limit};
 use glisten_base::{Arena, Id, Symbol, UniqueArena, id_type};
 use glisten_grammar::{Dim, FPEncoding, ImageFormat, Op, StorageClass};
 
@@ -364,6 +365,29 @@ impl Types {
             },
             _ => None,
         }
+    }
+
+    /// Gives the limit that a type is past, if any. Front ends refuse such a type, so passes may walk any other.
+    pub fn passed_limit(&self, ty: Type) -> Option<Limit> {
+        fn walk(types: &Types, ty: Type, depth: u32, members: &mut usize) -> Option<Limit> {
+            match types.kind(ty) {
+                _ if !limits::NESTING.allows(depth) => Some(limits::NESTING),
+                _ if !limits::TYPE_MEMBERS.allows(*members) => Some(limits::TYPE_MEMBERS),
+                TypeKind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => None,
+                TypeKind::Array { element: inner, .. } | TypeKind::Pointer { pointee: inner, .. } => {
+                    walk(types, inner, depth + 1, members)
+                }
+                TypeKind::Struct(id) => {
+                    *members += types.structs[id].members.len();
+                    types.structs[id]
+                        .members
+                        .iter()
+                        .find_map(|member| walk(types, member.ty, depth + 1, members))
+                }
+                _ => None,
+            }
+        }
+        walk(self, ty, 0, &mut 0)
     }
 
     pub fn without_arrays(&self, mut ty: Type) -> Type {

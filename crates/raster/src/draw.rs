@@ -12,7 +12,7 @@ use crate::state::Topology;
 use crate::{Pipeline, assemble, setup, tile, vertices};
 
 /// The greatest width and height of a framebuffer or a viewport.
-pub const MAX_SIZE: u32 = 16384;
+pub const MAX_SIZE: u32 = glisten_base::limits::FRAME_SIDE.most as u32;
 /// The primitives that go through each step together, which bounds a draw's memory.
 const WAVE: usize = 1 << 17;
 /// The primitives of one job of set-up.

@@ -1,15 +1,12 @@
 //! The binary form: instructions, operands, and the words of numbers and strings.
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Diagnostic, Span, limits};
 use glisten_grammar::{Category, FPEncoding, Kind, Op, OperandKinds, Quantifier};
 use glisten_ir::{Class, Number, Scalar};
 
 use crate::MAGIC;
 
 pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
-
-/// SPIR-V's universal limit on ids.
-const MAX_BOUND: u32 = 1 << 22;
 
 pub(crate) fn invalid(message: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(Span::NONE, format!("invalid SPIR-V: {message}"))
@@ -81,9 +78,7 @@ impl<'a> Binary<'a> {
                 format!("SPIR-V {major}.{version} is not supported"),
             ));
         }
-        if bound > MAX_BOUND {
-            return Err(invalid(format_args!("the id bound {bound} is over the limit of {MAX_BOUND}")));
-        }
+        limits::IDS.check(bound).map_err(invalid)?;
         let (mut instructions, mut offset) = (Vec::with_capacity(module.len() / 4), 5);
         while let Some(&first) = module.get(offset) {
             let (op, end) = (Op(first & 0xffff), offset + (first >> 16) as usize);

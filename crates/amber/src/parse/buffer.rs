@@ -1,17 +1,14 @@
 //! AmberScript: data types, buffers and images.
 
-use glisten_base::decode;
+use glisten_base::{decode, limits};
 use glisten_ir::layout::{Layout, Packing, round_up};
 use glisten_ir::{Class, Scalar, Shape};
 
+use super::Result;
 use super::amber::Parser;
 use super::cursor::Cursor;
-use super::{MAX_BYTES, Result};
 use crate::format::{Datum, Element, Format};
 use crate::script::Buffer;
-
-/// The most numbers that one struct may hold.
-const MAX_SLOTS: u64 = 1 << 20;
 
 /// A struct under each packing that a buffer can ask for.
 pub(super) struct Struct {
@@ -58,8 +55,8 @@ fn array(name: &str) -> (&str, Option<&str>) {
 pub(super) fn size_of(cursor: &Cursor, format: &Format, counts: &[u32]) -> Result<usize> {
     let size = counts
         .iter()
-        .try_fold(format.stride.max(format.slots.len()), |size, &count| size.checked_mul(count as usize));
-    size.filter(|&size| size <= MAX_BYTES).ok_or_else(|| cursor.unsupported("a buffer of over 1 GiB"))
+        .fold(format.stride.max(format.slots.len()), |size, &count| size.saturating_mul(count as usize));
+    cursor.within(limits::SCRIPT_BUFFER_BYTES, size as u64).map(|()| size)
 }
 
 impl Parser<'_> {
@@ -98,11 +95,11 @@ impl Parser<'_> {
             let count = length.map_or(Some(1), |length| length.parse::<u32>().ok().map(u64::from));
             let (mut part, count) =
                 self.element(name, packing, matrix_stride).zip(count).ok_or(wrong_type)?;
-            if count * part.slots.len() as u64 + whole.slots.len() as u64 > MAX_SLOTS
-                || part.layout.size.max(whole.layout.size) > MAX_BYTES as u64
-            {
-                return Err(self.cursor.unsupported("so large a struct"));
-            }
+            self.cursor.within(
+                limits::SCRIPT_STRUCT_NUMBERS,
+                count * part.slots.len() as u64 + whole.slots.len() as u64,
+            )?;
+            self.cursor.within(limits::SCRIPT_BUFFER_BYTES, part.layout.size.max(whole.layout.size))?;
             let stride = length.map_or(0, |_| array_stride.unwrap_or(packing.stride(part.layout)));
             part.layout.align =
                 length.map_or(part.layout.align, |_| packing.aggregate_align(part.layout.align));

@@ -1,11 +1,11 @@
 //! AmberScript: commands.
 
+use glisten_base::limits;
+
 use super::Result;
 use super::amber::Parser;
 use crate::script::*;
 use crate::state::Draw;
-
-const MAX_REPEAT_DEPTH: u32 = 64;
 
 impl Parser<'_> {
     /// The command that starts with `word`, inside `depth` repeats.
@@ -28,7 +28,8 @@ impl Parser<'_> {
             ),
             "CLEAR_DEPTH" => Action::SetClearDepth(self.read_pipeline()?, self.cursor.parse("a number")?),
             "CLEAR_STENCIL" => Action::SetClearStencil(self.read_pipeline()?, self.cursor.count()?),
-            "REPEAT" if depth < MAX_REPEAT_DEPTH => {
+            "REPEAT" => {
+                self.cursor.within(limits::SCRIPT_REPEATS, u64::from(depth) + 1)?;
                 let (count, mut commands) = (self.cursor.count()?, Vec::new());
                 while let Some(word) = self.cursor.next_in_block()? {
                     commands.push(self.command(word, depth + 1)?);

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use glisten_base::limits::Limit;
 use glisten_base::{Diagnostic, Span};
 
 use super::Result;
@@ -105,6 +106,11 @@ impl<'a> Cursor<'a> {
 
     pub fn unsupported(&self, what: impl std::fmt::Display) -> Diagnostic {
         Diagnostic::unsupported(self.span, format!("{what} is not supported"))
+    }
+
+    /// Refuses a count that is past its limit.
+    pub fn within(&self, limit: Limit, count: u64) -> Result {
+        limit.check(count).map_err(|message| Diagnostic::unsupported(self.span, message))
     }
 
     pub fn eat(&mut self, word: &str) -> bool {

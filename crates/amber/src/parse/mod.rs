@@ -16,9 +16,6 @@ use crate::script::Script;
 
 type Result<T = ()> = std::result::Result<T, Diagnostic>;
 
-/// The most bytes that a buffer may have.
-const MAX_BYTES: usize = 1 << 30;
-
 /// Parses a script. The files that it names are read from `folder`.
 pub fn parse(text: &str, folder: &Path) -> Result<Script> {
     if text.starts_with("#!amber") { amber::parse(text, folder) } else { vkscript::parse(text) }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Diagnostic, Span, limits};
 use glisten_exec::image::{self, Image};
 use glisten_raster::state::{self as raster, Rate, Topology};
 use glisten_raster::{ClearValue, Framebuffer, Indices, Resolver, Shader, Viewport};
@@ -11,9 +11,6 @@ use super::resources::{self, Buffers};
 use crate::format::Datum;
 use crate::script::*;
 use crate::state::{Draw, GraphicsState};
-
-/// The most cells of a grid.
-const MAX_CELLS: u64 = 1 << 22;
 
 pub(super) struct Compiled {
     pipeline: glisten_raster::Pipeline,
@@ -207,9 +204,7 @@ fn grid(
     cells: [u32; 2],
     framebuffer: [u32; 2],
 ) -> Result<Vec<u8>, Diagnostic> {
-    if u64::from(cells[0]) * u64::from(cells[1]) > MAX_CELLS {
-        return Err(error(format!("a grid is over the limit of {MAX_CELLS} cells")));
-    }
+    limits::SCRIPT_GRID_CELLS.check(u64::from(cells[0]) * u64::from(cells[1])).map_err(error)?;
     let steps: &[[u32; 2]] = if cells == [1; 2] {
         &[[0, 1], [0, 0], [1, 1], [1, 0]]
     } else {

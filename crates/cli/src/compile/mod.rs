@@ -161,11 +161,11 @@ fn compile(
     };
     if args.product == Product::Dependencies {
         let path = args.dependency_file.as_ref().or(args.output.as_ref()).map_or("-", String::as_str);
-        return files::write(Path::new(path), rule().as_bytes());
+        return files::write(Path::new(path), rule()?.as_bytes());
     }
     if args.dependencies_too {
         let path = args.dependency_file.clone().unwrap_or_else(|| format!("{module_name}.d"));
-        files::write(Path::new(&path), rule().as_bytes())?;
+        files::write(Path::new(&path), rule()?.as_bytes())?;
     }
     let path =
         if args.product == Product::Preprocessed && args.output.is_none() { "-" } else { &module_name };

@@ -129,7 +129,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-E", "Only preprocess, to standard output", |a, _, _| set(&mut a.preprocess_only, true)),
     ("--stdin", "Read standard input; needs -S", |a, _, _| push(&mut a.inputs, "-".into())),
     ("-x", "Write the module as hexadecimal numbers", |a, _, _| if a.format == Format::Binary { set(&mut a.format, Format::Numbers) } else { Ok(()) }),
-    ("--variable-name <name> | --vn <name>", "Write a C header with an array of this name", |a, v, _| set(&mut a.format, Format::Header(v.into()))),
+    ("--variable-name <name> | --vn <name>", "Write a C header with an array of this name", |a, v, _| set(&mut a.format, Format::header(v)?)),
     ("--depfile <file>", "Write the dependencies, as a rule for make", |a, v, _| set(&mut a.dependency_file, Some(v.into()))),
     ("--spirv-dis", "Also print the module as assembly", |a, _, _| set(&mut a.disassemble, true)),
     ("-H", "-V and --spirv-dis", |a, _, _| {

@@ -76,7 +76,7 @@ fn run(args: &Args) -> Result<(), Exit> {
         let inputs: Vec<_> = args.inputs.iter().map(String::as_str).collect();
         files::write(
             path,
-            output::dependency_rule(&targets.join(" "), &inputs, &compilation.sources).as_bytes(),
+            output::dependency_rule(&targets.join(" "), &inputs, &compilation.sources)?.as_bytes(),
         )?;
     }
     Ok(outputs.iter().try_for_each(|(name, bytes)| files::write(Path::new(name), bytes))?)

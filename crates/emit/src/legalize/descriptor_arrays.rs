@@ -4,7 +4,7 @@
 //! over the elements. So it is too in the older versions of GLSL and HLSL, whose arrays stay but take only
 //! constant indices.
 
-use glisten_base::HashMap;
+use glisten_base::{HashMap, limits};
 use glisten_caps::{Stage, formula};
 use glisten_grammar::StorageClass;
 use glisten_ir::targets::languages::Language;
@@ -15,9 +15,6 @@ use crate::edit::*;
 use crate::shader::{Handle, Shader};
 use crate::slots::element_count;
 use crate::support::{Legal, refuse};
-
-/// The most elements that a run-time index may choose among. WebGPU's default limits are far lower.
-const MAX_CASES: u32 = 128;
 
 pub fn split_arrays(shader: &mut Shader) -> Legal {
     use StorageClass as C;
@@ -96,8 +93,14 @@ impl Splitter {
         if let Some(at) = b.module.as_u32(index) {
             let inst = self.assume(b, &inst, index, at.min(count - 1));
             return self.access(b, inst);
-        } else if count > MAX_CASES {
-            return refuse(inst.span, format!("a run-time index into more than {MAX_CASES} resources"));
+        } else if !limits::INDEXED_RESOURCES.allows(count) {
+            return refuse(
+                inst.span,
+                format!(
+                    "a run-time index into {count} resources: the limit is {}",
+                    limits::INDEXED_RESOURCES.most
+                ),
+            );
         }
         let cases = (0..count).map(|at| Case {
             values: (at + 1 < count).then_some(at.into()).into_iter().collect(),

@@ -8,7 +8,7 @@ pub use format::{Channel, Encoding, Format};
 use crate::Slot;
 
 /// The levels of an image of the greatest size.
-pub const MAX_LEVELS: u32 = 16;
+pub const MAX_LEVELS: u32 = glisten_base::limits::IMAGE_LEVELS.most as u32;
 
 /// One element of a binding that is not a buffer.
 #[derive(Clone, Debug, PartialEq)]

@@ -20,15 +20,12 @@ mod scalars;
 mod subgroup;
 mod variables;
 
-use glisten_base::{Diagnostic, HashMap, SideTable};
+use glisten_base::{Diagnostic, HashMap, SideTable, limits};
 use glisten_ir::*;
 use pointer::Pointer;
 use scalars::{Scalars, Word};
 
 use crate::kernel::MemoryMap;
-
-/// The most scalars that one value may have.
-const MAX_LEAVES: u32 = 1 << 16;
 
 type Lowered<T> = Result<T, Diagnostic>;
 
@@ -114,6 +111,11 @@ impl Lowering<'_, '_> {
         Diagnostic::unsupported(self.s.folder().b.span, format!("the executor does not support {what}"))
     }
 
+    /// Refuses a count that is past its limit.
+    fn within(&self, limit: limits::Limit, count: u64) -> Lowered<()> {
+        limit.check(count).map_err(|message| Diagnostic::unsupported(self.s.folder().b.span, message))
+    }
+
     fn type_of(&self, value: Value) -> Type {
         self.s.module().type_of(self.source, value)
     }
@@ -139,11 +141,8 @@ impl Lowering<'_, '_> {
             Ok(())
         }
         let mut types = SmallVec::new();
-        let collected = match self.s.module().leaf_count(ty) {
-            0..=MAX_LEAVES => Ok(()),
-            _ => Err(format!("values of more than {MAX_LEAVES} scalars")),
-        };
-        let collected = collected.and_then(|()| collect(&self.s.module(), ty, &mut types));
+        self.within(limits::VALUE_SCALARS, self.s.module().leaf_count(ty).into())?;
+        let collected = collect(&self.s.module(), ty, &mut types);
         collected.map(|()| types).map_err(|what| self.unsupported(what))
     }
 

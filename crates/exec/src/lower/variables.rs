@@ -1,6 +1,6 @@
 //! Gives each variable its memory.
 
-use glisten_base::SideTable;
+use glisten_base::{SideTable, limits};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::layout::Placed;
 use glisten_ir::*;
@@ -9,10 +9,6 @@ use super::pointer::{Pointer, Space, own_size};
 use super::{Lowered, Lowering};
 use crate::kernel::Memory;
 use crate::{Resource, Slot, carrier};
-
-/// For one invocation, and for all of a workgroup.
-const MAX_OWN_BYTES: [u64; 2] = [1 << 20, 1 << 27];
-const MAX_CONTEXT_BYTES: u64 = 1 << 26;
 
 /// Calls `visit` with the variable behind each use of a pointer that is not a load or a chain, and with
 /// the value if the use is a store of the whole.
@@ -47,22 +43,17 @@ pub(super) fn written_globals(module: &Module, functions: &[FuncId]) -> SideTabl
 impl Lowering<'_, '_> {
     pub(super) fn add_own(&mut self, ty: Type) -> Lowered<u32> {
         let size = own_size(&self.s.module(), ty);
-        let limit = MAX_OWN_BYTES[0]
-            .min(MAX_OWN_BYTES[1] / u64::from(self.shared.workgroup_size.iter().product::<u32>()));
-        if size.saturating_add(self.shared.map.own_bytes().into()) > limit {
-            return Err(self.unsupported(format_args!(
-                "private and function variables past the limit of {limit} bytes for each invocation"
-            )));
-        }
+        let all = size.saturating_add(self.shared.map.own_bytes().into());
+        self.within(limits::INVOCATION_BYTES, all)?;
+        self.within(
+            limits::WORKGROUP_OWN_BYTES,
+            all * u64::from(self.shared.workgroup_size.iter().product::<u32>()),
+        )?;
         Ok(self.shared.map.add_own(size as u32))
     }
 
     fn add_to_context(&mut self, size: u64, is_shared: bool) -> Lowered<u32> {
-        if size.saturating_add(self.shared.map.context.len() as u64) > MAX_CONTEXT_BYTES {
-            return Err(self.unsupported(format_args!(
-                "workgroup memory and constants past the limit of {MAX_CONTEXT_BYTES} bytes"
-            )));
-        }
+        self.within(limits::SHARED_BYTES, size.saturating_add(self.shared.map.context.len() as u64))?;
         Ok(self.shared.map.add_to_context(size as u32, is_shared))
     }
 

@@ -1,10 +1,10 @@
 //! Moves through the tokens, and gets back on track after a syntax error.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Span, Symbol, limits};
 use glisten_caps::GlslExtension;
 
 use super::{Abort, Checker, Parsed};
-use crate::MAX_NESTING;
+
 use crate::builtins::{Keyword, Word, classify};
 use crate::dialect::{Gate, implied_extensions};
 use crate::preprocess::{Behavior, Directive, Punct, Token, TokenKind};
@@ -189,12 +189,9 @@ impl Checker<'_> {
     /// Runs a rule that may recurse. Past the limit, the rest of the unit is dropped.
     #[inline]
     pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.depth >= MAX_NESTING {
+        if !limits::NESTING.allows(self.depth + 1) {
             self.at = self.tokens.len() - 1;
-            self.report(
-                self.peek().span,
-                &format_args!("the code nests too deeply: the limit is {MAX_NESTING}"),
-            );
+            self.report(self.peek().span, &limits::NESTING);
             return Err(Abort);
         }
         self.depth += 1;

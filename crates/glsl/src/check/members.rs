@@ -47,6 +47,11 @@ impl Checker<'_> {
             self.check_name(Some(*name), *span);
         }
         let ty = self.program.add_struct(name.map(|(name, _)| name), fields, false);
+        let plain = self.program.plain(ty);
+        let ty = self.program.module.types.passed_limit(plain).map_or(ty, |limit| {
+            self.error(span, limit);
+            Ty::Error
+        });
         if let Some((name, span)) = name {
             self.declare(name, Entity::Type(ty), span);
         }

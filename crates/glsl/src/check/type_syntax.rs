@@ -1,5 +1,6 @@
 //! Type names, array sizes and struct definitions.
 
+use glisten_base::limits;
 use glisten_ir::{ConstId, SmallVec};
 
 use super::scope::Entity;
@@ -96,6 +97,10 @@ impl Checker<'_> {
             // The declaration of a block has no element type yet, and keeps its dimensions.
             if size.is_some_and(|size| self.ty(size) == Ty::Error) && element != Ty::Void {
                 element = Ty::Error;
+            }
+            if !limits::NESTING.allows(lengths.len() + 1) {
+                self.error(self.peek().span, limits::NESTING);
+                return Err(super::Abort);
             }
             lengths.push(size.map(|size| self.array_length(size)));
             self.expect(Punct::RightBracket)?;

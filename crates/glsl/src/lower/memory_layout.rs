@@ -1,6 +1,6 @@
 //! Gives the types in uniform and buffer blocks their offsets and strides.
 
-use glisten_base::{Diagnostic, HashMap};
+use glisten_base::{Diagnostic, HashMap, limits};
 use glisten_grammar::Decoration;
 use glisten_ir::layout::{Layout as Extent, Major, Packing, round_up};
 use glisten_ir::{self as ir, Decorations, Module, Scalar, TypeKind};
@@ -168,8 +168,10 @@ impl<'a> MemoryLayout<'a> {
             Some(given) if given < end && !self.is_vulkan => {
                 format!("the previous member ends at offset {end}")
             }
-            _ if end <= u32::MAX.into() && offset.saturating_add(extent.size) > u32::MAX.into() => {
-                "this member ends past the limit of 4 GiB".into()
+            _ if limits::BLOCK_BYTES.allows(end)
+                && !limits::BLOCK_BYTES.allows(offset.saturating_add(extent.size)) =>
+            {
+                limits::BLOCK_BYTES.into()
             }
             _ => return offset,
         };

@@ -1,9 +1,9 @@
 //! Evaluates the integer expressions of `#if`, `#elif` and `#line`.
 
-use glisten_base::Span;
+use glisten_base::{Span, limits};
 
 use super::{Preprocessor, Punct, Token, TokenKind};
-use crate::MAX_NESTING;
+
 use crate::check::{parse_integer, precedence};
 
 type Outcome = Result<i64, (Span, String)>;
@@ -114,9 +114,7 @@ impl Evaluator<'_, '_, '_, '_> {
         let spelling = || token.spelling(self.source.names);
         self.depth += 1;
         let value = match token.kind {
-            _ if self.depth > MAX_NESTING => {
-                return Err((token.span, format!("nested too deeply: the limit is {MAX_NESTING}")));
-            }
+            _ if !limits::NESTING.allows(self.depth) => return Err((token.span, limits::NESTING.into())),
             TokenKind::Number(text) => match parse_integer(&self.source.names[text]) {
                 Some((value, "" | "u" | "U")) => value as i64,
                 _ => return Err((token.span, format!("`{}` is not an integer", spelling()))),

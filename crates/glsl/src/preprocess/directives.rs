@@ -1,13 +1,11 @@
 //! Carries out the lines that start with `#`.
 
-use glisten_base::Span;
+use glisten_base::{Span, limits};
 use glisten_caps::{GlslExtension as Ext, Stage};
 
 use super::listing::Echo;
 use super::{Directive, IncludeKind, Preprocessor, Token, TokenKind};
 use crate::dialect::Gate;
-
-const MAX_INCLUDE_DEPTH: usize = 200;
 
 /// Where `#line` takes a file name, and `__FILE__` is one.
 pub(super) const NAMED_LINES: Gate =
@@ -241,11 +239,11 @@ impl Preprocessor<'_, '_> {
             return self.error(span, "expected a file name in quotes or angle brackets");
         };
         self.expect_end(&rest);
-        if self.inputs.len() >= MAX_INCLUDE_DEPTH {
-            return self.give_up(
-                span,
-                format!("includes nest deeper than {MAX_INCLUDE_DEPTH}: does `{name}` include itself?"),
-            );
+        if !limits::INCLUDE_DEPTH.allows(self.inputs.len()) {
+            return self.give_up(span, format!("{}; does `{name}` include itself?", limits::INCLUDE_DEPTH));
+        }
+        if !limits::INCLUDES.allows(self.session.sources.files.len()) {
+            return self.give_up(span, limits::INCLUDES.into());
         }
         let kind = if opener == b'"' { IncludeKind::Quoted } else { IncludeKind::Angled };
         let from = self.input().file;
@@ -260,7 +258,7 @@ impl Preprocessor<'_, '_> {
                 self.echo_line(1, format_args!("\"{}\"", include.name), span);
                 match self.session.sources.add(include.name, include.text, span) {
                     Some(file) => self.open(file, include.identity),
-                    None => self.give_up(span, "the included text is over the limit of 4 GiB".into()),
+                    None => self.give_up(span, limits::SOURCE_BYTES.into()),
                 }
             }
             Err(cause) => {

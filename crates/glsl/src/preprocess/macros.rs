@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use glisten_base::{Expansion, Id, Span, Symbol};
+use glisten_base::{Expansion, Id, Span, Symbol, limits};
 use glisten_caps::GlslExtension;
 
 use super::predefined::{Predefined, may_be_predefined};
 use super::{Lexer, Preprocessor, Punct, Token, TokenKind};
-use crate::MAX_NESTING;
+
 use crate::dialect::{Gate, NEVER};
 
 /// How many tokens macros may make in one unit.
-const MAX_EXPANDED: usize = 1 << 23;
+const MAX_EXPANDED: usize = limits::MACRO_TOKENS.most as usize;
 
 #[derive(Clone, Default)]
 pub(super) struct Slot {
@@ -230,7 +230,7 @@ impl Preprocessor<'_, '_> {
     fn count(&mut self, tokens: usize, span: Span) {
         self.expanded += tokens;
         if self.expanded > MAX_EXPANDED {
-            self.give_up(span, format!("macros expand to too many tokens: the limit is {MAX_EXPANDED}"));
+            self.give_up(span, limits::MACRO_TOKENS.into());
         }
     }
 
@@ -313,8 +313,8 @@ impl Preprocessor<'_, '_> {
     }
 
     fn expand_argument(&mut self, argument: &[Token], span: Span) -> Vec<Token> {
-        if self.nesting >= MAX_NESTING {
-            self.give_up(span, format!("macro arguments nest too deeply: the limit is {MAX_NESTING}"));
+        if !limits::NESTING.allows(self.nesting + 1) {
+            self.give_up(span, limits::NESTING.into());
         }
         self.nesting += 1;
         let tokens = self.expand_list(argument);

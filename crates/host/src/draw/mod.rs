@@ -6,7 +6,7 @@ mod mesh;
 mod stages;
 mod uniforms;
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Diagnostic, Span, limits};
 use glisten_exec::image::{CompareOp, Format};
 use glisten_exec::{DispatchError, Log, Options};
 use glisten_raster::state::{ColorTarget, Depth, State};
@@ -17,9 +17,6 @@ pub use mesh::Mesh;
 pub use stages::{Source, Stages};
 
 use crate::{Array, Resources, pixels};
-
-/// What a frame may take for its attachments.
-const MAX_BYTES: u64 = 1 << 32;
 
 /// All that stays the same from frame to frame.
 #[derive(Clone, Debug)]
@@ -58,8 +55,10 @@ impl Scene {
         let ([width, height], texel) = (self.size, u64::from(self.format.bytes()) + 4);
         if self.size.iter().any(|length| !(1..=MAX_SIZE).contains(length)) {
             Err(format!("a picture is 1 to {MAX_SIZE} pixels wide and high, not {width} by {height}"))
-        } else if (u64::from(width * height) * texel).saturating_mul(self.samples.into()) > MAX_BYTES {
-            Err(format!("the samples of the picture are over the limit of {} GiB", MAX_BYTES >> 30))
+        } else if !limits::FRAME_BYTES
+            .allows((u64::from(width * height) * texel).saturating_mul(self.samples.into()))
+        {
+            Err(limits::FRAME_BYTES.into())
         } else if !glam::DVec3::from(self.eye).length().is_normal() {
             Err("the eye must be a point other than the origin".into())
         } else if let Some([x, y]) = self.probe.filter(|&[x, y]| x >= width || y >= height) {

@@ -10,7 +10,7 @@ use super::{Policy, simplify};
 use crate::*;
 
 /// No function is let grow past this, even by calls that have to be inlined.
-pub const MAX_NODES: usize = 1 << 21;
+pub const MAX_NODES: usize = glisten_base::limits::INLINED_INSTRUCTIONS.most as usize;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Inlining {

@@ -1,13 +1,11 @@
 //! Takes a stage's inputs and outputs apart into scalars, and makes their variables private.
 
-use glisten_base::{Diagnostic, HashSet, Span};
+use glisten_base::{Diagnostic, HashSet, Span, limits};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::*;
 
 use super::code::{Code, Word};
 use super::unsupported;
-
-const MAX_LEAVES: u32 = 1 << 12;
 
 /// The built-ins that the executor has values for.
 const OF_THE_EXECUTOR: [BuiltIn; 8] = [
@@ -118,11 +116,8 @@ impl Interface {
                 _ => continue,
             };
             let ty = module.global_type(id);
-            if module.leaf_count(ty) > MAX_LEAVES {
-                return Err(unsupported(
-                    global.span,
-                    format_args!("inputs and outputs of over {MAX_LEAVES} scalars"),
-                ));
+            if !limits::VARYING_SCALARS.allows(module.leaf_count(ty)) {
+                return Err(Diagnostic::unsupported(global.span, limits::VARYING_SCALARS));
             } else if global.decorations.has(Decoration::PerVertexKHR) {
                 return Err(unsupported(global.span, "inputs with a value for each vertex"));
             }

@@ -1,6 +1,6 @@
 //! Turns assembly into words. It checks the syntax alone.
 
-use glisten_base::{Diagnostic, HashMap, Span};
+use glisten_base::{Diagnostic, HashMap, Span, limits};
 use glisten_grammar::{Category, INSTRUCTIONS, Kind, Op, OperandKinds};
 
 use super::{Context, number};
@@ -139,8 +139,7 @@ impl<'a> Assembler<'a> {
         }
         let count = u16::try_from(self.words.len() - offset);
         self.words[offset] =
-            u32::from(count.map_err(|_| opcode.error("the instruction is too long".into()))?) << 16
-                | info.op.0;
+            u32::from(count.map_err(|_| opcode.error(limits::INSTRUCTION_WORDS.into()))?) << 16 | info.op.0;
         self.context.record(&Instruction::split(info, &self.words[offset + 1..], offset));
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Types, constants and globals.
 
-use glisten_base::Span;
+use glisten_base::{Diagnostic, Span};
 use glisten_grammar::{BuiltIn, Decoration, Dim, ImageFormat, StorageClass};
 use glisten_ir::*;
 
@@ -119,7 +119,8 @@ impl Reader<'_> {
                 TypeKind::Other(module.types.others.intern(OtherType { op, args, decorations }))
             }
         };
-        Ok(module.types.intern(kind))
+        let ty = module.types.intern(kind);
+        module.types.passed_limit(ty).map_or(Ok(ty), |limit| Err(Diagnostic::error(Span::NONE, limit)))
     }
 
     fn new_struct(&mut self, module: &mut Module, inst: &Instruction) -> Result<StructId> {

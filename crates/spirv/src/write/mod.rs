@@ -9,7 +9,7 @@ mod declarations;
 mod section;
 
 pub use debug_info::DebugInfo;
-use glisten_base::{Diagnostic, HashMap, SideTable, Sources, Span, Symbol};
+use glisten_base::{Diagnostic, HashMap, SideTable, Sources, Span, Symbol, limits};
 use glisten_caps::{Atom, Profile};
 use glisten_grammar::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, MemoryModel, StorageClass,
@@ -283,9 +283,11 @@ impl Writer<'_> {
             code,
         ];
         if sections.iter().any(|section| section.overflowed) {
-            let message = "an instruction would be too long: SPIR-V's limit is 65,535 words";
-            return Err(Diagnostic::error(self.too_long.unwrap_or_default(), message));
+            return Err(Diagnostic::error(self.too_long.unwrap_or_default(), limits::INSTRUCTION_WORDS));
         }
+        limits::IDS
+            .check(self.bound)
+            .map_err(|message| Diagnostic::error(glisten_base::Span::NONE, message))?;
         let mut words =
             Vec::with_capacity(5 + sections.iter().map(|section| section.words.len()).sum::<usize>());
         words.extend([crate::MAGIC, 0x1_0000 | u32::from(self.version) << 8, 0, self.bound, 0]);

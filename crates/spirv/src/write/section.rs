@@ -4,7 +4,7 @@ use glisten_ir::Op;
 
 use crate::binary::encode_text;
 
-const MAX_WORDS: usize = 0xffff;
+const MAX_WORDS: usize = glisten_base::limits::INSTRUCTION_WORDS.most as usize;
 
 #[derive(Default)]
 pub(super) struct Section {

@@ -3,11 +3,11 @@
 
 use std::ops::Range;
 
-use glisten_base::Diagnostic;
+use glisten_base::{Diagnostic, limits};
 use glisten_ir::*;
 
 use crate::image::{Descriptor, Format, MAX_LEVELS, Sampler};
-use crate::kernel::{MAX_BYTES, Memory, NOWHERE};
+use crate::kernel::{Memory, NOWHERE};
 use crate::lower::pointer::{Pointer, Space};
 use crate::lower::scalars::Word;
 use crate::lower::{Leaves, Lowered, Lowering, leaves_of};
@@ -168,12 +168,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
             ));
         }
         let images = || all[range.clone()].iter().filter_map(|each| each.image.as_ref());
-        if all.len() > 0xffff
-            || images().any(|image| image.bytes() > MAX_BYTES.into() || image.levels > MAX_LEVELS)
-        {
-            return Err(self.unsupported(format_args!(
-                "over 65,535 descriptors, or images of over {MAX_BYTES} bytes or {MAX_LEVELS} levels"
-            )));
+        self.within(limits::DESCRIPTORS, all.len() as u64)?;
+        for image in images() {
+            self.within(limits::BUFFER_BYTES, image.bytes())?;
+            self.within(limits::IMAGE_LEVELS, image.levels.into())?;
         }
         let (map, mut memory) = (&mut self.shared.map, NOWHERE);
         if let Some(least_bytes) = images().map(|image| image.bytes()).min().filter(|_| image.is_some()) {

@@ -1,15 +1,12 @@
 //! Walks a function's blocks from the entry, making a construct of each header and an exit of each
 //! branch to a block that an enclosing construct has claimed. Blocks that control cannot reach are dropped.
 
-use glisten_base::HashMap;
+use glisten_base::{HashMap, limits};
 use glisten_ir::*;
 
 use super::Code;
 use crate::binary::{self, Result, invalid};
 use crate::read::flow::BlockId;
-
-/// SPIR-V allows 1,023 nested constructs, and one of them can take two here.
-const MAX_DEPTH: u32 = 2048;
 
 /// A block that has been claimed, and the claim that this one hides.
 type Claim = (BlockId, Option<Target>);
@@ -52,9 +49,7 @@ impl Code<'_> {
     /// Opens a construct that ends at `merge`.
     fn open(&mut self, kind: ConstructKind, merge: Option<BlockId>) -> Result<(ConstructId, Option<Claim>)> {
         self.depth += 1;
-        if self.depth > MAX_DEPTH {
-            return Err(invalid("control flow is nested too deeply"));
-        }
+        limits::NESTING.check(self.depth).map_err(invalid)?;
         let id = self.out.open(kind);
         Ok((id, merge.map(|merge| self.claim(merge, Some(Target::After(id))))))
     }
