@@ -100,7 +100,7 @@ def fuzz(target: str, work: Path, seconds: int) -> list[Path]:
     """Gives the findings. The fuzzer runs in a child process, so that it carries on after each."""
     findings, log = work / "findings", work / "log"
     findings.mkdir(exist_ok=True)
-    flags = ["-fork=1", "-ignore_crashes=1", "-timeout=10", "-rss_limit_mb=3072", f"-max_len={LONGEST}"]
+    flags = ["-fork=1", "-ignore_crashes=1", "-keep_seed=1", "-timeout=10", "-rss_limit_mb=3072", f"-max_len={LONGEST}"]
     flags += [f"-max_total_time={seconds}", f"-artifact_prefix={findings}/"]
     # Nothing that is fuzzed is `unsafe`, and sanitizers need a nightly compiler.
     command = ["cargo", "fuzz", "run", "-s", "none", "--codegen-units", "16", target, str(work / "corpus")]

@@ -12,6 +12,25 @@ fn a_panic_becomes_a_status() {
 }
 
 #[test]
+fn deep_nesting_needs_no_stack_from_the_caller() {
+    let status = |depth| {
+        let text = format!(
+            "#version 450\nvoid main() {{ {}{} }}",
+            "if (gl_NumWorkGroups.x > 1) {".repeat(depth),
+            "}".repeat(depth)
+        );
+        let (source, name, compute) = (text.as_ptr().cast(), c"a".as_ptr(), 2);
+        // SAFETY: the source has that length, and the name ends in a zero.
+        let result = unsafe {
+            crate::compile::shaderc_compile_into_spv(None, source, text.len(), compute, name, name, None)
+        };
+        shaderc_result_get_compilation_status(Some(&result))
+    };
+    let thread = std::thread::Builder::new().stack_size(128 << 10).spawn(move || [1000, 5000].map(status));
+    assert_eq!(thread.unwrap().join().unwrap(), [Status::Success, Status::CompilationError]);
+}
+
+#[test]
 fn every_limit_of_the_header_is_one_of_the_compiler() {
     let names: Vec<String> = (0..).map_while(crate::names::limit).collect();
     assert_eq!(

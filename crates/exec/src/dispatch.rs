@@ -49,12 +49,13 @@ pub fn drive<Job>(
     let (mut log, mut findings) =
         (vec![0; if map.messages.is_empty() { 0 } else { print::LOG_BYTES }], Vec::new());
     let plan = Plan::new(map, groups, bindings, &mut log);
-    let work = || {
+    let run_jobs = || {
         let mut worker = Worker::new(kernel, &plan, &stop);
         let next = || queue.lock().ok().filter(|_| stop.load(Relaxed) == 0)?.next();
         std::iter::from_fn(next).for_each(|job| perform(&mut worker, job));
         worker.sanitizer.map_or(Vec::new(), |sanitizer| sanitizer.findings)
     };
+    let work = || with_stack(kernel.stack_bytes, run_jobs);
     std::thread::scope(|scope| {
         let (done, finished) = mpsc::channel::<()>();
         if let Some(limit) = kernel.timeout {
@@ -82,6 +83,18 @@ pub fn drive<Job>(
         .timeout
         .filter(|_| stop.into_inner() != 0)
         .map_or(Ok(()), |limit| Err(DispatchError::TimedOut(limit)))
+}
+
+/// Runs `work` where it has `bytes` of stack. The threads of a caller's pool have 2 MiB, unless it chose more.
+fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {
+    const SURELY_LEFT: usize = 1 << 20;
+    if bytes <= SURELY_LEFT {
+        return work();
+    }
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(bytes + SURELY_LEFT).spawn_scoped(scope, work);
+        thread.expect("a thread can start").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 /// A row of the table of memories, as generated code reads it.
@@ -329,5 +342,20 @@ pub unsafe extern "C" fn evaluate_lanes(bits: u64, words: *mut u8) {
         )
         .bits;
         (words[lane], words[lanes + lane]) = (bits as u32, (bits >> 32) as u32);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn work_gets_more_stack_than_its_thread_has() {
+        #[inline(never)]
+        fn work() -> u8 {
+            std::hint::black_box(&mut [7; 4 << 20])[1]
+        }
+        let thread = std::thread::Builder::new()
+            .stack_size(128 << 10)
+            .spawn(move || super::with_stack(16 << 20, work));
+        assert_eq!(thread.unwrap().join().unwrap(), 7);
     }
 }

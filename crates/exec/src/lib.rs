@@ -121,6 +121,8 @@ pub struct Kernel {
     machine_code: Option<(Executable, vectorize::Batches)>,
     timeout: Option<Duration>,
     sanitize: bool,
+    /// More than the machine code can take of its thread's stack.
+    stack_bytes: usize,
 }
 
 impl Kernel {
@@ -138,13 +140,16 @@ impl Kernel {
             return Err(refuse("there is no JIT for this CPU; use the interpreter".into()));
         }
         let code = prepare::prepare(module, options)?;
+        let mut stack_bytes = 0;
         let compile = |isa| {
             let isa = vectorize::fit_vectors(&code, isa, options);
             let (program, batches) = vectorize::vectorize(&code, isa, options);
+            // Each value may be spilled, and so may a copy of it. No function is on the stack twice.
+            stack_bytes = program.functions.iter().map(|func| 256 + 128 * func.insts.len()).sum();
             glisten_jit::compile(program, isa).map(|executable| (executable, batches))
         };
         let machine_code = isa.map(compile).transpose().map_err(|error| refuse(error.to_string()))?;
-        Ok(Kernel { code, machine_code, timeout: options.timeout, sanitize: options.sanitize })
+        Ok(Kernel { code, machine_code, timeout: options.timeout, sanitize: options.sanitize, stack_bytes })
     }
 
     /// The buffers and push constants that the shader uses.

@@ -70,6 +70,31 @@ fn deep_nesting_needs_no_stack_from_the_caller() {
 }
 
 #[test]
+fn every_output_takes_the_deepest_shaders_on_a_small_stack() {
+    let nested = |open: &str, close: &str, depth| {
+        let body = format!("{}x++;{}", open.repeat(depth), close.repeat(depth));
+        compute(&format!("layout(binding = 0) buffer B {{ uint x; }};\nvoid main() {{ {body} }}"))
+    };
+    let work = move || {
+        let (source, mut options, mut x) = (nested("if (x > 0) {", "}", 1000), Options::default(), [1u32]);
+        options.optimize = true;
+        compile(&source, &options).unwrap();
+        check(&source, "vulkan1.1", &options).unwrap();
+        for language in [Language::Glsl, Language::Hlsl, Language::Msl, Language::Wgsl] {
+            translate(&source, language, &options).unwrap();
+        }
+        Kernel::new(&source, &options)
+            .unwrap()
+            .dispatch([1; 3], Bindings::new().buffer("B", &mut x))
+            .unwrap();
+        assert_eq!(x, [2]);
+        compile(&nested("{", "}", 5000), &options).unwrap_err().to_string()
+    };
+    let error = std::thread::Builder::new().stack_size(128 << 10).spawn(work).unwrap().join().unwrap();
+    assert!(error.contains("too many levels of nesting"), "{error}");
+}
+
+#[test]
 fn one_kernel_serves_threads_with_their_own_constants() {
     let source = compute(
         "layout(constant_id = 3) const int STEP = 1;

@@ -131,8 +131,17 @@ impl Emit for Evaluator {
     }
 }
 
-/// The scalar at `path` within a constant, with specialization constants at their defaults.
-pub(crate) fn default_number(module: &Module, id: ConstId, path: &[u32]) -> Option<Number> {
+/// By constant and component.
+type Defaults = glisten_base::HashMap<(ConstId, Option<u32>), Number>;
+
+/// The scalar at `path` within a constant, with specialization constants at their defaults. `known` has what
+/// operations have yielded, since many paths may lead to one.
+pub(crate) fn default_number(
+    module: &Module,
+    id: ConstId,
+    path: &[u32],
+    known: &mut Defaults,
+) -> Option<Number> {
     let Const { ty, kind } = &module.consts[id];
     let operand = |arg: &Operand| arg.as_value()?.as_const();
     match kind {
@@ -140,33 +149,38 @@ pub(crate) fn default_number(module: &Module, id: ConstId, path: &[u32]) -> Opti
             Some(Number::new(ty.as_scalar()?, *bits))
         }
         ConstKind::Composite(parts) | ConstKind::SpecComposite(parts) => {
-            default_number(module, *parts.get(*path.first()? as usize)?, &path[1..])
+            default_number(module, *parts.get(*path.first()? as usize)?, &path[1..], known)
         }
         ConstKind::SpecOp(Op::CompositeExtract, args) => {
             let path: Vec<u32> =
                 args.iter().filter_map(|arg| arg.as_literal()).chain(path.iter().copied()).collect();
-            default_number(module, operand(args.first()?)?, &path)
+            default_number(module, operand(args.first()?)?, &path, known)
         }
         ConstKind::SpecOp(Op::VectorShuffle, args) => {
             let (index, first) = (args.get(2 + *path.first()? as usize)?.as_literal()?, operand(&args[0])?);
             match index.checked_sub(module.part_count(module.consts[first].ty)?) {
-                Some(index) => default_number(module, operand(&args[1])?, &[index]),
-                None => default_number(module, first, &[index]),
+                Some(index) => default_number(module, operand(&args[1])?, &[index], known),
+                None => default_number(module, first, &[index], known),
             }
         }
         ConstKind::SpecOp(op, args) if ops::row(*op).componentwise => {
+            let key = (id, path.first().copied());
+            if let Some(&number) = known.get(&key) {
+                return Some(number);
+            }
             let spread = args.iter().map(|arg| {
                 let id = operand(arg)?;
                 let value = default_number(
                     module,
                     id,
                     if module.consts[id].ty.as_scalar().is_some() { &[] } else { path },
+                    known,
                 )?;
                 Some(Spread::scalar(Part { scalar: value.scalar, value }))
             });
             let result = Shape::vector(ty.component()?, 1);
             let parts = expand(&Evaluator, *op, result, &spread.collect::<Option<Vec<_>>>()?)?;
-            Some(Number::new(result.scalar, parts[0].value.bits))
+            Some(*known.entry(key).or_insert(Number::new(result.scalar, parts[0].value.bits)))
         }
         _ => None,
     }

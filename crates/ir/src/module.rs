@@ -164,7 +164,7 @@ impl Module {
 
     /// The value of a scalar constant when nothing is specialized.
     pub fn default_number(&self, id: ConstId) -> Option<Number> {
-        crate::fold::default_number(self, id, &[])
+        crate::fold::default_number(self, id, &[], &mut Default::default())
     }
 
     /// Part `index` of a constant composite.

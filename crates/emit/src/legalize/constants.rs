@@ -29,7 +29,7 @@ pub fn declare_constants(shader: &mut Shader) -> Legal {
         add_with_operands(&shader.module, axis, &mut lengths, false);
     }
     let mut computer =
-        Computer { sizes: lengths.iter().map(|length| length.0).collect(), declared: Vec::new() };
+        Computer { sizes: lengths.iter().map(|length| length.0).collect(), ..Computer::default() };
     let module = &mut shader.module;
     let sizes: Vec<ConstId> =
         computer.sizes.iter().copied().filter(|&id| computer.is_declared(module, id)).collect();
@@ -43,6 +43,7 @@ pub fn declare_constants(shader: &mut Shader) -> Legal {
     let (mut done, mut by_id) = (HashSet::default(), HashMap::default());
     while let Some(id) = computer.declared.pop() {
         if done.insert(id) && matches!(b.module.consts[id].kind, ConstKind::SpecOp(..)) {
+            computer.computed.clear();
             let value = computer.compute(&mut b, id)?;
             b.op(DEFINE, Type::VOID, &[id.into(), value]);
         }
@@ -115,10 +116,13 @@ fn for_each_type(shader: &Shader, mut visit: impl FnMut(&Module, Type, bool)) {
     }
 }
 
+#[derive(Default)]
 struct Computer {
     sizes: HashSet<ConstId>,
     /// With repeats.
     declared: Vec<ConstId>,
+    /// The parts of the constant that is being computed. Without sharing them, its code could grow exponentially.
+    computed: HashMap<ConstId, Value>,
 }
 
 impl Computer {
@@ -173,6 +177,11 @@ impl Computer {
     }
 
     fn value(&mut self, b: &mut Builder, value: Value) -> Legal<Value> {
+        self.computed.clear();
+        self.part(b, value)
+    }
+
+    fn part(&mut self, b: &mut Builder, value: Value) -> Legal<Value> {
         match value.as_const().filter(|&id| b.module.is_specialized(id)) {
             Some(id) if self.is_declared(b.module, id) => self.declared.push(id),
             Some(id) => return self.compute(b, id),
@@ -182,6 +191,9 @@ impl Computer {
     }
 
     fn compute(&mut self, b: &mut Builder, id: ConstId) -> Legal<Value> {
+        if let Some(&known) = self.computed.get(&id) {
+            return Ok(known);
+        }
         let Const { ty, kind } = b.module.consts[id].clone();
         let (op, args): (_, Operands) = match kind {
             ConstKind::SpecComposite(parts) => {
@@ -192,9 +204,9 @@ impl Computer {
         };
         let args = args
             .into_iter()
-            .map(|arg| arg.as_value().map_or(Ok(arg), |value| Ok(self.value(b, value)?.into())));
+            .map(|arg| arg.as_value().map_or(Ok(arg), |value| Ok(self.part(b, value)?.into())));
         let args = args.collect::<Legal<Operands>>()?;
-        Ok(b.inst(op, ty, args))
+        Ok(*self.computed.entry(id).or_insert(b.inst(op, ty, args)))
     }
 }
 

@@ -115,7 +115,8 @@ impl<'a> Body<'a> {
                     statements.extend(self.construct(construct, text));
                     if let Some((local, _)) = counter.filter(|_| self.unit.dialect.scopes_counters()) {
                         self.scope.release(&self.names[local]);
-                        self.claimed.retain(|name| *name != self.names[local]);
+                        let at = self.claimed.iter().rposition(|name| *name == self.names[local]);
+                        self.claimed.remove(at.expect("the counter was declared in this region"));
                     }
                     // What follows could not be reached.
                     if !falls_out(&statements) {

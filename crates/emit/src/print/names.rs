@@ -1,5 +1,7 @@
 //! Gives everything a name: the source's where that is free and legal, and otherwise one like it.
 
+use std::rc::Rc;
+
 use glisten_base::{HashMap, HashSet, Symbol};
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::targets::languages::Language;
@@ -13,8 +15,10 @@ use crate::shader::Shader;
 #[derive(Clone)]
 pub struct Scope {
     dialect: &'static dyn Dialect,
+    /// Those that are taken for good. Copies of the scope share them.
+    fixed: Rc<HashSet<String>>,
     taken: HashSet<String>,
-    /// The last number that was added to each stem.
+    /// For each stem, a number up to which there is no need to try.
     counts: HashMap<String, u32>,
 }
 
@@ -27,12 +31,13 @@ impl Scope {
             name.push('_');
         }
         let stem = if is_nameless { stem.into() } else { format!("{}_", name.trim_end_matches('_')) };
-        let mut count = if is_nameless { self.counts.get(&stem).copied().unwrap_or(0) } else { 0 };
-        while name.is_empty() || self.taken.contains(&name) || count > 0 && self.dialect.is_reserved(&name) {
-            count += 1;
-            name = format!("{stem}{count}");
-        }
-        if is_nameless {
+        let is_taken = |name: &str| self.taken.contains(name) || self.fixed.contains(name);
+        if is_nameless || is_taken(&name) {
+            let mut count = self.counts.get(&stem).copied().unwrap_or(0);
+            while name.is_empty() || is_taken(&name) || self.dialect.is_reserved(&name) {
+                count += 1;
+                name = format!("{stem}{count}");
+            }
             self.counts.insert(stem, count);
         }
         self.taken.insert(name.clone());
@@ -41,6 +46,17 @@ impl Scope {
 
     pub fn release(&mut self, name: &str) {
         self.taken.remove(name);
+        // A number after a name is used again; one after a stem such as `t` is not.
+        let (stem, digits) = name.split_at(name.rfind('_').map_or(0, |at| at + 1));
+        if let (Some(count), Ok(number)) = (self.counts.get_mut(stem), digits.parse::<u32>()) {
+            *count = number.saturating_sub(1).min(*count);
+        }
+    }
+
+    /// Keeps the names so far for good, which makes the scope cheap to copy.
+    fn fix(&mut self) {
+        Rc::make_mut(&mut self.fixed).extend(std::mem::take(&mut self.taken));
+        self.counts.clear();
     }
 }
 
@@ -84,8 +100,9 @@ impl Names {
     ) -> Names {
         let (module, language) = (&shader.module, shader.language());
         let text = |name: Option<Symbol>| name.map_or("", |name| &module.names[name]);
-        let mut scope = Scope { dialect, taken: HashSet::default(), counts: HashMap::default() };
-        let empty = scope.clone();
+        let mut scope =
+            Scope { dialect, fixed: Rc::default(), taken: HashSet::default(), counts: HashMap::default() };
+        let mut around_members = scope.clone();
         scope.taken.extend(words_in_templates(module, functions));
         let entry_name = match &module.names[shader.entry().name] {
             _ if language == Language::Glsl => "main",
@@ -164,13 +181,14 @@ impl Names {
                 names.structs.insert(id, names.scope.claim(text(definition.name), "Struct"));
             }
         }
+        // In C++ a member would hide a type or constant from the members after it.
+        if matches!(language, Language::Msl | Language::Hlsl) {
+            around_members.fixed =
+                Rc::new(names.structs.values().chain(names.constants.values()).cloned().collect());
+        }
         for &ty in types {
             let TypeKind::Struct(id) = module.types.kind(ty) else { continue };
-            // In C++ a member would hide a type or constant from the members after it.
-            let mut scope = empty.clone();
-            if matches!(language, Language::Msl | Language::Hlsl) {
-                scope.taken.extend(names.structs.values().chain(names.constants.values()).cloned());
-            }
+            let mut scope = around_members.clone();
             let claim = |member: &Member| scope.claim(text(member.name), "member");
             names
                 .members
@@ -183,6 +201,7 @@ impl Names {
                 .entry(id)
                 .or_insert_with(|| names.scope.claim(text(module.functions[id].name), "function"));
         }
+        names.scope.fix();
         names
     }
 }

@@ -10,6 +10,10 @@ use glisten_base::{HashMap, SideTable};
 
 use crate::*;
 
+/// How many blocks back a value may move. One that leaves a loop is live in all of the loop's blocks, so without
+/// a bound, allocating registers for a long loop takes quadratic time.
+const FARTHEST_HOIST: u32 = 512;
+
 pub struct Builder {
     func: Function,
     isa: Isa,
@@ -201,7 +205,8 @@ impl Builder {
         {
             return known;
         }
-        let ready = args.iter().map(|&arg| self.position(arg)).max().unwrap_or(0);
+        let earliest = (self.func.order.len() as u32).saturating_sub(FARTHEST_HOIST);
+        let ready = args.iter().map(|&arg| self.position(arg)).fold(earliest, u32::max);
         let is_cold = self.is_cold();
         let outside = self
             .preheaders
