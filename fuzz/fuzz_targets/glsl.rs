@@ -11,7 +11,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let text = glisten_base::decode(rest);
     let Some((name, text)) = text.split_once('\n') else { return };
     let Some(stage) = Stage::from_file_name(name) else { return };
-    let (units, mut options) = ([Input { name: name.into(), text: text.into() }], glisten_fuzz::options(bits));
+    let (units, mut options) =
+        ([Input { name: name.into(), text: text.into() }], glisten_fuzz::options(bits));
     let compile = || {
         let mut compilation = Compilation::default();
         match bits >> 6 {

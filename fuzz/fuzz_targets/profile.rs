@@ -19,7 +19,9 @@ void main() { sums[0] = subgroupAdd(tile[1] * scales[2] * textureLod(maps[3], ve
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
 static SHADER: LazyLock<Shader> = LazyLock::new(|| {
     let unit = Input { name: "a.comp".into(), text: SOURCE.into() };
-    Compilation::default().read_glsl(&[unit], Stage::Compute, &Options::default(), &glisten_fuzz::Names).unwrap()
+    Compilation::default()
+        .read_glsl(&[unit], Stage::Compute, &Options::default(), &glisten_fuzz::Names)
+        .unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {

@@ -71,7 +71,7 @@ fn the_executor_names_its_limits() {
         (limits::SHARED_BYTES, "shared uint a[20000000];", "x = a[x]++;"),
         (limits::INVOCATION_BYTES, "uint a[300000];", "x = a[x]++;"),
         (limits::WORKGROUP_OWN_BYTES, "layout(local_size_x = 1024) in; uint a[100000];", "x = a[x]++;"),
-        (limits::VALUE_SCALARS, "uint a[70000]; uint[70000] f() { return a; }", "a[x]++; x = f()[w[2]];"),
+        (limits::VALUE_SCALARS, "uint a[70000], b[70000];", "a[x]++; b[x]--; x = (x > 1 ? a : b)[w[2]];"),
     ];
     for (limit, before, body) in cases {
         let spec = if limit == limits::INVOCATIONS { "--spec 0=5000" } else { "" };
