@@ -141,7 +141,8 @@ impl Lowering<'_, '_> {
             Ok(())
         }
         let mut types = SmallVec::new();
-        self.within(limits::VALUE_SCALARS, self.s.module().leaf_count(ty).into())?;
+        let count = self.s.module().leaf_count(ty);
+        self.within(limits::VALUE_SCALARS, count.into())?;
         let collected = collect(&self.s.module(), ty, &mut types);
         collected.map(|()| types).map_err(|what| self.unsupported(what))
     }
