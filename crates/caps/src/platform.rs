@@ -107,11 +107,14 @@ impl Platform {
             self.additions.iter().filter_map(|name| Some((name, vocabulary.meaning(name)?)))
         {
             let added = least_addition(&meaning, Atom::from_name(name), &profile).ok_or_else(|| {
-                format!(
-                    "the profile `{}` cannot have `{name}`, which needs {}",
-                    self.name,
-                    vocabulary.spell(&meaning)
-                )
+                let why = match meaning.alternatives() {
+                    [only] => match only.atoms.union(&profile.atoms).conflict() {
+                        Some((a, b)) => format!(": `{a}` and `{b}` exclude each other"),
+                        None => ": the stage is the shader's to name".into(),
+                    },
+                    _ => format!(", which needs {}", vocabulary.spell(&meaning)),
+                };
+                format!("the profile `{}` cannot have `{name}`{why}", self.name)
             })?;
             if let Base::Device(device) = &self.base {
                 let mut device = device.clone();

@@ -75,12 +75,18 @@ pub fn diagnostics(input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -
 }
 
 pub fn styled(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -> Outcome {
-    let Some(worst) = diagnostics.iter().map(|diagnostic| diagnostic.severity).max() else { return Ok(()) };
-    print_error(&render(style, input, sources, diagnostics));
-    match worst {
-        Severity::Warning => Ok(()),
-        Severity::Error => Err(Failure::Shader),
-        Severity::Unsupported => Err(Failure::Unsupported),
+    if !diagnostics.is_empty() {
+        print_error(&render(style, input, sources, diagnostics));
+    }
+    outcome(diagnostics)
+}
+
+/// What the worst of some diagnostics means for the exit status.
+pub fn outcome<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Outcome {
+    match diagnostics.into_iter().map(|diagnostic| diagnostic.severity).max() {
+        None | Some(Severity::Warning) => Ok(()),
+        Some(Severity::Error) => Err(Failure::Shader),
+        Some(Severity::Unsupported) => Err(Failure::Unsupported),
     }
 }
 

@@ -115,6 +115,9 @@ fn a_bad_profile_is_refused_with_its_cause() {
     folder.fails("compile a.comp --profile spirv_1_3+flaot64", 2, "did you mean `float64`");
     folder.fails("check a.comp --profile spirv_1_3+flaot64", 2, "did you mean `float64`");
     folder.fails("check a.comp --profile metal+float64", 2, "cannot have `float64`");
+    folder.fails("check a.comp --profile spirv+hlsl", 2, "`spirv` and `hlsl` exclude each other");
+    folder.fails("check a.comp --profile vulkan1.1+fragment", 2, "the stage is the shader's");
+    assert_eq!(folder.run("check a.comp --profile wgsl+unheard_of").err.lines().count(), 1);
     folder.fails("check a.comp --profile gone.json", 2, "gone.json");
     folder.fails("check a.comp -Wno-uninitialised", 2, "did you mean `uninitialized`");
 }
@@ -148,6 +151,12 @@ fn many_shaders_end_in_a_table_or_in_json() {
     assert_eq!(shader["diagnostics"][0]["line"], 3);
     assert_eq!(shader["entry_points"][0]["least_profiles"]["spirv"], "spirv_1_0+spvFloat64");
     assert_eq!(shader["entry_points"][0]["vulkan"]["features"][0], "shaderFloat64");
+
+    let ran = folder.run("check gone.comp a.comp --format json");
+    let shader = &serde_json::from_str::<serde_json::Value>(&ran.out).unwrap()["shaders"][0];
+    assert_eq!((ran.status, &ran.err[..]), (2, ""));
+    assert_eq!(shader["file"], "gone.comp");
+    assert_eq!(shader["diagnostics"][0]["severity"], "error");
 }
 
 #[test]

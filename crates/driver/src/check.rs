@@ -1,9 +1,9 @@
 //! Checks one shader against several profiles, and finds the least that it needs.
 
 use glisten_caps::vulkan::Enabling;
-use glisten_caps::{Atom, AtomSet, Client, Platform, Stage, Vocabulary};
+use glisten_caps::{Atom, AtomSet, Client, Conjunction, Platform, Stage, Vocabulary};
 use glisten_glsl::{Includer, Program};
-use glisten_ir::Module;
+use glisten_ir::{DemandKind, Module};
 
 use crate::compile::version_of;
 use crate::fit::{Goal, Inference, Raising, Scope, check_promises};
@@ -78,7 +78,11 @@ impl Compilation {
             None if options.glsl.spirv_version.is_some() => Raising::FeaturesOnly,
             None => Raising::Silent,
         };
-        let platform = platform.cloned().unwrap_or_else(|| options.platform_or_default());
+        let platform = match platform {
+            Some(platform) => platform.clone(),
+            None if raising == Raising::Silent => own_platform(shader, options),
+            None => options.platform_or_default(),
+        };
         let goal = self.report(Goal::new(&platform, options.client(), raising, shader.vocabulary()))?;
         let (mut module, version) = self.module_for(shader, &goal, options)?;
         let pragmas = if let Shader::Glsl(program) = shader { program.lint_pragmas() } else { &[] };
@@ -105,6 +109,23 @@ impl Compilation {
             Shader::Spirv(module, version) => (Module::clone(module), Some(*version)),
         })
     }
+}
+
+/// The default platform, or the first target that is left if the shader's switches and promises rule that out.
+fn own_platform(shader: &Shader, options: &Options) -> Platform {
+    let default = options.platform_or_default();
+    let Shader::Glsl(program) = shader else { return default };
+    let is_left = |platform: &Platform| {
+        let goal = Goal::new(platform, options.client(), Raising::Silent, shader.vocabulary()).ok()?;
+        let (module, _) = Compilation::default().module_for(shader, &goal, options)?;
+        let is_for_target = |way: &Conjunction| way.atoms.target().is_none_or(|it| it == platform.target());
+        Some(module.header.demands.iter().all(|demand| match &demand.kind {
+            DemandKind::Requirement(it) | DemandKind::Declaration(it) => it.alternatives().iter().any(is_for_target),
+            _ => true,
+        }))
+    };
+    let candidates = [default.clone()].into_iter().chain(Atom::TARGETS.map(Platform::of));
+    candidates.filter(|_| program.uses_capabilities()).find(|it| is_left(it) == Some(true)).unwrap_or(default)
 }
 
 /// For each entry point of a shader, the least profile of each target. SPIR-V is at least that of `options`.

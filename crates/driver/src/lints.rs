@@ -3,7 +3,7 @@
 use glisten_base::{Diagnostic, HashMap, Note, Sources, Span};
 use glisten_caps::Stage;
 use glisten_glsl::{LintPragma, nearest};
-use glisten_ir::analysis::uniformity::{Cause, Fault, Finding, State, Step, divergence};
+use glisten_ir::analysis::uniformity::{Cause, Divergence, Fault, Finding, State, Step, divergence};
 use glisten_ir::{Flags, Module, Op, Value};
 
 use crate::fit::{called_name, function_name, global_name};
@@ -90,7 +90,7 @@ impl Compilation {
                 (divergence(module, &module.entry_points[index]), module.entry_points[index].stage);
             let mut barriers = HashMap::default();
             for finding in &result.findings {
-                let (lint, message) = describe(module, finding, &self.sources);
+                let (lint, message) = describe(module, finding, &result, &self.sources);
                 // The barriers of a patch have their own rule, in the front end.
                 let is_moot = (lint == Lint::MissingNonUniform && options.auto_non_uniform)
                     || (lint == Lint::DivergentBarrier && stage == Stage::TessControl);
@@ -126,17 +126,22 @@ impl Compilation {
     }
 }
 
-fn describe(module: &Module, finding: &Finding, sources: &Sources) -> (Lint, String) {
+fn describe(module: &Module, finding: &Finding, all: &Divergence, sources: &Sources) -> (Lint, String) {
     let call = |op: Op| {
         called_name(sources, finding.span).map_or_else(|| format!("`Op{op:?}`"), |name| format!("`{name}`"))
     };
     match finding.fault {
         Fault::Undecorated(handle) => {
             let func = &module.functions[finding.function];
+            let diverges = |part: &Value| {
+                part.as_inst().is_some_and(|id| all.non_uniform.contains(&(finding.function, id)))
+            };
             let makers = std::iter::successors(Some(Value::Inst(handle)), |value| {
-                func.insts[value.as_inst()?].values().next()
+                let maker = &func.insts[value.as_inst()?];
+                let blamed = maker.values().find(diverges).filter(|_| maker.op == Op::SampledImage);
+                blamed.or(maker.values().next())
             });
-            let array = makers.clone().last().map_or(String::new(), |root| match root {
+            let array = makers.last().map_or(String::new(), |root| match root {
                 Value::Global(id)
                     if matches!(
                         module.types.kind(module.global_type(id)),
@@ -161,6 +166,10 @@ fn describe(module: &Module, finding: &Finding, sources: &Sources) -> (Lint, Str
                 )
             };
             (Lint::MissingNonUniform, message)
+        }
+        Fault::NoResult => {
+            let name = function_name(module, finding.function);
+            (Lint::Uninitialized, format!("{name} can reach its end without returning a value"))
         }
         Fault::Barrier => (
             Lint::DivergentBarrier,

@@ -5,7 +5,7 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
-use glisten_base::{Diagnostic, Severity};
+use glisten_base::{Diagnostic, Severity, Span};
 use glisten_caps::{Client, Platform, Stage, Vocabulary};
 use glisten_driver::{Compilation, Least, Options, Shader};
 use glisten_exec::{Backend, Kernel};
@@ -51,45 +51,39 @@ pub fn run(args: &Args) -> Outcome {
         (args.source.options(Client::Vulkan { minor: 0 }), args.source.platforms());
     (options.platform, options.lints) = (None, options.lints.on_by_default());
     options.glsl.spirv_version = args.source.names_target().then(|| options.spirv_version());
-    let (mut all, mut status) = (Vec::new(), 0);
-    for path in &args.inputs {
-        let outcome = check(args, path, &options, &platforms).and_then(|checked| {
-            let Compilation { sources, diagnostics } = &checked.compilation;
-            let outcome = match (args.format, diagnostics.iter().map(|diagnostic| diagnostic.severity).max())
-            {
-                (Format::Text, _) => report::diagnostics(&checked.name, sources, diagnostics),
-                (_, Some(Severity::Error)) => Err(Failure::Shader),
-                (_, Some(Severity::Unsupported)) => Err(Failure::Unsupported),
-                _ => Ok(()),
-            };
-            all.push(checked);
-            outcome
-        });
-        status = status.max(report::status("glisten", outcome));
-    }
+    let all = args.inputs.iter().map(|path| check(args, path, &options, &platforms)).collect::<Outcome<Vec<_>>>()?;
     // An atom of the project's own need not be declared by every shader, but one that none declares is a slip.
     let vocabularies: Vec<_> =
         all.iter().filter(|checked| checked.fits.is_some()).map(|checked| &checked.vocabulary).collect();
     if let Some(unknown) = platforms
         .iter()
         .flat_map(|platform| glisten_driver::unknown_atoms(platform, &vocabularies))
-        .find(|_| status == 0 || !vocabularies.is_empty())
+        .find(|_| !vocabularies.is_empty())
     {
         return Err(Failure::Other(unknown.message));
+    }
+    for Checked { name, compilation, .. } in all.iter().filter(|_| args.format == Format::Text) {
+        _ = report::diagnostics(name, &compilation.sources, &compilation.diagnostics);
     }
     files::print(&match args.format {
         Format::Text => text::requirements(&all) + &text::table(&all, &platforms),
         Format::Json => format!("{:#}\n", json::report(&all, &platforms)),
     })?;
-    [Ok(()), Err(Failure::Shader)].into_iter().nth(status.into()).unwrap_or(Err(Failure::Unsupported))
+    report::outcome(all.iter().flat_map(|checked| &checked.compilation.diagnostics))
 }
 
 fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) -> Outcome<Checked> {
-    let (bytes, mut compilation) = (files::read(path)?, Compilation::default());
-    let shader = if glisten_spirv::is_spirv(&bytes) {
-        compilation.read_spirv(&bytes)
-    } else {
-        args.source.read_glsl(&mut compilation, path, &bytes, options)?
+    let mut compilation = Compilation::default();
+    let read = files::read(path).and_then(|bytes| {
+        if glisten_spirv::is_spirv(&bytes) {
+            Ok(compilation.read_spirv(&bytes))
+        } else {
+            args.source.read_glsl(&mut compilation, path, &bytes, options)
+        }
+    });
+    let shader = match read {
+        Err(Failure::Other(why)) => compilation.report(Err(Diagnostic::unsupported(Span::NONE, why))),
+        read => read?,
     };
     let fits = shader.as_ref().map(|shader| {
         if platforms.is_empty() {

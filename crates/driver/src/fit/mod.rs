@@ -176,6 +176,9 @@ impl<'a> Goal<'a> {
     fn impossible(&self, inference: &Inference, used: &Use, subject: &str) -> String {
         let spell = |requirement| self.vocabulary.spell(requirement);
         if let What::Demand(glisten_ir::Demand { kind: DemandKind::Tie([a, b]), .. }) = used.what {
+            if a == b {
+                return format!("{subject} is defined twice for `{}`", spell(a));
+            }
             return format!(
                 "{subject} is ambiguous: {} has both `{}` and `{}`, and neither is more specific",
                 self.name,

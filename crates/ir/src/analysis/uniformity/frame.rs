@@ -5,7 +5,7 @@ use glisten_grammar::StorageClass;
 
 use super::causes::{Step, Traced};
 use super::fact::{Fact, Leaf, Origin, State};
-use super::program::{Analysis, Context, Input};
+use super::program::{Analysis, Context, Fault, Input};
 use super::walk::{Facts, Level, walk};
 use crate::*;
 
@@ -82,7 +82,21 @@ impl<'a, 'm> Frame<'a, 'm> {
         };
         let together = walk(func, &mut frame)[Target::Return];
         frame.context.output = frame.settle(Target::Return, together);
+        if frame.falls_off_end() {
+            frame.context.found(Fault::NoResult, func.span, None, Traced::UNIFORM);
+        }
         frame.context
+    }
+
+    /// Whether the body ends by returning an undefined value. That end may be out of reach after a
+    /// `discard`, or behind a constant condition such as that of `while (true)`.
+    fn falls_off_end(&self) -> bool {
+        let (func, body) = (self.func, self.func.body());
+        let is_undefined =
+            |value: &Value| value.as_const().is_some_and(|id| self.module.consts[id].kind == ConstKind::Undef);
+        func.regions[body].exit.args.iter().any(is_undefined)
+            && !func.constructs.values().any(|it| matches!(it.kind, ConstructKind::If(Value::Const(_))))
+            && !func.insts_in(body).any(|id| func.insts[id].op == Op::DemoteToHelperInvocation)
     }
 
     /// An origin for what is made now.

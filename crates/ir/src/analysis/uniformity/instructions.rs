@@ -218,16 +218,25 @@ impl Frame<'_, '_> {
             };
             return self.contents(&place, now).map(now, &mut mark);
         }
+        let (module, func, flat_axes) = (self.module, self.func, self.analysis.flat_axes);
         let address = self.value(pointer).summary(now);
         let global = if let Value::Global(id) = self.func.root_pointer(pointer) { Some(id) } else { None };
-        let source = self.analysis.causes.source(
-            sources::memory(self.module, self.func, pointer),
-            Step::Read(global),
-            inst.span,
-        );
         let descriptor =
             if self.module.types.is_handle(inst.ty) { address.descriptor } else { Traced::UNIFORM };
-        Fact::Whole(Leaf { descriptor, ..Leaf::new(address.level.meet(source), now) })
+        let mut read = |scope, origin| {
+            let source = self.analysis.causes.source(scope, Step::Read(global), inst.span);
+            Fact::Whole(Leaf { descriptor, ..Leaf::new(address.level.meet(source), origin) })
+        };
+        let usual = sources::memory(module, func, pointer);
+        let Some(flat) = global.and_then(|id| sources::along_flat_axis(&module.globals[id])) else {
+            return read(usual, now);
+        };
+        let along = |axis: usize| if flat_axes.get(axis) == Some(&true) { flat } else { usual };
+        if let Value::Global(_) = pointer {
+            return Fact::Parts((0..3).map(|axis| read(along(axis), now.part(axis))).collect());
+        }
+        let axis = func.defined_by(pointer, Op::AccessChain).and_then(|chain| module.as_u32(chain.values().nth(1)?));
+        read(axis.map_or(usual, |axis| along(axis as usize)), now)
     }
 
     fn store(&mut self, pointer: Value, value: Fact, span: Span, now: Origin) {

@@ -32,6 +32,8 @@ pub enum Fault {
     Barrier,
     /// Part of a quad may miss an op that compares its invocations.
     Derivative(Op),
+    /// A function with a result can reach its end.
+    NoResult,
     Uninitialized {
         name: Option<Symbol>,
         state: State,
@@ -66,7 +68,8 @@ pub fn divergence(module: &Module, entry: &EntryPoint) -> Divergence {
         }
     }
     let (causes, contexts, known) = Default::default();
-    let mut analysis = Analysis { module, global_slots, global_count: memory.len(), causes, contexts, known };
+    let (global_count, flat_axes) = (memory.len(), super::sources::flat_axes(module, entry));
+    let mut analysis = Analysis { module, global_slots, global_count, flat_axes, causes, contexts, known };
     if module.functions[entry.function].regions.is_empty() {
         return Divergence::default();
     }
@@ -121,6 +124,7 @@ pub struct Analysis<'m> {
     pub module: &'m Module,
     pub global_slots: SideTable<GlobalId, Option<usize>>,
     pub global_count: usize,
+    pub flat_axes: [bool; 3],
     pub causes: Causes,
     contexts: Arena<ContextId, Context>,
     known: HashMap<Input, ContextId>,

@@ -22,6 +22,22 @@ pub fn memory(module: &Module, func: &Function, pointer: Value) -> Scope {
     }
 }
 
+/// The axes along which a workgroup is one invocation wide. One of a single invocation has none: it most
+/// likely has yet to get its size.
+pub fn flat_axes(module: &Module, entry: &EntryPoint) -> [bool; 3] {
+    let axes = entry.workgroup_size.map(|size| size.map(|length| module.as_u32(length) == Some(1)));
+    axes.filter(|&axes| axes != [true; 3]).unwrap_or_default()
+}
+
+/// If a global is an invocation id, the invocations that share its component along a flat axis.
+pub fn along_flat_axis(global: &Global) -> Option<Scope> {
+    match BuiltIn(global.decorations.literal(Decoration::BuiltIn)?) {
+        BuiltIn::LocalInvocationId => Some(Scope::Dispatch),
+        BuiltIn::GlobalInvocationId => Some(Scope::Workgroup),
+        _ => None,
+    }
+}
+
 fn input(module: &Module, func: &Function, pointer: Value) -> Scope {
     let Value::Global(global) = func.root_pointer(pointer) else { return Scope::Invocation };
     let member = func
