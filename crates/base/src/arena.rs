@@ -125,6 +125,13 @@ impl<I, T: Default> Default for SideTable<I, T> {
     }
 }
 
+/// The facts of the first ids, in order.
+impl<I, T: Default> FromIterator<T> for SideTable<I, T> {
+    fn from_iter<F: IntoIterator<Item = T>>(facts: F) -> Self {
+        Self { items: facts.into_iter().collect(), ..Self::default() }
+    }
+}
+
 impl<I: Id, T> Index<I> for SideTable<I, T> {
     type Output = T;
     #[inline]
@@ -148,6 +155,7 @@ impl<I, T: Clone> SideTable<I, T> {
     pub fn with_length(fill: T, length: usize) -> Self {
         Self { items: vec![fill.clone(); length], fill, id: PhantomData }
     }
+
     #[cold]
     fn grow(&mut self, index: usize) {
         self.items.resize((index + 1).next_power_of_two().max(16), self.fill.clone());

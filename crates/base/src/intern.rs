@@ -70,6 +70,22 @@ impl Interner {
         }
     }
 
+    /// Grows now to hold this many symbols in all.
+    pub fn make_room_for(&mut self, symbols: usize) {
+        let Self { text, entries, table } = self;
+        let more = symbols.saturating_sub(entries.len());
+        text.reserve(more * 8);
+        entries.reserve(more);
+        table.reserve(more, |symbol| entries[symbol.index()].digest.hashed());
+    }
+
+    /// Interns what a symbol of another interner stands for.
+    #[inline(never)]
+    pub fn import(&mut self, other: &Interner, symbol: Symbol) -> Symbol {
+        let (digest, string) = (other.entries[symbol.index()].digest, &other[symbol]);
+        self.find(digest, string.as_bytes()).unwrap_or_else(|| self.insert(digest, string))
+    }
+
     pub fn intern(&mut self, string: &str) -> Symbol {
         self.intern_part(string, 0..string.len())
     }
@@ -87,11 +103,13 @@ impl Interner {
 
     #[inline(always)]
     fn find(&self, digest: Digest, bytes: &[u8]) -> Option<Symbol> {
-        let is_it = |&symbol: &Symbol| {
-            self.entries[symbol.index()].digest == digest
-                && (bytes.len() <= Digest::EXACT || self[symbol].as_bytes() == bytes)
-        };
-        self.table.find(digest.hashed(), is_it).copied()
+        let is_alike = |symbol: &Symbol| self.entries[symbol.index()].digest == digest;
+        if bytes.len() <= Digest::EXACT {
+            return self.table.find(digest.hashed(), is_alike).copied();
+        }
+        self.table
+            .find(digest.hashed(), |symbol| is_alike(symbol) && self[*symbol].as_bytes() == bytes)
+            .copied()
     }
 
     #[inline(never)]
@@ -151,14 +169,19 @@ impl<I: Id, T: Hash + Eq> UniqueArena<I, T> {
 
     #[inline(never)]
     fn insert(&mut self, hash: u64, item: T) -> I {
-        let Self { items, table } = self;
-        if items.is_empty() {
-            (*items, *table) =
-                (Arena::with_capacity(FIRST_CAPACITY), HashTable::with_capacity(FIRST_CAPACITY));
+        if self.items.is_empty() {
+            self.reserve(FIRST_CAPACITY);
         }
+        let Self { items, table } = self;
         let id = items.push(item);
         table.insert_unique(hash, id, |&id| FxBuildHasher.hash_one(&items[id]));
         id
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        let Self { items, table } = self;
+        items.reserve(more);
+        table.reserve(more, |&id| FxBuildHasher.hash_one(&items[id]));
     }
 
     /// Changes what an id stands for. Interning an equal value may then give either id.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use glisten_grammar::{Availability, Capability, Extension};
 
-use crate::{Atom, Feature, Requirement, Term};
+use crate::{Atom, AtomSet, Feature, Requirement, Term};
 
 /// What one use of an op, type or decoration asks for. Small, and cheap to compare.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,19 +35,68 @@ impl Need {
     /// takes, if any. Most needs are so, and then no requirement has to be built.
     pub(crate) fn in_core(self, minor: u8) -> Option<Option<Atom>> {
         let is_core = |row: &Availability| row.since.is_some_and(|since| since <= minor);
-        let atom = match self {
-            Need::Atom(atom) => atom,
-            Need::Feature(feature) => match feature.formula().0 {
-                [[Term::Atom(first)], ..] => *first,
-                _ => return None,
-            },
-            Need::Grammar(row) => match row.capabilities {
-                [] if is_core(row) => return Some(None),
-                &[only] if is_core(row) => Atom::capability(only),
-                _ => return None,
-            },
+        let (atom, row) = self.only_atom()?;
+        let own =
+            atom.map_or(Some(true), |atom| Some(is_core(atom.as_capability()?.info()?.availability)))?;
+        (own && row.is_none_or(is_core)).then_some(atom)
+    }
+
+    /// The same where the one way takes extensions: its capability, and the extensions for that and for the need.
+    pub(crate) fn by_extension(self, minor: u8) -> Option<[Option<Atom>; 3]> {
+        let offer = |row: &Availability| match row.extensions {
+            _ if row.since.is_some_and(|since| since <= minor) => Some(None),
+            &[only] => Some(Some(Atom::extension(only))),
+            [] if row.since.is_none() => Some(None),
+            _ => None,
         };
-        is_core(atom.as_capability()?.info()?.availability).then_some(Some(atom))
+        let (atom, row) = self.only_atom()?;
+        let of_atom =
+            atom.and_then(Atom::as_capability).and_then(Capability::info).map(|own| own.availability);
+        // A row that entered the core with its capability is in that capability's extensions too.
+        let row =
+            row.filter(|row| !row.extensions.is_empty() || of_atom.is_none_or(|own| own.since != row.since));
+        Some([atom, of_atom.map_or(Some(None), offer)?, row.map_or(Some(None), offer)?])
+    }
+
+    /// The atom that SPIR-V takes for the need, if any, and its grammar row. `None` if there is a choice.
+    fn only_atom(self) -> Option<(Option<Atom>, Option<&'static Availability>)> {
+        match self {
+            Need::Atom(atom) if atom.as_capability().is_some() || atom.as_extension().is_some() => {
+                Some((Some(atom), None))
+            }
+            Need::Atom(_) => None,
+            Need::Feature(feature) => match feature.formula().0 {
+                [[Term::Atom(first)], ..] => Need::Atom(*first).only_atom(),
+                _ => None,
+            },
+            Need::Grammar(row) => match *row.capabilities {
+                [] => Some((None, Some(row))),
+                [only] => Some((Some(Atom::capability(only)), Some(row))),
+                _ => None,
+            },
+        }
+    }
+
+    /// Whether `atoms` meet the need, if that can be told without building its requirement.
+    pub(crate) fn is_plainly_met(self, atoms: &AtomSet, minor: u8) -> bool {
+        let is_offered = |row: &Availability| {
+            row.since.is_some_and(|since| since <= minor)
+                || row.extensions.iter().any(|&extension| atoms.contains(Atom::extension(extension)))
+        };
+        let is_usable = |atom: Atom| {
+            atoms.contains(atom)
+                && atom
+                    .as_capability()
+                    .and_then(Capability::info)
+                    .is_none_or(|row| is_offered(row.availability))
+        };
+        match self {
+            Need::Atom(atom) => is_usable(atom),
+            Need::Feature(_) => false,
+            Need::Grammar(row) => {
+                is_offered(row) && row.capabilities.iter().any(|&it| is_usable(Atom::capability(it)))
+            }
+        }
     }
 
     pub fn requirement(self) -> Requirement {

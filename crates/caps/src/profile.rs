@@ -58,6 +58,14 @@ impl Profile {
         self.atoms.insert_with_implied(atom);
     }
 
+    fn add_missing<const N: usize>(&mut self, atoms: [Option<Atom>; N]) {
+        for atom in atoms.into_iter().flatten() {
+            if !self.atoms.contains(atom) {
+                self.add(atom);
+            }
+        }
+    }
+
     /// The minor version, for a profile of the `spirv` target.
     pub fn spirv_version(&self) -> u8 {
         (1..=6).take_while(|&minor| self.atoms.contains(Atom::spirv_version(minor))).count() as u8
@@ -68,15 +76,18 @@ impl Profile {
     /// [`AtomSet::cost`] decides where there is a choice. Needs with one way go first, since that way may
     /// serve the rest.
     pub fn raise(&mut self, needs: &[Need], stage: Stage, preferred: &[&AtomSet]) -> Result<(), usize> {
-        let (version, mut pending) = (self.spirv_version(), Vec::<(usize, Requirement)>::new());
+        let (version, mut pending) = (self.spirv_version(), Vec::new());
         for (index, need) in needs.iter().enumerate() {
             match need.in_core(version) {
-                Some(capability) => {
-                    capability.filter(|&it| !self.atoms.contains(it)).into_iter().for_each(|it| self.add(it))
-                }
-                None => pending.push((index, need.requirement())),
+                Some(capability) => self.add_missing([capability]),
+                None => pending.push((index, need)),
             }
         }
+        pending.retain(|(_, need)| need.by_extension(version).map(|way| self.add_missing(way)).is_none());
+        let mut pending: Vec<(usize, Requirement)> = (pending.into_iter())
+            .filter(|(_, need)| !need.is_plainly_met(&self.atoms, version))
+            .map(|(index, need)| (index, need.requirement()))
+            .collect();
         pending.sort_by_cached_key(|(_, requirement)| requirement.upgrades(&self.atoms, stage).count());
         for (index, requirement) in pending {
             let missing =

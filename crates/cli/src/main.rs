@@ -68,8 +68,13 @@ struct Foreign {
 }
 
 fn main() -> ExitCode {
-    glisten_driver::with_deep_stack(dispatch)
-        .unwrap_or_else(|error| report::exit_code(Err(Failure::other(error))))
+    // A build starts this once for each shader, and a switch of stacks is much cheaper than a thread.
+    #[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let status = corosensei::stack::DefaultStack::new(glisten_driver::STACK_BYTES)
+        .map(|stack| corosensei::on_stack(stack, dispatch));
+    #[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]
+    let status = glisten_driver::with_deep_stack(dispatch);
+    status.unwrap_or_else(|error| report::exit_code(Err(Failure::other(error))))
 }
 
 fn dispatch() -> ExitCode {

@@ -75,3 +75,32 @@ fn a_misspelled_name_gets_a_suggestion() {
         folder.fails("compile a.frag", 1, &format!("did you mean `{name}`?"));
     }
 }
+
+/// From its second reading on, a batch takes a file from its tokens.
+#[test]
+fn a_batch_reads_its_files_as_single_compiles_do() {
+    let headers = [
+        "",
+        "#if N == 0\nzero\n#elif N == 1\n#if 0\n#else\none\n#endif\n#else\n  /* */ # ifdef N\nmore\n#endif\n#endif",
+        "#define F(a, b) a ## b \\\n + __LINE__\nF(x,\n#if N\ny\n#endif\n) 1.e+2 \"s\" @ ## #\n#\nend",
+        "#if 0\n\"/*\" \" // /*\n#include <a/*b>\nx /*\n*/ #endif\n#el\\\nse\nread\n#endif\n",
+        "#line 40 \"other\"\n__LINE__ __FILE__\n#include \"inner.h\" extra\n__LINE__\n#error here\n",
+        "#else\n#endif\n#if N\n#else\n#elif 1\n#if 1\nopen\n",
+        "#pragma once\n#include\n#include \"open\nlast /* open",
+    ];
+    for (header, version) in headers.into_iter().flat_map(|header| [(header, 450), (header, 330)]) {
+        let main =
+            format!("// first\n#version {version}\n#include \"a.h\"\nmiddle\n#include \"a.h\"\n__LINE__");
+        let lines = [0, 1, 2, 0].map(|n| format!("-E -DN={n} a.vert"));
+        let folder = Folder::with(&[
+            ("a.vert", &main),
+            ("a.h", header),
+            ("inner.h", "inner"),
+            ("list", &lines.join("\n")),
+        ]);
+        let alone = lines.map(|line| folder.run(&format!("compile {line}")));
+        let together = folder.run("compile --batch list -j1");
+        assert_eq!(together.out, alone.iter().map(|ran| &ran.out[..]).collect::<String>(), "{header}");
+        assert_eq!(together.err, alone.iter().map(|ran| &ran.err[..]).collect::<String>(), "{header}");
+    }
+}

@@ -120,7 +120,9 @@ fn own_platform(shader: &Shader, options: &Options) -> Platform {
         let (module, _) = Compilation::default().module_for(shader, &goal, options)?;
         let is_for_target = |way: &Conjunction| way.atoms.target().is_none_or(|it| it == platform.target());
         Some(module.header.demands.iter().all(|demand| match &demand.kind {
-            DemandKind::Requirement(it) | DemandKind::Declaration(it) => it.alternatives().iter().any(is_for_target),
+            DemandKind::Requirement(it) | DemandKind::Declaration(it) => {
+                it.alternatives().iter().any(is_for_target)
+            }
             _ => true,
         }))
     };

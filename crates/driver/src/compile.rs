@@ -51,6 +51,15 @@ impl Compilation {
     ) -> Option<Module> {
         let reading = options.for_reading();
         let program = self.linked(units, stage, &reading, includer)?;
+        if options.is_plain() && !program.uses_capabilities() {
+            let (pragmas, version) = (program.lint_pragmas().to_vec(), options.spirv_version());
+            let mut module =
+                self.lower_by(options, Selection::default(), version, |lowering, diagnostics| {
+                    glsl::lower_last(program, lowering, diagnostics)
+                })?;
+            self.lint(&mut module, &pragmas, options);
+            return Some(module);
+        }
         let module = self.lower(&program, options)?;
         let Some(raised) =
             module.header.profile.and_then(spirv_version).filter(|&minor| minor != reading.spirv_version())
@@ -187,10 +196,22 @@ impl Compilation {
         selection: Selection,
         spirv_version: u8,
     ) -> Option<Module> {
+        self.lower_by(options, selection, spirv_version, |lowering, diagnostics| {
+            glsl::lower(program, lowering, diagnostics)
+        })
+    }
+
+    fn lower_by(
+        &mut self,
+        options: &Options,
+        selection: Selection,
+        spirv_version: u8,
+        lower: impl FnOnce(&LowerOptions, &mut Vec<Diagnostic>) -> Module,
+    ) -> Option<Module> {
         let (entry_name, debug, known) =
             (options.entry_name().into(), options.is_debugging(), self.diagnostics.len());
         let lowering = LowerOptions { spirv_version, entry_name, debug, selection, roots: Roots::None };
-        let mut module = glsl::lower(program, &lowering, &mut self.diagnostics);
+        let mut module = lower(&lowering, &mut self.diagnostics);
         if has_errors(&self.diagnostics[known..]) {
             return None;
         }

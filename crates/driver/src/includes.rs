@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
 use glisten_base::HashMap;
-use glisten_glsl::{Include, IncludeKind, Includer};
+use glisten_glsl::{Include, IncludeKind, Includer, TokenCache};
 
 /// A file, `None` if there is none at the path, or why it cannot be read.
 type Found = Result<Option<Include>, String>;
@@ -24,18 +24,25 @@ impl Includer for FileIncluder {
 
 /// What was found at each path, for compiles that share their includes.
 #[derive(Default)]
-pub struct IncludeCache(RwLock<HashMap<std::ffi::OsString, Found>>);
+pub struct IncludeCache {
+    files: RwLock<HashMap<std::ffi::OsString, Found>>,
+    tokens: Option<TokenCache>,
+}
 
 impl IncludeCache {
+    /// Keeps files as tokens too. That takes lexing their skipped groups, which one compile would not repay.
+    pub fn for_many_compiles() -> Self {
+        IncludeCache { tokens: Some(TokenCache::default()), ..Self::default() }
+    }
     /// Searches as a [`FileIncluder`] does, but looks at each path once.
     pub fn includer<'a>(&'a self, folders: &'a [PathBuf]) -> impl Includer + 'a {
         Cached { cache: self, folders }
     }
 
     fn get(&self, path: PathBuf) -> Found {
-        let known = self.0.read().expect("no holder panics").get(path.as_os_str()).cloned();
+        let known = self.files.read().expect("no holder panics").get(path.as_os_str()).cloned();
         known.unwrap_or_else(|| {
-            let mut files = self.0.write().expect("no holder panics");
+            let mut files = self.files.write().expect("no holder panics");
             files.entry(path.into()).or_insert_with_key(|path| read(path.as_ref())).clone()
         })
     }
@@ -49,6 +56,10 @@ struct Cached<'a> {
 impl Includer for Cached<'_> {
     fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
         search(self.folders, name, kind, from, |path| self.cache.get(path))
+    }
+
+    fn token_cache(&self) -> Option<&TokenCache> {
+        self.cache.tokens.as_ref()
     }
 }
 

@@ -24,9 +24,9 @@ pub use index::{Item, ItemKind, Signature};
 pub use interface::unify_gathered_blocks;
 pub use limits::Limits;
 pub use link::{check_stages, drop_unread_varyings, link};
-pub use lower::{LowerOptions, Roots, lower};
+pub use lower::{LowerOptions, Roots, lower, lower_last};
 pub use options::{Backing, Numbering, Options, RelaxedVulkan, ResourceClass, Shift};
-pub use preprocess::{Include, IncludeKind, Includer, Listing, list};
+pub use preprocess::{Include, IncludeKind, Includer, Listing, TokenCache, list};
 pub use spelling::nearest;
 pub use tree::{LintPragma, Program, Selection};
 

@@ -67,7 +67,7 @@ fn check_calls(
             Visit::Open => diagnostics
                 .push(Diagnostic::error(span, format!("`{name}` calls itself, and GLSL has no recursion"))),
             Visit::Unseen => {
-                let is_abstract = callee.qualifiers.instruction.is_some()
+                let is_abstract = callee.qualifiers.spirv().instruction.is_some()
                     || callee.qualifiers.has(Flag::Subroutine)
                     || program.capabilities.choice_of.contains_key(&id);
                 if need_bodies && callee.body.is_none() && !is_abstract {

@@ -288,6 +288,11 @@ impl Types {
         Type::VOID.index() + 1 + self.kinds.items().len()
     }
 
+    /// Each type that is neither numeric nor `void`.
+    pub(crate) fn interned(&self) -> impl Iterator<Item = (Type, &TypeKind)> {
+        (Type::VOID.0 + 1..).map(Type).zip(self.kinds.items().values())
+    }
+
     pub fn intern(&mut self, kind: TypeKind) -> Type {
         match kind {
             TypeKind::Void => Type::VOID,

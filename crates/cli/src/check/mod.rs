@@ -51,7 +51,11 @@ pub fn run(args: &Args) -> Outcome {
         (args.source.options(Client::Vulkan { minor: 0 }), args.source.platforms());
     (options.platform, options.lints) = (None, options.lints.on_by_default());
     options.glsl.spirv_version = args.source.names_target().then(|| options.spirv_version());
-    let all = args.inputs.iter().map(|path| check(args, path, &options, &platforms)).collect::<Outcome<Vec<_>>>()?;
+    let all = args
+        .inputs
+        .iter()
+        .map(|path| check(args, path, &options, &platforms))
+        .collect::<Outcome<Vec<_>>>()?;
     // An atom of the project's own need not be declared by every shader, but one that none declares is a slip.
     let vocabularies: Vec<_> =
         all.iter().filter(|checked| checked.fits.is_some()).map(|checked| &checked.vocabulary).collect();

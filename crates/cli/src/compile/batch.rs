@@ -15,7 +15,7 @@ use crate::report::{self, Failure, Outcome};
 pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
     let text = flags::file_text(list).map_err(Failure::Other)?;
     let (lines, next) = (text.lines().collect::<Vec<_>>(), AtomicUsize::new(0));
-    let (includes, progress) = (IncludeCache::default(), report::progress_bar(lines.len()));
+    let (includes, progress) = (IncludeCache::for_many_compiles(), report::progress_bar(lines.len()));
     let compile = |index: usize, line: &str| {
         let mut args = Args { batch: None, ..common.clone() };
         let located = |why: String| Failure::Other(format!("{}:{}: {why}", list.display(), index + 1));

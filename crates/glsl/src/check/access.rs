@@ -224,19 +224,15 @@ impl Checker<'_> {
     /// Reports a use of a value that must not be read.
     #[inline(always)]
     pub(super) fn require_readable(&mut self, id: ExprId) {
-        if self.has_unreadable {
+        use ExprKind::{Index, Member, Swizzle, Var};
+        if self.has_unreadable && matches!(self.expr(id).kind, Var(_) | Member(..) | Index(..) | Swizzle(..))
+        {
             self.check_readable(id);
         }
     }
 
     fn check_readable(&mut self, id: ExprId) {
-        let Expr { kind, ty, span } = *self.expr(id);
-        if !matches!(
-            kind,
-            ExprKind::Var(_) | ExprKind::Member(..) | ExprKind::Index(..) | ExprKind::Swizzle(..)
-        ) {
-            return;
-        }
+        let Expr { ty, span, .. } = *self.expr(id);
         let unreadable = |qualifiers: &Qualifiers| {
             [Flag::WriteOnly, Flag::ExplicitInterp].into_iter().find(|&flag| qualifiers.has(flag))
         };

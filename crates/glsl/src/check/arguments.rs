@@ -17,7 +17,7 @@ impl Checker<'_> {
         let passed: SmallVec<[ExprId; 4]> = args.iter().zip(&chosen.params).map(pass).collect();
         match chosen.callee {
             Callee::User(id) => {
-                if self.program.functions[id].qualifiers.instruction.is_some() {
+                if self.program.functions[id].qualifiers.spirv().instruction.is_some() {
                     self.check_intrinsic_operands(id, &passed);
                 } else {
                     self.check_handles(id, args);

@@ -7,7 +7,7 @@ use glisten_ir::SmallVec;
 use super::scope::Entity;
 use super::{Checker, Parsed};
 use crate::builtins::{Keyword, Word};
-use crate::preprocess::{Punct, TokenKind};
+use crate::preprocess::{Punct, Token, TokenKind};
 use crate::tree::*;
 
 /// How tightly a binary operator binds, from 1 up.
@@ -60,6 +60,15 @@ impl Checker<'_> {
 
     pub(super) fn assignment(&mut self) -> Parsed<ExprId> {
         self.nested(|this| {
+            // Array sizes, layout values and the items of tables are nearly all a number alone.
+            if let Token { kind: TokenKind::Number(text), span, .. } = this.peek()
+                && let TokenKind::Punct(
+                    Punct::Comma | Punct::RightParen | Punct::RightBracket | Punct::Semicolon,
+                ) = this.tokens[this.at + 1].kind
+            {
+                this.advance();
+                return Ok(this.number(text, span));
+            }
             let target = this.conditional()?;
             let TokenKind::Punct(punct) = this.peek().kind else { return Ok(target) };
             let Some(operator) = assigning(punct) else { return Ok(target) };
@@ -69,6 +78,7 @@ impl Checker<'_> {
         })
     }
 
+    #[inline]
     pub(super) fn conditional(&mut self) -> Parsed<ExprId> {
         let condition = self.binary_chain(1)?;
         let span = self.peek().span;
@@ -81,8 +91,18 @@ impl Checker<'_> {
         Ok(self.choose(condition, yes, no, span))
     }
 
+    #[inline(always)]
     pub(super) fn binary_chain(&mut self, lowest: u8) -> Parsed<ExprId> {
-        let mut left = self.prefixed()?;
+        let left = self.prefixed()?;
+        match self.peek().kind {
+            TokenKind::Punct(operator) if precedence(operator) >= Some(lowest) => {
+                self.operators(left, lowest)
+            }
+            _ => Ok(left),
+        }
+    }
+
+    fn operators(&mut self, mut left: ExprId, lowest: u8) -> Parsed<ExprId> {
         while let TokenKind::Punct(operator) = self.peek().kind
             && let Some(level) = precedence(operator).filter(|&level| level >= lowest)
         {
@@ -185,9 +205,13 @@ impl Checker<'_> {
             {
                 self.advance();
                 if !self.peek().is(Punct::LeftParen) {
-                    return Ok(self
-                        .function_as_argument(name, token.span)
-                        .unwrap_or_else(|| self.named_value(name, token.span)));
+                    let is_argument = matches!(self.scopes.lookup(name), Some(Entity::Functions))
+                        && self.allows(&crate::builtins::gates::MATRIX_OPERATIONS);
+                    return Ok(if is_argument {
+                        self.function_as_argument(name, token.span)
+                    } else {
+                        self.named_value(name, token.span)
+                    });
                 }
                 let args = self.arguments()?;
                 Ok(self.call(name, &args, self.since(token.span)))
@@ -215,14 +239,12 @@ impl Checker<'_> {
     }
 
     /// The name of a function that a built-in one is to call.
-    fn function_as_argument(&mut self, name: Symbol, span: Span) -> Option<ExprId> {
-        let is_allowed = self.allows(&crate::builtins::gates::MATRIX_OPERATIONS);
-        let Some(Entity::Functions) = self.scopes.lookup(name).filter(|_| is_allowed) else { return None };
+    fn function_as_argument(&mut self, name: Symbol, span: Span) -> ExprId {
         let [id] = self.scopes.overloads(name)[..] else {
-            return Some(self.fail(span, "an overloaded function cannot be an argument"));
+            return self.fail(span, "an overloaded function cannot be an argument");
         };
         self.body.calls.push((id, span));
-        Some(self.add(ExprKind::Function(id), Ty::Function, span))
+        self.add(ExprKind::Function(id), Ty::Function, span)
     }
 
     fn arguments(&mut self) -> Parsed<SmallVec<[ExprId; 4]>> {

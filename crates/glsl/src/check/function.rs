@@ -95,7 +95,7 @@ impl Checker<'_> {
             span,
             "a function's result needs all its array sizes",
         );
-        if self.program.types.has_opaque(result) && !is_bindless && qualifiers.instruction.is_none() {
+        if self.program.types.has_opaque(result) && !is_bindless && qualifiers.spirv().instruction.is_none() {
             self.error(span, "a function cannot return an opaque type");
         }
         if result.shape().is_none() && self.program.types.contains(result, &|ty| matches!(ty, Ty::Array(_))) {

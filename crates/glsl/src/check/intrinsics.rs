@@ -28,7 +28,8 @@ impl Checker<'_> {
                 None if id.is_none() => this.number_argument().map(|number| id = Some(number)),
                 None => match this.eat_global(takes_ids && intrinsic == Intrinsic::Decorate) {
                     Some(var) => {
-                        qualifiers.named_variables.push((qualifiers.decorations.0.len(), args.len(), var));
+                        let spirv = qualifiers.spirv_mut();
+                        spirv.named_variables.push((spirv.decorations.0.len(), args.len(), var));
                         args.push(this.program.module.undef(glisten_ir::Type::U32).into());
                         Ok(())
                     }
@@ -41,9 +42,11 @@ impl Checker<'_> {
             return Ok(());
         };
         match intrinsic {
-            Intrinsic::Instruction => qualifiers.instruction = Some(Instruction { set, id }),
+            Intrinsic::Instruction => qualifiers.spirv_mut().instruction = Some(Instruction { set, id }),
             Intrinsic::Mode => self.program.modes.0.push(Attribute { kind: ExecutionMode(id), args }),
-            Intrinsic::Decorate => qualifiers.decorations.0.push(Attribute { kind: Decoration(id), args }),
+            Intrinsic::Decorate => {
+                qualifiers.spirv_mut().decorations.0.push(Attribute { kind: Decoration(id), args })
+            }
             Intrinsic::StorageClass => qualifiers.storage = Storage::Spirv(StorageClass(id)),
         }
         Ok(())

@@ -14,9 +14,13 @@ pub(crate) fn parse_integer(text: &str) -> Option<(u64, &str)> {
         [b'0', ..] => (8, text),
         _ => (10, text),
     };
-    let is_digit = |byte: &u8| byte.is_ascii_digit() || (radix == 16 && byte.is_ascii_hexdigit());
-    let (digits, suffix) = body.split_at(body.bytes().take_while(is_digit).count());
-    Some((u64::from_str_radix(digits, radix).ok()?, suffix))
+    let (mut value, mut length) = (0u64, 0);
+    // An 8 or 9 is no suffix, so it makes an octal number invalid.
+    for digit in body.bytes().map_while(|byte| char::from(byte).to_digit(radix.max(10))) {
+        value = value.checked_mul(radix.into()).filter(|_| digit < radix)?.checked_add(digit.into())?;
+        length += 1;
+    }
+    (length > 0).then(|| (value, &body[length..]))
 }
 
 fn parse_float(text: &str) -> Option<(f64, &str)> {
@@ -34,6 +38,7 @@ impl Checker<'_> {
         }
     }
 
+    #[inline(never)]
     fn new_number(&mut self, symbol: Symbol, span: Span) -> ExprId {
         let text = self.program.name(symbol);
         let is_float = !matches!(text.as_bytes(), [b'0', b'x' | b'X', ..])
@@ -59,8 +64,9 @@ impl Checker<'_> {
                     self.require(gate, span, format!("the literal `{text}`"));
                     return self.literal(number, span);
                 }
-                self.literals[symbol] = Some((self.program.module.number(number), number.scalar));
-                self.number(symbol, span)
+                let constant = self.program.module.number(number);
+                self.literals[symbol] = Some((constant, number.scalar));
+                self.add(ExprKind::Const(constant), Ty::scalar(number.scalar), span)
             }
         }
     }

@@ -86,10 +86,11 @@ impl Checker<'_> {
             if fields.iter().any(|field| field.name == name) {
                 self.error(span, format!("there is already a member `{}`", self.name(name)));
             }
-            fields.push(Field::new(name, ty, qualifiers.clone(), span));
             if !self.eat(Punct::Comma) {
+                fields.push(Field::new(name, ty, qualifiers, span));
                 return self.expect(Punct::Semicolon);
             }
+            fields.push(Field::new(name, ty, qualifiers.clone(), span));
         }
     }
 

@@ -70,7 +70,7 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
     }
     // Room for the names that checking adds, such as the members of built-in blocks.
     let symbols = program.module.names.symbols().len() + 16;
-    program.exprs.reserve(unit.tokens.len() / 2);
+    program.make_room_for(unit.tokens.len());
     let mut checker = Checker {
         options: session.options,
         unit_extensions: ever.extensions,

@@ -19,6 +19,7 @@ const IN_AND_OUT: Gate = Gate::since(130, 300).or(&[
 ]);
 
 impl Checker<'_> {
+    #[inline(always)]
     pub(super) fn at_qualifier(&mut self) -> bool {
         match self.word() {
             Some(Word::Flag(Flag::NonUniform)) => !self.peek_ahead(1).is(Punct::LeftParen),

@@ -171,8 +171,8 @@ impl Checker<'_> {
             self.program.types.as_struct(self.program.types.without_arrays(var.ty)).map(|s| &s.fields);
         let first = fields.and_then(|fields| fields.first()).map_or(qualifiers, |field| &field.qualifiers);
         let is_placed = first.layout(Layout::Location).is_some()
-            || !first.decorations.0.is_empty()
-            || !qualifiers.decorations.0.is_empty();
+            || !first.spirv().decorations.0.is_empty()
+            || !qualifiers.spirv().decorations.0.is_empty();
         if qualifiers.layout(Layout::Location).is_some() {
             let is_end = stage == if is_input { Stage::Vertex } else { Stage::Fragment };
             self.require(if is_end { &ENDS } else { &BETWEEN }, span, "a location here");

@@ -139,8 +139,11 @@ fn assign_locations(program: &mut Program, options: &Options) {
         let (ty, qualifiers) = (program.per_vertex_type(var), &var.qualifiers);
         let members =
             program.types.as_struct(program.types.without_arrays(ty)).map_or(&[][..], |block| &block.fields);
-        let is_placed = |q: &Qualifiers| q.layout(Layout::Location).is_some() || !q.decorations.0.is_empty();
-        if is_placed(qualifiers) || members.iter().any(|field| !field.qualifiers.decorations.0.is_empty()) {
+        let is_placed =
+            |q: &Qualifiers| q.layout(Layout::Location).is_some() || !q.spirv().decorations.0.is_empty();
+        if is_placed(qualifiers)
+            || members.iter().any(|field| !field.qualifiers.spirv().decorations.0.is_empty())
+        {
             continue;
         }
         let has_placed_members = members.iter().any(|field| is_placed(&field.qualifiers));

@@ -38,7 +38,7 @@ fn declared(program: &Program, id: VarId) -> Declared<'_> {
 fn varyings(program: &Program, storage: Storage) -> impl Iterator<Item = VarId> {
     program.globals.iter().copied().filter(move |&id| {
         let Var { role, qualifiers, .. } = &program.vars[id];
-        *role == Role::Global && qualifiers.storage == storage && qualifiers.decorations.0.is_empty()
+        *role == Role::Global && qualifiers.storage == storage && qualifiers.spirv().decorations.0.is_empty()
     })
 }
 

@@ -62,7 +62,7 @@ impl Lowering<'_, '_> {
 
     pub(super) fn call(&mut self, id: FunctionId, args: &[ExprId]) -> Option<Value> {
         let function = &self.program.functions[id];
-        if let Some(instruction) = function.qualifiers.instruction {
+        if let Some(instruction) = function.qualifiers.spirv().instruction {
             return self.intrinsic(function, instruction, args);
         }
         let definition = self.callee(id, self.b.span);

@@ -28,10 +28,10 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
         });
         let is_passed_on = var.qualifiers.layout(Layout::Passthrough).is_some();
         let mut decorations = variable_decorations(shared, var, class);
-        for &(index, position, other) in &var.qualifiers.named_variables {
+        for &(index, position, other) in &var.qualifiers.spirv().named_variables {
             if let Some(Binding::Pointer(pointer)) = shared.bindings[other]
                 && let Some(decoration) =
-                    decorations.0.iter_mut().find(|it| **it == var.qualifiers.decorations.0[index])
+                    decorations.0.iter_mut().find(|it| **it == var.qualifiers.spirv().decorations.0[index])
             {
                 decoration.args[position] = pointer.into();
             }
@@ -162,7 +162,7 @@ pub(super) fn decorate(qualifiers: &Qualifiers, decorations: &mut Decorations) {
     if qualifiers.precision.is_some_and(|precision| precision < Precision::High) {
         decorations.add(Decoration::RelaxedPrecision, &[]);
     }
-    decorations.0.extend(qualifiers.decorations.0.iter().cloned());
+    decorations.0.extend(qualifiers.spirv().decorations.0.iter().cloned());
 }
 
 fn numbers_payloads(program: &Program) -> bool {

@@ -65,7 +65,9 @@ impl Lowering<'_, '_> {
         if let ExprKind::Passed(_, place) = self.program.exprs[id].kind {
             id = place;
         }
-        let has = |flag| self.program.is_qualified(id, flag);
+        let mut all = Qualifiers::default();
+        self.program.qualifiers_of(id).for_each(|qualifiers| all.flags |= qualifiers.flags);
+        let has = |flag| all.has(flag);
         let is_non_temporal = has(Flag::NonTemporal);
         if !self.has_vulkan_model() {
             return Coherence { is_non_temporal, ..Coherence::default() };

@@ -53,7 +53,22 @@ pub struct LowerOptions {
 
 /// Lowers a program that was linked without errors.
 pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Diagnostic>) -> Module {
-    let mut module = program.module.clone();
+    lower_onto(program.module.clone(), program, options, diagnostics)
+}
+
+/// The same for a program that is not lowered again, whose types and constants then need no copy.
+pub fn lower_last(mut program: Program, options: &LowerOptions, diagnostics: &mut Vec<Diagnostic>) -> Module {
+    let only_names = Module { names: program.module.names.clone(), ..Module::default() };
+    lower_onto(std::mem::replace(&mut program.module, only_names), &program, options, diagnostics)
+}
+
+/// `module` has the program's types and constants, which are not looked for in `program`.
+fn lower_onto(
+    mut module: Module,
+    program: &Program,
+    options: &LowerOptions,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Module {
     let mut shared = Shared {
         program,
         options,

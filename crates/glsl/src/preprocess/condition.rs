@@ -110,7 +110,8 @@ impl Evaluator<'_, '_, '_, '_> {
     }
 
     fn unary(&mut self, live: bool) -> Outcome {
-        let token = *self.tokens.split_off_first().ok_or((self.span, "expected an expression".into()))?;
+        let token =
+            *self.tokens.split_off_first().ok_or_else(|| (self.span, "expected an expression".into()))?;
         let spelling = || token.spelling(self.source.names);
         self.depth += 1;
         let value = match token.kind {
@@ -133,7 +134,7 @@ impl Evaluator<'_, '_, '_, '_> {
             TokenKind::Punct(Punct::LeftParen) => {
                 let value = self.binary(1, live)?;
                 let close = self.tokens.split_off_first().filter(|token| token.is(Punct::RightParen));
-                close.map(|_| value).ok_or((token.span, "this `(` is not closed".into()))?
+                close.map(|_| value).ok_or_else(|| (token.span, "this `(` is not closed".into()))?
             }
             _ => return Err((token.span, format!("expected an expression, not `{}`", spelling()))),
         };

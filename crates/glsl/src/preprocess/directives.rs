@@ -19,16 +19,23 @@ pub(super) struct Condition {
 }
 
 impl Preprocessor<'_, '_> {
-    /// Reads a directive whose `#` has been consumed.
+    /// Reads a directive whose `#` has been consumed, and then skips the groups that are not taken.
     pub(super) fn directive(&mut self) {
+        while !self.carry_out() && self.inputs.last_mut().expect("a file is open").skip_group(self.names) {}
+    }
+
+    /// Says whether the text after the directive is to be read.
+    fn carry_out(&mut self) -> bool {
         let token = self.lex();
         let (name, span) = (self.directive_name(token), token.span);
         if token.kind == TokenKind::End {
-            return;
+            return true;
         } else if name == "include" {
-            return self.include(span);
+            self.include(span);
+            return true;
         }
         let line = self.rest_of_line();
+        let mut is_read = true;
         if matches!(name, "extension" | "pragma") {
             self.echo(name, &line, span);
         }
@@ -42,25 +49,21 @@ impl Preprocessor<'_, '_> {
                     self.test_defined(&line, span) == (name == "ifdef")
                 };
                 self.conditions.push(Condition { span, taken, seen_else: false });
-                if !taken {
-                    self.skip_groups();
-                }
+                is_read = taken;
             }
-            "elif" | "else" | "endif" => {
-                if !self.next_group(name, &line, span) {
-                    self.skip_groups();
-                }
-            }
+            "elif" | "else" | "endif" => is_read = self.next_group(name, &line, span),
             "version" => self.error(span, "`#version` must come before everything else"),
             "extension" => self.extension(&line, span),
             "line" => self.line(&line, span),
-            "pragma" => self.pragma(line, span),
+            "pragma" => self.pragma(&line, span),
             "error" => {
                 let text = line.first().zip(line.last()).map(|(first, last)| first.span.to(last.span));
                 self.error(span, format!("#error {}", self.session.sources.text(text.unwrap_or_default())));
             }
             _ => self.error(span, format!("there is no directive `#{}`", token.spelling(self.names))),
         }
+        self.spare_line = line;
+        is_read
     }
 
     /// Empty for a token that names no directive.
@@ -86,9 +89,14 @@ impl Preprocessor<'_, '_> {
     }
 
     pub(super) fn rest_of_line(&mut self) -> Vec<Token> {
-        let mut line = Vec::with_capacity(16);
-        line.extend(std::iter::from_fn(|| Some(self.lex()).filter(|token| token.kind != TokenKind::End)));
-        line
+        let mut line = std::mem::take(&mut self.spare_line);
+        line.clear();
+        loop {
+            match self.lex() {
+                Token { kind: TokenKind::End, .. } => return line,
+                token => line.push(token),
+            }
+        }
     }
 
     pub(super) fn expect_end(&mut self, rest: &[Token]) {
@@ -132,25 +140,6 @@ impl Preprocessor<'_, '_> {
         enters
     }
 
-    /// Skips to the next group that is taken, looking only at the names of directives.
-    fn skip_groups(&mut self) {
-        let mut depth = 0usize;
-        while self.input().lexer.skip_to_directive() {
-            let token = self.lex();
-            match self.directive_name(token) {
-                "if" | "ifdef" | "ifndef" => depth += 1,
-                "endif" if depth > 0 => depth -= 1,
-                name @ ("elif" | "else" | "endif") if depth == 0 => {
-                    let line = self.rest_of_line();
-                    if self.next_group(name, &line, token.span) {
-                        return;
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-
     pub(super) fn pass_on(&mut self, directive: Directive, span: Span) {
         self.tokens.push(Token::new(TokenKind::Directive(self.directives.len() as u32), span));
         self.directives.push(directive);
@@ -179,7 +168,7 @@ impl Preprocessor<'_, '_> {
         u32::from(!self.dialect.version.is_es() && self.dialect.version.number < 330)
     }
 
-    fn pragma(&mut self, line: Vec<Token>, span: Span) {
+    fn pragma(&mut self, line: &[Token], span: Span) {
         let words: Vec<String> = line.iter().map(|token| token.spelling(self.names)).collect();
         match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["once"] => {
@@ -193,7 +182,7 @@ impl Preprocessor<'_, '_> {
                 }
                 Some(_) => {}
             },
-            _ => self.pass_on(Directive::Pragma(line), span),
+            _ => self.pass_on(Directive::Pragma(line.to_vec()), span),
         }
     }
 
@@ -222,7 +211,7 @@ impl Preprocessor<'_, '_> {
         self.expect_end(rest);
         let next = (number as u32).wrapping_add(self.line_bias());
         self.echo_line(next, spelling, span);
-        let (file, address) = (self.input().file, self.input().lexer.address());
+        let (file, address) = (self.input().file, self.input().address());
         self.session.sources.renumber(file, address, next, name);
     }
 
@@ -233,11 +222,14 @@ impl Preprocessor<'_, '_> {
             let dialect = self.dialect;
             self.error(span, format!("`#include` {}", dialect.obstacle(&GATE)));
         }
-        let header = self.input().lexer.header_name();
+        let header = self.inputs.last_mut().expect("a file is open").header_name(self.names);
         let rest = self.rest_of_line();
-        let Some((name, opener, span)) = header else {
+        let Some(Token { kind: TokenKind::Header(header), span, .. }) = header else {
             return self.error(span, "expected a file name in quotes or angle brackets");
         };
+        let header = &self.names[header];
+        let kind = if header.starts_with('"') { IncludeKind::Quoted } else { IncludeKind::Angled };
+        let name = header[1..header.len() - 1].to_owned();
         self.expect_end(&rest);
         if !limits::INCLUDE_DEPTH.allows(self.inputs.len()) {
             return self.give_up(span, format!("{}; does `{name}` include itself?", limits::INCLUDE_DEPTH));
@@ -245,7 +237,7 @@ impl Preprocessor<'_, '_> {
         if !limits::INCLUDES.allows(self.session.sources.files.len()) {
             return self.give_up(span, limits::INCLUDES.into());
         }
-        let kind = if opener == b'"' { IncludeKind::Quoted } else { IncludeKind::Angled };
+
         let from = self.input().file;
         match self.session.includer.include(&name, kind, &self.session.sources.files[from].name) {
             Ok(include) if self.included_once.contains(&include.identity) => {}
@@ -257,7 +249,10 @@ impl Preprocessor<'_, '_> {
                 }
                 self.echo_line(1, format_args!("\"{}\"", include.name), span);
                 match self.session.sources.add(include.name, include.text, span) {
-                    Some(file) => self.open(file, include.identity),
+                    Some(file) => {
+                        self.open(file, include.identity);
+                        self.start_replay();
+                    }
                     None => self.give_up(span, limits::SOURCE_BYTES.into()),
                 }
             }

@@ -144,11 +144,32 @@ impl Lexer {
         found
     }
 
-    /// Moves past the `#` of the next directive, or to the end. Only `#` and comments are looked at.
-    pub fn skip_to_directive(&mut self) -> bool {
+    /// Moves past the `#` of the directive that closes the current group, or to the end.
+    pub fn skip_group(&mut self, names: &mut Interner) -> bool {
+        let mut depth = 0usize;
+        while self.skip_to_directive() {
+            let start = self.at;
+            match self.next(names).word().map_or("", |name| &names[name]) {
+                "if" | "ifdef" | "ifndef" => depth += 1,
+                "endif" if depth > 0 => depth -= 1,
+                "elif" | "else" | "endif" if depth == 0 => {
+                    self.at = start;
+                    self.continuations.clear();
+                    return true;
+                }
+                "include" => _ = self.header_name(names),
+                _ => {}
+            }
+        }
+        false
+    }
+
+    /// Moves past the `#` of the next directive, or to the end. Only `#`, comments and strings are looked at.
+    fn skip_to_directive(&mut self) -> bool {
         loop {
             let (bytes, from) = (self.text.as_bytes(), self.at.min(self.text.len()));
-            let Some(found) = memchr::memchr2(b'#', b'/', &bytes[from..]).map(|offset| from + offset) else {
+            let Some(found) = memchr::memchr3(b'#', b'/', b'"', &bytes[from..]).map(|offset| from + offset)
+            else {
                 self.at = bytes.len();
                 return false;
             };
@@ -162,25 +183,26 @@ impl Lexer {
                 }
             }
             self.at = found;
-            if self.byte(found) == b'#' || !self.skip_comment() {
-                self.at += 1;
+            match self.byte(found) {
+                b'"' => _ = self.string(&mut Interner::default()),
+                b'/' if self.skip_comment() => {}
+                _ => self.at += 1,
             }
         }
     }
 
-    /// A file name in quotes or angle brackets, in which a backslash is no escape, and its opener.
-    pub fn header_name(&mut self) -> Option<(String, u8, Span)> {
+    /// A file name in quotes or angle brackets, in which a backslash is no escape.
+    pub fn header_name(&mut self, names: &mut Interner) -> Option<Token> {
         self.skip_space();
-        let opener = self.byte(self.at);
-        let closer = match opener {
+        let closer = match self.byte(self.at) {
             b'"' => '"',
             b'<' => '>',
             _ => return None,
         };
-        let name = self.text[self.at + 1..].lines().next()?.split_once(closer)?.0.to_string();
-        let start = self.address();
-        self.at += name.len() + 2;
-        Some((name, opener, Span { start, end: self.address() }))
+        let length = self.text[self.at + 1..].lines().next()?.find(closer)? + 2;
+        let (start, name) = (self.address(), names.intern(&self.text[self.at..][..length]));
+        self.at += length;
+        Some(Token::new(TokenKind::Header(name), Span { start, end: self.address() }))
     }
 
     /// Appends tokens to `out` for as long as `is_plain` holds of each word, and gives the word of which it

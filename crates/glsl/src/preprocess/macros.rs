@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use glisten_base::{Expansion, Id, Span, Symbol, limits};
+use glisten_base::{Expansion, Id, Interner, Span, Symbol, limits};
 use glisten_caps::GlslExtension;
 
 use super::predefined::{Predefined, may_be_predefined};
@@ -32,8 +32,13 @@ enum Definition {
 impl Slot {
     /// False where it takes [`Preprocessor::is_defined`] to tell.
     #[inline(always)]
-    pub fn is_no_macro<'a>(&mut self, name: impl FnOnce() -> &'a str) -> bool {
-        if matches!(self.definition, Definition::Unseen) && !may_be_predefined(name()) {
+    pub fn is_no_macro(&mut self, names: &Interner, name: Symbol) -> bool {
+        matches!(self.definition, Definition::None) || self.proves_no_macro(names, name)
+    }
+
+    #[inline(never)]
+    fn proves_no_macro(&mut self, names: &Interner, name: Symbol) -> bool {
+        if matches!(self.definition, Definition::Unseen) && !may_be_predefined(&names[name]) {
             self.definition = Definition::None;
         }
         matches!(self.definition, Definition::None)
@@ -207,7 +212,13 @@ impl Preprocessor<'_, '_> {
         if expansions.len() < MAX_EXPANDED / 64 {
             expansions.push(Expansion { used_at: used.span, defined_at: definition.name_span });
         }
-        let mut body = self.substitute(&definition.body, &arguments, used.span);
+        let mut body = std::mem::take(&mut self.spare_body);
+        body.clear();
+        if arguments.is_empty() && !definition.body.iter().any(|token| token.is(Punct::Paste)) {
+            body.extend(definition.body.iter().map(|&token| Token { span: used.span, ..token }));
+        } else {
+            body = self.substitute(&definition.body, &arguments, used.span);
+        }
         // `__LINE__` in the body, or in the macros that it uses, is the line on which the use ends.
         if end == used.span && self.latest_use[0] == used.span {
             end = self.latest_use[1];
@@ -224,6 +235,7 @@ impl Preprocessor<'_, '_> {
         self.macros[name].expanding = true;
         self.pending.push(Token::new(TokenKind::Resume(Symbol::new(name.index())), used.span));
         self.pending.extend(body.iter().rev());
+        self.spare_body = body;
         true
     }
 

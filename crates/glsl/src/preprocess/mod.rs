@@ -2,18 +2,23 @@
 
 mod condition;
 mod directives;
+mod input;
 mod lexer;
 mod listing;
 mod macros;
 mod predefined;
+mod replay;
 mod token;
 mod version;
 
 use std::sync::Arc;
 
-use glisten_base::{Diagnostic, FileId, HashSet, Interner, SideTable, Span, Symbol};
+use glisten_base::{Diagnostic, File, FileId, HashSet, Interner, SideTable, Span, Symbol};
 use glisten_caps::{GlslExtension, Stage};
+use input::Input;
 use lexer::Lexer;
+use replay::Replay;
+pub use replay::TokenCache;
 pub use token::{Punct, Token, TokenKind};
 
 use crate::dialect::{Dialect, Gate};
@@ -39,6 +44,11 @@ pub struct Include {
 pub trait Includer {
     /// Finds the file that `from` includes as `name`, or says why it cannot.
     fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String>;
+
+    /// Where files are kept as tokens, if more compiles are likely to read the same ones.
+    fn token_cache(&self) -> Option<&TokenCache> {
+        None
+    }
 }
 
 /// A preprocessed compilation unit.
@@ -89,20 +99,11 @@ pub fn list(session: &mut Session, stage: Stage, file: FileId) -> Listing {
     Listing { text, stage: this.named_stage }
 }
 
-const CONTINUATIONS: Gate = Gate::since(420, 300).or(&[GlslExtension::ARB_shading_language_420pack]);
+const CORE_CONTINUATIONS: Gate = Gate::since(420, 300);
+const CONTINUATIONS: Gate = CORE_CONTINUATIONS.or(&[GlslExtension::ARB_shading_language_420pack]);
 
-/// Tokens for one file. A long one is mostly groups that are skipped.
+/// The most tokens for which room is made ahead. A long file is mostly groups that are skipped.
 const MOST_RESERVED: usize = 6000;
-
-/// A file that is being read.
-struct Input {
-    lexer: Lexer,
-    file: FileId,
-    identity: Arc<str>,
-    at_line_start: bool,
-    /// How many conditions were open when it was included.
-    outer_conditions: usize,
-}
 
 struct Preprocessor<'a, 's> {
     session: &'a mut Session<'s>,
@@ -120,6 +121,9 @@ struct Preprocessor<'a, 's> {
     macros: SideTable<Symbol, macros::Slot>,
     /// Tokens to read before the file's, the next one last.
     pending: Vec<Token>,
+    /// The room that the tokens of the last directive took, and those of the last macro.
+    spare_line: Vec<Token>,
+    spare_body: Vec<Token>,
     /// The name and the last token of the latest use of a macro.
     latest_use: [Span; 2],
     /// How many tokens macros have made.
@@ -156,6 +160,8 @@ impl<'a, 's> Preprocessor<'a, 's> {
             conditions: Vec::new(),
             macros: SideTable::default(),
             pending: Vec::new(),
+            spare_line: Vec::with_capacity(16),
+            spare_body: Vec::new(),
             latest_use: [Span::NONE; 2],
             expanded: 0,
             nesting: 0,
@@ -165,6 +171,7 @@ impl<'a, 's> Preprocessor<'a, 's> {
         };
         this.open(file, name);
         this.version();
+        this.start_replay();
         this.define_options();
         if !options.preamble.is_empty()
             && let Some(preamble) =
@@ -174,6 +181,10 @@ impl<'a, 's> Preprocessor<'a, 's> {
         }
         loop {
             this.copy_plain_tokens();
+            if this.pending.is_empty() && !this.gave_up && this.input().eat_hash() {
+                this.directive();
+                continue;
+            }
             let token = this.next_expanded();
             this.tokens.push(token);
             if token.kind == TokenKind::End {
@@ -189,10 +200,12 @@ impl<'a, 's> Preprocessor<'a, 's> {
             self.pending.pop();
         }
         let Preprocessor { inputs, names, tokens, macros, pending, gave_up, .. } = self;
-        let Input { lexer, at_line_start, .. } = inputs.last_mut().expect("a file is open");
-        if pending.is_empty() && !*gave_up && lexer.continuations.is_empty() {
-            let is_plain = |name, names: &Interner| macros[name].is_no_macro(|| &names[name]);
-            pending.extend(lexer.copy_plain(names, tokens, at_line_start, is_plain));
+        if pending.is_empty() && !*gave_up {
+            let is_plain = |name, names: &Interner| macros[name].is_no_macro(names, name);
+            if let Some(name) = inputs.last_mut().expect("a file is open").copy_plain(names, tokens, is_plain)
+            {
+                pending.push(name);
+            }
         }
     }
 
@@ -227,15 +240,29 @@ impl<'a, 's> Preprocessor<'a, 's> {
 
     fn open(&mut self, file: FileId, identity: Arc<str>) {
         let source = &self.session.sources.files[file];
-        self.tokens.reserve((source.text.len() / 3).min(MOST_RESERVED));
+        let expected = (source.text.len() / 3).min(MOST_RESERVED);
+        self.tokens.reserve(expected.saturating_sub(self.tokens.len()));
+        self.names.make_room_for(expected / 7);
         let lexer = Lexer::new(source.text.clone(), source.start);
         self.inputs.push(Input {
             lexer,
+            replay: None,
             file,
             identity,
             at_line_start: true,
             outer_conditions: self.conditions.len(),
         });
+    }
+
+    /// Reads the rest of the current file from its tokens, if it has been lexed before.
+    fn start_replay(&mut self) {
+        let input = self.inputs.last_mut().expect("a file is open");
+        let File { name, text, start, .. } = &self.session.sources.files[input.file];
+        let lexed = self.session.includer.token_cache().and_then(|cache| cache.get(name, text));
+        // Tokens do not show their continuations, so those must be legal whatever is disabled later.
+        input.replay = lexed
+            .filter(|lexed| !lexed.has_continuations || self.dialect.allows(&CORE_CONTINUATIONS))
+            .map(|lexed| Replay::new(lexed, *start, input.lexer.address()));
     }
 
     fn input(&mut self) -> &mut Input {
@@ -246,9 +273,8 @@ impl<'a, 's> Preprocessor<'a, 's> {
     #[inline]
     fn lex(&mut self) -> Token {
         let input = self.inputs.last_mut().expect("a file is open");
-        let token = input.lexer.next(self.names);
-        input.at_line_start = token.kind == TokenKind::End;
-        if input.at_line_start && !input.lexer.continuations.is_empty() {
+        let token = input.next(self.names);
+        if token.kind == TokenKind::End && !input.lexer.continuations.is_empty() {
             self.check_continuations();
         }
         token
@@ -265,8 +291,7 @@ impl<'a, 's> Preprocessor<'a, 's> {
                 Some(Token { kind: TokenKind::Resume(name), .. }) => self.macros[name].expanding = false,
                 Some(token) => return token,
                 None => {
-                    let input = self.input();
-                    if input.at_line_start && input.lexer.eat_hash() {
+                    if self.input().eat_hash() {
                         self.directive();
                         continue;
                     }
@@ -274,8 +299,8 @@ impl<'a, 's> Preprocessor<'a, 's> {
                     if token.kind != TokenKind::End {
                         return token;
                     }
-                    if self.input().lexer.is_done() && !self.close() {
-                        let end = self.input().lexer.address();
+                    if self.input().is_done() && !self.close() {
+                        let end = self.input().address();
                         return Token::new(TokenKind::End, Span { start: end, end });
                     }
                 }
@@ -290,12 +315,12 @@ impl<'a, 's> Preprocessor<'a, 's> {
         }
         let outer = self.input().outer_conditions;
         for condition in self.conditions.split_off(outer) {
-            let end = self.input().lexer.address();
+            let end = self.input().address();
             let error = Diagnostic::error(Span { start: end, end }, "the file ends before `#endif`");
             self.session.diagnostics.push(error.note(condition.span, "the open condition"));
         }
         let Some(closed) = (self.inputs.len() > 1).then(|| self.inputs.pop()).flatten() else { return false };
-        let (sources, address) = (&self.session.sources, self.inputs[self.inputs.len() - 1].lexer.address());
+        let (sources, address) = (&self.session.sources, self.inputs[self.inputs.len() - 1].address());
         if self.echoes.is_some()
             && !sources.files[closed.file].included_at.is_none()
             && let Some(place) = sources.locate(Span { start: address, end: address })

@@ -52,6 +52,8 @@ pub enum TokenKind {
     Number(Symbol),
     /// The text between the quotes, escapes included.
     String(Symbol),
+    /// Only after `#include`: a file name with its quotes or angle brackets.
+    Header(Symbol),
     Punct(Punct),
     /// A character that GLSL has no use for.
     Stray(char),

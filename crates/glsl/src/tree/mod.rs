@@ -117,7 +117,7 @@ impl Program {
             extensions_used: Extensions::default(),
             units: Vec::new(),
             types: Types { has_bare_buffers: options.spirv_version() >= 6, ..Types::default() },
-            exprs: Arena::with_capacity(256),
+            exprs: Arena::default(),
             lists: Vec::new(),
             vars: Arena::default(),
             functions: Arena::default(),
@@ -144,6 +144,17 @@ impl Program {
             index: options.indexes.then(Default::default),
             entry: None,
         }
+    }
+
+    /// Reserves about what real shaders make of so many tokens, so that little is moved or rehashed later.
+    pub(crate) fn make_room_for(&mut self, tokens: usize) {
+        self.exprs.reserve(tokens / 2);
+        self.lists.reserve(tokens / 8);
+        self.vars.reserve(tokens / 32 + 16);
+        self.globals.reserve(16);
+        self.types.structs.reserve(tokens / 64);
+        self.module.types.structs.reserve(tokens / 64);
+        self.module.consts.reserve((tokens / 16).max(56));
     }
 
     pub(crate) fn add_list(&mut self, items: &[ExprId]) -> ExprList {

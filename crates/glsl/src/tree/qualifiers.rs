@@ -90,15 +90,34 @@ pub struct Qualifiers {
     pub layout: Vec<LayoutItem>,
     /// The row of a `gl_*` variable, block or member.
     pub built_in: Option<&'static Variable>,
+    pub heap_offset: Option<glisten_ir::ConstId>,
+    /// Boxed, since every variable and member has qualifiers and hardly any has these.
+    pub spirv: Option<Box<SpirvQualifiers>>,
+}
+
+/// The qualifiers of `GL_EXT_spirv_intrinsics`.
+#[derive(Clone, Debug, Default)]
+pub struct SpirvQualifiers {
     /// From `spirv_decorate` and its kin.
     pub decorations: Decorations,
     /// The operands of those decorations that are variables: which decoration, and which operand.
     pub named_variables: Vec<(usize, usize, super::VarId)>,
     pub instruction: Option<Instruction>,
-    pub heap_offset: Option<glisten_ir::ConstId>,
 }
 
 impl Qualifiers {
+    pub fn spirv(&self) -> &SpirvQualifiers {
+        static NONE: SpirvQualifiers = SpirvQualifiers {
+            decorations: glisten_ir::Attributes(Vec::new()),
+            named_variables: Vec::new(),
+            instruction: None,
+        };
+        self.spirv.as_deref().unwrap_or(&NONE)
+    }
+
+    pub fn spirv_mut(&mut self) -> &mut SpirvQualifiers {
+        self.spirv.get_or_insert_default()
+    }
     pub fn of(storage: Storage) -> Qualifiers {
         Qualifiers { storage, ..Qualifiers::default() }
     }

@@ -43,7 +43,7 @@ pub fn needs(thing: Thing, stage: Stage, add: &mut dyn FnMut(Need)) {
     }
 }
 
-/// The commonest of the ops that need nothing on 32-bit types, told without a look at the grammar.
+/// The commonest of the ops that need nothing beside their types, told without a look at the grammar.
 #[inline]
 pub(crate) fn is_free(op: Op) -> bool {
     const RANGES: [(Op, Op); 6] = [

@@ -92,8 +92,9 @@ impl<'a, 'm> Frame<'a, 'm> {
     /// `discard`, or behind a constant condition such as that of `while (true)`.
     fn falls_off_end(&self) -> bool {
         let (func, body) = (self.func, self.func.body());
-        let is_undefined =
-            |value: &Value| value.as_const().is_some_and(|id| self.module.consts[id].kind == ConstKind::Undef);
+        let is_undefined = |value: &Value| {
+            value.as_const().is_some_and(|id| self.module.consts[id].kind == ConstKind::Undef)
+        };
         func.regions[body].exit.args.iter().any(is_undefined)
             && !func.constructs.values().any(|it| matches!(it.kind, ConstructKind::If(Value::Const(_))))
             && !func.insts_in(body).any(|id| func.insts[id].op == Op::DemoteToHelperInvocation)

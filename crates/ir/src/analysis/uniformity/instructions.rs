@@ -235,7 +235,8 @@ impl Frame<'_, '_> {
         if let Value::Global(_) = pointer {
             return Fact::Parts((0..3).map(|axis| read(along(axis), now.part(axis))).collect());
         }
-        let axis = func.defined_by(pointer, Op::AccessChain).and_then(|chain| module.as_u32(chain.values().nth(1)?));
+        let axis =
+            func.defined_by(pointer, Op::AccessChain).and_then(|chain| module.as_u32(chain.values().nth(1)?));
         read(axis.map_or(usual, |axis| along(axis as usize)), now)
     }
 

@@ -2,9 +2,18 @@
 
 use glisten_grammar::{Capability, GroupOperation, ImageOperands, Instruction, Kind, StorageClass};
 
-use super::{Ask, Detail, Scan, Site, is_common};
+use super::{Ask, Detail, Scan, Seen, Site};
 use crate::targets::{Thing, Usage, spirv};
 use crate::*;
+
+/// What an op does with its operands and its result.
+#[inline(always)]
+fn usage(op: Op) -> Usage {
+    match op {
+        Op::Load | Op::Store | Op::CopyObject | Op::UConvert | Op::SConvert | Op::FConvert => Usage::Moved,
+        _ => Usage::Computed,
+    }
+}
 
 impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     pub(super) fn function(&mut self, func: &Function) {
@@ -24,7 +33,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     fn region(&mut self, func: &Function, id: RegionId) {
         for &node in &func.regions[id].nodes {
             match node {
-                Node::Inst(inst) if self.is_routine(&func.insts[inst]) => {}
+                Node::Inst(inst) if self.is_settled(func, &func.insts[inst]) => {}
                 Node::Inst(inst) => self.inst(func, &func.insts[inst]),
                 Node::Construct(inner) => {
                     func.constructs[inner].arms.iter().for_each(|&arm| self.region(func, arm))
@@ -34,33 +43,42 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         func.regions[id].exit.args.iter().for_each(|&value| self.operand(func, value, Usage::Computed));
     }
 
-    /// Whether an instruction can add nothing to what a SPIR-V module declares. Nearly all are like that.
-    #[inline]
+    /// Whether an instruction is routine, and handles only what has been scanned. Nearly all are like that.
+    #[inline(always)]
+    fn is_settled(&self, func: &Function, inst: &Inst) -> bool {
+        let (seen, bit) = (&self.seen, Seen::bit(usage(inst.op)));
+        let is_seen = |arg: &Operand| match *arg {
+            Operand::Value(Value::Inst(id)) => seen.types[func.insts[id].ty] & bit != 0,
+            Operand::Value(Value::Const(id)) => seen.consts[id],
+            Operand::Value(Value::Global(id)) => seen.globals[id],
+            other => matches!(other, Operand::Literal(_)),
+        };
+        self.is_routine(inst) && seen.types[inst.ty] & bit != 0 && inst.args.iter().all(is_seen)
+    }
+
+    /// Whether an operation itself can add nothing to what a SPIR-V module declares.
+    #[inline(always)]
     fn is_routine(&self, inst: &Inst) -> bool {
         if self.detail != Detail::Spirv || inst.flags.has(Flags::NON_UNIFORM) {
             return false;
         }
-        let is_known = |pointer: Operand| match pointer {
-            Operand::Value(Value::Global(id)) => self.seen_globals[id] != 0,
-            _ => true,
-        };
-        match (inst.op, &inst.args[..]) {
-            (Op::Load, &[pointer]) => is_common(inst.ty) && is_known(pointer),
-            _ if !self.is_plain => false,
-            (Op::Store, &[pointer, _]) => is_known(pointer),
-            // A member of an input or output may be a built-in.
-            (Op::AccessChain, &[Operand::Value(Value::Global(id)), ..]) => {
-                self.seen_globals[id] != 0
-                    && !matches!(self.module.globals[id].class, StorageClass::Input | StorageClass::Output)
-            }
-            (op, _) => is_common(inst.ty) && spirv::is_free(op),
+        match inst.op {
+            Op::Load => inst.args.len() == 1,
+            Op::Store => inst.args.len() == 2,
+            Op::FunctionCall => true,
+            Op::AccessChain if !self.has_built_in_block => true,
+            Op::AccessChain => !matches!(
+                self.module.types.as_pointer(inst.ty),
+                Some((StorageClass::Input | StorageClass::Output, _))
+            ),
+            op => spirv::is_free(op) && inst.ty.component().is_some_and(|scalar| scalar != Scalar::BF16),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, func: &Function, value: Value, usage: Usage) {
         match value {
-            Value::Global(id) if self.seen_globals[id] != self.round => self.global(id),
+            Value::Global(id) if !self.seen.globals[id] => self.global(id),
             Value::Global(_) => {}
             Value::Const(id) => self.constant(id),
             Value::Inst(id) => self.ty(func.insts[id].ty, usage),
@@ -70,12 +88,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     #[inline(never)]
     fn inst(&mut self, func: &Function, inst: &Inst) {
         self.site.span = inst.span;
-        let moves = matches!(
-            inst.op,
-            Op::Load | Op::Store | Op::CopyObject | Op::UConvert | Op::SConvert | Op::FConvert
-        );
-        let usage = if moves { Usage::Moved } else { Usage::Computed };
-        let mut has_literal = false;
+        let (usage, mut has_literal) = (usage(inst.op), false);
         for &arg in &inst.args {
             match arg {
                 Operand::Value(value) => self.operand(func, value, usage),
@@ -88,6 +101,14 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         if inst.op != Op::FunctionCall {
             self.ty(inst.ty, usage);
         }
+        if !self.is_routine(inst) {
+            self.operation(func, inst, has_literal);
+        }
+    }
+
+    /// What an instruction asks for beside its types and operands.
+    #[inline(never)]
+    fn operation(&mut self, func: &Function, inst: &Inst, has_literal: bool) {
         if inst.flags.has(Flags::NON_UNIFORM) {
             self.non_uniform(func, inst);
         }
@@ -97,9 +118,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             .and_then(|arg| arg.as_value())
             .map_or(Type::VOID, |value| self.module.type_of(func, value));
         match inst.op.info() {
-            Some(_)
-                if self.detail == Detail::Spirv && matches!(inst.op, Op::AccessChain | Op::FunctionCall) =>
-            {
+            Some(_) if self.detail == Detail::Spirv && inst.op == Op::AccessChain => {
                 self.variants(func, inst, first)
             }
             Some(info) => {

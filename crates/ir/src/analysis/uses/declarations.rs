@@ -3,7 +3,7 @@
 use glisten_caps::Need;
 use glisten_grammar::{BuiltIn, Capability, Decoration, Dim, StorageClass};
 
-use super::{Ask, Detail, Scan, Site, is_common};
+use super::{Ask, Detail, Scan, Seen, Site, is_common};
 use crate::targets::{Descriptor, Thing, Usage, spirv};
 use crate::*;
 
@@ -55,8 +55,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn global(&mut self, id: GlobalId) {
-        (self.seen_globals[id], self.site.global) = (self.round, Some(id));
+        (self.seen.globals[id], self.seen.ever[id], self.site.global) = (true, true, Some(id));
         let module = self.module;
         let (global, ty) = (&module.globals[id], module.global_type(id));
         if self.detail == Detail::Spirv
@@ -69,6 +70,8 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         }
         let class = module.effective_class(id);
         let block = module.types.as_struct(module.types.without_arrays(ty));
+        self.has_built_in_block |=
+            block.is_some() && matches!(class, StorageClass::Input | StorageClass::Output);
         let first_member = block.and_then(|block| block.members.first()).map(|member| &member.decorations);
         if !first_member.into_iter().chain([&global.decorations]).any(|of| of.has(Decoration::BuiltIn)) {
             self.thing(Thing::Storage(class));
@@ -112,26 +115,38 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             .for_each(|need| self.spirv(need));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&mut self, ty: Type, usage: Usage) {
-        if !is_common(ty) {
+        if self.seen.types[ty] & Seen::bit(usage) == 0 {
+            self.new_type(ty, usage);
+        }
+    }
+
+    #[inline(never)]
+    fn new_type(&mut self, ty: Type, usage: Usage) {
+        if is_common(ty) {
+            self.seen.types[ty] = Seen::EVERY_USAGE;
+        } else {
+            if !matches!(usage, Usage::Stored(_)) {
+                self.seen.types[ty] |= Seen::bit(usage);
+            }
             self.unusual_type(ty, usage);
         }
     }
 
     /// Its type, and the types that specialization computes with on the way to it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn constant(&mut self, id: ConstId) {
-        self.ty(self.module.consts[id].ty, Usage::Computed);
-        if self.module.is_specialized(id) && self.seen_consts[id] != self.round {
-            self.specialized(id);
+        if !self.seen.consts[id] {
+            self.new_constant(id);
         }
     }
 
-    fn specialized(&mut self, id: ConstId) {
-        let (module, mut work) = (self.module, vec![id]);
-        while let Some(id) = work.pop() {
-            if std::mem::replace(&mut self.seen_consts[id], self.round) == self.round {
+    #[inline(never)]
+    fn new_constant(&mut self, id: ConstId) {
+        let (module, mut next, mut work) = (self.module, Some(id), Vec::new());
+        while let Some(id) = next.take().or_else(|| work.pop()) {
+            if std::mem::replace(&mut self.seen.consts[id], true) {
                 continue;
             }
             self.ty(module.consts[id].ty, Usage::Computed);
@@ -145,11 +160,8 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         }
     }
 
+    #[inline(never)]
     fn unusual_type(&mut self, ty: Type, usage: Usage) {
-        let slot = usize::from(usage != Usage::Computed) + usize::from(usage == Usage::Moved);
-        if self.seen_types[ty][slot].replace((self.round, usage)) == Some((self.round, usage)) {
-            return;
-        }
         let types = &self.module.types;
         match types.kind(ty) {
             TypeKind::Numeric(shape) => {
@@ -164,6 +176,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             }
             TypeKind::SampledImage(image) => self.ty(image, usage),
             TypeKind::Struct(id) => {
+                if let Usage::Stored(class) = usage
+                    && self.seen.stored[id].replace(class) == Some(class)
+                {
+                    return;
+                }
                 for member in &types.structs[id].members {
                     // A block of built-ins lists them all; only those that are accessed are needed.
                     if !member.decorations.0.iter().any(|it| it.kind == Decoration::BuiltIn) {
@@ -212,14 +229,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     fn scalar(&mut self, scalar: Scalar, usage: Usage) {
         let is_storable = scalar == Scalar::F16 || (scalar.is_integer() && scalar.bits() < 32);
         match usage {
-            Usage::Moved if is_storable => {
-                self.is_plain = false;
-                return self.moved_narrow.push((scalar, self.site));
-            }
+            Usage::Moved if is_storable => return self.moved_narrow.push((scalar, self.site)),
             Usage::Stored(class)
                 if is_storable && spirv::storage_capability(class, scalar.bits()).is_some() =>
             {
-                self.stored_narrow.push(scalar.bits());
+                self.stored_narrow |= 1 << scalar.bits();
             }
             _ => {}
         }

@@ -5,11 +5,13 @@
 mod code;
 mod declarations;
 mod device;
+mod seen;
 
 pub use device::device_uses;
 use glisten_base::{SideTable, Span};
 use glisten_caps::Need;
 use glisten_grammar::{Capability, Category, Kind, MemoryModel, OperandKinds, Quantifier, Scope};
+use seen::Seen;
 
 use crate::targets::{Thing, Usage};
 use crate::*;
@@ -47,15 +49,12 @@ pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMu
         report,
         site: Site::default(),
         detail,
-        is_plain: detail == Detail::Spirv
-            && module.consts.items().values().all(|constant| is_ordinary(module, constant.ty)),
+
         functions: Vec::with_capacity(module.functions.len()),
         is_queued: module.functions.table(false),
-        round: 1,
-        seen_types: SideTable::with_length([None; 3], module.types.id_bound()),
-        seen_globals: module.globals.table(0),
-        seen_consts: SideTable::new(0),
-        stored_narrow: Vec::new(),
+        seen: if detail == Detail::Spirv { Seen::all_that_is_free(module) } else { Seen::default() },
+        has_built_in_block: false,
+        stored_narrow: 0,
         moved_narrow: Vec::new(),
     };
     roots.iter().for_each(|&id| scan.queue(id));
@@ -63,11 +62,13 @@ pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMu
         let Some(&id) = scan.functions.get(at) else { break };
         scan.site.function = Some(id);
         scan.function(&module.functions[id]);
-        scan.round += u32::from(detail == Detail::Full);
+        if detail == Detail::Full {
+            scan.seen = Seen { ever: std::mem::take(&mut scan.seen.ever), ..Seen::default() };
+        }
     }
     scan.site.function = None;
     for (id, global) in module.globals.iter() {
-        if global.kept && scan.seen_globals[id] == 0 {
+        if global.kept && !scan.seen.ever[id] {
             scan.site.span = global.span;
             scan.global(id);
         }
@@ -76,17 +77,12 @@ pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMu
     // A storage capability allows loading, storing and converting its types. Without one, even
     // that is arithmetic.
     for (scalar, site) in std::mem::take(&mut scan.moved_narrow) {
-        let usage = if scan.stored_narrow.contains(&scalar.bits()) { Usage::Moved } else { Usage::Computed };
+        let usage = if scan.stored_narrow >> scalar.bits() & 1 != 0 { Usage::Moved } else { Usage::Computed };
         (scan.report)(Ask::Thing(Thing::Scalar(scalar, usage)), site);
     }
 }
 
-/// Whether a constant of this type asks for nothing, unless its parts do.
-#[inline]
-fn is_ordinary(module: &Module, ty: Type) -> bool {
-    is_common(ty) || matches!(module.types.kind(ty), TypeKind::Array { element, .. } if is_common(element))
-}
-
+/// Whether a type asks for nothing.
 #[inline]
 fn is_common(ty: Type) -> bool {
     ty == Type::VOID || matches!(ty.component(), Some(Scalar::Bool | Scalar::I32 | Scalar::U32 | Scalar::F32))
@@ -97,18 +93,14 @@ struct Scan<'a, F> {
     report: F,
     site: Site,
     detail: Detail,
-    /// No constant or narrow value so far makes the operands of an instruction worth a look.
-    is_plain: bool,
+
     functions: Vec<FuncId>,
     is_queued: SideTable<FuncId, bool>,
-    /// What was seen in an earlier round is reported again.
-    round: u32,
-    /// For each type and kind of usage: the last round and usage that it was scanned for.
-    seen_types: SideTable<Type, [Option<(u32, Usage)>; 3]>,
-    seen_globals: SideTable<GlobalId, u32>,
-    seen_consts: SideTable<ConstId, u32>,
-    /// The widths below 32 bits that some storage capability covers.
-    stored_narrow: Vec<u32>,
+    seen: Seen,
+    /// Some input or output that has been scanned has members, which may be built-ins.
+    has_built_in_block: bool,
+    /// A bit for each width below 32 that some storage capability covers.
+    stored_narrow: u32,
     moved_narrow: Vec<(Scalar, Site)>,
 }
 
