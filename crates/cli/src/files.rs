@@ -42,18 +42,13 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
     let result = if path == Path::new("-") {
         let mut out = std::io::stdout().lock();
         out.write_all(bytes).and_then(|()| out.flush())
-    } else if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
-        // A device, pipe or link is written through, not replaced.
-        std::fs::write(path, bytes)
     } else {
-        replace(path, bytes)
+        glisten_driver::write_whole(path, bytes)
     };
-    result.map_err(|error| Failure::other(format!("cannot write {}: {error}", path.display())))
+    result.map_err(|error| cannot_write(path, &error))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    file.write_all(bytes)?;
-    file.persist(path).map(drop).map_err(|error| error.error)
+pub fn cannot_write(path: &Path, error: &std::io::Error) -> Failure {
+    let name = if path == Path::new("-") { Path::new("to standard output") } else { path };
+    Failure::other(format!("cannot write {}: {error}", name.display()))
 }

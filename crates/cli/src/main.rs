@@ -96,7 +96,13 @@ fn dispatch() -> ExitCode {
     {
         words = words.into_iter().map(source_flags::for_clap).collect();
     }
-    match Cli::parse_from([program].into_iter().chain(words)).command {
+    let command = match Cli::try_parse_from([program].into_iter().chain(words)) {
+        Ok(cli) => cli.command,
+        Err(error) if error.use_stderr() => error.exit(),
+        // The help or the version. clap would exit with success even if that could not be written.
+        Err(text) => return report::exit_code(text.print().map_err(|error| files::cannot_write(Path::new("-"), &error))),
+    };
+    match command {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),
         Command::Check(args) => report::exit_code(check::run(&args)),

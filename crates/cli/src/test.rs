@@ -1,6 +1,6 @@
 //! `glisten test`: runs Amber scripts, many at a time.
 
-use std::io::Write;
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -11,7 +11,7 @@ use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::files;
-use crate::report::{self, Failure, Outcome, Style};
+use crate::report::{self, Outcome, Style};
 use crate::run::ExecutorFlags;
 
 #[derive(clap::Args)]
@@ -57,8 +57,7 @@ fn run(args: &Args) -> Outcome<Verdict> {
     let verdicts = verdicts?;
     let [passed, failed, not_run] = [Verdict::Passed, Verdict::Failed, Verdict::NotRun]
         .map(|kind| verdicts.iter().filter(|&&each| each == kind).count());
-    writeln!(std::io::stdout(), "{passed} passed, {failed} failed, {not_run} could not run")
-        .map_err(Failure::other)?;
+    files::print(&format!("{passed} passed, {failed} failed, {not_run} could not run\n"))?;
     Ok(verdicts.into_iter().max().unwrap_or(Verdict::Passed))
 }
 
@@ -109,7 +108,7 @@ fn save(pictures: &Pictures, script: &Path, folder: &Path, sources: &Sources) ->
     for (kind, picture) in
         [("actual", &pictures.actual), ("expected", &pictures.expected), ("difference", &pictures.difference)]
     {
-        std::fs::write(path(kind), picture.to_png()?)
+        glisten_driver::write_whole(&path(kind), &picture.to_png()?)
             .map_err(|error| format!("{}: {error}", path(kind).display()))?;
     }
     Ok(format!("pictures: {}", path("{actual,expected,difference}").display()))

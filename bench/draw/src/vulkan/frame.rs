@@ -3,7 +3,8 @@
 use ash::vk;
 use ash::vk::{ImageAspectFlags as Aspect, ImageLayout as Layout};
 
-use super::device::{Device, Image};
+use super::Device;
+use super::image::Image;
 use super::pipeline;
 use crate::scene::{Scene, Texture};
 use crate::{Renderer, Result};
@@ -34,13 +35,13 @@ impl<'a> Frame<'a> {
     pub fn new(device: &'a Device, scene: &'a Scene) -> Result<Self> {
         let (mut results, mut colors, mut passes) = (Vec::new(), Vec::new(), Vec::new());
         for &format in &scene.colors {
-            let mut image = device.image(format, scene.size, 1, scene.samples)?;
+            let mut image = Image::new(device, format, scene.size, 1, scene.samples)?;
             let mut info = attachment(
                 image,
                 vk::ClearValue { color: vk::ClearColorValue { float32: scene.clear_color } },
             );
             if scene.samples > 1 {
-                image = device.image(format, scene.size, 1, 1)?;
+                image = Image::new(device, format, scene.size, 1, 1)?;
                 info = info
                     .resolve_mode(vk::ResolveModeFlags::AVERAGE)
                     .resolve_image_view(image.view)
@@ -55,7 +56,7 @@ impl<'a> Frame<'a> {
         let depth_stencil;
         if let Some(format) = scene.depth_stencil {
             let (image, (depth, stencil)) =
-                (device.image(format, scene.size, 1, scene.samples)?, scene.clear_depth_stencil);
+                (Image::new(device, format, scene.size, 1, scene.samples)?, scene.clear_depth_stencil);
             depth_stencil = attachment(
                 image,
                 vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil } },
@@ -107,7 +108,7 @@ fn bind(
     Texture { image, sampler, texels }: &Texture,
 ) -> Result<(vk::PipelineLayout, vk::DescriptorSet)> {
     let size = |level| [0, 1].map(|axis| image.level_extent(level)[axis]);
-    let (target, source) = (device.image(Texture::FORMAT, size(0), image.levels, 1)?, device.buffer(texels)?);
+    let (target, source) = (Image::new(device, Texture::FORMAT, size(0), image.levels, 1)?, device.buffer(texels)?);
     let regions: Vec<_> = (0..image.levels)
         .map(|level| region(Aspect::COLOR, level, size(level)).buffer_offset(4 * image.level_start(level)))
         .collect();

@@ -2,9 +2,10 @@
 //! can dangle.
 #![allow(unsafe_code)]
 
-mod device;
+
 mod frame;
+mod image;
 mod pipeline;
 
-pub use device::Device;
+pub use glisten_vulkan::Device;
 pub use frame::Frame;

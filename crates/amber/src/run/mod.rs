@@ -7,6 +7,7 @@ mod shader;
 use std::mem::{Discriminant, discriminant};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Instant;
 
 use glisten_base::{Arena, Diagnostic, HashMap, HashSet, Sources, Span, has_errors};
 use glisten_caps::Stage;
@@ -160,6 +161,15 @@ impl<'a> Runner<'a> {
         self.compilation.report(result.map_err(|error| locate(error, span)))
     }
 
+    /// The timeout bounds all rounds together, since each of billions can be quick.
+    fn repeat(&mut self, count: u32, commands: &[Command], span: Span) -> Option<()> {
+        let start = Instant::now();
+        (0..count).try_for_each(|_| match self.options.executor.timeout.filter(|&limit| start.elapsed() > limit) {
+            Some(limit) => self.check(Err(Diagnostic::error(span, format!("the repeat did not finish in {limit:?}"))), span),
+            None => self.commands(commands),
+        })
+    }
+
     fn commands(&mut self, commands: &[Command]) -> Option<()> {
         for &Command { ref action, span } in commands {
             match action {
@@ -202,7 +212,7 @@ impl<'a> Runner<'a> {
                     }
                     (to.bytes, to.extent) = (from.bytes, to.extent.or(from.extent));
                 }
-                Action::Repeat(count, commands) => (0..*count).try_for_each(|_| self.commands(commands))?,
+                Action::Repeat(count, commands) => self.repeat(*count, commands, span)?,
                 Action::Expect(buffer, expectation) => {
                     if let Err(message) = expect::check(&self.buffers, *buffer, expectation)
                         && self.record.failures.iter().all(|failure| failure.span != span)

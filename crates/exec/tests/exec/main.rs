@@ -1,12 +1,12 @@
 //! Runs shaders on the interpreter and the JIT.
 
-mod agreement;
 mod behaviour;
+mod containment;
 mod debugging;
 mod floats;
-mod generator;
 mod operations;
 mod precision;
+mod random;
 mod sampling;
 
 use glisten_caps::{Client, Stage};

@@ -1,6 +1,6 @@
 //! Each scalar op at run time, against the constant folder.
 
-use crate::generator::Random;
+use crate::random::Random;
 use crate::*;
 
 const EDGES: [u64; 12] =

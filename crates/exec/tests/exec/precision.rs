@@ -3,7 +3,7 @@
 
 use std::f64::consts::PI;
 
-use crate::generator::Random;
+use crate::random::Random;
 use crate::*;
 
 const POINTS: usize = 1 << 18;

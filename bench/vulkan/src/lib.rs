@@ -1,9 +1,11 @@
-//! The device, its memory and its queue.
+//! A Vulkan 1.3 device, its memory and its queue. No object is destroyed before the process ends, so no
+//! handle can dangle.
+#![cfg(feature = "ash")]
+#![allow(unsafe_code)]
 
 use ash::vk;
 
-use crate::Result;
-use crate::scene::Format;
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 pub struct Device {
     pub name: String,
@@ -20,13 +22,6 @@ pub struct Buffer {
     pub bytes: &'static mut [u8],
 }
 
-/// An image that is always in the general layout.
-#[derive(Clone, Copy)]
-pub struct Image {
-    pub handle: vk::Image,
-    pub view: vk::ImageView,
-}
-
 impl Device {
     /// With all features that it has.
     pub fn open() -> Result<Device> {
@@ -38,12 +33,16 @@ impl Device {
                 .create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
             let physical =
                 *instance.enumerate_physical_devices()?.first().ok_or("there is no Vulkan device")?;
-            let mut newer = vk::PhysicalDeviceVulkan13Features::default();
-            let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut newer);
+            let mut features_11 = vk::PhysicalDeviceVulkan11Features::default();
+let mut features_12 = vk::PhysicalDeviceVulkan12Features::default();
+let mut features_13 = vk::PhysicalDeviceVulkan13Features::default();
+let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
+            let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut features_11).push_next(&mut features_12).push_next(&mut features_13).push_next(&mut atomics);
             instance.get_physical_device_features2(physical, &mut features);
             features.features.robust_buffer_access = vk::FALSE;
             let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-            let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).push_next(&mut features);
+            let extensions = [ash::ext::shader_atomic_float::NAME.as_ptr()];
+let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions).push_next(&mut features);
             let vk = instance.create_device(physical, &info, None)?;
             let name = instance
                 .get_physical_device_properties(physical)
@@ -61,7 +60,7 @@ impl Device {
         }
     }
 
-    fn allocate(
+    pub fn allocate(
         &self,
         needs: vk::MemoryRequirements,
         flags: vk::MemoryPropertyFlags,
@@ -79,6 +78,7 @@ impl Device {
     pub fn buffer(&self, contents: &[u8]) -> Result<Buffer> {
         use vk::BufferUsageFlags as Use;
         let usage = Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::VERTEX_BUFFER | Use::INDEX_BUFFER;
+ let usage = usage | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
         let flags = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         // SAFETY: the handles are this device's and live, and each structure outlives its call. The mapping has the buffer's size, and is never undone.
         unsafe {
@@ -91,57 +91,6 @@ impl Device {
             let start = self.vk.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>();
             start.copy_from(contents.as_ptr(), contents.len());
             Ok(Buffer { handle, bytes: std::slice::from_raw_parts_mut(start, contents.len()) })
-        }
-    }
-
-    pub fn image(
-        &self,
-        format: Format,
-        [width, height]: [u32; 2],
-        levels: u32,
-        samples: u32,
-    ) -> Result<Image> {
-        use vk::{ImageAspectFlags as Aspect, ImageUsageFlags as Use};
-        let has = |name, aspect| if format.ours().channel(name).is_some() { aspect } else { Aspect::NONE };
-        let aspects = has('R', Aspect::COLOR) | has('D', Aspect::DEPTH) | has('S', Aspect::STENCIL);
-        let usage = if aspects == Aspect::COLOR {
-            Use::COLOR_ATTACHMENT | Use::SAMPLED
-        } else {
-            Use::DEPTH_STENCIL_ATTACHMENT
-        };
-        let range =
-            vk::ImageSubresourceRange::default().aspect_mask(aspects).level_count(levels).layer_count(1);
-        let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(format.0)
-            .extent(vk::Extent3D { width, height, depth: 1 })
-            .mip_levels(levels)
-            .array_layers(1)
-            .samples(vk::SampleCountFlags::from_raw(samples))
-            .usage(usage | Use::TRANSFER_SRC | Use::TRANSFER_DST);
-        // SAFETY: the handles are this device's and live, and each structure outlives its call.
-        unsafe {
-            let handle = self.vk.create_image(&info, None)?;
-            let memory = self.allocate(
-                self.vk.get_image_memory_requirements(handle),
-                vk::MemoryPropertyFlags::DEVICE_LOCAL,
-            )?;
-            self.vk.bind_image_memory(handle, memory, 0)?;
-            let barriers = [vk::ImageMemoryBarrier2::default()
-                .image(handle)
-                .new_layout(vk::ImageLayout::GENERAL)
-                .subresource_range(range)];
-            self.run(self.record(|commands| {
-                self.vk.cmd_pipeline_barrier2(
-                    commands,
-                    &vk::DependencyInfo::default().image_memory_barriers(&barriers),
-                )
-            })?)?;
-            let info = vk::ImageViewCreateInfo::default().image(handle).view_type(vk::ImageViewType::TYPE_2D);
-            Ok(Image {
-                handle,
-                view: self.vk.create_image_view(&info.format(format.0).subresource_range(range), None)?,
-            })
         }
     }
 

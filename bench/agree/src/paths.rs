@@ -1,0 +1,111 @@
+//! The ways in which glisten runs a program. The interpreter, straight from GLSL, is the reference.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use glisten_caps::{Client, Stage};
+use glisten_driver::{Compilation, FileIncluder, Input};
+use glisten_exec::{Backend, Bindings, Kernel, Options, Slot};
+use glisten_ir::Module;
+
+use crate::program::{GROUPS, Memory, Program};
+
+/// A path that failed, or whose result is not the reference's.
+#[derive(Debug)]
+pub struct Fault {
+    pub path: String,
+    pub detail: String,
+}
+
+/// Takes one path, and blames it for a failure or a panic.
+pub fn attempt<T>(path: &str, take: impl FnOnce() -> Result<T, String>) -> Result<T, Fault> {
+    let result = catch_unwind(AssertUnwindSafe(take)).unwrap_or_else(|_| Err("a panic".into()));
+    result.map_err(|detail| Fault { path: path.into(), detail })
+}
+
+/// A program, and the result that each path must give.
+pub struct Reference<'a> {
+    program: &'a Program,
+    module: Module,
+    options: Options,
+    expected: Memory,
+}
+
+impl<'a> Reference<'a> {
+    pub fn new(program: &'a Program, subgroup_size: u32) -> Result<Reference<'a>, Fault> {
+        let module = attempt("the front end", || {
+            let unit = Input { name: "program.comp".into(), text: program.source.as_str().into() };
+            compile(false, |compilation, options| {
+                compilation.glsl_to_ir(&[unit], Stage::Compute, options, &FileIncluder::default())
+            })
+        })?;
+        let options = Options {
+            subgroup_size,
+            specialization: program.specialization.iter().map(|&(id, bits, _)| (id, bits)).collect(),
+            backend: Backend::Interpreter,
+            ..Options::default()
+        };
+        let expected = attempt("the interpreter", || run(program, module.clone(), &options))?;
+        Ok(Reference { program, module, options, expected })
+    }
+
+    pub fn expect(&self, path: &str, take: impl FnOnce() -> Result<Memory, String>) -> Result<(), Fault> {
+        attempt(path, || self.program.difference(&self.expected, &take()?).map_or(Ok(()), Err))
+    }
+
+    pub fn spirv(&self, optimize: bool) -> Result<Vec<u32>, String> {
+        compile(optimize, |compilation, options| compilation.ir_to_spirv(self.module.clone(), options))
+    }
+
+    /// Runs a module of the program on the JIT. Each `turn` has another width.
+    pub fn run_spirv(&self, words: &[u32], turn: u64) -> Result<Memory, String> {
+        let module = glisten_spirv::read_words(words, None).map_err(|error| error.message)?;
+        run(self.program, module, &self.on(Backend::Auto, turn))
+    }
+
+    fn on(&self, backend: Backend, turn: u64) -> Options {
+        let (seed, widths) = (self.program.seed, [None, Some(8), Some(16), Some(32), Some(64)]);
+        let inline_budget = if (seed / 5 + turn).is_multiple_of(2) { 0 } else { self.options.inline_budget };
+        Options { backend, width: widths[((seed + turn) % 5) as usize], inline_budget, ..self.options.clone() }
+    }
+}
+
+/// Takes every path that needs no other program.
+pub fn check(program: &Program) -> Result<(), Fault> {
+    let sizes = if program.uses_subgroups { &[4, 8, 16, 32, 64][..] } else { &[4, 8] };
+    let reference = Reference::new(program, sizes[program.seed as usize / 10 % sizes.len()])?;
+    let direct = |options: Options| run(program, reference.module.clone(), &options);
+    // It finds nothing, which shows that the program is free of races, wild indices and unset values.
+    reference.expect("the sanitizer", || direct(Options { sanitize: true, ..reference.options.clone() }))?;
+    for backend in Backend::available().filter(|&backend| backend != Backend::Interpreter) {
+        reference.expect(&format!("{backend:?}"), || direct(reference.on(backend, 0)))?;
+    }
+    reference.expect("SPIR-V", || reference.run_spirv(&reference.spirv(false)?, 1))?;
+    reference.expect("-O", || reference.run_spirv(&reference.spirv(true)?, 2))
+}
+
+fn compile<T>(
+    optimize: bool,
+    step: impl FnOnce(&mut Compilation, &glisten_driver::Options) -> Option<T>,
+) -> Result<T, String> {
+    let (mut compilation, mut options) =
+        (Compilation::default(), glisten_driver::Options { optimize, ..Default::default() });
+    options.glsl.client = Some(Client::Vulkan { minor: 3 });
+    step(&mut compilation, &options).ok_or_else(|| {
+        let worst = compilation.diagnostics.iter().rev().max_by_key(|diagnostic| diagnostic.severity);
+        worst.map_or(String::new(), |error| error.message.clone())
+    })
+}
+
+fn run(program: &Program, module: Module, options: &Options) -> Result<Memory, String> {
+    let kernel = Kernel::compile(module, options).map_err(|error| error.message)?;
+    if let Some(problem) = glisten_ir::validate(kernel.ir()).first() {
+        return Err(format!("an invalid kernel: {problem}"));
+    }
+    let (mut memory, mut bindings) = (program.memory.clone(), Bindings::default());
+    for (binding, bytes) in (0..).zip(&mut memory) {
+        bindings.bind(Slot { set: 0, binding }, bytes);
+    }
+    bindings.push_constants = program.push_constants.clone();
+    kernel.dispatch([GROUPS, 1, 1], &mut bindings).map_err(|error| error.to_string())?;
+    bindings.log.findings.pop().map_or(Ok(memory), |finding| Err(finding.message))
+}

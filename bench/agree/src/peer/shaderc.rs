@@ -1,0 +1,31 @@
+//! glslc's compiler in a process that stays, since its start-up costs a hundred compiles.
+
+use std::io::{BufRead, BufReader, Lines, Write};
+use std::path::Path;
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+
+use glisten_vulkan::Result;
+
+pub struct Shaderc {
+    requests: ChildStdin,
+    answers: Lines<BufReader<ChildStdout>>,
+    folder: tempfile::TempDir,
+}
+
+impl Shaderc {
+    pub fn start(program: &Path) -> Result<Shaderc> {
+        let child = Command::new(program).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (requests, answers) = child.stdin.zip(child.stdout).ok_or("the process has no pipes")?;
+        Ok(Shaderc { requests, answers: BufReader::new(answers).lines(), folder: tempfile::tempdir()? })
+    }
+
+    pub fn compile(&mut self, source: &str) -> Result<Vec<u32>> {
+        let [input, output] = ["program.comp", "program.spv"].map(|name| self.folder.path().join(name));
+        std::fs::write(&input, source)?;
+        writeln!(self.requests, "{}\t--target-env=vulkan1.3\t-o\t{}", input.display(), output.display())?;
+        if self.answers.next().ok_or("it crashed")??.starts_with('-') {
+            return Err("it refused the program".into());
+        }
+        Ok(glisten_spirv::words(&std::fs::read(output)?).map_err(|error| error.message)?.to_vec())
+    }
+}
