@@ -38,7 +38,8 @@ impl Layout {
     pub fn resolution(self, deepest: f32) -> f32 {
         match self.is_float {
             true => f32::from_bits(deepest.to_bits() & f32::INFINITY.to_bits()) * f32::EPSILON,
-            false => (self.depth_mask.max(1) as f32).recip(),
+            // Interpolating in `f32` can lose one step of 24 bits, and Vulkan allows two.
+            false => (self.depth_mask.max(1) as f32).recip().max(f32::EPSILON),
         }
     }
 
