@@ -32,7 +32,8 @@ impl Rules {
         match *ty {
             Type::Vector(scalar, size) => Layout {
                 size: size * scalar.bytes(),
-                align: scalar.bytes() * if self.packing == Packing::Scalar { 1 } else { size.next_power_of_two() },
+                align: scalar.bytes()
+                    * if self.packing == Packing::Scalar { 1 } else { size.next_power_of_two() },
                 fields: (0..size).map(|at| (at * scalar.bytes(), scalar)).collect(),
             },
             Type::Matrix { scalar, columns, rows } => {

@@ -44,7 +44,7 @@ fn main() -> Result<ExitCode> {
     let mut status = ExitCode::SUCCESS;
     for seed in args.first..args.end {
         let program = generate(seed);
-        
+
         if args.show {
             println!("{}", program.source);
         }
@@ -58,9 +58,13 @@ fn main() -> Result<ExitCode> {
         println!("{path}: {detail}");
         status = ExitCode::FAILURE;
         if args.reduce {
-            let kind = |detail: &str| (!detail.contains("at byte")).then(|| detail.replace(char::is_numeric, ""));
+            let kind =
+                |detail: &str| (!detail.contains("at byte")).then(|| detail.replace(char::is_numeric, ""));
             let is_same = |fault: Fault| fault.path == path && kind(&fault.detail) == kind(&detail);
-            println!("{}", reduce(program, |shorter| check(shorter, Some(&path)).is_some_and(is_same)).source);
+            println!(
+                "{}",
+                reduce(program, |shorter| check(shorter, Some(&path)).is_some_and(is_same)).source
+            );
         }
     }
     Ok(status)

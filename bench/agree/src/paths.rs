@@ -65,7 +65,12 @@ impl<'a> Reference<'a> {
     fn on(&self, backend: Backend, turn: u64) -> Options {
         let (seed, widths) = (self.program.seed, [None, Some(8), Some(16), Some(32), Some(64)]);
         let inline_budget = if (seed / 5 + turn).is_multiple_of(2) { 0 } else { self.options.inline_budget };
-        Options { backend, width: widths[((seed + turn) % 5) as usize], inline_budget, ..self.options.clone() }
+        Options {
+            backend,
+            width: widths[((seed + turn) % 5) as usize],
+            inline_budget,
+            ..self.options.clone()
+        }
     }
 }
 

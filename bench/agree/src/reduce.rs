@@ -17,7 +17,10 @@ pub fn reduce(mut program: Program, mut still_fails: impl FnMut(&Program) -> boo
             let Some(last) = lines[first..].iter().position(closes).filter(|_| depth == 0) else { continue };
             let source = [&lines[..first], &lines[first + last + 1..]].concat().join("\n");
             let shorter = Program { source, ..program.clone() };
-            if !lines[first].starts_with(['#', '}']) && !lines[first].ends_with("// kept") && still_fails(&shorter) {
+            if !lines[first].starts_with(['#', '}'])
+                && !lines[first].ends_with("// kept")
+                && still_fails(&shorter)
+            {
                 program = shorter;
             }
         }

@@ -70,7 +70,11 @@ impl Scalar {
 pub enum Type {
     /// With one component, a scalar.
     Vector(Scalar, usize),
-    Matrix { scalar: Scalar, columns: usize, rows: usize },
+    Matrix {
+        scalar: Scalar,
+        columns: usize,
+        rows: usize,
+    },
     Array(Rc<Type>, usize),
     /// The struct `S0`, `S1`..., whose members are `m0`, `m1`...
     Struct(usize, Rc<[Type]>),

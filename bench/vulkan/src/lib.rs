@@ -34,15 +34,22 @@ impl Device {
             let physical =
                 *instance.enumerate_physical_devices()?.first().ok_or("there is no Vulkan device")?;
             let mut features_11 = vk::PhysicalDeviceVulkan11Features::default();
-let mut features_12 = vk::PhysicalDeviceVulkan12Features::default();
-let mut features_13 = vk::PhysicalDeviceVulkan13Features::default();
-let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
-            let mut features = vk::PhysicalDeviceFeatures2::default().push_next(&mut features_11).push_next(&mut features_12).push_next(&mut features_13).push_next(&mut atomics);
+            let mut features_12 = vk::PhysicalDeviceVulkan12Features::default();
+            let mut features_13 = vk::PhysicalDeviceVulkan13Features::default();
+            let mut atomics = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
+            let mut features = vk::PhysicalDeviceFeatures2::default()
+                .push_next(&mut features_11)
+                .push_next(&mut features_12)
+                .push_next(&mut features_13)
+                .push_next(&mut atomics);
             instance.get_physical_device_features2(physical, &mut features);
             features.features.robust_buffer_access = vk::FALSE;
             let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
             let extensions = [ash::ext::shader_atomic_float::NAME.as_ptr()];
-let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions).push_next(&mut features);
+            let info = vk::DeviceCreateInfo::default()
+                .queue_create_infos(&queues)
+                .enabled_extension_names(&extensions)
+                .push_next(&mut features);
             let vk = instance.create_device(physical, &info, None)?;
             let name = instance
                 .get_physical_device_properties(physical)
@@ -78,7 +85,7 @@ let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_e
     pub fn buffer(&self, contents: &[u8]) -> Result<Buffer> {
         use vk::BufferUsageFlags as Use;
         let usage = Use::TRANSFER_SRC | Use::TRANSFER_DST | Use::VERTEX_BUFFER | Use::INDEX_BUFFER;
- let usage = usage | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
+        let usage = usage | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
         let flags = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         // SAFETY: the handles are this device's and live, and each structure outlives its call. The mapping has the buffer's size, and is never undone.
         unsafe {

@@ -68,13 +68,8 @@ struct Foreign {
 }
 
 fn main() -> ExitCode {
-    // A build starts this once for each shader, and a switch of stacks is much cheaper than a thread.
-    #[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
-    let status = corosensei::stack::DefaultStack::new(glisten_driver::STACK_BYTES)
-        .map(|stack| corosensei::on_stack(stack, dispatch));
-    #[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]
-    let status = glisten_driver::with_deep_stack(dispatch);
-    status.unwrap_or_else(|error| report::exit_code(Err(Failure::other(error))))
+    glisten_driver::with_deep_stack(dispatch)
+        .unwrap_or_else(|error| report::exit_code(Err(Failure::other(error))))
 }
 
 fn dispatch() -> ExitCode {
@@ -100,7 +95,11 @@ fn dispatch() -> ExitCode {
         Ok(cli) => cli.command,
         Err(error) if error.use_stderr() => error.exit(),
         // The help or the version. clap would exit with success even if that could not be written.
-        Err(text) => return report::exit_code(text.print().map_err(|error| files::cannot_write(Path::new("-"), &error))),
+        Err(text) => {
+            return report::exit_code(
+                text.print().map_err(|error| files::cannot_write(Path::new("-"), &error)),
+            );
+        }
     };
     match command {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),

@@ -1,6 +1,5 @@
 //! `glisten test`: runs Amber scripts, many at a time.
 
-
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 

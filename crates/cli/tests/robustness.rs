@@ -37,7 +37,10 @@ const FILES: &[(&str, &str)] = &[
     ),
     ("broken.comp", "#version 450\nvoid main() { missing = 1; }"),
     ("a.amber", "#!amber\nBUFFER b DATA_TYPE int32 DATA 1 END\nEXPECT b IDX 0 EQ 1\n"),
-    ("request", "Content-Length: 58\r\n\r\n{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"initialize\",\"params\":{}}"),
+    (
+        "request",
+        "Content-Length: 58\r\n\r\n{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"initialize\",\"params\":{}}",
+    ),
 ];
 
 /// Runs a line of `sh`, in which `$0` is the command.
@@ -63,8 +66,8 @@ fn output_is_the_same_from_run_to_run_and_for_any_thread_count() {
         "render a.frag --size 150x130 -o a.png --threads $N && cat a.png",
     ];
     for line in lines {
-        let [first, others @ ..] =
-            ["1", "2", "7"].map(|count| shell(&folder, &format!("$0 {line}")).env("N", count).output().unwrap());
+        let [first, others @ ..] = ["1", "2", "7"]
+            .map(|count| shell(&folder, &format!("$0 {line}")).env("N", count).output().unwrap());
         assert!(first.status.success() && !first.stdout.is_empty(), "{line}: {first:?}");
         assert!(others.iter().all(|other| *other == first), "{line}");
     }
@@ -75,7 +78,8 @@ fn a_failed_or_interrupted_compile_leaves_the_old_output_or_none() {
     let folder = Folder::with(FILES);
     std::os::unix::fs::symlink("old.spv", folder.path("link.spv")).unwrap();
     // Past the limit on a file's size, a write kills the process, or fails if that signal is ignored.
-    let accidents = [("", "broken.comp"), ("ulimit -f 1;", "a.comp"), ("trap '' XFSZ; ulimit -f 1;", "a.comp")];
+    let accidents =
+        [("", "broken.comp"), ("ulimit -f 1;", "a.comp"), ("trap '' XFSZ; ulimit -f 1;", "a.comp")];
     for (before, input) in accidents {
         for command in ["compile", "glslang -V"] {
             std::fs::write(folder.path("old.spv"), "old").unwrap();
@@ -87,7 +91,9 @@ fn a_failed_or_interrupted_compile_leaves_the_old_output_or_none() {
         }
     }
     folder.ok("compile a.comp -o link.spv");
-    assert!(folder.path("link.spv").is_symlink() && std::fs::read(folder.path("old.spv")).unwrap().len() > 512);
+    assert!(
+        folder.path("link.spv").is_symlink() && std::fs::read(folder.path("old.spv")).unwrap().len() > 512
+    );
 }
 
 #[test]
@@ -140,6 +146,7 @@ fn a_closed_pipe_or_a_full_disk_is_an_error_message() {
 #[test]
 fn a_timeout_ends_a_repeat_of_quick_commands() {
     let script = "#!amber\nBUFFER b DATA_TYPE int32 DATA 1 END\nPIPELINE compute p\nATTACH s\nEND\nREPEAT 4000000000\nRUN p 1 1 1\nEND\n";
-    let script = script.replace("PIPELINE", "SHADER compute s GLSL\n#version 450\nvoid main() {}\nEND\nPIPELINE");
+    let script =
+        script.replace("PIPELINE", "SHADER compute s GLSL\n#version 450\nvoid main() {}\nEND\nPIPELINE");
     Folder::with(&[("long.amber", &script)]).fails("test long.amber --timeout 0.2", 2, "did not finish");
 }

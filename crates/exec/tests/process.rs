@@ -28,7 +28,8 @@ fn round(number: u32) {
     (options.glsl.client, options.optimize) = (Some(Client::Vulkan { minor: 3 }), true);
     let unit = Input { name: format!("{number}.comp").into(), text: text.into() };
     let module = compilation.glsl_to_ir(&[unit], Stage::Compute, &options, &FileIncluder::default()).unwrap();
-    let module = glisten_spirv::read_words(&compilation.ir_to_spirv(module, &options).unwrap(), None).unwrap();
+    let module =
+        glisten_spirv::read_words(&compilation.ir_to_spirv(module, &options).unwrap(), None).unwrap();
     for backend in Backend::available() {
         let kernel = Kernel::compile(module.clone(), &Options { backend, ..Options::default() }).unwrap();
         let (mut values, mut bindings) = ([0; 128], Bindings::default());
@@ -60,9 +61,26 @@ fn note(rights: c_int) -> c_long {
 /// These two take the place of the C library's for all Rust code in the program, Cranelift's included.
 /// Unlike a look at the mappings, they miss no moment.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mmap(at: usize, length: usize, rights: c_int, flags: c_int, file: c_int, offset: c_long) -> c_long {
+unsafe extern "C" fn mmap(
+    at: usize,
+    length: usize,
+    rights: c_int,
+    flags: c_int,
+    file: c_int,
+    offset: c_long,
+) -> c_long {
     // SAFETY: this is the call that the caller asked for.
-    unsafe { libc::syscall(libc::SYS_mmap, at, length, note(rights), c_long::from(flags), c_long::from(file), offset) }
+    unsafe {
+        libc::syscall(
+            libc::SYS_mmap,
+            at,
+            length,
+            note(rights),
+            c_long::from(flags),
+            c_long::from(file),
+            offset,
+        )
+    }
 }
 
 #[unsafe(no_mangle)]

@@ -68,7 +68,10 @@ impl Generator {
             Scalar::F16 => half::f16::from_f64(float).to_bits().into(),
             Scalar::F32 => (float as f32).to_bits().into(),
             Scalar::F64 => float.to_bits(),
-            _ => self.pick(&[small, small, !small, top, top - 1, any & 255, any, any]) & u64::MAX >> (64 - width),
+            _ => {
+                self.pick(&[small, small, !small, top, top - 1, any & 255, any, any])
+                    & u64::MAX >> (64 - width)
+            }
         }
     }
 
@@ -111,7 +114,11 @@ impl Generator {
     fn select(&mut self, ty: &Type, mode: Mode, depth: usize) -> Option<String> {
         let wholes: Vec<_> = self.types.iter().filter(|whole| whole.holds(ty)).cloned().collect();
         let whole = self.random.choice(wholes)?;
-        Some(format!("({}){}", self.expression(&whole, mode.pure(), depth), self.path(&whole, ty, mode.pure(), 0)))
+        Some(format!(
+            "({}){}",
+            self.expression(&whole, mode.pure(), depth),
+            self.path(&whole, ty, mode.pure(), 0)
+        ))
     }
 
     /// Indices, members and swizzles that lead from `whole` to a part that it holds.
@@ -145,7 +152,8 @@ impl Generator {
         let mut parts: Vec<Type> = ty.parts().into_iter().map(|(_, part)| part).collect();
         if let Some(scalar) = ty.scalar().filter(|_| parts.is_empty() || self.random.bool()) {
             // Components come from vectors of any size, and the last may have too many.
-            let (mut left, pool) = (ty.leaves().len(), if scalar.is_float() { types::FLOATS } else { types::INTEGERS });
+            let (mut left, pool) =
+                (ty.leaves().len(), if scalar.is_float() { types::FLOATS } else { types::INTEGERS });
             parts.clear();
             while left > 0 {
                 let size = self.random.usize(1..=4);

@@ -113,7 +113,14 @@ impl Generator {
         Some(text + rest)
     }
 
-    fn hole(&mut self, hole: &str, holes: &Holes, mode: Mode, depth: usize, taken: &mut Vec<String>) -> Option<String> {
+    fn hole(
+        &mut self,
+        hole: &str,
+        holes: &Holes,
+        mode: Mode,
+        depth: usize,
+        taken: &mut Vec<String>,
+    ) -> Option<String> {
         let (sign, name) = hole.split_at(1);
         let ty = match name {
             "k" => return Some(format!("({} & 3u)", self.expression(&UINT, Mode::Uniform, 0))),

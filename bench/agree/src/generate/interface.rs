@@ -130,7 +130,8 @@ impl Generator {
                     "(uvec3(uint(s), 5u, SIZE).zxy - 2u).y / 3u",
                     "uint(bool(s) && SIZE > 8u) | uint(-int(s) << 4)",
                 ];
-                let (derived, value) = (self.name("s"), self.pick(&forms).replace("(s)", &format!("({name})")));
+                let (derived, value) =
+                    (self.name("s"), self.pick(&forms).replace("(s)", &format!("({name})")));
                 program.source += &format!("const uint {derived} = {value};\n");
                 self.declare(&format!("(0, {derived})"), &UINT, Mode::Uniform, false);
             }
@@ -179,7 +180,8 @@ impl Generator {
         let layout = rules.layout(ty);
         let mut bytes = vec![0xff; layout.size.next_multiple_of(16)];
         for (offset, scalar) in layout.fields {
-            bytes[offset..][..scalar.bytes()].copy_from_slice(&self.bits(scalar).to_le_bytes()[..scalar.bytes()]);
+            bytes[offset..][..scalar.bytes()]
+                .copy_from_slice(&self.bits(scalar).to_le_bytes()[..scalar.bytes()]);
         }
         bytes
     }
@@ -192,7 +194,12 @@ impl Generator {
         program.outputs.extend((0..words).map(word));
         for (slot, &tolerance) in self.tolerances.iter().enumerate() {
             let offsets = (0..invocations).map(|id| 4 * (id * INEXACT + slot));
-            program.outputs.extend(offsets.map(|offset| Output { binding: 2, offset, scalar: Scalar::F32, tolerance }));
+            program.outputs.extend(offsets.map(|offset| Output {
+                binding: 2,
+                offset,
+                scalar: Scalar::F32,
+                tolerance,
+            }));
         }
     }
 
@@ -232,6 +239,7 @@ pub(super) fn statement_hashing(name: &str, ty: &Type) -> String {
         Scalar::I64 | Scalar::U64 => format!("uint({name}{suffix}) + 3u * uint({name}{suffix} >> 32)"),
         _ => format!("uint({name}{suffix})"),
     };
-    let mixed = ty.leaves().into_iter().map(word).fold("trail".into(), |sum, word| format!("({sum}) * 31u + {word}"));
+    let mixed =
+        ty.leaves().into_iter().map(word).fold("trail".into(), |sum, word| format!("({sum}) * 31u + {word}"));
     format!("trail = {mixed};\n")
 }

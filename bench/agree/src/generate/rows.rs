@@ -25,7 +25,12 @@ pub struct Row {
     pub templates: &'static [&'static str],
 }
 
-const fn row(mode: Mode, scalars: &'static [Scalar], shape: Shape, templates: &'static [&'static str]) -> Row {
+const fn row(
+    mode: Mode,
+    scalars: &'static [Scalar],
+    shape: Shape,
+    templates: &'static [&'static str],
+) -> Row {
     Row { mode, scalars, shape, templates }
 }
 

@@ -37,7 +37,8 @@ impl Generator {
         let (outer, result, is_pure) = (self.variables.clone(), self.any_type(), self.one_in(3));
         self.variables.iter_mut().for_each(|global| global.is_writable &= !is_pure);
         let qualifiers = &["", "in", "const", "out", "inout", "inout"][..if is_pure { 3 } else { 6 }];
-        let parameters: Vec<_> = (0..self.random.usize(1..4)).map(|_| (self.pick(qualifiers), self.any_type())).collect();
+        let parameters: Vec<_> =
+            (0..self.random.usize(1..4)).map(|_| (self.pick(qualifiers), self.any_type())).collect();
         let (mut list, mut first) = (Vec::new(), String::new());
         for (qualifier, ty) in &parameters {
             let name = self.name("p");
@@ -47,7 +48,9 @@ impl Generator {
             }
             self.declare(&name, ty, Mode::Varying, *qualifier != "const");
         }
-        let same_types = |other: &Function| other.parameters.iter().map(|each| &each.1).eq(parameters.iter().map(|each| &each.1));
+        let same_types = |other: &Function| {
+            other.parameters.iter().map(|each| &each.1).eq(parameters.iter().map(|each| &each.1))
+        };
         let is_overloaded = self.random.bool() && !self.functions.iter().any(same_types);
         let name = if is_overloaded { "f".into() } else { self.name("f") };
         let place = Place { depth: 1, result: Some(&result), is_pure, ..Place::default() };
@@ -99,7 +102,12 @@ impl Generator {
                 12 | 16 => Some(format!("if ({}) {}", self.expression(&BOOL, mode, 2), self.block(apart))),
                 13 | 17 => {
                     let (mode, arm) = if self.one_in(4) { (Mode::Uniform, place) } else { (mode, apart) };
-                    Some(format!("if ({}) {} else {}", self.expression(&BOOL, mode, 2), self.block(arm), self.block(arm)))
+                    Some(format!(
+                        "if ({}) {} else {}",
+                        self.expression(&BOOL, mode, 2),
+                        self.block(arm),
+                        self.block(arm)
+                    ))
                 }
                 14 => Some(self.switch(Place { can_break: true, ..apart })),
                 _ if place.is_pure => self.fill("@T = 'T;", &ty, mode, 2),
@@ -119,7 +127,8 @@ impl Generator {
 
     fn inexact(&mut self) -> Option<String> {
         let (slot, scalar) = (self.tolerances.len(), self.scalar_of(types::FLOATS));
-        let (ty, (power, row)) = (Type::Vector(scalar, self.random.usize(1..=4)), self.random.choice(rows::INEXACT)?);
+        let (ty, (power, row)) =
+            (Type::Vector(scalar, self.random.usize(1..=4)), self.random.choice(rows::INEXACT)?);
         let value = self.row(std::slice::from_ref(row), &ty, Mode::Varying, 1).filter(|_| slot < INEXACT)?;
         // The bounds for `float16_t` are about as many ULPs, or 2^-7 where they are absolute.
         self.tolerances.push(2f64.powi(if scalar == Scalar::F16 { (power + 13).min(-6) } else { *power }));

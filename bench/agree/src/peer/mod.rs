@@ -30,7 +30,8 @@ impl Peer {
     /// the executors. No path after the `last` is taken.
     pub fn check(&mut self, program: &Program, last: Option<&str>) -> std::result::Result<(), Fault> {
         let reference = Reference::new(program, SUBGROUP_SIZE)?;
-        let words = attempt(PATHS[0], || self.compiler.compile(&program.source).map_err(|error| error.to_string()))?;
+        let words =
+            attempt(PATHS[0], || self.compiler.compile(&program.source).map_err(|error| error.to_string()))?;
         reference.expect(PATHS[1], || reference.run_spirv(&words, 3))?;
         if last.is_some_and(|last| last != PATHS[2]) {
             return Ok(());

@@ -108,7 +108,8 @@ fn bind(
     Texture { image, sampler, texels }: &Texture,
 ) -> Result<(vk::PipelineLayout, vk::DescriptorSet)> {
     let size = |level| [0, 1].map(|axis| image.level_extent(level)[axis]);
-    let (target, source) = (Image::new(device, Texture::FORMAT, size(0), image.levels, 1)?, device.buffer(texels)?);
+    let (target, source) =
+        (Image::new(device, Texture::FORMAT, size(0), image.levels, 1)?, device.buffer(texels)?);
     let regions: Vec<_> = (0..image.levels)
         .map(|level| region(Aspect::COLOR, level, size(level)).buffer_offset(4 * image.level_start(level)))
         .collect();

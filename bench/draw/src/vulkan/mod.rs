@@ -2,10 +2,9 @@
 //! can dangle.
 #![allow(unsafe_code)]
 
-
 mod frame;
 mod image;
 mod pipeline;
 
-pub use glisten_vulkan::Device;
 pub use frame::Frame;
+pub use glisten_vulkan::Device;

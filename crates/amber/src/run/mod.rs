@@ -164,9 +164,14 @@ impl<'a> Runner<'a> {
     /// The timeout bounds all rounds together, since each of billions can be quick.
     fn repeat(&mut self, count: u32, commands: &[Command], span: Span) -> Option<()> {
         let start = Instant::now();
-        (0..count).try_for_each(|_| match self.options.executor.timeout.filter(|&limit| start.elapsed() > limit) {
-            Some(limit) => self.check(Err(Diagnostic::error(span, format!("the repeat did not finish in {limit:?}"))), span),
-            None => self.commands(commands),
+        (0..count).try_for_each(|_| {
+            match self.options.executor.timeout.filter(|&limit| start.elapsed() > limit) {
+                Some(limit) => self.check(
+                    Err(Diagnostic::error(span, format!("the repeat did not finish in {limit:?}"))),
+                    span,
+                ),
+                None => self.commands(commands),
+            }
         })
     }
 

@@ -25,7 +25,10 @@ impl Guarded {
         let open_bytes = (contents.len() + 1).next_multiple_of(region::page::size());
         let all = region::alloc(2 * GUARD_BYTES + open_bytes, region::Protection::NONE).unwrap();
         // SAFETY: the pages are in the allocation, to which nothing refers yet.
-        unsafe { region::protect(all.as_ptr::<u8>().add(GUARD_BYTES), open_bytes, region::Protection::READ_WRITE) }.unwrap();
+        unsafe {
+            region::protect(all.as_ptr::<u8>().add(GUARD_BYTES), open_bytes, region::Protection::READ_WRITE)
+        }
+        .unwrap();
         let start = if is_at_end { open_bytes - contents.len() } else { 0 };
         let mut guarded = Guarded { all, open_bytes, buffer: start..start + contents.len() };
         guarded.open().fill(CANARY);
@@ -35,7 +38,9 @@ impl Guarded {
 
     fn open(&mut self) -> &mut [u8] {
         // SAFETY: these pages are ours, and can be read and written.
-        unsafe { std::slice::from_raw_parts_mut(self.all.as_mut_ptr::<u8>().add(GUARD_BYTES), self.open_bytes) }
+        unsafe {
+            std::slice::from_raw_parts_mut(self.all.as_mut_ptr::<u8>().add(GUARD_BYTES), self.open_bytes)
+        }
     }
 
     fn bytes(&mut self) -> &mut [u8] {
@@ -54,17 +59,22 @@ impl Guarded {
 fn wild_words() -> Vec<u32> {
     let powers = [16, 26, 27, 28, 29, 30, 31, 32].map(|power| (1u64 << power) as u32);
     let near_powers = powers.into_iter().flat_map(|power| [0, 1, 9, 39].map(|less| power.wrapping_sub(less)));
-    (0..70).chain([255, 256, 1000, 0x7f80_0000, 0xff80_0000, 0x7fc0_0000, 0x7f7f_ffff]).chain(near_powers).collect()
+    (0..70)
+        .chain([255, 256, 1000, 0x7f80_0000, 0xff80_0000, 0x7fc0_0000, 0x7f7f_ffff])
+        .chain(near_powers)
+        .collect()
 }
 
 /// How a lane's `n` follows from the workgroup's word `w`. The vectorizer treats each in its own way.
-const PATTERNS: &[&str] = &["w", "w + i", "w - i", "w + i * 3u", "w + i / 4u", "min(w + i, w + 5u)", "given[g + i]"];
+const PATTERNS: &[&str] =
+    &["w", "w + i", "w - i", "w + i * 3u", "w + i / 4u", "min(w + i, w + 5u)", "given[g + i]"];
 
 /// Runs `body` with `n` in each pattern, on `data` at binding 2, and adds up `sum`. What only reads must also
 /// give the interpreter's result, which a canary that was read would spoil.
 #[track_caller]
 fn contain(declarations: &str, body: &str, data_bytes: usize, descriptors: &[Descriptor], patterns: &[&str]) {
-    let steps: String = patterns.iter().map(|n| format!("if (given[i] != 7u) {{ uint n = {n}; {body} }}\n")).collect();
+    let steps: String =
+        patterns.iter().map(|n| format!("if (given[i] != 7u) {{ uint n = {n}; {body} }}\n")).collect();
     let module = to_ir(&format!(
         "{PRELUDE}#extension GL_EXT_buffer_reference : require
          #extension GL_EXT_nonuniform_qualifier : require
@@ -79,7 +89,11 @@ fn contain(declarations: &str, body: &str, data_bytes: usize, descriptors: &[Des
     ));
     let (words, mut random) = (wild_words(), Random(1));
     let data: Vec<u8> = (0..data_bytes).map(|_| random.below(64) as u8).collect();
-    let contents = [words.iter().flat_map(|word| word.to_le_bytes()).collect(), vec![0; 4 * INVOCATIONS * words.len()], data];
+    let contents = [
+        words.iter().flat_map(|word| word.to_le_bytes()).collect(),
+        vec![0; 4 * INVOCATIONS * words.len()],
+        data,
+    ];
     let mut expected = None;
     for backend in Backend::available() {
         let options = Options { descriptors: descriptors.to_vec(), ..on(backend) };
@@ -93,7 +107,10 @@ fn contain(declarations: &str, body: &str, data_bytes: usize, descriptors: &[Des
                 bindings.bind(Slot { set: 0, binding }, buffer.bytes());
             }
             kernel.dispatch([words.len() as u32, 1, 1], &mut bindings).unwrap();
-            assert!(buffers.iter_mut().all(Guarded::is_intact), "{backend:?} writes outside a buffer in: {body}");
+            assert!(
+                buffers.iter_mut().all(Guarded::is_intact),
+                "{backend:?} writes outside a buffer in: {body}"
+            );
             let result = buffers[1].bytes().to_vec();
             assert!(result == *expected.get_or_insert(result.clone()), "{backend:?} differs in: {body}");
         }
@@ -105,11 +122,14 @@ const DATA_BYTES: [usize; 2] = [250, 5];
 
 #[test]
 fn wild_indices_stay_in_buffers() {
-    let elements = [("uint8_t", ""), ("uint16_t", ""), ("uint", ""), ("uint64_t", ""), ("uvec3", ".z"), ("uvec4", ".w")];
+    let elements =
+        [("uint8_t", ""), ("uint16_t", ""), ("uint", ""), ("uint64_t", ""), ("uvec3", ".z"), ("uvec4", ".w")];
     for (ty, last) in elements {
         let block = format!("layout(binding = 2, scalar) buffer Data {{ {ty} data[]; }};");
         for bytes in DATA_BYTES {
-            let load = format!("{ty} x = data[n]; sum = sum * 3u + uint(x) + uint(x{last}) + uint(data[int(n) - 1]);");
+            let load = format!(
+                "{ty} x = data[n]; sum = sum * 3u + uint(x) + uint(x{last}) + uint(data[int(n) - 1]);"
+            );
             contain(&block, &load, bytes, &[], PATTERNS);
         }
         contain(&block, &format!("data[n] = {ty}(i);"), DATA_BYTES[0], &[], PATTERNS);
@@ -132,7 +152,8 @@ fn wild_indices_stay_in_nested_arrays_and_arrays_of_buffers() {
 /// These memories are the executor's own, so they have no guards; far indices would fault all the same.
 #[test]
 fn wild_indices_stay_in_variables() {
-    let declarations = "layout(push_constant) uniform P { uint pushed[8]; }; const uint TABLE[3] = uint[](3u, 1u, 4u);
+    let declarations =
+        "layout(push_constant) uniform P { uint pushed[8]; }; const uint TABLE[3] = uint[](3u, 1u, 4u);
                         layout(binding = 2) uniform U { uvec4 fixedData[4]; }; shared uint tile[50];";
     let body = "uint own[5] = uint[](i, 1u, 2u, 3u, w); uvec3 v = uvec3(i); own[n] = 9u; v[n] = 8u;
                 sum = sum * 3u + own[n + 1u] + v[n - 1u] + pushed[n] + TABLE[n] + fixedData[n].y;
@@ -147,7 +168,9 @@ fn wild_pointers_stay_in_buffers() {
     // `data` has the address 3 << 32. Offsets are not aligned, and high words name no buffer.
     let (inside, beyond) = ("((3ul << 32) + n)", "(uint64_t(max(n, 3u)) << 32 | i)");
     for bytes in DATA_BYTES {
-        let load = format!("sum = sum * 3u + Word({inside}).x + Vectors({inside}).v[i].w + Word({beyond}).x + Word(uint64_t(n)).x;");
+        let load = format!(
+            "sum = sum * 3u + Word({inside}).x + Vectors({inside}).v[i].w + Word({beyond}).x + Word(uint64_t(n)).x;"
+        );
         contain(declarations, &load, bytes, &[], PATTERNS);
     }
     let store = format!(
@@ -160,25 +183,70 @@ fn wild_pointers_stay_in_buffers() {
 fn wild_coordinates_stay_in_images() {
     // The type, the format, the extent, the layers, the levels, and what is done. `c` and `f` are coordinates.
     let cases = [
-        ("sampler2D", "R8G8B8_UNORM", [5, 3, 1], 1, 3, "READ(textureLod(t, f.xy, f.z) + texelFetch(t, c.xy, c.z))"),
-        ("sampler2DArray", "R8_UNORM", [3, 3, 1], 2, 1, "READ(textureGather(t, f.xyz) + textureLodOffset(t, f.zyx, 0.0, ivec2(7)))"),
+        (
+            "sampler2D",
+            "R8G8B8_UNORM",
+            [5, 3, 1],
+            1,
+            3,
+            "READ(textureLod(t, f.xy, f.z) + texelFetch(t, c.xy, c.z))",
+        ),
+        (
+            "sampler2DArray",
+            "R8_UNORM",
+            [3, 3, 1],
+            2,
+            1,
+            "READ(textureGather(t, f.xyz) + textureLodOffset(t, f.zyx, 0.0, ivec2(7)))",
+        ),
         ("sampler3D", "R16_SFLOAT", [3, 2, 3], 1, 2, "READ(textureGrad(t, f.xyz, f.yzx, f.zxy))"),
         ("samplerCubeArray", "R32_SFLOAT", [2, 2, 1], 12, 2, "READ(textureLod(t, f, f.y))"),
         ("samplerBuffer", "R8G8_UNORM", [7, 1, 1], 1, 1, "READ(texelFetch(t, c.x))"),
-        ("layout(rgba16f) image3D", "R16G16B16A16_SFLOAT", [3, 2, 3], 1, 1, "READ(imageLoad(t, c.xyz) + imageLoad(t, c.zxy))"),
-        ("layout(r8) image2DArray", "R8_UNORM", [3, 3, 1], 3, 1, "imageStore(t, c.xyz, f); imageStore(t, c.zxy, f);"),
-        ("layout(r32ui) uimage2D", "R32_UINT", [5, 3, 1], 1, 1, "imageAtomicAdd(t, c.xy, 1u); imageAtomicMax(t, c.zx, i);"),
+        (
+            "layout(rgba16f) image3D",
+            "R16G16B16A16_SFLOAT",
+            [3, 2, 3],
+            1,
+            1,
+            "READ(imageLoad(t, c.xyz) + imageLoad(t, c.zxy))",
+        ),
+        (
+            "layout(r8) image2DArray",
+            "R8_UNORM",
+            [3, 3, 1],
+            3,
+            1,
+            "imageStore(t, c.xyz, f); imageStore(t, c.zxy, f);",
+        ),
+        (
+            "layout(r32ui) uimage2D",
+            "R32_UINT",
+            [5, 3, 1],
+            1,
+            1,
+            "imageAtomicAdd(t, c.xy, 1u); imageAtomicMax(t, c.zx, i);",
+        ),
     ];
     for (number, (ty, format, extent, layers, levels, action)) in cases.into_iter().enumerate() {
         let image = Image { format: Format::from_name(format).unwrap(), extent, layers, levels, samples: 1 };
-        let declarations = format!("#define READ(v) sum = sum * 3u + uint(clamp((v).x, 0.0, 1.0) * 999.0);\nlayout(binding = 2) uniform {ty} t;");
+        let declarations = format!(
+            "#define READ(v) sum = sum * 3u + uint(clamp((v).x, 0.0, 1.0) * 999.0);\nlayout(binding = 2) uniform {ty} t;"
+        );
         let body = format!(
             "ivec3 c = ivec3(n, i % 5u - 1u, given[g + i % 3u]);
              vec4 f = vec4(i < 20u ? uintBitsToFloat(n) : float(c.x) / 8.0, vec2(c.yz) / 4.0, uintBitsToFloat(w)); {action}"
         );
-        let address_modes = std::array::from_fn(|axis| AddressMode::ALL[(2 * number + axis) % AddressMode::ALL.len()]);
+        let address_modes =
+            std::array::from_fn(|axis| AddressMode::ALL[(2 * number + axis) % AddressMode::ALL.len()]);
         let [mag_filter, min_filter, mip_filter] = [Filter::Linear; 3];
-        let sampler = Sampler { mag_filter, min_filter, mip_filter, address_modes, max_lod: 16.0, ..Sampler::default() };
+        let sampler = Sampler {
+            mag_filter,
+            min_filter,
+            mip_filter,
+            address_modes,
+            max_lod: 16.0,
+            ..Sampler::default()
+        };
         let (slot, bytes) = (Slot { set: 0, binding: 2 }, image.bytes() as usize);
         let descriptor = Descriptor { slot, image: Some(image), sampler: Some(sampler) };
         contain(&declarations, &body, bytes, &[descriptor], &PATTERNS[1..2]);
