@@ -92,9 +92,11 @@ fn pass(dice: &mut Dice, scene: &Scene) -> Result<Pass> {
         rate: if location == 3 { Rate::Instance } else { Rate::Vertex },
     };
     let mut state = State { attributes: (0..4).map(attribute).collect(), ..state(dice, scene) };
-    // Lavapipe tests the lines and points of every polygon with the state for front faces.
     if state.polygon_mode != PolygonMode::Fill {
+        // Lavapipe tests the lines and points of every polygon with the state for front faces.
         state.stencil[1] = state.stencil[0];
+        // Vulkan gives a polygon's edges no order, which would show where wide ones overlap.
+        state.line_width = 1.0;
     }
     let is_filled =
         state.polygon_mode == PolygonMode::Fill && format!("{topology:?}").starts_with("Triangle");
@@ -111,7 +113,7 @@ fn pass(dice: &mut Dice, scene: &Scene) -> Result<Pass> {
     let first = dice.0.u32(..3);
     // Lavapipe gives black for a `noperspective` input on some triangles that it clips.
     let is_linear = dice.one_in(6);
-    let (shaders, summary) = shaders(dice, scene, is_filled, is_linear)?;
+    let (shaders, summary) = shaders(dice, scene, &state, is_filled, is_linear)?;
     Ok(Pass {
         shaders,
         summary,
@@ -185,8 +187,7 @@ fn state(dice: &mut Dice, scene: &Scene) -> State {
         front_face: dice.pick(FrontFace::ALL),
         line_width: dice.pick(&[1.0, 3.0]),
         samples: scene.samples,
-        // Vulkan does not say where in the pixel inputs are then taken, and a nearest texel would show it.
-        sample_shading: dice.one_in(5) && scene.texture.sampler.mag_filter == Filter::Linear,
+        sample_shading: dice.one_in(5),
         sample_mask: dice.pick(&[u32::MAX, u32::MAX, 0b1011]),
         depth_stencil_format: scene.depth_stencil.map(Format::ours),
         depth,
@@ -201,6 +202,7 @@ fn state(dice: &mut Dice, scene: &Scene) -> State {
 fn shaders(
     dice: &mut Dice,
     scene: &Scene,
+    state: &State,
     is_filled: bool,
     is_linear: bool,
 ) -> Result<([Vec<u32>; 2], String)> {
@@ -208,6 +210,12 @@ fn shaders(
     let distance = dice.pick(&distances[..if is_filled && !is_linear { 4 } else { 1 }]);
     let qualifier = dice.pick(&["", "", "flat", "centroid", "sample"][..if is_filled { 5 } else { 3 }]);
     let qualifier = if is_linear { "noperspective" } else { qualifier };
+    // Where the pipeline asks for sample shading, Vulkan lets other inputs be taken anywhere in the pixel.
+    let (qualifier, of_place) = match state.sample_shading {
+        true if is_filled && qualifier != "flat" => ("sample", "sample"),
+        true => ("flat", "flat"),
+        false => (qualifier, ""),
+    };
     let colors = [
         "tint",
         "vec4(fract(gl_FragCoord.xy / 40.0), gl_FragCoord.zw)",
@@ -250,7 +258,7 @@ fn shaders(
         "#version 450
         layout(binding = 0) uniform sampler2D image;
         layout(location = 0) {qualifier} in vec4 tint;
-        layout(location = 1) in vec2 place;
+        layout(location = 1) {of_place} in vec2 place;
         layout(location = 0) out vec4 first;
         {second} vec4 second;
         void main() {{ first = {}; second = {}; {ending} }}",

@@ -68,23 +68,33 @@ struct Foreign {
 }
 
 fn main() -> ExitCode {
-    glisten_driver::with_deep_stack(dispatch)
-        .unwrap_or_else(|error| report::exit_code(Err(Failure::other(error))))
+    let mut words = std::env::args_os();
+    let (program, mut words) = (words.next().unwrap_or_default(), words.collect::<Vec<_>>());
+    let status = match Path::new(&program).file_stem().and_then(|name| name.to_str()) {
+        Some("glslc") => compiling(|| compile::main(words, Identity::Glslc)),
+        Some("glslang" | "glslangValidator") => compiling(|| glslang::main(words)),
+        // clap would first describe every other command.
+        _ if words.first().is_some_and(|command| command == "compile") => {
+            compiling(|| compile::main(words.drain(1..), Identity::Glisten))
+        }
+        _ => glisten_driver::with_deep_stack(|| dispatch(program, words)),
+    };
+    status.unwrap_or_else(|error| report::exit_code(Err(Failure::other(error))))
 }
 
-fn dispatch() -> ExitCode {
-    let mut words = std::env::args_os();
-    let program = words.next().unwrap_or_default();
-    match Path::new(&program).file_stem().and_then(|name| name.to_str()) {
-        Some("glslc") => return compile::main(words, Identity::Glslc),
-        Some("glslang" | "glslangValidator") => return glslang::main(words),
-        _ => {}
-    }
-    let mut words: Vec<OsString> = words.collect();
-    // A build starts this once for each shader, and clap would first describe every other command.
-    if words.first().is_some_and(|command| command == "compile") {
-        return compile::main(words.into_iter().skip(1), Identity::Glisten);
-    }
+/// A build starts a compile for each shader, and a switch of stacks is much cheaper than a thread. The other
+/// commands take a thread: the reader of `.npy` headers measures its thread's stack.
+fn compiling(work: impl FnOnce() -> ExitCode + Send) -> std::io::Result<ExitCode> {
+    #[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
+    return Ok(corosensei::on_stack(
+        corosensei::stack::DefaultStack::new(glisten_driver::STACK_BYTES)?,
+        work,
+    ));
+    #[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]
+    glisten_driver::with_deep_stack(work)
+}
+
+fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {
     if words
         .first()
         .is_some_and(|command| ["check", "reflect", "render", "run"].iter().any(|name| command == name))

@@ -3,14 +3,7 @@
 /// Enough for the deepest nesting that the front ends accept. Untouched pages cost nothing.
 pub const STACK_BYTES: usize = 256 << 20;
 
-/// Runs `work` on a stack that is [`STACK_BYTES`] long. A switch of stacks is much cheaper than a thread.
-#[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
-    Ok(corosensei::on_stack(corosensei::stack::DefaultStack::new(STACK_BYTES)?, work))
-}
-
 /// Runs `work` on a thread whose stack is [`STACK_BYTES`] long.
-#[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)?;
