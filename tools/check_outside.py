@@ -100,9 +100,11 @@ def c(folder: Path) -> None:
         run([folder / "shaderc"], folder)
         run([folder / "shaderc_batch"], folder, f"a.comp\t-O\t-o\t{package}.spv\n")
         run([PEERS / "bin/spirv-val", f"{package}.spv"], folder)
-    # shaderc's own header must give a program that works as well.
+    # A program that was built with shaderc's own header and library must load ours.
     source = ROOT / "crates/capi/tests/shaderc.c"
-    run(["cc", source, f"-I{PEERS}/include", f"-L{libraries}", "-lshaderc", f"-Wl,-rpath,{libraries}", "-o", "theirs"], folder)
+    linked = [f"-L{PEERS}/lib", f"-Wl,-rpath-link,{PEERS}/lib", "-lshaderc", f"-Wl,-rpath,{libraries}"]
+    run(["cc", source, f"-I{PEERS}/include", *linked, "-o", "theirs"], folder)
+    expect(str(libraries), run(["ldd", "theirs"], folder))
     run([folder / "theirs"], folder)
 
 

@@ -9,12 +9,15 @@ cd "$here/../.."
 cargo build --release --locked -p glisten-capi
 built=${CARGO_TARGET_DIR:-target}/release
 case $(uname) in
-Darwin) ending=dylib system= ;;
-*) ending=so system='-lpthread -ldl -lm' ;;
+Darwin) ending=dylib numbered=.1.dylib system= ;;
+*) ending=so numbered=.so.1 system='-lpthread -ldl -lm' ;;
 esac
 
 install "$built/libshaderc_shared.$ending" "$prefix/lib"
-ln -sf "libshaderc_shared.$ending" "$prefix/lib/libshaderc.$ending"
+# A program that was linked to libshaderc asks for one of the numbered names.
+for name in "libshaderc.$ending" "libshaderc$numbered" "libshaderc_shared$numbered"; do
+    ln -sf "libshaderc_shared.$ending" "$prefix/lib/$name"
+done
 install -m 644 "$built/libshaderc_shared.a" "$prefix/lib/libshaderc_combined.a"
 install -m 644 "$here/include/shaderc/shaderc.h" "$prefix/include/shaderc"
 

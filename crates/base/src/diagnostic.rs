@@ -1,4 +1,4 @@
-//! Problems as data. Only the command line and the language server render them.
+//! Problems as data. Each way to use glisten renders them in its own form.
 
 use crate::{Sources, Span};
 

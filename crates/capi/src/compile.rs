@@ -78,8 +78,7 @@ pub(crate) fn guarded(
 ) -> Box<CompilationResult> {
     let run = || {
         let (mut compilation, mut options) = (Compilation::default(), options.cloned().unwrap_or_default());
-        options.inner.strip = options.inner.optimize && !options.inner.debug;
-        options.inner.drops_unused_resources = options.inner.strip && !options.preserves_bindings;
+        options.inner.strip_if_optimizing(options.preserves_bindings);
         compilation
             .diagnostics
             .extend(options.faults.iter().flatten().map(|fault| Diagnostic::error(Span::NONE, fault)));

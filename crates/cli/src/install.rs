@@ -1,10 +1,12 @@
 //! `glisten link` and `glisten completions`
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use clap::CommandFactory;
+use clap::{ArgAction, CommandFactory, ValueHint};
 
 use crate::files;
+use crate::flags::Flag;
 use crate::report::{Failure, Outcome};
 
 const NAMES: [&str; 3] = ["glslc", "glslang", "glslangValidator"];
@@ -52,6 +54,28 @@ pub struct CompletionsArgs {
 
 pub fn completions(args: &CompletionsArgs) -> Outcome {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut crate::Cli::command(), "glisten", &mut script);
+    let mut command = crate::Cli::command()
+        .mut_subcommand("compile", |command| with_flags(command, crate::compile::FLAGS))
+        .mut_subcommand("glslang", |command| with_flags(command, crate::glslang::FLAGS));
+    clap_complete::generate(args.shell, &mut command, "glisten", &mut script);
     files::write(Path::new("-"), &script)
+}
+
+/// Adds the flags of a table that clap can describe: those with two dashes, or with one letter.
+fn with_flags<T>(command: clap::Command, table: &[Flag<T>]) -> clap::Command {
+    let mut flags = BTreeMap::new();
+    for &(spellings, help, _) in table.iter().filter(|row| !row.1.is_empty()) {
+        for spelling in spellings.split(" | ") {
+            let name = spelling.split([' ', '<', '=']).next().unwrap_or(spelling);
+            let action = if name == spelling { ArgAction::SetTrue } else { ArgAction::Append };
+            let flag = clap::Arg::new(name).help(help).action(action);
+            let flag = match (name.strip_prefix("--"), name[1..].parse::<char>()) {
+                (Some(long), _) => flag.long(long),
+                (None, Ok(letter)) => flag.short(letter),
+                _ => continue,
+            };
+            flags.entry(name).or_insert(flag);
+        }
+    }
+    command.mut_arg("words", |words| words.value_hint(ValueHint::FilePath)).args(flags.into_values())
 }

@@ -20,6 +20,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use compile::Identity;
+use glisten_driver::{on_deep_thread, with_deep_stack};
 use report::Failure;
 
 /// Compiles shaders, and runs them without a GPU.
@@ -71,27 +72,16 @@ fn main() -> ExitCode {
     let mut words = std::env::args_os();
     let (program, mut words) = (words.next().unwrap_or_default(), words.collect::<Vec<_>>());
     let status = match Path::new(&program).file_stem().and_then(|name| name.to_str()) {
-        Some("glslc") => compiling(|| compile::main(words, Identity::Glslc)),
-        Some("glslang" | "glslangValidator") => compiling(|| glslang::main(words)),
+        Some("glslc") => with_deep_stack(|| compile::main(words, Identity::Glslc)),
+        Some("glslang" | "glslangValidator") => with_deep_stack(|| glslang::main(words)),
         // clap would first describe every other command.
         _ if words.first().is_some_and(|command| command == "compile") => {
-            compiling(|| compile::main(words.drain(1..), Identity::Glisten))
+            with_deep_stack(|| compile::main(words.drain(1..), Identity::Glisten))
         }
-        _ => glisten_driver::with_deep_stack(|| dispatch(program, words)),
+        // The reader of `.npy` headers measures its thread's stack.
+        _ => on_deep_thread(|| dispatch(program, words)),
     };
     status.unwrap_or_else(|error| report::exit_code(Err(Failure::other(error))))
-}
-
-/// A build starts a compile for each shader, and a switch of stacks is much cheaper than a thread. The other
-/// commands take a thread: the reader of `.npy` headers measures its thread's stack.
-fn compiling(work: impl FnOnce() -> ExitCode + Send) -> std::io::Result<ExitCode> {
-    #[cfg(all(unix, any(target_arch = "x86_64", target_arch = "aarch64")))]
-    return Ok(corosensei::on_stack(
-        corosensei::stack::DefaultStack::new(glisten_driver::STACK_BYTES)?,
-        work,
-    ));
-    #[cfg(not(all(unix, any(target_arch = "x86_64", target_arch = "aarch64"))))]
-    glisten_driver::with_deep_stack(work)
 }
 
 fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {

@@ -22,7 +22,9 @@ impl Format {
     pub fn header(name: &str) -> Result<Format, String> {
         let is_identifier = |word: &str| {
             word.starts_with(|first: char| !first.is_ascii_digit())
-                && word.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '$'))
+                && word.chars().all(|letter| {
+                    letter.is_alphabetic() || letter.is_ascii_digit() || matches!(letter, '_' | '$')
+                })
         };
         match name.split("::").all(is_identifier) {
             true => Ok(Format::Header(name.into())),

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use glisten_base::Span;
 use glisten_caps::Client;
-use glisten_driver::{Compilation, Input};
+use glisten_driver::Compilation;
 use glisten_exec::image::Format;
 use glisten_exec::{Log, Options};
 use glisten_host::draw::{Frame, Mesh, Moment, Renderer, Scene, Source, Stages};
@@ -92,8 +92,17 @@ pub fn run(args: &Args) -> Outcome {
 
 fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     let (scene, options) = (scene(args)?, args.source.options(Client::Vulkan { minor: 3 }));
-    let vertex = args.vertex.as_deref().map(|path| read(compilation, path, Vec::new())).transpose()?;
-    let sources = (vertex, read(compilation, &args.input, args.source.linked_units()?)?);
+    let mut read = |path: &Path, flags: &SourceFlags| {
+        let bytes = files::read(path)?;
+        if !glisten_spirv::is_spirv(&bytes) {
+            return flags.units(path, &bytes).map(Source::Glsl);
+        }
+        let module = compilation.spirv_file_to_ir(&bytes, &options).ok_or(Failure::Shader)?;
+        Ok(Source::Module(Box::new(module)))
+    };
+    // `--link` is for the fragment shader.
+    let vertex = args.vertex.as_deref().map(|path| read(path, &SourceFlags::default())).transpose()?;
+    let sources = (vertex, read(&args.input, &args.source)?);
     let stages =
         Stages::compile(compilation, sources, scene.mesh.is_some(), &options, &args.source.includer());
     args.source.filter_warnings(compilation);
@@ -128,18 +137,6 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     let outcome = args.executor.in_pool(|| (0..args.frames.unwrap_or(1)).try_for_each(draw_frame));
     progress.finish_and_clear();
     outcome?.and_then(|()| args.resources.deliver(&resources))
-}
-
-/// `others` are further units, if the file is GLSL.
-fn read(compilation: &mut Compilation, path: &Path, others: Vec<Input>) -> Outcome<Source> {
-    let bytes = files::read(path)?;
-    if glisten_spirv::is_spirv(&bytes) {
-        return crate::run::read_spirv(compilation, &bytes)
-            .map(|module| Source::Module(Box::new(module)))
-            .ok_or(Failure::Shader);
-    }
-    let unit = Input { name: path.to_string_lossy().into(), text: glisten_base::decode(&bytes) };
-    Ok(Source::Glsl([vec![unit], others].concat()))
 }
 
 fn scene(args: &Args) -> Outcome<Scene> {

@@ -8,7 +8,7 @@ use glisten_driver::{Compilation, FileIncluder, Input, Options};
 use glisten_glsl::Version;
 use glisten_ir::Module;
 
-use crate::report::Outcome;
+use crate::report::{Failure, Outcome};
 use crate::{compile, files, flags};
 
 #[derive(clap::Args, Debug, Default)]
@@ -113,17 +113,18 @@ impl SourceFlags {
         bytes: &[u8],
         options: &Options,
     ) -> Outcome<Option<glisten_driver::Shader>> {
-        let (units, includer) = self.units(path, bytes)?;
-        let stage =
-            self.features().stage.map_or_else(|| compile::stage_of(&units[0], options, &includer), Ok)?;
-        Ok(compilation.read_glsl(&units, stage, options, &includer))
+        let units = self.units(path, bytes)?;
+        Ok(compilation.read_glsl(&units, self.stage(&units[0], options)?, options, &self.includer()))
     }
 
-    fn units(&self, path: &Path, bytes: &[u8]) -> Outcome<(Vec<Input>, FileIncluder)> {
-        let unit = Input { name: path.to_string_lossy().into(), text: glisten_base::decode(bytes) };
+    /// A file of GLSL, and those that `--link` joins to it.
+    pub fn units(&self, path: &Path, bytes: &[u8]) -> Outcome<Vec<Input>> {
         let others = self.link.iter().map(|name| files::read_glsl(name));
-        let units = [Ok(unit)].into_iter().chain(others).collect::<Outcome<_>>()?;
-        Ok((units, FileIncluder { folders: self.include_folders.clone() }))
+        [files::as_glsl(&path.to_string_lossy(), bytes)].into_iter().chain(others).collect()
+    }
+
+    fn stage(&self, unit: &Input, options: &Options) -> Outcome<Stage> {
+        self.features().stage.map_or_else(|| compile::stage_of(unit, options, &self.includer()), Ok)
     }
 
     pub fn options(&self, default_client: Client) -> Options {
@@ -135,35 +136,8 @@ impl SourceFlags {
         options
     }
 
-    /// Compiles the GLSL in `bytes`, read from `path`, to IR. `None` if the shader is at fault.
-    pub fn to_ir(
-        &self,
-        compilation: &mut Compilation,
-        path: &Path,
-        bytes: &[u8],
-        options: &Options,
-    ) -> Outcome<Option<Module>> {
-        self.translate(compilation, path, bytes, options, None)
-    }
-
-    /// The same for a shader that evaluates `expression` at the end of the file, whose stage may be unknown.
-    pub fn call_to_ir(
-        &self,
-        compilation: &mut Compilation,
-        path: &Path,
-        bytes: &[u8],
-        options: &Options,
-        expression: &str,
-    ) -> Outcome<Option<Module>> {
-        self.translate(compilation, path, bytes, options, Some(expression))
-    }
-
     pub fn includer(&self) -> FileIncluder {
         FileIncluder { folders: self.include_folders.clone() }
-    }
-
-    pub fn linked_units(&self) -> Outcome<Vec<Input>> {
-        self.link.iter().map(|name| files::read_glsl(name)).collect()
     }
 
     /// Drops warnings, or makes them errors, if the flags say so.
@@ -171,7 +145,9 @@ impl SourceFlags {
         self.features().warnings.apply(&mut compilation.diagnostics);
     }
 
-    fn translate(
+    /// Turns the GLSL or SPIR-V in `bytes`, read from `path`, into IR. `None` if the shader is at fault.
+    /// With a `call`, the shader evaluates that at the end of the file, whose stage may be unknown.
+    pub fn to_ir(
         &self,
         compilation: &mut Compilation,
         path: &Path,
@@ -179,19 +155,27 @@ impl SourceFlags {
         options: &Options,
         call: Option<&str>,
     ) -> Outcome<Option<Module>> {
-        let unit = Input { name: path.to_string_lossy().into(), text: glisten_base::decode(bytes) };
-        let includer = self.includer();
-        let stage = self.features().stage.map_or_else(|| compile::stage_of(&unit, options, &includer), Ok);
-        let stage = if call.is_some() { stage.unwrap_or(Stage::Compute) } else { stage? };
-        let units = [vec![unit], self.linked_units()?].concat();
-        let mut module = match call {
-            Some(text) => {
-                glisten_host::call::compile(compilation, units, [text, "--call"], stage, options, &includer)
+        let module = match (glisten_spirv::is_spirv(bytes), call) {
+            (true, Some(_)) => return Err(Failure::other("--call needs GLSL, not SPIR-V")),
+            (true, None) => compilation.spirv_file_to_ir(bytes, options),
+            (false, Some(text)) => {
+                let units = self.units(path, bytes)?;
+                let stage = self.stage(&units[0], options).unwrap_or(Stage::Compute);
+                glisten_host::call::compile(
+                    compilation,
+                    units,
+                    [text, "--call"],
+                    stage,
+                    options,
+                    &self.includer(),
+                )
             }
-            None => compilation.glsl_to_ir(&units, stage, options, &includer),
+            (false, None) => {
+                let units = self.units(path, bytes)?;
+                compilation.glsl_to_ir(&units, self.stage(&units[0], options)?, options, &self.includer())
+            }
         };
         self.filter_warnings(compilation);
-        module.iter_mut().filter(|_| options.optimize).for_each(glisten_ir::passes::optimize);
-        Ok(module)
+        Ok(module.map(|module| options.optimized(module)))
     }
 }

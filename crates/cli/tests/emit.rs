@@ -68,6 +68,44 @@ fn glsl_output_computes_what_its_input_does() {
 }
 
 #[test]
+fn a_name_of_a_reserved_family_can_be_declared_twice() {
+    let blocks = ["texelSize", "imageData", "quad_pos", "Texture2DLod", "texture_depth_a"]
+        .map(|name| format!("{{ float {name} = x; x = {name} * {name}; }}").repeat(2));
+    let text = format!(
+        "#version 450\nlayout(binding = 0) buffer B {{ float x; }};\nvoid main() {{ {} }}",
+        blocks.concat()
+    );
+    let folder = Folder::with(&[("a.comp", &text)]);
+    for (language, name) in
+        [("glsl", "texelSize"), ("hlsl", "Texture2DLod"), ("msl", "quad_pos"), ("wgsl", "texture_depth_a")]
+    {
+        assert!(folder.ok(&format!("compile --emit {language} a.comp -o -")).contains(&format!("v_{name}")));
+    }
+}
+
+#[test]
+fn stages_without_names_agree_on_those_that_they_get() {
+    let head = "#version 450\nlayout(set = 1, binding = 2) uniform U { vec2 shift; };\n";
+    let vertex = format!(
+        "{head}layout(location = 0) out vec4 a; layout(location = 1) out vec2 b; void main() {{ a = vec4(1); b = shift; }}"
+    );
+    let fragment = format!(
+        "{head}layout(location = 1) in vec2 b; layout(location = 0) out vec2 c; void main() {{ c = b + shift; }}"
+    );
+    let folder = Folder::with(&[("a.vert", &vertex), ("a.frag", &fragment)]);
+    for stage in ["vert", "frag"] {
+        folder.ok(&format!("compile -O a.{stage} -o a.spv"));
+        let text = folder.ok("compile -w --profile essl_300 a.spv -o -");
+        assert!(
+            ["vec2 location1;", "Block_set1_binding2", "set1_binding2_member0"]
+                .iter()
+                .all(|name| text.contains(name)),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn check_and_emit_refuse_alike_with_the_calls() {
     let by_row = "#version 450\nlayout(binding = 0) buffer B { float x; };\n\
                   float wide(float a) { return float(double(a) * 3.0); }\nvoid main() {\n x = wide(x);\n}\n";

@@ -22,7 +22,11 @@ fn links_are_made_once_and_replace_nothing_unasked() {
 fn completions_know_the_flags() {
     let folder = Folder::with(&[]);
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        assert!(folder.ok(&format!("completions {shell}")).contains("subgroup-size"), "{shell}");
+        let script = folder.ok(&format!("completions {shell}"));
+        assert!(
+            ["subgroup-size", "clip-depth", "spirv-dis"].iter().all(|flag| script.contains(flag)),
+            "{shell}"
+        );
     }
 }
 

@@ -168,6 +168,11 @@ impl Compilation {
         self.unless_failed(module)
     }
 
+    /// [`Self::spirv_to_ir`] for the bytes of a file.
+    pub fn spirv_file_to_ir(&mut self, bytes: &[u8], options: &Options) -> Option<Module> {
+        self.report(glisten_spirv::words(bytes)).and_then(|words| self.spirv_to_ir(&words, options))
+    }
+
     /// Reads a module, and checks it against the profile.
     pub fn spirv_to_ir(&mut self, words: &[u32], options: &Options) -> Option<Module> {
         let read = glisten_spirv::read_words(words, Some(&mut self.sources));

@@ -16,9 +16,24 @@ pub struct FileIncluder {
     pub folders: Vec<PathBuf>,
 }
 
+impl FileIncluder {
+    /// At each path, a file that `open` gives goes before the one on disk.
+    pub fn include_over(
+        &self,
+        open: impl Fn(&Path) -> Option<Include>,
+        name: &str,
+        kind: IncludeKind,
+        from: &str,
+    ) -> Result<Include, String> {
+        search(&self.folders, name, kind, from, |path| {
+            open(&path).map_or_else(|| read(&path), |file| Ok(Some(file)))
+        })
+    }
+}
+
 impl Includer for FileIncluder {
     fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
-        search(&self.folders, name, kind, from, |path| read(&path))
+        self.include_over(|_| None, name, kind, from)
     }
 }
 

@@ -38,6 +38,20 @@ pub struct Options {
 }
 
 impl Options {
+    /// The module after `-O`, if that is asked for.
+    pub fn optimized(&self, mut module: glisten_ir::Module) -> glisten_ir::Module {
+        if self.optimize {
+            glisten_ir::passes::optimize(&mut module);
+        }
+        module
+    }
+
+    /// As glslc's `-O` does without `-g`: leaves out names, and resources that nothing uses.
+    pub fn strip_if_optimizing(&mut self, preserves_bindings: bool) {
+        self.strip = self.optimize && !self.debug && self.debug_info.is_none();
+        self.drops_unused_resources = self.strip && !preserves_bindings;
+    }
+
     pub fn spirv_version(&self) -> u8 {
         self.glsl.spirv_version()
     }

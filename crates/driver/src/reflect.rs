@@ -3,8 +3,9 @@
 use glisten_base::{Diagnostic, SideTable, Symbol};
 use glisten_caps::{Atom, AtomSet};
 use glisten_emit::{Language, Slot, Slots};
-use glisten_grammar::{BuiltIn, Decoration, Dim, StorageClass};
+use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::layout::Placed;
+use glisten_ir::targets::Descriptor;
 use glisten_ir::*;
 use serde_json::{Value as Json, json};
 
@@ -14,7 +15,7 @@ pub fn reflect(module: &Module, version: u8) -> Result<Json, Diagnostic> {
     let slots = SLOT_TARGETS.map(|(name, language, atom)| {
         (name, language, Slots::assign(module, language, &AtomSet::closure([atom])))
     });
-    let reflector = Reflector { module, used: used_globals(module, module.live_functions()), slots };
+    let reflector = Reflector { module, used: module.globals_used_by(module.live_functions()), slots };
     let of_class = |classes: &[StorageClass]| {
         module.globals.ids().filter(|&id| classes.contains(&module.globals[id].class)).collect::<Vec<_>>()
     };
@@ -61,18 +62,6 @@ fn slot(language: Language, slot: Slot) -> Json {
     json!({ "range": slot.class.range(language), "space": slot.space, "index": slot.index })
 }
 
-fn used_globals(module: &Module, functions: Vec<FuncId>) -> SideTable<GlobalId, bool> {
-    let mut used = module.globals.table(false);
-    for id in functions {
-        module.functions[id].for_each_use(|value| {
-            if let Value::Global(global) = value {
-                used[global] = true;
-            }
-        });
-    }
-    used
-}
-
 /// An enumerant as SPIR-V spells it.
 fn enumerant(value: impl std::fmt::Debug) -> Json {
     format!("{value:?}").into()
@@ -104,7 +93,7 @@ impl Reflector<'_> {
 
     fn entry_point(&self, entry: &EntryPoint) -> Json {
         let module = self.module;
-        let used = used_globals(module, module.call_order([entry.function]));
+        let used = module.globals_used_by(module.call_order([entry.function]));
         let variables = |class| {
             let belongs = |id: &GlobalId| {
                 module.globals[*id].class == class && (used[*id] || entry.interface.contains(id))
@@ -145,7 +134,8 @@ impl Reflector<'_> {
         let (module, global) = (self.module, &self.module.globals[id]);
         let (whole, class) = (module.global_type(id), module.effective_class(id));
         let element = module.types.without_arrays(whole);
-        let mut object = json!({ "name": self.name(global.name), "kind": self.kind(class, element), "used": self.used[id] });
+        let mut object =
+            json!({ "name": self.name(global.name), "kind": self.kind(id), "used": self.used[id] });
         add(&mut object, "set", global.set_and_binding().map(|place| place.0));
         self.decorations(&mut object, &global.decorations);
         self.shape(&mut object, whole);
@@ -161,24 +151,22 @@ impl Reflector<'_> {
     }
 
     /// Vulkan's descriptor type, where there is one.
-    fn kind(&self, class: StorageClass, element: Type) -> &'static str {
-        let types = &self.module.types;
-        match (class, types.kind(element), types.as_image(element)) {
-            (StorageClass::Uniform, ..) => "uniform_buffer",
-            (StorageClass::StorageBuffer, ..) => "storage_buffer",
-            (StorageClass::PushConstant, ..) => "push_constant",
-            (StorageClass::AtomicCounter, ..) => "atomic_counter",
-            (_, _, Some(Image { dim: Dim::SubpassData, .. })) => "input_attachment",
-            (_, _, Some(Image { dim: Dim::Buffer, storage: true, .. })) => "storage_texel_buffer",
-            (_, _, Some(Image { dim: Dim::Buffer, .. })) => "uniform_texel_buffer",
-            (_, _, Some(Image { storage: true, .. })) => "storage_image",
-            (_, TypeKind::SampledImage(_), _) => "combined_image_sampler",
-            (_, TypeKind::Image(_), _) => "sampled_image",
-            (_, TypeKind::Sampler, _) => "sampler",
-            (_, TypeKind::Other(id), _) if types.others[id].op == Op::TypeAccelerationStructureKHR => {
-                "acceleration_structure"
-            }
-            (_, TypeKind::Other(_), _) => "other",
+    fn kind(&self, id: GlobalId) -> &'static str {
+        let module = self.module;
+        match (module.descriptor_kind(id), module.globals[id].class) {
+            (Some(Descriptor::UniformBuffer), _) => "uniform_buffer",
+            (Some(Descriptor::StorageBuffer), _) => "storage_buffer",
+            (Some(Descriptor::InputAttachment), _) => "input_attachment",
+            (Some(Descriptor::StorageTexelBuffer), _) => "storage_texel_buffer",
+            (Some(Descriptor::UniformTexelBuffer), _) => "uniform_texel_buffer",
+            (Some(Descriptor::StorageImage), _) => "storage_image",
+            (Some(Descriptor::CombinedImageSampler), _) => "combined_image_sampler",
+            (Some(Descriptor::SampledImage), _) => "sampled_image",
+            (Some(Descriptor::Sampler), _) => "sampler",
+            (Some(Descriptor::AccelerationStructure), _) => "acceleration_structure",
+            (_, StorageClass::PushConstant) => "push_constant",
+            (_, StorageClass::AtomicCounter) => "atomic_counter",
+            _ if matches!(module.types.kind(module.element_type(id)), TypeKind::Other(_)) => "other",
             _ => "uniform",
         }
     }

@@ -6,19 +6,17 @@
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::{AtomSet, Vocabulary};
 use glisten_emit::{DepthRange, Language};
+use glisten_ir::Module;
 use glisten_ir::analysis::uses::Site;
-use glisten_ir::{Module, passes};
 
 use crate::fit::{Chains, Goal};
 use crate::{Compilation, Options};
 
 impl Compilation {
     /// Writes a module that has been checked for a source language.
-    pub fn ir_to_source(&mut self, mut module: Module, options: &Options) -> Option<String> {
+    pub fn ir_to_source(&mut self, module: Module, options: &Options) -> Option<String> {
         let entry = self.report(chosen_entry(&module, options))?;
-        if options.optimize {
-            passes::optimize(&mut module);
-        }
+        let module = options.optimized(module);
         let goal = self.report(Goal::of(options, Vocabulary::BUILT_IN))?;
         let text = goal.express(&module, entry, options.clip_depth, &mut self.diagnostics);
         self.unless_failed(text?)

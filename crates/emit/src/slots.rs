@@ -13,6 +13,8 @@ use crate::edit::default_count;
 
 /// WGSL has one range of bindings for everything. A combined sampler's second half goes this far after the first.
 const SAMPLER_DISTANCE: u32 = 500;
+/// How many registers shader model 5.0 has for samplers.
+const SAMPLER_REGISTERS: u32 = 16;
 /// The room that an array without a size is given in HLSL's registers.
 const UNBOUNDED: u32 = 1 << 16;
 
@@ -79,11 +81,16 @@ impl Slots {
             let (order, count) =
                 (place.unwrap_or((u32::MAX, 0)), element_count(module, module.global_type(id)));
             wishes.push((order, id, false, slot, count));
-            let element = module.types.without_arrays(module.global_type(id));
+            let element = module.element_type(id);
             if language != Language::Glsl && needs_sampler(module, element) {
                 let index =
                     index.saturating_add(if language == Language::Wgsl { SAMPLER_DISTANCE } else { 0 });
                 wishes.push((order, id, true, Slot { class: SlotClass::Sampler, index, ..slot }, count));
+            }
+        }
+        for (.., slot, _) in wishes.iter_mut().filter(|_| language == Language::Hlsl && !has_spaces) {
+            if slot.class == SlotClass::Sampler && slot.index >= SAMPLER_REGISTERS {
+                slot.index = 0;
             }
         }
         // An array takes the numbers after its own, so it must not come before those who asked for them.
@@ -143,13 +150,13 @@ pub(crate) fn needs_sampler(module: &Module, ty: Type) -> bool {
 
 /// Whether a global, or else every member of its block, has a decoration.
 pub(crate) fn is_wholly(module: &Module, id: GlobalId, decoration: Decoration) -> bool {
-    let block = module.types.as_struct(module.types.without_arrays(module.global_type(id)));
+    let block = module.types.as_struct(module.element_type(id));
     module.globals[id].decorations.has(decoration)
         || block.is_some_and(|block| block.members.iter().all(|member| member.decorations.has(decoration)))
 }
 
 fn class_of(module: &Module, id: GlobalId) -> Option<SlotClass> {
-    let element = module.types.without_arrays(module.global_type(id));
+    let element = module.element_type(id);
     Some(match (module.effective_class(id), module.types.as_image(element)) {
         (StorageClass::Uniform | StorageClass::PushConstant, _) => SlotClass::UniformBuffer,
         (StorageClass::StorageBuffer, _) if is_wholly(module, id, Decoration::NonWritable) => {

@@ -7,9 +7,9 @@ use glisten_base::SideTable;
 use glisten_grammar::GroupOperation;
 use glisten_ir::*;
 
-use crate::dispatch::Worker;
 use crate::kernel::{self, Access, Code};
 use crate::sanitize::{Datum, Place, Sanitizer, Touch};
+use crate::worker::Worker;
 
 pub fn run_workgroup<'a>(code: &'a Code, worker: &mut Worker, sanitizer: Option<&mut Sanitizer<'a>>) {
     let count = code.invocations() as usize;

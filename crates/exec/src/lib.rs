@@ -9,21 +9,23 @@ mod dispatch;
 pub mod image;
 mod interpret;
 mod kernel;
+mod lane_op;
 mod lower;
 mod prepare;
 mod print;
 mod sanitize;
 mod vectorize;
+mod worker;
 
 use std::time::Duration;
 
 pub use bindings::{Bindings, BufferId, Log, Resource, Slot};
-pub use dispatch::Worker;
 use glisten_base::{Diagnostic, Span};
 use glisten_ir::{Module, Scalar};
 use glisten_jit::{Executable, Isa};
 pub use kernel::MAX_BYTES;
 pub use prepare::select;
+pub use worker::Worker;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {

@@ -38,6 +38,10 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
         }
     });
     let functions = module.live_functions();
+    // Lowering changes signatures, which the calls in a dead function would no longer fit.
+    let mut live = module.functions.table(false);
+    functions.iter().for_each(|&id| live[id] = true);
+    module.functions.ids().filter(|&id| !live[id]).for_each(|id| module.functions[id] = Function::default());
     let memory = lower::lower(&mut module, &functions, workgroup_size, options)?;
     for_each_function(&mut module, |module, func| {
         tidy(module, func, 0);

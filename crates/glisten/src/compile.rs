@@ -14,7 +14,8 @@ pub struct Output<T> {
     pub code: T,
     /// In the order of the source.
     pub warnings: Vec<Diagnostic>,
-    /// The path or name of each file that was included, once.
+    /// What else the result depends on: the path or name of each file that was included, once, and then that
+    /// of a profile's JSON file.
     pub includes: Vec<String>,
 }
 

@@ -13,6 +13,8 @@ pub struct Error {
     pub kind: ErrorKind,
     /// At least one error, and any warnings.
     pub diagnostics: Vec<Diagnostic>,
+    /// What a shader that ran had printed by then.
+    pub printed: String,
 }
 
 /// Whose fault an [`Error`] is.
@@ -25,7 +27,7 @@ pub enum ErrorKind {
     Unsupported,
     /// An option or a binding is wrong or missing.
     Usage,
-    /// A file could not be read or written, or a thread could not be started.
+    /// A file could not be read or written, or there was no memory for a stack.
     Io,
 }
 
@@ -49,6 +51,8 @@ pub struct Diagnostic {
     pub location: Option<Location>,
     /// Related places: the macros and includes that it came through, the calls that lead to it, and the like.
     pub notes: Vec<Diagnostic>,
+    /// The name of the lint that drew it, such as `uninitialized`.
+    pub lint: Option<&'static str>,
 }
 
 /// How grave a [`Diagnostic`] is.
@@ -82,8 +86,9 @@ impl Error {
             message: message.to_string(),
             location: None,
             notes: Vec::new(),
+            lint: None,
         };
-        Error { kind, diagnostics: vec![diagnostic] }
+        Error { kind, diagnostics: vec![diagnostic], printed: String::new() }
     }
 
     pub(crate) fn usage(message: impl ToString) -> Error {
@@ -103,7 +108,7 @@ impl Diagnostic {
                 line: at.line,
                 column: at.column,
             });
-            Diagnostic { severity, message: message.into(), location, notes: Vec::new() }
+            Diagnostic { severity, message: message.into(), location, notes: Vec::new(), lint: None }
         };
         let severity = if inner.severity == glisten_base::Severity::Warning {
             Severity::Warning
@@ -112,7 +117,7 @@ impl Diagnostic {
         };
         let notes =
             inner.all_notes(sources).map(|note| plain(Severity::Note, note.span, &note.message)).collect();
-        Diagnostic { notes, ..plain(severity, inner.span, &inner.message) }
+        Diagnostic { notes, lint: inner.lint, ..plain(severity, inner.span, &inner.message) }
     }
 }
 
@@ -131,10 +136,10 @@ impl fmt::Display for Error {
     }
 }
 
-/// As `Display`, so that a test that unwraps it can be read.
+/// What was printed and then as `Display`, so that a test that unwraps it can be read.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+        write!(f, "{}{self}", self.printed)
     }
 }
 

@@ -38,7 +38,7 @@ pub use error::{Diagnostic, Error, ErrorKind, Location, Severity};
 pub use options::{Environment, Include, Options, Resolver};
 pub use reflect::{EntryPoint, Reflection, Variable, reflect};
 #[cfg(feature = "run")]
-pub use run::{Bindings, Kernel, Log, Picture, Scene, Value, call, draw};
+pub use run::{Bindings, Frame, Kernel, Log, Picture, Scene, Value, call, draw};
 pub use source::{Source, Stage};
 
 /// The guides' examples are tests too.

@@ -92,12 +92,12 @@ impl Options {
         let mut inner = glisten_driver::Options {
             debug: self.debug,
             optimize: self.optimize,
-            strip: self.optimize && !self.debug,
             platform: platforms.into_iter().flatten().next(),
             strict: self.strict_profile,
             auto_non_uniform: self.auto_nonuniform,
             ..Default::default()
         };
+        inner.strip_if_optimizing(true);
         inner.lints = if self.lints { inner.lints.on_by_default() } else { inner.lints };
         inner.glsl.client = Some(match self.environment.unwrap_or(default) {
             Environment::OpenGl => Client::OpenGl,
@@ -144,7 +144,6 @@ pub struct Resolver(pub(crate) Arc<Resolve>);
 
 impl Resolver {
     /// `resolve` gives GLSL, or says why it cannot. Sources of one name are one file to `#pragma once`.
-    /// It is not called on the caller's thread.
     pub fn new(
         resolve: impl Fn(Include) -> Result<crate::Source, String> + Send + Sync + 'static,
     ) -> Resolver {

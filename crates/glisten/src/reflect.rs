@@ -18,6 +18,8 @@ pub struct Reflection {
     pub push_constants: Vec<Variable>,
     /// All that `glisten reflect` prints, specialization constants and requirements included.
     pub json: String,
+    /// Those of compiling the shader.
+    pub warnings: Vec<crate::Diagnostic>,
 }
 
 /// An entry point of a shader.
@@ -85,12 +87,13 @@ pub fn reflect(source: &Source, options: &Options) -> Result<Reflection, Error> 
         };
         session.report(glisten_driver::reflect(&module, version))
     });
-    let json = described?.code;
+    let crate::Output { code: json, warnings, .. } = described?;
     Ok(Reflection {
         entry_points: items(&json["entry_points"]).map(entry_point).collect::<Result<_, _>>()?,
         resources: variables(&json["resources"]),
         push_constants: variables(&json["push_constants"]),
         json: format!("{json:#}"),
+        warnings,
     })
 }
 

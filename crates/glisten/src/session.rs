@@ -28,6 +28,9 @@ pub struct Session<'a> {
     pub compilation: Compilation,
     pub options: glisten_driver::Options,
     pub includes: Includes<'a>,
+    /// By the shader, for an error to carry.
+    pub printed: String,
+    policy: Warnings,
 }
 
 /// Runs `work` on a deep stack, and gathers what it reported.
@@ -41,21 +44,26 @@ pub fn session<T: Send>(
             compilation: Compilation::default(),
             options: options.inner(default)?,
             includes: Includes(options),
+            printed: String::new(),
+            policy: if options.warnings_are_errors { Warnings::Fatal } else { Warnings::Shown },
         };
-        let (result, Compilation { sources, mut diagnostics, .. }) =
-            (work(&mut session), session.compilation);
-        if options.warnings_are_errors { Warnings::Fatal } else { Warnings::Shown }.apply(&mut diagnostics);
-        let all = diagnostics.iter().map(|inner| Diagnostic::new(inner, &sources)).collect();
-        match result {
-            Err(Stop::Other(error)) => Err(error),
-            Ok(code) if !has_errors(&diagnostics) => {
-                Ok(Output { code, warnings: all, includes: sources.included().map(String::from).collect() })
+        match (work(&mut session), session.warnings()) {
+            (Err(Stop::Other(error)), _) => Err(error),
+            (Ok(code), Some(warnings)) => {
+                let profile = options.profile.as_deref().and_then(glisten_driver::profile_file);
+                let includes = session.compilation.sources.included().chain(profile);
+                Ok(Output { code, warnings, includes: includes.map(String::from).collect() })
             }
             _ => {
-                let is_lacking = diagnostics.iter().any(|inner| inner.severity == Severity::Unsupported);
+                let is_lacking = session
+                    .compilation
+                    .diagnostics
+                    .iter()
+                    .any(|inner| inner.severity == Severity::Unsupported);
                 Err(Error {
                     kind: if is_lacking { ErrorKind::Unsupported } else { ErrorKind::Shader },
-                    diagnostics: all,
+                    diagnostics: session.diagnostics(),
+                    printed: session.printed,
                 })
             }
         }
@@ -64,6 +72,20 @@ pub fn session<T: Send>(
 }
 
 impl Session<'_> {
+    fn diagnostics(&self) -> Vec<Diagnostic> {
+        self.compilation
+            .diagnostics
+            .iter()
+            .map(|inner| Diagnostic::new(inner, &self.compilation.sources))
+            .collect()
+    }
+
+    /// Those so far; `None` if there is an error, or they count as errors.
+    pub fn warnings(&mut self) -> Option<Vec<Diagnostic>> {
+        self.policy.apply(&mut self.compilation.diagnostics);
+        (!has_errors(&self.compilation.diagnostics)).then(|| self.diagnostics())
+    }
+
     pub fn report<T>(&mut self, result: Result<T, Inner>) -> Step<T> {
         self.compilation.report(result).ok_or(Stop::Reported)
     }
@@ -82,10 +104,7 @@ impl Session<'_> {
 
     pub fn module(&mut self, source: &Source, fallback: Option<Stage>) -> Step<Module> {
         let module = match &source.code {
-            Code::Spirv(bytes) => {
-                let words = self.report(glisten_spirv::words(bytes))?;
-                self.compilation.spirv_to_ir(&words, &self.options)
-            }
+            Code::Spirv(bytes) => self.compilation.spirv_file_to_ir(bytes, &self.options),
             Code::Glsl(unit) => {
                 let stage = self.stage(source, unit, fallback)?;
                 self.compilation.glsl_to_ir(std::slice::from_ref(unit), stage, &self.options, &self.includes)

@@ -82,7 +82,8 @@ impl Source {
         Source { stage: Some(stage), ..self }
     }
 
-    fn from_bytes(name: &str, bytes: &[u8]) -> Source {
+    /// What a file of GLSL or SPIR-V holds, as [`Source::read`] takes it.
+    pub fn from_bytes(name: &str, bytes: &[u8]) -> Source {
         let code = match glisten_spirv::is_spirv(bytes) {
             true => Code::Spirv(bytes.into()),
             false => Code::Glsl(Input { name: name.into(), text: glisten_base::decode(bytes) }),

@@ -107,13 +107,56 @@ fn one_kernel_serves_threads_with_their_own_constants() {
         for step in [1, 5, 5, 9] {
             scope.spawn(move || {
                 let (mut a, mut b) = ([10], [20]);
-                let bindings =
-                    Bindings::new().buffer("parts", &mut a).buffer("parts", &mut b).specialize("STEP", step);
+                let bindings = Bindings::new()
+                    .buffer("parts[0]", &mut a)
+                    .buffer("parts", &mut b)
+                    .specialize("STEP", step);
                 assert_eq!(kernel.dispatch([1; 3], bindings).unwrap().printed, format!("step {step}\n"));
                 assert_eq!((a, b), ([10 + step], [20 - step]));
             });
         }
     });
+}
+
+#[test]
+fn every_worker_of_a_pool_can_dispatch_at_once() {
+    let source = compute("layout(binding = 0) buffer B { int n; }; void main() { atomicAdd(n, 1); }");
+    let kernel = Kernel::new(&source, &Options::default()).unwrap();
+    let counts = rayon::broadcast(|_| {
+        let mut count = [0];
+        kernel.dispatch([64, 1, 1], Bindings::new().buffer("B", &mut count)).unwrap();
+        count[0]
+    });
+    assert_eq!(counts, vec![64; rayon::current_num_threads()]);
+}
+
+#[test]
+fn slices_that_would_be_misread_are_refused() {
+    let source =
+        compute("layout(binding = 0) buffer B { float first; float rest[]; }; void main() { first++; }");
+    let kernel = Kernel::new(&source, &Options::default()).unwrap();
+    for (bindings, cause) in [
+        (Bindings::new().input("B", &[1.0]), "float64"),
+        (Bindings::new().input("B", &[1]), "int32"),
+        (Bindings::new().input("rest", &[1.0f32]), "does not start its block"),
+    ] {
+        let error = kernel.dispatch([1; 3], bindings).unwrap_err();
+        assert!(error.kind == ErrorKind::Usage && error.to_string().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_run_keeps_its_warnings_and_a_failed_one_its_printing() {
+    let source = compute(
+        "layout(binding = 0) buffer B { int n; }; void main() { int unset; debugPrintfEXT(\"here\"); n = unset; }",
+    );
+    let run =
+        |options: &Options| Kernel::new(&source, options)?.dispatch([1; 3], Bindings::new().input("B", &[0]));
+    let mut options = Options::default();
+    options.lints = true;
+    assert_eq!(run(&options).unwrap().warnings[0].lint, Some("uninitialized"));
+    options.sanitize = true;
+    assert_eq!(run(&options).unwrap_err().printed, "here\n");
 }
 
 #[test]

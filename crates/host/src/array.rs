@@ -57,7 +57,7 @@ impl Array {
         self.bytes.len() / self.scalar.bytes() as usize
     }
 
-    /// An array of records becomes their bytes, and one of booleans becomes `uint8`.
+    /// An array of records becomes their bytes, and one of booleans becomes `uint32`, as in a block.
     pub fn from_npy(mut file: &[u8]) -> Result<Array> {
         let header =
             NpyHeader::from_reader(&mut file).map_err(|error| format!("not a .npy file: {error}"))?;
@@ -95,7 +95,11 @@ impl Array {
             shape.push(item);
             return Ok(Array { scalar: Scalar::U8, shape, bytes });
         };
-        let letter = plain.type_char().to_str().replace('b', "u");
+        let letter = plain.type_char().to_str();
+        if letter == "b" {
+            let numbers = bytes.iter().map(|&byte| Number::new(Scalar::U32, byte.into()));
+            return Ok(Array::from_numbers(Scalar::U32, shape, numbers));
+        }
         let scalar = KINDS
             .iter()
             .find(|kind| kind.1 == letter)

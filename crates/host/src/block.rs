@@ -19,6 +19,27 @@ pub fn for_each_scalar(module: &Module, placed: Placed, offset: usize, visit: &m
     }
 }
 
+/// Refuses numbers as the bytes of a type in which they could not have been meant, as when a language's default
+/// type was left in place. Unsigned ones of up to 32 bits may stand for anything.
+pub fn check_raw(module: &Module, ty: Type, given: Scalar) -> Result {
+    let fits = |declared: Scalar| match given.bits() {
+        64 => declared.bits() == 64,
+        _ => !(given.is_signed() && declared.is_float()),
+    };
+    let (mut work, mut seen) = (vec![ty], glisten_base::HashSet::default());
+    while let Some(ty) = work.pop() {
+        match (module.types.as_struct(ty), ty.component().ok_or_else(|| module.types.part(ty, 0))) {
+            (Some(block), _) => {
+                work.extend(block.members.iter().map(|member| member.ty).filter(|&ty| seen.insert(ty)))
+            }
+            (_, Err(Some(element))) => work.push(element),
+            (_, scalar) if fits(scalar.unwrap_or(Scalar::U64)) => return Ok(()),
+            _ => {}
+        }
+    }
+    Err(format!("the data is of {}, but the shader declares nothing like that here", dtype_name(given)))
+}
+
 /// A part of a block, seen as a run of *rows*: the elements of an array, or else itself, once.
 pub struct Part<'a> {
     module: &'a Module,
@@ -91,6 +112,7 @@ impl<'a> Part<'a> {
     /// Scalars of mixed types cannot come from one array, so it is then taken as the bytes themselves.
     pub fn write(&self, array: &Array, block: &mut Vec<u8>) -> Result {
         let Some((scalar, mut offsets)) = self.scalars() else {
+            check_raw(self.module, self.row.ty, array.scalar)?;
             return self.write_bytes(&array.bytes, block);
         };
         // Shaders pack small values into words.

@@ -49,7 +49,7 @@ impl Interface {
 
     /// The type of one descriptor of a global.
     pub(crate) fn element_type(&self, global: GlobalId) -> Type {
-        self.0.types.without_arrays(self.0.global_type(global))
+        self.0.element_type(global)
     }
 
     pub(crate) fn is_array(&self, slot: Slot) -> bool {

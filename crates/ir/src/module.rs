@@ -1,6 +1,6 @@
 //! A module: everything that one linked shader stage, or one SPIR-V file, holds.
 
-use glisten_base::{Arena, HashMap, Interner, Span, Symbol, UniqueArena};
+use glisten_base::{Arena, HashMap, Interner, SideTable, Span, Symbol, UniqueArena};
 use glisten_caps::{AtomSet, Stage};
 use glisten_grammar::{
     Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, SourceLanguage, StorageClass,
@@ -220,9 +220,27 @@ impl Module {
         self.types.as_pointer(self.globals[global].ty).map_or(Type::VOID, |(_, pointee)| pointee)
     }
 
+    /// The type of one descriptor of a global, or of one element of its arrays.
+    pub fn element_type(&self, global: GlobalId) -> Type {
+        self.types.without_arrays(self.global_type(global))
+    }
+
+    /// Which globals the code of some functions names.
+    pub fn globals_used_by(&self, functions: impl IntoIterator<Item = FuncId>) -> SideTable<GlobalId, bool> {
+        let mut used = self.globals.table(false);
+        for id in functions {
+            self.functions[id].for_each_use(|value| {
+                if let Value::Global(global) = value {
+                    used[global] = true;
+                }
+            });
+        }
+        used
+    }
+
     /// A global's storage class, with old-style `BufferBlock` uniforms counted as storage buffers.
     pub fn effective_class(&self, global: GlobalId) -> StorageClass {
-        let block = self.types.as_struct(self.types.without_arrays(self.global_type(global)));
+        let block = self.types.as_struct(self.element_type(global));
         if block.is_some_and(|block| block.decorations.has(Decoration::BufferBlock)) {
             StorageClass::StorageBuffer
         } else {
@@ -232,7 +250,7 @@ impl Module {
 
     /// What to call a global in messages: its own name or its block's.
     pub fn global_name(&self, global: GlobalId) -> &str {
-        let block = self.types.as_struct(self.types.without_arrays(self.global_type(global)));
+        let block = self.types.as_struct(self.element_type(global));
         let names = [self.globals[global].name, block.and_then(|block| block.name)];
         names.into_iter().flatten().map(|name| &self.names[name]).find(|name| !name.is_empty()).unwrap_or("")
     }

@@ -70,6 +70,14 @@ pub fn is_chain(op: Op) -> bool {
     matches!(op, Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject)
 }
 
+/// Whether the op accesses memory atomically.
+pub fn is_atomic(op: Op) -> bool {
+    use glisten_grammar::Kind;
+    op.info().is_some_and(|info| {
+        matches!(info.inputs(), [(Kind::IdRef, _), (Kind::IdScope, _), (Kind::IdMemorySemantics, _), ..])
+    })
+}
+
 /// The invocations among which a value is the same. Wider is greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Scope {

@@ -8,6 +8,7 @@
 //! - Operands and results have the types that `validate/typing.rs` states, in constants too.
 //! - A call matches its callee, and no function reaches itself.
 
+mod signatures;
 mod typing;
 
 use glisten_base::{HashSet, Id, SideTable};
@@ -151,7 +152,7 @@ fn check_operands(
 fn names_more(op: Op, index: usize) -> bool {
     match op {
         Op::FunctionCall | Op::DebugPrintf => index == 0,
-        _ => op == Op::ExtInst || (op.set().is_none() && op.opcode() >= 4096),
+        _ => op == Op::ExtInst || (op.set().is_none() && op.opcode() >= Op::FIRST_OF_EXTENSIONS),
     }
 }
 

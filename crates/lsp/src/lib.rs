@@ -21,8 +21,13 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 /// Serves one client on standard input and output.
 pub fn serve_stdio() -> Result<(), Failure> {
     let (connection, threads) = Connection::stdio();
-    serve(connection)?;
-    Ok(threads.join()?)
+    match serve(connection) {
+        // The reader's error says why no more messages came.
+        Err(error) if error.is::<Silence>() => {
+            threads.join().map_or_else(|cause| Err(cause.into()), |()| Err(error))
+        }
+        served => served.and_then(|()| Ok(threads.join()?)),
+    }
 }
 
 /// Serves until the client says `shutdown` and `exit`.
@@ -59,8 +64,19 @@ pub fn serve(connection: Connection) -> Result<(), Failure> {
             }
         }
     }
-    Err("the client left without `shutdown`".into())
+    Err(Silence.into())
 }
+
+#[derive(Debug)]
+struct Silence;
+
+impl std::fmt::Display for Silence {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the client left without `shutdown`")
+    }
+}
+
+impl std::error::Error for Silence {}
 
 const CRASH: &str = "checking failed, which is a bug in glisten; the server's log has more";
 

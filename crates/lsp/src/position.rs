@@ -38,7 +38,7 @@ pub fn range(sources: &Sources, span: Span) -> Option<(&File, Value)> {
 /// What is no `file:` URI, such as that of an unsaved buffer, is its own path.
 pub fn path_of(uri: &str) -> PathBuf {
     let Some(rest) = uri.strip_prefix("file://") else { return uri.into() };
-    let path = percent_decode_str(rest).decode_utf8_lossy();
+    let path = percent_decode_str(rest.strip_prefix("localhost").unwrap_or(rest)).decode_utf8_lossy();
     // `/C:/shaders` is `C:/shaders`.
     path.strip_prefix('/').filter(|rest| cfg!(windows) && rest.get(1..2) == Some(":")).unwrap_or(&path).into()
 }

@@ -9,7 +9,7 @@ use glisten_glsl::{Item, ItemKind};
 use serde_json::{Value, json};
 
 use crate::position::{offset, range};
-use crate::text::{dot_before, open_call, without_comments, word_at};
+use crate::text::{dot_before, open_calls, without_comments, word_at};
 use crate::workspace::Workspace;
 
 pub fn capabilities() -> Value {
@@ -142,8 +142,13 @@ impl<'a> Cursor<'a> {
         Some(items.iter().filter(|item| item.span != self.span(&word)).enumerate().map(entry).collect())
     }
 
-    fn signature_help(self) -> Option<Value> {
-        let (name, arguments) = open_call(&self.text[..self.offset])?;
+    /// A constructor has no signatures, so within one the call around it is described.
+    fn signature_help(mut self) -> Option<Value> {
+        let calls = open_calls(&self.text[..self.offset]);
+        calls.into_iter().find_map(|(name, arguments)| self.describe_call(name, &arguments))
+    }
+
+    fn describe_call(&mut self, name: Range<usize>, arguments: &[Range<usize>]) -> Option<Value> {
         let (places, active): (Vec<_>, _) =
             (arguments.iter().map(|argument| self.span(argument)).collect(), arguments.len() - 1);
         let signatures = self.draft.program_mut().signatures(&self.text[name], &places);

@@ -14,7 +14,8 @@ pub struct Settings {
     pub stage: Stage,
 }
 
-const KEYS: [&str; 6] = ["profiles", "includeFolders", "defines", "lints", "targetEnv", "stage"];
+const KEYS: [&str; 7] =
+    ["profiles", "includeFolders", "defines", "lints", "targetEnv", "stage", "autoNumbering"];
 
 impl Default for Settings {
     fn default() -> Settings {
@@ -35,6 +36,13 @@ impl Settings {
         let mut settings = Settings::default();
         for (key, value) in object.as_object().into_iter().flatten() {
             let words = match value {
+                // VS Code's client keeps a setting of its own here.
+                _ if value.is_null() || key == "trace" => continue,
+                &Value::Bool(is_on) if key == "autoNumbering" => {
+                    let numbering = &mut settings.options.glsl.numbering;
+                    (numbering.auto_bindings, numbering.auto_locations) = (is_on, is_on);
+                    continue;
+                }
                 Value::Array(items) => items.iter().map(Value::as_str).collect(),
                 _ => value.as_str().map(|word| vec![word]),
             };
@@ -50,7 +58,7 @@ impl Settings {
     fn apply(&mut self, key: &str, word: &str, root: &Path) -> Result<(), String> {
         let glsl = &mut self.options.glsl;
         match key {
-            "profiles" if word.contains(".json") => {
+            "profiles" if glisten_driver::profile_file(word).is_some() => {
                 self.platforms.extend(glisten_driver::platforms(&root.join(word).to_string_lossy())?)
             }
             "profiles" => self.platforms.extend(glisten_driver::platforms(word)?),
@@ -67,6 +75,7 @@ impl Settings {
             "stage" => {
                 self.stage = Stage::from_word(word).ok_or_else(|| format!("there is no stage `{word}`"))?
             }
+            "autoNumbering" => return Err("it is true or false".into()),
             _ => return Err(format!("there is no such setting, only {}", KEYS.join(", "))),
         }
         Ok(())

@@ -21,7 +21,8 @@ pub fn dot_before(text: &str, start: usize) -> Option<usize> {
 pub fn without_comments(text: &str) -> (String, bool) {
     let (mut code, mut rest) = (String::new(), text);
     while let Some((start, open, close)) = rest.match_indices(['/', '"']).find_map(|(at, _)| {
-        let kinds = [("//", "\n"), ("/*", "*/"), ("\"", "\"")];
+        let is_closed = || rest[at + 1..].lines().next().is_some_and(|line| line.contains('"'));
+        let kinds = [("//", "\n"), ("/*", "*/"), ("\"", if is_closed() { "\"" } else { "\n" })];
         kinds.into_iter().find(|kind| rest[at..].starts_with(kind.0)).map(|(open, close)| (at, open, close))
     }) {
         let end =
@@ -34,27 +35,27 @@ pub fn without_comments(text: &str) -> (String, bool) {
     (code + rest, false)
 }
 
-/// The innermost call that is open at the end of `before`: its name, and each argument so far.
-pub fn open_call(before: &str) -> Option<(Range<usize>, Vec<Range<usize>>)> {
+/// The calls that are open at the end of `before`, innermost first: a name, and each argument so far.
+pub fn open_calls(before: &str) -> Vec<(Range<usize>, Vec<Range<usize>>)> {
     let code = without_comments(before).0;
-    let (mut depth, mut arguments, mut end) = (0, Vec::new(), code.len());
+    let (mut calls, mut depth, mut arguments, mut end) = (Vec::new(), 0, Vec::new(), code.len());
     for (at, byte) in code.bytes().enumerate().rev() {
         match byte {
-            b';' | b'{' | b'}' => return None,
+            b';' | b'{' | b'}' => break,
             b')' | b']' => depth += 1,
             b'(' | b'[' if depth > 0 => depth -= 1,
             b',' | b'(' | b'[' if depth == 0 => {
                 arguments.insert(0, at + 1..end);
                 let head = code[..at].trim_end();
                 let name = word_at(head, head.len());
-                match byte {
-                    b',' => end = at,
-                    b'(' if !name.is_empty() => return Some((name, arguments)),
-                    _ => (arguments, end) = (Vec::new(), code.len()),
+                end = if byte == b',' { at } else { code.len() };
+                if byte != b',' {
+                    let call = (name, std::mem::take(&mut arguments));
+                    calls.extend(Some(call).filter(|call| byte == b'(' && !call.0.is_empty()));
                 }
             }
             _ => {}
         }
     }
-    None
+    calls
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glisten_base::{Diagnostic, FileId, Severity, Sources, Span};
+use glisten_base::{Diagnostic, FileId, Severity, Sources, Span, has_errors};
 use glisten_caps::Stage;
 use glisten_driver::{Draft, FileIncluder, Input};
 use glisten_glsl::{Include, IncludeKind, Includer, Profile, Version};
@@ -86,7 +86,10 @@ impl Workspace {
 
     fn drop_drafts_of(&mut self, uri: &str) {
         let path = identity(path_of(uri));
-        self.drafts.retain(|_, draft| file_in(draft, &path).is_none());
+        // A shader with errors may have been looking for this file.
+        self.drafts.retain(|_, draft| {
+            file_in(draft, &path).is_none() && !has_errors(&draft.compilation.diagnostics)
+        });
         self.is_published = false;
     }
 
@@ -95,7 +98,7 @@ impl Workspace {
             return;
         };
         let (unit, mut options) = (
-            Input { name: path.to_string_lossy().into(), text: document.text.clone() },
+            Input { name: path_of(&document.uri).to_string_lossy().into(), text: document.text.clone() },
             self.settings.options.clone(),
         );
         if document.is_header() {
@@ -199,21 +202,17 @@ impl Workspace {
 
 fn file_in(draft: &Draft, path: &Path) -> Option<FileId> {
     let mut files = draft.compilation.sources.files.iter();
-    files
-        .find(|(_, file)| {
-            Path::new(&*file.name).file_name() == path.file_name() && identity(&*file.name) == path
-        })
-        .map(|(id, _)| id)
+    files.find(|(_, file)| identity(&*file.name) == path).map(|(id, _)| id)
 }
 
 /// An open file's text is the editor's, saved or not.
 impl Includer for Workspace {
     fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
-        let mut found =
-            FileIncluder { folders: self.settings.include_folders.clone() }.include(name, kind, from)?;
-        if let Some(document) = self.documents.get(Path::new(&*found.identity)) {
-            found.text = document.text.clone();
-        }
-        Ok(found)
+        let open = |path: &Path| {
+            let (identity, document) = self.documents.get_key_value(&identity(path))?;
+            let [name, identity] = [path, identity].map(|path| path.to_string_lossy().into());
+            Some(Include { name, identity, text: document.text.clone() })
+        };
+        FileIncluder { folders: self.settings.include_folders.clone() }.include_over(open, name, kind, from)
     }
 }

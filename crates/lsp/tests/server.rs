@@ -147,6 +147,21 @@ fn an_unsaved_header_is_checked_through_its_shader() {
 }
 
 #[test]
+fn a_missing_include_is_one_error_until_it_is_opened() {
+    let editor = Editor::start(
+        json!({ "glisten": { "autoNumbering": true, "stage": null, "trace": { "server": "off" } } }),
+    );
+    let text = "#version 450\n#include \"new.glsl\"\nout float foo; // \"\nvoid main() { f$0oo = NEW; }";
+    editor.open("a.frag", &text.replace("$0", ""));
+    assert_eq!(all(&editor.diagnostics("a.frag"), "message"), ["cannot include `new.glsl`: no such file"]);
+    assert!(
+        editor.ask_in("a.frag", "hover", text)["contents"]["value"].as_str().unwrap().contains("float foo")
+    );
+    editor.open("new.glsl", "#define NEW 1.0");
+    assert_eq!(editor.diagnostics("a.frag"), json!([]));
+}
+
+#[test]
 fn hover_gives_type_and_requirement() {
     let editor = Editor::start(Value::Null);
     for (code, wanted) in [
@@ -241,6 +256,7 @@ fn signatures_follow_the_arguments() {
         ("void main() { textureLod(sky, $0); }", "vec4 textureLod(samplerCube, vec3, float)", 1),
         ("void main() { texelFetch($0); }", "vec4 texelFetch(sampler2D, ivec2, int)", 0),
         ("void main() { distance(a, $0", "float distance(genFType, genFType)", 1),
+        ("void main() { fade(scene.sun, float($0", "float fade(Light light, float d)", 1),
     ] {
         let help = editor.ask("signatureHelp", code);
         assert_eq!(

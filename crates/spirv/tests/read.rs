@@ -5,7 +5,7 @@ use std::path::Path;
 
 use glisten_caps::Profile;
 use glisten_ir::{passes, validate};
-use glisten_spirv::{WriteOptions, assemble, disassemble, read, read_words, write};
+use glisten_spirv::{WriteOptions, assemble, disassemble, read_words, write};
 use libtest_mimic::{Arguments, Trial};
 
 const MARKER: &str = "; ---- result\n";
@@ -51,7 +51,8 @@ fn check(path: &Path) {
 }
 
 fn read_and_write(words: &[u32]) -> String {
-    let mut module = match read(&words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>()) {
+    let big_endian: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
+    let mut module = match glisten_spirv::words(&big_endian).and_then(|words| read_words(&words, None)) {
         Ok(module) => module,
         Err(error) => return format!("{:?}: {}", error.severity, error.message),
     };

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-pub use flags::Args;
+pub use flags::{Args, FLAGS};
 use flags::{Product, Query};
 use glisten_caps::Stage;
 use glisten_driver::{Compilation, IncludeCache, Input, Language, Options};
@@ -56,9 +56,7 @@ fn run(mut args: Args, includes: &IncludeCache, identity: Identity) -> Outcome {
         });
     }
     check_usage(&args).map_err(Failure::other)?;
-    let options = &mut args.options;
-    options.strip = options.optimize && !options.debug && options.debug_info.is_none();
-    options.drops_unused_resources = options.strip && !args.preserves_bindings;
+    args.options.strip_if_optimizing(args.preserves_bindings);
     let mut worst = Ok(());
     for (name, stage) in &args.inputs {
         match compile(&args, &includes.includer(&args.include_folders), name, *stage, identity) {
@@ -124,9 +122,7 @@ fn compile(
         units.iter().map(listing).collect::<Option<String>>().map(|text| Ok(text.into_bytes()))
     } else if language.is_some() {
         let module = if glisten_spirv::is_spirv(&first) {
-            compilation
-                .report(glisten_spirv::words(&first))
-                .and_then(|words| compilation.spirv_to_ir(&words, options))
+            compilation.spirv_file_to_ir(&first, options)
         } else if name.ends_with(".spvasm") {
             compilation
                 .assemble(&units[0], options)
@@ -136,6 +132,10 @@ fn compile(
             compilation.glsl_to_ir(&units, stage, options, includer)
         };
         module.and_then(|module| compilation.ir_to_source(module, options)).map(|text| Ok(text.into_bytes()))
+    } else if glisten_spirv::is_spirv(&first) {
+        return Err(Failure::other(format!(
+            "{name} is SPIR-V already; --emit translates it to a source language"
+        )));
     } else if name.ends_with(".spvasm") {
         let words = compilation.assemble(&units[0], options);
         words.map(|words| format.encode(&words))

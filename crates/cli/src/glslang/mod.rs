@@ -7,6 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+pub use flags::FLAGS;
 use flags::{Args, Query};
 use glisten_base::{Diagnostic, Severity};
 use glisten_caps::Stage;

@@ -102,20 +102,7 @@ fn read(args: &Args, compilation: &mut Compilation, bytes: &[u8]) -> Outcome<Opt
     let mut options = args.source.options(Client::Vulkan { minor: 3 });
     // The optimizer would fold away the reads of uninitialized variables.
     options.optimize &= !args.executor.options().sanitize;
-    match (glisten_spirv::is_spirv(bytes), &args.call) {
-        (true, Some(_)) => Err(Failure::other("--call needs GLSL, not SPIR-V")),
-        (true, None) => Ok(read_spirv(compilation, bytes)),
-        (false, Some(expression)) => {
-            args.source.call_to_ir(compilation, &args.input, bytes, &options, expression)
-        }
-        (false, None) => args.source.to_ir(compilation, &args.input, bytes, &options),
-    }
-}
-
-pub fn read_spirv(compilation: &mut Compilation, bytes: &[u8]) -> Option<Module> {
-    let module = glisten_spirv::words(bytes)
-        .and_then(|words| glisten_spirv::read_words(&words, Some(&mut compilation.sources)));
-    compilation.report(module)
+    args.source.to_ir(compilation, &args.input, bytes, &options, args.call.as_deref())
 }
 
 /// Gives the time of the fastest repeat, and the log of the last.

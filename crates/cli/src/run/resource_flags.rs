@@ -52,6 +52,7 @@ fn contents(source: &str) -> Result<Contents, String> {
     let bytes = files::read_or_explain(Path::new(source))?;
     let contents = match ending(source).as_deref() {
         Some("npy") => Array::from_npy(&bytes).map(Contents::Array),
+        Some("npz") => Err("an archive of arrays cannot be read; save one with numpy.save".into()),
         Some("png") => Array::from_png(&bytes).map(Contents::Picture),
         _ => Ok(Contents::Bytes(bytes)),
     };

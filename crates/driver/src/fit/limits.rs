@@ -6,7 +6,7 @@ use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::analysis::uses::{Ask, Site};
 use glisten_ir::layout::{Layout, Major, Packing, Placed, round_up};
 use glisten_ir::targets::Descriptor;
-use glisten_ir::{EntryPoint, GlobalId, Module, Type, TypeKind, Value};
+use glisten_ir::{EntryPoint, GlobalId, Module, Type, TypeKind};
 
 use super::inference::{Inference, What};
 use super::wording::global_name;
@@ -77,14 +77,7 @@ pub fn excesses(
 }
 
 fn used_globals(module: &Module, entry: &EntryPoint) -> Vec<GlobalId> {
-    let mut is_used = module.globals.table(false);
-    for id in module.call_order([entry.function]) {
-        module.functions[id].for_each_use(|value| {
-            if let Value::Global(global) = value {
-                is_used[global] = true;
-            }
-        });
-    }
+    let is_used = module.globals_used_by(module.call_order([entry.function]));
     module.globals.ids().filter(|&id| is_used[id]).collect()
 }
 

@@ -9,10 +9,15 @@ use glisten_caps::{Platform, Vocabulary};
 use glisten_glsl::nearest;
 use json::ProfileFile;
 
+/// The JSON file that a profile starts with.
+pub fn profile_file(text: &str) -> Option<&str> {
+    text.to_ascii_lowercase().rfind(".json").map(|at| &text[..at + ".json".len()])
+}
+
 /// Reads `NAME[+atom...]`. A JSON file gives all its profiles, oldest Vulkan first, unless `#NAME` picks one.
 pub fn platforms(text: &str) -> Result<Vec<Platform>, String> {
     // A path may hold a `+` of its own.
-    let after_path = text.to_ascii_lowercase().rfind(".json").map_or(0, |at| at + ".json".len());
+    let after_path = profile_file(text).map_or(0, str::len);
     let (base, additions) =
         text.split_at(text[after_path..].find('+').map_or(text.len(), |at| after_path + at));
     let platforms = match Platform::named(base) {

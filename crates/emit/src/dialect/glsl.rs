@@ -294,7 +294,7 @@ fn variable_layout(unit: &Unit, id: GlobalId) -> Vec<String> {
         .and_then(|block| unit.module.types.structs[block].decorations.literal(Decoration::Block));
     let packings = [(Packing::Std140, "std140"), (Packing::Std430, "std430"), (Packing::Scalar, "scalar")];
     items.extend(packings.iter().find(|row| Some(row.0 as u32) == packing).map(|row| row.1.into()));
-    let image = unit.module.types.as_image(unit.module.types.without_arrays(unit.module.global_type(id)));
+    let image = unit.module.types.as_image(unit.module.element_type(id));
     items.extend(image.and_then(|image| types::format(image.format)).map(|format| format.glsl.into()));
     items
 }
@@ -306,7 +306,7 @@ fn varying_words(unit: &Unit, decorations: &Decorations) -> String {
 
 fn memory_words(unit: &Unit, id: GlobalId) -> String {
     let (global, usage) = (&unit.module.globals[id], unit.shader.usage_of(Handle::Global(id)));
-    let image = unit.module.types.as_image(unit.module.types.without_arrays(unit.module.global_type(id)));
+    let image = unit.module.types.as_image(unit.module.element_type(id));
     let image = image.filter(|image| image.storage && image.dim != Dim::SubpassData);
     if image.is_none() && global.class != StorageClass::StorageBuffer {
         return String::new();

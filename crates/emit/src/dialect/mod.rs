@@ -176,9 +176,7 @@ impl Unit<'_> {
 
     /// The struct that a global is, or is an array of.
     fn block_of(&self, id: GlobalId) -> Option<StructId> {
-        if let TypeKind::Struct(block) =
-            self.module.types.kind(self.module.types.without_arrays(self.module.global_type(id)))
-        {
+        if let TypeKind::Struct(block) = self.module.types.kind(self.module.element_type(id)) {
             Some(block)
         } else {
             None

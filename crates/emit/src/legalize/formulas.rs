@@ -7,7 +7,7 @@ use glisten_ir::expand::{self, Emit, Part, Term};
 use glisten_ir::targets::languages::{Language, types};
 use glisten_ir::*;
 
-use super::tidy::compose;
+use super::composites::compose;
 
 #[derive(Default)]
 pub struct Helpers {
@@ -78,6 +78,9 @@ fn define(module: &mut Module, op: Op, result: Type, types: &[Type]) -> Option<F
             let [a, c] = [0, 1].map(|at| Term { emit: &code, part: operands[at].parts[0] });
             vec![high_product(a, c).part.value]
         }
+        Op::Floor | Op::Ceil | Op::Trunc | Op::Round | Op::RoundEven => {
+            vec![whole_number(op, Term { emit: &code, part: operands[0].parts[0] }).part.value]
+        }
         _ if is_per_component => {
             let component = |at: usize| {
                 code.primitive(
@@ -122,6 +125,22 @@ fn high_product<'a, E: Emit>(a: Term<'a, E>, b: Term<'a, E>) -> Term<'a, E> {
     } else {
         high
     }
+}
+
+/// Rounds a `double` through two 32-bit integers. From 2⁵² on, it is whole already.
+fn whole_number<E: Emit>(op: Op, x: Term<'_, E>) -> Term<'_, E> {
+    const HALF: f64 = (1u64 << 26) as f64;
+    let high = (x * HALF.recip()).convert(Scalar::I32).convert(x.scalar()) * HALF;
+    let low = (x - high).convert(Scalar::I32);
+    let toward_zero = x.abs().lt(HALF * HALF).select(high + low.convert(x.scalar()), x);
+    let rest = x - toward_zero;
+    let goes_away = match op {
+        Op::Trunc => return toward_zero,
+        Op::Floor => rest.lt(0),
+        Op::Ceil => rest.gt(0),
+        _ => rest.abs().gt(0.5) | rest.abs().equals(0.5) & (low & 1).equals(1),
+    };
+    goes_away.select(toward_zero + x.lt(0).select(x.like(-1), 1), toward_zero)
 }
 
 struct Code<'a> {

@@ -55,10 +55,7 @@ pub fn find_usage(shader: &mut Shader) -> Legal {
         }
     }
     for id in module.globals.ids() {
-        let (element, usage) = (
-            module.types.without_arrays(module.global_type(id)),
-            usage.entry(Handle::Global(id)).or_default(),
-        );
+        let (element, usage) = (module.element_type(id), usage.entry(Handle::Global(id)).or_default());
         // GLSL says at each use how separate samplers compare, and Metal's sampler state says it.
         let is_typed = match module.types.kind(element) {
             TypeKind::SampledImage(_) => shader.support.language.pick([true, true, false, true]),

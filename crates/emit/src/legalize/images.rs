@@ -6,9 +6,9 @@ use glisten_ir::targets::languages::images::{self, Action, Lookup};
 use glisten_ir::targets::languages::{Language, Spelling};
 use glisten_ir::*;
 
+use super::composites::compose;
 use super::handles::{lookup, sources};
 use super::spell::{Roles, Speller};
-use super::tidy::compose;
 use crate::dialect::glsl_image_name;
 use crate::edit::*;
 use crate::support::{Legal, refuse};
@@ -180,7 +180,7 @@ fn coordinates(b: &mut Builder, lookup: &Lookup, given: Value, dref: Option<Valu
         if range == (0..b.shape_of(given).rows.into()) {
             return given;
         }
-        let parts: Vec<Value> = range.map(|index| super::tidy::part(b, given, index)).collect();
+        let parts: Vec<Value> = range.map(|index| super::composites::part(b, given, index)).collect();
         if parts.len() == 1 { parts[0] } else { compose(b, Type::vector(scalar, parts.len() as u8), &parts) }
     };
     let (point, last) = (pick(b, 0..axes), (has_layer || lookup.projects).then(|| pick(b, axes..axes + 1)));

@@ -46,6 +46,9 @@ fn overridable_operands(b: &mut Builder, id: InstId) -> Vec<usize> {
     let is_constant = |b: &mut Builder, at: usize| by_default(b, inst.value(at), DEPTH).is_some();
     let risky = match inst.op {
         Op::ShiftLeftLogical | Op::IMul if is_constant(b, 0) && is_constant(b, 1) => 0..2,
+        Op::Log | Op::Log2 | Op::Sqrt | Op::InverseSqrt | Op::Exp | Op::Exp2 | Op::Normalize => 0..1,
+        Op::Asin | Op::Acos | Op::Acosh | Op::Atanh => 0..1,
+        Op::Pow | Op::FDiv if is_constant(b, 0) && is_constant(b, 1) => 0..2,
         Op::SDiv
         | Op::UDiv
         | Op::SRem

@@ -3,6 +3,7 @@
 mod arguments;
 mod built_in_blocks;
 mod clip_space;
+mod composites;
 mod conditionals;
 mod constants;
 mod descriptor_arrays;
@@ -24,6 +25,7 @@ mod signs;
 mod spell;
 mod subpass_inputs;
 mod swizzled_stores;
+mod tables;
 mod tidy;
 mod variables;
 mod varyings;
@@ -55,7 +57,7 @@ const PASSES: &[fn(&mut Shader) -> Legal] = &[
     exits::legalize_exits,
     clip_space::convert_depth,
     interface::build_interface,
-    constants::hoist_tables,
+    tables::hoist_tables,
     swizzled_stores::merge_stores,
     precision::pin_precision,
     old_glsl::check_versions,

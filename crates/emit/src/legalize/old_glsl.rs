@@ -39,10 +39,8 @@ pub fn check_versions(shader: &mut Shader) -> Legal {
         )?;
     }
     for &id in &globals {
-        let (image, usage) = (
-            module.types.as_image(module.types.without_arrays(module.global_type(id))),
-            shader.usage_of(Handle::Global(id)),
-        );
+        let (image, usage) =
+            (module.types.as_image(module.element_type(id)), shader.usage_of(Handle::Global(id)));
         if usage.read
             && usage.written
             && image.is_some_and(|image| !types::format(image.format).is_some_and(types::Format::is_word))
@@ -98,7 +96,7 @@ fn flatten_integers(shader: &mut Shader, id: GlobalId) {
     }
     let has_integer =
         |module: &Module, ty| holds(module, ty, &|ty: Type| ty.component().is_some_and(Scalar::is_integer));
-    match module.types.kind(module.types.without_arrays(module.global_type(id))) {
+    match module.types.kind(module.element_type(id)) {
         TypeKind::Struct(block) if module.types.structs[block].decorations.has(Decoration::Block) => {
             for at in 0..module.types.structs[block].members.len() {
                 if has_integer(module, module.types.structs[block].members[at].ty) {

@@ -39,7 +39,7 @@ pub struct PlainTypes {
 impl PlainTypes {
     pub fn new(module: &Module) -> Self {
         let outputs = module.globals.ids().filter(|&id| module.globals[id].class == StorageClass::Output);
-        let interface = outputs.map(|id| module.types.without_arrays(module.global_type(id))).collect();
+        let interface = outputs.map(|id| module.element_type(id)).collect();
         PlainTypes { known: HashMap::default(), interface }
     }
 

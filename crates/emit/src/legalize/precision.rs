@@ -24,8 +24,11 @@ pub fn pin_precision(shader: &mut Shader) -> Legal {
             .values()
             .filter(|&value| value.as_const().is_none() && has_precision(b.type_of(value)))
             .collect();
+        // Two relaxed values compare alike at any precision, but a constant would be rounded.
+        let compares = inst.ty.component() == Some(Scalar::Bool)
+            && inst.values().filter_map(Value::as_const).any(|id| !fits_medium(b.module, id));
         if computes
-            && has_precision(inst.ty)
+            && (has_precision(inst.ty) || compares)
             && !inst.flags.has(Flags::RELAXED_PRECISION)
             && let Some(&first) = operands.first()
             && operands.iter().all(|&value| is_relaxed(b, value))
@@ -38,6 +41,17 @@ pub fn pin_precision(shader: &mut Shader) -> Legal {
                 .for_each(|arg| *arg = copy.into());
         }
         Ok(Edit::Keep)
+    })
+}
+
+/// Whether a constant keeps its value in 16 bits.
+fn fits_medium(module: &Module, id: ConstId) -> bool {
+    if let ConstKind::Composite(parts) = &module.consts[id].kind {
+        return parts.iter().all(|&part| fits_medium(module, part));
+    }
+    module.as_number(id).is_some_and(|number| match number.scalar.is_float() {
+        true => Number::float(Scalar::F16, number.as_f64()).as_f64() == number.as_f64(),
+        false => i16::try_from(number.as_i128()).is_ok(),
     })
 }
 

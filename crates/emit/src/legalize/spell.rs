@@ -3,12 +3,12 @@
 //! After: an instruction is a load, store, chain, call, constructor, part or swizzle, or else has values
 //! and a template in which `$N` are those values and the number after the last is a variable for the result.
 
-use glisten_base::HashMap;
+use glisten_base::{HashMap, HashSet};
 use glisten_grammar::{GroupOperation, Scope, StorageClass};
 use glisten_ir::targets::languages::{self, Facts, Gives, Language, Spelling, memory, types};
 use glisten_ir::*;
 
-use super::{formulas, images, signs, tidy};
+use super::{composites, formulas, images, signs};
 use crate::edit::*;
 use crate::shader::{Handle, Shader, Usage};
 use crate::support::{Legal, Support, refuse};
@@ -17,7 +17,8 @@ pub struct Speller<'a> {
     pub support: &'a mut Support,
     pub usage: &'a HashMap<Handle, Usage>,
     pub function: FuncId,
-    is_entry: bool,
+    /// Of the entry point.
+    reached_by_all: HashSet<InstId>,
     is_constant: bool,
     helpers: &'a mut formulas::Helpers,
 }
@@ -30,8 +31,11 @@ pub fn spell(shader: &mut Shader) -> Legal {
     let Shader { module, support, usage, definitions, .. } = shader;
     let (mut helpers, mut work) = (formulas::Helpers::default(), module.live_functions());
     while let Some(function) = work.pop() {
-        let (is_entry, is_constant) = (function == entry, Some(function) == *definitions);
-        let mut speller = Speller { support, usage, function, is_entry, is_constant, helpers: &mut helpers };
+        let reached_by_all =
+            if function == entry { reached_by_all(&module.functions[entry]) } else { HashSet::default() };
+        let is_constant = Some(function) == *definitions;
+        let mut speller =
+            Speller { support, usage, function, reached_by_all, is_constant, helpers: &mut helpers };
         // Spelling adds conversions, which need spelling in turn.
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -47,8 +51,17 @@ pub fn spell(shader: &mut Shader) -> Legal {
     Ok(())
 }
 
-pub fn is_atomic(op: Op) -> bool {
-    op.info().is_some_and(|info| info.name.starts_with("Atomic"))
+/// The instructions of a function's body that are in no construct, and that no return comes before.
+fn reached_by_all(func: &Function) -> HashSet<InstId> {
+    fn may_return(func: &Function, node: Node) -> bool {
+        let Node::Construct(id) = node else { return false };
+        let mut arms = func.constructs[id].arms.iter().map(|&arm| &func.regions[arm]);
+        arms.any(|arm| {
+            arm.exit.target == Target::Return || arm.nodes.iter().any(|&node| may_return(func, node))
+        })
+    }
+    let nodes = func.regions[func.body()].nodes.iter().take_while(|&&node| !may_return(func, node));
+    nodes.filter_map(|&node| if let Node::Inst(id) = node { Some(id) } else { None }).collect()
 }
 
 impl Speller<'_> {
@@ -72,7 +85,7 @@ impl Speller<'_> {
         }
         Ok(Edit::Replace(match inst.op {
             Op::CompositeConstruct => {
-                match tidy::splat_of(b, Value::Inst(id)).or_else(|| named_splat(b, &inst)) {
+                match composites::splat_of(b, Value::Inst(id)).or_else(|| named_splat(b, &inst)) {
                     Some(scalar) => self.apply(
                         b,
                         FORMULA,
@@ -94,7 +107,7 @@ impl Speller<'_> {
             | DEFINE => return Ok(Edit::Keep),
             BYTE_ADDRESS if type_name(b.module, b.pointee(values[0]).1).is_some() => return Ok(Edit::Keep),
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(b, id, &values)?,
-            op if is_atomic(op) => self.atomic(b, &inst, &values)?,
+            op if ops::is_atomic(op) => self.atomic(b, &inst, &values)?,
             _ if super::handles::lookup(b.module, &b.func, &inst).is_some() => images::spell(self, b, &inst)?,
             op => {
                 let ty = signs::conform(b, op, inst.ty, &mut values);
@@ -138,7 +151,7 @@ impl Speller<'_> {
             | Op::UDiv => {
                 // Every language lets one side of these be a scalar.
                 if let Some((at, scalar)) =
-                    [1, 0].into_iter().find_map(|at| Some((at, tidy::splat_of(b, values[at])?)))
+                    [1, 0].into_iter().find_map(|at| Some((at, composites::splat_of(b, values[at])?)))
                 {
                     values[at] = scalar;
                 }
@@ -226,9 +239,9 @@ impl Speller<'_> {
             [memory, semantics] => (None, memory, semantics),
             _ => return refuse(span, "a barrier whose scope is not a literal"),
         };
-        // WGSL's barriers all make the workgroup wait. The nodes of the region at hand are being rewritten.
-        let is_outermost = self.is_entry && b.func.regions[b.func.body()].nodes.is_empty();
-        if language == Language::Wgsl && waits != Some(Scope::Workgroup) && !is_outermost {
+        // WGSL's barriers all make the workgroup wait.
+        if language == Language::Wgsl && waits != Some(Scope::Workgroup) && !self.reached_by_all.contains(&id)
+        {
             return refuse(span, "a memory barrier that only some invocations may reach");
         }
         let spelling = self.support.choose(

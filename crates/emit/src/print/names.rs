@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use glisten_base::{HashMap, HashSet, Symbol};
+use glisten_caps::Stage;
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
@@ -29,6 +30,10 @@ impl Scope {
         let is_nameless = name.is_empty();
         if !is_nameless && self.dialect.is_reserved(&name) {
             name.push('_');
+        }
+        // No ending takes a name out of a family such as `texel*`.
+        if !is_nameless && self.dialect.is_reserved(&format!("{}_1", name.trim_end_matches('_'))) {
+            name.insert_str(0, "v_");
         }
         let stem = if is_nameless { stem.into() } else { format!("{}_", name.trim_end_matches('_')) };
         let is_taken = |name: &str| self.taken.contains(name) || self.fixed.contains(name);
@@ -129,27 +134,27 @@ impl Names {
             matches!(module.globals[id].class, StorageClass::Private | StorageClass::Workgroup)
         });
         for id in globals {
-            let (global, element) =
-                (&module.globals[id], module.types.without_arrays(module.global_type(id)));
-            let own = text(global.name);
+            let (global, element) = (&module.globals[id], module.element_type(id));
+            let (own, place) = (text(global.name), place_name(global, shader.entry().stage));
             let block =
                 if let TypeKind::Struct(block) = module.types.kind(element) { Some(block) } else { None };
             let inline = block.filter(|&block| dialect.is_inline_block(&module.types.structs[block]));
             let block_name = block.map_or("", |block| text(module.types.structs[block].name));
             if inline.is_some() {
-                names.blocks.insert(id, names.scope.claim(block_name, "Block"));
+                let wanted = if block_name.is_empty() { &format!("Block_{place}") } else { block_name };
+                names.blocks.insert(id, names.scope.claim(wanted, "Block"));
             }
             let is_open = element == module.global_type(id) && (own.is_empty() || language == Language::Hlsl);
             let name = match (inline.filter(|_| is_open), semantic(module, &global.decorations)) {
                 (_, Some(built_in)) if language == Language::Glsl => built_in.into(),
                 (Some(block), _) => {
                     let prefix = if own.is_empty() { String::new() } else { format!("{own}_") };
-                    let claim = |member: &Member| {
-                        names.scope.claim(&format!("{prefix}{}", text(member.name)), "member")
+                    let claim = |(index, member): (usize, &Member)| match text(member.name) {
+                        "" => names.scope.claim(&format!("{prefix}{place}_member{index}"), "member"),
+                        name => names.scope.claim(&format!("{prefix}{name}"), "member"),
                     };
-                    names
-                        .members
-                        .insert(block, module.types.structs[block].members.iter().map(claim).collect());
+                    let members = module.types.structs[block].members.iter().enumerate();
+                    names.members.insert(block, members.map(claim).collect());
                     String::new()
                 }
                 _ if global.decorations.has(Decoration::NonWritable)
@@ -160,7 +165,7 @@ impl Names {
                 _ if own.is_empty() && block_name.starts_with(char::is_uppercase) => {
                     names.scope.claim(&lower_start(block_name), "global")
                 }
-                _ => names.scope.claim(own, "global"),
+                _ => names.scope.claim(if own.is_empty() { &place } else { own }, "global"),
             };
             names.globals.insert(id, name);
         }
@@ -203,6 +208,23 @@ impl Names {
         }
         names.scope.fix();
         names
+    }
+}
+
+/// For a global without a name, one that every stage gives it, since OpenGL links by name. Empty if it has no place.
+fn place_name(global: &Global, stage: Stage) -> String {
+    let number = |decoration| global.decorations.literal(decoration);
+    let role = match (global.class, stage) {
+        (StorageClass::PushConstant, _) => return "constants".into(),
+        (StorageClass::Input, Stage::Vertex) => "attribute",
+        (StorageClass::Output, Stage::Fragment) => "target",
+        _ => "location",
+    };
+    match (global.set_and_binding(), number(Decoration::Location), number(Decoration::Component)) {
+        (Some((set, binding)), ..) => format!("set{set}_binding{binding}"),
+        (_, Some(location), None | Some(0)) => format!("{role}{location}"),
+        (_, Some(location), Some(component)) => format!("{role}{location}_{component}"),
+        _ => String::new(),
     }
 }
 

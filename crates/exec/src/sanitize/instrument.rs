@@ -140,9 +140,7 @@ impl Watcher<'_> {
                     self.observe(Event::SubgroupBarrier, None, &[]);
                 }
             }
-            op if releases && ops::name(op).is_some_and(|name| name.starts_with("Atomic")) => {
-                self.observe(Event::Fence, None, &[])
-            }
+            op if releases && ops::is_atomic(op) => self.observe(Event::Fence, None, &[]),
             _ => {}
         }
     }

@@ -308,7 +308,11 @@ impl<'a> Sanitizer<'a> {
 
     fn image_name(&self, memory: u32) -> String {
         let map = &self.code.memory;
-        let Some(&Memory::Buffer(slot)) = map.memories.get(memory as usize) else { return "an image".into() };
+        let slot = match map.memories.get(memory as usize) {
+            Some(&Memory::Buffer(slot)) => slot,
+            Some(Memory::Context { .. }) => return "a variable without a name".into(),
+            _ => return "an image".into(),
+        };
         let resource = map.resources.iter().find(|resource| resource.slot == Some(slot));
         format!("`{}`", resource.map_or("", |resource| &resource.name))
     }

@@ -5,7 +5,7 @@ use glisten_jit::{HostFunction, IntOp, UnaryOp, Val, VectorOp, Width};
 
 use super::arithmetic::rounding;
 use super::{Rows, Vectorizer};
-use crate::dispatch::{LaneOp, evaluate_lanes};
+use crate::lane_op::{LaneOp, evaluate_lanes};
 
 type Pair = [Val; 2];
 

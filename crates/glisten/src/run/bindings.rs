@@ -1,6 +1,9 @@
 //! What a shader is given.
 
+use std::any::TypeId;
+
 use glisten_host::{Contents, Interface, Resources};
+use glisten_ir::Scalar;
 
 use super::{Picture, executor_options};
 use crate::{Error, Options};
@@ -19,10 +22,16 @@ pub struct Bindings<'a> {
 
 #[derive(Debug)]
 enum Data<'a> {
-    Input(&'a [u8]),
-    Buffer(&'a mut [u8]),
+    Input(&'a [u8], Option<Scalar>),
+    Buffer(&'a mut [u8], Option<Scalar>),
     Texture(&'a Picture),
     Image(&'a mut Picture),
+}
+
+/// For the types that a literal has when nobody chose one.
+fn default_type<T: 'static>() -> Option<Scalar> {
+    let types = [(TypeId::of::<f64>(), Scalar::F64), (TypeId::of::<i32>(), Scalar::I32)];
+    types.into_iter().find(|row| row.0 == TypeId::of::<T>()).map(|row| row.1)
 }
 
 impl<'a> Bindings<'a> {
@@ -37,13 +46,16 @@ impl<'a> Bindings<'a> {
     }
 
     /// A whole buffer, in the shader's layout, which gets what the shader writes.
+    ///
+    /// Its elements are numbers, arrays of them, or structs that derive the `bytemuck` crate's `Pod`. The run
+    /// fails on `f64` for a block without 64-bit numbers, and on `i32` for one that has only floats.
     pub fn buffer<T: bytemuck::Pod>(self, name: &str, data: &'a mut [T]) -> Self {
-        self.with(name, Data::Buffer(bytemuck::cast_slice_mut(data)))
+        self.with(name, Data::Buffer(bytemuck::cast_slice_mut(data), default_type::<T>()))
     }
 
     /// A whole buffer that the shader only reads.
     pub fn input<T: bytemuck::Pod>(self, name: &str, data: &'a [T]) -> Self {
-        self.with(name, Data::Input(bytemuck::cast_slice(data)))
+        self.with(name, Data::Input(bytemuck::cast_slice(data), default_type::<T>()))
     }
 
     /// An image that the shader only reads. Its sampler is linear, and repeats.
@@ -51,7 +63,7 @@ impl<'a> Bindings<'a> {
         self.with(name, Data::Texture(picture))
     }
 
-    /// An image, which gets what the shader writes.
+    /// An image, which gets what the shader writes, rounded to 8 bits whatever its format.
     pub fn image(self, name: &str, picture: &'a mut Picture) -> Self {
         self.with(name, Data::Image(picture))
     }
@@ -81,34 +93,35 @@ impl<'a> Bindings<'a> {
         Ok(glisten_exec::Options { specialization, ..executor_options(options) })
     }
 
-    pub(super) fn copy_to(&self, resources: &mut Resources) -> Result<(), Error> {
-        for (name, data) in &self.data {
+    /// Each name then stands for one descriptor.
+    pub(super) fn copy_to(&mut self, resources: &mut Resources) -> Result<(), Error> {
+        for (name, data) in &mut self.data {
+            let slice = |bytes: &[u8], scalar| {
+                resources.check_slice(name, scalar).map(|()| Contents::Bytes(bytes.into()))
+            };
             let contents = match data {
-                Data::Input(bytes) => Contents::Bytes(bytes.to_vec()),
-                Data::Buffer(bytes) => Contents::Bytes(bytes.to_vec()),
+                Data::Input(bytes, scalar) => slice(bytes, *scalar).map_err(Error::usage)?,
+                Data::Buffer(bytes, scalar) => slice(bytes, *scalar).map_err(Error::usage)?,
                 Data::Texture(picture) => Contents::Picture(picture.to_array()),
                 Data::Image(picture) => Contents::Picture(picture.to_array()),
             };
+            let place = resources.next_place(name).map_err(Error::usage)?;
             resources.bind(name, contents).map_err(Error::usage)?;
+            *name = place;
         }
         self.values.iter().try_for_each(|(name, scalars)| resources.set(name, scalars)).map_err(Error::usage)
     }
 
-    pub(super) fn copy_from(mut self, resources: &Resources) -> Result<(), Error> {
-        for index in 0..self.data.len() {
-            let (name, earlier) = (&self.data[index].0, &self.data[..index]);
-            let name = match earlier.iter().filter(|other| other.0 == *name).count() {
-                0 => name.clone(),
-                element => format!("{name}[{element}]"),
-            };
-            match &mut self.data[index].1 {
-                Data::Buffer(bytes) => {
+    pub(super) fn copy_from(self, resources: &Resources) -> Result<(), Error> {
+        for (name, data) in self.data {
+            match data {
+                Data::Buffer(bytes, _) => {
                     bytes.copy_from_slice(&resources.bytes(&name).map_err(Error::usage)?[..bytes.len()])
                 }
                 Data::Image(picture) => {
-                    **picture = Picture::from_array(&resources.picture(&name).map_err(Error::usage)?)
+                    *picture = Picture::from_array(&resources.picture(&name).map_err(Error::usage)?)
                 }
-                Data::Input(_) | Data::Texture(_) => {}
+                Data::Input(..) | Data::Texture(_) => {}
             }
         }
         Ok(())

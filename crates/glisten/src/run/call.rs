@@ -42,7 +42,7 @@ impl fmt::Display for Value {
 pub fn call(
     source: &Source,
     expression: &str,
-    bindings: Bindings,
+    mut bindings: Bindings,
     options: &Options,
 ) -> Result<Value, Error> {
     let Code::Glsl(unit) = &source.code else {

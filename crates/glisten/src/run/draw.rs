@@ -91,6 +91,16 @@ impl Scene {
     }
 }
 
+/// What a draw gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Frame {
+    /// With its samples resolved.
+    pub picture: Picture,
+    /// Of both stages.
+    pub log: Log,
+}
+
 /// Draws with a fragment shader, or with Shadertoy's `mainImage`. Uniforms such as `resolution`, `time` and
 /// `mvp` get their values by name.
 ///
@@ -101,16 +111,16 @@ impl Scene {
 ///     layout(location = 0) in vec2 uv;
 ///     layout(location = 0) out vec4 color;
 ///     void main() { color = vec4(step(0.5, uv.x), 0, 0, 1); }");
-/// let (picture, _) = glisten::draw(&source, &Scene::new(2, 1), Bindings::new(), &Options::default())?;
-/// assert_eq!(picture.pixels(), [[0, 0, 0, 255], [255, 0, 0, 255]]);
+/// let frame = glisten::draw(&source, &Scene::new(2, 1), Bindings::new(), &Options::default())?;
+/// assert_eq!(frame.picture.pixels(), [[0, 0, 0, 255], [255, 0, 0, 255]]);
 /// # Ok::<(), glisten::Error>(())
 /// ```
 pub fn draw(
     fragment_shader: &Source,
     scene: &Scene,
-    bindings: Bindings,
+    mut bindings: Bindings,
     options: &Options,
-) -> Result<(Picture, Log), Error> {
+) -> Result<Frame, Error> {
     let drawn = session(options, Environment::Vulkan1_3, |session| {
         let mesh = scene.mesh.as_deref().map(Mesh::from_obj).transpose().map_err(Error::usage)?;
         let vertex = scene.vertex_shader.as_ref().map(|source| stage(session, source)).transpose()?;
@@ -139,7 +149,7 @@ pub fn draw(
         );
         let (frame, log) = session.conclude(frame, log)?;
         bindings.copy_from(&resources)?;
-        Ok((Picture::from_array(&frame.picture()), log))
+        Ok(Frame { picture: Picture::from_array(&frame.picture()), log })
     });
     drawn.map(|output| output.code)
 }

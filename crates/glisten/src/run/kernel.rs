@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use glisten_base::{Sources, has_errors};
+use glisten_base::Sources;
 use glisten_caps::Stage;
 use glisten_host::{Interface, Resources};
 use glisten_ir::Module;
@@ -29,6 +29,7 @@ use crate::{Environment, Error, Options, Source};
 pub struct Kernel {
     module: Module,
     sources: Sources,
+    warnings: Vec<glisten_base::Diagnostic>,
     options: Options,
     /// The machine code of the last dispatch, which is for its constants, images and samplers.
     latest: Mutex<Option<(glisten_exec::Options, Arc<glisten_exec::Kernel>)>>,
@@ -38,17 +39,25 @@ impl Kernel {
     /// Compiles GLSL or reads SPIR-V. GLSL that names no stage is taken for a compute shader.
     pub fn new(source: &Source, options: &Options) -> Result<Kernel, Error> {
         let compiled = session(options, Environment::Vulkan1_3, |session| {
-            Ok((session.module(source, Some(Stage::Compute))?, session.compilation.sources.clone()))
+            let module = session.module(source, Some(Stage::Compute))?;
+            Ok((module, session.compilation.sources.clone(), session.compilation.diagnostics.clone()))
         });
-        let ((module, sources), latest) = (compiled?.code, Mutex::default());
-        Ok(Kernel { module, sources, options: Options { profile: None, ..options.clone() }, latest })
+        let ((module, sources, warnings), latest) = (compiled?.code, Mutex::default());
+        Ok(Kernel {
+            module,
+            sources,
+            warnings,
+            options: Options { profile: None, ..options.clone() },
+            latest,
+        })
     }
 
     /// Runs so many workgroups along x, y and z. Whatever the shader does, it touches no other memory: a
     /// read outside a buffer gives zero, and such a write is dropped.
-    pub fn dispatch(&self, groups: [u32; 3], bindings: Bindings) -> Result<Log, Error> {
+    pub fn dispatch(&self, groups: [u32; 3], mut bindings: Bindings) -> Result<Log, Error> {
         let ran = session(&self.options, Environment::Vulkan1_3, |session| {
             session.compilation.sources = self.sources.clone();
+            session.compilation.diagnostics.clone_from(&self.warnings);
             let mut interface = Interface::of(&self.module);
             let (options, mut resources) =
                 (bindings.options(&mut interface, &self.options)?, Resources::new(&interface));
@@ -58,9 +67,7 @@ impl Kernel {
             )?;
             let mut bound = resources.bindings();
             let ((), log) = session.conclude(kernel.dispatch(groups, &mut bound), bound.log)?;
-            if !has_errors(&session.compilation.diagnostics) {
-                bindings.copy_from(&resources)?;
-            }
+            bindings.copy_from(&resources)?;
             Ok(log)
         });
         ran.map(|output| output.code)

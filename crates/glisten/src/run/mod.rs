@@ -1,4 +1,4 @@
-//! Running shaders on the CPU. The work is spread over the global rayon thread pool.
+//! Running shaders on the CPU. The work is spread over the caller's rayon thread pool, or else the global one.
 
 mod bindings;
 mod call;
@@ -7,12 +7,12 @@ mod kernel;
 
 pub use bindings::Bindings;
 pub use call::{Value, call};
-pub use draw::{Picture, Scene, draw};
+pub use draw::{Frame, Picture, Scene, draw};
 use glisten_base::{Diagnostic, Span};
 use glisten_exec::DispatchError;
 pub use kernel::Kernel;
 
-use crate::session::{Session, Step};
+use crate::session::{Session, Step, Stop};
 use crate::{Error, Options};
 
 /// What a shader had to say as it ran.
@@ -21,6 +21,8 @@ use crate::{Error, Options};
 pub struct Log {
     /// The lines of `debugPrintfEXT`, in the order of the invocations.
     pub printed: String,
+    /// Those of compiling the shader, and those of the run.
+    pub warnings: Vec<crate::Diagnostic>,
 }
 
 fn executor_options(options: &Options) -> glisten_exec::Options {
@@ -33,10 +35,13 @@ impl Session<'_> {
     /// Reports what the sanitizer found, and why a run did not finish.
     fn conclude<T>(&mut self, result: Result<T, DispatchError>, log: glisten_exec::Log) -> Step<(T, Log)> {
         self.compilation.diagnostics.extend(log.findings);
+        self.printed.clone_from(&log.printed);
         match result {
             Err(error @ DispatchError::Bindings(_)) => Err(Error::usage(error).into()),
             Err(error) => self.report(Err(Diagnostic::error(Span::NONE, error.to_string()))),
-            Ok(value) => Ok((value, Log { printed: log.printed })),
+            Ok(value) => {
+                Ok((value, Log { printed: log.printed, warnings: self.warnings().ok_or(Stop::Reported)? }))
+            }
         }
     }
 }

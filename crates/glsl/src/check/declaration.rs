@@ -230,13 +230,7 @@ impl Checker<'_> {
     /// Keeps the uses of a name quiet when its declaration could not be read.
     fn declare_faulty(&mut self, name: Symbol, span: Span) {
         if self.scopes.lookup_here(name).is_none() {
-            let id = self.program.vars.push(Var::new(
-                Some(name),
-                Ty::Error,
-                Qualifiers::default(),
-                Role::Local,
-                span,
-            ));
+            let id = self.faulty_var(name, span);
             self.declare(name, Entity::Var(id), span);
         }
     }

@@ -122,19 +122,18 @@ impl Checker<'_> {
         }
     }
 
+    /// A variable whose uses draw no further errors.
+    pub(super) fn faulty_var(&mut self, name: Symbol, span: Span) -> VarId {
+        self.program.vars.push(Var::new(Some(name), Ty::Error, Qualifiers::default(), Role::Local, span))
+    }
+
     /// What a name means. One that is not declared is reported, once.
     pub(super) fn entity(&mut self, name: Symbol, span: Span) -> Entity {
         self.scopes.lookup(name).or_else(|| self.predeclare(name, span)).unwrap_or_else(|| {
             if !self.explain_built_in(name, span) {
                 self.undeclared(name, span);
             }
-            let id = self.program.vars.push(Var::new(
-                Some(name),
-                Ty::Error,
-                Qualifiers::default(),
-                Role::Local,
-                span,
-            ));
+            let id = self.faulty_var(name, span);
             if !self.name(name).starts_with("gl_") {
                 self.scopes.bind_globally(name, Entity::Var(id), Span::NONE);
             }

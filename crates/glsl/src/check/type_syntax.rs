@@ -1,4 +1,4 @@
-//! Type names, array sizes and struct definitions.
+//! Type names and array sizes.
 
 use glisten_base::limits;
 use glisten_ir::{ConstId, SmallVec};

@@ -53,6 +53,8 @@ pub trait Includer {
 
 /// A preprocessed compilation unit.
 pub struct Unit {
+    /// An include is missing, or a limit was reached.
+    pub is_incomplete: bool,
     pub version: Version,
     /// Ends with `End`.
     pub tokens: Vec<Token>,
@@ -78,10 +80,12 @@ pub enum Behavior {
 pub fn preprocess(session: &mut Session, names: &mut Interner, stage: Stage, file: FileId) -> Unit {
     let mut this = Preprocessor::run(session, names, stage, file, None);
     this.check_version();
-    if this.incomplete {
+    // An editor still needs the names of a shader that lacks an include.
+    if this.gave_up || this.incomplete && !this.session.options.indexes {
         this.tokens.drain(..this.tokens.len() - 1);
     }
-    Unit { version: this.dialect.version, tokens: this.tokens, directives: this.directives }
+    let (version, is_incomplete) = (this.dialect.version, this.incomplete);
+    Unit { version, tokens: this.tokens, directives: this.directives, is_incomplete }
 }
 
 /// A unit after preprocessing alone.

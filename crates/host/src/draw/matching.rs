@@ -15,7 +15,7 @@ const UNWRITTEN: u32 = 1 << 16;
 
 /// A block goes by its type's name.
 fn name(module: &Module, id: GlobalId) -> &str {
-    let block = module.types.as_struct(module.types.without_arrays(module.global_type(id)));
+    let block = module.types.as_struct(module.element_type(id));
     let block = block.filter(|block| {
         block.decorations.has(Decoration::Block) || block.decorations.has(Decoration::BufferBlock)
     });

@@ -1,17 +1,17 @@
 //! The buffers, images and samplers of a dispatch, which are given and read back by name.
 
+mod read_back;
 mod uniforms;
 
 use std::collections::BTreeMap;
 
 use glisten_exec::image::{Descriptor, Image, Sampler};
 use glisten_exec::{Bindings, Slot};
-use glisten_ir::layout::Placed;
-use glisten_ir::{Type, TypeKind};
+use glisten_ir::{Scalar, Type, TypeKind};
 
-use crate::block::{Part, checked_size};
+use crate::block::{Part, check_raw, checked_size};
 use crate::interface::Named;
-use crate::{Array, ImageSettings, Interface, Result, images, parse_sampler, pixels, text};
+use crate::{Array, ImageSettings, Interface, Result, images, parse_sampler, pixels};
 
 /// What a buffer or an image starts with.
 pub enum Contents {
@@ -126,13 +126,32 @@ impl<'a> Resources<'a> {
     }
 
     /// Without an index, the name of an array of descriptors stands for its next element.
+    fn next_key(&self, named: Named) -> Key {
+        let next = if self.interface.is_array(named.slot) { self.elements(named.slot).count() } else { 0 };
+        (named.slot, named.element.unwrap_or(next))
+    }
+
+    /// A name that will go on standing for what is next bound to `name`.
+    pub fn next_place(&self, name: &str) -> Result<String> {
+        let (Slot { set, binding }, element) = self.next_key(self.interface.find(name)?);
+        Ok(format!("{set}.{binding}[{element}]"))
+    }
+
+    /// Refuses to let a slice stand for a whole buffer where the shader would misread it.
+    pub fn check_slice(&self, name: &str, scalar: Option<Scalar>) -> Result {
+        let named = self.interface.find(name)?;
+        let Ok(block) = self.block(named) else { return Ok(()) };
+        if named.member.is_some_and(|index| index > 0) {
+            return Err(format!(
+                "`{name}` does not start its block: give the whole block, by that block's name"
+            ));
+        }
+        about(name, scalar.map_or(Ok(()), |scalar| check_raw(&self.interface.0, block, scalar)))
+    }
+
     pub fn bind(&mut self, name: &str, mut contents: Contents) -> Result {
         let named = self.interface.find(name)?;
-        let is_array = self.interface.is_array(named.slot);
-        let key = (
-            named.slot,
-            named.element.unwrap_or(if is_array { self.elements(named.slot).count() } else { 0 }),
-        );
+        let (key, is_array) = (self.next_key(named), self.interface.is_array(named.slot));
         if key.1 > self.elements(named.slot).count() || (key.1 > 0 && !is_array) {
             return Err(format!(
                 "`{name}`: only an array of descriptors has elements, and they are bound in order"
@@ -235,7 +254,7 @@ impl<'a> Resources<'a> {
                 slot,
                 declared
                     .map_or_else(|| named.max().unwrap_or(0).saturating_add(1), |count| count as usize)
-                    .min(1 << 16),
+                    .min(glisten_base::limits::DESCRIPTORS.most as usize + 1),
             );
         }
         counts.extend(
@@ -283,96 +302,4 @@ impl<'a> Resources<'a> {
                 .ok_or_else(|| format!("nothing is bound to `{name}`"))?,
         ))
     }
-
-    pub fn bytes(&self, name: &str) -> Result<&[u8]> {
-        Ok(&self.get(name)?.1.bytes)
-    }
-
-    /// A buffer, a member of one, or the first level of an image.
-    pub fn array(&self, name: &str) -> Result<Array> {
-        let (named, bound) = self.get(name)?;
-        match self.declared_image(named).zip(bound.image.as_ref()) {
-            Some((declared, image)) => Ok(pixels::to_array(
-                first_level(image, &bound.bytes),
-                &image.format,
-                images::shape(declared, image),
-            )),
-            None => about(name, self.part(named).map(|part| part.read(&bound.bytes, &bound.shape))),
-        }
-    }
-
-    /// The layers or slices of an image lie one below another.
-    pub fn picture(&self, name: &str) -> Result<Array> {
-        let (named, bound) = self.get(name)?;
-        if let Some(image) = &bound.image {
-            return Ok(pixels::to_picture(
-                first_level(image, &bound.bytes),
-                &image.format,
-                (image.extent[0] * image.samples) as usize,
-            ));
-        }
-        let [height, width, ..] = bound.shape[..] else {
-            return Err(format!("`{name}` has no width and height; bind it to zeros:WIDTHxHEIGHT"));
-        };
-        let (part, stated) = (
-            about(name, self.part(named))?,
-            chosen(&self.settings, (named.slot, named.element.unwrap_or(0))),
-        );
-        let format = about(
-            name,
-            stated.and_then(|settings| settings.format.clone()).map_or_else(|| part.pixel_format(), Ok),
-        )?;
-        let texels = bound.bytes.get(part.start..).and_then(|rest| {
-            rest.get(..width.saturating_mul(height).saturating_mul(format.bytes() as usize))
-        });
-        Ok(pixels::to_picture(
-            texels.ok_or_else(|| format!("`{name}` has fewer than {width}x{height} pixels"))?,
-            &format,
-            width,
-        ))
-    }
-
-    /// One line for each member of a block, or for each row of an image. Without an index, the name of
-    /// an array of descriptors stands for all of them.
-    pub fn show(&self, name: &str) -> Result<String> {
-        let (named, _) = self.get(name)?;
-        let (mut lines, is_several) =
-            (Vec::new(), named.element.is_none() && self.elements(named.slot).count() > 1);
-        for (&(_, element), bound) in
-            self.elements(named.slot).filter(|(key, _)| named.element.is_none_or(|only| only == key.1))
-        {
-            lines.extend(is_several.then(|| format!("{name}[{element}]:")));
-            lines.extend(match &bound.image {
-                Some(image) => text::rows(first_level(image, &bound.bytes), image),
-                None => text::members(&self.interface.0, Placed::new(self.block(named)?), &bound.bytes),
-            });
-        }
-        Ok(lines.into_iter().map(|line| line + "\n").collect())
-    }
-
-    /// Those of a block, in order.
-    pub(crate) fn scalars(&self, name: &str) -> Result<Vec<f64>> {
-        let ((named, bound), mut scalars) = (self.get(name)?, Vec::new());
-        crate::block::for_each_scalar(
-            &self.interface.0,
-            Placed::new(self.block(named)?),
-            0,
-            &mut |scalar, offset| {
-                let number = crate::array::number_at(scalar, &bound.bytes[offset..]);
-                scalars.push(if scalar.is_float() { number.as_f64() } else { number.as_i128() as f64 });
-            },
-        );
-        Ok(scalars)
-    }
-
-    /// The first member of a block, without its name.
-    pub(crate) fn show_value(&self, name: &str) -> Option<String> {
-        let (named, bound) = self.get(name).ok()?;
-        let (member, _) = Placed::new(self.block(named).ok()?).part(&self.interface.0, 0)?;
-        Some(text::value(&self.interface.0, member, &bound.bytes))
-    }
-}
-
-fn first_level<'b>(image: &Image, texels: &'b [u8]) -> &'b [u8] {
-    &texels[..image.level_start(1) as usize * image.format.bytes() as usize]
 }

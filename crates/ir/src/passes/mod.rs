@@ -11,6 +11,7 @@ mod optimize;
 mod promote;
 mod simplify;
 mod specialize;
+mod tidy;
 mod trip_count;
 
 pub use carry_non_uniform::carry_non_uniform;
@@ -20,7 +21,19 @@ pub use inline::{Inlining, MAX_NODES, inline};
 pub use invert_y::invert_y;
 pub use localize::localize;
 pub use narrow_exits::{Exits, narrow_exits, narrow_exits_to};
-pub use optimize::{for_each_function, optimize, tidy};
+pub use optimize::optimize;
 pub use promote::promote;
 pub use simplify::{Policy, simplify};
 pub use specialize::specialize;
+pub use tidy::tidy;
+
+use crate::{Function, Module};
+
+/// Runs a pass on each live function that has a body.
+pub fn for_each_function(module: &mut Module, mut pass: impl FnMut(&mut Module, &mut Function)) {
+    for id in module.live_functions() {
+        if !module.functions[id].regions.is_empty() {
+            module.with_function(id, &mut pass);
+        }
+    }
+}

@@ -48,19 +48,3 @@ fn choice(_: &Module, func: &Function) -> Inlining {
     let ends = func.insts.values().any(|inst| ops::row(inst.op).effect == ops::Effect::Ends);
     if ends { Inlining::Never } else { Inlining::IfSmall }
 }
-
-/// Runs a pass on each live function that has a body.
-pub fn for_each_function(module: &mut Module, mut pass: impl FnMut(&mut Module, &mut Function)) {
-    for id in module.live_functions() {
-        if !module.functions[id].regions.is_empty() {
-            module.with_function(id, &mut pass);
-        }
-    }
-}
-
-/// Promotes, simplifies and removes dead code.
-pub fn tidy(module: &mut Module, func: &mut Function, unroll_budget: usize) {
-    promote(module, func);
-    *func = simplify(module, func, Policy { inlined: &SideTable::new(None), unroll_budget });
-    remove_dead_code(func);
-}

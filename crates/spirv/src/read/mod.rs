@@ -21,11 +21,6 @@ use crate::binary::{self, Binary, Instruction, Result, invalid};
 use annotations::Annotations;
 use lines::Lines;
 
-/// Reads a module in either byte order.
-pub fn read(bytes: &[u8]) -> Result<Module> {
-    read_words(&binary::words(bytes)?, None)
-}
-
 /// Reads a module. With `sources`, the files that it names are added there, and `OpLine` gives spans.
 pub fn read_words(words: &[u32], sources: Option<&mut Sources>) -> Result<Module> {
     let Binary { bound, instructions, .. } = Binary::parse(words)?;

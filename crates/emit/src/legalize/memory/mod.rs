@@ -135,7 +135,7 @@ fn find_accesses(shader: &mut Shader) -> HashMap<GlobalId, Vec<Vec<u32>>> {
                 continue;
             }
             shader.usage.entry(Handle::Global(global)).or_default().written = true;
-            if shader.support.language == Language::Wgsl && super::spell::is_atomic(inst.op) {
+            if shader.support.language == Language::Wgsl && ops::is_atomic(inst.op) {
                 let mut ty = module.global_type(global);
                 let step = |index: Value| {
                     let member = module.types.as_struct(ty).and(module.as_u32(index)).unwrap_or(0);
@@ -226,11 +226,7 @@ fn declare_buffer(
 }
 
 fn gather_qualifiers(module: &mut Module, id: GlobalId, class: StorageClass) {
-    let block = module
-        .types
-        .as_struct(module.types.without_arrays(module.global_type(id)))
-        .cloned()
-        .unwrap_or_default();
+    let block = module.types.as_struct(module.element_type(id)).cloned().unwrap_or_default();
     let is_anywhere = |decoration| block.members.iter().any(|member| member.decorations.has(decoration));
     let mut qualifiers: Vec<_> = [Decoration::NonWritable, Decoration::NonReadable, Decoration::Restrict]
         .into_iter()

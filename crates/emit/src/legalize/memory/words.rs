@@ -17,7 +17,7 @@ pub fn declare(
     class: StorageClass,
     has_atomics: bool,
 ) -> Legal<Type> {
-    let block = module.types.without_arrays(module.global_type(id));
+    let block = module.element_type(id);
     let is_storage = class == StorageClass::StorageBuffer;
     if has_atomics || language == Language::Wgsl && class == StorageClass::PushConstant {
         return refuse(module.globals[id].span, format!("the layout of '{}'", module.global_name(id)));

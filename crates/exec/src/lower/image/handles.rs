@@ -138,11 +138,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
         let (module, all) = (self.s.module(), &self.shared.descriptors.all);
         let (set, binding) = module.globals[global].set_and_binding().unwrap_or((0, 0));
-        let (slot, name, ty) = (
-            Slot { set, binding },
-            module.global_name(global).to_owned(),
-            module.types.without_arrays(module.global_type(global)),
-        );
+        let (slot, name, ty) =
+            (Slot { set, binding }, module.global_name(global).to_owned(), module.element_type(global));
         let (image, kind, span) =
             (module.types.as_image(ty), module.types.kind(ty), module.globals[global].span);
         drop(module);

@@ -5,7 +5,7 @@
 
 use glisten_base::HashSet;
 use glisten_caps::{Atom, Need, Stage, Stages};
-use glisten_grammar::{Capability, Decoration, Kind, StorageClass};
+use glisten_grammar::{Capability, Decoration, StorageClass};
 
 use super::Site;
 use crate::targets::Descriptor;
@@ -49,12 +49,6 @@ fn feature(name: &str, what: &'static str) -> Found {
     Some((Atom::vulkan_feature(name)?, what))
 }
 
-fn is_atomic(op: Op) -> bool {
-    op.info().is_some_and(|info| {
-        matches!(info.inputs(), [(Kind::IdRef, _), (Kind::IdScope, _), (Kind::IdMemorySemantics, _), ..])
-    })
-}
-
 /// The class and the pointee of an instruction's first operand.
 fn memory(module: &Module, func: &Function, inst: &Inst) -> Option<(StorageClass, Type)> {
     module.types.as_pointer(module.type_of(func, inst.values().next()?))
@@ -62,8 +56,8 @@ fn memory(module: &Module, func: &Function, inst: &Inst) -> Option<(StorageClass
 
 fn store(module: &Module, func: &Function, inst: &Inst, stage: Stage) -> Found {
     use StorageClass as Class;
-    let writes =
-        matches!(inst.op, Op::Store | Op::CopyMemory) || (is_atomic(inst.op) && inst.op != Op::AtomicLoad);
+    let writes = matches!(inst.op, Op::Store | Op::CopyMemory)
+        || (ops::is_atomic(inst.op) && inst.op != Op::AtomicLoad);
     let is_resource = || {
         matches!(
             memory(module, func, inst),
@@ -107,7 +101,7 @@ fn indexing(module: &Module, func: &Function, inst: &Inst) -> Found {
 }
 
 fn atomic(module: &Module, func: &Function, inst: &Inst) -> Found {
-    let (class, ty) = is_atomic(inst.op).then(|| memory(module, func, inst))??;
+    let (class, ty) = ops::is_atomic(inst.op).then(|| memory(module, func, inst))??;
     let memory = match class {
         StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT => "Shared",
         StorageClass::Image => "Image",
@@ -146,8 +140,7 @@ fn clock(module: &Module, inst: &Inst) -> Found {
 }
 
 fn declaration(module: &Module, global: GlobalId) -> Found {
-    let (class, block) =
-        (module.effective_class(global), module.types.without_arrays(module.global_type(global)));
+    let (class, block) = (module.effective_class(global), module.element_type(global));
     let breaks = |least| alignment(module, block, None, least).is_none();
     match class {
         StorageClass::Workgroup if module.globals[global].initializer.is_some() => {

@@ -128,7 +128,8 @@ rows! {
         [W] "unpack4x8snorm($u:0)", [ALL] "@unpack_snorm";
 
     Op::FAbs | Op::SAbs => [ALL] "abs($0)";
-    Op::FSign => [H] "$T(sign($0))", [ALL] "sign($0)";
+    // Most of HLSL's functions would take a `double` as a `float`.
+    Op::FSign => [H BITS64] "@sign", [H] "$T(sign($0))", [ALL] "sign($0)";
     Op::SSign => [M] "clamp($0, $T(-1), $T(1))", [H] "sign($0)" -> Int, [ALL] "sign($0)";
     Op::FMin | Op::SMin | Op::UMin => [ALL] "min($0, $1)";
     Op::FMax | Op::SMax | Op::UMax => [ALL] "max($0, $1)";
@@ -139,15 +140,15 @@ rows! {
     Op::FMin3AMD | Op::UMin3AMD | Op::SMin3AMD => [ALL] "min(min($0, $1), $2)";
     Op::FMax3AMD | Op::UMax3AMD | Op::SMax3AMD => [ALL] "max(max($0, $1), $2)";
     Op::FMid3AMD | Op::UMid3AMD | Op::SMid3AMD => [ALL] "@median";
-    Op::Floor => [ALL] "floor($0)";
-    Op::Ceil => [ALL] "ceil($0)";
-    Op::Trunc => [ALL] "trunc($0)";
-    Op::Round => [M] "rint($0)", [ALL] "round($0)";
-    Op::RoundEven => [G] "roundEven($0)", [M] "rint($0)", [ALL] "round($0)";
-    Op::Fract => [H] "frac($0)", [ALL] "fract($0)";
-    Op::FMix => [H] "lerp($0, $1, $2)", [ALL] "mix($0, $1, $2)";
-    Op::Step => [ALL] "step($0, $1)";
-    Op::SmoothStep => [ALL] "smoothstep($0, $1, $2)";
+    Op::Floor => [H BITS64] "@floor", [ALL] "floor($0)";
+    Op::Ceil => [H BITS64] "@ceil", [ALL] "ceil($0)";
+    Op::Trunc => [H BITS64] "@trunc", [ALL] "trunc($0)";
+    Op::Round => [H BITS64] "@round", [M] "rint($0)", [ALL] "round($0)";
+    Op::RoundEven => [H BITS64] "@round", [G] "roundEven($0)", [M] "rint($0)", [ALL] "round($0)";
+    Op::Fract => [H BITS64] "@frac", [H] "frac($0)", [ALL] "fract($0)";
+    Op::FMix => [H BITS64] "@lerp", [H] "lerp($0, $1, $2)", [ALL] "mix($0, $1, $2)";
+    Op::Step => [H BITS64] "@step", [ALL] "step($0, $1)";
+    Op::SmoothStep => [H BITS64] "@smoothstep", [ALL] "smoothstep($0, $1, $2)";
     Op::Fma => [G] "fma($0, $1, $2)" if [glsl_400 | essl_320], [G] "$0 * $1 + $2",
         [H BITS64] "fma($0, $1, $2)", [H] "mad($0, $1, $2)", [ALL] "fma($0, $1, $2)";
     Op::ModfStruct => [G M] "$r.first = modf($0, $r.second);", [ALL] "@split_fraction";
@@ -175,21 +176,22 @@ rows! {
     Op::Exp2 => [ALL] "exp2($0)";
     Op::Log => [ALL] "log($0)";
     Op::Log2 => [ALL] "log2($0)";
-    Op::Sqrt => [ALL] "sqrt($0)";
-    Op::InverseSqrt => [G] "inversesqrt($0)", [W] "inverseSqrt($0)", [ALL] "rsqrt($0)";
+    Op::Sqrt => [H BITS64] "$T(sqrt($F($0)))", [ALL] "sqrt($0)";
+    Op::InverseSqrt => [H BITS64] "$T(rsqrt($F($0)))", [G] "inversesqrt($0)", [W] "inverseSqrt($0)", [ALL] "rsqrt($0)";
 
     Op::VectorExtractDynamic => [ALL] "$0[$1]";
-    Op::Dot => [ALL] "dot($0, $1)";
-    Op::Cross => [ALL] "cross($0, $1)";
-    Op::Length => [ALL SCALAR] "abs($0)", [ALL] "length($0)";
-    Op::Distance => [ALL SCALAR] "abs($0 - $1)", [ALL] "distance($0, $1)";
-    Op::Normalize => [H M W SCALAR] "$T(sign($0))", [ALL] "normalize($0)";
-    Op::Reflect => [H M W SCALAR] "@reflect", [ALL] "reflect($0, $1)";
-    Op::Refract => [H M W SCALAR] "@refract", [ALL] "refract($0, $1, $2)";
-    Op::FaceForward => [H M W SCALAR] "@face_forward", [W] "faceForward($0, $1, $2)", [ALL] "faceforward($0, $1, $2)";
+    Op::Dot => [H BITS64] "@dot", [ALL] "dot($0, $1)";
+    Op::Cross => [H BITS64] "@cross", [ALL] "cross($0, $1)";
+    Op::Length => [ALL SCALAR] "abs($0)", [H BITS64] "@length", [ALL] "length($0)";
+    Op::Distance => [ALL SCALAR] "abs($0 - $1)", [H BITS64] "@distance", [ALL] "distance($0, $1)";
+    Op::Normalize => [H BITS64] "@normalize", [H M W SCALAR] "$T(sign($0))", [ALL] "normalize($0)";
+    Op::Reflect => [H M W SCALAR] "@reflect", [H BITS64] "@reflect", [ALL] "reflect($0, $1)";
+    Op::Refract => [H M W SCALAR] "@refract", [H BITS64] "@refract", [ALL] "refract($0, $1, $2)";
+    Op::FaceForward => [H M W SCALAR] "@face_forward", [H BITS64] "@face_forward", [W] "faceForward($0, $1, $2)",
+        [ALL] "faceforward($0, $1, $2)";
     Op::MatrixTimesVector | Op::VectorTimesMatrix | Op::MatrixTimesMatrix => [H] "mul($1, $0)", [ALL] "$0 * $1";
     Op::Transpose => [ALL] "transpose($0)";
-    Op::Determinant => [ALL] "determinant($0)";
+    Op::Determinant => [H BITS64] "@determinant", [ALL] "determinant($0)";
     Op::OuterProduct => [G] "outerProduct($0, $1)", [ALL] "@outer_product";
     Op::MatrixInverse => [G] "inverse($0)", [ALL] "@inverse";
 

@@ -49,6 +49,12 @@ rows! {
         [G INCLUSIVE] "subgroupBallotInclusiveBitCount($1)" if BALLOT,
         [G EXCLUSIVE] "subgroupBallotExclusiveBitCount($1)" if BALLOT,
         [H REDUCE] "countbits($1.x) + countbits($1.y) + countbits($1.z) + countbits($1.w)" if BALLOT,
+        [H INCLUSIVE] "{ int4 _bits = int(WaveGetLaneIndex()) - int4(0, 32, 64, 96); \
+            uint4 _counts = countbits($1 << uint4(31 - clamp(_bits, 0, 31))) * uint4(_bits >= 0); \
+            $r = _counts.x + _counts.y + _counts.z + _counts.w; }" if BALLOT,
+        [H EXCLUSIVE] "{ int4 _bits = int(WaveGetLaneIndex()) - int4(1, 33, 65, 97); \
+            uint4 _counts = countbits($1 << uint4(31 - clamp(_bits, 0, 31))) * uint4(_bits >= 0); \
+            $r = _counts.x + _counts.y + _counts.z + _counts.w; }" if BALLOT,
         [M REDUCE] "popcount($1.x) + popcount($1.y)" if BALLOT,
         [W REDUCE] "dot(countOneBits($1), vec4u(1))" if BALLOT;
     Op::GroupNonUniformBallotFindLSB => [G] "subgroupBallotFindLSB($1)" if BALLOT,

@@ -1,0 +1,56 @@
+//! Makes and takes apart types and globals.
+
+use glisten_grammar::StorageClass;
+use glisten_ir::*;
+
+pub fn array_of(module: &mut Module, element: Type, length: Option<ConstId>) -> Type {
+    module.types.intern(TypeKind::Array { element, length, stride: None })
+}
+
+/// `ty` with `element` in place of what its arrays hold.
+pub fn with_element(module: &mut Module, ty: Type, element: Type) -> Type {
+    let TypeKind::Array { element: inner, length, .. } = module.types.kind(ty) else { return element };
+    let inner = with_element(module, inner, element);
+    array_of(module, inner, length)
+}
+
+/// How many parts a composite has when nothing is specialized.
+pub fn default_count(module: &Module, ty: Type) -> Option<u32> {
+    match module.types.kind(ty) {
+        TypeKind::Array { length, .. } => Some(module.default_number(length?)?.bits as u32),
+        _ => module.part_count(ty),
+    }
+}
+
+pub fn is_array(module: &Module, ty: Type) -> bool {
+    matches!(module.types.kind(ty), TypeKind::Array { .. })
+}
+
+pub fn is_aggregate(module: &Module, ty: Type) -> bool {
+    matches!(module.types.kind(ty), TypeKind::Array { .. } | TypeKind::Struct(_))
+}
+
+/// What a pointer points to; any other type itself.
+pub fn pointee(module: &Module, ty: Type) -> Type {
+    module.types.as_pointer(ty).map_or(ty, |(_, pointee)| pointee)
+}
+
+pub fn add_global(module: &mut Module, name: &str, class: StorageClass, ty: Type) -> GlobalId {
+    let id = module.add_global(class, ty);
+    module.globals[id].name = Some(module.names.intern(name));
+    id
+}
+
+pub fn retype_global(module: &mut Module, id: GlobalId, class: StorageClass, ty: Type) {
+    module.globals[id].class = class;
+    module.globals[id].ty = module.types.pointer(class, ty);
+}
+
+pub fn member(module: &mut Module, name: &str, ty: Type) -> Member {
+    Member { name: Some(module.names.intern(name)), ty, decorations: Decorations::default() }
+}
+
+pub fn add_struct(module: &mut Module, name: &str, members: Vec<Member>) -> Type {
+    let name = Some(module.names.intern(name));
+    module.types.add_struct(Struct { name, members, decorations: Decorations::default() })
+}

@@ -1,0 +1,101 @@
+//! What resources hold after a run, as bytes, arrays, pictures and text.
+
+use glisten_exec::image::Image;
+use glisten_ir::layout::Placed;
+
+use super::{Resources, about, chosen};
+use crate::{Array, Result, images, pixels, text};
+
+impl Resources<'_> {
+    pub fn bytes(&self, name: &str) -> Result<&[u8]> {
+        Ok(&self.get(name)?.1.bytes)
+    }
+
+    /// A buffer, a member of one, or the first level of an image.
+    pub fn array(&self, name: &str) -> Result<Array> {
+        let (named, bound) = self.get(name)?;
+        match self.declared_image(named).zip(bound.image.as_ref()) {
+            Some((declared, image)) => Ok(pixels::to_array(
+                first_level(image, &bound.bytes),
+                &image.format,
+                images::shape(declared, image),
+            )),
+            None => about(name, self.part(named).map(|part| part.read(&bound.bytes, &bound.shape))),
+        }
+    }
+
+    /// The layers or slices of an image lie one below another.
+    pub fn picture(&self, name: &str) -> Result<Array> {
+        let (named, bound) = self.get(name)?;
+        if let Some(image) = &bound.image {
+            return Ok(pixels::to_picture(
+                first_level(image, &bound.bytes),
+                &image.format,
+                (image.extent[0] * image.samples) as usize,
+            ));
+        }
+        let [height, width, ..] = bound.shape[..] else {
+            return Err(format!("`{name}` has no width and height; bind it to zeros:WIDTHxHEIGHT"));
+        };
+        let (part, stated) = (
+            about(name, self.part(named))?,
+            chosen(&self.settings, (named.slot, named.element.unwrap_or(0))),
+        );
+        let format = about(
+            name,
+            stated.and_then(|settings| settings.format.clone()).map_or_else(|| part.pixel_format(), Ok),
+        )?;
+        let texels = bound.bytes.get(part.start..).and_then(|rest| {
+            rest.get(..width.saturating_mul(height).saturating_mul(format.bytes() as usize))
+        });
+        Ok(pixels::to_picture(
+            texels.ok_or_else(|| format!("`{name}` has fewer than {width}x{height} pixels"))?,
+            &format,
+            width,
+        ))
+    }
+
+    /// One line for each member of a block, or for each row of an image. Without an index, the name of
+    /// an array of descriptors stands for all of them.
+    pub fn show(&self, name: &str) -> Result<String> {
+        let (named, _) = self.get(name)?;
+        let (mut lines, is_several) =
+            (Vec::new(), named.element.is_none() && self.elements(named.slot).count() > 1);
+        for (&(_, element), bound) in
+            self.elements(named.slot).filter(|(key, _)| named.element.is_none_or(|only| only == key.1))
+        {
+            lines.extend(is_several.then(|| format!("{name}[{element}]:")));
+            lines.extend(match &bound.image {
+                Some(image) => text::rows(first_level(image, &bound.bytes), image),
+                None => text::members(&self.interface.0, Placed::new(self.block(named)?), &bound.bytes),
+            });
+        }
+        Ok(lines.into_iter().map(|line| line + "\n").collect())
+    }
+
+    /// Those of a block, in order.
+    pub(crate) fn scalars(&self, name: &str) -> Result<Vec<f64>> {
+        let ((named, bound), mut scalars) = (self.get(name)?, Vec::new());
+        crate::block::for_each_scalar(
+            &self.interface.0,
+            Placed::new(self.block(named)?),
+            0,
+            &mut |scalar, offset| {
+                let number = crate::array::number_at(scalar, &bound.bytes[offset..]);
+                scalars.push(if scalar.is_float() { number.as_f64() } else { number.as_i128() as f64 });
+            },
+        );
+        Ok(scalars)
+    }
+
+    /// The first member of a block, without its name.
+    pub(crate) fn show_value(&self, name: &str) -> Option<String> {
+        let (named, bound) = self.get(name).ok()?;
+        let (member, _) = Placed::new(self.block(named).ok()?).part(&self.interface.0, 0)?;
+        Some(text::value(&self.interface.0, member, &bound.bytes))
+    }
+}
+
+fn first_level<'b>(image: &Image, texels: &'b [u8]) -> &'b [u8] {
+    &texels[..image.level_start(1) as usize * image.format.bytes() as usize]
+}
