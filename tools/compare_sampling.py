@@ -140,7 +140,8 @@ def expressions(case: Case) -> list[str]:
         whole = f"{'int' if length == 1 else f'ivec{length}'}(fract(p.{'xyz'[:length]}) * {size})"
         found += [f"textureLodOffset(t, {plain}, lod, {offset})", f"texelFetch(t, {whole}, level)"]
         found += [f"textureProjLod(t, {vector(*parts, '1', length=axes + 1)} * 1.7, lod)"] * (not is_array)
-    if axes == 2 or is_cube:
+    # Vulkan lets a driver choose the integer that stands for the missing texel at a cube's corner.
+    if axes == 2 or (is_cube and not case.prefix):
         found += [f"textureGather(t, {plain}, {case.levels % 4})"]
     if axes == 2:
         found += [f"textureGatherOffset(t, {plain}, ivec2(d.xy * 7))"]

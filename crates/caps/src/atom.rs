@@ -249,9 +249,7 @@ impl AtomSet {
 
     pub fn iter(&self) -> impl Iterator<Item = Atom> + use<> {
         self.0.into_iter().enumerate().flat_map(|(index, word)| {
-            let nonzero = |word: u64| Some(word).filter(|&word| word != 0);
-            std::iter::successors(nonzero(word), move |&word| nonzero(word & (word - 1)))
-                .map(move |word| Atom(index as u16 * 64 + word.trailing_zeros() as u16))
+            glisten_base::set_bits(word).map(move |bit| Atom((index * 64 + bit) as u16))
         })
     }
 

@@ -163,3 +163,43 @@ fn reflection_gives_the_slots_that_the_output_has() {
         assert!(text.contains(&line), "no `{line}` in:\n{text}");
     }
 }
+
+#[test]
+fn damaged_modules_are_refused_or_written() {
+    let head = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n";
+    let types = "%void = OpTypeVoid\n%fn = OpTypeFunction %void\n%float = OpTypeFloat 32\n%int = OpTypeInt 32 1\n\
+                 %zero = OpConstant %int 0\n%v2 = OpTypeVector %int 2\n%at = OpConstantNull %v2\n%v4 = OpTypeVector %float 4\n";
+    let (compute, fragment) =
+        ("OpEntryPoint GLCompute %main \"main\"", "OpEntryPoint Fragment %main \"main\"");
+    for (entry, globals, code, wanted) in [
+        (compute.into(), "", "", Some("without a workgroup size")),
+        (format!("{fragment}\nOpExecutionMode %main LocalSize 1 1 1"), "", "", None),
+        (
+            format!("{fragment} %in\nOpDecorate %in Location 4294967295"),
+            "%p = OpTypePointer Input %float\n%in = OpVariable %p Input",
+            "%x = OpLoad %float %in",
+            None,
+        ),
+        (
+            fragment.into(),
+            "%s = OpTypeSampler\n%b = OpTypeStruct %s\n%p = OpTypePointer Uniform %b\n%u = OpVariable %p Uniform",
+            "",
+            Some("a sampler in a block"),
+        ),
+        (
+            fragment.into(),
+            "%i = OpTypeImage %float 2D 0 0 1 1 Unknown\n%p = OpTypePointer UniformConstant %i\n%u = OpVariable %p UniformConstant",
+            "%image = OpLoad %i %u\n%x = OpImageFetch %v4 %image %at Lod %zero",
+            Some("OpImageFetch"),
+        ),
+    ] {
+        let text = format!(
+            "{head}{entry}\n{types}{globals}\n%main = OpFunction %void None %fn\n%l = OpLabel\n{code}\nOpReturn\nOpFunctionEnd"
+        );
+        let (folder, command) = (Folder::with(&[("a.spvasm", &text)]), "compile --emit wgsl a.spvasm -o -");
+        match wanted {
+            Some(cause) => assert!(folder.run(command).err.contains(cause), "{text}"),
+            None => assert!(folder.ok(command).contains("@fragment\n"), "{text}"),
+        }
+    }
+}

@@ -84,18 +84,8 @@ impl Extensions {
         (0..)
             .step_by(64)
             .zip(self.0)
-            .flat_map(|(first, word)| set_bits(word).map(move |bit| Ext::ALL[first + bit]))
+            .flat_map(|(first, word)| glisten_base::set_bits(word).map(move |bit| Ext::ALL[first + bit]))
     }
-}
-
-/// The positions of the ones, lowest first.
-#[inline]
-pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        lowest
-    })
 }
 
 /// The extensions that `#extension` turns on along with the one it names.

@@ -36,16 +36,6 @@ pub fn intersection(a: &Rectangle, b: &Rectangle) -> Rectangle {
 /// Four bits for each sample: one for each pixel of a quad.
 pub type Coverage = u64;
 
-/// The numbers of the bits that are set.
-#[inline]
-pub fn bits(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        lowest
-    })
-}
-
 /// All ones for each pixel that has a sample covered.
 #[inline]
 pub fn lanes(coverage: Coverage, sample: usize) -> i32x4 {
@@ -130,7 +120,7 @@ impl Edges {
                     any |= ((span | span >> 1) & 0x5555_5555_5555_5555) << ((y - top) / 2);
                 }
             }
-            for bit in bits(any) {
+            for bit in glisten_base::set_bits(any) {
                 let (x, y) = (bit & !1, (bit & 1) * 2);
                 let add = |all, four: &[u64; 4]| all << 4 | four[y] >> x & 3 | (four[y + 1] >> x & 3) << 2;
                 visit([left + x as u32, top + y as u32], spans.iter().rfold(0, add));

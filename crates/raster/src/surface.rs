@@ -40,7 +40,7 @@ impl Surface<'_> {
 
     /// Copies back what was copied in.
     pub fn close(&mut self) {
-        for pair in crate::coverage::bits(self.loaded) {
+        for pair in glisten_base::set_bits(self.loaded) {
             self.pair_up(pair, |word, bytes| bytes.copy_from_slice(word));
         }
     }

@@ -1,12 +1,13 @@
 //! glslc's compiler in a process that stays, since its start-up costs a hundred compiles.
 
 use std::io::{BufRead, BufReader, Lines, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 
 use glisten_vulkan::Result;
 
 pub struct Shaderc {
+    program: PathBuf,
     requests: ChildStdin,
     answers: Lines<BufReader<ChildStdout>>,
     folder: tempfile::TempDir,
@@ -16,7 +17,12 @@ impl Shaderc {
     pub fn start(program: &Path) -> Result<Shaderc> {
         let child = Command::new(program).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (requests, answers) = child.stdin.zip(child.stdout).ok_or("the process has no pipes")?;
-        Ok(Shaderc { requests, answers: BufReader::new(answers).lines(), folder: tempfile::tempdir()? })
+        Ok(Shaderc {
+            program: program.into(),
+            requests,
+            answers: BufReader::new(answers).lines(),
+            folder: tempfile::tempdir()?,
+        })
     }
 
     pub fn compile(&mut self, source: &str) -> Result<Vec<u32>> {
@@ -24,6 +30,8 @@ impl Shaderc {
         std::fs::write(&input, source)?;
         writeln!(self.requests, "{}\t--target-env=vulkan1.3\t-o\t{}", input.display(), output.display())?;
         if self.answers.next().ok_or("it crashed")??.starts_with('-') {
+            // It may have run out of memory, after which it refuses everything.
+            *self = Shaderc::start(&self.program)?;
             return Err("it refused the program".into());
         }
         Ok(glisten_spirv::words(&std::fs::read(output)?).map_err(|error| error.message)?.to_vec())

@@ -3,7 +3,9 @@
 //! After: there is one kind of access chain, memory is touched only by loads, stores and atomics, atomics
 //! add where they could count or subtract, and hints are gone. Every live function has a body.
 
-use glisten_grammar::Decoration;
+use glisten_base::SideTable;
+use glisten_caps::Stage;
+use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::*;
 
 use crate::edit::*;
@@ -12,6 +14,12 @@ use crate::support::{Legal, refuse};
 
 pub fn normalize(shader: &mut Shader) -> Legal {
     let module = &mut shader.module;
+    let entry = &mut module.entry_points[0];
+    entry.workgroup_size = entry.workgroup_size.filter(|_| entry.stage == Stage::Compute);
+    if entry.stage == Stage::Compute && entry.workgroup_size.is_none() {
+        return refuse(module.functions[entry.function].span, "a compute shader without a workgroup size");
+    }
+    refuse_handles_in_blocks(module)?;
     let imported =
         module.live_functions().into_iter().map(|id| &module.functions[id]).find(|f| f.regions.is_empty());
     if let Some(func) = imported {
@@ -24,6 +32,21 @@ pub fn normalize(shader: &mut Shader) -> Legal {
         .chain(module.globals.values_mut().map(|g| &mut g.decorations));
     all.for_each(|decorations| decorations.remove(Decoration::UserSemantic));
     rewrite_all(module, |b, id| Ok(instruction(b, id)))
+}
+
+fn refuse_handles_in_blocks(module: &Module) -> Legal {
+    let (types, mut holds) = (&module.types, module.types.structs.table(false));
+    let is_or_holds = |holds: &SideTable<StructId, bool>, ty| match types.kind(types.without_arrays(ty)) {
+        TypeKind::Struct(id) => holds[id],
+        kind => matches!(kind, TypeKind::Image(_) | TypeKind::SampledImage(_) | TypeKind::Sampler),
+    };
+    for (id, definition) in types.structs.iter() {
+        holds[id] = definition.members.iter().any(|member| is_or_holds(&holds, member.ty));
+    }
+    let in_memory = [StorageClass::Uniform, StorageClass::StorageBuffer, StorageClass::PushConstant];
+    let mut blocks = module.globals.iter().filter(|(_, global)| in_memory.contains(&global.class));
+    let found = blocks.find(|&(id, _)| is_or_holds(&holds, module.global_type(id)));
+    found.map_or(Ok(()), |(_, global)| refuse(global.span, "an image or a sampler in a block"))
 }
 
 fn instruction(b: &mut Builder, id: InstId) -> Edit {

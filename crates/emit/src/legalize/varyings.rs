@@ -1,5 +1,6 @@
 //! Lays the inputs or outputs of a stage out as a struct with one scalar or vector for each location.
 
+use glisten_base::limits;
 use glisten_caps::Stage;
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::targets::languages::Language;
@@ -57,7 +58,10 @@ fn descend(module: &Module, mut leaf: Leaf, location: &mut u32, leaves: &mut Vec
         let [index, component] = [Decoration::Index, Decoration::Component]
             .map(|kind| leaf.decorations.literal(kind).unwrap_or(0));
         (leaf.place, leaf.component) = (Place::Location(*location, index), component);
-        *location += 1;
+        if !limits::VARYING_SCALARS.allows(leaves.len()) {
+            return refuse(module.globals[leaf.variable].span, "so many inputs and outputs");
+        }
+        *location = location.saturating_add(1);
         leaves.push(leaf);
         return Ok(());
     }

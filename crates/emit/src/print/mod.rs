@@ -1,4 +1,4 @@
-//! Prints legal IR. Nothing here asks what a language can do, only how its dialect spells it.
+//! Prints legal IR. Nothing here asks what a language can do, only how it names and spells things.
 
 mod body;
 pub mod expression;

@@ -174,7 +174,7 @@ impl Qualifiers {
 
     #[inline]
     pub fn flags(&self) -> impl Iterator<Item = Flag> + use<> {
-        crate::dialect::set_bits(self.flags).map(|bit| Flag::ALL[bit])
+        glisten_base::set_bits(self.flags).map(|bit| Flag::ALL[bit])
     }
 
     pub fn layout(&self, id: Layout) -> Option<u32> {

@@ -1,6 +1,6 @@
 //! The types that SPIR-V demands of operands and results. An op without a rule may have any.
 
-use glisten_grammar::{Dim, StorageClass};
+use glisten_grammar::{Dim, ImageOperands, StorageClass};
 
 use super::signatures::{Pattern, is_int, signature, vector};
 use crate::*;
@@ -257,11 +257,12 @@ impl Rules<'_> {
         )?;
         match op {
             Op::ImageFetch | Op::ImageRead | Op::ImageWrite => {
-                Some(!sampled && self.addresses(image, false)?)
+                let has_sample = self.literals().any(|mask| mask & ImageOperands::Sample.0 != 0);
+                Some(!sampled && self.addresses(image, false)? && has_sample == image.multisampled)
             }
             Op::ImageQueryLod => Some(sampled),
             _ if op >= Op::ImageQueryFormat => Some(!sampled && self.result.component()?.is_integer()),
-            _ => Some(sampled && self.addresses(image, true)?),
+            _ => Some(sampled && self.addresses(image, true)? && !image.multisampled),
         }
     }
 }

@@ -130,7 +130,18 @@ impl<F: Facts> Walk<'_, F> {
             waiting: if is_loop { self.together[after] } else { selector },
             repeats: is_loop.then_some(id),
         });
+        // Those who leave the first arm of an `if` are not missed in the second, which they never enter.
+        let mut apart: SmallVec<[F::Level; 12]> = match kind {
+            ConstructKind::If(_) => self.open.iter().map(|open| open.waiting).collect(),
+            _ => SmallVec::new(),
+        };
         for (index, &arm) in arms.iter().enumerate() {
+            if index == 1 {
+                self.open
+                    .iter_mut()
+                    .zip(&mut apart)
+                    .for_each(|(open, other)| std::mem::swap(&mut open.waiting, other));
+            }
             self.changed |= lower(&mut self.together[Target::Enter(arm)], selector);
             self.facts.enter(arm, !is_loop || index == 0, self.together[Target::Enter(arm)]);
             let depth = self.open.len();
@@ -143,6 +154,7 @@ impl<F: Facts> Walk<'_, F> {
             self.open.truncate(depth);
         }
         self.open.truncate(outer);
+        self.open.iter_mut().zip(apart).for_each(|(open, first)| open.waiting = first.meet(open.waiting));
         self.facts.close(id, self.together[after]);
     }
 }
