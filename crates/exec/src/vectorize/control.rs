@@ -241,15 +241,25 @@ impl Vectorizer<'_> {
         match kind {
             ConstructKind::Block => self.region(arms[0]),
             ConstructKind::Loop => self.run_loop(arms[0], arms[1]),
-            ConstructKind::If(selector) | ConstructKind::Switch(selector, _) => {
+            ConstructKind::If(selector) | ConstructKind::Switch(selector, _)
+                if self.is_uniform(*selector) =>
+            {
+                // An arm can only fall into the next, so no other's label need be open, however many there are.
+                let mut labels = self.branch(kind, arms).into_iter().flatten();
+                self.reopen(labels.next());
+                for &arm in arms {
+                    let is_reached = self.arrive(self.is_cheap(arm));
+                    self.reopen(labels.next());
+                    if is_reached {
+                        self.region(arm);
+                    }
+                }
+            }
+            ConstructKind::If(_) | ConstructKind::Switch(..) => {
                 let mut labels: Vec<usize> =
                     arms.iter().rev().map(|&arm| self.push_label(Target::Enter(arm), None)).collect();
                 labels.reverse();
-                if self.is_uniform(*selector) {
-                    self.branch(kind, arms, &labels)
-                } else {
-                    self.part_ways(kind, arms, &labels)
-                }
+                self.part_ways(kind, arms, &labels);
                 for &arm in arms {
                     if self.arrive(self.is_cheap(arm)) {
                         self.region(arm);
@@ -281,13 +291,24 @@ impl Vectorizer<'_> {
         (listed.collect(), cases.iter().position(|case| case.is_default).expect("a switch has a default"))
     }
 
-    fn branch(&mut self, kind: &ConstructKind, arms: &[RegionId], labels: &[usize]) {
+    /// Makes a label that was put aside the nearest.
+    fn reopen(&mut self, label: Option<Label>) {
+        if let Some(label) = label {
+            let at = self.push_label(label.target, None);
+            self.flow.labels[at] = label;
+        }
+    }
+
+    /// Jumps to the arm that the whole batch takes. Gives each arm's label, put aside.
+    fn branch(&mut self, kind: &ConstructKind, arms: &[RegionId]) -> Vec<Option<Label>> {
         let (selector, (cases, default)) = (kind.selector().expect("it has one"), Self::cases(kind));
-        let enter = |this: &mut Self, arm: usize| {
-            let (slots, mask) = (this.flow.slots.clone(), this.mask.clone());
-            this.fill(labels[arm], &mask, &this.initial_values(arms[arm]));
-            this.jump_to(labels[arm]);
-            this.flow.slots = slots;
+        let mut labels: Vec<_> = arms.iter().map(|_| None).collect();
+        let mut enter = |this: &mut Self, arm: usize| {
+            let label = this.push_label(Target::Enter(arms[arm]), None);
+            this.fill(label, &this.mask.clone(), &this.initial_values(arms[arm]));
+            this.jump_to(label);
+            this.flow.slots.truncate(this.flow.labels[label].first_slot);
+            labels[arm] = this.flow.labels.pop();
         };
         for (arm, values) in cases {
             let chosen = match self.scalar_type(selector) {
@@ -308,6 +329,7 @@ impl Vectorizer<'_> {
             self.b.start(no);
         }
         enter(self, default);
+        labels
     }
 
     /// The lanes of a row in which the selector has one of `values`.
