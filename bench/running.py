@@ -72,6 +72,8 @@ def main() -> None:
     options = parser.parse_args()
     ours = [race.Runner(name, [str(options.glisten.resolve()), "run", *flags]) for name, flags in WAYS.items()]
     runners, titles = race.find_peers(PEERS) + ours, [*MILLISECONDS, *RATIOS]
+    if not any(runner.name == "swiftshader" for runner in runners):
+        raise SystemExit("SwiftShader is missing: run install_peers.sh --swiftshader")
     table, bars = f"| Kernel | {' | '.join(titles)} |\n| --- |{' --: |' * len(titles)}\n", {}
     print(table, end="")
     for folder in BENCH / "kernels", BENCH / "irregular":

@@ -165,6 +165,43 @@ fn reflection_gives_the_slots_that_the_output_has() {
 }
 
 #[test]
+fn a_barrier_that_orders_no_memory_is_left_out() {
+    let text = "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\n\
+                OpExecutionMode %main LocalSize 1 1 1\n%void = OpTypeVoid\n%fn = OpTypeFunction %void\n\
+                %uint = OpTypeInt 32 0\n%device = OpConstant %uint 1\n%order = OpConstant %uint 16\n\
+                %main = OpFunction %void None %fn\n%l = OpLabel\nOpMemoryBarrier %device %order\nOpReturn\nOpFunctionEnd";
+    assert!(!Folder::with(&[("a.spvasm", text)]).ok("compile --emit glsl a.spvasm -o -").contains("arrier"));
+}
+
+#[test]
+fn wgsl_takes_no_memory_barrier_after_an_early_return() {
+    let text = "#version 450\nlayout(local_size_x = 8) in; shared int s;\n\
+                void main() { if (gl_LocalInvocationIndex > 3u) return; s = 1; memoryBarrierShared(); }";
+    Folder::with(&[("a.comp", text)]).fails(
+        "compile --emit wgsl a.comp -o -",
+        1,
+        "only some invocations may reach",
+    );
+}
+
+#[test]
+fn hlsl_rounds_a_double_without_its_function_for_floats() {
+    let text = "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { x = floor(x); }";
+    let hlsl = Folder::with(&[("a.comp", text)]).ok("compile --emit hlsl a.comp -o -");
+    assert!(hlsl.contains("floor_double(") && !hlsl.contains("floor("), "{hlsl}");
+}
+
+#[test]
+fn a_profile_binds_spirv_as_it_does_glsl() {
+    let text = "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { x *= 3.0; }";
+    let folder = Folder::with(&[("a.comp", text)]);
+    folder.ok("compile a.comp -o a.spv");
+    for command in ["run", "reflect"] {
+        folder.fails(&format!("{command} a.spv --profile vulkan1.1 --strict-profile"), 1, "vulkan1.1");
+    }
+}
+
+#[test]
 fn damaged_modules_are_refused_or_written() {
     let head = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n";
     let types = "%void = OpTypeVoid\n%fn = OpTypeFunction %void\n%float = OpTypeFloat 32\n%int = OpTypeInt 32 1\n\
@@ -173,6 +210,19 @@ fn damaged_modules_are_refused_or_written() {
         ("OpEntryPoint GLCompute %main \"main\"", "OpEntryPoint Fragment %main \"main\"");
     for (entry, globals, code, wanted) in [
         (compute.into(), "", "", Some("without a workgroup size")),
+        (
+            format!("{fragment} %in\nOpDecorate %in Location 0\nOpDecorate %in Component 3"),
+            "%p = OpTypePointer Input %v4\n%in = OpVariable %p Input",
+            "%x = OpLoad %v4 %in",
+            Some("past the end of its location"),
+        ),
+        (
+            fragment.into(),
+            "%n = OpConstant %int 2000000000\n%a = OpTypeArray %v4 %n\n%b = OpTypeStruct %a\n\
+             %p = OpTypePointer Uniform %b\n%u = OpVariable %p Uniform",
+            "%x = OpLoad %b %u",
+            Some("a copy of more than 65,536 scalars"),
+        ),
         (format!("{fragment}\nOpExecutionMode %main LocalSize 1 1 1"), "", "", None),
         (
             format!("{fragment} %in\nOpDecorate %in Location 4294967295"),

@@ -3,7 +3,7 @@
 //! After: there is one kind of access chain, memory is touched only by loads, stores and atomics, atomics
 //! add where they could count or subtract, and hints are gone. Every live function has a body.
 
-use glisten_base::SideTable;
+use glisten_base::{SideTable, limits};
 use glisten_caps::Stage;
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::*;
@@ -11,6 +11,9 @@ use glisten_ir::*;
 use crate::edit::*;
 use crate::shader::Shader;
 use crate::support::{Legal, refuse};
+
+const IN_BLOCKS: [StorageClass; 3] =
+    [StorageClass::Uniform, StorageClass::StorageBuffer, StorageClass::PushConstant];
 
 pub fn normalize(shader: &mut Shader) -> Legal {
     let module = &mut shader.module;
@@ -31,7 +34,41 @@ pub fn normalize(shader: &mut Shader) -> Legal {
         .map(|member| &mut member.decorations)
         .chain(module.globals.values_mut().map(|g| &mut g.decorations));
     all.for_each(|decorations| decorations.remove(Decoration::UserSemantic));
-    rewrite_all(module, |b, id| Ok(instruction(b, id)))
+    rewrite_all(module, |b, id| {
+        refuse_huge_copy(b, id)?;
+        Ok(instruction(b, id))
+    })
+}
+
+/// A copy between layouts is spelled part by part.
+fn refuse_huge_copy(b: &Builder, id: InstId) -> Legal {
+    fn scalars(module: &Module, ty: Type) -> u64 {
+        match module.types.kind(ty) {
+            TypeKind::Array { element, .. } => {
+                scalars(module, element).saturating_mul(default_count(module, ty).unwrap_or(1).into())
+            }
+            TypeKind::Struct(id) => {
+                let members = module.types.structs[id].members.iter();
+                members.fold(0, |sum, member| sum.saturating_add(scalars(module, member.ty)))
+            }
+            _ => module.leaf_count(ty).into(),
+        }
+    }
+    let inst = &b.func.insts[id];
+    let in_block =
+        |value| b.module.types.as_pointer(b.type_of(value)).filter(|(class, _)| IN_BLOCKS.contains(class));
+    let copied = match inst.op {
+        Op::Load | Op::Store | Op::CopyMemory => inst.values().find_map(in_block).map(|(_, pointee)| pointee),
+        Op::CopyLogical => Some(inst.ty),
+        _ => None,
+    };
+    match copied {
+        Some(ty) if !limits::VALUE_SCALARS.allows(scalars(b.module, ty)) => refuse(
+            inst.span,
+            format!("a copy of more than {} scalars at once", limits::VALUE_SCALARS.spelled()),
+        ),
+        _ => Ok(()),
+    }
 }
 
 fn refuse_handles_in_blocks(module: &Module) -> Legal {
@@ -43,8 +80,7 @@ fn refuse_handles_in_blocks(module: &Module) -> Legal {
     for (id, definition) in types.structs.iter() {
         holds[id] = definition.members.iter().any(|member| is_or_holds(&holds, member.ty));
     }
-    let in_memory = [StorageClass::Uniform, StorageClass::StorageBuffer, StorageClass::PushConstant];
-    let mut blocks = module.globals.iter().filter(|(_, global)| in_memory.contains(&global.class));
+    let mut blocks = module.globals.iter().filter(|(_, global)| IN_BLOCKS.contains(&global.class));
     let found = blocks.find(|&(id, _)| is_or_holds(&holds, module.global_type(id)));
     found.map_or(Ok(()), |(_, global)| refuse(global.span, "an image or a sampler in a block"))
 }

@@ -106,7 +106,7 @@ impl Speller<'_> {
             | Op::ImageTexelPointer
             | DEFINE => return Ok(Edit::Keep),
             BYTE_ADDRESS if type_name(b.module, b.pointee(values[0]).1).is_some() => return Ok(Edit::Keep),
-            Op::ControlBarrier | Op::MemoryBarrier => self.barrier(b, id, &values)?,
+            Op::ControlBarrier | Op::MemoryBarrier => return self.barrier(b, id, &values),
             op if ops::is_atomic(op) => self.atomic(b, &inst, &values)?,
             _ if super::handles::lookup(b.module, &b.func, &inst).is_some() => images::spell(self, b, &inst)?,
             op => {
@@ -230,7 +230,7 @@ impl Speller<'_> {
         Ok(Some(Value::Inst(b.push(Inst { name: None, ..wide }))))
     }
 
-    fn barrier(&mut self, b: &mut Builder, id: InstId, values: &[Value]) -> Legal<Value> {
+    fn barrier(&mut self, b: &mut Builder, id: InstId, values: &[Value]) -> Legal<Edit> {
         let (op, span, language) = (b.func.insts[id].op, b.span, self.support.language);
         let words: Vec<u32> =
             values.iter().map(|&value| b.module.as_u32(value)).collect::<Option<_>>().unwrap_or_default();
@@ -249,7 +249,11 @@ impl Speller<'_> {
             span,
             "this barrier",
         )?;
-        Ok(self.apply(b, op, Type::VOID, &spelling, &Roles::new()))
+        if spelling.template.is_empty() {
+            // It orders no kind of memory.
+            return Ok(Edit::Remove);
+        }
+        Ok(Edit::Replace(self.apply(b, op, Type::VOID, &spelling, &Roles::new())))
     }
 
     fn atomic(&mut self, b: &mut Builder, inst: &Inst, values: &[Value]) -> Legal<Value> {

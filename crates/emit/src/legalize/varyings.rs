@@ -57,6 +57,9 @@ fn descend(module: &Module, mut leaf: Leaf, location: &mut u32, leaves: &mut Vec
         }
         let [index, component] = [Decoration::Index, Decoration::Component]
             .map(|kind| leaf.decorations.literal(kind).unwrap_or(0));
+        if component.saturating_add(shape.rows.into()) > 4 {
+            return refuse(module.globals[leaf.variable].span, "a component past the end of its location");
+        }
         (leaf.place, leaf.component) = (Place::Location(*location, index), component);
         if !limits::VARYING_SCALARS.allows(leaves.len()) {
             return refuse(module.globals[leaf.variable].span, "so many inputs and outputs");
