@@ -7,6 +7,7 @@ that differ must be close as floats, since the two modules need not fuse the sam
 """
 
 import argparse
+import json
 import math
 import os
 import random
@@ -20,8 +21,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expanduser()
 WORDS = 8192
+# How many lengths an image of each kind has, before its layers. Each is six, as a cube's faces are.
+RANKS = {"1D": 1, "Buffer": 1, "2D": 2, "Rect": 2, "3D": 3, "Cube": 3}
+TEXELS = {"float": "f4", "int": "i4", "uint": "u4", "int64_t": "i8", "uint64_t": "u8"}
 FLAGS = ("-fauto-bind-uniforms", "--target-env=vulkan1.1")
 
 
@@ -50,9 +56,20 @@ def seeded(seed: str, kind: str) -> bytes:
     return struct.pack(f"<{WORDS}f", *(rng.uniform(-4, 4) for _ in range(WORDS)))
 
 
+def write_images(glisten: Path, module: Path, folder: Path, kind: str) -> None:
+    """Writes a seeded .npy file for each slot that holds an image."""
+    for resource in json.loads(call(glisten, "reflect", module).stdout or "{}").get("resources", []):
+        if image := resource.get("image"):
+            slot, texel = f"{resource['set']}.{resource['binding']}", TEXELS.get(image["texel"], "f4")
+            rank = min(RANKS[image["dimension"]] + image["arrayed"], 3)
+            words = np.frombuffer(seeded(slot, kind), "<f4" if kind == "floats" and texel == "f4" else "<u4")
+            np.save(folder / f"{slot}.npy", np.resize(words, [6] * rank + [4]).astype(texel))
+
+
 def run(glisten: Path, module: Path, bound: list[str], folder: Path, seconds: int) -> bytes | str:
-    """The buffers afterwards, or why there are none."""
-    flags = [f"--bind={slot}={folder / slot}" for slot in bound]
+    """The buffers and images afterwards, or why there are none."""
+    images = {path.stem: path for path in folder.glob("*.npy")}
+    flags = [f"--bind={slot}={images.get(slot, folder / slot)}" for slot in bound]
     flags += [f"--save={slot}={folder / slot}.out" for slot in bound]
     flags += ["--backend=interpreter", f"--timeout={seconds}", f"--push={folder / 'push'}"]
     done = call(glisten, "run", module, *flags)
@@ -81,6 +98,7 @@ def verdict(glisten: Path, shader: Path) -> str:
         for kind in "integers", "floats":
             for slot in *set(bound), "push":
                 (folder / slot).write_bytes(seeded(slot, kind))
+            write_images(glisten, theirs, folder, kind)
             if isinstance(want := run(glisten, theirs, bound, folder, 1), bytes):
                 got = run(glisten, ours, bound, folder, 30)
                 if problem := got if isinstance(got, str) else difference(got, want):
