@@ -276,6 +276,15 @@ impl Facts for Frame<'_, '_> {
         self.analysis.causes.after(level, Step::Branch, span)
     }
 
+    fn truth(&self, condition: Value) -> Option<bool> {
+        let (mut id, mut is_negated) = (condition.as_inst()?, false);
+        while self.func.insts[id].op == Op::LogicalNot {
+            (id, is_negated) = (self.func.insts[id].value(0).as_inst()?, !is_negated);
+        }
+        let position = self.func.params().iter().position(|&param| param == id)?;
+        self.input.truths[position].map(|truth| truth != is_negated)
+    }
+
     fn enter(&mut self, arm: RegionId, from_head: bool, together: Traced) {
         let (target, params, depth) =
             (Target::Enter(arm), &self.func.regions[arm].params, self.heads.len() - 1);

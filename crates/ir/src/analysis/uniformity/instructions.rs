@@ -8,7 +8,7 @@ use super::fact::{Fact, Leaf, Origin, State};
 use super::frame::{Frame, is_own_memory};
 use super::program::{Fault, Input};
 use super::sources::{self, descriptor_indices};
-use super::walk::Level;
+use super::walk::{Facts, Level};
 use crate::ops::{Effect, ResultScope, Scope};
 use crate::targets::stages::is_derivative;
 use crate::*;
@@ -383,7 +383,9 @@ impl Frame<'_, '_> {
             }
             args.push(self.after(&fact, step, inst.span));
         }
-        let input = Input::new(function, &args, &given, control);
+        let constant = |value| self.module.as_number(value).filter(|number| number.scalar == Scalar::Bool);
+        let truths = inst.values().map(|value| constant(value).map(|it| it.bits != 0).or(self.truth(value)));
+        let input = Input::new(function, &args, truths.collect(), &given, control);
         let context = self.analysis.context(&input);
         self.context.calls.push((inst.span, context));
         let Some(output) = self.analysis.output(context).map(<[Fact]>::to_vec) else {

@@ -73,7 +73,7 @@ pub fn divergence(module: &Module, entry: &EntryPoint) -> Divergence {
     if module.functions[entry.function].regions.is_empty() {
         return Divergence::default();
     }
-    let root = analysis.context(&Input::new(entry.function, &[], &memory, Traced::UNIFORM));
+    let root = analysis.context(&Input::new(entry.function, &[], Vec::new(), &memory, Traced::UNIFORM));
     analysis.gather(root)
 }
 
@@ -82,6 +82,8 @@ pub fn divergence(module: &Module, entry: &EntryPoint) -> Divergence {
 pub struct Input {
     pub function: FuncId,
     pub args: Vec<Fact>,
+    /// For each argument, its value if that is a constant `true` or `false`.
+    pub truths: Vec<Option<bool>>,
     /// The globals, then what the pointers among the arguments lead to.
     pub memory: Memory,
     pub control: Traced,
@@ -89,14 +91,20 @@ pub struct Input {
 
 impl Input {
     /// The caller's origins mean nothing to the callee, so each part gets one by its place.
-    pub fn new(function: FuncId, args: &[Fact], memory: &[Fact], control: Traced) -> Input {
+    pub fn new(
+        function: FuncId,
+        args: &[Fact],
+        truths: Vec<Option<bool>>,
+        memory: &[Fact],
+        control: Traced,
+    ) -> Input {
         let renumbered = |kind, facts: &[Fact]| {
             let each = |(index, fact): (usize, &Fact)| {
                 fact.map(Origin::at(0).part(kind).part(index), &mut |leaf, origin| Leaf { origin, ..leaf })
             };
             facts.iter().enumerate().map(each).collect()
         };
-        Input { function, args: renumbered(2, args), memory: renumbered(3, memory), control }
+        Input { function, args: renumbered(2, args), truths, memory: renumbered(3, memory), control }
     }
 }
 
@@ -138,7 +146,8 @@ impl Analysis<'_> {
             |leaf: Leaf, _| Leaf { level: source(leaf.level), descriptor: source(leaf.descriptor), ..leaf };
         let [args, memory] = [&input.args, &input.memory]
             .map(|facts| facts.iter().map(|fact| fact.map(Origin::MIXED, &mut bare)).collect());
-        let key = Input { function: input.function, args, memory, control: source(input.control) };
+        let (function, truths) = (input.function, input.truths.clone());
+        let key = Input { function, args, truths, memory, control: source(input.control) };
         self.known.get(&key).copied().unwrap_or_else(|| {
             let context = Frame::run(self, input);
             let id = self.contexts.push(context);

@@ -37,6 +37,10 @@ pub trait Facts {
     fn inst(&mut self, id: InstId, control: Self::Level);
     /// Gives the level of the construct's selector.
     fn open(&mut self, construct: ConstructId) -> Self::Level;
+    /// The value of a condition, if it is the same throughout the walk.
+    fn truth(&self, _condition: Value) -> Option<bool> {
+        None
+    }
     /// `from_head` is false for the continuing part of a loop.
     fn enter(&mut self, arm: RegionId, from_head: bool, together: Self::Level);
     /// `left` is the outermost loop that the region's exit leaves.
@@ -47,8 +51,8 @@ pub trait Facts {
 /// Walks until nothing changes. Gives, for each target, the groups that come to it by one exit at one time.
 pub fn walk<F: Facts>(func: &Function, facts: &mut F) -> TargetTable<F::Level> {
     let uniform = || TargetTable::new(F::Level::UNIFORM);
-    let mut walk =
-        Walk { func, facts, open: Vec::new(), together: uniform(), left_behind: uniform(), changed: true };
+    let (open, together, left_behind) = (Vec::new(), uniform(), uniform());
+    let mut walk = Walk { func, facts, open, together, left_behind, changed: true, is_reached: true };
     while walk.facts.again(std::mem::take(&mut walk.changed)) {
         walk.open = vec![Open { target: Target::Return, waiting: F::Level::UNIFORM, repeats: None }];
         walk.region(func.body());
@@ -74,6 +78,8 @@ struct Walk<'a, F: Facts> {
     /// For the end of each loop: the groups of which nobody waits beyond it while others iterate.
     left_behind: TargetTable<F::Level>,
     changed: bool,
+    /// False in an arm that its condition rules out. Nobody is missed there, and nobody leaves from there.
+    is_reached: bool,
 }
 
 fn lower<L: Level>(known: &mut L, level: L) -> bool {
@@ -87,20 +93,25 @@ fn least<L: Level>(targets: &[Open<L>]) -> L {
 }
 
 impl<F: Facts> Walk<'_, F> {
+    fn control(&self) -> F::Level {
+        if self.is_reached { least(&self.open) } else { F::Level::UNIFORM }
+    }
+
     fn region(&mut self, id: RegionId) {
         let region = &self.func.regions[id];
-        let mut control = least(&self.open);
+        let mut control = self.control();
         for &node in &region.nodes {
             match node {
                 Node::Inst(inst) => self.facts.inst(inst, control),
                 Node::Construct(construct) => {
                     self.construct(construct);
-                    control = least(&self.open);
+                    control = self.control();
                 }
             }
         }
         let (target, mut left) = (region.exit.target, None);
-        if let Some(at) = self.open.iter().rposition(|open| open.target == target) {
+        if let Some(at) = self.open.iter().rposition(|open| open.target == target).filter(|_| self.is_reached)
+        {
             let level = least(&self.open[at..]);
             left = self.open[at..].iter().find_map(|open| open.repeats);
             self.open[at].waiting = level;
@@ -135,6 +146,8 @@ impl<F: Facts> Walk<'_, F> {
             ConstructKind::If(_) => self.open.iter().map(|open| open.waiting).collect(),
             _ => SmallVec::new(),
         };
+        let is_reached = self.is_reached;
+        let truth = if let ConstructKind::If(condition) = *kind { self.facts.truth(condition) } else { None };
         for (index, &arm) in arms.iter().enumerate() {
             if index == 1 {
                 self.open
@@ -150,7 +163,9 @@ impl<F: Facts> Walk<'_, F> {
                 waiting: selector,
                 repeats: None,
             }));
+            self.is_reached = is_reached && truth.is_none_or(|truth| truth == (index == 0));
             self.region(arm);
+            self.is_reached = is_reached;
             self.open.truncate(depth);
         }
         self.open.truncate(outer);
