@@ -156,3 +156,17 @@ fn a_timeout_ends_an_endless_loop() {
         assert_eq!(kernel.dispatch([4, 1, 1], &mut Bindings::default()), Err(DispatchError::TimedOut(limit)));
     }
 }
+
+/// So many ways into one block call for another register allocator.
+#[test]
+fn a_loop_with_hundreds_of_exits_leaves_by_the_right_one() {
+    let exits: String = (0..600).map(|at| format!("x += {at}u; if (given[0] == {at}u) break;\n")).collect();
+    let module = to_ir(&format!(
+        "{PRELUDE}layout(local_size_x = 8) in;
+        void main() {{ uint x = gl_LocalInvocationIndex; for (;;) {{ {exits} }} result[gl_LocalInvocationIndex] = x; }}"
+    ));
+    for (backend, exit) in Backend::available().flat_map(|it| [(it, 3), (it, 599)]) {
+        let expected: Vec<u32> = (0..8).map(|lane| lane + exit * (exit + 1) / 2).collect();
+        assert_eq!(run(&module, &on(backend), 1, &[exit], 8), expected, "{backend:?}");
+    }
+}

@@ -7,6 +7,10 @@ use super::allocatable;
 use super::operands::vreg;
 use crate::*;
 
+/// Ion joins a block's parameter with all its arguments, and takes quadratic time to part them again. Past
+/// this many predecessors the single-pass allocator is used, whose code keeps more on the stack.
+const WIDEST_JOIN: usize = 512;
+
 /// Blocks are numbered by their position. Each ends with one instruction for its terminator.
 #[derive(Default)]
 pub(super) struct Input {
@@ -71,7 +75,10 @@ impl Input {
             scratch_by_class: [None; 3],
             fixed_stack_slots: Vec::new(),
         };
-        let options = ra::RegallocOptions { validate_ssa: cfg!(debug_assertions), ..Default::default() };
+        let is_crowded = self.blocks.iter().any(|block| block.predecessors.len() > WIDEST_JOIN);
+        let algorithm = if is_crowded { ra::Algorithm::Fastalloc } else { ra::Algorithm::Ion };
+        let options =
+            ra::RegallocOptions { validate_ssa: cfg!(debug_assertions), algorithm, verbose_log: false };
         let output = ra::run(&self, &machine, &options)
             .map_err(|error| std::io::Error::other(format!("register allocation: {error}")))?;
         Ok((self, output))
