@@ -16,6 +16,16 @@ pub fn operands(values: &[Value]) -> Operands {
     Operands::from_buf_and_len(inline, values.len())
 }
 
+/// An open block that goes on with its parent's list of nodes, so that dissolving it copies nothing,
+/// however deep such blocks nest.
+#[must_use]
+pub struct Draft {
+    pub block: ConstructId,
+    parent: Option<RegionId>,
+    /// How many of the nodes are the parent's.
+    lent: usize,
+}
+
 /// A cursor at the end of one region. It adds exactly what it is asked to; passes simplify.
 pub struct Builder<'a> {
     pub module: &'a mut Module,
@@ -173,17 +183,36 @@ impl<'a> Builder<'a> {
         self.region = parent.filter(|_| self.arrivals[Target::After(construct)] > 0);
     }
 
-    /// Closes the innermost construct, a block, by moving its nodes and its exit into the parent.
-    /// No exit may target the block.
-    pub fn dissolve(&mut self) {
-        let (construct, parent) = self.open.pop().expect("a block is open");
-        let Some(parent) = parent else { return };
-        let arm = self.arm(construct, 0);
+    /// Opens and enters a block that may prove needless. End it with [`Self::dissolve`], or call
+    /// [`Self::keep`] before closing it.
+    pub fn draft(&mut self) -> Draft {
+        let parent = self.region;
+        let nodes = parent.map(|id| std::mem::take(&mut self.func.regions[id].nodes)).unwrap_or_default();
+        let block = self.open(ConstructKind::Block);
+        let (arm, lent) = (self.arm(block, 0), nodes.len());
+        self.func.regions[arm].nodes = nodes;
+        self.enter(0);
+        Draft { block, parent, lent }
+    }
+
+    /// Makes a draft an ordinary block, which is still open.
+    pub fn keep(&mut self, draft: Draft) {
+        let Some(parent) = draft.parent else { return };
+        let arm = self.arm(draft.block, 0);
+        let nodes = &mut self.func.regions[arm].nodes;
+        let own = nodes.split_off(draft.lent);
+        nodes.push(Node::Construct(draft.block));
+        self.func.regions[parent].nodes = std::mem::replace(nodes, own);
+    }
+
+    /// Closes a draft by giving its nodes and its exit to the parent. No exit may target the block.
+    pub fn dissolve(&mut self, draft: Draft) {
+        self.open.pop();
+        let Some(parent) = draft.parent else { return };
+        let arm = self.arm(draft.block, 0);
         let Region { nodes, exit, .. } = std::mem::take(&mut self.func.regions[arm]);
         let region = &mut self.func.regions[parent];
-        region.nodes.pop();
-        region.nodes.extend(nodes);
-        region.exit = exit;
+        (region.nodes, region.exit) = (nodes, exit);
         self.region = self.region.map(|_| parent);
     }
 

@@ -23,7 +23,7 @@ mod types;
 mod validate;
 mod value;
 
-pub use builder::{Builder, operands};
+pub use builder::{Builder, Draft, operands};
 pub use demand::{Demand, DemandKind};
 pub use eval::Number;
 pub use fold::{Evaluator, fold_constant};

@@ -3,7 +3,7 @@
 use glisten_base::{Diagnostic, Note, Span};
 use glisten_caps::{Choice, Requirement};
 use glisten_grammar::{ImageFormat, StorageClass};
-use glisten_ir::{self as ir, ConstructKind, Demand, DemandKind, FuncId, Module, Scalar, Target};
+use glisten_ir::{self as ir, Demand, DemandKind, FuncId, Module, Scalar, Target};
 
 use super::{Lowering, Shared};
 use crate::tree::*;
@@ -137,13 +137,13 @@ impl Lowering<'_, '_> {
         self.demand(demand);
         let Some(Definition::Case(index)) = definition else { return };
         self.b.span = span;
-        let block = self.b.open(ConstructKind::Block);
-        let outer = std::mem::replace(&mut self.break_to, Target::After(block));
-        self.b.enter(0);
+        let draft = self.b.draft();
+        let outer = std::mem::replace(&mut self.break_to, Target::After(draft.block));
         self.statements(&cases[index]);
         if self.b.arrivals(self.break_to) == 0 {
-            self.b.dissolve();
+            self.b.dissolve(draft);
         } else {
+            self.b.keep(draft);
             self.b.exit(self.break_to, &[]);
             self.b.close();
         }

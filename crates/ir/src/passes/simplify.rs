@@ -145,13 +145,14 @@ impl<'p> Copier<'_, 'p> {
     /// Wraps what `fill` adds in a block, if anything but its last exit leaves for the block's end.
     fn block(&mut self, fill: impl FnOnce(&mut Self, Target) -> Exit) -> Flow {
         let (first, mark) = (self.f.b.func.insts.next_id(), self.f.mark());
-        let after = Target::After(self.f.b.open(ConstructKind::Block));
-        self.f.b.enter(0);
+        let draft = self.f.b.draft();
+        let after = Target::After(draft.block);
         let exit = fill(self, after);
         if self.exits[after].is_empty() {
-            self.f.b.dissolve();
+            self.f.b.dissolve(draft);
             return if exit.target == after { Ok(exit.args) } else { Err(exit) };
         }
+        self.f.b.keep(draft);
         self.exit(exit);
         self.f.leave(mark);
         self.close(after, first)
