@@ -1,18 +1,22 @@
 #!/usr/bin/env python3
-"""Checks that time and memory grow linearly with a shader, in each way to compile it.
+"""Checks that work and memory grow linearly with a shader, in each way to compile it.
 
-Each shape is compiled at one size and at ten times that, and the cost must grow less than twentyfold.
+Each shape is compiled at one size and at ten times that, and the cost must grow less than fifteenfold. Work is
+counted in instructions, by valgrind, since time also depends on the machine's caches and load.
 With --shader, the shapes are 1, 10 and 100 copies of that compute shader's functions, all called from `main`.
 """
 
 import argparse
 import json
+import os
 import re
 import shlex
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 MODES = {
@@ -21,6 +25,9 @@ MODES = {
     **{language: ["compile", "--emit", language, "-o", "out"] for language in ("glsl", "hlsl", "msl", "wgsl")},
     "JIT": ["run", "--groups", "0"],
 }
+# A `rep` instruction would be counted once for each byte, so the C library is told to copy and fill with vectors.
+VECTORS = "GLIBC_TUNABLES=" + ":".join(f"glibc.cpu.x86_rep_{op}_threshold={1 << 40}" for op in ("movsb", "stosb"))
+COUNTED = ["env", VECTORS, "valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts"]
 # What stands before `main`, and in it. Text between « and » is repeated, with @ as its number and $ as the one before.
 SHAPES = {
     "sum": ("", "x = x« + x * w[@]»;"),
@@ -68,7 +75,7 @@ def copied(text: str, copies: int) -> str:
 
 
 def costs(glisten: Path, text: str, flags: list[str]) -> dict[str, tuple[float, float]]:
-    """Milliseconds of CPU time and MiB of peak memory, for each mode that can take the shader."""
+    """Millions of instructions and MiB of peak memory, for each mode that can take the shader."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "a.comp").write_text(text)
         reflected = json.loads(subprocess.check_output([glisten, "reflect", "a.comp", *flags], cwd=folder))
@@ -77,13 +84,14 @@ def costs(glisten: Path, text: str, flags: list[str]) -> dict[str, tuple[float, 
         bindings = [f"--bind={slot}=zeros:4096" for slot in slots] + ["--push=push"] * ("push_constant" in text)
         found = {}
         for mode, words in MODES.items():
+            command = [str(glisten), *words, "a.comp", *flags, *bindings * (mode == "JIT")]
             # A child of this script would inherit its peak memory, so a small program starts the compile.
-            timed = ["bash", "-c", 'TIMEFORMAT="%3U %3S"; time /usr/bin/time -f %M "$@"', "-", str(glisten)]
-            command = [*timed, *words, "a.comp", *flags, *bindings * (mode == "JIT")]
-            done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+            timed = ["/usr/bin/time", "-f", "%M", *command]
+            done = subprocess.run(timed, cwd=folder, capture_output=True, text=True, check=False)
             if done.returncode == 0:
-                peak, user, system = map(float, done.stderr.split()[-3:])
-                found[mode] = (user + system) * 1000, peak / 1024
+                subprocess.run([*COUNTED, *command], cwd=folder, capture_output=True, check=True)
+                count = Path(folder, "counts").read_text().split()[-1]
+                found[mode] = int(count) / 1e6, int(done.stderr.split()[-1]) / 1024
         return found
 
 
@@ -102,13 +110,15 @@ def main() -> int:
     if options.shader:
         text = subprocess.check_output([glisten, "compile", "-E", *options.shader], text=True)
         series = {"copies": [copied(text, copies) for copies in (1, 10, 100)]}
+    pool, cost = ThreadPoolExecutor(os.cpu_count()), partial(costs, glisten, flags=flags)
+    pending = {name: pool.map(cost, texts) for name, texts in series.items()}
     for name, texts in series.items():
-        measured = [costs(glisten, text, flags) for text in texts]
+        measured = list(pending[name])
         print(f"{name}: {', '.join(f'{len(text) >> 10} KiB' for text in texts)}")
         for mode in measured[0] if options.shader else MODES:
             steps = [each.get(mode, (float("nan"),) * 2) for each in measured]
-            is_linear = all(large < 20 * small for small, large in zip(steps[-2], steps[-1], strict=True))
-            cells = "".join(f"{time:8.0f} ms {peak:5.0f} MiB" for time, peak in steps)
+            is_linear = all(large < 15 * small for small, large in zip(steps[-2], steps[-1], strict=True))
+            cells = "".join(f"{work:8.0f} M instructions {peak:5.0f} MiB" for work, peak in steps)
             print(f"  {mode:7}{cells}{'' if is_linear else '  FAILED'}", flush=True)
             faults += not is_linear
     return int(faults > 0)
