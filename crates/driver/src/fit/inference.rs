@@ -52,6 +52,16 @@ pub struct Use<'m> {
     left: RequirementId,
 }
 
+impl Use<'_> {
+    /// Whether it stands for a capability or a constant that the module declares, apart from any code.
+    pub fn is_mere_declaration(&self) -> bool {
+        let What::Ask(ask) = self.what else { return false };
+        self.site.function.is_none()
+            && self.site.global.is_none()
+            && !matches!(ask, Ask::Thing(Thing::Model(_) | Thing::Mode(_) | Thing::MemoryModel(_)))
+    }
+}
+
 pub struct Inference<'m> {
     pub module: &'m Module,
     pub stage: Stage,

@@ -37,6 +37,8 @@ pub(crate) struct Goal<'a> {
     pub vocabulary: &'a Vocabulary,
     stages: Stages,
     limits: Option<Limits>,
+    /// Unlike a driver, the executor passes over capabilities and constants that nothing uses.
+    allows_unused: bool,
 }
 
 impl<'a> Goal<'a> {
@@ -60,7 +62,15 @@ impl<'a> Goal<'a> {
         let profile =
             platform.profile(vocabulary, client).map_err(|why| Diagnostic::unsupported(Span::NONE, why))?;
         let (name, limits) = (format!("the profile `{}`", platform.name), platform.limits.clone());
-        Ok(Goal { name, profile, raising, vocabulary, stages: platform.stages, limits })
+        Ok(Goal {
+            name,
+            profile,
+            raising,
+            vocabulary,
+            stages: platform.stages,
+            limits,
+            allows_unused: platform.is_cpu(),
+        })
     }
 
     pub fn select(&self, program: &Program) -> Selection {
@@ -112,7 +122,8 @@ impl<'a> Goal<'a> {
     ) -> Vec<Diagnostic> {
         let (mut found, mut named, mut seen, mut places) =
             (Vec::new(), AtomSet::EMPTY, HashSet::default(), HashSet::default());
-        for used in inference.unmet(chains.functions()) {
+        let counts = |used: &&Use| !(self.allows_unused && used.is_mere_declaration());
+        for used in inference.unmet(chains.functions()).filter(counts) {
             let subject = wording::subject(inference, used, sources);
             let (severity, message) = match inference.missing(used, added.as_ref()) {
                 None if seen.insert((used.requirement, used.site.function))
