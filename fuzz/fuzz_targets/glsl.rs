@@ -7,12 +7,23 @@ use glisten_driver::{Compilation, Input};
 use glisten_fuzz::Names;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let Some((&bits, rest)) = data.split_first() else { return };
+    let Some((&bits, rest)) = data.split_first() else {
+        return;
+    };
     let text = glisten_base::decode(rest);
-    let Some((name, text)) = text.split_once('\n') else { return };
-    let Some(stage) = Stage::from_file_name(name) else { return };
-    let (units, mut options) =
-        ([Input { name: name.into(), text: text.into() }], glisten_fuzz::options(bits));
+    let Some((name, text)) = text.split_once('\n') else {
+        return;
+    };
+    let Some(stage) = Stage::from_file_name(name) else {
+        return;
+    };
+    let (units, mut options) = (
+        [Input {
+            name: name.into(),
+            text: text.into(),
+        }],
+        glisten_fuzz::options(bits),
+    );
     let compile = || {
         let mut compilation = Compilation::default();
         match bits >> 6 {

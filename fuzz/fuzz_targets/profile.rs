@@ -18,14 +18,26 @@ void main() { sums[0] = subgroupAdd(tile[1] * scales[2] * textureLod(maps[3], ve
 
 static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
 static SHADER: LazyLock<Shader> = LazyLock::new(|| {
-    let unit = Input { name: "a.comp".into(), text: SOURCE.into() };
+    let unit = Input {
+        name: "a.comp".into(),
+        text: SOURCE.into(),
+    };
     Compilation::default()
-        .read_glsl(&[unit], Stage::Compute, &Options::default(), &glisten_fuzz::Names)
+        .read_glsl(
+            &[unit],
+            Stage::Compute,
+            &Options::default(),
+            &glisten_fuzz::Names,
+        )
         .unwrap()
 });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let (value, json) = data.split_at(data.iter().position(|&byte| byte == b'\n').unwrap_or(data.len()));
+    let (value, json) = data.split_at(
+        data.iter()
+            .position(|&byte| byte == b'\n')
+            .unwrap_or(data.len()),
+    );
     let mut value = String::from_utf8_lossy(value).into_owned();
     // A value may be a path, and must not reach other files.
     if value.contains('/') {

@@ -6,7 +6,9 @@ use glisten_driver::Compilation;
 const HEADER: usize = 5;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
-    let Ok(words) = glisten_spirv::words(data) else { return };
+    let Ok(words) = glisten_spirv::words(data) else {
+        return;
+    };
     let options = glisten_fuzz::options(words.get(2).map_or(0, |&word| word as u8));
     let translate = || {
         let mut compilation = Compilation::default();
@@ -22,7 +24,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     let mut state = u64::from(seed);
     let mut below = |bound: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (state >> 33) as usize % bound.max(1)
     };
     let Some((mut header, mut code)) = split(&data[..size]).filter(|_| below(8) != 0) else {
@@ -35,7 +39,13 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, see
         (1, _) => _ = code.remove(at),
         (2, _) => code.swap(at, other),
         (3, _) => code.insert(at, model),
-        (4, _) => code[at][0] = if below(2) == 0 { model[0] } else { below(400) as u32 },
+        (4, _) => {
+            code[at][0] = if below(2) == 0 {
+                model[0]
+            } else {
+                below(400) as u32
+            }
+        }
         (5, _) | (_, None) => code[at].push(below(header[3] as usize) as u32),
         (6, _) => code[at].truncate(operand),
         (7, Some(word)) => *word = [0, 1, 2, 3, 64, 1 << 16, 1 << 31, u32::MAX][below(8)],
@@ -43,9 +53,17 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, see
         (9, Some(word)) => *word = below(header[3] as usize) as u32,
         (_, Some(word)) => *word = model[operand.min(model.len() - 1)],
     }
-    code.iter_mut().for_each(|inst| inst[0] = (inst.len() as u32) << 16 | inst[0] & 0xffff);
-    let bytes = header.iter().chain(code.iter().flatten()).flat_map(|word| word.to_le_bytes());
-    data.iter_mut().take(max_size).zip(bytes).map(|(slot, byte)| *slot = byte).count()
+    code.iter_mut()
+        .for_each(|inst| inst[0] = (inst.len() as u32) << 16 | inst[0] & 0xffff);
+    let bytes = header
+        .iter()
+        .chain(code.iter().flatten())
+        .flat_map(|word| word.to_le_bytes());
+    data.iter_mut()
+        .take(max_size)
+        .zip(bytes)
+        .map(|(slot, byte)| *slot = byte)
+        .count()
 });
 
 /// The header and the instructions of a module that has some, all whole.

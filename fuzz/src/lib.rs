@@ -8,21 +8,28 @@ use glisten_ir::Module;
 
 /// Turns bits of an input into options, so that the fuzzer explores those too.
 pub fn options(bits: u8) -> Options {
-    let mut options = Options { optimize: bits & 1 != 0, ..Options::default() };
+    let mut options = Options {
+        optimize: bits & 1 != 0,
+        ..Options::default()
+    };
     options.glsl.client = Some(match bits >> 1 & 3 {
         0 => Client::Vulkan { minor: 3 },
         1 => Client::Vulkan { minor: 0 },
         2 => Client::Vulkan { minor: 1 },
         _ => Client::OpenGl,
     });
-    (options.glsl.numbering.auto_bindings, options.glsl.numbering.auto_locations) = (true, true);
+    (
+        options.glsl.numbering.auto_bindings,
+        options.glsl.numbering.auto_locations,
+    ) = (true, true);
     match bits >> 3 & 7 {
         0 => {}
         1 => options.debug = true,
         2 => options.debug_info = Some(DebugInfo::WithText),
         3 => (options.lints, options.auto_non_uniform) = (options.lints.on_by_default(), true),
         language => {
-            options.language = Some([Atom::glsl, Atom::hlsl, Atom::metal, Atom::wgsl][language as usize - 4]);
+            options.language =
+                Some([Atom::glsl, Atom::hlsl, Atom::metal, Atom::wgsl][language as usize - 4]);
         }
     }
     options
@@ -42,7 +49,11 @@ pub fn write(compilation: &mut Compilation, module: Module, options: &Options) {
 /// Looks up the places of diagnostics, as whatever shows them does.
 pub fn locate(sources: &Sources, diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
-        for span in diagnostic.all_notes(sources).map(|note| note.span).chain([diagnostic.span]) {
+        for span in diagnostic
+            .all_notes(sources)
+            .map(|note| note.span)
+            .chain([diagnostic.span])
+        {
             std::hint::black_box((sources.locate(span), sources.text(span)));
         }
     }
@@ -53,6 +64,10 @@ pub struct Names;
 
 impl Includer for Names {
     fn include(&self, name: &str, _: IncludeKind, _: &str) -> Result<Include, String> {
-        Ok(Include { name: name.into(), identity: name.into(), text: name.replace(';', "\n").into() })
+        Ok(Include {
+            name: name.into(),
+            identity: name.into(),
+            text: name.replace(';', "\n").into(),
+        })
     }
 }

@@ -25,7 +25,10 @@ pub struct Layout {
 impl Rules {
     pub fn qualifiers(self) -> String {
         let packing = ["std140", "std430", "scalar"][self.packing as usize];
-        format!("{packing}, {}_major", if self.is_row_major { "row" } else { "column" })
+        format!(
+            "{packing}, {}_major",
+            if self.is_row_major { "row" } else { "column" }
+        )
     }
 
     pub fn layout(self, ty: &Type) -> Layout {
@@ -33,11 +36,23 @@ impl Rules {
             Type::Vector(scalar, size) => Layout {
                 size: size * scalar.bytes(),
                 align: scalar.bytes()
-                    * if self.packing == Packing::Scalar { 1 } else { size.next_power_of_two() },
+                    * if self.packing == Packing::Scalar {
+                        1
+                    } else {
+                        size.next_power_of_two()
+                    },
                 fields: (0..size).map(|at| (at * scalar.bytes(), scalar)).collect(),
             },
-            Type::Matrix { scalar, columns, rows } => {
-                let (count, size) = if self.is_row_major { (rows, columns) } else { (columns, rows) };
+            Type::Matrix {
+                scalar,
+                columns,
+                rows,
+            } => {
+                let (count, size) = if self.is_row_major {
+                    (rows, columns)
+                } else {
+                    (columns, rows)
+                };
                 self.layout(&Type::Array(Type::Vector(scalar, size).into(), count))
             }
             _ => self.aggregate(ty),
@@ -45,14 +60,30 @@ impl Rules {
     }
 
     fn aggregate(self, ty: &Type) -> Layout {
-        let least = if self.packing == Packing::Std140 { 16 } else { 1 };
-        let mut whole = Layout { size: 0, align: least, fields: Vec::new() };
+        let least = if self.packing == Packing::Std140 {
+            16
+        } else {
+            1
+        };
+        let mut whole = Layout {
+            size: 0,
+            align: least,
+            fields: Vec::new(),
+        };
         for (_, part) in ty.parts() {
             let part = self.layout(&part);
             whole.align = whole.align.max(part.align);
-            let align = if matches!(ty, Type::Array(..)) { whole.align } else { part.align };
+            let align = if matches!(ty, Type::Array(..)) {
+                whole.align
+            } else {
+                part.align
+            };
             let offset = whole.size.next_multiple_of(align);
-            whole.fields.extend(part.fields.iter().map(|&(at, scalar)| (offset + at, scalar)));
+            whole.fields.extend(
+                part.fields
+                    .iter()
+                    .map(|&(at, scalar)| (offset + at, scalar)),
+            );
             whole.size = offset + part.size;
         }
         if self.packing != Packing::Scalar {

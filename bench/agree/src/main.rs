@@ -37,9 +37,14 @@ fn main() -> Result<ExitCode> {
     // With a path, only as much is run as can show a fault in it.
     let mut check = |program: &Program, path: Option<&str>| {
         let is_own = path.map(|path| !peer::PATHS.contains(&path));
-        let own = if is_own == Some(false) { Ok(()) } else { paths::check(program) };
+        let own = if is_own == Some(false) {
+            Ok(())
+        } else {
+            paths::check(program)
+        };
         let peer = peer.as_mut().filter(|_| is_own != Some(true));
-        own.and_then(|()| peer.map_or(Ok(()), |peer| peer.check(program, path))).err()
+        own.and_then(|()| peer.map_or(Ok(()), |peer| peer.check(program, path)))
+            .err()
     };
     let mut status = ExitCode::SUCCESS;
     for seed in args.first..args.end {
@@ -58,12 +63,15 @@ fn main() -> Result<ExitCode> {
         println!("{path}: {detail}");
         status = ExitCode::FAILURE;
         if args.reduce {
-            let kind =
-                |detail: &str| (!detail.contains("at byte")).then(|| detail.replace(char::is_numeric, ""));
+            let kind = |detail: &str| {
+                (!detail.contains("at byte")).then(|| detail.replace(char::is_numeric, ""))
+            };
             let is_same = |fault: Fault| fault.path == path && kind(&fault.detail) == kind(&detail);
             println!(
                 "{}",
-                reduce(program, |shorter| check(shorter, Some(&path)).is_some_and(is_same)).source
+                reduce(program, |shorter| check(shorter, Some(&path))
+                    .is_some_and(is_same))
+                .source
             );
         }
     }

@@ -19,7 +19,10 @@ pub struct Fault {
 /// Takes one path, and blames it for a failure or a panic.
 pub fn attempt<T>(path: &str, take: impl FnOnce() -> Result<T, String>) -> Result<T, Fault> {
     let result = catch_unwind(AssertUnwindSafe(take)).unwrap_or_else(|_| Err("a panic".into()));
-    result.map_err(|detail| Fault { path: path.into(), detail })
+    result.map_err(|detail| Fault {
+        path: path.into(),
+        detail,
+    })
 }
 
 /// A program, and the result that each path must give.
@@ -33,27 +36,49 @@ pub struct Reference<'a> {
 impl<'a> Reference<'a> {
     pub fn new(program: &'a Program, subgroup_size: u32) -> Result<Reference<'a>, Fault> {
         let module = attempt("the front end", || {
-            let unit = Input { name: "program.comp".into(), text: program.source.as_str().into() };
+            let unit = Input {
+                name: "program.comp".into(),
+                text: program.source.as_str().into(),
+            };
             compile(false, |compilation, options| {
                 compilation.glsl_to_ir(&[unit], Stage::Compute, options, &FileIncluder::default())
             })
         })?;
         let options = Options {
             subgroup_size,
-            specialization: program.specialization.iter().map(|&(id, bits, _)| (id, bits)).collect(),
+            specialization: program
+                .specialization
+                .iter()
+                .map(|&(id, bits, _)| (id, bits))
+                .collect(),
             backend: Backend::Interpreter,
             ..Options::default()
         };
         let expected = attempt("the interpreter", || run(program, module.clone(), &options))?;
-        Ok(Reference { program, module, options, expected })
+        Ok(Reference {
+            program,
+            module,
+            options,
+            expected,
+        })
     }
 
-    pub fn expect(&self, path: &str, take: impl FnOnce() -> Result<Memory, String>) -> Result<(), Fault> {
-        attempt(path, || self.program.difference(&self.expected, &take()?).map_or(Ok(()), Err))
+    pub fn expect(
+        &self,
+        path: &str,
+        take: impl FnOnce() -> Result<Memory, String>,
+    ) -> Result<(), Fault> {
+        attempt(path, || {
+            self.program
+                .difference(&self.expected, &take()?)
+                .map_or(Ok(()), Err)
+        })
     }
 
     pub fn spirv(&self, optimize: bool) -> Result<Vec<u32>, String> {
-        compile(optimize, |compilation, options| compilation.ir_to_spirv(self.module.clone(), options))
+        compile(optimize, |compilation, options| {
+            compilation.ir_to_spirv(self.module.clone(), options)
+        })
     }
 
     /// Runs a module of the program on the JIT. Each `turn` has another width.
@@ -63,8 +88,15 @@ impl<'a> Reference<'a> {
     }
 
     fn on(&self, backend: Backend, turn: u64) -> Options {
-        let (seed, widths) = (self.program.seed, [None, Some(8), Some(16), Some(32), Some(64)]);
-        let inline_budget = if (seed / 5 + turn).is_multiple_of(2) { 0 } else { self.options.inline_budget };
+        let (seed, widths) = (
+            self.program.seed,
+            [None, Some(8), Some(16), Some(32), Some(64)],
+        );
+        let inline_budget = if (seed / 5 + turn).is_multiple_of(2) {
+            0
+        } else {
+            self.options.inline_budget
+        };
         Options {
             backend,
             width: widths[((seed + turn) % 5) as usize],
@@ -76,15 +108,26 @@ impl<'a> Reference<'a> {
 
 /// Takes every path that needs no other program.
 pub fn check(program: &Program) -> Result<(), Fault> {
-    let sizes = if program.uses_subgroups { &[4, 8, 16, 32, 64][..] } else { &[4, 8] };
+    let sizes = if program.uses_subgroups {
+        &[4, 8, 16, 32, 64][..]
+    } else {
+        &[4, 8]
+    };
     let reference = Reference::new(program, sizes[program.seed as usize / 10 % sizes.len()])?;
     let direct = |options: Options| run(program, reference.module.clone(), &options);
     // It finds nothing, which shows that the program is free of races, wild indices and unset values.
-    reference.expect("the sanitizer", || direct(Options { sanitize: true, ..reference.options.clone() }))?;
+    reference.expect("the sanitizer", || {
+        direct(Options {
+            sanitize: true,
+            ..reference.options.clone()
+        })
+    })?;
     for backend in Backend::available().filter(|&backend| backend != Backend::Interpreter) {
         reference.expect(&format!("{backend:?}"), || direct(reference.on(backend, 0)))?;
     }
-    reference.expect("SPIR-V", || reference.run_spirv(&reference.spirv(false)?, 1))?;
+    reference.expect("SPIR-V", || {
+        reference.run_spirv(&reference.spirv(false)?, 1)
+    })?;
     reference.expect("-O", || reference.run_spirv(&reference.spirv(true)?, 2))
 }
 
@@ -92,11 +135,20 @@ fn compile<T>(
     optimize: bool,
     step: impl FnOnce(&mut Compilation, &glisten_driver::Options) -> Option<T>,
 ) -> Result<T, String> {
-    let (mut compilation, mut options) =
-        (Compilation::default(), glisten_driver::Options { optimize, ..Default::default() });
+    let (mut compilation, mut options) = (
+        Compilation::default(),
+        glisten_driver::Options {
+            optimize,
+            ..Default::default()
+        },
+    );
     options.glsl.client = Some(Client::Vulkan { minor: 3 });
     step(&mut compilation, &options).ok_or_else(|| {
-        let worst = compilation.diagnostics.iter().rev().max_by_key(|diagnostic| diagnostic.severity);
+        let worst = compilation
+            .diagnostics
+            .iter()
+            .rev()
+            .max_by_key(|diagnostic| diagnostic.severity);
         worst.map_or(String::new(), |error| error.message.clone())
     })
 }
@@ -111,6 +163,12 @@ fn run(program: &Program, module: Module, options: &Options) -> Result<Memory, S
         bindings.bind(Slot { set: 0, binding }, bytes);
     }
     bindings.push_constants = program.push_constants.clone();
-    kernel.dispatch([GROUPS, 1, 1], &mut bindings).map_err(|error| error.to_string())?;
-    bindings.log.findings.pop().map_or(Ok(memory), |finding| Err(finding.message))
+    kernel
+        .dispatch([GROUPS, 1, 1], &mut bindings)
+        .map_err(|error| error.to_string())?;
+    bindings
+        .log
+        .findings
+        .pop()
+        .map_or(Ok(memory), |finding| Err(finding.message))
 }

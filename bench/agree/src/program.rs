@@ -36,7 +36,9 @@ pub(crate) struct Output {
 impl Output {
     fn bits(&self, memory: &Memory) -> u64 {
         let bytes = &memory[self.binding][self.offset..][..self.scalar.bytes()];
-        bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+        bytes
+            .iter()
+            .rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
     }
 
     fn float(&self, bits: u64) -> Option<f64> {
@@ -55,12 +57,17 @@ impl Program {
         self.outputs.iter().find_map(|output| {
             let [a, b] = [expected, found].map(|memory| output.bits(memory));
             let values = match output.float(a).zip(output.float(b)) {
-                Some((a, b)) if (a - b).abs() <= 2.0 * output.tolerance * a.abs().max(1.0) => return None,
+                Some((a, b)) if (a - b).abs() <= 2.0 * output.tolerance * a.abs().max(1.0) => {
+                    return None;
+                }
                 Some((a, b)) => format!("{b} for {a}"),
                 None if a == b => return None,
                 None => format!("{b:#x} for {a:#x}"),
             };
-            Some(format!("{values} at byte {} of binding {}", output.offset, output.binding))
+            Some(format!(
+                "{values} at byte {} of binding {}",
+                output.offset, output.binding
+            ))
         })
     }
 }

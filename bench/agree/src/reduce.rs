@@ -14,9 +14,20 @@ pub fn reduce(mut program: Program, mut still_fails: impl FnMut(&Program) -> boo
                 depth += line.matches('{').count() as isize - line.matches('}').count() as isize;
                 depth <= 0
             };
-            let Some(last) = lines[first..].iter().position(closes).filter(|_| depth == 0) else { continue };
-            let source = [&lines[..first], &lines[first + last + 1..]].concat().join("\n");
-            let shorter = Program { source, ..program.clone() };
+            let Some(last) = lines[first..]
+                .iter()
+                .position(closes)
+                .filter(|_| depth == 0)
+            else {
+                continue;
+            };
+            let source = [&lines[..first], &lines[first + last + 1..]]
+                .concat()
+                .join("\n");
+            let shorter = Program {
+                source,
+                ..program.clone()
+            };
             if !lines[first].starts_with(['#', '}'])
                 && !lines[first].ends_with("// kept")
                 && still_fails(&shorter)

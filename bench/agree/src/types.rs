@@ -86,7 +86,9 @@ pub const UINT: Type = Type::Vector(U32, 1);
 impl Type {
     /// The scalar or vector of this name.
     pub fn named(name: &str) -> Option<Type> {
-        let mut all = ALL.iter().flat_map(|&scalar| (1..=4).map(move |size| Type::Vector(scalar, size)));
+        let mut all = ALL
+            .iter()
+            .flat_map(|&scalar| (1..=4).map(move |size| Type::Vector(scalar, size)));
         all.find(|ty| ty.to_string() == name)
     }
 
@@ -99,15 +101,25 @@ impl Type {
 
     /// Each component, column, element or member, with the suffix that selects it.
     pub fn parts(&self) -> Vec<(String, Type)> {
-        let indexed = |part: Type, count| (0..count).map(|at| (format!("[{at}]"), part.clone())).collect();
+        let indexed = |part: Type, count| {
+            (0..count)
+                .map(|at| (format!("[{at}]"), part.clone()))
+                .collect()
+        };
         match *self {
             Type::Vector(_, 1) => Vec::new(),
             Type::Vector(scalar, size) => indexed(Type::Vector(scalar, 1), size),
-            Type::Matrix { scalar, columns, rows } => indexed(Type::Vector(scalar, rows), columns),
+            Type::Matrix {
+                scalar,
+                columns,
+                rows,
+            } => indexed(Type::Vector(scalar, rows), columns),
             Type::Array(ref element, length) => indexed(Type::clone(element), length),
-            Type::Struct(_, ref members) => {
-                members.iter().enumerate().map(|(at, member)| (format!(".m{at}"), member.clone())).collect()
-            }
+            Type::Struct(_, ref members) => members
+                .iter()
+                .enumerate()
+                .map(|(at, member)| (format!(".m{at}"), member.clone()))
+                .collect(),
         }
     }
 
@@ -117,7 +129,9 @@ impl Type {
             return vec![(String::new(), scalar)];
         }
         let within = |(suffix, part): (String, Type)| {
-            part.leaves().into_iter().map(move |(rest, scalar)| (format!("{suffix}{rest}"), scalar))
+            part.leaves()
+                .into_iter()
+                .map(move |(rest, scalar)| (format!("{suffix}{rest}"), scalar))
         };
         self.parts().into_iter().flat_map(within).collect()
     }
@@ -125,7 +139,9 @@ impl Type {
     /// Whether indices, members and swizzles that repeat nothing lead from this type to `part`.
     pub fn holds(&self, part: &Type) -> bool {
         match (self, part) {
-            (Type::Vector(scalar, size), Type::Vector(wanted, count)) => scalar == wanted && count <= size,
+            (Type::Vector(scalar, size), Type::Vector(wanted, count)) => {
+                scalar == wanted && count <= size
+            }
             (Type::Vector(..), _) => false,
             _ => self == part || self.parts().iter().any(|(_, each)| each.holds(part)),
         }
@@ -137,7 +153,11 @@ impl fmt::Display for Type {
         match *self {
             Type::Vector(scalar, 1) => f.write_str(SCALARS[scalar as usize].1),
             Type::Vector(scalar, size) => write!(f, "{}vec{size}", SCALARS[scalar as usize].2),
-            Type::Matrix { scalar, columns, rows } => {
+            Type::Matrix {
+                scalar,
+                columns,
+                rows,
+            } => {
                 write!(f, "{}mat{columns}x{rows}", SCALARS[scalar as usize].2)
             }
             Type::Array(ref element, length) => {

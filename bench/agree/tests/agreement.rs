@@ -5,7 +5,11 @@ use rayon::prelude::*;
 
 #[test]
 fn generated_programs_give_one_result_on_every_path() {
-    let fault = |seed| paths::check(&generate(seed)).err().map(|fault| (seed, fault));
+    let fault = |seed| {
+        paths::check(&generate(seed))
+            .err()
+            .map(|fault| (seed, fault))
+    };
     let faults: Vec<_> = (0..200).into_par_iter().filter_map(fault).collect();
     assert!(
         faults.is_empty(),

@@ -32,7 +32,10 @@ fn scene(vertex: &str, fragment: &str, indices: Vec<u32>) -> Result<Scene> {
     scene.passes.push(Pass {
         shaders: compile(vertex, fragment)?,
         summary: String::new(),
-        state: State { colors, ..State::default() },
+        state: State {
+            colors,
+            ..State::default()
+        },
         attribute_formats: Vec::new(),
         topology: Topology::TriangleList,
         vertices: Vec::new(),
@@ -54,7 +57,11 @@ fn tiles(x: u32, y: u32) -> [u8; 4] {
 }
 
 fn ray_march() -> Result<Scene> {
-    scene(include_str!("../shaders/screen.vert"), include_str!("../shaders/ray_march.frag"), vec![0, 1, 2])
+    scene(
+        include_str!("../shaders/screen.vert"),
+        include_str!("../shaders/ray_march.frag"),
+        vec![0, 1, 2],
+    )
 }
 
 /// A tube along a (3, 5) torus knot, which hides parts of itself. Nothing is culled.
@@ -65,13 +72,25 @@ fn mesh() -> Result<Scene> {
             .map(|step| at / around * (around + 1) + at % around + step)
     };
     let indices = (0..along * around).flat_map(quad).collect();
-    let mut scene =
-        scene(include_str!("../shaders/mesh.vert"), include_str!("../shaders/mesh.frag"), indices)?;
-    let vertex =
-        |at: u32| knot((at / (around + 1)) as f32 / along as f32, (at % (around + 1)) as f32 / around as f32);
+    let mut scene = scene(
+        include_str!("../shaders/mesh.vert"),
+        include_str!("../shaders/mesh.frag"),
+        indices,
+    )?;
+    let vertex = |at: u32| {
+        knot(
+            (at / (around + 1)) as f32 / along as f32,
+            (at % (around + 1)) as f32 / around as f32,
+        )
+    };
     let pass = &mut scene.passes[0];
-    pass.vertices = (0..(along + 1) * (around + 1)).flat_map(vertex).flat_map(f32::to_le_bytes).collect();
-    pass.attribute_formats = [F::R32G32B32_SFLOAT, F::R32G32B32_SFLOAT, F::R32G32_SFLOAT].map(Format).into();
+    pass.vertices = (0..(along + 1) * (around + 1))
+        .flat_map(vertex)
+        .flat_map(f32::to_le_bytes)
+        .collect();
+    pass.attribute_formats = [F::R32G32B32_SFLOAT, F::R32G32B32_SFLOAT, F::R32G32_SFLOAT]
+        .map(Format)
+        .into();
     let attribute = |(location, format): (u32, &Format)| Attribute {
         location,
         format: format.ours(),
@@ -81,16 +100,25 @@ fn mesh() -> Result<Scene> {
         rate: Rate::Vertex,
     };
     pass.state.attributes = (0..).zip(&pass.attribute_formats).map(attribute).collect();
-    pass.state.depth = Depth { test: true, write: true, compare_op: CompareOp::Less, ..Depth::default() };
+    pass.state.depth = Depth {
+        test: true,
+        write: true,
+        compare_op: CompareOp::Less,
+        ..Depth::default()
+    };
     (pass.state.depth_stencil_format, scene.depth_stencil) = (Some(depth.ours()), Some(depth));
     Ok(scene)
 }
 
 /// A position, a normal and a texture coordinate, for fractions of the way along and around the tube.
 fn knot(along: f32, around: f32) -> [f32; 8] {
-    let ((sin_p, cos_p), (sin_q, cos_q)) = ((3.0 * TAU * along).sin_cos(), (5.0 * TAU * along).sin_cos());
+    let ((sin_p, cos_p), (sin_q, cos_q)) =
+        ((3.0 * TAU * along).sin_cos(), (5.0 * TAU * along).sin_cos());
     let (radius, outward) = (2.0 + cos_q, [cos_q * cos_p, cos_q * sin_p, sin_q]);
-    let [parallel, meridian] = [[-sin_p, cos_p, 0.0], [-sin_q * cos_p, -sin_q * sin_p, cos_q]];
+    let [parallel, meridian] = [
+        [-sin_p, cos_p, 0.0],
+        [-sin_q * cos_p, -sin_q * sin_p, cos_q],
+    ];
     let (speed, (sin, cos)) = ((3.0 * radius).hypot(5.0), (TAU * around).sin_cos());
     let [x, y, z] = [0, 1, 2].map(|axis| {
         cos * outward[axis] + sin * (3.0 * radius * meridian[axis] - 5.0 * parallel[axis]) / speed

@@ -67,10 +67,14 @@ fn main() -> Result<ExitCode> {
             println!("{} passed, {failed} failed", count - failed);
         }
         Command::Race { frames, ref only } => {
-            println!("| Scene | {} (ms) | glisten (ms) | Ratio | Pixels that differ |", device.name);
+            println!(
+                "| Scene | {} (ms) | glisten (ms) | Ratio | Pixels that differ |",
+                device.name
+            );
             println!("| --- | --: | --: | --: | --: |");
-            for (name, make) in
-                frames::ALL.iter().filter(|row| only.as_ref().is_none_or(|only| only == row.0))
+            for (name, make) in frames::ALL
+                .iter()
+                .filter(|row| only.as_ref().is_none_or(|only| only == row.0))
             {
                 let ([theirs, ours], pictures) = run(&device, &make()?, frames.max(1))?;
                 let share = difference(&pictures);
@@ -97,7 +101,9 @@ fn compare(args: &Args, device: &vulkan::Device, seed: u64) -> Result<bool> {
         }
         culprit = scene.passes.pop().map(|pass| (pass, pictures));
     }
-    let Some((pass, pictures)) = culprit else { return Ok(true) };
+    let Some((pass, pictures)) = culprit else {
+        return Ok(true);
+    };
     println!(
         "seed {seed}: {:.1}% of the pixels differ after draw {}",
         100.0 * difference(&pictures),
@@ -112,9 +118,15 @@ fn compare(args: &Args, device: &vulkan::Device, seed: u64) -> Result<bool> {
 
 /// The driver's and then glisten's: median milliseconds a frame, and pictures. They take turns, so that
 /// both meet the same noise.
-fn run(device: &vulkan::Device, scene: &Scene, frames: usize) -> Result<([f64; 2], [Vec<Picture>; 2])> {
-    let mut renderers: [Box<dyn Renderer>; 2] =
-        [Box::new(vulkan::Frame::new(device, scene)?), Box::new(ours::Frame::new(scene)?)];
+fn run(
+    device: &vulkan::Device,
+    scene: &Scene,
+    frames: usize,
+) -> Result<([f64; 2], [Vec<Picture>; 2])> {
+    let mut renderers: [Box<dyn Renderer>; 2] = [
+        Box::new(vulkan::Frame::new(device, scene)?),
+        Box::new(ours::Frame::new(scene)?),
+    ];
     let mut times = [Vec::new(), Vec::new()];
     for _ in 0..frames {
         for (renderer, times) in renderers.iter_mut().zip(&mut times) {
@@ -123,18 +135,26 @@ fn run(device: &vulkan::Device, scene: &Scene, frames: usize) -> Result<([f64; 2
             times.push(start.elapsed().as_secs_f64() * 1e3);
         }
     }
-    times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
+    times
+        .iter_mut()
+        .for_each(|times| times.sort_by(f64::total_cmp));
     let [theirs, ours] =
         renderers.map(|mut renderer| renderer.read().map(|texels| Picture::all(scene, &texels)));
     Ok((times.map(|times| times[frames / 2]), [theirs?, ours?]))
 }
 
 fn difference([theirs, ours]: &[Vec<Picture>; 2]) -> f64 {
-    theirs.iter().zip(ours).map(|(theirs, ours)| theirs.share_unlike(ours)).fold(0.0, f64::max)
+    theirs
+        .iter()
+        .zip(ours)
+        .map(|(theirs, ours)| theirs.share_unlike(ours))
+        .fold(0.0, f64::max)
 }
 
 fn save(args: &Args, name: &str, pictures: &[Vec<Picture>; 2]) -> Result<()> {
-    let Some(folder) = &args.pictures else { return Ok(()) };
+    let Some(folder) = &args.pictures else {
+        return Ok(());
+    };
     std::fs::create_dir_all(folder)?;
     for (who, pictures) in ["driver", "glisten"].into_iter().zip(pictures) {
         for (index, picture) in pictures.iter().enumerate() {

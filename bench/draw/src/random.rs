@@ -23,7 +23,12 @@ const COLORS: [F; 7] = [
     F::R16G16B16A16_SFLOAT,
     F::R32G32B32A32_SFLOAT,
 ];
-const DEPTHS: [F; 4] = [F::D24_UNORM_S8_UINT, F::D32_SFLOAT_S8_UINT, F::D16_UNORM, F::D32_SFLOAT];
+const DEPTHS: [F; 4] = [
+    F::D24_UNORM_S8_UINT,
+    F::D32_SFLOAT_S8_UINT,
+    F::D16_UNORM,
+    F::D32_SFLOAT,
+];
 const VERTEX_COLORS: [F; 5] = [
     F::R8G8B8A8_UNORM,
     F::B8G8R8A8_UNORM,
@@ -65,33 +70,58 @@ pub fn scene(seed: u64) -> Result<Scene> {
         (127.0 + 60.0 * (std::f32::consts::TAU * at as f32 / period as f32).sin()) as u8
     };
     let texture = Texture::new([64, 32], sampler, |x, y| {
-        [wave(x, 64), wave(y, 32), wave(x + y, 32), wave(x + 64 - y, 32)]
+        [
+            wave(x, 64),
+            wave(y, 32),
+            wave(x + y, 32),
+            wave(x + 64 - y, 32),
+        ]
     });
     let mut scene = Scene {
         samples: dice.pick(&[1, 1, 4]),
-        colors: (0..dice.0.u32(1..=2)).map(|_| Format(dice.pick(&COLORS))).collect(),
+        colors: (0..dice.0.u32(1..=2))
+            .map(|_| Format(dice.pick(&COLORS)))
+            .collect(),
         depth_stencil: (!dice.one_in(5)).then(|| Format(dice.pick(&DEPTHS))),
         clear_color: [(); 4].map(|()| dice.0.f32()),
         clear_depth_stencil: (dice.between(0.4, 1.0), dice.pick(&[0, 1, 128, 255])),
         ..Scene::new(SIZE, texture)
     };
-    scene.passes = (0..3).map(|_| pass(&mut dice, &scene)).collect::<Result<_>>()?;
+    scene.passes = (0..3)
+        .map(|_| pass(&mut dice, &scene))
+        .collect::<Result<_>>()?;
     Ok(scene)
 }
 
 fn pass(dice: &mut Dice, scene: &Scene) -> Result<Pass> {
-    let topology = if dice.one_in(3) { dice.pick(Topology::ALL) } else { dice.pick(&Topology::ALL[3..6]) };
-    let attribute_formats =
-        [F::R32G32B32A32_SFLOAT, dice.pick(&VERTEX_COLORS), F::R32G32_SFLOAT, F::R32G32_SFLOAT].map(Format);
+    let topology = if dice.one_in(3) {
+        dice.pick(Topology::ALL)
+    } else {
+        dice.pick(&Topology::ALL[3..6])
+    };
+    let attribute_formats = [
+        F::R32G32B32A32_SFLOAT,
+        dice.pick(&VERTEX_COLORS),
+        F::R32G32_SFLOAT,
+        F::R32G32_SFLOAT,
+    ]
+    .map(Format);
     let attribute = |location: usize| Attribute {
         location: location as u32,
         format: attribute_formats[location].ours(),
         buffer: 0,
         offset: [0, 16, 32, 40][location],
         stride: STRIDE,
-        rate: if location == 3 { Rate::Instance } else { Rate::Vertex },
+        rate: if location == 3 {
+            Rate::Instance
+        } else {
+            Rate::Vertex
+        },
     };
-    let mut state = State { attributes: (0..4).map(attribute).collect(), ..state(dice, scene) };
+    let mut state = State {
+        attributes: (0..4).map(attribute).collect(),
+        ..state(dice, scene)
+    };
     if state.polygon_mode != PolygonMode::Fill {
         // Lavapipe tests the lines and points of every polygon with the state for front faces.
         state.stencil[1] = state.stencil[0];
@@ -107,8 +137,11 @@ fn pass(dice: &mut Dice, scene: &Scene) -> Result<Pass> {
     }
     let mut viewport = Viewport::whole(SIZE);
     if is_filled && dice.one_in(3) {
-        viewport =
-            Viewport { corner: [16.0, 80.0], size: [96.0, -64.0], depth: [dice.0.f32(), dice.0.f32()] };
+        viewport = Viewport {
+            corner: [16.0, 80.0],
+            size: [96.0, -64.0],
+            depth: [dice.0.f32(), dice.0.f32()],
+        };
     }
     let first = dice.0.u32(..3);
     // Lavapipe gives black for a `noperspective` input on some triangles that it clips.
@@ -120,24 +153,46 @@ fn pass(dice: &mut Dice, scene: &Scene) -> Result<Pass> {
         state,
         attribute_formats: attribute_formats.into(),
         topology,
-        vertices: (0..VERTICES).flat_map(|_| vertex(dice, is_filled && !is_linear)).collect(),
+        vertices: (0..VERTICES)
+            .flat_map(|_| vertex(dice, is_filled && !is_linear))
+            .collect(),
         indices,
         instances: first..first + dice.0.u32(1..=2),
         viewport,
         scissor: SIZE.map(|length| {
-            if dice.one_in(4) { dice.0.u32(..30)..length - dice.0.u32(..30) } else { 0..length }
+            if dice.one_in(4) {
+                dice.0.u32(..30)..length - dice.0.u32(..30)
+            } else {
+                0..length
+            }
         }),
     })
 }
 
 /// Only filled triangles reach outside the view volume: Vulkan lets drivers clip points and lines in several ways.
 fn vertex(dice: &mut Dice, reaches_out: bool) -> Vec<u8> {
-    let (reach, w) = (if reaches_out { 1.4 } else { 0.8 }, dice.pick(&[1.0, 1.0, 2.0, 4.0]));
-    let depth = if reaches_out { dice.between(-0.1, 1.1) } else { dice.0.f32() };
-    let position =
-        [dice.between(-reach, reach), dice.between(-reach, reach), depth, 1.0].map(|part| part * w);
-    let rest =
-        [dice.between(-0.5, 1.5), dice.between(-0.5, 1.5), dice.between(-0.1, 0.1), dice.between(-0.1, 0.1)];
+    let (reach, w) = (
+        if reaches_out { 1.4 } else { 0.8 },
+        dice.pick(&[1.0, 1.0, 2.0, 4.0]),
+    );
+    let depth = if reaches_out {
+        dice.between(-0.1, 1.1)
+    } else {
+        dice.0.f32()
+    };
+    let position = [
+        dice.between(-reach, reach),
+        dice.between(-reach, reach),
+        depth,
+        1.0,
+    ]
+    .map(|part| part * w);
+    let rest = [
+        dice.between(-0.5, 1.5),
+        dice.between(-0.5, 1.5),
+        dice.between(-0.1, 0.1),
+        dice.between(-0.1, 0.1),
+    ];
     let color: [u8; 16] = std::array::from_fn(|_| dice.0.u8(..));
     [bytemuck::cast(position), color, bytemuck::cast(rest)].concat()
 }
@@ -153,13 +208,20 @@ fn state(dice: &mut Dice, scene: &Scene) -> State {
         write_mask: [(); 4].map(|()| !dice.one_in(8)),
         ..ColorTarget::new(location, format.ours())
     };
-    let (colors, test) = ((0..).zip(&scene.colors).map(color).collect(), !dice.one_in(3));
+    let (colors, test) = (
+        (0..).zip(&scene.colors).map(color).collect(),
+        !dice.one_in(3),
+    );
     let stencil = [(); 2].map(|()| Stencil {
         test,
         fail_op: dice.pick(StencilOp::ALL),
         pass_op: dice.pick(StencilOp::ALL),
         depth_fail_op: dice.pick(StencilOp::ALL),
-        compare_op: if dice.one_in(3) { CompareOp::Always } else { dice.pick(CompareOp::ALL) },
+        compare_op: if dice.one_in(3) {
+            CompareOp::Always
+        } else {
+            dice.pick(CompareOp::ALL)
+        },
         compare_mask: dice.pick(&[0xff, 0xff, 0x0f, 0x81]),
         write_mask: dice.pick(&[0xff, 0xff, 0x33]),
         reference: dice.pick(&[0, 1, 2, 128, 255]),
@@ -182,8 +244,16 @@ fn state(dice: &mut Dice, scene: &Scene) -> State {
         }),
     };
     State {
-        polygon_mode: if dice.one_in(5) { dice.pick(PolygonMode::ALL) } else { PolygonMode::Fill },
-        cull_mode: if dice.one_in(3) { dice.pick(CullMode::ALL) } else { CullMode::None },
+        polygon_mode: if dice.one_in(5) {
+            dice.pick(PolygonMode::ALL)
+        } else {
+            PolygonMode::Fill
+        },
+        cull_mode: if dice.one_in(3) {
+            dice.pick(CullMode::ALL)
+        } else {
+            CullMode::None
+        },
         front_face: dice.pick(FrontFace::ALL),
         line_width: dice.pick(&[1.0, 3.0]),
         samples: scene.samples,
@@ -206,10 +276,20 @@ fn shaders(
     is_filled: bool,
     is_linear: bool,
 ) -> Result<([Vec<u32>; 2], String)> {
-    let distances = ["", "", "gl_ClipDistance[0] = uv.x - 0.2;", "gl_CullDistance[0] = uv.y - 0.5;"];
+    let distances = [
+        "",
+        "",
+        "gl_ClipDistance[0] = uv.x - 0.2;",
+        "gl_CullDistance[0] = uv.y - 0.5;",
+    ];
     let distance = dice.pick(&distances[..if is_filled && !is_linear { 4 } else { 1 }]);
-    let qualifier = dice.pick(&["", "", "flat", "centroid", "sample"][..if is_filled { 5 } else { 3 }]);
-    let qualifier = if is_linear { "noperspective" } else { qualifier };
+    let qualifier =
+        dice.pick(&["", "", "flat", "centroid", "sample"][..if is_filled { 5 } else { 3 }]);
+    let qualifier = if is_linear {
+        "noperspective"
+    } else {
+        qualifier
+    };
     // Where the pipeline asks for sample shading, Vulkan lets other inputs be taken anywhere in the pixel.
     let (qualifier, of_place) = match state.sample_shading {
         true if is_filled && qualifier != "flat" => ("sample", "sample"),
@@ -226,8 +306,12 @@ fn shaders(
         "vec4(20.0 * fwidthFine(place), 0.5 + 20.0 * dFdxFine(place.x), 1)",
         "interpolateAtOffset(tint, vec2(0.25, -0.375))",
     ];
-    let colors =
-        [(); 2].map(|()| format!("clamp({}, 0.0, 1.0)", dice.pick(&colors[..if is_filled { 8 } else { 4 }])));
+    let colors = [(); 2].map(|()| {
+        format!(
+            "clamp({}, 0.0, 1.0)",
+            dice.pick(&colors[..if is_filled { 8 } else { 4 }])
+        )
+    });
     let endings = [
         "",
         "",
@@ -236,8 +320,14 @@ fn shaders(
         "gl_FragDepth = 0.1 + 0.8 * tint.g;",
         "gl_SampleMask[0] = 7;",
     ];
-    let (ending, second) =
-        (dice.pick(&endings), if scene.colors.len() > 1 { "layout(location = 1) out" } else { "" });
+    let (ending, second) = (
+        dice.pick(&endings),
+        if scene.colors.len() > 1 {
+            "layout(location = 1) out"
+        } else {
+            ""
+        },
+    );
     let vertex = format!(
         "#version 450
         layout(location = 0) in vec4 position;
@@ -264,5 +354,8 @@ fn shaders(
         void main() {{ first = {}; second = {}; {ending} }}",
         colors[0], colors[1]
     );
-    Ok((compile(&vertex, &fragment)?, format!("{distance} {qualifier} {colors:?} {ending}")))
+    Ok((
+        compile(&vertex, &fragment)?,
+        format!("{distance} {qualifier} {colors:?} {ending}"),
+    ))
 }

@@ -35,7 +35,10 @@ pub struct Scene {
 impl Scene {
     /// One picture of bytes, and nothing drawn yet.
     pub fn new(size: [u32; 2], texture: Texture) -> Scene {
-        let (colors, clear_color) = (vec![Format(vk::Format::R8G8B8A8_UNORM)], [0.05, 0.06, 0.09, 1.0]);
+        let (colors, clear_color) = (
+            vec![Format(vk::Format::R8G8B8A8_UNORM)],
+            [0.05, 0.06, 0.09, 1.0],
+        );
         Scene {
             size,
             samples: 1,
@@ -49,7 +52,10 @@ impl Scene {
     }
 
     pub fn shows_stencil(&self) -> bool {
-        self.samples == 1 && self.depth_stencil.is_some_and(|format| format.ours().channel('S').is_some())
+        self.samples == 1
+            && self
+                .depth_stencil
+                .is_some_and(|format| format.ours().channel('S').is_some())
     }
 }
 
@@ -93,21 +99,35 @@ impl Texture {
         mut texel: impl FnMut(u32, u32) -> [u8; 4],
     ) -> Texture {
         let levels = width.min(height).ilog2() + 1;
-        let image =
-            Image { format: Self::FORMAT.ours(), extent: [width, height, 1], layers: 1, levels, samples: 1 };
-        let mut texels: Vec<[u8; 4]> = (0..width * height).map(|at| texel(at % width, at / width)).collect();
+        let image = Image {
+            format: Self::FORMAT.ours(),
+            extent: [width, height, 1],
+            layers: 1,
+            levels,
+            samples: 1,
+        };
+        let mut texels: Vec<[u8; 4]> = (0..width * height)
+            .map(|at| texel(at % width, at / width))
+            .collect();
         for level in 1..levels {
-            let ([width, height, _], above) =
-                (image.level_extent(level), image.level_start(level - 1) as u32);
+            let ([width, height, _], above) = (
+                image.level_extent(level),
+                image.level_start(level - 1) as u32,
+            );
             for at in 0..width * height {
                 let first = above + at / width * 4 * width + at % width * 2;
-                let four = [0, 1, 2 * width, 2 * width + 1].map(|step| texels[(first + step) as usize]);
+                let four =
+                    [0, 1, 2 * width, 2 * width + 1].map(|step| texels[(first + step) as usize]);
                 texels.push(std::array::from_fn(|part| {
                     (four.iter().map(|texel| u32::from(texel[part])).sum::<u32>() / 4) as u8
                 }));
             }
         }
-        Texture { image, sampler, texels: texels.into_flattened() }
+        Texture {
+            image,
+            sampler,
+            texels: texels.into_flattened(),
+        }
     }
 }
 
@@ -115,12 +135,19 @@ impl Texture {
 pub fn compile(vertex: &str, fragment: &str) -> Result<[Vec<u32>; 2]> {
     let mut options = Options::default();
     options.glsl.client = Some(Client::Vulkan { minor: 3 });
-    let [vertex, fragment] = [(Stage::Vertex, vertex), (Stage::Fragment, fragment)].map(|(stage, text)| {
-        let (mut compilation, input) =
-            (Compilation::default(), Input { name: stage.name().into(), text: text.into() });
-        let module = compilation.glsl_to_ir(&[input], stage, &options, &FileIncluder::default());
-        let words = module.and_then(|module| compilation.ir_to_spirv(module, &options));
-        words.ok_or_else(|| format!("{:?}", compilation.diagnostics))
-    });
+    let [vertex, fragment] =
+        [(Stage::Vertex, vertex), (Stage::Fragment, fragment)].map(|(stage, text)| {
+            let (mut compilation, input) = (
+                Compilation::default(),
+                Input {
+                    name: stage.name().into(),
+                    text: text.into(),
+                },
+            );
+            let module =
+                compilation.glsl_to_ir(&[input], stage, &options, &FileIncluder::default());
+            let words = module.and_then(|module| compilation.ir_to_spirv(module, &options));
+            words.ok_or_else(|| format!("{:?}", compilation.diagnostics))
+        });
     Ok([vertex?, fragment?])
 }

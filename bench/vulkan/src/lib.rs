@@ -27,12 +27,18 @@ impl Device {
     pub fn open() -> Result<Device> {
         // SAFETY: the handles are this device's and live, and each structure outlives its call. The loader is the system's.
         unsafe {
-            let (entry, application) =
-                (ash::Entry::load()?, vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3));
-            let instance = entry
-                .create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None)?;
-            let physical =
-                *instance.enumerate_physical_devices()?.first().ok_or("there is no Vulkan device")?;
+            let (entry, application) = (
+                ash::Entry::load()?,
+                vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3),
+            );
+            let instance = entry.create_instance(
+                &vk::InstanceCreateInfo::default().application_info(&application),
+                None,
+            )?;
+            let physical = *instance
+                .enumerate_physical_devices()?
+                .first()
+                .ok_or("there is no Vulkan device")?;
             let mut features_11 = vk::PhysicalDeviceVulkan11Features::default();
             let mut features_12 = vk::PhysicalDeviceVulkan12Features::default();
             let mut features_13 = vk::PhysicalDeviceVulkan13Features::default();
@@ -74,10 +80,16 @@ impl Device {
     ) -> Result<vk::DeviceMemory> {
         let serves = |&index: &u32| {
             needs.memory_type_bits >> index & 1 != 0
-                && self.memory.memory_types[index as usize].property_flags.contains(flags)
+                && self.memory.memory_types[index as usize]
+                    .property_flags
+                    .contains(flags)
         };
-        let index = (0..self.memory.memory_type_count).find(serves).ok_or("no memory serves")?;
-        let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+        let index = (0..self.memory.memory_type_count)
+            .find(serves)
+            .ok_or("no memory serves")?;
+        let info = vk::MemoryAllocateInfo::default()
+            .allocation_size(needs.size)
+            .memory_type_index(index);
         // SAFETY: the handles are this device's and live, and each structure outlives its call.
         Ok(unsafe { self.vk.allocate_memory(&info, None) }?)
     }
@@ -90,14 +102,22 @@ impl Device {
         // SAFETY: the handles are this device's and live, and each structure outlives its call. The mapping has the buffer's size, and is never undone.
         unsafe {
             let handle = self.vk.create_buffer(
-                &vk::BufferCreateInfo::default().size(contents.len().max(4) as u64).usage(usage),
+                &vk::BufferCreateInfo::default()
+                    .size(contents.len().max(4) as u64)
+                    .usage(usage),
                 None,
             )?;
             let memory = self.allocate(self.vk.get_buffer_memory_requirements(handle), flags)?;
             self.vk.bind_buffer_memory(handle, memory, 0)?;
-            let start = self.vk.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>();
+            let start = self
+                .vk
+                .map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?
+                .cast::<u8>();
             start.copy_from(contents.as_ptr(), contents.len());
-            Ok(Buffer { handle, bytes: std::slice::from_raw_parts_mut(start, contents.len()) })
+            Ok(Buffer {
+                handle,
+                bytes: std::slice::from_raw_parts_mut(start, contents.len()),
+            })
         }
     }
 
@@ -108,14 +128,19 @@ impl Device {
             .src_access_mask(vk::AccessFlags2::MEMORY_WRITE)
             .dst_stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS | vk::PipelineStageFlags2::HOST)
             .dst_access_mask(vk::AccessFlags2::MEMORY_READ | vk::AccessFlags2::MEMORY_WRITE)];
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(self.pool).command_buffer_count(1);
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(self.pool)
+            .command_buffer_count(1);
         // SAFETY: the handles are this device's and live, and each structure outlives its call.
         unsafe {
             let commands = self.vk.allocate_command_buffers(&info)?[0];
-            self.vk.begin_command_buffer(commands, &Default::default())?;
-            add(commands);
             self.vk
-                .cmd_pipeline_barrier2(commands, &vk::DependencyInfo::default().memory_barriers(&barriers));
+                .begin_command_buffer(commands, &Default::default())?;
+            add(commands);
+            self.vk.cmd_pipeline_barrier2(
+                commands,
+                &vk::DependencyInfo::default().memory_barriers(&barriers),
+            );
             self.vk.end_command_buffer(commands)?;
             Ok(commands)
         }

@@ -25,26 +25,43 @@ pub(crate) fn check(
         if size == other_size {
             Ok(other)
         } else {
-            Err(format!("`{name}` has {size} bytes, but `{}` has {other_size}", other.name))
+            Err(format!(
+                "`{name}` has {size} bytes, but `{}` has {other_size}",
+                other.name
+            ))
         }
     };
     let at_most = |what: &str, distance: f64, limit: f64| match distance <= limit {
         true => Ok(()),
-        false => Err(format!("the {what} of `{}` is {distance}, over the tolerance of {limit}", buffer.name)),
+        false => Err(format!(
+            "the {what} of `{}` is {distance}, over the tolerance of {limit}",
+            buffer.name
+        )),
     };
     match expectation {
-        Expectation::Values { offset, format, relation, tolerances, values } => {
+        Expectation::Values {
+            offset,
+            format,
+            relation,
+            tolerances,
+            values,
+        } => {
             let bytes = buffer.bytes.get(*offset..).unwrap_or_default();
             let wrong = values.iter().enumerate().filter_map(|(index, &expected)| {
-                let ((at, scalar), actual) = (format.slot(index), format.read(bytes, index).map(Datum::from));
+                let ((at, scalar), actual) = (
+                    format.slot(index),
+                    format.read(bytes, index).map(Datum::from),
+                );
                 let tolerance = tolerances
                     .get(index % format.slots.len())
                     .or(tolerances.first())
                     .or(scalar.is_float().then_some(&FLOAT_TOLERANCE));
-                let holds = actual
-                    .is_some_and(|actual| relation.holds(actual, expected.as_held_in(scalar), tolerance));
+                let holds = actual.is_some_and(|actual| {
+                    relation.holds(actual, expected.as_held_in(scalar), tolerance)
+                });
                 (!holds).then(|| {
-                    let actual = actual.map_or("the end of the buffer".into(), |actual| actual.to_string());
+                    let actual =
+                        actual.map_or("the end of the buffer".into(), |actual| actual.to_string());
                     format!(
                         "at byte {}: expected {}{expected}, found {actual}",
                         offset.saturating_add(at),
@@ -54,22 +71,29 @@ pub(crate) fn check(
             });
             summarize(buffer, "values", values.len(), wrong)
         }
-        Expectation::Pixels { origin, size, color, tolerances } => {
-            pixels(buffer, *origin, *size, color, tolerances)
-        }
+        Expectation::Pixels {
+            origin,
+            size,
+            color,
+            tolerances,
+        } => pixels(buffer, *origin, *size, color, tolerances),
         Expectation::SameBytes(id) => {
             let other = other(id)?;
-            let pairs = || numbers(buffer, &buffer.bytes).zip(numbers(buffer, &other.bytes)).enumerate();
-            let wrong = pairs().filter(|(_, (actual, expected))| actual != expected).map(
-                |(index, (actual, expected))| {
+            let pairs = || {
+                numbers(buffer, &buffer.bytes)
+                    .zip(numbers(buffer, &other.bytes))
+                    .enumerate()
+            };
+            let wrong = pairs()
+                .filter(|(_, (actual, expected))| actual != expected)
+                .map(|(index, (actual, expected))| {
                     format!(
                         "at byte {}: expected {}, found {}",
                         buffer.format.slot(index).0,
                         Datum::from(expected),
                         Datum::from(actual)
                     )
-                },
-            );
+                });
             if buffer.bytes == other.bytes {
                 Ok(())
             } else {
@@ -78,17 +102,20 @@ pub(crate) fn check(
         }
         Expectation::RootMeanSquare(id, limit) => {
             let pairs = numbers(buffer, &buffer.bytes).zip(numbers(buffer, &other(id)?.bytes));
-            let squares: Vec<f64> =
-                pairs.map(|(a, b)| (Datum::from(a).as_f64() - Datum::from(b).as_f64()).powi(2)).collect();
+            let squares: Vec<f64> = pairs
+                .map(|(a, b)| (Datum::from(a).as_f64() - Datum::from(b).as_f64()).powi(2))
+                .collect();
             at_most(
                 "root mean square error",
                 (squares.iter().sum::<f64>() / squares.len().max(1) as f64).sqrt(),
                 *limit,
             )
         }
-        Expectation::Histogram(id, limit) => {
-            at_most("histogram distance", histogram_distance(buffer, other(id)?), *limit)
-        }
+        Expectation::Histogram(id, limit) => at_most(
+            "histogram distance",
+            histogram_distance(buffer, other(id)?),
+            *limit,
+        ),
     }
 }
 
@@ -106,9 +133,11 @@ fn summarize(
     let shown: Vec<String> = wrong.by_ref().take(SHOWN).collect();
     match shown.len() + wrong.count() {
         0 => Ok(()),
-        count => {
-            Err(format!("`{}` is wrong in {count} of {total} {what}\n  {}", buffer.name, shown.join("\n  ")))
-        }
+        count => Err(format!(
+            "`{}` is wrong in {count} of {total} {what}\n  {}",
+            buffer.name,
+            shown.join("\n  ")
+        )),
     }
 }
 
@@ -129,8 +158,9 @@ impl Relation {
             (Datum::Integer(a), Datum::Integer(b)) => Some(a.cmp(&b)),
             _ => a.partial_cmp(&b),
         };
-        let equal =
-            actual == expected || (a.is_nan() && b.is_nan()) || tolerance.is_some_and(|t| t.allows(a, b));
+        let equal = actual == expected
+            || (a.is_nan() && b.is_nan())
+            || tolerance.is_some_and(|t| t.allows(a, b));
         match self {
             Relation::Equal => equal,
             Relation::NotEqual => !equal,
@@ -142,7 +172,14 @@ impl Relation {
     }
 
     fn words(self) -> &'static str {
-        ["", "anything but ", "less than ", "at most ", "more than ", "at least "][self as usize]
+        [
+            "",
+            "anything but ",
+            "less than ",
+            "at most ",
+            "more than ",
+            "at least ",
+        ][self as usize]
     }
 }
 
@@ -158,23 +195,44 @@ fn pixels(
         return Err(format!("`{}` is not an image", image.name));
     };
     let (right, bottom) = (left.saturating_add(size[0]), top.saturating_add(size[1]));
-    if right > width || bottom > height || image.bytes.len() < width as usize * height as usize * stride {
-        return Err(format!("the rectangle is outside `{}`, which is {width} by {height}", image.name));
+    if right > width
+        || bottom > height
+        || image.bytes.len() < width as usize * height as usize * stride
+    {
+        return Err(format!(
+            "the rectangle is outside `{}`, which is {width} by {height}",
+            image.name
+        ));
     }
     let show = |color: &[f64]| {
-        color.iter().map(|value| format!("{:.0}", value * 255.0)).collect::<Vec<_>>().join(" ")
+        color
+            .iter()
+            .map(|value| format!("{:.0}", value * 255.0))
+            .collect::<Vec<_>>()
+            .join(" ")
     };
-    let wrong = (top..bottom).flat_map(|y| (left..right).map(move |x| (x, y))).filter_map(|(x, y)| {
-        let texel = &image.bytes[(y as usize * width as usize + x as usize) * stride..];
-        let actual = format.decode(texel);
-        let tolerance = |index| *tolerances.get(index).or(tolerances.first()).unwrap_or(&PIXEL_TOLERANCE);
-        let right =
-            (0..color.len()).all(|i| actual[i].is_none_or(|actual| tolerance(i).allows(actual, color[i])));
-        (!right).then(|| {
-            let actual: Vec<f64> = actual.into_iter().take(color.len()).flatten().collect();
-            format!("at {x}, {y}: expected {}, found {}", show(color), show(&actual))
-        })
-    });
+    let wrong = (top..bottom)
+        .flat_map(|y| (left..right).map(move |x| (x, y)))
+        .filter_map(|(x, y)| {
+            let texel = &image.bytes[(y as usize * width as usize + x as usize) * stride..];
+            let actual = format.decode(texel);
+            let tolerance = |index| {
+                *tolerances
+                    .get(index)
+                    .or(tolerances.first())
+                    .unwrap_or(&PIXEL_TOLERANCE)
+            };
+            let right = (0..color.len())
+                .all(|i| actual[i].is_none_or(|actual| tolerance(i).allows(actual, color[i])));
+            (!right).then(|| {
+                let actual: Vec<f64> = actual.into_iter().take(color.len()).flatten().collect();
+                format!(
+                    "at {x}, {y}: expected {}, found {}",
+                    show(color),
+                    show(&actual)
+                )
+            })
+        });
     summarize(image, "pixels", size[0] as usize * size[1] as usize, wrong)
 }
 

@@ -18,12 +18,13 @@ impl std::str::FromStr for Datum {
 
     fn from_str(word: &str) -> Result<Datum, ()> {
         match word.strip_prefix("0x") {
-            Some(digits) => {
-                u64::from_str_radix(digits, 16).map(|bits| Datum::Integer(bits.into())).map_err(drop)
-            }
-            None => {
-                word.parse().map(Datum::Integer).or_else(|_| word.parse().map(Datum::Float).map_err(drop))
-            }
+            Some(digits) => u64::from_str_radix(digits, 16)
+                .map(|bits| Datum::Integer(bits.into()))
+                .map_err(drop),
+            None => word
+                .parse()
+                .map(Datum::Integer)
+                .or_else(|_| word.parse().map(Datum::Float).map_err(drop)),
         }
     }
 }
@@ -32,7 +33,9 @@ impl fmt::Display for Datum {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Datum::Integer(value) => write!(f, "{value}"),
-            Datum::Float(value) if f64::from(value as f32) == value => write!(f, "{:?}", value as f32),
+            Datum::Float(value) if f64::from(value as f32) == value => {
+                write!(f, "{:?}", value as f32)
+            }
             Datum::Float(value) => write!(f, "{value:?}"),
         }
     }
@@ -68,7 +71,9 @@ impl Datum {
     pub fn as_held_in(self, scalar: Scalar) -> Datum {
         let (value, half) = (self.as_f64(), 2f64.powi(scalar.bits() as i32 - 1));
         let fits = scalar.is_float()
-            || (value.fract() == 0.0 && value >= -half && (scalar.bits() == 64 || value < 2.0 * half));
+            || (value.fract() == 0.0
+                && value >= -half
+                && (scalar.bits() == 64 || value < 2.0 * half));
         if fits { self.to(scalar).into() } else { self }
     }
 
@@ -94,7 +99,11 @@ pub struct Format {
 
 impl Default for Format {
     fn default() -> Self {
-        Format { slots: vec![(0, Scalar::U8)], stride: 1, texel: None }
+        Format {
+            slots: vec![(0, Scalar::U8)],
+            stride: 1,
+            texel: None,
+        }
     }
 }
 
@@ -103,11 +112,24 @@ impl Format {
     pub fn of_texel(name: &str) -> Option<Format> {
         let texel = image::Format::from_name(name)?;
         let each = |channel: &Channel| {
-            Some((channel.shift as usize / 8, Scalar::of(channel.class(), channel.bits)?))
+            Some((
+                channel.shift as usize / 8,
+                Scalar::of(channel.class(), channel.bits)?,
+            ))
         };
-        let slots = texel.channels().iter().map(each).collect::<Option<_>>().filter(|_| !texel.is_packed());
-        let slots = slots.or_else(|| Some(vec![(0, Scalar::of(Class::Unsigned, 8 * texel.bytes())?)]))?;
-        Some(Format { slots, stride: texel.bytes() as usize, texel: Some(texel) })
+        let slots = texel
+            .channels()
+            .iter()
+            .map(each)
+            .collect::<Option<_>>()
+            .filter(|_| !texel.is_packed());
+        let slots =
+            slots.or_else(|| Some(vec![(0, Scalar::of(Class::Unsigned, 8 * texel.bytes())?)]))?;
+        Some(Format {
+            slots,
+            stride: texel.bytes() as usize,
+            texel: Some(texel),
+        })
     }
 
     /// The byte offset and type of the number at `index` in a run of elements.
@@ -118,7 +140,10 @@ impl Format {
 
     pub fn read(&self, bytes: &[u8], index: usize) -> Option<Number> {
         let (offset, scalar) = self.slot(index);
-        Some(Number::new(scalar, little_endian(bytes.get(offset..offset + scalar.bytes() as usize)?)))
+        Some(Number::new(
+            scalar,
+            little_endian(bytes.get(offset..offset + scalar.bytes() as usize)?),
+        ))
     }
 
     /// Whole elements that hold the values, with zeros between and after them.
@@ -127,14 +152,18 @@ impl Format {
         for (index, value) in values.enumerate() {
             let (offset, scalar) = self.slot(index);
             let size = scalar.bytes() as usize;
-            bytes[offset..offset + size].copy_from_slice(&value.stored(scalar).to_le_bytes()[..size]);
+            bytes[offset..offset + size]
+                .copy_from_slice(&value.stored(scalar).to_le_bytes()[..size]);
         }
         bytes
     }
 }
 
 fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+    bytes
+        .iter()
+        .rev()
+        .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
 /// A data type, laid out.
@@ -153,14 +182,25 @@ impl Element {
                 + index % u64::from(shape.rows) * u64::from(shape.scalar.bytes())
         };
         let count = u64::from(shape.components());
-        layout.size = layout.size.max(place(count - 1) + u64::from(shape.scalar.bytes()));
-        Element { slots: (0..count).map(|index| (place(index) as usize, shape.scalar)).collect(), layout }
+        layout.size = layout
+            .size
+            .max(place(count - 1) + u64::from(shape.scalar.bytes()));
+        Element {
+            slots: (0..count)
+                .map(|index| (place(index) as usize, shape.scalar))
+                .collect(),
+            layout,
+        }
     }
 
     /// Copies in `count` of `part`, the first at `offset`.
     pub fn add(&mut self, part: &Element, offset: u64, count: u64, stride: u64) {
         for start in (0..count).map(|index| offset + index * stride) {
-            self.slots.extend(part.slots.iter().map(|&(offset, scalar)| (start as usize + offset, scalar)));
+            self.slots.extend(
+                part.slots
+                    .iter()
+                    .map(|&(offset, scalar)| (start as usize + offset, scalar)),
+            );
             self.layout.size = self.layout.size.max(start + part.layout.size.max(stride));
         }
         self.layout.align = self.layout.align.max(part.layout.align);
@@ -168,18 +208,26 @@ impl Element {
 
     /// Elements one after another. A scalar or a vector is also a texel.
     pub fn format(self, shape: Option<Shape>) -> Format {
-        let texel = shape.filter(|shape| !shape.is_matrix()).and_then(|Shape { scalar, rows, .. }| {
-            let channels =
-                ["R", "G", "B", "A"][..rows.into()].iter().map(|name| format!("{name}{}", scalar.bits()));
-            let kind = if scalar.is_float() {
-                "SFLOAT"
-            } else if scalar.is_signed() {
-                "SINT"
-            } else {
-                "UINT"
-            };
-            image::Format::from_name(&format!("{}_{kind}", channels.collect::<String>()))
-        });
-        Format { slots: self.slots, stride: round_up(self.layout.size, self.layout.align) as usize, texel }
+        let texel =
+            shape
+                .filter(|shape| !shape.is_matrix())
+                .and_then(|Shape { scalar, rows, .. }| {
+                    let channels = ["R", "G", "B", "A"][..rows.into()]
+                        .iter()
+                        .map(|name| format!("{name}{}", scalar.bits()));
+                    let kind = if scalar.is_float() {
+                        "SFLOAT"
+                    } else if scalar.is_signed() {
+                        "SINT"
+                    } else {
+                        "UINT"
+                    };
+                    image::Format::from_name(&format!("{}_{kind}", channels.collect::<String>()))
+                });
+        Format {
+            slots: self.slots,
+            stride: round_up(self.layout.size, self.layout.align) as usize,
+            texel,
+        }
     }
 }

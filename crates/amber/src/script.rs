@@ -119,9 +119,17 @@ pub struct Descriptor {
 
 #[derive(Clone, Debug)]
 pub enum Resource {
-    Buffer { buffer: BufferId, offset: usize, range: Option<usize> },
+    Buffer {
+        buffer: BufferId,
+        offset: usize,
+        range: Option<usize>,
+    },
     TexelBuffer(BufferId),
-    Image { image: BufferId, base_level: u32, sampler: Option<Sampler> },
+    Image {
+        image: BufferId,
+        base_level: u32,
+        sampler: Option<Sampler>,
+    },
     Sampler(Sampler),
 }
 
@@ -139,8 +147,15 @@ pub enum Action {
     SetClearColor(PipelineId, [f64; 4]),
     SetClearDepth(PipelineId, f64),
     SetClearStencil(PipelineId, u32),
-    Copy { from: BufferId, to: BufferId },
-    Write { buffer: BufferId, offset: usize, bytes: Vec<u8> },
+    Copy {
+        from: BufferId,
+        to: BufferId,
+    },
+    Write {
+        buffer: BufferId,
+        offset: usize,
+        bytes: Vec<u8>,
+    },
     Repeat(u32, Vec<Command>),
     Expect(BufferId, Expectation),
 }

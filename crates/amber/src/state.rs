@@ -28,7 +28,11 @@ pub struct GraphicsState {
 impl GraphicsState {
     /// Amber's defaults.
     pub fn initial() -> Self {
-        Self { framebuffer_size: [250; 2], write_mask: [true; 4], ..Self::default() }
+        Self {
+            framebuffer_size: [250; 2],
+            write_mask: [true; 4],
+            ..Self::default()
+        }
     }
 }
 
@@ -52,7 +56,11 @@ pub struct Attribute {
 #[derive(Clone, Copy, Debug)]
 pub enum Draw {
     /// A rectangle in pixels, made of `cells` columns and rows.
-    Grid { corner: [f32; 2], size: [f32; 2], cells: [u32; 2] },
+    Grid {
+        corner: [f32; 2],
+        size: [f32; 2],
+        cells: [u32; 2],
+    },
     /// Without a count, the vertices from `first` to the last.
     Vertices {
         topology: Topology,

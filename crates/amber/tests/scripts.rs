@@ -14,10 +14,17 @@ fn check(path: &Path, backend: Backend) {
     let script = file.split(MARKER).next().unwrap();
     let mut options = Options::default();
     options.executor.backend = backend;
-    let Report { verdict, sources, diagnostics, .. } = run(path, script.into(), &options);
+    let Report {
+        verdict,
+        sources,
+        diagnostics,
+        ..
+    } = run(path, script.into(), &options);
     let mut result = format!("# {verdict:?}\n");
     for diagnostic in &diagnostics {
-        let line = sources.locate(diagnostic.span).map_or(0, |place| place.line);
+        let line = sources
+            .locate(diagnostic.span)
+            .map_or(0, |place| place.line);
         result += &format!("# {line}: {}\n", diagnostic.message.replace('\n', "\n# "));
     }
     if file.contains(MARKER) {
@@ -27,17 +34,27 @@ fn check(path: &Path, backend: Backend) {
     }
     // A script that is cut short anywhere parses or gets a located error.
     for (end, _) in script.match_indices([' ', '\n']) {
-        assert!(parse(&script[..end], Path::new("")).err().is_none_or(|error| !error.span.is_none()));
+        assert!(
+            parse(&script[..end], Path::new(""))
+                .err()
+                .is_none_or(|error| !error.span.is_none())
+        );
     }
 }
 
 fn main() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts");
-    let trials = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).map(|path| {
-        Trial::test(path.file_stem().unwrap().display().to_string(), move || {
-            [Backend::Interpreter, Backend::Auto].into_iter().for_each(|backend| check(&path, backend));
-            Ok(())
-        })
-    });
+    let trials = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .map(|path| {
+            Trial::test(path.file_stem().unwrap().display().to_string(), move || {
+                [Backend::Interpreter, Backend::Auto]
+                    .into_iter()
+                    .for_each(|backend| check(&path, backend));
+                Ok(())
+            })
+        });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
 }

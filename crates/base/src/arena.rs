@@ -73,7 +73,10 @@ impl<I: Id, T> Arena<I, T> {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> {
-        self.0.iter().enumerate().map(|(index, item)| (I::new(index), item))
+        self.0
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (I::new(index), item))
     }
 
     pub fn values(&self) -> std::slice::Iter<'_, T> {
@@ -115,7 +118,11 @@ pub struct SideTable<I, T> {
 
 impl<I, T> SideTable<I, T> {
     pub fn new(fill: T) -> Self {
-        Self { items: Vec::new(), fill, id: PhantomData }
+        Self {
+            items: Vec::new(),
+            fill,
+            id: PhantomData,
+        }
     }
 }
 
@@ -128,7 +135,10 @@ impl<I, T: Default> Default for SideTable<I, T> {
 /// The facts of the first ids, in order.
 impl<I, T: Default> FromIterator<T> for SideTable<I, T> {
     fn from_iter<F: IntoIterator<Item = T>>(facts: F) -> Self {
-        Self { items: facts.into_iter().collect(), ..Self::default() }
+        Self {
+            items: facts.into_iter().collect(),
+            ..Self::default()
+        }
     }
 }
 
@@ -153,11 +163,16 @@ impl<I: Id, T: Clone> IndexMut<I> for SideTable<I, T> {
 impl<I, T: Clone> SideTable<I, T> {
     /// With room for the first `length` ids.
     pub fn with_length(fill: T, length: usize) -> Self {
-        Self { items: vec![fill.clone(); length], fill, id: PhantomData }
+        Self {
+            items: vec![fill.clone(); length],
+            fill,
+            id: PhantomData,
+        }
     }
 
     #[cold]
     fn grow(&mut self, index: usize) {
-        self.items.resize((index + 1).next_power_of_two().max(16), self.fill.clone());
+        self.items
+            .resize((index + 1).next_power_of_two().max(16), self.fill.clone());
     }
 }

@@ -32,7 +32,13 @@ pub struct Note {
 
 impl Diagnostic {
     pub fn new(severity: Severity, span: Span, message: impl Into<String>) -> Self {
-        Self { severity, span, message: message.into(), notes: Vec::new(), lint: None }
+        Self {
+            severity,
+            span,
+            message: message.into(),
+            notes: Vec::new(),
+            lint: None,
+        }
     }
 
     pub fn error(span: Span, message: impl Into<String>) -> Self {
@@ -49,7 +55,10 @@ impl Diagnostic {
 
     #[must_use]
     pub fn note(mut self, span: Span, message: impl Into<String>) -> Self {
-        self.notes.push(Note { span, message: message.into() });
+        self.notes.push(Note {
+            span,
+            message: message.into(),
+        });
         self
     }
 
@@ -61,15 +70,23 @@ impl Diagnostic {
             .filter(|each| each.used_at.start == self.span.start && !each.defined_at.is_none());
         let macros = macros.take(MOST_MACROS).map(|each| Note {
             span: each.defined_at,
-            message: format!("in the expansion of macro `{}`", sources.text(each.defined_at)),
+            message: format!(
+                "in the expansion of macro `{}`",
+                sources.text(each.defined_at)
+            ),
         });
         let includes = sources.includes_of(self.span);
         macros
-            .chain(includes.map(|span| Note { span, message: "included from here".into() }))
+            .chain(includes.map(|span| Note {
+                span,
+                message: "included from here".into(),
+            }))
             .chain(self.notes.iter().cloned())
     }
 }
 
 pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
-    diagnostics.iter().any(|diagnostic| diagnostic.severity > Severity::Warning)
+    diagnostics
+        .iter()
+        .any(|diagnostic| diagnostic.severity > Severity::Warning)
 }

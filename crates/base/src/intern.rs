@@ -46,13 +46,22 @@ impl Digest {
                 [first, last].map(u64::from_le_bytes)
             }
         } else if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-            [u32::from_le_bytes(first).into(), u32::from_le_bytes(last).into()]
+            [
+                u32::from_le_bytes(first).into(),
+                u32::from_le_bytes(last).into(),
+            ]
         } else if let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) {
-            [u64::from(first) << 8 | u64::from(bytes[bytes.len() / 2]), last.into()]
+            [
+                u64::from(first) << 8 | u64::from(bytes[bytes.len() / 2]),
+                last.into(),
+            ]
         } else {
             [0, 0]
         };
-        Digest { ends, length: bytes.len() as u32 }
+        Digest {
+            ends,
+            length: bytes.len() as u32,
+        }
     }
 
     #[inline(always)]
@@ -72,7 +81,11 @@ impl Interner {
 
     /// Grows now to hold this many symbols in all.
     pub fn make_room_for(&mut self, symbols: usize) {
-        let Self { text, entries, table } = self;
+        let Self {
+            text,
+            entries,
+            table,
+        } = self;
         let more = symbols.saturating_sub(entries.len());
         text.reserve(more * 8);
         entries.reserve(more);
@@ -83,7 +96,8 @@ impl Interner {
     #[inline(never)]
     pub fn import(&mut self, other: &Interner, symbol: Symbol) -> Symbol {
         let (digest, string) = (other.entries[symbol.index()].digest, &other[symbol]);
-        self.find(digest, string.as_bytes()).unwrap_or_else(|| self.insert(digest, string))
+        self.find(digest, string.as_bytes())
+            .unwrap_or_else(|| self.insert(digest, string))
     }
 
     pub fn intern(&mut self, string: &str) -> Symbol {
@@ -108,17 +122,28 @@ impl Interner {
             return self.table.find(digest.hashed(), is_alike).copied();
         }
         self.table
-            .find(digest.hashed(), |symbol| is_alike(symbol) && self[*symbol].as_bytes() == bytes)
+            .find(digest.hashed(), |symbol| {
+                is_alike(symbol) && self[*symbol].as_bytes() == bytes
+            })
             .copied()
     }
 
     #[inline(never)]
     fn insert(&mut self, digest: Digest, string: &str) -> Symbol {
-        let Self { text, entries, table } = self;
+        let Self {
+            text,
+            entries,
+            table,
+        } = self;
         let symbol = Symbol::new(entries.len());
-        entries.push(Entry { digest, start: text.len() as u32 });
+        entries.push(Entry {
+            digest,
+            start: text.len() as u32,
+        });
         text.push_str(string);
-        table.insert_unique(digest.hashed(), symbol, |symbol| entries[symbol.index()].digest.hashed());
+        table.insert_unique(digest.hashed(), symbol, |symbol| {
+            entries[symbol.index()].digest.hashed()
+        });
         symbol
     }
 
@@ -153,7 +178,10 @@ pub struct UniqueArena<I, T> {
 
 impl<I, T> Default for UniqueArena<I, T> {
     fn default() -> Self {
-        Self { items: Arena::default(), table: HashTable::new() }
+        Self {
+            items: Arena::default(),
+            table: HashTable::new(),
+        }
     }
 }
 
@@ -187,13 +215,15 @@ impl<I: Id, T: Hash + Eq> UniqueArena<I, T> {
     /// Changes what an id stands for. Interning an equal value may then give either id.
     pub fn replace(&mut self, id: I, item: T) {
         let Self { items, table } = self;
-        if let Ok(entry) =
-            table.find_entry(FxBuildHasher.hash_one(&items[id]), |other| other.index() == id.index())
-        {
+        if let Ok(entry) = table.find_entry(FxBuildHasher.hash_one(&items[id]), |other| {
+            other.index() == id.index()
+        }) {
             entry.remove();
         }
         items[id] = item;
-        table.insert_unique(FxBuildHasher.hash_one(&items[id]), id, |&id| FxBuildHasher.hash_one(&items[id]));
+        table.insert_unique(FxBuildHasher.hash_one(&items[id]), id, |&id| {
+            FxBuildHasher.hash_one(&items[id])
+        });
     }
 
     pub fn items(&self) -> &Arena<I, T> {

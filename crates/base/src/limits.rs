@@ -73,18 +73,27 @@ impl Limit {
 
     /// Fails with the message.
     pub fn check(self, count: impl TryInto<u64>) -> Result<(), String> {
-        if self.allows(count) { Ok(()) } else { Err(self.into()) }
+        if self.allows(count) {
+            Ok(())
+        } else {
+            Err(self.into())
+        }
     }
 
     /// The greatest count as people write it: `65,535` or `64 MiB`.
     pub fn spelled(self) -> String {
-        let is_whole =
-            |&(shift, _): &(u32, &str)| self.what.starts_with("bytes") && self.most.trailing_zeros() >= shift;
+        let is_whole = |&(shift, _): &(u32, &str)| {
+            self.what.starts_with("bytes") && self.most.trailing_zeros() >= shift
+        };
         if let Some((shift, unit)) = [(30, "GiB"), (20, "MiB")].into_iter().find(is_whole) {
             return format!("{} {unit}", self.most >> shift);
         }
         let mut digits = self.most.to_string();
-        (1..digits.len()).rev().skip(2).step_by(3).for_each(|at| digits.insert(at, ','));
+        (1..digits.len())
+            .rev()
+            .skip(2)
+            .step_by(3)
+            .for_each(|at| digits.insert(at, ','));
         digits
     }
 }
@@ -109,7 +118,10 @@ mod tests {
         let page = std::fs::read_to_string(path).unwrap().to_lowercase();
         for limit in super::ALL {
             let row = format!("| {} | {} |", limit.what, limit.spelled());
-            assert!(page.contains(&row.to_lowercase()), "docs/limits.md lacks {row}");
+            assert!(
+                page.contains(&row.to_lowercase()),
+                "docs/limits.md lacks {row}"
+            );
         }
     }
 }

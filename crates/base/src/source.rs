@@ -24,7 +24,10 @@ impl Span {
 
     /// From the start of this span to the end of `last`.
     pub fn to(self, last: Span) -> Span {
-        Span { start: self.start, end: last.end.max(self.end) }
+        Span {
+            start: self.start,
+            end: last.end.max(self.end),
+        }
     }
 }
 
@@ -98,17 +101,37 @@ pub struct Sources {
 impl Sources {
     /// Adds a file, or returns `None` if the 4 GiB of addresses are used up.
     pub fn add(&mut self, name: Arc<str>, text: Arc<str>, included_at: Span) -> Option<FileId> {
-        let start = self.files.values().last().map_or(1, |file| file.start + file.text.len() as u32 + 1);
+        let start = self
+            .files
+            .values()
+            .last()
+            .map_or(1, |file| file.start + file.text.len() as u32 + 1);
         start.checked_add(u32::try_from(text.len() + 1).ok()?)?;
         let (renumberings, line_starts) = Default::default();
-        Some(self.files.push(File { name, text, start, included_at, renumberings, line_starts }))
+        Some(self.files.push(File {
+            name,
+            text,
+            start,
+            included_at,
+            renumberings,
+            line_starts,
+        }))
     }
 
     /// Gives the line that starts at `address` the number `line` and, if given, a new file name.
     pub fn renumber(&mut self, file: FileId, address: u32, line: u32, name: Option<Arc<str>>) {
         let file = &mut self.files[file];
-        let name = name.unwrap_or_else(|| file.renumberings.last().map_or(&file.name, |r| &r.name).clone());
-        file.renumberings.push(Renumbering { address, line, name });
+        let name = name.unwrap_or_else(|| {
+            file.renumberings
+                .last()
+                .map_or(&file.name, |r| &r.name)
+                .clone()
+        });
+        file.renumberings.push(Renumbering {
+            address,
+            line,
+            name,
+        });
     }
 
     /// The name of each file that was included, once.
@@ -121,43 +144,69 @@ impl Sources {
     }
 
     pub fn file_of(&self, span: Span) -> Option<FileId> {
-        let after = self.files.values().as_slice().partition_point(|file| file.start <= span.start);
+        let after = self
+            .files
+            .values()
+            .as_slice()
+            .partition_point(|file| file.start <= span.start);
         after.checked_sub(1).map(FileId::new)
     }
 
     /// The `#include` directives that lead to a span, innermost first.
     pub fn includes_of(&self, span: Span) -> impl Iterator<Item = Span> {
-        let includer =
-            |span: &Span| Some(self.files[self.file_of(*span)?].included_at).filter(|at| !at.is_none());
+        let includer = |span: &Span| {
+            Some(self.files[self.file_of(*span)?].included_at).filter(|at| !at.is_none())
+        };
         std::iter::successors(includer(&span), includer)
     }
 
     /// A key that sorts places as they are read: the includes that lead to one, outermost first, then itself.
     pub fn reading_order(&self, span: Span) -> Vec<u32> {
-        let mut path: Vec<_> =
-            [span].into_iter().chain(self.includes_of(span)).map(|at| at.start.wrapping_sub(1)).collect();
+        let mut path: Vec<_> = [span]
+            .into_iter()
+            .chain(self.includes_of(span))
+            .map(|at| at.start.wrapping_sub(1))
+            .collect();
         path.reverse();
         path
     }
 
     /// The text under a span, cut at the end of the file in which it starts.
     pub fn text(&self, span: Span) -> &str {
-        let Some(file) = self.file_of(span).map(|id| &self.files[id]) else { return "" };
+        let Some(file) = self.file_of(span).map(|id| &self.files[id]) else {
+            return "";
+        };
         let end = ((span.end - file.start) as usize).min(file.text.len());
-        file.text.get((span.start - file.start) as usize..end).unwrap_or("")
+        file.text
+            .get((span.start - file.start) as usize..end)
+            .unwrap_or("")
     }
 
     pub fn locate(&self, span: Span) -> Option<Location<'_>> {
         let id = self.file_of(span)?;
         let file = &self.files[id];
         let (physical, line_start) = file.physical_line(span.start);
-        let before = file.text.get(line_start..(span.start - file.start) as usize).unwrap_or("");
-        let applied = &file.renumberings[..file.renumberings.partition_point(|r| r.address <= span.start)];
+        let before = file
+            .text
+            .get(line_start..(span.start - file.start) as usize)
+            .unwrap_or("");
+        let applied = &file.renumberings[..file
+            .renumberings
+            .partition_point(|r| r.address <= span.start)];
         let (name, line) = match applied.last() {
-            Some(r) => (&r.name, r.line.wrapping_add(physical - file.physical_line(r.address).0)),
+            Some(r) => (
+                &r.name,
+                r.line
+                    .wrapping_add(physical - file.physical_line(r.address).0),
+            ),
             None => (&file.name, physical + 1),
         };
-        Some(Location { file: id, name, line, column: before.chars().count() as u32 + 1 })
+        Some(Location {
+            file: id,
+            name,
+            line,
+            column: before.chars().count() as u32 + 1,
+        })
     }
 }
 
@@ -168,9 +217,15 @@ mod tests {
     #[test]
     fn locations_count_characters_and_follow_line_directives() {
         let mut sources = Sources::default();
-        let file = sources.add("a".into(), decode("é x\r\ny\rz".as_bytes()), Span::NONE).unwrap();
+        let file = sources
+            .add("a".into(), decode("é x\r\ny\rz".as_bytes()), Span::NONE)
+            .unwrap();
         sources.renumber(file, 6, 40, Some("b".into()));
-        let place = |start| sources.locate(Span { start, end: start }).map(|l| (l.name, l.line, l.column));
+        let place = |start| {
+            sources
+                .locate(Span { start, end: start })
+                .map(|l| (l.name, l.line, l.column))
+        };
         assert_eq!(place(0), None);
         assert_eq!(place(4), Some(("a", 1, 3)));
         assert_eq!(place(8), Some(("b", 41, 1)));

@@ -64,9 +64,15 @@ pub unsafe extern "C" fn shaderc_assemble_into_spv(
     options: Option<&Options>,
 ) -> Box<CompilationResult> {
     // SAFETY: the caller gives the source with its size.
-    let input = Input { name: "assembly".into(), text: unsafe { foreign::text(source, size) } };
+    let input = Input {
+        name: "assembly".into(),
+        text: unsafe { foreign::text(source, size) },
+    };
     guarded(&input, options, |compilation, options| {
-        compilation.assemble(&input, &options.inner).map(|words| bytes(&words)).ok_or(Status::InvalidAssembly)
+        compilation
+            .assemble(&input, &options.inner)
+            .map(|words| bytes(&words))
+            .ok_or(Status::InvalidAssembly)
     })
 }
 
@@ -77,11 +83,18 @@ pub(crate) fn guarded(
     work: impl FnOnce(&mut Compilation, &Options) -> Result<Vec<u8>, Status>,
 ) -> Box<CompilationResult> {
     let run = || {
-        let (mut compilation, mut options) = (Compilation::default(), options.cloned().unwrap_or_default());
-        options.inner.strip_if_optimizing(options.preserves_bindings);
-        compilation
-            .diagnostics
-            .extend(options.faults.iter().flatten().map(|fault| Diagnostic::error(Span::NONE, fault)));
+        let (mut compilation, mut options) =
+            (Compilation::default(), options.cloned().unwrap_or_default());
+        options
+            .inner
+            .strip_if_optimizing(options.preserves_bindings);
+        compilation.diagnostics.extend(
+            options
+                .faults
+                .iter()
+                .flatten()
+                .map(|fault| Diagnostic::error(Span::NONE, fault)),
+        );
         let output = if compilation.diagnostics.is_empty() {
             work(&mut compilation, &options)
         } else {
@@ -90,8 +103,9 @@ pub(crate) fn guarded(
         options.warnings.apply(&mut compilation.diagnostics);
         CompilationResult::new(output, &input.name, &compilation)
     };
-    let ran =
-        DefaultStack::new(glisten_driver::STACK_BYTES).map_err(|error| error.to_string()).and_then(|stack| {
+    let ran = DefaultStack::new(glisten_driver::STACK_BYTES)
+        .map_err(|error| error.to_string())
+        .and_then(|stack| {
             corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(run)))
                 .map_err(|_| "glisten panicked; please report this".into())
         });
@@ -100,7 +114,10 @@ pub(crate) fn guarded(
         CompilationResult::new(
             Err(Status::InternalError),
             &input.name,
-            &Compilation { diagnostics, ..Compilation::default() },
+            &Compilation {
+                diagnostics,
+                ..Compilation::default()
+            },
         )
     }))
 }
@@ -118,20 +135,30 @@ fn compile(
         Kind::Default(default) => glisten_driver::named_stage(input, inner, &includes).or(default),
     };
     if product == Product::Preprocessed {
-        let listing = compilation.preprocess(input, stage.unwrap_or(Stage::Vertex), inner, &includes);
-        return listing.map(|listing| listing.text.into_bytes()).ok_or(Status::CompilationError);
+        let listing =
+            compilation.preprocess(input, stage.unwrap_or(Stage::Vertex), inner, &includes);
+        return listing
+            .map(|listing| listing.text.into_bytes())
+            .ok_or(Status::CompilationError);
     }
     let unknown = || {
-        Diagnostic::error(Span::NONE, "the stage is unknown: give a shader kind, or use #pragma shader_stage")
+        Diagnostic::error(
+            Span::NONE,
+            "the stage is unknown: give a shader kind, or use #pragma shader_stage",
+        )
     };
-    let stage = compilation.report(stage.ok_or_else(unknown)).ok_or(Status::InvalidStage)?;
+    let stage = compilation
+        .report(stage.ok_or_else(unknown))
+        .ok_or(Status::InvalidStage)?;
     let module = compilation.glsl_to_ir(std::slice::from_ref(input), stage, inner, &includes);
-    let words =
-        module.and_then(|module| compilation.ir_to_spirv(module, inner)).ok_or(Status::CompilationError)?;
+    let words = module
+        .and_then(|module| compilation.ir_to_spirv(module, inner))
+        .ok_or(Status::CompilationError)?;
     if let Some(bound) = options.max_id_bound.filter(|&bound| words[3] > bound) {
-        compilation
-            .diagnostics
-            .push(Diagnostic::error(Span::NONE, format!("the module needs ids past the bound of {bound}")));
+        compilation.diagnostics.push(Diagnostic::error(
+            Span::NONE,
+            format!("the module needs ids past the bound of {bound}"),
+        ));
     }
     match product {
         Product::Assembly => compilation

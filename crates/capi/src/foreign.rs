@@ -35,8 +35,13 @@ pub struct IncludeResult {
     pub user_data: *mut c_void,
 }
 
-pub type Resolve =
-    unsafe extern "C" fn(*mut c_void, *const c_char, c_int, *const c_char, usize) -> *mut IncludeResult;
+pub type Resolve = unsafe extern "C" fn(
+    *mut c_void,
+    *const c_char,
+    c_int,
+    *const c_char,
+    usize,
+) -> *mut IncludeResult;
 pub type Release = unsafe extern "C" fn(*mut c_void, *mut IncludeResult);
 
 #[derive(Clone, Copy)]
@@ -55,17 +60,28 @@ pub struct Includes {
 
 impl Includes {
     pub fn new(callbacks: Option<Callbacks>) -> Includes {
-        Includes { callbacks, open: RefCell::default() }
+        Includes {
+            callbacks,
+            open: RefCell::default(),
+        }
     }
 }
 
 impl Includer for Includes {
     fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
-        let Callbacks { resolve, release, user_data } =
-            self.callbacks.ok_or("no include callbacks are set")?;
-        let ([name, requester], mut open) =
-            ([name, from].map(|text| CString::new(text).unwrap_or_default()), self.open.borrow_mut());
-        let depth = open.iter().rposition(|file| &**file == from).map_or(0, |at| at + 1);
+        let Callbacks {
+            resolve,
+            release,
+            user_data,
+        } = self.callbacks.ok_or("no include callbacks are set")?;
+        let ([name, requester], mut open) = (
+            [name, from].map(|text| CString::new(text).unwrap_or_default()),
+            self.open.borrow_mut(),
+        );
+        let depth = open
+            .iter()
+            .rposition(|file| &**file == from)
+            .map_or(0, |at| at + 1);
         open.truncate(depth);
         // SAFETY: the callbacks are as the header describes, and a result is read only until it is released.
         let (name, text) = unsafe {
@@ -76,15 +92,26 @@ impl Includer for Includes {
                 requester.as_ptr(),
                 depth + 1,
             );
-            let found = result.as_ref().ok_or("the include callback gave no result")?;
-            let copies = (text(found.name, found.name_length), text(found.content, found.content_length));
-            release.into_iter().for_each(|release| release(user_data, result));
+            let found = result
+                .as_ref()
+                .ok_or("the include callback gave no result")?;
+            let copies = (
+                text(found.name, found.name_length),
+                text(found.content, found.content_length),
+            );
+            release
+                .into_iter()
+                .for_each(|release| release(user_data, result));
             copies
         };
         if name.is_empty() {
             return Err(text.to_string());
         }
         open.push(name.clone());
-        Ok(Include { identity: name.clone(), name, text })
+        Ok(Include {
+            identity: name.clone(),
+            name,
+            text,
+        })
     }
 }

@@ -2,7 +2,11 @@
 //!
 //! Handles are boxes and references, which C sees as pointers that may be null. So only strings and
 //! callbacks need unsafe code, which is all in `foreign.rs` and in the functions that take strings.
-#![allow(unsafe_code, clippy::missing_safety_doc, reason = "the header says what each pointer must be")]
+#![allow(
+    unsafe_code,
+    clippy::missing_safety_doc,
+    reason = "the header says what each pointer must be"
+)]
 
 mod compile;
 mod foreign;

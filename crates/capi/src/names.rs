@@ -7,7 +7,14 @@ use glisten_glsl::ResourceClass;
 
 const HEADER: &str = include_str!("../include/shaderc/shaderc.h");
 
-const CLASSIC: [Stage; 6] = [Vertex, Fragment, Compute, Geometry, TessControl, TessEvaluation];
+const CLASSIC: [Stage; 6] = [
+    Vertex,
+    Fragment,
+    Compute,
+    Geometry,
+    TessControl,
+    TessEvaluation,
+];
 const TRACING: [Stage; 6] = [Raygen, AnyHit, ClosestHit, Miss, Intersection, Callable];
 const MESHING: [Stage; 2] = [Task, Mesh];
 
@@ -34,13 +41,24 @@ pub fn kind(number: c_int) -> Kind {
 
 pub fn class(number: c_int) -> Option<ResourceClass> {
     use ResourceClass::*;
-    [Image, Sampler, Texture, UniformBuffer, StorageBuffer, Uav].get(usize::try_from(number).ok()?).copied()
+    [Image, Sampler, Texture, UniformBuffer, StorageBuffer, Uav]
+        .get(usize::try_from(number).ok()?)
+        .copied()
 }
 
 /// A limit's name in a glslang configuration file. The header has the same names, with underscores.
 pub fn limit(number: c_int) -> Option<String> {
-    let constant =
-        HEADER.split("shaderc_limit_").skip(1).nth(usize::try_from(number).ok()?)?.split(',').next()?;
-    let (wanted, all) = (constant.replace('_', ""), glisten_glsl::Limits::default().to_string());
-    all.split_whitespace().find(|name| name.replace('_', "").eq_ignore_ascii_case(&wanted)).map(String::from)
+    let constant = HEADER
+        .split("shaderc_limit_")
+        .skip(1)
+        .nth(usize::try_from(number).ok()?)?
+        .split(',')
+        .next()?;
+    let (wanted, all) = (
+        constant.replace('_', ""),
+        glisten_glsl::Limits::default().to_string(),
+    );
+    all.split_whitespace()
+        .find(|name| name.replace('_', "").eq_ignore_ascii_case(&wanted))
+        .map(String::from)
 }

@@ -44,7 +44,12 @@ pub unsafe extern "C" fn shaderc_compile_options_add_macro_definition(
     value_length: usize,
 ) {
     // SAFETY: the caller gives each string with its length.
-    let (name, value) = unsafe { (foreign::text(name, name_length), foreign::text(value, value_length)) };
+    let (name, value) = unsafe {
+        (
+            foreign::text(name, name_length),
+            foreign::text(value, value_length),
+        )
+    };
     if let Some(macros) = options.map(|options| &mut options.inner.glsl.macros) {
         macros.retain(|(other, _)| **other != *name);
         macros.push((name.to_string(), Some(value.to_string())));
@@ -101,7 +106,11 @@ setters! {
 
 impl Options {
     fn force(&mut self, number: c_int, profile: c_int) {
-        let profile = PROFILES.get(profile as usize).copied().flatten().filter(|_| number != 100);
+        let profile = PROFILES
+            .get(profile as usize)
+            .copied()
+            .flatten()
+            .filter(|_| number != 100);
         let version = Version::new(number.try_into().unwrap_or(0), profile);
         (self.faults[2], self.inner.glsl.forced_version) = (version.clone().err(), version.ok());
     }
@@ -109,28 +118,42 @@ impl Options {
     fn aim_at(&mut self, target: c_int, version: u32) {
         let client = match (target, version >> 12) {
             (0, 0) => Some(Client::Vulkan { minor: 0 }),
-            (0, number @ 0x400..=0x404) => Some(Client::Vulkan { minor: number as u8 }),
+            (0, number @ 0x400..=0x404) => Some(Client::Vulkan {
+                minor: number as u8,
+            }),
             (1, _) => Some(Client::OpenGl),
             _ => None,
         };
-        self.faults[1] =
-            client.is_none().then(|| "the target environment must be Vulkan 1.0 to 1.4, or OpenGL".into());
+        self.faults[1] = client
+            .is_none()
+            .then(|| "the target environment must be Vulkan 1.0 to 1.4, or OpenGL".into());
         self.inner.glsl.client = client;
     }
 
     fn shift(&mut self, kind: Kind, class: c_int, amount: u32) {
-        let stage = if let Kind::Forced(stage) = kind { Some(stage) } else { None };
-        self.inner.glsl.numbering.shifts.extend(names::class(class).map(|class| Shift {
-            class,
-            stage,
-            set: None,
-            amount,
-        }));
+        let stage = if let Kind::Forced(stage) = kind {
+            Some(stage)
+        } else {
+            None
+        };
+        self.inner
+            .glsl
+            .numbering
+            .shifts
+            .extend(names::class(class).map(|class| Shift {
+                class,
+                stage,
+                set: None,
+                amount,
+            }));
     }
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn shaderc_get_spv_version(version: Option<&mut c_uint>, revision: Option<&mut c_uint>) {
+pub extern "C" fn shaderc_get_spv_version(
+    version: Option<&mut c_uint>,
+    revision: Option<&mut c_uint>,
+) {
     version.into_iter().for_each(|version| *version = 0x1_0600);
     revision.into_iter().for_each(|revision| *revision = 1);
 }
@@ -143,11 +166,20 @@ pub unsafe extern "C" fn shaderc_parse_version_profile(
 ) -> bool {
     // SAFETY: the caller gives a string that ends in a zero.
     let text = unsafe { foreign::name(text) }.unwrap_or_default();
-    let (digits, word) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    let exists =
-        |&number: &u16| [None, Some("es")].into_iter().any(|profile| Version::new(number, profile).is_ok());
-    let parsed =
-        digits.parse().ok().filter(exists).zip(PROFILES.iter().position(|name| name.unwrap_or("") == word));
+    let (digits, word) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
+    let exists = |&number: &u16| {
+        [None, Some("es")]
+            .into_iter()
+            .any(|profile| Version::new(number, profile).is_ok())
+    };
+    let parsed = digits
+        .parse()
+        .ok()
+        .filter(exists)
+        .zip(PROFILES.iter().position(|name| name.unwrap_or("") == word));
     if let (Some(parsed), Some(number), Some(profile)) = (parsed, number, profile) {
         (*number, *profile) = (parsed.0.into(), parsed.1 as c_int);
     }

@@ -32,7 +32,11 @@ impl CompilationResult {
     pub fn new(
         output: Result<Vec<u8>, Status>,
         input: &str,
-        Compilation { sources, diagnostics, .. }: &Compilation,
+        Compilation {
+            sources,
+            diagnostics,
+            ..
+        }: &Compilation,
     ) -> Self {
         let line = |span: Span, label: &str, message: &str| match sources.locate(span) {
             Some(at) => format!("{}:{}: {label}: {message}\n", at.name, at.line),
@@ -42,20 +46,41 @@ impl CompilationResult {
         for diagnostic in diagnostics {
             let is_warning = diagnostic.severity == Severity::Warning;
             warnings += usize::from(is_warning);
-            messages +=
-                &line(diagnostic.span, if is_warning { "warning" } else { "error" }, &diagnostic.message);
-            messages.extend(diagnostic.all_notes(sources).map(|note| line(note.span, "note", &note.message)));
+            messages += &line(
+                diagnostic.span,
+                if is_warning { "warning" } else { "error" },
+                &diagnostic.message,
+            );
+            messages.extend(
+                diagnostic
+                    .all_notes(sources)
+                    .map(|note| line(note.span, "note", &note.message)),
+            );
         }
         let errors = diagnostics.len() - warnings;
         let (status, mut bytes) = match output {
             Ok(bytes) if errors == 0 => (Status::Success, bytes),
             output => (output.err().unwrap_or(Status::CompilationError), Vec::new()),
         };
-        let (length, messages) =
-            (bytes.len(), CString::new(messages.replace('\0', "\\0")).unwrap_or_default());
+        let (length, messages) = (
+            bytes.len(),
+            CString::new(messages.replace('\0', "\\0")).unwrap_or_default(),
+        );
         bytes.extend([0; 4]);
-        let output = bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect();
-        CompilationResult { status, output, length, warnings, errors, messages }
+        let output = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u32::from_ne_bytes(word))
+            .collect();
+        CompilationResult {
+            status,
+            output,
+            length,
+            warnings,
+            errors,
+            messages,
+        }
     }
 }
 

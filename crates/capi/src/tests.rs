@@ -6,9 +6,18 @@ use crate::result::{Status, shaderc_result_get_compilation_status};
 
 #[test]
 fn a_panic_becomes_a_status() {
-    let result =
-        crate::compile::guarded(&Input { name: "a".into(), text: "".into() }, None, |_, _| panic!("a bug"));
-    assert_eq!(shaderc_result_get_compilation_status(Some(&result)), Status::InternalError);
+    let result = crate::compile::guarded(
+        &Input {
+            name: "a".into(),
+            text: "".into(),
+        },
+        None,
+        |_, _| panic!("a bug"),
+    );
+    assert_eq!(
+        shaderc_result_get_compilation_status(Some(&result)),
+        Status::InternalError
+    );
 }
 
 #[test]
@@ -22,12 +31,25 @@ fn deep_nesting_needs_no_stack_from_the_caller() {
         let (source, name, compute) = (text.as_ptr().cast(), c"a".as_ptr(), 2);
         // SAFETY: the source has that length, and the name ends in a zero.
         let result = unsafe {
-            crate::compile::shaderc_compile_into_spv(None, source, text.len(), compute, name, name, None)
+            crate::compile::shaderc_compile_into_spv(
+                None,
+                source,
+                text.len(),
+                compute,
+                name,
+                name,
+                None,
+            )
         };
         shaderc_result_get_compilation_status(Some(&result))
     };
-    let thread = std::thread::Builder::new().stack_size(128 << 10).spawn(move || [1000, 5000].map(status));
-    assert_eq!(thread.unwrap().join().unwrap(), [Status::Success, Status::CompilationError]);
+    let thread = std::thread::Builder::new()
+        .stack_size(128 << 10)
+        .spawn(move || [1000, 5000].map(status));
+    assert_eq!(
+        thread.unwrap().join().unwrap(),
+        [Status::Success, Status::CompilationError]
+    );
 }
 
 #[test]

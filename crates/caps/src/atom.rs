@@ -45,8 +45,11 @@ atoms! {
 }
 
 /// No two atoms of one group can hold together.
-const EXCLUSIVE: &[&[Atom]] =
-    &[&Atom::TARGETS, &[Atom::vulkan, Atom::opengl], &[Atom::glsl_330, Atom::essl_300]];
+const EXCLUSIVE: &[&[Atom]] = &[
+    &Atom::TARGETS,
+    &[Atom::vulkan, Atom::opengl],
+    &[Atom::glsl_330, Atom::essl_300],
+];
 
 const CAPABILITIES: usize = TABLE.len();
 const EXTENSIONS: usize = CAPABILITIES + Kind::Capability.enumerants().len();
@@ -85,23 +88,35 @@ impl Atom {
 
     pub fn as_capability(self) -> Option<Capability> {
         let position = usize::from(self.0).checked_sub(CAPABILITIES)?;
-        Kind::Capability.enumerants().get(position).map(|row| Capability(row.value))
+        Kind::Capability
+            .enumerants()
+            .get(position)
+            .map(|row| Capability(row.value))
     }
 
     pub fn as_extension(self) -> Option<Extension> {
-        Extension::ALL.get(usize::from(self.0).checked_sub(EXTENSIONS)?).copied()
+        Extension::ALL
+            .get(usize::from(self.0).checked_sub(EXTENSIONS)?)
+            .copied()
     }
 
     pub fn as_glsl_extension(self) -> Option<GlslExtension> {
-        GlslExtension::ALL.get(usize::from(self.0).checked_sub(GLSL_EXTENSIONS)?).copied()
+        GlslExtension::ALL
+            .get(usize::from(self.0).checked_sub(GLSL_EXTENSIONS)?)
+            .copied()
     }
 
     pub fn as_vulkan_feature(self) -> Option<&'static str> {
-        FEATURES.get(usize::from(self.0).checked_sub(VULKAN_FEATURES)?).copied()
+        FEATURES
+            .get(usize::from(self.0).checked_sub(VULKAN_FEATURES)?)
+            .copied()
     }
 
     pub fn vulkan_feature(name: &str) -> Option<Atom> {
-        FEATURES.iter().position(|&known| known == name).map(|index| Atom((VULKAN_FEATURES + index) as u16))
+        FEATURES
+            .iter()
+            .position(|&known| known == name)
+            .map(|index| Atom((VULKAN_FEATURES + index) as u16))
     }
 
     pub(crate) fn own(index: usize) -> Atom {
@@ -135,11 +150,14 @@ impl Atom {
 
     pub fn from_name(name: &str) -> Option<Atom> {
         let capability = || Kind::Capability.enumerant_named(name.strip_prefix("spv")?);
-        (TABLE.iter().position(|row| row.0 == name).map(|position| Atom(position as u16)))
-            .or_else(|| capability().map(|row| Atom::capability(Capability(row.value))))
-            .or_else(|| Extension::from_name(name).map(Atom::extension))
-            .or_else(|| GlslExtension::from_name(name).map(Atom::glsl_extension))
-            .or_else(|| Atom::vulkan_feature(name))
+        (TABLE
+            .iter()
+            .position(|row| row.0 == name)
+            .map(|position| Atom(position as u16)))
+        .or_else(|| capability().map(|row| Atom::capability(Capability(row.value))))
+        .or_else(|| Extension::from_name(name).map(Atom::extension))
+        .or_else(|| GlslExtension::from_name(name).map(Atom::glsl_extension))
+        .or_else(|| Atom::vulkan_feature(name))
     }
 
     fn for_each_implied(self, mut visit: impl FnMut(Atom)) {
@@ -147,7 +165,10 @@ impl Atom {
             position @ ..CAPABILITIES => TABLE[position].1.iter().copied().for_each(visit),
             position @ CAPABILITIES..EXTENSIONS => {
                 let row = &Kind::Capability.enumerants()[position - CAPABILITIES];
-                row.availability.capabilities.iter().for_each(|&implied| visit(Atom::capability(implied)));
+                row.availability
+                    .capabilities
+                    .iter()
+                    .for_each(|&implied| visit(Atom::capability(implied)));
                 visit(Atom::spirv_1_0);
             }
             EXTENSIONS..GLSL_EXTENSIONS | VULKAN_FEATURES..BUILT_IN => visit(Atom::spirv_1_0),
@@ -160,11 +181,18 @@ impl Atom {
 
 impl fmt::Display for Atom {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.as_capability(), self.as_extension(), self.as_glsl_extension()) {
+        match (
+            self.as_capability(),
+            self.as_extension(),
+            self.as_glsl_extension(),
+        ) {
             (Some(capability), ..) => write!(f, "spv{capability:?}"),
             (_, Some(extension), _) => f.write_str(extension.name()),
             (.., Some(extension)) => f.write_str(extension.name()),
-            _ => match self.as_vulkan_feature().or(TABLE.get(usize::from(self.0)).map(|row| row.0)) {
+            _ => match self
+                .as_vulkan_feature()
+                .or(TABLE.get(usize::from(self.0)).map(|row| row.0))
+            {
                 Some(name) => f.write_str(name),
                 None => write!(f, "own_{}", usize::from(self.0) - BUILT_IN),
             },
@@ -193,7 +221,9 @@ impl AtomSet {
     /// The given atoms and all that they imply.
     pub fn closure(atoms: impl IntoIterator<Item = Atom>) -> AtomSet {
         let mut set = AtomSet::EMPTY;
-        atoms.into_iter().for_each(|atom| set.insert_with_implied(atom));
+        atoms
+            .into_iter()
+            .for_each(|atom| set.insert_with_implied(atom));
         set
     }
 
@@ -230,7 +260,9 @@ impl AtomSet {
     }
 
     pub fn target(&self) -> Option<Atom> {
-        Atom::TARGETS.into_iter().find(|&target| self.contains(target))
+        Atom::TARGETS
+            .into_iter()
+            .find(|&target| self.contains(target))
     }
 
     pub fn vulkan_features() -> AtomSet {
@@ -256,7 +288,8 @@ impl AtomSet {
     /// The atoms that no other atom of the set implies.
     pub fn strongest(&self) -> AtomSet {
         let mut implied = AtomSet::EMPTY;
-        self.iter().for_each(|atom| atom.for_each_implied(|weaker| implied.insert_with_implied(weaker)));
+        self.iter()
+            .for_each(|atom| atom.for_each_implied(|weaker| implied.insert_with_implied(weaker)));
         self.without(&implied)
     }
 

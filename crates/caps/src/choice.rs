@@ -27,20 +27,34 @@ pub fn choose(labels: &[&Requirement], has_default: bool, atoms: &AtomSet, stage
             .filter(|way| way.stages.contains(stage) && way.atoms.is_subset(atoms));
         Requirement::any_of(ways.copied())
     };
-    let supported: Vec<_> =
-        labels.iter().map(|label| held(label)).enumerate().filter(|(_, held)| !held.is_never()).collect();
+    let supported: Vec<_> = labels
+        .iter()
+        .map(|label| held(label))
+        .enumerate()
+        .filter(|(_, held)| !held.is_never())
+        .collect();
     let beats = |a: &Requirement, b: &Requirement| a.implies(b) && !b.implies(a);
-    let mut best =
-        supported.iter().filter(|(_, this)| !supported.iter().any(|(_, other)| beats(other, this)));
+    let mut best = supported
+        .iter()
+        .filter(|(_, this)| !supported.iter().any(|(_, other)| beats(other, this)));
     match (best.next(), best.next()) {
         (Some(a), Some(b)) => Choice::Tie(a.0, b.0),
         (Some(only), None) => Choice::Label(only.0),
         _ if has_default => Choice::Default,
         _ => {
-            let cost =
-                |label: &Requirement| label.upgrades(atoms, stage).map(|missing| missing.cost(&[])).min();
-            let costs = labels.iter().enumerate().filter_map(|(index, label)| Some((cost(label)?, index)));
-            costs.min().map_or(Choice::Nothing, |(_, index)| Choice::Label(index))
+            let cost = |label: &Requirement| {
+                label
+                    .upgrades(atoms, stage)
+                    .map(|missing| missing.cost(&[]))
+                    .min()
+            };
+            let costs = labels
+                .iter()
+                .enumerate()
+                .filter_map(|(index, label)| Some((cost(label)?, index)));
+            costs
+                .min()
+                .map_or(Choice::Nothing, |(_, index)| Choice::Label(index))
         }
     }
 }
@@ -49,7 +63,11 @@ impl AtomSet {
     /// Ranks upgrades, least first. An extension is better than a newer version; after that, the atoms in
     /// each set of `preferred` are better than others.
     pub fn cost(&self, preferred: &[&AtomSet]) -> [u32; 4] {
-        let outside = |tier: usize| preferred.get(tier).map_or(0, |atoms| self.without(atoms).len());
+        let outside = |tier: usize| {
+            preferred
+                .get(tier)
+                .map_or(0, |atoms| self.without(atoms).len())
+        };
         [
             self.iter().filter(|&atom| Atom::is_version(atom)).count() as u32,
             outside(0),

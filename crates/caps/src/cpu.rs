@@ -58,18 +58,29 @@ const EXTENSIONS: &[&str] = &[
 ];
 
 pub fn limits() -> Limits {
-    let mut limits = Limits { minor: 3, stated: [Some(u64::MAX); _], subgroup_stages: STAGES };
-    limits.stated[Limit::ComputeInvocations as usize] = Some(glisten_base::limits::INVOCATIONS.most);
+    let mut limits = Limits {
+        minor: 3,
+        stated: [Some(u64::MAX); _],
+        subgroup_stages: STAGES,
+    };
+    limits.stated[Limit::ComputeInvocations as usize] =
+        Some(glisten_base::limits::INVOCATIONS.most);
     limits
 }
 
 pub fn profile() -> Profile {
     let mut profile = Profile::spirv(6);
     profile.add(Atom::vulkan);
-    CAPABILITIES.iter().for_each(|&capability| profile.add(Atom::capability(capability)));
-    let rows = profile.atoms.iter().filter_map(|atom| atom.as_capability()?.info());
-    let offering =
-        rows.flat_map(|row| row.availability.extensions).map(|&extension| Atom::extension(extension));
+    CAPABILITIES
+        .iter()
+        .for_each(|&capability| profile.add(Atom::capability(capability)));
+    let rows = profile
+        .atoms
+        .iter()
+        .filter_map(|atom| atom.as_capability()?.info());
+    let offering = rows
+        .flat_map(|row| row.availability.extensions)
+        .map(|&extension| Atom::extension(extension));
     offering
         .chain(EXTENSIONS.iter().filter_map(|name| Atom::from_name(name)))
         .for_each(|atom| profile.add(atom));

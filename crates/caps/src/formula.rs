@@ -34,7 +34,11 @@ impl Formula {
     pub const ALWAYS: Formula = Formula(&[&[]]);
 
     pub fn requirement(self) -> Requirement {
-        Requirement::any(self.0.iter().map(|terms| Requirement::all(terms.iter().map(|t| t.requirement()))))
+        Requirement::any(
+            self.0
+                .iter()
+                .map(|terms| Requirement::all(terms.iter().map(|t| t.requirement()))),
+        )
     }
 }
 

@@ -36,8 +36,9 @@ impl Need {
     pub(crate) fn in_core(self, minor: u8) -> Option<Option<Atom>> {
         let is_core = |row: &Availability| row.since.is_some_and(|since| since <= minor);
         let (atom, row) = self.only_atom()?;
-        let own =
-            atom.map_or(Some(true), |atom| Some(is_core(atom.as_capability()?.info()?.availability)))?;
+        let own = atom.map_or(Some(true), |atom| {
+            Some(is_core(atom.as_capability()?.info()?.availability))
+        })?;
         (own && row.is_none_or(is_core)).then_some(atom)
     }
 
@@ -50,12 +51,19 @@ impl Need {
             _ => None,
         };
         let (atom, row) = self.only_atom()?;
-        let of_atom =
-            atom.and_then(Atom::as_capability).and_then(Capability::info).map(|own| own.availability);
+        let of_atom = atom
+            .and_then(Atom::as_capability)
+            .and_then(Capability::info)
+            .map(|own| own.availability);
         // A row that entered the core with its capability is in that capability's extensions too.
-        let row =
-            row.filter(|row| !row.extensions.is_empty() || of_atom.is_none_or(|own| own.since != row.since));
-        Some([atom, of_atom.map_or(Some(None), offer)?, row.map_or(Some(None), offer)?])
+        let row = row.filter(|row| {
+            !row.extensions.is_empty() || of_atom.is_none_or(|own| own.since != row.since)
+        });
+        Some([
+            atom,
+            of_atom.map_or(Some(None), offer)?,
+            row.map_or(Some(None), offer)?,
+        ])
     }
 
     /// The atom that SPIR-V takes for the need, if any, and its grammar row. `None` if there is a choice.
@@ -81,7 +89,10 @@ impl Need {
     pub(crate) fn is_plainly_met(self, atoms: &AtomSet, minor: u8) -> bool {
         let is_offered = |row: &Availability| {
             row.since.is_some_and(|since| since <= minor)
-                || row.extensions.iter().any(|&extension| atoms.contains(Atom::extension(extension)))
+                || row
+                    .extensions
+                    .iter()
+                    .any(|&extension| atoms.contains(Atom::extension(extension)))
         };
         let is_usable = |atom: Atom| {
             atoms.contains(atom)
@@ -94,7 +105,11 @@ impl Need {
             Need::Atom(atom) => is_usable(atom),
             Need::Feature(_) => false,
             Need::Grammar(row) => {
-                is_offered(row) && row.capabilities.iter().any(|&it| is_usable(Atom::capability(it)))
+                is_offered(row)
+                    && row
+                        .capabilities
+                        .iter()
+                        .any(|&it| is_usable(Atom::capability(it)))
             }
         }
     }
@@ -108,10 +123,12 @@ impl Need {
                 // A row that entered the core with its capability is in that capability's extensions too.
                 let is_implied = |c: Capability| {
                     row.extensions.is_empty()
-                        && c.info().is_some_and(|own| own.availability.since == row.since)
+                        && c.info()
+                            .is_some_and(|own| own.availability.since == row.since)
                 };
                 // No shader can declare what is OpenCL's.
-                let is_open = |&&c: &&Capability| c != Capability::Kernel || row.capabilities.len() == 1;
+                let is_open =
+                    |&&c: &&Capability| c != Capability::Kernel || row.capabilities.len() == 1;
                 Requirement::any(row.capabilities.iter().filter(is_open).map(|&c| {
                     match usable(Atom::capability(c)) {
                         alone if is_implied(c) => alone,

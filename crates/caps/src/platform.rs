@@ -25,15 +25,27 @@ enum Base {
 
 impl Platform {
     fn new(name: &str, base: Base) -> Platform {
-        Platform { name: name.into(), base, additions: Vec::new(), limits: None, stages: Stages::ALL }
+        Platform {
+            name: name.into(),
+            base,
+            additions: Vec::new(),
+            limits: None,
+            stages: Stages::ALL,
+        }
     }
 
     /// The platform of a target, a version, `vulkan1.N` or `cpu`.
     pub fn named(name: &str) -> Option<Platform> {
-        let minor = name.strip_prefix("vulkan1.").and_then(|minor| minor.parse().ok());
+        let minor = name
+            .strip_prefix("vulkan1.")
+            .and_then(|minor| minor.parse().ok());
         Some(match (minor, Atom::from_name(name)) {
-            (Some(minor @ 0..=4), _) => Platform::new(name, Base::Device(Device::of_version(minor))),
-            (_, Some(atom)) if atom.is_version() || Atom::TARGETS.contains(&atom) => Platform::of(atom),
+            (Some(minor @ 0..=4), _) => {
+                Platform::new(name, Base::Device(Device::of_version(minor)))
+            }
+            (_, Some(atom)) if atom.is_version() || Atom::TARGETS.contains(&atom) => {
+                Platform::of(atom)
+            }
             _ if name == "cpu" => Platform {
                 stages: cpu::STAGES,
                 limits: Some(cpu::limits()),
@@ -52,18 +64,28 @@ impl Platform {
     pub fn names() -> impl Iterator<Item = String> {
         let atoms = Atom::all().filter(|atom| atom.is_version() || Atom::TARGETS.contains(atom));
         let vulkan = (0..=4).map(|minor| format!("vulkan1.{minor}"));
-        atoms.map(|atom| atom.to_string()).chain(vulkan).chain(["cpu".into()])
+        atoms
+            .map(|atom| atom.to_string())
+            .chain(vulkan)
+            .chain(["cpu".into()])
     }
 
     pub fn of_device(name: &str, device: Device, limits: Limits) -> Platform {
-        Platform { limits: Some(limits), ..Platform::new(name, Base::Device(device)) }
+        Platform {
+            limits: Some(limits),
+            ..Platform::new(name, Base::Device(device))
+        }
     }
 
     /// Adds an atom or alias or, to a Vulkan profile, a feature or extension.
     #[must_use]
     pub fn with(mut self, addition: &str) -> Platform {
         self.name = format!("{}+{addition}", self.name);
-        let is_grant = if let Base::Device(device) = &mut self.base { device.add(addition) } else { false };
+        let is_grant = if let Base::Device(device) = &mut self.base {
+            device.add(addition)
+        } else {
+            false
+        };
         self.additions.extend((!is_grant).then(|| addition.into()));
         self
     }
@@ -82,7 +104,9 @@ impl Platform {
     /// The API that the profile itself names.
     pub fn client(&self) -> Option<Client> {
         match &self.base {
-            Base::Device(device) => Some(Client::Vulkan { minor: device.minor.min(4) }),
+            Base::Device(device) => Some(Client::Vulkan {
+                minor: device.minor.min(4),
+            }),
             Base::Cpu => Some(Client::Vulkan { minor: 3 }),
             Base::Version(_) => self.adds(Atom::opengl).then_some(Client::OpenGl),
         }
@@ -103,19 +127,22 @@ impl Platform {
             Base::Cpu => cpu::profile(),
             Base::Version(atom) => self.language(*atom, client),
         };
-        for (name, meaning) in
-            self.additions.iter().filter_map(|name| Some((name, vocabulary.meaning(name)?)))
+        for (name, meaning) in self
+            .additions
+            .iter()
+            .filter_map(|name| Some((name, vocabulary.meaning(name)?)))
         {
-            let added = least_addition(&meaning, Atom::from_name(name), &profile).ok_or_else(|| {
-                let why = match meaning.alternatives() {
-                    [only] => match only.atoms.union(&profile.atoms).conflict() {
-                        Some((a, b)) => format!(": `{a}` and `{b}` exclude each other"),
-                        None => ": the stage is the shader's to name".into(),
-                    },
-                    _ => format!(", which needs {}", vocabulary.spell(&meaning)),
-                };
-                format!("the profile `{}` cannot have `{name}`{why}", self.name)
-            })?;
+            let added =
+                least_addition(&meaning, Atom::from_name(name), &profile).ok_or_else(|| {
+                    let why = match meaning.alternatives() {
+                        [only] => match only.atoms.union(&profile.atoms).conflict() {
+                            Some((a, b)) => format!(": `{a}` and `{b}` exclude each other"),
+                            None => ": the stage is the shader's to name".into(),
+                        },
+                        _ => format!(", which needs {}", vocabulary.spell(&meaning)),
+                    };
+                    format!("the profile `{}` cannot have `{name}`{why}", self.name)
+                })?;
             if let Base::Device(device) = &self.base {
                 let mut device = device.clone();
                 added.iter().for_each(|atom| device.allow(atom));
@@ -139,7 +166,11 @@ impl Platform {
             _ => return profile,
         };
         let is_opengl = self.adds(Atom::opengl) || (is_opengl && !self.adds(Atom::vulkan));
-        profile.add(if is_opengl { Atom::opengl } else { Atom::vulkan });
+        profile.add(if is_opengl {
+            Atom::opengl
+        } else {
+            Atom::vulkan
+        });
         profile
     }
 }
@@ -148,13 +179,19 @@ impl Platform {
 /// there is only one, but never a version.
 fn least_addition(meaning: &Requirement, atom: Option<Atom>, profile: &Profile) -> Option<AtomSet> {
     // A stage is the shader's to name, not the profile's.
-    let ways = meaning.alternatives().iter().filter(|way| !way.atoms.is_empty());
+    let ways = meaning
+        .alternatives()
+        .iter()
+        .filter(|way| !way.atoms.is_empty());
     let mut missing: Vec<_> = ways
         .filter(|way| way.atoms.union(&profile.atoms).conflict().is_none())
         .map(|way| way.atoms.without(&profile.atoms))
         .collect();
     missing.sort_by_key(|atoms| atoms.cost(&[]));
-    let rivals = missing.iter().filter(|atoms| atoms.cost(&[]) == missing[0].cost(&[])).count();
+    let rivals = missing
+        .iter()
+        .filter(|atoms| atoms.cost(&[]) == missing[0].cost(&[]))
+        .count();
     let least = *missing.first()?;
     Some(match atom {
         Some(atom) if !atom.is_version() && (rivals > 1 || least.iter().any(Atom::is_version)) => {
@@ -167,16 +204,23 @@ fn least_addition(meaning: &Requirement, atom: Option<Atom>, profile: &Profile) 
 impl Profile {
     /// The words of `--profile` that give these atoms: the version, then each atom that is not taken for granted.
     pub fn spell(&self, vocabulary: &Vocabulary) -> String {
-        let Some(version) = self.atoms.iter().filter(|atom| atom.is_version()).last().or(self.atoms.target())
+        let Some(version) = self
+            .atoms
+            .iter()
+            .filter(|atom| atom.is_version())
+            .last()
+            .or(self.atoms.target())
         else {
             return String::new();
         };
         let with = |atoms: &[Atom]| {
-            let platform = atoms
-                .iter()
-                .fold(Platform::of(version), |platform, &atom| platform.with(&vocabulary.name(atom)));
+            let platform = atoms.iter().fold(Platform::of(version), |platform, &atom| {
+                platform.with(&vocabulary.name(atom))
+            });
             let given = platform.profile(vocabulary, Client::Vulkan { minor: 0 });
-            given.is_ok_and(|given| self.atoms.is_subset(&given.atoms)).then_some(platform.name)
+            given
+                .is_ok_and(|given| self.atoms.is_subset(&given.atoms))
+                .then_some(platform.name)
         };
         let mut atoms: Vec<_> = self
             .atoms

@@ -23,7 +23,11 @@ pub struct Pool {
 
 impl Default for Pool {
     fn default() -> Pool {
-        let mut pool = Pool { items: Vec::new(), ids: FxHashMap::default(), joins: FxHashMap::default() };
+        let mut pool = Pool {
+            items: Vec::new(),
+            ids: FxHashMap::default(),
+            joins: FxHashMap::default(),
+        };
         pool.intern(Requirement::always());
         pool.intern(Requirement::NEVER);
         pool
@@ -32,10 +36,13 @@ impl Default for Pool {
 
 impl Pool {
     pub fn intern(&mut self, requirement: Requirement) -> RequirementId {
-        *self.ids.entry(requirement).or_insert_with_key(|requirement| {
-            self.items.push(requirement.clone());
-            RequirementId(self.items.len() as u32 - 1)
-        })
+        *self
+            .ids
+            .entry(requirement)
+            .or_insert_with_key(|requirement| {
+                self.items.push(requirement.clone());
+                RequirementId(self.items.len() as u32 - 1)
+            })
     }
 
     pub fn and(&mut self, a: RequirementId, b: RequirementId) -> RequirementId {

@@ -68,14 +68,21 @@ impl Profile {
 
     /// The minor version, for a profile of the `spirv` target.
     pub fn spirv_version(&self) -> u8 {
-        (1..=6).take_while(|&minor| self.atoms.contains(Atom::spirv_version(minor))).count() as u8
+        (1..=6)
+            .take_while(|&minor| self.atoms.contains(Atom::spirv_version(minor)))
+            .count() as u8
     }
 
     /// Adds the least that meets each of `needs`, or returns the index of one that nothing meets.
     ///
     /// [`AtomSet::cost`] decides where there is a choice. Needs with one way go first, since that way may
     /// serve the rest.
-    pub fn raise(&mut self, needs: &[Need], stage: Stage, preferred: &[&AtomSet]) -> Result<(), usize> {
+    pub fn raise(
+        &mut self,
+        needs: &[Need],
+        stage: Stage,
+        preferred: &[&AtomSet],
+    ) -> Result<(), usize> {
         let (version, mut pending) = (self.spirv_version(), Vec::new());
         for (index, need) in needs.iter().enumerate() {
             match need.in_core(version) {
@@ -83,16 +90,27 @@ impl Profile {
                 None => pending.push((index, need)),
             }
         }
-        pending.retain(|(_, need)| need.by_extension(version).map(|way| self.add_missing(way)).is_none());
+        pending.retain(|(_, need)| {
+            need.by_extension(version)
+                .map(|way| self.add_missing(way))
+                .is_none()
+        });
         let mut pending: Vec<(usize, Requirement)> = (pending.into_iter())
             .filter(|(_, need)| !need.is_plainly_met(&self.atoms, version))
             .map(|(index, need)| (index, need.requirement()))
             .collect();
-        pending.sort_by_cached_key(|(_, requirement)| requirement.upgrades(&self.atoms, stage).count());
+        pending.sort_by_cached_key(|(_, requirement)| {
+            requirement.upgrades(&self.atoms, stage).count()
+        });
         for (index, requirement) in pending {
-            let missing =
-                requirement.upgrades(&self.atoms, stage).min_by_key(|missing| missing.cost(preferred));
-            missing.ok_or(index)?.strongest().iter().for_each(|atom| self.add(atom));
+            let missing = requirement
+                .upgrades(&self.atoms, stage)
+                .min_by_key(|missing| missing.cost(preferred));
+            missing
+                .ok_or(index)?
+                .strongest()
+                .iter()
+                .for_each(|atom| self.add(atom));
         }
         Ok(())
     }

@@ -27,15 +27,24 @@ impl Requirement {
     }
 
     pub fn stages(stages: Stages) -> Requirement {
-        Self::any_of([Conjunction { atoms: AtomSet::EMPTY, stages }])
+        Self::any_of([Conjunction {
+            atoms: AtomSet::EMPTY,
+            stages,
+        }])
     }
 
     pub fn all_of(atoms: impl IntoIterator<Item = Atom>) -> Requirement {
-        Self::any_of([Conjunction { atoms: AtomSet::closure(atoms), stages: Stages::ALL }])
+        Self::any_of([Conjunction {
+            atoms: AtomSet::closure(atoms),
+            stages: Stages::ALL,
+        }])
     }
 
     pub fn any_of(alternatives: impl IntoIterator<Item = Conjunction>) -> Requirement {
-        let mut list: Vec<_> = alternatives.into_iter().filter(|c| c.atoms.conflict().is_none()).collect();
+        let mut list: Vec<_> = alternatives
+            .into_iter()
+            .filter(|c| c.atoms.conflict().is_none())
+            .collect();
         list.sort_unstable();
         list.dedup_by(|later, kept| {
             let same = later.atoms == kept.atoms;
@@ -46,8 +55,13 @@ impl Requirement {
         });
         // A subset sorts before its supersets.
         for index in 1..list.len() {
-            let (earlier, [this, ..]) = list.split_at_mut(index) else { continue };
-            for weaker in earlier.iter().filter(|other| other.atoms.is_subset(&this.atoms)) {
+            let (earlier, [this, ..]) = list.split_at_mut(index) else {
+                continue;
+            };
+            for weaker in earlier
+                .iter()
+                .filter(|other| other.atoms.is_subset(&this.atoms))
+            {
                 this.stages = this.stages.without(weaker.stages);
             }
         }
@@ -57,12 +71,19 @@ impl Requirement {
 
     /// What holds where any of `requirements` does.
     pub fn any(requirements: impl IntoIterator<Item = Requirement>) -> Requirement {
-        Self::any_of(requirements.into_iter().flat_map(|requirement| requirement.0))
+        Self::any_of(
+            requirements
+                .into_iter()
+                .flat_map(|requirement| requirement.0),
+        )
     }
 
     /// What holds where all of `requirements` do.
     pub fn all(requirements: impl IntoIterator<Item = Requirement>) -> Requirement {
-        requirements.into_iter().reduce(|a, b| a.and(&b)).unwrap_or_else(Self::always)
+        requirements
+            .into_iter()
+            .reduce(|a, b| a.and(&b))
+            .unwrap_or_else(Self::always)
     }
 
     pub fn alternatives(&self) -> &[Conjunction] {
@@ -75,20 +96,26 @@ impl Requirement {
 
     pub fn and(&self, other: &Requirement) -> Requirement {
         Self::any_of(self.0.iter().flat_map(|a| {
-            other
-                .0
-                .iter()
-                .map(|b| Conjunction { atoms: a.atoms.union(&b.atoms), stages: a.stages.and(b.stages) })
+            other.0.iter().map(|b| Conjunction {
+                atoms: a.atoms.union(&b.atoms),
+                stages: a.stages.and(b.stages),
+            })
         }))
     }
 
     /// Whether `other` holds wherever this does.
     pub fn implies(&self, other: &Requirement) -> bool {
-        self.0.iter().all(|way| way.stages.iter().all(|stage| other.holds(&way.atoms, stage)))
+        self.0.iter().all(|way| {
+            way.stages
+                .iter()
+                .all(|stage| other.holds(&way.atoms, stage))
+        })
     }
 
     pub fn holds(&self, atoms: &AtomSet, stage: Stage) -> bool {
-        self.0.iter().any(|way| way.stages.contains(stage) && way.atoms.is_subset(atoms))
+        self.0
+            .iter()
+            .any(|way| way.stages.contains(stage) && way.atoms.is_subset(atoms))
     }
 
     pub fn is_never(&self) -> bool {
@@ -97,14 +124,22 @@ impl Requirement {
 
     /// The stages in which some alternative holds.
     pub fn possible_stages(&self) -> Stages {
-        self.0.iter().fold(Stages::NONE, |stages, way| stages.or(way.stages))
+        self.0
+            .iter()
+            .fold(Stages::NONE, |stages, way| stages.or(way.stages))
     }
 
     /// For each alternative that an upgrade of `atoms` can reach, what would have to be added. No upgrade
     /// contradicts `atoms` or adds an atom of the project's own.
-    pub fn upgrades<'a>(&'a self, atoms: &'a AtomSet, stage: Stage) -> impl Iterator<Item = AtomSet> + 'a {
+    pub fn upgrades<'a>(
+        &'a self,
+        atoms: &'a AtomSet,
+        stage: Stage,
+    ) -> impl Iterator<Item = AtomSet> + 'a {
         (self.0.iter())
-            .filter(move |way| way.stages.contains(stage) && way.atoms.union(atoms).conflict().is_none())
+            .filter(move |way| {
+                way.stages.contains(stage) && way.atoms.union(atoms).conflict().is_none()
+            })
             .map(|way| way.atoms.without(atoms))
             // Not every compiler of WGSL takes `enable subgroups`, so it must be asked for.
             .filter(|missing| !missing.has_own() && !missing.contains(Atom::wgsl_subgroups))
@@ -112,7 +147,10 @@ impl Requirement {
 
     /// What is left to ask for where `atoms` hold in `stage`: always, never, or the ways to upgrade.
     pub fn beyond(&self, atoms: &AtomSet, stage: Stage) -> Requirement {
-        Self::any_of(self.upgrades(atoms, stage).map(|atoms| Conjunction { atoms, stages: Stages::ALL }))
+        Self::any_of(self.upgrades(atoms, stage).map(|atoms| Conjunction {
+            atoms,
+            stages: Stages::ALL,
+        }))
     }
 }
 

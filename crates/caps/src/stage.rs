@@ -56,12 +56,20 @@ stages! {
 
 impl Stage {
     pub fn from_suffix(suffix: &str) -> Option<Stage> {
-        Self::ALL.iter().copied().find(|stage| stage.suffix() == suffix)
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|stage| stage.suffix() == suffix)
     }
 
     /// The stage that a name such as `sky.frag` or `sky.frag.glsl` tells.
     pub fn from_file_name(name: &str) -> Option<Stage> {
-        Stage::from_suffix(name.strip_suffix(".glsl").unwrap_or(name).rsplit_once('.')?.1)
+        Stage::from_suffix(
+            name.strip_suffix(".glsl")
+                .unwrap_or(name)
+                .rsplit_once('.')?
+                .1,
+        )
     }
 
     /// A suffix, or a name as `-fshader-stage` and `#pragma shader_stage` spell it.
@@ -70,7 +78,11 @@ impl Stage {
             Stage::TessEvaluation => word == "tesseval",
             Stage::Intersection => word == "intersect",
             Stage::ClosestHit => word == "closest",
-            _ => stage.name().bytes().filter(|&byte| byte != b'_').eq(word.bytes()),
+            _ => stage
+                .name()
+                .bytes()
+                .filter(|&byte| byte != b'_')
+                .eq(word.bytes()),
         };
         Stage::from_suffix(word).or_else(|| Self::ALL.iter().copied().find(long))
     }
@@ -79,7 +91,10 @@ impl Stage {
         match model {
             ExecutionModel::TaskNV => Some(Stage::Task),
             ExecutionModel::MeshNV => Some(Stage::Mesh),
-            _ => Self::ALL.iter().copied().find(|stage| stage.model() == model),
+            _ => Self::ALL
+                .iter()
+                .copied()
+                .find(|stage| stage.model() == model),
         }
     }
 }
@@ -94,8 +109,10 @@ impl Stages {
     pub const WORKGROUP: Stages = Stages::Compute.or(Stages::Task).or(Stages::Mesh);
 
     /// The stages of the vertex pipeline.
-    pub const BEFORE_RASTERIZER: Stages =
-        Stages::Vertex.or(Stages::TessControl).or(Stages::TessEvaluation).or(Stages::Geometry);
+    pub const BEFORE_RASTERIZER: Stages = Stages::Vertex
+        .or(Stages::TessControl)
+        .or(Stages::TessEvaluation)
+        .or(Stages::Geometry);
 
     pub const fn of(stage: Stage) -> Stages {
         Stages(1 << stage as u16)
@@ -118,6 +135,9 @@ impl Stages {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Stage> {
-        Stage::ALL.iter().copied().filter(move |&stage| self.contains(stage))
+        Stage::ALL
+            .iter()
+            .copied()
+            .filter(move |&stage| self.contains(stage))
     }
 }

@@ -14,17 +14,30 @@ impl Vocabulary {
 
     fn built_in(name: &str) -> Option<Term> {
         let stage = || {
-            Stage::ALL.iter().find(|stage| stage.name() == name).map(|&stage| Term::Stages(Stages::of(stage)))
+            Stage::ALL
+                .iter()
+                .find(|stage| stage.name() == name)
+                .map(|&stage| Term::Stages(Stages::of(stage)))
         };
-        let alias =
-            || Feature::ALL.iter().find(|alias| alias.name() == name).map(|&alias| Term::Feature(alias));
-        stage().or_else(alias).or_else(|| Atom::from_name(name).map(Term::Atom))
+        let alias = || {
+            Feature::ALL
+                .iter()
+                .find(|alias| alias.name() == name)
+                .map(|&alias| Term::Feature(alias))
+        };
+        stage()
+            .or_else(alias)
+            .or_else(|| Atom::from_name(name).map(Term::Atom))
     }
 
     /// What an atom, stage or alias asks for.
     pub fn meaning(&self, name: &str) -> Option<Requirement> {
         match self.own.iter().position(|own| own.0 == name) {
-            Some(index) => Some(self.own[index].1.and(&Requirement::all_of([Atom::own(index)]))),
+            Some(index) => Some(
+                self.own[index]
+                    .1
+                    .and(&Requirement::all_of([Atom::own(index)])),
+            ),
             None => Self::built_in(name).map(Term::requirement),
         }
     }
@@ -33,10 +46,12 @@ impl Vocabulary {
     pub fn declare(&mut self, name: &str, implied: Requirement) -> Result<(), String> {
         match self.own.iter().find(|own| own.0 == name) {
             Some(own) if own.1 == implied => Ok(()),
-            Some(_) => {
-                Err(format!("the capability `{name}` is already declared, and implies something else"))
+            Some(_) => Err(format!(
+                "the capability `{name}` is already declared, and implies something else"
+            )),
+            None if Self::built_in(name).is_some() => {
+                Err(format!("`{name}` is a built-in capability"))
             }
-            None if Self::built_in(name).is_some() => Err(format!("`{name}` is a built-in capability")),
             None if !limits::OWN_CAPABILITIES.allows(self.own.len() + 1) => {
                 Err(limits::OWN_CAPABILITIES.into())
             }
@@ -48,10 +63,16 @@ impl Vocabulary {
     }
 
     pub fn names(&self) -> Vec<String> {
-        let fixed =
-            Stage::ALL.iter().map(|stage| stage.name()).chain(Feature::ALL.iter().map(|alias| alias.name()));
-        let words = fixed.chain(self.own.iter().map(|own| &own.0[..])).map(String::from);
-        words.chain(Atom::all().map(|atom| atom.to_string())).collect()
+        let fixed = Stage::ALL
+            .iter()
+            .map(|stage| stage.name())
+            .chain(Feature::ALL.iter().map(|alias| alias.name()));
+        let words = fixed
+            .chain(self.own.iter().map(|own| &own.0[..]))
+            .map(String::from);
+        words
+            .chain(Atom::all().map(|atom| atom.to_string()))
+            .collect()
     }
 
     pub fn name(&self, atom: Atom) -> String {
@@ -62,7 +83,11 @@ impl Vocabulary {
 
     /// The names of the atoms that no other implies.
     pub fn terms(&self, atoms: &AtomSet) -> Vec<String> {
-        atoms.strongest().iter().map(|atom| self.name(atom)).collect()
+        atoms
+            .strongest()
+            .iter()
+            .map(|atom| self.name(atom))
+            .collect()
     }
 
     pub fn spell(&self, requirement: &Requirement) -> String {
@@ -76,8 +101,16 @@ impl Vocabulary {
                 [_, _, ..] if !terms.is_empty() => terms.push(format!("({})", stages.join(" | "))),
                 _ => terms.push(stages.join(" | ")),
             }
-            if terms.is_empty() { "anything".into() } else { terms.join(" + ") }
+            if terms.is_empty() {
+                "anything".into()
+            } else {
+                terms.join(" + ")
+            }
         });
-        if ways.is_empty() { "nothing".into() } else { spelled.collect::<Vec<_>>().join(" | ") }
+        if ways.is_empty() {
+            "nothing".into()
+        } else {
+            spelled.collect::<Vec<_>>().join(" | ")
+        }
     }
 }

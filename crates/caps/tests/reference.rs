@@ -5,11 +5,19 @@ use std::fmt::Write;
 use glisten_caps::{Atom, AtomSet, Client, Feature, Platform, Stage, Term, Vocabulary};
 
 fn code(names: impl IntoIterator<Item = impl ToString>) -> String {
-    names.into_iter().map(|name| format!("`{}`", name.to_string())).collect::<Vec<_>>().join(" ")
+    names
+        .into_iter()
+        .map(|name| format!("`{}`", name.to_string()))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn atoms_of(name: &str) -> AtomSet {
-    Platform::named(name).unwrap().profile(Vocabulary::BUILT_IN, Client::Vulkan { minor: 0 }).unwrap().atoms
+    Platform::named(name)
+        .unwrap()
+        .profile(Vocabulary::BUILT_IN, Client::Vulkan { minor: 0 })
+        .unwrap()
+        .atoms
 }
 
 fn reference() -> Result<String, std::fmt::Error> {
@@ -22,9 +30,14 @@ fn reference() -> Result<String, std::fmt::Error> {
          | Target | Versions | Default |\n| --- | --- | --- |\n",
     );
     for target in Atom::TARGETS {
-        let versions =
-            Atom::all().filter(|&atom| atom.is_version() && AtomSet::closure([atom]).contains(target));
-        writeln!(page, "| `{target}` | {} | `{}` |", code(versions), target.default_version())?;
+        let versions = Atom::all()
+            .filter(|&atom| atom.is_version() && AtomSet::closure([atom]).contains(target));
+        writeln!(
+            page,
+            "| `{target}` | {} | `{}` |",
+            code(versions),
+            target.default_version()
+        )?;
     }
     writeln!(
         page,
@@ -34,7 +47,12 @@ fn reference() -> Result<String, std::fmt::Error> {
 
     page += "\n## Portable aliases\n\n| Alias | Ways |\n| --- | --- |\n";
     for alias in Feature::ALL {
-        writeln!(page, "| `{}` | {} |", alias.name(), cell(alias.requirement().to_string()))?;
+        writeln!(
+            page,
+            "| `{}` | {} |",
+            alias.name(),
+            cell(alias.requirement().to_string())
+        )?;
     }
 
     page += "\n## Named profiles\n\n| Profile | Has, beside what those imply |\n| --- | --- |\n";
@@ -53,7 +71,11 @@ fn reference() -> Result<String, std::fmt::Error> {
     writeln!(
         page,
         "| `cpu` | {} |",
-        code(cpu.strongest().iter().filter(|atom| atom.as_extension().is_none()))
+        code(
+            cpu.strongest()
+                .iter()
+                .filter(|atom| atom.as_extension().is_none())
+        )
     )?;
 
     let features = Atom::all().filter_map(Atom::as_vulkan_feature);
@@ -67,9 +89,14 @@ fn reference() -> Result<String, std::fmt::Error> {
              | Atom | Also needs | In Vulkan, any of |\n| --- | --- | --- |\n";
     for atom in Atom::all().filter(|atom| atom.as_capability().is_some()) {
         let grants = glisten_caps::vulkan::grants(atom);
-        let rest = Term::Atom(atom).requirement().beyond(&AtomSet::closure([atom]), Stage::Compute);
-        let rest =
-            if rest.holds(&AtomSet::EMPTY, Stage::Compute) { String::new() } else { cell(rest.to_string()) };
+        let rest = Term::Atom(atom)
+            .requirement()
+            .beyond(&AtomSet::closure([atom]), Stage::Compute);
+        let rest = if rest.holds(&AtomSet::EMPTY, Stage::Compute) {
+            String::new()
+        } else {
+            cell(rest.to_string())
+        };
         if !grants.is_empty() {
             writeln!(page, "| `{atom}` | {rest} | {} |", code(grants))?;
         }

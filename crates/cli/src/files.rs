@@ -17,10 +17,15 @@ pub fn read_glsl(name: &str) -> Outcome<Input> {
 
 pub fn as_glsl(name: &str, bytes: &[u8]) -> Outcome<Input> {
     if name.ends_with(".hlsl") {
-        return Err(Failure::other(format!("{name}: HLSL input is not supported")));
+        return Err(Failure::other(format!(
+            "{name}: HLSL input is not supported"
+        )));
     }
     let text = glisten_base::decode(bytes);
-    Ok(Input { name: if name == "-" { "<stdin>" } else { name }.into(), text })
+    Ok(Input {
+        name: if name == "-" { "<stdin>" } else { name }.into(),
+        text,
+    })
 }
 
 pub fn read_or_explain(path: &Path) -> Result<Vec<u8>, String> {
@@ -49,6 +54,10 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
 }
 
 pub fn cannot_write(path: &Path, error: &std::io::Error) -> Failure {
-    let name = if path == Path::new("-") { Path::new("to standard output") } else { path };
+    let name = if path == Path::new("-") {
+        Path::new("to standard output")
+    } else {
+        path
+    };
     Failure::other(format!("cannot write {}: {error}", name.display()))
 }

@@ -16,14 +16,20 @@ pub type Applied = Result<(), String>;
 ///
 /// Spellings are separated by ` | `. In `-o <file>` the value is the next word; in `-I<folder>` it is
 /// the rest of the same word. The first row that fits wins. A row without help is not listed.
-pub type Flag<T> = (&'static str, &'static str, fn(&mut T, &str, &mut Words) -> Applied);
+pub type Flag<T> = (
+    &'static str,
+    &'static str,
+    fn(&mut T, &str, &mut Words) -> Applied,
+);
 
 /// The words of a command line that have not been read.
 pub struct Words(VecDeque<String>);
 
 impl Words {
     pub fn text(&mut self) -> Result<String, String> {
-        self.0.pop_front().ok_or_else(|| "a value is missing".into())
+        self.0
+            .pop_front()
+            .ok_or_else(|| "a value is missing".into())
     }
 
     pub fn number<N: FromStr>(&mut self) -> Result<N, String> {
@@ -51,13 +57,26 @@ enum Value {
 
 pub fn spellings<T>(table: &[Flag<T>]) -> Vec<Spelling<T>> {
     let read = |text: &'static str, apply| match text.split_once('<') {
-        None => Spelling { name: text, value: Value::None, apply },
-        Some((name, _)) if name.ends_with(' ') => {
-            Spelling { name: name.trim_end(), value: Value::NextWord, apply }
-        }
-        Some((name, _)) => Spelling { name, value: Value::RestOfWord, apply },
+        None => Spelling {
+            name: text,
+            value: Value::None,
+            apply,
+        },
+        Some((name, _)) if name.ends_with(' ') => Spelling {
+            name: name.trim_end(),
+            value: Value::NextWord,
+            apply,
+        },
+        Some((name, _)) => Spelling {
+            name,
+            value: Value::RestOfWord,
+            apply,
+        },
     };
-    table.iter().flat_map(|row| row.0.split(" | ").map(move |text| read(text, row.2))).collect()
+    table
+        .iter()
+        .flat_map(|row| row.0.split(" | ").map(move |text| read(text, row.2)))
+        .collect()
 }
 
 /// Applies each flag to `state`, and gives every other word to `operand`.
@@ -79,10 +98,14 @@ pub fn parse<T>(
                     .strip_prefix(it.name)
                     .is_some_and(|rest| rest.is_empty() != matches!(it.value, Value::RestOfWord))
         };
-        let Spelling { name, value, apply } =
-            spellings.iter().find(fits).ok_or_else(|| format!("unknown argument: '{word}'"))?;
+        let Spelling { name, value, apply } = spellings
+            .iter()
+            .find(fits)
+            .ok_or_else(|| format!("unknown argument: '{word}'"))?;
         let applied = match value {
-            Value::NextWord => words.text().and_then(|value| apply(state, &value, &mut words)),
+            Value::NextWord => words
+                .text()
+                .and_then(|value| apply(state, &value, &mut words)),
             Value::None | Value::RestOfWord => apply(state, &word[name.len()..], &mut words),
         };
         applied.map_err(|why| format!("{word}: {why}"))?;
@@ -92,7 +115,10 @@ pub fn parse<T>(
 
 pub fn unicode(words: impl IntoIterator<Item = OsString>) -> Result<Vec<String>, String> {
     let refuse = |word: OsString| format!("'{}' is not Unicode", word.display());
-    words.into_iter().map(|word| word.into_string().map_err(refuse)).collect()
+    words
+        .into_iter()
+        .map(|word| word.into_string().map_err(refuse))
+        .collect()
 }
 
 /// Cuts text into words as a shell would.
@@ -125,7 +151,8 @@ pub fn push<V>(list: &mut Vec<V>, value: V) -> Applied {
 }
 
 pub fn number<N: FromStr>(text: &str) -> Result<N, String> {
-    text.parse().map_err(|_| format!("expected a number, not '{text}'"))
+    text.parse()
+        .map_err(|_| format!("expected a number, not '{text}'"))
 }
 
 pub fn stage(text: &str) -> Result<Stage, String> {

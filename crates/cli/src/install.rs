@@ -23,15 +23,33 @@ pub struct LinkArgs {
 
 pub fn link(args: &LinkArgs) -> Outcome {
     let program = std::env::current_exe().map_err(Failure::other)?;
-    let folder = args.folder.as_deref().or(program.parent()).unwrap_or(Path::new("."));
-    let paths = NAMES.map(|name| folder.join(name).with_extension(std::env::consts::EXE_EXTENSION));
+    let folder = args
+        .folder
+        .as_deref()
+        .or(program.parent())
+        .unwrap_or(Path::new("."));
+    let paths = NAMES.map(|name| {
+        folder
+            .join(name)
+            .with_extension(std::env::consts::EXE_EXTENSION)
+    });
     let is_ours = |path: &Path| same_file::is_same_file(path, &program).unwrap_or(false);
     let taken = |path: &Path| path.symlink_metadata().is_ok();
-    if let Some(other) = paths.iter().find(|path| !args.force && taken(path) && !is_ours(path)) {
-        return Err(Failure::Other(format!("{} exists; --force replaces it", other.display())));
+    if let Some(other) = paths
+        .iter()
+        .find(|path| !args.force && taken(path) && !is_ours(path))
+    {
+        return Err(Failure::Other(format!(
+            "{} exists; --force replaces it",
+            other.display()
+        )));
     }
     for path in paths.iter().filter(|path| !is_ours(path)) {
-        let cleared = if taken(path) { std::fs::remove_file(path) } else { std::fs::create_dir_all(folder) };
+        let cleared = if taken(path) {
+            std::fs::remove_file(path)
+        } else {
+            std::fs::create_dir_all(folder)
+        };
         let made = cleared.and_then(|()| make_link(&program, path));
         made.map_err(|error| Failure::Other(format!("cannot make {}: {error}", path.display())))?;
     }
@@ -55,8 +73,12 @@ pub struct CompletionsArgs {
 pub fn completions(args: &CompletionsArgs) -> Outcome {
     let mut script = Vec::new();
     let mut command = crate::Cli::command()
-        .mut_subcommand("compile", |command| with_flags(command, crate::compile::FLAGS))
-        .mut_subcommand("glslang", |command| with_flags(command, crate::glslang::FLAGS));
+        .mut_subcommand("compile", |command| {
+            with_flags(command, crate::compile::FLAGS)
+        })
+        .mut_subcommand("glslang", |command| {
+            with_flags(command, crate::glslang::FLAGS)
+        });
     clap_complete::generate(args.shell, &mut command, "glisten", &mut script);
     files::write(Path::new("-"), &script)
 }
@@ -67,7 +89,11 @@ fn with_flags<T>(command: clap::Command, table: &[Flag<T>]) -> clap::Command {
     for &(spellings, help, _) in table.iter().filter(|row| !row.1.is_empty()) {
         for spelling in spellings.split(" | ") {
             let name = spelling.split([' ', '<', '=']).next().unwrap_or(spelling);
-            let action = if name == spelling { ArgAction::SetTrue } else { ArgAction::Append };
+            let action = if name == spelling {
+                ArgAction::SetTrue
+            } else {
+                ArgAction::Append
+            };
             let flag = clap::Arg::new(name).help(help).action(action);
             let flag = match (name.strip_prefix("--"), name[1..].parse::<char>()) {
                 (Some(long), _) => flag.long(long),
@@ -77,5 +103,7 @@ fn with_flags<T>(command: clap::Command, table: &[Flag<T>]) -> clap::Command {
             flags.entry(name).or_insert(flag);
         }
     }
-    command.mut_arg("words", |words| words.value_hint(ValueHint::FilePath)).args(flags.into_values())
+    command
+        .mut_arg("words", |words| words.value_hint(ValueHint::FilePath))
+        .args(flags.into_values())
 }

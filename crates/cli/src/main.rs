@@ -71,7 +71,10 @@ struct Foreign {
 fn main() -> ExitCode {
     let mut words = std::env::args_os();
     let (program, mut words) = (words.next().unwrap_or_default(), words.collect::<Vec<_>>());
-    let status = match Path::new(&program).file_stem().and_then(|name| name.to_str()) {
+    let status = match Path::new(&program)
+        .file_stem()
+        .and_then(|name| name.to_str())
+    {
         Some("glslc") => with_deep_stack(|| compile::main(words, Identity::Glslc)),
         Some("glslang" | "glslangValidator") => with_deep_stack(|| glslang::main(words)),
         // clap would first describe every other command.
@@ -85,10 +88,11 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {
-    if words
-        .first()
-        .is_some_and(|command| ["check", "reflect", "render", "run"].iter().any(|name| command == name))
-    {
+    if words.first().is_some_and(|command| {
+        ["check", "reflect", "render", "run"]
+            .iter()
+            .any(|name| command == name)
+    }) {
         words = words.into_iter().map(source_flags::for_clap).collect();
     }
     let command = match Cli::try_parse_from([program].into_iter().chain(words)) {
@@ -97,7 +101,8 @@ fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {
         // The help or the version. clap would exit with success even if that could not be written.
         Err(text) => {
             return report::exit_code(
-                text.print().map_err(|error| files::cannot_write(Path::new("-"), &error)),
+                text.print()
+                    .map_err(|error| files::cannot_write(Path::new("-"), &error)),
             );
         }
     };
@@ -105,7 +110,9 @@ fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),
         Command::Check(args) => report::exit_code(check::run(&args)),
-        Command::Lsp { .. } => report::exit_code(glisten_lsp::serve_stdio().map_err(Failure::other)),
+        Command::Lsp { .. } => {
+            report::exit_code(glisten_lsp::serve_stdio().map_err(Failure::other))
+        }
         Command::Reflect(args) => report::exit_code(reflect::run(&args)),
         Command::Run(args) => report::exit_code(run::run(&args)),
         Command::Render(args) => report::exit_code(render::run(&args)),

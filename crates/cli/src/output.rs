@@ -33,8 +33,12 @@ impl Format {
     }
     pub fn encode(&self, words: &[u32]) -> Outcome<Vec<u8>> {
         let rows = |per_row: usize, indent: &str| {
-            let row =
-                |row: &[u32]| row.iter().map(|word| format!("{word:#010x}")).collect::<Vec<_>>().join(",");
+            let row = |row: &[u32]| {
+                row.iter()
+                    .map(|word| format!("{word:#010x}"))
+                    .collect::<Vec<_>>()
+                    .join(",")
+            };
             words
                 .chunks(per_row)
                 .map(|chunk| format!("{indent}{}", row(chunk)))
@@ -42,17 +46,21 @@ impl Format {
                 .join(",\n")
         };
         Ok(match self {
-            Format::Binary => {
-                words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened()
-            }
-            Format::Assembly => {
-                glisten_spirv::disassemble(words).map_err(|error| Failure::Other(error.message))?.into()
-            }
+            Format::Binary => words
+                .iter()
+                .map(|word| word.to_le_bytes())
+                .collect::<Vec<_>>()
+                .into_flattened(),
+            Format::Assembly => glisten_spirv::disassemble(words)
+                .map_err(|error| Failure::Other(error.message))?
+                .into(),
             Format::Numbers => format!("{}\n", rows(4, "")).into(),
             Format::Initializer => format!("{{{}}}\n", rows(4, "")).into(),
-            Format::Header(name) => {
-                format!("#pragma once\nconst uint32_t {name}[] = {{\n{}\n}};\n", rows(8, "\t")).into()
-            }
+            Format::Header(name) => format!(
+                "#pragma once\nconst uint32_t {name}[] = {{\n{}\n}};\n",
+                rows(8, "\t")
+            )
+            .into(),
         })
     }
 }
@@ -60,11 +68,21 @@ impl Format {
 /// A rule for make or ninja that says that `target` depends on every file that was read.
 pub fn dependency_rule(target: &str, inputs: &[&str], sources: &Sources) -> Outcome<String> {
     let included = sources.included().filter(|name| !inputs.contains(name));
-    let names = inputs.iter().copied().filter(|&name| name != "-").chain(included);
-    let rule =
-        format!("{target}:{}", names.map(|name| format!(" {}", make_escaped(name))).collect::<String>());
+    let names = inputs
+        .iter()
+        .copied()
+        .filter(|&name| name != "-")
+        .chain(included);
+    let rule = format!(
+        "{target}:{}",
+        names
+            .map(|name| format!(" {}", make_escaped(name)))
+            .collect::<String>()
+    );
     if rule.contains(['\n', '\r']) {
-        return Err(Failure::other("a dependency file cannot hold a path with a line break"));
+        return Err(Failure::other(
+            "a dependency file cannot hold a path with a line break",
+        ));
     }
     Ok(rule + "\n")
 }

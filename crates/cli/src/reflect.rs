@@ -24,10 +24,24 @@ pub struct Args {
 pub fn run(args: &Args) -> Outcome {
     let (bytes, mut compilation) = (files::read(&args.input)?, Compilation::default());
     let options = args.source.options(Client::Vulkan { minor: 3 });
-    let words = glisten_spirv::words(&bytes).ok().filter(|_| glisten_spirv::is_spirv(&bytes));
-    let version = words.map_or(options.spirv_version(), |words| glisten_driver::version_of(&words));
-    let module = args.source.to_ir(&mut compilation, &args.input, &bytes, &options, None)?;
-    let description = module.and_then(|module| compilation.report(glisten_driver::reflect(&module, version)));
-    report::diagnostics(&args.input.to_string_lossy(), &compilation.sources, &compilation.diagnostics)?;
-    files::write(&args.output, format!("{:#}\n", description.ok_or(Failure::Shader)?).as_bytes())
+    let words = glisten_spirv::words(&bytes)
+        .ok()
+        .filter(|_| glisten_spirv::is_spirv(&bytes));
+    let version = words.map_or(options.spirv_version(), |words| {
+        glisten_driver::version_of(&words)
+    });
+    let module = args
+        .source
+        .to_ir(&mut compilation, &args.input, &bytes, &options, None)?;
+    let description =
+        module.and_then(|module| compilation.report(glisten_driver::reflect(&module, version)));
+    report::diagnostics(
+        &args.input.to_string_lossy(),
+        &compilation.sources,
+        &compilation.diagnostics,
+    )?;
+    files::write(
+        &args.output,
+        format!("{:#}\n", description.ok_or(Failure::Shader)?).as_bytes(),
+    )
 }

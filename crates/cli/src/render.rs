@@ -18,7 +18,9 @@ use crate::run::{ExecutorFlags, ResourceFlags};
 use crate::source_flags::SourceFlags;
 
 #[derive(clap::Args, Debug)]
-#[command(after_help = "Example:\n  glisten render examples/glisten.frag --size 1200x480 -o drops.png")]
+#[command(
+    after_help = "Example:\n  glisten render examples/glisten.frag --size 1200x480 -o drops.png"
+)]
 pub struct Args {
     /// A fragment shader in GLSL or SPIR-V, or a Shadertoy shader
     input: PathBuf,
@@ -40,7 +42,12 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     samples: u32,
     /// The time of the first frame
-    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        default_value_t = 0.0,
+        allow_negative_numbers = true
+    )]
     time: f64,
     /// Draw this many frames, and add each one's number to the file's name
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
@@ -72,12 +79,17 @@ pub struct Args {
 }
 
 fn parse_picture_size(text: &str) -> Result<[u32; 2], &'static str> {
-    let size = parse_size(&text.replace(',', "x")).and_then(|size| <[usize; 2]>::try_from(size).ok());
-    size.map(|size| size.map(|length| length as u32)).ok_or("expected a width and a height, as in 800x450")
+    let size =
+        parse_size(&text.replace(',', "x")).and_then(|size| <[usize; 2]>::try_from(size).ok());
+    size.map(|size| size.map(|length| length as u32))
+        .ok_or("expected a width and a height, as in 800x450")
 }
 
 fn parse_list<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String> {
-    let numbers: Option<Vec<T>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    let numbers: Option<Vec<T>> = text
+        .split(',')
+        .map(|part| part.trim().parse().ok())
+        .collect();
     numbers
         .and_then(|numbers| numbers.try_into().ok())
         .ok_or(format!("expected {N} numbers, separated by commas"))
@@ -86,55 +98,95 @@ fn parse_list<T: FromStr, const N: usize>(text: &str) -> Result<[T; N], String> 
 pub fn run(args: &Args) -> Outcome {
     let mut compilation = Compilation::default();
     let outcome = compile_and_draw(args, &mut compilation);
-    report::diagnostics(&args.input.to_string_lossy(), &compilation.sources, &compilation.diagnostics)
-        .and(outcome)
+    report::diagnostics(
+        &args.input.to_string_lossy(),
+        &compilation.sources,
+        &compilation.diagnostics,
+    )
+    .and(outcome)
 }
 
 fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
-    let (scene, options) = (scene(args)?, args.source.options(Client::Vulkan { minor: 3 }));
+    let (scene, options) = (
+        scene(args)?,
+        args.source.options(Client::Vulkan { minor: 3 }),
+    );
     let mut read = |path: &Path, flags: &SourceFlags| {
         let bytes = files::read(path)?;
         if !glisten_spirv::is_spirv(&bytes) {
             return flags.units(path, &bytes).map(Source::Glsl);
         }
-        let module = compilation.spirv_file_to_ir(&bytes, &options).ok_or(Failure::Shader)?;
+        let module = compilation
+            .spirv_file_to_ir(&bytes, &options)
+            .ok_or(Failure::Shader)?;
         Ok(Source::Module(Box::new(module)))
     };
     // `--link` is for the fragment shader.
-    let vertex = args.vertex.as_deref().map(|path| read(path, &SourceFlags::default())).transpose()?;
+    let vertex = args
+        .vertex
+        .as_deref()
+        .map(|path| read(path, &SourceFlags::default()))
+        .transpose()?;
     let sources = (vertex, read(&args.input, &args.source)?);
-    let stages =
-        Stages::compile(compilation, sources, scene.mesh.is_some(), &options, &args.source.includer());
+    let stages = Stages::compile(
+        compilation,
+        sources,
+        scene.mesh.is_some(),
+        &options,
+        &args.source.includer(),
+    );
     args.source.filter_warnings(compilation);
-    let stages =
-        stages.filter(|_| !glisten_base::has_errors(&compilation.diagnostics)).ok_or(Failure::Shader)?;
+    let stages = stages
+        .filter(|_| !glisten_base::has_errors(&compilation.diagnostics))
+        .ok_or(Failure::Shader)?;
 
     let mut interface = stages.interface();
     let specialization = args.resources.specialize(&mut interface)?;
     let mut resources = args.resources.load(stages.resources(&interface))?;
     stages.complete(&mut resources).map_err(Failure::Other)?;
-    let options = Options { specialization, descriptors: resources.descriptors(), ..args.executor.options() };
-    let renderer = compilation.report(Renderer::compile(stages, scene, &options)).ok_or(Failure::Shader)?;
+    let options = Options {
+        specialization,
+        descriptors: resources.descriptors(),
+        ..args.executor.options()
+    };
+    let renderer = compilation
+        .report(Renderer::compile(stages, scene, &options))
+        .ok_or(Failure::Shader)?;
 
-    let progress = args.frames.map_or_else(ProgressBar::hidden, |count| ProgressBar::new(count.into()));
+    let progress = args
+        .frames
+        .map_or_else(ProgressBar::hidden, |count| ProgressBar::new(count.into()));
     let draw_frame = |frame: u32| {
         let (frames_per_second, mut log) = (f64::from(args.fps), Log::default());
-        let moment =
-            Moment { seconds: args.time + f64::from(frame) / frames_per_second, frame, frames_per_second };
+        let moment = Moment {
+            seconds: args.time + f64::from(frame) / frames_per_second,
+            frame,
+            frames_per_second,
+        };
         let drawn = renderer.frame(&mut resources, moment, &mut log);
         progress.suspend(|| files::print(&log.printed))?;
         if args.pixel.is_some() && log.printed.is_empty() {
             progress.suspend(|| files::print("no fragment is drawn there\n"))?;
         }
-        let known: Vec<Span> = compilation.diagnostics.iter().map(|earlier| earlier.span).collect();
-        compilation
+        let known: Vec<Span> = compilation
             .diagnostics
-            .extend(log.findings.into_iter().filter(|finding| frame == 0 || !known.contains(&finding.span)));
+            .iter()
+            .map(|earlier| earlier.span)
+            .collect();
+        compilation.diagnostics.extend(
+            log.findings
+                .into_iter()
+                .filter(|finding| frame == 0 || !known.contains(&finding.span)),
+        );
         let drawn = drawn.map_err(|error| crate::run::failure(error, compilation))?;
         progress.inc(1);
-        args.output.iter().try_for_each(|path| save(&drawn, &numbered(path, args.frames.map(|_| frame))))
+        args.output
+            .iter()
+            .try_for_each(|path| save(&drawn, &numbered(path, args.frames.map(|_| frame))))
     };
-    let outcome = args.executor.in_pool(|| (0..args.frames.unwrap_or(1)).try_for_each(draw_frame));
+    let outcome = args
+        .executor
+        .in_pool(|| (0..args.frames.unwrap_or(1)).try_for_each(draw_frame));
     progress.finish_and_clear();
     outcome?.and_then(|()| args.resources.deliver(&resources))
 }
@@ -145,11 +197,22 @@ fn scene(args: &Args) -> Outcome<Scene> {
         mesh.map_err(|problem| Failure::Other(format!("{}: {problem}", path.display())))
     };
     let ending = args.output.as_deref().and_then(Path::extension);
-    if ending.is_some_and(|ending| !["png", "npy"].iter().any(|known| ending.eq_ignore_ascii_case(known))) {
+    if ending.is_some_and(|ending| {
+        !["png", "npy"]
+            .iter()
+            .any(|known| ending.eq_ignore_ascii_case(known))
+    }) {
         return Err(Failure::other("a picture can be saved as .png or .npy"));
     }
-    let (usual, has_floats) = (Scene::new(args.size), args.output.as_deref().is_some_and(is_array));
-    let format = if has_floats { Some("R32G32B32A32_SFLOAT") } else { args.srgb.then_some("R8G8B8A8_SRGB") };
+    let (usual, has_floats) = (
+        Scene::new(args.size),
+        args.output.as_deref().is_some_and(is_array),
+    );
+    let format = if has_floats {
+        Some("R32G32B32A32_SFLOAT")
+    } else {
+        args.srgb.then_some("R8G8B8A8_SRGB")
+    };
     Ok(Scene {
         samples: args.samples,
         format: format.and_then(Format::from_name).unwrap_or(usual.format),
@@ -165,12 +228,15 @@ fn scene(args: &Args) -> Outcome<Scene> {
 }
 
 fn is_array(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
+    path.extension()
+        .is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
 }
 
 /// `frame.png` becomes `frame-0007.png`.
 fn numbered(path: &Path, frame: Option<u32>) -> PathBuf {
-    let Some(frame) = frame.filter(|_| path != Path::new("-")) else { return path.into() };
+    let Some(frame) = frame.filter(|_| path != Path::new("-")) else {
+        return path.into();
+    };
     let mut name = path.file_stem().unwrap_or_default().to_owned();
     name.push(format!("-{frame:04}."));
     name.push(path.extension().unwrap_or("png".as_ref()));
@@ -178,6 +244,10 @@ fn numbered(path: &Path, frame: Option<u32>) -> PathBuf {
 }
 
 fn save(frame: &Frame, path: &Path) -> Outcome {
-    let bytes = if is_array(path) { frame.array().to_npy() } else { frame.picture().to_png() };
+    let bytes = if is_array(path) {
+        frame.array().to_npy()
+    } else {
+        frame.picture().to_png()
+    };
     files::write(path, &bytes.map_err(Failure::Other)?)
 }

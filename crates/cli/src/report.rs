@@ -55,7 +55,9 @@ static PROGRESS: OnceLock<ProgressBar> = OnceLock::new();
 
 /// On a terminal, starts a bar that stays below the messages.
 pub fn progress_bar(steps: usize) -> Option<&'static ProgressBar> {
-    std::io::stderr().is_terminal().then(|| PROGRESS.get_or_init(|| ProgressBar::new(steps as u64)))
+    std::io::stderr()
+        .is_terminal()
+        .then(|| PROGRESS.get_or_init(|| ProgressBar::new(steps as u64)))
 }
 
 /// Whose messages to imitate.
@@ -83,7 +85,11 @@ pub fn styled(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagn
 
 /// What the worst of some diagnostics means for the exit status.
 pub fn outcome<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Outcome {
-    match diagnostics.into_iter().map(|diagnostic| diagnostic.severity).max() {
+    match diagnostics
+        .into_iter()
+        .map(|diagnostic| diagnostic.severity)
+        .max()
+    {
         None | Some(Severity::Warning) => Ok(()),
         Some(Severity::Error) => Err(Failure::Shader),
         Some(Severity::Unsupported) => Err(Failure::Unsupported),
@@ -92,8 +98,17 @@ pub fn outcome<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Out
 
 pub fn render(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagnostic]) -> String {
     let snippets = style == Style::Glisten && std::io::stderr().is_terminal();
-    let mut printer = Printer { style, input, sources, snippets, text: String::new() };
-    let warnings = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning).count();
+    let mut printer = Printer {
+        style,
+        input,
+        sources,
+        snippets,
+        text: String::new(),
+    };
+    let warnings = diagnostics
+        .iter()
+        .filter(|diagnostic| diagnostic.severity == Severity::Warning)
+        .count();
     for diagnostic in diagnostics {
         let (label, level) = if diagnostic.severity == Severity::Warning {
             ("warning", Level::WARNING)
@@ -111,9 +126,12 @@ pub fn render(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagn
 fn summary(style: Style, warnings: usize, errors: usize) -> String {
     match style {
         Style::Glslc => {
-            let counts = [(warnings, "warning"), (errors, "error")].into_iter().filter(|count| count.0 > 0);
-            let counts: Vec<_> =
-                counts.map(|(n, what)| format!("{n} {what}{}", if n > 1 { "s" } else { "" })).collect();
+            let counts = [(warnings, "warning"), (errors, "error")]
+                .into_iter()
+                .filter(|count| count.0 > 0);
+            let counts: Vec<_> = counts
+                .map(|(n, what)| format!("{n} {what}{}", if n > 1 { "s" } else { "" }))
+                .collect();
             format!("{} generated.\n", counts.join(" and "))
         }
         Style::Glslang { .. } if errors > 0 => {
@@ -144,7 +162,9 @@ impl Printer<'_> {
             (None, _) => format!("{}: ", self.input),
         };
         let _ = match self.style {
-            Style::Glslang { .. } => writeln!(self.text, "{}: {prefix}{message}", label.to_uppercase()),
+            Style::Glslang { .. } => {
+                writeln!(self.text, "{}: {prefix}{message}", label.to_uppercase())
+            }
             _ => writeln!(self.text, "{prefix}{label}: {message}"),
         };
         if let Some(place) = place.filter(|_| self.snippets) {

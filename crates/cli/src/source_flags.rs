@@ -55,8 +55,10 @@ fn parse_profile(text: &str) -> Result<Platforms, String> {
 pub fn for_clap(word: OsString) -> OsString {
     match word.to_str() {
         Some(flag)
-            if matches!(flag, "-O" | "-Os" | "-O0" | "-w" | "--strict-profile" | "--auto-nonuniform")
-                || flag.starts_with("-W")
+            if matches!(
+                flag,
+                "-O" | "-Os" | "-O0" | "-w" | "--strict-profile" | "--auto-nonuniform"
+            ) || flag.starts_with("-W")
                 || flag.starts_with("-std=") =>
         {
             format!("--compile-flag={flag}").into()
@@ -70,13 +72,21 @@ fn parse_feature(text: &str) -> Result<String, String> {
 }
 
 fn parse_flag(word: &str) -> Result<String, String> {
-    compile::Args::default().read(vec![word.into()]).map(|()| word.into())
+    compile::Args::default()
+        .read(vec![word.into()])
+        .map(|()| word.into())
 }
 
 /// A version and a profile in one word, such as `450core`.
 pub fn parse_version(text: &str) -> Result<Version, String> {
-    let (number, profile) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    Version::new(flags::number(number)?, Some(profile).filter(|profile| !profile.is_empty()))
+    let (number, profile) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
+    Version::new(
+        flags::number(number)?,
+        Some(profile).filter(|profile| !profile.is_empty()),
+    )
 }
 
 pub fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
@@ -89,12 +99,16 @@ pub fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
 impl SourceFlags {
     fn features(&self) -> compile::Args {
         let mut args = compile::Args::default();
-        args.read([&self.features[..], &self.compile_flag].concat()).expect("each flag was read once before");
+        args.read([&self.features[..], &self.compile_flag].concat())
+            .expect("each flag was read once before");
         args
     }
 
     pub fn platforms(&self) -> Vec<glisten_caps::Platform> {
-        self.profile.iter().flat_map(|platforms| platforms.0.clone()).collect()
+        self.profile
+            .iter()
+            .flat_map(|platforms| platforms.0.clone())
+            .collect()
     }
 
     pub fn names_target(&self) -> bool {
@@ -114,30 +128,48 @@ impl SourceFlags {
         options: &Options,
     ) -> Outcome<Option<glisten_driver::Shader>> {
         let units = self.units(path, bytes)?;
-        Ok(compilation.read_glsl(&units, self.stage(&units[0], options)?, options, &self.includer()))
+        Ok(compilation.read_glsl(
+            &units,
+            self.stage(&units[0], options)?,
+            options,
+            &self.includer(),
+        ))
     }
 
     /// A file of GLSL, and those that `--link` joins to it.
     pub fn units(&self, path: &Path, bytes: &[u8]) -> Outcome<Vec<Input>> {
         let others = self.link.iter().map(|name| files::read_glsl(name));
-        [files::as_glsl(&path.to_string_lossy(), bytes)].into_iter().chain(others).collect()
+        [files::as_glsl(&path.to_string_lossy(), bytes)]
+            .into_iter()
+            .chain(others)
+            .collect()
     }
 
     fn stage(&self, unit: &Input, options: &Options) -> Outcome<Stage> {
-        self.features().stage.map_or_else(|| compile::stage_of(unit, options, &self.includer()), Ok)
+        self.features()
+            .stage
+            .map_or_else(|| compile::stage_of(unit, options, &self.includer()), Ok)
     }
 
     pub fn options(&self, default_client: Client) -> Options {
-        let mut options = Options { debug: self.debug, ..self.features().options };
+        let mut options = Options {
+            debug: self.debug,
+            ..self.features().options
+        };
         options.glsl.client = Some(self.target_env.unwrap_or(default_client));
         options.glsl.spirv_version = self.target_spv;
         options.platform = self.profile.last().map(|platforms| platforms.0[0].clone());
-        options.glsl.macros.extend(self.defines.iter().map(|text| flags::definition(text)));
+        options
+            .glsl
+            .macros
+            .extend(self.defines.iter().map(|text| flags::definition(text)));
         options
     }
 
     pub fn includer(&self) -> FileIncluder {
-        FileIncluder { folders: self.include_folders.clone() }
+        FileIncluder {
+            folders: self.include_folders.clone(),
+        }
     }
 
     /// Drops warnings, or makes them errors, if the flags say so.
@@ -172,7 +204,12 @@ impl SourceFlags {
             }
             (false, None) => {
                 let units = self.units(path, bytes)?;
-                compilation.glsl_to_ir(&units, self.stage(&units[0], options)?, options, &self.includer())
+                compilation.glsl_to_ir(
+                    &units,
+                    self.stage(&units[0], options)?,
+                    options,
+                    &self.includer(),
+                )
             }
         };
         self.filter_warnings(compilation);

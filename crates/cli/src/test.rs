@@ -40,9 +40,15 @@ pub fn main(args: &Args) -> ExitCode {
 
 /// The worst verdict of all files.
 fn run(args: &Args) -> Outcome<Verdict> {
-    let options = Options { target: args.target, executor: args.executor.options() };
+    let options = Options {
+        target: args.target,
+        executor: args.executor.options(),
+    };
     if let [path] = &args.files[..] {
-        return args.executor.in_pool(|| test(path, &options, &args.pictures))?.print();
+        return args
+            .executor
+            .in_pool(|| test(path, &options, &args.pictures))?
+            .print();
     }
     let progress = ProgressBar::new(args.files.len() as u64);
     let test_aloud = |path: &PathBuf| {
@@ -50,13 +56,16 @@ fn run(args: &Args) -> Outcome<Verdict> {
         progress.inc(1);
         progress.suspend(|| tested.print())
     };
-    let verdicts: Outcome<Vec<Verdict>> =
-        args.executor.in_pool(|| args.files.par_iter().map(test_aloud).collect())?;
+    let verdicts: Outcome<Vec<Verdict>> = args
+        .executor
+        .in_pool(|| args.files.par_iter().map(test_aloud).collect())?;
     progress.finish_and_clear();
     let verdicts = verdicts?;
     let [passed, failed, not_run] = [Verdict::Passed, Verdict::Failed, Verdict::NotRun]
         .map(|kind| verdicts.iter().filter(|&&each| each == kind).count());
-    files::print(&format!("{passed} passed, {failed} failed, {not_run} could not run\n"))?;
+    files::print(&format!(
+        "{passed} passed, {failed} failed, {not_run} could not run\n"
+    ))?;
     Ok(verdicts.into_iter().max().unwrap_or(Verdict::Passed))
 }
 
@@ -76,39 +85,75 @@ impl Tested {
 }
 
 fn test(path: &Path, options: &Options, folder: &Path) -> Tested {
-    let Report { verdict, sources, mut diagnostics, printed, pictures } = match std::fs::read(path) {
+    let Report {
+        verdict,
+        sources,
+        mut diagnostics,
+        printed,
+        pictures,
+    } = match std::fs::read(path) {
         Ok(bytes) => glisten_amber::run(path, glisten_base::decode(&bytes), options),
         Err(error) => {
-            let (diagnostics, (sources, printed, pictures)) =
-                (vec![Diagnostic::error(Span::NONE, error.to_string())], Default::default());
-            Report { verdict: Verdict::NotRun, sources, diagnostics, printed, pictures }
+            let (diagnostics, (sources, printed, pictures)) = (
+                vec![Diagnostic::error(Span::NONE, error.to_string())],
+                Default::default(),
+            );
+            Report {
+                verdict: Verdict::NotRun,
+                sources,
+                diagnostics,
+                printed,
+                pictures,
+            }
         }
     };
     for each in &pictures {
         let note = save(each, path, folder, &sources)
             .unwrap_or_else(|problem| format!("no pictures were saved: {problem}"));
-        if let Some(failure) = diagnostics.iter_mut().find(|failure| failure.span == each.span) {
+        if let Some(failure) = diagnostics
+            .iter_mut()
+            .find(|failure| failure.span == each.span)
+        {
             failure.message += &format!("\n  {note}");
         }
     }
     Tested {
         verdict,
         printed,
-        messages: report::render(Style::Glisten, &path.to_string_lossy(), &sources, &diagnostics),
+        messages: report::render(
+            Style::Glisten,
+            &path.to_string_lossy(),
+            &sources,
+            &diagnostics,
+        ),
     }
 }
 
 /// Names the files after the script and the line, and says where they are.
-fn save(pictures: &Pictures, script: &Path, folder: &Path, sources: &Sources) -> Result<String, String> {
+fn save(
+    pictures: &Pictures,
+    script: &Path,
+    folder: &Path,
+    sources: &Sources,
+) -> Result<String, String> {
     let line = sources.locate(pictures.span).map_or(0, |place| place.line);
-    let path =
-        |kind| folder.join(format!("{}-{line}-{kind}.png", script.file_stem().unwrap_or_default().display()));
+    let path = |kind| {
+        folder.join(format!(
+            "{}-{line}-{kind}.png",
+            script.file_stem().unwrap_or_default().display()
+        ))
+    };
     std::fs::create_dir_all(folder).map_err(|error| format!("{}: {error}", folder.display()))?;
-    for (kind, picture) in
-        [("actual", &pictures.actual), ("expected", &pictures.expected), ("difference", &pictures.difference)]
-    {
+    for (kind, picture) in [
+        ("actual", &pictures.actual),
+        ("expected", &pictures.expected),
+        ("difference", &pictures.difference),
+    ] {
         glisten_driver::write_whole(&path(kind), &picture.to_png()?)
             .map_err(|error| format!("{}: {error}", path(kind).display()))?;
     }
-    Ok(format!("pictures: {}", path("{actual,expected,difference}").display()))
+    Ok(format!(
+        "pictures: {}",
+        path("{actual,expected,difference}").display()
+    ))
 }

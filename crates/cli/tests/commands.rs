@@ -14,12 +14,24 @@ void main() { float level = GAIN; color = vec4(level); }
 fn folder() -> Folder {
     Folder::with(&[
         ("tint.frag", TINT),
-        ("lib/my gain.glsl", "#ifndef GAIN\n#define GAIN 0.25\n#endif\n"),
-        ("bad.frag", "#version 450\n#extension GL_NO_such : enable\nvoid main() { missing = 1; }\n"),
-        ("warns.frag", "#version 450\n#extension GL_NO_such : enable\nvoid main() {}\n"),
+        (
+            "lib/my gain.glsl",
+            "#ifndef GAIN\n#define GAIN 0.25\n#endif\n",
+        ),
+        (
+            "bad.frag",
+            "#version 450\n#extension GL_NO_such : enable\nvoid main() { missing = 1; }\n",
+        ),
+        (
+            "warns.frag",
+            "#version 450\n#extension GL_NO_such : enable\nvoid main() {}\n",
+        ),
         ("shader.hlsl", ""),
         ("empty.frag", "#version 450\n"),
-        ("named.glsl", "#version 450\n#pragma shader_stage(compute)\nvoid main() {}\n"),
+        (
+            "named.glsl",
+            "#version 450\n#pragma shader_stage(compute)\nvoid main() {}\n",
+        ),
         ("plain.glsl", "#version 450\nvoid main() {}\n"),
     ])
 }
@@ -43,39 +55,72 @@ fn outputs_get_the_names_that_the_originals_give() {
 #[test]
 fn a_module_is_written_in_each_format() {
     let folder = folder();
-    assert!(folder.ok("compile tint.frag -mfmt=c -o -").starts_with("{0x07230203,0x00010000,"));
+    assert!(
+        folder
+            .ok("compile tint.frag -mfmt=c -o -")
+            .starts_with("{0x07230203,0x00010000,")
+    );
     assert!(
         folder
             .ok("compile tint.frag -mfmt=num --target-env=vulkan1.2 -o -")
             .starts_with("0x07230203,0x00010500,")
     );
     folder.ok("glslang -V --target-env spirv1.4 --vn tint tint.frag -o tint.h");
-    assert!(folder.text("tint.h").contains("const uint32_t tint[] = {\n\t0x07230203,0x00010400,"));
+    assert!(
+        folder
+            .text("tint.h")
+            .contains("const uint32_t tint[] = {\n\t0x07230203,0x00010400,")
+    );
     let assembly = folder.ok("compile -S -DGAIN=0.5 tint.frag -o -");
-    assert!(assembly.contains("OpConstant %float 0.5") && assembly.contains("OpName"), "{assembly}");
+    assert!(
+        assembly.contains("OpConstant %float 0.5") && assembly.contains("OpName"),
+        "{assembly}"
+    );
     assert!(!folder.ok("compile -S -O tint.frag -o -").contains("OpName"));
     std::fs::write(folder.path("tint.spvasm"), assembly).unwrap();
-    assert!(folder.ok("compile tint.spvasm -mfmt=num -o -").starts_with("0x07230203,"));
+    assert!(
+        folder
+            .ok("compile tint.spvasm -mfmt=num -o -")
+            .starts_with("0x07230203,")
+    );
 }
 
 #[test]
 fn dependencies_name_every_included_file() {
     let folder = folder();
-    assert_eq!(folder.ok("compile -M tint.frag"), "tint.frag.spv: tint.frag lib/my\\ gain.glsl\n");
+    assert_eq!(
+        folder.ok("compile -M tint.frag"),
+        "tint.frag.spv: tint.frag lib/my\\ gain.glsl\n"
+    );
     folder.ok("compile -MD -MF deps -MT all tint.frag -o out.spv");
     assert_eq!(folder.text("deps"), "all: tint.frag lib/my\\ gain.glsl\n");
     folder.ok("glslang -V --depfile deps tint.frag -o out.spv");
-    assert_eq!(folder.text("deps"), "out.spv: tint.frag ./lib/my\\ gain.glsl\n");
+    assert_eq!(
+        folder.text("deps"),
+        "out.spv: tint.frag ./lib/my\\ gain.glsl\n"
+    );
 }
 
 #[test]
 fn each_tool_has_its_messages_and_statuses() {
     let folder = folder();
     folder.fails("compile bad.frag", 1, "bad.frag:3:15: error: ");
-    folder.fails("compile absent.frag", 2, "glisten: error: cannot read absent.frag");
+    folder.fails(
+        "compile absent.frag",
+        2,
+        "glisten: error: cannot read absent.frag",
+    );
     folder.fails("glslang bad.frag", 2, "ERROR: bad.frag:3: ");
-    folder.fails("glslang -V empty.frag", 3, "ERROR: empty.frag:2: there is no function `main`");
-    folder.fails("glslang --no-such-flag", 1, "unknown argument: '--no-such-flag'");
+    folder.fails(
+        "glslang -V empty.frag",
+        3,
+        "ERROR: empty.frag:2: there is no function `main`",
+    );
+    folder.fails(
+        "glslang --no-such-flag",
+        1,
+        "unknown argument: '--no-such-flag'",
+    );
     assert!(!folder.path("a.spv").exists() && !folder.path("frag.spv").exists());
     assert_eq!(folder.run("compile tint.frag").err, "");
 }
@@ -87,7 +132,9 @@ fn a_link_acts_as_the_tool_that_it_is_named_for() {
     let ran = folder.run_as("glslc", "bad.frag");
     assert_eq!(ran.status, 1);
     assert!(
-        ran.err.starts_with("bad.frag:2: warning: extension not supported: GL_NO_such\nbad.frag:3: error: "),
+        ran.err.starts_with(
+            "bad.frag:2: warning: extension not supported: GL_NO_such\nbad.frag:3: error: "
+        ),
         "{}",
         ran.err
     );
@@ -100,19 +147,39 @@ fn a_link_acts_as_the_tool_that_it_is_named_for() {
 fn warnings_can_be_hidden_or_fatal() {
     let folder = folder();
     folder.fails("compile warns.frag", 0, "warning: extension not supported");
-    folder.fails("compile -Werror warns.frag", 1, "error: extension not supported");
+    folder.fails(
+        "compile -Werror warns.frag",
+        1,
+        "error: extension not supported",
+    );
     assert_eq!(folder.run("compile -w -Werror warns.frag").err, "");
-    folder.fails("reflect -O -std=460core -Werror warns.frag", 1, "error: extension not supported");
-    folder.fails("reflect -w warns.frag --link plain.glsl", 1, "`main` already has a body");
+    folder.fails(
+        "reflect -O -std=460core -Werror warns.frag",
+        1,
+        "error: extension not supported",
+    );
+    folder.fails(
+        "reflect -w warns.frag --link plain.glsl",
+        1,
+        "`main` already has a body",
+    );
 }
 
 #[test]
 fn what_is_lacking_is_refused_by_name() {
     let folder = folder();
-    folder.fails("compile -x hlsl tint.frag", 2, "HLSL input is not supported");
+    folder.fails(
+        "compile -x hlsl tint.frag",
+        2,
+        "HLSL input is not supported",
+    );
     folder.fails("compile shader.hlsl", 2, "HLSL input is not supported");
     folder.fails("glslang -D -V tint.frag", 1, "HLSL input is not supported");
-    folder.fails("glslang -i tint.frag", 1, "-i: this option is not supported");
+    folder.fails(
+        "glslang -i tint.frag",
+        1,
+        "-i: this option is not supported",
+    );
     folder.fails("compile plain.glsl", 2, "the stage is unknown");
     folder.fails("compile tint.frag warns.frag", 2, "several inputs need -c");
     folder.fails("compile -flimit='MaxNothing 3' tint.frag", 2, "MaxNothing");
@@ -121,16 +188,27 @@ fn what_is_lacking_is_refused_by_name() {
 #[test]
 fn the_stage_comes_from_the_flag_and_then_the_pragma() {
     let folder = folder();
-    assert!(folder.ok("compile -S named.glsl -o -").contains("OpEntryPoint GLCompute"));
-    assert!(folder.ok("compile -S -fshader-stage=vertex named.glsl -o -").contains("OpEntryPoint Vertex"));
+    assert!(
+        folder
+            .ok("compile -S named.glsl -o -")
+            .contains("OpEntryPoint GLCompute")
+    );
+    assert!(
+        folder
+            .ok("compile -S -fshader-stage=vertex named.glsl -o -")
+            .contains("OpEntryPoint Vertex")
+    );
 }
 
 #[test]
 fn a_batch_tries_every_line_and_matches_single_compiles() {
     let folder = folder();
     std::fs::write(folder.path("flags"), "-DGAIN='1.0 + 2.0'\n-o single.spv").unwrap();
-    std::fs::write(folder.path("list"), "bad.frag\n\ntint.frag '-DGAIN=1.0 + 2.0' -o 'one two.spv'\n")
-        .unwrap();
+    std::fs::write(
+        folder.path("list"),
+        "bad.frag\n\ntint.frag '-DGAIN=1.0 + 2.0' -o 'one two.spv'\n",
+    )
+    .unwrap();
     folder.ok("compile -O tint.frag @flags");
     folder.fails("compile -O --batch list -j2", 1, "bad.frag:3:15: error");
     let [single, batched] =
@@ -141,8 +219,7 @@ fn a_batch_tries_every_line_and_matches_single_compiles() {
 #[test]
 fn debug_builds_record_their_options() {
     let folder = folder();
-    let line =
-        "glslang --target-env vulkan1.1 --spirv-dis --amb -DGAIN=2.0 --stb 4 -e shade --sep main tint.frag";
+    let line = "glslang --target-env vulkan1.1 --spirv-dis --amb -DGAIN=2.0 --stb 4 -e shade --sep main tint.frag";
     let assembly = folder.ok(&format!("{line} -g"));
     for process in [
         "entry-point shade",
@@ -152,7 +229,10 @@ fn debug_builds_record_their_options() {
         "client vulkan100",
         "target-env spirv1.3",
     ] {
-        assert!(assembly.contains(&format!("OpModuleProcessed \"{process}\"")), "{process} in {assembly}");
+        assert!(
+            assembly.contains(&format!("OpModuleProcessed \"{process}\"")),
+            "{process} in {assembly}"
+        );
     }
     assert!(assembly.contains("OpLine") && assembly.contains("\"shade\""));
     assert!(!folder.ok(line).contains("OpModuleProcessed"));
@@ -166,15 +246,26 @@ fn debug_builds_record_their_options() {
 #[test]
 fn debug_info_has_the_source_text_only_if_asked() {
     let folder = folder();
-    let [without, with] = ["-gV", "-gVS"].map(|flag| folder.ok(&format!("compile -S {flag} tint.frag -o -")));
-    assert!(without.contains("NonSemantic.Shader.DebugInfo.100") && without.contains("OpString \"level\""));
+    let [without, with] =
+        ["-gV", "-gVS"].map(|flag| folder.ok(&format!("compile -S {flag} tint.frag -o -")));
+    assert!(
+        without.contains("NonSemantic.Shader.DebugInfo.100")
+            && without.contains("OpString \"level\"")
+    );
     assert!(!without.contains("void main()") && with.contains("void main()"));
 }
 
 #[test]
 fn y_can_be_inverted() {
-    let folder = Folder::with(&[("a.vert", "#version 450\nvoid main() { gl_Position = vec4(1); }")]);
-    assert!(folder.ok("compile -S -finvert-y a.vert -o -").contains("OpFNegate"));
+    let folder = Folder::with(&[(
+        "a.vert",
+        "#version 450\nvoid main() { gl_Position = vec4(1); }",
+    )]);
+    assert!(
+        folder
+            .ok("compile -S -finvert-y a.vert -o -")
+            .contains("OpFNegate")
+    );
     assert!(!folder.ok("compile -S a.vert -o -").contains("OpFNegate"));
 }
 
@@ -207,9 +298,19 @@ fn glsl_and_its_spirv_reflect_alike() {
             r#"{"name":"at","offset":16,"readonly":true,"size":0,"type":"vec4","array":[{"length":null,"stride":16}]}"#,
         ),
         ("/push_constants/0/size", "28"),
-        ("/specialization_constants/1", r#"{"id":7,"name":"TAPS","type":"int","default":-5}"#),
-        ("/requirements", r#"{"spirv":"1.6","capabilities":["Shader"],"extensions":[]}"#),
+        (
+            "/specialization_constants/1",
+            r#"{"id":7,"name":"TAPS","type":"int","default":-5}"#,
+        ),
+        (
+            "/requirements",
+            r#"{"spirv":"1.6","capabilities":["Shader"],"extensions":[]}"#,
+        ),
     ] {
-        assert_eq!(glsl.pointer(path).map(ToString::to_string).as_deref(), Some(value), "{path}");
+        assert_eq!(
+            glsl.pointer(path).map(ToString::to_string).as_deref(),
+            Some(value),
+            "{path}"
+        );
     }
 }

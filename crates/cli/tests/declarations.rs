@@ -16,22 +16,37 @@ fn check(header: &str, source: &str) {
     let ran = folder.run(&format!("glslang {flags} {name}"));
     let (log, mut wanted) = (ran.out + &ran.err, BTreeSet::new());
     let prefix = format!("ERROR: {name}:");
-    let errors = || log.lines().filter_map(|line| line.strip_prefix(&prefix)?.split_once(':'));
+    let errors = || {
+        log.lines()
+            .filter_map(|line| line.strip_prefix(&prefix)?.split_once(':'))
+    };
     for (number, line) in (1..).zip(source.lines()) {
         if let Some((_, text)) = line.split_once("// error: ") {
             wanted.insert(number);
-            let is_it = |(at, message): (&str, &str)| at.parse() == Ok(number) && message.contains(text);
-            assert!(errors().any(is_it), "{name}:{number}: no `{text}` in:\n{log}");
+            let is_it =
+                |(at, message): (&str, &str)| at.parse() == Ok(number) && message.contains(text);
+            assert!(
+                errors().any(is_it),
+                "{name}:{number}: no `{text}` in:\n{log}"
+            );
         }
     }
     let blamed: BTreeSet<u32> = errors().filter_map(|(at, _)| at.parse().ok()).collect();
-    assert_eq!((&blamed, ran.status == 0), (&wanted, wanted.is_empty()), "{name}:\n{log}");
+    assert_eq!(
+        (&blamed, ran.status == 0),
+        (&wanted, wanted.is_empty()),
+        "{name}:\n{log}"
+    );
     if source.contains("//+") {
         let assembly = folder.ok(&format!("glslang {flags} -H {name}"));
         let assembly = assembly.split_whitespace().collect::<Vec<_>>().join(" ");
         for line in source.lines() {
             if let Some((sign @ ("//+" | "//-"), text)) = line.split_once(' ') {
-                assert_eq!(assembly.contains(text), sign == "//+", "{name}: {line}\n{assembly}");
+                assert_eq!(
+                    assembly.contains(text),
+                    sign == "//+",
+                    "{name}: {line}\n{assembly}"
+                );
             }
         }
     }
@@ -53,16 +68,25 @@ files!(stages numbering resources rules expressions textures extensions);
 fn resource_limits_narrow_essl_100() {
     let source = "#version 100\nuniform int n;\nvoid main() {\n float a[4];\n for (int i = 0; i < 4; i++) a[i] = 0.0;\n\
                   \x20a[n] = 1.0;\n while (n > 0) {}\n}\n";
-    let folder = Folder::with(&[("a.vert", source), ("a.conf", "whileLoops 0 generalVariableIndexing 0")]);
+    let folder = Folder::with(&[
+        ("a.vert", source),
+        ("a.conf", "whileLoops 0 generalVariableIndexing 0"),
+    ]);
     folder.ok("glslang a.vert");
     let log = folder.run("glslang a.conf a.vert").out;
-    assert!(!log.contains("a.vert:5") && log.contains("a.vert:6") && log.contains("a.vert:7"), "{log}");
+    assert!(
+        !log.contains("a.vert:5") && log.contains("a.vert:6") && log.contains("a.vert:7"),
+        "{log}"
+    );
 }
 
 #[test]
 fn relaxed_stages_share_one_block_of_uniforms() {
     let folder = Folder::with(&[
-        ("a.vert", "#version 460\nuniform vec4 a; uniform float b; void main() { gl_Position = a * b; }"),
+        (
+            "a.vert",
+            "#version 460\nuniform vec4 a; uniform float b; void main() { gl_Position = a * b; }",
+        ),
         (
             "a.frag",
             "#version 460\nuniform vec2 c; uniform float b; out vec4 o; void main() { o = c.xyxy * b; }",

@@ -14,14 +14,21 @@ use common::Folder;
 const PROGRAMS: [&str; 2] = ["glisten ", "cargo run --release -q -- "];
 
 fn arguments(line: &str) -> Option<&str> {
-    PROGRAMS.iter().find_map(|program| line.strip_prefix(program))
+    PROGRAMS
+        .iter()
+        .find_map(|program| line.strip_prefix(program))
 }
 
 /// Gives the number of commands.
 fn check(page: &Path, examples: &Path) -> usize {
     let (text, folder, mut count) = (std::fs::read_to_string(page).unwrap(), Folder::with(&[]), 0);
     std::fs::create_dir(folder.path("examples")).unwrap();
-    for file in examples.read_dir().unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file()) {
+    for file in examples
+        .read_dir()
+        .unwrap()
+        .map(Result::unwrap)
+        .filter(|entry| entry.path().is_file())
+    {
         std::fs::copy(file.path(), folder.path("examples").join(file.file_name())).unwrap();
     }
     for (index, part) in text.split("```").enumerate() {
@@ -34,8 +41,10 @@ fn check(page: &Path, examples: &Path) -> usize {
                     .skip(1)
                     .map(|each| each.split_once('\n').unwrap_or((each, "")))
                 {
-                    let ran = folder
-                        .run(arguments(command).unwrap_or_else(|| panic!("`{command}` is not glisten's")));
+                    let ran = folder.run(
+                        arguments(command)
+                            .unwrap_or_else(|| panic!("`{command}` is not glisten's")),
+                    );
                     assert_eq!(
                         (ran.err + &ran.out).trim_end(),
                         shown.trim_end(),
@@ -46,14 +55,23 @@ fn check(page: &Path, examples: &Path) -> usize {
                 }
             }
             (true, None) => {
-                assert!(!body.contains("$ glisten"), "{}: a command is in no console block", page.display())
+                assert!(
+                    !body.contains("$ glisten"),
+                    "{}: a command is in no console block",
+                    page.display()
+                )
             }
             (false, _) => {
                 let is_placeholder = |word: &str| {
                     word.len() > 2
-                        && word.trim_matches(['[', ']', '.']).chars().all(|c| c.is_ascii_uppercase())
+                        && word
+                            .trim_matches(['[', ']', '.'])
+                            .chars()
+                            .all(|c| c.is_ascii_uppercase())
                 };
-                let commands = body.lines().filter_map(|line| arguments(line.strip_prefix("    ")?));
+                let commands = body
+                    .lines()
+                    .filter_map(|line| arguments(line.strip_prefix("    ")?));
                 for command in commands.filter(|command| !command.split(' ').any(is_placeholder)) {
                     folder.ok(command);
                     count += 1;
@@ -67,8 +85,17 @@ fn check(page: &Path, examples: &Path) -> usize {
 #[test]
 fn the_commands_do_what_is_shown() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let pages = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = root
+        .join("docs")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let pages = pages.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
     assert!(check(&root.join("README.md"), &root.join("examples")) >= 2);
-    assert!(pages.map(|page| check(&page, &root.join("examples"))).sum::<usize>() >= 10);
+    assert!(
+        pages
+            .map(|page| check(&page, &root.join("examples")))
+            .sum::<usize>()
+            >= 10
+    );
 }

@@ -9,10 +9,18 @@ use std::path::{Path, PathBuf};
 use common::Folder;
 
 fn shaders(folder: &str) -> Vec<(PathBuf, String)> {
-    let entries =
-        std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/emit").join(folder)).unwrap();
-    let paths = entries.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() != "txt");
-    let all: Vec<_> = paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect();
+    let entries = std::fs::read_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/emit")
+            .join(folder),
+    )
+    .unwrap();
+    let paths = entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension().unwrap() != "txt");
+    let all: Vec<_> = paths
+        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
+        .collect();
     assert!(!all.is_empty());
     all
 }
@@ -22,10 +30,20 @@ fn each_language_is_printed_as_recorded() {
     for (path, text) in shaders("printed") {
         let name = path.file_name().unwrap().to_str().unwrap();
         let folder = Folder::with(&[(name, &text)]);
-        let section =
-            |flags: &str| format!("==== {flags}\n{}", folder.ok(&format!("compile -w {flags} {name} -o -")));
-        let all =
-            ["--emit glsl", "--profile essl_310", "--emit hlsl", "--emit msl", "--emit wgsl"].map(section);
+        let section = |flags: &str| {
+            format!(
+                "==== {flags}\n{}",
+                folder.ok(&format!("compile -w {flags} {name} -o -"))
+            )
+        };
+        let all = [
+            "--emit glsl",
+            "--profile essl_310",
+            "--emit hlsl",
+            "--emit msl",
+            "--emit wgsl",
+        ]
+        .map(section);
         expect_test::expect_file![path.with_extension("txt")].assert_eq(&all.join("\n"));
     }
 }
@@ -36,19 +54,30 @@ fn glsl_output_computes_what_its_input_does() {
     for (path, text) in shaders("computed") {
         let folder = Folder::with(&[("a.comp", &text)]);
         let is_float = text.contains("binding = 2");
-        let word =
-            |at: u32| if is_float { (at as f32 * 0.37 - 9.0).to_bits() | at & 1 } else { at * 5 % 7 + 1 };
+        let word = |at: u32| {
+            if is_float {
+                (at as f32 * 0.37 - 9.0).to_bits() | at & 1
+            } else {
+                at * 5 % 7 + 1
+            }
+        };
         std::fs::write(
             folder.path("data"),
-            (0..256).flat_map(|at| word(at).to_le_bytes()).collect::<Vec<u8>>(),
+            (0..256)
+                .flat_map(|at| word(at).to_le_bytes())
+                .collect::<Vec<u8>>(),
         )
         .unwrap();
         let run = |shader: &str| {
             let slots = 0..if is_float { 3 } else { 1 };
-            let flags: String =
-                slots.clone().map(|at| format!(" --bind 0.{at}=data --save 0.{at}=out{at}")).collect();
+            let flags: String = slots
+                .clone()
+                .map(|at| format!(" --bind 0.{at}=data --save 0.{at}=out{at}"))
+                .collect();
             folder.ok(&format!("run {shader} --backend interpreter{flags}"));
-            slots.flat_map(|at| std::fs::read(folder.path(&format!("out{at}"))).unwrap()).collect::<Vec<u8>>()
+            slots
+                .flat_map(|at| std::fs::read(folder.path(&format!("out{at}"))).unwrap())
+                .collect::<Vec<u8>>()
         };
         let wanted = run("a.comp");
         folder.ok("compile a.comp -o plain.spv");
@@ -69,17 +98,30 @@ fn glsl_output_computes_what_its_input_does() {
 
 #[test]
 fn a_name_of_a_reserved_family_can_be_declared_twice() {
-    let blocks = ["texelSize", "imageData", "quad_pos", "Texture2DLod", "texture_depth_a"]
-        .map(|name| format!("{{ float {name} = x; x = {name} * {name}; }}").repeat(2));
+    let blocks = [
+        "texelSize",
+        "imageData",
+        "quad_pos",
+        "Texture2DLod",
+        "texture_depth_a",
+    ]
+    .map(|name| format!("{{ float {name} = x; x = {name} * {name}; }}").repeat(2));
     let text = format!(
         "#version 450\nlayout(binding = 0) buffer B {{ float x; }};\nvoid main() {{ {} }}",
         blocks.concat()
     );
     let folder = Folder::with(&[("a.comp", &text)]);
-    for (language, name) in
-        [("glsl", "texelSize"), ("hlsl", "Texture2DLod"), ("msl", "quad_pos"), ("wgsl", "texture_depth_a")]
-    {
-        assert!(folder.ok(&format!("compile --emit {language} a.comp -o -")).contains(&format!("v_{name}")));
+    for (language, name) in [
+        ("glsl", "texelSize"),
+        ("hlsl", "Texture2DLod"),
+        ("msl", "quad_pos"),
+        ("wgsl", "texture_depth_a"),
+    ] {
+        assert!(
+            folder
+                .ok(&format!("compile --emit {language} a.comp -o -"))
+                .contains(&format!("v_{name}"))
+        );
     }
 }
 
@@ -97,9 +139,13 @@ fn stages_without_names_agree_on_those_that_they_get() {
         folder.ok(&format!("compile -O a.{stage} -o a.spv"));
         let text = folder.ok("compile -w --profile essl_300 a.spv -o -");
         assert!(
-            ["vec2 location1;", "Block_set1_binding2", "set1_binding2_member0"]
-                .iter()
-                .all(|name| text.contains(name)),
+            [
+                "vec2 location1;",
+                "Block_set1_binding2",
+                "set1_binding2_member0"
+            ]
+            .iter()
+            .all(|name| text.contains(name)),
             "{text}"
         );
     }
@@ -114,10 +160,15 @@ fn check_and_emit_refuse_alike_with_the_calls() {
                    void main() {\n gl_FragDepth = both();\n}\n";
     let folder = Folder::with(&[("a.comp", by_row), ("b.frag", by_pass)]);
     for (name, profile, language) in [("a.comp", "metal", "msl"), ("b.frag", "wgsl", "wgsl")] {
-        let [checked, emitted] =
-            [format!("check --profile {profile}"), format!("compile --emit {language} -o out")]
-                .map(|command| folder.run(&format!("{command} {name}")));
-        assert_eq!((checked.status, emitted.status, &checked.err), (1, 1, &emitted.err));
+        let [checked, emitted] = [
+            format!("check --profile {profile}"),
+            format!("compile --emit {language} -o out"),
+        ]
+        .map(|command| folder.run(&format!("{command} {name}")));
+        assert_eq!(
+            (checked.status, emitted.status, &checked.err),
+            (1, 1, &emitted.err)
+        );
         assert!(
             emitted.err.contains(&format!("{name}:3:")) && emitted.err.contains("`main` calls"),
             "{}",
@@ -134,14 +185,23 @@ fn options_convert_clip_space() {
         "#version 450\nlayout(location = 0) in vec4 p;\nvoid main() { gl_Position = p; }\n",
     )]);
     folder.ok("compile a.vert -o a.spv");
-    let text = folder.ok("compile --profile glsl_330 -finvert-y --clip-depth minus-one-to-one a.spv -o -");
+    let text =
+        folder.ok("compile --profile glsl_330 -finvert-y --clip-depth minus-one-to-one a.spv -o -");
     assert!(
         text.contains("gl_Position.y = -gl_Position.y;")
             && text.contains("gl_Position.z = gl_Position.z * 2.0 - gl_Position.w;"),
         "{text}"
     );
-    folder.fails("compile --emit hlsl --profile wgsl a.vert", 2, "different languages");
-    folder.fails("compile --emit hlsl --entry other a.spv", 2, "there is no entry point 'other', only: main");
+    folder.fails(
+        "compile --emit hlsl --profile wgsl a.vert",
+        2,
+        "different languages",
+    );
+    folder.fails(
+        "compile --emit hlsl --entry other a.spv",
+        2,
+        "there is no entry point 'other', only: main",
+    );
 }
 
 #[test]
@@ -152,11 +212,32 @@ fn reflection_gives_the_slots_that_the_output_has() {
     let json: serde_json::Value = serde_json::from_str(&folder.ok("reflect a.frag")).unwrap();
     let [many, one] = [0, 1].map(|at| &json["resources"][at]["slots"]);
     let wanted = [
-        ("hlsl", format!("many[2] : register(t{}, space1)", many["hlsl"]["index"])),
+        (
+            "hlsl",
+            format!("many[2] : register(t{}, space1)", many["hlsl"]["index"]),
+        ),
         ("hlsl", "one : register(t1, space1)".into()),
-        ("msl", format!("one_sampler [[sampler({})]]", one["msl"]["sampler"]["index"])),
-        ("wgsl", format!("@group(1) @binding({}) var one_sampler", one["wgsl"]["sampler"]["index"])),
-        ("wgsl", format!("@binding({}) var many_1:", many["wgsl"]["index"].as_u64().unwrap() + 1)),
+        (
+            "msl",
+            format!(
+                "one_sampler [[sampler({})]]",
+                one["msl"]["sampler"]["index"]
+            ),
+        ),
+        (
+            "wgsl",
+            format!(
+                "@group(1) @binding({}) var one_sampler",
+                one["wgsl"]["sampler"]["index"]
+            ),
+        ),
+        (
+            "wgsl",
+            format!(
+                "@binding({}) var many_1:",
+                many["wgsl"]["index"].as_u64().unwrap() + 1
+            ),
+        ),
     ];
     for (language, line) in wanted {
         let text = folder.ok(&format!("compile --emit {language} a.frag -o -"));
@@ -170,7 +251,11 @@ fn a_barrier_that_orders_no_memory_is_left_out() {
                 OpExecutionMode %main LocalSize 1 1 1\n%void = OpTypeVoid\n%fn = OpTypeFunction %void\n\
                 %uint = OpTypeInt 32 0\n%device = OpConstant %uint 1\n%order = OpConstant %uint 16\n\
                 %main = OpFunction %void None %fn\n%l = OpLabel\nOpMemoryBarrier %device %order\nOpReturn\nOpFunctionEnd";
-    assert!(!Folder::with(&[("a.spvasm", text)]).ok("compile --emit glsl a.spvasm -o -").contains("arrier"));
+    assert!(
+        !Folder::with(&[("a.spvasm", text)])
+            .ok("compile --emit glsl a.spvasm -o -")
+            .contains("arrier")
+    );
 }
 
 #[test]
@@ -186,18 +271,27 @@ fn wgsl_takes_no_memory_barrier_after_an_early_return() {
 
 #[test]
 fn hlsl_rounds_a_double_without_its_function_for_floats() {
-    let text = "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { x = floor(x); }";
+    let text =
+        "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { x = floor(x); }";
     let hlsl = Folder::with(&[("a.comp", text)]).ok("compile --emit hlsl a.comp -o -");
-    assert!(hlsl.contains("floor_double(") && !hlsl.contains("floor("), "{hlsl}");
+    assert!(
+        hlsl.contains("floor_double(") && !hlsl.contains("floor("),
+        "{hlsl}"
+    );
 }
 
 #[test]
 fn a_profile_binds_spirv_as_it_does_glsl() {
-    let text = "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { x *= 3.0; }";
+    let text =
+        "#version 450\nlayout(binding = 0) buffer B { double x; };\nvoid main() { x *= 3.0; }";
     let folder = Folder::with(&[("a.comp", text)]);
     folder.ok("compile a.comp -o a.spv");
     for command in ["run", "reflect"] {
-        folder.fails(&format!("{command} a.spv --profile vulkan1.1 --strict-profile"), 1, "vulkan1.1");
+        folder.fails(
+            &format!("{command} a.spv --profile vulkan1.1 --strict-profile"),
+            1,
+            "vulkan1.1",
+        );
     }
 }
 
@@ -206,8 +300,10 @@ fn damaged_modules_are_refused_or_written() {
     let head = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n";
     let types = "%void = OpTypeVoid\n%fn = OpTypeFunction %void\n%float = OpTypeFloat 32\n%int = OpTypeInt 32 1\n\
                  %zero = OpConstant %int 0\n%v2 = OpTypeVector %int 2\n%at = OpConstantNull %v2\n%v4 = OpTypeVector %float 4\n";
-    let (compute, fragment) =
-        ("OpEntryPoint GLCompute %main \"main\"", "OpEntryPoint Fragment %main \"main\"");
+    let (compute, fragment) = (
+        "OpEntryPoint GLCompute %main \"main\"",
+        "OpEntryPoint Fragment %main \"main\"",
+    );
     for (entry, globals, code, wanted) in [
         (compute.into(), "", "", Some("without a workgroup size")),
         (
@@ -223,7 +319,12 @@ fn damaged_modules_are_refused_or_written() {
             "%x = OpLoad %b %u",
             Some("a copy of more than 65,536 scalars"),
         ),
-        (format!("{fragment}\nOpExecutionMode %main LocalSize 1 1 1"), "", "", None),
+        (
+            format!("{fragment}\nOpExecutionMode %main LocalSize 1 1 1"),
+            "",
+            "",
+            None,
+        ),
         (
             format!("{fragment} %in\nOpDecorate %in Location 4294967295"),
             "%p = OpTypePointer Input %float\n%in = OpVariable %p Input",
@@ -246,7 +347,10 @@ fn damaged_modules_are_refused_or_written() {
         let text = format!(
             "{head}{entry}\n{types}{globals}\n%main = OpFunction %void None %fn\n%l = OpLabel\n{code}\nOpReturn\nOpFunctionEnd"
         );
-        let (folder, command) = (Folder::with(&[("a.spvasm", &text)]), "compile --emit wgsl a.spvasm -o -");
+        let (folder, command) = (
+            Folder::with(&[("a.spvasm", &text)]),
+            "compile --emit wgsl a.spvasm -o -",
+        );
         match wanted {
             Some(cause) => assert!(folder.run(command).err.contains(cause), "{text}"),
             None => assert!(folder.ok(command).contains("@fragment\n"), "{text}"),

@@ -11,11 +11,20 @@ fn folder(names: [&str; 2], sources: [&str; 2]) -> Folder {
 
 #[test]
 fn units_share_globals_structs_and_functions() {
-    let shared = "struct Pair { uint a, b; }; layout(binding = 0) buffer Data { uint sum; }; uint seen[];";
-    let main = format!("{shared} uint add(Pair p); void main() {{ seen[1] = 1u; sum = add(Pair(1u, 2u)); }}");
+    let shared =
+        "struct Pair { uint a, b; }; layout(binding = 0) buffer Data { uint sum; }; uint seen[];";
+    let main = format!(
+        "{shared} uint add(Pair p); void main() {{ seen[1] = 1u; sum = add(Pair(1u, 2u)); }}"
+    );
     let library = format!("{shared} uint add(Pair p) {{ return p.a + p.b + sum + seen[4]; }}");
-    let assembly = folder(["a.comp", "b.glsl"], [&main, &library]).ok("compile -S a.comp --link b.glsl -o -");
-    for text in ["Binding 0", "\"Pair\"", "OpTypeArray %uint %uint_5", "OpFunctionCall"] {
+    let assembly =
+        folder(["a.comp", "b.glsl"], [&main, &library]).ok("compile -S a.comp --link b.glsl -o -");
+    for text in [
+        "Binding 0",
+        "\"Pair\"",
+        "OpTypeArray %uint %uint_5",
+        "OpFunctionCall",
+    ] {
         assert_eq!(assembly.matches(text).count(), 1, "{text} in {assembly}");
     }
 }
@@ -27,10 +36,12 @@ fn units_share_specialization_constants_and_references() {
         layout(buffer_reference) buffer List { float at[]; };
         layout(push_constant) uniform Push { List list; };
         struct Row { float at[N]; };";
-    let main =
-        format!("{shared} float get(List l, Row r); void main() {{ Row r; list.at[0] = get(list, r); }}");
+    let main = format!(
+        "{shared} float get(List l, Row r); void main() {{ Row r; list.at[0] = get(list, r); }}"
+    );
     let library = format!("{shared} float get(List l, Row r) {{ return l.at[N] + r.at[0]; }}");
-    let assembly = folder(["a.comp", "b.glsl"], [&main, &library]).ok("compile -S a.comp --link b.glsl -o -");
+    let assembly =
+        folder(["a.comp", "b.glsl"], [&main, &library]).ok("compile -S a.comp --link b.glsl -o -");
     for text in ["SpecId 1", "\"List\"", "\"Push\""] {
         assert_eq!(assembly.matches(text).count(), 1, "{text} in {assembly}");
     }
@@ -45,25 +56,45 @@ fn units_share_specialization_constants_and_references() {
 #[test]
 fn units_must_agree() {
     for (first, second, message) in [
-        ("uniform float x;", "uniform int x;", "`x` is declared elsewhere with the type `float`, not `int`"),
-        ("uniform B { int a; };", "uniform B { int b; };", "the member `a` in place of `b`"),
+        (
+            "uniform float x;",
+            "uniform int x;",
+            "`x` is declared elsewhere with the type `float`, not `int`",
+        ),
+        (
+            "uniform B { int a; };",
+            "uniform B { int b; };",
+            "the member `a` in place of `b`",
+        ),
         (
             "layout(binding = 1) uniform B { int a; };",
             "layout(binding = 2) uniform B { int a; };",
             "`binding = 1`, not 2",
         ),
-        ("uniform B { int a; };", "uniform C { int a; };", "declares `a` outside this block"),
+        (
+            "uniform B { int a; };",
+            "uniform C { int a; };",
+            "declares `a` outside this block",
+        ),
         ("int x = 1;", "int x = 2;", "another initializer"),
-        ("int x[2];", "int x[]; int f() { return x[2]; }", "a greater index"),
+        (
+            "int x[2];",
+            "int x[]; int f() { return x[2]; }",
+            "a greater index",
+        ),
         ("void f() {}", "void f() {}", "`f` already has a body"),
         ("int f();", "float f() { return 1.0; }", "another result"),
-        ("void g(); void f() { g(); }", "void f(); void g() { f(); }", "GLSL has no recursion"),
+        (
+            "void g(); void f() { g(); }",
+            "void f(); void g() { f(); }",
+            "GLSL has no recursion",
+        ),
     ] {
-        folder(["a.frag", "b.frag"], [&format!("{first} void main() {{}}"), second]).fails(
-            "glslang -l a.frag b.frag",
-            3,
-            message,
-        );
+        folder(
+            ["a.frag", "b.frag"],
+            [&format!("{first} void main() {{}}"), second],
+        )
+        .fails("glslang -l a.frag b.frag", 3, message);
     }
 }
 
@@ -80,8 +111,16 @@ fn stages_must_agree() {
     };
     let line = "glslang -l --validate-io a.vert a.frag";
     stages("out vec2 v;", "in vec2 v;").ok(line);
-    stages("layout(location = 1) out vec2 w;", "layout(location = 1) in vec2 v;").ok(line);
-    stages("out vec2 v;", "in vec2 v; in float w; float uncalled() { return w; }").ok(line);
+    stages(
+        "layout(location = 1) out vec2 w;",
+        "layout(location = 1) in vec2 v;",
+    )
+    .ok(line);
+    stages(
+        "out vec2 v;",
+        "in vec2 v; in float w; float uncalled() { return w; }",
+    )
+    .ok(line);
     stages("out vec3 v;", "in vec2 v;").fails(line, 3, "the type `vec3`, not `vec2`");
     stages("", "in vec2 v;").fails(line, 3, "the vertex stage has no output for `v`");
     stages("uniform ivec2 v;", "uniform vec2 v;").fails(line, 3, "the type `ivec2`, not `vec2`");
@@ -89,11 +128,21 @@ fn stages_must_agree() {
 
 #[test]
 fn link_time_optimization_drops_unread_varyings() {
-    let declare =
-        |way| format!("layout(location = 1) {way} vec4 a; layout(location = 2) {way} B {{ vec4 b; }};");
-    let vertex = format!("{} void main() {{ a = vec4(1); b = vec4(2); }}", declare("out"));
-    let fragment = format!("{} layout(location = 0) out vec4 c; void main() {{ c = a; }}", declare("in"));
-    let assembly =
-        folder(["a.vert", "a.frag"], [&vertex, &fragment]).ok("glslang -H --lto --spirv-val a.vert a.frag");
-    assert_eq!([1, 2].map(|at| assembly.matches(&format!("Location {at}")).count()), [2, 0]);
+    let declare = |way| {
+        format!("layout(location = 1) {way} vec4 a; layout(location = 2) {way} B {{ vec4 b; }};")
+    };
+    let vertex = format!(
+        "{} void main() {{ a = vec4(1); b = vec4(2); }}",
+        declare("out")
+    );
+    let fragment = format!(
+        "{} layout(location = 0) out vec4 c; void main() {{ c = a; }}",
+        declare("in")
+    );
+    let assembly = folder(["a.vert", "a.frag"], [&vertex, &fragment])
+        .ok("glslang -H --lto --spirv-val a.vert a.frag");
+    assert_eq!(
+        [1, 2].map(|at| assembly.matches(&format!("Location {at}")).count()),
+        [2, 0]
+    );
 }

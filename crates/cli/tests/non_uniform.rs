@@ -22,11 +22,15 @@ void give(out nonuniformEXT int index) { index = slot; }
 /// Whether the first operand of the first `op` is decorated, and whether `capability` is declared.
 fn decorated(body: &str, flags: &str, op: &str, capability: &str) -> (bool, bool) {
     let source = format!("{HEAD}void main() {{ {body} }}");
-    let assembly = Folder::with(&[("a.frag", &source)]).ok(&format!("compile -S {flags} a.frag -o -"));
+    let assembly =
+        Folder::with(&[("a.frag", &source)]).ok(&format!("compile -S {flags} a.frag -o -"));
     let mut after = assembly.split_whitespace().skip_while(|word| *word != op);
     let operand = after.nth(if op == "OpStore" { 1 } else { 2 }).expect(op);
     let declared = assembly.contains(&format!("{capability}ArrayNonUniformIndexing"));
-    (assembly.contains(&format!("OpDecorate {operand} NonUniform")), declared)
+    (
+        assembly.contains(&format!("OpDecorate {operand} NonUniform")),
+        declared,
+    )
 }
 
 #[test]
@@ -56,16 +60,30 @@ fn the_qualifier_is_carried() {
             );
         }
         for (body, op) in buffers {
-            assert_eq!(decorated(body, flags, op, "StorageBuffer"), (true, true), "{flags} {body}");
+            assert_eq!(
+                decorated(body, flags, op, "StorageBuffer"),
+                (true, true),
+                "{flags} {body}"
+            );
         }
     }
 }
 
 #[test]
 fn other_accesses_are_left_alone() {
-    for body in ["bins[slot].hits = pick();", "bins[slot].items[pick()] = 1u;"] {
-        assert_eq!(decorated(body, "", "OpStore", "StorageBuffer"), (false, false), "{body}");
+    for body in [
+        "bins[slot].hits = pick();",
+        "bins[slot].items[pick()] = 1u;",
+    ] {
+        assert_eq!(
+            decorated(body, "", "OpStore", "StorageBuffer"),
+            (false, false),
+            "{body}"
+        );
     }
     let body = "Pair p; p.a = slot; p.b = pick(); color = look(p.a);";
-    assert_eq!(decorated(body, "", "OpImageSampleImplicitLod", "SampledImage"), (false, false));
+    assert_eq!(
+        decorated(body, "", "OpImageSampleImplicitLod", "SampledImage"),
+        (false, false)
+    );
 }

@@ -17,10 +17,16 @@ fn every_way_to_save_text_gives_the_same_result_and_lines() {
             "good.comp",
             "#version 450\n// café\n#define A \\\n 2\nlayout(local_size_x = A) in;\nvoid main() {}\n",
         ),
-        ("bad.comp", "#version 450\n/* café\n*/\n#include \"bad.glsl\"\nvoid main() {}\n"),
+        (
+            "bad.comp",
+            "#version 450\n/* café\n*/\n#include \"bad.glsl\"\nvoid main() {}\n",
+        ),
         ("bad.glsl", "// café\n\nint x = y;\n"),
         ("list", "# café\n\ngood.comp -S -o -\n--bad\n"),
-        ("a.amber", "#!amber\n# café\nBUFFER b DATA_TYPE int32 DATA 1 END\nEXPECT b IDX 0 EQ 2\n"),
+        (
+            "a.amber",
+            "#!amber\n# café\nBUFFER b DATA_TYPE int32 DATA 1 END\nEXPECT b IDX 0 EQ 2\n",
+        ),
         ("a.spvasm", "; café\nOpCapability Shader\nOpNothing\n"),
         (
             "a.json",
@@ -30,7 +36,10 @@ fn every_way_to_save_text_gives_the_same_result_and_lines() {
     ];
     let commands = [
         ("compile good.comp -S -o -", "LocalSize 2 1 1"),
-        ("compile bad.comp", "bad.glsl:3:9: error: `y` is not declared\nbad.comp:4:10: note"),
+        (
+            "compile bad.comp",
+            "bad.glsl:3:9: error: `y` is not declared\nbad.comp:4:10: note",
+        ),
         ("compile --batch list -j 1", "list:4: unknown argument"),
         ("test a.amber", "a.amber:4:1: error"),
         ("compile a.spvasm", "a.spvasm:3:1: error"),
@@ -38,7 +47,10 @@ fn every_way_to_save_text_gives_the_same_result_and_lines() {
         ("check good.comp --profile bad.json", "line 3"),
     ];
     fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
-        format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(bytes)
+            .collect()
     }
     let savings: [fn(&str) -> Vec<u8>; 7] = [
         |text| format!("\u{feff}{text}").into(),
@@ -50,11 +62,20 @@ fn every_way_to_save_text_gives_the_same_result_and_lines() {
         |text| text.trim_end().into(),
     ];
     let folder = Folder::with(&files);
-    let results = || commands.map(|(line, _)| folder.run(line)).map(|ran| (ran.status, ran.out + &ran.err));
+    let results = || {
+        commands
+            .map(|(line, _)| folder.run(line))
+            .map(|ran| (ran.status, ran.out + &ran.err))
+    };
     let clean = results();
-    clean.iter().zip(commands).for_each(|((_, log), (_, wanted))| assert!(log.contains(wanted), "{log}"));
+    clean
+        .iter()
+        .zip(commands)
+        .for_each(|((_, log), (_, wanted))| assert!(log.contains(wanted), "{log}"));
     for (index, save) in savings.iter().enumerate() {
-        files.iter().for_each(|(name, text)| write(&folder, name, save(text)));
+        files
+            .iter()
+            .for_each(|(name, text)| write(&folder, name, save(text)));
         assert_eq!(results(), clean, "saving {index}");
     }
 }
@@ -62,7 +83,10 @@ fn every_way_to_save_text_gives_the_same_result_and_lines() {
 #[test]
 fn a_file_is_included_once_by_any_spelling_of_its_path() {
     let folder = Folder::with(&[
-        ("my lib/été.glsl", "\u{feff}#pragma once\r\nconst int ONE = 1;"),
+        (
+            "my lib/été.glsl",
+            "\u{feff}#pragma once\r\nconst int ONE = 1;",
+        ),
         (
             "a.comp",
             "#version 450\n#include \"my lib\\été.glsl\"\n#include \"./my lib/../my lib/été.glsl\"\nvoid main() { ONE; }",
@@ -85,9 +109,16 @@ fn a_path_is_one_word_of_a_dependency_file() {
     for (name, spelled) in names {
         let folder = Folder::with(&[(&format!("{name}.comp"), EMPTY)]);
         let rule = format!("{spelled}.spv: {spelled}.comp\n");
-        folder.ok(&format!("compile '{name}.comp' -o '{name}.spv' -MD -MF one.d"));
-        folder.ok(&format!("glslang -V '{name}.comp' -o '{name}.spv' --depfile other.d"));
-        assert_eq!([folder.text("one.d"), folder.text("other.d")], [rule.clone(), rule]);
+        folder.ok(&format!(
+            "compile '{name}.comp' -o '{name}.spv' -MD -MF one.d"
+        ));
+        folder.ok(&format!(
+            "glslang -V '{name}.comp' -o '{name}.spv' --depfile other.d"
+        ));
+        assert_eq!(
+            [folder.text("one.d"), folder.text("other.d")],
+            [rule.clone(), rule]
+        );
     }
     Folder::with(&[("a\nb.comp", EMPTY)]).fails("compile -M 'a\nb.comp'", 2, "line break");
 }
@@ -96,9 +127,17 @@ fn a_path_is_one_word_of_a_dependency_file() {
 fn a_header_takes_only_an_identifier() {
     let folder = Folder::with(&[("a.comp", EMPTY)]);
     folder.ok("glslang -V a.comp --vn shaders::blur_2 -o a.h");
-    assert!(folder.text("a.h").contains("const uint32_t shaders::blur_2[] = {"));
+    assert!(
+        folder
+            .text("a.h")
+            .contains("const uint32_t shaders::blur_2[] = {")
+    );
     for name in ["blur.comp", "2d", "'a; int b'", "''"] {
-        folder.fails(&format!("glslang -V a.comp --vn {name} -o b.h"), 1, "is not an identifier");
+        folder.fails(
+            &format!("glslang -V a.comp --vn {name} -o b.h"),
+            1,
+            "is not an identifier",
+        );
     }
 }
 
@@ -157,11 +196,18 @@ fn names_stay_data_in_source_and_json() {
         let text = folder.ok(&format!("compile a.spv --emit {language} -o -"));
         assert!(text.contains("x_error_0_x"), "{text}");
         assert!(
-            text.is_ascii() && !["*/", "#error", "$", "{x}"].iter().any(|part| text.contains(part)),
+            text.is_ascii()
+                && !["*/", "#error", "$", "{x}"]
+                    .iter()
+                    .any(|part| text.contains(part)),
             "{text}"
         );
     }
-    let json = |line| serde_json::from_str::<serde_json::Value>(&folder.run(line).out).unwrap().to_string();
+    let json = |line| {
+        serde_json::from_str::<serde_json::Value>(&folder.run(line).out)
+            .unwrap()
+            .to_string()
+    };
     let in_json = serde_json::Value::from(name).to_string();
     assert!(json("reflect a.spv").contains(&in_json));
     assert!(json("check a.spv --format json").contains(&in_json));
@@ -174,7 +220,11 @@ fn a_module_may_be_big_endian() {
     let mut bytes = std::fs::read(folder.path("little.spv")).unwrap();
     bytes.chunks_mut(4).for_each(<[u8]>::reverse);
     write(&folder, "big.spv", bytes);
-    for line in ["reflect FILE", "compile FILE --emit wgsl -o -", "run FILE --bind 0.0=zeros:4 --print 0.0"] {
+    for line in [
+        "reflect FILE",
+        "compile FILE --emit wgsl -o -",
+        "run FILE --bind 0.0=zeros:4 --print 0.0",
+    ] {
         assert_eq!(
             folder.ok(&line.replace("FILE", "big.spv")),
             folder.ok(&line.replace("FILE", "little.spv"))
@@ -188,19 +238,43 @@ fn arrays_are_converted_or_refused() {
         layout(binding = 1) buffer C { int b; float c; };\nvoid main() {}";
     let folder = Folder::with(&[("a.comp", source)]);
     let save = |descr: &str, order: &str, shape: &str, data: &[u8]| {
-        let header = format!("{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}, }}\n");
+        let header =
+            format!("{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}, }}\n");
         let length = (header.len() as u16).to_le_bytes();
-        write(&folder, "a.npy", [&b"\x93NUMPY\x01\x00"[..], &length, header.as_bytes(), data].concat());
+        write(
+            &folder,
+            "a.npy",
+            [&b"\x93NUMPY\x01\x00"[..], &length, header.as_bytes(), data].concat(),
+        );
     };
     let (line, wanted) = ("run a.comp --bind a=a.npy --print a", "1 2 3 4 5 6");
-    let numbers = || folder.ok(line).matches(char::is_numeric).collect::<Vec<_>>().join(" ");
-    save("'>i4'", "False", "(6,)", [1, 2, 3, 4, 5, 6].map(i32::to_be_bytes).as_flattened());
+    let numbers = || {
+        folder
+            .ok(line)
+            .matches(char::is_numeric)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    save(
+        "'>i4'",
+        "False",
+        "(6,)",
+        [1, 2, 3, 4, 5, 6].map(i32::to_be_bytes).as_flattened(),
+    );
     assert_eq!(numbers(), wanted);
-    save("'<i4'", "True", "(2, 3)", [1, 4, 2, 5, 3, 6].map(i32::to_le_bytes).as_flattened());
+    save(
+        "'<i4'",
+        "True",
+        "(2, 3)",
+        [1, 4, 2, 5, 3, 6].map(i32::to_le_bytes).as_flattened(),
+    );
     assert_eq!(numbers(), wanted);
-    for (descr, cause) in
-        [("'<i8'", "int64"), ("'<f4'", "float32"), ("'<c8'", "no type like"), ("'|O'", "Python objects")]
-    {
+    for (descr, cause) in [
+        ("'<i8'", "int64"),
+        ("'<f4'", "float32"),
+        ("'<c8'", "no type like"),
+        ("'|O'", "Python objects"),
+    ] {
         save(descr, "False", "(1,)", &[0; 8]);
         folder.fails(line, 2, cause);
     }
@@ -208,8 +282,17 @@ fn arrays_are_converted_or_refused() {
     folder.fails(line, 2, "shorter than its header");
     save("[('b', '>i4'), ('c', '>f4')]", "False", "(1,)", &[0; 8]);
     folder.fails("run a.comp --bind C=a.npy", 2, "big-endian");
-    save("'>f4'", "False", "(2,)", [0.0, 2.5].map(f32::to_be_bytes).as_flattened());
-    assert!(folder.ok("run a.comp --bind C=a.npy --print c").contains("2.5"));
+    save(
+        "'>f4'",
+        "False",
+        "(2,)",
+        [0.0, 2.5].map(f32::to_be_bytes).as_flattened(),
+    );
+    assert!(
+        folder
+            .ok("run a.comp --bind C=a.npy --print c")
+            .contains("2.5")
+    );
 }
 
 #[test]
@@ -229,16 +312,23 @@ fn pictures_of_every_kind_give_their_colours() {
         (Indexed, Four, &[0x10], [257, 514, 771, 1028]),
     ];
     for (color, depth, pixel, wanted) in kinds {
-        let mut encoder = png::Encoder::new(std::fs::File::create(folder.path("a.png")).unwrap(), 1, 1);
+        let mut encoder =
+            png::Encoder::new(std::fs::File::create(folder.path("a.png")).unwrap(), 1, 1);
         encoder.set_color(color);
         encoder.set_depth(depth);
         if color == Indexed {
             encoder.set_palette(vec![9, 9, 9, 1, 2, 3]);
             encoder.set_trns(vec![9, 4]);
         }
-        encoder.write_header().unwrap().write_image_data(pixel).unwrap();
+        encoder
+            .write_header()
+            .unwrap()
+            .write_image_data(pixel)
+            .unwrap();
         let printed = folder.ok("run a.comp --bind picture=a.png --bind B=zeros:16 --print seen");
-        let seen = printed.split(|letter: char| !letter.is_ascii_digit()).flat_map(str::parse::<u32>);
+        let seen = printed
+            .split(|letter: char| !letter.is_ascii_digit())
+            .flat_map(str::parse::<u32>);
         assert_eq!(seen.collect::<Vec<_>>(), wanted, "{color:?} {depth:?}");
     }
 }

@@ -15,19 +15,32 @@ fn a_listing_keeps_lines_and_directives() {
 #[test]
 fn macros_expand() {
     for (source, last_line) in [
-        ("#version 450\n#define Q(x) #x\n#define N 3\nQ(N  + 1)", "\"3 + 1\""),
+        (
+            "#version 450\n#define Q(x) #x\n#define N 3\nQ(N  + 1)",
+            "\"3 + 1\"",
+        ),
         ("#version 450\n#define J(a, b) a##b\nJ(ve, c4)", "vec4"),
-        ("#version 310 es\nGL_ES GL_OES_texture_3D GL_ARB_gpu_shader5", "1 1 GL_ARB_gpu_shader5"),
-        ("#version 150\nGL_core_profile GL_OES_texture_3D GL_FRAGMENT_SHADER", "1 GL_OES_texture_3D 1"),
+        (
+            "#version 310 es\nGL_ES GL_OES_texture_3D GL_ARB_gpu_shader5",
+            "1 1 GL_ARB_gpu_shader5",
+        ),
+        (
+            "#version 150\nGL_core_profile GL_OES_texture_3D GL_FRAGMENT_SHADER",
+            "1 GL_OES_texture_3D 1",
+        ),
         (
             "#version 450\n#extension GL_GOOGLE_include_directive : enable\n#line 9 \"x.h\"\n__FILE__ __LINE__",
             "\"x.h\" 9",
         ),
         ("#version 450\n#define L(x) __LINE__\nL(\n1\n)", "5"),
-        ("#version 450\n#define M __LINE__\n#define L(x) M\nL(\n1\n)", "6"),
+        (
+            "#version 450\n#define M __LINE__\n#define L(x) M\nL(\n1\n)",
+            "6",
+        ),
         ("#version 450\nEARLY", "7"),
     ] {
-        let listing = Folder::with(&[("a.frag", source)]).ok("glslang -E '-P#define EARLY 7' a.frag");
+        let listing =
+            Folder::with(&[("a.frag", source)]).ok("glslang -E '-P#define EARLY 7' a.frag");
         assert_eq!(listing.lines().last(), Some(last_line), "{source}");
     }
 }
@@ -35,20 +48,52 @@ fn macros_expand() {
 #[test]
 fn rules_depend_on_the_version_and_the_target() {
     for (flags, source, message) in [
-        ("", "#version 300 es\n#define __LINE__ 1", ":2: a predefined macro cannot be changed"),
+        (
+            "",
+            "#version 300 es\n#define __LINE__ 1",
+            ":2: a predefined macro cannot be changed",
+        ),
         (
             "",
             "#version 300 es\n#define D defined(X)\n#if D\n#endif",
             ":3: in ESSL, `defined` cannot come from a macro",
         ),
-        ("", "#version 330\nint a\\\n;", ":2: a line continuation needs `#version 420`"),
-        ("", "#version 450\n#include \"x\"", ":2: `#include` needs `#extension"),
-        ("", "int a;\n#version 450", ":2: `#version` must come before"),
-        ("", "#version 450\n#extension GL_EXT_ray_qeury : require", "did you mean `GL_EXT_ray_query`?"),
-        ("-S geom", "#version 140", "the geometry stage needs `#version 150`"),
+        (
+            "",
+            "#version 330\nint a\\\n;",
+            ":2: a line continuation needs `#version 420`",
+        ),
+        (
+            "",
+            "#version 450\n#include \"x\"",
+            ":2: `#include` needs `#extension",
+        ),
+        (
+            "",
+            "int a;\n#version 450",
+            ":2: `#version` must come before",
+        ),
+        (
+            "",
+            "#version 450\n#extension GL_EXT_ray_qeury : require",
+            "did you mean `GL_EXT_ray_query`?",
+        ),
+        (
+            "-S geom",
+            "#version 140",
+            "the geometry stage needs `#version 150`",
+        ),
         ("-V", "#version 300 es", "Vulkan needs at least"),
-        ("-V", "#version 450 compatibility", "Vulkan has no compatibility profile"),
-        ("-V", "#version 460\n#extension GL_EXT_ray_tracing : require", "needs a target with SPIR-V 1.4"),
+        (
+            "-V",
+            "#version 450 compatibility",
+            "Vulkan has no compatibility profile",
+        ),
+        (
+            "-V",
+            "#version 460\n#extension GL_EXT_ray_tracing : require",
+            "needs a target with SPIR-V 1.4",
+        ),
     ] {
         Folder::with(&[("a.frag", source)]).fails(&format!("glslang {flags} a.frag"), 2, message);
     }
@@ -62,16 +107,29 @@ fn an_extension_set_to_warn_works_and_warns() {
 
 #[test]
 fn a_missing_include_does_not_cascade() {
-    let ran = Folder::with(&[("a.frag", "#version 450\n#include \"gone\"\nvoid main() { from_gone(); }")])
-        .run("compile a.frag");
-    assert_eq!(ran.err, "a.frag:2:10: error: cannot include `gone`: no such file\n");
+    let ran = Folder::with(&[(
+        "a.frag",
+        "#version 450\n#include \"gone\"\nvoid main() { from_gone(); }",
+    )])
+    .run("compile a.frag");
+    assert_eq!(
+        ran.err,
+        "a.frag:2:10: error: cannot include `gone`: no such file\n"
+    );
 }
 
 #[test]
 fn a_misspelled_name_gets_a_suggestion() {
     let source = "#version 450\nfloat shade(float x) { return x; }\nvoid main() { float albedo; albdeo; shaed(1.0); normalise(1.0); gl_FragCord; vce4 v; }\nlayout(locaton = 0) out int i;";
     let folder = Folder::with(&[("a.frag", source)]);
-    for name in ["albedo", "shade", "normalize", "gl_FragCoord", "vec4", "location"] {
+    for name in [
+        "albedo",
+        "shade",
+        "normalize",
+        "gl_FragCoord",
+        "vec4",
+        "location",
+    ] {
         folder.fails("compile a.frag", 1, &format!("did you mean `{name}`?"));
     }
 }
@@ -88,9 +146,13 @@ fn a_batch_reads_its_files_as_single_compiles_do() {
         "#else\n#endif\n#if N\n#else\n#elif 1\n#if 1\nopen\n",
         "#pragma once\n#include\n#include \"open\nlast /* open",
     ];
-    for (header, version) in headers.into_iter().flat_map(|header| [(header, 450), (header, 330)]) {
-        let main =
-            format!("// first\n#version {version}\n#include \"a.h\"\nmiddle\n#include \"a.h\"\n__LINE__");
+    for (header, version) in headers
+        .into_iter()
+        .flat_map(|header| [(header, 450), (header, 330)])
+    {
+        let main = format!(
+            "// first\n#version {version}\n#include \"a.h\"\nmiddle\n#include \"a.h\"\n__LINE__"
+        );
         let lines = [0, 1, 2, 0].map(|n| format!("-E -DN={n} a.vert"));
         let folder = Folder::with(&[
             ("a.vert", &main),
@@ -100,7 +162,15 @@ fn a_batch_reads_its_files_as_single_compiles_do() {
         ]);
         let alone = lines.map(|line| folder.run(&format!("compile {line}")));
         let together = folder.run("compile --batch list -j1");
-        assert_eq!(together.out, alone.iter().map(|ran| &ran.out[..]).collect::<String>(), "{header}");
-        assert_eq!(together.err, alone.iter().map(|ran| &ran.err[..]).collect::<String>(), "{header}");
+        assert_eq!(
+            together.out,
+            alone.iter().map(|ran| &ran.out[..]).collect::<String>(),
+            "{header}"
+        );
+        assert_eq!(
+            together.err,
+            alone.iter().map(|ran| &ran.err[..]).collect::<String>(),
+            "{header}"
+        );
     }
 }

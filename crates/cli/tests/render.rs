@@ -7,8 +7,14 @@ use glisten_host::Array;
 
 /// The rows of a PNG file.
 fn pixels(folder: &Folder, name: &str) -> Vec<Vec<[u8; 4]>> {
-    let Array { shape, bytes, .. } = Array::from_png(&std::fs::read(folder.path(name)).unwrap()).unwrap();
-    bytes.as_chunks().0.chunks(shape[1]).map(<[_]>::to_vec).collect()
+    let Array { shape, bytes, .. } =
+        Array::from_png(&std::fs::read(folder.path(name)).unwrap()).unwrap();
+    bytes
+        .as_chunks()
+        .0
+        .chunks(shape[1])
+        .map(<[_]>::to_vec)
+        .collect()
 }
 
 const PLAIN: &str = "#version 450
@@ -25,15 +31,26 @@ void main() {
 #[test]
 fn a_fragment_shader_fills_the_picture_and_gets_its_uniforms() {
     let folder = Folder::with(&[("plain.frag", PLAIN)]);
-    folder.ok("render plain.frag --size 2x2 --time 0.2 --set gain=0.4 --background 0,0,1,0 -o out.png");
-    let expected = [[[0, 0, 51, 102], [255, 0, 51, 102]], [[0, 255, 51, 102], [0, 0, 255, 0]]];
+    folder.ok(
+        "render plain.frag --size 2x2 --time 0.2 --set gain=0.4 --background 0,0,1,0 -o out.png",
+    );
+    let expected = [
+        [[0, 0, 51, 102], [255, 0, 51, 102]],
+        [[0, 255, 51, 102], [0, 0, 255, 0]],
+    ];
     assert_eq!(pixels(&folder, "out.png"), expected);
     folder.ok("compile plain.frag -o plain.spv");
     folder.ok("render plain.spv --size 2x2 --frames 2 --fps 5 --samples 4 --set gain=1 -o out.png");
-    assert_eq!(["out-0000.png", "out-0001.png"].map(|name| pixels(&folder, name)[0][0][2]), [0, 51]);
+    assert_eq!(
+        ["out-0000.png", "out-0001.png"].map(|name| pixels(&folder, name)[0][0][2]),
+        [0, 51]
+    );
     folder.ok("render plain.frag --size 2x2 --time 7 -o out.npy");
     let floats = Array::from_npy(&std::fs::read(folder.path("out.npy")).unwrap()).unwrap();
-    assert_eq!((&floats.shape[..], &floats.bytes[8..12]), (&[2, 2, 4][..], &7f32.to_le_bytes()[..]));
+    assert_eq!(
+        (&floats.shape[..], &floats.bytes[8..12]),
+        (&[2, 2, 4][..], &7f32.to_le_bytes()[..])
+    );
 }
 
 #[test]
@@ -46,8 +63,16 @@ fn a_pixel_tells_its_story() {
         folder.ok("render plain.frag --size 4x2 --pixel 2,1"),
         format!("{heading}  in uv = 0.625, 0.75\nwidth 4\n  discarded\n")
     );
-    folder.fails("render plain.frag --size 4x2 --pixel 4,0", 2, "outside the picture");
-    folder.fails("render plain.frag --samples 3 -o out.png", 2, "1, 2, 4, 8 or 16 samples");
+    folder.fails(
+        "render plain.frag --size 4x2 --pixel 4,0",
+        2,
+        "outside the picture",
+    );
+    folder.fails(
+        "render plain.frag --samples 3 -o out.png",
+        2,
+        "1, 2, 4, 8 or 16 samples",
+    );
 }
 
 #[test]
@@ -60,12 +85,21 @@ fn shadertoy_has_y_up_in_the_picture_and_its_channels() {
     let folder = Folder::with(&[
         ("rows.glsl", rows),
         ("copy.glsl", copy),
-        ("wrong.glsl", "\nvoid mainImage(out vec4 c, vec2 p) { c = q; }"),
+        (
+            "wrong.glsl",
+            "\nvoid mainImage(out vec4 c, vec2 p) { c = q; }",
+        ),
     ]);
     folder.ok("render rows.glsl --size 1x2 --mouse 2,0 -o rows.png");
-    assert_eq!(pixels(&folder, "rows.png"), [[[255, 51, 0, 255]], [[0, 51, 0, 255]]]);
+    assert_eq!(
+        pixels(&folder, "rows.png"),
+        [[[255, 51, 0, 255]], [[0, 51, 0, 255]]]
+    );
     folder.ok("render copy.glsl --size 1x2 --bind iChannel2=rows.png -o copy.png");
-    assert_eq!(pixels(&folder, "copy.png"), [[[255, 51, 255, 255]], [[0, 51, 51, 255]]]);
+    assert_eq!(
+        pixels(&folder, "copy.png"),
+        [[[255, 51, 255, 255]], [[0, 51, 51, 255]]]
+    );
     folder.fails("render wrong.glsl -o out.png", 1, "wrong.glsl:2:42: error");
 }
 
@@ -74,8 +108,7 @@ fn a_mesh_is_drawn_with_a_depth_test() {
     let mesh = "v -1 -1 1\nv 1 -1 1\nv 0 1 1\nv -1 -1 -1\nv 0 1 -1\nv 1 -1 -1\nf 1 2 3\nf 4 5 6\n";
     let vertex = "uniform mat4 u_mvp; in vec3 a_normal; in vec3 a_position; out vec3 normal;
         void main() { normal = a_normal; gl_Position = u_mvp * vec4(a_position, 1); }";
-    let fragment =
-        "in vec3 normal; out vec4 color; uniform float alpha; void main() { color = vec4(normal, alpha); }";
+    let fragment = "in vec3 normal; out vec4 color; uniform float alpha; void main() { color = vec4(normal, alpha); }";
     let alone = "#version 450\nlayout(location = 1) in vec3 normal; layout(location = 0) out vec3 color; void main() { color = -normal; }";
     let folder = Folder::with(&[
         ("two.obj", mesh),
@@ -85,10 +118,17 @@ fn a_mesh_is_drawn_with_a_depth_test() {
         ("bad.obj", "v 0 0 0\nf 1 2 9\nv 1 1 1\n"),
     ]);
     folder.ok("render a.frag --vertex a.vert --mesh two.obj --size 9x9 --eye 0,0,4 --set alpha=1 -o out.png");
-    assert_eq!([4, 0].map(|at| pixels(&folder, "out.png")[at][at]), [[0, 0, 255, 255], [0, 0, 0, 255]]);
+    assert_eq!(
+        [4, 0].map(|at| pixels(&folder, "out.png")[at][at]),
+        [[0, 0, 255, 255], [0, 0, 0, 255]]
+    );
     folder.ok("render b.frag --mesh two.obj --size 9x9 --eye 0,0,-4 -o out.png");
     assert_eq!(pixels(&folder, "out.png")[4][4], [0, 0, 255, 255]);
-    folder.fails("render b.frag --mesh bad.obj -o out.png", 2, "bad.obj: line 2: ");
+    folder.fails(
+        "render b.frag --mesh bad.obj -o out.png",
+        2,
+        "bad.obj: line 2: ",
+    );
 }
 
 #[test]
@@ -110,14 +150,22 @@ fn the_sanitizer_names_the_fragment_and_spares_helpers() {
 
 #[test]
 fn a_failed_comparison_of_images_leaves_three_pictures() {
-    let script = "[require]\nfbsize 2 1\n[test]\nclear color 0 0 1 1\nclear\nprobe rgb (1, 0) (0, 1, 0)\n";
+    let script =
+        "[require]\nfbsize 2 1\n[test]\nclear color 0 0 1 1\nclear\nprobe rgb (1, 0) (0, 1, 0)\n";
     let folder = Folder::with(&[("blue.amber", script)]);
-    folder.fails("test blue.amber --pictures seen", 1, "blue-6-{actual,expected,difference}.png");
+    folder.fails(
+        "test blue.amber --pictures seen",
+        1,
+        "blue-6-{actual,expected,difference}.png",
+    );
     let [actual, expected, difference] = ["actual", "expected", "difference"]
         .map(|kind| pixels(&folder, &format!("seen/blue-6-{kind}.png")).concat());
     assert_eq!(
         (&actual[..], &expected[..]),
-        (&[[0, 0, 255, 255]; 2][..], &[[0, 0, 255, 255], [0, 255, 0, 255]][..])
+        (
+            &[[0, 0, 255, 255]; 2][..],
+            &[[0, 0, 255, 255], [0, 255, 0, 255]][..]
+        )
     );
     assert_eq!(difference, [[20, 20, 20, 255], [255, 0, 0, 255]]);
 }
@@ -132,8 +180,8 @@ fn stages_without_numbers_are_matched_by_name() {
     let fragment = "uniform Far { float y; }; uniform Both { float z; }; in float second; in float first; out vec4 color;
         void main() { color = vec4(first, second, y, z); }";
     let folder = Folder::with(&[("a.vert", vertex), ("a.frag", fragment)]);
-    let printed =
-        folder.ok("render a.frag --vertex a.vert --size 1x1 --pixel 0,0 --set x=1 --set y=2 --set z=3");
+    let printed = folder
+        .ok("render a.frag --vertex a.vert --size 1x1 --pixel 0,0 --set x=1 --set y=2 --set z=3");
     assert!(printed.ends_with("out color = 1, 3, 2, 3\n"), "{printed}");
 }
 

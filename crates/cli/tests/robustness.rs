@@ -36,7 +36,10 @@ const FILES: &[(&str, &str)] = &[
         void main() { color = vec4(sin(9.0 * uv), dFdx(uv.x * uv.y), 1); }",
     ),
     ("broken.comp", "#version 450\nvoid main() { missing = 1; }"),
-    ("a.amber", "#!amber\nBUFFER b DATA_TYPE int32 DATA 1 END\nEXPECT b IDX 0 EQ 1\n"),
+    (
+        "a.amber",
+        "#!amber\nBUFFER b DATA_TYPE int32 DATA 1 END\nEXPECT b IDX 0 EQ 1\n",
+    ),
     (
         "request",
         "Content-Length: 58\r\n\r\n{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"initialize\",\"params\":{}}",
@@ -46,7 +49,9 @@ const FILES: &[(&str, &str)] = &[
 /// Runs a line of `sh`, in which `$0` is the command.
 fn shell(folder: &Folder, line: &str) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", line, GLISTEN]).current_dir(folder.path(""));
+    command
+        .args(["-c", line, GLISTEN])
+        .current_dir(folder.path(""));
     command
 }
 
@@ -66,9 +71,16 @@ fn output_is_the_same_from_run_to_run_and_for_any_thread_count() {
         "render a.frag --size 150x130 -o a.png --threads $N && cat a.png",
     ];
     for line in lines {
-        let [first, others @ ..] = ["1", "2", "7"]
-            .map(|count| shell(&folder, &format!("$0 {line}")).env("N", count).output().unwrap());
-        assert!(first.status.success() && !first.stdout.is_empty(), "{line}: {first:?}");
+        let [first, others @ ..] = ["1", "2", "7"].map(|count| {
+            shell(&folder, &format!("$0 {line}"))
+                .env("N", count)
+                .output()
+                .unwrap()
+        });
+        assert!(
+            first.status.success() && !first.stdout.is_empty(),
+            "{line}: {first:?}"
+        );
         assert!(others.iter().all(|other| *other == first), "{line}");
     }
 }
@@ -78,21 +90,31 @@ fn a_failed_or_interrupted_compile_leaves_the_old_output_or_none() {
     let folder = Folder::with(FILES);
     std::os::unix::fs::symlink("old.spv", folder.path("link.spv")).unwrap();
     // Past the limit on a file's size, a write kills the process, or fails if that signal is ignored.
-    let accidents =
-        [("", "broken.comp"), ("ulimit -f 1;", "a.comp"), ("trap '' XFSZ; ulimit -f 1;", "a.comp")];
+    let accidents = [
+        ("", "broken.comp"),
+        ("ulimit -f 1;", "a.comp"),
+        ("trap '' XFSZ; ulimit -f 1;", "a.comp"),
+    ];
     for (before, input) in accidents {
         for command in ["compile", "glslang -V"] {
             std::fs::write(folder.path("old.spv"), "old").unwrap();
             for output in ["old.spv", "link.spv", "new.spv"] {
                 let line = format!("ulimit -c 0; {before} exec $0 {command} {input} -o {output}");
-                assert!(!shell(&folder, &line).output().unwrap().status.success(), "{line}");
-                assert!(folder.text("old.spv") == "old" && !folder.path("new.spv").exists(), "{line}");
+                assert!(
+                    !shell(&folder, &line).output().unwrap().status.success(),
+                    "{line}"
+                );
+                assert!(
+                    folder.text("old.spv") == "old" && !folder.path("new.spv").exists(),
+                    "{line}"
+                );
             }
         }
     }
     folder.ok("compile a.comp -o link.spv");
     assert!(
-        folder.path("link.spv").is_symlink() && std::fs::read(folder.path("old.spv")).unwrap().len() > 512
+        folder.path("link.spv").is_symlink()
+            && std::fs::read(folder.path("old.spv")).unwrap().len() > 512
     );
 }
 
@@ -100,9 +122,15 @@ fn a_failed_or_interrupted_compile_leaves_the_old_output_or_none() {
 fn a_closed_pipe_or_a_full_disk_is_an_error_message() {
     let folder = Folder::with(FILES);
     let fails = |line: &str, output: Stdio, cause: &str| {
-        let ran = shell(&folder, &format!("$0 {line}")).stdout(output).output().unwrap();
+        let ran = shell(&folder, &format!("$0 {line}"))
+            .stdout(output)
+            .output()
+            .unwrap();
         let said = String::from_utf8_lossy(&ran.stderr);
-        assert!(matches!(ran.status.code(), Some(1 | 2)) && said.contains(cause), "{line}: {ran:?}");
+        assert!(
+            matches!(ran.status.code(), Some(1 | 2)) && said.contains(cause),
+            "{line}: {ran:?}"
+        );
     };
     let printing = [
         "--help",
@@ -123,7 +151,11 @@ fn a_closed_pipe_or_a_full_disk_is_an_error_message() {
         "completions bash",
     ];
     for line in printing {
-        fails(&format!("{line} > /dev/full"), Stdio::null(), "No space left");
+        fails(
+            &format!("{line} > /dev/full"),
+            Stdio::null(),
+            "No space left",
+        );
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         fails(line, writer.into(), "Broken pipe");
@@ -137,16 +169,34 @@ fn a_closed_pipe_or_a_full_disk_is_an_error_message() {
         "render a.frag --size 2x2 -o full.png",
     ];
     std::os::unix::fs::symlink("/dev/full", folder.path("full.png")).unwrap();
-    saving.into_iter().for_each(|line| fails(line, Stdio::null(), "No space left"));
-    fails("lsp < request > /dev/full", Stdio::null(), "glisten: error: ");
+    saving
+        .into_iter()
+        .for_each(|line| fails(line, Stdio::null(), "No space left"));
+    fails(
+        "lsp < request > /dev/full",
+        Stdio::null(),
+        "glisten: error: ",
+    );
     // With nowhere to say so, the status still tells.
-    assert_eq!(shell(&folder, "$0 compile broken.comp 2> /dev/full").status().unwrap().code(), Some(1));
+    assert_eq!(
+        shell(&folder, "$0 compile broken.comp 2> /dev/full")
+            .status()
+            .unwrap()
+            .code(),
+        Some(1)
+    );
 }
 
 #[test]
 fn a_timeout_ends_a_repeat_of_quick_commands() {
     let script = "#!amber\nBUFFER b DATA_TYPE int32 DATA 1 END\nPIPELINE compute p\nATTACH s\nEND\nREPEAT 4000000000\nRUN p 1 1 1\nEND\n";
-    let script =
-        script.replace("PIPELINE", "SHADER compute s GLSL\n#version 450\nvoid main() {}\nEND\nPIPELINE");
-    Folder::with(&[("long.amber", &script)]).fails("test long.amber --timeout 0.2", 2, "did not finish");
+    let script = script.replace(
+        "PIPELINE",
+        "SHADER compute s GLSL\n#version 450\nvoid main() {}\nEND\nPIPELINE",
+    );
+    Folder::with(&[("long.amber", &script)]).fails(
+        "test long.amber --timeout 0.2",
+        2,
+        "did not finish",
+    );
 }

@@ -25,13 +25,21 @@ fn floats(shape: &[usize], values: &[f32]) -> Array {
     Array {
         scalar: Scalar::F32,
         shape: shape.into(),
-        bytes: values.iter().flat_map(|value| value.to_le_bytes()).collect(),
+        bytes: values
+            .iter()
+            .flat_map(|value| value.to_le_bytes())
+            .collect(),
     }
 }
 
 fn saved(folder: &Folder, name: &str) -> Array {
     let bytes = std::fs::read(folder.path(name)).unwrap();
-    if name.ends_with("png") { Array::from_png(&bytes) } else { Array::from_npy(&bytes) }.unwrap()
+    if name.ends_with("png") {
+        Array::from_png(&bytes)
+    } else {
+        Array::from_npy(&bytes)
+    }
+    .unwrap()
 }
 
 #[test]
@@ -45,19 +53,39 @@ fn buffers_and_constants_go_by_name() {
 
 #[test]
 fn faults_in_the_bindings_are_named() {
-    let folder = Folder::with(&[("a.comp", SHADER), ("text.npy", "text"), ("text.png", "text")]);
-    std::fs::write(folder.path("f.npy"), floats(&[3], &[0.0; 3]).to_npy().unwrap()).unwrap();
+    let folder = Folder::with(&[
+        ("a.comp", SHADER),
+        ("text.npy", "text"),
+        ("text.png", "text"),
+    ]);
+    std::fs::write(
+        folder.path("f.npy"),
+        floats(&[3], &[0.0; 3]).to_npy().unwrap(),
+    )
+    .unwrap();
     for (flags, message) in [
         ("--set scale=1", "binding 0.3 (`Out`) is missing"),
-        ("--bind 0.3=zeros:4 --set scale=1", "has 4 bytes, but needs at least 8"),
-        ("--bind 0.3=zeros:16", "push constant block (`Params`) is missing"),
+        (
+            "--bind 0.3=zeros:4 --set scale=1",
+            "has 4 bytes, but needs at least 8",
+        ),
+        (
+            "--bind 0.3=zeros:16",
+            "push constant block (`Params`) is missing",
+        ),
         ("--bind Outt=zeros:16", "the shader has: Out (0.3)"),
         ("--bind Out=zeros:16 --bind 0.3=zeros:16", "bound twice"),
         ("--bind Out=text.npy", "text.npy: not a .npy file"),
         ("--bind Out=text.png", "text.png: not a readable PNG"),
-        ("--bind items=f.npy", "holds float32, but the shader declares int32"),
+        (
+            "--bind items=f.npy",
+            "holds float32, but the shader declares int32",
+        ),
         ("--bind pair=f.npy", "no whole number of elements of 2"),
-        ("--bind Out=zeros:16 --set scale=1 --save Out=a.png", "has no width and height"),
+        (
+            "--bind Out=zeros:16 --set scale=1 --save Out=a.png",
+            "has no width and height",
+        ),
         ("--sampler Out=nearest", "`Out` has no sampler"),
         ("--set start=1", "`start` takes 2 values, not 1"),
         ("--spec 4=0.5", "no value for `4`"),
@@ -72,14 +100,25 @@ fn arrays_follow_the_layout_of_their_member() {
         "layout(binding = 0) buffer Data { float scale; vec3 points[]; };
          void main() { points[gl_WorkGroupID.x] *= scale; }",
     );
-    std::fs::write(folder.path("p.npy"), floats(&[2, 3], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0]).to_npy().unwrap())
-        .unwrap();
+    std::fs::write(
+        folder.path("p.npy"),
+        floats(&[2, 3], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])
+            .to_npy()
+            .unwrap(),
+    )
+    .unwrap();
     std::fs::write(folder.path("s.npy"), floats(&[], &[2.0]).to_npy().unwrap()).unwrap();
     let printed = folder.ok(
         "run a.comp --groups 2 --bind points=p.npy --bind scale=s.npy --save points=out.npy --print Data",
     );
-    assert_eq!(printed, "scale = 2.0\npoints = [(2.0, 4.0, 6.0), (8.0, 10.0, 12.0)]\n");
-    assert_eq!(saved(&folder, "out.npy"), floats(&[2, 3], &[2.0, 4.0, 6.0, 8.0, 10.0, 12.0]));
+    assert_eq!(
+        printed,
+        "scale = 2.0\npoints = [(2.0, 4.0, 6.0), (8.0, 10.0, 12.0)]\n"
+    );
+    assert_eq!(
+        saved(&folder, "out.npy"),
+        floats(&[2, 3], &[2.0, 4.0, 6.0, 8.0, 10.0, 12.0])
+    );
 }
 
 #[test]
@@ -90,7 +129,10 @@ fn elements_of_buffer_arrays_and_aliased_blocks_have_their_own_names() {
          void main() { floats[1].number = 2.0; words[0].word = 7u; }",
     );
     let printed = folder.ok("run a.comp --bind words=zeros:4 --bind words=zeros:4 --print words --print floats[1] --save words[1]=b");
-    assert_eq!(printed, "words[0]:\nword = 7\nwords[1]:\nword = 1073741824\nnumber = 2.0\n");
+    assert_eq!(
+        printed,
+        "words[0]:\nword = 7\nwords[1]:\nword = 1073741824\nnumber = 2.0\n"
+    );
     assert_eq!(std::fs::read(folder.path("b")).unwrap(), 2f32.to_le_bytes());
 }
 
@@ -103,8 +145,7 @@ fn push_constants_take_addresses_and_booleans() {
          layout(binding = 0) buffer Out { uint copy; };
          void main() { if (on) copy = ++target.word; }",
     );
-    let flags =
-        "--bind Out=zeros:4 --bind 9.0=zeros:4 --set target=@9.0 --set on=true --print Out --save 9.0=word";
+    let flags = "--bind Out=zeros:4 --bind 9.0=zeros:4 --set target=@9.0 --set on=true --print Out --save 9.0=word";
     assert_eq!(folder.ok(&format!("run a.comp {flags}")), "copy = 1\n");
     assert_eq!(std::fs::read(folder.path("word")).unwrap(), [1, 0, 0, 0]);
 }
@@ -126,19 +167,46 @@ fn pictures_are_sampled_and_saved() {
         shape: shape.into(),
         bytes: bytes.into(),
     };
-    std::fs::write(folder.path("in.png"), picture([1, 2, 3], &[255, 0, 0, 1, 0, 102]).to_png().unwrap())
-        .unwrap();
+    std::fs::write(
+        folder.path("in.png"),
+        picture([1, 2, 3], &[255, 0, 0, 1, 0, 102])
+            .to_png()
+            .unwrap(),
+    )
+    .unwrap();
     let flags = "run a.comp --bind source=in.png --image source=levels=all --bind target=zeros:1x2 --bind pixels=in.png";
-    folder.ok(&format!("{flags} --save target=t.png --save pixels=p.png --save target=t.npy"));
-    assert_eq!(saved(&folder, "t.png"), picture([2, 1, 4], &[255, 0, 0, 255, 128, 0, 51, 255]));
-    assert_eq!(saved(&folder, "p.png"), picture([1, 2, 4], &[255, 0, 0, 255, 0, 0, 255, 255]));
-    assert_eq!((saved(&folder, "t.npy").scalar, saved(&folder, "t.npy").shape), (Scalar::F16, vec![2, 1, 4]));
+    folder.ok(&format!(
+        "{flags} --save target=t.png --save pixels=p.png --save target=t.npy"
+    ));
+    assert_eq!(
+        saved(&folder, "t.png"),
+        picture([2, 1, 4], &[255, 0, 0, 255, 128, 0, 51, 255])
+    );
+    assert_eq!(
+        saved(&folder, "p.png"),
+        picture([1, 2, 4], &[255, 0, 0, 255, 0, 0, 255, 255])
+    );
+    assert_eq!(
+        (
+            saved(&folder, "t.npy").scalar,
+            saved(&folder, "t.npy").shape
+        ),
+        (Scalar::F16, vec![2, 1, 4])
+    );
     let printed = folder.ok(&format!(
         "{flags} --sampler source=nearest,clamp_to_border,border=float_opaque_white --print target"
     ));
     assert!(printed.starts_with("[(1.0, 1.0, 1.0, 1.0)]\n"), "{printed}");
-    folder.fails(&format!("{flags} --image source=3x3"), 2, "the data has 2 texels, but the image has 9");
-    folder.fails(&format!("{flags} --image source=r32ui"), 2, "sees texels of type f32");
+    folder.fails(
+        &format!("{flags} --image source=3x3"),
+        2,
+        "the data has 2 texels, but the image has 9",
+    );
+    folder.fails(
+        &format!("{flags} --image source=r32ui"),
+        2,
+        "sees texels of type f32",
+    );
 }
 
 #[test]
@@ -155,12 +223,18 @@ fn a_call_prints_a_value_of_any_type() {
     for (expression, value) in [
         ("halve(3.0)", "1.5\n"),
         ("-ivec2(1, 2)", "(-1, -2)\n"),
-        ("trace(2)", "{ found = true, basis = ((2.0, 0.0), (0.0, 2.0)) }\n"),
+        (
+            "trace(2)",
+            "{ found = true, basis = ((2.0, 0.0), (0.0, 2.0)) }\n",
+        ),
         ("float[](halve(1.0), 2.0);", "[0.5, 2.0]\n"),
         ("int n; split(7.5, n); n", "7\n"),
         ("int n; split(7.5, n)", ""),
     ] {
-        assert_eq!(folder.ok(&format!("run lib.glsl --call '{expression}'")), value);
+        assert_eq!(
+            folder.ok(&format!("run lib.glsl --call '{expression}'")),
+            value
+        );
     }
     assert_eq!(folder.ok("run a.frag --call 'one() // a comment'"), "1\n");
     folder.fails(
@@ -168,7 +242,11 @@ fn a_call_prints_a_value_of_any_type() {
         1,
         "`u` is read while it is uninitialized",
     );
-    folder.fails("run lib.glsl --call '1 + halv(2.0)'", 1, "--call:1:5: error:");
+    folder.fails(
+        "run lib.glsl --call '1 + halv(2.0)'",
+        1,
+        "--call:1:5: error:",
+    );
 }
 
 #[test]
@@ -186,6 +264,11 @@ fn reports_name_both_lines_and_the_shader_runs_to_its_end() {
         let ran = folder.run(&format!("run {input} --sanitize"));
         assert_eq!((ran.status, &*ran.out), (1, "last is 1\n"));
         let lines: Vec<&str> = ran.err.lines().map(|line| &line[..8]).collect();
-        assert_eq!(lines, ["a.comp:5", "a.comp:5", "a.comp:6", "a.comp:5"], "{}", ran.err);
+        assert_eq!(
+            lines,
+            ["a.comp:5", "a.comp:5", "a.comp:6", "a.comp:5"],
+            "{}",
+            ran.err
+        );
     }
 }

@@ -45,14 +45,18 @@ impl Compilation {
         includer: &dyn Includer,
     ) -> Option<Shader> {
         let program = self.linked(units, stage, &options.for_checking(), includer)?;
-        self.diagnostics.extend(check_promises(&program, &self.sources));
+        self.diagnostics
+            .extend(check_promises(&program, &self.sources));
         self.unless_failed(Shader::Glsl(program.into()))
     }
 
     pub fn read_spirv(&mut self, bytes: &[u8]) -> Option<Shader> {
         let words = self.report(glisten_spirv::words(bytes))?;
         let module = glisten_spirv::read_words(&words, Some(&mut self.sources));
-        Some(Shader::Spirv(self.report(module)?.into(), version_of(&words)))
+        Some(Shader::Spirv(
+            self.report(module)?.into(),
+            version_of(&words),
+        ))
     }
 
     /// Lints what a profile selects, and reports what the profile lacks. Gives the module if it fits.
@@ -67,12 +71,18 @@ impl Compilation {
         let earlier = std::mem::take(&mut self.diagnostics);
         let module = self.fit(shader, platform, options);
         // Most of what lints find does not depend on the profile.
-        self.diagnostics.retain(|diagnostic| !earlier.contains(diagnostic));
+        self.diagnostics
+            .retain(|diagnostic| !earlier.contains(diagnostic));
         self.diagnostics.splice(..0, earlier);
         module
     }
 
-    fn fit(&mut self, shader: &Shader, platform: Option<&Platform>, options: &Options) -> Option<Module> {
+    fn fit(
+        &mut self,
+        shader: &Shader,
+        platform: Option<&Platform>,
+        options: &Options,
+    ) -> Option<Module> {
         let raising = match platform {
             Some(_) => Raising::Never,
             None if options.glsl.spirv_version.is_some() => Raising::FeaturesOnly,
@@ -83,11 +93,21 @@ impl Compilation {
             None if raising == Raising::Silent => own_platform(shader, options),
             None => options.platform_or_default(),
         };
-        let goal = self.report(Goal::new(&platform, options.client(), raising, shader.vocabulary()))?;
+        let goal = self.report(Goal::new(
+            &platform,
+            options.client(),
+            raising,
+            shader.vocabulary(),
+        ))?;
         let (mut module, version) = self.module_for(shader, &goal, options)?;
-        let pragmas = if let Shader::Glsl(program) = shader { program.lint_pragmas() } else { &[] };
+        let pragmas = if let Shader::Glsl(program) = shader {
+            program.lint_pragmas()
+        } else {
+            &[]
+        };
         self.lint(&mut module, pragmas, options);
-        self.diagnostics.extend(goal.fit(&mut module, version, &self.sources));
+        self.diagnostics
+            .extend(goal.fit(&mut module, version, &self.sources));
         for entry in 0..module.entry_points.len() {
             self.unless_failed(())?;
             goal.express(&module, entry, None, &mut self.diagnostics);
@@ -103,9 +123,15 @@ impl Compilation {
         options: &Options,
     ) -> Option<(Module, Option<u8>)> {
         Some(match shader {
-            Shader::Glsl(program) => {
-                (self.lower_as(program, options, goal.select(program), goal.lowering_version())?, None)
-            }
+            Shader::Glsl(program) => (
+                self.lower_as(
+                    program,
+                    options,
+                    goal.select(program),
+                    goal.lowering_version(),
+                )?,
+                None,
+            ),
             Shader::Spirv(module, version) => (Module::clone(module), Some(*version)),
         })
     }
@@ -114,20 +140,40 @@ impl Compilation {
 /// The default platform, or the first target that is left if the shader's switches and promises rule that out.
 fn own_platform(shader: &Shader, options: &Options) -> Platform {
     let default = options.platform_or_default();
-    let Shader::Glsl(program) = shader else { return default };
-    let is_left = |platform: &Platform| {
-        let goal = Goal::new(platform, options.client(), Raising::Silent, shader.vocabulary()).ok()?;
-        let (module, _) = Compilation::default().module_for(shader, &goal, options)?;
-        let is_for_target = |way: &Conjunction| way.atoms.target().is_none_or(|it| it == platform.target());
-        Some(module.header.demands.iter().all(|demand| match &demand.kind {
-            DemandKind::Requirement(it) | DemandKind::Declaration(it) => {
-                it.alternatives().iter().any(is_for_target)
-            }
-            _ => true,
-        }))
+    let Shader::Glsl(program) = shader else {
+        return default;
     };
-    let candidates = [default.clone()].into_iter().chain(Atom::TARGETS.map(Platform::of));
-    candidates.filter(|_| program.uses_capabilities()).find(|it| is_left(it) == Some(true)).unwrap_or(default)
+    let is_left = |platform: &Platform| {
+        let goal = Goal::new(
+            platform,
+            options.client(),
+            Raising::Silent,
+            shader.vocabulary(),
+        )
+        .ok()?;
+        let (module, _) = Compilation::default().module_for(shader, &goal, options)?;
+        let is_for_target =
+            |way: &Conjunction| way.atoms.target().is_none_or(|it| it == platform.target());
+        Some(
+            module
+                .header
+                .demands
+                .iter()
+                .all(|demand| match &demand.kind {
+                    DemandKind::Requirement(it) | DemandKind::Declaration(it) => {
+                        it.alternatives().iter().any(is_for_target)
+                    }
+                    _ => true,
+                }),
+        )
+    };
+    let candidates = [default.clone()]
+        .into_iter()
+        .chain(Atom::TARGETS.map(Platform::of));
+    candidates
+        .filter(|_| program.uses_capabilities())
+        .find(|it| is_left(it) == Some(true))
+        .unwrap_or(default)
 }
 
 /// For each entry point of a shader, the least profile of each target. SPIR-V is at least that of `options`.
@@ -148,23 +194,44 @@ pub fn least(shader: &Shader, options: &Options) -> Vec<Least> {
         &[&[Atom::wgsl]],
     ];
     let describe = |(index, (name, stage))| {
-        let found =
-            starts.map(|starts| starts.iter().find_map(|start| least_from(shader, index, start, options)));
+        let found = starts.map(|starts| {
+            starts
+                .iter()
+                .find_map(|start| least_from(shader, index, start, options))
+        });
         let vulkan = match (options.client(), &found[0]) {
             (Client::Vulkan { minor }, Some((_, taken))) => Some(Enabling::of(taken, minor)),
             _ => None,
         };
-        Least { name, stage, profiles: found.map(|found| Some(found?.0)), vulkan }
+        Least {
+            name,
+            stage,
+            profiles: found.map(|found| Some(found?.0)),
+            vulkan,
+        }
     };
     entries.into_iter().enumerate().map(describe).collect()
 }
 
 /// The least profile above a start, and the atoms that the entry point's uses take from it.
-fn least_from(shader: &Shader, entry: usize, start: &[Atom], options: &Options) -> Option<(String, AtomSet)> {
-    let (vocabulary, options) =
-        (shader.vocabulary(), Options { lints: Default::default(), ..options.clone() });
-    let mut platform =
-        start[1..].iter().fold(Platform::of(start[0]), |platform, atom| platform.with(&atom.to_string()));
+fn least_from(
+    shader: &Shader,
+    entry: usize,
+    start: &[Atom],
+    options: &Options,
+) -> Option<(String, AtomSet)> {
+    let (vocabulary, options) = (
+        shader.vocabulary(),
+        Options {
+            lints: Default::default(),
+            ..options.clone()
+        },
+    );
+    let mut platform = start[1..]
+        .iter()
+        .fold(Platform::of(start[0]), |platform, atom| {
+            platform.with(&atom.to_string())
+        });
     // A richer profile may select other code, and a newer version needs fewer extensions. So the version is
     // settled first, and the rest is added until nothing is missing.
     loop {
@@ -187,15 +254,21 @@ fn least_from(shader: &Shader, entry: usize, start: &[Atom], options: &Options) 
             added = crate::source::further_needs(&module, index, atoms)?;
         }
         if added.is_empty() {
-            let taken = inference.ways_taken(&atoms).fold(AtomSet::EMPTY, |all, (_, way)| all.union(&way));
+            let taken = inference
+                .ways_taken(&atoms)
+                .fold(AtomSet::EMPTY, |all, (_, way)| all.union(&way));
             return Some((goal.profile.spell(vocabulary), taken));
         }
         match added.iter().filter(|atom| atom.is_version()).last() {
             Some(version) => goal.profile.add(version),
             None => goal.profile.atoms = atoms.union(&added),
         }
-        let spelled = Some(goal.profile.spell(vocabulary)).filter(|spelled| *spelled != platform.name)?;
+        let spelled =
+            Some(goal.profile.spell(vocabulary)).filter(|spelled| *spelled != platform.name)?;
         let mut words = spelled.split('+');
-        platform = words.next().and_then(Platform::named).map(|base| words.fold(base, Platform::with))?;
+        platform = words
+            .next()
+            .and_then(Platform::named)
+            .map(|base| words.fold(base, Platform::with))?;
     }
 }

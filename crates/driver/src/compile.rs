@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use glisten_base::{Diagnostic, FileId, Sources, Span, has_errors, limits};
 use glisten_caps::{Atom, AtomSet, Profile, Stage, Vocabulary};
-use glisten_glsl::{self as glsl, Includer, Listing, LowerOptions, Program, Roots, Selection, Session};
+use glisten_glsl::{
+    self as glsl, Includer, Listing, LowerOptions, Program, Roots, Selection, Session,
+};
 use glisten_grammar::Extension;
 use glisten_ir::{Module, passes};
 use glisten_spirv::WriteOptions;
@@ -53,16 +55,21 @@ impl Compilation {
         let program = self.linked(units, stage, &reading, includer)?;
         if options.is_plain() && !program.uses_capabilities() {
             let (pragmas, version) = (program.lint_pragmas().to_vec(), options.spirv_version());
-            let mut module =
-                self.lower_by(options, Selection::default(), version, |lowering, diagnostics| {
-                    glsl::lower_last(program, lowering, diagnostics)
-                })?;
+            let mut module = self.lower_by(
+                options,
+                Selection::default(),
+                version,
+                |lowering, diagnostics| glsl::lower_last(program, lowering, diagnostics),
+            )?;
             self.lint(&mut module, &pragmas, options);
             return Some(module);
         }
         let module = self.lower(&program, options)?;
-        let Some(raised) =
-            module.header.profile.and_then(spirv_version).filter(|&minor| minor != reading.spirv_version())
+        let Some(raised) = module
+            .header
+            .profile
+            .and_then(spirv_version)
+            .filter(|&minor| minor != reading.spirv_version())
         else {
             return Some(module);
         };
@@ -78,7 +85,8 @@ impl Compilation {
             return None;
         };
         again.lint(&mut remade, &[], options);
-        (remade.header.profile, remade.header.declared) = (module.header.profile, module.header.declared);
+        (remade.header.profile, remade.header.declared) =
+            (module.header.profile, module.header.declared);
         Some(remade)
     }
 
@@ -103,16 +111,30 @@ impl Compilation {
         includer: &dyn Includer,
         step: impl FnOnce(&mut Session, &[FileId]) -> T,
     ) -> Option<T> {
-        let files =
-            units.iter().map(|unit| self.sources.add(unit.name.clone(), unit.text.clone(), Span::NONE));
+        let files = units.iter().map(|unit| {
+            self.sources
+                .add(unit.name.clone(), unit.text.clone(), Span::NONE)
+        });
         let files = files
             .collect::<Option<Vec<_>>>()
             .ok_or_else(|| Diagnostic::error(Span::NONE, limits::SOURCE_BYTES));
         let (files, known) = (self.report(files)?, self.diagnostics.len());
-        let Compilation { sources, diagnostics } = self;
-        let result = step(&mut Session { options: &options.glsl, includer, sources, diagnostics }, &files);
+        let Compilation {
+            sources,
+            diagnostics,
+        } = self;
+        let result = step(
+            &mut Session {
+                options: &options.glsl,
+                includer,
+                sources,
+                diagnostics,
+            },
+            &files,
+        );
         // The preprocessor runs ahead of the parser, so their reports are merged here.
-        diagnostics[known..].sort_by_cached_key(|diagnostic| sources.reading_order(diagnostic.span));
+        diagnostics[known..]
+            .sort_by_cached_key(|diagnostic| sources.reading_order(diagnostic.span));
         Some(result)
     }
 
@@ -136,8 +158,9 @@ impl Compilation {
         options: &Options,
         includer: &dyn Includer,
     ) -> Option<Program> {
-        let program =
-            self.in_session(units, options, includer, |session, files| glsl::parse(session, stage, files))?;
+        let program = self.in_session(units, options, includer, |session, files| {
+            glsl::parse(session, stage, files)
+        })?;
         self.unless_failed(program)
     }
 
@@ -145,7 +168,9 @@ impl Compilation {
     pub fn link(&mut self, programs: &mut [Program], options: &Options) -> Option<()> {
         glsl::unify_gathered_blocks(programs, &mut self.diagnostics);
         glsl::check_stages(programs, &options.glsl, &mut self.diagnostics);
-        programs.iter_mut().for_each(|program| glsl::link(program, &options.glsl, &mut self.diagnostics));
+        programs
+            .iter_mut()
+            .for_each(|program| glsl::link(program, &options.glsl, &mut self.diagnostics));
         if options.glsl.drops_unread_varyings {
             glsl::drop_unread_varyings(programs);
         }
@@ -155,22 +180,34 @@ impl Compilation {
     /// Lowers what the profile selects, and checks it against that profile.
     pub fn lower(&mut self, program: &Program, options: &Options) -> Option<Module> {
         if options.is_plain() && !program.uses_capabilities() {
-            let mut module =
-                self.lower_as(program, options, Selection::default(), options.spirv_version())?;
+            let mut module = self.lower_as(
+                program,
+                options,
+                Selection::default(),
+                options.spirv_version(),
+            )?;
             self.lint(&mut module, program.lint_pragmas(), options);
             return Some(module);
         }
         let goal = self.goal(options, program.vocabulary())?;
-        self.diagnostics.extend(check_promises(program, &self.sources));
-        let mut module = self.lower_as(program, options, goal.select(program), goal.lowering_version())?;
+        self.diagnostics
+            .extend(check_promises(program, &self.sources));
+        let mut module = self.lower_as(
+            program,
+            options,
+            goal.select(program),
+            goal.lowering_version(),
+        )?;
         self.lint(&mut module, program.lint_pragmas(), options);
-        self.diagnostics.extend(goal.fit(&mut module, None, &self.sources));
+        self.diagnostics
+            .extend(goal.fit(&mut module, None, &self.sources));
         self.unless_failed(module)
     }
 
     /// [`Self::spirv_to_ir`] for the bytes of a file.
     pub fn spirv_file_to_ir(&mut self, bytes: &[u8], options: &Options) -> Option<Module> {
-        self.report(glisten_spirv::words(bytes)).and_then(|words| self.spirv_to_ir(&words, options))
+        self.report(glisten_spirv::words(bytes))
+            .and_then(|words| self.spirv_to_ir(&words, options))
     }
 
     /// Reads a module, and checks it against the profile.
@@ -183,15 +220,21 @@ impl Compilation {
         }
         if !options.is_plain() {
             let goal = self.goal(options, Vocabulary::BUILT_IN)?;
-            self.diagnostics.extend(goal.fit(&mut module, Some(version_of(words)), &self.sources));
+            self.diagnostics
+                .extend(goal.fit(&mut module, Some(version_of(words)), &self.sources));
         }
         self.unless_failed(module)
     }
 
     fn goal<'a>(&mut self, options: &Options, vocabulary: &'a Vocabulary) -> Option<Goal<'a>> {
-        self.diagnostics
-            .extend(options.platform.iter().flat_map(|platform| unknown_atoms(platform, &[vocabulary])));
-        self.report(Goal::of(options, vocabulary)).and_then(|goal| self.unless_failed(goal))
+        self.diagnostics.extend(
+            options
+                .platform
+                .iter()
+                .flat_map(|platform| unknown_atoms(platform, &[vocabulary])),
+        );
+        self.report(Goal::of(options, vocabulary))
+            .and_then(|goal| self.unless_failed(goal))
     }
 
     pub(crate) fn lower_as(
@@ -201,9 +244,12 @@ impl Compilation {
         selection: Selection,
         spirv_version: u8,
     ) -> Option<Module> {
-        self.lower_by(options, selection, spirv_version, |lowering, diagnostics| {
-            glsl::lower(program, lowering, diagnostics)
-        })
+        self.lower_by(
+            options,
+            selection,
+            spirv_version,
+            |lowering, diagnostics| glsl::lower(program, lowering, diagnostics),
+        )
     }
 
     fn lower_by(
@@ -213,16 +259,29 @@ impl Compilation {
         spirv_version: u8,
         lower: impl FnOnce(&LowerOptions, &mut Vec<Diagnostic>) -> Module,
     ) -> Option<Module> {
-        let (entry_name, debug, known) =
-            (options.entry_name().into(), options.is_debugging(), self.diagnostics.len());
-        let lowering = LowerOptions { spirv_version, entry_name, debug, selection, roots: Roots::None };
+        let (entry_name, debug, known) = (
+            options.entry_name().into(),
+            options.is_debugging(),
+            self.diagnostics.len(),
+        );
+        let lowering = LowerOptions {
+            spirv_version,
+            entry_name,
+            debug,
+            selection,
+            roots: Roots::None,
+        };
         let mut module = lower(&lowering, &mut self.diagnostics);
         if has_errors(&self.diagnostics[known..]) {
             return None;
         }
         passes::carry_non_uniform(&mut module);
         if options.invert_y {
-            if module.entry_points.iter().any(|entry| entry.stage == Stage::Mesh) {
+            if module
+                .entry_points
+                .iter()
+                .any(|entry| entry.stage == Stage::Mesh)
+            {
                 return self.report(Err(Diagnostic::unsupported(
                     Span::NONE,
                     "inverting y is not supported in the mesh stage",
@@ -238,21 +297,36 @@ impl Compilation {
 
     pub fn assemble(&mut self, input: &Input, options: &Options) -> Option<Vec<u32>> {
         // The assembler's spans are those of a first file.
-        self.sources.add(input.name.clone(), input.text.clone(), Span::NONE);
-        self.report(glisten_spirv::assemble(&input.text, options.spirv_version()))
+        self.sources
+            .add(input.name.clone(), input.text.clone(), Span::NONE);
+        self.report(glisten_spirv::assemble(
+            &input.text,
+            options.spirv_version(),
+        ))
     }
 
     pub fn ir_to_spirv(&mut self, mut module: Module, options: &Options) -> Option<Vec<u32>> {
         // Optimizing would take away the variables and functions that a debugger is told of.
         if options.optimize && options.debug_info.is_none() {
             passes::optimize(&mut module);
-            for global in module.globals.values_mut().filter(|_| options.drops_unused_resources) {
+            for global in module
+                .globals
+                .values_mut()
+                .filter(|_| options.drops_unused_resources)
+            {
                 global.kept &= global.set_and_binding().is_none();
             }
         }
-        let version = module.header.profile.and_then(spirv_version).unwrap_or(options.spirv_version());
+        let version = module
+            .header
+            .profile
+            .and_then(spirv_version)
+            .unwrap_or(options.spirv_version());
         if options.debug_info.is_some() && version < 6 {
-            module.header.declared.insert(Atom::extension(Extension::SPV_KHR_non_semantic_info));
+            module
+                .header
+                .declared
+                .insert(Atom::extension(Extension::SPV_KHR_non_semantic_info));
         }
         let profile = self.report(declared_profile(&module, version))?;
         let sources = options.is_debugging().then_some(&self.sources);
@@ -271,15 +345,21 @@ impl Compilation {
 
 /// The stage that a unit names in `#pragma shader_stage`. Its errors are left for the compile to report.
 pub fn named_stage(unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Stage> {
-    let step = |session: &mut Session, files: &[FileId]| glsl::list(session, Stage::Vertex, files[0]);
-    Compilation::default().in_session(std::slice::from_ref(unit), options, includer, step)?.stage
+    let step =
+        |session: &mut Session, files: &[FileId]| glsl::list(session, Stage::Vertex, files[0]);
+    Compilation::default()
+        .in_session(std::slice::from_ref(unit), options, includer, step)?
+        .stage
 }
 
 /// The stage that `#pragma shader_stage` names, or else the unit's name.
 pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Stage> {
     let by_name = Stage::from_file_name(&unit.name);
     let may_say = by_name.is_none() || unit.text.contains("shader_stage");
-    may_say.then(|| named_stage(unit, options, includer)).flatten().or(by_name)
+    may_say
+        .then(|| named_stage(unit, options, includer))
+        .flatten()
+        .or(by_name)
 }
 
 /// The minor version in a module's header.
@@ -288,5 +368,11 @@ pub fn version_of(words: &[u32]) -> u8 {
 }
 
 fn spirv_version(atoms: AtomSet) -> Option<u8> {
-    atoms.contains(Atom::spirv).then(|| Profile { atoms, named: atoms }.spirv_version())
+    atoms.contains(Atom::spirv).then(|| {
+        Profile {
+            atoms,
+            named: atoms,
+        }
+        .spirv_version()
+    })
 }

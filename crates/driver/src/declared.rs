@@ -9,38 +9,57 @@ use glisten_ir::targets::spirv;
 
 /// The least that serves under one version of SPIR-V, taken where possible from the module's own profile.
 pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, Diagnostic> {
-    let stage = module.entry_points.first().map_or(Stage::Compute, |entry| entry.stage);
+    let stage = module
+        .entry_points
+        .first()
+        .map_or(Stage::Compute, |entry| entry.stage);
     let (mut needs, mut places) = (Vec::<Need>::new(), Vec::<Span>::new());
     // Most needs are of this kind, and need not go through the algebra.
     let is_given = |need| {
-        let is_basic =
-            |capability: &Capability| matches!(*capability, Capability::Shader | Capability::Matrix);
+        let is_basic = |capability: &Capability| {
+            matches!(*capability, Capability::Shader | Capability::Matrix)
+        };
         matches!(need, Need::Grammar(row) if row.since == Some(0) && row.capabilities.iter().any(is_basic))
     };
-    scan(module, &module.roots().collect::<Vec<_>>(), Detail::Spirv, |ask, site| {
-        let mut add = |need| {
-            if !is_given(need) && !needs.contains(&need) {
-                needs.push(need);
-                places.push(site.span);
+    scan(
+        module,
+        &module.roots().collect::<Vec<_>>(),
+        Detail::Spirv,
+        |ask, site| {
+            let mut add = |need| {
+                if !is_given(need) && !needs.contains(&need) {
+                    needs.push(need);
+                    places.push(site.span);
+                }
+            };
+            match ask {
+                Ask::Thing(thing) => spirv::needs(thing, stage, &mut add),
+                Ask::Spirv(need) => add(need),
             }
-        };
-        match ask {
-            Ask::Thing(thing) => spirv::needs(thing, stage, &mut add),
-            Ask::Spirv(need) => add(need),
-        }
-    });
-    let preferred =
-        [module.header.profile.as_ref().unwrap_or(&module.header.preferred), &module.header.preferred];
+        },
+    );
+    let preferred = [
+        module
+            .header
+            .profile
+            .as_ref()
+            .unwrap_or(&module.header.preferred),
+        &module.header.preferred,
+    ];
     let raised = |needs: &[_]| {
         let mut profile = Profile::spirv(version);
         profile.raise(needs, stage, &preferred).map(|()| profile)
     };
     let profile = raised(&needs).map_err(|index| {
-        Diagnostic::error(places[index], format!("SPIR-V has no way to provide {}", needs[index]))
+        Diagnostic::error(
+            places[index],
+            format!("SPIR-V has no way to provide {}", needs[index]),
+        )
     })?;
     let needed = profile.spirv_version();
-    let is_cause =
-        |&need: &Need| needed > version && raised(&[need]).is_ok_and(|alone| alone.spirv_version() == needed);
+    let is_cause = |&need: &Need| {
+        needed > version && raised(&[need]).is_ok_and(|alone| alone.spirv_version() == needed)
+    };
     match needs.iter().position(is_cause) {
         Some(index) => {
             let message = format!(

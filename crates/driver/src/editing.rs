@@ -27,26 +27,42 @@ impl Draft {
         let (mut compilation, mut reading) = (Compilation::default(), options.for_checking());
         reading.glsl.indexes = true;
         let parse = |session: &mut glsl::Session, files: &[_]| glsl::parse(session, stage, files);
-        let mut programs = [compilation.in_session(std::slice::from_ref(unit), &reading, includer, parse)?];
-        let is_whole =
-            !has_errors(&compilation.diagnostics) && compilation.link(&mut programs, &reading).is_some();
+        let mut programs =
+            [compilation.in_session(std::slice::from_ref(unit), &reading, includer, parse)?];
+        let is_whole = !has_errors(&compilation.diagnostics)
+            && compilation.link(&mut programs, &reading).is_some();
         let [program] = programs;
         if is_whole {
-            compilation.diagnostics.extend(check_promises(&program, &compilation.sources));
+            compilation
+                .diagnostics
+                .extend(check_promises(&program, &compilation.sources));
         }
         let shader = Shader::Glsl(program.into());
-        let profiles = platforms.iter().map(Some).chain(platforms.is_empty().then_some(None));
-        profiles.filter(|_| is_whole).for_each(|platform| _ = compilation.check(&shader, platform, options));
-        Some(Draft { compilation, shader, is_whole })
+        let profiles = platforms
+            .iter()
+            .map(Some)
+            .chain(platforms.is_empty().then_some(None));
+        profiles
+            .filter(|_| is_whole)
+            .for_each(|platform| _ = compilation.check(&shader, platform, options));
+        Some(Draft {
+            compilation,
+            shader,
+            is_whole,
+        })
     }
 
     pub fn program(&self) -> &Program {
-        let Shader::Glsl(program) = &self.shader else { unreachable!("a draft is GLSL") };
+        let Shader::Glsl(program) = &self.shader else {
+            unreachable!("a draft is GLSL")
+        };
         program
     }
 
     pub fn program_mut(&mut self) -> &mut Program {
-        let Shader::Glsl(program) = &mut self.shader else { unreachable!("a draft is GLSL") };
+        let Shader::Glsl(program) = &mut self.shader else {
+            unreachable!("a draft is GLSL")
+        };
         program
     }
 
@@ -72,21 +88,40 @@ impl Draft {
                 roots: Roots::All,
                 ..LowerOptions::default()
             };
-            let (added, stages) =
-                needs_at(&glsl::lower(program, &options, &mut Vec::new()), place, atoms, program.stage())?;
+            let (added, stages) = needs_at(
+                &glsl::lower(program, &options, &mut Vec::new()),
+                place,
+                atoms,
+                program.stage(),
+            )?;
             Some(Conjunction {
                 atoms: AtomSet::closure(atoms.target().into_iter().chain(added.iter())),
                 stages,
             })
         };
         let ways: Vec<_> = oldest.into_iter().filter_map(in_target).collect();
-        let stages = ways.iter().fold(Stages::NONE, |stages, way| stages.or(way.stages));
+        let stages = ways
+            .iter()
+            .fold(Stages::NONE, |stages, way| stages.or(way.stages));
         let spell = |ways: Vec<Conjunction>| program.vocabulary().spell(&Requirement::any_of(ways));
-        let is_anywhere = ways.len() == Atom::TARGETS.len() && ways.iter().all(|way| way.atoms.len() == 1);
-        let targets = (!is_anywhere)
-            .then(|| spell(ways.iter().map(|way| Conjunction { stages: Stages::ALL, ..*way }).collect()));
-        let stages = (![Stages::ALL, Stages::NONE].contains(&stages))
-            .then(|| spell(vec![Conjunction { atoms: AtomSet::EMPTY, stages }]));
+        let is_anywhere =
+            ways.len() == Atom::TARGETS.len() && ways.iter().all(|way| way.atoms.len() == 1);
+        let targets = (!is_anywhere).then(|| {
+            spell(
+                ways.iter()
+                    .map(|way| Conjunction {
+                        stages: Stages::ALL,
+                        ..*way
+                    })
+                    .collect(),
+            )
+        });
+        let stages = (![Stages::ALL, Stages::NONE].contains(&stages)).then(|| {
+            spell(vec![Conjunction {
+                atoms: AtomSet::EMPTY,
+                stages,
+            }])
+        });
         match (targets, stages) {
             (Some(targets), Some(stages)) => Some(format!("({targets}) + ({stages})")),
             (targets, stages) => targets.or(stages),
@@ -95,16 +130,28 @@ impl Draft {
 }
 
 /// What the function or code at a place needs beyond `atoms`, and the stages that can have it.
-fn needs_at(module: &Module, place: Span, atoms: AtomSet, home: Stage) -> Option<(AtomSet, Stages)> {
-    let root =
-        roots(module).find(|(_, root)| matches!(root.kind, DemandKind::Root(name, _) if name == place));
-    let functions =
-        module.call_order(root.map_or_else(|| module.functions.ids().collect(), |root| vec![root.0]));
+fn needs_at(
+    module: &Module,
+    place: Span,
+    atoms: AtomSet,
+    home: Stage,
+) -> Option<(AtomSet, Stages)> {
+    let root = roots(module)
+        .find(|(_, root)| matches!(root.kind, DemandKind::Root(name, _) if name == place));
+    let functions = module
+        .call_order(root.map_or_else(|| module.functions.ids().collect(), |root| vec![root.0]));
     let infer = |stage| Inference::new(module, &functions, atoms, stage, Scope::Functions);
     let needs = |inference: &Inference| {
-        let uses = inference.uses.iter().filter(|used| root.is_some() || used.site.span.start == place.start);
+        let uses = inference
+            .uses
+            .iter()
+            .filter(|used| root.is_some() || used.site.span.start == place.start);
         let promise = root.and_then(|root| {
-            if let DemandKind::Root(_, promise) = &root.1.kind { promise.clone() } else { None }
+            if let DemandKind::Root(_, promise) = &root.1.kind {
+                promise.clone()
+            } else {
+                None
+            }
         });
         let mut distinct: Vec<_> = uses.map(|used| used.requirement).collect();
         distinct.sort_unstable();

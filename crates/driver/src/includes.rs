@@ -47,18 +47,32 @@ pub struct IncludeCache {
 impl IncludeCache {
     /// Keeps files as tokens too. That takes lexing their skipped groups, which one compile would not repay.
     pub fn for_many_compiles() -> Self {
-        IncludeCache { tokens: Some(TokenCache::default()), ..Self::default() }
+        IncludeCache {
+            tokens: Some(TokenCache::default()),
+            ..Self::default()
+        }
     }
     /// Searches as a [`FileIncluder`] does, but looks at each path once.
     pub fn includer<'a>(&'a self, folders: &'a [PathBuf]) -> impl Includer + 'a {
-        Cached { cache: self, folders }
+        Cached {
+            cache: self,
+            folders,
+        }
     }
 
     fn get(&self, path: PathBuf) -> Found {
-        let known = self.files.read().expect("no holder panics").get(path.as_os_str()).cloned();
+        let known = self
+            .files
+            .read()
+            .expect("no holder panics")
+            .get(path.as_os_str())
+            .cloned();
         known.unwrap_or_else(|| {
             let mut files = self.files.write().expect("no holder panics");
-            files.entry(path.into()).or_insert_with_key(|path| read(path.as_ref())).clone()
+            files
+                .entry(path.into())
+                .or_insert_with_key(|path| read(path.as_ref()))
+                .clone()
         })
     }
 }
@@ -85,9 +99,15 @@ fn search(
     from: &str,
     look_at: impl Fn(PathBuf) -> Found,
 ) -> Result<Include, String> {
-    let (beside, name) =
-        (Path::new(from).parent().filter(|_| kind == IncludeKind::Quoted), name.replace('\\', "/"));
-    let mut folders = beside.into_iter().chain(folders.iter().map(PathBuf::as_path));
+    let (beside, name) = (
+        Path::new(from)
+            .parent()
+            .filter(|_| kind == IncludeKind::Quoted),
+        name.replace('\\', "/"),
+    );
+    let mut folders = beside
+        .into_iter()
+        .chain(folders.iter().map(PathBuf::as_path));
     folders
         .find_map(|folder| look_at(folder.join(&name)).transpose())
         .unwrap_or_else(|| Err("no such file".into()))
@@ -97,9 +117,15 @@ fn read(path: &Path) -> Found {
     match std::fs::read(path).and_then(|bytes| Ok((bytes, path.canonicalize()?))) {
         Ok((bytes, identity)) => {
             let [name, identity] = [path, &identity].map(|path| path.to_string_lossy().into());
-            Ok(Some(Include { name, identity, text: glisten_base::decode(&bytes) }))
+            Ok(Some(Include {
+                name,
+                identity,
+                text: glisten_base::decode(&bytes),
+            }))
         }
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         Err(error) => Err(format!("{}: {error}", path.display())),
     }
 }

@@ -3,7 +3,9 @@
 use glisten_base::{Diagnostic, HashMap, Note, Sources, Span};
 use glisten_caps::Stage;
 use glisten_glsl::{LintPragma, nearest};
-use glisten_ir::analysis::uniformity::{Cause, Divergence, Fault, Finding, State, Step, divergence};
+use glisten_ir::analysis::uniformity::{
+    Cause, Divergence, Fault, Finding, State, Step, divergence,
+};
 use glisten_ir::{Flags, Module, Op, Value};
 
 use crate::fit::{called_name, function_name, global_name};
@@ -36,7 +38,9 @@ pub struct Lints {
 impl Lints {
     /// Carries out `all` or a lint's name, either of which may follow `no-`.
     pub fn apply(&mut self, flag: &str) -> Result<(), String> {
-        let (name, is_on) = flag.strip_prefix("no-").map_or((flag, true), |name| (name, false));
+        let (name, is_on) = flag
+            .strip_prefix("no-")
+            .map_or((flag, true), |name| (name, false));
         *self.setting(name)? = Some(is_on);
         Ok(())
     }
@@ -44,7 +48,10 @@ impl Lints {
     /// With every lint on that no flag has turned off.
     #[must_use]
     pub fn on_by_default(self) -> Lints {
-        Lints { all: self.all.or(Some(true)), ..self }
+        Lints {
+            all: self.all.or(Some(true)),
+            ..self
+        }
     }
 
     fn setting(&mut self, name: &str) -> Result<&mut Option<bool>, String> {
@@ -61,7 +68,9 @@ impl Lints {
     fn is_on(&self, index: usize) -> bool {
         // In real shaders, nearly all that this one finds is set on every path that can be taken.
         let is_in_all = index != Lint::MaybeUninitialized as usize;
-        self.named[index].or(self.all.filter(|_| is_in_all)).unwrap_or(false)
+        self.named[index]
+            .or(self.all.filter(|_| is_in_all))
+            .unwrap_or(false)
     }
 
     /// Whether a lint is on at a place. A pragma can turn back on only what the flags have on.
@@ -70,7 +79,11 @@ impl Lints {
             ["all", NAMES[lint as usize]].contains(&&pragma.name[..])
                 && sources.reading_order(pragma.span) <= sources.reading_order(span)
         };
-        self.is_on(lint as usize) && pragmas.iter().rfind(applies).is_none_or(|pragma| pragma.is_on)
+        self.is_on(lint as usize)
+            && pragmas
+                .iter()
+                .rfind(applies)
+                .is_none_or(|pragma| pragma.is_on)
     }
 }
 
@@ -82,12 +95,17 @@ impl Compilation {
             return;
         }
         let unknown = |pragma: &LintPragma| {
-            Some(Diagnostic::warning(pragma.span, Lints::default().setting(&pragma.name).err()?))
+            Some(Diagnostic::warning(
+                pragma.span,
+                Lints::default().setting(&pragma.name).err()?,
+            ))
         };
         found.extend(pragmas.iter().filter_map(unknown));
         for index in 0..module.entry_points.len() {
-            let (result, stage) =
-                (divergence(module, &module.entry_points[index]), module.entry_points[index].stage);
+            let (result, stage) = (
+                divergence(module, &module.entry_points[index]),
+                module.entry_points[index].stage,
+            );
             let mut barriers = HashMap::default();
             for finding in &result.findings {
                 let (lint, message) = describe(module, finding, &result, &self.sources);
@@ -96,7 +114,10 @@ impl Compilation {
                     || (lint == Lint::DivergentBarrier && stage == Stage::TessControl);
                 // Another stage's built-in is never set, and has an error of its own.
                 let is_foreign = matches!(finding.fault, Fault::Uninitialized { name: Some(name), .. } if module.names[name].starts_with("gl_"));
-                if is_moot || is_foreign || !lints.is_on_at(lint, finding.span, pragmas, &self.sources) {
+                if is_moot
+                    || is_foreign
+                    || !lints.is_on_at(lint, finding.span, pragmas, &self.sources)
+                {
                     continue;
                 }
                 // One branch can put every later barrier of a kernel at fault, and is fixed once.
@@ -109,13 +130,18 @@ impl Compilation {
                     .map(|cause| *barriers.entry(cause.span).or_insert(found.len()))
                     .and_then(|first| found.get_mut(first))
                 {
-                    Some(first) => first
-                        .notes
-                        .push(Note { span: finding.span, message: "the same holds for this barrier".into() }),
+                    Some(first) => first.notes.push(Note {
+                        span: finding.span,
+                        message: "the same holds for this barrier".into(),
+                    }),
                     None => found.push(warning(module, finding, lint, &message, &self.sources)),
                 }
             }
-            for (function, inst) in result.non_uniform.into_iter().filter(|_| options.auto_non_uniform) {
+            for (function, inst) in result
+                .non_uniform
+                .into_iter()
+                .filter(|_| options.auto_non_uniform)
+            {
                 module.functions[function].insts[inst].flags |= Flags::NON_UNIFORM;
             }
         }
@@ -126,19 +152,29 @@ impl Compilation {
     }
 }
 
-fn describe(module: &Module, finding: &Finding, all: &Divergence, sources: &Sources) -> (Lint, String) {
+fn describe(
+    module: &Module,
+    finding: &Finding,
+    all: &Divergence,
+    sources: &Sources,
+) -> (Lint, String) {
     let call = |op: Op| {
-        called_name(sources, finding.span).map_or_else(|| format!("`Op{op:?}`"), |name| format!("`{name}`"))
+        called_name(sources, finding.span)
+            .map_or_else(|| format!("`Op{op:?}`"), |name| format!("`{name}`"))
     };
     match finding.fault {
         Fault::Undecorated(handle) => {
             let func = &module.functions[finding.function];
             let diverges = |part: &Value| {
-                part.as_inst().is_some_and(|id| all.non_uniform.contains(&(finding.function, id)))
+                part.as_inst()
+                    .is_some_and(|id| all.non_uniform.contains(&(finding.function, id)))
             };
             let makers = std::iter::successors(Some(Value::Inst(handle)), |value| {
                 let maker = &func.insts[value.as_inst()?];
-                let blamed = maker.values().find(diverges).filter(|_| maker.op == Op::SampledImage);
+                let blamed = maker
+                    .values()
+                    .find(diverges)
+                    .filter(|_| maker.op == Op::SampledImage);
                 blamed.or(maker.values().next())
             });
             let array = makers.last().map_or(String::new(), |root| match root {
@@ -169,11 +205,15 @@ fn describe(module: &Module, finding: &Finding, all: &Divergence, sources: &Sour
         }
         Fault::NoResult => {
             let name = function_name(module, finding.function);
-            (Lint::Uninitialized, format!("{name} can reach its end without returning a value"))
+            (
+                Lint::Uninitialized,
+                format!("{name} can reach its end without returning a value"),
+            )
         }
         Fault::Barrier => (
             Lint::DivergentBarrier,
-            "this barrier is in divergent control flow: part of the workgroup may not reach it".into(),
+            "this barrier is in divergent control flow: part of the workgroup may not reach it"
+                .into(),
         ),
         Fault::Derivative(op) => {
             let what = if (Op::DPdx..=Op::FwidthCoarse).contains(&op) {
@@ -189,24 +229,47 @@ fn describe(module: &Module, finding: &Finding, all: &Divergence, sources: &Sour
                 ),
             )
         }
-        Fault::Uninitialized { name, state, is_whole } => {
-            let name = name.map_or("a variable".into(), |name| format!("`{}`", &module.names[name]));
+        Fault::Uninitialized {
+            name,
+            state,
+            is_whole,
+        } => {
+            let name = name.map_or("a variable".into(), |name| {
+                format!("`{}`", &module.names[name])
+            });
             let (lint, predicate) = match state {
-                State::Maybe => (Lint::MaybeUninitialized, "may be uninitialized when it is read here"),
-                State::Skipped => {
-                    (Lint::Uninitialized, "is uninitialized here if the `if` that sets it is not taken")
-                }
-                State::AfterFirstIteration => {
-                    (Lint::Uninitialized, "is uninitialized when the first iteration reads it here")
-                }
+                State::Maybe => (
+                    Lint::MaybeUninitialized,
+                    "may be uninitialized when it is read here",
+                ),
+                State::Skipped => (
+                    Lint::Uninitialized,
+                    "is uninitialized here if the `if` that sets it is not taken",
+                ),
+                State::AfterFirstIteration => (
+                    Lint::Uninitialized,
+                    "is uninitialized when the first iteration reads it here",
+                ),
                 _ => (Lint::Uninitialized, "is uninitialized when it is read here"),
             };
-            (lint, format!("{}{name} {predicate}", if is_whole { "" } else { "part of " }))
+            (
+                lint,
+                format!(
+                    "{}{name} {predicate}",
+                    if is_whole { "" } else { "part of " }
+                ),
+            )
         }
     }
 }
 
-fn warning(module: &Module, finding: &Finding, lint: Lint, message: &str, sources: &Sources) -> Diagnostic {
+fn warning(
+    module: &Module,
+    finding: &Finding,
+    lint: Lint,
+    message: &str,
+    sources: &Sources,
+) -> Diagnostic {
     let place = if finding.span.is_none() {
         format!("in {}, ", function_name(module, finding.function))
     } else {
@@ -220,13 +283,16 @@ fn warning(module: &Module, finding: &Finding, lint: Lint, message: &str, source
     for &(caller, callee, span) in &finding.calls {
         warning = warning.note(
             span,
-            format!("{} calls {} here", function_name(module, caller), function_name(module, callee)),
+            format!(
+                "{} calls {} here",
+                function_name(module, caller),
+                function_name(module, callee)
+            ),
         );
     }
-    finding
-        .causes
-        .iter()
-        .fold(warning, |warning, cause| warning.note(cause.span, explain(module, cause, sources)))
+    finding.causes.iter().fold(warning, |warning, cause| {
+        warning.note(cause.span, explain(module, cause, sources))
+    })
 }
 
 fn explain(module: &Module, cause: &Cause, sources: &Sources) -> String {
@@ -239,11 +305,15 @@ fn explain(module: &Module, cause: &Cause, sources: &Sources) -> String {
             "the divergence starts at this read, whose memory differs between invocations".into()
         }
         Step::Result(op) => {
-            let name = called_name(sources, cause.span).map_or_else(|| format!("Op{op:?}"), String::from);
+            let name =
+                called_name(sources, cause.span).map_or_else(|| format!("Op{op:?}"), String::from);
             format!("the divergence starts at `{name}`, whose result differs between invocations")
         }
         Step::Assigned(name) => format!("`{}` gets a divergent value here", &module.names[name]),
-        Step::Passed(Some(name)) => format!("a divergent value is passed as `{}` here", &module.names[name]),
+        Step::Passed(Some(name)) => format!(
+            "a divergent value is passed as `{}` here",
+            &module.names[name]
+        ),
         Step::Passed(None) => "a divergent value is passed here".into(),
         Step::Branch => "invocations go different ways on this condition".into(),
     }

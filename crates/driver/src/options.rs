@@ -57,7 +57,11 @@ impl Options {
     }
 
     pub fn target(&self) -> Atom {
-        self.platform.as_ref().map(Platform::target).or(self.language).unwrap_or(Atom::spirv)
+        self.platform
+            .as_ref()
+            .map(Platform::target)
+            .or(self.language)
+            .unwrap_or(Atom::spirv)
     }
 
     /// Whether the compile is glslc's: to SPIR-V, with no profile.
@@ -74,7 +78,9 @@ impl Options {
             .language
             .filter(|&language| language != Atom::spirv)
             .unwrap_or(Atom::spirv_version(self.spirv_version()));
-        self.platform.clone().unwrap_or_else(|| Platform::of(default))
+        self.platform
+            .clone()
+            .unwrap_or_else(|| Platform::of(default))
     }
 
     /// The options under which GLSL is read once for any profile.
@@ -90,12 +96,18 @@ impl Options {
             return Cow::Borrowed(self);
         }
         let (mut reading, platform) = (self.clone(), self.platform_or_default());
-        let profile = platform.profile(Vocabulary::BUILT_IN, self.client()).unwrap_or_default();
+        let profile = platform
+            .profile(Vocabulary::BUILT_IN, self.client())
+            .unwrap_or_default();
         let glsl = &mut reading.glsl;
         (glsl.defers_versions, glsl.spirv_version) = (true, Some(profile.spirv_version()));
-        glsl.client = platform.client().filter(|_| platform.target() == Atom::spirv).or(glsl.client);
-        glsl.discard_terminates |=
-            !profile.atoms.contains(Atom::capability(Capability::DemoteToHelperInvocation));
+        glsl.client = platform
+            .client()
+            .filter(|_| platform.target() == Atom::spirv)
+            .or(glsl.client);
+        glsl.discard_terminates |= !profile
+            .atoms
+            .contains(Atom::capability(Capability::DemoteToHelperInvocation));
         Cow::Owned(reading)
     }
 
@@ -111,12 +123,20 @@ impl Options {
     pub(crate) fn processes(&self) -> Vec<String> {
         let (glsl, numbering) = (&self.glsl, &self.glsl.numbering);
         let mut list = vec![format!("entry-point {}", self.entry_name())];
-        list.extend(glsl.macros.iter().map(|(name, value)| match value.as_deref() {
-            None => format!("undef-macro {name}"),
-            Some("") => format!("define-macro {name}"),
-            Some(value) => format!("define-macro {name}={value}"),
-        }));
-        list.extend(glsl.preamble.lines().map(|line| format!("preamble-text {line}")));
+        list.extend(
+            glsl.macros
+                .iter()
+                .map(|(name, value)| match value.as_deref() {
+                    None => format!("undef-macro {name}"),
+                    Some("") => format!("define-macro {name}"),
+                    Some(value) => format!("define-macro {name}={value}"),
+                }),
+        );
+        list.extend(
+            glsl.preamble
+                .lines()
+                .map(|line| format!("preamble-text {line}")),
+        );
         for shift in &numbering.shifts {
             let class = match shift.class {
                 ResourceClass::Sampler => "sampler",
@@ -128,21 +148,44 @@ impl Options {
                 ResourceClass::CombinedSampler => "combined-sampler",
                 ResourceClass::AccelerationStructure => "as",
             };
-            let stage = shift.stage.map(|stage| format!(" {}", stage.suffix())).unwrap_or_default();
+            let stage = shift
+                .stage
+                .map(|stage| format!(" {}", stage.suffix()))
+                .unwrap_or_default();
             let set = shift.set.map(|set| format!(" {set}")).unwrap_or_default();
-            list.push(format!("shift-{class}-binding{stage} {}{set}", shift.amount));
+            list.push(format!(
+                "shift-{class}-binding{stage} {}{set}",
+                shift.amount
+            ));
         }
-        list.extend(numbering.default_sets.iter().map(|(_, set)| format!("resource-set-binding {set}")));
-        let is_opengl = glsl.client == Some(Client::OpenGl);
-        list.push(if is_opengl { "client opengl100" } else { "client vulkan100" }.into());
         list.extend(
-            (self.spirv_version() > 0).then(|| format!("target-env spirv1.{}", self.spirv_version())),
+            numbering
+                .default_sets
+                .iter()
+                .map(|(_, set)| format!("resource-set-binding {set}")),
+        );
+        let is_opengl = glsl.client == Some(Client::OpenGl);
+        list.push(
+            if is_opengl {
+                "client opengl100"
+            } else {
+                "client vulkan100"
+            }
+            .into(),
+        );
+        list.extend(
+            (self.spirv_version() > 0)
+                .then(|| format!("target-env spirv1.{}", self.spirv_version())),
         );
         list.push(match glsl.client {
             Some(Client::Vulkan { minor }) => format!("target-env vulkan1.{minor}"),
             _ => "target-env opengl".into(),
         });
-        list.extend(glsl.entry_function.iter().map(|name| format!("source-entrypoint {name}")));
+        list.extend(
+            glsl.entry_function
+                .iter()
+                .map(|name| format!("source-entrypoint {name}")),
+        );
         let switches = [
             (numbering.auto_bindings, "auto-map-bindings"),
             (numbering.auto_locations, "auto-map-locations"),
@@ -153,7 +196,12 @@ impl Options {
             (glsl.nan_clamp, "nan-clamp"),
             (glsl.combine_samplers, "auto-sampled-textures"),
         ];
-        list.extend(switches.iter().filter(|switch| switch.0).map(|switch| switch.1.to_string()));
+        list.extend(
+            switches
+                .iter()
+                .filter(|switch| switch.0)
+                .map(|switch| switch.1.to_string()),
+        );
         list
     }
 }

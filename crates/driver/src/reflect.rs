@@ -13,11 +13,23 @@ use serde_json::{Value as Json, json};
 pub fn reflect(module: &Module, version: u8) -> Result<Json, Diagnostic> {
     let profile = crate::declared::declared_profile(module, version)?;
     let slots = SLOT_TARGETS.map(|(name, language, atom)| {
-        (name, language, Slots::assign(module, language, &AtomSet::closure([atom])))
+        (
+            name,
+            language,
+            Slots::assign(module, language, &AtomSet::closure([atom])),
+        )
     });
-    let reflector = Reflector { module, used: module.globals_used_by(module.live_functions()), slots };
+    let reflector = Reflector {
+        module,
+        used: module.globals_used_by(module.live_functions()),
+        slots,
+    };
     let of_class = |classes: &[StorageClass]| {
-        module.globals.ids().filter(|&id| classes.contains(&module.globals[id].class)).collect::<Vec<_>>()
+        module
+            .globals
+            .ids()
+            .filter(|&id| classes.contains(&module.globals[id].class))
+            .collect::<Vec<_>>()
     };
     let mut resources = of_class(&[
         StorageClass::UniformConstant,
@@ -31,8 +43,16 @@ pub fn reflect(module: &Module, version: u8) -> Result<Json, Diagnostic> {
         .iter()
         .filter_map(Atom::as_capability)
         .chain(module.header.foreign_capabilities.iter().copied());
-    let extensions = profile.named.iter().filter_map(Atom::as_extension).map(|extension| extension.name());
-    let foreign_extensions = module.header.foreign_extensions.iter().map(|&name| &module.names[name]);
+    let extensions = profile
+        .named
+        .iter()
+        .filter_map(Atom::as_extension)
+        .map(|extension| extension.name());
+    let foreign_extensions = module
+        .header
+        .foreign_extensions
+        .iter()
+        .map(|&name| &module.names[name]);
     Ok(json!({
         "entry_points": module.entry_points.iter().map(|entry| reflector.entry_point(entry)).collect::<Json>(),
         "resources": resources.iter().map(|&id| reflector.resource(id)).collect::<Json>(),
@@ -88,7 +108,8 @@ impl Reflector<'_> {
         Json::Object(self.slots.iter().filter_map(entry).collect())
     }
     fn name(&self, name: Option<Symbol>) -> Option<&str> {
-        name.map(|name| &self.module.names[name]).filter(|name| !name.is_empty())
+        name.map(|name| &self.module.names[name])
+            .filter(|name| !name.is_empty())
     }
 
     fn entry_point(&self, entry: &EntryPoint) -> Json {
@@ -98,7 +119,12 @@ impl Reflector<'_> {
             let belongs = |id: &GlobalId| {
                 module.globals[*id].class == class && (used[*id] || entry.interface.contains(id))
             };
-            module.globals.ids().filter(belongs).map(|id| self.varying(id, used[id])).collect::<Json>()
+            module
+                .globals
+                .ids()
+                .filter(belongs)
+                .map(|id| self.varying(id, used[id]))
+                .collect::<Json>()
         };
         let operand = |operand: &Operand| match *operand {
             Operand::Value(Value::Const(id)) => self.default_value(id),
@@ -109,12 +135,16 @@ impl Reflector<'_> {
         add(
             &mut object,
             "workgroup_size",
-            entry.workgroup_size.map(|size| size.map(|id| self.default_value(id))),
+            entry
+                .workgroup_size
+                .map(|size| size.map(|id| self.default_value(id))),
         );
         add(
             &mut object,
             "workgroup_size_ids",
-            entry.workgroup_size.map(|size| size.map(|id| self.spec_id(id))),
+            entry
+                .workgroup_size
+                .map(|size| size.map(|id| self.spec_id(id))),
         );
         object["modes"] = entry.modes.0.iter().map(mode).collect();
         object["inputs"] = variables(StorageClass::Input);
@@ -136,7 +166,11 @@ impl Reflector<'_> {
         let element = module.types.without_arrays(whole);
         let mut object =
             json!({ "name": self.name(global.name), "kind": self.kind(id), "used": self.used[id] });
-        add(&mut object, "set", global.set_and_binding().map(|place| place.0));
+        add(
+            &mut object,
+            "set",
+            global.set_and_binding().map(|place| place.0),
+        );
         self.decorations(&mut object, &global.decorations);
         self.shape(&mut object, whole);
         if class != StorageClass::UniformConstant && module.types.as_struct(element).is_some() {
@@ -144,7 +178,11 @@ impl Reflector<'_> {
         }
         object["slots"] = self.slots(|language, slots| {
             let mut place = slot(language, slots.resources[id]?);
-            add(&mut place, "sampler", slots.samplers[id].map(|sampler| slot(language, sampler)));
+            add(
+                &mut place,
+                "sampler",
+                slots.samplers[id].map(|sampler| slot(language, sampler)),
+            );
             Some(place)
         });
         object
@@ -166,7 +204,13 @@ impl Reflector<'_> {
             (Some(Descriptor::AccelerationStructure), _) => "acceleration_structure",
             (_, StorageClass::PushConstant) => "push_constant",
             (_, StorageClass::AtomicCounter) => "atomic_counter",
-            _ if matches!(module.types.kind(module.element_type(id)), TypeKind::Other(_)) => "other",
+            _ if matches!(
+                module.types.kind(module.element_type(id)),
+                TypeKind::Other(_)
+            ) =>
+            {
+                "other"
+            }
             _ => "uniform",
         }
     }
@@ -182,8 +226,14 @@ impl Reflector<'_> {
             ("offset", D::Offset),
             ("matrix_stride", D::MatrixStride),
         ];
-        numbers.into_iter().for_each(|(key, kind)| add(object, key, decorations.literal(kind)));
-        add(object, "built_in", decorations.literal(D::BuiltIn).map(BuiltIn).map(enumerant));
+        numbers
+            .into_iter()
+            .for_each(|(key, kind)| add(object, key, decorations.literal(kind)));
+        add(
+            object,
+            "built_in",
+            decorations.literal(D::BuiltIn).map(BuiltIn).map(enumerant),
+        );
         let flags = [
             ("row_major", D::RowMajor),
             ("readonly", D::NonWritable),
@@ -194,21 +244,36 @@ impl Reflector<'_> {
             ("sample", D::Sample),
             ("patch", D::Patch),
         ];
-        flags.into_iter().for_each(|(key, kind)| add(object, key, decorations.has(kind).then_some(true)));
+        flags
+            .into_iter()
+            .for_each(|(key, kind)| add(object, key, decorations.has(kind).then_some(true)));
     }
 
     /// Adds the keys that describe a type.
     fn shape(&self, object: &mut Json, mut ty: Type) {
         let (types, mut dimensions) = (&self.module.types, Vec::new());
-        while let TypeKind::Array { element, length, stride } = types.kind(ty) {
+        while let TypeKind::Array {
+            element,
+            length,
+            stride,
+        } = types.kind(ty)
+        {
             let mut dimension = json!({ "length": length.map(|id| self.default_value(id)) });
-            add(&mut dimension, "length_id", length.and_then(|id| self.spec_id(id)));
+            add(
+                &mut dimension,
+                "length_id",
+                length.and_then(|id| self.spec_id(id)),
+            );
             add(&mut dimension, "stride", stride);
             dimensions.push(dimension);
             ty = element;
         }
         object["type"] = self.type_name(ty).into();
-        add(object, "array", (!dimensions.is_empty()).then_some(dimensions));
+        add(
+            object,
+            "array",
+            (!dimensions.is_empty()).then_some(dimensions),
+        );
         add(
             object,
             "image",
@@ -227,10 +292,20 @@ impl Reflector<'_> {
             object,
             "members",
             types.as_struct(ty).map(|definition| {
-                definition.members.iter().map(|member| self.member(member)).collect::<Json>()
+                definition
+                    .members
+                    .iter()
+                    .map(|member| self.member(member))
+                    .collect::<Json>()
             }),
         );
-        add(object, "points_to", types.as_pointer(ty).map(|(_, pointee)| self.type_name(pointee)));
+        add(
+            object,
+            "points_to",
+            types
+                .as_pointer(ty)
+                .map(|(_, pointee)| self.type_name(pointee)),
+        );
     }
 
     fn member(&self, member: &Member) -> Json {
@@ -253,9 +328,8 @@ impl Reflector<'_> {
         match types.kind(ty) {
             TypeKind::Numeric(shape) => return glisten_glsl::spell_numeric(shape),
             TypeKind::Struct(id) => self.name(types.structs[id].name).unwrap_or("struct"),
-            TypeKind::Other(id) => {
-                ops::name(types.others[id].op).map_or("other", |name| name.trim_start_matches("Type"))
-            }
+            TypeKind::Other(id) => ops::name(types.others[id].op)
+                .map_or("other", |name| name.trim_start_matches("Type")),
             TypeKind::Void => "void",
             TypeKind::Array { .. } => "array",
             TypeKind::Pointer { .. } => "pointer",
@@ -283,15 +357,21 @@ impl Reflector<'_> {
     }
 
     fn spec_id(&self, id: ConstId) -> Option<u32> {
-        if let ConstKind::Spec { id, .. } = self.module.consts[id].kind { id } else { None }
+        if let ConstKind::Spec { id, .. } = self.module.consts[id].kind {
+            id
+        } else {
+            None
+        }
     }
 
     fn default_value(&self, id: ConstId) -> Json {
-        self.module.default_number(id).map_or(Json::Null, |number| match number.scalar.class() {
-            Class::Bool => (number.bits != 0).into(),
-            Class::Signed => number.signed().into(),
-            Class::Unsigned => number.bits.into(),
-            Class::Float => number.as_f64().into(),
-        })
+        self.module
+            .default_number(id)
+            .map_or(Json::Null, |number| match number.scalar.class() {
+                Class::Bool => (number.bits != 0).into(),
+                Class::Signed => number.signed().into(),
+                Class::Unsigned => number.bits.into(),
+                Class::Float => number.as_f64().into(),
+            })
     }
 }

@@ -24,14 +24,21 @@ impl Compilation {
 }
 
 fn chosen_entry(module: &Module, options: &Options) -> Result<usize, Diagnostic> {
-    let names: Vec<&str> = module.entry_points.iter().map(|entry| &module.names[entry.name]).collect();
+    let names: Vec<&str> = module
+        .entry_points
+        .iter()
+        .map(|entry| &module.names[entry.name])
+        .collect();
     let message = match (options.chosen_entry.as_deref(), &names[..]) {
         (_, []) => "the module has no entry point".into(),
         (None, [_]) => return Ok(0),
         (None, _) => format!("choose an entry point with --entry: {}", names.join(", ")),
         (Some(wanted), _) => match names.iter().position(|&name| name == wanted) {
             Some(index) => return Ok(index),
-            None => format!("there is no entry point '{wanted}', only: {}", names.join(", ")),
+            None => format!(
+                "there is no entry point '{wanted}', only: {}",
+                names.join(", ")
+            ),
         },
     };
     Err(Diagnostic::unsupported(Span::NONE, message))
@@ -39,11 +46,25 @@ fn chosen_entry(module: &Module, options: &Options) -> Result<usize, Diagnostic>
 
 /// What writing an entry point takes beyond a profile that it has been checked for; `None` if nothing would do.
 pub(crate) fn further_needs(module: &Module, entry: usize, profile: AtomSet) -> Option<AtomSet> {
-    let Some(language) = Language::of(&profile) else { return Some(AtomSet::EMPTY) };
-    let output =
-        glisten_emit::emit(module.clone(), &glisten_emit::Options { language, profile, entry, depth: None })
-            .ok()?;
-    Some(output.upgrades.iter().fold(AtomSet::EMPTY, |all, upgrade| all.union(&upgrade.missing)))
+    let Some(language) = Language::of(&profile) else {
+        return Some(AtomSet::EMPTY);
+    };
+    let output = glisten_emit::emit(
+        module.clone(),
+        &glisten_emit::Options {
+            language,
+            profile,
+            entry,
+            depth: None,
+        },
+    )
+    .ok()?;
+    Some(
+        output
+            .upgrades
+            .iter()
+            .fold(AtomSet::EMPTY, |all, upgrade| all.union(&upgrade.missing)),
+    )
 }
 
 impl Goal<'_> {
@@ -56,27 +77,37 @@ impl Goal<'_> {
         found: &mut Vec<Diagnostic>,
     ) -> Option<String> {
         let profile = module.header.profile?;
-        let options = glisten_emit::Options { language: Language::of(&profile)?, profile, entry, depth };
+        let options = glisten_emit::Options {
+            language: Language::of(&profile)?,
+            profile,
+            entry,
+            depth,
+        };
         let trace = |diagnostic: Diagnostic| {
             let chains = Chains::from(module, module.entry_points[entry].function, |_, _| true);
             let span = diagnostic.span;
-            let function = chains
-                .functions()
-                .find(|&id| module.functions[id].insts.values().any(|inst| inst.span == span));
+            let function = chains.functions().find(|&id| {
+                module.functions[id]
+                    .insts
+                    .values()
+                    .any(|inst| inst.span == span)
+            });
             chains.trace(
                 diagnostic,
-                Site { function: function.filter(|_| !span.is_none()), span, global: None },
+                Site {
+                    function: function.filter(|_| !span.is_none()),
+                    span,
+                    global: None,
+                },
             )
         };
         match glisten_emit::emit(module.clone(), &options) {
             Ok(output) => {
                 for upgrade in &output.upgrades {
                     let reported = self.lacking(&upgrade.missing, &upgrade.what, "");
-                    found.extend(
-                        reported.map(|(severity, message)| {
-                            trace(Diagnostic::new(severity, upgrade.span, message))
-                        }),
-                    );
+                    found.extend(reported.map(|(severity, message)| {
+                        trace(Diagnostic::new(severity, upgrade.span, message))
+                    }));
                 }
                 Some(output.text)
             }

@@ -7,7 +7,10 @@ pub const STACK_BYTES: usize = 256 << 20;
 /// rayon's go on taking the jobs that `work` waits for.
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
     #[cfg(not(all(windows, target_arch = "aarch64")))]
-    return Ok(corosensei::on_stack(corosensei::stack::DefaultStack::new(STACK_BYTES)?, work));
+    return Ok(corosensei::on_stack(
+        corosensei::stack::DefaultStack::new(STACK_BYTES)?,
+        work,
+    ));
     #[cfg(all(windows, target_arch = "aarch64"))]
     on_deep_thread(work)
 }
@@ -15,7 +18,11 @@ pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Res
 /// Runs `work` on a new thread with such a stack, for code that asks the thread how much of it is left.
 pub fn on_deep_thread<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)?;
-        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work)?;
+        Ok(thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }

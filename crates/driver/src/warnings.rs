@@ -13,7 +13,9 @@ pub enum Warnings {
 
 impl Warnings {
     pub fn apply(self, diagnostics: &mut Vec<Diagnostic>) {
-        diagnostics.retain(|diagnostic| self != Warnings::Hidden || diagnostic.severity != Severity::Warning);
+        diagnostics.retain(|diagnostic| {
+            self != Warnings::Hidden || diagnostic.severity != Severity::Warning
+        });
         for diagnostic in diagnostics.iter_mut().filter(|_| self == Warnings::Fatal) {
             diagnostic.severity = diagnostic.severity.max(Severity::Error);
         }

@@ -46,16 +46,23 @@ impl Effects {
 
     pub fn access(&self, module: &Module, func: &Function, id: InstId) -> Access {
         let (inst, mut access) = (&func.insts[id], Access::default());
-        let pointers = || inst.values().filter_map(|value| memory(module, func, value));
+        let pointers = || {
+            inst.values()
+                .filter_map(|value| memory(module, func, value))
+        };
         match (inst.op, ops::row(inst.op).effect) {
             (_, Effect::Pure) | (DEFINE, _) => {}
             (Op::Load, _) => access.reads.extend(pointers()),
             (Op::Store, _) => access.writes.extend(pointers()),
             (_, Effect::Reads) => access.reads.extend(pointers().chain([Memory::Shared])),
             _ => {
-                let anything =
-                    || Access { reads: smallvec![Memory::Shared], writes: smallvec![Memory::Shared] };
-                access = inst.callee().map_or_else(anything, |callee| self.0[callee].clone());
+                let anything = || Access {
+                    reads: smallvec![Memory::Shared],
+                    writes: smallvec![Memory::Shared],
+                };
+                access = inst
+                    .callee()
+                    .map_or_else(anything, |callee| self.0[callee].clone());
                 access.reads.extend(pointers());
                 access.writes.extend(pointers());
             }
@@ -80,7 +87,10 @@ fn memory(module: &Module, func: &Function, pointer: Value) -> Option<Memory> {
             StorageClass::StorageBuffer | StorageClass::Workgroup => Some(Memory::Shared),
             _ => None,
         },
-        _ if module.types.as_image(module.types.without_arrays(held)).is_some()
+        _ if module
+            .types
+            .as_image(module.types.without_arrays(held))
+            .is_some()
             || module.types.kind(held) == TypeKind::Sampler =>
         {
             None

@@ -48,5 +48,8 @@ pub struct Output {
 /// Writes one entry point of a module whose capabilities have been checked for the language.
 pub fn emit(module: Module, options: &Options) -> Result<Output, Refusal> {
     let shader = legalize::legalize(module, options)?;
-    Ok(Output { text: print::print(&shader), upgrades: shader.support.upgrades })
+    Ok(Output {
+        text: print::print(&shader),
+        upgrades: shader.support.upgrades,
+    })
 }

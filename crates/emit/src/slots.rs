@@ -68,34 +68,76 @@ impl Slots {
     /// For GLSL these are OpenGL's slots.
     pub fn assign(module: &Module, language: Language, profile: &AtomSet) -> Slots {
         let has_spaces = language == Language::Wgsl || profile.contains(Atom::sm_5_1);
-        let host = Slot { class: SlotClass::UniformBuffer, space: 0, index: 0 };
+        let host = Slot {
+            class: SlotClass::UniformBuffer,
+            space: 0,
+            index: 0,
+        };
         let (resources, samplers) = Default::default();
-        let mut slots = Slots { resources, samplers, host, language, taken: Vec::new() };
+        let mut slots = Slots {
+            resources,
+            samplers,
+            host,
+            language,
+            taken: Vec::new(),
+        };
         let mut wishes = Vec::new();
         for id in module.globals.ids() {
-            let Some(class) = class_of(module, id) else { continue };
+            let Some(class) = class_of(module, id) else {
+                continue;
+            };
             let place = module.globals[id].set_and_binding();
             let (set, binding) = place.unwrap_or_default();
-            let index = if language == Language::Msl { 0 } else { binding };
-            let slot = Slot { class, space: if has_spaces { set } else { 0 }, index };
-            let (order, count) =
-                (place.unwrap_or((u32::MAX, 0)), element_count(module, module.global_type(id)));
+            let index = if language == Language::Msl {
+                0
+            } else {
+                binding
+            };
+            let slot = Slot {
+                class,
+                space: if has_spaces { set } else { 0 },
+                index,
+            };
+            let (order, count) = (
+                place.unwrap_or((u32::MAX, 0)),
+                element_count(module, module.global_type(id)),
+            );
             wishes.push((order, id, false, slot, count));
             let element = module.element_type(id);
             if language != Language::Glsl && needs_sampler(module, element) {
-                let index =
-                    index.saturating_add(if language == Language::Wgsl { SAMPLER_DISTANCE } else { 0 });
-                wishes.push((order, id, true, Slot { class: SlotClass::Sampler, index, ..slot }, count));
+                let index = index.saturating_add(if language == Language::Wgsl {
+                    SAMPLER_DISTANCE
+                } else {
+                    0
+                });
+                wishes.push((
+                    order,
+                    id,
+                    true,
+                    Slot {
+                        class: SlotClass::Sampler,
+                        index,
+                        ..slot
+                    },
+                    count,
+                ));
             }
         }
-        for (.., slot, _) in wishes.iter_mut().filter(|_| language == Language::Hlsl && !has_spaces) {
+        for (.., slot, _) in wishes
+            .iter_mut()
+            .filter(|_| language == Language::Hlsl && !has_spaces)
+        {
             if slot.class == SlotClass::Sampler && slot.index >= SAMPLER_REGISTERS {
                 slot.index = 0;
             }
         }
         // An array takes the numbers after its own, so it must not come before those who asked for them.
         wishes.sort_by_key(|&(order, .., count)| {
-            (order.0 == u32::MAX, count > 1 && language != Language::Msl, order)
+            (
+                order.0 == u32::MAX,
+                count > 1 && language != Language::Msl,
+                order,
+            )
         });
         let mut placed = HashSet::default();
         for only_exact in [language != Language::Msl, false] {
@@ -104,7 +146,11 @@ impl Slots {
                     && placed.insert((id, is_sampler))
                 {
                     let slot = Some(slots.claim(wanted, count));
-                    *if is_sampler { &mut slots.samplers[id] } else { &mut slots.resources[id] } = slot;
+                    *if is_sampler {
+                        &mut slots.samplers[id]
+                    } else {
+                        &mut slots.resources[id]
+                    } = slot;
                 }
             }
         }
@@ -138,38 +184,56 @@ impl Slots {
 
 /// How many descriptors a type stands for.
 pub(crate) fn element_count(module: &Module, ty: Type) -> u32 {
-    let TypeKind::Array { element, .. } = module.types.kind(ty) else { return 1 };
-    default_count(module, ty).unwrap_or(UNBOUNDED).saturating_mul(element_count(module, element))
+    let TypeKind::Array { element, .. } = module.types.kind(ty) else {
+        return 1;
+    };
+    default_count(module, ty)
+        .unwrap_or(UNBOUNDED)
+        .saturating_mul(element_count(module, element))
 }
 
 /// Whether a type is a combined sampler that can be filtered, and not only fetched from.
 pub(crate) fn needs_sampler(module: &Module, ty: Type) -> bool {
     matches!(module.types.kind(ty), TypeKind::SampledImage(_))
-        && module.types.as_image(ty).is_some_and(|image| !image.multisampled && image.dim != Dim::Buffer)
+        && module
+            .types
+            .as_image(ty)
+            .is_some_and(|image| !image.multisampled && image.dim != Dim::Buffer)
 }
 
 /// Whether a global, or else every member of its block, has a decoration.
 pub(crate) fn is_wholly(module: &Module, id: GlobalId, decoration: Decoration) -> bool {
     let block = module.types.as_struct(module.element_type(id));
     module.globals[id].decorations.has(decoration)
-        || block.is_some_and(|block| block.members.iter().all(|member| member.decorations.has(decoration)))
+        || block.is_some_and(|block| {
+            block
+                .members
+                .iter()
+                .all(|member| member.decorations.has(decoration))
+        })
 }
 
 fn class_of(module: &Module, id: GlobalId) -> Option<SlotClass> {
     let element = module.element_type(id);
-    Some(match (module.effective_class(id), module.types.as_image(element)) {
-        (StorageClass::Uniform | StorageClass::PushConstant, _) => SlotClass::UniformBuffer,
-        (StorageClass::StorageBuffer, _) if is_wholly(module, id, Decoration::NonWritable) => {
-            SlotClass::ReadOnlyBuffer
-        }
-        (StorageClass::StorageBuffer, _) => SlotClass::StorageBuffer,
-        (StorageClass::UniformConstant, Some(image)) if image.storage && image.dim != Dim::SubpassData => {
-            SlotClass::Image
-        }
-        (StorageClass::UniformConstant, Some(_)) => SlotClass::Texture,
-        (StorageClass::UniformConstant, None) if module.types.kind(element) == TypeKind::Sampler => {
-            SlotClass::Sampler
-        }
-        _ => return None,
-    })
+    Some(
+        match (module.effective_class(id), module.types.as_image(element)) {
+            (StorageClass::Uniform | StorageClass::PushConstant, _) => SlotClass::UniformBuffer,
+            (StorageClass::StorageBuffer, _) if is_wholly(module, id, Decoration::NonWritable) => {
+                SlotClass::ReadOnlyBuffer
+            }
+            (StorageClass::StorageBuffer, _) => SlotClass::StorageBuffer,
+            (StorageClass::UniformConstant, Some(image))
+                if image.storage && image.dim != Dim::SubpassData =>
+            {
+                SlotClass::Image
+            }
+            (StorageClass::UniformConstant, Some(_)) => SlotClass::Texture,
+            (StorageClass::UniformConstant, None)
+                if module.types.kind(element) == TypeKind::Sampler =>
+            {
+                SlotClass::Sampler
+            }
+            _ => return None,
+        },
+    )
 }

@@ -23,7 +23,10 @@ pub struct Upgrade {
 pub type Legal<T = ()> = Result<T, Refusal>;
 
 pub fn refuse<T>(span: Span, what: impl Into<String>) -> Legal<T> {
-    Err(Refusal { what: what.into(), span })
+    Err(Refusal {
+        what: what.into(),
+        span,
+    })
 }
 
 pub struct Support {
@@ -52,12 +55,20 @@ impl Support {
 
     /// Raises the profile as little as meets a need.
     pub fn require(&mut self, need: Formula, span: Span, what: &str) -> Legal {
-        let least =
-            need.requirement().upgrades(&self.atoms, self.stage).min_by_key(|missing| missing.iter().count());
-        let Some(missing) = least else { return refuse(span, what) };
+        let least = need
+            .requirement()
+            .upgrades(&self.atoms, self.stage)
+            .min_by_key(|missing| missing.iter().count());
+        let Some(missing) = least else {
+            return refuse(span, what);
+        };
         if !missing.is_empty() {
             self.atoms = self.atoms.union(&missing);
-            self.upgrades.push(Upgrade { what: what.into(), span, missing });
+            self.upgrades.push(Upgrade {
+                what: what.into(),
+                span,
+                missing,
+            });
         }
         Ok(())
     }
@@ -74,14 +85,23 @@ impl Support {
             if spelling.needs.iter().all(|&need| self.has(need)) {
                 return Ok(spelling);
             }
-            let can_raise =
-                |need: &Formula| need.requirement().upgrades(&self.atoms, self.stage).next().is_some();
+            let can_raise = |need: &Formula| {
+                need.requirement()
+                    .upgrades(&self.atoms, self.stage)
+                    .next()
+                    .is_some()
+            };
             if by_upgrade.is_none() && spelling.needs.iter().all(can_raise) {
                 by_upgrade = Some(spelling);
             }
         }
-        let Some(spelling) = by_upgrade else { return refuse(span, what) };
-        spelling.needs.iter().try_for_each(|&need| self.require(need, span, what))?;
+        let Some(spelling) = by_upgrade else {
+            return refuse(span, what);
+        };
+        spelling
+            .needs
+            .iter()
+            .try_for_each(|&need| self.require(need, span, what))?;
         Ok(spelling)
     }
 }

@@ -74,7 +74,8 @@ impl<'a> Bindings<'a> {
     /// Binds the part of a buffer that lies in `range`. Binding a slot again adds an array element.
     pub fn bind_range(&mut self, slot: Slot, buffer: BufferId, range: Range<usize>) {
         let end = range.end.min(self.buffers[buffer.0].len());
-        self.descriptors.push((slot, buffer.0, range.start.min(end)..end));
+        self.descriptors
+            .push((slot, buffer.0, range.start.min(end)..end));
     }
 
     pub fn bind(&mut self, slot: Slot, bytes: &'a mut [u8]) -> BufferId {
@@ -91,7 +92,12 @@ impl<'a> Bindings<'a> {
     }
 
     pub(crate) fn check(&self, resources: &[Resource]) -> Result<(), DispatchError> {
-        let problem = |Resource { slot, name, least_bytes, elements }: &Resource| {
+        let problem = |Resource {
+                           slot,
+                           name,
+                           least_bytes,
+                           elements,
+                       }: &Resource| {
             let bound = slot.map_or(1, |slot| self.elements(slot).count());
             let (what, size) = match *slot {
                 Some(slot) => (
@@ -113,8 +119,15 @@ impl<'a> Bindings<'a> {
             }
         };
         let mut problems: Vec<String> = resources.iter().filter_map(problem).collect();
-        problems
-            .extend(self.buffers.iter().find_map(|buffer| limits::BUFFER_BYTES.check(buffer.len()).err()));
-        if problems.is_empty() { Ok(()) } else { Err(DispatchError::Bindings(problems)) }
+        problems.extend(
+            self.buffers
+                .iter()
+                .find_map(|buffer| limits::BUFFER_BYTES.check(buffer.len()).err()),
+        );
+        if problems.is_empty() {
+            Ok(())
+        } else {
+            Err(DispatchError::Bindings(problems))
+        }
     }
 }

@@ -9,26 +9,45 @@ use crate::{Bindings, DispatchError, Kernel, print};
 /// Each thread takes about this many turns at the queue, so that uneven workgroups even out.
 const TURNS: u64 = 64;
 
-pub fn dispatch(kernel: &Kernel, groups: [u32; 3], bindings: &mut Bindings) -> Result<(), DispatchError> {
-    let total = groups.iter().fold(1u64, |product, &count| product.saturating_mul(count.into()));
-    let share = total.div_ceil(rayon::current_num_threads() as u64 * TURNS).max(1);
-    drive(kernel, groups, bindings, (0..total).step_by(share as usize), |worker, first| {
-        let [width, height] = [groups[0], groups[1]].map(u64::from);
-        let mut id = [first % width, first / width % height, first / width / height].map(|axis| axis as u32);
-        for _ in first..total.min(first.saturating_add(share)) {
-            if worker.is_stopped() {
-                return;
+pub fn dispatch(
+    kernel: &Kernel,
+    groups: [u32; 3],
+    bindings: &mut Bindings,
+) -> Result<(), DispatchError> {
+    let total = groups
+        .iter()
+        .fold(1u64, |product, &count| product.saturating_mul(count.into()));
+    let share = total
+        .div_ceil(rayon::current_num_threads() as u64 * TURNS)
+        .max(1);
+    drive(
+        kernel,
+        groups,
+        bindings,
+        (0..total).step_by(share as usize),
+        |worker, first| {
+            let [width, height] = [groups[0], groups[1]].map(u64::from);
+            let mut id = [
+                first % width,
+                first / width % height,
+                first / width / height,
+            ]
+            .map(|axis| axis as u32);
+            for _ in first..total.min(first.saturating_add(share)) {
+                if worker.is_stopped() {
+                    return;
+                }
+                worker.run(id);
+                id = if id[0] + 1 < groups[0] {
+                    [id[0] + 1, id[1], id[2]]
+                } else if id[1] + 1 < groups[1] {
+                    [0, id[1] + 1, id[2]]
+                } else {
+                    [0, 0, id[2] + 1]
+                };
             }
-            worker.run(id);
-            id = if id[0] + 1 < groups[0] {
-                [id[0] + 1, id[1], id[2]]
-            } else if id[1] + 1 < groups[1] {
-                [0, id[1] + 1, id[2]]
-            } else {
-                [0, 0, id[2] + 1]
-            };
-        }
-    })
+        },
+    )
 }
 
 /// Hands each job, in order, to the next free worker. The interpreter has only one.
@@ -39,17 +58,38 @@ pub fn drive<Job>(
     jobs: impl Iterator<Item = Job> + Send,
     perform: impl Fn(&mut Worker, Job) + Sync,
 ) -> Result<(), DispatchError> {
-    let most = if kernel.machine_code.is_some() { rayon::current_num_threads() } else { 1 };
+    let most = if kernel.machine_code.is_some() {
+        rayon::current_num_threads()
+    } else {
+        1
+    };
     let threads = most.min(jobs.size_hint().1.unwrap_or(usize::MAX));
     let (map, queue, stop) = (&kernel.code.memory, Mutex::new(jobs), AtomicU32::new(0));
-    let (mut log, mut findings) =
-        (vec![0; if map.messages.is_empty() { 0 } else { print::LOG_BYTES }], Vec::new());
+    let (mut log, mut findings) = (
+        vec![
+            0;
+            if map.messages.is_empty() {
+                0
+            } else {
+                print::LOG_BYTES
+            }
+        ],
+        Vec::new(),
+    );
     let plan = Plan::new(map, groups, bindings, &mut log);
     let run_jobs = || {
         let mut worker = Worker::new(kernel, &plan, &stop);
-        let next = || queue.lock().ok().filter(|_| stop.load(Relaxed) == 0)?.next();
+        let next = || {
+            queue
+                .lock()
+                .ok()
+                .filter(|_| stop.load(Relaxed) == 0)?
+                .next()
+        };
         std::iter::from_fn(next).for_each(|job| perform(&mut worker, job));
-        worker.sanitizer.map_or(Vec::new(), |sanitizer| sanitizer.findings)
+        worker
+            .sanitizer
+            .map_or(Vec::new(), |sanitizer| sanitizer.findings)
     };
     let work = || with_stack(kernel.stack_bytes, run_jobs);
     std::thread::scope(|scope| {
@@ -88,8 +128,13 @@ fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {
         return work();
     }
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(bytes + SURELY_LEFT).spawn_scoped(scope, work);
-        thread.expect("a thread can start").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let thread = std::thread::Builder::new()
+            .stack_size(bytes + SURELY_LEFT)
+            .spawn_scoped(scope, work);
+        thread
+            .expect("a thread can start")
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 

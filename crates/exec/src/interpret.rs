@@ -11,11 +11,24 @@ use crate::kernel::{self, Access, Code};
 use crate::sanitize::{Datum, Place, Sanitizer, Touch};
 use crate::worker::Worker;
 
-pub fn run_workgroup<'a>(code: &'a Code, worker: &mut Worker, sanitizer: Option<&mut Sanitizer<'a>>) {
+pub fn run_workgroup<'a>(
+    code: &'a Code,
+    worker: &mut Worker,
+    sanitizer: Option<&mut Sanitizer<'a>>,
+) {
     let count = code.invocations() as usize;
     let own = vec![0; count * code.memory.own_bytes() as usize];
-    let mut machine = Machine { code, worker, sanitizer, own, count };
-    machine.call(code.functions[code.functions.len() - 1], (0..count).collect());
+    let mut machine = Machine {
+        code,
+        worker,
+        sanitizer,
+        own,
+        count,
+    };
+    machine.call(
+        code.functions[code.functions.len() - 1],
+        (0..count).collect(),
+    );
 }
 
 /// The indices of the active invocations, in order.
@@ -51,16 +64,27 @@ impl Column<'_> {
     }
 
     fn number(&self, invocation: usize) -> Number {
-        Number { scalar: self.scalar, bits: self.at(invocation).bits }
+        Number {
+            scalar: self.scalar,
+            bits: self.at(invocation).bits,
+        }
     }
 }
 
 impl Frame<'_> {
     fn column(&self, value: Value) -> Column<'_> {
         Column {
-            scalar: self.module.type_of(self.func, value).component().unwrap_or(Scalar::U32),
+            scalar: self
+                .module
+                .type_of(self.func, value)
+                .component()
+                .unwrap_or(Scalar::U32),
             data: value.as_inst().map_or(&[], |inst| &self.values[inst]),
-            constant: self.module.as_number(value).map_or(0, |number| number.bits).into(),
+            constant: self
+                .module
+                .as_number(value)
+                .map_or(0, |number| number.bits)
+                .into(),
         }
     }
 
@@ -75,7 +99,16 @@ impl Machine<'_, '_, '_> {
     fn call(&mut self, id: FuncId, active: Active) {
         let (module, func) = (&self.code.module, &self.code.module.functions[id]);
         let (values, waiting) = (func.insts.table(Vec::new()), TargetTable::default());
-        self.region(&mut Frame { module, func, values, waiting }, func.body(), active);
+        self.region(
+            &mut Frame {
+                module,
+                func,
+                values,
+                waiting,
+            },
+            func.body(),
+            active,
+        );
     }
 
     /// Has invocations wait at a target, whose parameters take `args` all at once.
@@ -84,10 +117,18 @@ impl Machine<'_, '_, '_> {
         for column in args.iter().map(|&arg| frame.column(arg)) {
             sent.extend(active.iter().map(|&invocation| column.at(invocation)));
         }
-        for (&param, data) in frame.func.params_of(target).iter().zip(sent.chunks(active.len().max(1))) {
+        for (&param, data) in frame
+            .func
+            .params_of(target)
+            .iter()
+            .zip(sent.chunks(active.len().max(1)))
+        {
             let column = &mut frame.values[param];
             column.resize(self.count, Datum::default());
-            active.iter().zip(data).for_each(|(&invocation, &datum)| column[invocation] = datum);
+            active
+                .iter()
+                .zip(data)
+                .for_each(|(&invocation, &datum)| column[invocation] = datum);
         }
         frame.waiting[target].extend(active);
     }
@@ -106,9 +147,13 @@ impl Machine<'_, '_, '_> {
 
     fn construct(&mut self, frame: &mut Frame, id: ConstructId, active: &[usize]) -> Active {
         let func = frame.func;
-        let Construct { kind, arms, span, .. } = &func.constructs[id];
-        let (selector, mut parties) =
-            (kind.selector().map(|value| frame.column(value)), vec![Active::new(); arms.len()]);
+        let Construct {
+            kind, arms, span, ..
+        } = &func.constructs[id];
+        let (selector, mut parties) = (
+            kind.selector().map(|value| frame.column(value)),
+            vec![Active::new(); arms.len()],
+        );
         for &invocation in active {
             let datum = selector.map(|selector| selector.at(invocation));
             if let Some((sanitizer, datum)) = self.sanitizer.as_mut().zip(datum) {
@@ -116,12 +161,21 @@ impl Machine<'_, '_, '_> {
             }
             parties[datum.map_or(0, |datum| kind.chosen_arm(datum.bits))].push(invocation);
         }
-        for (&arm, party) in arms.iter().zip(parties).filter(|(_, party)| !party.is_empty()) {
-            let initial: Values =
-                func.regions[arm].params.iter().map(|&param| func.insts[param].value(0)).collect();
+        for (&arm, party) in arms
+            .iter()
+            .zip(parties)
+            .filter(|(_, party)| !party.is_empty())
+        {
+            let initial: Values = func.regions[arm]
+                .params
+                .iter()
+                .map(|&param| func.insts[param].value(0))
+                .collect();
             self.send(frame, &party, Target::Enter(arm), &initial);
         }
-        while arms.iter().any(|&arm| !frame.waiting[Target::Enter(arm)].is_empty())
+        while arms
+            .iter()
+            .any(|&arm| !frame.waiting[Target::Enter(arm)].is_empty())
             && !self.worker.is_stopped()
         {
             for &arm in arms {
@@ -141,7 +195,10 @@ impl Machine<'_, '_, '_> {
         results.resize(self.count, Datum::default());
         self.compute(
             inst,
-            &inst.values().map(|value| frame.column(value)).collect::<SmallVec<[_; 4]>>(),
+            &inst
+                .values()
+                .map(|value| frame.column(value))
+                .collect::<SmallVec<[_; 4]>>(),
             active,
             &mut results,
         );
@@ -151,7 +208,9 @@ impl Machine<'_, '_, '_> {
     fn compute(&mut self, inst: &Inst, args: &[Column], active: &[usize], results: &mut [Datum]) {
         let size = self.code.subgroup_size as usize;
         let mut each = |result: &mut dyn FnMut(usize) -> Datum| {
-            active.iter().for_each(|&invocation| results[invocation] = result(invocation));
+            active
+                .iter()
+                .for_each(|&invocation| results[invocation] = result(invocation));
         };
         match (inst.op, ops::row(inst.op).eval, &mut self.sanitizer) {
             (_, Some(eval), _) => self.evaluate(inst, eval, args, active, results),
@@ -201,10 +260,19 @@ impl Machine<'_, '_, '_> {
         let [a, b, c] = [0, 1, 2].map(|index| args[index.min(args.len() - 1)]);
         for &invocation in active {
             let data = [a.at(invocation), b.at(invocation), c.at(invocation)];
-            let number = |column: Column, datum: Datum| Number { scalar: column.scalar, bits: datum.bits };
+            let number = |column: Column, datum: Datum| Number {
+                scalar: column.scalar,
+                bits: datum.bits,
+            };
             let numbers = [number(a, data[0]), number(b, data[1]), number(c, data[2])];
-            results[invocation] = Number::new(scalar, eval(&numbers[..args.len()], scalar)).bits.into();
-            if let Some(sanitizer) = self.sanitizer.as_mut().filter(|_| data.iter().any(Datum::is_tainted)) {
+            results[invocation] = Number::new(scalar, eval(&numbers[..args.len()], scalar))
+                .bits
+                .into();
+            if let Some(sanitizer) = self
+                .sanitizer
+                .as_mut()
+                .filter(|_| data.iter().any(Datum::is_tainted))
+            {
                 sanitizer.propagate(inst, &data[..args.len()], &mut results[invocation]);
             }
         }
@@ -214,13 +282,16 @@ impl Machine<'_, '_, '_> {
     fn access(&mut self, inst: &Inst, args: &[Column], invocation: usize) -> Datum {
         let access = Access::of(inst);
         let (operands, address) = args.split_at(args.len() - access.terms().count() - 1);
-        let offset = access
-            .terms()
-            .zip(&address[1..])
-            .fold(u64::from(access.offset()), |sum, ((_, stride), index)| {
+        let offset = access.terms().zip(&address[1..]).fold(
+            u64::from(access.offset()),
+            |sum, ((_, stride), index)| {
                 sum.saturating_add(index.at(invocation).bits * u64::from(stride))
-            });
-        let (memory, length) = (address[0].at(invocation).bits as u32, access.bytes() as usize);
+            },
+        );
+        let (memory, length) = (
+            address[0].at(invocation).bits as u32,
+            access.bytes() as usize,
+        );
         let whole = match inst.op {
             ops::LOAD_OWN | ops::STORE_OWN => {
                 &mut self.own[invocation * self.code.memory.own_bytes() as usize..]
@@ -228,17 +299,36 @@ impl Machine<'_, '_, '_> {
             }
             _ => self.worker.memory(memory),
         };
-        let place = Place { memory, start: whole.as_ptr().addr(), size: whole.len(), offset, length };
+        let place = Place {
+            memory,
+            start: whole.as_ptr().addr(),
+            size: whole.len(),
+            offset,
+            length,
+        };
         let (mut old, mut new) = (0, None);
-        if let Some(bytes) = whole.get_mut(offset as usize..).and_then(|rest| rest.get_mut(..length)) {
-            old = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        if let Some(bytes) = whole
+            .get_mut(offset as usize..)
+            .and_then(|rest| rest.get_mut(..length))
+        {
+            old = bytes
+                .iter()
+                .rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
             new = (!operands.is_empty()).then(|| updated(inst, old, operands, invocation));
-            bytes.iter_mut().zip(new.unwrap_or(old).to_le_bytes()).for_each(|(slot, byte)| *slot = byte);
+            bytes
+                .iter_mut()
+                .zip(new.unwrap_or(old).to_le_bytes())
+                .for_each(|(slot, byte)| *slot = byte);
         }
         let mut result = Datum::from(old);
         if let Some(sanitizer) = &mut self.sanitizer {
             let data: SmallVec<[Datum; 4]> = args.iter().map(|arg| arg.at(invocation)).collect();
-            let touch = Touch { inst, invocation, place, changes: new.is_some_and(|new| new != old) };
+            let touch = Touch {
+                inst,
+                invocation,
+                place,
+                changes: new.is_some_and(|new| new != old),
+            };
             sanitizer.access(&touch, &data, &mut result);
         }
         result
@@ -248,11 +338,19 @@ impl Machine<'_, '_, '_> {
 /// What a store or an atomic leaves in place of `old`.
 fn updated(inst: &Inst, old: u64, operands: &[Column], invocation: usize) -> u64 {
     let value = operands[0].number(invocation);
-    match if inst.op == ops::ATOMIC { Op(inst.literal(0)) } else { kernel::EXCHANGE } {
+    match if inst.op == ops::ATOMIC {
+        Op(inst.literal(0))
+    } else {
+        kernel::EXCHANGE
+    } {
         kernel::COMPARE_EXCHANGE if old != operands[1].at(invocation).bits => old,
         kernel::COMPARE_EXCHANGE | kernel::EXCHANGE => value.bits,
         op => {
-            let scalar = if Access::of(inst).bytes() == 2 { Scalar::F16 } else { value.scalar };
+            let scalar = if Access::of(inst).bytes() == 2 {
+                Scalar::F16
+            } else {
+                value.scalar
+            };
             ops::row(op).eval.expect("a primitive op")(
                 &[old, value.bits].map(|bits| Number::new(scalar, bits)),
                 scalar,
@@ -262,7 +360,9 @@ fn updated(inst: &Inst, old: u64, operands: &[Column], invocation: usize) -> u64
 }
 
 fn ballot(inst: &Inst, args: &[Column], active: &[usize], size: usize) -> Vec<u64> {
-    let bits = active.iter().fold(0, |bits, &voter| bits | args[0].at(voter).bits << (voter % size));
+    let bits = active.iter().fold(0, |bits, &voter| {
+        bits | args[0].at(voter).bits << (voter % size)
+    });
     vec![bits >> (32 * inst.literal(1)) & u64::from(u32::MAX); size]
 }
 
@@ -271,7 +371,9 @@ fn combine(inst: &Inst, args: &[Column], active: &[usize], size: usize) -> Vec<u
     let (identity, operation) = (args[1].number(0), GroupOperation(inst.literal(1)));
     let eval = ops::row(Op(inst.literal(0))).eval.expect("a primitive op");
     let mut lanes = vec![identity; size];
-    active.iter().for_each(|&invocation| lanes[invocation % size] = args[0].number(invocation));
+    active
+        .iter()
+        .for_each(|&invocation| lanes[invocation % size] = args[0].number(invocation));
     if operation == GroupOperation::ExclusiveScan {
         lanes.insert(0, identity);
     }
@@ -285,7 +387,10 @@ fn combine(inst: &Inst, args: &[Column], active: &[usize], size: usize) -> Vec<u
         };
         let step = |lane| {
             let other = partner(lane).map_or(identity, |at| lanes[at]);
-            Number::new(identity.scalar, eval(&[lanes[lane], other], identity.scalar))
+            Number::new(
+                identity.scalar,
+                eval(&[lanes[lane], other], identity.scalar),
+            )
         };
         lanes = (0..size).map(step).collect();
     }

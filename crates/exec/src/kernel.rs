@@ -33,7 +33,11 @@ pub enum Memory {
     Buffer(Slot),
     /// A part of the context, which each thread has one of. Only if it `is_shared` can a pointer that is
     /// computed at run time lead to it.
-    Context { offset: u32, size: u32, is_shared: bool },
+    Context {
+        offset: u32,
+        size: u32,
+        is_shared: bool,
+    },
     /// A part of each invocation's own memory, in which every scalar takes whole words.
     Own { offset: u32, size: u32 },
     /// Where the whole dispatch records what it prints.
@@ -91,7 +95,11 @@ pub struct MemoryMap {
 
 impl Default for MemoryMap {
     fn default() -> Self {
-        let fixed = |offset, size| Memory::Context { offset, size, is_shared: false };
+        let fixed = |offset, size| Memory::Context {
+            offset,
+            size,
+            is_shared: false,
+        };
         MemoryMap {
             memories: vec![
                 fixed(0, 0),
@@ -117,13 +125,23 @@ impl MemoryMap {
 
     pub fn add_to_context(&mut self, size: u32, is_shared: bool) -> u32 {
         let offset = self.context.len() as u32;
-        self.context.resize((offset + size).next_multiple_of(glisten_jit::ALIGN) as usize, 0);
-        self.add(Memory::Context { offset, size, is_shared })
+        self.context.resize(
+            (offset + size).next_multiple_of(glisten_jit::ALIGN) as usize,
+            0,
+        );
+        self.add(Memory::Context {
+            offset,
+            size,
+            is_shared,
+        })
     }
 
     pub fn add_own(&mut self, size: u32) -> u32 {
         let offset = self.own_bytes();
-        self.memories[OWN as usize] = Memory::Own { offset: 0, size: offset + size };
+        self.memories[OWN as usize] = Memory::Own {
+            offset: 0,
+            size: offset + size,
+        };
         self.add(Memory::Own { offset, size })
     }
 
@@ -157,7 +175,9 @@ impl<'a> Access<'a> {
     }
 
     pub fn memory(self) -> Value {
-        self.0[0].as_value().expect("an access starts with its memory")
+        self.0[0]
+            .as_value()
+            .expect("an access starts with its memory")
     }
 
     pub fn bytes(self) -> u32 {
@@ -169,7 +189,9 @@ impl<'a> Access<'a> {
     }
 
     pub fn terms(self) -> impl Iterator<Item = (Value, u32)> + Clone + 'a {
-        self.0[3..].chunks(2).filter_map(|pair| pair[0].as_value().zip(pair[1].as_literal()))
+        self.0[3..]
+            .chunks(2)
+            .filter_map(|pair| pair[0].as_value().zip(pair[1].as_literal()))
     }
 }
 

@@ -33,7 +33,9 @@ pub unsafe extern "C" fn evaluate_lanes(bits: u64, words: *mut u8) {
     let [lanes, result, first, second] = (bits as u32).to_le_bytes().map(usize::from);
     // SAFETY: the caller passes a part of its frame, which is aligned and not otherwise in use.
     let words = unsafe { std::slice::from_raw_parts_mut(words.cast::<u32>(), 4 * lanes) };
-    let Some(eval) = ops::row(Op((bits >> 32) as u32)).eval else { return };
+    let Some(eval) = ops::row(Op((bits >> 32) as u32)).eval else {
+        return;
+    };
     for lane in 0..lanes {
         let operand = |scalar: usize, at: usize| {
             Number::new(
@@ -43,7 +45,10 @@ pub unsafe extern "C" fn evaluate_lanes(bits: u64, words: *mut u8) {
         };
         let bits = Number::new(
             Scalar::ALL[result],
-            eval(&[operand(first, 0), operand(second, 2 * lanes)], Scalar::ALL[result]),
+            eval(
+                &[operand(first, 0), operand(second, 2 * lanes)],
+                Scalar::ALL[result],
+            ),
         )
         .bits;
         (words[lane], words[lanes + lane]) = (bits as u32, (bits >> 32) as u32);

@@ -42,8 +42,14 @@ pub enum Backend {
 impl Backend {
     /// Those that this CPU runs, but for `Auto`.
     pub fn available() -> impl Iterator<Item = Backend> {
-        let all = [Backend::Interpreter, Backend::Portable, Backend::Avx2, Backend::Avx512];
-        all.into_iter().filter(|backend| backend.isa().is_none_or(Isa::is_supported))
+        let all = [
+            Backend::Interpreter,
+            Backend::Portable,
+            Backend::Avx2,
+            Backend::Avx512,
+        ];
+        all.into_iter()
+            .filter(|backend| backend.isa().is_none_or(Isa::is_supported))
     }
 
     /// `None` for the interpreter, and for `Auto` on a CPU without a JIT.
@@ -139,7 +145,9 @@ impl Kernel {
         }
         let isa = options.backend.isa().filter(|_| !options.sanitize);
         if isa.is_none() && options.backend == Backend::Auto && !options.sanitize {
-            return Err(refuse("there is no JIT for this CPU; use the interpreter".into()));
+            return Err(refuse(
+                "there is no JIT for this CPU; use the interpreter".into(),
+            ));
         }
         let code = prepare::prepare(module, options)?;
         let mut stack_bytes = 0;
@@ -147,11 +155,24 @@ impl Kernel {
             let isa = vectorize::fit_vectors(&code, isa, options);
             let (program, batches) = vectorize::vectorize(&code, isa, options);
             // Each value may be spilled, and so may a copy of it. No function is on the stack twice.
-            stack_bytes = program.functions.iter().map(|func| 256 + 128 * func.insts.len()).sum();
+            stack_bytes = program
+                .functions
+                .iter()
+                .map(|func| 256 + 128 * func.insts.len())
+                .sum();
             glisten_jit::compile(program, isa).map(|executable| (executable, batches))
         };
-        let machine_code = isa.map(compile).transpose().map_err(|error| refuse(error.to_string()))?;
-        Ok(Kernel { code, machine_code, timeout: options.timeout, sanitize: options.sanitize, stack_bytes })
+        let machine_code = isa
+            .map(compile)
+            .transpose()
+            .map_err(|error| refuse(error.to_string()))?;
+        Ok(Kernel {
+            code,
+            machine_code,
+            timeout: options.timeout,
+            sanitize: options.sanitize,
+            stack_bytes,
+        })
     }
 
     /// The buffers and push constants that the shader uses.
@@ -187,7 +208,9 @@ impl Kernel {
     }
 
     pub fn machine_code(&self) -> Option<&[u8]> {
-        self.machine_code.as_ref().map(|(executable, _)| executable.code())
+        self.machine_code
+            .as_ref()
+            .map(|(executable, _)| executable.code())
     }
 }
 

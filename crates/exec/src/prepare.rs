@@ -16,7 +16,10 @@ const UNROLL_BUDGET: usize = 320;
 pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic> {
     select(&mut module, Stage::Compute, options)?;
     let workgroup_size = workgroup_size(&module)?;
-    if let Some(id) = module.live_functions().into_iter().find(|&id| module.functions[id].regions.is_empty())
+    if let Some(id) = module
+        .live_functions()
+        .into_iter()
+        .find(|&id| module.functions[id].regions.is_empty())
     {
         return Err(Diagnostic::error(
             module.functions[id].span,
@@ -27,8 +30,9 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
         crate::sanitize::instrument(&mut module);
     }
     for_each_function(&mut module, passes::promote);
-    passes::inline(&mut module, options.inline_budget, inlining)
-        .map_err(|id| Diagnostic::unsupported(module.functions[id].span, limits::INLINED_INSTRUCTIONS))?;
+    passes::inline(&mut module, options.inline_budget, inlining).map_err(|id| {
+        Diagnostic::unsupported(module.functions[id].span, limits::INLINED_INSTRUCTIONS)
+    })?;
     passes::localize(&mut module);
     for_each_function(&mut module, |module, func| {
         tidy(module, func, UNROLL_BUDGET);
@@ -41,7 +45,11 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
     // Lowering changes signatures, which the calls in a dead function would no longer fit.
     let mut live = module.functions.table(false);
     functions.iter().for_each(|&id| live[id] = true);
-    module.functions.ids().filter(|&id| !live[id]).for_each(|id| module.functions[id] = Function::default());
+    module
+        .functions
+        .ids()
+        .filter(|&id| !live[id])
+        .for_each(|id| module.functions[id] = Function::default());
     let memory = lower::lower(&mut module, &functions, workgroup_size, options)?;
     for_each_function(&mut module, |module, func| {
         tidy(module, func, 0);
@@ -59,27 +67,51 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
 
 /// Leaves the module the one entry point that the options name, and specializes it.
 pub fn select(module: &mut Module, stage: Stage, options: &Options) -> Result<(), Diagnostic> {
-    let (Module { entry_points, names, .. }, name) = (&mut *module, options.entry_point.as_deref());
-    entry_points.retain(|entry| entry.stage == stage && name.is_none_or(|name| &names[entry.name] == name));
+    let (
+        Module {
+            entry_points,
+            names,
+            ..
+        },
+        name,
+    ) = (&mut *module, options.entry_point.as_deref());
+    entry_points
+        .retain(|entry| entry.stage == stage && name.is_none_or(|name| &names[entry.name] == name));
     entry_points.truncate(1);
     if entry_points.is_empty() {
         let called = name.map_or(String::new(), |name| format!(" called `{name}`"));
         let message = format!("the module has no {} shader{called}", stage.name());
         return Err(Diagnostic::unsupported(Span::NONE, message));
     }
-    module.functions.values_mut().for_each(|func| func.decorations = Default::default());
+    module
+        .functions
+        .values_mut()
+        .for_each(|func| func.decorations = Default::default());
     passes::specialize(module, |id, scalar| {
-        let bits = options.specialization.iter().rfind(|given| given.0 == id)?.1;
-        Some(if scalar == glisten_ir::Scalar::Bool { (bits != 0).into() } else { bits })
+        let bits = options
+            .specialization
+            .iter()
+            .rfind(|given| given.0 == id)?
+            .1;
+        Some(if scalar == glisten_ir::Scalar::Bool {
+            (bits != 0).into()
+        } else {
+            bits
+        })
     });
     Ok(())
 }
 
 fn workgroup_size(module: &Module) -> Result<[u32; 3], Diagnostic> {
     let entry = &module.entry_points[0];
-    let size = entry.workgroup_size.map_or([0; 3], |size| size.map(|id| module.as_u32(id).unwrap_or(0)));
+    let size = entry
+        .workgroup_size
+        .map_or([0; 3], |size| size.map(|id| module.as_u32(id).unwrap_or(0)));
     let span = module.functions[entry.function].span;
-    match size.iter().fold(1u64, |product, &axis| product.saturating_mul(axis.into())) {
+    match size
+        .iter()
+        .fold(1u64, |product, &axis| product.saturating_mul(axis.into()))
+    {
         0 => Err(Diagnostic::error(span, "the workgroup has no invocations")),
         count if limits::INVOCATIONS.allows(count) => Ok(size),
         _ => Err(Diagnostic::unsupported(span, limits::INVOCATIONS)),
@@ -90,12 +122,23 @@ fn workgroup_size(module: &Module) -> Result<[u32; 3], Diagnostic> {
 fn inlining(module: &Module, func: &Function) -> Inlining {
     let cannot_pass = |ty| {
         module.types.is_handle(ty)
-            && module.types.as_pointer(ty).is_none_or(|(class, _)| class != StorageClass::Function)
+            && module
+                .types
+                .as_pointer(ty)
+                .is_none_or(|(class, _)| class != StorageClass::Function)
     };
-    let waits = func
-        .live_insts()
-        .any(|inst| matches!(func.insts[inst].op, Op::ControlBarrier | Op::TerminateInvocation));
-    if waits || func.params().iter().any(|&param| cannot_pass(func.insts[param].ty)) {
+    let waits = func.live_insts().any(|inst| {
+        matches!(
+            func.insts[inst].op,
+            Op::ControlBarrier | Op::TerminateInvocation
+        )
+    });
+    if waits
+        || func
+            .params()
+            .iter()
+            .any(|&param| cannot_pass(func.insts[param].ty))
+    {
         Inlining::Always
     } else {
         Inlining::IfSmall

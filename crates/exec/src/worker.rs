@@ -15,7 +15,10 @@ struct Entry {
     size: u64,
 }
 
-const EMPTY: Entry = Entry { start: std::ptr::null_mut(), size: 0 };
+const EMPTY: Entry = Entry {
+    start: std::ptr::null_mut(),
+    size: 0,
+};
 
 /// What all workers start from. It borrows the bindings for as long as it points into them.
 pub struct Plan<'a> {
@@ -38,12 +41,23 @@ fn put_words(bytes: &mut [u8], offset: usize, words: &[u32]) {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(map: &MemoryMap, groups: [u32; 3], bindings: &'a mut Bindings, log: &'a mut [u8]) -> Plan<'a> {
-        let log = Entry { start: log.as_mut_ptr(), size: log.len() as u64 };
+    pub fn new(
+        map: &MemoryMap,
+        groups: [u32; 3],
+        bindings: &'a mut Bindings,
+        log: &'a mut [u8],
+    ) -> Plan<'a> {
+        let log = Entry {
+            start: log.as_mut_ptr(),
+            size: log.len() as u64,
+        };
         let whole: Vec<Entry> = bindings
             .buffers
             .iter_mut()
-            .map(|bytes| Entry { start: bytes.as_mut_ptr(), size: bytes.len() as u64 })
+            .map(|bytes| Entry {
+                start: bytes.as_mut_ptr(),
+                size: bytes.len() as u64,
+            })
             .collect();
         let elements = |slot| {
             bindings.elements(slot).map(|(buffer, range)| Entry {
@@ -56,28 +70,48 @@ impl<'a> Plan<'a> {
             Memory::Log => log,
             _ => EMPTY,
         };
-        let (mut table, mut context): (Vec<Entry>, _) =
-            (map.memories.iter().map(entry).collect(), map.context.clone());
+        let (mut table, mut context): (Vec<Entry>, _) = (
+            map.memories.iter().map(entry).collect(),
+            map.context.clone(),
+        );
         let mut add_run = |offset: usize, entries: &mut dyn Iterator<Item = Entry>| {
             let first = table.len();
             table.extend(entries);
-            put_words(&mut context, offset, &[first as u32, (table.len() - first) as u32]);
+            put_words(
+                &mut context,
+                offset,
+                &[first as u32, (table.len() - first) as u32],
+            );
         };
-        map.arrays.iter().for_each(|&(slot, memory)| add_run(map.range(memory).start, &mut elements(slot)));
+        map.arrays
+            .iter()
+            .for_each(|&(slot, memory)| add_run(map.range(memory).start, &mut elements(slot)));
         let parameters = map.range(PARAMETERS).start;
         add_run(
             parameters + parameter::ADDRESSED as usize,
             &mut [EMPTY].into_iter().chain(whole.iter().copied()),
         );
-        put_words(&mut context, parameters + parameter::ALL as usize, &[0, table.len() as u32]);
-        put_words(&mut context, parameters + parameter::WORKGROUP_COUNT as usize, &groups);
+        put_words(
+            &mut context,
+            parameters + parameter::ALL as usize,
+            &[0, table.len() as u32],
+        );
+        put_words(
+            &mut context,
+            parameters + parameter::WORKGROUP_COUNT as usize,
+            &groups,
+        );
         for &memory in &map.push_constants {
             context[map.range(memory)]
                 .iter_mut()
                 .zip(&bindings.push_constants)
                 .for_each(|(slot, &byte)| *slot = byte);
         }
-        Plan { context, table, bindings: std::marker::PhantomData }
+        Plan {
+            context,
+            table,
+            bindings: std::marker::PhantomData,
+        }
     }
 }
 
@@ -90,7 +124,9 @@ struct Line([u8; glisten_jit::ALIGN as usize]);
 
 impl Pages {
     fn new(bytes: usize) -> Pages {
-        Pages(Box::into_raw(vec![Line([0; _]); bytes.div_ceil(size_of::<Line>())].into_boxed_slice()))
+        Pages(Box::into_raw(
+            vec![Line([0; _]); bytes.div_ceil(size_of::<Line>())].into_boxed_slice(),
+        ))
     }
 
     fn start(&self) -> *mut u8 {
@@ -127,8 +163,16 @@ impl<'a> Worker<'a> {
     pub(crate) fn new(kernel: &'a Kernel, plan: &'a Plan, stop: &'a AtomicU32) -> Worker<'a> {
         let (mut context, mut table) = (Pages::new(plan.context.len()), plan.table.clone());
         for (entry, memory) in table.iter_mut().zip(&kernel.code.memory.memories) {
-            if let Memory::Context { offset, size, is_shared: true } = *memory {
-                *entry = Entry { start: context.start().wrapping_add(offset as usize), size: size.into() };
+            if let Memory::Context {
+                offset,
+                size,
+                is_shared: true,
+            } = *memory
+            {
+                *entry = Entry {
+                    start: context.start().wrapping_add(offset as usize),
+                    size: size.into(),
+                };
             }
         }
         let bytes = context.bytes();
@@ -144,12 +188,30 @@ impl<'a> Worker<'a> {
             let frame_bytes = executable.frame_bytes() as usize;
             frames = Pages::new(frame_bytes * batches.count as usize);
             for (batch, frame) in (0..).zip(frames.bytes().chunks_mut(frame_bytes)) {
-                put_words(frame, crate::vectorize::FIRST_INVOCATION as usize, &[batch * batches.width]);
+                put_words(
+                    frame,
+                    crate::vectorize::FIRST_INVOCATION as usize,
+                    &[batch * batches.width],
+                );
             }
         }
-        let exchange = kernel.code.memory.exchange.map_or(0..0, |memory| kernel.code.memory.range(memory));
-        let sanitizer = kernel.sanitize.then(|| Box::new(Sanitizer::new(&kernel.code)));
-        Worker { kernel, stop, context, exchange, frames, table, sanitizer }
+        let exchange = kernel
+            .code
+            .memory
+            .exchange
+            .map_or(0..0, |memory| kernel.code.memory.range(memory));
+        let sanitizer = kernel
+            .sanitize
+            .then(|| Box::new(Sanitizer::new(&kernel.code)));
+        Worker {
+            kernel,
+            stop,
+            context,
+            exchange,
+            frames,
+            table,
+            sanitizer,
+        }
     }
 
     /// Has the sanitizer call each invocation of the next run by a `name` for its `numbers`. One that has
@@ -160,23 +222,39 @@ impl<'a> Worker<'a> {
         numbers: impl Fn(usize) -> Option<[u32; 2]>,
     ) {
         if let Some(sanitizer) = &mut self.sanitizer {
-            sanitizer.name_invocations(name, (0..self.kernel.code.invocations() as usize).map(numbers));
+            sanitizer.name_invocations(
+                name,
+                (0..self.kernel.code.invocations() as usize).map(numbers),
+            );
         }
     }
 
     /// Runs one workgroup.
     pub fn run(&mut self, id: [u32; 3]) {
         let (kernel, bytes) = (self.kernel, self.context.bytes());
-        put_words(bytes, (context::PARAMETERS + parameter::WORKGROUP_ID) as usize, &id);
-        kernel.code.memory.zeroed.iter().for_each(|&memory| bytes[kernel.code.memory.range(memory)].fill(0));
+        put_words(
+            bytes,
+            (context::PARAMETERS + parameter::WORKGROUP_ID) as usize,
+            &id,
+        );
+        kernel
+            .code
+            .memory
+            .zeroed
+            .iter()
+            .for_each(|&memory| bytes[kernel.code.memory.range(memory)].fill(0));
         match &kernel.machine_code {
             // SAFETY: the context and the frames have the layout that the kernel was compiled for, the
             // table's entries lie in buffers that the plan borrows or in the context, and the vectorizer
             // checks every access against the size of its memory.
-            Some((executable, _)) => unsafe { executable.run(self.context.start(), self.frames.start()) },
+            Some((executable, _)) => unsafe {
+                executable.run(self.context.start(), self.frames.start())
+            },
             None => {
                 let mut sanitizer = self.sanitizer.take();
-                sanitizer.iter_mut().for_each(|sanitizer| sanitizer.start_workgroup(id));
+                sanitizer
+                    .iter_mut()
+                    .for_each(|sanitizer| sanitizer.start_workgroup(id));
                 interpret::run_workgroup(&kernel.code, self, sanitizer.as_deref_mut());
                 self.sanitizer = sanitizer;
             }
@@ -196,7 +274,10 @@ impl<'a> Worker<'a> {
     /// The bytes of a memory other than an invocation's own.
     pub(crate) fn memory(&mut self, index: u32) -> &mut [u8] {
         let map = &self.kernel.code.memory;
-        match (map.memories.get(index as usize), self.table.get(index as usize)) {
+        match (
+            map.memories.get(index as usize),
+            self.table.get(index as usize),
+        ) {
             (Some(Memory::Context { .. }), _) => &mut self.context.bytes()[map.range(index)],
             // SAFETY: the entry lies in a buffer that the plan borrows. The interpreter runs on one
             // thread, and the result borrows its only worker.

@@ -24,14 +24,28 @@ fn round(number: u32) {
          layout(binding = 0) buffer Block{number} {{ uint values{number}[]; }};
          void main() {{ values{number}[gl_GlobalInvocationID.x] += STEP{number}; }}"
     );
-    let (mut compilation, mut options) = (Compilation::default(), glisten_driver::Options::default());
+    let (mut compilation, mut options) =
+        (Compilation::default(), glisten_driver::Options::default());
     (options.glsl.client, options.optimize) = (Some(Client::Vulkan { minor: 3 }), true);
-    let unit = Input { name: format!("{number}.comp").into(), text: text.into() };
-    let module = compilation.glsl_to_ir(&[unit], Stage::Compute, &options, &FileIncluder::default()).unwrap();
+    let unit = Input {
+        name: format!("{number}.comp").into(),
+        text: text.into(),
+    };
+    let module = compilation
+        .glsl_to_ir(&[unit], Stage::Compute, &options, &FileIncluder::default())
+        .unwrap();
     let module =
-        glisten_spirv::read_words(&compilation.ir_to_spirv(module, &options).unwrap(), None).unwrap();
+        glisten_spirv::read_words(&compilation.ir_to_spirv(module, &options).unwrap(), None)
+            .unwrap();
     for backend in Backend::available() {
-        let kernel = Kernel::compile(module.clone(), &Options { backend, ..Options::default() }).unwrap();
+        let kernel = Kernel::compile(
+            module.clone(),
+            &Options {
+                backend,
+                ..Options::default()
+            },
+        )
+        .unwrap();
         let (mut values, mut bindings) = ([0; 128], Bindings::default());
         bindings.bind(Slot { set: 0, binding: 0 }, &mut values);
         kernel.dispatch([4, 1, 1], &mut bindings).unwrap();
@@ -42,8 +56,16 @@ fn round(number: u32) {
 /// The memory that is resident and no file's, and how many mappings there are.
 fn footprint() -> (u64, usize) {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let resident = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB"));
-    (resident.unwrap().parse().unwrap(), std::fs::read_to_string("/proc/self/maps").unwrap().lines().count())
+    let resident = status
+        .lines()
+        .find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB"));
+    (
+        resident.unwrap().parse().unwrap(),
+        std::fs::read_to_string("/proc/self/maps")
+            .unwrap()
+            .lines()
+            .count(),
+    )
 }
 
 /// How often pages were made executable, and how often writable too.
@@ -97,8 +119,14 @@ fn code_is_never_writable_and_memory_does_not_grow() {
     (WARM_UP..WARM_UP + rounds).for_each(round);
     let after = footprint();
     let jits = Backend::available().count() as u32 - 1;
-    assert!(EXECUTABLE.load(Relaxed) >= jits * (WARM_UP + rounds), "some code pages were not seen");
+    assert!(
+        EXECUTABLE.load(Relaxed) >= jits * (WARM_UP + rounds),
+        "some code pages were not seen"
+    );
     assert_eq!(WRITABLE_TOO.load(Relaxed), 0);
     println!("KiB and mappings: {before:?}, and {after:?} after {rounds} rounds");
-    assert!(after.0 <= before.0 + SLACK_KIB && after.1 <= before.1 + 8, "{before:?} grew to {after:?}");
+    assert!(
+        after.0 <= before.0 + SLACK_KIB && after.1 <= before.1 + 8,
+        "{before:?} grew to {after:?}"
+    );
 }

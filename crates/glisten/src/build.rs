@@ -22,7 +22,10 @@ pub fn build_folder(folder: impl AsRef<Path>, options: &Options) -> Result<Vec<P
         .ok_or_else(|| Error::usage("OUT_DIR is not set: this is for build scripts"))?;
     let (folder, mut written, mut failure) = (folder.as_ref(), Vec::new(), None::<Error>);
     println!("cargo::rerun-if-changed={}", folder.display());
-    for entry in walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+    for entry in walkdir::WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+    {
         let entry = entry.map_err(|error| Error::io("read", folder, &error))?;
         if !entry.file_type().is_file()
             || Stage::from_file_name(&entry.file_name().to_string_lossy()).is_none()
@@ -43,13 +46,24 @@ pub fn build_folder(folder: impl AsRef<Path>, options: &Options) -> Result<Vec<P
 
 fn build(input: &Path, output: &Path, options: &Options) -> Result<(), Error> {
     let compiled = crate::compile(&Source::read(input)?, options)?;
-    for include in compiled.includes.iter().filter(|name| Path::new(name).is_file()) {
+    for include in compiled
+        .includes
+        .iter()
+        .filter(|name| Path::new(name).is_file())
+    {
         println!("cargo::rerun-if-changed={include}");
     }
     for warning in &compiled.warnings {
-        warning.to_string().lines().for_each(|line| println!("cargo::warning={line}"));
+        warning
+            .to_string()
+            .lines()
+            .for_each(|line| println!("cargo::warning={line}"));
     }
-    let bytes: Vec<u8> = compiled.code.iter().flat_map(|word| word.to_le_bytes()).collect();
+    let bytes: Vec<u8> = compiled
+        .code
+        .iter()
+        .flat_map(|word| word.to_le_bytes())
+        .collect();
     let made = output.parent().map_or(Ok(()), std::fs::create_dir_all);
     made.and_then(|()| glisten_driver::write_whole(output, &bytes))
         .map_err(|error| Error::io("write", output, &error))

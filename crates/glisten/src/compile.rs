@@ -41,7 +41,10 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output<Vec<u32>>, E
         }
         require_target(&session.options, Atom::spirv)?;
         let module = session.module(source, None)?;
-        session.compilation.ir_to_spirv(module, &session.options).ok_or(Stop::Reported)
+        session
+            .compilation
+            .ir_to_spirv(module, &session.options)
+            .ok_or(Stop::Reported)
     })
 }
 
@@ -57,19 +60,33 @@ pub fn compile(source: &Source, options: &Options) -> Result<Output<Vec<u32>>, E
 /// assert!(wgsl.contains("@compute"));
 /// # Ok::<(), glisten::Error>(())
 /// ```
-pub fn translate(source: &Source, language: Language, options: &Options) -> Result<Output<String>, Error> {
+pub fn translate(
+    source: &Source,
+    language: Language,
+    options: &Options,
+) -> Result<Output<String>, Error> {
     session(options, Environment::Vulkan1_0, |session| {
         let target = [Atom::glsl, Atom::hlsl, Atom::metal, Atom::wgsl][language as usize];
         session.options.language = Some(target);
         require_target(&session.options, target)?;
         let module = session.module(source, None)?;
-        session.compilation.ir_to_source(module, &session.options).ok_or(Stop::Reported)
+        session
+            .compilation
+            .ir_to_source(module, &session.options)
+            .ok_or(Stop::Reported)
     })
 }
 
 fn require_target(options: &glisten_driver::Options, target: Atom) -> Result<(), Error> {
-    let message = || format!("the profile is for {}, but the output is for {target}", options.target());
-    (options.target() == target).then_some(()).ok_or_else(|| Error::usage(message()))
+    let message = || {
+        format!(
+            "the profile is for {}, but the output is for {target}",
+            options.target()
+        )
+    };
+    (options.target() == target)
+        .then_some(())
+        .ok_or_else(|| Error::usage(message()))
 }
 
 /// Checks that GLSL or SPIR-V will run on a profile, and gives the warnings of the lints. The error names
@@ -88,7 +105,8 @@ fn require_target(options: &glisten_driver::Options, target: Atom) -> Result<(),
 pub fn check(source: &Source, profile: &str, options: &Options) -> Result<Vec<Diagnostic>, Error> {
     let checked = session(options, Environment::Vulkan1_0, |session| {
         let platforms = glisten_driver::platforms(profile).map_err(Error::usage)?;
-        (session.options.platform, session.options.lints) = (None, session.options.lints.on_by_default());
+        (session.options.platform, session.options.lints) =
+            (None, session.options.lints.on_by_default());
         let shader = match &source.code {
             Code::Spirv(bytes) => session.compilation.read_spirv(bytes),
             Code::Glsl(unit) => {
@@ -103,12 +121,15 @@ pub fn check(source: &Source, profile: &str, options: &Options) -> Result<Vec<Di
         };
         let shader = shader.ok_or(Stop::Reported)?;
         for platform in &platforms {
-            if let Some(unknown) =
-                glisten_driver::unknown_atoms(platform, &[shader.vocabulary()]).into_iter().next()
+            if let Some(unknown) = glisten_driver::unknown_atoms(platform, &[shader.vocabulary()])
+                .into_iter()
+                .next()
             {
                 return Err(Error::usage(unknown.message).into());
             }
-            session.compilation.check(&shader, Some(platform), &session.options);
+            session
+                .compilation
+                .check(&shader, Some(platform), &session.options);
         }
         Ok(())
     });

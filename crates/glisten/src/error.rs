@@ -88,7 +88,11 @@ impl Error {
             notes: Vec::new(),
             lint: None,
         };
-        Error { kind, diagnostics: vec![diagnostic], printed: String::new() }
+        Error {
+            kind,
+            diagnostics: vec![diagnostic],
+            printed: String::new(),
+        }
     }
 
     pub(crate) fn usage(message: impl ToString) -> Error {
@@ -96,7 +100,10 @@ impl Error {
     }
 
     pub(crate) fn io(verb: &str, path: &Path, error: &impl fmt::Display) -> Error {
-        Error::new(ErrorKind::Io, format!("cannot {verb} {}: {error}", path.display()))
+        Error::new(
+            ErrorKind::Io,
+            format!("cannot {verb} {}: {error}", path.display()),
+        )
     }
 }
 
@@ -108,31 +115,57 @@ impl Diagnostic {
                 line: at.line,
                 column: at.column,
             });
-            Diagnostic { severity, message: message.into(), location, notes: Vec::new(), lint: None }
+            Diagnostic {
+                severity,
+                message: message.into(),
+                location,
+                notes: Vec::new(),
+                lint: None,
+            }
         };
         let severity = if inner.severity == glisten_base::Severity::Warning {
             Severity::Warning
         } else {
             Severity::Error
         };
-        let notes =
-            inner.all_notes(sources).map(|note| plain(Severity::Note, note.span, &note.message)).collect();
-        Diagnostic { notes, lint: inner.lint, ..plain(severity, inner.span, &inner.message) }
+        let notes = inner
+            .all_notes(sources)
+            .map(|note| plain(Severity::Note, note.span, &note.message))
+            .collect();
+        Diagnostic {
+            notes,
+            lint: inner.lint,
+            ..plain(severity, inner.span, &inner.message)
+        }
     }
 }
 
 /// `file:line:column: error: message`, and a further line for each note.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.location.iter().try_for_each(|at| write!(f, "{}:{}:{}: ", at.file, at.line, at.column))?;
-        write!(f, "{}: {}", ["error", "warning", "note"][self.severity as usize], self.message)?;
+        self.location
+            .iter()
+            .try_for_each(|at| write!(f, "{}:{}:{}: ", at.file, at.line, at.column))?;
+        write!(
+            f,
+            "{}: {}",
+            ["error", "warning", "note"][self.severity as usize],
+            self.message
+        )?;
         self.notes.iter().try_for_each(|note| write!(f, "\n{note}"))
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+        f.write_str(
+            &self
+                .diagnostics
+                .iter()
+                .map(Diagnostic::to_string)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
     }
 }
 

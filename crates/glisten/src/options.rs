@@ -79,16 +79,29 @@ impl std::str::FromStr for Environment {
     /// Takes `vulkan1.0` to `vulkan1.4`, or `opengl`.
     fn from_str(name: &str) -> Result<Environment, Error> {
         use Environment::*;
-        let mut all = [Vulkan1_0, Vulkan1_1, Vulkan1_2, Vulkan1_3, Vulkan1_4, OpenGl].into_iter();
-        let found = all.find(|each| format!("{each:?}").replace('_', ".").eq_ignore_ascii_case(name));
-        found.ok_or_else(|| Error::usage(format!("`{name}` is not vulkan1.0 to vulkan1.4, or opengl")))
+        let mut all = [
+            Vulkan1_0, Vulkan1_1, Vulkan1_2, Vulkan1_3, Vulkan1_4, OpenGl,
+        ]
+        .into_iter();
+        let found = all.find(|each| {
+            format!("{each:?}")
+                .replace('_', ".")
+                .eq_ignore_ascii_case(name)
+        });
+        found.ok_or_else(|| {
+            Error::usage(format!("`{name}` is not vulkan1.0 to vulkan1.4, or opengl"))
+        })
     }
 }
 
 impl Options {
     pub(crate) fn inner(&self, default: Environment) -> Result<glisten_driver::Options, Error> {
-        let platforms =
-            self.profile.as_deref().map(glisten_driver::platforms).transpose().map_err(Error::usage)?;
+        let platforms = self
+            .profile
+            .as_deref()
+            .map(glisten_driver::platforms)
+            .transpose()
+            .map_err(Error::usage)?;
         let mut inner = glisten_driver::Options {
             debug: self.debug,
             optimize: self.optimize,
@@ -98,15 +111,26 @@ impl Options {
             ..Default::default()
         };
         inner.strip_if_optimizing(true);
-        inner.lints = if self.lints { inner.lints.on_by_default() } else { inner.lints };
+        inner.lints = if self.lints {
+            inner.lints.on_by_default()
+        } else {
+            inner.lints
+        };
         inner.glsl.client = Some(match self.environment.unwrap_or(default) {
             Environment::OpenGl => Client::OpenGl,
-            vulkan => Client::Vulkan { minor: vulkan as u8 },
+            vulkan => Client::Vulkan {
+                minor: vulkan as u8,
+            },
         });
-        inner.glsl.macros =
-            self.defines.iter().map(|(name, value)| (name.clone(), Some(value.clone()))).collect();
-        (inner.glsl.numbering.auto_bindings, inner.glsl.numbering.auto_locations) =
-            (self.auto_numbering, self.auto_numbering);
+        inner.glsl.macros = self
+            .defines
+            .iter()
+            .map(|(name, value)| (name.clone(), Some(value.clone())))
+            .collect();
+        (
+            inner.glsl.numbering.auto_bindings,
+            inner.glsl.numbering.auto_locations,
+        ) = (self.auto_numbering, self.auto_numbering);
         Ok(inner)
     }
 }

@@ -82,14 +82,22 @@ pub fn reflect(source: &Source, options: &Options) -> Result<Reflection, Error> 
     let described = session(options, Environment::Vulkan1_3, |session| {
         let module = session.module(source, None)?;
         let version = match &source.code {
-            Code::Spirv(bytes) => glisten_driver::version_of(&session.report(glisten_spirv::words(bytes))?),
+            Code::Spirv(bytes) => {
+                glisten_driver::version_of(&session.report(glisten_spirv::words(bytes))?)
+            }
             Code::Glsl(_) => session.options.spirv_version(),
         };
         session.report(glisten_driver::reflect(&module, version))
     });
-    let crate::Output { code: json, warnings, .. } = described?;
+    let crate::Output {
+        code: json,
+        warnings,
+        ..
+    } = described?;
     Ok(Reflection {
-        entry_points: items(&json["entry_points"]).map(entry_point).collect::<Result<_, _>>()?,
+        entry_points: items(&json["entry_points"])
+            .map(entry_point)
+            .collect::<Result<_, _>>()?,
         resources: variables(&json["resources"]),
         push_constants: variables(&json["push_constants"]),
         json: format!("{json:#}"),
@@ -113,7 +121,11 @@ fn entry_point(json: &Json) -> Result<EntryPoint, Error> {
     Ok(EntryPoint {
         name: text(&json["name"]),
         stage: text(&json["stage"]).parse()?,
-        workgroup_size: items(&json["workgroup_size"]).filter_map(number).collect::<Vec<_>>().try_into().ok(),
+        workgroup_size: items(&json["workgroup_size"])
+            .filter_map(number)
+            .collect::<Vec<_>>()
+            .try_into()
+            .ok(),
         inputs: variables(&json["inputs"]),
         outputs: variables(&json["outputs"]),
     })
@@ -123,7 +135,9 @@ fn variables(json: &Json) -> Vec<Variable> {
     let variable = |json: &Json| Variable {
         name: text(&json["name"]),
         type_name: text(&json["type"]),
-        array: items(&json["array"]).map(|dimension| number(&dimension["length"])).collect(),
+        array: items(&json["array"])
+            .map(|dimension| number(&dimension["length"]))
+            .collect(),
         kind: json.get("kind").map(text),
         set: number(&json["set"]),
         binding: number(&json["binding"]),

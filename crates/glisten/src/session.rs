@@ -45,14 +45,25 @@ pub fn session<T: Send>(
             options: options.inner(default)?,
             includes: Includes(options),
             printed: String::new(),
-            policy: if options.warnings_are_errors { Warnings::Fatal } else { Warnings::Shown },
+            policy: if options.warnings_are_errors {
+                Warnings::Fatal
+            } else {
+                Warnings::Shown
+            },
         };
         match (work(&mut session), session.warnings()) {
             (Err(Stop::Other(error)), _) => Err(error),
             (Ok(code), Some(warnings)) => {
-                let profile = options.profile.as_deref().and_then(glisten_driver::profile_file);
+                let profile = options
+                    .profile
+                    .as_deref()
+                    .and_then(glisten_driver::profile_file);
                 let includes = session.compilation.sources.included().chain(profile);
-                Ok(Output { code, warnings, includes: includes.map(String::from).collect() })
+                Ok(Output {
+                    code,
+                    warnings,
+                    includes: includes.map(String::from).collect(),
+                })
             }
             _ => {
                 let is_lacking = session
@@ -61,7 +72,11 @@ pub fn session<T: Send>(
                     .iter()
                     .any(|inner| inner.severity == Severity::Unsupported);
                 Err(Error {
-                    kind: if is_lacking { ErrorKind::Unsupported } else { ErrorKind::Shader },
+                    kind: if is_lacking {
+                        ErrorKind::Unsupported
+                    } else {
+                        ErrorKind::Shader
+                    },
                     diagnostics: session.diagnostics(),
                     printed: session.printed,
                 })
@@ -98,7 +113,11 @@ impl Session<'_> {
             .or_else(|| glisten_driver::stage_of(unit, &self.options, &self.includes));
         let advice = "use an ending such as .frag, `Source::with_stage` or `#pragma shader_stage`";
         stage.or(fallback).ok_or_else(|| {
-            Error::usage(format!("the stage of `{}` is unknown: {advice}", source.name)).into()
+            Error::usage(format!(
+                "the stage of `{}` is unknown: {advice}",
+                source.name
+            ))
+            .into()
         })
     }
 
@@ -107,7 +126,12 @@ impl Session<'_> {
             Code::Spirv(bytes) => self.compilation.spirv_file_to_ir(bytes, &self.options),
             Code::Glsl(unit) => {
                 let stage = self.stage(source, unit, fallback)?;
-                self.compilation.glsl_to_ir(std::slice::from_ref(unit), stage, &self.options, &self.includes)
+                self.compilation.glsl_to_ir(
+                    std::slice::from_ref(unit),
+                    stage,
+                    &self.options,
+                    &self.includes,
+                )
             }
         };
         module.ok_or(Stop::Reported)
@@ -117,14 +141,30 @@ impl Session<'_> {
 pub struct Includes<'a>(&'a Options);
 
 impl Includer for Includes<'_> {
-    fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<glisten_glsl::Include, String> {
+    fn include(
+        &self,
+        name: &str,
+        kind: IncludeKind,
+        from: &str,
+    ) -> Result<glisten_glsl::Include, String> {
         let Some(resolver) = &self.0.resolver else {
-            return FileIncluder { folders: self.0.include_folders.clone() }.include(name, kind, from);
-        };
-        match resolver.0(Include { name, from, is_angled: kind == IncludeKind::Angled })?.code {
-            Code::Glsl(Input { name, text }) => {
-                Ok(glisten_glsl::Include { identity: name.clone(), name, text })
+            return FileIncluder {
+                folders: self.0.include_folders.clone(),
             }
+            .include(name, kind, from);
+        };
+        match resolver.0(Include {
+            name,
+            from,
+            is_angled: kind == IncludeKind::Angled,
+        })?
+        .code
+        {
+            Code::Glsl(Input { name, text }) => Ok(glisten_glsl::Include {
+                identity: name.clone(),
+                name,
+                text,
+            }),
             Code::Spirv(_) => Err("it is SPIR-V".into()),
         }
     }

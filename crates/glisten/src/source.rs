@@ -36,8 +36,12 @@ impl std::str::FromStr for Stage {
     /// Takes a name such as `fragment` or `closest_hit`, or an ending such as `frag`.
     fn from_str(word: &str) -> Result<Stage, Error> {
         let inner = glisten_caps::Stage::from_word(word);
-        let found = STAGES.iter().find(|row| Some(row.1) == inner || row.1.name() == word);
-        found.map(|row| row.0).ok_or_else(|| Error::usage(format!("there is no stage `{word}`")))
+        let found = STAGES
+            .iter()
+            .find(|row| Some(row.1) == inner || row.1.name() == word);
+        found
+            .map(|row| row.0)
+            .ok_or_else(|| Error::usage(format!("there is no stage `{word}`")))
     }
 }
 
@@ -66,7 +70,11 @@ impl Source {
     /// A SPIR-V module.
     pub fn from_spirv(name: &str, words: &[u32]) -> Source {
         let bytes = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        Source { name: name.into(), code: Code::Spirv(bytes), stage: None }
+        Source {
+            name: name.into(),
+            code: Code::Spirv(bytes),
+            stage: None,
+        }
     }
 
     /// Reads a file of GLSL or SPIR-V. Text may be UTF-8, or UTF-16 with a byte-order mark.
@@ -79,15 +87,25 @@ impl Source {
     /// Says which stage GLSL is for.
     #[must_use]
     pub fn with_stage(self, stage: Stage) -> Source {
-        Source { stage: Some(stage), ..self }
+        Source {
+            stage: Some(stage),
+            ..self
+        }
     }
 
     /// What a file of GLSL or SPIR-V holds, as [`Source::read`] takes it.
     pub fn from_bytes(name: &str, bytes: &[u8]) -> Source {
         let code = match glisten_spirv::is_spirv(bytes) {
             true => Code::Spirv(bytes.into()),
-            false => Code::Glsl(Input { name: name.into(), text: glisten_base::decode(bytes) }),
+            false => Code::Glsl(Input {
+                name: name.into(),
+                text: glisten_base::decode(bytes),
+            }),
         };
-        Source { name: name.into(), code, stage: None }
+        Source {
+            name: name.into(),
+            code,
+            stage: None,
+        }
     }
 }

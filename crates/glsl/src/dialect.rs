@@ -23,7 +23,9 @@ pub struct Version {
 impl Version {
     /// The version that `#version number profile` names.
     pub fn new(number: u16, profile: Option<&str>) -> Result<Version, String> {
-        const DESKTOP: [u16; 13] = [110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460];
+        const DESKTOP: [u16; 13] = [
+            110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460,
+        ];
         let profile = match (number, profile) {
             (100, None) | (300 | 310 | 320, Some("es")) => Profile::Es,
             (300 | 310 | 320, _) => return Err(format!("version {number} needs the profile `es`")),
@@ -40,7 +42,10 @@ impl Version {
     /// The likeliest meaning of a `#version` line that is wrong.
     pub(crate) fn nearest(number: u16) -> Version {
         let guesses = [Version::new(number, None), Version::new(number, Some("es"))];
-        guesses.into_iter().flatten().next().unwrap_or(Version { number: 460, profile: Profile::Core })
+        guesses.into_iter().flatten().next().unwrap_or(Version {
+            number: 460,
+            profile: Profile::Core,
+        })
     }
 
     pub fn is_es(self) -> bool {
@@ -72,7 +77,11 @@ impl Extensions {
 
     #[inline]
     pub fn intersects(&self, other: &Extensions) -> bool {
-        self.0.iter().zip(other.0).fold(0, |both, (a, b)| both | a & b) != 0
+        self.0
+            .iter()
+            .zip(other.0)
+            .fold(0, |both, (a, b)| both | a & b)
+            != 0
     }
 
     #[inline]
@@ -81,10 +90,9 @@ impl Extensions {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Ext> {
-        (0..)
-            .step_by(64)
-            .zip(self.0)
-            .flat_map(|(first, word)| glisten_base::set_bits(word).map(move |bit| Ext::ALL[first + bit]))
+        (0..).step_by(64).zip(self.0).flat_map(|(first, word)| {
+            glisten_base::set_bits(word).map(move |bit| Ext::ALL[first + bit])
+        })
     }
 }
 
@@ -132,7 +140,9 @@ pub fn implied_extensions(extension: Ext) -> &'static [Ext] {
         EXT_shader_subgroup_extended_types_int8 => &[EXT_shader_explicit_arithmetic_types_int8],
         EXT_shader_subgroup_extended_types_int16 => &[EXT_shader_explicit_arithmetic_types_int16],
         EXT_shader_subgroup_extended_types_int64 => &[EXT_shader_explicit_arithmetic_types_int64],
-        EXT_shader_subgroup_extended_types_float16 => &[EXT_shader_explicit_arithmetic_types_float16],
+        EXT_shader_subgroup_extended_types_float16 => {
+            &[EXT_shader_explicit_arithmetic_types_float16]
+        }
         OVR_multiview2 => &[OVR_multiview],
         GOOGLE_include_directive => &[GOOGLE_cpp_style_line_directive],
         _ => &[],
@@ -184,17 +194,27 @@ impl Gate {
     }
 
     pub const fn or(self, any_of: &[Ext]) -> Gate {
-        Gate { extensions: Extensions::of(any_of), ..self }
+        Gate {
+            extensions: Extensions::of(any_of),
+            ..self
+        }
     }
 
     /// Removed in these versions. The compatibility profile keeps it.
     pub const fn until(self, desktop: u16, es: u16) -> Gate {
-        Gate { desktop: [self.desktop[0], desktop], es: [self.es[0], es], ..self }
+        Gate {
+            desktop: [self.desktop[0], desktop],
+            es: [self.es[0], es],
+            ..self
+        }
     }
 
     /// The compatibility profile loses it too.
     pub const fn strictly(self) -> Gate {
-        Gate { is_kept: false, ..self }
+        Gate {
+            is_kept: false,
+            ..self
+        }
     }
 
     pub const fn has_stage(&self, stage: Stage) -> bool {
@@ -228,15 +248,24 @@ pub struct Dialect {
 impl Dialect {
     /// Before any directive.
     pub fn new(stage: Stage, options: &Options) -> Dialect {
-        let (version, none) =
-            (options.forced_version.unwrap_or(options.default_version), Extensions::default());
-        Dialect { version, extensions: none, warned: none, stage, client: options.client }
+        let (version, none) = (
+            options.forced_version.unwrap_or(options.default_version),
+            Extensions::default(),
+        );
+        Dialect {
+            version,
+            extensions: none,
+            warned: none,
+            stage,
+            client: options.client,
+        }
     }
 
     /// Carries out `#extension`.
     pub fn set_extension(&mut self, extension: Ext, behavior: Behavior) {
         for &extension in [extension].iter().chain(implied_extensions(extension)) {
-            self.extensions.set(extension, behavior != Behavior::Disable);
+            self.extensions
+                .set(extension, behavior != Behavior::Disable);
             self.warned.set(extension, behavior == Behavior::Warn);
         }
     }
@@ -252,8 +281,13 @@ impl Dialect {
         if !self.warned.intersects(&gate.extensions) || self.has_language(&gate.or(&[])) {
             return None;
         }
-        let is_quiet = gate.extensions.iter().any(|extension| self.is_enabled(extension));
-        gate.extensions.iter().find(|&extension| !is_quiet && self.warned.contains(extension))
+        let is_quiet = gate
+            .extensions
+            .iter()
+            .any(|extension| self.is_enabled(extension));
+        gate.extensions
+            .iter()
+            .find(|&extension| !is_quiet && self.warned.contains(extension))
     }
 
     /// Whether an extension is written against this family of the language, and so has its macro.
@@ -303,7 +337,11 @@ impl Dialect {
     #[inline]
     fn has_language(&self, gate: &Gate) -> bool {
         let Version { number, profile } = self.version;
-        let [from, until] = if profile == Profile::Es { gate.es } else { gate.desktop };
+        let [from, until] = if profile == Profile::Es {
+            gate.es
+        } else {
+            gate.desktop
+        };
         (from <= number && (number < until || (profile == Profile::Compatibility && gate.is_kept)))
             || self.extensions.intersects(&gate.extensions)
     }
@@ -330,19 +368,26 @@ impl Dialect {
                     _ => "is available only when compiling to SPIR-V",
                 });
             }
-            let ([from, until], suffix) =
-                if self.version.is_es() { (gate.es, " es") } else { (gate.desktop, "") };
+            let ([from, until], suffix) = if self.version.is_es() {
+                (gate.es, " es")
+            } else {
+                (gate.desktop, "")
+            };
             if until <= self.version.number {
                 return write!(f, "was removed in version {until}{suffix}");
             }
             let version = (from != NEVER).then(|| format!("`#version {from}{suffix}`"));
             let mut extensions: Vec<_> = gate.extensions.iter().map(Ext::name).collect();
             extensions.sort_by_key(|name| name.starts_with("GL_AMD") || name.starts_with("GL_NV"));
-            let extensions = extensions.into_iter().map(|name| format!("`#extension {name} : enable`"));
+            let extensions = extensions
+                .into_iter()
+                .map(|name| format!("`#extension {name} : enable`"));
             match version.into_iter().chain(extensions).collect::<Vec<_>>() {
-                ways if ways.is_empty() => {
-                    f.write_str(if self.version.is_es() { "is not in ESSL" } else { "is only in ESSL" })
-                }
+                ways if ways.is_empty() => f.write_str(if self.version.is_es() {
+                    "is not in ESSL"
+                } else {
+                    "is only in ESSL"
+                }),
                 ways => write!(f, "needs {}", ways.join(" or ")),
             }
         })

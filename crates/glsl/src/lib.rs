@@ -46,10 +46,17 @@ pub fn parse(session: &mut Session, stage: Stage, units: &[FileId]) -> Program {
         program.units.push(tree::UnitFacts {
             version: unit.version,
             first_struct: program.types.structs.len(),
-            end: unit.tokens.last().map_or(glisten_base::Span::NONE, |token| token.span),
+            end: unit
+                .tokens
+                .last()
+                .map_or(glisten_base::Span::NONE, |token| token.span),
         });
         // What the missing text would have declared is no fault of the rest.
-        let kept = if unit.is_incomplete { session.diagnostics.len() } else { usize::MAX };
+        let kept = if unit.is_incomplete {
+            session.diagnostics.len()
+        } else {
+            usize::MAX
+        };
         check::check_unit(session, &mut program, unit);
         session.diagnostics.truncate(kept);
     }

@@ -30,9 +30,11 @@ impl Limits {
     pub fn apply(&mut self, text: &str) -> Result<(), String> {
         let mut words = text.split_whitespace();
         while let Some(name) = words.next() {
-            let index = Self::position(name).ok_or_else(|| format!("there is no limit `{name}`"))?;
+            let index =
+                Self::position(name).ok_or_else(|| format!("there is no limit `{name}`"))?;
             let value = words.next().and_then(|value| value.parse().ok());
-            self.0[index] = value.ok_or_else(|| format!("the limit `{name}` needs a number after it"))?;
+            self.0[index] =
+                value.ok_or_else(|| format!("the limit `{name}` needs a number after it"))?;
         }
         Ok(())
     }
@@ -60,7 +62,10 @@ impl Index<Limit> for Limits {
 
 impl fmt::Display for Limits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        NAMES.iter().zip(self.0).try_for_each(|(name, value)| writeln!(f, "{name} {value}"))
+        NAMES
+            .iter()
+            .zip(self.0)
+            .try_for_each(|(name, value)| writeln!(f, "{name} {value}"))
     }
 }
 

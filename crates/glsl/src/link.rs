@@ -20,8 +20,13 @@ pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diag
     units::join(program, diagnostics);
     variants::gather(program);
     let main = options.entry_function();
-    let is_main = |function: &Function| program.name(function.name) == main && function.body.is_some();
-    let entry = program.functions.iter().find(|(_, function)| is_main(function)).map(|(id, _)| id);
+    let is_main =
+        |function: &Function| program.name(function.name) == main && function.body.is_some();
+    let entry = program
+        .functions
+        .iter()
+        .find(|(_, function)| is_main(function))
+        .map(|(id, _)| id);
     if entry.is_none() {
         diagnostics.push(Diagnostic::error(
             program.units.last().map_or(Span::NONE, |unit| unit.end),
@@ -29,10 +34,22 @@ pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diag
         ));
     }
     let mut visits = program.functions.table(Visit::Unseen);
-    let roots = entry.into_iter().chain(program.initializer_calls.iter().map(|call| call.0));
+    let roots = entry
+        .into_iter()
+        .chain(program.initializer_calls.iter().map(|call| call.0));
     check_calls(program, roots, true, &mut visits, diagnostics);
-    let others = program.functions.iter().filter(|(_, function)| function.body.is_some()).map(|(id, _)| id);
-    check_calls(program, others, options.keep_uncalled, &mut visits, diagnostics);
+    let others = program
+        .functions
+        .iter()
+        .filter(|(_, function)| function.body.is_some())
+        .map(|(id, _)| id);
+    check_calls(
+        program,
+        others,
+        options.keep_uncalled,
+        &mut visits,
+        diagnostics,
+    );
     program.entry = entry;
     crate::interface::finish(program, options, diagnostics);
 }
@@ -56,7 +73,9 @@ fn check_calls(
     let mut stack = vec![(None, roots.iter())];
     while let Some((caller, calls)) = stack.last_mut() {
         let Some(&(id, span)) = calls.next() else {
-            caller.iter().for_each(|&caller| visits[caller] = Visit::Done);
+            caller
+                .iter()
+                .for_each(|&caller| visits[caller] = Visit::Done);
             stack.pop();
             continue;
         };
@@ -64,8 +83,10 @@ fn check_calls(
         let name = program.name(callee.name);
         match visits[id] {
             Visit::Done => {}
-            Visit::Open => diagnostics
-                .push(Diagnostic::error(span, format!("`{name}` calls itself, and GLSL has no recursion"))),
+            Visit::Open => diagnostics.push(Diagnostic::error(
+                span,
+                format!("`{name}` calls itself, and GLSL has no recursion"),
+            )),
             Visit::Unseen => {
                 let is_abstract = callee.qualifiers.spirv().instruction.is_some()
                     || callee.qualifiers.has(Flag::Subroutine)

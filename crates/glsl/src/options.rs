@@ -56,7 +56,10 @@ impl Default for Options {
             spirv_version: None,
             defers_versions: false,
             indexes: false,
-            default_version: Version { number: 110, profile: Profile::Compatibility },
+            default_version: Version {
+                number: 110,
+                profile: Profile::Compatibility,
+            },
             forced_version: None,
             macros: Vec::new(),
             preamble: String::new(),
@@ -80,13 +83,15 @@ impl Default for Options {
 
 impl Options {
     pub fn spirv_version(&self) -> u8 {
-        self.spirv_version.or(self.client.map(|client| client.spirv_version())).unwrap_or(0)
+        self.spirv_version
+            .or(self.client.map(|client| client.spirv_version()))
+            .unwrap_or(0)
     }
 
     /// Whether a construct of SPIR-V 1.`minor` is an error. With capabilities, it may never be reached.
     pub(crate) fn lacks_spirv(&self, minor: u8, dialect: &crate::dialect::Dialect) -> bool {
-        let is_deferred =
-            self.defers_versions || dialect.is_enabled(glisten_caps::GlslExtension::GLISTEN_capabilities);
+        let is_deferred = self.defers_versions
+            || dialect.is_enabled(glisten_caps::GlslExtension::GLISTEN_capabilities);
         self.spirv_version() < minor && !is_deferred
     }
 
@@ -117,8 +122,14 @@ pub struct Numbering {
 impl Numbering {
     /// What is added to a binding. A shift for the set wins over one for every set.
     pub fn shift(&self, class: ResourceClass, stage: Stage, set: u32) -> Option<u32> {
-        let applies = |shift: &&Shift| shift.class == class && shift.stage.is_none_or(|only| only == stage);
-        let last = |set| self.shifts.iter().filter(applies).rfind(|shift| shift.set == set);
+        let applies =
+            |shift: &&Shift| shift.class == class && shift.stage.is_none_or(|only| only == stage);
+        let last = |set| {
+            self.shifts
+                .iter()
+                .filter(applies)
+                .rfind(|shift| shift.set == set)
+        };
         last(Some(set)).or(last(None)).map(|shift| shift.amount)
     }
 }

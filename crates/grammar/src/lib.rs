@@ -34,7 +34,10 @@ impl Op {
 
     /// Looks up a name without its `Op` prefix.
     pub fn from_name(name: &str) -> Option<Op> {
-        INSTRUCTIONS.iter().find(|row| row.name == name || row.aliases.contains(&name)).map(|row| row.op)
+        INSTRUCTIONS
+            .iter()
+            .find(|row| row.name == name || row.aliases.contains(&name))
+            .map(|row| row.op)
     }
 }
 
@@ -63,7 +66,10 @@ impl Instruction {
     }
 
     pub fn has_result(&self) -> bool {
-        matches!(self.operands, [(Kind::IdResult, _), ..] | [_, (Kind::IdResult, _), ..])
+        matches!(
+            self.operands,
+            [(Kind::IdResult, _), ..] | [_, (Kind::IdResult, _), ..]
+        )
     }
 
     /// The operands after the result type and id.
@@ -115,17 +121,28 @@ impl Kind {
         let (mut low, mut high) = (0, rows.len());
         while low < high {
             let middle = (low + high) / 2;
-            if rows[middle].value < value { low = middle + 1 } else { high = middle }
+            if rows[middle].value < value {
+                low = middle + 1
+            } else {
+                high = middle
+            }
         }
-        if low < rows.len() && rows[low].value == value { Some(low) } else { None }
+        if low < rows.len() && rows[low].value == value {
+            Some(low)
+        } else {
+            None
+        }
     }
 
     pub fn enumerant(self, value: u32) -> Option<&'static Enumerant> {
-        self.position(value).map(|position| &self.enumerants()[position])
+        self.position(value)
+            .map(|position| &self.enumerants()[position])
     }
 
     pub fn enumerant_named(self, name: &str) -> Option<&'static Enumerant> {
-        self.enumerants().iter().find(|row| row.name == name || row.aliases.contains(&name))
+        self.enumerants()
+            .iter()
+            .find(|row| row.name == name || row.aliases.contains(&name))
     }
 
     /// A word as the names of its enumerants with `|` between them, if all are known.
@@ -135,7 +152,12 @@ impl Kind {
             None => self.enumerants_in(word).collect(),
         };
         let complete = rows.iter().map(|row| row.value).reduce(|a, b| a | b) == Some(word);
-        complete.then(|| rows.iter().map(|row| row.name).collect::<Vec<_>>().join("|"))
+        complete.then(|| {
+            rows.iter()
+                .map(|row| row.name)
+                .collect::<Vec<_>>()
+                .join("|")
+        })
     }
 
     /// The enumerants that a word stands for: one, or one for each set bit, lowest first.
@@ -143,7 +165,9 @@ impl Kind {
         let is_mask = self.category() == Category::BitEnum;
         let bits = if is_mask { self.enumerants() } else { &[] };
         let single = if is_mask { None } else { self.enumerant(word) };
-        bits.iter().filter(move |row| row.value & word != 0).chain(single)
+        bits.iter()
+            .filter(move |row| row.value & word != 0)
+            .chain(single)
     }
 }
 
@@ -156,19 +180,26 @@ pub struct OperandKinds {
 
 impl OperandKinds {
     pub fn new(operands: &'static [(Kind, Quantifier)]) -> Self {
-        Self { pending: Vec::new(), rest: operands }
+        Self {
+            pending: Vec::new(),
+            rest: operands,
+        }
     }
 
     /// Tells the walk the value of the enumeration operand that it just yielded.
     pub fn saw(&mut self, kind: Kind, word: u32) {
         let end = self.pending.len();
-        self.pending.extend(kind.enumerants_in(word).flat_map(|row| row.parameters));
+        self.pending
+            .extend(kind.enumerants_in(word).flat_map(|row| row.parameters));
         self.pending[end..].reverse();
     }
 
     /// Whether the instruction may end here.
     pub fn may_end(&self) -> bool {
-        self.pending.iter().chain(self.rest).all(|&(_, quantifier)| quantifier != Quantifier::One)
+        self.pending
+            .iter()
+            .chain(self.rest)
+            .all(|&(_, quantifier)| quantifier != Quantifier::One)
     }
 }
 
@@ -180,8 +211,11 @@ impl Iterator for OperandKinds {
         if quantifier != Quantifier::Many && self.pending.pop().is_none() {
             self.rest = &self.rest[1..];
         }
-        let [first, others @ ..] = kind.bases() else { return Some(kind) };
-        self.pending.extend(others.iter().rev().map(|&base| (base, Quantifier::One)));
+        let [first, others @ ..] = kind.bases() else {
+            return Some(kind);
+        };
+        self.pending
+            .extend(others.iter().rev().map(|&base| (base, Quantifier::One)));
         Some(*first)
     }
 }
@@ -205,9 +239,18 @@ mod tests {
     #[test]
     fn mask_bits_bring_their_parameters() {
         let mut kinds = OperandKinds::new(Op::Load.info().unwrap().inputs());
-        assert_eq!([kinds.next(), kinds.next()], [Some(Kind::IdRef), Some(Kind::MemoryAccess)]);
-        kinds.saw(Kind::MemoryAccess, MemoryAccess::Aligned.0 | MemoryAccess::MakePointerVisible.0);
+        assert_eq!(
+            [kinds.next(), kinds.next()],
+            [Some(Kind::IdRef), Some(Kind::MemoryAccess)]
+        );
+        kinds.saw(
+            Kind::MemoryAccess,
+            MemoryAccess::Aligned.0 | MemoryAccess::MakePointerVisible.0,
+        );
         assert!(!kinds.may_end());
-        assert_eq!(kinds.collect::<Vec<_>>(), [Kind::LiteralInteger, Kind::IdScope]);
+        assert_eq!(
+            kinds.collect::<Vec<_>>(),
+            [Kind::LiteralInteger, Kind::IdScope]
+        );
     }
 }

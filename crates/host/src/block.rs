@@ -9,7 +9,12 @@ use crate::array::dtype_name;
 use crate::{Array, Result};
 
 /// Visits each scalar and its offset, in order. A run-time array has none, and an address is a `u64`.
-pub fn for_each_scalar(module: &Module, placed: Placed, offset: usize, visit: &mut dyn FnMut(Scalar, usize)) {
+pub fn for_each_scalar(
+    module: &Module,
+    placed: Placed,
+    offset: usize,
+    visit: &mut dyn FnMut(Scalar, usize),
+) {
     match (module.part_count(placed.ty), module.types.kind(placed.ty)) {
         (Some(count), _) => (0..count)
             .filter_map(|index| placed.part(module, index))
@@ -28,16 +33,26 @@ pub fn check_raw(module: &Module, ty: Type, given: Scalar) -> Result {
     };
     let (mut work, mut seen) = (vec![ty], glisten_base::HashSet::default());
     while let Some(ty) = work.pop() {
-        match (module.types.as_struct(ty), ty.component().ok_or_else(|| module.types.part(ty, 0))) {
-            (Some(block), _) => {
-                work.extend(block.members.iter().map(|member| member.ty).filter(|&ty| seen.insert(ty)))
-            }
+        match (
+            module.types.as_struct(ty),
+            ty.component().ok_or_else(|| module.types.part(ty, 0)),
+        ) {
+            (Some(block), _) => work.extend(
+                block
+                    .members
+                    .iter()
+                    .map(|member| member.ty)
+                    .filter(|&ty| seen.insert(ty)),
+            ),
             (_, Err(Some(element))) => work.push(element),
             (_, scalar) if fits(scalar.unwrap_or(Scalar::U64)) => return Ok(()),
             _ => {}
         }
     }
-    Err(format!("the data is of {}, but the shader declares nothing like that here", dtype_name(given)))
+    Err(format!(
+        "the data is of {}, but the shader declares nothing like that here",
+        dtype_name(given)
+    ))
 }
 
 /// A part of a block, seen as a run of *rows*: the elements of an array, or else itself, once.
@@ -59,16 +74,20 @@ impl<'a> Part<'a> {
     pub fn new(module: &'a Module, block: Type, member: Option<u32>) -> Result<Part<'a>> {
         let whole = Placed::new(block);
         let member = member.or((module.part_count(block) == Some(1)).then_some(0));
-        let (placed, start) = member.and_then(|index| whole.part(module, index)).unwrap_or((whole, 0));
-        let elements = placed.elements(module).filter(|_| placed.ty.shape().is_none());
+        let (placed, start) = member
+            .and_then(|index| whole.part(module, index))
+            .unwrap_or((whole, 0));
+        let elements = placed
+            .elements(module)
+            .filter(|_| placed.ty.shape().is_none());
         let (row, stride) = elements.unwrap_or((placed, placed.layout(module).size));
         let rows = if elements.is_some() {
             module.part_count(placed.ty).map(|count| count as usize)
         } else {
             Some(1)
         };
-        let block_bytes =
-            checked_size(whole.layout(module).size.max(stride))?.min(whole.layout(module).size as usize);
+        let block_bytes = checked_size(whole.layout(module).size.max(stride))?
+            .min(whole.layout(module).size as usize);
         Ok(Part {
             module,
             start: start as usize,
@@ -84,7 +103,9 @@ impl<'a> Part<'a> {
     fn scalars(&self) -> Option<(Scalar, Vec<usize>)> {
         let mut found = Vec::new();
         if self.module.leaf_count(self.row.ty) < u32::MAX {
-            for_each_scalar(self.module, self.row, 0, &mut |scalar, offset| found.push((scalar, offset)));
+            for_each_scalar(self.module, self.row, 0, &mut |scalar, offset| {
+                found.push((scalar, offset))
+            });
         }
         let scalar = found.first()?.0;
         found
@@ -96,17 +117,25 @@ impl<'a> Part<'a> {
     /// Makes the block large enough for this many rows.
     pub fn reserve(&self, rows: usize, block: &mut Vec<u8>) -> Result {
         if let Some(length) = self.rows.filter(|&length| rows > length) {
-            return Err(format!("{rows} elements are given, but there is room for {length}"));
+            return Err(format!(
+                "{rows} elements are given, but there is room for {length}"
+            ));
         }
-        let end =
-            checked_size((rows as u64).saturating_mul(self.stride as u64).saturating_add(self.start as u64))?;
+        let end = checked_size(
+            (rows as u64)
+                .saturating_mul(self.stride as u64)
+                .saturating_add(self.start as u64),
+        )?;
         block.resize(block.len().max(self.block_bytes).max(end), 0);
         Ok(())
     }
 
     fn rows_in(&self, block: &[u8]) -> usize {
-        let room = block.len().checked_sub(self.start + self.row.layout(self.module).size as usize);
-        room.map_or(0, |room| room / self.stride + 1).min(self.rows.unwrap_or(usize::MAX))
+        let room = block
+            .len()
+            .checked_sub(self.start + self.row.layout(self.module).size as usize);
+        room.map_or(0, |room| room / self.stride + 1)
+            .min(self.rows.unwrap_or(usize::MAX))
     }
 
     /// Scalars of mixed types cannot come from one array, so it is then taken as the bytes themselves.
@@ -120,14 +149,17 @@ impl<'a> Part<'a> {
             return self.write_bytes(&array.bytes, block);
         }
         let (wanted, width) = (dtype_name(scalar), scalar.bytes() as usize);
-        if array.scalar != scalar && (scalar.encoding().is_none() || array.scalar.bytes() != scalar.bytes()) {
+        if array.scalar != scalar
+            && (scalar.encoding().is_none() || array.scalar.bytes() != scalar.bytes())
+        {
             return Err(format!(
                 "the array holds {}, but the shader declares {wanted}; convert it with .astype('{wanted}')",
                 dtype_name(array.scalar)
             ));
         }
         // An array of `vec3` may be given with its padding.
-        if array.shape.len() > 1 && array.shape.last().map(|last| last * width) == Some(self.stride) {
+        if array.shape.len() > 1 && array.shape.last().map(|last| last * width) == Some(self.stride)
+        {
             offsets = (0..self.stride).step_by(width).collect();
         }
         if !array.count().is_multiple_of(offsets.len()) {
@@ -145,28 +177,52 @@ impl<'a> Part<'a> {
     }
 
     pub fn write_bytes(&self, bytes: &[u8], block: &mut Vec<u8>) -> Result {
-        self.reserve(if self.is_array { bytes.len().div_ceil(self.stride) } else { 0 }, block)?;
+        self.reserve(
+            if self.is_array {
+                bytes.len().div_ceil(self.stride)
+            } else {
+                0
+            },
+            block,
+        )?;
         block.resize(block.len().max(self.start + bytes.len()), 0);
         block[self.start..][..bytes.len()].copy_from_slice(bytes);
         Ok(())
     }
 
-    fn offsets(&self, within: &[usize], rows: impl Iterator<Item = usize>) -> impl Iterator<Item = usize> {
-        rows.flat_map(move |row| within.iter().map(move |offset| self.start + row * self.stride + offset))
+    fn offsets(
+        &self,
+        within: &[usize],
+        rows: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = usize> {
+        rows.flat_map(move |row| {
+            within
+                .iter()
+                .map(move |offset| self.start + row * self.stride + offset)
+        })
     }
 
     /// The array takes the shape `wanted` if that counts its scalars or its rows.
     pub fn read(&self, block: &[u8], wanted: &[usize]) -> Array {
         let Some((scalar, offsets)) = self.scalars() else {
             let bytes = block.get(self.start..).unwrap_or_default().to_vec();
-            return Array { scalar: Scalar::U8, shape: vec![bytes.len()], bytes };
+            return Array {
+                scalar: Scalar::U8,
+                shape: vec![bytes.len()],
+                bytes,
+            };
         };
         let (rows, width) = (self.rows_in(block), scalar.bytes() as usize);
-        let bytes =
-            self.offsets(&offsets, 0..rows).flat_map(|offset| &block[offset..][..width]).copied().collect();
+        let bytes = self
+            .offsets(&offsets, 0..rows)
+            .flat_map(|offset| &block[offset..][..width])
+            .copied()
+            .collect();
         let parts = std::iter::successors(Some(self.row.ty), |&ty| self.module.types.part(ty, 0));
-        let mut row: Vec<usize> =
-            parts.filter_map(|ty| self.module.part_count(ty)).map(|count| count as usize).collect();
+        let mut row: Vec<usize> = parts
+            .filter_map(|ty| self.module.part_count(ty))
+            .map(|count| count as usize)
+            .collect();
         if row.iter().product::<usize>() != offsets.len() {
             row = vec![offsets.len()];
         }
@@ -176,14 +232,22 @@ impl<'a> Part<'a> {
             _ if self.is_array || rows != 1 => [&[rows][..], &row].concat(),
             _ => row,
         };
-        Array { scalar, shape, bytes }
+        Array {
+            scalar,
+            shape,
+            bytes,
+        }
     }
 
     /// The format in which each row is a pixel: a `uint` packs four bytes, and other types hold their components.
     pub fn pixel_format(&self) -> Result<Format> {
-        let name = self.scalars().filter(|(_, offsets)| self.is_array && offsets.len() <= 4).map(
-            |(scalar, offsets)| {
-                let padding = 8 * self.stride.saturating_sub(offsets.len() * scalar.bytes() as usize);
+        let name = self
+            .scalars()
+            .filter(|(_, offsets)| self.is_array && offsets.len() <= 4)
+            .map(|(scalar, offsets)| {
+                let padding = 8 * self
+                    .stride
+                    .saturating_sub(offsets.len() * scalar.bytes() as usize);
                 let channels: String = "RGBA"
                     .chars()
                     .take(offsets.len())
@@ -201,8 +265,7 @@ impl<'a> Part<'a> {
                     (.., 0) => format!("{channels}_{encoding}"),
                     _ => format!("{channels}X{padding}_{encoding}"),
                 }
-            },
-        );
+            });
         name.and_then(|name: String| Format::from_name(&name))
             .ok_or("a picture needs an array of `uint`, of floats or of vectors".into())
     }

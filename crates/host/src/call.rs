@@ -28,14 +28,23 @@ pub fn compile(
     let mut options = options.clone();
     options.glsl.entry_function = Some(FUNCTION.into());
     // A library has no `#version` of its own.
-    options.glsl.default_version = Version { number: 460, profile: Profile::Core };
+    options.glsl.default_version = Version {
+        number: 460,
+        profile: Profile::Core,
+    };
     let head = format!("{}\n\nvoid {FUNCTION}() {{\n", units[0].text);
-    units[0].text = format!("{head}{}\n; }}\n", expression.trim_end().trim_end_matches(';')).into();
+    units[0].text = format!(
+        "{head}{}\n; }}\n",
+        expression.trim_end().trim_end_matches(';')
+    )
+    .into();
     let file = compilation.sources.files.next_id();
     let program = compilation.parse(&units, stage, &options, includer);
     if file < compilation.sources.files.next_id() {
         let start = compilation.sources.files[file].start + head.len() as u32;
-        compilation.sources.renumber(file, start, 1, Some(origin.into()));
+        compilation
+            .sources
+            .renumber(file, start, 1, Some(origin.into()));
     }
     let mut programs = [program?];
     compilation.link(&mut programs, &options)?;
@@ -47,7 +56,10 @@ pub fn compile(
 
 fn store_result(module: &mut Module) {
     let (callee, one) = (module.entry_points[0].function, module.u32(1));
-    let (ty, mut b) = (module.functions[callee].result, Builder::new(module, Function::default()));
+    let (ty, mut b) = (
+        module.functions[callee].result,
+        Builder::new(module, Function::default()),
+    );
     let value = b.inst(Op::FunctionCall, ty, smallvec![Operand::Func(callee)]);
     if ty != Type::VOID {
         let block = b.module.types.tuple(&[ty]);
@@ -62,16 +74,26 @@ fn store_result(module: &mut Module) {
     let function = b.finish();
     let (function, stage) = (module.functions.push(function), Stage::Compute);
     let entry = &mut module.entry_points[0];
-    (entry.function, entry.stage, entry.model, entry.workgroup_size) =
-        (function, stage, stage.model(), Some([one; 3]));
+    (
+        entry.function,
+        entry.stage,
+        entry.model,
+        entry.workgroup_size,
+    ) = (function, stage, stage.model(), Some([one; 3]));
 }
 
 /// Makes room for the value of a module from [`compile`].
 pub fn bind_result(interface: &crate::Interface, resources: &mut Resources) -> Result {
-    let Some(global) = interface.find(RESULT)?.global else { return Ok(()) };
+    let Some(global) = interface.find(RESULT)?.global else {
+        return Ok(());
+    };
     resources.bind(
         RESULT,
-        Contents::Zeros(vec![Placed::new(interface.element_type(global)).layout(&interface.0).size as usize]),
+        Contents::Zeros(vec![
+            Placed::new(interface.element_type(global))
+                .layout(&interface.0)
+                .size as usize,
+        ]),
     )
 }
 

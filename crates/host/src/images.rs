@@ -20,9 +20,14 @@ fn axes(declared: glisten_ir::Image) -> (usize, bool) {
 /// The shape of the first level as an array, without the channels.
 pub fn shape(declared: glisten_ir::Image, image: &Image) -> Vec<usize> {
     let (within, is_layered) = axes(declared);
-    let lengths =
-        is_layered.then_some(image.layers).into_iter().chain(image.extent[..within].iter().rev().copied());
-    lengths.chain(declared.multisampled.then_some(image.samples)).map(|length| length as usize).collect()
+    let lengths = is_layered
+        .then_some(image.layers)
+        .into_iter()
+        .chain(image.extent[..within].iter().rev().copied());
+    lengths
+        .chain(declared.multisampled.then_some(image.samples))
+        .map(|length| length as usize)
+        .collect()
 }
 
 /// The image and all its texels.
@@ -47,7 +52,8 @@ pub fn load(
         },
         Contents::Array(array) => match array.shape.split_last() {
             Some((&channels, rest))
-                if rest.len() >= rank || (!settings.size.is_empty() && !rest.is_empty() && channels <= 4) =>
+                if rest.len() >= rank
+                    || (!settings.size.is_empty() && !rest.is_empty() && channels <= 4) =>
             {
                 (rest.iter().rev().copied().collect(), channels)
             }
@@ -61,7 +67,10 @@ pub fn load(
         (_, Class::Float) => Format::from_name("R8G8B8A8_UNORM"),
         _ => pixels::format_of(declared.texel, 4, declared.texel),
     };
-    let stated = settings.format.clone().or_else(|| Format::from_layout(declared.format.info()?.name));
+    let stated = settings
+        .format
+        .clone()
+        .or_else(|| Format::from_layout(declared.format.info()?.name));
     let format = stated.or(natural).filter(|_| (1..=4).contains(&channels));
     let format = format.ok_or_else(|| {
         format!("the data has {channels} channels; its shape should be {rank} lengths, then 1 to 4 channels")
@@ -75,7 +84,11 @@ pub fn load(
     if let (Contents::Bytes(bytes), 1) = (&contents, rank) {
         lengths = vec![bytes.len() / format.bytes() as usize];
     }
-    let size = if settings.size.is_empty() { &lengths } else { &settings.size };
+    let size = if settings.size.is_empty() {
+        &lengths
+    } else {
+        &settings.size
+    };
     if size.is_empty() && matches!(contents, Contents::Bytes(_)) {
         return Err(
             "a file that is neither .png nor .npy is raw texels, and needs a size: --image NAME=WxH".into()
@@ -85,15 +98,24 @@ pub fn load(
             "the image needs a size of up to {rank} lengths that are not zero, such as 64x64"
         ));
     }
-    let length = |axis: usize| size.get(axis).map(|&length| length.min(u32::MAX as usize) as u32);
+    let length = |axis: usize| {
+        size.get(axis)
+            .map(|&length| length.min(u32::MAX as usize) as u32)
+    };
     let extent = [0, 1, 2].map(|axis| length(axis).filter(|_| axis < within).unwrap_or(1));
     let faces = if declared.dim == Dim::Cube { 6 } else { 1 };
-    let (layers, samples) =
-        (settings.layers.or(length(within)).unwrap_or(faces), settings.samples.unwrap_or(1));
+    let (layers, samples) = (
+        settings.layers.or(length(within)).unwrap_or(faces),
+        settings.samples.unwrap_or(1),
+    );
     if faces == 6 && (extent[0] != extent[1] || !layers.is_multiple_of(6)) {
         return Err("a cube needs six square layers".into());
     }
-    let most = if samples > 1 { 1 } else { extent.into_iter().max().unwrap_or(1).ilog2() + 1 };
+    let most = if samples > 1 {
+        1
+    } else {
+        extent.into_iter().max().unwrap_or(1).ilog2() + 1
+    };
     let image = Image {
         format,
         extent,
@@ -101,7 +123,14 @@ pub fn load(
         levels: settings.levels.unwrap_or(1).min(most).min(MAX_LEVELS),
         samples,
     };
-    let (all, first) = (checked_size(image.bytes())?, Image { levels: 1, ..image.clone() }.bytes() as usize);
+    let (all, first) = (
+        checked_size(image.bytes())?,
+        Image {
+            levels: 1,
+            ..image.clone()
+        }
+        .bytes() as usize,
+    );
     let mut texels = match contents {
         Contents::Bytes(bytes) => bytes,
         Contents::Zeros(_) => vec![0; all],
@@ -112,8 +141,11 @@ pub fn load(
     if texels.len() == first {
         pixels::add_levels(&image, &mut texels)?;
     } else if texels.len() != all {
-        let [given, wanted] = [texels.len(), first].map(|bytes| bytes / image.format.bytes() as usize);
-        return Err(format!("the data has {given} texels, but the image has {wanted} in its first level"));
+        let [given, wanted] =
+            [texels.len(), first].map(|bytes| bytes / image.format.bytes() as usize);
+        return Err(format!(
+            "the data has {given} texels, but the image has {wanted} in its first level"
+        ));
     }
     Ok((image, texels))
 }

@@ -11,11 +11,24 @@ pub fn import_interface(from: &Module, to: &mut Module) {
             slot.is_some() && known.set_and_binding() == slot && to.global_name(other) == name
         });
         if (slot.is_some() || global.class == StorageClass::PushConstant) && !is_known {
-            let (name, ty) = (import_name(from, to, global.name), import_type(from, to, global.ty));
-            to.globals.push(Global { name, ty, initializer: None, ..global.clone() });
+            let (name, ty) = (
+                import_name(from, to, global.name),
+                import_type(from, to, global.ty),
+            );
+            to.globals.push(Global {
+                name,
+                ty,
+                initializer: None,
+                ..global.clone()
+            });
         }
     }
-    for id in from.consts.items().ids().filter(|&id| matches!(from.consts[id].kind, ConstKind::Spec { .. })) {
+    for id in from
+        .consts
+        .items()
+        .ids()
+        .filter(|&id| matches!(from.consts[id].kind, ConstKind::Spec { .. }))
+    {
         let copy = import_constant(from, to, id);
         let name = import_name(from, to, from.const_names.get(&id).copied());
         to.const_names.extend(copy.zip(name));
@@ -43,24 +56,44 @@ fn import_constant(from: &Module, to: &mut Module, id: ConstId) -> Option<ConstI
 fn import_type(from: &Module, to: &mut Module, ty: Type) -> Type {
     let kind = match from.types.kind(ty) {
         TypeKind::Void | TypeKind::Numeric(_) => return ty,
-        TypeKind::Other(_) | TypeKind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => {
+        TypeKind::Other(_)
+        | TypeKind::Pointer {
+            class: StorageClass::PhysicalStorageBuffer,
+            ..
+        } => {
             return Type::U64;
         }
-        TypeKind::Array { element, length, stride } => {
+        TypeKind::Array {
+            element,
+            length,
+            stride,
+        } => {
             let length = length.and_then(|length| import_constant(from, to, length));
-            TypeKind::Array { element: import_type(from, to, element), length, stride }
+            TypeKind::Array {
+                element: import_type(from, to, element),
+                length,
+                stride,
+            }
         }
-        TypeKind::Pointer { class, pointee, stride } => {
-            TypeKind::Pointer { class, pointee: import_type(from, to, pointee), stride }
-        }
+        TypeKind::Pointer {
+            class,
+            pointee,
+            stride,
+        } => TypeKind::Pointer {
+            class,
+            pointee: import_type(from, to, pointee),
+            stride,
+        },
         TypeKind::SampledImage(image) => TypeKind::SampledImage(import_type(from, to, image)),
         kind @ (TypeKind::Image(_) | TypeKind::Sampler) => kind,
         TypeKind::Struct(id) => {
             let mut definition = from.types.structs[id].clone();
             definition.name = import_name(from, to, definition.name);
             for member in &mut definition.members {
-                (member.name, member.ty) =
-                    (import_name(from, to, member.name), import_type(from, to, member.ty));
+                (member.name, member.ty) = (
+                    import_name(from, to, member.name),
+                    import_type(from, to, member.ty),
+                );
             }
             return to.types.add_struct(definition);
         }

@@ -21,10 +21,29 @@ pub(crate) struct Named {
 
 impl Interface {
     pub fn of(module: &Module) -> Interface {
-        let Module { names, types, consts, const_names, globals, .. } = module;
-        let (names, types, consts, const_names, globals) =
-            (names.clone(), types.clone(), consts.clone(), const_names.clone(), globals.clone());
-        Interface(Module { names, types, consts, const_names, globals, ..Module::default() })
+        let Module {
+            names,
+            types,
+            consts,
+            const_names,
+            globals,
+            ..
+        } = module;
+        let (names, types, consts, const_names, globals) = (
+            names.clone(),
+            types.clone(),
+            consts.clone(),
+            const_names.clone(),
+            globals.clone(),
+        );
+        Interface(Module {
+            names,
+            types,
+            consts,
+            const_names,
+            globals,
+            ..Module::default()
+        })
     }
 
     /// Adds what another stage of the pipeline has.
@@ -34,17 +53,25 @@ impl Interface {
 
     pub fn specialize(&mut self, values: &[(u32, u64)]) {
         passes::specialize(&mut self.0, |id, _| {
-            values.iter().rfind(|value| value.0 == id).map(|value| value.1)
+            values
+                .iter()
+                .rfind(|value| value.0 == id)
+                .map(|value| value.1)
         });
     }
 
     /// Each global that has a slot.
     pub(crate) fn resources(&self) -> impl Iterator<Item = (Slot, GlobalId)> {
-        self.0.globals.ids().filter_map(|id| Some((self.slot(id)?, id)))
+        self.0
+            .globals
+            .ids()
+            .filter_map(|id| Some((self.slot(id)?, id)))
     }
 
     pub(crate) fn slot(&self, global: GlobalId) -> Option<Slot> {
-        self.0.globals[global].set_and_binding().map(|(set, binding)| Slot { set, binding })
+        self.0.globals[global]
+            .set_and_binding()
+            .map(|(set, binding)| Slot { set, binding })
     }
 
     /// The type of one descriptor of a global.
@@ -53,38 +80,61 @@ impl Interface {
     }
 
     pub(crate) fn is_array(&self, slot: Slot) -> bool {
-        self.resources().any(|(other, id)| other == slot && self.0.global_type(id) != self.element_type(id))
+        self.resources()
+            .any(|(other, id)| other == slot && self.0.global_type(id) != self.element_type(id))
     }
 
     /// Looks up `SET.BINDING`, or the name of a variable, a block or a member. `[index]` may follow.
     pub(crate) fn find(&self, text: &str) -> Result<Named> {
         let indexed = text.strip_suffix(']').and_then(|text| text.split_once('['));
-        let (name, element) =
-            indexed.and_then(|(name, index)| Some((name, Some(index.parse().ok()?)))).unwrap_or((text, None));
-        if let Some((Ok(set), Ok(binding))) =
-            name.split_once('.').map(|(set, binding)| (set.parse(), binding.parse()))
+        let (name, element) = indexed
+            .and_then(|(name, index)| Some((name, Some(index.parse().ok()?))))
+            .unwrap_or((text, None));
+        if let Some((Ok(set), Ok(binding))) = name
+            .split_once('.')
+            .map(|(set, binding)| (set.parse(), binding.parse()))
         {
             let slot = Slot { set, binding };
-            let global = self.resources().find(|resource| resource.0 == slot).map(|resource| resource.1);
-            return Ok(Named { slot, element, global, member: None });
+            let global = self
+                .resources()
+                .find(|resource| resource.0 == slot)
+                .map(|resource| resource.1);
+            return Ok(Named {
+                slot,
+                element,
+                global,
+                member: None,
+            });
         }
         let matches: Vec<Named> = self
             .resources()
             .filter_map(|(slot, id)| {
-                Some(Named { slot, element, global: Some(id), member: self.part_called(id, name)? })
+                Some(Named {
+                    slot,
+                    element,
+                    global: Some(id),
+                    member: self.part_called(id, name)?,
+                })
             })
             .collect();
         // A variable or block goes before a member of the same name.
         let is_whole = matches.iter().any(|named| named.member.is_none());
-        let mut matches = matches.into_iter().filter(|named| named.member.is_none() == is_whole);
+        let mut matches = matches
+            .into_iter()
+            .filter(|named| named.member.is_none() == is_whole);
         let problem = match matches.next() {
             Some(first) if matches.all(|other| other.slot == first.slot) => return Ok(first),
             Some(_) => "several resources are",
             None => "no resource is",
         };
-        let known: Vec<String> =
-            self.resources().map(|(slot, id)| format!("{} ({slot})", self.0.global_name(id))).collect();
-        Err(format!("{problem} called `{name}`; the shader has: {}", known.join(", ")))
+        let known: Vec<String> = self
+            .resources()
+            .map(|(slot, id)| format!("{} ({slot})", self.0.global_name(id)))
+            .collect();
+        Err(format!(
+            "{problem} called `{name}`; the shader has: {}",
+            known.join(", ")
+        ))
     }
 
     /// Whether a name is a global's own, or else which member's, as `member` or `block.member`.
@@ -92,31 +142,53 @@ impl Interface {
         let (module, block) = (&self.0, self.0.types.as_struct(self.element_type(global)));
         let is_own = |name| {
             module.names.get(name).is_some_and(|symbol| {
-                [module.globals[global].name, block.and_then(|block| block.name)].contains(&Some(symbol))
+                [
+                    module.globals[global].name,
+                    block.and_then(|block| block.name),
+                ]
+                .contains(&Some(symbol))
             })
         };
         if is_own(name) {
             return Some(None);
         }
         let member = module.names.get(
-            name.split_once('.').filter(|(owner, _)| is_own(owner)).map_or(name, |(_, member)| member),
+            name.split_once('.')
+                .filter(|(owner, _)| is_own(owner))
+                .map_or(name, |(_, member)| member),
         )?;
-        block?.members.iter().position(|other| other.name == Some(member)).map(|index| Some(index as u32))
+        block?
+            .members
+            .iter()
+            .position(|other| other.name == Some(member))
+            .map(|index| Some(index as u32))
     }
 
     /// The id and the bits for a specialization constant that is given by id or by name.
     pub fn constant(&self, name: &str, value: &str) -> Result<(u32, u64)> {
         let module = &self.0;
-        let found = module.consts.items().iter().find_map(|(constant, Const { ty, kind })| {
-            let ConstKind::Spec { id: Some(id), .. } = *kind else { return None };
-            let is_named =
-                module.const_names.get(&constant).is_some_and(|&symbol| &module.names[symbol] == name);
-            (is_named || name.parse() == Ok(id)).then_some((id, ty.component()?))
-        });
+        let found = module
+            .consts
+            .items()
+            .iter()
+            .find_map(|(constant, Const { ty, kind })| {
+                let ConstKind::Spec { id: Some(id), .. } = *kind else {
+                    return None;
+                };
+                let is_named = module
+                    .const_names
+                    .get(&constant)
+                    .is_some_and(|&symbol| &module.names[symbol] == name);
+                (is_named || name.parse() == Ok(id)).then_some((id, ty.component()?))
+            });
         let (id, scalar) =
             found.ok_or_else(|| format!("the shader has no specialization constant `{name}`"))?;
-        let number = text::parse_number(scalar, value)
-            .ok_or_else(|| format!("`{value}` is no value for `{name}`, of type {}", scalar.name()))?;
+        let number = text::parse_number(scalar, value).ok_or_else(|| {
+            format!(
+                "`{value}` is no value for `{name}`, of type {}",
+                scalar.name()
+            )
+        })?;
         Ok((id, number.bits))
     }
 }

@@ -15,8 +15,11 @@ pub fn format_of(scalar: Scalar, channels: usize, texel: Scalar) -> Option<Forma
         (_, true) => "UNORM",
         (_, false) => "UINT",
     };
-    let names: String =
-        "RGBA".get(..channels)?.chars().map(|name| format!("{name}{}", scalar.bits())).collect();
+    let names: String = "RGBA"
+        .get(..channels)?
+        .chars()
+        .map(|name| format!("{name}{}", scalar.bits()))
+        .collect();
     Format::from_name(&format!("{names}_{encoding}"))
 }
 
@@ -33,13 +36,16 @@ fn scalar_of(format: &Format) -> Option<Scalar> {
 }
 
 pub fn is_integer(format: &Format) -> bool {
-    matches!(format.channels()[0].encoding, Encoding::Uint | Encoding::Sint)
+    matches!(
+        format.channels()[0].encoding,
+        Encoding::Uint | Encoding::Sint
+    )
 }
 
 fn require_writable(format: &Format) -> Result {
-    format
-        .channel('E')
-        .map_or(Ok(()), |_| Err("texels with a shared exponent can only be given as raw bytes".into()))
+    format.channel('E').map_or(Ok(()), |_| {
+        Err("texels with a shared exponent can only be given as raw bytes".into())
+    })
 }
 
 /// Integers of 8 and 16 bits stand for 0 to 1, unless the format holds integers.
@@ -50,12 +56,18 @@ pub fn to_texels(array: &Array, channels: usize, format: &Format) -> Result<Vec<
     }
     let (scalar, width) = (array.scalar, array.scalar.bytes() as usize);
     let is_normalized = scalar.is_integer() && scalar.bits() <= 16 && !is_integer(format);
-    let unit = if is_normalized { (scalar.mask() >> u32::from(scalar.is_signed())) as f64 } else { 1.0 };
+    let unit = if is_normalized {
+        (scalar.mask() >> u32::from(scalar.is_signed())) as f64
+    } else {
+        1.0
+    };
     let component = |pixel: &[u8], index: usize| {
         pixel
             .chunks(width)
             .nth(index)
-            .map_or(f64::from(index == 3), |bytes| number_at(scalar, bytes).as_f64() / unit)
+            .map_or(f64::from(index == 3), |bytes| {
+                number_at(scalar, bytes).as_f64() / unit
+            })
     };
     Ok(array
         .bytes
@@ -70,35 +82,67 @@ pub fn to_array(texels: &[u8], format: &Format, mut shape: Vec<usize>) -> Array 
     let channels = format.components().iter().flatten().count();
     shape.extend(Some(channels).filter(|&channels| channels > 1));
     if let Some(scalar) = scalar_of(format) {
-        return Array { scalar, shape, bytes: texels.to_vec() };
+        return Array {
+            scalar,
+            shape,
+            bytes: texels.to_vec(),
+        };
     }
-    let values =
-        texels.chunks(format.bytes() as usize).flat_map(|texel| format.decode(texel).into_iter().flatten());
-    Array::from_numbers(Scalar::F32, shape, values.map(|value| Number::float(Scalar::F32, value)))
+    let values = texels
+        .chunks(format.bytes() as usize)
+        .flat_map(|texel| format.decode(texel).into_iter().flatten());
+    Array::from_numbers(
+        Scalar::F32,
+        shape,
+        values.map(|value| Number::float(Scalar::F32, value)),
+    )
 }
 
 /// Rows of gray, RGB or RGBA pixels. Values are clamped: floats to 0 to 1, and integers to 0 to 255.
 pub fn to_picture(texels: &[u8], format: &Format, width: usize) -> Array {
-    let channels = format.components().iter().rposition(Option::is_some).map_or(1, |last| [1, 3, 3, 4][last]);
-    let (first, height) = (format.channels()[0], texels.len() / format.bytes() as usize / width.max(1));
-    let scalar = if (first.bits, first.encoding) == (16, Encoding::Unorm) { Scalar::U16 } else { Scalar::U8 };
+    let channels = format
+        .components()
+        .iter()
+        .rposition(Option::is_some)
+        .map_or(1, |last| [1, 3, 3, 4][last]);
+    let (first, height) = (
+        format.channels()[0],
+        texels.len() / format.bytes() as usize / width.max(1),
+    );
+    let scalar = if (first.bits, first.encoding) == (16, Encoding::Unorm) {
+        Scalar::U16
+    } else {
+        Scalar::U8
+    };
     let (shape, greatest) = (vec![height, width, channels], scalar.mask() as f64);
     let texels = &texels[..height * width * format.bytes() as usize];
     if (scalar_of(format), format.channels().len()) == (Some(scalar), channels) {
-        return Array { scalar, shape, bytes: texels.to_vec() };
+        return Array {
+            scalar,
+            shape,
+            bytes: texels.to_vec(),
+        };
     }
     let unit = if is_integer(format) { 1.0 } else { greatest };
     let values = texels
         .chunks(format.bytes() as usize)
         .flat_map(|texel| format.decode(texel).into_iter().take(channels));
-    let numbers = values
-        .map(|value| Number::new(scalar, (value.unwrap_or(0.0) * unit).clamp(0.0, greatest).round() as u64));
+    let numbers = values.map(|value| {
+        Number::new(
+            scalar,
+            (value.unwrap_or(0.0) * unit).clamp(0.0, greatest).round() as u64,
+        )
+    });
     Array::from_numbers(scalar, shape, numbers)
 }
 
 /// The same rows from the last to the first.
 pub fn flipped(bytes: &[u8], rows: usize) -> Vec<u8> {
-    bytes.chunks((bytes.len() / rows.max(1)).max(1)).rev().collect::<Vec<_>>().concat()
+    bytes
+        .chunks((bytes.len() / rows.max(1)).max(1))
+        .rev()
+        .collect::<Vec<_>>()
+        .concat()
 }
 
 /// Appends the levels after the first. Each texel is the mean of the stored values that it covers.
@@ -121,10 +165,12 @@ pub fn add_levels(image: &Image, texels: &mut Vec<u8>) -> Result {
             ];
             let mut mean = [0.0; 4];
             for corner in 0..8 {
-                let at =
-                    |axis: usize, position: usize| (2 * position + (corner >> axis & 1)).min(above[axis] - 1);
-                let source =
-                    start + ((layer * above[2] + at(2, z)) * above[1] + at(1, y)) * above[0] + at(0, x);
+                let at = |axis: usize, position: usize| {
+                    (2 * position + (corner >> axis & 1)).min(above[axis] - 1)
+                };
+                let source = start
+                    + ((layer * above[2] + at(2, z)) * above[1] + at(1, y)) * above[0]
+                    + at(0, x);
                 mean.iter_mut()
                     .zip(format.decode(&texels[source * size..]))
                     .for_each(|(sum, value)| *sum += value.unwrap_or(0.0) / 8.0);

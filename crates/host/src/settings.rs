@@ -20,11 +20,15 @@ pub struct ImageSettings {
 
 /// `WIDTH[xHEIGHT[x...]]`
 pub fn parse_size(text: &str) -> Option<Vec<usize>> {
-    text.split('x').map(|length| length.parse::<u32>().ok().map(|length| length as usize)).collect()
+    text.split('x')
+        .map(|length| length.parse::<u32>().ok().map(|length| length as usize))
+        .collect()
 }
 
 fn words(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    text.split(',').filter(|word| !word.is_empty()).map(|word| word.split_once('=').unwrap_or(("", word)))
+    text.split(',')
+        .filter(|word| !word.is_empty())
+        .map(|word| word.split_once('=').unwrap_or(("", word)))
 }
 
 impl FromStr for ImageSettings {
@@ -44,12 +48,19 @@ impl FromStr for ImageSettings {
             match (key, parse_size(value)) {
                 ("" | "size", Some(size)) if size.len() <= 3 => settings.size = size,
                 ("" | "format", _) => {
-                    let format = Format::from_name(value.to_uppercase().trim_start_matches("VK_FORMAT_"))
-                        .or_else(|| Format::from_layout(value));
+                    let format =
+                        Format::from_name(value.to_uppercase().trim_start_matches("VK_FORMAT_"))
+                            .or_else(|| Format::from_layout(value));
                     settings.format = Some(format.ok_or_else(|| format!("`{value}` is neither a size such as 64x64 nor a format such as R8G8B8A8_SRGB or rgba16f"))?)
                 }
                 ("layers", _) => settings.layers = count()?,
-                ("levels", _) => settings.levels = if value == "all" { Some(MAX_LEVELS) } else { count()? },
+                ("levels", _) => {
+                    settings.levels = if value == "all" {
+                        Some(MAX_LEVELS)
+                    } else {
+                        count()?
+                    }
+                }
                 ("samples", _) => settings.samples = count()?,
                 _ => {
                     return Err(format!(
@@ -81,8 +92,10 @@ pub fn parse_sampler(text: &str) -> Result<Sampler> {
                 .or_else(|_| value.parse())
                 .map_err(|_| format!("`{value}` is not {expected}"))
         }
-        let (filter, number) =
-            (parsed::<Filter>(value, "nearest or linear"), parsed::<f32>(value, "a number"));
+        let (filter, number) = (
+            parsed::<Filter>(value, "nearest or linear"),
+            parsed::<f32>(value, "a number"),
+        );
         let mode = parsed::<AddressMode>(
             value,
             "repeat, mirrored_repeat, clamp_to_edge, clamp_to_border or mirrored_clamp_to_edge",
@@ -99,7 +112,9 @@ pub fn parse_sampler(text: &str) -> Result<Sampler> {
             "u" => sampler.address_modes[0] = mode?,
             "v" => sampler.address_modes[1] = mode?,
             "w" => sampler.address_modes[2] = mode?,
-            "border" => sampler.border_color = parsed(value, "a border colour such as float_opaque_white")?,
+            "border" => {
+                sampler.border_color = parsed(value, "a border colour such as float_opaque_white")?
+            }
             "compare" => sampler.compare_op = parsed(value, "a comparison such as less_or_equal")?,
             "bias" => sampler.lod_bias = number?,
             "min_lod" => sampler.min_lod = number?,

@@ -30,7 +30,9 @@ pub fn parse_number(scalar: Scalar, text: &str) -> Option<Number> {
 /// Writes the scalars of a value, which are separated by commas.
 pub fn parse_into(module: &Module, placed: Placed, values: &str, bytes: &mut [u8]) -> Result {
     let mut places = Vec::new();
-    for_each_scalar(module, placed, 0, &mut |scalar, offset| places.push((scalar, offset)));
+    for_each_scalar(module, placed, 0, &mut |scalar, offset| {
+        places.push((scalar, offset))
+    });
     for ((scalar, offset), text) in places.into_iter().zip(values.split(',').map(str::trim)) {
         let number = parse_number(scalar, text)
             .ok_or_else(|| format!("`{text}` is no value of type {}", scalar.name()))?;
@@ -42,12 +44,29 @@ pub fn parse_into(module: &Module, placed: Placed, values: &str, bytes: &mut [u8
 
 /// `name = value` for each member of a struct.
 pub fn members(module: &Module, placed: Placed, bytes: &[u8]) -> Vec<String> {
-    let declared = module.types.as_struct(placed.ty).map_or(&[][..], |definition| &definition.members);
+    let declared = module
+        .types
+        .as_struct(placed.ty)
+        .map_or(&[][..], |definition| &definition.members);
     let member = |(index, (member, (part, offset))): (usize, (&Member, (Placed, u64)))| {
-        let name = member.name.map_or(format!("_{index}"), |name| module.names[name].into());
-        format!("{name} = {}", value(module, part, bytes.get(offset as usize..).unwrap_or_default()))
+        let name = member
+            .name
+            .map_or(format!("_{index}"), |name| module.names[name].into());
+        format!(
+            "{name} = {}",
+            value(
+                module,
+                part,
+                bytes.get(offset as usize..).unwrap_or_default()
+            )
+        )
     };
-    declared.iter().zip(placed.members(module)).enumerate().map(member).collect()
+    declared
+        .iter()
+        .zip(placed.members(module))
+        .enumerate()
+        .map(member)
+        .collect()
 }
 
 /// A run-time array has as many elements as `bytes` holds.
@@ -60,27 +79,53 @@ pub fn value(module: &Module, placed: Placed, bytes: &[u8]) -> String {
     };
     let (size, count) = (
         element.layout(module).size as usize,
-        module.part_count(placed.ty).map_or(usize::MAX, |count| count as usize),
+        module
+            .part_count(placed.ty)
+            .map_or(usize::MAX, |count| count as usize),
     );
     let starts = (0..bytes.len())
         .step_by(stride.max(1) as usize)
         .take(count)
         .filter(|start| start + size <= bytes.len());
-    let items = starts.map(|start| value(module, element, &bytes[start..])).collect::<Vec<_>>().join(", ");
-    if placed.ty.shape().is_some() { format!("({items})") } else { format!("[{items}]") }
+    let items = starts
+        .map(|start| value(module, element, &bytes[start..]))
+        .collect::<Vec<_>>()
+        .join(", ");
+    if placed.ty.shape().is_some() {
+        format!("({items})")
+    } else {
+        format!("[{items}]")
+    }
 }
 
 /// Each row of texels as an array of what a shader would read, but for sRGB, which stays as it is stored.
 pub fn rows(texels: &[u8], image: &glisten_exec::image::Image) -> Vec<String> {
     let (format, size) = (&image.format, image.format.bytes() as usize);
     let spell = |value: f64| {
-        if crate::pixels::is_integer(format) { value.to_string() } else { format!("{:?}", value as f32) }
+        if crate::pixels::is_integer(format) {
+            value.to_string()
+        } else {
+            format!("{:?}", value as f32)
+        }
     };
-    let texel =
-        |bytes: &[u8]| match &format.decode(bytes).into_iter().flatten().map(spell).collect::<Vec<_>>()[..] {
-            [only] => only.clone(),
-            several => format!("({})", several.join(", ")),
-        };
-    let row = |bytes: &[u8]| format!("[{}]", bytes.chunks(size).map(texel).collect::<Vec<_>>().join(", "));
-    texels.chunks(size * (image.extent[0] * image.samples) as usize).map(row).collect()
+    let texel = |bytes: &[u8]| match &format
+        .decode(bytes)
+        .into_iter()
+        .flatten()
+        .map(spell)
+        .collect::<Vec<_>>()[..]
+    {
+        [only] => only.clone(),
+        several => format!("({})", several.join(", ")),
+    };
+    let row = |bytes: &[u8]| {
+        format!(
+            "[{}]",
+            bytes.chunks(size).map(texel).collect::<Vec<_>>().join(", ")
+        )
+    };
+    texels
+        .chunks(size * (image.extent[0] * image.samples) as usize)
+        .map(row)
+        .collect()
 }

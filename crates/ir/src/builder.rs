@@ -12,7 +12,10 @@ pub fn operands(values: &[Value]) -> Operands {
     if values.len() > inline.len() {
         return Operands::from_vec(values.iter().map(|&value| value.into()).collect());
     }
-    inline.iter_mut().zip(values).for_each(|(slot, &value)| *slot = value.into());
+    inline
+        .iter_mut()
+        .zip(values)
+        .for_each(|(slot, &value)| *slot = value.into());
     Operands::from_buf_and_len(inline, values.len())
 }
 
@@ -44,7 +47,14 @@ impl<'a> Builder<'a> {
     pub fn new(module: &'a mut Module, mut func: Function) -> Self {
         func.insts.reserve(64);
         let region = Some(func.regions.push(Region::default()));
-        Self { module, span: func.span, func, region, open: Vec::new(), arrivals: TargetTable::default() }
+        Self {
+            module,
+            span: func.span,
+            func,
+            region,
+            open: Vec::new(),
+            arrivals: TargetTable::default(),
+        }
     }
 
     pub fn type_of(&self, value: Value) -> Type {
@@ -65,13 +75,17 @@ impl<'a> Builder<'a> {
     }
 
     pub fn param(&mut self, ty: Type) -> InstId {
-        self.func.add_param(Target::Enter(self.func.body()), ty, None)
+        self.func
+            .add_param(Target::Enter(self.func.body()), ty, None)
     }
 
     pub fn local(&mut self, ty: Type, name: Option<Symbol>) -> Value {
         let pointer = self.module.types.pointer(StorageClass::Function, ty);
         let args = smallvec![Operand::Literal(StorageClass::Function.0)];
-        let id = self.func.insts.push(Inst { name, ..Inst::new(Op::Variable, pointer, args, self.span) });
+        let id = self.func.insts.push(Inst {
+            name,
+            ..Inst::new(Op::Variable, pointer, args, self.span)
+        });
         self.func.locals.push(id);
         Value::Inst(id)
     }
@@ -108,7 +122,10 @@ impl<'a> Builder<'a> {
     }
 
     pub fn pointee(&self, pointer: Value) -> (StorageClass, Type) {
-        self.module.types.as_pointer(self.type_of(pointer)).expect("the value is a pointer")
+        self.module
+            .types
+            .as_pointer(self.type_of(pointer))
+            .expect("the value is a pointer")
     }
 
     pub fn load(&mut self, pointer: Value) -> Value {
@@ -126,7 +143,11 @@ impl<'a> Builder<'a> {
         }
         let (class, mut ty) = self.pointee(base);
         for &index in indices {
-            ty = self.module.types.part(ty, self.module.as_u32(index).unwrap_or(0)).expect("a composite");
+            ty = self
+                .module
+                .types
+                .part(ty, self.module.as_u32(index).unwrap_or(0))
+                .expect("a composite");
         }
         let ty = self.module.types.pointer(class, ty);
         let mut args = operands(&[base]);
@@ -135,11 +156,22 @@ impl<'a> Builder<'a> {
     }
 
     pub fn extract(&mut self, composite: Value, index: u32) -> Value {
-        if let Some(part) = composite.as_const().and_then(|id| self.module.const_part(id, index)) {
+        if let Some(part) = composite
+            .as_const()
+            .and_then(|id| self.module.const_part(id, index))
+        {
             return part.into();
         }
-        let ty = self.module.types.part(self.type_of(composite), index).expect("a composite");
-        self.inst(Op::CompositeExtract, ty, smallvec![composite.into(), Operand::Literal(index)])
+        let ty = self
+            .module
+            .types
+            .part(self.type_of(composite), index)
+            .expect("a composite");
+        self.inst(
+            Op::CompositeExtract,
+            ty,
+            smallvec![composite.into(), Operand::Literal(index)],
+        )
     }
 
     /// Starts a construct with empty arms. Fill them after [`Self::enter`], then call [`Self::close`].
@@ -149,9 +181,17 @@ impl<'a> Builder<'a> {
             ConstructKind::If(_) | ConstructKind::Loop => 2,
             ConstructKind::Switch(_, cases) => cases.len(),
         };
-        let arms = (0..count).map(|_| self.func.regions.push(Region::default())).collect();
+        let arms = (0..count)
+            .map(|_| self.func.regions.push(Region::default()))
+            .collect();
         let (results, control) = Default::default();
-        let id = self.func.constructs.push(Construct { kind, arms, results, control, span: self.span });
+        let id = self.func.constructs.push(Construct {
+            kind,
+            arms,
+            results,
+            control,
+            span: self.span,
+        });
         if let Some(region) = self.region {
             self.func.regions[region].nodes.push(Node::Construct(id));
         }
@@ -172,7 +212,10 @@ impl<'a> Builder<'a> {
     /// Ends the current region, unless it has ended.
     pub fn exit(&mut self, target: Target, args: &[Value]) {
         if let Some(region) = self.region.take() {
-            self.func.regions[region].exit = Exit { target, args: args.into() };
+            self.func.regions[region].exit = Exit {
+                target,
+                args: args.into(),
+            };
             self.arrivals[target] += 1;
         }
     }
@@ -187,12 +230,18 @@ impl<'a> Builder<'a> {
     /// [`Self::keep`] before closing it.
     pub fn draft(&mut self) -> Draft {
         let parent = self.region;
-        let nodes = parent.map(|id| std::mem::take(&mut self.func.regions[id].nodes)).unwrap_or_default();
+        let nodes = parent
+            .map(|id| std::mem::take(&mut self.func.regions[id].nodes))
+            .unwrap_or_default();
         let block = self.open(ConstructKind::Block);
         let (arm, lent) = (self.arm(block, 0), nodes.len());
         self.func.regions[arm].nodes = nodes;
         self.enter(0);
-        Draft { block, parent, lent }
+        Draft {
+            block,
+            parent,
+            lent,
+        }
     }
 
     /// Makes a draft an ordinary block, which is still open.

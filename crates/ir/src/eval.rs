@@ -16,7 +16,10 @@ pub struct Number {
 impl Number {
     #[inline]
     pub fn new(scalar: Scalar, bits: u64) -> Number {
-        Number { scalar, bits: bits & scalar.mask() }
+        Number {
+            scalar,
+            bits: bits & scalar.mask(),
+        }
     }
 
     /// The value of any type that is nearest to an integer; integers wrap.
@@ -39,20 +42,25 @@ impl Number {
             Scalar::E5M2 => round_small(value, 5, 2),
             // No infinity: the top exponent holds numbers up to 448, then NaN.
             Scalar::E4M3 if value.is_nan() || value.abs() > 464.0 => 0x7f,
-            Scalar::E4M3 => u64::from(value.is_sign_negative()) << 7 | round_magnitude(value.abs(), 7, 3),
+            Scalar::E4M3 => {
+                u64::from(value.is_sign_negative()) << 7 | round_magnitude(value.abs(), 7, 3)
+            }
             Scalar::E2M1 | Scalar::E2M3 | Scalar::E3M2 => {
                 // These have neither infinity nor NaN, and saturate.
                 let (bias, mantissa_bits) = microscaling_layout(scalar);
-                let magnitude =
-                    round_magnitude(value.abs().min(64.0), bias, mantissa_bits).min(scalar.mask() >> 1);
+                let magnitude = round_magnitude(value.abs().min(64.0), bias, mantissa_bits)
+                    .min(scalar.mask() >> 1);
                 u64::from(value.is_sign_negative()) << (scalar.bits() - 1) | magnitude
             }
             // A bare exponent: the greatest power of two that is not above the value.
             Scalar::UE8M0 => {
-                u64::from((value.max(0.0) as f32).to_bits() >> 23) | if value.is_nan() { 0xff } else { 0 }
+                u64::from((value.max(0.0) as f32).to_bits() >> 23)
+                    | if value.is_nan() { 0xff } else { 0 }
             }
             // Two's complement with six bits of fraction.
-            Scalar::MXInt8 => u64::from((value * 64.0).round_ties_even().clamp(-128.0, 127.0) as i8 as u8),
+            Scalar::MXInt8 => {
+                u64::from((value * 64.0).round_ties_even().clamp(-128.0, 127.0) as i8 as u8)
+            }
             _ => value.to_bits(),
         };
         Number { scalar, bits }
@@ -67,7 +75,11 @@ impl Number {
 
     /// An integer's value, by its own signedness.
     pub fn as_i128(self) -> i128 {
-        if self.scalar.is_signed() { self.signed().into() } else { self.bits.into() }
+        if self.scalar.is_signed() {
+            self.signed().into()
+        } else {
+            self.bits.into()
+        }
     }
 
     /// The value of any type.
@@ -81,11 +93,14 @@ impl Number {
             Scalar::E5M2 => f16::from_bits((self.bits as u16) << 8).to_f64(),
             Scalar::E4M3 if self.bits & 0x7f == 0x7f => f64::NAN,
             Scalar::E4M3 => {
-                f16::from_bits(((self.bits & 0x80) << 8 | (self.bits & 0x7f) << 7) as u16).to_f64() * 256.0
+                f16::from_bits(((self.bits & 0x80) << 8 | (self.bits & 0x7f) << 7) as u16).to_f64()
+                    * 256.0
             }
             Scalar::E2M1 | Scalar::E2M3 | Scalar::E3M2 => {
-                let ((bias, mantissa_bits), magnitude) =
-                    (microscaling_layout(self.scalar), self.bits & self.scalar.mask() >> 1);
+                let ((bias, mantissa_bits), magnitude) = (
+                    microscaling_layout(self.scalar),
+                    self.bits & self.scalar.mask() >> 1,
+                );
                 let exponent = (magnitude >> mantissa_bits).max(1);
                 let steps = (magnitude - ((exponent - 1) << mantissa_bits)) as f64;
                 steps
@@ -126,8 +141,12 @@ fn round_small(value: f64, exponent_bits: u32, mantissa_bits: u32) -> u64 {
     let infinity = ((1 << exponent_bits) - 1) << mantissa_bits;
     let magnitude = match value {
         _ if value.is_nan() => infinity | 1 << (mantissa_bits - 1),
-        _ => round_magnitude(value.abs().min(1e100), (1 << (exponent_bits - 1)) - 1, mantissa_bits)
-            .min(infinity),
+        _ => round_magnitude(
+            value.abs().min(1e100),
+            (1 << (exponent_bits - 1)) - 1,
+            mantissa_bits,
+        )
+        .min(infinity),
     };
     u64::from(value.is_sign_negative()) << (exponent_bits + mantissa_bits) | magnitude
 }
@@ -168,11 +187,19 @@ pub(crate) fn shift_count(args: &[Number]) -> u64 {
 }
 
 pub(crate) fn signed_divide(args: &[Number], _: Scalar) -> u64 {
-    if args[1].bits == 0 { u64::MAX } else { args[0].signed().wrapping_div(args[1].signed()) as u64 }
+    if args[1].bits == 0 {
+        u64::MAX
+    } else {
+        args[0].signed().wrapping_div(args[1].signed()) as u64
+    }
 }
 
 pub(crate) fn signed_remainder(args: &[Number], _: Scalar) -> u64 {
-    if args[1].bits == 0 { args[0].bits } else { args[0].signed().wrapping_rem(args[1].signed()) as u64 }
+    if args[1].bits == 0 {
+        args[0].bits
+    } else {
+        args[0].signed().wrapping_rem(args[1].signed()) as u64
+    }
 }
 
 /// Saturates, as GPUs do; NaN gives zero.
@@ -198,9 +225,15 @@ mod tests {
 
     #[test]
     fn small_floats_read_back_and_round_to_even() {
-        for scalar in Scalar::ALL.iter().copied().filter(|scalar| scalar.is_float() && scalar.bits() <= 16) {
+        for scalar in Scalar::ALL
+            .iter()
+            .copied()
+            .filter(|scalar| scalar.is_float() && scalar.bits() <= 16)
+        {
             for number in (0..=scalar.mask()).map(|bits| Number::new(scalar, bits)) {
-                assert!(number.as_f64().is_nan() || Number::float(scalar, number.as_f64()) == number);
+                assert!(
+                    number.as_f64().is_nan() || Number::float(scalar, number.as_f64()) == number
+                );
             }
         }
         assert_eq!(Number::float(Scalar::F16, 2049.0).as_f64(), 2048.0);

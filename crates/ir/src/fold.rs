@@ -8,8 +8,13 @@ use crate::*;
 /// The constant that an instruction yields, if its operands decide that now.
 #[inline]
 pub fn fold_constant(module: &mut Module, op: Op, ty: Type, args: &[Operand]) -> Option<ConstId> {
-    let is_variable = |arg: &Operand| matches!(arg, Operand::Value(Value::Inst(_) | Value::Global(_)));
-    if args.iter().any(is_variable) { None } else { fold(module, op, ty, args) }
+    let is_variable =
+        |arg: &Operand| matches!(arg, Operand::Value(Value::Inst(_) | Value::Global(_)));
+    if args.iter().any(is_variable) {
+        None
+    } else {
+        fold(module, op, ty, args)
+    }
 }
 
 fn fold(module: &mut Module, op: Op, ty: Type, args: &[Operand]) -> Option<ConstId> {
@@ -20,10 +25,15 @@ fn fold(module: &mut Module, op: Op, ty: Type, args: &[Operand]) -> Option<Const
     let mut literals = args.iter().filter_map(|arg| arg.as_literal());
     match op {
         Op::CopyObject => consts.first().copied(),
-        Op::CompositeExtract => {
-            literals.try_fold(*consts.first()?, |whole, index| module.const_part(whole, index))
-        }
-        Op::CompositeInsert => insert(module, *consts.get(1)?, &literals.collect::<Vec<_>>(), consts[0]),
+        Op::CompositeExtract => literals.try_fold(*consts.first()?, |whole, index| {
+            module.const_part(whole, index)
+        }),
+        Op::CompositeInsert => insert(
+            module,
+            *consts.get(1)?,
+            &literals.collect::<Vec<_>>(),
+            consts[0],
+        ),
         Op::CompositeConstruct => {
             if ty.shape().is_some_and(|shape| shape.is_vector()) {
                 consts = components(module, &consts)?;
@@ -32,13 +42,18 @@ fn fold(module: &mut Module, op: Op, ty: Type, args: &[Operand]) -> Option<Const
         }
         Op::VectorShuffle => {
             let all = components(module, &consts)?;
-            let picked: SmallVec<[ConstId; 4]> =
-                literals.map(|i| *all.get(i as usize).unwrap_or(&all[0])).collect();
+            let picked: SmallVec<[ConstId; 4]> = literals
+                .map(|i| *all.get(i as usize).unwrap_or(&all[0]))
+                .collect();
             Some(module.composite(ty, &picked))
         }
-        Op::Select if module.as_number(*consts.first()?).is_some() => {
-            consts.get(if module.as_number(consts[0])?.bits != 0 { 1 } else { 2 }).copied()
-        }
+        Op::Select if module.as_number(*consts.first()?).is_some() => consts
+            .get(if module.as_number(consts[0])?.bits != 0 {
+                1
+            } else {
+                2
+            })
+            .copied(),
         _ => fold_numeric(module, op, ty, &consts),
     }
 }
@@ -49,11 +64,15 @@ fn fold_numeric(module: &mut Module, op: Op, ty: Type, consts: &[ConstId]) -> Op
         return None;
     }
     // Most of what is folded is one primitive on one or two scalars.
-    if let (Some(eval), Some(result), [first @ last] | [first, last]) = (row.eval, ty.as_scalar(), consts)
+    if let (Some(eval), Some(result), [first @ last] | [first, last]) =
+        (row.eval, ty.as_scalar(), consts)
         && let (Some(first), Some(last)) = (module.as_number(*first), module.as_number(*last))
         && (op != Op::Bitcast || first.scalar.bits() == result.bits())
     {
-        return Some(module.number(Number::new(result, eval(&[first, last][..consts.len()], result))));
+        return Some(module.number(Number::new(
+            result,
+            eval(&[first, last][..consts.len()], result),
+        )));
     }
     if consts.iter().any(|&id| module.is_specialized(id)) {
         return None;
@@ -62,7 +81,10 @@ fn fold_numeric(module: &mut Module, op: Op, ty: Type, consts: &[ConstId]) -> Op
     for &id in consts {
         let mut parts = SmallVec::new();
         numbers(module, id, &mut parts)?;
-        spread.push(Spread { shape: module.consts[id].ty.shape()?, parts });
+        spread.push(Spread {
+            shape: module.consts[id].ty.shape()?,
+            parts,
+        });
     }
     let first = ty.shape().or_else(|| module.types.part(ty, 0)?.shape())?;
     let results = expand(&Evaluator, op, first, &spread)?;
@@ -71,14 +93,23 @@ fn fold_numeric(module: &mut Module, op: Op, ty: Type, consts: &[ConstId]) -> Op
 
 fn numbers(module: &Module, id: ConstId, out: &mut SmallVec<[Part<Number>; 4]>) -> Option<()> {
     if let ConstKind::Composite(parts) = &module.consts[id].kind {
-        return parts.iter().try_for_each(|&part| numbers(module, part, out));
+        return parts
+            .iter()
+            .try_for_each(|&part| numbers(module, part, out));
     }
     let number = module.as_number(id)?;
-    out.push(Part { scalar: number.scalar, value: number });
+    out.push(Part {
+        scalar: number.scalar,
+        value: number,
+    });
     Some(())
 }
 
-fn assemble(module: &mut Module, ty: Type, numbers: &mut impl Iterator<Item = Number>) -> Option<ConstId> {
+fn assemble(
+    module: &mut Module,
+    ty: Type,
+    numbers: &mut impl Iterator<Item = Number>,
+) -> Option<ConstId> {
     if let Some(scalar) = ty.as_scalar() {
         return Some(module.number(Number::new(scalar, numbers.next()?.bits)));
     }
@@ -94,9 +125,8 @@ fn components(module: &mut Module, consts: &[ConstId]) -> Option<SmallVec<[Const
     let mut all = SmallVec::new();
     for &id in consts {
         match module.part_count(module.consts[id].ty) {
-            Some(count) => {
-                (0..count).try_for_each(|index| module.const_part(id, index).map(|part| all.push(part)))?
-            }
+            Some(count) => (0..count)
+                .try_for_each(|index| module.const_part(id, index).map(|part| all.push(part)))?,
             None => all.push(id),
         }
     }
@@ -106,10 +136,14 @@ fn components(module: &mut Module, consts: &[ConstId]) -> Option<SmallVec<[Const
 fn insert(module: &mut Module, whole: ConstId, path: &[u32], part: ConstId) -> Option<ConstId> {
     /// Filling a long array one element at a time would make a constant for every step.
     const LONGEST: u32 = 64;
-    let Some((&index, rest)) = path.split_first() else { return Some(part) };
+    let Some((&index, rest)) = path.split_first() else {
+        return Some(part);
+    };
     let ty = module.consts[whole].ty;
     let count = module.part_count(ty).filter(|&count| count <= LONGEST)?;
-    let mut parts: Vec<ConstId> = (0..count).map(|i| module.const_part(whole, i)).collect::<Option<_>>()?;
+    let mut parts: Vec<ConstId> = (0..count)
+        .map(|i| module.const_part(whole, i))
+        .collect::<Option<_>>()?;
     *parts.get_mut(index as usize)? = insert(module, *parts.get(index as usize)?, rest, part)?;
     Some(module.composite(ty, &parts))
 }
@@ -125,9 +159,14 @@ impl Emit for Evaluator {
     }
 
     fn primitive(&self, op: Op, result: Scalar, args: &[Part<Number>]) -> Number {
-        let numbers: SmallVec<[Number; 3]> =
-            args.iter().map(|arg| Number::new(arg.scalar, arg.value.bits)).collect();
-        Number::new(result, ops::row(op).eval.expect("a primitive op can be evaluated")(&numbers, result))
+        let numbers: SmallVec<[Number; 3]> = args
+            .iter()
+            .map(|arg| Number::new(arg.scalar, arg.value.bits))
+            .collect();
+        Number::new(
+            result,
+            ops::row(op).eval.expect("a primitive op can be evaluated")(&numbers, result),
+        )
     }
 }
 
@@ -148,16 +187,25 @@ pub(crate) fn default_number(
         ConstKind::Scalar(bits) | ConstKind::Spec { default: bits, .. } => {
             Some(Number::new(ty.as_scalar()?, *bits))
         }
-        ConstKind::Composite(parts) | ConstKind::SpecComposite(parts) => {
-            default_number(module, *parts.get(*path.first()? as usize)?, &path[1..], known)
-        }
+        ConstKind::Composite(parts) | ConstKind::SpecComposite(parts) => default_number(
+            module,
+            *parts.get(*path.first()? as usize)?,
+            &path[1..],
+            known,
+        ),
         ConstKind::SpecOp(Op::CompositeExtract, args) => {
-            let path: Vec<u32> =
-                args.iter().filter_map(|arg| arg.as_literal()).chain(path.iter().copied()).collect();
+            let path: Vec<u32> = args
+                .iter()
+                .filter_map(|arg| arg.as_literal())
+                .chain(path.iter().copied())
+                .collect();
             default_number(module, operand(args.first()?)?, &path, known)
         }
         ConstKind::SpecOp(Op::VectorShuffle, args) => {
-            let (index, first) = (args.get(2 + *path.first()? as usize)?.as_literal()?, operand(&args[0])?);
+            let (index, first) = (
+                args.get(2 + *path.first()? as usize)?.as_literal()?,
+                operand(&args[0])?,
+            );
             match index.checked_sub(module.part_count(module.consts[first].ty)?) {
                 Some(index) => default_number(module, operand(&args[1])?, &[index], known),
                 None => default_number(module, first, &[index], known),
@@ -173,14 +221,30 @@ pub(crate) fn default_number(
                 let value = default_number(
                     module,
                     id,
-                    if module.consts[id].ty.as_scalar().is_some() { &[] } else { path },
+                    if module.consts[id].ty.as_scalar().is_some() {
+                        &[]
+                    } else {
+                        path
+                    },
                     known,
                 )?;
-                Some(Spread::scalar(Part { scalar: value.scalar, value }))
+                Some(Spread::scalar(Part {
+                    scalar: value.scalar,
+                    value,
+                }))
             });
             let result = Shape::vector(ty.component()?, 1);
-            let parts = expand(&Evaluator, *op, result, &spread.collect::<Option<Vec<_>>>()?)?;
-            Some(*known.entry(key).or_insert(Number::new(result.scalar, parts[0].value.bits)))
+            let parts = expand(
+                &Evaluator,
+                *op,
+                result,
+                &spread.collect::<Option<Vec<_>>>()?,
+            )?;
+            Some(
+                *known
+                    .entry(key)
+                    .or_insert(Number::new(result.scalar, parts[0].value.bits)),
+            )
         }
         _ => None,
     }

@@ -27,7 +27,11 @@ fn key(inst: &Inst) -> (Op, Type, Flags, &[Operand]) {
 
 impl<'a> Folder<'a> {
     pub fn new(b: Builder<'a>) -> Self {
-        Folder { b, known: HashTable::with_capacity(56), visible: Vec::with_capacity(56) }
+        Folder {
+            b,
+            known: HashTable::with_capacity(56),
+            visible: Vec::with_capacity(56),
+        }
     }
 
     pub fn mark(&self) -> ScopeMark {
@@ -49,7 +53,8 @@ impl<'a> Folder<'a> {
     /// The value of an instruction, which is added only if nothing simpler has that value.
     pub fn add(&mut self, mut inst: Inst) -> Value {
         let row = ops::row(inst.op);
-        if row.effect != Effect::Pure && !(inst.op == Op::Load && self.never_changes(inst.value(0))) {
+        if row.effect != Effect::Pure && !(inst.op == Op::Load && self.never_changes(inst.value(0)))
+        {
             return Value::Inst(self.b.push(inst));
         }
         // Constants go last, and equal sums are spelled alike.
@@ -57,15 +62,24 @@ impl<'a> Folder<'a> {
             inst.args.swap(0, 1);
         }
         if let Some(constant) = fold_constant(self.b.module, inst.op, inst.ty, &inst.args)
-            && inst.ty.component().is_none_or(|scalar| !self.b.module.header.only_stored.contains(&scalar))
+            && inst
+                .ty
+                .component()
+                .is_none_or(|scalar| !self.b.module.header.only_stored.contains(&scalar))
         {
             return constant.into();
         }
-        if let Some(simpler) = self.identity(&mut inst).filter(|&value| self.b.type_of(value) == inst.ty) {
+        if let Some(simpler) = self
+            .identity(&mut inst)
+            .filter(|&value| self.b.type_of(value) == inst.ty)
+        {
             return simpler;
         }
         let hash = FxBuildHasher.hash_one(key(&inst));
-        if let Some(known) = self.known.find(hash, |known| key(&self.b.func.insts[known.1]) == key(&inst)) {
+        if let Some(known) = self
+            .known
+            .find(hash, |known| key(&self.b.func.insts[known.1]) == key(&inst))
+        {
             return Value::Inst(known.1);
         }
         let id = self.b.push(inst);
@@ -75,7 +89,9 @@ impl<'a> Folder<'a> {
     }
 
     fn never_changes(&self, pointer: Value) -> bool {
-        let Value::Global(id) = self.b.func.root_pointer(pointer) else { return false };
+        let Value::Global(id) = self.b.func.root_pointer(pointer) else {
+            return false;
+        };
         let decorations = &self.b.module.globals[id].decorations;
         let volatile = decorations.has(Decoration::Volatile)
             || decorations.literal(Decoration::BuiltIn) == Some(BuiltIn::HelperInvocation.0);
@@ -93,7 +109,10 @@ impl<'a> Folder<'a> {
     /// A value that equals the instruction's. It may instead rewrite the instruction in place.
     fn identity(&mut self, inst: &mut Inst) -> Option<Value> {
         let first = inst.args.first()?.as_value()?;
-        let inner = first.as_inst().map(|id| &self.b.func.insts[id]).filter(|inner| inner.op == inst.op);
+        let inner = first
+            .as_inst()
+            .map(|id| &self.b.func.insts[id])
+            .filter(|inner| inner.op == inst.op);
         match inst.op {
             Op::CompositeExtract => return self.extract(inst),
             Op::CompositeConstruct => return self.reassembled(inst),
@@ -103,7 +122,9 @@ impl<'a> Folder<'a> {
             Op::Select => return self.select(inst),
             _ => {}
         }
-        let &[_, Operand::Value(second)] = &inst.args[..] else { return None };
+        let &[_, Operand::Value(second)] = &inst.args[..] else {
+            return None;
+        };
         let number = self.b.module.as_number(second)?;
         let all_ones = number.bits == number.scalar.mask();
         match (inst.op, number.bits) {
@@ -120,9 +141,13 @@ impl<'a> Folder<'a> {
             )
             | (Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic, 0)
             | (Op::IMul | Op::UDiv | Op::SDiv, 1) => Some(first),
-            (Op::IMul | Op::BitwiseAnd | Op::LogicalAnd | Op::UMin, 0) | (Op::LogicalOr, 1) => Some(second),
+            (Op::IMul | Op::BitwiseAnd | Op::LogicalAnd | Op::UMin, 0) | (Op::LogicalOr, 1) => {
+                Some(second)
+            }
             (Op::BitwiseAnd | Op::LogicalAnd | Op::UMin, _) if all_ones => Some(first),
-            (Op::FMul | Op::FDiv | Op::VectorTimesScalar, _) if number.as_f64() == 1.0 => Some(first),
+            (Op::FMul | Op::FDiv | Op::VectorTimesScalar, _) if number.as_f64() == 1.0 => {
+                Some(first)
+            }
             (Op::IAdd | Op::IMul, _) => {
                 let inner = inner.filter(|inner| inner.value(1).as_const().is_some())?;
                 let (base, constants) = (inner.args[0], [inner.args[1], inst.args[1]]);
@@ -167,7 +192,10 @@ impl<'a> Folder<'a> {
         let is_built = |op| {
             matches!(
                 op,
-                Op::CompositeExtract | Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle
+                Op::CompositeExtract
+                    | Op::CompositeInsert
+                    | Op::CompositeConstruct
+                    | Op::VectorShuffle
             )
         };
         let (mut whole, mut path) = (inst.value(0), SmallVec::<[u32; 4]>::new());
@@ -175,10 +203,12 @@ impl<'a> Folder<'a> {
             return None;
         }
         inst.literals().for_each(|index| path.push(index));
-        while let (Some(&index), Some(source)) =
-            (path.first(), whole.as_inst().map(|id| &self.b.func.insts[id]))
-        {
-            let components = |value: Value| self.b.type_of(value).shape().map_or(1, Shape::components);
+        while let (Some(&index), Some(source)) = (
+            path.first(),
+            whole.as_inst().map(|id| &self.b.func.insts[id]),
+        ) {
+            let components =
+                |value: Value| self.b.type_of(value).shape().map_or(1, Shape::components);
             match source.op {
                 Op::CompositeExtract => {
                     path.insert_many(0, source.literals());
@@ -203,9 +233,15 @@ impl<'a> Folder<'a> {
                         index
                     };
                     whole = source.values().find(|&part| {
-                        rest.checked_sub(components(part)).map(|after| rest = after).is_none()
+                        rest.checked_sub(components(part))
+                            .map(|after| rest = after)
+                            .is_none()
                     })?;
-                    path = if components(whole) == 1 { SmallVec::new() } else { smallvec![rest] };
+                    path = if components(whole) == 1 {
+                        SmallVec::new()
+                    } else {
+                        smallvec![rest]
+                    };
                 }
                 _ => break,
             }
@@ -213,7 +249,10 @@ impl<'a> Folder<'a> {
         if path.is_empty() {
             return Some(whole);
         }
-        inst.args = [whole.into()].into_iter().chain(path.into_iter().map(Operand::Literal)).collect();
+        inst.args = [whole.into()]
+            .into_iter()
+            .chain(path.into_iter().map(Operand::Literal))
+            .collect();
         fold_constant(self.b.module, inst.op, inst.ty, &inst.args).map(Value::from)
     }
 }

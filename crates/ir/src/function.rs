@@ -54,7 +54,10 @@ impl Clone for Inst {
     /// A `SmallVec` clones item by item, and passes copy every instruction.
     #[inline]
     fn clone(&self) -> Inst {
-        Inst { args: Operands::from_slice(&self.args), ..*self }
+        Inst {
+            args: Operands::from_slice(&self.args),
+            ..*self
+        }
     }
 }
 
@@ -69,12 +72,22 @@ impl Flags {
     pub const RELAXED_PRECISION: Flags = Flags(4);
     pub const DECORATIONS: [(Flags, glisten_grammar::Decoration); 3] = [
         (Flags::NON_UNIFORM, glisten_grammar::Decoration::NonUniform),
-        (Flags::NO_CONTRACTION, glisten_grammar::Decoration::NoContraction),
-        (Flags::RELAXED_PRECISION, glisten_grammar::Decoration::RelaxedPrecision),
+        (
+            Flags::NO_CONTRACTION,
+            glisten_grammar::Decoration::NoContraction,
+        ),
+        (
+            Flags::RELAXED_PRECISION,
+            glisten_grammar::Decoration::RelaxedPrecision,
+        ),
     ];
 
     pub fn set(&mut self, flag: Flags, on: bool) {
-        self.0 = if on { self.0 | flag.0 } else { self.0 & !flag.0 };
+        self.0 = if on {
+            self.0 | flag.0
+        } else {
+            self.0 & !flag.0
+        };
     }
 
     pub fn has(self, flag: Flags) -> bool {
@@ -169,15 +182,26 @@ impl ConstructKind {
 
     /// The index of the arm that a selector with these bits chooses.
     pub fn chosen_arm(&self, bits: u64) -> usize {
-        let ConstructKind::Switch(_, cases) = self else { return usize::from(bits == 0) };
+        let ConstructKind::Switch(_, cases) = self else {
+            return usize::from(bits == 0);
+        };
         let matching = cases.iter().position(|case| case.values.contains(&bits));
-        matching.or_else(|| cases.iter().position(|case| case.is_default)).expect("a switch has a default")
+        matching
+            .or_else(|| cases.iter().position(|case| case.is_default))
+            .expect("a switch has a default")
     }
 }
 
 impl Inst {
     pub fn new(op: Op, ty: Type, args: Operands, span: Span) -> Inst {
-        Inst { op, ty, args, flags: Flags::NONE, name: None, span }
+        Inst {
+            op,
+            ty,
+            args,
+            flags: Flags::NONE,
+            name: None,
+            span,
+        }
     }
 
     /// Operand `index`, which the op's grammar makes a value.
@@ -188,7 +212,9 @@ impl Inst {
 
     /// Operand `index`, which the op's grammar makes a literal.
     pub fn literal(&self, index: usize) -> u32 {
-        self.args[index].as_literal().expect("the operand is a literal")
+        self.args[index]
+            .as_literal()
+            .expect("the operand is a literal")
     }
 
     pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> + '_ {
@@ -229,9 +255,26 @@ impl Default for Function {
 impl Function {
     /// A function with the same header and an empty body.
     pub fn empty_like(&self) -> Function {
-        let Function { name, span, result, control, .. } = *self;
-        let (decorations, insts) = (self.decorations.clone(), Arena::with_capacity(self.insts.len()));
-        Function { name, span, result, control, decorations, insts, ..Function::default() }
+        let Function {
+            name,
+            span,
+            result,
+            control,
+            ..
+        } = *self;
+        let (decorations, insts) = (
+            self.decorations.clone(),
+            Arena::with_capacity(self.insts.len()),
+        );
+        Function {
+            name,
+            span,
+            result,
+            control,
+            decorations,
+            insts,
+            ..Function::default()
+        }
     }
 
     /// The outermost region. Its parameters are the function's.
@@ -271,48 +314,76 @@ impl Function {
 
     /// `root` and all regions within it, each before those that it holds.
     pub fn regions_within(&self, root: RegionId) -> Vec<RegionId> {
-        let (mut order, mut stack) =
-            (Vec::with_capacity(self.regions.len().min(64)), SmallVec::<[RegionId; 32]>::new());
+        let (mut order, mut stack) = (
+            Vec::with_capacity(self.regions.len().min(64)),
+            SmallVec::<[RegionId; 32]>::new(),
+        );
         stack.push(root);
         while let Some(region) = stack.pop() {
             order.push(region);
             for id in self.constructs_in(region).rev() {
-                self.constructs[id].arms.iter().rev().for_each(|&arm| stack.push(arm));
+                self.constructs[id]
+                    .arms
+                    .iter()
+                    .rev()
+                    .for_each(|&arm| stack.push(arm));
             }
         }
         order
     }
 
     pub fn live_regions(&self) -> Vec<RegionId> {
-        if self.regions.is_empty() { Vec::new() } else { self.regions_within(self.body()) }
+        if self.regions.is_empty() {
+            Vec::new()
+        } else {
+            self.regions_within(self.body())
+        }
     }
 
     /// The instructions directly in a region.
     pub fn insts_in(&self, region: RegionId) -> impl DoubleEndedIterator<Item = InstId> + '_ {
-        self.regions[region]
-            .nodes
-            .iter()
-            .filter_map(|node| if let Node::Inst(id) = node { Some(*id) } else { None })
+        self.regions[region].nodes.iter().filter_map(|node| {
+            if let Node::Inst(id) = node {
+                Some(*id)
+            } else {
+                None
+            }
+        })
     }
 
     /// The constructs directly in a region.
-    pub fn constructs_in(&self, region: RegionId) -> impl DoubleEndedIterator<Item = ConstructId> + '_ {
+    pub fn constructs_in(
+        &self,
+        region: RegionId,
+    ) -> impl DoubleEndedIterator<Item = ConstructId> + '_ {
         let nodes = self.regions[region].nodes.iter();
-        nodes.filter_map(|node| if let Node::Construct(id) = node { Some(*id) } else { None })
+        nodes.filter_map(|node| {
+            if let Node::Construct(id) = node {
+                Some(*id)
+            } else {
+                None
+            }
+        })
     }
 
     /// Every instruction in the tree, region by region.
     pub fn live_insts(&self) -> impl Iterator<Item = InstId> + '_ {
-        self.live_regions().into_iter().flat_map(|region| self.insts_in(region))
+        self.live_regions()
+            .into_iter()
+            .flat_map(|region| self.insts_in(region))
     }
 
     /// The instructions in the tree that may have a function as an operand.
     pub fn insts_naming_functions(&self) -> impl Iterator<Item = &Inst> {
         // Of the core's instructions, only a call names a function.
-        let may_name =
-            |inst: &&Inst| inst.op == Op::FunctionCall || inst.op.opcode() >= Op::FIRST_OF_EXTENSIONS;
-        let regions =
-            if self.insts.values().any(|inst| may_name(&inst)) { self.live_regions() } else { Vec::new() };
+        let may_name = |inst: &&Inst| {
+            inst.op == Op::FunctionCall || inst.op.opcode() >= Op::FIRST_OF_EXTENSIONS
+        };
+        let regions = if self.insts.values().any(|inst| may_name(&inst)) {
+            self.live_regions()
+        } else {
+            Vec::new()
+        };
         regions
             .into_iter()
             .flat_map(|region| self.insts_in(region))
@@ -338,7 +409,9 @@ impl Function {
             for inst in region.params.iter().copied().chain(self.insts_in(id)) {
                 self.insts[inst].values().for_each(&mut visit);
             }
-            self.constructs_in(id).filter_map(|c| self.constructs[c].kind.selector()).for_each(&mut visit);
+            self.constructs_in(id)
+                .filter_map(|c| self.constructs[c].kind.selector())
+                .for_each(&mut visit);
             region.exit.args.iter().copied().for_each(&mut visit);
         }
     }
@@ -350,8 +423,15 @@ impl Function {
                 *value = map(*value);
             }
         }
-        let selectors = self.constructs.values_mut().filter_map(|construct| construct.kind.selector_mut());
-        for value in selectors.chain(self.regions.values_mut().flat_map(|region| &mut region.exit.args)) {
+        let selectors = self
+            .constructs
+            .values_mut()
+            .filter_map(|construct| construct.kind.selector_mut());
+        for value in selectors.chain(
+            self.regions
+                .values_mut()
+                .flat_map(|region| &mut region.exit.args),
+        ) {
             *value = map(*value);
         }
     }
@@ -368,7 +448,11 @@ impl Function {
 
     /// The variable, parameter or other pointer that an access chain starts from.
     pub fn root_pointer(&self, mut pointer: Value) -> Value {
-        while let Some(inst) = pointer.as_inst().map(|id| &self.insts[id]).filter(|i| ops::is_chain(i.op)) {
+        while let Some(inst) = pointer
+            .as_inst()
+            .map(|id| &self.insts[id])
+            .filter(|i| ops::is_chain(i.op))
+        {
             pointer = inst.value(0);
         }
         pointer
@@ -399,7 +483,11 @@ pub struct TargetTable<T> {
 impl<T: Clone> TargetTable<T> {
     pub fn new(fill: T) -> Self {
         let (after, enter) = (SideTable::new(fill.clone()), SideTable::new(fill.clone()));
-        Self { after, enter, outside: [fill.clone(), fill] }
+        Self {
+            after,
+            enter,
+            outside: [fill.clone(), fill],
+        }
     }
 }
 

@@ -33,7 +33,11 @@ pub fn round_up(size: u64, align: u64) -> u64 {
 impl Packing {
     /// The alignment of an array or struct whose parts have `align`.
     pub fn aggregate_align(self, align: u64) -> u64 {
-        if self == Packing::Std140 { align.max(16) } else { align }
+        if self == Packing::Std140 {
+            align.max(16)
+        } else {
+            align
+        }
     }
 
     pub fn stride(self, element: Layout) -> u64 {
@@ -42,26 +46,50 @@ impl Packing {
 
     pub fn array(self, element: Layout, length: u64) -> Layout {
         // Under scalar rules the next member may start right after the last element.
-        let padding =
-            if self == Packing::Scalar && length > 0 { self.stride(element) - element.size } else { 0 };
+        let padding = if self == Packing::Scalar && length > 0 {
+            self.stride(element) - element.size
+        } else {
+            0
+        };
         let size = self.stride(element).saturating_mul(length) - padding;
-        Layout { size, align: self.aggregate_align(element.align) }
+        Layout {
+            size,
+            align: self.aggregate_align(element.align),
+        }
     }
 
     /// The layout of a struct whose members end at `end`, the strictest being aligned to `align`.
     pub fn structure(self, end: u64, align: u64) -> Layout {
         let align = self.aggregate_align(align);
-        Layout { size: if self == Packing::Scalar { end } else { round_up(end, align) }, align }
+        Layout {
+            size: if self == Packing::Scalar {
+                end
+            } else {
+                round_up(end, align)
+            },
+            align,
+        }
     }
 
     fn vector(self, component: u64, count: u8) -> Layout {
-        let aligned = if self == Packing::Scalar { 1 } else { count.next_power_of_two() };
-        Layout { size: component * u64::from(count), align: component * u64::from(aligned) }
+        let aligned = if self == Packing::Scalar {
+            1
+        } else {
+            count.next_power_of_two()
+        };
+        Layout {
+            size: component * u64::from(count),
+            align: component * u64::from(aligned),
+        }
     }
 
     /// The distance between a matrix's columns, or between its rows.
     pub fn matrix_stride(self, shape: Shape, major: Major) -> u64 {
-        let count = if major == Major::Row { shape.columns } else { shape.rows };
+        let count = if major == Major::Row {
+            shape.columns
+        } else {
+            shape.rows
+        };
         self.stride(self.vector(shape.scalar.bytes().into(), count))
     }
 
@@ -87,32 +115,58 @@ pub struct Placed {
 
 impl Placed {
     pub fn new(ty: Type) -> Placed {
-        Placed { ty, major: Major::Column, matrix_stride: None }
+        Placed {
+            ty,
+            major: Major::Column,
+            matrix_stride: None,
+        }
     }
 
     pub fn of_member(member: &Member) -> Placed {
-        let major = if member.decorations.has(Decoration::RowMajor) { Major::Row } else { Major::Column };
-        Placed { ty: member.ty, major, matrix_stride: member.decorations.literal(Decoration::MatrixStride) }
+        let major = if member.decorations.has(Decoration::RowMajor) {
+            Major::Row
+        } else {
+            Major::Column
+        };
+        Placed {
+            ty: member.ty,
+            major,
+            matrix_stride: member.decorations.literal(Decoration::MatrixStride),
+        }
     }
 
     /// The elements of an array, matrix or vector, and the distance between them.
     pub fn elements(self, module: &Module) -> Option<(Placed, u64)> {
         match module.types.kind(self.ty) {
-            TypeKind::Array { element, stride, .. } => {
-                let element = Placed { ty: element, ..self };
+            TypeKind::Array {
+                element, stride, ..
+            } => {
+                let element = Placed {
+                    ty: element,
+                    ..self
+                };
                 Some((
                     element,
-                    stride.map_or_else(|| Packing::Scalar.stride(element.layout(module)), u64::from),
+                    stride
+                        .map_or_else(|| Packing::Scalar.stride(element.layout(module)), u64::from),
                 ))
             }
             TypeKind::Numeric(shape) if !shape.is_scalar() => {
                 let (element, component) = (shape.element(), u64::from(shape.scalar.bytes()));
                 let stride = match self.matrix_stride {
-                    Some(stride) if shape.is_matrix() == (self.major == Major::Column) => stride.into(),
+                    Some(stride) if shape.is_matrix() == (self.major == Major::Column) => {
+                        stride.into()
+                    }
                     Some(_) => component,
                     None => component * u64::from(element.rows),
                 };
-                Some((Placed { ty: element.ty(), ..self }, stride))
+                Some((
+                    Placed {
+                        ty: element.ty(),
+                        ..self
+                    },
+                    stride,
+                ))
             }
             _ => None,
         }
@@ -120,7 +174,10 @@ impl Placed {
 
     /// The members of a struct, each with its offset.
     pub fn members(self, module: &Module) -> impl Iterator<Item = (Placed, u64)> {
-        let members = module.types.as_struct(self.ty).map_or(&[][..], |definition| &definition.members);
+        let members = module
+            .types
+            .as_struct(self.ty)
+            .map_or(&[][..], |definition| &definition.members);
         members.iter().scan(0, |end: &mut u64, member| {
             let placed = Placed::of_member(member);
             if let Some(offset) = member.decorations.literal(Decoration::Offset) {
@@ -149,24 +206,29 @@ impl Placed {
                 return Packing::Scalar.numeric(shape, Major::Column);
             }
             TypeKind::Numeric(shape) => shape.elements().into(),
-            TypeKind::Array { length, .. } => {
-                length.and_then(|id| module.default_number(id)).map_or(0, |n| n.bits)
-            }
+            TypeKind::Array { length, .. } => length
+                .and_then(|id| module.default_number(id))
+                .map_or(0, |n| n.bits),
             TypeKind::Struct(_) => {
-                return self.members(module).fold(Layout { size: 0, align: 1 }, |whole, (member, offset)| {
-                    let Layout { size, align } = member.layout(module);
-                    Layout {
-                        size: whole.size.max(offset.saturating_add(size)),
-                        align: whole.align.max(align),
-                    }
-                });
+                return self.members(module).fold(
+                    Layout { size: 0, align: 1 },
+                    |whole, (member, offset)| {
+                        let Layout { size, align } = member.layout(module);
+                        Layout {
+                            size: whole.size.max(offset.saturating_add(size)),
+                            align: whole.align.max(align),
+                        }
+                    },
+                );
             }
             _ => return Layout { size: 8, align: 8 },
         };
         let (element, stride) = self.elements(module).expect("the type has elements");
         let Layout { size, align } = element.layout(module);
         Layout {
-            size: count.checked_sub(1).map_or(0, |n: u64| stride.saturating_mul(n).saturating_add(size)),
+            size: count
+                .checked_sub(1)
+                .map_or(0, |n: u64| stride.saturating_mul(n).saturating_add(size)),
             align,
         }
     }

@@ -3,7 +3,8 @@
 use glisten_base::{Arena, HashMap, Interner, SideTable, Span, Symbol, UniqueArena};
 use glisten_caps::{AtomSet, Stage};
 use glisten_grammar::{
-    Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, SourceLanguage, StorageClass,
+    Capability, Decoration, ExecutionMode, ExecutionModel, MemoryModel, SourceLanguage,
+    StorageClass,
 };
 
 use crate::*;
@@ -66,7 +67,10 @@ pub struct Global {
 
 impl Global {
     pub fn set_and_binding(&self) -> Option<(u32, u32)> {
-        let set = self.decorations.literal(Decoration::DescriptorSet).unwrap_or(0);
+        let set = self
+            .decorations
+            .literal(Decoration::DescriptorSet)
+            .unwrap_or(0);
         Some((set, self.decorations.literal(Decoration::Binding)?))
     }
 }
@@ -90,7 +94,15 @@ impl Module {
     pub fn add_global(&mut self, class: StorageClass, ty: Type) -> GlobalId {
         let (ty, decorations) = (self.types.pointer(class, ty), Decorations::default());
         let span = Span::NONE;
-        self.globals.push(Global { name: None, ty, class, initializer: None, decorations, span, kept: false })
+        self.globals.push(Global {
+            name: None,
+            ty,
+            class,
+            initializer: None,
+            decorations,
+            span,
+            kept: false,
+        })
     }
 
     pub fn constant(&mut self, ty: Type, kind: ConstKind) -> ConstId {
@@ -136,26 +148,48 @@ impl Module {
 
     pub fn composite(&mut self, ty: Type, parts: &[ConstId]) -> ConstId {
         let special = parts.iter().any(|&part| self.is_specialized(part));
-        self.constant(ty, if special { ConstKind::SpecComposite } else { ConstKind::Composite }(parts.into()))
+        self.constant(
+            ty,
+            if special {
+                ConstKind::SpecComposite
+            } else {
+                ConstKind::Composite
+            }(parts.into()),
+        )
     }
 
     pub fn spec_constant(&mut self, id: Option<u32>, default: Number) -> ConstId {
         let serial = self.consts.items().len() as u32;
-        self.constant(Type::scalar(default.scalar), ConstKind::Spec { id, default: default.bits, serial })
+        self.constant(
+            Type::scalar(default.scalar),
+            ConstKind::Spec {
+                id,
+                default: default.bits,
+                serial,
+            },
+        )
     }
 
     /// Whether the constant's value is known only after specialization.
     pub fn is_specialized(&self, id: ConstId) -> bool {
         use ConstKind::*;
-        matches!(self.consts[id].kind, Spec { .. } | SpecComposite(_) | SpecOp(..) | Other(..))
+        matches!(
+            self.consts[id].kind,
+            Spec { .. } | SpecComposite(_) | SpecOp(..) | Other(..)
+        )
     }
 
     /// The value of a scalar constant that specialization cannot change.
     #[inline]
     pub fn as_number(&self, value: impl Into<Value>) -> Option<Number> {
         let constant = &self.consts[value.into().as_const()?];
-        let ConstKind::Scalar(bits) = constant.kind else { return None };
-        Some(Number { scalar: constant.ty.component()?, bits })
+        let ConstKind::Scalar(bits) = constant.kind else {
+            return None;
+        };
+        Some(Number {
+            scalar: constant.ty.component()?,
+            bits,
+        })
     }
 
     pub fn as_u32(&self, value: impl Into<Value>) -> Option<u32> {
@@ -195,9 +229,10 @@ impl Module {
         match self.types.kind(ty) {
             TypeKind::Void => 0,
             TypeKind::Numeric(shape) => shape.components(),
-            TypeKind::Array { element, .. } => {
-                self.part_count(ty).unwrap_or(u32::MAX).saturating_mul(self.leaf_count(element))
-            }
+            TypeKind::Array { element, .. } => self
+                .part_count(ty)
+                .unwrap_or(u32::MAX)
+                .saturating_mul(self.leaf_count(element)),
             TypeKind::Struct(id) => self.types.structs[id]
                 .members
                 .iter()
@@ -217,7 +252,9 @@ impl Module {
 
     /// The type of what a global holds.
     pub fn global_type(&self, global: GlobalId) -> Type {
-        self.types.as_pointer(self.globals[global].ty).map_or(Type::VOID, |(_, pointee)| pointee)
+        self.types
+            .as_pointer(self.globals[global].ty)
+            .map_or(Type::VOID, |(_, pointee)| pointee)
     }
 
     /// The type of one descriptor of a global, or of one element of its arrays.
@@ -226,7 +263,10 @@ impl Module {
     }
 
     /// Which globals the code of some functions names.
-    pub fn globals_used_by(&self, functions: impl IntoIterator<Item = FuncId>) -> SideTable<GlobalId, bool> {
+    pub fn globals_used_by(
+        &self,
+        functions: impl IntoIterator<Item = FuncId>,
+    ) -> SideTable<GlobalId, bool> {
         let mut used = self.globals.table(false);
         for id in functions {
             self.functions[id].for_each_use(|value| {
@@ -251,8 +291,16 @@ impl Module {
     /// What to call a global in messages: its own name or its block's.
     pub fn global_name(&self, global: GlobalId) -> &str {
         let block = self.types.as_struct(self.element_type(global));
-        let names = [self.globals[global].name, block.and_then(|block| block.name)];
-        names.into_iter().flatten().map(|name| &self.names[name]).find(|name| !name.is_empty()).unwrap_or("")
+        let names = [
+            self.globals[global].name,
+            block.and_then(|block| block.name),
+        ];
+        names
+            .into_iter()
+            .flatten()
+            .map(|name| &self.names[name])
+            .find(|name| !name.is_empty())
+            .unwrap_or("")
     }
 
     /// The functions that `roots` reach, callees before their callers.
@@ -281,9 +329,14 @@ impl Module {
 
     /// The entry points and the exports.
     pub fn roots(&self) -> impl Iterator<Item = FuncId> {
-        let exported =
-            self.functions.iter().filter(|(_, f)| f.decorations.has(Decoration::LinkageAttributes));
-        self.entry_points.iter().map(|entry| entry.function).chain(exported.map(|(id, _)| id))
+        let exported = self
+            .functions
+            .iter()
+            .filter(|(_, f)| f.decorations.has(Decoration::LinkageAttributes));
+        self.entry_points
+            .iter()
+            .map(|entry| entry.function)
+            .chain(exported.map(|(id, _)| id))
     }
 
     /// Runs `change` on a function that is taken out of the module meanwhile.

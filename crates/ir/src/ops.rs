@@ -58,23 +58,39 @@ own_ops! {
 }
 
 pub fn name(op: Op) -> Option<&'static str> {
-    op.info().map(|info| info.name).or_else(|| OWN.iter().find(|row| row.0 == op).map(|row| row.1))
+    op.info()
+        .map(|info| info.name)
+        .or_else(|| OWN.iter().find(|row| row.0 == op).map(|row| row.1))
 }
 
 pub fn from_name(name: &str) -> Option<Op> {
-    OWN.iter().find(|row| row.1 == name).map(|row| row.0).or_else(|| Op::from_name(name))
+    OWN.iter()
+        .find(|row| row.1 == name)
+        .map(|row| row.0)
+        .or_else(|| Op::from_name(name))
 }
 
 /// Whether the op derives a pointer from its first operand.
 pub fn is_chain(op: Op) -> bool {
-    matches!(op, Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject)
+    matches!(
+        op,
+        Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject
+    )
 }
 
 /// Whether the op accesses memory atomically.
 pub fn is_atomic(op: Op) -> bool {
     use glisten_grammar::Kind;
     op.info().is_some_and(|info| {
-        matches!(info.inputs(), [(Kind::IdRef, _), (Kind::IdScope, _), (Kind::IdMemorySemantics, _), ..])
+        matches!(
+            info.inputs(),
+            [
+                (Kind::IdRef, _),
+                (Kind::IdScope, _),
+                (Kind::IdMemorySemantics, _),
+                ..
+            ]
+        )
     })
 }
 
@@ -130,32 +146,57 @@ const ANYTHING: Row = Row {
     eval: None,
     need: None,
 };
-const PURE: Row = Row { effect: Effect::Pure, scope: ResultScope::Operands, ..ANYTHING };
-const EACH: Row = Row { componentwise: true, ..PURE };
-const READS: Row = Row { effect: Effect::Reads, ..PURE };
+const PURE: Row = Row {
+    effect: Effect::Pure,
+    scope: ResultScope::Operands,
+    ..ANYTHING
+};
+const EACH: Row = Row {
+    componentwise: true,
+    ..PURE
+};
+const READS: Row = Row {
+    effect: Effect::Reads,
+    ..PURE
+};
 const VARIES: Row = reads_within(Scope::Invocation);
 
 const fn each(eval: Eval) -> Row {
-    Row { eval: Some(eval), ..EACH }
+    Row {
+        eval: Some(eval),
+        ..EACH
+    }
 }
 
 const fn symmetric(eval: Eval) -> Row {
-    Row { commutative: true, ..each(eval) }
+    Row {
+        commutative: true,
+        ..each(eval)
+    }
 }
 
 const fn reads_within(scope: Scope) -> Row {
-    Row { scope: ResultScope::Always(scope), ..READS }
+    Row {
+        scope: ResultScope::Always(scope),
+        ..READS
+    }
 }
 
 impl Row {
     const fn needs(self, feature: Feature) -> Row {
-        Row { need: Some(feature), ..self }
+        Row {
+            need: Some(feature),
+            ..self
+        }
     }
 }
 
 /// What every use of an op needs, whatever its operands.
 pub fn need(op: Op) -> Option<Need> {
-    row(op).need.map(Need::Feature).or_else(|| Need::of_row(op.info()?.availability))
+    row(op)
+        .need
+        .map(Need::Feature)
+        .or_else(|| Need::of_row(op.info()?.availability))
 }
 
 macro_rules! rows {

@@ -73,7 +73,10 @@ scalars! {
 impl Scalar {
     /// The integer or IEEE float of a class and width.
     pub fn of(class: Class, bits: u32) -> Option<Scalar> {
-        Self::ALL.iter().copied().find(|scalar| scalar.class() == class && scalar.bits() == bits)
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|scalar| scalar.class() == class && scalar.bits() == bits)
     }
 
     pub const fn is_float(self) -> bool {
@@ -110,7 +113,11 @@ impl Scalar {
 
     /// The size in memory. A `bool` takes a word.
     pub const fn bytes(self) -> u32 {
-        if matches!(self, Scalar::Bool) { 4 } else { self.bits().div_ceil(8) }
+        if matches!(self, Scalar::Bool) {
+            4
+        } else {
+            self.bits().div_ceil(8)
+        }
     }
 
     /// All of the type's bits set.
@@ -129,7 +136,11 @@ pub struct Shape {
 
 impl Shape {
     pub const fn vector(scalar: Scalar, rows: u8) -> Shape {
-        Shape { scalar, rows, columns: 1 }
+        Shape {
+            scalar,
+            rows,
+            columns: 1,
+        }
     }
 
     pub const fn is_scalar(self) -> bool {
@@ -158,7 +169,11 @@ impl Shape {
     }
 
     pub const fn elements(self) -> u32 {
-        (if self.is_matrix() { self.columns } else { self.rows }) as u32
+        (if self.is_matrix() {
+            self.columns
+        } else {
+            self.rows
+        }) as u32
     }
 
     pub const fn ty(self) -> Type {
@@ -194,7 +209,11 @@ impl Type {
     #[inline]
     pub fn shape(self) -> Option<Shape> {
         let scalar = *Scalar::ALL.get(self.0 as usize >> 4)?;
-        Some(Shape { scalar, rows: (self.0 & 3) as u8 + 1, columns: (self.0 >> 2 & 3) as u8 + 1 })
+        Some(Shape {
+            scalar,
+            rows: (self.0 & 3) as u8 + 1,
+            columns: (self.0 >> 2 & 3) as u8 + 1,
+        })
     }
 
     /// The component type of a numeric type.
@@ -203,7 +222,9 @@ impl Type {
     }
 
     pub fn as_scalar(self) -> Option<Scalar> {
-        self.shape().filter(|shape| shape.is_scalar()).map(|shape| shape.scalar)
+        self.shape()
+            .filter(|shape| shape.is_scalar())
+            .map(|shape| shape.scalar)
     }
 }
 
@@ -290,7 +311,9 @@ impl Types {
 
     /// Each type that is neither numeric nor `void`.
     pub(crate) fn interned(&self) -> impl Iterator<Item = (Type, &TypeKind)> {
-        (Type::VOID.0 + 1..).map(Type).zip(self.kinds.items().values())
+        (Type::VOID.0 + 1..)
+            .map(Type)
+            .zip(self.kinds.items().values())
     }
 
     pub fn intern(&mut self, kind: TypeKind) -> Type {
@@ -302,7 +325,11 @@ impl Types {
     }
 
     pub fn pointer(&mut self, class: StorageClass, pointee: Type) -> Type {
-        self.intern(TypeKind::Pointer { class, pointee, stride: None })
+        self.intern(TypeKind::Pointer {
+            class,
+            pointee,
+            stride: None,
+        })
     }
 
     pub fn add_struct(&mut self, definition: Struct) -> Type {
@@ -312,9 +339,20 @@ impl Types {
 
     /// The nameless struct that instructions such as `IAddCarry` return.
     pub fn tuple(&mut self, types: &[Type]) -> Type {
-        let member = |&ty| Member { name: None, ty, decorations: Decorations::default() };
-        let wanted = Struct { members: types.iter().map(member).collect(), ..Struct::default() };
-        let found = self.structs.iter().find(|(_, other)| **other == wanted).map(|(id, _)| id);
+        let member = |&ty| Member {
+            name: None,
+            ty,
+            decorations: Decorations::default(),
+        };
+        let wanted = Struct {
+            members: types.iter().map(member).collect(),
+            ..Struct::default()
+        };
+        let found = self
+            .structs
+            .iter()
+            .find(|(_, other)| **other == wanted)
+            .map(|(id, _)| id);
         match found {
             Some(id) => self.intern(TypeKind::Struct(id)),
             None => self.add_struct(wanted),
@@ -322,23 +360,42 @@ impl Types {
     }
 
     pub fn other(&mut self, op: Op, args: Vec<Operand>) -> Type {
-        let id = self.others.intern(OtherType { op, args, decorations: Decorations::default() });
+        let id = self.others.intern(OtherType {
+            op,
+            args,
+            decorations: Decorations::default(),
+        });
         self.intern(TypeKind::Other(id))
     }
 
     /// Changes the length of existing array types. Types that thereby become alike stay distinct.
     pub(crate) fn replace_length(&mut self, old: ConstId, new: ConstId) {
         for id in self.kinds.items().ids() {
-            if let TypeKind::Array { element, length: Some(length), stride } = self.kinds[id]
+            if let TypeKind::Array {
+                element,
+                length: Some(length),
+                stride,
+            } = self.kinds[id]
                 && length == old
             {
-                self.kinds.replace(id, TypeKind::Array { element, length: Some(new), stride });
+                self.kinds.replace(
+                    id,
+                    TypeKind::Array {
+                        element,
+                        length: Some(new),
+                        stride,
+                    },
+                );
             }
         }
     }
 
     pub fn as_struct(&self, ty: Type) -> Option<&Struct> {
-        if let TypeKind::Struct(id) = self.kind(ty) { Some(&self.structs[id]) } else { None }
+        if let TypeKind::Struct(id) = self.kind(ty) {
+            Some(&self.structs[id])
+        } else {
+            None
+        }
     }
 
     pub fn as_pointer(&self, ty: Type) -> Option<(StorageClass, Type)> {
@@ -363,7 +420,10 @@ impl Types {
         match self.kind(ty) {
             TypeKind::Numeric(shape) if !shape.is_scalar() => Some(shape.element().ty()),
             TypeKind::Array { element, .. } => Some(element),
-            TypeKind::Struct(id) => self.structs[id].members.get(index as usize).map(|member| member.ty),
+            TypeKind::Struct(id) => self.structs[id]
+                .members
+                .get(index as usize)
+                .map(|member| member.ty),
             TypeKind::Other(id) => match self.others[id].args.first() {
                 Some(&Operand::Type(component)) => Some(component),
                 _ => None,
@@ -378,8 +438,12 @@ impl Types {
             match types.kind(ty) {
                 _ if !limits::NESTING.allows(depth) => Some(limits::NESTING),
                 _ if !limits::TYPE_MEMBERS.allows(*members) => Some(limits::TYPE_MEMBERS),
-                TypeKind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => None,
-                TypeKind::Array { element: inner, .. } | TypeKind::Pointer { pointee: inner, .. } => {
+                TypeKind::Pointer {
+                    class: StorageClass::PhysicalStorageBuffer,
+                    ..
+                } => None,
+                TypeKind::Array { element: inner, .. }
+                | TypeKind::Pointer { pointee: inner, .. } => {
                     walk(types, inner, depth + 1, members)
                 }
                 TypeKind::Struct(id) => {

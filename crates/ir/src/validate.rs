@@ -23,8 +23,12 @@ pub fn validate(module: &Module) -> Vec<String> {
         problems.extend(check_constant(module, constant).err());
     }
     for (id, global) in module.globals.iter() {
-        let holds =
-            |ty| global.initializer.is_none_or(|value| module.consts[value].ty == ty) && ty != Type::VOID;
+        let holds = |ty| {
+            global
+                .initializer
+                .is_none_or(|value| module.consts[value].ty == ty)
+                && ty != Type::VOID
+        };
         let fits = match module.types.kind(global.ty) {
             TypeKind::Pointer { class, pointee, .. } => class == global.class && holds(pointee),
             TypeKind::Other(other) => module.types.others[other].op == Op::TypeUntypedPointerKHR,
@@ -32,7 +36,9 @@ pub fn validate(module: &Module) -> Vec<String> {
         };
         if !fits {
             let name = module.global_name(id);
-            problems.push(format!("the type of variable `{name}` does not fit its class or initializer"));
+            problems.push(format!(
+                "the type of variable `{name}` does not fit its class or initializer"
+            ));
         }
     }
     for func in module.functions.values() {
@@ -41,10 +47,19 @@ pub fn validate(module: &Module) -> Vec<String> {
     for entry in &module.entry_points {
         let (func, name) = (&module.functions[entry.function], &module.names[entry.name]);
         if func.regions.is_empty() || !func.params().is_empty() || func.result != Type::VOID {
-            problems.push(format!("entry point `{name}` must have a body, no parameters and no result"));
+            problems.push(format!(
+                "entry point `{name}` must have a body, no parameters and no result"
+            ));
         }
-        if entry.workgroup_size.iter().flatten().any(|&size| module.consts[size].ty != Type::U32) {
-            problems.push(format!("the workgroup size of `{name}` must be of 32-bit integers"));
+        if entry
+            .workgroup_size
+            .iter()
+            .flatten()
+            .any(|&size| module.consts[size].ty != Type::U32)
+        {
+            problems.push(format!(
+                "the workgroup size of `{name}` must be of 32-bit integers"
+            ));
         }
     }
     if problems.is_empty() {
@@ -52,7 +67,9 @@ pub fn validate(module: &Module) -> Vec<String> {
         for id in module.call_order(module.functions.ids()) {
             let func = &module.functions[id];
             func.for_each_callee(|callee, _| {
-                problems.extend((!done[callee]).then(|| format!("{} is recursive", describe(module, func))));
+                problems.extend(
+                    (!done[callee]).then(|| format!("{} is recursive", describe(module, func))),
+                );
             });
             done[id] = true;
         }
@@ -79,8 +96,13 @@ pub fn validate_function(module: &Module, func: &Function) -> Vec<String> {
         checker.define(local);
         let (inst, class) = (&func.insts[local], StorageClass::Function);
         let pointer = module.types.as_pointer(inst.ty);
-        if inst.op != Op::Variable || !pointer.is_some_and(|(found, ty)| found == class && ty != Type::VOID) {
-            checker.report(format!("local %{} is not a variable of class Function", local.index()));
+        if inst.op != Op::Variable
+            || !pointer.is_some_and(|(found, ty)| found == class && ty != Type::VOID)
+        {
+            checker.report(format!(
+                "local %{} is not a variable of class Function",
+                local.index()
+            ));
         }
     }
     if !func.regions.is_empty() {
@@ -90,29 +112,40 @@ pub fn validate_function(module: &Module, func: &Function) -> Vec<String> {
 }
 
 fn describe(module: &Module, func: &Function) -> String {
-    func.name.map_or("a function".into(), |name| format!("function `{}`", &module.names[name]))
+    func.name.map_or("a function".into(), |name| {
+        format!("function `{}`", &module.names[name])
+    })
 }
 
 fn check_constant(module: &Module, Const { ty, kind }: &Const) -> Result<(), String> {
     let fits = match kind {
-        ConstKind::Scalar(bits) | ConstKind::Spec { default: bits, .. } => {
-            ty.as_scalar().is_some_and(|scalar| bits & !scalar.mask() == 0)
-        }
-        ConstKind::Composite(parts) | ConstKind::SpecComposite(parts) => {
-            typing::are_parts(module, *ty, parts.iter().map(|&part| module.consts[part].ty))
-        }
+        ConstKind::Scalar(bits) | ConstKind::Spec { default: bits, .. } => ty
+            .as_scalar()
+            .is_some_and(|scalar| bits & !scalar.mask() == 0),
+        ConstKind::Composite(parts) | ConstKind::SpecComposite(parts) => typing::are_parts(
+            module,
+            *ty,
+            parts.iter().map(|&part| module.consts[part].ty),
+        ),
         ConstKind::Null => ty.shape().is_none() && *ty != Type::VOID,
         ConstKind::Undef | ConstKind::Other(..) => true,
         ConstKind::SpecOp(op, args) => {
-            let constant =
-                |arg: &Operand| matches!(arg, Operand::Literal(_) | Operand::Value(Value::Const(_)));
+            let constant = |arg: &Operand| {
+                matches!(arg, Operand::Literal(_) | Operand::Value(Value::Const(_)))
+            };
             if ops::row(*op).effect == ops::Effect::Pure && !args.iter().all(constant) {
-                return Err(format!("a constant Op{op:?} has an operand that is not constant"));
+                return Err(format!(
+                    "a constant Op{op:?} has an operand that is not constant"
+                ));
             }
             return check_operands(module, &Function::default(), *op, *ty, args);
         }
     };
-    if fits { Ok(()) } else { Err("a constant does not fit its type".into()) }
+    if fits {
+        Ok(())
+    } else {
+        Err("a constant does not fit its type".into())
+    }
 }
 
 fn check_operands(
@@ -123,20 +156,34 @@ fn check_operands(
     args: &[Operand],
 ) -> Result<(), String> {
     let Some(info) = op.info() else { return Ok(()) };
-    let (mut kinds, mut types) = (OperandKinds::new(info.inputs()), SmallVec::<[Type; 8]>::new());
+    let (mut kinds, mut types) = (
+        OperandKinds::new(info.inputs()),
+        SmallVec::<[Type; 8]>::new(),
+    );
     for (index, &arg) in args.iter().enumerate() {
-        let kind = kinds.next().ok_or_else(|| format!("Op{op:?} has too many operands"))?;
+        let kind = kinds
+            .next()
+            .ok_or_else(|| format!("Op{op:?} has too many operands"))?;
         let is_id = kind.category() == Category::Id;
         match arg {
             Operand::Text(_) if kind == Kind::LiteralString => {}
-            Operand::Literal(word) if !is_id && kind != Kind::LiteralString => kinds.saw(kind, word),
+            Operand::Literal(word) if !is_id && kind != Kind::LiteralString => {
+                kinds.saw(kind, word)
+            }
             Operand::Value(value) if is_id && module.type_of(func, value) != Type::VOID => {
                 types.push(module.type_of(func, value));
             }
-            Operand::Type(_) | Operand::String(_) | Operand::Func(_) if is_id && names_more(op, index) => {
+            Operand::Type(_) | Operand::String(_) | Operand::Func(_)
+                if is_id && names_more(op, index) =>
+            {
                 types.push(Type::VOID);
             }
-            _ => return Err(format!("operand {} of Op{op:?} is of the wrong kind", index + 1)),
+            _ => {
+                return Err(format!(
+                    "operand {} of Op{op:?} is of the wrong kind",
+                    index + 1
+                ));
+            }
         }
     }
     if !kinds.may_end() {
@@ -144,7 +191,9 @@ fn check_operands(
     }
     match (info.has_type() || ty == Type::VOID) && typing::holds(module, op, ty, args, &types) {
         true => Ok(()),
-        false => Err(format!("the types of the operands or result of Op{op:?} are wrong")),
+        false => Err(format!(
+            "the types of the operands or result of Op{op:?} are wrong"
+        )),
     }
 }
 
@@ -180,7 +229,10 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn report(&mut self, problem: String) {
-        self.problems.push(format!("in {}: {problem}", describe(self.module, self.func)));
+        self.problems.push(format!(
+            "in {}: {problem}",
+            describe(self.module, self.func)
+        ));
     }
 
     fn define(&mut self, id: InstId) {
@@ -190,7 +242,10 @@ impl Checker<'_> {
     }
 
     fn use_value(&mut self, value: Value) -> Type {
-        if let Some(id) = value.as_inst().filter(|&id| self.defined[id] != Defined::Visible) {
+        if let Some(id) = value
+            .as_inst()
+            .filter(|&id| self.defined[id] != Defined::Visible)
+        {
             self.report(format!("%{} is not visible where it is used", id.index()));
         }
         self.module.type_of(self.func, value)
@@ -222,8 +277,18 @@ impl Checker<'_> {
             }
         }
         self.exit(id);
-        let results = func.constructs_in(id).flat_map(|construct| &func.constructs[construct].results);
-        self.set(region.params.iter().chain(results).copied().chain(func.insts_in(id)), Defined::OutOfScope);
+        let results = func
+            .constructs_in(id)
+            .flat_map(|construct| &func.constructs[construct].results);
+        self.set(
+            region
+                .params
+                .iter()
+                .chain(results)
+                .copied()
+                .chain(func.insts_in(id)),
+            Defined::OutOfScope,
+        );
     }
 
     fn inst(&mut self, id: InstId) {
@@ -231,24 +296,38 @@ impl Checker<'_> {
         inst.values().for_each(|value| _ = self.use_value(value));
         self.define(id);
         if is_structural(inst.op) || inst.op == ops::PARAM {
-            self.report(format!("Op{} cannot be in a block", ops::name(inst.op).unwrap_or("?")));
-        } else if let Err(problem) = check_operands(self.module, self.func, inst.op, inst.ty, &inst.args) {
+            self.report(format!(
+                "Op{} cannot be in a block",
+                ops::name(inst.op).unwrap_or("?")
+            ));
+        } else if let Err(problem) =
+            check_operands(self.module, self.func, inst.op, inst.ty, &inst.args)
+        {
             self.report(format!("{problem} (%{})", id.index()));
         }
     }
 
     fn construct(&mut self, id: ConstructId) {
         let (func, construct) = (self.func, &self.func.constructs[id]);
-        let selector = construct.kind.selector().and_then(|value| self.use_value(value).as_scalar());
+        let selector = construct
+            .kind
+            .selector()
+            .and_then(|value| self.use_value(value).as_scalar());
         let (arms, selects) = match &construct.kind {
             ConstructKind::Block => (1, true),
             ConstructKind::If(_) => (2, selector == Some(Scalar::Bool)),
             ConstructKind::Loop => (2, true),
             ConstructKind::Switch(_, cases) => {
                 let mut seen = HashSet::default();
-                let distinct = cases.iter().flat_map(|case| &case.values).all(|&bits| seen.insert(bits));
+                let distinct = cases
+                    .iter()
+                    .flat_map(|case| &case.values)
+                    .all(|&bits| seen.insert(bits));
                 let defaults = cases.iter().filter(|case| case.is_default).count();
-                (cases.len(), selector.is_some_and(Scalar::is_integer) && distinct && defaults == 1)
+                (
+                    cases.len(),
+                    selector.is_some_and(Scalar::is_integer) && distinct && defaults == 1,
+                )
             }
         };
         if arms != construct.arms.len() || !selects {
@@ -257,12 +336,21 @@ impl Checker<'_> {
         let is_loop = matches!(construct.kind, ConstructKind::Loop);
         for (index, &arm) in construct.arms.iter().enumerate() {
             let continuing = is_loop && index == 1;
-            for param in func.regions[arm].params.iter().filter(|_| !continuing).map(|&id| &func.insts[id]) {
+            for param in func.regions[arm]
+                .params
+                .iter()
+                .filter(|_| !continuing)
+                .map(|&id| &func.insts[id])
+            {
                 if param.values().next().map(|value| self.use_value(value)) != Some(param.ty) {
                     self.report("a parameter lacks a first value of its type".into());
                 }
             }
-            let carried = if continuing { &func.regions[construct.arms[0]].params[..] } else { &[] };
+            let carried = if continuing {
+                &func.regions[construct.arms[0]].params[..]
+            } else {
+                &[]
+            };
             self.set(carried.iter().copied(), Defined::Visible);
             self.open.push((id, index));
             self.region(arm);
@@ -274,12 +362,24 @@ impl Checker<'_> {
 
     fn exit(&mut self, region: RegionId) {
         let (func, exit) = (self.func, &self.func.regions[region].exit);
-        let given: SmallVec<[Type; 8]> = exit.args.iter().map(|&value| self.use_value(value)).collect();
+        let given: SmallVec<[Type; 8]> = exit
+            .args
+            .iter()
+            .map(|&value| self.use_value(value))
+            .collect();
         if !self.may_exit(region, exit.target) {
-            return self.report(format!("an exit cannot go to {:?} from where it is", exit.target));
+            return self.report(format!(
+                "an exit cannot go to {:?} from where it is",
+                exit.target
+            ));
         }
-        let result = Some(func.result).filter(|&ty| exit.target == Target::Return && ty != Type::VOID);
-        let wanted = func.params_of(exit.target).iter().map(|&param| func.insts[param].ty).chain(result);
+        let result =
+            Some(func.result).filter(|&ty| exit.target == Target::Return && ty != Type::VOID);
+        let wanted = func
+            .params_of(exit.target)
+            .iter()
+            .map(|&param| func.insts[param].ty)
+            .chain(result);
         if !wanted.eq(given) {
             self.report(format!("an exit to {:?} has the wrong values", exit.target));
         }
@@ -287,7 +387,12 @@ impl Checker<'_> {
 
     fn may_exit(&self, from: RegionId, target: Target) -> bool {
         let func = self.func;
-        for &(id, index) in self.open.iter().rev().filter(|_| target != Target::Unreachable) {
+        for &(id, index) in self
+            .open
+            .iter()
+            .rev()
+            .filter(|_| target != Target::Unreachable)
+        {
             let construct = &func.constructs[id];
             if matches!(construct.kind, ConstructKind::Loop) && index == 1 {
                 let is_final_exit = |node: &Node| {
@@ -299,7 +404,11 @@ impl Checker<'_> {
                     || (target == Target::After(id) && last.is_some_and(is_final_exit));
             }
             let falls = !matches!(construct.kind, ConstructKind::If(_));
-            let next = construct.arms.get(index + 1).filter(|_| falls).map(|&arm| Target::Enter(arm));
+            let next = construct
+                .arms
+                .get(index + 1)
+                .filter(|_| falls)
+                .map(|&arm| Target::Enter(arm));
             if target == Target::After(id) || Some(target) == next {
                 return true;
             }

@@ -23,11 +23,19 @@ pub enum Value {
 
 impl Value {
     pub fn as_inst(self) -> Option<InstId> {
-        if let Value::Inst(inst) = self { Some(inst) } else { None }
+        if let Value::Inst(inst) = self {
+            Some(inst)
+        } else {
+            None
+        }
     }
 
     pub fn as_const(self) -> Option<ConstId> {
-        if let Value::Const(constant) = self { Some(constant) } else { None }
+        if let Value::Const(constant) = self {
+            Some(constant)
+        } else {
+            None
+        }
     }
 }
 
@@ -46,11 +54,19 @@ pub enum Operand {
 
 impl Operand {
     pub fn as_value(self) -> Option<Value> {
-        if let Operand::Value(value) = self { Some(value) } else { None }
+        if let Operand::Value(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn as_literal(self) -> Option<u32> {
-        if let Operand::Literal(word) = self { Some(word) } else { None }
+        if let Operand::Literal(word) = self {
+            Some(word)
+        } else {
+            None
+        }
     }
 }
 
@@ -124,15 +140,23 @@ impl<K> Default for Attributes<K> {
 impl<K: Copy + Eq> Attributes<K> {
     /// Adds an attribute with literal operands, unless it is there.
     pub fn add(&mut self, kind: K, literals: &[u32]) {
-        let mut attribute = Attribute { kind, args: Operands::new() };
-        literals.iter().for_each(|&word| attribute.args.push(Operand::Literal(word)));
+        let mut attribute = Attribute {
+            kind,
+            args: Operands::new(),
+        };
+        literals
+            .iter()
+            .for_each(|&word| attribute.args.push(Operand::Literal(word)));
         if !self.0.contains(&attribute) {
             self.0.push(attribute);
         }
     }
 
     pub fn get(&self, kind: K) -> Option<&[Operand]> {
-        self.0.iter().find(|attribute| attribute.kind == kind).map(|attribute| &attribute.args[..])
+        self.0
+            .iter()
+            .find(|attribute| attribute.kind == kind)
+            .map(|attribute| &attribute.args[..])
     }
 
     pub fn has(&self, kind: K) -> bool {

@@ -17,7 +17,9 @@ fn run(pass: &str, module: &mut Module) {
         "contract" => for_each_function(module, |_, func| passes::contract(func)),
         "narrow_exits" => for_each_function(module, passes::narrow_exits),
         "tidy" => for_each_function(module, |module, func| passes::tidy(module, func, 100)),
-        "inline" => passes::inline(module, 100, |_, _| Inlining::IfSmall).map(drop).unwrap(),
+        "inline" => passes::inline(module, 100, |_, _| Inlining::IfSmall)
+            .map(drop)
+            .unwrap(),
         "localize" => passes::localize(module),
         "specialize" => passes::specialize(module, |id, _| (id == 0).then_some(10)),
         "optimize" => passes::optimize(module),
@@ -43,17 +45,22 @@ fn check(pass: &str, path: &Path) {
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    folder.read_dir().unwrap().map(|entry| entry.unwrap().path())
+    folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
 }
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
-    let trials = entries(&root).flat_map(|folder| entries(&folder)).map(|path| {
-        let name = path.strip_prefix(&root).unwrap().with_extension("");
-        Trial::test(name.display().to_string(), move || {
-            check(name.parent().unwrap().to_str().unwrap(), &path);
-            Ok(())
-        })
-    });
+    let trials = entries(&root)
+        .flat_map(|folder| entries(&folder))
+        .map(|path| {
+            let name = path.strip_prefix(&root).unwrap().with_extension("");
+            Trial::test(name.display().to_string(), move || {
+                check(name.parent().unwrap().to_str().unwrap(), &path);
+                Ok(())
+            })
+        });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
 }

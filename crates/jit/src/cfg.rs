@@ -61,15 +61,35 @@ pub enum Relation {
 impl Relation {
     pub fn negated(self) -> Relation {
         use Relation::*;
-        [NotEqual, Equal, NotBelow, Below, Above, BelowOrEqual, NotLess, Less, Greater, LessOrEqual]
-            [self as usize]
+        [
+            NotEqual,
+            Equal,
+            NotBelow,
+            Below,
+            Above,
+            BelowOrEqual,
+            NotLess,
+            Less,
+            Greater,
+            LessOrEqual,
+        ][self as usize]
     }
 
     /// With the operands exchanged.
     pub fn swapped(self) -> Relation {
         use Relation::*;
-        [Equal, NotEqual, Above, BelowOrEqual, NotBelow, Below, Greater, LessOrEqual, NotLess, Less]
-            [self as usize]
+        [
+            Equal,
+            NotEqual,
+            Above,
+            BelowOrEqual,
+            NotBelow,
+            Below,
+            Greater,
+            LessOrEqual,
+            NotLess,
+            Less,
+        ][self as usize]
     }
 }
 
@@ -152,7 +172,10 @@ pub enum VectorOp {
 impl VectorOp {
     pub fn gives_mask(self) -> bool {
         use VectorOp::*;
-        matches!(self, Equal | Greater | FEqual | FNotEqual | FLess | FLessOrEqual)
+        matches!(
+            self,
+            Equal | Greater | FEqual | FNotEqual | FLess | FLessOrEqual
+        )
     }
 
     pub fn is_commutative(self) -> bool {
@@ -215,15 +238,27 @@ pub struct Address {
 
 impl Address {
     pub fn at(base: Val, offset: u32) -> Address {
-        Address { base, index: None, scale: 1, offset: offset as i32 }
+        Address {
+            base,
+            index: None,
+            scale: 1,
+            offset: offset as i32,
+        }
     }
 
     pub fn indexed(self, index: Val, scale: u8) -> Address {
-        Address { index: Some(index), scale, ..self }
+        Address {
+            index: Some(index),
+            scale,
+            ..self
+        }
     }
 
     pub fn plus(self, bytes: u32) -> Address {
-        Address { offset: self.offset.wrapping_add(bytes as i32), ..self }
+        Address {
+            offset: self.offset.wrapping_add(bytes as i32),
+            ..self
+        }
     }
 }
 
@@ -299,7 +334,12 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            Store(..) | StoreMasked(_) | AtomicAdd(..) | CompareExchange(..) | Call(_) | CallHost(_)
+            Store(..)
+                | StoreMasked(_)
+                | AtomicAdd(..)
+                | CompareExchange(..)
+                | Call(_)
+                | CallHost(_)
         )
     }
 }
@@ -374,25 +414,45 @@ pub struct Function {
 
 impl Function {
     pub fn as_int(&self, value: Val) -> Option<u64> {
-        if let Op::Int(bits) = self.insts[value].op { Some(bits) } else { None }
+        if let Op::Int(bits) = self.insts[value].op {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     pub fn as_lanes(&self, value: Val) -> Option<&[u32]> {
-        if let Op::Lanes(index) = self.insts[value].op { Some(&self.constants[index as usize]) } else { None }
+        if let Op::Lanes(index) = self.insts[value].op {
+            Some(&self.constants[index as usize])
+        } else {
+            None
+        }
     }
 
     pub fn is_same_in_all_lanes(&self, value: Val) -> bool {
         match &self.insts[value] {
-            Inst { op: Op::Splat | Op::Load { access: Access::Splat, .. }, .. } => true,
-            Inst { op: Op::Binary(VectorOp::And), args, .. } if self.as_splat(args[1]).is_some() => {
-                self.is_same_in_all_lanes(args[0])
-            }
+            Inst {
+                op:
+                    Op::Splat
+                    | Op::Load {
+                        access: Access::Splat,
+                        ..
+                    },
+                ..
+            } => true,
+            Inst {
+                op: Op::Binary(VectorOp::And),
+                args,
+                ..
+            } if self.as_splat(args[1]).is_some() => self.is_same_in_all_lanes(args[0]),
             _ => self.as_splat(value).is_some(),
         }
     }
 
     /// The word in every lane of a constant.
     pub fn as_splat(&self, value: Val) -> Option<u32> {
-        self.as_lanes(value).filter(|lanes| lanes.iter().all(|&lane| lane == lanes[0])).map(|lanes| lanes[0])
+        self.as_lanes(value)
+            .filter(|lanes| lanes.iter().all(|&lane| lane == lanes[0]))
+            .map(|lanes| lanes[0])
     }
 }

@@ -9,22 +9,37 @@ pub(crate) fn remove_dead_code(func: &mut Function) {
     let mut sources: SideTable<Val, Args> = SideTable::default();
     let mut work = Vec::new();
     for block in func.order.iter().map(|&id| &func.blocks[id]) {
-        work.extend(block.insts.iter().filter(|&&value| func.insts[value].op.has_effect()));
+        work.extend(
+            block
+                .insts
+                .iter()
+                .filter(|&&value| func.insts[value].op.has_effect()),
+        );
         match &block.end {
-            Terminator::Jump(to, args) => {
-                func.blocks[*to].params.iter().zip(args).for_each(|(&param, &arg)| sources[param].push(arg))
-            }
+            Terminator::Jump(to, args) => func.blocks[*to]
+                .params
+                .iter()
+                .zip(args)
+                .for_each(|(&param, &arg)| sources[param].push(arg)),
             other => work.extend(other.args()),
         }
     }
     while let Some(value) = work.pop() {
         if !std::mem::replace(&mut live[value], true) {
-            work.extend(func.insts[value].args.iter().chain(&std::ops::Index::index(&sources, value)[..]));
+            work.extend(
+                func.insts[value]
+                    .args
+                    .iter()
+                    .chain(&std::ops::Index::index(&sources, value)[..]),
+            );
         }
     }
     for &id in &func.order {
         if let Terminator::Jump(to, args) = &func.blocks[id].end {
-            let kept = args.iter().zip(&func.blocks[*to].params).filter(|(_, param)| live[**param]);
+            let kept = args
+                .iter()
+                .zip(&func.blocks[*to].params)
+                .filter(|(_, param)| live[**param]);
             func.blocks[id].end = Terminator::Jump(*to, kept.map(|(&arg, _)| arg).collect());
         }
     }

@@ -43,9 +43,19 @@ impl Executable {
         entry: io::Result<(cranelift_module::FuncId, usize)>,
         frame_bytes: u32,
     ) -> io::Result<Executable> {
-        let entry = entry.map(|(id, length)| (module.get_finalized_function(id).expose_provenance(), length));
+        let entry = entry.map(|(id, length)| {
+            (
+                module.get_finalized_function(id).expose_provenance(),
+                length,
+            )
+        });
         let _owner = Box::new(Compiled(Some(module).into()));
-        entry.map(|(entry, length)| Executable { _owner, entry, length, frame_bytes })
+        entry.map(|(entry, length)| Executable {
+            _owner,
+            entry,
+            length,
+            frame_bytes,
+        })
     }
 
     pub(crate) fn new(code: &[u8], frame_bytes: u32) -> io::Result<Executable> {
@@ -67,7 +77,9 @@ impl Executable {
 
     pub fn code(&self) -> &[u8] {
         // SAFETY: the owner keeps these bytes mapped, and nothing writes them.
-        unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.entry), self.length) }
+        unsafe {
+            std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.entry), self.length)
+        }
     }
 
     /// Runs every task to its end.

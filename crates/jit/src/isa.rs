@@ -15,7 +15,9 @@ pub enum Isa {
 impl Isa {
     /// The best back end that this CPU runs.
     pub fn detect() -> Option<Isa> {
-        [Isa::Avx512, Isa::Avx2, Isa::Portable].into_iter().find(|isa| isa.is_supported())
+        [Isa::Avx512, Isa::Avx2, Isa::Portable]
+            .into_iter()
+            .find(|isa| isa.is_supported())
     }
 
     pub fn is_supported(self) -> bool {
@@ -25,11 +27,17 @@ impl Isa {
             Isa::Portable => {
                 cfg!(all(
                     target_endian = "little",
-                    any(target_arch = "x86_64", target_arch = "aarch64", target_arch = "riscv64")
+                    any(
+                        target_arch = "x86_64",
+                        target_arch = "aarch64",
+                        target_arch = "riscv64"
+                    )
                 ))
             }
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx2 => has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2"),
+            Isa::Avx2 => {
+                has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2")
+            }
             #[cfg(target_arch = "x86_64")]
             Isa::Avx512 | Isa::Avx512Narrow => {
                 Isa::Avx2.is_supported() && has!("avx512f") && has!("avx512dq") && has!("avx512vl")

@@ -35,8 +35,15 @@ pub fn compile(mut program: Program, isa: Isa) -> std::io::Result<Executable> {
     if !isa.is_supported() {
         return Err(std::io::Error::other(format!("this CPU lacks {isa}")));
     }
-    program.functions.iter_mut().for_each(dead_code::remove_dead_code);
-    let used = suspend::split_at_suspends(&mut program.functions[0], program.frame_bytes, isa.lanes() * 4);
+    program
+        .functions
+        .iter_mut()
+        .for_each(dead_code::remove_dead_code);
+    let used = suspend::split_at_suspends(
+        &mut program.functions[0],
+        program.frame_bytes,
+        isa.lanes() * 4,
+    );
     // An odd number of cache lines, so that the frames of many tasks do not fight for one cache set.
     program.frame_bytes = used.next_multiple_of(ALIGN) | ALIGN;
     if isa == Isa::Portable {

@@ -9,10 +9,18 @@ use crate::*;
 
 /// Returns the size of the frame, whose first `used` bytes are taken.
 pub(crate) fn split_at_suspends(func: &mut Function, mut used: u32, vector_bytes: u32) -> u32 {
-    let resumes =
-        |&id: &BlockId| if let Terminator::Suspend(next) = func.blocks[id].end { Some(next) } else { None };
-    let entries: Vec<BlockId> =
-        func.order[..1].iter().copied().chain(func.order.iter().filter_map(resumes)).collect();
+    let resumes = |&id: &BlockId| {
+        if let Terminator::Suspend(next) = func.blocks[id].end {
+            Some(next)
+        } else {
+            None
+        }
+    };
+    let entries: Vec<BlockId> = func.order[..1]
+        .iter()
+        .copied()
+        .chain(func.order.iter().filter_map(resumes))
+        .collect();
     if entries.len() == 1 {
         return used;
     }
@@ -22,25 +30,49 @@ pub(crate) fn split_at_suspends(func: &mut Function, mut used: u32, vector_bytes
     used = used.next_multiple_of(vector_bytes);
     for value in kept {
         slots[value] = Some(used);
-        used += if func.insts[value].ty == Ty::Int { 8 } else { vector_bytes };
+        used += if func.insts[value].ty == Ty::Int {
+            8
+        } else {
+            vector_bytes
+        };
     }
-    let frame = func.insts.push(Inst { op: Op::Frame, ty: Ty::Int, args: Args::new() });
+    let frame = func.insts.push(Inst {
+        op: Op::Frame,
+        ty: Ty::Int,
+        args: Args::new(),
+    });
     for id in func.order.clone() {
         let mut block = std::mem::take(&mut func.blocks[id]);
-        let mut rewriter =
-            Rewriter { func, slots: &slots, frame, at_hand: HashMap::default(), insts: Vec::new() };
-        block.params.iter().for_each(|&param| rewriter.defined(param));
+        let mut rewriter = Rewriter {
+            func,
+            slots: &slots,
+            frame,
+            at_hand: HashMap::default(),
+            insts: Vec::new(),
+        };
+        block
+            .params
+            .iter()
+            .for_each(|&param| rewriter.defined(param));
         for &value in &block.insts {
             let args = rewriter.func.insts[value].args.clone();
-            rewriter.func.insts[value].args = args.into_iter().map(|arg| rewriter.used(arg)).collect();
+            rewriter.func.insts[value].args =
+                args.into_iter().map(|arg| rewriter.used(arg)).collect();
             rewriter.insts.push(value);
             rewriter.defined(value);
         }
-        block.end.args_mut().iter_mut().for_each(|arg| *arg = rewriter.used(*arg));
+        block
+            .end
+            .args_mut()
+            .iter_mut()
+            .for_each(|arg| *arg = rewriter.used(*arg));
         block.insts = rewriter.insts;
         func.blocks[id] = block;
     }
-    let dispatch = func.blocks.push(Block { end: Terminator::Resume(entries), ..Block::default() });
+    let dispatch = func.blocks.push(Block {
+        end: Terminator::Resume(entries),
+        ..Block::default()
+    });
     func.order.insert(0, dispatch);
     used
 }
@@ -50,10 +82,25 @@ fn live_across_suspends(func: &Function) -> Vec<Val> {
     let mut predecessors: SideTable<BlockId, Vec<BlockId>> = func.blocks.table(Vec::new());
     let (mut homes, mut uses) = (func.insts.table(None), Vec::new());
     for (id, block) in func.order.iter().map(|&id| (id, &func.blocks[id])) {
-        block.end.successors().iter().for_each(|&next| predecessors[next].push(id));
-        block.params.iter().chain(&block.insts).for_each(|&value| homes[value] = Some(id));
-        let args = block.insts.iter().flat_map(|&value| &func.insts[value].args).chain(block.end.args());
-        uses.extend(args.filter(|&&arg| homes[arg].is_some_and(|home| home != id)).map(|&arg| (arg, id)));
+        block
+            .end
+            .successors()
+            .iter()
+            .for_each(|&next| predecessors[next].push(id));
+        block
+            .params
+            .iter()
+            .chain(&block.insts)
+            .for_each(|&value| homes[value] = Some(id));
+        let args = block
+            .insts
+            .iter()
+            .flat_map(|&value| &func.insts[value].args)
+            .chain(block.end.args());
+        uses.extend(
+            args.filter(|&&arg| homes[arg].is_some_and(|home| home != id))
+                .map(|&arg| (arg, id)),
+        );
     }
     uses.sort_unstable();
     let mut visited = func.blocks.table(None);
@@ -73,7 +120,10 @@ fn live_across_suspends(func: &Function) -> Vec<Val> {
         }
         false
     };
-    uses.chunk_by(|a, b| a.0 == b.0).filter(|uses| crosses(uses)).map(|uses| uses[0].0).collect()
+    uses.chunk_by(|a, b| a.0 == b.0)
+        .filter(|uses| crosses(uses))
+        .map(|uses| uses[0].0)
+        .collect()
 }
 
 struct Rewriter<'a> {
@@ -87,13 +137,28 @@ struct Rewriter<'a> {
 
 impl Rewriter<'_> {
     fn slot(&self, value: Val) -> Option<(Access, Mode)> {
-        let access =
-            if self.func.insts[value].ty == Ty::Int { Access::Int(Width::W64) } else { Access::Vector };
-        self.slots[value].map(|offset| (access, Mode { scale: 0, offset: offset as i32 }))
+        let access = if self.func.insts[value].ty == Ty::Int {
+            Access::Int(Width::W64)
+        } else {
+            Access::Vector
+        };
+        self.slots[value].map(|offset| {
+            (
+                access,
+                Mode {
+                    scale: 0,
+                    offset: offset as i32,
+                },
+            )
+        })
     }
 
     fn add(&mut self, op: Op, ty: Ty, args: &[Val]) -> Val {
-        let value = self.func.insts.push(Inst { op, ty, args: args.into() });
+        let value = self.func.insts.push(Inst {
+            op,
+            ty,
+            args: args.into(),
+        });
         self.insts.push(value);
         value
     }
@@ -106,10 +171,19 @@ impl Rewriter<'_> {
     }
 
     fn used(&mut self, value: Val) -> Val {
-        let Some((access, mode)) = self.slot(value) else { return value };
+        let Some((access, mode)) = self.slot(value) else {
+            return value;
+        };
         self.at_hand.get(&value).copied().unwrap_or_else(|| {
-            let loaded =
-                self.add(Op::Load { access, mode, fixed: false }, self.func.insts[value].ty, &[self.frame]);
+            let loaded = self.add(
+                Op::Load {
+                    access,
+                    mode,
+                    fixed: false,
+                },
+                self.func.insts[value].ty,
+                &[self.frame],
+            );
             *self.at_hand.entry(value).or_insert(loaded)
         })
     }

@@ -51,7 +51,12 @@ impl<'a> Cursor<'a> {
     fn new(workspace: &'a mut Workspace, params: &Value) -> Option<Self> {
         let (draft, file) = workspace.context(params["textDocument"]["uri"].as_str()?)?;
         let text = draft.compilation.sources.files[file].text.clone();
-        Some(Cursor { offset: offset(&text, &params["position"]).unwrap_or(0), draft, file, text })
+        Some(Cursor {
+            offset: offset(&text, &params["position"]).unwrap_or(0),
+            draft,
+            file,
+            text,
+        })
     }
 
     fn sources(&self) -> &Sources {
@@ -60,7 +65,10 @@ impl<'a> Cursor<'a> {
 
     fn span(&self, range: &Range<usize>) -> Span {
         let start = self.sources().files[self.file].start;
-        Span { start: start + range.start as u32, end: start + range.end as u32 }
+        Span {
+            start: start + range.start as u32,
+            end: start + range.end as u32,
+        }
     }
 
     /// The word at the cursor, which may be empty, unless that is in a comment or a string.
@@ -71,23 +79,36 @@ impl<'a> Cursor<'a> {
     /// The members that a word may name, if it follows a dot.
     fn members(&self, word: &Range<usize>) -> Option<Vec<Item>> {
         let dot = dot_before(&without_comments(&self.text[..word.start]).0, word.start)?;
-        Some(self.draft.program().members_after(self.span(&(dot..dot)).start, &self.text[word.clone()]))
+        Some(
+            self.draft
+                .program()
+                .members_after(self.span(&(dot..dot)).start, &self.text[word.clone()]),
+        )
     }
 
     fn item(&self, word: &Range<usize>) -> Option<Item> {
         match self.members(word) {
-            Some(members) => members.into_iter().find(|member| member.name == self.text[word.clone()]),
-            None => self.draft.program().item_at(self.span(word), self.sources()),
+            Some(members) => members
+                .into_iter()
+                .find(|member| member.name == self.text[word.clone()]),
+            None => self
+                .draft
+                .program()
+                .item_at(self.span(word), self.sources()),
         }
     }
 
     /// The name in the `#define` of a macro that is used at a word.
     fn macro_at(&self, word: &Range<usize>) -> Option<Span> {
         let (sources, start) = (self.sources(), self.span(word).start);
-        let mut expansions =
-            sources.expansions.iter().filter(|it| (it.used_at.start..it.used_at.end).contains(&start));
+        let mut expansions = sources
+            .expansions
+            .iter()
+            .filter(|it| (it.used_at.start..it.used_at.end).contains(&start));
         expansions
-            .find(|it| !it.defined_at.is_none() && *sources.text(it.defined_at) == self.text[word.clone()])
+            .find(|it| {
+                !it.defined_at.is_none() && *sources.text(it.defined_at) == self.text[word.clone()]
+            })
             .map(|it| it.defined_at)
     }
 
@@ -95,7 +116,16 @@ impl<'a> Cursor<'a> {
         let word = self.word()?;
         let (declaration, requirement) = match self.macro_at(&word) {
             Some(name) => (
-                format!("#define {}", self.sources().text(Span { end: u32::MAX, ..name }).lines().next()?),
+                format!(
+                    "#define {}",
+                    self.sources()
+                        .text(Span {
+                            end: u32::MAX,
+                            ..name
+                        })
+                        .lines()
+                        .next()?
+                ),
                 None,
             ),
             None => {
@@ -105,13 +135,16 @@ impl<'a> Cursor<'a> {
                 } else {
                     (item.kind == ItemKind::Function).then_some(item.span)
                 };
-                (item.declaration, place.and_then(|place| self.draft.requirement(place)))
+                (
+                    item.declaration,
+                    place.and_then(|place| self.draft.requirement(place)),
+                )
             }
         };
-        let requirement =
-            requirement.map(|requirement| format!("\n\nRequires `{requirement}`")).unwrap_or_default();
-        let contents =
-            json!({ "kind": "markdown", "value": format!("```glsl\n{declaration}\n```{requirement}") });
+        let requirement = requirement
+            .map(|requirement| format!("\n\nRequires `{requirement}`"))
+            .unwrap_or_default();
+        let contents = json!({ "kind": "markdown", "value": format!("```glsl\n{declaration}\n```{requirement}") });
         Some(json!({ "contents": contents, "range": range(self.sources(), self.span(&word))?.1 }))
     }
 
@@ -120,58 +153,101 @@ impl<'a> Cursor<'a> {
         let (sources, here) = (self.sources(), &self.sources().files[self.file]);
         let line = |address| here.physical_line(address).0;
         let is_included_here = |at: Span| {
-            sources.file_of(at) == Some(self.file) && line(at.start) == line(here.start + self.offset as u32)
+            sources.file_of(at) == Some(self.file)
+                && line(at.start) == line(here.start + self.offset as u32)
         };
         let included = sources
             .files
             .values()
             .find(|file| is_included_here(file.included_at))
-            .map(|file| Span { start: file.start, end: file.start });
-        let named =
-            || self.word().and_then(|word| self.macro_at(&word).or_else(|| Some(self.item(&word)?.span)));
+            .map(|file| Span {
+                start: file.start,
+                end: file.start,
+            });
+        let named = || {
+            self.word().and_then(|word| {
+                self.macro_at(&word)
+                    .or_else(|| Some(self.item(&word)?.span))
+            })
+        };
         range(sources, included.or_else(named)?).map(|(file, range)| (file.name.clone(), range))
     }
 
     fn completion(self) -> Option<Value> {
         let word = self.word()?;
-        let items = self
-            .members(&word)
-            .unwrap_or_else(|| self.draft.program().visible(self.span(&word), self.sources()));
+        let items = self.members(&word).unwrap_or_else(|| {
+            self.draft
+                .program()
+                .visible(self.span(&word), self.sources())
+        });
         let entry = |(rank, item): (usize, &Item)| json!({ "label": item.name, "kind": kinds(item.kind).0, "detail": item.declaration, "sortText": format!("{rank:05}") });
         // The word that is being declared is no offer.
-        Some(items.iter().filter(|item| item.span != self.span(&word)).enumerate().map(entry).collect())
+        Some(
+            items
+                .iter()
+                .filter(|item| item.span != self.span(&word))
+                .enumerate()
+                .map(entry)
+                .collect(),
+        )
     }
 
     /// A constructor has no signatures, so within one the call around it is described.
     fn signature_help(mut self) -> Option<Value> {
         let calls = open_calls(&self.text[..self.offset]);
-        calls.into_iter().find_map(|(name, arguments)| self.describe_call(name, &arguments))
+        calls
+            .into_iter()
+            .find_map(|(name, arguments)| self.describe_call(name, &arguments))
     }
 
     fn describe_call(&mut self, name: Range<usize>, arguments: &[Range<usize>]) -> Option<Value> {
-        let (places, active): (Vec<_>, _) =
-            (arguments.iter().map(|argument| self.span(argument)).collect(), arguments.len() - 1);
-        let signatures = self.draft.program_mut().signatures(&self.text[name], &places);
+        let (places, active): (Vec<_>, _) = (
+            arguments
+                .iter()
+                .map(|argument| self.span(argument))
+                .collect(),
+            arguments.len() - 1,
+        );
+        let signatures = self
+            .draft
+            .program_mut()
+            .signatures(&self.text[name], &places);
         let describe = |signature: &glisten_glsl::Signature| {
             // Offsets, since two parameters may read alike.
-            let parameters = signature.params.iter().scan(signature.head.len() + 1, |start, param| {
-                let label = [*start, *start + param.len()];
-                *start = label[1] + ", ".len();
-                Some(json!({ "label": label }))
-            });
+            let parameters =
+                signature
+                    .params
+                    .iter()
+                    .scan(signature.head.len() + 1, |start, param| {
+                        let label = [*start, *start + param.len()];
+                        *start = label[1] + ", ".len();
+                        Some(json!({ "label": label }))
+                    });
             json!({ "label": signature.to_string(), "parameters": parameters.collect::<Value>() })
         };
-        let fitting = signatures.iter().position(|signature| signature.params.len() > active).unwrap_or(0);
+        let fitting = signatures
+            .iter()
+            .position(|signature| signature.params.len() > active)
+            .unwrap_or(0);
         (!signatures.is_empty()).then(|| json!({ "signatures": signatures.iter().map(describe).collect::<Value>(), "activeSignature": fitting, "activeParameter": active }))
     }
 
     fn symbols(self) -> Value {
-        self.draft.program().outline().iter().filter_map(|item| self.symbol(item)).collect()
+        self.draft
+            .program()
+            .outline()
+            .iter()
+            .filter_map(|item| self.symbol(item))
+            .collect()
     }
 
     fn symbol(&self, item: &Item) -> Option<Value> {
         let is_here = |span: Span| self.sources().file_of(span) == Some(self.file);
-        let spans = item.members.iter().map(|member| member.span).filter(|&span| is_here(span));
+        let spans = item
+            .members
+            .iter()
+            .map(|member| member.span)
+            .filter(|&span| is_here(span));
         let extent = spans.fold(item.extent, |all, span| Span {
             start: all.start.min(span.start),
             end: all.end.max(span.end),

@@ -14,22 +14,37 @@ pub struct Settings {
     pub stage: Stage,
 }
 
-const KEYS: [&str; 7] =
-    ["profiles", "includeFolders", "defines", "lints", "targetEnv", "stage", "autoNumbering"];
+const KEYS: [&str; 7] = [
+    "profiles",
+    "includeFolders",
+    "defines",
+    "lints",
+    "targetEnv",
+    "stage",
+    "autoNumbering",
+];
 
 impl Default for Settings {
     fn default() -> Settings {
-        let options =
-            Options { lints: glisten_driver::Lints::default().on_by_default(), ..Options::default() };
-        Settings { options, platforms: Vec::new(), include_folders: Vec::new(), stage: Stage::Fragment }
+        let options = Options {
+            lints: glisten_driver::Lints::default().on_by_default(),
+            ..Options::default()
+        };
+        Settings {
+            options,
+            platforms: Vec::new(),
+            include_folders: Vec::new(),
+            stage: Stage::Fragment,
+        }
     }
 }
 
 impl Settings {
     /// The keys may stand alone or under `glisten`. `None` if the value is about something else.
     pub fn read(value: &Value, root: &Path) -> Result<Option<Settings>, String> {
-        let Some(object) =
-            value.get("glisten").or(Some(value).filter(|_| KEYS.iter().any(|key| value.get(key).is_some())))
+        let Some(object) = value
+            .get("glisten")
+            .or(Some(value).filter(|_| KEYS.iter().any(|key| value.get(key).is_some())))
         else {
             return Ok(None);
         };
@@ -58,9 +73,9 @@ impl Settings {
     fn apply(&mut self, key: &str, word: &str, root: &Path) -> Result<(), String> {
         let glsl = &mut self.options.glsl;
         match key {
-            "profiles" if glisten_driver::profile_file(word).is_some() => {
-                self.platforms.extend(glisten_driver::platforms(&root.join(word).to_string_lossy())?)
-            }
+            "profiles" if glisten_driver::profile_file(word).is_some() => self.platforms.extend(
+                glisten_driver::platforms(&root.join(word).to_string_lossy())?,
+            ),
             "profiles" => self.platforms.extend(glisten_driver::platforms(word)?),
             "includeFolders" => self.include_folders.push(root.join(word)),
             "defines" => {
@@ -73,10 +88,16 @@ impl Settings {
                 (glsl.client, glsl.spirv_version) = (Some(client), Some(client.spirv_version()));
             }
             "stage" => {
-                self.stage = Stage::from_word(word).ok_or_else(|| format!("there is no stage `{word}`"))?
+                self.stage =
+                    Stage::from_word(word).ok_or_else(|| format!("there is no stage `{word}`"))?
             }
             "autoNumbering" => return Err("it is true or false".into()),
-            _ => return Err(format!("there is no such setting, only {}", KEYS.join(", "))),
+            _ => {
+                return Err(format!(
+                    "there is no such setting, only {}",
+                    KEYS.join(", ")
+                ));
+            }
         }
         Ok(())
     }

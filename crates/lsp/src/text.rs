@@ -21,12 +21,25 @@ pub fn dot_before(text: &str, start: usize) -> Option<usize> {
 pub fn without_comments(text: &str) -> (String, bool) {
     let (mut code, mut rest) = (String::new(), text);
     while let Some((start, open, close)) = rest.match_indices(['/', '"']).find_map(|(at, _)| {
-        let is_closed = || rest[at + 1..].lines().next().is_some_and(|line| line.contains('"'));
-        let kinds = [("//", "\n"), ("/*", "*/"), ("\"", if is_closed() { "\"" } else { "\n" })];
-        kinds.into_iter().find(|kind| rest[at..].starts_with(kind.0)).map(|(open, close)| (at, open, close))
+        let is_closed = || {
+            rest[at + 1..]
+                .lines()
+                .next()
+                .is_some_and(|line| line.contains('"'))
+        };
+        let kinds = [
+            ("//", "\n"),
+            ("/*", "*/"),
+            ("\"", if is_closed() { "\"" } else { "\n" }),
+        ];
+        kinds
+            .into_iter()
+            .find(|kind| rest[at..].starts_with(kind.0))
+            .map(|(open, close)| (at, open, close))
     }) {
-        let end =
-            rest[start + open.len()..].find(close).map(|length| start + open.len() + length + close.len());
+        let end = rest[start + open.len()..]
+            .find(close)
+            .map(|length| start + open.len() + length + close.len());
         code += &rest[..start];
         code += &" ".repeat(end.unwrap_or(rest.len()) - start);
         let Some(end) = end else { return (code, true) };

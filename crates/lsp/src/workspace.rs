@@ -33,14 +33,18 @@ impl Document {
     /// A header means little without the shader that includes it.
     fn is_header(&self) -> bool {
         !self.text.lines().any(|line| {
-            line.trim_start().strip_prefix('#').is_some_and(|rest| rest.trim_start().starts_with("version"))
+            line.trim_start()
+                .strip_prefix('#')
+                .is_some_and(|rest| rest.trim_start().starts_with("version"))
         }) && Stage::from_file_name(&self.uri).is_none()
     }
 }
 
 /// The same for every way to name a file, if it exists.
 fn identity(path: impl AsRef<Path>) -> PathBuf {
-    path.as_ref().canonicalize().unwrap_or_else(|_| path.as_ref().into())
+    path.as_ref()
+        .canonicalize()
+        .unwrap_or_else(|_| path.as_ref().into())
 }
 
 impl Workspace {
@@ -68,7 +72,10 @@ impl Workspace {
     pub fn set(&mut self, uri: &str, text: &str) {
         self.documents.insert(
             identity(path_of(uri)),
-            Document { uri: uri.into(), text: glisten_base::decode(text.as_bytes()) },
+            Document {
+                uri: uri.into(),
+                text: glisten_base::decode(text.as_bytes()),
+            },
         );
         self.drop_drafts_of(uri);
     }
@@ -94,15 +101,25 @@ impl Workspace {
     }
 
     fn read(&mut self, path: &Path) {
-        let Some(document) = self.documents.get(path).filter(|_| !self.drafts.contains_key(path)) else {
+        let Some(document) = self
+            .documents
+            .get(path)
+            .filter(|_| !self.drafts.contains_key(path))
+        else {
             return;
         };
         let (unit, mut options) = (
-            Input { name: path_of(&document.uri).to_string_lossy().into(), text: document.text.clone() },
+            Input {
+                name: path_of(&document.uri).to_string_lossy().into(),
+                text: document.text.clone(),
+            },
             self.settings.options.clone(),
         );
         if document.is_header() {
-            options.glsl.default_version = Version { number: 460, profile: Profile::Core };
+            options.glsl.default_version = Version {
+                number: 460,
+                profile: Profile::Core,
+            };
         }
         let stage = glisten_driver::named_stage(&unit, &options, self)
             .or(Stage::from_file_name(&document.uri))
@@ -126,10 +143,20 @@ impl Workspace {
     /// The shader in which to look at a document: itself or, for a header, an open one that includes it.
     pub fn context(&mut self, uri: &str) -> Option<(&mut Draft, FileId)> {
         let path = identity(path_of(uri));
-        let includers = if self.documents.get(&path)?.is_header() { self.shaders() } else { Vec::new() };
-        let includes =
-            |shader: &PathBuf| self.drafts.get(shader).is_some_and(|draft| file_in(draft, &path).is_some());
-        let shader = includers.into_iter().find(includes).unwrap_or_else(|| path.clone());
+        let includers = if self.documents.get(&path)?.is_header() {
+            self.shaders()
+        } else {
+            Vec::new()
+        };
+        let includes = |shader: &PathBuf| {
+            self.drafts
+                .get(shader)
+                .is_some_and(|draft| file_in(draft, &path).is_some())
+        };
+        let shader = includers
+            .into_iter()
+            .find(includes)
+            .unwrap_or_else(|| path.clone());
         self.read(&shader);
         let draft = self.drafts.get_mut(&shader)?;
         file_in(draft, &path).map(|file| (draft, file))
@@ -138,7 +165,9 @@ impl Workspace {
     /// The URI that the client knows a file by.
     pub fn uri(&self, name: &str) -> String {
         let path = identity(name);
-        self.documents.get(&path).map_or_else(|| uri_of(&path), |document| document.uri.clone())
+        self.documents
+            .get(&path)
+            .map_or_else(|| uri_of(&path), |document| document.uri.clone())
     }
 
     /// The parameters of `publishDiagnostics` for each file whose diagnostics the client does not have.
@@ -146,27 +175,37 @@ impl Workspace {
         if std::mem::replace(&mut self.is_published, true) {
             return Vec::new();
         }
-        let mut current: BTreeMap<_, _> =
-            self.documents.values().map(|document| (document.uri.clone(), Vec::new())).collect();
+        let mut current: BTreeMap<_, _> = self
+            .documents
+            .values()
+            .map(|document| (document.uri.clone(), Vec::new()))
+            .collect();
         for shader in self.shaders() {
             let Some(compilation) = self.drafts.get(&shader).map(|draft| &draft.compilation) else {
                 continue;
             };
-            for (uri, diagnostic) in
-                compilation.diagnostics.iter().flat_map(|it| self.placements(&compilation.sources, it))
+            for (uri, diagnostic) in compilation
+                .diagnostics
+                .iter()
+                .flat_map(|it| self.placements(&compilation.sources, it))
             {
                 let list = current.entry(uri).or_default();
                 list.extend((!list.contains(&diagnostic)).then_some(diagnostic));
             }
         }
         let earlier = std::mem::replace(&mut self.published, current);
-        let gone = earlier.keys().filter(|uri| !self.published.contains_key(*uri)).map(|uri| (uri, &[][..]));
+        let gone = earlier
+            .keys()
+            .filter(|uri| !self.published.contains_key(*uri))
+            .map(|uri| (uri, &[][..]));
         let changed = self
             .published
             .iter()
             .filter(|(uri, list)| earlier.get(*uri) != Some(list))
             .map(|(uri, list)| (uri, &list[..]));
-        gone.chain(changed).map(|(uri, list)| json!({ "uri": uri, "diagnostics": list })).collect()
+        gone.chain(changed)
+            .map(|(uri, list)| json!({ "uri": uri, "diagnostics": list }))
+            .collect()
     }
 
     /// A diagnostic at its place and, if that is in a header, at the shader's `#include` as well.
@@ -180,29 +219,49 @@ impl Workspace {
             located(span)
                 .map(|(uri, range)| json!({ "location": { "uri": uri, "range": range }, "message": message }))
         };
-        let notes: Vec<_> =
-            diagnostic.notes.iter().filter_map(|note| related(note.span, &note.message)).collect();
+        let notes: Vec<_> = diagnostic
+            .notes
+            .iter()
+            .filter_map(|note| related(note.span, &note.message))
+            .collect();
         let at = |span, message: String, notes: Vec<Value>| {
-            let ((uri, range), severity) =
-                (located(span)?, if diagnostic.severity == Severity::Warning { 2 } else { 1 });
+            let ((uri, range), severity) = (
+                located(span)?,
+                if diagnostic.severity == Severity::Warning {
+                    2
+                } else {
+                    1
+                },
+            );
             let mut object = json!({ "range": range, "severity": severity, "source": "glisten", "message": message, "relatedInformation": notes });
-            diagnostic.lint.into_iter().for_each(|lint| object["code"] = lint.into());
+            diagnostic
+                .lint
+                .into_iter()
+                .for_each(|lint| object["code"] = lint.into());
             Some((uri, object))
         };
-        let include = sources.includes_of(diagnostic.span).last().and_then(|include| {
-            at(
-                include,
-                format!("in this file: {}", diagnostic.message),
-                related(diagnostic.span, "here").into_iter().collect(),
-            )
-        });
-        at(diagnostic.span, diagnostic.message.clone(), notes).into_iter().chain(include).collect()
+        let include = sources
+            .includes_of(diagnostic.span)
+            .last()
+            .and_then(|include| {
+                at(
+                    include,
+                    format!("in this file: {}", diagnostic.message),
+                    related(diagnostic.span, "here").into_iter().collect(),
+                )
+            });
+        at(diagnostic.span, diagnostic.message.clone(), notes)
+            .into_iter()
+            .chain(include)
+            .collect()
     }
 }
 
 fn file_in(draft: &Draft, path: &Path) -> Option<FileId> {
     let mut files = draft.compilation.sources.files.iter();
-    files.find(|(_, file)| identity(&*file.name) == path).map(|(id, _)| id)
+    files
+        .find(|(_, file)| identity(&*file.name) == path)
+        .map(|(id, _)| id)
 }
 
 /// An open file's text is the editor's, saved or not.
@@ -211,8 +270,15 @@ impl Includer for Workspace {
         let open = |path: &Path| {
             let (identity, document) = self.documents.get_key_value(&identity(path))?;
             let [name, identity] = [path, identity].map(|path| path.to_string_lossy().into());
-            Some(Include { name, identity, text: document.text.clone() })
+            Some(Include {
+                name,
+                identity,
+                text: document.text.clone(),
+            })
         };
-        FileIncluder { folders: self.settings.include_folders.clone() }.include_over(open, name, kind, from)
+        FileIncluder {
+            folders: self.settings.include_folders.clone(),
+        }
+        .include_over(open, name, kind, from)
     }
 }

@@ -48,7 +48,9 @@ fn expand(input: ParseStream) -> syn::Result<TokenStream> {
     }
     let compiled = glisten::compile(&source, &options).map_err(|error| failure(&name, &error))?;
     // Only its own macros tell the compiler of a dependency, and only a deprecation gives a warning.
-    let files = [path].into_iter().chain(compiled.includes.iter().map(PathBuf::from));
+    let files = [path]
+        .into_iter()
+        .chain(compiled.includes.iter().map(PathBuf::from));
     let files = files
         .filter_map(|path| std::path::absolute(path).ok())
         .map(|path| path.to_string_lossy().into_owned());
@@ -60,9 +62,14 @@ fn expand(input: ParseStream) -> syn::Result<TokenStream> {
 
 /// An editor may expand the macro without a file. The crate's sources are then the best guess.
 fn folder_of(name: &LitStr) -> PathBuf {
-    let beside = name.span().unwrap().local_file().and_then(|file| Some(file.parent()?.to_owned()));
-    beside
-        .unwrap_or_else(|| Path::new(&std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join("src"))
+    let beside = name
+        .span()
+        .unwrap()
+        .local_file()
+        .and_then(|file| Some(file.parent()?.to_owned()));
+    beside.unwrap_or_else(|| {
+        Path::new(&std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join("src")
+    })
 }
 
 fn read_option(
@@ -72,7 +79,11 @@ fn read_option(
     options: &mut Options,
 ) -> syn::Result<Source> {
     let key: Ident = input.parse()?;
-    let text = || input.parse::<Token![=]>().and_then(|_| input.parse::<LitStr>());
+    let text = || {
+        input
+            .parse::<Token![=]>()
+            .and_then(|_| input.parse::<LitStr>())
+    };
     fn parsed<T: std::str::FromStr<Err = glisten::Error>>(text: LitStr) -> syn::Result<T> {
         text.value().parse().map_err(|error| failure(&text, &error))
     }
@@ -100,16 +111,27 @@ fn read_option(
         "auto_nonuniform" => options.auto_nonuniform = true,
         "lints" => options.lints = true,
         "warnings_are_errors" => options.warnings_are_errors = true,
-        other => return Err(Error::new(key.span(), format!("`include_spirv!` has no option `{other}`"))),
+        other => {
+            return Err(Error::new(
+                key.span(),
+                format!("`include_spirv!` has no option `{other}`"),
+            ));
+        }
     }
     Ok(source)
 }
 
 /// One compiler error for each of glisten's.
 fn failure(at: &LitStr, error: &glisten::Error) -> Error {
-    let errors = error.diagnostics.iter().filter(|each| each.severity == glisten::Severity::Error);
-    let mut errors = errors.map(|each| Error::new(at.span(), each.to_string().replacen("error: ", "", 1)));
-    let mut first = errors.next().unwrap_or_else(|| Error::new(at.span(), error));
+    let errors = error
+        .diagnostics
+        .iter()
+        .filter(|each| each.severity == glisten::Severity::Error);
+    let mut errors =
+        errors.map(|each| Error::new(at.span(), each.to_string().replacen("error: ", "", 1)));
+    let mut first = errors
+        .next()
+        .unwrap_or_else(|| Error::new(at.span(), error));
     first.extend(errors);
     first
 }

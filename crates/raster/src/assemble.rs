@@ -39,7 +39,9 @@ impl Topology {
             TriangleListWithAdjacency => (6, 6),
             TriangleStripWithAdjacency => (6, 2),
         };
-        vertices.checked_sub(first).map_or(0, |rest| rest / each + 1)
+        vertices
+            .checked_sub(first)
+            .map_or(0, |rest| rest / each + 1)
     }
 
     /// Where in its run the vertices of primitive `i` are.
@@ -64,28 +66,49 @@ impl Topology {
 /// The primitives in drawing order, with vertices as `VertexIndex` counts them.
 pub fn primitives<'a>(draw: &'a Draw) -> impl Iterator<Item = Primitive> + 'a {
     let index = move |position: u32| match &draw.indices {
-        Some(indices) => {
-            indices.values.get(position as usize).unwrap_or(&0).wrapping_add_signed(indices.base_vertex)
-        }
+        Some(indices) => indices
+            .values
+            .get(position as usize)
+            .unwrap_or(&0)
+            .wrapping_add_signed(indices.base_vertex),
         None => position,
     };
     let mut runs = runs(draw);
     runs.retain(|run| draw.topology.count(run.len() as u32) > 0);
-    if runs.is_empty() { 0..0 } else { draw.instances.clone() }.flat_map(move |instance| {
+    if runs.is_empty() {
+        0..0
+    } else {
+        draw.instances.clone()
+    }
+    .flat_map(move |instance| {
         let in_run = move |run: Range<u32>| {
-            (0..draw.topology.count(run.len() as u32))
-                .map(move |i| draw.topology.positions(i).map(|position| index(run.start + position)))
+            (0..draw.topology.count(run.len() as u32)).map(move |i| {
+                draw.topology
+                    .positions(i)
+                    .map(|position| index(run.start + position))
+            })
         };
         let all = runs.clone().into_iter().flat_map(in_run);
-        all.zip(0..).map(move |(vertices, id)| Primitive { vertices, instance, id })
+        all.zip(0..).map(move |(vertices, id)| Primitive {
+            vertices,
+            instance,
+            id,
+        })
     })
 }
 
 /// The parts of the draw's range between restarts.
 fn runs(draw: &Draw) -> Vec<Range<u32>> {
     let (mut runs, mut start) = (Vec::new(), draw.vertices.start);
-    if let Some((values, restart)) = draw.indices.as_ref().and_then(|all| Some((all.values, all.restart?))) {
-        let given = draw.vertices.clone().zip(values.iter().skip(start as usize));
+    if let Some((values, restart)) = draw
+        .indices
+        .as_ref()
+        .and_then(|all| Some((all.values, all.restart?)))
+    {
+        let given = draw
+            .vertices
+            .clone()
+            .zip(values.iter().skip(start as usize));
         for (position, _) in given.filter(|&(_, &value)| value == restart) {
             runs.push(std::mem::replace(&mut start, position + 1)..position);
         }

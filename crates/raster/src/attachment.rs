@@ -20,9 +20,10 @@ pub enum ClearValue {
 /// Gives every texel one value.
 pub fn clear(texels: &mut [u8], format: &Format, value: ClearValue) -> Result<(), Diagnostic> {
     let texel: Vec<u8> = match value {
-        ClearValue::DepthStencil(depth, stencil) => {
-            depth_stencil::Layout::of(format)?.encode(depth, stencil).to_le_bytes().into()
-        }
+        ClearValue::DepthStencil(depth, stencil) => depth_stencil::Layout::of(format)?
+            .encode(depth, stencil)
+            .to_le_bytes()
+            .into(),
         ClearValue::Color(color) => {
             check_writable(format)?;
             let components = color.map(|value| {
@@ -49,14 +50,18 @@ pub fn clear(texels: &mut [u8], format: &Format, value: ClearValue) -> Result<()
 }
 
 pub(crate) fn is_integer(format: &Format) -> bool {
-    format.channels().iter().all(|channel| matches!(channel.encoding, Encoding::Uint | Encoding::Sint))
+    format
+        .channels()
+        .iter()
+        .all(|channel| matches!(channel.encoding, Encoding::Uint | Encoding::Sint))
 }
 
 pub(crate) fn check_writable(format: &Format) -> Result<(), Diagnostic> {
     match format.channel('E') {
-        Some(_) => {
-            Err(Diagnostic::unsupported(Span::NONE, "a format with a shared exponent cannot be drawn to"))
-        }
+        Some(_) => Err(Diagnostic::unsupported(
+            Span::NONE,
+            "a format with a shared exponent cannot be drawn to",
+        )),
         None => Ok(()),
     }
 }
@@ -69,18 +74,30 @@ pub struct Resolver {
 }
 
 impl Resolver {
-    pub fn compile(format: &Format, samples: u32, options: &Options) -> Result<Resolver, Diagnostic> {
+    pub fn compile(
+        format: &Format,
+        samples: u32,
+        options: &Options,
+    ) -> Result<Resolver, Diagnostic> {
         check_writable(format)?;
         let (words, samples) = (exchange::words(format.bytes()), samples as usize);
         let kernel = shader::kernel_of(options, samples * words, |code| {
-            let sample = |index: usize| format.unpack(&code.read_all(index * words, words), Scalar::U32);
+            let sample =
+                |index: usize| format.unpack(&code.read_all(index * words, words), Scalar::U32);
             let count = if is_integer(format) { 1 } else { samples };
-            let sum = (1..count)
-                .map(sample)
-                .fold(sample(0), |sum, next| std::array::from_fn(|at| sum[at] + next[at]));
-            code.write_all(0, &format.pack(&sum.map(|part| part / count as i64), Scalar::U32));
+            let sum = (1..count).map(sample).fold(sample(0), |sum, next| {
+                std::array::from_fn(|at| sum[at] + next[at])
+            });
+            code.write_all(
+                0,
+                &format.pack(&sum.map(|part| part / count as i64), Scalar::U32),
+            );
         })?;
-        Ok(Resolver { kernel, bytes: format.bytes(), samples })
+        Ok(Resolver {
+            kernel,
+            bytes: format.bytes(),
+            samples,
+        })
     }
 
     /// `to` has one texel for each pixel of `from`.
@@ -88,19 +105,23 @@ impl Resolver {
         let (bytes, words) = (self.bytes as usize, exchange::words(self.bytes));
         let [pixels, share] = [LANES * bytes, 256 * LANES * bytes];
         let jobs = from.chunks(share * self.samples).zip(to.chunks_mut(share));
-        self.kernel.drive(&mut Bindings::default(), jobs, |worker, (from, to)| {
-            for (from, to) in from.chunks(pixels * self.samples).zip(to.chunks_mut(pixels)) {
-                let rows = exchange::rows(worker);
-                for (lane, pixel) in from.chunks(bytes * self.samples).enumerate() {
-                    let samples = pixel.chunks(bytes).zip(rows.chunks_mut(words));
-                    samples.for_each(|(texel, rows)| exchange::put_bytes(rows, lane, texel));
+        self.kernel
+            .drive(&mut Bindings::default(), jobs, |worker, (from, to)| {
+                for (from, to) in from
+                    .chunks(pixels * self.samples)
+                    .zip(to.chunks_mut(pixels))
+                {
+                    let rows = exchange::rows(worker);
+                    for (lane, pixel) in from.chunks(bytes * self.samples).enumerate() {
+                        let samples = pixel.chunks(bytes).zip(rows.chunks_mut(words));
+                        samples.for_each(|(texel, rows)| exchange::put_bytes(rows, lane, texel));
+                    }
+                    worker.run([0; 3]);
+                    let rows = exchange::rows(worker);
+                    to.chunks_mut(bytes)
+                        .enumerate()
+                        .for_each(|(lane, texel)| exchange::take_bytes(rows, lane, texel));
                 }
-                worker.run([0; 3]);
-                let rows = exchange::rows(worker);
-                to.chunks_mut(bytes)
-                    .enumerate()
-                    .for_each(|(lane, texel)| exchange::take_bytes(rows, lane, texel));
-            }
-        })
+            })
     }
 }

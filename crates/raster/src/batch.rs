@@ -34,7 +34,9 @@ pub struct Job<'a> {
 impl Job<'_> {
     #[inline]
     fn clamp(&self, depths: f32x4) -> f32x4 {
-        depths.fast_max(f32x4::splat(self.depth_range[0])).fast_min(f32x4::splat(self.depth_range[1]))
+        depths
+            .fast_max(f32x4::splat(self.depth_range[0]))
+            .fast_min(f32x4::splat(self.depth_range[1]))
     }
 }
 
@@ -49,13 +51,17 @@ impl Quad<'_> {
     /// The columns and the rows of its pixels.
     #[inline]
     fn pixels(&self) -> [i32x4; 2] {
-        [i32x4::from_array(ACROSS) + self.corner[0] as i32, i32x4::from_array(DOWN) + self.corner[1] as i32]
+        [
+            i32x4::from_array(ACROSS) + self.corner[0] as i32,
+            i32x4::from_array(DOWN) + self.corner[1] as i32,
+        ]
     }
 
     /// The depth in each pixel, at a position that is given in sixteenths.
     #[inline]
     fn depths(&self, position: [u8; 2]) -> f32x4 {
-        let (origin, [depth, across, down]) = (self.triangle.interpolation.origin, self.triangle.depth);
+        let (origin, [depth, across, down]) =
+            (self.triangle.interpolation.origin, self.triangle.depth);
         let distance = |axis: usize| {
             self.pixels()[axis].round_float() + (f32::from(position[axis]) / 16.0 - origin[axis])
         };
@@ -92,21 +98,49 @@ pub fn draw<'a>(job: Job<'a>, worker: &'a mut Worker, tile: Tile<'a>) {
 
 impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
     fn draw(job: Job<'a>, worker: &'a mut Worker<'w>, mut tile: Tile<'a>) {
-        let (triangles, samples) = (std::mem::take(&mut tile.triangles), job.pipeline.state.samples as usize);
+        let (triangles, samples) = (
+            std::mem::take(&mut tile.triangles),
+            job.pipeline.state.samples as usize,
+        );
         job.pipeline
             .fragment
             .colors
             .iter()
             .for_each(|color| tile.colors[color.target].open(samples, color.bytes));
-        job.tests.iter().for_each(|tests| tile.depth_stencil.open(samples, tests.layout.bytes));
-        let (pixels, sample_mask, (deferred, quads)) =
-            (tile.pixels.clone(), job.pipeline.state.sample_mask, Default::default());
-        let mut batch = Self { job, worker, tile, deferred, quads, runs: 0, held: [None; QUADS] };
+        job.tests
+            .iter()
+            .for_each(|tests| tile.depth_stencil.open(samples, tests.layout.bytes));
+        let (pixels, sample_mask, (deferred, quads)) = (
+            tile.pixels.clone(),
+            job.pipeline.state.sample_mask,
+            Default::default(),
+        );
+        let mut batch = Self {
+            job,
+            worker,
+            tile,
+            deferred,
+            quads,
+            runs: 0,
+            held: [None; QUADS],
+        };
         for triangle in triangles {
-            let (edges, within) = (Edges::new(&triangle.corners), intersection(&triangle.bounds, &pixels));
-            edges.for_each_quad(&within, batch.positions(), sample_mask, |corner, coverage| {
-                batch.quad(Quad { triangle, corner, coverage })
-            });
+            let (edges, within) = (
+                Edges::new(&triangle.corners),
+                intersection(&triangle.bounds, &pixels),
+            );
+            edges.for_each_quad(
+                &within,
+                batch.positions(),
+                sample_mask,
+                |corner, coverage| {
+                    batch.quad(Quad {
+                        triangle,
+                        corner,
+                        coverage,
+                    })
+                },
+            );
         }
         batch.shade_visible();
         batch.flush();
@@ -120,7 +154,11 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
 
     #[inline(always)]
     fn positions(&self) -> &'static [[u8; 2]] {
-        if SINGLE { &[CENTRE] } else { sample_positions(self.job.pipeline.state.samples) }
+        if SINGLE {
+            &[CENTRE]
+        } else {
+            sample_positions(self.job.pipeline.state.samples)
+        }
     }
 
     #[inline(always)]
@@ -129,7 +167,11 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         if fragment.tests_early {
             quad.coverage = self.test(&quad, None, None);
         }
-        let seen = if fragment.sees_tested_coverage { quad.coverage } else { covered };
+        let seen = if fragment.sees_tested_coverage {
+            quad.coverage
+        } else {
+            covered
+        };
         if quad.coverage != 0 && fragment.is_opaque {
             self.deferred.push((quad, seen));
             if self.deferred.len() == MAX_DEFERRED {
@@ -145,8 +187,8 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
     fn shade_visible(&mut self) {
         let mut hidden: [[Coverage; TILE as usize / 2]; TILE as usize / 2] = [[0; _]; _];
         while let Some((quad, seen)) = self.deferred.pop() {
-            let hidden =
-                &mut hidden[(quad.corner[1] % TILE / 2) as usize][(quad.corner[0] % TILE / 2) as usize];
+            let hidden = &mut hidden[(quad.corner[1] % TILE / 2) as usize]
+                [(quad.corner[0] % TILE / 2) as usize];
             let coverage = quad.coverage & !std::mem::replace(hidden, *hidden | quad.coverage);
             if coverage != 0 {
                 self.shade(Quad { coverage, ..quad }, seen);
@@ -159,23 +201,40 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         if SINGLE || !self.job.pipeline.fragment.shades_samples {
             return self.add(quad, seen, None);
         }
-        for sample in (0..self.positions().len()).filter(|sample| quad.coverage >> (4 * sample) & 0xf != 0) {
+        for sample in
+            (0..self.positions().len()).filter(|sample| quad.coverage >> (4 * sample) & 0xf != 0)
+        {
             let only = 0xf << (4 * sample);
-            self.add(Quad { coverage: quad.coverage & only, ..quad }, seen & only, Some(sample));
+            self.add(
+                Quad {
+                    coverage: quad.coverage & only,
+                    ..quad
+                },
+                seen & only,
+                Some(sample),
+            );
         }
     }
 
     /// The samples that pass. The shader may have given its own depths and stencil references.
     #[inline(always)]
     fn test(&mut self, quad: &Quad, depths: Option<f32x4>, references: Option<i32x4>) -> Coverage {
-        let Some(tests) = self.job.tests else { return quad.coverage };
+        let Some(tests) = self.job.tests else {
+            return quad.coverage;
+        };
         let mut passed = 0;
         for (sample, &position) in self.positions().iter().enumerate() {
             let (covered, depths) = (
                 coverage::lanes(quad.coverage, sample),
-                self.job.clamp(depths.unwrap_or_else(|| quad.depths(position))),
+                self.job
+                    .clamp(depths.unwrap_or_else(|| quad.depths(position))),
             );
-            let samples = Samples { covered, depths, is_front: quad.triangle.is_front, references };
+            let samples = Samples {
+                covered,
+                depths,
+                is_front: quad.triangle.is_front,
+                references,
+            };
             passed |= coverage::of_lanes(
                 tests.apply(self.tile.depth_stencil.quad(quad.corner, sample), samples),
                 sample,
@@ -186,25 +245,46 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
 
     /// Gives a quad the next slot. The shader's `SampleMask` is `seen`.
     fn add(&mut self, quad: Quad<'a>, seen: Coverage, sample: Option<usize>) {
-        let (job @ Job { pipeline, vertices, .. }, positions) = (self.job, self.positions());
+        let (
+            job @ Job {
+                pipeline, vertices, ..
+            },
+            positions,
+        ) = (self.job, self.positions());
         let samples = positions.len();
-        let overlaps = |other: &Quad| other.corner == quad.corner && other.coverage & quad.coverage != 0;
-        if self.quads.len() == QUADS || (pipeline.fragment.reads_colors && self.quads.iter().any(overlaps)) {
+        let overlaps =
+            |other: &Quad| other.corner == quad.corner && other.coverage & quad.coverage != 0;
+        if self.quads.len() == QUADS
+            || (pipeline.fragment.reads_colors && self.quads.iter().any(overlaps))
+        {
             self.flush();
         }
-        let (slot, rows, triangle, [x, y]) =
-            (self.quads.len() % QUADS, rows(self.worker), quad.triangle, quad.pixels());
+        let (slot, rows, triangle, [x, y]) = (
+            self.quads.len() % QUADS,
+            rows(self.worker),
+            quad.triangle,
+            quad.pixels(),
+        );
         self.quads.push(quad);
-        let facing = if triangle.is_front { fragment_state::FRONT } else { 0 };
-        let shared =
-            fragment_state::IN_USE | facing | (sample.unwrap_or(0) as u32) << fragment_state::SAMPLE_SHIFT;
+        let facing = if triangle.is_front {
+            fragment_state::FRONT
+        } else {
+            0
+        };
+        let shared = fragment_state::IN_USE
+            | facing
+            | (sample.unwrap_or(0) as u32) << fragment_state::SAMPLE_SHIFT;
         let fixed = &mut rows[..row::END];
-        fixed[row::STATE][slot] = coverage::by_pixel(quad.coverage, samples) | i32x4::splat(shared as i32);
+        fixed[row::STATE][slot] =
+            coverage::by_pixel(quad.coverage, samples) | i32x4::splat(shared as i32);
         fixed[row::SAMPLE_MASK][slot] = coverage::by_pixel(seen, samples);
         fixed[row::PIXEL][slot] = y << 16 | x;
         fixed[row::DEPTH][slot] =
             cast(job.clamp(quad.depths(sample.map_or(CENTRE, |sample| positions[sample]))));
-        if self.held[slot].replace(triangle).is_none_or(|held| !std::ptr::eq(held, triangle)) {
+        if self.held[slot]
+            .replace(triangle)
+            .is_none_or(|held| !std::ptr::eq(held, triangle))
+        {
             let mut spread = |first: usize, words: &[u32]| {
                 rows[first..][..words.len()]
                     .iter_mut()
@@ -212,17 +292,39 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
                     .for_each(|(row, &word)| row[slot] = i32x4::splat(word as i32));
             };
             spread(row::PRIMITIVE, &[triangle.primitive.id]);
-            spread(row::ORIGIN, bytemuck::cast_slice(&triangle.interpolation.origin));
-            spread(row::PLANES, bytemuck::cast_slice(&triangle.interpolation.planes));
+            spread(
+                row::ORIGIN,
+                bytemuck::cast_slice(&triangle.interpolation.origin),
+            );
+            spread(
+                row::PLANES,
+                bytemuck::cast_slice(&triangle.interpolation.planes),
+            );
             spread(row::W, bytemuck::cast_slice(&triangle.interpolation.w));
-            for (rows, &vertex) in pipeline.fragment.varying_rows.iter().zip(&triangle.primitive.vertices) {
-                spread(rows.start, &vertices.get(vertex)[pipeline.vertex.record.varyings..][..rows.len()]);
+            for (rows, &vertex) in pipeline
+                .fragment
+                .varying_rows
+                .iter()
+                .zip(&triangle.primitive.vertices)
+            {
+                spread(
+                    rows.start,
+                    &vertices.get(vertex)[pipeline.vertex.record.varyings..][..rows.len()],
+                );
             }
         }
-        for color in pipeline.fragment.colors.iter().filter(|color| color.is_read) {
+        for color in pipeline
+            .fragment
+            .colors
+            .iter()
+            .filter(|color| color.is_read)
+        {
             for sample in sample.map_or(0..samples, |only| only..only + 1) {
                 let words = self.tile.colors[color.target].quad(quad.corner, sample);
-                rows[color.row(sample)..].iter_mut().zip(words).for_each(|(row, word)| row[slot] = *word);
+                rows[color.row(sample)..]
+                    .iter_mut()
+                    .zip(words)
+                    .for_each(|(row, word)| row[slot] = *word);
             }
         }
     }
@@ -234,7 +336,9 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         }
         self.run();
         let (fragment, samples) = (&self.job.pipeline.fragment, self.positions().len());
-        for slot in (0..self.quads.len()).filter(|_| fragment.drops_samples || !fragment.tests_early) {
+        for slot in
+            (0..self.quads.len()).filter(|_| fragment.drops_samples || !fragment.tests_early)
+        {
             let [kept, depths, references] =
                 [row::KEPT, row::DEPTH, row::STENCIL].map(|row| rows(self.worker)[row][slot]);
             let mut quad = self.quads[slot];
@@ -243,14 +347,20 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
                 fragment.writes_depth.then_some(cast(depths)),
                 fragment.writes_stencil.then_some(references),
             );
-            self.quads[slot].coverage =
-                if fragment.tests_early { quad.coverage } else { self.test(&quad, depths, references) };
+            self.quads[slot].coverage = if fragment.tests_early {
+                quad.coverage
+            } else {
+                self.test(&quad, depths, references)
+            };
         }
         let rows = rows(self.worker);
         for color in &fragment.colors {
             let surface = &mut self.tile.colors[color.target];
             for sample in 0..samples {
-                for (word, row) in rows[color.row(sample)..][..color.bytes.div_ceil(4)].iter().enumerate() {
+                for (word, row) in rows[color.row(sample)..][..color.bytes.div_ceil(4)]
+                    .iter()
+                    .enumerate()
+                {
                     for (quad, &new) in self.quads.iter().zip(row) {
                         let old = &mut surface.quad(quad.corner, sample)[word];
                         *old = select(coverage::lanes(quad.coverage, sample), new, *old);
@@ -269,9 +379,14 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
             let is_drawn = coverage::by_pixel(quad.coverage, samples).to_array()[lane % 4] != 0;
             is_drawn.then(|| quad.pixels().map(|all| all.to_array()[lane % 4] as u32))
         };
-        self.worker.name_invocations(|[x, y]| format!("the fragment at ({x}, {y})"), pixel);
+        self.worker
+            .name_invocations(|[x, y]| format!("the fragment at ({x}, {y})"), pixel);
         // Printed lines are sorted by this id.
-        self.worker.run([self.runs, self.tile.pixels[0].start, self.tile.pixels[1].start]);
+        self.worker.run([
+            self.runs,
+            self.tile.pixels[0].start,
+            self.tile.pixels[1].start,
+        ]);
         self.runs += 1;
     }
 }

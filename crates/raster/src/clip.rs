@@ -25,7 +25,11 @@ impl Volume {
     pub fn clip(&self, records: &[&[u32]], points: &mut Vec<Point>) {
         let number = |vertex: usize, word: usize| f64::from(f32::from_bits(records[vertex][word]));
         points.clear();
-        if self.cull_distances.clone().any(|word| (0..records.len()).all(|at| number(at, word) < 0.0)) {
+        if self
+            .cull_distances
+            .clone()
+            .any(|word| (0..records.len()).all(|at| number(at, word) < 0.0))
+        {
             return;
         }
         points.extend((0..records.len()).map(|vertex| Point {
@@ -33,10 +37,17 @@ impl Volume {
             weights: [0, 1, 2].map(|other| f64::from(other == vertex)),
         }));
         let outside = |point: &Point| {
-            self.distances(point).iter().rfold(0, |planes, &distance| planes << 1 | u32::from(distance < 0.0))
+            self.distances(point).iter().rfold(0, |planes, &distance| {
+                planes << 1 | u32::from(distance < 0.0)
+            })
         };
-        let crossed = points.iter().map(outside).fold(0, |all, planes| all | planes);
-        for plane in (0..if self.clips_depth { 6 } else { 4 }).filter(|plane| crossed >> plane & 1 != 0) {
+        let crossed = points
+            .iter()
+            .map(outside)
+            .fold(0, |all, planes| all | planes);
+        for plane in
+            (0..if self.clips_depth { 6 } else { 4 }).filter(|plane| crossed >> plane & 1 != 0)
+        {
             cut(points, records.len(), |point| self.distances(point)[plane]);
         }
         for word in self.clip_distances.clone() {
@@ -44,13 +55,22 @@ impl Volume {
                 0.0 => 0.0,
                 weight => weight * number(vertex, word),
             };
-            cut(points, records.len(), |point| (0..records.len()).map(|vertex| part(point, vertex)).sum());
+            cut(points, records.len(), |point| {
+                (0..records.len()).map(|vertex| part(point, vertex)).sum()
+            });
         }
     }
 
     fn distances(&self, point: &Point) -> [f64; 6] {
         let ([x, y, z, w], [across, down]) = (point.position, self.reach);
-        [across * w + x, across * w - x, down * w + y, down * w - y, z, w - z]
+        [
+            across * w + x,
+            across * w - x,
+            down * w + y,
+            down * w - y,
+            z,
+            w - z,
+        ]
     }
 }
 
@@ -59,7 +79,10 @@ fn cut(points: &mut Vec<Point>, corners: usize, distance: impl Fn(&Point) -> f64
     if points.iter().all(|point| distance(point) >= 0.0) {
         return;
     }
-    let old: Vec<(Point, f64)> = points.drain(..).map(|point| (point, distance(&point))).collect();
+    let old: Vec<(Point, f64)> = points
+        .drain(..)
+        .map(|point| (point, distance(&point)))
+        .collect();
     for (index, &here) in old.iter().enumerate() {
         points.extend((here.1 >= 0.0).then_some(here.0));
         match old.get(index + 1).or(old.first().filter(|_| corners == 3)) {

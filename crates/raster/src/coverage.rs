@@ -20,7 +20,16 @@ pub fn sample_positions(samples: u32) -> &'static [[u8; 2]] {
         1 => &[[8, 8]],
         2 => &[[12, 12], [4, 4]],
         4 => &[[6, 2], [14, 6], [2, 10], [10, 14]],
-        8 => &[[9, 5], [7, 11], [13, 9], [5, 3], [3, 13], [1, 7], [11, 15], [15, 1]],
+        8 => &[
+            [9, 5],
+            [7, 11],
+            [13, 9],
+            [5, 3],
+            [3, 13],
+            [1, 7],
+            [11, 15],
+            [15, 1],
+        ],
         16 => &SIXTEEN,
         _ => &[],
     }
@@ -39,7 +48,8 @@ pub type Coverage = u64;
 /// All ones for each pixel that has a sample covered.
 #[inline]
 pub fn lanes(coverage: Coverage, sample: usize) -> i32x4 {
-    (i32x4::splat((coverage >> (4 * sample)) as i32) & i32x4::from_array([1, 2, 4, 8])).simd_gt(i32x4::ZERO)
+    (i32x4::splat((coverage >> (4 * sample)) as i32) & i32x4::from_array([1, 2, 4, 8]))
+        .simd_gt(i32x4::ZERO)
 }
 
 #[inline]
@@ -57,7 +67,9 @@ pub fn by_pixel(coverage: Coverage, samples: usize) -> i32x4 {
 
 #[inline]
 pub fn of_pixels(masks: i32x4, samples: usize) -> Coverage {
-    (0..samples).fold(0, |all, sample| all | of_lanes(masks << (31 - sample as u32), sample))
+    (0..samples).fold(0, |all, sample| {
+        all | of_lanes(masks << (31 - sample as u32), sample)
+    })
 }
 
 /// A sample is inside where `x * self.x + y * self.y + constant` is not negative. All are integers, and
@@ -81,7 +93,9 @@ impl Edges {
             Edge {
                 x,
                 y,
-                constant: -x * f64::from(from[0]) - y * f64::from(from[1]) - f64::from(!is_top_left),
+                constant: -x * f64::from(from[0])
+                    - y * f64::from(from[1])
+                    - f64::from(!is_top_left),
             }
         };
         Edges([edge(a, b), edge(b, c), edge(c, a)])
@@ -92,7 +106,9 @@ impl Edges {
         let most = |step: f64, range: &Range<u32>| {
             step * STEPS as f64 * f64::from(if step > 0.0 { range.end } else { range.start })
         };
-        self.0.iter().all(|edge| most(edge.x, columns) + most(edge.y, rows) + edge.constant >= 0.0)
+        self.0
+            .iter()
+            .all(|edge| most(edge.x, columns) + most(edge.y, rows) + edge.constant >= 0.0)
     }
 
     /// Visits the corner of each quad that has a sample covered, in a rectangle within one tile.
@@ -105,15 +121,17 @@ impl Edges {
         mut visit: impl FnMut([u32; 2], Coverage),
     ) {
         let (left, mut spans) = (columns.start / TILE * TILE, [[0; 4]; 16]);
-        let (spans, all) =
-            (&mut spans[..positions.len()], below(columns.end - left) & !below(columns.start - left));
+        let (spans, all) = (
+            &mut spans[..positions.len()],
+            below(columns.end - left) & !below(columns.start - left),
+        );
         // Two rows of quads go together, since the invocations of a square agree more often than those of a strip.
         for top in (rows.start & !1..rows.end).step_by(4) {
             let mut any = 0;
             for (sample, (four, &position)) in spans.iter_mut().zip(positions).enumerate() {
                 *four = [0; 4];
-                for y in
-                    (top.max(rows.start)..rows.end.min(top + 4)).filter(|_| sample_mask >> sample & 1 != 0)
+                for y in (top.max(rows.start)..rows.end.min(top + 4))
+                    .filter(|_| sample_mask >> sample & 1 != 0)
                 {
                     let span = self.span([left, y], position) & all;
                     four[(y - top) as usize % 4] = span;
@@ -122,8 +140,13 @@ impl Edges {
             }
             for bit in glisten_base::set_bits(any) {
                 let (x, y) = (bit & !1, (bit & 1) * 2);
-                let add = |all, four: &[u64; 4]| all << 4 | four[y] >> x & 3 | (four[y + 1] >> x & 3) << 2;
-                visit([left + x as u32, top + y as u32], spans.iter().rfold(0, add));
+                let add = |all, four: &[u64; 4]| {
+                    all << 4 | four[y] >> x & 3 | (four[y + 1] >> x & 3) << 2
+                };
+                visit(
+                    [left + x as u32, top + y as u32],
+                    spans.iter().rfold(0, add),
+                );
             }
         }
     }
@@ -138,8 +161,8 @@ impl Edges {
             // How many pixels the edge lies to the right. A quotient that is no integer is at least 2⁻³⁴
             // from one, so rounding never makes it one. A level edge counts as almost level.
             let value = edge.x * at(0) + edge.y * at(1) + edge.constant;
-            let reach =
-                value / (edge.x.abs() * STEPS as f64 + if edge.x == 0.0 { f64::EPSILON } else { 0.0 });
+            let reach = value
+                / (edge.x.abs() * STEPS as f64 + if edge.x == 0.0 { f64::EPSILON } else { 0.0 });
             let limit = f64::from(TILE + 1);
             let whole = (reach.clamp(-limit, limit) + limit) as i32 - limit as i32;
             span & if edge.x >= 0.0 {

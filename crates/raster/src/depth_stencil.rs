@@ -20,7 +20,8 @@ pub struct Layout {
 impl Layout {
     pub fn of(format: &Format) -> Result<Layout, Diagnostic> {
         let (depth, stencil) = (format.channel('D'), format.channel('S'));
-        let is_float = depth.is_some_and(|depth| (depth.encoding, depth.bits) == (Encoding::Float, 32));
+        let is_float =
+            depth.is_some_and(|depth| (depth.encoding, depth.bits) == (Encoding::Float, 32));
         let is_usual = depth.is_none_or(|depth| depth.shift == 0 && (is_float || depth.bits <= 24))
             && stencil.is_none_or(|stencil| stencil.bits == 8 && stencil.shift % 8 == 0);
         if !is_usual || depth.or(stencil).is_none() || format.bytes() > 8 {
@@ -29,9 +30,16 @@ impl Layout {
                 "the depth attachment lacks a depth or stencil format",
             ));
         }
-        let (depth_mask, stencil_shift) =
-            (depth.map_or(0, |depth| depth.mask() as i32), stencil.map(|stencil| stencil.shift));
-        Ok(Layout { bytes: format.bytes() as usize, depth_mask, is_float, stencil_shift })
+        let (depth_mask, stencil_shift) = (
+            depth.map_or(0, |depth| depth.mask() as i32),
+            stencil.map(|stencil| stencil.shift),
+        );
+        Ok(Layout {
+            bytes: format.bytes() as usize,
+            depth_mask,
+            is_float,
+            stencil_shift,
+        })
     }
 
     /// The least difference that the format keeps among depths of at most `deepest`.
@@ -47,7 +55,11 @@ impl Layout {
     #[inline]
     fn encode_depths(self, depths: f32x4) -> i32x4 {
         let depths = (depths & depths.simd_gt(f32x4::ZERO)).fast_min(f32x4::ONE);
-        if self.is_float { cast(depths) } else { (depths * self.depth_mask as f32).fast_round_int() }
+        if self.is_float {
+            cast(depths)
+        } else {
+            (depths * self.depth_mask as f32).fast_round_int()
+        }
     }
 
     fn encode_depth(self, depth: f32) -> i32 {
@@ -56,7 +68,9 @@ impl Layout {
 
     pub fn encode(self, depth: f32, stencil: u32) -> u64 {
         self.encode_depth(depth) as u64
-            | self.stencil_shift.map_or(0, |shift| u64::from(stencil as u8) << shift)
+            | self
+                .stencil_shift
+                .map_or(0, |shift| u64::from(stencil as u8) << shift)
     }
 }
 
@@ -84,10 +98,16 @@ impl Tests {
     pub fn new(layout: Layout, state: &State) -> Option<Tests> {
         let (depth, faces, has_depth) = (state.depth, state.stencil, layout.depth_mask != 0);
         let (tests_depth, bounds) = (depth.test && has_depth, depth.bounds.filter(|_| has_depth));
-        let stencil = layout.stencil_shift.filter(|_| faces.iter().any(|face| face.test));
+        let stencil = layout
+            .stencil_shift
+            .filter(|_| faces.iter().any(|face| face.test));
         (tests_depth || bounds.is_some() || stencil.is_some()).then(|| Tests {
             layout,
-            compare_op: if tests_depth { depth.compare_op } else { CompareOp::Always },
+            compare_op: if tests_depth {
+                depth.compare_op
+            } else {
+                CompareOp::Always
+            },
             writes_depth: tests_depth && depth.write,
             bounds: bounds.map(|bounds| bounds.map(|depth| layout.encode_depth(depth))),
             stencil: stencil.map(|shift| (shift, faces)),
@@ -99,23 +119,38 @@ impl Tests {
     pub fn apply(
         &self,
         words: &mut [i32x4],
-        Samples { mut covered, depths, is_front, references }: Samples,
+        Samples {
+            mut covered,
+            depths,
+            is_front,
+            references,
+        }: Samples,
     ) -> i32x4 {
-        let (old, new) = (words[0] & i32x4::splat(self.layout.depth_mask), self.layout.encode_depths(depths));
+        let (old, new) = (
+            words[0] & i32x4::splat(self.layout.depth_mask),
+            self.layout.encode_depths(depths),
+        );
         if let Some([least, most]) = self.bounds {
             covered &= !(old.simd_lt(i32x4::splat(least)) | old.simd_gt(i32x4::splat(most)));
         }
         let mut passed = covered & holds(self.compare_op, new, old);
         if let Some((shift, faces)) = &self.stencil {
-            let (face, word) = (&faces[usize::from(!is_front)], &mut words[*shift as usize / 32]);
+            let (face, word) = (
+                &faces[usize::from(!is_front)],
+                &mut words[*shift as usize / 32],
+            );
             let [compared, written, own] = [face.compare_mask, face.write_mask, face.reference]
                 .map(|byte| i32x4::splat(byte as i32 & 0xff));
-            let (stored, reference) =
-                (*word >> (shift % 32) & BYTE, references.map_or(own, |given| given & BYTE));
+            let (stored, reference) = (
+                *word >> (shift % 32) & BYTE,
+                references.map_or(own, |given| given & BYTE),
+            );
             let agrees = holds(face.compare_op, reference & compared, stored & compared);
-            let [fail, pass, depth_fail] =
-                [face.fail_op, face.pass_op, face.depth_fail_op].map(|op| op.apply(stored, reference));
-            *word ^= ((stored ^ select(agrees, select(passed, pass, depth_fail), fail)) & written & covered)
+            let [fail, pass, depth_fail] = [face.fail_op, face.pass_op, face.depth_fail_op]
+                .map(|op| op.apply(stored, reference));
+            *word ^= ((stored ^ select(agrees, select(passed, pass, depth_fail), fail))
+                & written
+                & covered)
                 << (shift % 32);
             passed &= agrees;
         }

@@ -29,7 +29,11 @@ pub struct Viewport {
 
 impl Viewport {
     pub fn whole(size: [u32; 2]) -> Viewport {
-        Viewport { corner: [0.0; 2], size: size.map(|length| length as f32), depth: [0.0, 1.0] }
+        Viewport {
+            corner: [0.0; 2],
+            size: size.map(|length| length as f32),
+            depth: [0.0, 1.0],
+        }
     }
 
     pub(crate) fn pixels(&self) -> Rectangle {
@@ -57,7 +61,15 @@ impl Draw<'_> {
     /// One instance of a list of triangles.
     pub fn new(vertices: Range<u32>, viewport: Viewport) -> Self {
         let (topology, scissor) = (Topology::TriangleList, [0..MAX_SIZE, 0..MAX_SIZE]);
-        Draw { topology, vertices, instances: 0..1, indices: None, vertex_buffers: &[], viewport, scissor }
+        Draw {
+            topology,
+            vertices,
+            instances: 0..1,
+            indices: None,
+            vertex_buffers: &[],
+            viewport,
+            scissor,
+        }
     }
 }
 
@@ -85,10 +97,17 @@ impl Pipeline {
         framebuffer: &mut Framebuffer,
         bindings: &mut Bindings,
     ) -> Result<(), DispatchError> {
-        self.check(draw, framebuffer).map_err(|problem| DispatchError::Bindings(vec![problem]))?;
+        self.check(draw, framebuffer)
+            .map_err(|problem| DispatchError::Bindings(vec![problem]))?;
         let scissor = intersection(&draw.scissor, &framebuffer.size.map(|length| 0..length));
-        let tests = self.depth_stencil.and_then(|layout| Tests::new(layout, &self.state));
-        let [near, far] = if self.state.depth.clamp { draw.viewport.depth } else { [f32::MIN, f32::MAX] };
+        let tests = self
+            .depth_stencil
+            .and_then(|layout| Tests::new(layout, &self.state));
+        let [near, far] = if self.state.depth.clamp {
+            draw.viewport.depth
+        } else {
+            [f32::MIN, f32::MAX]
+        };
         let mut all = assemble::primitives(draw).peekable();
         let start = std::time::Instant::now();
         while all.peek().is_some() {
@@ -101,28 +120,62 @@ impl Pipeline {
             let triangles: Vec<_> = primitives.par_chunks(SHARE).map(set_up).collect();
             let tiles = tile::bin(framebuffer, triangles.iter().flatten());
             let depth_range = [near.min(far), near.max(far)];
-            let job = Job { pipeline: self, vertices: &vertices, tests: tests.as_ref(), depth_range };
+            let job = Job {
+                pipeline: self,
+                vertices: &vertices,
+                tests: tests.as_ref(),
+                depth_range,
+            };
             self.fragment
                 .kernel
-                .drive(bindings, tiles.into_iter(), |worker, tile| batch::draw(job, worker, tile))?;
+                .drive(bindings, tiles.into_iter(), |worker, tile| {
+                    batch::draw(job, worker, tile)
+                })?;
         }
         Ok(())
     }
 
     fn check(&self, draw: &Draw, framebuffer: &Framebuffer) -> Result<(), String> {
-        let ([width, height], Viewport { corner, size, depth }) = (framebuffer.size, draw.viewport);
-        if framebuffer.size.iter().any(|length| !(1..=MAX_SIZE).contains(length)) {
+        let (
+            [width, height],
+            Viewport {
+                corner,
+                size,
+                depth,
+            },
+        ) = (framebuffer.size, draw.viewport);
+        if framebuffer
+            .size
+            .iter()
+            .any(|length| !(1..=MAX_SIZE).contains(length))
+        {
             return Err(format!(
                 "a framebuffer is 1 to {MAX_SIZE} pixels wide and high, not {width} by {height}"
             ));
         }
-        if !corner.iter().chain(&size).chain(&depth).all(|number| number.abs() <= 2.0 * MAX_SIZE as f32) {
-            return Err(format!("the viewport reaches past the limit of {} pixels", 2 * MAX_SIZE));
+        if !corner
+            .iter()
+            .chain(&size)
+            .chain(&depth)
+            .all(|number| number.abs() <= 2.0 * MAX_SIZE as f32)
+        {
+            return Err(format!(
+                "the viewport reaches past the limit of {} pixels",
+                2 * MAX_SIZE
+            ));
         }
-        let formats =
-            self.state.colors.iter().map(|color| &color.format).chain(&self.state.depth_stencil_format);
+        let formats = self
+            .state
+            .colors
+            .iter()
+            .map(|color| &color.format)
+            .chain(&self.state.depth_stencil_format);
         let samples = width as usize * height as usize * self.state.samples as usize;
-        let given = framebuffer.colors.iter().chain(&framebuffer.depth_stencil).map(|texels| texels.len());
+        let given = framebuffer
+            .colors
+            .iter()
+            .chain(&framebuffer.depth_stencil)
+            .map(|texels| texels.len());
         let agrees = framebuffer.colors.len() == self.state.colors.len()
             && given.eq(formats.map(|format| samples * format.bytes() as usize));
         agrees.then_some(()).ok_or_else(|| {

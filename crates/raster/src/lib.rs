@@ -45,9 +45,16 @@ impl Pipeline {
     ) -> Result<Pipeline, Diagnostic> {
         let refuse = |message: String| Diagnostic::unsupported(Span::NONE, message);
         if coverage::sample_positions(state.samples).is_empty() {
-            return Err(refuse(format!("a pixel can have 1, 2, 4, 8 or 16 samples, not {}", state.samples)));
+            return Err(refuse(format!(
+                "a pixel can have 1, 2, 4, 8 or 16 samples, not {}",
+                state.samples
+            )));
         }
-        let depth_stencil = state.depth_stencil_format.as_ref().map(depth_stencil::Layout::of).transpose()?;
+        let depth_stencil = state
+            .depth_stencil_format
+            .as_ref()
+            .map(depth_stencil::Layout::of)
+            .transpose()?;
         let fragment = fragment.unwrap_or_else(|| Shader::empty_fragment(&vertex.options));
         let fragment = shader::FragmentKernel::compile(fragment, &state)?;
         if state.probe.is_some() {
@@ -55,11 +62,21 @@ impl Pipeline {
         }
         let timeout = vertex.options.timeout;
         let vertex = shader::VertexKernel::compile(vertex, &state.attributes, &fragment.varyings)?;
-        Ok(Pipeline { state, vertex, fragment, depth_stencil, timeout })
+        Ok(Pipeline {
+            state,
+            vertex,
+            fragment,
+            depth_stencil,
+            timeout,
+        })
     }
 
     /// The buffers, images and push constants that the shaders use.
     pub fn resources(&self) -> impl Iterator<Item = &Resource> {
-        self.vertex.kernel.resources().iter().chain(self.fragment.kernel.resources())
+        self.vertex
+            .kernel
+            .resources()
+            .iter()
+            .chain(self.fragment.kernel.resources())
     }
 }

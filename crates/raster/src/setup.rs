@@ -53,7 +53,10 @@ impl Corner {
     }
 
     fn moved(self, [x, y]: [f64; 2]) -> Corner {
-        Corner { position: [self.position[0] + x, self.position[1] + y], ..self }
+        Corner {
+            position: [self.position[0] + x, self.position[1] + y],
+            ..self
+        }
     }
 }
 
@@ -64,7 +67,9 @@ fn area([a, b, c]: [[i32; 2]; 3]) -> i64 {
 }
 
 fn fan(corners: &[Corner]) -> impl Iterator<Item = [Corner; 3]> {
-    corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]])
+    corners[1..]
+        .windows(2)
+        .map(|pair| [corners[0], pair[0], pair[1]])
 }
 
 /// `scissor` lies within the framebuffer.
@@ -75,20 +80,32 @@ pub fn triangles(
     vertices: &Vertices,
     primitives: &[Primitive],
 ) -> Vec<Triangle> {
-    let (viewport @ Viewport { corner, size, .. }, count) = (draw.viewport, draw.topology.corners());
+    let (viewport @ Viewport { corner, size, .. }, count) =
+        (draw.viewport, draw.topology.corners());
     // Where a pixel is either within the viewport or outside it, a scissor does as well as clipping.
     let is_guarded = count == 3
         && pipeline.state.polygon_mode == PolygonMode::Fill
-        && corner.iter().chain(&size).all(|length| length.fract() == 0.0);
+        && corner
+            .iter()
+            .chain(&size)
+            .all(|length| length.fract() == 0.0);
     let volume = Volume {
-        reach: size.map(
-            |length| if is_guarded { (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0) } else { 1.0 },
-        ),
+        reach: size.map(|length| {
+            if is_guarded {
+                (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0)
+            } else {
+                1.0
+            }
+        }),
         clips_depth: !pipeline.state.depth.clamp,
         clip_distances: pipeline.vertex.record.clip_distances.clone(),
         cull_distances: pipeline.vertex.record.cull_distances.clone(),
     };
-    let scissor = if is_guarded { intersection(scissor, &viewport.pixels()) } else { scissor.clone() };
+    let scissor = if is_guarded {
+        intersection(scissor, &viewport.pixels())
+    } else {
+        scissor.clone()
+    };
     let (mut points, mut corners, mut triangles) =
         (Vec::new(), Vec::new(), Vec::with_capacity(primitives.len()));
     for &primitive in primitives {
@@ -97,7 +114,14 @@ pub fn triangles(
         corners.clear();
         corners.extend(points.iter().map_while(|point| project(&viewport, point)));
         let triangles = &mut triangles;
-        let mut setup = Setup { pipeline, scissor: &scissor, primitive, records, is_front: true, triangles };
+        let mut setup = Setup {
+            pipeline,
+            scissor: &scissor,
+            primitive,
+            records,
+            is_front: true,
+            triangles,
+        };
         match (count, &mut corners[..]) {
             (_, corners) if corners.len() < points.len() => {}
             (1, &mut [centre]) => setup.point(centre, |[s, t]| [1.0 - s - t, s, t]),
@@ -117,9 +141,15 @@ fn project(viewport: &Viewport, point: &Point) -> Option<Corner> {
             + (point.position[axis] * inverse_w + 1.0) * f64::from(viewport.size[axis]) / 2.0
     });
     let depth = near + point.position[2] * inverse_w * (far - near);
-    let is_real =
-        inverse_w > 0.0 && depth.is_finite() && position.iter().all(|at| at.abs() < 7.0 * GUARD_BAND);
-    is_real.then_some(Corner { position, depth, inverse_w, weights: point.weights })
+    let is_real = inverse_w > 0.0
+        && depth.is_finite()
+        && position.iter().all(|at| at.abs() < 7.0 * GUARD_BAND);
+    is_real.then_some(Corner {
+        position,
+        depth,
+        inverse_w,
+        weights: point.weights,
+    })
 }
 
 /// The set-up of one primitive.
@@ -135,9 +165,19 @@ struct Setup<'a> {
 impl Setup<'_> {
     fn polygon(&mut self, corners: &mut [Corner]) {
         let state = &self.pipeline.state;
-        let area: i64 = fan(corners).map(|part| area(part.map(|corner| corner.snapped()))).sum();
-        self.is_front = if state.front_face == FrontFace::Clockwise { area > 0 } else { area < 0 };
-        let culled = if self.is_front { CullMode::Front } else { CullMode::Back };
+        let area: i64 = fan(corners)
+            .map(|part| area(part.map(|corner| corner.snapped())))
+            .sum();
+        self.is_front = if state.front_face == FrontFace::Clockwise {
+            area > 0
+        } else {
+            area < 0
+        };
+        let culled = if self.is_front {
+            CullMode::Front
+        } else {
+            CullMode::Back
+        };
         if [culled, CullMode::FrontAndBack].contains(&state.cull_mode) {
             return;
         }
@@ -147,19 +187,32 @@ impl Setup<'_> {
         }
         match state.polygon_mode {
             PolygonMode::Fill => fan(corners).for_each(|part| self.triangle(part)),
-            PolygonMode::Line => (0..corners.len())
-                .for_each(|at| self.line(corners[(at + corners.len() - 1) % corners.len()], corners[at])),
-            PolygonMode::Point => corners.iter().for_each(|&centre| self.point(centre, |_| centre.weights)),
+            PolygonMode::Line => (0..corners.len()).for_each(|at| {
+                self.line(
+                    corners[(at + corners.len() - 1) % corners.len()],
+                    corners[at],
+                )
+            }),
+            PolygonMode::Point => corners
+                .iter()
+                .for_each(|&centre| self.point(centre, |_| centre.weights)),
         }
     }
 
     fn depth_offset(&self, bias: DepthBias, corners: &[Corner]) -> f64 {
-        let largest = fan(corners).max_by_key(|part| area(part.map(|corner| corner.snapped())).abs());
-        let plane = largest
-            .and_then(|part| Some(Gradients::new(part.map(|c| c.snapped()))?.plane(part.map(|c| c.depth))));
+        let largest =
+            fan(corners).max_by_key(|part| area(part.map(|corner| corner.snapped())).abs());
+        let plane = largest.and_then(|part| {
+            Some(Gradients::new(part.map(|c| c.snapped()))?.plane(part.map(|c| c.depth)))
+        });
         let slope = plane.map_or(0.0, |[_, across, down]| across.abs().max(down.abs()));
-        let deepest = corners.iter().fold(0.0, |most, corner| corner.depth.abs().max(most));
-        let resolution = self.pipeline.depth_stencil.map_or(0.0, |layout| layout.resolution(deepest as f32));
+        let deepest = corners
+            .iter()
+            .fold(0.0, |most, corner| corner.depth.abs().max(most));
+        let resolution = self
+            .pipeline
+            .depth_stencil
+            .map_or(0.0, |layout| layout.resolution(deepest as f32));
         let offset = slope * bias.slope + resolution * bias.constant;
         f64::from(if bias.clamp > 0.0 {
             offset.min(bias.clamp)
@@ -173,11 +226,17 @@ impl Setup<'_> {
     /// A rectangle around the segment, as for Vulkan's strict lines.
     fn line(&mut self, from: Corner, to: Corner) {
         let [x, y] = [0, 1].map(|axis| to.position[axis] - from.position[axis]);
-        let scale = f64::from(self.pipeline.state.line_width).clamp(0.0, MAX_WIDTH) / 2.0 / x.hypot(y);
+        let scale =
+            f64::from(self.pipeline.state.line_width).clamp(0.0, MAX_WIDTH) / 2.0 / x.hypot(y);
         if scale.is_finite() {
             let [left, right] = [scale, -scale].map(|scale| [y * scale, -x * scale]);
-            fan(&[from.moved(left), to.moved(left), to.moved(right), from.moved(right)])
-                .for_each(|part| self.triangle(part));
+            fan(&[
+                from.moved(left),
+                to.moved(left),
+                to.moved(right),
+                from.moved(right),
+            ])
+            .for_each(|part| self.triangle(part));
         }
     }
 
@@ -190,8 +249,10 @@ impl Setup<'_> {
                 .sum::<f64>()
                 .clamp(1.0, MAX_WIDTH)
         });
-        let corner =
-            |at: [f64; 2]| Corner { weights: weights(at), ..centre.moved(at.map(|at| (at - 0.5) * size)) };
+        let corner = |at: [f64; 2]| Corner {
+            weights: weights(at),
+            ..centre.moved(at.map(|at| (at - 0.5) * size))
+        };
         fan(&[[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(corner))
             .for_each(|part| self.triangle(part));
     }
@@ -199,27 +260,44 @@ impl Setup<'_> {
     fn triangle(&mut self, corners: [Corner; 3]) {
         let snapped @ [a, b, c] = corners.map(|corner| corner.snapped());
         // With one sample, a pixel counts only if its centre does.
-        let margin = if self.pipeline.state.samples == 1 { STEPS as i32 / 2 } else { 0 };
+        let margin = if self.pipeline.state.samples == 1 {
+            STEPS as i32 / 2
+        } else {
+            0
+        };
         let pixel = |steps: i32| (steps.max(0) / STEPS as i32) as u32;
         let extent = |axis: usize| {
-            let [least, most] = [i32::min, i32::max].map(|pick| pick(pick(a[axis], b[axis]), c[axis]));
+            let [least, most] =
+                [i32::min, i32::max].map(|pick| pick(pick(a[axis], b[axis]), c[axis]));
             pixel(least + (margin - 1).max(0))..pixel(most + STEPS as i32 - margin)
         };
         let bounds = intersection(&[extent(0), extent(1)], self.scissor);
-        let Some(gradients) =
-            bounds.iter().all(|range| !range.is_empty()).then(|| Gradients::new(snapped)).flatten()
+        let Some(gradients) = bounds
+            .iter()
+            .all(|range| !range.is_empty())
+            .then(|| Gradients::new(snapped))
+            .flatten()
         else {
             return;
         };
-        let over_w =
-            |vertex: usize| gradients.plane(corners.map(|corner| corner.weights[vertex] * corner.inverse_w));
+        let over_w = |vertex: usize| {
+            gradients.plane(corners.map(|corner| corner.weights[vertex] * corner.inverse_w))
+        };
         self.triangles.push(Triangle {
-            corners: if area(snapped) > 0 { snapped } else { [a, c, b] },
+            corners: if area(snapped) > 0 {
+                snapped
+            } else {
+                [a, c, b]
+            },
             bounds,
             depth: gradients.plane(corners.map(|corner| corner.depth)),
             interpolation: Interpolation {
                 origin: a.map(|steps| steps as f32 / STEPS as f32),
-                planes: [gradients.plane(corners.map(|corner| corner.inverse_w)), over_w(1), over_w(2)],
+                planes: [
+                    gradients.plane(corners.map(|corner| corner.inverse_w)),
+                    over_w(1),
+                    over_w(2),
+                ],
                 w: [1, 2].map(|vertex| f32::from_bits(self.records[vertex][3])),
             },
             primitive: self.primitive,
@@ -235,7 +313,8 @@ impl Gradients {
     /// `None` if the triangle has no area.
     fn new(snapped @ [a, b, c]: [[i32; 2]; 3]) -> Option<Gradients> {
         let scale = STEPS as f64 / Some(area(snapped)).filter(|&area| area != 0)? as f64;
-        let [[bx, by], [cx, cy]] = [b, c].map(|to| [0, 1].map(|axis| f64::from(to[axis] - a[axis]) * scale));
+        let [[bx, by], [cx, cy]] =
+            [b, c].map(|to| [0, 1].map(|axis| f64::from(to[axis] - a[axis]) * scale));
         Some(Gradients([[cy, -cx], [-by, bx]]))
     }
 

@@ -63,8 +63,14 @@ impl Default for State {
             sample_mask: u32::MAX,
             alpha_to_coverage: false,
             depth_stencil_format: None,
-            depth: Depth { compare_op: CompareOp::Always, ..Depth::default() },
-            stencil: [Stencil { compare_op: CompareOp::Always, ..Stencil::default() }; 2],
+            depth: Depth {
+                compare_op: CompareOp::Always,
+                ..Depth::default()
+            },
+            stencil: [Stencil {
+                compare_op: CompareOp::Always,
+                ..Stencil::default()
+            }; 2],
             colors: Vec::new(),
             blend_constants: [0.0; 4],
             logic_op: None,
@@ -129,7 +135,12 @@ pub struct ColorTarget {
 impl ColorTarget {
     /// A target that takes the shader's colour as it is.
     pub fn new(location: u32, format: Format) -> Self {
-        ColorTarget { location, format, blend: None, write_mask: [true; 4] }
+        ColorTarget {
+            location,
+            format,
+            blend: None,
+            write_mask: [true; 4],
+        }
     }
 }
 
@@ -142,6 +153,10 @@ pub struct Blend {
 
 impl Default for Blend {
     fn default() -> Self {
-        Blend { source: BlendFactor::One, destination: BlendFactor::Zero, op: BlendOp::Add }
+        Blend {
+            source: BlendFactor::One,
+            destination: BlendFactor::Zero,
+            op: BlendOp::Add,
+        }
     }
 }

@@ -27,35 +27,51 @@ pub fn bin<'a>(
     let new_tile = |index: u32| Tile {
         pixels: [index % across, index / across].map(|at| at * TILE..(at + 1) * TILE),
         triangles: Vec::new(),
-        colors: framebuffer.colors.iter().map(|_| Surface::default()).collect(),
+        colors: framebuffer
+            .colors
+            .iter()
+            .map(|_| Surface::default())
+            .collect(),
         depth_stencil: Surface::default(),
     };
     let mut tiles: Vec<Tile> = (0..across * height.div_ceil(TILE)).map(new_tile).collect();
     for triangle in triangles {
-        let [columns, rows]: [Range<u32>; 2] =
-            triangle.bounds.clone().map(|pixels| pixels.start / TILE..pixels.end.div_ceil(TILE));
+        let [columns, rows]: [Range<u32>; 2] = triangle
+            .bounds
+            .clone()
+            .map(|pixels| pixels.start / TILE..pixels.end.div_ceil(TILE));
         let edges = (columns.len() > 1 && rows.len() > 1).then(|| Edges::new(&triangle.corners));
         for row in rows {
             for tile in &mut tiles[(row * across + columns.start) as usize..][..columns.len()] {
-                if edges
-                    .as_ref()
-                    .is_none_or(|edges| edges.may_touch(&intersection(&tile.pixels, &triangle.bounds)))
-                {
+                if edges.as_ref().is_none_or(|edges| {
+                    edges.may_touch(&intersection(&tile.pixels, &triangle.bounds))
+                }) {
                     tile.triangles.push(triangle);
                 }
             }
         }
     }
     let count = framebuffer.colors.len();
-    for (index, texels) in framebuffer.colors.iter_mut().chain(&mut framebuffer.depth_stencil).enumerate() {
+    for (index, texels) in framebuffer
+        .colors
+        .iter_mut()
+        .chain(&mut framebuffer.depth_stencil)
+        .enumerate()
+    {
         let pixel_bytes = texels.len() / (width * height) as usize;
         for (y, row) in texels.chunks_mut(width as usize * pixel_bytes).enumerate() {
             let parts = row
                 .chunks_mut(TILE as usize * pixel_bytes)
                 .zip(&mut tiles[y / TILE as usize * across as usize..]);
             for (part, tile) in parts.filter(|(_, tile)| !tile.triangles.is_empty()) {
-                let surface = if index < count { &mut tile.colors[index] } else { &mut tile.depth_stencil };
-                surface.rows.reserve_exact(TILE as usize - surface.rows.len());
+                let surface = if index < count {
+                    &mut tile.colors[index]
+                } else {
+                    &mut tile.depth_stencil
+                };
+                surface
+                    .rows
+                    .reserve_exact(TILE as usize - surface.rows.len());
                 surface.rows.push(part);
             }
         }

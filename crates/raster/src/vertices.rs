@@ -34,20 +34,35 @@ pub fn shade(
     primitives: &mut [Primitive],
     bindings: &mut Bindings,
 ) -> Result<Vertices, DispatchError> {
-    let (sources, VertexKernel { kernel, record, output_row, .. }) = (share(primitives), &pipeline.vertex);
+    let (
+        sources,
+        VertexKernel {
+            kernel,
+            record,
+            output_row,
+            ..
+        },
+    ) = (share(primitives), &pipeline.vertex);
     let stride = record.words;
     let mut words = vec![0; sources.len() * stride];
     let jobs = sources.chunks(SHARE).zip(words.chunks_mut(SHARE * stride));
     kernel.drive(bindings, jobs, |worker, (sources, records)| {
-        for (sources, records) in sources.chunks(LANES).zip(records.chunks_mut(LANES * stride)) {
+        for (sources, records) in sources
+            .chunks(LANES)
+            .zip(records.chunks_mut(LANES * stride))
+        {
             fetch(pipeline, draw, sources, exchange::rows(worker));
-            let name = |[instance, vertex]: [u32; 2]| format!("vertex {vertex} of instance {instance}");
+            let name =
+                |[instance, vertex]: [u32; 2]| format!("vertex {vertex} of instance {instance}");
             worker.name_invocations(name, |lane| sources.get(lane).map(|&source| source.into()));
             // Printed lines are sorted by this id.
             worker.run([sources[0].1, sources[0].0, 0]);
             let outputs = &exchange::rows(worker)[*output_row..];
             for (lane, record) in records.chunks_mut(stride).enumerate() {
-                record.iter_mut().zip(outputs).for_each(|(word, row)| *word = row[lane]);
+                record
+                    .iter_mut()
+                    .zip(outputs)
+                    .for_each(|(word, row)| *word = row[lane]);
             }
         }
     })?;
@@ -58,7 +73,10 @@ pub fn shade(
 fn share(primitives: &mut [Primitive]) -> Vec<Source> {
     let mut cache = vec![u32::MAX; (3 * primitives.len()).next_power_of_two()];
     let (mut sources, mask) = (Vec::<Source>::new(), cache.len() - 1);
-    for Primitive { vertices, instance, .. } in primitives {
+    for Primitive {
+        vertices, instance, ..
+    } in primitives
+    {
         for vertex in vertices {
             let (source, entry) = ((*instance, *vertex), &mut cache[*vertex as usize & mask]);
             if sources.get(*entry as usize) != Some(&source) {
@@ -73,21 +91,47 @@ fn share(primitives: &mut [Primitive]) -> Vec<Source> {
 
 /// An attribute that lies outside its buffer is read as zeros.
 fn fetch(pipeline: &Pipeline, draw: &Draw, sources: &[Source], rows: &mut [exchange::Row]) {
-    let base_vertex = draw.indices.as_ref().map_or(draw.vertices.start, |all| all.base_vertex as u32);
+    let base_vertex = draw
+        .indices
+        .as_ref()
+        .map_or(draw.vertices.start, |all| all.base_vertex as u32);
     rows[vertex_row::IN_USE] = std::array::from_fn(|lane| (lane < sources.len()).into());
     rows[vertex_row::BASE_VERTEX].fill(base_vertex);
     rows[vertex_row::BASE_INSTANCE].fill(draw.instances.start);
     for (lane, &source) in sources.iter().enumerate() {
-        (rows[vertex_row::INSTANCE][lane], rows[vertex_row::VERTEX][lane]) = source;
+        (
+            rows[vertex_row::INSTANCE][lane],
+            rows[vertex_row::VERTEX][lane],
+        ) = source;
     }
     for &(index, row) in &pipeline.vertex.attribute_rows {
-        let Attribute { ref format, buffer, offset, stride, rate, .. } = pipeline.state.attributes[index];
-        let (buffer, size) = (draw.vertex_buffers.get(buffer).copied().unwrap_or_default(), format.bytes());
+        let Attribute {
+            ref format,
+            buffer,
+            offset,
+            stride,
+            rate,
+            ..
+        } = pipeline.state.attributes[index];
+        let (buffer, size) = (
+            draw.vertex_buffers.get(buffer).copied().unwrap_or_default(),
+            format.bytes(),
+        );
         for (lane, &(instance, vertex)) in sources.iter().enumerate() {
-            let element = if rate == Rate::Instance { instance } else { vertex } as usize;
+            let element = if rate == Rate::Instance {
+                instance
+            } else {
+                vertex
+            } as usize;
             let start = element.saturating_mul(stride).saturating_add(offset);
-            let bytes = buffer.get(start..).and_then(|rest| rest.get(..size as usize));
-            exchange::put_bytes(&mut rows[row..], lane, bytes.unwrap_or(&[0; 32][..size as usize]));
+            let bytes = buffer
+                .get(start..)
+                .and_then(|rest| rest.get(..size as usize));
+            exchange::put_bytes(
+                &mut rows[row..],
+                lane,
+                bytes.unwrap_or(&[0; 32][..size as usize]),
+            );
         }
     }
 }

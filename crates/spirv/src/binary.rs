@@ -19,8 +19,14 @@ pub fn is_spirv(bytes: &[u8]) -> bool {
 
 /// The words of a module in either byte order.
 pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
-    let (whole, []) = bytes.as_chunks::<4>() else { return Err(invalid("the size is not a multiple of 4")) };
-    let word = if bytes.starts_with(&MAGIC.to_be_bytes()) { u32::from_be_bytes } else { u32::from_le_bytes };
+    let (whole, []) = bytes.as_chunks::<4>() else {
+        return Err(invalid("the size is not a multiple of 4"));
+    };
+    let word = if bytes.starts_with(&MAGIC.to_be_bytes()) {
+        u32::from_be_bytes
+    } else {
+        u32::from_le_bytes
+    };
     Ok(whole.iter().copied().map(word).collect())
 }
 
@@ -48,21 +54,31 @@ impl<'a> Instruction<'a> {
     pub fn split(info: &glisten_grammar::Instruction, words: &'a [u32], offset: usize) -> Self {
         let (ty, words) = words.split_at(info.has_type().into());
         let (result, words) = words.split_at(info.has_result().into());
-        Instruction { op: info.op, ty: ty.iter().sum(), result: result.iter().sum(), words, offset }
+        Instruction {
+            op: info.op,
+            ty: ty.iter().sum(),
+            result: result.iter().sum(),
+            words,
+            offset,
+        }
     }
 
     /// The type that an `OpTypeBool`, `OpTypeInt` or `OpTypeFloat` declares, if the IR has it.
     pub fn scalar(&self) -> Option<Scalar> {
         match (self.op, self.words) {
             (Op::TypeBool, _) => Some(Scalar::Bool),
-            (Op::TypeInt, &[bits, signed]) => {
-                Scalar::of(if signed != 0 { Class::Signed } else { Class::Unsigned }, bits)
-            }
+            (Op::TypeInt, &[bits, signed]) => Scalar::of(
+                if signed != 0 {
+                    Class::Signed
+                } else {
+                    Class::Unsigned
+                },
+                bits,
+            ),
             (_, &[bits @ (16 | 32 | 64)]) => Scalar::of(Class::Float, bits),
-            (_, &[bits, encoding]) => Scalar::ALL
-                .iter()
-                .copied()
-                .find(|scalar| (scalar.bits(), scalar.encoding()) == (bits, Some(FPEncoding(encoding)))),
+            (_, &[bits, encoding]) => Scalar::ALL.iter().copied().find(|scalar| {
+                (scalar.bits(), scalar.encoding()) == (bits, Some(FPEncoding(encoding)))
+            }),
             _ => None,
         }
     }
@@ -70,7 +86,9 @@ impl<'a> Instruction<'a> {
 
 impl<'a> Binary<'a> {
     pub fn parse(module: &'a [u32]) -> Result<Self> {
-        let &[MAGIC, version, _, bound, _, ..] = module else { return Err(invalid("the header is missing")) };
+        let &[MAGIC, version, _, bound, _, ..] = module else {
+            return Err(invalid("the header is missing"));
+        };
         let [_, major, version, _] = version.to_be_bytes();
         if major != 1 || version > 6 {
             return Err(Diagnostic::unsupported(
@@ -82,22 +100,44 @@ impl<'a> Binary<'a> {
         let (mut instructions, mut offset) = (Vec::with_capacity(module.len() / 4), 5);
         while let Some(&first) = module.get(offset) {
             let (op, end) = (Op(first & 0xffff), offset + (first >> 16) as usize);
-            let cut_short = || invalid(format_args!("the instruction at word {offset} is cut short"));
+            let cut_short = || {
+                invalid(format_args!(
+                    "the instruction at word {offset} is cut short"
+                ))
+            };
             let words = module.get(offset + 1..end).ok_or_else(cut_short)?;
             let info = op.info().ok_or_else(|| {
-                Diagnostic::unsupported(Span::NONE, format!("opcode {} at word {offset} is unknown", op.0))
+                Diagnostic::unsupported(
+                    Span::NONE,
+                    format!("opcode {} at word {offset} is unknown", op.0),
+                )
             })?;
-            if words.len() < info.operands.iter().filter(|(_, count)| *count == Quantifier::One).count() {
+            if words.len()
+                < info
+                    .operands
+                    .iter()
+                    .filter(|(_, count)| *count == Quantifier::One)
+                    .count()
+            {
                 return Err(cut_short());
             }
             let inst = Instruction::split(info, words, offset);
-            if words[..words.len() - inst.words.len()].iter().any(|id| !(1..bound).contains(id)) {
-                return Err(invalid(format_args!("an id at word {offset} is outside the bound")));
+            if words[..words.len() - inst.words.len()]
+                .iter()
+                .any(|id| !(1..bound).contains(id))
+            {
+                return Err(invalid(format_args!(
+                    "an id at word {offset} is outside the bound"
+                )));
             }
             instructions.push(inst);
             offset = end;
         }
-        Ok(Binary { version, bound, instructions })
+        Ok(Binary {
+            version,
+            bound,
+            instructions,
+        })
     }
 }
 
@@ -129,23 +169,37 @@ pub(crate) fn operands<'a>(
 
 /// How many words the string at the start of `words` takes.
 pub(crate) fn text_length(words: &[u32]) -> usize {
-    words.iter().position(|word| word >> 24 == 0).map_or(words.len(), |last| last + 1)
+    words
+        .iter()
+        .position(|word| word >> 24 == 0)
+        .map_or(words.len(), |last| last + 1)
 }
 
 pub(crate) fn text(words: &[u32]) -> String {
-    let bytes: Vec<u8> =
-        words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
+    let bytes: Vec<u8> = words
+        .iter()
+        .flat_map(|word| word.to_le_bytes())
+        .take_while(|&byte| byte != 0)
+        .collect();
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// A number of one or two words.
 pub(crate) fn bits(words: &[u32]) -> u64 {
-    words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
+    words
+        .iter()
+        .take(2)
+        .rev()
+        .fold(0, |bits, &word| bits << 32 | u64::from(word))
 }
 
 /// Appends the words of a literal number.
 pub(crate) fn encode_number(number: Number, words: &mut Vec<u32>) {
-    let extended = if number.scalar.is_signed() { number.signed() as u64 } else { number.bits };
+    let extended = if number.scalar.is_signed() {
+        number.signed() as u64
+    } else {
+        number.bits
+    };
     words.push(extended as u32);
     if number.scalar.bits() == 64 {
         words.push((extended >> 32) as u32);
@@ -154,8 +208,15 @@ pub(crate) fn encode_number(number: Number, words: &mut Vec<u32>) {
 
 /// Appends a string up to its first NUL, with a terminator.
 pub(crate) fn encode_text(text: &str, words: &mut Vec<u32>) {
-    let bytes = &text.as_bytes()[..text.bytes().position(|byte| byte == 0).unwrap_or(text.len())];
+    let bytes = &text.as_bytes()[..text
+        .bytes()
+        .position(|byte| byte == 0)
+        .unwrap_or(text.len())];
     let (whole, rest) = bytes.as_chunks::<4>();
     words.extend(whole.iter().map(|&chunk| u32::from_le_bytes(chunk)));
-    words.push(rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)));
+    words.push(
+        rest.iter()
+            .rev()
+            .fold(0, |word, &byte| word << 8 | u32::from(byte)),
+    );
 }

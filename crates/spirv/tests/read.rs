@@ -45,22 +45,30 @@ fn check(path: &Path) {
         }
         Err(error) => error.message,
     };
-    let result: String =
-        result.lines().map(|line| format!("; {line}").trim_end().to_owned() + "\n").collect();
+    let result: String = result
+        .lines()
+        .map(|line| format!("; {line}").trim_end().to_owned() + "\n")
+        .collect();
     expect_test::expect_file![path].assert_eq(&format!("{input}{MARKER}{result}"));
 }
 
 fn read_and_write(words: &[u32]) -> String {
     let big_endian: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
-    let mut module = match glisten_spirv::words(&big_endian).and_then(|words| read_words(&words, None)) {
-        Ok(module) => module,
-        Err(error) => return format!("{:?}: {}", error.severity, error.message),
-    };
+    let mut module =
+        match glisten_spirv::words(&big_endian).and_then(|words| read_words(&words, None)) {
+            Ok(module) => module,
+            Err(error) => return format!("{:?}: {}", error.severity, error.message),
+        };
     let text = module.to_string();
     passes::for_each_function(&mut module, passes::narrow_exits);
     let written = write(
         &module,
-        &WriteOptions { profile: &Profile::spirv(3), names: true, sources: None, debug_info: None },
+        &WriteOptions {
+            profile: &Profile::spirv(3),
+            names: true,
+            sources: None,
+            debug_info: None,
+        },
     );
     read_words(&written.unwrap(), None).unwrap();
     text
@@ -70,9 +78,16 @@ fn read_and_write(words: &[u32]) -> String {
 fn damage(words: &[u32]) {
     for at in 0..words.len() {
         let word = words[at];
-        for wrong in
-            [0, word ^ 1, word ^ 2, word ^ 4, word ^ 8, word ^ 1 << 16, word.wrapping_add(3), u32::MAX]
-        {
+        for wrong in [
+            0,
+            word ^ 1,
+            word ^ 2,
+            word ^ 4,
+            word ^ 8,
+            word ^ 1 << 16,
+            word.wrapping_add(3),
+            u32::MAX,
+        ] {
             let damaged = [&words[..at], &[wrong], &words[at + 1..]].concat();
             _ = disassemble(&damaged);
             if let Ok(module) = read_words(&damaged, Some(&mut Default::default())) {
@@ -84,11 +99,15 @@ fn damage(words: &[u32]) {
 
 fn main() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
-    let trials = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).map(|path| {
-        Trial::test(path.file_stem().unwrap().display().to_string(), move || {
-            check(&path);
-            Ok(())
-        })
-    });
+    let trials = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .map(|path| {
+            Trial::test(path.file_stem().unwrap().display().to_string(), move || {
+                check(&path);
+                Ok(())
+            })
+        });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
 }

@@ -31,7 +31,10 @@ impl Generator {
         if ty.parts().is_empty() || !self.one_in(4) {
             return self.expression(ty, mode, if ty.leaves().len() > 4 { 1 } else { 2 });
         }
-        let parts = ty.parts().into_iter().map(|(_, part)| self.expression(&part, mode.pure(), 0));
+        let parts = ty
+            .parts()
+            .into_iter()
+            .map(|(_, part)| self.expression(&part, mode.pure(), 0));
         format!("{{ {} }}", parts.collect::<Vec<_>>().join(", "))
     }
 
@@ -47,7 +50,11 @@ impl Generator {
     }
 
     fn leaf(&mut self, ty: &Type, mode: Mode) -> String {
-        let read = if self.one_in(6) { None } else { self.read(ty, mode, 0) };
+        let read = if self.one_in(6) {
+            None
+        } else {
+            self.read(ty, mode, 0)
+        };
         read.unwrap_or_else(|| match *ty {
             Type::Vector(scalar, 1) if mode >= Mode::Varying && self.one_in(2) => match scalar {
                 Scalar::Bool => "((given[id] & 2u) == 0u)".into(),
@@ -61,7 +68,10 @@ impl Generator {
 
     /// The bits of a value: a tame float, or an integer that is small, extreme or anything.
     pub(super) fn bits(&mut self, scalar: Scalar) -> u64 {
-        let (float, width) = (f64::from(self.random.i32(-16..=16)) / 4.0, 8 * scalar.bytes());
+        let (float, width) = (
+            f64::from(self.random.i32(-16..=16)) / 4.0,
+            8 * scalar.bytes(),
+        );
         let (small, top, any) = (self.random.u64(..9), 1 << (width - 1), self.random.u64(..));
         match scalar {
             Scalar::Bool => any & 1,
@@ -76,7 +86,10 @@ impl Generator {
     }
 
     pub(super) fn literal(&mut self, scalar: Scalar) -> String {
-        let (bits, float) = (self.bits(scalar), f64::from(self.random.i32(-16..=16)) / 4.0);
+        let (bits, float) = (
+            self.bits(scalar),
+            f64::from(self.random.i32(-16..=16)) / 4.0,
+        );
         match scalar {
             Scalar::Bool => (bits != 0).to_string(),
             Scalar::I8 => format!("int8_t({})", bits as i8),
@@ -94,17 +107,34 @@ impl Generator {
     }
 
     fn read(&mut self, ty: &Type, mode: Mode, depth: usize) -> Option<String> {
-        let fits = self.variables.iter().filter(|each| each.mode <= mode && each.ty.holds(ty));
+        let fits = self
+            .variables
+            .iter()
+            .filter(|each| each.mode <= mode && each.ty.holds(ty));
         let fits: Vec<_> = fits.cloned().collect();
         // Later variables are likelier to vary, and to have been computed.
-        let at = self.random.choice(0..fits.len())?.max(self.random.choice(0..fits.len())?);
+        let at = self
+            .random
+            .choice(0..fits.len())?
+            .max(self.random.choice(0..fits.len())?);
         Some(fits[at].name.clone() + &self.path(&fits[at].ty, ty, mode.pure(), depth))
     }
 
     /// An l-value in none of the variables that are `taken`, to which its own is added.
-    pub(super) fn place(&mut self, ty: &Type, mode: Mode, taken: &mut Vec<String>) -> Option<String> {
-        let fits = self.variables.iter().filter(|each| each.is_writable && each.ty.holds(ty));
-        let free: Vec<_> = fits.filter(|each| !taken.contains(&each.name)).cloned().collect();
+    pub(super) fn place(
+        &mut self,
+        ty: &Type,
+        mode: Mode,
+        taken: &mut Vec<String>,
+    ) -> Option<String> {
+        let fits = self
+            .variables
+            .iter()
+            .filter(|each| each.is_writable && each.ty.holds(ty));
+        let free: Vec<_> = fits
+            .filter(|each| !taken.contains(&each.name))
+            .cloned()
+            .collect();
         let variable = self.random.choice(free)?;
         taken.push(variable.name.clone());
         Some(variable.name + &self.path(&variable.ty, ty, mode, 1))
@@ -112,7 +142,12 @@ impl Generator {
 
     /// A part of a value that is in no variable.
     fn select(&mut self, ty: &Type, mode: Mode, depth: usize) -> Option<String> {
-        let wholes: Vec<_> = self.types.iter().filter(|whole| whole.holds(ty)).cloned().collect();
+        let wholes: Vec<_> = self
+            .types
+            .iter()
+            .filter(|whole| whole.holds(ty))
+            .cloned()
+            .collect();
         let whole = self.random.choice(wholes)?;
         Some(format!(
             "({}){}",
@@ -131,7 +166,11 @@ impl Generator {
         {
             let mut letters = self.pick(&[b"xyzw", b"rgba", b"stpq"])[..size].to_vec();
             self.random.shuffle(&mut letters);
-            let kept = if self.one_in(4) { self.random.usize(count..=size) } else { count };
+            let kept = if self.one_in(4) {
+                self.random.usize(count..=size)
+            } else {
+                count
+            };
             let rest = self.path(&Type::Vector(scalar, kept), part, mode, depth);
             return format!(".{}{rest}", String::from_utf8_lossy(&letters[..kept]));
         }
@@ -142,49 +181,95 @@ impl Generator {
             return fixed + &self.path(&next, part, mode, depth);
         }
         let index = format!("{} % {length}u", self.expression(&UINT, mode, depth.min(1)));
-        let index = if self.random.bool() { format!("int({index})") } else { index };
+        let index = if self.random.bool() {
+            format!("int({index})")
+        } else {
+            index
+        };
         // Two indices have no order, so the other must not see this one's effects.
-        let mode = if mode == Mode::Effects { Mode::Constant } else { mode };
+        let mode = if mode == Mode::Effects {
+            Mode::Constant
+        } else {
+            mode
+        };
         format!("[{index}]{}", self.path(&next, part, mode, 0))
     }
 
     fn construct(&mut self, ty: &Type, mode: Mode, depth: usize) -> String {
         let mut parts: Vec<Type> = ty.parts().into_iter().map(|(_, part)| part).collect();
-        if let Some(scalar) = ty.scalar().filter(|_| parts.is_empty() || self.random.bool()) {
+        if let Some(scalar) = ty
+            .scalar()
+            .filter(|_| parts.is_empty() || self.random.bool())
+        {
             // Components come from vectors of any size, and the last may have too many.
-            let (mut left, pool) =
-                (ty.leaves().len(), if scalar.is_float() { types::FLOATS } else { types::INTEGERS });
+            let (mut left, pool) = (
+                ty.leaves().len(),
+                if scalar.is_float() {
+                    types::FLOATS
+                } else {
+                    types::INTEGERS
+                },
+            );
             parts.clear();
             while left > 0 {
                 let size = self.random.usize(1..=4);
-                parts.push(Type::Vector(if self.one_in(3) { self.scalar_of(pool) } else { scalar }, size));
+                parts.push(Type::Vector(
+                    if self.one_in(3) {
+                        self.scalar_of(pool)
+                    } else {
+                        scalar
+                    },
+                    size,
+                ));
                 left = left.saturating_sub(size);
             }
         }
         let depth = if parts.len() > 2 { 0 } else { depth };
-        let parts: Vec<_> = parts.iter().map(|part| self.expression(part, mode.pure(), depth)).collect();
+        let parts: Vec<_> = parts
+            .iter()
+            .map(|part| self.expression(part, mode.pure(), depth))
+            .collect();
         format!("{ty}({})", parts.join(", "))
     }
 
     /// Arguments are evaluated from left to right, but results are copied back in any order.
     pub(super) fn call(&mut self, ty: &Type, mode: Mode, depth: usize) -> Option<String> {
-        let fits = self.functions.iter().filter(|each| each.mode <= mode && each.result.holds(ty));
-        let Function { name, result, parameters, is_overloaded, .. } =
-            self.random.choice(fits.cloned().collect::<Vec<_>>())?;
+        let fits = self
+            .functions
+            .iter()
+            .filter(|each| each.mode <= mode && each.result.holds(ty));
+        let Function {
+            name,
+            result,
+            parameters,
+            is_overloaded,
+            ..
+        } = self.random.choice(fits.cloned().collect::<Vec<_>>())?;
         let mut taken = Vec::new();
         let argument = |(qualifier, ty): &(&str, Type)| match *qualifier {
             "out" | "inout" => self.place(ty, mode, &mut taken),
             _ if is_overloaded => Some(self.expression(ty, mode, depth)),
             _ => Some(self.convertible(ty, mode, depth)),
         };
-        let arguments = parameters.iter().map(argument).collect::<Option<Vec<_>>>()?.join(", ");
-        Some(format!("{name}({arguments}){}", self.path(&result, ty, Mode::Constant, 0)))
+        let arguments = parameters
+            .iter()
+            .map(argument)
+            .collect::<Option<Vec<_>>>()?
+            .join(", ");
+        Some(format!(
+            "{name}({arguments}){}",
+            self.path(&result, ty, Mode::Constant, 0)
+        ))
     }
 }
 
 impl Mode {
     /// The mode of operands that have no order among them.
     pub(super) fn pure(self) -> Mode {
-        if self == Mode::Effects { Mode::Varying } else { self }
+        if self == Mode::Effects {
+            Mode::Varying
+        } else {
+            self
+        }
     }
 }

@@ -34,7 +34,11 @@ impl Holes {
             Type::Vector(_, size) => (size, size),
             _ => (1, 1),
         };
-        let matrix = |columns, rows| Type::Matrix { scalar, columns, rows };
+        let matrix = |columns, rows| Type::Matrix {
+            scalar,
+            columns,
+            rows,
+        };
         match letter {
             'T' => self.own.clone(),
             'A' => self.any.clone(),
@@ -72,26 +76,50 @@ impl Row {
             Shape::Vector => matches!(ty, Type::Vector(_, 2..)),
             Shape::Matrix => matches!(ty, Type::Matrix { .. }),
         };
-        has_shape && ty.scalar().is_some_and(|scalar| self.scalars.contains(&scalar))
+        has_shape
+            && ty
+                .scalar()
+                .is_some_and(|scalar| self.scalars.contains(&scalar))
     }
 }
 
 impl Generator {
     /// Fills one of the templates that fit. `None` if none does, or no l-value is at hand for it.
-    pub(super) fn row(&mut self, rows: &[Row], ty: &Type, mode: Mode, depth: usize) -> Option<String> {
+    pub(super) fn row(
+        &mut self,
+        rows: &[Row],
+        ty: &Type,
+        mode: Mode,
+        depth: usize,
+    ) -> Option<String> {
         // Effects have few rows, which would otherwise seldom be chosen.
-        let least = if mode == Mode::Effects && self.random.bool() { mode } else { Mode::Constant };
-        let fitting = rows.iter().filter(|row| least <= row.mode && row.mode <= mode && row.fits(ty));
+        let least = if mode == Mode::Effects && self.random.bool() {
+            mode
+        } else {
+            Mode::Constant
+        };
+        let fitting = rows
+            .iter()
+            .filter(|row| least <= row.mode && row.mode <= mode && row.fits(ty));
         let allowed = |template: &&&str| match template.contains("subgroup") {
             true => self.uses_subgroups,
             false => self.cell.is_some() || !template.contains("counts"),
         };
-        let templates: Vec<_> = fitting.flat_map(|row| row.templates).filter(allowed).collect();
+        let templates: Vec<_> = fitting
+            .flat_map(|row| row.templates)
+            .filter(allowed)
+            .collect();
         let template = self.random.choice(templates)?;
         self.fill(template, ty, mode, depth)
     }
 
-    pub(super) fn fill(&mut self, template: &str, ty: &Type, mode: Mode, depth: usize) -> Option<String> {
+    pub(super) fn fill(
+        &mut self,
+        template: &str,
+        ty: &Type,
+        mode: Mode,
+        depth: usize,
+    ) -> Option<String> {
         let holes = Holes {
             own: ty.clone(),
             any: self.any_type(),
@@ -105,7 +133,11 @@ impl Generator {
         }
         let (mut text, mut rest, mut taken) = (String::new(), template, Vec::new());
         while let Some(at) = rest.find(['#', '\'', '`', '@', '\\', '$']) {
-            let end = if rest[at + 1..].starts_with('{') { at + rest[at..].find('}')? } else { at + 1 };
+            let end = if rest[at + 1..].starts_with('{') {
+                at + rest[at..].find('}')?
+            } else {
+                at + 1
+            };
             text += &rest[..at];
             text += &self.hole(&rest[at..=end], &holes, mode, depth, &mut taken)?;
             rest = &rest[end + 1..];
@@ -123,7 +155,12 @@ impl Generator {
     ) -> Option<String> {
         let (sign, name) = hole.split_at(1);
         let ty = match name {
-            "k" => return Some(format!("({} & 3u)", self.expression(&UINT, Mode::Uniform, 0))),
+            "k" => {
+                return Some(format!(
+                    "({} & 3u)",
+                    self.expression(&UINT, Mode::Uniform, 0)
+                ));
+            }
             "w" => return Some((8 * holes.own.scalar()?.bytes() - 1).to_string()),
             "v" => return Some((8 * holes.integer.bytes() - 1).to_string()),
             _ if name.len() == 1 => holes.ty(name.parse().ok()?),

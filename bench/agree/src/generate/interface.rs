@@ -34,8 +34,17 @@ const GIVEN: usize = 1024;
 const RESULTS: [usize; 2] = [8, 4];
 /// The most scalars in one type.
 const LEAVES: usize = 16;
-const WORKGROUP_SIZES: &[[usize; 3]] =
-    &[[1, 1, 1], [5, 1, 1], [8, 1, 1], [16, 1, 1], [8, 4, 1], [24, 1, 1], [3, 3, 2], [16, 3, 1], [70, 1, 1]];
+const WORKGROUP_SIZES: &[[usize; 3]] = &[
+    [1, 1, 1],
+    [5, 1, 1],
+    [8, 1, 1],
+    [16, 1, 1],
+    [8, 4, 1],
+    [24, 1, 1],
+    [3, 3, 2],
+    [16, 3, 1],
+    [70, 1, 1],
+];
 
 impl Generator {
     pub(super) fn program(mut self, seed: u64) -> Program {
@@ -52,15 +61,26 @@ impl Generator {
         self.constants(&mut program);
         self.blocks(&mut program, invocations);
         self.declare("id", &UINT, Mode::Varying, false);
-        self.declare("gl_LocalInvocationID", &Type::Vector(Scalar::U32, 3), Mode::Varying, false);
+        self.declare(
+            "gl_LocalInvocationID",
+            &Type::Vector(Scalar::U32, 3),
+            Mode::Varying,
+            false,
+        );
         self.declare("gl_WorkGroupID.x", &UINT, Mode::Uniform, false);
         self.declare("trail", &UINT, Mode::Varying, true);
         let mut code = self.variable(Mode::Constant);
         code.extend((0..self.random.usize(..3)).map(|_| self.function()));
         code += &self.main();
         program.source.extend(self.tamed.iter().map(|ty| {
-            let columns = ty.parts().into_iter().map(|(at, column)| format!("tame({column}, m{at})"));
-            format!("{ty} tamed({ty} m) {{ return {ty}({}); }}\n", columns.collect::<Vec<_>>().join(", "))
+            let columns = ty
+                .parts()
+                .into_iter()
+                .map(|(at, column)| format!("tame({column}, m{at})"));
+            format!(
+                "{ty} tamed({ty} m) {{ return {ty}({}); }}\n",
+                columns.collect::<Vec<_>>().join(", ")
+            )
         }));
         program.source += &code;
         self.plain_buffers(&mut program, invocations);
@@ -78,9 +98,16 @@ impl Generator {
         for number in 0..3 {
             let [first, second] = [(); 2].map(|()| self.random.usize(2..=4));
             let ty = match self.random.u32(..3) {
-                0 => Type::Matrix { scalar: self.scalar_of(types::FLOATS), columns: first, rows: second },
+                0 => Type::Matrix {
+                    scalar: self.scalar_of(types::FLOATS),
+                    columns: first,
+                    rows: second,
+                },
                 1 => Type::Array(self.any_type().into(), first),
-                _ => Type::Struct(number, (1..first + second / 4).map(|_| self.any_type()).collect()),
+                _ => Type::Struct(
+                    number,
+                    (1..first + second / 4).map(|_| self.any_type()).collect(),
+                ),
             };
             if ty.leaves().len() <= LEAVES {
                 if let Type::Struct(..) = ty {
@@ -111,16 +138,22 @@ impl Generator {
     fn constants(&mut self, program: &mut Program) {
         for id in 0..2 {
             let (name, ty) = (self.name("c"), self.any_type());
-            program.source += &format!("const {ty} {name} = {};\n", self.initializer(&ty, Mode::Constant));
+            program.source += &format!(
+                "const {ty} {name} = {};\n",
+                self.initializer(&ty, Mode::Constant)
+            );
             self.declare(&name, &ty, Mode::Constant, false);
 
             let (name, scalar) = (self.name("s"), self.scalar_of(types::ALL));
             let (ty, default) = (Type::Vector(scalar, 1), self.literal(scalar));
-            program.source += &format!("layout(constant_id = {id}) const {ty} {name} = {default};\n");
+            program.source +=
+                &format!("layout(constant_id = {id}) const {ty} {name} = {default};\n");
             // After a comma it is no constant, of whose built-in functions glslang makes invalid modules.
             self.declare(&format!("(0, {name})"), &ty, Mode::Uniform, false);
             if !self.one_in(3) {
-                program.specialization.push((id, self.bits(scalar), scalar.bytes()));
+                program
+                    .specialization
+                    .push((id, self.bits(scalar), scalar.bytes()));
             }
             if !scalar.is_float() {
                 let forms = [
@@ -130,8 +163,10 @@ impl Generator {
                     "(uvec3(uint(s), 5u, SIZE).zxy - 2u).y / 3u",
                     "uint(bool(s) && SIZE > 8u) | uint(-int(s) << 4)",
                 ];
-                let (derived, value) =
-                    (self.name("s"), self.pick(&forms).replace("(s)", &format!("({name})")));
+                let (derived, value) = (
+                    self.name("s"),
+                    self.pick(&forms).replace("(s)", &format!("({name})")),
+                );
                 program.source += &format!("const uint {derived} = {value};\n");
                 self.declare(&format!("(0, {derived})"), &UINT, Mode::Uniform, false);
             }
@@ -151,12 +186,31 @@ impl Generator {
         program.memory[3] = self.data(&records, rules);
         // A run-time array ends at a whole stride.
         program.memory[3].extend([0; 8]);
-        let output = |(offset, scalar)| Output { binding: 3, offset, scalar, tolerance: 0.0 };
-        program.outputs.extend(rules.layout(&records).fields.into_iter().map(output));
+        let output = |(offset, scalar)| Output {
+            binding: 3,
+            offset,
+            scalar,
+            tolerance: 0.0,
+        };
+        program
+            .outputs
+            .extend(rules.layout(&records).fields.into_iter().map(output));
 
         let blocks = [
-            ("binding = 4", "Uniforms", "uniforms", 2, &mut program.memory[4]),
-            ("push_constant", "Pushed", "pushed", 1, &mut program.push_constants),
+            (
+                "binding = 4",
+                "Uniforms",
+                "uniforms",
+                2,
+                &mut program.memory[4],
+            ),
+            (
+                "push_constant",
+                "Pushed",
+                "pushed",
+                1,
+                &mut program.push_constants,
+            ),
         ];
         for (place, block, name, count, bytes) in blocks {
             let (ty, rules) = self.block_type(count);
@@ -171,8 +225,14 @@ impl Generator {
 
     fn block_type(&mut self, members: usize) -> (Type, Rules) {
         let packing = self.pick(&[Packing::Std140, Packing::Std430, Packing::Scalar]);
-        let rules = Rules { packing, is_row_major: self.random.bool() };
-        (Type::Struct(9, (0..members).map(|_| self.any_type()).collect()), rules)
+        let rules = Rules {
+            packing,
+            is_row_major: self.random.bool(),
+        };
+        (
+            Type::Struct(9, (0..members).map(|_| self.any_type()).collect()),
+            rules,
+        )
     }
 
     /// Values of a type, between padding that would be no tame float.
@@ -187,10 +247,18 @@ impl Generator {
     }
 
     fn plain_buffers(&mut self, program: &mut Program, invocations: usize) {
-        program.memory[0] = (0..GIVEN).flat_map(|_| (self.bits(Scalar::U32) as u32).to_le_bytes()).collect();
+        program.memory[0] = (0..GIVEN)
+            .flat_map(|_| (self.bits(Scalar::U32) as u32).to_le_bytes())
+            .collect();
         let words = RESULTS[0] + RESULTS[1] * invocations;
-        (program.memory[1], program.memory[2]) = (vec![0; 4 * words], vec![0; 4 * INEXACT * invocations]);
-        let word = |at| Output { binding: 1, offset: 4 * at, scalar: Scalar::U32, tolerance: 0.0 };
+        (program.memory[1], program.memory[2]) =
+            (vec![0; 4 * words], vec![0; 4 * INEXACT * invocations]);
+        let word = |at| Output {
+            binding: 1,
+            offset: 4 * at,
+            scalar: Scalar::U32,
+            tolerance: 0.0,
+        };
         program.outputs.extend((0..words).map(word));
         for (slot, &tolerance) in self.tolerances.iter().enumerate() {
             let offsets = (0..invocations).map(|id| 4 * (id * INEXACT + slot));
@@ -218,7 +286,11 @@ impl Generator {
         let place = Place::main(self.cell.is_some());
         text.extend((0..3).map(|_| self.variable(Mode::Varying)));
         text.extend((0..3).map(|_| self.statement(place)));
-        for variable in self.variables.iter().filter(|each| each.is_writable && each.name != "records[id]") {
+        for variable in self
+            .variables
+            .iter()
+            .filter(|each| each.is_writable && each.name != "records[id]")
+        {
             text += &statement_hashing(&variable.name, &variable.ty);
         }
         if self.cell.is_some() {
@@ -229,17 +301,27 @@ impl Generator {
 }
 
 fn members(ty: &Type) -> String {
-    ty.parts().iter().map(|(member, ty)| format!("{ty} {}; ", &member[1..])).collect()
+    ty.parts()
+        .iter()
+        .map(|(member, ty)| format!("{ty} {}; ", &member[1..]))
+        .collect()
 }
 
 /// Mixes every scalar of a variable into `trail`.
 pub(super) fn statement_hashing(name: &str, ty: &Type) -> String {
     let word = |(suffix, scalar): (String, Scalar)| match scalar {
         _ if scalar.is_float() => format!("uint(int(float({name}{suffix}) * 4.0))"),
-        Scalar::I64 | Scalar::U64 => format!("uint({name}{suffix}) + 3u * uint({name}{suffix} >> 32)"),
+        Scalar::I64 | Scalar::U64 => {
+            format!("uint({name}{suffix}) + 3u * uint({name}{suffix} >> 32)")
+        }
         _ => format!("uint({name}{suffix})"),
     };
-    let mixed =
-        ty.leaves().into_iter().map(word).fold("trail".into(), |sum, word| format!("({sum}) * 31u + {word}"));
+    let mixed = ty
+        .leaves()
+        .into_iter()
+        .map(word)
+        .fold("trail".into(), |sum, word| {
+            format!("({sum}) * 31u + {word}")
+        });
     format!("trail = {mixed};\n")
 }

@@ -71,7 +71,9 @@ struct Generator {
 pub fn generate(seed: u64) -> Program {
     let mut random = Rng::with_seed(seed);
     let mut scalars = vec![Scalar::U32, Scalar::I32];
-    scalars.extend([types::ALL, types::NUMBERS, types::FLOATS].map(|pool| pool[random.usize(..pool.len())]));
+    scalars.extend(
+        [types::ALL, types::NUMBERS, types::FLOATS].map(|pool| pool[random.usize(..pool.len())]),
+    );
     let generator = Generator {
         uses_subgroups: random.u32(..4) == 0,
         random,
@@ -98,8 +100,14 @@ impl Generator {
 
     /// One of the program's scalars that is `allowed`, or else any that is.
     fn scalar_of(&mut self, allowed: &[Scalar]) -> Scalar {
-        let own = self.scalars.iter().copied().filter(|scalar| allowed.contains(scalar));
-        self.random.choice(own.collect::<Vec<_>>()).unwrap_or_else(|| self.pick(allowed))
+        let own = self
+            .scalars
+            .iter()
+            .copied()
+            .filter(|scalar| allowed.contains(scalar));
+        self.random
+            .choice(own.collect::<Vec<_>>())
+            .unwrap_or_else(|| self.pick(allowed))
     }
 
     fn any_type(&mut self) -> Type {
@@ -113,6 +121,11 @@ impl Generator {
 
     fn declare(&mut self, name: &str, ty: &Type, mode: Mode, is_writable: bool) {
         self.variables.retain(|hidden| hidden.name != name);
-        self.variables.push(Variable { name: name.into(), ty: ty.clone(), mode, is_writable });
+        self.variables.push(Variable {
+            name: name.into(),
+            ty: ty.clone(),
+            mode,
+            is_writable,
+        });
     }
 }

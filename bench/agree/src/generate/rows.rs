@@ -31,7 +31,12 @@ const fn row(
     shape: Shape,
     templates: &'static [&'static str],
 ) -> Row {
-    Row { mode, scalars, shape, templates }
+    Row {
+        mode,
+        scalars,
+        shape,
+        templates,
+    }
 }
 
 #[rustfmt::skip]

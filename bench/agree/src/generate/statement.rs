@@ -24,21 +24,32 @@ pub struct Place<'a> {
 
 impl Place<'_> {
     pub fn main(has_barriers: bool) -> Self {
-        Place { together: has_barriers, ..Place::default() }
+        Place {
+            together: has_barriers,
+            ..Place::default()
+        }
     }
 
     fn mode(self) -> Mode {
-        if self.is_pure { Mode::Varying } else { Mode::Effects }
+        if self.is_pure {
+            Mode::Varying
+        } else {
+            Mode::Effects
+        }
     }
 }
 
 impl Generator {
     pub(super) fn function(&mut self) -> String {
         let (outer, result, is_pure) = (self.variables.clone(), self.any_type(), self.one_in(3));
-        self.variables.iter_mut().for_each(|global| global.is_writable &= !is_pure);
-        let qualifiers = &["", "in", "const", "out", "inout", "inout"][..if is_pure { 3 } else { 6 }];
-        let parameters: Vec<_> =
-            (0..self.random.usize(1..4)).map(|_| (self.pick(qualifiers), self.any_type())).collect();
+        self.variables
+            .iter_mut()
+            .for_each(|global| global.is_writable &= !is_pure);
+        let qualifiers =
+            &["", "in", "const", "out", "inout", "inout"][..if is_pure { 3 } else { 6 }];
+        let parameters: Vec<_> = (0..self.random.usize(1..4))
+            .map(|_| (self.pick(qualifiers), self.any_type()))
+            .collect();
         let (mut list, mut first) = (Vec::new(), String::new());
         for (qualifier, ty) in &parameters {
             let name = self.name("p");
@@ -49,16 +60,40 @@ impl Generator {
             self.declare(&name, ty, Mode::Varying, *qualifier != "const");
         }
         let same_types = |other: &Function| {
-            other.parameters.iter().map(|each| &each.1).eq(parameters.iter().map(|each| &each.1))
+            other
+                .parameters
+                .iter()
+                .map(|each| &each.1)
+                .eq(parameters.iter().map(|each| &each.1))
         };
         let is_overloaded = self.random.bool() && !self.functions.iter().any(same_types);
-        let name = if is_overloaded { "f".into() } else { self.name("f") };
-        let place = Place { depth: 1, result: Some(&result), is_pure, ..Place::default() };
-        let body: String = (0..self.random.usize(1..3)).map(|_| self.statement(place)).collect();
+        let name = if is_overloaded {
+            "f".into()
+        } else {
+            self.name("f")
+        };
+        let place = Place {
+            depth: 1,
+            result: Some(&result),
+            is_pure,
+            ..Place::default()
+        };
+        let body: String = (0..self.random.usize(1..3))
+            .map(|_| self.statement(place))
+            .collect();
         let last = self.convertible(&result, place.mode(), 2);
-        let text = format!("{result} {name}({}) {{{first}\n{body}return {last}; }}\n", list.join(", "));
+        let text = format!(
+            "{result} {name}({}) {{{first}\n{body}return {last}; }}\n",
+            list.join(", ")
+        );
         self.variables = outer;
-        self.functions.push(Function { name, mode: place.mode(), result, parameters, is_overloaded });
+        self.functions.push(Function {
+            name,
+            mode: place.mode(),
+            result,
+            parameters,
+            is_overloaded,
+        });
         text
     }
 
@@ -75,7 +110,13 @@ impl Generator {
     }
 
     fn block(&mut self, place: Place) -> String {
-        let (outer, place) = (self.variables.clone(), Place { depth: place.depth + 1, ..place });
+        let (outer, place) = (
+            self.variables.clone(),
+            Place {
+                depth: place.depth + 1,
+                ..place
+            },
+        );
         let mut text = "{\n".to_string();
         if self.one_in(4) {
             // It hides any other of its name, but not from its own initializer.
@@ -87,21 +128,43 @@ impl Generator {
     }
 
     pub(super) fn statement(&mut self, place: Place) -> String {
-        let apart = Place { together: false, ..place };
+        let apart = Place {
+            together: false,
+            ..place
+        };
         loop {
             let (ty, mode) = (self.any_type(), place.mode());
-            let made = match self.random.usize(..if place.depth > 2 { 10 } else { 19 - 2 * place.depth }) {
+            let made = match self.random.usize(
+                ..if place.depth > 2 {
+                    10
+                } else {
+                    19 - 2 * place.depth
+                },
+            ) {
                 0 | 1 if place.together => self.exchange(),
                 0 | 1 => self.exit(place),
                 2 if !place.is_pure => self.inexact(),
                 3 if !place.is_pure => {
-                    let value = self.call(&ty, mode, 1).unwrap_or_else(|| self.expression(&ty, mode, 3));
-                    Some(format!("{{ {ty} t = {value}; {} }}", statement_hashing("t", &ty).trim_end()))
+                    let value = self
+                        .call(&ty, mode, 1)
+                        .unwrap_or_else(|| self.expression(&ty, mode, 3));
+                    Some(format!(
+                        "{{ {ty} t = {value}; {} }}",
+                        statement_hashing("t", &ty).trim_end()
+                    ))
                 }
                 10 | 11 | 15 if place.loops < 2 => Some(self.repeat(place)),
-                12 | 16 => Some(format!("if ({}) {}", self.expression(&BOOL, mode, 2), self.block(apart))),
+                12 | 16 => Some(format!(
+                    "if ({}) {}",
+                    self.expression(&BOOL, mode, 2),
+                    self.block(apart)
+                )),
                 13 | 17 => {
-                    let (mode, arm) = if self.one_in(4) { (Mode::Uniform, place) } else { (mode, apart) };
+                    let (mode, arm) = if self.one_in(4) {
+                        (Mode::Uniform, place)
+                    } else {
+                        (mode, apart)
+                    };
                     Some(format!(
                         "if ({}) {} else {}",
                         self.expression(&BOOL, mode, 2),
@@ -109,7 +172,10 @@ impl Generator {
                         self.block(arm)
                     ))
                 }
-                14 => Some(self.switch(Place { can_break: true, ..apart })),
+                14 => Some(self.switch(Place {
+                    can_break: true,
+                    ..apart
+                })),
                 _ if place.is_pure => self.fill("@T = 'T;", &ty, mode, 2),
                 _ => self.row(STATEMENTS, &ty, mode, 2),
             };
@@ -122,18 +188,33 @@ impl Generator {
     /// Reads the cell of another invocation.
     fn exchange(&mut self) -> Option<String> {
         let ty = self.cell.clone()?;
-        self.fill("{ barrier(); $T t = cells[#u % SIZE]; barrier(); @T = t; }", &ty, Mode::Varying, 1)
+        self.fill(
+            "{ barrier(); $T t = cells[#u % SIZE]; barrier(); @T = t; }",
+            &ty,
+            Mode::Varying,
+            1,
+        )
     }
 
     fn inexact(&mut self) -> Option<String> {
         let (slot, scalar) = (self.tolerances.len(), self.scalar_of(types::FLOATS));
-        let (ty, (power, row)) =
-            (Type::Vector(scalar, self.random.usize(1..=4)), self.random.choice(rows::INEXACT)?);
-        let value = self.row(std::slice::from_ref(row), &ty, Mode::Varying, 1).filter(|_| slot < INEXACT)?;
+        let (ty, (power, row)) = (
+            Type::Vector(scalar, self.random.usize(1..=4)),
+            self.random.choice(rows::INEXACT)?,
+        );
+        let value = self
+            .row(std::slice::from_ref(row), &ty, Mode::Varying, 1)
+            .filter(|_| slot < INEXACT)?;
         // The bounds for `float16_t` are about as many ULPs, or 2^-7 where they are absolute.
-        self.tolerances.push(2f64.powi(if scalar == Scalar::F16 { (power + 13).min(-6) } else { *power }));
+        self.tolerances.push(2f64.powi(if scalar == Scalar::F16 {
+            (power + 13).min(-6)
+        } else {
+            *power
+        }));
         let component = self.path(&ty, &Type::Vector(scalar, 1), Mode::Varying, 0);
-        Some(format!("inexact[id * {INEXACT}u + {slot}u] = float(({value}){component});"))
+        Some(format!(
+            "inexact[id * {INEXACT}u + {slot}u] = float(({value}){component});"
+        ))
     }
 
     fn exit(&mut self, place: Place) -> Option<String> {
@@ -144,8 +225,19 @@ impl Generator {
             _ if self.cell.is_none() && place.depth > 0 => "{ result[id * 4u] = trail; return; }",
             _ => return None,
         };
-        let guard = self.pick(&["if (#b) ", "if (#b) ", "if (#b) @u += 3u; else ", "if (#b) if (#b) ", ""]);
-        self.fill(&format!("{guard}{exit}"), place.result.unwrap_or(&UINT), Mode::Varying, 1)
+        let guard = self.pick(&[
+            "if (#b) ",
+            "if (#b) ",
+            "if (#b) @u += 3u; else ",
+            "if (#b) if (#b) ",
+            "",
+        ]);
+        self.fill(
+            &format!("{guard}{exit}"),
+            place.result.unwrap_or(&UINT),
+            Mode::Varying,
+            1,
+        )
     }
 
     fn switch(&mut self, place: Place) -> String {
@@ -154,23 +246,38 @@ impl Generator {
         let selector = self.expression(&UINT, place.mode(), 1);
         let mut text = format!("switch (int({selector} % 5u)) {{\n");
         for label in &labels[..self.random.usize(1..4)] {
-            text += &format!("{label} {}{}\n", self.block(place), self.pick(&[" break;", " break;", ""]));
+            text += &format!(
+                "{label} {}{}\n",
+                self.block(place),
+                self.pick(&[" break;", " break;", ""])
+            );
         }
         text + "}"
     }
 
     fn repeat(&mut self, place: Place) -> String {
-        let (i, mode) = (self.name("i"), self.pick(&[Mode::Constant, Mode::Uniform, Mode::Varying]));
+        let (i, mode) = (
+            self.name("i"),
+            self.pick(&[Mode::Constant, Mode::Uniform, Mode::Varying]),
+        );
         let limit = format!("({} & 3u)", self.expression(&UINT, mode, 1));
         self.declare(&i, &UINT, Mode::Uniform, false);
         let together = place.together && mode < Mode::Varying;
         let (can_break, can_continue) = (!together, !together);
-        let body = self.block(Place { loops: place.loops + 1, together, can_break, can_continue, ..place });
+        let body = self.block(Place {
+            loops: place.loops + 1,
+            together,
+            can_break,
+            can_continue,
+            ..place
+        });
         self.variables.pop();
         let hint = self.pick(&["", "", "[[unroll]] ", "[[dont_unroll]] "]);
         match self.random.u32(..4) {
             0 => format!("{{ uint {i} = 0u; do {body} while (++{i} <= {limit}); }}"),
-            1 => format!("{{ uint {i} = 0u; while (true) {{ if ({i}++ > {limit}) break; {body} }} }}"),
+            1 => format!(
+                "{{ uint {i} = 0u; while (true) {{ if ({i}++ > {limit}) break; {body} }} }}"
+            ),
             _ => format!("{hint}for (uint {i} = 0u; {i} <= {limit}; {i}++) {body}"),
         }
     }

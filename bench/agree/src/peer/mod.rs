@@ -23,19 +23,33 @@ pub struct Peer {
 
 impl Peer {
     pub fn start(shaderc: &Path) -> Result<Peer> {
-        Ok(Peer { compiler: Shaderc::start(shaderc)?, driver: Driver::open()? })
+        Ok(Peer {
+            compiler: Shaderc::start(shaderc)?,
+            driver: Driver::open()?,
+        })
     }
 
     /// glslc's module runs on our JIT first, which tells a difference between the compilers from one between
     /// the executors. No path after the `last` is taken.
-    pub fn check(&mut self, program: &Program, last: Option<&str>) -> std::result::Result<(), Fault> {
+    pub fn check(
+        &mut self,
+        program: &Program,
+        last: Option<&str>,
+    ) -> std::result::Result<(), Fault> {
         let reference = Reference::new(program, SUBGROUP_SIZE)?;
-        let words =
-            attempt(PATHS[0], || self.compiler.compile(&program.source).map_err(|error| error.to_string()))?;
+        let words = attempt(PATHS[0], || {
+            self.compiler
+                .compile(&program.source)
+                .map_err(|error| error.to_string())
+        })?;
         reference.expect(PATHS[1], || reference.run_spirv(&words, 3))?;
         if last.is_some_and(|last| last != PATHS[2]) {
             return Ok(());
         }
-        reference.expect(PATHS[2], || self.driver.run(program, &words).map_err(|error| error.to_string()))
+        reference.expect(PATHS[2], || {
+            self.driver
+                .run(program, &words)
+                .map_err(|error| error.to_string())
+        })
     }
 }

@@ -15,8 +15,14 @@ pub struct Shaderc {
 
 impl Shaderc {
     pub fn start(program: &Path) -> Result<Shaderc> {
-        let child = Command::new(program).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (requests, answers) = child.stdin.zip(child.stdout).ok_or("the process has no pipes")?;
+        let child = Command::new(program)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let (requests, answers) = child
+            .stdin
+            .zip(child.stdout)
+            .ok_or("the process has no pipes")?;
         Ok(Shaderc {
             program: program.into(),
             requests,
@@ -26,14 +32,22 @@ impl Shaderc {
     }
 
     pub fn compile(&mut self, source: &str) -> Result<Vec<u32>> {
-        let [input, output] = ["program.comp", "program.spv"].map(|name| self.folder.path().join(name));
+        let [input, output] =
+            ["program.comp", "program.spv"].map(|name| self.folder.path().join(name));
         std::fs::write(&input, source)?;
-        writeln!(self.requests, "{}\t--target-env=vulkan1.3\t-o\t{}", input.display(), output.display())?;
+        writeln!(
+            self.requests,
+            "{}\t--target-env=vulkan1.3\t-o\t{}",
+            input.display(),
+            output.display()
+        )?;
         if self.answers.next().ok_or("it crashed")??.starts_with('-') {
             // It may have run out of memory, after which it refuses everything.
             *self = Shaderc::start(&self.program)?;
             return Err("it refused the program".into());
         }
-        Ok(glisten_spirv::words(&std::fs::read(output)?).map_err(|error| error.message)?.to_vec())
+        Ok(glisten_spirv::words(&std::fs::read(output)?)
+            .map_err(|error| error.message)?
+            .to_vec())
     }
 }

@@ -18,17 +18,25 @@ pub struct Frame<'a> {
 }
 
 fn region(aspect: Aspect, level: u32, [width, height]: [u32; 2]) -> vk::BufferImageCopy {
-    let layers = vk::ImageSubresourceLayers::default().aspect_mask(aspect).mip_level(level).layer_count(1);
-    vk::BufferImageCopy::default().image_subresource(layers).image_extent(vk::Extent3D {
-        width,
-        height,
-        depth: 1,
-    })
+    let layers = vk::ImageSubresourceLayers::default()
+        .aspect_mask(aspect)
+        .mip_level(level)
+        .layer_count(1);
+    vk::BufferImageCopy::default()
+        .image_subresource(layers)
+        .image_extent(vk::Extent3D {
+            width,
+            height,
+            depth: 1,
+        })
 }
 
 fn attachment(image: Image, clear_value: vk::ClearValue) -> vk::RenderingAttachmentInfo<'static> {
-    let info = vk::RenderingAttachmentInfo::default().image_view(image.view).image_layout(Layout::GENERAL);
-    info.load_op(vk::AttachmentLoadOp::CLEAR).clear_value(clear_value)
+    let info = vk::RenderingAttachmentInfo::default()
+        .image_view(image.view)
+        .image_layout(Layout::GENERAL);
+    info.load_op(vk::AttachmentLoadOp::CLEAR)
+        .clear_value(clear_value)
 }
 
 impl<'a> Frame<'a> {
@@ -38,7 +46,11 @@ impl<'a> Frame<'a> {
             let mut image = Image::new(device, format, scene.size, 1, scene.samples)?;
             let mut info = attachment(
                 image,
-                vk::ClearValue { color: vk::ClearColorValue { float32: scene.clear_color } },
+                vk::ClearValue {
+                    color: vk::ClearColorValue {
+                        float32: scene.clear_color,
+                    },
+                },
             );
             if scene.samples > 1 {
                 image = Image::new(device, format, scene.size, 1, 1)?;
@@ -50,16 +62,25 @@ impl<'a> Frame<'a> {
             colors.push(info);
             results.push((image, Aspect::COLOR, format.ours().bytes()));
         }
-        let area = vk::Extent2D { width: scene.size[0], height: scene.size[1] };
-        let mut rendering =
-            vk::RenderingInfo::default().render_area(area.into()).layer_count(1).color_attachments(&colors);
+        let area = vk::Extent2D {
+            width: scene.size[0],
+            height: scene.size[1],
+        };
+        let mut rendering = vk::RenderingInfo::default()
+            .render_area(area.into())
+            .layer_count(1)
+            .color_attachments(&colors);
         let depth_stencil;
         if let Some(format) = scene.depth_stencil {
-            let (image, (depth, stencil)) =
-                (Image::new(device, format, scene.size, 1, scene.samples)?, scene.clear_depth_stencil);
+            let (image, (depth, stencil)) = (
+                Image::new(device, format, scene.size, 1, scene.samples)?,
+                scene.clear_depth_stencil,
+            );
             depth_stencil = attachment(
                 image,
-                vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil } },
+                vk::ClearValue {
+                    depth_stencil: vk::ClearDepthStencilValue { depth, stencil },
+                },
             );
             rendering = rendering.depth_attachment(&depth_stencil);
             if format.ours().channel('S').is_some() {
@@ -73,7 +94,11 @@ impl<'a> Frame<'a> {
                 device.buffer(&pass.vertices)?.handle,
                 device.buffer(bytemuck::cast_slice(&pass.indices))?.handle,
             ];
-            passes.push((pass, pipeline::create(device, scene, pass, layout)?, buffers));
+            passes.push((
+                pass,
+                pipeline::create(device, scene, pass, layout)?,
+                buffers,
+            ));
         }
         // SAFETY: the handles are this device's and live, and each structure outlives its call.
         let commands = device.record(|commands| unsafe {
@@ -82,10 +107,9 @@ impl<'a> Frame<'a> {
             vk.cmd_bind_descriptor_sets(commands, point, layout, 0, &[set], &[]);
             for (pass, pipeline, [vertices, indices]) in passes {
                 vk.cmd_bind_pipeline(commands, point, pipeline);
-                pass.state
-                    .attributes
-                    .iter()
-                    .for_each(|each| vk.cmd_bind_vertex_buffers(commands, each.location, &[vertices], &[0]));
+                pass.state.attributes.iter().for_each(|each| {
+                    vk.cmd_bind_vertex_buffers(commands, each.location, &[vertices], &[0])
+                });
                 vk.cmd_bind_index_buffer(commands, indices, 0, vk::IndexType::UINT32);
                 vk.cmd_draw_indexed(
                     commands,
@@ -98,22 +122,37 @@ impl<'a> Frame<'a> {
             }
             vk.cmd_end_rendering(commands);
         })?;
-        Ok(Frame { device, scene, commands, results })
+        Ok(Frame {
+            device,
+            scene,
+            commands,
+            results,
+        })
     }
 }
 
 /// Uploads the texture, and makes the set that holds it.
 fn bind(
     device: &Device,
-    Texture { image, sampler, texels }: &Texture,
+    Texture {
+        image,
+        sampler,
+        texels,
+    }: &Texture,
 ) -> Result<(vk::PipelineLayout, vk::DescriptorSet)> {
     let size = |level| [0, 1].map(|axis| image.level_extent(level)[axis]);
-    let (target, source) =
-        (Image::new(device, Texture::FORMAT, size(0), image.levels, 1)?, device.buffer(texels)?);
+    let (target, source) = (
+        Image::new(device, Texture::FORMAT, size(0), image.levels, 1)?,
+        device.buffer(texels)?,
+    );
     let regions: Vec<_> = (0..image.levels)
-        .map(|level| region(Aspect::COLOR, level, size(level)).buffer_offset(4 * image.level_start(level)))
+        .map(|level| {
+            region(Aspect::COLOR, level, size(level)).buffer_offset(4 * image.level_start(level))
+        })
         .collect();
-    let [u, v, _] = sampler.address_modes.map(|mode| vk::SamplerAddressMode::from_raw(mode as i32));
+    let [u, v, _] = sampler
+        .address_modes
+        .map(|mode| vk::SamplerAddressMode::from_raw(mode as i32));
     let sampler = vk::SamplerCreateInfo::default()
         .mag_filter(vk::Filter::from_raw(sampler.mag_filter as i32))
         .min_filter(vk::Filter::from_raw(sampler.min_filter as i32))
@@ -132,19 +171,32 @@ fn bind(
     // SAFETY: the handles are this device's and live, and each structure outlives its call.
     unsafe {
         device.run(device.record(|commands| {
-            vk.cmd_copy_buffer_to_image(commands, source.handle, target.handle, Layout::GENERAL, &regions)
+            vk.cmd_copy_buffer_to_image(
+                commands,
+                source.handle,
+                target.handle,
+                Layout::GENERAL,
+                &regions,
+            )
         })?)?;
         let layouts = [vk.create_descriptor_set_layout(
             &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
             None,
         )?];
-        let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
+        let sizes = [vk::DescriptorPoolSize {
+            ty,
+            descriptor_count: 1,
+        }];
         let pool = vk.create_descriptor_pool(
-            &vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes),
+            &vk::DescriptorPoolCreateInfo::default()
+                .max_sets(1)
+                .pool_sizes(&sizes),
             None,
         )?;
         let set = vk.allocate_descriptor_sets(
-            &vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts),
+            &vk::DescriptorSetAllocateInfo::default()
+                .descriptor_pool(pool)
+                .set_layouts(&layouts),
         )?[0];
         let images = [vk::DescriptorImageInfo {
             sampler: vk.create_sampler(&sampler, None)?,
@@ -152,11 +204,17 @@ fn bind(
             image_layout: Layout::GENERAL,
         }];
         vk.update_descriptor_sets(
-            &[vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(ty).image_info(&images)],
+            &[vk::WriteDescriptorSet::default()
+                .dst_set(set)
+                .descriptor_type(ty)
+                .image_info(&images)],
             &[],
         );
         Ok((
-            vk.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts), None)?,
+            vk.create_pipeline_layout(
+                &vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts),
+                None,
+            )?,
             set,
         ))
     }

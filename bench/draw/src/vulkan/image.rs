@@ -21,19 +21,31 @@ impl Image {
         samples: u32,
     ) -> Result<Image> {
         use vk::{ImageAspectFlags as Aspect, ImageUsageFlags as Use};
-        let has = |name, aspect| if format.ours().channel(name).is_some() { aspect } else { Aspect::NONE };
+        let has = |name, aspect| {
+            if format.ours().channel(name).is_some() {
+                aspect
+            } else {
+                Aspect::NONE
+            }
+        };
         let aspects = has('R', Aspect::COLOR) | has('D', Aspect::DEPTH) | has('S', Aspect::STENCIL);
         let usage = if aspects == Aspect::COLOR {
             Use::COLOR_ATTACHMENT | Use::SAMPLED
         } else {
             Use::DEPTH_STENCIL_ATTACHMENT
         };
-        let range =
-            vk::ImageSubresourceRange::default().aspect_mask(aspects).level_count(levels).layer_count(1);
+        let range = vk::ImageSubresourceRange::default()
+            .aspect_mask(aspects)
+            .level_count(levels)
+            .layer_count(1);
         let info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(format.0)
-            .extent(vk::Extent3D { width, height, depth: 1 })
+            .extent(vk::Extent3D {
+                width,
+                height,
+                depth: 1,
+            })
             .mip_levels(levels)
             .array_layers(1)
             .samples(vk::SampleCountFlags::from_raw(samples))
@@ -56,10 +68,14 @@ impl Image {
                     &vk::DependencyInfo::default().image_memory_barriers(&barriers),
                 )
             })?)?;
-            let info = vk::ImageViewCreateInfo::default().image(handle).view_type(vk::ImageViewType::TYPE_2D);
+            let info = vk::ImageViewCreateInfo::default()
+                .image(handle)
+                .view_type(vk::ImageViewType::TYPE_2D);
             Ok(Image {
                 handle,
-                view: device.vk.create_image_view(&info.format(format.0).subresource_range(range), None)?,
+                view: device
+                    .vk
+                    .create_image_view(&info.format(format.0).subresource_range(range), None)?,
             })
         }
     }

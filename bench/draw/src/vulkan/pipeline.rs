@@ -14,45 +14,89 @@ pub fn create(
     layout: vk::PipelineLayout,
 ) -> Result<vk::Pipeline> {
     let (state, mut stages) = (&pass.state, Vec::new());
-    for (stage, words) in
-        [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT].into_iter().zip(&pass.shaders)
+    for (stage, words) in [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT]
+        .into_iter()
+        .zip(&pass.shaders)
     {
         // SAFETY: the handles are this device's and live, and each structure outlives its call.
         let module = unsafe {
-            device.vk.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)
+            device
+                .vk
+                .create_shader_module(&vk::ShaderModuleCreateInfo::default().code(words), None)
         }?;
-        stages.push(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main"));
+        stages.push(
+            vk::PipelineShaderStageCreateInfo::default()
+                .stage(stage)
+                .module(module)
+                .name(c"main"),
+        );
     }
-    let describe =
-        |(&Attribute { location, offset, stride, rate, .. }, format): (_, &crate::scene::Format)| {
-            let (binding, input_rate) = (location, vk::VertexInputRate::from_raw(rate as i32));
-            (
-                vk::VertexInputBindingDescription { binding, stride: stride as u32, input_rate },
-                vk::VertexInputAttributeDescription {
-                    location,
-                    binding,
-                    format: format.0,
-                    offset: offset as u32,
-                },
-            )
-        };
-    let (bindings, attributes): (Vec<_>, Vec<_>) =
-        state.attributes.iter().zip(&pass.attribute_formats).map(describe).unzip();
+    let describe = |(
+        &Attribute {
+            location,
+            offset,
+            stride,
+            rate,
+            ..
+        },
+        format,
+    ): (_, &crate::scene::Format)| {
+        let (binding, input_rate) = (location, vk::VertexInputRate::from_raw(rate as i32));
+        (
+            vk::VertexInputBindingDescription {
+                binding,
+                stride: stride as u32,
+                input_rate,
+            },
+            vk::VertexInputAttributeDescription {
+                location,
+                binding,
+                format: format.0,
+                offset: offset as u32,
+            },
+        )
+    };
+    let (bindings, attributes): (Vec<_>, Vec<_>) = state
+        .attributes
+        .iter()
+        .zip(&pass.attribute_formats)
+        .map(describe)
+        .unzip();
     let input = vk::PipelineVertexInputStateCreateInfo::default()
         .vertex_binding_descriptions(&bindings)
         .vertex_attribute_descriptions(&attributes);
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
         .topology(vk::PrimitiveTopology::from_raw(pass.topology as i32))
         .primitive_restart_enable(pass.restarts());
-    let glisten_raster::Viewport { corner: [x, y], size: [width, height], depth: [min_depth, max_depth] } =
-        pass.viewport;
-    let (viewports, [columns, rows]) =
-        ([vk::Viewport { x, y, width, height, min_depth, max_depth }], &pass.scissor);
+    let glisten_raster::Viewport {
+        corner: [x, y],
+        size: [width, height],
+        depth: [min_depth, max_depth],
+    } = pass.viewport;
+    let (viewports, [columns, rows]) = (
+        [vk::Viewport {
+            x,
+            y,
+            width,
+            height,
+            min_depth,
+            max_depth,
+        }],
+        &pass.scissor,
+    );
     let scissors = [vk::Rect2D {
-        offset: vk::Offset2D { x: columns.start as i32, y: rows.start as i32 },
-        extent: vk::Extent2D { width: columns.len() as u32, height: rows.len() as u32 },
+        offset: vk::Offset2D {
+            x: columns.start as i32,
+            y: rows.start as i32,
+        },
+        extent: vk::Extent2D {
+            width: columns.len() as u32,
+            height: rows.len() as u32,
+        },
     }];
-    let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
+    let viewport = vk::PipelineViewportStateCreateInfo::default()
+        .viewports(&viewports)
+        .scissors(&scissors);
     let (depth, bias) = (state.depth, state.depth.bias.unwrap_or_default());
     let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
         .depth_clamp_enable(depth.clamp)
@@ -80,12 +124,17 @@ pub fn create(
     let targets: Vec<_> = state.colors.iter().map(target).collect();
     let blend = vk::PipelineColorBlendStateCreateInfo::default()
         .logic_op_enable(state.logic_op.is_some())
-        .logic_op(vk::LogicOp::from_raw(state.logic_op.unwrap_or_default() as i32))
+        .logic_op(vk::LogicOp::from_raw(
+            state.logic_op.unwrap_or_default() as i32
+        ))
         .attachments(&targets)
         .blend_constants(state.blend_constants);
     let formats: Vec<_> = scene.colors.iter().map(|format| format.0).collect();
     let format_with = |name| {
-        scene.depth_stencil.filter(|format| format.ours().channel(name).is_some()).map(|format| format.0)
+        scene
+            .depth_stencil
+            .filter(|format| format.ours().channel(name).is_some())
+            .map(|format| format.0)
     };
     let mut rendering = vk::PipelineRenderingCreateInfo::default()
         .color_attachment_formats(&formats)
@@ -103,21 +152,41 @@ pub fn create(
         .layout(layout)
         .push_next(&mut rendering);
     // SAFETY: the handles are this device's and live, and each structure outlives its call.
-    Ok(unsafe { device.vk.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) }
-        .map_err(|failure| failure.1)?[0])
+    Ok(unsafe {
+        device
+            .vk
+            .create_graphics_pipelines(vk::PipelineCache::null(), &[info], None)
+    }
+    .map_err(|failure| failure.1)?[0])
 }
 
 fn stencil(face: Stencil) -> vk::StencilOpState {
-    let [fail_op, pass_op, depth_fail_op] =
-        [face.fail_op, face.pass_op, face.depth_fail_op].map(|op| vk::StencilOp::from_raw(op as i32));
-    let (compare_op, Stencil { compare_mask, write_mask, reference, .. }) =
-        (vk::CompareOp::from_raw(face.compare_op as i32), face);
-    vk::StencilOpState { fail_op, pass_op, depth_fail_op, compare_op, compare_mask, write_mask, reference }
+    let [fail_op, pass_op, depth_fail_op] = [face.fail_op, face.pass_op, face.depth_fail_op]
+        .map(|op| vk::StencilOp::from_raw(op as i32));
+    let (
+        compare_op,
+        Stencil {
+            compare_mask,
+            write_mask,
+            reference,
+            ..
+        },
+    ) = (vk::CompareOp::from_raw(face.compare_op as i32), face);
+    vk::StencilOpState {
+        fail_op,
+        pass_op,
+        depth_fail_op,
+        compare_op,
+        compare_mask,
+        write_mask,
+        reference,
+    }
 }
 
 fn target(target: &ColorTarget) -> vk::PipelineColorBlendAttachmentState {
-    let ([color, alpha], factor) =
-        (target.blend.unwrap_or_default(), |factor| vk::BlendFactor::from_raw(factor as i32));
+    let ([color, alpha], factor) = (target.blend.unwrap_or_default(), |factor| {
+        vk::BlendFactor::from_raw(factor as i32)
+    });
     vk::PipelineColorBlendAttachmentState {
         blend_enable: target.blend.is_some().into(),
         src_color_blend_factor: factor(color.source),
@@ -127,7 +196,10 @@ fn target(target: &ColorTarget) -> vk::PipelineColorBlendAttachmentState {
         dst_alpha_blend_factor: factor(alpha.destination),
         alpha_blend_op: vk::BlendOp::from_raw(alpha.op as i32),
         color_write_mask: vk::ColorComponentFlags::from_raw(
-            target.write_mask.iter().rfold(0, |mask, &on| mask << 1 | u32::from(on)),
+            target
+                .write_mask
+                .iter()
+                .rfold(0, |mask, &on| mask << 1 | u32::from(on)),
         ),
     }
 }

@@ -13,8 +13,16 @@ use crate::script::*;
 
 pub(super) fn parse(text: &str, folder: &Path) -> Result<Script> {
     let (script, shaders, buffers, pipelines, samplers, structs) = Default::default();
-    let mut parser =
-        Parser { cursor: Cursor::new(text), folder, script, shaders, buffers, pipelines, samplers, structs };
+    let mut parser = Parser {
+        cursor: Cursor::new(text),
+        folder,
+        script,
+        shaders,
+        buffers,
+        pipelines,
+        samplers,
+        structs,
+    };
     while parser.cursor.find_word() {
         parser.statement()?;
         parser.cursor.end_statement()?;
@@ -26,7 +34,9 @@ pub(super) fn parse(text: &str, folder: &Path) -> Result<Script> {
 pub(super) fn hexadecimal(cursor: &Cursor, text: &str) -> Result<Code> {
     let byte = |word: &str| u8::from_str_radix(word.trim_start_matches("0x"), 16).ok();
     let bytes = text.split_whitespace().map(byte).collect::<Option<_>>();
-    bytes.map(Code::Binary).ok_or_else(|| cursor.error("the shader must be hexadecimal bytes"))
+    bytes
+        .map(Code::Binary)
+        .ok_or_else(|| cursor.error("the shader must be hexadecimal bytes"))
 }
 
 /// The things of one kind that a script has named.
@@ -44,15 +54,18 @@ impl<'a, T> Names<'a, T> {
     }
 
     pub fn read_new(&self, cursor: &mut Cursor<'a>) -> Result<&'a str> {
-        cursor
-            .read("a new name", |name| Some(name).filter(|name| !name.is_empty() && self.get(name).is_none()))
+        cursor.read("a new name", |name| {
+            Some(name).filter(|name| !name.is_empty() && self.get(name).is_none())
+        })
     }
 
     pub fn read(&self, cursor: &mut Cursor<'a>, what: &str) -> Result<T>
     where
         T: Copy,
     {
-        cursor.read(&format!("the name of {what}"), |name| self.get(name).copied())
+        cursor.read(&format!("the name of {what}"), |name| {
+            self.get(name).copied()
+        })
     }
 
     pub fn add(&mut self, name: &'a str, thing: T) {
@@ -86,8 +99,13 @@ impl<'a> Parser<'a> {
                 )
             }
             "VIRTUAL_FILE" => {
-                let (name, span) = (self.cursor.word("a file name")?.trim_matches('"'), self.text_block()?);
-                self.script.virtual_files.push((name.into(), self.cursor.text(span).into()));
+                let (name, span) = (
+                    self.cursor.word("a file name")?.trim_matches('"'),
+                    self.text_block()?,
+                );
+                self.script
+                    .virtual_files
+                    .push((name.into(), self.cursor.text(span).into()));
             }
             "SHADER" => self.shader()?,
             "SAMPLER" => self.sampler()?,
@@ -109,7 +127,9 @@ impl<'a> Parser<'a> {
     }
 
     pub fn read_file(&mut self) -> Result<(String, Vec<u8>)> {
-        let path = self.folder.join(self.cursor.word("a file name")?.trim_matches('"'));
+        let path = self
+            .folder
+            .join(self.cursor.word("a file name")?.trim_matches('"'));
         let name = path.display().to_string();
         let bytes = std::fs::read(&path)
             .map_err(|error| self.cursor.error(format!("cannot read {name}: {error}")))?;
@@ -119,7 +139,9 @@ impl<'a> Parser<'a> {
     /// The lines up to `END`.
     pub fn text_block(&mut self) -> Result<Span> {
         self.cursor.end_statement()?;
-        let text = self.cursor.raw_lines(|line| Cursor::new(line).next() == "END");
+        let text = self
+            .cursor
+            .raw_lines(|line| Cursor::new(line).next() == "END");
         self.cursor.expect("END").map(|()| text)
     }
 
@@ -141,13 +163,21 @@ impl<'a> Parser<'a> {
             "HLSL" | "OPENCL-C" => return Err(self.cursor.unsupported(language)),
             _ => return Err(self.cursor.expected("a shader language")),
         }
-        let target =
-            self.cursor.eat("TARGET_ENV").then(|| self.cursor.parse("a target environment")).transpose()?;
+        let target = self
+            .cursor
+            .eat("TARGET_ENV")
+            .then(|| self.cursor.parse("a target environment"))
+            .transpose()?;
         let span = start.to(self.cursor.span);
         let code = match language {
             "GLSL" => Code::Glsl(self.shader_text()?),
             "SPIRV-ASM" => Code::Assembly(self.shader_text()?),
-            "SPIRV-BIN" => Code::Binary(self.cursor.expect("FILE").and_then(|()| self.read_file())?.1),
+            "SPIRV-BIN" => Code::Binary(
+                self.cursor
+                    .expect("FILE")
+                    .and_then(|()| self.read_file())?
+                    .1,
+            ),
             "SPIRV-HEX" => {
                 let text = self.shader_text()?;
                 let text = match &text {
@@ -158,25 +188,48 @@ impl<'a> Parser<'a> {
             }
             _ => Code::Passthrough,
         };
-        self.shaders.add(name, self.script.shaders.push(Shader { stage, code, target, span }));
+        self.shaders.add(
+            name,
+            self.script.shaders.push(Shader {
+                stage,
+                code,
+                target,
+                span,
+            }),
+        );
         Ok(())
     }
 
     fn shader_text(&mut self) -> Result<Text> {
         if self.cursor.eat("FILE") {
-            return self.read_file().map(|(name, bytes)| Text::File { name, text: decode(&bytes) });
+            return self.read_file().map(|(name, bytes)| Text::File {
+                name,
+                text: decode(&bytes),
+            });
         }
         if !self.cursor.eat("VIRTUAL_FILE") {
             return self.text_block().map(Text::Inline);
         }
         let find = |name: &str| {
-            self.script.virtual_files.iter().find(|file| file.0 == name.trim_matches('"')).cloned()
+            self.script
+                .virtual_files
+                .iter()
+                .find(|file| file.0 == name.trim_matches('"'))
+                .cloned()
         };
-        self.cursor.read("the name of a virtual file", find).map(|(name, text)| Text::File { name, text })
+        self.cursor
+            .read("the name of a virtual file", find)
+            .map(|(name, text)| Text::File { name, text })
     }
 
     fn sampler(&mut self) -> Result {
-        let (cursor, mut sampler) = (&mut self.cursor, Sampler { max_lod: 1.0, ..Sampler::default() });
+        let (cursor, mut sampler) = (
+            &mut self.cursor,
+            Sampler {
+                max_lod: 1.0,
+                ..Sampler::default()
+            },
+        );
         let name = self.samplers.read_new(cursor)?;
         while cursor.has_more() {
             match cursor.next() {

@@ -31,10 +31,21 @@ pub(super) fn shape(scalar: Scalar, name: &str) -> Option<Shape> {
     let (columns, rows) = match *name.as_bytes() {
         [b'v', b'e', b'c', rows @ b'2'..=b'4'] => (b'1', rows),
         [b'm', b'a', b't', size @ b'2'..=b'4'] => (size, size),
-        [b'm', b'a', b't', columns @ b'2'..=b'4', b'x', rows @ b'2'..=b'4'] => (columns, rows),
+        [
+            b'm',
+            b'a',
+            b't',
+            columns @ b'2'..=b'4',
+            b'x',
+            rows @ b'2'..=b'4',
+        ] => (columns, rows),
         _ => return None,
     };
-    Some(Shape { scalar, rows: rows - b'0', columns: columns - b'0' })
+    Some(Shape {
+        scalar,
+        rows: rows - b'0',
+        columns: columns - b'0',
+    })
 }
 
 fn numeric(name: &str) -> Option<Shape> {
@@ -55,20 +66,34 @@ fn array(name: &str) -> (&str, Option<&str>) {
 pub(super) fn size_of(cursor: &Cursor, format: &Format, counts: &[u32]) -> Result<usize> {
     let size = counts
         .iter()
-        .fold(format.stride.max(format.slots.len()), |size, &count| size.saturating_mul(count as usize));
-    cursor.within(limits::SCRIPT_BUFFER_BYTES, size as u64).map(|()| size)
+        .fold(format.stride.max(format.slots.len()), |size, &count| {
+            size.saturating_mul(count as usize)
+        });
+    cursor
+        .within(limits::SCRIPT_BUFFER_BYTES, size as u64)
+        .map(|()| size)
 }
 
 impl Parser<'_> {
     fn element(&self, name: &str, packing: Packing, matrix_stride: Option<u64>) -> Option<Element> {
         match self.structs.get(name) {
-            Some(both) => Some(if packing == Packing::Std140 { &both.std140 } else { &both.std430 }.clone()),
+            Some(both) => Some(
+                if packing == Packing::Std140 {
+                    &both.std140
+                } else {
+                    &both.std430
+                }
+                .clone(),
+            ),
             None => Some(Element::numeric(numeric(name)?, packing, matrix_stride)),
         }
     }
 
     pub(super) fn structure(&mut self) -> Result {
-        let (name, start) = (self.structs.read_new(&mut self.cursor)?, self.cursor.clone());
+        let (name, start) = (
+            self.structs.read_new(&mut self.cursor)?,
+            self.cursor.clone(),
+        );
         let std140 = self.members(Packing::Std140)?;
         self.cursor = start;
         let std430 = self.members(Packing::Std430)?;
@@ -78,7 +103,10 @@ impl Parser<'_> {
 
     fn members(&mut self, packing: Packing) -> Result<Element> {
         let stride = self.cursor.count_after::<u64>("STRIDE")?;
-        let mut whole = Element { slots: Vec::new(), layout: Layout { size: 0, align: 1 } };
+        let mut whole = Element {
+            slots: Vec::new(),
+            layout: Layout { size: 0, align: 1 },
+        };
         while let Some(word) = self.cursor.next_in_block()? {
             let ((name, length), wrong_type) = (array(word), self.cursor.expected("a data type"));
             self.cursor.word("the member's name")?;
@@ -93,20 +121,33 @@ impl Parser<'_> {
                 *slot = Some(self.cursor.count()?);
             }
             let count = length.map_or(Some(1), |length| length.parse::<u32>().ok().map(u64::from));
-            let (mut part, count) =
-                self.element(name, packing, matrix_stride).zip(count).ok_or(wrong_type)?;
+            let (mut part, count) = self
+                .element(name, packing, matrix_stride)
+                .zip(count)
+                .ok_or(wrong_type)?;
             self.cursor.within(
                 limits::SCRIPT_STRUCT_NUMBERS,
                 count * part.slots.len() as u64 + whole.slots.len() as u64,
             )?;
-            self.cursor.within(limits::SCRIPT_BUFFER_BYTES, part.layout.size.max(whole.layout.size))?;
+            self.cursor.within(
+                limits::SCRIPT_BUFFER_BYTES,
+                part.layout.size.max(whole.layout.size),
+            )?;
             let stride = length.map_or(0, |_| array_stride.unwrap_or(packing.stride(part.layout)));
-            part.layout.align =
-                length.map_or(part.layout.align, |_| packing.aggregate_align(part.layout.align));
-            whole.add(&part, offset.unwrap_or(round_up(whole.layout.size, part.layout.align)), count, stride);
+            part.layout.align = length.map_or(part.layout.align, |_| {
+                packing.aggregate_align(part.layout.align)
+            });
+            whole.add(
+                &part,
+                offset.unwrap_or(round_up(whole.layout.size, part.layout.align)),
+                count,
+                stride,
+            );
         }
         if whole.slots.is_empty() || stride.is_some_and(|stride| stride < whole.layout.size) {
-            return Err(self.cursor.error("a struct must have members, and they must fit its stride"));
+            return Err(self
+                .cursor
+                .error("a struct must have members, and they must fit its stride"));
         }
         whole.layout = match stride {
             Some(size) => Layout { size, align: 1 },
@@ -117,8 +158,15 @@ impl Parser<'_> {
 
     /// What follows `DATA_TYPE` or `FORMAT`.
     pub(super) fn format(&mut self) -> Result<Format> {
-        let (word, wrong) = (self.cursor.next(), self.cursor.expected("a data type or format"));
-        let packing = if self.cursor.eat("STD140") { Packing::Std140 } else { Packing::Std430 };
+        let (word, wrong) = (
+            self.cursor.next(),
+            self.cursor.expected("a data type or format"),
+        );
+        let packing = if self.cursor.eat("STD140") {
+            Packing::Std140
+        } else {
+            Packing::Std430
+        };
         self.cursor.eat("STD430");
         let (name, length) = array(word);
         let Some(mut element) = self.element(name, packing, None) else {
@@ -132,8 +180,9 @@ impl Parser<'_> {
 
     pub(super) fn buffer(&mut self) -> Result {
         let name = self.buffers.read_new(&mut self.cursor)?;
-        self.cursor
-            .read("`DATA_TYPE` or `FORMAT`", |word| matches!(word, "DATA_TYPE" | "FORMAT").then_some(()))?;
+        self.cursor.read("`DATA_TYPE` or `FORMAT`", |word| {
+            matches!(word, "DATA_TYPE" | "FORMAT").then_some(())
+        })?;
         let mut buffer = Buffer {
             name: name.into(),
             format: self.format()?,
@@ -144,7 +193,10 @@ impl Parser<'_> {
         let mut elements = None;
         while self.cursor.has_more() {
             let (cursor, format) = (&mut self.cursor, &buffer.format);
-            let counts = elements.map(|count| [count, 1, 1]).or(buffer.extent).unwrap_or([0; 3]);
+            let counts = elements
+                .map(|count| [count, 1, 1])
+                .or(buffer.extent)
+                .unwrap_or([0; 3]);
             let numbers = size_of(cursor, format, &counts)? / format.stride.max(format.slots.len())
                 * format.slots.len();
             match cursor.next() {
@@ -156,11 +208,15 @@ impl Parser<'_> {
                 "MIP_LEVELS" => buffer.mip_levels = cursor.count()?,
                 "SIZE" => elements = Some(cursor.count()?),
                 "FILL" => {
-                    buffer.bytes = format.encode(std::iter::repeat_n(cursor.parse("a number")?, numbers))
+                    buffer.bytes =
+                        format.encode(std::iter::repeat_n(cursor.parse("a number")?, numbers))
                 }
                 "SERIES_FROM" => {
-                    let (first, (), step) =
-                        (cursor.parse("a number")?, cursor.expect("INC_BY")?, cursor.parse("a number")?);
+                    let (first, (), step) = (
+                        cursor.parse("a number")?,
+                        cursor.expect("INC_BY")?,
+                        cursor.parse("a number")?,
+                    );
                     buffer.bytes = format.encode((0..numbers).map(|index| match (first, step) {
                         (Datum::Integer(first), Datum::Integer(step)) => {
                             Datum::Integer(first.wrapping_add(step.wrapping_mul(index as i128)))
@@ -171,7 +227,10 @@ impl Parser<'_> {
                 "DATA" => {
                     let mut values = Vec::new();
                     while let Some(word) = cursor.next_in_block()? {
-                        values.push(word.parse().map_err(|()| cursor.expected("a number or `END`"))?);
+                        values.push(
+                            word.parse()
+                                .map_err(|()| cursor.expected("a number or `END`"))?,
+                        );
                     }
                     buffer.bytes = encode(cursor, format, values)?;
                 }
@@ -179,14 +238,22 @@ impl Parser<'_> {
                 _ => return Err(cursor.expected("a size or the contents of a buffer")),
             }
         }
-        let counts = elements.map(|count| [count, 1, 1]).or(buffer.extent).unwrap_or([0; 3]);
-        buffer.bytes.resize(size_of(&self.cursor, &buffer.format, &counts)?.max(buffer.bytes.len()), 0);
+        let counts = elements
+            .map(|count| [count, 1, 1])
+            .or(buffer.extent)
+            .unwrap_or([0; 3]);
+        buffer.bytes.resize(
+            size_of(&self.cursor, &buffer.format, &counts)?.max(buffer.bytes.len()),
+            0,
+        );
         self.buffers.add(name, self.script.buffers.push(buffer));
         Ok(())
     }
 
     fn load(&mut self, buffer: &mut Buffer) -> Result {
-        let kind = ["TEXT", "BINARY", "PNG"].into_iter().find(|kind| self.cursor.eat(kind));
+        let kind = ["TEXT", "BINARY", "PNG"]
+            .into_iter()
+            .find(|kind| self.cursor.eat(kind));
         let (name, bytes) = self.read_file()?;
         let unreadable =
             |why: &dyn std::fmt::Display| self.cursor.error(format!("cannot read {name}: {why}"));
@@ -196,12 +263,17 @@ impl Parser<'_> {
                 let text = decode(&bytes);
                 let (mut words, mut values) = (Cursor::new(&text), Vec::new());
                 while words.find_word() {
-                    values.push(words.parse("a number").map_err(|error| unreadable(&error.message))?);
+                    values.push(
+                        words
+                            .parse("a number")
+                            .map_err(|error| unreadable(&error.message))?,
+                    );
                 }
                 encode(&self.cursor, &buffer.format, values)?
             }
             _ => {
-                let picture = glisten_host::Array::from_png(&bytes).map_err(|error| unreadable(&error))?;
+                let picture =
+                    glisten_host::Array::from_png(&bytes).map_err(|error| unreadable(&error))?;
                 buffer.extent = Some([picture.shape[1] as u32, picture.shape[0] as u32, 1]);
                 // Amber has four bytes for each pixel, so of 16 bits it keeps the upper 8.
                 picture
@@ -216,6 +288,10 @@ impl Parser<'_> {
 }
 
 pub(super) fn encode(cursor: &Cursor, format: &Format, values: Vec<Datum>) -> Result<Vec<u8>> {
-    size_of(cursor, format, &[values.len().div_ceil(format.slots.len()) as u32])?;
+    size_of(
+        cursor,
+        format,
+        &[values.len().div_ceil(format.slots.len()) as u32],
+    )?;
     Ok(format.encode(values.into_iter()))
 }

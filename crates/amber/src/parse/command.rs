@@ -18,7 +18,11 @@ impl Parser<'_> {
                 Action::Expect(buffer, self.expectation(buffer)?)
             }
             "COPY" => {
-                let (from, (), to) = (self.read_buffer()?, self.cursor.expect("TO")?, self.read_buffer()?);
+                let (from, (), to) = (
+                    self.read_buffer()?,
+                    self.cursor.expect("TO")?,
+                    self.read_buffer()?,
+                );
                 Action::Copy { from, to }
             }
             "CLEAR" => Action::Clear(self.read_pipeline()?),
@@ -26,10 +30,13 @@ impl Parser<'_> {
                 self.read_pipeline()?,
                 self.cursor.array()?.map(|value: f64| value / 255.0),
             ),
-            "CLEAR_DEPTH" => Action::SetClearDepth(self.read_pipeline()?, self.cursor.parse("a number")?),
+            "CLEAR_DEPTH" => {
+                Action::SetClearDepth(self.read_pipeline()?, self.cursor.parse("a number")?)
+            }
             "CLEAR_STENCIL" => Action::SetClearStencil(self.read_pipeline()?, self.cursor.count()?),
             "REPEAT" => {
-                self.cursor.within(limits::SCRIPT_REPEATS, u64::from(depth) + 1)?;
+                self.cursor
+                    .within(limits::SCRIPT_REPEATS, u64::from(depth) + 1)?;
                 let (count, mut commands) = (self.cursor.count()?, Vec::new());
                 while let Some(word) = self.cursor.next_in_block()? {
                     commands.push(self.command(word, depth + 1)?);
@@ -38,7 +45,10 @@ impl Parser<'_> {
             }
             _ => return Err(self.cursor.expected("a command")),
         };
-        Ok(Command { action, span: start.to(self.cursor.span) })
+        Ok(Command {
+            action,
+            span: start.to(self.cursor.span),
+        })
     }
 
     fn read_pipeline(&mut self) -> Result<PipelineId> {
@@ -49,18 +59,29 @@ impl Parser<'_> {
         self.cursor.eat("TIMED_EXECUTION");
         let (id, cursor) = (self.read_pipeline()?, &mut self.cursor);
         if self.script.pipelines[id].graphics.is_none() {
-            return Ok(Action::Dispatch(id, [cursor.count()?, cursor.count()?, cursor.count()?]));
+            return Ok(Action::Dispatch(
+                id,
+                [cursor.count()?, cursor.count()?, cursor.count()?],
+            ));
         }
         let draw = match cursor.next() {
             word @ ("DRAW_RECT" | "DRAW_GRID") => {
-                let ((), corner, (), size) =
-                    (cursor.expect("POS")?, cursor.array()?, cursor.expect("SIZE")?, cursor.array()?);
+                let ((), corner, (), size) = (
+                    cursor.expect("POS")?,
+                    cursor.array()?,
+                    cursor.expect("SIZE")?,
+                    cursor.array()?,
+                );
                 let cells = if word == "DRAW_RECT" {
                     [1; 2]
                 } else {
                     cursor.expect("CELLS").and_then(|()| cursor.array())?
                 };
-                Draw::Grid { corner, size, cells }
+                Draw::Grid {
+                    corner,
+                    size,
+                    cells,
+                }
             }
             "DRAW_ARRAY" => Draw::Vertices {
                 topology: cursor.expect("AS").and_then(|()| cursor.topology())?,
@@ -90,23 +111,43 @@ impl Parser<'_> {
     fn indexed_expectation(&mut self, buffer: BufferId) -> Result<Expectation> {
         let cursor = &mut self.cursor;
         let tolerances = |cursor: &mut super::cursor::Cursor| {
-            if cursor.eat("TOLERANCE") { cursor.tolerances() } else { Ok(Vec::new()) }
+            if cursor.eat("TOLERANCE") {
+                cursor.tolerances()
+            } else {
+                Ok(Vec::new())
+            }
         };
         let x = cursor.count()?;
         if cursor.peek().starts_with(|c: char| c.is_ascii_digit()) {
             let (y, (), size) = (cursor.count()?, cursor.expect("SIZE")?, cursor.array()?);
-            let channels = cursor
-                .read("`EQ_RGB` or `EQ_RGBA`", |word| matches!(word, "EQ_RGB" | "EQ_RGBA").then_some(word))?;
+            let channels = cursor.read("`EQ_RGB` or `EQ_RGBA`", |word| {
+                matches!(word, "EQ_RGB" | "EQ_RGBA").then_some(word)
+            })?;
             let color = channels[3..]
                 .chars()
                 .map(|_| Ok(cursor.parse::<f64>("a number")? / 255.0))
                 .collect::<Result<_>>()?;
-            return Ok(Expectation::Pixels { origin: [x, y], size, color, tolerances: tolerances(cursor)? });
+            return Ok(Expectation::Pixels {
+                origin: [x, y],
+                size,
+                color,
+                tolerances: tolerances(cursor)?,
+            });
         }
-        let (tolerances, format) = (tolerances(cursor)?, self.script.buffers[buffer].format.clone());
-        let relation = cursor
-            .read("a comparison", |word| Relation::from_words(["EQ", "NE", "LT", "LE", "GT", "GE"], word))?;
-        Ok(Expectation::Values { offset: x as usize, format, relation, tolerances, values: cursor.values()? })
+        let (tolerances, format) = (
+            tolerances(cursor)?,
+            self.script.buffers[buffer].format.clone(),
+        );
+        let relation = cursor.read("a comparison", |word| {
+            Relation::from_words(["EQ", "NE", "LT", "LE", "GT", "GE"], word)
+        })?;
+        Ok(Expectation::Values {
+            offset: x as usize,
+            format,
+            relation,
+            tolerances,
+            values: cursor.values()?,
+        })
     }
 }
 

@@ -22,24 +22,34 @@ fn is_gap(c: char) -> bool {
 }
 
 fn span(start: usize, end: usize) -> Span {
-    Span { start: start as u32 + 1, end: end as u32 + 1 }
+    Span {
+        start: start as u32 + 1,
+        end: end as u32 + 1,
+    }
 }
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str) -> Self {
-        Cursor { text, at: 0, span: Span::NONE }
+        Cursor {
+            text,
+            at: 0,
+            span: Span::NONE,
+        }
     }
 
     /// The next word of the statement; empty at its end.
     pub fn peek(&mut self) -> &'a str {
         let mut rest = self.text[self.at..].trim_start_matches(is_gap);
-        while let Some(next) =
-            rest.strip_prefix('\\').and_then(|rest| rest.trim_start_matches(is_gap).strip_prefix('\n'))
+        while let Some(next) = rest
+            .strip_prefix('\\')
+            .and_then(|rest| rest.trim_start_matches(is_gap).strip_prefix('\n'))
         {
             rest = next.trim_start_matches(is_gap);
         }
         self.at = self.text.len() - rest.len();
-        &rest[..rest.find(|c| is_gap(c) || c == '\n' || c == '#').unwrap_or(rest.len())]
+        &rest[..rest
+            .find(|c| is_gap(c) || c == '\n' || c == '#')
+            .unwrap_or(rest.len())]
     }
 
     pub fn next(&mut self) -> &'a str {
@@ -55,7 +65,10 @@ impl<'a> Cursor<'a> {
 
     /// Skips the rest of the line and returns it.
     pub fn rest_of_line(&mut self) -> &'a str {
-        let line = self.text[self.at..].split_inclusive('\n').next().unwrap_or("");
+        let line = self.text[self.at..]
+            .split_inclusive('\n')
+            .next()
+            .unwrap_or("");
         self.at += line.len();
         line
     }
@@ -69,11 +82,16 @@ impl<'a> Cursor<'a> {
     /// The next word on any line; `None` once it is `END`.
     pub fn next_in_block(&mut self) -> Result<Option<&'a str>> {
         self.find_word();
-        self.word("`END`").map(|word| Some(word).filter(|&word| word != "END"))
+        self.word("`END`")
+            .map(|word| Some(word).filter(|&word| word != "END"))
     }
 
     pub fn end_statement(&mut self) -> Result {
-        if self.next().is_empty() { Ok(()) } else { Err(self.expected("the end of the line")) }
+        if self.next().is_empty() {
+            Ok(())
+        } else {
+            Err(self.expected("the end of the line"))
+        }
     }
 
     /// Skips the lines after this one, up to the first that `ends` the text.
@@ -110,7 +128,9 @@ impl<'a> Cursor<'a> {
 
     /// Refuses a count that is past its limit.
     pub fn within(&self, limit: Limit, count: u64) -> Result {
-        limit.check(count).map_err(|message| Diagnostic::unsupported(self.span, message))
+        limit
+            .check(count)
+            .map_err(|message| Diagnostic::unsupported(self.span, message))
     }
 
     pub fn eat(&mut self, word: &str) -> bool {
@@ -118,7 +138,11 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, word: &str) -> Result {
-        if self.next() == word { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
+        if self.next() == word {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{word}`")))
+        }
     }
 
     pub fn read<T>(&mut self, what: &str, read: impl FnOnce(&'a str) -> Option<T>) -> Result<T> {
@@ -159,17 +183,25 @@ impl<'a> Cursor<'a> {
         }
         // VkScript also has OpenGL's names, in which a list is a plural.
         let name = |word: &str| {
-            word.trim_start_matches("VK_PRIMITIVE_TOPOLOGY_").trim_start_matches("GL_").to_owned()
+            word.trim_start_matches("VK_PRIMITIVE_TOPOLOGY_")
+                .trim_start_matches("GL_")
+                .to_owned()
         };
         self.read("a topology", |word| {
-            let name =
-                name(word).replace("S_ADJ", "_LIST_ADJ").replace("WITH_", "").replace("ADJ", "WITH_ADJ");
-            name.strip_suffix('S').map_or(name.parse(), |one| format!("{one}_LIST").parse()).ok()
+            let name = name(word)
+                .replace("S_ADJ", "_LIST_ADJ")
+                .replace("WITH_", "")
+                .replace("ADJ", "WITH_ADJ");
+            name.strip_suffix('S')
+                .map_or(name.parse(), |one| format!("{one}_LIST").parse())
+                .ok()
         })
     }
 
     pub fn switch(&mut self) -> Result<bool> {
-        self.read("`on` or `off`", |word| ["off", "on"].contains(&word).then_some(word == "on"))
+        self.read("`on` or `off`", |word| {
+            ["off", "on"].contains(&word).then_some(word == "on")
+        })
     }
 
     /// As many of the next words as parse.
@@ -179,15 +211,26 @@ impl<'a> Cursor<'a> {
 
     /// One or more numbers.
     pub fn values(&mut self) -> Result<Vec<Datum>> {
-        Ok([self.parse("a number")?].into_iter().chain(self.many()).collect())
+        Ok([self.parse("a number")?]
+            .into_iter()
+            .chain(self.many())
+            .collect())
     }
 
     pub fn tolerances(&mut self) -> Result<Vec<Tolerance>> {
         let mut all = Vec::new();
         while let Ok(value) = self.peek().trim_end_matches('%').parse() {
             let is_percent = self.next().ends_with('%') || self.eat("%");
-            all.push(if is_percent { Tolerance::Percent(value) } else { Tolerance::Absolute(value) });
+            all.push(if is_percent {
+                Tolerance::Percent(value)
+            } else {
+                Tolerance::Absolute(value)
+            });
         }
-        if all.is_empty() { Err(self.error("expected a tolerance")) } else { Ok(all) }
+        if all.is_empty() {
+            Err(self.error("expected a tolerance"))
+        } else {
+            Ok(all)
+        }
     }
 }

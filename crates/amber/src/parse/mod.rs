@@ -18,5 +18,9 @@ type Result<T = ()> = std::result::Result<T, Diagnostic>;
 
 /// Parses a script. The files that it names are read from `folder`.
 pub fn parse(text: &str, folder: &Path) -> Result<Script> {
-    if text.starts_with("#!amber") { amber::parse(text, folder) } else { vkscript::parse(text) }
+    if text.starts_with("#!amber") {
+        amber::parse(text, folder)
+    } else {
+        vkscript::parse(text)
+    }
 }

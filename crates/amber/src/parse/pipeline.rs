@@ -21,13 +21,19 @@ impl Parser<'_> {
             _ => return Err(self.cursor.expected("`compute` or `graphics`")),
         };
         let name = self.pipelines.read_new(&mut self.cursor)?;
-        let id = self.pipeline_body(Pipeline { graphics, ..Pipeline::default() })?;
+        let id = self.pipeline_body(Pipeline {
+            graphics,
+            ..Pipeline::default()
+        })?;
         self.pipelines.add(name, id);
         Ok(())
     }
 
     pub(super) fn derived_pipeline(&mut self) -> Result {
-        let (name, ()) = (self.pipelines.read_new(&mut self.cursor)?, self.cursor.expect("FROM")?);
+        let (name, ()) = (
+            self.pipelines.read_new(&mut self.cursor)?,
+            self.cursor.expect("FROM")?,
+        );
         let parent = self.pipelines.read(&mut self.cursor, "a pipeline")?;
         let id = self.pipeline_body(self.script.pipelines[parent].clone())?;
         self.pipelines.add(name, id);
@@ -36,7 +42,10 @@ impl Parser<'_> {
 
     fn pipeline_body(&mut self, mut pipeline: Pipeline) -> Result<PipelineId> {
         // Amber lets a compute pipeline have graphics state too, whose only effect is to size images.
-        let mut state = pipeline.graphics.clone().unwrap_or_else(GraphicsState::initial);
+        let mut state = pipeline
+            .graphics
+            .clone()
+            .unwrap_or_else(GraphicsState::initial);
         while let Some(word) = self.cursor.next_in_block()? {
             match word {
                 "ATTACH" => self.attach(&mut pipeline)?,
@@ -46,20 +55,29 @@ impl Parser<'_> {
                 "SHADER_OPTIMIZATION" | "COMPILE_OPTIONS" => {
                     self.shaders.read(&mut self.cursor, "a shader")?;
                     let flags = self.text_block()?;
-                    pipeline.clamps_indices |= self.cursor.text(flags).contains("--graphics-robust-access");
+                    pipeline.clamps_indices |=
+                        self.cursor.text(flags).contains("--graphics-robust-access");
                 }
                 _ => self.graphics_state(word, &mut state)?,
             }
         }
         let colors = state.colors.iter().map(|color| (color.image, color.level));
-        for (id, level) in colors.chain(state.resolves.iter().chain(&state.depth_stencil).map(|&id| (id, 0)))
-        {
+        for (id, level) in colors.chain(
+            state
+                .resolves
+                .iter()
+                .chain(&state.depth_stencil)
+                .map(|&id| (id, 0)),
+        ) {
             let buffer = &mut self.script.buffers[id];
-            let [width, height] =
-                state.framebuffer_size.map(|length| length.saturating_mul(1 << level.min(31)));
+            let [width, height] = state
+                .framebuffer_size
+                .map(|length| length.saturating_mul(1 << level.min(31)));
             // As in Amber, an attachment takes the framebuffer's size, whatever it was declared with.
             let extent = *buffer.extent.insert([width, height, 1]);
-            buffer.bytes.resize(size_of(&self.cursor, &buffer.format, &extent)?, 0);
+            buffer
+                .bytes
+                .resize(size_of(&self.cursor, &buffer.format, &extent)?, 0);
         }
         pipeline.graphics = pipeline.graphics.and(Some(state));
         Ok(self.script.pipelines.push(pipeline))
@@ -68,20 +86,31 @@ impl Parser<'_> {
     fn attach(&mut self, pipeline: &mut Pipeline) -> Result {
         let (cursor, shaders) = (&mut self.cursor, &self.script.shaders);
         let shader = self.shaders.read(cursor, "a shader")?;
-        let mut attachment = Attachment { shader, entry_point: "main".into(), specializations: Vec::new() };
+        let mut attachment = Attachment {
+            shader,
+            entry_point: "main".into(),
+            specializations: Vec::new(),
+        };
         while cursor.has_more() {
             match cursor.next() {
                 "TYPE" => _ = cursor.word("a stage")?,
                 "ENTRY_POINT" => attachment.entry_point = cursor.word("a name")?.into(),
                 "SPECIALIZE" => {
-                    let (id, (), scalar) =
-                        (cursor.count()?, cursor.expect("AS")?, cursor.read("a scalar type", scalar)?);
-                    attachment.specializations.push((id, cursor.parse::<Datum>("a number")?.to(scalar)));
+                    let (id, (), scalar) = (
+                        cursor.count()?,
+                        cursor.expect("AS")?,
+                        cursor.read("a scalar type", scalar)?,
+                    );
+                    attachment
+                        .specializations
+                        .push((id, cursor.parse::<Datum>("a number")?.to(scalar)));
                 }
                 _ => return Err(cursor.expected("`ENTRY_POINT` or `SPECIALIZE`")),
             }
         }
-        pipeline.shaders.retain(|other| shaders[other.shader].stage != shaders[shader].stage);
+        pipeline
+            .shaders
+            .retain(|other| shaders[other.shader].stage != shaders[shader].stage);
         pipeline.shaders.push(attachment);
         Ok(())
     }
@@ -107,7 +136,9 @@ impl Parser<'_> {
         match self.cursor.next() {
             "SAMPLER" | "SAMPLER_ARRAY" => {
                 while resources.is_empty() || self.cursor.peek() != "DESCRIPTOR_SET" {
-                    resources.push(Resource::Sampler(self.samplers.read(&mut self.cursor, "a sampler")?));
+                    resources.push(Resource::Sampler(
+                        self.samplers.read(&mut self.cursor, "a sampler")?,
+                    ));
                 }
             }
             "BUFFER" | "BUFFER_ARRAY" => {
@@ -123,11 +154,19 @@ impl Parser<'_> {
                         return draw_to(&mut self.cursor, role, buffers[0], state);
                     }
                     "uniform" | "storage" | "uniform_dynamic" | "storage_dynamic" => {
-                        |buffer| Resource::Buffer { buffer, offset: 0, range: None }
+                        |buffer| Resource::Buffer {
+                            buffer,
+                            offset: 0,
+                            range: None,
+                        }
                     }
                     "uniform_texel_buffer" | "storage_texel_buffer" => Resource::TexelBuffer,
                     "storage_image" | "sampled_image" | "combined_image_sampler" => {
-                        |image| Resource::Image { image, base_level: 0, sampler: None }
+                        |image| Resource::Image {
+                            image,
+                            base_level: 0,
+                            sampler: None,
+                        }
                     }
                     _ => return Err(self.cursor.expected("a use of a buffer")),
                 };
@@ -143,10 +182,16 @@ impl Parser<'_> {
                 option => self.binding_option(option, &mut resources)?,
             }
         }
-        let slot =
-            Slot { set, binding: binding.ok_or_else(|| self.cursor.error("expected `BINDING` after this"))? };
+        let slot = Slot {
+            set,
+            binding: binding.ok_or_else(|| self.cursor.error("expected `BINDING` after this"))?,
+        };
         pipeline.descriptors.retain(|other| other.slot != slot);
-        pipeline.descriptors.extend(resources.into_iter().map(|resource| Descriptor { slot, resource }));
+        pipeline.descriptors.extend(
+            resources
+                .into_iter()
+                .map(|resource| Descriptor { slot, resource }),
+        );
         Ok(())
     }
 
@@ -162,12 +207,18 @@ impl Parser<'_> {
                 ("SAMPLER", Resource::Image { sampler, .. }) => {
                     *sampler = Some(self.samplers.read(cursor, "a sampler")?)
                 }
-                ("BASE_MIP_LEVEL", Resource::Image { base_level, .. }) => *base_level = cursor.count()?,
+                ("BASE_MIP_LEVEL", Resource::Image { base_level, .. }) => {
+                    *base_level = cursor.count()?
+                }
                 ("OFFSET" | "DESCRIPTOR_OFFSET", Resource::Buffer { offset, .. }) => {
                     *offset += cursor.count::<usize>()?
                 }
                 ("DESCRIPTOR_RANGE", Resource::Buffer { range, .. }) => {
-                    *range = if cursor.eat("-1") { None } else { Some(cursor.count()?) };
+                    *range = if cursor.eat("-1") {
+                        None
+                    } else {
+                        Some(cursor.count()?)
+                    };
                 }
                 _ => return Err(cursor.expected("an option of this binding")),
             }
@@ -183,10 +234,19 @@ impl Parser<'_> {
             "PATCH_CONTROL_POINTS" => _ = cursor.count::<u32>()?,
             "VIEWPORT" => {
                 let (corner, (), size) = (cursor.array()?, cursor.expect("SIZE")?, cursor.array()?);
-                let mut depth =
-                    |word, default| if cursor.eat(word) { cursor.parse("a number") } else { Ok(default) };
+                let mut depth = |word, default| {
+                    if cursor.eat(word) {
+                        cursor.parse("a number")
+                    } else {
+                        Ok(default)
+                    }
+                };
                 let depth = [depth("MIN_DEPTH", 0.0)?, depth("MAX_DEPTH", 1.0)?];
-                state.viewport = Some(Viewport { corner, size, depth });
+                state.viewport = Some(Viewport {
+                    corner,
+                    size,
+                    depth,
+                });
             }
             "DEPTH" => depth(cursor, &mut state.fixed.depth)?,
             "STENCIL" => stencil(cursor, &mut state.fixed.stencil)?,
@@ -194,7 +254,9 @@ impl Parser<'_> {
             "INDEX_DATA" => state.indices = Some(self.read_buffer()?),
             "VERTEX_DATA" => {
                 let attribute = self.attribute()?;
-                state.attributes.retain(|other| other.location != attribute.location);
+                state
+                    .attributes
+                    .retain(|other| other.location != attribute.location);
                 state.attributes.push(attribute);
             }
             _ => return Err(cursor.expected("a part of a pipeline")),
@@ -203,10 +265,17 @@ impl Parser<'_> {
     }
 
     fn attribute(&mut self) -> Result<Attribute> {
-        let (buffer, (), location) =
-            (self.read_buffer()?, self.cursor.expect("LOCATION")?, self.cursor.count()?);
-        let (mut format, mut offset, mut stride, mut rate) =
-            (self.script.buffers[buffer].format.clone(), 0, None, Rate::Vertex);
+        let (buffer, (), location) = (
+            self.read_buffer()?,
+            self.cursor.expect("LOCATION")?,
+            self.cursor.count()?,
+        );
+        let (mut format, mut offset, mut stride, mut rate) = (
+            self.script.buffers[buffer].format.clone(),
+            0,
+            None,
+            Rate::Vertex,
+        );
         while self.cursor.has_more() {
             match self.cursor.next() {
                 "FORMAT" => format = self.format()?,
@@ -216,7 +285,14 @@ impl Parser<'_> {
                 _ => return Err(self.cursor.expected("an option of vertex data")),
             }
         }
-        Ok(Attribute { buffer, location, stride: stride.unwrap_or(format.stride), format, offset, rate })
+        Ok(Attribute {
+            buffer,
+            location,
+            stride: stride.unwrap_or(format.stride),
+            format,
+            offset,
+            rate,
+        })
     }
 }
 
@@ -238,7 +314,8 @@ fn draw_to(cursor: &mut Cursor, role: &str, image: BufferId, state: &mut Graphic
 }
 
 fn depth(cursor: &mut Cursor, depth: &mut Depth) -> Result {
-    let after = |cursor: &mut Cursor, word| cursor.expect(word).and_then(|()| cursor.parse("a number"));
+    let after =
+        |cursor: &mut Cursor, word| cursor.expect(word).and_then(|()| cursor.parse("a number"));
     while let Some(word) = cursor.next_in_block()? {
         match word {
             "TEST" => depth.test = cursor.switch()?,
@@ -249,7 +326,11 @@ fn depth(cursor: &mut Cursor, depth: &mut Depth) -> Result {
             "BOUNDS" => _ = [after(cursor, "min")?, after(cursor, "max")?],
             "BIAS" => {
                 let (constant, clamp) = (after(cursor, "constant")?, after(cursor, "clamp")?);
-                depth.bias = Some(DepthBias { constant, clamp, slope: after(cursor, "slope")? })
+                depth.bias = Some(DepthBias {
+                    constant,
+                    clamp,
+                    slope: after(cursor, "slope")?,
+                })
             }
             _ => return Err(cursor.expected("an option of the depth test")),
         }
@@ -287,8 +368,12 @@ fn blend(cursor: &mut Cursor) -> Result<[Blend; 2]> {
     while let Some(word) = cursor.next_in_block()? {
         let blend = &mut both[usize::from(word.contains("ALPHA"))];
         match word {
-            "SRC_COLOR_FACTOR" | "SRC_ALPHA_FACTOR" => blend.source = cursor.parse("a blend factor")?,
-            "DST_COLOR_FACTOR" | "DST_ALPHA_FACTOR" => blend.destination = cursor.parse("a blend factor")?,
+            "SRC_COLOR_FACTOR" | "SRC_ALPHA_FACTOR" => {
+                blend.source = cursor.parse("a blend factor")?
+            }
+            "DST_COLOR_FACTOR" | "DST_ALPHA_FACTOR" => {
+                blend.destination = cursor.parse("a blend factor")?
+            }
             "COLOR_OP" | "ALPHA_OP" => blend.op = cursor.parse("a blend operation")?,
             _ => return Err(cursor.expected("an option of blending")),
         }

@@ -27,9 +27,16 @@ pub(super) fn parse(text: &str) -> Result<Script> {
     let mut script = Script::default();
     let format = Format::of_texel("B8G8R8A8_UNORM").unwrap_or_default();
     let framebuffer = script.buffers.push(new_buffer("framebuffer", format));
-    let colors = vec![ColorTarget { image: framebuffer, location: 0, level: 0 }];
+    let colors = vec![ColorTarget {
+        image: framebuffer,
+        location: 0,
+        level: 0,
+    }];
     let (pipeline, bound, tolerances, settings, clearing) = Default::default();
-    let state = GraphicsState { colors, ..GraphicsState::initial() };
+    let state = GraphicsState {
+        colors,
+        ..GraphicsState::initial()
+    };
     let mut parser = Parser {
         cursor: Cursor::new(text),
         script,
@@ -45,7 +52,10 @@ pub(super) fn parse(text: &str) -> Result<Script> {
         parser.section()?;
     }
     for id in [framebuffer].into_iter().chain(parser.state.depth_stencil) {
-        let (image, [width, height]) = (&mut parser.script.buffers[id], parser.state.framebuffer_size);
+        let (image, [width, height]) = (
+            &mut parser.script.buffers[id],
+            parser.state.framebuffer_size,
+        );
         image.extent = Some([width, height, 1]);
         image.bytes = vec![0; size_of(&parser.cursor, &image.format, &[width, height])?];
     }
@@ -53,7 +63,13 @@ pub(super) fn parse(text: &str) -> Result<Script> {
 }
 
 fn new_buffer(name: &str, format: Format) -> Buffer {
-    Buffer { name: name.into(), format, samples: 1, mip_levels: 1, ..Buffer::default() }
+    Buffer {
+        name: name.into(),
+        format,
+        samples: 1,
+        mip_levels: 1,
+        ..Buffer::default()
+    }
 }
 
 /// A GLSL type, such as `uint8_t`, `dmat2x3` or `i64vec2`.
@@ -73,7 +89,10 @@ fn glsl_type(name: &str) -> Option<Shape> {
         "u" => "u32",
         sized => sized,
     };
-    buffer::shape(*Scalar::ALL.iter().find(|scalar| scalar.name() == prefix)?, &name[at..])
+    buffer::shape(
+        *Scalar::ALL.iter().find(|scalar| scalar.name() == prefix)?,
+        &name[at..],
+    )
 }
 
 fn glsl_format(name: &str, packing: Packing) -> Option<Format> {
@@ -97,8 +116,11 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn section(&mut self) -> Result {
-        let (start, mut title) =
-            (self.cursor.read("`#!amber` or a section", |word| word.strip_prefix('['))?, String::new());
+        let (start, mut title) = (
+            self.cursor
+                .read("`#!amber` or a section", |word| word.strip_prefix('['))?,
+            String::new(),
+        );
         let span = self.cursor.span;
         title += start;
         while !title.ends_with(']') {
@@ -125,19 +147,28 @@ impl Parser<'_> {
     }
 
     fn shader(&mut self, title: &str) -> Result {
-        let (span, text) = (self.cursor.span, self.cursor.raw_lines(|line| line.starts_with('[')));
+        let (span, text) = (
+            self.cursor.span,
+            self.cursor.raw_lines(|line| line.starts_with('[')),
+        );
         let (name, language) = title.split_once(" shader").unwrap_or_default();
         let (stage, code) = match (STAGES.iter().find(|row| row.0 == name), language) {
             _ if title == "comment" => return Ok(()),
             (Some(&(_, stage)), "") => (stage, Code::Glsl(Text::Inline(text))),
             (Some(&(_, stage)), " spirv") => (stage, Code::Assembly(Text::Inline(text))),
             (Some(&(_, stage)), " passthrough") => (stage, Code::Passthrough),
-            (Some(&(_, stage)), " spirv hex") => {
-                (stage, super::amber::hexadecimal(&self.cursor, self.cursor.text(text))?)
-            }
+            (Some(&(_, stage)), " spirv hex") => (
+                stage,
+                super::amber::hexadecimal(&self.cursor, self.cursor.text(text))?,
+            ),
             _ => return Err(self.cursor.expected("a known section")),
         };
-        let shader = self.script.shaders.push(Shader { stage, code, target: None, span });
+        let shader = self.script.shaders.push(Shader {
+            stage,
+            code,
+            target: None,
+            span,
+        });
         self.pipeline.shaders.push(Attachment {
             shader,
             entry_point: "main".into(),
@@ -154,7 +185,8 @@ impl Parser<'_> {
             }
             "depthstencil" => {
                 let format = self.cursor.read("a format", Format::of_texel)?;
-                self.state.depth_stencil = Some(self.script.buffers.push(new_buffer("depthstencil", format)));
+                self.state.depth_stencil =
+                    Some(self.script.buffers.push(new_buffer("depthstencil", format)));
             }
             "fbsize" => self.state.framebuffer_size = self.cursor.array()?,
             "fence_timeout" => _ = self.cursor.count::<u32>()?,
@@ -180,13 +212,17 @@ impl Parser<'_> {
         self.cursor.find_word();
         while self.cursor.has_more() {
             let (location, format) =
-                self.cursor.read("a location and a format, as in `0/R8G8_SNORM`", |word| {
-                    let (location, name) = word.split_once('/')?;
-                    let format = Format::of_texel(name)
-                        .or_else(|| glsl_format(name.rsplit('/').next()?, Packing::Scalar));
-                    location.parse().ok().zip(format)
-                })?;
-            let buffer = self.script.buffers.push(new_buffer("vertex data", format.clone()));
+                self.cursor
+                    .read("a location and a format, as in `0/R8G8_SNORM`", |word| {
+                        let (location, name) = word.split_once('/')?;
+                        let format = Format::of_texel(name)
+                            .or_else(|| glsl_format(name.rsplit('/').next()?, Packing::Scalar));
+                        location.parse().ok().zip(format)
+                    })?;
+            let buffer = self
+                .script
+                .buffers
+                .push(new_buffer("vertex data", format.clone()));
             self.state.attributes.push(Attribute {
                 buffer,
                 location,
@@ -203,7 +239,9 @@ impl Parser<'_> {
                     .iter()
                     .map(|_| self.cursor.parse("a number"))
                     .collect::<Result<Vec<Datum>>>()?;
-                self.script.buffers[*buffer].bytes.extend(format.encode(values.into_iter()));
+                self.script.buffers[*buffer]
+                    .bytes
+                    .extend(format.encode(values.into_iter()));
             }
             self.cursor.end_statement()?;
         }
@@ -212,7 +250,10 @@ impl Parser<'_> {
 
     /// The pipeline as it is now, for dispatching or for drawing.
     fn snapshot(&mut self, graphics: Option<GraphicsState>) -> PipelineId {
-        let mut pipeline = Pipeline { graphics, ..self.pipeline.clone() };
+        let mut pipeline = Pipeline {
+            graphics,
+            ..self.pipeline.clone()
+        };
         let computes = pipeline.graphics.is_none();
         pipeline
             .shaders
@@ -243,11 +284,15 @@ impl Parser<'_> {
                 }
                 self.write(buffer, Packing::Std430)?
             }
-            "uniform" if self.cursor.eat("ubo") => {
-                self.bound_buffer().and_then(|buffer| self.write(buffer, Packing::Std140))?
-            }
+            "uniform" if self.cursor.eat("ubo") => self
+                .bound_buffer()
+                .and_then(|buffer| self.write(buffer, Packing::Std140))?,
             "uniform" => {
-                let new = || self.script.buffers.push(new_buffer("push constants", Format::default()));
+                let new = || {
+                    self.script
+                        .buffers
+                        .push(new_buffer("push constants", Format::default()))
+                };
                 let buffer = *self.pipeline.push_constants.get_or_insert_with(new);
                 self.write(buffer, Packing::Std430)?
             }
@@ -270,7 +315,10 @@ impl Parser<'_> {
             "draw" => Action::Draw(self.graphics(), self.draw()?),
             _ => return self.setting(word),
         };
-        self.script.commands.push(Command { action, span: start.to(self.cursor.span) });
+        self.script.commands.push(Command {
+            action,
+            span: start.to(self.cursor.span),
+        });
         Ok(())
     }
 
@@ -279,13 +327,18 @@ impl Parser<'_> {
         match word {
             "tolerance" => self.tolerances = cursor.tolerances()?,
             "patch" => {
-                cursor.expect("parameter").and_then(|()| cursor.expect("vertices"))?;
+                cursor
+                    .expect("parameter")
+                    .and_then(|()| cursor.expect("vertices"))?;
                 cursor.count::<u32>()?;
             }
             _ if self.settings.read(word, cursor, &mut self.state)? => {}
             _ => {
-                let name =
-                    if word == "tessellation" { format!("{word} {}", cursor.next()) } else { word.into() };
+                let name = if word == "tessellation" {
+                    format!("{word} {}", cursor.next())
+                } else {
+                    word.into()
+                };
                 let row = STAGES.iter().find(|row| row.0 == name);
                 let &(_, stage) =
                     row.ok_or_else(|| cursor.unsupported(format_args!("the command `{name}`")))?;
@@ -308,11 +361,19 @@ impl Parser<'_> {
             set.parse().ok().zip(binding.parse().ok())
         })?;
         Ok(*self.bound.entry((set, binding)).or_insert_with(|| {
-            let buffer = self.script.buffers.push(new_buffer(&format!("{set}:{binding}"), Format::default()));
-            let resource = Resource::Buffer { buffer, offset: 0, range: None };
-            self.pipeline
-                .descriptors
-                .push(Descriptor { slot: glisten_exec::Slot { set, binding }, resource });
+            let buffer = self
+                .script
+                .buffers
+                .push(new_buffer(&format!("{set}:{binding}"), Format::default()));
+            let resource = Resource::Buffer {
+                buffer,
+                offset: 0,
+                range: None,
+            };
+            self.pipeline.descriptors.push(Descriptor {
+                slot: glisten_exec::Slot { set, binding },
+                resource,
+            });
             buffer
         }))
     }
@@ -328,19 +389,28 @@ impl Parser<'_> {
     }
 
     fn write(&mut self, buffer: BufferId, packing: Packing) -> Result<Action> {
-        let (format, offset) =
-            (self.cursor.read("a type", |name| glsl_format(name, packing))?, self.cursor.count::<usize>()?);
+        let (format, offset) = (
+            self.cursor
+                .read("a type", |name| glsl_format(name, packing))?,
+            self.cursor.count::<usize>()?,
+        );
         let values = self.cursor.values()?;
         let (last, scalar) = format.slot(values.len() - 1);
         let mut bytes = encode(&self.cursor, &format, values)?;
         self.grow(buffer, offset + bytes.len())?;
         // What follows the last value may belong to another member.
         bytes.truncate(last + scalar.bytes() as usize);
-        Ok(Action::Write { buffer, offset, bytes })
+        Ok(Action::Write {
+            buffer,
+            offset,
+            bytes,
+        })
     }
 
     fn probe_buffer(&mut self) -> Result<Action> {
-        let format = self.cursor.read("a type", |name| glsl_format(name, Packing::Std430))?;
+        let format = self
+            .cursor
+            .read("a type", |name| glsl_format(name, Packing::Std430))?;
         let (buffer, offset) = (self.bound_buffer()?, self.cursor.count()?);
         let (relation, tolerances) = match self.cursor.eat("~=") {
             true => (Relation::Equal, self.tolerances.clone()),
@@ -353,7 +423,13 @@ impl Parser<'_> {
         };
         Ok(Action::Expect(
             buffer,
-            Expectation::Values { offset, format, relation, tolerances, values: self.cursor.values()? },
+            Expectation::Values {
+                offset,
+                format,
+                relation,
+                tolerances,
+                values: self.cursor.values()?,
+            },
         ))
     }
 
@@ -361,18 +437,29 @@ impl Parser<'_> {
     fn probe_pixels(&mut self, scale: [f64; 2]) -> Result<Action> {
         let cursor = &mut self.cursor;
         let (is_all, is_rectangle) = (cursor.eat("all"), cursor.eat("rect"));
-        let channels =
-            cursor.read("`rgb` or `rgba`", |word| matches!(word, "rgb" | "rgba").then_some(word.len()))?;
-        let mut pair =
-            || cursor.array().map(|pair: [f64; 2]| [0, 1].map(|axis| (pair[axis] * scale[axis]) as u32));
+        let channels = cursor.read("`rgb` or `rgba`", |word| {
+            matches!(word, "rgb" | "rgba").then_some(word.len())
+        })?;
+        let mut pair = || {
+            cursor
+                .array()
+                .map(|pair: [f64; 2]| [0, 1].map(|axis| (pair[axis] * scale[axis]) as u32))
+        };
         let (origin, size) = match is_all {
             true => ([0; 2], self.state.framebuffer_size),
             false => (pair()?, if is_rectangle { pair()? } else { [1; 2] }),
         };
-        let color = (0..channels).map(|_| cursor.parse("a number")).collect::<Result<_>>()?;
+        let color = (0..channels)
+            .map(|_| cursor.parse("a number"))
+            .collect::<Result<_>>()?;
         Ok(Action::Expect(
             self.framebuffer,
-            Expectation::Pixels { origin, size, color, tolerances: self.tolerances.clone() },
+            Expectation::Pixels {
+                origin,
+                size,
+                color,
+                tolerances: self.tolerances.clone(),
+            },
         ))
     }
 
@@ -382,10 +469,18 @@ impl Parser<'_> {
             if cursor.eat("patch") {
                 return Err(cursor.unsupported("tessellation"));
             }
-            let (in_pixels, half) =
-                (cursor.eat("ortho"), self.state.framebuffer_size.map(|length| length as f32 / 2.0));
+            let (in_pixels, half) = (
+                cursor.eat("ortho"),
+                self.state
+                    .framebuffer_size
+                    .map(|length| length as f32 / 2.0),
+            );
             let scaled = |pair: [f32; 2], shift| {
-                if in_pixels { pair } else { [0, 1].map(|axis| (pair[axis] + shift) * half[axis]) }
+                if in_pixels {
+                    pair
+                } else {
+                    [0, 1].map(|axis| (pair[axis] + shift) * half[axis])
+                }
             };
             return Ok(Draw::Grid {
                 corner: scaled(cursor.array()?, 1.0),
@@ -393,11 +488,21 @@ impl Parser<'_> {
                 cells: [1; 2],
             });
         }
-        let ((), indexed, instanced) =
-            (cursor.expect("arrays")?, cursor.eat("indexed"), cursor.eat("instanced"));
+        let ((), indexed, instanced) = (
+            cursor.expect("arrays")?,
+            cursor.eat("indexed"),
+            cursor.eat("instanced"),
+        );
         let topology = cursor.topology()?;
         let (first, count) = (cursor.count()?, Some(cursor.count()?));
         let instances = if instanced { cursor.count()? } else { 1 };
-        Ok(Draw::Vertices { topology, indexed, first, count, first_instance: 0, instances })
+        Ok(Draw::Vertices {
+            topology,
+            indexed,
+            first,
+            count,
+            first_instance: 0,
+            instances,
+        })
     }
 }

@@ -26,9 +26,16 @@ impl Settings {
     }
 
     /// Reads the value if `member` names one, and says whether it does.
-    pub fn read(&mut self, member: &str, cursor: &mut Cursor, state: &mut GraphicsState) -> Result<bool> {
-        let (fixed, blend) =
-            (&mut state.fixed, &mut state.blend[usize::from(member.to_lowercase().contains("alpha"))]);
+    pub fn read(
+        &mut self,
+        member: &str,
+        cursor: &mut Cursor,
+        state: &mut GraphicsState,
+    ) -> Result<bool> {
+        let (fixed, blend) = (
+            &mut state.fixed,
+            &mut state.blend[usize::from(member.to_lowercase().contains("alpha"))],
+        );
         match member {
             "primitiveRestartEnable" => state.restarts = truth(cursor)?,
             "rasterizerDiscardEnable" => state.discards_primitives = truth(cursor)?,
@@ -38,7 +45,12 @@ impl Settings {
             "cullMode" => {
                 let flags = flags(cursor);
                 let culls = |face| usize::from(flags.contains(face));
-                let modes = [CullMode::None, CullMode::Front, CullMode::Back, CullMode::FrontAndBack];
+                let modes = [
+                    CullMode::None,
+                    CullMode::Front,
+                    CullMode::Back,
+                    CullMode::FrontAndBack,
+                ];
                 fixed.cull_mode = modes[culls("FRONT") + 2 * culls("BACK")];
             }
             "lineWidth" => fixed.line_width = cursor.parse("a number")?,
@@ -69,7 +81,8 @@ impl Settings {
             "colorBlendOp" | "alphaBlendOp" => blend.op = enumerant(cursor, "VK_BLEND_OP_")?,
             "colorWriteMask" => {
                 let flags = flags(cursor);
-                state.write_mask = ["_R_", "_G_", "_B_", "_A_"].map(|component| flags.contains(component));
+                state.write_mask =
+                    ["_R_", "_G_", "_B_", "_A_"].map(|component| flags.contains(component));
             }
             _ => {
                 return match member.split_once('.') {
@@ -102,8 +115,9 @@ fn truth(cursor: &mut Cursor) -> Result<bool> {
 }
 
 fn enumerant<T: FromStr>(cursor: &mut Cursor, prefix: &str) -> Result<T> {
-    cursor
-        .read(&format!("a name that starts with `{prefix}`"), |word| word.strip_prefix(prefix)?.parse().ok())
+    cursor.read(&format!("a name that starts with `{prefix}`"), |word| {
+        word.strip_prefix(prefix)?.parse().ok()
+    })
 }
 
 /// The rest of the line: names of bits, joined by `|`.

@@ -27,7 +27,11 @@ pub(super) struct ClearValues {
 
 impl Default for ClearValues {
     fn default() -> Self {
-        ClearValues { color: [0.0; 4], depth: 1.0, stencil: 0 }
+        ClearValues {
+            color: [0.0; 4],
+            depth: 1.0,
+            stencil: 0,
+        }
     }
 }
 
@@ -41,12 +45,24 @@ struct Attachment {
 impl Attachment {
     fn new(buffers: &mut Buffers, buffer: BufferId, level: u32) -> Result<Attachment, Diagnostic> {
         let image = resources::whole_image(&mut buffers[buffer])?;
-        let [start, end] =
-            [level, level + 1].map(|levels| Image { levels, ..image.clone() }.bytes() as usize);
+        let [start, end] = [level, level + 1].map(|levels| {
+            Image {
+                levels,
+                ..image.clone()
+            }
+            .bytes() as usize
+        });
         if end > buffers[buffer].bytes.len() {
-            return Err(error(format!("`{}` has no level {level}", buffers[buffer].name)));
+            return Err(error(format!(
+                "`{}` has no level {level}",
+                buffers[buffer].name
+            )));
         }
-        Ok(Attachment { buffer, image, bytes: start..end })
+        Ok(Attachment {
+            buffer,
+            image,
+            bytes: start..end,
+        })
     }
 
     /// Those for colour, then the one for depth and stencil.
@@ -71,14 +87,19 @@ pub(super) fn compile(
 ) -> Result<Compiled, Diagnostic> {
     let vertex = vertex.ok_or_else(|| error("a graphics pipeline must have a vertex shader"))?;
     let attachments = Attachment::all(state, buffers)?;
-    let (samples, format) = (attachments.first().map_or(1, |first| first.image.samples), |index: usize| {
-        attachments[index].image.format.clone()
-    });
-    let colors = state.colors.iter().enumerate().map(|(index, color)| raster::ColorTarget {
-        blend: state.blends.then_some(state.blend),
-        write_mask: state.write_mask,
-        ..raster::ColorTarget::new(color.location, format(index))
-    });
+    let (samples, format) = (
+        attachments.first().map_or(1, |first| first.image.samples),
+        |index: usize| attachments[index].image.format.clone(),
+    );
+    let colors = state
+        .colors
+        .iter()
+        .enumerate()
+        .map(|(index, color)| raster::ColorTarget {
+            blend: state.blends.then_some(state.blend),
+            write_mask: state.write_mask,
+            ..raster::ColorTarget::new(color.location, format(index))
+        });
     let mut fixed = raster::State {
         attributes: attributes(state, draw)?,
         samples,
@@ -93,7 +114,10 @@ pub(super) fn compile(
     let resolvers = resolved
         .map(|index| Resolver::compile(&format(index), samples, &vertex.options))
         .collect::<Result<_, _>>()?;
-    Ok(Compiled { pipeline: glisten_raster::Pipeline::compile(vertex, fragment, fixed)?, resolvers })
+    Ok(Compiled {
+        pipeline: glisten_raster::Pipeline::compile(vertex, fragment, fixed)?,
+        resolvers,
+    })
 }
 
 /// A grid brings its own positions.
@@ -110,13 +134,26 @@ fn attributes(state: &GraphicsState, draw: &Draw) -> Result<Vec<raster::Attribut
         }]);
     }
     let convert = |(buffer, given): (usize, &crate::state::Attribute)| {
-        let &crate::state::Attribute { location, offset, stride, rate, .. } = given;
-        let format = given
-            .format
-            .texel
-            .clone()
-            .ok_or_else(|| error(format!("the vertex data for location {location} has no format")))?;
-        Ok(raster::Attribute { location, format, buffer, offset, stride, rate })
+        let &crate::state::Attribute {
+            location,
+            offset,
+            stride,
+            rate,
+            ..
+        } = given;
+        let format = given.format.texel.clone().ok_or_else(|| {
+            error(format!(
+                "the vertex data for location {location} has no format"
+            ))
+        })?;
+        Ok(raster::Attribute {
+            location,
+            format,
+            buffer,
+            offset,
+            stride,
+            rate,
+        })
     };
     state.attributes.iter().enumerate().map(convert).collect()
 }
@@ -127,15 +164,24 @@ pub(super) fn clear(
     buffers: &mut Buffers,
 ) -> Result<(), Diagnostic> {
     let mut attachments = Attachment::all(state, buffers)?;
-    let resolves = state.resolves.iter().map(|&id| Attachment::new(buffers, id, 0));
+    let resolves = state
+        .resolves
+        .iter()
+        .map(|&id| Attachment::new(buffers, id, 0));
     attachments.extend(resolves.collect::<Result<Vec<_>, _>>()?);
-    attachments.into_iter().try_for_each(|Attachment { buffer, image, bytes }| {
-        let value = match state.depth_stencil == Some(buffer) {
-            true => ClearValue::DepthStencil(values.depth as f32, values.stencil),
-            false => ClearValue::Color(values.color),
-        };
-        glisten_raster::clear(&mut buffers[buffer].bytes[bytes], &image.format, value)
-    })
+    attachments.into_iter().try_for_each(
+        |Attachment {
+             buffer,
+             image,
+             bytes,
+         }| {
+            let value = match state.depth_stencil == Some(buffer) {
+                true => ClearValue::DepthStencil(values.depth as f32, values.stencil),
+                false => ClearValue::Color(values.color),
+            };
+            glisten_raster::clear(&mut buffers[buffer].bytes[bytes], &image.format, value)
+        },
+    )
 }
 
 /// Vertex data and attachments are copied, since a script may also bind their buffers as descriptors.
@@ -148,34 +194,71 @@ pub(super) fn draw(
     log: &mut glisten_exec::Log,
 ) -> Result<(), Diagnostic> {
     let attachments = Attachment::all(state, buffers)?;
-    let mut texels: Vec<Vec<u8>> =
-        attachments.iter().map(|each| buffers[each.buffer].bytes[each.bytes.clone()].into()).collect();
-    let mut draw =
-        glisten_raster::Draw::new(0..0, state.viewport.unwrap_or(Viewport::whole(state.framebuffer_size)));
+    let mut texels: Vec<Vec<u8>> = attachments
+        .iter()
+        .map(|each| buffers[each.buffer].bytes[each.bytes.clone()].into())
+        .collect();
+    let mut draw = glisten_raster::Draw::new(
+        0..0,
+        state
+            .viewport
+            .unwrap_or(Viewport::whole(state.framebuffer_size)),
+    );
     let (data, indices): (Vec<Vec<u8>>, Vec<u32>);
     match *command {
-        Draw::Grid { corner, size, cells } => {
+        Draw::Grid {
+            corner,
+            size,
+            cells,
+        } => {
             data = vec![grid(corner, size, cells, state.framebuffer_size)?];
             draw.vertices.end = data[0].len() as u32 / 8;
-            draw.topology = if cells == [1; 2] { Topology::TriangleStrip } else { Topology::TriangleList };
+            draw.topology = if cells == [1; 2] {
+                Topology::TriangleStrip
+            } else {
+                Topology::TriangleList
+            };
         }
-        Draw::Vertices { topology, indexed, first, count, first_instance, instances } => {
-            data = state.attributes.iter().map(|attribute| buffers[attribute.buffer].bytes.clone()).collect();
-            (draw.topology, draw.instances) =
-                (topology, first_instance..first_instance.saturating_add(instances));
+        Draw::Vertices {
+            topology,
+            indexed,
+            first,
+            count,
+            first_instance,
+            instances,
+        } => {
+            data = state
+                .attributes
+                .iter()
+                .map(|attribute| buffers[attribute.buffer].bytes.clone())
+                .collect();
+            (draw.topology, draw.instances) = (
+                topology,
+                first_instance..first_instance.saturating_add(instances),
+            );
             if indexed {
-                let buffer =
-                    &buffers[state.indices.ok_or_else(|| error("the pipeline has no index data"))?];
+                let buffer = &buffers[state
+                    .indices
+                    .ok_or_else(|| error("the pipeline has no index data"))?];
                 indices = (0..)
                     .map_while(|at| buffer.format.read(&buffer.bytes, at))
                     .map(|index| Datum::from(index).as_f64() as i64 as u32)
                     .collect();
-                let restart = state.restarts.then(|| buffer.format.slot(0).1.mask() as u32);
-                draw.indices = Some(Indices { values: &indices, restart, base_vertex: first as i32 });
+                let restart = state
+                    .restarts
+                    .then(|| buffer.format.slot(0).1.mask() as u32);
+                draw.indices = Some(Indices {
+                    values: &indices,
+                    restart,
+                    base_vertex: first as i32,
+                });
                 draw.vertices = 0..count.unwrap_or((indices.len() as u32).saturating_sub(first));
             } else {
-                let all =
-                    state.attributes.first().map_or(0, |first| data[0].len() / first.stride.max(1)) as u32;
+                let all = state
+                    .attributes
+                    .first()
+                    .map_or(0, |first| data[0].len() / first.stride.max(1))
+                    as u32;
                 draw.vertices = first..count.map_or(all, |count| first.saturating_add(count));
             }
         }
@@ -183,8 +266,15 @@ pub(super) fn draw(
     let vertex_buffers: Vec<&[u8]> = data.iter().map(Vec::as_slice).collect();
     let mut slices = texels.iter_mut().map(Vec::as_mut_slice);
     let colors = slices.by_ref().take(state.colors.len()).collect();
-    let mut framebuffer = Framebuffer { size: state.framebuffer_size, colors, depth_stencil: slices.next() };
-    let draw = glisten_raster::Draw { vertex_buffers: &vertex_buffers, ..draw };
+    let mut framebuffer = Framebuffer {
+        size: state.framebuffer_size,
+        colors,
+        depth_stencil: slices.next(),
+    };
+    let draw = glisten_raster::Draw {
+        vertex_buffers: &vertex_buffers,
+        ..draw
+    };
     resources::with_bindings(pipeline, buffers, log, |bindings| {
         compiled.pipeline.draw(&draw, &mut framebuffer, bindings)
     })?;
@@ -192,7 +282,9 @@ pub(super) fn draw(
         buffers[attachment.buffer].bytes[attachment.bytes.clone()].copy_from_slice(texels);
     }
     for ((resolver, texels), &id) in compiled.resolvers.iter().zip(&texels).zip(&state.resolves) {
-        resolver.resolve(texels, &mut buffers[id].bytes).map_err(error)?;
+        resolver
+            .resolve(texels, &mut buffers[id].bytes)
+            .map_err(error)?;
     }
     Ok(())
 }
@@ -204,7 +296,9 @@ fn grid(
     cells: [u32; 2],
     framebuffer: [u32; 2],
 ) -> Result<Vec<u8>, Diagnostic> {
-    limits::SCRIPT_GRID_CELLS.check(u64::from(cells[0]) * u64::from(cells[1])).map_err(error)?;
+    limits::SCRIPT_GRID_CELLS
+        .check(u64::from(cells[0]) * u64::from(cells[1]))
+        .map_err(error)?;
     let steps: &[[u32; 2]] = if cells == [1; 2] {
         &[[0, 1], [0, 0], [1, 1], [1, 0]]
     } else {
@@ -216,7 +310,14 @@ fn grid(
         (start - 1.0 + length / cells[axis] as f32 * line as f32).to_le_bytes()
     };
     let lines = (0..cells[1]).flat_map(|row| {
-        (0..cells[0]).flat_map(move |column| steps.iter().map(move |step| [column + step[0], row + step[1]]))
+        (0..cells[0]).flat_map(move |column| {
+            steps
+                .iter()
+                .map(move |step| [column + step[0], row + step[1]])
+        })
     });
-    Ok(lines.flat_map(|[column, row]| [coordinate(0, column), coordinate(1, row)]).flatten().collect())
+    Ok(lines
+        .flat_map(|[column, row]| [coordinate(0, column), coordinate(1, row)])
+        .flatten()
+        .collect())
 }

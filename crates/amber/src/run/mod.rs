@@ -49,21 +49,46 @@ pub struct Report {
 /// Runs the script that `path` holds. Shaders are compiled on the caller's stack, which must be deep.
 pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
     let mut compilation = Compilation::default();
-    compilation.sources.add(path.to_string_lossy().into(), text.clone(), Span::NONE);
+    compilation
+        .sources
+        .add(path.to_string_lossy().into(), text.clone(), Span::NONE);
     let mut record = Record::default();
-    if let Some(mut script) = compilation.report(crate::parse(&text, path.parent().unwrap_or(path))) {
+    if let Some(mut script) = compilation.report(crate::parse(&text, path.parent().unwrap_or(path)))
+    {
         let (buffers, (kernels, drawers, clear_values)) =
             (std::mem::take(&mut script.buffers), Default::default());
         let (script, compilation, record) = (&script, &mut compilation, &mut record);
-        let mut runner =
-            Runner { script, options, compilation, buffers, kernels, drawers, clear_values, record };
-        runner.prepare(&script.commands).and_then(|()| runner.commands(&script.commands));
+        let mut runner = Runner {
+            script,
+            options,
+            compilation,
+            buffers,
+            kernels,
+            drawers,
+            clear_values,
+            record,
+        };
+        runner
+            .prepare(&script.commands)
+            .and_then(|()| runner.commands(&script.commands));
     }
-    let (Compilation { sources, mut diagnostics, .. }, Record { failures, pictures, log }) =
-        (compilation, record);
+    let (
+        Compilation {
+            sources,
+            mut diagnostics,
+            ..
+        },
+        Record {
+            failures,
+            pictures,
+            log,
+        },
+    ) = (compilation, record);
     let mut seen = HashSet::default();
     diagnostics.extend(
-        log.findings.into_iter().filter(|finding| seen.insert((finding.span, finding.message.clone()))),
+        log.findings
+            .into_iter()
+            .filter(|finding| seen.insert((finding.span, finding.message.clone()))),
     );
     let verdict = match (has_errors(&diagnostics), failures.is_empty()) {
         (true, _) => Verdict::NotRun,
@@ -71,7 +96,13 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
         (false, true) => Verdict::Passed,
     };
     diagnostics.splice(..0, failures);
-    Report { verdict, sources, diagnostics, printed: log.printed, pictures }
+    Report {
+        verdict,
+        sources,
+        diagnostics,
+        printed: log.printed,
+        pictures,
+    }
 }
 
 /// What the commands have found so far.
@@ -106,7 +137,9 @@ impl<'a> Runner<'a> {
                     self.kernels.insert(*id, kernel);
                 }
                 Action::Repeat(_, commands) => self.prepare(commands)?,
-                Action::Draw(id, draw) if !self.drawers.contains_key(&(*id, discriminant(draw))) => {
+                Action::Draw(id, draw)
+                    if !self.drawers.contains_key(&(*id, discriminant(draw))) =>
+                {
                     let compiled = self.compile_graphics(*id, draw, *span)?;
                     self.drawers.insert((*id, discriminant(draw)), compiled);
                 }
@@ -119,19 +152,36 @@ impl<'a> Runner<'a> {
     fn compile(&mut self, pipeline: &Pipeline, span: Span) -> Option<Kernel> {
         let attachment = match &pipeline.shaders[..] {
             [only] if self.script.shaders[only.shader].stage == Stage::Compute => Ok(only),
-            _ => Err(Diagnostic::error(span, "a compute pipeline must have one compute shader")),
+            _ => Err(Diagnostic::error(
+                span,
+                "a compute pipeline must have one compute shader",
+            )),
         };
         let attachment = self.compilation.report(attachment)?;
         let Shader { module, options } = self.shader(pipeline, attachment)?;
-        self.check(Kernel::compile(module, &options), self.script.shaders[attachment.shader].span)
+        self.check(
+            Kernel::compile(module, &options),
+            self.script.shaders[attachment.shader].span,
+        )
     }
 
-    fn compile_graphics(&mut self, id: PipelineId, draw: &Draw, span: Span) -> Option<graphics::Compiled> {
-        let (pipeline, state, mut shaders) =
-            (&self.script.pipelines[id], self.graphics(id, span)?, [None, None]);
+    fn compile_graphics(
+        &mut self,
+        id: PipelineId,
+        draw: &Draw,
+        span: Span,
+    ) -> Option<graphics::Compiled> {
+        let (pipeline, state, mut shaders) = (
+            &self.script.pipelines[id],
+            self.graphics(id, span)?,
+            [None, None],
+        );
         for attachment in &pipeline.shaders {
-            let &crate::script::Shader { stage, span, .. } = &self.script.shaders[attachment.shader];
-            let position = [Stage::Vertex, Stage::Fragment].iter().position(|&drawn| drawn == stage);
+            let &crate::script::Shader { stage, span, .. } =
+                &self.script.shaders[attachment.shader];
+            let position = [Stage::Vertex, Stage::Fragment]
+                .iter()
+                .position(|&drawn| drawn == stage);
             let refusal = || {
                 Diagnostic::unsupported(
                     span,
@@ -146,28 +196,53 @@ impl<'a> Runner<'a> {
     }
 
     fn shader(&mut self, pipeline: &Pipeline, attachment: &Attachment) -> Option<Shader> {
-        let module = shader::compile(self.compilation, self.script, attachment, self.options.target)?;
-        let options = resources::options(pipeline, attachment, &mut self.buffers, &self.options.executor);
-        Some(Shader { module, options: self.check(options, self.script.shaders[attachment.shader].span)? })
+        let module = shader::compile(
+            self.compilation,
+            self.script,
+            attachment,
+            self.options.target,
+        )?;
+        let options = resources::options(
+            pipeline,
+            attachment,
+            &mut self.buffers,
+            &self.options.executor,
+        );
+        Some(Shader {
+            module,
+            options: self.check(options, self.script.shaders[attachment.shader].span)?,
+        })
     }
 
     fn graphics(&mut self, id: PipelineId, span: Span) -> Option<&'a GraphicsState> {
         let state = self.script.pipelines[id].graphics.as_ref();
-        self.check(state.ok_or_else(|| Diagnostic::error(span, "this needs a graphics pipeline")), span)
+        self.check(
+            state.ok_or_else(|| Diagnostic::error(span, "this needs a graphics pipeline")),
+            span,
+        )
     }
 
     /// Reports an error, at `span` if it has no place of its own.
     fn check<T>(&mut self, result: Result<T, Diagnostic>, span: Span) -> Option<T> {
-        self.compilation.report(result.map_err(|error| locate(error, span)))
+        self.compilation
+            .report(result.map_err(|error| locate(error, span)))
     }
 
     /// The timeout bounds all rounds together, since each of billions can be quick.
     fn repeat(&mut self, count: u32, commands: &[Command], span: Span) -> Option<()> {
         let start = Instant::now();
         (0..count).try_for_each(|_| {
-            match self.options.executor.timeout.filter(|&limit| start.elapsed() > limit) {
+            match self
+                .options
+                .executor
+                .timeout
+                .filter(|&limit| start.elapsed() > limit)
+            {
                 Some(limit) => self.check(
-                    Err(Diagnostic::error(span, format!("the repeat did not finish in {limit:?}"))),
+                    Err(Diagnostic::error(
+                        span,
+                        format!("the repeat did not finish in {limit:?}"),
+                    )),
                     span,
                 ),
                 None => self.commands(commands),
@@ -179,7 +254,8 @@ impl<'a> Runner<'a> {
         for &Command { ref action, span } in commands {
             match action {
                 Action::Dispatch(id, groups) => {
-                    let dispatch = |bindings: &mut Bindings| self.kernels[id].dispatch(*groups, bindings);
+                    let dispatch =
+                        |bindings: &mut Bindings| self.kernels[id].dispatch(*groups, bindings);
                     let done = resources::with_bindings(
                         &self.script.pipelines[*id],
                         &mut self.buffers,
@@ -189,25 +265,35 @@ impl<'a> Runner<'a> {
                     self.check(done, span)?;
                 }
                 Action::Draw(id, draw) => {
-                    let (state, compiled) =
-                        (self.graphics(*id, span)?, &self.drawers[&(*id, discriminant(draw))]);
+                    let (state, compiled) = (
+                        self.graphics(*id, span)?,
+                        &self.drawers[&(*id, discriminant(draw))],
+                    );
                     let (pipeline, log) = (&self.script.pipelines[*id], &mut self.record.log);
-                    let done = graphics::draw(compiled, pipeline, state, draw, &mut self.buffers, log);
+                    let done =
+                        graphics::draw(compiled, pipeline, state, draw, &mut self.buffers, log);
                     self.check(done, span)?;
                 }
                 Action::Clear(id) => {
                     let values = *self.clear_values.entry(*id).or_default();
-                    let done = graphics::clear(self.graphics(*id, span)?, values, &mut self.buffers);
+                    let done =
+                        graphics::clear(self.graphics(*id, span)?, values, &mut self.buffers);
                     self.check(done, span)?;
                 }
-                Action::SetClearColor(id, color) => self.clear_values.entry(*id).or_default().color = *color,
-                Action::SetClearDepth(id, depth) => self.clear_values.entry(*id).or_default().depth = *depth,
+                Action::SetClearColor(id, color) => {
+                    self.clear_values.entry(*id).or_default().color = *color
+                }
+                Action::SetClearDepth(id, depth) => {
+                    self.clear_values.entry(*id).or_default().depth = *depth
+                }
                 Action::SetClearStencil(id, stencil) => {
                     self.clear_values.entry(*id).or_default().stencil = *stencil
                 }
-                Action::Write { buffer, offset, bytes } => {
-                    self.buffers[*buffer].bytes[*offset..][..bytes.len()].copy_from_slice(bytes)
-                }
+                Action::Write {
+                    buffer,
+                    offset,
+                    bytes,
+                } => self.buffers[*buffer].bytes[*offset..][..bytes.len()].copy_from_slice(bytes),
                 Action::Copy { from, to } => {
                     let (from, to) = (self.buffers[*from].clone(), &mut self.buffers[*to]);
                     if !to.bytes.is_empty() && to.bytes.len() != from.bytes.len() {
@@ -220,10 +306,19 @@ impl<'a> Runner<'a> {
                 Action::Repeat(count, commands) => self.repeat(*count, commands, span)?,
                 Action::Expect(buffer, expectation) => {
                     if let Err(message) = expect::check(&self.buffers, *buffer, expectation)
-                        && self.record.failures.iter().all(|failure| failure.span != span)
+                        && self
+                            .record
+                            .failures
+                            .iter()
+                            .all(|failure| failure.span != span)
                     {
                         self.record.failures.push(Diagnostic::error(span, message));
-                        self.record.pictures.extend(Pictures::new(&self.buffers, *buffer, expectation, span));
+                        self.record.pictures.extend(Pictures::new(
+                            &self.buffers,
+                            *buffer,
+                            expectation,
+                            span,
+                        ));
                     }
                 }
             }
@@ -234,5 +329,9 @@ impl<'a> Runner<'a> {
 
 /// Puts a diagnostic that has no place of its own at `span`.
 fn locate(error: Diagnostic, span: Span) -> Diagnostic {
-    if error.span.is_none() { Diagnostic { span, ..error } } else { error }
+    if error.span.is_none() {
+        Diagnostic { span, ..error }
+    } else {
+        error
+    }
 }

@@ -26,7 +26,10 @@ pub(super) fn compile(
     let Target { vulkan, spirv } = shader.target.unwrap_or(default);
     let input = match &shader.code {
         Code::Glsl(text) | Code::Assembly(text) => input(&compilation.sources, text),
-        Code::Passthrough => Input { name: "passthrough".into(), text: PASSTHROUGH.into() },
+        Code::Passthrough => Input {
+            name: "passthrough".into(),
+            text: PASSTHROUGH.into(),
+        },
         Code::Binary(bytes) => return read(compilation, glisten_spirv::words(bytes), shader.span),
     };
     let file = compilation.sources.files.next_id();
@@ -36,10 +39,15 @@ pub(super) fn compile(
             .add(input.name, input.text.clone(), Span::NONE)
             .map(|id| compilation.sources.files[id].start - 1);
         let moved = |span: Span| {
-            base.map_or(Span::NONE, |base| Span { start: span.start + base, end: span.end + base })
+            base.map_or(Span::NONE, |base| Span {
+                start: span.start + base,
+                end: span.end + base,
+            })
         };
-        let words = glisten_spirv::assemble(&input.text, spirv)
-            .map_err(|error| Diagnostic { span: moved(error.span), ..error });
+        let words = glisten_spirv::assemble(&input.text, spirv).map_err(|error| Diagnostic {
+            span: moved(error.span),
+            ..error
+        });
         read(compilation, words, shader.span)
     } else {
         let mut options = glisten_driver::Options::default();
@@ -66,12 +74,20 @@ fn input(sources: &Sources, text: &Text) -> Input {
             name: sources.locate(*span).map_or("", |place| place.name).into(),
             text: sources.text(*span).into(),
         },
-        Text::File { name, text } => Input { name: name.as_str().into(), text: text.clone() },
+        Text::File { name, text } => Input {
+            name: name.as_str().into(),
+            text: text.clone(),
+        },
     }
 }
 
-fn read(compilation: &mut Compilation, words: Result<Vec<u32>, Diagnostic>, span: Span) -> Option<Module> {
-    let module = words.and_then(|words| glisten_spirv::read_words(&words, Some(&mut compilation.sources)));
+fn read(
+    compilation: &mut Compilation,
+    words: Result<Vec<u32>, Diagnostic>,
+    span: Span,
+) -> Option<Module> {
+    let module =
+        words.and_then(|words| glisten_spirv::read_words(&words, Some(&mut compilation.sources)));
     compilation.report(module.map_err(|error| locate(error, span)))
 }
 
@@ -80,12 +96,18 @@ struct VirtualFiles<'a>(&'a Script);
 
 impl Includer for VirtualFiles<'_> {
     fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String> {
-        let beside = from.rsplit_once('/').map(|(folder, _)| format!("{folder}/{name}"));
+        let beside = from
+            .rsplit_once('/')
+            .map(|(folder, _)| format!("{folder}/{name}"));
         let find = |name: &str| self.0.virtual_files.iter().find(|file| file.0 == name);
         let Some((name, text)) = beside.as_deref().and_then(find).or_else(|| find(name)) else {
             return FileIncluder::default().include(name, kind, from);
         };
         let name: Arc<str> = name.as_str().into();
-        Ok(Include { identity: name.clone(), name, text: text.clone() })
+        Ok(Include {
+            identity: name.clone(),
+            name,
+            text: text.clone(),
+        })
     }
 }

@@ -71,7 +71,11 @@ pub struct Limits {
 
 impl Limits {
     pub fn unstated() -> Limits {
-        Limits { minor: 0, stated: [None; _], subgroup_stages: Stages::Compute }
+        Limits {
+            minor: 0,
+            stated: [None; _],
+            subgroup_stages: Stages::Compute,
+        }
     }
 
     pub fn get(&self, limit: Limit) -> u64 {

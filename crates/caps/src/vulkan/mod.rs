@@ -20,19 +20,29 @@ type Names = std::str::Split<'static, char>;
 /// The rows of one relation; the header of `registry.txt` explains the three.
 fn rows(sign: &'static str) -> impl Iterator<Item = (&'static str, Names)> {
     let lines = REGISTRY.lines().filter(|line| !line.starts_with('#'));
-    lines.filter_map(move |line| line.split_once(sign)).map(|(name, rest)| (name, rest.split(' ')))
+    lines
+        .filter_map(move |line| line.split_once(sign))
+        .map(|(name, rest)| (name, rest.split(' ')))
 }
 
 /// The versions and extensions that define a feature or property.
 fn places(grant: &str) -> impl Iterator<Item = &'static str> {
-    rows(" in ").find(|row| row.0 == grant).into_iter().flat_map(|row| row.1)
+    rows(" in ")
+        .find(|row| row.0 == grant)
+        .into_iter()
+        .flat_map(|row| row.1)
 }
 
 /// Any one of these allows an atom. None does if Vulkan forbids it.
 pub fn grants(atom: Atom) -> Vec<&'static str> {
-    let listed =
-        || rows(" <- ").filter(|row| Atom::from_name(row.0) == Some(atom)).flat_map(|row| row.1).collect();
-    atom.as_vulkan_feature().map_or_else(listed, |feature| vec![feature])
+    let listed = || {
+        rows(" <- ")
+            .filter(|row| Atom::from_name(row.0) == Some(atom))
+            .flat_map(|row| row.1)
+            .collect()
+    };
+    atom.as_vulkan_feature()
+        .map_or_else(listed, |feature| vec![feature])
 }
 
 fn version_of(grant: &str) -> Option<u8> {
@@ -54,17 +64,26 @@ pub struct Device {
 impl Device {
     /// What every device of a version has.
     pub fn of_version(minor: u8) -> Device {
-        Device { minor, grants: BTreeSet::new() }
+        Device {
+            minor,
+            grants: BTreeSet::new(),
+        }
     }
 
     /// Adds an extension or feature and what defines it. False if shaders have no use for such a name.
     pub fn add(&mut self, grant: &str) -> bool {
-        let is_known = rows(" <- ").chain(rows(" in ")).any(|(_, mut names)| names.any(|name| name == grant))
+        let is_known = rows(" <- ")
+            .chain(rows(" in "))
+            .any(|(_, mut names)| names.any(|name| name == grant))
             || FEATURES.contains(&grant);
         if is_known {
             self.grants.insert(grant.into());
             if !places(grant).any(|place| self.has(place)) {
-                self.grants.extend(places(grant).find(|place| is_extension(place)).map(String::from));
+                self.grants.extend(
+                    places(grant)
+                        .find(|place| is_extension(place))
+                        .map(String::from),
+                );
             }
         }
         is_known
@@ -93,12 +112,20 @@ impl Device {
             }
         }
         let version = Client::Vulkan { minor: self.minor }.spirv_version();
-        let mut profile = Profile::spirv(version.max(if device.has("VK_KHR_spirv_1_4") { 4 } else { 0 }));
+        let mut profile =
+            Profile::spirv(version.max(if device.has("VK_KHR_spirv_1_4") { 4 } else { 0 }));
         profile.add(Atom::vulkan);
-        let allowed =
-            rows(" <- ").filter(|row| row.1.clone().any(|grant| device.has(grant))).map(|row| row.0);
-        let features = FEATURES.iter().copied().filter(|feature| device.has(feature));
-        allowed.chain(features).filter_map(Atom::from_name).for_each(|atom| profile.add(atom));
+        let allowed = rows(" <- ")
+            .filter(|row| row.1.clone().any(|grant| device.has(grant)))
+            .map(|row| row.0);
+        let features = FEATURES
+            .iter()
+            .copied()
+            .filter(|feature| device.has(feature));
+        allowed
+            .chain(features)
+            .filter_map(Atom::from_name)
+            .for_each(|atom| profile.add(atom));
         profile
     }
 }
@@ -120,12 +147,22 @@ impl Enabling {
     /// The least for the atoms that a module declares, on Vulkan 1.`minor` or later.
     pub fn of(atoms: &AtomSet, minor: u8) -> Enabling {
         let takes = |&minor: &u8| Profile::spirv(Client::Vulkan { minor }.spirv_version()).atoms;
-        let is_enough = |minor: &u8| atoms.without(&takes(minor)).iter().all(|atom| !atom.is_version());
-        let mut enabling =
-            Enabling { minor: (minor..3).find(is_enough).unwrap_or(minor.max(3)), ..Enabling::default() };
-        let is_declared = |atom: &Atom| atom.as_capability().is_some() || atom.as_extension().is_some();
+        let is_enough = |minor: &u8| {
+            atoms
+                .without(&takes(minor))
+                .iter()
+                .all(|atom| !atom.is_version())
+        };
+        let mut enabling = Enabling {
+            minor: (minor..3).find(is_enough).unwrap_or(minor.max(3)),
+            ..Enabling::default()
+        };
+        let is_declared =
+            |atom: &Atom| atom.as_capability().is_some() || atom.as_extension().is_some();
         // The features come first, since one of them may serve a capability that several would.
-        let features = atoms.iter().filter(|atom| atom.as_vulkan_feature().is_some());
+        let features = atoms
+            .iter()
+            .filter(|atom| atom.as_vulkan_feature().is_some());
         for atom in features.chain(atoms.iter().filter(is_declared)) {
             match enabling.best(grants(atom)) {
                 Some(grant) => enabling.add(grant),
@@ -133,16 +170,22 @@ impl Enabling {
             }
         }
         let minor = enabling.minor;
-        enabling.extensions.retain(|&extension| !is_promoted(extension, minor));
+        enabling
+            .extensions
+            .retain(|&extension| !is_promoted(extension, minor));
         enabling
     }
 
     /// What is there already, else anything but a newer version.
     fn best(&self, grants: impl IntoIterator<Item = &'static str>) -> Option<&'static str> {
-        grants.into_iter().min_by_key(|&grant| match version_of(grant) {
-            Some(minor) => 2 * u8::from(minor > self.minor),
-            None => u8::from(!self.extensions.contains(grant) && !self.features.contains(grant)),
-        })
+        grants
+            .into_iter()
+            .min_by_key(|&grant| match version_of(grant) {
+                Some(minor) => 2 * u8::from(minor > self.minor),
+                None => {
+                    u8::from(!self.extensions.contains(grant) && !self.features.contains(grant))
+                }
+            })
     }
 
     fn add(&mut self, grant: &'static str) {
@@ -151,9 +194,18 @@ impl Enabling {
             None if is_extension(grant) => _ = self.extensions.insert(grant),
             None => {
                 let is_property = grant.starts_with("VK_")
-                    || ["Denorm", "Rounding", "SignedZero"].iter().any(|part| grant.contains(part));
-                if is_property { &mut self.properties } else { &mut self.features }.insert(grant);
-                self.best(places(grant)).into_iter().for_each(|place| self.add(place));
+                    || ["Denorm", "Rounding", "SignedZero"]
+                        .iter()
+                        .any(|part| grant.contains(part));
+                if is_property {
+                    &mut self.properties
+                } else {
+                    &mut self.features
+                }
+                .insert(grant);
+                self.best(places(grant))
+                    .into_iter()
+                    .for_each(|place| self.add(place));
             }
         }
     }

@@ -9,7 +9,8 @@ use super::Checked;
 
 pub fn report(all: &[Checked], platforms: &[Platform]) -> Value {
     let shader = |checked: &Checked| {
-        let fits = |index: usize| Value::from(checked.fits.as_ref().is_some_and(|fits| fits[index]));
+        let fits =
+            |index: usize| Value::from(checked.fits.as_ref().is_some_and(|fits| fits[index]));
         json!({
             "file": checked.name,
             "diagnostics": checked.compilation.diagnostics.iter().map(|it| diagnostic(checked, it)).collect::<Value>(),
@@ -32,10 +33,18 @@ fn located(checked: &Checked, span: Span, message: &str) -> Value {
 
 fn diagnostic(checked: &Checked, diagnostic: &Diagnostic) -> Value {
     let mut object = located(checked, diagnostic.span, &diagnostic.message);
-    object["severity"] = if diagnostic.severity == Severity::Warning { "warning" } else { "error" }.into();
+    object["severity"] = if diagnostic.severity == Severity::Warning {
+        "warning"
+    } else {
+        "error"
+    }
+    .into();
     object["lint"] = diagnostic.lint.into();
-    object["notes"] =
-        diagnostic.notes.iter().map(|note| located(checked, note.span, &note.message)).collect();
+    object["notes"] = diagnostic
+        .notes
+        .iter()
+        .map(|note| located(checked, note.span, &note.message))
+        .collect();
     object
 }
 

@@ -15,7 +15,9 @@ use crate::report::{self, Failure, Outcome};
 use crate::source_flags::SourceFlags;
 
 #[derive(clap::Args, Debug)]
-#[command(after_help = "Example:\n  glisten check --profile vulkan1.1 --profile wgsl shaders/*.frag")]
+#[command(
+    after_help = "Example:\n  glisten check --profile vulkan1.1 --profile wgsl shaders/*.frag"
+)]
 pub struct Args {
     /// Shaders in GLSL or SPIR-V
     #[arg(required = true)]
@@ -47,8 +49,10 @@ struct Checked {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let (mut options, platforms) =
-        (args.source.options(Client::Vulkan { minor: 0 }), args.source.platforms());
+    let (mut options, platforms) = (
+        args.source.options(Client::Vulkan { minor: 0 }),
+        args.source.platforms(),
+    );
     (options.platform, options.lints) = (None, options.lints.on_by_default());
     options.glsl.spirv_version = args.source.names_target().then(|| options.spirv_version());
     let all = args
@@ -57,8 +61,11 @@ pub fn run(args: &Args) -> Outcome {
         .map(|path| check(args, path, &options, &platforms))
         .collect::<Outcome<Vec<_>>>()?;
     // An atom of the project's own need not be declared by every shader, but one that none declares is a slip.
-    let vocabularies: Vec<_> =
-        all.iter().filter(|checked| checked.fits.is_some()).map(|checked| &checked.vocabulary).collect();
+    let vocabularies: Vec<_> = all
+        .iter()
+        .filter(|checked| checked.fits.is_some())
+        .map(|checked| &checked.vocabulary)
+        .collect();
     if let Some(unknown) = platforms
         .iter()
         .flat_map(|platform| glisten_driver::unknown_atoms(platform, &vocabularies))
@@ -66,14 +73,20 @@ pub fn run(args: &Args) -> Outcome {
     {
         return Err(Failure::Other(unknown.message));
     }
-    for Checked { name, compilation, .. } in all.iter().filter(|_| args.format == Format::Text) {
+    for Checked {
+        name, compilation, ..
+    } in all.iter().filter(|_| args.format == Format::Text)
+    {
         _ = report::diagnostics(name, &compilation.sources, &compilation.diagnostics);
     }
     files::print(&match args.format {
         Format::Text => text::requirements(&all) + &text::table(&all, &platforms),
         Format::Json => format!("{:#}\n", json::report(&all, &platforms)),
     })?;
-    report::outcome(all.iter().flat_map(|checked| &checked.compilation.diagnostics))
+    report::outcome(
+        all.iter()
+            .flat_map(|checked| &checked.compilation.diagnostics),
+    )
 }
 
 fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) -> Outcome<Checked> {
@@ -82,35 +95,71 @@ fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) ->
         if glisten_spirv::is_spirv(&bytes) {
             Ok(compilation.read_spirv(&bytes))
         } else {
-            args.source.read_glsl(&mut compilation, path, &bytes, options)
+            args.source
+                .read_glsl(&mut compilation, path, &bytes, options)
         }
     });
     let shader = match read {
-        Err(Failure::Other(why)) => compilation.report(Err(Diagnostic::unsupported(Span::NONE, why))),
+        Err(Failure::Other(why)) => {
+            compilation.report(Err(Diagnostic::unsupported(Span::NONE, why)))
+        }
         read => read?,
     };
     let fits = shader.as_ref().map(|shader| {
         if platforms.is_empty() {
             compilation.check(shader, None, options);
         }
-        platforms.iter().map(|platform| fits(&mut compilation, shader, platform, options)).collect()
+        platforms
+            .iter()
+            .map(|platform| fits(&mut compilation, shader, platform, options))
+            .collect()
     });
     args.source.warnings().apply(&mut compilation.diagnostics);
     let wanted = args.requirements || (args.format == Format::Json && platforms.is_empty());
-    let least =
-        shader.iter().filter(|_| wanted).flat_map(|shader| glisten_driver::least(shader, options)).collect();
-    let vocabulary = shader.as_ref().map(Shader::vocabulary).cloned().unwrap_or_default();
-    Ok(Checked { name: path.to_string_lossy().into(), compilation, fits, least, vocabulary })
+    let least = shader
+        .iter()
+        .filter(|_| wanted)
+        .flat_map(|shader| glisten_driver::least(shader, options))
+        .collect();
+    let vocabulary = shader
+        .as_ref()
+        .map(Shader::vocabulary)
+        .cloned()
+        .unwrap_or_default();
+    Ok(Checked {
+        name: path.to_string_lossy().into(),
+        compilation,
+        fits,
+        least,
+        vocabulary,
+    })
 }
 
-fn fits(compilation: &mut Compilation, shader: &Shader, platform: &Platform, options: &Options) -> bool {
-    let Some(module) = compilation.check(shader, Some(platform), options) else { return false };
-    if !platform.is_cpu() || module.entry_points.first().is_none_or(|entry| entry.stage != Stage::Compute) {
+fn fits(
+    compilation: &mut Compilation,
+    shader: &Shader,
+    platform: &Platform,
+    options: &Options,
+) -> bool {
+    let Some(module) = compilation.check(shader, Some(platform), options) else {
+        return false;
+    };
+    if !platform.is_cpu()
+        || module
+            .entry_points
+            .first()
+            .is_none_or(|entry| entry.stage != Stage::Compute)
+    {
         return true;
     }
     // The executor has the last word, since some of what it refuses is no matter of capabilities.
-    let executor = glisten_exec::Options { backend: Backend::Interpreter, ..Default::default() };
-    let refusal = Kernel::compile(module, &executor)
-        .map_err(|refusal| Diagnostic { severity: Severity::Error, ..refusal });
+    let executor = glisten_exec::Options {
+        backend: Backend::Interpreter,
+        ..Default::default()
+    };
+    let refusal = Kernel::compile(module, &executor).map_err(|refusal| Diagnostic {
+        severity: Severity::Error,
+        ..refusal
+    });
     compilation.report(refusal).is_some()
 }

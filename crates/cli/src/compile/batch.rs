@@ -15,10 +15,17 @@ use crate::report::{self, Failure, Outcome};
 pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
     let text = flags::file_text(list).map_err(Failure::Other)?;
     let (lines, next) = (text.lines().collect::<Vec<_>>(), AtomicUsize::new(0));
-    let (includes, progress) = (IncludeCache::for_many_compiles(), report::progress_bar(lines.len()));
+    let (includes, progress) = (
+        IncludeCache::for_many_compiles(),
+        report::progress_bar(lines.len()),
+    );
     let compile = |index: usize, line: &str| {
-        let mut args = Args { batch: None, ..common.clone() };
-        let located = |why: String| Failure::Other(format!("{}:{}: {why}", list.display(), index + 1));
+        let mut args = Args {
+            batch: None,
+            ..common.clone()
+        };
+        let located =
+            |why: String| Failure::Other(format!("{}:{}: {why}", list.display(), index + 1));
         let words = flags::split(line).map_err(located)?;
         if words.is_empty() {
             return Ok(());
@@ -31,24 +38,33 @@ pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
         }
     };
     let work = || {
-        let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < lines.len());
+        let claim =
+            || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < lines.len());
         std::iter::from_fn(claim)
             .map(|index| identity.status(compile(index, lines[index])))
             .inspect(|_| progress.iter().for_each(|bar| bar.inc(1)))
             .max()
             .unwrap_or(0)
     };
-    let threads =
-        common.threads.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let threads = common
+        .threads
+        .or_else(|| thread::available_parallelism().ok())
+        .map_or(1, NonZeroUsize::get);
     thread::scope(|scope| {
         // If a thread cannot start, the others do its share.
-        let spawn =
-            |_| thread::Builder::new().stack_size(glisten_driver::STACK_BYTES).spawn_scoped(scope, work).ok();
+        let spawn = |_| {
+            thread::Builder::new()
+                .stack_size(glisten_driver::STACK_BYTES)
+                .spawn_scoped(scope, work)
+                .ok()
+        };
         let helpers: Vec<_> = (1..threads.min(lines.len())).map_while(spawn).collect();
         let own = work();
-        let joined = helpers
-            .into_iter()
-            .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let joined = helpers.into_iter().map(|helper| {
+            helper
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
         let worst = joined.fold(own, u8::max);
         progress.iter().for_each(|bar| bar.finish_and_clear());
         Ok(worst)

@@ -63,8 +63,11 @@ impl Args {
                 None => expanded.push(word),
             }
         }
-        static SPELLINGS: LazyLock<Vec<flags::Spelling<Args>>> = LazyLock::new(|| flags::spellings(FLAGS));
-        flags::parse(expanded, &SPELLINGS, self, |args, word| args.inputs.push((word, args.stage)))
+        static SPELLINGS: LazyLock<Vec<flags::Spelling<Args>>> =
+            LazyLock::new(|| flags::spellings(FLAGS));
+        flags::parse(expanded, &SPELLINGS, self, |args, word| {
+            args.inputs.push((word, args.stage))
+        })
     }
 
     fn stop_at(&mut self, product: Product) -> Applied {
@@ -74,7 +77,15 @@ impl Args {
 
     fn base(&mut self, class: Class, words: &mut Words) -> Applied {
         let (stage, amount) = (words.optional(Stage::from_word), words.number()?);
-        push(&mut self.options.glsl.numbering.shifts, Shift { class, stage, set: None, amount })
+        push(
+            &mut self.options.glsl.numbering.shifts,
+            Shift {
+                class,
+                stage,
+                set: None,
+                amount,
+            },
+        )
     }
 }
 

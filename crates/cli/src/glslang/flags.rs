@@ -48,12 +48,20 @@ impl Args {
     pub fn parse(words: Vec<String>) -> Result<Args, String> {
         let mut args = Args::default();
         args.options.glsl.client = None;
-        args.options.glsl.default_version = Version { number: 100, profile: Profile::Es };
+        args.options.glsl.default_version = Version {
+            number: 100,
+            profile: Profile::Es,
+        };
         args.options.glsl.include_needs_extension = true;
-        flags::parse(words, &flags::spellings(FLAGS), &mut args, |args, word| args.inputs.push(word))?;
+        flags::parse(words, &flags::spellings(FLAGS), &mut args, |args, word| {
+            args.inputs.push(word)
+        })?;
         args.options.glsl.relaxed_vulkan = args.relaxed.then(|| args.relaxed_blocks.clone());
         for path in args.inputs.extract_if(.., |name| name.ends_with(".conf")) {
-            args.options.glsl.resource_limits.apply(&flags::file_text(Path::new(&path))?)?;
+            args.options
+                .glsl
+                .resource_limits
+                .apply(&flags::file_text(Path::new(&path))?)?;
         }
         let makes_spirv = args.options.glsl.client.is_some();
         if args.inputs.is_empty() && args.query.is_none() {
@@ -101,7 +109,12 @@ impl Args {
         let mut amount = words.number()?;
         loop {
             let set = words.optional(|word| word.parse().ok());
-            self.options.glsl.numbering.shifts.push(Shift { class, stage, set, amount });
+            self.options.glsl.numbering.shifts.push(Shift {
+                class,
+                stage,
+                set,
+                amount,
+            });
             match words.optional(|word| word.parse().ok()) {
                 Some(next) => amount = next,
                 None => return Ok(()),

@@ -35,7 +35,9 @@ impl From<Failure> for Exit {
 }
 
 pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let args = crate::flags::unicode(words).and_then(Args::parse).map_err(Exit::Usage);
+    let args = crate::flags::unicode(words)
+        .and_then(Args::parse)
+        .map_err(Exit::Usage);
     ExitCode::from(match args.and_then(|args| run(&args)) {
         Ok(()) => 0,
         Err(Exit::Usage(message)) => {
@@ -57,7 +59,10 @@ fn run(args: &Args) -> Result<(), Exit> {
     if let Some(query) = args.query {
         return Ok(files::print(&match query {
             Query::Help => crate::flags::help(
-                ["glisten glslang [option]... [file]...", "glisten glslang -V shader.frag -o shader.spv"],
+                [
+                    "glisten glslang [option]... [file]...",
+                    "glisten glslang -V shader.frag -o shader.spv",
+                ],
                 flags::FLAGS,
             ),
             Query::Limits => args.options.glsl.resource_limits.to_string(),
@@ -73,14 +78,19 @@ fn run(args: &Args) -> Result<(), Exit> {
     log(args, &groups, &mut compilation)?;
     let outputs = built?;
     if let Some(path) = &args.dependency_file {
-        let targets: Vec<_> = outputs.iter().map(|(name, _)| output::make_escaped(name)).collect();
+        let targets: Vec<_> = outputs
+            .iter()
+            .map(|(name, _)| output::make_escaped(name))
+            .collect();
         let inputs: Vec<_> = args.inputs.iter().map(String::as_str).collect();
         files::write(
             path,
             output::dependency_rule(&targets.join(" "), &inputs, &compilation.sources)?.as_bytes(),
         )?;
     }
-    Ok(outputs.iter().try_for_each(|(name, bytes)| files::write(Path::new(name), bytes))?)
+    Ok(outputs
+        .iter()
+        .try_for_each(|(name, bytes)| files::write(Path::new(name), bytes))?)
 }
 
 fn read_inputs(args: &Args) -> Result<Vec<Group>, Exit> {
@@ -88,19 +98,30 @@ fn read_inputs(args: &Args) -> Result<Vec<Group>, Exit> {
     for name in &args.inputs {
         let mut input = files::read_glsl(name)?;
         if args.absolute_paths && name != "-" {
-            input.name = std::path::absolute(name).map_err(Failure::other)?.to_string_lossy().into();
+            input.name = std::path::absolute(name)
+                .map_err(Failure::other)?
+                .to_string_lossy()
+                .into();
         }
         let stage = args.stage.or(Stage::from_file_name(name));
         let stage = stage.ok_or_else(|| {
-            Exit::Usage(format!("{}: the stage is unknown: use an ending such as .frag, or -S", input.name))
+            Exit::Usage(format!(
+                "{}: the stage is unknown: use an ending such as .frag, or -S",
+                input.name
+            ))
         })?;
-        match groups.iter_mut().find(|group| args.link && group.0 == stage) {
+        match groups
+            .iter_mut()
+            .find(|group| args.link && group.0 == stage)
+        {
             Some(group) => group.1.push(input),
             None => groups.push((stage, vec![input])),
         }
     }
     if groups.len() > 1 && args.output.is_some() {
-        return Err(Exit::Usage("-o names one module, but the inputs are of several stages".into()));
+        return Err(Exit::Usage(
+            "-o names one module, but the inputs are of several stages".into(),
+        ));
     }
     Ok(groups)
 }
@@ -111,31 +132,50 @@ fn build(
     groups: &[Group],
     compilation: &mut Compilation,
 ) -> Result<Vec<(String, Vec<u8>)>, Exit> {
-    let (options, includer) =
-        (&args.options, NestedIncluder { folders: &args.include_folders, open: RefCell::default() });
+    let (options, includer) = (
+        &args.options,
+        NestedIncluder {
+            folders: &args.include_folders,
+            open: RefCell::default(),
+        },
+    );
     if args.preprocess_only {
-        let listing = |(stage, units): &Group| compilation.preprocess(&units[0], *stage, options, &includer);
+        let listing =
+            |(stage, units): &Group| compilation.preprocess(&units[0], *stage, options, &includer);
         let listings: Vec<_> = groups.iter().map(listing).collect();
         return listings
             .into_iter()
             .map(|listing| Ok(("-".into(), listing.ok_or(Exit::Compile)?.text.into())))
             .collect();
     }
-    let programs: Vec<_> =
-        groups.iter().map(|(stage, units)| compilation.parse(units, *stage, options, &includer)).collect();
-    let mut programs = programs.into_iter().collect::<Option<Vec<_>>>().ok_or(Exit::Compile)?;
+    let programs: Vec<_> = groups
+        .iter()
+        .map(|(stage, units)| compilation.parse(units, *stage, options, &includer))
+        .collect();
+    let mut programs = programs
+        .into_iter()
+        .collect::<Option<Vec<_>>>()
+        .ok_or(Exit::Compile)?;
     if args.link {
         compilation.link(&mut programs, options).ok_or(Exit::Link)?;
     }
     let mut outputs = Vec::new();
-    for (program, (stage, _)) in programs.iter().zip(groups).filter(|_| options.glsl.client.is_some()) {
-        let words =
-            compilation.lower(program, options).and_then(|module| compilation.ir_to_spirv(module, options));
+    for (program, (stage, _)) in programs
+        .iter()
+        .zip(groups)
+        .filter(|_| options.glsl.client.is_some())
+    {
+        let words = compilation
+            .lower(program, options)
+            .and_then(|module| compilation.ir_to_spirv(module, options));
         let words = words.ok_or(Exit::Compile)?;
         if args.validate {
             compilation.report(validate(&words)).ok_or(Exit::Compile)?;
         }
-        let name = args.output.clone().unwrap_or_else(|| format!("{}.spv", stage.suffix()));
+        let name = args
+            .output
+            .clone()
+            .unwrap_or_else(|| format!("{}.spv", stage.suffix()));
         outputs.push((name, args.format.encode(&words)?));
         if args.disassemble {
             outputs.push(("-".into(), Format::Assembly.encode(&words)?));
@@ -147,7 +187,9 @@ fn build(
 /// The reader validates what it reads. A module that uses something it lacks passes unchecked.
 fn validate(words: &[u32]) -> Result<(), Diagnostic> {
     let error = glisten_spirv::read_words(words, None).err();
-    error.filter(|error| error.severity == Severity::Error).map_or(Ok(()), Err)
+    error
+        .filter(|error| error.severity == Severity::Error)
+        .map_or(Ok(()), Err)
 }
 
 /// Prints the inputs' names and the diagnostics. They go to standard output only when nothing else is made.
@@ -156,10 +198,15 @@ fn log(args: &Args, groups: &[Group], compilation: &mut Compilation) -> Result<(
     let makes_spirv = args.options.glsl.client.is_some();
     let lists_inputs =
         !args.quiet && !args.preprocess_only && (args.link || !compilation.diagnostics.is_empty());
-    let units = groups.iter().flat_map(|group| &group.1).filter(|_| lists_inputs);
+    let units = groups
+        .iter()
+        .flat_map(|group| &group.1)
+        .filter(|_| lists_inputs);
     let mut text: String = units.map(|unit| format!("{}\n", unit.name)).collect();
     text += &report::render(
-        Style::Glslang { columns: args.columns },
+        Style::Glslang {
+            columns: args.columns,
+        },
         "",
         &compilation.sources,
         &compilation.diagnostics,
@@ -188,10 +235,22 @@ impl Includer for NestedIncluder<'_> {
         }
         // Listings and dependency files call a file in the current folder `./name`.
         let folder_of = |file: &String| {
-            Path::new(file).parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new(".")).to_owned()
+            Path::new(file)
+                .parent()
+                .filter(|it| *it != Path::new(""))
+                .unwrap_or(Path::new("."))
+                .to_owned()
         };
-        let beside = open.iter().rev().filter(|_| kind == IncludeKind::Quoted).map(folder_of);
-        let includer = FileIncluder { folders: beside.chain(self.folders.iter().cloned()).collect() };
-        includer.include(name, IncludeKind::Angled, from).inspect(|found| open.push(found.name.to_string()))
+        let beside = open
+            .iter()
+            .rev()
+            .filter(|_| kind == IncludeKind::Quoted)
+            .map(folder_of);
+        let includer = FileIncluder {
+            folders: beside.chain(self.folders.iter().cloned()).collect(),
+        };
+        includer
+            .include(name, IncludeKind::Angled, from)
+            .inspect(|found| open.push(found.name.to_string()))
     }
 }

@@ -57,7 +57,12 @@ impl ExecutorFlags {
 
     /// Runs `work` on a pool of the chosen number of threads.
     pub fn in_pool<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Outcome<T> {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get));
-        Ok(pool.stack_size(glisten_driver::STACK_BYTES).build().map_err(Failure::other)?.install(work))
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get));
+        Ok(pool
+            .stack_size(glisten_driver::STACK_BYTES)
+            .build()
+            .map_err(Failure::other)?
+            .install(work))
     }
 }

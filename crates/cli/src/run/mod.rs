@@ -20,12 +20,19 @@ use crate::report::{self, Failure, Outcome};
 use crate::source_flags::SourceFlags;
 
 #[derive(clap::Args, Debug)]
-#[command(after_help = "Example:\n  glisten run examples/primes.comp --bind Result=zeros:128 --print Result")]
+#[command(
+    after_help = "Example:\n  glisten run examples/primes.comp --bind Result=zeros:128 --print Result"
+)]
 pub struct Args {
     /// A compute shader in GLSL or SPIR-V, or with --call any GLSL
     input: PathBuf,
     /// Print the value of an expression, in place of running the entry point
-    #[arg(long, value_name = "EXPRESSION", allow_hyphen_values = true, conflicts_with = "groups")]
+    #[arg(
+        long,
+        value_name = "EXPRESSION",
+        allow_hyphen_values = true,
+        conflicts_with = "groups"
+    )]
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     call: Option<String>,
     /// How many workgroups to run
@@ -46,8 +53,14 @@ pub struct Args {
 }
 
 fn parse_groups(text: &str) -> Result<[u32; 3], &'static str> {
-    match text.split(',').map(str::parse).collect::<Result<Vec<u32>, _>>() {
-        Ok(counts) if counts.len() <= 3 => Ok([0, 1, 2].map(|axis| counts.get(axis).copied().unwrap_or(1))),
+    match text
+        .split(',')
+        .map(str::parse)
+        .collect::<Result<Vec<u32>, _>>()
+    {
+        Ok(counts) if counts.len() <= 3 => {
+            Ok([0, 1, 2].map(|axis| counts.get(axis).copied().unwrap_or(1)))
+        }
         _ => Err("expected one to three counts, separated by commas"),
     }
 }
@@ -55,8 +68,12 @@ fn parse_groups(text: &str) -> Result<[u32; 3], &'static str> {
 pub fn run(args: &Args) -> Outcome {
     let mut compilation = Compilation::default();
     let outcome = compile_and_run(args, &mut compilation);
-    report::diagnostics(&args.input.to_string_lossy(), &compilation.sources, &compilation.diagnostics)
-        .and(outcome)
+    report::diagnostics(
+        &args.input.to_string_lossy(),
+        &compilation.sources,
+        &compilation.diagnostics,
+    )
+    .and(outcome)
 }
 
 /// The faults of the shader, those found as it runs included, are left in `compilation`.
@@ -69,20 +86,31 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
 
     let mut resources = args.resources.load(Resources::new(&interface))?;
     call::bind_result(&interface, &mut resources).map_err(Failure::Other)?;
-    let options = Options { specialization, descriptors: resources.descriptors(), ..args.executor.options() };
+    let options = Options {
+        specialization,
+        descriptors: resources.descriptors(),
+        ..args.executor.options()
+    };
     let start = Instant::now();
-    let kernel = compilation.report(Kernel::compile(module, &options)).ok_or(Failure::Shader)?;
+    let kernel = compilation
+        .report(Kernel::compile(module, &options))
+        .ok_or(Failure::Shader)?;
     let compile_time = read_time + start.elapsed();
 
-    let (dispatched, log) = args.executor.in_pool(|| dispatch(args, &kernel, &mut resources))?;
+    let (dispatched, log) = args
+        .executor
+        .in_pool(|| dispatch(args, &kernel, &mut resources))?;
     compilation.diagnostics.extend(log.findings);
     files::print(&log.printed)?;
     let dispatch_time = dispatched.map_err(|error| failure(error, compilation))?;
     call::result(&resources).map_or(Ok(()), |value| files::print(&(value + "\n")))?;
     args.resources.deliver(&resources)?;
     if args.time {
-        let [compile, dispatch] = [compile_time, dispatch_time].map(|time| time.as_secs_f64() * 1e3);
-        files::print(&format!("{{\"compile_ms\": {compile:.4}, \"dispatch_ms\": {dispatch:.4}}}\n"))?;
+        let [compile, dispatch] =
+            [compile_time, dispatch_time].map(|time| time.as_secs_f64() * 1e3);
+        files::print(&format!(
+            "{{\"compile_ms\": {compile:.4}, \"dispatch_ms\": {dispatch:.4}}}\n"
+        ))?;
     }
     Ok(())
 }
@@ -92,7 +120,9 @@ pub fn failure(error: DispatchError, compilation: &mut Compilation) -> Failure {
     match error {
         DispatchError::Bindings(_) => Failure::other(error),
         DispatchError::TimedOut(_) => {
-            compilation.diagnostics.push(Diagnostic::error(Span::NONE, error.to_string()));
+            compilation
+                .diagnostics
+                .push(Diagnostic::error(Span::NONE, error.to_string()));
             Failure::Shader
         }
     }
@@ -102,7 +132,13 @@ fn read(args: &Args, compilation: &mut Compilation, bytes: &[u8]) -> Outcome<Opt
     let mut options = args.source.options(Client::Vulkan { minor: 3 });
     // The optimizer would fold away the reads of uninitialized variables.
     options.optimize &= !args.executor.options().sanitize;
-    args.source.to_ir(compilation, &args.input, bytes, &options, args.call.as_deref())
+    args.source.to_ir(
+        compilation,
+        &args.input,
+        bytes,
+        &options,
+        args.call.as_deref(),
+    )
 }
 
 /// Gives the time of the fastest repeat, and the log of the last.
@@ -115,9 +151,13 @@ fn dispatch(
     let original = (args.repeat > 1 || args.time).then(|| resources.clone());
     let mut log = Log::default();
     let fastest = (0..args.repeat).try_fold(Duration::MAX, |fastest, _| {
-        original.iter().for_each(|original| resources.restore(original));
+        original
+            .iter()
+            .for_each(|original| resources.restore(original));
         let (mut bindings, start) = (resources.bindings(), Instant::now());
-        let dispatched = kernel.dispatch(args.groups, &mut bindings).map(|()| fastest.min(start.elapsed()));
+        let dispatched = kernel
+            .dispatch(args.groups, &mut bindings)
+            .map(|()| fastest.min(start.elapsed()));
         log = bindings.log;
         dispatched
     });

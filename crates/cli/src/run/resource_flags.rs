@@ -36,7 +36,9 @@ pub struct ResourceFlags {
 }
 
 fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("expected `=`")
+    text.split_once('=')
+        .map(|(key, value)| (key.into(), value.into()))
+        .ok_or("expected `=`")
 }
 
 fn ending(path: &str) -> Option<String> {
@@ -45,9 +47,9 @@ fn ending(path: &str) -> Option<String> {
 
 fn contents(source: &str) -> Result<Contents, String> {
     if let Some(size) = source.strip_prefix("zeros:") {
-        return parse_size(size)
-            .map(Contents::Zeros)
-            .ok_or_else(|| format!("`{source}`: expected a number of bytes, or a size such as 64x64"));
+        return parse_size(size).map(Contents::Zeros).ok_or_else(|| {
+            format!("`{source}`: expected a number of bytes, or a size such as 64x64")
+        });
     }
     let bytes = files::read_or_explain(Path::new(source))?;
     let contents = match ending(source).as_deref() {
@@ -62,9 +64,14 @@ fn contents(source: &str) -> Result<Contents, String> {
 impl ResourceFlags {
     /// The bits of the specialization constants, which `interface` then has too.
     pub fn specialize(&self, interface: &mut Interface) -> Outcome<Vec<(u32, u64)>> {
-        let values: Result<Vec<_>, _> =
-            self.spec.iter().map(|(name, value)| interface.constant(name, value)).collect();
-        values.inspect(|values| interface.specialize(values)).map_err(Failure::Other)
+        let values: Result<Vec<_>, _> = self
+            .spec
+            .iter()
+            .map(|(name, value)| interface.constant(name, value))
+            .collect();
+        values
+            .inspect(|values| interface.specialize(values))
+            .map_err(Failure::Other)
     }
 
     /// Also checks that all that is to be saved or printed is bound.
@@ -73,11 +80,15 @@ impl ResourceFlags {
             resources.set_push_constants(files::read(path)?);
         }
         let mut fill = || {
-            self.image.iter().try_for_each(|(name, words)| resources.describe_image(name, words.parse()?))?;
+            self.image
+                .iter()
+                .try_for_each(|(name, words)| resources.describe_image(name, words.parse()?))?;
             self.sampler
                 .iter()
                 .try_for_each(|(name, words)| resources.set_sampler(name, parse_sampler(words)?))?;
-            self.bind.iter().try_for_each(|(name, source)| resources.bind(name, contents(source)?))?;
+            self.bind
+                .iter()
+                .try_for_each(|(name, source)| resources.bind(name, contents(source)?))?;
             // Setting a member may add its block, which moves the addresses of others: so a second round.
             for (name, values) in self.set.iter().chain(&self.set) {
                 resources.set(name, &resources.with_addresses(values)?)?;
@@ -102,6 +113,8 @@ impl ResourceFlags {
             };
             files::write(Path::new(path), &bytes.map_err(Failure::Other)?)?;
         }
-        self.print.iter().try_for_each(|name| files::print(&resources.show(name).map_err(Failure::Other)?))
+        self.print
+            .iter()
+            .try_for_each(|name| files::print(&resources.show(name).map_err(Failure::Other)?))
     }
 }

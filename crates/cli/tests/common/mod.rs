@@ -44,11 +44,18 @@ impl Folder {
     }
 
     fn run_program(&self, program: PathBuf, line: &str) -> Ran {
-        let output =
-            Command::new(program).args(shlex::split(line).unwrap()).current_dir(&self.0).output().unwrap();
-        let [out, err] =
-            [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ran { status: output.status.code().unwrap(), out, err }
+        let output = Command::new(program)
+            .args(shlex::split(line).unwrap())
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
+        let [out, err] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ran {
+            status: output.status.code().unwrap(),
+            out,
+            err,
+        }
     }
 
     /// The standard output of a run that must succeed.

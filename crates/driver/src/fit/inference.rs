@@ -55,10 +55,15 @@ pub struct Use<'m> {
 impl Use<'_> {
     /// Whether it stands for a capability or a constant that the module declares, apart from any code.
     pub fn is_mere_declaration(&self) -> bool {
-        let What::Ask(ask) = self.what else { return false };
+        let What::Ask(ask) = self.what else {
+            return false;
+        };
         self.site.function.is_none()
             && self.site.global.is_none()
-            && !matches!(ask, Ask::Thing(Thing::Model(_) | Thing::Mode(_) | Thing::MemoryModel(_)))
+            && !matches!(
+                ask,
+                Ask::Thing(Thing::Model(_) | Thing::Mode(_) | Thing::MemoryModel(_))
+            )
     }
 }
 
@@ -76,12 +81,32 @@ pub struct Inference<'m> {
 }
 
 impl<'m> Inference<'m> {
-    pub fn new(module: &'m Module, functions: &[FuncId], atoms: AtomSet, stage: Stage, scope: Scope) -> Self {
+    pub fn new(
+        module: &'m Module,
+        functions: &[FuncId],
+        atoms: AtomSet,
+        stage: Stage,
+        scope: Scope,
+    ) -> Self {
         let (pool, inside, joined) = (Pool::default(), SideTable::new(0..0), SideTable::new(None));
-        let mut this = Inference { module, stage, pool, atoms, scope, inside, uses: Vec::new(), joined };
+        let mut this = Inference {
+            module,
+            stage,
+            pool,
+            atoms,
+            scope,
+            inside,
+            uses: Vec::new(),
+            joined,
+        };
         let mut is_reached = module.functions.table(false);
         functions.iter().for_each(|&id| is_reached[id] = true);
-        for demand in module.header.demands.iter().filter(|demand| is_reached[demand.function]) {
+        for demand in module
+            .header
+            .demands
+            .iter()
+            .filter(|demand| is_reached[demand.function])
+        {
             let requirement = match &demand.kind {
                 DemandKind::Requirement(requirement) | DemandKind::Declaration(requirement) => {
                     requirement.clone()
@@ -91,7 +116,11 @@ impl<'m> Inference<'m> {
             };
             this.add(
                 What::Demand(demand),
-                Site { function: Some(demand.function), span: demand.span, global: None },
+                Site {
+                    function: Some(demand.function),
+                    span: demand.span,
+                    global: None,
+                },
                 requirement,
             );
         }
@@ -101,14 +130,23 @@ impl<'m> Inference<'m> {
                 this.add(What::Device(words), site, need.requirement())
             });
             version.into_iter().for_each(|minor| {
-                this.add(What::Version, Site::default(), Requirement::all_of([Atom::spirv_version(minor)]))
+                this.add(
+                    What::Version,
+                    Site::default(),
+                    Requirement::all_of([Atom::spirv_version(minor)]),
+                )
             });
         }
-        this.uses.sort_by_key(|used| (used.site.function, used.site.span.start));
+        this.uses
+            .sort_by_key(|used| (used.site.function, used.site.span.start));
         for (index, used) in this.uses.iter().enumerate() {
             if let Some(function) = used.site.function {
                 let range = &mut this.inside[function];
-                *range = if range.start == range.end { index } else { range.start }..index + 1;
+                *range = if range.start == range.end {
+                    index
+                } else {
+                    range.start
+                }..index + 1;
             }
         }
         this
@@ -118,8 +156,12 @@ impl<'m> Inference<'m> {
         let (module, mut known, mut latest) = (self.module, HashMap::default(), HashMap::default());
         let is_spirv = self.atoms.contains(Atom::spirv);
         scan(module, functions, Detail::Full, |ask, site| {
-            let is_interface =
-                |global| module.entry_points.iter().any(|entry| entry.interface.contains(&global));
+            let is_interface = |global| {
+                module
+                    .entry_points
+                    .iter()
+                    .any(|entry| entry.interface.contains(&global))
+            };
             let counts = match (self.scope, ask) {
                 (_, Ask::Spirv(_)) if !is_spirv => false,
                 (Scope::Functions, _) => {
@@ -130,9 +172,15 @@ impl<'m> Inference<'m> {
                 _ => is_spirv || site.function.is_some() || site.global.is_none_or(is_interface),
             };
             if counts && latest.insert(ask, site.function) != Some(site.function) {
-                let (requirement, left) =
-                    *known.entry(ask).or_insert_with(|| self.intern(self.requirement(ask)));
-                self.uses.push(Use { what: What::Ask(ask), site, requirement, left });
+                let (requirement, left) = *known
+                    .entry(ask)
+                    .or_insert_with(|| self.intern(self.requirement(ask)));
+                self.uses.push(Use {
+                    what: What::Ask(ask),
+                    site,
+                    requirement,
+                    left,
+                });
             }
         });
     }
@@ -149,46 +197,74 @@ impl<'m> Inference<'m> {
         };
         match self.scope {
             // GLSL's own gates cover all but the ops that an intrinsic names.
-            Scope::Entry { version: None } if !matches!(thing, Thing::Op(..) | Thing::ImageOp(..)) => own,
-            Scope::Entry { .. } => own.and(&Requirement::stages(stages::stages(thing, self.module))),
-            Scope::Functions => Requirement::any_of(
-                own.alternatives().iter().map(|way| Conjunction { stages: Stages::ALL, ..*way }),
-            ),
+            Scope::Entry { version: None }
+                if !matches!(thing, Thing::Op(..) | Thing::ImageOp(..)) =>
+            {
+                own
+            }
+            Scope::Entry { .. } => {
+                own.and(&Requirement::stages(stages::stages(thing, self.module)))
+            }
+            Scope::Functions => {
+                Requirement::any_of(own.alternatives().iter().map(|way| Conjunction {
+                    stages: Stages::ALL,
+                    ..*way
+                }))
+            }
         }
     }
 
     /// The requirement, and what the profile leaves of it.
     fn intern(&mut self, requirement: Requirement) -> (RequirementId, RequirementId) {
         let versioned = |way: &Conjunction| {
-            let floors = LEAST_VERSIONS.iter().filter(|row| way.atoms.contains(Atom::extension(row.0)));
+            let floors = LEAST_VERSIONS
+                .iter()
+                .filter(|row| way.atoms.contains(Atom::extension(row.0)));
             Conjunction {
-                atoms: way.atoms.union(&AtomSet::closure(floors.map(|row| Atom::spirv_version(row.1)))),
+                atoms: way.atoms.union(&AtomSet::closure(
+                    floors.map(|row| Atom::spirv_version(row.1)),
+                )),
                 ..*way
             }
         };
         let requirement = Requirement::any_of(requirement.alternatives().iter().map(versioned));
-        let left = self.pool.intern(requirement.beyond(&self.atoms, self.stage));
+        let left = self
+            .pool
+            .intern(requirement.beyond(&self.atoms, self.stage));
         (self.pool.intern(requirement), left)
     }
 
     fn add(&mut self, what: What<'m>, site: Site, requirement: Requirement) {
         let (requirement, left) = self.intern(requirement);
-        self.uses.push(Use { what, site, requirement, left });
+        self.uses.push(Use {
+            what,
+            site,
+            requirement,
+            left,
+        });
     }
 
     fn outside(&self) -> impl Iterator<Item = &Use<'m>> {
-        self.uses.iter().take_while(|used| used.site.function.is_none())
+        self.uses
+            .iter()
+            .take_while(|used| used.site.function.is_none())
     }
 
     /// What a function and all that it calls need beyond the profile.
     fn join(&mut self, root: FuncId) -> RequirementId {
         for id in self.module.call_order([root]) {
             if self.joined[id].is_none() {
-                let mut parts: Vec<_> =
-                    self.uses[self.inside[id].clone()].iter().map(|used| used.left).collect();
-                self.module.functions[id].for_each_callee(|callee, _| parts.extend(self.joined[callee]));
-                self.joined[id] =
-                    Some(parts.into_iter().fold(RequirementId::ALWAYS, |a, b| self.pool.and(a, b)));
+                let mut parts: Vec<_> = self.uses[self.inside[id].clone()]
+                    .iter()
+                    .map(|used| used.left)
+                    .collect();
+                self.module.functions[id]
+                    .for_each_callee(|callee, _| parts.extend(self.joined[callee]));
+                self.joined[id] = Some(
+                    parts
+                        .into_iter()
+                        .fold(RequirementId::ALWAYS, |a, b| self.pool.and(a, b)),
+                );
             }
         }
         self.joined[root].expect("the root comes last")
@@ -197,20 +273,28 @@ impl<'m> Inference<'m> {
     /// The least to add to the profile so that it has all that `root` and the module need.
     pub fn upgrade(&mut self, root: FuncId) -> Option<AtomSet> {
         let outside: Vec<_> = self.outside().map(|used| used.left).collect();
-        let all = outside.into_iter().fold(self.join(root), |a, b| self.pool.and(a, b));
+        let all = outside
+            .into_iter()
+            .fold(self.join(root), |a, b| self.pool.and(a, b));
         self.cheapest(self.pool[all].alternatives().iter())
     }
 
     fn cheapest<'a>(&self, ways: impl Iterator<Item = &'a Conjunction>) -> Option<AtomSet> {
-        ways.map(|way| way.atoms).min_by_key(|atoms| atoms.cost(&[&self.module.header.preferred]))
+        ways.map(|way| way.atoms)
+            .min_by_key(|atoms| atoms.cost(&[&self.module.header.preferred]))
     }
 
     /// The uses that the profile does not meet: the module's version, those of `functions`, and the rest.
     pub fn unmet(&self, functions: impl Iterator<Item = FuncId>) -> impl Iterator<Item = &Use<'m>> {
         let inside = functions.flat_map(|id| &self.uses[self.inside[id].clone()]);
-        let outside =
-            |version| self.outside().filter(move |used| matches!(used.what, What::Version) == version);
-        outside(true).chain(inside).chain(outside(false)).filter(|used| used.left != RequirementId::ALWAYS)
+        let outside = |version| {
+            self.outside()
+                .filter(move |used| matches!(used.what, What::Version) == version)
+        };
+        outside(true)
+            .chain(inside)
+            .chain(outside(false))
+            .filter(|used| used.left != RequirementId::ALWAYS)
     }
 
     /// The least that the profile lacks for a use, taken from `upgrade` if there is one.
@@ -230,13 +314,18 @@ impl<'m> Inference<'m> {
     }
 
     /// For each use, the cheapest way that `atoms` have.
-    pub fn ways_taken<'a>(&'a self, atoms: &'a AtomSet) -> impl Iterator<Item = (&'a Use<'m>, AtomSet)> {
+    pub fn ways_taken<'a>(
+        &'a self,
+        atoms: &'a AtomSet,
+    ) -> impl Iterator<Item = (&'a Use<'m>, AtomSet)> {
         self.uses.iter().filter_map(move |used| {
             let ways = self.pool[used.requirement].alternatives().iter();
             Some((
                 used,
                 self.cheapest(
-                    ways.filter(|way| way.stages.contains(self.stage) && way.atoms.is_subset(atoms)),
+                    ways.filter(|way| {
+                        way.stages.contains(self.stage) && way.atoms.is_subset(atoms)
+                    }),
                 )?,
             ))
         })
@@ -245,9 +334,11 @@ impl<'m> Inference<'m> {
     /// The capabilities and extensions that a module must declare although none of its instructions asks.
     pub fn to_declare(&self, atoms: &AtomSet) -> AtomSet {
         let mut declared = AtomSet::EMPTY;
-        let named =
-            self.ways_taken(atoms).filter(|(used, _)| matches!(used.what, What::Demand(_) | What::Device(_)));
-        let is_declarable = |atom: &Atom| atom.as_capability().is_some() || atom.as_extension().is_some();
+        let named = self
+            .ways_taken(atoms)
+            .filter(|(used, _)| matches!(used.what, What::Demand(_) | What::Device(_)));
+        let is_declarable =
+            |atom: &Atom| atom.as_capability().is_some() || atom.as_extension().is_some();
         named
             .flat_map(|(_, way)| way.strongest().iter())
             .filter(is_declarable)

@@ -19,7 +19,12 @@ pub fn excesses(
     profile: &str,
 ) -> Vec<(Site, String)> {
     let module = inference.module;
-    let mut meter = Meter { limits, profile, totals: [0; _], found: Vec::new() };
+    let mut meter = Meter {
+        limits,
+        profile,
+        totals: [0; _],
+        found: Vec::new(),
+    };
     let [invocations, width, height, depth, shared] = match entry.stage {
         Stage::Task => [
             Limit::TaskInvocations,
@@ -51,18 +56,30 @@ pub fn excesses(
                 .unwrap_or(module.functions[entry.function].span),
             ..Site::default()
         };
-        let count = size.iter().fold(1u64, |product, &axis| product.saturating_mul(axis));
-        meter.reach(invocations, count, site, || format!("the workgroup has {count} invocations"));
-        for ((limit, extent), axis) in [width, height, depth].into_iter().zip(size).zip(["x", "y", "z"]) {
-            meter.reach(limit, extent, site, || format!("the workgroup's size in {axis} is {extent}"));
+        let count = size
+            .iter()
+            .fold(1u64, |product, &axis| product.saturating_mul(axis));
+        meter.reach(invocations, count, site, || {
+            format!("the workgroup has {count} invocations")
+        });
+        for ((limit, extent), axis) in [width, height, depth]
+            .into_iter()
+            .zip(size)
+            .zip(["x", "y", "z"])
+        {
+            meter.reach(limit, extent, site, || {
+                format!("the workgroup's size in {axis} is {extent}")
+            });
         }
     }
-    used_globals(module, entry).into_iter().for_each(|global| meter.global(module, global, shared));
+    used_globals(module, entry)
+        .into_iter()
+        .for_each(|global| meter.global(module, global, shared));
 
     let everything = glisten_caps::AtomSet::closure(Atom::all());
-    let mut ways = inference
-        .ways_taken(&everything)
-        .filter(|(used, _)| matches!(used.what, What::Ask(Ask::Thing(_))) && used.site.global.is_none());
+    let mut ways = inference.ways_taken(&everything).filter(|(used, _)| {
+        matches!(used.what, What::Ask(Ask::Thing(_))) && used.site.global.is_none()
+    });
     if !limits.subgroup_stages.contains(entry.stage)
         && let Some((used, _)) =
             ways.find(|(_, way)| way.contains(Atom::capability(Capability::GroupNonUniform)))
@@ -93,16 +110,30 @@ impl Meter<'_> {
     fn reach(&mut self, limit: Limit, amount: u64, site: Site, fact: impl FnOnce() -> String) {
         let (most, total) = (self.limits.get(limit), &mut self.totals[limit as usize]);
         if *total <= most && amount > most {
-            self.found.push((site, format!("{}, but {limit} is {most} in {}", fact(), self.profile)));
+            self.found.push((
+                site,
+                format!("{}, but {limit} is {most} in {}", fact(), self.profile),
+            ));
         }
         *total = amount.max(*total);
     }
 
     fn global(&mut self, module: &Module, id: GlobalId, shared: Limit) {
-        let (global, ty, name) = (&module.globals[id], module.global_type(id), global_name(module, id));
-        let (site, element) =
-            (Site { span: global.span, ..Site::default() }, module.types.without_arrays(ty));
-        let (kind, declared_size) = (module.descriptor_kind(id), || Placed::new(element).layout(module).size);
+        let (global, ty, name) = (
+            &module.globals[id],
+            module.global_type(id),
+            global_name(module, id),
+        );
+        let (site, element) = (
+            Site {
+                span: global.span,
+                ..Site::default()
+            },
+            module.types.without_arrays(ty),
+        );
+        let (kind, declared_size) = (module.descriptor_kind(id), || {
+            Placed::new(element).layout(module).size
+        });
         match global.class {
             StorageClass::Workgroup => {
                 // Blocks in shared memory lie over each other.
@@ -116,11 +147,15 @@ impl Meter<'_> {
                 } else {
                     round_up(self.totals[shared as usize], align).saturating_add(size)
                 };
-                self.reach(shared, end, site, || format!("{name} brings shared memory to {end} bytes"));
+                self.reach(shared, end, site, || {
+                    format!("{name} brings shared memory to {end} bytes")
+                });
             }
-            StorageClass::PushConstant => self.reach(Limit::PushConstantBytes, declared_size(), site, || {
-                format!("the push constants take {} bytes", declared_size())
-            }),
+            StorageClass::PushConstant => {
+                self.reach(Limit::PushConstantBytes, declared_size(), site, || {
+                    format!("the push constants take {} bytes", declared_size())
+                })
+            }
             _ if kind == Some(Descriptor::UniformBuffer) => {
                 self.reach(Limit::UniformBufferBytes, declared_size(), site, || {
                     format!("{name} takes {} bytes", declared_size())
@@ -128,11 +163,17 @@ impl Meter<'_> {
             }
             _ => {}
         }
-        let (Some(kind), Some((set, _))) = (kind, global.set_and_binding()) else { return };
-        self.reach(Limit::Sets, u64::from(set) + 1, site, || format!("{name} is in set {set}"));
+        let (Some(kind), Some((set, _))) = (kind, global.set_and_binding()) else {
+            return;
+        };
+        self.reach(Limit::Sets, u64::from(set) + 1, site, || {
+            format!("{name} is in set {set}")
+        });
         for &limit in counted_against(kind) {
             let total = self.totals[limit as usize].saturating_add(descriptor_count(module, ty));
-            self.reach(limit, total, site, || format!("{name} brings the stage to {total} descriptors"));
+            self.reach(limit, total, site, || {
+                format!("{name} brings the stage to {total} descriptors")
+            });
         }
     }
 }
@@ -140,7 +181,9 @@ impl Meter<'_> {
 fn counted_against(kind: Descriptor) -> &'static [Limit] {
     match kind {
         Descriptor::Sampler => &[Limit::Samplers],
-        Descriptor::CombinedImageSampler => &[Limit::Samplers, Limit::SampledImages, Limit::Resources],
+        Descriptor::CombinedImageSampler => {
+            &[Limit::Samplers, Limit::SampledImages, Limit::Resources]
+        }
         Descriptor::SampledImage | Descriptor::UniformTexelBuffer => {
             &[Limit::SampledImages, Limit::Resources]
         }
@@ -156,14 +199,18 @@ fn counted_against(kind: Descriptor) -> &'static [Limit] {
 
 /// An array's default length. One without a length has at least one element.
 fn length(module: &Module, length: Option<glisten_ir::ConstId>) -> u64 {
-    length.and_then(|id| module.default_number(id)).map_or(1, |number| number.bits)
+    length
+        .and_then(|id| module.default_number(id))
+        .map_or(1, |number| number.bits)
 }
 
 fn descriptor_count(module: &Module, ty: Type) -> u64 {
     match module.types.kind(ty) {
-        TypeKind::Array { element, length: count, .. } => {
-            length(module, count).saturating_mul(descriptor_count(module, element))
-        }
+        TypeKind::Array {
+            element,
+            length: count,
+            ..
+        } => length(module, count).saturating_mul(descriptor_count(module, element)),
         _ => 1,
     }
 }
@@ -173,13 +220,21 @@ fn std430(module: &Module, ty: Type) -> Layout {
     let packing = Packing::Std430;
     match module.types.kind(ty) {
         TypeKind::Numeric(shape) => packing.numeric(shape, Major::Column),
-        TypeKind::Array { element, length: count, .. } => {
-            packing.array(std430(module, element), length(module, count))
-        }
+        TypeKind::Array {
+            element,
+            length: count,
+            ..
+        } => packing.array(std430(module, element), length(module, count)),
         TypeKind::Struct(id) => {
-            let members = module.types.structs[id].members.iter().map(|member| std430(module, member.ty));
+            let members = module.types.structs[id]
+                .members
+                .iter()
+                .map(|member| std430(module, member.ty));
             let (end, align) = members.fold((0, 1), |(end, align), member| {
-                (round_up(end, member.align).saturating_add(member.size), member.align.max(align))
+                (
+                    round_up(end, member.align).saturating_add(member.size),
+                    member.align.max(align),
+                )
             });
             packing.structure(end, align)
         }

@@ -7,7 +7,9 @@ mod wording;
 
 use glisten_base::{Diagnostic, HashSet, Severity, Sources, Span};
 use glisten_caps::vulkan::Limits;
-use glisten_caps::{Atom, AtomSet, Client, Platform, Profile, RequirementId, Stage, Stages, Vocabulary};
+use glisten_caps::{
+    Atom, AtomSet, Client, Platform, Profile, RequirementId, Stage, Stages, Vocabulary,
+};
 use glisten_glsl::{Program, Selection};
 use glisten_ir::{DemandKind, FuncId, Module};
 pub(crate) use inference::{Inference, Scope};
@@ -50,7 +52,12 @@ impl<'a> Goal<'a> {
             (None, _) if options.strict => Raising::Never,
             (None, _) => Raising::Silent,
         };
-        Goal::new(&options.platform_or_default(), options.client(), raising, vocabulary)
+        Goal::new(
+            &options.platform_or_default(),
+            options.client(),
+            raising,
+            vocabulary,
+        )
     }
 
     pub fn new(
@@ -59,9 +66,13 @@ impl<'a> Goal<'a> {
         raising: Raising,
         vocabulary: &'a Vocabulary,
     ) -> Result<Goal<'a>, Diagnostic> {
-        let profile =
-            platform.profile(vocabulary, client).map_err(|why| Diagnostic::unsupported(Span::NONE, why))?;
-        let (name, limits) = (format!("the profile `{}`", platform.name), platform.limits.clone());
+        let profile = platform
+            .profile(vocabulary, client)
+            .map_err(|why| Diagnostic::unsupported(Span::NONE, why))?;
+        let (name, limits) = (
+            format!("the profile `{}`", platform.name),
+            platform.limits.clone(),
+        );
         Ok(Goal {
             name,
             profile,
@@ -82,29 +93,44 @@ impl<'a> Goal<'a> {
     }
 
     /// Leaves the raised profile in the module's header. `version` is that of a module that came as SPIR-V.
-    pub fn fit(&self, module: &mut Module, version: Option<u8>, sources: &Sources) -> Vec<Diagnostic> {
-        let (mut found, mut raised, mut declared) = (Vec::new(), self.profile.atoms, module.header.declared);
+    pub fn fit(
+        &self,
+        module: &mut Module,
+        version: Option<u8>,
+        sources: &Sources,
+    ) -> Vec<Diagnostic> {
+        let (mut found, mut raised, mut declared) =
+            (Vec::new(), self.profile.atoms, module.header.declared);
         for entry in &module.entry_points {
             if !self.stages.contains(entry.stage) {
                 let message = format!("{} has no {} stage", self.name, entry.stage.name());
-                found.push(Diagnostic::error(module.functions[entry.function].span, message));
+                found.push(Diagnostic::error(
+                    module.functions[entry.function].span,
+                    message,
+                ));
                 continue;
             }
             let functions = module.call_order([entry.function]);
             let scope = Scope::Entry { version };
-            let mut inference = Inference::new(module, &functions, self.profile.atoms, entry.stage, scope);
+            let mut inference =
+                Inference::new(module, &functions, self.profile.atoms, entry.stage, scope);
             let added = inference.upgrade(entry.function);
             let chains = Chains::from(module, entry.function, |_, _| true);
             if added.is_none_or(|added| !added.is_empty()) {
                 found.extend(self.shortfalls(&inference, added, &chains, sources));
             }
-            let severity = if self.raising == Raising::Never { Severity::Error } else { Severity::Warning };
-            let excesses =
-                self.limits.iter().flat_map(|limits| limits::excesses(&inference, entry, limits, &self.name));
-            found
-                .extend(excesses.map(|(site, message)| {
-                    chains.trace(Diagnostic::new(severity, site.span, message), site)
-                }));
+            let severity = if self.raising == Raising::Never {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+            let excesses = self
+                .limits
+                .iter()
+                .flat_map(|limits| limits::excesses(&inference, entry, limits, &self.name));
+            found.extend(excesses.map(|(site, message)| {
+                chains.trace(Diagnostic::new(severity, site.span, message), site)
+            }));
             raised = raised.union(&added.unwrap_or_default());
             declared = declared.union(&inference.to_declare(&raised));
         }
@@ -120,8 +146,12 @@ impl<'a> Goal<'a> {
         chains: &Chains,
         sources: &Sources,
     ) -> Vec<Diagnostic> {
-        let (mut found, mut named, mut seen, mut places) =
-            (Vec::new(), AtomSet::EMPTY, HashSet::default(), HashSet::default());
+        let (mut found, mut named, mut seen, mut places) = (
+            Vec::new(),
+            AtomSet::EMPTY,
+            HashSet::default(),
+            HashSet::default(),
+        );
         let counts = |used: &&Use| !(self.allows_unused && used.is_mere_declaration());
         for used in inference.unmet(chains.functions()).filter(counts) {
             let subject = wording::subject(inference, used, sources);
@@ -133,7 +163,8 @@ impl<'a> Goal<'a> {
                 }
                 Some(missing) if !missing.is_subset(&named) => {
                     named = named.union(&missing);
-                    let Some(reported) = self.lacking(&missing, &subject, &wording::alias(inference, used))
+                    let Some(reported) =
+                        self.lacking(&missing, &subject, &wording::alias(inference, used))
                     else {
                         continue;
                     };
@@ -147,16 +178,28 @@ impl<'a> Goal<'a> {
             }
             found.push(chains.trace(diagnostic, used.site));
         }
-        if added.is_none() && found.iter().all(|diagnostic| diagnostic.severity == Severity::Warning) {
+        if added.is_none()
+            && found
+                .iter()
+                .all(|diagnostic| diagnostic.severity == Severity::Warning)
+        {
             found.push(Diagnostic::error(
                 Span::NONE,
-                format!("no one upgrade of {} has all that the shader needs", self.name),
+                format!(
+                    "no one upgrade of {} has all that the shader needs",
+                    self.name
+                ),
             ));
         }
         found
     }
 
-    pub fn lacking(&self, missing: &AtomSet, subject: &str, alias: &str) -> Option<(Severity, String)> {
+    pub fn lacking(
+        &self,
+        missing: &AtomSet,
+        subject: &str,
+        alias: &str,
+    ) -> Option<(Severity, String)> {
         let (atoms, name) = (self.vocabulary.terms(missing), &self.name);
         let newest = missing
             .iter()
@@ -173,20 +216,29 @@ impl<'a> Goal<'a> {
         match self.raising {
             Raising::FeaturesOnly if missing.iter().any(Atom::is_version) => Some((
                 Severity::Error,
-                format!("{subject} needs {atoms}, but the target is {name}; raise it with --target-env"),
+                format!(
+                    "{subject} needs {atoms}, but the target is {name}; raise it with --target-env"
+                ),
             )),
             Raising::Silent | Raising::FeaturesOnly => None,
             Raising::WithWarning => Some((
                 Severity::Warning,
                 format!("{subject} needs {atoms}, so {name} is raised to have that"),
             )),
-            Raising::Never => Some((Severity::Error, format!("{subject} needs {atoms}, which {name} lacks"))),
+            Raising::Never => Some((
+                Severity::Error,
+                format!("{subject} needs {atoms}, which {name} lacks"),
+            )),
         }
     }
 
     fn impossible(&self, inference: &Inference, used: &Use, subject: &str) -> String {
         let spell = |requirement| self.vocabulary.spell(requirement);
-        if let What::Demand(glisten_ir::Demand { kind: DemandKind::Tie([a, b]), .. }) = used.what {
+        if let What::Demand(glisten_ir::Demand {
+            kind: DemandKind::Tie([a, b]),
+            ..
+        }) = used.what
+        {
             if a == b {
                 return format!("{subject} is defined twice for `{}`", spell(a));
             }
@@ -198,9 +250,17 @@ impl<'a> Goal<'a> {
             );
         }
         let (requirement, stage) = (&inference.pool[used.requirement], inference.stage);
-        let is_here = |stage: Stage| requirement.upgrades(&self.profile.atoms, stage).next().is_some();
-        let stages: Vec<_> =
-            Stage::ALL.iter().filter(|&&stage| is_here(stage)).map(|stage| stage.name()).collect();
+        let is_here = |stage: Stage| {
+            requirement
+                .upgrades(&self.profile.atoms, stage)
+                .next()
+                .is_some()
+        };
+        let stages: Vec<_> = Stage::ALL
+            .iter()
+            .filter(|&&stage| is_here(stage))
+            .map(|stage| stage.name())
+            .collect();
         if !stages.is_empty() {
             let stage = stage.name();
             return format!(
@@ -227,11 +287,19 @@ impl<'a> Goal<'a> {
 fn lowering_version(profile: &Profile) -> u8 {
     // The first that has storage buffers as a class of their own.
     const FOR_SOURCE: u8 = 3;
-    if profile.atoms.contains(Atom::spirv) { profile.spirv_version() } else { FOR_SOURCE }
+    if profile.atoms.contains(Atom::spirv) {
+        profile.spirv_version()
+    } else {
+        FOR_SOURCE
+    }
 }
 
 /// The functions that lowering made for their own sake, each with its demand.
 pub(crate) fn roots(module: &Module) -> impl Iterator<Item = (FuncId, &glisten_ir::Demand)> {
-    let roots = module.header.demands.iter().filter(|demand| matches!(demand.kind, DemandKind::Root(..)));
+    let roots = module
+        .header
+        .demands
+        .iter()
+        .filter(|demand| matches!(demand.kind, DemandKind::Root(..)));
     roots.map(|demand| (demand.function, demand))
 }

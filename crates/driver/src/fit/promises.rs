@@ -12,8 +12,11 @@ use super::inference::What;
 use super::{Chains, Inference, Scope, roots, wording};
 
 pub fn check_promises(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
-    let mut ways: Vec<Conjunction> =
-        program.promises().flat_map(|promise| promise.alternatives()).copied().collect();
+    let mut ways: Vec<Conjunction> = program
+        .promises()
+        .flat_map(|promise| promise.alternatives())
+        .copied()
+        .collect();
     ways.sort_unstable();
     ways.dedup();
     let (mut modules, mut found, mut blamed) = (HashMap::default(), Vec::new(), HashSet::default());
@@ -23,18 +26,32 @@ pub fn check_promises(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
             .iter()
             .flat_map(|stage| least_profiles(&way.atoms, stage).map(move |atoms| (atoms, stage)))
         {
-            let module = modules.entry(program.select(&atoms, stage)).or_insert_with_key(|selection| {
-                let options = LowerOptions {
-                    spirv_version: 3,
-                    selection: selection.clone(),
-                    roots: Roots::Promised,
-                    ..LowerOptions::default()
-                };
-                // The entry point's own lowering reports what is wrong in reached code.
-                glsl::lower(program, &options, &mut Vec::new())
-            });
-            let world = World { module, way, atoms, stage, vocabulary: program.vocabulary(), sources };
-            found.extend(world.broken().into_iter().filter(|error| blamed.insert(error.span)));
+            let module = modules
+                .entry(program.select(&atoms, stage))
+                .or_insert_with_key(|selection| {
+                    let options = LowerOptions {
+                        spirv_version: 3,
+                        selection: selection.clone(),
+                        roots: Roots::Promised,
+                        ..LowerOptions::default()
+                    };
+                    // The entry point's own lowering reports what is wrong in reached code.
+                    glsl::lower(program, &options, &mut Vec::new())
+                });
+            let world = World {
+                module,
+                way,
+                atoms,
+                stage,
+                vocabulary: program.vocabulary(),
+                sources,
+            };
+            found.extend(
+                world
+                    .broken()
+                    .into_iter()
+                    .filter(|error| blamed.insert(error.span)),
+            );
         }
     }
     found.sort_by_key(|error| error.span.start);
@@ -47,16 +64,21 @@ pub fn check_promises(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
 /// open is at its default version, and so is GLSL, whose two families have no common oldest one.
 fn least_profiles(atoms: &AtomSet, stage: Stage) -> impl Iterator<Item = AtomSet> {
     let has_version = atoms.iter().any(Atom::is_version);
-    let targets =
-        Atom::TARGETS.into_iter().filter(|&target| atoms.target().is_none_or(|named| named == target));
+    let targets = Atom::TARGETS
+        .into_iter()
+        .filter(|&target| atoms.target().is_none_or(|named| named == target));
     targets.filter_map(move |target| {
-        let default =
-            Platform::of(target).profile(Vocabulary::BUILT_IN, Client::Vulkan { minor: 0 }).ok()?.atoms;
+        let default = Platform::of(target)
+            .profile(Vocabulary::BUILT_IN, Client::Vulkan { minor: 0 })
+            .ok()?
+            .atoms;
         let floor = match target {
             Atom::spirv => Profile::spirv(0).atoms,
             Atom::hlsl if atoms.contains(target) => AtomSet::closure([Atom::sm_5_0]),
             Atom::metal if atoms.contains(target) => AtomSet::closure([Atom::metal_2_0]),
-            Atom::glsl if has_version || atoms.contains(Atom::opengl) => AtomSet::closure([Atom::glsl]),
+            Atom::glsl if has_version || atoms.contains(Atom::opengl) => {
+                AtomSet::closure([Atom::glsl])
+            }
             _ => default,
         };
         let least = floor.union(atoms);
@@ -87,7 +109,9 @@ impl World<'_> {
         let (module, demands) = (self.module, &self.module.header.demands);
         let promised: Vec<_> = roots(module)
             .filter_map(|(id, root)| match &root.kind {
-                DemandKind::Root(_, Some(promise)) if promise.alternatives().contains(&self.way) => {
+                DemandKind::Root(_, Some(promise))
+                    if promise.alternatives().contains(&self.way) =>
+                {
                     Some((id, root, promise))
                 }
                 _ => None,
@@ -107,11 +131,14 @@ impl World<'_> {
             .map(|demand| (demand.function, demand.span))
             .collect();
         let mut found = Vec::new();
-        for (id, root, promise) in
-            promised.into_iter().filter(|_| inference.unmet(module.functions.ids()).next().is_some())
+        for (id, root, promise) in promised
+            .into_iter()
+            .filter(|_| inference.unmet(module.functions.ids()).next().is_some())
         {
             let (chains, mut seen) = (
-                Chains::from(module, id, |caller, span| !declared.contains(&(caller, span))),
+                Chains::from(module, id, |caller, span| {
+                    !declared.contains(&(caller, span))
+                }),
                 HashSet::default(),
             );
             for used in inference
@@ -124,7 +151,13 @@ impl World<'_> {
                 );
                 let requirement = &inference.pool[used.requirement];
                 let fault = match (inference.missing(used, None), used.what) {
-                    (_, What::Demand(glisten_ir::Demand { kind: DemandKind::Tie(_), .. })) => {
+                    (
+                        _,
+                        What::Demand(glisten_ir::Demand {
+                            kind: DemandKind::Tie(_),
+                            ..
+                        }),
+                    ) => {
                         format!("is ambiguous in {target}")
                     }
                     (Some(missing), _) => {
@@ -134,7 +167,9 @@ impl World<'_> {
                             wording::alias(&inference, used)
                         )
                     }
-                    _ if !requirement.is_never() && !requirement.possible_stages().contains(self.stage) => {
+                    _ if !requirement.is_never()
+                        && !requirement.possible_stages().contains(self.stage) =>
+                    {
                         format!(
                             "is not available in the {} stage: it needs {}",
                             self.stage.name(),
@@ -149,16 +184,18 @@ impl World<'_> {
                 let promise = self.vocabulary.spell(promise);
                 let mut error = Diagnostic::error(
                     used.site.span,
-                    format!("{} requires only `{promise}`, but {subject} {fault}", root.subject),
+                    format!(
+                        "{} requires only `{promise}`, but {subject} {fault}",
+                        root.subject
+                    ),
                 );
                 if let What::Demand(demand) = used.what {
                     error.notes.clone_from(&demand.notes);
                 }
-                found.push(
-                    chains
-                        .trace(error, used.site)
-                        .note(root.span, format!("{} makes its promise here", root.subject)),
-                );
+                found.push(chains.trace(error, used.site).note(
+                    root.span,
+                    format!("{} makes its promise here", root.subject),
+                ));
             }
         }
         found

@@ -19,11 +19,18 @@ pub struct Chains<'m> {
 impl<'m> Chains<'m> {
     /// Follows only the calls, each a caller and a place, that `follows` accepts.
     pub fn from(module: &'m Module, root: FuncId, follows: impl Fn(FuncId, Span) -> bool) -> Self {
-        let mut chains = Chains { module, order: vec![root], callers: SideTable::new(None) };
+        let mut chains = Chains {
+            module,
+            order: vec![root],
+            callers: SideTable::new(None),
+        };
         for at in 0.. {
-            let Some(&caller) = chains.order.get(at) else { break };
+            let Some(&caller) = chains.order.get(at) else {
+                break;
+            };
             let mut calls = Vec::new();
-            module.functions[caller].for_each_callee(|callee, span| calls.push((span.start, callee, span)));
+            module.functions[caller]
+                .for_each_callee(|callee, span| calls.push((span.start, callee, span)));
             calls.sort_by_key(|call| call.0);
             for (_, callee, span) in calls {
                 if chains.callers[callee].is_none() && follows(caller, span) {
@@ -42,10 +49,9 @@ impl<'m> Chains<'m> {
     /// Adds a note for the variable at fault, and one for each call from the root down to the site.
     pub fn trace(&self, mut diagnostic: Diagnostic, site: Site) -> Diagnostic {
         let module = self.module;
-        if let Some(global) = site
-            .global
-            .filter(|&id| module.globals[id].span != site.span && !module.globals[id].span.is_none())
-        {
+        if let Some(global) = site.global.filter(|&id| {
+            module.globals[id].span != site.span && !module.globals[id].span.is_none()
+        }) {
             diagnostic = diagnostic.note(
                 module.globals[global].span,
                 format!("{} is declared here", global_name(module, global)),
@@ -55,12 +61,18 @@ impl<'m> Chains<'m> {
         let mut calls: Vec<_> =
             std::iter::successors(site.function.and_then(|id| self.call_of(id)), step).collect();
         calls.reverse();
-        calls.into_iter().fold(diagnostic, |diagnostic, (callee, caller, span)| {
-            diagnostic.note(
-                span,
-                format!("{} calls {} here", function_name(module, caller), function_name(module, callee)),
-            )
-        })
+        calls
+            .into_iter()
+            .fold(diagnostic, |diagnostic, (callee, caller, span)| {
+                diagnostic.note(
+                    span,
+                    format!(
+                        "{} calls {} here",
+                        function_name(module, caller),
+                        function_name(module, callee)
+                    ),
+                )
+            })
     }
 
     fn call_of(&self, callee: FuncId) -> Option<(FuncId, FuncId, Span)> {
@@ -70,8 +82,12 @@ impl<'m> Chains<'m> {
 
 pub(crate) fn function_name(module: &Module, id: FuncId) -> String {
     // glslang's names end in the types of the parameters.
-    let name = module.functions[id].name.and_then(|name| module.names[name].split('(').next());
-    name.map_or("a function without a name".into(), |name| format!("`{name}`"))
+    let name = module.functions[id]
+        .name
+        .and_then(|name| module.names[name].split('(').next());
+    name.map_or("a function without a name".into(), |name| {
+        format!("`{name}`")
+    })
 }
 
 pub(crate) fn global_name(module: &Module, id: glisten_ir::GlobalId) -> String {
@@ -84,7 +100,11 @@ pub(crate) fn global_name(module: &Module, id: glisten_ir::GlobalId) -> String {
 /// The function that the text under `span` calls, if that text is one call.
 pub(crate) fn called_name(sources: &Sources, span: Span) -> Option<&str> {
     let (name, rest) = sources.text(span).split_once('(')?;
-    let is_name = !name.is_empty() && name.trim_end().chars().all(|c| c.is_alphanumeric() || c == '_');
+    let is_name = !name.is_empty()
+        && name
+            .trim_end()
+            .chars()
+            .all(|c| c.is_alphanumeric() || c == '_');
     let mut depths = rest.chars().scan(1, |depth: &mut i32, c| {
         *depth += i32::from(c == '(') - i32::from(c == ')');
         Some(*depth)
@@ -116,7 +136,9 @@ pub fn subject(inference: &Inference, used: &Use, sources: &Sources) -> String {
         What::Device(words) => return of_global(words),
         What::Version => return "the module's version".into(),
         What::Ask(Ask::Spirv(_)) if used.site.global.is_some() => return of_global("the storage"),
-        What::Ask(Ask::Spirv(_) | Ask::Thing(Thing::Variant(_))) if used.site.function.is_none() => {
+        What::Ask(Ask::Spirv(_) | Ask::Thing(Thing::Variant(_)))
+            if used.site.function.is_none() =>
+        {
             return "the module".into();
         }
         What::Ask(Ask::Spirv(_)) => return "this code".into(),
@@ -125,24 +147,34 @@ pub fn subject(inference: &Inference, used: &Use, sources: &Sources) -> String {
     let numeric = |shape: Shape| format!("the type `{}`", glisten_glsl::spell_numeric(shape));
     let call = called_name(sources, used.site.span).map(|name| format!("`{name}`"));
     match thing {
-        Thing::Op(op, _) | Thing::ImageOp(op, ..) | Thing::AtomicOp(op, ..) | Thing::GroupOp(op, ..) => call
-            .unwrap_or_else(|| {
-                format!(
-                    "the instruction `Op{}`",
-                    ops::name(op).map_or_else(|| op.0.to_string(), String::from)
-                )
-            }),
-        Thing::Model(model) => format!("the {} stage", Stage::from_model(model).map_or("given", Stage::name)),
+        Thing::Op(op, _)
+        | Thing::ImageOp(op, ..)
+        | Thing::AtomicOp(op, ..)
+        | Thing::GroupOp(op, ..) => call.unwrap_or_else(|| {
+            format!(
+                "the instruction `Op{}`",
+                ops::name(op).map_or_else(|| op.0.to_string(), String::from)
+            )
+        }),
+        Thing::Model(model) => format!(
+            "the {} stage",
+            Stage::from_model(model).map_or("given", Stage::name)
+        ),
         Thing::Mode(mode) => format!("the execution mode `{mode:?}`"),
         Thing::MemoryModel(model) => format!("the memory model `{model:?}`"),
         Thing::Scalar(scalar, Usage::Stored(_)) => format!(
             "{} in {}",
             numeric(Shape::vector(scalar, 1)),
-            used.site.global.map_or("memory".into(), |id| global_name(inference.module, id))
+            used.site
+                .global
+                .map_or("memory".into(), |id| global_name(inference.module, id))
         ),
         Thing::Scalar(scalar, _) => numeric(Shape::vector(scalar, 1)),
         Thing::Matrix(scalar) => {
-            format!("a matrix of `{}`", glisten_glsl::spell_numeric(Shape::vector(scalar, 1)))
+            format!(
+                "a matrix of `{}`",
+                glisten_glsl::spell_numeric(Shape::vector(scalar, 1))
+            )
         }
         Thing::Image(_) => of_global("the image type"),
         Thing::Type(op) => format!("the type `Op{op:?}`"),
@@ -153,7 +185,10 @@ pub fn subject(inference: &Inference, used: &Use, sources: &Sources) -> String {
         Thing::BuiltIn(built_in, _) => format!("the built-in `{built_in:?}`"),
         Thing::Decoration(decoration) => of_global(&format!("the decoration `{decoration:?}`")),
         Thing::Enumerant(kind, value) => {
-            format!("the operand `{}`", kind.spell(value).unwrap_or_else(|| value.to_string()))
+            format!(
+                "the operand `{}`",
+                kind.spell(value).unwrap_or_else(|| value.to_string())
+            )
         }
         _ => call.unwrap_or_else(|| "this code".into()),
     }

@@ -27,8 +27,15 @@ impl ProfileFile {
         let root: Value =
             serde_json::from_slice(bytes).map_err(|error| format!("it is not JSON: {error}"))?;
         let part = |name| object(&root[name], format_args!("`{name}`")).cloned();
-        let file = ProfileFile { profiles: part("profiles")?, blocks: part("capabilities")? };
-        if file.profiles.is_empty() { Err("`profiles` is empty".into()) } else { Ok(file) }
+        let file = ProfileFile {
+            profiles: part("profiles")?,
+            blocks: part("capabilities")?,
+        };
+        if file.profiles.is_empty() {
+            Err("`profiles` is empty".into())
+        } else {
+            Ok(file)
+        }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -36,7 +43,11 @@ impl ProfileFile {
     }
 
     /// Reads a profile. `find` gives the file of one that it builds on and that this file lacks.
-    pub fn read(&self, name: &str, find: &dyn Fn(&str) -> Option<ProfileFile>) -> Read<ReadProfile> {
+    pub fn read(
+        &self,
+        name: &str,
+        find: &dyn Fn(&str) -> Option<ProfileFile>,
+    ) -> Read<ReadProfile> {
         self.read_within(name, find, &[])
     }
 
@@ -56,19 +67,28 @@ impl ProfileFile {
             return Err(format!("`{name}` builds on itself"));
         }
         let mut whole = ReadProfile::empty();
-        let minor = minor_version(&profile["api-version"])
-            .ok_or_else(|| format!("the `api-version` of `{name}` must be a string such as \"1.3.204\""))?;
+        let minor = minor_version(&profile["api-version"]).ok_or_else(|| {
+            format!("the `api-version` of `{name}` must be a string such as \"1.3.204\"")
+        })?;
         (whole.device.minor, whole.limits.minor) = (minor, minor);
 
-        let bases = profile
-            .get("profiles")
-            .map_or(Ok(Vec::new()), |bases| strings(bases, format_args!("the `profiles` of `{name}`")))?;
+        let bases = profile.get("profiles").map_or(Ok(Vec::new()), |bases| {
+            strings(bases, format_args!("the `profiles` of `{name}`"))
+        })?;
         for base in bases {
-            let missing =
-                || format!("`{name}` builds on `{base}`, which is neither in this file nor in one beside it");
-            let other =
-                (!self.profiles.contains_key(base)).then(|| find(base).ok_or_else(missing)).transpose()?;
-            whole.add(other.as_ref().unwrap_or(self).read_within(base, find, &[open, &[name]].concat())?);
+            let missing = || {
+                format!(
+                    "`{name}` builds on `{base}`, which is neither in this file nor in one beside it"
+                )
+            };
+            let other = (!self.profiles.contains_key(base))
+                .then(|| find(base).ok_or_else(missing))
+                .transpose()?;
+            whole.add(other.as_ref().unwrap_or(self).read_within(
+                base,
+                find,
+                &[open, &[name]].concat(),
+            )?);
         }
 
         let items = profile["capabilities"]
@@ -77,28 +97,50 @@ impl ProfileFile {
         for item in items {
             // Of an inner list a device has any one, so a shader can count only on what all have.
             let names = item.as_str().map_or_else(
-                || strings(item, format_args!("an item of the `capabilities` of `{name}`")),
+                || {
+                    strings(
+                        item,
+                        format_args!("an item of the `capabilities` of `{name}`"),
+                    )
+                },
                 |one| Ok(vec![one]),
             )?;
-            let blocks = names.into_iter().map(|block| self.block(block)).collect::<Read<Vec<_>>>()?;
-            blocks.into_iter().reduce(ReadProfile::common).into_iter().for_each(|block| whole.add(block));
+            let blocks = names
+                .into_iter()
+                .map(|block| self.block(block))
+                .collect::<Read<Vec<_>>>()?;
+            blocks
+                .into_iter()
+                .reduce(ReadProfile::common)
+                .into_iter()
+                .for_each(|block| whole.add(block));
         }
         Ok(whole)
     }
 
     fn block(&self, name: &str) -> Read<ReadProfile> {
-        let block = self.blocks.get(name).ok_or_else(|| format!("`capabilities` has no block `{name}`"))?;
-        let (block, empty) = (object(block, format_args!("the block `{name}`"))?, Object::new());
+        let block = self
+            .blocks
+            .get(name)
+            .ok_or_else(|| format!("`capabilities` has no block `{name}`"))?;
+        let (block, empty) = (
+            object(block, format_args!("the block `{name}`"))?,
+            Object::new(),
+        );
         let part = |key| {
-            block.get(key).map_or(Ok(&empty), |part| object(part, format_args!("the `{key}` of `{name}`")))
+            block.get(key).map_or(Ok(&empty), |part| {
+                object(part, format_args!("the `{key}` of `{name}`"))
+            })
         };
         let mut read = ReadProfile::empty();
-        read.device.grants.extend(part("extensions")?.keys().cloned());
+        read.device
+            .grants
+            .extend(part("extensions")?.keys().cloned());
         for (structure, members) in part("features")? {
             for (feature, value) in object(members, format_args!("`{structure}` in `{name}`"))? {
-                let is_on = value
-                    .as_bool()
-                    .ok_or_else(|| format!("the feature `{feature}` in `{name}` must be true or false"))?;
+                let is_on = value.as_bool().ok_or_else(|| {
+                    format!("the feature `{feature}` in `{name}` must be true or false")
+                })?;
                 read.device.grants.extend(is_on.then(|| feature.clone()));
             }
         }
@@ -109,7 +151,8 @@ impl ProfileFile {
                 .map(|limits| object(limits, format_args!("the `limits` in `{name}`")))
                 .transpose()?;
             for (member, value) in members.iter().chain(limits.into_iter().flatten()) {
-                read.property(member, value).map_err(|why| format!("in `{name}`, {why}"))?;
+                read.property(member, value)
+                    .map_err(|why| format!("in `{name}`, {why}"))?;
             }
         }
         Ok(read)
@@ -118,28 +161,39 @@ impl ProfileFile {
 
 impl ReadProfile {
     fn empty() -> ReadProfile {
-        ReadProfile { device: Device::default(), limits: Limits::unstated() }
+        ReadProfile {
+            device: Device::default(),
+            limits: Limits::unstated(),
+        }
     }
 
     fn property(&mut self, member: &str, value: &Value) -> Read<()> {
         match member {
             "supportedOperations" | "subgroupSupportedOperations" => {
-                self.device
-                    .grants
-                    .extend(strings(value, format_args!("`{member}`"))?.into_iter().map(String::from));
+                self.device.grants.extend(
+                    strings(value, format_args!("`{member}`"))?
+                        .into_iter()
+                        .map(String::from),
+                );
             }
             "supportedStages" | "subgroupSupportedStages" => {
-                let stages = strings(value, format_args!("`{member}`"))?.into_iter().map(stages_of);
+                let stages = strings(value, format_args!("`{member}`"))?
+                    .into_iter()
+                    .map(stages_of);
                 self.limits.subgroup_stages = stages.fold(self.limits.subgroup_stages, Stages::or);
             }
-            _ => self.device.grants.extend((*value == true).then(|| member.into())),
+            _ => self
+                .device
+                .grants
+                .extend((*value == true).then(|| member.into())),
         }
         // An application that makes its sets for updates after binding gets those limits instead.
         let plain = member.replace("UpdateAfterBind", "");
         for &limit in Limit::ALL.iter().filter(|limit| limit.member().0 == plain) {
             let number = limit.member().1.map_or(value, |axis| &value[axis]);
-            let number =
-                number.as_u64().ok_or_else(|| format!("`{limit}` must be a whole number, not {number}"))?;
+            let number = number
+                .as_u64()
+                .ok_or_else(|| format!("`{limit}` must be a whole number, not {number}"))?;
             let stated = &mut self.limits.stated[limit as usize];
             *stated = (*stated).max(Some(number).filter(|&number| number > 0 || plain == member));
         }
@@ -157,8 +211,13 @@ impl ReadProfile {
     }
 
     fn common(mut self, other: ReadProfile) -> ReadProfile {
-        self.device.grants.retain(|grant| other.device.grants.contains(grant));
-        self.limits.subgroup_stages = self.limits.subgroup_stages.and(other.limits.subgroup_stages);
+        self.device
+            .grants
+            .retain(|grant| other.device.grants.contains(grant));
+        self.limits.subgroup_stages = self
+            .limits
+            .subgroup_stages
+            .and(other.limits.subgroup_stages);
         self.limits
             .stated
             .iter_mut()
@@ -169,24 +228,44 @@ impl ReadProfile {
 }
 
 fn object(value: &Value, what: impl std::fmt::Display) -> Read<&Object> {
-    value
-        .as_object()
-        .ok_or_else(|| format!("{what} {}", if value.is_null() { "is missing" } else { "must be an object" }))
+    value.as_object().ok_or_else(|| {
+        format!(
+            "{what} {}",
+            if value.is_null() {
+                "is missing"
+            } else {
+                "must be an object"
+            }
+        )
+    })
 }
 
 fn strings(value: &Value, what: impl std::fmt::Display) -> Read<Vec<&str>> {
-    let items = value.as_array().and_then(|items| items.iter().map(Value::as_str).collect());
+    let items = value
+        .as_array()
+        .and_then(|items| items.iter().map(Value::as_str).collect());
     items.ok_or_else(|| format!("{what} must be a list of names"))
 }
 
 fn minor_version(version: &Value) -> Option<u8> {
-    version.as_str()?.strip_prefix("1.")?.split('.').next()?.parse().ok()
+    version
+        .as_str()?
+        .strip_prefix("1.")?
+        .split('.')
+        .next()?
+        .parse()
+        .ok()
 }
 
 /// The stages of a `VkShaderStageFlagBits`.
 fn stages_of(flag: &str) -> Stages {
-    let name = flag.trim_start_matches("VK_SHADER_STAGE_").replace("TESSELLATION", "TESS").to_lowercase();
-    let named = Stage::ALL.iter().find(|stage| name.starts_with(stage.name()));
+    let name = flag
+        .trim_start_matches("VK_SHADER_STAGE_")
+        .replace("TESSELLATION", "TESS")
+        .to_lowercase();
+    let named = Stage::ALL
+        .iter()
+        .find(|stage| name.starts_with(stage.name()));
     match &name[..] {
         "all" => Stages::ALL,
         "all_graphics" => Stages::BEFORE_RASTERIZER.or(Stages::Fragment),

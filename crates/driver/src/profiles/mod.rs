@@ -11,15 +11,20 @@ use json::ProfileFile;
 
 /// The JSON file that a profile starts with.
 pub fn profile_file(text: &str) -> Option<&str> {
-    text.to_ascii_lowercase().rfind(".json").map(|at| &text[..at + ".json".len()])
+    text.to_ascii_lowercase()
+        .rfind(".json")
+        .map(|at| &text[..at + ".json".len()])
 }
 
 /// Reads `NAME[+atom...]`. A JSON file gives all its profiles, oldest Vulkan first, unless `#NAME` picks one.
 pub fn platforms(text: &str) -> Result<Vec<Platform>, String> {
     // A path may hold a `+` of its own.
     let after_path = profile_file(text).map_or(0, str::len);
-    let (base, additions) =
-        text.split_at(text[after_path..].find('+').map_or(text.len(), |at| after_path + at));
+    let (base, additions) = text.split_at(
+        text[after_path..]
+            .find('+')
+            .map_or(text.len(), |at| after_path + at),
+    );
     let platforms = match Platform::named(base) {
         Some(platform) => vec![platform],
         None if after_path > 0 => from_file(Path::new(&base[..after_path]), &base[after_path..])?,
@@ -47,7 +52,9 @@ fn from_file(path: &Path, choice: &str) -> Result<Vec<Platform>, String> {
     let file = open(path).map_err(refuse)?;
     let beside = |name: &str| {
         let folder = std::fs::read_dir(
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")),
+            path.parent()
+                .filter(|folder| !folder.as_os_str().is_empty())
+                .unwrap_or(Path::new(".")),
         )
         .ok()?;
         let mut paths: Vec<_> = folder
@@ -56,7 +63,10 @@ fn from_file(path: &Path, choice: &str) -> Result<Vec<Platform>, String> {
             .filter(|path| path.extension().is_some_and(|ending| ending == "json"))
             .collect();
         paths.sort();
-        paths.iter().filter_map(|path| open(path).ok()).find(|other| other.names().any(|known| known == name))
+        paths
+            .iter()
+            .filter_map(|path| open(path).ok())
+            .find(|other| other.names().any(|known| known == name))
     };
     let names: Vec<&str> = match choice {
         "" => file.names().collect(),
@@ -85,9 +95,16 @@ fn open(path: &Path) -> Result<ProfileFile, String> {
 
 /// Reports each addition to a profile that none of the shaders with these vocabularies knows.
 pub fn unknown_atoms(platform: &Platform, vocabularies: &[&Vocabulary]) -> Vec<Diagnostic> {
-    let is_unknown = |name: &&str| vocabularies.iter().all(|vocabulary| vocabulary.meaning(name).is_none());
+    let is_unknown = |name: &&str| {
+        vocabularies
+            .iter()
+            .all(|vocabulary| vocabulary.meaning(name).is_none())
+    };
     let report = |name: &str| {
-        let known: Vec<_> = vocabularies.iter().flat_map(|vocabulary| vocabulary.names()).collect();
+        let known: Vec<_> = vocabularies
+            .iter()
+            .flat_map(|vocabulary| vocabulary.names())
+            .collect();
         let hint = nearest(name, known.iter().map(String::as_str))
             .map(|near| format!("; did you mean `{near}`?"))
             .unwrap_or_default();
@@ -97,5 +114,9 @@ pub fn unknown_atoms(platform: &Platform, vocabularies: &[&Vocabulary]) -> Vec<D
         );
         Diagnostic::unsupported(Span::NONE, message)
     };
-    platform.additions().filter(is_unknown).map(report).collect()
+    platform
+        .additions()
+        .filter(is_unknown)
+        .map(report)
+        .collect()
 }

@@ -25,14 +25,21 @@ pub fn image_name(image: Image, is_combined: bool, is_shadow: bool) -> String {
         (Dim::Rect, "2DRect"),
         (Dim::Buffer, "Buffer"),
     ];
-    let ends = [(image.multisampled, "MS"), (image.arrayed, "Array"), (is_shadow && is_combined, "Shadow")];
+    let ends = [
+        (image.multisampled, "MS"),
+        (image.arrayed, "Array"),
+        (is_shadow && is_combined, "Shadow"),
+    ];
     let words = dims
         .map(|(dim, word)| (dim == image.dim, word))
         .into_iter()
         .chain(ends)
         .filter(|word| word.0)
         .map(|word| word.1);
-    [types::glsl_prefix(image.texel), kind].into_iter().chain(words).collect()
+    [types::glsl_prefix(image.texel), kind]
+        .into_iter()
+        .chain(words)
+        .collect()
 }
 
 impl Dialect for Glsl {
@@ -44,14 +51,26 @@ impl Dialect for Glsl {
         match (unit.module.types.kind(ty), unit.module.types.as_image(ty)) {
             (kind, Some(image)) => {
                 let is_combined = matches!(kind, TypeKind::SampledImage(_));
-                image_name(image, is_combined, usage.compared || image.depth == 1 && !usage.filtered)
+                image_name(
+                    image,
+                    is_combined,
+                    usage.compared || image.depth == 1 && !usage.filtered,
+                )
             }
-            (TypeKind::Sampler, _) => if usage.compared { "samplerShadow" } else { "sampler" }.into(),
+            (TypeKind::Sampler, _) => if usage.compared {
+                "samplerShadow"
+            } else {
+                "sampler"
+            }
+            .into(),
             (TypeKind::Other(id), _) if unit.module.types.others[id].op == Op::TypeRayQueryKHR => {
                 "rayQueryEXT".into()
             }
             (TypeKind::Other(_), _) => "accelerationStructureEXT".into(),
-            _ => unit.used_type_name(unit.module.types.without_arrays(ty), usage) + &unit.dimensions(ty),
+            _ => {
+                unit.used_type_name(unit.module.types.without_arrays(ty), usage)
+                    + &unit.dimensions(ty)
+            }
         }
     }
 
@@ -72,16 +91,23 @@ impl Dialect for Glsl {
         let versions = support.atoms.iter().map(|atom| atom.to_string());
         let version = versions
             .filter_map(|name| {
-                name.strip_prefix(if support.is_es() { "essl_" } else { "glsl_" })?.parse::<u32>().ok()
+                name.strip_prefix(if support.is_es() { "essl_" } else { "glsl_" })?
+                    .parse::<u32>()
+                    .ok()
             })
             .max();
-        text.line(format!("#version {}{}", version.unwrap_or(450), if support.is_es() { " es" } else { "" }));
+        text.line(format!(
+            "#version {}{}",
+            version.unwrap_or(450),
+            if support.is_es() { " es" } else { "" }
+        ));
         let extensions = support
             .atoms
             .iter()
             .filter_map(Atom::as_glsl_extension)
             .filter(|&name| name != GlslExtension::GLISTEN_capabilities);
-        extensions.for_each(|extension| text.line(format!("#extension {} : require", extension.name())));
+        extensions
+            .for_each(|extension| text.line(format!("#extension {} : require", extension.name())));
         text.gap();
         if support.is_es() {
             text.line("precision highp float;");
@@ -92,11 +118,16 @@ impl Dialect for Glsl {
     }
 
     fn constant(&self, unit: &Unit, text: &mut Text, id: ConstId, derived: Option<&str>) {
-        let declaration =
-            format!("const {} {}", unit.type_name(unit.module.consts[id].ty), unit.names.constants[&id]);
+        let declaration = format!(
+            "const {} {}",
+            unit.type_name(unit.module.consts[id].ty),
+            unit.names.constants[&id]
+        );
         match unit.settable(id) {
             (Some(spec_id), default) if derived.is_none() && unit.shader.support.is_vulkan() => {
-                text.line(format!("layout(constant_id = {spec_id}) {declaration} = {default};"));
+                text.line(format!(
+                    "layout(constant_id = {spec_id}) {declaration} = {default};"
+                ));
             }
             _ => {
                 let value = unit.by_macro(text, id, derived);
@@ -110,11 +141,20 @@ impl Dialect for Glsl {
             unit.padding_words(member, name).unwrap_or_else(|| {
                 format!(
                     "{};",
-                    qualified(unit, member.ty, is_relaxed(&member.decorations), Usage::default(), name)
+                    qualified(
+                        unit,
+                        member.ty,
+                        is_relaxed(&member.decorations),
+                        Usage::default(),
+                        name
+                    )
                 )
             })
         };
-        let filler = unit.module.types.structs[id].members.is_empty().then(|| "int unused;".into());
+        let filler = unit.module.types.structs[id]
+            .members
+            .is_empty()
+            .then(|| "int unused;".into());
         text.block(
             &format!("struct {}", unit.names.structs[&id]),
             unit.members(id).map(member).chain(filler),
@@ -123,8 +163,11 @@ impl Dialect for Glsl {
     }
 
     fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId) {
-        let (global, ty, name) =
-            (&unit.module.globals[id], unit.module.global_type(id), &unit.names.globals[&id]);
+        let (global, ty, name) = (
+            &unit.module.globals[id],
+            unit.module.global_type(id),
+            &unit.names.globals[&id],
+        );
         if semantic(unit.module, &global.decorations).is_some() {
             return built_in(unit, text, id);
         }
@@ -154,15 +197,40 @@ impl Dialect for Glsl {
                         .filter(|_| !is_output)
                         .map(|offset| format!("offset = {offset}")),
                 );
-                items.extend(member.decorations.has(Decoration::RowMajor).then(|| "row_major".into()));
-                let rest =
-                    || qualified(unit, member.ty, is_relaxed(&member.decorations), Usage::default(), name);
+                items.extend(
+                    member
+                        .decorations
+                        .has(Decoration::RowMajor)
+                        .then(|| "row_major".into()),
+                );
+                let rest = || {
+                    qualified(
+                        unit,
+                        member.ty,
+                        is_relaxed(&member.decorations),
+                        Usage::default(),
+                        name,
+                    )
+                };
                 unit.padding_words(member, name).unwrap_or_else(|| {
-                    format!("{}{}{};", layout(items), varying_words(unit, &member.decorations), rest())
+                    format!(
+                        "{}{}{};",
+                        layout(items),
+                        varying_words(unit, &member.decorations),
+                        rest()
+                    )
                 })
             };
-            let tail = if name.is_empty() { ";".into() } else { format!(" {name}{};", unit.dimensions(ty)) };
-            return text.block(&format!("{head}{block_name}"), unit.members(block).map(member), &tail);
+            let tail = if name.is_empty() {
+                ";".into()
+            } else {
+                format!(" {name}{};", unit.dimensions(ty))
+            };
+            return text.block(
+                &format!("{head}{block_name}"),
+                unit.members(block).map(member),
+                &tail,
+            );
         }
         let value = if global.class == StorageClass::Workgroup && global.initializer.is_some() {
             " = {}".into()
@@ -181,7 +249,13 @@ impl Dialect for Glsl {
         ));
     }
 
-    fn signature(&self, unit: &Unit, text: &mut Text, id: FuncId, params: &[String]) -> Vec<String> {
+    fn signature(
+        &self,
+        unit: &Unit,
+        text: &mut Text,
+        id: FuncId,
+        params: &[String],
+    ) -> Vec<String> {
         let func = &unit.module.functions[id];
         if id == unit.shader.entry().function {
             workgroup_size(unit, text);
@@ -190,14 +264,24 @@ impl Dialect for Glsl {
             let (direction, ty, usage) = unit.copied_param(id, param);
             format!(
                 "{direction}{}",
-                qualified(unit, ty, func.insts[param].flags.has(Flags::RELAXED_PRECISION), usage, name)
+                qualified(
+                    unit,
+                    ty,
+                    func.insts[param].flags.has(Flags::RELAXED_PRECISION),
+                    usage,
+                    name
+                )
             )
         };
         let params: Vec<String> = func.params().iter().zip(params).map(param).collect();
         let precision = precision(unit, func.result, is_relaxed(&func.decorations));
         function_head(
             text,
-            &format!("{precision}{} {}", unit.type_name(func.result), unit.names.functions[&id]),
+            &format!(
+                "{precision}{} {}",
+                unit.type_name(func.result),
+                unit.names.functions[&id]
+            ),
             &params,
             "",
         );
@@ -205,7 +289,10 @@ impl Dialect for Glsl {
     }
 
     fn local(&self, unit: &Unit, local: &Local) -> String {
-        let precise = self.precise(unit).filter(|_| local.flags.has(Flags::NO_CONTRACTION)).unwrap_or("");
+        let precise = self
+            .precise(unit)
+            .filter(|_| local.flags.has(Flags::NO_CONTRACTION))
+            .unwrap_or("");
         let declaration = qualified(
             unit,
             local.ty,
@@ -221,7 +308,10 @@ impl Dialect for Glsl {
     }
 
     fn precise(&self, unit: &Unit) -> Option<&'static str> {
-        unit.shader.support.has(formula![glsl_400 | essl_320]).then_some("precise ")
+        unit.shader
+            .support
+            .has(formula![glsl_400 | essl_320])
+            .then_some("precise ")
     }
 }
 
@@ -232,9 +322,12 @@ fn is_relaxed(decorations: &Decorations) -> bool {
 /// The default is `highp`, but ESSL has none for most samplers.
 fn precision(unit: &Unit, ty: Type, is_relaxed: bool) -> &'static str {
     let (element, support) = (unit.module.types.without_arrays(ty), &unit.shader.support);
-    let is_opaque =
-        unit.module.types.as_image(element).is_some() || unit.module.types.kind(element) == TypeKind::Sampler;
-    let has_one = is_opaque || element.component().is_some_and(|scalar| scalar.bits() == 32);
+    let is_opaque = unit.module.types.as_image(element).is_some()
+        || unit.module.types.kind(element) == TypeKind::Sampler;
+    let has_one = is_opaque
+        || element
+            .component()
+            .is_some_and(|scalar| scalar.bits() == 32);
     match () {
         () if has_one && is_relaxed && (support.is_es() || support.is_vulkan()) => "mediump ",
         () if is_opaque && support.is_es() => "highp ",
@@ -243,11 +336,19 @@ fn precision(unit: &Unit, ty: Type, is_relaxed: bool) -> &'static str {
 }
 
 fn qualified(unit: &Unit, ty: Type, is_relaxed: bool, usage: Usage, name: &str) -> String {
-    format!("{}{}", precision(unit, ty, is_relaxed), unit.declarator(ty, usage, name))
+    format!(
+        "{}{}",
+        precision(unit, ty, is_relaxed),
+        unit.declarator(ty, usage, name)
+    )
 }
 
 fn layout(items: Vec<String>) -> String {
-    if items.is_empty() { String::new() } else { format!("layout({}) ", items.join(", ")) }
+    if items.is_empty() {
+        String::new()
+    } else {
+        format!("layout({}) ", items.join(", "))
+    }
 }
 
 /// The numbers of an input or output. Where a version has no locations, the stages are matched by name.
@@ -266,8 +367,16 @@ fn numbered(unit: &Unit, decorations: &Decorations, class: StorageClass) -> Vec<
         (Decoration::Index, "index", true),
         (Decoration::XfbBuffer, "xfb_buffer", true),
         (Decoration::XfbStride, "xfb_stride", true),
-        (Decoration::Offset, "xfb_offset", class == StorageClass::Output),
-        (Decoration::InputAttachmentIndex, "input_attachment_index", support.is_vulkan()),
+        (
+            Decoration::Offset,
+            "xfb_offset",
+            class == StorageClass::Output,
+        ),
+        (
+            Decoration::InputAttachmentIndex,
+            "input_attachment_index",
+            support.is_vulkan(),
+        ),
     ];
     kinds
         .into_iter()
@@ -289,23 +398,47 @@ fn variable_layout(unit: &Unit, id: GlobalId) -> Vec<String> {
         }
         _ => {}
     }
-    let packing = unit
-        .block_of(id)
-        .and_then(|block| unit.module.types.structs[block].decorations.literal(Decoration::Block));
-    let packings = [(Packing::Std140, "std140"), (Packing::Std430, "std430"), (Packing::Scalar, "scalar")];
-    items.extend(packings.iter().find(|row| Some(row.0 as u32) == packing).map(|row| row.1.into()));
+    let packing = unit.block_of(id).and_then(|block| {
+        unit.module.types.structs[block]
+            .decorations
+            .literal(Decoration::Block)
+    });
+    let packings = [
+        (Packing::Std140, "std140"),
+        (Packing::Std430, "std430"),
+        (Packing::Scalar, "scalar"),
+    ];
+    items.extend(
+        packings
+            .iter()
+            .find(|row| Some(row.0 as u32) == packing)
+            .map(|row| row.1.into()),
+    );
     let image = unit.module.types.as_image(unit.module.element_type(id));
-    items.extend(image.and_then(|image| types::format(image.format)).map(|format| format.glsl.into()));
+    items.extend(
+        image
+            .and_then(|image| types::format(image.format))
+            .map(|format| format.glsl.into()),
+    );
     items
 }
 
 fn varying_words(unit: &Unit, decorations: &Decorations) -> String {
-    let is_invariant = decorations.has(Decoration::Invariant) && unit.shader.support.stage == Stage::Vertex;
-    prefix(is_invariant.then_some("invariant").into_iter().chain(unit.interpolation(decorations)))
+    let is_invariant =
+        decorations.has(Decoration::Invariant) && unit.shader.support.stage == Stage::Vertex;
+    prefix(
+        is_invariant
+            .then_some("invariant")
+            .into_iter()
+            .chain(unit.interpolation(decorations)),
+    )
 }
 
 fn memory_words(unit: &Unit, id: GlobalId) -> String {
-    let (global, usage) = (&unit.module.globals[id], unit.shader.usage_of(Handle::Global(id)));
+    let (global, usage) = (
+        &unit.module.globals[id],
+        unit.shader.usage_of(Handle::Global(id)),
+    );
     let image = unit.module.types.as_image(unit.module.element_type(id));
     let image = image.filter(|image| image.storage && image.dim != Dim::SubpassData);
     if image.is_none() && global.class != StorageClass::StorageBuffer {
@@ -313,34 +446,57 @@ fn memory_words(unit: &Unit, id: GlobalId) -> String {
     }
     // ESSL wants most images, and GLSL those without a format, to say which way they are used.
     let must_say = image.is_some_and(|image| {
-        types::format(image.format).is_none_or(|format| unit.shader.support.is_es() && !format.is_word())
+        types::format(image.format)
+            .is_none_or(|format| unit.shader.support.is_es() && !format.is_word())
     });
     let words = [
         (Decoration::Coherent, "coherent", false),
         (Decoration::Volatile, "volatile", false),
         (Decoration::Restrict, "restrict", false),
-        (Decoration::NonWritable, "readonly", must_say && usage.read && !usage.written),
-        (Decoration::NonReadable, "writeonly", must_say && !usage.read),
+        (
+            Decoration::NonWritable,
+            "readonly",
+            must_say && usage.read && !usage.written,
+        ),
+        (
+            Decoration::NonReadable,
+            "writeonly",
+            must_say && !usage.read,
+        ),
     ];
-    prefix(words.iter().filter(|word| word.2 || global.decorations.has(word.0)).map(|word| word.1))
+    prefix(
+        words
+            .iter()
+            .filter(|word| word.2 || global.decorations.has(word.0))
+            .map(|word| word.1),
+    )
 }
 
 /// Declares a built-in again, if there is something to say of it.
 fn built_in(unit: &Unit, text: &mut Text, id: GlobalId) {
-    let (global, name, modes) =
-        (&unit.module.globals[id], &unit.names.globals[&id], &unit.shader.entry().modes);
+    let (global, name, modes) = (
+        &unit.module.globals[id],
+        &unit.names.globals[&id],
+        &unit.shader.entry().modes,
+    );
     let depths = [
         (ExecutionMode::DepthGreater, "greater"),
         (ExecutionMode::DepthLess, "less"),
         (ExecutionMode::DepthUnchanged, "unchanged"),
     ];
     if name.ends_with("Distance") {
-        let direction = if global.class == StorageClass::Input { "in" } else { "out" };
+        let direction = if global.class == StorageClass::Input {
+            "in"
+        } else {
+            "out"
+        };
         text.line(format!(
             "{direction} {};",
             unit.declarator(unit.module.global_type(id), Usage::default(), name)
         ));
-    } else if let Some((_, test)) = depths.iter().find(|depth| name == "gl_FragDepth" && modes.has(depth.0))
+    } else if let Some((_, test)) = depths
+        .iter()
+        .find(|depth| name == "gl_FragDepth" && modes.has(depth.0))
         && unit.shader.support.has(formula![glsl_420])
     {
         text.line(format!("layout(depth_{test}) out float {name};"));
@@ -351,16 +507,25 @@ fn built_in(unit: &Unit, text: &mut Text, id: GlobalId) {
 }
 
 fn workgroup_size(unit: &Unit, text: &mut Text) {
-    let Some((size, macros)) = unit.shader.entry().workgroup_size.zip(unit.workgroup_macros()) else {
+    let Some((size, macros)) = unit
+        .shader
+        .entry()
+        .workgroup_size
+        .zip(unit.workgroup_macros())
+    else {
         return;
     };
     let axis = |at: usize| {
-        let (letter, default) =
-            (["x", "y", "z"][at], unit.module.default_number(size[at]).map_or(1, |number| number.bits));
+        let (letter, default) = (
+            ["x", "y", "z"][at],
+            unit.module
+                .default_number(size[at])
+                .map_or(1, |number| number.bits),
+        );
         match unit.settable(size[at]).0 {
-            Some(id) if unit.shader.support.is_vulkan() => {
-                Some(format!("local_size_{letter} = {default}, local_size_{letter}_id = {id}"))
-            }
+            Some(id) if unit.shader.support.is_vulkan() => Some(format!(
+                "local_size_{letter} = {default}, local_size_{letter}_id = {id}"
+            )),
             None if at > 0 && default == 1 => None,
             _ => Some(format!("local_size_{letter} = {}", macros[at])),
         }

@@ -15,7 +15,12 @@ impl Dialect for Hlsl {
 
     fn type_name(&self, unit: &Unit, ty: Type, usage: Usage) -> String {
         let Some(image) = unit.module.types.as_image(ty) else {
-            return if usage.compared { "SamplerComparisonState" } else { "SamplerState" }.into();
+            return if usage.compared {
+                "SamplerComparisonState"
+            } else {
+                "SamplerState"
+            }
+            .into();
         };
         // A cube that is written is an array of its faces.
         let is_faces = image.storage && image.dim == Dim::Cube;
@@ -32,10 +37,25 @@ impl Dialect for Hlsl {
             (image.multisampled, "MS"),
             (image.arrayed || is_faces, "Array"),
         ];
-        let name: String = words.iter().filter(|word| word.0).map(|word| word.1).collect();
+        let name: String = words
+            .iter()
+            .filter(|word| word.0)
+            .map(|word| word.1)
+            .collect();
         let format = types::format(image.format).filter(|_| image.storage);
-        let texel = Type::vector(image.texel, if format.is_some_and(types::Format::is_word) { 1 } else { 4 });
-        format!("{name}<{}{}>", format.map_or("", types::Format::hlsl_range), unit.type_name(texel))
+        let texel = Type::vector(
+            image.texel,
+            if format.is_some_and(types::Format::is_word) {
+                1
+            } else {
+                4
+            },
+        );
+        format!(
+            "{name}<{}{}>",
+            format.map_or("", types::Format::hlsl_range),
+            unit.type_name(texel)
+        )
     }
 
     fn literal(&self, unit: &Unit, number: Number) -> Expr {
@@ -58,13 +78,22 @@ impl Dialect for Hlsl {
             .iter()
             .filter_map(|atom| Some(atom.to_string().strip_prefix("sm_")?.to_string()))
             .max();
-        let stage = if support.stage == Stage::Fragment { "p" } else { &support.stage.name()[..1] };
-        let is_narrow =
-            [Scalar::F16, Scalar::I16, Scalar::U16].into_iter().any(|scalar| unit.has_scalar(scalar));
+        let stage = if support.stage == Stage::Fragment {
+            "p"
+        } else {
+            &support.stage.name()[..1]
+        };
+        let is_narrow = [Scalar::F16, Scalar::I16, Scalar::U16]
+            .into_iter()
+            .any(|scalar| unit.has_scalar(scalar));
         text.line(format!(
             "// Compile as {stage}s_{}{}.",
             model.unwrap_or_default(),
-            if is_narrow { " with -enable-16bit-types" } else { "" }
+            if is_narrow {
+                " with -enable-16bit-types"
+            } else {
+                ""
+            }
         ));
     }
 
@@ -82,12 +111,19 @@ impl Dialect for Hlsl {
             && unit.interface_class(id) == Some(StorageClass::Output);
         let line = |(member, name): (&Member, &str)| {
             let decorations = &member.decorations;
-            let place = match (semantic(unit.module, decorations), decorations.literal(Decoration::Location))
-            {
-                _ if unit.interface_class(id).is_none() => return member_line(unit, member, name, ""),
+            let place = match (
+                semantic(unit.module, decorations),
+                decorations.literal(Decoration::Location),
+            ) {
+                _ if unit.interface_class(id).is_none() => {
+                    return member_line(unit, member, name, "");
+                }
                 (Some(built_in), _) => built_in.into(),
                 (_, Some(location)) if is_target => {
-                    format!("SV_Target{}", location + decorations.literal(Decoration::Index).unwrap_or(0))
+                    format!(
+                        "SV_Target{}",
+                        location + decorations.literal(Decoration::Index).unwrap_or(0)
+                    )
                 }
                 (_, location) => format!("TEXCOORD{}", location.unwrap_or(0)),
             };
@@ -98,19 +134,30 @@ impl Dialect for Hlsl {
                 .chain(unit.interpolation(decorations));
             prefix(words) + &member_line(unit, member, name, &format!(" : {place}"))
         };
-        text.block(&format!("struct {}", unit.names.structs[&id]), unit.members(id).map(line), ";");
+        text.block(
+            &format!("struct {}", unit.names.structs[&id]),
+            unit.members(id).map(line),
+            ";",
+        );
     }
 
     fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId) {
-        let (global, ty, name) =
-            (&unit.module.globals[id], unit.module.global_type(id), &unit.names.globals[&id]);
+        let (global, ty, name) = (
+            &unit.module.globals[id],
+            unit.module.global_type(id),
+            &unit.names.globals[&id],
+        );
         let register = unit.shader.slots.resources[id].map_or(String::new(), |slot| {
             let space = if unit.shader.support.has(formula![sm_5_1]) {
                 format!(", space{}", slot.space)
             } else {
                 String::new()
             };
-            format!(" : register({}{}{space})", slot.class.range(Language::Hlsl), slot.index)
+            format!(
+                " : register({}{}{space})",
+                slot.class.range(Language::Hlsl),
+                slot.index
+            )
         });
         if let Some((block_name, block)) = unit.names.blocks.get(&id).zip(unit.block_of(id)) {
             let line = |(member, name): (&Member, &str)| {
@@ -125,7 +172,10 @@ impl Dialect for Hlsl {
                     unit,
                     member,
                     name,
-                    &member.decorations.literal(Decoration::Offset).map_or(String::new(), place),
+                    &member
+                        .decorations
+                        .literal(Decoration::Offset)
+                        .map_or(String::new(), place),
                 )
             };
             return text.block(
@@ -145,8 +195,11 @@ impl Dialect for Hlsl {
             ),
             StorageClass::Workgroup => format!("groupshared {};", declarator()),
             StorageClass::Uniform | StorageClass::PushConstant => {
-                let mark =
-                    if global.class == StorageClass::PushConstant { "[[vk::push_constant]] " } else { "" };
+                let mark = if global.class == StorageClass::PushConstant {
+                    "[[vk::push_constant]] "
+                } else {
+                    ""
+                };
                 format!(
                     "{mark}ConstantBuffer<{}> {name}{}{register};",
                     unit.type_name(unit.module.types.without_arrays(ty)),
@@ -158,30 +211,48 @@ impl Dialect for Hlsl {
                     || global.decorations.has(Decoration::Volatile);
                 format!(
                     "{}{}{register};",
-                    if is_coherent && declarator().starts_with("RW") { "globallycoherent " } else { "" },
+                    if is_coherent && declarator().starts_with("RW") {
+                        "globallycoherent "
+                    } else {
+                        ""
+                    },
                     declarator()
                 )
             }
         });
     }
 
-    fn signature(&self, unit: &Unit, text: &mut Text, id: FuncId, params: &[String]) -> Vec<String> {
+    fn signature(
+        &self,
+        unit: &Unit,
+        text: &mut Text,
+        id: FuncId,
+        params: &[String],
+    ) -> Vec<String> {
         let (func, name) = (&unit.module.functions[id], &unit.names.functions[&id]);
         let param = |(&param, name): (&InstId, &String)| {
             let (direction, ty, usage) = unit.copied_param(id, param);
             format!("{direction}{}", unit.declarator(ty, usage, name))
         };
-        let (mut params, mut first_lines): (Vec<String>, _) =
-            (func.params().iter().zip(params).map(param).collect(), Vec::new());
+        let (mut params, mut first_lines): (Vec<String>, _) = (
+            func.params().iter().zip(params).map(param).collect(),
+            Vec::new(),
+        );
         if id == unit.shader.entry().function {
             unit.modes().for_each(|mode| text.line(mode));
             unit.workgroup_macros()
                 .into_iter()
                 .for_each(|size| text.line(format!("[numthreads({})]", size.join(", "))));
-            let declare = |id: GlobalId| format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]);
+            let declare =
+                |id: GlobalId| format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]);
             let mut inputs: Vec<_> = unit
                 .globals_of(StorageClass::Input)
-                .map(|id| (semantic(unit.module, &unit.module.globals[id].decorations), id))
+                .map(|id| {
+                    (
+                        semantic(unit.module, &unit.module.globals[id].decorations),
+                        id,
+                    )
+                })
                 .collect();
             inputs.sort_by_key(|(semantic, _)| semantic.map(|name| name != "SV_Position"));
             params.extend(inputs.into_iter().map(|(semantic, id)| {
@@ -194,8 +265,15 @@ impl Dialect for Hlsl {
         }
         // An array can be returned only under a name.
         let result = if is_array(unit.module, func.result) {
-            let alias = unit.names.scope.clone().claim(&format!("{name}_result"), "");
-            text.line(format!("typedef {};", unit.declarator(func.result, Usage::default(), &alias)));
+            let alias = unit
+                .names
+                .scope
+                .clone()
+                .claim(&format!("{name}_result"), "");
+            text.line(format!(
+                "typedef {};",
+                unit.declarator(func.result, Usage::default(), &alias)
+            ));
             alias
         } else {
             unit.type_name(func.result)
@@ -205,9 +283,16 @@ impl Dialect for Hlsl {
     }
 
     fn local(&self, unit: &Unit, local: &Local) -> String {
-        let precise = if local.flags.has(Flags::NO_CONTRACTION) { "precise " } else { "" };
+        let precise = if local.flags.has(Flags::NO_CONTRACTION) {
+            "precise "
+        } else {
+            ""
+        };
         with_value(
-            format!("{precise}{}", unit.declarator(local.ty, Usage::default(), local.name)),
+            format!(
+                "{precise}{}",
+                unit.declarator(local.ty, Usage::default(), local.name)
+            ),
             local.value,
         )
     }
@@ -234,7 +319,10 @@ impl Dialect for Hlsl {
     }
 
     fn zero(&self, unit: &Unit, ty: Type) -> Option<String> {
-        unit.module.types.as_struct(ty).map(|_| format!("({})0", unit.type_name(ty)))
+        unit.module
+            .types
+            .as_struct(ty)
+            .map(|_| format!("({})0", unit.type_name(ty)))
     }
 
     fn precise(&self, _: &Unit) -> Option<&'static str> {
@@ -242,18 +330,30 @@ impl Dialect for Hlsl {
     }
 
     fn loop_hint(&self, control: u32) -> &'static str {
-        let hints = [(LoopControl::Unroll, "[unroll] "), (LoopControl::DontUnroll, "[loop] ")];
-        hints.iter().find(|hint| control & hint.0.0 != 0).map_or("", |hint| hint.1)
+        let hints = [
+            (LoopControl::Unroll, "[unroll] "),
+            (LoopControl::DontUnroll, "[loop] "),
+        ];
+        hints
+            .iter()
+            .find(|hint| control & hint.0.0 != 0)
+            .map_or("", |hint| hint.1)
     }
 }
 
 /// A matrix is held transposed, so SPIR-V's columns are HLSL's rows.
 fn member_line(unit: &Unit, member: &Member, name: &str, place: &str) -> String {
     let order = match unit.module.types.without_arrays(member.ty).shape() {
-        Some(shape) if shape.is_matrix() && member.decorations.has(Decoration::RowMajor) => "column_major ",
+        Some(shape) if shape.is_matrix() && member.decorations.has(Decoration::RowMajor) => {
+            "column_major "
+        }
         Some(shape) if shape.is_matrix() => "row_major ",
         _ => "",
     };
-    unit.padding_words(member, name)
-        .unwrap_or_else(|| format!("{order}{}{place};", unit.declarator(member.ty, Usage::default(), name)))
+    unit.padding_words(member, name).unwrap_or_else(|| {
+        format!(
+            "{order}{}{place};",
+            unit.declarator(member.ty, Usage::default(), name)
+        )
+    })
 }

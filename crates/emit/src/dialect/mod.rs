@@ -45,7 +45,8 @@ pub trait Dialect: Sync {
     fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId);
 
     /// Writes a function's head up to its brace, and returns any lines that its body starts with.
-    fn signature(&self, unit: &Unit, text: &mut Text, id: FuncId, params: &[String]) -> Vec<String>;
+    fn signature(&self, unit: &Unit, text: &mut Text, id: FuncId, params: &[String])
+    -> Vec<String>;
 
     fn local(&self, unit: &Unit, local: &Local) -> String;
 
@@ -99,7 +100,12 @@ pub trait Dialect: Sync {
 }
 
 pub fn of(language: Language) -> &'static dyn Dialect {
-    language.pick([&glsl::Glsl as &dyn Dialect, &hlsl::Hlsl, &msl::Msl, &wgsl::Wgsl])
+    language.pick([
+        &glsl::Glsl as &dyn Dialect,
+        &hlsl::Hlsl,
+        &msl::Msl,
+        &wgsl::Wgsl,
+    ])
 }
 
 impl Unit<'_> {
@@ -118,12 +124,19 @@ impl Unit<'_> {
     }
 
     fn global_type_name(&self, id: GlobalId) -> String {
-        self.used_type_name(self.module.global_type(id), self.shader.usage_of(Handle::Global(id)))
+        self.used_type_name(
+            self.module.global_type(id),
+            self.shader.usage_of(Handle::Global(id)),
+        )
     }
 
     /// The length of an array type; empty if it has none.
     fn length(&self, ty: Type) -> String {
-        let TypeKind::Array { length: Some(length), .. } = self.module.types.kind(ty) else {
+        let TypeKind::Array {
+            length: Some(length),
+            ..
+        } = self.module.types.kind(ty)
+        else {
             return String::new();
         };
         self.size(length)
@@ -131,7 +144,9 @@ impl Unit<'_> {
 
     /// A count, without a literal's suffix.
     fn size(&self, count: ConstId) -> String {
-        self.module.as_u32(count).map_or_else(|| self.constant(count).text, |count| count.to_string())
+        self.module
+            .as_u32(count)
+            .map_or_else(|| self.constant(count).text, |count| count.to_string())
     }
 
     /// `[2][3]`
@@ -154,9 +169,12 @@ impl Unit<'_> {
 
     /// For a member that only pads: its size, and that of the member before it.
     fn padding(&self, member: &Member) -> Option<[u32; 2]> {
-        let TypeKind::Other(id) = self.module.types.kind(member.ty) else { return None };
+        let TypeKind::Other(id) = self.module.types.kind(member.ty) else {
+            return None;
+        };
         let other = &self.module.types.others[id];
-        let (PADDING, &[Operand::Literal(bytes), Operand::Literal(before)]) = (other.op, &other.args[..])
+        let (PADDING, &[Operand::Literal(bytes), Operand::Literal(before)]) =
+            (other.op, &other.args[..])
         else {
             return None;
         };
@@ -165,13 +183,17 @@ impl Unit<'_> {
 
     /// Padding as scalars, which no layout spreads out.
     fn padding_words(&self, member: &Member, name: &str) -> Option<String> {
-        let names: Vec<String> =
-            (0..self.padding(member)?[0] / 4).map(|word| format!("{name}_{word}")).collect();
+        let names: Vec<String> = (0..self.padding(member)?[0] / 4)
+            .map(|word| format!("{name}_{word}"))
+            .collect();
         Some(format!("uint {};", names.join(", ")))
     }
 
     fn members(&self, id: StructId) -> impl Iterator<Item = (&Member, &str)> {
-        self.module.types.structs[id].members.iter().zip(self.names.members[&id].iter().map(String::as_str))
+        self.module.types.structs[id]
+            .members
+            .iter()
+            .zip(self.names.members[&id].iter().map(String::as_str))
     }
 
     /// The struct that a global is, or is an array of.
@@ -187,7 +209,9 @@ impl Unit<'_> {
     fn initializer(&self, id: GlobalId) -> String {
         self.module.globals[id]
             .initializer
-            .map_or(String::new(), |value| format!(" = {}", self.constant(value).text))
+            .map_or(String::new(), |value| {
+                format!(" = {}", self.constant(value).text)
+            })
     }
 
     fn interpolation(&self, decorations: &Decorations) -> Vec<&'static str> {
@@ -200,18 +224,31 @@ impl Unit<'_> {
 
     /// How the language spells the entry point's execution modes.
     fn modes(&self) -> impl Iterator<Item = &'static str> {
-        let rows = self.shader.entry().modes.0.iter().filter_map(|mode| interface::mode(mode.kind));
-        rows.map(|row| self.shader.language().pick(row.spelled)).filter(|text| !text.is_empty())
+        let rows = self
+            .shader
+            .entry()
+            .modes
+            .0
+            .iter()
+            .filter_map(|mode| interface::mode(mode.kind));
+        rows.map(|row| self.shader.language().pick(row.spelled))
+            .filter(|text| !text.is_empty())
     }
 
     /// The id and the default value of a constant that the application can set.
     fn settable(&self, id: ConstId) -> (Option<u32>, String) {
-        let spec_id = if let ConstKind::Spec { id, .. } = self.module.consts[id].kind { id } else { None };
+        let spec_id = if let ConstKind::Spec { id, .. } = self.module.consts[id].kind {
+            id
+        } else {
+            None
+        };
         (
             spec_id,
             self.module
                 .default_number(id)
-                .map_or(String::new(), |number| self.dialect.literal(self, number).text),
+                .map_or(String::new(), |number| {
+                    self.dialect.literal(self, number).text
+                }),
         )
     }
 
@@ -222,27 +259,46 @@ impl Unit<'_> {
             return derived.map_or(default, String::from);
         };
         let name = macro_name(spec_id);
-        [format!("#ifndef {name}"), format!("#define {name} {default}"), "#endif".into()]
-            .iter()
-            .for_each(|line| text.line(line));
+        [
+            format!("#ifndef {name}"),
+            format!("#define {name} {default}"),
+            "#endif".into(),
+        ]
+        .iter()
+        .for_each(|line| text.line(line));
         name
     }
 
     /// The axes of the workgroup size, as literals or the macros of [`Self::by_macro`].
     fn workgroup_macros(&self) -> Option<[String; 3]> {
-        let axis = |axis| self.settable(axis).0.map_or_else(|| self.size(axis), macro_name);
-        self.shader.entry().workgroup_size.map(|size| size.map(axis))
+        let axis = |axis| {
+            self.settable(axis)
+                .0
+                .map_or_else(|| self.size(axis), macro_name)
+        };
+        self.shader
+            .entry()
+            .workgroup_size
+            .map(|size| size.map(axis))
     }
 
     /// A parameter in GLSL or HLSL, where one that is a pointer is copied in and out.
     fn copied_param(&self, func: FuncId, param: InstId) -> (&'static str, Type, Usage) {
-        let (ty, usage) =
-            (self.module.functions[func].insts[param].ty, self.shader.usage_of(Handle::Param(func, param)));
+        let (ty, usage) = (
+            self.module.functions[func].insts[param].ty,
+            self.shader.usage_of(Handle::Param(func, param)),
+        );
         match self.module.types.as_pointer(ty) {
             Some((_, held)) if self.module.types.is_handle(held) => ("", held, usage),
-            Some((_, held)) => {
-                (if self.shader.out_params.contains(&(func, param)) { "out " } else { "inout " }, held, usage)
-            }
+            Some((_, held)) => (
+                if self.shader.out_params.contains(&(func, param)) {
+                    "out "
+                } else {
+                    "inout "
+                },
+                held,
+                usage,
+            ),
             None => ("", ty, usage),
         }
     }
@@ -262,11 +318,16 @@ fn is_constant(global: &Global) -> bool {
 
 /// Each word with a space after it.
 fn prefix(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    words.into_iter().map(|word| format!("{} ", word.as_ref())).collect()
+    words
+        .into_iter()
+        .map(|word| format!("{} ", word.as_ref()))
+        .collect()
 }
 
 fn with_value(declaration: String, value: Option<&str>) -> String {
-    value.map_or(declaration.clone(), |value| format!("{declaration} = {value}"))
+    value.map_or(declaration.clone(), |value| {
+        format!("{declaration} = {value}")
+    })
 }
 
 /// Writes `head(parameters)tail`, with a line for each parameter if one would be long.
@@ -279,7 +340,10 @@ fn function_head(text: &mut Text, head: &str, params: &[String], tail: &str) {
     text.line(format!("{head}("));
     text.indented(|text| {
         params.iter().enumerate().for_each(|(at, param)| {
-            text.line(format!("{param}{}", if at + 1 < params.len() { "," } else { "" }))
+            text.line(format!(
+                "{param}{}",
+                if at + 1 < params.len() { "," } else { "" }
+            ))
         })
     });
     text.line(format!("){tail} {{"));
@@ -307,10 +371,16 @@ fn literal(unit: &Unit, number: Number, suffix: Option<&str>, from_bits: &str) -
     Expr::term(match suffix {
         _ if number.scalar.is_float() && !number.as_f64().is_finite() => {
             let value = format!("{from_bits}({:#x}u)", (number.as_f64() as f32).to_bits());
-            if number.scalar == Scalar::F32 { value } else { format!("{name}({value})") }
+            if number.scalar == Scalar::F32 {
+                value
+            } else {
+                format!("{name}({value})")
+            }
         }
         // The least integer has no positive twin to negate.
-        Some(suffix) if number.scalar.is_signed() && number.bits == 1 << (number.scalar.bits() - 1) => {
+        Some(suffix)
+            if number.scalar.is_signed() && number.bits == 1 << (number.scalar.bits() - 1) =>
+        {
             format!("{}{suffix} - 1{suffix}", number.signed() + 1)
         }
         Some(suffix) => digits(number) + suffix,

@@ -17,7 +17,11 @@ impl Dialect for Msl {
     fn type_name(&self, unit: &Unit, ty: Type, usage: Usage) -> String {
         let image = match (unit.module.types.kind(ty), unit.module.types.as_image(ty)) {
             (TypeKind::Array { element, .. }, _) => {
-                return format!("array<{}, {}>", unit.used_type_name(element, usage), unit.length(ty));
+                return format!(
+                    "array<{}, {}>",
+                    unit.used_type_name(element, usage),
+                    unit.length(ty)
+                );
             }
             (_, None) => return "sampler".into(),
             (_, Some(image)) => image,
@@ -36,15 +40,20 @@ impl Dialect for Msl {
             .chain(ends)
             .filter(|word| word.0)
             .map(|word| word.1);
-        let name: String =
-            [if usage.compared { "depth" } else { "texture" }].into_iter().chain(words).collect();
+        let name: String = [if usage.compared { "depth" } else { "texture" }]
+            .into_iter()
+            .chain(words)
+            .collect();
         let access = match (usage.read, usage.written) {
             _ if !image.storage => "",
             (true, true) => ", access::read_write",
             (false, true) => ", access::write",
             (_, false) => ", access::read",
         };
-        format!("{name}<{}{access}>", unit.type_name(Type::scalar(image.texel)))
+        format!(
+            "{name}<{}{access}>",
+            unit.type_name(Type::scalar(image.texel))
+        )
     }
 
     fn literal(&self, unit: &Unit, number: Number) -> Expr {
@@ -60,17 +69,24 @@ impl Dialect for Msl {
     }
 
     fn preamble(&self, unit: &Unit, text: &mut Text, _: &str) {
-        let versions = unit
-            .shader
-            .support
-            .atoms
-            .iter()
-            .filter_map(|atom| Some(atom.to_string().strip_prefix("metal_")?.replace('_', ".")));
-        text.line(format!("// Compile as Metal {} or later.", versions.max().unwrap_or_default()));
+        let versions =
+            unit.shader.support.atoms.iter().filter_map(|atom| {
+                Some(atom.to_string().strip_prefix("metal_")?.replace('_', "."))
+            });
+        text.line(format!(
+            "// Compile as Metal {} or later.",
+            versions.max().unwrap_or_default()
+        ));
         text.line("#include <metal_stdlib>");
-        let is_precise =
-            |func: &Function| func.live_insts().any(|id| func.insts[id].flags.has(Flags::NO_CONTRACTION));
-        if unit.functions.iter().any(|&id| is_precise(&unit.module.functions[id])) {
+        let is_precise = |func: &Function| {
+            func.live_insts()
+                .any(|id| func.insts[id].flags.has(Flags::NO_CONTRACTION))
+        };
+        if unit
+            .functions
+            .iter()
+            .any(|&id| is_precise(&unit.module.functions[id]))
+        {
             text.line("#pragma STDC FP_CONTRACT OFF");
         }
         text.gap();
@@ -78,12 +94,17 @@ impl Dialect for Msl {
     }
 
     fn constant(&self, unit: &Unit, text: &mut Text, id: ConstId, derived: Option<&str>) {
-        let (ty, name) = (unit.type_name(unit.module.consts[id].ty), &unit.names.constants[&id]);
+        let (ty, name) = (
+            unit.type_name(unit.module.consts[id].ty),
+            &unit.names.constants[&id],
+        );
         let value = match unit.settable(id) {
             // A function constant cannot size an array.
             (Some(spec_id), default) if derived.is_none() && !unit.shader.lengths.contains(&id) => {
                 let given = unit.names.scope.clone().claim(&format!("{name}_given"), "");
-                text.line(format!("constant {ty} {given} [[function_constant({spec_id})]];"));
+                text.line(format!(
+                    "constant {ty} {given} [[function_constant({spec_id})]];"
+                ));
                 format!("is_function_constant_defined({given}) ? {given} : {default}")
             }
             _ => unit.by_macro(text, id, derived),
@@ -107,12 +128,23 @@ impl Dialect for Msl {
                     if length.is_empty() { "" } else { " " }
                 )
             }
-            (.., TypeKind::Array { element, length: None, .. }) => {
+            (
+                ..,
+                TypeKind::Array {
+                    element,
+                    length: None,
+                    ..
+                },
+            ) => {
                 format!("{} {name}[1];", unit.type_name(element))
             }
             _ => format!("{} {name};", unit.type_name(member.ty)),
         };
-        text.block(&format!("struct {}", unit.names.structs[&id]), unit.members(id).map(line), ";");
+        text.block(
+            &format!("struct {}", unit.names.structs[&id]),
+            unit.members(id).map(line),
+            ";",
+        );
     }
 
     fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId) {
@@ -126,9 +158,19 @@ impl Dialect for Msl {
         }
     }
 
-    fn signature(&self, unit: &Unit, text: &mut Text, id: FuncId, params: &[String]) -> Vec<String> {
+    fn signature(
+        &self,
+        unit: &Unit,
+        text: &mut Text,
+        id: FuncId,
+        params: &[String],
+    ) -> Vec<String> {
         let func = &unit.module.functions[id];
-        let head = format!("{} {}", unit.type_name(func.result), unit.names.functions[&id]);
+        let head = format!(
+            "{} {}",
+            unit.type_name(func.result),
+            unit.names.functions[&id]
+        );
         if id == unit.shader.entry().function {
             return entry_point(unit, text, &head);
         }
@@ -140,18 +182,30 @@ impl Dialect for Msl {
                 format!("thread {}& {name}", unit.type_name(ty))
             }
         };
-        let passed = self.passed_globals(unit, id).into_iter().map(|global| reference(unit, global));
+        let passed = self
+            .passed_globals(unit, id)
+            .into_iter()
+            .map(|global| reference(unit, global));
         function_head(
             text,
             &format!("static {head}"),
-            &func.params().iter().zip(params).map(param).chain(passed).collect::<Vec<_>>(),
+            &func
+                .params()
+                .iter()
+                .zip(params)
+                .map(param)
+                .chain(passed)
+                .collect::<Vec<_>>(),
             "",
         );
         Vec::new()
     }
 
     fn local(&self, unit: &Unit, local: &Local) -> String {
-        with_value(format!("{} {}", unit.type_name(local.ty), local.name), local.value)
+        with_value(
+            format!("{} {}", unit.type_name(local.ty), local.name),
+            local.value,
+        )
     }
 
     fn braces(&self, unit: &Unit, ty: Type) -> Option<String> {
@@ -163,7 +217,11 @@ impl Dialect for Msl {
     }
 
     fn passed_globals(&self, unit: &Unit, id: FuncId) -> Vec<GlobalId> {
-        unit.reached[id].iter().copied().filter(|&global| !is_table(unit, global)).collect()
+        unit.reached[id]
+            .iter()
+            .copied()
+            .filter(|&global| !is_table(unit, global))
+            .collect()
     }
 }
 
@@ -173,7 +231,11 @@ fn is_table(unit: &Unit, id: GlobalId) -> bool {
 
 /// A global as a parameter.
 fn reference(unit: &Unit, id: GlobalId) -> String {
-    let (global, ty, name) = (&unit.module.globals[id], unit.global_type_name(id), &unit.names.globals[&id]);
+    let (global, ty, name) = (
+        &unit.module.globals[id],
+        unit.global_type_name(id),
+        &unit.names.globals[&id],
+    );
     let space = match global.class {
         StorageClass::UniformConstant => return format!("{ty} {name}"),
         StorageClass::StorageBuffer if is_constant(global) => "const device",
@@ -188,8 +250,10 @@ fn reference(unit: &Unit, id: GlobalId) -> String {
 fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
     let (mut inputs, mut resources, mut first_lines) = (Vec::new(), Vec::new(), Vec::new());
     for &id in unit.globals.iter().filter(|&&id| !is_table(unit, id)) {
-        let (global, declaration) =
-            (&unit.module.globals[id], format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]));
+        let (global, declaration) = (
+            &unit.module.globals[id],
+            format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]),
+        );
         match (global.class, unit.shader.slots.resources[id]) {
             (_, Some(slot)) => resources.push(format!(
                 "{} [[{}({})]]",
@@ -213,21 +277,37 @@ fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
         ));
     }
     unit.modes().for_each(|mode| text.line(mode));
-    let kind =
-        if unit.shader.support.stage == Stage::Compute { "kernel" } else { unit.shader.support.stage.name() };
-    function_head(text, &format!("{kind} {head}"), &[inputs, resources].concat(), "");
+    let kind = if unit.shader.support.stage == Stage::Compute {
+        "kernel"
+    } else {
+        unit.shader.support.stage.name()
+    };
+    function_head(
+        text,
+        &format!("{kind} {head}"),
+        &[inputs, resources].concat(),
+        "",
+    );
     first_lines
 }
 
 fn attributes(unit: &Unit, decorations: &Decorations, class: StorageClass) -> String {
     let location = decorations.literal(Decoration::Location).unwrap_or(0);
-    let mut all = vec![match (semantic(unit.module, decorations), unit.shader.support.stage, class) {
+    let mut all = vec![match (
+        semantic(unit.module, decorations),
+        unit.shader.support.stage,
+        class,
+    ) {
         (Some(built_in), ..) => built_in.into(),
         (_, Stage::Vertex, StorageClass::Input) => format!("attribute({location})"),
         (_, Stage::Fragment, StorageClass::Output) => format!("color({location})"),
         _ => format!("user(location{location})"),
     }];
-    all.extend(decorations.literal(Decoration::Index).map(|index| format!("index({index})")));
+    all.extend(
+        decorations
+            .literal(Decoration::Index)
+            .map(|index| format!("index({index})")),
+    );
     let is_position = all[0] == "position" && unit.shader.support.has(formula![metal_2_1]);
     all.extend((is_position && decorations.has(Decoration::Invariant)).then(|| "invariant".into()));
     all.extend(match unit.interpolation(decorations)[..] {

@@ -2,14 +2,18 @@
 //! functions whose overloads a function of the shader's could collide with.
 
 fn among(name: &str, lists: &[&str]) -> bool {
-    lists.iter().any(|list| list.split_ascii_whitespace().any(|word| word == name))
+    lists
+        .iter()
+        .any(|list| list.split_ascii_whitespace().any(|word| word == name))
 }
 
 /// A name without a size such as `3` or `2x4` at its end.
 fn stem(name: &str) -> &str {
     let is_size = |c| ('1'..='4').contains(&c);
     let rest = name.strip_suffix(is_size);
-    rest.and_then(|rest| rest.strip_suffix('x')?.strip_suffix(is_size)).or(rest).unwrap_or(name)
+    rest.and_then(|rest| rest.strip_suffix('x')?.strip_suffix(is_size))
+        .or(rest)
+        .unwrap_or(name)
 }
 
 /// Keywords and functions that all four languages have.
@@ -59,7 +63,10 @@ pub fn in_glsl(name: &str) -> bool {
 /// `uint16_t` and its like.
 fn is_sized_scalar(name: &str) -> bool {
     name.strip_suffix("_t").is_some_and(|rest| {
-        matches!(rest.trim_end_matches(|c: char| c.is_ascii_digit()), "int" | "uint" | "float")
+        matches!(
+            rest.trim_end_matches(|c: char| c.is_ascii_digit()),
+            "int" | "uint" | "float"
+        )
     })
 }
 
@@ -104,7 +111,9 @@ pub fn in_msl(name: &str) -> bool {
         || among(stem(name.strip_prefix("packed_").unwrap_or(name)), &[SIZED])
         || is_sized_scalar(name)
         || name.starts_with("M_") && (name.ends_with("_F") || name.ends_with("_H"))
-        || FAMILIES.split_ascii_whitespace().any(|family| name.starts_with(family))
+        || FAMILIES
+            .split_ascii_whitespace()
+            .any(|family| name.starts_with(family))
 }
 
 pub fn in_wgsl(name: &str) -> bool {

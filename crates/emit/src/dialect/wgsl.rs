@@ -25,20 +25,46 @@ impl Dialect for Wgsl {
 
     fn type_name(&self, unit: &Unit, ty: Type, usage: Usage) -> String {
         let image = match (unit.module.types.kind(ty), unit.module.types.as_image(ty)) {
-            (TypeKind::Array { element, length: None, .. }, _) => {
+            (
+                TypeKind::Array {
+                    element,
+                    length: None,
+                    ..
+                },
+                _,
+            ) => {
                 return format!("array<{}>", unit.type_name(element));
             }
             (TypeKind::Array { element, .. }, _) => {
                 return format!("array<{}, {}>", unit.type_name(element), unit.length(ty));
             }
-            (_, None) => return if usage.compared { "sampler_comparison" } else { "sampler" }.into(),
+            (_, None) => {
+                return if usage.compared {
+                    "sampler_comparison"
+                } else {
+                    "sampler"
+                }
+                .into();
+            }
             (_, Some(image)) => image,
         };
-        let kinds =
-            [(usage.compared, "depth"), (image.storage, "storage"), (image.multisampled, "multisampled")];
-        let dims = [(Dim::D1, "1d"), (Dim::D2, "2d"), (Dim::D3, "3d"), (Dim::Cube, "cube")]
-            .map(|(dim, word)| (dim == image.dim, word));
-        let words = kinds.into_iter().chain(dims).chain([(image.arrayed, "array")]).filter(|word| word.0);
+        let kinds = [
+            (usage.compared, "depth"),
+            (image.storage, "storage"),
+            (image.multisampled, "multisampled"),
+        ];
+        let dims = [
+            (Dim::D1, "1d"),
+            (Dim::D2, "2d"),
+            (Dim::D3, "3d"),
+            (Dim::Cube, "cube"),
+        ]
+        .map(|(dim, word)| (dim == image.dim, word));
+        let words = kinds
+            .into_iter()
+            .chain(dims)
+            .chain([(image.arrayed, "array")])
+            .filter(|word| word.0);
         let name: String = words.map(|word| format!("_{}", word.1)).collect();
         let access = if !usage.written {
             "read"
@@ -50,7 +76,10 @@ impl Dialect for Wgsl {
         match types::format(image.format).filter(|_| image.storage) {
             _ if usage.compared => format!("texture{name}"),
             Some(format) => format!("texture{name}<{}, {access}>", format.wgsl),
-            None => format!("texture{name}<{}>", unit.type_name(Type::scalar(image.texel))),
+            None => format!(
+                "texture{name}<{}>",
+                unit.type_name(Type::scalar(image.texel))
+            ),
         }
     }
 
@@ -68,19 +97,34 @@ impl Dialect for Wgsl {
     }
 
     fn preamble(&self, unit: &Unit, text: &mut Text, rest: &str) {
-        let used =
-            EXTENSIONS.iter().filter(|extension| rest.contains(extension.1)).map(|extension| extension.0);
+        let used = EXTENSIONS
+            .iter()
+            .filter(|extension| rest.contains(extension.1))
+            .map(|extension| extension.0);
         let asked = [
             (unit.has_scalar(Scalar::F16), "f16"),
-            (unit.shader.support.has(formula![wgsl_subgroups]), "subgroups"),
+            (
+                unit.shader.support.has(formula![wgsl_subgroups]),
+                "subgroups",
+            ),
         ];
-        used.chain(asked.iter().filter(|extension| extension.0).map(|extension| extension.1))
-            .for_each(|name| text.line(format!("enable {name};")));
-        // WGSL proves less about uniformity than a shader's author knows, and SPIR-V asks for no proof.
-        let takes_derivatives =
-            ["textureSample(", "textureSampleBias(", "textureSampleCompare(", "dpd", "fwidth"]
+        used.chain(
+            asked
                 .iter()
-                .any(|call| rest.contains(call));
+                .filter(|extension| extension.0)
+                .map(|extension| extension.1),
+        )
+        .for_each(|name| text.line(format!("enable {name};")));
+        // WGSL proves less about uniformity than a shader's author knows, and SPIR-V asks for no proof.
+        let takes_derivatives = [
+            "textureSample(",
+            "textureSampleBias(",
+            "textureSampleCompare(",
+            "dpd",
+            "fwidth",
+        ]
+        .iter()
+        .any(|call| rest.contains(call));
         let branches = |&id: &FuncId| unit.module.functions[id].live_regions().len() > 1;
         if takes_derivatives && unit.functions.iter().any(branches) {
             text.line("diagnostic(off, derivative_uniformity);");
@@ -104,7 +148,9 @@ impl Dialect for Wgsl {
         );
         text.line(match spec_id.filter(|_| derived.is_none()) {
             Some(spec_id) if unit.shader.lengths.contains(&id) => {
-                format!("const {rest} // Constant {spec_id} sizes an array, so it cannot be overridden.")
+                format!(
+                    "const {rest} // Constant {spec_id} sizes an array, so it cannot be overridden."
+                )
             }
             None if unit.shader.lengths.contains(&id) => format!("const {rest}"),
             Some(spec_id) => format!("@id({spec_id}) override {rest}"),
@@ -117,8 +163,12 @@ impl Dialect for Wgsl {
         // Padding is room that the member before it claims.
         let line = |(at, &(member, name)): (usize, &(&Member, &str))| {
             let after = members.get(at + 1).and_then(|next| unit.padding(next.0));
-            let size = after.map_or(String::new(), |[bytes, own]| format!("@size({}) ", own + bytes));
-            let place = unit.interface_class(id).map_or(size, |_| attributes(unit, &member.decorations));
+            let size = after.map_or(String::new(), |[bytes, own]| {
+                format!("@size({}) ", own + bytes)
+            });
+            let place = unit
+                .interface_class(id)
+                .map_or(size, |_| attributes(unit, &member.decorations));
             match unit.padding(member) {
                 Some([bytes, _]) => (at == 0).then(|| format!("@size({bytes}) {name}: u32,")),
                 None => Some(format!("{place}{name}: {},", unit.type_name(member.ty))),
@@ -135,21 +185,32 @@ impl Dialect for Wgsl {
         let global = &unit.module.globals[id];
         let (keyword, value) = match global.class {
             StorageClass::Input | StorageClass::Output => return,
-            StorageClass::Private => {
-                (if is_constant(global) { "const" } else { "var<private>" }, unit.initializer(id))
-            }
+            StorageClass::Private => (
+                if is_constant(global) {
+                    "const"
+                } else {
+                    "var<private>"
+                },
+                unit.initializer(id),
+            ),
             StorageClass::Workgroup => ("var<workgroup>", String::new()),
             StorageClass::Uniform => ("var<uniform>", String::new()),
             StorageClass::PushConstant => ("var<immediate>", String::new()),
             StorageClass::StorageBuffer => (
-                if is_constant(global) { "var<storage, read>" } else { "var<storage, read_write>" },
+                if is_constant(global) {
+                    "var<storage, read>"
+                } else {
+                    "var<storage, read_write>"
+                },
                 String::new(),
             ),
             _ => ("var", String::new()),
         };
-        let slot = unit.shader.slots.resources[id].filter(|_| global.class != StorageClass::PushConstant);
-        let place =
-            slot.map_or(String::new(), |slot| format!("@group({}) @binding({}) ", slot.space, slot.index));
+        let slot =
+            unit.shader.slots.resources[id].filter(|_| global.class != StorageClass::PushConstant);
+        let place = slot.map_or(String::new(), |slot| {
+            format!("@group({}) @binding({}) ", slot.space, slot.index)
+        });
         text.line(format!(
             "{place}{keyword} {}: {}{value};",
             unit.names.globals[&id],
@@ -157,7 +218,13 @@ impl Dialect for Wgsl {
         ));
     }
 
-    fn signature(&self, unit: &Unit, text: &mut Text, id: FuncId, params: &[String]) -> Vec<String> {
+    fn signature(
+        &self,
+        unit: &Unit,
+        text: &mut Text,
+        id: FuncId,
+        params: &[String],
+    ) -> Vec<String> {
         let func = &unit.module.functions[id];
         let param = |(&param, name): (&InstId, &String)| {
             let (direction, ty, usage) = unit.copied_param(id, param);
@@ -168,32 +235,49 @@ impl Dialect for Wgsl {
                 format!("{name}: ptr<function, {ty}>")
             }
         };
-        let (mut params, mut first_lines): (Vec<String>, _) =
-            (func.params().iter().zip(params).map(param).collect(), Vec::new());
+        let (mut params, mut first_lines): (Vec<String>, _) = (
+            func.params().iter().zip(params).map(param).collect(),
+            Vec::new(),
+        );
         if id == unit.shader.entry().function {
             let size = unit.shader.entry().workgroup_size.map(|size| {
                 format!(
                     " @workgroup_size({})",
-                    size.map(|axis| unit.size(axis)).join(", ").trim_end_matches(", 1")
+                    size.map(|axis| unit.size(axis))
+                        .join(", ")
+                        .trim_end_matches(", 1")
                 )
             });
             debug_assert_eq!(size.is_some(), unit.shader.support.stage == Stage::Compute);
-            text.line(format!("@{}{}", unit.shader.support.stage.name(), size.unwrap_or_default()));
-            let declare =
-                |id: GlobalId| format!("{}: {}", unit.names.globals[&id], unit.global_type_name(id));
+            text.line(format!(
+                "@{}{}",
+                unit.shader.support.stage.name(),
+                size.unwrap_or_default()
+            ));
+            let declare = |id: GlobalId| {
+                format!("{}: {}", unit.names.globals[&id], unit.global_type_name(id))
+            };
             params.extend(
-                unit.globals_of(StorageClass::Input)
-                    .map(|id| attributes(unit, &unit.module.globals[id].decorations) + &declare(id)),
+                unit.globals_of(StorageClass::Input).map(|id| {
+                    attributes(unit, &unit.module.globals[id].decorations) + &declare(id)
+                }),
             );
-            first_lines
-                .extend(unit.globals_of(StorageClass::Output).map(|id| format!("var {};", declare(id))));
+            first_lines.extend(
+                unit.globals_of(StorageClass::Output)
+                    .map(|id| format!("var {};", declare(id))),
+            );
         }
         let result = if func.result == Type::VOID {
             String::new()
         } else {
             format!(" -> {}", unit.type_name(func.result))
         };
-        function_head(text, &format!("fn {}", unit.names.functions[&id]), &params, &result);
+        function_head(
+            text,
+            &format!("fn {}", unit.names.functions[&id]),
+            &params,
+            &result,
+        );
         first_lines
     }
 
@@ -219,7 +303,10 @@ impl Dialect for Wgsl {
 }
 
 fn attributes(unit: &Unit, decorations: &Decorations) -> String {
-    let numbers = [(Decoration::Location, "location"), (Decoration::Index, "blend_src")];
+    let numbers = [
+        (Decoration::Location, "location"),
+        (Decoration::Index, "blend_src"),
+    ];
     let mut all: Vec<String> = numbers
         .iter()
         .filter_map(|&(kind, word)| Some(format!("@{word}({})", decorations.literal(kind)?)))
@@ -227,7 +314,8 @@ fn attributes(unit: &Unit, decorations: &Decorations) -> String {
     let built_in = semantic(unit.module, decorations);
     all.extend(built_in.map(|name| format!("@builtin({name})")));
     all.extend(
-        (built_in == Some("position") && decorations.has(Decoration::Invariant)).then(|| "@invariant".into()),
+        (built_in == Some("position") && decorations.has(Decoration::Invariant))
+            .then(|| "@invariant".into()),
     );
     all.extend(match unit.interpolation(decorations)[..] {
         [] => None,

@@ -4,12 +4,23 @@ use glisten_grammar::StorageClass;
 use glisten_ir::*;
 
 pub fn array_of(module: &mut Module, element: Type, length: Option<ConstId>) -> Type {
-    module.types.intern(TypeKind::Array { element, length, stride: None })
+    module.types.intern(TypeKind::Array {
+        element,
+        length,
+        stride: None,
+    })
 }
 
 /// `ty` with `element` in place of what its arrays hold.
 pub fn with_element(module: &mut Module, ty: Type, element: Type) -> Type {
-    let TypeKind::Array { element: inner, length, .. } = module.types.kind(ty) else { return element };
+    let TypeKind::Array {
+        element: inner,
+        length,
+        ..
+    } = module.types.kind(ty)
+    else {
+        return element;
+    };
     let inner = with_element(module, inner, element);
     array_of(module, inner, length)
 }
@@ -27,12 +38,18 @@ pub fn is_array(module: &Module, ty: Type) -> bool {
 }
 
 pub fn is_aggregate(module: &Module, ty: Type) -> bool {
-    matches!(module.types.kind(ty), TypeKind::Array { .. } | TypeKind::Struct(_))
+    matches!(
+        module.types.kind(ty),
+        TypeKind::Array { .. } | TypeKind::Struct(_)
+    )
 }
 
 /// What a pointer points to; any other type itself.
 pub fn pointee(module: &Module, ty: Type) -> Type {
-    module.types.as_pointer(ty).map_or(ty, |(_, pointee)| pointee)
+    module
+        .types
+        .as_pointer(ty)
+        .map_or(ty, |(_, pointee)| pointee)
 }
 
 pub fn add_global(module: &mut Module, name: &str, class: StorageClass, ty: Type) -> GlobalId {
@@ -47,10 +64,18 @@ pub fn retype_global(module: &mut Module, id: GlobalId, class: StorageClass, ty:
 }
 
 pub fn member(module: &mut Module, name: &str, ty: Type) -> Member {
-    Member { name: Some(module.names.intern(name)), ty, decorations: Decorations::default() }
+    Member {
+        name: Some(module.names.intern(name)),
+        ty,
+        decorations: Decorations::default(),
+    }
 }
 
 pub fn add_struct(module: &mut Module, name: &str, members: Vec<Member>) -> Type {
     let name = Some(module.names.intern(name));
-    module.types.add_struct(Struct { name, members, decorations: Decorations::default() })
+    module.types.add_struct(Struct {
+        name,
+        members,
+        decorations: Decorations::default(),
+    })
 }

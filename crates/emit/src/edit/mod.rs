@@ -34,7 +34,11 @@ pub fn rewrite(
                     continue;
                 };
                 for arg in &mut b.func.insts[inst].args {
-                    if let Some(value) = arg.as_value().and_then(Value::as_inst).and_then(|id| replaced[id]) {
+                    if let Some(value) = arg
+                        .as_value()
+                        .and_then(Value::as_inst)
+                        .and_then(|id| replaced[id])
+                    {
                         *arg = Operand::Value(value);
                     }
                 }
@@ -62,8 +66,14 @@ pub fn rewrite(
     })
 }
 
-pub fn rewrite_all(module: &mut Module, mut visit: impl FnMut(&mut Builder, InstId) -> Legal<Edit>) -> Legal {
-    module.live_functions().into_iter().try_for_each(|id| rewrite(module, id, &mut visit))
+pub fn rewrite_all(
+    module: &mut Module,
+    mut visit: impl FnMut(&mut Builder, InstId) -> Legal<Edit>,
+) -> Legal {
+    module
+        .live_functions()
+        .into_iter()
+        .try_for_each(|id| rewrite(module, id, &mut visit))
 }
 
 /// Opens a function with a builder whose code goes nowhere until [`take_built`] is called.
@@ -76,7 +86,9 @@ pub fn build<R>(module: &mut Module, id: FuncId, change: impl FnOnce(&mut Builde
 }
 
 pub fn take_built(b: &mut Builder) -> Vec<Node> {
-    let scratch = b.region().expect("what passes build goes on to the next node");
+    let scratch = b
+        .region()
+        .expect("what passes build goes on to the next node");
     std::mem::take(&mut b.func.regions[scratch].nodes)
 }
 

@@ -24,7 +24,8 @@ impl Build for Builder<'_> {
 
     fn folded(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         let operands: Operands = args.iter().map(|&arg| arg.into()).collect();
-        fold_constant(self.module, op, ty, &operands).map_or_else(|| self.inst(op, ty, operands), Value::from)
+        fold_constant(self.module, op, ty, &operands)
+            .map_or_else(|| self.inst(op, ty, operands), Value::from)
     }
 
     fn part_pointer(&mut self, pointer: Value, index: u32) -> Value {
@@ -40,8 +41,10 @@ impl Build for Builder<'_> {
             return self.extract(vector, only);
         }
         let ty = Type::vector(shape.scalar, picked.len() as u8);
-        let args: Operands =
-            [vector.into(); 2].into_iter().chain(picked.into_iter().map(Operand::Literal)).collect();
+        let args: Operands = [vector.into(); 2]
+            .into_iter()
+            .chain(picked.into_iter().map(Operand::Literal))
+            .collect();
         fold_constant(self.module, Op::VectorShuffle, ty, &args)
             .map_or_else(|| self.inst(Op::VectorShuffle, ty, args), Value::from)
     }

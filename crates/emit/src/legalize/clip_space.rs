@@ -11,14 +11,17 @@ use crate::shader::Shader;
 use crate::support::Legal;
 
 pub fn convert_depth(shader: &mut Shader) -> Legal {
-    let Some((range, position)) = shader.depth.zip(super::built_in_blocks::find(shader, BuiltIn::Position))
+    let Some((range, position)) = shader
+        .depth
+        .zip(super::built_in_blocks::find(shader, BuiltIn::Position))
     else {
         return Ok(());
     };
     let entry = shader.entry().function;
     build(&mut shader.module, entry, |b| {
         before_returns(b, |b, _| {
-            let [z_pointer, w_pointer] = [2, 3].map(|index| b.part_pointer(Value::Global(position), index));
+            let [z_pointer, w_pointer] =
+                [2, 3].map(|index| b.part_pointer(Value::Global(position), index));
             let [z, w] = [z_pointer, w_pointer].map(|pointer| b.load(pointer));
             let [half, two] =
                 [0.5, 2.0].map(|value| b.module.number(Number::float(Scalar::F32, value)).into());

@@ -44,23 +44,44 @@ fn fold(
     effects: &Effects,
     node: Node,
 ) -> Option<(Vec<InstId>, InstId)> {
-    let Node::Construct(id) = node else { return None };
-    let Construct { kind: ConstructKind::If(condition), arms, results, .. } = &func.constructs[id] else {
+    let Node::Construct(id) = node else {
         return None;
     };
-    let (&[result], mut insts) = (&results[..], Vec::new()) else { return None };
-    let shape = func.insts[result].ty.shape().filter(|shape| !shape.is_matrix())?;
+    let Construct {
+        kind: ConstructKind::If(condition),
+        arms,
+        results,
+        ..
+    } = &func.constructs[id]
+    else {
+        return None;
+    };
+    let (&[result], mut insts) = (&results[..], Vec::new()) else {
+        return None;
+    };
+    let shape = func.insts[result]
+        .ty
+        .shape()
+        .filter(|shape| !shape.is_matrix())?;
     for &arm in arms {
         insts.extend(func.insts_in(arm));
-        if func.regions[arm].exit.target != Target::After(id) || func.constructs_in(arm).next().is_some() {
+        if func.regions[arm].exit.target != Target::After(id)
+            || func.constructs_in(arm).next().is_some()
+        {
             return None;
         }
     }
-    let ([yes, no], condition) = ([0, 1].map(|at| func.regions[arms[at]].exit.args[0]), *condition);
+    let ([yes, no], condition) = (
+        [0, 1].map(|at| func.regions[arms[at]].exit.args[0]),
+        *condition,
+    );
     let is = |value: Value, truth: bool| {
-        value == condition || module.as_number(value) == Some(Number::int(Scalar::Bool, truth.into()))
+        value == condition
+            || module.as_number(value) == Some(Number::int(Scalar::Bool, truth.into()))
     };
-    let negated = func.defined_by(condition, Op::LogicalNot).map(|not| not.value(0));
+    let negated = func
+        .defined_by(condition, Op::LogicalNot)
+        .map(|not| not.value(0));
     let (op, values) = match shape.ty() {
         Type::BOOL if is(no, false) => (Op::LogicalAnd, vec![condition, yes]),
         Type::BOOL if is(yes, true) => (Op::LogicalOr, vec![condition, no]),
@@ -72,8 +93,9 @@ fn fold(
         let (inst, access) = (&func.insts[id], effects.access(module, func, id));
         let is_statement = template(module, inst).is_some_and(|text| text.ends_with([';', '}']));
         let is_harmless = inst.op == Op::Load || ops::row(inst.op).effect == ops::Effect::Pure;
-        let is_simple =
-            inst.ty.shape().is_some() || module.types.is_handle(inst.ty) || inst.op != Op::CompositeConstruct;
+        let is_simple = inst.ty.shape().is_some()
+            || module.types.is_handle(inst.ty)
+            || inst.op != Op::CompositeConstruct;
         let is_reread = access.reads.contains(&Memory::Shared)
             && insts
                 .iter()
@@ -94,7 +116,13 @@ fn fold(
     }
     let facts = Facts::of(language) | Facts::of_types(Type::BOOL.shape(), Some(shape));
     let text = Operand::Text(module.names.intern(&spellings(op, facts).next()?.template));
-    (func.insts[result].op, func.insts[result].args) =
-        (op, values.into_iter().map(Operand::Value).chain([text]).collect());
+    (func.insts[result].op, func.insts[result].args) = (
+        op,
+        values
+            .into_iter()
+            .map(Operand::Value)
+            .chain([text])
+            .collect(),
+    );
     Some((insts, result))
 }

@@ -18,21 +18,35 @@ pub fn declare_constants(shader: &mut Shader) -> Legal {
     let mut lengths = HashSet::default();
     for_each_type(shader, |module, ty, is_shared_variable| {
         // WGSL lets the host size the outermost array of a shared variable, and no other.
-        if let TypeKind::Array { length: Some(length), .. } = module.types.kind(ty) {
+        if let TypeKind::Array {
+            length: Some(length),
+            ..
+        } = module.types.kind(ty)
+        {
             add_with_operands(module, length, &mut lengths, is_shared_variable);
         }
     });
     let language = shader.language();
     let is_fixed = |&(_, is_shared): &(ConstId, bool)| !is_shared || language != Language::Wgsl;
-    shader.lengths = lengths.iter().filter(|length| is_fixed(length)).map(|length| length.0).collect();
+    shader.lengths = lengths
+        .iter()
+        .filter(|length| is_fixed(length))
+        .map(|length| length.0)
+        .collect();
     for axis in shader.entry().workgroup_size.into_iter().flatten() {
         add_with_operands(&shader.module, axis, &mut lengths, false);
     }
-    let mut computer =
-        Computer { sizes: lengths.iter().map(|length| length.0).collect(), ..Computer::default() };
+    let mut computer = Computer {
+        sizes: lengths.iter().map(|length| length.0).collect(),
+        ..Computer::default()
+    };
     let module = &mut shader.module;
-    let sizes: Vec<ConstId> =
-        computer.sizes.iter().copied().filter(|&id| computer.is_declared(module, id)).collect();
+    let sizes: Vec<ConstId> = computer
+        .sizes
+        .iter()
+        .copied()
+        .filter(|&id| computer.is_declared(module, id))
+        .collect();
     computer.declared.extend(sizes);
     for id in module.live_functions() {
         build(module, id, |b| computer.function(b))?;
@@ -52,7 +66,9 @@ pub fn declare_constants(shader: &mut Shader) -> Legal {
     shader.constants.sort();
     for &id in &shader.constants {
         // No language lets two constants have one id.
-        if let ConstKind::Spec { id: Some(spec_id), .. } = b.module.consts[id].kind
+        if let ConstKind::Spec {
+            id: Some(spec_id), ..
+        } = b.module.consts[id].kind
             && let first = *by_id.entry(spec_id).or_insert(id)
             && first != id
         {
@@ -77,9 +93,9 @@ fn add_with_operands(module: &Module, id: ConstId, set: &mut HashSet<(ConstId, b
                     .filter_map(|arg| arg.as_value()?.as_const())
                     .for_each(|arg| add_with_operands(module, arg, set, tag));
             }
-            ConstKind::SpecComposite(parts) => {
-                parts.iter().for_each(|&part| add_with_operands(module, part, set, tag))
-            }
+            ConstKind::SpecComposite(parts) => parts
+                .iter()
+                .for_each(|&part| add_with_operands(module, part, set, tag)),
             _ => {}
         }
     }
@@ -88,8 +104,16 @@ fn add_with_operands(module: &Module, id: ConstId, set: &mut HashSet<(ConstId, b
 /// Visits the types that code and globals have, and says of each whether it is that of a shared variable.
 fn for_each_type(shader: &Shader, mut visit: impl FnMut(&Module, Type, bool)) {
     let module = &shader.module;
-    let mut work: Vec<Type> = shader.declared_globals().iter().map(|&id| module.globals[id].ty).collect();
-    for func in module.live_functions().into_iter().map(|id| &module.functions[id]) {
+    let mut work: Vec<Type> = shader
+        .declared_globals()
+        .iter()
+        .map(|&id| module.globals[id].ty)
+        .collect();
+    for func in module
+        .live_functions()
+        .into_iter()
+        .map(|id| &module.functions[id])
+    {
         work.extend(
             func.live_insts()
                 .chain(func.locals.iter().copied())
@@ -97,8 +121,10 @@ fn for_each_type(shader: &Shader, mut visit: impl FnMut(&Module, Type, bool)) {
                 .map(|id| func.insts[id].ty),
         );
     }
-    let (mut work, mut seen): (Vec<_>, _) =
-        (work.into_iter().map(|ty| (ty, false)).collect(), HashSet::default());
+    let (mut work, mut seen): (Vec<_>, _) = (
+        work.into_iter().map(|ty| (ty, false)).collect(),
+        HashSet::default(),
+    );
     while let Some((ty, is_shared)) = work.pop() {
         if seen.insert((ty, is_shared)) {
             visit(module, ty, is_shared);
@@ -107,9 +133,12 @@ fn for_each_type(shader: &Shader, mut visit: impl FnMut(&Module, Type, bool)) {
                     work.push((pointee, class == StorageClass::Workgroup))
                 }
                 TypeKind::Array { element, .. } => work.push((element, false)),
-                TypeKind::Struct(id) => {
-                    work.extend(module.types.structs[id].members.iter().map(|member| (member.ty, false)))
-                }
+                TypeKind::Struct(id) => work.extend(
+                    module.types.structs[id]
+                        .members
+                        .iter()
+                        .map(|member| (member.ty, false)),
+                ),
                 _ => {}
             }
         }
@@ -146,20 +175,29 @@ impl Computer {
                     Node::Construct(id) => {
                         if let Some(selector) = b.func.constructs[id].kind.selector() {
                             let value = self.value(b, selector)?;
-                            *b.func.constructs[id].kind.selector_mut().expect("it has a selector") = value;
+                            *b.func.constructs[id]
+                                .kind
+                                .selector_mut()
+                                .expect("it has a selector") = value;
                         }
                         let arms = b.func.constructs[id].arms.clone();
-                        let params: Vec<InstId> =
-                            arms.iter().flat_map(|&arm| b.func.regions[arm].params.clone()).collect();
-                        params.into_iter().try_for_each(|param| self.operands(b, param))?;
+                        let params: Vec<InstId> = arms
+                            .iter()
+                            .flat_map(|&arm| b.func.regions[arm].params.clone())
+                            .collect();
+                        params
+                            .into_iter()
+                            .try_for_each(|param| self.operands(b, param))?;
                     }
                 }
                 nodes.extend(take_built(b));
                 nodes.push(node);
             }
             let args = b.func.regions[region].exit.args.clone();
-            b.func.regions[region].exit.args =
-                args.into_iter().map(|arg| self.value(b, arg)).collect::<Legal<_>>()?;
+            b.func.regions[region].exit.args = args
+                .into_iter()
+                .map(|arg| self.value(b, arg))
+                .collect::<Legal<_>>()?;
             nodes.extend(take_built(b));
             b.func.regions[region].nodes = nodes;
         }
@@ -196,15 +234,17 @@ impl Computer {
         }
         let Const { ty, kind } = b.module.consts[id].clone();
         let (op, args): (_, Operands) = match kind {
-            ConstKind::SpecComposite(parts) => {
-                (Op::CompositeConstruct, parts.iter().map(|&part| part.into()).collect())
-            }
+            ConstKind::SpecComposite(parts) => (
+                Op::CompositeConstruct,
+                parts.iter().map(|&part| part.into()).collect(),
+            ),
             ConstKind::SpecOp(op, args) => (op, args[..].into()),
             _ => return refuse(b.span, "this kind of constant"),
         };
-        let args = args
-            .into_iter()
-            .map(|arg| arg.as_value().map_or(Ok(arg), |value| Ok(self.part(b, value)?.into())));
+        let args = args.into_iter().map(|arg| {
+            arg.as_value()
+                .map_or(Ok(arg), |value| Ok(self.part(b, value)?.into()))
+        });
         let args = args.collect::<Legal<Operands>>()?;
         Ok(*self.computed.entry(id).or_insert(b.inst(op, ty, args)))
     }
@@ -213,7 +253,13 @@ impl Computer {
 fn store_initializers(shader: &mut Shader) -> Legal {
     let mut stores = Vec::new();
     for id in shader.declared_globals() {
-        let Global { class, initializer: Some(value), span, .. } = shader.module.globals[id] else {
+        let Global {
+            class,
+            initializer: Some(value),
+            span,
+            ..
+        } = shader.module.globals[id]
+        else {
             continue;
         };
         if class == StorageClass::Workgroup {
@@ -231,7 +277,9 @@ fn store_initializers(shader: &mut Shader) -> Legal {
     }
     let entry = shader.entry().function;
     build(&mut shader.module, entry, |b| {
-        stores.into_iter().for_each(|(id, value)| b.store(Value::Global(id), value.into()));
+        stores
+            .into_iter()
+            .for_each(|(id, value)| b.store(Value::Global(id), value.into()));
         insert_built(b, b.func.body(), 0);
     });
     Ok(())
@@ -240,9 +288,9 @@ fn store_initializers(shader: &mut Shader) -> Legal {
 /// Whether every language can spell a constant in a constant expression.
 fn is_literal(module: &Module, id: ConstId) -> bool {
     match &module.consts[id].kind {
-        ConstKind::Scalar(_) => {
-            module.as_number(id).is_some_and(|n| !n.scalar.is_float() || n.as_f64().is_finite())
-        }
+        ConstKind::Scalar(_) => module
+            .as_number(id)
+            .is_some_and(|n| !n.scalar.is_float() || n.as_f64().is_finite()),
         ConstKind::Composite(parts) => parts.iter().all(|&part| is_literal(module, part)),
         ConstKind::Null | ConstKind::Undef => {
             !super::zero_fills::has_open_length(module, module.consts[id].ty)

@@ -33,14 +33,26 @@ pub fn split_arrays(shader: &mut Shader) -> Legal {
                 (is_old || support.is_es(), C::StorageBuffer),
                 (is_strict, C::Output),
             ];
-            limited.into_iter().filter(|class| class.0).map(|class| class.1).collect()
+            limited
+                .into_iter()
+                .filter(|class| class.0)
+                .map(|class| class.1)
+                .collect()
         }
     };
     let keeps_arrays = matches!(shader.language(), Language::Glsl | Language::Hlsl);
-    let mut splitter = Splitter { classes, keeps_arrays, elements: HashMap::default(), made: Vec::new() };
+    let mut splitter = Splitter {
+        classes,
+        keeps_arrays,
+        elements: HashMap::default(),
+        made: Vec::new(),
+    };
     rewrite_all(&mut shader.module, |b, id| {
         let inst = b.func.insts[id].clone();
-        if b.module.types.is_handle(inst.ty) || inst.values().all(|value| splitter.choice(b, value).is_none())
+        if b.module.types.is_handle(inst.ty)
+            || inst
+                .values()
+                .all(|value| splitter.choice(b, value).is_none())
         {
             return Ok(Edit::Keep);
         }
@@ -49,8 +61,14 @@ pub fn split_arrays(shader: &mut Shader) -> Legal {
     for (array, index, element) in splitter.made {
         let count = element_count(&shader.module, shader.module.global_type(element));
         let slot = shader.slots.resources[array];
-        shader.slots.resources[element] = slot.map(|slot| Slot { index: slot.index + index * count, ..slot });
-        shader.usage.insert(Handle::Global(element), shader.usage_of(Handle::Global(array)));
+        shader.slots.resources[element] = slot.map(|slot| Slot {
+            index: slot.index + index * count,
+            ..slot
+        });
+        shader.usage.insert(
+            Handle::Global(element),
+            shader.usage_of(Handle::Global(array)),
+        );
     }
     Ok(())
 }
@@ -65,18 +83,21 @@ struct Splitter {
 
 impl Splitter {
     fn array(&self, module: &Module, value: Value) -> Option<GlobalId> {
-        let Value::Global(id) = value else { return None };
+        let Value::Global(id) = value else {
+            return None;
+        };
         let (class, ty) = (module.globals[id].class, module.global_type(id));
         let is_resource = class != StorageClass::UniformConstant || module.types.is_handle(ty);
         // ESSL limits the indexing of a vector output too.
-        let has_elements =
-            is_array(module, ty) || class == StorageClass::Output && module.part_count(ty).is_some();
+        let has_elements = is_array(module, ty)
+            || class == StorageClass::Output && module.part_count(ty).is_some();
         (self.classes.contains(&class) && has_elements && is_resource).then_some(id)
     }
 
     /// An array that a pointer or handle is derived from, and the index into it.
     fn choice(&self, b: &Builder, value: Value) -> Option<(GlobalId, Value)> {
-        let inst = Some(&b.func.insts[value.as_inst()?]).filter(|inst| b.module.types.is_handle(inst.ty))?;
+        let inst = Some(&b.func.insts[value.as_inst()?])
+            .filter(|inst| b.module.types.is_handle(inst.ty))?;
         match self.array(b.module, inst.values().next()?) {
             Some(array) if inst.op == Op::AccessChain => Some((array, inst.value(1)))
                 .filter(|(_, index)| !self.keeps_arrays || b.module.as_u32(*index).is_none()),
@@ -114,28 +135,39 @@ impl Splitter {
             b.exit(after, (inst.ty != Type::VOID).then_some(value).as_slice());
         }
         b.close();
-        Ok(if inst.ty == Type::VOID { index } else { Value::Inst(b.func.add_param(after, inst.ty, None)) })
+        Ok(if inst.ty == Type::VOID {
+            index
+        } else {
+            Value::Inst(b.func.add_param(after, inst.ty, None))
+        })
     }
 
     /// An instruction with its pointers and handles derived anew, for the case that `index` is `at`.
     fn assume(&mut self, b: &mut Builder, inst: &Inst, index: Value, at: u32) -> Inst {
         let mut copy = inst.clone();
         for arg in &mut copy.args {
-            let Some(id) =
-                arg.as_value().filter(|&value| self.choice(b, value).is_some()).and_then(Value::as_inst)
+            let Some(id) = arg
+                .as_value()
+                .filter(|&value| self.choice(b, value).is_some())
+                .and_then(Value::as_inst)
             else {
                 continue;
             };
             let source = b.func.insts[id].clone();
             *arg = Operand::Value(match self.array(b.module, source.value(0)) {
                 Some(array) if source.value(1) == index && self.keeps_arrays => {
-                    let indices: Vec<Value> =
-                        [b.uint(at)].into_iter().chain(source.values().skip(2)).collect();
+                    let indices: Vec<Value> = [b.uint(at)]
+                        .into_iter()
+                        .chain(source.values().skip(2))
+                        .collect();
                     b.access(Value::Global(array), &indices)
                 }
                 Some(array) if source.value(1) == index => {
                     let element = self.element(b.module, array, at);
-                    b.access(Value::Global(element), &source.values().skip(2).collect::<Vec<_>>())
+                    b.access(
+                        Value::Global(element),
+                        &source.values().skip(2).collect::<Vec<_>>(),
+                    )
                 }
                 _ => {
                     let source = self.assume(b, &source, index, at);
@@ -149,10 +181,19 @@ impl Splitter {
     fn element(&mut self, module: &mut Module, array: GlobalId, at: u32) -> GlobalId {
         *self.elements.entry((array, at)).or_insert_with(|| {
             let name = format!("{}_{at}", module.global_name(array));
-            let held = module.types.part(module.global_type(array), 0).expect("it is an array");
-            let (name, ty) =
-                (Some(module.names.intern(&name)), module.types.pointer(module.globals[array].class, held));
-            let element = module.globals.push(Global { name, ty, ..module.globals[array].clone() });
+            let held = module
+                .types
+                .part(module.global_type(array), 0)
+                .expect("it is an array");
+            let (name, ty) = (
+                Some(module.names.intern(&name)),
+                module.types.pointer(module.globals[array].class, held),
+            );
+            let element = module.globals.push(Global {
+                name,
+                ty,
+                ..module.globals[array].clone()
+            });
             self.made.push((array, at, element));
             element
         })

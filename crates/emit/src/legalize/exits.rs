@@ -19,18 +19,22 @@ pub fn legalize_exits(shader: &mut Shader) -> Legal {
         for region in func.live_regions() {
             for construct in func.constructs_in(region).map(|id| &func.constructs[id]) {
                 for (index, &arm) in construct.arms.iter().enumerate() {
-                    in_continuing[arm] =
-                        in_continuing[region] || index == 1 && matches!(construct.kind, ConstructKind::Loop);
+                    in_continuing[arm] = in_continuing[region]
+                        || index == 1 && matches!(construct.kind, ConstructKind::Loop);
                 }
             }
             let is_discard = matches!(func.regions[region].nodes.last(), Some(&Node::Inst(last)) if ends(&func.insts[last]));
-            let returns = region == func.body() || must_return && is_discard && !in_continuing[region];
+            let returns =
+                region == func.body() || must_return && is_discard && !in_continuing[region];
             if func.regions[region].exit.target == Target::Unreachable && returns {
                 let args = (func.result != Type::VOID)
                     .then(|| module.undef(func.result).into())
                     .into_iter()
                     .collect();
-                func.regions[region].exit = Exit { target: Target::Return, args };
+                func.regions[region].exit = Exit {
+                    target: Target::Return,
+                    args,
+                };
             }
         }
     });
@@ -45,7 +49,11 @@ pub fn must_return_after_discard(module: &Module, language: Language) -> bool {
             .flat_map(|region| func.constructs_in(region))
             .any(|id| matches!(func.constructs[id].kind, ConstructKind::Loop))
     };
-    language != Language::Glsl && module.live_functions().iter().any(|&id| has_loop(&module.functions[id]))
+    language != Language::Glsl
+        && module
+            .live_functions()
+            .iter()
+            .any(|&id| has_loop(&module.functions[id]))
 }
 
 pub fn discards(func: &Function) -> bool {

@@ -30,12 +30,19 @@ impl Helpers {
         ty: Type,
         args: &[Value],
     ) -> Option<Value> {
-        let key = (op, ty, args.iter().map(|&arg| b.type_of(arg)).collect::<Vec<_>>());
+        let key = (
+            op,
+            ty,
+            args.iter().map(|&arg| b.type_of(arg)).collect::<Vec<_>>(),
+        );
         let function = match self.known.get(&key) {
             Some(&function) => function,
             None => {
                 let mut function = define(b.module, op, ty, &key.2)?;
-                let subject = ty.shape().filter(|shape| !shape.is_scalar()).or(key.2[0].shape())?;
+                let subject = ty
+                    .shape()
+                    .filter(|shape| !shape.is_scalar())
+                    .or(key.2[0].shape())?;
                 let suffix = types::numeric_name(language, subject).replace(['<', '>'], "");
                 function.name = Some(b.module.names.intern(&format!("{name}_{suffix}")));
                 let function = b.module.functions.push(function);
@@ -44,18 +51,31 @@ impl Helpers {
                 function
             }
         };
-        Some(b.inst(
-            Op::FunctionCall,
-            ty,
-            [Operand::Func(function)].into_iter().chain(args.iter().map(|&arg| arg.into())).collect(),
-        ))
+        Some(
+            b.inst(
+                Op::FunctionCall,
+                ty,
+                [Operand::Func(function)]
+                    .into_iter()
+                    .chain(args.iter().map(|&arg| arg.into()))
+                    .collect(),
+            ),
+        )
     }
 }
 
 fn define(module: &mut Module, op: Op, result: Type, types: &[Type]) -> Option<Function> {
     let shapes: Vec<Shape> = types.iter().map(|ty| ty.shape()).collect::<Option<_>>()?;
-    let first = result.shape().or_else(|| module.types.part(result, 0)?.shape())?;
-    let mut b = Builder::new(module, Function { result, ..Function::default() });
+    let first = result
+        .shape()
+        .or_else(|| module.types.part(result, 0)?.shape())?;
+    let mut b = Builder::new(
+        module,
+        Function {
+            result,
+            ..Function::default()
+        },
+    );
     let name = |(&ty, name): (&Type, &str)| {
         let param = b.param(ty);
         b.func.insts[param].name = Some(b.module.names.intern(name));
@@ -63,23 +83,45 @@ fn define(module: &mut Module, op: Op, result: Type, types: &[Type]) -> Option<F
     };
     let params: Vec<Value> = types.iter().zip(["a", "b", "c", "d"]).map(name).collect();
     // These have rows for scalars only. Other formulas work on whole vectors if all their operands are.
-    let is_per_component =
-        matches!(op, Op::Select | Op::QuantizeToF16) || op == Op::Bitcast && shapes[0].rows == first.rows;
+    let is_per_component = matches!(op, Op::Select | Op::QuantizeToF16)
+        || op == Op::Bitcast && shapes[0].rows == first.rows;
     let is_whole = ops::row(op).componentwise
         && !is_per_component
         && shapes.iter().all(|shape| shape.rows == first.rows);
-    let has_narrow = shapes.iter().chain([&first]).any(|shape| matches!(shape.scalar.bits(), 8 | 16));
-    let code =
-        Code { f: RefCell::new(Folder::new(b)), rows: if is_whole { first.rows } else { 1 }, has_narrow };
-    let operands: Vec<_> =
-        params.iter().zip(&shapes).map(|(&param, &shape)| code.operand(param, shape, is_whole)).collect();
+    let has_narrow = shapes
+        .iter()
+        .chain([&first])
+        .any(|shape| matches!(shape.scalar.bits(), 8 | 16));
+    let code = Code {
+        f: RefCell::new(Folder::new(b)),
+        rows: if is_whole { first.rows } else { 1 },
+        has_narrow,
+    };
+    let operands: Vec<_> = params
+        .iter()
+        .zip(&shapes)
+        .map(|(&param, &shape)| code.operand(param, shape, is_whole))
+        .collect();
     let parts: Vec<Value> = match op {
         ops::UMUL_HIGH | ops::SMUL_HIGH => {
-            let [a, c] = [0, 1].map(|at| Term { emit: &code, part: operands[at].parts[0] });
+            let [a, c] = [0, 1].map(|at| Term {
+                emit: &code,
+                part: operands[at].parts[0],
+            });
             vec![high_product(a, c).part.value]
         }
         Op::Floor | Op::Ceil | Op::Trunc | Op::Round | Op::RoundEven => {
-            vec![whole_number(op, Term { emit: &code, part: operands[0].parts[0] }).part.value]
+            vec![
+                whole_number(
+                    op,
+                    Term {
+                        emit: &code,
+                        part: operands[0].parts[0],
+                    },
+                )
+                .part
+                .value,
+            ]
         }
         _ if is_per_component => {
             let component = |at: usize| {
@@ -92,12 +134,23 @@ fn define(module: &mut Module, op: Op, result: Type, types: &[Type]) -> Option<F
             (0..first.rows.into()).map(component).collect()
         }
         _ => {
-            let shape = if is_whole { Shape::vector(first.scalar, 1) } else { first };
-            expand::expand(&code, op, shape, &operands)?.iter().map(|part| part.value).collect()
+            let shape = if is_whole {
+                Shape::vector(first.scalar, 1)
+            } else {
+                first
+            };
+            expand::expand(&code, op, shape, &operands)?
+                .iter()
+                .map(|part| part.value)
+                .collect()
         }
     };
     let mut b = code.f.into_inner().b;
-    let value = if is_whole { parts[0] } else { assemble(&mut b, result, &mut parts.into_iter()) };
+    let value = if is_whole {
+        parts[0]
+    } else {
+        assemble(&mut b, result, &mut parts.into_iter())
+    };
     b.exit(Target::Return, &[value]);
     Some(b.finish())
 }
@@ -108,7 +161,13 @@ fn assemble(b: &mut Builder, ty: Type, scalars: &mut impl Iterator<Item = Value>
         let scalar = scalars.next().expect("the formula gives every component");
         return b.cast(scalar, ty.component().expect("a leaf is a scalar"));
     };
-    let part = |index| assemble(b, b.module.types.part(ty, index).expect("it has the part"), scalars);
+    let part = |index| {
+        assemble(
+            b,
+            b.module.types.part(ty, index).expect("it has the part"),
+            scalars,
+        )
+    };
     let parts: Vec<Value> = (0..count).map(part).collect();
     compose(b, ty, &parts)
 }
@@ -132,7 +191,10 @@ fn whole_number<E: Emit>(op: Op, x: Term<'_, E>) -> Term<'_, E> {
     const HALF: f64 = (1u64 << 26) as f64;
     let high = (x * HALF.recip()).convert(Scalar::I32).convert(x.scalar()) * HALF;
     let low = (x - high).convert(Scalar::I32);
-    let toward_zero = x.abs().lt(HALF * HALF).select(high + low.convert(x.scalar()), x);
+    let toward_zero = x
+        .abs()
+        .lt(HALF * HALF)
+        .select(high + low.convert(x.scalar()), x);
     let rest = x - toward_zero;
     let goes_away = match op {
         Op::Trunc => return toward_zero,
@@ -154,12 +216,18 @@ struct Code<'a> {
 impl Code<'_> {
     fn operand(&self, value: Value, shape: Shape, is_whole: bool) -> expand::Operand<Value> {
         if is_whole {
-            return expand::Operand::scalar(Part { scalar: shape.scalar, value });
+            return expand::Operand::scalar(Part {
+                scalar: shape.scalar,
+                value,
+            });
         }
         let b = &mut self.f.borrow_mut().b;
         let mut values = vec![value];
         while b.type_of(values[0]).as_scalar().is_none() {
-            let count = b.module.part_count(b.type_of(values[0])).expect("it is a vector or matrix");
+            let count = b
+                .module
+                .part_count(b.type_of(values[0]))
+                .expect("it is a vector or matrix");
             values = values
                 .iter()
                 .flat_map(|&whole| (0..count).map(move |at| (whole, at)))
@@ -168,13 +236,21 @@ impl Code<'_> {
         }
         expand::Operand {
             shape,
-            parts: values.into_iter().map(|value| Part { scalar: shape.scalar, value }).collect(),
+            parts: values
+                .into_iter()
+                .map(|value| Part {
+                    scalar: shape.scalar,
+                    value,
+                })
+                .collect(),
         }
     }
 
     fn held(&self, scalar: Scalar) -> Scalar {
         let is_widened = scalar.is_integer() && scalar.bits() < 32 && !self.has_narrow;
-        Scalar::of(scalar.class(), 32).filter(|_| is_widened).unwrap_or(scalar)
+        Scalar::of(scalar.class(), 32)
+            .filter(|_| is_widened)
+            .unwrap_or(scalar)
     }
 }
 
@@ -183,24 +259,53 @@ impl Emit for Code<'_> {
 
     fn constant(&self, number: Number) -> Value {
         let held = self.held(number.scalar);
-        let number = if held == number.scalar { number } else { Number::int(held, number.as_i128() as i64) };
-        self.f.borrow_mut().b.module.splat(Shape::vector(held, self.rows), number).into()
+        let number = if held == number.scalar {
+            number
+        } else {
+            Number::int(held, number.as_i128() as i64)
+        };
+        self.f
+            .borrow_mut()
+            .b
+            .module
+            .splat(Shape::vector(held, self.rows), number)
+            .into()
     }
 
     fn primitive(&self, op: Op, result: Scalar, args: &[Part<Value>]) -> Value {
-        let (held, values): (_, Vec<Value>) = (self.held(result), args.iter().map(|arg| arg.value).collect());
+        let (held, values): (_, Vec<Value>) = (
+            self.held(result),
+            args.iter().map(|arg| arg.value).collect(),
+        );
         let ty = Type::vector(held, self.rows);
         let is_resize = matches!(op, Op::UConvert | Op::SConvert | Op::Bitcast)
             && self.held(args[0].scalar).bits() == held.bits();
         let value = match self.held(args[0].scalar) {
             same if is_resize && same == held => values[0],
-            _ => self.f.borrow_mut().op(if is_resize { Op::Bitcast } else { op }, ty, &values),
+            _ => self
+                .f
+                .borrow_mut()
+                .op(if is_resize { Op::Bitcast } else { op }, ty, &values),
         };
         if held == result {
             return value;
         }
-        let (wide, spare) =
-            (Term { emit: self, part: Part { scalar: held, value } }, i64::from(32 - result.bits()));
-        if result.is_signed() { wide << spare >> spare } else { wide & result.mask() as i64 }.part.value
+        let (wide, spare) = (
+            Term {
+                emit: self,
+                part: Part {
+                    scalar: held,
+                    value,
+                },
+            },
+            i64::from(32 - result.bits()),
+        );
+        if result.is_signed() {
+            wide << spare >> spare
+        } else {
+            wide & result.mask() as i64
+        }
+        .part
+        .value
     }
 }

@@ -21,7 +21,10 @@ pub fn find_usage(shader: &mut Shader) -> Legal {
         for inst in func.live_insts().map(|inst| &func.insts[inst]) {
             if let Some(callee) = inst.callee() {
                 for (arg, &param) in inst.values().zip(module.functions[callee].params()) {
-                    if module.types.is_handle(pointee(module, module.type_of(func, arg))) {
+                    if module
+                        .types
+                        .is_handle(pointee(module, module.type_of(func, arg)))
+                    {
                         links.extend(
                             sources(id, func, arg)
                                 .into_iter()
@@ -33,8 +36,8 @@ pub fn find_usage(shader: &mut Shader) -> Legal {
                 for handle in sources(id, func, inst.value(0)) {
                     let usage = usage.entry(handle).or_default();
                     usage.compared |= lookup.compares;
-                    usage.filtered |=
-                        !lookup.compares && matches!(lookup.action, Some(Action::Sample | Action::Gather));
+                    usage.filtered |= !lookup.compares
+                        && matches!(lookup.action, Some(Action::Sample | Action::Gather));
                     usage.read |= matches!(lookup.action, Some(Action::Read | Action::Point));
                     usage.written |= matches!(lookup.action, Some(Action::Write | Action::Point));
                     if lookup.compares {
@@ -45,9 +48,14 @@ pub fn find_usage(shader: &mut Shader) -> Legal {
         }
     }
     let flags = |usage: &HashMap<Handle, Usage>, handle| {
-        usage.get(&handle).map_or((false, false), |u: &Usage| (u.compared, u.filtered))
+        usage
+            .get(&handle)
+            .map_or((false, false), |u: &Usage| (u.compared, u.filtered))
     };
-    while let Some(&(a, b)) = links.iter().find(|&&(a, b)| flags(&usage, a) != flags(&usage, b)) {
+    while let Some(&(a, b)) = links
+        .iter()
+        .find(|&&(a, b)| flags(&usage, a) != flags(&usage, b))
+    {
         let (first, second) = (flags(&usage, a), flags(&usage, b));
         for handle in [a, b] {
             let usage = usage.entry(handle).or_default();
@@ -55,7 +63,10 @@ pub fn find_usage(shader: &mut Shader) -> Legal {
         }
     }
     for id in module.globals.ids() {
-        let (element, usage) = (module.element_type(id), usage.entry(Handle::Global(id)).or_default());
+        let (element, usage) = (
+            module.element_type(id),
+            usage.entry(Handle::Global(id)).or_default(),
+        );
         // GLSL says at each use how separate samplers compare, and Metal's sampler state says it.
         let is_typed = match module.types.kind(element) {
             TypeKind::SampledImage(_) => shader.support.language.pick([true, true, false, true]),
@@ -63,7 +74,10 @@ pub fn find_usage(shader: &mut Shader) -> Legal {
             _ => false,
         };
         if is_typed && usage.compared && usage.filtered {
-            let span = first_comparison.get(&Handle::Global(id)).copied().unwrap_or(module.globals[id].span);
+            let span = first_comparison
+                .get(&Handle::Global(id))
+                .copied()
+                .unwrap_or(module.globals[id].span);
             return refuse(
                 span,
                 format!(
@@ -79,7 +93,9 @@ pub fn find_usage(shader: &mut Shader) -> Legal {
 
 /// The lookup that an instruction makes, without its optional operands.
 pub fn lookup(module: &Module, func: &Function, inst: &Inst) -> Option<Lookup> {
-    let image = module.types.as_image(pointee(module, module.type_of(func, inst.values().next()?)))?;
+    let image = module
+        .types
+        .as_image(pointee(module, module.type_of(func, inst.values().next()?)))?;
     Some(Lookup::new(inst.op, image, ImageOperands(0))).filter(|lookup| lookup.action.is_some())
 }
 
@@ -90,10 +106,15 @@ pub fn sources(id: FuncId, func: &Function, handle: Value) -> SmallVec<[Handle; 
         Value::Const(_) => SmallVec::new(),
         Value::Inst(inst) => match func.insts[inst].op {
             ops::PARAM | Op::Variable => smallvec![Handle::Param(id, inst)],
-            Op::SampledImage => {
-                func.insts[inst].values().take(2).flat_map(|half| sources(id, func, half)).collect()
-            }
-            Op::Image => sources(id, func, func.insts[inst].value(0)).into_iter().take(1).collect(),
+            Op::SampledImage => func.insts[inst]
+                .values()
+                .take(2)
+                .flat_map(|half| sources(id, func, half))
+                .collect(),
+            Op::Image => sources(id, func, func.insts[inst].value(0))
+                .into_iter()
+                .take(1)
+                .collect(),
             _ => sources(id, func, func.insts[inst].value(0)),
         },
     }

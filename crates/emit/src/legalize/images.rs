@@ -37,12 +37,24 @@ pub fn spell(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<Value
         .any(|handle| speller.usage.get(handle).is_some_and(|u| u.read));
     if language == Language::Msl && inst.op == Op::ImageWrite && is_read_too {
         // Without this, Metal need not show an invocation its own writes.
-        spelling = Spelling { template: format!("{}; $image.fence()", spelling.template).into(), ..spelling };
+        spelling = Spelling {
+            template: format!("{}; $image.fence()", spelling.template).into(),
+            ..spelling
+        };
     }
     let gives_texel = !lookup.compares
-        && matches!(lookup.action, Some(Action::Sample | Action::Gather | Action::Fetch | Action::Read));
-    let ty = if gives_texel { Type::vector(lookup.image.texel, 4) } else { inst.ty };
-    let offsets = roles.iter().position(|role| role.0 == "offset" && is_array(b.module, b.type_of(role.1)));
+        && matches!(
+            lookup.action,
+            Some(Action::Sample | Action::Gather | Action::Fetch | Action::Read)
+        );
+    let ty = if gives_texel {
+        Type::vector(lookup.image.texel, 4)
+    } else {
+        inst.ty
+    };
+    let offsets = roles
+        .iter()
+        .position(|role| role.0 == "offset" && is_array(b.module, b.type_of(role.1)));
     let value = match offsets.filter(|_| language != Language::Glsl) {
         // Each offset names the texel that a plain gather gives last.
         Some(at) => {
@@ -57,7 +69,9 @@ pub fn spell(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<Value
         }
         None => speller.apply(b, inst.op, ty, &spelling, &roles),
     };
-    let Some(shape) = inst.ty.shape() else { return Ok(value) };
+    let Some(shape) = inst.ty.shape() else {
+        return Ok(value);
+    };
     let value = b.swizzle(value, 0..shape.rows.into());
     Ok(if shape.scalar.is_float() && b.type_of(value) != inst.ty {
         b.op(Op::FConvert, inst.ty, &[value])
@@ -79,8 +93,15 @@ pub fn texel_operands(
 }
 
 fn choose(speller: &mut Speller, inst: &Inst, lookup: Lookup) -> Legal<Spelling> {
-    let what = format!("the instruction Op{:?} with these operands on this kind of image", inst.op);
-    speller.support.choose(images::spell(speller.support.language, lookup), inst.span, &what)
+    let what = format!(
+        "the instruction Op{:?} with these operands on this kind of image",
+        inst.op
+    );
+    speller.support.choose(
+        images::spell(speller.support.language, lookup),
+        inst.span,
+        &what,
+    )
 }
 
 fn operands(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<(Lookup, Roles)> {
@@ -95,11 +116,19 @@ fn operands(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<(Looku
         Action::Size | Action::Levels | Action::Samples => &[],
         _ => &["coords"],
     };
-    let optional = OPTIONAL.iter().filter(|row| lookup.has(row.0)).flat_map(|row| row.1);
-    let mut roles: Roles = fixed.iter().chain(optional).copied().zip(inst.values().skip(1)).collect();
+    let optional = OPTIONAL
+        .iter()
+        .filter(|row| lookup.has(row.0))
+        .flat_map(|row| row.1);
+    let mut roles: Roles = fixed
+        .iter()
+        .chain(optional)
+        .copied()
+        .zip(inst.values().skip(1))
+        .collect();
     let role = |roles: &Roles, name| roles.iter().find(|role| role.0 == name).map(|role| role.1);
-    lookup.at_base_level =
-        role(&roles, "lod").is_none_or(|lod| b.module.as_number(lod).is_some_and(|lod| lod.bits == 0));
+    lookup.at_base_level = role(&roles, "lod")
+        .is_none_or(|lod| b.module.as_number(lod).is_some_and(|lod| lod.bits == 0));
     if let Some(component) = role(&roles, "component") {
         let Some(component) = b.module.as_u32(component) else {
             return refuse(inst.span, "a gather whose component is not a literal");
@@ -108,17 +137,25 @@ fn operands(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<(Looku
     }
     let handles = sources(speller.function, &b.func, inst.value(0));
     // Only HLSL's samplers, and not its textures, know of comparison.
-    let typed = if speller.support.language == Language::Hlsl { handles.last() } else { handles.first() };
-    lookup.image.depth =
-        typed.and_then(|handle| speller.usage.get(handle)).is_some_and(|usage| usage.compared).into();
+    let typed = if speller.support.language == Language::Hlsl {
+        handles.last()
+    } else {
+        handles.first()
+    };
+    lookup.image.depth = typed
+        .and_then(|handle| speller.usage.get(handle))
+        .is_some_and(|usage| usage.compared)
+        .into();
     // Roles that come first hide those of the same name.
     let mut derived = handle_roles(speller, b, inst, &lookup)?;
     if let Some(coords) = role(&roles, "coords").filter(|_| lookup.image.dim != Dim::SubpassData) {
         derived.extend(coordinates(b, &lookup, coords, role(&roles, "dref")));
     }
     if let Some(texel) = role(&roles, "texel") {
-        let (texel, zero) =
-            (b.cast(texel, lookup.image.texel), b.module.zero(Type::scalar(lookup.image.texel)).into());
+        let (texel, zero) = (
+            b.cast(texel, lookup.image.texel),
+            b.module.zero(Type::scalar(lookup.image.texel)).into(),
+        );
         let padding = std::iter::repeat_n(zero, 4 - usize::from(b.shape_of(texel).rows));
         derived.push((
             "texel",
@@ -133,18 +170,32 @@ fn operands(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<(Looku
     Ok((lookup, roles))
 }
 
-fn handle_roles(speller: &mut Speller, b: &mut Builder, inst: &Inst, lookup: &Lookup) -> Legal<Roles> {
+fn handle_roles(
+    speller: &mut Speller,
+    b: &mut Builder,
+    inst: &Inst,
+    lookup: &Lookup,
+) -> Legal<Roles> {
     let handle = inst.value(0);
-    let halves = b.func.defined_by(handle, Op::SampledImage).map(|both| [both.value(0), both.value(1)]);
+    let halves = b
+        .func
+        .defined_by(handle, Op::SampledImage)
+        .map(|both| [both.value(0), both.value(1)]);
     let is_texture =
         matches!(b.module.types.kind(b.type_of(handle)), TypeKind::Image(image) if !image.storage);
     Ok(match (speller.support.language, halves) {
         (Language::Glsl, Some(halves)) => {
-            let mut template = format!("{}($0, $1)", glsl_image_name(lookup.image, true, lookup.compares));
+            let mut template = format!(
+                "{}($0, $1)",
+                glsl_image_name(lookup.image, true, lookup.compares)
+            );
             if halves.iter().any(|&half| has_marked_index(b, half)) {
                 template = format!("nonuniformEXT({template})");
             }
-            vec![("image", spelled(b, Op::SampledImage, b.type_of(handle), &template, &halves))]
+            vec![(
+                "image",
+                spelled(b, Op::SampledImage, b.type_of(handle), &template, &halves),
+            )]
         }
         (_, Some([image, sampler])) => vec![("image", image), ("sampler", sampler)],
         (language, None) => {
@@ -161,8 +212,11 @@ fn handle_roles(speller: &mut Speller, b: &mut Builder, inst: &Inst, lookup: &Lo
 }
 
 fn has_marked_index(b: &Builder, handle: Value) -> bool {
-    let indices =
-        b.func.defined_by(handle, Op::Load).map(|load| path(&b.func, load.value(0)).1).unwrap_or_default();
+    let indices = b
+        .func
+        .defined_by(handle, Op::Load)
+        .map(|load| path(&b.func, load.value(0)).1)
+        .unwrap_or_default();
     indices
         .iter()
         .filter_map(|&index| template(b.module, b.func.defined_by(index, FORMULA)?))
@@ -180,20 +234,34 @@ fn coordinates(b: &mut Builder, lookup: &Lookup, given: Value, dref: Option<Valu
         if range == (0..b.shape_of(given).rows.into()) {
             return given;
         }
-        let parts: Vec<Value> = range.map(|index| super::composites::part(b, given, index)).collect();
-        if parts.len() == 1 { parts[0] } else { compose(b, Type::vector(scalar, parts.len() as u8), &parts) }
+        let parts: Vec<Value> = range
+            .map(|index| super::composites::part(b, given, index))
+            .collect();
+        if parts.len() == 1 {
+            parts[0]
+        } else {
+            compose(b, Type::vector(scalar, parts.len() as u8), &parts)
+        }
     };
-    let (point, last) = (pick(b, 0..axes), (has_layer || lookup.projects).then(|| pick(b, axes..axes + 1)));
+    let (point, last) = (
+        pick(b, 0..axes),
+        (has_layer || lookup.projects).then(|| pick(b, axes..axes + 1)),
+    );
     match last {
         Some(divisor) if lookup.projects => {
-            let mut divide = |value| spelled(b, Op::FDiv, b.type_of(value), "$0 / $1", &[value, divisor]);
+            let mut divide =
+                |value| spelled(b, Op::FDiv, b.type_of(value), "$0 / $1", &[value, divisor]);
             let point = divide(point);
             [("point", point), ("coords", point)]
                 .into_iter()
                 .chain(dref.map(|dref| ("dref", divide(dref))))
                 .collect()
         }
-        Some(layer) => vec![("point", point), ("layer", layer), ("coords", pick(b, 0..axes + 1))],
+        Some(layer) => vec![
+            ("point", point),
+            ("layer", layer),
+            ("coords", pick(b, 0..axes + 1)),
+        ],
         None => vec![("point", point), ("coords", point)],
     }
 }

@@ -37,21 +37,32 @@ pub fn build_interface(shader: &mut Shader) -> Legal {
     let language = shader.language();
     check_modes(shader)?;
     let mut variables = shader.declared_globals();
-    variables
-        .retain(|&id| matches!(shader.module.globals[id].class, StorageClass::Input | StorageClass::Output));
+    variables.retain(|&id| {
+        matches!(
+            shader.module.globals[id].class,
+            StorageClass::Input | StorageClass::Output
+        )
+    });
     variables.extend(missing_position(shader, &variables));
     let (mut links, mut leaves) = (Vec::new(), Vec::new());
     for id in variables {
-        match shader.module.globals[id].decorations.literal(Decoration::BuiltIn) {
-            Some(built_in) => link_built_in(shader, id, BuiltIn(built_in), &mut links, &mut leaves)?,
+        match shader.module.globals[id]
+            .decorations
+            .literal(Decoration::BuiltIn)
+        {
+            Some(built_in) => {
+                link_built_in(shader, id, BuiltIn(built_in), &mut links, &mut leaves)?
+            }
             None if language == Language::Glsl => {}
             None => varyings::flatten(&shader.module, id, &mut leaves)?,
         }
     }
     let mut result = None;
     for (class, name) in [(StorageClass::Input, "in"), (StorageClass::Output, "out")] {
-        let own: Vec<&Leaf> =
-            leaves.iter().filter(|leaf| shader.module.globals[leaf.variable].class == class).collect();
+        let own: Vec<&Leaf> = leaves
+            .iter()
+            .filter(|leaf| shader.module.globals[leaf.variable].class == class)
+            .collect();
         if !own.is_empty() {
             let (ty, places) = varyings::gather(shader, &own, class);
             let global = add_global(
@@ -62,14 +73,26 @@ pub fn build_interface(shader: &mut Shader) -> Legal {
             );
             result = Some(global).filter(|_| class == StorageClass::Output);
             links.extend(own.iter().zip(places).map(|(leaf, (member, component))| {
-                let native = Some(Native { global, path: vec![member], component });
-                Link { variable: leaf.variable, path: leaf.path.clone(), native, read: None }
+                let native = Some(Native {
+                    global,
+                    path: vec![member],
+                    component,
+                });
+                Link {
+                    variable: leaf.variable,
+                    path: leaf.path.clone(),
+                    native,
+                    read: None,
+                }
             }));
         }
     }
     if language != Language::Glsl {
-        shader.module.entry_points[0].interface =
-            links.iter().filter_map(|link| link.native.as_ref()).map(|native| native.global).collect();
+        shader.module.entry_points[0].interface = links
+            .iter()
+            .filter_map(|link| link.native.as_ref())
+            .map(|native| native.global)
+            .collect();
     }
     connect(shader, &links, result);
     Ok(())
@@ -77,16 +100,31 @@ pub fn build_interface(shader: &mut Shader) -> Legal {
 
 /// Replaces each variable by its part of the interface, or else copies between the two.
 fn connect(shader: &mut Shader, links: &[Link], result: Option<GlobalId>) {
-    let (language, entry, size) = (shader.language(), shader.entry().function, shader.entry().workgroup_size);
+    let (language, entry, size) = (
+        shader.language(),
+        shader.entry().function,
+        shader.entry().workgroup_size,
+    );
     let reached = shader.globals_reached();
-    let callees = shader.module.live_functions().into_iter().filter(|&func| func != entry);
+    let callees = shader
+        .module
+        .live_functions()
+        .into_iter()
+        .filter(|&func| func != entry);
     let in_callees: HashSet<GlobalId> = callees.flat_map(|func| reached[func].clone()).collect();
     let (mut replacements, module) = (HashMap::default(), &mut shader.module);
     let mut copied = Vec::new();
     build(module, entry, |b| {
-        for link in links.iter().filter(|link| reached[entry].contains(&link.variable)) {
+        for link in links
+            .iter()
+            .filter(|link| reached[entry].contains(&link.variable))
+        {
             let is_visible = language == Language::Glsl || !in_callees.contains(&link.variable);
-            match link.native.as_ref().filter(|_| is_visible && is_exact(b.module, link)) {
+            match link
+                .native
+                .as_ref()
+                .filter(|_| is_visible && is_exact(b.module, link))
+            {
                 Some(native) => {
                     _ = replacements.insert(link.variable, pointer(b, native.global, &native.path))
                 }
@@ -96,17 +134,27 @@ fn connect(shader: &mut Shader, links: &[Link], result: Option<GlobalId>) {
         for &(link, _) in &copied {
             make_private(b.module, link);
             if !in_callees.contains(&link.variable) && !replacements.contains_key(&link.variable) {
-                let local =
-                    b.local(b.module.global_type(link.variable), b.module.globals[link.variable].name);
+                let local = b.local(
+                    b.module.global_type(link.variable),
+                    b.module.globals[link.variable].name,
+                );
                 replacements.insert(link.variable, local);
             }
         }
-        copied.iter().filter(|copy| copy.1 == StorageClass::Input).for_each(|copy| copy_in(b, copy.0, size));
+        copied
+            .iter()
+            .filter(|copy| copy.1 == StorageClass::Input)
+            .for_each(|copy| copy_in(b, copy.0, size));
         insert_built(b, b.func.body(), 0);
         before_returns(b, |b, region| {
-            copied.iter().filter(|copy| copy.1 == StorageClass::Output).for_each(|copy| copy_out(b, copy.0));
-            b.func.regions[region].exit.args =
-                result.map(|result| b.load(Value::Global(result))).into_iter().collect();
+            copied
+                .iter()
+                .filter(|copy| copy.1 == StorageClass::Output)
+                .for_each(|copy| copy_out(b, copy.0));
+            b.func.regions[region].exit.args = result
+                .map(|result| b.load(Value::Global(result)))
+                .into_iter()
+                .collect();
         });
         b.func.result = result.map_or(Type::VOID, |result| b.module.global_type(result));
     });
@@ -121,7 +169,9 @@ fn make_private(module: &mut Module, link: &Link) {
         .0
         .retain(|decoration| decoration.kind == Decoration::RelaxedPrecision);
     if let TypeKind::Struct(block) = module.types.kind(module.types.without_arrays(ty)) {
-        module.types.structs[block].decorations.remove(Decoration::Block);
+        module.types.structs[block]
+            .decorations
+            .remove(Decoration::Block);
     }
     // The copy is what code names, so it gets the better name.
     if let Some(native) = link
@@ -138,28 +188,50 @@ fn check_modes(shader: &mut Shader) -> Legal {
     let span = shader.module.functions[shader.entry().function].span;
     for mode in shader.entry().modes.0.clone() {
         let what = format!("the execution mode {:?}", mode.kind);
-        let Some(row) = interface::mode(mode.kind) else { return refuse(span, what) };
+        let Some(row) = interface::mode(mode.kind) else {
+            return refuse(span, what);
+        };
         shader.support.require(row.need, span, &what)?;
     }
     let is_computed = |&axis: &ConstId| {
-        !matches!(shader.module.consts[axis].kind, ConstKind::Scalar(_) | ConstKind::Spec { .. })
+        !matches!(
+            shader.module.consts[axis].kind,
+            ConstKind::Scalar(_) | ConstKind::Spec { .. }
+        )
     };
-    if shader.language() == Language::Glsl && shader.entry().workgroup_size.iter().flatten().any(is_computed)
+    if shader.language() == Language::Glsl
+        && shader
+            .entry()
+            .workgroup_size
+            .iter()
+            .flatten()
+            .any(is_computed)
     {
-        return refuse(span, "a workgroup size that is computed from specialization constants");
+        return refuse(
+            span,
+            "a workgroup size that is computed from specialization constants",
+        );
     }
     Ok(())
 }
 
 /// WGSL's vertex shaders must have a position, and so must Metal's that have any output.
 fn missing_position(shader: &mut Shader, variables: &[GlobalId]) -> Option<GlobalId> {
-    let has_outputs = variables.iter().any(|&id| shader.module.globals[id].class == StorageClass::Output);
-    let is_needed =
-        shader.support.stage == Stage::Vertex && shader.language().pick([false, false, has_outputs, true]);
+    let has_outputs = variables
+        .iter()
+        .any(|&id| shader.module.globals[id].class == StorageClass::Output);
+    let is_needed = shader.support.stage == Stage::Vertex
+        && shader.language().pick([false, false, has_outputs, true]);
     (is_needed && super::built_in_blocks::find(shader, BuiltIn::Position).is_none()).then(|| {
-        let id =
-            add_global(&mut shader.module, "gl_Position", StorageClass::Output, Type::vector(Scalar::F32, 4));
-        shader.module.globals[id].decorations.add(Decoration::BuiltIn, &[BuiltIn::Position.0]);
+        let id = add_global(
+            &mut shader.module,
+            "gl_Position",
+            StorageClass::Output,
+            Type::vector(Scalar::F32, 4),
+        );
+        shader.module.globals[id]
+            .decorations
+            .add(Decoration::BuiltIn, &[BuiltIn::Position.0]);
         id
     })
 }
@@ -171,11 +243,16 @@ fn choose_row(
     span: Span,
 ) -> Legal<&'static Row> {
     let rows = || built_ins::rows(shader.support.language, built_in, class);
-    let (met, all): (_, Vec<_>) = (rows().find(|row| shader.support.has(row.need)), rows().collect());
+    let (met, all): (_, Vec<_>) = (
+        rows().find(|row| shader.support.has(row.need)),
+        rows().collect(),
+    );
     let what = format!("the built-in {built_in:?}");
-    let mut raised =
-        all.into_iter().filter(|row| met.is_none() && shader.support.require(row.need, span, &what).is_ok());
-    met.or(raised.next()).map_or_else(|| refuse(span, what.clone()), Ok)
+    let mut raised = all
+        .into_iter()
+        .filter(|row| met.is_none() && shader.support.require(row.need, span, &what).is_ok());
+    met.or(raised.next())
+        .map_or_else(|| refuse(span, what.clone()), Ok)
 }
 
 fn link_built_in(
@@ -185,8 +262,16 @@ fn link_built_in(
     links: &mut Vec<Link>,
     leaves: &mut Vec<Leaf>,
 ) -> Legal {
-    let Global { class, span, decorations, .. } = shader.module.globals[variable].clone();
-    let (row, language) = (choose_row(shader, built_in, class, span)?, shader.language());
+    let Global {
+        class,
+        span,
+        decorations,
+        ..
+    } = shader.module.globals[variable].clone();
+    let (row, language) = (
+        choose_row(shader, built_in, class, span)?,
+        shader.language(),
+    );
     let semantic_name = match depth_test(shader).filter(|_| built_in == BuiltIn::FragDepth) {
         Some(index) => language.pick([
             [row.name; 2],
@@ -197,21 +282,42 @@ fn link_built_in(
         None => row.name,
     };
     let module = &mut shader.module;
-    let (own, name) = (module.global_type(variable), plain_name(module, variable, built_in));
+    let (own, name) = (
+        module.global_type(variable),
+        plain_name(module, variable, built_in),
+    );
     let count = default_count(module, own).filter(|_| is_array(module, own));
     let is_whole =
         language == Language::Glsl || built_in != BuiltIn::SampleMask && language != Language::Hlsl;
     let mut decorations = decorations.clone();
-    decorations.0.retain(|decoration| matches!(decoration.kind, Decoration::Invariant | Decoration::BuiltIn));
+    decorations.0.retain(|decoration| {
+        matches!(decoration.kind, Decoration::Invariant | Decoration::BuiltIn)
+    });
     let mut leaf = |module: &mut Module, path, ty, semantic: &str, name: String, index: u32| {
         let mut decorations = decorations.clone();
         set_semantic(module, &mut decorations, semantic);
         let is_plane = matches!(built_in, BuiltIn::ClipDistance | BuiltIn::CullDistance);
-        let place = Place::BuiltIn { is_last: !is_plane, built_in, index: index / 4 };
-        leaves.push(Leaf { variable, path, ty, name, place, component: index % 4, decorations });
+        let place = Place::BuiltIn {
+            is_last: !is_plane,
+            built_in,
+            index: index / 4,
+        };
+        leaves.push(Leaf {
+            variable,
+            path,
+            ty,
+            name,
+            place,
+            component: index % 4,
+            decorations,
+        });
     };
     // Even a mask of one word is an array in SPIR-V and GLSL.
-    let path = if count.is_some() && !is_whole { vec![0] } else { Vec::new() };
+    let path = if count.is_some() && !is_whole {
+        vec![0]
+    } else {
+        Vec::new()
+    };
     let ty = match module.types.kind(own) {
         // Metal's clip distances are a plain array, which cannot be copied whole. A stride keeps its type apart.
         TypeKind::Array { length, .. } if is_whole => module.types.intern(TypeKind::Array {
@@ -225,13 +331,24 @@ fn link_built_in(
         (language, count, built_in)
     {
         (0..count).for_each(|at| {
-            leaf(module, vec![at], ty, &format!("{semantic_name}{}", at / 4), format!("{name}{}", at / 4), at)
+            leaf(
+                module,
+                vec![at],
+                ty,
+                &format!("{semantic_name}{}", at / 4),
+                format!("{name}{}", at / 4),
+                at,
+            )
         });
     } else if class == StorageClass::Output && language != Language::Glsl {
         leaf(module, path, ty, semantic_name, name, 0);
     } else if row.name == FROM_HOST {
         let members = vec![member(module, &name, ty)];
-        let mut block = Struct { name: Some(module.names.intern("Host")), members, ..Struct::default() };
+        let mut block = Struct {
+            name: Some(module.names.intern("Host")),
+            members,
+            ..Struct::default()
+        };
         block.decorations.add(Decoration::Block, &[]);
         let block = module.types.add_struct(block);
         let global = add_global(module, "", StorageClass::Uniform, block);
@@ -239,12 +356,20 @@ fn link_built_in(
         links.push(Link {
             variable,
             path,
-            native: Some(Native { global, path: vec![0], component: None }),
+            native: Some(Native {
+                global,
+                path: vec![0],
+                component: None,
+            }),
             read: None,
         });
     } else {
-        let mut known = links.iter().filter_map(|link| link.native.as_ref()).map(|native| native.global);
-        let known = known.find(|&id| semantic(module, &module.globals[id].decorations) == Some(row.name));
+        let mut known = links
+            .iter()
+            .filter_map(|link| link.native.as_ref())
+            .map(|native| native.global);
+        let known =
+            known.find(|&id| semantic(module, &module.globals[id].decorations) == Some(row.name));
         let global = known.or_else(|| {
             let global = (!row.name.is_empty()).then(|| add_global(module, &name, class, ty))?;
             set_semantic(module, &mut decorations, row.name);
@@ -254,11 +379,16 @@ fn link_built_in(
         links.push(Link {
             variable,
             path,
-            native: global.map(|global| Native { global, path: Vec::new(), component: None }),
+            native: global.map(|global| Native {
+                global,
+                path: Vec::new(),
+                component: None,
+            }),
             read: row.read,
         });
     }
-    module.globals[variable].name = Some(module.names.intern(&plain_name(module, variable, built_in)));
+    module.globals[variable].name =
+        Some(module.names.intern(&plain_name(module, variable, built_in)));
     Ok(())
 }
 
@@ -276,10 +406,17 @@ fn plain_name(module: &Module, variable: GlobalId, built_in: BuiltIn) -> String 
         return own.into();
     }
     let words = format!("{built_in:?}");
-    let letters = words.trim_end_matches("KHR").trim_end_matches("EXT").chars().enumerate();
+    let letters = words
+        .trim_end_matches("KHR")
+        .trim_end_matches("EXT")
+        .chars()
+        .enumerate();
     letters
         .flat_map(|(at, letter)| {
-            (at > 0 && letter.is_uppercase()).then_some('_').into_iter().chain(letter.to_lowercase())
+            (at > 0 && letter.is_uppercase())
+                .then_some('_')
+                .into_iter()
+                .chain(letter.to_lowercase())
         })
         .collect()
 }
@@ -289,7 +426,9 @@ fn is_exact(module: &Module, link: &Link) -> bool {
         let ty = native
             .path
             .iter()
-            .try_fold(module.global_type(native.global), |ty, &index| module.types.part(ty, index));
+            .try_fold(module.global_type(native.global), |ty, &index| {
+                module.types.part(ty, index)
+            });
         link.path.is_empty()
             && link.read.is_none()
             && native.component.is_none()
@@ -336,7 +475,9 @@ fn copy_in(b: &mut Builder, link: &Link, workgroup_size: Option<[ConstId; 3]>) {
             .flatten()
             .map(Value::Const)
             .collect::<Vec<_>>();
-        let invocations = axes.into_iter().reduce(|a, c| b.folded(Op::IMul, Type::U32, &[a, c]));
+        let invocations = axes
+            .into_iter()
+            .reduce(|a, c| b.folded(Op::IMul, Type::U32, &[a, c]));
         value = spelled(b, FORMULA, ty, read, &[value, invocations.unwrap_or(value)]);
     }
     store_as(b, place, value);
@@ -344,11 +485,19 @@ fn copy_in(b: &mut Builder, link: &Link, workgroup_size: Option<[ConstId; 3]>) {
 
 fn copy_out(b: &mut Builder, link: &Link) {
     let native = link.native.as_ref().expect("an output has a place");
-    let (source, place) = (pointer(b, link.variable, &link.path), pointer(b, native.global, &native.path));
+    let (source, place) = (
+        pointer(b, link.variable, &link.path),
+        pointer(b, native.global, &native.path),
+    );
     let value = b.load(source);
-    let Some(first) = native.component else { return store_as(b, place, value) };
+    let Some(first) = native.component else {
+        return store_as(b, place, value);
+    };
     for index in 0..b.shape_of(value).rows.into() {
-        let (place, component) = (b.part_pointer(place, first + index), b.swizzle(value, [index]));
+        let (place, component) = (
+            b.part_pointer(place, first + index),
+            b.swizzle(value, [index]),
+        );
         store_as(b, place, component);
     }
 }

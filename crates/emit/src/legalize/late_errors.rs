@@ -46,7 +46,9 @@ fn overridable_operands(b: &mut Builder, id: InstId) -> Vec<usize> {
     let is_constant = |b: &mut Builder, at: usize| by_default(b, inst.value(at), DEPTH).is_some();
     let risky = match inst.op {
         Op::ShiftLeftLogical | Op::IMul if is_constant(b, 0) && is_constant(b, 1) => 0..2,
-        Op::Log | Op::Log2 | Op::Sqrt | Op::InverseSqrt | Op::Exp | Op::Exp2 | Op::Normalize => 0..1,
+        Op::Log | Op::Log2 | Op::Sqrt | Op::InverseSqrt | Op::Exp | Op::Exp2 | Op::Normalize => {
+            0..1
+        }
         Op::Asin | Op::Acos | Op::Acosh | Op::Atanh => 0..1,
         Op::Pow | Op::FDiv if is_constant(b, 0) && is_constant(b, 1) => 0..2,
         Op::SDiv
@@ -60,14 +62,20 @@ fn overridable_operands(b: &mut Builder, id: InstId) -> Vec<usize> {
         Op::AccessChain => 1..inst.args.len(),
         _ => 0..0,
     };
-    risky.filter(|&at| is_constant(b, at) && is_overridable(b, inst.value(at))).collect()
+    risky
+        .filter(|&at| is_constant(b, at) && is_overridable(b, inst.value(at)))
+        .collect()
 }
 
 /// For an expression of constants.
 fn is_overridable(b: &Builder, value: Value) -> bool {
     match value {
-        Value::Inst(id) => b.func.insts[id].values().any(|operand| is_overridable(b, operand)),
-        _ => value.as_const().is_some_and(|id| b.module.is_specialized(id)),
+        Value::Inst(id) => b.func.insts[id]
+            .values()
+            .any(|operand| is_overridable(b, operand)),
+        _ => value
+            .as_const()
+            .is_some_and(|id| b.module.is_specialized(id)),
     }
 }
 
@@ -76,22 +84,44 @@ fn offending_operand(b: &mut Builder, id: InstId) -> Option<usize> {
     let bits = inst.ty.component()?.bits();
     let mut numbers = |at: usize| {
         let constant = by_default(b, inst.value(at), DEPTH)?;
-        let parts = b.module.part_count(b.module.consts[constant].ty).map(|count| 0..count);
+        let parts = b
+            .module
+            .part_count(b.module.consts[constant].ty)
+            .map(|count| 0..count);
         let parts = parts.map_or(vec![Some(constant)], |all| {
-            all.map(|index| b.module.const_part(constant, index)).collect()
+            all.map(|index| b.module.const_part(constant, index))
+                .collect()
         });
-        parts.into_iter().map(|part| Some(b.module.as_number(part?)?.as_f64())).collect::<Option<Vec<f64>>>()
+        parts
+            .into_iter()
+            .map(|part| Some(b.module.as_number(part?)?.as_f64()))
+            .collect::<Option<Vec<f64>>>()
     };
     let (at, is_wrong) = match inst.op {
         Op::SDiv | Op::UDiv | Op::SRem | Op::UMod | Op::FDiv => (1, numbers(1)?.contains(&0.0)),
-        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
-            (1, numbers(1)?.iter().any(|count| !(0.0..bits.into()).contains(count)))
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => (
+            1,
+            numbers(1)?
+                .iter()
+                .any(|count| !(0.0..bits.into()).contains(count)),
+        ),
+        Op::FClamp | Op::SClamp | Op::UClamp => (
+            1,
+            numbers(1)?
+                .iter()
+                .zip(numbers(2)?)
+                .any(|(&low, high)| low > high),
+        ),
+        Op::SmoothStep => (
+            0,
+            numbers(0)?
+                .iter()
+                .zip(numbers(1)?)
+                .any(|(&low, high)| low >= high),
+        ),
+        Op::BitFieldSExtract | Op::BitFieldUExtract => {
+            (1, numbers(1)?[0] + numbers(2)?[0] > bits.into())
         }
-        Op::FClamp | Op::SClamp | Op::UClamp => {
-            (1, numbers(1)?.iter().zip(numbers(2)?).any(|(&low, high)| low > high))
-        }
-        Op::SmoothStep => (0, numbers(0)?.iter().zip(numbers(1)?).any(|(&low, high)| low >= high)),
-        Op::BitFieldSExtract | Op::BitFieldUExtract => (1, numbers(1)?[0] + numbers(2)?[0] > bits.into()),
         _ => return None,
     };
     is_wrong.then_some(at)
@@ -100,15 +130,20 @@ fn offending_operand(b: &mut Builder, id: InstId) -> Option<usize> {
 /// What an expression of constants is when nothing is specialized, looking `depth` instructions back.
 fn by_default(b: &mut Builder, value: Value, depth: u32) -> Option<ConstId> {
     match value {
-        Value::Const(id) if b.module.is_specialized(id) => {
-            b.module.default_number(id).map(|number| b.module.number(number))
-        }
+        Value::Const(id) if b.module.is_specialized(id) => b
+            .module
+            .default_number(id)
+            .map(|number| b.module.number(number)),
         Value::Const(id) => Some(id),
-        Value::Inst(id) if depth > 0 && ops::row(b.func.insts[id].op).effect == ops::Effect::Pure => {
+        Value::Inst(id)
+            if depth > 0 && ops::row(b.func.insts[id].op).effect == ops::Effect::Pure =>
+        {
             let inst = Some(b.func.insts[id].clone())
                 .filter(|inst| inst.op != ops::PARAM && template(b.module, inst).is_none())?;
             let known = |&arg: &Operand| {
-                arg.as_value().map_or(Some(arg), |value| Some(by_default(b, value, depth - 1)?.into()))
+                arg.as_value().map_or(Some(arg), |value| {
+                    Some(by_default(b, value, depth - 1)?.into())
+                })
             };
             let args = inst.args.iter().map(known).collect::<Option<Operands>>()?;
             fold_constant(b.module, inst.op, inst.ty, &args)

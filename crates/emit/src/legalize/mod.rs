@@ -68,14 +68,27 @@ const PASSES: &[fn(&mut Shader) -> Legal] = &[
 ];
 
 pub fn legalize(mut module: Module, options: &Options) -> Legal<Shader> {
-    let &Options { language, profile, .. } = options;
+    let &Options {
+        language, profile, ..
+    } = options;
     let mut entry = module.entry_points.swap_remove(options.entry);
-    entry
-        .interface
-        .retain(|&id| matches!(module.globals[id].class, StorageClass::Input | StorageClass::Output));
-    let support = Support { language, stage: entry.stage, atoms: profile, upgrades: Vec::new() };
+    entry.interface.retain(|&id| {
+        matches!(
+            module.globals[id].class,
+            StorageClass::Input | StorageClass::Output
+        )
+    });
+    let support = Support {
+        language,
+        stage: entry.stage,
+        atoms: profile,
+        upgrades: Vec::new(),
+    };
     module.entry_points = vec![entry];
-    module.functions.values_mut().for_each(|func| func.decorations.remove(Decoration::LinkageAttributes));
+    module
+        .functions
+        .values_mut()
+        .for_each(|func| func.decorations.remove(Decoration::LinkageAttributes));
     let mut shader = Shader {
         slots: Slots::assign(&module, language, &profile),
         module,

@@ -13,9 +13,15 @@ use crate::shader::Shader;
 use crate::support::Legal;
 
 pub fn mark_indices(shader: &mut Shader) -> Legal {
-    let Shader { module, support, .. } = shader;
-    let wrapper =
-        support.language.pick([Some("nonuniformEXT($0)"), Some("NonUniformResourceIndex($0)"), None, None]);
+    let Shader {
+        module, support, ..
+    } = shader;
+    let wrapper = support.language.pick([
+        Some("nonuniformEXT($0)"),
+        Some("NonUniformResourceIndex($0)"),
+        None,
+        None,
+    ]);
     for id in module.live_functions() {
         let marked = marked_handles(module, &module.functions[id]);
         rewrite(module, id, |b, id| {
@@ -23,7 +29,9 @@ pub fn mark_indices(shader: &mut Shader) -> Legal {
             if inst.op == Op::CopyObject {
                 return Ok(Edit::Replace(inst.value(0)));
             }
-            let Some(wrapper) = wrapper.filter(|_| inst.op == Op::AccessChain && marked.contains(&id)) else {
+            let Some(wrapper) =
+                wrapper.filter(|_| inst.op == Op::AccessChain && marked.contains(&id))
+            else {
                 return Ok(Edit::Keep);
             };
             let (class, mut ty) = b.pointee(inst.value(0));
@@ -33,8 +41,15 @@ pub fn mark_indices(shader: &mut Shader) -> Legal {
             );
             let is_outermost =
                 matches!(inst.value(0), Value::Global(_)) || class == StorageClass::UniformConstant;
-            for (at, index) in inst.values().enumerate().skip(1).take_while(|_| is_resource && is_outermost) {
-                let TypeKind::Array { element, .. } = b.module.types.kind(ty) else { break };
+            for (at, index) in inst
+                .values()
+                .enumerate()
+                .skip(1)
+                .take_while(|_| is_resource && is_outermost)
+            {
+                let TypeKind::Array { element, .. } = b.module.types.kind(ty) else {
+                    break;
+                };
                 ty = element;
                 if index.as_const().is_none() {
                     support.require(formula![non_uniform], inst.span, "a non-uniform index")?;
@@ -52,9 +67,13 @@ pub fn mark_indices(shader: &mut Shader) -> Legal {
 /// The pointers and handles that are decorated, that have a decorated index, or that one of those derives from.
 fn marked_handles(module: &Module, func: &Function) -> HashSet<InstId> {
     let is_marked = |id: InstId| func.insts[id].flags.has(Flags::NON_UNIFORM);
-    let seeds = func
-        .live_insts()
-        .filter(|&id| is_marked(id) || func.insts[id].values().filter_map(Value::as_inst).any(is_marked));
+    let seeds = func.live_insts().filter(|&id| {
+        is_marked(id)
+            || func.insts[id]
+                .values()
+                .filter_map(Value::as_inst)
+                .any(is_marked)
+    });
     let (mut work, mut marked): (Vec<InstId>, _) = (seeds.collect(), HashSet::default());
     while let Some(id) = work.pop() {
         if module.types.is_handle(func.insts[id].ty) && marked.insert(id) {

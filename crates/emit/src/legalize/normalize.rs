@@ -12,24 +12,39 @@ use crate::edit::*;
 use crate::shader::Shader;
 use crate::support::{Legal, refuse};
 
-const IN_BLOCKS: [StorageClass; 3] =
-    [StorageClass::Uniform, StorageClass::StorageBuffer, StorageClass::PushConstant];
+const IN_BLOCKS: [StorageClass; 3] = [
+    StorageClass::Uniform,
+    StorageClass::StorageBuffer,
+    StorageClass::PushConstant,
+];
 
 pub fn normalize(shader: &mut Shader) -> Legal {
     let module = &mut shader.module;
     let entry = &mut module.entry_points[0];
-    entry.workgroup_size = entry.workgroup_size.filter(|_| entry.stage == Stage::Compute);
+    entry.workgroup_size = entry
+        .workgroup_size
+        .filter(|_| entry.stage == Stage::Compute);
     if entry.stage == Stage::Compute && entry.workgroup_size.is_none() {
-        return refuse(module.functions[entry.function].span, "a compute shader without a workgroup size");
+        return refuse(
+            module.functions[entry.function].span,
+            "a compute shader without a workgroup size",
+        );
     }
     refuse_handles_in_blocks(module)?;
-    let imported =
-        module.live_functions().into_iter().map(|id| &module.functions[id]).find(|f| f.regions.is_empty());
+    let imported = module
+        .live_functions()
+        .into_iter()
+        .map(|id| &module.functions[id])
+        .find(|f| f.regions.is_empty());
     if let Some(func) = imported {
         return refuse(func.span, "a function that is imported");
     }
     // From here on, this decoration holds the language's name for a built-in.
-    let members = module.types.structs.values_mut().flat_map(|definition| &mut definition.members);
+    let members = module
+        .types
+        .structs
+        .values_mut()
+        .flat_map(|definition| &mut definition.members);
     let all = members
         .map(|member| &mut member.decorations)
         .chain(module.globals.values_mut().map(|g| &mut g.decorations));
@@ -44,28 +59,38 @@ pub fn normalize(shader: &mut Shader) -> Legal {
 fn refuse_huge_copy(b: &Builder, id: InstId) -> Legal {
     fn scalars(module: &Module, ty: Type) -> u64 {
         match module.types.kind(ty) {
-            TypeKind::Array { element, .. } => {
-                scalars(module, element).saturating_mul(default_count(module, ty).unwrap_or(1).into())
-            }
+            TypeKind::Array { element, .. } => scalars(module, element)
+                .saturating_mul(default_count(module, ty).unwrap_or(1).into()),
             TypeKind::Struct(id) => {
                 let members = module.types.structs[id].members.iter();
-                members.fold(0, |sum, member| sum.saturating_add(scalars(module, member.ty)))
+                members.fold(0, |sum, member| {
+                    sum.saturating_add(scalars(module, member.ty))
+                })
             }
             _ => module.leaf_count(ty).into(),
         }
     }
     let inst = &b.func.insts[id];
-    let in_block =
-        |value| b.module.types.as_pointer(b.type_of(value)).filter(|(class, _)| IN_BLOCKS.contains(class));
+    let in_block = |value| {
+        b.module
+            .types
+            .as_pointer(b.type_of(value))
+            .filter(|(class, _)| IN_BLOCKS.contains(class))
+    };
     let copied = match inst.op {
-        Op::Load | Op::Store | Op::CopyMemory => inst.values().find_map(in_block).map(|(_, pointee)| pointee),
+        Op::Load | Op::Store | Op::CopyMemory => {
+            inst.values().find_map(in_block).map(|(_, pointee)| pointee)
+        }
         Op::CopyLogical => Some(inst.ty),
         _ => None,
     };
     match copied {
         Some(ty) if !limits::VALUE_SCALARS.allows(scalars(b.module, ty)) => refuse(
             inst.span,
-            format!("a copy of more than {} scalars at once", limits::VALUE_SCALARS.spelled()),
+            format!(
+                "a copy of more than {} scalars at once",
+                limits::VALUE_SCALARS.spelled()
+            ),
         ),
         _ => Ok(()),
     }
@@ -73,16 +98,28 @@ fn refuse_huge_copy(b: &Builder, id: InstId) -> Legal {
 
 fn refuse_handles_in_blocks(module: &Module) -> Legal {
     let (types, mut holds) = (&module.types, module.types.structs.table(false));
-    let is_or_holds = |holds: &SideTable<StructId, bool>, ty| match types.kind(types.without_arrays(ty)) {
-        TypeKind::Struct(id) => holds[id],
-        kind => matches!(kind, TypeKind::Image(_) | TypeKind::SampledImage(_) | TypeKind::Sampler),
-    };
+    let is_or_holds =
+        |holds: &SideTable<StructId, bool>, ty| match types.kind(types.without_arrays(ty)) {
+            TypeKind::Struct(id) => holds[id],
+            kind => matches!(
+                kind,
+                TypeKind::Image(_) | TypeKind::SampledImage(_) | TypeKind::Sampler
+            ),
+        };
     for (id, definition) in types.structs.iter() {
-        holds[id] = definition.members.iter().any(|member| is_or_holds(&holds, member.ty));
+        holds[id] = definition
+            .members
+            .iter()
+            .any(|member| is_or_holds(&holds, member.ty));
     }
-    let mut blocks = module.globals.iter().filter(|(_, global)| IN_BLOCKS.contains(&global.class));
+    let mut blocks = module
+        .globals
+        .iter()
+        .filter(|(_, global)| IN_BLOCKS.contains(&global.class));
     let found = blocks.find(|&(id, _)| is_or_holds(&holds, module.global_type(id)));
-    found.map_or(Ok(()), |(_, global)| refuse(global.span, "an image or a sampler in a block"))
+    found.map_or(Ok(()), |(_, global)| {
+        refuse(global.span, "an image or a sampler in a block")
+    })
 }
 
 fn instruction(b: &mut Builder, id: InstId) -> Edit {
@@ -91,14 +128,25 @@ fn instruction(b: &mut Builder, id: InstId) -> Edit {
     Edit::Replace(match inst.op {
         Op::InBoundsAccessChain | Op::AccessChain => {
             b.func.insts[id].op = Op::AccessChain;
-            return if values.len() == 1 { Edit::Replace(values[0]) } else { Edit::Keep };
+            return if values.len() == 1 {
+                Edit::Replace(values[0])
+            } else {
+                Edit::Keep
+            };
         }
         Op::Load | Op::Store => {
-            b.func.insts[id].args.truncate(1 + usize::from(inst.op == Op::Store));
+            b.func.insts[id]
+                .args
+                .truncate(1 + usize::from(inst.op == Op::Store));
             return Edit::Keep;
         }
         Op::Nop | Op::AssumeTrueKHR => return Edit::Remove,
-        op if op.set().is_some_and(|set| set.starts_with("NonSemantic.Shader")) => return Edit::Remove,
+        op if op
+            .set()
+            .is_some_and(|set| set.starts_with("NonSemantic.Shader")) =>
+        {
+            return Edit::Remove;
+        }
         Op::ExpectKHR => values[0],
         Op::CopyObject if !inst.flags.has(Flags::NON_UNIFORM) => values[0],
         Op::CopyMemory => {
@@ -108,12 +156,23 @@ fn instruction(b: &mut Builder, id: InstId) -> Edit {
         }
         Op::CompositeConstructReplicateEXT => {
             let count = default_count(b.module, inst.ty).unwrap_or(1);
-            b.op(Op::CompositeConstruct, inst.ty, &vec![values[0]; count as usize])
+            b.op(
+                Op::CompositeConstruct,
+                inst.ty,
+                &vec![values[0]; count as usize],
+            )
         }
         Op::Modf | Op::Frexp => {
             let pair = b.module.types.tuple(&[inst.ty, b.pointee(values[1]).1]);
-            let both =
-                b.op(if inst.op == Op::Modf { Op::ModfStruct } else { Op::FrexpStruct }, pair, &values[..1]);
+            let both = b.op(
+                if inst.op == Op::Modf {
+                    Op::ModfStruct
+                } else {
+                    Op::FrexpStruct
+                },
+                pair,
+                &values[..1],
+            );
             let second = b.extract(both, 1);
             b.store(values[1], second);
             b.extract(both, 0)
@@ -124,10 +183,17 @@ fn instruction(b: &mut Builder, id: InstId) -> Edit {
                 Op::AtomicISub => b.folded(Op::SNegate, inst.ty, &values[3..]),
                 op => b
                     .module
-                    .number(Number::int(scalar, if op == Op::AtomicIIncrement { 1 } else { -1 }))
+                    .number(Number::int(
+                        scalar,
+                        if op == Op::AtomicIIncrement { 1 } else { -1 },
+                    ))
                     .into(),
             };
-            b.op(Op::AtomicIAdd, inst.ty, &[values[0], values[1], values[2], step])
+            b.op(
+                Op::AtomicIAdd,
+                inst.ty,
+                &[values[0], values[1], values[2], step],
+            )
         }
         _ => return Edit::Keep,
     })

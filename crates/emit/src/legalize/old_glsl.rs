@@ -17,17 +17,32 @@ pub fn check_versions(shader: &mut Shader) -> Legal {
         return Ok(());
     }
     let (module, globals) = (&shader.module, shader.declared_globals());
-    let mut typed: Vec<_> =
-        globals.iter().map(|&id| (module.global_type(id), module.globals[id].span)).collect();
-    for func in module.live_functions().into_iter().map(|id| &module.functions[id]) {
-        let insts = func.live_insts().chain(func.locals.iter().copied()).map(|id| &func.insts[id]);
+    let mut typed: Vec<_> = globals
+        .iter()
+        .map(|&id| (module.global_type(id), module.globals[id].span))
+        .collect();
+    for func in module
+        .live_functions()
+        .into_iter()
+        .map(|id| &module.functions[id])
+    {
+        let insts = func
+            .live_insts()
+            .chain(func.locals.iter().copied())
+            .map(|id| &func.insts[id]);
         typed.extend(insts.map(|inst| (pointee(module, inst.ty), inst.span)));
     }
     let is_nested = |ty| {
-        is_array(module, ty) && module.types.part(ty, 0).is_some_and(|element| is_array(module, element))
+        is_array(module, ty)
+            && module
+                .types
+                .part(ty, 0)
+                .is_some_and(|element| is_array(module, element))
     };
     if let Some(&(_, span)) = typed.iter().find(|(ty, _)| holds(module, *ty, &is_nested)) {
-        shader.support.require(formula![glsl_430 | essl_310], span, "an array of arrays")?;
+        shader
+            .support
+            .require(formula![glsl_430 | essl_310], span, "an array of arrays")?;
     }
     if let Some(&id) = globals.iter().find(|&&id| {
         super::plain_types::is_buffer(module.globals[id].class) && is_nested(module.global_type(id))
@@ -39,11 +54,15 @@ pub fn check_versions(shader: &mut Shader) -> Legal {
         )?;
     }
     for &id in &globals {
-        let (image, usage) =
-            (module.types.as_image(module.element_type(id)), shader.usage_of(Handle::Global(id)));
+        let (image, usage) = (
+            module.types.as_image(module.element_type(id)),
+            shader.usage_of(Handle::Global(id)),
+        );
         if usage.read
             && usage.written
-            && image.is_some_and(|image| !types::format(image.format).is_some_and(types::Format::is_word))
+            && image.is_some_and(|image| {
+                !types::format(image.format).is_some_and(types::Format::is_word)
+            })
         {
             shader.support.require(
                 formula![glsl_420],
@@ -62,7 +81,9 @@ pub fn check_versions(shader: &mut Shader) -> Legal {
         )?;
     }
     for id in globals {
-        let Global { class, decorations, .. } = &shader.module.globals[id];
+        let Global {
+            class, decorations, ..
+        } = &shader.module.globals[id];
         if matches!(*class, StorageClass::Input | StorageClass::Output)
             && !decorations.has(Decoration::BuiltIn)
         {
@@ -82,7 +103,9 @@ fn parts(module: &Module, ty: Type) -> impl Iterator<Item = Type> {
     let count = module
         .types
         .as_struct(ty)
-        .map_or(is_array(module, ty).into(), |definition| definition.members.len() as u32);
+        .map_or(is_array(module, ty).into(), |definition| {
+            definition.members.len() as u32
+        });
     (0..count).filter_map(move |index| module.types.part(ty, index))
 }
 
@@ -94,13 +117,22 @@ fn flatten_integers(shader: &mut Shader, id: GlobalId) {
     {
         return;
     }
-    let has_integer =
-        |module: &Module, ty| holds(module, ty, &|ty: Type| ty.component().is_some_and(Scalar::is_integer));
+    let has_integer = |module: &Module, ty| {
+        holds(module, ty, &|ty: Type| {
+            ty.component().is_some_and(Scalar::is_integer)
+        })
+    };
     match module.types.kind(module.element_type(id)) {
-        TypeKind::Struct(block) if module.types.structs[block].decorations.has(Decoration::Block) => {
+        TypeKind::Struct(block)
+            if module.types.structs[block]
+                .decorations
+                .has(Decoration::Block) =>
+        {
             for at in 0..module.types.structs[block].members.len() {
                 if has_integer(module, module.types.structs[block].members[at].ty) {
-                    module.types.structs[block].members[at].decorations.add(Decoration::Flat, &[]);
+                    module.types.structs[block].members[at]
+                        .decorations
+                        .add(Decoration::Flat, &[]);
                 }
             }
         }
@@ -112,10 +144,16 @@ fn flatten_integers(shader: &mut Shader, id: GlobalId) {
 }
 
 fn check_varying(shader: &mut Shader, id: GlobalId) -> Legal {
-    let Shader { module, support, .. } = shader;
+    let Shader {
+        module, support, ..
+    } = shader;
     let (Global { class, span, .. }, ty) = (&module.globals[id], module.global_type(id));
     let element = module.types.without_arrays(ty);
-    if module.types.as_struct(element).is_some_and(|block| block.decorations.has(Decoration::Block)) {
+    if module
+        .types
+        .as_struct(element)
+        .is_some_and(|block| block.decorations.has(Decoration::Block))
+    {
         support.require(
             formula![glsl_330 | essl_320 | (GL EXT_shader_io_blocks) & essl_310],
             *span,
@@ -128,10 +166,17 @@ fn check_varying(shader: &mut Shader, id: GlobalId) -> Legal {
                 .filter(|inst| matches!(inst.op, Op::Load | Op::Store));
             accesses.map(|inst| inst.value(0)).any(|pointer| {
                 func.root_pointer(pointer) == Value::Global(id)
-                    && module.types.without_arrays(pointee(module, module.type_of(func, pointer))) == element
+                    && module
+                        .types
+                        .without_arrays(pointee(module, module.type_of(func, pointer)))
+                        == element
             })
         };
-        if module.live_functions().iter().any(|&func| is_copied(&module.functions[func])) {
+        if module
+            .live_functions()
+            .iter()
+            .any(|&func| is_copied(&module.functions[func]))
+        {
             return refuse(*span, "a copy of a whole block of inputs or outputs");
         }
     } else if support.stage == Stage::Vertex && *class == StorageClass::Input {
@@ -142,7 +187,11 @@ fn check_varying(shader: &mut Shader, id: GlobalId) -> Legal {
             return refuse(*span, "a struct as a vertex attribute");
         }
     } else if parts(module, ty).any(|part| is_aggregate(module, part)) {
-        support.require(formula![glsl_330], *span, "an input or output of nested arrays or structs")?;
+        support.require(
+            formula![glsl_330],
+            *span,
+            "an input or output of nested arrays or structs",
+        )?;
     }
     Ok(())
 }

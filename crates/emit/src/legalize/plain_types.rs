@@ -15,19 +15,29 @@ pub fn strip_layouts(shader: &mut Shader) -> Legal {
     let mut plain = PlainTypes::new(module);
     for id in module.globals.ids() {
         module.globals[id].ty = plain.of(module, module.globals[id].ty);
-        module.globals[id].initializer =
-            module.globals[id].initializer.map(|value| plain.constant(module, value));
+        module.globals[id].initializer = module.globals[id]
+            .initializer
+            .map(|value| plain.constant(module, value));
     }
     passes::for_each_function(module, |module, func| {
         func.result = plain.of(module, func.result);
-        func.insts.values_mut().for_each(|inst| inst.ty = plain.of(module, inst.ty));
-        func.map_uses(|value| value.as_const().map_or(value, |id| plain.constant(module, id).into()));
+        func.insts
+            .values_mut()
+            .for_each(|inst| inst.ty = plain.of(module, inst.ty));
+        func.map_uses(|value| {
+            value
+                .as_const()
+                .map_or(value, |id| plain.constant(module, id).into())
+        });
     });
     Ok(())
 }
 
 pub fn is_buffer(class: StorageClass) -> bool {
-    matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant)
+    matches!(
+        class,
+        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant
+    )
 }
 
 pub struct PlainTypes {
@@ -38,9 +48,15 @@ pub struct PlainTypes {
 
 impl PlainTypes {
     pub fn new(module: &Module) -> Self {
-        let outputs = module.globals.ids().filter(|&id| module.globals[id].class == StorageClass::Output);
+        let outputs = module
+            .globals
+            .ids()
+            .filter(|&id| module.globals[id].class == StorageClass::Output);
         let interface = outputs.map(|id| module.element_type(id)).collect();
-        PlainTypes { known: HashMap::default(), interface }
+        PlainTypes {
+            known: HashMap::default(),
+            interface,
+        }
     }
 
     pub fn of(&mut self, module: &mut Module, ty: Type) -> Type {
@@ -48,7 +64,9 @@ impl PlainTypes {
             return plain;
         }
         let plain = match module.types.kind(ty) {
-            TypeKind::Array { element, length, .. } => {
+            TypeKind::Array {
+                element, length, ..
+            } => {
                 let element = self.of(module, element);
                 array_of(module, element, length)
             }
@@ -67,20 +85,33 @@ impl PlainTypes {
 
     fn structure(&mut self, module: &mut Module, id: StructId) -> Type {
         let is_laid_out = |definition: &Struct| {
-            definition.members.iter().any(|member| member.decorations.has(Decoration::Offset))
+            definition
+                .members
+                .iter()
+                .any(|member| member.decorations.has(Decoration::Offset))
         };
         let mut definition = module.types.structs[id].clone();
-        definition.members.iter_mut().for_each(|member| member.ty = self.of(module, member.ty));
+        definition
+            .members
+            .iter_mut()
+            .for_each(|member| member.ty = self.of(module, member.ty));
         if !is_laid_out(&definition) {
             module.types.structs[id] = definition;
             return module.types.intern(TypeKind::Struct(id));
         }
         definition.decorations = Decorations::default();
         for member in &mut definition.members {
-            member.decorations.0.retain(|decoration| decoration.kind == Decoration::RelaxedPrecision);
+            member
+                .decorations
+                .0
+                .retain(|decoration| decoration.kind == Decoration::RelaxedPrecision);
         }
         let fields = |definition: &Struct| {
-            definition.members.iter().map(|member| (member.name, member.ty)).collect::<Vec<_>>()
+            definition
+                .members
+                .iter()
+                .map(|member| (member.name, member.ty))
+                .collect::<Vec<_>>()
         };
         let twin = module.types.structs.iter().find(|(_, other)| {
             other.name == definition.name
@@ -100,9 +131,12 @@ impl PlainTypes {
             return id;
         }
         let kind = match module.consts[id].kind.clone() {
-            ConstKind::Composite(parts) => {
-                ConstKind::Composite(parts.iter().map(|&part| self.constant(module, part)).collect())
-            }
+            ConstKind::Composite(parts) => ConstKind::Composite(
+                parts
+                    .iter()
+                    .map(|&part| self.constant(module, part))
+                    .collect(),
+            ),
             kind => kind,
         };
         module.constant(ty, kind)

@@ -26,7 +26,10 @@ pub fn pin_precision(shader: &mut Shader) -> Legal {
             .collect();
         // Two relaxed values compare alike at any precision, but a constant would be rounded.
         let compares = inst.ty.component() == Some(Scalar::Bool)
-            && inst.values().filter_map(Value::as_const).any(|id| !fits_medium(b.module, id));
+            && inst
+                .values()
+                .filter_map(Value::as_const)
+                .any(|id| !fits_medium(b.module, id));
         if computes
             && (has_precision(inst.ty) || compares)
             && !inst.flags.has(Flags::RELAXED_PRECISION)
@@ -49,21 +52,26 @@ fn fits_medium(module: &Module, id: ConstId) -> bool {
     if let ConstKind::Composite(parts) = &module.consts[id].kind {
         return parts.iter().all(|&part| fits_medium(module, part));
     }
-    module.as_number(id).is_some_and(|number| match number.scalar.is_float() {
-        true => Number::float(Scalar::F16, number.as_f64()).as_f64() == number.as_f64(),
-        false => i16::try_from(number.as_i128()).is_ok(),
-    })
+    module
+        .as_number(id)
+        .is_some_and(|number| match number.scalar.is_float() {
+            true => Number::float(Scalar::F16, number.as_f64()).as_f64() == number.as_f64(),
+            false => i16::try_from(number.as_i128()).is_ok(),
+        })
 }
 
 fn is_relaxed(b: &Builder, value: Value) -> bool {
     match value {
-        Value::Global(id) => b.module.globals[id].decorations.has(Decoration::RelaxedPrecision),
+        Value::Global(id) => b.module.globals[id]
+            .decorations
+            .has(Decoration::RelaxedPrecision),
         Value::Const(_) => false,
         Value::Inst(id) => {
             let inst = &b.func.insts[id];
-            let passes_on =
-                matches!(inst.op, Op::Load | Op::AccessChain | Op::CompositeExtract | Op::VectorShuffle)
-                    && inst.name.is_none();
+            let passes_on = matches!(
+                inst.op,
+                Op::Load | Op::AccessChain | Op::CompositeExtract | Op::VectorShuffle
+            ) && inst.name.is_none();
             inst.flags.has(Flags::RELAXED_PRECISION) || passes_on && is_relaxed(b, inst.value(0))
         }
     }
@@ -72,6 +80,7 @@ fn is_relaxed(b: &Builder, value: Value) -> bool {
 /// A value that is declared under a name, and so is not printed inside its uses.
 fn named_copy(b: &mut Builder, value: Value, name: &str) -> Value {
     let copy = spelled(b, FORMULA, b.type_of(value), "$0", &[value]);
-    b.func.insts[copy.as_inst().expect("it was just made")].name = Some(b.module.names.intern(name));
+    b.func.insts[copy.as_inst().expect("it was just made")].name =
+        Some(b.module.names.intern(name));
     copy
 }

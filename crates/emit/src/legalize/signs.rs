@@ -43,7 +43,9 @@ pub fn conform(b: &mut Builder, op: Op, result: Type, values: &mut [Value]) -> T
         Op::ShiftRightArithmetic | Op::BitFieldSExtract | Op::ConvertFToS => {
             (Some(Class::Signed), 0..1, true)
         }
-        Op::ShiftRightLogical | Op::BitFieldUExtract | Op::ConvertFToU => (Some(Class::Unsigned), 0..1, true),
+        Op::ShiftRightLogical | Op::BitFieldUExtract | Op::ConvertFToU => {
+            (Some(Class::Unsigned), 0..1, true)
+        }
         Op::ConvertSToF | Op::SConvert | Op::FindSMsb => (Some(Class::Signed), 0..1, false),
         Op::ConvertUToF | Op::UConvert | Op::FindUMsb => (Some(Class::Unsigned), 0..1, false),
         Op::GroupNonUniformSMin | Op::GroupNonUniformSMax => (Some(Class::Signed), 1..2, true),
@@ -58,7 +60,10 @@ pub fn conform(b: &mut Builder, op: Op, result: Type, values: &mut [Value]) -> T
         | Op::BitFieldInsert => (integer(result).map(Scalar::class), 0..2, true),
         Op::ShiftLeftLogical => (integer(result).map(Scalar::class), 0..1, true),
         Op::IEqual | Op::INotEqual => {
-            let leading = values.iter().find(|value| value.as_const().is_none()).unwrap_or(&values[0]);
+            let leading = values
+                .iter()
+                .find(|value| value.as_const().is_none())
+                .unwrap_or(&values[0]);
             (integer(b.type_of(*leading)).map(Scalar::class), 0..2, false)
         }
         _ => return result,

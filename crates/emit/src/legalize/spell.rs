@@ -28,14 +28,29 @@ pub type Roles = Vec<(&'static str, Value)>;
 
 pub fn spell(shader: &mut Shader) -> Legal {
     let entry = shader.entry().function;
-    let Shader { module, support, usage, definitions, .. } = shader;
+    let Shader {
+        module,
+        support,
+        usage,
+        definitions,
+        ..
+    } = shader;
     let (mut helpers, mut work) = (formulas::Helpers::default(), module.live_functions());
     while let Some(function) = work.pop() {
-        let reached_by_all =
-            if function == entry { reached_by_all(&module.functions[entry]) } else { HashSet::default() };
+        let reached_by_all = if function == entry {
+            reached_by_all(&module.functions[entry])
+        } else {
+            HashSet::default()
+        };
         let is_constant = Some(function) == *definitions;
-        let mut speller =
-            Speller { support, usage, function, reached_by_all, is_constant, helpers: &mut helpers };
+        let mut speller = Speller {
+            support,
+            usage,
+            function,
+            reached_by_all,
+            is_constant,
+            helpers: &mut helpers,
+        };
         // Spelling adds conversions, which need spelling in turn.
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -54,28 +69,53 @@ pub fn spell(shader: &mut Shader) -> Legal {
 /// The instructions of a function's body that are in no construct, and that no return comes before.
 fn reached_by_all(func: &Function) -> HashSet<InstId> {
     fn may_return(func: &Function, node: Node) -> bool {
-        let Node::Construct(id) = node else { return false };
-        let mut arms = func.constructs[id].arms.iter().map(|&arm| &func.regions[arm]);
+        let Node::Construct(id) = node else {
+            return false;
+        };
+        let mut arms = func.constructs[id]
+            .arms
+            .iter()
+            .map(|&arm| &func.regions[arm]);
         arms.any(|arm| {
-            arm.exit.target == Target::Return || arm.nodes.iter().any(|&node| may_return(func, node))
+            arm.exit.target == Target::Return
+                || arm.nodes.iter().any(|&node| may_return(func, node))
         })
     }
-    let nodes = func.regions[func.body()].nodes.iter().take_while(|&&node| !may_return(func, node));
-    nodes.filter_map(|&node| if let Node::Inst(id) = node { Some(id) } else { None }).collect()
+    let nodes = func.regions[func.body()]
+        .nodes
+        .iter()
+        .take_while(|&&node| !may_return(func, node));
+    nodes
+        .filter_map(|&node| {
+            if let Node::Inst(id) = node {
+                Some(id)
+            } else {
+                None
+            }
+        })
+        .collect()
 }
 
 impl Speller<'_> {
     fn instruction(&mut self, b: &mut Builder, id: InstId) -> Legal<Edit> {
         let inst = b.func.insts[id].clone();
-        let (language, mut values): (_, Vec<Value>) = (self.support.language, inst.values().collect());
+        let (language, mut values): (_, Vec<Value>) =
+            (self.support.language, inst.values().collect());
         if let (ops::INTRINSIC, Some(Operand::Text(_))) = (inst.op, inst.args.first()) {
             b.func.insts[id].args.rotate_left(1);
             return Ok(Edit::Keep);
         } else if template(b.module, &inst).is_some() {
             return Ok(Edit::Keep);
         }
-        for ty in values.iter().map(|&value| b.type_of(value)).chain([inst.ty]) {
-            if let Some(scalar) = ty.component().filter(|scalar| !matches!(scalar.bits(), 1 | 32)) {
+        for ty in values
+            .iter()
+            .map(|&value| b.type_of(value))
+            .chain([inst.ty])
+        {
+            if let Some(scalar) = ty
+                .component()
+                .filter(|scalar| !matches!(scalar.bits(), 1 | 32))
+            {
                 self.support.require(
                     types::scalar_need(scalar),
                     inst.span,
@@ -105,24 +145,40 @@ impl Speller<'_> {
             | Op::SampledImage
             | Op::ImageTexelPointer
             | DEFINE => return Ok(Edit::Keep),
-            BYTE_ADDRESS if type_name(b.module, b.pointee(values[0]).1).is_some() => return Ok(Edit::Keep),
+            BYTE_ADDRESS if type_name(b.module, b.pointee(values[0]).1).is_some() => {
+                return Ok(Edit::Keep);
+            }
             Op::ControlBarrier | Op::MemoryBarrier => return self.barrier(b, id, &values),
             op if ops::is_atomic(op) => self.atomic(b, &inst, &values)?,
-            _ if super::handles::lookup(b.module, &b.func, &inst).is_some() => images::spell(self, b, &inst)?,
+            _ if super::handles::lookup(b.module, &b.func, &inst).is_some() => {
+                images::spell(self, b, &inst)?
+            }
             op => {
                 let ty = signs::conform(b, op, inst.ty, &mut values);
                 let value = self.operation(b, &inst, ty, &mut values)?;
                 b.flag(value, inst.flags);
-                inst.ty.component().map_or(value, |scalar| b.cast(value, scalar))
+                inst.ty
+                    .component()
+                    .map_or(value, |scalar| b.cast(value, scalar))
             }
         }))
     }
 
-    fn operation(&mut self, b: &mut Builder, inst: &Inst, ty: Type, values: &mut [Value]) -> Legal<Value> {
+    fn operation(
+        &mut self,
+        b: &mut Builder,
+        inst: &Inst,
+        ty: Type,
+        values: &mut [Value],
+    ) -> Legal<Value> {
         let (op, language) = (inst.op, self.support.language);
         let what = format!("the instruction Op{op:?}");
-        let is_scoped = op.info().is_some_and(|info| info.name.starts_with("GroupNonUniform"));
-        let subject = values.get(usize::from(is_scoped)).and_then(|&value| b.type_of(value).shape());
+        let is_scoped = op
+            .info()
+            .is_some_and(|info| info.name.starts_with("GroupNonUniform"));
+        let subject = values
+            .get(usize::from(is_scoped))
+            .and_then(|&value| b.type_of(value).shape());
         let mut facts = Facts::of(language) | Facts::of_types(subject, ty.shape());
         if is_scoped {
             facts = inst
@@ -138,7 +194,13 @@ impl Speller<'_> {
         }
         match op {
             Op::SMod if self.is_constant && language != Language::Glsl => {
-                return Ok(self.apply(b, op, ty, &Spelling::new("($0 % $1 + $1) % $1"), &numbered(values)));
+                return Ok(self.apply(
+                    b,
+                    op,
+                    ty,
+                    &Spelling::new("($0 % $1 + $1) % $1"),
+                    &numbered(values),
+                ));
             }
             Op::FAdd
             | Op::FSub
@@ -150,15 +212,17 @@ impl Speller<'_> {
             | Op::SDiv
             | Op::UDiv => {
                 // Every language lets one side of these be a scalar.
-                if let Some((at, scalar)) =
-                    [1, 0].into_iter().find_map(|at| Some((at, composites::splat_of(b, values[at])?)))
+                if let Some((at, scalar)) = [1, 0]
+                    .into_iter()
+                    .find_map(|at| Some((at, composites::splat_of(b, values[at])?)))
                 {
                     values[at] = scalar;
                 }
             }
             Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => {
                 let root = b.func.root_pointer(values[0]);
-                if !matches!(root, Value::Global(id) if b.module.globals[id].class == StorageClass::Input) {
+                if !matches!(root, Value::Global(id) if b.module.globals[id].class == StorageClass::Input)
+                {
                     return refuse(
                         inst.span,
                         "the interpolation of an input that is composite or is used outside the entry point",
@@ -169,10 +233,13 @@ impl Speller<'_> {
         }
         if let TypeKind::Struct(pair) = b.module.types.kind(ty) {
             for (index, name) in ["first", "second"].into_iter().enumerate() {
-                b.module.types.structs[pair].members[index].name = Some(b.module.names.intern(name));
+                b.module.types.structs[pair].members[index].name =
+                    Some(b.module.names.intern(name));
             }
         }
-        let direction = (op == Op::GroupNonUniformQuadSwap).then(|| b.module.as_u32(values[2])).flatten();
+        let direction = (op == Op::GroupNonUniformQuadSwap)
+            .then(|| b.module.as_u32(values[2]))
+            .flatten();
         let spelling = self.support.choose(
             languages::spellings(op, facts).skip(direction.unwrap_or(0) as usize),
             inst.span,
@@ -185,10 +252,16 @@ impl Speller<'_> {
                 .map_or_else(|| refuse(inst.span, what), Ok);
         }
         // C++ computes with narrow integers as `int`.
-        let is_narrow = ty.as_scalar().is_some_and(|scalar| scalar.is_integer() && scalar.bits() < 32);
-        let is_promoted = language == Language::Msl && is_narrow && !spelling.template.ends_with(')');
+        let is_narrow = ty
+            .as_scalar()
+            .is_some_and(|scalar| scalar.is_integer() && scalar.bits() < 32);
+        let is_promoted =
+            language == Language::Msl && is_narrow && !spelling.template.ends_with(')');
         let spelling = if is_promoted {
-            Spelling { template: format!("$T({})", spelling.template).into(), ..spelling }
+            Spelling {
+                template: format!("$T({})", spelling.template).into(),
+                ..spelling
+            }
         } else {
             spelling
         };
@@ -203,17 +276,24 @@ impl Speller<'_> {
         subject: Option<Shape>,
     ) -> Legal<Option<Value>> {
         use glisten_caps::formula;
-        let Some(shape) = subject else { return Ok(None) };
+        let Some(shape) = subject else {
+            return Ok(None);
+        };
         let need = match (shape.scalar.is_float(), shape.scalar.bits()) {
-            (true, 16) => formula![(GL EXT_shader_subgroup_extended_types_float16) | hlsl | metal | wgsl],
+            (true, 16) => {
+                formula![(GL EXT_shader_subgroup_extended_types_float16) | hlsl | metal | wgsl]
+            }
             (false, 8) => formula![(GL EXT_shader_subgroup_extended_types_int8) | metal],
             (false, 16) => formula![(GL EXT_shader_subgroup_extended_types_int16) | hlsl | metal],
             (false, 64) => formula![(GL EXT_shader_subgroup_extended_types_int64) | hlsl],
             _ => glisten_caps::Formula::ALWAYS,
         };
-        self.support.require(need, inst.span, "a subgroup operation on this type")?;
-        let is_vote =
-            matches!(inst.op, Op::GroupNonUniformAll | Op::GroupNonUniformAny | Op::GroupNonUniformBallot);
+        self.support
+            .require(need, inst.span, "a subgroup operation on this type")?;
+        let is_vote = matches!(
+            inst.op,
+            Op::GroupNonUniformAll | Op::GroupNonUniformAny | Op::GroupNonUniformBallot
+        );
         if shape.scalar != Scalar::Bool || is_vote || self.support.language == Language::Glsl {
             return Ok(None);
         }
@@ -232,17 +312,25 @@ impl Speller<'_> {
 
     fn barrier(&mut self, b: &mut Builder, id: InstId, values: &[Value]) -> Legal<Edit> {
         let (op, span, language) = (b.func.insts[id].op, b.span, self.support.language);
-        let words: Vec<u32> =
-            values.iter().map(|&value| b.module.as_u32(value)).collect::<Option<_>>().unwrap_or_default();
+        let words: Vec<u32> = values
+            .iter()
+            .map(|&value| b.module.as_u32(value))
+            .collect::<Option<_>>()
+            .unwrap_or_default();
         let (waits, memory, semantics) = match words[..] {
             [waits, memory, semantics] => (Some(Scope(waits)), memory, semantics),
             [memory, semantics] => (None, memory, semantics),
             _ => return refuse(span, "a barrier whose scope is not a literal"),
         };
         // WGSL's barriers all make the workgroup wait.
-        if language == Language::Wgsl && waits != Some(Scope::Workgroup) && !self.reached_by_all.contains(&id)
+        if language == Language::Wgsl
+            && waits != Some(Scope::Workgroup)
+            && !self.reached_by_all.contains(&id)
         {
-            return refuse(span, "a memory barrier that only some invocations may reach");
+            return refuse(
+                span,
+                "a memory barrier that only some invocations may reach",
+            );
         }
         let spelling = self.support.choose(
             memory::barrier(language, waits, Scope(memory), semantics),
@@ -253,14 +341,31 @@ impl Speller<'_> {
             // It orders no kind of memory.
             return Ok(Edit::Remove);
         }
-        Ok(Edit::Replace(self.apply(b, op, Type::VOID, &spelling, &Roles::new())))
+        Ok(Edit::Replace(self.apply(
+            b,
+            op,
+            Type::VOID,
+            &spelling,
+            &Roles::new(),
+        )))
     }
 
     fn atomic(&mut self, b: &mut Builder, inst: &Inst, values: &[Value]) -> Legal<Value> {
-        let (place, what) = (values[0], format!("the instruction Op{:?} on this memory", inst.op));
-        let data = values.get(3 + usize::from(inst.op == Op::AtomicCompareExchange)..).unwrap_or_default();
-        let scalar = data.first().map_or(inst.ty, |&value| b.type_of(value)).as_scalar();
-        let mut roles: Roles = ["value", "expected"].into_iter().zip(data.iter().copied()).collect();
+        let (place, what) = (
+            values[0],
+            format!("the instruction Op{:?} on this memory", inst.op),
+        );
+        let data = values
+            .get(3 + usize::from(inst.op == Op::AtomicCompareExchange)..)
+            .unwrap_or_default();
+        let scalar = data
+            .first()
+            .map_or(inst.ty, |&value| b.type_of(value))
+            .as_scalar();
+        let mut roles: Roles = ["value", "expected"]
+            .into_iter()
+            .zip(data.iter().copied())
+            .collect();
         let (mut class, mut texel_at) = (StorageClass::StorageBuffer, String::new());
         match place.as_inst().map(|id| b.func.insts[id].clone()) {
             Some(address) if address.op == BYTE_ADDRESS => {
@@ -273,14 +378,22 @@ impl Speller<'_> {
             _ => {
                 // Metal cannot take the address of a vector's component.
                 let (variable, mut indices) = path(&b.func, place);
-                let last = indices.pop().filter(|_| self.support.language == Language::Msl);
+                let last = indices
+                    .pop()
+                    .filter(|_| self.support.language == Language::Msl);
                 let parent = last.map(|_| b.access(variable, &indices));
-                match parent.zip(last).filter(|&(parent, _)| b.pointee(parent).1.shape().is_some()) {
-                    Some((vector, index)) => roles.extend([("place", vector), ("component", index)]),
+                match parent
+                    .zip(last)
+                    .filter(|&(parent, _)| b.pointee(parent).1.shape().is_some())
+                {
+                    Some((vector, index)) => {
+                        roles.extend([("place", vector), ("component", index)])
+                    }
                     None => roles.push(("place", place)),
                 }
-                class =
-                    Some(b.pointee(place).0).filter(|&class| class != StorageClass::Uniform).unwrap_or(class);
+                class = Some(b.pointee(place).0)
+                    .filter(|&class| class != StorageClass::Uniform)
+                    .unwrap_or(class);
             }
         }
         let is_signed = |scalar: Scalar| match inst.op {
@@ -293,20 +406,46 @@ impl Speller<'_> {
             .and_then(|scalar| memory::atomic(self.support.language, inst.op, scalar, class));
         let spelling = self.support.choose(spelling, inst.span, &what)?;
         let is_component = roles.iter().any(|role| role.0 == "component") && texel_at.is_empty();
-        let place = if is_component { "$place + $component" } else { "$place" };
-        let template = spelling.template.replace("$texel_at", &texel_at).replace("$place", place).into();
-        Ok(self.apply(b, inst.op, inst.ty, &Spelling { template, ..spelling }, &roles))
+        let place = if is_component {
+            "$place + $component"
+        } else {
+            "$place"
+        };
+        let template = spelling
+            .template
+            .replace("$texel_at", &texel_at)
+            .replace("$place", place)
+            .into();
+        Ok(self.apply(
+            b,
+            inst.op,
+            inst.ty,
+            &Spelling {
+                template,
+                ..spelling
+            },
+            &roles,
+        ))
     }
 
     /// Builds the instruction that a spelling stands for, with its placeholders resolved.
-    pub fn apply(&self, b: &mut Builder, op: Op, ty: Type, spelling: &Spelling, roles: &Roles) -> Value {
+    pub fn apply(
+        &self,
+        b: &mut Builder,
+        op: Op,
+        ty: Type,
+        spelling: &Spelling,
+        roles: &Roles,
+    ) -> Value {
         let given = match spelling.gives {
             Gives::Result => None,
             Gives::Int => Some(Scalar::I32),
             Gives::Uint => Some(Scalar::U32),
             Gives::Operand => b.type_of(roles[0].1).component(),
         };
-        let shape = ty.shape().map(|shape| given.map_or(shape, |scalar| shape.with(scalar)));
+        let shape = ty
+            .shape()
+            .map(|shape| given.map_or(shape, |scalar| shape.with(scalar)));
         let (mut text, mut operands, mut known) = (String::new(), Vec::new(), HashMap::default());
         let mut pieces = spelling.template.split('$');
         text.extend(pieces.next());
@@ -316,11 +455,17 @@ impl Speller<'_> {
                 Some(("u:", rest)) => (Some(Scalar::U32), rest),
                 _ => (None, piece),
             };
-            let (name, rest) =
-                piece.split_at(piece.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(piece.len()));
+            let (name, rest) = piece.split_at(
+                piece
+                    .find(|c: char| !c.is_ascii_alphanumeric())
+                    .unwrap_or(piece.len()),
+            );
             let numeric = |scalar: Option<Scalar>| {
                 let shape = shape.expect("the template is for a numeric result");
-                types::numeric_name(self.support.language, scalar.map_or(shape, |scalar| shape.with(scalar)))
+                types::numeric_name(
+                    self.support.language,
+                    scalar.map_or(shape, |scalar| shape.with(scalar)),
+                )
             };
             match name {
                 "T" => text += &numeric(None),
@@ -329,8 +474,11 @@ impl Speller<'_> {
                 "r" => text += "$r",
                 _ => {
                     let index = *known.entry((name, conversion)).or_insert_with(|| {
-                        let value =
-                            roles.iter().find(|role| role.0 == name).expect("the op has the operand").1;
+                        let value = roles
+                            .iter()
+                            .find(|role| role.0 == name)
+                            .expect("the op has the operand")
+                            .1;
                         operands.push(conversion.map_or(value, |scalar| b.cast(value, scalar)));
                         operands.len() - 1
                     });
@@ -346,10 +494,16 @@ impl Speller<'_> {
 }
 
 fn numbered(values: &[Value]) -> Roles {
-    ["0", "1", "2", "3", "4", "5", "6", "7"].into_iter().zip(values.iter().copied()).collect()
+    ["0", "1", "2", "3", "4", "5", "6", "7"]
+        .into_iter()
+        .zip(values.iter().copied())
+        .collect()
 }
 
 fn named_splat(b: &Builder, inst: &Inst) -> Option<Value> {
-    let first = inst.values().next().filter(|&first| b.type_of(first).as_scalar().is_some())?;
+    let first = inst
+        .values()
+        .next()
+        .filter(|&first| b.type_of(first).as_scalar().is_some())?;
     (inst.ty.shape().is_some() && inst.values().all(|part| part == first)).then_some(first)
 }

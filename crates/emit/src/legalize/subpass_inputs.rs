@@ -22,17 +22,28 @@ pub fn fetch_subpass_inputs(shader: &mut Shader) -> Legal {
         let inst = b.func.insts[id].clone();
         b.func.insts[id].ty = as_texture(b.module, inst.ty);
         if inst.op == Op::ImageRead
-            && b.module.types.as_image(b.type_of(inst.value(0))).is_some_and(|image| !image.storage)
+            && b.module
+                .types
+                .as_image(b.type_of(inst.value(0)))
+                .is_some_and(|image| !image.storage)
         {
             let position = *position.get_or_insert_with(|| {
-                let global =
-                    add_global(b.module, "gl_FragCoord", StorageClass::Input, Type::vector(Scalar::F32, 4));
-                b.module.globals[global].decorations.add(Decoration::BuiltIn, &[BuiltIn::FragCoord.0]);
+                let global = add_global(
+                    b.module,
+                    "gl_FragCoord",
+                    StorageClass::Input,
+                    Type::vector(Scalar::F32, 4),
+                );
+                b.module.globals[global]
+                    .decorations
+                    .add(Decoration::BuiltIn, &[BuiltIn::FragCoord.0]);
                 global
             });
             let whole = b.load(Value::Global(position));
             let point = b.swizzle(whole, 0..2);
-            b.func.insts[id].args[1] = b.op(Op::ConvertFToS, Type::vector(Scalar::I32, 2), &[point]).into();
+            b.func.insts[id].args[1] = b
+                .op(Op::ConvertFToS, Type::vector(Scalar::I32, 2), &[point])
+                .into();
             b.func.insts[id].op = Op::ImageFetch;
         }
         Ok(Edit::Keep)
@@ -41,15 +52,29 @@ pub fn fetch_subpass_inputs(shader: &mut Shader) -> Legal {
 
 fn as_texture(module: &mut Module, ty: Type) -> Type {
     let kind = match module.types.kind(ty) {
-        TypeKind::Image(image) if image.dim == Dim::SubpassData => {
-            TypeKind::Image(Image { dim: Dim::D2, storage: false, ..image })
-        }
-        TypeKind::Array { element, length, stride } => {
-            TypeKind::Array { element: as_texture(module, element), length, stride }
-        }
-        TypeKind::Pointer { class, pointee, stride } => {
-            TypeKind::Pointer { class, pointee: as_texture(module, pointee), stride }
-        }
+        TypeKind::Image(image) if image.dim == Dim::SubpassData => TypeKind::Image(Image {
+            dim: Dim::D2,
+            storage: false,
+            ..image
+        }),
+        TypeKind::Array {
+            element,
+            length,
+            stride,
+        } => TypeKind::Array {
+            element: as_texture(module, element),
+            length,
+            stride,
+        },
+        TypeKind::Pointer {
+            class,
+            pointee,
+            stride,
+        } => TypeKind::Pointer {
+            class,
+            pointee: as_texture(module, pointee),
+            stride,
+        },
         _ => return ty,
     };
     module.types.intern(kind)

@@ -26,17 +26,30 @@ pub fn merge_stores(shader: &mut Shader) -> Legal {
     }
     for id in shader.module.live_functions() {
         let runs = runs(&shader.module, &shader.module.functions[id]);
-        let run_of: glisten_base::HashMap<InstId, &Vec<Copy>> =
-            runs.iter().flat_map(|run| run.iter().map(move |copy| (copy.store, run))).collect();
+        let run_of: glisten_base::HashMap<InstId, &Vec<Copy>> = runs
+            .iter()
+            .flat_map(|run| run.iter().map(move |copy| (copy.store, run)))
+            .collect();
         rewrite(&mut shader.module, id, |b, id| {
-            let Some(&run) = run_of.get(&id) else { return Ok(Edit::Keep) };
+            let Some(&run) = run_of.get(&id) else {
+                return Ok(Edit::Keep);
+            };
             if let Some(last) = run.last().filter(|last| last.store == id) {
                 let (place, value) = (
                     b.access(last.target.0, &last.target.1),
                     b.swizzle(last.source, run.iter().map(|copy| copy.from)),
                 );
-                let letters: String = run.iter().map(|copy| char::from(b"xyzw"[copy.to as usize])).collect();
-                spelled(b, Op::Store, Type::VOID, &format!("$0.{letters} = $1"), &[place, value]);
+                let letters: String = run
+                    .iter()
+                    .map(|copy| char::from(b"xyzw"[copy.to as usize]))
+                    .collect();
+                spelled(
+                    b,
+                    Op::Store,
+                    Type::VOID,
+                    &format!("$0.{letters} = $1"),
+                    &[place, value],
+                );
             }
             Ok(Edit::Remove)
         })?;
@@ -61,7 +74,8 @@ fn runs(module: &Module, func: &Function) -> Vec<Vec<Copy>> {
             let continues = |run: &&mut Vec<Copy>| {
                 is_open
                     && run.iter().all(|other| {
-                        (&other.target, other.source) == (&copy.target, copy.source) && other.to != copy.to
+                        (&other.target, other.source) == (&copy.target, copy.source)
+                            && other.to != copy.to
                     })
             };
             match runs.last_mut().filter(continues) {
@@ -76,17 +90,26 @@ fn runs(module: &Module, func: &Function) -> Vec<Vec<Copy>> {
 }
 
 fn as_copy(module: &Module, func: &Function, store: InstId) -> Option<Copy> {
-    let inst = Some(&func.insts[store]).filter(|inst| inst.op == Op::Store && inst.args.len() == 2)?;
+    let inst =
+        Some(&func.insts[store]).filter(|inst| inst.op == Op::Store && inst.args.len() == 2)?;
     let extract = func.defined_by(inst.value(1), Op::CompositeExtract)?;
     let (variable, mut indices) = path(func, inst.value(0));
     let to = module.as_u32(indices.pop()?)?;
     let (class, whole) = module.types.as_pointer(module.type_of(func, variable))?;
-    let vector = indices
-        .iter()
-        .try_fold(whole, |ty, &index| module.types.part(ty, module.as_u32(index).unwrap_or(0)))?;
+    let vector = indices.iter().try_fold(whole, |ty, &index| {
+        module.types.part(ty, module.as_u32(index).unwrap_or(0))
+    })?;
     let is_vector = |ty: Type| ty.shape().is_some_and(Shape::is_vector);
-    let is_own = matches!(class, StorageClass::Function | StorageClass::Private | StorageClass::Output);
-    (is_own && to < 4 && is_vector(vector) && is_vector(module.type_of(func, extract.value(0)))).then(|| {
-        Copy { store, target: (variable, indices), to, source: extract.value(0), from: extract.literal(1) }
-    })
+    let is_own = matches!(
+        class,
+        StorageClass::Function | StorageClass::Private | StorageClass::Output
+    );
+    (is_own && to < 4 && is_vector(vector) && is_vector(module.type_of(func, extract.value(0))))
+        .then(|| Copy {
+            store,
+            target: (variable, indices),
+            to,
+            source: extract.value(0),
+            from: extract.literal(1),
+        })
 }

@@ -14,7 +14,8 @@ use crate::support::Legal;
 
 pub fn hoist_tables(shader: &mut Shader) -> Legal {
     let is_hlsl = shader.language() == Language::Hlsl;
-    let (module, mut written, mut tables) = (&mut shader.module, HashSet::default(), HashMap::default());
+    let (module, mut written, mut tables) =
+        (&mut shader.module, HashSet::default(), HashMap::default());
     for id in module.live_functions() {
         let mut hoisted = Vec::new();
         module.with_function(id, |module, func| {
@@ -42,17 +43,27 @@ pub fn hoist_tables(shader: &mut Shader) -> Legal {
             let mut loads = HashMap::default();
             for constant in hoisted {
                 let table = *tables.entry(constant).or_insert_with(|| {
-                    let table = add_global(b.module, "", StorageClass::Private, b.module.consts[constant].ty);
+                    let table = add_global(
+                        b.module,
+                        "",
+                        StorageClass::Private,
+                        b.module.consts[constant].ty,
+                    );
                     b.module.globals[table].initializer = Some(constant);
                     table
                 });
                 loads.insert(Value::Const(constant), b.load(Value::Global(table)));
             }
             insert_built(b, b.func.body(), 0);
-            b.func.map_uses(|value| loads.get(&value).copied().unwrap_or(value));
+            b.func
+                .map_uses(|value| loads.get(&value).copied().unwrap_or(value));
         });
     }
-    for id in module.globals.ids().filter(|&id| !written.contains(&Value::Global(id))) {
+    for id in module
+        .globals
+        .ids()
+        .filter(|&id| !written.contains(&Value::Global(id)))
+    {
         let global = &mut module.globals[id];
         if global.class == StorageClass::Private && global.initializer.is_some() {
             global.decorations.add(Decoration::NonWritable, &[]);

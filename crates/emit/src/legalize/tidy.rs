@@ -12,7 +12,9 @@ use crate::support::Legal;
 
 pub fn tidy(shader: &mut Shader) -> Legal {
     for id in shader.module.live_functions() {
-        rewrite(&mut shader.module, id, |b, id| Ok(instruction(b, id).map_or(Edit::Keep, Edit::Replace)))?;
+        rewrite(&mut shader.module, id, |b, id| {
+            Ok(instruction(b, id).map_or(Edit::Keep, Edit::Replace))
+        })?;
         shader.module.with_function(id, merge_barriers);
     }
     Ok(())
@@ -28,10 +30,15 @@ fn instruction(b: &mut Builder, id: InstId) -> Option<Value> {
     let values: Vec<Value> = inst.values().collect();
     match inst.op {
         // How a specialization constant changes its sign.
-        Op::IAdd if b.module.as_u32(values[1]) == Some(0) => Some(b.cast(values[0], inst.ty.component()?)),
+        Op::IAdd if b.module.as_u32(values[1]) == Some(0) => {
+            Some(b.cast(values[0], inst.ty.component()?))
+        }
         Op::CopyLogical => Some(convert(b, values[0], inst.ty)),
         Op::Transpose => Some(unnamed(b, values[0], Op::Transpose)?.value(0)),
-        Op::CompositeExtract => Some(inst.literals().fold(values[0], |whole, index| part(b, whole, index))),
+        Op::CompositeExtract => Some(
+            inst.literals()
+                .fold(values[0], |whole, index| part(b, whole, index)),
+        ),
         Op::CompositeConstruct => Some(compose(b, inst.ty, &values)),
         Op::VectorShuffle => {
             let first = u32::from(b.shape_of(values[0]).rows);
@@ -44,7 +51,13 @@ fn instruction(b: &mut Builder, id: InstId) -> Option<Value> {
             Some(compose(b, inst.ty, &parts))
         }
         Op::CompositeInsert if inst.ty.shape().is_some_and(Shape::is_vector) => {
-            let pick = |index| if index == inst.literal(2) { values[0] } else { part(b, values[1], index) };
+            let pick = |index| {
+                if index == inst.literal(2) {
+                    values[0]
+                } else {
+                    part(b, values[1], index)
+                }
+            };
             let parts: Vec<Value> = (0..inst.ty.shape()?.elements()).map(pick).collect();
             Some(compose(b, inst.ty, &parts))
         }
@@ -65,7 +78,10 @@ fn convert(b: &mut Builder, value: Value, ty: Type) -> Value {
     }
     let count = default_count(b.module, ty).unwrap_or(0);
     let converted = |index| {
-        let (part, ty) = (part(b, value, index), b.module.types.part(ty, index).expect("the types match"));
+        let (part, ty) = (
+            part(b, value, index),
+            b.module.types.part(ty, index).expect("the types match"),
+        );
         convert(b, part, ty)
     };
     let parts: Vec<Value> = (0..count).map(converted).collect();
@@ -105,12 +121,16 @@ fn merge_barriers(module: &mut Module, func: &mut Function) {
         let mut nodes: Vec<Node> = Vec::new();
         for node in std::mem::take(&mut func.regions[region].nodes) {
             while let (Node::Inst(barrier), Some(&Node::Inst(fence))) = (node, nodes.last())
-                && (func.insts[barrier].op, func.insts[fence].op) == (Op::ControlBarrier, Op::MemoryBarrier)
+                && (func.insts[barrier].op, func.insts[fence].op)
+                    == (Op::ControlBarrier, Op::MemoryBarrier)
             {
                 let word = |inst: InstId, at| module.as_u32(func.insts[inst].value(at));
-                let (Some(own_scope), Some(own), Some(scope), Some(added)) =
-                    (word(barrier, 1), word(barrier, 2), word(fence, 0), word(fence, 1))
-                else {
+                let (Some(own_scope), Some(own), Some(scope), Some(added)) = (
+                    word(barrier, 1),
+                    word(barrier, 2),
+                    word(fence, 0),
+                    word(fence, 1),
+                ) else {
                     break;
                 };
                 // A wider scope has a lower number.

@@ -14,7 +14,11 @@ use crate::support::Legal;
 pub fn demote_parameters(shader: &mut Shader) -> Legal {
     for id in shader.module.live_functions() {
         let made = build(&mut shader.module, id, demote);
-        shader.temporaries.extend(made.into_iter().filter_map(Value::as_inst).map(|variable| (id, variable)));
+        shader.temporaries.extend(
+            made.into_iter()
+                .filter_map(Value::as_inst)
+                .map(|variable| (id, variable)),
+        );
     }
     Ok(())
 }
@@ -22,15 +26,22 @@ pub fn demote_parameters(shader: &mut Shader) -> Legal {
 /// Returns the variables that hold results.
 fn demote(b: &mut Builder) -> Vec<Value> {
     let regions = b.func.live_regions();
-    let constructs: Vec<ConstructId> =
-        regions.iter().flat_map(|&region| b.func.constructs_in(region)).collect();
+    let constructs: Vec<ConstructId> = regions
+        .iter()
+        .flat_map(|&region| b.func.constructs_in(region))
+        .collect();
     let (mut variables, mut results) = (HashMap::default(), Vec::new());
     for &id in &constructs {
         let construct = b.func.constructs[id].clone();
-        let params: Vec<InstId> =
-            construct.arms.iter().flat_map(|&arm| b.func.regions[arm].params.clone()).collect();
+        let params: Vec<InstId> = construct
+            .arms
+            .iter()
+            .flat_map(|&arm| b.func.regions[arm].params.clone())
+            .collect();
         for &param in params.iter().chain(&construct.results) {
-            let Inst { ty, name, flags, .. } = b.func.insts[param];
+            let Inst {
+                ty, name, flags, ..
+            } = b.func.insts[param];
             let variable = b.local(ty, name);
             b.flag(variable, flags);
             variables.insert(param, variable);
@@ -49,7 +60,10 @@ fn demote(b: &mut Builder) -> Vec<Value> {
     for &region in &regions {
         let mut end = b.func.regions[region].nodes.len();
         if let Some(&Node::Construct(test)) = b.func.regions[region].nodes.last()
-            && let Some(arm) = b.func.as_conditional_exit(test).filter(|_| is_continuing[region])
+            && let Some(arm) = b
+                .func
+                .as_conditional_exit(test)
+                .filter(|_| is_continuing[region])
         {
             store_arguments(b, b.arm(test, arm), &variables);
             end -= 1;
@@ -70,9 +84,14 @@ fn demote(b: &mut Builder) -> Vec<Value> {
                 continue;
             };
             for arm in b.func.constructs[id].arms.clone() {
-                for (at, param) in std::mem::take(&mut b.func.regions[arm].params).into_iter().enumerate() {
+                for (at, param) in std::mem::take(&mut b.func.regions[arm].params)
+                    .into_iter()
+                    .enumerate()
+                {
                     let initial = b.func.insts[param].values().next();
-                    initial.into_iter().for_each(|value| store(b, variables[&param], value));
+                    initial
+                        .into_iter()
+                        .for_each(|value| store(b, variables[&param], value));
                     let load = as_load(b, param);
                     b.func.regions[arm].nodes.insert(at, load);
                 }
@@ -91,17 +110,28 @@ fn demote(b: &mut Builder) -> Vec<Value> {
 }
 
 fn store(b: &mut Builder, variable: Value, value: Value) {
-    if value.as_const().is_none_or(|id| b.module.consts[id].kind != ConstKind::Undef) {
+    if value
+        .as_const()
+        .is_none_or(|id| b.module.consts[id].kind != ConstKind::Undef)
+    {
         b.store(variable, value);
     }
 }
 
 fn store_arguments(b: &mut Builder, region: RegionId, variables: &HashMap<InstId, Value>) {
-    let params = b.func.params_of(b.func.regions[region].exit.target).to_vec();
+    let params = b
+        .func
+        .params_of(b.func.regions[region].exit.target)
+        .to_vec();
     if !params.is_empty() {
-        for (param, value) in params.into_iter().zip(std::mem::take(&mut b.func.regions[region].exit.args)) {
-            let is_unchanged =
-                b.func.defined_by(value, Op::Load).is_some_and(|load| load.value(0) == variables[&param]);
+        for (param, value) in params
+            .into_iter()
+            .zip(std::mem::take(&mut b.func.regions[region].exit.args))
+        {
+            let is_unchanged = b
+                .func
+                .defined_by(value, Op::Load)
+                .is_some_and(|load| load.value(0) == variables[&param]);
             if !is_unchanged {
                 store(b, variables[&param], value);
             }
@@ -111,12 +141,17 @@ fn store_arguments(b: &mut Builder, region: RegionId, variables: &HashMap<InstId
 
 fn reload_in_continuing(b: &mut Builder, repeat: &Construct, variables: &HashMap<InstId, Value>) {
     let params = b.func.regions[repeat.arms[0]].params.clone();
-    let loads: HashMap<Value, Value> =
-        params.into_iter().map(|param| (Value::Inst(param), b.load(variables[&param]))).collect();
+    let loads: HashMap<Value, Value> = params
+        .into_iter()
+        .map(|param| (Value::Inst(param), b.load(variables[&param])))
+        .collect();
     let map = |value: &mut Value| *value = loads.get(value).copied().unwrap_or(*value);
     for region in b.func.regions_within(repeat.arms[1]) {
-        let insts: Vec<InstId> =
-            b.func.insts_in(region).chain(b.func.regions[region].params.iter().copied()).collect();
+        let insts: Vec<InstId> = b
+            .func
+            .insts_in(region)
+            .chain(b.func.regions[region].params.iter().copied())
+            .collect();
         for inst in insts {
             b.func.insts[inst].args.iter_mut().for_each(|arg| {
                 if let Operand::Value(value) = arg {
@@ -125,7 +160,11 @@ fn reload_in_continuing(b: &mut Builder, repeat: &Construct, variables: &HashMap
             });
         }
         for id in b.func.constructs_in(region).collect::<Vec<_>>() {
-            b.func.constructs[id].kind.selector_mut().into_iter().for_each(map);
+            b.func.constructs[id]
+                .kind
+                .selector_mut()
+                .into_iter()
+                .for_each(map);
         }
         b.func.regions[region].exit.args.iter_mut().for_each(map);
     }

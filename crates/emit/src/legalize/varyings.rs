@@ -47,53 +47,102 @@ pub fn flatten(module: &Module, variable: GlobalId, leaves: &mut Vec<Leaf>) -> L
         component: 0,
         decorations,
     };
-    descend(module, whole, &mut global.decorations.literal(Decoration::Location).unwrap_or(0), leaves)
+    descend(
+        module,
+        whole,
+        &mut global
+            .decorations
+            .literal(Decoration::Location)
+            .unwrap_or(0),
+        leaves,
+    )
 }
 
 fn descend(module: &Module, mut leaf: Leaf, location: &mut u32, leaves: &mut Vec<Leaf>) -> Legal {
     if let Some(shape) = leaf.ty.shape().filter(|shape| !shape.is_matrix()) {
         if shape.scalar.bits() == 64 {
-            return refuse(module.globals[leaf.variable].span, "a 64-bit input or output");
+            return refuse(
+                module.globals[leaf.variable].span,
+                "a 64-bit input or output",
+            );
         }
         let [index, component] = [Decoration::Index, Decoration::Component]
             .map(|kind| leaf.decorations.literal(kind).unwrap_or(0));
         if component.saturating_add(shape.rows.into()) > 4 {
-            return refuse(module.globals[leaf.variable].span, "a component past the end of its location");
+            return refuse(
+                module.globals[leaf.variable].span,
+                "a component past the end of its location",
+            );
         }
         (leaf.place, leaf.component) = (Place::Location(*location, index), component);
         if !limits::VARYING_SCALARS.allows(leaves.len()) {
-            return refuse(module.globals[leaf.variable].span, "so many inputs and outputs");
+            return refuse(
+                module.globals[leaf.variable].span,
+                "so many inputs and outputs",
+            );
         }
         *location = location.saturating_add(1);
         leaves.push(leaf);
         return Ok(());
     }
     for index in 0..default_count(module, leaf.ty).unwrap_or(0) {
-        let member = module.types.as_struct(leaf.ty).map(|definition| &definition.members[index as usize]);
-        let mut decorations = member.map(|member| member.decorations.clone()).unwrap_or_default();
-        *location = decorations.literal(Decoration::Location).unwrap_or(*location);
+        let member = module
+            .types
+            .as_struct(leaf.ty)
+            .map(|definition| &definition.members[index as usize]);
+        let mut decorations = member
+            .map(|member| member.decorations.clone())
+            .unwrap_or_default();
+        *location = decorations
+            .literal(Decoration::Location)
+            .unwrap_or(*location);
         decorations.0.extend(leaf.decorations.0.iter().cloned());
         let own = member
             .and_then(|member| member.name)
             .map_or_else(|| index.to_string(), |name| module.names[name].into());
-        let name = if leaf.name.is_empty() { own } else { format!("{}_{own}", leaf.name) };
+        let name = if leaf.name.is_empty() {
+            own
+        } else {
+            format!("{}_{own}", leaf.name)
+        };
         let (path, ty) = (
             [&leaf.path[..], &[index]].concat(),
             module.types.part(leaf.ty, index).expect("it has the part"),
         );
-        descend(module, Leaf { path, ty, name, decorations, ..leaf }, location, leaves)?;
+        descend(
+            module,
+            Leaf {
+                path,
+                ty,
+                name,
+                decorations,
+                ..leaf
+            },
+            location,
+            leaves,
+        )?;
     }
     Ok(())
 }
 
 /// The struct, and for each leaf its member and, if it shares that or starts late, its first component.
-pub fn gather(shader: &mut Shader, leaves: &[&Leaf], class: StorageClass) -> (Type, Vec<(u32, Option<u32>)>) {
-    let (stage, language, module) = (shader.support.stage, shader.support.language, &mut shader.module);
+pub fn gather(
+    shader: &mut Shader,
+    leaves: &[&Leaf],
+    class: StorageClass,
+) -> (Type, Vec<(u32, Option<u32>)>) {
+    let (stage, language, module) = (
+        shader.support.stage,
+        shader.support.language,
+        &mut shader.module,
+    );
     let is_interpolated = (stage == Stage::Fragment) == (class == StorageClass::Input);
     let mut places: Vec<Place> = leaves.iter().map(|leaf| leaf.place).collect();
     places.sort();
     places.dedup();
-    let has_two_sources = places.iter().any(|place| matches!(place, Place::Location(_, 1..)));
+    let has_two_sources = places
+        .iter()
+        .any(|place| matches!(place, Place::Location(_, 1..)));
     let member_at = |&place: &Place| {
         let sharing: Vec<&&Leaf> = leaves.iter().filter(|leaf| leaf.place == place).collect();
         let end = sharing
@@ -101,10 +150,17 @@ pub fn gather(shader: &mut Shader, leaves: &[&Leaf], class: StorageClass) -> (Ty
             .map(|leaf| leaf.component as u8 + leaf.ty.shape().map_or(0, |shape| shape.rows))
             .max();
         let first = sharing[0];
-        let ty = first.ty.component().zip(end).map_or(first.ty, |(scalar, rows)| Type::vector(scalar, rows));
+        let ty = first
+            .ty
+            .component()
+            .zip(end)
+            .map_or(first.ty, |(scalar, rows)| Type::vector(scalar, rows));
         let mut member = member(module, &first.name, ty);
         let Place::Location(location, index) = place else {
-            return Member { decorations: first.decorations.clone(), ..member };
+            return Member {
+                decorations: first.decorations.clone(),
+                ..member
+            };
         };
         member.decorations.add(Decoration::Location, &[location]);
         if has_two_sources {
@@ -125,10 +181,22 @@ pub fn gather(shader: &mut Shader, leaves: &[&Leaf], class: StorageClass) -> (Ty
     };
     let members: Vec<Member> = places.iter().map(member_at).collect();
     let position = |leaf: &&Leaf| {
-        let index = places.binary_search(&leaf.place).expect("every place has a member");
-        (index as u32, (members[index].ty != leaf.ty).then_some(leaf.component))
+        let index = places
+            .binary_search(&leaf.place)
+            .expect("every place has a member");
+        (
+            index as u32,
+            (members[index].ty != leaf.ty).then_some(leaf.component),
+        )
     };
     let positions = leaves.iter().map(position).collect();
-    let stage_name = if stage == Stage::Vertex { "Vertex" } else { "Fragment" };
-    (add_struct(module, &format!("{stage_name}{class:?}"), members), positions)
+    let stage_name = if stage == Stage::Vertex {
+        "Vertex"
+    } else {
+        "Fragment"
+    };
+    (
+        add_struct(module, &format!("{stage_name}{class:?}"), members),
+        positions,
+    )
 }

@@ -27,9 +27,15 @@ pub struct Body<'a> {
 pub fn function(unit: &Unit, text: &mut Text, id: FuncId) {
     let mut body = Body::new(unit, id);
     let (func, grammar) = (body.func, unit.dialect.grammar());
-    let params: Vec<String> = func.params().iter().map(|&param| body.claim(param, "arg")).collect();
+    let params: Vec<String> = func
+        .params()
+        .iter()
+        .map(|&param| body.claim(param, "arg"))
+        .collect();
     let mut statements = body.region(func.body());
-    trim(&mut statements, |last| matches!(last, Statement::Return(None)));
+    trim(&mut statements, |last| {
+        matches!(last, Statement::Return(None))
+    });
     let first_lines = unit.dialect.signature(unit, text, id, &params);
     text.indented(|text| {
         first_lines.iter().for_each(|line| text.line(line));
@@ -40,23 +46,45 @@ pub fn function(unit: &Unit, text: &mut Text, id: FuncId) {
 
 /// The value of each derived specialization constant.
 pub fn definitions(unit: &Unit) -> HashMap<ConstId, String> {
-    let Some(id) = unit.shader.definitions else { return HashMap::default() };
+    let Some(id) = unit.shader.definitions else {
+        return HashMap::default();
+    };
     let body = Body::new(unit, id);
-    let all = body.func.live_insts().map(|id| &body.func.insts[id]).filter(|inst| inst.op == DEFINE);
-    all.filter_map(|inst| Some((inst.value(0).as_const()?, body.value(inst.value(1)).text))).collect()
+    let all = body
+        .func
+        .live_insts()
+        .map(|id| &body.func.insts[id])
+        .filter(|inst| inst.op == DEFINE);
+    all.filter_map(|inst| Some((inst.value(0).as_const()?, body.value(inst.value(1)).text)))
+        .collect()
 }
 
 impl<'a> Body<'a> {
     fn new(unit: &'a Unit<'a>, id: FuncId) -> Self {
         let schedule = Schedule::new(unit, id);
-        let (func, declarations, scope) =
-            (&unit.module.functions[id], declarations(unit, id, &schedule), unit.names.scope.clone());
-        Body { unit, func, schedule, names: SideTable::default(), declarations, scope, claimed: Vec::new() }
+        let (func, declarations, scope) = (
+            &unit.module.functions[id],
+            declarations(unit, id, &schedule),
+            unit.names.scope.clone(),
+        );
+        Body {
+            unit,
+            func,
+            schedule,
+            names: SideTable::default(),
+            declarations,
+            scope,
+            claimed: Vec::new(),
+        }
     }
 
     fn claim(&mut self, id: InstId, stem: &str) -> String {
-        let name =
-            self.scope.claim(self.func.insts[id].name.map_or("", |name| &self.unit.module.names[name]), stem);
+        let name = self.scope.claim(
+            self.func.insts[id]
+                .name
+                .map_or("", |name| &self.unit.module.names[name]),
+            stem,
+        );
         self.claimed.push(name.clone());
         self.names[id] = name.clone();
         name
@@ -81,7 +109,8 @@ impl<'a> Body<'a> {
     }
 
     fn region(&mut self, id: RegionId) -> Vec<Statement> {
-        let (mark, mut statements, region) = (self.claimed.len(), Vec::new(), &self.func.regions[id]);
+        let (mark, mut statements, region) =
+            (self.claimed.len(), Vec::new(), &self.func.regions[id]);
         // The variable that the last statement declares, if it does.
         let mut declared = None;
         for &node in &region.nodes {
@@ -93,7 +122,9 @@ impl<'a> Body<'a> {
                     self.instruction(inst, &mut statements);
                     let is_initializer =
                         self.declarations.initializers.contains(&inst) && statements.len() > known;
-                    declared = is_initializer.then(|| self.func.insts[inst].value(0).as_inst()).flatten();
+                    declared = is_initializer
+                        .then(|| self.func.insts[inst].value(0).as_inst())
+                        .flatten();
                 }
                 Node::Construct(construct) => {
                     let (head, end) = self.schedule.extents[construct];
@@ -106,17 +137,29 @@ impl<'a> Body<'a> {
                             && self.declarations.last_use[local] < end
                             && self.schedule.sites[*local].iter().any(in_step)
                     };
-                    let counter =
-                        declared.take().filter(is_counter).and_then(|local| Some((local, statements.pop()?)));
+                    let counter = declared
+                        .take()
+                        .filter(is_counter)
+                        .and_then(|local| Some((local, statements.pop()?)));
                     self.declare_before(head, &mut statements);
                     let text = counter.as_ref().and_then(|(_, line)| {
-                        if let Statement::Declaration(text) = line { Some(text.clone()) } else { None }
+                        if let Statement::Declaration(text) = line {
+                            Some(text.clone())
+                        } else {
+                            None
+                        }
                     });
                     statements.extend(self.construct(construct, text));
-                    if let Some((local, _)) = counter.filter(|_| self.unit.dialect.scopes_counters()) {
+                    if let Some((local, _)) =
+                        counter.filter(|_| self.unit.dialect.scopes_counters())
+                    {
                         self.scope.release(&self.names[local]);
-                        let at = self.claimed.iter().rposition(|name| *name == self.names[local]);
-                        self.claimed.remove(at.expect("the counter was declared in this region"));
+                        let at = self
+                            .claimed
+                            .iter()
+                            .rposition(|name| *name == self.names[local]);
+                        self.claimed
+                            .remove(at.expect("the counter was declared in this region"));
                     }
                     // What follows could not be reached.
                     if !falls_out(&statements) {
@@ -129,7 +172,10 @@ impl<'a> Body<'a> {
             self.declare_before(self.schedule.exit_points[id], &mut statements);
             statements.extend(self.exit(id));
         }
-        self.claimed.split_off(mark).iter().for_each(|name| self.scope.release(name));
+        self.claimed
+            .split_off(mark)
+            .iter()
+            .for_each(|name| self.scope.release(name));
         statements
     }
 
@@ -139,8 +185,12 @@ impl<'a> Body<'a> {
             self.schedule.parents[region].map(|id| &self.func.constructs[id]),
         );
         match exit.target {
-            Target::Return => Some(Statement::Return(exit.args.first().map(|&value| self.value(value).text))),
-            Target::After(id) if matches!(self.func.constructs[id].kind, ConstructKind::If(_)) => None,
+            Target::Return => Some(Statement::Return(
+                exit.args.first().map(|&value| self.value(value).text),
+            )),
+            Target::After(id) if matches!(self.func.constructs[id].kind, ConstructKind::If(_)) => {
+                None
+            }
             Target::After(_) => Some(Statement::Break),
             Target::Enter(arm) => {
                 let owner = &self.func.constructs[self.schedule.parents[arm]?];
@@ -155,40 +205,63 @@ impl<'a> Body<'a> {
 
     fn construct(&mut self, id: ConstructId, counter: Option<String>) -> Vec<Statement> {
         let (construct, unit) = (&self.func.constructs[id], self.unit);
-        let (grammar, selector) =
-            (unit.dialect.grammar(), construct.kind.selector().map(|value| self.value(value)));
-        let mut arms = construct.arms.iter().map(|&arm| self.region(arm)).collect::<Vec<_>>().into_iter();
+        let (grammar, selector) = (
+            unit.dialect.grammar(),
+            construct.kind.selector().map(|value| self.value(value)),
+        );
+        let mut arms = construct
+            .arms
+            .iter()
+            .map(|&arm| self.region(arm))
+            .collect::<Vec<_>>()
+            .into_iter();
         let mut next = || arms.next().expect("the construct has the arm");
         vec![match (&construct.kind, selector) {
             (ConstructKind::If(_), Some(condition)) => Statement::If(condition, next(), next()),
             (&ConstructKind::Switch(value, ref cases), Some(selector)) => {
-                let scalar =
-                    unit.module.type_of(self.func, value).component().expect("a selector is an integer");
+                let scalar = unit
+                    .module
+                    .type_of(self.func, value)
+                    .component()
+                    .expect("a selector is an integer");
                 let case = |case: &glisten_ir::Case| {
-                    let values = case
-                        .values
-                        .iter()
-                        .map(|&bits| Some(unit.dialect.literal(unit, Number::new(scalar, bits)).text));
-                    Case { labels: values.chain(case.is_default.then_some(None)).collect(), body: next() }
+                    let values = case.values.iter().map(|&bits| {
+                        Some(unit.dialect.literal(unit, Number::new(scalar, bits)).text)
+                    });
+                    Case {
+                        labels: values.chain(case.is_default.then_some(None)).collect(),
+                        body: next(),
+                    }
                 };
                 let mut cases: Vec<Case> = cases.iter().map(case).collect();
                 if !unit.dialect.has_fall_through() {
                     statement::unchain(&mut cases);
                 }
                 if grammar == Grammar::Wgsl {
-                    cases
-                        .iter_mut()
-                        .for_each(|case| trim(&mut case.body, |last| matches!(last, Statement::Break)));
+                    cases.iter_mut().for_each(|case| {
+                        trim(&mut case.body, |last| matches!(last, Statement::Break))
+                    });
                 }
                 Statement::Switch(selector, cases)
             }
             (ConstructKind::Loop, _) => {
-                let hint = unit.dialect.loop_hint(construct.control.first().copied().unwrap_or(0));
+                let hint = unit
+                    .dialect
+                    .loop_hint(construct.control.first().copied().unwrap_or(0));
                 let flag = || {
                     let name = self.scope.claim("", "first");
                     (name.clone(), format!("bool {name} = true"))
                 };
-                return loops::shape(grammar, Loop { counter, body: next(), continuing: next(), hint }, flag);
+                return loops::shape(
+                    grammar,
+                    Loop {
+                        counter,
+                        body: next(),
+                        continuing: next(),
+                        hint,
+                    },
+                    flag,
+                );
             }
             _ => loops::breakable(grammar, next()),
         }]
@@ -198,12 +271,17 @@ impl<'a> Body<'a> {
         let (inst, unit) = (&self.func.insts[id], self.unit);
         let text = template(unit.module, inst).filter(|_| inst.op != ops::INTRINSIC);
         if self.declarations.initializers.contains(&id) {
-            let (local, value) =
-                (inst.value(0).as_inst().expect("a variable is an instruction"), inst.value(1));
+            let (local, value) = (
+                inst.value(0)
+                    .as_inst()
+                    .expect("a variable is an instruction"),
+                inst.value(1),
+            );
             let own_param = value.as_inst().filter(|&param| {
                 self.func.insts[param].op == ops::PARAM && self.schedule.sites[param].len() == 1
             });
-            let is_outermost = self.schedule.points[self.schedule.inst_points[id]].region == self.func.body();
+            let is_outermost =
+                self.schedule.points[self.schedule.inst_points[id]].region == self.func.body();
             match own_param.filter(|&param| {
                 is_outermost
                     && unit.dialect.grammar() == Grammar::C
@@ -212,8 +290,9 @@ impl<'a> Body<'a> {
                 // C's parameters are variables already.
                 Some(param) => self.names[local] = self.names[param].clone(),
                 None => {
-                    let is_undefined =
-                        value.as_const().is_some_and(|id| unit.module.consts[id].kind == ConstKind::Undef);
+                    let is_undefined = value
+                        .as_const()
+                        .is_some_and(|id| unit.module.consts[id].kind == ConstKind::Undef);
                     let value = (!is_undefined).then(|| self.value(value).text);
                     statements.push(self.declare(local, true, value));
                 }
@@ -225,26 +304,37 @@ impl<'a> Body<'a> {
                 &[self.place(inst.value(0))],
             );
             statements.push(Statement::Simple(self.assignment(&place, inst.value(1))));
-        } else if let Some(text) = text.filter(|text| is_statements(text) || inst.ty == Type::VOID) {
+        } else if let Some(text) = text.filter(|text| is_statements(text) || inst.ty == Type::VOID)
+        {
             let mut operands = self.operands(inst);
             if inst.ty != Type::VOID {
                 statements.push(self.declare(id, true, None));
                 operands.push(Expr::primary(&self.names[id]));
             }
             if text.contains('{') {
-                statements.push(Statement::Line(fill(unit.dialect.grammar(), text, &operands).text));
+                statements.push(Statement::Line(
+                    fill(unit.dialect.grammar(), text, &operands).text,
+                ));
             } else {
-                let parts = text.trim_end_matches(';').split("; ").filter(|part| !part.is_empty());
+                let parts = text
+                    .trim_end_matches(';')
+                    .split("; ")
+                    .filter(|part| !part.is_empty());
                 let line = |part| fill(unit.dialect.grammar(), part, &operands).text;
                 // These are statements, and could not be the step of a `for`.
                 let is_keyword = matches!(text, "discard" | "demote");
                 statements.extend(parts.map(line).map(|line| {
-                    if is_keyword { Statement::Line(line + ";") } else { Statement::Simple(line) }
+                    if is_keyword {
+                        Statement::Line(line + ";")
+                    } else {
+                        Statement::Simple(line)
+                    }
                 }));
             }
         } else if self.schedule.sites[id].is_empty() {
-            let is_kept =
-                inst.op == ops::INTRINSIC && inst.ty != Type::VOID && unit.dialect.grammar() == Grammar::Wgsl;
+            let is_kept = inst.op == ops::INTRINSIC
+                && inst.ty != Type::VOID
+                && unit.dialect.grammar() == Grammar::Wgsl;
             statements.push(Statement::Simple(format!(
                 "{}{}",
                 if is_kept { "_ = " } else { "" },
@@ -258,12 +348,19 @@ impl<'a> Body<'a> {
 
     /// `x = y`, or `x += y` and its like where the value starts with the place.
     fn assignment(&self, place: &Expr, value: Value) -> String {
-        let computed =
-            value.as_inst().filter(|&id| self.schedule.is_inline[id]).map(|id| &self.func.insts[id]);
-        let operator = computed
-            .and_then(|inst| template(self.unit.module, inst)?.strip_prefix("$0 ")?.strip_suffix(" $1"));
-        if let Some((inst, operator @ ("+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>"))) =
-            computed.zip(operator)
+        let computed = value
+            .as_inst()
+            .filter(|&id| self.schedule.is_inline[id])
+            .map(|id| &self.func.insts[id]);
+        let operator = computed.and_then(|inst| {
+            template(self.unit.module, inst)?
+                .strip_prefix("$0 ")?
+                .strip_suffix(" $1")
+        });
+        if let Some((
+            inst,
+            operator @ ("+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>"),
+        )) = computed.zip(operator)
             && self.value(inst.value(0)) == *place
             && self.unit.module.type_of(self.func, inst.value(0)) == inst.ty
         {
@@ -279,7 +376,11 @@ impl<'a> Body<'a> {
             {
                 format!("{}{operator}{operator}", place.text)
             } else {
-                format!("{} {operator}= {}", place.text, self.value(inst.value(1)).text)
+                format!(
+                    "{} {operator}= {}",
+                    place.text,
+                    self.value(inst.value(1)).text
+                )
             };
         }
         format!("{} = {}", place.text, self.value(value).text)

@@ -59,27 +59,44 @@ pub struct Expr {
 
 impl Expr {
     pub fn primary(text: impl Into<String>) -> Expr {
-        Expr { text: text.into(), level: Level::Primary }
+        Expr {
+            text: text.into(),
+            level: Level::Primary,
+        }
     }
 
     /// A literal or other text that is one operand, perhaps after a sign or a cast.
     pub fn term(text: impl Into<String>) -> Expr {
         let text = text.into();
-        Expr { level: level_of(&text), text }
+        Expr {
+            level: level_of(&text),
+            text,
+        }
     }
 
     /// The text, as an operand that must bind at least as tightly as `level`.
     pub fn at(&self, level: Level) -> String {
-        if self.level < level { format!("({})", self.text) } else { self.text.clone() }
+        if self.level < level {
+            format!("({})", self.text)
+        } else {
+            self.text.clone()
+        }
     }
 
     pub fn negated(&self) -> Expr {
-        match self.text.strip_prefix('!').filter(|_| self.level == Level::Prefix) {
+        match self
+            .text
+            .strip_prefix('!')
+            .filter(|_| self.level == Level::Prefix)
+        {
             Some(inner) if inner.starts_with('(') && closing(inner) == Some(inner.len() - 1) => {
                 Expr::term(&inner[1..inner.len() - 1])
             }
             Some(inner) => Expr::term(inner),
-            None => Expr { text: format!("!{}", self.at(Level::Prefix)), level: Level::Prefix },
+            None => Expr {
+                text: format!("!{}", self.at(Level::Prefix)),
+                level: Level::Prefix,
+            },
         }
     }
 }
@@ -88,8 +105,8 @@ impl Expr {
 fn closing(text: &str) -> Option<usize> {
     let mut depth = 0;
     text.bytes().position(|byte| {
-        depth +=
-            i32::from(matches!(byte, b'(' | b'[' | b'{')) - i32::from(matches!(byte, b')' | b']' | b'}'));
+        depth += i32::from(matches!(byte, b'(' | b'[' | b'{'))
+            - i32::from(matches!(byte, b')' | b']' | b'}'));
         depth == 0
     })
 }
@@ -118,26 +135,37 @@ fn level_of(text: &str) -> Level {
         binary_level(word).unwrap_or(match () {
             () if bare.contains(|c| operators.contains(c)) => Level::Assignment,
             () if bare.len() < word.len()
-                || bare.strip_prefix("()").is_some_and(|rest| !rest.is_empty() && !rest.starts_with('.')) =>
+                || bare
+                    .strip_prefix("()")
+                    .is_some_and(|rest| !rest.is_empty() && !rest.starts_with('.')) =>
             {
                 Level::Prefix
             }
             () => Level::Primary,
         })
     };
-    outline(text).split(' ').map(level).min().unwrap_or(Level::Primary)
+    outline(text)
+        .split(' ')
+        .map(level)
+        .min()
+        .unwrap_or(Level::Primary)
 }
 
 /// Whether an operand may stand without parentheses beside a binary operator of `level`.
 fn may_adjoin(grammar: Grammar, operand: Level, level: Level, is_left: bool) -> bool {
     let chains = is_left
         && operand == level
-        && !matches!(level, Level::Conditional | Level::Equality | Level::Relation);
+        && !matches!(
+            level,
+            Level::Conditional | Level::Equality | Level::Relation
+        );
     match (grammar, level) {
         (_, Level::Assignment) => true,
         (Grammar::C, _) => chains || operand > level || level == Level::Conditional && !is_left,
         (Grammar::Wgsl, Level::Shift) => operand >= Level::Prefix,
-        (Grammar::Wgsl, Level::BitOr | Level::BitXor | Level::BitAnd) => chains || operand >= Level::Prefix,
+        (Grammar::Wgsl, Level::BitOr | Level::BitXor | Level::BitAnd) => {
+            chains || operand >= Level::Prefix
+        }
         (Grammar::Wgsl, Level::Or | Level::And) => chains || operand >= Level::Equality,
         (Grammar::Wgsl, Level::Equality | Level::Relation) => operand > Level::Shift,
         (Grammar::Wgsl, _) => chains || operand > level,
@@ -145,11 +173,18 @@ fn may_adjoin(grammar: Grammar, operand: Level, level: Level, is_left: bool) -> 
 }
 
 pub fn fill(grammar: Grammar, template: &str, operands: &[Expr]) -> Expr {
-    let pieces = pieces(template, operands.len()).expect("templates are checked when they are made");
+    let pieces =
+        pieces(template, operands.len()).expect("templates are checked when they are made");
     if let [Piece::Text(""), Piece::Argument(only), Piece::Text("")] = pieces[..] {
         return operands[only].clone();
     }
-    let text_at = |at: usize| if let Some(Piece::Text(text)) = pieces.get(at) { *text } else { "" };
+    let text_at = |at: usize| {
+        if let Some(Piece::Text(text)) = pieces.get(at) {
+            *text
+        } else {
+            ""
+        }
+    };
     let mut text = String::new();
     for (at, piece) in pieces.iter().enumerate() {
         let operand = match *piece {
@@ -160,34 +195,57 @@ pub fn fill(grammar: Grammar, template: &str, operands: &[Expr]) -> Expr {
             Piece::Argument(index) => &operands[index],
         };
         let (before, after) = (text_at(at.wrapping_sub(1)), text_at(at + 1));
-        let left = before.strip_suffix(' ').and_then(|rest| binary_level(rest.rsplit(' ').next()?));
-        let right = after.strip_prefix(' ').and_then(|rest| binary_level(rest.split(' ').next()?));
+        let left = before
+            .strip_suffix(' ')
+            .and_then(|rest| binary_level(rest.rsplit(' ').next()?));
+        let right = after
+            .strip_prefix(' ')
+            .and_then(|rest| binary_level(rest.split(' ').next()?));
         let fits_left = match (left, text.trim_end().bytes().last()) {
             (Some(level), _) => may_adjoin(grammar, operand.level, level, false),
-            (None, None | Some(b'(' | b'[' | b'{' | b',' | b';')) => operand.level > Level::Assignment,
-            (None, Some(last)) => operand.level >= Level::Prefix && operand.text.as_bytes()[0] != last,
+            (None, None | Some(b'(' | b'[' | b'{' | b',' | b';')) => {
+                operand.level > Level::Assignment
+            }
+            (None, Some(last)) => {
+                operand.level >= Level::Prefix && operand.text.as_bytes()[0] != last
+            }
         };
         let fits_right = match (right, after.trim_start().bytes().next()) {
             (Some(level), _) => may_adjoin(grammar, operand.level, level, true),
             // WGSL would read `a < b, c > d` as a type with arguments.
             (None, Some(b','))
-                if grammar == Grammar::Wgsl && matches!(operand.level, Level::Relation | Level::Shift) =>
+                if grammar == Grammar::Wgsl
+                    && matches!(operand.level, Level::Relation | Level::Shift) =>
             {
                 !operand.text.contains('<')
-                    || !operands.iter().any(|other| other.level < Level::Sum && other.text.contains('>'))
+                    || !operands
+                        .iter()
+                        .any(|other| other.level < Level::Sum && other.text.contains('>'))
             }
             (None, None | Some(b')' | b']' | b'}' | b',' | b';')) => true,
             (None, Some(_)) => operand.level == Level::Primary,
         };
-        text += &if fits_left && fits_right { operand.text.clone() } else { format!("({})", operand.text) };
+        text += &if fits_left && fits_right {
+            operand.text.clone()
+        } else {
+            format!("({})", operand.text)
+        };
     }
-    Expr { text, level: level_of(template) }
+    Expr {
+        text,
+        level: level_of(template),
+    }
 }
 
 /// `name(a, b, ...)`
 pub fn call(grammar: Grammar, name: &str, arguments: &[Expr]) -> Expr {
-    let slots: Vec<String> = (0..arguments.len()).map(|index| format!("${index}")).collect();
-    Expr::primary(format!("{name}{}", fill(grammar, &format!("({})", slots.join(", ")), arguments).text))
+    let slots: Vec<String> = (0..arguments.len())
+        .map(|index| format!("${index}"))
+        .collect();
+    Expr::primary(format!(
+        "{name}{}",
+        fill(grammar, &format!("({})", slots.join(", ")), arguments).text
+    ))
 }
 
 #[cfg(test)]
@@ -195,16 +253,33 @@ mod tests {
     use super::*;
 
     fn filled(grammar: Grammar, template: &str, operands: &[&str]) -> String {
-        fill(grammar, template, &operands.iter().map(|&text| Expr::term(text)).collect::<Vec<_>>()).text
+        fill(
+            grammar,
+            template,
+            &operands
+                .iter()
+                .map(|&text| Expr::term(text))
+                .collect::<Vec<_>>(),
+        )
+        .text
     }
 
     #[test]
     fn only_needed_parentheses_are_added() {
-        assert_eq!(filled(Grammar::C, "$0 - $1", &["a - b", "c - d"]), "a - b - (c - d)");
-        assert_eq!(filled(Grammar::C, "$0 + $1", &["a * b", "-c"]), "a * b + -c");
+        assert_eq!(
+            filled(Grammar::C, "$0 - $1", &["a - b", "c - d"]),
+            "a - b - (c - d)"
+        );
+        assert_eq!(
+            filled(Grammar::C, "$0 + $1", &["a * b", "-c"]),
+            "a * b + -c"
+        );
         assert_eq!(filled(Grammar::C, "-$0", &["-a"]), "-(-a)");
         assert_eq!(filled(Grammar::C, "$0.x", &["(float3)a"]), "((float3)a).x");
-        assert_eq!(filled(Grammar::C, "$0*$1", &["a + b", "f(c + d)"]), "(a + b)*f(c + d)");
+        assert_eq!(
+            filled(Grammar::C, "$0*$1", &["a + b", "f(c + d)"]),
+            "(a + b)*f(c + d)"
+        );
         assert_eq!(
             filled(Grammar::C, "$0 ? $1 : $2", &["a ? b : c", "d", "e ? f : g"]),
             "(a ? b : c) ? d : e ? f : g"
@@ -213,8 +288,17 @@ mod tests {
 
     #[test]
     fn wgsl_mixes_fewer_operators() {
-        assert_eq!(filled(Grammar::Wgsl, "$0 | $1", &["a | b", "c << d"]), "a | b | (c << d)");
-        assert_eq!(filled(Grammar::Wgsl, "$0 || $1", &["a && b", "c < d"]), "(a && b) || c < d");
-        assert_eq!(filled(Grammar::Wgsl, "f($0, $1)", &["a < b", "c > d"]), "f((a < b), c > d)");
+        assert_eq!(
+            filled(Grammar::Wgsl, "$0 | $1", &["a | b", "c << d"]),
+            "a | b | (c << d)"
+        );
+        assert_eq!(
+            filled(Grammar::Wgsl, "$0 || $1", &["a && b", "c < d"]),
+            "(a && b) || c < d"
+        );
+        assert_eq!(
+            filled(Grammar::Wgsl, "f($0, $1)", &["a < b", "c > d"]),
+            "f((a < b), c > d)"
+        );
     }
 }

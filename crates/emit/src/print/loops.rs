@@ -13,17 +13,38 @@ pub struct Loop {
 }
 
 /// `flag` names and declares a new `bool` that starts as true.
-pub fn shape(grammar: Grammar, repeat: Loop, flag: impl FnOnce() -> (String, String)) -> Vec<Statement> {
-    let Loop { counter, mut body, mut continuing, hint } = repeat;
+pub fn shape(
+    grammar: Grammar,
+    repeat: Loop,
+    flag: impl FnOnce() -> (String, String),
+) -> Vec<Statement> {
+    let Loop {
+        counter,
+        mut body,
+        mut continuing,
+        hint,
+    } = repeat;
     trim(&mut body, |last| matches!(last, Statement::Continue));
-    let plain =
-        |head: &str, body, tail: String| Statement::Loop { head: format!("{hint}{head}"), body, tail };
+    let plain = |head: &str, body, tail: String| Statement::Loop {
+        head: format!("{hint}{head}"),
+        body,
+        tail,
+    };
     let steps: Option<Vec<&str>> = continuing
         .iter()
-        .map(|step| if let Statement::Simple(text) = step { Some(&text[..]) } else { None })
+        .map(|step| {
+            if let Statement::Simple(text) = step {
+                Some(&text[..])
+            } else {
+                None
+            }
+        })
         .collect();
     if let Some(steps) = steps.filter(|steps| grammar == Grammar::C || steps.len() < 2) {
-        let condition = body.first().and_then(goes_on_while).map(|condition| condition.text);
+        let condition = body
+            .first()
+            .and_then(goes_on_while)
+            .map(|condition| condition.text);
         body.drain(..usize::from(condition.is_some()));
         let head = match (counter, condition) {
             (None, Some(condition)) if steps.is_empty() && grammar == Grammar::Wgsl => {
@@ -32,7 +53,13 @@ pub fn shape(grammar: Grammar, repeat: Loop, flag: impl FnOnce() -> (String, Str
             (None, Some(condition)) if steps.is_empty() => format!("while ({condition})"),
             (None, None) if steps.is_empty() && grammar == Grammar::Wgsl => "loop".into(),
             (counter, condition) => {
-                let spaced = |text: String| if text.is_empty() { text } else { format!(" {text}") };
+                let spaced = |text: String| {
+                    if text.is_empty() {
+                        text
+                    } else {
+                        format!(" {text}")
+                    }
+                };
                 format!(
                     "for ({};{};{})",
                     counter.unwrap_or_default(),
@@ -50,12 +77,17 @@ pub fn shape(grammar: Grammar, repeat: Loop, flag: impl FnOnce() -> (String, Str
         (Grammar::Wgsl, test) => {
             if let Some(test) = test {
                 continuing.pop();
-                continuing.push(Statement::Simple(format!("break if {}", test.negated().text)));
+                continuing.push(Statement::Simple(format!(
+                    "break if {}",
+                    test.negated().text
+                )));
             }
             body.push(Statement::Continuing(continuing));
             plain("loop", body, String::new())
         }
-        (_, Some(test)) if continuing.len() == 1 => plain("do", body, format!(" while ({});", test.text)),
+        (_, Some(test)) if continuing.len() == 1 => {
+            plain("do", body, format!(" while ({});", test.text))
+        }
         _ if !continues(&body) => {
             if falls_out(&body) {
                 append(&mut body, continuing);
@@ -65,12 +97,23 @@ pub fn shape(grammar: Grammar, repeat: Loop, flag: impl FnOnce() -> (String, Str
         // The continuing part runs at the start of each turn but the first.
         _ => {
             let (name, declaration) = flag();
-            body.insert(0, Statement::If(Expr::primary(&name).negated(), continuing, Vec::new()));
-            plain(&format!("for ({declaration};; {name} = false)"), body, String::new())
+            body.insert(
+                0,
+                Statement::If(Expr::primary(&name).negated(), continuing, Vec::new()),
+            );
+            plain(
+                &format!("for ({declaration};; {name} = false)"),
+                body,
+                String::new(),
+            )
         }
     };
     before.push(repeat);
-    if has_counter { vec![Statement::Block(before)] } else { before }
+    if has_counter {
+        vec![Statement::Block(before)]
+    } else {
+        before
+    }
 }
 
 /// A list that may be left early with `break`.
@@ -79,7 +122,11 @@ pub fn breakable(grammar: Grammar, mut body: Vec<Statement>) -> Statement {
     trim(&mut body, |last| matches!(last, Statement::Break));
     match grammar {
         _ if !jumps(&body, true) => Statement::Block(body),
-        Grammar::C => Statement::Loop { head: "do".into(), body, tail: " while (false);".into() },
+        Grammar::C => Statement::Loop {
+            head: "do".into(),
+            body,
+            tail: " while (false);".into(),
+        },
         Grammar::Wgsl => {
             let end = falls_out(&whole).then_some(Statement::Break);
             Statement::Loop {
@@ -93,7 +140,9 @@ pub fn breakable(grammar: Grammar, mut body: Vec<Statement>) -> Statement {
 
 /// For an `if` that does nothing but break: the condition under which it does not.
 fn goes_on_while(statement: &Statement) -> Option<Expr> {
-    let Statement::If(condition, yes, no) = statement else { return None };
+    let Statement::If(condition, yes, no) = statement else {
+        return None;
+    };
     match (&yes[..], &no[..]) {
         ([], [Statement::Break]) => Some(condition.clone()),
         ([Statement::Break], []) => Some(condition.negated()),
@@ -112,7 +161,9 @@ fn jumps(statements: &[Statement], by_break: bool) -> bool {
         Statement::Continue => !by_break,
         Statement::Block(inner) => jumps(inner, by_break),
         Statement::If(_, yes, no) => jumps(yes, by_break) || jumps(no, by_break),
-        Statement::Switch(_, cases) => !by_break && cases.iter().any(|case| jumps(&case.body, false)),
+        Statement::Switch(_, cases) => {
+            !by_break && cases.iter().any(|case| jumps(&case.body, false))
+        }
         _ => false,
     })
 }

@@ -39,16 +39,37 @@ pub struct Unit<'a> {
 pub fn print(shader: &Shader) -> String {
     let (module, dialect) = (&shader.module, dialect::of(shader.language()));
     // As far as the language allows, things come in the order of the source.
-    let (mut globals, mut functions) =
-        (shader.declared_globals(), module.call_order([shader.entry().function]));
-    globals
-        .sort_by_key(|&id| (group(module.globals[id].class), module.globals[id].span.start.wrapping_sub(1)));
-    functions.sort_by_key(|&id| (id == shader.entry().function, module.functions[id].span.start));
+    let (mut globals, mut functions) = (
+        shader.declared_globals(),
+        module.call_order([shader.entry().function]),
+    );
+    globals.sort_by_key(|&id| {
+        (
+            group(module.globals[id].class),
+            module.globals[id].span.start.wrapping_sub(1),
+        )
+    });
+    functions.sort_by_key(|&id| {
+        (
+            id == shader.entry().function,
+            module.functions[id].span.start,
+        )
+    });
     let functions = module.call_order(functions);
     let types = used_types(shader, &globals);
     let names = Names::new(shader, dialect, &globals, &types, &functions);
     let (reached, effects) = (shader.globals_reached(), Effects::of(module));
-    let unit = Unit { shader, module, dialect, names, globals, types, reached, functions, effects };
+    let unit = Unit {
+        shader,
+        module,
+        dialect,
+        names,
+        globals,
+        types,
+        reached,
+        functions,
+        effects,
+    };
     let mut text = Text::default();
     let derived = body::definitions(&unit);
     for &id in &shader.constants {
@@ -82,8 +103,16 @@ pub fn print(shader: &Shader) -> String {
 
 /// Resources, inputs, outputs, and the shader's own variables.
 fn group(class: StorageClass) -> usize {
-    let later = [StorageClass::Input, StorageClass::Output, StorageClass::Workgroup, StorageClass::Private];
-    later.iter().position(|&other| other == class).map_or(0, |at| at + 1)
+    let later = [
+        StorageClass::Input,
+        StorageClass::Output,
+        StorageClass::Workgroup,
+        StorageClass::Private,
+    ];
+    later
+        .iter()
+        .position(|&other| other == class)
+        .map_or(0, |at| at + 1)
 }
 
 impl Unit<'_> {
@@ -92,12 +121,21 @@ impl Unit<'_> {
         let has_it = |global: &&GlobalId| {
             self.module.types.kind(self.module.global_type(**global)) == TypeKind::Struct(id)
         };
-        let classes = self.globals.iter().filter(has_it).map(|&global| self.module.globals[global].class);
-        classes.into_iter().find(|class| matches!(*class, StorageClass::Input | StorageClass::Output))
+        let classes = self
+            .globals
+            .iter()
+            .filter(has_it)
+            .map(|&global| self.module.globals[global].class);
+        classes
+            .into_iter()
+            .find(|class| matches!(*class, StorageClass::Input | StorageClass::Output))
     }
 
     pub fn globals_of(&self, class: StorageClass) -> impl Iterator<Item = GlobalId> {
-        self.globals.iter().copied().filter(move |&id| self.module.globals[id].class == class)
+        self.globals
+            .iter()
+            .copied()
+            .filter(move |&id| self.module.globals[id].class == class)
     }
 }
 
@@ -105,9 +143,8 @@ fn used_types(shader: &Shader, globals: &[GlobalId]) -> Vec<Type> {
     fn visit(module: &Module, ty: Type, seen: &mut HashSet<Type>, order: &mut Vec<Type>) {
         if seen.insert(ty) {
             match module.types.kind(ty) {
-                TypeKind::Array { element: inner, .. } | TypeKind::Pointer { pointee: inner, .. } => {
-                    visit(module, inner, seen, order)
-                }
+                TypeKind::Array { element: inner, .. }
+                | TypeKind::Pointer { pointee: inner, .. } => visit(module, inner, seen, order),
                 TypeKind::Struct(id) => module.types.structs[id]
                     .members
                     .iter()
@@ -120,10 +157,21 @@ fn used_types(shader: &Shader, globals: &[GlobalId]) -> Vec<Type> {
     let (module, mut seen, mut order) = (&shader.module, HashSet::default(), Vec::new());
     let mut add = |ty| visit(module, ty, &mut seen, &mut order);
     globals.iter().for_each(|&id| add(module.global_type(id)));
-    shader.constants.iter().for_each(|&id| add(module.consts[id].ty));
-    for func in module.live_functions().into_iter().map(|id| &module.functions[id]) {
+    shader
+        .constants
+        .iter()
+        .for_each(|&id| add(module.consts[id].ty));
+    for func in module
+        .live_functions()
+        .into_iter()
+        .map(|id| &module.functions[id])
+    {
         add(func.result);
-        func.params().iter().copied().chain(func.live_insts()).for_each(|id| add(func.insts[id].ty));
+        func.params()
+            .iter()
+            .copied()
+            .chain(func.live_insts())
+            .for_each(|id| add(func.insts[id].ty));
         func.for_each_use(|value| add(module.type_of(func, value)));
     }
     order

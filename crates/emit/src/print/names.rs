@@ -32,10 +32,18 @@ impl Scope {
             name.push('_');
         }
         // No ending takes a name out of a family such as `texel*`.
-        if !is_nameless && self.dialect.is_reserved(&format!("{}_1", name.trim_end_matches('_'))) {
+        if !is_nameless
+            && self
+                .dialect
+                .is_reserved(&format!("{}_1", name.trim_end_matches('_')))
+        {
             name.insert_str(0, "v_");
         }
-        let stem = if is_nameless { stem.into() } else { format!("{}_", name.trim_end_matches('_')) };
+        let stem = if is_nameless {
+            stem.into()
+        } else {
+            format!("{}_", name.trim_end_matches('_'))
+        };
         let is_taken = |name: &str| self.taken.contains(name) || self.fixed.contains(name);
         if is_nameless || is_taken(&name) {
             let mut count = self.counts.get(&stem).copied().unwrap_or(0);
@@ -67,10 +75,20 @@ impl Scope {
 
 /// An identifier that no language keeps for itself by its form. glslang adds a signature to a function's name.
 fn legal(wanted: &str) -> String {
-    let words = wanted.split('(').next().unwrap_or_default().split(|c: char| !c.is_ascii_alphanumeric());
-    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
-    let name = name.strip_prefix("gl_").map_or(name.clone(), |rest| format!("gl{rest}"));
-    let keeps_underscore = wanted.starts_with('_') && name.starts_with(|c: char| c.is_ascii_lowercase());
+    let words = wanted
+        .split('(')
+        .next()
+        .unwrap_or_default()
+        .split(|c: char| !c.is_ascii_alphanumeric());
+    let name = words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("_");
+    let name = name
+        .strip_prefix("gl_")
+        .map_or(name.clone(), |rest| format!("gl{rest}"));
+    let keeps_underscore =
+        wanted.starts_with('_') && name.starts_with(|c: char| c.is_ascii_lowercase());
     let is_macro = name.starts_with("GL_") || name.starts_with("SPEC_CONSTANT_");
     let prefix = if name.starts_with(|c: char| c.is_ascii_digit()) || is_macro {
         "v"
@@ -79,7 +97,11 @@ fn legal(wanted: &str) -> String {
     } else {
         ""
     };
-    let suffix = if wanted.ends_with('_') && !name.is_empty() { "_" } else { "" };
+    let suffix = if wanted.ends_with('_') && !name.is_empty() {
+        "_"
+    } else {
+        ""
+    };
     format!("{prefix}{name}{suffix}")
 }
 
@@ -105,8 +127,12 @@ impl Names {
     ) -> Names {
         let (module, language) = (&shader.module, shader.language());
         let text = |name: Option<Symbol>| name.map_or("", |name| &module.names[name]);
-        let mut scope =
-            Scope { dialect, fixed: Rc::default(), taken: HashSet::default(), counts: HashMap::default() };
+        let mut scope = Scope {
+            dialect,
+            fixed: Rc::default(),
+            taken: HashSet::default(),
+            counts: HashMap::default(),
+        };
         let mut around_members = scope.clone();
         scope.taken.extend(words_in_templates(module, functions));
         let entry_name = match &module.names[shader.entry().name] {
@@ -114,11 +140,16 @@ impl Names {
             "main" if language == Language::Msl => "main0",
             name => name,
         };
-        let entry_name =
-            if entry_name == "main" { entry_name.into() } else { scope.claim(entry_name, "main") };
+        let entry_name = if entry_name == "main" {
+            entry_name.into()
+        } else {
+            scope.claim(entry_name, "main")
+        };
         scope.taken.insert(entry_name.clone());
         let (globals_by_id, blocks, structs, members, constants) = Default::default();
-        let functions_by_id = [(shader.entry().function, entry_name)].into_iter().collect();
+        let functions_by_id = [(shader.entry().function, entry_name)]
+            .into_iter()
+            .collect();
         let mut names = Names {
             globals: globals_by_id,
             blocks,
@@ -131,26 +162,47 @@ impl Names {
         // The application knows the interface and the resources by name, so they choose first.
         let mut globals = globals.to_vec();
         globals.sort_by_key(|&id| {
-            matches!(module.globals[id].class, StorageClass::Private | StorageClass::Workgroup)
+            matches!(
+                module.globals[id].class,
+                StorageClass::Private | StorageClass::Workgroup
+            )
         });
         for id in globals {
             let (global, element) = (&module.globals[id], module.element_type(id));
             let (own, place) = (text(global.name), place_name(global, shader.entry().stage));
-            let block =
-                if let TypeKind::Struct(block) = module.types.kind(element) { Some(block) } else { None };
-            let inline = block.filter(|&block| dialect.is_inline_block(&module.types.structs[block]));
+            let block = if let TypeKind::Struct(block) = module.types.kind(element) {
+                Some(block)
+            } else {
+                None
+            };
+            let inline =
+                block.filter(|&block| dialect.is_inline_block(&module.types.structs[block]));
             let block_name = block.map_or("", |block| text(module.types.structs[block].name));
             if inline.is_some() {
-                let wanted = if block_name.is_empty() { &format!("Block_{place}") } else { block_name };
+                let wanted = if block_name.is_empty() {
+                    &format!("Block_{place}")
+                } else {
+                    block_name
+                };
                 names.blocks.insert(id, names.scope.claim(wanted, "Block"));
             }
-            let is_open = element == module.global_type(id) && (own.is_empty() || language == Language::Hlsl);
-            let name = match (inline.filter(|_| is_open), semantic(module, &global.decorations)) {
+            let is_open =
+                element == module.global_type(id) && (own.is_empty() || language == Language::Hlsl);
+            let name = match (
+                inline.filter(|_| is_open),
+                semantic(module, &global.decorations),
+            ) {
                 (_, Some(built_in)) if language == Language::Glsl => built_in.into(),
                 (Some(block), _) => {
-                    let prefix = if own.is_empty() { String::new() } else { format!("{own}_") };
+                    let prefix = if own.is_empty() {
+                        String::new()
+                    } else {
+                        format!("{own}_")
+                    };
                     let claim = |(index, member): (usize, &Member)| match text(member.name) {
-                        "" => names.scope.claim(&format!("{prefix}{place}_member{index}"), "member"),
+                        "" => names
+                            .scope
+                            .claim(&format!("{prefix}{place}_member{index}"), "member"),
                         name => names.scope.claim(&format!("{prefix}{name}"), "member"),
                     };
                     let members = module.types.structs[block].members.iter().enumerate();
@@ -165,7 +217,9 @@ impl Names {
                 _ if own.is_empty() && block_name.starts_with(char::is_uppercase) => {
                     names.scope.claim(&lower_start(block_name), "global")
                 }
-                _ => names.scope.claim(if own.is_empty() { &place } else { own }, "global"),
+                _ => names
+                    .scope
+                    .claim(if own.is_empty() { &place } else { own }, "global"),
             };
             names.globals.insert(id, name);
         }
@@ -174,25 +228,41 @@ impl Names {
                 _ if module.const_names.contains_key(&id) => {
                     text(module.const_names.get(&id).copied()).into()
                 }
-                ConstKind::Spec { id: Some(spec_id), .. } => format!("constant_{spec_id}"),
+                ConstKind::Spec {
+                    id: Some(spec_id), ..
+                } => format!("constant_{spec_id}"),
                 _ => String::new(),
             };
-            names.constants.insert(id, names.scope.claim(&name, "derived"));
+            names
+                .constants
+                .insert(id, names.scope.claim(&name, "derived"));
         }
         for &ty in types {
-            let TypeKind::Struct(id) = module.types.kind(ty) else { continue };
+            let TypeKind::Struct(id) = module.types.kind(ty) else {
+                continue;
+            };
             let definition = &module.types.structs[id];
             if !dialect.is_inline_block(definition) {
-                names.structs.insert(id, names.scope.claim(text(definition.name), "Struct"));
+                names
+                    .structs
+                    .insert(id, names.scope.claim(text(definition.name), "Struct"));
             }
         }
         // In C++ a member would hide a type or constant from the members after it.
         if matches!(language, Language::Msl | Language::Hlsl) {
-            around_members.fixed =
-                Rc::new(names.structs.values().chain(names.constants.values()).cloned().collect());
+            around_members.fixed = Rc::new(
+                names
+                    .structs
+                    .values()
+                    .chain(names.constants.values())
+                    .cloned()
+                    .collect(),
+            );
         }
         for &ty in types {
-            let TypeKind::Struct(id) = module.types.kind(ty) else { continue };
+            let TypeKind::Struct(id) = module.types.kind(ty) else {
+                continue;
+            };
             let mut scope = around_members.clone();
             let claim = |member: &Member| scope.claim(text(member.name), "member");
             names
@@ -201,10 +271,11 @@ impl Names {
                 .or_insert_with(|| module.types.structs[id].members.iter().map(claim).collect());
         }
         for &id in functions {
-            names
-                .functions
-                .entry(id)
-                .or_insert_with(|| names.scope.claim(text(module.functions[id].name), "function"));
+            names.functions.entry(id).or_insert_with(|| {
+                names
+                    .scope
+                    .claim(text(module.functions[id].name), "function")
+            });
         }
         names.scope.fix();
         names
@@ -220,7 +291,11 @@ fn place_name(global: &Global, stage: Stage) -> String {
         (StorageClass::Output, Stage::Fragment) => "target",
         _ => "location",
     };
-    match (global.set_and_binding(), number(Decoration::Location), number(Decoration::Component)) {
+    match (
+        global.set_and_binding(),
+        number(Decoration::Location),
+        number(Decoration::Component),
+    ) {
         (Some((set, binding)), ..) => format!("set{set}_binding{binding}"),
         (_, Some(location), None | Some(0)) => format!("{role}{location}"),
         (_, Some(location), Some(component)) => format!("{role}{location}_{component}"),
@@ -230,9 +305,17 @@ fn place_name(global: &Global, stage: Stage) -> String {
 
 /// `Lights` as `lights`, and `UBO` as `ubo`.
 fn lower_start(name: &str) -> String {
-    let capitals = name.find(char::is_lowercase).map_or(name.len(), |at| at.saturating_sub(1).max(1));
+    let capitals = name
+        .find(char::is_lowercase)
+        .map_or(name.len(), |at| at.saturating_sub(1).max(1));
     name.char_indices()
-        .map(|(at, letter)| if at < capitals { letter.to_ascii_lowercase() } else { letter })
+        .map(|(at, letter)| {
+            if at < capitals {
+                letter.to_ascii_lowercase()
+            } else {
+                letter
+            }
+        })
         .collect()
 }
 
@@ -241,10 +324,16 @@ fn words_in_templates(module: &Module, functions: &[FuncId]) -> HashSet<String> 
     let templates: HashSet<&str> = functions
         .iter()
         .map(|&id| &module.functions[id])
-        .flat_map(|func| func.live_insts().filter_map(|inst| template(module, &func.insts[inst])))
+        .flat_map(|func| {
+            func.live_insts()
+                .filter_map(|inst| template(module, &func.insts[inst]))
+        })
         .collect();
     let words = templates
         .into_iter()
         .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.:$".contains(c)));
-    words.filter_map(|word| word.split(['.', ':']).next()).map(String::from).collect()
+    words
+        .filter_map(|word| word.split(['.', ':']).next())
+        .map(String::from)
+        .collect()
 }

@@ -54,32 +54,42 @@ enum Step {
 
 impl Schedule {
     pub fn new(unit: &Unit, id: FuncId) -> Schedule {
-        let (module, func, mut schedule) = (unit.module, &unit.module.functions[id], Schedule::default());
+        let (module, func, mut schedule) =
+            (unit.module, &unit.module.functions[id], Schedule::default());
         schedule.number(func, func.body());
         let is_guarded = |inst| unit.shader.guarded.contains(&(id, inst));
-        let (mut accesses, mut too_heavy) = (func.insts.table(Access::default()), func.insts.table(false));
+        let (mut accesses, mut too_heavy) =
+            (func.insts.table(Access::default()), func.insts.table(false));
         let (mut weights, mut timeline) = (func.insts.table(0), Timeline::default());
         for (point, &step) in schedule.steps.iter().enumerate() {
-            let Step::Node(Node::Inst(inst)) = step else { continue };
+            let Step::Node(Node::Inst(inst)) = step else {
+                continue;
+            };
             let mut access = unit.effects.access(module, func, inst);
             timeline.add(point, &access);
             let operands = || func.insts[inst].values().filter_map(Value::as_inst);
             operands()
                 .filter(|&operand| is_guarded(operand))
                 .for_each(|operand| access.reads.extend(accesses[operand].reads.clone()));
-            let is_free = is_cheap(&func.insts[inst]) || module.types.is_handle(func.insts[inst].ty);
-            let weight =
-                operands().map(|operand| weights[operand]).fold(u32::from(!is_free), u32::saturating_add);
+            let is_free =
+                is_cheap(&func.insts[inst]) || module.types.is_handle(func.insts[inst].ty);
+            let weight = operands()
+                .map(|operand| weights[operand])
+                .fold(u32::from(!is_free), u32::saturating_add);
             too_heavy[inst] = weight > MAX_WEIGHT && Some(id) != unit.shader.definitions;
-            weights[inst] = if too_heavy[inst] && !is_guarded(inst) || func.insts[inst].name.is_some() {
-                0
-            } else {
-                weight
-            };
+            weights[inst] =
+                if too_heavy[inst] && !is_guarded(inst) || func.insts[inst].name.is_some() {
+                    0
+                } else {
+                    weight
+                };
             accesses[inst] = access;
         }
         for point in (0..schedule.steps.len()).rev() {
-            let here = [Site { point, is_lazy: false }];
+            let here = [Site {
+                point,
+                is_lazy: false,
+            }];
             match schedule.steps[point] {
                 Step::Exit(region) => func.regions[region]
                     .exit
@@ -103,10 +113,17 @@ impl Schedule {
                                 && !must_be_named(unit, func, inst)
                                 && schedule.can_move(func, inst, &accesses[inst], &timeline));
                     schedule.is_inline[inst] = is_inline;
-                    let sites = if is_inline { schedule.sites[inst].clone() } else { here.into() };
+                    let sites = if is_inline {
+                        schedule.sites[inst].clone()
+                    } else {
+                        here.into()
+                    };
                     for (position, value) in uses(module, &func.insts[inst]) {
                         let is_lazy = position > 0
-                            && matches!(func.insts[inst].op, Op::Select | Op::LogicalAnd | Op::LogicalOr);
+                            && matches!(
+                                func.insts[inst].op,
+                                Op::Select | Op::LogicalAnd | Op::LogicalOr
+                            );
                         schedule.add_sites(value, &sites, is_lazy);
                     }
                 }
@@ -128,7 +145,8 @@ impl Schedule {
                         self.parents[arm] = Some(id);
                         self.number(func, arm);
                     }
-                    (self.extents[id], run) = ((point, self.points.len()), self.points.len() as u32);
+                    (self.extents[id], run) =
+                        ((point, self.points.len()), self.points.len() as u32);
                 }
             }
         }
@@ -139,7 +157,11 @@ impl Schedule {
 
     /// The instruction at a point, if there is one.
     pub fn inst_at(&self, point: usize) -> Option<InstId> {
-        if let Step::Node(Node::Inst(inst)) = self.steps[point] { Some(inst) } else { None }
+        if let Step::Node(Node::Inst(inst)) = self.steps[point] {
+            Some(inst)
+        } else {
+            None
+        }
     }
 
     /// The constructs around a region, from the inside out.
@@ -151,16 +173,18 @@ impl Schedule {
 
     fn add_sites(&mut self, value: Value, sites: &[Site], is_lazy: bool) {
         if let Value::Inst(inst) = value {
-            self.sites[inst]
-                .extend(sites.iter().map(|site| Site { is_lazy: is_lazy || site.is_lazy, ..*site }));
+            self.sites[inst].extend(sites.iter().map(|site| Site {
+                is_lazy: is_lazy || site.is_lazy,
+                ..*site
+            }));
         }
     }
 
     fn can_move(&self, func: &Function, id: InstId, access: &Access, timeline: &Timeline) -> bool {
         let (inst, point, sites) = (&func.insts[id], self.inst_points[id], &self.sites[id]);
         let may_repeat = is_cheap(inst) && !access.reads.contains(&Memory::Shared);
-        let may_be_skipped =
-            inst.op == Op::Load || access.writes.is_empty() && !access.reads.contains(&Memory::Shared);
+        let may_be_skipped = inst.op == Op::Load
+            || access.writes.is_empty() && !access.reads.contains(&Memory::Shared);
         let is_fit = |site: &Site| {
             // In a loop that the value is outside of, all of the loop comes before some evaluation.
             let loops = self
@@ -210,16 +234,27 @@ fn uses(module: &Module, inst: &Inst) -> Vec<(usize, Value)> {
     let mut values: Vec<(usize, Value)> = inst.values().enumerate().collect();
     match template(module, inst) {
         Some(text) => {
-            let all = pieces(text, values.len() + 1).expect("templates are checked when they are made");
+            let all =
+                pieces(text, values.len() + 1).expect("templates are checked when they are made");
             let printed = all.into_iter().filter_map(|piece| {
-                if let Piece::Argument(at) = piece { values.get(at).copied() } else { None }
+                if let Piece::Argument(at) = piece {
+                    values.get(at).copied()
+                } else {
+                    None
+                }
             });
             // What a loop or a user's text evaluates, it may evaluate any number of times.
             let repeats = text.contains("while (") || text.starts_with("loop");
-            printed.flat_map(|operand| std::iter::repeat_n(operand, 1 + usize::from(repeats))).collect()
+            printed
+                .flat_map(|operand| std::iter::repeat_n(operand, 1 + usize::from(repeats)))
+                .collect()
         }
         None => {
-            values.truncate(if inst.op == Op::VectorShuffle { 1 } else { usize::MAX });
+            values.truncate(if inst.op == Op::VectorShuffle {
+                1
+            } else {
+                usize::MAX
+            });
             values
         }
     }
@@ -234,8 +269,14 @@ struct Timeline {
 
 impl Timeline {
     fn add(&mut self, point: usize, access: &Access) {
-        access.reads.iter().for_each(|&memory| self.reads.entry(memory).or_default().push(point));
-        access.writes.iter().for_each(|&memory| self.writes.entry(memory).or_default().push(point));
+        access
+            .reads
+            .iter()
+            .for_each(|&memory| self.reads.entry(memory).or_default().push(point));
+        access
+            .writes
+            .iter()
+            .for_each(|&memory| self.writes.entry(memory).or_default().push(point));
     }
 
     /// Whether nothing at the points in a range conflicts with an access.
@@ -247,7 +288,14 @@ impl Timeline {
                     .is_some_and(|&point| point < range.end)
             })
         };
-        !access.reads.iter().chain(&access.writes).any(|memory| touches(&self.writes, memory))
-            && !access.writes.iter().any(|memory| touches(&self.reads, memory))
+        !access
+            .reads
+            .iter()
+            .chain(&access.writes)
+            .any(|memory| touches(&self.writes, memory))
+            && !access
+                .writes
+                .iter()
+                .any(|memory| touches(&self.reads, memory))
     }
 }

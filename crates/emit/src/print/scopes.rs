@@ -20,7 +20,9 @@ pub fn declarations(unit: &Unit, id: FuncId, schedule: &Schedule) -> Declaration
     let (func, mut declarations) = (&unit.module.functions[id], Declarations::default());
     for &local in &func.locals {
         let points = || schedule.sites[local].iter().map(|site| site.point);
-        let Some((first, last)) = points().min().zip(points().max()) else { continue };
+        let Some((first, last)) = points().min().zip(points().max()) else {
+            continue;
+        };
         declarations.last_use.insert(local, last);
         // The heads of the constructs around the first use, from the inside out, and whether each holds all uses.
         let around: Vec<ConstructId> = schedule.enclosing(schedule.points[first].region).collect();
@@ -47,9 +49,14 @@ pub fn declarations(unit: &Unit, id: FuncId, schedule: &Schedule) -> Declaration
             continue;
         }
         // It may keep its value from one turn of a loop to the next.
-        if !unit.shader.temporaries.contains(&(id, local)) && !is_set_first(func, schedule, local, point) {
-            let mut loops = outer.filter(|&&id| matches!(func.constructs[id].kind, ConstructKind::Loop));
-            point = loops.next_back().map_or(point, |&id| schedule.extents[id].0);
+        if !unit.shader.temporaries.contains(&(id, local))
+            && !is_set_first(func, schedule, local, point)
+        {
+            let mut loops =
+                outer.filter(|&&id| matches!(func.constructs[id].kind, ConstructKind::Loop));
+            point = loops
+                .next_back()
+                .map_or(point, |&id| schedule.extents[id].0);
         }
         declarations.before.entry(point).or_default().push(local);
     }
@@ -65,8 +72,9 @@ fn is_set_first(func: &Function, schedule: &Schedule, local: InstId, point: usiz
             && inst.value(0) == Value::Inst(local)
             && points().filter(|&at| at == point).count() == 1;
     }
-    let Some(id) =
-        func.constructs_in(schedule.points[point].region).find(|&id| schedule.extents[id].0 == point)
+    let Some(id) = func
+        .constructs_in(schedule.points[point].region)
+        .find(|&id| schedule.extents[id].0 == point)
     else {
         return false;
     };
@@ -78,9 +86,13 @@ fn is_set_first(func: &Function, schedule: &Schedule, local: InstId, point: usiz
                     .any(|inner| schedule.points[schedule.extents[inner].0].region == arm)
         };
         points().filter(in_arm).min().is_some_and(|first| {
-            let heads =
-                schedule.enclosing(schedule.points[first].region).map(|inner| schedule.extents[inner].0);
-            let statement = [first].into_iter().chain(heads).find(|&at| schedule.points[at].region == arm);
+            let heads = schedule
+                .enclosing(schedule.points[first].region)
+                .map(|inner| schedule.extents[inner].0);
+            let statement = [first]
+                .into_iter()
+                .chain(heads)
+                .find(|&at| schedule.points[at].region == arm);
             statement.is_some_and(|statement| is_set_first(func, schedule, local, statement))
         })
     };

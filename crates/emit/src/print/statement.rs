@@ -46,12 +46,18 @@ pub fn falls_out(statements: &[Statement]) -> bool {
 }
 
 pub fn declares(statements: &[Statement]) -> bool {
-    statements.iter().any(|statement| matches!(statement, Statement::Declaration(_)))
+    statements
+        .iter()
+        .any(|statement| matches!(statement, Statement::Declaration(_)))
 }
 
 /// Appends statements from another scope, whose names may be the same.
 pub fn append(list: &mut Vec<Statement>, more: Vec<Statement>) {
-    if declares(list) && declares(&more) { list.push(Statement::Block(more)) } else { list.extend(more) }
+    if declares(list) && declares(&more) {
+        list.push(Statement::Block(more))
+    } else {
+        list.extend(more)
+    }
 }
 
 /// Removes the jumps that go where control would go anyway.
@@ -77,15 +83,20 @@ pub fn unchain(cases: &mut [Case]) {
 }
 
 pub fn write(text: &mut Text, grammar: Grammar, statements: &[Statement]) {
-    let inner =
-        |text: &mut Text, statements: &[Statement]| text.indented(|text| write(text, grammar, statements));
+    let inner = |text: &mut Text, statements: &[Statement]| {
+        text.indented(|text| write(text, grammar, statements))
+    };
     let braced = |text: &mut Text, head: &str, statements: &[Statement], tail: &str| {
         text.line(format!("{head}{{"));
         inner(text, statements);
         text.line(format!("}}{tail}"));
     };
     let subject = |value: &Expr| {
-        if grammar == Grammar::Wgsl { value.text.clone() } else { format!("({})", value.text) }
+        if grammar == Grammar::Wgsl {
+            value.text.clone()
+        } else {
+            format!("({})", value.text)
+        }
     };
     for statement in statements {
         match statement {
@@ -110,15 +121,21 @@ pub fn write(text: &mut Text, grammar: Grammar, statements: &[Statement]) {
                     inner(text, yes);
                     (rest, start) = (no, "} else ");
                 }
-                if rest.is_empty() { text.line("}") } else { braced(text, start, rest, "") }
+                if rest.is_empty() {
+                    text.line("}")
+                } else {
+                    braced(text, start, rest, "")
+                }
             }
             Statement::Switch(selector, cases) => {
                 text.line(format!("switch {} {{", subject(selector)));
                 text.indented(|text| {
                     for Case { labels, body } in cases {
                         if grammar == Grammar::Wgsl {
-                            let labels: Vec<&str> =
-                                labels.iter().map(|label| label.as_deref().unwrap_or("default")).collect();
+                            let labels: Vec<&str> = labels
+                                .iter()
+                                .map(|label| label.as_deref().unwrap_or("default"))
+                                .collect();
                             let head = if labels == ["default"] {
                                 "default: ".into()
                             } else {
@@ -130,7 +147,9 @@ pub fn write(text: &mut Text, grammar: Grammar, statements: &[Statement]) {
                         let mut heads: Vec<String> = labels
                             .iter()
                             .map(|label| {
-                                label.as_ref().map_or("default:".into(), |value| format!("case {value}:"))
+                                label
+                                    .as_ref()
+                                    .map_or("default:".into(), |value| format!("case {value}:"))
                             })
                             .collect();
                         let last = heads.pop().unwrap_or_default();

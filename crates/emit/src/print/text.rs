@@ -43,7 +43,11 @@ impl Text {
 
     /// The text, with the gap at its end if one was asked for.
     pub fn finish(self) -> String {
-        let gap = if self.wants_gap && !self.text.is_empty() { "\n" } else { "" };
+        let gap = if self.wants_gap && !self.text.is_empty() {
+            "\n"
+        } else {
+            ""
+        };
         self.text + gap
     }
 }

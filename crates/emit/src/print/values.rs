@@ -14,9 +14,10 @@ impl Body<'_> {
             Value::Const(id) => self.unit.constant(id),
             Value::Global(id) => Expr::primary(&self.unit.names.globals[&id]),
             Value::Inst(id) if self.schedule.is_inline[id] => self.compute(id),
-            Value::Inst(id) if self.is_pointer_param(value) => {
-                Expr { text: format!("*{}", self.names[id]), level: Level::Prefix }
-            }
+            Value::Inst(id) if self.is_pointer_param(value) => Expr {
+                text: format!("*{}", self.names[id]),
+                level: Level::Prefix,
+            },
             Value::Inst(id) => Expr::primary(&self.names[id]),
         }
     }
@@ -27,7 +28,11 @@ impl Body<'_> {
 
     /// Whether a value is a pointer that the language makes explicit.
     fn is_explicit_pointer(&self, value: Value) -> bool {
-        let pointer = self.unit.module.types.as_pointer(self.unit.module.type_of(self.func, value));
+        let pointer = self
+            .unit
+            .module
+            .types
+            .as_pointer(self.unit.module.type_of(self.func, value));
         self.unit.dialect.grammar() == Grammar::Wgsl
             && pointer.is_some_and(|(_, held)| !self.unit.module.types.is_handle(held))
     }
@@ -46,7 +51,12 @@ impl Body<'_> {
         if let Some(text) = template(module, inst) {
             return fill(grammar, text, &self.operands(inst));
         }
-        let whole = || (self.value(inst.value(0)), pointee(module, module.type_of(self.func, inst.value(0))));
+        let whole = || {
+            (
+                self.value(inst.value(0)),
+                pointee(module, module.type_of(self.func, inst.value(0))),
+            )
+        };
         match inst.op {
             Op::Load => self.place(inst.value(0)),
             Op::AccessChain => {
@@ -56,26 +66,42 @@ impl Body<'_> {
                 inst.values().skip(1).fold(whole(), step).0
             }
             Op::CompositeExtract => {
-                inst.literals().fold(whole(), |whole, index| unit.part(whole, Ok(index))).0
+                inst.literals()
+                    .fold(whole(), |whole, index| unit.part(whole, Ok(index)))
+                    .0
             }
             Op::VectorShuffle => {
-                let letters: String =
-                    inst.literals().map(|index| char::from(b"xyzw"[index as usize])).collect();
+                let letters: String = inst
+                    .literals()
+                    .map(|index| char::from(b"xyzw"[index as usize]))
+                    .collect();
                 Expr::primary(format!("{}.{letters}", whole().0.at(Level::Primary)))
             }
             Op::CompositeConstruct => unit.construct(inst.ty, &self.operands(inst)),
             Op::FunctionCall => {
                 let callee = inst.callee().expect("a call names a function");
                 let argument = |value: Value| match value {
-                    Value::Inst(param) if self.is_pointer_param(value) => Expr::primary(&self.names[param]),
-                    _ if self.is_explicit_pointer(value) => fill(grammar, "&$0", &[self.value(value)]),
+                    Value::Inst(param) if self.is_pointer_param(value) => {
+                        Expr::primary(&self.names[param])
+                    }
+                    _ if self.is_explicit_pointer(value) => {
+                        fill(grammar, "&$0", &[self.value(value)])
+                    }
                     _ => self.value(value),
                 };
-                let passed = unit.dialect.passed_globals(unit, callee).into_iter().map(Value::Global);
+                let passed = unit
+                    .dialect
+                    .passed_globals(unit, callee)
+                    .into_iter()
+                    .map(Value::Global);
                 call(
                     grammar,
                     &unit.names.functions[&callee],
-                    &inst.values().chain(passed).map(argument).collect::<Vec<_>>(),
+                    &inst
+                        .values()
+                        .chain(passed)
+                        .map(argument)
+                        .collect::<Vec<_>>(),
                 )
             }
             op => unreachable!("{op:?} has no template"),
@@ -96,25 +122,45 @@ impl Unit<'_> {
                 )
             }
             (TypeKind::Numeric(shape), &Ok(index)) if shape.is_vector() => {
-                format!("{base}.{}", char::from(b"xyzw"[index.min(u32::from(shape.rows) - 1) as usize]))
+                format!(
+                    "{base}.{}",
+                    char::from(b"xyzw"[index.min(u32::from(shape.rows) - 1) as usize])
+                )
             }
             // Out of bounds, an index gives an undefined value in SPIR-V, but a literal one is an error here.
             (_, &Ok(index)) => format!(
                 "{base}[{}]",
-                index
-                    .min(self.module.part_count(ty).map_or(i32::MAX as u32, |count| count.saturating_sub(1)))
+                index.min(
+                    self.module
+                        .part_count(ty)
+                        .map_or(i32::MAX as u32, |count| count.saturating_sub(1))
+                )
             ),
             (_, Err(index)) => format!("{base}[{}]", index.text),
         };
-        (Expr::primary(text), self.module.types.part(ty, index.unwrap_or(0)).expect("the index names a part"))
+        (
+            Expr::primary(text),
+            self.module
+                .types
+                .part(ty, index.unwrap_or(0))
+                .expect("the index names a part"),
+        )
     }
 
     fn construct(&self, ty: Type, parts: &[Expr]) -> Expr {
-        let braces = ty.shape().is_none().then(|| self.dialect.braces(self, ty)).flatten();
+        let braces = ty
+            .shape()
+            .is_none()
+            .then(|| self.dialect.braces(self, ty))
+            .flatten();
         match braces {
             Some(prefix) => Expr::primary(format!(
                 "{prefix}{{{}}}",
-                parts.iter().map(|part| &part.text[..]).collect::<Vec<_>>().join(", ")
+                parts
+                    .iter()
+                    .map(|part| &part.text[..])
+                    .collect::<Vec<_>>()
+                    .join(", ")
             )),
             None => call(self.dialect.grammar(), &self.type_name(ty), parts),
         }
@@ -123,11 +169,12 @@ impl Unit<'_> {
     pub fn constant(&self, id: ConstId) -> Expr {
         let Const { ty, ref kind } = self.module.consts[id];
         match kind {
-            ConstKind::Scalar(_) => {
-                self.dialect.literal(self, self.module.as_number(id).expect("it is a scalar"))
-            }
+            ConstKind::Scalar(_) => self
+                .dialect
+                .literal(self, self.module.as_number(id).expect("it is a scalar")),
             ConstKind::Composite(parts)
-                if ty.shape().is_some_and(Shape::is_vector) && parts.iter().all(|&part| part == parts[0]) =>
+                if ty.shape().is_some_and(Shape::is_vector)
+                    && parts.iter().all(|&part| part == parts[0]) =>
             {
                 self.splat(ty, self.constant(parts[0]))
             }
@@ -147,15 +194,25 @@ impl Unit<'_> {
     }
 
     fn splat(&self, ty: Type, scalar: Expr) -> Expr {
-        let count =
-            if self.dialect.has_constructors() { 1 } else { ty.shape().map_or(1, |shape| shape.rows.into()) };
+        let count = if self.dialect.has_constructors() {
+            1
+        } else {
+            ty.shape().map_or(1, |shape| shape.rows.into())
+        };
         self.construct(ty, &vec![scalar; count])
     }
 
     fn zero(&self, ty: Type, may_be_short: bool) -> Expr {
-        match (ty.shape(), self.dialect.zero(self, ty).filter(|_| may_be_short)) {
-            (Some(shape), _) if shape.is_scalar() => self.dialect.literal(self, Number::new(shape.scalar, 0)),
-            (Some(shape), _) if shape.is_vector() => self.splat(ty, self.zero(shape.element().ty(), true)),
+        match (
+            ty.shape(),
+            self.dialect.zero(self, ty).filter(|_| may_be_short),
+        ) {
+            (Some(shape), _) if shape.is_scalar() => {
+                self.dialect.literal(self, Number::new(shape.scalar, 0))
+            }
+            (Some(shape), _) if shape.is_vector() => {
+                self.splat(ty, self.zero(shape.element().ty(), true))
+            }
             (None, Some(short)) => Expr::term(short),
             _ => {
                 let parts = (0..default_count(self.module, ty).unwrap_or(0))
@@ -163,7 +220,9 @@ impl Unit<'_> {
                 self.construct(
                     ty,
                     &parts
-                        .map(|part| self.zero(part, may_be_short && self.dialect.has_constructors()))
+                        .map(|part| {
+                            self.zero(part, may_be_short && self.dialect.has_constructors())
+                        })
                         .collect::<Vec<_>>(),
                 )
             }

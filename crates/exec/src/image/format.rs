@@ -47,17 +47,32 @@ impl Format {
                 "SINT" => Encoding::Sint,
                 "SFLOAT" | "UFLOAT" => Encoding::Float,
                 _ => {
-                    let widths = part.strip_prefix(char::is_uppercase)?.split(char::is_uppercase);
+                    let widths = part
+                        .strip_prefix(char::is_uppercase)?
+                        .split(char::is_uppercase);
                     for (name, bits) in part.chars().filter(|c| c.is_uppercase()).zip(widths) {
-                        untyped.push((name, bits.parse().ok().filter(|bits| matches!(bits, 1..=32 | 64))?));
+                        untyped.push((
+                            name,
+                            bits.parse()
+                                .ok()
+                                .filter(|bits| matches!(bits, 1..=32 | 64))?,
+                        ));
                     }
                     continue;
                 }
             };
             for (name, bits) in untyped.drain(..) {
-                let encoding =
-                    if (name, encoding) == ('A', Encoding::Srgb) { Encoding::Unorm } else { encoding };
-                channels.push(Channel { name, shift, bits, encoding });
+                let encoding = if (name, encoding) == ('A', Encoding::Srgb) {
+                    Encoding::Unorm
+                } else {
+                    encoding
+                };
+                channels.push(Channel {
+                    name,
+                    shift,
+                    bits,
+                    encoding,
+                });
                 shift += bits;
             }
         }
@@ -80,7 +95,10 @@ impl Format {
     pub fn from_layout(name: &str) -> Option<Format> {
         let name = name.to_uppercase().replace('_', "");
         let (letters, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
-        let (bits, suffix) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()));
+        let (bits, suffix) = rest.split_at(
+            rest.find(|c: char| !c.is_ascii_digit())
+                .unwrap_or(rest.len()),
+        );
         let encoding = match suffix {
             "FG11FB10F" => return Format::from_name("B10G11R11_UFLOAT_PACK32"),
             "A2" => return Format::from_name("A2B10G10R10_UNORM_PACK32"),
@@ -91,7 +109,10 @@ impl Format {
             "UI" => "UINT",
             other => other,
         };
-        let channels: String = letters.chars().map(|letter| format!("{letter}{bits}")).collect();
+        let channels: String = letters
+            .chars()
+            .map(|letter| format!("{letter}{bits}"))
+            .collect();
         Format::from_name(&format!("{channels}_{encoding}"))
     }
 
@@ -111,8 +132,10 @@ impl Format {
                 Number::float(Scalar::F32, value)
             }
         };
-        let units =
-            stored.pack(&components.map(|value| Term::constant(&Evaluator, number(value))), Scalar::U32);
+        let units = stored.pack(
+            &components.map(|value| Term::constant(&Evaluator, number(value))),
+            Scalar::U32,
+        );
         units
             .iter()
             .flat_map(|unit| (unit.part.value.bits as u32).to_le_bytes())
@@ -127,8 +150,10 @@ impl Format {
     /// The same bits, if every channel is unsigned and normalized, as the integers that they are.
     pub fn unnormalized(&self) -> Option<Format> {
         let scaled = |&channel: &Channel| {
-            (channel.encoding == Encoding::Unorm)
-                .then_some(Channel { encoding: Encoding::Uscaled, ..channel })
+            (channel.encoding == Encoding::Unorm).then_some(Channel {
+                encoding: Encoding::Uscaled,
+                ..channel
+            })
         };
         Some(Format {
             channels: self.channels.iter().map(scaled).collect::<Option<_>>()?,
@@ -142,22 +167,33 @@ impl Format {
     }
 
     pub fn bytes(&self) -> u32 {
-        self.channels.iter().map(|channel| channel.bits).sum::<u32>() / 8
+        self.channels
+            .iter()
+            .map(|channel| channel.bits)
+            .sum::<u32>()
+            / 8
     }
 
     pub fn channel(&self, name: char) -> Option<Channel> {
-        self.channels.iter().copied().find(|channel| channel.name == name)
+        self.channels
+            .iter()
+            .copied()
+            .find(|channel| channel.name == name)
     }
 
     /// The channels that a shader sees as red, green, blue and alpha.
     pub fn components(&self) -> [Option<Channel>; 4] {
-        let red = ['R', 'D', 'S'].into_iter().find_map(|name| self.channel(name));
+        let red = ['R', 'D', 'S']
+            .into_iter()
+            .find_map(|name| self.channel(name));
         [red, self.channel('G'), self.channel('B'), self.channel('A')]
     }
 
     /// What the components of a texel hold. sRGB stays as it is stored.
     pub fn decode(&self, texel: &[u8]) -> [Option<f64>; 4] {
-        let exponent = self.channel('E').map(|channel| channel.raw(texel) as i32 - 24);
+        let exponent = self
+            .channel('E')
+            .map(|channel| channel.raw(texel) as i32 - 24);
         self.components().map(|channel| {
             let (channel @ Channel { bits, encoding, .. }, raw) = (channel?, channel?.raw(texel));
             let signed = ((raw << (64 - bits)) as i64 >> (64 - bits)) as f64;
@@ -195,7 +231,11 @@ impl Channel {
 
     fn raw(self, texel: &[u8]) -> u64 {
         let bytes = &texel[self.shift as usize / 8..(self.shift + self.bits).div_ceil(8) as usize];
-        (bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)) >> (self.shift % 8)) as u64
+        (bytes
+            .iter()
+            .rev()
+            .fold(0, |bits, &byte| bits << 8 | u128::from(byte))
+            >> (self.shift % 8)) as u64
             & self.mask()
     }
 }
@@ -207,11 +247,26 @@ mod tests {
     #[test]
     fn names_spell_out_channels() {
         let decode = |name, texel: &[u8]| Format::from_name(name).unwrap().decode(texel);
-        assert_eq!(decode("B8G8_SNORM", &[0x80, 0x7f]), [None, Some(1.0), Some(-1.0), None]);
-        assert_eq!(decode("R5G6B5_UINT_PACK16", &[0x41, 0x18]), [Some(3.0), Some(2.0), Some(1.0), None]);
-        assert_eq!(decode("B10G11R11_UFLOAT_PACK32", &0x3c0u32.to_le_bytes())[0], Some(1.0));
-        assert_eq!(decode("E5B9G9R9_UFLOAT_PACK32", &(25u32 << 27 | 3).to_le_bytes())[0], Some(6.0));
-        assert_eq!(decode("X8_D24_UNORM_PACK32", &[255, 255, 255, 0])[0], Some(1.0));
+        assert_eq!(
+            decode("B8G8_SNORM", &[0x80, 0x7f]),
+            [None, Some(1.0), Some(-1.0), None]
+        );
+        assert_eq!(
+            decode("R5G6B5_UINT_PACK16", &[0x41, 0x18]),
+            [Some(3.0), Some(2.0), Some(1.0), None]
+        );
+        assert_eq!(
+            decode("B10G11R11_UFLOAT_PACK32", &0x3c0u32.to_le_bytes())[0],
+            Some(1.0)
+        );
+        assert_eq!(
+            decode("E5B9G9R9_UFLOAT_PACK32", &(25u32 << 27 | 3).to_le_bytes())[0],
+            Some(6.0)
+        );
+        assert_eq!(
+            decode("X8_D24_UNORM_PACK32", &[255, 255, 255, 0])[0],
+            Some(1.0)
+        );
         assert_eq!(
             ["", "R8", "Q8_UINT", "R7_UINT", "R8_SFLOAT", "float"].map(Format::from_name),
             [const { None }; 6]

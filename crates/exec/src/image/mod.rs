@@ -31,20 +31,27 @@ pub struct Image {
 
 impl Image {
     pub fn level_extent(&self, level: u32) -> [u32; 3] {
-        self.extent.map(|length| length.checked_shr(level).unwrap_or(0).max(length.min(1)))
+        self.extent
+            .map(|length| length.checked_shr(level).unwrap_or(0).max(length.min(1)))
     }
 
     /// How many texels come before a level.
     pub fn level_start(&self, level: u32) -> u64 {
         let texels = |level| {
-            let factors = self.level_extent(level).into_iter().chain([self.layers, self.samples]);
+            let factors = self
+                .level_extent(level)
+                .into_iter()
+                .chain([self.layers, self.samples]);
             factors.map(u64::from).fold(1, u64::saturating_mul)
         };
-        (0..level.min(MAX_LEVELS)).map(texels).fold(0, u64::saturating_add)
+        (0..level.min(MAX_LEVELS))
+            .map(texels)
+            .fold(0, u64::saturating_add)
     }
 
     pub fn bytes(&self) -> u64 {
-        self.level_start(self.levels).saturating_mul(self.format.bytes().into())
+        self.level_start(self.levels)
+            .saturating_mul(self.format.bytes().into())
     }
 }
 

@@ -23,7 +23,11 @@ impl Format {
     pub fn unpack<'a, E: Emit>(&self, units: &[Term<'a, E>], unit: Scalar) -> [Term<'a, E>; 4] {
         let zero = units[0].like(0);
         let raw = |channel: Channel| {
-            let zero = zero.convert(if channel.bits > 32 { Scalar::U64 } else { Scalar::U32 });
+            let zero = zero.convert(if channel.bits > 32 {
+                Scalar::U64
+            } else {
+                Scalar::U32
+            });
             let pieces = overlaps(channel, unit)
                 .map(|(index, count)| shift_left(units[index].convert(zero.scalar()), count));
             pieces.fold(zero, |all, piece| all | piece) & channel.mask() as i64
@@ -39,7 +43,9 @@ impl Format {
         });
         let any = components.into_iter().flatten().next().unwrap_or(zero);
         [0, 1, 2, 3].map(|index| {
-            components[index].map_or(any.like(i64::from(index == 3)), |word| word.convert(any.scalar()))
+            components[index].map_or(any.like(i64::from(index == 3)), |word| {
+                word.convert(any.scalar())
+            })
         })
     }
 
@@ -61,19 +67,39 @@ impl Format {
 /// Each unit that holds bits of a channel, and how far above the channel's lowest bit the unit starts.
 fn overlaps(channel: Channel, unit: Scalar) -> impl Iterator<Item = (usize, i64)> {
     let indices = channel.shift / unit.bits()..(channel.shift + channel.bits).div_ceil(unit.bits());
-    indices.map(move |index| (index as usize, i64::from(index * unit.bits()) - i64::from(channel.shift)))
+    indices.map(move |index| {
+        (
+            index as usize,
+            i64::from(index * unit.bits()) - i64::from(channel.shift),
+        )
+    })
 }
 
 fn shift_left<'a, E: Emit>(word: Term<'a, E>, count: i64) -> Term<'a, E> {
-    if count < 0 { word >> -count } else { word << count }
+    if count < 0 {
+        word >> -count
+    } else {
+        word << count
+    }
 }
 
 /// `raw` is a `u32`, or a `u64` if the channel needs one.
 fn decode<'a, E: Emit>(channel: Channel, raw: Term<'a, E>) -> Term<'a, E> {
     let spare = i64::from(raw.scalar().bits() - channel.bits);
-    let integer = if channel.class() == Class::Signed { raw.as_signed() << spare >> spare } else { raw };
+    let integer = if channel.class() == Class::Signed {
+        raw.as_signed() << spare >> spare
+    } else {
+        raw
+    };
     // CPUs convert signed integers faster.
-    let float = || if spare > 0 { integer.as_signed() } else { integer }.convert(Scalar::F32);
+    let float = || {
+        if spare > 0 {
+            integer.as_signed()
+        } else {
+            integer
+        }
+        .convert(Scalar::F32)
+    };
     let normalized = || float() / channel.greatest();
     match (channel.encoding, channel.bits) {
         (Encoding::Uint | Encoding::Sint, _) => integer,
@@ -84,8 +110,11 @@ fn decode<'a, E: Emit>(channel: Channel, raw: Term<'a, E>) -> Term<'a, E> {
             let (x, greatest) = (float(), channel.greatest());
             let y = (x - greatest).fma(1.0 / (1.055 * greatest), 1);
             let t = y.sqrt() - 1;
-            let power = FOUR_FIFTHS.iter().rfold(t.like(0), |sum, &coefficient| sum.fma(t, coefficient));
-            x.le(0.04045 * greatest).select(x * (1.0 / (12.92 * greatest)), y * y * power)
+            let power = FOUR_FIFTHS
+                .iter()
+                .rfold(t.like(0), |sum, &coefficient| sum.fma(t, coefficient));
+            x.le(0.04045 * greatest)
+                .select(x * (1.0 / (12.92 * greatest)), y * y * power)
         }
         (Encoding::Float, 64) => raw.bitcast(Scalar::F64),
         (Encoding::Float, 32) => raw.bitcast(Scalar::F32),
@@ -98,12 +127,21 @@ fn decode<'a, E: Emit>(channel: Channel, raw: Term<'a, E>) -> Term<'a, E> {
 }
 
 fn encode<'a, E: Emit>(channel: Channel, component: Term<'a, E>) -> Term<'a, E> {
-    let (bits, x) =
-        (if channel.bits > 32 { Scalar::U64 } else { Scalar::U32 }, component.convert(Scalar::F32));
+    let (bits, x) = (
+        if channel.bits > 32 {
+            Scalar::U64
+        } else {
+            Scalar::U32
+        },
+        component.convert(Scalar::F32),
+    );
     let quantize = |x: Term<'a, E>, least| {
         let scaled = x.max(least).min(1) * channel.greatest();
         if channel.bits > 22 {
-            return scaled.unary(Op::RoundEven).convert(Scalar::I32).convert(bits);
+            return scaled
+                .unary(Op::RoundEven)
+                .convert(Scalar::I32)
+                .convert(bits);
         }
         // Adding this leaves the nearest integer in the low bits. NaN gives zero.
         x.equals(x).select(scaled + 12_582_912.0, 0).bitcast(bits)
@@ -114,9 +152,11 @@ fn encode<'a, E: Emit>(channel: Channel, component: Term<'a, E>) -> Term<'a, E> 
         (Encoding::Uscaled | Encoding::Sscaled, _) => x.convert(Scalar::I32).convert(bits),
         (Encoding::Unorm, _) => quantize(x, 0),
         (Encoding::Snorm, _) => quantize(x, -1),
-        (Encoding::Srgb, _) => {
-            quantize(x.le(0.003_130_8).select(x * 12.92, x.binary(Op::Pow, 1.0 / 2.4) * 1.055 - 0.055), 0)
-        }
+        (Encoding::Srgb, _) => quantize(
+            x.le(0.003_130_8)
+                .select(x * 12.92, x.binary(Op::Pow, 1.0 / 2.4) * 1.055 - 0.055),
+            0,
+        ),
         (Encoding::Float, 64) => component.convert(Scalar::F64).as_unsigned(),
         (Encoding::Float, 32) => x.as_unsigned(),
         (Encoding::Float, 16) => half(x),

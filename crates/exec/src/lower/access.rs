@@ -11,18 +11,27 @@ impl<'a, 'm> Lowering<'a, 'm> {
     /// `None` for an op that does not touch memory.
     pub(super) fn memory_op(&mut self, inst: &Inst) -> Lowered<Option<Leaves>> {
         let (op, operand) = match inst.op {
-            Op::Load => return self.pointer(inst.value(0)).and_then(|pointer| self.load(&pointer)).map(Some),
+            Op::Load => {
+                return self
+                    .pointer(inst.value(0))
+                    .and_then(|pointer| self.load(&pointer))
+                    .map(Some);
+            }
             Op::Store => {
                 let (to, leaves) = (self.pointer(inst.value(0))?, self.leaves(inst.value(1))?);
                 return self.store(&to, &leaves).map(|()| Some(Leaves::new()));
             }
             Op::ArrayLength => return self.array_length(inst).map(Some),
             Op::PtrDiff => {
-                let stride =
-                    self.pointer(inst.value(0)).map(|pointer| self.stride(inst.value(0), &pointer))?;
-                let distance = (self.word(inst.value(0))? - self.word(inst.value(1))?).convert(Scalar::I32)
+                let stride = self
+                    .pointer(inst.value(0))
+                    .map(|pointer| self.stride(inst.value(0), &pointer))?;
+                let distance = (self.word(inst.value(0))? - self.word(inst.value(1))?)
+                    .convert(Scalar::I32)
                     / stride.max(1) as i64;
-                return Ok(Some(leaves_of(inst.ty.component().map(|scalar| distance.convert(scalar)))));
+                return Ok(Some(leaves_of(
+                    inst.ty.component().map(|scalar| distance.convert(scalar)),
+                )));
             }
             Op::AtomicLoad => (kernel::COMPARE_EXCHANGE, Err(0)),
             Op::AtomicIIncrement => (Op::IAdd, Err(1)),
@@ -53,20 +62,33 @@ impl<'a, 'm> Lowering<'a, 'm> {
             (scalar.bits() >= 32 || scalar == Scalar::F16)
                 && matches!(pointer.space, Space::Shared | Space::Addressed)
         });
-        let scalar = scalar
-            .ok_or_else(|| self.unsupported(format_args!("Op{:?} on this type or storage class", inst.op)))?;
+        let scalar = scalar.ok_or_else(|| {
+            self.unsupported(format_args!(
+                "Op{:?} on this type or storage class",
+                inst.op
+            ))
+        })?;
         // A load exchanges zero for zero, and so needs no arithmetic of its type.
         let values = operand.map_or_else(
             |integer| Ok(smallvec![self.s.number(scalar.unsigned(), integer as u64)]),
             |at| self.words(inst.value(at)),
         )?;
-        let comparator =
-            if inst.op == Op::AtomicCompareExchange { Some(self.word(inst.value(5))?) } else { None };
+        let comparator = if inst.op == Op::AtomicCompareExchange {
+            Some(self.word(inst.value(5))?)
+        } else {
+            None
+        };
         // Each component of a vector is atomic by itself.
         let update = |((pointer, _), value): ((Pointer, _), Word<'a, 'm>)| {
-            self.update(&pointer, op, [value, comparator.unwrap_or(value)]).bitcast(scalar)
+            self.update(&pointer, op, [value, comparator.unwrap_or(value)])
+                .bitcast(scalar)
         };
-        Ok(leaves_of(self.scalar_pointers(&pointer)?.into_iter().zip(values).map(update)))
+        Ok(leaves_of(
+            self.scalar_pointers(&pointer)?
+                .into_iter()
+                .zip(values)
+                .map(update),
+        ))
     }
 
     /// One atomic, on as many bytes as the value has. Gives what was there.
@@ -76,11 +98,19 @@ impl<'a, 'm> Lowering<'a, 'm> {
         op: Op,
         [value, comparator]: [Word<'a, 'm>; 2],
     ) -> Word<'a, 'm> {
-        let operands = [Operand::Literal(op.0), value.part.value.into(), comparator.part.value.into()]
-            .into_iter()
-            .chain(pointer.operands(0, value.scalar().bytes()));
+        let operands = [
+            Operand::Literal(op.0),
+            value.part.value.into(),
+            comparator.part.value.into(),
+        ]
+        .into_iter()
+        .chain(pointer.operands(0, value.scalar().bytes()));
         let ty = Type::scalar(carrier(value.scalar()));
-        self.s.word(value.scalar(), self.s.named(pointer.name, ops::ATOMIC, ty, operands.collect()))
+        self.s.word(
+            value.scalar(),
+            self.s
+                .named(pointer.name, ops::ATOMIC, ty, operands.collect()),
+        )
     }
 
     fn array_length(&mut self, inst: &Inst) -> Lowered<Leaves> {
@@ -88,18 +118,21 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let array = block
             .part(&self.s.module(), inst.literal(1))
             .and_then(|array| Some((array.offset, array.placed.elements(&self.s.module())?.1)));
-        let (offset, stride) = array.ok_or_else(|| self.unsupported("the length of this member"))?;
-        Ok(leaves_of(
-            inst.ty
-                .component()
-                .map(|scalar| self.elements_after(block.memory, offset, stride).convert(scalar)),
-        ))
+        let (offset, stride) =
+            array.ok_or_else(|| self.unsupported("the length of this member"))?;
+        Ok(leaves_of(inst.ty.component().map(|scalar| {
+            self.elements_after(block.memory, offset, stride)
+                .convert(scalar)
+        })))
     }
 
     /// The length of a run-time array.
     pub(super) fn elements_after(&self, memory: Value, offset: u64, stride: u64) -> Word<'a, 'm> {
-        let size =
-            self.s.word(Scalar::U32, self.s.inst(ops::MEMORY_SIZE, Type::U32, smallvec![memory.into()]));
+        let size = self.s.word(
+            Scalar::U32,
+            self.s
+                .inst(ops::MEMORY_SIZE, Type::U32, smallvec![memory.into()]),
+        );
         (size.max(offset as i64) - offset as i64) / stride.max(1) as i64
     }
 
@@ -141,7 +174,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
             };
             Ok(self.s.word(
                 held,
-                self.s.named(pointer.name, op, Type::scalar(held), pointer.operands(skip, bytes).collect()),
+                self.s.named(
+                    pointer.name,
+                    op,
+                    Type::scalar(held),
+                    pointer.operands(skip, bytes).collect(),
+                ),
             ))
         };
         Ok(match scalar {
@@ -149,17 +187,31 @@ impl<'a, 'm> Lowering<'a, 'm> {
             _ if scalar.bits() == 64 => (piece(0, Scalar::U32, 4)?.convert(Scalar::U64)
                 | piece(4, Scalar::U32, 4)?.convert(Scalar::U64) << 32)
                 .bitcast(scalar),
-            _ => piece(0, carrier(scalar), if pointer.is_in_words() { 4 } else { scalar.bytes() })?,
+            _ => piece(
+                0,
+                carrier(scalar),
+                if pointer.is_in_words() {
+                    4
+                } else {
+                    scalar.bytes()
+                },
+            )?,
         })
     }
 
     fn table_entry(&self, pointer: &Pointer, skip: u64) -> Word<'a, 'm> {
-        let (map, memory) =
-            (&self.shared.map, self.s.module().as_u32(pointer.memory).unwrap_or(kernel::NOWHERE));
+        let (map, memory) = (
+            &self.shared.map,
+            self.s
+                .module()
+                .as_u32(pointer.memory)
+                .unwrap_or(kernel::NOWHERE),
+        );
         let bytes = map.context[map.range(memory)]
             .get(pointer.offset.saturating_add(skip) as usize..)
             .and_then(<[u8]>::first_chunk);
-        self.s.u32(bytes.map_or(0, |&bytes| u32::from_le_bytes(bytes)))
+        self.s
+            .u32(bytes.map_or(0, |&bytes| u32::from_le_bytes(bytes)))
     }
 
     pub(super) fn store(&mut self, pointer: &Pointer, leaves: &[Value]) -> Lowered<()> {
@@ -181,16 +233,31 @@ impl<'a, 'm> Lowering<'a, 'm> {
                     pointer.name,
                     op,
                     Type::VOID,
-                    [word.part.value.into()].into_iter().chain(pointer.operands(skip, bytes)).collect(),
+                    [word.part.value.into()]
+                        .into_iter()
+                        .chain(pointer.operands(skip, bytes))
+                        .collect(),
                 );
             };
             let word = self.s.word(scalar, leaf);
             match scalar.bits() {
                 1 => piece(0, word.convert(Scalar::U32), 4),
                 64 => [0, 4].into_iter().for_each(|skip| {
-                    piece(skip, (word.as_unsigned() >> (8 * skip as i64)).convert(Scalar::U32), 4)
+                    piece(
+                        skip,
+                        (word.as_unsigned() >> (8 * skip as i64)).convert(Scalar::U32),
+                        4,
+                    )
                 }),
-                _ => piece(0, word, if pointer.is_in_words() { 4 } else { scalar.bytes() }),
+                _ => piece(
+                    0,
+                    word,
+                    if pointer.is_in_words() {
+                        4
+                    } else {
+                        scalar.bytes()
+                    },
+                ),
             }
         }
         Ok(())

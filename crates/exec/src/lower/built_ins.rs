@@ -10,13 +10,23 @@ use crate::kernel::{PARAMETERS, parameter};
 
 impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn invocation_index(&self) -> Word<'a, 'm> {
-        self.s.word(Scalar::U32, self.s.inst(ops::INVOCATION_INDEX, Type::U32, Operands::new()))
+        self.s.word(
+            Scalar::U32,
+            self.s
+                .inst(ops::INVOCATION_INDEX, Type::U32, Operands::new()),
+        )
     }
 
     /// Its index in the workgroup's grid. Where derivatives are taken in squares, each quad is dealt one.
     fn local_index(&self) -> Word<'a, 'm> {
-        let (index, width) = (self.invocation_index(), i64::from(self.shared.workgroup_size[0]));
-        if !self.s.module().entry_points[0].modes.has(ExecutionMode::DerivativeGroupQuadsKHR) {
+        let (index, width) = (
+            self.invocation_index(),
+            i64::from(self.shared.workgroup_size[0]),
+        );
+        if !self.s.module().entry_points[0]
+            .modes
+            .has(ExecutionMode::DerivativeGroupQuadsKHR)
+        {
             return index;
         }
         let (within, first) = (index % (2 * width), index / (2 * width) * (2 * width));
@@ -30,10 +40,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// One word of a ballot of the subgroup's lanes below `limit`.
     pub(super) fn lanes_below(&self, limit: Word<'a, 'm>, word: u32) -> Word<'a, 'm> {
-        let count = (limit.as_signed().min(i64::from(self.shared.options.subgroup_size))
+        let count = (limit
+            .as_signed()
+            .min(i64::from(self.shared.options.subgroup_size))
             - i64::from(32 * word))
         .clamp(0, 32);
-        count.equals(32).select(self.s.u32(u32::MAX), (self.s.u32(1) << count) - 1)
+        count
+            .equals(32)
+            .select(self.s.u32(u32::MAX), (self.s.u32(1) << count) - 1)
     }
 
     /// The component that `pointer` points to.
@@ -46,13 +60,20 @@ impl<'a, 'm> Lowering<'a, 'm> {
             return component((pointer.offset / 4).min(3) as u32);
         };
         (1..4).try_fold(component(0)?, |chosen, at| {
-            Ok(self.s.word(Scalar::U32, index).equals(i64::from(at)).select(component(at)?, chosen))
+            Ok(self
+                .s
+                .word(Scalar::U32, index)
+                .equals(i64::from(at))
+                .select(component(at)?, chosen))
         })
     }
 
     fn component(&self, built_in: BuiltIn, index: u32) -> Option<Word<'a, 'm>> {
-        let (sizes, subgroup_size, axis) =
-            (self.shared.workgroup_size, self.shared.options.subgroup_size, index.min(2));
+        let (sizes, subgroup_size, axis) = (
+            self.shared.workgroup_size,
+            self.shared.options.subgroup_size,
+            index.min(2),
+        );
         let size = i64::from(sizes[axis as usize]);
         let [within, above] = [&sizes[..axis as usize], &sizes[axis as usize + 1..]]
             .map(|sizes| i64::from(sizes.iter().product::<u32>()));
@@ -63,14 +84,18 @@ impl<'a, 'm> Lowering<'a, 'm> {
             BuiltIn::LocalInvocationId if above == 1 => self.local_index() / within,
             BuiltIn::LocalInvocationId => self.local_index() / within % size,
             BuiltIn::WorkgroupId => self.fixed_word(PARAMETERS, parameter::WORKGROUP_ID + 4 * axis),
-            BuiltIn::NumWorkgroups => self.fixed_word(PARAMETERS, parameter::WORKGROUP_COUNT + 4 * axis),
+            BuiltIn::NumWorkgroups => {
+                self.fixed_word(PARAMETERS, parameter::WORKGROUP_COUNT + 4 * axis)
+            }
             BuiltIn::WorkgroupSize => self.s.u32(size as u32),
             BuiltIn::GlobalInvocationId => {
                 self.component(BuiltIn::WorkgroupId, axis)? * size
                     + self.component(BuiltIn::LocalInvocationId, axis)?
             }
             BuiltIn::SubgroupSize => self.s.u32(subgroup_size),
-            BuiltIn::NumSubgroups => self.s.u32(sizes.iter().product::<u32>().div_ceil(subgroup_size)),
+            BuiltIn::NumSubgroups => self
+                .s
+                .u32(sizes.iter().product::<u32>().div_ceil(subgroup_size)),
             BuiltIn::SubgroupId => self.invocation_index() / i64::from(subgroup_size),
             BuiltIn::SubgroupLocalInvocationId => self.lane(),
             BuiltIn::SubgroupLtMask => below(0),

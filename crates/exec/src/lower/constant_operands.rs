@@ -9,15 +9,26 @@ impl Lowering<'_, '_> {
     pub(super) fn with_constants(&mut self, inst: &Inst) -> Lowered<Option<Leaves>> {
         let is_candidate = matches!(inst.op, Op::FMin | Op::FMax | Op::FClamp | Op::FMod)
             && inst.ty.component() == Some(Scalar::F32);
-        if !is_candidate || inst.values().skip(1).any(|value| value.as_const().is_none()) {
+        if !is_candidate
+            || inst
+                .values()
+                .skip(1)
+                .any(|value| value.as_const().is_none())
+        {
             return Ok(None);
         }
         let last = inst.value(inst.args.len() - 1);
-        let operands =
-            self.words(inst.value(0))?.into_iter().zip(self.words(inst.value(1))?).zip(self.words(last)?);
+        let operands = self
+            .words(inst.value(0))?
+            .into_iter()
+            .zip(self.words(inst.value(1))?)
+            .zip(self.words(last)?);
         Ok(Some(leaves_of(operands.map(|((x, constant), last)| {
-            let divisor =
-                self.s.module().as_number(constant.part.value).map_or(0.0, |number| number.as_f64() as f32);
+            let divisor = self
+                .s
+                .module()
+                .as_number(constant.part.value)
+                .map_or(0.0, |number| number.as_f64() as f32);
             match inst.op {
                 // In this order a NaN gives the constant, as on GPUs, and x86 takes the constant from memory.
                 Op::FMin => constant.min(x),

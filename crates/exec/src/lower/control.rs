@@ -9,12 +9,21 @@ use crate::carrier;
 impl Lowering<'_, '_> {
     pub(super) fn function(&mut self, is_entry: bool) -> Lowered<()> {
         let source = self.source;
-        source.for_each_use(|value| value.as_inst().into_iter().for_each(|inst| self.uses[inst] += 1));
-        let types =
-            [source.result].into_iter().chain(source.params().iter().map(|&param| source.insts[param].ty));
-        let signature = types.map(|ty| self.add_own(ty)).collect::<Lowered<Vec<u32>>>()?;
+        source.for_each_use(|value| {
+            value
+                .as_inst()
+                .into_iter()
+                .for_each(|inst| self.uses[inst] += 1)
+        });
+        let types = [source.result]
+            .into_iter()
+            .chain(source.params().iter().map(|&param| source.insts[param].ty));
+        let signature = types
+            .map(|ty| self.add_own(ty))
+            .collect::<Lowered<Vec<u32>>>()?;
         for (&param, &memory) in source.params().iter().zip(&signature[1..]) {
-            self.values[param] = self.load(&Pointer::to_own(self.s, memory, source.insts[param].ty))?;
+            self.values[param] =
+                self.load(&Pointer::to_own(self.s, memory, source.insts[param].ty))?;
         }
         self.shared.signatures.insert(self.id, signature);
         self.declare_locals()?;
@@ -30,7 +39,11 @@ impl Lowering<'_, '_> {
             let leaves = self.leaves(arg)?;
             self.store(&Pointer::to_own(self.s, memory, self.type_of(arg)), &leaves)?;
         }
-        self.s.inst(Op::FunctionCall, Type::VOID, smallvec![Operand::Func(callee)]);
+        self.s.inst(
+            Op::FunctionCall,
+            Type::VOID,
+            smallvec![Operand::Func(callee)],
+        );
         self.load(&Pointer::to_own(self.s, signature[0], inst.ty))
     }
 
@@ -55,7 +68,10 @@ impl Lowering<'_, '_> {
             args.extend(self.leaves(arg)?);
         }
         if exit.target == Target::Return {
-            self.store(&Pointer::to_own(self.s, self.shared.signatures[&self.id][0], source.result), &args)?;
+            self.store(
+                &Pointer::to_own(self.s, self.shared.signatures[&self.id][0], source.result),
+                &args,
+            )?;
             self.s.folder().b.exit(Target::Return, &[]);
         } else {
             self.s.folder().b.exit(self.targets[exit.target], &args);
@@ -66,7 +82,9 @@ impl Lowering<'_, '_> {
 
     fn construct(&mut self, id: ConstructId) -> Lowered<()> {
         let source = self.source;
-        let Construct { kind, arms, span, .. } = &source.constructs[id];
+        let Construct {
+            kind, arms, span, ..
+        } = &source.constructs[id];
         self.s.folder().b.span = *span;
         let mut kind = kind.clone();
         if let Some(selector) = kind.selector_mut() {
@@ -75,7 +93,10 @@ impl Lowering<'_, '_> {
         let mut initial = SmallVec::<[Leaves; 2]>::new();
         for &param in arms.iter().flat_map(|&arm| &source.regions[arm].params) {
             initial.push(
-                source.insts[param].values().next().map_or(Ok(Leaves::new()), |value| self.leaves(value))?,
+                source.insts[param]
+                    .values()
+                    .next()
+                    .map_or(Ok(Leaves::new()), |value| self.leaves(value))?,
             );
         }
         let new = self.s.folder().b.open(kind);
@@ -102,11 +123,17 @@ impl Lowering<'_, '_> {
     ) -> Lowered<()> {
         self.targets[old] = new;
         for &param in self.source.params_of(old) {
-            let (types, initial) =
-                (self.leaf_types(self.source.insts[param].ty)?, initial.next().unwrap_or_default());
+            let (types, initial) = (
+                self.leaf_types(self.source.insts[param].ty)?,
+                initial.next().unwrap_or_default(),
+            );
             let func = &mut self.s.folder().b.func;
             let add = |(index, scalar)| {
-                Value::Inst(func.add_param(new, Type::scalar(carrier(scalar)), initial.get(index).copied()))
+                Value::Inst(func.add_param(
+                    new,
+                    Type::scalar(carrier(scalar)),
+                    initial.get(index).copied(),
+                ))
             };
             self.values[param] = types.into_iter().enumerate().map(add).collect();
         }

@@ -14,16 +14,25 @@ impl Lowering<'_, '_> {
     /// Whether a load's large value goes straight to a store, so that it can stay where it is until then.
     pub(super) fn starts_long_copy(&self, id: InstId, following: &[Node]) -> bool {
         let (source, mut carrier) = (self.source, id);
-        if source.insts[id].op != Op::Load || self.s.module().leaf_count(source.insts[id].ty) <= SHORT {
+        if source.insts[id].op != Op::Load
+            || self.s.module().leaf_count(source.insts[id].ty) <= SHORT
+        {
             return false;
         }
-        for next in
-            following.iter().map_while(|node| if let Node::Inst(next) = node { Some(*next) } else { None })
-        {
+        for next in following.iter().map_while(|node| {
+            if let Node::Inst(next) = node {
+                Some(*next)
+            } else {
+                None
+            }
+        }) {
             let inst = &source.insts[next];
-            let takes = inst.values().next_back() == Some(Value::Inst(carrier)) && self.uses[carrier] == 1;
+            let takes =
+                inst.values().next_back() == Some(Value::Inst(carrier)) && self.uses[carrier] == 1;
             match inst.op {
-                Op::Store => return self.uses[carrier] == 1 && inst.value(1) == Value::Inst(carrier),
+                Op::Store => {
+                    return self.uses[carrier] == 1 && inst.value(1) == Value::Inst(carrier);
+                }
                 Op::CopyLogical if takes => carrier = next,
                 op if ops::row(op).effect <= Effect::Reads => {}
                 _ => break,
@@ -53,11 +62,20 @@ impl Lowering<'_, '_> {
 
     fn copy(&mut self, to: &Pointer, from: &Pointer) -> Lowered<()> {
         let ty = to.placed.ty;
-        let count = self.s.module().part_count(ty).filter(|_| self.s.module().leaf_count(ty) > SHORT);
-        let Some(count) = count else { return self.load(from).and_then(|leaves| self.store(to, &leaves)) };
+        let count = self
+            .s
+            .module()
+            .part_count(ty)
+            .filter(|_| self.s.module().leaf_count(ty) > SHORT);
+        let Some(count) = count else {
+            return self.load(from).and_then(|leaves| self.store(to, &leaves));
+        };
         let copy_part = |this: &mut Self, index: Value| {
             let index = this.s.word(Scalar::U32, index);
-            let (to, from) = (this.step_by(to.clone(), index)?, this.step_by(from.clone(), index)?);
+            let (to, from) = (
+                this.step_by(to.clone(), index)?,
+                this.step_by(from.clone(), index)?,
+            );
             this.copy(&to, &from)
         };
         if self.s.module().types.as_struct(ty).is_some() {
@@ -65,11 +83,26 @@ impl Lowering<'_, '_> {
         }
         let (zero, mark) = (self.s.u32(0).part.value, self.s.folder().mark());
         let id = self.s.folder().b.open(ConstructKind::Loop);
-        let [body, continuing] = [0, 1].map(|index| Target::Enter(self.s.folder().b.arm(id, index)));
-        let index = Value::Inst(self.s.folder().b.func.add_param(body, Type::U32, Some(zero)));
+        let [body, continuing] =
+            [0, 1].map(|index| Target::Enter(self.s.folder().b.arm(id, index)));
+        let index = Value::Inst(
+            self.s
+                .folder()
+                .b
+                .func
+                .add_param(body, Type::U32, Some(zero)),
+        );
         self.s.folder().b.enter(0);
-        let more = self.s.word(Scalar::U32, index).lt(i64::from(count)).part.value;
-        self.s.folder().b.exit_if(more, false, Target::After(id), &[]);
+        let more = self
+            .s
+            .word(Scalar::U32, index)
+            .lt(i64::from(count))
+            .part
+            .value;
+        self.s
+            .folder()
+            .b
+            .exit_if(more, false, Target::After(id), &[]);
         copy_part(self, index)?;
         self.s.folder().b.exit(continuing, &[]);
         self.s.folder().leave(mark);

@@ -16,56 +16,104 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let Some(&Operand::String(format)) = inst.args.first() else {
             return Err(self.unsupported("printing without a format"));
         };
-        let mut message = Message { format: self.s.module().names[format].into(), arguments: Vec::new() };
+        let mut message = Message {
+            format: self.s.module().names[format].into(),
+            arguments: Vec::new(),
+        };
         let mut scalars = Vec::new();
         for value in inst.values() {
             let words = self.words(value)?;
-            let address = self.s.module().types.as_pointer(self.type_of(value)).and(Type::U64.shape());
+            let address = self
+                .s
+                .module()
+                .types
+                .as_pointer(self.type_of(value))
+                .and(Type::U64.shape());
             let shape = self.type_of(value).shape().or(address);
-            message.arguments.push(shape.ok_or_else(|| self.unsupported("printing an array or a struct"))?);
-            scalars.extend(leaves_of(words.iter().map(|word| word.as_unsigned().convert(Scalar::U64))));
+            message
+                .arguments
+                .push(shape.ok_or_else(|| self.unsupported("printing an array or a struct"))?);
+            scalars.extend(leaves_of(
+                words
+                    .iter()
+                    .map(|word| word.as_unsigned().convert(Scalar::U64)),
+            ));
         }
-        let (bytes, map) = (self.s.number(Scalar::U64, message.record_bytes() as u64), &mut self.shared.map);
+        let (bytes, map) = (
+            self.s.number(Scalar::U64, message.record_bytes() as u64),
+            &mut self.shared.map,
+        );
         map.messages.push(message);
         let log = map
             .memories
             .iter()
             .position(|&memory| memory == Memory::Log)
             .map_or_else(|| map.add(Memory::Log), |at| at as u32);
-        let (number, counter) =
-            (map.messages.len() as u32, Pointer::new(self.s, Space::Shared, log, Type::U64));
-        let start = self.update(&counter, Op::IAdd, [bytes; 2]).min(LOG_BYTES as i64).convert(Scalar::U32);
-        let [z, y, x] = [8, 4, 0].map(|axis| self.fixed_word(PARAMETERS, parameter::WORKGROUP_ID + axis));
+        let (number, counter) = (
+            map.messages.len() as u32,
+            Pointer::new(self.s, Space::Shared, log, Type::U64),
+        );
+        let start = self
+            .update(&counter, Op::IAdd, [bytes; 2])
+            .min(LOG_BYTES as i64)
+            .convert(Scalar::U32);
+        let [z, y, x] =
+            [8, 4, 0].map(|axis| self.fixed_word(PARAMETERS, parameter::WORKGROUP_ID + axis));
         let header = leaves_of([self.s.u32(number), z, y, x, self.invocation_index()]);
-        let fields = header.into_iter().zip((0..).step_by(4)).map(|(word, offset)| (word, Type::U32, offset));
+        let fields = header
+            .into_iter()
+            .zip((0..).step_by(4))
+            .map(|(word, offset)| (word, Type::U32, offset));
         let arguments = scalars
             .into_iter()
             .zip((size_of::<Header>()..).step_by(8))
             .map(|(bits, offset)| (bits, Type::U64, offset));
         for (value, ty, offset) in fields.chain(arguments) {
-            let (offset, terms) = ((COUNTER_BYTES + offset) as u64, smallvec![(start.part.value, 1)]);
-            self.store(&Pointer { offset, terms, ..Pointer::new(self.s, Space::Shared, log, ty) }, &[value])?;
+            let (offset, terms) = (
+                (COUNTER_BYTES + offset) as u64,
+                smallvec![(start.part.value, 1)],
+            );
+            self.store(
+                &Pointer {
+                    offset,
+                    terms,
+                    ..Pointer::new(self.s, Space::Shared, log, ty)
+                },
+                &[value],
+            )?;
         }
         Ok(Leaves::new())
     }
 
     pub(super) fn uninitialized(&mut self, inst: &Inst) -> Lowered<Leaves> {
         let leaf = |scalar| {
-            self.s.named(inst.name, ops::UNINITIALIZED, Type::scalar(carrier(scalar)), Operands::new())
+            self.s.named(
+                inst.name,
+                ops::UNINITIALIZED,
+                Type::scalar(carrier(scalar)),
+                Operands::new(),
+            )
         };
         Ok(self.leaf_types(inst.ty)?.into_iter().map(leaf).collect())
     }
 
     /// An event whose values are indices.
     pub(super) fn event(&mut self, inst: &Inst) -> Lowered<Leaves> {
-        let words =
-            inst.values().map(|value| self.word(value).map(Self::as_index)).collect::<Lowered<Vec<_>>>()?;
+        let words = inst
+            .values()
+            .map(|value| self.word(value).map(Self::as_index))
+            .collect::<Lowered<Vec<_>>>()?;
         self.observe(inst.literal(0), inst.name, &words);
         Ok(Leaves::new())
     }
 
     /// Tells the sanitizer, if there is one, whether an instruction's image has a texel.
-    pub(super) fn observe_texel(&self, inst: &Inst, index: Word<'a, 'm>, [x, y, z]: [Word<'a, 'm>; 3]) {
+    pub(super) fn observe_texel(
+        &self,
+        inst: &Inst,
+        index: Word<'a, 'm>,
+        [x, y, z]: [Word<'a, 'm>; 3],
+    ) {
         if self.shared.options.sanitize {
             let source = |value: &Value| self.source.insts[value.as_inst()?].values().next();
             let root = std::iter::successors(Some(inst.value(0)), source).last();
@@ -79,8 +127,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn observe(&self, event: u32, name: Option<Symbol>, words: &[Word]) {
-        let operands =
-            [Operand::Literal(event)].into_iter().chain(words.iter().map(|word| word.part.value.into()));
-        self.s.named(name, ops::OBSERVE, Type::VOID, operands.collect());
+        let operands = [Operand::Literal(event)]
+            .into_iter()
+            .chain(words.iter().map(|word| word.part.value.into()));
+        self.s
+            .named(name, ops::OBSERVE, Type::VOID, operands.collect());
     }
 }

@@ -16,8 +16,14 @@ pub struct FloatControls {
 impl FloatControls {
     pub fn of(modes: &Attributes<ExecutionMode>) -> FloatControls {
         let widths = |wanted| {
-            let args = modes.0.iter().filter(|mode| mode.kind == wanted).flat_map(|mode| &mode.args);
-            args.copied().filter_map(Operand::as_literal).fold(0, |all, width| all | width)
+            let args = modes
+                .0
+                .iter()
+                .filter(|mode| mode.kind == wanted)
+                .flat_map(|mode| &mode.args);
+            args.copied()
+                .filter_map(Operand::as_literal)
+                .fold(0, |all, width| all | width)
         };
         FloatControls {
             toward_zero: widths(ExecutionMode::RoundingModeRTZ),
@@ -28,8 +34,14 @@ impl FloatControls {
     /// For an instruction with a mode of its own. Vulkan allows only these two.
     pub fn rounding(self, mode: FPRoundingMode) -> Option<FloatControls> {
         match mode {
-            FPRoundingMode::RTE => Some(FloatControls { toward_zero: 0, ..self }),
-            FPRoundingMode::RTZ => Some(FloatControls { toward_zero: u32::MAX, ..self }),
+            FPRoundingMode::RTE => Some(FloatControls {
+                toward_zero: 0,
+                ..self
+            }),
+            FPRoundingMode::RTZ => Some(FloatControls {
+                toward_zero: u32::MAX,
+                ..self
+            }),
             _ => None,
         }
     }
@@ -62,7 +74,15 @@ fn flushed<'a, 'm>(x: Word<'a, 'm>) -> Word<'a, 'm> {
 fn toward_zero<'a, 'm>(op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
     let (x, y) = (args[0], args[args.len() - 1]);
     let in_wider = |wider: Scalar| {
-        toward_zero(Op::FConvert, result, &[toward_zero(op, wider, &[x, y].map(|arg| arg.convert(wider)))])
+        toward_zero(
+            Op::FConvert,
+            result,
+            &[toward_zero(
+                op,
+                wider,
+                &[x, y].map(|arg| arg.convert(wider)),
+            )],
+        )
     };
     let nearest = x.apply(op, result, &args[1..]);
     let is_infinite = |word: Word<'a, 'm>| word.abs().equals(f64::INFINITY);
@@ -73,7 +93,11 @@ fn toward_zero<'a, 'm>(op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a
     };
     let too_far = match (op, result) {
         (Op::Fma, _) => {
-            return toward_zero(Op::FAdd, result, &[toward_zero(Op::FMul, result, &args[..2]), y]);
+            return toward_zero(
+                Op::FAdd,
+                result,
+                &[toward_zero(Op::FMul, result, &args[..2]), y],
+            );
         }
         (Op::FAdd | Op::FSub | Op::FMul, Scalar::F16) => return in_wider(Scalar::F32),
         // The error of a tiny product would underflow in its own type.
@@ -86,9 +110,15 @@ fn toward_zero<'a, 'm>(op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a
         }
         (Op::FConvert, _) => nearest.convert(x.scalar()).abs().gt(x.abs()),
         (Op::ConvertSToF | Op::ConvertUToF, _) => {
-            let x = if op == Op::ConvertSToF { x.as_signed() } else { x.as_unsigned() };
-            let (back, digits) =
-                (nearest.convert(x.scalar()), x.scalar().bits() - u32::from(op == Op::ConvertSToF));
+            let x = if op == Op::ConvertSToF {
+                x.as_signed()
+            } else {
+                x.as_unsigned()
+            };
+            let (back, digits) = (
+                nearest.convert(x.scalar()),
+                x.scalar().bits() - u32::from(op == Op::ConvertSToF),
+            );
             x.lt(0).select(back.lt(x), back.gt(x))
                 | nearest.ge(2f64.powi(digits as i32))
                 | is_infinite(nearest)
@@ -101,5 +131,6 @@ fn toward_zero<'a, 'm>(op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a
 /// An `f64` as the `f32` that rounds to the same `f16`: cut short, and odd if anything was cut.
 pub fn rounded_to_odd<'a, 'm>(x: Word<'a, 'm>) -> Word<'a, 'm> {
     let cut = toward_zero(Op::FConvert, Scalar::F32, &[x]);
-    (cut.as_unsigned() | cut.convert(x.scalar()).differs(x).convert(Scalar::U32)).bitcast(Scalar::F32)
+    (cut.as_unsigned() | cut.convert(x.scalar()).differs(x).convert(Scalar::U32))
+        .bitcast(Scalar::F32)
 }

@@ -20,11 +20,18 @@ impl Lowering<'_, '_> {
             self.pointers[id] = Some(self.chain(inst)?);
         } else {
             let controls = self.s.controls.get();
-            let decorations =
-                self.source.inst_decorations.iter().find(|entry| inst.op == Op::FConvert && entry.0 == id);
-            if let Some(mode) = decorations.and_then(|entry| entry.1.literal(Decoration::FPRoundingMode)) {
+            let decorations = self
+                .source
+                .inst_decorations
+                .iter()
+                .find(|entry| inst.op == Op::FConvert && entry.0 == id);
+            if let Some(mode) =
+                decorations.and_then(|entry| entry.1.literal(Decoration::FPRoundingMode))
+            {
                 let rounding = controls.rounding(FPRoundingMode(mode));
-                self.s.controls.set(rounding.ok_or_else(|| self.unsupported("rounding toward an infinity"))?);
+                self.s
+                    .controls
+                    .set(rounding.ok_or_else(|| self.unsupported("rounding toward an infinity"))?);
             }
             self.values[id] = self.compute(inst)?;
             self.s.controls.set(controls);
@@ -38,8 +45,9 @@ impl Lowering<'_, '_> {
         } else if let Some(leaves) = self.with_constants(inst)? {
             return Ok(leaves);
         }
-        if let Some(leaves) =
-            self.memory_op(inst)?.map_or_else(|| self.subgroup_op(inst), |leaves| Ok(Some(leaves)))?
+        if let Some(leaves) = self
+            .memory_op(inst)?
+            .map_or_else(|| self.subgroup_op(inst), |leaves| Ok(Some(leaves)))?
         {
             return Ok(leaves);
         }
@@ -56,7 +64,9 @@ impl Lowering<'_, '_> {
                 .cycle()
                 .take(self.leaf_types(inst.ty)?.len())
                 .collect(),
-            Op::CompositeExtract => self.leaves(inst.value(0))?[self.range_of_part(inst, 0)?].into(),
+            Op::CompositeExtract => {
+                self.leaves(inst.value(0))?[self.range_of_part(inst, 0)?].into()
+            }
             Op::CompositeInsert => {
                 let mut whole = self.leaves(inst.value(1))?;
                 whole[self.range_of_part(inst, 1)?].copy_from_slice(&self.leaves(inst.value(0))?);
@@ -64,11 +74,16 @@ impl Lowering<'_, '_> {
             }
             Op::VectorShuffle => {
                 let both = self.concatenated(inst)?;
-                inst.literals().map(|index| *both.get(index as usize).unwrap_or(&both[0])).collect()
+                inst.literals()
+                    .map(|index| *both.get(index as usize).unwrap_or(&both[0]))
+                    .collect()
             }
             Op::Select => {
-                let (conditions, yes, no) =
-                    (self.words(inst.value(0))?, self.words(inst.value(1))?, self.words(inst.value(2))?);
+                let (conditions, yes, no) = (
+                    self.words(inst.value(0))?,
+                    self.words(inst.value(1))?,
+                    self.words(inst.value(2))?,
+                );
                 leaves_of(
                     conditions
                         .iter()
@@ -94,9 +109,19 @@ impl Lowering<'_, '_> {
                 self.constant(zero)?
             }
             Op::Modf | Op::Frexp => {
-                let op = if inst.op == Op::Modf { Op::ModfStruct } else { Op::FrexpStruct };
+                let op = if inst.op == Op::Modf {
+                    Op::ModfStruct
+                } else {
+                    Op::FrexpStruct
+                };
                 let pointer = self.pointer(inst.value(1))?;
-                let pair = self.s.folder().b.module.types.tuple(&[inst.ty, pointer.placed.ty]);
+                let pair = self
+                    .s
+                    .folder()
+                    .b
+                    .module
+                    .types
+                    .tuple(&[inst.ty, pointer.placed.ty]);
                 let mut halves = self.numeric(op, pair, &[inst.value(0)])?;
                 let second: Leaves = halves.drain(halves.len() / 2..).collect();
                 self.store(&pointer, &second)?;
@@ -120,7 +145,10 @@ impl Lowering<'_, '_> {
         let range = {
             let module = self.s.module();
             let step = |(ty, start): (Type, u32), index: u32| {
-                let part = module.types.part(ty, index).filter(|_| Some(index) < module.part_count(ty))?;
+                let part = module
+                    .types
+                    .part(ty, index)
+                    .filter(|_| Some(index) < module.part_count(ty))?;
                 let before = match module.types.as_struct(ty) {
                     Some(definition) => definition.members[..index as usize]
                         .iter()
@@ -143,7 +171,12 @@ impl Lowering<'_, '_> {
         let refusal = |this: &Self| this.unsupported(format_args!("Op{op:?}"));
         // A device address is converted and compared as the integer that it is.
         let shape_of = |this: &Self, ty: Type| {
-            ty.shape().or(this.s.module().types.as_pointer(ty).map(|_| Shape::vector(Scalar::U64, 1)))
+            ty.shape().or(this
+                .s
+                .module()
+                .types
+                .as_pointer(ty)
+                .map(|_| Shape::vector(Scalar::U64, 1)))
         };
         let mut operands = SmallVec::<[expand::Operand<Value>; 3]>::new();
         for &arg in args {
@@ -169,11 +202,8 @@ impl Lowering<'_, '_> {
             .filter(|parts| parts.len() == types.len())
             .ok_or_else(|| refusal(self))?;
         // An exponent is computed in 32 bits, whatever its member's width.
-        Ok(leaves_of(
-            parts
-                .iter()
-                .zip(types)
-                .map(|(part, scalar)| self.s.word(part.scalar, part.value).convert(scalar)),
-        ))
+        Ok(leaves_of(parts.iter().zip(types).map(|(part, scalar)| {
+            self.s.word(part.scalar, part.value).convert(scalar)
+        })))
     }
 }

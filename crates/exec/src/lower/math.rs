@@ -8,10 +8,21 @@ use glisten_ir::expand::{Emit, Term};
 use glisten_ir::{Op, Scalar};
 
 /// `(sin(r) / r - 1) / r²` in `r²`, for `|r| <= π/2`.
-const SINE: [f64; 4] = [-1.666665971e-01, 8.333078586e-03, -1.981032547e-04, 2.607043598e-06];
+const SINE: [f64; 4] = [
+    -1.666665971e-01,
+    8.333078586e-03,
+    -1.981032547e-04,
+    2.607043598e-06,
+];
 /// `(2^f - 1) / f`, for `|f| <= 1/2`.
-const EXP2: [f64; 6] =
-    [6.931471825e-01, 2.402264774e-01, 5.550332367e-02, 9.618435986e-03, 1.339889364e-03, 1.535386691e-04];
+const EXP2: [f64; 6] = [
+    6.931471825e-01,
+    2.402264774e-01,
+    5.550332367e-02,
+    9.618435986e-03,
+    1.339889364e-03,
+    1.535386691e-04,
+];
 /// `log2(1 + f) / f`, for `1 + f` from `√½` to `√2`.
 const LOG2: [f64; 9] = [
     1.442695022e+00,
@@ -53,18 +64,32 @@ pub fn transcendental<'a, E: Emit>(op: Op, args: &[Term<'a, E>]) -> Option<Term<
         Op::Log2 => |x, _| log2(x),
         Op::Log => |x, _| log2(x) * LN_2,
         Op::Pow => |x, y| y.equals(0).select(x.like(1), exp2(y * log2(x))),
-        Op::Sinh => |x, _| near_zero(x, [1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0], half_exp(x) - half_exp(-x)),
+        Op::Sinh => |x, _| {
+            near_zero(
+                x,
+                [1.0 / 6.0, 1.0 / 120.0, 1.0 / 5040.0],
+                half_exp(x) - half_exp(-x),
+            )
+        },
         Op::Cosh => |x, _| half_exp(x) + half_exp(-x),
         Op::Tanh => |x, _| {
             let far = x.like(1) - x.like(2) / (exp2(x.abs() * (2.0 * LOG2_E)) + 1);
             near_zero(x, [-1.0 / 3.0, 2.0 / 15.0, -17.0 / 315.0], far.copy_sign(x))
         },
         Op::Asinh => |x, _| {
-            near_zero(x, [-1.0 / 6.0, 3.0 / 40.0, -15.0 / 336.0], inverse_hyperbolic(x.abs(), 1).copy_sign(x))
+            near_zero(
+                x,
+                [-1.0 / 6.0, 3.0 / 40.0, -15.0 / 336.0],
+                inverse_hyperbolic(x.abs(), 1).copy_sign(x),
+            )
         },
         Op::Acosh => |x, _| inverse_hyperbolic(x, -1),
         Op::Atanh => |x, _| {
-            near_zero(x, [1.0 / 3.0, 1.0 / 5.0, 1.0 / 7.0], log2((x + 1) / (x.like(1) - x)) * (LN_2 / 2.0))
+            near_zero(
+                x,
+                [1.0 / 3.0, 1.0 / 5.0, 1.0 / 7.0],
+                log2((x + 1) / (x.like(1) - x)) * (LN_2 / 2.0),
+            )
         },
         _ => return None,
     };
@@ -74,7 +99,8 @@ pub fn transcendental<'a, E: Emit>(op: Op, args: &[Term<'a, E>]) -> Option<Term<
 
 fn polynomial<'a, E: Emit>(x: Term<'a, E>, coefficients: &[f64]) -> Term<'a, E> {
     let (&highest, rest) = coefficients.split_last().expect("a polynomial has terms");
-    rest.iter().rfold(x.like(highest), |sum, &coefficient| sum.fma(x, coefficient))
+    rest.iter()
+        .rfold(x.like(highest), |sum, &coefficient| sum.fma(x, coefficient))
 }
 
 /// `x + x³ * (c₀ + c₁x² + ...)`
@@ -89,12 +115,21 @@ fn near_zero<'a, E: Emit>(x: Term<'a, E>, series: [f64; 3], far: Term<'a, E>) ->
 
 /// `sin(x + phase * π)`
 fn sine<E: Emit>(x: Term<'_, E>, phase: f64) -> Term<'_, E> {
-    let rounded = if phase == 0.0 { x.fma(FRAC_1_PI, ROUNDER) } else { x.fma(FRAC_1_PI, phase) + ROUNDER };
-    let turns = if phase == 0.0 { rounded - ROUNDER } else { rounded - ROUNDER - phase };
+    let rounded = if phase == 0.0 {
+        x.fma(FRAC_1_PI, ROUNDER)
+    } else {
+        x.fma(FRAC_1_PI, phase) + ROUNDER
+    };
+    let turns = if phase == 0.0 {
+        rounded - ROUNDER
+    } else {
+        rounded - ROUNDER - phase
+    };
     let high = f64::from(PI as f32);
     // The clamp keeps the result within [-1, 1] where `x` is too large for the reduction.
     let reduced = turns.fma(high - PI, turns.fma(-high, x)).clamp(-1.58, 1.58);
-    (odd_polynomial(reduced, &SINE).as_unsigned() ^ rounded.as_unsigned() << 31).bitcast(Scalar::F32)
+    (odd_polynomial(reduced, &SINE).as_unsigned() ^ rounded.as_unsigned() << 31)
+        .bitcast(Scalar::F32)
 }
 
 fn exp2<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
@@ -102,7 +137,8 @@ fn exp2<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
     let x = x.ge(128).select(x.like(129), x.max(-127));
     let rounded = x.min(127) + (ROUNDER + 127.0);
     let fraction = x - (rounded - (ROUNDER + 127.0));
-    polynomial(fraction, &EXP2).fma(fraction, 1) * (rounded.as_unsigned() << 23).bitcast(Scalar::F32)
+    polynomial(fraction, &EXP2).fma(fraction, 1)
+        * (rounded.as_unsigned() << 23).bitcast(Scalar::F32)
 }
 
 fn half_exp<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
@@ -115,7 +151,8 @@ fn log2<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
     let fraction = (x.as_signed() - (exponent << 23)).bitcast(Scalar::F32) - 1;
     let result = polynomial(fraction, &LOG2).fma(fraction, exponent.convert(Scalar::F32));
     let small = x.lt(0).select(x.like(f64::NAN), f64::NEG_INFINITY);
-    x.lt(f64::from(f32::MIN_POSITIVE)).select(small, x.lt(f64::INFINITY).select(result, x))
+    x.lt(f64::from(f32::MIN_POSITIVE))
+        .select(small, x.lt(f64::INFINITY).select(result, x))
 }
 
 /// `sqrt(1 - x²)`
@@ -126,10 +163,16 @@ fn other_leg<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
 /// `atan2(y, x)`
 fn angle<'a, E: Emit>(y: Term<'a, E>, x: Term<'a, E>) -> Term<'a, E> {
     let steep = x.abs().lt(y.abs());
-    let (small, large) = (steep.select(x.abs(), y.abs()), steep.select(y.abs(), x.abs()));
+    let (small, large) = (
+        steep.select(x.abs(), y.abs()),
+        steep.select(y.abs(), x.abs()),
+    );
     let octant = odd_polynomial(large.equals(0).select(small, small / large), &ARCTANGENT);
     let quadrant = steep.select(x.like(FRAC_PI_2) - octant, octant);
-    x.as_signed().lt(0).select(x.like(PI) - quadrant, quadrant).copy_sign(y)
+    x.as_signed()
+        .lt(0)
+        .select(x.like(PI) - quadrant, quadrant)
+        .copy_sign(y)
 }
 
 /// `log(x + sqrt(x² + addend))`, without overflow in the square.

@@ -53,7 +53,10 @@ pub fn lower(
     let controls = float_controls::FloatControls::of(&module.entry_points[0].modes);
     for &id in functions {
         module.with_function(id, |module, func| {
-            let header = Function { result: Type::VOID, ..func.empty_like() };
+            let header = Function {
+                result: Type::VOID,
+                ..func.empty_like()
+            };
             let scalars = Scalars::new(Folder::new(Builder::new(module, header)));
             scalars.controls.set(controls);
             let (values, pointers, targets, copied_from, uses) = Default::default();
@@ -108,12 +111,17 @@ struct Lowering<'a, 'm> {
 
 impl Lowering<'_, '_> {
     fn unsupported(&self, what: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::unsupported(self.s.folder().b.span, format!("the executor does not support {what}"))
+        Diagnostic::unsupported(
+            self.s.folder().b.span,
+            format!("the executor does not support {what}"),
+        )
     }
 
     /// Refuses a count that is past its limit.
     fn within(&self, limit: limits::Limit, count: u64) -> Lowered<()> {
-        limit.check(count).map_err(|message| Diagnostic::unsupported(self.s.folder().b.span, message))
+        limit
+            .check(count)
+            .map_err(|message| Diagnostic::unsupported(self.s.folder().b.span, message))
     }
 
     fn type_of(&self, value: Value) -> Type {
@@ -122,20 +130,28 @@ impl Lowering<'_, '_> {
 
     /// The type of each leaf of a type.
     fn leaf_types(&self, ty: Type) -> Lowered<SmallVec<[Scalar; 8]>> {
-        fn collect(module: &Module, ty: Type, out: &mut SmallVec<[Scalar; 8]>) -> Result<(), String> {
+        fn collect(
+            module: &Module,
+            ty: Type,
+            out: &mut SmallVec<[Scalar; 8]>,
+        ) -> Result<(), String> {
             match module.types.kind(ty) {
                 TypeKind::Void => {}
                 TypeKind::Numeric(Shape { scalar, .. }) if scalar.encoding().is_some() => {
                     return Err(format!("the type {}", scalar.name()));
                 }
-                TypeKind::Numeric(shape) => out.extend((0..shape.components()).map(|_| shape.scalar)),
+                TypeKind::Numeric(shape) => {
+                    out.extend((0..shape.components()).map(|_| shape.scalar))
+                }
                 TypeKind::Pointer { .. } => out.push(Scalar::U64),
                 TypeKind::Array { .. } | TypeKind::Struct(_) => {
                     let mut parts = (0..module.part_count(ty).unwrap_or(0))
                         .filter_map(|index| module.types.part(ty, index));
                     parts.try_for_each(|part| collect(module, part, out))?;
                 }
-                TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_) => out.push(Scalar::U32),
+                TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_) => {
+                    out.push(Scalar::U32)
+                }
                 TypeKind::Other(id) => return Err(format!("Op{:?}", module.types.others[id].op)),
             }
             Ok(())
@@ -144,7 +160,9 @@ impl Lowering<'_, '_> {
         let count = self.s.module().leaf_count(ty);
         self.within(limits::VALUE_SCALARS, count.into())?;
         let collected = collect(&self.s.module(), ty, &mut types);
-        collected.map(|()| types).map_err(|what| self.unsupported(what))
+        collected
+            .map(|()| types)
+            .map_err(|what| self.unsupported(what))
     }
 
     fn leaves(&mut self, value: Value) -> Lowered<Leaves> {
@@ -162,20 +180,24 @@ impl Lowering<'_, '_> {
         let Const { ty, kind } = self.s.module().consts[id].clone();
         let types = self.leaf_types(ty)?.into_iter();
         match kind {
-            ConstKind::Scalar(bits) => {
-                Ok(types.map(|scalar| self.s.number(scalar, bits).part.value).collect())
+            ConstKind::Scalar(bits) => Ok(types
+                .map(|scalar| self.s.number(scalar, bits).part.value)
+                .collect()),
+            ConstKind::Null | ConstKind::Undef => Ok(types
+                .map(|scalar| self.s.number(scalar, 0).part.value)
+                .collect()),
+            ConstKind::Composite(parts) => {
+                parts.iter().try_fold(Leaves::new(), |mut all, &part| {
+                    all.extend(self.constant(part)?);
+                    Ok(all)
+                })
             }
-            ConstKind::Null | ConstKind::Undef => {
-                Ok(types.map(|scalar| self.s.number(scalar, 0).part.value).collect())
-            }
-            ConstKind::Composite(parts) => parts.iter().try_fold(Leaves::new(), |mut all, &part| {
-                all.extend(self.constant(part)?);
-                Ok(all)
-            }),
             ConstKind::SpecOp(op, _) | ConstKind::Other(op, _) => {
                 Err(self.unsupported(format_args!("Op{op:?} in a constant")))
             }
-            ConstKind::Spec { .. } | ConstKind::SpecComposite(_) => unreachable!("the module is specialized"),
+            ConstKind::Spec { .. } | ConstKind::SpecComposite(_) => {
+                unreachable!("the module is specialized")
+            }
         }
     }
 }
@@ -194,7 +216,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// A value that is one scalar.
     fn word(&mut self, value: Value) -> Lowered<Word<'a, 'm>> {
-        self.words(value)?.first().copied().ok_or_else(|| self.unsupported("an operand without a value"))
+        self.words(value)?
+            .first()
+            .copied()
+            .ok_or_else(|| self.unsupported("an operand without a value"))
     }
 }
 

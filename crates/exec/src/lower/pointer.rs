@@ -47,7 +47,9 @@ pub fn own_size(module: &Module, ty: Type) -> u64 {
         TypeKind::Struct(id) => module.types.structs[id]
             .members
             .iter()
-            .fold(0, |sum, member| sum.saturating_add(own_size(module, member.ty))),
+            .fold(0, |sum, member| {
+                sum.saturating_add(own_size(module, member.ty))
+            }),
         _ => 8,
     }
 }
@@ -83,13 +85,20 @@ impl Pointer {
                     .get(..index as usize)?
                     .iter()
                     .map(|member| own_size(module, member.ty));
-                (Placed::new(module.types.part(ty, index)?), before.fold(0, u64::saturating_add))
+                (
+                    Placed::new(module.types.part(ty, index)?),
+                    before.fold(0, u64::saturating_add),
+                )
             }
             None => self
                 .elements(module)
                 .map(|(element, stride)| (element, stride.saturating_mul(index.into())))?,
         };
-        Some(Pointer { placed, offset: self.offset.saturating_add(offset), ..self.clone() })
+        Some(Pointer {
+            placed,
+            offset: self.offset.saturating_add(offset),
+            ..self.clone()
+        })
     }
 
     fn elements(&self, module: &Module) -> Option<(Placed, u64)> {
@@ -104,8 +113,17 @@ impl Pointer {
     /// The operands that name `bytes` bytes, `skip` bytes on.
     pub fn operands(&self, skip: u64, bytes: u32) -> impl Iterator<Item = Operand> {
         let offset = self.offset.saturating_add(skip).min(MAX_BYTES.into()) as u32;
-        let terms = self.terms.iter().flat_map(|&(index, stride)| [index.into(), Operand::Literal(stride)]);
-        [self.memory.into(), Operand::Literal(bytes), Operand::Literal(offset)].into_iter().chain(terms)
+        let terms = self
+            .terms
+            .iter()
+            .flat_map(|&(index, stride)| [index.into(), Operand::Literal(stride)]);
+        [
+            self.memory.into(),
+            Operand::Literal(bytes),
+            Operand::Literal(offset),
+        ]
+        .into_iter()
+        .chain(terms)
     }
 }
 
@@ -113,12 +131,18 @@ impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn pointer(&mut self, value: Value) -> Lowered<Pointer> {
         if let Some(known) = value.as_inst().and_then(|inst| self.pointers[inst].clone()) {
             return Ok(Pointer {
-                name: value.as_inst().and_then(|inst| self.source.insts[inst].name).or(known.name),
+                name: value
+                    .as_inst()
+                    .and_then(|inst| self.source.insts[inst].name)
+                    .or(known.name),
                 ..known
             });
         } else if let Value::Global(global) = value {
             let name = self.s.module().globals[global].name;
-            return Ok(Pointer { name, ..self.global(global)? });
+            return Ok(Pointer {
+                name,
+                ..self.global(global)?
+            });
         }
         let pointee = self.s.module().types.as_pointer(self.type_of(value));
         let (class, ty) = pointee.ok_or_else(|| self.unsupported("untyped pointers"))?;
@@ -130,10 +154,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let (high, offset) = ((bits >> 32).convert(Scalar::U32), bits.convert(Scalar::U32));
         let (space, memory) = match class {
             StorageClass::Function | StorageClass::Private => (Space::Own, self.s.u32(kernel::OWN)),
-            StorageClass::PhysicalStorageBuffer => {
-                (Space::Addressed, self.in_run(kernel::PARAMETERS, parameter::ADDRESSED, high))
-            }
-            _ => (Space::Shared, self.in_run(kernel::PARAMETERS, parameter::ALL, high)),
+            StorageClass::PhysicalStorageBuffer => (
+                Space::Addressed,
+                self.in_run(kernel::PARAMETERS, parameter::ADDRESSED, high),
+            ),
+            _ => (
+                Space::Shared,
+                self.in_run(kernel::PARAMETERS, parameter::ALL, high),
+            ),
         };
         Pointer {
             space,
@@ -147,52 +175,82 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// A word that the dispatch has put in a memory.
     pub(super) fn fixed_word(&self, memory: u32, offset: u32) -> Word<'a, 'm> {
-        let operands =
-            Pointer::new(self.s, Space::Fixed, memory, Type::U32).operands(offset.into(), 4).collect();
-        self.s.word(Scalar::U32, self.s.inst(ops::LOAD_FIXED, Type::U32, operands))
+        let operands = Pointer::new(self.s, Space::Fixed, memory, Type::U32)
+            .operands(offset.into(), 4)
+            .collect();
+        self.s.word(
+            Scalar::U32,
+            self.s.inst(ops::LOAD_FIXED, Type::U32, operands),
+        )
     }
 
     /// The memory at `index` in a run, or none. No other index is ever computed at run time.
     pub(super) fn in_run(&self, memory: u32, offset: u32, index: Word<'a, 'm>) -> Word<'a, 'm> {
-        index
-            .lt(self.fixed_word(memory, offset + 4))
-            .select(self.fixed_word(memory, offset) + index, i64::from(kernel::NOWHERE))
+        index.lt(self.fixed_word(memory, offset + 4)).select(
+            self.fixed_word(memory, offset) + index,
+            i64::from(kernel::NOWHERE),
+        )
     }
 
     /// A pointer as a value. Its offset wraps, so that pointer arithmetic can go backwards.
     pub(super) fn collapse(&self, pointer: &Pointer) -> Lowered<Value> {
-        let (memory, known) =
-            (self.s.word(Scalar::U32, pointer.memory), self.s.module().as_u32(pointer.memory));
+        let (memory, known) = (
+            self.s.word(Scalar::U32, pointer.memory),
+            self.s.module().as_u32(pointer.memory),
+        );
         let (high, start) = match (pointer.space, known) {
-            (Space::Own, Some(memory)) => {
-                (self.s.u32(kernel::OWN), self.shared.map.range(memory).start as u32)
-            }
+            (Space::Own, Some(memory)) => (
+                self.s.u32(kernel::OWN),
+                self.shared.map.range(memory).start as u32,
+            ),
             (Space::Shared | Space::Fixed, _) => (memory, 0),
             (Space::Addressed, _) => (
-                memory
-                    .equals(0)
-                    .select(memory, memory - self.fixed_word(kernel::PARAMETERS, parameter::ADDRESSED)),
+                memory.equals(0).select(
+                    memory,
+                    memory - self.fixed_word(kernel::PARAMETERS, parameter::ADDRESSED),
+                ),
                 0,
             ),
             _ => return Err(self.unsupported("a pointer to this kind of variable as a value")),
         };
-        let terms =
-            pointer.terms.iter().map(|&(index, stride)| self.s.word(Scalar::U32, index) * i64::from(stride));
-        let offset =
-            terms.fold(self.s.u32(start.wrapping_add(pointer.offset as u32)), |sum, term| sum + term);
-        Ok((high.convert(Scalar::U64) << 32 | offset.convert(Scalar::U64)).part.value)
+        let terms = pointer
+            .terms
+            .iter()
+            .map(|&(index, stride)| self.s.word(Scalar::U32, index) * i64::from(stride));
+        let offset = terms.fold(
+            self.s.u32(start.wrapping_add(pointer.offset as u32)),
+            |sum, term| sum + term,
+        );
+        Ok(
+            (high.convert(Scalar::U64) << 32 | offset.convert(Scalar::U64))
+                .part
+                .value,
+        )
     }
 
     /// The pointer that an access chain or a copy yields.
     pub(super) fn chain(&mut self, inst: &Inst) -> Lowered<Pointer> {
         let (mut pointer, mut indices) = (self.pointer(inst.value(0))?, inst.values().skip(1));
-        if let Some(element) = (inst.op == Op::PtrAccessChain).then(|| indices.next()).flatten() {
-            let (base_type, steps) =
-                (self.type_of(inst.value(0)), self.word(element)?.as_signed().convert(Scalar::U64));
-            let (class, pointee) = self.s.module().types.as_pointer(base_type).expect("it is a pointer");
+        if let Some(element) = (inst.op == Op::PtrAccessChain)
+            .then(|| indices.next())
+            .flatten()
+        {
+            let (base_type, steps) = (
+                self.type_of(inst.value(0)),
+                self.word(element)?.as_signed().convert(Scalar::U64),
+            );
+            let (class, pointee) = self
+                .s
+                .module()
+                .types
+                .as_pointer(base_type)
+                .expect("it is a pointer");
             let stride = self.stride(inst.value(0), &pointer);
             let moved = self.s.word(Scalar::U64, self.collapse(&pointer)?) + steps * stride as i64;
-            pointer = Pointer { placed: pointer.placed, ..self.expand_pointer(moved, class, pointee) };
+            pointer = Pointer {
+                placed: pointer.placed,
+                ..self.expand_pointer(moved, class, pointee)
+            };
         }
         indices.try_fold(pointer, |pointer, index| self.step(pointer, index))
     }
@@ -201,19 +259,21 @@ impl<'a, 'm> Lowering<'a, 'm> {
     /// with an explicit layout.
     pub(super) fn stride(&self, value: Value, pointer: &Pointer) -> u64 {
         match self.s.module().types.kind(self.type_of(value)) {
-            TypeKind::Pointer { class, stride: Some(stride), .. }
-                if class != StorageClass::Workgroup || self.shared.aliased.is_some() =>
-            {
-                stride.into()
-            }
+            TypeKind::Pointer {
+                class,
+                stride: Some(stride),
+                ..
+            } if class != StorageClass::Workgroup || self.shared.aliased.is_some() => stride.into(),
             _ => layout::Packing::Scalar.stride(pointer.placed.layout(&self.s.module())),
         }
     }
 
     fn step(&mut self, pointer: Pointer, index: Value) -> Lowered<Pointer> {
         let mut index = self.word(index)?;
-        let (count, elements) =
-            (self.s.module().part_count(pointer.placed.ty), pointer.elements(&self.s.module()));
+        let (count, elements) = (
+            self.s.module().part_count(pointer.placed.ty),
+            pointer.elements(&self.s.module()),
+        );
         if let Some((_, stride)) = elements.filter(|_| {
             self.shared.options.clamp_indices && !matches!(pointer.space, Space::Descriptors { .. })
         }) {
@@ -228,17 +288,26 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// A `u32`. What is negative or does not fit lies outside every array.
     pub(super) fn as_index(index: Word<'a, 'm>) -> Word<'a, 'm> {
-        if index.scalar().bits() > 32 { index.as_unsigned().min(i64::from(u32::MAX)) } else { index }
-            .convert(Scalar::U32)
+        if index.scalar().bits() > 32 {
+            index.as_unsigned().min(i64::from(u32::MAX))
+        } else {
+            index
+        }
+        .convert(Scalar::U32)
     }
 
     pub(super) fn step_by(&self, mut pointer: Pointer, index: Word<'a, 'm>) -> Lowered<Pointer> {
         let index = Self::as_index(index);
-        let (known, run) = (self.s.module().as_u32(index.part.value), self.s.module().as_u32(pointer.memory));
+        let (known, run) = (
+            self.s.module().as_u32(index.part.value),
+            self.s.module().as_u32(pointer.memory),
+        );
         let stepped = match (pointer.space, known, run) {
             (Space::Descriptors { fixed }, _, Some(run)) => {
-                let (memory, block) =
-                    (self.in_run(run, 0, index).part.value, self.s.module().types.part(pointer.placed.ty, 0));
+                let (memory, block) = (
+                    self.in_run(run, 0, index).part.value,
+                    self.s.module().types.part(pointer.placed.ty, 0),
+                );
                 let is_block = |&ty: &Type| self.s.module().types.as_struct(ty).is_some();
                 block.filter(is_block).map(|ty| Pointer {
                     space: if fixed { Space::Fixed } else { Space::Shared },
@@ -249,7 +318,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
             }
             (_, Some(index), _) => pointer.part(&self.s.module(), index),
             _ => pointer.elements(&self.s.module()).map(|(placed, stride)| {
-                pointer.terms.push((index.part.value, stride.min(MAX_BYTES.into()) as u32));
+                pointer
+                    .terms
+                    .push((index.part.value, stride.min(MAX_BYTES.into()) as u32));
                 Pointer { placed, ..pointer }
             }),
         };

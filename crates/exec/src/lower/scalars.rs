@@ -20,7 +20,11 @@ pub struct Scalars<'m> {
 
 impl<'m> Scalars<'m> {
     pub fn new(folder: Folder<'m>) -> Self {
-        Scalars { folder: RefCell::new(folder), precise: Cell::new(false), controls: Cell::default() }
+        Scalars {
+            folder: RefCell::new(folder),
+            precise: Cell::new(false),
+            controls: Cell::default(),
+        }
     }
 
     pub fn finish(self) -> Function {
@@ -36,7 +40,10 @@ impl<'m> Scalars<'m> {
     }
 
     pub fn word(&self, scalar: Scalar, value: Value) -> Word<'_, 'm> {
-        Term { emit: self, part: Part { scalar, value } }
+        Term {
+            emit: self,
+            part: Part { scalar, value },
+        }
     }
 
     pub fn number(&self, scalar: Scalar, bits: u64) -> Word<'_, 'm> {
@@ -53,14 +60,24 @@ impl<'m> Scalars<'m> {
     }
 
     /// The same, with the name of the variable that the sanitizer is to speak of.
-    pub fn named(&self, name: Option<glisten_base::Symbol>, op: Op, ty: Type, args: Operands) -> Value {
+    pub fn named(
+        &self,
+        name: Option<glisten_base::Symbol>,
+        op: Op,
+        ty: Type,
+        args: Operands,
+    ) -> Value {
         let mut folder = self.folder();
         let flags = if self.precise.get() && matches!(op, Op::FAdd | Op::FSub | Op::FMul) {
             Flags::NO_CONTRACTION
         } else {
             Flags::NONE
         };
-        let inst = Inst { flags, name, ..Inst::new(op, ty, args, folder.b.span) };
+        let inst = Inst {
+            flags,
+            name,
+            ..Inst::new(op, ty, args, folder.b.span)
+        };
         folder.add(inst)
     }
 
@@ -71,7 +88,11 @@ impl<'m> Scalars<'m> {
         otherwise: [Word<'a, 'm>; N],
         body: impl FnOnce() -> Result<[Word<'a, 'm>; N], E>,
     ) -> Result<[Word<'a, 'm>; N], E> {
-        let after = Target::After(self.folder().b.open(ConstructKind::If(condition.part.value)));
+        let after = Target::After(
+            self.folder()
+                .b
+                .open(ConstructKind::If(condition.part.value)),
+        );
         let mark = self.folder().mark();
         self.folder().b.enter(0);
         let taken = body()?;
@@ -84,7 +105,11 @@ impl<'m> Scalars<'m> {
         let result = |word: Word| {
             self.word(
                 word.scalar(),
-                Value::Inst(folder.b.func.add_param(after, Type::scalar(carrier(word.scalar())), None)),
+                Value::Inst(folder.b.func.add_param(
+                    after,
+                    Type::scalar(carrier(word.scalar())),
+                    None,
+                )),
             )
         };
         Ok(otherwise.map(result))
@@ -102,8 +127,9 @@ impl<'m> Scalars<'m> {
     }
 
     fn legalize<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
-        let (x, involves) =
-            (args[0], |test: fn(Scalar) -> bool| test(result) || args.iter().any(|arg| test(arg.scalar())));
+        let (x, involves) = (args[0], |test: fn(Scalar) -> bool| {
+            test(result) || args.iter().any(|arg| test(arg.scalar()))
+        });
         match op {
             Op::Select => self.raw(op, result, args),
             Op::Bitcast | Op::UConvert | Op::SConvert | Op::FConvert
@@ -125,8 +151,8 @@ impl<'m> Scalars<'m> {
             Op::BitCount => count_bits(x.as_unsigned()).convert(result),
             Op::BitReverse => reverse_bits(x.as_unsigned()),
             Op::FindUMsb => {
-                let smeared =
-                    (0..x.scalar().bits().ilog2()).fold(x.as_unsigned(), |x, step| x | x >> (1 << step));
+                let smeared = (0..x.scalar().bits().ilog2())
+                    .fold(x.as_unsigned(), |x, step| x | x >> (1 << step));
                 count_bits(smeared).convert(result) - 1
             }
             Op::InverseSqrt => x.like(1) / x.sqrt(),
@@ -137,13 +163,21 @@ impl<'m> Scalars<'m> {
     /// Computes in `f32`, which holds every `f16` result closely enough to round it rightly.
     fn half<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
         let widen = |&arg: &Word<'a, 'm>| {
-            if arg.scalar() == Scalar::F16 { self.raw(ops::HALF_TO_FLOAT, Scalar::F32, &[arg]) } else { arg }
+            if arg.scalar() == Scalar::F16 {
+                self.raw(ops::HALF_TO_FLOAT, Scalar::F32, &[arg])
+            } else {
+                arg
+            }
         };
         let args: SmallVec<[Word; 3]> = args.iter().map(widen).collect();
         if result != Scalar::F16 {
             return self.legalize(op, result, &args);
         }
-        self.raw(ops::FLOAT_TO_HALF, result, &[self.legalize(op, Scalar::F32, &args)])
+        self.raw(
+            ops::FLOAT_TO_HALF,
+            result,
+            &[self.legalize(op, Scalar::F32, &args)],
+        )
     }
 
     /// Computes 8- and 16-bit integers in 32 bits.
@@ -164,7 +198,9 @@ impl<'m> Scalars<'m> {
         ];
         let widen = |&arg: &Word<'a, 'm>| match 32 - i64::from(arg.scalar().bits()) {
             _ if !is_narrow(arg.scalar()) => arg,
-            spare if signed.contains(&op) => self.word(Scalar::I32, arg.part.value) << spare >> spare,
+            spare if signed.contains(&op) => {
+                self.word(Scalar::I32, arg.part.value) << spare >> spare
+            }
             _ => self.word(Scalar::U32, arg.part.value),
         };
         let mut args: SmallVec<[Word; 3]> = args.iter().map(widen).collect();
@@ -172,13 +208,18 @@ impl<'m> Scalars<'m> {
             return self.legalize(op, result, &args);
         }
         let (bits, max) = (i64::from(result.bits()), result.mask() as i64);
-        if matches!(op, Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic) {
+        if matches!(
+            op,
+            Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic
+        ) {
             args[1] = args[1] & (bits - 1);
         }
         let wide = match op {
             ops::UMUL_HIGH | ops::SMUL_HIGH => (args[0] * args[1]) >> bits,
             Op::BitReverse => reverse_bits(args[0]) >> (32 - bits),
-            Op::ConvertFToS => self.legalize(op, Scalar::I32, &args).clamp(!(max >> 1), max >> 1),
+            Op::ConvertFToS => self
+                .legalize(op, Scalar::I32, &args)
+                .clamp(!(max >> 1), max >> 1),
             Op::ConvertFToU => self.legalize(op, Scalar::U32, &args).min(max),
             _ => self.legalize(op, Scalar::U32, &args),
         };
@@ -190,11 +231,16 @@ impl Emit for Scalars<'_> {
     type Value = Value;
 
     fn constant(&self, number: Number) -> Value {
-        self.folder().b.module.number(Number::new(carrier(number.scalar), number.bits)).into()
+        self.folder()
+            .b
+            .module
+            .number(Number::new(carrier(number.scalar), number.bits))
+            .into()
     }
 
     fn primitive(&self, op: Op, result: Scalar, args: &[Part<Value>]) -> Value {
-        let args: SmallVec<[Word; 3]> = args.iter().map(|&part| Term { emit: self, part }).collect();
+        let args: SmallVec<[Word; 3]> =
+            args.iter().map(|&part| Term { emit: self, part }).collect();
         let controls = self.controls.take();
         if controls == FloatControls::default() {
             return self.legalize(op, result, &args).part.value;
@@ -213,13 +259,15 @@ fn lower_halves(width: i64) -> i64 {
 }
 
 fn count_bits<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
-    let bytes = [1, 2, 4]
-        .into_iter()
-        .fold(x, |x, width| (x & lower_halves(width)) + (x >> width & lower_halves(width)));
+    let bytes = [1, 2, 4].into_iter().fold(x, |x, width| {
+        (x & lower_halves(width)) + (x >> width & lower_halves(width))
+    });
     (bytes * 0x0101_0101_0101_0101) >> i64::from(x.scalar().bits() - 8)
 }
 
 fn reverse_bits<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
     let widths = (0..x.scalar().bits().ilog2()).map(|step| 1 << step);
-    widths.fold(x, |x, width| (x & lower_halves(width)) << width | x >> width & lower_halves(width))
+    widths.fold(x, |x, width| {
+        (x & lower_halves(width)) << width | x >> width & lower_halves(width)
+    })
 }

@@ -9,7 +9,10 @@ use crate::carrier;
 
 /// The primitive op behind a reduction or scan, and its identity for a type.
 fn reduction(op: Op, scalar: Scalar) -> Option<(Op, Number)> {
-    let (int, float) = (|value| Number::int(scalar, value), |value| Number::float(scalar, value));
+    let (int, float) = (
+        |value| Number::int(scalar, value),
+        |value| Number::float(scalar, value),
+    );
     let most = (scalar.mask() >> 1) as i64;
     Some(match op {
         Op::GroupNonUniformIAdd => (Op::IAdd, int(0)),
@@ -46,8 +49,16 @@ impl<'a, 'm> Lowering<'a, 'm> {
     /// `None` for an op that is not a subgroup operation.
     pub(super) fn subgroup_op(&mut self, inst: &Inst) -> Lowered<Option<Leaves>> {
         if let Some(op) = core_twin(inst.op) {
-            let scope = self.s.u32(glisten_grammar::Scope::Subgroup.0).part.value.into();
-            let args = [scope].into_iter().chain(inst.args.iter().copied()).collect();
+            let scope = self
+                .s
+                .u32(glisten_grammar::Scope::Subgroup.0)
+                .part
+                .value
+                .into();
+            let args = [scope]
+                .into_iter()
+                .chain(inst.args.iter().copied())
+                .collect();
             return self.subgroup_op(&Inst::new(op, inst.ty, args, inst.span));
         } else if let Some(leaves) = self.quad_op(inst)? {
             return Ok(Some(leaves));
@@ -65,9 +76,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let (lane, none) = (self.lane(), SmallVec::new());
         let values = operands.first().unwrap_or(&none);
         let number = |index: usize| operands[index][0].convert(Scalar::U32);
-        let from = |source: Word<'a, 'm>| leaves_of(values.iter().map(|&value| self.shuffle(value, source)));
-        let within = |word: u32, limit: Word<'a, 'm>| values[word as usize] & self.lanes_below(limit, word);
-        let bit = |index: Word<'a, 'm>| (index.lt(32).select(values[0], values[1]) >> index & 1).differs(0);
+        let from = |source: Word<'a, 'm>| {
+            leaves_of(values.iter().map(|&value| self.shuffle(value, source)))
+        };
+        let within =
+            |word: u32, limit: Word<'a, 'm>| values[word as usize] & self.lanes_below(limit, word);
+        let bit = |index: Word<'a, 'm>| {
+            (index.lt(32).select(values[0], values[1]) >> index & 1).differs(0)
+        };
         let whole = || {
             within(0, self.s.u32(64)).convert(Scalar::U64)
                 | within(1, self.s.u32(64)).convert(Scalar::U64) << 32
@@ -78,12 +94,18 @@ impl<'a, 'm> Lowering<'a, 'm> {
             Op::GroupNonUniformAll => !self.any(!values[0]),
             Op::GroupNonUniformAllEqual => {
                 let first = self.first_active();
-                !self.any(values.iter().fold(self.s.number(Scalar::Bool, 0), |any, &value| {
-                    any | value.differs(self.shuffle(value, first))
-                }))
+                !self.any(
+                    values
+                        .iter()
+                        .fold(self.s.number(Scalar::Bool, 0), |any, &value| {
+                            any | value.differs(self.shuffle(value, first))
+                        }),
+                )
             }
             Op::GroupNonUniformBallot => {
-                return Ok(Some(leaves_of((0..4).map(|word| self.ballot(values[0], word)))));
+                return Ok(Some(leaves_of(
+                    (0..4).map(|word| self.ballot(values[0], word)),
+                )));
             }
             Op::GroupNonUniformInverseBallot => bit(lane),
             Op::GroupNonUniformBallotBitExtract => bit(number(1)),
@@ -95,7 +117,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 };
                 within(0, limit).unary(Op::BitCount) + within(1, limit).unary(Op::BitCount)
             }
-            Op::GroupNonUniformBallotFindLSB => (whole() & -whole()).apply(Op::FindUMsb, Scalar::U32, &[]),
+            Op::GroupNonUniformBallotFindLSB => {
+                (whole() & -whole()).apply(Op::FindUMsb, Scalar::U32, &[])
+            }
             Op::GroupNonUniformBallotFindMSB => whole().apply(Op::FindUMsb, Scalar::U32, &[]),
             _ => {
                 return Ok(Some(from(match inst.op {
@@ -113,7 +137,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 })));
             }
         };
-        Ok(Some(leaves_of(inst.ty.component().map(|scalar| single.convert(scalar)))))
+        Ok(Some(leaves_of(
+            inst.ty.component().map(|scalar| single.convert(scalar)),
+        )))
     }
 
     fn reduce(&mut self, inst: &Inst) -> Lowered<Leaves> {
@@ -152,7 +178,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 other => carrier(other),
             };
             let widen = |word: Word<'a, 'm>| {
-                if wide == Scalar::U32 { word.as_unsigned() } else { word }.convert(wide)
+                if wide == Scalar::U32 {
+                    word.as_unsigned()
+                } else {
+                    word
+                }
+                .convert(wide)
             };
             self.combine(
                 op,
@@ -180,7 +211,11 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .chain([value, identity].map(|word| word.part.value.into()));
         self.s.word(
             value.scalar(),
-            self.s.inst(ops::COMBINE, Type::scalar(carrier(value.scalar())), operands.collect()),
+            self.s.inst(
+                ops::COMBINE,
+                Type::scalar(carrier(value.scalar())),
+                operands.collect(),
+            ),
         )
     }
 
@@ -195,10 +230,21 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     pub(super) fn shuffle(&self, value: Word<'a, 'm>, source: Word<'a, 'm>) -> Word<'a, 'm> {
-        let moved = if value.scalar() == Scalar::Bool { value.convert(Scalar::U32) } else { value };
+        let moved = if value.scalar() == Scalar::Bool {
+            value.convert(Scalar::U32)
+        } else {
+            value
+        };
         let operands = smallvec![moved.part.value.into(), source.part.value.into()];
         self.s
-            .word(moved.scalar(), self.s.inst(ops::SHUFFLE, Type::scalar(carrier(moved.scalar())), operands))
+            .word(
+                moved.scalar(),
+                self.s.inst(
+                    ops::SHUFFLE,
+                    Type::scalar(carrier(moved.scalar())),
+                    operands,
+                ),
+            )
             .convert(value.scalar())
     }
 

@@ -14,17 +14,30 @@ use crate::{Resource, Slot, carrier};
 /// the value if the use is a store of the whole.
 fn for_each_write(func: &Function, mut visit: impl FnMut(Value, Option<Value>)) {
     for region in func.live_regions() {
-        for inst in
-            func.regions[region].params.iter().copied().chain(func.insts_in(region)).map(|id| &func.insts[id])
+        for inst in func.regions[region]
+            .params
+            .iter()
+            .copied()
+            .chain(func.insts_in(region))
+            .map(|id| &func.insts[id])
         {
-            for (index, value) in
-                inst.values().enumerate().skip(usize::from(inst.op == Op::Load || ops::is_chain(inst.op)))
+            for (index, value) in inst
+                .values()
+                .enumerate()
+                .skip(usize::from(inst.op == Op::Load || ops::is_chain(inst.op)))
             {
                 let root = func.root_pointer(value);
-                visit(root, (inst.op == Op::Store && index == 0 && root == value).then(|| inst.value(1)));
+                visit(
+                    root,
+                    (inst.op == Op::Store && index == 0 && root == value).then(|| inst.value(1)),
+                );
             }
         }
-        func.regions[region].exit.args.iter().for_each(|&value| visit(func.root_pointer(value), None));
+        func.regions[region]
+            .exit
+            .args
+            .iter()
+            .for_each(|&value| visit(func.root_pointer(value), None));
     }
 }
 
@@ -53,15 +66,25 @@ impl Lowering<'_, '_> {
     }
 
     fn add_to_context(&mut self, size: u64, is_shared: bool) -> Lowered<u32> {
-        self.within(limits::SHARED_BYTES, size.saturating_add(self.shared.map.context.len() as u64))?;
+        self.within(
+            limits::SHARED_BYTES,
+            size.saturating_add(self.shared.map.context.len() as u64),
+        )?;
         Ok(self.shared.map.add_to_context(size as u32, is_shared))
     }
 
     fn add_table(&mut self, constant: ConstId) -> Lowered<u32> {
         let leaves = self.constant(constant)?;
-        let numbers = leaves.iter().filter_map(|&leaf| self.s.module().as_number(leaf));
+        let numbers = leaves
+            .iter()
+            .filter_map(|&leaf| self.s.module().as_number(leaf));
         let bytes: Vec<u8> = numbers
-            .flat_map(|n| n.bits.to_le_bytes().into_iter().take(carrier(n.scalar).bytes() as usize))
+            .flat_map(|n| {
+                n.bits
+                    .to_le_bytes()
+                    .into_iter()
+                    .take(carrier(n.scalar).bytes() as usize)
+            })
             .collect();
         let memory = self.add_to_context(bytes.len() as u64, false)?;
         let range = self.shared.map.range(memory);
@@ -77,14 +100,19 @@ impl Lowering<'_, '_> {
             for_each_write(source, |root, stored| {
                 let stored = stored.and_then(Value::as_const);
                 root.as_inst().into_iter().for_each(|local| {
-                    contents[local] = Some(stored.filter(|_| contents[local].is_none_or(|old| old == stored)))
+                    contents[local] =
+                        Some(stored.filter(|_| contents[local].is_none_or(|old| old == stored)))
                 });
             });
         }
         for &local in &source.locals {
             self.s.folder().b.span = source.insts[local].span;
-            let (_, ty) =
-                self.s.module().types.as_pointer(source.insts[local].ty).expect("a variable is a pointer");
+            let (_, ty) = self
+                .s
+                .module()
+                .types
+                .as_pointer(source.insts[local].ty)
+                .expect("a variable is a pointer");
             self.pointers[local] = Some(match contents[local].flatten() {
                 Some(constant) => Pointer::new(self.s, Space::Table, self.add_table(constant)?, ty),
                 None => Pointer::to_own(self.s, self.add_own(ty)?, ty),
@@ -95,7 +123,12 @@ impl Lowering<'_, '_> {
 
     pub(super) fn initialize_private_globals(&mut self) -> Lowered<()> {
         let initializer = |(id, global): (GlobalId, &Global)| {
-            Some((id, global.initializer.filter(|_| global.class == StorageClass::Private)?))
+            Some((
+                id,
+                global
+                    .initializer
+                    .filter(|_| global.class == StorageClass::Private)?,
+            ))
         };
         let initializers: Vec<_> = self
             .s
@@ -124,13 +157,17 @@ impl Lowering<'_, '_> {
                     .map(|number| Space::BuiltIn(BuiltIn(number)))
                     .ok_or(global.class),
                 class @ (StorageClass::Uniform | StorageClass::StorageBuffer) if is_array => {
-                    Ok(Space::Descriptors { fixed: class == StorageClass::Uniform })
+                    Ok(Space::Descriptors {
+                        fixed: class == StorageClass::Uniform,
+                    })
                 }
                 StorageClass::Uniform | StorageClass::PushConstant => Ok(Space::Fixed),
                 StorageClass::StorageBuffer | StorageClass::Workgroup | StorageClass::Output => {
                     Ok(Space::Shared)
                 }
-                StorageClass::Private if global.initializer.is_some() && !self.shared.written[id] => {
+                StorageClass::Private
+                    if global.initializer.is_some() && !self.shared.written[id] =>
+                {
                     Ok(Space::Table)
                 }
                 StorageClass::Private => Ok(Space::Own),
@@ -139,7 +176,9 @@ impl Lowering<'_, '_> {
             (ty, space)
         };
         let space = space.map_err(|class| match class {
-            StorageClass::UniformConstant => self.unsupported("a pointer to a descriptor as a value"),
+            StorageClass::UniformConstant => {
+                self.unsupported("a pointer to a descriptor as a value")
+            }
             _ => self.unsupported(format_args!("variables of the storage class {class:?}")),
         })?;
         let memory = match self.shared.globals.get(&id) {
@@ -151,8 +190,10 @@ impl Lowering<'_, '_> {
     }
 
     fn allot(&mut self, id: GlobalId, space: Space, ty: Type) -> Lowered<u32> {
-        let (global, name) =
-            (self.s.module().globals[id].clone(), self.s.module().global_name(id).to_string());
+        let (global, name) = (
+            self.s.module().globals[id].clone(),
+            self.s.module().global_name(id).to_string(),
+        );
         let block = self.s.module().types.without_arrays(ty);
         let size = |this: &Self, ty| Placed::new(ty).layout(&this.s.module()).size;
         match (space, global.class, global.initializer) {
@@ -186,7 +227,12 @@ impl Lowering<'_, '_> {
                     slot: Some(slot),
                     name,
                     least_bytes: size(self, block),
-                    elements: self.s.module().part_count(ty).filter(|_| block != ty).unwrap_or(1),
+                    elements: self
+                        .s
+                        .module()
+                        .part_count(ty)
+                        .filter(|_| block != ty)
+                        .unwrap_or(1),
                 });
                 if block == ty {
                     return Ok(self.shared.map.add(Memory::Buffer(slot)));
@@ -213,11 +259,21 @@ impl Lowering<'_, '_> {
                 .ids()
                 .filter(|&id| module.globals[id].class == StorageClass::Workgroup)
                 .map(|id| module.global_type(id));
-            let sharing = workgroup.filter(|&other| other == ty || (is_block(ty) && is_block(other)));
-            (is_block(ty), sharing.map(|ty| Placed::new(ty).layout(&module).size).max().unwrap_or(0))
+            let sharing =
+                workgroup.filter(|&other| other == ty || (is_block(ty) && is_block(other)));
+            (
+                is_block(ty),
+                sharing
+                    .map(|ty| Placed::new(ty).layout(&module).size)
+                    .max()
+                    .unwrap_or(0),
+            )
         };
-        let memory =
-            self.shared.aliased.filter(|_| is_block).map_or_else(|| self.add_to_context(size, true), Ok)?;
+        let memory = self
+            .shared
+            .aliased
+            .filter(|_| is_block)
+            .map_or_else(|| self.add_to_context(size, true), Ok)?;
         self.shared.aliased = self.shared.aliased.or(is_block.then_some(memory));
         Ok(memory)
     }

@@ -20,19 +20,37 @@ pub fn instrument(module: &mut Module) {
         for region in func.live_regions() {
             for node in std::mem::take(&mut func.regions[region].nodes) {
                 if let Node::Inst(id) = node {
-                    Watcher { module, func, region, span: Span::NONE }.inst(id, marked[id]);
+                    Watcher {
+                        module,
+                        func,
+                        region,
+                        span: Span::NONE,
+                    }
+                    .inst(id, marked[id]);
                 }
                 func.regions[region].nodes.push(node);
             }
         }
         let homes = homes(func);
         for local in func.locals.clone() {
-            start_undefined(module, func, homes[local], Value::Inst(local), func.insts[local].name);
+            start_undefined(
+                module,
+                func,
+                homes[local],
+                Value::Inst(local),
+                func.insts[local].name,
+            );
         }
     });
     module.with_function(module.entry_points[0].function, |module, func| {
         for id in module.globals.ids() {
-            if let Global { class: StorageClass::Private, initializer: None, name, .. } = module.globals[id] {
+            if let Global {
+                class: StorageClass::Private,
+                initializer: None,
+                name,
+                ..
+            } = module.globals[id]
+            {
                 start_undefined(module, func, func.body(), Value::Global(id), name);
             }
         }
@@ -52,14 +70,20 @@ fn homes(func: &Function) -> SideTable<InstId, RegionId> {
         uses
     };
     let (mut homes, all) = (func.insts.table(func.body()), uses_within(func.body()));
-    let constructs = func.live_regions().into_iter().flat_map(|region| func.constructs_in(region));
+    let constructs = func
+        .live_regions()
+        .into_iter()
+        .flat_map(|region| func.constructs_in(region));
     for Construct { arms, span, .. } in constructs
         .map(|id| &func.constructs[id])
         .filter(|construct| matches!(construct.kind, ConstructKind::Loop))
     {
         let within = uses_within(arms[0]);
         for &local in &func.locals {
-            if within[local] == all[local] && !span.is_none() && func.insts[local].span.start > span.start {
+            if within[local] == all[local]
+                && !span.is_none()
+                && func.insts[local].span.start > span.start
+            {
                 homes[local] = arms[0];
             }
         }
@@ -74,13 +98,21 @@ fn start_undefined(
     variable: Value,
     name: Option<Symbol>,
 ) {
-    let Some((_, ty)) = module.types.as_pointer(module.type_of(func, variable)) else { return };
+    let Some((_, ty)) = module.types.as_pointer(module.type_of(func, variable)) else {
+        return;
+    };
     if module.leaf_count(ty) <= MAX_LEAVES && !module.types.is_handle(ty) {
-        let value =
-            func.insts.push(Inst { name, ..Inst::new(ops::UNINITIALIZED, ty, Operands::new(), Span::NONE) });
+        let value = func.insts.push(Inst {
+            name,
+            ..Inst::new(ops::UNINITIALIZED, ty, Operands::new(), Span::NONE)
+        });
         let operands = smallvec![variable.into(), Value::Inst(value).into()];
-        let store = func.insts.push(Inst::new(Op::Store, Type::VOID, operands, Span::NONE));
-        func.regions[home].nodes.splice(..0, [value, store].map(Node::Inst));
+        let store = func
+            .insts
+            .push(Inst::new(Op::Store, Type::VOID, operands, Span::NONE));
+        func.regions[home]
+            .nodes
+            .splice(..0, [value, store].map(Node::Inst));
     }
 }
 
@@ -88,8 +120,10 @@ fn start_undefined(
 /// Compilers differ in which of these they mark.
 fn marked_non_uniform(module: &Module, func: &Function) -> SideTable<InstId, bool> {
     let mut marked = func.insts.table(false);
-    let mut work: Vec<InstId> =
-        func.live_insts().filter(|&id| func.insts[id].flags.has(Flags::NON_UNIFORM)).collect();
+    let mut work: Vec<InstId> = func
+        .live_insts()
+        .filter(|&id| func.insts[id].flags.has(Flags::NON_UNIFORM))
+        .collect();
     while let Some(id) = work.pop() {
         if !std::mem::replace(&mut marked[id], true) {
             let sources = func.insts[id].values().filter_map(Value::as_inst);
@@ -127,13 +161,20 @@ impl Watcher<'_> {
             Op::AccessChain | Op::InBoundsAccessChain => self.chain(id, is_non_uniform),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
                 let (vector, index) = (inst.value(0), inst.value(inst.args.len() - 1));
-                self.index(&self.path(vector), self.module.type_of(self.func, vector), index);
+                self.index(
+                    &self.path(vector),
+                    self.module.type_of(self.func, vector),
+                    index,
+                );
             }
             Op::FunctionCall => self.name_arguments(&inst),
             Op::MemoryBarrier => self.observe(Event::Fence, None, &[]),
             Op::ControlBarrier => {
                 let is_subgroup = constant(0) == Some(Scope::Subgroup.0);
-                if has(2, &[MemorySemantics::UniformMemory, MemorySemantics::ImageMemory]) {
+                if has(
+                    2,
+                    &[MemorySemantics::UniformMemory, MemorySemantics::ImageMemory],
+                ) {
                     self.observe(Event::Fence, None, &[]);
                 }
                 if is_subgroup {
@@ -147,23 +188,29 @@ impl Watcher<'_> {
 
     /// The variable that stands in for an `out` argument takes the name of its parameter.
     fn name_arguments(&mut self, call: &Inst) {
-        let Some(callee) = call.callee().map(|id| &self.module.functions[id]) else { return };
+        let Some(callee) = call.callee().map(|id| &self.module.functions[id]) else {
+            return;
+        };
         for (argument, &param) in call.values().zip(callee.params()) {
-            if let Some(local) = argument.as_inst().filter(|&local| self.func.insts[local].op == Op::Variable)
+            if let Some(local) = argument
+                .as_inst()
+                .filter(|&local| self.func.insts[local].op == Op::Variable)
             {
-                self.func.insts[local].name = self.func.insts[local].name.or(callee.insts[param].name);
+                self.func.insts[local].name =
+                    self.func.insts[local].name.or(callee.insts[param].name);
             }
         }
     }
 
     fn observe(&mut self, event: Event, path: Option<&str>, values: &[Value]) {
-        let operands =
-            [Operand::Literal(event as u32)].into_iter().chain(values.iter().map(|&value| value.into()));
+        let operands = [Operand::Literal(event as u32)]
+            .into_iter()
+            .chain(values.iter().map(|&value| value.into()));
         let name = path.map(|path| self.module.names.intern(path));
-        let id = self
-            .func
-            .insts
-            .push(Inst { name, ..Inst::new(ops::OBSERVE, Type::VOID, operands.collect(), self.span) });
+        let id = self.func.insts.push(Inst {
+            name,
+            ..Inst::new(ops::OBSERVE, Type::VOID, operands.collect(), self.span)
+        });
         self.func.regions[self.region].nodes.push(Node::Inst(id));
     }
 
@@ -174,18 +221,24 @@ impl Watcher<'_> {
             Value::Global(global) => self.module.globals[global].name,
             Value::Const(constant) => self.module.const_names.get(&constant).copied(),
         };
-        match (name.map(|name| &self.module.names[name]), value.as_inst().map(|inst| &self.func.insts[inst]))
-        {
-            (None, Some(inst)) if matches!(inst.op, Op::Load | Op::CopyObject) => self.path(inst.value(0)),
+        match (
+            name.map(|name| &self.module.names[name]),
+            value.as_inst().map(|inst| &self.func.insts[inst]),
+        ) {
+            (None, Some(inst)) if matches!(inst.op, Op::Load | Op::CopyObject) => {
+                self.path(inst.value(0))
+            }
             (name, _) => name.unwrap_or("").into(),
         }
     }
 
     fn index(&mut self, path: &str, composite: Type, index: Value) {
         let length = self.module.part_count(composite);
-        if let Some(length) =
-            length.filter(|&length| self.module.as_u32(index).is_none_or(|known| known >= length))
-        {
+        if let Some(length) = length.filter(|&length| {
+            self.module
+                .as_u32(index)
+                .is_none_or(|known| known >= length)
+        }) {
             let length = self.module.u32(length).into();
             self.observe(Event::Index, Some(path), &[index, length]);
         }
@@ -193,7 +246,10 @@ impl Watcher<'_> {
 
     fn chain(&mut self, id: InstId, is_non_uniform: bool) {
         let inst = self.func.insts[id].clone();
-        let Some((_, mut ty)) = self.module.types.as_pointer(self.module.type_of(self.func, inst.value(0)))
+        let Some((_, mut ty)) = self
+            .module
+            .types
+            .as_pointer(self.module.type_of(self.func, inst.value(0)))
         else {
             return;
         };
@@ -203,17 +259,27 @@ impl Watcher<'_> {
         );
         for (position, index) in inst.values().skip(1).enumerate() {
             let known = self.module.as_u32(index);
-            if let Some(member) =
-                self.module.types.as_struct(ty).and_then(|block| block.members.get(known? as usize))
+            if let Some(member) = self
+                .module
+                .types
+                .as_struct(ty)
+                .and_then(|block| block.members.get(known? as usize))
             {
                 let name = member
                     .name
-                    .map_or(format!("_{}", known.unwrap_or(0)), |name| self.module.names[name].into());
-                path = if path.is_empty() { name } else { format!("{path}.{name}") };
+                    .map_or(format!("_{}", known.unwrap_or(0)), |name| {
+                        self.module.names[name].into()
+                    });
+                path = if path.is_empty() {
+                    name
+                } else {
+                    format!("{path}.{name}")
+                };
             } else {
                 self.index(&path, ty, index);
-                let is_marked =
-                    index.as_inst().is_some_and(|index| self.func.insts[index].flags.has(Flags::NON_UNIFORM));
+                let is_marked = index
+                    .as_inst()
+                    .is_some_and(|index| self.func.insts[index].flags.has(Flags::NON_UNIFORM));
                 if position < descriptors && known.is_none() && !is_non_uniform && !is_marked {
                     self.observe(Event::Descriptor, Some(&path), &[index]);
                 }

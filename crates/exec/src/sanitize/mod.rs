@@ -33,8 +33,13 @@ pub enum Event {
 }
 
 impl Event {
-    const ALL: [Event; 5] =
-        [Event::Index, Event::Descriptor, Event::Texel, Event::Fence, Event::SubgroupBarrier];
+    const ALL: [Event; 5] = [
+        Event::Index,
+        Event::Descriptor,
+        Event::Texel,
+        Event::Fence,
+        Event::SubgroupBarrier,
+    ];
 }
 
 /// The bytes that an access asks for.
@@ -83,7 +88,8 @@ pub struct Sanitizer<'a> {
 
 impl<'a> Sanitizer<'a> {
     pub fn new(code: &'a Code) -> Self {
-        let (workgroups, buffers, workgroup_memory, taints, reported, findings) = Default::default();
+        let (workgroups, buffers, workgroup_memory, taints, reported, findings) =
+            Default::default();
         let order = Order::new(code.invocations(), code.subgroup_size);
         let (naming, numbers) = Default::default();
         Sanitizer {
@@ -122,33 +128,47 @@ impl<'a> Sanitizer<'a> {
     }
 
     /// A barrier or an [`Event`]. `operand` gives a value of the instruction in an invocation.
-    pub fn observe(&mut self, inst: &Inst, active: &[usize], operand: impl Fn(usize, usize) -> Datum) {
+    pub fn observe(
+        &mut self,
+        inst: &Inst,
+        active: &[usize],
+        operand: impl Fn(usize, usize) -> Datum,
+    ) {
         if inst.op == ops::BARRIER {
             return self.barrier(inst, active);
         }
         let bits = |index: usize, invocation: usize| operand(index, invocation).bits;
         let first_where = |test: &dyn Fn(usize) -> bool| {
-            active.iter().copied().find(|&at| !operand(0, at).is_tainted() && !self.is_helper(at) && test(at))
+            active
+                .iter()
+                .copied()
+                .find(|&at| !operand(0, at).is_tainted() && !self.is_helper(at) && test(at))
         };
         match Event::ALL[inst.literal(0) as usize] {
             Event::Fence => self.order.fence(active),
             Event::SubgroupBarrier => self.order.subgroup_barrier(active),
             Event::Index => {
-                let Some(at) = first_where(&|at| bits(0, at) >= bits(1, at)) else { return };
+                let Some(at) = first_where(&|at| bits(0, at) >= bits(1, at)) else {
+                    return;
+                };
                 self.report(Fault::Bounds, inst, at, |_, name, who| {
                     let (index, length) = (bits(0, at) as i32, bits(1, at));
                     format!("index {index} is out of bounds for {name}, whose length is {length}, in {who}")
                 });
             }
             Event::Texel => {
-                let Some(at) = first_where(&|at| bits(0, at) == 0) else { return };
+                let Some(at) = first_where(&|at| bits(0, at) == 0) else {
+                    return;
+                };
                 self.report(Fault::Bounds, inst, at, |_, name, who| {
                     let [x, y, z] = [1, 2, 3].map(|axis| bits(axis, at) as i32);
                     format!("texel ({x}, {y}, {z}), or its layer, level or sample, is out of bounds for {name}, in {who}")
                 });
             }
             Event::Descriptor => {
-                let Some(at) = first_where(&|at| bits(0, at) != bits(0, active[0])) else { return };
+                let Some(at) = first_where(&|at| bits(0, at) != bits(0, active[0])) else {
+                    return;
+                };
                 self.report(Fault::Divergence, inst, at, |this, name, who| {
                     let (first, one, another) = (this.neighbour(active[0]), bits(0, active[0]), bits(0, at));
                     format!(
@@ -162,9 +182,14 @@ impl<'a> Sanitizer<'a> {
 
     fn barrier(&mut self, inst: &Inst, active: &[usize]) {
         let count = self.code.invocations() as usize;
-        if let Some(absent) = (0..count).find(|&invocation| active.get(invocation) != Some(&invocation)) {
+        if let Some(absent) =
+            (0..count).find(|&invocation| active.get(invocation) != Some(&invocation))
+        {
             self.report(Fault::Barrier, inst, absent, |_, _, who| {
-                format!("only {} of {count} invocations reach this barrier; {who} does not", active.len())
+                format!(
+                    "only {} of {count} invocations reach this barrier; {who} does not",
+                    active.len()
+                )
             });
         }
         self.order.barrier();
@@ -172,14 +197,28 @@ impl<'a> Sanitizer<'a> {
 
     /// `operands` are the values of the instruction; `result` is what it loaded.
     pub fn access(&mut self, touch: &Touch, operands: &[Datum], result: &mut Datum) {
-        let &Touch { inst, invocation, place: Place { memory, size, offset, length, .. }, .. } = touch;
+        let &Touch {
+            inst,
+            invocation,
+            place:
+                Place {
+                    memory,
+                    size,
+                    offset,
+                    length,
+                    ..
+                },
+            ..
+        } = touch;
         let map = &self.code.memory;
         if self.is_helper(invocation) && !matches!(inst.op, ops::LOAD_OWN | ops::STORE_OWN) {
             return;
         }
         // Copying an undefined value does no harm until it leaves the workgroup.
-        let is_variable =
-            matches!(map.memories.get(memory as usize), Some(Memory::Own { .. } | Memory::Context { .. }));
+        let is_variable = matches!(
+            map.memories.get(memory as usize),
+            Some(Memory::Own { .. } | Memory::Context { .. })
+        );
         let is_copy = is_variable && Kind::of(touch) == Kind::Write && map.exchange != Some(memory);
         for &operand in &operands[usize::from(is_copy)..] {
             self.depend_on(operand, inst.span, invocation);
@@ -205,35 +244,74 @@ impl<'a> Sanitizer<'a> {
     /// A memory whose size is fixed has had its indices checked, and so has an image, whose texels
     /// have no name.
     fn out_of_bounds(&mut self, touch: &Touch) {
-        let &Touch { inst, invocation, place: Place { memory, size, offset, length, .. }, .. } = touch;
+        let &Touch {
+            inst,
+            invocation,
+            place:
+                Place {
+                    memory,
+                    size,
+                    offset,
+                    length,
+                    ..
+                },
+            ..
+        } = touch;
         let is_fixed = matches!(
             self.code.memory.memories.get(memory as usize),
             Some(Memory::Own { .. } | Memory::Context { .. } | Memory::Log)
         );
-        let Some(path) = inst.name.map(|name| &self.code.module.names[name]) else { return };
-        let array = path.split_once('.').and_then(|(array, _)| self.code.module.names.get(array));
+        let Some(path) = inst.name.map(|name| &self.code.module.names[name]) else {
+            return;
+        };
+        let array = path
+            .split_once('.')
+            .and_then(|(array, _)| self.code.module.names.get(array));
         // An index past an array of buffers has been reported as such.
-        let is_known = || self.reported.iter().any(|known| known.0 == Fault::Bounds && known.2 == array);
+        let is_known = || {
+            self.reported
+                .iter()
+                .any(|known| known.0 == Fault::Bounds && known.2 == array)
+        };
         if !is_fixed || (memory == NOWHERE && !is_known()) {
             self.report(Fault::Bounds, inst, invocation, |_, name, who| {
                 let place = match size {
                     0 => "no buffer is bound there".into(),
                     _ => format!("{length} bytes at offset {offset} of a buffer of {size} bytes"),
                 };
-                format!("{} {name} is out of bounds: {place}, in {who}", Kind::of(touch).preposition())
+                format!(
+                    "{} {name} is out of bounds: {place}, in {who}",
+                    Kind::of(touch).preposition()
+                )
             });
         }
     }
 
     fn check_order(&mut self, touch: &Touch, is_workgroup_memory: bool) {
-        let shadow = if is_workgroup_memory { &mut self.workgroup_memory } else { &mut self.buffers };
-        let Some(earlier) = shadow.record(touch, &mut self.order) else { return };
-        let Touch { inst, invocation, place, .. } = touch;
+        let shadow = if is_workgroup_memory {
+            &mut self.workgroup_memory
+        } else {
+            &mut self.buffers
+        };
+        let Some(earlier) = shadow.record(touch, &mut self.order) else {
+            return;
+        };
+        let Touch {
+            inst,
+            invocation,
+            place,
+            ..
+        } = touch;
         let mut spans = [inst.span, earlier.span];
         spans.sort_by_key(|span| span.start);
         if self.reported.insert((Fault::Race, spans, inst.name)) {
-            let name = inst.name.map_or_else(|| self.image_name(place.memory), |_| self.name(inst.name));
-            let (who, kind) = (self.who(self.order.who(*invocation)), Kind::of(touch).noun());
+            let name = inst
+                .name
+                .map_or_else(|| self.image_name(place.memory), |_| self.name(inst.name));
+            let (who, kind) = (
+                self.who(self.order.who(*invocation)),
+                Kind::of(touch).noun(),
+            );
             let advice = if self.naming.is_some() {
                 "nothing orders the two"
             } else if self.order.is_in_workgroup(earlier.who) {
@@ -241,18 +319,26 @@ impl<'a> Sanitizer<'a> {
             } else {
                 "nothing orders the two workgroups"
             };
-            let note = format!("the {} by {} is here; {advice}", earlier.kind.noun(), self.who(earlier.who));
+            let note = format!(
+                "the {} by {} is here; {advice}",
+                earlier.kind.noun(),
+                self.who(earlier.who)
+            );
             let message = format!(
                 "data race on {name}: this {kind} by {who} conflicts with another invocation's {}",
                 earlier.kind.noun()
             );
-            self.findings.push(Diagnostic::error(inst.span, message).note(earlier.span, note));
+            self.findings
+                .push(Diagnostic::error(inst.span, message).note(earlier.span, note));
         }
     }
 
     /// The value of a variable that has not been written.
     pub fn uninitialized(&mut self, inst: &Inst) -> Datum {
-        self.taints.undefined(Origin { variable: inst.name, read_at: Span::NONE })
+        self.taints.undefined(Origin {
+            variable: inst.name,
+            read_at: Span::NONE,
+        })
     }
 
     /// Gives the result of a primitive op the taint of its operands.
@@ -275,10 +361,16 @@ impl<'a> Sanitizer<'a> {
         invocation: usize,
     ) {
         let span = if read_at.is_none() { used_at } else { read_at };
-        if !self.is_helper(invocation) && self.reported.insert((Fault::Uninitialized, [span; 2], variable)) {
+        if !self.is_helper(invocation)
+            && self
+                .reported
+                .insert((Fault::Uninitialized, [span; 2], variable))
+        {
             let (name, who) = (self.name(variable), self.who(self.order.who(invocation)));
-            let finding =
-                Diagnostic::error(span, format!("{name} is read while it is uninitialized, in {who}"));
+            let finding = Diagnostic::error(
+                span,
+                format!("{name} is read while it is uninitialized, in {who}"),
+            );
             self.findings.push(if span == used_at {
                 finding
             } else {
@@ -296,14 +388,22 @@ impl<'a> Sanitizer<'a> {
         message: impl FnOnce(&Self, String, String) -> String,
     ) {
         if self.reported.insert((fault, [inst.span; 2], inst.name)) {
-            let message = message(self, self.name(inst.name), self.who(self.order.who(invocation)));
+            let message = message(
+                self,
+                self.name(inst.name),
+                self.who(self.order.who(invocation)),
+            );
             self.findings.push(Diagnostic::error(inst.span, message));
         }
     }
 
     fn name(&self, symbol: Option<Symbol>) -> String {
-        let name = symbol.map(|symbol| &self.code.module.names[symbol]).filter(|name| !name.is_empty());
-        name.map_or("a variable without a name".into(), |name| format!("`{name}`"))
+        let name = symbol
+            .map(|symbol| &self.code.module.names[symbol])
+            .filter(|name| !name.is_empty());
+        name.map_or("a variable without a name".into(), |name| {
+            format!("`{name}`")
+        })
     }
 
     fn image_name(&self, memory: u32) -> String {
@@ -313,18 +413,30 @@ impl<'a> Sanitizer<'a> {
             Some(Memory::Context { .. }) => return "a variable without a name".into(),
             _ => return "an image".into(),
         };
-        let resource = map.resources.iter().find(|resource| resource.slot == Some(slot));
+        let resource = map
+            .resources
+            .iter()
+            .find(|resource| resource.slot == Some(slot));
         format!("`{}`", resource.map_or("", |resource| &resource.name))
     }
 
     fn local(&self, invocation: usize) -> String {
         let (index, [width, height, _]) = (invocation as u32, self.code.workgroup_size);
-        format!("invocation ({}, {}, {})", index % width, index / width % height, index / width / height)
+        format!(
+            "invocation ({}, {}, {})",
+            index % width,
+            index / width % height,
+            index / width / height
+        )
     }
 
     /// An invocation of the workgroup that is running.
     fn neighbour(&self, invocation: usize) -> String {
-        if self.naming.is_some() { self.who(self.order.who(invocation)) } else { self.local(invocation) }
+        if self.naming.is_some() {
+            self.who(self.order.who(invocation))
+        } else {
+            self.local(invocation)
+        }
     }
 
     fn who(&self, Who(serial): Who) -> String {
@@ -333,6 +445,9 @@ impl<'a> Sanitizer<'a> {
         }
         let count = self.code.invocations();
         let [x, y, z] = self.workgroups[(serial / count) as usize];
-        format!("{} of workgroup ({x}, {y}, {z})", self.local((serial % count) as usize))
+        format!(
+            "{} of workgroup ({x}, {y}, {z})",
+            self.local((serial % count) as usize)
+        )
     }
 }

@@ -40,9 +40,19 @@ pub struct Order {
 
 impl Order {
     pub fn new(count: u32, subgroup_size: u32) -> Order {
-        let (invocations, (published, released)) =
-            (vec![Invocation::default(); count as usize], Default::default());
-        Order { now: 1, first: 0, subgroup_size, invocations, has_fenced: false, published, released }
+        let (invocations, (published, released)) = (
+            vec![Invocation::default(); count as usize],
+            Default::default(),
+        );
+        Order {
+            now: 1,
+            first: 0,
+            subgroup_size,
+            invocations,
+            has_fenced: false,
+            published,
+            released,
+        }
     }
 
     pub fn start_workgroup(&mut self, serial: u32) {
@@ -70,7 +80,9 @@ impl Order {
 
     pub fn fence(&mut self, active: &[usize]) {
         let now = self.tick();
-        active.iter().for_each(|&invocation| self.invocations[invocation].synchronized[0] = now);
+        active
+            .iter()
+            .for_each(|&invocation| self.invocations[invocation].synchronized[0] = now);
         self.has_fenced = true;
     }
 
@@ -87,7 +99,11 @@ impl Order {
 
     fn meet(&mut self, members: impl Iterator<Item = usize> + Clone, level: usize) {
         let now = self.tick();
-        let acquired = members.clone().map(|member| self.invocations[member].acquired).max().unwrap_or(0);
+        let acquired = members
+            .clone()
+            .map(|member| self.invocations[member].acquired)
+            .max()
+            .unwrap_or(0);
         for member in members {
             let member = &mut self.invocations[member];
             (member.synchronized[level], member.acquired) = (now, acquired);
@@ -97,8 +113,13 @@ impl Order {
     /// Any atomic acquires, and releases what a fence has covered.
     pub fn atomic(&mut self, invocation: usize, address: usize) {
         let state = &mut self.invocations[invocation];
-        state.acquired = state.acquired.max(self.released.get(&address).copied().unwrap_or(0));
-        let Invocation { synchronized, acquired } = *state;
+        state.acquired = state
+            .acquired
+            .max(self.released.get(&address).copied().unwrap_or(0));
+        let Invocation {
+            synchronized,
+            acquired,
+        } = *state;
         if !self.has_fenced || (synchronized == [0; 3] && acquired == 0) {
             return;
         }
@@ -119,12 +140,19 @@ impl Order {
 
     fn parties(&self, Who(serial): Who) -> [Party; 3] {
         let index = serial % self.invocations.len() as u32;
-        [(serial, 0), (serial - index % self.subgroup_size, 1), (serial - index, 2)]
+        [
+            (serial, 0),
+            (serial - index % self.subgroup_size, 1),
+            (serial - index, 2),
+        ]
     }
 
     /// Whether what `who` did at `time` happens before what `invocation` does now.
     pub fn precedes(&self, who: Who, time: Time, invocation: usize) -> bool {
-        let Invocation { synchronized: [_, subgroup, workgroup], acquired } = self.invocations[invocation];
+        let Invocation {
+            synchronized: [_, subgroup, workgroup],
+            acquired,
+        } = self.invocations[invocation];
         let (index, own) = (who.0.wrapping_sub(self.first), invocation as u32);
         if self.is_in_workgroup(who)
             && (index == own
@@ -135,7 +163,8 @@ impl Order {
         }
         let is_seen = |party: &Party| {
             let list = self.published.get(party).map_or(&[][..], Vec::as_slice);
-            list.get(list.partition_point(|entry| entry[0] <= time)).is_some_and(|entry| entry[1] <= acquired)
+            list.get(list.partition_point(|entry| entry[0] <= time))
+                .is_some_and(|entry| entry[1] <= acquired)
         };
         acquired > 0 && self.parties(who).iter().any(is_seen)
     }

@@ -33,7 +33,12 @@ impl Kind {
     }
 
     pub fn preposition(self) -> &'static str {
-        ["the read of", "the write to", "the atomic on", "the atomic on"][self as usize]
+        [
+            "the read of",
+            "the write to",
+            "the atomic on",
+            "the atomic on",
+        ][self as usize]
     }
 
     fn conflicts_with(self, other: Kind) -> bool {
@@ -77,18 +82,29 @@ pub struct Shadow {
 
 impl Shadow {
     pub fn clear(&mut self) {
-        self.pages.values_mut().for_each(|page| page.fill(Word::default()));
+        self.pages
+            .values_mut()
+            .for_each(|page| page.fill(Word::default()));
     }
 
     /// Notes an access that is within its memory, and gives one that it races with.
     pub fn record(&mut self, touch: &Touch, order: &mut Order) -> Option<Earlier> {
-        let &Touch { inst, invocation, place, .. } = touch;
+        let &Touch {
+            inst,
+            invocation,
+            place,
+            ..
+        } = touch;
         let (start, kind, mut rival) = (place.start + place.offset as usize, Kind::of(touch), None);
         let site = *self.sites.entry(inst.span).or_insert_with(|| {
             self.spans.push(inst.span);
             self.spans.len() - 1
         });
-        let (who, time, site) = (order.who(invocation), order.now(), site.try_into().unwrap_or(u16::MAX));
+        let (who, time, site) = (
+            order.who(invocation),
+            order.now(),
+            site.try_into().unwrap_or(u16::MAX),
+        );
         if inst.op == ops::ATOMIC {
             order.atomic(invocation, start);
         }
@@ -98,7 +114,10 @@ impl Shadow {
                 .pages
                 .entry(word / PAGE_WORDS)
                 .or_insert_with(|| vec![Word::default(); PAGE_WORDS].into());
-            let (records, bytes) = (&mut page[word % PAGE_WORDS], (all_bytes >> (4 * index)) as u8 & 15);
+            let (records, bytes) = (
+                &mut page[word % PAGE_WORDS],
+                (all_bytes >> (4 * index)) as u8 & 15,
+            );
             for old in records.iter_mut().filter(|old| old.bytes & bytes != 0) {
                 if !order.precedes(old.who, old.time, invocation) {
                     rival = rival.or(Some(*old).filter(|old| old.kind.conflicts_with(kind)));
@@ -111,11 +130,29 @@ impl Shadow {
             let slot = find(&|old| old.bytes == 0)
                 .or_else(|| find(&|old| old.kind == kind))
                 .or_else(|| find(&|old| old.kind != Kind::Write));
-            records[slot.unwrap_or(0)] = Record { who, time, site, kind, bytes };
+            records[slot.unwrap_or(0)] = Record {
+                who,
+                time,
+                site,
+                kind,
+                bytes,
+            };
         }
         let span = |site: u16| {
-            self.spans.get(usize::from(site)).copied().filter(|_| site != u16::MAX).unwrap_or_default()
+            self.spans
+                .get(usize::from(site))
+                .copied()
+                .filter(|_| site != u16::MAX)
+                .unwrap_or_default()
         };
-        rival.map(|Record { who, kind, site, .. }| Earlier { who, kind, span: span(site) })
+        rival.map(
+            |Record {
+                 who, kind, site, ..
+             }| Earlier {
+                who,
+                kind,
+                span: span(site),
+            },
+        )
     }
 }

@@ -55,15 +55,23 @@ impl Taints {
     pub fn start_workgroup(&mut self, code: &Code) {
         let map = &code.memory;
         self.own.clear();
-        self.own.resize((code.invocations() * (map.own_bytes() / 4)) as usize, UNWRITTEN);
+        self.own.resize(
+            (code.invocations() * (map.own_bytes() / 4)) as usize,
+            UNWRITTEN,
+        );
         self.shared.clear();
         self.shared.resize(map.context.len(), UNWRITTEN);
-        map.zeroed.iter().for_each(|&memory| self.shared[map.range(memory)].fill(0));
+        map.zeroed
+            .iter()
+            .for_each(|&memory| self.shared[map.range(memory)].fill(0));
     }
 
     #[inline]
     pub fn origin(&self, datum: Datum) -> Option<Origin> {
-        datum.taint.checked_sub(1).map(|index| self.origins[index as usize])
+        datum
+            .taint
+            .checked_sub(1)
+            .map(|index| self.origins[index as usize])
     }
 
     pub fn undefined(&mut self, origin: Origin) -> Datum {
@@ -78,16 +86,26 @@ impl Taints {
     fn taken(&mut self, datum: Datum, inst: &Inst) -> Taint {
         match self.origin(datum) {
             Some(origin) if origin.read_at.is_none() => {
-                self.undefined(Origin { read_at: inst.span, ..origin }).taint
+                self.undefined(Origin {
+                    read_at: inst.span,
+                    ..origin
+                })
+                .taint
             }
             _ => datum.taint,
         }
     }
 
     pub fn propagate(&mut self, inst: &Inst, operands: &[Datum], result: &mut Datum) {
-        let has = |bits: u64| operands.iter().any(|operand| !operand.is_tainted() && operand.bits == bits);
+        let has = |bits: u64| {
+            operands
+                .iter()
+                .any(|operand| !operand.is_tainted() && operand.bits == bits)
+        };
         result.taint = match inst.op {
-            Op::Select if !operands[0].is_tainted() => operands[2 - operands[0].bits as usize].taint,
+            Op::Select if !operands[0].is_tainted() => {
+                operands[2 - operands[0].bits as usize].taint
+            }
             Op::LogicalAnd | Op::BitwiseAnd | Op::IMul if has(0) => 0,
             Op::LogicalOr if has(1) => 0,
             _ => operands
@@ -99,7 +117,12 @@ impl Taints {
 
     /// An access to own or workgroup memory. `stored` counts only for a store.
     pub fn access(&mut self, code: &Code, touch: &Touch, stored: Datum, result: &mut Datum) {
-        let &Touch { inst, invocation, place, .. } = touch;
+        let &Touch {
+            inst,
+            invocation,
+            place,
+            ..
+        } = touch;
         let start = code.memory.range(place.memory).start + place.offset as usize;
         let cells = match inst.op {
             ops::LOAD_OWN | ops::STORE_OWN => {
@@ -114,7 +137,13 @@ impl Taints {
             _ => {}
         }
         result.taint = match found {
-            UNWRITTEN => self.undefined(Origin { variable: inst.name, read_at: inst.span }).taint,
+            UNWRITTEN => {
+                self.undefined(Origin {
+                    variable: inst.name,
+                    read_at: inst.span,
+                })
+                .taint
+            }
             // A load without a name only passes an argument or a result.
             taint if inst.name.is_none() => taint,
             taint => self.taken(Datum { bits: 0, taint }, inst),

@@ -19,27 +19,43 @@ pub(super) struct Extent {
 impl Vectorizer<'_> {
     /// The memory that an access names, if that is the same on every run.
     pub(super) fn known_memory(&self, access: Access) -> Option<Memory> {
-        self.module.as_u32(access.memory()).map(|index| self.code.memory.memories[index as usize])
+        self.module
+            .as_u32(access.memory())
+            .map(|index| self.code.memory.memories[index as usize])
     }
 
     /// The extent of the memory whose index is in a general register.
     pub(super) fn extent(&mut self, index: Val) -> Extent {
         let (context, frame, width) = (self.b.context(), self.b.frame(), self.batches.width);
-        match self.b.func().as_int(index).and_then(|index| self.code.memory.memories.get(index as usize)) {
-            Some(&Memory::Context { offset, size, .. }) => {
-                Extent { start: Address::at(context, offset), size: self.b.int(size), spacing: 1 }
-            }
+        match self
+            .b
+            .func()
+            .as_int(index)
+            .and_then(|index| self.code.memory.memories.get(index as usize))
+        {
+            Some(&Memory::Context { offset, size, .. }) => Extent {
+                start: Address::at(context, offset),
+                size: self.b.int(size),
+                spacing: 1,
+            },
             Some(&Memory::Own { offset, size }) => Extent {
                 start: Address::at(frame, self.batches.own_memory() + offset * width),
                 size: self.b.int(size),
                 spacing: width,
             },
             _ => {
-                let table = self.b.load_fixed(jit::Access::Int(W64), Address::at(context, context::TABLE));
-                let entry = Address::at(table, 0).indexed(self.b.scalar_with(IntOp::Shl, W64, index, 1), 8);
+                let table = self
+                    .b
+                    .load_fixed(jit::Access::Int(W64), Address::at(context, context::TABLE));
+                let entry =
+                    Address::at(table, 0).indexed(self.b.scalar_with(IntOp::Shl, W64, index, 1), 8);
                 let [start, size] =
                     [0, 8].map(|field| self.b.load_fixed(jit::Access::Int(W64), entry.plus(field)));
-                Extent { start: Address::at(start, 0), size, spacing: 1 }
+                Extent {
+                    start: Address::at(start, 0),
+                    size,
+                    spacing: 1,
+                }
             }
         }
     }
@@ -53,17 +69,25 @@ impl Vectorizer<'_> {
             });
         }
         let indices = self.vectors(memory);
-        self.for_each_lane(&indices, 1, |this, _, index| [this.extent(index[0]).size][..].into())
+        self.for_each_lane(&indices, 1, |this, _, index| {
+            [this.extent(index[0]).size][..].into()
+        })
     }
 
     /// Whether `span` bytes from the access's address are within its memory in every lane.
     pub(super) fn is_always_inside(&self, access: Access, span: u32) -> bool {
-        let Some(Memory::Context { size, .. } | Memory::Own { size, .. }) = self.known_memory(access) else {
+        let Some(Memory::Context { size, .. } | Memory::Own { size, .. }) =
+            self.known_memory(access)
+        else {
             return false;
         };
-        let terms =
-            access.terms().map(|(index, stride)| u64::from(self.upper_bound(index)) * u64::from(stride));
-        terms.fold(u64::from(access.offset()) + u64::from(span), u64::saturating_add) <= size.into()
+        let terms = access
+            .terms()
+            .map(|(index, stride)| u64::from(self.upper_bound(index)) * u64::from(stride));
+        terms.fold(
+            u64::from(access.offset()) + u64::from(span),
+            u64::saturating_add,
+        ) <= size.into()
     }
 
     /// The sum of the terms in 64 bits, where each index has the value that `first` gives it.
@@ -72,17 +96,19 @@ impl Vectorizer<'_> {
         access: Access,
         mut first: impl FnMut(&mut Self, Value) -> Val,
     ) -> Val {
-        access.terms().fold(self.b.int(0u32), |sum, (index, stride)| {
-            let mut value = first(self, index);
-            if stride > 1 << 24 {
-                // A sum of such terms could otherwise pass 63 bits.
-                let limit = self.b.int(MAX_BYTES / stride + 1);
-                let is_small = self.b.compare(Relation::Below, W32, value, limit);
-                value = self.b.select(is_small, value, limit);
-            }
-            let term = self.b.scalar_with(IntOp::Mul, W64, value, stride.into());
-            self.b.scalar(IntOp::Add, W64, sum, term)
-        })
+        access
+            .terms()
+            .fold(self.b.int(0u32), |sum, (index, stride)| {
+                let mut value = first(self, index);
+                if stride > 1 << 24 {
+                    // A sum of such terms could otherwise pass 63 bits.
+                    let limit = self.b.int(MAX_BYTES / stride + 1);
+                    let is_small = self.b.compare(Relation::Below, W32, value, limit);
+                    value = self.b.select(is_small, value, limit);
+                }
+                let term = self.b.scalar_with(IntOp::Mul, W64, value, stride.into());
+                self.b.scalar(IntOp::Add, W64, sum, term)
+            })
     }
 
     /// Whether `offset + end` is within an extent.
@@ -93,17 +119,28 @@ impl Vectorizer<'_> {
 
     /// The address `offset + constant` bytes into an extent.
     pub(super) fn address_in(&mut self, extent: Extent, offset: Val, constant: u32) -> Address {
-        let scaled = self.b.scalar_with(IntOp::Mul, W64, offset, extent.spacing.into());
+        let scaled = self
+            .b
+            .scalar_with(IntOp::Mul, W64, offset, extent.spacing.into());
         // A constant past the end of own memory is never used, but must not overflow here.
-        extent.start.indexed(scaled, 1).plus(constant.wrapping_mul(extent.spacing) & i32::MAX as u32)
+        extent
+            .start
+            .indexed(scaled, 1)
+            .plus(constant.wrapping_mul(extent.spacing) & i32::MAX as u32)
     }
 
     /// `address` if `inside`, and else the context's zeros or its trash.
     pub(super) fn or_elsewhere(&mut self, inside: Val, address: Address, writes: bool) -> Address {
-        let (context, index) = (self.b.context(), address.index.expect("the address has an index"));
+        let (context, index) = (
+            self.b.context(),
+            address.index.expect("the address has an index"),
+        );
         let distance = self.b.scalar(IntOp::Sub, W64, context, address.base);
-        let place =
-            i64::from(if writes { context::TRASH } else { context::ZEROS }) - i64::from(address.offset);
+        let place = i64::from(if writes {
+            context::TRASH
+        } else {
+            context::ZEROS
+        }) - i64::from(address.offset);
         let elsewhere = self.b.scalar_with(IntOp::Add, W64, distance, place as u64);
         address.indexed(self.b.select(inside, index, elsewhere), 1)
     }
@@ -128,7 +165,8 @@ impl Vectorizer<'_> {
 
     fn saturated(&mut self, value: Val, greatest: u64) -> Val {
         if greatest > i32::MAX as u64 {
-            self.b.binary_with(VectorOp::MinUnsigned, value, i32::MAX as u32)
+            self.b
+                .binary_with(VectorOp::MinUnsigned, value, i32::MAX as u32)
         } else {
             value
         }

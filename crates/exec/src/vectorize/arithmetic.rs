@@ -22,20 +22,29 @@ pub(super) fn rounding(op: Op) -> Option<Rounding> {
 impl Vectorizer<'_> {
     pub(super) fn arithmetic(&mut self, id: InstId) -> Rows {
         let inst = &self.func.insts[id];
-        let is_integral = |value: Value| matches!(self.scalar_type(value), Scalar::U32 | Scalar::Bool);
+        let is_integral =
+            |value: Value| matches!(self.scalar_type(value), Scalar::U32 | Scalar::Bool);
         if self.fits_scalars(Value::Inst(id))
-            && inst.values().all(|value| is_integral(value) && self.step(value).is_some())
-            && let Some(rows) = (0..self.rows).map(|row| self.scalar_op(inst, row)).collect()
+            && inst
+                .values()
+                .all(|value| is_integral(value) && self.step(value).is_some())
+            && let Some(rows) = (0..self.rows)
+                .map(|row| self.scalar_op(inst, row))
+                .collect()
         {
             return rows;
         }
-        let (types, args): (SmallVec<[Scalar; 3]>, SmallVec<[Rows; 3]>) =
-            inst.values().map(|value| (self.scalar_type(value), self.vectors(value))).unzip();
+        let (types, args): (SmallVec<[Scalar; 3]>, SmallVec<[Rows; 3]>) = inst
+            .values()
+            .map(|value| (self.scalar_type(value), self.vectors(value)))
+            .unzip();
         // The CPU has more instructions for signed integers, and small ones are both.
         let is_small =
             |value: Value| self.scalar_type(value) == Scalar::U32 && self.upper_bound(value) < SIGN;
         let op = match inst.op {
-            Op::ConvertUToF if inst.ty == Type::F32 && inst.values().all(is_small) => Op::ConvertSToF,
+            Op::ConvertUToF if inst.ty == Type::F32 && inst.values().all(is_small) => {
+                Op::ConvertSToF
+            }
             Op::ULessThan if inst.values().all(is_small) => Op::SLessThan,
             op => op,
         };
@@ -43,12 +52,21 @@ impl Vectorizer<'_> {
     }
 
     /// A primitive op on vectors and masks.
-    pub(super) fn apply(&mut self, op: Op, result: Scalar, types: &[Scalar], args: &[Rows]) -> Rows {
+    pub(super) fn apply(
+        &mut self,
+        op: Op,
+        result: Scalar,
+        types: &[Scalar],
+        args: &[Rows],
+    ) -> Rows {
         if result.bits() == 64 || types[0].bits() == 64 {
             return self.wide(op, result, types, args);
         }
         self.each_row(|this, row| {
-            this.vector_op(op, [0, 1, 2].map(|index| args[index.min(args.len() - 1)][row]))
+            this.vector_op(
+                op,
+                [0, 1, 2].map(|index| args[index.min(args.len() - 1)][row]),
+            )
         })
     }
 
@@ -68,9 +86,11 @@ impl Vectorizer<'_> {
             .nth(1)
             .and_then(|value| self.module.as_u32(value))
             .filter(|divisor| divisor.is_power_of_two());
-        if let (Op::UMod, Some(divisor), Stride::Linear { zeros, .. }) =
-            (inst.op, divisor, self.strides.of(self.module, inst.value(0)))
-            && divisor.ilog2() <= zeros
+        if let (Op::UMod, Some(divisor), Stride::Linear { zeros, .. }) = (
+            inst.op,
+            divisor,
+            self.strides.of(self.module, inst.value(0)),
+        ) && divisor.ilog2() <= zeros
         {
             return Some(self.b.int(0u32));
         }
@@ -131,7 +151,11 @@ impl Vectorizer<'_> {
             ops::FLOAT_TO_HALF => return self.b.unary(UnaryOp::FloatToHalf, a),
             _ => match rounding(op) {
                 Some(rounding) => return self.b.unary(UnaryOp::FRound(rounding), a),
-                None => return self.integer_op(op, a, b).expect("lowering leaves no other op"),
+                None => {
+                    return self
+                        .integer_op(op, a, b)
+                        .expect("lowering leaves no other op");
+                }
             },
         };
         self.b.binary(machine_op, a, b)
@@ -148,16 +172,20 @@ impl Vectorizer<'_> {
 
     /// Each half converts exactly, and their sum is rounded once.
     fn unsigned_to_float(&mut self, value: Val) -> Val {
-        let halves =
-            [self.b.binary_with(VectorOp::Shr, value, 16), self.b.binary_with(VectorOp::And, value, 0xffff)];
+        let halves = [
+            self.b.binary_with(VectorOp::Shr, value, 16),
+            self.b.binary_with(VectorOp::And, value, 0xffff),
+        ];
         let [high, low] = halves.map(|half| self.b.unary(UnaryOp::SignedToFloat, half));
         let scale = self.b.words(65536f32.to_bits());
         self.b.fma(false, [high, scale, low])
     }
 
     fn float_to_signed(&mut self, value: Val) -> Val {
-        let (truncated, limit) =
-            (self.b.unary(UnaryOp::FloatToSigned, value), self.b.words(TWO_TO_31.to_bits()));
+        let (truncated, limit) = (
+            self.b.unary(UnaryOp::FloatToSigned, value),
+            self.b.words(TWO_TO_31.to_bits()),
+        );
         let (too_large, is_number) = (
             self.b.binary(VectorOp::FLessOrEqual, limit, value),
             self.b.binary(VectorOp::FEqual, value, value),
@@ -169,10 +197,13 @@ impl Vectorizer<'_> {
 
     fn float_to_unsigned(&mut self, value: Val) -> Val {
         let value = self.b.binary_with(VectorOp::FMax, value, 0);
-        let excess = self.b.binary_with(VectorOp::FSub, value, TWO_TO_31.to_bits());
+        let excess = self
+            .b
+            .binary_with(VectorOp::FSub, value, TWO_TO_31.to_bits());
         let [low, high] = [value, excess].map(|part| self.b.unary(UnaryOp::FloatToSigned, part));
         // A conversion that overflows sets just the top bit: from 2³¹ for `low`, and from 2³² for `high`.
-        let [past_low, past_high] = [low, high].map(|part| self.b.binary_with(VectorOp::Sar, part, 31));
+        let [past_low, past_high] =
+            [low, high].map(|part| self.b.binary_with(VectorOp::Sar, part, 31));
         let saturated = self.b.binary(VectorOp::Or, high, past_high);
         let upper = self.b.binary(VectorOp::And, saturated, past_low);
         self.b.binary(VectorOp::Or, low, upper)

@@ -10,14 +10,25 @@ use crate::kernel::{self, Access, Memory};
 
 impl Vectorizer<'_> {
     pub(super) fn atomic(&mut self, inst: &Inst, is_used: bool) -> Rows {
-        let (access, op, scalar) = (Access::of(inst), Op(inst.literal(0)), self.scalar_type(inst.value(1)));
+        let (access, op, scalar) = (
+            Access::of(inst),
+            Op(inst.literal(0)),
+            self.scalar_type(inst.value(1)),
+        );
         let (width, words) = (width_of(access.bytes()), self.words(inst.value(1)));
         let is_local = matches!(self.known_memory(access), Some(Memory::Context { .. }));
         // A uniform operand needs no trip through memory.
-        let fixed = (words == 1 && op != kernel::COMPARE_EXCHANGE && self.is_uniform(inst.value(1)))
-            .then(|| self.scalar(inst.value(1), 0));
-        let varying = if fixed.is_some() { 0 } else { 1 + usize::from(op == kernel::COMPARE_EXCHANGE) };
-        let operands: Vec<Val> = (1..=varying).flat_map(|index| self.vectors(inst.value(index))).collect();
+        let fixed =
+            (words == 1 && op != kernel::COMPARE_EXCHANGE && self.is_uniform(inst.value(1)))
+                .then(|| self.scalar(inst.value(1), 0));
+        let varying = if fixed.is_some() {
+            0
+        } else {
+            1 + usize::from(op == kernel::COMPARE_EXCHANGE)
+        };
+        let operands: Vec<Val> = (1..=varying)
+            .flat_map(|index| self.vectors(inst.value(index)))
+            .collect();
         self.at_each_address(
             access,
             is_local,
@@ -27,7 +38,9 @@ impl Vectorizer<'_> {
                 let [value, comparator] = [1, varying].map(|index| {
                     fixed.unwrap_or_else(|| this.joined(&given[(index - 1) * words..][..words]))
                 });
-                let update = |this: &mut Self, old| this.updated(op, scalar, width, [old, value, comparator]);
+                let update = |this: &mut Self, old| {
+                    this.updated(op, scalar, width, [old, value, comparator])
+                };
                 let old = match op {
                     _ if is_local => {
                         let old = this.b.load(jit::Access::Int(width), address);
@@ -36,7 +49,9 @@ impl Vectorizer<'_> {
                         old
                     }
                     Op::IAdd => this.b.atomic_add(width, value, address),
-                    kernel::COMPARE_EXCHANGE => this.b.compare_exchange(width, comparator, value, address),
+                    kernel::COMPARE_EXCHANGE => {
+                        this.b.compare_exchange(width, comparator, value, address)
+                    }
                     _ => this.retry(width, address, update),
                 };
                 let zero = this.b.int(0u32);
@@ -47,18 +62,27 @@ impl Vectorizer<'_> {
     }
 
     fn joined(&mut self, words: &[Val]) -> Val {
-        let [lower, upper] = *words else { return words[0] };
+        let [lower, upper] = *words else {
+            return words[0];
+        };
         let upper = self.b.scalar_with(IntOp::Shl, W64, upper, 32);
         self.b.scalar(IntOp::Or, W64, upper, lower)
     }
 
     /// Applies `update` until no other thread gets in between, and gives the old value.
-    fn retry(&mut self, width: Width, address: Address, update: impl FnOnce(&mut Self, Val) -> Val) -> Val {
+    fn retry(
+        &mut self,
+        width: Width,
+        address: Address,
+        update: impl FnOnce(&mut Self, Val) -> Val,
+    ) -> Val {
         let first = self.b.load(jit::Access::Int(width), address);
         let (header, expected) = self.b.begin_loop(&[first], false);
         let new = update(self, expected[0]);
         let found = self.b.compare_exchange(width, expected[0], new, address);
-        let won = self.b.compare(Relation::Equal, whole(width), found, expected[0]);
+        let won = self
+            .b
+            .compare(Relation::Equal, whole(width), found, expected[0]);
         let [done, again] = self.b.branch(won);
         self.b.start(again);
         self.b.jump(header, &[found]);
@@ -67,7 +91,13 @@ impl Vectorizer<'_> {
         found
     }
 
-    fn updated(&mut self, op: Op, scalar: Scalar, width: Width, [old, value, comparator]: [Val; 3]) -> Val {
+    fn updated(
+        &mut self,
+        op: Op,
+        scalar: Scalar,
+        width: Width,
+        [old, value, comparator]: [Val; 3],
+    ) -> Val {
         let take_if = |this: &mut Self, relation, than| {
             let holds = this.b.compare(relation, whole(width), old, than);
             this.b.select(holds, value, old)
@@ -86,16 +116,19 @@ impl Vectorizer<'_> {
             Op::BitwiseXor => self.b.scalar(IntOp::Xor, width, old, value),
             _ => {
                 let [a, b] = [old, value].map(|bits| {
-                    [bits, self.b.scalar_with(IntOp::Shr, W64, bits, 32)].map(|word| self.b.splat(word))
+                    [bits, self.b.scalar_with(IntOp::Shr, W64, bits, 32)]
+                        .map(|word| self.b.splat(word))
                 });
                 let result = if width == Width::W16 {
-                    let [a, b] = [a[0], b[0]].map(|half| self.b.unary(jit::UnaryOp::HalfToFloat, half));
+                    let [a, b] =
+                        [a[0], b[0]].map(|half| self.b.unary(jit::UnaryOp::HalfToFloat, half));
                     let result = self.test(op, a, b);
                     [self.b.unary(jit::UnaryOp::FloatToHalf, result); 2]
                 } else if width == W32 {
                     [self.test(op, a[0], b[0]); 2]
                 } else {
-                    self.wide_row(op, scalar, scalar, [a, b, b]).expect("a float op")
+                    self.wide_row(op, scalar, scalar, [a, b, b])
+                        .expect("a float op")
                 };
                 let words = result.map(|word| self.b.first_lane(word));
                 self.joined(&words[..whole(width) as usize / 4])

@@ -3,10 +3,17 @@
 use glisten_base::SideTable;
 use glisten_ir::*;
 
-pub(super) fn upper_bounds(module: &Module, func: &Function, last_invocation: u32) -> SideTable<InstId, u32> {
+pub(super) fn upper_bounds(
+    module: &Module,
+    func: &Function,
+    last_invocation: u32,
+) -> SideTable<InstId, u32> {
     let mut bounds = func.insts.table(u32::MAX);
     // A region comes after those that hold it, and so after all that it can see.
-    for id in func.live_insts().filter(|&id| func.insts[id].ty == Type::U32) {
+    for id in func
+        .live_insts()
+        .filter(|&id| func.insts[id].ty == Type::U32)
+    {
         let inst = &func.insts[id];
         let bound = |index: usize| of(module, &bounds, inst.value(index));
         let constant = inst.values().nth(1).and_then(|value| module.as_u32(value));
@@ -32,5 +39,8 @@ pub(super) fn upper_bounds(module: &Module, func: &Function, last_invocation: u3
 }
 
 pub(super) fn of(module: &Module, bounds: &SideTable<InstId, u32>, value: Value) -> u32 {
-    value.as_inst().map_or_else(|| module.as_u32(value).unwrap_or(u32::MAX), |inst| bounds[inst])
+    value.as_inst().map_or_else(
+        || module.as_u32(value).unwrap_or(u32::MAX),
+        |inst| bounds[inst],
+    )
 }

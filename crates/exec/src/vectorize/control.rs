@@ -44,7 +44,10 @@ impl Vectorizer<'_> {
         let (frame, invocations) = (self.b.frame(), self.code.invocations());
         self.mask = if !is_entry {
             self.each_row(|this, row| {
-                this.b.reload(Ty::Mask, this.row_address(frame, this.batches.call_mask(), row))
+                this.b.reload(
+                    Ty::Mask,
+                    this.row_address(frame, this.batches.call_mask(), row),
+                )
             })
         } else if invocations.is_multiple_of(self.batches.width) {
             self.each_row(|this, _| this.b.mask(true))
@@ -71,9 +74,14 @@ impl Vectorizer<'_> {
                 self.row_address(frame, self.batches.call_mask(), row),
             );
         }
-        self.b
-            .call(self.code.functions.iter().rev().position(|&id| id == callee).expect("the callee is live")
-                as u32);
+        self.b.call(
+            self.code
+                .functions
+                .iter()
+                .rev()
+                .position(|&id| id == callee)
+                .expect("the callee is live") as u32,
+        );
     }
 
     fn is_split(&self, target: Target) -> bool {
@@ -90,22 +98,37 @@ impl Vectorizer<'_> {
         } else {
             Ty::Vector
         };
-        std::iter::repeat_n(ty, self.words(value) * if self.is_uniform(value) { 1 } else { self.rows })
+        std::iter::repeat_n(
+            ty,
+            self.words(value) * if self.is_uniform(value) { 1 } else { self.rows },
+        )
     }
 
     fn param_registers(&mut self, param: InstId, arg: Value) -> Rows {
-        let every = if self.is_uniform(Value::Inst(param)) { self.rows } else { 1 };
+        let every = if self.is_uniform(Value::Inst(param)) {
+            self.rows
+        } else {
+            1
+        };
         let types = self.param_types(param).enumerate();
         types
             .map(|(index, ty)| {
-                if ty == Ty::Int { self.scalar(arg, index * every) } else { self.vector(arg, index * every) }
+                if ty == Ty::Int {
+                    self.scalar(arg, index * every)
+                } else {
+                    self.vector(arg, index * every)
+                }
             })
             .collect()
     }
 
     fn bind_params(&mut self, params: &[InstId], registers: &mut impl Iterator<Item = Val>) {
         for &param in params {
-            let copies = if self.is_uniform(Value::Inst(param)) { self.rows } else { 1 };
+            let copies = if self.is_uniform(Value::Inst(param)) {
+                self.rows
+            } else {
+                1
+            };
             self.values[param] = registers
                 .take(self.param_types(param).count())
                 .flat_map(|value| std::iter::repeat_n(value, copies))
@@ -115,20 +138,35 @@ impl Vectorizer<'_> {
 
     fn slot_types(&self, target: Target) -> Vec<Ty> {
         std::iter::repeat_n(Ty::Mask, self.rows)
-            .chain(self.func.params_of(target).iter().flat_map(|&param| self.param_types(param)))
+            .chain(
+                self.func
+                    .params_of(target)
+                    .iter()
+                    .flat_map(|&param| self.param_types(param)),
+            )
             .collect()
     }
 
     fn push_label(&mut self, target: Target, whole_mask: Option<Rows>) -> usize {
         let first_slot = self.flow.slots.len();
-        self.flow.slots.resize(first_slot + self.slot_types(target).len(), None);
-        self.flow.labels.push(Label { target, first_slot, block: None, edges: Vec::new(), whole_mask });
+        self.flow
+            .slots
+            .resize(first_slot + self.slot_types(target).len(), None);
+        self.flow.labels.push(Label {
+            target,
+            first_slot,
+            block: None,
+            edges: Vec::new(),
+            whole_mask,
+        });
         self.flow.labels.len() - 1
     }
 
     /// Brings the lanes of `mask` to a label with `args`.
     fn fill(&mut self, label: usize, mask: &[Val], args: &[Value]) {
-        let Label { target, first_slot, .. } = self.flow.labels[label];
+        let Label {
+            target, first_slot, ..
+        } = self.flow.labels[label];
         let (merges, mut at) = (self.is_split(target), first_slot + self.rows);
         for (&param, &arg) in self.func.params_of(target).iter().zip(args) {
             let blends = merges && !self.uniformity.is_copy(param);
@@ -140,18 +178,30 @@ impl Vectorizer<'_> {
             }
         }
         for (slot, &new) in self.flow.slots[first_slot..].iter_mut().zip(mask) {
-            *slot = Some(slot.filter(|_| merges).map_or(new, |old| self.b.binary(VectorOp::Or, old, new)));
+            *slot = Some(
+                slot.filter(|_| merges)
+                    .map_or(new, |old| self.b.binary(VectorOp::Or, old, new)),
+            );
         }
     }
 
     /// The nearest label at which lanes may be waiting.
     fn nearest_waiting(&self) -> Option<usize> {
-        self.flow.labels.iter().rposition(|label| self.flow.slots[label.first_slot].is_some())
+        self.flow
+            .labels
+            .iter()
+            .rposition(|label| self.flow.slots[label.first_slot].is_some())
     }
 
     fn jump_to(&mut self, label: usize) {
-        let end = self.flow.labels.get(label + 1).map_or(self.flow.slots.len(), |next| next.first_slot);
-        let block = *self.flow.labels[label].block.get_or_insert_with(|| self.b.block());
+        let end = self
+            .flow
+            .labels
+            .get(label + 1)
+            .map_or(self.flow.slots.len(), |next| next.first_slot);
+        let block = *self.flow.labels[label]
+            .block
+            .get_or_insert_with(|| self.b.block());
         self.b.set_cold(block, false);
         let edge = (self.b.jump(block, &[]), self.flow.slots[..end].to_vec());
         self.flow.labels[label].edges.push(edge);
@@ -171,7 +221,10 @@ impl Vectorizer<'_> {
         if let Some(block) = label.block {
             self.merge(block, &label.edges);
         }
-        let own = self.flow.slots.split_off(label.first_slot.min(self.flow.slots.len()));
+        let own = self
+            .flow
+            .slots
+            .split_off(label.first_slot.min(self.flow.slots.len()));
         self.flow.slots.resize(label.first_slot, None);
         if self.b.current().is_none() {
             return false;
@@ -184,7 +237,8 @@ impl Vectorizer<'_> {
             .into_iter();
         let waiting: Rows = registers.by_ref().take(self.rows).collect();
         self.bind_params(self.func.params_of(label.target), &mut registers);
-        let may_be_empty = label.whole_mask.is_none() && self.is_split(label.target) && !tolerates_none;
+        let may_be_empty =
+            label.whole_mask.is_none() && self.is_split(label.target) && !tolerates_none;
         self.mask = label.whole_mask.unwrap_or(waiting);
         if let Some(onward) = self.nearest_waiting().filter(|_| may_be_empty) {
             let any = self.any(&self.mask.clone());
@@ -200,7 +254,10 @@ impl Vectorizer<'_> {
     fn merge(&mut self, block: BlockId, edges: &[(BlockId, Vec<Option<Val>>)]) {
         self.flow.slots.clone_from(&edges[0].1);
         for index in 0..self.flow.slots.len() {
-            if edges.iter().any(|(_, slots)| slots[index] != edges[0].1[index]) {
+            if edges
+                .iter()
+                .any(|(_, slots)| slots[index] != edges[0].1[index])
+            {
                 let ty = edges
                     .iter()
                     .find_map(|(_, slots)| slots[index])
@@ -224,11 +281,22 @@ impl Vectorizer<'_> {
                 Node::Construct(_) => return,
             }
         }
-        let target = if exit.target == Target::Unreachable { Target::Return } else { exit.target };
-        let Some(label) = self.flow.labels.iter().rposition(|label| label.target == target) else {
+        let target = if exit.target == Target::Unreachable {
+            Target::Return
+        } else {
+            exit.target
+        };
+        let Some(label) = self
+            .flow
+            .labels
+            .iter()
+            .rposition(|label| label.target == target)
+        else {
             return self.repeat(exit);
         };
-        self.flow.labels[label + 1..].iter_mut().for_each(|passed| passed.whole_mask = None);
+        self.flow.labels[label + 1..]
+            .iter_mut()
+            .for_each(|passed| passed.whole_mask = None);
         self.fill(label, &self.mask.clone(), &exit.args);
         let parks = self.is_split(target) || exit.target == Target::Unreachable;
         self.go_on_at(self.nearest_waiting().filter(|_| parks).unwrap_or(label));
@@ -256,8 +324,11 @@ impl Vectorizer<'_> {
                 }
             }
             ConstructKind::If(_) | ConstructKind::Switch(..) => {
-                let mut labels: Vec<usize> =
-                    arms.iter().rev().map(|&arm| self.push_label(Target::Enter(arm), None)).collect();
+                let mut labels: Vec<usize> = arms
+                    .iter()
+                    .rev()
+                    .map(|&arm| self.push_label(Target::Enter(arm), None))
+                    .collect();
                 labels.reverse();
                 self.part_ways(kind, arms, &labels);
                 for &arm in arms {
@@ -277,18 +348,30 @@ impl Vectorizer<'_> {
     }
 
     fn initial_values(&self, arm: RegionId) -> Values {
-        self.func.regions[arm].params.iter().map(|&param| self.func.insts[param].value(0)).collect()
+        self.func.regions[arm]
+            .params
+            .iter()
+            .map(|&param| self.func.insts[param].value(0))
+            .collect()
     }
 
     /// The values that choose each arm but one, which takes the rest.
     fn cases(kind: &ConstructKind) -> (Vec<(usize, &[u64])>, usize) {
-        let ConstructKind::Switch(_, cases) = kind else { return (vec![(0, &[1])], 1) };
+        let ConstructKind::Switch(_, cases) = kind else {
+            return (vec![(0, &[1])], 1);
+        };
         let listed = cases
             .iter()
             .enumerate()
             .filter(|(_, case)| !case.is_default)
             .map(|(arm, case)| (arm, &case.values[..]));
-        (listed.collect(), cases.iter().position(|case| case.is_default).expect("a switch has a default"))
+        (
+            listed.collect(),
+            cases
+                .iter()
+                .position(|case| case.is_default)
+                .expect("a switch has a default"),
+        )
     }
 
     /// Makes a label that was put aside the nearest.
@@ -301,7 +384,8 @@ impl Vectorizer<'_> {
 
     /// Jumps to the arm that the whole batch takes. Gives each arm's label, put aside.
     fn branch(&mut self, kind: &ConstructKind, arms: &[RegionId]) -> Vec<Option<Label>> {
-        let (selector, (cases, default)) = (kind.selector().expect("it has one"), Self::cases(kind));
+        let (selector, (cases, default)) =
+            (kind.selector().expect("it has one"), Self::cases(kind));
         let mut labels: Vec<_> = arms.iter().map(|_| None).collect();
         let mut enter = |this: &mut Self, arm: usize| {
             let label = this.push_label(Target::Enter(arms[arm]), None);
@@ -340,7 +424,9 @@ impl Vectorizer<'_> {
         values.iter().fold(self.b.mask(false), |any, &bits| {
             let same = (0..self.words(selector)).fold(self.b.mask(true), |all, word| {
                 let lanes = self.vector(selector, word * self.rows + row);
-                let same = self.b.binary_with(VectorOp::Equal, lanes, (bits >> (32 * word)) as u32);
+                let same = self
+                    .b
+                    .binary_with(VectorOp::Equal, lanes, (bits >> (32 * word)) as u32);
                 self.b.binary(VectorOp::And, all, same)
             });
             self.b.binary(VectorOp::Or, any, same)
@@ -349,7 +435,8 @@ impl Vectorizer<'_> {
 
     /// Has each lane wait at the arm that it chooses.
     fn part_ways(&mut self, kind: &ConstructKind, arms: &[RegionId], labels: &[usize]) {
-        let (selector, (cases, default)) = (kind.selector().expect("it has one"), Self::cases(kind));
+        let (selector, (cases, default)) =
+            (kind.selector().expect("it has one"), Self::cases(kind));
         let mut rest = self.mask.clone();
         for (arm, values) in cases {
             let taken = self.each_row(|this, row| {
@@ -364,19 +451,31 @@ impl Vectorizer<'_> {
 
     fn run_loop(&mut self, body: RegionId, continuing: RegionId) {
         let func = self.func;
-        let regions: Vec<RegionId> =
-            [body, continuing].iter().flat_map(|&arm| func.regions_within(arm)).collect();
+        let regions: Vec<RegionId> = [body, continuing]
+            .iter()
+            .flat_map(|&arm| func.regions_within(arm))
+            .collect();
         let (mut initial, mut carried_slots) = (Vec::new(), Vec::new());
-        for (&param, arg) in func.regions[body].params.iter().zip(self.initial_values(body)) {
+        for (&param, arg) in func.regions[body]
+            .params
+            .iter()
+            .zip(self.initial_values(body))
+        {
             initial.extend(self.param_registers(param, arg));
         }
         // Lanes may leave for these labels in one iteration and be found waiting in the next.
         for index in 0..self.flow.labels.len() {
-            let Label { target, first_slot, .. } = self.flow.labels[index];
+            let Label {
+                target, first_slot, ..
+            } = self.flow.labels[index];
             if self.is_split(target)
-                && regions.iter().any(|&region| func.regions[region].exit.target == target)
+                && regions
+                    .iter()
+                    .any(|&region| func.regions[region].exit.target == target)
             {
-                self.flow.labels[index + 1..].iter_mut().for_each(|passed| passed.whole_mask = None);
+                self.flow.labels[index + 1..]
+                    .iter_mut()
+                    .for_each(|passed| passed.whole_mask = None);
                 for (slot, ty) in (first_slot..).zip(self.slot_types(target)) {
                     initial.push(self.flow.slots[slot].unwrap_or_else(|| self.b.zero(ty)));
                     carried_slots.push(slot);
@@ -393,11 +492,17 @@ impl Vectorizer<'_> {
         let (header, params) = self.b.begin_loop(&initial, waits);
         let mut params = params.into_iter();
         self.bind_params(&func.regions[body].params, &mut params);
-        carried_slots.iter().for_each(|&slot| self.flow.slots[slot] = params.next());
+        carried_slots
+            .iter()
+            .for_each(|&slot| self.flow.slots[slot] = params.next());
         if carries_mask {
             self.mask = params.collect();
         }
-        self.flow.loops.push(OpenLoop { header, carries_mask, carried_slots });
+        self.flow.loops.push(OpenLoop {
+            header,
+            carries_mask,
+            carried_slots,
+        });
         self.push_label(Target::Enter(continuing), Some(self.mask.clone()));
         self.region(body);
         if self.arrive(false) {
@@ -411,7 +516,9 @@ impl Vectorizer<'_> {
     fn repeat(&mut self, exit: &Exit) {
         if self.polls {
             let context = self.b.context();
-            let flag = self.b.load_fixed(Access::Int(Width::W64), Address::at(context, context::STOP));
+            let flag = self
+                .b
+                .load_fixed(Access::Int(Width::W64), Address::at(context, context::STOP));
             let stopped = self.b.load(Access::Int(Width::W32), Address::at(flag, 0));
             let [stop, go_on] = self.b.branch(stopped);
             self.b.set_cold(stop, true);
@@ -423,8 +530,11 @@ impl Vectorizer<'_> {
         for (&param, &arg) in self.func.params_of(exit.target).iter().zip(&exit.args) {
             args.extend(self.param_registers(param, arg));
         }
-        let OpenLoop { header, carries_mask, carried_slots } =
-            self.flow.loops.last().expect("a loop is open");
+        let OpenLoop {
+            header,
+            carries_mask,
+            carried_slots,
+        } = self.flow.loops.last().expect("a loop is open");
         args.extend(
             carried_slots
                 .iter()

@@ -23,7 +23,9 @@ impl Vectorizer<'_> {
             Op::ShiftRightArithmetic => self.int(IntOp::Sar, a, b),
             Op::SAbs => self.magnitude(a).0,
             ops::UMUL_HIGH => self.multiply_high(a, b),
-            ops::SMUL_HIGH if self.b.ty(a) == Ty::Vector => self.upper_product(VectorOp::MulSigned64, a, b),
+            ops::SMUL_HIGH if self.b.ty(a) == Ty::Vector => {
+                self.upper_product(VectorOp::MulSigned64, a, b)
+            }
             Op::UDiv => self.divide(a, b)?,
             Op::SDiv => self.divide_signed(a, b)?,
             Op::UMod | Op::SRem => match self.constant(b) {
@@ -31,8 +33,11 @@ impl Vectorizer<'_> {
                     self.int_with(IntOp::And, a, divisor - 1)
                 }
                 _ => {
-                    let quotient =
-                        if op == Op::UMod { self.divide(a, b)? } else { self.divide_signed(a, b)? };
+                    let quotient = if op == Op::UMod {
+                        self.divide(a, b)?
+                    } else {
+                        self.divide_signed(a, b)?
+                    };
                     let whole = self.int(IntOp::Mul, quotient, b);
                     self.int(IntOp::Sub, a, whole)
                 }
@@ -42,7 +47,10 @@ impl Vectorizer<'_> {
     }
 
     fn constant(&self, value: Val) -> Option<u32> {
-        self.b.func().as_splat(value).or(self.b.func().as_int(value).map(|bits| bits as u32))
+        self.b
+            .func()
+            .as_splat(value)
+            .or(self.b.func().as_int(value).map(|bits| bits as u32))
     }
 
     pub(super) fn int(&mut self, op: IntOp, a: Val, b: Val) -> Val {
@@ -51,12 +59,20 @@ impl Vectorizer<'_> {
         }
         use VectorOp::*;
         let op = [Add, Sub, Mul, And, Or, Xor, Shl, Shr, Sar][op as usize];
-        let b = if matches!(op, Shl | Shr | Sar) { self.b.binary_with(And, b, 31) } else { b };
+        let b = if matches!(op, Shl | Shr | Sar) {
+            self.b.binary_with(And, b, 31)
+        } else {
+            b
+        };
         self.b.binary(op, a, b)
     }
 
     fn like(&mut self, model: Val, word: u32) -> Val {
-        if self.b.ty(model) == Ty::Int { self.b.int(word) } else { self.b.words(word) }
+        if self.b.ty(model) == Ty::Int {
+            self.b.int(word)
+        } else {
+            self.b.words(word)
+        }
     }
 
     pub(super) fn int_with(&mut self, op: IntOp, a: Val, word: u32) -> Val {
@@ -99,7 +115,9 @@ impl Vectorizer<'_> {
     fn divide(&mut self, a: Val, b: Val) -> Option<Val> {
         Some(match self.constant(b) {
             Some(0) => self.like(a, u32::MAX),
-            Some(divisor) if divisor.is_power_of_two() => self.int_with(IntOp::Shr, a, divisor.ilog2()),
+            Some(divisor) if divisor.is_power_of_two() => {
+                self.int_with(IntOp::Shr, a, divisor.ilog2())
+            }
             // Granlund and Montgomery, "Division by invariant integers using multiplication", figure 4.1.
             Some(divisor) => {
                 let (shift, divisor) = (divisor.ilog2(), u64::from(divisor));
@@ -113,11 +131,14 @@ impl Vectorizer<'_> {
             None if self.b.ty(a) == Ty::Int => return None,
             // The quotient of two 32-bit integers in `f64` never rounds up to a whole number.
             None => {
-                let (numerators, denominators) = (self.unsigned_to_double(a), self.unsigned_to_double(b));
+                let (numerators, denominators) =
+                    (self.unsigned_to_double(a), self.unsigned_to_double(b));
                 let quotients = if self.b.func().is_same_in_all_lanes(b) {
                     // One reciprocal serves all rows and iterations. Half a unit covers its error.
                     let [one, half] = [1f64, 0.5].map(|number| {
-                        self.b.lanes(Ty::Vector, |lane| (number.to_bits() >> (lane % 2 * 32)) as u32)
+                        self.b.lanes(Ty::Vector, |lane| {
+                            (number.to_bits() >> (lane % 2 * 32)) as u32
+                        })
                     });
                     let (factor, addend) = (
                         self.b.binary(VectorOp::DDiv, one, denominators[0]),
@@ -125,9 +146,13 @@ impl Vectorizer<'_> {
                     );
                     numerators.map(|numerator| self.b.fma(true, [numerator, factor, addend]))
                 } else {
-                    [0, 1].map(|half| self.b.binary(VectorOp::DDiv, numerators[half], denominators[half]))
+                    [0, 1].map(|half| {
+                        self.b
+                            .binary(VectorOp::DDiv, numerators[half], denominators[half])
+                    })
                 };
-                let whole = quotients.map(|quotient| self.b.unary(UnaryOp::DRound(Rounding::Down), quotient));
+                let whole = quotients
+                    .map(|quotient| self.b.unary(UnaryOp::DRound(Rounding::Down), quotient));
                 let biased = self.with_bias(VectorOp::DAdd, whole);
                 let quotient = self.split(biased)[0];
                 self.all_ones_where_zero(b, quotient)
@@ -136,7 +161,10 @@ impl Vectorizer<'_> {
     }
 
     fn all_ones_where_zero(&mut self, divisor: Val, quotient: Val) -> Val {
-        let (by_zero, ones) = (self.b.binary_with(VectorOp::Equal, divisor, 0), self.b.words(u32::MAX));
+        let (by_zero, ones) = (
+            self.b.binary_with(VectorOp::Equal, divisor, 0),
+            self.b.words(u32::MAX),
+        );
         self.b.blend(by_zero, ones, quotient)
     }
 
@@ -145,9 +173,16 @@ impl Vectorizer<'_> {
             return self.divide(a, b);
         }
         let ((numerator, a_sign), (denominator, b_sign)) = (self.magnitude(a), self.magnitude(b));
-        let (quotient, sign) = (self.divide(numerator, denominator)?, self.int(IntOp::Xor, a_sign, b_sign));
+        let (quotient, sign) = (
+            self.divide(numerator, denominator)?,
+            self.int(IntOp::Xor, a_sign, b_sign),
+        );
         let signed = self.with_sign(quotient, sign);
-        Some(if self.constant(b).is_some() { signed } else { self.all_ones_where_zero(b, signed) })
+        Some(if self.constant(b).is_some() {
+            signed
+        } else {
+            self.all_ones_where_zero(b, signed)
+        })
     }
 
     fn with_bias(&mut self, op: VectorOp, halves: [Val; 2]) -> [Val; 2] {

@@ -14,14 +14,23 @@ impl Vectorizer<'_> {
     pub(super) fn put_in_scratch(&mut self, array: u32, rows: &[Val]) {
         let frame = self.b.frame();
         for (row, &value) in rows.iter().enumerate() {
-            self.b.store(Access::Vector, value, self.row_address(frame, self.batches.array(array), row));
+            self.b.store(
+                Access::Vector,
+                value,
+                self.row_address(frame, self.batches.array(array), row),
+            );
         }
     }
 
     pub(super) fn take_from_scratch(&mut self, array: u32, words: usize) -> Rows {
         let frame = self.b.frame();
         (0..words * self.rows)
-            .map(|row| self.b.load(Access::Vector, self.row_address(frame, self.batches.array(array), row)))
+            .map(|row| {
+                self.b.load(
+                    Access::Vector,
+                    self.row_address(frame, self.batches.array(array), row),
+                )
+            })
             .collect()
     }
 
@@ -58,7 +67,10 @@ impl Vectorizer<'_> {
         let (frame, arrays) = (self.b.frame(), 0..(rows / self.rows) as u32);
         arrays
             .map(|array| {
-                self.b.load(Access::Int(W32), Address::at(frame, self.batches.array(array)).indexed(lane, 4))
+                self.b.load(
+                    Access::Int(W32),
+                    Address::at(frame, self.batches.array(array)).indexed(lane, 4),
+                )
             })
             .collect()
     }
@@ -94,6 +106,9 @@ impl Vectorizer<'_> {
             self.b.jump(join, &values);
         }
         self.b.start(join);
-        values.iter().map(|&value| self.b.param(join, self.b.ty(value))).collect()
+        values
+            .iter()
+            .map(|&value| self.b.param(join, self.b.ty(value)))
+            .collect()
     }
 }

@@ -26,15 +26,22 @@ impl Vectorizer<'_> {
         let inst = &self.func.insts[id];
         let access = Access::of(inst);
         let one_memory = self.step(access.memory()) == Some(0);
-        let one_address = one_memory && access.terms().all(|(index, _)| self.step(index) == Some(0));
+        let one_address =
+            one_memory && access.terms().all(|(index, _)| self.step(index) == Some(0));
         let is_own = matches!(inst.op, ops::LOAD_OWN | ops::STORE_OWN);
         let whole_words = one_memory && access.bytes() == 4 && !is_own;
         self.values[id] = match self.lane_distance(access) {
             _ if one_address && is_own => self.own_rows(inst),
-            _ if one_address && !is_store(inst) => self.each_row(|this, row| this.load_one(inst, row)),
+            _ if one_address && !is_store(inst) => {
+                self.each_row(|this, row| this.load_one(inst, row))
+            }
             _ if one_address && inst.values().all(|value| self.is_uniform(value)) => {
-                let (address, value) = (self.checked_address(access, 0, true), self.scalar(inst.value(0), 0));
-                self.b.store(jit::Access::Int(width_of(access.bytes())), value, address);
+                let (address, value) = (
+                    self.checked_address(access, 0, true),
+                    self.scalar(inst.value(0), 0),
+                );
+                self.b
+                    .store(jit::Access::Int(width_of(access.bytes())), value, address);
                 Rows::new()
             }
             Some(4) if whole_words => self.consecutive(inst),
@@ -44,13 +51,15 @@ impl Vectorizer<'_> {
             Some(distance @ 8..=MAX_RECORD) if whole_words => {
                 return self.load_records(&self.record_members(id, following), distance as u32);
             }
-            distance if whole_words && !is_store(inst) => match self.record_members(id, following) {
-                members if members.len() > 2 && self.is_uniform(access.memory()) => {
-                    return self.gather_records(&members);
+            distance if whole_words && !is_store(inst) => {
+                match self.record_members(id, following) {
+                    members if members.len() > 2 && self.is_uniform(access.memory()) => {
+                        return self.gather_records(&members);
+                    }
+                    _ if distance == Some(0) => self.nearby(inst),
+                    _ => self.scattered(inst),
                 }
-                _ if distance == Some(0) => self.nearby(inst),
-                _ => self.scattered(inst),
-            },
+            }
             _ => self.scattered(inst),
         };
     }
@@ -58,9 +67,15 @@ impl Vectorizer<'_> {
     /// The bytes from one lane's address to the next in most rows, if they only go up.
     fn lane_distance(&self, access: Access) -> Option<u64> {
         let distance = |(index, stride)| {
-            Some(u64::try_from(self.strides.of(self.module, index).likely_step()?).ok()? * u64::from(stride))
+            Some(
+                u64::try_from(self.strides.of(self.module, index).likely_step()?).ok()?
+                    * u64::from(stride),
+            )
         };
-        access.terms().map(distance).try_fold(0u64, |sum, distance| sum.checked_add(distance?))
+        access
+            .terms()
+            .map(distance)
+            .try_fold(0u64, |sum, distance| sum.checked_add(distance?))
     }
 
     /// Whether the lanes are always at their usual distance, so that only a bounds check can fail.
@@ -71,8 +86,10 @@ impl Vectorizer<'_> {
     /// The address of a row's first lane, or a harmless one if that is outside its memory.
     fn checked_address(&mut self, access: Access, row: usize, writes: bool) -> Address {
         let memory = self.scalar(access.memory(), row);
-        let (extent, offset) =
-            (self.extent(memory), self.scalar_offset(access, |this, index| this.scalar(index, row)));
+        let (extent, offset) = (
+            self.extent(memory),
+            self.scalar_offset(access, |this, index| this.scalar(index, row)),
+        );
         let mut address = self.address_in(extent, offset, access.offset());
         if extent.spacing > 1 {
             address = address.plus(row as u32 * 4 * self.lanes);
@@ -80,15 +97,27 @@ impl Vectorizer<'_> {
         if self.is_always_inside(access, access.bytes()) {
             return address;
         }
-        let inside = self.fits(extent, offset, u64::from(access.offset()) + u64::from(access.bytes()));
+        let inside = self.fits(
+            extent,
+            offset,
+            u64::from(access.offset()) + u64::from(access.bytes()),
+        );
         self.or_elsewhere(inside, address, writes)
     }
 
     fn load_one(&mut self, inst: &Inst, row: usize) -> Val {
         let (access, is_float) = (Access::of(inst), inst.ty.component() == Some(Scalar::F32));
         let address = self.checked_address(access, row, false);
-        let kind = if is_float { jit::Access::Splat } else { jit::Access::Int(width_of(access.bytes())) };
-        if inst.op == ops::LOAD_FIXED { self.b.load_fixed(kind, address) } else { self.b.load(kind, address) }
+        let kind = if is_float {
+            jit::Access::Splat
+        } else {
+            jit::Access::Int(width_of(access.bytes()))
+        };
+        if inst.op == ops::LOAD_FIXED {
+            self.b.load_fixed(kind, address)
+        } else {
+            self.b.load(kind, address)
+        }
     }
 
     /// Own memory is interleaved by lane, so one address in all lanes is a row.
@@ -105,7 +134,10 @@ impl Vectorizer<'_> {
 
     /// Stores a row by writing the inactive lanes' words back, in memory that no other thread has.
     fn store_over(&mut self, value: Value, row: usize, address: Address) -> Val {
-        let (new, old) = (self.vector(value, row), self.b.load(jit::Access::Vector, address));
+        let (new, old) = (
+            self.vector(value, row),
+            self.b.load(jit::Access::Vector, address),
+        );
         let merged = self.b.blend(self.mask[row], new, old);
         self.b.store(jit::Access::Vector, merged, address);
         merged
@@ -117,17 +149,27 @@ impl Vectorizer<'_> {
         let mut regular = Rows::new();
         let (mut inside, mut addresses) = (self.b.int(1u32), Vec::new());
         let offsets = self.each_row(|this, row| {
-            this.scalar_offset(access, |this, index| this.first_if_regular(index, row, &mut regular))
+            this.scalar_offset(access, |this, index| {
+                this.first_if_regular(index, row, &mut regular)
+            })
         });
         let distances = self.row_distances(access);
         for row in 0..self.rows {
             let memory = self.scalar(access.memory(), row);
-            let (offset, skip) =
-                distances.as_ref().map_or((offsets[row], 0), |distances| (offsets[0], distances[row]));
+            let (offset, skip) = distances
+                .as_ref()
+                .map_or((offsets[row], 0), |distances| (offsets[0], distances[row]));
             let extent = self.extent(memory);
             addresses.push(self.address_in(extent, offset, access.offset()).plus(skip));
-            if distances.as_ref().is_none_or(|distances| distances.iter().max() == Some(&skip)) {
-                let fits = self.fits(extent, offset, u64::from(access.offset()) + u64::from(skip) + span);
+            if distances
+                .as_ref()
+                .is_none_or(|distances| distances.iter().max() == Some(&skip))
+            {
+                let fits = self.fits(
+                    extent,
+                    offset,
+                    u64::from(access.offset()) + u64::from(skip) + span,
+                );
                 inside = if self.b.func().as_int(inside) == Some(1) || inside == fits {
                     fits
                 } else {
@@ -150,7 +192,10 @@ impl Vectorizer<'_> {
     /// The first lane of a row of an index. Adds the masks that say whether the others follow at their
     /// likely step. Only the doubtful part of a sum is tested, so the taps of a stencil share their tests.
     fn first_if_regular(&mut self, index: Value, row: usize, regular: &mut Rows) -> Val {
-        let (None, Some(step)) = (self.step(index), self.strides.of(self.module, index).likely_step()) else {
+        let (None, Some(step)) = (
+            self.step(index),
+            self.strides.of(self.module, index).likely_step(),
+        ) else {
             return self.scalar(index, row);
         };
         if let Some(sum) = self
@@ -173,7 +218,8 @@ impl Vectorizer<'_> {
     fn row_distances(&mut self, access: Access) -> Option<Vec<u32>> {
         let mut distances = vec![0u32; self.rows];
         for (index, stride) in access.terms() {
-            self.step(index).filter(|_| self.is_uniform(access.memory()))?;
+            self.step(index)
+                .filter(|_| self.is_uniform(access.memory()))?;
             let firsts = self.each_row(|this, row| this.scalar(index, row));
             let (core, start) = self.b.as_sum(W32, firsts[0]);
             for (distance, &first) in distances.iter_mut().zip(&firsts) {
@@ -190,11 +236,18 @@ impl Vectorizer<'_> {
     fn consecutive(&mut self, inst: &Inst) -> Rows {
         let access = Access::of(inst);
         let (regular, addresses) = self.regular_rows(access, (4 * self.lanes).into());
-        let values = self.either(regular, self.has_sure_steps(access), |this, regular| match regular {
-            false => this.scattered(inst).to_vec(),
-            true if is_store(inst) => this.store_rows(inst, &addresses),
-            true => addresses.iter().map(|&address| this.b.load(jit::Access::Vector, address)).collect(),
-        });
+        let values = self.either(
+            regular,
+            self.has_sure_steps(access),
+            |this, regular| match regular {
+                false => this.scattered(inst).to_vec(),
+                true if is_store(inst) => this.store_rows(inst, &addresses),
+                true => addresses
+                    .iter()
+                    .map(|&address| this.b.load(jit::Access::Vector, address))
+                    .collect(),
+            },
+        );
         values.into()
     }
 
@@ -208,7 +261,11 @@ impl Vectorizer<'_> {
         let (rows, full) = (self.vectors(value), self.all(&self.mask.clone()));
         self.either(full, false, |this, full| {
             for (row, &address) in addresses.iter().enumerate() {
-                let mask = if full { this.b.mask(true) } else { this.mask[row] };
+                let mask = if full {
+                    this.b.mask(true)
+                } else {
+                    this.mask[row]
+                };
                 this.b.store_masked(rows[row], mask, address);
             }
             Vec::new()

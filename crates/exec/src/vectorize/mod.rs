@@ -60,7 +60,11 @@ impl Batches {
 /// turn into gathers.
 pub fn fit_vectors(code: &Code, isa: Isa, options: &Options) -> Isa {
     let [width, ..] = code.workgroup_size;
-    let fills = if width == code.invocations() { width > 8 } else { width.is_multiple_of(16) };
+    let fills = if width == code.invocations() {
+        width > 8
+    } else {
+        width.is_multiple_of(16)
+    };
     if isa == Isa::Avx512 && (!fills || options.width.is_some_and(|width| width < 16)) {
         Isa::Avx512Narrow
     } else {
@@ -75,12 +79,20 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
         .next_power_of_two()
         .min(code.invocations().next_power_of_two());
     let width = wanted.clamp(isa.lanes(), 64).max(code.subgroup_size);
-    let batches = Batches { width, count: code.invocations().div_ceil(width) };
+    let batches = Batches {
+        width,
+        count: code.invocations().div_ceil(width),
+    };
     let translate = |(index, &id): (usize, _)| {
         let (module, func) = (&code.module, &code.module.functions[id]);
         let uniformity = uniformity(module, func, &[]);
         let mut is_used = func.insts.table(false);
-        func.for_each_use(|value| value.as_inst().into_iter().for_each(|inst| is_used[inst] = true));
+        func.for_each_use(|value| {
+            value
+                .as_inst()
+                .into_iter()
+                .for_each(|inst| is_used[inst] = true)
+        });
         let mut vectorizer = Vectorizer {
             code,
             module,
@@ -102,7 +114,13 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
         vectorizer.function(index == 0);
         vectorizer.b.finish()
     };
-    let functions = code.functions.iter().rev().enumerate().map(translate).collect();
+    let functions = code
+        .functions
+        .iter()
+        .rev()
+        .enumerate()
+        .map(translate)
+        .collect();
     (
         Program {
             functions,
@@ -117,7 +135,10 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
 /// four, which halves its passes over batches; a huge one is cheaper to compile with one.
 fn rows_for(code: &Code) -> u32 {
     let functions = || code.functions.iter().map(|&id| &code.module.functions[id]);
-    let waits = functions().any(|func| func.live_insts().any(|inst| func.insts[inst].op == ops::BARRIER));
+    let waits = functions().any(|func| {
+        func.live_insts()
+            .any(|inst| func.insts[inst].op == ops::BARRIER)
+    });
     match functions().map(|func| func.live_insts().count()).sum() {
         ..160 if waits && code.invocations() >= 128 => 4,
         ..4000usize => 2,
@@ -158,7 +179,11 @@ impl Vectorizer<'_> {
         let inst = &self.func.insts[id];
         self.values[id] = match inst.op {
             ops::INVOCATION_INDEX => self.invocation_index(),
-            ops::LOAD_FIXED | ops::LOAD_SHARED | ops::LOAD_OWN | ops::STORE_SHARED | ops::STORE_OWN => {
+            ops::LOAD_FIXED
+            | ops::LOAD_SHARED
+            | ops::LOAD_OWN
+            | ops::STORE_SHARED
+            | ops::STORE_OWN => {
                 return self.access(id, following);
             }
             ops::ATOMIC => self.atomic(inst, self.is_used[id]),

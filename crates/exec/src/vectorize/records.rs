@@ -46,10 +46,13 @@ impl Vectorizer<'_> {
 
     /// The instructions ahead, up to the first construct.
     fn ahead(following: &[Node]) -> impl Iterator<Item = InstId> {
-        following
-            .iter()
-            .take(WINDOW)
-            .map_while(|node| if let Node::Inst(id) = node { Some(*id) } else { None })
+        following.iter().take(WINDOW).map_while(|node| {
+            if let Node::Inst(id) = node {
+                Some(*id)
+            } else {
+                None
+            }
+        })
     }
 
     fn effect(&self, id: InstId) -> Effect {
@@ -58,7 +61,8 @@ impl Vectorizer<'_> {
 
     /// The load and its neighbours ahead, each with the word that it takes.
     pub(super) fn record_members(&self, id: InstId, following: &[Node]) -> Members {
-        let unchanged = Self::ahead(following).take_while(|&other| self.effect(other) < Effect::Writes);
+        let unchanged =
+            Self::ahead(following).take_while(|&other| self.effect(other) < Effect::Writes);
         [(id, 0)]
             .into_iter()
             .chain(unchanged.filter_map(|other| Some((other, self.word_beside(id, other)?))))
@@ -68,26 +72,41 @@ impl Vectorizer<'_> {
     /// Loads records that lie `distance` apart.
     pub(super) fn load_records(&mut self, members: &Members, distance: u32) {
         let access = Access::of(&self.func.insts[members[0].0]);
-        let (regular, rows) = self.regular_rows(access, u64::from((self.lanes - 1) * distance + 16));
-        self.load_members(members, regular, self.has_sure_steps(access), |_, row, lane| {
-            rows[row].plus(lane * distance)
-        });
+        let (regular, rows) =
+            self.regular_rows(access, u64::from((self.lanes - 1) * distance + 16));
+        self.load_members(
+            members,
+            regular,
+            self.has_sure_steps(access),
+            |_, row, lane| rows[row].plus(lane * distance),
+        );
     }
 
     /// Loads records from anywhere in one memory. Inactive lanes take the first.
     pub(super) fn gather_records(&mut self, members: &Members) {
         let access = Access::of(&self.func.insts[members[0].0]);
-        let (Spread { start, offsets, inside }, zero) = (self.spread_of(access, 16), self.b.words(0));
+        let (
+            Spread {
+                start,
+                offsets,
+                inside,
+            },
+            zero,
+        ) = (self.spread_of(access, 16), self.b.words(0));
         let offsets = self.each_row(|this, row| this.b.blend(this.mask[row], offsets[row], zero));
         self.put_in_scratch(0, &offsets);
         let (memory, first) = (self.scalar(access.memory(), 0), self.b.int(0u32));
         let extent = self.extent(memory);
-        let (has_first, has_all) =
-            (self.fits(extent, first, u64::from(access.offset()) + 16), self.all_active(&inside));
+        let (has_first, has_all) = (
+            self.fits(extent, first, u64::from(access.offset()) + 16),
+            self.all_active(&inside),
+        );
         let holds = self.int(jit::IntOp::And, has_first, has_all);
         self.load_members(members, holds, true, |this, row, lane| {
             let frame = this.b.frame();
-            let word = this.row_address(frame, this.batches.array(0), row).plus(4 * lane);
+            let word = this
+                .row_address(frame, this.batches.array(0), row)
+                .plus(4 * lane);
             start.indexed(this.b.load(jit::Access::Int(jit::Width::W32), word), 1)
         });
     }
@@ -102,20 +121,28 @@ impl Vectorizer<'_> {
         address: impl Fn(&mut Self, usize, u32) -> Address,
     ) {
         let (func, rows) = (self.func, self.rows);
-        for (index, _) in members.iter().flat_map(|&(member, _)| Access::of(&func.insts[member]).terms()) {
+        for (index, _) in members
+            .iter()
+            .flat_map(|&(member, _)| Access::of(&func.insts[member]).terms())
+        {
             if let Some(sum) = index.as_inst().filter(|&sum| self.values[sum].is_empty()) {
                 self.values[sum] = self.arithmetic(sum);
             }
         }
         let loaded = self.either(condition, is_sure, |this, holds| {
             if !holds {
-                return members.iter().flat_map(|&(member, _)| this.scattered(&func.insts[member])).collect();
+                return members
+                    .iter()
+                    .flat_map(|&(member, _)| this.scattered(&func.insts[member]))
+                    .collect();
             }
             let transposed = |row: usize| {
                 // Register `k` holds the whole records of lanes `k`, `k + 4` and so on.
                 let [a, b, c, d] = [0, 1, 2, 3].map(|first| {
-                    let addresses: Vec<Address> =
-                        (first..this.lanes).step_by(4).map(|lane| address(this, row, lane)).collect();
+                    let addresses: Vec<Address> = (first..this.lanes)
+                        .step_by(4)
+                        .map(|lane| address(this, row, lane))
+                        .collect();
                     this.b.load_quads(&addresses)
                 });
                 let ([xz0, yw0], [xz1, yw1]) = (this.split([a, b]), this.split([c, d]));
@@ -123,7 +150,10 @@ impl Vectorizer<'_> {
                 [x, y, z, w]
             };
             let words: Vec<[Val; 4]> = (0..rows).map(transposed).collect();
-            members.iter().flat_map(|&(_, word)| words.iter().map(move |row| row[word])).collect()
+            members
+                .iter()
+                .flat_map(|&(_, word)| words.iter().map(move |row| row[word]))
+                .collect()
         });
         members
             .iter()
@@ -143,8 +173,12 @@ impl Vectorizer<'_> {
             return;
         }
         let stores = std::mem::take(&mut self.held_stores);
-        let one_by_one =
-            |this: &mut Self| stores.iter().flat_map(|&store| this.scattered(&func.insts[store])).collect();
+        let one_by_one = |this: &mut Self| {
+            stores
+                .iter()
+                .flat_map(|&store| this.scattered(&func.insts[store]))
+                .collect()
+        };
         if count != 4 && (count, distance) != (2, 8) {
             let _: Vec<Val> = one_by_one(self);
             return;
@@ -155,31 +189,42 @@ impl Vectorizer<'_> {
         );
         let full = self.all(&self.mask.clone());
         let whole = self.int(jit::IntOp::And, regular, full);
-        self.either(whole, self.has_sure_steps(Access::of(&func.insts[first])), |this, whole| {
-            if !whole {
-                return one_by_one(this);
-            }
-            for (row, &address) in rows.iter().enumerate() {
-                let words: Rows =
-                    stores.iter().map(|&store| this.vector(func.insts[store].value(0), row)).collect();
-                let (registers, step): (Rows, _) = match words[..] {
-                    [x, y, z, w] => {
-                        let ([xz0, xz1], [yw0, yw1]) = (this.join([x, z]), this.join([y, w]));
-                        ([this.join([xz0, yw0]), this.join([xz1, yw1])].as_flattened().into(), distance)
-                    }
-                    _ => (this.join([words[0], words[1]])[..].into(), 16),
-                };
-                for (first, register) in (0..).zip(registers) {
-                    for quad in 0..this.lanes / 4 {
-                        this.b.store(
-                            jit::Access::Quad(quad as u8),
-                            register,
-                            address.plus(first * step + quad * 4 * distance),
-                        );
+        self.either(
+            whole,
+            self.has_sure_steps(Access::of(&func.insts[first])),
+            |this, whole| {
+                if !whole {
+                    return one_by_one(this);
+                }
+                for (row, &address) in rows.iter().enumerate() {
+                    let words: Rows = stores
+                        .iter()
+                        .map(|&store| this.vector(func.insts[store].value(0), row))
+                        .collect();
+                    let (registers, step): (Rows, _) = match words[..] {
+                        [x, y, z, w] => {
+                            let ([xz0, xz1], [yw0, yw1]) = (this.join([x, z]), this.join([y, w]));
+                            (
+                                [this.join([xz0, yw0]), this.join([xz1, yw1])]
+                                    .as_flattened()
+                                    .into(),
+                                distance,
+                            )
+                        }
+                        _ => (this.join([words[0], words[1]])[..].into(), 16),
+                    };
+                    for (first, register) in (0..).zip(registers) {
+                        for quad in 0..this.lanes / 4 {
+                            this.b.store(
+                                jit::Access::Quad(quad as u8),
+                                register,
+                                address.plus(first * step + quad * 4 * distance),
+                            );
+                        }
                     }
                 }
-            }
-            Vec::new()
-        });
+                Vec::new()
+            },
+        );
     }
 }

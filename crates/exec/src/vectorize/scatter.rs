@@ -35,21 +35,37 @@ impl Vectorizer<'_> {
             inside.push(is_inside);
         }
         let zero = self.b.int(0u32);
-        Spread { start: self.address_in(extent, zero, access.offset()), offsets, inside }
+        Spread {
+            start: self.address_in(extent, zero, access.offset()),
+            offsets,
+            inside,
+        }
     }
 
-    fn checked_offsets(&mut self, access: Access, extent: Extent, span: u32, row: usize) -> (Val, Val) {
+    fn checked_offsets(
+        &mut self,
+        access: Access,
+        extent: Extent,
+        span: u32,
+        row: usize,
+    ) -> (Val, Val) {
         let (mut offsets, mut inside) = (self.vector_offset(access, row), self.b.mask(true));
         if !self.is_always_inside(access, span) {
             // Both sides are below 2³¹, or the limit is negative.
-            let limit =
-                self.b.scalar_with(IntOp::Sub, W32, extent.size, u64::from(access.offset() + span - 1));
+            let limit = self.b.scalar_with(
+                IntOp::Sub,
+                W32,
+                extent.size,
+                u64::from(access.offset() + span - 1),
+            );
             let limit = self.b.splat(limit);
             inside = self.b.binary(VectorOp::Greater, limit, offsets);
         }
         if extent.spacing > 1 {
-            let (first, words) =
-                (row as u32 * self.lanes, self.b.binary_with(VectorOp::Mul, offsets, extent.spacing));
+            let (first, words) = (
+                row as u32 * self.lanes,
+                self.b.binary_with(VectorOp::Mul, offsets, extent.spacing),
+            );
             let lanes = self.b.lanes(Ty::Vector, |lane| 4 * (first + lane));
             offsets = self.b.binary(VectorOp::Add, words, lanes);
         }
@@ -58,7 +74,8 @@ impl Vectorizer<'_> {
 
     /// Whether the masks hold in every active lane.
     pub(super) fn all_active(&mut self, masks: &[Val]) -> Val {
-        let failing = self.each_row(|this, row| this.b.binary(VectorOp::AndNot, masks[row], this.mask[row]));
+        let failing =
+            self.each_row(|this, row| this.b.binary(VectorOp::AndNot, masks[row], this.mask[row]));
         let (any, zero) = (self.any(&failing), self.b.int(0u32));
         self.b.compare(jit::Relation::Equal, W32, any, zero)
     }
@@ -88,10 +105,16 @@ impl Vectorizer<'_> {
         let has_words = self.all_active(&inside);
         let narrow = |this: &mut Self, row| {
             let words = this.gather(access, row);
-            this.b.binary_with(VectorOp::And, words, (1 << (8 * access.bytes())) - 1)
+            this.b
+                .binary_with(VectorOp::And, words, (1 << (8 * access.bytes())) - 1)
         };
         self.either(has_words, true, |this, has_words| {
-            if has_words { this.each_row(narrow) } else { one_by_one(this) }.to_vec()
+            if has_words {
+                this.each_row(narrow)
+            } else {
+                one_by_one(this)
+            }
+            .to_vec()
         })
         .into()
     }
@@ -99,8 +122,10 @@ impl Vectorizer<'_> {
     fn gather(&mut self, access: Access, row: usize) -> Val {
         let (memory, zero) = (self.scalar(access.memory(), row), self.b.int(0u32));
         let extent = self.extent(memory);
-        let ((offsets, inside), start) =
-            (self.checked_offsets(access, extent, 4, row), self.address_in(extent, zero, access.offset()));
+        let ((offsets, inside), start) = (
+            self.checked_offsets(access, extent, 4, row),
+            self.address_in(extent, zero, access.offset()),
+        );
         let mask = self.b.binary(VectorOp::And, self.mask[row], inside);
         self.b.gather(mask, start.indexed(offsets, 1))
     }
@@ -110,10 +135,15 @@ impl Vectorizer<'_> {
         let (access, bytes, mut loads) = (Access::of(inst), 4 * self.lanes, Vec::new());
         let (mut near, mut fit) = (Rows::new(), self.b.int(1u32));
         for row in 0..self.rows {
-            let (memory, offsets) = (self.scalar(access.memory(), row), self.vector_offset(access, row));
+            let (memory, offsets) = (
+                self.scalar(access.memory(), row),
+                self.vector_offset(access, row),
+            );
             let (extent, first) = (self.extent(memory), self.b.first_lane(offsets));
-            let (firsts, fits) =
-                (self.b.splat(first), self.fits(extent, first, u64::from(access.offset() + bytes)));
+            let (firsts, fits) = (
+                self.b.splat(first),
+                self.fits(extent, first, u64::from(access.offset() + bytes)),
+            );
             let distances = self.b.binary(VectorOp::Sub, offsets, firsts);
             let stray = self.b.binary_with(VectorOp::And, distances, !(bytes - 4));
             near.push(self.b.binary_with(VectorOp::Equal, stray, 0));
@@ -130,7 +160,12 @@ impl Vectorizer<'_> {
             this.b.binary(VectorOp::Permute, lanes, words)
         };
         self.either(is_near, false, |this, is_near| {
-            if is_near { this.each_row(permuted) } else { this.scattered(inst) }.to_vec()
+            if is_near {
+                this.each_row(permuted)
+            } else {
+                this.scattered(inst)
+            }
+            .to_vec()
         })
         .into()
     }
@@ -153,8 +188,13 @@ impl Vectorizer<'_> {
         {
             return self.lane_by_lane(access, true, operands, outputs, body);
         }
-        let Spread { start, offsets, inside } = self.spread_of(access, access.bytes());
-        let taken = self.each_row(|this, row| this.b.binary(VectorOp::And, this.mask[row], inside[row]));
+        let Spread {
+            start,
+            offsets,
+            inside,
+        } = self.spread_of(access, access.bytes());
+        let taken =
+            self.each_row(|this, row| this.b.binary(VectorOp::And, this.mask[row], inside[row]));
         let trash = match self.known_memory(access) {
             Some(Memory::Context { .. }) => context::TRASH,
             Some(Memory::Own { .. }) => self.batches.array(SCRATCH_ARRAYS - 1),
@@ -162,21 +202,34 @@ impl Vectorizer<'_> {
             _ => {
                 let all = self.all(&taken);
                 let arm = |this: &mut Self, all| match all {
-                    true => this.unrolled(start, &offsets, operands, outputs, &body).to_vec(),
-                    false => this.lane_by_lane(access, true, operands, outputs, &body).to_vec(),
+                    true => this
+                        .unrolled(start, &offsets, operands, outputs, &body)
+                        .to_vec(),
+                    false => this
+                        .lane_by_lane(access, true, operands, outputs, &body)
+                        .to_vec(),
                 };
                 return self.either(all, false, arm).into();
             }
         };
         let offsets = self.each_row(|this, row| {
             let (wanted, trash) = (
-                this.b.binary_with(VectorOp::Add, offsets[row], start.offset as u32),
+                this.b
+                    .binary_with(VectorOp::Add, offsets[row], start.offset as u32),
                 this.b.lanes(Ty::Vector, |lane| trash + 4 * lane),
             );
             this.b.blend(taken[row], wanted, trash)
         });
-        let (results, zero) =
-            (self.unrolled(Address::at(start.base, 0), &offsets, operands, outputs, &body), self.b.words(0));
+        let (results, zero) = (
+            self.unrolled(
+                Address::at(start.base, 0),
+                &offsets,
+                operands,
+                outputs,
+                &body,
+            ),
+            self.b.words(0),
+        );
         results
             .iter()
             .zip(inside.iter().cycle())
@@ -195,11 +248,18 @@ impl Vectorizer<'_> {
     ) -> Rows {
         let inputs = [offsets, operands].concat();
         self.put_in_scratch(0, &inputs);
-        let (lanes, inside): (Vec<Val>, _) =
-            ((0..self.batches.width).map(|lane| self.b.int(lane)).collect(), self.b.int(1u32));
+        let (lanes, inside): (Vec<Val>, _) = (
+            (0..self.batches.width)
+                .map(|lane| self.b.int(lane))
+                .collect(),
+            self.b.int(1u32),
+        );
         // Where the CPU may not speculate past a store, a load waits for the addresses of all before it.
         for group in lanes.chunks(PRELOADED_WORDS * self.rows / inputs.len()) {
-            let loaded: Vec<Rows> = group.iter().map(|&lane| self.lane_words(lane, inputs.len())).collect();
+            let loaded: Vec<Rows> = group
+                .iter()
+                .map(|&lane| self.lane_words(lane, inputs.len()))
+                .collect();
             for (&lane, words) in group.iter().zip(loaded) {
                 let results = body(self, start.indexed(words[0], 1), inside, &words[1..]);
                 self.set_lane_words(lane, &results[..outputs]);
@@ -217,8 +277,12 @@ impl Vectorizer<'_> {
         outputs: usize,
         body: impl FnOnce(&mut Self, Address, Val, &[Val]) -> Rows,
     ) -> Rows {
-        let memory = self.is_uniform(access.memory()).then(|| self.scalar(access.memory(), 0));
-        let mut inputs = self.each_row(|this, row| this.vector_offset(access, row)).to_vec();
+        let memory = self
+            .is_uniform(access.memory())
+            .then(|| self.scalar(access.memory(), 0));
+        let mut inputs = self
+            .each_row(|this, row| this.vector_offset(access, row))
+            .to_vec();
         inputs.extend(operands);
         if memory.is_none() {
             inputs.extend(self.vectors(access.memory()));

@@ -15,17 +15,27 @@ impl Vectorizer<'_> {
     }
 
     /// Each lane takes the lane of the batch that `source` names, or else that of `fill`.
-    fn rearrange(&mut self, value: &[Val], fill: &[Val], source: impl Fn(u32) -> Option<u32>) -> Rows {
+    fn rearrange(
+        &mut self,
+        value: &[Val],
+        fill: &[Val],
+        source: impl Fn(u32) -> Option<u32>,
+    ) -> Rows {
         let (rows, lanes) = (self.rows, self.lanes);
         let register = |index: usize| {
             let source = |lane| source((index % rows) as u32 * lanes + lane);
-            let pattern = self.b.lanes(Ty::Vector, |lane| source(lane).unwrap_or(lane) % lanes);
+            let pattern = self
+                .b
+                .lanes(Ty::Vector, |lane| source(lane).unwrap_or(lane) % lanes);
             (0..rows as u32).fold(fill[index], |result, from| {
                 let takes = self.b.lanes(Ty::Mask, |lane| {
                     u32::from(source(lane).is_some_and(|at| at / lanes == from)).wrapping_neg()
                 });
-                let moved =
-                    self.b.binary(VectorOp::Permute, pattern, value[index / rows * rows + from as usize]);
+                let moved = self.b.binary(
+                    VectorOp::Permute,
+                    pattern,
+                    value[index / rows * rows + from as usize],
+                );
                 self.b.blend(takes, moved, result)
             })
         };
@@ -33,20 +43,32 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn combine(&mut self, inst: &Inst) -> Rows {
-        let (op, operation, cluster) =
-            (Op(inst.literal(0)), GroupOperation(inst.literal(1)), inst.literal(2));
-        let (scalar, identity, given) =
-            (self.scalar_type(inst.value(3)), self.vectors(inst.value(4)), self.vectors(inst.value(3)));
+        let (op, operation, cluster) = (
+            Op(inst.literal(0)),
+            GroupOperation(inst.literal(1)),
+            inst.literal(2),
+        );
+        let (scalar, identity, given) = (
+            self.scalar_type(inst.value(3)),
+            self.vectors(inst.value(4)),
+            self.vectors(inst.value(3)),
+        );
         let mut value: Rows = (0..given.len())
-            .map(|index| self.b.blend(self.mask[index % self.rows], given[index], identity[index]))
+            .map(|index| {
+                self.b
+                    .blend(self.mask[index % self.rows], given[index], identity[index])
+            })
             .collect();
-        let behind = |distance: u32| move |lane: u32| (lane % cluster >= distance).then(|| lane - distance);
+        let behind =
+            |distance: u32| move |lane: u32| (lane % cluster >= distance).then(|| lane - distance);
         if operation == GroupOperation::ExclusiveScan {
             value = self.rearrange(&value, &identity, behind(1));
         }
         for distance in (0..cluster.ilog2()).map(|step| 1 << step) {
             let partner = match operation {
-                GroupOperation::Reduce => self.rearrange(&value, &identity, |lane| Some(lane ^ distance)),
+                GroupOperation::Reduce => {
+                    self.rearrange(&value, &identity, |lane| Some(lane ^ distance))
+                }
                 _ => self.rearrange(&value, &identity, behind(distance)),
             };
             value = self.apply(op, scalar, &[scalar; 2], &[value, partner]);
@@ -55,10 +77,16 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn shuffle(&mut self, inst: &Inst) -> Rows {
-        let (value, size, lanes) = (self.vectors(inst.value(0)), self.code.subgroup_size, self.lanes);
+        let (value, size, lanes) = (
+            self.vectors(inst.value(0)),
+            self.code.subgroup_size,
+            self.lanes,
+        );
         let register = |index: usize| {
-            let ((first, count), wanted) =
-                (self.subgroup_rows(index), self.vector(inst.value(1), index % self.rows));
+            let ((first, count), wanted) = (
+                self.subgroup_rows(index),
+                self.vector(inst.value(1), index % self.rows),
+            );
             let (within, start) = (
                 self.b.binary_with(VectorOp::And, wanted, size - 1),
                 self.b.lanes(Ty::Vector, |lane| lane / size * size),
@@ -67,13 +95,17 @@ impl Vectorizer<'_> {
                 self.b.binary(VectorOp::Or, within, start),
                 self.b.binary_with(VectorOp::Shr, within, lanes.ilog2()),
             );
-            (1..count).fold(self.b.binary(VectorOp::Permute, pattern, value[first]), |result, other| {
-                let (takes, moved) = (
-                    self.b.binary_with(VectorOp::Equal, row, other as u32),
-                    self.b.binary(VectorOp::Permute, pattern, value[first + other]),
-                );
-                self.b.blend(takes, moved, result)
-            })
+            (1..count).fold(
+                self.b.binary(VectorOp::Permute, pattern, value[first]),
+                |result, other| {
+                    let (takes, moved) = (
+                        self.b.binary_with(VectorOp::Equal, row, other as u32),
+                        self.b
+                            .binary(VectorOp::Permute, pattern, value[first + other]),
+                    );
+                    self.b.blend(takes, moved, result)
+                },
+            )
         };
         (0..value.len()).map(register).collect()
     }
@@ -87,11 +119,20 @@ impl Vectorizer<'_> {
         self.each_row(|this, row| {
             let (first, count) = this.subgroup_rows(row);
             let bits = this.mask_bits(&votes[first..first + count]);
-            let word = this.b.scalar_with(IntOp::Shr, W64, bits, 32 * u64::from(inst.literal(1)));
+            let word = this
+                .b
+                .scalar_with(IntOp::Shr, W64, bits, 32 * u64::from(inst.literal(1)));
             let word = this.b.scalar_with(IntOp::And, W64, word, u32::MAX.into());
-            let (word, starts) = (this.b.splat(word), this.b.lanes(Ty::Vector, |lane| lane / size * size));
+            let (word, starts) = (
+                this.b.splat(word),
+                this.b.lanes(Ty::Vector, |lane| lane / size * size),
+            );
             let shifted = this.b.binary(VectorOp::Shr, word, starts);
-            this.b.binary_with(VectorOp::And, shifted, u32::MAX >> 32u32.saturating_sub(size))
+            this.b.binary_with(
+                VectorOp::And,
+                shifted,
+                u32::MAX >> 32u32.saturating_sub(size),
+            )
         })
     }
 }

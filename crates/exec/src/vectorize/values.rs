@@ -12,7 +12,10 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn scalar_type(&self, value: Value) -> Scalar {
-        self.module.type_of(self.func, value).component().expect("kernels compute with scalars")
+        self.module
+            .type_of(self.func, value)
+            .component()
+            .expect("kernels compute with scalars")
     }
 
     pub(super) fn words(&self, value: Value) -> usize {
@@ -74,14 +77,17 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn vectors(&mut self, value: Value) -> Rows {
-        (0..self.rows * self.words(value)).map(|index| self.vector(value, index)).collect()
+        (0..self.rows * self.words(value))
+            .map(|index| self.vector(value, index))
+            .collect()
     }
 
     /// `first + lane * step`
     pub(super) fn spread(&mut self, first: Val, step: i32) -> Val {
         let (core, bias) = self.b.as_sum(W32, first);
-        let offsets =
-            self.b.lanes(Ty::Vector, |lane| lane.wrapping_mul(step as u32).wrapping_add(bias as u32));
+        let offsets = self.b.lanes(Ty::Vector, |lane| {
+            lane.wrapping_mul(step as u32).wrapping_add(bias as u32)
+        });
         core.map_or(offsets, |core| {
             let core = self.b.splat(core);
             self.b.binary(VectorOp::Add, core, offsets)
@@ -93,10 +99,12 @@ impl Vectorizer<'_> {
         let first = if self.batches.count == 1 {
             self.b.int(0u32)
         } else {
-            self.b.load_fixed(Access::Int(W32), Address::at(frame, FIRST_INVOCATION))
+            self.b
+                .load_fixed(Access::Int(W32), Address::at(frame, FIRST_INVOCATION))
         };
         self.each_row(|this, row| {
-            this.b.scalar_with(IntOp::Add, W32, first, row as u64 * u64::from(this.lanes))
+            this.b
+                .scalar_with(IntOp::Add, W32, first, row as u64 * u64::from(this.lanes))
         })
     }
 
@@ -117,17 +125,28 @@ impl Vectorizer<'_> {
             .copied()
             .reduce(|a, b| self.b.binary(VectorOp::And, a, b))
             .expect("a batch has a row");
-        let (bits, full) = (self.b.mask_bits(common), self.b.int((1u32 << self.lanes) - 1));
-        self.b.compare(glisten_jit::Relation::Equal, W32, bits, full)
+        let (bits, full) = (
+            self.b.mask_bits(common),
+            self.b.int((1u32 << self.lanes) - 1),
+        );
+        self.b
+            .compare(glisten_jit::Relation::Equal, W32, bits, full)
     }
 
     /// The masks of consecutive rows as the bits of one integer.
     pub(super) fn mask_bits(&mut self, masks: &[Val]) -> Val {
-        (0..).zip(masks).fold(self.b.int(0u32), |all, (row, &mask)| {
-            let bits = self.b.mask_bits(mask);
-            let placed =
-                self.b.scalar_with(IntOp::Shl, glisten_jit::Width::W64, bits, row * u64::from(self.lanes));
-            self.b.scalar(IntOp::Or, glisten_jit::Width::W64, all, placed)
-        })
+        (0..)
+            .zip(masks)
+            .fold(self.b.int(0u32), |all, (row, &mask)| {
+                let bits = self.b.mask_bits(mask);
+                let placed = self.b.scalar_with(
+                    IntOp::Shl,
+                    glisten_jit::Width::W64,
+                    bits,
+                    row * u64::from(self.lanes),
+                );
+                self.b
+                    .scalar(IntOp::Or, glisten_jit::Width::W64, all, placed)
+            })
     }
 }

@@ -25,8 +25,14 @@ impl Vectorizer<'_> {
             let words = &args[index.min(args.len() - 1)];
             [words[row], words[words.len() - rows + row]]
         };
-        let results =
-            (0..rows).map(|row| self.wide_row(op, result, types[0], [0, 1, 2].map(|index| pair(index, row))));
+        let results = (0..rows).map(|row| {
+            self.wide_row(
+                op,
+                result,
+                types[0],
+                [0, 1, 2].map(|index| pair(index, row)),
+            )
+        });
         match results.collect::<Option<Vec<Pair>>>() {
             Some(pairs) => (0..result.bits().div_ceil(32) as usize)
                 .flat_map(|word| pairs.iter().map(move |pair| pair[word]))
@@ -60,7 +66,8 @@ impl Vectorizer<'_> {
             Some(chosen(this, holds, yes, no))
         };
         let opposite = |this: &mut Self, test, x, y| {
-            this.wide_row(test, result, from, [x, y, y]).map(|masks| [this.b.not(masks[0]); 2])
+            this.wide_row(test, result, from, [x, y, y])
+                .map(|masks| [this.b.not(masks[0]); 2])
         };
         let compared = |this: &mut Self, op| {
             let all_ones = this.lanewise(op, a, b)[0];
@@ -79,14 +86,30 @@ impl Vectorizer<'_> {
             Op::ISub => self.lanewise(Sub64, a, b),
             Op::IMul => {
                 let [lower, carry] = self.lanewise(MulUnsigned64, a, b);
-                let crossed = [self.b.binary(Mul, a[0], b[1]), self.b.binary(Mul, a[1], b[0])];
-                [lower, crossed.into_iter().fold(carry, |sum, term| self.b.binary(Add, sum, term))]
+                let crossed = [
+                    self.b.binary(Mul, a[0], b[1]),
+                    self.b.binary(Mul, a[1], b[0]),
+                ];
+                [
+                    lower,
+                    crossed
+                        .into_iter()
+                        .fold(carry, |sum, term| self.b.binary(Add, sum, term)),
+                ]
             }
             Op::ShiftLeftLogical if self.b.func().as_splat(b[0]) == Some(32) => [zero, a[0]],
             Op::ShiftRightLogical if self.b.func().as_splat(b[0]) == Some(32) => [a[1], zero],
             Op::ShiftLeftLogical | Op::ShiftRightLogical => {
                 let count = [self.b.binary_with(And, b[0], 63), zero];
-                self.lanewise(if op == Op::ShiftLeftLogical { Shl64 } else { Shr64 }, a, count)
+                self.lanewise(
+                    if op == Op::ShiftLeftLogical {
+                        Shl64
+                    } else {
+                        Shr64
+                    },
+                    a,
+                    count,
+                )
             }
             Op::ShiftRightArithmetic => {
                 let signs = self.b.binary_with(Sar, a[1], 31);
@@ -135,7 +158,11 @@ impl Vectorizer<'_> {
                 self.split(halves)
             }
             _ => {
-                let unary = if op == Op::Sqrt { UnaryOp::DSqrt } else { UnaryOp::DRound(rounding(op)?) };
+                let unary = if op == Op::Sqrt {
+                    UnaryOp::DSqrt
+                } else {
+                    UnaryOp::DRound(rounding(op)?)
+                };
                 let halves = self.join(a).map(|half| self.b.unary(unary, half));
                 self.split(halves)
             }
@@ -144,7 +171,9 @@ impl Vectorizer<'_> {
 
     /// Division and conversions of 64-bit values have no vector instructions.
     fn on_host(&mut self, op: Op, result: Scalar, types: &[Scalar], args: &[Rows]) -> Rows {
-        args.iter().zip([0, 2]).for_each(|(rows, array)| self.put_in_scratch(array, rows));
+        args.iter()
+            .zip([0, 2])
+            .for_each(|(rows, array)| self.put_in_scratch(array, rows));
         let description = LaneOp {
             op,
             lanes: self.batches.width as u8,
@@ -152,8 +181,11 @@ impl Vectorizer<'_> {
             operands: [types[0], types[types.len() - 1]],
         };
         let (description, frame) = (self.b.int(description.to_bits()), self.b.frame());
-        let scratch = self.b.scalar_with(IntOp::Add, Width::W64, frame, self.batches.array(0).into());
-        self.b.call_host(HostFunction::new(evaluate_lanes), description, scratch);
+        let scratch =
+            self.b
+                .scalar_with(IntOp::Add, Width::W64, frame, self.batches.array(0).into());
+        self.b
+            .call_host(HostFunction::new(evaluate_lanes), description, scratch);
         self.take_from_scratch(0, result.bits().div_ceil(32) as usize)
     }
 }

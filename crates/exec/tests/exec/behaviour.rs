@@ -12,14 +12,24 @@ fn expect(size: u32, declarations: &str, body: &str, input: &[u32], expected: &[
         "{PRELUDE}layout(local_size_x = {size}) in;\n{declarations}\nvoid main() {{ uint i = gl_LocalInvocationIndex;\n{body} }}"
     ));
     for backend in Backend::available() {
-        assert_eq!(run(&module, &on(backend), 1, input, expected.len()), expected, "{backend:?}");
+        assert_eq!(
+            run(&module, &on(backend), 1, input, expected.len()),
+            expected,
+            "{backend:?}"
+        );
     }
 }
 
 #[test]
 fn reads_outside_a_buffer_give_zero_and_writes_are_dropped() {
     let input: Vec<u32> = (1..=10).collect();
-    expect(16, "", "result[i] = given[i - 2u];", &input, &[0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 0]);
+    expect(
+        16,
+        "",
+        "result[i] = given[i - 2u];",
+        &input,
+        &[0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 0],
+    );
     // An offset of 2³² must not wrap to the start.
     expect(
         4,
@@ -57,7 +67,13 @@ fn arrays_of_vectors_are_read_and_written_up_to_their_end() {
 #[test]
 fn barriers_order_shared_memory_across_batches() {
     let body = "s[i] = i; barrier(); for (uint n = 32u; n > 0u; n /= 2u) { if (i < n) s[i] += s[i + n]; sync(); } result[i] = s[0];";
-    expect(64, "shared uint s[64]; void sync() { barrier(); }", body, &[0], &[2016; 64]);
+    expect(
+        64,
+        "shared uint s[64]; void sync() { barrier(); }",
+        body,
+        &[0],
+        &[2016; 64],
+    );
 }
 
 #[test]
@@ -82,15 +98,34 @@ fn the_subgroup_size_is_the_one_asked_for() {
     for (backend, size) in
         Backend::available().flat_map(|backend| [4, 8, 16, 32, 64].map(|size| (backend, size)))
     {
-        let expected: Vec<u32> = (0..64).map(|i| size * 10000 + (i ^ (size - 1)) * 100 + i % size).collect();
-        assert_eq!(run(&module, &Options { subgroup_size: size, ..on(backend) }, 1, &[0], 64), expected);
+        let expected: Vec<u32> = (0..64)
+            .map(|i| size * 10000 + (i ^ (size - 1)) * 100 + i % size)
+            .collect();
+        assert_eq!(
+            run(
+                &module,
+                &Options {
+                    subgroup_size: size,
+                    ..on(backend)
+                },
+                1,
+                &[0],
+                64
+            ),
+            expected
+        );
     }
 }
 
 #[test]
 fn calls_are_not_inlined_exponentially() {
     let links: String = (0..40)
-        .map(|n| format!("uint f{}(uint x) {{ return x < 100u ? f{n}(x + 1u) : f{n}(x) + 1u; }}\n", n + 1))
+        .map(|n| {
+            format!(
+                "uint f{}(uint x) {{ return x < 100u ? f{n}(x + 1u) : f{n}(x) + 1u; }}\n",
+                n + 1
+            )
+        })
         .collect();
     expect(
         2,
@@ -103,11 +138,12 @@ fn calls_are_not_inlined_exponentially() {
 
 #[test]
 fn nested_constant_loops_and_long_copies_stay_small() {
-    let loops: String = (0..9).map(|n| format!("for (uint k{n} = 0u; k{n} < 3u; k{n}++) ")).collect();
+    let loops: String = (0..9)
+        .map(|n| format!("for (uint k{n} = 0u; k{n} < 3u; k{n}++) "))
+        .collect();
     let nested = format!("uint x = given[0]; {loops} x += given[k8]; result[0] = x;");
     let copy = "uint t[4096] = a; t[given[2]]++; b = t;";
-    let arrays =
-        "layout(binding = 0) buffer A { uint a[4096]; }; layout(binding = 1) buffer B { uint b[4096]; };";
+    let arrays = "layout(binding = 0) buffer A { uint a[4096]; }; layout(binding = 1) buffer B { uint b[4096]; };";
     let input: Vec<u32> = (0..4096).collect();
     expect(1, "", &nested, &input, &[19683]);
     expect(
@@ -115,7 +151,10 @@ fn nested_constant_loops_and_long_copies_stay_small() {
         arrays,
         copy,
         &input,
-        &input.iter().map(|&word| word + u32::from(word == 2)).collect::<Vec<_>>(),
+        &input
+            .iter()
+            .map(|&word| word + u32::from(word == 2))
+            .collect::<Vec<_>>(),
     );
     for body in [&*nested, copy] {
         let kernel = Kernel::compile(
@@ -131,10 +170,16 @@ fn nested_constant_loops_and_long_copies_stay_small() {
 fn a_missing_or_small_binding_is_named_before_anything_runs() {
     let source = "#version 450\nlayout(binding = 0) buffer A { vec4 a; };\nlayout(set = 1, binding = 2) uniform B { float b; };\n\
                   layout(push_constant) uniform P { float p; };\nvoid main() { a.x = b + p; }";
-    let (kernel, mut small, mut bindings) =
-        (Kernel::compile(to_ir(source), &Options::default()).unwrap(), [0; 8], Bindings::default());
+    let (kernel, mut small, mut bindings) = (
+        Kernel::compile(to_ir(source), &Options::default()).unwrap(),
+        [0; 8],
+        Bindings::default(),
+    );
     bindings.bind(Slot { set: 0, binding: 0 }, &mut small);
-    let message = kernel.dispatch([1; 3], &mut bindings).unwrap_err().to_string();
+    let message = kernel
+        .dispatch([1; 3], &mut bindings)
+        .unwrap_err()
+        .to_string();
     for part in [
         "binding 0.0 (`A`) has 8 bytes, but needs at least 16",
         "binding 1.2 (`B`) is missing",
@@ -151,22 +196,37 @@ fn a_timeout_ends_an_endless_loop() {
         Duration::from_millis(20),
     );
     for backend in Backend::available() {
-        let kernel =
-            Kernel::compile(module.clone(), &Options { timeout: Some(limit), ..on(backend) }).unwrap();
-        assert_eq!(kernel.dispatch([4, 1, 1], &mut Bindings::default()), Err(DispatchError::TimedOut(limit)));
+        let kernel = Kernel::compile(
+            module.clone(),
+            &Options {
+                timeout: Some(limit),
+                ..on(backend)
+            },
+        )
+        .unwrap();
+        assert_eq!(
+            kernel.dispatch([4, 1, 1], &mut Bindings::default()),
+            Err(DispatchError::TimedOut(limit))
+        );
     }
 }
 
 /// So many ways into one block call for another register allocator.
 #[test]
 fn a_loop_with_hundreds_of_exits_leaves_by_the_right_one() {
-    let exits: String = (0..600).map(|at| format!("x += {at}u; if (given[0] == {at}u) break;\n")).collect();
+    let exits: String = (0..600)
+        .map(|at| format!("x += {at}u; if (given[0] == {at}u) break;\n"))
+        .collect();
     let module = to_ir(&format!(
         "{PRELUDE}layout(local_size_x = 8) in;
         void main() {{ uint x = gl_LocalInvocationIndex; for (;;) {{ {exits} }} result[gl_LocalInvocationIndex] = x; }}"
     ));
     for (backend, exit) in Backend::available().flat_map(|it| [(it, 3), (it, 599)]) {
         let expected: Vec<u32> = (0..8).map(|lane| lane + exit * (exit + 1) / 2).collect();
-        assert_eq!(run(&module, &on(backend), 1, &[exit], 8), expected, "{backend:?}");
+        assert_eq!(
+            run(&module, &on(backend), 1, &[exit], 8),
+            expected,
+            "{backend:?}"
+        );
     }
 }

@@ -26,11 +26,23 @@ impl Guarded {
         let all = region::alloc(2 * GUARD_BYTES + open_bytes, region::Protection::NONE).unwrap();
         // SAFETY: the pages are in the allocation, to which nothing refers yet.
         unsafe {
-            region::protect(all.as_ptr::<u8>().add(GUARD_BYTES), open_bytes, region::Protection::READ_WRITE)
+            region::protect(
+                all.as_ptr::<u8>().add(GUARD_BYTES),
+                open_bytes,
+                region::Protection::READ_WRITE,
+            )
         }
         .unwrap();
-        let start = if is_at_end { open_bytes - contents.len() } else { 0 };
-        let mut guarded = Guarded { all, open_bytes, buffer: start..start + contents.len() };
+        let start = if is_at_end {
+            open_bytes - contents.len()
+        } else {
+            0
+        };
+        let mut guarded = Guarded {
+            all,
+            open_bytes,
+            buffer: start..start + contents.len(),
+        };
         guarded.open().fill(CANARY);
         guarded.bytes().copy_from_slice(contents);
         guarded
@@ -39,7 +51,10 @@ impl Guarded {
     fn open(&mut self) -> &mut [u8] {
         // SAFETY: these pages are ours, and can be read and written.
         unsafe {
-            std::slice::from_raw_parts_mut(self.all.as_mut_ptr::<u8>().add(GUARD_BYTES), self.open_bytes)
+            std::slice::from_raw_parts_mut(
+                self.all.as_mut_ptr::<u8>().add(GUARD_BYTES),
+                self.open_bytes,
+            )
         }
     }
 
@@ -50,7 +65,10 @@ impl Guarded {
 
     fn is_intact(&mut self) -> bool {
         let buffer = self.buffer.clone();
-        self.open().iter().enumerate().all(|(at, &byte)| buffer.contains(&at) || byte == CANARY)
+        self.open()
+            .iter()
+            .enumerate()
+            .all(|(at, &byte)| buffer.contains(&at) || byte == CANARY)
     }
 }
 
@@ -58,23 +76,48 @@ impl Guarded {
 /// the infinities, a NaN and the greatest.
 fn wild_words() -> Vec<u32> {
     let powers = [16, 26, 27, 28, 29, 30, 31, 32].map(|power| (1u64 << power) as u32);
-    let near_powers = powers.into_iter().flat_map(|power| [0, 1, 9, 39].map(|less| power.wrapping_sub(less)));
+    let near_powers = powers
+        .into_iter()
+        .flat_map(|power| [0, 1, 9, 39].map(|less| power.wrapping_sub(less)));
     (0..70)
-        .chain([255, 256, 1000, 0x7f80_0000, 0xff80_0000, 0x7fc0_0000, 0x7f7f_ffff])
+        .chain([
+            255,
+            256,
+            1000,
+            0x7f80_0000,
+            0xff80_0000,
+            0x7fc0_0000,
+            0x7f7f_ffff,
+        ])
         .chain(near_powers)
         .collect()
 }
 
 /// How a lane's `n` follows from the workgroup's word `w`. The vectorizer treats each in its own way.
-const PATTERNS: &[&str] =
-    &["w", "w + i", "w - i", "w + i * 3u", "w + i / 4u", "min(w + i, w + 5u)", "given[g + i]"];
+const PATTERNS: &[&str] = &[
+    "w",
+    "w + i",
+    "w - i",
+    "w + i * 3u",
+    "w + i / 4u",
+    "min(w + i, w + 5u)",
+    "given[g + i]",
+];
 
 /// Runs `body` with `n` in each pattern, on `data` at binding 2, and adds up `sum`. What only reads must also
 /// give the interpreter's result, which a canary that was read would spoil.
 #[track_caller]
-fn contain(declarations: &str, body: &str, data_bytes: usize, descriptors: &[Descriptor], patterns: &[&str]) {
-    let steps: String =
-        patterns.iter().map(|n| format!("if (given[i] != 7u) {{ uint n = {n}; {body} }}\n")).collect();
+fn contain(
+    declarations: &str,
+    body: &str,
+    data_bytes: usize,
+    descriptors: &[Descriptor],
+    patterns: &[&str],
+) {
+    let steps: String = patterns
+        .iter()
+        .map(|n| format!("if (given[i] != 7u) {{ uint n = {n}; {body} }}\n"))
+        .collect();
     let module = to_ir(&format!(
         "{PRELUDE}#extension GL_EXT_buffer_reference : require
          #extension GL_EXT_nonuniform_qualifier : require
@@ -96,23 +139,40 @@ fn contain(declarations: &str, body: &str, data_bytes: usize, descriptors: &[Des
     ];
     let mut expected = None;
     for backend in Backend::available() {
-        let options = Options { descriptors: descriptors.to_vec(), ..on(backend) };
+        let options = Options {
+            descriptors: descriptors.to_vec(),
+            ..on(backend)
+        };
         let kernel = Kernel::compile(module.clone(), &options).unwrap();
         // The interpreter indexes slices, so its place in a page cannot matter.
-        for is_at_end in [true, false].into_iter().take(if backend == Backend::Interpreter { 1 } else { 2 }) {
-            let mut buffers = contents.each_ref().map(|bytes| Guarded::new(bytes, is_at_end));
+        for is_at_end in [true, false]
+            .into_iter()
+            .take(if backend == Backend::Interpreter {
+                1
+            } else {
+                2
+            })
+        {
+            let mut buffers = contents
+                .each_ref()
+                .map(|bytes| Guarded::new(bytes, is_at_end));
             let mut bindings = Bindings::default();
             bindings.push_constants = vec![1; 32];
             for (binding, buffer) in (0..).zip(&mut buffers) {
                 bindings.bind(Slot { set: 0, binding }, buffer.bytes());
             }
-            kernel.dispatch([words.len() as u32, 1, 1], &mut bindings).unwrap();
+            kernel
+                .dispatch([words.len() as u32, 1, 1], &mut bindings)
+                .unwrap();
             assert!(
                 buffers.iter_mut().all(Guarded::is_intact),
                 "{backend:?} writes outside a buffer in: {body}"
             );
             let result = buffers[1].bytes().to_vec();
-            assert!(result == *expected.get_or_insert(result.clone()), "{backend:?} differs in: {body}");
+            assert!(
+                result == *expected.get_or_insert(result.clone()),
+                "{backend:?} differs in: {body}"
+            );
         }
     }
 }
@@ -122,8 +182,14 @@ const DATA_BYTES: [usize; 2] = [250, 5];
 
 #[test]
 fn wild_indices_stay_in_buffers() {
-    let elements =
-        [("uint8_t", ""), ("uint16_t", ""), ("uint", ""), ("uint64_t", ""), ("uvec3", ".z"), ("uvec4", ".w")];
+    let elements = [
+        ("uint8_t", ""),
+        ("uint16_t", ""),
+        ("uint", ""),
+        ("uint64_t", ""),
+        ("uvec3", ".z"),
+        ("uvec4", ".w"),
+    ];
     for (ty, last) in elements {
         let block = format!("layout(binding = 2, scalar) buffer Data {{ {ty} data[]; }};");
         for bytes in DATA_BYTES {
@@ -132,21 +198,35 @@ fn wild_indices_stay_in_buffers() {
             );
             contain(&block, &load, bytes, &[], PATTERNS);
         }
-        contain(&block, &format!("data[n] = {ty}(i);"), DATA_BYTES[0], &[], PATTERNS);
+        contain(
+            &block,
+            &format!("data[n] = {ty}(i);"),
+            DATA_BYTES[0],
+            &[],
+            PATTERNS,
+        );
     }
     for ty in ["uint", "uint64_t"] {
         let block = format!("layout(binding = 2) buffer Data {{ {ty} data[]; }};");
-        let body = format!("atomicAdd(data[n], {ty}(1)); atomicCompSwap(data[n + 1u], {ty}(i), {ty}(2));");
+        let body =
+            format!("atomicAdd(data[n], {ty}(1)); atomicCompSwap(data[n + 1u], {ty}(i), {ty}(2));");
         contain(&block, &body, DATA_BYTES[0], &[], PATTERNS);
     }
 }
 
 #[test]
 fn wild_indices_stay_in_nested_arrays_and_arrays_of_buffers() {
-    let block = "struct S { mat2 m; uint a[3]; }; layout(binding = 2) buffer Data { S s[]; } data[];";
+    let block =
+        "struct S { mat2 m; uint a[3]; }; layout(binding = 2) buffer Data { S s[]; } data[];";
     let load = "sum += data[0].s[n].a[w] + floatBitsToUint(data[0].s[1].m[n][i]) + data[nonuniformEXT(n)].s[0].a[1];";
     contain(block, load, 250, &[], PATTERNS);
-    contain(block, "data[nonuniformEXT(n)].s[i].a[0] = i; data[0].s[w].m[n] = vec2(i);", 250, &[], PATTERNS);
+    contain(
+        block,
+        "data[nonuniformEXT(n)].s[i].a[0] = i; data[0].s[w].m[n] = vec2(i);",
+        250,
+        &[],
+        PATTERNS,
+    );
 }
 
 /// These memories are the executor's own, so they have no guards; far indices would fault all the same.
@@ -199,9 +279,30 @@ fn wild_coordinates_stay_in_images() {
             1,
             "READ(textureGather(t, f.xyz) + textureLodOffset(t, f.zyx, 0.0, ivec2(7)))",
         ),
-        ("sampler3D", "R16_SFLOAT", [3, 2, 3], 1, 2, "READ(textureGrad(t, f.xyz, f.yzx, f.zxy))"),
-        ("samplerCubeArray", "R32_SFLOAT", [2, 2, 1], 12, 2, "READ(textureLod(t, f, f.y))"),
-        ("samplerBuffer", "R8G8_UNORM", [7, 1, 1], 1, 1, "READ(texelFetch(t, c.x))"),
+        (
+            "sampler3D",
+            "R16_SFLOAT",
+            [3, 2, 3],
+            1,
+            2,
+            "READ(textureGrad(t, f.xyz, f.yzx, f.zxy))",
+        ),
+        (
+            "samplerCubeArray",
+            "R32_SFLOAT",
+            [2, 2, 1],
+            12,
+            2,
+            "READ(textureLod(t, f, f.y))",
+        ),
+        (
+            "samplerBuffer",
+            "R8G8_UNORM",
+            [7, 1, 1],
+            1,
+            1,
+            "READ(texelFetch(t, c.x))",
+        ),
         (
             "layout(rgba16f) image3D",
             "R16G16B16A16_SFLOAT",
@@ -228,7 +329,13 @@ fn wild_coordinates_stay_in_images() {
         ),
     ];
     for (number, (ty, format, extent, layers, levels, action)) in cases.into_iter().enumerate() {
-        let image = Image { format: Format::from_name(format).unwrap(), extent, layers, levels, samples: 1 };
+        let image = Image {
+            format: Format::from_name(format).unwrap(),
+            extent,
+            layers,
+            levels,
+            samples: 1,
+        };
         let declarations = format!(
             "#define READ(v) sum = sum * 3u + uint(clamp((v).x, 0.0, 1.0) * 999.0);\nlayout(binding = 2) uniform {ty} t;"
         );
@@ -236,8 +343,9 @@ fn wild_coordinates_stay_in_images() {
             "ivec3 c = ivec3(n, i % 5u - 1u, given[g + i % 3u]);
              vec4 f = vec4(i < 20u ? uintBitsToFloat(n) : float(c.x) / 8.0, vec2(c.yz) / 4.0, uintBitsToFloat(w)); {action}"
         );
-        let address_modes =
-            std::array::from_fn(|axis| AddressMode::ALL[(2 * number + axis) % AddressMode::ALL.len()]);
+        let address_modes = std::array::from_fn(|axis| {
+            AddressMode::ALL[(2 * number + axis) % AddressMode::ALL.len()]
+        });
         let [mag_filter, min_filter, mip_filter] = [Filter::Linear; 3];
         let sampler = Sampler {
             mag_filter,
@@ -248,7 +356,11 @@ fn wild_coordinates_stay_in_images() {
             ..Sampler::default()
         };
         let (slot, bytes) = (Slot { set: 0, binding: 2 }, image.bytes() as usize);
-        let descriptor = Descriptor { slot, image: Some(image), sampler: Some(sampler) };
+        let descriptor = Descriptor {
+            slot,
+            image: Some(image),
+            sampler: Some(sampler),
+        };
         contain(&declarations, &body, bytes, &[descriptor], &PATTERNS[1..2]);
     }
 }

@@ -25,7 +25,10 @@ fn log_of(body: &str, options: &Options) -> Log {
     let source = format!(
         "{PRELUDE}{HEADER}void main() {{ uint i = gl_LocalInvocationIndex, g = gl_GlobalInvocationID.x;\n{body} }}"
     );
-    let (kernel, mut buffers) = (Kernel::compile(to_ir(&source), options).unwrap(), [[0; 128]; 4]);
+    let (kernel, mut buffers) = (
+        Kernel::compile(to_ir(&source), options).unwrap(),
+        [[0; 128]; 4],
+    );
     let mut bindings = Bindings::default();
     for (bytes, binding) in buffers.iter_mut().zip([0, 1, 2, 2]) {
         bindings.bind(Slot { set: 0, binding }, bytes);
@@ -35,9 +38,21 @@ fn log_of(body: &str, options: &Options) -> Log {
 }
 
 fn findings(body: &str) -> Vec<String> {
-    let log = log_of(body, &Options { sanitize: true, ..Options::default() });
-    assert!(log.findings.iter().all(|finding| !finding.span.is_none()), "{body}");
-    log.findings.into_iter().map(|finding| finding.message).collect()
+    let log = log_of(
+        body,
+        &Options {
+            sanitize: true,
+            ..Options::default()
+        },
+    );
+    assert!(
+        log.findings.iter().all(|finding| !finding.span.is_none()),
+        "{body}"
+    );
+    log.findings
+        .into_iter()
+        .map(|finding| finding.message)
+        .collect()
 }
 
 #[test]
@@ -47,26 +62,62 @@ fn each_fault_is_reported_once() {
             "result[g + 1u] = 1u;",
             "write to `result` is out of bounds: 4 bytes at offset 128 of a buffer of 128",
         ),
-        ("result[g] = given[int(g) - 1];", "read of `given` is out of bounds"),
-        ("atomicAdd(result[given[0] + 32u], 1u);", "atomic on `result` is out of bounds"),
-        ("if (i == 4u) grid[0][i] = 1u;", "index 4 is out of bounds for `grid`, whose length is 4"),
-        ("uint own[3] = uint[](i, g, i); result[g] = own[i];", "index 3 is out of bounds for `own`"),
-        ("uvec2 pair = uvec2(i, g); result[g] = pair[i];", "index 2 is out of bounds for `pair`"),
-        ("result[g] = many[given[0] + 2u].item;", "index 2 is out of bounds for `many`"),
-        ("result[g] = Ref(uint64_t(given[0])).word;", "no buffer is bound there"),
-        ("tile[i] = i; result[g] = tile[15u - i];", "data race on `tile`: this read by invocation (0, 0, 0)"),
+        (
+            "result[g] = given[int(g) - 1];",
+            "read of `given` is out of bounds",
+        ),
+        (
+            "atomicAdd(result[given[0] + 32u], 1u);",
+            "atomic on `result` is out of bounds",
+        ),
+        (
+            "if (i == 4u) grid[0][i] = 1u;",
+            "index 4 is out of bounds for `grid`, whose length is 4",
+        ),
+        (
+            "uint own[3] = uint[](i, g, i); result[g] = own[i];",
+            "index 3 is out of bounds for `own`",
+        ),
+        (
+            "uvec2 pair = uvec2(i, g); result[g] = pair[i];",
+            "index 2 is out of bounds for `pair`",
+        ),
+        (
+            "result[g] = many[given[0] + 2u].item;",
+            "index 2 is out of bounds for `many`",
+        ),
+        (
+            "result[g] = Ref(uint64_t(given[0])).word;",
+            "no buffer is bound there",
+        ),
+        (
+            "tile[i] = i; result[g] = tile[15u - i];",
+            "data race on `tile`: this read by invocation (0, 0, 0)",
+        ),
         (
             "tile[i] = i; barrier(); result[g] = tile[15u - i]; tile[i] = 0u;",
             "data race on `tile`: this write",
         ),
-        ("tile[i] = i; subgroupBarrier(); result[g] = tile[15u - i];", "data race on `tile`"),
-        ("tile[i] = i; memoryBarrierShared(); result[g] = tile[i ^ 1u];", "data race on `tile`"),
+        (
+            "tile[i] = i; subgroupBarrier(); result[g] = tile[15u - i];",
+            "data race on `tile`",
+        ),
+        (
+            "tile[i] = i; memoryBarrierShared(); result[g] = tile[i ^ 1u];",
+            "data race on `tile`",
+        ),
         (
             "result[i] = g;",
             "data race on `result`: this write by invocation (0, 0, 0) of workgroup (1, 0, 0)",
         ),
-        ("if (i == 0u) total = 0u; atomicAdd(total, 1u);", "data race on `total`: this atomic"),
-        ("atomicAdd(given[0], 1u); result[g] = given[0];", "data race on `given`"),
+        (
+            "if (i == 0u) total = 0u; atomicAdd(total, 1u);",
+            "data race on `total`: this atomic",
+        ),
+        (
+            "atomicAdd(given[0], 1u); result[g] = given[0];",
+            "data race on `given`",
+        ),
         (
             "result[g] = 1u; barrier(); if (atomicAdd(given[0], 1u) == 31u) given[1] = result[0];",
             "data race on `result`",
@@ -75,25 +126,61 @@ fn each_fault_is_reported_once() {
             "if (i < 8u) tile[i] = i; barrier(); result[g] = tile[i];",
             "`tile` is read while it is uninitialized, in invocation (8",
         ),
-        ("if (g < 16u) tile[i] = i; result[g] = tile[i];", "of workgroup (1, 0, 0)"),
-        ("atomicAdd(total, 1u);", "`total` is read while it is uninitialized"),
-        ("uint sum; for (uint k = 0u; k < i; k++) sum += k; if (i > 0u) result[g] = sum;", "`sum` is read"),
-        ("uint x; if (i > 0u) x = 1u; if (x == 1u) result[g] = 1u;", "`x` is read"),
-        ("uint big[300]; big[i] = 1u; result[g] = big[i + 1u];", "`big` is read"),
-        ("uvec2 pair; pair.x = i; twice(pair); result[g] = pair.y;", "`pair` is read"),
-        ("for (uint k = 0u; k < 2u; k++) { uint t; if (k == 0u) t = 1u; result[g] += t; }", "`t` is read"),
-        ("uint y = 2u; perhaps(y); result[g] = y;", "`chosen` is read"),
-        ("uint x; tile[i] = x; barrier(); result[g] = tile[0];", "`x` is read"),
+        (
+            "if (g < 16u) tile[i] = i; result[g] = tile[i];",
+            "of workgroup (1, 0, 0)",
+        ),
+        (
+            "atomicAdd(total, 1u);",
+            "`total` is read while it is uninitialized",
+        ),
+        (
+            "uint sum; for (uint k = 0u; k < i; k++) sum += k; if (i > 0u) result[g] = sum;",
+            "`sum` is read",
+        ),
+        (
+            "uint x; if (i > 0u) x = 1u; if (x == 1u) result[g] = 1u;",
+            "`x` is read",
+        ),
+        (
+            "uint big[300]; big[i] = 1u; result[g] = big[i + 1u];",
+            "`big` is read",
+        ),
+        (
+            "uvec2 pair; pair.x = i; twice(pair); result[g] = pair.y;",
+            "`pair` is read",
+        ),
+        (
+            "for (uint k = 0u; k < 2u; k++) { uint t; if (k == 0u) t = 1u; result[g] += t; }",
+            "`t` is read",
+        ),
+        (
+            "uint y = 2u; perhaps(y); result[g] = y;",
+            "`chosen` is read",
+        ),
+        (
+            "uint x; tile[i] = x; barrier(); result[g] = tile[0];",
+            "`x` is read",
+        ),
         ("result[g] = ++counter;", "`counter` is read"),
         (
             "if (i == 5u) return; barrier();",
             "only 15 of 16 invocations reach this barrier; invocation (5, 0, 0)",
         ),
-        ("for (uint k = 0u; k <= i / 8u; k++) barrier();", "only 8 of 16"),
-        ("result[g] = many[i % 2u].item;", "index into `many` diverges without NonUniform"),
+        (
+            "for (uint k = 0u; k <= i / 8u; k++) barrier();",
+            "only 8 of 16",
+        ),
+        (
+            "result[g] = many[i % 2u].item;",
+            "index into `many` diverges without NonUniform",
+        ),
     ] {
         let found = findings(body);
-        assert!(found.len() == 1 && found[0].contains(message), "{body}\n{found:#?}");
+        assert!(
+            found.len() == 1 && found[0].contains(message),
+            "{body}\n{found:#?}"
+        );
     }
 }
 

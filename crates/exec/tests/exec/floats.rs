@@ -7,8 +7,11 @@ use crate::*;
 /// Evaluates each expression, in which `x(n)` is the float `n` as a value that is not constant.
 #[track_caller]
 fn check(mode: Option<ExecutionMode>, cases: &[(&str, u32)]) {
-    let stores: String =
-        cases.iter().enumerate().map(|(at, case)| format!("result[{at}] = {};\n", case.0)).collect();
+    let stores: String = cases
+        .iter()
+        .enumerate()
+        .map(|(at, case)| format!("result[{at}] = {};\n", case.0))
+        .collect();
     let mut module = to_ir(&format!(
         "{PRELUDE}#extension GL_EXT_shader_atomic_float2 : require
          #define x(n) uintBitsToFloat(floatBitsToUint(n) + given[0])
@@ -18,11 +21,15 @@ fn check(mode: Option<ExecutionMode>, cases: &[(&str, u32)]) {
          void main() {{ {stores} }}"
     ));
     mode.into_iter().for_each(|mode| {
-        [16, 32, 64].into_iter().for_each(|width| module.entry_points[0].modes.add(mode, &[width]))
+        [16, 32, 64]
+            .into_iter()
+            .for_each(|width| module.entry_points[0].modes.add(mode, &[width]))
     });
     for backend in Backend::available() {
         for (found, (expression, expected)) in
-            run(&module, &on(backend), 1, &[0, 0x3c00], cases.len()).into_iter().zip(cases)
+            run(&module, &on(backend), 1, &[0, 0x3c00], cases.len())
+                .into_iter()
+                .zip(cases)
         {
             assert_eq!(found, *expected, "{expression} on {backend:?}: {found:#x}");
         }
@@ -61,7 +68,10 @@ fn rounding_toward_zero() {
         ("F(float(int(given[0]) - 0x1ffffff))", 0xcbff_ffff),
         ("H(float16_t(x(1e6)))", 0x7bff),
         ("H(float16_t(x(2.0)) - float16_t(x(1e-6)))", 0x3fff),
-        ("uint(doubleBitsToUint64(double(x(1.0)) - double(x(1e-30))))", 0xffff_ffff),
+        (
+            "uint(doubleBitsToUint64(double(x(1.0)) - double(x(1e-30))))",
+            0xffff_ffff,
+        ),
         ("F(exp2(x(3.0)))", 0x4100_0000),
     ];
     check(Some(ExecutionMode::RoundingModeRTZ), &cases);
@@ -69,11 +79,18 @@ fn rounding_toward_zero() {
 
 #[test]
 fn subnormals_are_flushed_or_kept() {
-    let expressions = ["F(x(-1e-30) * x(1e-10))", "F(x(1e-45) * x(2.0))", "H(float16_t(x(1e-6)))"];
+    let expressions = [
+        "F(x(-1e-30) * x(1e-10))",
+        "F(x(1e-45) * x(2.0))",
+        "H(float16_t(x(1e-6)))",
+    ];
     for (mode, expected) in [
         (ExecutionMode::DenormFlushToZero, [1 << 31, 0, 0]),
         (ExecutionMode::DenormPreserve, [0x8001_16c2, 2, 17]),
     ] {
-        check(Some(mode), &expressions.into_iter().zip(expected).collect::<Vec<_>>());
+        check(
+            Some(mode),
+            &expressions.into_iter().zip(expected).collect::<Vec<_>>(),
+        );
     }
 }

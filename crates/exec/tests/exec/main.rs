@@ -21,10 +21,19 @@ fn compiler_options() -> glisten_driver::Options {
 }
 
 fn to_ir(source: &str) -> Module {
-    let (mut compilation, unit) =
-        (Compilation::default(), Input { name: "test.comp".into(), text: source.into() });
-    let module =
-        compilation.glsl_to_ir(&[unit], Stage::Compute, &compiler_options(), &FileIncluder::default());
+    let (mut compilation, unit) = (
+        Compilation::default(),
+        Input {
+            name: "test.comp".into(),
+            text: source.into(),
+        },
+    );
+    let module = compilation.glsl_to_ir(
+        &[unit],
+        Stage::Compute,
+        &compiler_options(),
+        &FileIncluder::default(),
+    );
     module.unwrap_or_else(|| panic!("{:?}\n{source}", compilation.diagnostics))
 }
 
@@ -32,17 +41,27 @@ fn to_ir(source: &str) -> Module {
 fn run(module: &Module, options: &Options, groups: u32, input: &[u32], outputs: usize) -> Vec<u32> {
     let kernel = Kernel::compile(module.clone(), options).unwrap();
     assert_eq!(glisten_ir::validate(kernel.ir()), [""; 0]);
-    let (mut input, mut output): (Vec<u8>, _) =
-        (input.iter().flat_map(|word| word.to_le_bytes()).collect(), vec![0; 4 * outputs]);
+    let (mut input, mut output): (Vec<u8>, _) = (
+        input.iter().flat_map(|word| word.to_le_bytes()).collect(),
+        vec![0; 4 * outputs],
+    );
     let mut bindings = Bindings::default();
     bindings.bind(Slot { set: 0, binding: 0 }, &mut input);
     bindings.bind(Slot { set: 0, binding: 1 }, &mut output);
     kernel.dispatch([groups, 1, 1], &mut bindings).unwrap();
-    output.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+    output
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| u32::from_le_bytes(word))
+        .collect()
 }
 
 fn on(backend: Backend) -> Options {
-    Options { backend, ..Options::default() }
+    Options {
+        backend,
+        ..Options::default()
+    }
 }
 
 const PRELUDE: &str = "#version 460

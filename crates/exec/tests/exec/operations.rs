@@ -3,8 +3,20 @@
 use crate::random::Random;
 use crate::*;
 
-const EDGES: [u64; 12] =
-    [0, 1, 2, 7, 0x80, 0xff, 0x8000, 0x7fff_ffff, 0x8000_0000, 0xffff_ffff, 1 << 63, u64::MAX];
+const EDGES: [u64; 12] = [
+    0,
+    1,
+    2,
+    7,
+    0x80,
+    0xff,
+    0x8000,
+    0x7fff_ffff,
+    0x8000_0000,
+    0xffff_ffff,
+    1 << 63,
+    u64::MAX,
+];
 
 /// Evaluates `expression` over pairs of `ty`, once from constants and once from memory.
 fn check(ty: &str, convert: &str, expression: &str) {
@@ -18,7 +30,10 @@ fn check(ty: &str, convert: &str, expression: &str) {
     };
     let pairs: Vec<[u64; 2]> = (0..64).map(|_| [bits(), bits()]).collect();
     let body = format!("#define F(a, b) uint64_t({expression})\n#define V(x) {ty}({convert})\n");
-    let folded: Vec<String> = pairs.iter().map(|[a, b]| format!("F(V({a}ul), V({b}ul))")).collect();
+    let folded: Vec<String> = pairs
+        .iter()
+        .map(|[a, b]| format!("F(V({a}ul), V({b}ul))"))
+        .collect();
     let source = format!(
         "{PRELUDE}{body}layout(local_size_x = 64) in;\nconst uint64_t FOLDED[] = {{ {} }};\n\
          uint64_t word(uint at) {{ return packUint2x32(uvec2(given[2u * at], given[2u * at + 1u])); }}\n\
@@ -26,12 +41,20 @@ fn check(ty: &str, convert: &str, expression: &str) {
          result[64] = uint(F(V(word(0u)), V(word(1u))) != FOLDED[0]); }}",
         folded.join(", ")
     );
-    let input: Vec<u32> =
-        pairs.iter().flatten().flat_map(|&bits| [bits as u32, (bits >> 32) as u32]).collect();
+    let input: Vec<u32> = pairs
+        .iter()
+        .flatten()
+        .flat_map(|&bits| [bits as u32, (bits >> 32) as u32])
+        .collect();
     for backend in Backend::available() {
-        let wrong =
-            run(&to_ir(&source), &on(backend), 1, &input, 65).iter().position(|&differs| differs != 0);
-        assert_eq!(wrong.map(|index| pairs[index % 64]), None, "{expression} of {ty} on {backend:?}");
+        let wrong = run(&to_ir(&source), &on(backend), 1, &input, 65)
+            .iter()
+            .position(|&differs| differs != 0);
+        assert_eq!(
+            wrong.map(|index| pairs[index % 64]),
+            None,
+            "{expression} of {ty} on {backend:?}"
+        );
     }
 }
 
@@ -59,8 +82,12 @@ fn integer_ops_match_the_folder() {
         "doubleBitsToUint64(double(a))",
         "int8_t(a)",
     ];
-    for ty in ["int", "uint", "int8_t", "uint8_t", "int16_t", "uint16_t", "int64_t", "uint64_t"] {
-        expressions.iter().for_each(|expression| check(ty, "x", expression));
+    for ty in [
+        "int", "uint", "int8_t", "uint8_t", "int16_t", "uint16_t", "int64_t", "uint64_t",
+    ] {
+        expressions
+            .iter()
+            .for_each(|expression| check(ty, "x", expression));
     }
     for ty in ["int", "uint"] {
         for expression in [
@@ -97,9 +124,13 @@ fn float_ops_match_the_folder() {
         ("double", "double(int64_t(x)) * 0.25lf"),
         ("float16_t", "float(int8_t(x)) * 0.25"),
     ] {
-        floats
-            .iter()
-            .for_each(|expression| check(ty, convert, &format!("doubleBitsToUint64(double({expression}))")));
+        floats.iter().for_each(|expression| {
+            check(
+                ty,
+                convert,
+                &format!("doubleBitsToUint64(double({expression}))"),
+            )
+        });
         for expression in [
             "a < b",
             "a >= b",

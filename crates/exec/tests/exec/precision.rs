@@ -21,7 +21,12 @@ enum Bound {
 use Bound::*;
 
 /// An expression, the ranges of `x` and `y`, and the exact value.
-type Sweep = (&'static str, &'static [[f64; 2]], fn(f64, f64) -> f64, Bound);
+type Sweep = (
+    &'static str,
+    &'static [[f64; 2]],
+    fn(f64, f64) -> f64,
+    Bound,
+);
 
 const ROUNDED: Bound = Ulp("0.5 ULP", |_| 0.5);
 const EXPONENTIAL: Bound = Ulp("3 + 2\\|x\\| ULP", |x| 3.0 + 2.0 * x.abs());
@@ -73,9 +78,20 @@ const SWEEPS: &[Sweep] = &[
 fn point(random: &mut Random, [low, high]: [f64; 2]) -> f32 {
     let fraction = random.next() as f64 / u64::MAX as f64;
     let least = if low > 0.0 { low } else { 1e-9 };
-    let (value, sign) =
-        (least * (high / least).powf(fraction), if low < 0.0 { random.pick(&[-1.0, 1.0]) } else { 1.0 });
-    (if random.below(2) == 0 { low + (high - low) * fraction } else { sign * value }).clamp(low, high) as f32
+    let (value, sign) = (
+        least * (high / least).powf(fraction),
+        if low < 0.0 {
+            random.pick(&[-1.0, 1.0])
+        } else {
+            1.0
+        },
+    );
+    (if random.below(2) == 0 {
+        low + (high - low) * fraction
+    } else {
+        sign * value
+    })
+    .clamp(low, high) as f32
 }
 
 fn row(&(expression, ranges, exact, bound): &Sweep) -> String {
@@ -84,12 +100,17 @@ fn row(&(expression, ranges, exact, bound): &Sweep) -> String {
          float x = uintBitsToFloat(given[2u * i]), y = uintBitsToFloat(given[2u * i + 1u]); result[i] = floatBitsToUint({expression}); }}"
     ));
     let mut random = Random(1);
-    let input: Vec<u32> =
-        (0..2 * POINTS).map(|at| point(&mut random, ranges[at % ranges.len()]).to_bits()).collect();
+    let input: Vec<u32> = (0..2 * POINTS)
+        .map(|at| point(&mut random, ranges[at % ranges.len()]).to_bits())
+        .collect();
     let mut worst = 0f64;
-    for (pair, found) in
-        input.chunks(2).zip(run(&module, &Options::default(), POINTS as u32 / 256, &input, POINTS))
-    {
+    for (pair, found) in input.chunks(2).zip(run(
+        &module,
+        &Options::default(),
+        POINTS as u32 / 256,
+        &input,
+        POINTS,
+    )) {
         let [x, y, found] = [pair[0], pair[1], found].map(|bits| f64::from(f32::from_bits(bits)));
         let (wanted, distance) = (exact(x, y), (found - exact(x, y)).abs());
         let ulp = wanted.abs().log2().floor().max(-126.0).exp2() * f64::from(f32::EPSILON);
@@ -98,7 +119,10 @@ fn row(&(expression, ranges, exact, bound): &Sweep) -> String {
             Absolute(exponent) => (distance, 2f64.powi(exponent)),
             Inherited => (distance / ulp, f64::MAX),
         };
-        assert!(error <= allowed, "{expression} at {x}, {y} is {found}, not {wanted}");
+        assert!(
+            error <= allowed,
+            "{expression} at {x}, {y} is {found}, not {wanted}"
+        );
         worst = worst.max(error);
     }
     let spell = |end: f64| {
@@ -108,15 +132,23 @@ fn row(&(expression, ranges, exact, bound): &Sweep) -> String {
             format!("{end:e}")
         }
     };
-    let mut ranges: Vec<String> =
-        ranges.iter().map(|&[low, high]| format!("{} to {}", spell(low), spell(high))).collect();
+    let mut ranges: Vec<String> = ranges
+        .iter()
+        .map(|&[low, high]| format!("{} to {}", spell(low), spell(high)))
+        .collect();
     ranges.dedup();
     let (worst, bound) = match bound {
-        Absolute(exponent) => (format!("{worst:.1e} absolute"), format!("2^{exponent} absolute")),
+        Absolute(exponent) => (
+            format!("{worst:.1e} absolute"),
+            format!("2^{exponent} absolute"),
+        ),
         Ulp(text, _) => (format!("{worst:.1} ULP"), text.into()),
         Inherited => (format!("{worst:.1} ULP"), "inherited".into()),
     };
-    format!("| `{expression}` | {} | {worst} | {bound} |\n", ranges.join("; "))
+    format!(
+        "| `{expression}` | {} | {worst} | {bound} |\n",
+        ranges.join("; ")
+    )
 }
 
 #[test]

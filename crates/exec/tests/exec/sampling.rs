@@ -1,6 +1,8 @@
 //! Sampling of cubes, layers and levels, against values worked out from the Vulkan specification.
 
-use glisten_exec::image::{AddressMode, BorderColor, CompareOp, Descriptor, Filter, Format, Image, Sampler};
+use glisten_exec::image::{
+    AddressMode, BorderColor, CompareOp, Descriptor, Filter, Format, Image, Sampler,
+};
 use glisten_exec::{Backend, Bindings, Kernel, Options, Slot};
 
 fn linear() -> Sampler {
@@ -28,18 +30,33 @@ fn image(size: u32, layers: u32, levels: u32) -> Image {
 /// Evaluates each expression on `t`, an image whose texels hold their own positions.
 #[track_caller]
 fn check(ty: &str, image: Image, sampler: Sampler, cases: &[(&str, f32)]) {
-    let stores: String =
-        cases.iter().enumerate().map(|(at, case)| format!("results[{at}] = float({});", case.0)).collect();
+    let stores: String = cases
+        .iter()
+        .enumerate()
+        .map(|(at, case)| format!("results[{at}] = float({});", case.0))
+        .collect();
     let text = format!(
         "#version 450\nlayout(binding = 0) uniform {ty} t; layout(binding = 1) buffer B {{ float results[]; }}; void main() {{ {stores} }}"
     );
     let [slot, results_slot] = [0, 1].map(|binding| Slot { set: 0, binding });
     for backend in Backend::available() {
-        let descriptors = vec![Descriptor { slot, image: Some(image.clone()), sampler: Some(sampler) }];
-        let kernel =
-            Kernel::compile(crate::to_ir(&text), &Options { backend, descriptors, ..Options::default() })
-                .unwrap();
-        let mut texels: Vec<u8> = (0..image.bytes() / 4).flat_map(|at| (at as f32).to_le_bytes()).collect();
+        let descriptors = vec![Descriptor {
+            slot,
+            image: Some(image.clone()),
+            sampler: Some(sampler),
+        }];
+        let kernel = Kernel::compile(
+            crate::to_ir(&text),
+            &Options {
+                backend,
+                descriptors,
+                ..Options::default()
+            },
+        )
+        .unwrap();
+        let mut texels: Vec<u8> = (0..image.bytes() / 4)
+            .flat_map(|at| (at as f32).to_le_bytes())
+            .collect();
         let (mut results, mut bindings) = (vec![0; 4 * cases.len()], Bindings::default());
         bindings.bind(slot, &mut texels);
         bindings.bind(results_slot, &mut results);
@@ -63,8 +80,16 @@ fn cubes_filter_across_edges_and_corners() {
         ("textureLod(t, vec3(1, 1, 1), 0)", (0.0 + 11.0 + 17.0) / 3.0),
     ];
     check("samplerCube", image(2, 6, 1), linear(), &cases);
-    let cases = [("textureLod(t, vec4(0, 0, -1, 1), 0)", 11.0), ("textureSize(t, 0).z", 2.0)];
-    check("samplerCubeArray", image(1, 12, 1), Sampler::default(), &cases);
+    let cases = [
+        ("textureLod(t, vec4(0, 0, -1, 1), 0)", 11.0),
+        ("textureSize(t, 0).z", 2.0),
+    ];
+    check(
+        "samplerCubeArray",
+        image(1, 12, 1),
+        Sampler::default(),
+        &cases,
+    );
 }
 
 #[test]
@@ -82,9 +107,16 @@ fn levels_blend_by_lod_or_gradient() {
 
 #[test]
 fn layers_are_rounded_and_edges_follow_the_address_mode() {
-    let address_modes = [AddressMode::MirroredRepeat, AddressMode::ClampToBorder, AddressMode::Repeat];
-    let sampler =
-        Sampler { address_modes, border_color: BorderColor::FloatOpaqueWhite, ..Sampler::default() };
+    let address_modes = [
+        AddressMode::MirroredRepeat,
+        AddressMode::ClampToBorder,
+        AddressMode::Repeat,
+    ];
+    let sampler = Sampler {
+        address_modes,
+        border_color: BorderColor::FloatOpaqueWhite,
+        ..Sampler::default()
+    };
     let cases = [
         ("textureLod(t, vec3(1.25, 0.75, 0.6), 0)", 7.0),
         ("textureLod(t, vec3(-0.25, 0.75, 9), 0)", 6.0),
@@ -95,6 +127,14 @@ fn layers_are_rounded_and_edges_follow_the_address_mode() {
 
 #[test]
 fn depths_are_compared_before_filtering() {
-    let sampler = Sampler { compare_op: CompareOp::Less, ..linear() };
-    check("sampler2DShadow", image(2, 1, 1), sampler, &[("textureLod(t, vec3(0.5, 0.5, 0.5), 0)", 0.75)]);
+    let sampler = Sampler {
+        compare_op: CompareOp::Less,
+        ..linear()
+    };
+    check(
+        "sampler2DShadow",
+        image(2, 1, 1),
+        sampler,
+        &[("textureLod(t, vec3(0.5, 0.5, 0.5), 0)", 0.75)],
+    );
 }

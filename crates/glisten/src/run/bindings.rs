@@ -30,8 +30,14 @@ enum Data<'a> {
 
 /// For the types that a literal has when nobody chose one.
 fn default_type<T: 'static>() -> Option<Scalar> {
-    let types = [(TypeId::of::<f64>(), Scalar::F64), (TypeId::of::<i32>(), Scalar::I32)];
-    types.into_iter().find(|row| row.0 == TypeId::of::<T>()).map(|row| row.1)
+    let types = [
+        (TypeId::of::<f64>(), Scalar::F64),
+        (TypeId::of::<i32>(), Scalar::I32),
+    ];
+    types
+        .into_iter()
+        .find(|row| row.0 == TypeId::of::<T>())
+        .map(|row| row.1)
 }
 
 impl<'a> Bindings<'a> {
@@ -50,12 +56,18 @@ impl<'a> Bindings<'a> {
     /// Its elements are numbers, arrays of them, or structs that derive the `bytemuck` crate's `Pod`. The run
     /// fails on `f64` for a block without 64-bit numbers, and on `i32` for one that has only floats.
     pub fn buffer<T: bytemuck::Pod>(self, name: &str, data: &'a mut [T]) -> Self {
-        self.with(name, Data::Buffer(bytemuck::cast_slice_mut(data), default_type::<T>()))
+        self.with(
+            name,
+            Data::Buffer(bytemuck::cast_slice_mut(data), default_type::<T>()),
+        )
     }
 
     /// A whole buffer that the shader only reads.
     pub fn input<T: bytemuck::Pod>(self, name: &str, data: &'a [T]) -> Self {
-        self.with(name, Data::Input(bytemuck::cast_slice(data), default_type::<T>()))
+        self.with(
+            name,
+            Data::Input(bytemuck::cast_slice(data), default_type::<T>()),
+        )
     }
 
     /// An image that the shader only reads. Its sampler is linear, and repeats.
@@ -70,7 +82,10 @@ impl<'a> Bindings<'a> {
 
     /// A push constant or a member of a uniform block: all its scalars, with a matrix column by column.
     pub fn set<T: ToString>(mut self, name: &str, scalars: impl IntoIterator<Item = T>) -> Self {
-        let scalars: Vec<String> = scalars.into_iter().map(|scalar| scalar.to_string()).collect();
+        let scalars: Vec<String> = scalars
+            .into_iter()
+            .map(|scalar| scalar.to_string())
+            .collect();
         self.values.push((name.into(), scalars.join(",")));
         self
     }
@@ -87,17 +102,25 @@ impl<'a> Bindings<'a> {
         interface: &mut Interface,
         options: &Options,
     ) -> Result<glisten_exec::Options, Error> {
-        let values = self.specializations.iter().map(|(name, value)| interface.constant(name, value));
+        let values = self
+            .specializations
+            .iter()
+            .map(|(name, value)| interface.constant(name, value));
         let specialization: Vec<_> = values.collect::<Result<_, _>>().map_err(Error::usage)?;
         interface.specialize(&specialization);
-        Ok(glisten_exec::Options { specialization, ..executor_options(options) })
+        Ok(glisten_exec::Options {
+            specialization,
+            ..executor_options(options)
+        })
     }
 
     /// Each name then stands for one descriptor.
     pub(super) fn copy_to(&mut self, resources: &mut Resources) -> Result<(), Error> {
         for (name, data) in &mut self.data {
             let slice = |bytes: &[u8], scalar| {
-                resources.check_slice(name, scalar).map(|()| Contents::Bytes(bytes.into()))
+                resources
+                    .check_slice(name, scalar)
+                    .map(|()| Contents::Bytes(bytes.into()))
             };
             let contents = match data {
                 Data::Input(bytes, scalar) => slice(bytes, *scalar).map_err(Error::usage)?,
@@ -109,15 +132,17 @@ impl<'a> Bindings<'a> {
             resources.bind(name, contents).map_err(Error::usage)?;
             *name = place;
         }
-        self.values.iter().try_for_each(|(name, scalars)| resources.set(name, scalars)).map_err(Error::usage)
+        self.values
+            .iter()
+            .try_for_each(|(name, scalars)| resources.set(name, scalars))
+            .map_err(Error::usage)
     }
 
     pub(super) fn copy_from(self, resources: &Resources) -> Result<(), Error> {
         for (name, data) in self.data {
             match data {
-                Data::Buffer(bytes, _) => {
-                    bytes.copy_from_slice(&resources.bytes(&name).map_err(Error::usage)?[..bytes.len()])
-                }
+                Data::Buffer(bytes, _) => bytes
+                    .copy_from_slice(&resources.bytes(&name).map_err(Error::usage)?[..bytes.len()]),
                 Data::Image(picture) => {
                     *picture = Picture::from_array(&resources.picture(&name).map_err(Error::usage)?)
                 }

@@ -20,12 +20,17 @@ impl Picture {
     /// A picture whose pixel in each column and row is what `pixel` gives.
     pub fn from_fn(width: u32, height: u32, mut pixel: impl FnMut(u32, u32) -> [u8; 4]) -> Picture {
         let places = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
-        Picture { size: [width, height], pixels: places.map(|(x, y)| pixel(x, y)).collect() }
+        Picture {
+            size: [width, height],
+            pixels: places.map(|(x, y)| pixel(x, y)).collect(),
+        }
     }
 
     /// Decodes a PNG file of any kind. Of 16 bits, the upper 8 are kept.
     pub fn from_png(file: &[u8]) -> Result<Picture, Error> {
-        Array::from_png(file).map(|array| Picture::from_array(&array)).map_err(Error::usage)
+        Array::from_png(file)
+            .map(|array| Picture::from_array(&array))
+            .map_err(Error::usage)
     }
 
     /// Encodes a PNG file, which needs at least one pixel.
@@ -45,15 +50,35 @@ impl Picture {
 
     pub(super) fn to_array(&self) -> Array {
         let shape = vec![self.size[1] as usize, self.size[0] as usize, 4];
-        Array { scalar: Scalar::U8, shape, bytes: self.pixels.concat() }
+        Array {
+            scalar: Scalar::U8,
+            shape,
+            bytes: self.pixels.concat(),
+        }
     }
 
     /// From rows of grey, RGB or RGBA pixels.
-    pub(super) fn from_array(Array { scalar, shape, bytes }: &Array) -> Picture {
+    pub(super) fn from_array(
+        Array {
+            scalar,
+            shape,
+            bytes,
+        }: &Array,
+    ) -> Picture {
         let (width, channels) = (scalar.bytes() as usize, shape[2]);
         let convert = |pixel: &[u8]| {
-            let upper = |channel: usize| pixel.get(width * (channel + 1) - 1).copied().unwrap_or(u8::MAX);
-            if channels == 1 { [0, 0, 0, 3] } else { [0, 1, 2, 3] }.map(upper)
+            let upper = |channel: usize| {
+                pixel
+                    .get(width * (channel + 1) - 1)
+                    .copied()
+                    .unwrap_or(u8::MAX)
+            };
+            if channels == 1 {
+                [0, 0, 0, 3]
+            } else {
+                [0, 1, 2, 3]
+            }
+            .map(upper)
         };
         Picture {
             size: [shape[1] as u32, shape[0] as u32],
@@ -64,7 +89,9 @@ impl Picture {
 
 impl std::fmt::Debug for Picture {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Picture").field("size", &self.size).finish_non_exhaustive()
+        f.debug_struct("Picture")
+            .field("size", &self.size)
+            .finish_non_exhaustive()
     }
 }
 
@@ -87,7 +114,13 @@ pub struct Scene {
 impl Scene {
     /// A picture that the fragment shader fills.
     pub fn new(width: u32, height: u32) -> Scene {
-        Scene { size: [width, height], samples: 1, time: 0.0, vertex_shader: None, mesh: None }
+        Scene {
+            size: [width, height],
+            samples: 1,
+            time: 0.0,
+            vertex_shader: None,
+            mesh: None,
+        }
     }
 }
 
@@ -122,8 +155,17 @@ pub fn draw(
     options: &Options,
 ) -> Result<Frame, Error> {
     let drawn = session(options, Environment::Vulkan1_3, |session| {
-        let mesh = scene.mesh.as_deref().map(Mesh::from_obj).transpose().map_err(Error::usage)?;
-        let vertex = scene.vertex_shader.as_ref().map(|source| stage(session, source)).transpose()?;
+        let mesh = scene
+            .mesh
+            .as_deref()
+            .map(Mesh::from_obj)
+            .transpose()
+            .map_err(Error::usage)?;
+        let vertex = scene
+            .vertex_shader
+            .as_ref()
+            .map(|source| stage(session, source))
+            .transpose()?;
         let sources = (vertex, stage(session, fragment_shader)?);
         let stages = Stages::compile(
             &mut session.compilation,
@@ -134,22 +176,38 @@ pub fn draw(
         );
         let stages = stages.ok_or(Stop::Reported)?;
         let mut interface = stages.interface();
-        let (options, mut resources) =
-            (bindings.options(&mut interface, options)?, stages.resources(&interface));
+        let (options, mut resources) = (
+            bindings.options(&mut interface, options)?,
+            stages.resources(&interface),
+        );
         bindings.copy_to(&mut resources)?;
         stages.complete(&mut resources).map_err(Error::usage)?;
-        let options = glisten_exec::Options { descriptors: resources.descriptors(), ..options };
-        let (moment, mut log) =
-            (Moment { seconds: scene.time, frame: 0, frames_per_second: 30.0 }, Default::default());
-        let scene = inner::Scene { samples: scene.samples, mesh, ..inner::Scene::new(scene.size) };
-        let frame = session.report(Renderer::compile(stages, scene, &options))?.frame(
-            &mut resources,
-            moment,
-            &mut log,
+        let options = glisten_exec::Options {
+            descriptors: resources.descriptors(),
+            ..options
+        };
+        let (moment, mut log) = (
+            Moment {
+                seconds: scene.time,
+                frame: 0,
+                frames_per_second: 30.0,
+            },
+            Default::default(),
         );
+        let scene = inner::Scene {
+            samples: scene.samples,
+            mesh,
+            ..inner::Scene::new(scene.size)
+        };
+        let frame = session
+            .report(Renderer::compile(stages, scene, &options))?
+            .frame(&mut resources, moment, &mut log);
         let (frame, log) = session.conclude(frame, log)?;
         bindings.copy_from(&resources)?;
-        Ok(Frame { picture: Picture::from_array(&frame.picture()), log })
+        Ok(Frame {
+            picture: Picture::from_array(&frame.picture()),
+            log,
+        })
     });
     drawn.map(|output| output.code)
 }

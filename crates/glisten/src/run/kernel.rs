@@ -40,14 +40,21 @@ impl Kernel {
     pub fn new(source: &Source, options: &Options) -> Result<Kernel, Error> {
         let compiled = session(options, Environment::Vulkan1_3, |session| {
             let module = session.module(source, Some(Stage::Compute))?;
-            Ok((module, session.compilation.sources.clone(), session.compilation.diagnostics.clone()))
+            Ok((
+                module,
+                session.compilation.sources.clone(),
+                session.compilation.diagnostics.clone(),
+            ))
         });
         let ((module, sources, warnings), latest) = (compiled?.code, Mutex::default());
         Ok(Kernel {
             module,
             sources,
             warnings,
-            options: Options { profile: None, ..options.clone() },
+            options: Options {
+                profile: None,
+                ..options.clone()
+            },
             latest,
         })
     }
@@ -59,12 +66,15 @@ impl Kernel {
             session.compilation.sources = self.sources.clone();
             session.compilation.diagnostics.clone_from(&self.warnings);
             let mut interface = Interface::of(&self.module);
-            let (options, mut resources) =
-                (bindings.options(&mut interface, &self.options)?, Resources::new(&interface));
+            let (options, mut resources) = (
+                bindings.options(&mut interface, &self.options)?,
+                Resources::new(&interface),
+            );
             bindings.copy_to(&mut resources)?;
-            let kernel = session.report(
-                self.code_for(glisten_exec::Options { descriptors: resources.descriptors(), ..options }),
-            )?;
+            let kernel = session.report(self.code_for(glisten_exec::Options {
+                descriptors: resources.descriptors(),
+                ..options
+            }))?;
             let mut bound = resources.bindings();
             let ((), log) = session.conclude(kernel.dispatch(groups, &mut bound), bound.log)?;
             bindings.copy_from(&resources)?;
@@ -77,17 +87,25 @@ impl Kernel {
         &self,
         options: glisten_exec::Options,
     ) -> Result<Arc<glisten_exec::Kernel>, glisten_base::Diagnostic> {
-        let mut latest = self.latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut latest = self
+            .latest
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner());
         if let Some((_, kernel)) = latest.as_ref().filter(|(known, _)| *known == options) {
             return Ok(kernel.clone());
         }
-        let kernel = Arc::new(glisten_exec::Kernel::compile(self.module.clone(), &options)?);
+        let kernel = Arc::new(glisten_exec::Kernel::compile(
+            self.module.clone(),
+            &options,
+        )?);
         Ok(latest.insert((options, kernel)).1.clone())
     }
 }
 
 impl std::fmt::Debug for Kernel {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Kernel").field("options", &self.options).finish_non_exhaustive()
+        f.debug_struct("Kernel")
+            .field("options", &self.options)
+            .finish_non_exhaustive()
     }
 }

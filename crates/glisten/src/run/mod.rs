@@ -28,20 +28,33 @@ pub struct Log {
 fn executor_options(options: &Options) -> glisten_exec::Options {
     let usual = glisten_exec::Options::default();
     let subgroup_size = options.subgroup_size.unwrap_or(usual.subgroup_size);
-    glisten_exec::Options { subgroup_size, sanitize: options.sanitize, timeout: options.timeout, ..usual }
+    glisten_exec::Options {
+        subgroup_size,
+        sanitize: options.sanitize,
+        timeout: options.timeout,
+        ..usual
+    }
 }
 
 impl Session<'_> {
     /// Reports what the sanitizer found, and why a run did not finish.
-    fn conclude<T>(&mut self, result: Result<T, DispatchError>, log: glisten_exec::Log) -> Step<(T, Log)> {
+    fn conclude<T>(
+        &mut self,
+        result: Result<T, DispatchError>,
+        log: glisten_exec::Log,
+    ) -> Step<(T, Log)> {
         self.compilation.diagnostics.extend(log.findings);
         self.printed.clone_from(&log.printed);
         match result {
             Err(error @ DispatchError::Bindings(_)) => Err(Error::usage(error).into()),
             Err(error) => self.report(Err(Diagnostic::error(Span::NONE, error.to_string()))),
-            Ok(value) => {
-                Ok((value, Log { printed: log.printed, warnings: self.warnings().ok_or(Stop::Reported)? }))
-            }
+            Ok(value) => Ok((
+                value,
+                Log {
+                    printed: log.printed,
+                    warnings: self.warnings().ok_or(Stop::Reported)?,
+                },
+            )),
         }
     }
 }

@@ -35,7 +35,9 @@ fn limit(name: &str, limits: &Limits) -> SmallVec<[i32; 3]> {
         (_, Some(stem)) => (stem, "_EXT"),
         _ => (name, ""),
     };
-    let axes = ["X", "Y", "Z"].iter().filter_map(|axis| limits.named(&format!("{stem}{axis}{suffix}")));
+    let axes = ["X", "Y", "Z"]
+        .iter()
+        .filter_map(|axis| limits.named(&format!("{stem}{axis}{suffix}")));
     limits.named(name).into_iter().chain(axes).collect()
 }
 

@@ -6,7 +6,9 @@ use crate::dialect::{Apis, Gate, NEVER};
 
 pub const TESSELLATION_STAGES: Stages = Stages::TessControl.or(Stages::TessEvaluation);
 /// The stages whose outputs can be captured or rasterized one vertex at a time.
-pub const LAST_VERTEX_STAGES: Stages = Stages::Vertex.or(Stages::TessEvaluation).or(Stages::Geometry);
+pub const LAST_VERTEX_STAGES: Stages = Stages::Vertex
+    .or(Stages::TessEvaluation)
+    .or(Stages::Geometry);
 pub const VERTEX_STAGES: Stages = LAST_VERTEX_STAGES.or(Stages::TessControl);
 pub const MESH_STAGES: Stages = Stages::Task.or(Stages::Mesh);
 pub const HIT_STAGES: Stages = Stages::AnyHit.or(Stages::ClosestHit);
@@ -23,7 +25,9 @@ pub const VULKAN: Gate = Gate::OPEN.for_apis(Apis::Vulkan);
 pub const CAPABILITIES: Gate = Gate::extension(&[GLISTEN_capabilities]);
 pub const FRAGMENT: Gate = Gate::OPEN.in_stages(Stages::Fragment);
 pub const GEOMETRY: Gate = Gate::OPEN.in_stages(Stages::Geometry);
-pub const WORKGROUP: Gate = Gate::since(430, 310).or(&[ARB_compute_shader]).in_stages(Stages::WORKGROUP);
+pub const WORKGROUP: Gate = Gate::since(430, 310)
+    .or(&[ARB_compute_shader])
+    .in_stages(Stages::WORKGROUP);
 pub const PACK_420: Gate = Gate::since(420, NEVER).or(&[ARB_shading_language_420pack]);
 /// Qualifiers in any order, several `layout`s on one declaration, and `binding`.
 pub const FREE_QUALIFIERS: Gate = Gate::since(420, 310).or(&[ARB_shading_language_420pack]);
@@ -36,16 +40,19 @@ pub const IO_BLOCKS: Gate = Gate::since(150, 320).or(&[
     EXT_tessellation_shader,
     OES_tessellation_shader,
 ]);
-pub const FRAGMENT_COORDINATES: Gate =
-    Gate::since(150, NEVER).or(&[ARB_fragment_coord_conventions]).in_stages(Stages::Fragment);
-pub const CONSERVATIVE_DEPTH: Gate =
-    Gate::since(420, NEVER).or(&[ARB_conservative_depth, EXT_conservative_depth]).in_stages(Stages::Fragment);
+pub const FRAGMENT_COORDINATES: Gate = Gate::since(150, NEVER)
+    .or(&[ARB_fragment_coord_conventions])
+    .in_stages(Stages::Fragment);
+pub const CONSERVATIVE_DEPTH: Gate = Gate::since(420, NEVER)
+    .or(&[ARB_conservative_depth, EXT_conservative_depth])
+    .in_stages(Stages::Fragment);
 pub const BINDLESS: Gate = Gate::extension(&[ARB_bindless_texture]);
 pub const MESH_NV: Gate = Gate::extension(&[NV_mesh_shader]);
 pub const MESH_EXT: Gate = Gate::extension(&[EXT_mesh_shader]);
 pub const RAY_NV: Gate = Gate::extension(&[NV_ray_tracing]);
 pub const RAY_EXT: Gate = Gate::extension(&[EXT_ray_tracing]);
-pub const STRUCTURED_HEAP: Gate = Gate::extension(&[EXT_structured_descriptor_heap]).for_apis(Apis::Vulkan);
+pub const STRUCTURED_HEAP: Gate =
+    Gate::extension(&[EXT_structured_descriptor_heap]).for_apis(Apis::Vulkan);
 /// Functions as arguments, and conversions that change what a cooperative matrix is for.
 pub const MATRIX_OPERATIONS: Gate =
     Gate::extension(&[NV_cooperative_matrix2, EXT_cooperative_matrix_maintenance1]);

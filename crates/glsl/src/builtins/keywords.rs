@@ -143,8 +143,10 @@ impl Flag {
     }
 }
 
-const MEMORY: Gate =
-    Gate::since(420, 310).or(&[ARB_shader_image_load_store, ARB_shader_storage_buffer_object]);
+const MEMORY: Gate = Gate::since(420, 310).or(&[
+    ARB_shader_image_load_store,
+    ARB_shader_storage_buffer_object,
+]);
 const SCOPED: Gate = Gate::extension(&[KHR_memory_scope_semantics]);
 const PRECISION: Gate = Gate::since(130, 100).or(&[NV_desktop_lowp_mediump]);
 const RAY: Gate = Gate::extension(&[EXT_ray_tracing]);
@@ -195,8 +197,8 @@ pub fn is_reserved(name: &str, word: Word, version: Version) -> bool {
         ("flat", _) => since(NEVER, 100),
         ("lowp" | "mediump" | "highp" | "precision", _) => since(120, 100),
         (
-            "coherent" | "restrict" | "readonly" | "writeonly" | "atomic_uint" | "noperspective" | "patch"
-            | "sample" | "subroutine",
+            "coherent" | "restrict" | "readonly" | "writeonly" | "atomic_uint" | "noperspective"
+            | "patch" | "sample" | "subroutine",
             _,
         ) => since(NEVER, 300),
         (_, Word::Type(Ty::Opaque(Opaque::Image(image)))) if image.texel.bits() == 32 => {
@@ -208,7 +210,9 @@ pub fn is_reserved(name: &str, word: Word, version: Version) -> bool {
                 (ImageKind::Combined, Extent::Cube) => image.arrayed && since(130, 310),
                 (ImageKind::Combined, _) if image.multisampled => since(NEVER, 300),
                 (ImageKind::Combined, Extent::Buffer) => since(130, 300),
-                (ImageKind::Combined, _) => (image.texel.is_float() && !image.arrayed) || since(NEVER, 300),
+                (ImageKind::Combined, _) => {
+                    (image.texel.is_float() && !image.arrayed) || since(NEVER, 300)
+                }
                 _ => false,
             }
         }

@@ -121,9 +121,12 @@ const MESH: Gate = Gate::OPEN.in_stages(Stages::Mesh);
 const IMAGES: &[glisten_caps::GlslExtension] = &[ARB_shader_image_load_store, ARB_bindless_texture];
 const INTERLOCK: Gate = Gate::extension(&[ARB_fragment_shader_interlock]).in_stages(PIXEL);
 const RATE_INTERLOCK: Gate = Gate::extension(&[NV_shading_rate_image]).in_stages(PIXEL);
-const DERIVATIVES: Gate = Gate::extension(&[KHR_compute_shader_derivatives]).in_stages(Stages::WORKGROUP);
-const DERIVATIVES_NV: Gate = Gate::extension(&[NV_compute_shader_derivatives]).in_stages(Stages::Compute);
-const EARLY_AND_LATE: Gate = Gate::extension(&[AMD_shader_early_and_late_fragment_tests]).in_stages(PIXEL);
+const DERIVATIVES: Gate =
+    Gate::extension(&[KHR_compute_shader_derivatives]).in_stages(Stages::WORKGROUP);
+const DERIVATIVES_NV: Gate =
+    Gate::extension(&[NV_compute_shader_derivatives]).in_stages(Stages::Compute);
+const EARLY_AND_LATE: Gate =
+    Gate::extension(&[AMD_shader_early_and_late_fragment_tests]).in_stages(PIXEL);
 const TILE_IMAGE: Gate = Gate::extension(&[EXT_shader_tile_image]).in_stages(PIXEL);
 const TILE_SHADING: Gate = Gate::extension(&[QCOM_tile_shading]);
 const QUAD_CONTROL: Gate = Gate::extension(&[EXT_shader_quad_control]).in_stages(PIXEL);
@@ -268,15 +271,36 @@ use Layout as L;
 impl Layout {
     pub const PACKINGS: &[L] = &[L::Shared, L::Packed, L::Std140, L::Std430, L::Scalar];
     pub const MAJORS: &[L] = &[L::RowMajor, L::ColumnMajor];
-    pub const INPUT_PRIMITIVES: &[L] =
-        &[L::Points, L::Lines, L::LinesAdjacency, L::Triangles, L::TrianglesAdjacency, L::Quads, L::Isolines];
-    pub const OUTPUT_PRIMITIVES: &[L] =
-        &[L::OutputPoints, L::OutputLines, L::OutputTriangles, L::LineStrip, L::TriangleStrip];
+    pub const INPUT_PRIMITIVES: &[L] = &[
+        L::Points,
+        L::Lines,
+        L::LinesAdjacency,
+        L::Triangles,
+        L::TrianglesAdjacency,
+        L::Quads,
+        L::Isolines,
+    ];
+    pub const OUTPUT_PRIMITIVES: &[L] = &[
+        L::OutputPoints,
+        L::OutputLines,
+        L::OutputTriangles,
+        L::LineStrip,
+        L::TriangleStrip,
+    ];
     pub const SPACINGS: &[L] = &[L::EqualSpacing, L::EvenSpacing, L::OddSpacing];
     pub const WINDINGS: &[L] = &[L::Clockwise, L::CounterClockwise];
-    pub const DEPTHS: &[L] = &[L::DepthAny, L::DepthGreater, L::DepthLess, L::DepthUnchanged];
-    pub const DERIVATIVES: &[L] =
-        &[L::DerivativeQuads, L::DerivativeLinear, L::DerivativeQuadsNv, L::DerivativeLinearNv];
+    pub const DEPTHS: &[L] = &[
+        L::DepthAny,
+        L::DepthGreater,
+        L::DepthLess,
+        L::DepthUnchanged,
+    ];
+    pub const DERIVATIVES: &[L] = &[
+        L::DerivativeQuads,
+        L::DerivativeLinear,
+        L::DerivativeQuadsNv,
+        L::DerivativeLinearNv,
+    ];
     pub const TILE_RATES: [L; 3] = [L::TileRateX, L::TileRateY, L::TileRateZ];
     /// A stage has at most one id of each of these sets.
     pub const EXCLUSIVE: &[&[L]] = &[

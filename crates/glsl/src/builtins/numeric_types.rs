@@ -23,7 +23,13 @@ const fn row(
     suffix: Option<&'static str>,
     gate: Gate,
 ) -> Spelling {
-    Spelling { scalar, name, prefix, suffix, gate }
+    Spelling {
+        scalar,
+        name,
+        prefix,
+        suffix,
+        gate,
+    }
 }
 
 const INT8: GlslExtension = EXT_shader_explicit_arithmetic_types_int8;
@@ -36,7 +42,12 @@ const FLOAT64: GlslExtension = EXT_shader_explicit_arithmetic_types_float64;
 /// Any one of these brings the implicit conversions of all the types.
 pub const EXPLICIT: Gate = Gate::extension(&[INT8, INT16, INT32, INT64, FLOAT16, FLOAT32, FLOAT64]);
 const BYTE: Gate = Gate::extension(&[INT8, EXT_shader_8bit_storage, NV_gpu_shader5]);
-const SHORT: Gate = Gate::extension(&[INT16, EXT_shader_16bit_storage, AMD_gpu_shader_int16, NV_gpu_shader5]);
+const SHORT: Gate = Gate::extension(&[
+    INT16,
+    EXT_shader_16bit_storage,
+    AMD_gpu_shader_int16,
+    NV_gpu_shader5,
+]);
 const LONG: Gate = Gate::extension(&[INT64, ARB_gpu_shader_int64, NV_gpu_shader5]);
 
 /// The first row of a scalar is its usual spelling.
@@ -50,14 +61,24 @@ static SPELLINGS: &[Spelling] = &[
         "double",
         "d",
         Some("lf"),
-        Gate::since(400, NEVER).or(&[ARB_gpu_shader_fp64, ARB_vertex_attrib_64bit, FLOAT64, NV_gpu_shader5]),
+        Gate::since(400, NEVER).or(&[
+            ARB_gpu_shader_fp64,
+            ARB_vertex_attrib_64bit,
+            FLOAT64,
+            NV_gpu_shader5,
+        ]),
     ),
     row(
         Scalar::F16,
         "float16_t",
         "f16",
         Some("hf"),
-        Gate::extension(&[FLOAT16, EXT_shader_16bit_storage, AMD_gpu_shader_half_float, NV_gpu_shader5]),
+        Gate::extension(&[
+            FLOAT16,
+            EXT_shader_16bit_storage,
+            AMD_gpu_shader_half_float,
+            NV_gpu_shader5,
+        ]),
     ),
     row(Scalar::I8, "int8_t", "i8", None, BYTE),
     row(Scalar::U8, "uint8_t", "u8", None, BYTE),
@@ -65,18 +86,90 @@ static SPELLINGS: &[Spelling] = &[
     row(Scalar::U16, "uint16_t", "u16", Some("us"), SHORT),
     row(Scalar::I64, "int64_t", "i64", Some("l"), LONG),
     row(Scalar::U64, "uint64_t", "u64", Some("ul"), LONG),
-    row(Scalar::I32, "int32_t", "i32", None, Gate::extension(&[INT32, NV_gpu_shader5])),
-    row(Scalar::U32, "uint32_t", "u32", None, Gate::extension(&[INT32, NV_gpu_shader5])),
-    row(Scalar::F32, "float32_t", "f32", None, Gate::extension(&[FLOAT32, NV_gpu_shader5])),
-    row(Scalar::F64, "float64_t", "f64", None, Gate::extension(&[FLOAT64, NV_gpu_shader5])),
-    row(Scalar::BF16, "bfloat16_t", "bf16", None, Gate::extension(&[EXT_bfloat16])),
-    row(Scalar::E5M2, "floate5m2_t", "fe5m2", Some("fe5m2"), Gate::extension(&[EXT_float_e5m2])),
-    row(Scalar::E4M3, "floate4m3_t", "fe4m3", Some("fe4m3"), Gate::extension(&[EXT_float_e4m3])),
-    row(Scalar::E2M1, "floate2m1_t", "fe2m1", Some("fe2m1"), Gate::extension(&[EXT_float_e2m1])),
-    row(Scalar::E2M3, "floate2m3_t", "fe2m3", Some("fe2m3"), Gate::extension(&[EXT_float_e2m3])),
-    row(Scalar::E3M2, "floate3m2_t", "fe3m2", Some("fe3m2"), Gate::extension(&[EXT_float_e3m2])),
-    row(Scalar::UE8M0, "floatue8m0_t", "fue8m0", Some("fue8m0"), Gate::extension(&[EXT_float_ue8m0])),
-    row(Scalar::MXInt8, "floatmxint8_t", "fmxint8", Some("fmxint8"), Gate::extension(&[EXT_float_mxint8])),
+    row(
+        Scalar::I32,
+        "int32_t",
+        "i32",
+        None,
+        Gate::extension(&[INT32, NV_gpu_shader5]),
+    ),
+    row(
+        Scalar::U32,
+        "uint32_t",
+        "u32",
+        None,
+        Gate::extension(&[INT32, NV_gpu_shader5]),
+    ),
+    row(
+        Scalar::F32,
+        "float32_t",
+        "f32",
+        None,
+        Gate::extension(&[FLOAT32, NV_gpu_shader5]),
+    ),
+    row(
+        Scalar::F64,
+        "float64_t",
+        "f64",
+        None,
+        Gate::extension(&[FLOAT64, NV_gpu_shader5]),
+    ),
+    row(
+        Scalar::BF16,
+        "bfloat16_t",
+        "bf16",
+        None,
+        Gate::extension(&[EXT_bfloat16]),
+    ),
+    row(
+        Scalar::E5M2,
+        "floate5m2_t",
+        "fe5m2",
+        Some("fe5m2"),
+        Gate::extension(&[EXT_float_e5m2]),
+    ),
+    row(
+        Scalar::E4M3,
+        "floate4m3_t",
+        "fe4m3",
+        Some("fe4m3"),
+        Gate::extension(&[EXT_float_e4m3]),
+    ),
+    row(
+        Scalar::E2M1,
+        "floate2m1_t",
+        "fe2m1",
+        Some("fe2m1"),
+        Gate::extension(&[EXT_float_e2m1]),
+    ),
+    row(
+        Scalar::E2M3,
+        "floate2m3_t",
+        "fe2m3",
+        Some("fe2m3"),
+        Gate::extension(&[EXT_float_e2m3]),
+    ),
+    row(
+        Scalar::E3M2,
+        "floate3m2_t",
+        "fe3m2",
+        Some("fe3m2"),
+        Gate::extension(&[EXT_float_e3m2]),
+    ),
+    row(
+        Scalar::UE8M0,
+        "floatue8m0_t",
+        "fue8m0",
+        Some("fue8m0"),
+        Gate::extension(&[EXT_float_ue8m0]),
+    ),
+    row(
+        Scalar::MXInt8,
+        "floatmxint8_t",
+        "fmxint8",
+        Some("fmxint8"),
+        Gate::extension(&[EXT_float_mxint8]),
+    ),
 ];
 
 pub(super) fn parse(name: &str) -> Option<(Shape, &'static Gate)> {
@@ -84,7 +177,9 @@ pub(super) fn parse(name: &str) -> Option<(Shape, &'static Gate)> {
     let (prefix, rows, columns) = match name.as_bytes() {
         [prefix @ .., b'v', b'e', b'c', rows] => (prefix, count(*rows)?, 1),
         [prefix @ .., b'm', b'a', b't', size] => (prefix, count(*size)?, count(*size)?),
-        [prefix @ .., b'm', b'a', b't', columns, b'x', rows] => (prefix, count(*rows)?, count(*columns)?),
+        [prefix @ .., b'm', b'a', b't', columns, b'x', rows] => {
+            (prefix, count(*rows)?, count(*columns)?)
+        }
         _ => {
             return SPELLINGS
                 .iter()
@@ -98,8 +193,16 @@ pub(super) fn parse(name: &str) -> Option<(Shape, &'static Gate)> {
     })?;
     let two_sizes = prefix.is_empty() && name.contains('x');
     Some((
-        Shape { scalar: row.scalar, rows, columns },
-        if two_sizes { &const { Gate::since(120, 300) } } else { &row.gate },
+        Shape {
+            scalar: row.scalar,
+            rows,
+            columns,
+        },
+        if two_sizes {
+            &const { Gate::since(120, 300) }
+        } else {
+            &row.gate
+        },
     ))
 }
 
@@ -108,8 +211,10 @@ fn usual(scalar: Scalar) -> Option<&'static Spelling> {
 }
 
 pub fn spell_numeric(shape: Shape) -> String {
-    let (name, prefix) =
-        usual(shape.scalar).map_or((shape.scalar.name(), shape.scalar.name()), |row| (row.name, row.prefix));
+    let (name, prefix) = usual(shape.scalar)
+        .map_or((shape.scalar.name(), shape.scalar.name()), |row| {
+            (row.name, row.prefix)
+        });
     match (shape.rows, shape.columns) {
         (1, 1) => name.into(),
         (rows, 1) => format!("{prefix}vec{rows}"),
@@ -123,14 +228,26 @@ pub fn literal_suffix(suffix: &str, is_float: bool) -> Option<(Scalar, &'static 
     if is_float && (suffix.is_empty() || suffix.eq_ignore_ascii_case("f")) {
         return Some((
             Scalar::F32,
-            if suffix.is_empty() { &Gate::OPEN } else { &const { Gate::since(120, 300) } },
+            if suffix.is_empty() {
+                &Gate::OPEN
+            } else {
+                &const { Gate::since(120, 300) }
+            },
         ));
     }
     let fits = |row: &&Spelling| {
-        row.scalar.is_float() == is_float && row.suffix.is_some_and(|s| s.eq_ignore_ascii_case(suffix))
+        row.scalar.is_float() == is_float
+            && row.suffix.is_some_and(|s| s.eq_ignore_ascii_case(suffix))
     };
     SPELLINGS.iter().find(fits).map(|row| {
-        (row.scalar, if row.scalar.encoding().is_some() { &row.gate } else { arithmetic_gate(row.scalar) })
+        (
+            row.scalar,
+            if row.scalar.encoding().is_some() {
+                &row.gate
+            } else {
+                arithmetic_gate(row.scalar)
+            },
+        )
     })
 }
 
@@ -142,7 +259,9 @@ pub fn arithmetic_gate(scalar: Scalar) -> &'static Gate {
         Scalar::I16 | Scalar::U16 => {
             &const { Gate::extension(&[INT16, AMD_gpu_shader_int16, NV_gpu_shader5]) }
         }
-        Scalar::F16 => &const { Gate::extension(&[FLOAT16, AMD_gpu_shader_half_float, NV_gpu_shader5]) },
+        Scalar::F16 => {
+            &const { Gate::extension(&[FLOAT16, AMD_gpu_shader_half_float, NV_gpu_shader5]) }
+        }
         _ => usual(scalar).map_or(&const { Gate::extension(&[]) }, |row| &row.gate),
     }
 }
@@ -171,16 +290,20 @@ impl Conversion {
 /// The implicit conversion between two scalars, if there is one.
 pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Conversion> {
     const BASIC: Gate = Gate::since(120, NEVER).or(&[EXT_shader_implicit_conversions]);
-    const TO_UNSIGNED: Gate =
-        Gate::since(400, NEVER).or(&[ARB_gpu_shader5, NV_gpu_shader5, EXT_shader_implicit_conversions]);
+    const TO_UNSIGNED: Gate = Gate::since(400, NEVER).or(&[
+        ARB_gpu_shader5,
+        NV_gpu_shader5,
+        EXT_shader_implicit_conversions,
+    ]);
 
     if from == to {
         return Some(Conversion::Exact);
     }
     match (from, to) {
         _ if from.encoding().is_some() => {
-            let holds =
-                to.is_float() && to.bits() > from.bits().max(8) && (from, to) != (Scalar::UE8M0, Scalar::F16);
+            let holds = to.is_float()
+                && to.bits() > from.bits().max(8)
+                && (from, to) != (Scalar::UE8M0, Scalar::F16);
             return holds.then_some(Conversion::Widening);
         }
         _ if to.encoding().is_some() => return None,
@@ -192,7 +315,11 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
         }
         _ => {}
     }
-    let gate = if (from, to) == (Scalar::I32, Scalar::U32) { &TO_UNSIGNED } else { &BASIC };
+    let gate = if (from, to) == (Scalar::I32, Scalar::U32) {
+        &TO_UNSIGNED
+    } else {
+        &BASIC
+    };
     if !(dialect.allows(gate) || dialect.allows(&EXPLICIT))
         || (to.bits() < 32 && !dialect.allows(arithmetic_gate(to)))
     {
@@ -211,15 +338,19 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
                 Conversion::Widening
             })
         }
-        (Class::Float, Class::Float) => wider.then_some(if to == Scalar::F64 && from == Scalar::F32 {
-            Conversion::Promotion
-        } else {
-            Conversion::Widening
-        }),
-        (Class::Float, _) => None,
-        (_, Class::Float) => {
-            as_wide.then_some(if to == Scalar::F64 { Conversion::ToDouble } else { Conversion::ToFloat })
+        (Class::Float, Class::Float) => {
+            wider.then_some(if to == Scalar::F64 && from == Scalar::F32 {
+                Conversion::Promotion
+            } else {
+                Conversion::Widening
+            })
         }
+        (Class::Float, _) => None,
+        (_, Class::Float) => as_wide.then_some(if to == Scalar::F64 {
+            Conversion::ToDouble
+        } else {
+            Conversion::ToFloat
+        }),
         _ if wider && to == Scalar::I32 && !dialect.extensions.contains(NV_gpu_shader5) => {
             Some(Conversion::Promotion)
         }

@@ -88,20 +88,31 @@ names! {
 
 /// The type that a word names where its gate is open.
 pub(super) fn type_word(name: &str) -> Option<(Word, &'static Gate)> {
-    let numeric = numeric_types::parse(name).map(|(shape, gate)| (Word::Type(Ty::Numeric(shape)), gate));
-    numeric
-        .or_else(|| fixed(name))
-        .or_else(|| parse_image(name).map(|image| (opaque(Opaque::Image(image)), image_gate(image))))
+    let numeric =
+        numeric_types::parse(name).map(|(shape, gate)| (Word::Type(Ty::Numeric(shape)), gate));
+    numeric.or_else(|| fixed(name)).or_else(|| {
+        parse_image(name).map(|image| (opaque(Opaque::Image(image)), image_gate(image)))
+    })
 }
 
 fn parse_image(name: &str) -> Option<Image> {
-    let (texel, kind, mut rest) = TEXELS.iter().filter(|_| name.len() > 6).find_map(|&(prefix, texel)| {
-        let rest = name.strip_prefix(prefix)?;
-        KINDS.iter().find_map(|&(word, kind)| Some((texel, kind, rest.strip_prefix(word)?)))
-    })?;
+    let (texel, kind, mut rest) =
+        TEXELS
+            .iter()
+            .filter(|_| name.len() > 6)
+            .find_map(|&(prefix, texel)| {
+                let rest = name.strip_prefix(prefix)?;
+                KINDS
+                    .iter()
+                    .find_map(|&(word, kind)| Some((texel, kind, rest.strip_prefix(word)?)))
+            })?;
     let mut eat = |word: &str| rest.strip_prefix(word).map(|after| rest = after).is_some();
     let is_input = matches!(kind, ImageKind::Subpass | ImageKind::Attachment);
-    let extent = if is_input { Extent::D2 } else { EXTENTS.iter().find(|row| eat(row.0))?.1 };
+    let extent = if is_input {
+        Extent::D2
+    } else {
+        EXTENTS.iter().find(|row| eat(row.0))?.1
+    };
     let (multisampled, arrayed, shadow) = (eat("MS"), eat("Array"), eat("Shadow"));
     let exists = rest.is_empty()
         && (!multisampled || (extent == Extent::D2 && kind != ImageKind::Attachment))
@@ -112,7 +123,14 @@ fn parse_image(name: &str) -> Option<Image> {
                 && !multisampled
                 && !matches!(extent, Extent::D3 | Extent::Buffer)))
         && (texel.bits() < 64 || kind == ImageKind::Storage);
-    exists.then_some(Image { kind, texel, extent, arrayed, multisampled, shadow })
+    exists.then_some(Image {
+        kind,
+        texel,
+        extent,
+        arrayed,
+        multisampled,
+        shadow,
+    })
 }
 
 fn image_gate(image: Image) -> &'static Gate {
@@ -126,7 +144,14 @@ fn image_gate(image: Image) -> &'static Gate {
             }
         };
     }
-    let Image { kind, texel, extent, arrayed, multisampled, shadow } = image;
+    let Image {
+        kind,
+        texel,
+        extent,
+        arrayed,
+        multisampled,
+        shadow,
+    } = image;
     match (kind, extent) {
         _ if texel == Scalar::F16 => &const { Gate::extension(&[AMD_gpu_shader_half_float_fetch]) },
         _ if texel.bits() == 64 => &const { Gate::extension(&[EXT_shader_image_int64]) },
@@ -156,11 +181,14 @@ fn image_gate(image: Image) -> &'static Gate {
             }
             _ => &const { Gate::since(420, NEVER).or(&[ARB_shader_image_load_store]) },
         },
-        _ if multisampled && arrayed => sampled!(
-            Gate::since(150, 320).or(&[ARB_texture_multisample, OES_texture_storage_multisample_2d_array])
-        ),
+        _ if multisampled && arrayed => sampled!(Gate::since(150, 320).or(&[
+            ARB_texture_multisample,
+            OES_texture_storage_multisample_2d_array
+        ])),
         _ if multisampled => sampled!(Gate::since(150, 310).or(&[ARB_texture_multisample])),
-        (_, Extent::Buffer) => sampled!(Gate::since(140, 320).or(&[EXT_texture_buffer, OES_texture_buffer])),
+        (_, Extent::Buffer) => {
+            sampled!(Gate::since(140, 320).or(&[EXT_texture_buffer, OES_texture_buffer]))
+        }
         (_, Extent::Cube) if arrayed => sampled!(Gate::since(400, 320).or(&[
             ARB_texture_cube_map_array,
             NV_gpu_shader5,
@@ -174,7 +202,9 @@ fn image_gate(image: Image) -> &'static Gate {
         (_, Extent::D1) if texel.is_integer() => sampled!(Gate::since(130, NEVER)),
         (_, Extent::D1) if arrayed => sampled!(Gate::since(130, NEVER).or(&[EXT_texture_array])),
         (_, Extent::D1) => sampled!(Gate::since(110, NEVER)),
-        _ if texel.is_integer() || (shadow && extent == Extent::Cube) => sampled!(Gate::since(130, 300)),
+        _ if texel.is_integer() || (shadow && extent == Extent::Cube) => {
+            sampled!(Gate::since(130, 300))
+        }
         _ if arrayed => sampled!(Gate::since(130, 300).or(&[EXT_texture_array])),
         _ if shadow => sampled!(Gate::since(110, 300).or(&[EXT_shadow_samplers])),
         (_, Extent::D3) => sampled!(Gate::since(110, 300).or(&[OES_texture_3D])),
@@ -184,7 +214,10 @@ fn image_gate(image: Image) -> &'static Gate {
 
 pub fn spell_opaque(ty: Opaque) -> String {
     fn word<T: PartialEq>(table: &[(&'static str, T)], key: T) -> &'static str {
-        table.iter().find(|row| row.1 == key).map_or("", |row| row.0)
+        table
+            .iter()
+            .find(|row| row.1 == key)
+            .map_or("", |row| row.0)
     }
     match (fixed_name(opaque(ty)), ty) {
         (None, Opaque::Image(image)) => {
@@ -197,7 +230,11 @@ pub fn spell_opaque(ty: Opaque) -> String {
                 (image.arrayed, "Array"),
                 (image.shadow, "Shadow"),
             ];
-            parts.iter().filter(|part| part.0).map(|part| part.1).collect()
+            parts
+                .iter()
+                .filter(|part| part.0)
+                .map(|part| part.1)
+                .collect()
         }
         (name, _) => name.unwrap_or_default().into(),
     }

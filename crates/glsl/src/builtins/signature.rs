@@ -40,12 +40,16 @@ pub struct Site<'a> {
 
 impl Site<'_> {
     pub fn ty(&self, index: usize) -> Ty {
-        self.args.get(index).map_or(Ty::Void, |&arg| self.program.exprs[arg].ty)
+        self.args
+            .get(index)
+            .map_or(Ty::Void, |&arg| self.program.exprs[arg].ty)
     }
 
     /// The value of an argument that is a scalar constant.
     pub fn known(&self, index: usize) -> Option<Number> {
-        let ExprKind::Const(id) = self.program.exprs[*self.args.get(index)?].kind else { return None };
+        let ExprKind::Const(id) = self.program.exprs[*self.args.get(index)?].kind else {
+            return None;
+        };
         self.program.module.as_number(id)
     }
 
@@ -174,7 +178,12 @@ enum Dimensions {
 }
 
 const fn pattern(component: Component, dimensions: Dimensions) -> Pattern {
-    Pattern { component, dimensions, length: 0, mode: Mode::In }
+    Pattern {
+        component,
+        dimensions,
+        length: 0,
+        mode: Mode::In,
+    }
 }
 
 /// The patterns that rows are written with.
@@ -213,15 +222,24 @@ pub mod patterns {
 
 impl Pattern {
     pub const fn of(self, scalar: Scalar) -> Pattern {
-        Pattern { component: Component::Fixed(scalar), ..self }
+        Pattern {
+            component: Component::Fixed(scalar),
+            ..self
+        }
     }
 
     pub const fn of_class(self, class: Class) -> Pattern {
-        Pattern { component: Component::OfClass(class), ..self }
+        Pattern {
+            component: Component::OfClass(class),
+            ..self
+        }
     }
 
     pub const fn sized(self, rows: u8) -> Pattern {
-        Pattern { dimensions: Dimensions::Fixed(rows), ..self }
+        Pattern {
+            dimensions: Dimensions::Fixed(rows),
+            ..self
+        }
     }
 
     pub const fn mode(self, mode: Mode) -> Pattern {
@@ -234,7 +252,10 @@ impl Pattern {
 
     /// Whether it is a vector of the call's own length, where that is a vector.
     pub fn follows_length(self) -> bool {
-        matches!(self.dimensions, Dimensions::ScalarOrVector | Dimensions::Vector)
+        matches!(
+            self.dimensions,
+            Dimensions::ScalarOrVector | Dimensions::Vector
+        )
     }
 
     pub fn is_generic(self) -> bool {
@@ -261,7 +282,11 @@ impl Pattern {
             Dimensions::Column => (rows > 1, rows, 1),
             Dimensions::Row => (columns > 1, columns, 1),
         };
-        admitted.then_some(Ty::Numeric(Shape { scalar, rows, columns }))
+        admitted.then_some(Ty::Numeric(Shape {
+            scalar,
+            rows,
+            columns,
+        }))
     }
 }
 
@@ -285,7 +310,10 @@ impl Scalars {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Scalar> {
-        Scalar::ALL.iter().copied().filter(move |&scalar| self.contains(scalar))
+        Scalar::ALL
+            .iter()
+            .copied()
+            .filter(move |&scalar| self.contains(scalar))
     }
 }
 
@@ -310,8 +338,18 @@ impl Builtin {
     }
 
     /// A row whose overloads follow from a rule.
-    pub const fn by_rule(name: &'static str, rule: Rule, form: Form, gate: &'static Gate) -> Builtin {
-        Builtin { rule: Some(rule), form, gate, ..Builtin::new(name, patterns::VOID, &[], Scalars(0)) }
+    pub const fn by_rule(
+        name: &'static str,
+        rule: Rule,
+        form: Form,
+        gate: &'static Gate,
+    ) -> Builtin {
+        Builtin {
+            rule: Some(rule),
+            form,
+            gate,
+            ..Builtin::new(name, patterns::VOID, &[], Scalars(0))
+        }
     }
 
     /// A row with one overload.
@@ -322,7 +360,9 @@ impl Builtin {
         op: Op,
         gate: &'static Gate,
     ) -> Builtin {
-        Builtin::new(name, result, params, Scalars::of(&[Scalar::F32])).op(op).gate(gate)
+        Builtin::new(name, result, params, Scalars::of(&[Scalar::F32]))
+            .op(op)
+            .gate(gate)
     }
 
     pub const fn custom(self, lower: fn(&mut Lowering, &Call) -> Option<Value>) -> Builtin {
@@ -330,7 +370,10 @@ impl Builtin {
     }
 
     pub const fn op(self, op: Op) -> Builtin {
-        Builtin { ops: [op; 4], ..self }
+        Builtin {
+            ops: [op; 4],
+            ..self
+        }
     }
 
     pub const fn ops(self, ops: [Op; 4]) -> Builtin {
@@ -353,11 +396,20 @@ impl Builtin {
     /// type, and the first free dimensions.
     pub fn infer(&self, types: &Types, args: &[Ty]) -> Shape {
         let shapes = || {
-            self.params.iter().zip(args).filter_map(|(pattern, ty)| Some((pattern, types.acting_shape(*ty)?)))
+            self.params
+                .iter()
+                .zip(args)
+                .filter_map(|(pattern, ty)| Some((pattern, types.acting_shape(*ty)?)))
         };
-        let scalar = shapes().find(|(pattern, _)| pattern.is_generic()).map(|(_, shape)| shape.scalar);
-        let mut generic =
-            Shape::vector(scalar.or_else(|| self.scalars.iter().next()).unwrap_or(Scalar::F32), 1);
+        let scalar = shapes()
+            .find(|(pattern, _)| pattern.is_generic())
+            .map(|(_, shape)| shape.scalar);
+        let mut generic = Shape::vector(
+            scalar
+                .or_else(|| self.scalars.iter().next())
+                .unwrap_or(Scalar::F32),
+            1,
+        );
         for (pattern, shape) in shapes() {
             match pattern.dimensions {
                 Dimensions::Fixed(_) => {}
@@ -375,14 +427,25 @@ impl Builtin {
         (Op::ImageQuerySizeLod..=Op::ImageQuerySamples).contains(&op)
             || matches!(op, Op::FrexpStruct | Op::Ldexp)
             || (Op::PackSnorm4x8..=Op::UnpackDouble2x32).contains(&op)
-            || matches!(op, Op::Bitcast | Op::BitReverse | Op::IAddCarry | Op::ISubBorrow)
+            || matches!(
+                op,
+                Op::Bitcast | Op::BitReverse | Op::IAddCarry | Op::ISubBorrow
+            )
             || self.name.starts_with("imageAtomic")
     }
 
     /// The op for a call with these argument types.
     pub fn op_for(&self, types: &Types, args: &[Ty]) -> Op {
-        let first = || args.first().and_then(|&ty| types.component(ty)).unwrap_or(Scalar::F32);
-        self.op_on(if self.rule.is_some() { first() } else { self.infer(types, args).scalar })
+        let first = || {
+            args.first()
+                .and_then(|&ty| types.component(ty))
+                .unwrap_or(Scalar::F32)
+        };
+        self.op_on(if self.rule.is_some() {
+            first()
+        } else {
+            self.infer(types, args).scalar
+        })
     }
 
     pub fn op_on(&self, scalar: Scalar) -> Op {

@@ -46,7 +46,10 @@ pub fn block_instances() -> impl Iterator<Item = &'static Variable> {
 
 /// The members of a block or struct; none for any other type.
 pub fn members(ty: &str) -> impl Iterator<Item = &'static Variable> + use<> {
-    let groups = AGGREGATES.iter().find(|(name, _)| *name == ty).map_or(&[][..], |(_, groups)| groups);
+    let groups = AGGREGATES
+        .iter()
+        .find(|(name, _)| *name == ty)
+        .map_or(&[][..], |(_, groups)| groups);
     groups.iter().copied().flatten()
 }
 
@@ -187,7 +190,10 @@ static AGGREGATES: &[(&str, Rows)] = &[
                 int gl_ViewportMaskPerViewNV[][] = ViewportMaskPerViewNV + PerView;
         },
     ),
-    ("gl_DepthRangeParameters", rows! { Gate::OPEN, None => float near, float far, float diff; }),
+    (
+        "gl_DepthRangeParameters",
+        rows! { Gate::OPEN, None => float near, float far, float diff; },
+    ),
     (
         "gl_PointParameters",
         rows! {
@@ -209,9 +215,18 @@ static AGGREGATES: &[(&str, Rows)] = &[
                 float constantAttenuation, float linearAttenuation, float quadraticAttenuation;
         },
     ),
-    ("gl_LightModelParameters", rows! { LEGACY, None => vec4 ambient; }),
-    ("gl_LightModelProducts", rows! { LEGACY, None => vec4 sceneColor; }),
-    ("gl_LightProducts", rows! { LEGACY, None => vec4 ambient, vec4 diffuse, vec4 specular; }),
+    (
+        "gl_LightModelParameters",
+        rows! { LEGACY, None => vec4 ambient; },
+    ),
+    (
+        "gl_LightModelProducts",
+        rows! { LEGACY, None => vec4 sceneColor; },
+    ),
+    (
+        "gl_LightProducts",
+        rows! { LEGACY, None => vec4 ambient, vec4 diffuse, vec4 specular; },
+    ),
     (
         "gl_FogParameters",
         rows! { LEGACY, None => vec4 color, float density, float start, float end, float scale; },

@@ -11,14 +11,20 @@ use crate::limits::Limit;
 use crate::preprocess::Punct;
 use crate::tree::*;
 
-const SCALAR_SWIZZLE: Gate = Gate::since(420, NEVER).or(&[GlslExtension::ARB_shading_language_420pack]);
+const SCALAR_SWIZZLE: Gate =
+    Gate::since(420, NEVER).or(&[GlslExtension::ARB_shading_language_420pack]);
 
 const WIDE_INDEX: Gate = Gate::extension(&[GlslExtension::EXT_shader_64bit_indexing]);
-const VECTOR_LENGTH: Gate = Gate::since(420, 310).or(&[GlslExtension::ARB_shading_language_420pack]);
+const VECTOR_LENGTH: Gate =
+    Gate::since(420, 310).or(&[GlslExtension::ARB_shading_language_420pack]);
 
 impl Checker<'_> {
     pub(super) fn member(&mut self, base: ExprId, index: u32, span: Span) -> ExprId {
-        let ty = self.program.types.part(self.ty(base), index as usize).unwrap_or(Ty::Error);
+        let ty = self
+            .program
+            .types
+            .part(self.ty(base), index as usize)
+            .unwrap_or(Ty::Error);
         self.note_member(base, index, span);
         let constant = self.fold(Op::CompositeExtract, ty, &[base], &[index]);
         let member = self.folded(constant, ExprKind::Member(base, index), ty, span);
@@ -29,13 +35,23 @@ impl Checker<'_> {
     pub(super) fn select(&mut self, base: ExprId, name: Symbol, span: Span) -> ExprId {
         let base = self.dereferenced(base);
         let ty = self.ty(base);
-        let fields = self.program.types.as_struct(ty).map(|definition| &definition.fields);
-        match (ty, fields.and_then(|fields| fields.iter().position(|field| field.name == name))) {
+        let fields = self
+            .program
+            .types
+            .as_struct(ty)
+            .map(|definition| &definition.fields);
+        match (
+            ty,
+            fields.and_then(|fields| fields.iter().position(|field| field.name == name)),
+        ) {
             (Ty::Error, _) => base,
             (_, Some(index)) => self.member(base, index as u32, span),
             (Ty::Numeric(shape), _) if !shape.is_matrix() => self.swizzle(base, shape, name, span),
             _ => {
-                self.error(span, format!("`{}` has no member `{}`", self.spell(ty), self.name(name)));
+                self.error(
+                    span,
+                    format!("`{}` has no member `{}`", self.spell(ty), self.name(name)),
+                );
                 self.suggest_member(ty, name, span);
                 self.poison(span)
             }
@@ -44,11 +60,24 @@ impl Checker<'_> {
 
     /// The block that a reference points to; anything else as it is.
     fn dereferenced(&mut self, id: ExprId) -> ExprId {
-        let Expr { ty: Ty::Reference(reference), span, .. } = *self.expr(id) else { return id };
+        let Expr {
+            ty: Ty::Reference(reference),
+            span,
+            ..
+        } = *self.expr(id)
+        else {
+            return id;
+        };
         self.require_readable(id);
         match self.program.types.references[reference].block {
             Some(block) => self.add(ExprKind::Deref(id), Ty::Struct(block), span),
-            None => self.fail(span, format!("`{}` is declared but not yet defined", self.spell(self.ty(id)))),
+            None => self.fail(
+                span,
+                format!(
+                    "`{}` is declared but not yet defined",
+                    self.spell(self.ty(id))
+                ),
+            ),
         }
     }
 
@@ -57,15 +86,21 @@ impl Checker<'_> {
         let within = |set: &[u8; 4]| {
             let mut picked = [0; 4];
             for (index, letter) in letters.iter().enumerate() {
-                *picked.get_mut(index)? =
-                    set[..shape.rows.into()].iter().position(|other| other == letter)? as u32;
+                *picked.get_mut(index)? = set[..shape.rows.into()]
+                    .iter()
+                    .position(|other| other == letter)?
+                    as u32;
             }
             Some(SmallVec::from_buf_and_len(picked, letters.len()))
         };
         let Some(picked) = [b"xyzw", b"rgba", b"stpq"].into_iter().find_map(within) else {
             return self.fail(
                 span,
-                format!("`{}` is not a swizzle of `{}`", self.name(name), self.spell(Ty::Numeric(shape))),
+                format!(
+                    "`{}` is not a swizzle of `{}`",
+                    self.name(name),
+                    self.spell(Ty::Numeric(shape))
+                ),
             );
         };
         let ty = Ty::vector(shape.scalar, picked.len() as u8);
@@ -74,7 +109,11 @@ impl Checker<'_> {
         }
         if shape.is_scalar() {
             self.require(&SCALAR_SWIZZLE, span, "a swizzle of a scalar");
-            return if picked.len() == 1 { base } else { self.construct(ty, &[base], span) };
+            return if picked.len() == 1 {
+                base
+            } else {
+                self.construct(ty, &[base], span)
+            };
         }
         let constant = match picked[..] {
             [_] => self.fold(Op::CompositeExtract, ty, &[base], &picked),
@@ -92,11 +131,17 @@ impl Checker<'_> {
     pub(super) fn element_count(&self, ty: Ty) -> Option<u32> {
         match ty {
             Ty::Numeric(shape) => Some(shape.elements()),
-            Ty::Generic(_) => self
+            Ty::Generic(_) => self.program.module.as_u32(
+                self.program
+                    .types
+                    .as_generic(ty)
+                    .filter(|generic| generic.is_vector())?
+                    .args[0],
+            ),
+            _ => self
                 .program
                 .module
-                .as_u32(self.program.types.as_generic(ty).filter(|generic| generic.is_vector())?.args[0]),
-            _ => self.program.module.as_u32(self.program.types.as_array(ty)?.length?),
+                .as_u32(self.program.types.as_array(ty)?.length?),
         }
     }
 
@@ -107,7 +152,12 @@ impl Checker<'_> {
         if matches!(whole, Ty::Reference(_)) {
             return self.binary(Punct::Plus, base, index, span);
         }
-        let Some(ty) = self.program.types.part(whole, 0).filter(|_| !matches!(whole, Ty::Struct(_))) else {
+        let Some(ty) = self
+            .program
+            .types
+            .part(whole, 0)
+            .filter(|_| !matches!(whole, Ty::Struct(_)))
+        else {
             return if whole == Ty::Error {
                 base
             } else {
@@ -117,12 +167,19 @@ impl Checker<'_> {
         if !self.ty(index).is_integer_scalar() && self.ty(index) != Ty::Error {
             self.error(
                 self.expr(index).span,
-                format!("an index must be an integer, not `{}`", self.spell(self.ty(index))),
+                format!(
+                    "an index must be an integer, not `{}`",
+                    self.spell(self.ty(index))
+                ),
             );
         }
         // SPIR-V takes every index as signed, and a narrow one may need a capability.
         let is_narrow = self.ty(index).is_integer_scalar()
-            && self.program.types.component(self.ty(index)).is_some_and(|scalar| scalar.bits() < 32);
+            && self
+                .program
+                .types
+                .component(self.ty(index))
+                .is_some_and(|scalar| scalar.bits() < 32);
         if self
             .program
             .types
@@ -131,21 +188,37 @@ impl Checker<'_> {
         {
             self.require(&WIDE_INDEX, self.expr(index).span, "a 64-bit index");
         }
-        let index = if is_narrow { self.cast(index, Scalar::I32) } else { index };
-        let is_promoted =
-            self.program.promotes_indices && self.ty(index) == Ty::UINT && self.constant(index).is_none();
-        let index = if is_promoted { self.cast(index, Scalar::U64) } else { index };
+        let index = if is_narrow {
+            self.cast(index, Scalar::I32)
+        } else {
+            index
+        };
+        let is_promoted = self.program.promotes_indices
+            && self.ty(index) == Ty::UINT
+            && self.constant(index).is_none();
+        let index = if is_promoted {
+            self.cast(index, Scalar::U64)
+        } else {
+            index
+        };
         let mut constant = None;
-        if let Some(number) = self.known(index).filter(|number| number.scalar.is_integer()) {
+        if let Some(number) = self
+            .known(index)
+            .filter(|number| number.scalar.is_integer())
+        {
             let count = self.element_count(whole).map_or(u64::MAX, u64::from);
-            let Some(at) = u64::try_from(number.as_i128()).ok().filter(|&at| at < count) else {
+            let Some(at) = u64::try_from(number.as_i128())
+                .ok()
+                .filter(|&at| at < count)
+            else {
                 return self.fail(
                     self.expr(index).span,
                     format!("index {number} is outside `{}`", self.spell(whole)),
                 );
             };
-            constant =
-                u32::try_from(at).ok().and_then(|at| self.fold(Op::CompositeExtract, ty, &[base], &[at]));
+            constant = u32::try_from(at)
+                .ok()
+                .and_then(|at| self.fold(Op::CompositeExtract, ty, &[base], &[at]));
         }
         self.note_index(base, index, span);
         let element = self.folded(constant, ExprKind::Index(base, index), ty, span);
@@ -156,7 +229,12 @@ impl Checker<'_> {
     pub(super) fn method(&mut self, base: ExprId, name: Symbol, span: Span) -> ExprId {
         let ty = self.ty(base);
         // Only a bound buffer has a size, and only its last member runs to the end.
-        let is_last = |block, index| self.program.types.part(self.ty(block), index as usize + 1).is_none();
+        let is_last = |block, index| {
+            self.program
+                .types
+                .part(self.ty(block), index as usize + 1)
+                .is_none()
+        };
         let is_buffer_member = matches!(self.expr(base).kind, ExprKind::Member(block, index) if is_last(block, index))
             && self.root(base).is_some()
             && self
@@ -165,20 +243,36 @@ impl Checker<'_> {
                 .last()
                 .is_some_and(|qualifiers| qualifiers.storage == Storage::Buffer);
         let generic = self.program.types.as_generic(ty);
-        let count = generic.filter(|generic| generic.is_vector()).map(|generic| Some(generic.args[0]));
-        let matrix_length = generic.filter(|generic| generic.is_matrix()).map_or(Op::Nop, |matrix| {
-            if matrix.template == Template::Matrix {
-                Op::CooperativeMatrixLengthKHR
-            } else {
-                Op::CooperativeMatrixLengthNV
-            }
-        });
+        let count = generic
+            .filter(|generic| generic.is_vector())
+            .map(|generic| Some(generic.args[0]));
+        let matrix_length =
+            generic
+                .filter(|generic| generic.is_matrix())
+                .map_or(Op::Nop, |matrix| {
+                    if matrix.template == Template::Matrix {
+                        Op::CooperativeMatrixLengthKHR
+                    } else {
+                        Op::CooperativeMatrixLengthNV
+                    }
+                });
         self.require(
-            if ty.shape().is_some() { &VECTOR_LENGTH } else { &const { Gate::since(120, 300) } },
+            if ty.shape().is_some() {
+                &VECTOR_LENGTH
+            } else {
+                &const { Gate::since(120, 300) }
+            },
             span,
             "`length()` of this",
         );
-        match (ty, self.program.types.as_array(ty).map(|array| array.length).or(count)) {
+        match (
+            ty,
+            self.program
+                .types
+                .as_array(ty)
+                .map(|array| array.length)
+                .or(count),
+        ) {
             (Ty::Error, _) => base,
             (_, Some(None)) if is_buffer_member && self.name(name) == "length64" => {
                 self.require(&WIDE_INDEX, span, "`length64()`");
@@ -191,27 +285,38 @@ impl Checker<'_> {
                 self.literal(Number::int(Scalar::I32, shape.elements().into()), span)
             }
             (_, Some(Some(length))) => {
-                let scalar = self.program.module.consts[length].ty.component().unwrap_or(Scalar::U32);
+                let scalar = self.program.module.consts[length]
+                    .ty
+                    .component()
+                    .unwrap_or(Scalar::U32);
                 let length = self.add(ExprKind::Const(length), Ty::scalar(scalar), span);
                 self.cast(length, Scalar::I32)
             }
             // The driver knows it when it specializes the module.
             _ if matrix_length != Op::Nop => {
                 let operands = [Operand::Type(self.program.plain(ty))].into();
-                let length =
-                    self.program.module.constant(Type::U32, ConstKind::SpecOp(matrix_length, operands));
+                let length = self
+                    .program
+                    .module
+                    .constant(Type::U32, ConstKind::SpecOp(matrix_length, operands));
                 let length = self.add(ExprKind::Const(length), Ty::UINT, span);
                 self.cast(length, Scalar::I32)
             }
             (_, Some(None))
-                if self.root(base).and_then(|var| var.qualifiers.built_in?.built_in)
+                if self
+                    .root(base)
+                    .and_then(|var| var.qualifiers.built_in?.built_in)
                     == Some(BuiltIn::SampleMask) =>
             {
-                let words =
-                    self.options.resource_limits[Limit::MaxSamples].max(1).unsigned_abs().div_ceil(32);
+                let words = self.options.resource_limits[Limit::MaxSamples]
+                    .max(1)
+                    .unsigned_abs()
+                    .div_ceil(32);
                 self.literal(Number::new(Scalar::I32, words.into()), span)
             }
-            (_, Some(None)) if is_buffer_member => self.add(ExprKind::RuntimeLength(base), Ty::INT, span),
+            (_, Some(None)) if is_buffer_member => {
+                self.add(ExprKind::RuntimeLength(base), Ty::INT, span)
+            }
             _ => self.fail(span, format!("`{}` has no length", self.spell(ty))),
         }
     }
@@ -225,7 +330,11 @@ impl Checker<'_> {
     #[inline(always)]
     pub(super) fn require_readable(&mut self, id: ExprId) {
         use ExprKind::{Index, Member, Swizzle, Var};
-        if self.has_unreadable && matches!(self.expr(id).kind, Var(_) | Member(..) | Index(..) | Swizzle(..))
+        if self.has_unreadable
+            && matches!(
+                self.expr(id).kind,
+                Var(_) | Member(..) | Index(..) | Swizzle(..)
+            )
         {
             self.check_readable(id);
         }
@@ -234,14 +343,18 @@ impl Checker<'_> {
     fn check_readable(&mut self, id: ExprId) {
         let Expr { ty, span, .. } = *self.expr(id);
         let unreadable = |qualifiers: &Qualifiers| {
-            [Flag::WriteOnly, Flag::ExplicitInterp].into_iter().find(|&flag| qualifiers.has(flag))
+            [Flag::WriteOnly, Flag::ExplicitInterp]
+                .into_iter()
+                .find(|&flag| qualifiers.has(flag))
         };
         let flag = self
             .program
             .qualifiers_of(id)
             .find_map(unreadable)
             .filter(|_| !self.program.types.has_opaque(ty));
-        if let Some(flag) = flag.filter(|_| self.diagnostics.last().is_none_or(|last| last.span != span)) {
+        if let Some(flag) =
+            flag.filter(|_| self.diagnostics.last().is_none_or(|last| last.span != span))
+        {
             self.error(span, format!("cannot read a `{}` variable", flag.name()));
         }
     }
@@ -254,7 +367,9 @@ impl Checker<'_> {
             _ if self.ty(id) == Ty::Error => return,
             None if self.constant(id).is_some() => "a constant",
             None if !is_referenced => "a value that is not a variable",
-            _ if matches!(self.expr(id).kind, ExprKind::NonUniform(_)) => "a value that is not a variable",
+            _ if matches!(self.expr(id).kind, ExprKind::NonUniform(_)) => {
+                "a value that is not a variable"
+            }
             Some(var) if var.qualifiers.has(Flag::Const) => "a `const` variable",
             Some(var) if var.qualifiers.storage == Storage::Uniform => "a uniform",
             Some(var) if var.qualifiers.storage == Storage::In && var.role != Role::Parameter => {
@@ -269,7 +384,10 @@ impl Checker<'_> {
             }
             _ if self.program.containers(id).any(repeats) => "a swizzle that repeats a component",
             _ => {
-                self.program.root(id).into_iter().for_each(|var| self.program.vars[var].written = true);
+                self.program
+                    .root(id)
+                    .into_iter()
+                    .for_each(|var| self.program.vars[var].written = true);
                 return self.note_write(id);
             }
         };

@@ -26,7 +26,11 @@ impl Checker<'_> {
         if !self.sees_all_stages() {
             self.require(&Gate::OPEN.in_stages(stages), span, subject);
         } else if stages != Stages::ALL {
-            self.body.limits.push(StageLimit { stages, span, subject: subject.to_string() });
+            self.body.limits.push(StageLimit {
+                stages,
+                span,
+                subject: subject.to_string(),
+            });
         }
     }
 
@@ -35,18 +39,31 @@ impl Checker<'_> {
         let home = self.stage();
         let stages = Stage::ALL.iter().fold(Stages::NONE, |stages, &stage| {
             self.program.dialect.stage = stage;
-            if probe(self) { stages.or(Stages::of(stage)) } else { stages }
+            if probe(self) {
+                stages.or(Stages::of(stage))
+            } else {
+                stages
+            }
         });
         self.program.dialect.stage = home;
         stages
     }
 
     /// Moves to a stage in which a call of `name` resolves, unless it does here. The caller moves back.
-    pub(super) fn borrow_stage(&mut self, name: Symbol, span: Span, resolves: impl FnMut(&mut Self) -> bool) {
+    pub(super) fn borrow_stage(
+        &mut self,
+        name: Symbol,
+        span: Span,
+        resolves: impl FnMut(&mut Self) -> bool,
+    ) {
         let stages = self.stages_where(resolves);
         if let Some(first) = stages.iter().next() {
             self.limit_to(stages, span, format!("`{}`", self.name(name)));
-            self.program.dialect.stage = if stages.contains(self.stage()) { self.stage() } else { first };
+            self.program.dialect.stage = if stages.contains(self.stage()) {
+                self.stage()
+            } else {
+                first
+            };
         }
     }
 
@@ -54,9 +71,14 @@ impl Checker<'_> {
     fn row_here(&self, name: Symbol) -> Option<&'static Variable> {
         let (text, is_open) = (self.name(name), |row: &&Variable| self.allows(row.gate));
         let blocks = || builtins::block_instances().filter(is_open);
-        let members =
-            blocks().filter(|block| block.name == "_").flat_map(|block| builtins::members(block.ty));
-        builtins::variable(text).chain(blocks()).chain(members).filter(is_open).find(|row| row.name == text)
+        let members = blocks()
+            .filter(|block| block.name == "_")
+            .flat_map(|block| builtins::members(block.ty));
+        builtins::variable(text)
+            .chain(blocks())
+            .chain(members)
+            .filter(is_open)
+            .find(|row| row.name == text)
     }
 
     /// Notes the stages of a `gl_*` variable. One that this stage lacks is declared as a plain global,
@@ -66,8 +88,11 @@ impl Checker<'_> {
             return;
         }
         let mut row = None;
-        let stages = self
-            .stages_where(|this| this.row_here(name).inspect(|&found| row = row.or(Some(found))).is_some());
+        let stages = self.stages_where(|this| {
+            this.row_here(name)
+                .inspect(|&found| row = row.or(Some(found)))
+                .is_some()
+        });
         let Some(row) = row else { return };
         self.limit_to(stages, span, format_args!("`{}`", row.name));
         if !stages.contains(self.stage()) && self.scopes.lookup(name).is_none() {

@@ -12,12 +12,22 @@ use crate::limits::Limit;
 use crate::tree::*;
 
 impl Checker<'_> {
-    pub(super) fn finish_call(&mut self, chosen: &Candidate, args: &[ExprId], span: Span) -> ExprId {
+    pub(super) fn finish_call(
+        &mut self,
+        chosen: &Candidate,
+        args: &[ExprId],
+        span: Span,
+    ) -> ExprId {
         let pass = |(&arg, &(ty, mode))| self.pass(chosen.callee, arg, ty, mode);
         let passed: SmallVec<[ExprId; 4]> = args.iter().zip(&chosen.params).map(pass).collect();
         match chosen.callee {
             Callee::User(id) => {
-                if self.program.functions[id].qualifiers.spirv().instruction.is_some() {
+                if self.program.functions[id]
+                    .qualifiers
+                    .spirv()
+                    .instruction
+                    .is_some()
+                {
                     self.check_intrinsic_operands(id, &passed);
                 } else {
                     self.check_handles(id, args);
@@ -28,14 +38,19 @@ impl Checker<'_> {
             }
             Callee::Builtin(_) if self.any_poisoned(&passed) => self.poison(span),
             Callee::Builtin(row)
-                if chosen.params.first().is_some_and(|param| param.1 == Mode::Interpolant) =>
+                if chosen
+                    .params
+                    .first()
+                    .is_some_and(|param| param.1 == Mode::Interpolant) =>
             {
                 self.interpolate(row, args[0], &passed[1..], span)
             }
             Callee::Builtin(row) => {
                 self.check_builtin(row, &passed, span);
-                let (constant, list) =
-                    (self.fold_builtin(row, chosen, &passed), self.program.add_list(&passed));
+                let (constant, list) = (
+                    self.fold_builtin(row, chosen, &passed),
+                    self.program.add_list(&passed),
+                );
                 self.folded(constant, ExprKind::Builtin(row, list), chosen.result, span)
             }
         }
@@ -50,12 +65,20 @@ impl Checker<'_> {
                     self.require_readable(arg);
                 }
                 if matches!(ty, Ty::Array(_)) {
-                    self.require(&Gate::since(120, 100), span, "an array as an `out` argument");
+                    self.require(
+                        &Gate::since(120, 100),
+                        span,
+                        "an array as an `out` argument",
+                    );
                 }
                 if !self.program.types.has_opaque(ty) {
                     self.require_writable(arg);
                 }
-                if mode == Mode::Out { Passing::Out } else { Passing::InOut }
+                if mode == Mode::Out {
+                    Passing::Out
+                } else {
+                    Passing::InOut
+                }
             }
             Mode::Memory | Mode::ReadMemory => {
                 self.check_memory(arg, mode);
@@ -85,8 +108,15 @@ impl Checker<'_> {
 
     fn check_memory(&mut self, arg: ExprId, mode: Mode) {
         let Expr { kind, span, .. } = *self.expr(arg);
-        let storage = self.program.qualifiers_of(arg).last().map(|qualifiers| qualifiers.storage);
-        if !matches!(storage, Some(Storage::Buffer | Storage::Shared | Storage::TaskPayload)) {
+        let storage = self
+            .program
+            .qualifiers_of(arg)
+            .last()
+            .map(|qualifiers| qualifiers.storage);
+        if !matches!(
+            storage,
+            Some(Storage::Buffer | Storage::Shared | Storage::TaskPayload)
+        ) {
             return self.error(span, "this argument must be a buffer or shared variable");
         }
         if matches!(kind, ExprKind::Swizzle(_, swizzle) if swizzle.components().len() > 1) {
@@ -102,10 +132,13 @@ impl Checker<'_> {
     }
 
     fn check_bounds(&mut self, arg: ExprId, mode: Mode) {
-        let (Some(whole), span) = (self.constant(arg), self.expr(arg).span) else { return };
+        let (Some(whole), span) = (self.constant(arg), self.expr(arg).span) else {
+            return;
+        };
         let module = &mut self.program.module;
-        let parts: SmallVec<[ConstId; 4]> =
-            (0..).map_while(|index| module.const_part(whole, index)).collect();
+        let parts: SmallVec<[ConstId; 4]> = (0..)
+            .map_while(|index| module.const_part(whole, index))
+            .collect();
         let mut values = parts
             .iter()
             .chain([&whole])
@@ -123,45 +156,70 @@ impl Checker<'_> {
             _ => return,
         };
         if values.any(|value| value < least.into() || value > greatest.into()) {
-            self.error(span, format!("this argument must be from {least} to {greatest}"));
+            self.error(
+                span,
+                format!("this argument must be from {least} to {greatest}"),
+            );
         }
     }
 
     fn variable_at_location(&mut self, arg: ExprId, storages: &[Storage]) -> ExprId {
         let span = self.expr(arg).span;
-        let Some(location) = self.natural(arg, "a location") else { return self.poison(span) };
+        let Some(location) = self.natural(arg, "a location") else {
+            return self.poison(span);
+        };
         let found = self.program.globals.iter().copied().find(|&id| {
             let qualifiers = &self.program.vars[id].qualifiers;
-            storages.contains(&qualifiers.storage) && qualifiers.layout(Layout::Location) == Some(location)
+            storages.contains(&qualifiers.storage)
+                && qualifiers.layout(Layout::Location) == Some(location)
         });
         let Some(id) = found else {
-            return self
-                .fail(span, format!("no variable for this function is declared at location {location}"));
+            return self.fail(
+                span,
+                format!("no variable for this function is declared at location {location}"),
+            );
         };
         let variable = self.variable(id, span);
-        self.add(ExprKind::Passed(Passing::Reference, variable), self.ty(variable), span)
+        self.add(
+            ExprKind::Passed(Passing::Reference, variable),
+            self.ty(variable),
+            span,
+        )
     }
 
     /// Interpolates the whole vector that `place` is in, and then picks the components that it names.
-    fn interpolate(&mut self, row: &'static Builtin, place: ExprId, rest: &[ExprId], span: Span) -> ExprId {
+    fn interpolate(
+        &mut self,
+        row: &'static Builtin,
+        place: ExprId,
+        rest: &[ExprId],
+        span: Span,
+    ) -> ExprId {
         let Expr { kind, ty, span: at } = *self.expr(place);
         let kind = match kind {
             ExprKind::Swizzle(base, swizzle) => {
-                self.require(&const { Gate::since(440, NEVER) }, at, "interpolating a swizzle");
+                self.require(
+                    &const { Gate::since(440, NEVER) },
+                    at,
+                    "interpolating a swizzle",
+                );
                 ExprKind::Swizzle(self.interpolate(row, base, rest, span), swizzle)
             }
-            ExprKind::Index(base, index) if self.ty(base).shape().is_some_and(|shape| shape.is_vector()) => {
+            ExprKind::Index(base, index)
+                if self.ty(base).shape().is_some_and(|shape| shape.is_vector()) =>
+            {
                 ExprKind::Index(self.interpolate(row, base, rest, span), index)
             }
             _ => {
-                if !self
-                    .root(place)
-                    .is_some_and(|var| var.qualifiers.storage == Storage::In && var.role != Role::Parameter)
-                {
+                if !self.root(place).is_some_and(|var| {
+                    var.qualifiers.storage == Storage::In && var.role != Role::Parameter
+                }) {
                     return self.fail(at, "only a shader input can be interpolated");
                 }
                 let in_struct = |kind| matches!(kind, ExprKind::Member(base, _) if self.program.types.as_struct(self.ty(base)).is_some_and(|s| !s.is_block));
-                if self.program.dialect.version.is_es() && self.program.containers(place).any(in_struct) {
+                if self.program.dialect.version.is_es()
+                    && self.program.containers(place).any(in_struct)
+                {
                     self.error(at, "in ESSL, a struct's member cannot be interpolated");
                 }
                 if row.ops[0] == Op::InterpolateAtVertexAMD
@@ -169,7 +227,11 @@ impl Checker<'_> {
                 {
                     self.error(at, "this input must be declared `__explicitInterpAMD`");
                 }
-                let args = [&[self.add(ExprKind::Passed(Passing::Reference, place), ty, at)], rest].concat();
+                let args = [
+                    &[self.add(ExprKind::Passed(Passing::Reference, place), ty, at)],
+                    rest,
+                ]
+                .concat();
                 ExprKind::Builtin(row, self.program.add_list(&args))
             }
         };
@@ -178,9 +240,13 @@ impl Checker<'_> {
 
     fn check_intrinsic_operands(&mut self, function: FunctionId, args: &[ExprId]) {
         for (index, &arg) in args.iter().enumerate() {
-            let param = &self.program.vars[self.program.functions[function].params[index]].qualifiers;
-            let (is_literal, by_reference, Expr { kind, span, .. }) =
-                (param.has(Flag::Literal), param.has(Flag::ByReference), *self.expr(arg));
+            let param =
+                &self.program.vars[self.program.functions[function].params[index]].qualifiers;
+            let (is_literal, by_reference, Expr { kind, span, .. }) = (
+                param.has(Flag::Literal),
+                param.has(Flag::ByReference),
+                *self.expr(arg),
+            );
             self.forbid(
                 is_literal && self.known(arg).is_none(),
                 span,
@@ -193,7 +259,11 @@ impl Checker<'_> {
                     self.program.vars[var].written |= self.program.vars[var].role != Role::Global
                 }
                 Some(ExprKind::Deref(_)) => {}
-                _ => self.forbid(by_reference, span, "a `spirv_by_reference` argument must be a variable"),
+                _ => self.forbid(
+                    by_reference,
+                    span,
+                    "a `spirv_by_reference` argument must be a variable",
+                ),
             }
         }
     }
@@ -205,18 +275,34 @@ impl Checker<'_> {
             if !self.program.types.has_opaque(ty) {
                 continue;
             }
-            let param = &self.program.vars[self.program.functions[function].params[index]].qualifiers;
-            let kept = [Flag::Coherent, Flag::Volatile, Flag::ReadOnly, Flag::WriteOnly];
-            if let Some(flag) =
-                kept.into_iter().find(|&flag| self.program.is_qualified(arg, flag) && !param.has(flag))
+            let param =
+                &self.program.vars[self.program.functions[function].params[index]].qualifiers;
+            let kept = [
+                Flag::Coherent,
+                Flag::Volatile,
+                Flag::ReadOnly,
+                Flag::WriteOnly,
+            ];
+            if let Some(flag) = kept
+                .into_iter()
+                .find(|&flag| self.program.is_qualified(arg, flag) && !param.has(flag))
             {
-                self.error(span, format!("the parameter for this argument must be `{}` too", flag.name()));
+                self.error(
+                    span,
+                    format!(
+                        "the parameter for this argument must be `{}` too",
+                        flag.name()
+                    ),
+                );
             }
             if self.program.root(arg).is_none()
                 && !self.is_bindless()
                 && !matches!(ty, Ty::Opaque(Opaque::AccelerationStructure))
             {
-                self.error(span, "a constructed sampler can be passed only to a built-in function");
+                self.error(
+                    span,
+                    "a constructed sampler can be passed only to a built-in function",
+                );
             }
         }
     }
@@ -226,7 +312,10 @@ impl Checker<'_> {
         if !row.name.starts_with("subgroup") {
             return;
         }
-        let gate = match args.first().and_then(|&arg| self.program.types.component(self.ty(arg))) {
+        let gate = match args
+            .first()
+            .and_then(|&arg| self.program.types.component(self.ty(arg)))
+        {
             Some(Scalar::I8 | Scalar::U8) => {
                 &const { Gate::extension(&[EXT_shader_subgroup_extended_types_int8]) }
             }
@@ -236,19 +325,26 @@ impl Checker<'_> {
             Some(Scalar::I64 | Scalar::U64) => {
                 &const { Gate::extension(&[EXT_shader_subgroup_extended_types_int64]) }
             }
-            Some(Scalar::F16) => &const { Gate::extension(&[EXT_shader_subgroup_extended_types_float16]) },
+            Some(Scalar::F16) => {
+                &const { Gate::extension(&[EXT_shader_subgroup_extended_types_float16]) }
+            }
             _ => &Gate::OPEN,
         };
         self.require(gate, span, format_args!("`{}` on this type", row.name));
-        let is_too_old =
-            self.program.dialect.client.is_some() && self.options.lacks_spirv(3, &self.program.dialect);
+        let is_too_old = self.program.dialect.client.is_some()
+            && self.options.lacks_spirv(3, &self.program.dialect);
         self.forbid(
             is_too_old,
             span,
-            format_args!("`{}` needs SPIR-V 1.3: compile for Vulkan 1.1 or later", row.name),
+            format_args!(
+                "`{}` needs SPIR-V 1.3: compile for Vulkan 1.1 or later",
+                row.name
+            ),
         );
-        let broadcasts =
-            matches!(row.ops[0], Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast);
+        let broadcasts = matches!(
+            row.ops[0],
+            Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
+        );
         if broadcasts
             && self.options.lacks_spirv(5, &self.program.dialect)
             && self.constant(args[1]).is_none()
@@ -260,10 +356,22 @@ impl Checker<'_> {
         }
     }
 
-    fn fold_builtin(&mut self, row: &Builtin, chosen: &Candidate, args: &[ExprId]) -> Option<ConstId> {
+    fn fold_builtin(
+        &mut self,
+        row: &Builtin,
+        chosen: &Candidate,
+        args: &[ExprId],
+    ) -> Option<ConstId> {
         // GLSL 1.10 has no calls in constant expressions. Lowering leaves the call for the optimizer.
-        self.constant(*args.first()?).filter(|_| self.allows(&Gate::since(120, 100)))?;
-        let given = |arg: &Arg| if let Arg::Given(at) = arg { Some(args[*at]) } else { None };
+        self.constant(*args.first()?)
+            .filter(|_| self.allows(&Gate::since(120, 100)))?;
+        let given = |arg: &Arg| {
+            if let Arg::Given(at) = arg {
+                Some(args[*at])
+            } else {
+                None
+            }
+        };
         let operands: SmallVec<[ExprId; 4]> = match row.form {
             Form::Plain => args.into(),
             Form::Operands(listed) => listed.iter().map(given).collect::<Option<_>>()?,

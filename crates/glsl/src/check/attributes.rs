@@ -42,9 +42,10 @@ fn row(name: &str) -> Option<(Effect, Gate)> {
             Mode(ExecutionMode::SubgroupUniformControlFlowKHR),
             Gate::extension(&[EXT_subgroup_uniform_control_flow]),
         ),
-        "maximally_reconverges" => {
-            (Mode(ExecutionMode::MaximallyReconvergesKHR), Gate::extension(&[EXT_maximal_reconvergence]))
-        }
+        "maximally_reconverges" => (
+            Mode(ExecutionMode::MaximallyReconvergesKHR),
+            Gate::extension(&[EXT_maximal_reconvergence]),
+        ),
         _ => return None,
     })
 }
@@ -54,11 +55,13 @@ pub(super) struct Attributes(Vec<(Effect, u32, Span)>);
 
 impl Attributes {
     pub fn selection(&self) -> Control {
-        let last = self
-            .0
-            .iter()
-            .rev()
-            .find_map(|item| if let Effect::Selection(mask) = item.0 { Some(mask.0) } else { None });
+        let last = self.0.iter().rev().find_map(|item| {
+            if let Effect::Selection(mask) = item.0 {
+                Some(mask.0)
+            } else {
+                None
+            }
+        });
         last.into_iter().collect()
     }
 
@@ -69,12 +72,20 @@ impl Attributes {
             Effect::LoopCount(bit, _) => Some((bit, Some(value))),
             _ => None,
         };
-        let exists =
-            |bit: LoopControl| bit.info().is_some_and(|row| row.availability.since <= Some(spirv_version));
-        let hints: std::collections::BTreeMap<_, _> =
-            self.0.iter().filter_map(hint).filter(|hint| exists(hint.0)).collect();
+        let exists = |bit: LoopControl| {
+            bit.info()
+                .is_some_and(|row| row.availability.since <= Some(spirv_version))
+        };
+        let hints: std::collections::BTreeMap<_, _> = self
+            .0
+            .iter()
+            .filter_map(hint)
+            .filter(|hint| exists(hint.0))
+            .collect();
         let mask = hints.keys().map(|bit| bit.0).reduce(|a, b| a | b);
-        mask.into_iter().chain(hints.into_values().flatten()).collect()
+        mask.into_iter()
+            .chain(hints.into_values().flatten())
+            .collect()
     }
 }
 
@@ -97,17 +108,25 @@ impl Checker<'_> {
         if self.require_attribute()? {
             return Ok(());
         }
-        let Some(name) = self.peek().word() else { return Err(self.unexpected("an attribute")) };
+        let Some(name) = self.peek().word() else {
+            return Err(self.unexpected("an attribute"));
+        };
         let (span, mut args) = (self.advance().span, Vec::new());
         if self.eat(Punct::LeftParen) {
-            self.separated(Punct::RightParen, |this| this.conditional().map(|arg| args.push(arg)))?;
+            self.separated(Punct::RightParen, |this| {
+                this.conditional().map(|arg| args.push(arg))
+            })?;
         }
         let what = format!("the attribute `{}`", self.name(name));
         match (row(self.name(name)), &args[..]) {
             (Some((effect @ Effect::LoopCount(_, least), gate)), &[arg]) => {
                 self.require(&gate, span, &what);
                 let value = self.natural(arg, &what).unwrap_or(least);
-                self.forbid(value < least, span, format_args!("{what} must be at least {least}"));
+                self.forbid(
+                    value < least,
+                    span,
+                    format_args!("{what} must be at least {least}"),
+                );
                 found.0.push((effect, value, span));
             }
             (Some((effect, gate)), []) if !matches!(effect, Effect::LoopCount(..)) => {
@@ -127,7 +146,11 @@ impl Checker<'_> {
                     let control = &mut self.program.functions[id].control;
                     let is_contrary = control.0 & !bit.0 != 0;
                     control.0 |= bit.0;
-                    self.forbid(is_contrary, span, "a function cannot be both inlined and not");
+                    self.forbid(
+                        is_contrary,
+                        span,
+                        "a function cannot be both inlined and not",
+                    );
                 }
                 _ => self.warn(span, "this attribute does not apply to a function"),
             }

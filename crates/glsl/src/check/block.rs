@@ -23,9 +23,9 @@ impl Checker<'_> {
         let mut fields = self.members()?;
         if qualifiers.layout(Layout::BufferType).is_some() {
             let count = fields.len();
-            (1..)
-                .zip(&mut fields)
-                .for_each(|(number, field)| self.check_member(&qualifiers, field, number == count, false));
+            (1..).zip(&mut fields).for_each(|(number, field)| {
+                self.check_member(&qualifiers, field, number == count, false)
+            });
             let ty = self.program.add_struct(Some(name), fields, true);
             if let Ty::Struct(id) = ty {
                 self.program.buffer_types.insert(id, qualifiers);
@@ -34,7 +34,11 @@ impl Checker<'_> {
             return self.expect(Punct::Semicolon);
         }
         let instance = self.optional_identifier();
-        let sizes = if instance.is_some() { self.array_sizes(Ty::Void)? } else { Ty::Void };
+        let sizes = if instance.is_some() {
+            self.array_sizes(Ty::Void)?
+        } else {
+            Ty::Void
+        };
         let is_built_in = self.name(name).starts_with("gl_") && !self.allows(&INTRINSICS)
             || crate::builtins::members(self.name(name)).next().is_some();
         let count = fields.len();
@@ -46,17 +50,28 @@ impl Checker<'_> {
             && !is_built_in
             && !qualifiers.has(Flag::PerTask)
         {
-            fields.iter().for_each(|field| self.check_exchangeable(field.name, field.ty, span));
+            fields
+                .iter()
+                .for_each(|field| self.check_exchangeable(field.name, field.ty, span));
         }
         if is_built_in {
-            self.redeclare_block(name, qualifiers, fields, instance.map(|(name, _)| name), sizes, span);
+            self.redeclare_block(
+                name,
+                qualifiers,
+                fields,
+                instance.map(|(name, _)| name),
+                sizes,
+                span,
+            );
             return self.expect(Punct::Semicolon);
         }
         if matches!(qualifiers.storage, Storage::In | Storage::Out) {
             self.place_members(&mut qualifiers, &mut fields, sizes, span);
             self.place_output(&mut qualifiers, &mut fields, sizes, span);
         }
-        let has_offsets = fields.iter().any(|field| field.qualifiers.layout(Layout::Offset).is_some());
+        let has_offsets = fields
+            .iter()
+            .any(|field| field.qualifiers.layout(Layout::Offset).is_some());
         let members: Vec<_> = fields.iter().map(|field| field.name).collect();
         let block = self.program.add_struct(Some(name), fields, true);
         if let (true, Ty::Struct(id)) = (has_offsets, block) {
@@ -71,7 +86,8 @@ impl Checker<'_> {
         let ty = self.with_element(sizes, block);
         if let (Some(reference), Ty::Struct(id)) = (reference, block) {
             let known = self.program.types.references[reference].block;
-            let is_again = known.is_some_and(|known| !self.program.repeats_earlier_block(id, known));
+            let is_again =
+                known.is_some_and(|known| !self.program.repeats_earlier_block(id, known));
             let entry = &mut self.program.types.references[reference];
             entry.block = Some(id);
             entry.qualifiers = qualifiers.clone();
@@ -80,12 +96,20 @@ impl Checker<'_> {
                 return self.expect(Punct::Semicolon);
             }
             // With an instance name it is an ordinary block too.
-            qualifiers.layout.retain(|item| item.id != Layout::BufferReference);
+            qualifiers
+                .layout
+                .retain(|item| item.id != Layout::BufferReference);
         } else {
             self.declare_block_name(name, qualifiers.storage, span);
         }
 
-        let var = Var::new(instance.map(|(name, _)| name), ty, qualifiers, Role::Global, span);
+        let var = Var::new(
+            instance.map(|(name, _)| name),
+            ty,
+            qualifiers,
+            Role::Global,
+            span,
+        );
         self.check_instance(&var, span);
         let id = self.add_global(var);
         match instance {
@@ -98,7 +122,9 @@ impl Checker<'_> {
     }
 
     fn with_element(&mut self, sizes: Ty, element: Ty) -> Ty {
-        let Some(array) = self.program.types.as_array(sizes) else { return element };
+        let Some(array) = self.program.types.as_array(sizes) else {
+            return element;
+        };
         let element = self.with_element(array.element, element);
         self.program.types.array(element, array.length)
     }
@@ -122,7 +148,10 @@ impl Checker<'_> {
     /// A block's name may be used once in each interface, and for nothing else.
     fn declare_block_name(&mut self, name: Symbol, storage: Storage, span: Span) {
         if self.block_names.contains(&(name, storage)) {
-            self.error(span, format!("this interface already has a block `{}`", self.name(name)));
+            self.error(
+                span,
+                format!("this interface already has a block `{}`", self.name(name)),
+            );
         } else if !matches!(self.scopes.lookup(name), Some(Entity::Block)) {
             self.declare(name, Entity::Block, span);
         }
@@ -136,9 +165,12 @@ impl Checker<'_> {
             Storage::Shared => &self.defaults.shared,
             _ => return,
         };
-        let has_own_packing = qualifiers.last_of(&[Layout::PushConstant, Layout::ShaderRecord]).is_some();
-        let inherited =
-            defaults.iter().filter(|item| !has_own_packing || !Layout::PACKINGS.contains(&item.id));
+        let has_own_packing = qualifiers
+            .last_of(&[Layout::PushConstant, Layout::ShaderRecord])
+            .is_some();
+        let inherited = defaults
+            .iter()
+            .filter(|item| !has_own_packing || !Layout::PACKINGS.contains(&item.id));
         qualifiers.layout.splice(..0, inherited.copied());
     }
 
@@ -147,7 +179,11 @@ impl Checker<'_> {
         const UNIFORM: Gate = Gate::since(140, 300).or(&[ARB_uniform_buffer_object]);
         const SHARED: Gate = Gate::extension(&[EXT_shared_memory_block]);
         let (storage, stage) = (qualifiers.storage, self.stage());
-        let image = if self.allows(&BINDLESS) { Places::IMAGE } else { Places::NOWHERE };
+        let image = if self.allows(&BINDLESS) {
+            Places::IMAGE
+        } else {
+            Places::NOWHERE
+        };
         let (gate, place, member_place) = match storage {
             Storage::In | Storage::Out if qualifiers.has(Flag::PerTask) => {
                 (&Gate::OPEN, Places::BLOCK, Places::BLOCK_MEMBER)
@@ -156,9 +192,13 @@ impl Checker<'_> {
             Storage::Out => (&IO_BLOCKS, Places::OUT_BLOCK, Places::OUT_MEMBER),
             Storage::Uniform => (&UNIFORM, Places::BLOCK, Places::BLOCK_MEMBER),
             Storage::Buffer => (&Gate::OPEN, Places::BLOCK, Places::BLOCK_MEMBER),
-            Storage::ResourceHeap | Storage::SamplerHeap => {
-                (&Gate::OPEN, Places::HEAP, Places::BLOCK_MEMBER.or(Places::IMAGE).or(Places::HEAP_MEMBER))
-            }
+            Storage::ResourceHeap | Storage::SamplerHeap => (
+                &Gate::OPEN,
+                Places::HEAP,
+                Places::BLOCK_MEMBER
+                    .or(Places::IMAGE)
+                    .or(Places::HEAP_MEMBER),
+            ),
             Storage::Shared => (&SHARED, Places::BLOCK, Places::BLOCK_MEMBER),
             Storage::None | Storage::InOut | Storage::TaskPayload | Storage::TileImage => {
                 self.error(span, "a block must be `in`, `out`, `uniform` or `buffer`");
@@ -180,11 +220,17 @@ impl Checker<'_> {
             _ => flag.is_memory() || flag == Flag::NonUniform,
         });
         if storage == Storage::Uniform
-            && qualifiers.flags().any(|flag| flag.is_memory() && flag != Flag::NonPrivate)
+            && qualifiers
+                .flags()
+                .any(|flag| flag.is_memory() && flag != Flag::NonPrivate)
         {
             self.pedantic(span, "a uniform block takes no memory qualifier");
         }
-        self.forbid(qualifiers.precision.is_some(), span, "a block takes no precision qualifier");
+        self.forbid(
+            qualifiers.precision.is_some(),
+            span,
+            "a block takes no precision qualifier",
+        );
         self.forbid(
             (storage, stage) == (Storage::In, Stage::Vertex),
             span,
@@ -211,10 +257,15 @@ impl Checker<'_> {
             self.forbid(
                 needed != storage,
                 item.span,
-                format_args!("`{}` does not apply to this kind of block", item.id.row().name),
+                format_args!(
+                    "`{}` does not apply to this kind of block",
+                    item.id.row().name
+                ),
             );
         }
-        let is_banked = qualifiers.last_of(&[Layout::Bank, Layout::MemberOffset]).is_some();
+        let is_banked = qualifiers
+            .last_of(&[Layout::Bank, Layout::MemberOffset])
+            .is_some();
         self.forbid(
             is_banked && qualifiers.layout(Layout::PushConstant).is_none(),
             span,
@@ -228,16 +279,29 @@ impl Checker<'_> {
             && qualifiers.last_of(Layout::PACKINGS) == Some(Layout::Std430)
             && qualifiers.layout(Layout::PushConstant).is_none()
         {
-            self.require(&Gate::extension(&[EXT_scalar_block_layout]), span, "`std430` for uniform blocks");
+            self.require(
+                &Gate::extension(&[EXT_scalar_block_layout]),
+                span,
+                "`std430` for uniform blocks",
+            );
         }
     }
 
-    fn check_member(&mut self, block: &Qualifiers, field: &mut Field, is_last: bool, is_built_in: bool) {
+    fn check_member(
+        &mut self,
+        block: &Qualifiers,
+        field: &mut Field,
+        is_last: bool,
+        is_built_in: bool,
+    ) {
         if matches!(block.storage, Storage::ResourceHeap | Storage::SamplerHeap) {
             return self.check_heap_member(block.storage, field, is_last);
         }
         self.forbid_buffer_type(field.ty, field.span);
-        let (span, is_varying) = (field.span, matches!(block.storage, Storage::In | Storage::Out));
+        let (span, is_varying) = (
+            field.span,
+            matches!(block.storage, Storage::In | Storage::Out),
+        );
         if field.qualifiers.has(Flag::PerView) || block.has(Flag::PerView) {
             field.qualifiers.set(Flag::PerView);
             field.ty = self.fit_views(field.ty, false, span);
@@ -256,7 +320,8 @@ impl Checker<'_> {
                 _ if array.length.is_some() => {}
                 Storage::Buffer if is_last => {}
                 Storage::Uniform
-                    if is_last && self.allows(&Gate::extension(&[EXT_uniform_buffer_unsized_array])) => {}
+                    if is_last
+                        && self.allows(&Gate::extension(&[EXT_uniform_buffer_unsized_array])) => {}
 
                 _ => self.forbid(self.is_es(), span, "this array needs a size"),
             }
@@ -269,8 +334,17 @@ impl Checker<'_> {
         let has_opaque = self.program.types.has_opaque(ty);
         let is_counter = |ty| ty == Ty::Opaque(Opaque::AtomicCounter);
         let is_bindless = self.allows(&BINDLESS) && !self.program.types.contains(ty, &is_counter);
-        self.forbid(has_opaque && !is_bindless, span, "a block cannot hold an opaque type");
-        let is_matrix = |ty| self.program.types.as_generic(ty).is_some_and(Generic::is_matrix);
+        self.forbid(
+            has_opaque && !is_bindless,
+            span,
+            "a block cannot hold an opaque type",
+        );
+        let is_matrix = |ty| {
+            self.program
+                .types
+                .as_generic(ty)
+                .is_some_and(Generic::is_matrix)
+        };
         self.forbid(
             self.program.types.contains(ty, &is_matrix),
             span,
@@ -289,21 +363,28 @@ impl Checker<'_> {
             self.check_image(qualifiers, ty, span);
         }
         if is_varying && !block.has(Flag::PerTask) {
-            let mut merged = Qualifiers { storage: block.storage, ..qualifiers.clone() };
+            let mut merged = Qualifiers {
+                storage: block.storage,
+                ..qualifiers.clone()
+            };
             block.flags().for_each(|flag| merged.set(flag));
             if !is_built_in {
                 self.check_varying(&merged, ty, span);
             }
         }
-        let placed = qualifiers.last_of(&[Layout::Offset, Layout::Align]).or(block.last_of(&[Layout::Align]));
+        let placed = qualifiers
+            .last_of(&[Layout::Offset, Layout::Align])
+            .or(block.last_of(&[Layout::Align]));
         if let Some(id) = placed.filter(|_| self.program.dialect.client.is_none()) {
             self.require(
                 &Gate::since(440, NEVER).or(&[ARB_enhanced_layouts]),
                 span,
                 format_args!("`{}` in a block", id.row().name),
             );
-            let is_standard =
-                matches!(block.last_of(Layout::PACKINGS), Some(Layout::Std140 | Layout::Std430));
+            let is_standard = matches!(
+                block.last_of(Layout::PACKINGS),
+                Some(Layout::Std140 | Layout::Std430)
+            );
             self.forbid(
                 !is_standard,
                 span,
@@ -315,8 +396,15 @@ impl Checker<'_> {
     fn check_instance(&mut self, var: &Var, span: Span) {
         let qualifiers = &var.qualifiers;
         self.check_array(var, span);
-        if matches!(qualifiers.storage, Storage::ResourceHeap | Storage::SamplerHeap) {
-            return self.forbid(matches!(var.ty, Ty::Array(_)), span, "a heap block cannot be an array");
+        if matches!(
+            qualifiers.storage,
+            Storage::ResourceHeap | Storage::SamplerHeap
+        ) {
+            return self.forbid(
+                matches!(var.ty, Ty::Array(_)),
+                span,
+                "a heap block cannot be an array",
+            );
         }
         if matches!(qualifiers.storage, Storage::In | Storage::Out) {
             self.check_stage_variable(var, span);
@@ -331,7 +419,9 @@ impl Checker<'_> {
         };
         let name = kind.row().name;
         self.forbid(
-            qualifiers.last_of(&[Layout::Binding, Layout::Set]).is_some(),
+            qualifiers
+                .last_of(&[Layout::Binding, Layout::Set])
+                .is_some(),
             var.span,
             format_args!("a `{name}` block has no set or binding"),
         );

@@ -46,7 +46,9 @@ impl Checker<'_> {
         let rows = builtins::overloads(self.name(name));
         match self.scopes.lookup(name) {
             Some(Entity::Functions) => {}
-            Some(Entity::Var(var)) if self.program.vars[var].ty == Ty::Error => return self.poison(span),
+            Some(Entity::Var(var)) if self.program.vars[var].ty == Ty::Error => {
+                return self.poison(span);
+            }
             Some(Entity::Var(var)) if matches!(self.program.vars[var].ty, Ty::Subroutine(_)) => {
                 let callee = self.variable(var, span);
                 return self.call_subroutine(callee, args, span);
@@ -62,9 +64,16 @@ impl Checker<'_> {
         if self.any_poisoned(args) {
             return self.poison(span);
         }
-        let args = Arguments { exprs: args, types: args.iter().map(|&arg| self.ty(arg)).collect() };
+        let args = Arguments {
+            exprs: args,
+            types: args.iter().map(|&arg| self.ty(arg)).collect(),
+        };
         let home = self.stage();
-        if self.sees_all_stages() && rows.iter().any(|row| row.rule.is_some() || row.gate.is_staged()) {
+        if self.sees_all_stages()
+            && rows
+                .iter()
+                .any(|row| row.rule.is_some() || row.gate.is_staged())
+        {
             self.borrow_stage(name, span, |this| {
                 this.exact_match(name, &rows, &args).is_some()
                     || this.best_match(name, &rows, &args, span).is_ok()
@@ -85,22 +94,34 @@ impl Checker<'_> {
     }
 
     /// A call through a subroutine uniform, whose type has the one signature.
-    pub(super) fn call_subroutine(&mut self, callee: ExprId, args: &[ExprId], span: Span) -> ExprId {
+    pub(super) fn call_subroutine(
+        &mut self,
+        callee: ExprId,
+        args: &[ExprId],
+        span: Span,
+    ) -> ExprId {
         let (Ty::Subroutine(id), false) = (self.ty(callee), self.any_poisoned(args)) else {
             return self.poison(span);
         };
-        let (candidate, types): (_, Vec<Ty>) =
-            (self.user_candidate(id), args.iter().map(|&arg| self.ty(arg)).collect());
+        let (candidate, types): (_, Vec<Ty>) = (
+            self.user_candidate(id),
+            args.iter().map(|&arg| self.ty(arg)).collect(),
+        );
         if self.ranks(&candidate, &types).is_some() {
             return self.finish_call(&candidate, args, span);
         }
-        let wanted =
-            self.signature(self.program.functions[id].name, candidate.params.iter().map(|param| param.0));
+        let wanted = self.signature(
+            self.program.functions[id].name,
+            candidate.params.iter().map(|param| param.0),
+        );
         self.fail(span, format!("these arguments do not match `{wanted}`"))
     }
 
     fn user_candidates(&self, name: Symbol) -> impl Iterator<Item = Candidate> {
-        self.scopes.overloads(name).iter().map(|&id| self.user_candidate(id))
+        self.scopes
+            .overloads(name)
+            .iter()
+            .map(|&id| self.user_candidate(id))
     }
 
     fn user_candidate(&self, id: FunctionId) -> Candidate {
@@ -115,7 +136,12 @@ impl Checker<'_> {
         };
         let function = &self.program.functions[id];
         let params = function.params.iter().map(param).collect();
-        Candidate { callee: Callee::User(id), result: function.result, params, shut: None }
+        Candidate {
+            callee: Callee::User(id),
+            result: function.result,
+            params,
+            shut: None,
+        }
     }
 
     /// The overload that a row's rule gives for the arguments, or why there is none.
@@ -134,25 +160,42 @@ impl Checker<'_> {
         site.require(row.gate);
         let result = row.rule?(row, &mut site);
         Some(match result {
-            Some(result) => {
-                Ok(Candidate { callee: Callee::Builtin(row), result, params: site.params, shut: site.shut })
-            }
+            Some(result) => Ok(Candidate {
+                callee: Callee::Builtin(row),
+                result,
+                params: site.params,
+                shut: site.shut,
+            }),
             None => Err(site.problem.unwrap_or("does not apply to these arguments")),
         })
     }
 
     /// A row's overload for one choice of its variables. A long vector among the arguments lends its length.
-    fn instance(&mut self, row: &'static Builtin, generic: Shape, args: &[Ty]) -> Option<Candidate> {
-        let long = args
-            .iter()
-            .copied()
-            .find(|&ty| self.program.types.as_generic(ty).is_some_and(Generic::is_vector));
-        let Program { types, module, dialect, .. } = &mut *self.program;
+    fn instance(
+        &mut self,
+        row: &'static Builtin,
+        generic: Shape,
+        args: &[Ty],
+    ) -> Option<Candidate> {
+        let long = args.iter().copied().find(|&ty| {
+            self.program
+                .types
+                .as_generic(ty)
+                .is_some_and(Generic::is_vector)
+        });
+        let Program {
+            types,
+            module,
+            dialect,
+            ..
+        } = &mut *self.program;
         let mut instantiate = |pattern: builtins::Pattern| {
             let ty = pattern.instantiate(generic)?;
             Some(match long.filter(|_| pattern.follows_length()) {
                 Some(long) => types.with_component(long, ty.shape()?.scalar),
-                None if pattern.length > 0 => types.array(ty, Some(module.u32(pattern.length.into()))),
+                None if pattern.length > 0 => {
+                    types.array(ty, Some(module.u32(pattern.length.into())))
+                }
                 None => ty,
             })
         };
@@ -162,10 +205,18 @@ impl Checker<'_> {
             .map(|&pattern| Some((instantiate(pattern)?, pattern.mode)))
             .collect::<Option<_>>()?;
         // A row for one type alone is gated by its own extension.
-        let arithmetic =
-            (row.scalars.iter().nth(1).is_some()).then(|| builtins::arithmetic_gate(generic.scalar));
-        let shut = [row.gate].into_iter().chain(arithmetic).find(|gate| !dialect.allows(gate));
-        Some(Candidate { callee: Callee::Builtin(row), params, result: instantiate(row.result)?, shut })
+        let arithmetic = (row.scalars.iter().nth(1).is_some())
+            .then(|| builtins::arithmetic_gate(generic.scalar));
+        let shut = [row.gate]
+            .into_iter()
+            .chain(arithmetic)
+            .find(|gate| !dialect.allows(gate));
+        Some(Candidate {
+            callee: Callee::Builtin(row),
+            params,
+            result: instantiate(row.result)?,
+            shut,
+        })
     }
 
     fn exact_match(
@@ -175,7 +226,11 @@ impl Checker<'_> {
         args: &Arguments,
     ) -> Option<Candidate> {
         let is_exact = |c: &Candidate| {
-            c.shut.is_none() && c.params.iter().map(|param| param.0).eq(args.types.iter().copied())
+            c.shut.is_none()
+                && c.params
+                    .iter()
+                    .map(|param| param.0)
+                    .eq(args.types.iter().copied())
         };
         if let Some(user) = self.user_candidates(name).find(is_exact) {
             return Some(user);
@@ -220,46 +275,62 @@ impl Checker<'_> {
                 Some(Err(reason)) => problem = Some(reason),
                 None => {
                     let generic = row.infer(&self.program.types, &args.types);
-                    all.extend(
-                        row.scalars
-                            .iter()
-                            .filter_map(|scalar| self.instance(row, generic.with(scalar), &args.types)),
-                    );
+                    all.extend(row.scalars.iter().filter_map(|scalar| {
+                        self.instance(row, generic.with(scalar), &args.types)
+                    }));
                 }
             }
         }
-        let fitting: Vec<(Ranks, usize)> =
-            (0..all.len()).filter_map(|at| Some((self.ranks(&all[at], &args.types)?, at))).collect();
+        let fitting: Vec<(Ranks, usize)> = (0..all.len())
+            .filter_map(|at| Some((self.ranks(&all[at], &args.types)?, at)))
+            .collect();
         let viable = || {
             fitting
                 .iter()
                 .filter(|fit| all[fit.1].shut.is_none())
                 .map(|(ranks, at)| (&ranks[..], &all[*at], *at))
         };
-        if let Some((_, _, best)) = viable().find(|a| viable().all(|b| self.beats((a.0, a.1), (b.0, b.1)))) {
+        if let Some((_, _, best)) =
+            viable().find(|a| viable().all(|b| self.beats((a.0, a.1), (b.0, b.1))))
+        {
             return Ok(all.swap_remove(best));
         }
         let call = self.signature(name, args.types.iter().copied());
-        let nearest =
-            fitting.iter().min_by_key(|fit| fit.0.iter().max().copied()).and_then(|fit| all[fit.1].shut);
+        let nearest = fitting
+            .iter()
+            .min_by_key(|fit| fit.0.iter().max().copied())
+            .and_then(|fit| all[fit.1].shut);
         let (message, shown): (_, Vec<&Candidate>) = match (nearest, problem) {
             _ if viable().next().is_some() => (
                 format!("`{call}` matches several overloads equally well"),
                 viable().map(|fit| fit.1).collect(),
             ),
-            (Some(gate), _) => (format!("`{call}` {}", self.program.dialect.obstacle(gate)), Vec::new()),
+            (Some(gate), _) => (
+                format!("`{call}` {}", self.program.dialect.obstacle(gate)),
+                Vec::new(),
+            ),
             (_, Some(problem)) => (format!("`{call}` {problem}"), Vec::new()),
             _ => (
                 format!("no overload matches `{call}`"),
-                all.iter().filter(|candidate| candidate.shut.is_none()).collect(),
+                all.iter()
+                    .filter(|candidate| candidate.shut.is_none())
+                    .collect(),
             ),
         };
-        Err(shown.iter().fold(Diagnostic::error(span, message), |error, candidate| {
-            let place =
-                if let Callee::User(id) = candidate.callee { self.program.functions[id].span } else { span };
-            let signature = self.signature(name, candidate.params.iter().map(|param| param.0));
-            error.note(place, format!("candidate: {} {signature}", self.spell(candidate.result)))
-        }))
+        Err(shown
+            .iter()
+            .fold(Diagnostic::error(span, message), |error, candidate| {
+                let place = if let Callee::User(id) = candidate.callee {
+                    self.program.functions[id].span
+                } else {
+                    span
+                };
+                let signature = self.signature(name, candidate.params.iter().map(|param| param.0));
+                error.note(
+                    place,
+                    format!("candidate: {} {signature}", self.spell(candidate.result)),
+                )
+            }))
     }
 
     /// Whether a call takes `a` rather than `b`. The shader's own functions come first in the list.
@@ -273,10 +344,13 @@ impl Checker<'_> {
             _ if a.params == b.params => true,
             // Of two built-in overloads as good as each other, the one with narrower types converts less.
             Callee::Builtin(_) => {
-                let width =
-                    |candidate: &Candidate, at: usize| self.program.types.component(candidate.params[at].0);
+                let width = |candidate: &Candidate, at: usize| {
+                    self.program.types.component(candidate.params[at].0)
+                };
                 (ranks != others && pairs().all(|(a, b)| a <= b))
-                    || pairs().enumerate().all(|(at, (x, y))| (x, width(a, at)) <= (y, width(b, at)))
+                    || pairs()
+                        .enumerate()
+                        .all(|(at, (x, y))| (x, width(a, at)) <= (y, width(b, at)))
             }
             Callee::User(_) => {
                 self.program.dialect.allows(&RANKING)
@@ -287,6 +361,13 @@ impl Checker<'_> {
     }
 
     fn signature(&self, name: Symbol, params: impl Iterator<Item = Ty>) -> String {
-        format!("{}({})", self.name(name), params.map(|ty| self.spell(ty)).collect::<Vec<_>>().join(", "))
+        format!(
+            "{}({})",
+            self.name(name),
+            params
+                .map(|ty| self.spell(ty))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     }
 }

@@ -24,7 +24,10 @@ pub(super) struct Marks {
 impl Checker<'_> {
     #[inline]
     pub(super) fn has_capabilities(&self) -> bool {
-        self.program.dialect.extensions.contains(GlslExtension::GLISTEN_capabilities)
+        self.program
+            .dialect
+            .extensions
+            .contains(GlslExtension::GLISTEN_capabilities)
     }
 
     fn eat_capability_word(&mut self, word: CapabilityWord) -> bool {
@@ -37,7 +40,9 @@ impl Checker<'_> {
         let name = match token.word() {
             Some(word) => self.name(word),
             // The name of an extension is also a macro, which has been replaced by now.
-            None if self.sources.text(token.span).starts_with("GL_") => self.sources.text(token.span),
+            None if self.sources.text(token.span).starts_with("GL_") => {
+                self.sources.text(token.span)
+            }
             None => return Err(self.unexpected("a capability")),
         };
         let (name, vocabulary) = (name.to_owned(), &self.program.capabilities.vocabulary);
@@ -62,16 +67,25 @@ impl Checker<'_> {
         while self.eat(Punct::Plus) || (commas && self.eat(Punct::Comma)) {
             terms.push(self.term()?);
         }
-        let (all, span) = (Requirement::all(terms.iter().map(|term| term.1.clone())), self.since(start));
+        let (all, span) = (
+            Requirement::all(terms.iter().map(|term| term.1.clone())),
+            self.since(start),
+        );
         if !all.is_never() {
             return Ok((all, span));
         }
-        let mut pairs =
-            terms.iter().enumerate().flat_map(|(at, a)| terms[at + 1..].iter().map(move |b| [a, b]));
-        let rivals =
-            pairs.find(|[a, b]| a.1.and(&b.1).is_never()).map_or_else(|| terms.iter().collect(), Vec::from);
+        let mut pairs = terms
+            .iter()
+            .enumerate()
+            .flat_map(|(at, a)| terms[at + 1..].iter().map(move |b| [a, b]));
+        let rivals = pairs
+            .find(|[a, b]| a.1.and(&b.1).is_never())
+            .map_or_else(|| terms.iter().collect(), Vec::from);
         let names: Vec<_> = rivals.iter().map(|term| format!("`{}`", term.0)).collect();
-        self.error(span, format!("{} can never hold together", names.join(" and ")));
+        self.error(
+            span,
+            format!("{} can never hold together", names.join(" and ")),
+        );
         Ok((Requirement::always(), span))
     }
 
@@ -87,7 +101,11 @@ impl Checker<'_> {
             return Ok(false);
         }
         let (name, span) = self.identifier()?;
-        let implied = if self.eat(Punct::Colon) { self.conjunction(true)?.0 } else { Requirement::always() };
+        let implied = if self.eat(Punct::Colon) {
+            self.conjunction(true)?.0
+        } else {
+            Requirement::always()
+        };
         let name = self.name(name).to_owned();
         self.program
             .capabilities
@@ -99,11 +117,19 @@ impl Checker<'_> {
 
     /// `require(...)`, if that is here.
     pub(super) fn require_attribute(&mut self) -> Parsed<bool> {
-        if self.peek().word().is_none_or(|word| self.name(word) != "require") {
+        if self
+            .peek()
+            .word()
+            .is_none_or(|word| self.name(word) != "require")
+        {
             return Ok(false);
         }
         let span = self.advance().span;
-        self.require(&crate::builtins::gates::CAPABILITIES, span, "the attribute `require`");
+        self.require(
+            &crate::builtins::gates::CAPABILITIES,
+            span,
+            "the attribute `require`",
+        );
         let promise = self.parenthesized_conjunction()?;
         self.marks.promises.push(promise);
         self.marks.first.get_or_insert(span);
@@ -114,7 +140,10 @@ impl Checker<'_> {
     pub(super) fn mark(&mut self) -> Parsed<bool> {
         let span = self.peek().span;
         if self.peek().is(Punct::LeftBracket)
-            && self.peek_ahead(1).word().is_some_and(|word| self.name(word) == "require")
+            && self
+                .peek_ahead(1)
+                .word()
+                .is_some_and(|word| self.name(word) == "require")
         {
             self.advance();
             self.require_attribute()?;
@@ -131,7 +160,9 @@ impl Checker<'_> {
             };
             let place = self.advance().span;
             let text = self.unescaped(text, place);
-            self.marks.intrinsics.push((requirement, label, text, place));
+            self.marks
+                .intrinsics
+                .push((requirement, label, text, place));
             self.expect(Punct::RightParen)?;
         } else {
             return Ok(false);
@@ -151,10 +182,23 @@ impl Checker<'_> {
 
     /// Gives the marks to the function just declared. Returns the function that its body, if any, is for:
     /// a specialization is a function of its own.
-    pub(super) fn apply_marks(&mut self, general: FunctionId, span: Span, has_body: bool) -> FunctionId {
-        let Some(first) = self.marks.first else { return general };
-        let Marks { promises, specializations, intrinsics, .. } = std::mem::take(&mut self.marks);
-        let is_entry = self.name(self.program.functions[general].name) == self.options.entry_function();
+    pub(super) fn apply_marks(
+        &mut self,
+        general: FunctionId,
+        span: Span,
+        has_body: bool,
+    ) -> FunctionId {
+        let Some(first) = self.marks.first else {
+            return general;
+        };
+        let Marks {
+            promises,
+            specializations,
+            intrinsics,
+            ..
+        } = std::mem::take(&mut self.marks);
+        let is_entry =
+            self.name(self.program.functions[general].name) == self.options.entry_function();
         let has_variants = !specializations.is_empty() || !intrinsics.is_empty();
         self.forbid(
             is_entry && has_variants,
@@ -163,11 +207,14 @@ impl Checker<'_> {
         );
         for (requirement, span, text, place) in intrinsics {
             match self.intrinsic_definition(general, &requirement, text) {
-                Ok(definition) => self
-                    .program
-                    .capabilities
-                    .variants
-                    .push((general, Label { requirement, span, definition })),
+                Ok(definition) => self.program.capabilities.variants.push((
+                    general,
+                    Label {
+                        requirement,
+                        span,
+                        definition,
+                    },
+                )),
                 Err(why) => self.error(place, why),
             }
         }
@@ -183,10 +230,14 @@ impl Checker<'_> {
                 uses: Vec::new(),
                 ..header.clone()
             });
-            self.program
-                .capabilities
-                .variants
-                .push((general, Label { requirement, span: label, definition: Definition::Body(id) }));
+            self.program.capabilities.variants.push((
+                general,
+                Label {
+                    requirement,
+                    span: label,
+                    definition: Definition::Body(id),
+                },
+            ));
         }
         let all = &mut self.program.capabilities.promises;
         let joined = any(all.remove(&id).into_iter().chain(promises).collect());
@@ -202,15 +253,21 @@ impl Checker<'_> {
     ) -> Result<Definition, String> {
         let (function, spelled) = (&self.program.functions[id], self.name(text));
         let targets = || label.alternatives().iter().map(|way| way.atoms.target());
-        let target =
-            targets().next().flatten().filter(|&first| targets().all(|target| target == Some(first)));
-        if target.ok_or("a template is written in one language, so its capability must imply one target")?
-            != Atom::spirv
+        let target = targets()
+            .next()
+            .flatten()
+            .filter(|&first| targets().all(|target| target == Some(first)));
+        if target.ok_or(
+            "a template is written in one language, so its capability must imply one target",
+        )? != Atom::spirv
         {
-            return template::pieces(spelled, function.params.len()).map(|_| Definition::Template(text));
+            return template::pieces(spelled, function.params.len())
+                .map(|_| Definition::Template(text));
         }
         let op = Op::from_name(spelled).or_else(|| Op::from_name(spelled.strip_prefix("Op")?));
-        let info = op.and_then(Op::info).ok_or_else(|| format!("SPIR-V has no opcode `{spelled}`"))?;
+        let info = op
+            .and_then(Op::info)
+            .ok_or_else(|| format!("SPIR-V has no opcode `{spelled}`"))?;
         let shapes_module = (Op::SourceContinued..=Op::Variable).contains(&info.op)
             || (Op::Decorate..=Op::GroupMemberDecorate).contains(&info.op)
             || (Op::Phi..=Op::Unreachable).contains(&info.op) && info.op != Op::Kill
@@ -218,18 +275,21 @@ impl Checker<'_> {
         let mut kinds = OperandKinds::new(info.inputs());
         if shapes_module {
             Err(format!("`{spelled}` cannot stand for a call"))
-        } else if !function
-            .params
-            .iter()
-            .all(|_| kinds.next().is_some_and(|kind| kind.category() == Category::Id))
-            || !kinds.may_end()
+        } else if !function.params.iter().all(|_| {
+            kinds
+                .next()
+                .is_some_and(|kind| kind.category() == Category::Id)
+        }) || !kinds.may_end()
         {
             Err(format!(
                 "the parameters of `{}` are not the operands of `{spelled}`",
                 self.name(function.name)
             ))
         } else if info.has_type() == (function.result == Ty::Void) && info.op.set().is_none() {
-            Err(format!("`{spelled}` and `{}` must both have a result, or neither", self.name(function.name)))
+            Err(format!(
+                "`{spelled}` and `{}` must both have a result, or neither",
+                self.name(function.name)
+            ))
         } else {
             Ok(Definition::Opcode(info.op))
         }
@@ -240,11 +300,22 @@ impl Checker<'_> {
         let token = self.advance();
         let subject = format!("this `{}`", token.spelling(&self.program.module.names));
         self.expect(Punct::LeftBrace)?;
-        let (mut choice, mut cases) =
-            (Alternatives { subject, labels: Vec::new(), default: None }, Vec::new());
-        let at_label =
-            |this: &mut Self| matches!(this.word(), Some(Word::Keyword(Keyword::Case | Keyword::Default)));
-        let at_end = |this: &Self| this.peek().is(Punct::RightBrace) || this.peek().kind == TokenKind::End;
+        let (mut choice, mut cases) = (
+            Alternatives {
+                subject,
+                labels: Vec::new(),
+                default: None,
+            },
+            Vec::new(),
+        );
+        let at_label = |this: &mut Self| {
+            matches!(
+                this.word(),
+                Some(Word::Keyword(Keyword::Case | Keyword::Default))
+            )
+        };
+        let at_end =
+            |this: &Self| this.peek().is(Punct::RightBrace) || this.peek().kind == TokenKind::End;
         while !at_end(self) {
             if !at_label(self) {
                 return Err(self.unexpected("`case` or `default`"));
@@ -252,7 +323,10 @@ impl Checker<'_> {
             while at_label(self) {
                 self.capability_label(word, &mut choice, Definition::Case(cases.len()))?;
             }
-            let (outer, mut body) = (std::mem::replace(&mut self.body.in_switch, true), Vec::new());
+            let (outer, mut body) = (
+                std::mem::replace(&mut self.body.in_switch, true),
+                Vec::new(),
+            );
             self.inner_scope(|this| {
                 while !at_end(this) && !at_label(this) {
                     this.statement_or_recover(&mut body);
@@ -263,7 +337,11 @@ impl Checker<'_> {
         }
         self.expect(Punct::RightBrace)?;
         self.forbid(cases.is_empty(), token.span, "this switch has no case");
-        Ok(Stmt::Choice { id: self.program.capabilities.choices.push(choice), cases, span: token.span })
+        Ok(Stmt::Choice {
+            id: self.program.capabilities.choices.push(choice),
+            cases,
+            span: token.span,
+        })
     }
 
     fn capability_label(
@@ -283,15 +361,26 @@ impl Checker<'_> {
         }
         self.advance();
         let (requirement, span) = self.conjunction(true)?;
-        let is_stage = requirement.alternatives().iter().all(|way| way.atoms == AtomSet::EMPTY);
+        let is_stage = requirement
+            .alternatives()
+            .iter()
+            .all(|way| way.atoms == AtomSet::EMPTY);
         self.forbid(
             word == CapabilityWord::StageSwitch && !is_stage,
             span,
             "a `__stage_switch` takes only stages",
         );
-        match choice.labels.last_mut().filter(|last| last.definition == definition) {
+        match choice
+            .labels
+            .last_mut()
+            .filter(|last| last.definition == definition)
+        {
             Some(last) => last.requirement = last.requirement.or(&requirement),
-            None => choice.labels.push(Label { requirement, span, definition }),
+            None => choice.labels.push(Label {
+                requirement,
+                span,
+                definition,
+            }),
         }
         self.expect(Punct::Colon)
     }

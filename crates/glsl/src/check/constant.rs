@@ -10,9 +10,24 @@ use crate::tree::*;
 
 /// Whether `OpSpecConstantOp` can hold an op in a shader.
 fn can_specialize(op: Op) -> bool {
-    let arithmetic =
-        [Op::SNegate, Op::IAdd, Op::ISub, Op::IMul, Op::UDiv, Op::SDiv, Op::UMod, Op::SRem, Op::SMod];
-    let others = [Op::SConvert, Op::UConvert, Op::FConvert, Op::VectorShuffle, Op::CompositeExtract];
+    let arithmetic = [
+        Op::SNegate,
+        Op::IAdd,
+        Op::ISub,
+        Op::IMul,
+        Op::UDiv,
+        Op::SDiv,
+        Op::UMod,
+        Op::SRem,
+        Op::SMod,
+    ];
+    let others = [
+        Op::SConvert,
+        Op::UConvert,
+        Op::FConvert,
+        Op::VectorShuffle,
+        Op::CompositeExtract,
+    ];
     arithmetic.contains(&op)
         || others.contains(&op)
         || (Op::LogicalEqual..=Op::SLessThanEqual).contains(&op)
@@ -21,7 +36,11 @@ fn can_specialize(op: Op) -> bool {
 
 impl Checker<'_> {
     pub(super) fn constant(&self, id: ExprId) -> Option<ConstId> {
-        if let ExprKind::Const(constant) = self.expr(id).kind { Some(constant) } else { None }
+        if let ExprKind::Const(constant) = self.expr(id).kind {
+            Some(constant)
+        } else {
+            None
+        }
     }
 
     /// The value of a scalar expression that specialization cannot change.
@@ -45,13 +64,25 @@ impl Checker<'_> {
     }
 
     /// A constant node if `constant` is one, else the node that computes the value at run time.
-    pub(super) fn folded(&mut self, constant: Option<ConstId>, kind: ExprKind, ty: Ty, span: Span) -> ExprId {
+    pub(super) fn folded(
+        &mut self,
+        constant: Option<ConstId>,
+        kind: ExprKind,
+        ty: Ty,
+        span: Span,
+    ) -> ExprId {
         self.add(constant.map_or(kind, ExprKind::Const), ty, span)
     }
 
     /// The constant that an op makes of expressions, if they are all constant.
     #[inline]
-    pub(super) fn fold(&mut self, op: Op, ty: Ty, args: &[ExprId], literals: &[u32]) -> Option<ConstId> {
+    pub(super) fn fold(
+        &mut self,
+        op: Op,
+        ty: Ty,
+        args: &[ExprId],
+        literals: &[u32],
+    ) -> Option<ConstId> {
         let mut consts = ir::SmallVec::<[ConstId; 4]>::new();
         for &arg in args {
             consts.push(self.constant(arg)?);
@@ -71,7 +102,9 @@ impl Checker<'_> {
         let operands = |consts: &[ConstId]| {
             let mut operands = Operands::new();
             consts.iter().for_each(|&id| operands.push(id.into()));
-            literals.iter().for_each(|&word| operands.push(Operand::Literal(word)));
+            literals
+                .iter()
+                .for_each(|&word| operands.push(Operand::Literal(word)));
             operands
         };
         if let Some(folded) = fold_constant(module, op, ty, &operands(consts)) {
@@ -82,12 +115,16 @@ impl Checker<'_> {
             return None;
         }
         let mut consts = consts.to_vec();
-        if let Some(shape) = ty.shape().filter(|shape| !shape.is_scalar() && ir::ops::row(op).componentwise) {
+        if let Some(shape) = ty
+            .shape()
+            .filter(|shape| !shape.is_scalar() && ir::ops::row(op).componentwise)
+        {
             for id in &mut consts {
                 match module.consts[*id].ty.as_scalar() {
                     _ if shape.is_matrix() => return None,
                     Some(scalar) => {
-                        *id = module.composite(shape.with(scalar).ty(), &[*id; 4][..shape.rows.into()])
+                        *id = module
+                            .composite(shape.with(scalar).ty(), &[*id; 4][..shape.rows.into()])
                     }
                     None => {}
                 }
@@ -97,9 +134,15 @@ impl Checker<'_> {
     }
 
     /// A numeric constant with components of another type.
-    pub(super) fn convert_constant(&mut self, id: ConstId, from: Shape, to: Shape) -> Option<ConstId> {
+    pub(super) fn convert_constant(
+        &mut self,
+        id: ConstId,
+        from: Shape,
+        to: Shape,
+    ) -> Option<ConstId> {
         let module = &mut self.program.module;
-        let mut filled = |shape: Shape, value| module.splat(shape, Number::int(shape.scalar, value));
+        let mut filled =
+            |shape: Shape, value| module.splat(shape, Number::int(shape.scalar, value));
         match (from.scalar.class(), to.scalar.class()) {
             _ if from == to => Some(id),
             (Class::Bool, _) => {
@@ -109,7 +152,11 @@ impl Checker<'_> {
             (class, Class::Bool) => {
                 let operands = [id, filled(from, 0)];
                 self.fold_constants(
-                    if class == Class::Float { Op::FUnordNotEqual } else { Op::INotEqual },
+                    if class == Class::Float {
+                        Op::FUnordNotEqual
+                    } else {
+                        Op::INotEqual
+                    },
                     to.ty(),
                     &operands,
                     &[],
@@ -126,7 +173,11 @@ impl Checker<'_> {
                     return Some(resized);
                 }
                 if let Some(number) = self.program.module.as_number(resized) {
-                    return Some(self.program.module.number(Number::new(to.scalar, number.bits)));
+                    return Some(
+                        self.program
+                            .module
+                            .number(Number::new(to.scalar, number.bits)),
+                    );
                 }
                 // A specialization cannot bitcast, but adding zero may change the signedness.
                 let zero = self.program.module.zero(to.ty());

@@ -26,8 +26,13 @@ impl Checker<'_> {
                 self.construct_special(ty, args, span)
             }
             Ty::Numeric(shape) => self.construct_numeric(shape, args, span),
-            _ if self.program.types.has_opaque(ty) && !self.is_bindless() => self
-                .fail(span, format!("`{}` holds an opaque type, and so has no constructor", self.spell(ty))),
+            _ if self.program.types.has_opaque(ty) && !self.is_bindless() => self.fail(
+                span,
+                format!(
+                    "`{}` holds an opaque type, and so has no constructor",
+                    self.spell(ty)
+                ),
+            ),
             _ if !self.require_computable(ty, span) => self.poison(span),
             Ty::Array(_) => {
                 self.require(&Gate::since(120, 300), span, "an array constructor");
@@ -52,17 +57,28 @@ impl Checker<'_> {
             _ => self.element_count(ty).map(|count| count as usize),
         };
         if wanted != Some(args.len()) {
-            let wanted =
-                wanted.map_or("a number that depends on specialization".into(), |count| count.to_string());
-            return self
-                .fail(span, format!("`{}` takes {wanted} values, not {}", self.spell(ty), args.len()));
+            let wanted = wanted.map_or("a number that depends on specialization".into(), |count| {
+                count.to_string()
+            });
+            return self.fail(
+                span,
+                format!(
+                    "`{}` takes {wanted} values, not {}",
+                    self.spell(ty),
+                    args.len()
+                ),
+            );
         }
-        let coerce = |(index, &arg)| self.coerce(arg, self.program.types.part(ty, index).unwrap_or(ty));
+        let coerce =
+            |(index, &arg)| self.coerce(arg, self.program.types.part(ty, index).unwrap_or(ty));
         let args: Vec<ExprId> = args.iter().enumerate().map(coerce).collect();
         if self.any_poisoned(&args) {
             return self.poison(span);
         }
-        let parts = args.iter().map(|&arg| self.constant(arg)).collect::<Option<Vec<_>>>();
+        let parts = args
+            .iter()
+            .map(|&arg| self.constant(arg))
+            .collect::<Option<Vec<_>>>();
         let plain = self.program.plain(ty);
         let constant = parts.map(|parts| self.program.module.composite(plain, &parts));
         let list = self.program.add_list(&args);
@@ -71,22 +87,30 @@ impl Checker<'_> {
 
     /// `ty`, with each array size that it leaves open taken from `model`.
     pub(super) fn with_sizes_of(&mut self, ty: Ty, model: Ty) -> Ty {
-        let (Some(array), Some(model)) =
-            (self.program.types.as_array(ty), self.program.types.as_array(model))
-        else {
+        let (Some(array), Some(model)) = (
+            self.program.types.as_array(ty),
+            self.program.types.as_array(model),
+        ) else {
             return ty;
         };
         let element = self.with_sizes_of(array.element, model.element);
-        self.program.types.array(element, array.length.or(model.length))
+        self.program
+            .types
+            .array(element, array.length.or(model.length))
     }
 
     fn construct_numeric(&mut self, shape: Shape, args: &[ExprId], span: Span) -> ExprId {
-        let Some(shapes) =
-            args.iter().map(|&arg| self.ty(arg).shape()).collect::<Option<SmallVec<[Shape; 4]>>>()
+        let Some(shapes) = args
+            .iter()
+            .map(|&arg| self.ty(arg).shape())
+            .collect::<Option<SmallVec<[Shape; 4]>>>()
         else {
             return self.fail(
                 span,
-                format!("`{}` is made of scalars, vectors and matrices only", self.spell(Ty::Numeric(shape))),
+                format!(
+                    "`{}` is made of scalars, vectors and matrices only",
+                    self.spell(Ty::Numeric(shape))
+                ),
             );
         };
         self.check_component_types(shape, &shapes, span);
@@ -107,54 +131,90 @@ impl Checker<'_> {
                 Some("a matrix argument must be the only one")
             }
             _ if given < shape.components() => Some("too few components"),
-            [.., last] if given - last.components() >= shape.components() => Some("too many arguments"),
+            [.., last] if given - last.components() >= shape.components() => {
+                Some("too many arguments")
+            }
             _ => None,
         };
         if let Some(problem) = problem {
-            return self
-                .fail(span, format!("cannot construct `{}`: {problem}", self.spell(Ty::Numeric(shape))));
+            return self.fail(
+                span,
+                format!(
+                    "cannot construct `{}`: {problem}",
+                    self.spell(Ty::Numeric(shape))
+                ),
+            );
         }
         let widen = |(&arg, from): (&ExprId, &Shape)| {
-            if self.is_storage_only(from.scalar) { self.cast(arg, shape.scalar) } else { arg }
+            if self.is_storage_only(from.scalar) {
+                self.cast(arg, shape.scalar)
+            } else {
+                arg
+            }
         };
         let args: SmallVec<[ExprId; 4]> = args.iter().zip(&shapes).map(widen).collect();
         let is_constant = args.iter().all(|&arg| self.constant(arg).is_some());
-        let constant = is_constant.then(|| self.fold_numeric(shape, &args, &shapes)).flatten();
+        let constant = is_constant
+            .then(|| self.fold_numeric(shape, &args, &shapes))
+            .flatten();
         let list = self.program.add_list(&args);
-        self.folded(constant, ExprKind::Construct(list), Ty::Numeric(shape), span)
+        self.folded(
+            constant,
+            ExprKind::Construct(list),
+            Ty::Numeric(shape),
+            span,
+        )
     }
 
     fn check_component_types(&mut self, shape: Shape, args: &[Shape], span: Span) {
         let is_special = |scalar: Scalar| scalar.encoding().is_some();
         for &arg in args {
             if shape.is_matrix() && arg.is_matrix() {
-                self.require(&Gate::since(120, 100), span, "constructing a matrix from a matrix");
+                self.require(
+                    &Gate::since(120, 100),
+                    span,
+                    "constructing a matrix from a matrix",
+                );
             }
             if [shape.scalar, arg.scalar].contains(&Scalar::Bool)
                 && (is_special(shape.scalar) || is_special(arg.scalar))
             {
-                self.error(span, "this kind of float does not convert to or from `bool`");
+                self.error(
+                    span,
+                    "this kind of float does not convert to or from `bool`",
+                );
             }
         }
         // A type that may only be stored is made by conversion, never from parts.
-        if self.is_storage_only(shape.scalar) && !matches!(args, [only] if only.with(shape.scalar) == shape) {
+        if self.is_storage_only(shape.scalar)
+            && !matches!(args, [only] if only.with(shape.scalar) == shape)
+        {
             self.require_arithmetic(shape.scalar, span);
         }
     }
 
     fn fold_numeric(&mut self, shape: Shape, args: &[ExprId], shapes: &[Shape]) -> Option<ConstId> {
-        let consts: SmallVec<[ConstId; 4]> =
-            args.iter().map(|&arg| self.constant(arg)).collect::<Option<_>>()?;
+        let consts: SmallVec<[ConstId; 4]> = args
+            .iter()
+            .map(|&arg| self.constant(arg))
+            .collect::<Option<_>>()?;
         let scalar = Shape::vector(shape.scalar, 1);
         let mut components = SmallVec::<[ConstId; 4]>::new();
         for ingredient in ingredients(shape, shapes) {
             components.push(match ingredient {
-                Ingredient::Literal(value) => self.program.module.number(Number::int(shape.scalar, value)),
+                Ingredient::Literal(value) => {
+                    self.program.module.number(Number::int(shape.scalar, value))
+                }
                 Ingredient::Part { arg, path } => {
                     let from = scalar.with(shapes[arg].scalar);
                     let part = match path[..] {
                         [] => consts[arg],
-                        _ => self.fold_constants(Op::CompositeExtract, from.ty(), &[consts[arg]], &path)?,
+                        _ => self.fold_constants(
+                            Op::CompositeExtract,
+                            from.ty(),
+                            &[consts[arg]],
+                            &path,
+                        )?,
                     };
                     self.convert_constant(part, from, scalar)?
                 }
@@ -167,6 +227,10 @@ impl Checker<'_> {
                 .map(|column| module.composite(shape.element().ty(), column))
                 .collect();
         }
-        Some(if shape.is_scalar() { components[0] } else { module.composite(shape.ty(), &components) })
+        Some(if shape.is_scalar() {
+            components[0]
+        } else {
+            module.composite(shape.ty(), &components)
+        })
     }
 }

@@ -12,14 +12,19 @@ impl Checker<'_> {
         let types = &self.program.types;
         match (from, to) {
             _ if from == to => Some(Conversion::Exact),
-            (Ty::Numeric(from), _) if self.is_storage_only(from.scalar) && !self.allows(&EXPLICIT) => None,
+            (Ty::Numeric(from), _)
+                if self.is_storage_only(from.scalar) && !self.allows(&EXPLICIT) =>
+            {
+                None
+            }
             (Ty::Numeric(from), Ty::Numeric(to)) if from.with(to.scalar) == to => {
                 conversion(&self.program.dialect, from.scalar, to.scalar)
             }
             (Ty::Generic(from), Ty::Generic(to)) => {
                 let (from, to) = (&types.generics[from], &types.generics[to]);
                 let converts = from.template == Template::LongVector && from.has_shape_of(to);
-                converts.then(|| conversion(&self.program.dialect, from.component?, to.component?))?
+                converts
+                    .then(|| conversion(&self.program.dialect, from.component?, to.component?))?
             }
             _ => None,
         }
@@ -43,7 +48,11 @@ impl Checker<'_> {
     /// An expression with components of another type, whether or not that is implicit.
     #[inline]
     pub(super) fn cast(&mut self, id: ExprId, scalar: Scalar) -> ExprId {
-        if self.ty(id).shape().is_some_and(|shape| shape.scalar == scalar) {
+        if self
+            .ty(id)
+            .shape()
+            .is_some_and(|shape| shape.scalar == scalar)
+        {
             id
         } else {
             self.change_scalar(id, scalar)
@@ -52,9 +61,18 @@ impl Checker<'_> {
 
     fn change_scalar(&mut self, id: ExprId, scalar: Scalar) -> ExprId {
         let Expr { ty, span, .. } = *self.expr(id);
-        let Some(from) = self.program.types.component(ty).filter(|&from| from != scalar) else { return id };
+        let Some(from) = self
+            .program
+            .types
+            .component(ty)
+            .filter(|&from| from != scalar)
+        else {
+            return id;
+        };
         // A type that may only be stored converts only to and from the 32-bit type of its class.
-        let narrow = [from, scalar].into_iter().find(|&narrow| self.is_storage_only(narrow));
+        let narrow = [from, scalar]
+            .into_iter()
+            .find(|&narrow| self.is_storage_only(narrow));
         if let Some(wide) = narrow
             .and_then(|narrow| Scalar::of(narrow.class(), 32))
             .filter(|wide| ![from, scalar].contains(wide))
@@ -63,9 +81,12 @@ impl Checker<'_> {
             return self.cast(id, scalar);
         }
         // A constant of a type that may only be stored would need the capability to compute with it.
-        let constant = self.constant(id).zip(ty.shape()).filter(|_| !self.is_storage_only(scalar));
-        let constant =
-            constant.and_then(|(constant, from)| self.convert_constant(constant, from, from.with(scalar)));
+        let constant = self
+            .constant(id)
+            .zip(ty.shape())
+            .filter(|_| !self.is_storage_only(scalar));
+        let constant = constant
+            .and_then(|(constant, from)| self.convert_constant(constant, from, from.with(scalar)));
         let ty = self.program.types.with_component(ty, scalar);
         self.folded(constant, ExprKind::Convert(id), ty, span)
     }
@@ -74,7 +95,8 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn is_storage_only(&self, scalar: Scalar) -> bool {
         use Scalar::*;
-        matches!(scalar, I8 | U8 | I16 | U16 | F16) && !self.program.dialect.allows(arithmetic_gate(scalar))
+        matches!(scalar, I8 | U8 | I16 | U16 | F16)
+            && !self.program.dialect.allows(arithmetic_gate(scalar))
     }
 
     /// The value of the expression as a `to`, by an implicit conversion if it takes one.
@@ -85,9 +107,14 @@ impl Checker<'_> {
             _ if from == to || from == Ty::Error => id,
             _ if to == Ty::Error => self.poison(span),
             Some(scalar) if self.conversion(from, to).is_some() => self.cast(id, scalar),
-            _ => {
-                self.fail(span, format!("expected `{}`, but this is `{}`", self.spell(to), self.spell(from)))
-            }
+            _ => self.fail(
+                span,
+                format!(
+                    "expected `{}`, but this is `{}`",
+                    self.spell(to),
+                    self.spell(from)
+                ),
+            ),
         }
     }
 }

@@ -24,9 +24,12 @@ impl Checker<'_> {
     }
 
     fn peek_past_directives(&self, count: usize) -> Token {
-        let mut rest =
-            self.tokens[self.at..].iter().filter(|token| !matches!(token.kind, TokenKind::Directive(_)));
-        *rest.nth(count).unwrap_or(&self.tokens[self.tokens.len() - 1])
+        let mut rest = self.tokens[self.at..]
+            .iter()
+            .filter(|token| !matches!(token.kind, TokenKind::Directive(_)));
+        *rest
+            .nth(count)
+            .unwrap_or(&self.tokens[self.tokens.len() - 1])
     }
 
     #[inline(always)]
@@ -51,10 +54,12 @@ impl Checker<'_> {
 
     fn directive(&mut self, index: u32) {
         match self.directives[index as usize] {
-            Directive::Extension(Some(extension), behavior) => self.set_extension(extension, behavior),
-            Directive::Extension(None, behavior) => {
-                GlslExtension::ALL.iter().for_each(|&e| self.set_extension(e, behavior))
+            Directive::Extension(Some(extension), behavior) => {
+                self.set_extension(extension, behavior)
             }
+            Directive::Extension(None, behavior) => GlslExtension::ALL
+                .iter()
+                .for_each(|&e| self.set_extension(e, behavior)),
             Directive::Pragma(ref tokens) => self.pragma(tokens),
         }
     }
@@ -95,7 +100,11 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn expect(&mut self, punct: Punct) -> Parsed<()> {
-        if self.eat(punct) { Ok(()) } else { self.missing(punct) }
+        if self.eat(punct) {
+            Ok(())
+        } else {
+            self.missing(punct)
+        }
     }
 
     #[cold]
@@ -103,7 +112,11 @@ impl Checker<'_> {
         let abort = self.unexpected(&format!("`{}`", punct.text()));
         // A keyword or a type most likely starts the next statement, so reading goes on there.
         let starts_anew = !matches!(self.word(), None | Some(Word::Identifier | Word::Reserved));
-        if punct == Punct::Semicolon && starts_anew { Ok(()) } else { Err(abort) }
+        if punct == Punct::Semicolon && starts_anew {
+            Ok(())
+        } else {
+            Err(abort)
+        }
     }
 
     #[cold]
@@ -115,7 +128,11 @@ impl Checker<'_> {
             _ if token.kind == TokenKind::End => format!("expected {wanted}, but the file ends"),
             _ => format!("expected {wanted}, not `{found}`"),
         };
-        if self.diagnostics.last().is_none_or(|last| last.span != token.span) {
+        if self
+            .diagnostics
+            .last()
+            .is_none_or(|last| last.span != token.span)
+        {
             self.error(token.span, message);
         }
         Abort
@@ -147,7 +164,13 @@ impl Checker<'_> {
             return Word::Identifier;
         }
         let text = token.spelling(&self.program.module.names);
-        if self.diagnostics.iter().rev().take(4).all(|known| known.span != token.span) {
+        if self
+            .diagnostics
+            .iter()
+            .rev()
+            .take(4)
+            .all(|known| known.span != token.span)
+        {
             self.require(gate, token.span, format_args!("`{text}`"));
         }
         word
@@ -166,7 +189,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn identifier(&mut self) -> Parsed<(Symbol, Span)> {
-        self.optional_identifier().ok_or_else(|| self.unexpected("a name"))
+        self.optional_identifier()
+            .ok_or_else(|| self.unexpected("a name"))
     }
 
     /// Items between commas, up to and including `close`. There may be none.
@@ -205,11 +229,18 @@ impl Checker<'_> {
         if self.peek().kind == TokenKind::End {
             return;
         }
-        let count = |punct| self.tokens[start..self.at].iter().filter(|token| token.is(punct)).count();
+        let count = |punct| {
+            self.tokens[start..self.at]
+                .iter()
+                .filter(|token| token.is(punct))
+                .count()
+        };
         let mut open = count(Punct::LeftBrace).saturating_sub(count(Punct::RightBrace));
         loop {
             let token = self.peek();
-            if token.kind == TokenKind::End || (token.is(Punct::RightBrace) && open == 0 && self.at > start) {
+            if token.kind == TokenKind::End
+                || (token.is(Punct::RightBrace) && open == 0 && self.at > start)
+            {
                 return;
             }
             self.advance();
@@ -218,7 +249,8 @@ impl Checker<'_> {
             let declarator_follows =
                 self.peek_ahead(1).is(Punct::Semicolon) && self.word() == Some(Word::Identifier);
             if open == 0
-                && (token.is(Punct::Semicolon) || (token.is(Punct::RightBrace) && !declarator_follows))
+                && (token.is(Punct::Semicolon)
+                    || (token.is(Punct::RightBrace) && !declarator_follows))
             {
                 return;
             }

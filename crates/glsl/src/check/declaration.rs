@@ -19,7 +19,10 @@ impl Checker<'_> {
         (self.has_faulty_layout, self.lacks_brace) = (false, false);
         if self.eat(Punct::Semicolon) {
             if !self.allows(&Gate::since(460, NEVER)) {
-                self.warn(span, "before `#version 460`, a `;` should not stand alone outside a function");
+                self.warn(
+                    span,
+                    "before `#version 460`, a `;` should not stand alone outside a function",
+                );
             }
             return Ok(());
         }
@@ -36,7 +39,10 @@ impl Checker<'_> {
         if self.at_qualifier()
             || matches!(
                 self.word(),
-                Some(Word::Keyword(Keyword::Precision | Keyword::Struct) | Word::Template(Template::Spirv))
+                Some(
+                    Word::Keyword(Keyword::Precision | Keyword::Struct)
+                        | Word::Template(Template::Spirv)
+                )
             )
         {
             return true;
@@ -49,7 +55,11 @@ impl Checker<'_> {
     }
 
     /// Any declaration. Those of locals are added to `out`.
-    pub(super) fn declaration(&mut self, attributes: Attributes, out: &mut Vec<Stmt>) -> Parsed<()> {
+    pub(super) fn declaration(
+        &mut self,
+        attributes: Attributes,
+        out: &mut Vec<Stmt>,
+    ) -> Parsed<()> {
         if self.eat_keyword(Keyword::Precision) {
             return self.precision_statement();
         }
@@ -69,39 +79,57 @@ impl Checker<'_> {
         }
         if self.eat(Punct::Semicolon) {
             let mut var = Var::new(None, base, qualifiers, Role::Global, start);
-            if base == Ty::Opaque(Opaque::AtomicCounter) && var.qualifiers.layout(Layout::Binding).is_some() {
+            if base == Ty::Opaque(Opaque::AtomicCounter)
+                && var.qualifiers.layout(Layout::Binding).is_some()
+            {
                 self.check_binding(&var);
                 self.place_counter(&mut var);
             } else if !var.qualifiers.layout.is_empty() {
                 use crate::builtins::Places as P;
                 self.check_layout(
                     &var.qualifiers,
-                    P::IN_VARIABLE.or(P::OUT_VARIABLE).or(P::UNIFORM_VARIABLE).or(P::BLOCK).or(P::CONSTANT),
+                    P::IN_VARIABLE
+                        .or(P::OUT_VARIABLE)
+                        .or(P::UNIFORM_VARIABLE)
+                        .or(P::BLOCK)
+                        .or(P::CONSTANT),
                 );
                 self.warn(start, "a layout without a variable has no effect");
             }
             return Ok(());
         }
         self.separated(Punct::Semicolon, |this| {
-            this.declarator(qualifiers.clone(), base).map(|id| out.push(Stmt::Declare(id)))
+            this.declarator(qualifiers.clone(), base)
+                .map(|id| out.push(Stmt::Declare(id)))
         })
     }
 
     /// The type before a declared name. A `gl_*` struct is declared on the way.
     pub(super) fn declared_type(&mut self) -> Parsed<Ty> {
-        if let Some(name) = self.peek().word().filter(|&name| self.scopes.lookup(name).is_none()) {
+        if let Some(name) = self
+            .peek()
+            .word()
+            .filter(|&name| self.scopes.lookup(name).is_none())
+        {
             self.predeclare_type(name);
         }
         self.type_specifier().map(|ty| match ty.image() {
             Some(image) if image.kind == ImageKind::Texture && self.options.combine_samplers => {
-                Ty::Opaque(Opaque::Image(Image { kind: ImageKind::Combined, ..image }))
+                Ty::Opaque(Opaque::Image(Image {
+                    kind: ImageKind::Combined,
+                    ..image
+                }))
             }
             _ => ty,
         })
     }
 
     /// Reads the rest of a declaration if it is a default layout, a block or a requalification.
-    fn declaration_without_type(&mut self, qualifiers: &mut Qualifiers, start: Span) -> Parsed<bool> {
+    fn declaration_without_type(
+        &mut self,
+        qualifiers: &mut Qualifiers,
+        start: Span,
+    ) -> Parsed<bool> {
         if qualifiers.storage == Storage::None
             && self.peek_ahead(2).is(Punct::LeftBrace)
             && self.peek_ahead(1).word().is_some()
@@ -145,31 +173,66 @@ impl Checker<'_> {
             self.error(span, format!("`{}` is not a variable", self.name(name)));
             return Ok(());
         };
-        let (var, is_here) = (&self.program.vars[id], self.scopes.lookup_here(name).is_some());
-        let (storage, row, value) = (var.qualifiers.storage, var.qualifiers.built_in, var.constant);
-        if let ([item @ LayoutItem { id: Layout::ConstantId, .. }], Some(default)) =
-            (&qualifiers.layout[..], value.and_then(|value| self.program.module.as_number(value)))
-        {
-            self.program.vars[id].constant = Some(self.specialization_constant(item.value, default, span));
+        let (var, is_here) = (
+            &self.program.vars[id],
+            self.scopes.lookup_here(name).is_some(),
+        );
+        let (storage, row, value) = (
+            var.qualifiers.storage,
+            var.qualifiers.built_in,
+            var.constant,
+        );
+        if let (
+            [
+                item @ LayoutItem {
+                    id: Layout::ConstantId,
+                    ..
+                },
+            ],
+            Some(default),
+        ) = (
+            &qualifiers.layout[..],
+            value.and_then(|value| self.program.module.as_number(value)),
+        ) {
+            self.program.vars[id].constant =
+                Some(self.specialization_constant(item.value, default, span));
         } else if qualifiers.storage != Storage::None
             || qualifiers.precision.is_some()
             || !qualifiers.layout.is_empty()
-            || qualifiers.flags().any(|flag| !matches!(flag, Flag::Invariant | Flag::Precise))
+            || qualifiers
+                .flags()
+                .any(|flag| !matches!(flag, Flag::Invariant | Flag::Precise))
         {
-            self.error(span, "only `invariant` and `precise` can be added to a declared variable");
+            self.error(
+                span,
+                "only `invariant` and `precise` can be added to a declared variable",
+            );
         } else if let Some(slot) = self.slot(entity).filter(|slot| *slot.ty != Ty::Error) {
             let used = slot.used;
-            qualifiers.flags().for_each(|flag| slot.qualifiers.set(flag));
+            qualifiers
+                .flags()
+                .for_each(|flag| slot.qualifiers.set(flag));
             self.forbid(
                 used,
                 span,
-                format_args!("`{}` cannot be qualified after its use", self.name(name).to_owned()),
+                format_args!(
+                    "`{}` cannot be qualified after its use",
+                    self.name(name).to_owned()
+                ),
             );
             if qualifiers.has(Flag::Invariant) {
-                self.forbid(!self.scopes.is_global(), span, "`invariant` must be outside all functions");
+                self.forbid(
+                    !self.scopes.is_global(),
+                    span,
+                    "`invariant` must be outside all functions",
+                );
                 self.check_invariant(storage, span);
                 let is_facing = row.is_some_and(|row| row.name == "gl_FrontFacing");
-                self.forbid(is_facing && self.is_es(), span, "`gl_FrontFacing` cannot be `invariant`");
+                self.forbid(
+                    is_facing && self.is_es(),
+                    span,
+                    "`gl_FrontFacing` cannot be `invariant`",
+                );
             } else if !is_here {
                 self.pedantic(span, "`precise` must be added in the variable's own scope");
             }
@@ -185,13 +248,27 @@ impl Checker<'_> {
         let (mut initializer, mut is_null) = (None, false);
         if self.eat(Punct::Assign) {
             is_null = self.peek().is(Punct::LeftBrace) && self.peek_ahead(1).is(Punct::RightBrace);
-            let value = self.initializer(ty).inspect_err(|_| self.declare_faulty(name, span))?;
-            let is_open =
-                self.program.types.as_array(self.ty(value)).is_some_and(|array| array.length.is_none());
-            self.forbid(is_open, span, "an array without a size cannot be an initializer");
+            let value = self
+                .initializer(ty)
+                .inspect_err(|_| self.declare_faulty(name, span))?;
+            let is_open = self
+                .program
+                .types
+                .as_array(self.ty(value))
+                .is_some_and(|array| array.length.is_none());
+            self.forbid(
+                is_open,
+                span,
+                "an array without a size cannot be an initializer",
+            );
             ty = self.with_sizes_of(ty, self.ty(value));
             initializer = Some(self.coerce(value, ty));
-            if ty.shape().is_none() && self.program.types.contains(ty, &|ty| matches!(ty, Ty::Array(_))) {
+            if ty.shape().is_none()
+                && self
+                    .program
+                    .types
+                    .contains(ty, &|ty| matches!(ty, Ty::Array(_)))
+            {
                 self.require(&Gate::since(120, 300), span, "initializing an array");
             }
         }
@@ -203,9 +280,14 @@ impl Checker<'_> {
             false if self.body.directly_in_switch => Role::CaseLocal,
             false => Role::Local,
         };
-        let mut var = Var { initializer, ..Var::new(Some(name), ty, qualifiers, role, span) };
+        let mut var = Var {
+            initializer,
+            ..Var::new(Some(name), ty, qualifiers, role, span)
+        };
         if role == Role::Global
-            && let Some(id) = self.redeclare_variable(name, &var).or_else(|| self.gather_uniform(name, &var))
+            && let Some(id) = self
+                .redeclare_variable(name, &var)
+                .or_else(|| self.gather_uniform(name, &var))
         {
             return Ok(id);
         }
@@ -215,14 +297,20 @@ impl Checker<'_> {
         } else if let Some(value) = initializer.filter(|_| role == Role::Global && self.is_es())
             && self.ty(value) != Ty::Error
             && !self.is_constant_after_specialization(value)
-            && !self.allows(&Gate::extension(&[EXT_shader_non_constant_global_initializers]))
+            && !self.allows(&Gate::extension(&[
+                EXT_shader_non_constant_global_initializers,
+            ]))
         {
             self.forgivable(span, "in ESSL, a global's initializer must be constant");
         }
         if let Some(resized) = self.resize(name, &var) {
             return Ok(resized);
         }
-        let id = if role == Role::Global { self.add_global(var) } else { self.program.vars.push(var) };
+        let id = if role == Role::Global {
+            self.add_global(var)
+        } else {
+            self.program.vars.push(var)
+        };
         self.declare(name, Entity::Var(id), span);
         Ok(id)
     }
@@ -238,7 +326,9 @@ impl Checker<'_> {
     /// Handles a second declaration that gives an array its size.
     fn resize(&mut self, name: Symbol, var: &Var) -> Option<VarId> {
         let new = self.program.types.as_array(var.ty)?;
-        let Entity::Var(id) = self.scopes.lookup_here(name)? else { return None };
+        let Entity::Var(id) = self.scopes.lookup_here(name)? else {
+            return None;
+        };
         let known = &self.program.vars[id];
         let earlier = self.program.types.as_array(known.ty)?;
         let is_repeat = self.program.is_arrayed(&known.qualifiers) && earlier.length == new.length;
@@ -257,8 +347,14 @@ impl Checker<'_> {
 
     pub(super) fn check_resize(&mut self, ty: Ty, implicit_length: u32, span: Span) {
         let is_short = implicit_length != RUN_TIME_LENGTH
-            && self.element_count(ty).is_some_and(|count| count < implicit_length);
-        self.forbid(is_short, span, "this size is too small for an index used earlier");
+            && self
+                .element_count(ty)
+                .is_some_and(|count| count < implicit_length);
+        self.forbid(
+            is_short,
+            span,
+            "this size is too small for an index used earlier",
+        );
     }
 
     fn initializer(&mut self, ty: Ty) -> Parsed<ExprId> {
@@ -267,7 +363,11 @@ impl Checker<'_> {
             return self.assignment();
         }
         if self.eat(Punct::RightBrace) {
-            self.require(&Gate::extension(&[EXT_null_initializer]), start, "an empty initializer");
+            self.require(
+                &Gate::extension(&[EXT_null_initializer]),
+                start,
+                "an empty initializer",
+            );
             if self.program.types.has_unsized_array(ty) || self.program.types.has_opaque(ty) {
                 return Ok(self.fail(start, format!("`{}` has no null value", self.spell(ty))));
             }
@@ -278,7 +378,11 @@ impl Checker<'_> {
         self.require(&PACK_420, start, "an initializer list");
         let mut items = Vec::new();
         while items.is_empty() || (self.eat(Punct::Comma) && !self.peek().is(Punct::RightBrace)) {
-            let part = self.program.types.part(ty, items.len()).unwrap_or(Ty::Error);
+            let part = self
+                .program
+                .types
+                .part(ty, items.len())
+                .unwrap_or(Ty::Error);
             items.push(self.nested(|this| this.initializer(part))?);
         }
         self.expect(Punct::RightBrace)?;
@@ -286,7 +390,10 @@ impl Checker<'_> {
         Ok(match self.program.types.part(ty, 0) {
             Some(_) => self.construct_parts(ty, &items, span),
             None if ty == Ty::Error => self.poison(span),
-            None => self.fail(span, format!("`{}` cannot take an initializer list", self.spell(ty))),
+            None => self.fail(
+                span,
+                format!("`{}` cannot take an initializer list", self.spell(ty)),
+            ),
         })
     }
 
@@ -305,7 +412,11 @@ impl Checker<'_> {
         let is_taken = module.kept_consts.iter().any(has_id);
         let constant = module.spec_constant(Some(id), default);
         module.kept_consts.push(constant);
-        self.forbid(is_taken, span, format_args!("specialization constant id {id} is already used"));
+        self.forbid(
+            is_taken,
+            span,
+            format_args!("specialization constant id {id} is already used"),
+        );
         constant
     }
 
@@ -313,10 +424,16 @@ impl Checker<'_> {
         let Some(value) = var.initializer else {
             return self.error(var.span, "a constant needs an initializer");
         };
-        self.forbid(matches!(var.ty, Ty::Reference(_)), var.span, "a reference cannot be `const`");
+        self.forbid(
+            matches!(var.ty, Ty::Reference(_)),
+            var.span,
+            "a reference cannot be `const`",
+        );
         var.constant = self.constant(value);
         let is_derived = var.ty.shape().is_some_and(|shape| shape.is_scalar())
-            && var.constant.is_some_and(|id| self.program.module.is_specialized(id));
+            && var
+                .constant
+                .is_some_and(|id| self.program.module.is_specialized(id));
         if is_derived && var.qualifiers.layout(Layout::ConstantId).is_some() {
             self.warn(
                 var.span,
@@ -338,11 +455,16 @@ impl Checker<'_> {
             Some(_) => {}
             None if self.ty(value) == Ty::Error => var.ty = Ty::Error,
             None if self.is_constant_after_specialization(value) => {}
-            None if var.role == Role::Global => {
-                self.error(self.expr(value).span, "a global constant needs a constant initializer")
-            }
+            None if var.role == Role::Global => self.error(
+                self.expr(value).span,
+                "a global constant needs a constant initializer",
+            ),
             None => {
-                self.require(&PACK_420, var.span, "a `const` variable whose initializer is not constant");
+                self.require(
+                    &PACK_420,
+                    var.span,
+                    "a `const` variable whose initializer is not constant",
+                );
             }
         }
     }
@@ -350,7 +472,10 @@ impl Checker<'_> {
     /// Whether an expression uses only constants, but in ways that SPIR-V cannot specialize, such as
     /// float arithmetic. It is then computed when the shader starts.
     fn is_constant_after_specialization(&self, id: ExprId) -> bool {
-        let all = |ids: &[ExprId]| ids.iter().all(|&id| self.is_constant_after_specialization(id));
+        let all = |ids: &[ExprId]| {
+            ids.iter()
+                .all(|&id| self.is_constant_after_specialization(id))
+        };
         match self.expr(id).kind {
             ExprKind::Const(_) => true,
             ExprKind::Var(var) => {
@@ -368,7 +493,9 @@ impl Checker<'_> {
             ExprKind::Conditional { condition, yes, no } => all(&[condition, yes, no]),
             ExprKind::Construct(args) => all(self.program.list(args)),
             ExprKind::Builtin(row, args) => {
-                row.ops.iter().any(|&op| glisten_ir::ops::row(op).effect == glisten_ir::ops::Effect::Pure)
+                row.ops
+                    .iter()
+                    .any(|&op| glisten_ir::ops::row(op).effect == glisten_ir::ops::Effect::Pure)
                     && all(self.program.list(args))
             }
             _ => false,

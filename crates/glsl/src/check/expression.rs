@@ -61,7 +61,11 @@ impl Checker<'_> {
     pub(super) fn assignment(&mut self) -> Parsed<ExprId> {
         self.nested(|this| {
             // Array sizes, layout values and the items of tables are nearly all a number alone.
-            if let Token { kind: TokenKind::Number(text), span, .. } = this.peek()
+            if let Token {
+                kind: TokenKind::Number(text),
+                span,
+                ..
+            } = this.peek()
                 && let TokenKind::Punct(
                     Punct::Comma | Punct::RightParen | Punct::RightBracket | Punct::Semicolon,
                 ) = this.tokens[this.at + 1].kind
@@ -70,8 +74,12 @@ impl Checker<'_> {
                 return Ok(this.number(text, span));
             }
             let target = this.conditional()?;
-            let TokenKind::Punct(punct) = this.peek().kind else { return Ok(target) };
-            let Some(operator) = assigning(punct) else { return Ok(target) };
+            let TokenKind::Punct(punct) = this.peek().kind else {
+                return Ok(target);
+            };
+            let Some(operator) = assigning(punct) else {
+                return Ok(target);
+            };
             let span = this.advance().span;
             let value = this.assignment()?;
             Ok(this.assign(operator, target, value, span))
@@ -141,7 +149,10 @@ impl Checker<'_> {
                 }
                 TokenKind::Punct(Punct::Dot) => {
                     let ty = self.ty(base);
-                    self.program.index.iter_mut().for_each(|index| index.dots.push((token.span, ty)));
+                    self.program
+                        .index
+                        .iter_mut()
+                        .for_each(|index| index.dots.push((token.span, ty)));
                     self.advance();
                     let Some(name) = self.peek().word() else {
                         return Err(self.unexpected("a member's name"));
@@ -158,7 +169,9 @@ impl Checker<'_> {
                     self.advance();
                     self.step(operator, base, true, token.span)
                 }
-                TokenKind::Punct(Punct::LeftParen) if matches!(self.ty(base), Ty::Subroutine(_)) => {
+                TokenKind::Punct(Punct::LeftParen)
+                    if matches!(self.ty(base), Ty::Subroutine(_)) =>
+                {
                     let args = self.arguments()?;
                     self.call_subroutine(base, &args, self.since(self.expr(base).span))
                 }
@@ -186,7 +199,11 @@ impl Checker<'_> {
             }
             (TokenKind::Punct(Punct::LeftParen), _) => {
                 self.advance();
-                if self.program.dialect.extensions.contains(GlslExtension::NV_explicit_typecast)
+                if self
+                    .program
+                    .dialect
+                    .extensions
+                    .contains(GlslExtension::NV_explicit_typecast)
                     && self.at_type()
                     && self.peek_ahead(1).is(Punct::RightParen)
                 {
@@ -251,7 +268,9 @@ impl Checker<'_> {
         self.expect(Punct::LeftParen)?;
         self.eat_lone_void();
         let mut args = SmallVec::new();
-        self.separated(Punct::RightParen, |this| this.assignment().map(|arg| args.push(arg)))?;
+        self.separated(Punct::RightParen, |this| {
+            this.assignment().map(|arg| args.push(arg))
+        })?;
         Ok(args)
     }
 

@@ -13,33 +13,72 @@ use crate::tree::*;
 
 impl Checker<'_> {
     /// From a function's name to the end of its parameters.
-    pub(super) fn function_header(&mut self, qualifiers: Qualifiers, result: Ty) -> Parsed<Function> {
+    pub(super) fn function_header(
+        &mut self,
+        qualifiers: Qualifiers,
+        result: Ty,
+    ) -> Parsed<Function> {
         let (name, span) = self.identifier()?;
         self.expect(Punct::LeftParen)?;
         self.eat_lone_void();
         let mut params = Vec::new();
         self.in_parameters = true;
         let parsed = self.separated(Punct::RightParen, |this| {
-            this.parameter().map(|id| this.add_parameter(id, &mut params))
+            this.parameter()
+                .map(|id| this.add_parameter(id, &mut params))
         });
         self.in_parameters = false;
         parsed?;
         self.check_result(&qualifiers, result, span);
-        if self.name(name) == self.options.entry_function() && (result != Ty::Void || !params.is_empty()) {
-            self.error(span, format!("`{}` takes no parameters and returns `void`", self.name(name)));
+        if self.name(name) == self.options.entry_function()
+            && (result != Ty::Void || !params.is_empty())
+        {
+            self.error(
+                span,
+                format!(
+                    "`{}` takes no parameters and returns `void`",
+                    self.name(name)
+                ),
+            );
         }
-        let (calls, uses, control) = (Vec::new(), Vec::new(), glisten_grammar::FunctionControl::None);
-        Ok(Function { name, span, result, qualifiers, params, body: None, calls, uses, control })
+        let (calls, uses, control) = (
+            Vec::new(),
+            Vec::new(),
+            glisten_grammar::FunctionControl::None,
+        );
+        Ok(Function {
+            name,
+            span,
+            result,
+            qualifiers,
+            params,
+            body: None,
+            calls,
+            uses,
+            control,
+        })
     }
 
     /// What follows the header: a body or a `;`.
-    pub(super) fn function(&mut self, mut attributes: Attributes, header: Function) -> Parsed<FunctionId> {
+    pub(super) fn function(
+        &mut self,
+        mut attributes: Attributes,
+        header: Function,
+    ) -> Parsed<FunctionId> {
         self.attributes(&mut attributes)?;
-        let (Function { name, span, result, .. }, params) = (&header, header.params.clone());
+        let (
+            Function {
+                name, span, result, ..
+            },
+            params,
+        ) = (&header, header.params.clone());
         let (name, span, result) = (*name, *span, *result);
         let has_body = self.peek().is(Punct::LeftBrace);
         if has_body && !self.scopes.is_global() {
-            self.error(span, "a function cannot be defined inside another: is a `}` missing before it?");
+            self.error(
+                span,
+                "a function cannot be defined inside another: is a `}` missing before it?",
+            );
             self.lacks_brace = true;
             return Err(super::Abort);
         }
@@ -50,29 +89,57 @@ impl Checker<'_> {
             return self.expect(Punct::Semicolon).map(|()| id);
         }
         if self.program.functions[id].body.is_some() {
-            let error = Diagnostic::error(span, format!("`{}` already has a body", self.name(name)));
-            self.diagnostics.push(error.note(self.program.functions[id].span, "the earlier definition"));
+            let error =
+                Diagnostic::error(span, format!("`{}` already has a body", self.name(name)));
+            self.diagnostics
+                .push(error.note(self.program.functions[id].span, "the earlier definition"));
         }
-        let outer = std::mem::replace(&mut self.body, Body { result: Some(result), ..Body::default() });
+        let outer = std::mem::replace(
+            &mut self.body,
+            Body {
+                result: Some(result),
+                ..Body::default()
+            },
+        );
         let statements = self.scoped(|this| {
             for &param in &params {
-                if let Var { name: Some(name), span, .. } = this.program.vars[param] {
+                if let Var {
+                    name: Some(name),
+                    span,
+                    ..
+                } = this.program.vars[param]
+                {
                     this.declare(name, Entity::Var(param), span);
                 }
             }
             // ESSL 1.00 alone lets a local hide a parameter.
-            if this.allows(&Gate::since(110, 300)) { this.braced() } else { this.scoped(Self::braced) }
+            if this.allows(&Gate::since(110, 300)) {
+                this.braced()
+            } else {
+                this.scoped(Self::braced)
+            }
         });
         let body = std::mem::replace(&mut self.body, outer);
-        if !matches!(result, Ty::Void | Ty::Error) && !body.returns && statements.is_ok() && !self.lacks_brace
+        if !matches!(result, Ty::Void | Ty::Error)
+            && !body.returns
+            && statements.is_ok()
+            && !self.lacks_brace
         {
             self.error(span, format!("`{}` never returns a value", self.name(name)));
         }
         let extent = self.since(span);
-        self.program.index.iter_mut().for_each(|index| index.bodies.push((id, extent)));
+        self.program
+            .index
+            .iter_mut()
+            .for_each(|index| index.bodies.push((id, extent)));
         let function = &mut self.program.functions[id];
-        (function.span, function.params, function.calls, function.uses, function.body) =
-            (span, params, body.calls, body.uses, Some(statements?));
+        (
+            function.span,
+            function.params,
+            function.calls,
+            function.uses,
+            function.body,
+        ) = (span, params, body.calls, body.uses, Some(statements?));
         Ok(id)
     }
 
@@ -80,7 +147,11 @@ impl Checker<'_> {
         let is_bindless = self.allows(&builtins::gates::BINDLESS);
         self.check_layout(
             qualifiers,
-            Places::SUBROUTINE.or(if is_bindless { Places::IMAGE } else { Places::NOWHERE }),
+            Places::SUBROUTINE.or(if is_bindless {
+                Places::IMAGE
+            } else {
+                Places::NOWHERE
+            }),
         );
         self.check_flags(qualifiers, span, "a function's result", |flag| {
             matches!(flag, Flag::Precise | Flag::NonUniform | Flag::Subroutine) || flag.is_memory()
@@ -95,11 +166,23 @@ impl Checker<'_> {
             span,
             "a function's result needs all its array sizes",
         );
-        if self.program.types.has_opaque(result) && !is_bindless && qualifiers.spirv().instruction.is_none() {
+        if self.program.types.has_opaque(result)
+            && !is_bindless
+            && qualifiers.spirv().instruction.is_none()
+        {
             self.error(span, "a function cannot return an opaque type");
         }
-        if result.shape().is_none() && self.program.types.contains(result, &|ty| matches!(ty, Ty::Array(_))) {
-            self.require(&Gate::since(120, 300), span, "an array in a function's result");
+        if result.shape().is_none()
+            && self
+                .program
+                .types
+                .contains(result, &|ty| matches!(ty, Ty::Array(_)))
+        {
+            self.require(
+                &Gate::since(120, 300),
+                span,
+                "an array in a function's result",
+            );
         }
     }
 
@@ -118,7 +201,14 @@ impl Checker<'_> {
         if !self.takes_memory_qualifiers(ty) && qualifiers.flags().any(Flag::is_memory) {
             self.pedantic(span, "this type takes no memory qualifier");
         }
-        self.check_layout(&qualifiers, if has_opaque { Places::IMAGE } else { Places::NOWHERE });
+        self.check_layout(
+            &qualifiers,
+            if has_opaque {
+                Places::IMAGE
+            } else {
+                Places::NOWHERE
+            },
+        );
         self.check_flags(&qualifiers, span, "this parameter", |flag| {
             (!flag.is_varying() && flag != Flag::Subroutine) || flag == Flag::Precise
         });
@@ -126,13 +216,21 @@ impl Checker<'_> {
             Storage::None | Storage::In | Storage::TileImage => qualifiers.storage = Storage::In,
             Storage::Out | Storage::InOut if !qualifiers.has(Flag::Const) => {
                 let is_resource = |ty| matches!(ty, Ty::Opaque(opaque) if !opaque.is_local());
-                let is_fixed =
-                    self.program.types.contains(ty, &is_resource) && !self.allows(&builtins::gates::BINDLESS);
-                self.forbid(is_fixed, span, "an opaque parameter cannot be `out` or `inout`");
+                let is_fixed = self.program.types.contains(ty, &is_resource)
+                    && !self.allows(&builtins::gates::BINDLESS);
+                self.forbid(
+                    is_fixed,
+                    span,
+                    "an opaque parameter cannot be `out` or `inout`",
+                );
             }
             _ => self.error(span, "a parameter is `in`, `const in`, `out` or `inout`"),
         }
-        self.forbid(self.program.types.has_unsized_array(ty), span, "a parameter needs all its array sizes");
+        self.forbid(
+            self.program.types.has_unsized_array(ty),
+            span,
+            "a parameter needs all its array sizes",
+        );
         Ok(self.program.vars.push(Var::new(
             name.map(|(name, _)| name),
             ty,
@@ -146,15 +244,23 @@ impl Checker<'_> {
     fn prototype(&mut self, new: Function, has_body: bool) -> FunctionId {
         const LOCAL: Gate = Gate::since(110, NEVER).until(120, NEVER).strictly();
         if !self.scopes.is_global() && !self.allows(&LOCAL) {
-            self.pedantic(new.span, "a function must be declared outside all functions");
+            self.pedantic(
+                new.span,
+                "a function must be declared outside all functions",
+            );
         }
         if self.is_es()
             && self.allows(&Gate::since(NEVER, 300))
-            && builtins::overloads(self.name(new.name)).iter().any(|row| self.allows(row.gate))
+            && builtins::overloads(self.name(new.name))
+                .iter()
+                .any(|row| self.allows(row.gate))
         {
             self.error(
                 new.span,
-                format!("the built-in function `{}` cannot be overloaded", self.name(new.name)),
+                format!(
+                    "the built-in function `{}` cannot be overloaded",
+                    self.name(new.name)
+                ),
             );
         }
         self.declare(new.name, Entity::Functions, new.span);
@@ -166,8 +272,12 @@ impl Checker<'_> {
         let is_same = |other: &Function| {
             other.params.len() == new.params.len() && pairs(other).all(|(a, b)| a.ty == b.ty)
         };
-        let known =
-            self.scopes.overloads(new.name).iter().copied().find(|&id| is_same(&program.functions[id]));
+        let known = self
+            .scopes
+            .overloads(new.name)
+            .iter()
+            .copied()
+            .find(|&id| is_same(&program.functions[id]));
         let Some(id) = known else {
             let (name, id) = (new.name, self.program.functions.push(new));
             self.scopes.add_overload(name, id);
@@ -187,12 +297,16 @@ impl Checker<'_> {
             "can have only one prototype in ESSL 1.00"
         } else {
             if differ(&earlier.qualifiers, &new.qualifiers) {
-                self.pedantic(new.span, "this function was declared with a result of another precision");
+                self.pedantic(
+                    new.span,
+                    "this function was declared with a result of another precision",
+                );
             }
             return id;
         };
         let error = Diagnostic::error(new.span, format!("`{}` {problem}", self.name(new.name)));
-        self.diagnostics.push(error.note(earlier.span, "the earlier declaration"));
+        self.diagnostics
+            .push(error.note(earlier.span, "the earlier declaration"));
         id
     }
 }

@@ -17,7 +17,11 @@ impl Checker<'_> {
         self.expect(Punct::LeftParen)?;
         let (mut set, mut id, mut operands) = (None, None, Vec::new());
         self.separated(Punct::RightParen, |this| {
-            if let Some(key) = this.peek().word().filter(|_| this.peek_ahead(1).is(Punct::Assign)) {
+            if let Some(key) = this
+                .peek()
+                .word()
+                .filter(|_| this.peek_ahead(1).is(Punct::Assign))
+            {
                 return this.named_argument(key, &mut set, &mut id);
             }
             if this.at_type() && !this.at_constructor() {
@@ -25,7 +29,10 @@ impl Checker<'_> {
                 operands.push(Operand::Type(this.program.plain(ty)));
                 return Ok(());
             }
-            let as_id = this.peek().word().is_some_and(|word| this.name(word) == "spirv_id");
+            let as_id = this
+                .peek()
+                .word()
+                .is_some_and(|word| this.name(word) == "spirv_id");
             if as_id {
                 this.advance();
             }
@@ -41,15 +48,19 @@ impl Checker<'_> {
         // A number is the same type as its GLSL name.
         let class = match (Op(id), &operands[..]) {
             (Op::TypeFloat, [_]) => Some(Class::Float),
-            (Op::TypeInt, &[_, Operand::Literal(is_signed)]) => {
-                Some(if is_signed == 0 { Class::Unsigned } else { Class::Signed })
-            }
+            (Op::TypeInt, &[_, Operand::Literal(is_signed)]) => Some(if is_signed == 0 {
+                Class::Unsigned
+            } else {
+                Class::Signed
+            }),
             _ => None,
         };
         if let Some(scalar) = class.and_then(|class| Scalar::of(class, operands[0].as_literal()?)) {
             return Ok(Ty::scalar(scalar));
         }
-        Ok(Ty::Spirv(self.program.module.types.other(Op(id & 0xffff), operands)))
+        Ok(Ty::Spirv(
+            self.program.module.types.other(Op(id & 0xffff), operands),
+        ))
     }
     /// From the template's name to its closing bracket.
     pub(super) fn generic_type(&mut self, template: Template) -> Parsed<Ty> {
@@ -64,21 +75,26 @@ impl Checker<'_> {
             let problem = if this.at_type() && !this.at_constructor() {
                 let ty = this.nested(Self::type_specifier)?;
                 let is_first = component.is_none() && args.is_empty();
-                component =
-                    ty.shape().filter(|shape| shape.is_scalar() && is_first).map(|shape| shape.scalar);
-                component
-                    .is_none()
-                    .then_some((ty, "only the first parameter can be a type, and it must be a scalar"))
+                component = ty
+                    .shape()
+                    .filter(|shape| shape.is_scalar() && is_first)
+                    .map(|shape| shape.scalar);
+                component.is_none().then_some((
+                    ty,
+                    "only the first parameter can be a type, and it must be a scalar",
+                ))
             } else {
                 // A comparison would take the closing bracket for its own.
-                let arg = this.nested(|this| this.binary_chain(precedence(Punct::Shl).unwrap_or(1)))?;
+                let arg =
+                    this.nested(|this| this.binary_chain(precedence(Punct::Shl).unwrap_or(1)))?;
                 let constant = this
                     .constant(arg)
                     .filter(|_| this.ty(arg).is_integer_scalar() || this.ty(arg) == Ty::BOOL);
                 args.extend(constant);
-                constant
-                    .is_none()
-                    .then_some((this.ty(arg), "a type's parameter must be a constant integer expression"))
+                constant.is_none().then_some((
+                    this.ty(arg),
+                    "a type's parameter must be a constant integer expression",
+                ))
             };
             is_faulty |= problem.is_some();
             problem
@@ -94,7 +110,11 @@ impl Checker<'_> {
             _ => None,
         };
         if let Some(class) = class.filter(|_| !args.is_empty()) {
-            component = self.program.module.as_u32(args.remove(0)).and_then(|bits| Scalar::of(class, bits));
+            component = self
+                .program
+                .module
+                .as_u32(args.remove(0))
+                .and_then(|bits| Scalar::of(class, bits));
         }
         // Both kinds of vector are one SPIR-V type, which either capability provides.
         if let Template::CooperativeVector | Template::LongVector = template {
@@ -103,7 +123,11 @@ impl Checker<'_> {
             } else {
                 Capability::CooperativeVectorNV
             };
-            self.program.module.header.preferred.insert(Atom::capability(capability));
+            self.program
+                .module
+                .header
+                .preferred
+                .insert(Atom::capability(capability));
         }
         // Cooperative operations are defined in the Vulkan memory model only.
         if class.is_some() || matches!(template, Template::Matrix | Template::CooperativeVector) {

@@ -30,11 +30,22 @@ impl Checker<'_> {
         {
             return Ok(None);
         }
-        self.require(&crate::builtins::gates::STRUCTURED_HEAP, self.peek().span, "a block inside another");
-        let (fields, name) = (self.nested(Self::members)?, self.program.module.names.intern("block"));
-        let (ty, qualifiers) =
-            (self.program.add_struct(Some(name), fields, true), std::mem::take(qualifiers));
-        let Ty::Struct(block) = ty else { return Ok(None) };
+        self.require(
+            &crate::builtins::gates::STRUCTURED_HEAP,
+            self.peek().span,
+            "a block inside another",
+        );
+        let (fields, name) = (
+            self.nested(Self::members)?,
+            self.program.module.names.intern("block"),
+        );
+        let (ty, qualifiers) = (
+            self.program.add_struct(Some(name), fields, true),
+            std::mem::take(qualifiers),
+        );
+        let Ty::Struct(block) = ty else {
+            return Ok(None);
+        };
         if qualifiers.layout(Layout::BufferReference).is_none() {
             self.program.buffer_types.insert(block, qualifiers);
             return Ok(Some(ty));
@@ -51,11 +62,19 @@ impl Checker<'_> {
             Ty::Opaque(Opaque::Image(image)) => {
                 heap == Storage::SamplerHeap || image.kind == ImageKind::Combined
             }
-            Ty::Opaque(opaque) => heap == Storage::SamplerHeap || opaque != Opaque::AccelerationStructure,
+            Ty::Opaque(opaque) => {
+                heap == Storage::SamplerHeap || opaque != Opaque::AccelerationStructure
+            }
             _ => heap == Storage::SamplerHeap && self.program.is_block(ty),
         };
-        let is_open = types.as_array(field.ty).is_some_and(|array| array.length.is_none());
-        self.forbid(types.contains(field.ty, &is_misplaced), field.span, "this heap cannot hold this type");
+        let is_open = types
+            .as_array(field.ty)
+            .is_some_and(|array| array.length.is_none());
+        self.forbid(
+            types.contains(field.ty, &is_misplaced),
+            field.span,
+            "this heap cannot hold this type",
+        );
         self.forbid(
             is_open && !is_last,
             field.span,
@@ -65,21 +84,35 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn forbid_buffer_type(&mut self, ty: Ty, span: Span) {
-        let is_buffer = |ty| matches!(ty, Ty::Struct(id) if self.program.buffer_types.contains_key(&id));
-        let has_one = !self.program.buffer_types.is_empty() && self.program.types.contains(ty, &is_buffer);
-        self.forbid(has_one, span, "only a member of a `resourceheap` block can have a buffer type");
+        let is_buffer =
+            |ty| matches!(ty, Ty::Struct(id) if self.program.buffer_types.contains_key(&id));
+        let has_one =
+            !self.program.buffer_types.is_empty() && self.program.types.contains(ty, &is_buffer);
+        self.forbid(
+            has_one,
+            span,
+            "only a member of a `resourceheap` block can have a buffer type",
+        );
     }
 
     /// A heap itself is read-only, but the storage buffers that it describes are not.
     pub(super) fn check_heap_write(&mut self, target: ExprId, span: Span) {
         let is_writable = self.program.containers(target).any(|kind| {
-            let ExprKind::Member(base, _) = kind else { return false };
-            let Ty::Struct(id) = self.ty(base) else { return false };
+            let ExprKind::Member(base, _) = kind else {
+                return false;
+            };
+            let Ty::Struct(id) = self.ty(base) else {
+                return false;
+            };
             self.program
                 .buffer_types
                 .get(&id)
                 .is_some_and(|block| block.storage == Storage::Buffer && !block.has(Flag::ReadOnly))
         });
-        self.forbid(!is_writable, span, "cannot write to this part of a descriptor heap");
+        self.forbid(
+            !is_writable,
+            span,
+            "cannot write to this part of a descriptor heap",
+        );
     }
 }

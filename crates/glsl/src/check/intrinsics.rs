@@ -18,18 +18,27 @@ impl Checker<'_> {
         span: Span,
         qualifiers: &mut Qualifiers,
     ) -> Parsed<()> {
-        let word = self.tokens[..self.at].iter().rev().find_map(|token| token.word());
+        let word = self.tokens[..self.at]
+            .iter()
+            .rev()
+            .find_map(|token| token.word());
         let takes_ids = word.is_some_and(|word| self.name(word).ends_with("_id"));
         self.expect(Punct::LeftParen)?;
         let (mut set, mut id, mut args) = (None, None, Operands::new());
         self.separated(Punct::RightParen, |this| {
-            match this.peek().word().filter(|_| this.peek_ahead(1).is(Punct::Assign)) {
+            match this
+                .peek()
+                .word()
+                .filter(|_| this.peek_ahead(1).is(Punct::Assign))
+            {
                 Some(key) => this.named_argument(key, &mut set, &mut id),
                 None if id.is_none() => this.number_argument().map(|number| id = Some(number)),
                 None => match this.eat_global(takes_ids && intrinsic == Intrinsic::Decorate) {
                     Some(var) => {
                         let spirv = qualifiers.spirv_mut();
-                        spirv.named_variables.push((spirv.decorations.0.len(), args.len(), var));
+                        spirv
+                            .named_variables
+                            .push((spirv.decorations.0.len(), args.len(), var));
                         args.push(this.program.module.undef(glisten_ir::Type::U32).into());
                         Ok(())
                     }
@@ -42,11 +51,17 @@ impl Checker<'_> {
             return Ok(());
         };
         match intrinsic {
-            Intrinsic::Instruction => qualifiers.spirv_mut().instruction = Some(Instruction { set, id }),
-            Intrinsic::Mode => self.program.modes.0.push(Attribute { kind: ExecutionMode(id), args }),
-            Intrinsic::Decorate => {
-                qualifiers.spirv_mut().decorations.0.push(Attribute { kind: Decoration(id), args })
+            Intrinsic::Instruction => {
+                qualifiers.spirv_mut().instruction = Some(Instruction { set, id })
             }
+            Intrinsic::Mode => self.program.modes.0.push(Attribute {
+                kind: ExecutionMode(id),
+                args,
+            }),
+            Intrinsic::Decorate => qualifiers.spirv_mut().decorations.0.push(Attribute {
+                kind: Decoration(id),
+                args,
+            }),
             Intrinsic::StorageClass => qualifiers.storage = Storage::Spirv(StorageClass(id)),
         }
         Ok(())
@@ -54,11 +69,20 @@ impl Checker<'_> {
 
     /// Reads the name of a global that is no constant, if it is a whole operand and `is_allowed`.
     fn eat_global(&mut self, is_allowed: bool) -> Option<VarId> {
-        let is_whole = [Punct::Comma, Punct::RightParen].into_iter().any(|end| self.peek_ahead(1).is(end));
-        let name = self.peek().word().filter(|_| is_allowed && is_whole && !self.in_members)?;
-        let super::scope::Entity::Var(id) = self.scopes.lookup(name)? else { return None };
+        let is_whole = [Punct::Comma, Punct::RightParen]
+            .into_iter()
+            .any(|end| self.peek_ahead(1).is(end));
+        let name = self
+            .peek()
+            .word()
+            .filter(|_| is_allowed && is_whole && !self.in_members)?;
+        let super::scope::Entity::Var(id) = self.scopes.lookup(name)? else {
+            return None;
+        };
         let var = &self.program.vars[id];
-        (var.role == Role::Global && var.constant.is_none()).then_some(id).inspect(|_| _ = self.advance())
+        (var.role == Role::Global && var.constant.is_none())
+            .then_some(id)
+            .inspect(|_| _ = self.advance())
     }
 
     fn number_argument(&mut self) -> Parsed<u32> {
@@ -67,7 +91,9 @@ impl Checker<'_> {
     }
 
     fn string_argument(&mut self) -> Parsed<Symbol> {
-        let TokenKind::String(text) = self.peek().kind else { return Err(self.unexpected("a string")) };
+        let TokenKind::String(text) = self.peek().kind else {
+            return Err(self.unexpected("a string"));
+        };
         self.advance();
         Ok(text)
     }
@@ -101,7 +127,11 @@ impl Checker<'_> {
                 }
             } else {
                 let capability = Capability(this.number_argument()?);
-                this.program.module.header.foreign_capabilities.push(capability);
+                this.program
+                    .module
+                    .header
+                    .foreign_capabilities
+                    .push(capability);
             }
             Ok(())
         })
@@ -109,7 +139,9 @@ impl Checker<'_> {
 
     pub(super) fn operand(&mut self, as_id: bool, args: &mut Operands) -> Parsed<()> {
         if matches!(self.peek().kind, TokenKind::String(_)) {
-            return self.string_argument().map(|text| args.push(Operand::Text(text)));
+            return self
+                .string_argument()
+                .map(|text| args.push(Operand::Text(text)));
         }
         let value = self.conditional()?;
         match (self.constant(value), self.known(value)) {

@@ -16,16 +16,23 @@ pub(crate) fn parse_integer(text: &str) -> Option<(u64, &str)> {
     };
     let (mut value, mut length) = (0u64, 0);
     // An 8 or 9 is no suffix, so it makes an octal number invalid.
-    for digit in body.bytes().map_while(|byte| char::from(byte).to_digit(radix.max(10))) {
-        value = value.checked_mul(radix.into()).filter(|_| digit < radix)?.checked_add(digit.into())?;
+    for digit in body
+        .bytes()
+        .map_while(|byte| char::from(byte).to_digit(radix.max(10)))
+    {
+        value = value
+            .checked_mul(radix.into())
+            .filter(|_| digit < radix)?
+            .checked_add(digit.into())?;
         length += 1;
     }
     (length > 0).then(|| (value, &body[length..]))
 }
 
 fn parse_float(text: &str) -> Option<(f64, &str)> {
-    let number = &text
-        [..text.find(|c: char| c.is_ascii_alphabetic() && !matches!(c, 'e' | 'E')).unwrap_or(text.len())];
+    let number = &text[..text
+        .find(|c: char| c.is_ascii_alphabetic() && !matches!(c, 'e' | 'E'))
+        .unwrap_or(text.len())];
     Some((number.parse().ok()?, &text[number.len()..]))
 }
 
@@ -33,7 +40,9 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn number(&mut self, text: Symbol, span: Span) -> ExprId {
         match self.literals[text] {
-            Some((constant, scalar)) => self.add(ExprKind::Const(constant), Ty::scalar(scalar), span),
+            Some((constant, scalar)) => {
+                self.add(ExprKind::Const(constant), Ty::scalar(scalar), span)
+            }
             None => self.new_number(text, span),
         }
     }
@@ -56,9 +65,10 @@ impl Checker<'_> {
         };
         match parsed {
             None => self.fail(span, format!("`{text}` is not a valid number")),
-            Some((number, _, false)) => {
-                self.fail(span, format!("`{text}` does not fit in {} bits", number.scalar.bits()))
-            }
+            Some((number, _, false)) => self.fail(
+                span,
+                format!("`{text}` does not fit in {} bits", number.scalar.bits()),
+            ),
             Some((number, gate, true)) => {
                 if !self.allows(gate) {
                     self.require(gate, span, format!("the literal `{text}`"));
@@ -75,18 +85,33 @@ impl Checker<'_> {
     pub(super) fn unescaped(&mut self, text: Symbol, span: Span) -> Symbol {
         let (mut rest, mut plain, mut is_valid) = (self.name(text), String::new(), true);
         while let Some((before, after)) = rest.split_once('\\') {
-            let (radix, digits, most) =
-                after.strip_prefix('x').map_or((8, after, 3), |digits| (16, digits, 2));
-            let count = digits.chars().take(most).take_while(|c| c.is_digit(radix)).count();
+            let (radix, digits, most) = after
+                .strip_prefix('x')
+                .map_or((8, after, 3), |digits| (16, digits, 2));
+            let count = digits
+                .chars()
+                .take(most)
+                .take_while(|c| c.is_digit(radix))
+                .count();
             let first = after.chars().next().unwrap_or('\\');
-            let named = "abfnrtv".find(first).map_or(first, |at| b"\x07\x08\x0c\n\r\t\x0b"[at].into());
+            let named = "abfnrtv"
+                .find(first)
+                .map_or(first, |at| b"\x07\x08\x0c\n\r\t\x0b"[at].into());
             is_valid &= count > 0 || "abfnrtv\\\"'?".contains(first);
             plain += before;
             plain.push(u8::from_str_radix(&digits[..count], radix).map_or(named, char::from));
-            rest = if count > 0 { &digits[count..] } else { after.strip_prefix(first).unwrap_or("") };
+            rest = if count > 0 {
+                &digits[count..]
+            } else {
+                after.strip_prefix(first).unwrap_or("")
+            };
         }
         plain += rest;
-        self.forbid(!is_valid, span, "this string has an unknown escape sequence");
+        self.forbid(
+            !is_valid,
+            span,
+            "this string has an unknown escape sequence",
+        );
         self.program.module.names.intern(&plain)
     }
 

@@ -28,9 +28,23 @@ impl Checker<'_> {
         );
         let name = self.optional_identifier();
         let fields = self.members()?;
-        for Field { name, qualifiers, ty, span, .. } in &fields {
+        for Field {
+            name,
+            qualifiers,
+            ty,
+            span,
+            ..
+        } in &fields
+        {
             let is_bindless = self.allows(&BINDLESS) && self.program.types.has_opaque(*ty);
-            self.check_layout(qualifiers, if is_bindless { Places::IMAGE } else { Places::NOWHERE });
+            self.check_layout(
+                qualifiers,
+                if is_bindless {
+                    Places::IMAGE
+                } else {
+                    Places::NOWHERE
+                },
+            );
             self.check_flags(qualifiers, *span, "a struct's member", |flag| {
                 flag == Flag::Precise || (is_bindless && flag.is_memory())
             });
@@ -46,12 +60,19 @@ impl Checker<'_> {
             );
             self.check_name(Some(*name), *span);
         }
-        let ty = self.program.add_struct(name.map(|(name, _)| name), fields, false);
+        let ty = self
+            .program
+            .add_struct(name.map(|(name, _)| name), fields, false);
         let plain = self.program.plain(ty);
-        let ty = self.program.module.types.passed_limit(plain).map_or(ty, |limit| {
-            self.error(span, limit);
-            Ty::Error
-        });
+        let ty = self
+            .program
+            .module
+            .types
+            .passed_limit(plain)
+            .map_or(ty, |limit| {
+                self.error(span, limit);
+                Ty::Error
+            });
         if let Some((name, span)) = name {
             self.declare(name, Entity::Type(ty), span);
         }
@@ -84,7 +105,10 @@ impl Checker<'_> {
             let ty = self.array_sizes(base)?;
             let ty = self.value_type(ty, span);
             if fields.iter().any(|field| field.name == name) {
-                self.error(span, format!("there is already a member `{}`", self.name(name)));
+                self.error(
+                    span,
+                    format!("there is already a member `{}`", self.name(name)),
+                );
             }
             if !self.eat(Punct::Comma) {
                 fields.push(Field::new(name, ty, qualifiers, span));
@@ -98,9 +122,16 @@ impl Checker<'_> {
     pub(super) fn check_name(&mut self, name: Option<Symbol>, span: Span) {
         let text = name.map_or("", |name| self.program.name(name));
         if text.starts_with("gl_") && !self.allows(&INTRINSICS) {
-            self.error(span, format!("`{text}`: names that start with `gl_` are reserved"));
-        } else if self.is_es() && self.program.dialect.version.number == 100 && text.contains("__") {
-            self.pedantic(span, format!("`{text}`: names that contain `__` are reserved"));
+            self.error(
+                span,
+                format!("`{text}`: names that start with `gl_` are reserved"),
+            );
+        } else if self.is_es() && self.program.dialect.version.number == 100 && text.contains("__")
+        {
+            self.pedantic(
+                span,
+                format!("`{text}`: names that contain `__` are reserved"),
+            );
         }
     }
 }

@@ -31,33 +31,55 @@ impl Checker<'_> {
             return None;
         }
         if keyword != Keyword::For {
-            let limit = if repeat.tests_last { Limit::doWhileLoops } else { Limit::whileLoops };
-            self.forbid(self.lacks(limit), repeat.span, "the resource limits allow only `for` loops");
+            let limit = if repeat.tests_last {
+                Limit::doWhileLoops
+            } else {
+                Limit::whileLoops
+            };
+            self.forbid(
+                self.lacks(limit),
+                repeat.span,
+                "the resource limits allow only `for` loops",
+            );
             return None;
         }
         let index = match start {
             Some(&Stmt::Declare(id))
-                if self.program.vars[id].initializer.is_some_and(|value| self.known(value).is_some()) =>
+                if self.program.vars[id]
+                    .initializer
+                    .is_some_and(|value| self.known(value).is_some()) =>
             {
                 Some(id)
             }
             _ => None,
         };
-        let index = index
-            .filter(|&id| self.program.vars[id].ty.shape().is_some_and(|shape| shape.scalar != Scalar::Bool));
+        let index = index.filter(|&id| {
+            self.program.vars[id]
+                .ty
+                .shape()
+                .is_some_and(|shape| shape.scalar != Scalar::Bool)
+        });
         let counts = |left: ExprId, right: ExprId| {
             matches!(self.expr(left).kind, ExprKind::Var(id) if Some(id) == index)
                 && self.known(right).is_some()
         };
-        let tests = repeat.condition.is_some_and(|condition| match self.expr(condition).kind {
-            ExprKind::Binary(_, left, right) | ExprKind::Equal { left, right, .. } => counts(left, right),
-            _ => false,
-        });
+        let tests = repeat
+            .condition
+            .is_some_and(|condition| match self.expr(condition).kind {
+                ExprKind::Binary(_, left, right) | ExprKind::Equal { left, right, .. } => {
+                    counts(left, right)
+                }
+                _ => false,
+            });
         let steps = repeat.step.is_some_and(|step| {
             matches!(self.expr(step).kind, ExprKind::Assign { target, op: Some(Op::IAdd | Op::ISub | Op::FAdd | Op::FSub), value, .. } if counts(target, value))
         });
         let message = "the resource limits need a loop that declares an index, compares it with a constant and steps it by a constant";
-        self.forbid(!(tests && steps) && self.lacks(Limit::nonInductiveForLoops), repeat.span, message);
+        self.forbid(
+            !(tests && steps) && self.lacks(Limit::nonInductiveForLoops),
+            repeat.span,
+            message,
+        );
         index
     }
 
@@ -70,13 +92,13 @@ impl Checker<'_> {
             let is_index = |target| self.program.root(target) == Some(index);
             let writes = match self.expr(id).kind {
                 ExprKind::Assign { target, .. } => is_index(target),
-                ExprKind::Call(function, args) => {
-                    std::iter::zip(&self.program.functions[function].params, self.program.list(args)).any(
-                        |(&param, &arg)| {
-                            self.program.vars[param].qualifiers.storage != Storage::In && is_index(arg)
-                        },
-                    )
-                }
+                ExprKind::Call(function, args) => std::iter::zip(
+                    &self.program.functions[function].params,
+                    self.program.list(args),
+                )
+                .any(|(&param, &arg)| {
+                    self.program.vars[param].qualifiers.storage != Storage::In && is_index(arg)
+                }),
                 _ => false,
             };
             self.forbid(
@@ -119,7 +141,11 @@ impl Checker<'_> {
         match self.expr(id).kind {
             ExprKind::Var(var) => self.body.loop_indices.contains(&var),
             ExprKind::Call(..) => false,
-            _ => self.program.operands(id).into_iter().all(|operand| self.is_made_of_indices(operand)),
+            _ => self
+                .program
+                .operands(id)
+                .into_iter()
+                .all(|operand| self.is_made_of_indices(operand)),
         }
     }
 }

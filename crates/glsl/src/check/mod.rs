@@ -113,8 +113,14 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
     checker.check_placement(first);
     checker.check_derivative_groups();
     checker.declare_micromap_mode();
-    checker.program.initializer_calls.append(&mut checker.body.calls);
-    checker.program.initializer_uses.append(&mut checker.body.uses);
+    checker
+        .program
+        .initializer_calls
+        .append(&mut checker.body.calls);
+    checker
+        .program
+        .initializer_uses
+        .append(&mut checker.body.uses);
 }
 
 /// A syntax error, already reported.
@@ -187,7 +193,11 @@ impl Checker<'_> {
 
     /// An error that is only a warning under relaxed errors.
     fn forgivable(&mut self, span: Span, message: impl Into<String>) {
-        if self.options.relaxed_errors { self.warn(span, message) } else { self.error(span, message) }
+        if self.options.relaxed_errors {
+            self.warn(span, message)
+        } else {
+            self.error(span, message)
+        }
     }
 
     /// A rule of the specification that shaders built with glslang may break. It is an error when a
@@ -215,7 +225,8 @@ impl Checker<'_> {
     /// Reports that `what` is not legal here, unless its gate is open.
     #[inline]
     fn require(&mut self, gate: &Gate, span: Span, what: impl std::fmt::Display) -> bool {
-        (self.allows(gate) && self.program.dialect.warned.is_empty()) || self.explain_gate(gate, span, &what)
+        (self.allows(gate) && self.program.dialect.warned.is_empty())
+            || self.explain_gate(gate, span, &what)
     }
 
     #[cold]
@@ -223,7 +234,10 @@ impl Checker<'_> {
         let dialect = &self.program.dialect;
         let allowed = dialect.allows(gate);
         if !allowed {
-            self.diagnostics.push(Diagnostic::error(span, format!("{what} {}", dialect.obstacle(gate))));
+            self.diagnostics.push(Diagnostic::error(
+                span,
+                format!("{what} {}", dialect.obstacle(gate)),
+            ));
         } else if let Some(extension) = dialect.warning(gate) {
             self.warn(span, format!("{what} uses `{}`", extension.name()));
         }

@@ -27,9 +27,19 @@ fn ops(operator: Punct) -> [Op; 4] {
         Punct::Shl => [NO, Op::ShiftLeftLogical, Op::ShiftLeftLogical, NO],
         Punct::Shr => [NO, Op::ShiftRightArithmetic, Op::ShiftRightLogical, NO],
         Punct::Less => [Op::FOrdLessThan, Op::SLessThan, Op::ULessThan, NO],
-        Punct::LessEqual => [Op::FOrdLessThanEqual, Op::SLessThanEqual, Op::ULessThanEqual, NO],
+        Punct::LessEqual => [
+            Op::FOrdLessThanEqual,
+            Op::SLessThanEqual,
+            Op::ULessThanEqual,
+            NO,
+        ],
         Punct::Greater => [Op::FOrdGreaterThan, Op::SGreaterThan, Op::UGreaterThan, NO],
-        Punct::GreaterEqual => [Op::FOrdGreaterThanEqual, Op::SGreaterThanEqual, Op::UGreaterThanEqual, NO],
+        Punct::GreaterEqual => [
+            Op::FOrdGreaterThanEqual,
+            Op::SGreaterThanEqual,
+            Op::UGreaterThanEqual,
+            NO,
+        ],
         Punct::AndAnd => [NO, NO, NO, Op::LogicalAnd],
         Punct::OrOr => [NO, NO, NO, Op::LogicalOr],
         Punct::XorXor => [NO, NO, NO, Op::LogicalNotEqual],
@@ -67,26 +77,51 @@ impl Checker<'_> {
             });
         }
         let scalar = self.common_scalar(left.scalar, right.scalar)?;
-        let (op, left, right) = (pick(ops(operator), scalar)?, left.with(scalar), right.with(scalar));
+        let (op, left, right) = (
+            pick(ops(operator), scalar)?,
+            left.with(scalar),
+            right.with(scalar),
+        );
         let (op, result) = match operator {
             Less | LessEqual | Greater | GreaterEqual | AndAnd | OrOr | XorXor => {
-                (left.is_scalar() && right.is_scalar()).then_some((op, Shape::vector(Scalar::Bool, 1)))?
+                (left.is_scalar() && right.is_scalar())
+                    .then_some((op, Shape::vector(Scalar::Bool, 1)))?
             }
             _ if right.is_scalar() => (op, left),
             _ if left.is_scalar() => (op, right),
             Star if left.is_matrix() => {
-                let op = if right.is_matrix() { Op::MatrixTimesMatrix } else { Op::MatrixTimesVector };
-                (left.columns == right.rows).then_some((op, Shape { columns: right.columns, ..left }))?
+                let op = if right.is_matrix() {
+                    Op::MatrixTimesMatrix
+                } else {
+                    Op::MatrixTimesVector
+                };
+                (left.columns == right.rows).then_some((
+                    op,
+                    Shape {
+                        columns: right.columns,
+                        ..left
+                    },
+                ))?
             }
             Star if right.is_matrix() => (left.rows == right.rows)
                 .then_some((Op::VectorTimesMatrix, Shape::vector(scalar, right.columns)))?,
             _ => (left == right).then_some((op, left))?,
         };
-        Some(Plan { op, operands: [scalar; 2], result })
+        Some(Plan {
+            op,
+            operands: [scalar; 2],
+            result,
+        })
     }
 
     /// Plans an operator on two expressions, or reports why it does not apply.
-    fn checked_plan(&mut self, operator: Punct, left: ExprId, right: ExprId, span: Span) -> Option<Plan> {
+    fn checked_plan(
+        &mut self,
+        operator: Punct,
+        left: ExprId,
+        right: ExprId,
+        span: Span,
+    ) -> Option<Plan> {
         let (a, b) = (self.ty(left), self.ty(right));
         self.require_readable(right);
         // Most operators have 32-bit operands, to which only the rule for integers applies.
@@ -98,19 +133,29 @@ impl Checker<'_> {
         {
             return Some(plan);
         }
-        let shapes = self.program.types.acting_shape(a).zip(self.program.types.acting_shape(b));
+        let shapes = self
+            .program
+            .types
+            .acting_shape(a)
+            .zip(self.program.types.acting_shape(b));
         let plan = shapes
             .and_then(|(a, b)| self.plan(operator, a, b))
             .filter(|plan| self.generics_allow(operator, [a, b], plan));
         match &plan {
             Some(plan) => {
-                let scalars = [a, b].into_iter().filter_map(|ty| self.program.types.component(ty));
+                let scalars = [a, b]
+                    .into_iter()
+                    .filter_map(|ty| self.program.types.component(ty));
                 let restricted = scalars
                     .chain([plan.operands[0]])
                     .find(|&scalar| self.is_storage_only(scalar) || scalar.bits() < 8);
                 self.require_arithmetic(restricted.unwrap_or(plan.operands[0]), span);
                 if ops(operator)[0] == Op::Nop && plan.result.scalar.is_integer() {
-                    self.require(&INTEGER_OPERATORS, span, format_args!("`{}`", operator.text()));
+                    self.require(
+                        &INTEGER_OPERATORS,
+                        span,
+                        format_args!("`{}`", operator.text()),
+                    );
                 }
             }
             None => self.mismatch(operator.text(), a, b, span),
@@ -131,16 +176,22 @@ impl Checker<'_> {
                 a.has_shape_of(b) && keeps(a) && (keeps(b) || plan.operands[0] != plan.operands[1])
             }
             [Some(one), None] | [None, Some(one)] => {
-                types.into_iter().any(is_scalar) && keeps(one) && (one.is_vector() || operator == Punct::Star)
+                types.into_iter().any(is_scalar)
+                    && keeps(one)
+                    && (one.is_vector() || operator == Punct::Star)
             }
         }
     }
 
     /// The type of a planned operator's result.
     fn result_type(&mut self, plan: &Plan, operands: [ExprId; 2]) -> Ty {
-        let generic = operands.into_iter().map(|id| self.ty(id)).find(|ty| matches!(ty, Ty::Generic(_)));
-        generic
-            .map_or(Ty::Numeric(plan.result), |ty| self.program.types.with_component(ty, plan.result.scalar))
+        let generic = operands
+            .into_iter()
+            .map(|id| self.ty(id))
+            .find(|ty| matches!(ty, Ty::Generic(_)));
+        generic.map_or(Ty::Numeric(plan.result), |ty| {
+            self.program.types.with_component(ty, plan.result.scalar)
+        })
     }
 
     /// Reports a type that holds scalars which may only be stored.
@@ -150,11 +201,18 @@ impl Checker<'_> {
         }
         let found = std::cell::Cell::new(None);
         let is_narrow = |ty: Ty| {
-            found.set(ty.shape().map(|shape| shape.scalar).filter(|&scalar| self.is_storage_only(scalar)));
+            found.set(
+                ty.shape()
+                    .map(|shape| shape.scalar)
+                    .filter(|&scalar| self.is_storage_only(scalar)),
+            );
             found.get().is_some()
         };
         self.program.types.contains(ty, &is_narrow);
-        found.get().map(|scalar| self.require_arithmetic(scalar, span)).is_none()
+        found
+            .get()
+            .map(|scalar| self.require_arithmetic(scalar, span))
+            .is_none()
     }
 
     /// The rules for using a value whole, by `=`, `==` or `?:`.
@@ -168,9 +226,16 @@ impl Checker<'_> {
             || matches!(ty, Ty::String | Ty::Function)
             || types.as_struct(ty).is_some_and(|s| s.is_block)
         {
-            self.error(span, format!("`{operator}` does not apply to `{}`", self.spell(ty)));
+            self.error(
+                span,
+                format!("`{operator}` does not apply to `{}`", self.spell(ty)),
+            );
         } else if has_arrays {
-            self.require(&Gate::since(120, 300), span, format_args!("`{operator}` on arrays"));
+            self.require(
+                &Gate::since(120, 300),
+                span,
+                format_args!("`{operator}` on arrays"),
+            );
         }
         self.require_computable(ty, span);
     }
@@ -187,21 +252,36 @@ impl Checker<'_> {
             .constant(left)
             .and(self.constant(right))
             .filter(|_| self.program.dialect.version.number < 120);
-        self.folded(constant, ExprKind::Sequence(left, right), self.ty(right), self.expr(right).span)
+        self.folded(
+            constant,
+            ExprKind::Sequence(left, right),
+            self.ty(right),
+            self.expr(right).span,
+        )
     }
 
     pub(super) fn mismatch(&mut self, operator: &str, a: Ty, b: Ty, span: Span) {
         if a != Ty::Error && b != Ty::Error {
             self.error(
                 span,
-                format!("`{operator}` does not apply to `{}` and `{}`", self.spell(a), self.spell(b)),
+                format!(
+                    "`{operator}` does not apply to `{}` and `{}`",
+                    self.spell(a),
+                    self.spell(b)
+                ),
             );
         }
     }
 
     pub(super) fn require_arithmetic(&mut self, scalar: Scalar, span: Span) {
         if scalar.encoding().is_some() {
-            self.error(span, format!("there is no arithmetic on `{}`", self.spell(Ty::scalar(scalar))));
+            self.error(
+                span,
+                format!(
+                    "there is no arithmetic on `{}`",
+                    self.spell(Ty::scalar(scalar))
+                ),
+            );
         } else if self.is_storage_only(scalar) {
             self.require(
                 arithmetic_gate(scalar),
@@ -211,22 +291,38 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn binary(&mut self, operator: Punct, left: ExprId, right: ExprId, span: Span) -> ExprId {
+    pub(super) fn binary(
+        &mut self,
+        operator: Punct,
+        left: ExprId,
+        right: ExprId,
+        span: Span,
+    ) -> ExprId {
         if matches!(operator, Punct::Equal | Punct::NotEqual) {
             return self.equality(operator, left, right, span);
         }
-        if [left, right].iter().any(|&id| matches!(self.ty(id), Ty::Reference(_))) {
+        if [left, right]
+            .iter()
+            .any(|&id| matches!(self.ty(id), Ty::Reference(_)))
+        {
             return self.reference_arithmetic(operator, left, right, span);
         }
         // Not so for `|=` and the like: shipped shaders apply them to `writeonly` memory, and glslc accepts that.
         self.require_readable(left);
-        let Some(plan) = self.checked_plan(operator, left, right, span) else { return self.poison(span) };
+        let Some(plan) = self.checked_plan(operator, left, right, span) else {
+            return self.poison(span);
+        };
         let (op, ty) = (plan.op, self.result_type(&plan, [left, right]));
-        let (left, right) = (self.cast(left, plan.operands[0]), self.cast(right, plan.operands[1]));
+        let (left, right) = (
+            self.cast(left, plan.operands[0]),
+            self.cast(right, plan.operands[1]),
+        );
         let kind = match operator {
-            Punct::AndAnd | Punct::OrOr => {
-                ExprKind::ShortCircuit { left, right, decisive: operator == Punct::OrOr }
-            }
+            Punct::AndAnd | Punct::OrOr => ExprKind::ShortCircuit {
+                left,
+                right,
+                decisive: operator == Punct::OrOr,
+            },
             _ => ExprKind::Binary(op, left, right),
         };
         let constant = self.fold(op, ty, &[left, right], &[]);
@@ -234,17 +330,27 @@ impl Checker<'_> {
     }
 
     /// Two expressions converted to one type.
-    fn unify(&mut self, operator: &str, left: ExprId, right: ExprId, span: Span) -> Option<(ExprId, ExprId)> {
+    fn unify(
+        &mut self,
+        operator: &str,
+        left: ExprId,
+        right: ExprId,
+        span: Span,
+    ) -> Option<(ExprId, ExprId)> {
         let (a, b) = (self.ty(left), self.ty(right));
         self.require_readable(left);
         self.require_readable(right);
         self.check_whole(operator, a, span);
-        let scalars = self.program.types.component(a).zip(self.program.types.component(b));
+        let scalars = self
+            .program
+            .types
+            .component(a)
+            .zip(self.program.types.component(b));
         let common = scalars.and_then(|(a, b)| self.common_scalar(a, b));
         let to = common.map(|scalar| self.program.types.with_component(a, scalar));
-        match common
-            .filter(|_| to.is_some_and(|to| self.conversion(a, to).and(self.conversion(b, to)).is_some()))
-        {
+        match common.filter(|_| {
+            to.is_some_and(|to| self.conversion(a, to).and(self.conversion(b, to)).is_some())
+        }) {
             Some(scalar) => Some((self.cast(left, scalar), self.cast(right, scalar))),
             None if a == b && a != Ty::Error && !self.program.types.has_unsized_array(a) => {
                 Some((left, right))
@@ -263,28 +369,58 @@ impl Checker<'_> {
         let (ty, types) = (self.ty(left), &self.program.types);
         let is_incomparable = |ty| {
             matches!(ty, Ty::Void | Ty::Reference(_))
-                || types.as_generic(ty).is_some_and(|generic| !generic.is_vector())
+                || types
+                    .as_generic(ty)
+                    .is_some_and(|generic| !generic.is_vector())
         };
         if types.contains(ty, &is_incomparable) {
             return self.fail(span, format!("`{}` cannot be compared", self.spell(ty)));
         }
-        types.component(ty).into_iter().for_each(|scalar| self.require_arithmetic(scalar, span));
+        types
+            .component(ty)
+            .into_iter()
+            .for_each(|scalar| self.require_arithmetic(scalar, span));
         let negated = operator == Punct::NotEqual;
-        let mut constant =
-            self.constant(left).zip(self.constant(right)).and_then(|(a, b)| self.constants_equal(a, b));
+        let mut constant = self
+            .constant(left)
+            .zip(self.constant(right))
+            .and_then(|(a, b)| self.constants_equal(a, b));
         if negated {
-            constant = constant
-                .and_then(|equal| self.fold_constants(Op::LogicalNot, glisten_ir::Type::BOOL, &[equal], &[]));
+            constant = constant.and_then(|equal| {
+                self.fold_constants(Op::LogicalNot, glisten_ir::Type::BOOL, &[equal], &[])
+            });
         }
-        self.folded(constant, ExprKind::Equal { left, right, negated }, Ty::BOOL, span)
+        self.folded(
+            constant,
+            ExprKind::Equal {
+                left,
+                right,
+                negated,
+            },
+            Ty::BOOL,
+            span,
+        )
     }
 
-    pub(super) fn choose(&mut self, condition: ExprId, yes: ExprId, no: ExprId, span: Span) -> ExprId {
+    pub(super) fn choose(
+        &mut self,
+        condition: ExprId,
+        yes: ExprId,
+        no: ExprId,
+        span: Span,
+    ) -> ExprId {
         let condition = self.coerce(condition, Ty::BOOL);
-        let Some((yes, no)) = self.unify("?:", yes, no, span) else { return self.poison(span) };
+        let Some((yes, no)) = self.unify("?:", yes, no, span) else {
+            return self.poison(span);
+        };
         self.require_computable(self.ty(yes), span);
         let constant = self.fold(Op::Select, self.ty(yes), &[condition, yes, no], &[]);
-        self.folded(constant, ExprKind::Conditional { condition, yes, no }, self.ty(yes), span)
+        self.folded(
+            constant,
+            ExprKind::Conditional { condition, yes, no },
+            self.ty(yes),
+            span,
+        )
     }
 
     pub(super) fn unary(&mut self, operator: Punct, operand: ExprId, span: Span) -> ExprId {
@@ -294,7 +430,10 @@ impl Checker<'_> {
         let op = shape.and_then(|shape| match operator {
             Punct::Bang => (ty == Ty::BOOL).then_some(Op::LogicalNot),
             Punct::Tilde => shape.scalar.is_integer().then_some(Op::Not),
-            _ => pick([Op::FNegate, Op::SNegate, Op::SNegate, Op::Nop], shape.scalar),
+            _ => pick(
+                [Op::FNegate, Op::SNegate, Op::SNegate, Op::Nop],
+                shape.scalar,
+            ),
         });
         let (Some(mut op), Some(shape)) = (op, shape) else {
             return self.inapplicable(operator, operand, span);
@@ -312,16 +451,37 @@ impl Checker<'_> {
     fn inapplicable(&mut self, operator: Punct, operand: ExprId, span: Span) -> ExprId {
         match self.ty(operand) {
             Ty::Error => operand,
-            ty => self.fail(span, format!("`{}` does not apply to `{}`", operator.text(), self.spell(ty))),
+            ty => self.fail(
+                span,
+                format!(
+                    "`{}` does not apply to `{}`",
+                    operator.text(),
+                    self.spell(ty)
+                ),
+            ),
         }
     }
 
     /// `++` and `--`.
-    pub(super) fn step(&mut self, operator: Punct, target: ExprId, postfix: bool, span: Span) -> ExprId {
+    pub(super) fn step(
+        &mut self,
+        operator: Punct,
+        target: ExprId,
+        postfix: bool,
+        span: Span,
+    ) -> ExprId {
         let ty = self.ty(target);
-        let ops = ops(if operator == Punct::Increment { Punct::Plus } else { Punct::Minus });
+        let ops = ops(if operator == Punct::Increment {
+            Punct::Plus
+        } else {
+            Punct::Minus
+        });
         self.require_readable(target);
-        let is_matrix = self.program.types.as_generic(ty).is_some_and(Generic::is_matrix);
+        let is_matrix = self
+            .program
+            .types
+            .as_generic(ty)
+            .is_some_and(Generic::is_matrix);
         let Some((op, scalar)) = self
             .program
             .types
@@ -334,11 +494,26 @@ impl Checker<'_> {
         self.require_arithmetic(scalar, span);
         self.require_writable(target);
         let value = self.literal(Number::int(scalar, 1), span);
-        self.add(ExprKind::Assign { target, op: Some(op), value, postfix }, ty, span)
+        self.add(
+            ExprKind::Assign {
+                target,
+                op: Some(op),
+                value,
+                postfix,
+            },
+            ty,
+            span,
+        )
     }
 
     /// `=`, or the assignment operator made from `operator`.
-    pub(super) fn assign(&mut self, operator: Punct, target: ExprId, value: ExprId, span: Span) -> ExprId {
+    pub(super) fn assign(
+        &mut self,
+        operator: Punct,
+        target: ExprId,
+        value: ExprId,
+        span: Span,
+    ) -> ExprId {
         let ty = self.ty(target);
         self.require_writable(target);
         let (op, value) = if operator == Punct::Assign {
@@ -347,10 +522,15 @@ impl Checker<'_> {
             }
             self.check_whole("=", ty, span);
             (None, self.coerce(value, ty))
-        } else if matches!((ty, operator), (Ty::Reference(_), Punct::Plus | Punct::Minus))
-            && self.ty(value).is_integer_scalar()
+        } else if matches!(
+            (ty, operator),
+            (Ty::Reference(_), Punct::Plus | Punct::Minus)
+        ) && self.ty(value).is_integer_scalar()
         {
-            (Some(ops(operator)[1]), self.reference_offset(ty, value, span))
+            (
+                Some(ops(operator)[1]),
+                self.reference_offset(ty, value, span),
+            )
         } else {
             let Some(plan) = self.checked_plan(operator, target, value, span) else {
                 return self.poison(span);
@@ -360,6 +540,15 @@ impl Checker<'_> {
             }
             (Some(plan.op), self.cast(value, plan.operands[1]))
         };
-        self.add(ExprKind::Assign { target, op, value, postfix: false }, ty, span)
+        self.add(
+            ExprKind::Assign {
+                target,
+                op,
+                value,
+                postfix: false,
+            },
+            ty,
+            span,
+        )
     }
 }

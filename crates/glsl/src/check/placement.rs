@@ -10,7 +10,11 @@ impl Checker<'_> {
     /// Checks the expressions from `first` on.
     pub(super) fn check_placement(&mut self, first: ExprId) {
         let is_patch = self.stage() == Stage::TessControl && !self.has_capabilities();
-        if !is_patch && !self.unit_extensions.contains(GlslExtension::ARB_fragment_shader_interlock) {
+        if !is_patch
+            && !self
+                .unit_extensions
+                .contains(GlslExtension::ARB_fragment_shader_interlock)
+        {
             return;
         }
         let mut reached = Vec::new();
@@ -22,12 +26,25 @@ impl Checker<'_> {
         entry
             .filter_map(|function| function.body.as_deref())
             .for_each(|body| _ = always_run(body, &mut reached));
-        let mut expected =
-            [Op::BeginInvocationInterlockEXT, Op::EndInvocationInterlockEXT].into_iter().peekable();
+        let mut expected = [
+            Op::BeginInvocationInterlockEXT,
+            Op::EndInvocationInterlockEXT,
+        ]
+        .into_iter()
+        .peekable();
         for id in self.program.exprs.ids().filter(|&id| id >= first) {
-            let Expr { kind: ExprKind::Builtin(row, _), span, .. } = *self.expr(id) else { continue };
-            let is_interlock =
-                matches!(row.ops[0], Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT);
+            let Expr {
+                kind: ExprKind::Builtin(row, _),
+                span,
+                ..
+            } = *self.expr(id)
+            else {
+                continue;
+            };
+            let is_interlock = matches!(
+                row.ops[0],
+                Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT
+            );
             if (is_interlock || (is_patch && row.name == "barrier")) && !reached.contains(&id) {
                 self.error(
                     span,

@@ -18,7 +18,10 @@ fn family(ty: Ty) -> Option<Ty> {
         Ty::Numeric(shape) if shape.scalar == Scalar::F32 => Some(FLOAT),
         Ty::Numeric(shape) if matches!(shape.scalar, Scalar::I32 | Scalar::U32) => Some(Ty::INT),
         Ty::Opaque(Opaque::Image(image)) if image.kind == ImageKind::Texture => {
-            Some(Ty::Opaque(Opaque::Image(Image { kind: ImageKind::Combined, ..image })))
+            Some(Ty::Opaque(Opaque::Image(Image {
+                kind: ImageKind::Combined,
+                ..image
+            })))
         }
         Ty::Opaque(Opaque::Image(_) | Opaque::Sampler { .. } | Opaque::AtomicCounter) => Some(ty),
         _ => None,
@@ -55,21 +58,40 @@ impl Checker<'_> {
         }
         let counts = is_es
             || dialect.is_vulkan()
-            || dialect.extensions.contains(GlslExtension::NV_desktop_lowp_mediump);
+            || dialect
+                .extensions
+                .contains(GlslExtension::NV_desktop_lowp_mediump);
         let ty = self.program.types.without_arrays(ty);
-        let component = self.program.types.as_generic(ty).and_then(|generic| generic.component);
+        let component = self
+            .program
+            .types
+            .as_generic(ty)
+            .and_then(|generic| generic.component);
         let Some(family) = family(component.map_or(ty, Ty::scalar)) else {
             let is_number = ty.shape().is_some_and(|shape| shape.scalar != Scalar::Bool);
-            let wrong = qualifiers.precision.take().is_some() && ty != Ty::Error && (counts || !is_number);
+            let wrong =
+                qualifiers.precision.take().is_some() && ty != Ty::Error && (counts || !is_number);
             return self.forbid(wrong, span, "this type takes no precision qualifier");
         };
-        let declared = self.scopes.precisions.iter().rfind(|entry| entry.0 == family).map(|entry| entry.1);
-        let precision = qualifiers.precision.or(declared).or_else(|| self.predeclared_precision(family));
+        let declared = self
+            .scopes
+            .precisions
+            .iter()
+            .rfind(|entry| entry.0 == family)
+            .map(|entry| entry.1);
+        let precision = qualifiers
+            .precision
+            .or(declared)
+            .or_else(|| self.predeclared_precision(family));
         if precision.is_none() {
-            let message =
-                format!("`{}` has no default precision here, so one must be given", self.spell(family));
+            let message = format!(
+                "`{}` has no default precision here, so one must be given",
+                self.spell(family)
+            );
             self.forgivable(span, message);
-            self.scopes.precisions.extend((family == FLOAT).then_some((family, Precision::Medium)));
+            self.scopes
+                .precisions
+                .extend((family == FLOAT).then_some((family, Precision::Medium)));
         }
         self.forbid(
             family == COUNTER && precision != Some(Precision::High),
@@ -90,7 +112,10 @@ impl Checker<'_> {
                     && image.texel == Scalar::F32
                     && !(image.arrayed || image.multisampled || image.shadow);
                 (is_plain
-                    && matches!(image.extent, Extent::D2 | Extent::Cube | Extent::External | Extent::Yuv))
+                    && matches!(
+                        image.extent,
+                        Extent::D2 | Extent::Cube | Extent::External | Extent::Yuv
+                    ))
                 .then_some(Precision::Low)
             }
             _ => Some(Precision::High),

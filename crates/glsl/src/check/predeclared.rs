@@ -34,15 +34,23 @@ impl Checker<'_> {
             let entity = Entity::Var(self.built_in_variable(name, row, span));
             self.scopes.bind_globally(name, entity, span);
         } else if let Some(block) = builtins::block_instances().filter(is_open).find(|block| {
-            block.name == text || (block.name == "_" && self.block_members(block).any(|row| row.name == text))
+            block.name == text
+                || (block.name == "_" && self.block_members(block).any(|row| row.name == text))
         }) {
             // A redeclaration of the block has left this member out.
-            if self.instance_of(block).is_some_and(|id| self.is_in_this_unit(id)) {
+            if self
+                .instance_of(block)
+                .is_some_and(|id| self.is_in_this_unit(id))
+            {
                 return None;
             }
             self.built_in_block(block, span);
         } else if let Some(constant) = builtins::constant(text, &self.options.resource_limits) {
-            self.require(constant.gate, span, format_args!("`{}`", self.name(name).to_owned()));
+            self.require(
+                constant.gate,
+                span,
+                format_args!("`{}`", self.name(name).to_owned()),
+            );
             let module = &mut self.program.module;
             let parts: SmallVec<[_; 3]> = constant
                 .values
@@ -50,11 +58,23 @@ impl Checker<'_> {
                 .map(|&value| module.number(Number::int(constant.scalar, value.into())))
                 .collect();
             let shape = Shape::vector(constant.scalar, parts.len() as u8);
-            let value = if shape.is_scalar() { parts[0] } else { module.composite(shape.ty(), &parts) };
-            let mut var =
-                Var::new(Some(name), Ty::Numeric(shape), Qualifiers::default(), Role::BuiltIn, span);
+            let value = if shape.is_scalar() {
+                parts[0]
+            } else {
+                module.composite(shape.ty(), &parts)
+            };
+            let mut var = Var::new(
+                Some(name),
+                Ty::Numeric(shape),
+                Qualifiers::default(),
+                Role::BuiltIn,
+                span,
+            );
             var.qualifiers.set(Flag::Const);
-            let id = self.program.vars.push(Var { constant: Some(value), ..var });
+            let id = self.program.vars.push(Var {
+                constant: Some(value),
+                ..var
+            });
             self.scopes.bind_globally(name, Entity::Var(id), span);
         }
         self.scopes.lookup(name)
@@ -64,13 +84,19 @@ impl Checker<'_> {
     pub(super) fn explain_built_in(&mut self, name: Symbol, span: Span) -> bool {
         let (text, stage) = (self.program.name(name), self.stage());
         let instances = builtins::block_instances();
-        let members =
-            builtins::block_instances().filter(|block| block.name == "_" && block.gate.has_stage(stage));
+        let members = builtins::block_instances()
+            .filter(|block| block.name == "_" && block.gate.has_stage(stage));
         let members = members.flat_map(|block| builtins::members(block.ty));
-        let rows = builtins::variable(text).chain(instances.chain(members).filter(|row| row.name == text));
-        let Some(row) = rows.min_by_key(|row| !row.gate.has_stage(stage)) else { return false };
+        let rows =
+            builtins::variable(text).chain(instances.chain(members).filter(|row| row.name == text));
+        let Some(row) = rows.min_by_key(|row| !row.gate.has_stage(stage)) else {
+            return false;
+        };
         if self.require(row.gate, span, format_args!("`{}`", row.name)) {
-            self.error(span, format!("`{}` is not in the redeclared block", row.name));
+            self.error(
+                span,
+                format!("`{}` is not in the redeclared block", row.name),
+            );
         }
         true
     }
@@ -78,7 +104,10 @@ impl Checker<'_> {
     /// The language with every extension that the unit ever enables. A variable is made under it, and
     /// each use is checked against the language at that point.
     pub(super) fn unit_dialect(&self) -> Dialect {
-        Dialect { extensions: self.unit_extensions, ..self.program.dialect }
+        Dialect {
+            extensions: self.unit_extensions,
+            ..self.program.dialect
+        }
     }
 
     pub(super) fn block_members(
@@ -95,7 +124,10 @@ impl Checker<'_> {
 
     pub(super) fn instance_of(&self, row: &'static Variable) -> Option<VarId> {
         let is_it = |id: &VarId| {
-            self.program.vars[*id].qualifiers.built_in.is_some_and(|other| std::ptr::eq(other, row))
+            self.program.vars[*id]
+                .qualifiers
+                .built_in
+                .is_some_and(|other| std::ptr::eq(other, row))
         };
         self.program.globals.iter().copied().rfind(is_it)
     }
@@ -112,7 +144,9 @@ impl Checker<'_> {
         ];
         let gate = match (row.built_in, self.stage()) {
             (Some(BuiltIn::PointSize), Stage::Geometry) => &POINT_SIZE[0],
-            (Some(BuiltIn::PointSize), Stage::TessControl | Stage::TessEvaluation) => &POINT_SIZE[1],
+            (Some(BuiltIn::PointSize), Stage::TessControl | Stage::TessEvaluation) => {
+                &POINT_SIZE[1]
+            }
             _ => row.gate,
         };
         let is_block = || builtins::block_instances().any(|block| std::ptr::eq(block, row));
@@ -122,7 +156,10 @@ impl Checker<'_> {
             && !is_block()
             && !row.is_color_output()
         {
-            self.error(span, format!("`{}` is not available when compiling to SPIR-V", row.name));
+            self.error(
+                span,
+                format!("`{}` is not available when compiling to SPIR-V", row.name),
+            );
         }
     }
 
@@ -132,12 +169,20 @@ impl Checker<'_> {
             return Some(ty);
         }
         let symbol = self.program.module.names.intern(name);
-        let known = self.program.types.structs.iter().find(|(_, other)| other.name == Some(symbol));
+        let known = self
+            .program
+            .types
+            .structs
+            .iter()
+            .find(|(_, other)| other.name == Some(symbol));
         if let Some((id, _)) = known {
             return Some(Ty::Struct(id));
         }
         let fields: Vec<_> = builtins::members(name)
-            .map(|row| Field { qualifiers: Qualifiers::default(), ..self.built_in_field(row, Span::NONE) })
+            .map(|row| Field {
+                qualifiers: Qualifiers::default(),
+                ..self.built_in_field(row, Span::NONE)
+            })
             .collect();
         (!fields.is_empty()).then(|| self.program.add_struct(Some(symbol), fields, false))
     }
@@ -157,8 +202,12 @@ impl Checker<'_> {
 
     fn with_row_sizes(&mut self, element: Ty, row: &Variable) -> Ty {
         row.sizes.iter().rfold(element, |element, size| {
-            let length = size.parse().ok().or(self.options.resource_limits.named(size));
-            let length = length.map(|length: i32| self.program.module.u32(length.max(1).unsigned_abs()));
+            let length = size
+                .parse()
+                .ok()
+                .or(self.options.resource_limits.named(size));
+            let length =
+                length.map(|length: i32| self.program.module.u32(length.max(1).unsigned_abs()));
             self.program.types.array(element, length)
         })
     }
@@ -169,41 +218,91 @@ impl Checker<'_> {
         if row.flags.contains(&Flag::PerView) {
             ty = self.fit_views(ty, false, span);
         }
-        let qualifiers = Qualifiers { storage: Storage::None, ..Qualifiers::of_built_in(row) };
-        Field::new(self.program.module.names.intern(row.name), ty, qualifiers, span)
+        let qualifiers = Qualifiers {
+            storage: Storage::None,
+            ..Qualifiers::of_built_in(row)
+        };
+        Field::new(
+            self.program.module.names.intern(row.name),
+            ty,
+            qualifiers,
+            span,
+        )
     }
 
     fn built_in_variable(&mut self, name: Symbol, row: &'static Variable, span: Span) -> VarId {
         let mut ty = self.built_in_field(row, span).ty;
         if row.built_in == Some(BuiltIn::SampleMask) && self.is_es() {
-            let words = self.options.resource_limits.count(Limit::MaxSamples).div_ceil(32).max(1);
+            let words = self
+                .options
+                .resource_limits
+                .count(Limit::MaxSamples)
+                .div_ceil(32)
+                .max(1);
             let length = Some(self.program.module.u32(words));
             ty = self.program.types.array(Ty::INT, length);
         }
-        let mut var = Var::new(Some(name), ty, Qualifiers::of_built_in(row), Role::BuiltIn, span);
+        let mut var = Var::new(
+            Some(name),
+            ty,
+            Qualifiers::of_built_in(row),
+            Role::BuiltIn,
+            span,
+        );
         // SPIR-V has these two kinds in another type only.
         let source_ty = match ty.shape() {
             Some(shape) if shape.scalar == Scalar::U64 => Ty::vector(Scalar::U32, 4),
-            Some(Shape { scalar, rows: 4, columns: 3 }) => Ty::Numeric(Shape { scalar, rows: 3, columns: 4 }),
+            Some(Shape {
+                scalar,
+                rows: 4,
+                columns: 3,
+            }) => Ty::Numeric(Shape {
+                scalar,
+                rows: 3,
+                columns: 4,
+            }),
             _ => ty,
         };
         let is_same = |id: &VarId| {
-            self.program.vars[*id].qualifiers.built_in.is_some_and(|other| {
-                std::ptr::eq(other, row)
-                    || (row.built_in.is_some()
-                        && (other.built_in, other.storage) == (row.built_in, row.storage))
-            })
+            self.program.vars[*id]
+                .qualifiers
+                .built_in
+                .is_some_and(|other| {
+                    std::ptr::eq(other, row)
+                        || (row.built_in.is_some()
+                            && (other.built_in, other.storage) == (row.built_in, row.storage))
+                })
         };
-        let source = self.program.globals.iter().copied().find(is_same).unwrap_or_else(|| {
-            let id = self.program.vars.push(Var { ty: source_ty, ..var.clone() });
-            self.program.globals.push(id);
-            self.fit_arrayed(id, span);
-            id
-        });
+        let source = self
+            .program
+            .globals
+            .iter()
+            .copied()
+            .find(is_same)
+            .unwrap_or_else(|| {
+                let id = self.program.vars.push(Var {
+                    ty: source_ty,
+                    ..var.clone()
+                });
+                self.program.globals.push(id);
+                self.fit_arrayed(id, span);
+                id
+            });
         if row.built_in == Some(BuiltIn::WorkgroupSize) {
-            if self.program.workgroup.iter().all(|axis| axis.size.is_none() && axis.spec_id.is_none()) {
-                self.error(span, "`gl_WorkGroupSize` is used before the workgroup's size is declared");
-                return self.program.vars.push(Var { ty: Ty::Error, ..var });
+            if self
+                .program
+                .workgroup
+                .iter()
+                .all(|axis| axis.size.is_none() && axis.spec_id.is_none())
+            {
+                self.error(
+                    span,
+                    "`gl_WorkGroupSize` is used before the workgroup's size is declared",
+                );
+                return self.program.vars.push(Var {
+                    ty: Ty::Error,
+                    ..var
+                });
             }
             let (size, ty) = (self.program.workgroup_size(), self.program.plain(ty));
             self.program.vars[source].constant = Some(self.program.module.composite(ty, &size));
@@ -215,18 +314,27 @@ impl Checker<'_> {
         let value = self.add(ExprKind::Var(source), source_ty, span);
         let (function, value) = if ty == Ty::scalar(Scalar::U64) {
             let low = ExprKind::Swizzle(value, Swizzle::new([0, 1]));
-            ("packUint2x32", self.add(low, Ty::vector(Scalar::U32, 2), span))
+            (
+                "packUint2x32",
+                self.add(low, Ty::vector(Scalar::U32, 2), span),
+            )
         } else {
             ("transpose", value)
         };
-        let kind = ExprKind::Builtin(builtins::overloads(function)[0], self.program.add_list(&[value]));
+        let kind = ExprKind::Builtin(
+            builtins::overloads(function)[0],
+            self.program.add_list(&[value]),
+        );
         var.initializer = Some(self.add(kind, ty, span));
         self.program.vars.push(var)
     }
 
     fn built_in_block(&mut self, block: &'static Variable, span: Span) {
         let id = self.instance_of(block).unwrap_or_else(|| {
-            let fields = self.block_members(block).map(|row| self.built_in_field(row, span)).collect();
+            let fields = self
+                .block_members(block)
+                .map(|row| self.built_in_field(row, span))
+                .collect();
             self.add_built_in_block(block, Qualifiers::of_built_in(block), fields, None, span)
         });
         self.bind_block(id, span);
@@ -241,11 +349,20 @@ impl Checker<'_> {
         span: Span,
     ) -> VarId {
         let names = &mut self.program.module.names;
-        let (block_name, name) =
-            (names.intern(block.ty), (block.name != "_").then(|| names.intern(block.name)));
+        let (block_name, name) = (
+            names.intern(block.ty),
+            (block.name != "_").then(|| names.intern(block.name)),
+        );
         let ty = self.program.add_struct(Some(block_name), fields, true);
-        let ty = if name.is_some() { self.program.types.array(ty, length) } else { ty };
-        let id = self.program.vars.push(Var::new(name, ty, qualifiers, Role::BuiltIn, span));
+        let ty = if name.is_some() {
+            self.program.types.array(ty, length)
+        } else {
+            ty
+        };
+        let id = self
+            .program
+            .vars
+            .push(Var::new(name, ty, qualifiers, Role::BuiltIn, span));
         self.program.globals.push(id);
         self.fit_arrayed(id, span);
         id
@@ -256,11 +373,12 @@ impl Checker<'_> {
         let var = &self.program.vars[id];
         match (var.name, self.program.types.as_struct(var.ty)) {
             (Some(name), _) => self.scopes.bind_globally(name, Entity::Var(id), span),
-            (None, definition) => {
-                (0..).zip(definition.map_or(&[][..], |definition| &definition.fields)).for_each(
-                    |(index, field)| self.scopes.bind_globally(field.name, Entity::Field(id, index), span),
-                )
-            }
+            (None, definition) => (0..)
+                .zip(definition.map_or(&[][..], |definition| &definition.fields))
+                .for_each(|(index, field)| {
+                    self.scopes
+                        .bind_globally(field.name, Entity::Field(id, index), span)
+                }),
         }
     }
 }

@@ -31,7 +31,11 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn qualifiers(&mut self) -> Parsed<Qualifiers> {
-        if self.at_qualifier() { self.qualifier_list() } else { Ok(Qualifiers::default()) }
+        if self.at_qualifier() {
+            self.qualifier_list()
+        } else {
+            Ok(Qualifiers::default())
+        }
     }
 
     fn qualifier_list(&mut self) -> Parsed<Qualifiers> {
@@ -62,7 +66,12 @@ impl Checker<'_> {
         Ok(qualifiers)
     }
 
-    fn qualifier(&mut self, word: Option<Word>, span: Span, qualifiers: &mut Qualifiers) -> Parsed<Rank> {
+    fn qualifier(
+        &mut self,
+        word: Option<Word>,
+        span: Span,
+        qualifiers: &mut Qualifiers,
+    ) -> Parsed<Rank> {
         let (rank, repeated) = match word {
             Some(Word::Storage(storage)) => {
                 let is_global = self.scopes.is_global() && !self.in_parameters;
@@ -71,7 +80,11 @@ impl Checker<'_> {
                 }
                 // A header for all stages may declare what only some of them can use.
                 if storage != Storage::Shared || !self.has_capabilities() {
-                    self.require(&Gate::OPEN.in_stages(storage.stages()), span, "this storage qualifier");
+                    self.require(
+                        &Gate::OPEN.in_stages(storage.stages()),
+                        span,
+                        "this storage qualifier",
+                    );
                 }
                 (Rank::Storage, self.set_storage(storage, span, qualifiers))
             }
@@ -96,12 +109,20 @@ impl Checker<'_> {
                 let is_input = keyword == Keyword::Attribute || self.stage() == Stage::Fragment;
                 (
                     Rank::Storage,
-                    self.set_storage(if is_input { Storage::In } else { Storage::Out }, span, qualifiers),
+                    self.set_storage(
+                        if is_input { Storage::In } else { Storage::Out },
+                        span,
+                        qualifiers,
+                    ),
                 )
             }
-            Some(Word::Precision(precision)) => {
-                (Rank::Precision, qualifiers.precision.replace(precision).map(|_| "a precision qualifier"))
-            }
+            Some(Word::Precision(precision)) => (
+                Rank::Precision,
+                qualifiers
+                    .precision
+                    .replace(precision)
+                    .map(|_| "a precision qualifier"),
+            ),
             Some(Word::Flag(flag)) => {
                 let same_kind = |other: Flag| other.rank() == flag.rank();
                 let repeated = match flag.rank() {
@@ -125,7 +146,11 @@ impl Checker<'_> {
                     self.require(&FREE_QUALIFIERS, span, "a second `layout`");
                 }
                 if qualifiers.storage != Storage::None {
-                    self.require(&FREE_QUALIFIERS, span, "a `layout` after the storage qualifier");
+                    self.require(
+                        &FREE_QUALIFIERS,
+                        span,
+                        "a `layout` after the storage qualifier",
+                    );
                 }
                 self.expect(Punct::LeftParen)?;
                 loop {
@@ -170,11 +195,18 @@ impl Checker<'_> {
 
     fn layout_item(&mut self, qualifiers: &mut Qualifiers) -> Parsed<()> {
         let items = &mut qualifiers.layout;
-        let Some(name) = self.peek().word() else { return Err(self.unexpected("a layout qualifier")) };
+        let Some(name) = self.peek().word() else {
+            return Err(self.unexpected("a layout qualifier"));
+        };
         let span = self.advance().span;
-        let value = if self.eat(Punct::Assign) { Some(self.layout_value()?) } else { None };
+        let value = if self.eat(Punct::Assign) {
+            Some(self.layout_value()?)
+        } else {
+            None
+        };
         let text = self.name(name);
-        let Some(id) = Layout::from_name(text).or_else(|| Layout::from_name(&text.to_ascii_lowercase()))
+        let Some(id) =
+            Layout::from_name(text).or_else(|| Layout::from_name(&text.to_ascii_lowercase()))
         else {
             self.error(span, format!("there is no layout qualifier `{text}`"));
             self.suggest_layout(name, span);
@@ -189,7 +221,11 @@ impl Checker<'_> {
         if row.takes_value != value.is_some() {
             self.error(
                 span,
-                format!("`{}` takes {} value", row.name, if row.takes_value { "a" } else { "no" }),
+                format!(
+                    "`{}` takes {} value",
+                    row.name,
+                    if row.takes_value { "a" } else { "no" }
+                ),
             );
         } else if let (Layout::HeapOffset, Some(value)) = (id, value) {
             qualifiers.heap_offset = self.heap_offset(value);
@@ -217,7 +253,11 @@ impl Checker<'_> {
             )
         });
         if !is_literal {
-            self.require(&ENHANCED_LAYOUTS, self.expr(value).span, "a layout value that is no literal");
+            self.require(
+                &ENHANCED_LAYOUTS,
+                self.expr(value).span,
+                "a layout value that is no literal",
+            );
         }
         Ok(value)
     }
@@ -231,15 +271,35 @@ impl Checker<'_> {
             use Limit::*;
             match self.stage() {
                 Stage::Mesh => pick(
-                    [MaxMeshWorkGroupSizeX_NV, MaxMeshWorkGroupSizeY_NV, MaxMeshWorkGroupSizeZ_NV][axis],
-                    [MaxMeshWorkGroupSizeX_EXT, MaxMeshWorkGroupSizeY_EXT, MaxMeshWorkGroupSizeZ_EXT][axis],
+                    [
+                        MaxMeshWorkGroupSizeX_NV,
+                        MaxMeshWorkGroupSizeY_NV,
+                        MaxMeshWorkGroupSizeZ_NV,
+                    ][axis],
+                    [
+                        MaxMeshWorkGroupSizeX_EXT,
+                        MaxMeshWorkGroupSizeY_EXT,
+                        MaxMeshWorkGroupSizeZ_EXT,
+                    ][axis],
                 ),
                 Stage::Task => pick(
-                    [MaxTaskWorkGroupSizeX_NV, MaxTaskWorkGroupSizeY_NV, MaxTaskWorkGroupSizeZ_NV][axis],
-                    [MaxTaskWorkGroupSizeX_EXT, MaxTaskWorkGroupSizeY_EXT, MaxTaskWorkGroupSizeZ_EXT][axis],
+                    [
+                        MaxTaskWorkGroupSizeX_NV,
+                        MaxTaskWorkGroupSizeY_NV,
+                        MaxTaskWorkGroupSizeZ_NV,
+                    ][axis],
+                    [
+                        MaxTaskWorkGroupSizeX_EXT,
+                        MaxTaskWorkGroupSizeY_EXT,
+                        MaxTaskWorkGroupSizeZ_EXT,
+                    ][axis],
                 ),
                 _ => limit(
-                    [MaxComputeWorkGroupSizeX, MaxComputeWorkGroupSizeY, MaxComputeWorkGroupSizeZ][axis],
+                    [
+                        MaxComputeWorkGroupSizeX,
+                        MaxComputeWorkGroupSizeY,
+                        MaxComputeWorkGroupSizeZ,
+                    ][axis],
                 ),
             }
         };
@@ -251,7 +311,10 @@ impl Checker<'_> {
             | Layout::TileRateY
                 if !value.is_power_of_two() =>
             {
-                self.error(span, format!("`{}` must be a power of two, not {value}", id.row().name));
+                self.error(
+                    span,
+                    format!("`{}` must be a power of two, not {value}", id.row().name),
+                );
                 return false;
             }
             Layout::Location if self.allows(&Gate::since(330, 100)) => 0..=4094,
@@ -266,7 +329,8 @@ impl Checker<'_> {
                 0..=limit(Limit::MaxTransformFeedbackInterleavedComponents).saturating_mul(4)
             }
             Layout::Stream
-                if !self.allows(&Gate::since(400, NEVER).or(&[ARB_gpu_shader5, NV_gpu_shader5])) =>
+                if !self
+                    .allows(&Gate::since(400, NEVER).or(&[ARB_gpu_shader5, NV_gpu_shader5])) =>
             {
                 self.pedantic(
                     span,
@@ -279,9 +343,17 @@ impl Checker<'_> {
             Layout::MaxVertices if self.stage() == Stage::Geometry => {
                 0..=limit(Limit::MaxGeometryOutputVertices)
             }
-            Layout::MaxVertices => 0..=pick(Limit::MaxMeshOutputVerticesNV, Limit::MaxMeshOutputVerticesEXT),
+            Layout::MaxVertices => {
+                0..=pick(
+                    Limit::MaxMeshOutputVerticesNV,
+                    Limit::MaxMeshOutputVerticesEXT,
+                )
+            }
             Layout::MaxPrimitives => {
-                0..=pick(Limit::MaxMeshOutputPrimitivesNV, Limit::MaxMeshOutputPrimitivesEXT)
+                0..=pick(
+                    Limit::MaxMeshOutputPrimitivesNV,
+                    Limit::MaxMeshOutputPrimitivesEXT,
+                )
             }
             Layout::LocalSizeX => 1..=axes(0),
             Layout::LocalSizeY => 1..=axes(1),
@@ -301,8 +373,18 @@ impl Checker<'_> {
 
     /// Reports each layout id that does not belong on this kind of declaration.
     pub(super) fn check_layout(&mut self, qualifiers: &Qualifiers, place: Places) {
-        for item in qualifiers.layout.iter().filter(|item| !item.id.row().places.contains(place)) {
-            self.error(item.span, format!("`{}` does not apply to this declaration", item.id.row().name));
+        for item in qualifiers
+            .layout
+            .iter()
+            .filter(|item| !item.id.row().places.contains(place))
+        {
+            self.error(
+                item.span,
+                format!(
+                    "`{}` does not apply to this declaration",
+                    item.id.row().name
+                ),
+            );
         }
     }
 

@@ -27,8 +27,13 @@ impl Checker<'_> {
             row.ty == self.name(name) && row.storage == qualifiers.storage && self.allows(row.gate)
         };
         let Some(block) = builtins::block_instances().find(is_it) else {
-            return self
-                .error(span, format!("there is no such built-in block `{}` to redeclare", self.name(name)));
+            return self.error(
+                span,
+                format!(
+                    "there is no such built-in block `{}` to redeclare",
+                    self.name(name)
+                ),
+            );
         };
         let array = self.program.types.as_array(sizes);
         if instance.map_or("_", |name| self.name(name)) != block.name
@@ -39,28 +44,43 @@ impl Checker<'_> {
             } else {
                 format!("the instance `{}[]`", block.name)
             };
-            return self.error(span, format!("`{}` must be redeclared with {wanted}", block.ty));
+            return self.error(
+                span,
+                format!("`{}` must be redeclared with {wanted}", block.ty),
+            );
         }
         let earlier = self.instance_of(block);
         if earlier.is_some_and(|id| self.is_in_this_unit(id)) {
-            return self
-                .error(span, format!("`{}` can be redeclared only once, and before it is used", block.ty));
+            return self.error(
+                span,
+                format!(
+                    "`{}` can be redeclared only once, and before it is used",
+                    block.ty
+                ),
+            );
         }
         fields.retain_mut(|field| {
             // A mesh shader may list a member whose extension it does not enable.
             let listed = builtins::members(block.ty).filter(|_| self.stage() == Stage::Mesh);
-            let Some(row) =
-                self.block_members(block).chain(listed).find(|row| row.name == self.name(field.name))
+            let Some(row) = self
+                .block_members(block)
+                .chain(listed)
+                .find(|row| row.name == self.name(field.name))
             else {
                 self.error(
                     field.span,
-                    format!("`{}` has no member `{}` here", block.ty, self.name(field.name)),
+                    format!(
+                        "`{}` has no member `{}` here",
+                        block.ty,
+                        self.name(field.name)
+                    ),
                 );
                 return false;
             };
             let original = self.built_in_field(row, field.span).ty;
             self.check_redeclared_type(row, original, field.ty, field.span);
-            let is_kept = |item: &LayoutItem| !matches!(item.id, Layout::Location | Layout::Component);
+            let is_kept =
+                |item: &LayoutItem| !matches!(item.id, Layout::Location | Layout::Component);
             self.forbid(
                 !field.qualifiers.layout.iter().all(is_kept),
                 field.span,
@@ -74,7 +94,11 @@ impl Checker<'_> {
             field.qualifiers.built_in = Some(row);
             self.unit_dialect().allows(row.gate)
         });
-        self.forbid(qualifiers.layout(Layout::Location).is_some(), span, "a built-in takes no location");
+        self.forbid(
+            qualifiers.layout(Layout::Location).is_some(),
+            span,
+            "a built-in takes no location",
+        );
         self.forbid(
             block.flags.iter().any(|&flag| !qualifiers.has(flag)),
             span,
@@ -87,7 +111,11 @@ impl Checker<'_> {
                 let types = &self.program.types;
                 let known = types.as_struct(types.without_arrays(self.program.vars[id].ty));
                 let same = known.is_some_and(|known| {
-                    known.fields.iter().map(|f| f.name).eq(fields.iter().map(|f| f.name))
+                    known
+                        .fields
+                        .iter()
+                        .map(|f| f.name)
+                        .eq(fields.iter().map(|f| f.name))
                 });
                 self.forbid(
                     !same,
@@ -96,18 +124,30 @@ impl Checker<'_> {
                 );
                 id
             }
-            None => {
-                self.add_built_in_block(block, qualifiers, fields, array.and_then(|array| array.length), span)
-            }
+            None => self.add_built_in_block(
+                block,
+                qualifiers,
+                fields,
+                array.and_then(|array| array.length),
+                span,
+            ),
         };
         self.program.redeclared.push(id);
         self.bind_block(id, span);
     }
 
     fn check_redeclared_type(&mut self, row: &Variable, original: Ty, ty: Ty, span: Span) -> bool {
-        let fits = self.with_sizes_of(original, ty) == self.with_sizes_of(ty, original) || ty == Ty::Error;
+        let fits =
+            self.with_sizes_of(original, ty) == self.with_sizes_of(ty, original) || ty == Ty::Error;
         if !fits {
-            self.error(span, format!("`{}` must keep its type, `{}`", row.name, self.spell(original)));
+            self.error(
+                span,
+                format!(
+                    "`{}` must keep its type, `{}`",
+                    row.name,
+                    self.spell(original)
+                ),
+            );
         } else if let Some(count) = self.program.types.as_array(ty).and(self.element_count(ty)) {
             self.check_built_in_length(row, count, span);
         }
@@ -123,13 +163,20 @@ impl Checker<'_> {
             "gl_SampleMask" | "gl_SampleMaskIn" => limit(Limit::MaxSamples).div_ceil(32),
             _ => return,
         };
-        self.forbid(length > most, span, format_args!("`{}` has at most {most} elements", row.name));
+        self.forbid(
+            length > most,
+            span,
+            format_args!("`{}` has at most {most} elements", row.name),
+        );
     }
 
     /// At the end of a unit, passes the value of `gl_EnableOpacityMicromapEXT` to its execution mode.
     pub(super) fn declare_micromap_mode(&mut self) {
         const MODE: ExecutionMode = ExecutionMode::OpacityMicromapIdKHR;
-        if !self.program.dialect.is_enabled(EXT_opacity_micromap_ray_query_mode)
+        if !self
+            .program
+            .dialect
+            .is_enabled(EXT_opacity_micromap_ray_query_mode)
             || self.program.modes.has(MODE)
         {
             return;
@@ -137,34 +184,59 @@ impl Checker<'_> {
         let name = self.program.module.names.intern(MICROMAP_SWITCH);
         let value = self.named_value(name, self.peek().span);
         let args = self.constant(value).into_iter().map(Into::into).collect();
-        self.program.modes.0.push(glisten_ir::Attribute { kind: MODE, args });
+        self.program
+            .modes
+            .0
+            .push(glisten_ir::Attribute { kind: MODE, args });
     }
 
     /// Handles the declaration of a global whose name is a built-in's.
     pub(super) fn redeclare_variable(&mut self, name: Symbol, new: &Var) -> Option<VarId> {
-        if self.name(name) == MICROMAP_SWITCH && new.ty == Ty::BOOL && new.qualifiers.has(Flag::Const) {
-            let (Entity::Var(id), value) = (self.entity(name, new.span), self.constant(new.initializer?)?)
-            else {
+        if self.name(name) == MICROMAP_SWITCH
+            && new.ty == Ty::BOOL
+            && new.qualifiers.has(Flag::Const)
+        {
+            let (Entity::Var(id), value) = (
+                self.entity(name, new.span),
+                self.constant(new.initializer?)?,
+            ) else {
                 return None;
             };
             self.program.vars[id].constant = Some(value);
             return Some(id);
         }
         let (span, gate) = (new.span, builtins::redeclaration_gate(self.name(name))?);
-        let entity = self.scopes.lookup(name).or_else(|| self.predeclare(name, span))?;
-        let (Entity::Var(id) | Entity::Field(id, _)) = entity else { return None };
+        let entity = self
+            .scopes
+            .lookup(name)
+            .or_else(|| self.predeclare(name, span))?;
+        let (Entity::Var(id) | Entity::Field(id, _)) = entity else {
+            return None;
+        };
         let storage = self.program.vars[id].qualifiers.storage;
         let slot = self.slot(entity)?;
-        let (row, original, used, implicit_length) =
-            (slot.qualifiers.built_in?, *slot.ty, slot.used, slot.implicit_length);
-        self.require(&gate, span, format_args!("a redeclaration of `{}`", row.name));
+        let (row, original, used, implicit_length) = (
+            slot.qualifiers.built_in?,
+            *slot.ty,
+            slot.used,
+            slot.implicit_length,
+        );
+        self.require(
+            &gate,
+            span,
+            format_args!("a redeclaration of `{}`", row.name),
+        );
         self.check_available(row, span);
         self.forbid(
             new.qualifiers.storage != storage,
             span,
             "a redeclaration must keep the storage qualifier",
         );
-        self.forbid(new.initializer.is_some(), span, "a built-in cannot have an initializer");
+        self.forbid(
+            new.initializer.is_some(),
+            span,
+            "a built-in cannot have an initializer",
+        );
         let is_color = row.name.ends_with("Color");
         self.check_flags(&new.qualifiers, span, "this built-in", |flag| {
             matches!(flag, Flag::Invariant | Flag::Precise)
@@ -172,7 +244,11 @@ impl Checker<'_> {
         });
         self.check_layout(
             &new.qualifiers,
-            if storage == Storage::In { Places::IN_VARIABLE } else { Places::OUT_VARIABLE },
+            if storage == Storage::In {
+                Places::IN_VARIABLE
+            } else {
+                Places::OUT_VARIABLE
+            },
         );
         let mut modes: Vec<Layout> = Vec::new();
         for &item in &new.qualifiers.layout {
@@ -182,23 +258,37 @@ impl Checker<'_> {
                     modes.push(item.id);
                 }
                 _ if item.id == Layout::OverrideCoverage && row.name == "gl_SampleMask" => {}
-                _ if matches!(item.id, Layout::ViewportRelative | Layout::SecondaryViewOffset)
-                    && row.name == "gl_Layer" => {}
+                _ if matches!(
+                    item.id,
+                    Layout::ViewportRelative | Layout::SecondaryViewOffset
+                ) && row.name == "gl_Layer" => {}
                 _ if matches!(
                     item.id,
                     Layout::XfbBuffer | Layout::XfbOffset | Layout::XfbStride | Layout::Stream
                 ) => {}
-                _ => self
-                    .error(item.span, format!("`{}` does not apply to `{}`", item.id.row().name, row.name)),
+                _ => self.error(
+                    item.span,
+                    format!("`{}` does not apply to `{}`", item.id.row().name, row.name),
+                ),
             }
         }
         if matches!(row.name, "gl_FragCoord" | "gl_FragDepth") {
             let is_again = self.program.redeclared.contains(&id);
             let earlier = &self.program.vars[id].qualifiers.layout;
             let differs = earlier.iter().any(|item| !modes.contains(&item.id))
-                || modes.iter().any(|&mode| earlier.iter().all(|item| item.id != mode));
-            self.forbid(is_again && differs, span, "every redeclaration must have the same layout");
-            self.forbid(!is_again && used, span, format_args!("`{}` is redeclared after its use", row.name));
+                || modes
+                    .iter()
+                    .any(|&mode| earlier.iter().all(|item| item.id != mode));
+            self.forbid(
+                is_again && differs,
+                span,
+                "every redeclaration must have the same layout",
+            );
+            self.forbid(
+                !is_again && used,
+                span,
+                format_args!("`{}` is redeclared after its use", row.name),
+            );
         }
         let is_block_member = matches!(entity, Entity::Field(..));
         self.forbid(
@@ -215,7 +305,9 @@ impl Checker<'_> {
             let ty = self.with_sizes_of(new.ty, original);
             let slot = self.slot(entity)?;
             *slot.ty = ty;
-            new.qualifiers.flags().for_each(|flag| slot.qualifiers.set(flag));
+            new.qualifiers
+                .flags()
+                .for_each(|flag| slot.qualifiers.set(flag));
             slot.qualifiers.layout.extend(&new.qualifiers.layout);
         }
         if is_arrayed {

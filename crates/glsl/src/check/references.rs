@@ -28,15 +28,26 @@ impl Checker<'_> {
             (Punct::Plus | Punct::Minus, Ty::Reference(_), _) if b.is_integer_scalar() => {
                 let offset = self.reference_offset(a, right, span);
                 self.add(
-                    ExprKind::Binary(if operator == Punct::Plus { Op::IAdd } else { Op::ISub }, left, offset),
+                    ExprKind::Binary(
+                        if operator == Punct::Plus {
+                            Op::IAdd
+                        } else {
+                            Op::ISub
+                        },
+                        left,
+                        offset,
+                    ),
                     a,
                     span,
                 )
             }
             (Punct::Minus, Ty::Reference(_), _) if a == b => {
                 let known = self.known_address(left).zip(self.known_address(right));
-                let known = known
-                    .map(|(a, b)| self.program.module.number(Number::new(Scalar::I64, a.wrapping_sub(b))));
+                let known = known.map(|(a, b)| {
+                    self.program
+                        .module
+                        .number(Number::new(Scalar::I64, a.wrapping_sub(b)))
+                });
                 let bytes = self.folded(
                     known,
                     ExprKind::Binary(Op::ISub, left, right),
@@ -66,22 +77,52 @@ impl Checker<'_> {
             "arithmetic on a reference",
         );
         let Some(stride) = self.stride(reference) else {
-            return self
-                .fail(span, format!("the size of what `{}` refers to is not known", self.spell(reference)));
+            return self.fail(
+                span,
+                format!(
+                    "the size of what `{}` refers to is not known",
+                    self.spell(reference)
+                ),
+            );
         };
-        let stride =
-            self.literal(Number::new(if op == Op::SDiv { Scalar::I64 } else { Scalar::U64 }, stride), span);
+        let stride = self.literal(
+            Number::new(
+                if op == Op::SDiv {
+                    Scalar::I64
+                } else {
+                    Scalar::U64
+                },
+                stride,
+            ),
+            span,
+        );
         let constant = self.fold(op, self.ty(value), &[value, stride], &[]);
-        self.folded(constant, ExprKind::Binary(op, value, stride), self.ty(value), span)
+        self.folded(
+            constant,
+            ExprKind::Binary(op, value, stride),
+            self.ty(value),
+            span,
+        )
     }
 
     /// A block's size, rounded up to its alignment.
     fn stride(&mut self, ty: Ty) -> Option<u64> {
-        let (Ty::Reference(id), Program { types, dialect, module, .. }) = (ty, &mut *self.program) else {
+        let (
+            Ty::Reference(id),
+            Program {
+                types,
+                dialect,
+                module,
+                ..
+            },
+        ) = (ty, &mut *self.program)
+        else {
             return None;
         };
         let reference = &types.references[id];
-        let block = reference.block.filter(|&block| !types.has_unsized_array(Ty::Struct(block)))?;
+        let block = reference
+            .block
+            .filter(|&block| !types.has_unsized_array(Ty::Struct(block)))?;
         // The block's declaration has reported any fault in its layout.
         let block = MemoryLayout::new(types, dialect, self.options.hlsl_offsets).block(
             module,
@@ -90,7 +131,10 @@ impl Checker<'_> {
             &mut Vec::new(),
         );
         let block = module.types.add_struct(block);
-        Some(round_up(Placed::new(block).layout(module).size, reference.align().into()))
+        Some(round_up(
+            Placed::new(block).layout(module).size,
+            reference.align().into(),
+        ))
     }
 
     /// The value of a reference or an address that is made from constants alone.
@@ -107,7 +151,11 @@ impl Checker<'_> {
             ExprKind::Binary(Op::IAdd, left, right) => Some(of(left)?.wrapping_add(of(right)?)),
             ExprKind::Binary(Op::ISub, left, right) => Some(of(left)?.wrapping_sub(of(right)?)),
             ExprKind::Conditional { condition, yes, no } => {
-                of(if self.known(condition)?.bits != 0 { yes } else { no })
+                of(if self.known(condition)?.bits != 0 {
+                    yes
+                } else {
+                    no
+                })
             }
             _ => None,
         }

@@ -10,8 +10,11 @@ use crate::tree::*;
 impl Checker<'_> {
     /// Makes a uniform a member of its block, if the relaxed rules are on and it needs one.
     pub(super) fn gather_uniform(&mut self, name: Symbol, var: &Var) -> Option<VarId> {
-        let relaxed =
-            self.options.relaxed_vulkan.as_ref().filter(|_| var.qualifiers.storage == Storage::Uniform)?;
+        let relaxed = self
+            .options
+            .relaxed_vulkan
+            .as_ref()
+            .filter(|_| var.qualifiers.storage == Storage::Uniform)?;
         let (types, span) = (&self.program.types, var.span);
         let is_counter = types.without_arrays(var.ty) == Ty::Opaque(Opaque::AtomicCounter);
         let has_value = matches!(types.without_arrays(var.ty), Ty::Numeric(_) | Ty::Struct(_));
@@ -22,7 +25,10 @@ impl Checker<'_> {
             self.warn(span, "a uniform's initializer is ignored for Vulkan");
         }
         let item = |id, value| LayoutItem { id, value, span };
-        let mut member = Qualifiers { precision: var.qualifiers.precision, ..Qualifiers::default() };
+        let mut member = Qualifiers {
+            precision: var.qualifiers.precision,
+            ..Qualifiers::default()
+        };
         let (block_name, storage, layout) = if is_counter {
             let binding = var.qualifiers.layout(Layout::Binding);
             let named = relaxed.counter_block.as_ref();
@@ -34,7 +40,11 @@ impl Checker<'_> {
             (
                 format!("{stem}_{}", binding.unwrap_or(0)),
                 Storage::Buffer,
-                named.map(|&(_, set)| item(Layout::Set, set)).into_iter().chain(given).collect(),
+                named
+                    .map(|&(_, set)| item(Layout::Set, set))
+                    .into_iter()
+                    .chain(given)
+                    .collect(),
             )
         } else {
             match &relaxed.uniform_block {
@@ -43,15 +53,30 @@ impl Checker<'_> {
                     Storage::Uniform,
                     vec![item(Layout::Set, *set), item(Layout::Binding, *binding)],
                 ),
-                None => ("gl_DefaultUniformBlock".into(), Storage::Uniform, Vec::new()),
+                None => (
+                    "gl_DefaultUniformBlock".into(),
+                    Storage::Uniform,
+                    Vec::new(),
+                ),
             }
         };
         let block_name = self.program.module.names.intern(&block_name);
-        let block = self.gathering_block(block_name, Qualifiers { layout, ..Qualifiers::of(storage) }, span);
+        let block = self.gathering_block(
+            block_name,
+            Qualifiers {
+                layout,
+                ..Qualifiers::of(storage)
+            },
+            span,
+        );
         let (ty, split) = self.split(var);
-        let index =
-            self.program.add_field(self.program.vars[block].ty, Field::new(name, ty, member, span))?;
-        self.splits.roots.extend(split.map(|split| ((block, Some(index)), split)));
+        let index = self.program.add_field(
+            self.program.vars[block].ty,
+            Field::new(name, ty, member, span),
+        )?;
+        self.splits
+            .roots
+            .extend(split.map(|split| ((block, Some(index)), split)));
         self.declare(name, Entity::Field(block, index), span);
         Some(block)
     }
@@ -63,29 +88,46 @@ impl Checker<'_> {
                 .as_struct(self.program.vars[*id].ty)
                 .is_some_and(|block| block.name == Some(name))
         };
-        self.program.gathered.iter().copied().find(is_it).unwrap_or_else(|| {
-            self.change_backing(name, &mut qualifiers, span);
-            let ty = self.program.add_struct(Some(name), Vec::new(), true);
-            let id = self.add_global(Var::new(None, ty, qualifiers, Role::Global, span));
-            self.program.gathered.push(id);
-            id
-        })
+        self.program
+            .gathered
+            .iter()
+            .copied()
+            .find(is_it)
+            .unwrap_or_else(|| {
+                self.change_backing(name, &mut qualifiers, span);
+                let ty = self.program.add_struct(Some(name), Vec::new(), true);
+                let id = self.add_global(Var::new(None, ty, qualifiers, Role::Global, span));
+                self.program.gathered.push(id);
+                id
+            })
     }
 
     /// Moves a block to the storage that the options name for it.
     pub(super) fn change_backing(&self, name: Symbol, qualifiers: &mut Qualifiers, span: Span) {
-        let mut backings = self.options.relaxed_vulkan.iter().flat_map(|relaxed| &relaxed.backings);
-        let Some(&(_, backing)) = backings.find(|(other, _)| other == self.name(name)) else { return };
-        qualifiers.storage = if backing == Backing::Buffer { Storage::Buffer } else { Storage::Uniform };
+        let mut backings = self
+            .options
+            .relaxed_vulkan
+            .iter()
+            .flat_map(|relaxed| &relaxed.backings);
+        let Some(&(_, backing)) = backings.find(|(other, _)| other == self.name(name)) else {
+            return;
+        };
+        qualifiers.storage = if backing == Backing::Buffer {
+            Storage::Buffer
+        } else {
+            Storage::Uniform
+        };
         qualifiers.layout.retain(|item| match item.id {
             Layout::Set | Layout::Binding => backing != Backing::PushConstant,
             Layout::Std430 => backing != Backing::Uniform,
             id => id != Layout::PushConstant,
         });
-        qualifiers.layout.extend((backing == Backing::PushConstant).then_some(LayoutItem {
-            id: Layout::PushConstant,
-            value: 0,
-            span,
-        }));
+        qualifiers
+            .layout
+            .extend((backing == Backing::PushConstant).then_some(LayoutItem {
+                id: Layout::PushConstant,
+                value: 0,
+                span,
+            }));
     }
 }

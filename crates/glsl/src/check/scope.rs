@@ -47,7 +47,13 @@ pub(super) struct Scopes {
 impl Scopes {
     pub fn for_symbols(count: usize) -> Scopes {
         let (bindings, hidden) = (SideTable::with_length(None, count), Vec::with_capacity(32));
-        Scopes { bindings, hidden, depth: 0, precisions: Vec::new(), overloads: HashMap::default() }
+        Scopes {
+            bindings,
+            hidden,
+            depth: 0,
+            precisions: Vec::new(),
+            overloads: HashMap::default(),
+        }
     }
 
     pub fn overloads(&self, name: Symbol) -> &[FunctionId] {
@@ -67,24 +73,35 @@ impl Scopes {
 
     /// What the name means in the innermost scope itself.
     pub fn lookup_here(&self, name: Symbol) -> Option<Entity> {
-        self.bindings[name].filter(|binding| binding.depth == self.depth).map(|binding| binding.entity)
+        self.bindings[name]
+            .filter(|binding| binding.depth == self.depth)
+            .map(|binding| binding.entity)
     }
 
     pub fn bind_globally(&mut self, name: Symbol, entity: Entity, span: Span) {
-        self.bindings[name] = Some(Binding { entity, depth: 0, span });
+        self.bindings[name] = Some(Binding {
+            entity,
+            depth: 0,
+            span,
+        });
     }
 }
 
 impl Checker<'_> {
     pub(super) fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
         let (mark, precisions) = (self.scopes.hidden.len(), self.scopes.precisions.len());
-        let indexed = self.program.index.as_ref().map_or(0, |index| index.declarations.len());
+        let indexed = self
+            .program
+            .index
+            .as_ref()
+            .map_or(0, |index| index.declarations.len());
         self.scopes.depth += 1;
         let result = rule(self);
         if let Some(index) = &mut self.program.index {
             // A scope that the file ends in is still being typed.
             let last = self.tokens[self.at.saturating_sub(1)];
-            let is_closed = self.tokens[self.at].kind != TokenKind::End || last.is(Punct::RightBrace);
+            let is_closed =
+                self.tokens[self.at].kind != TokenKind::End || last.is(Punct::RightBrace);
             let end = if is_closed { last.span.start } else { u32::MAX };
             index.declarations[indexed..]
                 .iter_mut()
@@ -101,44 +118,66 @@ impl Checker<'_> {
     pub(super) fn declare(&mut self, name: Symbol, entity: Entity, span: Span) {
         self.check_name(Some(name), span);
         if let Some(index) = &mut self.program.index {
-            index.declarations.push(crate::index::Declaration { name, entity, span, until: None });
+            index.declarations.push(crate::index::Declaration {
+                name,
+                entity,
+                span,
+                until: None,
+            });
         }
         let (depth, previous) = (self.scopes.depth, self.scopes.bindings[name]);
         match previous.filter(|previous| previous.depth == depth && previous.span != Span::NONE) {
-            Some(Binding { entity: Entity::Functions, .. }) if matches!(entity, Entity::Functions) => {}
+            Some(Binding {
+                entity: Entity::Functions,
+                ..
+            }) if matches!(entity, Entity::Functions) => {}
             Some(previous) => {
                 let error = Diagnostic::error(
                     span,
                     format!("`{}` is already declared in this scope", self.name(name)),
                 );
-                self.diagnostics.push(error.note(previous.span, "the earlier declaration"));
+                self.diagnostics
+                    .push(error.note(previous.span, "the earlier declaration"));
             }
             None => {
                 if depth > 0 {
                     self.scopes.hidden.push((name, previous));
                 }
-                self.scopes.bindings[name] = Some(Binding { entity, depth, span });
+                self.scopes.bindings[name] = Some(Binding {
+                    entity,
+                    depth,
+                    span,
+                });
             }
         }
     }
 
     /// A variable whose uses draw no further errors.
     pub(super) fn faulty_var(&mut self, name: Symbol, span: Span) -> VarId {
-        self.program.vars.push(Var::new(Some(name), Ty::Error, Qualifiers::default(), Role::Local, span))
+        self.program.vars.push(Var::new(
+            Some(name),
+            Ty::Error,
+            Qualifiers::default(),
+            Role::Local,
+            span,
+        ))
     }
 
     /// What a name means. One that is not declared is reported, once.
     pub(super) fn entity(&mut self, name: Symbol, span: Span) -> Entity {
-        self.scopes.lookup(name).or_else(|| self.predeclare(name, span)).unwrap_or_else(|| {
-            if !self.explain_built_in(name, span) {
-                self.undeclared(name, span);
-            }
-            let id = self.faulty_var(name, span);
-            if !self.name(name).starts_with("gl_") {
-                self.scopes.bind_globally(name, Entity::Var(id), Span::NONE);
-            }
-            Entity::Var(id)
-        })
+        self.scopes
+            .lookup(name)
+            .or_else(|| self.predeclare(name, span))
+            .unwrap_or_else(|| {
+                if !self.explain_built_in(name, span) {
+                    self.undeclared(name, span);
+                }
+                let id = self.faulty_var(name, span);
+                if !self.name(name).starts_with("gl_") {
+                    self.scopes.bind_globally(name, Entity::Var(id), Span::NONE);
+                }
+                Entity::Var(id)
+            })
     }
 
     /// The expression that a name stands for.
@@ -159,9 +198,14 @@ impl Checker<'_> {
     pub(super) fn variable(&mut self, id: VarId, span: Span) -> ExprId {
         let var = &mut self.program.vars[id];
         var.used = true;
-        let (mut kind, ty) = (var.constant.map_or(ExprKind::Var(id), ExprKind::Const), var.ty);
+        let (mut kind, ty) = (
+            var.constant.map_or(ExprKind::Var(id), ExprKind::Const),
+            var.ty,
+        );
         if let Some(row) = var.qualifiers.built_in {
-            kind = var.initializer.map_or(kind, |derived| self.program.exprs[derived].kind);
+            kind = var
+                .initializer
+                .map_or(kind, |derived| self.program.exprs[derived].kind);
             self.check_available(row, span);
         } else if var.role == Role::Global && var.qualifiers.storage != Storage::None {
             self.body.uses.push(id);
@@ -177,14 +221,37 @@ impl Checker<'_> {
     pub(super) fn slot(&mut self, entity: Entity) -> Option<Slot<'_>> {
         match entity {
             Entity::Var(id) => {
-                let Var { ty, qualifiers, used, implicit_length, .. } = &mut self.program.vars[id];
-                Some(Slot { ty, qualifiers, used: *used, implicit_length: *implicit_length })
+                let Var {
+                    ty,
+                    qualifiers,
+                    used,
+                    implicit_length,
+                    ..
+                } = &mut self.program.vars[id];
+                Some(Slot {
+                    ty,
+                    qualifiers,
+                    used: *used,
+                    implicit_length: *implicit_length,
+                })
             }
             Entity::Field(block, index) => {
-                let Ty::Struct(id) = self.program.vars[block].ty else { return None };
-                let Field { ty, qualifiers, used, implicit_length, .. } =
-                    &mut self.program.types.structs[id].fields[index as usize];
-                Some(Slot { ty, qualifiers, used: *used, implicit_length: *implicit_length })
+                let Ty::Struct(id) = self.program.vars[block].ty else {
+                    return None;
+                };
+                let Field {
+                    ty,
+                    qualifiers,
+                    used,
+                    implicit_length,
+                    ..
+                } = &mut self.program.types.structs[id].fields[index as usize];
+                Some(Slot {
+                    ty,
+                    qualifiers,
+                    used: *used,
+                    implicit_length: *implicit_length,
+                })
             }
             _ => None,
         }

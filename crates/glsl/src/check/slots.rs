@@ -50,7 +50,12 @@ impl Checker<'_> {
             self.place_counter(&mut var);
         }
         if let Some(location) = var.qualifiers.layout(Layout::Location) {
-            self.claim_locations(&var.qualifiers, self.program.per_vertex_type(&var), location, var.span);
+            self.claim_locations(
+                &var.qualifiers,
+                self.program.per_vertex_type(&var),
+                location,
+                var.span,
+            );
         }
         let (span, id) = (var.span, self.program.vars.push(var));
         self.program.globals.push(id);
@@ -65,15 +70,28 @@ impl Checker<'_> {
                 && (overlap(&old.components, &new.components) || old.kind != new.kind)
         };
         if let Some(old) = self.claims.iter().find(clashes) {
-            let message = format!("{what} {} is already in use", old.numbers.start.max(new.numbers.start));
-            self.diagnostics.push(Diagnostic::error(new.span, message).note(old.span, "the other use"));
+            let message = format!(
+                "{what} {} is already in use",
+                old.numbers.start.max(new.numbers.start)
+            );
+            self.diagnostics
+                .push(Diagnostic::error(new.span, message).note(old.span, "the other use"));
         } else {
             self.claims.push(new);
         }
     }
 
     fn claim_bytes(&mut self, space: Space, numbers: Range<u32>, span: Span) {
-        self.claim(Claim { space, numbers, components: 0..4, kind: Default::default(), span }, "offset");
+        self.claim(
+            Claim {
+                space,
+                numbers,
+                components: 0..4,
+                kind: Default::default(),
+                span,
+            },
+            "offset",
+        );
     }
 
     fn claim_locations(&mut self, qualifiers: &Qualifiers, ty: Ty, location: u32, span: Span) {
@@ -90,8 +108,15 @@ impl Checker<'_> {
             Storage::Uniform => self.program.uniform_location_count(ty),
             _ => 1,
         };
-        let shape = self.program.types.without_arrays(ty).shape().filter(|shape| !shape.is_matrix());
-        let words = shape.map_or(4, |shape| u32::from(shape.rows) * shape.scalar.bytes().div_ceil(4));
+        let shape = self
+            .program
+            .types
+            .without_arrays(ty)
+            .shape()
+            .filter(|shape| !shape.is_matrix());
+        let words = shape.map_or(4, |shape| {
+            u32::from(shape.rows) * shape.scalar.bytes().div_ceil(4)
+        });
         let first = qualifiers.layout(Layout::Component);
         if let Some(first) = first {
             let is_wide = shape.is_some_and(|shape| shape.scalar.bits() == 64);
@@ -105,7 +130,11 @@ impl Checker<'_> {
                 span,
                 "this runs past the location's four components",
             );
-            self.forbid(is_wide && first % 2 != 0, span, "a 64-bit value starts at component 0 or 2");
+            self.forbid(
+                is_wide && first % 2 != 0,
+                span,
+                "a 64-bit value starts at component 0 or 2",
+            );
         }
         if (storage, self.stage()) == (Storage::Out, Stage::Fragment) && self.is_es() {
             let limit = self.options.resource_limits.count(Limit::MaxDrawBuffers);
@@ -130,10 +159,21 @@ impl Checker<'_> {
         } else {
             Space::Locations(storage, index)
         };
-        let flags = [Flag::Flat, Flag::NoPerspective, Flag::Centroid, Flag::Sample, Flag::Patch]
-            .map(|flag| qualifiers.has(flag));
-        let scalar =
-            shape.map(|shape| if shape.scalar.is_integer() { shape.scalar.unsigned() } else { shape.scalar });
+        let flags = [
+            Flag::Flat,
+            Flag::NoPerspective,
+            Flag::Centroid,
+            Flag::Sample,
+            Flag::Patch,
+        ]
+        .map(|flag| qualifiers.has(flag));
+        let scalar = shape.map(|shape| {
+            if shape.scalar.is_integer() {
+                shape.scalar.unsigned()
+            } else {
+                shape.scalar
+            }
+        });
         let kind = (scalar, flags);
         let components = if matches!(storage, Storage::In | Storage::Out) {
             range(first.unwrap_or(0), words)
@@ -142,15 +182,36 @@ impl Checker<'_> {
         };
         if words > 4 && count == 2 {
             self.claim(
-                Claim { space, numbers: range(location, 1), components: 0..4, kind, span },
+                Claim {
+                    space,
+                    numbers: range(location, 1),
+                    components: 0..4,
+                    kind,
+                    span,
+                },
                 "location",
             );
             return self.claim(
-                Claim { space, numbers: range(location + 1, 1), components: 0..words - 4, kind, span },
+                Claim {
+                    space,
+                    numbers: range(location + 1, 1),
+                    components: 0..words - 4,
+                    kind,
+                    span,
+                },
                 "location",
             );
         }
-        self.claim(Claim { space, numbers: range(location, count), components, kind, span }, "location");
+        self.claim(
+            Claim {
+                space,
+                numbers: range(location, count),
+                components,
+                kind,
+                span,
+            },
+            "location",
+        );
     }
 
     /// A tile image and the output at its location are one attachment.
@@ -166,12 +227,17 @@ impl Checker<'_> {
                     .map(Scalar::class),
             )
         };
-        let differs = self.program.globals.iter().map(|&id| &self.program.vars[id]).any(|other| {
-            matches!(other.qualifiers.storage, Storage::Out | Storage::TileImage)
-                && other.qualifiers.layout(Layout::Location) == Some(location)
-                && class(other.ty).0 != class(ty).0
-                && class(other.ty).1 != class(ty).1
-        });
+        let differs = self
+            .program
+            .globals
+            .iter()
+            .map(|&id| &self.program.vars[id])
+            .any(|other| {
+                matches!(other.qualifiers.storage, Storage::Out | Storage::TileImage)
+                    && other.qualifiers.layout(Layout::Location) == Some(location)
+                    && class(other.ty).0 != class(ty).0
+                    && class(other.ty).1 != class(ty).1
+            });
         self.forbid(
             differs,
             span,
@@ -189,19 +255,25 @@ impl Checker<'_> {
     ) {
         let is_located = |field: &Field| field.qualifiers.layout(Layout::Location).is_some();
         for field in fields.iter() {
-            let is_adrift = field.qualifiers.layout(Layout::Component).is_some() && !is_located(field);
+            let is_adrift =
+                field.qualifiers.layout(Layout::Component).is_some() && !is_located(field);
             self.forbid(
                 is_adrift && block.layout(Layout::Location).is_none(),
                 field.span,
                 "`component` needs a location",
             );
         }
-        let Some(first) = fields.iter().find(|field| is_located(field)) else { return };
+        let Some(first) = fields.iter().find(|field| is_located(field)) else {
+            return;
+        };
         const GATE: Gate = Gate::since(440, 310).or(&[ARB_enhanced_layouts]);
         self.require(&GATE, first.span, "a member's location");
         let types = &self.program.types;
-        let instances =
-            if self.program.is_arrayed(block) { types.part(sizes, 0).unwrap_or(sizes) } else { sizes };
+        let instances = if self.program.is_arrayed(block) {
+            types.part(sizes, 0).unwrap_or(sizes)
+        } else {
+            sizes
+        };
         self.forbid(
             instances != Ty::Void,
             first.span,
@@ -215,25 +287,44 @@ impl Checker<'_> {
         );
         block.layout.retain(|item| item.id != Layout::Location);
         for field in fields {
-            let Some(value) = field.qualifiers.layout(Layout::Location).or(next) else { continue };
-            field.qualifiers.layout.push(LayoutItem { id: Layout::Location, value, span: field.span });
+            let Some(value) = field.qualifiers.layout(Layout::Location).or(next) else {
+                continue;
+            };
+            field.qualifiers.layout.push(LayoutItem {
+                id: Layout::Location,
+                value,
+                span: field.span,
+            });
             let ty = self.program.per_view_type(&field.qualifiers, field.ty);
             next = Some(value.saturating_add(self.program.location_count(ty, false)));
-            let qualifiers = Qualifiers { storage: block.storage, ..field.qualifiers.clone() };
+            let qualifiers = Qualifiers {
+                storage: block.storage,
+                ..field.qualifiers.clone()
+            };
             self.claim_locations(&qualifiers, ty, value, field.span);
         }
     }
 
     /// Records that a declaration turns transform feedback on, and the stride that it gives.
     pub(super) fn note_capture(&mut self, qualifiers: &Qualifiers, buffer: u32) {
-        if qualifiers.layout(Layout::Stream).is_some_and(|stream| stream > 0) {
+        if qualifiers
+            .layout(Layout::Stream)
+            .is_some_and(|stream| stream > 0)
+        {
             self.program.has_streams = true;
         }
-        if qualifiers.last_of(&[Layout::XfbBuffer, Layout::XfbOffset, Layout::XfbStride]).is_none() {
+        if qualifiers
+            .last_of(&[Layout::XfbBuffer, Layout::XfbOffset, Layout::XfbStride])
+            .is_none()
+        {
             return;
         }
         let known = self.program.captures.entry(buffer).or_default();
-        if let Some(&item) = qualifiers.layout.iter().rfind(|item| item.id == Layout::XfbStride) {
+        if let Some(&item) = qualifiers
+            .layout
+            .iter()
+            .rfind(|item| item.id == Layout::XfbStride)
+        {
             let earlier = known.stride.get_or_insert(item).value;
             self.forbid(
                 earlier != item.value,
@@ -255,16 +346,27 @@ impl Checker<'_> {
         if qualifiers.storage != Storage::Out || !VERTEX_STAGES.contains(self.stage()) {
             return;
         }
-        let buffer = qualifiers.layout(Layout::XfbBuffer).unwrap_or(self.defaults.xfb_buffer);
-        let stream = qualifiers.layout(Layout::Stream).unwrap_or(self.defaults.stream);
+        let buffer = qualifiers
+            .layout(Layout::XfbBuffer)
+            .unwrap_or(self.defaults.xfb_buffer);
+        let stream = qualifiers
+            .layout(Layout::Stream)
+            .unwrap_or(self.defaults.stream);
         self.note_capture(qualifiers, buffer);
         let mut next = qualifiers.layout(Layout::XfbOffset);
         if let Some(offset) = next.filter(|_| fields.is_empty()) {
             self.capture(buffer, offset, ty, span);
         }
-        let align = fields.iter().map(|field| self.program.captured_extent(field.ty).1).max().unwrap_or(1);
+        let align = fields
+            .iter()
+            .map(|field| self.program.captured_extent(field.ty).1)
+            .max()
+            .unwrap_or(1);
         if next.is_some_and(|offset| !offset.is_multiple_of(align)) {
-            self.pedantic(span, format!("this block's `xfb_offset` must be a multiple of {align}"));
+            self.pedantic(
+                span,
+                format!("this block's `xfb_offset` must be a multiple of {align}"),
+            );
         }
         for (index, field) in fields.iter_mut().enumerate() {
             for (id, value) in [(Layout::XfbBuffer, buffer), (Layout::Stream, stream)] {
@@ -278,18 +380,36 @@ impl Checker<'_> {
             self.note_capture(&field.qualifiers, buffer);
             let (size, align) = self.program.captured_extent(field.ty);
             let implied = next.map(|next| {
-                if index == 0 { next } else { next.checked_next_multiple_of(align).unwrap_or(next) }
+                if index == 0 {
+                    next
+                } else {
+                    next.checked_next_multiple_of(align).unwrap_or(next)
+                }
             });
             if let Some(value) = field.qualifiers.layout(Layout::XfbOffset).or(implied) {
-                field.qualifiers.layout.push(LayoutItem { id: Layout::XfbOffset, value, span: field.span });
+                field.qualifiers.layout.push(LayoutItem {
+                    id: Layout::XfbOffset,
+                    value,
+                    span: field.span,
+                });
                 self.capture(buffer, value, field.ty, field.span);
                 next = next.map(|_| value.saturating_add(size));
             }
         }
-        qualifiers.layout.retain(|item| item.id != Layout::XfbOffset || fields.is_empty());
-        qualifiers.layout.push(LayoutItem { id: Layout::XfbBuffer, value: buffer, span });
+        qualifiers
+            .layout
+            .retain(|item| item.id != Layout::XfbOffset || fields.is_empty());
+        qualifiers.layout.push(LayoutItem {
+            id: Layout::XfbBuffer,
+            value: buffer,
+            span,
+        });
         if self.stage() == Stage::Geometry {
-            qualifiers.layout.push(LayoutItem { id: Layout::Stream, value: stream, span });
+            qualifiers.layout.push(LayoutItem {
+                id: Layout::Stream,
+                value: stream,
+                span,
+            });
         }
     }
 
@@ -307,24 +427,40 @@ impl Checker<'_> {
         );
         self.claim_bytes(Space::Capture(buffer), range(offset, size), span);
         let known = self.program.captures.entry(buffer).or_default();
-        (known.end, known.align) = (known.end.max(offset.saturating_add(size)), known.align.max(align));
+        (known.end, known.align) = (
+            known.end.max(offset.saturating_add(size)),
+            known.align.max(align),
+        );
     }
 
     /// Gives an atomic counter the next offset of its binding, unless it has one. One without a name
     /// only moves that offset.
     pub(super) fn place_counter(&mut self, var: &mut Var) {
-        let (binding, span) = (var.qualifiers.layout(Layout::Binding).unwrap_or(0), var.span);
-        let size = var.name.map_or(0, |_| self.program.flat_length(var.ty).saturating_mul(4));
+        let (binding, span) = (
+            var.qualifiers.layout(Layout::Binding).unwrap_or(0),
+            var.span,
+        );
+        let size = var
+            .name
+            .map_or(0, |_| self.program.flat_length(var.ty).saturating_mul(4));
         let next = self.counter_offsets.entry(binding).or_default();
         let value = var.qualifiers.layout(Layout::Offset).unwrap_or(*next);
         *next = value.saturating_add(size);
-        self.forbid(!value.is_multiple_of(4), span, "an atomic counter's offset must be a multiple of 4");
+        self.forbid(
+            !value.is_multiple_of(4),
+            span,
+            "an atomic counter's offset must be a multiple of 4",
+        );
         self.forbid(
             self.program.types.has_unsized_array(var.ty),
             span,
             "an array of atomic counters needs a size",
         );
-        var.qualifiers.layout.push(LayoutItem { id: Layout::Offset, value, span });
+        var.qualifiers.layout.push(LayoutItem {
+            id: Layout::Offset,
+            value,
+            span,
+        });
         self.claim_bytes(Space::Counters(binding), range(value, size), span);
     }
 }

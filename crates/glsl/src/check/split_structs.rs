@@ -30,13 +30,24 @@ impl Checker<'_> {
     pub(super) fn split(&mut self, var: &Var) -> (Ty, Option<Split>) {
         let types = &self.program.types;
         let is_relaxed = self.options.relaxed_vulkan.is_some() && self.program.dialect.is_vulkan();
-        if !is_relaxed || types.as_struct(types.without_arrays(var.ty)).is_none() || !types.has_opaque(var.ty)
+        if !is_relaxed
+            || types.as_struct(types.without_arrays(var.ty)).is_none()
+            || !types.has_opaque(var.ty)
         {
             return (var.ty, None);
         }
-        let (name, mut parts) = (var.name.map_or("", |name| self.name(name)).to_owned(), Vec::new());
+        let (name, mut parts) = (
+            var.name.map_or("", |name| self.name(name)).to_owned(),
+            Vec::new(),
+        );
         self.declare_parts(var, var.ty, name, &mut parts);
-        (self.stripped(var.ty), Some(Split { declared: var.ty, parts: Some(parts) }))
+        (
+            self.stripped(var.ty),
+            Some(Split {
+                declared: var.ty,
+                parts: Some(parts),
+            }),
+        )
     }
 
     /// Adds a parameter to a list, and after it those for its opaque parts.
@@ -55,7 +66,13 @@ impl Checker<'_> {
         let types = &self.program.types;
         if types.is_opaque(ty) {
             let name = whole.name.map(|_| self.program.module.names.intern(&path));
-            let var = Var::new(name, ty, Qualifiers::of(whole.qualifiers.storage), whole.role, whole.span);
+            let var = Var::new(
+                name,
+                ty,
+                Qualifiers::of(whole.qualifiers.storage),
+                whole.role,
+                whole.span,
+            );
             parts.push(if whole.role == Role::Global {
                 self.add_global(var)
             } else {
@@ -81,9 +98,17 @@ impl Checker<'_> {
                 self.program.types.array(element, length)
             }
             Ty::Struct(id) => self.splits.stripped.get(&id).copied().unwrap_or_else(|| {
-                let Struct { name, mut fields, .. } = self.program.types.structs[id].clone();
-                fields.iter_mut().for_each(|field| field.ty = self.stripped(field.ty));
-                *self.splits.stripped.entry(id).or_insert(self.program.add_struct(name, fields, false))
+                let Struct {
+                    name, mut fields, ..
+                } = self.program.types.structs[id].clone();
+                fields
+                    .iter_mut()
+                    .for_each(|field| field.ty = self.stripped(field.ty));
+                *self
+                    .splits
+                    .stripped
+                    .entry(id)
+                    .or_insert(self.program.add_struct(name, fields, false))
             }),
             _ => Ty::INT,
         }
@@ -95,7 +120,11 @@ impl Checker<'_> {
             (Some(array), _) => {
                 self.element_count(ty).unwrap_or(0) as usize * self.opaque_count(array.element)
             }
-            (_, Some(definition)) => definition.fields.iter().map(|field| self.opaque_count(field.ty)).sum(),
+            (_, Some(definition)) => definition
+                .fields
+                .iter()
+                .map(|field| self.opaque_count(field.ty))
+                .sum(),
             _ => types.is_opaque(ty).into(),
         }
     }
@@ -106,9 +135,13 @@ impl Checker<'_> {
         if self.splits.roots.is_empty() {
             return id;
         }
-        let (Some(split), span) = (self.split_of(id), self.expr(id).span) else { return id };
+        let (Some(split), span) = (self.split_of(id), self.expr(id).span) else {
+            return id;
+        };
         match split.parts.as_deref() {
-            _ if !self.program.types.is_opaque(split.declared) => self.splits.exprs.extend([(id, split)]),
+            _ if !self.program.types.is_opaque(split.declared) => {
+                self.splits.exprs.extend([(id, split)])
+            }
             Some(&[part]) => return self.variable(part, span),
             _ => return self.refuse_variable_index(id),
         }
@@ -119,26 +152,43 @@ impl Checker<'_> {
         let (base, index) = match self.expr(id).kind {
             ExprKind::Var(var) => return self.splits.roots.get(&(var, None)).cloned(),
             ExprKind::Member(base, index) => (base, Some(index as usize)),
-            ExprKind::Index(base, index) => (base, self.known(index).map(|number| number.bits as usize)),
+            ExprKind::Index(base, index) => {
+                (base, self.known(index).map(|number| number.bits as usize))
+            }
             _ => return None,
         };
         let Some(whole) = self.splits.exprs.get(&base) else {
-            let ExprKind::Var(block) = self.expr(base).kind else { return None };
-            return self.splits.roots.get(&(block, Some(index? as u32))).cloned();
+            let ExprKind::Var(block) = self.expr(base).kind else {
+                return None;
+            };
+            return self
+                .splits
+                .roots
+                .get(&(block, Some(index? as u32)))
+                .cloned();
         };
         let part = |index| self.program.types.part(whole.declared, index);
         let declared = part(index.unwrap_or(0)).filter(|&ty| self.program.types.has_opaque(ty))?;
         let parts = index.zip(whole.parts.as_ref()).and_then(|(index, parts)| {
-            let first: usize = (0..index).filter_map(part).map(|ty| self.opaque_count(ty)).sum();
-            Some(parts.get(first..first + self.opaque_count(declared))?.to_vec())
+            let first: usize = (0..index)
+                .filter_map(part)
+                .map(|ty| self.opaque_count(ty))
+                .sum();
+            Some(
+                parts
+                    .get(first..first + self.opaque_count(declared))?
+                    .to_vec(),
+            )
         });
         Some(Split { declared, parts })
     }
 
     fn refuse_variable_index(&mut self, id: ExprId) -> ExprId {
         let span = self.expr(id).span;
-        let message = "a variable index on the way to an opaque member of a struct is not supported";
-        self.diagnostics.push(Diagnostic::unsupported(span, message));
+        let message =
+            "a variable index on the way to an opaque member of a struct is not supported";
+        self.diagnostics
+            .push(Diagnostic::unsupported(span, message));
         self.poison(span)
     }
 
@@ -148,9 +198,11 @@ impl Checker<'_> {
         for &arg in args {
             all.push(arg);
             match self.splits.exprs.get(&arg).map(|split| split.parts.clone()) {
-                Some(Some(parts)) => {
-                    all.extend(parts.into_iter().map(|part| self.variable(part, self.expr(arg).span)))
-                }
+                Some(Some(parts)) => all.extend(
+                    parts
+                        .into_iter()
+                        .map(|part| self.variable(part, self.expr(arg).span)),
+                ),
                 Some(None) => all.push(self.refuse_variable_index(arg)),
                 None => {}
             }

@@ -32,36 +32,58 @@ impl Checker<'_> {
             && qualifiers.layout.is_empty()
             && !self.allows(&crate::builtins::gates::INTRINSICS);
         self.forbid(is_empty, span, "this declares nothing");
-        self.forbid(qualifiers.precision.is_some(), span, "a default layout takes no precision");
+        self.forbid(
+            qualifiers.precision.is_some(),
+            span,
+            "a default layout takes no precision",
+        );
         self.check_flags(qualifiers, span, "a default layout", |_| false);
         self.check_layout(qualifiers, place);
         match qualifiers.storage {
             Storage::Uniform => {
                 self.check_packing(qualifiers, span);
-                let all = || self.defaults.uniform.iter().chain(&qualifiers.layout).map(|item| item.id);
+                let all = || {
+                    self.defaults
+                        .uniform
+                        .iter()
+                        .chain(&qualifiers.layout)
+                        .map(|item| item.id)
+                };
                 let has = |ids: [Layout; 2]| all().any(|id| ids.contains(&id));
                 let is_mixed = has([Layout::BindlessSampler, Layout::BindlessImage])
                     && has([Layout::BoundSampler, Layout::BoundImage]);
-                self.forbid(is_mixed, span, "the default for uniforms cannot be both bindless and bound");
+                self.forbid(
+                    is_mixed,
+                    span,
+                    "the default for uniforms cannot be both bindless and bound",
+                );
                 return self.defaults.uniform.extend(&qualifiers.layout);
             }
             Storage::Shared => return self.defaults.shared.extend(&qualifiers.layout),
             Storage::Buffer => return self.defaults.buffer.extend(&qualifiers.layout),
             _ => {}
         }
-        self.defaults.stream = qualifiers.layout(Layout::Stream).unwrap_or(self.defaults.stream);
-        self.defaults.xfb_buffer = qualifiers.layout(Layout::XfbBuffer).unwrap_or(self.defaults.xfb_buffer);
+        self.defaults.stream = qualifiers
+            .layout(Layout::Stream)
+            .unwrap_or(self.defaults.stream);
+        self.defaults.xfb_buffer = qualifiers
+            .layout(Layout::XfbBuffer)
+            .unwrap_or(self.defaults.xfb_buffer);
         self.note_capture(qualifiers, self.defaults.xfb_buffer);
         for (index, &item) in qualifiers.layout.iter().enumerate() {
             let LayoutItem { id, value, span } = item;
             match id.row().effect {
                 _ if !id.row().places.contains(place) => {}
-                _ if qualifiers.layout[index + 1..].iter().any(|later| later.id == id) => {}
+                _ if qualifiers.layout[index + 1..]
+                    .iter()
+                    .any(|later| later.id == id) => {}
                 LayoutEffect::LocalSize(axis) => {
                     self.program.module.header.workgroup_span = span;
                     self.set_axis(axis, span, value, |axis| &mut axis.size)
                 }
-                LayoutEffect::LocalSizeId(axis) => self.set_axis(axis, span, value, |axis| &mut axis.spec_id),
+                LayoutEffect::LocalSizeId(axis) => {
+                    self.set_axis(axis, span, value, |axis| &mut axis.spec_id)
+                }
                 _ if matches!(id, Layout::Stream | Layout::XfbBuffer | Layout::XfbStride) => {}
                 _ => self.set_stage_layout(item),
             }
@@ -76,14 +98,19 @@ impl Checker<'_> {
     pub(super) fn check_derivative_groups(&mut self) {
         let (axes, span) = (self.program.workgroup, self.peek().span);
         let grouping = self.program.stage_layout.last_of(Layout::DERIVATIVES);
-        let is_needed = self.program.dialect.is_enabled(GlslExtension::KHR_compute_shader_derivatives)
+        let is_needed = self
+            .program
+            .dialect
+            .is_enabled(GlslExtension::KHR_compute_shader_derivatives)
             && self.stage() == Stage::Compute;
         self.forbid(
             is_needed && grouping.is_none(),
             span,
             "`GL_KHR_compute_shader_derivatives` needs a `derivative_group_*KHR` layout",
         );
-        if axes.iter().any(|axis| axis.spec_id.is_some()) || axes.iter().all(|axis| axis.size.is_none()) {
+        if axes.iter().any(|axis| axis.spec_id.is_some())
+            || axes.iter().all(|axis| axis.size.is_none())
+        {
             return;
         }
         let [x, y, z] = axes.map(|axis| u64::from(axis.size.unwrap_or(1)) % 4);
@@ -103,9 +130,17 @@ impl Checker<'_> {
     }
 
     pub(super) fn set_stage_layout(&mut self, item: LayoutItem) {
-        let rivals = Layout::EXCLUSIVE.iter().find(|set| set.contains(&item.id)).copied().unwrap_or_default();
+        let rivals = Layout::EXCLUSIVE
+            .iter()
+            .find(|set| set.contains(&item.id))
+            .copied()
+            .unwrap_or_default();
         let known = &mut self.program.stage_layout.layout;
-        match known.iter().find(|other| other.id == item.id || rivals.contains(&other.id)).copied() {
+        match known
+            .iter()
+            .find(|other| other.id == item.id || rivals.contains(&other.id))
+            .copied()
+        {
             None => known.push(item),
             Some(other) if (other.id, other.value) == (item.id, item.value) => {}
             Some(other) => {
@@ -130,9 +165,10 @@ impl Checker<'_> {
             Some(earlier) if earlier != value => {
                 self.error(span, format!("this was already declared as {earlier}"))
             }
-            None if axis.constant.is_some() => {
-                self.error(span, "the workgroup's size is declared after `gl_WorkGroupSize` is used")
-            }
+            None if axis.constant.is_some() => self.error(
+                span,
+                "the workgroup's size is declared after `gl_WorkGroupSize` is used",
+            ),
             _ => {}
         }
     }
@@ -141,7 +177,9 @@ impl Checker<'_> {
     fn arrayed_length(&self, qualifiers: &Qualifiers) -> Option<u32> {
         let stage = &self.program.stage_layout;
         match (self.stage(), qualifiers.storage) {
-            (Stage::Geometry, _) => stage.last_of(Layout::INPUT_PRIMITIVES).map(Layout::vertex_count),
+            (Stage::Geometry, _) => stage
+                .last_of(Layout::INPUT_PRIMITIVES)
+                .map(Layout::vertex_count),
             (Stage::Fragment, _) => Some(3),
             (_, Storage::In) => Some(self.options.resource_limits.count(Limit::MaxPatchVertices)),
             (Stage::TessControl, _) => stage.layout(Layout::Vertices),
@@ -161,14 +199,20 @@ impl Checker<'_> {
     /// Sizes a global that has an element for each vertex or primitive, or checks the size that it has.
     pub(super) fn fit_arrayed(&mut self, id: VarId, span: Span) {
         let var = &self.program.vars[id];
-        let Some(array) =
-            self.program.types.as_array(var.ty).filter(|_| self.program.is_arrayed(&var.qualifiers))
+        let Some(array) = self
+            .program
+            .types
+            .as_array(var.ty)
+            .filter(|_| self.program.is_arrayed(&var.qualifiers))
         else {
             return;
         };
         let (given, used) = (self.element_count(var.ty), var.implicit_length);
         let name = var.name.map_or("", |name| self.name(name)).to_owned();
-        let Some(length) = self.arrayed_length(&var.qualifiers).map(|length| length.max(1)) else {
+        let Some(length) = self
+            .arrayed_length(&var.qualifiers)
+            .map(|length| length.max(1))
+        else {
             if self.stage() != Stage::Mesh
                 && let Some(given) = given
             {
@@ -184,11 +228,17 @@ impl Checker<'_> {
         let may_be_shorter = self.stage() == Stage::Fragment
             || (self.stage() != Stage::Geometry
                 && var.qualifiers.storage == Storage::In
-                && self.program.dialect.extensions.contains(GlslExtension::NV_gpu_shader5));
+                && self
+                    .program
+                    .dialect
+                    .extensions
+                    .contains(GlslExtension::NV_gpu_shader5));
         match given {
             Some(given) if given == length || (given < length && may_be_shorter) => return,
-            Some(given) => self
-                .error(span, format!("`{name}` has {given} elements, but the stage's layout makes {length}")),
+            Some(given) => self.error(
+                span,
+                format!("`{name}` has {given} elements, but the stage's layout makes {length}"),
+            ),
             None if array.length.is_some() => return,
             None => self.forbid(
                 used > length,
@@ -202,9 +252,15 @@ impl Checker<'_> {
 
     /// Gives a `perviewNV` output its size for views, which is its outermost one after `skip`.
     pub(super) fn fit_views(&mut self, ty: Ty, skip: bool, span: Span) -> Ty {
-        let views = self.options.resource_limits.count(Limit::MaxMeshViewCountNV);
+        let views = self
+            .options
+            .resource_limits
+            .count(Limit::MaxMeshViewCountNV);
         let Some(array) = self.program.types.as_array(ty) else {
-            self.error(span, "a `perviewNV` output needs an array dimension for the views");
+            self.error(
+                span,
+                "a `perviewNV` output needs an array dimension for the views",
+            );
             return ty;
         };
         if skip {

@@ -47,7 +47,11 @@ impl Checker<'_> {
     pub(super) fn statement_or_recover(&mut self, out: &mut Vec<Stmt>) {
         let start = self.at;
         if self.nested(|this| this.statement(out)).is_err() {
-            if self.lacks_brace { self.at = start } else { self.recover(start) }
+            if self.lacks_brace {
+                self.at = start
+            } else {
+                self.recover(start)
+            }
         }
     }
 
@@ -76,7 +80,13 @@ impl Checker<'_> {
         let (start, known) = (out.len(), self.body.limits.len());
         let parsed = self.bare_statement(out);
         if self.body.limits.len() > known {
-            out.splice(start..start, self.body.limits.drain(known..).map(|limit| Stmt::Limit(limit.into())));
+            out.splice(
+                start..start,
+                self.body
+                    .limits
+                    .drain(known..)
+                    .map(|limit| Stmt::Limit(limit.into())),
+            );
         }
         parsed
     }
@@ -142,12 +152,22 @@ impl Checker<'_> {
             let known = self.known(condition).map(|number| number.bits != 0);
             let body = self.arm(is_decided || known == Some(false))?;
             is_decided |= known == Some(true);
-            branches.push(Branch { condition, body, control: std::mem::take(&mut control) });
+            branches.push(Branch {
+                condition,
+                body,
+                control: std::mem::take(&mut control),
+            });
             if !self.eat_keyword(Keyword::Else) {
-                return Ok(Stmt::If { branches, otherwise: Vec::new() });
+                return Ok(Stmt::If {
+                    branches,
+                    otherwise: Vec::new(),
+                });
             }
         }
-        Ok(Stmt::If { branches, otherwise: self.arm(is_decided)? })
+        Ok(Stmt::If {
+            branches,
+            otherwise: self.arm(is_decided)?,
+        })
     }
 
     /// An arm of an `if`. What one that is never taken mentions is not in use.
@@ -177,15 +197,25 @@ impl Checker<'_> {
             }
             if keyword == Keyword::For {
                 self.expect(Punct::Semicolon)?;
-                repeat.step = if self.peek().is(Punct::RightParen) { None } else { Some(self.expression()?) };
+                repeat.step = if self.peek().is(Punct::RightParen) {
+                    None
+                } else {
+                    Some(self.expression()?)
+                };
             }
             self.expect(Punct::RightParen)?;
         }
-        let (index, first) =
-            (self.check_minimal_loop(keyword, &repeat, out.last()), self.program.exprs.next_id());
+        let (index, first) = (
+            self.check_minimal_loop(keyword, &repeat, out.last()),
+            self.program.exprs.next_id(),
+        );
         self.body.loop_indices.extend(index);
         let outer = std::mem::replace(&mut self.body.in_loop, true);
-        let body = if repeat.tests_last { self.inner_scope(Self::controlled) } else { self.controlled() };
+        let body = if repeat.tests_last {
+            self.inner_scope(Self::controlled)
+        } else {
+            self.controlled()
+        };
         self.body.in_loop = outer;
         if let Some(index) = index {
             self.body.loop_indices.pop();
@@ -235,20 +265,32 @@ impl Checker<'_> {
         self.body.directly_in_switch = true;
         let cases = self.cases(selector, span);
         self.body.in_switch = outer;
-        Ok(Stmt::Switch { selector, cases: cases?, control })
+        Ok(Stmt::Switch {
+            selector,
+            cases: cases?,
+            control,
+        })
     }
 
     fn cases(&mut self, selector: ExprId, switch: Span) -> Parsed<Vec<SwitchCase>> {
         let (mut cases, mut seen) = (Vec::<SwitchCase>::new(), HashSet::default());
         while !self.peek().is(Punct::RightBrace) && self.peek().kind != TokenKind::End {
             let span = self.peek().span;
-            let is_label = matches!(self.word(), Some(Word::Keyword(Keyword::Case | Keyword::Default)));
+            let is_label = matches!(
+                self.word(),
+                Some(Word::Keyword(Keyword::Case | Keyword::Default))
+            );
             if cases.is_empty() && !is_label {
                 self.error(span, "a switch must start with a label");
             }
-            let mut case = cases.pop_if(|last| !is_label || last.body.is_empty()).unwrap_or_default();
+            let mut case = cases
+                .pop_if(|last| !is_label || last.body.is_empty())
+                .unwrap_or_default();
             if is_label {
-                if self.case_label(selector, &mut case.labels)?.is_some_and(|label| !seen.insert(label)) {
+                if self
+                    .case_label(selector, &mut case.labels)?
+                    .is_some_and(|label| !seen.insert(label))
+                {
                     self.error(span, "the switch already has this label");
                 }
             } else {
@@ -259,11 +301,18 @@ impl Checker<'_> {
                 return Ok(cases);
             }
             let version = self.program.dialect.version;
-            let is_tolerated =
-                if version.is_es() { version.number == 310 } else { (440..460).contains(&version.number) };
+            let is_tolerated = if version.is_es() {
+                version.number == 310
+            } else {
+                (440..460).contains(&version.number)
+            };
             if is_label && self.peek().is(Punct::RightBrace) {
                 let message = "a statement must follow the last label of this switch";
-                if is_tolerated { self.warn(switch, message) } else { self.forgivable(switch, message) }
+                if is_tolerated {
+                    self.warn(switch, message)
+                } else {
+                    self.forgivable(switch, message)
+                }
             }
         }
         self.expect(Punct::RightBrace)?;
@@ -279,21 +328,36 @@ impl Checker<'_> {
         self.advance();
         let label = self.expression()?;
         self.expect(Punct::Colon)?;
-        let Some(shape) = self.ty(selector).shape().filter(|_| self.ty(label) != Ty::Error) else {
+        let Some(shape) = self
+            .ty(selector)
+            .shape()
+            .filter(|_| self.ty(label) != Ty::Error)
+        else {
             return Ok(None);
         };
         let (from, to) = (self.ty(label), self.ty(selector));
         if from != to
             && from.is_integer_scalar()
-            && self.conversion(from, to).or(self.conversion(to, from)).is_none()
+            && self
+                .conversion(from, to)
+                .or(self.conversion(to, from))
+                .is_none()
         {
-            self.pedantic(self.expr(label).span, "a label must have the type of the switch's expression");
+            self.pedantic(
+                self.expr(label).span,
+                "a label must have the type of the switch's expression",
+            );
         }
         let converted = self.cast(label, shape.scalar);
-        let bits =
-            self.known(converted).filter(|_| self.ty(label).is_integer_scalar()).map(|number| number.bits);
+        let bits = self
+            .known(converted)
+            .filter(|_| self.ty(label).is_integer_scalar())
+            .map(|number| number.bits);
         if bits.is_none() {
-            self.error(self.expr(label).span, "a label must be a constant integer expression");
+            self.error(
+                self.expr(label).span,
+                "a label must be a constant integer expression",
+            );
         }
         labels.values.extend(bits);
         Ok(bits.map(Some))
@@ -306,9 +370,10 @@ impl Checker<'_> {
                 (!self.body.in_loop && !self.body.in_switch)
                     .then_some("`break` must be in a loop or a switch"),
             ),
-            Keyword::Continue => {
-                (Stmt::Continue, (!self.body.in_loop).then_some("`continue` must be in a loop"))
-            }
+            Keyword::Continue => (
+                Stmt::Continue,
+                (!self.body.in_loop).then_some("`continue` must be in a loop"),
+            ),
             Keyword::Discard | Keyword::Demote | Keyword::Terminate(_) => {
                 let op = match keyword {
                     Keyword::Terminate(op) => op,
@@ -320,7 +385,11 @@ impl Checker<'_> {
                 let is_ray = matches!(op, Op::TerminateRayKHR | Op::IgnoreIntersectionKHR);
                 let word = self.sources.text(span);
                 self.limit_to(
-                    if is_ray { Stages::AnyHit } else { Stages::Fragment },
+                    if is_ray {
+                        Stages::AnyHit
+                    } else {
+                        Stages::Fragment
+                    },
                     span,
                     format_args!("`{word}`"),
                 );
@@ -337,7 +406,11 @@ impl Checker<'_> {
                     )
                 } else {
                     let value = self.expression()?;
-                    let value = if result == Ty::Void { value } else { self.coerce(value, result) };
+                    let value = if result == Ty::Void {
+                        value
+                    } else {
+                        self.coerce(value, result)
+                    };
                     (
                         Stmt::Return(Some(value), span),
                         (result == Ty::Void).then_some("a `void` function cannot return a value"),
@@ -345,7 +418,9 @@ impl Checker<'_> {
                 }
             }
         };
-        problem.into_iter().for_each(|problem| self.error(span, problem));
+        problem
+            .into_iter()
+            .for_each(|problem| self.error(span, problem));
         Ok(statement)
     }
 }

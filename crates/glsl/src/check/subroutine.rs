@@ -13,19 +13,35 @@ use crate::tree::*;
 impl Checker<'_> {
     /// Whether the qualifiers that are being read include `subroutine`.
     pub(super) fn is_subroutine_declaration(&self) -> bool {
-        let (word, (before, after)) =
-            (self.program.module.names.get("subroutine"), self.tokens.split_at(self.at));
+        let (word, (before, after)) = (
+            self.program.module.names.get("subroutine"),
+            self.tokens.split_at(self.at),
+        );
         let is_within = |token: &&crate::preprocess::Token| {
-            ![Punct::Semicolon, Punct::LeftBrace, Punct::RightBrace].into_iter().any(|end| token.is(end))
+            ![Punct::Semicolon, Punct::LeftBrace, Punct::RightBrace]
+                .into_iter()
+                .any(|end| token.is(end))
         };
-        let mut tokens = before.iter().rev().take_while(is_within).chain(after.iter().take_while(is_within));
+        let mut tokens = before
+            .iter()
+            .rev()
+            .take_while(is_within)
+            .chain(after.iter().take_while(is_within));
         word.is_some() && tokens.any(|token| token.word() == word)
     }
 
     /// The list that may follow the word `subroutine`.
     pub(super) fn subroutine_types(&mut self, span: Span) -> Parsed<()> {
-        self.forbid(self.program.dialect.client.is_some(), span, "SPIR-V has no subroutines");
-        self.forbid(!self.scopes.is_global(), span, "`subroutine` must be outside all functions");
+        self.forbid(
+            self.program.dialect.client.is_some(),
+            span,
+            "SPIR-V has no subroutines",
+        );
+        self.forbid(
+            !self.scopes.is_global(),
+            span,
+            "`subroutine` must be outside all functions",
+        );
         self.implemented.clear();
         if !self.eat(Punct::LeftParen) {
             return Ok(());
@@ -41,7 +57,11 @@ impl Checker<'_> {
     }
 
     /// From the name on: a subroutine type, a function that implements some, or a uniform that picks one.
-    pub(super) fn subroutine_declaration(&mut self, qualifiers: Qualifiers, base: Ty) -> Parsed<()> {
+    pub(super) fn subroutine_declaration(
+        &mut self,
+        qualifiers: Qualifiers,
+        base: Ty,
+    ) -> Parsed<()> {
         let implemented = std::mem::take(&mut self.implemented);
         if !self.peek_ahead(1).is(Punct::LeftParen) {
             self.forbid(
@@ -49,7 +69,9 @@ impl Checker<'_> {
                 self.peek().span,
                 "only a function implements subroutine types",
             );
-            return self.separated(Punct::Semicolon, |this| this.subroutine_uniform(&qualifiers, base));
+            return self.separated(Punct::Semicolon, |this| {
+                this.subroutine_uniform(&qualifiers, base)
+            });
         }
         let header = self.function_header(qualifiers, base)?;
         let (name, span) = (header.name, header.span);
@@ -59,7 +81,9 @@ impl Checker<'_> {
             self.declare(name, Entity::Type(Ty::Subroutine(id)), span);
             return self.expect(Punct::Semicolon);
         }
-        implemented.iter().for_each(|&ty| self.check_implementation(&header, ty));
+        implemented
+            .iter()
+            .for_each(|&ty| self.check_implementation(&header, ty));
         let index = |function: &Function| function.qualifiers.layout(Layout::SubroutineIndex);
         let is_taken = index(&header).is_some()
             && self
@@ -69,37 +93,65 @@ impl Checker<'_> {
                 .any(|other| other.name != name && index(other) == index(&header));
         self.forbid(is_taken, span, "another subroutine has this index");
         let id = self.function(Default::default(), header)?;
-        self.forbid(self.scopes.overloads(name).len() > 1, span, "a subroutine cannot be overloaded");
+        self.forbid(
+            self.scopes.overloads(name).len() > 1,
+            span,
+            "a subroutine cannot be overloaded",
+        );
         // A call through a type may come to any of its functions, which counts as recursion too.
-        implemented.into_iter().for_each(|ty| self.program.functions[ty].calls.push((id, span)));
+        implemented
+            .into_iter()
+            .for_each(|ty| self.program.functions[ty].calls.push((id, span)));
         Ok(())
     }
 
     fn check_implementation(&mut self, function: &Function, ty: FunctionId) {
         let signature = |function: &Function| {
             let params = function.params.iter().map(|&id| &self.program.vars[id]);
-            (function.result, params.map(|var| (var.ty, var.qualifiers.storage)).collect::<Vec<_>>())
+            (
+                function.result,
+                params
+                    .map(|var| (var.ty, var.qualifiers.storage))
+                    .collect::<Vec<_>>(),
+            )
         };
         let wanted = &self.program.functions[ty];
         if signature(function) != signature(wanted) {
-            let message = format!("this function lacks the signature of `{}`", self.name(wanted.name));
-            self.diagnostics
-                .push(Diagnostic::error(function.span, message).note(wanted.span, "the subroutine type"));
+            let message = format!(
+                "this function lacks the signature of `{}`",
+                self.name(wanted.name)
+            );
+            self.diagnostics.push(
+                Diagnostic::error(function.span, message).note(wanted.span, "the subroutine type"),
+            );
         }
     }
 
     fn subroutine_uniform(&mut self, qualifiers: &Qualifiers, base: Ty) -> Parsed<()> {
         let (name, span) = self.identifier()?;
         let ty = self.array_sizes(base)?;
-        let is_subroutine = matches!(self.program.types.without_arrays(ty), Ty::Subroutine(_) | Ty::Error);
-        self.forbid(!is_subroutine, span, "a `subroutine` variable needs a subroutine type");
+        let is_subroutine = matches!(
+            self.program.types.without_arrays(ty),
+            Ty::Subroutine(_) | Ty::Error
+        );
+        self.forbid(
+            !is_subroutine,
+            span,
+            "a `subroutine` variable needs a subroutine type",
+        );
         self.forbid(
             qualifiers.storage != Storage::Uniform,
             span,
             "a `subroutine` variable must be a uniform",
         );
-        self.forbid(self.program.types.has_unsized_array(ty), span, "this array needs a size");
-        self.check_flags(qualifiers, span, "this variable", |flag| flag == Flag::Subroutine);
+        self.forbid(
+            self.program.types.has_unsized_array(ty),
+            span,
+            "this array needs a size",
+        );
+        self.check_flags(qualifiers, span, "this variable", |flag| {
+            flag == Flag::Subroutine
+        });
         self.check_layout(qualifiers, Places::SUBROUTINE_UNIFORM);
         if qualifiers.layout(Layout::Location).is_some() {
             self.require(
@@ -108,7 +160,13 @@ impl Checker<'_> {
                 "a uniform's location",
             );
         }
-        let id = self.add_global(Var::new(Some(name), ty, qualifiers.clone(), Role::Global, span));
+        let id = self.add_global(Var::new(
+            Some(name),
+            ty,
+            qualifiers.clone(),
+            Role::Global,
+            span,
+        ));
         self.declare(name, Entity::Var(id), span);
         Ok(())
     }

@@ -10,7 +10,8 @@ use crate::dialect::Gate;
 use crate::preprocess::{Punct, Token};
 use crate::tree::*;
 
-const ARRAYS_OF_ARRAYS: Gate = Gate::since(430, 310).or(&[glisten_caps::GlslExtension::ARB_arrays_of_arrays]);
+const ARRAYS_OF_ARRAYS: Gate =
+    Gate::since(430, 310).or(&[glisten_caps::GlslExtension::ARB_arrays_of_arrays]);
 
 impl Checker<'_> {
     /// Whether the current token names a type.
@@ -18,7 +19,10 @@ impl Checker<'_> {
         match self.word() {
             Some(Word::Type(_) | Word::Template(_) | Word::Keyword(Keyword::Struct)) => true,
             Some(Word::Identifier) => {
-                matches!(self.peek().word().and_then(|name| self.scopes.lookup(name)), Some(Entity::Type(_)))
+                matches!(
+                    self.peek().word().and_then(|name| self.scopes.lookup(name)),
+                    Some(Entity::Type(_))
+                )
             }
             _ => false,
         }
@@ -36,15 +40,19 @@ impl Checker<'_> {
             _ => [Punct::LeftBracket, Punct::RightBracket],
         };
         let mut rest = &self.tokens[self.at + 1..];
-        for [opener, closer] in
-            std::iter::once(parameters).chain(std::iter::repeat([Punct::LeftBracket, Punct::RightBracket]))
+        for [opener, closer] in std::iter::once(parameters)
+            .chain(std::iter::repeat([Punct::LeftBracket, Punct::RightBracket]))
         {
             let mut open = 0;
             let closes = |token: &Token| {
                 open += i32::from(token.is(opener)) - i32::from(token.is(closer));
                 open == 0
             };
-            match rest.first().filter(|token| token.is(opener)).and_then(|_| rest.iter().position(closes)) {
+            match rest
+                .first()
+                .filter(|token| token.is(opener))
+                .and_then(|_| rest.iter().position(closes))
+            {
                 Some(end) => rest = &rest[end + 1..],
                 None => break,
             }
@@ -76,7 +84,11 @@ impl Checker<'_> {
 
     fn sizes_after_type(&mut self, base: Ty) -> Parsed<Ty> {
         if self.peek().is(Punct::LeftBracket) {
-            self.require(&Gate::since(120, 100), self.peek().span, "an array size after a type");
+            self.require(
+                &Gate::since(120, 100),
+                self.peek().span,
+                "an array size after a type",
+            );
         }
         self.array_sizes(base)
     }
@@ -84,13 +96,21 @@ impl Checker<'_> {
     /// Any number of `[size]`, the first being the outermost.
     #[inline]
     pub(super) fn array_sizes(&mut self, element: Ty) -> Parsed<Ty> {
-        if self.peek().is(Punct::LeftBracket) { self.array_of(element) } else { Ok(element) }
+        if self.peek().is(Punct::LeftBracket) {
+            self.array_of(element)
+        } else {
+            Ok(element)
+        }
     }
 
     fn array_of(&mut self, mut element: Ty) -> Parsed<Ty> {
         let mut lengths = SmallVec::<[Option<ConstId>; 2]>::new();
         while self.eat(Punct::LeftBracket) {
-            let size = if self.peek().is(Punct::RightBracket) { None } else { Some(self.assignment()?) };
+            let size = if self.peek().is(Punct::RightBracket) {
+                None
+            } else {
+                Some(self.assignment()?)
+            };
             if !lengths.is_empty() || matches!(element, Ty::Array(_)) {
                 self.require(&ARRAYS_OF_ARRAYS, self.peek().span, "an array of arrays");
             }
@@ -105,17 +125,24 @@ impl Checker<'_> {
             lengths.push(size.map(|size| self.array_length(size)));
             self.expect(Punct::RightBracket)?;
         }
-        Ok(lengths.into_iter().rfold(element, |element, length| self.program.types.array(element, length)))
+        Ok(lengths.into_iter().rfold(element, |element, length| {
+            self.program.types.array(element, length)
+        }))
     }
 
     fn array_length(&mut self, size: ExprId) -> ConstId {
-        let specialized = self.constant(size).filter(|&id| self.program.module.is_specialized(id));
+        let specialized = self
+            .constant(size)
+            .filter(|&id| self.program.module.is_specialized(id));
         if let Some(length) = specialized.filter(|_| self.ty(size).is_integer_scalar()) {
             return length;
         }
         let length = self.natural(size, "an array's size").unwrap_or(1);
         if length == 0 {
-            self.error(self.expr(size).span, "an array's size must be greater than zero");
+            self.error(
+                self.expr(size).span,
+                "an array's size must be greater than zero",
+            );
         }
         self.program.module.u32(length.max(1))
     }

@@ -22,7 +22,11 @@ impl Checker<'_> {
         match (element, element.image().map(|image| image.kind)) {
             (Ty::Opaque(opaque), _) if opaque.is_local() => {
                 let is_plain = storage == Storage::None && var.initializer.is_none();
-                self.forbid(!is_plain, span, "this type takes no storage qualifier and no initializer");
+                self.forbid(
+                    !is_plain,
+                    span,
+                    "this type takes no storage qualifier and no initializer",
+                );
             }
             (_, Some(ImageKind::Attachment)) => {
                 self.forbid(
@@ -33,7 +37,9 @@ impl Checker<'_> {
                 let is_located = var.qualifiers.layout(Layout::Location).is_some();
                 self.forbid(!is_located, span, "an attachment needs a location");
             }
-            (Ty::Subroutine(_), _) => self.error(span, "this must be declared `subroutine uniform`"),
+            (Ty::Subroutine(_), _) => {
+                self.error(span, "this must be declared `subroutine uniform`")
+            }
             _ if storage == Storage::Uniform => {
                 self.forbid(
                     has_counter && element != COUNTER,
@@ -47,15 +53,22 @@ impl Checker<'_> {
                 );
             }
             _ if self.allows(&BINDLESS) && !has_counter => {}
-            _ => self.error(span, "a variable of an opaque type must be a uniform or a parameter"),
+            _ => self.error(
+                span,
+                "a variable of an opaque type must be a uniform or a parameter",
+            ),
         }
         self.check_image(&var.qualifiers, var.ty, span);
     }
 
     /// The format and memory qualifiers of anything that may be a storage image.
     pub(super) fn check_image(&mut self, qualifiers: &Qualifiers, ty: Ty, span: Span) {
-        let Some(image) =
-            self.program.types.without_arrays(ty).image().filter(|image| image.kind == ImageKind::Storage)
+        let Some(image) = self
+            .program
+            .types
+            .without_arrays(ty)
+            .image()
+            .filter(|image| image.kind == ImageKind::Storage)
         else {
             return;
         };
@@ -68,7 +81,11 @@ impl Checker<'_> {
             } else if is_uniform && !qualifiers.has(Flag::WriteOnly) {
                 const FORMATLESS: Gate =
                     Gate::extension(&[EXT_shader_image_load_formatted, ARB_bindless_texture]);
-                self.require(&FORMATLESS, span, "an image that has no format and is not `writeonly`");
+                self.require(
+                    &FORMATLESS,
+                    span,
+                    "an image that has no format and is not `writeonly`",
+                );
             }
             return;
         };
@@ -85,7 +102,10 @@ impl Checker<'_> {
             span,
             format_args!("`{name}` is not a format for this type of image"),
         );
-        let is_word = matches!(format, ImageFormat::R32f | ImageFormat::R32i | ImageFormat::R32ui);
+        let is_word = matches!(
+            format,
+            ImageFormat::R32f | ImageFormat::R32i | ImageFormat::R32ui
+        );
         let is_one_way = qualifiers.has(Flag::ReadOnly) || qualifiers.has(Flag::WriteOnly);
         self.forbid(
             self.is_es() && !is_word && !is_one_way,
@@ -101,8 +121,9 @@ impl Checker<'_> {
             return;
         }
         let is_opaque = self.program.types.is_opaque(element) || matches!(element, Ty::Spirv(_));
-        let has_value =
-            self.program.types.contains(element, &|ty| matches!(ty, Ty::Numeric(_) | Ty::Reference(_)));
+        let has_value = self.program.types.contains(element, &|ty| {
+            matches!(ty, Ty::Numeric(_) | Ty::Reference(_))
+        });
         let kind = element.image().map(|image| image.kind);
         for item in &qualifiers.layout {
             let applies = match item.id {
@@ -111,11 +132,15 @@ impl Checker<'_> {
                 Layout::Offset => element == COUNTER,
                 Layout::Location => element != COUNTER,
                 Layout::InputAttachmentIndex => {
-                    kind == Some(ImageKind::Subpass) || qualifiers.layout(Layout::TileAttachment).is_some()
+                    kind == Some(ImageKind::Subpass)
+                        || qualifiers.layout(Layout::TileAttachment).is_some()
                 }
                 Layout::BindlessSampler | Layout::BoundSampler => kind == Some(ImageKind::Combined),
                 Layout::BindlessImage | Layout::BoundImage => kind == Some(ImageKind::Storage),
-                id => !matches!(id.row().effect, LayoutEffect::Format(_)) || kind == Some(ImageKind::Storage),
+                id => {
+                    !matches!(id.row().effect, LayoutEffect::Format(_))
+                        || kind == Some(ImageKind::Storage)
+                }
             };
             self.forbid(
                 !applies,
@@ -152,7 +177,11 @@ impl Checker<'_> {
             }
         }
         if dialect.is_vulkan() {
-            self.forbid(has_value, span, "for Vulkan, a uniform that is not opaque must be in a block");
+            self.forbid(
+                has_value,
+                span,
+                "for Vulkan, a uniform that is not opaque must be in a block",
+            );
             self.forbid(element == COUNTER, span, "Vulkan has no atomic counters");
             if !has_value && matches!(element, Ty::Struct(_)) {
                 // glslang takes one without a binding, and leaves it to an optimizer to split.
@@ -164,8 +193,9 @@ impl Checker<'_> {
                 }
             }
         }
-        let needs_location =
-            has_value && dialect.client == Some(Client::OpenGl) && !self.options.numbering.auto_locations;
+        let needs_location = has_value
+            && dialect.client == Some(Client::OpenGl)
+            && !self.options.numbering.auto_locations;
         self.forbid(
             needs_location && !has_location,
             span,
@@ -187,17 +217,45 @@ impl Checker<'_> {
     /// The binding of a block or an opaque uniform.
     pub(super) fn check_binding(&mut self, var: &Var) {
         let (element, span) = (self.program.types.without_arrays(var.ty), var.span);
-        let is_nested = self.program.types.as_array(var.ty).is_some_and(|array| array.element != element);
+        let is_nested = self
+            .program
+            .types
+            .as_array(var.ty)
+            .is_some_and(|array| array.element != element);
         if is_nested && self.program.dialect.is_vulkan() && var.qualifiers.is_descriptor() {
-            self.warn(span, "Vulkan accepts only one dimension in an array of resources");
+            self.warn(
+                span,
+                "Vulkan accepts only one dimension in an array of resources",
+            );
         }
         if var.qualifiers.layout(Layout::DescriptorHeap).is_some() {
-            let is_combined = element.image().is_some_and(|image| image.kind == ImageKind::Combined);
-            self.forbid(is_combined, span, "a descriptor heap holds textures and samplers apart");
-            let is_list = self.program.types.as_array(var.ty).is_some_and(|array| array.element == element);
-            self.forbid(!is_list, span, "a view of a descriptor heap must be an array of one dimension");
-            let is_bound = var.qualifiers.last_of(&[Layout::Binding, Layout::Set]).is_some();
-            return self.forbid(is_bound, span, "a view of a descriptor heap has no set or binding");
+            let is_combined = element
+                .image()
+                .is_some_and(|image| image.kind == ImageKind::Combined);
+            self.forbid(
+                is_combined,
+                span,
+                "a descriptor heap holds textures and samplers apart",
+            );
+            let is_list = self
+                .program
+                .types
+                .as_array(var.ty)
+                .is_some_and(|array| array.element == element);
+            self.forbid(
+                !is_list,
+                span,
+                "a view of a descriptor heap must be an array of one dimension",
+            );
+            let is_bound = var
+                .qualifiers
+                .last_of(&[Layout::Binding, Layout::Set])
+                .is_some();
+            return self.forbid(
+                is_bound,
+                span,
+                "a view of a descriptor heap has no set or binding",
+            );
         }
         self.forbid(
             var.qualifiers.layout(Layout::DescriptorStride).is_some(),
@@ -205,12 +263,15 @@ impl Checker<'_> {
             "`descriptor_stride` needs `descriptor_heap`",
         );
         let Some(binding) = var.qualifiers.layout(Layout::Binding) else {
-            let is_numbered = self.program.dialect.client.is_none() || self.options.numbering.auto_bindings;
+            let is_numbered =
+                self.program.dialect.client.is_none() || self.options.numbering.auto_bindings;
             let is_resource = matches!(var.qualifiers.storage, Storage::Uniform | Storage::Buffer);
             let needs_one = (is_resource && !is_numbered)
                 || (element == COUNTER && !self.options.numbering.auto_bindings);
-            let (needs_one, message) =
-                (needs_one && !self.has_faulty_layout, "this resource needs `layout(binding = ...)`");
+            let (needs_one, message) = (
+                needs_one && !self.has_faulty_layout,
+                "this resource needs `layout(binding = ...)`",
+            );
             if needs_one && matches!(element, Ty::Generic(_)) {
                 return self.pedantic(span, message);
             }
@@ -219,7 +280,10 @@ impl Checker<'_> {
         let (limit, count) = match element {
             _ if self.program.dialect.is_vulkan() => return,
             COUNTER => (Limit::MaxAtomicCounterBindings, 1),
-            Ty::Opaque(_) => (Limit::MaxCombinedTextureImageUnits, self.program.flat_length(var.ty)),
+            Ty::Opaque(_) => (
+                Limit::MaxCombinedTextureImageUnits,
+                self.program.flat_length(var.ty),
+            ),
             _ => return,
         };
         let limit = self.options.resource_limits.count(limit);

@@ -20,13 +20,19 @@ const DYNAMIC_INDEX: Gate = Gate::since(400, 320).or(&[
 
 impl Checker<'_> {
     fn field_mut(&mut self, base: ExprId, index: u32) -> Option<&mut Field> {
-        let Ty::Struct(id) = self.ty(base) else { return None };
-        self.program.types.structs[id].fields.get_mut(index as usize)
+        let Ty::Struct(id) = self.ty(base) else {
+            return None;
+        };
+        self.program.types.structs[id]
+            .fields
+            .get_mut(index as usize)
     }
 
     #[inline]
     pub(super) fn note_member(&mut self, base: ExprId, index: u32, span: Span) {
-        let Some(field) = self.field_mut(base, index) else { return };
+        let Some(field) = self.field_mut(base, index) else {
+            return;
+        };
         field.used = true;
         if let Some(row) = field.qualifiers.built_in {
             self.check_available(row, span);
@@ -35,17 +41,26 @@ impl Checker<'_> {
 
     pub(super) fn note_index(&mut self, base: ExprId, index: ExprId, span: Span) {
         self.check_minimal_index(base, index);
-        let Some(array) = self.program.types.as_array(self.ty(base)).filter(|_| self.ty(index) != Ty::Error)
+        let Some(array) = self
+            .program
+            .types
+            .as_array(self.ty(base))
+            .filter(|_| self.ty(index) != Ty::Error)
         else {
             return;
         };
-        let known = self.constant(index).and_then(|index| self.program.module.default_number(index));
+        let known = self
+            .constant(index)
+            .and_then(|index| self.program.module.default_number(index));
         if array.length.is_none() {
-            let length =
-                known.filter(|_| self.known(index).is_some()).and_then(|at| u32::try_from(at.bits).ok());
+            let length = known
+                .filter(|_| self.known(index).is_some())
+                .and_then(|at| u32::try_from(at.bits).ok());
             self.note_length(
                 base,
-                length.map_or(RUN_TIME_LENGTH, |at| at.saturating_add(1).min(RUN_TIME_LENGTH - 1)),
+                length.map_or(RUN_TIME_LENGTH, |at| {
+                    at.saturating_add(1).min(RUN_TIME_LENGTH - 1)
+                }),
                 span,
             );
         }
@@ -59,26 +74,48 @@ impl Checker<'_> {
             .map(|var| &self.program.vars[var])
             .filter(|var| var.role != Role::Parameter);
         let (storage, name) = root.map_or((Storage::None, None), |var| {
-            (var.qualifiers.storage, var.qualifiers.built_in.map(|row| row.name))
+            (
+                var.qualifiers.storage,
+                var.qualifiers.built_in.map(|row| row.name),
+            )
         });
         let (is_block, is_es) = (self.program.is_block(element), self.is_es());
-        let is_opaque = matches!(element, Ty::Opaque(Opaque::Image(_) | Opaque::Sampler { .. }));
-        let is_storage = element.image().is_some_and(|image| image.kind == ImageKind::Storage);
+        let is_opaque = matches!(
+            element,
+            Ty::Opaque(Opaque::Image(_) | Opaque::Sampler { .. })
+        );
+        let is_storage = element
+            .image()
+            .is_some_and(|image| image.kind == ImageKind::Storage);
         if (is_opaque && self.allows(&Gate::since(130, 300)) && (is_es || !is_storage))
             || (is_block && storage == Storage::Uniform)
         {
             self.require(&DYNAMIC_INDEX, span, "a variable index into this array");
         } else if is_block && storage == Storage::Buffer {
-            self.require(&Gate::since(110, NEVER), span, "a variable index into an array of buffer blocks");
-        } else if is_es && (storage, self.stage()) == (Storage::Out, Stage::Fragment) && name.is_none() {
-            self.error(span, "an array of fragment outputs takes only constant indices");
+            self.require(
+                &Gate::since(110, NEVER),
+                span,
+                "a variable index into an array of buffer blocks",
+            );
+        } else if is_es
+            && (storage, self.stage()) == (Storage::Out, Stage::Fragment)
+            && name.is_none()
+        {
+            self.error(
+                span,
+                "an array of fragment outputs takes only constant indices",
+            );
         }
     }
 
     /// Notes that an array without a size has at least `length` elements.
     fn note_length(&mut self, array: ExprId, length: u32, span: Span) {
         const DESCRIPTORS: Gate = Gate::extension(&[EXT_nonuniform_qualifier, EXT_descriptor_heap]);
-        let storage = self.program.qualifiers_of(array).last().map_or(Storage::None, |q| q.storage);
+        let storage = self
+            .program
+            .qualifiers_of(array)
+            .last()
+            .map_or(Storage::None, |q| q.storage);
         let (row, may_run) = match self.expr(array).kind {
             ExprKind::Var(id) => {
                 let var = &mut self.program.vars[id];
@@ -98,15 +135,28 @@ impl Checker<'_> {
                 if is_arrayed && length == RUN_TIME_LENGTH {
                     self.program.vars[id].implicit_length = 0;
                 }
-                (row, is_descriptor || (is_arrayed && self.stage() != Stage::Geometry))
+                (
+                    row,
+                    is_descriptor || (is_arrayed && self.stage() != Stage::Geometry),
+                )
             }
             ExprKind::Member(base, index) => {
-                let is_last = self.program.types.part(self.ty(base), index as usize + 1).is_none();
-                let Some(field) = self.field_mut(base, index) else { return };
+                let is_last = self
+                    .program
+                    .types
+                    .part(self.ty(base), index as usize + 1)
+                    .is_none();
+                let Some(field) = self.field_mut(base, index) else {
+                    return;
+                };
                 field.implicit_length = field.implicit_length.max(length);
                 let row = field.qualifiers.built_in;
                 let is_open = storage == Storage::Uniform
-                    && self.program.dialect.extensions.contains(EXT_uniform_buffer_unsized_array);
+                    && self
+                        .program
+                        .dialect
+                        .extensions
+                        .contains(EXT_uniform_buffer_unsized_array);
                 (row, is_last && (storage.is_open_ended() || is_open))
             }
             // The inner size of a built-in that has one array for each view.
@@ -129,12 +179,18 @@ impl Checker<'_> {
 
     /// Checks a write to an l-value against the rules of its stage.
     pub(super) fn note_write(&mut self, target: ExprId) {
-        let Some(id) = self.program.root(target) else { return };
+        let Some(id) = self.program.root(target) else {
+            return;
+        };
         let (qualifiers, span) = (&self.program.vars[id].qualifiers, self.expr(target).span);
         match qualifiers.storage {
             Storage::Buffer => {
                 let is_record = qualifiers
-                    .last_of(&[Layout::ShaderRecord, Layout::HitObjectRecord, Layout::HitObjectRecordNv])
+                    .last_of(&[
+                        Layout::ShaderRecord,
+                        Layout::HitObjectRecord,
+                        Layout::HitObjectRecordNv,
+                    ])
                     .is_some();
                 self.forbid(is_record, span, "cannot write to a shader record");
             }
@@ -144,9 +200,11 @@ impl Checker<'_> {
                 span,
                 "only an intersection shader can write a hit attribute",
             ),
-            Storage::TaskPayload => {
-                self.forbid(self.stage() == Stage::Mesh, span, "a mesh shader cannot write the task payload")
-            }
+            Storage::TaskPayload => self.forbid(
+                self.stage() == Stage::Mesh,
+                span,
+                "a mesh shader cannot write the task payload",
+            ),
             Storage::Out if self.program.vars[id].role != Role::Parameter => {
                 self.note_output_write(target, id, span)
             }
@@ -162,7 +220,9 @@ impl Checker<'_> {
                     if self.program.vars[var].qualifiers.built_in.is_some_and(|row| row.built_in == Some(BuiltIn::InvocationId)))
             };
             let vertex = self.program.containers(target).find_map(|kind| match kind {
-                ExprKind::Index(base, index) if matches!(self.expr(base).kind, ExprKind::Var(_)) => {
+                ExprKind::Index(base, index)
+                    if matches!(self.expr(base).kind, ExprKind::Var(_)) =>
+                {
                     Some(index)
                 }
                 _ => None,
@@ -182,14 +242,23 @@ impl Checker<'_> {
             Some("gl_FragData" | "gl_SecondaryFragDataEXT") => "`gl_FragData`",
             None => "outputs of its own",
             Some("gl_FragDepth") => {
-                let is_yuv = |id: &VarId| self.program.vars[*id].qualifiers.layout(Layout::Yuv).is_some();
+                let is_yuv = |id: &VarId| {
+                    self.program.vars[*id]
+                        .qualifiers
+                        .layout(Layout::Yuv)
+                        .is_some()
+                };
                 self.forbid(
                     self.program.globals.iter().any(is_yuv),
                     span,
                     "cannot write `gl_FragDepth` beside a `yuv` output",
                 );
-                let is_early =
-                    self.is_es() && self.program.stage_layout.layout(Layout::EarlyFragmentTests).is_some();
+                let is_early = self.is_es()
+                    && self
+                        .program
+                        .stage_layout
+                        .layout(Layout::EarlyFragmentTests)
+                        .is_some();
                 return self.forbid(
                     is_early,
                     span,
@@ -199,6 +268,10 @@ impl Checker<'_> {
             _ => return,
         };
         let first = *self.program.color_output.get_or_insert(kind);
-        self.forbid(first != kind, span, format_args!("a shader cannot write both {first} and {kind}"));
+        self.forbid(
+            first != kind,
+            span,
+            format_args!("a shader cannot write both {first} and {kind}"),
+        );
     }
 }

@@ -11,8 +11,11 @@ use crate::tree::*;
 impl Checker<'_> {
     pub(super) fn check_variable(&mut self, var: &Var, is_null: bool) {
         let (qualifiers, span, types) = (&var.qualifiers, var.span, &self.program.types);
-        let (storage, is_const, has_opaque) =
-            (qualifiers.storage, qualifiers.has(Flag::Const), types.has_opaque(var.ty));
+        let (storage, is_const, has_opaque) = (
+            qualifiers.storage,
+            qualifiers.has(Flag::Const),
+            types.has_opaque(var.ty),
+        );
         let is_varying = var.role == Role::Global && matches!(storage, Storage::In | Storage::Out);
         self.forbid_buffer_type(var.ty, span);
         if has_opaque {
@@ -33,12 +36,18 @@ impl Checker<'_> {
             Storage::Out => Places::OUT_VARIABLE,
             Storage::Uniform => Places::UNIFORM_VARIABLE,
             Storage::None if is_const => Places::CONSTANT,
-            Storage::None | Storage::Shared | Storage::HitAttribute | Storage::TaskPayload => Places::NOWHERE,
+            Storage::None | Storage::Shared | Storage::HitAttribute | Storage::TaskPayload => {
+                Places::NOWHERE
+            }
             _ => Places::LOCATED,
         };
         self.check_layout(
             qualifiers,
-            if has_opaque && self.allows(&BINDLESS) { place.or(Places::IMAGE) } else { place },
+            if has_opaque && self.allows(&BINDLESS) {
+                place.or(Places::IMAGE)
+            } else {
+                place
+            },
         );
         let takes_memory = self.takes_memory_qualifiers(var.ty);
         self.check_flags(qualifiers, span, "this variable", |flag| match flag {
@@ -47,13 +56,17 @@ impl Checker<'_> {
             Flag::NonUniform => matches!(storage, Storage::None | Storage::In) && !is_const,
             Flag::NonPrivate if has_opaque => true,
             _ if flag.is_memory() => {
-                takes_memory || (!is_varying && !matches!(storage, Storage::None | Storage::Uniform))
+                takes_memory
+                    || (!is_varying && !matches!(storage, Storage::None | Storage::Uniform))
             }
             _ => is_varying,
         });
         for item in &qualifiers.layout {
             if let LayoutEffect::ModeOf(owner, _) = item.id.row().effect {
-                self.error(item.span, format!("`{}` applies only to `{owner}`", item.id.row().name));
+                self.error(
+                    item.span,
+                    format!("`{}` applies only to `{owner}`", item.id.row().name),
+                );
             }
         }
         match storage {
@@ -67,21 +80,43 @@ impl Checker<'_> {
             }
             Storage::Uniform => self.check_uniform(var),
             Storage::In | Storage::Out => {
-                self.forbid(qualifiers.has(Flag::PerTask), span, "`taskNV` is only for blocks");
-                let element =
-                    self.program.types.as_array(var.ty).filter(|_| self.program.is_arrayed(qualifiers));
-                self.check_varying(qualifiers, element.map_or(var.ty, |array| array.element), span);
-                var.name.into_iter().for_each(|name| self.check_exchangeable(name, var.ty, span));
+                self.forbid(
+                    qualifiers.has(Flag::PerTask),
+                    span,
+                    "`taskNV` is only for blocks",
+                );
+                let element = self
+                    .program
+                    .types
+                    .as_array(var.ty)
+                    .filter(|_| self.program.is_arrayed(qualifiers));
+                self.check_varying(
+                    qualifiers,
+                    element.map_or(var.ty, |array| array.element),
+                    span,
+                );
+                var.name
+                    .into_iter()
+                    .for_each(|name| self.check_exchangeable(name, var.ty, span));
                 self.check_stage_variable(var, span);
                 let is_layered = qualifiers.last_of(&[
                     Layout::ViewportRelative,
                     Layout::SecondaryViewOffset,
                     Layout::OverrideCoverage,
                 ]);
-                self.forbid(is_layered.is_some(), span, "this layout applies only to a built-in");
+                self.forbid(
+                    is_layered.is_some(),
+                    span,
+                    "this layout applies only to a built-in",
+                );
             }
             Storage::Shared => {
-                let is_matrix = |ty| self.program.types.as_generic(ty).is_some_and(Generic::is_matrix);
+                let is_matrix = |ty| {
+                    self.program
+                        .types
+                        .as_generic(ty)
+                        .is_some_and(Generic::is_matrix)
+                };
                 self.forbid(
                     self.program.types.contains(var.ty, &is_matrix),
                     span,
@@ -101,20 +136,39 @@ impl Checker<'_> {
 
     pub(super) fn takes_memory_qualifiers(&self, ty: Ty) -> bool {
         let ty = self.program.types.without_arrays(ty);
-        matches!(ty, Ty::Reference(_) | Ty::Error | Ty::Generic(_) | Ty::Spirv(_))
-            || ty.image().is_some_and(|image| image.kind == ImageKind::Storage)
+        matches!(
+            ty,
+            Ty::Reference(_) | Ty::Error | Ty::Generic(_) | Ty::Spirv(_)
+        ) || ty
+            .image()
+            .is_some_and(|image| image.kind == ImageKind::Storage)
     }
 
     pub(super) fn check_array(&mut self, var: &Var, span: Span) {
-        let Some(array) = self.program.types.as_array(var.ty) else { return };
+        let Some(array) = self.program.types.as_array(var.ty) else {
+            return;
+        };
         let mut element = array.element;
         while let Some(inner) = self.program.types.as_array(element) {
-            self.forbid(inner.length.is_none(), span, "only an array's first size may be left out");
+            self.forbid(
+                inner.length.is_none(),
+                span,
+                "only an array's first size may be left out",
+            );
             element = inner.element;
         }
         let is_descriptor = matches!(var.qualifiers.storage, Storage::Uniform | Storage::Buffer)
-            && self.program.dialect.extensions.contains(EXT_nonuniform_qualifier);
-        let needs_size = self.is_es() && !self.program.is_arrayed(&var.qualifiers) && !is_descriptor;
-        self.forbid(array.length.is_none() && needs_size, span, "this array needs a size");
+            && self
+                .program
+                .dialect
+                .extensions
+                .contains(EXT_nonuniform_qualifier);
+        let needs_size =
+            self.is_es() && !self.program.is_arrayed(&var.qualifiers) && !is_descriptor;
+        self.forbid(
+            array.length.is_none() && needs_size,
+            span,
+            "this array needs a size",
+        );
     }
 }

@@ -14,9 +14,9 @@ impl Checker<'_> {
     pub(super) fn check_exchangeable(&mut self, name: glisten_base::Symbol, ty: Ty, span: Span) {
         let is_private = |ty: Ty| {
             matches!(ty, Ty::Generic(_))
-                || ty
-                    .shape()
-                    .is_some_and(|shape| shape.scalar == Scalar::Bool || shape.scalar.encoding().is_some())
+                || ty.shape().is_some_and(|shape| {
+                    shape.scalar == Scalar::Bool || shape.scalar.encoding().is_some()
+                })
                 || matches!(ty, Ty::Reference(_))
         };
         if self.program.types.contains(ty, &is_private) {
@@ -45,21 +45,29 @@ impl Checker<'_> {
         let is_struct = matches!(element, Ty::Struct(_));
         let is_nested = array.is_some_and(|array| array.element.shape().is_none())
             || types.as_struct(ty).is_some_and(|s| {
-                s.fields.iter().any(|field| matches!(field.ty, Ty::Array(_) | Ty::Struct(_)))
+                s.fields
+                    .iter()
+                    .any(|field| matches!(field.ty, Ty::Array(_) | Ty::Struct(_)))
             });
         let is_input = qualifiers.storage == Storage::In;
 
         if has_integer {
             self.require(&Gate::since(130, 300), span, "an integer input or output");
         }
-        let is_interpolated = |flag: Flag| matches!(flag.rank(), Rank::Interpolation | Rank::Auxiliary);
+        let is_interpolated =
+            |flag: Flag| matches!(flag.rank(), Rank::Interpolation | Rank::Auxiliary);
         let is_flat = qualifiers.flags().any(|flag| {
-            matches!(flag, Flag::Flat | Flag::ExplicitInterp | Flag::PerVertex | Flag::PerVertexNv)
+            matches!(
+                flag,
+                Flag::Flat | Flag::ExplicitInterp | Flag::PerVertex | Flag::PerVertexNv
+            )
         });
         match (stage, is_input) {
             (Stage::Vertex, true) => {
                 self.forbid(is_struct, span, "a vertex input cannot be a struct");
-                self.check_flags(qualifiers, span, "a vertex input", |flag| !is_interpolated(flag));
+                self.check_flags(qualifiers, span, "a vertex input", |flag| {
+                    !is_interpolated(flag)
+                });
                 if array.is_some() {
                     self.require(&Gate::since(150, NEVER), span, "an array as a vertex input");
                 }
@@ -78,7 +86,9 @@ impl Checker<'_> {
                     span,
                     "a fragment output cannot have this type",
                 );
-                self.check_flags(qualifiers, span, "a fragment output", |flag| !is_interpolated(flag));
+                self.check_flags(qualifiers, span, "a fragment output", |flag| {
+                    !is_interpolated(flag)
+                });
             }
             (Stage::Vertex | Stage::Fragment, _) => {
                 let needs_flat = is_input || (is_es && self.program.dialect.version.number == 300);
@@ -93,7 +103,11 @@ impl Checker<'_> {
                     "in ESSL, arrays and structs cannot nest in an input or output",
                 );
                 if is_struct {
-                    self.require(&Gate::since(150, 300), span, "a struct as an input or output");
+                    self.require(
+                        &Gate::since(150, 300),
+                        span,
+                        "a struct as an input or output",
+                    );
                 }
             }
             _ => {}
@@ -101,20 +115,39 @@ impl Checker<'_> {
         self.check_flags(
             qualifiers,
             span,
-            if is_input { "an input of this stage" } else { "an output of this stage" },
+            if is_input {
+                "an input of this stage"
+            } else {
+                "an output of this stage"
+            },
             |flag| match flag {
-                Flag::Patch => stage == if is_input { Stage::TessEvaluation } else { Stage::TessControl },
+                Flag::Patch => {
+                    stage
+                        == if is_input {
+                            Stage::TessEvaluation
+                        } else {
+                            Stage::TessControl
+                        }
+                }
                 Flag::PerVertex | Flag::PerVertexNv | Flag::ExplicitInterp => {
-                    is_input && stage == Stage::Fragment || (flag == Flag::ExplicitInterp && !is_input)
+                    is_input && stage == Stage::Fragment
+                        || (flag == Flag::ExplicitInterp && !is_input)
                 }
                 Flag::PerPrimitive | Flag::PerPrimitiveNv => {
-                    stage == if is_input { Stage::Fragment } else { Stage::Mesh }
+                    stage
+                        == if is_input {
+                            Stage::Fragment
+                        } else {
+                            Stage::Mesh
+                        }
                 }
                 Flag::PerView => !is_input && stage == Stage::Mesh,
                 _ => true,
             },
         );
-        let is_smoothed = qualifiers.flags().any(|flag| flag.rank() == Rank::Interpolation);
+        let is_smoothed = qualifiers
+            .flags()
+            .any(|flag| flag.rank() == Rank::Interpolation);
         self.forbid(
             qualifiers.has(Flag::Patch) && is_smoothed,
             span,
@@ -127,8 +160,8 @@ impl Checker<'_> {
 
     pub(super) fn check_invariant(&mut self, storage: Storage, span: Span) {
         let version = self.program.dialect.version;
-        let takes_inputs =
-            version.number < if version.is_es() { 300 } else { 420 } && self.stage() != Stage::Vertex;
+        let takes_inputs = version.number < if version.is_es() { 300 } else { 420 }
+            && self.stage() != Stage::Vertex;
         self.forbid(
             storage != Storage::Out && !(storage == Storage::In && takes_inputs),
             span,
@@ -142,11 +175,19 @@ impl Checker<'_> {
             Gate::since(330, 300).or(&[ARB_explicit_attrib_location, ARB_separate_shader_objects]);
         const BETWEEN: Gate = Gate::since(410, 310).or(&[ARB_separate_shader_objects]);
         let (qualifiers, stage) = (&var.qualifiers, self.stage());
-        let (is_input, is_task) = (qualifiers.storage == Storage::In, qualifiers.has(Flag::PerTask));
+        let (is_input, is_task) = (
+            qualifiers.storage == Storage::In,
+            qualifiers.has(Flag::PerTask),
+        );
         let exists = match stage {
             Stage::Task => is_task && !is_input,
             Stage::Mesh => is_task == is_input,
-            _ => !is_task && VERTEX_STAGES.or(glisten_caps::Stages::Fragment).contains(stage),
+            _ => {
+                !is_task
+                    && VERTEX_STAGES
+                        .or(glisten_caps::Stages::Fragment)
+                        .contains(stage)
+            }
         };
         if is_input && RAY_STAGES.contains(stage) {
             self.pedantic(span, "a ray tracing stage has no inputs");
@@ -160,27 +201,48 @@ impl Checker<'_> {
                 ),
             );
         }
-        let is_scalar =
-            !matches!(var.ty, Ty::Array(_) | Ty::Error) && qualifiers.layout(Layout::Passthrough).is_none();
+        let is_scalar = !matches!(var.ty, Ty::Array(_) | Ty::Error)
+            && qualifiers.layout(Layout::Passthrough).is_none();
         self.forbid(
             self.program.is_arrayed(qualifiers) && is_scalar,
             span,
             "this must be an array, with an element for each vertex or primitive",
         );
-        let fields =
-            self.program.types.as_struct(self.program.types.without_arrays(var.ty)).map(|s| &s.fields);
-        let first = fields.and_then(|fields| fields.first()).map_or(qualifiers, |field| &field.qualifiers);
+        let fields = self
+            .program
+            .types
+            .as_struct(self.program.types.without_arrays(var.ty))
+            .map(|s| &s.fields);
+        let first = fields
+            .and_then(|fields| fields.first())
+            .map_or(qualifiers, |field| &field.qualifiers);
         let is_placed = first.layout(Layout::Location).is_some()
             || !first.spirv().decorations.0.is_empty()
             || !qualifiers.spirv().decorations.0.is_empty();
         if qualifiers.layout(Layout::Location).is_some() {
-            let is_end = stage == if is_input { Stage::Vertex } else { Stage::Fragment };
-            self.require(if is_end { &ENDS } else { &BETWEEN }, span, "a location here");
+            let is_end = stage
+                == if is_input {
+                    Stage::Vertex
+                } else {
+                    Stage::Fragment
+                };
+            self.require(
+                if is_end { &ENDS } else { &BETWEEN },
+                span,
+                "a location here",
+            );
         } else if !is_placed && !is_task && !self.has_faulty_layout {
-            let needs_one = self.program.dialect.client.is_some() && !self.options.numbering.auto_locations;
-            self.forbid(needs_one, span, "for SPIR-V, an input or output needs a location");
+            let needs_one =
+                self.program.dialect.client.is_some() && !self.options.numbering.auto_locations;
             self.forbid(
-                qualifiers.last_of(&[Layout::Component, Layout::Index]).is_some(),
+                needs_one,
+                span,
+                "for SPIR-V, an input or output needs a location",
+            );
+            self.forbid(
+                qualifiers
+                    .last_of(&[Layout::Component, Layout::Index])
+                    .is_some(),
                 span,
                 "`component` and `index` need a location",
             );

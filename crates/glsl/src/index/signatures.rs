@@ -41,20 +41,33 @@ impl Program {
         let mut all: Vec<_> = own.map(|id| self.user_signature(id)).collect();
         // An expression comes after its operands.
         let outermost = |place: &Span| {
-            self.exprs.ids().rfind(|&id| (place.start..place.end).contains(&self.exprs[id].span.start))
+            self.exprs
+                .ids()
+                .rfind(|&id| (place.start..place.end).contains(&self.exprs[id].span.start))
         };
-        let given: Vec<_> =
-            arguments.iter().map_while(outermost).take_while(|&id| self.exprs[id].ty != Ty::Error).collect();
+        let given: Vec<_> = arguments
+            .iter()
+            .map_while(outermost)
+            .take_while(|&id| self.exprs[id].ty != Ty::Error)
+            .collect();
         for row in builtins::overloads(name) {
             let by_rule = self.ruled_signature(row, &given).or_else(|| {
                 USUAL_FIRST_ARGUMENTS.iter().find_map(|word| {
-                    let (Word::Type(ty), _) = builtins::classify(word)? else { return None };
-                    let first = self.exprs.push(Expr { kind: ExprKind::Error, ty, span: Span::NONE });
+                    let (Word::Type(ty), _) = builtins::classify(word)? else {
+                        return None;
+                    };
+                    let first = self.exprs.push(Expr {
+                        kind: ExprKind::Error,
+                        ty,
+                        span: Span::NONE,
+                    });
                     self.ruled_signature(row, &[first])
                 })
             });
-            for signature in
-                by_rule.into_iter().chain(self.pattern_signatures(row)).filter(|_| self.is_callable(row))
+            for signature in by_rule
+                .into_iter()
+                .chain(self.pattern_signatures(row))
+                .filter(|_| self.is_callable(row))
             {
                 all.extend((!all.contains(&signature)).then_some(signature));
             }
@@ -73,23 +86,51 @@ impl Program {
     pub(super) fn user_signature(&self, id: FunctionId) -> Signature {
         let function = &self.functions[id];
         let param = |&id: &VarId| {
-            let Var { name, ty, qualifiers, .. } = &self.vars[id];
-            let mode = if qualifiers.storage == Storage::In { "" } else { storage_word(qualifiers.storage) };
-            format!("{mode}{} {}", self.spell(*ty), name.map_or("", |name| self.name(name)))
-                .trim_end()
-                .to_owned()
+            let Var {
+                name,
+                ty,
+                qualifiers,
+                ..
+            } = &self.vars[id];
+            let mode = if qualifiers.storage == Storage::In {
+                ""
+            } else {
+                storage_word(qualifiers.storage)
+            };
+            format!(
+                "{mode}{} {}",
+                self.spell(*ty),
+                name.map_or("", |name| self.name(name))
+            )
+            .trim_end()
+            .to_owned()
         };
         Signature {
-            head: format!("{} {}", self.spell(function.result), self.name(function.name)),
+            head: format!(
+                "{} {}",
+                self.spell(function.result),
+                self.name(function.name)
+            ),
             params: function.params.iter().map(param).collect(),
         }
     }
 
     fn ruled_signature(&mut self, row: &Builtin, args: &[ExprId]) -> Option<Signature> {
-        let mut site = Site { program: self, args, params: Params::new(), shut: None, problem: None };
+        let mut site = Site {
+            program: self,
+            args,
+            params: Params::new(),
+            shut: None,
+            problem: None,
+        };
         let (result, params) = (row.rule?(row, &mut site)?, site.params);
         let param = |&(ty, mode): &(Ty, Mode)| {
-            mode_word(mode).to_owned() + &if ty == Ty::Void { "...".into() } else { self.spell(ty) }
+            mode_word(mode).to_owned()
+                + &if ty == Ty::Void {
+                    "...".into()
+                } else {
+                    self.spell(ty)
+                }
         };
         Some(Signature {
             head: format!("{} {}", self.spell(result), row.name),
@@ -98,12 +139,20 @@ impl Program {
     }
 
     /// One for each component type that the dialect has.
-    pub(super) fn pattern_signatures<'a>(&'a self, row: &'a Builtin) -> impl Iterator<Item = Signature> + 'a {
+    pub(super) fn pattern_signatures<'a>(
+        &'a self,
+        row: &'a Builtin,
+    ) -> impl Iterator<Item = Signature> + 'a {
         let is_legal = move |&scalar: &Scalar| {
-            row.scalars.iter().nth(1).is_none() || self.dialect.allows(builtins::arithmetic_gate(scalar))
+            row.scalars.iter().nth(1).is_none()
+                || self.dialect.allows(builtins::arithmetic_gate(scalar))
         };
-        let mut scalars: Vec<_> =
-            row.scalars.iter().filter(|_| row.rule.is_none()).filter(is_legal).collect();
+        let mut scalars: Vec<_> = row
+            .scalars
+            .iter()
+            .filter(|_| row.rule.is_none())
+            .filter(is_legal)
+            .collect();
         scalars.sort_by_key(|&scalar| scalar != Scalar::F32);
         scalars.into_iter().filter_map(move |scalar| {
             let params = row.params.iter().map(|&pattern| {
@@ -118,18 +167,31 @@ impl Program {
 
     /// A type or, as the specification names them, a family such as `genFType`, `ivec` or `mat`.
     fn spell_pattern(&self, pattern: Pattern, scalar: Scalar) -> Option<String> {
-        let shapes =
-            [(1, 1), (2, 1), (3, 1), (2, 2), (3, 3)].map(|(rows, columns)| Shape { scalar, rows, columns });
-        let types: Vec<_> = shapes.into_iter().filter_map(|shape| pattern.instantiate(shape)).collect();
+        let shapes = [(1, 1), (2, 1), (3, 1), (2, 2), (3, 3)].map(|(rows, columns)| Shape {
+            scalar,
+            rows,
+            columns,
+        });
+        let types: Vec<_> = shapes
+            .into_iter()
+            .filter_map(|shape| pattern.instantiate(shape))
+            .collect();
         let (first, last) = (*types.first()?, *types.last()?);
         let name = match first.shape() {
             _ if types.iter().all(|&ty| ty == first) => self.spell(first),
             Some(shape) if shape.is_scalar() => {
-                let prefix = self.spell(Ty::vector(shape.scalar, 2)).replace("vec2", "").to_uppercase();
+                let prefix = self
+                    .spell(Ty::vector(shape.scalar, 2))
+                    .replace("vec2", "")
+                    .to_uppercase();
                 format!("gen{}Type", if prefix.is_empty() { "F" } else { &prefix })
             }
             _ => self.spell(last).trim_end_matches(['2', '3', 'x']).into(),
         };
-        Some(if pattern.length > 0 { format!("{name}[{}]", pattern.length) } else { name })
+        Some(if pattern.length > 0 {
+            format!("{name}[{}]", pattern.length)
+        } else {
+            name
+        })
     }
 }

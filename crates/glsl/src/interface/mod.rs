@@ -22,12 +22,12 @@ pub fn finish(program: &mut Program, options: &Options, diagnostics: &mut Vec<Di
     check_singletons(program, &mut problems);
     check_captures(program, options, &mut problems);
     check_outputs(program, options, &mut problems);
-    let entry = program.entry.map_or(Span::NONE, |id| program.functions[id].span);
-    diagnostics.extend(
-        problems
-            .into_iter()
-            .map(|(span, message)| Diagnostic::error(if span.is_none() { entry } else { span }, message)),
-    );
+    let entry = program
+        .entry
+        .map_or(Span::NONE, |id| program.functions[id].span);
+    diagnostics.extend(problems.into_iter().map(|(span, message)| {
+        Diagnostic::error(if span.is_none() { entry } else { span }, message)
+    }));
     numbering::assign(program, options, diagnostics);
 }
 
@@ -36,32 +36,58 @@ type Problems = Vec<(Span, String)>;
 /// An array declared without a size is as long as its constant indices need.
 fn size_arrays(program: &mut Program) {
     fn sized(program: &mut Program, ty: Ty, length: u32) -> Ty {
-        let Some(array) = program.types.as_array(ty) else { return ty };
+        let Some(array) = program.types.as_array(ty) else {
+            return ty;
+        };
         let element = sized(program, array.element, length);
-        let length = array
-            .length
-            .unwrap_or_else(|| program.module.u32(if length == RUN_TIME_LENGTH { 1 } else { length.max(1) }));
+        let length = array.length.unwrap_or_else(|| {
+            program.module.u32(if length == RUN_TIME_LENGTH {
+                1
+            } else {
+                length.max(1)
+            })
+        });
         program.types.array(element, Some(length))
     }
     for id in program.vars.ids() {
-        let Var { ty, implicit_length, qualifiers: Qualifiers { storage, .. }, .. } = program.vars[id];
-        let may_run =
-            |length| length == RUN_TIME_LENGTH && matches!(storage, Storage::Uniform | Storage::Buffer);
-        let is_heap = program.vars[id].qualifiers.layout(Layout::DescriptorHeap).is_some();
+        let Var {
+            ty,
+            implicit_length,
+            qualifiers: Qualifiers { storage, .. },
+            ..
+        } = program.vars[id];
+        let may_run = |length| {
+            length == RUN_TIME_LENGTH && matches!(storage, Storage::Uniform | Storage::Buffer)
+        };
+        let is_heap = program.vars[id]
+            .qualifiers
+            .layout(Layout::DescriptorHeap)
+            .is_some();
         if matches!(ty, Ty::Array(_)) && !may_run(implicit_length) && !is_heap {
             program.vars[id].ty = sized(program, ty, implicit_length);
         }
-        let Ty::Struct(block) = program.types.without_arrays(ty) else { continue };
-        let count =
-            if program.types.structs[block].is_block { program.types.structs[block].fields.len() } else { 0 };
+        let Ty::Struct(block) = program.types.without_arrays(ty) else {
+            continue;
+        };
+        let count = if program.types.structs[block].is_block {
+            program.types.structs[block].fields.len()
+        } else {
+            0
+        };
         for index in 0..count {
-            let Field { ty, implicit_length, .. } = program.types.structs[block].fields[index];
+            let Field {
+                ty,
+                implicit_length,
+                ..
+            } = program.types.structs[block].fields[index];
             if !(index + 1 == count && (storage.is_open_ended() || may_run(implicit_length))) {
                 let ty = sized(program, ty, implicit_length);
                 program.types.structs[block].fields[index].ty = ty;
                 let plain = program.plain(ty);
-                if let glisten_ir::TypeKind::Struct(id) =
-                    program.module.types.kind(program.types.structs[block].plain)
+                if let glisten_ir::TypeKind::Struct(id) = program
+                    .module
+                    .types
+                    .kind(program.types.structs[block].plain)
                 {
                     program.module.types.structs[id].members[index].ty = plain;
                 }
@@ -81,19 +107,42 @@ fn check_stage_layout(program: &Program, problems: &mut Problems) {
         Stage::Geometry if program.is_passthrough() => &[INPUT],
         Stage::Geometry => &[INPUT, OUTPUT, VERTICES],
         Stage::Fragment
-            if program.stage_layout.layout(Layout::PostDepthCoverage).is_some()
-                && !program.extensions_used.contains(GlslExtension::ARB_post_depth_coverage) =>
+            if program
+                .stage_layout
+                .layout(Layout::PostDepthCoverage)
+                .is_some()
+                && !program
+                    .extensions_used
+                    .contains(GlslExtension::ARB_post_depth_coverage) =>
         {
-            &[(&[Layout::EarlyFragmentTests], "`early_fragment_tests` beside `post_depth_coverage`")]
+            &[(
+                &[Layout::EarlyFragmentTests],
+                "`early_fragment_tests` beside `post_depth_coverage`",
+            )]
         }
-        Stage::Mesh => &[OUTPUT, VERTICES, (&[Layout::MaxPrimitives], "`max_primitives`")],
+        Stage::Mesh => &[
+            OUTPUT,
+            VERTICES,
+            (&[Layout::MaxPrimitives], "`max_primitives`"),
+        ],
         _ => &[],
     };
-    for (_, what) in needed.iter().filter(|(ids, _)| program.stage_layout.last_of(ids).is_none()) {
-        problems.push((Span::NONE, format!("the {} stage needs a layout with {what}", stage.name())));
+    for (_, what) in needed
+        .iter()
+        .filter(|(ids, _)| program.stage_layout.last_of(ids).is_none())
+    {
+        problems.push((
+            Span::NONE,
+            format!("the {} stage needs a layout with {what}", stage.name()),
+        ));
     }
     let primitive = program.stage_layout.last_of(Layout::OUTPUT_PRIMITIVES);
-    for var in program.globals.iter().map(|&id| &program.vars[id]).filter(|var| var.used) {
+    for var in program
+        .globals
+        .iter()
+        .map(|&id| &program.vars[id])
+        .filter(|var| var.used)
+    {
         let wanted = match var.qualifiers.built_in.and_then(|row| row.built_in) {
             Some(BuiltIn::PrimitivePointIndicesEXT) => Layout::OutputPoints,
             Some(BuiltIn::PrimitiveLineIndicesEXT) => Layout::OutputLines,
@@ -101,15 +150,22 @@ fn check_stage_layout(program: &Program, problems: &mut Problems) {
             _ => continue,
         };
         if primitive.is_some_and(|primitive| primitive != wanted) {
-            problems
-                .push((var.span, format!("these indices need the output primitive `{}`", wanted.row().name)));
+            problems.push((
+                var.span,
+                format!(
+                    "these indices need the output primitive `{}`",
+                    wanted.row().name
+                ),
+            ));
         }
     }
 }
 
 /// The kinds of global of which a stage has at most one.
 fn check_singletons(program: &Program, problems: &mut Problems) {
-    let has_banks = program.extensions_used.contains(GlslExtension::NV_push_constant_bank);
+    let has_banks = program
+        .extensions_used
+        .contains(GlslExtension::NV_push_constant_bank);
     let (mut seen, mut shared) = (Vec::new(), None);
     for var in program.globals.iter().map(|&id| &program.vars[id]) {
         let qualifiers = &var.qualifiers;
@@ -140,8 +196,10 @@ fn check_singletons(program: &Program, problems: &mut Problems) {
 }
 
 fn check_captures(program: &Program, options: &Options, problems: &mut Problems) {
-    let most =
-        options.resource_limits.count(Limit::MaxTransformFeedbackInterleavedComponents).saturating_mul(4);
+    let most = options
+        .resource_limits
+        .count(Limit::MaxTransformFeedbackInterleavedComponents)
+        .saturating_mul(4);
     for (buffer, capture) in &program.captures {
         let (stride, align) = (capture.stride(), capture.align);
         let problem = match stride {
@@ -153,7 +211,10 @@ fn check_captures(program: &Program, options: &Options, problems: &mut Problems)
             _ => continue,
         };
         let span = capture.stride.map_or(Span::NONE, |item| item.span);
-        problems.push((span, format!("the stride of transform feedback buffer {buffer} must be {problem}")));
+        problems.push((
+            span,
+            format!("the stride of transform feedback buffer {buffer} must be {problem}"),
+        ));
     }
 }
 
@@ -166,13 +227,23 @@ fn check_outputs(program: &Program, options: &Options, problems: &mut Problems) 
             .filter(|var| var.qualifiers.storage == Storage::Out)
     };
     let own = || outputs().filter(|var| var.role == Role::Global);
-    if program.dialect.stage == Stage::Fragment && program.dialect.version.is_es() && own().count() > 1 {
+    if program.dialect.stage == Stage::Fragment
+        && program.dialect.version.is_es()
+        && own().count() > 1
+    {
         let adrift = own().find(|var| var.qualifiers.layout(Layout::Location).is_none());
-        problems.extend(
-            adrift.map(|var| (var.span, "with several fragment outputs, each needs a location".into())),
-        );
+        problems.extend(adrift.map(|var| {
+            (
+                var.span,
+                "with several fragment outputs, each needs a location".into(),
+            )
+        }));
     }
-    let blocks = outputs().filter_map(|var| program.types.as_struct(program.types.without_arrays(var.ty)));
+    let blocks = outputs().filter_map(|var| {
+        program
+            .types
+            .as_struct(program.types.without_arrays(var.ty))
+    });
     let used: Vec<_> = blocks
         .flat_map(|block| &block.fields)
         .filter(|field| field.used && field.qualifiers.built_in.is_some())
@@ -184,11 +255,18 @@ fn check_outputs(program: &Program, options: &Options, problems: &mut Problems) 
     };
     let distances = length("gl_ClipDistance") + length("gl_CullDistance");
     if distances > 0 && length("gl_ClipVertex") > 0 {
-        problems
-            .push((Span::NONE, "a shader cannot use both `gl_ClipVertex` and clip or cull distances".into()));
+        problems.push((
+            Span::NONE,
+            "a shader cannot use both `gl_ClipVertex` and clip or cull distances".into(),
+        ));
     }
-    let most = options.resource_limits.count(Limit::MaxCombinedClipAndCullDistances);
+    let most = options
+        .resource_limits
+        .count(Limit::MaxCombinedClipAndCullDistances);
     if distances > most && program.dialect.client.is_none() {
-        problems.push((Span::NONE, format!("there may be at most {most} clip and cull distances together")));
+        problems.push((
+            Span::NONE,
+            format!("there may be at most {most} clip and cull distances together"),
+        ));
     }
 }

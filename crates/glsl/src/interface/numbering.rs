@@ -29,23 +29,38 @@ impl Program {
     /// Before linking: where the globals are declared that have neither a binding nor a location.
     pub fn unnumbered(&self) -> impl Iterator<Item = glisten_base::Span> {
         let is_open = |var: &&Var| {
-            [Layout::Binding, Layout::Location].iter().all(|&id| var.qualifiers.layout(id).is_none())
+            [Layout::Binding, Layout::Location]
+                .iter()
+                .all(|&id| var.qualifiers.layout(id).is_none())
         };
-        self.globals.iter().map(|&id| &self.vars[id]).filter(is_open).map(|var| var.span)
+        self.globals
+            .iter()
+            .map(|&id| &self.vars[id])
+            .filter(is_open)
+            .map(|var| var.span)
     }
 }
 
 fn set(var: &mut Var, id: Layout, value: u32) {
-    var.qualifiers.layout.push(LayoutItem { id, value, span: var.span });
+    var.qualifiers.layout.push(LayoutItem {
+        id,
+        value,
+        span: var.span,
+    });
 }
 
 /// The globals with a binding come first, then those with a set, each in the order of declaration.
 fn in_order(program: &Program) -> Vec<VarId> {
-    let mut ids: Vec<_> =
-        program.globals.iter().copied().filter(|&id| program.vars[id].role == Role::Global).collect();
+    let mut ids: Vec<_> = program
+        .globals
+        .iter()
+        .copied()
+        .filter(|&id| program.vars[id].role == Role::Global)
+        .collect();
 
     ids.sort_by_key(|&id| {
-        [Layout::Binding, Layout::Set].map(|item| program.vars[id].qualifiers.layout(item).is_none())
+        [Layout::Binding, Layout::Set]
+            .map(|item| program.vars[id].qualifiers.layout(item).is_none())
     });
     ids
 }
@@ -72,12 +87,22 @@ fn class_of(program: &Program, var: &Var) -> Option<ResourceClass> {
 /// The globals that the entry point can reach, and the gathered blocks, which all stages share.
 pub(crate) fn live_globals(program: &Program) -> SideTable<VarId, bool> {
     let (mut live, mut seen) = (program.vars.table(false), program.functions.table(false));
-    program.initializer_uses.iter().chain(&program.gathered).for_each(|&id| live[id] = true);
-    let mut work: Vec<_> =
-        program.entry.into_iter().chain(program.initializer_calls.iter().map(|call| call.0)).collect();
+    program
+        .initializer_uses
+        .iter()
+        .chain(&program.gathered)
+        .for_each(|&id| live[id] = true);
+    let mut work: Vec<_> = program
+        .entry
+        .into_iter()
+        .chain(program.initializer_calls.iter().map(|call| call.0))
+        .collect();
     while let Some(id) = work.pop() {
         if !std::mem::replace(&mut seen[id], true) {
-            program.functions[id].uses.iter().for_each(|&var| live[var] = true);
+            program.functions[id]
+                .uses
+                .iter()
+                .for_each(|&var| live[var] = true);
             work.extend(program.functions[id].calls.iter().map(|call| call.0));
         }
     }
@@ -85,7 +110,11 @@ pub(crate) fn live_globals(program: &Program) -> SideTable<VarId, bool> {
 }
 
 fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
-    let (numbering, stage, live) = (&options.numbering, program.dialect.stage, live_globals(program));
+    let (numbering, stage, live) = (
+        &options.numbering,
+        program.dialect.stage,
+        live_globals(program),
+    );
     let default_set = numbering
         .default_sets
         .iter()
@@ -95,7 +124,11 @@ fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut V
     for id in in_order(program) {
         let var = &program.vars[id];
 
-        let descriptor_set = var.qualifiers.layout(Layout::Set).or(default_set).unwrap_or(0);
+        let descriptor_set = var
+            .qualifiers
+            .layout(Layout::Set)
+            .or(default_set)
+            .unwrap_or(0);
         let Some(class) = class_of(program, var) else {
             if var.qualifiers.is_descriptor() {
                 set(&mut program.vars[id], Layout::Set, descriptor_set);
@@ -109,8 +142,12 @@ fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut V
         } else {
             1
         };
-        let space = (descriptor_set, numbering.bindings_per_class.then_some(class as u8));
-        let slots = |first: u32| (first..first.saturating_add(count)).map(move |binding| (space, binding));
+        let space = (
+            descriptor_set,
+            numbering.bindings_per_class.then_some(class as u8),
+        );
+        let slots =
+            |first: u32| (first..first.saturating_add(count)).map(move |binding| (space, binding));
         let binding = match var.qualifiers.layout(Layout::Binding) {
             Some(given) => given.checked_add(base),
             None if numbering.auto_bindings && live[id] => {
@@ -121,8 +158,12 @@ fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut V
                 continue;
             }
         };
-        let Some(binding) = binding.filter(|&binding| binding < 0xffff || numbering.unlimited) else {
-            diagnostics.push(Diagnostic::error(var.span, "the shifted binding is too large"));
+        let Some(binding) = binding.filter(|&binding| binding < 0xffff || numbering.unlimited)
+        else {
+            diagnostics.push(Diagnostic::error(
+                var.span,
+                "the shifted binding is too large",
+            ));
             continue;
         };
         taken.extend(slots(binding));
@@ -137,12 +178,17 @@ fn assign_locations(program: &mut Program, options: &Options) {
     for id in in_order(program) {
         let var = &program.vars[id];
         let (ty, qualifiers) = (program.per_vertex_type(var), &var.qualifiers);
-        let members =
-            program.types.as_struct(program.types.without_arrays(ty)).map_or(&[][..], |block| &block.fields);
-        let is_placed =
-            |q: &Qualifiers| q.layout(Layout::Location).is_some() || !q.spirv().decorations.0.is_empty();
+        let members = program
+            .types
+            .as_struct(program.types.without_arrays(ty))
+            .map_or(&[][..], |block| &block.fields);
+        let is_placed = |q: &Qualifiers| {
+            q.layout(Layout::Location).is_some() || !q.spirv().decorations.0.is_empty()
+        };
         if is_placed(qualifiers)
-            || members.iter().any(|field| !field.qualifiers.spirv().decorations.0.is_empty())
+            || members
+                .iter()
+                .any(|field| !field.qualifiers.spirv().decorations.0.is_empty())
         {
             continue;
         }
@@ -151,7 +197,10 @@ fn assign_locations(program: &mut Program, options: &Options) {
             && !program.dialect.is_vulkan()
             && program.types.without_arrays(ty) != Ty::Opaque(Opaque::AtomicCounter);
         let (next, count) = match qualifiers.storage {
-            Storage::In => (&mut input, program.location_count(ty, program.dialect.stage == Stage::Vertex)),
+            Storage::In => (
+                &mut input,
+                program.location_count(ty, program.dialect.stage == Stage::Vertex),
+            ),
             Storage::Out => (&mut output, program.location_count(ty, false)),
             Storage::Uniform if is_loose => {
                 let named = options

@@ -10,7 +10,11 @@ impl Program {
     /// A struct that an earlier unit defined alike, and that is therefore the same type.
     pub(crate) fn earlier_struct(&self, name: Option<Symbol>, fields: &[Field]) -> Option<Ty> {
         let same_field = |(a, b): (&Field, &Field)| a.name == b.name && a.ty == b.ty;
-        let mut earlier = self.types.structs.iter().take(self.units.last()?.first_struct);
+        let mut earlier = self
+            .types
+            .structs
+            .iter()
+            .take(self.units.last()?.first_struct);
         let found = earlier.find(|(_, other)| {
             !other.is_block
                 && other.name == name
@@ -22,15 +26,29 @@ impl Program {
 
     /// A `buffer_reference` type whose name the current unit has not declared.
     pub(crate) fn earlier_reference(&self, name: Symbol) -> Option<ReferenceId> {
-        let mut earlier = self.types.references.iter().filter(|_| self.units.len() > 1);
-        earlier.find(|(_, reference)| reference.name == name).map(|(id, _)| id)
+        let mut earlier = self
+            .types
+            .references
+            .iter()
+            .filter(|_| self.units.len() > 1);
+        earlier
+            .find(|(_, reference)| reference.name == name)
+            .map(|(id, _)| id)
     }
 
     /// Whether `known` is from an earlier unit, and `block` says the same.
     pub(crate) fn repeats_earlier_block(&self, block: StructId, known: StructId) -> bool {
-        let comparison = Comparison { left: self, right: self, strictness: Strictness::Same };
-        self.units.last().is_some_and(|unit| known.index() < unit.first_struct)
-            && comparison.types(Ty::Struct(known), Ty::Struct(block)).is_ok()
+        let comparison = Comparison {
+            left: self,
+            right: self,
+            strictness: Strictness::Same,
+        };
+        self.units
+            .last()
+            .is_some_and(|unit| known.index() < unit.first_struct)
+            && comparison
+                .types(Ty::Struct(known), Ty::Struct(block))
+                .is_ok()
     }
 
     /// The specialization constant with this id and default, unless its name is in the current unit.

@@ -7,14 +7,24 @@ use crate::tree::*;
 /// Each mention of a variable in the function `entry`, in the functions that it calls, or in a global's initializer.
 pub(super) fn reached_variables(program: &Program, entry: &str) -> Vec<(VarId, Span)> {
     let (mut seen, mut found) = (program.functions.table(false), Vec::new());
-    let mut exprs: Vec<ExprId> =
-        program.globals.iter().filter_map(|&id| program.vars[id].initializer).collect();
-    let mut functions: Vec<FunctionId> =
-        program.functions.ids().filter(|&id| program.name(program.functions[id].name) == entry).collect();
+    let mut exprs: Vec<ExprId> = program
+        .globals
+        .iter()
+        .filter_map(|&id| program.vars[id].initializer)
+        .collect();
+    let mut functions: Vec<FunctionId> = program
+        .functions
+        .ids()
+        .filter(|&id| program.name(program.functions[id].name) == entry)
+        .collect();
     functions.extend(program.initializer_calls.iter().map(|call| call.0));
     while let Some(id) = functions.pop() {
         if !std::mem::replace(&mut seen[id], true) {
-            collect(program, program.functions[id].body.as_deref().unwrap_or_default(), &mut exprs);
+            collect(
+                program,
+                program.functions[id].body.as_deref().unwrap_or_default(),
+                &mut exprs,
+            );
             functions.extend(program.functions[id].calls.iter().map(|call| call.0));
         }
     }
@@ -34,7 +44,10 @@ fn collect(program: &Program, body: &[Stmt], exprs: &mut Vec<ExprId>) {
             Stmt::Expr(id) | Stmt::Return(Some(id), _) => exprs.push(*id),
             Stmt::Declare(var) => exprs.extend(program.vars[*var].initializer),
             Stmt::Block(body) => collect(program, body, exprs),
-            Stmt::If { branches, otherwise } => {
+            Stmt::If {
+                branches,
+                otherwise,
+            } => {
                 let is_false = |id: ExprId| matches!(program.exprs[id].kind, ExprKind::Const(value) if program.module.as_u32(value) == Some(0));
                 let branches = branches.iter().filter(|branch| !is_false(branch.condition));
                 exprs.extend(branches.clone().map(|branch| branch.condition));
@@ -44,14 +57,26 @@ fn collect(program: &Program, body: &[Stmt], exprs: &mut Vec<ExprId>) {
                     .for_each(|body| collect(program, body, exprs));
             }
             Stmt::Loop(repeat) => {
-                let declared = repeat.declared.and_then(|var| program.vars[var].initializer);
-                exprs.extend([declared, repeat.condition, repeat.step].into_iter().flatten());
+                let declared = repeat
+                    .declared
+                    .and_then(|var| program.vars[var].initializer);
+                exprs.extend(
+                    [declared, repeat.condition, repeat.step]
+                        .into_iter()
+                        .flatten(),
+                );
                 collect(program, &repeat.body, exprs);
             }
-            Stmt::Choice { cases, .. } => cases.iter().for_each(|body| collect(program, body, exprs)),
-            Stmt::Switch { selector, cases, .. } => {
+            Stmt::Choice { cases, .. } => {
+                cases.iter().for_each(|body| collect(program, body, exprs))
+            }
+            Stmt::Switch {
+                selector, cases, ..
+            } => {
                 exprs.push(*selector);
-                cases.iter().for_each(|case| collect(program, &case.body, exprs));
+                cases
+                    .iter()
+                    .for_each(|case| collect(program, &case.body, exprs));
             }
             _ => {}
         }

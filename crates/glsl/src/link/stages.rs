@@ -14,14 +14,19 @@ use crate::tree::*;
 pub fn check_stages(programs: &[Program], options: &Options, diagnostics: &mut Vec<Diagnostic>) {
     let mut programs: Vec<&Program> = programs.iter().collect();
     programs.sort_by_key(|program| program.dialect.stage);
-    if programs.iter().any(|program| program.dialect.version.is_es() != programs[0].dialect.version.is_es()) {
+    if programs
+        .iter()
+        .any(|program| program.dialect.version.is_es() != programs[0].dialect.version.is_es())
+    {
         return diagnostics.push(Diagnostic::error(
             Span::NONE,
             "stages in ESSL cannot be linked with stages in desktop GLSL",
         ));
     }
     for (index, &later) in programs.iter().enumerate() {
-        programs[..index].iter().for_each(|earlier| check_resources(earlier, later, diagnostics));
+        programs[..index]
+            .iter()
+            .for_each(|earlier| check_resources(earlier, later, diagnostics));
         if index > 0
             && later.dialect.stage <= Stage::Fragment
             && programs[index - 1].dialect.stage != Stage::Task
@@ -32,8 +37,13 @@ pub fn check_stages(programs: &[Program], options: &Options, diagnostics: &mut V
 }
 
 fn globals(program: &Program, storage: Storage) -> impl Iterator<Item = Declared<'_>> {
-    let all = program.globals.iter().map(|&id| Declared { program, var: &program.vars[id] });
-    all.filter(move |global| global.qualifiers().storage == storage && !global.name().starts_with("gl_"))
+    let all = program.globals.iter().map(|&id| Declared {
+        program,
+        var: &program.vars[id],
+    });
+    all.filter(move |global| {
+        global.qualifiers().storage == storage && !global.name().starts_with("gl_")
+    })
 }
 
 fn is_namesake(a: Declared, b: Declared) -> bool {
@@ -42,11 +52,16 @@ fn is_namesake(a: Declared, b: Declared) -> bool {
 
 /// Uniforms and buffers of one name are one resource.
 fn check_resources(left: &Program, right: &Program, diagnostics: &mut Vec<Diagnostic>) {
-    let comparison = Comparison { left, right, strictness: Strictness::Same };
+    let comparison = Comparison {
+        left,
+        right,
+        strictness: Strictness::Same,
+    };
     for storage in [Storage::Uniform, Storage::Buffer] {
         for later in globals(right, storage) {
             if !later.qualifiers().has(Flag::Subroutine)
-                && let Some(earlier) = globals(left, storage).find(|&earlier| is_namesake(earlier, later))
+                && let Some(earlier) =
+                    globals(left, storage).find(|&earlier| is_namesake(earlier, later))
                 && let Err(difference) = comparison.variables(earlier.var, later.var)
             {
                 diagnostics.push(later.mismatch(earlier, &difference));
@@ -55,8 +70,17 @@ fn check_resources(left: &Program, right: &Program, diagnostics: &mut Vec<Diagno
     }
 }
 
-fn check_inputs(left: &Program, right: &Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
-    let comparison = Comparison { left, right, strictness: Strictness::Connected };
+fn check_inputs(
+    left: &Program,
+    right: &Program,
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    let comparison = Comparison {
+        left,
+        right,
+        strictness: Strictness::Connected,
+    };
     let reached = if options.inputs_need_outputs {
         reached_variables(right, options.entry_function())
     } else {
@@ -64,15 +88,26 @@ fn check_inputs(left: &Program, right: &Program, options: &Options, diagnostics:
     };
     for input in globals(right, Storage::In) {
         let location = |global: Declared| global.qualifiers().layout(Layout::Location);
-        let is_apart = |output: Declared| location(output).zip(location(input)).is_some_and(|(a, b)| a != b);
-        if let Some(output) =
-            globals(left, Storage::Out).find(|&output| is_namesake(output, input) && !is_apart(output))
+        let is_apart = |output: Declared| {
+            location(output)
+                .zip(location(input))
+                .is_some_and(|(a, b)| a != b)
+        };
+        if let Some(output) = globals(left, Storage::Out)
+            .find(|&output| is_namesake(output, input) && !is_apart(output))
         {
             let compared = comparison.variables(output.var, input.var);
-            diagnostics.extend(compared.err().map(|difference| input.mismatch(output, &difference)));
+            diagnostics.extend(
+                compared
+                    .err()
+                    .map(|difference| input.mismatch(output, &difference)),
+            );
         } else if let Some(span) = first_use(input, &reached).filter(|_| !is_fed(left, input)) {
-            let message =
-                format!("the {} stage has no output for `{}`", left.dialect.stage.name(), input.name());
+            let message = format!(
+                "the {} stage has no output for `{}`",
+                left.dialect.stage.name(),
+                input.name()
+            );
 
             diagnostics.push(Diagnostic::error(span, message).note(input.var.span, "the input"));
         }
@@ -101,14 +136,22 @@ fn pieces(global: Declared<'_>) -> impl Iterator<Item = (&str, Option<Range<u32>
             .layout(Layout::Location)
             .map(|first| first..first.saturating_add(program.location_count(ty, false)))
     };
-    let whole = (global.name(), locations(global.qualifiers(), program.per_vertex_type(global.var)));
+    let whole = (
+        global.name(),
+        locations(global.qualifiers(), program.per_vertex_type(global.var)),
+    );
     let fields = global.block().into_iter().flat_map(|block| &block.fields);
-    [whole]
-        .into_iter()
-        .chain(fields.map(move |field| (program.name(field.name), locations(&field.qualifiers, field.ty))))
+    [whole].into_iter().chain(fields.map(move |field| {
+        (
+            program.name(field.name),
+            locations(&field.qualifiers, field.ty),
+        )
+    }))
 }
 
 fn first_use(global: Declared, reached: &[(VarId, Span)]) -> Option<Span> {
-    let uses = reached.iter().filter(|(id, _)| std::ptr::eq(&global.program.vars[*id], global.var));
+    let uses = reached
+        .iter()
+        .filter(|(id, _)| std::ptr::eq(&global.program.vars[*id], global.var));
     uses.map(|&(_, span)| span).min_by_key(|span| span.start)
 }

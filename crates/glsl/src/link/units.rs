@@ -10,12 +10,21 @@ pub(super) fn join(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) {
         return;
     }
     if program.units.iter().any(|unit| unit.version.is_es()) {
-        diagnostics
-            .push(Diagnostic::error(Span::NONE, "a stage written in ESSL has only one compilation unit"));
+        diagnostics.push(Diagnostic::error(
+            Span::NONE,
+            "a stage written in ESSL has only one compilation unit",
+        ));
     }
-    program.dialect.version =
-        program.units.iter().map(|unit| unit.version).max_by_key(|v| v.number).expect("there are units");
-    let (vars, functions) = (join_globals(program, diagnostics), join_functions(program, diagnostics));
+    program.dialect.version = program
+        .units
+        .iter()
+        .map(|unit| unit.version)
+        .max_by_key(|v| v.number)
+        .expect("there are units");
+    let (vars, functions) = (
+        join_globals(program, diagnostics),
+        join_functions(program, diagnostics),
+    );
     check_member_names(program, diagnostics);
     let resolve = |id: &mut FunctionId| *id = functions[*id].unwrap_or(*id);
     for expr in program.exprs.values_mut() {
@@ -25,18 +34,38 @@ pub(super) fn join(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) {
             _ => {}
         }
     }
-    let uses = program.functions.values_mut().flat_map(|function| &mut function.uses);
-    uses.chain(&mut program.initializer_uses).for_each(|id| *id = vars[*id].unwrap_or(*id));
-    let calls = program.functions.values_mut().flat_map(|function| &mut function.calls);
-    calls.chain(&mut program.initializer_calls).for_each(|(id, _)| resolve(id));
+    let uses = program
+        .functions
+        .values_mut()
+        .flat_map(|function| &mut function.uses);
+    uses.chain(&mut program.initializer_uses)
+        .for_each(|id| *id = vars[*id].unwrap_or(*id));
+    let calls = program
+        .functions
+        .values_mut()
+        .flat_map(|function| &mut function.calls);
+    calls
+        .chain(&mut program.initializer_calls)
+        .for_each(|(id, _)| resolve(id));
 }
 
 /// Gives, for each global that repeats an earlier one, that one.
-fn join_globals(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) -> SideTable<VarId, Option<VarId>> {
-    let (mut firsts, mut replaced) = (HashMap::<_, Vec<VarId>>::default(), program.vars.table(None));
+fn join_globals(
+    program: &mut Program,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> SideTable<VarId, Option<VarId>> {
+    let (mut firsts, mut replaced) = (
+        HashMap::<_, Vec<VarId>>::default(),
+        program.vars.table(None),
+    );
     for id in program.globals.clone() {
-        let later = Declared { program, var: &program.vars[id] };
-        let namesakes = firsts.entry((later.symbol(), later.block().is_some())).or_default();
+        let later = Declared {
+            program,
+            var: &program.vars[id],
+        };
+        let namesakes = firsts
+            .entry((later.symbol(), later.block().is_some()))
+            .or_default();
         let same_interface =
             |first: &&VarId| program.vars[**first].qualifiers.storage == later.qualifiers().storage;
         let Some(&first) = namesakes
@@ -47,7 +76,10 @@ fn join_globals(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) -> Sid
             namesakes.push(id);
             continue;
         };
-        let earlier = Declared { program, var: &program.vars[first] };
+        let earlier = Declared {
+            program,
+            var: &program.vars[first],
+        };
         match compare(earlier, later) {
             Ok(()) => absorb(program, first, id),
             Err(difference) => diagnostics.push(later.mismatch(earlier, &difference)),
@@ -60,11 +92,22 @@ fn join_globals(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) -> Sid
 
 fn compare(earlier: Declared, later: Declared) -> Result<(), String> {
     let (program, a, b) = (earlier.program, earlier.var, later.var);
-    Comparison { left: program, right: program, strictness: Strictness::Same }.variables(a, b)?;
+    Comparison {
+        left: program,
+        right: program,
+        strictness: Strictness::Same,
+    }
+    .variables(a, b)?;
     let constant = |id: ExprId| {
-        if let ExprKind::Const(constant) = program.exprs[id].kind { Some(constant) } else { None }
+        if let ExprKind::Const(constant) = program.exprs[id].kind {
+            Some(constant)
+        } else {
+            None
+        }
     };
-    let is_specialized = a.constant.is_some_and(|id| program.module.is_specialized(id));
+    let is_specialized = a
+        .constant
+        .is_some_and(|id| program.module.is_specialized(id));
     if a.name.is_some() != b.name.is_some()
         && matches!(a.qualifiers.storage, Storage::Uniform | Storage::Buffer)
     {
@@ -101,11 +144,15 @@ fn check_member_names(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
         program
             .globals
             .iter()
-            .map(|&id| Declared { program, var: &program.vars[id] })
+            .map(|&id| Declared {
+                program,
+                var: &program.vars[id],
+            })
             .filter(|global| global.var.role == Role::Global)
     };
-    let mut names: HashMap<Symbol, Span> =
-        globals().filter_map(|global| Some((global.var.name?, global.var.span))).collect();
+    let mut names: HashMap<Symbol, Span> = globals()
+        .filter_map(|global| Some((global.var.name?, global.var.span)))
+        .collect();
     let fields = globals()
         .filter(|global| global.var.name.is_none())
         .filter_map(Declared::block)
@@ -116,7 +163,8 @@ fn check_member_names(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
                 "another compilation unit declares `{}` outside this block",
                 program.name(field.name)
             );
-            diagnostics.push(Diagnostic::error(field.span, message).note(other, "the other declaration"));
+            diagnostics
+                .push(Diagnostic::error(field.span, message).note(other, "the other declaration"));
         }
     }
 }
@@ -127,18 +175,37 @@ fn join_functions(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> SideTable<FunctionId, Option<FunctionId>> {
     let signature = |function: &Function| {
-        (function.name, function.params.iter().map(|&id| program.vars[id].ty).collect::<Vec<_>>())
+        (
+            function.name,
+            function
+                .params
+                .iter()
+                .map(|&id| program.vars[id].ty)
+                .collect::<Vec<_>>(),
+        )
     };
     let modes = |function: &Function| {
-        function.params.iter().map(|&id| program.vars[id].qualifiers.storage).collect::<Vec<_>>()
+        function
+            .params
+            .iter()
+            .map(|&id| program.vars[id].qualifiers.storage)
+            .collect::<Vec<_>>()
     };
     let (mut bodies, mut replaced) = (HashMap::default(), program.functions.table(None));
-    let general = || program.functions.iter().filter(|&(id, _)| !program.capabilities.is_specialization(id));
+    let general = || {
+        program
+            .functions
+            .iter()
+            .filter(|&(id, _)| !program.capabilities.is_specialization(id))
+    };
     for (id, function) in general().filter(|(_, function)| function.body.is_some()) {
         bodies.entry(signature(function)).or_insert(id);
     }
     for (id, function) in general() {
-        let Some(&defined) = bodies.get(&signature(function)).filter(|&&defined| defined != id) else {
+        let Some(&defined) = bodies
+            .get(&signature(function))
+            .filter(|&&defined| defined != id)
+        else {
             continue;
         };
         let definition = &program.functions[defined];
@@ -151,7 +218,10 @@ fn join_functions(
             replaced[id] = Some(defined);
             continue;
         };
-        let error = Diagnostic::error(function.span, format!("`{}` {problem}", program.name(function.name)));
+        let error = Diagnostic::error(
+            function.span,
+            format!("`{}` {problem}", program.name(function.name)),
+        );
         diagnostics.push(error.note(definition.span, "the definition"));
     }
     replaced

@@ -37,13 +37,28 @@ impl Lowering<'_, '_> {
             let value = self.read(&place, ty);
             self.b.store(variable, value);
         }
-        CopyOut { place, ty: self.program.exprs[arg].ty, variable, is_non_uniform: false }
+        CopyOut {
+            place,
+            ty: self.program.exprs[arg].ty,
+            variable,
+            is_non_uniform: false,
+        }
     }
 
     fn copy_out(&mut self, copies: Vec<CopyOut>) {
-        for CopyOut { place, ty, variable, is_non_uniform } in copies {
+        for CopyOut {
+            place,
+            ty,
+            variable,
+            is_non_uniform,
+        } in copies
+        {
             let value = self.b.load(variable);
-            let value = if is_non_uniform { self.non_uniform(value) } else { value };
+            let value = if is_non_uniform {
+                self.non_uniform(value)
+            } else {
+                value
+            };
             let value = self.convert(value, ty);
             self.write(&place, value);
         }
@@ -71,9 +86,16 @@ impl Lowering<'_, '_> {
         }
         let (mut operands, mut handles, mut copies) =
             (Operands::new(), SmallVec::<[Type; 2]>::new(), Vec::new());
-        for (&arg, param) in args.iter().zip(function.params.iter().map(|&param| &self.program.vars[param])) {
+        for (&arg, param) in args.iter().zip(
+            function
+                .params
+                .iter()
+                .map(|&param| &self.program.vars[param]),
+        ) {
             operands.push(Operand::Value(match param.qualifiers.storage {
-                _ if self.program.types.has_opaque(param.ty) && matches!(definition, Definition::Body(_)) => {
+                _ if self.program.types.has_opaque(param.ty)
+                    && matches!(definition, Definition::Body(_)) =>
+                {
                     let pointer = self.handle(arg);
                     handles.push(self.b.type_of(pointer));
                     pointer
@@ -82,10 +104,17 @@ impl Lowering<'_, '_> {
                     let copy = self.stand_in(
                         arg,
                         param.ty,
-                        if storage == Storage::Out { Passing::Out } else { Passing::InOut },
+                        if storage == Storage::Out {
+                            Passing::Out
+                        } else {
+                            Passing::InOut
+                        },
                     );
                     let variable = copy.variable;
-                    copies.push(CopyOut { is_non_uniform: param.qualifiers.has(Flag::NonUniform), ..copy });
+                    copies.push(CopyOut {
+                        is_non_uniform: param.qualifiers.has(Flag::NonUniform),
+                        ..copy
+                    });
                     variable
                 }
                 _ => self.value(arg),
@@ -93,17 +122,24 @@ impl Lowering<'_, '_> {
         }
         let (op, callee) = match definition {
             Definition::Template(text) => (ops::INTRINSIC, Operand::Text(text)),
-            Definition::Body(body) => {
-                (Op::FunctionCall, Operand::Func(self.shared.function(self.b.module, body, &handles)))
+            Definition::Body(body) => (
+                Op::FunctionCall,
+                Operand::Func(self.shared.function(self.b.module, body, &handles)),
+            ),
+            Definition::Case(_) | Definition::Opcode(_) => {
+                unreachable!("{definition:?} is not called")
             }
-            Definition::Case(_) | Definition::Opcode(_) => unreachable!("{definition:?} is not called"),
         };
         operands.insert(0, callee);
         let ty = self.plain(function.result);
         let result = self.b.inst(op, ty, operands);
         self.copy_out(copies);
         (ty != Type::VOID).then(|| {
-            if function.qualifiers.has(Flag::NonUniform) { self.non_uniform(result) } else { result }
+            if function.qualifiers.has(Flag::NonUniform) {
+                self.non_uniform(result)
+            } else {
+                result
+            }
         })
     }
 
@@ -111,8 +147,15 @@ impl Lowering<'_, '_> {
         let types: SmallVec<[Ty; 4]> = args.iter().map(|&arg| self.program.exprs[arg].ty).collect();
         let (mut copies, constructs) = (Vec::new(), self.b.func.constructs.len());
         let evaluate = |&arg: &ExprId| match self.program.exprs[arg] {
-            Expr { kind: ExprKind::Passed(Passing::Reference, place), .. } => self.pointer(place),
-            Expr { kind: ExprKind::Passed(passing, place), ty, .. } => {
+            Expr {
+                kind: ExprKind::Passed(Passing::Reference, place),
+                ..
+            } => self.pointer(place),
+            Expr {
+                kind: ExprKind::Passed(passing, place),
+                ty,
+                ..
+            } => {
                 copies.push(self.stand_in(place, ty, passing));
                 copies[copies.len() - 1].variable
             }
@@ -120,14 +163,26 @@ impl Lowering<'_, '_> {
         };
         let mut values: SmallVec<[Value; 4]> = args.iter().map(evaluate).collect();
         if self.b.func.constructs.len() > constructs {
-            values.iter_mut().for_each(|value| *value = self.in_this_block(*value));
+            values
+                .iter_mut()
+                .for_each(|value| *value = self.in_this_block(*value));
         }
         let op = self.preferred(row.op_for(&self.program.types, &types));
-        let call = Call { row, op, result: self.plain(result), args, types: &types, values: &values };
+        let call = Call {
+            row,
+            op,
+            result: self.plain(result),
+            args,
+            types: &types,
+            values: &values,
+        };
         let value = match row.form {
             Form::Plain => Some(self.apply(op, call.result, &values)),
             Form::Operands(listed) => {
-                let operands = listed.iter().map(|&arg| self.operand(arg, &values)).collect();
+                let operands = listed
+                    .iter()
+                    .map(|&arg| self.operand(arg, &values))
+                    .collect();
                 Some(self.b.inst(op, call.result, operands))
             }
             Form::Pair(destinations) => self.pair(&call, destinations),
@@ -173,14 +228,20 @@ impl Lowering<'_, '_> {
             Arg::DeviceScope => self.device_scope(),
             Arg::Semantics(index) => self.semantics(values[index], values[index + 1]),
             Arg::AllMemory => {
-                let counters =
-                    self.b.module.globals.values().any(|global| global.class == StorageClass::AtomicCounter);
+                let counters = self
+                    .b
+                    .module
+                    .globals
+                    .values()
+                    .any(|global| global.class == StorageClass::AtomicCounter);
                 let kinds = [
                     MemorySemantics::UniformMemory,
                     MemorySemantics::WorkgroupMemory,
                     MemorySemantics::ImageMemory,
                 ];
-                let kinds = kinds.into_iter().chain(counters.then_some(MemorySemantics::AtomicCounterMemory));
+                let kinds = kinds
+                    .into_iter()
+                    .chain(counters.then_some(MemorySemantics::AtomicCounterMemory));
                 self.u32(kinds.fold(MemorySemantics::AcquireRelease.0, |all, kind| all | kind.0))
             }
         })
@@ -192,8 +253,10 @@ impl Lowering<'_, '_> {
         if call.op == Op::FrexpStruct {
             halves[1] = self.retyped(halves[1], glisten_ir::Scalar::I32);
         }
-        let (ty, inputs) =
-            (self.b.module.types.tuple(&halves), call.args.len() - destinations.iter().flatten().count());
+        let (ty, inputs) = (
+            self.b.module.types.tuple(&halves),
+            call.args.len() - destinations.iter().flatten().count(),
+        );
         let both = self.b.op(call.op, ty, &call.values[..inputs]);
         let mut result = None;
         for (index, destination) in (0..).zip(destinations) {

@@ -9,17 +9,33 @@ use super::{Lowering, Shared};
 use crate::tree::*;
 
 fn note(span: Span, message: impl Into<String>) -> Note {
-    Note { span, message: message.into() }
+    Note {
+        span,
+        message: message.into(),
+    }
 }
 
 impl Shared<'_> {
     /// What was chosen, if anything was, and what that demands of `function` at `span`.
-    fn outcome(&self, id: ChoiceId, function: FuncId, span: Span) -> (Option<Definition>, Option<Demand>) {
-        let Alternatives { subject, labels, default } = &self.program.capabilities.choices[id];
+    fn outcome(
+        &self,
+        id: ChoiceId,
+        function: FuncId,
+        span: Span,
+    ) -> (Option<Definition>, Option<Demand>) {
+        let Alternatives {
+            subject,
+            labels,
+            default,
+        } = &self.program.capabilities.choices[id];
         let (definition, kind, notes) = match self.options.selection[id] {
             Choice::Default => return (*default, None),
             Choice::Label(index) => {
-                let Label { requirement, span, definition } = labels[index].clone();
+                let Label {
+                    requirement,
+                    span,
+                    definition,
+                } = labels[index].clone();
                 (
                     Some(definition),
                     DemandKind::Requirement(requirement),
@@ -28,18 +44,36 @@ impl Shared<'_> {
             }
             Choice::Tie(a, b) => {
                 let notes = [a, b].map(|index| note(labels[index].span, "one of the two"));
-                (None, DemandKind::Tie([a, b].map(|index| labels[index].requirement.clone())), notes.into())
+                (
+                    None,
+                    DemandKind::Tie([a, b].map(|index| labels[index].requirement.clone())),
+                    notes.into(),
+                )
             }
             Choice::Nothing => {
                 let any = Requirement::any(labels.iter().map(|label| label.requirement.clone()));
                 (None, DemandKind::Requirement(any), Vec::new())
             }
         };
-        (definition, Some(Demand { function, span, subject: subject.clone(), kind, notes }))
+        (
+            definition,
+            Some(Demand {
+                function,
+                span,
+                subject: subject.clone(),
+                kind,
+                notes,
+            }),
+        )
     }
 
     /// The definition that stands for a function, and what choosing it demands of `caller`.
-    fn definition(&self, id: FunctionId, caller: FuncId, span: Span) -> (Option<Definition>, Option<Demand>) {
+    fn definition(
+        &self,
+        id: FunctionId,
+        caller: FuncId,
+        span: Span,
+    ) -> (Option<Definition>, Option<Demand>) {
         match self.program.capabilities.choice_of.get(&id) {
             Some(&choice) => self.outcome(choice, caller, span),
             None => (Some(Definition::Body(id)), None),
@@ -86,42 +120,65 @@ impl Shared<'_> {
                 ..Default::default()
             }),
         };
-        module.header.demands.extend(demand.map(|demand| Demand { function: root, ..demand }));
+        module.header.demands.extend(demand.map(|demand| Demand {
+            function: root,
+            ..demand
+        }));
         let (span, subject) = (
             promise.map_or(function.span, |promise| promise.1),
             format!("`{}`", program.name(function.name)),
         );
         let kind = DemandKind::Root(function.span, promise.map(|promise| promise.0.clone()));
-        module.header.demands.push(Demand { function: root, span, subject, kind, notes: Vec::new() });
+        module.header.demands.push(Demand {
+            function: root,
+            span,
+            subject,
+            kind,
+            notes: Vec::new(),
+        });
     }
 }
 
 /// The type of an opaque argument that asks least of a target.
 fn any_handle(program: &Program, module: &mut Module, param: &Var) -> ir::Type {
     let element = program.types.without_arrays(param.ty);
-    let format =
-        match element.image().filter(|image| image.kind == ImageKind::Storage).map(|image| image.texel) {
-            Some(_) if param.qualifiers.format() != ImageFormat::Unknown => param.qualifiers.format(),
-            Some(Scalar::I32) => ImageFormat::R32i,
-            Some(Scalar::U32) => ImageFormat::R32ui,
-            Some(Scalar::F32) => ImageFormat::R32f,
-            _ => ImageFormat::Unknown,
-        };
+    let format = match element
+        .image()
+        .filter(|image| image.kind == ImageKind::Storage)
+        .map(|image| image.texel)
+    {
+        Some(_) if param.qualifiers.format() != ImageFormat::Unknown => param.qualifiers.format(),
+        Some(Scalar::I32) => ImageFormat::R32i,
+        Some(Scalar::U32) => ImageFormat::R32ui,
+        Some(Scalar::F32) => ImageFormat::R32f,
+        _ => ImageFormat::Unknown,
+    };
     let is_local = matches!(element, Ty::Opaque(opaque) if opaque.is_local());
     let pointee = program.types.with_format(module, param.ty, format);
-    module
-        .types
-        .pointer(if is_local { StorageClass::Function } else { StorageClass::UniformConstant }, pointee)
+    module.types.pointer(
+        if is_local {
+            StorageClass::Function
+        } else {
+            StorageClass::UniformConstant
+        },
+        pointee,
+    )
 }
 
 impl Lowering<'_, '_> {
     fn demand(&mut self, demand: Option<Demand>) {
-        self.b.module.header.demands.extend(demand.filter(|_| self.b.region().is_some()));
+        self.b
+            .module
+            .header
+            .demands
+            .extend(demand.filter(|_| self.b.region().is_some()));
     }
 
     pub(super) fn stage_limit(&mut self, limit: &StageLimit) {
-        let (subject, kind) =
-            (limit.subject.clone(), DemandKind::Requirement(Requirement::stages(limit.stages)));
+        let (subject, kind) = (
+            limit.subject.clone(),
+            DemandKind::Requirement(Requirement::stages(limit.stages)),
+        );
         self.demand(Some(Demand {
             function: self.shared.current,
             span: limit.span,
@@ -135,7 +192,9 @@ impl Lowering<'_, '_> {
     pub(super) fn choice(&mut self, id: ChoiceId, cases: &[Vec<Stmt>], span: Span) {
         let (definition, demand) = self.shared.outcome(id, self.shared.current, span);
         self.demand(demand);
-        let Some(Definition::Case(index)) = definition else { return };
+        let Some(Definition::Case(index)) = definition else {
+            return;
+        };
         self.b.span = span;
         let draft = self.b.draft();
         let outer = std::mem::replace(&mut self.break_to, Target::After(draft.block));
@@ -158,13 +217,24 @@ impl Lowering<'_, '_> {
         args: &[ExprId],
     ) -> Option<ir::Value> {
         let value = self.opcode(function, op, ir::Operands::new(), args);
-        let made = self.b.func.insts.values().next_back().filter(|inst| inst.op == op);
+        let made = self
+            .b
+            .func
+            .insts
+            .values()
+            .next_back()
+            .filter(|inst| inst.op == op);
         if made.is_some_and(|inst| !ir::is_well_typed(self.b.module, &self.b.func, inst)) {
             let error = Diagnostic::error(
                 self.b.span,
-                format!("`Op{op:?}` does not take the types of `{}`", self.program.name(function.name)),
+                format!(
+                    "`Op{op:?}` does not take the types of `{}`",
+                    self.program.name(function.name)
+                ),
             );
-            self.shared.diagnostics.push(error.note(function.span, "the intrinsic is declared here"));
+            self.shared
+                .diagnostics
+                .push(error.note(function.span, "the intrinsic is declared here"));
         }
         value
     }
@@ -176,14 +246,21 @@ impl Lowering<'_, '_> {
         if capabilities.choices.is_empty() && capabilities.promises.is_empty() {
             return Definition::Body(id);
         }
-        let (function, (definition, demand)) =
-            (self.shared.current, self.shared.definition(id, self.shared.current, span));
+        let (function, (definition, demand)) = (
+            self.shared.current,
+            self.shared.definition(id, self.shared.current, span),
+        );
         self.demand(demand);
-        for (requirement, place) in
-            self.shared.promisers(id, definition).filter_map(|id| capabilities.promises.get(&id))
+        for (requirement, place) in self
+            .shared
+            .promisers(id, definition)
+            .filter_map(|id| capabilities.promises.get(&id))
         {
             let subject = format!("`{}`", self.program.name(self.program.functions[id].name));
-            let notes = vec![note(*place, format!("{subject} declares its requirement here"))];
+            let notes = vec![note(
+                *place,
+                format!("{subject} declares its requirement here"),
+            )];
             self.demand(Some(Demand {
                 function,
                 span,

@@ -7,7 +7,10 @@ use crate::tree::*;
 
 /// Where one component of a constructed value comes from.
 pub(crate) enum Ingredient {
-    Part { arg: usize, path: SmallVec<[u32; 2]> },
+    Part {
+        arg: usize,
+        path: SmallVec<[u32; 2]>,
+    },
     Literal(i64),
 }
 
@@ -18,16 +21,21 @@ pub(crate) fn ingredients(shape: Shape, args: &[Shape]) -> SmallVec<[Ingredient;
     };
     let part = |arg: usize, (column, row): (u8, u8)| {
         let skipped = usize::from(!args[arg].is_matrix()) + usize::from(args[arg].is_scalar());
-        Ingredient::Part { arg, path: [column.into(), row.into()][skipped..].into() }
+        Ingredient::Part {
+            arg,
+            path: [column.into(), row.into()][skipped..].into(),
+        }
     };
     match *args {
-        [only] if only.is_scalar() => {
-            cells(shape)
-                .map(|(column, row)| {
-                    if shape.is_matrix() && column != row { Ingredient::Literal(0) } else { part(0, (0, 0)) }
-                })
-                .collect()
-        }
+        [only] if only.is_scalar() => cells(shape)
+            .map(|(column, row)| {
+                if shape.is_matrix() && column != row {
+                    Ingredient::Literal(0)
+                } else {
+                    part(0, (0, 0))
+                }
+            })
+            .collect(),
         [only] if only.is_matrix() && shape.is_matrix() => cells(shape)
             .map(|(column, row)| {
                 if column < only.columns && row < only.rows {
@@ -70,11 +78,18 @@ impl Lowering<'_, '_> {
             }
             _ => {}
         }
-        let (mut parts, mut pending) = (Vec::new(), values.iter().rev().copied().collect::<Vec<_>>());
-        let wanted = ty.shape().map(Shape::components).or(self.length(ty)).unwrap_or(u32::MAX);
+        let (mut parts, mut pending) =
+            (Vec::new(), values.iter().rev().copied().collect::<Vec<_>>());
+        let wanted = ty
+            .shape()
+            .map(Shape::components)
+            .or(self.length(ty))
+            .unwrap_or(u32::MAX);
         while let Some(value) = pending.pop().filter(|_| parts.len() < wanted as usize) {
             match self.length(self.b.type_of(value)) {
-                Some(count) => pending.extend((0..count).rev().map(|index| self.b.extract(value, index))),
+                Some(count) => {
+                    pending.extend((0..count).rev().map(|index| self.b.extract(value, index)))
+                }
                 None => parts.push(value),
             }
         }
@@ -96,9 +111,10 @@ impl Lowering<'_, '_> {
         {
             return self.construct_handle(ty, args);
         }
-        if let (Some(matrix), Ty::Generic(_)) =
-            (self.program.types.as_generic(ty), self.program.exprs[args[0]].ty)
-            && matrix.is_matrix()
+        if let (Some(matrix), Ty::Generic(_)) = (
+            self.program.types.as_generic(ty),
+            self.program.exprs[args[0]].ty,
+        ) && matrix.is_matrix()
         {
             let (value, to) = (self.value(args[0]), self.plain(ty));
             return self.convert_to(value, to);
@@ -108,42 +124,67 @@ impl Lowering<'_, '_> {
             self.convert(value, ty)
         };
         let mut values = SmallVec::<[Value; 4]>::new();
-        args.iter().map(evaluate).for_each(|value| values.push(value));
+        args.iter()
+            .map(evaluate)
+            .for_each(|value| values.push(value));
         let plain = self.plain(ty);
         let is_generic = |ty| matches!(ty, Ty::Generic(_));
         if is_generic(ty)
-            || (ty.shape().is_some() && args.iter().any(|&arg| is_generic(self.program.exprs[arg].ty)))
+            || (ty.shape().is_some()
+                && args
+                    .iter()
+                    .any(|&arg| is_generic(self.program.exprs[arg].ty)))
         {
             return self.construct_long(plain, &values);
         }
-        let Ty::Numeric(shape) = ty else { return self.compose(plain, &values) };
+        let Ty::Numeric(shape) = ty else {
+            return self.compose(plain, &values);
+        };
         let mut shapes = SmallVec::<[Shape; 4]>::new();
-        values.iter().filter_map(|&value| self.b.type_of(value).shape()).for_each(|shape| shapes.push(shape));
+        values
+            .iter()
+            .filter_map(|&value| self.b.type_of(value).shape())
+            .for_each(|shape| shapes.push(shape));
         if shape.is_vector() && shapes[0].is_scalar() && shapes.len() == 1 {
             return self.splat(values[0], plain);
         }
-        let fills = shapes.iter().map(|shape| shape.components()).sum::<u32>() == shape.components();
+        let fills =
+            shapes.iter().map(|shape| shape.components()).sum::<u32>() == shape.components();
         if fills
-            && shapes
-                .iter()
-                .all(|&part| if shape.is_matrix() { part == shape.element() } else { !part.is_matrix() })
+            && shapes.iter().all(|&part| {
+                if shape.is_matrix() {
+                    part == shape.element()
+                } else {
+                    !part.is_matrix()
+                }
+            })
         {
             return self.compose(plain, &values);
         }
         let component = |ingredient| match ingredient {
-            Ingredient::Literal(value) => self.b.module.number(Number::int(shape.scalar, value)).into(),
-            Ingredient::Part { arg, path } => {
-                path.iter().fold(values[arg], |whole, &index| self.b.extract(whole, index))
-            }
+            Ingredient::Literal(value) => self
+                .b
+                .module
+                .number(Number::int(shape.scalar, value))
+                .into(),
+            Ingredient::Part { arg, path } => path
+                .iter()
+                .fold(values[arg], |whole, &index| self.b.extract(whole, index)),
         };
-        let mut parts: SmallVec<[Value; 4]> =
-            ingredients(shape, &shapes).into_iter().map(component).collect();
+        let mut parts: SmallVec<[Value; 4]> = ingredients(shape, &shapes)
+            .into_iter()
+            .map(component)
+            .collect();
         if shape.is_matrix() {
             parts = parts
                 .chunks(shape.rows.into())
                 .map(|column| self.compose(shape.element().ty(), column))
                 .collect();
         }
-        if shape.is_scalar() { parts[0] } else { self.compose(plain, &parts) }
+        if shape.is_scalar() {
+            parts[0]
+        } else {
+            self.compose(plain, &parts)
+        }
     }
 }

@@ -9,12 +9,17 @@ use crate::tree::*;
 
 pub(super) fn mark(shared: &Shared, module: &mut Module) {
     let program = shared.program;
-    let is_texture =
-        |var: VarId| program.vars[var].ty.image().is_some_and(|image| image.kind == ImageKind::Texture);
+    let is_texture = |var: VarId| {
+        program.vars[var]
+            .ty
+            .image()
+            .is_some_and(|image| image.kind == ImageKind::Texture)
+    };
     if !program.globals.iter().any(|&var| is_texture(var)) {
         return;
     }
-    let compares = |&arg: &ExprId| program.exprs[arg].ty == Ty::Opaque(Opaque::Sampler { shadow: true });
+    let compares =
+        |&arg: &ExprId| program.exprs[arg].ty == Ty::Opaque(Opaque::Sampler { shadow: true });
     let mut uses = SideTable::<VarId, u32>::default();
     for expr in program.exprs.values() {
         match expr.kind {
@@ -22,8 +27,9 @@ pub(super) fn mark(shared: &Shared, module: &mut Module) {
             ExprKind::Construct(args)
                 if expr.ty.image().is_some() && program.list(args).iter().any(compares) =>
             {
-                let texture =
-                    program.root(program.list(args)[0]).filter(|&var| uses[var] == 1 && is_texture(var));
+                let texture = program
+                    .root(program.list(args)[0])
+                    .filter(|&var| uses[var] == 1 && is_texture(var));
                 if let Some(Binding::Pointer(Value::Global(id))) =
                     texture.and_then(|var| shared.bindings[var])
                 {

@@ -24,7 +24,9 @@ impl Lowering<'_, '_> {
         match self.program.exprs[id].kind {
             ExprKind::Const(constant) => Some(constant.into()),
             ExprKind::Var(var) => match self.shared.bindings[var] {
-                Some(Binding::Value(value)) if !self.program.vars[var].qualifiers.has(Flag::NonUniform) => {
+                Some(Binding::Value(value))
+                    if !self.program.vars[var].qualifiers.has(Flag::NonUniform) =>
+                {
                     Some(value)
                 }
                 _ => self.emit(id),
@@ -59,7 +61,11 @@ impl Lowering<'_, '_> {
             | ExprKind::Deref(_) => {
                 let place = self.place(id);
                 let value = self.read(&place, ty);
-                Some(if self.is_declared_non_uniform(id) { self.non_uniform(value) } else { value })
+                Some(if self.is_declared_non_uniform(id) {
+                    self.non_uniform(value)
+                } else {
+                    value
+                })
             }
             ExprKind::NonUniform(operand) => {
                 let value = self.value(operand);
@@ -71,15 +77,28 @@ impl Lowering<'_, '_> {
                 Some(self.apply(op, self.b.type_of(operand), &[operand]))
             }
             ExprKind::Binary(..) => Some(self.binary_chain(id)),
-            ExprKind::Equal { left, right, negated } => {
+            ExprKind::Equal {
+                left,
+                right,
+                negated,
+            } => {
                 let (left, right) = (self.value(left), self.value(right));
                 Some(self.compare(left, right, negated))
             }
-            ExprKind::ShortCircuit { left, right, decisive } => {
-                Some(self.short_circuit(left, right, decisive))
+            ExprKind::ShortCircuit {
+                left,
+                right,
+                decisive,
+            } => Some(self.short_circuit(left, right, decisive)),
+            ExprKind::Conditional { condition, yes, no } => {
+                self.conditional(condition, [yes, no], ty)
             }
-            ExprKind::Conditional { condition, yes, no } => self.conditional(condition, [yes, no], ty),
-            ExprKind::Assign { target, op, value, postfix } => Some(self.assign(target, op, value, postfix)),
+            ExprKind::Assign {
+                target,
+                op,
+                value,
+                postfix,
+            } => Some(self.assign(target, op, value, postfix)),
             ExprKind::Sequence(first, second) => {
                 self.evaluate(first);
                 self.evaluate(second)
@@ -98,7 +117,9 @@ impl Lowering<'_, '_> {
     }
 
     fn is_declared_non_uniform(&self, id: ExprId) -> bool {
-        self.program.extensions_used.contains(glisten_caps::GlslExtension::EXT_nonuniform_qualifier)
+        self.program
+            .extensions_used
+            .contains(glisten_caps::GlslExtension::EXT_nonuniform_qualifier)
             && self.program.is_qualified(id, Flag::NonUniform)
     }
 
@@ -106,7 +127,11 @@ impl Lowering<'_, '_> {
     pub(super) fn non_uniform(&mut self, value: Value) -> Value {
         let ty = self.b.type_of(value);
         let is_own = value.as_const().is_some() || self.b.module.types.is_handle(ty);
-        let value = if is_own { value } else { self.b.op(Op::CopyObject, ty, &[value]) };
+        let value = if is_own {
+            value
+        } else {
+            self.b.op(Op::CopyObject, ty, &[value])
+        };
         self.b.flag(value, glisten_ir::Flags::NON_UNIFORM);
         value
     }
@@ -118,7 +143,12 @@ impl Lowering<'_, '_> {
             spine.push(std::mem::replace(&mut id, left));
         }
         spine.iter().rfold(self.value(id), |left, &link| {
-            let Expr { kind: ExprKind::Binary(op, _, right), ty, span } = self.program.exprs[link] else {
+            let Expr {
+                kind: ExprKind::Binary(op, _, right),
+                ty,
+                span,
+            } = self.program.exprs[link]
+            else {
                 unreachable!("the spine is made of operators")
             };
             let (right, ty) = (self.value(right), self.plain(ty));
@@ -135,15 +165,17 @@ impl Lowering<'_, '_> {
         let place = self.settle(place);
         let operand = self.value(value);
         let old = op.map(|_| self.read(&place, ty));
-        let new =
-            op.zip(old).map_or(operand, |(op, old)| self.apply(op, self.b.type_of(old), &[old, operand]));
+        let new = op.zip(old).map_or(operand, |(op, old)| {
+            self.apply(op, self.b.type_of(old), &[old, operand])
+        });
         self.write(&place, new);
         old.filter(|_| postfix).unwrap_or(new)
     }
 
     /// Whether an expression is cheap and harmless enough to evaluate when GLSL says not to.
     fn is_trivial(&self, id: ExprId, depth: u32) -> bool {
-        let all = |ids: &[ExprId]| depth > 0 && ids.iter().all(|&id| self.is_trivial(id, depth - 1));
+        let all =
+            |ids: &[ExprId]| depth > 0 && ids.iter().all(|&id| self.is_trivial(id, depth - 1));
         match self.program.exprs[id].kind {
             ExprKind::Const(_) => true,
             ExprKind::Var(var) => {
@@ -152,11 +184,13 @@ impl Lowering<'_, '_> {
                     && (var.role == Role::Parameter
                         || matches!(var.qualifiers.storage, Storage::None | Storage::In))
             }
-            ExprKind::Swizzle(operand, _) | ExprKind::Unary(_, operand) | ExprKind::Convert(operand) => {
-                all(&[operand])
-            }
+            ExprKind::Swizzle(operand, _)
+            | ExprKind::Unary(_, operand)
+            | ExprKind::Convert(operand) => all(&[operand]),
             ExprKind::Binary(Op::SDiv | Op::UDiv | Op::SMod | Op::UMod, ..) => false,
-            ExprKind::Binary(_, left, right) | ExprKind::Equal { left, right, .. } => all(&[left, right]),
+            ExprKind::Binary(_, left, right) | ExprKind::Equal { left, right, .. } => {
+                all(&[left, right])
+            }
             _ => false,
         }
     }
@@ -166,13 +200,21 @@ impl Lowering<'_, '_> {
         if self.is_trivial(right, 2) {
             let right = self.value(right);
             return self.b.op(
-                if decisive { Op::LogicalOr } else { Op::LogicalAnd },
+                if decisive {
+                    Op::LogicalOr
+                } else {
+                    Op::LogicalAnd
+                },
                 Type::BOOL,
                 &[left, right],
             );
         }
         let chosen = self.fork(left, Type::BOOL, |this, arm| {
-            Some(if (arm == 0) == decisive { left } else { this.value(right) })
+            Some(if (arm == 0) == decisive {
+                left
+            } else {
+                this.value(right)
+            })
         });
         chosen.expect("the arms have a value")
     }
@@ -209,8 +251,15 @@ impl Lowering<'_, '_> {
         let ExprKind::Member(block, index) = self.program.exprs[array].kind else {
             unreachable!("a run-time array is a member")
         };
-        let (block, unsigned) = (self.pointer(block), if ty == Ty::INT { Type::U32 } else { Type::U64 });
-        let length = self.b.inst(Op::ArrayLength, unsigned, smallvec![block.into(), Operand::Literal(index)]);
+        let (block, unsigned) = (
+            self.pointer(block),
+            if ty == Ty::INT { Type::U32 } else { Type::U64 },
+        );
+        let length = self.b.inst(
+            Op::ArrayLength,
+            unsigned,
+            smallvec![block.into(), Operand::Literal(index)],
+        );
         self.convert(length, ty)
     }
 }

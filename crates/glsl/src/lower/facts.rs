@@ -14,21 +14,36 @@ pub(super) struct Facts {
 
 impl Facts {
     pub(super) fn of(program: &Program) -> Facts {
-        let mut facts = Facts { precision: SideTable::default(), precise: SideTable::default() };
+        let mut facts = Facts {
+            precision: SideTable::default(),
+            precise: SideTable::default(),
+        };
         let members = program
             .types
             .structs
             .values()
             .flat_map(|definition| &definition.fields)
             .map(|field| &field.qualifiers);
-        let results = program.functions.values().map(|function| &function.qualifiers);
+        let results = program
+            .functions
+            .values()
+            .map(|function| &function.qualifiers);
         let (mut relaxed, mut precise) = (false, false);
-        for qualifiers in program.vars.values().map(|var| &var.qualifiers).chain(members).chain(results) {
+        for qualifiers in program
+            .vars
+            .values()
+            .map(|var| &var.qualifiers)
+            .chain(members)
+            .chain(results)
+        {
             relaxed |= is_relaxed(qualifiers.precision);
             precise |= qualifiers.has(Flag::Precise);
         }
         if relaxed {
-            program.exprs.ids().for_each(|id| facts.precision[id] = facts.precision_of(program, id));
+            program
+                .exprs
+                .ids()
+                .for_each(|id| facts.precision[id] = facts.precision_of(program, id));
         }
         if precise {
             facts.spread_precise(program);
@@ -41,15 +56,17 @@ impl Facts {
     fn precision_of(&self, program: &Program, id: ExprId) -> Option<Precision> {
         let Expr { kind, ty, .. } = program.exprs[id];
         let highest = |ids: &[ExprId]| ids.iter().map(|&id| self.precision[id]).max().flatten();
-        let is_boolean = ty.shape().is_some_and(|shape| shape.scalar == glisten_ir::Scalar::Bool);
+        let is_boolean = ty
+            .shape()
+            .is_some_and(|shape| shape.scalar == glisten_ir::Scalar::Bool);
         // Desktop GLSL has no default: what is not qualified is `highp`.
         let declared = |qualifiers: &Qualifiers| qualifiers.precision.or(Some(Precision::High));
         match kind {
             _ if is_boolean => None,
             ExprKind::Var(var) => declared(&program.vars[var].qualifiers),
-            ExprKind::Member(base, index) => {
-                declared(&program.types.as_struct(program.exprs[base].ty)?.fields[index as usize].qualifiers)
-            }
+            ExprKind::Member(base, index) => declared(
+                &program.types.as_struct(program.exprs[base].ty)?.fields[index as usize].qualifiers,
+            ),
             ExprKind::Call(function, _) => declared(&program.functions[function].qualifiers),
             ExprKind::Index(first, _)
             | ExprKind::Swizzle(first, _)
@@ -65,7 +82,12 @@ impl Facts {
             ) => self.precision[first],
             ExprKind::Binary(_, a, b)
             | ExprKind::Conditional { yes: a, no: b, .. }
-            | ExprKind::Assign { target: a, value: b, op: Some(_), .. } => highest(&[a, b]),
+            | ExprKind::Assign {
+                target: a,
+                value: b,
+                op: Some(_),
+                ..
+            } => highest(&[a, b]),
             ExprKind::Assign { target, .. } => self.precision[target],
             ExprKind::Construct(args) => highest(program.list(args)),
             ExprKind::Builtin(row, args) => match program.list(args) {
@@ -85,18 +107,34 @@ impl Facts {
         let mut work = Vec::new();
         for (id, expr) in program.exprs.iter() {
             let mut assigns = |target| {
-                program.root(target).into_iter().for_each(|var| sources[var].push(id));
+                program
+                    .root(target)
+                    .into_iter()
+                    .for_each(|var| sources[var].push(id));
                 work.extend(program.is_qualified(target, Flag::Precise).then_some(id));
             };
             match expr.kind {
                 ExprKind::Assign { target, .. } => assigns(target),
                 ExprKind::Call(function, args) => {
-                    let pairs = || program.functions[function].params.iter().zip(program.list(args));
-                    let is_input = |param: VarId| program.vars[param].qualifiers.storage == Storage::In;
-                    pairs().filter(|pair| !is_input(*pair.0)).for_each(|(_, &arg)| assigns(arg));
+                    let pairs = || {
+                        program.functions[function]
+                            .params
+                            .iter()
+                            .zip(program.list(args))
+                    };
+                    let is_input =
+                        |param: VarId| program.vars[param].qualifiers.storage == Storage::In;
+                    pairs()
+                        .filter(|pair| !is_input(*pair.0))
+                        .for_each(|(_, &arg)| assigns(arg));
                     for (&param, &arg) in pairs() {
                         sources[param].push(arg);
-                        work.extend(program.vars[param].qualifiers.has(Flag::Precise).then_some(arg));
+                        work.extend(
+                            program.vars[param]
+                                .qualifiers
+                                .has(Flag::Precise)
+                                .then_some(arg),
+                        );
                     }
                 }
                 _ => {}
@@ -104,9 +142,16 @@ impl Facts {
         }
         for (id, var) in program.vars.iter() {
             sources[id].extend(var.initializer);
-            work.extend(var.initializer.filter(|_| var.qualifiers.has(Flag::Precise)));
+            work.extend(
+                var.initializer
+                    .filter(|_| var.qualifiers.has(Flag::Precise)),
+            );
         }
-        for function in program.functions.values().filter(|function| function.qualifiers.has(Flag::Precise)) {
+        for function in program
+            .functions
+            .values()
+            .filter(|function| function.qualifiers.has(Flag::Precise))
+        {
             function
                 .body
                 .iter()
@@ -117,7 +162,9 @@ impl Facts {
             if !std::mem::replace(&mut self.precise[id], true) {
                 match program.exprs[id].kind {
                     ExprKind::Var(var) => work.append(&mut sources[var]),
-                    ExprKind::Assign { value, op: None, .. } => work.push(value),
+                    ExprKind::Assign {
+                        value, op: None, ..
+                    } => work.push(value),
                     _ => work.extend(program.operands(id)),
                 }
             }
@@ -133,11 +180,19 @@ impl Lowering<'_, '_> {
     /// Flags the instructions from `first` on, which computed `value` for an expression.
     #[inline]
     pub(super) fn qualify(&mut self, id: ExprId, first: InstId, value: Option<Value>) {
-        let Some(last) = value.and_then(Value::as_inst).filter(|&last| last >= first) else { return };
+        let Some(last) = value.and_then(Value::as_inst).filter(|&last| last >= first) else {
+            return;
+        };
         let insts = &mut self.b.func.insts;
         if is_relaxed(self.shared.facts.precision[id])
-            && insts[last].ty.component().is_some_and(|scalar| scalar.bits() == 32)
-            && !matches!(self.program.exprs[id].kind, ExprKind::Assign { op: None, .. })
+            && insts[last]
+                .ty
+                .component()
+                .is_some_and(|scalar| scalar.bits() == 32)
+            && !matches!(
+                self.program.exprs[id].kind,
+                ExprKind::Assign { op: None, .. }
+            )
         {
             insts[last].flags |= Flags::RELAXED_PRECISION;
         }
@@ -145,7 +200,12 @@ impl Lowering<'_, '_> {
             for inst in (first.index()..insts.len()).map(InstId::new) {
                 let is_arithmetic =
                     (Op::FNegate..=Op::Dot).contains(&insts[inst].op) || insts[inst].op == Op::Fma;
-                if is_arithmetic && insts[inst].ty.component().is_some_and(|scalar| scalar.is_float()) {
+                if is_arithmetic
+                    && insts[inst]
+                        .ty
+                        .component()
+                        .is_some_and(|scalar| scalar.is_float())
+                {
                     insts[inst].flags |= Flags::NO_CONTRACTION;
                 }
             }

@@ -10,28 +10,39 @@ use crate::builtins::{LayoutEffect, Variable};
 use crate::tree::*;
 
 /// What an input or output block passes to its members and does not have itself.
-const ON_MEMBERS: [Decoration; 4] =
-    [Decoration::Patch, Decoration::PerPrimitiveEXT, Decoration::PerViewNV, Decoration::PerTaskNV];
+const ON_MEMBERS: [Decoration; 4] = [
+    Decoration::Patch,
+    Decoration::PerPrimitiveEXT,
+    Decoration::PerViewNV,
+    Decoration::PerTaskNV,
+];
 
 /// Declares every global, and returns those that belong to the interface even if nothing uses them.
 pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId> {
     let program = shared.program;
     let mut interface = Vec::new();
-    for (id, var) in
-        program.globals.iter().map(|&id| (id, &program.vars[id])).filter(|(_, var)| var.constant.is_none())
+    for (id, var) in program
+        .globals
+        .iter()
+        .map(|&id| (id, &program.vars[id]))
+        .filter(|(_, var)| var.constant.is_none())
     {
         let class = storage_class(shared, var);
         let pointee = pointee(shared, module, var, var.ty, class);
-        let initializer = var.initializer.and_then(|value| match program.exprs[value].kind {
-            ExprKind::Const(constant) => Some(constant),
-            _ => None,
-        });
+        let initializer = var
+            .initializer
+            .and_then(|value| match program.exprs[value].kind {
+                ExprKind::Const(constant) => Some(constant),
+                _ => None,
+            });
         let is_passed_on = var.qualifiers.layout(Layout::Passthrough).is_some();
         let mut decorations = variable_decorations(shared, var, class);
         for &(index, position, other) in &var.qualifiers.spirv().named_variables {
             if let Some(Binding::Pointer(pointer)) = shared.bindings[other]
-                && let Some(decoration) =
-                    decorations.0.iter_mut().find(|it| **it == var.qualifiers.spirv().decorations.0[index])
+                && let Some(decoration) = decorations
+                    .0
+                    .iter_mut()
+                    .find(|it| **it == var.qualifiers.spirv().decorations.0[index])
             {
                 decoration.args[position] = pointer.into();
             }
@@ -45,10 +56,15 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
             span: var.span,
             kept: (var.role == Role::Global || is_passed_on)
                 && !program.is_dropped(var)
-                && var.qualifiers.storage.stages().contains(program.dialect.stage)
+                && var
+                    .qualifiers
+                    .storage
+                    .stages()
+                    .contains(program.dialect.stage)
                 && var.qualifiers.storage != Storage::None,
         };
-        let is_interface = global.kept && matches!(class, StorageClass::Input | StorageClass::Output);
+        let is_interface =
+            global.kept && matches!(class, StorageClass::Input | StorageClass::Output);
         let global = module.globals.push(global);
         interface.extend(is_interface.then_some(global));
         shared.bindings[id] = Some(Binding::Pointer(Value::Global(global)));
@@ -59,8 +75,15 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
 /// Under the Vulkan memory model, accesses say what these decorations would.
 pub(super) fn fit_memory_model(module: &mut Module) {
     if module.header.memory_model == Some(MemoryModel::Vulkan) {
-        let members = module.types.structs.values_mut().flat_map(|definition| &mut definition.members);
-        let globals = module.globals.values_mut().map(|global| &mut global.decorations);
+        let members = module
+            .types
+            .structs
+            .values_mut()
+            .flat_map(|definition| &mut definition.members);
+        let globals = module
+            .globals
+            .values_mut()
+            .map(|global| &mut global.decorations);
         for decorations in members.map(|member| &mut member.decorations).chain(globals) {
             decorations.remove(Decoration::Coherent);
             decorations.remove(Decoration::Volatile);
@@ -77,7 +100,9 @@ fn storage_class(shared: &Shared, var: &Var) -> StorageClass {
         Storage::Out => StorageClass::Output,
         Storage::Uniform if has(Layout::PushConstant) => StorageClass::PushConstant,
         Storage::Uniform if has(Layout::TileAttachment) => StorageClass::TileAttachmentQCOM,
-        Storage::Uniform if program.types.without_arrays(var.ty) == Ty::Opaque(Opaque::AtomicCounter) => {
+        Storage::Uniform
+            if program.types.without_arrays(var.ty) == Ty::Opaque(Opaque::AtomicCounter) =>
+        {
             StorageClass::AtomicCounter
         }
         Storage::Uniform if !program.is_block(var.ty) => StorageClass::UniformConstant,
@@ -106,23 +131,43 @@ fn storage_class(shared: &Shared, var: &Var) -> StorageClass {
 }
 
 /// The IR type of `ty`, which is the variable's type or an element of it.
-fn pointee(shared: &mut Shared, module: &mut Module, var: &Var, ty: Ty, class: StorageClass) -> ir::Type {
+fn pointee(
+    shared: &mut Shared,
+    module: &mut Module,
+    var: &Var,
+    ty: Ty,
+    class: StorageClass,
+) -> ir::Type {
     let (types, qualifiers) = (&shared.program.types, &var.qualifiers);
     match ty {
-        _ if matches!(qualifiers.storage, Storage::ResourceHeap | Storage::SamplerHeap) => {
+        _ if matches!(
+            qualifiers.storage,
+            Storage::ResourceHeap | Storage::SamplerHeap
+        ) =>
+        {
             super::heaps::heap_block(shared, module, var)
         }
         Ty::Array(id) => {
             let element = pointee(shared, module, var, types.arrays[id].element, class);
-            module.types.intern(TypeKind::Array { element, length: types.arrays[id].length, stride: None })
+            module.types.intern(TypeKind::Array {
+                element,
+                length: types.arrays[id].length,
+                stride: None,
+            })
         }
         Ty::Struct(id) if types.structs[id].is_block && class != StorageClass::Private => {
-            let is_in_memory =
-                matches!(qualifiers.storage, Storage::Uniform | Storage::Buffer | Storage::Shared);
+            let is_in_memory = matches!(
+                qualifiers.storage,
+                Storage::Uniform | Storage::Buffer | Storage::Shared
+            );
             let mut block = if is_in_memory || qualifiers.has(Flag::PerTask) {
                 shared.lay_out_block(module, id, qualifiers)
             } else {
-                let mut block = module.types.as_struct(types.structs[id].plain).cloned().unwrap_or_default();
+                let mut block = module
+                    .types
+                    .as_struct(types.structs[id].plain)
+                    .cloned()
+                    .unwrap_or_default();
                 for (member, field) in block.members.iter_mut().zip(&types.structs[id].fields) {
                     decorate(&field.qualifiers, &mut member.decorations);
                     let inherited = qualifiers
@@ -138,9 +183,17 @@ fn pointee(shared: &mut Shared, module: &mut Module, var: &Var, ty: Ty, class: S
             };
             let is_old_record =
                 class == StorageClass::ShaderRecordBufferKHR && shared.options.spirv_version < 3;
-            let old_style =
-                (class == StorageClass::Uniform && qualifiers.storage == Storage::Buffer) || is_old_record;
-            block.decorations.add(if old_style { Decoration::BufferBlock } else { Decoration::Block }, &[]);
+            let old_style = (class == StorageClass::Uniform
+                && qualifiers.storage == Storage::Buffer)
+                || is_old_record;
+            block.decorations.add(
+                if old_style {
+                    Decoration::BufferBlock
+                } else {
+                    Decoration::Block
+                },
+                &[],
+            );
             module.types.add_struct(block)
         }
         _ => types.with_format(module, ty, qualifiers.format()),
@@ -149,31 +202,47 @@ fn pointee(shared: &mut Shared, module: &mut Module, var: &Var, ty: Ty, class: S
 
 /// Adds the decorations that qualifiers stand for.
 pub(super) fn decorate(qualifiers: &Qualifiers, decorations: &mut Decorations) {
-    qualifiers.flags().flat_map(Flag::decorations).for_each(|&decoration| decorations.add(decoration, &[]));
+    qualifiers
+        .flags()
+        .flat_map(Flag::decorations)
+        .for_each(|&decoration| decorations.add(decoration, &[]));
     for item in &qualifiers.layout {
         if let LayoutEffect::Decorate(decoration) = item.id.row().effect {
             decorations.remove(decoration);
-            decorations.add(decoration, &[item.value][..item.id.row().takes_value.into()]);
+            decorations.add(
+                decoration,
+                &[item.value][..item.id.row().takes_value.into()],
+            );
         }
     }
     if let Some(built_in) = qualifiers.built_in.and_then(|row| row.built_in) {
         decorations.add(Decoration::BuiltIn, &[built_in.0]);
     }
-    if qualifiers.precision.is_some_and(|precision| precision < Precision::High) {
+    if qualifiers
+        .precision
+        .is_some_and(|precision| precision < Precision::High)
+    {
         decorations.add(Decoration::RelaxedPrecision, &[]);
     }
-    decorations.0.extend(qualifiers.spirv().decorations.0.iter().cloned());
+    decorations
+        .0
+        .extend(qualifiers.spirv().decorations.0.iter().cloned());
 }
 
 fn numbers_payloads(program: &Program) -> bool {
     let takes_number = |expr: &Expr| matches!(expr.kind, ExprKind::Builtin(row, _) if matches!(row.ops[0], ir::Op::TraceNV | ir::Op::TraceMotionNV | ir::Op::ExecuteCallableNV));
     let uses = |extension| program.extensions_used.contains(extension);
     uses(GlslExtension::NV_ray_tracing)
-        && (!uses(GlslExtension::NV_shader_invocation_reorder) || program.exprs.values().any(takes_number))
+        && (!uses(GlslExtension::NV_shader_invocation_reorder)
+            || program.exprs.values().any(takes_number))
 }
 
 fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Decorations {
-    let (program, qualifiers, stage) = (shared.program, &var.qualifiers, shared.program.dialect.stage);
+    let (program, qualifiers, stage) = (
+        shared.program,
+        &var.qualifiers,
+        shared.program.dialect.stage,
+    );
     let element = program.types.without_arrays(var.ty);
     let mut decorations = Decorations::default();
     decorate(qualifiers, &mut decorations);
@@ -183,12 +252,21 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
         }
     };
     if let Some(built_in) = qualifiers.built_in.and_then(|row| row.built_in) {
-        let is_integer = element.shape().is_some_and(|shape| shape.scalar.is_integer());
-        add(is_integer && (stage, class) == (Stage::Fragment, StorageClass::Input), Decoration::Flat, &[]);
+        let is_integer = element
+            .shape()
+            .is_some_and(|shape| shape.scalar.is_integer());
+        add(
+            is_integer && (stage, class) == (Stage::Fragment, StorageClass::Input),
+            Decoration::Flat,
+            &[],
+        );
         // An invocation may move to another subgroup when it calls a shader, or become a helper.
         let moves = matches!(
             built_in,
-            BuiltIn::SubgroupSize | BuiltIn::SubgroupLocalInvocationId | BuiltIn::WarpIDNV | BuiltIn::SMIDNV
+            BuiltIn::SubgroupSize
+                | BuiltIn::SubgroupLocalInvocationId
+                | BuiltIn::WarpIDNV
+                | BuiltIn::SMIDNV
         ) || (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in);
         let changes = match built_in {
             BuiltIn::HelperInvocation => shared.options.spirv_version >= 6,
@@ -197,12 +275,19 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
         };
         add(changes, Decoration::Volatile, &[]);
     }
-    add(program.is_invariant(qualifiers) && !program.is_block(var.ty), Decoration::Invariant, &[]);
+    add(
+        program.is_invariant(qualifiers) && !program.is_block(var.ty),
+        Decoration::Invariant,
+        &[],
+    );
     let is_resource = qualifiers.is_descriptor()
-        && (program.is_block(var.ty) || program.types.has_opaque(var.ty) || matches!(element, Ty::Spirv(_)));
+        && (program.is_block(var.ty)
+            || program.types.has_opaque(var.ty)
+            || matches!(element, Ty::Spirv(_)));
     add(
         is_resource
-            && (program.dialect.client != Some(Client::OpenGl) || class != StorageClass::AtomicCounter),
+            && (program.dialect.client != Some(Client::OpenGl)
+                || class != StorageClass::AtomicCounter),
         Decoration::DescriptorSet,
         &[0],
     );
@@ -213,25 +298,43 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
         &[qualifiers.layout(Layout::Offset).unwrap_or(0)],
     );
     if class == StorageClass::Output {
-        add(qualifiers.built_in.is_some_and(Variable::is_color_output), Decoration::Location, &[0]);
+        add(
+            qualifiers.built_in.is_some_and(Variable::is_color_output),
+            Decoration::Location,
+            &[0],
+        );
         let stream = qualifiers.layout(Layout::Stream).unwrap_or(0);
         add(program.has_streams(), Decoration::Stream, &[stream]);
         let implied = (var.role == Role::BuiltIn && program.is_block(var.ty)).then_some(0);
-        if let Some(buffer) =
-            qualifiers.layout(Layout::XfbBuffer).or(implied).filter(|_| !program.captures.is_empty())
+        if let Some(buffer) = qualifiers
+            .layout(Layout::XfbBuffer)
+            .or(implied)
+            .filter(|_| !program.captures.is_empty())
         {
             add(true, Decoration::XfbBuffer, &[buffer]);
-            add(true, Decoration::XfbStride, &[program.captures.get(&buffer).map_or(0, Capture::stride)]);
+            add(
+                true,
+                Decoration::XfbStride,
+                &[program.captures.get(&buffer).map_or(0, Capture::stride)],
+            );
         }
     }
     if class == StorageClass::Workgroup && program.is_block(var.ty) {
         let is_shared = |&&id: &&VarId| program.vars[id].qualifiers.storage == Storage::Shared;
-        add(program.globals.iter().filter(is_shared).count() > 1, Decoration::Aliased, &[]);
+        add(
+            program.globals.iter().filter(is_shared).count() > 1,
+            Decoration::Aliased,
+            &[],
+        );
     }
     let is_restrict = qualifiers.has(Flag::Restrict);
     add(
         matches!(element, Ty::Reference(_)),
-        if is_restrict { Decoration::RestrictPointer } else { Decoration::AliasedPointer },
+        if is_restrict {
+            Decoration::RestrictPointer
+        } else {
+            Decoration::AliasedPointer
+        },
         &[],
     );
     add(
@@ -253,7 +356,9 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
         decorations.remove(Decoration::Location);
     }
     if program.is_block(var.ty) {
-        ON_MEMBERS.into_iter().for_each(|decoration| decorations.remove(decoration));
+        ON_MEMBERS
+            .into_iter()
+            .for_each(|decoration| decorations.remove(decoration));
     }
     if matches!(element, Ty::Reference(_)) {
         decorations.remove(Decoration::Restrict);

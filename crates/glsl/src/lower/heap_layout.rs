@@ -4,8 +4,8 @@
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::layout::{Major, Packing};
 use glisten_ir::{
-    self as ir, Attribute, ConstId, ConstKind, Decorations, Module, Op, Operand, Scalar, Type, TypeKind,
-    smallvec,
+    self as ir, Attribute, ConstId, ConstKind, Decorations, Module, Op, Operand, Scalar, Type,
+    TypeKind, smallvec,
 };
 
 use super::Shared;
@@ -20,14 +20,29 @@ pub(super) struct InHeap {
 }
 
 pub(super) fn size_of(module: &mut Module, descriptor: Type) -> ConstId {
-    module.constant(Type::U32, ConstKind::Other(Op::ConstantSizeOfEXT, [Operand::Type(descriptor)].into()))
+    module.constant(
+        Type::U32,
+        ConstKind::Other(Op::ConstantSizeOfEXT, [Operand::Type(descriptor)].into()),
+    )
 }
 
 /// An array whose stride is any constant.
-pub(super) fn strided(module: &mut Module, element: Type, length: Option<ConstId>, stride: ConstId) -> Type {
+pub(super) fn strided(
+    module: &mut Module,
+    element: Type,
+    length: Option<ConstId>,
+    stride: ConstId,
+) -> Type {
     let array = module.types.others.intern(ir::OtherType {
-        op: if length.is_some() { Op::TypeArray } else { Op::TypeRuntimeArray },
-        args: [Operand::Type(element)].into_iter().chain(length.map(Operand::from)).collect(),
+        op: if length.is_some() {
+            Op::TypeArray
+        } else {
+            Op::TypeRuntimeArray
+        },
+        args: [Operand::Type(element)]
+            .into_iter()
+            .chain(length.map(Operand::from))
+            .collect(),
         decorations: ir::Attributes(vec![Attribute {
             kind: Decoration::ArrayStrideIdEXT,
             args: smallvec![stride.into()],
@@ -42,7 +57,10 @@ fn apply(module: &mut Module, op: Op, a: ConstId, b: ConstId) -> ConstId {
         (Op::ISub, Some((a, b))) => module.u32(a.wrapping_sub(b)),
         (Op::IMul, Some((a, b))) => module.u32(a.wrapping_mul(b)),
         (Op::UMod, Some((a, b))) => module.u32(a.checked_rem(b).unwrap_or(0)),
-        _ => module.constant(Type::U32, ConstKind::SpecOp(op, [a.into(), b.into()].into())),
+        _ => module.constant(
+            Type::U32,
+            ConstKind::SpecOp(op, [a.into(), b.into()].into()),
+        ),
     }
 }
 
@@ -57,9 +75,14 @@ fn larger(module: &mut Module, a: ConstId, b: ConstId) -> ConstId {
     if let Some((a, b)) = module.as_u32(a).zip(module.as_u32(b)) {
         return module.u32(a.max(b));
     }
-    let is_first =
-        module.constant(Type::BOOL, ConstKind::SpecOp(Op::UGreaterThan, [a.into(), b.into()].into()));
-    module.constant(Type::U32, ConstKind::SpecOp(Op::Select, [is_first.into(), a.into(), b.into()].into()))
+    let is_first = module.constant(
+        Type::BOOL,
+        ConstKind::SpecOp(Op::UGreaterThan, [a.into(), b.into()].into()),
+    );
+    module.constant(
+        Type::U32,
+        ConstKind::SpecOp(Op::Select, [is_first.into(), a.into(), b.into()].into()),
+    )
 }
 
 impl Shared<'_> {
@@ -77,7 +100,9 @@ impl Shared<'_> {
             InHeap {
                 seen,
                 stored,
-                size: qualifiers.layout(Layout::DescriptorSize).map_or(align, |size| module.u32(size)),
+                size: qualifiers
+                    .layout(Layout::DescriptorSize)
+                    .map_or(align, |size| module.u32(size)),
                 align,
             }
         };
@@ -85,17 +110,29 @@ impl Shared<'_> {
             Ty::Array(id) => {
                 let Array { element, length } = program.types.arrays[id];
                 let element = self.lay_out_in_heap(module, element, qualifiers, major);
-                let (stride, count) =
-                    (round_up(module, element.size, element.align), length.unwrap_or_else(|| module.u32(0)));
+                let (stride, count) = (
+                    round_up(module, element.size, element.align),
+                    length.unwrap_or_else(|| module.u32(0)),
+                );
                 let stored = match module.as_u32(stride) {
                     None => strided(module, element.stored, length, stride),
-                    stride => {
-                        module.types.intern(TypeKind::Array { element: element.stored, length, stride })
-                    }
+                    stride => module.types.intern(TypeKind::Array {
+                        element: element.stored,
+                        length,
+                        stride,
+                    }),
                 };
-                let seen =
-                    module.types.intern(TypeKind::Array { element: element.seen, length, stride: None });
-                InHeap { seen, stored, size: apply(module, Op::IMul, stride, count), align: element.align }
+                let seen = module.types.intern(TypeKind::Array {
+                    element: element.seen,
+                    length,
+                    stride: None,
+                });
+                InHeap {
+                    seen,
+                    stored,
+                    size: apply(module, Op::IMul, stride, count),
+                    align: element.align,
+                }
             }
             Ty::Struct(id) => {
                 let Some(buffer) = program.buffer_types.get(&id) else {
@@ -110,7 +147,9 @@ impl Shared<'_> {
                 block.decorations.add(Decoration::Block, &[]);
                 let (seen, stored) = (
                     module.types.add_struct(block),
-                    module.types.other(Op::TypeBufferEXT, vec![Operand::Literal(class.0)]),
+                    module
+                        .types
+                        .other(Op::TypeBufferEXT, vec![Operand::Literal(class.0)]),
                 );
                 self.heap_buffers.insert(seen, class);
                 descriptor(module, seen, stored)
@@ -122,8 +161,11 @@ impl Shared<'_> {
             _ => {
                 let (ty, extent) = match ty.shape() {
                     Some(shape) => {
-                        let shape =
-                            if shape.scalar == Scalar::Bool { shape.with(Scalar::U32) } else { shape };
+                        let shape = if shape.scalar == Scalar::Bool {
+                            shape.with(Scalar::U32)
+                        } else {
+                            shape
+                        };
                         (shape.ty(), Packing::Scalar.numeric(shape, major))
                     }
                     None => self.memory_layout.lay_out_leaf(module, ty, Packing::Scalar),
@@ -140,8 +182,10 @@ impl Shared<'_> {
 
     fn lay_out_heap_struct(&mut self, module: &mut Module, id: StructId, major: Major) -> InHeap {
         let types = &self.program.types;
-        let [mut seen, mut stored] =
-            [(); 2].map(|()| ir::Struct { name: types.structs[id].name, ..Default::default() });
+        let [mut seen, mut stored] = [(); 2].map(|()| ir::Struct {
+            name: types.structs[id].name,
+            ..Default::default()
+        });
         let (mut end, mut align) = (module.u32(0), module.u32(1));
         for field in &types.structs[id].fields {
             let major = field.qualifiers.major(major);
@@ -150,29 +194,49 @@ impl Shared<'_> {
                 Some(offset) => module.u32(offset),
                 None => round_up(module, end, member.align),
             };
-            (end, align) =
-                (apply(module, Op::IAdd, offset, member.size), larger(module, align, member.align));
+            (end, align) = (
+                apply(module, Op::IAdd, offset, member.size),
+                larger(module, align, member.align),
+            );
             let mut decorations = ir::Attributes(vec![Attribute {
                 kind: Decoration::OffsetIdEXT,
                 args: smallvec![offset.into()],
             }]);
-            if let Some(shape) = types.without_arrays(field.ty).shape().filter(|shape| shape.is_matrix()) {
-                decorations
-                    .add(if major == Major::Row { Decoration::RowMajor } else { Decoration::ColMajor }, &[]);
-                decorations
-                    .add(Decoration::MatrixStride, &[Packing::Scalar.matrix_stride(shape, major) as u32]);
+            if let Some(shape) = types
+                .without_arrays(field.ty)
+                .shape()
+                .filter(|shape| shape.is_matrix())
+            {
+                decorations.add(
+                    if major == Major::Row {
+                        Decoration::RowMajor
+                    } else {
+                        Decoration::ColMajor
+                    },
+                    &[],
+                );
+                decorations.add(
+                    Decoration::MatrixStride,
+                    &[Packing::Scalar.matrix_stride(shape, major) as u32],
+                );
             }
             seen.members.push(ir::Member {
                 name: Some(field.name),
                 ty: member.seen,
                 decorations: Decorations::default(),
             });
-            stored.members.push(ir::Member { name: Some(field.name), ty: member.stored, decorations });
+            stored.members.push(ir::Member {
+                name: Some(field.name),
+                ty: member.stored,
+                decorations,
+            });
         }
         // Only a struct that holds a descriptor may have offsets that are ids.
         if module.as_u32(align).is_some() {
-            for Attribute { kind, args } in
-                stored.members.iter_mut().map(|member| &mut member.decorations.0[0])
+            for Attribute { kind, args } in stored
+                .members
+                .iter_mut()
+                .map(|member| &mut member.decorations.0[0])
             {
                 if let Some(offset) = args[0].as_value().and_then(|offset| module.as_u32(offset)) {
                     (*kind, args[0]) = (Decoration::Offset, Operand::Literal(offset));

@@ -7,8 +7,8 @@ use glisten_base::{Diagnostic, HashMap};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::layout::Major;
 use glisten_ir::{
-    ConstId, Decorations, Function, Global, GlobalId, Inst, InstId, Module, Node, Op, Operand, Operands,
-    Scalar, Type, TypeKind, Value,
+    ConstId, Decorations, Function, Global, GlobalId, Inst, InstId, Module, Node, Op, Operand,
+    Operands, Scalar, Type, TypeKind, Value,
 };
 
 use super::heap_layout::{size_of, strided};
@@ -27,7 +27,9 @@ pub(super) struct View {
 pub(super) fn heap_block(shared: &mut Shared, module: &mut Module, var: &Var) -> Type {
     let laid_out = shared.lay_out_in_heap(module, var.ty, &var.qualifiers, Major::Column);
     if let TypeKind::Struct(id) = module.types.kind(laid_out.stored) {
-        module.types.structs[id].decorations.add(Decoration::Block, &[]);
+        module.types.structs[id]
+            .decorations
+            .add(Decoration::Block, &[]);
     }
     shared.heap_blocks.insert(laid_out.seen, laid_out.stored);
     laid_out.seen
@@ -37,30 +39,47 @@ pub(super) fn redirect(shared: &mut Shared, module: &mut Module) {
     let (mut views, mut heaps, program) = (HashMap::default(), [None; 2], shared.program);
     for &id in &program.globals {
         let qualifiers = &program.vars[id].qualifiers;
-        let Some(Binding::Pointer(Value::Global(global))) = shared.bindings[id] else { continue };
+        let Some(Binding::Pointer(Value::Global(global))) = shared.bindings[id] else {
+            continue;
+        };
         let (ty, class) = (module.global_type(global), module.globals[global].class);
         let (stored, is_sampler) = match (shared.heap_blocks.get(&ty), module.types.kind(ty)) {
             (Some(&stored), _) => (stored, qualifiers.storage == Storage::SamplerHeap),
-            (_, TypeKind::Array { element, length, .. })
-                if qualifiers.layout(Layout::DescriptorHeap).is_some() =>
-            {
+            (
+                _,
+                TypeKind::Array {
+                    element, length, ..
+                },
+            ) if qualifiers.layout(Layout::DescriptorHeap).is_some() => {
                 let mut descriptor = element;
                 if class != StorageClass::UniformConstant {
                     shared.heap_buffers.insert(element, class);
-                    descriptor = module.types.other(Op::TypeBufferEXT, vec![Operand::Literal(class.0)]);
+                    descriptor = module
+                        .types
+                        .other(Op::TypeBufferEXT, vec![Operand::Literal(class.0)]);
                 }
                 let stride = match qualifiers.layout(Layout::DescriptorStride) {
                     Some(stride) => module.u32(stride),
                     None => size_of(module, descriptor),
                 };
-                (strided(module, descriptor, length, stride), module.types.kind(element) == TypeKind::Sampler)
+                (
+                    strided(module, descriptor, length, stride),
+                    module.types.kind(element) == TypeKind::Sampler,
+                )
             }
             _ => continue,
         };
         module.globals[global].kept = false;
         let heap = *heaps[usize::from(is_sampler)]
             .get_or_insert_with(|| heap(module, is_sampler, module.globals[global].span));
-        views.insert(global, View { heap, stored, offset: qualifiers.heap_offset });
+        views.insert(
+            global,
+            View {
+                heap,
+                stored,
+                offset: qualifiers.heap_offset,
+            },
+        );
     }
     for id in module.functions.ids().filter(|_| !views.is_empty()) {
         module.with_function(id, |module, func| rewrite(shared, module, func, &views));
@@ -68,7 +87,9 @@ pub(super) fn redirect(shared: &mut Shared, module: &mut Module) {
 }
 
 fn untyped(module: &mut Module, class: StorageClass) -> Type {
-    module.types.other(Op::TypeUntypedPointerKHR, vec![Operand::Literal(class.0)])
+    module
+        .types
+        .other(Op::TypeUntypedPointerKHR, vec![Operand::Literal(class.0)])
 }
 
 fn heap(module: &mut Module, is_sampler: bool, span: glisten_base::Span) -> GlobalId {
@@ -80,11 +101,30 @@ fn heap(module: &mut Module, is_sampler: bool, span: glisten_base::Span) -> Glob
     let (class, mut decorations) = (StorageClass::UniformConstant, Decorations::default());
     decorations.add(Decoration::BuiltIn, &[built_in.0]);
     let (name, ty) = (Some(module.names.intern(name)), untyped(module, class));
-    module.globals.push(Global { name, ty, class, initializer: None, decorations, span, kept: false })
+    module.globals.push(Global {
+        name,
+        ty,
+        class,
+        initializer: None,
+        decorations,
+        span,
+        kept: false,
+    })
 }
 
-fn rewrite(shared: &mut Shared, module: &mut Module, func: &mut Function, views: &HashMap<GlobalId, View>) {
-    let view_of = |value| if let Value::Global(global) = value { views.get(&global).copied() } else { None };
+fn rewrite(
+    shared: &mut Shared,
+    module: &mut Module,
+    func: &mut Function,
+    views: &HashMap<GlobalId, View>,
+) {
+    let view_of = |value| {
+        if let Value::Global(global) = value {
+            views.get(&global).copied()
+        } else {
+            None
+        }
+    };
     // What each untyped pointer points to.
     let mut pointees = HashMap::default();
     for region in func.live_regions() {
@@ -104,24 +144,30 @@ fn rewrite(shared: &mut Shared, module: &mut Module, func: &mut Function, views:
                     }
                     (Op::AccessChain, None, None) => {
                         let base = module.types.as_pointer(module.type_of(func, inst.value(0)));
-                        base.into_iter().for_each(|(class, _)| move_to(module, &mut func.insts[id], class));
+                        base.into_iter()
+                            .for_each(|(class, _)| move_to(module, &mut func.insts[id], class));
                     }
                     (Op::ImageTexelPointer, _, Some(image)) => {
                         let changed = &mut func.insts[id];
-                        (changed.op, changed.ty) =
-                            (Op::UntypedImageTexelPointerEXT, untyped(module, StorageClass::Image));
+                        (changed.op, changed.ty) = (
+                            Op::UntypedImageTexelPointerEXT,
+                            untyped(module, StorageClass::Image),
+                        );
                         changed.args.insert(0, Operand::Type(image));
                     }
                     (Op::Load, None, Some(ty))
-                        if !matches!(module.types.kind(ty), TypeKind::Struct(_) | TypeKind::Array { .. }) => {
-                    }
+                        if !matches!(
+                            module.types.kind(ty),
+                            TypeKind::Struct(_) | TypeKind::Array { .. }
+                        ) => {}
                     _ if inst
                         .values()
                         .any(|value| view_of(value).is_some() || pointees.contains_key(&value)) =>
                     {
-                        let message =
-                            "a part of a descriptor heap cannot be copied whole or passed to a function";
-                        shared.diagnostics.push(Diagnostic::error(inst.span, message));
+                        let message = "a part of a descriptor heap cannot be copied whole or passed to a function";
+                        shared
+                            .diagnostics
+                            .push(Diagnostic::error(inst.span, message));
                     }
                     _ => {}
                 }
@@ -133,7 +179,11 @@ fn rewrite(shared: &mut Shared, module: &mut Module, func: &mut Function, views:
 }
 
 fn move_to(module: &mut Module, chain: &mut Inst, class: StorageClass) {
-    if let Some((_, pointee)) = module.types.as_pointer(chain.ty).filter(|&(own, _)| own != class) {
+    if let Some((_, pointee)) = module
+        .types
+        .as_pointer(chain.ty)
+        .filter(|&(own, _)| own != class)
+    {
         chain.ty = module.types.pointer(class, pointee);
     }
 }
@@ -147,15 +197,27 @@ fn enter_heap(
     view: View,
     nodes: &mut Vec<Node>,
 ) -> Option<Type> {
-    let (chain, pointer) = (func.insts[id].clone(), untyped(module, StorageClass::UniformConstant));
-    let (_, mut ty) = module.types.as_pointer(module.type_of(func, chain.value(0)))?;
+    let (chain, pointer) = (
+        func.insts[id].clone(),
+        untyped(module, StorageClass::UniformConstant),
+    );
+    let (_, mut ty) = module
+        .types
+        .as_pointer(module.type_of(func, chain.value(0)))?;
     let mut depth = 1;
     while depth < chain.args.len() && !shared.heap_buffers.contains_key(&ty) {
-        ty = module.types.part(ty, module.as_u32(chain.value(depth)).unwrap_or(0))?;
+        ty = module
+            .types
+            .part(ty, module.as_u32(chain.value(depth)).unwrap_or(0))?;
         depth += 1;
     }
     let mut before = |op, ty, args: Operands| {
-        let id = func.insts.push(Inst { op, ty, args, ..chain.clone() });
+        let id = func.insts.push(Inst {
+            op,
+            ty,
+            args,
+            ..chain.clone()
+        });
         nodes.push(Node::Inst(id));
         Operand::from(Value::Inst(id))
     };
@@ -172,15 +234,31 @@ fn enter_heap(
             [Operand::Type(bytes), base, offset.into()][..].into(),
         );
     }
-    let args: Operands =
-        [Operand::Type(view.stored), base].iter().chain(&chain.args[1..depth]).copied().collect();
+    let args: Operands = [Operand::Type(view.stored), base]
+        .iter()
+        .chain(&chain.args[1..depth])
+        .copied()
+        .collect();
     let Some(&class) = shared.heap_buffers.get(&ty) else {
-        func.insts[id] = Inst { op: Op::UntypedAccessChainKHR, ty: pointer, args, ..chain };
+        func.insts[id] = Inst {
+            op: Op::UntypedAccessChainKHR,
+            ty: pointer,
+            args,
+            ..chain
+        };
         return Some(ty);
     };
     let descriptor = before(Op::UntypedAccessChainKHR, pointer, args);
-    let buffer = before(Op::BufferPointerEXT, module.types.pointer(class, ty), [descriptor][..].into());
-    func.insts[id].args = [buffer].iter().chain(&chain.args[depth..]).copied().collect();
+    let buffer = before(
+        Op::BufferPointerEXT,
+        module.types.pointer(class, ty),
+        [descriptor][..].into(),
+    );
+    func.insts[id].args = [buffer]
+        .iter()
+        .chain(&chain.args[depth..])
+        .copied()
+        .collect();
     move_to(module, &mut func.insts[id], class);
     None
 }

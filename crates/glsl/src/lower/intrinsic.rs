@@ -14,12 +14,17 @@ impl Lowering<'_, '_> {
         args: &[ExprId],
     ) -> Option<Value> {
         let mut operands = Operands::new();
-        let op = match instruction.set.filter(|&set| !self.program.name(set).is_empty()) {
+        let op = match instruction
+            .set
+            .filter(|&set| !self.program.name(set).is_empty())
+        {
             None => Op(instruction.id & 0xffff),
-            Some(set) => Op::extended(self.program.name(set), instruction.id).unwrap_or_else(|| {
-                operands.extend([Operand::String(set), Operand::Literal(instruction.id)]);
-                Op::ExtInst
-            }),
+            Some(set) => {
+                Op::extended(self.program.name(set), instruction.id).unwrap_or_else(|| {
+                    operands.extend([Operand::String(set), Operand::Literal(instruction.id)]);
+                    Op::ExtInst
+                })
+            }
         };
         self.opcode(function, op, operands, args)
     }
@@ -32,16 +37,30 @@ impl Lowering<'_, '_> {
         mut operands: Operands,
         args: &[ExprId],
     ) -> Option<Value> {
-        for (&arg, param) in args.iter().zip(function.params.iter().map(|&param| &self.program.vars[param])) {
+        for (&arg, param) in args.iter().zip(
+            function
+                .params
+                .iter()
+                .map(|&param| &self.program.vars[param]),
+        ) {
             if let ExprKind::String(text) = self.program.exprs[arg].kind {
                 operands.push(Operand::String(text));
                 continue;
             }
             let by_reference = param.qualifiers.has(Flag::ByReference)
                 || matches!(param.qualifiers.storage, Storage::Out | Storage::InOut);
-            let value = if by_reference { self.pointer(arg) } else { self.value(arg) };
+            let value = if by_reference {
+                self.pointer(arg)
+            } else {
+                self.value(arg)
+            };
             operands.push(
-                match self.b.module.as_number(value).filter(|_| param.qualifiers.has(Flag::Literal)) {
+                match self
+                    .b
+                    .module
+                    .as_number(value)
+                    .filter(|_| param.qualifiers.has(Flag::Literal))
+                {
                     Some(number) => Operand::Literal(number.bits as u32),
                     None => value.into(),
                 },
@@ -55,7 +74,9 @@ impl Lowering<'_, '_> {
                     self.program.name(function.name),
                     info.name
                 );
-                self.shared.diagnostics.push(Diagnostic::error(self.b.span, message));
+                self.shared
+                    .diagnostics
+                    .push(Diagnostic::error(self.b.span, message));
                 self.b.module.undef(ty).into()
             }
             _ => self.b.inst(op, ty, operands),
@@ -71,8 +92,13 @@ impl Lowering<'_, '_> {
 fn fits(info: &glisten_grammar::Instruction, operands: &[Operand]) -> bool {
     let mut kinds = glisten_grammar::OperandKinds::new(info.inputs());
     let each = operands.iter().all(|operand| {
-        let Some(kind) = kinds.next() else { return false };
-        operand.as_literal().into_iter().for_each(|word| kinds.saw(kind, word));
+        let Some(kind) = kinds.next() else {
+            return false;
+        };
+        operand
+            .as_literal()
+            .into_iter()
+            .for_each(|word| kinds.saw(kind, word));
         (kind.category() == glisten_grammar::Category::Id) != operand.as_literal().is_some()
     });
     each && kinds.may_end()

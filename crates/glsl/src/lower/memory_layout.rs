@@ -24,7 +24,10 @@ impl Rules {
             Some(Layout::Scalar) => Packing::Scalar,
             _ => self.packing,
         };
-        Rules { packing, major: qualifiers.major(self.major) }
+        Rules {
+            packing,
+            major: qualifiers.major(self.major),
+        }
     }
 }
 
@@ -35,7 +38,8 @@ impl Shared<'_> {
         id: StructId,
         block: &Qualifiers,
     ) -> ir::Struct {
-        self.memory_layout.block(module, id, block, self.diagnostics)
+        self.memory_layout
+            .block(module, id, block, self.diagnostics)
     }
 }
 
@@ -70,7 +74,11 @@ impl<'a> MemoryLayout<'a> {
         let is_uniform_buffer =
             block.storage == Storage::Uniform && block.layout(Layout::PushConstant).is_none();
         let defaults = Rules {
-            packing: if is_uniform_buffer { Packing::Std140 } else { Packing::Std430 },
+            packing: if is_uniform_buffer {
+                Packing::Std140
+            } else {
+                Packing::Std430
+            },
             major: Major::Column,
         };
         let (definition, _) = self.lay_out_struct(module, id, defaults.overridden_by(block), block);
@@ -82,23 +90,36 @@ impl<'a> MemoryLayout<'a> {
         match ty {
             Ty::Numeric(shape) => {
                 // A boolean has no defined bits, so blocks hold a `uint` in its place.
-                let shape = if shape.scalar == Scalar::Bool { shape.with(Scalar::U32) } else { shape };
+                let shape = if shape.scalar == Scalar::Bool {
+                    shape.with(Scalar::U32)
+                } else {
+                    shape
+                };
                 (shape.ty(), rules.packing.numeric(shape, rules.major))
             }
             Ty::Array(id) => {
                 let Array { element, length } = self.types.arrays[id];
                 let (element, extent) = self.lay_out(module, element, rules);
-                let count =
-                    length.and_then(|length| module.default_number(length)).map_or(0, |count| count.bits);
+                let count = length
+                    .and_then(|length| module.default_number(length))
+                    .map_or(0, |count| count.bits);
                 let stride = Some(rules.packing.stride(extent) as u32);
                 (
-                    module.types.intern(TypeKind::Array { element, length, stride }),
+                    module.types.intern(TypeKind::Array {
+                        element,
+                        length,
+                        stride,
+                    }),
                     rules.packing.array(extent, count),
                 )
             }
             Ty::Struct(id) => self.structs.get(&(id, rules)).copied().unwrap_or_else(|| {
-                let (definition, extent) = self.lay_out_struct(module, id, rules, &Qualifiers::default());
-                *self.structs.entry((id, rules)).or_insert((module.types.add_struct(definition), extent))
+                let (definition, extent) =
+                    self.lay_out_struct(module, id, rules, &Qualifiers::default());
+                *self
+                    .structs
+                    .entry((id, rules))
+                    .or_insert((module.types.add_struct(definition), extent))
             }),
             _ => self.lay_out_leaf(module, ty, rules.packing),
         }
@@ -112,7 +133,8 @@ impl<'a> MemoryLayout<'a> {
         block: &Qualifiers,
     ) -> (ir::Struct, Extent) {
         let source = &self.types.structs[id];
-        let (mut members, mut end, mut strictest) = (Vec::with_capacity(source.fields.len()), 0u64, 1);
+        let (mut members, mut end, mut strictest) =
+            (Vec::with_capacity(source.fields.len()), 0u64, 1);
         let (mut taken, mut is_unordered) = (Vec::new(), false);
         for field in &source.fields {
             let rules = rules.overridden_by(&field.qualifiers);
@@ -123,34 +145,61 @@ impl<'a> MemoryLayout<'a> {
                 extent
             };
             let offset = self.place_member(field, block, end, placed);
-            (end, strictest) = (offset.saturating_add(extent.size), strictest.max(extent.align));
+            (end, strictest) = (
+                offset.saturating_add(extent.size),
+                strictest.max(extent.align),
+            );
             if self.is_vulkan && field.qualifiers.layout(Layout::Offset).is_some() || is_unordered {
                 is_unordered = true;
-                if taken.iter().any(|other: &std::ops::Range<u64>| other.start < end && offset < other.end) {
-                    self.problems.push(Diagnostic::error(field.span, "this member overlaps an earlier one"));
+                if taken
+                    .iter()
+                    .any(|other: &std::ops::Range<u64>| other.start < end && offset < other.end)
+                {
+                    self.problems.push(Diagnostic::error(
+                        field.span,
+                        "this member overlaps an earlier one",
+                    ));
                 }
             }
             taken.push(offset..end);
             let mut decorations = Decorations::default();
             decorations.add(Decoration::Offset, &[offset as u32]);
-            if let Some(shape) = self.types.without_arrays(field.ty).shape().filter(|shape| shape.is_matrix())
+            if let Some(shape) = self
+                .types
+                .without_arrays(field.ty)
+                .shape()
+                .filter(|shape| shape.is_matrix())
             {
                 decorations.add(
-                    if rules.major == Major::Row { Decoration::RowMajor } else { Decoration::ColMajor },
+                    if rules.major == Major::Row {
+                        Decoration::RowMajor
+                    } else {
+                        Decoration::ColMajor
+                    },
                     &[],
                 );
-                decorations
-                    .add(Decoration::MatrixStride, &[rules.packing.matrix_stride(shape, rules.major) as u32]);
+                decorations.add(
+                    Decoration::MatrixStride,
+                    &[rules.packing.matrix_stride(shape, rules.major) as u32],
+                );
             }
             decorate(&field.qualifiers, &mut decorations);
             block
                 .flags()
                 .flat_map(Flag::decorations)
                 .for_each(|&decoration| decorations.add(decoration, &[]));
-            members.push(ir::Member { name: Some(field.name), ty, decorations });
+            members.push(ir::Member {
+                name: Some(field.name),
+                ty,
+                decorations,
+            });
         }
         (
-            ir::Struct { name: source.name, members, ..ir::Struct::default() },
+            ir::Struct {
+                name: source.name,
+                members,
+                ..ir::Struct::default()
+            },
             rules.packing.structure(end, strictest),
         )
     }
@@ -158,8 +207,11 @@ impl<'a> MemoryLayout<'a> {
     /// The offset of a member that follows others which end at `end`.
     fn place_member(&mut self, field: &Field, block: &Qualifiers, end: u64, extent: Extent) -> u64 {
         let given = field.qualifiers.layout(Layout::Offset).map(u64::from);
-        let align =
-            field.qualifiers.layout(Layout::Align).or(block.layout(Layout::Align)).map_or(1, u64::from);
+        let align = field
+            .qualifiers
+            .layout(Layout::Align)
+            .or(block.layout(Layout::Align))
+            .map_or(1, u64::from);
         let offset = round_up(given.unwrap_or(end), align.max(extent.align));
         let problem = match given {
             Some(given) if given % extent.align != 0 => {
@@ -182,10 +234,16 @@ impl<'a> MemoryLayout<'a> {
 
 /// In HLSL a vector is aligned as its components are, unless it would then cross a 16-byte boundary.
 fn hlsl_extent(ty: Ty, extent: Extent, end: u64) -> Extent {
-    let Some(shape) = ty.shape().filter(|shape| shape.is_vector() && shape.scalar.bytes() <= 4) else {
+    let Some(shape) = ty
+        .shape()
+        .filter(|shape| shape.is_vector() && shape.scalar.bytes() <= 4)
+    else {
         return extent;
     };
     let align = shape.scalar.bytes().into();
     let crosses = round_up(end, align) % 16 + extent.size > 16;
-    Extent { align: if crosses { 16 } else { align }, ..extent }
+    Extent {
+        align: if crosses { 16 } else { align },
+        ..extent
+    }
 }

@@ -38,7 +38,14 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn device_scope(&mut self) -> Value {
-        self.u32(if self.has_vulkan_model() { Scope::QueueFamily } else { Scope::Device }.0)
+        self.u32(
+            if self.has_vulkan_model() {
+                Scope::QueueFamily
+            } else {
+                Scope::Device
+            }
+            .0,
+        )
     }
 
     /// The union of two constant masks.
@@ -57,8 +64,10 @@ impl Lowering<'_, '_> {
 
     #[inline]
     pub(super) fn coherence(&self, mut id: ExprId) -> Coherence {
-        let has_hints =
-            self.program.extensions_used.contains(glisten_caps::GlslExtension::EXT_nontemporal_keyword);
+        let has_hints = self
+            .program
+            .extensions_used
+            .contains(glisten_caps::GlslExtension::EXT_nontemporal_keyword);
         if !has_hints && !self.has_vulkan_model() {
             return Coherence::default();
         }
@@ -66,16 +75,26 @@ impl Lowering<'_, '_> {
             id = place;
         }
         let mut all = Qualifiers::default();
-        self.program.qualifiers_of(id).for_each(|qualifiers| all.flags |= qualifiers.flags);
+        self.program
+            .qualifiers_of(id)
+            .for_each(|qualifiers| all.flags |= qualifiers.flags);
         let has = |flag| all.has(flag);
         let is_non_temporal = has(Flag::NonTemporal);
         if !self.has_vulkan_model() {
-            return Coherence { is_non_temporal, ..Coherence::default() };
+            return Coherence {
+                is_non_temporal,
+                ..Coherence::default()
+            };
         }
-        let is_shared =
-            self.program.qualifiers_of(id).any(|qualifiers| qualifiers.storage == Storage::Shared);
-        let scope =
-            SCOPES.iter().find(|row| has(row.0)).map(|row| row.1).or(is_shared.then_some(Scope::Workgroup));
+        let is_shared = self
+            .program
+            .qualifiers_of(id)
+            .any(|qualifiers| qualifiers.storage == Storage::Shared);
+        let scope = SCOPES
+            .iter()
+            .find(|row| has(row.0))
+            .map(|row| row.1)
+            .or(is_shared.then_some(Scope::Workgroup));
         Coherence {
             scope,
             is_volatile: has(Flag::Volatile),
@@ -96,7 +115,10 @@ impl Lowering<'_, '_> {
         let (class, pointee) = self.b.pointee(pointer);
         let is_address = class == StorageClass::PhysicalStorageBuffer;
         if !is_address
-            && !matches!(class, StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::Workgroup)
+            && !matches!(
+                class,
+                StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::Workgroup
+            )
         {
             coherence = Coherence::default();
         }
@@ -112,25 +134,41 @@ impl Lowering<'_, '_> {
             (coherence.scope.is_some(), publish),
             (coherence.is_non_private, MemoryAccess::NonPrivatePointer),
         ];
-        let mask = bits.iter().filter(|bit| bit.0).fold(0, |mask, bit| mask | bit.1.0);
+        let mask = bits
+            .iter()
+            .filter(|bit| bit.0)
+            .fold(0, |mask, bit| mask | bit.1.0);
         if mask == 0 {
             return Operands::new();
         }
         let align = is_address.then(|| align.max(self.widest_scalar(pointee)) as u32);
         let scope = coherence.scope.map(|scope| self.u32(scope.0).into());
-        [mask].into_iter().chain(align).map(Operand::Literal).chain(scope).collect()
+        [mask]
+            .into_iter()
+            .chain(align)
+            .map(Operand::Literal)
+            .chain(scope)
+            .collect()
     }
 
     fn widest_scalar(&self, ty: Type) -> u64 {
         let ty = self.b.module.types.without_arrays(ty);
         self.component(ty).map_or_else(
-            || glisten_ir::layout::Placed::new(ty).layout(self.b.module).align,
+            || {
+                glisten_ir::layout::Placed::new(ty)
+                    .layout(self.b.module)
+                    .align
+            },
             |scalar| scalar.bytes().into(),
         )
     }
 
     /// The image operands for an access to the texels of `image`, and the scope that one of them takes.
-    pub(super) fn texel_operands(&mut self, image: ExprId, direction: Direction) -> (u32, Option<Value>) {
+    pub(super) fn texel_operands(
+        &mut self,
+        image: ExprId,
+        direction: Direction,
+    ) -> (u32, Option<Value>) {
         let coherence = self.coherence(image);
         let publish = if direction == Direction::Read {
             ImageOperands::MakeTexelVisible
@@ -141,10 +179,15 @@ impl Lowering<'_, '_> {
             (coherence.scope.is_some(), publish),
             (coherence.is_non_private, ImageOperands::NonPrivateTexel),
             (coherence.is_volatile, ImageOperands::VolatileTexel),
-            (coherence.is_non_temporal && self.spirv_version() >= 6, ImageOperands::Nontemporal),
+            (
+                coherence.is_non_temporal && self.spirv_version() >= 6,
+                ImageOperands::Nontemporal,
+            ),
         ];
         (
-            bits.iter().filter(|bit| bit.0).fold(0, |mask, bit| mask | bit.1.0),
+            bits.iter()
+                .filter(|bit| bit.0)
+                .fold(0, |mask, bit| mask | bit.1.0),
             coherence.scope.map(|scope| self.u32(scope.0)),
         )
     }

@@ -52,14 +52,30 @@ pub struct LowerOptions {
 }
 
 /// Lowers a program that was linked without errors.
-pub fn lower(program: &Program, options: &LowerOptions, diagnostics: &mut Vec<Diagnostic>) -> Module {
+pub fn lower(
+    program: &Program,
+    options: &LowerOptions,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Module {
     lower_onto(program.module.clone(), program, options, diagnostics)
 }
 
 /// The same for a program that is not lowered again, whose types and constants then need no copy.
-pub fn lower_last(mut program: Program, options: &LowerOptions, diagnostics: &mut Vec<Diagnostic>) -> Module {
-    let only_names = Module { names: program.module.names.clone(), ..Module::default() };
-    lower_onto(std::mem::replace(&mut program.module, only_names), &program, options, diagnostics)
+pub fn lower_last(
+    mut program: Program,
+    options: &LowerOptions,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Module {
+    let only_names = Module {
+        names: program.module.names.clone(),
+        ..Module::default()
+    };
+    lower_onto(
+        std::mem::replace(&mut program.module, only_names),
+        &program,
+        options,
+        diagnostics,
+    )
 }
 
 /// `module` has the program's types and constants, which are not looked for in `program`.
@@ -87,17 +103,27 @@ fn lower_onto(
     let interface = globals::declare(&mut shared, &mut module);
 
     depth_textures::mark(&shared, &mut module);
-    let function = shared.function(&mut module, program.entry.expect("the program is linked"), &[]);
+    let function = shared.function(
+        &mut module,
+        program.entry.expect("the program is linked"),
+        &[],
+    );
     match options.roots {
         Roots::None => {}
-        Roots::Promised => {
-            program.capabilities.promises.keys().for_each(|&id| shared.add_root(&mut module, id))
-        }
-        Roots::All => program.functions.ids().for_each(|id| shared.add_root(&mut module, id)),
+        Roots::Promised => program
+            .capabilities
+            .promises
+            .keys()
+            .for_each(|&id| shared.add_root(&mut module, id)),
+        Roots::All => program
+            .functions
+            .ids()
+            .for_each(|id| shared.add_root(&mut module, id)),
     }
     while let Some(((source, handles), id)) = shared.pending.pop() {
         shared.current = id;
-        module.functions[id] = statement::lower_function(&mut shared, &mut module, source, &handles);
+        module.functions[id] =
+            statement::lower_function(&mut shared, &mut module, source, &handles);
     }
     heaps::redirect(&mut shared, &mut module);
     entry_point::describe(&shared, &mut module, function, interface);
@@ -143,12 +169,20 @@ struct Shared<'a> {
 }
 
 impl Shared<'_> {
-    fn function(&mut self, module: &mut Module, source: FunctionId, handles: &[ir::Type]) -> FuncId {
-        *self.functions.entry((source, handles.into())).or_insert_with_key(|instance| {
-            let id = module.functions.push(ir::Function::default());
-            self.pending.push((instance.clone(), id));
-            id
-        })
+    fn function(
+        &mut self,
+        module: &mut Module,
+        source: FunctionId,
+        handles: &[ir::Type],
+    ) -> FuncId {
+        *self
+            .functions
+            .entry((source, handles.into()))
+            .or_insert_with_key(|instance| {
+                let id = module.functions.push(ir::Function::default());
+                self.pending.push((instance.clone(), id));
+                id
+            })
     }
 }
 

@@ -1,7 +1,8 @@
 //! Applies ops to values in the forms that SPIR-V has: no mixed shapes, and matrices by column.
 
 use glisten_ir::{
-    Class, Number, Op, Operand, OtherType, Scalar, Shape, SmallVec, Type, TypeKind, Value, fold_constant, ops,
+    Class, Number, Op, Operand, OtherType, Scalar, Shape, SmallVec, Type, TypeKind, Value,
+    fold_constant, ops,
 };
 
 use super::Lowering;
@@ -38,21 +39,36 @@ impl Lowering<'_, '_> {
         if ty.as_scalar().is_some_and(|scalar| scalar != Scalar::I64) {
             return self.b.op(op, ty, args);
         } else if matches!(op, Op::IAdd | Op::ISub)
-            && args.iter().any(|&arg| self.b.module.types.as_pointer(self.b.type_of(arg)).is_some())
+            && args.iter().any(|&arg| {
+                self.b
+                    .module
+                    .types
+                    .as_pointer(self.b.type_of(arg))
+                    .is_some()
+            })
         {
             return self.apply_to_addresses(op, ty, args);
         } else if ty.shape().is_none() && ops::row(op).componentwise {
             return self.apply_special(op, ty, args);
         }
-        let Some(shape) = ty.shape().filter(|shape| !shape.is_scalar() && ops::row(op).componentwise) else {
+        let Some(shape) = ty
+            .shape()
+            .filter(|shape| !shape.is_scalar() && ops::row(op).componentwise)
+        else {
             return self.b.op(op, ty, args);
         };
         let is_scalar = |this: &Self, value| this.b.type_of(value).as_scalar().is_some();
         if let (Op::FMul, &[a, b]) = (op, args)
             && (is_scalar(self, a) || is_scalar(self, b))
         {
-            let op = if shape.is_matrix() { Op::MatrixTimesScalar } else { Op::VectorTimesScalar };
-            return self.b.op(op, ty, &if is_scalar(self, a) { [b, a] } else { [a, b] });
+            let op = if shape.is_matrix() {
+                Op::MatrixTimesScalar
+            } else {
+                Op::VectorTimesScalar
+            };
+            return self
+                .b
+                .op(op, ty, &if is_scalar(self, a) { [b, a] } else { [a, b] });
         }
         let widen = |&arg: &Value| match self.b.type_of(arg).as_scalar() {
             Some(scalar) => self.splat(arg, Type::vector(scalar, shape.rows)),
@@ -86,9 +102,14 @@ impl Lowering<'_, '_> {
             && (is_scalar(self, a) || is_scalar(self, b))
             && (op == Op::FMul || self.is_cooperative_matrix(ty))
         {
-            let op =
-                if self.is_cooperative_matrix(ty) { Op::MatrixTimesScalar } else { Op::VectorTimesScalar };
-            return self.b.op(op, ty, &if is_scalar(self, a) { [b, a] } else { [a, b] });
+            let op = if self.is_cooperative_matrix(ty) {
+                Op::MatrixTimesScalar
+            } else {
+                Op::VectorTimesScalar
+            };
+            return self
+                .b
+                .op(op, ty, &if is_scalar(self, a) { [b, a] } else { [a, b] });
         }
         let widen = |&arg: &Value| match self.b.type_of(arg).as_scalar() {
             Some(scalar) => {
@@ -128,13 +149,20 @@ impl Lowering<'_, '_> {
 
     fn is_cooperative_matrix(&self, ty: Type) -> bool {
         self.other(ty).is_some_and(|other| {
-            matches!(other.op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV)
+            matches!(
+                other.op,
+                Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV
+            )
         })
     }
 
     /// The type of the components of a scalar, vector or matrix of any kind.
     pub(super) fn component(&self, ty: Type) -> Option<Scalar> {
-        ty.component().or_else(|| self.other(ty).and(self.b.module.types.part(ty, 0))?.as_scalar())
+        ty.component().or_else(|| {
+            self.other(ty)
+                .and(self.b.module.types.part(ty, 0))?
+                .as_scalar()
+        })
     }
 
     /// How many parts a composite has, long vectors included, if specialization cannot change that.
@@ -150,7 +178,9 @@ impl Lowering<'_, '_> {
         if let Some(shape) = ty.shape() {
             return shape.with(scalar).ty();
         }
-        let Some(OtherType { op, mut args, .. }) = self.other(ty).cloned() else { return ty };
+        let Some(OtherType { op, mut args, .. }) = self.other(ty).cloned() else {
+            return ty;
+        };
         args[0] = Operand::Type(Type::scalar(scalar));
         self.b.module.types.other(op, args)
     }
@@ -158,9 +188,14 @@ impl Lowering<'_, '_> {
     /// A scalar, vector or cooperative matrix with one value in every component.
     pub fn splat(&mut self, value: Value, ty: Type) -> Value {
         match self.length(ty) {
-            Some(count) => self.compose(ty, &SmallVec::<[Value; 4]>::from_elem(value, count as usize)),
+            Some(count) => self.compose(
+                ty,
+                &SmallVec::<[Value; 4]>::from_elem(value, count as usize),
+            ),
             None if ty.shape().is_some() => value,
-            None if self.is_cooperative_matrix(ty) => self.b.op(Op::CompositeConstruct, ty, &[value]),
+            None if self.is_cooperative_matrix(ty) => {
+                self.b.op(Op::CompositeConstruct, ty, &[value])
+            }
             None => self.b.op(Op::CompositeConstructReplicateEXT, ty, &[value]),
         }
     }
@@ -187,14 +222,28 @@ impl Lowering<'_, '_> {
 
     pub(super) fn convert_to(&mut self, value: Value, to: Type) -> Value {
         let ty = self.b.type_of(value);
-        let (Some(from), Some(scalar)) = (self.component(ty).filter(|_| ty != to), self.component(to)) else {
+        let (Some(from), Some(scalar)) =
+            (self.component(ty).filter(|_| ty != to), self.component(to))
+        else {
             return value;
         };
         let mut number = |scalar, value| self.b.module.number(Number::int(scalar, value)).into();
         let (op, via, args): (_, _, SmallVec<[Value; 3]>) = match (from, scalar) {
-            _ if from == scalar => (Op::CooperativeMatrixConvertUseEXT, scalar, [value][..].into()),
-            (Scalar::Bool, _) => (Op::Select, scalar, [value, number(scalar, 1), number(scalar, 0)].into()),
-            (_, Scalar::Bool) => (equality(from, true), scalar, [value, number(from, 0)][..].into()),
+            _ if from == scalar => (
+                Op::CooperativeMatrixConvertUseEXT,
+                scalar,
+                [value][..].into(),
+            ),
+            (Scalar::Bool, _) => (
+                Op::Select,
+                scalar,
+                [value, number(scalar, 1), number(scalar, 0)].into(),
+            ),
+            (_, Scalar::Bool) => (
+                equality(from, true),
+                scalar,
+                [value, number(from, 0)][..].into(),
+            ),
             _ => {
                 let (op, via) = conversion(from, scalar);
                 (op, via, [value][..].into())
@@ -214,13 +263,19 @@ impl Lowering<'_, '_> {
     /// Whether two values of one type are equal, or with `negated`, differ.
     pub(super) fn compare(&mut self, left: Value, right: Value, negated: bool) -> Value {
         let ty = self.b.type_of(left);
-        if let Some(scalar) = self.component(ty).filter(|_| !ty.shape().is_some_and(Shape::is_matrix)) {
+        if let Some(scalar) = self
+            .component(ty)
+            .filter(|_| !ty.shape().is_some_and(Shape::is_matrix))
+        {
             let booleans = self.retyped(ty, Scalar::Bool);
-            let each = self.b.op(equality(scalar, negated), booleans, &[left, right]);
+            let each = self
+                .b
+                .op(equality(scalar, negated), booleans, &[left, right]);
             return if booleans == Type::BOOL {
                 each
             } else {
-                self.b.op(if negated { Op::Any } else { Op::All }, Type::BOOL, &[each])
+                self.b
+                    .op(if negated { Op::Any } else { Op::All }, Type::BOOL, &[each])
             };
         }
         let mut whole = None;
@@ -228,12 +283,22 @@ impl Lowering<'_, '_> {
             let (left, right) = (self.b.extract(left, index), self.b.extract(right, index));
             let part = self.compare(left, right, negated);
             whole = Some(whole.map_or(part, |whole| {
-                self.b.op(if negated { Op::LogicalOr } else { Op::LogicalAnd }, Type::BOOL, &[whole, part])
+                self.b.op(
+                    if negated {
+                        Op::LogicalOr
+                    } else {
+                        Op::LogicalAnd
+                    },
+                    Type::BOOL,
+                    &[whole, part],
+                )
             }));
         }
         whole.unwrap_or_else(|| {
             let message = "arrays sized by a specialization constant cannot be compared";
-            self.shared.diagnostics.push(glisten_base::Diagnostic::error(self.b.span, message));
+            self.shared
+                .diagnostics
+                .push(glisten_base::Diagnostic::error(self.b.span, message));
             self.b.module.undef(Type::BOOL).into()
         })
     }

@@ -23,7 +23,10 @@ pub(super) struct Place {
 
 impl Lowering<'_, '_> {
     pub(super) fn place(&mut self, id: ExprId) -> Place {
-        Place { coherence: self.coherence(id), ..self.path(id) }
+        Place {
+            coherence: self.coherence(id),
+            ..self.path(id)
+        }
     }
 
     fn path(&mut self, id: ExprId) -> Place {
@@ -52,7 +55,10 @@ impl Lowering<'_, '_> {
                 if self.program.root(operand).is_some() && self.is_descriptor(operand) =>
             {
                 let mut place = self.path(operand);
-                place.indices.iter_mut().for_each(|index| *index = self.non_uniform(*index));
+                place
+                    .indices
+                    .iter_mut()
+                    .for_each(|index| *index = self.non_uniform(*index));
                 place
             }
             ExprKind::Member(base, index) => {
@@ -90,7 +96,10 @@ impl Lowering<'_, '_> {
     fn is_descriptor(&self, id: ExprId) -> bool {
         let types = &self.program.types;
         types.has_opaque(self.program.exprs[id].ty)
-            || self.program.qualifiers_of(id).any(|q| matches!(q.storage, Storage::Buffer | Storage::Uniform))
+            || self
+                .program
+                .qualifiers_of(id)
+                .any(|q| matches!(q.storage, Storage::Buffer | Storage::Uniform))
     }
 
     /// What the address of a place is a multiple of; 0 if it is no device address.
@@ -113,18 +122,30 @@ impl Lowering<'_, '_> {
     /// The component that `v.zyx[index]` stands for.
     fn swizzled_index(&mut self, swizzle: Swizzle, index: Value) -> Value {
         let module = &mut *self.b.module;
-        let components: SmallVec<[_; 4]> =
-            swizzle.components().iter().map(|&at| module.u32(at.into())).collect();
-        if let Some(&component) = module.as_u32(index).and_then(|at| components.get(at as usize)) {
+        let components: SmallVec<[_; 4]> = swizzle
+            .components()
+            .iter()
+            .map(|&at| module.u32(at.into()))
+            .collect();
+        if let Some(&component) = module
+            .as_u32(index)
+            .and_then(|at| components.get(at as usize))
+        {
             return component.into();
         }
-        let table = module.composite(Type::vector(Scalar::U32, components.len() as u8), &components);
-        self.b.op(Op::VectorExtractDynamic, Type::U32, &[table.into(), index])
+        let table = module.composite(
+            Type::vector(Scalar::U32, components.len() as u8),
+            &components,
+        );
+        self.b
+            .op(Op::VectorExtractDynamic, Type::U32, &[table.into(), index])
     }
 
     /// Makes the access chain now, for a place that is used more than once.
     pub(super) fn settle(&mut self, place: Place) -> Place {
-        let Binding::Pointer(base) = place.base else { return place };
+        let Binding::Pointer(base) = place.base else {
+            return place;
+        };
         Place {
             align: self.alignment(base, &place),
             base: Binding::Pointer(self.b.access(base, &place.indices)),
@@ -147,8 +168,12 @@ impl Lowering<'_, '_> {
         let mut value = match place.base {
             Binding::Pointer(base) => {
                 let pointer = self.b.access(base, &place.indices);
-                let args =
-                    self.accessing(&[pointer], place.coherence, self.alignment(base, place), Direction::Read);
+                let args = self.accessing(
+                    &[pointer],
+                    place.coherence,
+                    self.alignment(base, place),
+                    Direction::Read,
+                );
                 self.b.inst(Op::Load, self.b.pointee(pointer).1, args)
             }
             Binding::Value(base) => self.part_of_value(base, &place.indices),
@@ -158,11 +183,18 @@ impl Lowering<'_, '_> {
         {
             value = self.shuffle(value, swizzle.components());
         }
-        if self.b.module.types.is_handle(ty) { value } else { self.relayout(value, ty) }
+        if self.b.module.types.is_handle(ty) {
+            value
+        } else {
+            self.relayout(value, ty)
+        }
     }
 
     pub(super) fn shuffle(&mut self, vector: Value, picked: &[u8]) -> Value {
-        let ty = Type::vector(self.b.type_of(vector).component().expect("a vector"), picked.len() as u8);
+        let ty = Type::vector(
+            self.b.type_of(vector).component().expect("a vector"),
+            picked.len() as u8,
+        );
         let mut args = Vec::with_capacity(2 + picked.len());
         args.extend([Operand::from(vector); 2]);
         args.extend(picked.iter().map(|&at| Operand::Literal(at.into())));
@@ -172,14 +204,20 @@ impl Lowering<'_, '_> {
     fn part_of_value(&mut self, mut value: Value, indices: &[Value]) -> Value {
         for (done, &index) in indices.iter().enumerate() {
             let ty = self.b.type_of(value);
-            value = match (self.b.module.as_u32(index), ty.shape().filter(|shape| shape.is_vector())) {
+            value = match (
+                self.b.module.as_u32(index),
+                ty.shape().filter(|shape| shape.is_vector()),
+            ) {
                 // A variable's value may be known here, and out of range. That is undefined, not invalid.
-                (Some(index), _) => {
-                    self.b.extract(value, index.min(self.length(ty).map_or(index, |length| length - 1)))
-                }
-                (None, Some(shape)) => {
-                    self.b.op(Op::VectorExtractDynamic, shape.element().ty(), &[value, index])
-                }
+                (Some(index), _) => self.b.extract(
+                    value,
+                    index.min(self.length(ty).map_or(index, |length| length - 1)),
+                ),
+                (None, Some(shape)) => self.b.op(
+                    Op::VectorExtractDynamic,
+                    shape.element().ty(),
+                    &[value, index],
+                ),
                 (None, None) => {
                     let copy = self.in_memory(value, ty);
                     let pointer = self.b.access(copy, &indices[done..]);
@@ -216,7 +254,10 @@ impl Lowering<'_, '_> {
         // Each component is stored alone: another invocation may be writing the others.
         for (from, &to) in (0..).zip(swizzle.components()) {
             let index = self.u32(to.into());
-            let (pointer, component) = (self.b.access(pointer, &[index]), self.b.extract(value, from));
+            let (pointer, component) = (
+                self.b.access(pointer, &[index]),
+                self.b.extract(value, from),
+            );
             self.store(pointer, component, place.coherence, 1);
         }
     }
@@ -237,7 +278,10 @@ impl Lowering<'_, '_> {
         direction: Direction,
     ) -> Operands {
         let mut args = glisten_ir::operands(values);
-        if coherence != Coherence::default() || align != 0 || !self.program.types.references.is_empty() {
+        if coherence != Coherence::default()
+            || align != 0
+            || !self.program.types.references.is_empty()
+        {
             args.extend(self.memory_operands(values[0], coherence, align, direction));
         }
         args
@@ -266,12 +310,20 @@ impl Lowering<'_, '_> {
         }
         let Some(count) = self.b.module.part_count(to) else {
             let message = "before SPIR-V 1.4, an array sized by a specialization constant cannot be copied whole to or from a block";
-            self.shared.diagnostics.push(Diagnostic::error(self.b.span, message));
+            self.shared
+                .diagnostics
+                .push(Diagnostic::error(self.b.span, message));
             return self.b.module.undef(to).into();
         };
         let part = |index| {
-            let (part, ty) =
-                (self.b.extract(value, index), self.b.module.types.part(to, index).expect("the types match"));
+            let (part, ty) = (
+                self.b.extract(value, index),
+                self.b
+                    .module
+                    .types
+                    .part(to, index)
+                    .expect("the types match"),
+            );
             self.relayout(part, ty)
         };
         let parts: Vec<Value> = (0..count).map(part).collect();
@@ -281,9 +333,14 @@ impl Lowering<'_, '_> {
     /// Whether two layouts of one type differ in offsets and strides only.
     fn same_leaves(&self, a: Type, b: Type) -> bool {
         let types = &self.b.module.types;
-        let parts = types.as_struct(a).map_or(1, |definition| definition.members.len() as u32);
+        let parts = types
+            .as_struct(a)
+            .map_or(1, |definition| definition.members.len() as u32);
         let same = |index| {
-            types.part(a, index).zip(types.part(b, index)).is_some_and(|(a, b)| self.same_leaves(a, b))
+            types
+                .part(a, index)
+                .zip(types.part(b, index))
+                .is_some_and(|(a, b)| self.same_leaves(a, b))
         };
         a == b || (self.component(a).is_none() && (0..parts).all(same))
     }

@@ -11,7 +11,10 @@ impl Shared<'_> {
     /// Fills in the struct that each reference type points to.
     pub(super) fn define_references(&mut self, module: &mut Module) {
         for reference in self.program.types.references.values() {
-            let pointee = module.types.as_pointer(reference.plain).map(|(_, ty)| module.types.kind(ty));
+            let pointee = module
+                .types
+                .as_pointer(reference.plain)
+                .map(|(_, ty)| module.types.kind(ty));
             if let (Some(block), Some(TypeKind::Struct(target))) = (reference.block, pointee) {
                 let mut definition = self.lay_out_block(module, block, &reference.qualifiers);
                 definition.decorations.add(Decoration::Block, &[]);
@@ -35,9 +38,15 @@ impl super::MemoryLayout<'_> {
         {
             Some((scalar, count)) => {
                 let bytes = u64::from(scalar.bytes());
-                let aligned =
-                    if packing == Packing::Scalar { 1 } else { count.bits.clamp(1, 4).next_power_of_two() };
-                Extent { size: bytes * count.bits, align: bytes * aligned }
+                let aligned = if packing == Packing::Scalar {
+                    1
+                } else {
+                    count.bits.clamp(1, 4).next_power_of_two()
+                };
+                Extent {
+                    size: bytes * count.bits,
+                    align: bytes * aligned,
+                }
             }
             None if ty == Ty::Opaque(Opaque::AtomicCounter) => Extent { size: 4, align: 4 },
             None => Extent { size: 8, align: 8 },

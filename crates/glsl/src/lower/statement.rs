@@ -34,7 +34,11 @@ pub(super) fn lower_function(
     for &param in &source.params {
         this.parameter(
             param,
-            program.types.has_opaque(program.vars[param].ty).then(|| handles.next()).flatten(),
+            program
+                .types
+                .has_opaque(program.vars[param].ty)
+                .then(|| handles.next())
+                .flatten(),
         );
     }
     if program.entry == Some(id) {
@@ -56,7 +60,10 @@ impl Lowering<'_, '_> {
         let ty = if by_value {
             ty
         } else {
-            self.b.module.types.pointer(glisten_grammar::StorageClass::Function, ty)
+            self.b
+                .module
+                .types
+                .pointer(glisten_grammar::StorageClass::Function, ty)
         };
         let param = self.b.param(handle.unwrap_or(ty));
         self.b.func.insts[param].span = var.span;
@@ -72,7 +79,10 @@ impl Lowering<'_, '_> {
     fn bind(&mut self, id: VarId, value: Option<Value>) {
         let var = &self.program.vars[id];
         // An array is likely to be indexed at run time, which takes a variable.
-        let holds_array = self.program.types.contains(var.ty, &|ty| matches!(ty, Ty::Array(_)));
+        let holds_array = self
+            .program
+            .types
+            .contains(var.ty, &|ty| matches!(ty, Ty::Array(_)));
         let needs_variable =
             var.written || var.role == Role::CaseLocal || holds_array || self.shared.options.debug;
         self.shared.bindings[id] = Some(match value {
@@ -85,10 +95,16 @@ impl Lowering<'_, '_> {
             _ => {
                 let ty = self.plain(var.ty);
                 let pointer = self.b.local(ty, var.name);
-                if var.qualifiers.precision.is_some_and(|precision| precision < Precision::High) {
+                if var
+                    .qualifiers
+                    .precision
+                    .is_some_and(|precision| precision < Precision::High)
+                {
                     self.b.flag(pointer, ir::Flags::RELAXED_PRECISION);
                 }
-                value.into_iter().for_each(|value| self.b.store(pointer, value));
+                value
+                    .into_iter()
+                    .for_each(|value| self.b.store(pointer, value));
                 Binding::Pointer(pointer)
             }
         });
@@ -111,7 +127,9 @@ impl Lowering<'_, '_> {
             let computed = program.vars[id]
                 .initializer
                 .filter(|&value| !matches!(program.exprs[value].kind, ExprKind::Const(_)));
-            if let (Some(value), Some(Binding::Pointer(pointer))) = (computed, self.shared.bindings[id]) {
+            if let (Some(value), Some(Binding::Pointer(pointer))) =
+                (computed, self.shared.bindings[id])
+            {
                 let value = self.value(value);
                 self.b.store(pointer, value);
             }
@@ -121,7 +139,9 @@ impl Lowering<'_, '_> {
     /// Code after an exit is lowered too, though the builder drops it: later cases of a switch may
     /// use what it declares.
     pub(super) fn statements(&mut self, statements: &[Stmt]) {
-        statements.iter().for_each(|statement| self.statement(statement));
+        statements
+            .iter()
+            .for_each(|statement| self.statement(statement));
     }
 
     fn statement(&mut self, statement: &Stmt) {
@@ -129,9 +149,16 @@ impl Lowering<'_, '_> {
             Stmt::Expr(id) => self.discard_value(*id),
             Stmt::Declare(id) => self.declare(*id),
             Stmt::Block(statements) => self.statements(statements),
-            Stmt::If { branches, otherwise } => self.branches(branches, otherwise),
+            Stmt::If {
+                branches,
+                otherwise,
+            } => self.branches(branches, otherwise),
             Stmt::Loop(repeat) => self.repeat(repeat),
-            Stmt::Switch { selector, cases, control } => self.switch(*selector, cases, control),
+            Stmt::Switch {
+                selector,
+                cases,
+                control,
+            } => self.switch(*selector, cases, control),
             Stmt::Choice { id, cases, span } => self.choice(*id, cases, *span),
             Stmt::Limit(limit) => self.stage_limit(limit),
             Stmt::Break => self.b.exit(self.break_to, &[]),
@@ -182,7 +209,10 @@ impl Lowering<'_, '_> {
         (self.break_to, self.continue_to) = (Target::After(id), Target::Enter(self.b.arm(id, 1)));
         let test = |this: &mut Self, now: bool| {
             if let Some(condition) = repeat.condition.filter(|_| now) {
-                repeat.declared.into_iter().for_each(|var| this.declare(var));
+                repeat
+                    .declared
+                    .into_iter()
+                    .for_each(|var| this.declare(var));
                 let condition = this.value(condition);
                 this.b.exit_if(condition, false, Target::After(id), &[]);
             }
@@ -192,7 +222,10 @@ impl Lowering<'_, '_> {
         self.statements(&repeat.body);
         self.b.exit(self.continue_to, &[]);
         self.b.enter(1);
-        repeat.step.into_iter().for_each(|step| self.discard_value(step));
+        repeat
+            .step
+            .into_iter()
+            .for_each(|step| self.discard_value(step));
         test(self, repeat.tests_last);
         self.b.exit(Target::Enter(self.b.arm(id, 0)), &[]);
         self.b.close();
@@ -203,7 +236,10 @@ impl Lowering<'_, '_> {
         let selector = self.value(selector);
         let mut labels: Vec<Case> = cases.iter().map(|case| case.labels.clone()).collect();
         if !labels.iter().any(|labels| labels.is_default) {
-            labels.push(Case { is_default: true, ..Case::default() });
+            labels.push(Case {
+                is_default: true,
+                ..Case::default()
+            });
         }
         let count = labels.len();
         let id = self.open(ConstructKind::Switch(selector, labels), control);

@@ -53,14 +53,29 @@ impl Preprocessor<'_, '_> {
             self.error(operator.span, "`defined` takes one macro name");
             self.pending.push(last);
         }
-        let answer = if name.is_some_and(|name| self.is_defined(name)) { "1" } else { "0" };
-        Token { kind: TokenKind::Number(self.names.intern(answer)), ..operator }
+        let answer = if name.is_some_and(|name| self.is_defined(name)) {
+            "1"
+        } else {
+            "0"
+        };
+        Token {
+            kind: TokenKind::Number(self.names.intern(answer)),
+            ..operator
+        }
     }
 
     /// Evaluates the expression at the start of `tokens`, and moves past it.
     pub(super) fn expression(&mut self, tokens: &mut &[Token], span: Span) -> Option<i64> {
-        let mut evaluator = Evaluator { source: self, tokens, span, depth: 0 };
-        evaluator.binary(1, true).map_err(|(span, message)| self.error(span, message)).ok()
+        let mut evaluator = Evaluator {
+            source: self,
+            tokens,
+            span,
+            depth: 0,
+        };
+        evaluator
+            .binary(1, true)
+            .map_err(|(span, message)| self.error(span, message))
+            .ok()
     }
 }
 
@@ -75,12 +90,22 @@ impl Evaluator<'_, '_, '_, '_> {
     /// `live` is false in an operand that short-circuiting skips.
     fn binary(&mut self, lowest: u8, live: bool) -> Outcome {
         let mut left = self.unary(live)?;
-        while let [Token { kind: TokenKind::Punct(operator), span, .. }, rest @ ..] = *self.tokens
+        while let [
+            Token {
+                kind: TokenKind::Punct(operator),
+                span,
+                ..
+            },
+            rest @ ..,
+        ] = *self.tokens
             && let Some(level) =
                 precedence(*operator).filter(|&level| level >= lowest && *operator != Punct::XorXor)
         {
             *self.tokens = rest;
-            let decided = matches!((operator, left != 0), (Punct::AndAnd, false) | (Punct::OrOr, true));
+            let decided = matches!(
+                (operator, left != 0),
+                (Punct::AndAnd, false) | (Punct::OrOr, true)
+            );
             let right = self.binary(level + 1, live && !decided)?;
             left = match operator {
                 Punct::Slash | Punct::Percent if right == 0 && live => {
@@ -110,12 +135,16 @@ impl Evaluator<'_, '_, '_, '_> {
     }
 
     fn unary(&mut self, live: bool) -> Outcome {
-        let token =
-            *self.tokens.split_off_first().ok_or_else(|| (self.span, "expected an expression".into()))?;
+        let token = *self
+            .tokens
+            .split_off_first()
+            .ok_or_else(|| (self.span, "expected an expression".into()))?;
         let spelling = || token.spelling(self.source.names);
         self.depth += 1;
         let value = match token.kind {
-            _ if !limits::NESTING.allows(self.depth) => return Err((token.span, limits::NESTING.into())),
+            _ if !limits::NESTING.allows(self.depth) => {
+                return Err((token.span, limits::NESTING.into()));
+            }
             TokenKind::Number(text) => match parse_integer(&self.source.names[text]) {
                 Some((value, "" | "u" | "U")) => value as i64,
                 _ => return Err((token.span, format!("`{}` is not an integer", spelling()))),
@@ -123,7 +152,10 @@ impl Evaluator<'_, '_, '_, '_> {
             TokenKind::Word(_) if live && self.source.dialect.version.is_es() => {
                 return Err((
                     token.span,
-                    format!("macro `{}` is not defined, which ESSL forbids here", spelling()),
+                    format!(
+                        "macro `{}` is not defined, which ESSL forbids here",
+                        spelling()
+                    ),
                 ));
             }
             TokenKind::Word(_) => 0,
@@ -133,10 +165,20 @@ impl Evaluator<'_, '_, '_, '_> {
             TokenKind::Punct(Punct::Bang) => (self.unary(live)? == 0).into(),
             TokenKind::Punct(Punct::LeftParen) => {
                 let value = self.binary(1, live)?;
-                let close = self.tokens.split_off_first().filter(|token| token.is(Punct::RightParen));
-                close.map(|_| value).ok_or_else(|| (token.span, "this `(` is not closed".into()))?
+                let close = self
+                    .tokens
+                    .split_off_first()
+                    .filter(|token| token.is(Punct::RightParen));
+                close
+                    .map(|_| value)
+                    .ok_or_else(|| (token.span, "this `(` is not closed".into()))?
             }
-            _ => return Err((token.span, format!("expected an expression, not `{}`", spelling()))),
+            _ => {
+                return Err((
+                    token.span,
+                    format!("expected an expression, not `{}`", spelling()),
+                ));
+            }
         };
         self.depth -= 1;
         Ok(value)

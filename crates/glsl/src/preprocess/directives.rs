@@ -8,8 +8,10 @@ use super::{Directive, IncludeKind, Preprocessor, Token, TokenKind};
 use crate::dialect::Gate;
 
 /// Where `#line` takes a file name, and `__FILE__` is one.
-pub(super) const NAMED_LINES: Gate =
-    Gate::extension(&[Ext::GOOGLE_cpp_style_line_directive, Ext::ARB_shading_language_include]);
+pub(super) const NAMED_LINES: Gate = Gate::extension(&[
+    Ext::GOOGLE_cpp_style_line_directive,
+    Ext::ARB_shading_language_include,
+]);
 
 /// An `#if` that has not reached its `#endif`.
 pub(super) struct Condition {
@@ -21,7 +23,13 @@ pub(super) struct Condition {
 impl Preprocessor<'_, '_> {
     /// Reads a directive whose `#` has been consumed, and then skips the groups that are not taken.
     pub(super) fn directive(&mut self) {
-        while !self.carry_out() && self.inputs.last_mut().expect("a file is open").skip_group(self.names) {}
+        while !self.carry_out()
+            && self
+                .inputs
+                .last_mut()
+                .expect("a file is open")
+                .skip_group(self.names)
+        {}
     }
 
     /// Says whether the text after the directive is to be read.
@@ -48,7 +56,11 @@ impl Preprocessor<'_, '_> {
                 } else {
                     self.test_defined(&line, span) == (name == "ifdef")
                 };
-                self.conditions.push(Condition { span, taken, seen_else: false });
+                self.conditions.push(Condition {
+                    span,
+                    taken,
+                    seen_else: false,
+                });
                 is_read = taken;
             }
             "elif" | "else" | "endif" => is_read = self.next_group(name, &line, span),
@@ -57,10 +69,22 @@ impl Preprocessor<'_, '_> {
             "line" => self.line(&line, span),
             "pragma" => self.pragma(&line, span),
             "error" => {
-                let text = line.first().zip(line.last()).map(|(first, last)| first.span.to(last.span));
-                self.error(span, format!("#error {}", self.session.sources.text(text.unwrap_or_default())));
+                let text = line
+                    .first()
+                    .zip(line.last())
+                    .map(|(first, last)| first.span.to(last.span));
+                self.error(
+                    span,
+                    format!(
+                        "#error {}",
+                        self.session.sources.text(text.unwrap_or_default())
+                    ),
+                );
             }
-            _ => self.error(span, format!("there is no directive `#{}`", token.spelling(self.names))),
+            _ => self.error(
+                span,
+                format!("there is no directive `#{}`", token.spelling(self.names)),
+            ),
         }
         self.spare_line = line;
         is_read
@@ -93,7 +117,10 @@ impl Preprocessor<'_, '_> {
         line.clear();
         loop {
             match self.lex() {
-                Token { kind: TokenKind::End, .. } => return line,
+                Token {
+                    kind: TokenKind::End,
+                    ..
+                } => return line,
                 token => line.push(token),
             }
         }
@@ -103,7 +130,10 @@ impl Preprocessor<'_, '_> {
         if let Some(extra) = rest.first() {
             self.forgivable(
                 extra.span,
-                format!("unexpected `{}` at the end of a directive", extra.spelling(self.names)),
+                format!(
+                    "unexpected `{}` at the end of a directive",
+                    extra.spelling(self.names)
+                ),
             );
         }
     }
@@ -141,16 +171,32 @@ impl Preprocessor<'_, '_> {
     }
 
     pub(super) fn pass_on(&mut self, directive: Directive, span: Span) {
-        self.tokens.push(Token::new(TokenKind::Directive(self.directives.len() as u32), span));
+        self.tokens.push(Token::new(
+            TokenKind::Directive(self.directives.len() as u32),
+            span,
+        ));
         self.directives.push(directive);
     }
 
     /// Keeps a directive for the listing, if one is being made.
     pub(super) fn echo(&mut self, name: &str, line: &[Token], span: Span) {
         if let Some(echoes) = &mut self.echoes {
-            let spaced = |token: &Token| [" ".repeat(token.after_space.into()), token.spelling(self.names)];
-            let text = format!("#{name}{}", line.iter().flat_map(spaced).collect::<String>());
-            echoes.push(Echo { position: self.tokens.len(), span, text, next_line: None });
+            let spaced = |token: &Token| {
+                [
+                    " ".repeat(token.after_space.into()),
+                    token.spelling(self.names),
+                ]
+            };
+            let text = format!(
+                "#{name}{}",
+                line.iter().flat_map(spaced).collect::<String>()
+            );
+            echoes.push(Echo {
+                position: self.tokens.len(),
+                span,
+                text,
+                next_line: None,
+            });
         }
     }
 
@@ -159,7 +205,12 @@ impl Preprocessor<'_, '_> {
         let number = next.wrapping_sub(self.line_bias());
         if let Some(echoes) = &mut self.echoes {
             let text = format!("#line {number} {file}");
-            echoes.push(Echo { position: self.tokens.len(), span, text, next_line: Some(next) });
+            echoes.push(Echo {
+                position: self.tokens.len(),
+                span,
+                text,
+                next_line: Some(next),
+            });
         }
     }
 
@@ -169,7 +220,10 @@ impl Preprocessor<'_, '_> {
     }
 
     fn pragma(&mut self, line: &[Token], span: Span) {
-        let words: Vec<String> = line.iter().map(|token| token.spelling(self.names)).collect();
+        let words: Vec<String> = line
+            .iter()
+            .map(|token| token.spelling(self.names))
+            .collect();
         match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["once"] => {
                 let identity = self.input().identity.clone();
@@ -177,9 +231,10 @@ impl Preprocessor<'_, '_> {
             }
             ["shader_stage", "(", word, ")"] => match Stage::from_word(word) {
                 None => self.error(line[2].span, format!("there is no stage `{word}`")),
-                Some(stage) if *self.named_stage.get_or_insert(stage) != stage => {
-                    self.error(line[2].span, "an earlier `#pragma shader_stage` names another stage")
-                }
+                Some(stage) if *self.named_stage.get_or_insert(stage) != stage => self.error(
+                    line[2].span,
+                    "an earlier `#pragma shader_stage` names another stage",
+                ),
                 Some(_) => {}
             },
             _ => self.pass_on(Directive::Pragma(line.to_vec()), span),
@@ -189,11 +244,21 @@ impl Preprocessor<'_, '_> {
     fn line(&mut self, line: &[Token], span: Span) {
         let tokens = self.expand_list(line);
         let mut rest = &tokens[..];
-        let Some(number) = self.expression(&mut rest, span) else { return };
+        let Some(number) = self.expression(&mut rest, span) else {
+            return;
+        };
         let (name, spelling) = match rest {
             [] => (None, String::new()),
-            [token @ Token { kind: TokenKind::String(name), .. }, after @ ..] => {
-                if !self.dialect.allows(&NAMED_LINES) && self.session.options.include_needs_extension {
+            [
+                token @ Token {
+                    kind: TokenKind::String(name),
+                    ..
+                },
+                after @ ..,
+            ] => {
+                if !self.dialect.allows(&NAMED_LINES)
+                    && self.session.options.include_needs_extension
+                {
                     let dialect = self.dialect;
                     self.error(
                         token.span,
@@ -204,7 +269,9 @@ impl Preprocessor<'_, '_> {
                 (Some(self.names[*name].into()), token.spelling(self.names))
             }
             _ => {
-                let Some(source) = self.expression(&mut rest, span) else { return };
+                let Some(source) = self.expression(&mut rest, span) else {
+                    return;
+                };
                 (Some(source.to_string().into()), source.to_string())
             }
         };
@@ -216,36 +283,65 @@ impl Preprocessor<'_, '_> {
     }
 
     fn include(&mut self, span: Span) {
-        const GATE: Gate =
-            Gate::extension(&[Ext::GOOGLE_include_directive, Ext::ARB_shading_language_include]);
+        const GATE: Gate = Gate::extension(&[
+            Ext::GOOGLE_include_directive,
+            Ext::ARB_shading_language_include,
+        ]);
         if self.session.options.include_needs_extension && !self.dialect.allows(&GATE) {
             let dialect = self.dialect;
             self.error(span, format!("`#include` {}", dialect.obstacle(&GATE)));
         }
-        let header = self.inputs.last_mut().expect("a file is open").header_name(self.names);
+        let header = self
+            .inputs
+            .last_mut()
+            .expect("a file is open")
+            .header_name(self.names);
         let rest = self.rest_of_line();
-        let Some(Token { kind: TokenKind::Header(header), span, .. }) = header else {
+        let Some(Token {
+            kind: TokenKind::Header(header),
+            span,
+            ..
+        }) = header
+        else {
             return self.error(span, "expected a file name in quotes or angle brackets");
         };
         let header = &self.names[header];
-        let kind = if header.starts_with('"') { IncludeKind::Quoted } else { IncludeKind::Angled };
+        let kind = if header.starts_with('"') {
+            IncludeKind::Quoted
+        } else {
+            IncludeKind::Angled
+        };
         let name = header[1..header.len() - 1].to_owned();
         self.expect_end(&rest);
         if !limits::INCLUDE_DEPTH.allows(self.inputs.len()) {
-            return self.give_up(span, format!("{}; does `{name}` include itself?", limits::INCLUDE_DEPTH));
+            return self.give_up(
+                span,
+                format!("{}; does `{name}` include itself?", limits::INCLUDE_DEPTH),
+            );
         }
         if !limits::INCLUDES.allows(self.session.sources.files.len()) {
             return self.give_up(span, limits::INCLUDES.into());
         }
 
         let from = self.input().file;
-        match self.session.includer.include(&name, kind, &self.session.sources.files[from].name) {
+        match self
+            .session
+            .includer
+            .include(&name, kind, &self.session.sources.files[from].name)
+        {
             Ok(include) if self.included_once.contains(&include.identity) => {}
             Ok(include) => {
                 if self.echoes.is_some() && !self.dialect.allows(&NAMED_LINES) {
                     // Whoever reads the listing needs this for the file names in its `#line`s.
-                    self.echo("extension GL_GOOGLE_cpp_style_line_directive : enable", &[], Span::NONE);
-                    self.dialect.set_extension(Ext::GOOGLE_cpp_style_line_directive, super::Behavior::Enable);
+                    self.echo(
+                        "extension GL_GOOGLE_cpp_style_line_directive : enable",
+                        &[],
+                        Span::NONE,
+                    );
+                    self.dialect.set_extension(
+                        Ext::GOOGLE_cpp_style_line_directive,
+                        super::Behavior::Enable,
+                    );
                 }
                 self.echo_line(1, format_args!("\"{}\"", include.name), span);
                 match self.session.sources.add(include.name, include.text, span) {

@@ -21,12 +21,16 @@ pub(super) struct Input {
 
 impl Input {
     pub fn is_done(&self) -> bool {
-        self.replay.as_ref().map_or_else(|| self.lexer.is_done(), Replay::is_done)
+        self.replay
+            .as_ref()
+            .map_or_else(|| self.lexer.is_done(), Replay::is_done)
     }
 
     /// After the end of a line: the address of the next.
     pub fn address(&self) -> u32 {
-        self.replay.as_ref().map_or_else(|| self.lexer.address(), Replay::address)
+        self.replay
+            .as_ref()
+            .map_or_else(|| self.lexer.address(), Replay::address)
     }
 
     /// Whether a directive starts here. Its `#` is then consumed.
@@ -74,7 +78,8 @@ impl Input {
         match &mut self.replay {
             Some(replay) => replay.copy_plain(names, out, is_plain),
             None if self.lexer.continuations.is_empty() => {
-                self.lexer.copy_plain(names, out, &mut self.at_line_start, is_plain)
+                self.lexer
+                    .copy_plain(names, out, &mut self.at_line_start, is_plain)
             }
             None => None,
         }

@@ -66,7 +66,13 @@ fn is_word_byte(byte: u8) -> bool {
 
 impl Lexer {
     pub fn new(text: Arc<str>, base: u32) -> Lexer {
-        Lexer { text, at: 0, base, open_comment: None, continuations: Vec::new() }
+        Lexer {
+            text,
+            at: 0,
+            base,
+            open_comment: None,
+            continuations: Vec::new(),
+        }
     }
 
     pub fn is_done(&self) -> bool {
@@ -97,8 +103,15 @@ impl Lexer {
         loop {
             match self.byte(self.at) {
                 b'\\' if self.spliced(self.at) != self.at => {
-                    let span = Span { start: self.address(), end: self.address() + 1 };
-                    if self.continuations.last().is_none_or(|last| last.start < span.start) {
+                    let span = Span {
+                        start: self.address(),
+                        end: self.address() + 1,
+                    };
+                    if self
+                        .continuations
+                        .last()
+                        .is_none_or(|last| last.start < span.start)
+                    {
                         self.continuations.push(span);
                     }
                     self.at += 2;
@@ -123,10 +136,14 @@ impl Lexer {
             },
             b'*' => {
                 let inside = &self.text.as_bytes()[second + 1..];
-                let slash = memchr::memchr_iter(b'/', inside).find(|&at| at > 0 && inside[at - 1] == b'*');
+                let slash =
+                    memchr::memchr_iter(b'/', inside).find(|&at| at > 0 && inside[at - 1] == b'*');
                 let end = slash.map(|slash| second + slash + 2);
                 if end.is_none() {
-                    self.open_comment = Some(Span { start: self.address(), end: self.address() + 2 });
+                    self.open_comment = Some(Span {
+                        start: self.address(),
+                        end: self.address() + 2,
+                    });
                 }
                 self.at = end.unwrap_or(self.text.len());
                 true
@@ -168,7 +185,8 @@ impl Lexer {
     fn skip_to_directive(&mut self) -> bool {
         loop {
             let (bytes, from) = (self.text.as_bytes(), self.at.min(self.text.len()));
-            let Some(found) = memchr::memchr3(b'#', b'/', b'"', &bytes[from..]).map(|offset| from + offset)
+            let Some(found) =
+                memchr::memchr3(b'#', b'/', b'"', &bytes[from..]).map(|offset| from + offset)
             else {
                 self.at = bytes.len();
                 return false;
@@ -200,9 +218,18 @@ impl Lexer {
             _ => return None,
         };
         let length = self.text[self.at + 1..].lines().next()?.find(closer)? + 2;
-        let (start, name) = (self.address(), names.intern(&self.text[self.at..][..length]));
+        let (start, name) = (
+            self.address(),
+            names.intern(&self.text[self.at..][..length]),
+        );
         self.at += length;
-        Some(Token::new(TokenKind::Header(name), Span { start, end: self.address() }))
+        Some(Token::new(
+            TokenKind::Header(name),
+            Span {
+                start,
+                end: self.address(),
+            },
+        ))
     }
 
     /// Appends tokens to `out` for as long as `is_plain` holds of each word, and gives the word of which it
@@ -219,7 +246,8 @@ impl Lexer {
         mut is_plain: impl FnMut(Symbol, &Interner) -> bool,
     ) -> Option<Token> {
         let (text, base) = (&*self.text, self.base);
-        let (bytes, mut at, mut before, mut is_first) = (text.as_bytes(), self.at, self.at, *at_line_start);
+        let (bytes, mut at, mut before, mut is_first) =
+            (text.as_bytes(), self.at, self.at, *at_line_start);
         let byte = |at: usize| bytes.get(at).copied().unwrap_or(b'\\');
         let word_end = |mut at: usize| {
             while is_word_byte(byte(at)) {
@@ -273,17 +301,29 @@ impl Lexer {
                         }
                         _ => break None,
                     },
-                    [b'/', b'*', _] | [b'.', b'0'..=b'9', _] | [_, b'\\', _] | [_, _, b'\\'] => break None,
+                    [b'/', b'*', _] | [b'.', b'0'..=b'9', _] | [_, b'\\', _] | [_, _, b'\\'] => {
+                        break None;
+                    }
                     three => {
-                        let Some(punct) = Punct::starting(three) else { break None };
+                        let Some(punct) = Punct::starting(three) else {
+                            break None;
+                        };
                         at += punct.text().len();
                         TokenKind::Punct(punct)
                     }
                 },
                 Class::LineEnd | Class::Rare => break None,
             };
-            let span = Span { start: base + start as u32, end: base + at as u32 };
-            let token = Token { kind, span, after_space: start != before, frozen: false };
+            let span = Span {
+                start: base + start as u32,
+                end: base + at as u32,
+            };
+            let token = Token {
+                kind,
+                span,
+                after_space: start != before,
+                frozen: false,
+            };
             (before, is_first) = (at, false);
             match kind {
                 TokenKind::Word(name) if !is_plain(name, names) => break Some(token),
@@ -303,7 +343,13 @@ impl Lexer {
         let kind = match self.byte(start) {
             b'\n' => {
                 self.at += 1;
-                return Token::new(TokenKind::End, Span { start: address, end: address });
+                return Token::new(
+                    TokenKind::End,
+                    Span {
+                        start: address,
+                        end: address,
+                    },
+                );
             }
             b'0'..=b'9' => self.number(names),
             b'.' if self.byte(self.spliced(start + 1)).is_ascii_digit() => self.number(names),
@@ -313,7 +359,10 @@ impl Lexer {
         };
         Token {
             kind,
-            span: Span { start: address, end: self.address() },
+            span: Span {
+                start: address,
+                end: self.address(),
+            },
             after_space: start != before,
             frozen: false,
         }
@@ -321,8 +370,11 @@ impl Lexer {
 
     fn word(&mut self, names: &mut Interner) -> Symbol {
         let start = self.at;
-        let end =
-            start + self.text.as_bytes()[start..].iter().take_while(|&&byte| is_word_byte(byte)).count();
+        let end = start
+            + self.text.as_bytes()[start..]
+                .iter()
+                .take_while(|&&byte| is_word_byte(byte))
+                .count();
         if self.byte(end) == b'\\' {
             return self.run(names, |_, byte| is_word_byte(byte));
         }
@@ -342,16 +394,24 @@ impl Lexer {
             }
             if at != self.at {
                 continued = true;
-                self.continuations.push(Span { start: self.address(), end: self.address() + 1 });
+                self.continuations.push(Span {
+                    start: self.address(),
+                    end: self.address() + 1,
+                });
             }
             (previous, self.at) = (byte, at + 1);
         }
         let text = &self.text[start..self.at];
-        if continued { names.intern(&text.replace("\\\n", "")) } else { names.intern(text) }
+        if continued {
+            names.intern(&text.replace("\\\n", ""))
+        } else {
+            names.intern(text)
+        }
     }
 
     fn number(&mut self, names: &mut Interner) -> TokenKind {
-        let hexadecimal = self.byte(self.at) == b'0' && self.byte(self.spliced(self.at + 1)) | 0x20 == b'x';
+        let hexadecimal =
+            self.byte(self.at) == b'0' && self.byte(self.spliced(self.at + 1)) | 0x20 == b'x';
         // Unlike C's, a number stops at a dot that cannot belong to it: `1.0.x` is a swizzle.
         let mut may_have_dot = true;
         TokenKind::Number(self.run(names, |previous, byte| match byte {
@@ -373,8 +433,16 @@ impl Lexer {
             inside
         });
         let closed = self.byte(self.spliced(self.at)) == b'"';
-        self.at = if closed { self.spliced(self.at) + 1 } else { start };
-        if closed { TokenKind::String(text) } else { TokenKind::Stray('"') }
+        self.at = if closed {
+            self.spliced(self.at) + 1
+        } else {
+            start
+        };
+        if closed {
+            TokenKind::String(text)
+        } else {
+            TokenKind::Stray('"')
+        }
     }
 
     #[inline]

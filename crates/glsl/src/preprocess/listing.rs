@@ -16,8 +16,16 @@ pub(super) struct Echo {
     pub next_line: Option<u32>,
 }
 
-pub(super) fn list(tokens: &[Token], echoes: &[Echo], sources: &Sources, names: &mut Interner) -> String {
-    let mut page = Page { text: String::new(), line: 1 };
+pub(super) fn list(
+    tokens: &[Token],
+    echoes: &[Echo],
+    sources: &Sources,
+    names: &mut Interner,
+) -> String {
+    let mut page = Page {
+        text: String::new(),
+        line: 1,
+    };
     let (mut echoes, mut previous) = (echoes.iter().peekable(), String::new());
     for (position, token) in tokens.iter().enumerate() {
         while let Some(echo) = echoes.next_if(|echo| echo.position <= position) {
@@ -32,7 +40,10 @@ pub(super) fn list(tokens: &[Token], echoes: &[Echo], sources: &Sources, names: 
         let (place, spelling) = (sources.locate(token.span), token.spelling(names));
         page.move_to(place.map_or(0, |place| place.line));
         if page.is_at_line_start() {
-            page.text.extend(std::iter::repeat_n(' ', place.map_or(0, |place| place.column as usize - 1)));
+            page.text.extend(std::iter::repeat_n(
+                ' ',
+                place.map_or(0, |place| place.column as usize - 1),
+            ));
         } else if token.after_space || would_join(&previous, &spelling, names) {
             page.text.push(' ');
         }
@@ -45,7 +56,11 @@ pub(super) fn list(tokens: &[Token], echoes: &[Echo], sources: &Sources, names: 
 
 /// Whether two tokens, written without a space, would be read as something else.
 fn would_join(left: &str, right: &str, names: &mut Interner) -> bool {
-    Lexer::new(format!("{left}{right}").into(), 0).next(names).span.end as usize != left.len()
+    Lexer::new(format!("{left}{right}").into(), 0)
+        .next(names)
+        .span
+        .end as usize
+        != left.len()
 }
 
 struct Page {
@@ -69,8 +84,10 @@ impl Page {
     fn move_to(&mut self, line: u32) {
         // Longer gaps come only from a `#line` that the listing lacks.
         const MOST_BLANK_LINES: u32 = 1 << 20;
-        self.text
-            .extend(std::iter::repeat_n('\n', line.saturating_sub(self.line).min(MOST_BLANK_LINES) as usize));
+        self.text.extend(std::iter::repeat_n(
+            '\n',
+            line.saturating_sub(self.line).min(MOST_BLANK_LINES) as usize,
+        ));
         self.line = self.line.max(line);
     }
 }

@@ -57,7 +57,11 @@ impl Preprocessor<'_, '_> {
     pub(super) fn is_defined(&mut self, name: Symbol) -> bool {
         if let Definition::Unseen = self.macros[name].definition {
             let predefined = self.predefined(&self.names[name], Span::NONE).is_some();
-            self.macros[name].definition = if predefined { Definition::Predefined } else { Definition::None };
+            self.macros[name].definition = if predefined {
+                Definition::Predefined
+            } else {
+                Definition::None
+            };
         }
         !matches!(self.macros[name].definition, Definition::None)
     }
@@ -65,11 +69,19 @@ impl Preprocessor<'_, '_> {
     /// Applies `-D` and `-U`.
     pub(super) fn define_options(&mut self) {
         for (name, value) in &self.session.options.macros {
-            let mut lexer = Lexer::new(format!("{name} {}", value.as_deref().unwrap_or("")).into(), 0);
+            let mut lexer = Lexer::new(
+                format!("{name} {}", value.as_deref().unwrap_or("")).into(),
+                0,
+            );
             let tokens = std::iter::from_fn(|| {
                 Some(lexer.next(self.names)).filter(|token| token.kind != TokenKind::End)
             });
-            let tokens: Vec<Token> = tokens.map(|token| Token { span: Span::NONE, ..token }).collect();
+            let tokens: Vec<Token> = tokens
+                .map(|token| Token {
+                    span: Span::NONE,
+                    ..token
+                })
+                .collect();
             match (tokens.first().and_then(Token::word), value) {
                 (Some(name), None) => self.macros[name].definition = Definition::None,
                 (Some(name), Some(_)) => {
@@ -85,13 +97,21 @@ impl Preprocessor<'_, '_> {
     /// The name that a `#define` or `#undef` line starts with, if it may be changed.
     fn changeable_name(&mut self, line: &[Token], directive: Span) -> Option<Symbol> {
         let span = line.first().map_or(directive, |token| token.span);
-        let (version, may_use_prefix) =
-            (self.dialect.version, self.dialect.is_enabled(GlslExtension::EXT_spirv_intrinsics));
-        let problem = match line.first().and_then(Token::word).map(|name| (name, &self.names[name])) {
+        let (version, may_use_prefix) = (
+            self.dialect.version,
+            self.dialect.is_enabled(GlslExtension::EXT_spirv_intrinsics),
+        );
+        let problem = match line
+            .first()
+            .and_then(Token::word)
+            .map(|name| (name, &self.names[name]))
+        {
             None => "expected a macro name",
             Some((_, "defined")) => "`defined` cannot be a macro",
             Some((name, _)) if may_use_prefix => return Some(name),
-            Some((_, text)) if text.starts_with("GL_") => "macro names that start with `GL_` are reserved",
+            Some((_, text)) if text.starts_with("GL_") => {
+                "macro names that start with `GL_` are reserved"
+            }
             Some((_, "__LINE__" | "__FILE__" | "__VERSION__")) if version.is_es() => {
                 "a predefined macro cannot be changed"
             }
@@ -106,15 +126,25 @@ impl Preprocessor<'_, '_> {
     }
 
     pub(super) fn define(&mut self, line: &[Token], directive: Span) {
-        let Some(name) = self.changeable_name(line, directive) else { return };
-        let Some(new) = self.parse_definition(line[0].span, &line[1..]) else { return };
+        let Some(name) = self.changeable_name(line, directive) else {
+            return;
+        };
+        let Some(new) = self.parse_definition(line[0].span, &line[1..]) else {
+            return;
+        };
         if let Definition::User(old) = &self.macros[name].definition {
-            let spelling =
-                |m: &Macro| m.body.iter().map(|token| (token.kind, token.after_space)).collect::<Vec<_>>();
+            let spelling = |m: &Macro| {
+                m.body
+                    .iter()
+                    .map(|token| (token.kind, token.after_space))
+                    .collect::<Vec<_>>()
+            };
             if old.parameters != new.parameters || spelling(old) != spelling(&new) {
                 let message = format!("macro `{}` is redefined differently", &self.names[name]);
                 let error = glisten_base::Diagnostic::error(new.name_span, message);
-                self.session.diagnostics.push(error.note(old.name_span, "the earlier definition"));
+                self.session
+                    .diagnostics
+                    .push(error.note(old.name_span, "the earlier definition"));
             }
         }
         self.macros[name].definition = Definition::User(new.into());
@@ -129,7 +159,10 @@ impl Preprocessor<'_, '_> {
 
     fn parse_definition(&mut self, name_span: Span, mut rest: &[Token]) -> Option<Macro> {
         let mut parameters = None;
-        if rest.first().is_some_and(|token| token.is(Punct::LeftParen) && !token.after_space) {
+        if rest
+            .first()
+            .is_some_and(|token| token.is(Punct::LeftParen) && !token.after_space)
+        {
             let close = rest.iter().position(|token| token.is(Punct::RightParen));
             let names = close.and_then(|close| match &rest[1..close] {
                 [] => Some(Vec::new()),
@@ -138,29 +171,47 @@ impl Preprocessor<'_, '_> {
                     .map(|item| if let [name] = item { name.word() } else { None })
                     .collect(),
             });
-            let distinct = |names: &Vec<Symbol>| (1..names.len()).all(|at| !names[..at].contains(&names[at]));
+            let distinct =
+                |names: &Vec<Symbol>| (1..names.len()).all(|at| !names[..at].contains(&names[at]));
             parameters = names.filter(distinct);
             if parameters.is_none() {
-                self.error(rest[0].span, "expected distinct parameter names, separated by commas, and `)`");
+                self.error(
+                    rest[0].span,
+                    "expected distinct parameter names, separated by commas, and `)`",
+                );
                 return None;
             }
             rest = &rest[close? + 1..];
         }
         let mut body = rest.to_vec();
         for token in &mut body {
-            if let Some(index) = parameters.iter().flatten().position(|&name| token.word() == Some(name)) {
+            if let Some(index) = parameters
+                .iter()
+                .flatten()
+                .position(|&name| token.word() == Some(name))
+            {
                 token.kind = TokenKind::Parameter(index as u32);
             }
         }
         const QUOTING: Gate = Gate::since(130, NEVER);
         let dialect = self.dialect;
-        if let Some(hash) = body.iter().find(|token| token.is(Punct::Hash) && !dialect.allows(&QUOTING)) {
-            self.error(hash.span, format!("`#` in a macro {}", dialect.obstacle(&QUOTING)));
+        if let Some(hash) = body
+            .iter()
+            .find(|token| token.is(Punct::Hash) && !dialect.allows(&QUOTING))
+        {
+            self.error(
+                hash.span,
+                format!("`#` in a macro {}", dialect.obstacle(&QUOTING)),
+            );
         }
         if let Some(first) = body.first_mut() {
             first.after_space = false;
         }
-        Some(Macro { parameters, body, name_span })
+        Some(Macro {
+            parameters,
+            body,
+            name_span,
+        })
     }
 
     #[inline]
@@ -183,15 +234,19 @@ impl Preprocessor<'_, '_> {
     pub(super) fn expand_list(&mut self, tokens: &[Token]) -> Vec<Token> {
         self.pending.push(Token::new(TokenKind::End, Span::NONE));
         self.pending.extend(tokens.iter().rev());
-        std::iter::from_fn(|| Some(self.next_expanded()).filter(|token| token.kind != TokenKind::End))
-            .collect()
+        std::iter::from_fn(|| {
+            Some(self.next_expanded()).filter(|token| token.kind != TokenKind::End)
+        })
+        .collect()
     }
 
     /// Replaces a use of a macro by its body, unless it lacks the argument list that it needs.
     fn expand(&mut self, name: Symbol, used: Token) -> bool {
         let Definition::User(definition) = self.macros[name].definition.clone() else {
             let kind = match self.predefined(&self.names[name], used.span) {
-                Some(Predefined::Number(value)) => TokenKind::Number(self.names.intern(&value.to_string())),
+                Some(Predefined::Number(value)) => {
+                    TokenKind::Number(self.names.intern(&value.to_string()))
+                }
                 Some(Predefined::String(text)) => TokenKind::String(self.names.intern(&text)),
                 None => return false,
             };
@@ -205,17 +260,25 @@ impl Preprocessor<'_, '_> {
                 self.pending.push(next);
                 return false;
             }
-            let Some(given) = self.arguments(name, used.span, parameters.len()) else { return true };
+            let Some(given) = self.arguments(name, used.span, parameters.len()) else {
+                return true;
+            };
             (arguments, end) = given;
         }
         let expansions = &mut self.session.sources.expansions;
         if expansions.len() < MAX_EXPANDED / 64 {
-            expansions.push(Expansion { used_at: used.span, defined_at: definition.name_span });
+            expansions.push(Expansion {
+                used_at: used.span,
+                defined_at: definition.name_span,
+            });
         }
         let mut body = std::mem::take(&mut self.spare_body);
         body.clear();
         if arguments.is_empty() && !definition.body.iter().any(|token| token.is(Punct::Paste)) {
-            body.extend(definition.body.iter().map(|&token| Token { span: used.span, ..token }));
+            body.extend(definition.body.iter().map(|&token| Token {
+                span: used.span,
+                ..token
+            }));
         } else {
             body = self.substitute(&definition.body, &arguments, used.span);
         }
@@ -224,16 +287,25 @@ impl Preprocessor<'_, '_> {
             end = self.latest_use[1];
         }
         self.latest_use = [used.span, end];
-        if let Some(line) = (end != used.span).then(|| self.names.get("__LINE__")).flatten() {
-            let is_own_line = |token: &&mut Token| token.word() == Some(line) && token.span == used.span;
-            body.iter_mut().filter(is_own_line).for_each(|token| token.span = end);
+        if let Some(line) = (end != used.span)
+            .then(|| self.names.get("__LINE__"))
+            .flatten()
+        {
+            let is_own_line =
+                |token: &&mut Token| token.word() == Some(line) && token.span == used.span;
+            body.iter_mut()
+                .filter(is_own_line)
+                .for_each(|token| token.span = end);
         }
         if let Some(first) = body.first_mut() {
             first.after_space = used.after_space;
         }
         self.count(body.len() + 1, used.span);
         self.macros[name].expanding = true;
-        self.pending.push(Token::new(TokenKind::Resume(Symbol::new(name.index())), used.span));
+        self.pending.push(Token::new(
+            TokenKind::Resume(Symbol::new(name.index())),
+            used.span,
+        ));
         self.pending.extend(body.iter().rev());
         self.spare_body = body;
         true
@@ -247,18 +319,28 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Reads the arguments of a use, and gives the place of their `)` too.
-    fn arguments(&mut self, name: Symbol, span: Span, wanted: usize) -> Option<(Vec<Vec<Token>>, Span)> {
+    fn arguments(
+        &mut self,
+        name: Symbol,
+        span: Span,
+        wanted: usize,
+    ) -> Option<(Vec<Vec<Token>>, Span)> {
         let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0usize);
         let end = loop {
             let token = self.next_raw();
             match token.kind {
                 TokenKind::End => {
                     self.pending.push(token);
-                    self.error(span, format!("the arguments of macro `{}` never end", &self.names[name]));
+                    self.error(
+                        span,
+                        format!("the arguments of macro `{}` never end", &self.names[name]),
+                    );
                     return None;
                 }
                 TokenKind::Punct(Punct::RightParen) if depth == 0 => break token.span,
-                TokenKind::Punct(Punct::Comma) if depth == 0 => arguments.push(std::mem::take(&mut current)),
+                TokenKind::Punct(Punct::Comma) if depth == 0 => {
+                    arguments.push(std::mem::take(&mut current))
+                }
                 _ => {
                     depth = depth + usize::from(token.is(Punct::LeftParen))
                         - usize::from(token.is(Punct::RightParen));
@@ -273,7 +355,11 @@ impl Preprocessor<'_, '_> {
         if arguments.len() != wanted {
             self.error(
                 span,
-                format!("macro `{}` takes {wanted} arguments, not {}", &self.names[name], arguments.len()),
+                format!(
+                    "macro `{}` takes {wanted} arguments, not {}",
+                    &self.names[name],
+                    arguments.len()
+                ),
             );
             return None;
         }
@@ -362,6 +448,11 @@ impl Preprocessor<'_, '_> {
             self.error(span, format!("`##` makes `{text}`, which is not one token"));
             return left;
         }
-        Token { kind, span, frozen: false, ..left }
+        Token {
+            kind,
+            span,
+            frozen: false,
+            ..left
+        }
     }
 }

@@ -85,7 +85,12 @@ pub fn preprocess(session: &mut Session, names: &mut Interner, stage: Stage, fil
         this.tokens.drain(..this.tokens.len() - 1);
     }
     let (version, is_incomplete) = (this.dialect.version, this.incomplete);
-    Unit { version, tokens: this.tokens, directives: this.directives, is_incomplete }
+    Unit {
+        version,
+        tokens: this.tokens,
+        directives: this.directives,
+        is_incomplete,
+    }
 }
 
 /// A unit after preprocessing alone.
@@ -98,9 +103,16 @@ pub struct Listing {
 pub fn list(session: &mut Session, stage: Stage, file: FileId) -> Listing {
     let mut names = Interner::default();
     let this = Preprocessor::run(session, &mut names, stage, file, Some(Vec::new()));
-    let text =
-        listing::list(&this.tokens, &this.echoes.unwrap_or_default(), this.session.sources, this.names);
-    Listing { text, stage: this.named_stage }
+    let text = listing::list(
+        &this.tokens,
+        &this.echoes.unwrap_or_default(),
+        this.session.sources,
+        this.names,
+    );
+    Listing {
+        text,
+        stage: this.named_stage,
+    }
 }
 
 const CORE_CONTINUATIONS: Gate = Gate::since(420, 300);
@@ -178,8 +190,11 @@ impl<'a, 's> Preprocessor<'a, 's> {
         this.start_replay();
         this.define_options();
         if !options.preamble.is_empty()
-            && let Some(preamble) =
-                this.session.sources.add("<preamble>".into(), options.preamble.as_str().into(), Span::NONE)
+            && let Some(preamble) = this.session.sources.add(
+                "<preamble>".into(),
+                options.preamble.as_str().into(),
+                Span::NONE,
+            )
         {
             this.open(preamble, "".into());
         }
@@ -199,14 +214,29 @@ impl<'a, 's> Preprocessor<'a, 's> {
 
     /// Passes on the text up to the next macro or directive.
     fn copy_plain_tokens(&mut self) {
-        while let Some(&Token { kind: TokenKind::Resume(name), .. }) = self.pending.last() {
+        while let Some(&Token {
+            kind: TokenKind::Resume(name),
+            ..
+        }) = self.pending.last()
+        {
             self.macros[name].expanding = false;
             self.pending.pop();
         }
-        let Preprocessor { inputs, names, tokens, macros, pending, gave_up, .. } = self;
+        let Preprocessor {
+            inputs,
+            names,
+            tokens,
+            macros,
+            pending,
+            gave_up,
+            ..
+        } = self;
         if pending.is_empty() && !*gave_up {
             let is_plain = |name, names: &Interner| macros[name].is_no_macro(names, name);
-            if let Some(name) = inputs.last_mut().expect("a file is open").copy_plain(names, tokens, is_plain)
+            if let Some(name) = inputs
+                .last_mut()
+                .expect("a file is open")
+                .copy_plain(names, tokens, is_plain)
             {
                 pending.push(name);
             }
@@ -214,26 +244,43 @@ impl<'a, 's> Preprocessor<'a, 's> {
     }
 
     fn warn(&mut self, span: Span, message: impl Into<String>) {
-        self.session.diagnostics.push(Diagnostic::warning(span, message));
+        self.session
+            .diagnostics
+            .push(Diagnostic::warning(span, message));
     }
 
     /// An error that relaxed checking makes a warning.
     fn forgivable(&mut self, span: Span, message: impl Into<String>) {
-        if self.session.options.relaxed_errors { self.warn(span, message) } else { self.error(span, message) }
+        if self.session.options.relaxed_errors {
+            self.warn(span, message)
+        } else {
+            self.error(span, message)
+        }
     }
 
     /// Reports the line continuations that the lexer has passed, where the language has none.
     #[cold]
     fn check_continuations(&mut self) {
-        let (dialect, spans) = (self.dialect, std::mem::take(&mut self.input().lexer.continuations));
-        for span in spans.into_iter().filter(|_| !dialect.allows(&CONTINUATIONS)) {
-            self.forgivable(span, format!("a line continuation {}", dialect.obstacle(&CONTINUATIONS)));
+        let (dialect, spans) = (
+            self.dialect,
+            std::mem::take(&mut self.input().lexer.continuations),
+        );
+        for span in spans
+            .into_iter()
+            .filter(|_| !dialect.allows(&CONTINUATIONS))
+        {
+            self.forgivable(
+                span,
+                format!("a line continuation {}", dialect.obstacle(&CONTINUATIONS)),
+            );
         }
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) {
         if !self.gave_up {
-            self.session.diagnostics.push(Diagnostic::error(span, message));
+            self.session
+                .diagnostics
+                .push(Diagnostic::error(span, message));
         }
     }
 
@@ -245,7 +292,8 @@ impl<'a, 's> Preprocessor<'a, 's> {
     fn open(&mut self, file: FileId, identity: Arc<str>) {
         let source = &self.session.sources.files[file];
         let expected = (source.text.len() / 3).min(MOST_RESERVED);
-        self.tokens.reserve(expected.saturating_sub(self.tokens.len()));
+        self.tokens
+            .reserve(expected.saturating_sub(self.tokens.len()));
         self.names.make_room_for(expected / 7);
         let lexer = Lexer::new(source.text.clone(), source.start);
         self.inputs.push(Input {
@@ -261,8 +309,14 @@ impl<'a, 's> Preprocessor<'a, 's> {
     /// Reads the rest of the current file from its tokens, if it has been lexed before.
     fn start_replay(&mut self) {
         let input = self.inputs.last_mut().expect("a file is open");
-        let File { name, text, start, .. } = &self.session.sources.files[input.file];
-        let lexed = self.session.includer.token_cache().and_then(|cache| cache.get(name, text));
+        let File {
+            name, text, start, ..
+        } = &self.session.sources.files[input.file];
+        let lexed = self
+            .session
+            .includer
+            .token_cache()
+            .and_then(|cache| cache.get(name, text));
         // Tokens do not show their continuations, so those must be legal whatever is disabled later.
         input.replay = lexed
             .filter(|lexed| !lexed.has_continuations || self.dialect.allows(&CORE_CONTINUATIONS))
@@ -292,7 +346,10 @@ impl<'a, 's> Preprocessor<'a, 's> {
                 return Token::new(TokenKind::End, Span::NONE);
             }
             match self.pending.pop() {
-                Some(Token { kind: TokenKind::Resume(name), .. }) => self.macros[name].expanding = false,
+                Some(Token {
+                    kind: TokenKind::Resume(name),
+                    ..
+                }) => self.macros[name].expanding = false,
                 Some(token) => return token,
                 None => {
                     if self.input().eat_hash() {
@@ -320,14 +377,25 @@ impl<'a, 's> Preprocessor<'a, 's> {
         let outer = self.input().outer_conditions;
         for condition in self.conditions.split_off(outer) {
             let end = self.input().address();
-            let error = Diagnostic::error(Span { start: end, end }, "the file ends before `#endif`");
-            self.session.diagnostics.push(error.note(condition.span, "the open condition"));
+            let error =
+                Diagnostic::error(Span { start: end, end }, "the file ends before `#endif`");
+            self.session
+                .diagnostics
+                .push(error.note(condition.span, "the open condition"));
         }
-        let Some(closed) = (self.inputs.len() > 1).then(|| self.inputs.pop()).flatten() else { return false };
-        let (sources, address) = (&self.session.sources, self.inputs[self.inputs.len() - 1].address());
+        let Some(closed) = (self.inputs.len() > 1).then(|| self.inputs.pop()).flatten() else {
+            return false;
+        };
+        let (sources, address) = (
+            &self.session.sources,
+            self.inputs[self.inputs.len() - 1].address(),
+        );
         if self.echoes.is_some()
             && !sources.files[closed.file].included_at.is_none()
-            && let Some(place) = sources.locate(Span { start: address, end: address })
+            && let Some(place) = sources.locate(Span {
+                start: address,
+                end: address,
+            })
         {
             let (line, name) = (place.line, format!("\"{}\"", place.name));
             self.echo_line(line, name, Span::NONE);

@@ -13,7 +13,10 @@ pub(super) enum Predefined {
 }
 
 pub(super) fn may_be_predefined(name: &str) -> bool {
-    matches!(name.as_bytes(), [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN")
+    matches!(
+        name.as_bytes(),
+        [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN"
+    )
 }
 
 impl Preprocessor<'_, '_> {
@@ -44,7 +47,9 @@ impl Preprocessor<'_, '_> {
                 (version.profile == Profile::Compatibility && version.number >= 150).then_some(1)
             }
             _ if name == stage_macro(dialect.stage) => (!version.is_es()).then_some(1),
-            _ => GlslExtension::from_name(name).filter(|&extension| dialect.offers(extension)).map(|_| 1),
+            _ => GlslExtension::from_name(name)
+                .filter(|&extension| dialect.offers(extension))
+                .map(|_| 1),
         };
         number.map(Predefined::Number)
     }

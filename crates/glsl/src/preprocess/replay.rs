@@ -27,10 +27,23 @@ impl TokenCache {
                 files.insert(name.clone(), None);
                 return None;
             };
-            known.get_or_insert_with(|| Entry { text: text.clone(), lexed: OnceLock::new() }.into()).clone()
+            known
+                .get_or_insert_with(|| {
+                    Entry {
+                        text: text.clone(),
+                        lexed: OnceLock::new(),
+                    }
+                    .into()
+                })
+                .clone()
         };
         let is_same = Arc::ptr_eq(&entry.text, text) || entry.text == *text;
-        is_same.then(|| entry.lexed.get_or_init(|| Lexed::of(text).map(Arc::new)).clone())?
+        is_same.then(|| {
+            entry
+                .lexed
+                .get_or_init(|| Lexed::of(text).map(Arc::new))
+                .clone()
+        })?
     }
 }
 
@@ -47,14 +60,27 @@ impl Lexed {
     /// `None` for a file with a comment that never ends.
     fn of(text: &Arc<str>) -> Option<Lexed> {
         let (mut lexer, mut names) = (Lexer::new(text.clone(), 0), Interner::default());
-        let (mut tokens, mut open) = (Vec::<Token>::with_capacity(text.len() / 4), Vec::<usize>::new());
-        let here =
-            |kind, lexer: &Lexer| Token::new(kind, Span { start: lexer.address(), end: lexer.address() });
+        let (mut tokens, mut open) = (
+            Vec::<Token>::with_capacity(text.len() / 4),
+            Vec::<usize>::new(),
+        );
+        let here = |kind, lexer: &Lexer| {
+            Token::new(
+                kind,
+                Span {
+                    start: lexer.address(),
+                    end: lexer.address(),
+                },
+            )
+        };
         while !lexer.is_done() {
             let (start, is_directive) = (tokens.len(), lexer.eat_hash());
             tokens.extend(is_directive.then(|| here(TokenKind::Directive(0), &lexer)));
             let mut token = lexer.next(&mut names);
-            let name = token.word().filter(|_| is_directive).map_or("", |name| &names[name]);
+            let name = token
+                .word()
+                .filter(|_| is_directive)
+                .map_or("", |name| &names[name]);
             if matches!(name, "elif" | "else" | "endif")
                 && let Some(opener) = open.pop()
             {
@@ -64,17 +90,24 @@ impl Lexed {
             open.extend(matches!(name, "if" | "ifdef" | "ifndef").then_some(start));
             if name == "include" {
                 tokens.push(token);
-                token = lexer.header_name(&mut names).unwrap_or_else(|| lexer.next(&mut names));
+                token = lexer
+                    .header_name(&mut names)
+                    .unwrap_or_else(|| lexer.next(&mut names));
             }
             while token.kind != TokenKind::End {
                 tokens.push(std::mem::replace(&mut token, lexer.next(&mut names)));
             }
             tokens.extend(is_directive.then_some(token));
         }
-        open.into_iter().for_each(|opener| tokens[opener].kind = TokenKind::Directive(tokens.len() as u32));
+        open.into_iter()
+            .for_each(|opener| tokens[opener].kind = TokenKind::Directive(tokens.len() as u32));
         tokens.push(here(TokenKind::End, &lexer));
         let has_continuations = !lexer.continuations.is_empty();
-        lexer.open_comment.is_none().then_some(Lexed { names, tokens, has_continuations })
+        lexer.open_comment.is_none().then_some(Lexed {
+            names,
+            tokens,
+            has_continuations,
+        })
     }
 }
 
@@ -93,9 +126,17 @@ pub(super) struct Replay {
 impl Replay {
     /// Starts with the line at `address`.
     pub fn new(file: Arc<Lexed>, base: u32, address: u32) -> Replay {
-        let at = file.tokens.partition_point(|token| base + token.span.start < address);
+        let at = file
+            .tokens
+            .partition_point(|token| base + token.span.start < address);
         let symbols = SideTable::with_length(None, file.names.symbols().len());
-        Replay { file, at, base, symbols, group_end: 0 }
+        Replay {
+            file,
+            at,
+            base,
+            symbols,
+            group_end: 0,
+        }
     }
 
     pub fn is_done(&self) -> bool {
@@ -105,12 +146,18 @@ impl Replay {
     /// After the end of a line: the address of the next.
     pub fn address(&self) -> u32 {
         let tokens = &self.file.tokens;
-        self.base + (tokens[self.at.saturating_sub(1)].span.end + 1).min(tokens[tokens.len() - 1].span.end)
+        self.base
+            + (tokens[self.at.saturating_sub(1)].span.end + 1)
+                .min(tokens[tokens.len() - 1].span.end)
     }
 
     #[inline]
     pub fn eat_hash(&mut self) -> bool {
-        let Some(&Token { kind: TokenKind::Directive(end), .. }) = self.file.tokens.get(self.at) else {
+        let Some(&Token {
+            kind: TokenKind::Directive(end),
+            ..
+        }) = self.file.tokens.get(self.at)
+        else {
             return false;
         };
         (self.at, self.group_end) = (self.at + 1, end as usize);
@@ -123,12 +170,19 @@ impl Replay {
     }
 
     pub fn header_name(&mut self, names: &mut Interner) -> Option<Token> {
-        matches!(self.file.tokens.get(self.at)?.kind, TokenKind::Header(_)).then(|| self.next(names))
+        matches!(self.file.tokens.get(self.at)?.kind, TokenKind::Header(_))
+            .then(|| self.next(names))
     }
 
     #[inline]
     pub fn next(&mut self, names: &mut Interner) -> Token {
-        let Replay { file, at, base, symbols, .. } = self;
+        let Replay {
+            file,
+            at,
+            base,
+            symbols,
+            ..
+        } = self;
         *at = (*at + 1).min(file.tokens.len());
         let mut token = placed(file.tokens[*at - 1], *base);
         if let TokenKind::Word(text)
@@ -177,5 +231,11 @@ impl Replay {
 
 #[inline(always)]
 fn placed(token: Token, base: u32) -> Token {
-    Token { span: Span { start: base + token.span.start, end: base + token.span.end }, ..token }
+    Token {
+        span: Span {
+            start: base + token.span.start,
+            end: base + token.span.end,
+        },
+        ..token
+    }
 }

@@ -78,7 +78,12 @@ pub struct Token {
 
 impl Token {
     pub fn new(kind: TokenKind, span: Span) -> Token {
-        Token { kind, span, after_space: false, frozen: false }
+        Token {
+            kind,
+            span,
+            after_space: false,
+            frozen: false,
+        }
     }
 
     pub fn is(&self, punct: Punct) -> bool {
@@ -86,7 +91,11 @@ impl Token {
     }
 
     pub fn word(&self) -> Option<Symbol> {
-        if let TokenKind::Word(symbol) = self.kind { Some(symbol) } else { None }
+        if let TokenKind::Word(symbol) = self.kind {
+            Some(symbol)
+        } else {
+            None
+        }
     }
 
     pub fn spelling(&self, names: &Interner) -> String {

@@ -19,17 +19,28 @@ impl Preprocessor<'_, '_> {
             is_first_line = false;
         }
         let keyword = self.lex();
-        if keyword.word().is_none_or(|word| &self.names[word] != "version") {
+        if keyword
+            .word()
+            .is_none_or(|word| &self.names[word] != "version")
+        {
             return self.rewind(start);
         }
         let line = self.rest_of_line();
         self.version_span = keyword.span;
         self.echo("version", &line, keyword.span);
-        let Some(number) = line.first().and_then(|token| token.spelling(self.names).parse().ok()) else {
+        let Some(number) = line
+            .first()
+            .and_then(|token| token.spelling(self.names).parse().ok())
+        else {
             return self.error(keyword.span, "expected a version number");
         };
         let forced = self.session.options.forced_version;
-        let written = Version::new(number, line.get(1).map(|token| token.spelling(self.names)).as_deref());
+        let written = Version::new(
+            number,
+            line.get(1)
+                .map(|token| token.spelling(self.names))
+                .as_deref(),
+        );
         self.dialect.version = forced.unwrap_or_else(|| {
             written.unwrap_or_else(|message| {
                 self.error(line[0].span, message);
@@ -37,7 +48,10 @@ impl Preprocessor<'_, '_> {
             })
         });
         if !is_first_line && self.dialect.version.is_es() && number >= 300 {
-            self.warn(keyword.span, "some ESSL compilers accept `#version` only on the first line");
+            self.warn(
+                keyword.span,
+                "some ESSL compilers accept `#version` only on the first line",
+            );
         }
         self.expect_end(line.get(2..).unwrap_or_default());
     }
@@ -58,16 +72,35 @@ impl Preprocessor<'_, '_> {
         };
         let gate = stage_gate(dialect.stage);
         if dialect.client.is_some() && number < if profile == Profile::Es { 310 } else { desktop } {
-            self.error(span, format!("{target} needs at least `#version {desktop}` or `#version 310 es`"));
+            self.error(
+                span,
+                format!("{target} needs at least `#version {desktop}` or `#version 310 es`"),
+            );
         } else if dialect.client.is_some() && profile == Profile::Compatibility {
             self.error(span, format!("{target} has no compatibility profile"));
         } else if !dialect.allows(&gate) {
-            self.error(span, format!("the {} stage {}", dialect.stage.name(), dialect.obstacle(&gate)));
+            self.error(
+                span,
+                format!(
+                    "the {} stage {}",
+                    dialect.stage.name(),
+                    dialect.obstacle(&gate)
+                ),
+            );
         }
     }
 
     pub(super) fn extension(&mut self, line: &[Token], span: Span) {
-        let [name, Token { kind: TokenKind::Punct(Punct::Colon), .. }, behavior, rest @ ..] = line else {
+        let [
+            name,
+            Token {
+                kind: TokenKind::Punct(Punct::Colon),
+                ..
+            },
+            behavior,
+            rest @ ..,
+        ] = line
+        else {
             return self.error(span, "expected `#extension name : behavior`");
         };
         self.expect_end(rest);
@@ -76,7 +109,12 @@ impl Preprocessor<'_, '_> {
             "enable" => Behavior::Enable,
             "warn" => Behavior::Warn,
             "disable" => Behavior::Disable,
-            _ => return self.error(behavior.span, "expected `require`, `enable`, `warn` or `disable`"),
+            _ => {
+                return self.error(
+                    behavior.span,
+                    "expected `require`, `enable`, `warn` or `disable`",
+                );
+            }
         };
         let (span, name) = (name.span, name.spelling(self.names));
         match (Ext::from_name(&name), behavior) {
@@ -88,15 +126,21 @@ impl Preprocessor<'_, '_> {
                 self.pass_on(Directive::Extension(Some(extension), behavior), span);
             }
             (None, Behavior::Warn | Behavior::Disable) if name == "all" => {
-                Ext::ALL.iter().for_each(|&extension| self.dialect.set_extension(extension, behavior));
+                Ext::ALL
+                    .iter()
+                    .for_each(|&extension| self.dialect.set_extension(extension, behavior));
                 self.pass_on(Directive::Extension(None, behavior), span);
             }
             (None, _) if name == "all" => self.error(span, "`all` takes only `warn` or `disable`"),
             (None, _) => {
-                let make =
-                    if behavior == Behavior::Require { Diagnostic::error } else { Diagnostic::warning };
+                let make = if behavior == Behavior::Require {
+                    Diagnostic::error
+                } else {
+                    Diagnostic::warning
+                };
                 let mut problem = make(span, format!("extension not supported: {name}"));
-                if let Some(near) = crate::spelling::nearest(&name, Ext::ALL.iter().map(|known| known.name()))
+                if let Some(near) =
+                    crate::spelling::nearest(&name, Ext::ALL.iter().map(|known| known.name()))
                 {
                     problem = problem.note(span, format!("did you mean `{near}`?"));
                 }
@@ -118,9 +162,15 @@ impl Preprocessor<'_, '_> {
         if !dialect.allows(&gate) {
             self.error(span, format!("`{name}` {}", dialect.obstacle(&gate)));
         } else if self.session.options.lacks_spirv(spirv, &dialect) {
-            self.error(span, format!("`{name}` needs a target with SPIR-V 1.{spirv} or later"));
+            self.error(
+                span,
+                format!("`{name}` needs a target with SPIR-V 1.{spirv} or later"),
+            );
         } else if let Some(rival) = rival.filter(|&rival| dialect.is_enabled(rival)) {
-            self.error(span, format!("`{name}` cannot be used together with `{}`", rival.name()));
+            self.error(
+                span,
+                format!("`{name}` cannot be used together with `{}`", rival.name()),
+            );
         }
     }
 }

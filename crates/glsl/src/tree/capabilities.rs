@@ -78,14 +78,17 @@ impl std::ops::Index<ChoiceId> for Selection {
 
 impl Capabilities {
     pub fn is_specialization(&self, id: FunctionId) -> bool {
-        self.variants.iter().any(|(_, label)| label.definition == Definition::Body(id))
+        self.variants
+            .iter()
+            .any(|(_, label)| label.definition == Definition::Body(id))
     }
 }
 
 impl Program {
     /// Whether the program has anything to choose or any promise to keep.
     pub fn uses_capabilities(&self) -> bool {
-        self.extensions_used.contains(glisten_caps::GlslExtension::GLISTEN_capabilities)
+        self.extensions_used
+            .contains(glisten_caps::GlslExtension::GLISTEN_capabilities)
             || !self.capabilities.choices.is_empty()
     }
 
@@ -98,7 +101,10 @@ impl Program {
     }
 
     pub fn promises(&self) -> impl Iterator<Item = &Requirement> {
-        self.capabilities.promises.values().map(|promise| &promise.0)
+        self.capabilities
+            .promises
+            .values()
+            .map(|promise| &promise.0)
     }
 
     pub fn lint_pragmas(&self) -> &[LintPragma] {
@@ -108,7 +114,11 @@ impl Program {
     /// Makes every choice of a linked program. A tie matters only if lowering comes to it.
     pub fn select(&self, atoms: &AtomSet, stage: Stage) -> Selection {
         let outcome = |choice: &Alternatives| {
-            let labels: Vec<_> = choice.labels.iter().map(|label| &label.requirement).collect();
+            let labels: Vec<_> = choice
+                .labels
+                .iter()
+                .map(|label| &label.requirement)
+                .collect();
             choose(&labels, choice.default.is_some(), atoms, stage)
         };
         Selection(self.capabilities.choices.values().map(outcome).collect())

@@ -36,12 +36,18 @@ pub struct Generic {
 
 impl Generic {
     pub fn is_vector(&self) -> bool {
-        matches!(self.template, Template::CooperativeVector | Template::LongVector)
+        matches!(
+            self.template,
+            Template::CooperativeVector | Template::LongVector
+        )
     }
 
     pub fn is_matrix(&self) -> bool {
         use Template::*;
-        matches!(self.template, Matrix | FloatMatrixNv | SignedMatrixNv | UnsignedMatrixNv)
+        matches!(
+            self.template,
+            Matrix | FloatMatrixNv | SignedMatrixNv | UnsignedMatrixNv
+        )
     }
 
     /// Whether the two differ at most in their components' type.
@@ -55,11 +61,15 @@ impl Generic {
     }
 
     pub fn ir_type(&self, module: &mut ir::Module) -> ir::Type {
-        let component = self.component.map(|scalar| Operand::Type(ir::Type::scalar(scalar)));
+        let component = self
+            .component
+            .map(|scalar| Operand::Type(ir::Type::scalar(scalar)));
         if let (Template::LongVector, Some(component), Some(count)) =
             (self.template, component, module.as_u32(self.args[0]))
         {
-            return module.types.other(Op::TypeVector, vec![component, Operand::Literal(count)]);
+            return module
+                .types
+                .other(Op::TypeVector, vec![component, Operand::Literal(count)]);
         }
         let op = match self.template {
             Template::Matrix => Op::TypeCooperativeMatrixKHR,
@@ -69,7 +79,13 @@ impl Generic {
             Template::TensorView => Op::TypeTensorViewNV,
             _ => Op::TypeCooperativeMatrixNV,
         };
-        module.types.other(op, component.into_iter().chain(self.args.iter().map(|&arg| arg.into())).collect())
+        module.types.other(
+            op,
+            component
+                .into_iter()
+                .chain(self.args.iter().map(|&arg| arg.into()))
+                .collect(),
+        )
     }
 }
 
@@ -83,21 +99,29 @@ impl Program {
     ) -> Result<Ty, &'static str> {
         use Template::*;
         let module = &mut self.module;
-        let first =
-            args.first().and_then(|&id| module.default_number(id)).map_or(0, |number| number.as_i128());
+        let first = args
+            .first()
+            .and_then(|&id| module.default_number(id))
+            .map_or(0, |number| number.as_i128());
         if matches!(template, TensorLayout | TensorView) {
             if !(1..=5).contains(&first) {
                 return Err("needs from 1 to 5 dimensions");
             }
-            let defaults = if template == TensorView { [module.bool(false)] } else { [module.u32(0)] };
-            let order = (0..first as u32).filter(|_| template == TensorView).map(|axis| module.u32(axis));
+            let defaults = if template == TensorView {
+                [module.bool(false)]
+            } else {
+                [module.u32(0)]
+            };
+            let order = (0..first as u32)
+                .filter(|_| template == TensorView)
+                .map(|axis| module.u32(axis));
             args.extend(defaults.into_iter().chain(order).skip(args.len() - 1));
         }
         // Equal values must make equal types, however they are spelled.
         for (index, arg) in args.iter_mut().enumerate() {
             if let Some(number) = module.as_number(*arg) {
-                let value =
-                    u32::try_from(number.as_i128()).map_err(|_| "cannot have a negative parameter")?;
+                let value = u32::try_from(number.as_i128())
+                    .map_err(|_| "cannot have a negative parameter")?;
                 *arg = if template == TensorView && index == 1 {
                     module.bool(value != 0)
                 } else {
@@ -112,9 +136,10 @@ impl Program {
                 is_number && args.len() == 4 && known(3).is_none_or(|role| role <= 2),
                 "takes a numeric type, a scope, rows, columns and a use",
             ),
-            CooperativeVector => {
-                (is_number && args.len() == 1 && known(0) != Some(0), "takes a numeric type and a count")
-            }
+            CooperativeVector => (
+                is_number && args.len() == 1 && known(0) != Some(0),
+                "takes a numeric type and a count",
+            ),
             LongVector => (
                 component.is_some() && args.len() == 1 && known(0) != Some(0),
                 "takes a scalar type and a count",
@@ -123,17 +148,27 @@ impl Program {
                 component.is_some() && args.len() == 1 && known(0) != Some(0),
                 "takes a scalar type and a rank",
             ),
-            TensorLayout => (component.is_none() && args.len() == 2, "takes its dimensions and a clamp mode"),
+            TensorLayout => (
+                component.is_none() && args.len() == 2,
+                "takes its dimensions and a clamp mode",
+            ),
             TensorView => (
                 component.is_none() && args.len() as i128 == 2 + first,
                 "takes its dimensions, whether they are given, and their order",
             ),
-            _ => (is_number && args.len() == 3, "takes a width in bits, a scope, rows and columns"),
+            _ => (
+                is_number && args.len() == 3,
+                "takes a width in bits, a scope, rows and columns",
+            ),
         };
         match (template, component, known(0)) {
             _ if !fits => Err(problem),
             (LongVector, Some(scalar), Some(count @ 2..=4)) => Ok(Ty::vector(scalar, count as u8)),
-            _ => Ok(Ty::Generic(self.types.generics.intern(Generic { template, component, args }))),
+            _ => Ok(Ty::Generic(self.types.generics.intern(Generic {
+                template,
+                component,
+                args,
+            }))),
         }
     }
 }

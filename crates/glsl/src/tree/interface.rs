@@ -19,27 +19,44 @@ pub struct Capture {
 
 impl Capture {
     pub fn stride(&self) -> u32 {
-        let implied = || self.end.checked_next_multiple_of(self.align).unwrap_or(self.end);
+        let implied = || {
+            self.end
+                .checked_next_multiple_of(self.align)
+                .unwrap_or(self.end)
+        };
         self.stride.map_or_else(implied, |item| item.value)
     }
 }
 
 impl Program {
     pub(crate) fn is_passthrough(&self) -> bool {
-        self.globals.iter().any(|&id| self.vars[id].qualifiers.layout(Layout::Passthrough).is_some())
+        self.globals.iter().any(|&id| {
+            self.vars[id]
+                .qualifiers
+                .layout(Layout::Passthrough)
+                .is_some()
+        })
     }
 
     /// Appends a member to a block, or finds the one of that name and type that another unit added.
     pub(crate) fn add_field(&mut self, block: Ty, field: Field) -> Option<u32> {
-        let (Ty::Struct(id), ty) = (block, self.plain(field.ty)) else { return None };
+        let (Ty::Struct(id), ty) = (block, self.plain(field.ty)) else {
+            return None;
+        };
         let definition = &mut self.types.structs[id];
         let glisten_ir::TypeKind::Struct(plain) = self.module.types.kind(definition.plain) else {
             return None;
         };
-        let known =
-            definition.fields.iter().position(|other| (other.name, other.ty) == (field.name, field.ty));
+        let known = definition
+            .fields
+            .iter()
+            .position(|other| (other.name, other.ty) == (field.name, field.ty));
         let index = known.unwrap_or_else(|| {
-            let member = glisten_ir::Member { name: Some(field.name), ty, decorations: Default::default() };
+            let member = glisten_ir::Member {
+                name: Some(field.name),
+                ty,
+                decorations: Default::default(),
+            };
             self.module.types.structs[plain].members.push(member);
             definition.fields.push(field);
             definition.fields.len() - 1
@@ -50,7 +67,8 @@ impl Program {
     /// Whether a geometry shader has more than one vertex stream.
     pub(crate) fn has_streams(&self) -> bool {
         let emits = |expr: &Expr| matches!(expr.kind, ExprKind::Builtin(row, _) if row.ops.contains(&Op::EmitStreamVertex) || row.ops.contains(&Op::EndStreamPrimitive));
-        self.dialect.stage == Stage::Geometry && (self.has_streams || self.exprs.values().any(emits))
+        self.dialect.stage == Stage::Geometry
+            && (self.has_streams || self.exprs.values().any(emits))
     }
 
     /// Whether `#pragma STDGL invariant(all)` applies to a global.
@@ -58,7 +76,9 @@ impl Program {
         self.is_all_invariant && qualifiers.storage == Storage::Out
     }
     pub(crate) fn is_block(&self, ty: Ty) -> bool {
-        self.types.as_struct(self.types.without_arrays(ty)).is_some_and(|definition| definition.is_block)
+        self.types
+            .as_struct(self.types.without_arrays(ty))
+            .is_some_and(|definition| definition.is_block)
     }
 
     /// Whether an input or output has an element for each vertex or primitive.
@@ -66,16 +86,16 @@ impl Program {
         if let Some(row) = qualifiers.built_in {
             return match row.built_in {
                 Some(BuiltIn::PrimitiveIndicesNV) => true,
-                Some(other) => (BuiltIn::PrimitivePointIndicesEXT..=BuiltIn::PrimitiveTriangleIndicesEXT)
+                Some(other) => (BuiltIn::PrimitivePointIndicesEXT
+                    ..=BuiltIn::PrimitiveTriangleIndicesEXT)
                     .contains(&other),
                 None => row.ty.starts_with("gl_") && row.sizes == [""],
             };
         }
         match (self.dialect.stage, qualifiers.storage) {
             (Stage::Geometry, Storage::In) => true,
-            (Stage::TessControl, Storage::In | Storage::Out) | (Stage::TessEvaluation, Storage::In) => {
-                !qualifiers.has(Flag::Patch)
-            }
+            (Stage::TessControl, Storage::In | Storage::Out)
+            | (Stage::TessEvaluation, Storage::In) => !qualifiers.has(Flag::Patch),
             (Stage::Fragment, Storage::In) => {
                 qualifiers.has(Flag::PerVertex) || qualifiers.has(Flag::PerVertexNv)
             }
@@ -86,25 +106,38 @@ impl Program {
 
     /// What one vertex or primitive has of a variable, in one view.
     pub(crate) fn per_vertex_type(&self, var: &Var) -> Ty {
-        let array = self.types.as_array(var.ty).filter(|_| self.is_arrayed(&var.qualifiers));
+        let array = self
+            .types
+            .as_array(var.ty)
+            .filter(|_| self.is_arrayed(&var.qualifiers));
         self.per_view_type(&var.qualifiers, array.map_or(var.ty, |array| array.element))
     }
 
     /// Where textures are turned into combined samplers, separate samplers go.
     pub(crate) fn is_dropped(&self, var: &Var) -> bool {
         self.combine_samplers
-            && matches!(self.types.without_arrays(var.ty), Ty::Opaque(Opaque::Sampler { .. }))
+            && matches!(
+                self.types.without_arrays(var.ty),
+                Ty::Opaque(Opaque::Sampler { .. })
+            )
     }
 
     pub(crate) fn per_view_type(&self, qualifiers: &Qualifiers, ty: Ty) -> Ty {
-        self.types.as_array(ty).filter(|_| qualifiers.has(Flag::PerView)).map_or(ty, |array| array.element)
+        self.types
+            .as_array(ty)
+            .filter(|_| qualifiers.has(Flag::PerView))
+            .map_or(ty, |array| array.element)
     }
 
     /// How many elements an array has in all its dimensions; 1 for a size that is not known.
     pub(crate) fn flat_length(&self, ty: Ty) -> u32 {
         self.types.as_array(ty).map_or(1, |array| {
-            let length = array.length.and_then(|length| self.module.default_number(length));
-            length.map_or(1, |length| length.bits as u32).saturating_mul(self.flat_length(array.element))
+            let length = array
+                .length
+                .and_then(|length| self.module.default_number(length));
+            length
+                .map_or(1, |length| length.bits as u32)
+                .saturating_mul(self.flat_length(array.element))
         })
     }
 
@@ -116,7 +149,11 @@ impl Program {
                 let size = |field: &Field| {
                     self.sum_over_leaves(self.per_view_type(&field.qualifiers, field.ty), leaf)
                 };
-                definition.fields.iter().map(size).fold(0, u32::saturating_add)
+                definition
+                    .fields
+                    .iter()
+                    .map(size)
+                    .fold(0, u32::saturating_add)
             },
         );
         one.saturating_mul(self.flat_length(ty))
@@ -141,13 +178,24 @@ impl Program {
         let round = |size: u32, align| size.checked_next_multiple_of(align).unwrap_or(u32::MAX);
         let element = self.types.without_arrays(ty);
         let (size, align) = match (element.shape(), self.types.as_struct(element)) {
-            (Some(shape), _) => (shape.components() * shape.scalar.bytes(), shape.scalar.bytes()),
-            (_, Some(definition)) => definition.fields.iter().fold((0, 1), |(end, strictest), field| {
-                let (size, align) = self.captured_extent(field.ty);
-                (round(end, align).saturating_add(size), strictest.max(align))
-            }),
+            (Some(shape), _) => (
+                shape.components() * shape.scalar.bytes(),
+                shape.scalar.bytes(),
+            ),
+            (_, Some(definition)) => {
+                definition
+                    .fields
+                    .iter()
+                    .fold((0, 1), |(end, strictest), field| {
+                        let (size, align) = self.captured_extent(field.ty);
+                        (round(end, align).saturating_add(size), strictest.max(align))
+                    })
+            }
             _ => (8, 8),
         };
-        (round(size, align).saturating_mul(self.flat_length(ty)), align)
+        (
+            round(size, align).saturating_mul(self.flat_length(ty)),
+            align,
+        )
     }
 }

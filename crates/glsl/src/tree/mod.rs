@@ -112,11 +112,17 @@ impl WorkgroupAxis {
 impl Program {
     pub(crate) fn new(stage: Stage, options: &Options) -> Program {
         Program {
-            module: Module { names: Interner::with_capacity(256), ..Module::default() },
+            module: Module {
+                names: Interner::with_capacity(256),
+                ..Module::default()
+            },
             dialect: Dialect::new(stage, options),
             extensions_used: Extensions::default(),
             units: Vec::new(),
-            types: Types { has_bare_buffers: options.spirv_version() >= 6, ..Types::default() },
+            types: Types {
+                has_bare_buffers: options.spirv_version() >= 6,
+                ..Types::default()
+            },
             exprs: Arena::default(),
             lists: Vec::new(),
             vars: Arena::default(),
@@ -159,7 +165,10 @@ impl Program {
 
     pub(crate) fn add_list(&mut self, items: &[ExprId]) -> ExprList {
         self.lists.extend(items);
-        ExprList { start: (self.lists.len() - items.len()) as u32, len: items.len() as u32 }
+        ExprList {
+            start: (self.lists.len() - items.len()) as u32,
+            len: items.len() as u32,
+        }
     }
 
     pub(crate) fn list(&self, list: ExprList) -> &[ExprId] {
@@ -171,7 +180,9 @@ impl Program {
     }
 
     pub(crate) fn workgroup_size(&mut self) -> [ConstId; 3] {
-        self.workgroup.each_mut().map(|axis| axis.constant(&mut self.module))
+        self.workgroup
+            .each_mut()
+            .map(|axis| axis.constant(&mut self.module))
     }
 }
 
@@ -261,7 +272,10 @@ pub struct Swizzle {
 
 impl Swizzle {
     pub fn new(picked: impl IntoIterator<Item = u8>) -> Swizzle {
-        let mut swizzle = Swizzle { components: [0; 4], len: 0 };
+        let mut swizzle = Swizzle {
+            components: [0; 4],
+            len: 0,
+        };
         for (slot, component) in swizzle.components.iter_mut().zip(picked) {
             *slot = component;
             swizzle.len += 1;
@@ -353,7 +367,13 @@ pub struct Var {
 }
 
 impl Var {
-    pub fn new(name: Option<Symbol>, ty: Ty, qualifiers: Qualifiers, role: Role, span: Span) -> Var {
+    pub fn new(
+        name: Option<Symbol>,
+        ty: Ty,
+        qualifiers: Qualifiers,
+        role: Role,
+        span: Span,
+    ) -> Var {
         let (initializer, constant) = (None, None);
         Var {
             name,

@@ -83,13 +83,23 @@ impl Opaque {
 
     /// Whether it is the state of a computation, held in a plain variable and not in a uniform.
     pub fn is_local(self) -> bool {
-        matches!(self, Opaque::RayQuery | Opaque::HitObjectNv | Opaque::HitObjectExt)
+        matches!(
+            self,
+            Opaque::RayQuery | Opaque::HitObjectNv | Opaque::HitObjectExt
+        )
     }
 }
 
 impl Image {
     fn ir_type(self, types: &mut ir::Types, format: ImageFormat) -> ir::Type {
-        let Image { kind, texel, extent, arrayed, multisampled, shadow } = self;
+        let Image {
+            kind,
+            texel,
+            extent,
+            arrayed,
+            multisampled,
+            shadow,
+        } = self;
         let dim = match (kind, extent) {
             (ImageKind::Subpass, _) => Dim::SubpassData,
             (ImageKind::Attachment, _) => Dim::TileImageDataEXT,
@@ -101,9 +111,25 @@ impl Image {
             (_, Extent::Buffer) => Dim::Buffer,
         };
         let storage = !matches!(kind, ImageKind::Combined | ImageKind::Texture);
-        let format = if kind == ImageKind::Storage { format } else { ImageFormat::Unknown };
-        let image = ir::Image { texel, dim, depth: shadow.into(), arrayed, multisampled, storage, format };
+        let format = if kind == ImageKind::Storage {
+            format
+        } else {
+            ImageFormat::Unknown
+        };
+        let image = ir::Image {
+            texel,
+            dim,
+            depth: shadow.into(),
+            arrayed,
+            multisampled,
+            storage,
+            format,
+        };
         let image = types.intern(TypeKind::Image(image));
-        if kind == ImageKind::Combined { types.intern(TypeKind::SampledImage(image)) } else { image }
+        if kind == ImageKind::Combined {
+            types.intern(TypeKind::SampledImage(image))
+        } else {
+            image
+        }
     }
 }

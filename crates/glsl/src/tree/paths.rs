@@ -7,12 +7,20 @@ use super::*;
 impl Stmt {
     /// Calls `visit` with the value of each `return` within the statement.
     pub(crate) fn for_each_return(&self, visit: &mut dyn FnMut(Option<ExprId>)) {
-        let mut within = |body: &[Stmt]| body.iter().for_each(|statement| statement.for_each_return(visit));
+        let mut within = |body: &[Stmt]| {
+            body.iter()
+                .for_each(|statement| statement.for_each_return(visit))
+        };
         match self {
             Stmt::Block(body) => within(body),
-            Stmt::If { branches, otherwise } => {
-                branches.iter().map(|branch| &branch.body).chain([otherwise]).for_each(|body| within(body))
-            }
+            Stmt::If {
+                branches,
+                otherwise,
+            } => branches
+                .iter()
+                .map(|branch| &branch.body)
+                .chain([otherwise])
+                .for_each(|body| within(body)),
             Stmt::Loop(repeat) => within(&repeat.body),
             Stmt::Switch { cases, .. } => cases.iter().for_each(|case| within(&case.body)),
             Stmt::Choice { cases, .. } => cases.iter().for_each(|body| within(body)),
@@ -39,9 +47,17 @@ impl Program {
             Index(a, b)
             | Binary(_, a, b)
             | Sequence(a, b)
-            | Equal { left: a, right: b, .. }
-            | ShortCircuit { left: a, right: b, .. }
-            | Assign { target: a, value: b, .. } => smallvec![a, b],
+            | Equal {
+                left: a, right: b, ..
+            }
+            | ShortCircuit {
+                left: a, right: b, ..
+            }
+            | Assign {
+                target: a,
+                value: b,
+                ..
+            } => smallvec![a, b],
             Conditional { condition, yes, no } => smallvec![condition, yes, no],
             Construct(args) | Call(_, args) | Builtin(_, args) => self.list(args).into(),
             Error | Const(_) | Var(_) | String(_) | Function(_) => SmallVec::new(),
@@ -61,7 +77,11 @@ impl Program {
 
     /// The variable that an expression is a part of.
     pub(crate) fn root(&self, id: ExprId) -> Option<VarId> {
-        if let ExprKind::Var(var) = self.containers(id).last()? { Some(var) } else { None }
+        if let ExprKind::Var(var) = self.containers(id).last()? {
+            Some(var)
+        } else {
+            None
+        }
     }
 
     /// The qualifiers of each member on the way to an expression, then of its variable or referenced block.
@@ -80,6 +100,7 @@ impl Program {
     }
 
     pub(crate) fn is_qualified(&self, id: ExprId, flag: Flag) -> bool {
-        self.qualifiers_of(id).any(|qualifiers| qualifiers.has(flag))
+        self.qualifiers_of(id)
+            .any(|qualifiers| qualifiers.has(flag))
     }
 }

@@ -39,7 +39,10 @@ pub enum Storage {
 impl Storage {
     /// Whether a block's last member may be an array whose size is known only at run time.
     pub fn is_open_ended(self) -> bool {
-        matches!(self, Storage::Buffer | Storage::ResourceHeap | Storage::SamplerHeap)
+        matches!(
+            self,
+            Storage::Buffer | Storage::ResourceHeap | Storage::SamplerHeap
+        )
     }
     /// The stages that have variables of this kind.
     pub fn stages(self) -> Stages {
@@ -119,11 +122,17 @@ impl Qualifiers {
         self.spirv.get_or_insert_default()
     }
     pub fn of(storage: Storage) -> Qualifiers {
-        Qualifiers { storage, ..Qualifiers::default() }
+        Qualifiers {
+            storage,
+            ..Qualifiers::default()
+        }
     }
 
     pub fn of_built_in(row: &'static Variable) -> Qualifiers {
-        let mut qualifiers = Qualifiers { built_in: Some(row), ..Qualifiers::of(row.storage) };
+        let mut qualifiers = Qualifiers {
+            built_in: Some(row),
+            ..Qualifiers::of(row.storage)
+        };
         row.flags.iter().for_each(|&flag| qualifiers.set(flag));
         qualifiers
     }
@@ -145,23 +154,33 @@ impl Qualifiers {
             Layout::HitObjectRecord,
             Layout::HitObjectRecordNv,
         ];
-        matches!(self.storage, Storage::Uniform | Storage::Buffer) && self.last_of(UNBOUND).is_none()
+        matches!(self.storage, Storage::Uniform | Storage::Buffer)
+            && self.last_of(UNBOUND).is_none()
     }
 
     pub fn format_item(&self) -> Option<(Layout, ImageFormat)> {
-        self.layout.iter().rev().find_map(|item| match item.id.row().effect {
-            LayoutEffect::Format(format) => Some((item.id, format)),
-            _ => None,
-        })
+        self.layout
+            .iter()
+            .rev()
+            .find_map(|item| match item.id.row().effect {
+                LayoutEffect::Format(format) => Some((item.id, format)),
+                _ => None,
+            })
     }
 
     pub fn major(&self, inherited: Major) -> Major {
-        self.last_of(Layout::MAJORS)
-            .map_or(inherited, |id| if id == Layout::RowMajor { Major::Row } else { Major::Column })
+        self.last_of(Layout::MAJORS).map_or(inherited, |id| {
+            if id == Layout::RowMajor {
+                Major::Row
+            } else {
+                Major::Column
+            }
+        })
     }
 
     pub fn format(&self) -> ImageFormat {
-        self.format_item().map_or(ImageFormat::Unknown, |(_, format)| format)
+        self.format_item()
+            .map_or(ImageFormat::Unknown, |(_, format)| format)
     }
 
     pub fn has(&self, flag: Flag) -> bool {
@@ -178,11 +197,17 @@ impl Qualifiers {
     }
 
     pub fn layout(&self, id: Layout) -> Option<u32> {
-        self.layout.iter().rfind(|item| item.id == id).map(|item| item.value)
+        self.layout
+            .iter()
+            .rfind(|item| item.id == id)
+            .map(|item| item.value)
     }
 
     /// The last layout id that is one of `ids`.
     pub fn last_of(&self, ids: &[Layout]) -> Option<Layout> {
-        self.layout.iter().map(|item| item.id).rfind(|id| ids.contains(id))
+        self.layout
+            .iter()
+            .map(|item| item.id)
+            .rfind(|id| ids.contains(id))
     }
 }

@@ -52,15 +52,24 @@ impl Ty {
     }
 
     pub const fn shape(self) -> Option<Shape> {
-        if let Ty::Numeric(shape) = self { Some(shape) } else { None }
+        if let Ty::Numeric(shape) = self {
+            Some(shape)
+        } else {
+            None
+        }
     }
 
     pub const fn image(self) -> Option<Image> {
-        if let Ty::Opaque(Opaque::Image(image)) = self { Some(image) } else { None }
+        if let Ty::Opaque(Opaque::Image(image)) = self {
+            Some(image)
+        } else {
+            None
+        }
     }
 
     pub fn is_integer_scalar(self) -> bool {
-        self.shape().is_some_and(|shape| shape.is_scalar() && shape.scalar.is_integer())
+        self.shape()
+            .is_some_and(|shape| shape.is_scalar() && shape.scalar.is_integer())
     }
 }
 
@@ -93,7 +102,14 @@ pub struct Field {
 
 impl Field {
     pub fn new(name: Symbol, ty: Ty, qualifiers: Qualifiers, span: Span) -> Field {
-        Field { name, ty, qualifiers, span, used: false, implicit_length: 0 }
+        Field {
+            name,
+            ty,
+            qualifiers,
+            span,
+            used: false,
+            implicit_length: 0,
+        }
     }
 }
 
@@ -110,7 +126,10 @@ pub struct Reference {
 impl Reference {
     /// What every address of this type is a multiple of.
     pub fn align(&self) -> u32 {
-        self.qualifiers.layout(super::Layout::BufferReferenceAlign).unwrap_or(16).max(1)
+        self.qualifiers
+            .layout(super::Layout::BufferReferenceAlign)
+            .unwrap_or(16)
+            .max(1)
     }
 }
 
@@ -126,33 +145,52 @@ pub struct Types {
 
 impl Types {
     pub fn array(&mut self, element: Ty, length: Option<ConstId>) -> Ty {
-        if element == Ty::Error { element } else { Ty::Array(self.arrays.intern(Array { element, length })) }
+        if element == Ty::Error {
+            element
+        } else {
+            Ty::Array(self.arrays.intern(Array { element, length }))
+        }
     }
 
     pub fn as_array(&self, ty: Ty) -> Option<Array> {
-        if let Ty::Array(id) = ty { Some(self.arrays[id]) } else { None }
+        if let Ty::Array(id) = ty {
+            Some(self.arrays[id])
+        } else {
+            None
+        }
     }
 
     pub fn as_struct(&self, ty: Ty) -> Option<&Struct> {
-        if let Ty::Struct(id) = ty { Some(&self.structs[id]) } else { None }
+        if let Ty::Struct(id) = ty {
+            Some(&self.structs[id])
+        } else {
+            None
+        }
     }
 
     pub fn as_generic(&self, ty: Ty) -> Option<&Generic> {
-        if let Ty::Generic(id) = ty { Some(&self.generics[id]) } else { None }
+        if let Ty::Generic(id) = ty {
+            Some(&self.generics[id])
+        } else {
+            None
+        }
     }
 
     /// The type of the components of a scalar, vector or matrix of any kind.
     #[inline]
     pub fn component(&self, ty: Ty) -> Option<Scalar> {
-        ty.shape().map(|shape| shape.scalar).or_else(|| self.as_generic(ty)?.element())
+        ty.shape()
+            .map(|shape| shape.scalar)
+            .or_else(|| self.as_generic(ty)?.element())
     }
 
     pub fn with_component(&mut self, ty: Ty, scalar: Scalar) -> Ty {
         match ty {
             Ty::Numeric(shape) => Ty::Numeric(shape.with(scalar)),
-            Ty::Generic(id) => Ty::Generic(
-                self.generics.intern(Generic { component: Some(scalar), ..self.generics[id].clone() }),
-            ),
+            Ty::Generic(id) => Ty::Generic(self.generics.intern(Generic {
+                component: Some(scalar),
+                ..self.generics[id].clone()
+            })),
             _ => ty,
         }
     }
@@ -160,13 +198,16 @@ impl Types {
     /// A numeric type's shape. A long vector or a cooperative type follows the rules of a `vec4`.
     #[inline]
     pub fn acting_shape(&self, ty: Ty) -> Option<Shape> {
-        ty.shape().or_else(|| Some(Shape::vector(self.component(ty)?, 4)))
+        ty.shape()
+            .or_else(|| Some(Shape::vector(self.component(ty)?, 4)))
     }
 
     /// Whether the type itself names a resource, and so has no value that could be copied.
     pub fn is_opaque(&self, ty: Ty) -> bool {
         matches!(ty, Ty::Opaque(_) | Ty::Subroutine(_))
-            || self.as_generic(ty).is_some_and(|generic| generic.template == Template::Tensor)
+            || self
+                .as_generic(ty)
+                .is_some_and(|generic| generic.template == Template::Tensor)
     }
 
     #[inline]
@@ -186,13 +227,19 @@ impl Types {
         test(ty)
             || match ty {
                 Ty::Array(id) => self.contains(self.arrays[id].element, test),
-                Ty::Struct(id) => self.structs[id].fields.iter().any(|field| self.contains(field.ty, test)),
+                Ty::Struct(id) => self.structs[id]
+                    .fields
+                    .iter()
+                    .any(|field| self.contains(field.ty, test)),
                 _ => false,
             }
     }
 
     pub fn has_unsized_array(&self, ty: Ty) -> bool {
-        self.contains(ty, &|ty| self.as_array(ty).is_some_and(|array| array.length.is_none()))
+        self.contains(ty, &|ty| {
+            self.as_array(ty)
+                .is_some_and(|array| array.length.is_none())
+        })
     }
 
     /// The type of part `index`. Only a struct looks at the index.
@@ -209,7 +256,10 @@ impl Types {
     /// The IR type of values of `ty`.
     #[inline]
     pub fn plain(&self, module: &mut Module, ty: Ty) -> ir::Type {
-        ty.shape().map_or_else(|| self.with_format(module, ty, ImageFormat::Unknown), Shape::ty)
+        ty.shape().map_or_else(
+            || self.with_format(module, ty, ImageFormat::Unknown),
+            Shape::ty,
+        )
     }
 
     /// The IR type of a variable whose layout gives its storage images a format.
@@ -217,10 +267,16 @@ impl Types {
         match ty {
             Ty::Error | Ty::Void | Ty::String | Ty::Function | Ty::Subroutine(_) => ir::Type::VOID,
             Ty::Opaque(Opaque::Image(
-                image @ Image { kind: ImageKind::Combined, extent: Extent::Buffer, .. },
-            )) if self.has_bare_buffers => {
-                Opaque::Image(Image { kind: ImageKind::Texture, ..image }).ir_type(&mut module.types, format)
-            }
+                image @ Image {
+                    kind: ImageKind::Combined,
+                    extent: Extent::Buffer,
+                    ..
+                },
+            )) if self.has_bare_buffers => Opaque::Image(Image {
+                kind: ImageKind::Texture,
+                ..image
+            })
+            .ir_type(&mut module.types, format),
             Ty::Opaque(opaque) => opaque.ir_type(&mut module.types, format),
             Ty::Reference(id) => self.references[id].plain,
             Ty::Generic(id) => self.generics[id].ir_type(module),
@@ -228,7 +284,11 @@ impl Types {
             Ty::Numeric(shape) => shape.ty(),
             Ty::Array(id) => {
                 let element = self.with_format(module, self.arrays[id].element, format);
-                module.types.intern(TypeKind::Array { element, length: self.arrays[id].length, stride: None })
+                module.types.intern(TypeKind::Array {
+                    element,
+                    length: self.arrays[id].length,
+                    stride: None,
+                })
             }
             Ty::Struct(id) => self.structs[id].plain,
         }
@@ -240,7 +300,12 @@ impl Program {
         self.types.plain(&mut self.module, ty)
     }
 
-    pub(crate) fn add_struct(&mut self, name: Option<Symbol>, fields: Vec<Field>, is_block: bool) -> Ty {
+    pub(crate) fn add_struct(
+        &mut self,
+        name: Option<Symbol>,
+        fields: Vec<Field>,
+        is_block: bool,
+    ) -> Ty {
         if let Some(same) = self.earlier_struct(name, &fields).filter(|_| !is_block) {
             return same;
         }
@@ -250,26 +315,56 @@ impl Program {
             decorations: Default::default(),
         };
         let members = fields.iter().map(member).collect();
-        let plain = self.module.types.add_struct(ir::Struct { name, members, ..Default::default() });
-        Ty::Struct(self.types.structs.push(Struct { name, fields, is_block, plain }))
+        let plain = self.module.types.add_struct(ir::Struct {
+            name,
+            members,
+            ..Default::default()
+        });
+        Ty::Struct(self.types.structs.push(Struct {
+            name,
+            fields,
+            is_block,
+            plain,
+        }))
     }
 
     /// A reference type whose block is yet to be defined.
     pub(crate) fn add_reference(&mut self, name: Symbol, qualifiers: Qualifiers) -> ReferenceId {
-        let pointee = self.module.types.add_struct(ir::Struct { name: Some(name), ..Default::default() });
-        let plain = self.module.types.pointer(StorageClass::PhysicalStorageBuffer, pointee);
+        let pointee = self.module.types.add_struct(ir::Struct {
+            name: Some(name),
+            ..Default::default()
+        });
+        let plain = self
+            .module
+            .types
+            .pointer(StorageClass::PhysicalStorageBuffer, pointee);
         self.use_storage_buffer = true;
-        self.types.references.push(Reference { name, block: None, qualifiers, plain })
+        self.types.references.push(Reference {
+            name,
+            block: None,
+            qualifiers,
+            plain,
+        })
     }
 
     fn spell_generic(&self, generic: &Generic) -> String {
-        let component = generic.component.map(|scalar| self.spell(Ty::scalar(scalar)));
-        let args = generic
-            .args
-            .iter()
-            .map(|&arg| self.module.default_number(arg).map_or("?".into(), |n| n.to_string()));
+        let component = generic
+            .component
+            .map(|scalar| self.spell(Ty::scalar(scalar)));
+        let args = generic.args.iter().map(|&arg| {
+            self.module
+                .default_number(arg)
+                .map_or("?".into(), |n| n.to_string())
+        });
         let name = builtins::fixed_name(Word::Template(generic.template)).unwrap_or_default();
-        format!("{name}<{}>", component.into_iter().chain(args).collect::<Vec<_>>().join(", "))
+        format!(
+            "{name}<{}>",
+            component
+                .into_iter()
+                .chain(args)
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
     }
 
     /// A type as GLSL spells it.
@@ -283,15 +378,23 @@ impl Program {
             Ty::Subroutine(id) => self.name(self.functions[id].name).into(),
             Ty::String => "string".into(),
             Ty::Function => "function".into(),
-            Ty::Struct(id) => self.types.structs[id].name.map_or("struct", |name| self.name(name)).into(),
+            Ty::Struct(id) => self.types.structs[id]
+                .name
+                .map_or("struct", |name| self.name(name))
+                .into(),
             Ty::Void => "void".into(),
             Ty::Error | Ty::Array(_) => "?".into(),
         };
-        for array in
-            std::iter::successors(self.types.as_array(ty), |array| self.types.as_array(array.element))
-        {
-            let length = array.length.and_then(|length| self.module.default_number(length));
-            text += &format!("[{}]", length.map_or(String::new(), |length| length.to_string()));
+        for array in std::iter::successors(self.types.as_array(ty), |array| {
+            self.types.as_array(array.element)
+        }) {
+            let length = array
+                .length
+                .and_then(|length| self.module.default_number(length));
+            text += &format!(
+                "[{}]",
+                length.map_or(String::new(), |length| length.to_string())
+            );
         }
         text
     }

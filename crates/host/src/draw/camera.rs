@@ -16,13 +16,28 @@ pub struct Camera {
 
 impl Camera {
     pub fn new(scene: &Scene) -> Camera {
-        let (centre, radius) = scene.mesh.as_ref().map_or((DVec3::ZERO, 1.0), |mesh| mesh.bounds);
-        let (eye, aspect) = (DVec3::from(scene.eye), f64::from(scene.size[0]) / f64::from(scene.size[1]));
-        let up = if eye.x == 0.0 && eye.z == 0.0 { DVec3::NEG_Z } else { DVec3::Y };
-        let perspective =
-            DMat4::perspective_rh(FIELD_OF_VIEW.to_radians(), aspect, DEPTH_RANGE[0], DEPTH_RANGE[1]);
+        let (centre, radius) = scene
+            .mesh
+            .as_ref()
+            .map_or((DVec3::ZERO, 1.0), |mesh| mesh.bounds);
+        let (eye, aspect) = (
+            DVec3::from(scene.eye),
+            f64::from(scene.size[0]) / f64::from(scene.size[1]),
+        );
+        let up = if eye.x == 0.0 && eye.z == 0.0 {
+            DVec3::NEG_Z
+        } else {
+            DVec3::Y
+        };
+        let perspective = DMat4::perspective_rh(
+            FIELD_OF_VIEW.to_radians(),
+            aspect,
+            DEPTH_RANGE[0],
+            DEPTH_RANGE[1],
+        );
         Camera {
-            model: DMat4::from_scale(DVec3::splat(radius.recip())) * DMat4::from_translation(-centre),
+            model: DMat4::from_scale(DVec3::splat(radius.recip()))
+                * DMat4::from_translation(-centre),
             view: DMat4::look_at_rh(eye, DVec3::ZERO, up),
             projection: DMat4::from_scale(DVec3::new(1.0, -1.0, 1.0)) * perspective,
         }
@@ -30,7 +45,11 @@ impl Camera {
 
     /// The columns of the matrix with a name in lower case.
     pub fn matrix(&self, name: &str) -> Option<[[f64; 4]; 4]> {
-        let &Camera { model, view, projection } = self;
+        let &Camera {
+            model,
+            view,
+            projection,
+        } = self;
         let matrix = match name {
             "model" => model,
             "view" => view,
@@ -39,7 +58,10 @@ impl Camera {
             "viewprojection" | "viewproj" => projection * view,
             "modelviewprojection" | "mvp" => projection * view * model,
             // The model is only moved and scaled, so normals turn as the view does.
-            "normal" => DMat4 { w_axis: glam::DVec4::W, ..view },
+            "normal" => DMat4 {
+                w_axis: glam::DVec4::W,
+                ..view
+            },
             _ => return None,
         };
         Some(matrix.to_cols_array_2d())

@@ -19,7 +19,9 @@ fn name(module: &Module, id: GlobalId) -> &str {
     let block = block.filter(|block| {
         block.decorations.has(Decoration::Block) || block.decorations.has(Decoration::BufferBlock)
     });
-    block.and_then(|block| block.name).map_or_else(|| module.global_name(id), |name| &module.names[name])
+    block
+        .and_then(|block| block.name)
+        .map_or_else(|| module.global_name(id), |name| &module.names[name])
 }
 
 fn replace(module: &mut Module, id: GlobalId, kind: Decoration, number: u32) {
@@ -34,14 +36,21 @@ pub fn match_resources(mut modules: [&mut Module; 2], unnumbered: &[Span]) {
         for module in &mut modules {
             for id in module.globals.ids() {
                 let global = &module.globals[id];
-                let Some(given) =
-                    global.set_and_binding().filter(|_| unnumbered.contains(&global.span) == is_automatic)
+                let Some(given) = global
+                    .set_and_binding()
+                    .filter(|_| unnumbered.contains(&global.span) == is_automatic)
                 else {
                     continue;
                 };
-                let known = slots.iter().find(|slot| slot.0 == name(module, id)).map(|slot| slot.1);
-                let (set, binding) =
-                    if is_automatic { known.unwrap_or((NAMED_SET, slots.len() as u32)) } else { given };
+                let known = slots
+                    .iter()
+                    .find(|slot| slot.0 == name(module, id))
+                    .map(|slot| slot.1);
+                let (set, binding) = if is_automatic {
+                    known.unwrap_or((NAMED_SET, slots.len() as u32))
+                } else {
+                    given
+                };
                 slots.push((name(module, id).into(), (set, binding)));
                 replace(module, id, Decoration::DescriptorSet, set);
                 replace(module, id, Decoration::Binding, binding);
@@ -51,22 +60,35 @@ pub fn match_resources(mut modules: [&mut Module; 2], unnumbered: &[Span]) {
 }
 
 /// With `has_attributes`, the vertex shader passes a mesh's attributes on at their usual locations.
-pub fn match_varyings(vertex: &Module, fragment: &mut Module, unnumbered: &[Span], has_attributes: bool) {
+pub fn match_varyings(
+    vertex: &Module,
+    fragment: &mut Module,
+    unnumbered: &[Span],
+    has_attributes: bool,
+) {
     let located = |module: &Module, class| -> Vec<(GlobalId, u32)> {
-        let globals = module.globals.iter().filter(|(_, global)| global.class == class);
+        let globals = module
+            .globals
+            .iter()
+            .filter(|(_, global)| global.class == class);
         globals
-            .filter_map(|(id, global)| Some((id, global.decorations.literal(Decoration::Location)?)))
+            .filter_map(|(id, global)| {
+                Some((id, global.decorations.literal(Decoration::Location)?))
+            })
             .collect()
     };
     let outputs = located(vertex, StorageClass::Output);
-    let goes_by_name = outputs.iter().any(|&(id, _)| unnumbered.contains(&vertex.globals[id].span));
+    let goes_by_name = outputs
+        .iter()
+        .any(|&(id, _)| unnumbered.contains(&vertex.globals[id].span));
     for (id, own) in located(fragment, StorageClass::Input) {
         if unnumbered.contains(&fragment.globals[id].span) {
             let namesake = outputs
                 .iter()
                 .find(|output| name(vertex, output.0) == name(fragment, id))
                 .map(|output| output.1);
-            let found = namesake.or_else(|| usual_location(name(fragment, id)).filter(|_| has_attributes));
+            let found =
+                namesake.or_else(|| usual_location(name(fragment, id)).filter(|_| has_attributes));
             replace(
                 fragment,
                 id,

@@ -53,8 +53,14 @@ impl Scene {
 
     fn check(&self) -> Result<(), String> {
         let ([width, height], texel) = (self.size, u64::from(self.format.bytes()) + 4);
-        if self.size.iter().any(|length| !(1..=MAX_SIZE).contains(length)) {
-            Err(format!("a picture is 1 to {MAX_SIZE} pixels wide and high, not {width} by {height}"))
+        if self
+            .size
+            .iter()
+            .any(|length| !(1..=MAX_SIZE).contains(length))
+        {
+            Err(format!(
+                "a picture is 1 to {MAX_SIZE} pixels wide and high, not {width} by {height}"
+            ))
         } else if !limits::FRAME_BYTES
             .allows((u64::from(width * height) * texel).saturating_mul(self.samples.into()))
         {
@@ -62,7 +68,9 @@ impl Scene {
         } else if !glam::DVec3::from(self.eye).length().is_normal() {
             Err("the eye must be a point other than the origin".into())
         } else if let Some([x, y]) = self.probe.filter(|&[x, y]| x >= width || y >= height) {
-            Err(format!("pixel {x},{y} is outside the picture, which is {width} by {height}"))
+            Err(format!(
+                "pixel {x},{y} is outside the picture, which is {width} by {height}"
+            ))
         } else {
             Ok(())
         }
@@ -89,24 +97,60 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn compile(stages: Stages, scene: Scene, options: &Options) -> Result<Renderer, Diagnostic> {
-        scene.check().map_err(|problem| Diagnostic::unsupported(Span::NONE, problem))?;
-        let Stages { vertex, fragment, is_shadertoy } = stages;
+    pub fn compile(
+        stages: Stages,
+        scene: Scene,
+        options: &Options,
+    ) -> Result<Renderer, Diagnostic> {
+        scene
+            .check()
+            .map_err(|problem| Diagnostic::unsupported(Span::NONE, problem))?;
+        let Stages {
+            vertex,
+            fragment,
+            is_shadertoy,
+        } = stages;
         let state = State {
-            attributes: if scene.mesh.is_some() { mesh::attributes(&vertex) } else { Vec::new() },
+            attributes: if scene.mesh.is_some() {
+                mesh::attributes(&vertex)
+            } else {
+                Vec::new()
+            },
             samples: scene.samples,
             depth_stencil_format: scene.mesh.as_ref().map(|_| format("D32_SFLOAT")),
-            depth: Depth { test: true, write: true, compare_op: CompareOp::LessOrEqual, ..Depth::default() },
+            depth: Depth {
+                test: true,
+                write: true,
+                compare_op: CompareOp::LessOrEqual,
+                ..Depth::default()
+            },
             colors: vec![ColorTarget::new(0, scene.format.clone())],
-            probe: scene.probe.map(|[x, y]| [x, if is_shadertoy { scene.size[1] - 1 - y } else { y }]),
+            probe: scene.probe.map(|[x, y]| {
+                [
+                    x,
+                    if is_shadertoy {
+                        scene.size[1] - 1 - y
+                    } else {
+                        y
+                    },
+                ]
+            }),
             ..State::default()
         };
-        let [vertex, fragment] = [vertex, fragment].map(|module| Shader { module, options: options.clone() });
+        let [vertex, fragment] = [vertex, fragment].map(|module| Shader {
+            module,
+            options: options.clone(),
+        });
         let pipeline = Pipeline::compile(vertex, Some(fragment), state)?;
         let resolver = (scene.samples > 1)
             .then(|| Resolver::compile(&scene.format, scene.samples, options))
             .transpose()?;
-        Ok(Renderer { scene, pipeline, resolver, is_shadertoy })
+        Ok(Renderer {
+            scene,
+            pipeline,
+            resolver,
+            is_shadertoy,
+        })
     }
 
     /// Gives uniforms their values and draws, on the current rayon thread pool. What the shaders print
@@ -117,19 +161,27 @@ impl Renderer {
         moment: Moment,
         log: &mut Log,
     ) -> Result<Frame, DispatchError> {
-        let (scene, pixels) = (&self.scene, (self.scene.size[0] * self.scene.size[1]) as usize);
+        let (scene, pixels) = (
+            &self.scene,
+            (self.scene.size[0] * self.scene.size[1]) as usize,
+        );
         uniforms::provide(resources, scene, moment)
             .map_err(|problem| DispatchError::Bindings(vec![problem]))?;
         let cleared = |format: &Format, value| {
             let mut texels = vec![0; pixels * (scene.samples * format.bytes()) as usize];
             let done = glisten_raster::clear(&mut texels, format, value);
-            done.map(|()| texels).map_err(|error| DispatchError::Bindings(vec![error.message]))
+            done.map(|()| texels)
+                .map_err(|error| DispatchError::Bindings(vec![error.message]))
         };
         let mut texels = cleared(&scene.format, ClearValue::Color(scene.background))?;
-        let depth =
-            scene.mesh.as_ref().map(|_| cleared(&format("D32_SFLOAT"), ClearValue::DepthStencil(1.0, 0)));
-        let (mut depth, mut draw) =
-            (depth.transpose()?, Draw::new(0..scene.vertices, Viewport::whole(scene.size)));
+        let depth = scene
+            .mesh
+            .as_ref()
+            .map(|_| cleared(&format("D32_SFLOAT"), ClearValue::DepthStencil(1.0, 0)));
+        let (mut depth, mut draw) = (
+            depth.transpose()?,
+            Draw::new(0..scene.vertices, Viewport::whole(scene.size)),
+        );
         let vertex_buffers: Vec<&[u8]> = scene.mesh.iter().map(Mesh::vertex_bytes).collect();
         if let Some(Mesh { indices, .. }) = &scene.mesh {
             (draw.vertices, draw.vertex_buffers) = (0..indices.len() as u32, &vertex_buffers);
@@ -137,23 +189,35 @@ impl Renderer {
                 (draw.viewport.corner[1], draw.viewport.size[1]) =
                     (draw.viewport.size[1], -draw.viewport.size[1]);
             }
-            draw.indices = Some(Indices { values: indices, restart: None, base_vertex: 0 });
+            draw.indices = Some(Indices {
+                values: indices,
+                restart: None,
+                base_vertex: 0,
+            });
         }
-        let mut framebuffer =
-            Framebuffer { size: scene.size, colors: vec![&mut texels], depth_stencil: depth.as_deref_mut() };
+        let mut framebuffer = Framebuffer {
+            size: scene.size,
+            colors: vec![&mut texels],
+            depth_stencil: depth.as_deref_mut(),
+        };
         let mut bindings = resources.bindings();
         std::mem::swap(&mut bindings.log, log);
         let drawn = self.pipeline.draw(&draw, &mut framebuffer, &mut bindings);
         *log = bindings.log;
         drawn?;
         if let Some(resolver) = &self.resolver {
-            let samples = std::mem::replace(&mut texels, vec![0; pixels * scene.format.bytes() as usize]);
+            let samples =
+                std::mem::replace(&mut texels, vec![0; pixels * scene.format.bytes() as usize]);
             resolver.resolve(&samples, &mut texels)?;
         }
         if self.is_shadertoy {
             texels = pixels::flipped(&texels, scene.size[1] as usize);
         }
-        Ok(Frame { texels, size: scene.size.map(|length| length as usize), format: scene.format.clone() })
+        Ok(Frame {
+            texels,
+            size: scene.size.map(|length| length as usize),
+            format: scene.format.clone(),
+        })
     }
 }
 

@@ -39,9 +39,18 @@ impl Stages {
     ) -> Option<Stages> {
         let mut options = options.clone();
         let uniform_block = Some(("Uniforms".into(), LOOSE_SET, 0));
-        options.glsl.relaxed_vulkan = Some(RelaxedVulkan { uniform_block, ..RelaxedVulkan::default() });
-        (options.glsl.numbering.auto_bindings, options.glsl.numbering.auto_locations) = (true, true);
-        options.glsl.default_version = Version { number: 460, profile: Profile::Core };
+        options.glsl.relaxed_vulkan = Some(RelaxedVulkan {
+            uniform_block,
+            ..RelaxedVulkan::default()
+        });
+        (
+            options.glsl.numbering.auto_bindings,
+            options.glsl.numbering.auto_locations,
+        ) = (true, true);
+        options.glsl.default_version = Version {
+            number: 460,
+            profile: Profile::Core,
+        };
         let is_shadertoy =
             matches!(&fragment, Source::Glsl(units) if is_shadertoy(&units[0], &options, includer));
         let has_own_vertex = vertex.is_some();
@@ -54,12 +63,21 @@ impl Stages {
                 };
                 let mut plain = Options::default();
                 plain.glsl.client = options.glsl.client;
-                Source::Module(Box::new(compilation.glsl_to_ir(&[input], Stage::Vertex, &plain, includer)?))
+                Source::Module(Box::new(compilation.glsl_to_ir(
+                    &[input],
+                    Stage::Vertex,
+                    &plain,
+                    includer,
+                )?))
             }
         };
         let (mut programs, mut modules) = (Vec::new(), Vec::new());
         for (source, stage) in [(vertex, Stage::Vertex), (fragment, Stage::Fragment)] {
-            options.glsl.preamble += if is_shadertoy && stage == Stage::Fragment { SHADERTOY } else { "" };
+            options.glsl.preamble += if is_shadertoy && stage == Stage::Fragment {
+                SHADERTOY
+            } else {
+                ""
+            };
             modules.push(match source {
                 Source::Module(module) => Some(*module),
                 Source::Glsl(units) => {
@@ -68,8 +86,11 @@ impl Stages {
                 }
             });
         }
-        let unnumbered: Vec<_> =
-            programs.iter().flat_map(|program| program.unnumbered()).filter(|span| !span.is_none()).collect();
+        let unnumbered: Vec<_> = programs
+            .iter()
+            .flat_map(|program| program.unnumbered())
+            .filter(|span| !span.is_none())
+            .collect();
         compilation.link(&mut programs, &options)?;
         let mut programs = programs.iter();
         let mut modules = modules
@@ -79,8 +100,17 @@ impl Stages {
         if has_own_vertex {
             matching::match_resources([&mut vertex, &mut fragment], &unnumbered);
         }
-        matching::match_varyings(&vertex, &mut fragment, &unnumbered, has_mesh && !has_own_vertex);
-        Some(Stages { vertex, fragment, is_shadertoy })
+        matching::match_varyings(
+            &vertex,
+            &mut fragment,
+            &unnumbered,
+            has_mesh && !has_own_vertex,
+        );
+        Some(Stages {
+            vertex,
+            fragment,
+            is_shadertoy,
+        })
     }
 
     pub fn interface(&self) -> Interface {
@@ -99,16 +129,25 @@ impl Stages {
 
     /// Comes after all images are bound. A channel without one is black.
     pub fn complete(&self, resources: &mut Resources) -> Result {
-        let unbound: Vec<_> =
-            CHANNELS.iter().filter(|name| self.is_shadertoy && resources.extent(name).is_none()).collect();
-        unbound.into_iter().try_for_each(|name| resources.bind(name, Contents::Zeros(vec![1, 1])))
+        let unbound: Vec<_> = CHANNELS
+            .iter()
+            .filter(|name| self.is_shadertoy && resources.extent(name).is_none())
+            .collect();
+        unbound
+            .into_iter()
+            .try_for_each(|name| resources.bind(name, Contents::Zeros(vec![1, 1])))
     }
 }
 
 /// Whether a shader has Shadertoy's entry point, and not GLSL's.
 fn is_shadertoy(unit: &Input, options: &Options, includer: &dyn Includer) -> bool {
     let listing = Compilation::default().preprocess(unit, Stage::Fragment, options, includer);
-    let text = listing.as_ref().map_or(&*unit.text, |listing| &listing.text);
-    let has = |name| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+    let text = listing
+        .as_ref()
+        .map_or(&*unit.text, |listing| &listing.text);
+    let has = |name| {
+        text.split(|c: char| !c.is_alphanumeric() && c != '_')
+            .any(|word| word == name)
+    };
     has("mainImage") && !has("main")
 }

@@ -7,7 +7,11 @@ use crate::{Resources, Result};
 /// Gives each member of a uniform or push constant block its value, unless the caller has.
 pub fn provide(resources: &mut Resources, scene: &Scene, moment: Moment) -> Result {
     let (camera, [width, height]) = (Camera::new(scene), scene.size.map(f64::from));
-    let channels = (0..4).map(|index| resources.extent(&format!("iChannel{index}")).unwrap_or_default());
+    let channels = (0..4).map(|index| {
+        resources
+            .extent(&format!("iChannel{index}"))
+            .unwrap_or_default()
+    });
     let channels: Vec<f64> = channels.flatten().map(f64::from).collect();
     resources.provide(|name| {
         Some(match &*plain_name(name) {
@@ -22,7 +26,10 @@ pub fn provide(resources: &mut Resources, scene: &Scene, moment: Moment) -> Resu
             "channeltime" => vec![moment.seconds; 4],
             "channelresolution" => channels.clone(),
             "eye" | "cameraposition" => [&scene.eye[..], &[1.0]].concat(),
-            other => camera.matrix(other.trim_end_matches("matrix"))?.as_flattened().into(),
+            other => camera
+                .matrix(other.trim_end_matches("matrix"))?
+                .as_flattened()
+                .into(),
         })
     })
 }
@@ -30,6 +37,8 @@ pub fn provide(resources: &mut Resources, scene: &Scene, moment: Moment) -> Resu
 /// `iTime`, `u_time`, `uTime` and `time` are one name.
 pub fn plain_name(name: &str) -> String {
     let is_prefix = |rest: &&str| rest.starts_with(|c: char| c == '_' || c.is_uppercase());
-    let rest = ["in", "i", "u", "a"].iter().find_map(|prefix| name.strip_prefix(prefix).filter(is_prefix));
+    let rest = ["in", "i", "u", "a"]
+        .iter()
+        .find_map(|prefix| name.strip_prefix(prefix).filter(is_prefix));
     rest.unwrap_or(name).replace('_', "").to_lowercase()
 }

@@ -65,7 +65,8 @@ fn about<T>(name: &str, result: Result<T>) -> Result<T> {
 
 impl<'a> Resources<'a> {
     pub fn new(interface: &'a Interface) -> Self {
-        let (bound, settings, samplers, push_constants, given_whole, members_set) = Default::default();
+        let (bound, settings, samplers, push_constants, given_whole, members_set) =
+            Default::default();
         let (flips_pictures, default_levels) = Default::default();
         Resources {
             interface,
@@ -87,7 +88,9 @@ impl<'a> Resources<'a> {
 
     /// Comes before the image is bound. For a buffer, the size and format are those of the picture in it.
     pub fn describe_image(&mut self, name: &str, settings: ImageSettings) -> Result {
-        self.interface.find(name).map(|named| self.settings.push((named, settings)))
+        self.interface
+            .find(name)
+            .map(|named| self.settings.push((named, settings)))
     }
 
     pub fn set_sampler(&mut self, name: &str, sampler: Sampler) -> Result {
@@ -104,15 +107,23 @@ impl<'a> Resources<'a> {
     }
 
     fn samples(&self, ty: Type) -> bool {
-        matches!(self.interface.0.types.kind(ty), TypeKind::Sampler | TypeKind::SampledImage(_))
+        matches!(
+            self.interface.0.types.kind(ty),
+            TypeKind::Sampler | TypeKind::SampledImage(_)
+        )
     }
 
     fn declared_image(&self, named: Named) -> Option<glisten_ir::Image> {
-        self.interface.0.types.as_image(self.interface.element_type(named.global?))
+        self.interface
+            .0
+            .types
+            .as_image(self.interface.element_type(named.global?))
     }
 
     fn block(&self, named: Named) -> Result<Type> {
-        let ty = named.global.map(|global| self.interface.element_type(global));
+        let ty = named
+            .global
+            .map(|global| self.interface.element_type(global));
         ty.filter(|&ty| self.interface.0.types.as_struct(ty).is_some())
             .ok_or_else(|| format!("the shader declares no buffer at {}", named.slot))
     }
@@ -127,7 +138,11 @@ impl<'a> Resources<'a> {
 
     /// Without an index, the name of an array of descriptors stands for its next element.
     fn next_key(&self, named: Named) -> Key {
-        let next = if self.interface.is_array(named.slot) { self.elements(named.slot).count() } else { 0 };
+        let next = if self.interface.is_array(named.slot) {
+            self.elements(named.slot).count()
+        } else {
+            0
+        };
         (named.slot, named.element.unwrap_or(next))
     }
 
@@ -140,13 +155,18 @@ impl<'a> Resources<'a> {
     /// Refuses to let a slice stand for a whole buffer where the shader would misread it.
     pub fn check_slice(&self, name: &str, scalar: Option<Scalar>) -> Result {
         let named = self.interface.find(name)?;
-        let Ok(block) = self.block(named) else { return Ok(()) };
+        let Ok(block) = self.block(named) else {
+            return Ok(());
+        };
         if named.member.is_some_and(|index| index > 0) {
             return Err(format!(
                 "`{name}` does not start its block: give the whole block, by that block's name"
             ));
         }
-        about(name, scalar.map_or(Ok(()), |scalar| check_raw(&self.interface.0, block, scalar)))
+        about(
+            name,
+            scalar.map_or(Ok(()), |scalar| check_raw(&self.interface.0, block, scalar)),
+        )
     }
 
     pub fn bind(&mut self, name: &str, mut contents: Contents) -> Result {
@@ -163,18 +183,22 @@ impl<'a> Resources<'a> {
         });
         let mut bound = match self.bound.remove(&key) {
             Some(old)
-                if old.members.is_empty() || member.is_none_or(|member| old.members.contains(&member)) =>
+                if old.members.is_empty()
+                    || member.is_none_or(|member| old.members.contains(&member)) =>
             {
-                return Err(format!("`{name}` is bound twice, and is no array of descriptors"));
+                return Err(format!(
+                    "`{name}` is bound twice, and is no array of descriptors"
+                ));
             }
             old => old.unwrap_or_default(),
         };
         bound.members.extend(member);
         self.given_whole.push(Some(named.slot));
         let mut settings = chosen(&self.settings, key).cloned().unwrap_or_default();
-        if let (Contents::Picture(picture), Some(false)) =
-            (&mut contents, self.declared_image(named).map(|image| image.storage))
-        {
+        if let (Contents::Picture(picture), Some(false)) = (
+            &mut contents,
+            self.declared_image(named).map(|image| image.storage),
+        ) {
             settings.levels = settings.levels.or(self.default_levels);
             if self.flips_pictures {
                 picture.bytes = pixels::flipped(&picture.bytes, picture.shape[0]);
@@ -198,10 +222,13 @@ impl<'a> Resources<'a> {
     ) -> Result {
         match contents {
             Contents::Bytes(bytes) => bound.bytes = bytes,
-            Contents::Zeros(size) if size.len() == 1 => bound.bytes = vec![0; checked_size(size[0] as u64)?],
+            Contents::Zeros(size) if size.len() == 1 => {
+                bound.bytes = vec![0; checked_size(size[0] as u64)?]
+            }
             Contents::Zeros(size) => {
                 self.part(named)?.reserve(
-                    size.iter().fold(1, |count, &length| length.saturating_mul(count)),
+                    size.iter()
+                        .fold(1, |count, &length| length.saturating_mul(count)),
                     &mut bound.bytes,
                 )?;
                 bound.shape = size.into_iter().rev().collect();
@@ -212,7 +239,10 @@ impl<'a> Resources<'a> {
             }
             Contents::Picture(picture) => {
                 let part = self.part(named)?;
-                let format = settings.format.clone().map_or_else(|| part.pixel_format(), Ok)?;
+                let format = settings
+                    .format
+                    .clone()
+                    .map_or_else(|| part.pixel_format(), Ok)?;
                 part.write_bytes(&pixels::to_texels(&picture, 4, &format)?, &mut bound.bytes)?;
                 bound.shape = picture.shape[..2].into();
             }
@@ -226,34 +256,44 @@ impl<'a> Resources<'a> {
     /// Puts the device address of a bound buffer in place of each `@NAME` in a list of values.
     pub fn with_addresses(&self, values: &str) -> Result<String> {
         let resolve = |value: &str| {
-            let Some(buffer) = value.trim().strip_prefix('@') else { return Ok(value.into()) };
+            let Some(buffer) = value.trim().strip_prefix('@') else {
+                return Ok(value.into());
+            };
             let (named, _) = self.get(buffer)?;
-            let position = self.bound.range(..(named.slot, named.element.unwrap_or(0))).count();
+            let position = self
+                .bound
+                .range(..(named.slot, named.element.unwrap_or(0)))
+                .count();
             Ok(glisten_exec::BufferId::nth(position).address().to_string())
         };
-        Ok(values.split(',').map(resolve).collect::<Result<Vec<String>>>()?.join(","))
+        Ok(values
+            .split(',')
+            .map(resolve)
+            .collect::<Result<Vec<String>>>()?
+            .join(","))
     }
 
     /// What the kernel is to be compiled for. A sampler that was not set has the defaults of [`parse_sampler`].
     pub fn descriptors(&self) -> Vec<Descriptor> {
         let (module, default) = (&self.interface.0, parse_sampler("").ok());
         let mut counts = BTreeMap::new();
-        for (slot, global) in self
-            .interface
-            .resources()
-            .filter(|&(_, id)| module.types.kind(self.interface.element_type(id)) == TypeKind::Sampler)
-        {
+        for (slot, global) in self.interface.resources().filter(|&(_, id)| {
+            module.types.kind(self.interface.element_type(id)) == TypeKind::Sampler
+        }) {
             let named = self
                 .samplers
                 .iter()
                 .filter(|(named, _)| named.slot == slot)
                 .filter_map(|(named, _)| named.element);
-            let declared =
-                Some(module.leaf_count(module.global_type(global))).filter(|&count| count < u32::MAX);
+            let declared = Some(module.leaf_count(module.global_type(global)))
+                .filter(|&count| count < u32::MAX);
             counts.insert(
                 slot,
                 declared
-                    .map_or_else(|| named.max().unwrap_or(0).saturating_add(1), |count| count as usize)
+                    .map_or_else(
+                        || named.max().unwrap_or(0).saturating_add(1),
+                        |count| count as usize,
+                    )
                     .min(glisten_base::limits::DESCRIPTORS.most as usize + 1),
             );
         }

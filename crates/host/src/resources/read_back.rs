@@ -20,7 +20,11 @@ impl Resources<'_> {
                 &image.format,
                 images::shape(declared, image),
             )),
-            None => about(name, self.part(named).map(|part| part.read(&bound.bytes, &bound.shape))),
+            None => about(
+                name,
+                self.part(named)
+                    .map(|part| part.read(&bound.bytes, &bound.shape)),
+            ),
         }
     }
 
@@ -35,7 +39,9 @@ impl Resources<'_> {
             ));
         }
         let [height, width, ..] = bound.shape[..] else {
-            return Err(format!("`{name}` has no width and height; bind it to zeros:WIDTHxHEIGHT"));
+            return Err(format!(
+                "`{name}` has no width and height; bind it to zeros:WIDTHxHEIGHT"
+            ));
         };
         let (part, stated) = (
             about(name, self.part(named))?,
@@ -43,10 +49,16 @@ impl Resources<'_> {
         );
         let format = about(
             name,
-            stated.and_then(|settings| settings.format.clone()).map_or_else(|| part.pixel_format(), Ok),
+            stated
+                .and_then(|settings| settings.format.clone())
+                .map_or_else(|| part.pixel_format(), Ok),
         )?;
         let texels = bound.bytes.get(part.start..).and_then(|rest| {
-            rest.get(..width.saturating_mul(height).saturating_mul(format.bytes() as usize))
+            rest.get(
+                ..width
+                    .saturating_mul(height)
+                    .saturating_mul(format.bytes() as usize),
+            )
         });
         Ok(pixels::to_picture(
             texels.ok_or_else(|| format!("`{name}` has fewer than {width}x{height} pixels"))?,
@@ -59,15 +71,22 @@ impl Resources<'_> {
     /// an array of descriptors stands for all of them.
     pub fn show(&self, name: &str) -> Result<String> {
         let (named, _) = self.get(name)?;
-        let (mut lines, is_several) =
-            (Vec::new(), named.element.is_none() && self.elements(named.slot).count() > 1);
-        for (&(_, element), bound) in
-            self.elements(named.slot).filter(|(key, _)| named.element.is_none_or(|only| only == key.1))
+        let (mut lines, is_several) = (
+            Vec::new(),
+            named.element.is_none() && self.elements(named.slot).count() > 1,
+        );
+        for (&(_, element), bound) in self
+            .elements(named.slot)
+            .filter(|(key, _)| named.element.is_none_or(|only| only == key.1))
         {
             lines.extend(is_several.then(|| format!("{name}[{element}]:")));
             lines.extend(match &bound.image {
                 Some(image) => text::rows(first_level(image, &bound.bytes), image),
-                None => text::members(&self.interface.0, Placed::new(self.block(named)?), &bound.bytes),
+                None => text::members(
+                    &self.interface.0,
+                    Placed::new(self.block(named)?),
+                    &bound.bytes,
+                ),
             });
         }
         Ok(lines.into_iter().map(|line| line + "\n").collect())
@@ -82,7 +101,11 @@ impl Resources<'_> {
             0,
             &mut |scalar, offset| {
                 let number = crate::array::number_at(scalar, &bound.bytes[offset..]);
-                scalars.push(if scalar.is_float() { number.as_f64() } else { number.as_i128() as f64 });
+                scalars.push(if scalar.is_float() {
+                    number.as_f64()
+                } else {
+                    number.as_i128() as f64
+                });
             },
         );
         Ok(scalars)

@@ -13,8 +13,10 @@ impl Resources<'_> {
     fn uniform_blocks(&self) -> Vec<GlobalId> {
         let module = &self.interface.0;
         let is_block = |&id: &GlobalId| {
-            matches!(module.effective_class(id), StorageClass::Uniform | StorageClass::PushConstant)
-                && module.types.as_struct(module.global_type(id)).is_some()
+            matches!(
+                module.effective_class(id),
+                StorageClass::Uniform | StorageClass::PushConstant
+            ) && module.types.as_struct(module.global_type(id)).is_some()
         };
         module.globals.ids().filter(is_block).collect()
     }
@@ -35,7 +37,9 @@ impl Resources<'_> {
     pub fn set(&mut self, name: &str, values: &str) -> Result {
         let (interface, known) = (self.interface, self.members_set.len());
         for block in self.uniform_blocks() {
-            let Some(Some(index)) = interface.part_called(block, name) else { continue };
+            let Some(Some(index)) = interface.part_called(block, name) else {
+                continue;
+            };
             let Some((member, offset)) =
                 Placed::new(interface.0.global_type(block)).part(&interface.0, index)
             else {
@@ -70,7 +74,10 @@ impl Resources<'_> {
                 continue;
             }
             let whole = Placed::new(module.global_type(block));
-            let members = module.types.as_struct(whole.ty).map_or(&[][..], |definition| &definition.members);
+            let members = module
+                .types
+                .as_struct(whole.ty)
+                .map_or(&[][..], |definition| &definition.members);
             let wanted: Vec<_> = (0..)
                 .zip(members)
                 .filter(|&(index, _)| !self.members_set.contains(&(block, index)))
@@ -78,9 +85,14 @@ impl Resources<'_> {
             let bytes = self.block_bytes(block)?;
             for (index, member) in wanted {
                 let found = member.name.and_then(|name| values(&module.names[name]));
-                let Some((values, (placed, offset))) = found.zip(whole.part(module, index)) else { continue };
-                let rows =
-                    member.ty.shape().filter(|shape| shape.is_matrix()).map_or(4, |shape| shape.rows.into());
+                let Some((values, (placed, offset))) = found.zip(whole.part(module, index)) else {
+                    continue;
+                };
+                let rows = member
+                    .ty
+                    .shape()
+                    .filter(|shape| shape.is_matrix())
+                    .map_or(4, |shape| shape.rows.into());
                 let mut values = values.chunks(4).flat_map(|column| column.iter().take(rows));
                 for_each_scalar(module, placed, offset as usize, &mut |scalar, at| {
                     let value = values.next().copied().unwrap_or(0.0);

@@ -27,18 +27,33 @@ impl Stride {
     const SAME: Stride = Stride::Linear { step: 0, zeros: 0 };
 
     pub fn step(self) -> Option<i32> {
-        if let Stride::Linear { step, .. } = self { Some(step) } else { None }
+        if let Stride::Linear { step, .. } = self {
+            Some(step)
+        } else {
+            None
+        }
     }
 
     pub fn likely_step(self) -> Option<i32> {
-        if let Stride::Mostly { step } = self { Some(step) } else { self.step() }
+        if let Stride::Mostly { step } = self {
+            Some(step)
+        } else {
+            self.step()
+        }
     }
 
     fn meet(self, other: Stride) -> Stride {
         match (self, other) {
-            (Stride::Linear { step, zeros }, Stride::Linear { step: same, zeros: more }) if step == same => {
-                Stride::Linear { step, zeros: zeros.min(more) }
-            }
+            (
+                Stride::Linear { step, zeros },
+                Stride::Linear {
+                    step: same,
+                    zeros: more,
+                },
+            ) if step == same => Stride::Linear {
+                step,
+                zeros: zeros.min(more),
+            },
             _ => self
                 .likely_step()
                 .filter(|_| self.likely_step() == other.likely_step())
@@ -55,16 +70,36 @@ impl Strides {
     }
 
     fn so_far(&self, module: &Module, value: Value) -> Option<Stride> {
-        let zeros = || module.as_number(value).map_or(32, |number| number.bits.trailing_zeros().min(32));
-        value.as_inst().map_or_else(|| Some(Stride::Linear { step: 0, zeros: zeros() }), |inst| self.0[inst])
+        let zeros = || {
+            module
+                .as_number(value)
+                .map_or(32, |number| number.bits.trailing_zeros().min(32))
+        };
+        value.as_inst().map_or_else(
+            || {
+                Some(Stride::Linear {
+                    step: 0,
+                    zeros: zeros(),
+                })
+            },
+            |inst| self.0[inst],
+        )
     }
 }
 
 /// `row` is the number of lanes in a row.
 pub fn strides(module: &Module, func: &Function, uniformity: &Uniformity, row: u32) -> Strides {
-    let mut walk =
-        Walk { module, func, uniformity, row, strides: Strides(func.insts.table(None)), changed: true };
-    func.params().iter().for_each(|&param| walk.meet(param, Stride::Scattered));
+    let mut walk = Walk {
+        module,
+        func,
+        uniformity,
+        row,
+        strides: Strides(func.insts.table(None)),
+        changed: true,
+    };
+    func.params()
+        .iter()
+        .for_each(|&param| walk.meet(param, Stride::Scattered));
     while std::mem::take(&mut walk.changed) {
         walk.region(func.body());
     }
@@ -92,35 +127,55 @@ impl Walk<'_> {
     }
 
     fn flow(&mut self, target: Target, param: InstId, arg: Value) {
-        let mixes = self.uniformity.together(target) < Scope::Workgroup && !self.uniformity.is_copy(param);
-        self.meet(param, if mixes { Stride::Scattered } else { self.strides.of(self.module, arg) });
+        let mixes =
+            self.uniformity.together(target) < Scope::Workgroup && !self.uniformity.is_copy(param);
+        self.meet(
+            param,
+            if mixes {
+                Stride::Scattered
+            } else {
+                self.strides.of(self.module, arg)
+            },
+        );
     }
 
     fn region(&mut self, id: RegionId) {
         let func = self.func;
         for &param in &func.regions[id].params {
-            func.insts[param].values().for_each(|initial| self.flow(Target::Enter(id), param, initial));
+            func.insts[param]
+                .values()
+                .for_each(|initial| self.flow(Target::Enter(id), param, initial));
         }
         for &node in &func.regions[id].nodes {
             match node {
                 Node::Inst(inst) => self.meet(inst, self.inst(&func.insts[inst])),
-                Node::Construct(construct) => {
-                    func.constructs[construct].arms.iter().for_each(|&arm| self.region(arm))
-                }
+                Node::Construct(construct) => func.constructs[construct]
+                    .arms
+                    .iter()
+                    .for_each(|&arm| self.region(arm)),
             }
         }
         let Exit { target, args } = &func.regions[id].exit;
-        func.params_of(*target).iter().zip(args).for_each(|(&param, &arg)| self.flow(*target, param, arg));
+        func.params_of(*target)
+            .iter()
+            .zip(args)
+            .for_each(|(&param, &arg)| self.flow(*target, param, arg));
     }
 
     fn inst(&self, inst: &Inst) -> Stride {
         use Stride::*;
         if inst.op == ops::INVOCATION_INDEX {
-            return Linear { step: 1, zeros: self.row.ilog2() };
+            return Linear {
+                step: 1,
+                zeros: self.row.ilog2(),
+            };
         }
-        let args: SmallVec<[Stride; 3]> =
-            inst.values().map(|value| self.strides.of(self.module, value)).collect();
-        let follows_operands = ops::row(inst.op).effect == Effect::Pure || inst.op == ops::LOAD_SHARED;
+        let args: SmallVec<[Stride; 3]> = inst
+            .values()
+            .map(|value| self.strides.of(self.module, value))
+            .collect();
+        let follows_operands =
+            ops::row(inst.op).effect == Effect::Pure || inst.op == ops::LOAD_SHARED;
         let otherwise = if follows_operands && args.iter().all(|arg| arg.step() == Some(0)) {
             Stride::SAME
         } else {
@@ -129,7 +184,10 @@ impl Walk<'_> {
         if inst.ty != Type::U32 {
             return otherwise;
         }
-        let constant = inst.values().nth(1).and_then(|value| self.module.as_u32(value));
+        let constant = inst
+            .values()
+            .nth(1)
+            .and_then(|value| self.module.as_u32(value));
         let known = match (inst.op, &args[..], constant) {
             (Op::IAdd, &[a, b], _) => sum(a, b, i32::wrapping_add),
             (Op::ISub, &[a, b], _) => sum(a, b, i32::wrapping_sub),
@@ -139,14 +197,15 @@ impl Walk<'_> {
             (Op::ShiftRightLogical, &[a, _], Some(count)) => {
                 self.block_bits(a, 1 << (count % 32)).map(|_| Stride::SAME)
             }
-            (Op::UMod, &[a @ Linear { step, .. }, _], Some(divisor)) => {
-                self.block_bits(a, divisor).map(|zeros| Linear { step, zeros })
-            }
-            (Op::BitwiseAnd, &[a @ Linear { step, .. }, _], Some(mask)) if mask & 1 == 1 => {
-                self.block_bits(a, mask.wrapping_add(1)).map(|zeros| Linear { step, zeros })
-            }
+            (Op::UMod, &[a @ Linear { step, .. }, _], Some(divisor)) => self
+                .block_bits(a, divisor)
+                .map(|zeros| Linear { step, zeros }),
+            (Op::BitwiseAnd, &[a @ Linear { step, .. }, _], Some(mask)) if mask & 1 == 1 => self
+                .block_bits(a, mask.wrapping_add(1))
+                .map(|zeros| Linear { step, zeros }),
             (Op::BitwiseAnd, &[a, _], Some(mask)) => self.block_bits(a, mask).map(|_| Stride::SAME),
-            (Op::UMin | Op::UMax | Op::SMin | Op::SMax, &[a, b], _) | (Op::Select, &[_, a, b], _)
+            (Op::UMin | Op::UMax | Op::SMin | Op::SMax, &[a, b], _)
+            | (Op::Select, &[_, a, b], _)
                 if otherwise == Scattered =>
             {
                 a.likely_step()
@@ -171,14 +230,20 @@ impl Walk<'_> {
             (Op::IMul | Op::ShiftLeftLogical, Some(0), Some(0), _) => Some(0),
             _ => None,
         };
-        known.or(guessed.map(|step| Mostly { step })).unwrap_or(otherwise)
+        known
+            .or(guessed.map(|step| Mostly { step }))
+            .unwrap_or(otherwise)
     }
 
     /// The size in bits of an aligned block that holds a whole row and divides `multiple`.
     fn block_bits(&self, value: Stride, multiple: u32) -> Option<u32> {
-        let Stride::Linear { step, zeros } = value else { return None };
-        let (bits, span) =
-            (zeros.min(multiple.trailing_zeros()), u64::try_from(step).ok()? * u64::from(self.row - 1));
+        let Stride::Linear { step, zeros } = value else {
+            return None;
+        };
+        let (bits, span) = (
+            zeros.min(multiple.trailing_zeros()),
+            u64::try_from(step).ok()? * u64::from(self.row - 1),
+        );
         (multiple != 0 && span < 1 << bits).then_some(bits)
     }
 }
@@ -186,9 +251,10 @@ impl Walk<'_> {
 fn sum(a: Stride, b: Stride, combine: fn(i32, i32) -> i32) -> Option<Stride> {
     let step = combine(a.likely_step()?, b.likely_step()?);
     Some(match (a, b) {
-        (Stride::Linear { zeros: a, .. }, Stride::Linear { zeros: b, .. }) => {
-            Stride::Linear { step, zeros: a.min(b) }
-        }
+        (Stride::Linear { zeros: a, .. }, Stride::Linear { zeros: b, .. }) => Stride::Linear {
+            step,
+            zeros: a.min(b),
+        },
         _ => Stride::Mostly { step },
     })
 }
@@ -196,9 +262,10 @@ fn sum(a: Stride, b: Stride, combine: fn(i32, i32) -> i32) -> Option<Stride> {
 fn scaled(value: Stride, factor: u32) -> Option<Stride> {
     let step = value.likely_step()?.wrapping_mul(factor as i32);
     Some(match value {
-        Stride::Linear { zeros, .. } => {
-            Stride::Linear { step, zeros: (zeros + factor.trailing_zeros()).min(32) }
-        }
+        Stride::Linear { zeros, .. } => Stride::Linear {
+            step,
+            zeros: (zeros + factor.trailing_zeros()).min(32),
+        },
         _ => Stride::Mostly { step },
     })
 }

@@ -6,23 +6,34 @@ use smallvec::smallvec;
 use super::{Emit, Term, Terms};
 use crate::{Class, Scalar, Shape};
 
-pub(super) fn expand<'a, E: Emit>(op: Op, result: Shape, args: &[Terms<'a, E>]) -> Option<Terms<'a, E>> {
+pub(super) fn expand<'a, E: Emit>(
+    op: Op,
+    result: Shape,
+    args: &[Terms<'a, E>],
+) -> Option<Terms<'a, E>> {
     if let Some(packed) = packed_scalar(op) {
         return normalized(result, packed, args.first()?);
     }
     Some(match (op, args) {
-        (Op::Bitcast | Op::PackDouble2x32 | Op::UnpackDouble2x32, [v]) => regroup(v, result.scalar)?,
+        (Op::Bitcast | Op::PackDouble2x32 | Op::UnpackDouble2x32, [v]) => {
+            regroup(v, result.scalar)?
+        }
         (Op::VectorExtractDynamic, [v, index]) => {
             let others = (1..).zip(&v[1..]);
-            smallvec![others.fold(v[0], |chosen, (at, &x)| index[0].equals(at).select(x, chosen))]
+            smallvec![others.fold(v[0], |chosen, (at, &x)| {
+                index[0].equals(at).select(x, chosen)
+            })]
         }
-        (Op::VectorInsertDynamic, [v, new, index]) => {
-            (0..).zip(v).map(|(at, &old)| index[0].equals(at).select(new[0], old)).collect()
-        }
-        (Op::IAddCarry, [a, b]) => {
-            pairs(a, b, |a, b| (a + b, (a + b).as_unsigned().lt(a).convert(a.scalar())))
-        }
-        (Op::ISubBorrow, [a, b]) => pairs(a, b, |a, b| (a - b, a.as_unsigned().lt(b).convert(a.scalar()))),
+        (Op::VectorInsertDynamic, [v, new, index]) => (0..)
+            .zip(v)
+            .map(|(at, &old)| index[0].equals(at).select(new[0], old))
+            .collect(),
+        (Op::IAddCarry, [a, b]) => pairs(a, b, |a, b| {
+            (a + b, (a + b).as_unsigned().lt(a).convert(a.scalar()))
+        }),
+        (Op::ISubBorrow, [a, b]) => pairs(a, b, |a, b| {
+            (a - b, a.as_unsigned().lt(b).convert(a.scalar()))
+        }),
         (Op::UMulExtended, [a, b]) => pairs(a, b, |a, b| (a * b, a.as_unsigned().mul_high(b))),
         (Op::SMulExtended, [a, b]) => pairs(a, b, |a, b| (a * b, a.as_signed().mul_high(b))),
         (Op::ModfStruct, [v]) => pairs(v, v, |x, _| {
@@ -30,9 +41,14 @@ pub(super) fn expand<'a, E: Emit>(op: Op, result: Shape, args: &[Terms<'a, E>]) 
             (x.differs(whole).select(x - whole, 0).copy_sign(x), whole)
         }),
         (Op::FrexpStruct, [v]) => pairs(v, v, |x, _| split_exponent(x)),
-        (Op::SDot | Op::UDot | Op::SUDot, [a, b]) => smallvec![integer_dot(op, result.scalar, a, b)?],
+        (Op::SDot | Op::UDot | Op::SUDot, [a, b]) => {
+            smallvec![integer_dot(op, result.scalar, a, b)?]
+        }
         (Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat, [a, b, sum]) => {
-            smallvec![saturating_add(integer_dot(op, result.scalar, a, b)?, sum[0])]
+            smallvec![saturating_add(
+                integer_dot(op, result.scalar, a, b)?,
+                sum[0]
+            )]
         }
         _ => return None,
     })
@@ -50,20 +66,35 @@ fn packed_scalar(op: Op) -> Option<Scalar> {
     })
 }
 
-fn normalized<'a, E: Emit>(result: Shape, packed: Scalar, v: &[Term<'a, E>]) -> Option<Terms<'a, E>> {
-    let (low, scale) =
-        if packed.is_signed() { (-1, packed.mask() as i64 >> 1) } else { (0, packed.mask() as i64) };
+fn normalized<'a, E: Emit>(
+    result: Shape,
+    packed: Scalar,
+    v: &[Term<'a, E>],
+) -> Option<Terms<'a, E>> {
+    let (low, scale) = if packed.is_signed() {
+        (-1, packed.mask() as i64 >> 1)
+    } else {
+        (0, packed.mask() as i64)
+    };
     if result.scalar.is_float() {
         let unpack = |x: Term<'a, E>| match packed.class() {
             Class::Float => x,
             Class::Signed => (x / scale).max(low),
             _ => x / scale,
         };
-        return Some(regroup(v, packed)?.iter().map(|x| unpack(x.convert(result.scalar))).collect());
+        return Some(
+            regroup(v, packed)?
+                .iter()
+                .map(|x| unpack(x.convert(result.scalar)))
+                .collect(),
+        );
     }
     let pack = |&x: &Term<'a, E>| match packed {
         Scalar::F16 => x.convert(packed),
-        _ => (x.clamp(low, 1) * scale).unary(Op::RoundEven).convert(Scalar::I32).convert(packed),
+        _ => (x.clamp(low, 1) * scale)
+            .unary(Op::RoundEven)
+            .convert(Scalar::I32)
+            .convert(packed),
     };
     regroup(&v.iter().map(pack).collect::<Terms<E>>(), result.scalar)
 }
@@ -77,13 +108,21 @@ fn regroup<'a, E: Emit>(v: &[Term<'a, E>], to: Scalar) -> Option<Terms<'a, E>> {
     } else if from_bits == to_bits {
         Some(v.iter().map(|x| x.bitcast(to)).collect())
     } else if from_bits > to_bits {
-        let piece =
-            |x: Term<'a, E>, at: u32| (x.as_unsigned() >> i64::from(at * to_bits)).convert(word).bitcast(to);
-        Some(v.iter().flat_map(|&x| (0..from_bits / to_bits).map(move |at| piece(x, at))).collect())
+        let piece = |x: Term<'a, E>, at: u32| {
+            (x.as_unsigned() >> i64::from(at * to_bits))
+                .convert(word)
+                .bitcast(to)
+        };
+        Some(
+            v.iter()
+                .flat_map(|&x| (0..from_bits / to_bits).map(move |at| piece(x, at)))
+                .collect(),
+        )
     } else {
         let join = |pieces: &[Term<'a, E>]| {
-            let placed =
-                (0..).zip(pieces).map(|(at, x)| x.as_unsigned().convert(word) << i64::from(at * from_bits));
+            let placed = (0..)
+                .zip(pieces)
+                .map(|(at, x)| x.as_unsigned().convert(word) << i64::from(at * from_bits));
             placed.reduce(|a, b| a | b).map(|joined| joined.bitcast(to))
         };
         v.chunks((to_bits / from_bits) as usize).map(join).collect()
@@ -96,26 +135,37 @@ fn pairs<'a, E: Emit>(
     b: &[Term<'a, E>],
     both: impl Fn(Term<'a, E>, Term<'a, E>) -> (Term<'a, E>, Term<'a, E>),
 ) -> Terms<'a, E> {
-    let (mut first, second): (Terms<E>, Terms<E>) = a.iter().zip(b).map(|(&a, &b)| both(a, b)).unzip();
+    let (mut first, second): (Terms<E>, Terms<E>) =
+        a.iter().zip(b).map(|(&a, &b)| both(a, b)).unzip();
     first.extend(second);
     first
 }
 
 /// The float type that exponents are worked on in, its mantissa bits and its bias.
 fn exponent_format(scalar: Scalar) -> (Scalar, i64, i64) {
-    if scalar == Scalar::F64 { (Scalar::F64, 52, 1023) } else { (Scalar::F32, 23, 127) }
+    if scalar == Scalar::F64 {
+        (Scalar::F64, 52, 1023)
+    } else {
+        (Scalar::F32, 23, 127)
+    }
 }
 
 /// `x * 2^exponent`, in three steps so that every factor is a normal number.
 pub(super) fn scale<'a, E: Emit>(x: Term<'a, E>, exponent: Term<'a, E>) -> Term<'a, E> {
     let (float, mantissa, bias) = exponent_format(x.scalar());
-    let wide = if exponent.scalar().bits() < 32 { exponent.convert(Scalar::I32) } else { exponent };
+    let wide = if exponent.scalar().bits() < 32 {
+        exponent.convert(Scalar::I32)
+    } else {
+        exponent
+    };
     let exponent = wide.clamp(-3 * (bias - 1), 3 * bias).convert(Scalar::I32);
     // The largest step goes last, so that only it can round into the subnormal range.
     let last = exponent.clamp(1 - bias, bias);
     let middle = (exponent - last).clamp(1 - bias, bias);
-    let power = |step: Term<'a, E>| ((step + bias).convert(float.unsigned()) << mantissa).bitcast(float);
-    (x.convert(float) * power(exponent - last - middle) * power(middle) * power(last)).convert(x.scalar())
+    let power =
+        |step: Term<'a, E>| ((step + bias).convert(float.unsigned()) << mantissa).bitcast(float);
+    (x.convert(float) * power(exponent - last - middle) * power(middle) * power(last))
+        .convert(x.scalar())
 }
 
 fn split_exponent<E: Emit>(x: Term<'_, E>) -> (Term<'_, E>, Term<'_, E>) {
@@ -125,9 +175,14 @@ fn split_exponent<E: Emit>(x: Term<'_, E>) -> (Term<'_, E>, Term<'_, E>) {
     let bits = subnormal.select(wide * 2f64.powi(64), wide).as_unsigned();
     let field = (2 * bias + 1) << mantissa;
     let exponent = ((bits & field) >> mantissa).convert(Scalar::I32) - (bias - 1);
-    let significand = (bits & !field | (bias - 1) << mantissa).bitcast(float).convert(x.scalar());
+    let significand = (bits & !field | (bias - 1) << mantissa)
+        .bitcast(float)
+        .convert(x.scalar());
     let ordinary = wide.differs(0) & wide.abs().lt(f64::INFINITY);
-    (ordinary.select(significand, x), ordinary.select(subnormal.select(exponent - 64, exponent), 0))
+    (
+        ordinary.select(significand, x),
+        ordinary.select(subnormal.select(exponent - 64, exponent), 0),
+    )
 }
 
 fn integer_dot<'a, E: Emit>(
@@ -136,14 +191,34 @@ fn integer_dot<'a, E: Emit>(
     a: &[Term<'a, E>],
     b: &[Term<'a, E>],
 ) -> Option<Term<'a, E>> {
-    let signed = [!matches!(op, Op::UDot | Op::UDotAccSat), matches!(op, Op::SDot | Op::SDotAccSat)];
-    let sum = if signed[0] { Scalar::of(Class::Signed, result.bits())? } else { result.unsigned() };
+    let signed = [
+        !matches!(op, Op::UDot | Op::UDotAccSat),
+        matches!(op, Op::SDot | Op::SDotAccSat),
+    ];
+    let sum = if signed[0] {
+        Scalar::of(Class::Signed, result.bits())?
+    } else {
+        result.unsigned()
+    };
     let widen = |v: &[Term<'a, E>], signed: bool| {
-        let components = if v.len() == 1 { regroup(v, Scalar::U8)? } else { v.into() };
-        let typed = components.into_iter().map(|x| if signed { x.as_signed() } else { x.as_unsigned() });
+        let components = if v.len() == 1 {
+            regroup(v, Scalar::U8)?
+        } else {
+            v.into()
+        };
+        let typed = components.into_iter().map(|x| {
+            if signed {
+                x.as_signed()
+            } else {
+                x.as_unsigned()
+            }
+        });
         Some(typed.map(|x| x.convert(sum)).collect::<Terms<E>>())
     };
-    Some(super::linear::dot(&widen(a, signed[0])?, &widen(b, signed[1])?))
+    Some(super::linear::dot(
+        &widen(a, signed[0])?,
+        &widen(b, signed[1])?,
+    ))
 }
 
 fn saturating_add<'a, E: Emit>(a: Term<'a, E>, b: Term<'a, E>) -> Term<'a, E> {

@@ -7,7 +7,11 @@ use glisten_grammar::Op;
 use super::{Emit, Term};
 use crate::{Scalar, ops};
 
-pub(super) fn expand<'a, E: Emit>(op: Op, result: Scalar, args: &[Term<'a, E>]) -> Option<Term<'a, E>> {
+pub(super) fn expand<'a, E: Emit>(
+    op: Op,
+    result: Scalar,
+    args: &[Term<'a, E>],
+) -> Option<Term<'a, E>> {
     if ops::row(op).eval.is_some() {
         return (args.len() <= 3).then(|| args[0].apply(op, result, &args[1..]));
     }
@@ -43,7 +47,10 @@ fn unary<E: Emit>(op: Op, result: Scalar, x: Term<'_, E>) -> Option<Term<'_, E>>
         }
         Op::QuantizeToF16 => {
             let rounded = x.convert(Scalar::F16).convert(result);
-            rounded.abs().lt(2f64.powi(-14)).select(x.like(0).copy_sign(x), rounded)
+            rounded
+                .abs()
+                .lt(2f64.powi(-14))
+                .select(x.like(0).copy_sign(x), rounded)
         }
         _ => return None,
     })
@@ -80,10 +87,19 @@ fn binary<'a, E: Emit>(op: Op, a: Term<'a, E>, b: Term<'a, E>) -> Option<Term<'a
     })
 }
 
-fn ternary<'a, E: Emit>(op: Op, a: Term<'a, E>, b: Term<'a, E>, c: Term<'a, E>) -> Option<Term<'a, E>> {
+fn ternary<'a, E: Emit>(
+    op: Op,
+    a: Term<'a, E>,
+    b: Term<'a, E>,
+    c: Term<'a, E>,
+) -> Option<Term<'a, E>> {
     let a = match op {
-        Op::UClamp | Op::UMin3AMD | Op::UMax3AMD | Op::UMid3AMD | Op::BitFieldUExtract => a.as_unsigned(),
-        Op::SClamp | Op::SMin3AMD | Op::SMax3AMD | Op::SMid3AMD | Op::BitFieldSExtract => a.as_signed(),
+        Op::UClamp | Op::UMin3AMD | Op::UMax3AMD | Op::UMid3AMD | Op::BitFieldUExtract => {
+            a.as_unsigned()
+        }
+        Op::SClamp | Op::SMin3AMD | Op::SMax3AMD | Op::SMid3AMD | Op::BitFieldSExtract => {
+            a.as_signed()
+        }
         _ => a,
     };
     Some(match op {
@@ -101,7 +117,8 @@ fn ternary<'a, E: Emit>(op: Op, a: Term<'a, E>, b: Term<'a, E>, c: Term<'a, E>) 
         Op::BitFieldUExtract => a >> b.convert(a.scalar()) & low_bits(a, c),
         Op::BitFieldSExtract => {
             let spare = a.like(i64::from(a.scalar().bits())) - c.convert(a.scalar());
-            c.differs(0).select(a << (spare - b.convert(a.scalar())) >> spare, 0)
+            c.differs(0)
+                .select(a << (spare - b.convert(a.scalar())) >> spare, 0)
         }
         _ => return None,
     })
@@ -110,5 +127,7 @@ fn ternary<'a, E: Emit>(op: Op, a: Term<'a, E>, b: Term<'a, E>, c: Term<'a, E>) 
 /// A mask of `count` bits, of the type of `like`; `count` may be the full width.
 fn low_bits<'a, E: Emit>(like: Term<'a, E>, count: Term<'a, E>) -> Term<'a, E> {
     let count = count.convert(like.scalar());
-    count.lt(i64::from(like.scalar().bits())).select((like.like(1) << count) - 1, -1)
+    count
+        .lt(i64::from(like.scalar().bits()))
+        .select((like.like(1) << count) - 1, -1)
 }

@@ -35,7 +35,10 @@ pub struct Operand<V> {
 
 impl<V> Operand<V> {
     pub fn scalar(part: Part<V>) -> Self {
-        Operand { shape: Shape::vector(part.scalar, 1), parts: smallvec::smallvec![part] }
+        Operand {
+            shape: Shape::vector(part.scalar, 1),
+            parts: smallvec::smallvec![part],
+        }
     }
 }
 
@@ -50,19 +53,30 @@ pub fn expand<E: Emit>(
     result: Shape,
     args: &[Operand<E::Value>],
 ) -> Option<SmallVec<[Part<E::Value>; 4]>> {
-    let terms: SmallVec<[Terms<E>; 3]> =
-        args.iter().map(|arg| arg.parts.iter().map(|&part| Term { emit, part }).collect()).collect();
+    let terms: SmallVec<[Terms<E>; 3]> = args
+        .iter()
+        .map(|arg| arg.parts.iter().map(|&part| Term { emit, part }).collect())
+        .collect();
     let results: Terms<E> = if ops::row(op).componentwise {
         let component = |index: usize| {
-            let pick =
-                |arg: &Terms<'_, E>| arg.get(if arg.len() == 1 { 0 } else { index }).map(|term| term.part);
+            let pick = |arg: &Terms<'_, E>| {
+                arg.get(if arg.len() == 1 { 0 } else { index })
+                    .map(|term| term.part)
+            };
             let args = terms
                 .iter()
-                .map(|arg| Some(Term { emit, part: pick(arg)? }))
+                .map(|arg| {
+                    Some(Term {
+                        emit,
+                        part: pick(arg)?,
+                    })
+                })
                 .collect::<Option<Terms<E>>>()?;
             componentwise::expand(op, result.scalar, &args)
         };
-        (0..result.components() as usize).map(component).collect::<Option<_>>()?
+        (0..result.components() as usize)
+            .map(component)
+            .collect::<Option<_>>()?
     } else {
         let shapes: SmallVec<[Shape; 3]> = args.iter().map(|arg| arg.shape).collect();
         linear::expand(op, &shapes, &terms).or_else(|| bits::expand(op, result, &terms))?

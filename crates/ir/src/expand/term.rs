@@ -44,7 +44,13 @@ impl<'a, E: Emit> Rhs<'a, E> for i64 {
 
 impl<'a, E: Emit> Term<'a, E> {
     pub fn constant(emit: &'a E, number: Number) -> Self {
-        Term { emit, part: Part { scalar: number.scalar, value: emit.constant(number) } }
+        Term {
+            emit,
+            part: Part {
+                scalar: number.scalar,
+                value: emit.constant(number),
+            },
+        }
     }
 
     pub fn scalar(self) -> Scalar {
@@ -59,9 +65,18 @@ impl<'a, E: Emit> Term<'a, E> {
     /// A primitive op with this term as its first operand.
     pub fn apply(self, op: Op, result: Scalar, rest: &[Self]) -> Self {
         let mut parts = [self.part; 3];
-        parts[1..].iter_mut().zip(rest).for_each(|(slot, term)| *slot = term.part);
+        parts[1..]
+            .iter_mut()
+            .zip(rest)
+            .for_each(|(slot, term)| *slot = term.part);
         let value = self.emit.primitive(op, result, &parts[..=rest.len()]);
-        Term { emit: self.emit, part: Part { scalar: result, value } }
+        Term {
+            emit: self.emit,
+            part: Part {
+                scalar: result,
+                value,
+            },
+        }
     }
 
     pub fn unary(self, op: Op) -> Self {
@@ -87,12 +102,20 @@ impl<'a, E: Emit> Term<'a, E> {
     }
 
     pub fn lt(self, right: impl Rhs<'a, E>) -> Self {
-        self.test([Op::FOrdLessThan, Op::SLessThan, Op::ULessThan, Op::Nop], right.beside(self))
+        self.test(
+            [Op::FOrdLessThan, Op::SLessThan, Op::ULessThan, Op::Nop],
+            right.beside(self),
+        )
     }
 
     pub fn le(self, right: impl Rhs<'a, E>) -> Self {
         self.test(
-            [Op::FOrdLessThanEqual, Op::SLessThanEqual, Op::ULessThanEqual, Op::Nop],
+            [
+                Op::FOrdLessThanEqual,
+                Op::SLessThanEqual,
+                Op::ULessThanEqual,
+                Op::Nop,
+            ],
             right.beside(self),
         )
     }
@@ -108,21 +131,38 @@ impl<'a, E: Emit> Term<'a, E> {
     pub fn equals(self, right: impl Rhs<'a, E>) -> Self {
         match self.scalar() {
             Scalar::Bool => !self.differs(right),
-            _ => self.test([Op::FOrdEqual, Op::IEqual, Op::IEqual, Op::Nop], right.beside(self)),
+            _ => self.test(
+                [Op::FOrdEqual, Op::IEqual, Op::IEqual, Op::Nop],
+                right.beside(self),
+            ),
         }
     }
 
     /// True if either side is NaN.
     pub fn differs(self, right: impl Rhs<'a, E>) -> Self {
-        self.test([Op::FUnordNotEqual, Op::INotEqual, Op::INotEqual, Op::LogicalNotEqual], right.beside(self))
+        self.test(
+            [
+                Op::FUnordNotEqual,
+                Op::INotEqual,
+                Op::INotEqual,
+                Op::LogicalNotEqual,
+            ],
+            right.beside(self),
+        )
     }
 
     pub fn min(self, right: impl Rhs<'a, E>) -> Self {
-        self.binary(self.pick([Op::FMin, Op::SMin, Op::UMin, Op::LogicalAnd]), right)
+        self.binary(
+            self.pick([Op::FMin, Op::SMin, Op::UMin, Op::LogicalAnd]),
+            right,
+        )
     }
 
     pub fn max(self, right: impl Rhs<'a, E>) -> Self {
-        self.binary(self.pick([Op::FMax, Op::SMax, Op::UMax, Op::LogicalOr]), right)
+        self.binary(
+            self.pick([Op::FMax, Op::SMax, Op::UMax, Op::LogicalOr]),
+            right,
+        )
     }
 
     pub fn clamp(self, low: impl Rhs<'a, E>, high: impl Rhs<'a, E>) -> Self {
@@ -130,7 +170,11 @@ impl<'a, E: Emit> Term<'a, E> {
     }
 
     pub fn abs(self) -> Self {
-        self.unary(if self.scalar().is_float() { Op::FAbs } else { Op::SAbs })
+        self.unary(if self.scalar().is_float() {
+            Op::FAbs
+        } else {
+            Op::SAbs
+        })
     }
 
     pub fn floor(self) -> Self {
@@ -143,11 +187,22 @@ impl<'a, E: Emit> Term<'a, E> {
 
     /// `self * factor + addend`, rounded once.
     pub fn fma(self, factor: impl Rhs<'a, E>, addend: impl Rhs<'a, E>) -> Self {
-        self.apply(Op::Fma, self.scalar(), &[factor.beside(self), addend.beside(self)])
+        self.apply(
+            Op::Fma,
+            self.scalar(),
+            &[factor.beside(self), addend.beside(self)],
+        )
     }
 
     pub fn mul_high(self, right: impl Rhs<'a, E>) -> Self {
-        self.binary(if self.scalar().is_signed() { ops::SMUL_HIGH } else { ops::UMUL_HIGH }, right)
+        self.binary(
+            if self.scalar().is_signed() {
+                ops::SMUL_HIGH
+            } else {
+                ops::UMUL_HIGH
+            },
+            right,
+        )
     }
 
     /// `yes` where this boolean holds, else `no`.
@@ -157,7 +212,11 @@ impl<'a, E: Emit> Term<'a, E> {
 
     /// The same bits as another type of the same width.
     pub fn bitcast(self, to: Scalar) -> Self {
-        if self.scalar() == to { self } else { self.apply(Op::Bitcast, to, &[]) }
+        if self.scalar() == to {
+            self
+        } else {
+            self.apply(Op::Bitcast, to, &[])
+        }
     }
 
     pub fn as_unsigned(self) -> Self {
@@ -174,7 +233,9 @@ impl<'a, E: Emit> Term<'a, E> {
         let op = match (from.class(), to.class()) {
             _ if from == to => return self,
             (_, Class::Bool) => return self.differs(0),
-            (Class::Bool, _) => return self.select(Term::constant(self.emit, Number::int(to, 1)), 0),
+            (Class::Bool, _) => {
+                return self.select(Term::constant(self.emit, Number::int(to, 1)), 0);
+            }
             (Class::Float, Class::Float) => Op::FConvert,
             (Class::Float, Class::Signed) => Op::ConvertFToS,
             (Class::Float, Class::Unsigned) => Op::ConvertFToU,
@@ -221,13 +282,21 @@ operators! {
 impl<E: Emit> std::ops::Neg for Term<'_, E> {
     type Output = Self;
     fn neg(self) -> Self {
-        if self.scalar().is_float() { self.unary(Op::FNegate) } else { self.like(0) - self }
+        if self.scalar().is_float() {
+            self.unary(Op::FNegate)
+        } else {
+            self.like(0) - self
+        }
     }
 }
 
 impl<E: Emit> std::ops::Not for Term<'_, E> {
     type Output = Self;
     fn not(self) -> Self {
-        if self.scalar() == Scalar::Bool { self.unary(Op::LogicalNot) } else { self ^ -1 }
+        if self.scalar() == Scalar::Bool {
+            self.unary(Op::LogicalNot)
+        } else {
+            self ^ -1
+        }
     }
 }

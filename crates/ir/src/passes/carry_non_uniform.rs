@@ -14,12 +14,18 @@ use crate::ops::{ResultScope, Scope};
 use crate::*;
 
 pub fn carry_non_uniform(module: &mut Module) {
-    let has_marks = |func: &Function| func.insts.values().any(|inst| inst.flags.has(Flags::NON_UNIFORM));
+    let has_marks = |func: &Function| {
+        func.insts
+            .values()
+            .any(|inst| inst.flags.has(Flags::NON_UNIFORM))
+    };
     if !module.functions.values().any(has_marks) {
         return;
     }
     let order = module.live_functions();
-    order.iter().for_each(|&id| module.with_function(id, mark_sources));
+    order
+        .iter()
+        .for_each(|&id| module.with_function(id, mark_sources));
     let mut flow = Flow {
         module,
         facts: SideTable::default(),
@@ -29,7 +35,10 @@ pub fn carry_non_uniform(module: &mut Module) {
     };
     while std::mem::take(&mut flow.changed) {
         // Callees first carries results up; callers first carries arguments down.
-        order.iter().chain(order.iter().rev()).for_each(|&id| flow.region(id, module.functions[id].body()));
+        order
+            .iter()
+            .chain(order.iter().rev())
+            .for_each(|&id| flow.region(id, module.functions[id].body()));
     }
     let facts = flow.facts;
     for id in order {
@@ -71,7 +80,10 @@ struct Flow<'a> {
 impl Flow<'_> {
     fn varies(&self, f: FuncId, value: Value) -> bool {
         value.as_inst().is_some_and(|id| {
-            self.facts[f][id].varies || self.module.functions[f].insts[id].flags.has(Flags::NON_UNIFORM)
+            self.facts[f][id].varies
+                || self.module.functions[f].insts[id]
+                    .flags
+                    .has(Flags::NON_UNIFORM)
         })
     }
 
@@ -82,11 +94,16 @@ impl Flow<'_> {
     /// The variable behind a pointer, and the bits of the parts that the pointer covers.
     fn parts(&self, f: FuncId, mut pointer: Value) -> (Value, u64) {
         let (func, mut parts) = (&self.module.functions[f], u64::MAX);
-        while let Some(chain) =
-            pointer.as_inst().map(|id| &func.insts[id]).filter(|inst| ops::is_chain(inst.op))
+        while let Some(chain) = pointer
+            .as_inst()
+            .map(|id| &func.insts[id])
+            .filter(|inst| ops::is_chain(inst.op))
         {
             if let Some(first) = chain.values().nth(1) {
-                parts = self.module.as_u32(first).map_or(u64::MAX, |index| 1 << (index % 64));
+                parts = self
+                    .module
+                    .as_u32(first)
+                    .map_or(u64::MAX, |index| 1 << (index % 64));
             }
             pointer = chain.value(0);
         }
@@ -103,8 +120,13 @@ impl Flow<'_> {
 
     /// Notes that a varying value is stored. Only the invocation's own memory keeps the mark.
     fn fill(&mut self, f: FuncId, pointer: Value) {
-        let class = self.module.types.as_pointer(self.module.type_of(&self.module.functions[f], pointer));
-        if let Some((StorageClass::Function | StorageClass::Private | StorageClass::Output, _)) = class {
+        let class = self
+            .module
+            .types
+            .as_pointer(self.module.type_of(&self.module.functions[f], pointer));
+        if let Some((StorageClass::Function | StorageClass::Private | StorageClass::Output, _)) =
+            class
+        {
             let (root, parts) = self.parts(f, pointer);
             let contents = match root {
                 Value::Inst(id) => &mut self.facts[f][id].contents,
@@ -118,23 +140,37 @@ impl Flow<'_> {
 
     fn region(&mut self, f: FuncId, id: RegionId) {
         let func = &self.module.functions[f];
-        let Some(region) = (!func.regions.is_empty()).then(|| &func.regions[id]) else { return };
+        let Some(region) = (!func.regions.is_empty()).then(|| &func.regions[id]) else {
+            return;
+        };
         region.params.iter().for_each(|&param| self.inst(f, param));
         for &node in &region.nodes {
             match node {
                 Node::Inst(inst) => self.inst(f, inst),
                 Node::Construct(construct) => {
                     let construct = &func.constructs[construct];
-                    let chosen = construct.kind.selector().is_some_and(|selector| self.varies(f, selector));
-                    construct.results.iter().for_each(|&result| self.mark(f, result, chosen));
+                    let chosen = construct
+                        .kind
+                        .selector()
+                        .is_some_and(|selector| self.varies(f, selector));
+                    construct
+                        .results
+                        .iter()
+                        .for_each(|&result| self.mark(f, result, chosen));
                     construct.arms.iter().for_each(|&arm| self.region(f, arm));
                 }
             }
         }
-        for (&param, &arg) in func.params_of(region.exit.target).iter().zip(&region.exit.args) {
+        for (&param, &arg) in func
+            .params_of(region.exit.target)
+            .iter()
+            .zip(&region.exit.args)
+        {
             self.mark(f, param, self.varies(f, arg));
         }
-        if region.exit.target == Target::Return && region.exit.args.iter().any(|&arg| self.varies(f, arg)) {
+        if region.exit.target == Target::Return
+            && region.exit.args.iter().any(|&arg| self.varies(f, arg))
+        {
             self.changed |= !std::mem::replace(&mut self.results[f], true);
         }
     }
@@ -144,8 +180,12 @@ impl Flow<'_> {
         let inst = &func.insts[id];
         let any_operand = inst.values().any(|value| self.varies(f, value));
         let varies = match inst.op {
-            Op::FunctionCall => inst.callee().is_some_and(|callee| self.call(f, inst, callee)),
-            Op::Load => any_operand || self.holds(f, inst.value(0)) || self.is_picked(f, inst.value(0)),
+            Op::FunctionCall => inst
+                .callee()
+                .is_some_and(|callee| self.call(f, inst, callee)),
+            Op::Load => {
+                any_operand || self.holds(f, inst.value(0)) || self.is_picked(f, inst.value(0))
+            }
             Op::Store if self.varies(f, inst.value(1)) => return self.fill(f, inst.value(0)),
             Op::AccessChain | Op::InBoundsAccessChain => {
                 self.varies(f, inst.value(0))
@@ -163,10 +203,13 @@ impl Flow<'_> {
     /// Whether a varying index chose the element that a pointer leads to.
     fn is_picked(&self, f: FuncId, pointer: Value) -> bool {
         let chain = |value: Value| {
-            Some(&self.module.functions[f].insts[value.as_inst()?]).filter(|inst| ops::is_chain(inst.op))
+            Some(&self.module.functions[f].insts[value.as_inst()?])
+                .filter(|inst| ops::is_chain(inst.op))
         };
         let chains = std::iter::successors(chain(pointer), |inst| chain(inst.value(0)));
-        chains.flat_map(Inst::values).any(|value| self.varies(f, value))
+        chains
+            .flat_map(Inst::values)
+            .any(|value| self.varies(f, value))
     }
 
     /// Passes facts to a callee and back, and says whether its result varies.
@@ -201,8 +244,8 @@ fn decorate(module: &Module, func: &mut Function, facts: &SideTable<InstId, Fact
     for (id, inst) in func.insts.iter() {
         if inst.op == Op::CopyObject && inst.flags.has(Flags::NON_UNIFORM) {
             let source = inst.value(0);
-            sources[id] =
-                (!wanted[id] || source.as_inst().is_some_and(|source| wanted[source])).then_some(source);
+            sources[id] = (!wanted[id] || source.as_inst().is_some_and(|source| wanted[source]))
+                .then_some(source);
         }
     }
     for id in func.insts.ids() {
@@ -210,6 +253,8 @@ fn decorate(module: &Module, func: &mut Function, facts: &SideTable<InstId, Fact
     }
     func.replace_uses(&sources);
     for region in func.regions.values_mut() {
-        region.nodes.retain(|node| !matches!(node, Node::Inst(id) if sources[*id].is_some()));
+        region
+            .nodes
+            .retain(|node| !matches!(node, Node::Inst(id) if sources[*id].is_some()));
     }
 }

@@ -26,14 +26,26 @@ pub fn contract(func: &mut Function) {
                     let product = func
                         .defined_by(operand, Op::FMul)
                         .filter(|product| !product.flags.has(Flags::NO_CONTRACTION))?;
-                    (uses[operand.as_inst()?] == 1)
-                        .then(|| (side, [product.value(0), product.value(1), func.insts[id].value(1 - side)]))
+                    (uses[operand.as_inst()?] == 1).then(|| {
+                        (
+                            side,
+                            [
+                                product.value(0),
+                                product.value(1),
+                                func.insts[id].value(1 - side),
+                            ],
+                        )
+                    })
                 };
                 if let Some((side, mut args)) = product(1).or_else(|| product(0)) {
                     if op == Op::FSub {
                         let negated = &mut args[if side == 0 { 2 } else { 0 }];
-                        let negation =
-                            func.insts.push(Inst::new(Op::FNegate, ty, smallvec![(*negated).into()], span));
+                        let negation = func.insts.push(Inst::new(
+                            Op::FNegate,
+                            ty,
+                            smallvec![(*negated).into()],
+                            span,
+                        ));
                         nodes.push(Node::Inst(negation));
                         *negated = Value::Inst(negation);
                     }

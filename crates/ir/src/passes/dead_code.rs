@@ -10,12 +10,21 @@ use crate::*;
 
 pub fn remove_dead_code(func: &mut Function) {
     let regions = func.live_regions();
-    let Marks { insts: live, constructs: live_constructs, .. } = mark(func, &regions);
+    let Marks {
+        insts: live,
+        constructs: live_constructs,
+        ..
+    } = mark(func, &regions);
     func.locals.retain(|&local| live[local]);
     for &id in &regions {
         let params = func.params_of(func.regions[id].exit.target);
         if params.iter().any(|&param| !live[param]) {
-            let args = func.regions[id].exit.args.iter().zip(params).filter(|(_, param)| live[**param]);
+            let args = func.regions[id]
+                .exit
+                .args
+                .iter()
+                .zip(params)
+                .filter(|(_, param)| live[**param]);
             func.regions[id].exit.args = args.map(|(&arg, _)| arg).collect();
         }
     }
@@ -26,7 +35,9 @@ pub fn remove_dead_code(func: &mut Function) {
             Node::Construct(construct) => live_constructs[construct],
         });
     }
-    func.constructs.values_mut().for_each(|construct| construct.results.retain(|&result| live[result]));
+    func.constructs
+        .values_mut()
+        .for_each(|construct| construct.results.retain(|&result| live[result]));
 }
 
 /// A list of values for each instruction, linked within one vector since few have any.
@@ -66,7 +77,10 @@ impl Marks {
     }
 
     fn add_values(&mut self, values: impl IntoIterator<Item = Value>) {
-        values.into_iter().filter_map(Value::as_inst).for_each(|inst| self.add(Node::Inst(inst)));
+        values
+            .into_iter()
+            .filter_map(Value::as_inst)
+            .for_each(|inst| self.add(Node::Inst(inst)));
     }
 }
 
@@ -76,11 +90,19 @@ fn mark(func: &Function, regions: &[RegionId]) -> Marks {
         constructs: func.constructs.table(false),
         work: Vec::with_capacity(64),
     };
-    let (mut arm_of, mut construct_parent, mut inst_parent) =
-        (func.regions.table(None), func.constructs.table(None), func.insts.table(None));
+    let (mut arm_of, mut construct_parent, mut inst_parent) = (
+        func.regions.table(None),
+        func.constructs.table(None),
+        func.insts.table(None),
+    );
     // What else a live value needs: a parameter its arguments, and a local the stores to it.
-    let mut sources = Sources { last: func.insts.table(None), links: Vec::new() };
-    func.params().iter().for_each(|&param| marks.add(Node::Inst(param)));
+    let mut sources = Sources {
+        last: func.insts.table(None),
+        links: Vec::new(),
+    };
+    func.params()
+        .iter()
+        .for_each(|&param| marks.add(Node::Inst(param)));
     for &id in regions {
         let (region, parent) = (&func.regions[id], arm_of[id]);
         for inst in region.params.iter().copied().chain(func.insts_in(id)) {
@@ -96,11 +118,20 @@ fn mark(func: &Function, regions: &[RegionId]) -> Marks {
         for inner in func.constructs_in(id) {
             let construct = &func.constructs[inner];
             construct_parent[inner] = parent;
-            construct.arms.iter().for_each(|&arm| arm_of[arm] = Some(inner));
-            construct.results.iter().for_each(|&result| inst_parent[result] = Some(inner));
+            construct
+                .arms
+                .iter()
+                .for_each(|&arm| arm_of[arm] = Some(inner));
+            construct
+                .results
+                .iter()
+                .for_each(|&result| inst_parent[result] = Some(inner));
         }
         let Exit { target, args } = &region.exit;
-        func.params_of(*target).iter().zip(args).for_each(|(&param, &arg)| sources.add(param, arg));
+        func.params_of(*target)
+            .iter()
+            .zip(args)
+            .for_each(|(&param, &arg)| sources.add(param, arg));
         if *target == Target::Return {
             marks.add_values(args.iter().copied());
         }
@@ -120,7 +151,9 @@ fn mark(func: &Function, regions: &[RegionId]) -> Marks {
                 construct_parent[construct]
             }
         };
-        parent.into_iter().for_each(|parent| marks.add(Node::Construct(parent)));
+        parent
+            .into_iter()
+            .for_each(|parent| marks.add(Node::Construct(parent)));
     }
     marks
 }

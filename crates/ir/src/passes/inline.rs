@@ -29,9 +29,19 @@ pub fn inline(
 ) -> Result<(), FuncId> {
     let inlined = take_inlined(module, budget, choose)?;
     for id in module.functions.ids() {
-        if inlined.is_live[id] && inlined.bodies[id].is_none() && !module.functions[id].regions.is_empty() {
+        if inlined.is_live[id]
+            && inlined.bodies[id].is_none()
+            && !module.functions[id].regions.is_empty()
+        {
             module.with_function(id, |module, func| {
-                *func = simplify(module, func, Policy { inlined: &inlined.bodies, unroll_budget: 0 })
+                *func = simplify(
+                    module,
+                    func,
+                    Policy {
+                        inlined: &inlined.bodies,
+                        unroll_budget: 0,
+                    },
+                )
             });
         }
     }
@@ -50,8 +60,14 @@ pub(super) fn take_inlined(
     choose: impl Fn(&Module, &Function) -> Inlining,
 ) -> Result<Inlined, FuncId> {
     let order = module.live_functions();
-    let (mut sites, mut is_root) = (module.functions.table(0usize), module.functions.table(false));
-    module.entry_points.iter().for_each(|entry| is_root[entry.function] = true);
+    let (mut sites, mut is_root) = (
+        module.functions.table(0usize),
+        module.functions.table(false),
+    );
+    module
+        .entry_points
+        .iter()
+        .for_each(|entry| is_root[entry.function] = true);
     for func in order.iter().map(|&id| &module.functions[id]) {
         for inst in func.insts_naming_functions() {
             for arg in &inst.args {
@@ -63,14 +79,24 @@ pub(super) fn take_inlined(
         }
     }
     let mut inlined: SideTable<FuncId, Option<Function>> = module.functions.table(None);
-    let (mut sizes, mut choices) = (module.functions.table(0usize), module.functions.table(Inlining::Never));
+    let (mut sizes, mut choices) = (
+        module.functions.table(0usize),
+        module.functions.table(Inlining::Never),
+    );
     for &id in &order {
         let func = &module.functions[id];
         let mut choice = choose(module, func);
-        let mut size: usize =
-            func.live_regions().iter().map(|&region| func.regions[region].nodes.len() + 1).sum();
+        let mut size: usize = func
+            .live_regions()
+            .iter()
+            .map(|&region| func.regions[region].nodes.len() + 1)
+            .sum();
         func.for_each_callee(|callee, _| {
-            size = size.saturating_add(if inlined[callee].is_some() { sizes[callee] } else { 0 });
+            size = size.saturating_add(if inlined[callee].is_some() {
+                sizes[callee]
+            } else {
+                0
+            });
             if choices[callee] == Inlining::Always {
                 choice = Inlining::Always;
             }
@@ -91,5 +117,8 @@ pub(super) fn take_inlined(
     }
     let mut is_live = module.functions.table(false);
     order.into_iter().for_each(|id| is_live[id] = true);
-    Ok(Inlined { bodies: inlined, is_live })
+    Ok(Inlined {
+        bodies: inlined,
+        is_live,
+    })
 }

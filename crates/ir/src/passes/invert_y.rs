@@ -10,9 +10,15 @@ use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use crate::*;
 
 pub fn invert_y(module: &mut Module) {
-    let Some((global, path)) = position(module) else { return };
+    let Some((global, path)) = position(module) else {
+        return;
+    };
     let mut chain: Operands = smallvec![Value::Global(global).into()];
-    chain.extend(path.into_iter().chain([1]).map(|index| Operand::from(module.u32(index))));
+    chain.extend(
+        path.into_iter()
+            .chain([1])
+            .map(|index| Operand::from(module.u32(index))),
+    );
     let pointer = module.types.pointer(StorageClass::Output, Type::F32);
     let negation = |func: &mut Function| {
         let mut add = |op, ty, args| func.insts.push(Inst::new(op, ty, args, Span::NONE));
@@ -20,13 +26,22 @@ pub fn invert_y(module: &mut Module) {
         let y = add(Op::AccessChain, pointer, chain.clone());
         let old = add(Op::Load, Type::F32, smallvec![value(y)]);
         let new = add(Op::FNegate, Type::F32, smallvec![value(old)]);
-        [y, old, new, add(Op::Store, Type::VOID, smallvec![value(y), value(new)])].map(Node::Inst)
+        [
+            y,
+            old,
+            new,
+            add(Op::Store, Type::VOID, smallvec![value(y), value(new)]),
+        ]
+        .map(Node::Inst)
     };
     for id in module.live_functions() {
         let hands_on = |entry: &EntryPoint| {
             entry.function == id && matches!(entry.stage, Stage::Vertex | Stage::TessEvaluation)
         };
-        let (returns_count, func) = (module.entry_points.iter().any(hands_on), &mut module.functions[id]);
+        let (returns_count, func) = (
+            module.entry_points.iter().any(hands_on),
+            &mut module.functions[id],
+        );
         for region in func.live_regions() {
             let mut nodes = Vec::new();
             for node in std::mem::take(&mut func.regions[region].nodes) {
@@ -46,18 +61,29 @@ pub fn invert_y(module: &mut Module) {
 
 /// The output that holds the position, and its member if it is a block.
 fn position(module: &Module) -> Option<(GlobalId, Option<u32>)> {
-    let is_position =
-        |decorations: &Decorations| decorations.literal(Decoration::BuiltIn) == Some(BuiltIn::Position.0);
-    module.globals.iter().filter(|(_, global)| global.class == StorageClass::Output).find_map(
-        |(id, global)| {
+    let is_position = |decorations: &Decorations| {
+        decorations.literal(Decoration::BuiltIn) == Some(BuiltIn::Position.0)
+    };
+    module
+        .globals
+        .iter()
+        .filter(|(_, global)| global.class == StorageClass::Output)
+        .find_map(|(id, global)| {
             let ty = module.global_type(id);
             match module.types.as_struct(ty) {
                 Some(block) => Some((
                     id,
-                    Some(block.members.iter().position(|member| is_position(&member.decorations))? as u32),
+                    Some(
+                        block
+                            .members
+                            .iter()
+                            .position(|member| is_position(&member.decorations))?
+                            as u32,
+                    ),
                 )),
-                None => (is_position(&global.decorations) && ty.shape().is_some()).then_some((id, None)),
+                None => {
+                    (is_position(&global.decorations) && ty.shape().is_some()).then_some((id, None))
+                }
             }
-        },
-    )
+        })
 }

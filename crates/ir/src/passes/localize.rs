@@ -9,8 +9,19 @@ use glisten_grammar::StorageClass;
 use crate::*;
 
 pub fn localize(module: &mut Module) {
-    let [EntryPoint { function: entry, .. }] = module.entry_points[..] else { return };
-    if module.globals.values().all(|global| global.class != StorageClass::Private) {
+    let [
+        EntryPoint {
+            function: entry, ..
+        },
+    ] = module.entry_points[..]
+    else {
+        return;
+    };
+    if module
+        .globals
+        .values()
+        .all(|global| global.class != StorageClass::Private)
+    {
         return;
     }
     let (mut pinned, mut written) = (module.globals.table(false), module.globals.table(false));
@@ -36,24 +47,47 @@ pub fn localize(module: &mut Module) {
                     .enumerate()
                     .for_each(|(at, value)| note(value, if at == 0 { inst.op } else { Op::Nop }));
             }
-            func.regions[region].exit.args.iter().for_each(|&value| note(value, Op::Nop));
+            func.regions[region]
+                .exit
+                .args
+                .iter()
+                .for_each(|&value| note(value, Op::Nop));
         }
     }
     module.with_function(entry, |module, func| {
         let mut locals: SideTable<GlobalId, Option<Value>> = module.globals.table(None);
-        for id in module.globals.ids().filter(|&id| written[id] && !pinned[id]) {
-            let Global { class: StorageClass::Private, name, initializer, span, .. } = module.globals[id]
+        for id in module
+            .globals
+            .ids()
+            .filter(|&id| written[id] && !pinned[id])
+        {
+            let Global {
+                class: StorageClass::Private,
+                name,
+                initializer,
+                span,
+                ..
+            } = module.globals[id]
             else {
                 continue;
             };
-            let ty = module.types.pointer(StorageClass::Function, module.global_type(id));
+            let ty = module
+                .types
+                .pointer(StorageClass::Function, module.global_type(id));
             let local = func.insts.push(Inst {
                 name,
-                ..Inst::new(Op::Variable, ty, smallvec![Operand::Literal(StorageClass::Function.0)], span)
+                ..Inst::new(
+                    Op::Variable,
+                    ty,
+                    smallvec![Operand::Literal(StorageClass::Function.0)],
+                    span,
+                )
             });
             func.locals.push(local);
             locals[id] = Some(Value::Inst(local));
-            module.entry_points[0].interface.retain(|&other| other != id);
+            module.entry_points[0]
+                .interface
+                .retain(|&other| other != id);
             module.globals[id].kept = false;
             if let Some(value) = initializer {
                 let store = func.insts.push(Inst::new(
@@ -66,7 +100,13 @@ pub fn localize(module: &mut Module) {
                 func.regions[body].nodes.insert(0, Node::Inst(store));
             }
         }
-        let moved = |value| if let Value::Global(id) = value { locals[id] } else { None };
+        let moved = |value| {
+            if let Value::Global(id) = value {
+                locals[id]
+            } else {
+                None
+            }
+        };
         for id in func.live_insts().collect::<Vec<_>>() {
             if let Some((_, pointee)) = module
                 .types

@@ -39,7 +39,9 @@ pub fn narrow_exits_to(module: &mut Module, func: &mut Function, exits: Exits) {
         let known = wrappers.len();
         let wrapper = narrower.make_breakable(region, &mut wrappers);
         work.extend(
-            wrapper.filter(|_| wrappers.len() > known).map(|block| narrower.func.constructs[block].arms[0]),
+            wrapper
+                .filter(|_| wrappers.len() > known)
+                .map(|block| narrower.func.constructs[block].arms[0]),
         );
     }
     work = narrower.func.live_regions();
@@ -67,7 +69,10 @@ impl Narrower<'_> {
     fn adopt(&mut self, region: RegionId) {
         for id in self.func.constructs_in(region) {
             self.homes[id] = Some(region);
-            self.func.constructs[id].arms.iter().for_each(|&arm| self.parents[arm] = Some(id));
+            self.func.constructs[id]
+                .arms
+                .iter()
+                .for_each(|&arm| self.parents[arm] = Some(id));
         }
     }
 
@@ -76,7 +81,10 @@ impl Narrower<'_> {
     }
 
     fn add_construct(&mut self, kind: ConstructKind, arms: Vec<Region>) -> ConstructId {
-        let arms = arms.into_iter().map(|arm| self.func.regions.push(arm)).collect();
+        let arms = arms
+            .into_iter()
+            .map(|arm| self.func.regions.push(arm))
+            .collect();
         self.func.constructs.push(Construct {
             kind,
             arms,
@@ -110,11 +118,18 @@ impl Narrower<'_> {
         drop(homes);
         let block = *wrappers.entry(arm).or_insert_with(|| {
             let Region { nodes, exit, .. } = &mut self.func.regions[arm];
-            let inner =
-                Region { params: Vec::new(), nodes: std::mem::take(nodes), exit: std::mem::take(exit) };
+            let inner = Region {
+                params: Vec::new(),
+                nodes: std::mem::take(nodes),
+                exit: std::mem::take(exit),
+            };
             let block = self.add_construct(ConstructKind::Block, vec![inner]);
-            let types: Vec<Type> =
-                self.func.params_of(target).iter().map(|&param| self.func.insts[param].ty).collect();
+            let types: Vec<Type> = self
+                .func
+                .params_of(target)
+                .iter()
+                .map(|&param| self.func.insts[param].ty)
+                .collect();
             let args = types
                 .into_iter()
                 .map(|ty| Value::Inst(self.func.add_param(Target::After(block), ty, None)))
@@ -122,7 +137,9 @@ impl Narrower<'_> {
             self.func.regions[arm].nodes.push(Node::Construct(block));
             self.func.regions[arm].exit = Exit { target, args };
             let inner = self.func.constructs[block].arms[0];
-            [arm, inner].into_iter().for_each(|region| self.adopt(region));
+            [arm, inner]
+                .into_iter()
+                .for_each(|region| self.adopt(region));
             if self.func.regions[inner].exit.target == target {
                 self.func.regions[inner].exit.target = Target::After(block);
             }
@@ -152,29 +169,47 @@ impl Narrower<'_> {
         let inner_loop = crossed().find(|&id| matches!(kind(id), ConstructKind::Loop));
         inner_loop.or_else(|| {
             crossed().find(|&id| {
-                !matches!(kind(owner), ConstructKind::Loop) && !matches!(kind(id), ConstructKind::If(_))
+                !matches!(kind(owner), ConstructKind::Loop)
+                    && !matches!(kind(id), ConstructKind::If(_))
             })
         })
     }
 
     fn inst(&mut self, op: Op, ty: Type, args: &[Value]) -> InstId {
-        self.func.insts.push(Inst::new(op, ty, args.iter().map(|&arg| arg.into()).collect(), Span::NONE))
+        self.func.insts.push(Inst::new(
+            op,
+            ty,
+            args.iter().map(|&arg| arg.into()).collect(),
+            Span::NONE,
+        ))
     }
 
     /// Shortens a region's exit, and returns the new region that takes the rest of the way.
     fn relay(&mut self, region: RegionId) -> Option<RegionId> {
         let obstacle = self.obstacle(region)?;
         let Exit { target, args } = std::mem::take(&mut self.func.regions[region].exit);
-        let values: Vec<Value> = [self.module.bool(true).into()].into_iter().chain(args).collect();
+        let values: Vec<Value> = [self.module.bool(true).into()]
+            .into_iter()
+            .chain(args)
+            .collect();
         let onward = (!self.relays.contains_key(&(obstacle, target)))
             .then(|| self.add_relay(obstacle, target, &values));
-        for (variable, value) in self.relays[&(obstacle, target)].clone().into_iter().zip(values) {
+        for (variable, value) in self.relays[&(obstacle, target)]
+            .clone()
+            .into_iter()
+            .zip(values)
+        {
             let store = self.inst(Op::Store, Type::VOID, &[variable, value]);
             self.func.regions[region].nodes.push(Node::Inst(store));
         }
         let results = self.func.constructs[obstacle].results.iter();
-        let args = results.map(|&result| self.module.undef(self.func.insts[result].ty).into()).collect();
-        self.func.regions[region].exit = Exit { target: Target::After(obstacle), args };
+        let args = results
+            .map(|&result| self.module.undef(self.func.insts[result].ty).into())
+            .collect();
+        self.func.regions[region].exit = Exit {
+            target: Target::After(obstacle),
+            args,
+        };
         onward
     }
 
@@ -185,15 +220,26 @@ impl Narrower<'_> {
             let ty = self.module.type_of(self.func, value);
             let pointer = self.module.types.pointer(StorageClass::Function, ty);
             let variable = self.inst(Op::Variable, pointer, &[]);
-            self.func.insts[variable].args.push(Operand::Literal(StorageClass::Function.0));
+            self.func.insts[variable]
+                .args
+                .push(Operand::Literal(StorageClass::Function.0));
             self.func.locals.push(variable);
             variables.push(Value::Inst(variable));
             loads.push(self.inst(Op::Load, ty, &[Value::Inst(variable)]));
         }
-        let exit = Exit { target, args: loads[1..].iter().copied().map(Value::Inst).collect() };
+        let exit = Exit {
+            target,
+            args: loads[1..].iter().copied().map(Value::Inst).collect(),
+        };
         let test = self.add_construct(
             ConstructKind::If(Value::Inst(loads[0])),
-            vec![Region { exit, ..Region::default() }, Region::default()],
+            vec![
+                Region {
+                    exit,
+                    ..Region::default()
+                },
+                Region::default(),
+            ],
         );
         let [leave, stay] = [0, 1].map(|index| self.func.constructs[test].arms[index]);
         self.func.regions[stay].exit.target = Target::After(test);
@@ -203,13 +249,16 @@ impl Narrower<'_> {
             self.homes[obstacle].expect("it has a region"),
         );
         let nodes = &mut self.func.regions[home].nodes;
-        let at =
-            nodes.iter().position(|&node| node == Node::Construct(obstacle)).expect("it is in its region");
+        let at = nodes
+            .iter()
+            .position(|&node| node == Node::Construct(obstacle))
+            .expect("it is in its region");
         let around = [Node::Inst(reset), Node::Construct(obstacle)]
             .into_iter()
             .chain(loads.into_iter().map(Node::Inst));
         nodes.splice(at..=at, around.chain([Node::Construct(test)]));
-        (self.homes[test], self.parents[leave], self.parents[stay]) = (Some(home), Some(test), Some(test));
+        (self.homes[test], self.parents[leave], self.parents[stay]) =
+            (Some(home), Some(test), Some(test));
         self.relays.insert((obstacle, target), variables);
         leave
     }

@@ -15,12 +15,16 @@ pub fn optimize(module: &mut Module) {
     let mut is_simple = module.functions.table(false);
     if module.functions.len() > 1 {
         for_each_function(module, promote);
-        let inlined = take_inlined(module, INLINE_BUDGET, choice).expect("nothing has to be inlined");
+        let inlined =
+            take_inlined(module, INLINE_BUDGET, choice).expect("nothing has to be inlined");
         for id in module.functions.ids().filter(|&id| inlined.is_live[id]) {
             module.functions[id]
                 .for_each_callee(|callee, _| is_simple[id] |= inlined.bodies[callee].is_some());
             if is_simple[id] {
-                let policy = Policy { inlined: &inlined.bodies, unroll_budget: 0 };
+                let policy = Policy {
+                    inlined: &inlined.bodies,
+                    unroll_budget: 0,
+                };
                 module.with_function(id, |module, func| *func = simplify(module, func, policy));
             }
         }
@@ -35,7 +39,14 @@ pub fn optimize(module: &mut Module) {
             let locals = func.locals.len();
             promote(module, func);
             if !is_simple[id] || func.locals.len() < locals {
-                *func = simplify(module, func, Policy { inlined: &SideTable::new(None), unroll_budget: 0 });
+                *func = simplify(
+                    module,
+                    func,
+                    Policy {
+                        inlined: &SideTable::new(None),
+                        unroll_budget: 0,
+                    },
+                );
             }
             remove_dead_code(func);
             narrow_exits(module, func);
@@ -45,6 +56,13 @@ pub fn optimize(module: &mut Module) {
 
 /// SPIR-V lets no continuing part end the invocation, and a caller may be in one.
 fn choice(_: &Module, func: &Function) -> Inlining {
-    let ends = func.insts.values().any(|inst| ops::row(inst.op).effect == ops::Effect::Ends);
-    if ends { Inlining::Never } else { Inlining::IfSmall }
+    let ends = func
+        .insts
+        .values()
+        .any(|inst| ops::row(inst.op).effect == ops::Effect::Ends);
+    if ends {
+        Inlining::Never
+    } else {
+        Inlining::IfSmall
+    }
 }

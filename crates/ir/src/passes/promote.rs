@@ -15,20 +15,33 @@ pub fn promote(module: &mut Module, func: &mut Function) {
         return;
     }
     let places = promotable_places(module, func);
-    let (promoted, kept): (Vec<InstId>, _) = func.locals.iter().partition(|&&local| places[local].is_some());
+    let (promoted, kept): (Vec<InstId>, _) = func
+        .locals
+        .iter()
+        .partition(|&&local| places[local].is_some());
     func.locals = kept;
     if promoted.is_empty() {
         return;
     }
     let mut current = SideTable::new(None);
     for local in promoted {
-        let (_, ty) = module.types.as_pointer(func.insts[local].ty).expect("a variable is a pointer");
+        let (_, ty) = module
+            .types
+            .as_pointer(func.insts[local].ty)
+            .expect("a variable is a pointer");
         current[local] = Some(module.undef(ty).into());
     }
     let written = written_within(func, &places);
     let replacements = func.insts.table(None);
-    let mut walk =
-        Walk { module, func, places, written, current, replacements, joins: TargetTable::default() };
+    let mut walk = Walk {
+        module,
+        func,
+        places,
+        written,
+        current,
+        replacements,
+        joins: TargetTable::default(),
+    };
     walk.region(walk.func.body());
     walk.func.replace_uses(&walk.replacements);
 }
@@ -40,19 +53,24 @@ type Place = (InstId, SmallVec<[u32; 2]>);
 fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Option<Place>> {
     let mut places: SideTable<InstId, Option<Place>> = func.insts.table(None);
     let mut escapes = func.insts.table(false);
-    let pointee =
-        |inst: InstId| module.types.as_pointer(func.insts[inst].ty).map_or(Type::VOID, |(_, ty)| ty);
+    let pointee = |inst: InstId| {
+        module
+            .types
+            .as_pointer(func.insts[inst].ty)
+            .map_or(Type::VOID, |(_, ty)| ty)
+    };
     for &local in &func.locals {
-        let is_large =
-            module.leaf_count(pointee(local)) > MAX_LEAVES && !module.types.is_handle(pointee(local));
+        let is_large = module.leaf_count(pointee(local)) > MAX_LEAVES
+            && !module.types.is_handle(pointee(local));
         places[local] = (!is_large).then(|| (local, SmallVec::new()));
     }
     for region in func.live_regions() {
         for id in func.insts_in(region) {
             let inst = &func.insts[id];
             for (position, value) in inst.values().enumerate() {
-                let Some((base, &(local, ref path))) =
-                    value.as_inst().and_then(|base| Some((base, places[base].as_ref()?)))
+                let Some((base, &(local, ref path))) = value
+                    .as_inst()
+                    .and_then(|base| Some((base, places[base].as_ref()?)))
                 else {
                     continue;
                 };
@@ -61,8 +79,9 @@ fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Opti
                     (Op::AccessChain | Op::InBoundsAccessChain, 0) => {
                         let mut ty = pointee(base);
                         let indices = inst.values().skip(1).map(|index| {
-                            let index =
-                                module.as_u32(index).filter(|&index| Some(index) < module.part_count(ty))?;
+                            let index = module
+                                .as_u32(index)
+                                .filter(|&index| Some(index) < module.part_count(ty))?;
                             ty = module.types.part(ty, index)?;
                             Some(index)
                         });
@@ -80,8 +99,10 @@ fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Opti
             }
         }
         let Region { params, exit, .. } = &func.regions[region];
-        for value in
-            params.iter().flat_map(|&param| func.insts[param].values()).chain(exit.args.iter().copied())
+        for value in params
+            .iter()
+            .flat_map(|&param| func.insts[param].values())
+            .chain(exit.args.iter().copied())
         {
             if let Some((local, _)) = value.as_inst().and_then(|inst| places[inst].as_ref()) {
                 escapes[*local] = true;
@@ -89,7 +110,9 @@ fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Opti
         }
     }
     if func.locals.iter().any(|&local| escapes[local]) {
-        func.insts.ids().for_each(|id| _ = places[id].take_if(|(local, _)| escapes[*local]));
+        func.insts
+            .ids()
+            .for_each(|id| _ = places[id].take_if(|(local, _)| escapes[*local]));
     }
     places
 }
@@ -100,12 +123,23 @@ fn written_within(
     places: &SideTable<InstId, Option<Place>>,
 ) -> SideTable<ConstructId, Vec<InstId>> {
     let mut written: SideTable<ConstructId, Vec<InstId>> = func.constructs.table(Vec::new());
-    for id in func.live_regions().into_iter().rev().flat_map(|region| func.constructs_in(region)) {
+    for id in func
+        .live_regions()
+        .into_iter()
+        .rev()
+        .flat_map(|region| func.constructs_in(region))
+    {
         let mut locals = Vec::new();
         for &arm in &func.constructs[id].arms {
-            let stores = func.insts_in(arm).map(|inst| &func.insts[inst]).filter(|inst| inst.op == Op::Store);
-            locals.extend(stores.filter_map(|store| Some(places[store.value(0).as_inst()?].as_ref()?.0)));
-            func.constructs_in(arm).for_each(|inner| locals.extend(&written[inner]));
+            let stores = func
+                .insts_in(arm)
+                .map(|inst| &func.insts[inst])
+                .filter(|inst| inst.op == Op::Store);
+            locals.extend(
+                stores.filter_map(|store| Some(places[store.value(0).as_inst()?].as_ref()?.0)),
+            );
+            func.constructs_in(arm)
+                .for_each(|inner| locals.extend(&written[inner]));
         }
         locals.sort_unstable();
         locals.dedup();
@@ -133,7 +167,10 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn snapshot(&self, construct: ConstructId) -> Vec<Value> {
-        self.written[construct].iter().filter_map(|&local| self.current[local]).collect()
+        self.written[construct]
+            .iter()
+            .filter_map(|&local| self.current[local])
+            .collect()
     }
 
     fn region(&mut self, id: RegionId) {
@@ -156,8 +193,13 @@ impl Walk<'_> {
     /// Rewrites an access, and says whether the instruction stays.
     fn inst(&mut self, id: InstId) -> bool {
         let inst = &self.func.insts[id];
-        let place = inst.values().next().and_then(|pointer| self.places[pointer.as_inst()?].as_ref());
-        let Some((local, path)) = place else { return true };
+        let place = inst
+            .values()
+            .next()
+            .and_then(|pointer| self.places[pointer.as_inst()?].as_ref());
+        let Some((local, path)) = place else {
+            return true;
+        };
         let whole = self.current[*local].expect("the variable is promoted");
         let indices = path.iter().map(|&index| Operand::Literal(index));
         let (op, ty, args) = match (inst.op, path.is_empty()) {
@@ -167,21 +209,32 @@ impl Walk<'_> {
             }
             (Op::Store, true) => {
                 let (stored, name) = (inst.value(1), self.func.insts[*local].name);
-                let stored = stored.as_inst().and_then(|load| self.replacements[load]).unwrap_or(stored);
-                self.current[*local] = Some(stored);
-                stored
+                let stored = stored
                     .as_inst()
-                    .into_iter()
-                    .for_each(|inst| self.func.insts[inst].name = self.func.insts[inst].name.or(name));
+                    .and_then(|load| self.replacements[load])
+                    .unwrap_or(stored);
+                self.current[*local] = Some(stored);
+                stored.as_inst().into_iter().for_each(|inst| {
+                    self.func.insts[inst].name = self.func.insts[inst].name.or(name)
+                });
                 return false;
             }
-            (Op::Load, false) => {
-                (Op::CompositeExtract, inst.ty, [whole.into()].into_iter().chain(indices).collect())
-            }
+            (Op::Load, false) => (
+                Op::CompositeExtract,
+                inst.ty,
+                [whole.into()].into_iter().chain(indices).collect(),
+            ),
             (Op::Store, false) => {
                 self.current[*local] = Some(Value::Inst(id));
-                let args = [inst.args[1], whole.into()].into_iter().chain(indices).collect();
-                (Op::CompositeInsert, self.module.type_of(self.func, whole), args)
+                let args = [inst.args[1], whole.into()]
+                    .into_iter()
+                    .chain(indices)
+                    .collect();
+                (
+                    Op::CompositeInsert,
+                    self.module.type_of(self.func, whole),
+                    args,
+                )
             }
             _ => return false,
         };
@@ -192,7 +245,11 @@ impl Walk<'_> {
     fn construct(&mut self, id: ConstructId) {
         let Construct { kind, arms, .. } = &self.func.constructs[id];
         let (is_loop, arms) = (matches!(kind, ConstructKind::Loop), arms.clone());
-        for target in arms.iter().map(|&arm| Target::Enter(arm)).chain([Target::After(id)]) {
+        for target in arms
+            .iter()
+            .map(|&arm| Target::Enter(arm))
+            .chain([Target::After(id)])
+        {
             self.joins[target].construct = Some(id);
         }
         let before = self.snapshot(id);
@@ -204,7 +261,8 @@ impl Walk<'_> {
             self.region(arms[0]);
             self.join(id, Target::Enter(arms[1]), &carried, false);
             self.region(arms[1]);
-            for (region, values) in std::mem::take(&mut self.joins[Target::Enter(arms[0])].arrivals) {
+            for (region, values) in std::mem::take(&mut self.joins[Target::Enter(arms[0])].arrivals)
+            {
                 self.func.regions[region].exit.args.extend(values);
             }
         } else {
@@ -224,17 +282,26 @@ impl Walk<'_> {
                 self.current[self.written[construct][index]] = Some(old);
             } else {
                 self.add_param(construct, index, target, from_head.then_some(old));
-                arrivals
-                    .iter()
-                    .for_each(|(region, values)| self.func.regions[*region].exit.args.push(values[index]));
+                arrivals.iter().for_each(|(region, values)| {
+                    self.func.regions[*region].exit.args.push(values[index])
+                });
             }
         }
     }
 
-    fn add_param(&mut self, construct: ConstructId, index: usize, target: Target, initial: Option<Value>) {
+    fn add_param(
+        &mut self,
+        construct: ConstructId,
+        index: usize,
+        target: Target,
+        initial: Option<Value>,
+    ) {
         let local = self.written[construct][index];
-        let (_, ty) =
-            self.module.types.as_pointer(self.func.insts[local].ty).expect("a variable is a pointer");
+        let (_, ty) = self
+            .module
+            .types
+            .as_pointer(self.func.insts[local].ty)
+            .expect("a variable is a pointer");
         let param = self.func.add_param(target, ty, initial);
         self.func.insts[param].name = self.func.insts[local].name;
         self.current[local] = Some(Value::Inst(param));

@@ -18,7 +18,11 @@ pub struct Policy<'a> {
 
 pub fn simplify(module: &mut Module, func: &Function, policy: Policy) -> Function {
     let folder = Folder::new(Builder::new(module, func.empty_like()));
-    let mut copier = Copier { f: folder, policy, exits: TargetTable::default() };
+    let mut copier = Copier {
+        f: folder,
+        policy,
+        exits: TargetTable::default(),
+    };
     let args: Vec<Value> = func
         .params()
         .iter()
@@ -43,11 +47,16 @@ struct Frame<'a> {
 
 impl Frame<'_> {
     fn value(&self, value: Value) -> Value {
-        value.as_inst().map_or(value, |inst| self.values[inst].expect("a value is defined before its use"))
+        value.as_inst().map_or(value, |inst| {
+            self.values[inst].expect("a value is defined before its use")
+        })
     }
 
     fn bind(&mut self, params: &[InstId], values: impl IntoIterator<Item = Value>) {
-        params.iter().zip(values).for_each(|(&param, value)| self.values[param] = Some(value));
+        params
+            .iter()
+            .zip(values)
+            .for_each(|(&param, value)| self.values[param] = Some(value));
     }
 
     fn initial_values(&self, arm: RegionId) -> Values {
@@ -72,7 +81,11 @@ struct Copier<'a, 'p> {
 
 impl<'p> Copier<'_, 'p> {
     fn frame<'s>(&mut self, source: &'s Function, args: &[Value], returns_to: Target) -> Frame<'s> {
-        let mut frame = Frame { source, values: source.insts.table(None), targets: TargetTable::default() };
+        let mut frame = Frame {
+            source,
+            values: source.insts.table(None),
+            targets: TargetTable::default(),
+        };
         frame.targets[Target::Return] = returns_to;
         frame.bind(source.params(), args.iter().copied());
         for &local in &source.locals {
@@ -91,7 +104,9 @@ impl<'p> Copier<'_, 'p> {
     /// Copies a region's nodes, and returns the exit that is to end them.
     fn region(&mut self, frame: &mut Frame, id: RegionId) -> Exit {
         let region = &frame.source.regions[id];
-        self.nodes(frame, &region.nodes).err().unwrap_or_else(|| Self::mapped_exit(frame, id))
+        self.nodes(frame, &region.nodes)
+            .err()
+            .unwrap_or_else(|| Self::mapped_exit(frame, id))
     }
 
     fn mapped_exit(frame: &Frame, id: RegionId) -> Exit {
@@ -124,7 +139,10 @@ impl<'p> Copier<'_, 'p> {
             }
         }
         self.f.b.span = inst.span;
-        if let Some(callee) = inst.callee().and_then(|callee| self.policy.inlined[callee].as_ref()) {
+        if let Some(callee) = inst
+            .callee()
+            .and_then(|callee| self.policy.inlined[callee].as_ref())
+        {
             let args: Vec<Value> = inst.values().collect();
             let results = self.block(|this, after| {
                 let mut frame = this.frame(callee, &args, after);
@@ -132,13 +150,21 @@ impl<'p> Copier<'_, 'p> {
             });
             return results.map(|results| results.first().copied());
         }
-        let Some((_, decorations)) = frame.source.inst_decorations.iter().find(|(other, _)| *other == id)
+        let Some((_, decorations)) = frame
+            .source
+            .inst_decorations
+            .iter()
+            .find(|(other, _)| *other == id)
         else {
             return Ok(Some(self.f.add(inst)));
         };
         // A decoration such as a rounding mode can change the value.
         let copy = self.f.b.push(inst);
-        self.f.b.func.inst_decorations.push((copy, decorations.clone()));
+        self.f
+            .b
+            .func
+            .inst_decorations
+            .push((copy, decorations.clone()));
         Ok(Some(Value::Inst(copy)))
     }
 
@@ -150,7 +176,11 @@ impl<'p> Copier<'_, 'p> {
         let exit = fill(self, after);
         if self.exits[after].is_empty() {
             self.f.b.dissolve(draft);
-            return if exit.target == after { Ok(exit.args) } else { Err(exit) };
+            return if exit.target == after {
+                Ok(exit.args)
+            } else {
+                Err(exit)
+            };
         }
         self.f.b.keep(draft);
         self.exit(exit);
@@ -168,18 +198,24 @@ impl<'p> Copier<'_, 'p> {
     fn join(&mut self, target: Target, first: InstId, initial: Option<Values>) -> Option<Values> {
         let (regions, b) = (std::mem::take(&mut self.exits[target]), &mut self.f.b);
         if initial.as_ref().is_none_or(Values::is_empty)
-            && regions.iter().all(|&id| b.func.regions[id].exit.args.is_empty())
+            && regions
+                .iter()
+                .all(|&id| b.func.regions[id].exit.args.is_empty())
         {
             return (initial.is_some() || !regions.is_empty()).then(Values::new);
         }
-        let mut incoming: Vec<Values> =
-            regions.iter().map(|&id| std::mem::take(&mut b.func.regions[id].exit.args)).collect();
+        let mut incoming: Vec<Values> = regions
+            .iter()
+            .map(|&id| std::mem::take(&mut b.func.regions[id].exit.args))
+            .collect();
         let has_initial = initial.is_some();
         incoming.extend(initial);
         let merge = |index: usize| {
             let values = || incoming.iter().map(|args| args[index]);
             let is_defined = |value: &Value| {
-                value.as_const().is_none_or(|id| b.module.consts[id].kind != ConstKind::Undef)
+                value
+                    .as_const()
+                    .is_none_or(|id| b.module.consts[id].kind != ConstKind::Undef)
             };
             let only = values().find(is_defined).unwrap_or(incoming[0][index]);
             if values().filter(is_defined).all(|value| value == only)
@@ -187,10 +223,17 @@ impl<'p> Copier<'_, 'p> {
             {
                 return only;
             }
-            regions.iter().zip(values()).for_each(|(&id, value)| b.func.regions[id].exit.args.push(value));
-            let param =
-                b.func.add_param(target, b.type_of(only), values().next_back().filter(|_| has_initial));
-            b.func.insts[param].name = values().find_map(|value| b.func.insts[value.as_inst()?].name);
+            regions
+                .iter()
+                .zip(values())
+                .for_each(|(&id, value)| b.func.regions[id].exit.args.push(value));
+            let param = b.func.add_param(
+                target,
+                b.type_of(only),
+                values().next_back().filter(|_| has_initial),
+            );
+            b.func.insts[param].name =
+                values().find_map(|value| b.func.insts[value.as_inst()?].name);
             Value::Inst(param)
         };
         Some((0..incoming.first()?.len()).map(merge).collect())
@@ -199,7 +242,9 @@ impl<'p> Copier<'_, 'p> {
     fn open(&mut self, frame: &mut Frame, id: ConstructId) -> ConstructId {
         let source = &frame.source.constructs[id];
         let mut kind = source.kind.clone();
-        kind.selector_mut().into_iter().for_each(|selector| *selector = frame.value(*selector));
+        kind.selector_mut()
+            .into_iter()
+            .for_each(|selector| *selector = frame.value(*selector));
         let new = self.f.b.open(kind);
         self.f.b.func.constructs[new].control = source.control.clone();
         frame.targets[Target::After(id)] = Target::After(new);
@@ -212,13 +257,17 @@ impl<'p> Copier<'_, 'p> {
     fn construct(&mut self, frame: &mut Frame, id: ConstructId) -> Flow {
         let source = &frame.source.constructs[id];
         self.f.b.span = source.span;
-        let known =
-            source.kind.selector().and_then(|selector| self.f.b.module.as_number(frame.value(selector)));
+        let known = source
+            .kind
+            .selector()
+            .and_then(|selector| self.f.b.module.as_number(frame.value(selector)));
         match (&source.kind, known) {
             (ConstructKind::Loop, _) => self.repeat(frame, id),
             (ConstructKind::Block, _) => self.run_arms(frame, id, 0),
             (kind, Some(selector)) => self.run_arms(frame, id, kind.chosen_arm(selector.bits)),
-            (ConstructKind::Switch(_, cases), None) if cases.len() == 1 => self.run_arms(frame, id, 0),
+            (ConstructKind::Switch(_, cases), None) if cases.len() == 1 => {
+                self.run_arms(frame, id, 0)
+            }
             (_, None) => self.choice(frame, id),
         }
     }
@@ -242,7 +291,13 @@ impl<'p> Copier<'_, 'p> {
     }
 
     /// Copies `arm` in line, and gives the arguments with which it enters `next`.
-    fn run_until(&mut self, frame: &mut Frame, arm: RegionId, args: Values, next: RegionId) -> Flow {
+    fn run_until(
+        &mut self,
+        frame: &mut Frame,
+        arm: RegionId,
+        args: Values,
+        next: RegionId,
+    ) -> Flow {
         frame.bind(&frame.source.regions[arm].params, args);
         self.block(|this, after| {
             frame.targets[Target::Enter(next)] = after;
@@ -256,34 +311,53 @@ impl<'p> Copier<'_, 'p> {
             let (mark, target) = (self.f.mark(), frame.targets[Target::Enter(arm)]);
             self.f.b.enter(index);
             let args = self.join(target, first, Some(frame.initial_values(arm)));
-            frame.bind(&frame.source.regions[arm].params, args.into_iter().flatten());
+            frame.bind(
+                &frame.source.regions[arm].params,
+                args.into_iter().flatten(),
+            );
             let exit = self.region(frame, arm);
             self.exit(exit);
             self.f.leave(mark);
         }
-        self.as_selects(new).map_or_else(|| self.close(Target::After(new), first), Ok)
+        self.as_selects(new)
+            .map_or_else(|| self.close(Target::After(new), first), Ok)
     }
 
     /// Replaces an `if` that only chooses between scalars.
     fn as_selects(&mut self, id: ConstructId) -> Option<Values> {
         let b = &mut self.f.b;
-        let ConstructKind::If(condition) = b.func.constructs[id].kind else { return None };
+        let ConstructKind::If(condition) = b.func.constructs[id].kind else {
+            return None;
+        };
         let [yes, no] = [0, 1].map(|index| &b.func.regions[b.arm(id, index)]);
         let is_bare = |arm: &Region| arm.nodes.is_empty() && arm.exit.target == Target::After(id);
         if !is_bare(yes)
             || !is_bare(no)
-            || yes.exit.args.iter().any(|&arg| b.type_of(arg).as_scalar().is_none())
+            || yes
+                .exit
+                .args
+                .iter()
+                .any(|&arg| b.type_of(arg).as_scalar().is_none())
         {
             return None;
         }
-        let pairs: Vec<_> = yes.exit.args.iter().copied().zip(no.exit.args.iter().copied()).collect();
+        let pairs: Vec<_> = yes
+            .exit
+            .args
+            .iter()
+            .copied()
+            .zip(no.exit.args.iter().copied())
+            .collect();
         b.close();
         let region = b.region()?;
         b.func.regions[region].nodes.pop();
         Some(
             pairs
                 .into_iter()
-                .map(|(yes, no)| self.f.op(Op::Select, self.f.b.type_of(yes), &[condition, yes, no]))
+                .map(|(yes, no)| {
+                    self.f
+                        .op(Op::Select, self.f.b.type_of(yes), &[condition, yes, no])
+                })
                 .collect(),
         )
     }
@@ -292,12 +366,19 @@ impl<'p> Copier<'_, 'p> {
         let source = frame.source;
         let (body, continuing) = (source.constructs[id].arms[0], source.constructs[id].arms[1]);
         let outside = |inst: InstId| frame.values[inst];
-        let Some(trips) = trip_count(self.f.b.module, source, id, self.policy.unroll_budget, &outside) else {
+        let Some(trips) = trip_count(
+            self.f.b.module,
+            source,
+            id,
+            self.policy.unroll_budget,
+            &outside,
+        ) else {
             return self.keep_loop(frame, id, body, continuing);
         };
         // Inner loops share what is left, or nested ones would multiply without bound.
         let budget = self.policy.unroll_budget;
-        self.policy.unroll_budget /= trips.saturating_sub(1).max(1).isqrt() + usize::from(trips > 2);
+        self.policy.unroll_budget /=
+            trips.saturating_sub(1).max(1).isqrt() + usize::from(trips > 2);
         let flow = self.block(|this, after| {
             frame.targets[Target::After(id)] = after;
             let mut args = frame.initial_values(body);
@@ -324,16 +405,30 @@ impl<'p> Copier<'_, 'p> {
         continuing: RegionId,
     ) -> Flow {
         let source = frame.source;
-        let (first, mark, new) = (self.f.b.func.insts.next_id(), self.f.mark(), self.open(frame, id));
+        let (first, mark, new) = (
+            self.f.b.func.insts.next_id(),
+            self.f.mark(),
+            self.open(frame, id),
+        );
         let head = frame.targets[Target::Enter(body)];
-        let (params, back_edge) = (&source.regions[body].params, &source.regions[continuing].exit.args);
-        let changes =
-            |index: usize| back_edge.get(index).is_some_and(|&next| next != Value::Inst(params[index]));
+        let (params, back_edge) = (
+            &source.regions[body].params,
+            &source.regions[continuing].exit.args,
+        );
+        let changes = |index: usize| {
+            back_edge
+                .get(index)
+                .is_some_and(|&next| next != Value::Inst(params[index]))
+        };
         let mut carried = Values::new();
         for (index, initial) in frame.initial_values(body).into_iter().enumerate() {
             frame.values[params[index]] = Some(initial);
             if changes(index) {
-                let param = self.f.b.func.add_param(head, source.insts[params[index]].ty, Some(initial));
+                let param =
+                    self.f
+                        .b
+                        .func
+                        .add_param(head, source.insts[params[index]].ty, Some(initial));
                 self.f.b.func.insts[param].name = source.insts[params[index]].name;
                 frame.values[params[index]] = Some(Value::Inst(param));
                 carried.push(Value::Inst(param));
@@ -346,7 +441,11 @@ impl<'p> Copier<'_, 'p> {
         self.f.leave(mark);
 
         self.f.b.enter(1);
-        if let Some(args) = self.join(frame.targets[Target::Enter(continuing)], first_in_body, None) {
+        if let Some(args) = self.join(
+            frame.targets[Target::Enter(continuing)],
+            first_in_body,
+            None,
+        ) {
             frame.bind(&source.regions[continuing].params, args);
             if self.continuing(frame, continuing).is_ok() {
                 carried = (0..params.len())
@@ -363,7 +462,9 @@ impl<'p> Copier<'_, 'p> {
     /// The test at the end of a continuing part keeps its form even if its condition is constant.
     fn continuing(&mut self, frame: &mut Frame, id: RegionId) -> Result<(), Exit> {
         match &frame.source.regions[id].nodes[..] {
-            [before @ .., Node::Construct(last)] if frame.source.as_conditional_exit(*last).is_some() => {
+            [before @ .., Node::Construct(last)]
+                if frame.source.as_conditional_exit(*last).is_some() =>
+            {
                 self.nodes(frame, before)?;
                 self.choice(frame, *last).map(drop)
             }

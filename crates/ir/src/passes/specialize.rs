@@ -9,7 +9,12 @@ use crate::*;
 
 /// `value_of` gives the bits for the constant with an id and a type, or `None` for its default.
 pub fn specialize(module: &mut Module, mut value_of: impl FnMut(u32, Scalar) -> Option<u64>) {
-    if !module.consts.items().ids().any(|id| module.is_specialized(id)) {
+    if !module
+        .consts
+        .items()
+        .ids()
+        .any(|id| module.is_specialized(id))
+    {
         return;
     }
     let mut values: SideTable<ConstId, Option<ConstId>> = module.consts.items().table(None);
@@ -18,14 +23,19 @@ pub fn specialize(module: &mut Module, mut value_of: impl FnMut(u32, Scalar) -> 
         let resolved = |id: ConstId| values[id].unwrap_or(id);
         values[id] = match kind {
             ConstKind::Spec { id, default, .. } => ty.as_scalar().map(|scalar| {
-                module.number(Number::new(scalar, id.and_then(|id| value_of(id, scalar)).unwrap_or(default)))
+                module.number(Number::new(
+                    scalar,
+                    id.and_then(|id| value_of(id, scalar)).unwrap_or(default),
+                ))
             }),
             ConstKind::SpecComposite(parts) => {
                 Some(module.composite(ty, &parts.iter().copied().map(resolved).collect::<Vec<_>>()))
             }
             ConstKind::SpecOp(op, args) => {
                 let args = args.iter().map(|&arg| {
-                    arg.as_value().and_then(Value::as_const).map_or(arg, |id| resolved(id).into())
+                    arg.as_value()
+                        .and_then(Value::as_const)
+                        .map_or(arg, |id| resolved(id).into())
                 });
                 fold_constant(module, op, ty, &args.collect::<Operands>())
             }
@@ -40,10 +50,12 @@ pub fn specialize(module: &mut Module, mut value_of: impl FnMut(u32, Scalar) -> 
     for func in module.functions.values_mut() {
         func.map_uses(|value| value.as_const().map_or(value, |id| resolved(id).into()));
     }
-    module.globals.values_mut().for_each(|global| global.initializer = global.initializer.map(resolved));
     module
-        .entry_points
-        .iter_mut()
-        .for_each(|entry| entry.workgroup_size = entry.workgroup_size.map(|size| size.map(resolved)));
+        .globals
+        .values_mut()
+        .for_each(|global| global.initializer = global.initializer.map(resolved));
+    module.entry_points.iter_mut().for_each(|entry| {
+        entry.workgroup_size = entry.workgroup_size.map(|size| size.map(resolved))
+    });
     module.kept_consts.clear();
 }

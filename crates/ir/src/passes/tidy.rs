@@ -9,6 +9,13 @@ use crate::{Function, Module};
 
 pub fn tidy(module: &mut Module, func: &mut Function, unroll_budget: usize) {
     promote(module, func);
-    *func = simplify(module, func, Policy { inlined: &SideTable::new(None), unroll_budget });
+    *func = simplify(
+        module,
+        func,
+        Policy {
+            inlined: &SideTable::new(None),
+            unroll_budget,
+        },
+    );
     remove_dead_code(func);
 }

@@ -30,8 +30,11 @@ pub(super) fn trip_count(
         tested: false,
         skips: Target::Enter(continuing),
     };
-    let mut args: Vec<_> =
-        func.regions[body].params.iter().map(|&param| run.constant(func.insts[param].value(0))).collect();
+    let mut args: Vec<_> = func.regions[body]
+        .params
+        .iter()
+        .map(|&param| run.constant(func.insts[param].value(0)))
+        .collect();
     let mut most = 1;
     for trips in 1.. {
         run.tested = false;
@@ -47,10 +50,16 @@ pub(super) fn trip_count(
         }
         if trips == 1
             && run.tested
-            && control.first().is_none_or(|mask| mask & LoopControl::DontUnroll.0 == 0)
+            && control
+                .first()
+                .is_none_or(|mask| mask & LoopControl::DontUnroll.0 == 0)
         {
             let regions = arms.iter().flat_map(|&arm| func.regions_within(arm));
-            most = budget / regions.map(|region| func.regions[region].nodes.len() + 1).sum::<usize>() + 1;
+            most = budget
+                / regions
+                    .map(|region| func.regions[region].nodes.len() + 1)
+                    .sum::<usize>()
+                + 1;
         }
         if !run.tested || trips >= most {
             break;
@@ -74,14 +83,20 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn constant(&self, value: Value) -> Known {
-        let Value::Inst(inst) = value else { return value.as_const() };
-        self.known.get(&inst).copied().unwrap_or_else(|| (self.outside)(inst)?.as_const())
+        let Value::Inst(inst) = value else {
+            return value.as_const();
+        };
+        self.known
+            .get(&inst)
+            .copied()
+            .unwrap_or_else(|| (self.outside)(inst)?.as_const())
     }
 
     /// The exit that is taken unless the loop is left sooner, or `None` if that is unknown.
     fn region(&mut self, id: RegionId, args: Vec<Known>) -> Option<(Target, Vec<Known>)> {
         let func = self.func;
-        self.known.extend(func.regions[id].params.iter().copied().zip(args));
+        self.known
+            .extend(func.regions[id].params.iter().copied().zip(args));
         for &node in &func.regions[id].nodes {
             match node {
                 Node::Inst(inst) => {
@@ -90,19 +105,29 @@ impl Run<'_> {
                 }
                 Node::Construct(construct) => match self.construct(construct)? {
                     (target, results) if target == Target::After(construct) => {
-                        self.known.extend(func.constructs[construct].results.iter().copied().zip(results));
+                        self.known.extend(
+                            func.constructs[construct]
+                                .results
+                                .iter()
+                                .copied()
+                                .zip(results),
+                        );
                     }
                     exit => return Some(exit),
                 },
             }
         }
         let exit = &func.regions[id].exit;
-        Some((exit.target, exit.args.iter().map(|&arg| self.constant(arg)).collect()))
+        Some((
+            exit.target,
+            exit.args.iter().map(|&arg| self.constant(arg)).collect(),
+        ))
     }
 
     fn inst(&mut self, inst: &Inst) -> Known {
         let operand = |&arg: &Operand| {
-            arg.as_value().map_or(Some(arg), |value| self.constant(value).map(Operand::from))
+            arg.as_value()
+                .map_or(Some(arg), |value| self.constant(value).map(Operand::from))
         };
         let args: Operands = inst.args.iter().map(operand).collect::<Option<_>>()?;
         fold_constant(self.module, inst.op, inst.ty, &args)
@@ -110,18 +135,30 @@ impl Run<'_> {
 
     fn construct(&mut self, id: ConstructId) -> Option<(Target, Vec<Known>)> {
         let func = self.func;
-        let Construct { kind, arms, results, .. } = &func.constructs[id];
+        let Construct {
+            kind,
+            arms,
+            results,
+            ..
+        } = &func.constructs[id];
         if let ConstructKind::If(condition) = kind
-            && let Some(number) =
-                self.constant(*condition).and_then(|constant| self.module.as_number(constant))
+            && let Some(number) = self
+                .constant(*condition)
+                .and_then(|constant| self.module.as_number(constant))
         {
             self.tested = true;
             return self.region(arms[kind.chosen_arm(number.bits)], Vec::new());
         }
         // A branch that leaves for an `if` being run here, or that continues, makes the rest unsure.
-        let regions: Vec<RegionId> = arms.iter().flat_map(|&arm| func.regions_within(arm)).collect();
+        let regions: Vec<RegionId> = arms
+            .iter()
+            .flat_map(|&arm| func.regions_within(arm))
+            .collect();
         let is_inside = |outer: ConstructId| {
-            outer == id || regions.iter().any(|&region| func.constructs_in(region).any(|c| c == outer))
+            outer == id
+                || regions
+                    .iter()
+                    .any(|&region| func.constructs_in(region).any(|c| c == outer))
         };
         let rejoins = |&region: &RegionId| match func.regions[region].exit.target {
             Target::After(outer) => {

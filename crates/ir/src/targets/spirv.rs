@@ -5,8 +5,8 @@
 
 use glisten_caps::{Feature, Need, Stage};
 use glisten_grammar::{
-    Availability, BuiltIn, Capability as Cap, Decoration, Dim, ExecutionMode, GroupOperation, ImageFormat,
-    ImageOperands, Kind, StorageClass,
+    Availability, BuiltIn, Capability as Cap, Decoration, Dim, ExecutionMode, GroupOperation,
+    ImageFormat, ImageOperands, Kind, StorageClass,
 };
 
 use super::{Descriptor, Thing, Usage};
@@ -30,7 +30,9 @@ pub fn needs(thing: Thing, stage: Stage, add: &mut dyn FnMut(Need)) {
         Thing::Descriptors { sized: false, .. } => out.capability(Cap::RuntimeDescriptorArray),
         Thing::NonUniform(kind) => {
             out.feature(Feature::non_uniform);
-            kind.and_then(non_uniform_indexing).into_iter().for_each(|capability| out.capability(capability));
+            kind.and_then(non_uniform_indexing)
+                .into_iter()
+                .for_each(|capability| out.capability(capability));
         }
         Thing::BuiltIn(built_in, _) => out.built_in(built_in, stage),
         Thing::Decoration(decoration) => out.enumerant(Kind::Decoration, decoration.0),
@@ -54,7 +56,10 @@ pub(crate) fn is_free(op: Op) -> bool {
         (Op::ConvertFToU, Op::FConvert),
         (Op::Length, Op::FindUMsb),
     ];
-    RANGES.iter().any(|&(first, last)| (first..=last).contains(&op)) && op != Op::PackDouble2x32
+    RANGES
+        .iter()
+        .any(|&(first, last)| (first..=last).contains(&op))
+        && op != Op::PackDouble2x32
 }
 
 /// The same for decorations.
@@ -94,25 +99,36 @@ impl Needs<'_> {
     }
 
     fn enumerant(&mut self, kind: Kind, word: u32) {
-        kind.enumerants_in(word).filter_map(|row| Need::of_row(row.availability)).for_each(&mut self.0);
+        kind.enumerants_in(word)
+            .filter_map(|row| Need::of_row(row.availability))
+            .for_each(&mut self.0);
     }
 
     fn built_in(&mut self, built_in: BuiltIn, stage: Stage) {
         use Stage::*;
         const fn either(capabilities: &'static [Cap]) -> Availability {
-            Availability { since: Some(0), capabilities, extensions: &[] }
+            Availability {
+                since: Some(0),
+                capabilities,
+                extensions: &[],
+            }
         }
         static LAYER: Availability = either(&[Cap::ShaderLayer, Cap::ShaderViewportIndexLayerEXT]);
-        static VIEWPORT: Availability = either(&[Cap::ShaderViewportIndex, Cap::ShaderViewportIndexLayerEXT]);
+        static VIEWPORT: Availability =
+            either(&[Cap::ShaderViewportIndex, Cap::ShaderViewportIndexLayerEXT]);
         match (built_in, stage) {
-            (BuiltIn::Layer, Vertex | TessControl | TessEvaluation) => (self.0)(Need::Grammar(&LAYER)),
+            (BuiltIn::Layer, Vertex | TessControl | TessEvaluation) => {
+                (self.0)(Need::Grammar(&LAYER))
+            }
             (BuiltIn::ViewportIndex, Vertex | TessControl | TessEvaluation) => {
                 (self.0)(Need::Grammar(&VIEWPORT))
             }
             (BuiltIn::Layer | BuiltIn::PrimitiveId, Fragment) => self.capability(Cap::Geometry),
             (BuiltIn::ViewportIndex, Geometry | Fragment) => self.capability(Cap::MultiViewport),
             (BuiltIn::PointSize, Geometry) => self.capability(Cap::GeometryPointSize),
-            (BuiltIn::PointSize, TessControl | TessEvaluation) => self.capability(Cap::TessellationPointSize),
+            (BuiltIn::PointSize, TessControl | TessEvaluation) => {
+                self.capability(Cap::TessellationPointSize)
+            }
             _ => self.enumerant(Kind::BuiltIn, built_in.0),
         }
     }
@@ -124,7 +140,12 @@ impl Needs<'_> {
             Scalar::I8 | Scalar::U8 => Feature::int8,
             Scalar::I16 | Scalar::U16 => Feature::int16,
             Scalar::F16 => Feature::float16,
-            _ => return scalar.encoding().into_iter().for_each(|it| self.enumerant(Kind::FPEncoding, it.0)),
+            _ => {
+                return scalar
+                    .encoding()
+                    .into_iter()
+                    .for_each(|it| self.enumerant(Kind::FPEncoding, it.0));
+            }
         };
         match usage {
             Usage::Moved => {}
@@ -166,10 +187,14 @@ impl Needs<'_> {
         self.op(op);
         self.enumerant(Kind::ImageOperands, operands.0);
         let (by_level, formatless) = match op {
-            Op::ImageRead | Op::ImageSparseRead => {
-                (Cap::ImageReadWriteLodAMD, Some(Cap::StorageImageReadWithoutFormat))
-            }
-            Op::ImageWrite => (Cap::ImageReadWriteLodAMD, Some(Cap::StorageImageWriteWithoutFormat)),
+            Op::ImageRead | Op::ImageSparseRead => (
+                Cap::ImageReadWriteLodAMD,
+                Some(Cap::StorageImageReadWithoutFormat),
+            ),
+            Op::ImageWrite => (
+                Cap::ImageReadWriteLodAMD,
+                Some(Cap::StorageImageWriteWithoutFormat),
+            ),
             Op::ImageGather | Op::ImageSparseGather => (Cap::ImageGatherBiasLodAMD, None),
             _ => return,
         };
@@ -177,7 +202,9 @@ impl Needs<'_> {
             self.capability(by_level);
         }
         if image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData {
-            formatless.into_iter().for_each(|capability| self.capability(capability));
+            formatless
+                .into_iter()
+                .for_each(|capability| self.capability(capability));
         }
     }
 
@@ -194,7 +221,9 @@ impl Needs<'_> {
             (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, Scalar::F32) => {
                 self.capability(Cap::AtomicFloat32MinMaxEXT)
             }
-            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, _) => self.capability(Cap::AtomicFloat64MinMaxEXT),
+            (Op::AtomicFMinEXT | Op::AtomicFMaxEXT, _) => {
+                self.capability(Cap::AtomicFloat64MinMaxEXT)
+            }
             _ => {}
         }
     }
@@ -205,7 +234,9 @@ impl Needs<'_> {
             // Only the ops that can also work in clusters leave their capability to the operation.
             _ if op.info().is_none_or(|info| info.inputs().len() != 4) => {}
             GroupOperation::ClusteredReduce => self.feature(Feature::subgroup_clustered),
-            _ if operation < GroupOperation::ClusteredReduce => self.feature(Feature::subgroup_arithmetic),
+            _ if operation < GroupOperation::ClusteredReduce => {
+                self.feature(Feature::subgroup_arithmetic)
+            }
             _ => self.enumerant(Kind::GroupOperation, operation.0),
         }
     }
@@ -233,15 +264,18 @@ pub(crate) fn storage_capability(class: StorageClass, bits: u32) -> Option<Cap> 
         StorageClass::StorageBuffer | StorageClass::ShaderRecordBufferKHR => {
             [Cap::StorageBuffer8BitAccess, Cap::StorageBuffer16BitAccess]
         }
-        StorageClass::Uniform => {
-            [Cap::UniformAndStorageBuffer8BitAccess, Cap::UniformAndStorageBuffer16BitAccess]
-        }
+        StorageClass::Uniform => [
+            Cap::UniformAndStorageBuffer8BitAccess,
+            Cap::UniformAndStorageBuffer16BitAccess,
+        ],
         StorageClass::PushConstant => [Cap::StoragePushConstant8, Cap::StoragePushConstant16],
         StorageClass::Workgroup => [
             Cap::WorkgroupMemoryExplicitLayout8BitAccessKHR,
             Cap::WorkgroupMemoryExplicitLayout16BitAccessKHR,
         ],
-        StorageClass::Input | StorageClass::Output if bits == 16 => return Some(Cap::StorageInputOutput16),
+        StorageClass::Input | StorageClass::Output if bits == 16 => {
+            return Some(Cap::StorageInputOutput16);
+        }
         _ => return None,
     };
     Some(if bits == 8 { narrow } else { half })
@@ -253,11 +287,16 @@ mod tests {
 
     #[test]
     fn what_is_passed_over_needs_nothing() {
-        for info in glisten_grammar::INSTRUCTIONS.iter().filter(|info| is_free(info.op)) {
+        for info in glisten_grammar::INSTRUCTIONS
+            .iter()
+            .filter(|info| is_free(info.op))
+        {
             assert_eq!(ops::need(info.op), None, "{}", info.name);
         }
-        for row in
-            Kind::Decoration.enumerants().iter().filter(|row| is_free_decoration(Decoration(row.value)))
+        for row in Kind::Decoration
+            .enumerants()
+            .iter()
+            .filter(|row| is_free_decoration(Decoration(row.value)))
         {
             assert_eq!(Need::of_row(row.availability), None, "{}", row.name);
         }

@@ -23,9 +23,16 @@ pub fn is_derivative(op: Op) -> bool {
 }
 
 pub fn stages(thing: Thing, module: &crate::Module) -> Stages {
-    let groupings = [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR];
-    let has_quads =
-        || module.entry_points.iter().any(|entry| groupings.iter().any(|&mode| entry.modes.has(mode)));
+    let groupings = [
+        ExecutionMode::DerivativeGroupQuadsKHR,
+        ExecutionMode::DerivativeGroupLinearKHR,
+    ];
+    let has_quads = || {
+        module
+            .entry_points
+            .iter()
+            .any(|entry| groupings.iter().any(|&mode| entry.modes.has(mode)))
+    };
     match thing {
         Thing::Op(op, _) | Thing::ImageOp(op, ..) => match op {
             _ if is_derivative(op) && has_quads() => Stages::Fragment.or(Stages::WORKGROUP),

@@ -27,7 +27,11 @@ pub fn pieces(template: &str, arity: usize) -> Result<Vec<Piece<'_>>, String> {
                 ));
             }
             _ if after.starts_with('$') => Piece::Text("$"),
-            _ => return Err("'$' in a template takes the number of a parameter, or another '$'".into()),
+            _ => {
+                return Err(
+                    "'$' in a template takes the number of a parameter, or another '$'".into(),
+                );
+            }
         });
         rest = &after[digits.max(1)..];
     }

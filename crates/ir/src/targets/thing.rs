@@ -2,8 +2,8 @@
 
 use glisten_caps::Need;
 use glisten_grammar::{
-    BuiltIn, Decoration, ExecutionMode, ExecutionModel, GroupOperation, ImageOperands, Kind, MemoryModel,
-    StorageClass,
+    BuiltIn, Decoration, ExecutionMode, ExecutionModel, GroupOperation, ImageOperands, Kind,
+    MemoryModel, StorageClass,
 };
 
 use crate::{Image, Op, Scalar};

@@ -18,20 +18,37 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
     while let Some(first) = rest.chars().next() {
         if first.is_whitespace() || rest.starts_with("//") {
             starts_line |= first == '\n';
-            rest =
-                &rest[if first == '/' { rest.find('\n').unwrap_or(rest.len()) } else { first.len_utf8() }..];
+            rest = &rest[if first == '/' {
+                rest.find('\n').unwrap_or(rest.len())
+            } else {
+                first.len_utf8()
+            }..];
             continue;
         }
         let mut end = usize::from("%@$'#+".contains(first));
         if rest[end..].starts_with('"') {
             end += rest[end + 1..].find('"').map_or(0, |length| length + 2);
         }
-        end += rest[end..].find(|c| !is_word(c)).unwrap_or(rest.len() - end);
-        let end = if rest.starts_with("->") { 2 } else { end.max(first.len_utf8()) };
-        tokens.push(Token { text: &rest[..end], offset: text.len() - rest.len(), starts_line });
+        end += rest[end..]
+            .find(|c| !is_word(c))
+            .unwrap_or(rest.len() - end);
+        let end = if rest.starts_with("->") {
+            2
+        } else {
+            end.max(first.len_utf8())
+        };
+        tokens.push(Token {
+            text: &rest[..end],
+            offset: text.len() - rest.len(),
+            starts_line,
+        });
         (rest, starts_line) = (&rest[end..], false);
     }
-    tokens.push(Token { text: "", offset: text.len(), starts_line: true });
+    tokens.push(Token {
+        text: "",
+        offset: text.len(),
+        starts_line: true,
+    });
     tokens
 }
 
@@ -49,6 +66,10 @@ pub(super) fn unquote(token: &str) -> Option<String> {
     let mut pieces = token.strip_prefix('"')?.split_once('"')?.0.split('\\');
     let first = pieces.next()?.to_owned();
     pieces.try_fold(first, |text, piece| {
-        Some(format!("{text}{}{}", char::from(u8::from_str_radix(piece.get(..2)?, 16).ok()?), &piece[2..]))
+        Some(format!(
+            "{text}{}{}",
+            char::from(u8::from_str_radix(piece.get(..2)?, 16).ok()?),
+            &piece[2..]
+        ))
     })
 }

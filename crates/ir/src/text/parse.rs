@@ -5,8 +5,8 @@ mod code;
 use glisten_base::{Diagnostic, HashMap, Span, Symbol};
 use glisten_caps::{Atom, Stage};
 use glisten_grammar::{
-    Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Kind, MemoryModel, OperandKinds, Quantifier,
-    StorageClass,
+    Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Kind, MemoryModel, OperandKinds,
+    Quantifier, StorageClass,
 };
 
 use super::lexer::{Token, tokens, unquote};
@@ -17,17 +17,35 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 /// Parses without validating. Spans count from 1, as for the first file of a `Sources`.
 pub fn parse(text: &str) -> Result<Module> {
     let (module, func, names, structs, open) = Default::default();
-    let mut parser = Parser { text, tokens: tokens(text), at: 0, module, func, names, structs, open };
+    let mut parser = Parser {
+        text,
+        tokens: tokens(text),
+        at: 0,
+        module,
+        func,
+        names,
+        structs,
+        open,
+    };
     // Functions and structs may be named before they are declared.
-    for pair in parser.tokens.clone().windows(2).filter(|pair| pair[0].starts_line) {
+    for pair in parser
+        .tokens
+        .clone()
+        .windows(2)
+        .filter(|pair| pair[0].starts_line)
+    {
         match pair[0].text {
             "fn" => {
-                _ = parser
-                    .names
-                    .insert(pair[1].text, Operand::Func(parser.module.functions.push(Function::default())))
+                _ = parser.names.insert(
+                    pair[1].text,
+                    Operand::Func(parser.module.functions.push(Function::default())),
+                )
             }
             "struct" => {
-                _ = parser.structs.insert(pair[1].text, parser.module.types.structs.push(Struct::default()))
+                _ = parser.structs.insert(
+                    pair[1].text,
+                    parser.module.types.structs.push(Struct::default()),
+                )
             }
             _ => {}
         }
@@ -63,12 +81,21 @@ impl<'a> Parser<'a> {
 
     fn span(&self) -> Span {
         let Token { text, offset, .. } = self.tokens[self.at];
-        Span { start: offset as u32 + 1, end: (offset + text.len()) as u32 + 1 }
+        Span {
+            start: offset as u32 + 1,
+            end: (offset + text.len()) as u32 + 1,
+        }
     }
 
     fn expected(&self, what: &str) -> Diagnostic {
-        let line = self.text[..self.tokens[self.at].offset].matches('\n').count() + 1;
-        Diagnostic::error(self.span(), format!("line {line}: expected {what}, found `{}`", self.peek()))
+        let line = self.text[..self.tokens[self.at].offset]
+            .matches('\n')
+            .count()
+            + 1;
+        Diagnostic::error(
+            self.span(),
+            format!("line {line}: expected {what}, found `{}`", self.peek()),
+        )
     }
 
     /// Takes the next token if `read` understands it.
@@ -83,13 +110,18 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, text: &str) -> Result<()> {
-        if self.eat(text) { Ok(()) } else { Err(self.expected(&format!("`{text}`"))) }
+        if self.eat(text) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{text}`")))
+        }
     }
 
     /// Items with commas between them, up to a closing mark or the end of the line.
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
-        let mut more = !self.tokens[self.at].starts_line && !self.peek().starts_with([')', '}', '>', '+']);
+        let mut more =
+            !self.tokens[self.at].starts_line && !self.peek().starts_with([')', '}', '>', '+']);
         while more {
             items.push(item(self)?);
             more = self.eat(",");
@@ -107,15 +139,31 @@ impl<'a> Parser<'a> {
     }
 
     /// The list of a clause such as `size(..)`; empty if the clause is absent.
-    fn clause<T>(&mut self, word: &str, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
-        if self.eat(word) { self.parenthesized(item) } else { Ok(Vec::new()) }
+    fn clause<T>(
+        &mut self,
+        word: &str,
+        item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        if self.eat(word) {
+            self.parenthesized(item)
+        } else {
+            Ok(Vec::new())
+        }
     }
 
     fn symbol(&mut self, spelling: &str) -> Option<Symbol> {
         let spelling = spelling.trim_start_matches(['%', '@', '$']);
-        let plain =
-            || spelling.split('.').next().filter(|name| name.starts_with(|c: char| !c.is_ascii_digit()));
-        Some(self.module.names.intern(&unquote(spelling).or_else(|| plain().map(String::from))?))
+        let plain = || {
+            spelling
+                .split('.')
+                .next()
+                .filter(|name| name.starts_with(|c: char| !c.is_ascii_digit()))
+        };
+        Some(
+            self.module
+                .names
+                .intern(&unquote(spelling).or_else(|| plain().map(String::from))?),
+        )
     }
 
     fn new_name(&mut self, sigil: char) -> Result<&'a str> {
@@ -125,46 +173,85 @@ impl<'a> Parser<'a> {
     }
 
     fn enumerant(&mut self, kind: Option<Kind>) -> Result<u32> {
-        self.take("a literal", |_, text| match text.trim_start_matches(['#', '+']) {
-            digits if digits.parse::<u32>().is_ok() => digits.parse().ok(),
-            names => names.split('|').try_fold(0, |all, name| Some(all | kind?.enumerant_named(name)?.value)),
+        self.take("a literal", |_, text| {
+            match text.trim_start_matches(['#', '+']) {
+                digits if digits.parse::<u32>().is_ok() => digits.parse().ok(),
+                names => names.split('|').try_fold(0, |all, name| {
+                    Some(all | kind?.enumerant_named(name)?.value)
+                }),
+            }
         })
     }
 
     fn declaration(&mut self) -> Result<()> {
-        let words = ["declare", "memory_model", "spec", "struct", "global", "entry", "fn"];
-        match self.take("a declaration", |_, text| words.contains(&text).then_some(text))? {
+        let words = [
+            "declare",
+            "memory_model",
+            "spec",
+            "struct",
+            "global",
+            "entry",
+            "fn",
+        ];
+        match self.take("a declaration", |_, text| {
+            words.contains(&text).then_some(text)
+        })? {
             "declare" => {
                 let atom = self.take("an atom", |_, text| Atom::from_name(text))?;
                 self.module.header.declared.insert(atom);
             }
             "memory_model" => {
-                self.module.header.memory_model = Some(MemoryModel(self.enumerant(Some(Kind::MemoryModel))?))
+                self.module.header.memory_model =
+                    Some(MemoryModel(self.enumerant(Some(Kind::MemoryModel))?))
             }
             "spec" => {
-                let (name, (), default) = (self.new_name('@')?, self.expect("=")?, self.constant()?);
-                let default =
-                    self.module.as_number(default).ok_or_else(|| self.expected("a number before this"))?;
+                let (name, (), default) =
+                    (self.new_name('@')?, self.expect("=")?, self.constant()?);
+                let default = self
+                    .module
+                    .as_number(default)
+                    .ok_or_else(|| self.expected("a number before this"))?;
                 let spec_id = self.decorations()?.literal(Decoration::SpecId);
-                let (id, symbol) = (self.module.spec_constant(spec_id, default), self.symbol(name));
-                self.module.const_names.extend(symbol.map(|symbol| (id, symbol)));
+                let (id, symbol) = (
+                    self.module.spec_constant(spec_id, default),
+                    self.symbol(name),
+                );
+                self.module
+                    .const_names
+                    .extend(symbol.map(|symbol| (id, symbol)));
                 self.module.kept_consts.push(id);
                 self.names.insert(name, id.into());
             }
             "struct" => {
                 let (spelling, id) = (self.peek(), self.struct_id()?);
-                let (name, decorations, ()) = (self.symbol(spelling), self.decorations()?, self.expect("{")?);
+                let (name, decorations, ()) = (
+                    self.symbol(spelling),
+                    self.decorations()?,
+                    self.expect("{")?,
+                );
 
                 let members = self.list(|this| {
                     let (name, (), ty) = (this.next(), this.expect(":")?, this.ty()?);
-                    Ok(Member { name: this.symbol(name), ty, decorations: this.decorations()? })
+                    Ok(Member {
+                        name: this.symbol(name),
+                        ty,
+                        decorations: this.decorations()?,
+                    })
                 })?;
-                self.module.types.structs[id] = Struct { name, members, decorations };
+                self.module.types.structs[id] = Struct {
+                    name,
+                    members,
+                    decorations,
+                };
                 self.expect("}")?;
             }
             "global" => {
-                let (span, spelling, (), ty) =
-                    (self.span(), self.new_name('@')?, self.expect(":")?, self.ty()?);
+                let (span, spelling, (), ty) = (
+                    self.span(),
+                    self.new_name('@')?,
+                    self.expect(":")?,
+                    self.ty()?,
+                );
                 let (class, _) = self
                     .module
                     .types
@@ -192,14 +279,17 @@ impl<'a> Parser<'a> {
 
     fn entry_point(&mut self) -> Result<()> {
         let model = ExecutionModel(self.enumerant(Some(Kind::ExecutionModel))?);
-        let stage = Stage::from_model(model).ok_or_else(|| self.expected("a shader's model before this"))?;
+        let stage = Stage::from_model(model)
+            .ok_or_else(|| self.expected("a shader's model before this"))?;
         let name = self.take("a string", |_, text| unquote(text))?;
         let (name, function) = (self.module.names.intern(&name), self.function_id()?);
         let workgroup_size = self.clause("size", Self::constant)?.try_into().ok();
         let interface = self.clause("interface", |this| {
-            this.take("a global", |this, text| match this.names.get(text)?.as_value()? {
-                Value::Global(id) => Some(id),
-                _ => None,
+            this.take("a global", |this, text| {
+                match this.names.get(text)?.as_value()? {
+                    Value::Global(id) => Some(id),
+                    _ => None,
+                }
             })
         })?;
         let modes = self.attributes(Kind::ExecutionMode, ExecutionMode)?;
@@ -216,10 +306,13 @@ impl<'a> Parser<'a> {
     }
 
     fn function_id(&mut self) -> Result<FuncId> {
-        self.take(
-            "a function",
-            |this, text| if let Operand::Func(id) = this.names.get(text)? { Some(*id) } else { None },
-        )
+        self.take("a function", |this, text| {
+            if let Operand::Func(id) = this.names.get(text)? {
+                Some(*id)
+            } else {
+                None
+            }
+        })
     }
 
     fn struct_id(&mut self) -> Result<StructId> {
@@ -230,7 +323,8 @@ impl<'a> Parser<'a> {
         let mut all = Vec::new();
         while self.peek().starts_with('+') {
             let value = self.enumerant(Some(kind))?;
-            let mut kinds = OperandKinds::new(kind.enumerant(value).map_or(&[], |row| row.parameters));
+            let mut kinds =
+                OperandKinds::new(kind.enumerant(value).map_or(&[], |row| row.parameters));
             all.push(Attribute {
                 kind: wrap(value),
                 args: self.parenthesized(|this| this.operand(&mut kinds))?.into(),
@@ -249,16 +343,39 @@ impl<'a> Parser<'a> {
 
     fn ty(&mut self) -> Result<Type> {
         let kind = if self.eat("[") {
-            let (element, length) = (self.ty()?, self.eat(";").then(|| self.constant()).transpose()?);
-            (TypeKind::Array { element, length, stride: self.stride()? }, self.expect("]")?).0
+            let (element, length) = (
+                self.ty()?,
+                self.eat(";").then(|| self.constant()).transpose()?,
+            );
+            (
+                TypeKind::Array {
+                    element,
+                    length,
+                    stride: self.stride()?,
+                },
+                self.expect("]")?,
+            )
+                .0
         } else if self.eat("*") {
-            let (class, stride) = (StorageClass(self.enumerant(Some(Kind::StorageClass))?), self.stride()?);
-            TypeKind::Pointer { class, stride, pointee: self.ty()? }
+            let (class, stride) = (
+                StorageClass(self.enumerant(Some(Kind::StorageClass))?),
+                self.stride()?,
+            );
+            TypeKind::Pointer {
+                class,
+                stride,
+                pointee: self.ty()?,
+            }
         } else if self.peek().starts_with('$') {
             TypeKind::Struct(self.struct_id()?)
         } else if let word @ ("image" | "sampled" | "type") = self.peek() {
             self.next();
-            (self.expect("<")?, self.opaque_type(word)?, self.expect(">")?).1
+            (
+                self.expect("<")?,
+                self.opaque_type(word)?,
+                self.expect(">")?,
+            )
+                .1
         } else {
             self.take("a type", |_, text| match text {
                 "void" => Some(TypeKind::Void),
@@ -276,14 +393,22 @@ impl<'a> Parser<'a> {
                 texel: self.take("a scalar type", |_, text| shape(text))?.scalar,
                 dim: Dim(self.enumerant(Some(Kind::Dim))?),
                 format: ImageFormat(self.enumerant(Some(Kind::ImageFormat))?),
-                depth: if self.eat("depth") { 1 } else { 2 * u8::from(self.eat("maybe_depth")) },
+                depth: if self.eat("depth") {
+                    1
+                } else {
+                    2 * u8::from(self.eat("maybe_depth"))
+                },
                 arrayed: self.eat("arrayed"),
                 multisampled: self.eat("multisampled"),
                 storage: self.eat("storage"),
             }),
             _ => {
                 let ((op, args), decorations) = (self.operation()?, self.decorations()?);
-                TypeKind::Other(self.module.types.others.intern(OtherType { op, args, decorations }))
+                TypeKind::Other(self.module.types.others.intern(OtherType {
+                    op,
+                    args,
+                    decorations,
+                }))
             }
         })
     }
@@ -305,13 +430,20 @@ impl<'a> Parser<'a> {
             kind.into_iter().for_each(|kind| kinds.saw(kind, word));
             return Ok(Operand::Literal(word));
         }
-        if text.starts_with('"') || (text.starts_with('@') && self.tokens[self.at + 1].text == "!") {
+        if text.starts_with('"') || (text.starts_with('@') && self.tokens[self.at + 1].text == "!")
+        {
             let string = self.take("a string", |_, text| unquote(text.trim_start_matches('@')))?;
             let symbol = self.module.names.intern(&string);
-            return Ok(if self.eat("!") { Operand::String(symbol) } else { Operand::Text(symbol) });
+            return Ok(if self.eat("!") {
+                Operand::String(symbol)
+            } else {
+                Operand::Text(symbol)
+            });
         }
         if text.starts_with(['%', '@']) {
-            return self.take("a name that is defined", |this, text| this.names.get(text).copied());
+            return self.take("a name that is defined", |this, text| {
+                this.names.get(text).copied()
+            });
         }
         if let Some(number) = plain_number(text) {
             self.next();
@@ -333,7 +465,11 @@ impl<'a> Parser<'a> {
         } else if self.peek().starts_with(char::is_uppercase) {
             let declares = self.peek().contains("Constant");
             let (op, args) = self.operation()?;
-            if declares { ConstKind::Other(op, args.into()) } else { ConstKind::SpecOp(op, args.into()) }
+            if declares {
+                ConstKind::Other(op, args.into())
+            } else {
+                ConstKind::SpecOp(op, args.into())
+            }
         } else if let Some(scalar) = ty.as_scalar() {
             ConstKind::Scalar(self.take("a number", |_, text| number(scalar, text))?.bits)
         } else {
@@ -350,17 +486,29 @@ impl<'a> Parser<'a> {
     }
 
     fn constant(&mut self) -> Result<ConstId> {
-        self.value()?.as_const().ok_or_else(|| self.expected("a constant before this"))
+        self.value()?
+            .as_const()
+            .ok_or_else(|| self.expected("a constant before this"))
     }
 }
 
 fn shape(text: &str) -> Option<Shape> {
     let mut parts = text.split('x');
     let name = parts.next()?;
-    let scalar = Scalar::ALL.iter().copied().find(|scalar| scalar.name() == name)?;
-    let mut count =
-        || parts.next().map_or(Some(1), |count| count.parse().ok().filter(|count| (2..=4).contains(count)));
-    Some(Shape { scalar, rows: count()?, columns: count()? })
+    let scalar = Scalar::ALL
+        .iter()
+        .copied()
+        .find(|scalar| scalar.name() == name)?;
+    let mut count = || {
+        parts.next().map_or(Some(1), |count| {
+            count.parse().ok().filter(|count| (2..=4).contains(count))
+        })
+    };
+    Some(Shape {
+        scalar,
+        rows: count()?,
+        columns: count()?,
+    })
 }
 
 fn number(scalar: Scalar, text: &str) -> Option<Number> {

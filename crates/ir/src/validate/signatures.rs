@@ -43,8 +43,9 @@ impl Pattern {
             return matches!(self, Pattern::Any) && ty != Type::VOID;
         };
         let as_many = vector(result).is_some_and(|result| result.rows == rows);
-        let ints =
-            |other: Shape| scalar.is_integer() && (scalar.bits(), rows) == (other.scalar.bits(), other.rows);
+        let ints = |other: Shape| {
+            scalar.is_integer() && (scalar.bits(), rows) == (other.scalar.bits(), other.rows)
+        };
         match self {
             Pattern::Any => true,
             Pattern::Same => ty == result,

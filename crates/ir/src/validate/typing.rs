@@ -6,7 +6,13 @@ use super::signatures::{Pattern, is_int, signature, vector};
 use crate::*;
 
 /// `types` has one entry for each id among `args`, whose count and kinds fit the grammar.
-pub(super) fn holds(module: &Module, op: Op, result: Type, args: &[Operand], types: &[Type]) -> bool {
+pub(super) fn holds(
+    module: &Module,
+    op: Op,
+    result: Type,
+    args: &[Operand],
+    types: &[Type],
+) -> bool {
     let is_other = |&ty: &Type| matches!(module.types.kind(ty), TypeKind::Other(_));
     // Extensions let their types, such as cooperative matrices, into the core's instructions.
     let extended = || is_other(&result) || types.iter().any(is_other);
@@ -14,17 +20,42 @@ pub(super) fn holds(module: &Module, op: Op, result: Type, args: &[Operand], typ
         Some((wanted, operands)) => {
             let fits = |pattern: &Pattern, ty| pattern.fits(ty, result, types[0]);
             let rest = operands.last().into_iter().cycle();
-            (fits(&wanted, result) && operands.iter().chain(rest).zip(types).all(|(p, &ty)| fits(p, ty)))
+            (fits(&wanted, result)
+                && operands
+                    .iter()
+                    .chain(rest)
+                    .zip(types)
+                    .all(|(p, &ty)| fits(p, ty)))
                 || extended()
         }
-        None => Rules { module, result, args, types }.check(op).is_some() || extended(),
+        None => {
+            Rules {
+                module,
+                result,
+                args,
+                types,
+            }
+            .check(op)
+            .is_some()
+                || extended()
+        }
     }
 }
 
 /// Whether a composite of type `ty` is made of such parts.
-pub(super) fn are_parts(module: &Module, ty: Type, parts: impl ExactSizeIterator<Item = Type>) -> bool {
-    module.part_count(ty).map_or(module.types.part(ty, 0).is_some(), |count| count as usize == parts.len())
-        && (0..).zip(parts).all(|(index, part)| module.types.part(ty, index) == Some(part))
+pub(super) fn are_parts(
+    module: &Module,
+    ty: Type,
+    parts: impl ExactSizeIterator<Item = Type>,
+) -> bool {
+    module
+        .part_count(ty)
+        .map_or(module.types.part(ty, 0).is_some(), |count| {
+            count as usize == parts.len()
+        })
+        && (0..)
+            .zip(parts)
+            .all(|(index, part)| module.types.part(ty, index) == Some(part))
 }
 
 /// The rules that a signature cannot state. Each yields `None` if it is broken.
@@ -54,14 +85,24 @@ impl Rules<'_> {
 
     /// The members of a result that is a struct of two.
     fn pair(&self) -> Option<(Type, Type)> {
-        let [first, second] = &self.module.types.as_struct(self.result)?.members[..] else { return None };
+        let [first, second] = &self.module.types.as_struct(self.result)?.members[..] else {
+            return None;
+        };
         Some((first.ty, second.ty))
     }
 
     fn check(&self, op: Op) -> Option<()> {
-        let Rules { module, result, types, .. } = *self;
+        let Rules {
+            module,
+            result,
+            types,
+            ..
+        } = *self;
         let is_address = |ty| {
-            module.types.as_pointer(ty).is_some_and(|(class, _)| class == StorageClass::PhysicalStorageBuffer)
+            module
+                .types
+                .as_pointer(ty)
+                .is_some_and(|(class, _)| class == StorageClass::PhysicalStorageBuffer)
         };
         let with_exponent = |exponent| {
             Pattern::Floats.fits(types[0], exponent, exponent)
@@ -70,7 +111,8 @@ impl Rules<'_> {
         let is_float = |ty| Pattern::Floats.fits(ty, ty, ty);
         require(match op {
             Op::Select => {
-                let condition = types[0] == Type::BOOL || Pattern::Bools.fits(types[0], result, result);
+                let condition =
+                    types[0] == Type::BOOL || Pattern::Bools.fits(types[0], result, result);
                 condition && types[1] == result && types[2] == result
             }
             Op::Bitcast => {
@@ -92,7 +134,9 @@ impl Rules<'_> {
             Op::FrexpStruct => self.pair()?.0 == types[0] && with_exponent(self.pair()?.1),
             Op::Frexp => types[0] == result && with_exponent(self.pointee(1)?),
             Op::SDot | Op::UDot | Op::SUDot | Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
-                let alike = types[..2].iter().all(|&ty| Pattern::IntsLikeFirst.fits(ty, result, types[0]));
+                let alike = types[..2]
+                    .iter()
+                    .all(|&ty| Pattern::IntsLikeFirst.fits(ty, result, types[0]));
                 is_int(result) && alike && types[2..].iter().all(|&ty| ty == result)
             }
             Op::MatrixTimesScalar
@@ -110,17 +154,26 @@ impl Rules<'_> {
             Op::CompositeInsert => self.part(result)? == types[0] && types[1] == result,
             Op::CompositeConstruct => match vector(result) {
                 Some(shape) => {
-                    let rows =
-                        |&ty| vector(ty).filter(|part| part.scalar == shape.scalar).map(Shape::components);
-                    shape.is_vector() && types.iter().map(rows).sum::<Option<u32>>()? == shape.components()
+                    let rows = |&ty| {
+                        vector(ty)
+                            .filter(|part| part.scalar == shape.scalar)
+                            .map(Shape::components)
+                    };
+                    shape.is_vector()
+                        && types.iter().map(rows).sum::<Option<u32>>()? == shape.components()
                 }
                 None => are_parts(module, result, types.iter().copied()),
             },
             Op::VectorShuffle => {
-                let [shape, first, second] = [vector(result)?, vector(types[0])?, vector(types[1])?];
-                [shape, first, second].iter().all(|each| each.is_vector() && each.scalar == shape.scalar)
+                let [shape, first, second] =
+                    [vector(result)?, vector(types[0])?, vector(types[1])?];
+                [shape, first, second]
+                    .iter()
+                    .all(|each| each.is_vector() && each.scalar == shape.scalar)
                     && self.literals().count() == shape.rows.into()
-                    && self.literals().all(|at| at == u32::MAX || at < (first.rows + second.rows).into())
+                    && self
+                        .literals()
+                        .all(|at| at == u32::MAX || at < (first.rows + second.rows).into())
             }
 
             Op::Load => self.pointee(0)? == result,
@@ -129,9 +182,16 @@ impl Rules<'_> {
             Op::AccessChain | Op::InBoundsAccessChain => self.chain(1)?,
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => is_int(types[1]) && self.chain(2)?,
             Op::ArrayLength => {
-                let member =
-                    module.types.as_struct(self.pointee(0)?)?.members.get(self.literals().next()? as usize)?;
-                is_int(result) && matches!(module.types.kind(member.ty), TypeKind::Array { length: None, .. })
+                let member = module
+                    .types
+                    .as_struct(self.pointee(0)?)?
+                    .members
+                    .get(self.literals().next()? as usize)?;
+                is_int(result)
+                    && matches!(
+                        module.types.kind(member.ty),
+                        TypeKind::Array { length: None, .. }
+                    )
             }
             Op::ConvertPtrToU => is_int(result) && is_address(types[0]),
             Op::ConvertUToPtr => is_address(result) && is_int(types[0]),
@@ -153,17 +213,31 @@ impl Rules<'_> {
             }
 
             Op::FunctionCall => {
-                let Operand::Func(id) = self.args[0] else { return None };
+                let Operand::Func(id) = self.args[0] else {
+                    return None;
+                };
                 let callee = &module.functions[id];
-                let params =
-                    callee.regions.values().next()?.params.iter().map(|&param| callee.insts[param].ty);
+                let params = callee
+                    .regions
+                    .values()
+                    .next()?
+                    .params
+                    .iter()
+                    .map(|&param| callee.insts[param].ty);
                 callee.result == result && params.eq(types[1..].iter().copied())
             }
             Op::SampledImage => {
-                let TypeKind::Image(image) = module.types.kind(types[0]) else { return None };
-                let TypeKind::SampledImage(_) = module.types.kind(result) else { return None };
+                let TypeKind::Image(image) = module.types.kind(types[0]) else {
+                    return None;
+                };
+                let TypeKind::SampledImage(_) = module.types.kind(result) else {
+                    return None;
+                };
                 let depth = image.depth;
-                Image { depth, ..module.types.as_image(result)? } == image
+                Image {
+                    depth,
+                    ..module.types.as_image(result)?
+                } == image
                     && module.types.kind(types[1]) == TypeKind::Sampler
             }
             Op::Image => module.types.kind(types[0]) == TypeKind::SampledImage(result),
@@ -172,19 +246,34 @@ impl Rules<'_> {
                 vector(module.types.as_pointer(result)?.1)?;
                 self.addresses(image, false)? && is_int(types[2])
             }
-            _ if (Op::ImageSampleImplicitLod..=Op::ImageQuerySamples).contains(&op) => self.image(op)?,
+            _ if (Op::ImageSampleImplicitLod..=Op::ImageQuerySamples).contains(&op) => {
+                self.image(op)?
+            }
             _ => true,
         })
     }
 
     fn linear(&self, op: Op) -> Option<bool> {
-        let (result, a, b) = (self.result.shape()?, self.shape(0)?, self.shape(self.types.len() - 1)?);
-        let of = |rows, columns| result == Shape { scalar: a.scalar, rows, columns };
+        let (result, a, b) = (
+            self.result.shape()?,
+            self.shape(0)?,
+            self.shape(self.types.len() - 1)?,
+        );
+        let of = |rows, columns| {
+            result
+                == Shape {
+                    scalar: a.scalar,
+                    rows,
+                    columns,
+                }
+        };
         require(a.scalar.is_float() && a.scalar == b.scalar)?;
         Some(match op {
             Op::MatrixTimesScalar => a.is_matrix() && b.is_scalar() && result == a,
             Op::MatrixTimesVector => b.is_vector() && a.columns == b.rows && of(a.rows, 1),
-            Op::VectorTimesMatrix => a.is_vector() && b.is_matrix() && a.rows == b.rows && of(b.columns, 1),
+            Op::VectorTimesMatrix => {
+                a.is_vector() && b.is_matrix() && a.rows == b.rows && of(b.columns, 1)
+            }
             Op::MatrixTimesMatrix => b.is_matrix() && a.columns == b.rows && of(a.rows, b.columns),
             Op::OuterProduct => a.is_vector() && b.is_vector() && of(a.rows, b.rows),
             Op::Transpose => a.is_matrix() && of(a.columns, a.rows),
@@ -210,7 +299,10 @@ impl Rules<'_> {
             }
             (TypeKind::Struct(a), TypeKind::Struct(b)) => {
                 let (a, b) = (&types.structs[a].members, &types.structs[b].members);
-                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| self.match_logically(a.ty, b.ty))
+                a.len() == b.len()
+                    && a.iter()
+                        .zip(b)
+                        .all(|(a, b)| self.match_logically(a.ty, b.ty))
             }
             _ => false,
         }
@@ -221,8 +313,11 @@ impl Rules<'_> {
         let (class, mut ty) = types.as_pointer(self.types[0])?;
         for (index, &index_type) in self.args.iter().zip(self.types).skip(first_index) {
             require(is_int(index_type))?;
-            let member =
-                if types.as_struct(ty).is_some() { self.module.as_u32(index.as_value()?)? } else { 0 };
+            let member = if types.as_struct(ty).is_some() {
+                self.module.as_u32(index.as_value()?)?
+            } else {
+                0
+            };
             ty = types.part(ty, member)?;
         }
         Some(types.as_pointer(self.result)? == (class, ty))
@@ -232,7 +327,10 @@ impl Rules<'_> {
     fn atomic(&self, first_value: usize, ty: Type) -> Option<bool> {
         let (controls, values) = self.types[1..].split_at(first_value - 1);
         require(self.pointee(0)? == ty && vector(ty)?.scalar != Scalar::Bool)?;
-        Some(controls.iter().all(|&control| is_int(control)) && values.iter().all(|&value| value == ty))
+        Some(
+            controls.iter().all(|&control| is_int(control))
+                && values.iter().all(|&value| value == ty),
+        )
     }
 
     /// Whether the second operand is long enough to be a place in the image.
@@ -250,18 +348,26 @@ impl Rules<'_> {
 
     fn image(&self, op: Op) -> Option<bool> {
         let image = self.module.types.as_image(self.types[0])?;
-        let sampled = matches!(self.module.types.kind(self.types[0]), TypeKind::SampledImage(_));
+        let sampled = matches!(
+            self.module.types.kind(self.types[0]),
+            TypeKind::SampledImage(_)
+        );
         let numeric = |&ty: &Type| vector(self.module.types.without_arrays(ty)).is_some();
         require(
-            self.types[1..].iter().all(numeric) && (op == Op::ImageWrite || vector(self.result).is_some()),
+            self.types[1..].iter().all(numeric)
+                && (op == Op::ImageWrite || vector(self.result).is_some()),
         )?;
         match op {
             Op::ImageFetch | Op::ImageRead | Op::ImageWrite => {
-                let has_sample = self.literals().any(|mask| mask & ImageOperands::Sample.0 != 0);
+                let has_sample = self
+                    .literals()
+                    .any(|mask| mask & ImageOperands::Sample.0 != 0);
                 Some(!sampled && self.addresses(image, false)? && has_sample == image.multisampled)
             }
             Op::ImageQueryLod => Some(sampled),
-            _ if op >= Op::ImageQueryFormat => Some(!sampled && self.result.component()?.is_integer()),
+            _ if op >= Op::ImageQueryFormat => {
+                Some(!sampled && self.result.component()?.is_integer())
+            }
             _ => Some(sampled && self.addresses(image, true)? && !image.multisampled),
         }
     }

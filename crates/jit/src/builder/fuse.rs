@@ -19,20 +19,30 @@ fn bitwise(op: VectorOp) -> Option<fn(u8, u8) -> u8> {
 
 impl Builder {
     pub(super) fn fused(&mut self, op: VectorOp, a: Val, b: Val) -> Option<Val> {
-        let outer = bitwise(op).filter(|_| self.isa.has_mask_registers() && self.ty(a) == Ty::Vector)?;
-        if let Some((value, count)) = self.rotation(a, b).or(self.rotation(b, a)).filter(|_| op == Or) {
+        let outer =
+            bitwise(op).filter(|_| self.isa.has_mask_registers() && self.ty(a) == Ty::Vector)?;
+        if let Some((value, count)) = self
+            .rotation(a, b)
+            .or(self.rotation(b, a))
+            .filter(|_| op == Or)
+        {
             return Some(self.binary_with(RotateLeft, value, count));
         }
         // Other folds look for a value that is flipped by a constant.
         if op == Xor && self.func.as_splat(b).is_some() {
             return None;
         }
-        [[true, true], [true, false], [false, true]].into_iter().find_map(|opens| {
-            let mut inputs = Args::new();
-            let table = outer(self.column(a, opens[0], &mut inputs)?, self.column(b, opens[1], &mut inputs)?);
-            inputs.resize(3, inputs[0]);
-            Some(self.pure(Op::Ternary(table), Ty::Vector, &inputs))
-        })
+        [[true, true], [true, false], [false, true]]
+            .into_iter()
+            .find_map(|opens| {
+                let mut inputs = Args::new();
+                let table = outer(
+                    self.column(a, opens[0], &mut inputs)?,
+                    self.column(b, opens[1], &mut inputs)?,
+                );
+                inputs.resize(3, inputs[0]);
+                Some(self.pure(Op::Ternary(table), Ty::Vector, &inputs))
+            })
     }
 
     /// The value and the count, if two shifts are the halves of a rotation.
@@ -49,7 +59,9 @@ impl Builder {
     fn column(&self, value: Val, opens: bool, inputs: &mut Args) -> Option<u8> {
         let Inst { op, args, .. } = &self.func.insts[value];
         if opens {
-            let (Op::Binary(op), true) = (*op, self.homes[value] == self.current) else { return None };
+            let (Op::Binary(op), true) = (*op, self.homes[value] == self.current) else {
+                return None;
+            };
             return Some(bitwise(op)?(
                 self.column(args[0], false, inputs)?,
                 self.column(args[1], false, inputs)?,
@@ -58,6 +70,8 @@ impl Builder {
         if !inputs.contains(&value) {
             inputs.push(value);
         }
-        INPUTS.get(inputs.iter().position(|&input| input == value)?).copied()
+        INPUTS
+            .get(inputs.iter().position(|&input| input == value)?)
+            .copied()
     }
 }

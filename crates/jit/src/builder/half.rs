@@ -21,14 +21,18 @@ impl Builder {
     }
 
     fn chain(&mut self, value: Val, steps: &[(VectorOp, u32)]) -> Val {
-        steps.iter().fold(value, |value, &(op, word)| self.binary_with(op, value, word))
+        steps.iter().fold(value, |value, &(op, word)| {
+            self.binary_with(op, value, word)
+        })
     }
 
     pub(super) fn half_to_float(&mut self, half: Val) -> Val {
         let magnitude = self.binary_with(And, half, HALF_SIGN - 1);
         let normal = self.chain(magnitude, &[(Shl, CUT), (Add, REBIAS)]);
-        let (special, steps) =
-            (self.binary_with(Or, normal, INFINITY), self.unary(UnaryOp::SignedToFloat, magnitude));
+        let (special, steps) = (
+            self.binary_with(Or, normal, INFINITY),
+            self.unary(UnaryOp::SignedToFloat, magnitude),
+        );
         let subnormal = self.binary_with(FMul, steps, 2f32.powi(-24).to_bits());
         let finite = self.where_at_least(magnitude, LEAST_NORMAL_HALF, normal, subnormal);
         let (unsigned, sign) = (
@@ -48,9 +52,17 @@ impl Builder {
         let rounded = self.binary(Add, biased, odd);
         let normal = self.chain(rounded, &[(Shr, CUT), (MinUnsigned, HALF_INFINITY)]);
         // Above 0.5, floats are as far apart as subnormal halves are.
-        let subnormal = self.chain(magnitude, &[(FAdd, 0.5f32.to_bits()), (Sub, 0.5f32.to_bits())]);
+        let subnormal = self.chain(
+            magnitude,
+            &[(FAdd, 0.5f32.to_bits()), (Sub, 0.5f32.to_bits())],
+        );
         let (number, nan) = (
-            self.where_at_least(magnitude, REBIAS + (LEAST_NORMAL_HALF << CUT), normal, subnormal),
+            self.where_at_least(
+                magnitude,
+                REBIAS + (LEAST_NORMAL_HALF << CUT),
+                normal,
+                subnormal,
+            ),
             self.words(0x7e00),
         );
         let (unsigned, sign) = (

@@ -78,11 +78,15 @@ impl Builder {
     /// A block that is cold if the current one is.
     pub fn block(&mut self) -> BlockId {
         let cold = self.is_cold();
-        self.func.blocks.push(Block { cold, ..Block::default() })
+        self.func.blocks.push(Block {
+            cold,
+            ..Block::default()
+        })
     }
 
     pub fn is_cold(&self) -> bool {
-        self.current.is_some_and(|block| self.func.blocks[block].cold)
+        self.current
+            .is_some_and(|block| self.func.blocks[block].cold)
     }
 
     pub fn set_cold(&mut self, block: BlockId, cold: bool) {
@@ -90,7 +94,11 @@ impl Builder {
     }
 
     pub fn param(&mut self, block: BlockId, ty: Ty) -> Val {
-        let value = self.func.insts.push(Inst { op: Op::Param, ty, args: Args::new() });
+        let value = self.func.insts.push(Inst {
+            op: Op::Param,
+            ty,
+            args: Args::new(),
+        });
         self.homes[value] = Some(block);
         self.func.blocks[block].params.push(value);
         value
@@ -101,7 +109,11 @@ impl Builder {
         debug_assert!(self.current.is_none());
         let dominator = self.places[block].dominator;
         let depth = dominator.map_or(0, |dominator| self.places[dominator].depth + 1);
-        self.places[block] = Place { position: self.func.order.len() as u32, depth, dominator };
+        self.places[block] = Place {
+            position: self.func.order.len() as u32,
+            depth,
+            dominator,
+        };
         self.func.order.push(block);
         self.current = Some(block);
         self.dominators.resize(depth as usize + 1, block);
@@ -127,7 +139,9 @@ impl Builder {
         {
             let mut common = self.places[next].dominator.unwrap_or(from);
             while !self.dominates(common) {
-                common = self.places[common].dominator.expect("the entry dominates every block");
+                common = self.places[common]
+                    .dominator
+                    .expect("the entry dominates every block");
             }
             self.places[next].dominator = Some(common);
         }
@@ -170,7 +184,10 @@ impl Builder {
     /// Jumps to a new loop header, and returns it with its parameters.
     pub fn begin_loop(&mut self, initial: &[Val], suspends: bool) -> (BlockId, Vec<Val>) {
         let header = self.block();
-        let params = initial.iter().map(|&value| self.param(header, self.ty(value))).collect();
+        let params = initial
+            .iter()
+            .map(|&value| self.param(header, self.ty(value)))
+            .collect();
         let before = self.jump(header, initial);
         self.preheaders.push((!suspends).then_some(before));
         self.start(header);
@@ -188,32 +205,51 @@ impl Builder {
     fn push(&mut self, inst: Inst, block: Option<BlockId>) -> Val {
         let value = self.func.insts.push(inst);
         self.homes[value] = block;
-        block.into_iter().for_each(|block| self.func.blocks[block].insts.push(value));
+        block
+            .into_iter()
+            .for_each(|block| self.func.blocks[block].insts.push(value));
         value
     }
 
     /// An instruction that runs exactly here.
     fn pinned(&mut self, op: Op, ty: Ty, args: Args) -> Val {
-        self.push(Inst { op, ty, args }, Some(self.current.expect("a block is open")))
+        self.push(
+            Inst { op, ty, args },
+            Some(self.current.expect("a block is open")),
+        )
     }
 
     fn pure(&mut self, op: Op, ty: Ty, args: &[Val]) -> Val {
-        let inst = Inst { op, ty, args: args.into() };
+        let inst = Inst {
+            op,
+            ty,
+            args: args.into(),
+        };
         // Computing a value again is cheaper than keeping it across a suspension.
-        let is_usable = |home: BlockId| self.dominates(home) && self.places[home].position >= self.resumed_at;
-        if let Some(&known) = self.known.get(&inst).filter(|&&known| self.homes[known].is_none_or(is_usable))
+        let is_usable =
+            |home: BlockId| self.dominates(home) && self.places[home].position >= self.resumed_at;
+        if let Some(&known) = self
+            .known
+            .get(&inst)
+            .filter(|&&known| self.homes[known].is_none_or(is_usable))
         {
             return known;
         }
         let earliest = (self.func.order.len() as u32).saturating_sub(FARTHEST_HOIST);
-        let ready = args.iter().map(|&arg| self.position(arg)).fold(earliest, u32::max);
-        let is_cold = self.is_cold();
-        let outside = self
-            .preheaders
+        let ready = args
             .iter()
-            .rev()
-            .map_while(|&block| block.filter(|&b| !is_cold && self.places[b].position >= ready));
-        let block = if op.is_placeless() { None } else { outside.last().or(self.current) };
+            .map(|&arg| self.position(arg))
+            .fold(earliest, u32::max);
+        let is_cold = self.is_cold();
+        let outside =
+            self.preheaders.iter().rev().map_while(|&block| {
+                block.filter(|&b| !is_cold && self.places[b].position >= ready)
+            });
+        let block = if op.is_placeless() {
+            None
+        } else {
+            outside.last().or(self.current)
+        };
         let value = self.push(inst.clone(), block);
         self.known.insert(inst, value);
         value
@@ -231,39 +267,86 @@ impl Builder {
     fn with_address(&self, first: &[Val], mut address: Address) -> (Args, Mode) {
         let constant = address.index.and_then(|index| self.func.as_int(index));
         let folded = constant.and_then(|index| {
-            (index as i64).checked_mul(address.scale.into())?.checked_add(address.offset.into())
+            (index as i64)
+                .checked_mul(address.scale.into())?
+                .checked_add(address.offset.into())
         });
         if let Some(offset) = folded.and_then(|offset| i32::try_from(offset).ok()) {
             (address.index, address.offset) = (None, offset);
         }
-        let args = first.iter().copied().chain([address.base]).chain(address.index).collect();
-        (args, Mode { scale: address.index.map_or(0, |_| address.scale), offset: address.offset })
+        let args = first
+            .iter()
+            .copied()
+            .chain([address.base])
+            .chain(address.index)
+            .collect();
+        (
+            args,
+            Mode {
+                scale: address.index.map_or(0, |_| address.scale),
+                offset: address.offset,
+            },
+        )
     }
 
     pub fn load(&mut self, access: Access, address: Address) -> Val {
         let (args, mode) = self.with_address(&[], address);
-        self.pinned(Op::Load { access, mode, fixed: false }, access_type(access), args)
+        self.pinned(
+            Op::Load {
+                access,
+                mode,
+                fixed: false,
+            },
+            access_type(access),
+            args,
+        )
     }
 
     /// Each four lanes from their own address.
     pub fn load_quads(&mut self, addresses: &[Address]) -> Val {
         let first = self.load(Access::Quad(0), addresses[0]);
-        (1..).zip(&addresses[1..]).fold(first, |others, (quad, &address)| {
-            let (args, mode) = self.with_address(&[others], address);
-            self.pinned(Op::Load { access: Access::Quad(quad), mode, fixed: false }, Ty::Vector, args)
-        })
+        (1..)
+            .zip(&addresses[1..])
+            .fold(first, |others, (quad, &address)| {
+                let (args, mode) = self.with_address(&[others], address);
+                self.pinned(
+                    Op::Load {
+                        access: Access::Quad(quad),
+                        mode,
+                        fixed: false,
+                    },
+                    Ty::Vector,
+                    args,
+                )
+            })
     }
 
     /// Loads from memory that does not change. The address must be valid wherever its operands are.
     pub fn load_fixed(&mut self, access: Access, address: Address) -> Val {
         let (args, mode) = self.with_address(&[], address);
-        self.pure(Op::Load { access, mode, fixed: true }, access_type(access), &args)
+        self.pure(
+            Op::Load {
+                access,
+                mode,
+                fixed: true,
+            },
+            access_type(access),
+            &args,
+        )
     }
 
     /// Loads a vector or a mask that [`Self::store`] wrote.
     pub fn reload(&mut self, ty: Ty, address: Address) -> Val {
         let (args, mode) = self.with_address(&[], address);
-        self.pinned(Op::Load { access: Access::Vector, mode, fixed: false }, ty, args)
+        self.pinned(
+            Op::Load {
+                access: Access::Vector,
+                mode,
+                fixed: false,
+            },
+            ty,
+            args,
+        )
     }
 
     pub fn gather(&mut self, mask: Val, address: Address) -> Val {
@@ -290,7 +373,13 @@ impl Builder {
         self.pinned(Op::AtomicAdd(width, mode), Ty::Int, args)
     }
 
-    pub fn compare_exchange(&mut self, width: Width, expected: Val, value: Val, address: Address) -> Val {
+    pub fn compare_exchange(
+        &mut self,
+        width: Width,
+        expected: Val,
+        value: Val,
+        address: Address,
+    ) -> Val {
         let (args, mode) = self.with_address(&[expected, value], address);
         self.pinned(Op::CompareExchange(width, mode), Ty::Int, args)
     }
@@ -300,10 +389,18 @@ impl Builder {
     }
 
     pub fn call_host(&mut self, function: HostFunction, integer: Val, pointer: Val) {
-        self.pinned(Op::CallHost(function), Ty::None, [integer, pointer][..].into());
+        self.pinned(
+            Op::CallHost(function),
+            Ty::None,
+            [integer, pointer][..].into(),
+        );
     }
 }
 
 fn access_type(access: Access) -> Ty {
-    if let Access::Int(_) = access { Ty::Int } else { Ty::Vector }
+    if let Access::Int(_) = access {
+        Ty::Int
+    } else {
+        Ty::Vector
+    }
 }

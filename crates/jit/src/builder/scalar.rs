@@ -33,8 +33,22 @@ fn holds(Test { relation, width }: Test, a: u64, b: u64) -> bool {
         Relation::Equal => truncate(width, a) == truncate(width, b),
         Relation::Below => truncate(width, a) < truncate(width, b),
         Relation::Less => signed(width, a) < signed(width, b),
-        Relation::Above | Relation::Greater => holds(Test { relation: relation.swapped(), width }, b, a),
-        _ => !holds(Test { relation: relation.negated(), width }, a, b),
+        Relation::Above | Relation::Greater => holds(
+            Test {
+                relation: relation.swapped(),
+                width,
+            },
+            b,
+            a,
+        ),
+        _ => !holds(
+            Test {
+                relation: relation.negated(),
+                width,
+            },
+            a,
+            b,
+        ),
     }
 }
 
@@ -46,9 +60,16 @@ impl Builder {
     /// A value as another plus a constant, in arithmetic of this width.
     pub fn as_sum(&self, width: Width, value: Val) -> (Option<Val>, u64) {
         let inst = &self.func.insts[value];
-        match (inst.op, inst.args.get(1).and_then(|&second| self.func.as_int(second))) {
+        match (
+            inst.op,
+            inst.args
+                .get(1)
+                .and_then(|&second| self.func.as_int(second)),
+        ) {
             (Op::Int(bits), _) => (None, bits),
-            (Op::Scalar(IntOp::Add, same), Some(bits)) if same == width => (Some(inst.args[0]), bits),
+            (Op::Scalar(IntOp::Add, same), Some(bits)) if same == width => {
+                (Some(inst.args[0]), bits)
+            }
             _ => (Some(value), 0),
         }
     }
@@ -101,8 +122,18 @@ impl Builder {
     /// The comparison that holds where an integer of 32 bits is not zero.
     pub(super) fn test_of(&mut self, condition: Val) -> (Test, [Val; 2]) {
         match &self.func.insts[condition] {
-            Inst { op: Op::Compare(test), args, .. } => (*test, [args[0], args[1]]),
-            _ => (Test { relation: Relation::NotEqual, width: Width::W32 }, [condition, self.int(0u32)]),
+            Inst {
+                op: Op::Compare(test),
+                args,
+                ..
+            } => (*test, [args[0], args[1]]),
+            _ => (
+                Test {
+                    relation: Relation::NotEqual,
+                    width: Width::W32,
+                },
+                [condition, self.int(0u32)],
+            ),
         }
     }
 

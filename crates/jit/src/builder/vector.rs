@@ -9,8 +9,10 @@ const SIGN: u32 = 1 << 31;
 impl Builder {
     /// A constant vector or mask.
     pub fn lanes(&mut self, ty: Ty, lane: impl Fn(u32) -> u32) -> Val {
-        let (lanes, constants): (Lanes, _) =
-            ((0..self.isa.lanes()).map(lane).collect(), &mut self.func.constants);
+        let (lanes, constants): (Lanes, _) = (
+            (0..self.isa.lanes()).map(lane).collect(),
+            &mut self.func.constants,
+        );
         let index = *self.known_lanes.entry(lanes).or_insert_with_key(|lanes| {
             constants.push(lanes.clone());
             constants.len() as u32 - 1
@@ -28,15 +30,36 @@ impl Builder {
 
     /// Any value of a type.
     pub fn zero(&mut self, ty: Ty) -> Val {
-        if ty == Ty::Int { self.int(0u32) } else { self.lanes(ty, |_| 0) }
+        if ty == Ty::Int {
+            self.int(0u32)
+        } else {
+            self.lanes(ty, |_| 0)
+        }
     }
 
     pub fn splat(&mut self, value: Val) -> Val {
         match self.func.insts[value].clone() {
-            Inst { op: Op::Int(bits), .. } => self.words(bits as u32),
-            Inst { op: Op::Load { access: Access::Int(Width::W32), mode, fixed: true }, args, .. } => {
-                self.pure(Op::Load { access: Access::Splat, mode, fixed: true }, Ty::Vector, &args)
-            }
+            Inst {
+                op: Op::Int(bits), ..
+            } => self.words(bits as u32),
+            Inst {
+                op:
+                    Op::Load {
+                        access: Access::Int(Width::W32),
+                        mode,
+                        fixed: true,
+                    },
+                args,
+                ..
+            } => self.pure(
+                Op::Load {
+                    access: Access::Splat,
+                    mode,
+                    fixed: true,
+                },
+                Ty::Vector,
+                &args,
+            ),
             _ => self.pure(Op::Splat, Ty::Vector, &[value]),
         }
     }
@@ -44,7 +67,14 @@ impl Builder {
     pub fn first_lane(&mut self, vector: Val) -> Val {
         match (&self.func.insts[vector], self.func.as_lanes(vector)) {
             (_, Some(lanes)) => self.int(lanes[0]),
-            (Inst { op: Op::Splat, args, .. }, _) => args[0],
+            (
+                Inst {
+                    op: Op::Splat,
+                    args,
+                    ..
+                },
+                _,
+            ) => args[0],
             _ => self.pure(Op::FirstLane, Ty::Int, &[vector]),
         }
     }
@@ -57,12 +87,20 @@ impl Builder {
     }
 
     pub fn not(&mut self, value: Val) -> Val {
-        self.flipped(value, u32::MAX).unwrap_or_else(|| self.binary_with(VectorOp::Xor, value, u32::MAX))
+        self.flipped(value, u32::MAX)
+            .unwrap_or_else(|| self.binary_with(VectorOp::Xor, value, u32::MAX))
     }
 
     /// `x`, for a value that is `x ^ bits`.
     fn flipped(&self, value: Val, bits: u32) -> Option<Val> {
-        let Inst { op: Op::Binary(VectorOp::Xor), args, .. } = &self.func.insts[value] else { return None };
+        let Inst {
+            op: Op::Binary(VectorOp::Xor),
+            args,
+            ..
+        } = &self.func.insts[value]
+        else {
+            return None;
+        };
         (self.func.as_splat(args[1]) == Some(bits)).then_some(args[0])
     }
 
@@ -73,7 +111,11 @@ impl Builder {
 
     pub fn binary(&mut self, op: VectorOp, a: Val, b: Val) -> Val {
         use VectorOp::*;
-        let ty = if op.gives_mask() { Ty::Mask } else { self.ty(a) };
+        let ty = if op.gives_mask() {
+            Ty::Mask
+        } else {
+            self.ty(a)
+        };
         let lanewise: Option<fn(u32, u32) -> u32> = match op {
             Add => Some(u32::wrapping_add),
             And => Some(|a, b| a & b),
@@ -85,14 +127,20 @@ impl Builder {
             Mul => Some(u32::wrapping_mul),
             _ => None,
         };
-        match (self.func.as_lanes(a).map(Lanes::from), self.func.as_lanes(b).map(Lanes::from), lanewise) {
+        match (
+            self.func.as_lanes(a).map(Lanes::from),
+            self.func.as_lanes(b).map(Lanes::from),
+            lanewise,
+        ) {
             (Some(a), Some(b), Some(apply)) => {
                 return self.lanes(ty, |lane| apply(a[lane as usize], b[lane as usize]));
             }
             (Some(a), Some(b), _) if op == Permute => {
                 return self.lanes(ty, |lane| b[a[lane as usize] as usize % b.len()]);
             }
-            (Some(a), ..) if op == Permute && a.iter().copied().eq(0..self.isa.lanes()) => return b,
+            (Some(a), ..) if op == Permute && a.iter().copied().eq(0..self.isa.lanes()) => {
+                return b;
+            }
             (Some(_), None, _) if op.is_commutative() => return self.binary(op, b, a),
             _ => {}
         }
@@ -103,7 +151,9 @@ impl Builder {
             | (Mul, Some(1)) => a,
             (And, Some(0)) | (Or, ONES) => b,
             (And | Or, _) if a == b => a,
-            (Mul, Some(factor)) if factor.is_power_of_two() => self.binary_with(Shl, a, factor.ilog2()),
+            (Mul, Some(factor)) if factor.is_power_of_two() => {
+                self.binary_with(Shl, a, factor.ilog2())
+            }
             (AndNot, ONES) => self.not(a),
             (JoinFirst | JoinSecond, _)
                 if first.op == Op::Binary(LowerWords)
@@ -116,7 +166,9 @@ impl Builder {
                 (And, Some(a), _) => self.pure(Op::Binary(AndNot), ty, &[a, b]),
                 (And, _, Some(b)) => self.pure(Op::Binary(AndNot), ty, &[b, a]),
                 (AndNot, Some(a), _) => self.binary(And, a, b),
-                _ => self.fused(op, a, b).unwrap_or_else(|| self.pure(Op::Binary(op), ty, &[a, b])),
+                _ => self
+                    .fused(op, a, b)
+                    .unwrap_or_else(|| self.pure(Op::Binary(op), ty, &[a, b])),
             },
         }
     }

@@ -14,12 +14,17 @@ impl Translator<'_> {
     /// Without the mode's offset.
     fn address(&mut self, mode: Mode, args: &[Val]) -> Value {
         let base = self.value(args[0]);
-        let Some(index) = args.get(1).map(|&index| self.value(index)) else { return base };
+        let Some(index) = args.get(1).map(|&index| self.value(index)) else {
+            return base;
+        };
         self.indexed(base, index, mode)
     }
 
     fn indexed(&mut self, base: Value, index: Value, mode: Mode) -> Value {
-        let count = self.at.ins().iconst(types::I64, i64::from(mode.scale.ilog2()));
+        let count = self
+            .at
+            .ins()
+            .iconst(types::I64, i64::from(mode.scale.ilog2()));
         let scaled = self.at.ins().ishl(index, count);
         self.at.ins().iadd(base, scaled)
     }
@@ -29,19 +34,25 @@ impl Translator<'_> {
         if self.func.as_splat(mask) == Some(u32::MAX) {
             return addresses;
         }
-        let (mask, elsewhere) =
-            (self.vector(mask, types::I32X4), self.plus(self.elsewhere, -i64::from(mode.offset)));
+        let (mask, elsewhere) = (
+            self.vector(mask, types::I32X4),
+            self.plus(self.elsewhere, -i64::from(mode.offset)),
+        );
         [0, 1, 2, 3].map(|lane| {
             let is_active = self.at.ins().extractlane(mask, lane);
-            self.at.ins().select(is_active, addresses[usize::from(lane)], elsewhere)
+            self.at
+                .ins()
+                .select(is_active, addresses[usize::from(lane)], elsewhere)
         })
     }
 
     /// A misaligned atomic would be a fault on Arm, so it goes elsewhere.
     fn atomic_address(&mut self, width: Width, mode: Mode, args: &[Val]) -> Value {
         let address = self.address(mode, args);
-        let (address, low_bits) =
-            (self.plus(address, mode.offset.into()), self.at.ins().iconst(types::I64, width as i64 - 1));
+        let (address, low_bits) = (
+            self.plus(address, mode.offset.into()),
+            self.at.ins().iconst(types::I64, width as i64 - 1),
+        );
         let excess = self.at.ins().band(address, low_bits);
         self.at.ins().select(excess, self.elsewhere, address)
     }
@@ -69,9 +80,13 @@ impl Translator<'_> {
                     let index = self.at.ins().sextend(types::I64, index);
                     self.indexed(base, index, mode)
                 });
-                let (mask, mut words) = (self.vector(args[0], types::I32X4), self.constant(&[0; 4]));
+                let (mask, mut words) =
+                    (self.vector(args[0], types::I32X4), self.constant(&[0; 4]));
                 for (lane, address) in (0..).zip(self.masked(args[0], mode, addresses)) {
-                    let word = self.at.ins().load(types::I32, UNALIGNED, address, mode.offset);
+                    let word = self
+                        .at
+                        .ins()
+                        .load(types::I32, UNALIGNED, address, mode.offset);
                     words = self.at.ins().insertlane(words, word, lane);
                 }
                 Some(self.at.ins().band(words, mask))
@@ -90,7 +105,10 @@ impl Translator<'_> {
                 None
             }
             Op::StoreMasked(mode) => {
-                let (words, first) = (self.vector(args[0], types::I32X4), self.address(mode, &args[2..]));
+                let (words, first) = (
+                    self.vector(args[0], types::I32X4),
+                    self.address(mode, &args[2..]),
+                );
                 let addresses = [0, 4, 8, 12].map(|offset| self.plus(first, offset));
                 for (lane, address) in (0..).zip(self.masked(args[1], mode, addresses)) {
                     let word = self.at.ins().extractlane(words, lane);
@@ -99,10 +117,17 @@ impl Translator<'_> {
                 None
             }
             Op::AtomicAdd(width, mode) => {
-                let (value, address) =
-                    (self.narrow(args[0], width), self.atomic_address(width, mode, &args[1..]));
-                let old =
-                    self.at.ins().atomic_rmw(integer_type(width), ALIGNED, AtomicRmwOp::Add, address, value);
+                let (value, address) = (
+                    self.narrow(args[0], width),
+                    self.atomic_address(width, mode, &args[1..]),
+                );
+                let old = self.at.ins().atomic_rmw(
+                    integer_type(width),
+                    ALIGNED,
+                    AtomicRmwOp::Add,
+                    address,
+                    value,
+                );
                 Some(self.widen(old))
             }
             Op::CompareExchange(width, mode) => {

@@ -19,7 +19,14 @@ use crate::*;
 
 const FLAGS: [(&str, &str); 5] = [
     ("opt_level", "speed"),
-    ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+    (
+        "enable_verifier",
+        if cfg!(debug_assertions) {
+            "true"
+        } else {
+            "false"
+        },
+    ),
     // It would take a flag that another thread sets for a constant.
     ("enable_alias_analysis", "false"),
     ("enable_probestack", "true"),
@@ -27,20 +34,26 @@ const FLAGS: [(&str, &str); 5] = [
 ];
 
 pub(crate) fn compile(program: &Program) -> io::Result<Executable> {
-    let mut module =
-        JITModule::new(JITBuilder::with_flags(&FLAGS, default_libcall_names()).map_err(io::Error::other)?);
+    let mut module = JITModule::new(
+        JITBuilder::with_flags(&FLAGS, default_libcall_names()).map_err(io::Error::other)?,
+    );
     let entry = define(&mut module, program);
     Executable::from_module(module, entry, program.frame_bytes)
 }
 
 /// Gives the entry and the size of its code. Every function, those of the host too, takes two words.
 fn define(module: &mut JITModule, program: &Program) -> io::Result<(FuncId, usize)> {
-    let (mut signature, mut context, mut size) = (module.make_signature(), module.make_context(), 0);
+    let (mut signature, mut context, mut size) =
+        (module.make_signature(), module.make_context(), 0);
     signature.params.extend([AbiParam::new(types::I64); 2]);
     let declared: Result<Vec<FuncId>, _> = program
         .functions
         .iter()
-        .map(|_| module.declare_anonymous_function(&signature).map_err(io::Error::other))
+        .map(|_| {
+            module
+                .declare_anonymous_function(&signature)
+                .map_err(io::Error::other)
+        })
         .collect();
     let functions = declared?;
     for (index, func) in program.functions.iter().enumerate().rev() {
@@ -51,7 +64,9 @@ fn define(module: &mut JITModule, program: &Program) -> io::Result<(FuncId, usiz
         module
             .define_function(functions[index], &mut context)
             .map_err(|error| io::Error::other(format!("{error:?}")))?;
-        size = context.compiled_code().map_or(0, |code| code.code_buffer().len());
+        size = context
+            .compiled_code()
+            .map_or(0, |code| code.code_buffer().len());
     }
     module.finalize_definitions().map_err(io::Error::other)?;
     Ok((functions[0], size))
@@ -72,7 +87,11 @@ struct Translator<'a> {
 }
 
 fn parameter_type(ty: Ty) -> ir::Type {
-    if ty == Ty::Int { types::I64 } else { types::I32X4 }
+    if ty == Ty::Int {
+        types::I64
+    } else {
+        types::I32X4
+    }
 }
 
 impl<'a> Translator<'a> {
@@ -82,8 +101,10 @@ impl<'a> Translator<'a> {
         module: &'a mut JITModule,
         functions: &'a [FuncId],
     ) -> Self {
-        let (entry, slot) =
-            (out.dfg.make_block(), ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3));
+        let (entry, slot) = (
+            out.dfg.make_block(),
+            ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3),
+        );
         let ([context, frame], slot) = (
             [(); 2].map(|()| out.dfg.append_block_param(entry, types::I64)),
             out.create_sized_stack_slot(slot),
@@ -110,8 +131,12 @@ impl<'a> Translator<'a> {
         for &id in &func.order {
             let block = *self.blocks[id].insert(self.at.func.dfg.make_block());
             for &param in &func.blocks[id].params {
-                self.values[param] =
-                    Some(self.at.func.dfg.append_block_param(block, parameter_type(func.insts[param].ty)));
+                self.values[param] = Some(
+                    self.at
+                        .func
+                        .dfg
+                        .append_block_param(block, parameter_type(func.insts[param].ty)),
+                );
             }
         }
         let tasks = program.map(|program| Tasks::begin(&mut self, program));
@@ -122,7 +147,10 @@ impl<'a> Translator<'a> {
             if block.cold {
                 self.at.func.layout.set_cold(target);
             }
-            block.insts.iter().for_each(|&value| self.values[value] = self.inst(&func.insts[value]));
+            block
+                .insts
+                .iter()
+                .for_each(|&value| self.values[value] = self.inst(&func.insts[value]));
             match (&block.end, &tasks) {
                 (Terminator::Jump(to, args), _) => self.jump(*to, args),
                 (&Terminator::Branch(test, [a, b], [yes, no]), _) => {
@@ -147,7 +175,11 @@ impl<'a> Translator<'a> {
 
     fn jump(&mut self, to: BlockId, args: &[Val]) {
         let typed = |&arg: &Val| {
-            if self.func.insts[arg].ty == Ty::Int { self.value(arg) } else { self.vector(arg, types::I32X4) }
+            if self.func.insts[arg].ty == Ty::Int {
+                self.value(arg)
+            } else {
+                self.vector(arg, types::I32X4)
+            }
         };
         let args: Vec<BlockArg> = args.iter().map(typed).map(BlockArg::Value).collect();
         let to = self.block(to);
@@ -183,11 +215,20 @@ impl<'a> Translator<'a> {
             }
             Op::Binary(op) => self.binary(op, args[0], args[1]),
             Op::Unary(op) => self.unary(op, args[0]),
-            Op::Fma { wide, negate_product, negate_addend } => {
+            Op::Fma {
+                wide,
+                negate_product,
+                negate_addend,
+            } => {
                 let [a, b, c] =
                     [(0, negate_product), (1, false), (2, negate_addend)].map(|(index, negate)| {
-                        let value = self.vector(args[index], if wide { types::F64X2 } else { types::F32X4 });
-                        if negate { self.at.ins().fneg(value) } else { value }
+                        let value = self
+                            .vector(args[index], if wide { types::F64X2 } else { types::F32X4 });
+                        if negate {
+                            self.at.ins().fneg(value)
+                        } else {
+                            value
+                        }
                     });
                 self.at.ins().fma(a, b, c)
             }
@@ -196,8 +237,9 @@ impl<'a> Translator<'a> {
                 self.at.ins().bitselect(mask, yes, no)
             }
             Op::Call(function) => {
-                let callee =
-                    self.module.declare_func_in_func(self.functions[function as usize], self.at.func);
+                let callee = self
+                    .module
+                    .declare_func_in_func(self.functions[function as usize], self.at.func);
                 self.at.ins().call(callee, &[self.context, self.frame]);
                 return None;
             }

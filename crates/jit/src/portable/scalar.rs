@@ -13,7 +13,11 @@ pub(super) fn integer_type(width: Width) -> Type {
 impl Translator<'_> {
     pub(super) fn narrow(&mut self, value: Val, width: Width) -> Value {
         let whole = self.value(value);
-        if width == Width::W64 { whole } else { self.at.ins().ireduce(integer_type(width), whole) }
+        if width == Width::W64 {
+            whole
+        } else {
+            self.at.ins().ireduce(integer_type(width), whole)
+        }
     }
 
     pub(super) fn widen(&mut self, value: Value) -> Value {
@@ -31,7 +35,14 @@ impl Translator<'_> {
 
     pub(super) fn test(&mut self, Test { relation, width }: Test, a: Val, b: Val) -> Value {
         // Arm has no instruction for the bits of a mask, but has one for each of these questions.
-        if let (Inst { op: Op::MaskBits, args, .. }, bits) = (&self.func.insts[a], self.func.as_int(b))
+        if let (
+            Inst {
+                op: Op::MaskBits,
+                args,
+                ..
+            },
+            bits,
+        ) = (&self.func.insts[a], self.func.as_int(b))
             && let (Relation::NotEqual, Some(0)) | (Relation::Equal, Some(15)) = (relation, bits)
         {
             let mask = self.vector(args[0], types::I32X4);
@@ -76,8 +87,11 @@ impl Translator<'_> {
             }
             Op::Compare(test) => self.test(test, args[0], args[1]),
             Op::Select(test) => {
-                let (holds, yes, no) =
-                    (self.test(test, args[0], args[1]), self.value(args[2]), self.value(args[3]));
+                let (holds, yes, no) = (
+                    self.test(test, args[0], args[1]),
+                    self.value(args[2]),
+                    self.value(args[3]),
+                );
                 self.at.ins().select(holds, yes, no)
             }
             Op::TrailingZeros => {

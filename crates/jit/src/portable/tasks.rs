@@ -31,20 +31,34 @@ impl Tasks {
         } else {
             Vec::new()
         };
-        let (first_frame, frame_bytes, count) =
-            (t.frame, i64::from(program.frame_bytes), i64::from(program.tasks));
+        let (first_frame, frame_bytes, count) = (
+            t.frame,
+            i64::from(program.frame_bytes),
+            i64::from(program.tasks),
+        );
         let frames_end = t.plus(first_frame, count * frame_bytes);
         let [head, next, exit] = [(); 3].map(|()| t.at.func.dfg.make_block());
-        let [frame, unfinished] = [(); 2].map(|()| t.at.func.dfg.append_block_param(head, types::I64));
+        let [frame, unfinished] =
+            [(); 2].map(|()| t.at.func.dfg.append_block_param(head, types::I64));
         for task in (0..count).filter(|_| !entries.is_empty()) {
             let frame = t.plus(first_frame, task * frame_bytes);
             set_entry(t, frame, 0);
         }
         let count = t.at.ins().iconst(types::I64, count);
-        t.at.ins().jump(head, &[first_frame, count].map(BlockArg::Value));
+        t.at.ins()
+            .jump(head, &[first_frame, count].map(BlockArg::Value));
         t.start(head);
         t.frame = frame;
-        Tasks { first_frame, frames_end, frame_bytes, entries, head, unfinished, next, exit }
+        Tasks {
+            first_frame,
+            frames_end,
+            frame_bytes,
+            entries,
+            head,
+            unfinished,
+            next,
+            exit,
+        }
     }
 
     pub fn end_block(&self, t: &mut Translator, end: &Terminator) {
@@ -53,17 +67,25 @@ impl Tasks {
             Terminator::Resume(entries) => {
                 let blocks: Vec<Block> = entries.iter().map(|&entry| t.block(entry)).collect();
                 let dfg = &mut t.at.func.dfg;
-                let calls: Vec<_> = blocks.into_iter().map(|block| dfg.block_call(block, &[])).collect();
+                let calls: Vec<_> = blocks
+                    .into_iter()
+                    .map(|block| dfg.block_call(block, &[]))
+                    .collect();
                 let table = JumpTableData::new(dfg.block_call(self.next, &unfinished), &calls);
-                let (table, index) =
-                    (t.at.func.create_jump_table(table), t.at.ins().load(types::I32, ALIGNED, t.frame, 0));
+                let (table, index) = (
+                    t.at.func.create_jump_table(table),
+                    t.at.ins().load(types::I32, ALIGNED, t.frame, 0),
+                );
                 t.at.ins().br_table(index, table);
             }
             Terminator::Suspend(block) => {
                 set_entry(
                     t,
                     t.frame,
-                    self.entries.iter().position(|entry| entry == block).expect("a task can resume there"),
+                    self.entries
+                        .iter()
+                        .position(|entry| entry == block)
+                        .expect("a task can resume there"),
                 );
                 t.at.ins().jump(self.next, &unfinished);
             }
@@ -72,7 +94,8 @@ impl Tasks {
                     set_entry(t, t.frame, self.entries.len());
                 }
                 let left = t.plus(self.unfinished, -1);
-                t.at.ins().brif(left, self.next, &[BlockArg::Value(left)], self.exit, &[]);
+                t.at.ins()
+                    .brif(left, self.next, &[BlockArg::Value(left)], self.exit, &[]);
             }
         }
     }
@@ -86,7 +109,8 @@ impl Tasks {
             let is_past = t.at.ins().icmp(IntCC::Equal, frame, self.frames_end);
             frame = t.at.ins().select(is_past, self.first_frame, frame);
         }
-        t.at.ins().jump(self.head, &[frame, unfinished].map(BlockArg::Value));
+        t.at.ins()
+            .jump(self.head, &[frame, unfinished].map(BlockArg::Value));
         t.start(self.exit);
         t.at.ins().return_(&[]);
     }

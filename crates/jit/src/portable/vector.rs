@@ -39,8 +39,10 @@ impl Translator<'_> {
 
     /// Lanes 0 to 3 are those of `a`, and 4 to 7 those of `b`.
     fn shuffle(&mut self, a: Val, b: Val, lanes: [u32; 4]) -> Value {
-        let ([a, b], pattern) =
-            ([a, b].map(|value| self.vector(value, I8X16)), bytes_of(&lanes.map(byte_indices)));
+        let ([a, b], pattern) = (
+            [a, b].map(|value| self.vector(value, I8X16)),
+            bytes_of(&lanes.map(byte_indices)),
+        );
         let pattern = self.at.func.dfg.immediates.push(pattern);
         self.at.ins().shuffle(a, b, pattern)
     }
@@ -67,7 +69,9 @@ impl Translator<'_> {
                 });
                 return self.at.ins().imul(a, b);
             }
-            FAdd | FSub | FMul | FDiv | FMin | FMax | FEqual | FNotEqual | FLess | FLessOrEqual => F32X4,
+            FAdd | FSub | FMul | FDiv | FMin | FMax | FEqual | FNotEqual | FLess | FLessOrEqual => {
+                F32X4
+            }
             DAdd | DSub | DMul | DDiv | DEqual | DLess | DLessOrEqual => F64X2,
             Add64 | Sub64 => I64X2,
             _ => I32X4,
@@ -116,8 +120,8 @@ impl Translator<'_> {
         if let Some(lanes) = self.func.as_lanes(pattern) {
             return self.shuffle(value, value, [0, 1, 2, 3].map(|lane| lanes[lane] % 4));
         }
-        let [last, stride, first] =
-            [3, byte_indices(1) - byte_indices(0), byte_indices(0)].map(|word| self.constant(&[word; 4]));
+        let [last, stride, first] = [3, byte_indices(1) - byte_indices(0), byte_indices(0)]
+            .map(|word| self.constant(&[word; 4]));
         let pattern = self.vector(pattern, I32X4);
         let lanes = self.at.ins().band(pattern, last);
         let starts = self.at.ins().imul(lanes, stride);
@@ -142,7 +146,8 @@ impl Translator<'_> {
             return shifted(self, vector, count);
         }
         (0..ty.lane_count() as u8).fold(vector, |result, lane| {
-            let [word, count] = [vector, counts].map(|operand| self.at.ins().extractlane(operand, lane));
+            let [word, count] =
+                [vector, counts].map(|operand| self.at.ins().extractlane(operand, lane));
             let word = shifted(self, word, count);
             self.at.ins().insertlane(result, word, lane)
         })
@@ -168,7 +173,8 @@ impl Translator<'_> {
             FloatToSigned if cfg!(target_arch = "x86_64") => ins.x86_cvtt2dq(I32X4, value),
             FloatToSigned => {
                 let saturated = ins.fcvt_to_sint_sat(I32X4, value);
-                let [limit, least] = [2f32.powi(31).to_bits(), 1 << 31].map(|word| self.constant(&[word; 4]));
+                let [limit, least] =
+                    [2f32.powi(31).to_bits(), 1 << 31].map(|word| self.constant(&[word; 4]));
                 let limit = self.cast(limit, F32X4);
                 let fits = self.at.ins().fcmp(FloatCC::LessThan, value, limit);
                 self.at.ins().bitselect(fits, saturated, least)

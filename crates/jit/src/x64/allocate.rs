@@ -45,22 +45,41 @@ impl Input {
         self.vector_slots = isa.lanes() as usize / 2;
         for block in func.order.iter().map(|&id| &func.blocks[id]) {
             let start = self.branches.len();
-            let successors =
-                if let Terminator::Suspend(_) = block.end { &[] } else { block.end.successors() };
-            self.branches.extend(block.insts.iter().map(|_| None).chain([Some(!successors.is_empty())]));
-            let vregs = |values: &[Val]| values.iter().map(|&value| vreg(isa, func, value)).collect();
+            let successors = if let Terminator::Suspend(_) = block.end {
+                &[]
+            } else {
+                block.end.successors()
+            };
+            self.branches.extend(
+                block
+                    .insts
+                    .iter()
+                    .map(|_| None)
+                    .chain([Some(!successors.is_empty())]),
+            );
+            let vregs =
+                |values: &[Val]| values.iter().map(|&value| vreg(isa, func, value)).collect();
             self.blocks.push(Block {
                 insts: InstRange::new(ra::Inst::new(start), ra::Inst::new(self.branches.len())),
-                successors: successors.iter().map(|&next| ra::Block::new(positions[next])).collect(),
+                successors: successors
+                    .iter()
+                    .map(|&next| ra::Block::new(positions[next]))
+                    .collect(),
                 predecessors: Default::default(),
                 params: vregs(&block.params),
-                args: if let Terminator::Jump(_, args) = &block.end { vregs(args) } else { Vec::new() },
+                args: if let Terminator::Jump(_, args) = &block.end {
+                    vregs(args)
+                } else {
+                    Vec::new()
+                },
                 cold: block.cold,
             });
         }
         for index in 0..self.blocks.len() {
             for next in self.blocks[index].successors.clone() {
-                self.blocks[next.index()].predecessors.push(ra::Block::new(index));
+                self.blocks[next.index()]
+                    .predecessors
+                    .push(ra::Block::new(index));
             }
         }
         let of_class = |class| {
@@ -70,15 +89,26 @@ impl Input {
                 .fold(PRegSet::empty(), PRegSet::with)
         };
         let machine = MachineEnv {
-            preferred_regs_by_class: [RegClass::Int, RegClass::Float, RegClass::Vector].map(of_class),
+            preferred_regs_by_class: [RegClass::Int, RegClass::Float, RegClass::Vector]
+                .map(of_class),
             non_preferred_regs_by_class: [PRegSet::empty(); 3],
             scratch_by_class: [None; 3],
             fixed_stack_slots: Vec::new(),
         };
-        let is_crowded = self.blocks.iter().any(|block| block.predecessors.len() > WIDEST_JOIN);
-        let algorithm = if is_crowded { ra::Algorithm::Fastalloc } else { ra::Algorithm::Ion };
-        let options =
-            ra::RegallocOptions { validate_ssa: cfg!(debug_assertions), algorithm, verbose_log: false };
+        let is_crowded = self
+            .blocks
+            .iter()
+            .any(|block| block.predecessors.len() > WIDEST_JOIN);
+        let algorithm = if is_crowded {
+            ra::Algorithm::Fastalloc
+        } else {
+            ra::Algorithm::Ion
+        };
+        let options = ra::RegallocOptions {
+            validate_ssa: cfg!(debug_assertions),
+            algorithm,
+            verbose_log: false,
+        };
         let output = ra::run(&self, &machine, &options)
             .map_err(|error| std::io::Error::other(format!("register allocation: {error}")))?;
         Ok((self, output))
@@ -127,7 +157,10 @@ impl ra::Function for Input {
     }
 
     fn inst_operands(&self, inst: ra::Inst) -> &[Operand] {
-        let start = inst.index().checked_sub(1).map_or(0, |previous| self.insts[previous].0);
+        let start = inst
+            .index()
+            .checked_sub(1)
+            .map_or(0, |previous| self.insts[previous].0);
         &self.operands[start..self.insts[inst.index()].0]
     }
 
@@ -141,7 +174,11 @@ impl ra::Function for Input {
 
     /// In units of 8 bytes.
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == RegClass::Float { self.vector_slots } else { 1 }
+        if class == RegClass::Float {
+            self.vector_slots
+        } else {
+            1
+        }
     }
 
     fn is_block_cold(&self, block: ra::Block) -> bool {

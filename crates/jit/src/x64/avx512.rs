@@ -13,28 +13,42 @@ impl Selector<'_> {
     pub fn avx512(&mut self, value: Val) -> Option<()> {
         let Inst { op, ty, args } = &self.func.insts[value];
         match (*op, ty) {
-            (Op::Binary(op), Ty::Mask) if !op.gives_mask() => self.combine_masks(value, op, args[0], args[1]),
+            (Op::Binary(op), Ty::Mask) if !op.gives_mask() => {
+                self.combine_masks(value, op, args[0], args[1])
+            }
             (Op::Binary(op @ (VectorOp::DEqual | VectorOp::DLess | VectorOp::DLessOrEqual)), _) => {
-                let ((form, predicate), a, b, to) =
-                    (opcodes::binary(op), self.reg(args[0]), self.rm(args[1]), self.result(value));
+                let ((form, predicate), a, b, to) = (
+                    opcodes::binary(op),
+                    self.reg(args[0]),
+                    self.rm(args[1]),
+                    self.result(value),
+                );
                 self.asm.vector(form, SCRATCH, a, b, predicate);
                 self.asm.vector(VPMOVM2Q, to, 0, Rm::Reg(SCRATCH), None);
             }
             (Op::Blend, Ty::Mask) => {
-                let ([mask, yes, no], to) =
-                    ([0, 1, 2].map(|index| self.reg(args[index])), self.result(value));
+                let ([mask, yes, no], to) = (
+                    [0, 1, 2].map(|index| self.reg(args[index])),
+                    self.result(value),
+                );
                 self.asm.mask(KANDNW, SCRATCH, mask, Rm::Reg(no));
                 self.asm.mask(KANDW, to, mask, Rm::Reg(yes));
                 self.asm.mask(KORW, to, to, Rm::Reg(SCRATCH));
             }
             (Op::Blend, _) if self.func.as_splat(args[2]) == Some(0) => {
                 let (mask, yes, to) = (self.reg(args[0]), self.rm(args[1]), self.result(value));
-                self.asm.evex(VMOVUPS, to, 0, yes, None, Masking::Zero(mask));
+                self.asm
+                    .evex(VMOVUPS, to, 0, yes, None, Masking::Zero(mask));
             }
             (Op::Blend, _) => {
-                let (mask, yes, no, to) =
-                    (self.reg(args[0]), self.rm(args[1]), self.reg(args[2]), self.result(value));
-                self.asm.evex(VBLENDMPS, to, no, yes, None, Masking::Merge(mask));
+                let (mask, yes, no, to) = (
+                    self.reg(args[0]),
+                    self.rm(args[1]),
+                    self.reg(args[2]),
+                    self.result(value),
+                );
+                self.asm
+                    .evex(VBLENDMPS, to, no, yes, None, Masking::Merge(mask));
             }
             (Op::MaskBits, _) => {
                 let (from, to) = (self.reg(args[0]), self.result(value));
@@ -43,7 +57,11 @@ impl Selector<'_> {
             (Op::Splat, _) => {
                 let (from, to) = (self.rm(args[0]), self.result(value));
                 self.asm.vector(
-                    if let Rm::Reg(_) = from { VPBROADCASTD_GENERAL } else { VPBROADCASTD },
+                    if let Rm::Reg(_) = from {
+                        VPBROADCASTD_GENERAL
+                    } else {
+                        VPBROADCASTD
+                    },
                     to,
                     0,
                     from,
@@ -64,15 +82,24 @@ impl Selector<'_> {
                 self.asm.mask(KMOVW_STORE, from, 0, to);
             }
             (Op::StoreMasked(mode), _) => {
-                let (from, mask, to) = (self.reg(args[0]), self.reg(args[1]), self.address(mode, &args[2..]));
-                self.asm.evex(VMOVUPS_STORE, from, 0, to, None, Masking::Merge(mask));
+                let (from, mask, to) = (
+                    self.reg(args[0]),
+                    self.reg(args[1]),
+                    self.address(mode, &args[2..]),
+                );
+                self.asm
+                    .evex(VMOVUPS_STORE, from, 0, to, None, Masking::Merge(mask));
             }
             (Op::Gather(mode), _) => {
-                let (from, mask, to) =
-                    (self.address(mode, &args[1..]), self.temporary(Ty::Mask), self.early_result(value));
+                let (from, mask, to) = (
+                    self.address(mode, &args[1..]),
+                    self.temporary(Ty::Mask),
+                    self.early_result(value),
+                );
                 self.materialize(mask, args[0]);
                 self.asm.vector(VPXOR, to, to, Rm::Reg(to), None);
-                self.asm.evex(VPGATHERDD, to, 0, from, None, Masking::Merge(mask));
+                self.asm
+                    .evex(VPGATHERDD, to, 0, from, None, Masking::Merge(mask));
             }
             _ => return None,
         }

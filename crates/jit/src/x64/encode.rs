@@ -26,7 +26,11 @@ pub enum Rm {
 
 impl Rm {
     pub fn at(base: Reg, offset: i32) -> Rm {
-        Rm::Mem { base, index: None, offset }
+        Rm::Mem {
+            base,
+            index: None,
+            offset,
+        }
     }
 
     /// The X and B bits of a prefix. In EVEX, X is also the fifth bit of a register.
@@ -109,7 +113,12 @@ pub struct Assembler {
 
 impl Assembler {
     pub fn new(isa: Isa) -> Assembler {
-        Assembler { isa, code: Vec::new(), positions: Vec::new(), fixups: Vec::new() }
+        Assembler {
+            isa,
+            code: Vec::new(),
+            positions: Vec::new(),
+            fixups: Vec::new(),
+        }
     }
 
     pub fn label(&mut self) -> Label {
@@ -124,7 +133,10 @@ impl Assembler {
     /// Forgets the code after the first `length` bytes.
     pub fn rewind(&mut self, length: usize) {
         self.code.truncate(length);
-        self.fixups.truncate(self.fixups.partition_point(|&(at, ..)| (at as usize) < length));
+        self.fixups.truncate(
+            self.fixups
+                .partition_point(|&(at, ..)| (at as usize) < length),
+        );
     }
 
     pub fn finish(mut self) -> Vec<u8> {
@@ -141,7 +153,9 @@ impl Assembler {
         loop {
             match self.code.len().next_multiple_of(bytes) - self.code.len() {
                 0 => return,
-                gap @ ..8 => self.code.extend(std::iter::repeat_n(0x66, gap.min(3) - 1).chain([0x90])),
+                gap @ ..8 => self
+                    .code
+                    .extend(std::iter::repeat_n(0x66, gap.min(3) - 1).chain([0x90])),
                 _ => self.code.extend(NOP),
             }
         }
@@ -162,18 +176,25 @@ impl Assembler {
                 self.code.push(reg | 5);
                 self.displacement(label, immediate.len());
             }
-            Rm::Mem { base, index, offset } => {
+            Rm::Mem {
+                base,
+                index,
+                offset,
+            } => {
                 // Without a displacement, the numbers of rbp and r13 mean something else.
-                let (mode, length, offset) =
-                    match unit.filter(|unit| offset % unit == 0).map(|unit| offset / unit) {
-                        _ if offset == 0 && base & 7 != 5 => (0, 0, 0),
-                        Some(units @ -128..=127) => (0x40, 1, units),
-                        _ => (0x80, 4, offset),
-                    };
+                let (mode, length, offset) = match unit
+                    .filter(|unit| offset % unit == 0)
+                    .map(|unit| offset / unit)
+                {
+                    _ if offset == 0 && base & 7 != 5 => (0, 0, 0),
+                    Some(units @ -128..=127) => (0x40, 1, units),
+                    _ => (0x80, 4, offset),
+                };
                 match index {
-                    Some((index, scale)) => self
-                        .code
-                        .extend([mode | reg | 4, (scale.ilog2() as u8) << 6 | (index & 7) << 3 | base & 7]),
+                    Some((index, scale)) => self.code.extend([
+                        mode | reg | 4,
+                        (scale.ilog2() as u8) << 6 | (index & 7) << 3 | base & 7,
+                    ]),
                     None if base & 7 == RSP => self.code.extend([mode | reg | 4, 0x24]),
                     None => self.code.push(mode | reg | base & 7),
                 }
@@ -201,9 +222,15 @@ impl Assembler {
         let last = !second << 3 & 0x78 | u8::from(form.long) << 2 | form.prefix;
         let inverted = !(reg >> 3 << 2 | rm.extension_bits()) << 5;
         if form.map == 1 && !form.w && rm.extension_bits() == 0 {
-            self.code.extend([0xc5, inverted & 0x80 | last, form.opcode]);
+            self.code
+                .extend([0xc5, inverted & 0x80 | last, form.opcode]);
         } else {
-            self.code.extend([0xc4, inverted | form.map, u8::from(form.w) << 7 | last, form.opcode]);
+            self.code.extend([
+                0xc4,
+                inverted | form.map,
+                u8::from(form.w) << 7 | last,
+                form.opcode,
+            ]);
         }
         self.operands(reg, rm, Some(1), immediate.as_slice());
     }
@@ -220,8 +247,15 @@ impl Assembler {
         debug_assert!(form.evex != Evex::Vex);
         let bytes = if form.long { 4 * self.isa.lanes() } else { 16 };
         // A gather has no second operand, and takes its fifth bit for the index.
-        let fifth =
-            if let Rm::Mem { index: Some((index, _)), .. } = rm { index | second } else { second } >> 4;
+        let fifth = if let Rm::Mem {
+            index: Some((index, _)),
+            ..
+        } = rm
+        {
+            index | second
+        } else {
+            second
+        } >> 4;
         let mask = match masking {
             Masking::All => 0,
             Masking::Merge(mask) => mask,
@@ -230,11 +264,19 @@ impl Assembler {
         self.code.extend([
             0x62,
             !((reg & 8) << 4 | rm.extension_bits() << 5 | reg & 16) & 0xf0 | form.map,
-            u8::from(form.w || form.evex == Evex::Quads) << 7 | !second << 3 & 0x78 | 4 | form.prefix,
+            u8::from(form.w || form.evex == Evex::Quads) << 7
+                | !second << 3 & 0x78
+                | 4
+                | form.prefix,
             (bytes.ilog2() as u8 - 4) << 5 | (fifth ^ 1) << 3 | mask,
             form.opcode,
         ]);
-        self.operands(reg, rm, (form.evex != Evex::Part).then_some(bytes as i32), immediate.as_slice());
+        self.operands(
+            reg,
+            rm,
+            (form.evex != Evex::Part).then_some(bytes as i32),
+            immediate.as_slice(),
+        );
     }
 
     /// In the encoding of the instruction set.
@@ -248,7 +290,16 @@ impl Assembler {
 
     /// An instruction on mask registers. A prefix turns the form for 16 lanes into that for 8.
     pub fn mask(&mut self, form: Vex, reg: Reg, second: Reg, rm: Rm) {
-        self.vex(Vex { prefix: u8::from(self.isa.lanes() == 8), ..form }, reg, second, rm, None);
+        self.vex(
+            Vex {
+                prefix: u8::from(self.isa.lanes() == 8),
+                ..form
+            },
+            reg,
+            second,
+            rm,
+            None,
+        );
     }
 
     /// Zero-extends.
@@ -261,7 +312,13 @@ impl Assembler {
     }
 
     pub fn store(&mut self, width: Width, to: Rm, from: Reg) {
-        self.legacy(width, &[if width == Width::W8 { 0x88 } else { 0x89 }], from, to, &[]);
+        self.legacy(
+            width,
+            &[if width == Width::W8 { 0x88 } else { 0x89 }],
+            from,
+            to,
+            &[],
+        );
     }
 
     /// Leaves the flags alone.
@@ -271,7 +328,8 @@ impl Assembler {
             self.code.push(0x40 | u8::from(wide) << 3 | to >> 3);
         }
         self.code.push(0xb8 | to & 7);
-        self.code.extend(&bits.to_le_bytes()[..if wide { 8 } else { 4 }]);
+        self.code
+            .extend(&bits.to_le_bytes()[..if wide { 8 } else { 4 }]);
     }
 
     pub fn lea(&mut self, width: Width, to: Reg, address: Rm) {
@@ -312,7 +370,14 @@ impl Assembler {
             Shift::Shr => 3,
         };
         self.vex(
-            Vex { prefix, map: 2, opcode: 0xf7, w: width == Width::W64, long: false, evex: Evex::Vex },
+            Vex {
+                prefix,
+                map: 2,
+                opcode: 0xf7,
+                w: width == Width::W64,
+                long: false,
+                evex: Evex::Vex,
+            },
             to,
             count,
             from,
@@ -327,11 +392,23 @@ impl Assembler {
 
     /// Sets the low byte.
     pub fn set_if(&mut self, relation: Relation, to: Reg) {
-        self.legacy(Width::W8, &[0x0f, 0x90 | condition_code(relation)], 0, Rm::Reg(to), &[]);
+        self.legacy(
+            Width::W8,
+            &[0x0f, 0x90 | condition_code(relation)],
+            0,
+            Rm::Reg(to),
+            &[],
+        );
     }
 
     pub fn move_if(&mut self, relation: Relation, to: Reg, from: Rm) {
-        self.legacy(Width::W64, &[0x0f, 0x40 | condition_code(relation)], to, from, &[]);
+        self.legacy(
+            Width::W64,
+            &[0x0f, 0x40 | condition_code(relation)],
+            to,
+            from,
+            &[],
+        );
     }
 
     pub fn locked_add(&mut self, width: Width, memory: Rm, value: Reg) {

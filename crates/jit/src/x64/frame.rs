@@ -13,10 +13,26 @@ const SAVED: [Reg; 8] = [3, 5, 6, 7, 12, 13, 14, 15];
 const SAVED_VECTORS: std::ops::Range<Reg> = if cfg!(windows) { 6..16 } else { 0..0 };
 const PAGE: i32 = 4096;
 
-const HOST_STACK: Rm = Rm::Mem { base: RSP, index: None, offset: 32 };
-const FIRST_FRAME: Rm = Rm::Mem { base: RSP, index: None, offset: 40 };
-const FRAMES_END: Rm = Rm::Mem { base: RSP, index: None, offset: 48 };
-const UNFINISHED: Rm = Rm::Mem { base: RSP, index: None, offset: 56 };
+const HOST_STACK: Rm = Rm::Mem {
+    base: RSP,
+    index: None,
+    offset: 32,
+};
+const FIRST_FRAME: Rm = Rm::Mem {
+    base: RSP,
+    index: None,
+    offset: 40,
+};
+const FRAMES_END: Rm = Rm::Mem {
+    base: RSP,
+    index: None,
+    offset: 48,
+};
+const UNFINISHED: Rm = Rm::Mem {
+    base: RSP,
+    index: None,
+    offset: 56,
+};
 
 pub(super) struct Frame {
     /// How far the stack pointer was moved.
@@ -44,7 +60,10 @@ impl Frame {
         let Some((count, frame_bytes)) = tasks else {
             // With the return address, this keeps the stack aligned to 64.
             grow_stack(asm, size + 56);
-            return Frame { size: size + 56, tasks: None };
+            return Frame {
+                size: size + 56,
+                tasks: None,
+            };
         };
         SAVED.into_iter().for_each(|reg| asm.push(reg));
         asm.load(W64, RAX, Rm::Reg(RSP));
@@ -91,7 +110,11 @@ impl Frame {
                 asm.jump_if(Relation::NotEqual, start);
                 asm.jump(tasks.exit);
             }
-            Some(Tasks { skip: Some(skip), exit, .. }) => {
+            Some(Tasks {
+                skip: Some(skip),
+                exit,
+                ..
+            }) => {
                 asm.alu_immediate(Alu::Sub, W64, UNFINISHED, 1);
                 asm.jump_if(Relation::Equal, exit);
                 self.suspend_task(asm, skip);
@@ -102,7 +125,9 @@ impl Frame {
     pub fn suspend_task(&self, asm: &mut Assembler, resume: Label) {
         asm.lea(W64, RAX, Rm::Label(resume));
         asm.store(W64, Rm::at(FRAME, 0), RAX);
-        self.tasks.expect("only the entry suspends").resume_next(asm);
+        self.tasks
+            .expect("only the entry suspends")
+            .resume_next(asm);
     }
 
     /// The code after the last block.
@@ -137,7 +162,9 @@ impl Tasks {
 }
 
 fn saved_vectors(size: i32) -> impl Iterator<Item = (Reg, Rm)> {
-    SAVED_VECTORS.zip(1..).map(move |(reg, index)| (reg, Rm::at(RSP, size - 32 * index)))
+    SAVED_VECTORS
+        .zip(1..)
+        .map(move |(reg, index)| (reg, Rm::at(RSP, size - 32 * index)))
 }
 
 /// Touches each page on the way, so that a guard page is never skipped.

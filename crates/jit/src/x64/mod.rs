@@ -27,11 +27,22 @@ const SPILL_BASE: i32 = 64;
 
 fn allocatable(isa: Isa) -> PRegSet {
     // Mask register 0 cannot choose lanes, and serves as scratch.
-    let (vectors, masks) = if isa.has_mask_registers() { (0..32, 1..8) } else { (0..16, 0..0) };
-    let general = (0..FRAME).filter(|&reg| reg != RSP).map(|reg| PReg::new(reg.into(), RegClass::Int));
-    let (vectors, masks) =
-        (vectors.map(|reg| PReg::new(reg, RegClass::Float)), masks.map(|reg| PReg::new(reg, MASKS)));
-    general.chain(vectors).chain(masks).fold(PRegSet::empty(), PRegSet::with)
+    let (vectors, masks) = if isa.has_mask_registers() {
+        (0..32, 1..8)
+    } else {
+        (0..16, 0..0)
+    };
+    let general = (0..FRAME)
+        .filter(|&reg| reg != RSP)
+        .map(|reg| PReg::new(reg.into(), RegClass::Int));
+    let (vectors, masks) = (
+        vectors.map(|reg| PReg::new(reg, RegClass::Float)),
+        masks.map(|reg| PReg::new(reg, MASKS)),
+    );
+    general
+        .chain(vectors)
+        .chain(masks)
+        .fold(PRegSet::empty(), PRegSet::with)
 }
 
 pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<Vec<u8>> {
@@ -42,7 +53,10 @@ pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<Vec<u
         asm.align(16);
         asm.bind(functions[index]);
         let mut positions = func.blocks.table(0);
-        func.order.iter().enumerate().for_each(|(position, &id)| positions[id] = position);
+        func.order
+            .iter()
+            .enumerate()
+            .for_each(|(position, &id)| positions[id] = position);
         let mut emitter = Emitter {
             func,
             asm: &mut asm,
@@ -58,7 +72,8 @@ pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<Vec<u
     asm.align(ALIGN as usize);
     for (label, lanes) in pool.entries {
         asm.bind(label);
-        asm.code.extend(lanes.iter().flat_map(|lane| lane.to_le_bytes()));
+        asm.code
+            .extend(lanes.iter().flat_map(|lane| lane.to_le_bytes()));
     }
     Ok(asm.finish())
 }
@@ -68,22 +83,32 @@ fn place_constants(func: &mut Function) {
     let insts = &mut func.insts;
     for block in func.blocks.values_mut() {
         let mut placed = Vec::with_capacity(block.insts.len());
-        let place = |insts: &mut glisten_base::Arena<Val, Inst>, placed: &mut Vec<Val>, arg: Val| {
-            if !insts[arg].op.is_placeless() {
-                return arg;
-            }
-            placed.push(insts.push(Inst { op: Op::Copy, ty: insts[arg].ty, args: [arg][..].into() }));
-            placed[placed.len() - 1]
-        };
+        let place =
+            |insts: &mut glisten_base::Arena<Val, Inst>, placed: &mut Vec<Val>, arg: Val| {
+                if !insts[arg].op.is_placeless() {
+                    return arg;
+                }
+                placed.push(insts.push(Inst {
+                    op: Op::Copy,
+                    ty: insts[arg].ty,
+                    args: [arg][..].into(),
+                }));
+                placed[placed.len() - 1]
+            };
         for &value in &block.insts {
             if matches!(insts[value].op, Op::CallHost(_) | Op::CompareExchange(..)) {
-                insts[value].args =
-                    insts[value].args.clone().into_iter().map(|arg| place(insts, &mut placed, arg)).collect();
+                insts[value].args = insts[value]
+                    .args
+                    .clone()
+                    .into_iter()
+                    .map(|arg| place(insts, &mut placed, arg))
+                    .collect();
             }
             placed.push(value);
         }
         if let Terminator::Jump(_, args) = &mut block.end {
-            args.iter_mut().for_each(|arg| *arg = place(insts, &mut placed, *arg));
+            args.iter_mut()
+                .for_each(|arg| *arg = place(insts, &mut placed, *arg));
         }
         block.insts = placed;
     }
@@ -92,13 +117,23 @@ fn place_constants(func: &mut Function) {
 fn dies_at_use(func: &Function) -> SideTable<Val, bool> {
     let (mut homes, mut weights) = (func.insts.table(None), func.insts.table(0u32));
     for (id, block) in func.order.iter().map(|&id| (id, &func.blocks[id])) {
-        block.insts.iter().for_each(|&value| homes[value] = Some(id));
-        for &arg in block.insts.iter().flat_map(|&value| &func.insts[value].args).chain(block.end.args()) {
+        block
+            .insts
+            .iter()
+            .for_each(|&value| homes[value] = Some(id));
+        for &arg in block
+            .insts
+            .iter()
+            .flat_map(|&value| &func.insts[value].args)
+            .chain(block.end.args())
+        {
             weights[arg] += if homes[arg] == Some(id) { 1 } else { 2 };
         }
     }
     let mut dies = func.insts.table(false);
-    func.insts.ids().for_each(|value| dies[value] = weights[value] == 1);
+    func.insts
+        .ids()
+        .for_each(|value| dies[value] = weights[value] == 1);
     dies
 }
 
@@ -114,14 +149,36 @@ struct Emitter<'a> {
 impl Emitter<'_> {
     /// Selects instruction `index` of a block; past the last, the comparison of its terminator.
     fn select(&mut self, block: &Block, index: usize, pass: Pass) {
-        let Emitter { func, asm, pool, functions, dies_at_use, .. } = self;
+        let Emitter {
+            func,
+            asm,
+            pool,
+            functions,
+            dies_at_use,
+            ..
+        } = self;
         let pass = match pass {
-            Pass::Record { operands, first, clobbers, vregs } => {
-                Pass::Record { operands, first, clobbers, vregs }
-            }
+            Pass::Record {
+                operands,
+                first,
+                clobbers,
+                vregs,
+            } => Pass::Record {
+                operands,
+                first,
+                clobbers,
+                vregs,
+            },
             Pass::Answer(allocations) => Pass::Answer(allocations),
         };
-        let mut selector = Selector { func, asm, pool, functions, dies_at_use, pass };
+        let mut selector = Selector {
+            func,
+            asm,
+            pool,
+            functions,
+            dies_at_use,
+            pass,
+        };
         match (block.insts.get(index), &block.end) {
             (Some(&value), _) => selector.inst(value),
             (None, Terminator::Branch(test, [a, b], _)) => selector.compare(test.width, *a, *b),
@@ -130,7 +187,8 @@ impl Emitter<'_> {
     }
 
     fn record(&mut self) -> allocate::Input {
-        let (func, length, mut input) = (self.func, self.asm.code.len(), allocate::Input::default());
+        let (func, length, mut input) =
+            (self.func, self.asm.code.len(), allocate::Input::default());
         input.vregs = func.insts.len();
         for block in func.order.iter().map(|&id| &func.blocks[id]) {
             for index in 0..=block.insts.len() {
@@ -155,20 +213,33 @@ impl Emitter<'_> {
     /// `tasks` is given for the entry: their number, and the size of a frame.
     fn emit(&mut self, input: &allocate::Input, output: &ra::Output, tasks: Option<(u32, u32)>) {
         let func = self.func;
-        let code = |id: BlockId| output.block_insts_and_edits(input, ra::Block::new(self.positions[id]));
+        let code =
+            |id: BlockId| output.block_insts_and_edits(input, ra::Block::new(self.positions[id]));
         // A block that only jumps forward is left out, and its predecessors jump past it.
-        let (mut landing, mut is_loop) = (func.blocks.table(func.order[0]), func.blocks.table(false));
+        let (mut landing, mut is_loop) =
+            (func.blocks.table(func.order[0]), func.blocks.table(false));
         for &id in func.order.iter().rev() {
             landing[id] = match func.blocks[id].end {
                 Terminator::Jump(to, _) if self.positions[to] <= self.positions[id] => {
                     is_loop[to] = true;
-                    if to != id && code(id).count() == 1 && code(to).count() > 1 { to } else { id }
+                    if to != id && code(id).count() == 1 && code(to).count() > 1 {
+                        to
+                    } else {
+                        id
+                    }
                 }
-                Terminator::Jump(to, _) if code(id).count() == 1 && id != func.order[0] => landing[to],
+                Terminator::Jump(to, _) if code(id).count() == 1 && id != func.order[0] => {
+                    landing[to]
+                }
                 _ => id,
             };
         }
-        let mut layout: Vec<BlockId> = func.order.iter().copied().filter(|&id| landing[id] == id).collect();
+        let mut layout: Vec<BlockId> = func
+            .order
+            .iter()
+            .copied()
+            .filter(|&id| landing[id] == id)
+            .collect();
         layout.sort_by_key(|&id| func.blocks[id].cold);
         let labels: Vec<Label> = func.order.iter().map(|_| self.asm.label()).collect();
         let positions = self.positions.clone();
@@ -200,8 +271,11 @@ impl Emitter<'_> {
                 Terminator::Jump(to, _) => Some(to),
                 Terminator::Branch(test, _, [yes, no]) => {
                     let flip = follows(yes) || (!follows(no) && func.blocks[no].cold);
-                    let (relation, taken, other) =
-                        if flip { (test.relation.negated(), no, yes) } else { (test.relation, yes, no) };
+                    let (relation, taken, other) = if flip {
+                        (test.relation.negated(), no, yes)
+                    } else {
+                        (test.relation, yes, no)
+                    };
                     self.asm.jump_if(relation, label(taken));
                     Some(other)
                 }
@@ -215,13 +289,20 @@ impl Emitter<'_> {
                 }
                 Terminator::Resume(ref entries) => Some(entries[0]),
             };
-            onward.filter(|&to| !follows(to)).into_iter().for_each(|to| self.asm.jump(label(to)));
+            onward
+                .filter(|&to| !follows(to))
+                .into_iter()
+                .for_each(|to| self.asm.jump(label(to)));
         }
         frame.leave(self.asm);
     }
 
     fn copy(&mut self, from: ra::Allocation, to: ra::Allocation) {
-        let class = from.as_reg().or(to.as_reg()).expect("the allocator moves through a register").class();
+        let class = from
+            .as_reg()
+            .or(to.as_reg())
+            .expect("the allocator moves through a register")
+            .class();
         match (location(from), location(to), class) {
             (from, Rm::Reg(to), RegClass::Int) => self.asm.load(Width::W64, to, from),
             (from, Rm::Reg(to), MASKS) => self.asm.mask(opcodes::KMOVW, to, 0, from),

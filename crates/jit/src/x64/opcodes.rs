@@ -112,9 +112,15 @@ pub enum FmaOrder {
 }
 
 pub fn fma(order: FmaOrder, wide: bool, negate_product: bool, negate_addend: bool) -> Vex {
-    let opcode =
-        VFMADD132PS.opcode + order as u8 + 4 * u8::from(negate_product) + 2 * u8::from(negate_addend);
-    Vex { opcode, w: wide, ..VFMADD132PS }
+    let opcode = VFMADD132PS.opcode
+        + order as u8
+        + 4 * u8::from(negate_product)
+        + 2 * u8::from(negate_addend);
+    Vex {
+        opcode,
+        w: wide,
+        ..VFMADD132PS
+    }
 }
 
 /// Shifts every lane by a constant: the opcode, and the number that goes in the reg field.
@@ -126,7 +132,13 @@ pub fn shift_by_constant(op: VectorOp) -> Option<(Vex, u8)> {
         VectorOp::Shl => 6,
         _ => return None,
     };
-    Some((Vex { opcode: 0x72, ..VPADDD }, number))
+    Some((
+        Vex {
+            opcode: 0x72,
+            ..VPADDD
+        },
+        number,
+    ))
 }
 
 pub fn binary(op: VectorOp) -> (Vex, Option<u8>) {

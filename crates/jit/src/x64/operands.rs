@@ -15,7 +15,12 @@ use super::{CONTEXT, FRAME, SPILL_BASE};
 use crate::*;
 
 pub(super) enum Pass<'a> {
-    Record { operands: &'a mut Vec<Operand>, first: usize, clobbers: &'a mut PRegSet, vregs: &'a mut usize },
+    Record {
+        operands: &'a mut Vec<Operand>,
+        first: usize,
+        clobbers: &'a mut PRegSet,
+        vregs: &'a mut usize,
+    },
     Answer(std::slice::Iter<'a, Allocation>),
 }
 
@@ -66,12 +71,16 @@ impl Selector<'_> {
                 operands.push(operand);
                 Rm::Reg(0)
             }
-            Pass::Answer(allocations) => location(*allocations.next().expect("both passes ask alike")),
+            Pass::Answer(allocations) => {
+                location(*allocations.next().expect("both passes ask alike"))
+            }
         }
     }
 
     fn register(&mut self, operand: Operand) -> Reg {
-        let Rm::Reg(reg) = self.request(operand) else { unreachable!("a register was asked for") };
+        let Rm::Reg(reg) = self.request(operand) else {
+            unreachable!("a register was asked for")
+        };
         reg
     }
 
@@ -96,7 +105,10 @@ impl Selector<'_> {
         } else {
             0
         };
-        self.register(Operand::reg_temp(VReg::new(number, class(self.asm.isa, ty))))
+        self.register(Operand::reg_temp(VReg::new(
+            number,
+            class(self.asm.isa, ty),
+        )))
     }
 
     /// The result, which is written only after all operands are read.
@@ -106,7 +118,11 @@ impl Selector<'_> {
 
     /// The result, in a register that no operand has.
     pub fn early_result(&mut self, value: Val) -> Reg {
-        self.register(Operand::reg_def_at_start(vreg(self.asm.isa, self.func, value)))
+        self.register(Operand::reg_def_at_start(vreg(
+            self.asm.isa,
+            self.func,
+            value,
+        )))
     }
 
     /// The result, in a register that first holds `input`.
@@ -116,10 +132,19 @@ impl Selector<'_> {
             self.materialize(reg, input);
             return reg;
         }
-        let index =
-            if let Pass::Record { operands, first, .. } = &self.pass { operands.len() - first } else { 0 };
+        let index = if let Pass::Record {
+            operands, first, ..
+        } = &self.pass
+        {
+            operands.len() - first
+        } else {
+            0
+        };
         self.reg(input);
-        self.register(Operand::reg_reuse_def(vreg(self.asm.isa, self.func, value), index))
+        self.register(Operand::reg_reuse_def(
+            vreg(self.asm.isa, self.func, value),
+            index,
+        ))
     }
 
     pub fn fixed_result(&mut self, value: Val, reg: Reg) {
@@ -153,9 +178,13 @@ impl Selector<'_> {
     /// An operand that may be in memory.
     pub fn rm(&mut self, value: Val) -> Rm {
         match self.func.as_lanes(value) {
-            Some(lanes) if self.is_in_mask_register(value) => {
-                self.pooled(&vec![lanes.iter().rfold(0, |bits, lane| bits << 1 | lane & 1); lanes.len()])
-            }
+            Some(lanes) if self.is_in_mask_register(value) => self.pooled(&vec![
+                lanes.iter().rfold(
+                    0,
+                    |bits, lane| bits << 1 | lane & 1
+                );
+                lanes.len()
+            ]),
             Some(lanes) => self.pooled(lanes),
             None if self.is_placeless(value) => Rm::Reg(self.reg(value)),
             None => self.request(Operand::new(
@@ -187,7 +216,11 @@ impl Selector<'_> {
     /// A constant that fits an instruction of this width.
     pub fn immediate(&self, width: Width, value: Val) -> Option<i32> {
         self.func.as_int(value).and_then(|bits| {
-            if width == Width::W64 { i32::try_from(bits as i64).ok() } else { Some(bits as i32) }
+            if width == Width::W64 {
+                i32::try_from(bits as i64).ok()
+            } else {
+                Some(bits as i32)
+            }
         })
     }
 
@@ -195,9 +228,12 @@ impl Selector<'_> {
     pub fn materialize(&mut self, reg: Reg, value: Val) {
         match (self.func.as_int(value), self.func.as_splat(value)) {
             (Some(bits), _) => self.asm.constant(reg, bits),
-            (_, Some(set)) if self.is_in_mask_register(value) => {
-                self.asm.mask(if set == 0 { KXORW } else { KXNORW }, reg, reg, Rm::Reg(reg))
-            }
+            (_, Some(set)) if self.is_in_mask_register(value) => self.asm.mask(
+                if set == 0 { KXORW } else { KXNORW },
+                reg,
+                reg,
+                Rm::Reg(reg),
+            ),
             _ if self.is_in_mask_register(value) => {
                 let from = self.rm(value);
                 self.asm.mask(KMOVW, reg, 0, from)

@@ -55,22 +55,43 @@ impl Selector<'_> {
             }
             Op::Binary(op) => self.binary(value, op, args[0], args[1]),
             Op::Unary(op) => self.unary(value, op, args[0]),
-            Op::Fma { wide, negate_product, negate_addend } => {
+            Op::Fma {
+                wide,
+                negate_product,
+                negate_addend,
+            } => {
                 let (order, [over, second, memory]) = self.fma_order([args[0], args[1], args[2]]);
-                let (to, second, memory) = (self.result_over(value, over), self.reg(second), self.rm(memory));
-                self.asm.vector(fma(order, wide, negate_product, negate_addend), to, second, memory, None);
+                let (to, second, memory) = (
+                    self.result_over(value, over),
+                    self.reg(second),
+                    self.rm(memory),
+                );
+                self.asm.vector(
+                    fma(order, wide, negate_product, negate_addend),
+                    to,
+                    second,
+                    memory,
+                    None,
+                );
             }
             Op::Ternary(table) => {
-                let (to, second, third) =
-                    (self.result_over(value, args[0]), self.reg(args[1]), self.rm(args[2]));
+                let (to, second, third) = (
+                    self.result_over(value, args[0]),
+                    self.reg(args[1]),
+                    self.rm(args[2]),
+                );
                 self.asm.vector(VPTERNLOGD, to, second, third, Some(table));
             }
             Op::Blend => match [args[1], args[2]].map(|arg| self.func.as_splat(arg) == Some(0)) {
                 [_, true] => self.binary(value, VectorOp::And, args[0], args[1]),
                 [true, _] => self.binary(value, VectorOp::AndNot, args[0], args[2]),
                 _ => {
-                    let (mask, yes, no, to) =
-                        (self.reg(args[0]), self.rm(args[1]), self.reg(args[2]), self.result(value));
+                    let (mask, yes, no, to) = (
+                        self.reg(args[0]),
+                        self.rm(args[1]),
+                        self.reg(args[2]),
+                        self.result(value),
+                    );
                     self.asm.vector(VBLENDVPS, to, no, yes, Some(mask << 4));
                 }
             },
@@ -80,7 +101,9 @@ impl Selector<'_> {
             }
             Op::CallHost(function) => {
                 self.clobber(allocatable(self.asm.isa));
-                args.iter().zip(HOST_ARGUMENTS).for_each(|(&arg, reg)| self.fixed(arg, reg));
+                args.iter()
+                    .zip(HOST_ARGUMENTS)
+                    .for_each(|(&arg, reg)| self.fixed(arg, reg));
                 self.asm.zero_upper();
                 self.asm.constant(RAX, function.0 as u64);
                 self.asm.call_through(Rm::Reg(RAX));
@@ -122,7 +145,13 @@ impl Selector<'_> {
             IntOp::Add => {
                 let sum = match self.immediate(width, b) {
                     Some(offset) => self.address(Mode { scale: 0, offset }, &[a]),
-                    None => self.address(Mode { scale: 1, offset: 0 }, &[a, b]),
+                    None => self.address(
+                        Mode {
+                            scale: 1,
+                            offset: 0,
+                        },
+                        &[a, b],
+                    ),
                 };
                 let to = self.result(value);
                 return self.asm.lea(width, to, sum);
@@ -159,31 +188,46 @@ impl Selector<'_> {
     fn binary(&mut self, value: Val, op: VectorOp, a: Val, b: Val) {
         if let Some(((form, number), count)) = shift_by_constant(op).zip(self.func.as_splat(b)) {
             let (from, to) = (self.reg(a), self.result(value));
-            return self.asm.vector(form, number, to, Rm::Reg(from), Some(count as u8));
+            return self
+                .asm
+                .vector(form, number, to, Rm::Reg(from), Some(count as u8));
         }
         if let (VectorOp::Permute, Some(lanes)) = (op, self.func.as_lanes(a)) {
             // Moving words within each four, or whole halves, is much faster than the general case.
-            if (0..lanes.len())
-                .all(|lane| lanes[lane % 4] < 4 && lanes[lane] == lanes[lane % 4] + (lane & !3) as u32)
-            {
+            if (0..lanes.len()).all(|lane| {
+                lanes[lane % 4] < 4 && lanes[lane] == lanes[lane % 4] + (lane & !3) as u32
+            }) {
                 let (from, to) = (self.rm(b), self.result(value));
                 return self.asm.vector(
                     VPERMILPS,
                     to,
                     0,
                     from,
-                    Some(lanes[..4].iter().rfold(0, |bits, &lane| bits << 2 | lane as u8)),
+                    Some(
+                        lanes[..4]
+                            .iter()
+                            .rfold(0, |bits, &lane| bits << 2 | lane as u8),
+                    ),
                 );
             } else if lanes == [4, 5, 6, 7, 0, 1, 2, 3] && !self.asm.isa.has_mask_registers() {
                 let (from, to) = (self.reg(b), self.result(value));
-                return self.asm.vector(VPERM2F128, to, from, Rm::Reg(from), Some(1));
+                return self
+                    .asm
+                    .vector(VPERM2F128, to, from, Rm::Reg(from), Some(1));
             }
         }
         // What has been computed just now is in a register; a value from further away may be spilled.
-        let (a, b) =
-            if op.is_commutative() && self.dies_at_use[b] && !self.dies_at_use[a] { (b, a) } else { (a, b) };
-        let ((form, immediate), a, b, to) =
-            (opcodes::binary(op), self.reg(a), self.rm(b), self.result(value));
+        let (a, b) = if op.is_commutative() && self.dies_at_use[b] && !self.dies_at_use[a] {
+            (b, a)
+        } else {
+            (a, b)
+        };
+        let ((form, immediate), a, b, to) = (
+            opcodes::binary(op),
+            self.reg(a),
+            self.rm(b),
+            self.result(value),
+        );
         self.asm.vector(form, to, a, b, immediate);
     }
 
@@ -198,7 +242,13 @@ impl Selector<'_> {
             UnaryOp::FloatToSigned => (VCVTTPS2DQ, None),
             UnaryOp::FloatToHalf => {
                 let (from, to) = (self.reg(arg), self.result(value));
-                self.asm.vector(VCVTPS2PH, from, 0, Rm::Reg(to), Some(Rounding::Nearest as u8));
+                self.asm.vector(
+                    VCVTPS2PH,
+                    from,
+                    0,
+                    Rm::Reg(to),
+                    Some(Rounding::Nearest as u8),
+                );
                 return self.asm.vector(VPMOVZXWD, to, 0, Rm::Reg(to), None);
             }
             UnaryOp::HalfToFloat => {
@@ -231,9 +281,16 @@ impl Selector<'_> {
 
     fn memory(&mut self, value: Val, op: Op, args: &[Val]) {
         match op {
-            Op::Load { access: Access::Quad(quad @ 1..), mode, .. } => {
-                let (others, from, to) =
-                    (self.reg(args[0]), self.address(mode, &args[1..]), self.result(value));
+            Op::Load {
+                access: Access::Quad(quad @ 1..),
+                mode,
+                ..
+            } => {
+                let (others, from, to) = (
+                    self.reg(args[0]),
+                    self.address(mode, &args[1..]),
+                    self.result(value),
+                );
                 self.asm.vector(VINSERTI128, to, others, from, Some(quad));
             }
             Op::Load { access, mode, .. } => {
@@ -247,8 +304,11 @@ impl Selector<'_> {
             }
             Op::Gather(mode) => {
                 // The instruction clears its mask, and wants three distinct registers.
-                let (from, mask, to) =
-                    (self.address(mode, &args[1..]), self.temporary(Ty::Mask), self.early_result(value));
+                let (from, mask, to) = (
+                    self.address(mode, &args[1..]),
+                    self.temporary(Ty::Mask),
+                    self.early_result(value),
+                );
                 self.materialize(mask, args[0]);
                 self.asm.vector(VPXOR, to, to, Rm::Reg(to), None);
                 self.asm.vector(VPGATHERDD, to, mask, from, None);
@@ -264,11 +324,18 @@ impl Selector<'_> {
                 }
             }
             Op::StoreMasked(mode) => {
-                let (from, mask, to) = (self.reg(args[0]), self.reg(args[1]), self.address(mode, &args[2..]));
+                let (from, mask, to) = (
+                    self.reg(args[0]),
+                    self.reg(args[1]),
+                    self.address(mode, &args[2..]),
+                );
                 self.asm.vector(VMASKMOVPS, from, mask, to, None);
             }
             Op::AtomicAdd(width, mode) => {
-                let (operand, memory) = (self.result_over(value, args[0]), self.address(mode, &args[1..]));
+                let (operand, memory) = (
+                    self.result_over(value, args[0]),
+                    self.address(mode, &args[1..]),
+                );
                 self.asm.locked_add(width, memory, operand);
             }
             Op::CompareExchange(width, mode) => {

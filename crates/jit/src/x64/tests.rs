@@ -37,13 +37,17 @@ fn general(width: Width, reg: Reg) -> String {
         (W16, Some(stem)) => stem.to_string(),
         (W32, Some(stem)) => format!("e{stem}"),
         (W64, Some(stem)) => format!("r{stem}"),
-        (_, None) => format!("r{reg}{}", ["b", "w", "d", ""][(width as u32).ilog2() as usize]),
+        (_, None) => format!(
+            "r{reg}{}",
+            ["b", "w", "d", ""][(width as u32).ilog2() as usize]
+        ),
     }
 }
 
 /// Every base with each kind of displacement, and every index and scale.
 fn addresses() -> Vec<Rm> {
-    let plain = (0..16).flat_map(|base| [0, 8, -128, 128, 8128, -70_000].map(|offset| Rm::at(base, offset)));
+    let plain = (0..16)
+        .flat_map(|base| [0, 8, -128, 128, 8128, -70_000].map(|offset| Rm::at(base, offset)));
     let indexed = (0..16u8).filter(|&index| index != RSP).flat_map(|index| {
         [1, 2, 4, 8].map(|scale| Rm::Mem {
             base: (index + scale) % 16,
@@ -55,19 +59,42 @@ fn addresses() -> Vec<Rm> {
 }
 
 fn all_operands() -> impl Iterator<Item = (Reg, Rm)> {
-    (0..16).flat_map(|reg| (0..16).map(Rm::Reg).chain(addresses()).map(move |rm| (reg, rm)))
+    (0..16).flat_map(|reg| {
+        (0..16)
+            .map(Rm::Reg)
+            .chain(addresses())
+            .map(move |rm| (reg, rm))
+    })
 }
 
-fn spell(rm: Rm, register: impl Fn(Reg) -> String, index_register: impl Fn(Reg) -> String) -> String {
-    let Rm::Mem { base, index, offset } = rm else {
-        return if let Rm::Reg(reg) = rm { register(reg) } else { unreachable!() };
+fn spell(
+    rm: Rm,
+    register: impl Fn(Reg) -> String,
+    index_register: impl Fn(Reg) -> String,
+) -> String {
+    let Rm::Mem {
+        base,
+        index,
+        offset,
+    } = rm
+    else {
+        return if let Rm::Reg(reg) = rm {
+            register(reg)
+        } else {
+            unreachable!()
+        };
     };
-    let index = index
-        .map_or(String::new(), |(reg, scale)| format!("+{}*{scale}", index_register(reg)).replace("*1", ""));
+    let index = index.map_or(String::new(), |(reg, scale)| {
+        format!("+{}*{scale}", index_register(reg)).replace("*1", "")
+    });
     format!(
         "[{}{index}{}]",
         general(W64, base),
-        if offset == 0 { String::new() } else { format!("{offset:+}") }
+        if offset == 0 {
+            String::new()
+        } else {
+            format!("{offset:+}")
+        }
     )
 }
 
@@ -78,7 +105,10 @@ fn integer(width: Width, rm: Rm) -> String {
 /// Checks a form with every register that the instruction set has in each place.
 fn check_vector(isa: Isa, name: &str, form: Vex, operands: &str, masking: Masking) {
     let file_at = |place: char| {
-        operands.split(' ').find(|operand| operand.ends_with(place)).map(|operand| operand.as_bytes()[0])
+        operands
+            .split(' ')
+            .find(|operand| operand.ends_with(place))
+            .map(|operand| operand.as_bytes()[0])
     };
     let count = |place: char| match file_at(place) {
         None => 1,
@@ -92,8 +122,11 @@ fn check_vector(isa: Isa, name: &str, form: Vex, operands: &str, masking: Maskin
             }
         }
     };
-    let gathers =
-        (0..count('m')).map(|index| Rm::Mem { base: index / 2, index: Some((index, 4)), offset: 64 });
+    let gathers = (0..count('m')).map(|index| Rm::Mem {
+        base: index / 2,
+        index: Some((index, 4)),
+        offset: 64,
+    });
     let rms: Vec<Rm> = match file_at('m') {
         Some(b'G') => gathers.collect(),
         Some(b'M') => addresses(),
@@ -107,13 +140,14 @@ fn check_vector(isa: Isa, name: &str, form: Vex, operands: &str, masking: Maskin
             continue;
         }
         let word = |operand: &str| {
-            let register = |number: Reg| match (operand.as_bytes()[0].to_ascii_lowercase(), isa.lanes()) {
-                (b'e', _) => general(W32, number),
-                (b'k', _) => format!("k{number}"),
-                (b'x', _) | (b'h', 8) => format!("xmm{number}"),
-                (b'h', _) | (_, 8) => format!("ymm{number}"),
-                _ => format!("zmm{number}"),
-            };
+            let register =
+                |number: Reg| match (operand.as_bytes()[0].to_ascii_lowercase(), isa.lanes()) {
+                    (b'e', _) => general(W32, number),
+                    (b'k', _) => format!("k{number}"),
+                    (b'x', _) | (b'h', 8) => format!("xmm{number}"),
+                    (b'h', _) | (_, 8) => format!("ymm{number}"),
+                    _ => format!("zmm{number}"),
+                };
             match operand.as_bytes() {
                 b"#" => "112".into(),
                 b"y#" => register(7),
@@ -132,11 +166,15 @@ fn check_vector(isa: Isa, name: &str, form: Vex, operands: &str, masking: Maskin
             Masking::Zero(mask) => format!("{{k{mask}}}{{z}}"),
         };
         let immediate = operands.contains('#').then_some(0x70);
-        check_on(isa, format!("{name} {}", words.join(",")), |asm| match masking {
-            _ if name.starts_with('k') => asm.mask(form, reg, second, rm),
-            Masking::All => asm.vector(form, reg, second, rm, immediate),
-            _ => asm.evex(form, reg, second, rm, immediate, masking),
-        });
+        check_on(
+            isa,
+            format!("{name} {}", words.join(",")),
+            |asm| match masking {
+                _ if name.starts_with('k') => asm.mask(form, reg, second, rm),
+                Masking::All => asm.vector(form, reg, second, rm, immediate),
+                _ => asm.evex(form, reg, second, rm, immediate, masking),
+            },
+        );
     }
 }
 
@@ -144,30 +182,44 @@ const ISAS: [Isa; 3] = [Isa::Avx2, Isa::Avx512Narrow, Isa::Avx512];
 
 #[test]
 fn vector_instructions() {
-    for (isa, &(name, form, operands)) in
-        ISAS.into_iter().flat_map(|isa| opcodes::ALL.iter().map(move |row| (isa, row)))
+    for (isa, &(name, form, operands)) in ISAS
+        .into_iter()
+        .flat_map(|isa| opcodes::ALL.iter().map(move |row| (isa, row)))
     {
         let name = name.split('_').next().unwrap().to_lowercase();
-        let check = |name: &str, operands: &str, masking| check_vector(isa, name, form, operands, masking);
+        let check =
+            |name: &str, operands: &str, masking| check_vector(isa, name, form, operands, masking);
         match (&*name, form.evex, isa.has_mask_registers()) {
             (_, _, false) if name.starts_with('k') => {}
-            (_, _, true) if name.starts_with('k') => {
-                check(&name.replace('w', if isa.lanes() == 8 { "b" } else { "w" }), operands, Masking::All)
-            }
+            (_, _, true) if name.starts_with('k') => check(
+                &name.replace('w', if isa.lanes() == 8 { "b" } else { "w" }),
+                operands,
+                Masking::All,
+            ),
             (_, Evex::Only, false) | (_, Evex::Vex, true) => {}
             (_, _, false) => check(&name, operands, Masking::All),
-            ("vpand" | "vpandn" | "vpor" | "vpxor", ..) => check(&format!("{name}d"), operands, Masking::All),
+            ("vpand" | "vpandn" | "vpor" | "vpxor", ..) => {
+                check(&format!("{name}d"), operands, Masking::All)
+            }
             ("vpcmpeqd" | "vpcmpgtd" | "vcmpps" | "vcmppd", ..) => {
                 check(&name, &operands.replace("yr", "kr"), Masking::All)
             }
             ("vpgatherdd", ..) => check(&name, "yr Gm", Masking::Merge(3)),
             ("vblendmps" | "vmovups", Evex::Words | Evex::Only, _) => {
-                let masked = if operands.starts_with('M') { Masking::Merge(7) } else { Masking::Zero(1) };
+                let masked = if operands.starts_with('M') {
+                    Masking::Merge(7)
+                } else {
+                    Masking::Zero(1)
+                };
                 [Masking::All, Masking::Merge(6), masked]
                     .into_iter()
                     .for_each(|masking| check(&name, operands, masking));
             }
-            _ => check(&name.replace("round", "rndscale").replace("128", "32x4"), operands, Masking::All),
+            _ => check(
+                &name.replace("round", "rndscale").replace("128", "32x4"),
+                operands,
+                Masking::All,
+            ),
         }
     }
 }
@@ -175,9 +227,11 @@ fn vector_instructions() {
 #[test]
 fn fused_multiply_adds_and_shifts() {
     for isa in ISAS {
-        for (order, digits) in
-            [(FmaOrder::ProductWithMemory, 132), (FmaOrder::AddMemory, 213), (FmaOrder::Accumulate, 231)]
-        {
+        for (order, digits) in [
+            (FmaOrder::ProductWithMemory, 132),
+            (FmaOrder::AddMemory, 213),
+            (FmaOrder::Accumulate, 231),
+        ] {
             for bits in 0..8 {
                 let [wide, product, addend] = [1, 2, 4].map(|bit| usize::from(bits & bit != 0));
                 let name = format!(
@@ -195,12 +249,20 @@ fn fused_multiply_adds_and_shifts() {
                 );
             }
         }
-        let (file, count) =
-            (if isa.lanes() == 8 { "ymm" } else { "zmm" }, if isa.has_mask_registers() { 32 } else { 16 });
-        let rotation = isa.has_mask_registers().then_some((VectorOp::RotateLeft, "vprold"));
-        for (op, name) in [(VectorOp::Shl, "vpslld"), (VectorOp::Shr, "vpsrld"), (VectorOp::Sar, "vpsrad")]
-            .into_iter()
-            .chain(rotation)
+        let (file, count) = (
+            if isa.lanes() == 8 { "ymm" } else { "zmm" },
+            if isa.has_mask_registers() { 32 } else { 16 },
+        );
+        let rotation = isa
+            .has_mask_registers()
+            .then_some((VectorOp::RotateLeft, "vprold"));
+        for (op, name) in [
+            (VectorOp::Shl, "vpslld"),
+            (VectorOp::Shr, "vpsrld"),
+            (VectorOp::Sar, "vpsrad"),
+        ]
+        .into_iter()
+        .chain(rotation)
         {
             let (form, number) = opcodes::shift_by_constant(op).unwrap();
             for (to, from) in (0..count).flat_map(|to| (0..count).map(move |from| (to, from))) {
@@ -224,7 +286,11 @@ const RELATIONS: [(Relation, &str); 10] = [
     (LessOrEqual, "le"),
     (Greater, "g"),
 ];
-const SHIFTS: [(Shift, &str); 3] = [(Shift::Shl, "shl"), (Shift::Shr, "shr"), (Shift::Sar, "sar")];
+const SHIFTS: [(Shift, &str); 3] = [
+    (Shift::Shl, "shl"),
+    (Shift::Shr, "shr"),
+    (Shift::Sar, "sar"),
+];
 
 #[test]
 fn integer_instructions() {
@@ -234,17 +300,25 @@ fn integer_instructions() {
             let (r, m) = (general(width, reg), integer(width, rm));
             check(format!("mov {m},{r}"), |asm| asm.store(width, rm, reg));
             if is_memory && width != W8 {
-                check(format!("lock xadd {m},{r}"), |asm| asm.locked_add(width, rm, reg));
-                check(format!("lock cmpxchg {m},{r}"), |asm| asm.locked_compare_exchange(width, rm, reg));
+                check(format!("lock xadd {m},{r}"), |asm| {
+                    asm.locked_add(width, rm, reg)
+                });
+                check(format!("lock cmpxchg {m},{r}"), |asm| {
+                    asm.locked_compare_exchange(width, rm, reg)
+                });
             }
             if matches!(width, W8 | W16) {
-                check(format!("movzx {},{m}", general(W32, reg)), |asm| asm.load(width, reg, rm));
+                check(format!("movzx {},{m}", general(W32, reg)), |asm| {
+                    asm.load(width, reg, rm)
+                });
                 continue;
             }
             check(format!("mov {r},{m}"), |asm| asm.load(width, reg, rm));
             check(format!("imul {r},{m}"), |asm| asm.multiply(width, reg, rm));
             if rm != Rm::Reg(reg) {
-                check(format!("imul {r},{m},-900"), |asm| asm.multiply_immediate(width, reg, rm, -900));
+                check(format!("imul {r},{m},-900"), |asm| {
+                    asm.multiply_immediate(width, reg, rm, -900)
+                });
             }
             if is_memory {
                 check(format!("lea {r},{m}"), |asm| asm.lea(width, reg, rm));
@@ -259,13 +333,18 @@ fn integer_instructions() {
             ] {
                 check(format!("{name} {r},{m}"), |asm| asm.alu(op, width, reg, rm));
                 let value = [-128, 127, 128, -100_000][usize::from(reg % 4)];
-                check(format!("{name} {m},{value}"), |asm| asm.alu_immediate(op, width, rm, value));
+                check(format!("{name} {m},{value}"), |asm| {
+                    asm.alu_immediate(op, width, rm, value)
+                });
             }
             for (op, name) in SHIFTS {
-                check(format!("{name}x {r},{m},{}", general(width, 15 - reg)), |asm| {
-                    asm.shift(op, width, reg, rm, 15 - reg)
+                check(
+                    format!("{name}x {r},{m},{}", general(width, 15 - reg)),
+                    |asm| asm.shift(op, width, reg, rm, 15 - reg),
+                );
+                check(format!("{name} {r},5"), |asm| {
+                    asm.shift_immediate(op, width, reg, 5)
                 });
-                check(format!("{name} {r},5"), |asm| asm.shift_immediate(op, width, reg, 5));
             }
         }
         let (r, m) = (general(W64, reg), integer(W64, rm));
@@ -273,16 +352,24 @@ fn integer_instructions() {
         check(format!("jmp {m}"), |asm| asm.jump_through(rm));
         check(format!("call {m}"), |asm| asm.call_through(rm));
         RELATIONS.into_iter().for_each(|(relation, name)| {
-            check(format!("cmov{name} {r},{m}"), |asm| asm.move_if(relation, reg, rm))
+            check(format!("cmov{name} {r},{m}"), |asm| {
+                asm.move_if(relation, reg, rm)
+            })
         });
     }
     for reg in 0..16 {
-        check(format!("mov {},77", general(W32, reg)), |asm| asm.constant(reg, 77));
-        check(format!("mov {},4294967296", general(W64, reg)), |asm| asm.constant(reg, 1 << 32));
+        check(format!("mov {},77", general(W32, reg)), |asm| {
+            asm.constant(reg, 77)
+        });
+        check(format!("mov {},4294967296", general(W64, reg)), |asm| {
+            asm.constant(reg, 1 << 32)
+        });
         check(format!("push {}", general(W64, reg)), |asm| asm.push(reg));
         check(format!("pop {}", general(W64, reg)), |asm| asm.pop(reg));
         RELATIONS.into_iter().for_each(|(relation, name)| {
-            check(format!("set{name} {}", general(W8, reg)), |asm| asm.set_if(relation, reg))
+            check(format!("set{name} {}", general(W8, reg)), |asm| {
+                asm.set_if(relation, reg)
+            })
         });
     }
     check("ret".into(), Assembler::ret);
@@ -301,9 +388,13 @@ fn labels_are_relative_to_the_end_of_the_instruction() {
     to_start("jmp 0".into(), &Assembler::jump);
     to_start("call 0".into(), &Assembler::call);
     RELATIONS.into_iter().for_each(|(relation, name)| {
-        to_start(format!("j{name} 0"), &|asm, label| asm.jump_if(relation, label))
+        to_start(format!("j{name} 0"), &|asm, label| {
+            asm.jump_if(relation, label)
+        })
     });
-    to_start("lea rax,[0]".into(), &|asm, label| asm.lea(W64, RAX, Rm::Label(label)));
+    to_start("lea rax,[0]".into(), &|asm, label| {
+        asm.lea(W64, RAX, Rm::Label(label))
+    });
     to_start("vroundps ymm9,[0],3".into(), &|asm, label| {
         asm.vex(opcodes::VROUNDPS, 9, 0, Rm::Label(label), Some(3))
     });
@@ -316,6 +407,10 @@ fn padding_is_made_of_no_ops() {
         asm.code.resize(length, 0x90);
         asm.align(32);
         assert_eq!(asm.code.len(), 32);
-        assert!(Decoder::new(64, &asm.code, 0).iter().all(|inst| inst.mnemonic() == iced_x86::Mnemonic::Nop));
+        assert!(
+            Decoder::new(64, &asm.code, 0)
+                .iter()
+                .all(|inst| inst.mnemonic() == iced_x86::Mnemonic::Nop)
+        );
     }
 }

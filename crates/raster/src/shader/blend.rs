@@ -20,21 +20,32 @@ fn encoding(target: &ColorTarget) -> Encoding {
 }
 
 fn blend_of(target: &ColorTarget, state: &State) -> Option<[Blend; 2]> {
-    target.blend.filter(|_| state.logic_op.is_none() && !is_integer(&target.format))
+    target
+        .blend
+        .filter(|_| state.logic_op.is_none() && !is_integer(&target.format))
 }
 
 fn logic_op_of(target: &ColorTarget, state: &State) -> Option<LogicOp> {
-    state.logic_op.filter(|_| !matches!(encoding(target), Encoding::Float | Encoding::Srgb))
+    state
+        .logic_op
+        .filter(|_| !matches!(encoding(target), Encoding::Float | Encoding::Srgb))
 }
 
 /// The bits of one word of a texel that are not to be written.
 fn kept_bits(target: &ColorTarget, word: usize) -> u32 {
-    let channels = target.format.components().into_iter().zip(target.write_mask);
+    let channels = target
+        .format
+        .components()
+        .into_iter()
+        .zip(target.write_mask);
     let kept = channels.filter_map(|(channel, written)| channel.filter(|_| !written));
     kept.fold(0, |bits, channel| {
-        let is_kept =
-            |bit: &u32| (channel.shift..channel.shift + channel.bits).contains(&(32 * word as u32 + bit));
-        (0..32).filter(is_kept).fold(bits, |bits, bit| bits | 1 << bit)
+        let is_kept = |bit: &u32| {
+            (channel.shift..channel.shift + channel.bits).contains(&(32 * word as u32 + bit))
+        };
+        (0..32)
+            .filter(is_kept)
+            .fold(bits, |bits, bit| bits | 1 << bit)
     })
 }
 
@@ -53,22 +64,43 @@ pub fn merge<'a, 'm>(
 ) -> Vec<Word<'a, 'm>> {
     let color = blend_of(target, state).map_or(sources[0], |blends| {
         let in_range = |color: Color<'a, 'm>| {
-            color.map(|word| word.convert(Scalar::F32)).map(|word| match encoding(target) {
-                Encoding::Unorm | Encoding::Srgb => word.clamp(0, 1),
-                Encoding::Snorm => word.clamp(-1, 1),
-                _ => word,
-            })
+            color
+                .map(|word| word.convert(Scalar::F32))
+                .map(|word| match encoding(target) {
+                    Encoding::Unorm | Encoding::Srgb => word.clamp(0, 1),
+                    Encoding::Snorm => word.clamp(-1, 1),
+                    _ => word,
+                })
         };
         let [source, second] = sources.map(in_range);
-        let constant = in_range(state.blend_constants.map(|value| source[0].like(f64::from(value))));
-        let destination = target.format.unpack(old, Scalar::U32).map(|word| word.convert(Scalar::F32));
-        let operands = Operands { source, second, destination, constant };
+        let constant = in_range(
+            state
+                .blend_constants
+                .map(|value| source[0].like(f64::from(value))),
+        );
+        let destination = target
+            .format
+            .unpack(old, Scalar::U32)
+            .map(|word| word.convert(Scalar::F32));
+        let operands = Operands {
+            source,
+            second,
+            destination,
+            constant,
+        };
         [0, 1, 2, 3].map(|index| operands.blend(blends[index / 3], index))
     });
-    let words = target.format.pack(&color, Scalar::U32).into_iter().zip(old).enumerate();
+    let words = target
+        .format
+        .pack(&color, Scalar::U32)
+        .into_iter()
+        .zip(old)
+        .enumerate();
     let merge = |(index, (new, &old)): (usize, (Word<'a, 'm>, &Word<'a, 'm>))| {
-        let (new, kept) =
-            (logic_op_of(target, state).map_or(new, |op| apply(op, new, old)), kept_bits(target, index));
+        let (new, kept) = (
+            logic_op_of(target, state).map_or(new, |op| apply(op, new, old)),
+            kept_bits(target, index),
+        );
         new & i64::from(!kept) | old & i64::from(kept)
     };
     words.map(merge).collect()
@@ -76,8 +108,12 @@ pub fn merge<'a, 'm>(
 
 /// An op's number is its truth table.
 fn apply<'a, 'm>(op: LogicOp, new: Word<'a, 'm>, old: Word<'a, 'm>) -> Word<'a, 'm> {
-    let cases = [new & old, new & !old, !new & old, !new & !old].into_iter().enumerate();
-    cases.filter(|(bit, _)| op as u32 >> bit & 1 != 0).fold(new.like(0), |all, (_, case)| all | case)
+    let cases = [new & old, new & !old, !new & old, !new & !old]
+        .into_iter()
+        .enumerate();
+    cases
+        .filter(|(bit, _)| op as u32 >> bit & 1 != 0)
+        .fold(new.like(0), |all, (_, case)| all | case)
 }
 
 struct Operands<'a, 'm> {
@@ -91,10 +127,12 @@ impl<'a, 'm> Operands<'a, 'm> {
     fn blend(&self, blend: Blend, index: usize) -> Word<'a, 'm> {
         let (source, destination) = (self.source[index], self.destination[index]);
         let [new, old] =
-            [(source, blend.source), (destination, blend.destination)].map(|(value, factor)| match factor {
-                // Not a product, so that a value that is not finite has no effect either.
-                BlendFactor::Zero => value.like(0),
-                _ => value * self.factor(factor, index),
+            [(source, blend.source), (destination, blend.destination)].map(|(value, factor)| {
+                match factor {
+                    // Not a product, so that a value that is not finite has no effect either.
+                    BlendFactor::Zero => value.like(0),
+                    _ => value * self.factor(factor, index),
+                }
             });
         match blend.op {
             BlendOp::Add => new + old,
@@ -107,7 +145,15 @@ impl<'a, 'm> Operands<'a, 'm> {
 
     fn factor(&self, factor: BlendFactor, index: usize) -> Word<'a, 'm> {
         use BlendFactor::*;
-        let (Operands { source, second, destination, constant }, one) = (self, self.source[0].like(1));
+        let (
+            Operands {
+                source,
+                second,
+                destination,
+                constant,
+            },
+            one,
+        ) = (self, self.source[0].like(1));
         match factor {
             Zero => one.like(0),
             SrcAlphaSaturate if index < 3 => source[3].min(one - destination[3]),

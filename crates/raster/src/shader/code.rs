@@ -20,19 +20,27 @@ pub struct Exchange {
 
 impl Exchange {
     pub fn declare(module: &mut Module) -> Exchange {
-        let [rows, lane] =
-            [StorageClass::Output, StorageClass::Input].map(|class| module.add_global(class, Type::U32));
-        module.globals[lane].decorations.add(Decoration::BuiltIn, &[BuiltIn::LocalInvocationIndex.0]);
+        let [rows, lane] = [StorageClass::Output, StorageClass::Input]
+            .map(|class| module.add_global(class, Type::U32));
+        module.globals[lane]
+            .decorations
+            .add(Decoration::BuiltIn, &[BuiltIn::LocalInvocationIndex.0]);
         let exchange = Exchange { rows, lane };
         exchange.resize(module, 1);
         exchange
     }
 
     pub fn resize(self, module: &mut Module, rows: usize) {
-        let ty = [LANES, rows].into_iter().fold(Type::U32, |element, length| {
-            let length = Some(module.u32(length as u32));
-            module.types.intern(TypeKind::Array { element, length, stride: None })
-        });
+        let ty = [LANES, rows]
+            .into_iter()
+            .fold(Type::U32, |element, length| {
+                let length = Some(module.u32(length as u32));
+                module.types.intern(TypeKind::Array {
+                    element,
+                    length,
+                    stride: None,
+                })
+            });
         module.globals[self.rows].ty = module.types.pointer(StorageClass::Output, ty);
     }
 }
@@ -45,7 +53,10 @@ pub struct Code<'m> {
 impl<'m> Code<'m> {
     /// Starts a new region of `func`, which is its body if it has none.
     pub fn new(module: &'m mut Module, func: Function, exchange: Exchange) -> Self {
-        Code { folder: RefCell::new(Folder::new(Builder::new(module, func))), exchange }
+        Code {
+            folder: RefCell::new(Folder::new(Builder::new(module, func))),
+            exchange,
+        }
     }
 
     /// Ends the region with a return.
@@ -64,8 +75,15 @@ impl<'m> Code<'m> {
 
     /// A value that is a scalar.
     pub fn word(&self, value: Value) -> Word<'_, 'm> {
-        let scalar = self.b().type_of(value).as_scalar().expect("the value is a scalar");
-        Term { emit: self, part: Part { scalar, value } }
+        let scalar = self
+            .b()
+            .type_of(value)
+            .as_scalar()
+            .expect("the value is a scalar");
+        Term {
+            emit: self,
+            part: Part { scalar, value },
+        }
     }
 
     /// Component `index` of a vector.
@@ -76,7 +94,10 @@ impl<'m> Code<'m> {
 
     fn pointer(&self, variable: Value, path: &[u32]) -> Value {
         let mut b = self.b();
-        let indices: Values = path.iter().map(|&index| b.module.u32(index).into()).collect();
+        let indices: Values = path
+            .iter()
+            .map(|&index| b.module.u32(index).into())
+            .collect();
         b.access(variable, &indices)
     }
 
@@ -119,19 +140,31 @@ impl<'m> Code<'m> {
     }
 
     pub fn write_all(&self, first: usize, words: &[Word]) {
-        (first..).zip(words).for_each(|(row, &word)| self.write(row, word));
+        (first..)
+            .zip(words)
+            .for_each(|(row, &word)| self.write(row, word));
     }
 
     pub fn call(&self, function: FuncId) {
-        self.b().inst(Op::FunctionCall, Type::VOID, smallvec![Operand::Func(function)]);
+        self.b().inst(
+            Op::FunctionCall,
+            Type::VOID,
+            smallvec![Operand::Func(function)],
+        );
     }
 
     pub fn return_if(&self, condition: Word) {
-        self.b().exit_if(condition.part.value, true, Target::Return, &[]);
+        self.b()
+            .exit_if(condition.part.value, true, Target::Return, &[]);
     }
 
     /// Runs `body` only where `condition` holds. Elsewhere the result, of type `ty`, is zero.
-    pub fn only_if(&self, condition: Word, ty: Type, body: impl FnOnce() -> Option<Value>) -> Option<Value> {
+    pub fn only_if(
+        &self,
+        condition: Word,
+        ty: Type,
+        body: impl FnOnce() -> Option<Value>,
+    ) -> Option<Value> {
         let after = Target::After(self.b().open(ConstructKind::If(condition.part.value)));
         let mark = self.folder.borrow().mark();
         self.b().enter(0);
@@ -208,15 +241,24 @@ pub fn rewrite_insts(
     mut replace: impl FnMut(&Code, Inst) -> Option<Value>,
 ) {
     let is_chosen = |module: &Module, func: &Function, _, node| matches!(node, Node::Inst(id) if chosen(module, func, &func.insts[id]));
-    rewrite(module, exchange, &module.live_functions(), is_chosen, |code, node| {
-        let Node::Inst(id) = node else { return None };
-        let inst = code.b().func.insts[id].clone();
-        replace(code, inst)
-    });
+    rewrite(
+        module,
+        exchange,
+        &module.live_functions(),
+        is_chosen,
+        |code, node| {
+            let Node::Inst(id) = node else { return None };
+            let inst = code.b().func.insts[id].clone();
+            replace(code, inst)
+        },
+    );
 }
 
 /// Whether any live instruction passes a test.
 pub fn has_inst(module: &Module, test: impl Fn(&Function, &Inst) -> bool) -> bool {
-    let mut functions = module.live_functions().into_iter().map(|id| &module.functions[id]);
+    let mut functions = module
+        .live_functions()
+        .into_iter()
+        .map(|id| &module.functions[id]);
     functions.any(|func| func.live_insts().any(|inst| test(func, &func.insts[inst])))
 }

@@ -21,11 +21,14 @@ pub fn keep_derivatives(module: &mut Module, exchange: Exchange, helper: Value) 
     let (discarded, mut changed) = (Value::Global(discarded), false);
     for (id, regions) in &outside_loops {
         let func = &mut module.functions[*id];
-        let arms: HashSet<RegionId> =
-            regions.iter().flat_map(|&region| discarding_arms(func, region)).collect();
+        let arms: HashSet<RegionId> = regions
+            .iter()
+            .flat_map(|&region| discarding_arms(func, region))
+            .collect();
         changed |= !arms.is_empty();
-        let is_discard =
-            |_: &Module, func: &Function, region, node| arms.contains(&region) && discards(func, node);
+        let is_discard = |_: &Module, func: &Function, region, node| {
+            arms.contains(&region) && discards(func, node)
+        };
         rewrite(module, exchange, &[*id], is_discard, |code, _| {
             code.b().op(Op::DemoteToHelperInvocation, Type::VOID, &[]);
             code.store(discarded, &[], code.load(helper, &[]));
@@ -44,7 +47,9 @@ pub fn keep_derivatives(module: &mut Module, exchange: Exchange, helper: Value) 
                 None
             });
             let mut b = code.b();
-            b.region().into_iter().for_each(|region| b.func.regions[region].nodes.push(node));
+            b.region()
+                .into_iter()
+                .for_each(|region| b.func.regions[region].nodes.push(node));
             None
         });
     }
@@ -58,13 +63,26 @@ fn discards(func: &Function, node: Node) -> bool {
 fn discarding_arms(func: &mut Function, region: RegionId) -> Vec<RegionId> {
     let mut found = Vec::new();
     for id in func.constructs_in(region).collect::<Vec<_>>() {
-        let Construct { kind: ConstructKind::If(_), arms, results, .. } = func.constructs[id].clone() else {
+        let Construct {
+            kind: ConstructKind::If(_),
+            arms,
+            results,
+            ..
+        } = func.constructs[id].clone()
+        else {
             continue;
         };
-        let goes_on =
-            results.is_empty() && arms.iter().any(|&arm| func.regions[arm].exit.target == Target::After(id));
+        let goes_on = results.is_empty()
+            && arms
+                .iter()
+                .any(|&arm| func.regions[arm].exit.target == Target::After(id));
         for arm in arms {
-            if goes_on && func.regions[arm].nodes.last().is_some_and(|&node| discards(func, node)) {
+            if goes_on
+                && func.regions[arm]
+                    .nodes
+                    .last()
+                    .is_some_and(|&node| discards(func, node))
+            {
                 func.regions[arm].exit.target = Target::After(id);
                 found.push(arm);
             }
@@ -81,7 +99,9 @@ fn regions_outside_loops(module: &Module) -> Vec<(FuncId, HashSet<RegionId>)> {
         outside.extend((!looped[id]).then(|| func.body()));
         for region in func.live_regions() {
             if outside.contains(&region) {
-                let constructs = func.constructs_in(region).map(|construct| &func.constructs[construct]);
+                let constructs = func
+                    .constructs_in(region)
+                    .map(|construct| &func.constructs[construct]);
                 outside.extend(
                     constructs
                         .filter(|each| !matches!(each.kind, ConstructKind::Loop))

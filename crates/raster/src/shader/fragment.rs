@@ -92,7 +92,9 @@ impl FragmentKernel {
         let helper = helpers::variable(module, &interface);
         let probe = state.probe.map(|pixel| Probe { pixel });
         inputs.rewrite(module, exchange);
-        probe.iter().for_each(|probe| probe.rewrite(module, exchange));
+        probe
+            .iter()
+            .for_each(|probe| probe.rewrite(module, exchange));
         discard::keep_derivatives(module, exchange, helper);
         let behaviour = helpers::restrain(module, exchange, helper);
 
@@ -109,33 +111,67 @@ impl FragmentKernel {
             probe.print_all(&code, "in", &interface.inputs);
         }
         let built_in = |which| interface.output(Key::BuiltIn(which, 0));
-        let [depth, stencil, mask] =
-            [BuiltIn::FragDepth, BuiltIn::FragStencilRefEXT, BuiltIn::SampleMask].map(built_in);
+        let [depth, stencil, mask] = [
+            BuiltIn::FragDepth,
+            BuiltIn::FragStencilRefEXT,
+            BuiltIn::SampleMask,
+        ]
+        .map(built_in);
         // These are undefined on a path that does not write them. Leaving things as they were is kindest.
-        depth.iter().for_each(|leaf| leaf.store(&code, code.read_float(row::DEPTH)));
-        mask.iter().for_each(|leaf| leaf.store(&code, flags.like(-1)));
+        depth
+            .iter()
+            .for_each(|leaf| leaf.store(&code, code.read_float(row::DEPTH)));
+        mask.iter()
+            .for_each(|leaf| leaf.store(&code, flags.like(-1)));
         code.call(entry.function);
         code.return_if(code.load(helper, &[]));
-        probe.iter().for_each(|probe| probe.print_all(&code, "out", &interface.outputs));
+        probe
+            .iter()
+            .for_each(|probe| probe.print_all(&code, "out", &interface.outputs));
 
         let mut kept = mask.map_or(flags.like(-1), |leaf| leaf.load(&code).as_unsigned());
-        if let Some(alpha) = interface.output(Key::Located(3)).filter(|_| state.alpha_to_coverage) {
-            let count = alpha.load(&code).convert(Scalar::F32).clamp(0, 1) * i64::from(state.samples) + 0.5;
+        if let Some(alpha) = interface
+            .output(Key::Located(3))
+            .filter(|_| state.alpha_to_coverage)
+        {
+            let count =
+                alpha.load(&code).convert(Scalar::F32).clamp(0, 1) * i64::from(state.samples) + 0.5;
             kept = kept & ((flags.like(1) << count.convert(Scalar::U32)) - 1);
         }
         code.write(row::KEPT, kept);
-        depth.iter().for_each(|leaf| code.write(row::DEPTH, leaf.load(&code).convert(Scalar::F32)));
-        stencil.iter().for_each(|leaf| code.write(row::STENCIL, leaf.load(&code).convert(Scalar::U32)));
+        depth
+            .iter()
+            .for_each(|leaf| code.write(row::DEPTH, leaf.load(&code).convert(Scalar::F32)));
+        stencil
+            .iter()
+            .for_each(|leaf| code.write(row::STENCIL, leaf.load(&code).convert(Scalar::U32)));
         let (mut rows, mut colors) = (inputs.rows[2].end, Vec::new());
         for (index, target) in state.colors.iter().enumerate() {
-            let Some(source) = color(&code, &interface, Key::Located, target) else { continue };
+            let Some(source) = color(&code, &interface, Key::Located, target) else {
+                continue;
+            };
             attachment::check_writable(&target.format)?;
             let second = color(&code, &interface, Key::SecondSource, target).unwrap_or(source);
-            let (bytes, is_read) = (target.format.bytes(), blend::reads_destination(target, state));
-            let (words, copies) =
-                (exchange::words(bytes), if is_read && !inputs.shades_samples { state.samples } else { 1 });
+            let (bytes, is_read) = (
+                target.format.bytes(),
+                blend::reads_destination(target, state),
+            );
+            let (words, copies) = (
+                exchange::words(bytes),
+                if is_read && !inputs.shades_samples {
+                    state.samples
+                } else {
+                    1
+                },
+            );
             let step = if copies > 1 { words } else { 0 };
-            colors.push(ColorRows { target: index, bytes: bytes as usize, is_read, first: rows, step });
+            colors.push(ColorRows {
+                target: index,
+                bytes: bytes as usize,
+                is_read,
+                first: rows,
+                step,
+            });
             for _ in 0..copies {
                 code.write_all(
                     rows,
@@ -174,11 +210,12 @@ fn color<'a, 'm>(
     target: &ColorTarget,
 ) -> Option<[Word<'a, 'm>; 4]> {
     let word = |index: u32| interface.output(key(target.location.checked_mul(4)? + index));
-    let given = [0, 1, 2, 3].map(|index| word(index).map(|leaf| leaf.load(code).convert(leaf.carrier())));
+    let given =
+        [0, 1, 2, 3].map(|index| word(index).map(|leaf| leaf.load(code).convert(leaf.carrier())));
     let any = given.into_iter().flatten().next()?;
-    Some(
-        [0, 1, 2, 3].map(|index| {
-            given[index].map_or(any.like(i64::from(index == 3)), |word| word.convert(any.scalar()))
-        }),
-    )
+    Some([0, 1, 2, 3].map(|index| {
+        given[index].map_or(any.like(i64::from(index == 3)), |word| {
+            word.convert(any.scalar())
+        })
+    }))
 }

@@ -40,11 +40,20 @@ fn varies(leaf: &Leaf) -> Option<bool> {
 impl<'i> Inputs<'i> {
     pub fn new(interface: &'i Interface, state: &State) -> Self {
         let leaves = &interface.inputs[..];
-        let keys = |kind| leaves.iter().filter(move |leaf| varies(leaf) == Some(kind)).flat_map(Leaf::keys);
-        let (varyings, smooth): (Vec<Key>, _) = (keys(true).chain(keys(false)).collect(), keys(true).count());
+        let keys = |kind| {
+            leaves
+                .iter()
+                .filter(move |leaf| varies(leaf) == Some(kind))
+                .flat_map(Leaf::keys)
+        };
+        let (varyings, smooth): (Vec<Key>, _) =
+            (keys(true).chain(keys(false)).collect(), keys(true).count());
         let asks = |leaf: &Leaf| {
             leaf.qualifiers.sample
-                || matches!(leaf.key, Key::BuiltIn(BuiltIn::SampleId | BuiltIn::SamplePosition, _))
+                || matches!(
+                    leaf.key,
+                    Key::BuiltIn(BuiltIn::SampleId | BuiltIn::SamplePosition, _)
+                )
         };
         let second = row::END + varyings.len();
         Inputs {
@@ -53,33 +62,56 @@ impl<'i> Inputs<'i> {
             shades_samples: state.samples > 1 && (state.sample_shading || leaves.iter().any(asks)),
             moves_all: state.sample_shading,
             varyings,
-            rows: [row::END..second, second..second + smooth, second + smooth..second + 2 * smooth],
+            rows: [
+                row::END..second,
+                second..second + smooth,
+                second + smooth..second + 2 * smooth,
+            ],
         }
     }
 
     /// Gives every input its value.
     pub fn set(&self, code: &Code) -> Result<(), Diagnostic> {
         let sample = code.read(row::STATE) >> i64::from(state::SAMPLE_SHIFT) & 0xf;
-        let own = if self.shades_samples { self.sample_offset(sample) } else { centre(code) };
-        let centroid = if self.shades_samples { own } else { self.centroid(code) };
+        let own = if self.shades_samples {
+            self.sample_offset(sample)
+        } else {
+            centre(code)
+        };
+        let centroid = if self.shades_samples {
+            own
+        } else {
+            self.centroid(code)
+        };
         let [usual, at_centroid, at_centre] =
             [own, centroid, centre(code)].map(|offset| Weights::at(code, offset));
         for leaf in self.leaves {
             let value = match leaf.key {
                 Key::BuiltIn(BuiltIn::HelperInvocation, _) => continue,
-                Key::BuiltIn(built_in, index) if varies(leaf).is_none() => match (built_in, index as usize) {
-                    (BuiltIn::FragCoord, axis @ 0..2) => pixel(code)[axis].convert(Scalar::F32) + own[axis],
-                    (BuiltIn::FragCoord, 2) => code.read_float(row::DEPTH),
-                    (BuiltIn::FragCoord, _) => usual.inverse_w,
-                    (BuiltIn::PointCoord, axis @ 0..2) => usual.perspective[axis],
-                    (BuiltIn::SamplePosition, axis @ 0..2) => own[axis],
-                    (BuiltIn::FrontFacing, _) => code.read(row::STATE) & i64::from(state::FRONT),
-                    (BuiltIn::SampleId, _) => sample,
-                    (BuiltIn::SampleMask, 0) => code.read(row::SAMPLE_MASK),
-                    (BuiltIn::PrimitiveId, _) => code.read(row::PRIMITIVE),
-                    (BuiltIn::SampleMask | BuiltIn::ViewIndex, _) => sample.like(0),
-                    _ => return Err(unsupported(leaf.span, format_args!("the built-in {built_in:?}"))),
-                },
+                Key::BuiltIn(built_in, index) if varies(leaf).is_none() => {
+                    match (built_in, index as usize) {
+                        (BuiltIn::FragCoord, axis @ 0..2) => {
+                            pixel(code)[axis].convert(Scalar::F32) + own[axis]
+                        }
+                        (BuiltIn::FragCoord, 2) => code.read_float(row::DEPTH),
+                        (BuiltIn::FragCoord, _) => usual.inverse_w,
+                        (BuiltIn::PointCoord, axis @ 0..2) => usual.perspective[axis],
+                        (BuiltIn::SamplePosition, axis @ 0..2) => own[axis],
+                        (BuiltIn::FrontFacing, _) => {
+                            code.read(row::STATE) & i64::from(state::FRONT)
+                        }
+                        (BuiltIn::SampleId, _) => sample,
+                        (BuiltIn::SampleMask, 0) => code.read(row::SAMPLE_MASK),
+                        (BuiltIn::PrimitiveId, _) => code.read(row::PRIMITIVE),
+                        (BuiltIn::SampleMask | BuiltIn::ViewIndex, _) => sample.like(0),
+                        _ => {
+                            return Err(unsupported(
+                                leaf.span,
+                                format_args!("the built-in {built_in:?}"),
+                            ));
+                        }
+                    }
+                }
                 _ if leaf.qualifiers.sample || self.moves_all => self.varying(code, leaf, &usual),
                 _ if leaf.qualifiers.centroid => self.varying(code, leaf, &at_centroid),
                 _ => self.varying(code, leaf, &at_centre),
@@ -91,8 +123,12 @@ impl<'i> Inputs<'i> {
 
     /// Replaces the instructions that depend on where a fragment is.
     pub fn rewrite(&self, module: &mut Module, exchange: Exchange) {
-        let interpolates =
-            |op| matches!(op, Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset);
+        let interpolates = |op| {
+            matches!(
+                op,
+                Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset
+            )
+        };
         rewrite_insts(
             module,
             exchange,
@@ -108,11 +144,18 @@ impl<'i> Inputs<'i> {
         };
         rewrite_insts(module, exchange, reads_attachment, |code, mut inst| {
             let (relative, position) = (inst.value(1), pixel(code));
-            let moved =
-                |axis: u32| code.component(relative, axis).convert(Scalar::U32) + position[axis as usize];
+            let moved = |axis: u32| {
+                code.component(relative, axis).convert(Scalar::U32) + position[axis as usize]
+            };
             let parts = [0, 1].map(|axis| moved(axis).part.value);
-            inst.args[1] =
-                code.b().op(Op::CompositeConstruct, Shape::vector(Scalar::U32, 2).ty(), &parts).into();
+            inst.args[1] = code
+                .b()
+                .op(
+                    Op::CompositeConstruct,
+                    Shape::vector(Scalar::U32, 2).ty(),
+                    &parts,
+                )
+                .into();
             Some(Value::Inst(code.b().push(inst)))
         });
     }
@@ -121,20 +164,29 @@ impl<'i> Inputs<'i> {
     fn interpolate_at(&self, code: &Code, inst: &Inst) -> Value {
         let offset = match inst.op {
             Op::InterpolateAtCentroid => self.centroid(code),
-            Op::InterpolateAtSample => self.sample_offset(code.word(inst.value(1)).convert(Scalar::U32)),
+            Op::InterpolateAtSample => {
+                self.sample_offset(code.word(inst.value(1)).convert(Scalar::U32))
+            }
             _ => [0, 1].map(|axis| code.component(inst.value(1), axis).convert(Scalar::F32) + 0.5),
         };
         let (mut root, mut indices) = (inst.value(0), Vec::new());
-        while let Some(link) =
-            root.as_inst().map(|id| code.b().func.insts[id].clone()).filter(|link| ops::is_chain(link.op))
+        while let Some(link) = root
+            .as_inst()
+            .map(|id| code.b().func.insts[id].clone())
+            .filter(|link| ops::is_chain(link.op))
         {
             indices.splice(..0, link.values().skip(1));
             root = link.value(0);
         }
         let (weights, ty) = (Weights::at(code, offset), code.b().pointee(root).1);
         let copy = code.b().local(ty, None);
-        for leaf in self.leaves.iter().filter(|leaf| Value::Global(leaf.global) == root) {
-            let value = varies(leaf).map_or_else(|| leaf.load(code), |_| self.varying(code, leaf, &weights));
+        for leaf in self
+            .leaves
+            .iter()
+            .filter(|leaf| Value::Global(leaf.global) == root)
+        {
+            let value = varies(leaf)
+                .map_or_else(|| leaf.load(code), |_| self.varying(code, leaf, &weights));
             code.store(copy, &leaf.path, value.convert(leaf.scalar));
         }
         let mut b = code.b();
@@ -142,11 +194,22 @@ impl<'i> Inputs<'i> {
         b.load(pointer)
     }
 
-    fn varying<'a, 'm>(&self, code: &'a Code<'m>, leaf: &Leaf, weights: &Weights<'a, 'm>) -> Word<'a, 'm> {
-        let index = self.varyings.iter().position(|&key| key == leaf.key).expect("each varying is listed");
+    fn varying<'a, 'm>(
+        &self,
+        code: &'a Code<'m>,
+        leaf: &Leaf,
+        weights: &Weights<'a, 'm>,
+    ) -> Word<'a, 'm> {
+        let index = self
+            .varyings
+            .iter()
+            .position(|&key| key == leaf.key)
+            .expect("each varying is listed");
         let first = code.read(self.rows[0].start + index);
         if leaf.scalar.bits() == 64 {
-            let upper = code.read(self.rows[0].start + index + 1).convert(Scalar::U64);
+            let upper = code
+                .read(self.rows[0].start + index + 1)
+                .convert(Scalar::U64);
             return (upper << 32 | first.convert(Scalar::U64)).bitcast(leaf.scalar);
         } else if varies(leaf) != Some(true) {
             return first.bitcast(leaf.carrier());
@@ -154,7 +217,11 @@ impl<'i> Inputs<'i> {
         // In this form, a value that all vertices share comes out exactly.
         let (first, weights) = (
             first.bitcast(Scalar::F32),
-            if leaf.qualifiers.linear { weights.linear } else { weights.perspective },
+            if leaf.qualifiers.linear {
+                weights.linear
+            } else {
+                weights.perspective
+            },
         );
         let change = |vertex: usize| code.read_float(self.rows[vertex].start + index) - first;
         change(2).fma(weights[1], change(1).fma(weights[0], first))
@@ -167,7 +234,9 @@ impl<'i> Inputs<'i> {
     /// The centre if all samples are covered or none is, and else the first that is.
     fn centroid<'a, 'm>(&self, code: &'a Code<'m>) -> Offset<'a, 'm> {
         let covered = code.read(row::SAMPLE_MASK);
-        let partly = covered.equals((1 << self.positions.len()) - 1).select(covered.like(0), covered);
+        let partly = covered
+            .equals((1 << self.positions.len()) - 1)
+            .select(covered.like(0), covered);
         self.first_position(code, |index| (partly >> index & 1).differs(0))
     }
 
@@ -177,11 +246,17 @@ impl<'i> Inputs<'i> {
         code: &'a Code<'m>,
         chosen: impl Fn(i64) -> Word<'a, 'm>,
     ) -> Offset<'a, 'm> {
-        self.positions.iter().enumerate().rfold(centre(code), |later, (index, position)| {
-            [0, 1].map(|axis| {
-                chosen(index as i64).select(later[axis].like(f64::from(position[axis]) / 16.0), later[axis])
+        self.positions
+            .iter()
+            .enumerate()
+            .rfold(centre(code), |later, (index, position)| {
+                [0, 1].map(|axis| {
+                    chosen(index as i64).select(
+                        later[axis].like(f64::from(position[axis]) / 16.0),
+                        later[axis],
+                    )
+                })
             })
-        })
     }
 }
 
@@ -205,9 +280,11 @@ struct Weights<'a, 'm> {
 impl<'a, 'm> Weights<'a, 'm> {
     fn at(code: &'a Code<'m>, offset: Offset<'a, 'm>) -> Self {
         let position = pixel(code).map(|at| at.as_signed().convert(Scalar::F32));
-        let [x, y] = [0, 1].map(|axis| position[axis] - code.read_float(row::ORIGIN + axis) + offset[axis]);
+        let [x, y] =
+            [0, 1].map(|axis| position[axis] - code.read_float(row::ORIGIN + axis) + offset[axis]);
         let [inverse_w, over_w @ ..] = [0, 1, 2].map(|plane| {
-            let [value, across, down] = [0, 1, 2].map(|part| code.read_float(row::PLANES + 3 * plane + part));
+            let [value, across, down] =
+                [0, 1, 2].map(|part| code.read_float(row::PLANES + 3 * plane + part));
             down.fma(y, across.fma(x, value))
         });
         Weights {

@@ -72,7 +72,11 @@ impl Leaf {
     }
 
     pub fn store(&self, code: &Code, word: Word) {
-        code.store(Value::Global(self.global), &self.path, word.convert(self.scalar));
+        code.store(
+            Value::Global(self.global),
+            &self.path,
+            word.convert(self.scalar),
+        );
     }
 
     /// The 32-bit type that holds it between stages.
@@ -104,12 +108,17 @@ impl Interface {
 
     /// The module has one entry point, and is specialized.
     pub fn take_from(module: &mut Module) -> Result<Interface, Diagnostic> {
-        let (uses, mut interface, mut taken) =
-            (uses(module), Interface::default(), module.globals.table(false));
+        let (uses, mut interface, mut taken) = (
+            uses(module),
+            Interface::default(),
+            module.globals.table(false),
+        );
         for (id, global) in module.globals.iter() {
             let built_in = global.decorations.literal(Decoration::BuiltIn).map(BuiltIn);
             let leaves = match global.class {
-                StorageClass::Input if built_in.is_none_or(|which| !OF_THE_EXECUTOR.contains(&which)) => {
+                StorageClass::Input
+                    if built_in.is_none_or(|which| !OF_THE_EXECUTOR.contains(&which)) =>
+                {
                     &mut interface.inputs
                 }
                 StorageClass::Output => &mut interface.outputs,
@@ -117,9 +126,15 @@ impl Interface {
             };
             let ty = module.global_type(id);
             if !limits::VARYING_SCALARS.allows(module.leaf_count(ty)) {
-                return Err(Diagnostic::unsupported(global.span, limits::VARYING_SCALARS));
+                return Err(Diagnostic::unsupported(
+                    global.span,
+                    limits::VARYING_SCALARS,
+                ));
             } else if global.decorations.has(Decoration::PerVertexKHR) {
-                return Err(unsupported(global.span, "inputs with a value for each vertex"));
+                return Err(unsupported(
+                    global.span,
+                    "inputs with a value for each vertex",
+                ));
             }
             let (path, qualifiers) = Default::default();
             let whole = Leaf {
@@ -134,8 +149,14 @@ impl Interface {
             flatten(module, ty, decorate(whole, &global.decorations), &mut found);
             // A block of built-ins has members that the shader knows nothing of.
             let is_used = |leaf: &Leaf| {
-                let member = leaf.path.first().copied().filter(|_| module.types.as_struct(ty).is_some());
-                global.initializer.is_some() || uses.contains(&(id, None)) || uses.contains(&(id, member))
+                let member = leaf
+                    .path
+                    .first()
+                    .copied()
+                    .filter(|_| module.types.as_struct(ty).is_some());
+                global.initializer.is_some()
+                    || uses.contains(&(id, None))
+                    || uses.contains(&(id, member))
             };
             leaves.extend(found.into_iter().filter(is_used));
             taken[id] = true;
@@ -160,24 +181,30 @@ impl Interface {
 }
 
 fn privately(module: &mut Module, ty: Type) -> Type {
-    module
-        .types
-        .as_pointer(ty)
-        .map_or(ty, |(_, pointee)| module.types.pointer(StorageClass::Private, pointee))
+    module.types.as_pointer(ty).map_or(ty, |(_, pointee)| {
+        module.types.pointer(StorageClass::Private, pointee)
+    })
 }
 
 /// Each global that code names, with the member if it is a struct of which only that is meant.
 fn uses(module: &Module) -> HashSet<(GlobalId, Option<u32>)> {
     let mut uses = HashSet::default();
-    for func in module.live_functions().into_iter().map(|id| &module.functions[id]) {
+    for func in module
+        .live_functions()
+        .into_iter()
+        .map(|id| &module.functions[id])
+    {
         for inst in func.live_insts().map(|id| &func.insts[id]) {
             for value in inst.values() {
                 let Value::Global(id) = value else { continue };
-                let is_member =
-                    ops::is_chain(inst.op) && module.types.as_struct(module.global_type(id)).is_some();
+                let is_member = ops::is_chain(inst.op)
+                    && module.types.as_struct(module.global_type(id)).is_some();
                 uses.insert((
                     id,
-                    inst.values().nth(1).filter(|_| is_member).and_then(|index| module.as_u32(index)),
+                    inst.values()
+                        .nth(1)
+                        .filter(|_| is_member)
+                        .and_then(|index| module.as_u32(index)),
                 ));
             }
         }
@@ -189,11 +216,16 @@ fn decorate(mut leaf: Leaf, decorations: &Decorations) -> Leaf {
     if let Some(built_in) = decorations.literal(Decoration::BuiltIn) {
         leaf.key = Key::BuiltIn(BuiltIn(built_in), 0);
     } else if let Some(location) = decorations.literal(Decoration::Location) {
-        let kind =
-            if decorations.literal(Decoration::Index) == Some(1) { Key::SecondSource } else { Key::Located };
+        let kind = if decorations.literal(Decoration::Index) == Some(1) {
+            Key::SecondSource
+        } else {
+            Key::Located
+        };
         leaf.key = kind(location.saturating_mul(4));
     }
-    leaf.key = leaf.key.plus(decorations.literal(Decoration::Component).unwrap_or(0) % 4);
+    leaf.key = leaf
+        .key
+        .plus(decorations.literal(Decoration::Component).unwrap_or(0) % 4);
     leaf.qualifiers.flat |= decorations.has(Decoration::Flat);
     leaf.qualifiers.linear |= decorations.has(Decoration::NoPerspective);
     leaf.qualifiers.centroid |= decorations.has(Decoration::Centroid);
@@ -210,21 +242,43 @@ fn flatten(module: &Module, ty: Type, at: Leaf, leaves: &mut Vec<Leaf>) -> Key {
     };
     if let Some(shape) = ty.shape().filter(|shape| !shape.is_matrix()) {
         let (step, scalar) = (shape.scalar.bits().div_ceil(32), shape.scalar);
-        let component =
-            |index| if shape.is_scalar() { at.clone() } else { part(index, at.key.plus(index * step)) };
-        leaves.extend((0..shape.components()).map(|index| Leaf { scalar, ..component(index) }));
+        let component = |index| {
+            if shape.is_scalar() {
+                at.clone()
+            } else {
+                part(index, at.key.plus(index * step))
+            }
+        };
+        leaves.extend((0..shape.components()).map(|index| Leaf {
+            scalar,
+            ..component(index)
+        }));
         let words = shape.components() * step;
-        return at.key.plus(if let Key::BuiltIn(..) = at.key { words } else { words.next_multiple_of(4) });
+        return at.key.plus(if let Key::BuiltIn(..) = at.key {
+            words
+        } else {
+            words.next_multiple_of(4)
+        });
     }
-    (0..module.part_count(ty).unwrap_or(0)).fold(at.key, |key, index| match module.types.as_struct(ty) {
-        Some(definition) => {
-            let member = &definition.members[index as usize];
-            let key = if let Key::Located(word) = key { Key::Located(word & !3) } else { key };
-            flatten(module, member.ty, decorate(part(index, key), &member.decorations), leaves)
+    (0..module.part_count(ty).unwrap_or(0)).fold(at.key, |key, index| {
+        match module.types.as_struct(ty) {
+            Some(definition) => {
+                let member = &definition.members[index as usize];
+                let key = if let Key::Located(word) = key {
+                    Key::Located(word & !3)
+                } else {
+                    key
+                };
+                flatten(
+                    module,
+                    member.ty,
+                    decorate(part(index, key), &member.decorations),
+                    leaves,
+                )
+            }
+            None => module.types.part(ty, index).map_or(key, |element| {
+                flatten(module, element, part(index, key), leaves)
+            }),
         }
-        None => module
-            .types
-            .part(ty, index)
-            .map_or(key, |element| flatten(module, element, part(index, key), leaves)),
     })
 }

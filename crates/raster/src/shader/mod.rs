@@ -36,15 +36,29 @@ impl Shader {
         let mut b = Builder::new(&mut module, Function::default());
         b.exit(Target::Return, &[]);
         let function = b.finish();
-        set_entry_point(&mut module, function, Stage::Fragment, ExecutionModel::Fragment);
-        Shader { module, options: Options { entry_point: None, ..options.clone() } }
+        set_entry_point(
+            &mut module,
+            function,
+            Stage::Fragment,
+            ExecutionModel::Fragment,
+        );
+        Shader {
+            module,
+            options: Options {
+                entry_point: None,
+                ..options.clone()
+            },
+        }
     }
 
     /// Removes its calls of `debugPrintfEXT`.
     pub(crate) fn silence(&mut self) {
         for Function { regions, insts, .. } in self.module.functions.values_mut() {
-            let prints = |node: &Node| matches!(*node, Node::Inst(id) if insts[id].op == Op::DebugPrintf);
-            regions.values_mut().for_each(|region| region.nodes.retain(|node| !prints(node)));
+            let prints =
+                |node: &Node| matches!(*node, Node::Inst(id) if insts[id].op == Op::DebugPrintf);
+            regions
+                .values_mut()
+                .for_each(|region| region.nodes.retain(|node| !prints(node)));
         }
     }
 
@@ -55,16 +69,39 @@ impl Shader {
     }
 
     /// `rows` is how many the exchange has.
-    fn compile(mut self, entry: Function, exchange: Exchange, rows: usize) -> Result<Kernel, Diagnostic> {
+    fn compile(
+        mut self,
+        entry: Function,
+        exchange: Exchange,
+        rows: usize,
+    ) -> Result<Kernel, Diagnostic> {
         exchange.resize(&mut self.module, rows);
-        set_entry_point(&mut self.module, entry, Stage::Compute, ExecutionModel::GLCompute);
-        Kernel::compile(self.module, &Options { entry_point: None, ..self.options })
+        set_entry_point(
+            &mut self.module,
+            entry,
+            Stage::Compute,
+            ExecutionModel::GLCompute,
+        );
+        Kernel::compile(
+            self.module,
+            &Options {
+                entry_point: None,
+                ..self.options
+            },
+        )
     }
 }
 
 /// A kernel that does nothing but what `body` says.
-pub fn kernel_of(options: &Options, rows: usize, body: impl FnOnce(&Code)) -> Result<Kernel, Diagnostic> {
-    let mut shader = Shader { module: Module::default(), options: options.clone() };
+pub fn kernel_of(
+    options: &Options,
+    rows: usize,
+    body: impl FnOnce(&Code),
+) -> Result<Kernel, Diagnostic> {
+    let mut shader = Shader {
+        module: Module::default(),
+        options: options.clone(),
+    };
     let exchange = Exchange::declare(&mut shader.module);
     let code = Code::new(&mut shader.module, Function::default(), exchange);
     body(&code);
@@ -76,8 +113,23 @@ fn set_entry_point(module: &mut Module, function: Function, stage: Stage, model:
     let workgroup_size = Some([LANES as u32, 1, 1].map(|length| module.u32(length)));
     let (name, function) = (module.names.intern("main"), module.functions.push(function));
     // Such modes as those of floats hold in any stage.
-    let (modes, interface) = (module.entry_points.pop().map(|old| old.modes).unwrap_or_default(), Vec::new());
-    module.entry_points = vec![EntryPoint { name, stage, model, function, modes, workgroup_size, interface }];
+    let (modes, interface) = (
+        module
+            .entry_points
+            .pop()
+            .map(|old| old.modes)
+            .unwrap_or_default(),
+        Vec::new(),
+    );
+    module.entry_points = vec![EntryPoint {
+        name,
+        stage,
+        model,
+        function,
+        modes,
+        workgroup_size,
+        interface,
+    }];
 }
 
 fn unsupported(span: Span, what: impl std::fmt::Display) -> Diagnostic {

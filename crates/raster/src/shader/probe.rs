@@ -21,7 +21,10 @@ impl Probe {
 
     fn print(&self, code: &Code, format: &str, values: impl IntoIterator<Item = Value>) {
         let format = Operand::String(code.b().module.names.intern(format));
-        let operands = [format].into_iter().chain(values.into_iter().map(Operand::from)).collect();
+        let operands = [format]
+            .into_iter()
+            .chain(values.into_iter().map(Operand::from))
+            .collect();
         code.only_if(self.is_here(code), Type::VOID, || {
             Some(code.b().inst(Op::DebugPrintf, Type::VOID, operands))
         });
@@ -29,15 +32,21 @@ impl Probe {
 
     /// Keeps the shader's own lines to the pixel, and adds one where it discards.
     pub fn rewrite(&self, module: &mut Module, exchange: Exchange) {
-        let ops = [Op::DebugPrintf, Op::Kill, Op::TerminateInvocation, Op::DemoteToHelperInvocation];
+        let ops = [
+            Op::DebugPrintf,
+            Op::Kill,
+            Op::TerminateInvocation,
+            Op::DemoteToHelperInvocation,
+        ];
         rewrite_insts(
             module,
             exchange,
             |_, _, inst| ops.contains(&inst.op),
             |code, inst| {
                 if inst.op == Op::DebugPrintf {
-                    return code
-                        .only_if(self.is_here(code), Type::VOID, || Some(Value::Inst(code.b().push(inst))));
+                    return code.only_if(self.is_here(code), Type::VOID, || {
+                        Some(Value::Inst(code.b().push(inst)))
+                    });
                 }
                 self.print(code, "  discarded", []);
                 code.b().push(inst);
@@ -48,20 +57,37 @@ impl Probe {
 
     pub fn print_heading(&self, code: &Code) {
         let values = [code.read(row::PRIMITIVE), code.read_float(row::DEPTH)];
-        self.print(code, "fragment of primitive %u, at depth %g", values.map(|word| word.part.value));
+        self.print(
+            code,
+            "fragment of primitive %u, at depth %g",
+            values.map(|word| word.part.value),
+        );
     }
 
     /// One line for each variable.
     pub fn print_all(&self, code: &Code, direction: &str, leaves: &[Leaf]) {
         for variable in leaves.chunk_by(|a, b| a.global == b.global) {
-            let name = match (code.b().module.global_name(variable[0].global), variable[0].key) {
+            let name = match (
+                code.b().module.global_name(variable[0].global),
+                variable[0].key,
+            ) {
                 ("", Key::BuiltIn(built_in, _)) => format!("{built_in:?}"),
-                ("", Key::Located(word) | Key::SecondSource(word)) => format!("location {}", word / 4),
+                ("", Key::Located(word) | Key::SecondSource(word)) => {
+                    format!("location {}", word / 4)
+                }
                 (name, _) => name.replace('%', "%%"),
             };
-            let specifiers: Vec<&str> = variable.iter().map(|leaf| specifier(leaf.scalar)).collect();
-            let values: Vec<Value> = variable.iter().map(|leaf| leaf.load(code).part.value).collect();
-            self.print(code, &format!("  {direction} {name} = {}", specifiers.join(", ")), values);
+            let specifiers: Vec<&str> =
+                variable.iter().map(|leaf| specifier(leaf.scalar)).collect();
+            let values: Vec<Value> = variable
+                .iter()
+                .map(|leaf| leaf.load(code).part.value)
+                .collect();
+            self.print(
+                code,
+                &format!("  {direction} {name} = {}", specifiers.join(", ")),
+                values,
+            );
         }
     }
 }

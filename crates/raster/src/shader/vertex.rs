@@ -61,15 +61,25 @@ impl VertexKernel {
                 Key::BuiltIn(BuiltIn::InstanceIndex, _) => code.read(row::INSTANCE),
                 Key::BuiltIn(BuiltIn::BaseVertex, _) => code.read(row::BASE_VERTEX),
                 Key::BuiltIn(BuiltIn::BaseInstance, _) => code.read(row::BASE_INSTANCE),
-                Key::BuiltIn(BuiltIn::DrawIndex | BuiltIn::ViewIndex, _) => code.number(Scalar::U32, 0),
+                Key::BuiltIn(BuiltIn::DrawIndex | BuiltIn::ViewIndex, _) => {
+                    code.number(Scalar::U32, 0)
+                }
                 Key::BuiltIn(other, _) => {
-                    return Err(unsupported(leaf.span, format_args!("the built-in {other:?}")));
+                    return Err(unsupported(
+                        leaf.span,
+                        format_args!("the built-in {other:?}"),
+                    ));
                 }
                 Key::Located(word) | Key::SecondSource(word) => {
                     let (index, component) = find_attribute(attributes, leaf, word)?;
-                    let (format, known) =
-                        (&attributes[index].format, attribute_rows.iter().find(|each| each.0 == index));
-                    let (first, words) = (known.map_or(rows, |each| each.1), exchange::words(format.bytes()));
+                    let (format, known) = (
+                        &attributes[index].format,
+                        attribute_rows.iter().find(|each| each.0 == index),
+                    );
+                    let (first, words) = (
+                        known.map_or(rows, |each| each.1),
+                        exchange::words(format.bytes()),
+                    );
                     if known.is_none() {
                         attribute_rows.push((index, first));
                         rows += words;
@@ -82,40 +92,76 @@ impl VertexKernel {
         code.call(main);
         let (keys, record) = lay_out(&interface, varyings);
         for (row, &key) in (rows..).zip(&keys) {
-            let word = interface.outputs.iter().find_map(|leaf| leaf.word(&code, key));
+            let word = interface
+                .outputs
+                .iter()
+                .find_map(|leaf| leaf.word(&code, key));
             code.write(row, word.unwrap_or(code.number(Scalar::U32, 0)));
         }
         let entry = code.finish();
         let kernel = shader.compile(entry, exchange, rows + keys.len())?;
-        Ok(VertexKernel { kernel, attribute_rows, output_row: rows, record })
+        Ok(VertexKernel {
+            kernel,
+            attribute_rows,
+            output_row: rows,
+            record,
+        })
     }
 }
 
 /// The attribute that holds a word of the inputs, and which of its components that is.
-fn find_attribute(attributes: &[Attribute], leaf: &Leaf, word: u32) -> Result<(usize, usize), Diagnostic> {
+fn find_attribute(
+    attributes: &[Attribute],
+    leaf: &Leaf,
+    word: u32,
+) -> Result<(usize, usize), Diagnostic> {
     let step = leaf.scalar.bits().div_ceil(32);
     let within = |(index, attribute): (usize, &Attribute)| {
         let component = word.checked_sub(attribute.location.checked_mul(4)?)? / step;
-        let locations = if step == 2 { attribute.format.bytes().div_ceil(16) } else { 1 };
+        let locations = if step == 2 {
+            attribute.format.bytes().div_ceil(16)
+        } else {
+            1
+        };
         (component * step < 4 * locations).then_some((index, component as usize))
     };
-    let missing =
-        || Diagnostic::unsupported(leaf.span, format!("no vertex data is given for location {}", word / 4));
-    attributes.iter().enumerate().find_map(within).ok_or_else(missing)
+    let missing = || {
+        Diagnostic::unsupported(
+            leaf.span,
+            format!("no vertex data is given for location {}", word / 4),
+        )
+    };
+    attributes
+        .iter()
+        .enumerate()
+        .find_map(within)
+        .ok_or_else(missing)
 }
 
 fn lay_out(interface: &Interface, varyings: &[Key]) -> (Vec<Key>, Record) {
-    let mut keys: Vec<Key> = (0..4).map(|index| Key::BuiltIn(BuiltIn::Position, index)).collect();
-    let [point_size, clip_distances, cull_distances] =
-        [BuiltIn::PointSize, BuiltIn::ClipDistance, BuiltIn::CullDistance].map(|wanted| {
-            let (start, written) = (keys.len(), interface.outputs.iter().map(|leaf| leaf.key));
-            keys.extend(
-                written.filter(|key| matches!(*key, Key::BuiltIn(built_in, _) if built_in == wanted)),
-            );
-            start..keys.len()
-        });
+    let mut keys: Vec<Key> = (0..4)
+        .map(|index| Key::BuiltIn(BuiltIn::Position, index))
+        .collect();
+    let [point_size, clip_distances, cull_distances] = [
+        BuiltIn::PointSize,
+        BuiltIn::ClipDistance,
+        BuiltIn::CullDistance,
+    ]
+    .map(|wanted| {
+        let (start, written) = (keys.len(), interface.outputs.iter().map(|leaf| leaf.key));
+        keys.extend(
+            written.filter(|key| matches!(*key, Key::BuiltIn(built_in, _) if built_in == wanted)),
+        );
+        start..keys.len()
+    });
     let (point_size, first) = (point_size.min(), keys.len());
     keys.extend(varyings);
-    let record = Record { point_size, clip_distances, cull_distances, varyings: first, words: keys.len() };
+    let record = Record {
+        point_size,
+        clip_distances,
+        cull_distances,
+        varyings: first,
+        words: keys.len(),
+    };
     (keys, record)
 }

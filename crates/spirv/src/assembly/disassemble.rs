@@ -9,20 +9,32 @@ use crate::binary::{self, Binary, Instruction, Result};
 
 /// Disassembles with a name for each id that has one, and for types and constants.
 pub fn disassemble(words: &[u32]) -> Result<String> {
-    let Binary { version, bound, instructions } = Binary::parse(words)?;
+    let Binary {
+        version,
+        bound,
+        instructions,
+    } = Binary::parse(words)?;
     let (names, mut context) = (Names::collect(&instructions), Context::default());
     let (tool, tool_version, schema) = (words[2] >> 16, words[2] & 0xffff, words[4]);
     let mut text = format!(
         "; SPIR-V\n; Version: 1.{version}\n; Generator: {tool}; {tool_version}\n; Bound: {bound}\n; Schema: {schema}\n"
     );
     for inst in &instructions {
-        let result = if inst.result == 0 { String::new() } else { format!("%{} =", names.of(inst.result)) };
-        let ty = if inst.ty == 0 { String::new() } else { format!(" %{}", names.of(inst.ty)) };
+        let result = if inst.result == 0 {
+            String::new()
+        } else {
+            format!("%{} =", names.of(inst.result))
+        };
+        let ty = if inst.ty == 0 {
+            String::new()
+        } else {
+            format!(" %{}", names.of(inst.ty))
+        };
         text += &format!("{result:>14} Op{:?}{ty}", inst.op);
         let (mut kinds, mut rest) = (OperandKinds::new(binary::inputs(inst.op)), inst.words);
         while !rest.is_empty() {
-            let (spelled, length) =
-                operand(inst, rest, &mut kinds, &names, &context).unwrap_or((format!("!{}", rest[0]), 1));
+            let (spelled, length) = operand(inst, rest, &mut kinds, &names, &context)
+                .unwrap_or((format!("!{}", rest[0]), 1));
             text += " ";
             text += &spelled;
             rest = &rest[length..];
@@ -49,11 +61,16 @@ fn operand(
             kind.spell(word)?
         }
         (Kind::LiteralString, _) => {
-            let text = binary::text(words).replace('\\', "\\\\").replace('"', "\\\"");
+            let text = binary::text(words)
+                .replace('\\', "\\\\")
+                .replace('"', "\\\"");
             return Some((format!("\"{text}\""), binary::text_length(words)));
         }
         (Kind::LiteralExtInstInteger, _) => {
-            let op = context.sets.get(&inst.words[0]).and_then(|set| Op::extended(set, word));
+            let op = context
+                .sets
+                .get(&inst.words[0])
+                .and_then(|set| Op::extended(set, word));
             op.map_or(word.to_string(), |op| format!("{op:?}"))
         }
         (Kind::LiteralSpecConstantOpInteger, _) => {
@@ -64,7 +81,10 @@ fn operand(
             let first = if inst.ty == 0 { inst.words[0] } else { inst.ty };
             let scalar: Scalar = context.literal_type(inst.op, kind, first)?;
             let words = words.get(..scalar.bits().div_ceil(32) as usize)?;
-            return Some((number::print(Number::new(scalar, binary::bits(words))), words.len()));
+            return Some((
+                number::print(Number::new(scalar, binary::bits(words))),
+                words.len(),
+            ));
         }
     };
     Some((text, 1))

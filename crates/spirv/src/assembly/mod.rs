@@ -32,13 +32,16 @@ impl Context {
 
             _ => self.scalars.get(&inst.ty).copied(),
         };
-        self.scalars.extend(scalar.map(|scalar| (inst.result, scalar)));
+        self.scalars
+            .extend(scalar.map(|scalar| (inst.result, scalar)));
     }
 
     /// The type of a literal number. `first` is the first word of its instruction after the opcode.
     fn literal_type(&self, op: Op, kind: Kind, first: u32) -> Option<Scalar> {
         match (kind, op) {
-            (Kind::LiteralContextDependentNumber, _) | (_, Op::Switch) => self.scalars.get(&first).copied(),
+            (Kind::LiteralContextDependentNumber, _) | (_, Op::Switch) => {
+                self.scalars.get(&first).copied()
+            }
             (Kind::LiteralFloat, _) => Some(Scalar::F32),
             _ => Some(Scalar::U32),
         }

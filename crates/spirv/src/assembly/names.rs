@@ -29,8 +29,11 @@ impl Names {
                     names.add(id, &format!("gl_{:?}", BuiltIn(builtin)));
                 }
                 _ => {
-                    let name = names.derive(inst, &context).filter(|name| name.len() < MAX_DERIVED_LENGTH);
-                    name.into_iter().for_each(|name| names.add(inst.result, &name));
+                    let name = names
+                        .derive(inst, &context)
+                        .filter(|name| name.len() < MAX_DERIVED_LENGTH);
+                    name.into_iter()
+                        .for_each(|name| names.add(inst.result, &name));
                 }
             }
         }
@@ -39,7 +42,10 @@ impl Names {
 
     /// Without the `%`.
     pub fn of(&self, id: u32) -> String {
-        self.names.get(&id).cloned().unwrap_or_else(|| id.to_string())
+        self.names
+            .get(&id)
+            .cloned()
+            .unwrap_or_else(|| id.to_string())
     }
 
     fn add(&mut self, id: u32, wanted: &str) {
@@ -72,7 +78,10 @@ impl Names {
             Op::ConstantTrue => "true".into(),
             Op::ConstantFalse => "false".into(),
             Op::Constant => {
-                let value = number::print(Number::new(*context.scalars.get(&inst.ty)?, binary::bits(words)));
+                let value = number::print(Number::new(
+                    *context.scalars.get(&inst.ty)?,
+                    binary::bits(words),
+                ));
                 format!("{}_{}", self.of(inst.ty), value.replace('-', "n"))
             }
             _ => return None,

@@ -19,7 +19,10 @@ pub(super) struct Annotations<'a> {
 
 pub(super) fn is_annotation(op: Op) -> bool {
     (Op::Decorate..=Op::GroupMemberDecorate).contains(&op)
-        || matches!(op, Op::Name | Op::MemberName | Op::DecorateId | Op::DecorateString)
+        || matches!(
+            op,
+            Op::Name | Op::MemberName | Op::DecorateId | Op::DecorateString
+        )
         || matches!(op, Op::MemberDecorateString | Op::MemberDecorateIdEXT)
 }
 
@@ -63,11 +66,19 @@ impl<'a> Annotations<'a> {
 
     /// The first operand of one of an id's decorations.
     pub fn literal(&self, id: u32, kind: Decoration) -> Option<u32> {
-        self.of((id, None)).iter().find(|words| words[0] == kind.0)?.get(1).copied()
+        self.of((id, None))
+            .iter()
+            .find(|words| words[0] == kind.0)?
+            .get(1)
+            .copied()
     }
 
     pub fn name(&self, module: &mut Module, id: u32, member: Option<u32>) -> Option<Symbol> {
-        Some(module.names.intern(&binary::text(self.names.get(&(id, member))?)))
+        Some(
+            module
+                .names
+                .intern(&binary::text(self.names.get(&(id, member))?)),
+        )
     }
 }
 
@@ -80,8 +91,16 @@ impl Reader<'_> {
     ) -> Result<Decorations> {
         let decoration = |words: &&[u32]| {
             let operands = self.operands(module, &[(Kind::Decoration, Quantifier::One)], words)?;
-            Ok(Attribute { kind: Decoration(words[0]), args: operands[1..].into() })
+            Ok(Attribute {
+                kind: Decoration(words[0]),
+                args: operands[1..].into(),
+            })
         };
-        self.annotations.of((id, member)).iter().map(decoration).collect::<Result<_>>().map(Attributes)
+        self.annotations
+            .of((id, member))
+            .iter()
+            .map(decoration)
+            .collect::<Result<_>>()
+            .map(Attributes)
     }
 }

@@ -37,7 +37,9 @@ pub(super) fn read_function(
         .map(|inst| inst.result)
         .collect();
     let flow = Flow::new(blocks, |selector| {
-        let constant = reader.constant(selector).is_ok_and(|id| is_wide(module.consts[id].ty));
+        let constant = reader
+            .constant(selector)
+            .is_ok_and(|id| is_wide(module.consts[id].ty));
         1 + usize::from(constant || wide.contains(&selector))
     })?;
     let mut code = Code {
@@ -74,7 +76,11 @@ pub(super) fn read_function(
 }
 
 /// Promotes the temporaries alone: the module's own variables stay as they were written.
-pub(super) fn promote_temporaries(module: &mut Module, func: &mut Function, temporaries: Vec<InstId>) {
+pub(super) fn promote_temporaries(
+    module: &mut Module,
+    func: &mut Function,
+    temporaries: Vec<InstId>,
+) {
     let mut own = std::mem::replace(&mut func.locals, temporaries);
     own.retain(|local| func.locals.binary_search(local).is_err());
     passes::promote(module, func);
@@ -105,7 +111,11 @@ struct Code<'a> {
 }
 
 impl Code<'_> {
-    fn located<T>(&mut self, inst: &Instruction, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn located<T>(
+        &mut self,
+        inst: &Instruction,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
         read(self).map_err(|error| at(error, inst, self.out.span))
     }
 
@@ -116,7 +126,13 @@ impl Code<'_> {
     }
 
     fn declare_phis(&mut self) -> Result<()> {
-        for phi in self.flow.blocks.values().flat_map(|block| block.body).filter(|inst| inst.op == Op::Phi) {
+        for phi in self
+            .flow
+            .blocks
+            .values()
+            .flat_map(|block| block.body)
+            .filter(|inst| inst.op == Op::Phi)
+        {
             self.located(phi, |code| {
                 let variable = code.temporary(code.reader.data_type(phi.ty)?);
                 code.phis.insert(phi.result, variable);
@@ -132,7 +148,10 @@ impl Code<'_> {
     /// Reads all of a block but its terminator.
     fn instructions(&mut self, id: BlockId) -> Result<()> {
         let block = &self.flow.blocks[id];
-        block.body.iter().try_for_each(|inst| self.located(inst, |code| code.inst(inst)))?;
+        block
+            .body
+            .iter()
+            .try_for_each(|inst| self.located(inst, |code| code.inst(inst)))?;
         for (variable, input) in std::mem::take(&mut self.phi_inputs[id]) {
             let value = self.located(block.terminator, |code| code.value(input))?;
             self.out.store(variable, value);
@@ -170,7 +189,12 @@ impl Code<'_> {
                     None => set = Some(name),
                 },
                 Entity::Dropped => return Ok(()),
-                _ => return Err(invalid(format_args!("%{} is not an instruction set", words[0]))),
+                _ => {
+                    return Err(invalid(format_args!(
+                        "%{} is not an instruction set",
+                        words[0]
+                    )));
+                }
             },
             _ => {}
         }
@@ -182,20 +206,32 @@ impl Code<'_> {
                 _ => literal(self.out.module, kind, words),
             });
         }
-        let ty = if inst.ty == 0 { Type::VOID } else { reader.ty(inst.ty)? };
+        let ty = if inst.ty == 0 {
+            Type::VOID
+        } else {
+            reader.ty(inst.ty)?
+        };
         if op == Op::CompositeConstructReplicateEXT
             && let Some(count) = declarations::replicas(self.out.module, ty)
         {
             (op, args) = (Op::CompositeConstruct, smallvec![args[0]; count]);
         }
         let id = self.out.push(Inst::new(op, ty, args, self.out.span));
-        if inst.result == 0 { Ok(()) } else { self.define(inst.result, id) }
+        if inst.result == 0 {
+            Ok(())
+        } else {
+            self.define(inst.result, id)
+        }
     }
 
     fn variable(&mut self, inst: &Instruction) -> Result<()> {
         let args = smallvec![Operand::Literal(StorageClass::Function.0)];
-        let id =
-            self.out.func.insts.push(Inst::new(Op::Variable, self.reader.ty(inst.ty)?, args, self.out.span));
+        let id = self.out.func.insts.push(Inst::new(
+            Op::Variable,
+            self.reader.ty(inst.ty)?,
+            args,
+            self.out.span,
+        ));
         self.out.func.locals.push(id);
         self.define(inst.result, id)?;
         self.homes[id] = None;
@@ -238,12 +274,16 @@ impl Code<'_> {
     }
 
     fn value(&mut self, id: u32) -> Result<Value> {
-        self.operand(id)?.as_value().ok_or_else(|| invalid(format_args!("%{id} is not a value")))
+        self.operand(id)?
+            .as_value()
+            .ok_or_else(|| invalid(format_args!("%{id} is not a value")))
     }
 
     /// The value itself if it is visible here, or else a copy that is.
     fn in_scope(&mut self, value: Value) -> Value {
-        let Some(id) = value.as_inst().filter(|&id| self.homes[id].is_some_and(|home| self.closed[home]))
+        let Some(id) = value
+            .as_inst()
+            .filter(|&id| self.homes[id].is_some_and(|home| self.closed[home]))
         else {
             return value;
         };
@@ -252,7 +292,10 @@ impl Code<'_> {
         // have changed since; a descriptor cannot.
         let derived = match inst.op {
             Op::Load => types.as_pointer(inst.ty).is_none(),
-            op => ops::is_chain(op) || matches!(op, Op::SampledImage | Op::Image | Op::ImageTexelPointer),
+            op => {
+                ops::is_chain(op)
+                    || matches!(op, Op::SampledImage | Op::Image | Op::ImageTexelPointer)
+            }
         };
         if derived && types.is_handle(inst.ty) {
             for arg in &mut inst.args {
@@ -262,7 +305,11 @@ impl Code<'_> {
             }
             return Value::Inst(self.out.push(inst));
         }
-        let variable = self.spills.get(&id).copied().unwrap_or_else(|| self.temporary(inst.ty));
+        let variable = self
+            .spills
+            .get(&id)
+            .copied()
+            .unwrap_or_else(|| self.temporary(inst.ty));
         self.spills.insert(id, variable);
         self.out.load(variable)
     }

@@ -8,7 +8,12 @@ use super::{Entity, Reader, unsupported};
 use crate::binary::{self, Instruction, Result, invalid};
 
 impl Reader<'_> {
-    pub(super) fn declaration(&mut self, module: &mut Module, inst: &Instruction, span: Span) -> Result<()> {
+    pub(super) fn declaration(
+        &mut self,
+        module: &mut Module,
+        inst: &Instruction,
+        span: Span,
+    ) -> Result<()> {
         let name = ops::name(inst.op).unwrap_or("");
         let operand = match inst.op {
             Op::TypeFunction => return self.define(inst.result, Entity::Dropped),
@@ -17,10 +22,16 @@ impl Reader<'_> {
             Op::UntypedVariableKHR if inst.words.len() > 1 => {
                 return Err(unsupported("an untyped variable with a data type"));
             }
-            Op::Variable | Op::UntypedVariableKHR => Value::Global(self.global(module, inst, span)?).into(),
+            Op::Variable | Op::UntypedVariableKHR => {
+                Value::Global(self.global(module, inst, span)?).into()
+            }
             Op::Undef => module.undef(self.data_type(inst.ty)?).into(),
-            _ if name.starts_with("Type") && inst.result != 0 => Operand::Type(self.new_type(module, inst)?),
-            _ if name.contains("Constant") && inst.ty != 0 => self.new_constant(module, inst)?.into(),
+            _ if name.starts_with("Type") && inst.result != 0 => {
+                Operand::Type(self.new_type(module, inst)?)
+            }
+            _ if name.contains("Constant") && inst.ty != 0 => {
+                self.new_constant(module, inst)?.into()
+            }
             _ => return Err(invalid("this instruction cannot be outside a function")),
         };
         self.define(inst.result, Entity::Operand(operand))
@@ -28,11 +39,16 @@ impl Reader<'_> {
 
     /// A type that has values.
     pub(super) fn data_type(&self, id: u32) -> Result<Type> {
-        Some(self.ty(id)?).filter(|&ty| ty != Type::VOID).ok_or_else(|| invalid("void has no values"))
+        Some(self.ty(id)?)
+            .filter(|&ty| ty != Type::VOID)
+            .ok_or_else(|| invalid("void has no values"))
     }
 
     fn forward_pointer(&mut self, module: &mut Module, words: &[u32]) -> Result<()> {
-        let &id = self.pointees.get(&words[0]).ok_or_else(|| invalid("the pointer is never declared"))?;
+        let &id = self
+            .pointees
+            .get(&words[0])
+            .ok_or_else(|| invalid("the pointer is never declared"))?;
         let pointee = self.ty(id).unwrap_or_else(|_| {
             let id = *self
                 .forward_structs
@@ -41,8 +57,11 @@ impl Reader<'_> {
             module.types.intern(TypeKind::Struct(id))
         });
         let stride = self.annotations.literal(words[0], Decoration::ArrayStride);
-        let pointer =
-            module.types.intern(TypeKind::Pointer { class: StorageClass(words[1]), pointee, stride });
+        let pointer = module.types.intern(TypeKind::Pointer {
+            class: StorageClass(words[1]),
+            pointee,
+            stride,
+        });
         self.define(words[0], Entity::Operand(Operand::Type(pointer)))
     }
 
@@ -55,13 +74,15 @@ impl Reader<'_> {
         let kind = match inst.op {
             Op::TypeVoid => TypeKind::Void,
             Op::TypeBool | Op::TypeInt | Op::TypeFloat => {
-                return inst
-                    .scalar()
-                    .map(Type::scalar)
-                    .ok_or_else(|| unsupported(format_args!("a {}-bit number of this kind", words[0])));
+                return inst.scalar().map(Type::scalar).ok_or_else(|| {
+                    unsupported(format_args!("a {}-bit number of this kind", words[0]))
+                });
             }
             Op::TypeVector if words[1] > 4 => {
-                let args = vec![Operand::Type(self.data_type(words[0])?), Operand::Literal(words[1])];
+                let args = vec![
+                    Operand::Type(self.data_type(words[0])?),
+                    Operand::Literal(words[1]),
+                ];
                 return Ok(module.types.other(inst.op, args));
             }
             Op::TypeVector | Op::TypeMatrix if !(2..=4).contains(&words[1]) => {
@@ -69,31 +90,46 @@ impl Reader<'_> {
             }
             Op::TypeVector | Op::TypeMatrix => {
                 TypeKind::Numeric(match (inst.op, self.ty(words[0])?.shape()) {
-                    (Op::TypeVector, Some(part)) if part.is_scalar() => {
-                        Shape { rows: words[1] as u8, ..part }
-                    }
-                    (Op::TypeMatrix, Some(part)) if part.is_vector() => {
-                        Shape { columns: words[1] as u8, ..part }
-                    }
+                    (Op::TypeVector, Some(part)) if part.is_scalar() => Shape {
+                        rows: words[1] as u8,
+                        ..part
+                    },
+                    (Op::TypeMatrix, Some(part)) if part.is_vector() => Shape {
+                        columns: words[1] as u8,
+                        ..part
+                    },
                     _ => return Err(invalid("the component type is wrong")),
                 })
             }
             Op::TypeArray => {
                 let length = self.constant(words[1])?;
-                let is_integer = module.consts[length].ty.as_scalar().is_some_and(Scalar::is_integer);
-                let is_positive = module.as_number(length).is_some_and(|count| count.as_i128() > 0);
+                let is_integer = module.consts[length]
+                    .ty
+                    .as_scalar()
+                    .is_some_and(Scalar::is_integer);
+                let is_positive = module
+                    .as_number(length)
+                    .is_some_and(|count| count.as_i128() > 0);
                 if !is_integer || !(is_positive || module.is_specialized(length)) {
                     return Err(invalid("an array's length must be a positive integer"));
                 }
-                TypeKind::Array { element: self.data_type(words[0])?, length: Some(length), stride }
+                TypeKind::Array {
+                    element: self.data_type(words[0])?,
+                    length: Some(length),
+                    stride,
+                }
             }
-            Op::TypeRuntimeArray => {
-                TypeKind::Array { element: self.data_type(words[0])?, length: None, stride }
-            }
+            Op::TypeRuntimeArray => TypeKind::Array {
+                element: self.data_type(words[0])?,
+                length: None,
+                stride,
+            },
             Op::TypeStruct => TypeKind::Struct(self.new_struct(module, inst)?),
-            Op::TypePointer => {
-                TypeKind::Pointer { class: StorageClass(words[0]), pointee: self.ty(words[1])?, stride }
-            }
+            Op::TypePointer => TypeKind::Pointer {
+                class: StorageClass(words[0]),
+                pointee: self.ty(words[1])?,
+                stride,
+            },
             Op::TypeImage => TypeKind::Image(Image {
                 texel: self
                     .ty(words[0])?
@@ -116,25 +152,47 @@ impl Reader<'_> {
             op => {
                 let args = self.operands(module, binary::inputs(op), words)?.into_vec();
                 let decorations = self.decorations(module, id, None)?;
-                TypeKind::Other(module.types.others.intern(OtherType { op, args, decorations }))
+                TypeKind::Other(module.types.others.intern(OtherType {
+                    op,
+                    args,
+                    decorations,
+                }))
             }
         };
         let ty = module.types.intern(kind);
-        module.types.passed_limit(ty).map_or(Ok(ty), |limit| Err(Diagnostic::error(Span::NONE, limit)))
+        module
+            .types
+            .passed_limit(ty)
+            .map_or(Ok(ty), |limit| Err(Diagnostic::error(Span::NONE, limit)))
     }
 
     fn new_struct(&mut self, module: &mut Module, inst: &Instruction) -> Result<StructId> {
         let id = inst.result;
         let member = |(index, &ty)| {
-            let (name, ty) = (self.annotations.name(module, id, Some(index)), self.data_type(ty)?);
-            Ok(Member { name, ty, decorations: self.decorations(module, id, Some(index))? })
+            let (name, ty) = (
+                self.annotations.name(module, id, Some(index)),
+                self.data_type(ty)?,
+            );
+            Ok(Member {
+                name,
+                ty,
+                decorations: self.decorations(module, id, Some(index))?,
+            })
         };
         let members = (0..).zip(inst.words).map(member).collect::<Result<_>>()?;
-        let (name, decorations) =
-            (self.annotations.name(module, id, None), self.decorations(module, id, None)?);
-        let slot =
-            self.forward_structs.remove(&id).unwrap_or_else(|| module.types.structs.push(Struct::default()));
-        module.types.structs[slot] = Struct { name, members, decorations };
+        let (name, decorations) = (
+            self.annotations.name(module, id, None),
+            self.decorations(module, id, None)?,
+        );
+        let slot = self
+            .forward_structs
+            .remove(&id)
+            .unwrap_or_else(|| module.types.structs.push(Struct::default()));
+        module.types.structs[slot] = Struct {
+            name,
+            members,
+            decorations,
+        };
         Ok(slot)
     }
 
@@ -144,7 +202,9 @@ impl Reader<'_> {
             (Op::Constant | Op::SpecConstant, Some(scalar)) if scalar != Scalar::Bool => {
                 Ok(Number::new(scalar, binary::bits(words)))
             }
-            (Op::ConstantTrue | Op::SpecConstantTrue, Some(Scalar::Bool)) => Ok(Number::new(Scalar::Bool, 1)),
+            (Op::ConstantTrue | Op::SpecConstantTrue, Some(Scalar::Bool)) => {
+                Ok(Number::new(Scalar::Bool, 1))
+            }
             (Op::ConstantFalse | Op::SpecConstantFalse, Some(Scalar::Bool)) => {
                 Ok(Number::new(Scalar::Bool, 0))
             }
@@ -153,23 +213,36 @@ impl Reader<'_> {
         let id = match inst.op {
             Op::Constant | Op::ConstantTrue | Op::ConstantFalse => module.number(number()?),
             Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse => {
-                let id = module
-                    .spec_constant(self.annotations.literal(inst.result, Decoration::SpecId), number()?);
+                let id = module.spec_constant(
+                    self.annotations.literal(inst.result, Decoration::SpecId),
+                    number()?,
+                );
                 module.kept_consts.push(id);
                 id
             }
             Op::ConstantNull => module.zero(ty),
-            Op::ConstantComposite | Op::SpecConstantComposite => module
-                .composite(ty, &words.iter().map(|&part| self.constant(part)).collect::<Result<Vec<_>>>()?),
+            Op::ConstantComposite | Op::SpecConstantComposite => module.composite(
+                ty,
+                &words
+                    .iter()
+                    .map(|&part| self.constant(part))
+                    .collect::<Result<Vec<_>>>()?,
+            ),
             Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT
                 if replicas(module, ty).is_some() =>
             {
-                module.composite(ty, &vec![self.constant(words[0])?; replicas(module, ty).unwrap_or(0)])
+                module.composite(
+                    ty,
+                    &vec![self.constant(words[0])?; replicas(module, ty).unwrap_or(0)],
+                )
             }
             Op::SpecConstantOp => {
-                let op = Some(Op(words[0]))
-                    .filter(|op| op.set().is_none() && op.info().is_some_and(|info| info.has_type()));
-                let op = op.ok_or_else(|| invalid(format_args!("opcode {} makes no constant", words[0])))?;
+                let op = Some(Op(words[0])).filter(|op| {
+                    op.set().is_none() && op.info().is_some_and(|info| info.has_type())
+                });
+                let op = op.ok_or_else(|| {
+                    invalid(format_args!("opcode {} makes no constant", words[0]))
+                })?;
                 let args = self.operands(module, binary::inputs(op), &words[1..])?;
                 module.constant(ty, ConstKind::SpecOp(op, args[..].into()))
             }
@@ -184,7 +257,9 @@ impl Reader<'_> {
         {
             module.const_names.insert(id, name);
         }
-        if self.annotations.literal(inst.result, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0) {
+        if self.annotations.literal(inst.result, Decoration::BuiltIn)
+            == Some(BuiltIn::WorkgroupSize.0)
+        {
             self.workgroup_size = Some(id);
         }
         Ok(id)
@@ -193,7 +268,9 @@ impl Reader<'_> {
     fn global(&self, module: &mut Module, inst: &Instruction, span: Span) -> Result<GlobalId> {
         let class = StorageClass(inst.words[0]);
         if class == StorageClass::Function {
-            return Err(invalid("a variable of class Function must be in a function"));
+            return Err(invalid(
+                "a variable of class Function must be in a function",
+            ));
         }
         let initializer = match inst.words.get(1).map(|&id| self.operand(id)).transpose()? {
             Some(Operand::Value(Value::Global(_))) => {
@@ -201,13 +278,27 @@ impl Reader<'_> {
             }
             _ => inst.words.get(1).map(|&id| self.constant(id)).transpose()?,
         };
-        let (name, ty) = (self.annotations.name(module, inst.result, None), self.ty(inst.ty)?);
+        let (name, ty) = (
+            self.annotations.name(module, inst.result, None),
+            self.ty(inst.ty)?,
+        );
         let decorations = Decorations::default();
-        Ok(module.globals.push(Global { name, ty, class, initializer, decorations, span, kept: false }))
+        Ok(module.globals.push(Global {
+            name,
+            ty,
+            class,
+            initializer,
+            decorations,
+            span,
+            kept: false,
+        }))
     }
 }
 
 /// How many parts a replicated composite has, if they are few enough to spell out.
 pub(super) fn replicas(module: &Module, ty: Type) -> Option<usize> {
-    module.part_count(ty).map(|count| count as usize).filter(|&count| count < 0xfff0)
+    module
+        .part_count(ty)
+        .map(|count| count as usize)
+        .filter(|&count| count < 0xfff0)
 }

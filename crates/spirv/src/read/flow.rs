@@ -34,11 +34,16 @@ pub(super) struct Flow<'a> {
 impl<'a> Flow<'a> {
     /// `code` starts with a label. `literal_words` gives the width of a switch's literals from its selector.
     pub fn new(code: &'a [Instruction<'a>], literal_words: impl Fn(u32) -> usize) -> Result<Self> {
-        let mut flow = Flow { blocks: Arena::default(), labels: HashMap::default() };
+        let mut flow = Flow {
+            blocks: Arena::default(),
+            labels: HashMap::default(),
+        };
         for block in code.chunk_by(|_, next| next.op != Op::Label) {
             let (label, last) = (
                 block[0].result,
-                block.iter().rposition(|inst| !matches!(inst.op, Op::Line | Op::NoLine | Op::ExtInst)),
+                block
+                    .iter()
+                    .rposition(|inst| !matches!(inst.op, Op::Line | Op::NoLine | Op::ExtInst)),
             );
             let Some([_, body @ .., terminator]) = last.map(|last| &block[..=last]) else {
                 return Err(invalid(format_args!("block %{label} is empty")));
@@ -66,20 +71,36 @@ impl<'a> Flow<'a> {
     }
 
     pub fn block(&self, label: u32) -> Result<BlockId> {
-        self.labels.get(&label).copied().ok_or_else(|| invalid(format_args!("%{label} is not a block")))
+        self.labels
+            .get(&label)
+            .copied()
+            .ok_or_else(|| invalid(format_args!("%{label} is not a block")))
     }
 
     fn connect(&mut self, id: BlockId, literal_words: impl Fn(u32) -> usize) -> Result<()> {
-        let Block { body, terminator: &Instruction { op, words, .. }, .. } = self.blocks[id];
+        let Block {
+            body,
+            terminator: &Instruction { op, words, .. },
+            ..
+        } = self.blocks[id];
         let labels: Vec<u32> = match op {
             Op::Branch => words[..1].into(),
             Op::BranchConditional => words[1..3].into(),
-            Op::Switch => words[1..].iter().copied().step_by(literal_words(words[0]) + 1).collect(),
+            Op::Switch => words[1..]
+                .iter()
+                .copied()
+                .step_by(literal_words(words[0]) + 1)
+                .collect(),
             _ => Vec::new(),
         };
-        self.blocks[id].successors =
-            labels.into_iter().map(|label| self.block(label)).collect::<Result<_>>()?;
-        if let Some(merge) = body.iter().rfind(|inst| matches!(inst.op, Op::SelectionMerge | Op::LoopMerge)) {
+        self.blocks[id].successors = labels
+            .into_iter()
+            .map(|label| self.block(label))
+            .collect::<Result<_>>()?;
+        if let Some(merge) = body
+            .iter()
+            .rfind(|inst| matches!(inst.op, Op::SelectionMerge | Op::LoopMerge))
+        {
             let is_loop = merge.op == Op::LoopMerge;
             self.blocks[id].merge = Some(self.block(merge.words[0])?);
             self.blocks[id].continuing = is_loop.then(|| self.block(merge.words[1])).transpose()?;
@@ -91,12 +112,22 @@ impl<'a> Flow<'a> {
     /// The successors, and the blocks that a header declares.
     fn structural_successors(&self, id: BlockId) -> impl Iterator<Item = BlockId> {
         let block = &self.blocks[id];
-        block.merge.iter().chain(&block.continuing).chain(&block.successors).copied()
+        block
+            .merge
+            .iter()
+            .chain(&block.continuing)
+            .chain(&block.successors)
+            .copied()
     }
 
     fn reverse_postorder(&self) -> Vec<BlockId> {
         let (mut order, mut seen) = (Vec::new(), self.blocks.table(false));
-        let mut stack: Vec<_> = self.blocks.ids().take(1).map(|entry| (entry, false)).collect();
+        let mut stack: Vec<_> = self
+            .blocks
+            .ids()
+            .take(1)
+            .map(|entry| (entry, false))
+            .collect();
         while let Some((id, finished)) = stack.pop() {
             if finished {
                 order.push(id);
@@ -114,14 +145,29 @@ impl<'a> Flow<'a> {
     fn find_joins(&mut self) {
         let order = self.reverse_postorder();
         let (mut rank, mut declared) = (self.blocks.table(0), self.blocks.table(false));
-        order.iter().enumerate().for_each(|(position, &id)| rank[id] = position);
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(position, &id)| rank[id] = position);
         let (mut dominators, mut arrivals) = (vec![None; order.len()], vec![0; order.len()]);
         for (from, &id) in order.iter().enumerate() {
             let block = &self.blocks[id];
-            let cases = block.successors.iter().filter(|_| block.terminator.op == Op::Switch);
+            let cases = block
+                .successors
+                .iter()
+                .filter(|_| block.terminator.op == Op::Switch);
             let continuing = block.continuing.iter().filter(|&&target| target != id);
-            block.merge.iter().chain(continuing).chain(cases).for_each(|&other| declared[other] = true);
-            for to in self.structural_successors(id).map(|next| rank[next]).filter(|&to| to > from) {
+            block
+                .merge
+                .iter()
+                .chain(continuing)
+                .chain(cases)
+                .for_each(|&other| declared[other] = true);
+            for to in self
+                .structural_successors(id)
+                .map(|next| rank[next])
+                .filter(|&to| to > from)
+            {
                 let (mut a, mut b) = (from, dominators[to].unwrap_or(from));
                 while a != b {
                     (a, b) = (a.min(b), dominators[a.max(b)].unwrap_or(0));
@@ -131,7 +177,8 @@ impl<'a> Flow<'a> {
             }
         }
         for (position, &id) in order.iter().enumerate() {
-            if let Some(dominator) = dominators[position].filter(|_| arrivals[position] > 1 && !declared[id])
+            if let Some(dominator) =
+                dominators[position].filter(|_| arrivals[position] > 1 && !declared[id])
             {
                 self.blocks[order[dominator]].joins.push(id);
             }

@@ -12,8 +12,8 @@ mod lines;
 use glisten_base::{Diagnostic, HashMap, Sources, Span, Symbol};
 use glisten_caps::{Atom, Stage};
 use glisten_grammar::{
-    AddressingModel, Capability, Category, ExecutionMode, ExecutionModel, Extension, Kind, MemoryModel,
-    Quantifier, SourceLanguage,
+    AddressingModel, Capability, Category, ExecutionMode, ExecutionModel, Extension, Kind,
+    MemoryModel, Quantifier, SourceLanguage,
 };
 use glisten_ir::*;
 
@@ -23,12 +23,18 @@ use lines::Lines;
 
 /// Reads a module. With `sources`, the files that it names are added there, and `OpLine` gives spans.
 pub fn read_words(words: &[u32], sources: Option<&mut Sources>) -> Result<Module> {
-    let Binary { bound, instructions, .. } = Binary::parse(words)?;
+    let Binary {
+        bound,
+        instructions,
+        ..
+    } = Binary::parse(words)?;
     let mut module = Module::default();
     let mut reader = Reader {
         ids: vec![Entity::Undefined; bound as usize],
         annotations: Annotations::collect(&instructions),
-        lines: sources.map(|sources| Lines::collect(&instructions, sources)).unwrap_or_default(),
+        lines: sources
+            .map(|sources| Lines::collect(&instructions, sources))
+            .unwrap_or_default(),
         pointees: HashMap::default(),
         forward_structs: HashMap::default(),
         workgroup_size: None,
@@ -51,23 +57,35 @@ pub fn read_words(words: &[u32], sources: Option<&mut Sources>) -> Result<Module
             Op::Function => {
                 let end = rest.iter().position(|inst| inst.op == Op::FunctionEnd);
                 length += end.ok_or_else(|| invalid("the last function has no end"))?;
-                let (func, made) = code::read_function(&reader, &mut module, &rest[..length - 1], span)?;
+                let (func, made) =
+                    code::read_function(&reader, &mut module, &rest[..length - 1], span)?;
                 module.functions[glisten_base::Id::new(temporaries.len())] = func;
                 temporaries.push(made);
             }
-            _ => reader.outside_functions(&mut module, inst, span).map_err(|error| at(error, inst, span))?,
+            _ => reader
+                .outside_functions(&mut module, inst, span)
+                .map_err(|error| at(error, inst, span))?,
         }
         rest = &rest[length..];
     }
     for inst in &instructions {
-        reader.after_declarations(&mut module, inst).map_err(|error| at(error, inst, Span::NONE))?;
+        reader
+            .after_declarations(&mut module, inst)
+            .map_err(|error| at(error, inst, Span::NONE))?;
     }
     if let Some(problem) = validate(&module).first() {
         // The number at the end of a message is the IR's, and would be taken for an id of the module.
         return Err(invalid(problem.split(" (%").next().unwrap_or(problem)));
     }
-    for (id, made) in module.functions.ids().zip(temporaries).filter(|(_, made)| !made.is_empty()) {
-        module.with_function(id, |module, func| code::promote_temporaries(module, func, made));
+    for (id, made) in module
+        .functions
+        .ids()
+        .zip(temporaries)
+        .filter(|(_, made)| !made.is_empty())
+    {
+        module.with_function(id, |module, func| {
+            code::promote_temporaries(module, func, made)
+        });
     }
     Ok(module)
 }
@@ -107,7 +125,10 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn entity(&self, id: u32) -> Entity {
-        self.ids.get(id as usize).copied().unwrap_or(Entity::Undefined)
+        self.ids
+            .get(id as usize)
+            .copied()
+            .unwrap_or(Entity::Undefined)
     }
 
     fn define(&mut self, id: u32, entity: Entity) -> Result<()> {
@@ -121,7 +142,9 @@ impl Reader<'_> {
     fn operand(&self, id: u32) -> Result<Operand> {
         match self.entity(id) {
             Entity::Operand(operand) => Ok(operand),
-            _ => Err(invalid(format_args!("%{id} is not defined where it is used"))),
+            _ => Err(invalid(format_args!(
+                "%{id} is not defined where it is used"
+            ))),
         }
     }
 
@@ -151,7 +174,12 @@ impl Reader<'_> {
         binary::operands(grammar, words).map(operand).collect()
     }
 
-    fn outside_functions(&mut self, module: &mut Module, inst: &Instruction, span: Span) -> Result<()> {
+    fn outside_functions(
+        &mut self,
+        module: &mut Module,
+        inst: &Instruction,
+        span: Span,
+    ) -> Result<()> {
         let (header, words) = (&mut module.header, inst.words);
         match inst.op {
             Op::Capability => match Atom::try_capability(Capability(words[0])) {
@@ -160,19 +188,31 @@ impl Reader<'_> {
             },
             Op::Extension => match Extension::from_name(&binary::text(words)) {
                 Some(extension) => header.declared.insert(Atom::extension(extension)),
-                None => header.foreign_extensions.push(module.names.intern(&binary::text(words))),
+                None => header
+                    .foreign_extensions
+                    .push(module.names.intern(&binary::text(words))),
             },
             Op::MemoryModel => {
                 let addressing = AddressingModel(words[0]);
-                if !matches!(addressing, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
-                {
-                    return Err(unsupported(format_args!("the addressing model {addressing:?}")));
+                if !matches!(
+                    addressing,
+                    AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64
+                ) {
+                    return Err(unsupported(format_args!(
+                        "the addressing model {addressing:?}"
+                    )));
                 }
                 header.memory_model =
                     Some(MemoryModel(words[1])).filter(|&model| model != MemoryModel::GLSL450);
             }
-            Op::Source => _ = header.language.get_or_insert((SourceLanguage(words[0]), words[1])),
-            Op::SourceExtension => header.source_extensions.push(module.names.intern(&binary::text(words))),
+            Op::Source => {
+                _ = header
+                    .language
+                    .get_or_insert((SourceLanguage(words[0]), words[1]))
+            }
+            Op::SourceExtension => header
+                .source_extensions
+                .push(module.names.intern(&binary::text(words))),
             Op::ModuleProcessed => header.processes.push(binary::text(words)),
             Op::String => {
                 let text = module.names.intern(&binary::text(words));
@@ -184,11 +224,20 @@ impl Reader<'_> {
                 let kept = !is_debug || Op::DebugPrintf.set() == Some(&name);
                 self.define(
                     inst.result,
-                    if kept { Entity::Set(module.names.intern(&name)) } else { Entity::Dropped },
+                    if kept {
+                        Entity::Set(module.names.intern(&name))
+                    } else {
+                        Entity::Dropped
+                    },
                 )?;
             }
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.entity(words[0]) == Entity::Dropped => {}
-            Op::Nop | Op::SourceContinued | Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId => {}
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR
+                if self.entity(words[0]) == Entity::Dropped => {}
+            Op::Nop
+            | Op::SourceContinued
+            | Op::EntryPoint
+            | Op::ExecutionMode
+            | Op::ExecutionModeId => {}
             op if annotations::is_annotation(op) => {}
             _ => self.declaration(module, inst, span)?,
         }
@@ -199,8 +248,13 @@ impl Reader<'_> {
     fn after_declarations(&self, module: &mut Module, inst: &Instruction) -> Result<()> {
         match (inst.op, self.entity(inst.result)) {
             (Op::EntryPoint, _) => self.entry_point(module, inst.words)?,
-            (Op::ExecutionMode | Op::ExecutionModeId, _) => self.execution_mode(module, inst.words)?,
-            (Op::Variable | Op::UntypedVariableKHR, Entity::Operand(Operand::Value(Value::Global(id)))) => {
+            (Op::ExecutionMode | Op::ExecutionModeId, _) => {
+                self.execution_mode(module, inst.words)?
+            }
+            (
+                Op::Variable | Op::UntypedVariableKHR,
+                Entity::Operand(Operand::Value(Value::Global(id))),
+            ) => {
                 module.globals[id].decorations = self.decorations(module, inst.result, None)?;
             }
             _ => {}
@@ -213,7 +267,13 @@ impl Reader<'_> {
         let stage = Stage::from_model(model)
             .ok_or_else(|| unsupported(format_args!("the execution model {model:?}")))?;
         let operands = self.operands(module, binary::inputs(Op::EntryPoint), words)?;
-        let [_, Operand::Func(function), Operand::Text(name), ref listed @ ..] = operands[..] else {
+        let [
+            _,
+            Operand::Func(function),
+            Operand::Text(name),
+            ref listed @ ..,
+        ] = operands[..]
+        else {
             return Err(invalid("an entry point must be a function"));
         };
         let global = |operand: &Operand| match *operand {
@@ -221,11 +281,16 @@ impl Reader<'_> {
             _ => Err(invalid("an interface must list variables")),
         };
         let interface = listed.iter().map(global).collect::<Result<_>>()?;
-        let size = self.workgroup_size.filter(|_| glisten_caps::Stages::WORKGROUP.contains(stage));
+        let size = self
+            .workgroup_size
+            .filter(|_| glisten_caps::Stages::WORKGROUP.contains(stage));
         let workgroup_size = size.map(|size| {
             [0, 1, 2].map(|index| {
                 let part = module.const_part(size, index).unwrap_or_else(|| {
-                    let ty = module.types.part(module.consts[size].ty, index).unwrap_or(Type::U32);
+                    let ty = module
+                        .types
+                        .part(module.consts[size].ty, index)
+                        .unwrap_or(Type::U32);
                     module.constant(
                         ty,
                         ConstKind::SpecOp(
@@ -254,18 +319,26 @@ impl Reader<'_> {
         let operands = self.operands(module, binary::inputs(Op::ExecutionMode), words)?;
         let (kind, args) = (ExecutionMode(words[1]), &operands[2..]);
         let size = match (kind, &words[2..]) {
-            (ExecutionMode::LocalSize, &[x, y, z]) => Some([x, y, z].map(|count| module.u32(count))),
-            (ExecutionMode::LocalSizeId, &[x, y, z]) => {
-                Some([self.constant(x)?, self.constant(y)?, self.constant(z)?].map(|id| unsigned(module, id)))
+            (ExecutionMode::LocalSize, &[x, y, z]) => {
+                Some([x, y, z].map(|count| module.u32(count)))
             }
+            (ExecutionMode::LocalSizeId, &[x, y, z]) => Some(
+                [self.constant(x)?, self.constant(y)?, self.constant(z)?]
+                    .map(|id| unsigned(module, id)),
+            ),
             _ => None,
         };
-        for entry in
-            module.entry_points.iter_mut().filter(|entry| Operand::Func(entry.function) == operands[0])
+        for entry in module
+            .entry_points
+            .iter_mut()
+            .filter(|entry| Operand::Func(entry.function) == operands[0])
         {
             match size {
                 Some(size) => _ = entry.workgroup_size.get_or_insert(size),
-                None => entry.modes.0.push(Attribute { kind, args: args.into() }),
+                None => entry.modes.0.push(Attribute {
+                    kind,
+                    args: args.into(),
+                }),
             }
         }
         Ok(())
@@ -281,7 +354,10 @@ fn literal(module: &mut Module, kind: Kind, words: &[u32]) -> Operand {
 
 /// An integer constant as a `u32`.
 fn unsigned(module: &mut Module, id: ConstId) -> ConstId {
-    let scalar = module.consts[id].ty.as_scalar().filter(|scalar| scalar.is_integer());
+    let scalar = module.consts[id]
+        .ty
+        .as_scalar()
+        .filter(|scalar| scalar.is_integer());
     match (scalar, module.as_u32(id)) {
         (None | Some(Scalar::U32), _) => id,
         (_, Some(count)) => module.u32(count),
@@ -289,6 +365,9 @@ fn unsigned(module: &mut Module, id: ConstId) -> ConstId {
             let args = [id.into(), module.u32(0).into()];
             module.constant(Type::U32, ConstKind::SpecOp(Op::IAdd, args.into()))
         }
-        _ => module.constant(Type::U32, ConstKind::SpecOp(Op::UConvert, [id.into()].into())),
+        _ => module.constant(
+            Type::U32,
+            ConstKind::SpecOp(Op::UConvert, [id.into()].into()),
+        ),
     }
 }

@@ -31,12 +31,20 @@ pub(super) fn write_function(writer: &mut Writer, id: FuncId, part: Part) {
         let entry = code.writer.fresh();
         code.start_block(entry);
         func.locals.iter().for_each(|&local| code.inst(local));
-        code.scope = code.writer.options.debug_info.map(|_| code.writer.describe_function(id, &code.values));
+        code.scope = code
+            .writer
+            .options
+            .debug_info
+            .map(|_| code.writer.describe_function(id, &code.values));
         code.locate(func.span);
         code.region(func.body());
     }
     code.push(Op::FunctionEnd, &[]);
-    for (inst, decorations) in func.inst_decorations.iter().filter(|(inst, _)| code.values[*inst] != 0) {
+    for (inst, decorations) in func
+        .inst_decorations
+        .iter()
+        .filter(|(inst, _)| code.values[*inst] != 0)
+    {
         code.writer.decorate(code.values[*inst], None, decorations);
     }
     code.writer.used_globals[id] = code.globals;
@@ -94,17 +102,27 @@ impl Code<'_, '_> {
 
     fn annotate(&mut self, result: u32, inst: &Inst) {
         self.writer.name(result, inst.name);
-        for (_, decoration) in Flags::DECORATIONS.iter().filter(|(flag, _)| inst.flags.has(*flag)) {
-            self.writer.out.annotations.push(Op::Decorate, &[result, decoration.0]);
+        for (_, decoration) in Flags::DECORATIONS
+            .iter()
+            .filter(|(flag, _)| inst.flags.has(*flag))
+        {
+            self.writer
+                .out
+                .annotations
+                .push(Op::Decorate, &[result, decoration.0]);
         }
     }
 
     fn header(&mut self, id: FuncId) {
         let func = self.func;
-        let types = [func.result].into_iter().chain(func.params().iter().map(|&param| func.insts[param].ty));
+        let types = [func.result]
+            .into_iter()
+            .chain(func.params().iter().map(|&param| func.insts[param].ty));
         let types: Vec<u32> = types.map(|ty| self.writer.ty(ty)).collect();
-        let (signature, result) =
-            (self.writer.unique_type(Op::TypeFunction, &types), self.writer.ids.functions[id]);
+        let (signature, result) = (
+            self.writer.unique_type(Op::TypeFunction, &types),
+            self.writer.ids.functions[id],
+        );
         self.writer.name(result, func.name);
         self.writer.decorate(result, None, &func.decorations);
         self.locate(func.span);
@@ -123,7 +141,12 @@ impl Code<'_, '_> {
     }
 
     fn write_place(&mut self, span: Span) {
-        let Some(place) = self.writer.options.sources.and_then(|sources| sources.locate(span)) else {
+        let Some(place) = self
+            .writer
+            .options
+            .sources
+            .and_then(|sources| sources.locate(span))
+        else {
             return;
         };
         let file = self.writer.string(place.name);
@@ -214,7 +237,10 @@ impl Code<'_, '_> {
         let func = self.func;
         self.edge(
             Target::Enter(arm),
-            func.regions[arm].params.iter().map(|&param| func.insts[param].value(0)),
+            func.regions[arm]
+                .params
+                .iter()
+                .map(|&param| func.insts[param].value(0)),
         )
     }
 
@@ -226,7 +252,9 @@ impl Code<'_, '_> {
         for (index, &param) in self.func.params_of(target).iter().enumerate() {
             let ty = self.writer.ty(self.func.insts[param].ty);
             match edges.first().map(|(_, args)| args[index]) {
-                Some(only) if edges.iter().all(|(_, args)| args[index] == only) => self.values[param] = only,
+                Some(only) if edges.iter().all(|(_, args)| args[index] == only) => {
+                    self.values[param] = only
+                }
                 Some(_) => {
                     let head = [ty, self.define(param)];
                     let pairs = edges.iter().flat_map(|(block, args)| [args[index], *block]);
@@ -275,27 +303,39 @@ impl Code<'_, '_> {
             ConstructKind::If(condition) => self.branch(id, *condition),
             ConstructKind::Loop => self.repeat(id),
             ConstructKind::Switch(selector, cases) => self.switch(id, Some(*selector), cases),
-            ConstructKind::Block => self.switch(id, None, &[Case { is_default: true, ..Case::default() }]),
+            ConstructKind::Block => self.switch(
+                id,
+                None,
+                &[Case {
+                    is_default: true,
+                    ..Case::default()
+                }],
+            ),
         }
         self.join(Target::After(id));
     }
 
     fn merge(&mut self, op: Op, id: ConstructId, continuing: Option<u32>) {
         let control = &self.func.constructs[id].control;
-        let labels = [self.label(Target::After(id))].into_iter().chain(continuing);
-        let words: SmallVec<[u32; 4]> =
-            labels.chain(control.iter().copied()).chain(control.is_empty().then_some(0)).collect();
+        let labels = [self.label(Target::After(id))]
+            .into_iter()
+            .chain(continuing);
+        let words: SmallVec<[u32; 4]> = labels
+            .chain(control.iter().copied())
+            .chain(control.is_empty().then_some(0))
+            .collect();
         self.push(op, &words);
     }
 
     fn branch(&mut self, id: ConstructId, condition: Value) {
         let (func, condition) = (self.func, self.value(condition));
         let arms = &func.constructs[id].arms;
-        let bare_exit =
-            func.as_conditional_exit(id).is_some_and(|arm| match func.regions[arms[arm]].exit.target {
+        let bare_exit = func.as_conditional_exit(id).is_some_and(|arm| {
+            match func.regions[arms[arm]].exit.target {
                 Target::After(outer) => matches!(func.constructs[outer].kind, ConstructKind::Loop),
                 _ => false,
-            });
+            }
+        });
         if bare_exit {
             let labels = [self.exit_edge(arms[0]), self.exit_edge(arms[1])];
             return self.push(Op::BranchConditional, &[condition, labels[0], labels[1]]);
@@ -306,7 +346,11 @@ impl Code<'_, '_> {
         };
         let skipped = arms.iter().copied().rfind(idle);
         let labels = [0, 1].map(|i| {
-            if Some(arms[i]) == skipped { self.exit_edge(arms[i]) } else { self.entry_edge(arms[i]) }
+            if Some(arms[i]) == skipped {
+                self.exit_edge(arms[i])
+            } else {
+                self.entry_edge(arms[i])
+            }
         });
         self.merge(Op::SelectionMerge, id, None);
         self.push(Op::BranchConditional, &[condition, labels[0], labels[1]]);
@@ -318,11 +362,15 @@ impl Code<'_, '_> {
 
     fn switch(&mut self, id: ConstructId, selector: Option<Value>, cases: &[Case]) {
         let arms = &self.func.constructs[id].arms;
-        let scalar = selector.and_then(|value| self.writer.module.type_of(self.func, value).component());
+        let scalar =
+            selector.and_then(|value| self.writer.module.type_of(self.func, value).component());
         let mut words = vec![selector.map_or(0, |value| self.value(value)), 0];
         if selector.is_none() {
             let (ty, zero) = (self.writer.ty(Type::U32), self.writer.fresh());
-            self.writer.out.declarations.push(Op::Constant, &[ty, zero, 0]);
+            self.writer
+                .out
+                .declarations
+                .push(Op::Constant, &[ty, zero, 0]);
             words[0] = zero;
         }
         for (case, &arm) in cases.iter().zip(arms) {
@@ -351,8 +399,10 @@ impl Code<'_, '_> {
         self.start_block(header);
         let mut back_edge_slots = Vec::new();
         for &param in &func.regions[body].params {
-            let (ty, initial) =
-                (self.writer.ty(func.insts[param].ty), self.value(func.insts[param].value(0)));
+            let (ty, initial) = (
+                self.writer.ty(func.insts[param].ty),
+                self.value(func.insts[param].value(0)),
+            );
             let result = self.define(param);
             self.push(Op::Phi, &[ty, result, initial, before, 0, 0]);
             back_edge_slots.push(self.writer.out.code.words.len() - 2);
@@ -364,7 +414,10 @@ impl Code<'_, '_> {
         self.region(body);
         self.join(Target::Enter(continuing));
         self.continuing(continuing, header);
-        for (&slot, &arg) in back_edge_slots.iter().zip(&func.regions[continuing].exit.args) {
+        for (&slot, &arg) in back_edge_slots
+            .iter()
+            .zip(&func.regions[continuing].exit.args)
+        {
             let pair = [self.value(arg), self.block];
             self.writer.out.code.words[slot..slot + 2].copy_from_slice(&pair);
         }

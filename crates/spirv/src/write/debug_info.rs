@@ -65,12 +65,25 @@ pub(super) struct Described {
 impl Writer<'_> {
     /// Comes before everything else that is described.
     pub(super) fn describe_unit(&mut self) {
-        let first = self.options.sources.and_then(|sources| sources.files.values().next());
-        let source = self.describe_source(first.map_or("", |file| &file.name), first.map(|file| &*file.text));
-        let language = self.module.header.language.map_or(SourceLanguage::Unknown, |(language, _)| language);
-        let [zero, version, dwarf_version, language] = [0, 1, 4, language.0].map(|n| self.number(n));
-        self.described.unit =
-            self.describe(Debug::CompilationUnit, &[version, dwarf_version, source, language]);
+        let first = self
+            .options
+            .sources
+            .and_then(|sources| sources.files.values().next());
+        let source = self.describe_source(
+            first.map_or("", |file| &file.name),
+            first.map(|file| &*file.text),
+        );
+        let language = self
+            .module
+            .header
+            .language
+            .map_or(SourceLanguage::Unknown, |(language, _)| language);
+        let [zero, version, dwarf_version, language] =
+            [0, 1, 4, language.0].map(|n| self.number(n));
+        self.described.unit = self.describe(
+            Debug::CompilationUnit,
+            &[version, dwarf_version, source, language],
+        );
         self.described.identity = self.describe(Debug::Expression, &[]);
         self.described.nowhere = [source, zero, zero];
     }
@@ -81,20 +94,44 @@ impl Writer<'_> {
         for (id, global) in module.globals.iter() {
             let (variable, name) = (self.ids.globals[id], module.global_name(id));
             if variable != 0 && !name.is_empty() {
-                let (name, ty) = (self.string(name), self.describe_type(module.global_type(id)));
-                let ([source, line, column], flags) = (self.place(global.span), self.number(IS_DEFINITION));
+                let (name, ty) = (
+                    self.string(name),
+                    self.describe_type(module.global_type(id)),
+                );
+                let ([source, line, column], flags) =
+                    (self.place(global.span), self.number(IS_DEFINITION));
                 self.describe(
                     Debug::GlobalVariable,
-                    &[name, ty, source, line, column, self.described.unit, name, variable, flags],
+                    &[
+                        name,
+                        ty,
+                        source,
+                        line,
+                        column,
+                        self.described.unit,
+                        name,
+                        variable,
+                        flags,
+                    ],
                 );
             }
         }
-        let flags: Vec<_> = module.header.processes.iter().map(|process| format!("--{process}")).collect();
+        let flags: Vec<_> = module
+            .header
+            .processes
+            .iter()
+            .map(|process| format!("--{process}"))
+            .collect();
         for entry in &module.entry_points {
             let [compiler, flags] = ["glisten", &flags.join(" ")].map(|text| self.string(text));
             self.describe(
                 Debug::EntryPoint,
-                &[self.described.functions[entry.function], self.described.unit, compiler, flags],
+                &[
+                    self.described.functions[entry.function],
+                    self.described.unit,
+                    compiler,
+                    flags,
+                ],
             );
         }
     }
@@ -110,28 +147,65 @@ impl Writer<'_> {
         };
         let type_of = |inst: InstId| held(inst).map_or(func.insts[inst].ty, |(_, pointee)| pointee);
         let (name, public) = (self.text_of(func.name), self.number(IS_PUBLIC));
-        let types = [func.result].into_iter().chain(func.params().iter().map(|&param| type_of(param)));
-        let signature: Vec<u32> =
-            [public].into_iter().chain(types.map(|ty| self.describe_type(ty))).collect();
-        let (signature, [source, line, column]) =
-            (self.describe(Debug::TypeFunction, &signature), self.place(func.span));
+        let types = [func.result]
+            .into_iter()
+            .chain(func.params().iter().map(|&param| type_of(param)));
+        let signature: Vec<u32> = [public]
+            .into_iter()
+            .chain(types.map(|ty| self.describe_type(ty)))
+            .collect();
+        let (signature, [source, line, column]) = (
+            self.describe(Debug::TypeFunction, &signature),
+            self.place(func.span),
+        );
         let scope = self.describe(
             Debug::Function,
-            &[name, signature, source, line, column, self.described.unit, name, public, line],
+            &[
+                name,
+                signature,
+                source,
+                line,
+                column,
+                self.described.unit,
+                name,
+                public,
+                line,
+            ],
         );
         self.described.functions[id] = scope;
         self.describe_scope(scope);
         self.describe_in_code(Debug::FunctionDefinition, &[scope, self.ids.functions[id]]);
         let params = (1..).map(Some).zip(func.params());
         for (position, &inst) in params.chain(func.locals.iter().map(|local| (None, local))) {
-            let Inst { name: name @ Some(_), span, .. } = func.insts[inst] else { continue };
-            let (name, ty, [source, line, column]) =
-                (self.text_of(name), self.describe_type(type_of(inst)), self.place(span));
-            let mut operands =
-                vec![name, ty, source, line, column, self.scope_at(scope, span), self.number(IS_LOCAL)];
+            let Inst {
+                name: name @ Some(_),
+                span,
+                ..
+            } = func.insts[inst]
+            else {
+                continue;
+            };
+            let (name, ty, [source, line, column]) = (
+                self.text_of(name),
+                self.describe_type(type_of(inst)),
+                self.place(span),
+            );
+            let mut operands = vec![
+                name,
+                ty,
+                source,
+                line,
+                column,
+                self.scope_at(scope, span),
+                self.number(IS_LOCAL),
+            ];
             operands.extend(position.map(|position| self.number(position)));
             let variable = self.describe(Debug::LocalVariable, &operands);
-            let how = if held(inst).is_some() { Debug::Declare } else { Debug::Value };
+            let how = if held(inst).is_some() {
+                Debug::Declare
+            } else {
+                Debug::Value
+            };
             self.describe_in_code(how, &[variable, values[inst], self.described.identity]);
         }
         scope
@@ -140,14 +214,24 @@ impl Writer<'_> {
     /// The innermost lexical block of a function that holds `span`, or else the function.
     pub(super) fn scope_at(&mut self, function: u32, span: Span) -> u32 {
         let scopes = &self.module.header.scopes;
-        let around =
-            scopes.iter().enumerate().filter(|(_, scope)| (scope.start..scope.end).contains(&span.start));
+        let around = scopes
+            .iter()
+            .enumerate()
+            .filter(|(_, scope)| (scope.start..scope.end).contains(&span.start));
         around.rev().fold(function, |parent, (index, &scope)| {
-            self.described.blocks.get(&(function, index)).copied().unwrap_or_else(|| {
-                let [source, line, column] = self.place(scope);
-                let block = self.describe(Debug::LexicalBlock, &[source, line, column, parent]);
-                *self.described.blocks.entry((function, index)).or_insert(block)
-            })
+            self.described
+                .blocks
+                .get(&(function, index))
+                .copied()
+                .unwrap_or_else(|| {
+                    let [source, line, column] = self.place(scope);
+                    let block = self.describe(Debug::LexicalBlock, &[source, line, column, parent]);
+                    *self
+                        .described
+                        .blocks
+                        .entry((function, index))
+                        .or_insert(block)
+                })
         })
     }
 
@@ -163,7 +247,9 @@ impl Writer<'_> {
 
     fn describe(&mut self, what: Debug, operands: &[u32]) -> u32 {
         let head = self.head(what);
-        self.out.declarations.push(Op::ExtInst, &[&head, operands].concat());
+        self.out
+            .declarations
+            .push(Op::ExtInst, &[&head, operands].concat());
         head[1]
     }
 
@@ -173,7 +259,12 @@ impl Writer<'_> {
     }
 
     fn head(&mut self, what: Debug) -> [u32; 4] {
-        [self.ty(Type::VOID), self.fresh(), self.import("NonSemantic.Shader.DebugInfo.100"), what as u32]
+        [
+            self.ty(Type::VOID),
+            self.fresh(),
+            self.import("NonSemantic.Shader.DebugInfo.100"),
+            what as u32,
+        ]
     }
 
     /// The set takes its numbers as constants.
@@ -193,8 +284,10 @@ impl Writer<'_> {
 
     /// The source, line and column of a span. Beside a file's text, `#line` would point into the wrong lines.
     fn place(&mut self, span: Span) -> [u32; 3] {
-        let Some((sources, at)) =
-            self.options.sources.and_then(|sources| Some((sources, sources.locate(span)?)))
+        let Some((sources, at)) = self
+            .options
+            .sources
+            .and_then(|sources| Some((sources, sources.locate(span)?)))
         else {
             return self.described.nowhere;
         };
@@ -203,14 +296,20 @@ impl Writer<'_> {
             Some(DebugInfo::WithText) => (&*file.name, file.physical_line(span.start).0 + 1),
             _ => (at.name, at.line),
         };
-        [self.describe_source(name, Some(&file.text)), self.number(line), self.number(0)]
+        [
+            self.describe_source(name, Some(&file.text)),
+            self.number(line),
+            self.number(0),
+        ]
     }
 
     fn describe_source(&mut self, name: &str, text: Option<&str>) -> u32 {
         if let Some(&id) = self.described.sources.get(name) {
             return id;
         }
-        let mut rest = text.filter(|_| self.options.debug_info == Some(DebugInfo::WithText)).unwrap_or("");
+        let mut rest = text
+            .filter(|_| self.options.debug_info == Some(DebugInfo::WithText))
+            .unwrap_or("");
         let mut pieces = vec![self.string(name)];
         while !rest.is_empty() {
             let piece;
@@ -235,26 +334,36 @@ impl Writer<'_> {
             TypeKind::Void => self.ty(ty),
             TypeKind::Numeric(shape) if shape.is_scalar() => self.describe_scalar(shape.scalar),
             TypeKind::Numeric(shape) => {
-                let (element, count) =
-                    (self.describe_type(shape.element().ty()), self.number(shape.elements()));
+                let (element, count) = (
+                    self.describe_type(shape.element().ty()),
+                    self.number(shape.elements()),
+                );
                 if shape.is_matrix() {
                     let (boolean, column_major) = (self.ty(Type::BOOL), self.fresh());
-                    self.out.declarations.push(Op::ConstantTrue, &[boolean, column_major]);
+                    self.out
+                        .declarations
+                        .push(Op::ConstantTrue, &[boolean, column_major]);
                     self.describe(Debug::TypeMatrix, &[element, count, column_major])
                 } else {
                     self.describe(Debug::TypeVector, &[element, count])
                 }
             }
-            TypeKind::Array { element, length, .. } => {
-                let count =
-                    length.and_then(|length| module.default_number(length)).map_or(0, |n| n.bits as u32);
+            TypeKind::Array {
+                element, length, ..
+            } => {
+                let count = length
+                    .and_then(|length| module.default_number(length))
+                    .map_or(0, |n| n.bits as u32);
                 let operands = [self.describe_type(element), self.number(count)];
                 self.describe(Debug::TypeArray, &operands)
             }
             TypeKind::Struct(id) => {
                 let definition = &module.types.structs[id];
-                let members: Vec<u32> =
-                    definition.members.iter().map(|member| self.describe_member(member)).collect();
+                let members: Vec<u32> = definition
+                    .members
+                    .iter()
+                    .map(|member| self.describe_member(member))
+                    .collect();
                 self.describe_composite(
                     definition.name.map_or("", |name| &module.names[name]),
                     Some(&members),
@@ -262,17 +371,22 @@ impl Writer<'_> {
             }
             // The pointee goes by its name alone, since it may hold this pointer.
             TypeKind::Pointer { class, pointee, .. } => {
-                let name = module.types.as_struct(pointee).and_then(|definition| definition.name);
-                let pointee = self.describe_composite(name.map_or("", |name| &module.names[name]), None);
+                let name = module
+                    .types
+                    .as_struct(pointee)
+                    .and_then(|definition| definition.name);
+                let pointee =
+                    self.describe_composite(name.map_or("", |name| &module.names[name]), None);
                 let operands = [pointee, self.number(class.0), self.number(0)];
                 self.describe(Debug::TypePointer, &operands)
             }
             TypeKind::Image(_) => self.describe_composite("@image", None),
             TypeKind::Sampler => self.describe_composite("@sampler", None),
             TypeKind::SampledImage(_) => self.describe_composite("@sampled_image", None),
-            TypeKind::Other(other) => {
-                self.describe_composite(ops::name(module.types.others[other].op).unwrap_or("@opaque"), None)
-            }
+            TypeKind::Other(other) => self.describe_composite(
+                ops::name(module.types.others[other].op).unwrap_or("@opaque"),
+                None,
+            ),
         };
         self.described.types[ty] = id;
         id
@@ -292,24 +406,56 @@ impl Writer<'_> {
             _ if bits == 32 => name.into(),
             _ => format!("{name}{bits}_t"),
         };
-        let operands = [self.string(&name), self.number(bits), self.number(encoding), self.number(0)];
+        let operands = [
+            self.string(&name),
+            self.number(bits),
+            self.number(encoding),
+            self.number(0),
+        ];
         self.describe(Debug::TypeBasic, &operands)
     }
 
     fn describe_member(&mut self, member: &Member) -> u32 {
-        let (name, ty, [source, line, column]) =
-            (self.text_of(member.name), self.describe_type(member.ty), self.described.nowhere);
-        let offset = member.decorations.literal(Decoration::Offset).unwrap_or(0).saturating_mul(8);
+        let (name, ty, [source, line, column]) = (
+            self.text_of(member.name),
+            self.describe_type(member.ty),
+            self.described.nowhere,
+        );
+        let offset = member
+            .decorations
+            .literal(Decoration::Offset)
+            .unwrap_or(0)
+            .saturating_mul(8);
         let [offset, size, flags] = [offset, 0, IS_PUBLIC].map(|n| self.number(n));
-        self.describe(Debug::TypeMember, &[name, ty, source, line, column, offset, size, flags])
+        self.describe(
+            Debug::TypeMember,
+            &[name, ty, source, line, column, offset, size, flags],
+        )
     }
 
     /// Without members, the type is opaque.
     fn describe_composite(&mut self, name: &str, members: Option<&[u32]>) -> u32 {
         let (name, [source, line, column]) = (self.string(name), self.described.nowhere);
-        let size = if members.is_some() { self.number(0) } else { self.describe(Debug::InfoNone, &[]) };
+        let size = if members.is_some() {
+            self.number(0)
+        } else {
+            self.describe(Debug::InfoNone, &[])
+        };
         let [tag, flags] = [TAG_STRUCTURE, IS_PUBLIC].map(|n| self.number(n));
-        let head = [name, tag, source, line, column, self.described.unit, name, size, flags];
-        self.describe(Debug::TypeComposite, &[&head, members.unwrap_or_default()].concat())
+        let head = [
+            name,
+            tag,
+            source,
+            line,
+            column,
+            self.described.unit,
+            name,
+            size,
+            flags,
+        ];
+        self.describe(
+            Debug::TypeComposite,
+            &[&head, members.unwrap_or_default()].concat(),
+        )
     }
 }

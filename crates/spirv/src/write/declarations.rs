@@ -39,7 +39,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn operands(&mut self, operands: &[Operand], words: &mut Vec<u32>) {
-        operands.iter().for_each(|&operand| self.operand(operand, words));
+        operands
+            .iter()
+            .for_each(|&operand| self.operand(operand, words));
     }
 
     pub(super) fn decorate(&mut self, id: u32, member: Option<u32>, decorations: &Decorations) {
@@ -89,10 +91,22 @@ impl Writer<'_> {
             TypeKind::Numeric(shape) if shape.is_scalar() => self.scalar_type(shape.scalar),
             TypeKind::Numeric(shape) => {
                 let operands = [self.ty(shape.element().ty()), shape.elements()];
-                self.new_type(if shape.is_matrix() { Op::TypeMatrix } else { Op::TypeVector }, &operands)
+                self.new_type(
+                    if shape.is_matrix() {
+                        Op::TypeMatrix
+                    } else {
+                        Op::TypeVector
+                    },
+                    &operands,
+                )
             }
-            TypeKind::Array { element, length, stride } => {
-                let (element, length) = (self.ty(element), length.map(|length| self.constant(length)));
+            TypeKind::Array {
+                element,
+                length,
+                stride,
+            } => {
+                let (element, length) =
+                    (self.ty(element), length.map(|length| self.constant(length)));
                 // Declaring the element can lead back here through a pointer.
                 if self.ids.types[ty] != 0 {
                     return self.ids.types[ty];
@@ -104,12 +118,32 @@ impl Writer<'_> {
                 self.stride(id, stride)
             }
             TypeKind::Struct(id) => return self.struct_type(ty, &types.structs[id]),
-            TypeKind::Pointer { class, pointee, stride } => self.pointer_type(ty, class, pointee, stride),
-            TypeKind::Image(Image { texel, dim, depth, arrayed, multisampled, storage, format }) => {
+            TypeKind::Pointer {
+                class,
+                pointee,
+                stride,
+            } => self.pointer_type(ty, class, pointee, stride),
+            TypeKind::Image(Image {
+                texel,
+                dim,
+                depth,
+                arrayed,
+                multisampled,
+                storage,
+                format,
+            }) => {
                 let (texel, sampled) = (self.ty(Type::scalar(texel)), 1 + u32::from(storage));
                 self.new_type(
                     Op::TypeImage,
-                    &[texel, dim.0, depth.into(), arrayed.into(), multisampled.into(), sampled, format.0],
+                    &[
+                        texel,
+                        dim.0,
+                        depth.into(),
+                        arrayed.into(),
+                        multisampled.into(),
+                        sampled,
+                        format.0,
+                    ],
                 )
             }
             TypeKind::Sampler => self.new_type(Op::TypeSampler, &[]),
@@ -138,8 +172,10 @@ impl Writer<'_> {
         match scalar {
             Scalar::Bool => self.new_type(Op::TypeBool, &[]),
             _ if scalar.is_float() => {
-                let operands: SmallVec<[u32; 2]> =
-                    [bits].into_iter().chain(scalar.encoding().map(|encoding| encoding.0)).collect();
+                let operands: SmallVec<[u32; 2]> = [bits]
+                    .into_iter()
+                    .chain(scalar.encoding().map(|encoding| encoding.0))
+                    .collect();
                 self.new_type(Op::TypeFloat, &operands)
             }
             _ => self.new_type(Op::TypeInt, &[bits, scalar.is_signed().into()]),
@@ -148,17 +184,31 @@ impl Writer<'_> {
 
     fn stride(&mut self, id: u32, stride: Option<u32>) -> u32 {
         if let Some(stride) = stride {
-            self.out.annotations.push(Op::Decorate, &[id, Decoration::ArrayStride.0, stride]);
+            self.out
+                .annotations
+                .push(Op::Decorate, &[id, Decoration::ArrayStride.0, stride]);
         }
         id
     }
 
     /// A device address inside a struct is declared forward, which breaks any cycle of types.
-    fn pointer_type(&mut self, ty: Type, class: StorageClass, pointee: Type, stride: Option<u32>) -> u32 {
-        let to_struct = self.module.types.as_struct(pointee).is_some() && self.ids.types[pointee] == 0;
-        if class == StorageClass::PhysicalStorageBuffer && to_struct && !self.ids.open_structs.is_empty() {
+    fn pointer_type(
+        &mut self,
+        ty: Type,
+        class: StorageClass,
+        pointee: Type,
+        stride: Option<u32>,
+    ) -> u32 {
+        let to_struct =
+            self.module.types.as_struct(pointee).is_some() && self.ids.types[pointee] == 0;
+        if class == StorageClass::PhysicalStorageBuffer
+            && to_struct
+            && !self.ids.open_structs.is_empty()
+        {
             let id = self.fresh();
-            self.out.declarations.push(Op::TypeForwardPointer, &[id, class.0]);
+            self.out
+                .declarations
+                .push(Op::TypeForwardPointer, &[id, class.0]);
             self.ids.forward.push(ty);
             return self.stride(id, stride);
         }
@@ -174,8 +224,12 @@ impl Writer<'_> {
         // spirv-val takes the block's types for those of whatever holds its address, unless that is declared forward.
         if is_block && class == StorageClass::PhysicalStorageBuffer {
             let id = self.fresh();
-            self.out.declarations.push(Op::TypeForwardPointer, &[id, class.0]);
-            self.out.declarations.push(Op::TypePointer, &[id, class.0, pointee]);
+            self.out
+                .declarations
+                .push(Op::TypeForwardPointer, &[id, class.0]);
+            self.out
+                .declarations
+                .push(Op::TypePointer, &[id, class.0, pointee]);
             return self.stride(id, stride);
         }
         let id = self.new_type(Op::TypePointer, &[class.0, pointee]);
@@ -184,14 +238,18 @@ impl Writer<'_> {
 
     fn struct_type(&mut self, ty: Type, definition: &Struct) -> u32 {
         self.ids.open_structs.push(ty);
-        let members: Vec<u32> = definition.members.iter().map(|member| self.ty(member.ty)).collect();
-        self.ids.open_structs.pop();
-        // What a decoration names by id must be declared before its target.
-        for offset in definition
+        let members: Vec<u32> = definition
             .members
             .iter()
-            .filter_map(|member| member.decorations.get(glisten_grammar::Decoration::OffsetIdEXT))
-        {
+            .map(|member| self.ty(member.ty))
+            .collect();
+        self.ids.open_structs.pop();
+        // What a decoration names by id must be declared before its target.
+        for offset in definition.members.iter().filter_map(|member| {
+            member
+                .decorations
+                .get(glisten_grammar::Decoration::OffsetIdEXT)
+        }) {
             self.operands(offset, &mut Vec::new());
         }
         let id = self.new_type(Op::TypeStruct, &members);
@@ -200,14 +258,27 @@ impl Writer<'_> {
         self.decorate(id, None, &definition.decorations);
         for (index, member) in (0..).zip(&definition.members) {
             if let Some(name) = member.name.filter(|_| self.options.names) {
-                self.out.names.with_text(Op::MemberName, &[id, index], &self.module.names[name]);
+                self.out
+                    .names
+                    .with_text(Op::MemberName, &[id, index], &self.module.names[name]);
             }
             self.decorate(id, Some(index), &member.decorations);
         }
-        while let Some(pointer) = self.ids.forward.pop_if(|_| self.ids.open_structs.is_empty()) {
-            let (class, pointee) = self.module.types.as_pointer(pointer).expect("a pointer was declared");
+        while let Some(pointer) = self
+            .ids
+            .forward
+            .pop_if(|_| self.ids.open_structs.is_empty())
+        {
+            let (class, pointee) = self
+                .module
+                .types
+                .as_pointer(pointer)
+                .expect("a pointer was declared");
             let pointee = self.ty(pointee);
-            self.out.declarations.push(Op::TypePointer, &[self.ids.types[pointer], class.0, pointee]);
+            self.out.declarations.push(
+                Op::TypePointer,
+                &[self.ids.types[pointer], class.0, pointee],
+            );
         }
         id
     }
@@ -218,18 +289,29 @@ impl Writer<'_> {
         words.clear();
         words.extend([type_id, 0]);
         let op = match kind {
-            ConstKind::Scalar(bits) => {
-                number(*ty, *bits, [Op::ConstantFalse, Op::ConstantTrue, Op::Constant], &mut words)
-            }
+            ConstKind::Scalar(bits) => number(
+                *ty,
+                *bits,
+                [Op::ConstantFalse, Op::ConstantTrue, Op::Constant],
+                &mut words,
+            ),
             ConstKind::Spec { default, .. } => number(
                 *ty,
                 *default,
-                [Op::SpecConstantFalse, Op::SpecConstantTrue, Op::SpecConstant],
+                [
+                    Op::SpecConstantFalse,
+                    Op::SpecConstantTrue,
+                    Op::SpecConstant,
+                ],
                 &mut words,
             ),
             ConstKind::Composite(parts) | ConstKind::SpecComposite(parts) => {
                 words.extend(parts.iter().map(|&part| self.constant(part)));
-                if self.module.is_specialized(id) { Op::SpecConstantComposite } else { Op::ConstantComposite }
+                if self.module.is_specialized(id) {
+                    Op::SpecConstantComposite
+                } else {
+                    Op::ConstantComposite
+                }
             }
             ConstKind::Null => Op::ConstantNull,
             ConstKind::Undef => Op::Undef,
@@ -246,8 +328,13 @@ impl Writer<'_> {
         words[1] = self.fresh();
         self.out.declarations.push(op, &words);
         self.ids.consts[id] = words[1];
-        if let ConstKind::Spec { id: Some(spec_id), .. } = *kind {
-            self.out.annotations.push(Op::Decorate, &[words[1], Decoration::SpecId.0, spec_id]);
+        if let ConstKind::Spec {
+            id: Some(spec_id), ..
+        } = *kind
+        {
+            self.out
+                .annotations
+                .push(Op::Decorate, &[words[1], Decoration::SpecId.0, spec_id]);
         }
         self.name(words[1], self.module.const_names.get(&id).copied());
         self.scratch = words;
@@ -270,8 +357,16 @@ impl Writer<'_> {
             let result = self.fresh();
 
             let is_typed = self.module.types.as_pointer(global.ty).is_some();
-            let op = if is_typed { Op::Variable } else { Op::UntypedVariableKHR };
-            self.out.declarations.push_both(op, &[ty, result, global.class.0], initializer.as_slice());
+            let op = if is_typed {
+                Op::Variable
+            } else {
+                Op::UntypedVariableKHR
+            };
+            self.out.declarations.push_both(
+                op,
+                &[ty, result, global.class.0],
+                initializer.as_slice(),
+            );
             self.name(result, global.name);
             self.decorate(result, None, &global.decorations);
             self.ids.globals[id] = result;

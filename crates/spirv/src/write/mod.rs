@@ -51,29 +51,45 @@ pub fn write(module: &Module, options: &WriteOptions) -> Result<Vec<u32>, Diagno
         writer.describe_unit();
     }
     // A cooperative matrix of workgroup scope may only be declared after the workgroup's size.
-    for size in module.entry_points.iter().filter_map(|entry| entry.workgroup_size) {
+    for size in module
+        .entry_points
+        .iter()
+        .filter_map(|entry| entry.workgroup_size)
+    {
         if size.iter().any(|&id| module.is_specialized(id)) {
             size.iter().for_each(|&id| _ = writer.constant(id));
         }
     }
     let functions = module.live_functions();
-    functions.iter().for_each(|&id| writer.ids.functions[id] = writer.fresh());
+    functions
+        .iter()
+        .for_each(|&id| writer.ids.functions[id] = writer.fresh());
     let (imports, defined): (Vec<FuncId>, Vec<FuncId>) = functions.iter().partition(|&&id| {
-        let linkage = module.functions[id].decorations.get(Decoration::LinkageAttributes);
+        let linkage = module.functions[id]
+            .decorations
+            .get(Decoration::LinkageAttributes);
         linkage.is_some_and(|args| {
             args.last() == Some(&Operand::Literal(glisten_grammar::LinkageType::Import.0))
         })
     });
     // Declarations must precede definitions. Callers go first, as a reader of the code expects.
-    imports.iter().for_each(|&id| code::write_function(&mut writer, id, code::Part::Header));
-    defined.iter().rev().for_each(|&id| code::write_function(&mut writer, id, code::Part::Whole));
+    imports
+        .iter()
+        .for_each(|&id| code::write_function(&mut writer, id, code::Part::Header));
+    defined
+        .iter()
+        .rev()
+        .for_each(|&id| code::write_function(&mut writer, id, code::Part::Whole));
     for (id, _) in module.globals.iter().filter(|(_, global)| global.kept) {
         writer.global(id);
     }
     for &id in &module.kept_consts {
         writer.constant(id);
     }
-    module.entry_points.iter().for_each(|entry| writer.entry_point(entry));
+    module
+        .entry_points
+        .iter()
+        .for_each(|entry| writer.entry_point(entry));
     if options.debug_info.is_some() {
         writer.describe_interface();
     }
@@ -155,19 +171,28 @@ impl Writer<'_> {
 
     fn name(&mut self, id: u32, name: Option<Symbol>) {
         if let Some(name) = name.filter(|_| self.options.names) {
-            self.out.names.with_text(Op::Name, &[id], &self.module.names[name]);
+            self.out
+                .names
+                .with_text(Op::Name, &[id], &self.module.names[name]);
         }
     }
 
     fn source(&mut self) {
         let header = &self.module.header;
-        let Some((language, version)) = header.language.filter(|_| self.options.names) else { return };
-        match self.options.sources.filter(|_| self.options.debug_info.is_none()) {
+        let Some((language, version)) = header.language.filter(|_| self.options.names) else {
+            return;
+        };
+        match self
+            .options
+            .sources
+            .filter(|_| self.options.debug_info.is_none())
+        {
             Some(sources) => {
                 // SPIR-V 1.0 lacks `OpModuleProcessed`, so debuggers look for these comments in the first text.
                 let as_comments = header.processes.iter().filter(|_| self.version == 0);
-                let mut prefix: String =
-                    as_comments.map(|process| format!("// OpModuleProcessed {process}\n")).collect();
+                let mut prefix: String = as_comments
+                    .map(|process| format!("// OpModuleProcessed {process}\n"))
+                    .collect();
                 if !prefix.is_empty() {
                     prefix += "#line 1\n";
                 }
@@ -184,10 +209,14 @@ impl Writer<'_> {
             None => self.out.source.push(Op::Source, &[language.0, version]),
         }
         for &extension in &header.source_extensions {
-            self.out.source.with_text(Op::SourceExtension, &[], &self.module.names[extension]);
+            self.out
+                .source
+                .with_text(Op::SourceExtension, &[], &self.module.names[extension]);
         }
         for process in header.processes.iter().filter(|_| self.version >= 1) {
-            self.out.processes.with_text(Op::ModuleProcessed, &[], process);
+            self.out
+                .processes
+                .with_text(Op::ModuleProcessed, &[], process);
         }
     }
 
@@ -200,7 +229,9 @@ impl Writer<'_> {
         }
         interface.sort_unstable();
         interface.dedup();
-        let listed = |class| self.version >= 4 || matches!(class, StorageClass::Input | StorageClass::Output);
+        let listed = |class| {
+            self.version >= 4 || matches!(class, StorageClass::Input | StorageClass::Output)
+        };
         interface.retain(|&id| listed(module.globals[id].class));
         let mut words = vec![entry.model.0, function];
         crate::binary::encode_text(&module.names[entry.name], &mut words);
@@ -210,8 +241,18 @@ impl Writer<'_> {
         for mode in &entry.modes.0 {
             let mut words = vec![function, mode.kind.0];
             self.operands(&mode.args, &mut words);
-            let has_ids = mode.args.iter().any(|arg| matches!(arg, Operand::Value(_) | Operand::Type(_)));
-            self.out.modes.push(if has_ids { Op::ExecutionModeId } else { Op::ExecutionMode }, &words);
+            let has_ids = mode
+                .args
+                .iter()
+                .any(|arg| matches!(arg, Operand::Value(_) | Operand::Type(_)));
+            self.out.modes.push(
+                if has_ids {
+                    Op::ExecutionModeId
+                } else {
+                    Op::ExecutionMode
+                },
+                &words,
+            );
         }
         if let Some(size) = entry.workgroup_size {
             self.workgroup_size(function, size);
@@ -223,18 +264,33 @@ impl Writer<'_> {
         let specialized = size.iter().any(|&id| module.is_specialized(id));
         if specialized && self.version >= 6 {
             let [x, y, z] = size.map(|id| self.constant(id));
-            return self
-                .out
-                .modes
-                .push(Op::ExecutionModeId, &[function, ExecutionMode::LocalSizeId.0, x, y, z]);
+            return self.out.modes.push(
+                Op::ExecutionModeId,
+                &[function, ExecutionMode::LocalSizeId.0, x, y, z],
+            );
         }
-        let [x, y, z] = size.map(|id| module.default_number(id).map_or(1, |number| number.bits as u32));
-        self.out.modes.push(Op::ExecutionMode, &[function, ExecutionMode::LocalSize.0, x, y, z]);
+        let [x, y, z] = size.map(|id| {
+            module
+                .default_number(id)
+                .map_or(1, |number| number.bits as u32)
+        });
+        self.out.modes.push(
+            Op::ExecutionMode,
+            &[function, ExecutionMode::LocalSize.0, x, y, z],
+        );
         if specialized {
-            let ([x, y, z], ty) = (size.map(|id| self.constant(id)), self.ty(Type::vector(Scalar::U32, 3)));
+            let ([x, y, z], ty) = (
+                size.map(|id| self.constant(id)),
+                self.ty(Type::vector(Scalar::U32, 3)),
+            );
             let id = self.fresh();
-            self.out.declarations.push(Op::SpecConstantComposite, &[ty, id, x, y, z]);
-            self.out.annotations.push(Op::Decorate, &[id, Decoration::BuiltIn.0, BuiltIn::WorkgroupSize.0]);
+            self.out
+                .declarations
+                .push(Op::SpecConstantComposite, &[ty, id, x, y, z]);
+            self.out.annotations.push(
+                Op::Decorate,
+                &[id, Decoration::BuiltIn.0, BuiltIn::WorkgroupSize.0],
+            );
         }
     }
 
@@ -245,16 +301,35 @@ impl Writer<'_> {
         for capability in capabilities.chain(header.foreign_capabilities.iter().copied()) {
             head.push(Op::Capability, &[capability.0]);
         }
-        let extensions =
-            profile.named.iter().filter_map(Atom::as_extension).map(|extension| extension.name());
-        for name in extensions.chain(header.foreign_extensions.iter().map(|&name| &self.module.names[name])) {
+        let extensions = profile
+            .named
+            .iter()
+            .filter_map(Atom::as_extension)
+            .map(|extension| extension.name());
+        for name in extensions.chain(
+            header
+                .foreign_extensions
+                .iter()
+                .map(|&name| &self.module.names[name]),
+        ) {
             head.with_text(Op::Extension, &[], name);
         }
-        let physical = profile.atoms.contains(Atom::capability(Capability::PhysicalStorageBufferAddresses));
-        let addressing =
-            if physical { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
+        let physical = profile
+            .atoms
+            .contains(Atom::capability(Capability::PhysicalStorageBufferAddresses));
+        let addressing = if physical {
+            AddressingModel::PhysicalStorageBuffer64
+        } else {
+            AddressingModel::Logical
+        };
         let mut model = Section::default();
-        model.push(Op::MemoryModel, &[addressing.0, header.memory_model.unwrap_or(MemoryModel::GLSL450).0]);
+        model.push(
+            Op::MemoryModel,
+            &[
+                addressing.0,
+                header.memory_model.unwrap_or(MemoryModel::GLSL450).0,
+            ],
+        );
 
         let Sections {
             imports,
@@ -283,15 +358,30 @@ impl Writer<'_> {
             code,
         ];
         if sections.iter().any(|section| section.overflowed) {
-            return Err(Diagnostic::error(self.too_long.unwrap_or_default(), limits::INSTRUCTION_WORDS));
+            return Err(Diagnostic::error(
+                self.too_long.unwrap_or_default(),
+                limits::INSTRUCTION_WORDS,
+            ));
         }
         limits::IDS
             .check(self.bound)
             .map_err(|message| Diagnostic::error(glisten_base::Span::NONE, message))?;
-        let mut words =
-            Vec::with_capacity(5 + sections.iter().map(|section| section.words.len()).sum::<usize>());
-        words.extend([crate::MAGIC, 0x1_0000 | u32::from(self.version) << 8, 0, self.bound, 0]);
-        sections.iter().for_each(|section| words.extend(&section.words));
+        let mut words = Vec::with_capacity(
+            5 + sections
+                .iter()
+                .map(|section| section.words.len())
+                .sum::<usize>(),
+        );
+        words.extend([
+            crate::MAGIC,
+            0x1_0000 | u32::from(self.version) << 8,
+            0,
+            self.bound,
+            0,
+        ]);
+        sections
+            .iter()
+            .for_each(|section| words.extend(&section.words));
         Ok(words)
     }
 }

@@ -25,7 +25,12 @@ pub struct Laid {
 
 impl Laid {
     pub fn new(ty: Type) -> Laid {
-        Laid { ty, by_rows: false, matrix_stride: 0, declared_by_rows: false }
+        Laid {
+            ty,
+            by_rows: false,
+            matrix_stride: 0,
+            declared_by_rows: false,
+        }
     }
 }
 
@@ -41,11 +46,18 @@ struct Room {
 
 impl Room {
     fn at(self, offset: u64, size: u64) -> Room {
-        Room { size, align: 1 << (self.align | offset).trailing_zeros(), stride: None }
+        Room {
+            size,
+            align: 1 << (self.align | offset).trailing_zeros(),
+            stride: None,
+        }
     }
 
     fn of_elements(self, stride: u64) -> Room {
-        Room { stride: Some(stride), ..self.at(stride, stride) }
+        Room {
+            stride: Some(stride),
+            ..self.at(stride, stride)
+        }
     }
 }
 
@@ -64,14 +76,21 @@ pub struct Fitter<'a> {
 impl Fitter<'_> {
     /// The block's type is always a new one. `atomics` are the paths to what must have an atomic type.
     pub fn block(&mut self, block: Laid, atomics: &[Vec<u32>]) -> Option<(Type, Form)> {
-        let room = Room { size: u64::MAX, align: 256, stride: None };
-        self.structure(block, room, atomics, true).map(|stored| (stored.ty, stored.form))
+        let room = Room {
+            size: u64::MAX,
+            align: 256,
+            stride: None,
+        };
+        self.structure(block, room, atomics, true)
+            .map(|stored| (stored.ty, stored.form))
     }
 
     fn fits(&self, layout: Layout, room: Room) -> bool {
         layout.size <= room.size
             && layout.align <= room.align
-            && room.stride.is_none_or(|stride| self.rules.stride(layout) == stride)
+            && room
+                .stride
+                .is_none_or(|stride| self.rules.stride(layout) == stride)
     }
 
     fn fit(&mut self, laid: Laid, room: Room, atomics: &[Vec<u32>]) -> Option<Stored> {
@@ -80,17 +99,32 @@ impl Fitter<'_> {
             TypeKind::Numeric(shape) if atomics.is_empty() => self.vector(shape, room),
             TypeKind::Numeric(shape) => {
                 let (ty, form) = forms::with_atomics(self.module, laid.ty, atomics);
-                Some(Stored { ty, form, layout: Packing::Scalar.numeric(shape, Default::default()) })
+                Some(Stored {
+                    ty,
+                    form,
+                    layout: Packing::Scalar.numeric(shape, Default::default()),
+                })
             }
-            TypeKind::Array { element, length, stride } => {
-                let stride =
-                    Some(u64::from(stride?)).filter(|stride| stride.is_multiple_of(self.rules.granule()))?;
+            TypeKind::Array {
+                element,
+                length,
+                stride,
+            } => {
+                let stride = Some(u64::from(stride?))
+                    .filter(|stride| stride.is_multiple_of(self.rules.granule()))?;
                 let element = self.fit(
-                    Laid { ty: element, ..laid },
+                    Laid {
+                        ty: element,
+                        ..laid
+                    },
                     room.of_elements(stride),
                     &paths_into(atomics, 0),
                 )?;
-                Some(self.array(element, length, default_count(self.module, laid.ty).unwrap_or(1)))
+                Some(self.array(
+                    element,
+                    length,
+                    default_count(self.module, laid.ty).unwrap_or(1),
+                ))
             }
             // A struct's size is a multiple of its alignment, so one with little room must be less aligned.
             TypeKind::Struct(_) => {
@@ -103,21 +137,32 @@ impl Fitter<'_> {
     }
 
     fn array(&mut self, element: Stored, length: Option<ConstId>, count: u32) -> Stored {
-        let (ty, layout) =
-            (array_of(self.module, element.ty, length), self.rules.array(element.layout, count.into()));
-        Stored { ty, form: Form::parts(element.form), layout }
+        let (ty, layout) = (
+            array_of(self.module, element.ty, length),
+            self.rules.array(element.layout, count.into()),
+        );
+        Stored {
+            ty,
+            form: Form::parts(element.form),
+            layout,
+        }
     }
 
     fn vector(&mut self, shape: Shape, room: Room) -> Option<Stored> {
         let widths = [shape.rows, 2, 4]
             .into_iter()
             .filter(|&rows| rows == shape.rows || rows > shape.rows && room.stride.is_some());
-        let mut native =
-            widths.map(|rows| Shape { rows, ..shape }).map(|held| (held, self.rules.vector(held)));
+        let mut native = widths
+            .map(|rows| Shape { rows, ..shape })
+            .map(|held| (held, self.rules.vector(held)));
         if let Some((held, layout)) = native.find(|&(_, layout)| self.fits(layout, room)) {
             return Some(Stored {
                 ty: held.ty(),
-                form: if held == shape { Form::Same } else { Form::Wider },
+                form: if held == shape {
+                    Form::Same
+                } else {
+                    Form::Wider
+                },
                 layout,
             });
         }
@@ -133,30 +178,48 @@ impl Fitter<'_> {
             })
         } else if matches!(
             self.rules,
-            Rules::Wgsl { is_uniform: false } | Rules::Glsl { packing: Packing::Std430, .. }
+            Rules::Wgsl { is_uniform: false }
+                | Rules::Glsl {
+                    packing: Packing::Std430,
+                    ..
+                }
         ) {
             let length = self.module.u32(shape.rows.into());
             let ty = array_of(self.module, shape.element().ty(), Some(length));
-            Some(Stored { ty, form: Form::Parts(Box::new(Form::Same)), layout: tight })
+            Some(Stored {
+                ty,
+                form: Form::Parts(Box::new(Form::Same)),
+                layout: tight,
+            })
         } else {
             None
         }
     }
 
     fn matrix(&mut self, shape: Shape, laid: Laid, room: Room) -> Option<Stored> {
-        let turned = |shape: Shape| Shape { rows: shape.columns, columns: shape.rows, ..shape };
+        let turned = |shape: Shape| Shape {
+            rows: shape.columns,
+            columns: shape.rows,
+            ..shape
+        };
         let in_memory = if laid.by_rows { turned(shape) } else { shape };
         let vector = self.vector(in_memory.element(), room.of_elements(laid.matrix_stride))?;
         let layout = self.rules.array(vector.layout, in_memory.columns.into());
         let stored = match vector.ty.shape() {
             Some(held) if !laid.declared_by_rows => Stored {
-                ty: Shape { rows: held.rows, ..in_memory }.ty(),
+                ty: Shape {
+                    rows: held.rows,
+                    ..in_memory
+                }
+                .ty(),
                 form: Form::parts(vector.form),
                 layout,
             },
-            Some(held) if held == in_memory.element() => {
-                Stored { ty: turned(in_memory).ty(), form: Form::Same, layout }
-            }
+            Some(held) if held == in_memory.element() => Stored {
+                ty: turned(in_memory).ty(),
+                form: Form::Same,
+                layout,
+            },
             _ if laid.declared_by_rows => return None,
             _ => {
                 let length = self.module.u32(in_memory.columns.into());
@@ -170,11 +233,20 @@ impl Fitter<'_> {
         Some(if laid.by_rows == laid.declared_by_rows {
             stored
         } else {
-            Stored { form: Form::Transposed(Box::new(stored.form)), ..stored }
+            Stored {
+                form: Form::Transposed(Box::new(stored.form)),
+                ..stored
+            }
         })
     }
 
-    fn structure(&mut self, laid: Laid, room: Room, atomics: &[Vec<u32>], is_block: bool) -> Option<Stored> {
+    fn structure(
+        &mut self,
+        laid: Laid,
+        room: Room,
+        atomics: &[Vec<u32>],
+        is_block: bool,
+    ) -> Option<Stored> {
         let source = self.module.types.as_struct(laid.ty)?.clone();
         let offsets: Vec<u64> = source
             .members
@@ -189,9 +261,16 @@ impl Fitter<'_> {
         let (mut align, granule) = (1, self.rules.granule());
         for (at, &index) in order.iter().enumerate() {
             let (member, offset) = (&source.members[index], offsets[index]);
-            let size = order.get(at + 1).map_or(room.size, |&next| offsets[next]).checked_sub(offset)?;
+            let size = order
+                .get(at + 1)
+                .map_or(room.size, |&next| offsets[next])
+                .checked_sub(offset)?;
             let inner = self.member(member, laid, is_block);
-            let stored = self.fit(inner, room.at(offset, size), &paths_into(atomics, index as u32))?;
+            let stored = self.fit(
+                inner,
+                room.at(offset, size),
+                &paths_into(atomics, index as u32),
+            )?;
             let is_struct = self.module.types.as_struct(stored.ty).is_some();
             let is_coarse = !is_aggregate(self.module, stored.ty)
                 || offset.is_multiple_of(granule)
@@ -209,17 +288,31 @@ impl Fitter<'_> {
                 members.push(self.padding(offset - end, end - start, members.len())?);
             }
             decorations.0.extend(
-                member.decorations.0.iter().filter(|d| d.kind == Decoration::RelaxedPrecision).cloned(),
+                member
+                    .decorations
+                    .0
+                    .iter()
+                    .filter(|d| d.kind == Decoration::RelaxedPrecision)
+                    .cloned(),
             );
             if is_block && inner.declared_by_rows {
                 decorations.add(Decoration::RowMajor, &[]);
             }
             forms[index] = (members.len() as u32, stored.form);
-            members.push(Member { name: member.name, ty: stored.ty, decorations });
-            (start, end, align) = (offset, offset + stored.layout.size, align.max(stored.layout.align));
+            members.push(Member {
+                name: member.name,
+                ty: stored.ty,
+                decorations,
+            });
+            (start, end, align) = (
+                offset,
+                offset + stored.layout.size,
+                align.max(stored.layout.align),
+            );
         }
-        if let Some(stride) =
-            room.stride.filter(|&stride| self.rules.stride(self.rules.structure(end, align)) < stride)
+        if let Some(stride) = room
+            .stride
+            .filter(|&stride| self.rules.stride(self.rules.structure(end, align)) < stride)
         {
             members.push(self.padding(stride - end, end - start, members.len())?);
             end = stride;
@@ -229,11 +322,21 @@ impl Fitter<'_> {
             return None;
         }
         let is_plain = members.len() == forms.len()
-            && (0..).zip(&forms).all(|(index, form)| *form == (index, Form::Same));
+            && (0..)
+                .zip(&forms)
+                .all(|(index, form)| *form == (index, Form::Same));
         if is_plain && !is_block {
-            return Some(Stored { ty: self.plain.of(self.module, laid.ty), form: Form::Same, layout });
+            return Some(Stored {
+                ty: self.plain.of(self.module, laid.ty),
+                form: Form::Same,
+                layout,
+            });
         }
-        let definition = Struct { name: source.name, members, decorations: self.block_decorations(is_block) };
+        let definition = Struct {
+            name: source.name,
+            members,
+            decorations: self.block_decorations(is_block),
+        };
         let twin = self
             .module
             .types
@@ -245,14 +348,22 @@ impl Fitter<'_> {
             Some(twin) => self.module.types.intern(TypeKind::Struct(twin)),
             None => self.module.types.add_struct(definition),
         };
-        Some(Stored { ty, form: Form::Members(forms), layout })
+        Some(Stored {
+            ty,
+            form: Form::Members(forms),
+            layout,
+        })
     }
 
     /// GLSL hands a member's matrix order down into structs. HLSL says it on each matrix, where it would
     /// make a struct differ from its plain twin.
     fn member(&self, member: &Member, parent: Laid, is_block: bool) -> Laid {
         let by_rows = member.decorations.has(Decoration::RowMajor);
-        let matrix_stride = member.decorations.literal(Decoration::MatrixStride).unwrap_or(0).into();
+        let matrix_stride = member
+            .decorations
+            .literal(Decoration::MatrixStride)
+            .unwrap_or(0)
+            .into();
         let declared_by_rows = match self.rules {
             Rules::Glsl { .. } if is_block => holds_rows(self.module, member),
             Rules::Glsl { .. } => parent.declared_by_rows,
@@ -260,26 +371,45 @@ impl Fitter<'_> {
                 is_block
                     && rules.has_row_major()
                     && by_rows
-                    && self.module.types.without_arrays(member.ty).shape().is_some()
+                    && self
+                        .module
+                        .types
+                        .without_arrays(member.ty)
+                        .shape()
+                        .is_some()
             }
         };
-        Laid { ty: member.ty, by_rows, matrix_stride, declared_by_rows }
+        Laid {
+            ty: member.ty,
+            by_rows,
+            matrix_stride,
+            declared_by_rows,
+        }
     }
 
     fn padding(&mut self, bytes: u64, size_before: u64, position: usize) -> Option<Member> {
         let unit = if self.rules == Rules::Metal { 1 } else { 4 };
         let ty = self.module.types.other(
             PADDING,
-            vec![Operand::Literal(bytes.try_into().ok()?), Operand::Literal(size_before.try_into().ok()?)],
+            vec![
+                Operand::Literal(bytes.try_into().ok()?),
+                Operand::Literal(size_before.try_into().ok()?),
+            ],
         );
-        bytes.is_multiple_of(unit).then(|| member(self.module, &format!("pad{position}"), ty))
+        bytes
+            .is_multiple_of(unit)
+            .then(|| member(self.module, &format!("pad{position}"), ty))
     }
 
     fn block_decorations(&self, is_block: bool) -> Decorations {
         let mut decorations = Decorations::default();
         match self.rules {
-            Rules::Glsl { packing, .. } if is_block => decorations.add(Decoration::Block, &[packing as u32]),
-            Rules::Hlsl { has_offsets: true } if is_block => decorations.add(Decoration::Block, &[]),
+            Rules::Glsl { packing, .. } if is_block => {
+                decorations.add(Decoration::Block, &[packing as u32])
+            }
+            Rules::Hlsl { has_offsets: true } if is_block => {
+                decorations.add(Decoration::Block, &[])
+            }
             _ => {}
         }
         decorations
@@ -291,7 +421,10 @@ fn holds_rows(module: &Module, member: &Member) -> bool {
     fn first<'a>(module: &'a Module, member: &'a Member) -> Option<&'a Member> {
         let ty = module.types.without_arrays(member.ty);
         match module.types.as_struct(ty) {
-            Some(inner) => inner.members.iter().find_map(|member| first(module, member)),
+            Some(inner) => inner
+                .members
+                .iter()
+                .find_map(|member| first(module, member)),
             None => ty.shape().is_some_and(Shape::is_matrix).then_some(member),
         }
     }

@@ -25,17 +25,30 @@ pub enum Form {
 
 impl Form {
     pub fn parts(part: Form) -> Form {
-        if part == Form::Same { part } else { Form::Parts(Box::new(part)) }
+        if part == Form::Same {
+            part
+        } else {
+            Form::Parts(Box::new(part))
+        }
     }
 
     pub fn position(&self, member: u32) -> u32 {
-        if let Form::Members(members) = self { members[member as usize].0 } else { member }
+        if let Form::Members(members) = self {
+            members[member as usize].0
+        } else {
+            member
+        }
     }
 
     /// How many of a block's members differ from their plain types.
     pub fn changes(&self) -> usize {
-        let Form::Members(members) = self else { return 0 };
-        (0..).zip(members).filter(|(index, member)| **member != (*index, Form::Same)).count()
+        let Form::Members(members) = self else {
+            return 0;
+        };
+        (0..)
+            .zip(members)
+            .filter(|(index, member)| **member != (*index, Form::Same))
+            .count()
     }
 
     fn part(&self, index: u32) -> &Form {
@@ -49,7 +62,11 @@ impl Form {
 
 /// The rest of the paths that start with `index`.
 pub fn paths_into(paths: &[Vec<u32>], index: u32) -> Vec<Vec<u32>> {
-    paths.iter().filter(|path| path.first() == Some(&index)).map(|path| path[1..].to_vec()).collect()
+    paths
+        .iter()
+        .filter(|path| path.first() == Some(&index))
+        .map(|path| path[1..].to_vec())
+        .collect()
 }
 
 /// A type without a layout, with atomic types at the ends of `paths`.
@@ -58,7 +75,11 @@ pub fn with_atomics(module: &mut Module, ty: Type, paths: &[Vec<u32>]) -> (Type,
         return (ty, Form::Same);
     } else if let Some(scalar) = ty.as_scalar() {
         return (
-            named_type(module, &format!("atomic<{}>", types::scalar_name(Language::Wgsl, scalar)), ty),
+            named_type(
+                module,
+                &format!("atomic<{}>", types::scalar_name(Language::Wgsl, scalar)),
+                ty,
+            ),
             Form::Atomic,
         );
     } else if let Some(mut definition) = module.types.as_struct(ty).cloned() {
@@ -76,7 +97,10 @@ pub fn with_atomics(module: &mut Module, ty: Type, paths: &[Vec<u32>]) -> (Type,
         TypeKind::Array { length, .. } => length,
         _ => module.part_count(ty).map(|count| module.u32(count)),
     };
-    (array_of(module, element, length), Form::Parts(Box::new(form)))
+    (
+        array_of(module, element, length),
+        Form::Parts(Box::new(form)),
+    )
 }
 
 /// Rewrites a load, store or atomic of the part at `indices` of what `pointer` holds as `ty` in `form`.
@@ -105,15 +129,27 @@ pub fn access(
         } else {
             b.access(pointer, &[index])
         };
-        (ty, form, at) =
-            (b.module.types.part(ty, number).expect("the index names a part"), form.part(number), at + 1);
+        (ty, form, at) = (
+            b.module
+                .types
+                .part(ty, number)
+                .expect("the index names a part"),
+            form.part(number),
+            at + 1,
+        );
     }
     match stored {
         Some(value) => store(b, pointer, form, value),
-        None if b.func.insts[id].op == Op::Load => return Edit::Replace(load(b, pointer, ty, form)),
+        None if b.func.insts[id].op == Op::Load => {
+            return Edit::Replace(load(b, pointer, ty, form));
+        }
         None => {
-            b.func.insts[id].args[0] =
-                if *form == Form::Wider { b.part_pointer(pointer, 0) } else { pointer }.into();
+            b.func.insts[id].args[0] = if *form == Form::Wider {
+                b.part_pointer(pointer, 0)
+            } else {
+                pointer
+            }
+            .into();
             return Edit::Keep;
         }
     }
@@ -122,7 +158,12 @@ pub fn access(
 
 fn transposed(matrix: Type) -> Type {
     let shape = matrix.shape().expect("a matrix is numeric");
-    Shape { rows: shape.columns, columns: shape.rows, ..shape }.ty()
+    Shape {
+        rows: shape.columns,
+        columns: shape.rows,
+        ..shape
+    }
+    .ty()
 }
 
 /// Reads or writes a column of a matrix that is held as `rows`.
@@ -142,7 +183,10 @@ fn column(
     let pointers: Vec<Value> = pointers.collect();
     debug_assert!(!matches!(form, Form::Members(_)));
     let Some(value) = stored else {
-        let parts: Vec<Value> = pointers.into_iter().map(|pointer| b.load(pointer)).collect();
+        let parts: Vec<Value> = pointers
+            .into_iter()
+            .map(|pointer| b.load(pointer))
+            .collect();
         return Edit::Replace(b.op(
             Op::CompositeConstruct,
             Type::vector(b.shape_of(parts[0]).scalar, count),
@@ -175,9 +219,16 @@ fn load(b: &mut Builder, pointer: Value, ty: Type, form: &Form) -> Value {
         Form::Members(_) | Form::Parts(_) => {
             let count = default_count(b.module, ty).unwrap_or(0);
             let part = |index| {
-                let (pointer, ty) =
-                    (b.part_pointer(pointer, form.position(index)), b.module.types.part(ty, index));
-                load(b, pointer, ty.expect("the index names a part"), form.part(index))
+                let (pointer, ty) = (
+                    b.part_pointer(pointer, form.position(index)),
+                    b.module.types.part(ty, index),
+                );
+                load(
+                    b,
+                    pointer,
+                    ty.expect("the index names a part"),
+                    form.part(index),
+                )
             };
             let parts: Vec<Value> = (0..count).map(part).collect();
             b.op(Op::CompositeConstruct, ty, &parts)
@@ -191,7 +242,11 @@ fn store(b: &mut Builder, pointer: Value, form: &Form, value: Value) {
         Form::Same | Form::Packed => b.store(pointer, value),
         Form::Atomic => {
             let unused = b.uint(0);
-            b.op(Op::AtomicStore, Type::VOID, &[pointer, unused, unused, value]);
+            b.op(
+                Op::AtomicStore,
+                Type::VOID,
+                &[pointer, unused, unused, value],
+            );
         }
         Form::Wider if ty.as_scalar().is_some() => {
             let first = b.part_pointer(pointer, 0);
@@ -203,8 +258,10 @@ fn store(b: &mut Builder, pointer: Value, form: &Form, value: Value) {
         }
         Form::Wider | Form::Members(_) | Form::Parts(_) => {
             for index in 0..default_count(b.module, ty).unwrap_or(0) {
-                let (pointer, part) =
-                    (b.part_pointer(pointer, form.position(index)), b.extract(value, index));
+                let (pointer, part) = (
+                    b.part_pointer(pointer, form.position(index)),
+                    b.extract(value, index),
+                );
                 store(b, pointer, form.part(index), part);
             }
         }

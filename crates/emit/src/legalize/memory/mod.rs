@@ -43,16 +43,31 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
     let (mut plain, mut plans) = (PlainTypes::new(&shader.module), HashMap::default());
     let mut blocks = HashMap::default();
     for id in shader.used_globals() {
-        let (paths, whole) = (atomics.remove(&id).unwrap_or_default(), shader.module.global_type(id));
+        let (paths, whole) = (
+            atomics.remove(&id).unwrap_or_default(),
+            shader.module.global_type(id),
+        );
         let Global { class, span, .. } = shader.module.globals[id];
         if is_buffer(class) {
-            plans.insert(id, declare_buffer(shader, id, &paths, &mut plain, &mut blocks)?);
+            plans.insert(
+                id,
+                declare_buffer(shader, id, &paths, &mut plain, &mut blocks)?,
+            );
         } else if class == StorageClass::Workgroup && !paths.is_empty() {
             let (ty, form) = forms::with_atomics(&mut shader.module, whole, &paths);
             retype_global(&mut shader.module, id, class, ty);
-            plans.insert(id, Plan { block: whole, dimensions: 0, form: Some(form) });
+            plans.insert(
+                id,
+                Plan {
+                    block: whole,
+                    dimensions: 0,
+                    form: Some(form),
+                },
+            );
         } else if class == StorageClass::UniformConstant && !shader.module.types.is_handle(whole) {
-            shader.support.require(formula![glsl & opengl], span, "a uniform outside a block")?;
+            shader
+                .support
+                .require(formula![glsl & opengl], span, "a uniform outside a block")?;
         }
         let is_block = shader
             .module
@@ -60,13 +75,21 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
             .as_struct(whole)
             .is_some_and(|block| block.decorations.has(Decoration::Block));
         if class == StorageClass::Workgroup
-            && (is_block || shader.module.globals[id].decorations.has(Decoration::Aliased))
+            && (is_block
+                || shader.module.globals[id]
+                    .decorations
+                    .has(Decoration::Aliased))
         {
             return refuse(span, "shared memory with an explicit layout");
         }
     }
     let mut sizes = None;
-    let Shader { module, support, slots, .. } = shader;
+    let Shader {
+        module,
+        support,
+        slots,
+        ..
+    } = shader;
     rewrite_all(module, |b, id| {
         let inst = b.func.insts[id].clone();
         let Some((Value::Global(global), mut indices)) =
@@ -84,14 +107,16 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
         let block = b.access(Value::Global(global), &indices);
         if inst.op == Op::ArrayLength {
             let member = inst.literal(1);
-            let (array, offset) =
-                Placed::new(plan.block).part(b.module, member).expect("the block has the member");
+            let (array, offset) = Placed::new(plan.block)
+                .part(b.module, member)
+                .expect("the block has the member");
             let stride = array.elements(b.module).expect("the member is an array").1;
             let bytes = match (support.language, &plan.form) {
                 (Language::Msl, _) => {
                     let sizes = *sizes.get_or_insert_with(|| buffer_sizes(b.module, slots));
                     let entry = b.part_pointer(Value::Global(sizes), 0);
-                    let entry = b.part_pointer(entry, slots.resources[global].map_or(0, |slot| slot.index));
+                    let entry =
+                        b.part_pointer(entry, slots.resources[global].map_or(0, |slot| slot.index));
                     b.load(entry)
                 }
                 (_, Some(form)) => {
@@ -121,28 +146,47 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
 /// Notes which buffers are written. In WGSL, returns the paths that atomics take, with zero for any element.
 fn find_accesses(shader: &mut Shader) -> HashMap<GlobalId, Vec<Vec<u32>>> {
     let (module, mut atomics) = (&shader.module, HashMap::<_, Vec<_>>::default());
-    for func in module.live_functions().into_iter().map(|id| &module.functions[id]) {
+    for func in module
+        .live_functions()
+        .into_iter()
+        .map(|id| &module.functions[id])
+    {
         for inst in func
             .live_insts()
             .map(|id| &func.insts[id])
             .filter(|inst| ops::row(inst.op).effect == ops::Effect::Writes)
         {
-            let Some((Value::Global(global), indices)) = inst.values().next().map(|first| path(func, first))
+            let Some((Value::Global(global), indices)) =
+                inst.values().next().map(|first| path(func, first))
             else {
                 continue;
             };
             if module.globals[global].class == StorageClass::UniformConstant {
                 continue;
             }
-            shader.usage.entry(Handle::Global(global)).or_default().written = true;
+            shader
+                .usage
+                .entry(Handle::Global(global))
+                .or_default()
+                .written = true;
             if shader.support.language == Language::Wgsl && ops::is_atomic(inst.op) {
                 let mut ty = module.global_type(global);
                 let step = |index: Value| {
-                    let member = module.types.as_struct(ty).and(module.as_u32(index)).unwrap_or(0);
-                    ty = module.types.part(ty, member).expect("the index names a part");
+                    let member = module
+                        .types
+                        .as_struct(ty)
+                        .and(module.as_u32(index))
+                        .unwrap_or(0);
+                    ty = module
+                        .types
+                        .part(ty, member)
+                        .expect("the index names a part");
                     member
                 };
-                atomics.entry(global).or_default().push(indices.into_iter().map(step).collect());
+                atomics
+                    .entry(global)
+                    .or_default()
+                    .push(indices.into_iter().map(step).collect());
             }
         }
     }
@@ -160,9 +204,14 @@ fn declare_buffer(
     blocks: &mut HashMap<(Type, Vec<Vec<u32>>), Fitted>,
 ) -> Legal<Plan> {
     let is_written = shader.usage_of(Handle::Global(id)).written;
-    let Shader { module, support, .. } = shader;
-    let (whole, span, mut class) =
-        (module.global_type(id), module.globals[id].span, module.effective_class(id));
+    let Shader {
+        module, support, ..
+    } = shader;
+    let (whole, span, mut class) = (
+        module.global_type(id),
+        module.globals[id].span,
+        module.effective_class(id),
+    );
     let block = module.types.without_arrays(whole);
     let dimensions = std::iter::successors(Some(whole), |&ty| module.types.part(ty, 0))
         .take_while(|&ty| ty != block)
@@ -180,31 +229,50 @@ fn declare_buffer(
         if is_written {
             return refuse(span, "a buffer that a vertex shader writes");
         }
-        module.globals[id].decorations.add(Decoration::NonWritable, &[]);
+        module.globals[id]
+            .decorations
+            .add(Decoration::NonWritable, &[]);
     }
     let is_uniform = class == StorageClass::Uniform;
     let has_offsets = support.has(formula![glsl_440 | glsl & vulkan]);
-    let glsl = |packing| Rules::Glsl { packing, has_offsets };
+    let glsl = |packing| Rules::Glsl {
+        packing,
+        has_offsets,
+    };
     let choices = match language {
         Language::Glsl if is_uniform => vec![glsl(Packing::Std140)],
         Language::Glsl => vec![glsl(Packing::Std430), glsl(Packing::Std140)],
         Language::Hlsl if class == StorageClass::StorageBuffer => Vec::new(),
         Language::Hlsl => {
-            let is_template =
-                dimensions > 0 || class == StorageClass::PushConstant && support.has(formula![sm_6_0]);
-            vec![Rules::Hlsl { has_offsets: !is_template }]
+            let is_template = dimensions > 0
+                || class == StorageClass::PushConstant && support.has(formula![sm_6_0]);
+            vec![Rules::Hlsl {
+                has_offsets: !is_template,
+            }]
         }
         Language::Msl => vec![Rules::Metal],
         Language::Wgsl => vec![Rules::Wgsl { is_uniform }],
     };
-    let paths: Vec<Vec<u32>> = atomics.iter().map(|path| path[dimensions..].to_vec()).collect();
-    let mut attempt =
-        |module: &mut Module, rules: Rules| Fitter { module, plain, rules }.block(Laid::new(block), &paths);
+    let paths: Vec<Vec<u32>> = atomics
+        .iter()
+        .map(|path| path[dimensions..].to_vec())
+        .collect();
+    let mut attempt = |module: &mut Module, rules: Rules| {
+        Fitter {
+            module,
+            plain,
+            rules,
+        }
+        .block(Laid::new(block), &paths)
+    };
     let mut fitted = match blocks.get(&(block, paths.clone())) {
         Some(known) if matches!(language, Language::Msl | Language::Wgsl) => known.clone(),
         _ => {
             // Padding or a changed type is worth less than another packing that needs neither.
-            let all: Vec<_> = choices.into_iter().filter_map(|rules| attempt(module, rules)).collect();
+            let all: Vec<_> = choices
+                .into_iter()
+                .filter_map(|rules| attempt(module, rules))
+                .collect();
             all.into_iter().min_by_key(|(_, form)| form.changes())
         }
     };
@@ -218,36 +286,60 @@ fn declare_buffer(
     blocks.insert((block, paths), fitted.clone());
     let (element, form) = match fitted {
         Some((ty, form)) => (ty, Some(form)),
-        None => (words::declare(module, language, id, class, !atomics.is_empty())?, None),
+        None => (
+            words::declare(module, language, id, class, !atomics.is_empty())?,
+            None,
+        ),
     };
     let ty = with_element(module, whole, element);
     retype_global(module, id, class, ty);
-    Ok(Plan { block, dimensions, form })
+    Ok(Plan {
+        block,
+        dimensions,
+        form,
+    })
 }
 
 fn gather_qualifiers(module: &mut Module, id: GlobalId, class: StorageClass) {
-    let block = module.types.as_struct(module.element_type(id)).cloned().unwrap_or_default();
-    let is_anywhere = |decoration| block.members.iter().any(|member| member.decorations.has(decoration));
-    let mut qualifiers: Vec<_> = [Decoration::NonWritable, Decoration::NonReadable, Decoration::Restrict]
-        .into_iter()
-        .filter(|&decoration| is_wholly(module, id, decoration))
-        .collect();
+    let block = module
+        .types
+        .as_struct(module.element_type(id))
+        .cloned()
+        .unwrap_or_default();
+    let is_anywhere = |decoration| {
+        block
+            .members
+            .iter()
+            .any(|member| member.decorations.has(decoration))
+    };
+    let mut qualifiers: Vec<_> = [
+        Decoration::NonWritable,
+        Decoration::NonReadable,
+        Decoration::Restrict,
+    ]
+    .into_iter()
+    .filter(|&decoration| is_wholly(module, id, decoration))
+    .collect();
     // The Vulkan memory model says at each access what the others say of the whole.
     let is_shared = module.header.memory_model == Some(MemoryModel::Vulkan)
         && !qualifiers.contains(&Decoration::NonWritable);
-    qualifiers.extend((is_shared || is_anywhere(Decoration::Coherent)).then_some(Decoration::Coherent));
+    qualifiers
+        .extend((is_shared || is_anywhere(Decoration::Coherent)).then_some(Decoration::Coherent));
     qualifiers.extend(is_anywhere(Decoration::Volatile).then_some(Decoration::Volatile));
     if class == StorageClass::StorageBuffer {
-        qualifiers.into_iter().for_each(|qualifier| module.globals[id].decorations.add(qualifier, &[]));
+        qualifiers
+            .into_iter()
+            .for_each(|qualifier| module.globals[id].decorations.add(qualifier, &[]));
     }
 }
 
 fn holds_array(module: &Module, ty: Type) -> bool {
     is_array(module, ty)
-        || module
-            .types
-            .as_struct(ty)
-            .is_some_and(|s| s.members.iter().any(|member| holds_array(module, member.ty)))
+        || module.types.as_struct(ty).is_some_and(|s| {
+            s.members
+                .iter()
+                .any(|member| holds_array(module, member.ty))
+        })
 }
 
 /// The buffer in which a Metal application puts the size of each buffer, in bytes, by slot.

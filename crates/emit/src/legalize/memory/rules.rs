@@ -24,7 +24,13 @@ const REGISTER: u64 = 16;
 
 impl Rules {
     pub fn has_offsets(self) -> bool {
-        matches!(self, Rules::Glsl { has_offsets: true, .. } | Rules::Hlsl { has_offsets: true })
+        matches!(
+            self,
+            Rules::Glsl {
+                has_offsets: true,
+                ..
+            } | Rules::Hlsl { has_offsets: true }
+        )
     }
 
     /// Whether a member of a block can say that its matrices are held by rows.
@@ -33,14 +39,24 @@ impl Rules {
     }
 
     fn packing(self) -> Packing {
-        if let Rules::Glsl { packing, .. } = self { packing } else { Packing::Std430 }
+        if let Rules::Glsl { packing, .. } = self {
+            packing
+        } else {
+            Packing::Std430
+        }
     }
 
     pub fn vector(self, shape: Shape) -> Layout {
         let layout = self.packing().numeric(shape, Major::Column);
         match self {
-            Rules::Hlsl { .. } => Layout { align: shape.scalar.bytes().into(), ..layout },
-            Rules::Metal => Layout { size: layout.align, ..layout },
+            Rules::Hlsl { .. } => Layout {
+                align: shape.scalar.bytes().into(),
+                ..layout
+            },
+            Rules::Metal => Layout {
+                size: layout.align,
+                ..layout
+            },
             _ => layout,
         }
     }
@@ -57,7 +73,10 @@ impl Rules {
     pub fn array(self, element: Layout, length: u64) -> Layout {
         match self {
             Rules::Hlsl { .. } => Layout {
-                size: self.stride(element).saturating_mul(length.saturating_sub(1)) + element.size,
+                size: self
+                    .stride(element)
+                    .saturating_mul(length.saturating_sub(1))
+                    + element.size,
                 align: REGISTER,
             },
             _ => self.packing().array(element, length),
@@ -66,7 +85,10 @@ impl Rules {
 
     pub fn structure(self, end: u64, align: u64) -> Layout {
         if let Rules::Hlsl { .. } = self {
-            Layout { size: end, align: REGISTER }
+            Layout {
+                size: end,
+                align: REGISTER,
+            }
         } else {
             self.packing().structure(end, align)
         }
@@ -75,12 +97,21 @@ impl Rules {
     /// The first offset from `end` on at which a member can be.
     pub fn place(self, end: u64, member: Layout) -> u64 {
         let offset = round_up(end, member.align);
-        let straddles = matches!(self, Rules::Hlsl { .. }) && offset % REGISTER + member.size > REGISTER;
-        if straddles { round_up(offset, REGISTER) } else { offset }
+        let straddles =
+            matches!(self, Rules::Hlsl { .. }) && offset % REGISTER + member.size > REGISTER;
+        if straddles {
+            round_up(offset, REGISTER)
+        } else {
+            offset
+        }
     }
 
     /// What the offset of an array or struct, an array's stride, and the room for a struct must be multiples of.
     pub fn granule(self) -> u64 {
-        if self == (Rules::Wgsl { is_uniform: true }) { REGISTER } else { 1 }
+        if self == (Rules::Wgsl { is_uniform: true }) {
+            REGISTER
+        } else {
+            1
+        }
     }
 }

@@ -20,15 +20,25 @@ pub fn declare(
     let block = module.element_type(id);
     let is_storage = class == StorageClass::StorageBuffer;
     if has_atomics || language == Language::Wgsl && class == StorageClass::PushConstant {
-        return refuse(module.globals[id].span, format!("the layout of '{}'", module.global_name(id)));
+        return refuse(
+            module.globals[id].span,
+            format!("the layout of '{}'", module.global_name(id)),
+        );
     } else if language == Language::Hlsl && is_storage {
-        if module.globals[id].name.is_none_or(|name| module.names[name].is_empty()) {
+        if module.globals[id]
+            .name
+            .is_none_or(|name| module.names[name].is_empty())
+        {
             module.globals[id].name = module.types.as_struct(block).and_then(|block| block.name);
         }
         let is_read_only = module.globals[id].decorations.has(Decoration::NonWritable);
         return Ok(named_type(
             module,
-            if is_read_only { "ByteAddressBuffer" } else { "RWByteAddressBuffer" },
+            if is_read_only {
+                "ByteAddressBuffer"
+            } else {
+                "RWByteAddressBuffer"
+            },
             Type::U32,
         ));
     }
@@ -38,14 +48,26 @@ pub fn declare(
     } else {
         array_of(module, Type::vector(Scalar::U32, 4), Some(registers))
     };
-    let (name, members) =
-        (module.types.as_struct(block).and_then(|block| block.name), vec![member(module, "words", words)]);
+    let (name, members) = (
+        module.types.as_struct(block).and_then(|block| block.name),
+        vec![member(module, "words", words)],
+    );
     let mut decorations = Decorations::default();
     if language == Language::Glsl || language == Language::Hlsl && module.global_type(id) == block {
-        decorations
-            .add(Decoration::Block, &[if is_storage { Packing::Std430 } else { Packing::Std140 } as u32]);
+        decorations.add(
+            Decoration::Block,
+            &[if is_storage {
+                Packing::Std430
+            } else {
+                Packing::Std140
+            } as u32],
+        );
     }
-    Ok(module.types.add_struct(Struct { name, members, decorations }))
+    Ok(module.types.add_struct(Struct {
+        name,
+        members,
+        decorations,
+    }))
 }
 
 fn is_byte_addressed(b: &Builder, buffer: Value) -> bool {
@@ -74,7 +96,9 @@ pub fn access(
     let (mut placed, mut offset, mut terms) = (Placed::new(block), 0, Vec::new());
     for &index in indices {
         let constant = b.module.as_u32(index);
-        let (part, distance) = placed.part(b.module, constant.unwrap_or(1)).expect("the index names a part");
+        let (part, distance) = placed
+            .part(b.module, constant.unwrap_or(1))
+            .expect("the index names a part");
         placed = part;
         match constant {
             Some(_) => offset += distance,
@@ -98,7 +122,10 @@ pub fn access(
         }
         _ if words.is_byte_addressed => {
             let address = words.index(offset, 1);
-            let ty = b.module.types.pointer(StorageClass::StorageBuffer, placed.ty);
+            let ty = b
+                .module
+                .types
+                .pointer(StorageClass::StorageBuffer, placed.ty);
             b.func.insts[id].args[0] = b.op(BYTE_ADDRESS, ty, &[buffer, address]).into();
             Edit::Keep
         }
@@ -123,9 +150,15 @@ struct Words<'a, 'b> {
 
 impl Words<'_, '_> {
     fn apply(&mut self, op: Op, value: Value, constant: u64) -> Value {
-        let (constant, is_neutral) =
-            (self.b.uint(constant as u32), constant == u64::from(matches!(op, Op::IMul | Op::UDiv)));
-        if is_neutral && op != Op::UMod { value } else { self.b.folded(op, Type::U32, &[value, constant]) }
+        let (constant, is_neutral) = (
+            self.b.uint(constant as u32),
+            constant == u64::from(matches!(op, Op::IMul | Op::UDiv)),
+        );
+        if is_neutral && op != Op::UMod {
+            value
+        } else {
+            self.b.folded(op, Type::U32, &[value, constant])
+        }
     }
 
     fn is_aligned(&self, unit: u64) -> bool {
@@ -138,17 +171,24 @@ impl Words<'_, '_> {
             let bytes = self.index(offset, 1);
             return self.apply(Op::UDiv, bytes, unit);
         }
-        let sum = self.sums.iter().find(|sum| sum.0 == unit).map(|sum| sum.1).unwrap_or_else(|| {
-            let scaled: Vec<Value> = self
-                .terms
-                .clone()
-                .into_iter()
-                .map(|(index, stride)| self.apply(Op::IMul, index, stride / unit))
-                .collect();
-            let sum = scaled.into_iter().reduce(|a, b| self.b.op(Op::IAdd, Type::U32, &[a, b]));
-            self.sums.push((unit, sum));
-            sum
-        });
+        let sum = self
+            .sums
+            .iter()
+            .find(|sum| sum.0 == unit)
+            .map(|sum| sum.1)
+            .unwrap_or_else(|| {
+                let scaled: Vec<Value> = self
+                    .terms
+                    .clone()
+                    .into_iter()
+                    .map(|(index, stride)| self.apply(Op::IMul, index, stride / unit))
+                    .collect();
+                let sum = scaled
+                    .into_iter()
+                    .reduce(|a, b| self.b.op(Op::IAdd, Type::U32, &[a, b]));
+                self.sums.push((unit, sum));
+                sum
+            });
         match sum {
             Some(sum) => self.apply(Op::IAdd, sum, offset / unit),
             None => self.b.uint((offset / unit) as u32),
@@ -186,7 +226,11 @@ impl Words<'_, '_> {
     }
 
     fn count_suffix(rows: u8) -> String {
-        if rows == 1 { String::new() } else { rows.to_string() }
+        if rows == 1 {
+            String::new()
+        } else {
+            rows.to_string()
+        }
     }
 
     fn load_words(&mut self, offset: u64, count: u8) -> Value {
@@ -206,7 +250,11 @@ impl Words<'_, '_> {
             self.b.load(word)
         };
         let words: Vec<Value> = (0..count).map(load).collect();
-        if count == 1 { words[0] } else { self.b.op(Op::CompositeConstruct, ty, &words) }
+        if count == 1 {
+            words[0]
+        } else {
+            self.b.op(Op::CompositeConstruct, ty, &words)
+        }
     }
 
     fn store_words(&mut self, offset: u64, words: Value) {
@@ -223,15 +271,22 @@ impl Words<'_, '_> {
             return;
         }
         for at in 0..count.into() {
-            let (word, value) = (self.word(offset + 4 * u64::from(at)), self.b.swizzle(words, [at]));
+            let (word, value) = (
+                self.word(offset + 4 * u64::from(at)),
+                self.b.swizzle(words, [at]),
+            );
             self.b.store(word, value);
         }
     }
 
     /// HLSL's templated access, for what is narrower than a word.
     fn narrow_method(&mut self, method: &str, shape: Shape) -> Legal<String> {
-        self.support.require(formula![sm_6_2], self.b.span, "a 16-bit value in a buffer")?;
-        Ok(format!("$0.{method}<{}>", types::numeric_name(Language::Hlsl, shape)))
+        self.support
+            .require(formula![sm_6_2], self.b.span, "a 16-bit value in a buffer")?;
+        Ok(format!(
+            "$0.{method}<{}>",
+            types::numeric_name(Language::Hlsl, shape)
+        ))
     }
 
     fn load(&mut self, placed: Placed, ty: Type, offset: u64) -> Legal<Value> {
@@ -243,23 +298,48 @@ impl Words<'_, '_> {
             }
             Some((shape, 64)) if shape.is_scalar() => {
                 let words = self.load_words(offset, 2);
-                self.b.op(if ty == Type::F64 { Op::PackDouble2x32 } else { Op::Bitcast }, ty, &[words])
+                self.b.op(
+                    if ty == Type::F64 {
+                        Op::PackDouble2x32
+                    } else {
+                        Op::Bitcast
+                    },
+                    ty,
+                    &[words],
+                )
             }
             Some((shape, ..32)) if self.is_byte_addressed => {
                 let (method, address) = (self.narrow_method("Load", shape)?, self.index(offset, 1));
-                spelled(self.b, Op::Load, ty, &format!("{method}($1)"), &[self.buffer, address])
+                spelled(
+                    self.b,
+                    Op::Load,
+                    ty,
+                    &format!("{method}($1)"),
+                    &[self.buffer, address],
+                )
             }
             Some((shape, bits @ ..32)) if shape.is_scalar() => {
                 let word = self.load_words(offset, 1);
-                let pieces = self.b.op(Op::Bitcast, Type::vector(shape.scalar, (32 / bits) as u8), &[word]);
+                let pieces = self.b.op(
+                    Op::Bitcast,
+                    Type::vector(shape.scalar, (32 / bits) as u8),
+                    &[word],
+                );
                 let piece = self.piece(offset, (bits / 8).into(), 4);
                 self.b.op(Op::VectorExtractDynamic, ty, &[pieces, piece])
             }
             _ => {
                 let mut parts = Vec::new();
                 for index in 0..default_count(self.b.module, ty).unwrap_or(0) {
-                    let (part, distance) = placed.part(self.b.module, index).expect("the index names a part");
-                    let part_type = self.b.module.types.part(ty, index).expect("the index names a part");
+                    let (part, distance) = placed
+                        .part(self.b.module, index)
+                        .expect("the index names a part");
+                    let part_type = self
+                        .b
+                        .module
+                        .types
+                        .part(ty, index)
+                        .expect("the index names a part");
                     parts.push(self.load(part, part_type, offset + distance)?);
                 }
                 self.b.op(Op::CompositeConstruct, ty, &parts)
@@ -275,12 +355,17 @@ impl Words<'_, '_> {
                 self.store_words(offset, words);
             }
             Some((shape, 64)) if shape.is_scalar() => {
-                let op = if ty == Type::F64 { Op::UnpackDouble2x32 } else { Op::Bitcast };
+                let op = if ty == Type::F64 {
+                    Op::UnpackDouble2x32
+                } else {
+                    Op::Bitcast
+                };
                 let words = self.b.op(op, Type::vector(Scalar::U32, 2), &[value]);
                 self.store_words(offset, words);
             }
             Some((shape, ..32)) if self.is_byte_addressed => {
-                let (method, address) = (self.narrow_method("Store", shape)?, self.index(offset, 1));
+                let (method, address) =
+                    (self.narrow_method("Store", shape)?, self.index(offset, 1));
                 spelled(
                     self.b,
                     Op::Store,
@@ -291,11 +376,16 @@ impl Words<'_, '_> {
             }
             // Writing the rest of the word back would race with other invocations.
             Some((_, ..32)) => {
-                return refuse(self.b.span, "a store of less than 32 bits to a buffer with this layout");
+                return refuse(
+                    self.b.span,
+                    "a store of less than 32 bits to a buffer with this layout",
+                );
             }
             _ => {
                 for index in 0..default_count(self.b.module, ty).unwrap_or(0) {
-                    let (part, distance) = placed.part(self.b.module, index).expect("the index names a part");
+                    let (part, distance) = placed
+                        .part(self.b.module, index)
+                        .expect("the index names a part");
                     let value = self.b.extract(value, index);
                     self.store(part, offset + distance, value)?;
                 }

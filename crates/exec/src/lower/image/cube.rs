@@ -14,12 +14,19 @@ pub fn face<'a, 'm>([x, y, z]: Vector<'a, 'm>) -> Word<'a, 'm> {
 }
 
 fn pick<'a, 'm>(face: Word<'a, 'm>, choices: [Word<'a, 'm>; 6]) -> Word<'a, 'm> {
-    (1..6).fold(choices[0], |picked, index| face.equals(index as i64).select(choices[index], picked))
+    (1..6).fold(choices[0], |picked, index| {
+        face.equals(index as i64).select(choices[index], picked)
+    })
 }
 
 /// A vector as its parts along a face's two axes, and along its normal.
 pub fn onto_face<'a, 'm>(face: Word<'a, 'm>, [x, y, z]: Vector<'a, 'm>) -> Vector<'a, 'm> {
-    [[-z, z, x, x, x, -x], [-y, -y, z, -z, -y, -y], [x, -x, y, -y, z, -z]].map(|choices| pick(face, choices))
+    [
+        [-z, z, x, x, x, -x],
+        [-y, -y, z, -z, -y, -y],
+        [x, -x, y, -y, z, -z],
+    ]
+    .map(|choices| pick(face, choices))
 }
 
 /// Where a direction meets a face, from 0 to 1.
@@ -35,9 +42,19 @@ pub fn across_edges<'a, 'm>(
     size: Word<'a, 'm>,
 ) -> (Word<'a, 'm>, [Word<'a, 'm>; 2]) {
     let length = size.convert(Scalar::F32);
-    let ([s, t], one) = (position.map(|at| (at * 2 + 1).convert(Scalar::F32) / length - 1), length.like(1));
-    let choices = [[one, -one, s, s, s, -s], [-t, -t, one, -one, -t, -t], [-s, s, t, -t, one, -one]];
+    let ([s, t], one) = (
+        position.map(|at| (at * 2 + 1).convert(Scalar::F32) / length - 1),
+        length.like(1),
+    );
+    let choices = [
+        [one, -one, s, s, s, -s],
+        [-t, -t, one, -one, -t, -t],
+        [-s, s, t, -t, one, -one],
+    ];
     let direction = choices.map(|choices| pick(from, choices));
     let to = face(direction);
-    (to, coordinates(to, direction).map(|at| (at * length).convert(Scalar::I32).min(size - 1)))
+    (
+        to,
+        coordinates(to, direction).map(|at| (at * length).convert(Scalar::I32).min(size - 1)),
+    )
 }

@@ -60,19 +60,31 @@ impl Descriptors {
     pub fn new(descriptors: &[Descriptor]) -> Self {
         let mut all = descriptors.to_vec();
         all.sort_by_key(|descriptor| descriptor.slot);
-        Descriptors { all, table: None, used: Vec::new() }
+        Descriptors {
+            all,
+            table: None,
+            used: Vec::new(),
+        }
     }
 
     fn get(&self, handle: u32) -> &Descriptor {
         &self.all[handle as usize - 1]
     }
 
-    fn first_alike<'s, T: PartialEq>(&'s self, handle: u32, key: impl Fn(&'s Descriptor) -> T) -> u32 {
-        (1..handle).find(|&other| key(self.get(other)) == key(self.get(handle))).unwrap_or(handle)
+    fn first_alike<'s, T: PartialEq>(
+        &'s self,
+        handle: u32,
+        key: impl Fn(&'s Descriptor) -> T,
+    ) -> u32 {
+        (1..handle)
+            .find(|&other| key(self.get(other)) == key(self.get(handle)))
+            .unwrap_or(handle)
     }
 
     fn format_id(&self, handle: u32) -> u32 {
-        self.first_alike(handle, |descriptor| descriptor.image.as_ref().map(|image| &image.format))
+        self.first_alike(handle, |descriptor| {
+            descriptor.image.as_ref().map(|image| &image.format)
+        })
     }
 
     fn sampler_id(&self, handle: u32) -> u32 {
@@ -83,10 +95,22 @@ impl Descriptors {
         let image = self.get(handle).image.as_ref();
         let sizes = image.map_or([0; 6], |image| {
             let [width, height, depth] = image.extent;
-            [width, height, depth, image.layers, image.levels, image.samples]
+            [
+                width,
+                height,
+                depth,
+                image.layers,
+                image.levels,
+                image.samples,
+            ]
         });
-        let starts = (0..MAX_LEVELS).map(|level| image.map_or(0, |image| image.level_start(level) as u32));
-        sizes.into_iter().chain([self.format_id(handle), self.sampler_id(handle)]).chain(starts).collect()
+        let starts =
+            (0..MAX_LEVELS).map(|level| image.map_or(0, |image| image.level_start(level) as u32));
+        sizes
+            .into_iter()
+            .chain([self.format_id(handle), self.sampler_id(handle)])
+            .chain(starts)
+            .collect()
     }
 }
 
@@ -99,10 +123,17 @@ impl<'a, 'm> Lowering<'a, 'm> {
         };
         let handles = self.use_global(global)?.handles;
         let bounded = |handle: Word<'a, 'm>| {
-            (handle - i64::from(handles.start)).lt(handles.len() as i64).select(handle, 0)
+            (handle - i64::from(handles.start))
+                .lt(handles.len() as i64)
+                .select(handle, 0)
         };
         if ops::is_chain(inst.op) {
-            let mut ty = self.s.module().types.as_pointer(self.type_of(inst.value(0))).map(|(_, ty)| ty);
+            let mut ty = self
+                .s
+                .module()
+                .types
+                .as_pointer(self.type_of(inst.value(0)))
+                .map(|(_, ty)| ty);
             for index in inst.values().skip(1) {
                 ty = ty.and_then(|ty| self.s.module().types.part(ty, 0));
                 let stride = ty.map_or(1, |ty| self.s.module().leaf_count(ty));
@@ -113,44 +144,68 @@ impl<'a, 'm> Lowering<'a, 'm> {
             return Err(self.unsupported(format_args!("Op{:?} on a descriptor", inst.op)));
         }
         let element = self.s.module().types.without_arrays(inst.ty);
-        let halves = if matches!(self.s.module().types.kind(element), TypeKind::SampledImage(_)) {
+        let halves = if matches!(
+            self.s.module().types.kind(element),
+            TypeKind::SampledImage(_)
+        ) {
             0x1_0001
         } else {
             1
         };
         Ok(leaves_of(
-            (0..self.leaf_types(inst.ty)?.len() as i64).map(|index| bounded(handle + index) * halves),
+            (0..self.leaf_types(inst.ty)?.len() as i64)
+                .map(|index| bounded(handle + index) * halves),
         ))
     }
 
     /// The handle that a pointer to a descriptor is.
     pub(super) fn handle(&mut self, pointer: Value) -> Lowered<Word<'a, 'm>> {
         match (pointer, self.source.root_pointer(pointer)) {
-            (Value::Global(global), _) => self.use_global(global).map(|used| self.s.u32(used.handles.start)),
-            (Value::Inst(inst), Value::Global(_)) => Ok(self.s.word(Scalar::U32, self.values[inst][0])),
+            (Value::Global(global), _) => self
+                .use_global(global)
+                .map(|used| self.s.u32(used.handles.start)),
+            (Value::Inst(inst), Value::Global(_)) => {
+                Ok(self.s.word(Scalar::U32, self.values[inst][0]))
+            }
             _ => Err(self.unsupported("choosing between pointers to descriptors")),
         }
     }
 
     fn use_global(&mut self, global: GlobalId) -> Lowered<Used> {
-        if let Some(used) = self.shared.descriptors.used.iter().find(|used| used.global == global) {
+        if let Some(used) = self
+            .shared
+            .descriptors
+            .used
+            .iter()
+            .find(|used| used.global == global)
+        {
             return Ok(used.clone());
         }
         let (module, all) = (self.s.module(), &self.shared.descriptors.all);
         let (set, binding) = module.globals[global].set_and_binding().unwrap_or((0, 0));
-        let (slot, name, ty) =
-            (Slot { set, binding }, module.global_name(global).to_owned(), module.element_type(global));
-        let (image, kind, span) =
-            (module.types.as_image(ty), module.types.kind(ty), module.globals[global].span);
+        let (slot, name, ty) = (
+            Slot { set, binding },
+            module.global_name(global).to_owned(),
+            module.element_type(global),
+        );
+        let (image, kind, span) = (
+            module.types.as_image(ty),
+            module.types.kind(ty),
+            module.globals[global].span,
+        );
         drop(module);
         let samples = match kind {
             TypeKind::Image(_) => false,
-            TypeKind::SampledImage(_) => image.is_some_and(|image| image.dim != glisten_grammar::Dim::Buffer),
+            TypeKind::SampledImage(_) => {
+                image.is_some_and(|image| image.dim != glisten_grammar::Dim::Buffer)
+            }
             TypeKind::Sampler => true,
-            _ => return Err(self.unsupported(format_args!("the kind of resource that `{name}` is"))),
+            _ => {
+                return Err(self.unsupported(format_args!("the kind of resource that `{name}` is")));
+            }
         };
-        let range =
-            all.partition_point(|each| each.slot < slot)..all.partition_point(|each| each.slot <= slot);
+        let range = all.partition_point(|each| each.slot < slot)
+            ..all.partition_point(|each| each.slot <= slot);
         let serves = |each: &Descriptor| {
             (image.is_none() || each.image.is_some()) && (!samples || each.sampler.is_some())
         };
@@ -164,20 +219,42 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 format!("binding {slot} (`{name}`) needs {}", what.join(" and ")),
             ));
         }
-        let images = || all[range.clone()].iter().filter_map(|each| each.image.as_ref());
+        let images = || {
+            all[range.clone()]
+                .iter()
+                .filter_map(|each| each.image.as_ref())
+        };
         self.within(limits::DESCRIPTORS, all.len() as u64)?;
         for image in images() {
             self.within(limits::BUFFER_BYTES, image.bytes())?;
             self.within(limits::IMAGE_LEVELS, image.levels.into())?;
         }
         let (map, mut memory) = (&mut self.shared.map, NOWHERE);
-        if let Some(least_bytes) = images().map(|image| image.bytes()).min().filter(|_| image.is_some()) {
-            map.resources.push(Resource { slot: Some(slot), name, least_bytes, elements: 1 });
-            memory =
-                if range.len() == 1 { map.add(Memory::Buffer(slot)) } else { map.add_to_context(8, false) };
-            map.arrays.extend((range.len() > 1).then_some((slot, memory)));
+        if let Some(least_bytes) = images()
+            .map(|image| image.bytes())
+            .min()
+            .filter(|_| image.is_some())
+        {
+            map.resources.push(Resource {
+                slot: Some(slot),
+                name,
+                least_bytes,
+                elements: 1,
+            });
+            memory = if range.len() == 1 {
+                map.add(Memory::Buffer(slot))
+            } else {
+                map.add_to_context(8, false)
+            };
+            map.arrays
+                .extend((range.len() > 1).then_some((slot, memory)));
         }
-        let used = Used { global, image, handles: range.start as u32 + 1..range.end as u32 + 1, memory };
+        let used = Used {
+            global,
+            image,
+            handles: range.start as u32 + 1..range.end as u32 + 1,
+            memory,
+        };
         self.shared.descriptors.used.push(used.clone());
         Ok(used)
     }
@@ -194,7 +271,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
             let count = descriptors.all.len() as u32;
             let table = map.add_to_context((count + 1) * ROW_BYTES, false);
             let (bytes, start) = (
-                (1..=count).flat_map(|handle| descriptors.row(handle)).flat_map(u32::to_le_bytes),
+                (1..=count)
+                    .flat_map(|handle| descriptors.row(handle))
+                    .flat_map(u32::to_le_bytes),
                 map.range(table).start,
             );
             map.context[start + ROW_BYTES as usize..]
@@ -204,8 +283,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
             table
         });
         descriptors.table = Some(table);
-        let mut pointer =
-            Pointer { offset: 4 * field as u64, ..Pointer::new(self.s, Space::Table, table, Type::U32) };
+        let mut pointer = Pointer {
+            offset: 4 * field as u64,
+            ..Pointer::new(self.s, Space::Table, table, Type::U32)
+        };
         for (word, stride) in [(handle, ROW_BYTES), (index, 4)] {
             match self.s.module().as_u32(word.part.value) {
                 Some(known) => pointer.offset += u64::from(known) * u64::from(stride),
@@ -224,23 +305,50 @@ impl<'a, 'm> Lowering<'a, 'm> {
     ) -> Vec<u32> {
         let known = self.s.module().as_u32(handle.part.value);
         let possible = handles.filter(|&each| known.is_none_or(|known| known == each));
-        let mut ids: Vec<u32> = possible.map(|each| id(&self.shared.descriptors, each)).collect();
+        let mut ids: Vec<u32> = possible
+            .map(|each| id(&self.shared.descriptors, each))
+            .collect();
         ids.sort_unstable();
         ids.dedup();
         ids
     }
 
-    pub(super) fn views(&mut self, handle: Word<'a, 'm>, image: Image) -> Lowered<Vec<View<'a, 'm>>> {
-        let (mut views, format_id) = (Vec::new(), self.field(handle, Field::Format, self.s.u32(0))?);
-        let alike =
-            |used: &&Used| used.image.is_some_and(|other| Image { depth: image.depth, ..other } == image);
-        for Used { handles, memory, .. } in self.shared.descriptors.used.iter().filter(alike) {
+    pub(super) fn views(
+        &mut self,
+        handle: Word<'a, 'm>,
+        image: Image,
+    ) -> Lowered<Vec<View<'a, 'm>>> {
+        let (mut views, format_id) = (
+            Vec::new(),
+            self.field(handle, Field::Format, self.s.u32(0))?,
+        );
+        let alike = |used: &&Used| {
+            used.image.is_some_and(|other| {
+                Image {
+                    depth: image.depth,
+                    ..other
+                } == image
+            })
+        };
+        for Used {
+            handles, memory, ..
+        } in self.shared.descriptors.used.iter().filter(alike)
+        {
             let element = handle - i64::from(handles.start);
             for id in self.candidates(handle, handles.clone(), Descriptors::format_id) {
-                let memory =
-                    if handles.len() == 1 { self.s.u32(*memory) } else { self.in_run(*memory, 0, element) };
+                let memory = if handles.len() == 1 {
+                    self.s.u32(*memory)
+                } else {
+                    self.in_run(*memory, 0, element)
+                };
                 let chosen = element.lt(handles.len() as i64) & format_id.equals(i64::from(id));
-                let format = self.shared.descriptors.get(id).image.as_ref().map(|image| image.format.clone());
+                let format = self
+                    .shared
+                    .descriptors
+                    .get(id)
+                    .image
+                    .as_ref()
+                    .map(|image| image.format.clone());
                 views.extend(format.map(|format| View {
                     handle,
                     format,
@@ -253,17 +361,30 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     /// Each state that the sampler of a handle may have, and whether it has.
-    pub(super) fn samplers(&mut self, handle: Word<'a, 'm>) -> Lowered<Vec<(Sampler, Word<'a, 'm>)>> {
-        let (sampler_id, descriptors) =
-            (self.field(handle, Field::Sampler, self.s.u32(0))?, &self.shared.descriptors);
+    pub(super) fn samplers(
+        &mut self,
+        handle: Word<'a, 'm>,
+    ) -> Lowered<Vec<(Sampler, Word<'a, 'm>)>> {
+        let (sampler_id, descriptors) = (
+            self.field(handle, Field::Sampler, self.s.u32(0))?,
+            &self.shared.descriptors,
+        );
         let ids = self.candidates(
             handle,
-            descriptors.used.iter().flat_map(|used| used.handles.clone()),
+            descriptors
+                .used
+                .iter()
+                .flat_map(|used| used.handles.clone()),
             Descriptors::sampler_id,
         );
         Ok(ids
             .into_iter()
-            .filter_map(|id| Some((descriptors.get(id).sampler?, sampler_id.equals(i64::from(id)))))
+            .filter_map(|id| {
+                Some((
+                    descriptors.get(id).sampler?,
+                    sampler_id.equals(i64::from(id)),
+                ))
+            })
             .collect())
     }
 }

@@ -28,7 +28,12 @@ impl Sampling<'_, '_, '_> {
     /// Whether a texel can be infinite or not a number.
     fn is_unbounded(&self) -> bool {
         self.reference.is_none()
-            && self.view.format.channels().iter().any(|channel| channel.encoding == Encoding::Float)
+            && self
+                .view
+                .format
+                .channels()
+                .iter()
+                .any(|channel| channel.encoding == Encoding::Float)
     }
 }
 
@@ -41,13 +46,19 @@ impl<'a, 'm> Lowering<'a, 'm> {
         sampler: Sampler,
     ) -> Lowered<Texel<'a, 'm>> {
         let (zero, is_cube) = (self.s.u32(0), image.dim == Dim::Cube);
-        let given: Vec<Word> =
-            self.words(inst.value(1))?.iter().map(|word| word.convert(Scalar::F32)).collect();
+        let given: Vec<Word> = self
+            .words(inst.value(1))?
+            .iter()
+            .map(|word| word.convert(Scalar::F32))
+            .collect();
         let (coordinates, rest) = given.split_at(if is_cube { 3 } else { axes(image) });
-        let projects =
-            (Op::ImageSampleProjImplicitLod..=Op::ImageSampleProjDrefExplicitLod).contains(&inst.op);
-        let project =
-            |word: Word<'a, 'm>| rest.first().filter(|_| projects).map_or(word, |&divisor| word / divisor);
+        let projects = (Op::ImageSampleProjImplicitLod..=Op::ImageSampleProjDrefExplicitLod)
+            .contains(&inst.op);
+        let project = |word: Word<'a, 'm>| {
+            rest.first()
+                .filter(|_| projects)
+                .map_or(word, |&divisor| word / divisor)
+        };
         let mut sampling = Sampling {
             view,
             sampler,
@@ -66,15 +77,23 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 | Op::ImageDrefGather
         ) {
             let reference = project(self.word(inst.value(2))?.convert(Scalar::F32));
-            let is_unorm =
-                view.format.components()[0].is_some_and(|channel| channel.encoding == Encoding::Unorm);
-            sampling.reference = Some(if is_unorm { reference.clamp(0, 1) } else { reference });
+            let is_unorm = view.format.components()[0]
+                .is_some_and(|channel| channel.encoding == Encoding::Unorm);
+            sampling.reference = Some(if is_unorm {
+                reference.clamp(0, 1)
+            } else {
+                reference
+            });
         }
         if let Some(layer) = rest.first().filter(|_| image.arrayed) {
             let faces = if is_cube { 6 } else { 1 };
             let last = (self.field(view.handle, Field::Layers, zero)? / faces - 1).as_signed();
-            sampling.layer =
-                layer.unary(Op::RoundEven).convert(Scalar::I32).clamp(0, last).as_unsigned() * faces;
+            sampling.layer = layer
+                .unary(Op::RoundEven)
+                .convert(Scalar::I32)
+                .clamp(0, last)
+                .as_unsigned()
+                * faces;
         }
         let mut gradients: Vec<Word> = self
             .image_operand(inst, ImageOperands::Grad)?
@@ -89,10 +108,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
             let [s, t, normal] = cube::onto_face(face, [x, y, z]);
             let on_face = |&gradient: &[Word<'a, 'm>; 3]| {
                 let [ds, dt, dn] = cube::onto_face(face, gradient);
-                [(s, ds), (t, dt)].map(|(part, change)| (normal * change - part * dn) / (normal * normal * 2))
+                [(s, ds), (t, dt)]
+                    .map(|(part, change)| (normal * change - part * dn) / (normal * normal * 2))
             };
             gradients = gradients.as_chunks().0.iter().flat_map(on_face).collect();
-            (sampling.face, sampling.point) = (Some(face), cube::coordinates(face, [x, y, z]).into());
+            (sampling.face, sampling.point) =
+                (Some(face), cube::coordinates(face, [x, y, z]).into());
         }
         if matches!(inst.op, Op::ImageGather | Op::ImageDrefGather) {
             return self.gather(inst, &sampling);
@@ -101,17 +122,35 @@ impl<'a, 'm> Lowering<'a, 'm> {
         if inst.op == Op::ImageQueryLod {
             let last = self.field(view.handle, Field::Levels, zero)?.max(1) - 1;
             let level = lod.clamp(0, last.convert(Scalar::F32));
-            let level = if sampler.mip_filter == Filter::Linear { level } else { nearest_level(level) };
+            let level = if sampler.mip_filter == Filter::Linear {
+                level
+            } else {
+                nearest_level(level)
+            };
             return Ok([level, wanted, wanted, wanted]);
         }
         // Filtering the integers of a normalized format leaves one division where there were up to eight.
-        let Some(format) = view.format.unnormalized().filter(|_| sampling.reference.is_none()) else {
+        let Some(format) = view
+            .format
+            .unnormalized()
+            .filter(|_| sampling.reference.is_none())
+        else {
             return self.filter_levels(inst, &sampling, lod);
         };
-        let units = view.format.components().map(|channel| channel.map_or(1.0, |channel| channel.greatest()));
+        let units = view
+            .format
+            .components()
+            .map(|channel| channel.map_or(1.0, |channel| channel.greatest()));
         let texel = self.filter_levels(
             inst,
-            &Sampling { view: &View { format, ..view.clone() }, units, ..sampling },
+            &Sampling {
+                view: &View {
+                    format,
+                    ..view.clone()
+                },
+                units,
+                ..sampling
+            },
             lod,
         )?;
         Ok([0, 1, 2, 3].map(|part| texel[part] / units[part]))
@@ -124,10 +163,18 @@ impl<'a, 'm> Lowering<'a, 'm> {
         sampling: &Sampling<'_, 'a, 'm>,
         gradients: &[Word<'a, 'm>],
     ) -> Lowered<[Word<'a, 'm>; 2]> {
-        let (Sampler { lod_bias, min_lod, max_lod, .. }, zero) =
-            (sampling.sampler, self.s.number(Scalar::F32, 0));
-        let extent =
-            self.extent(sampling.view.handle, self.s.u32(0))?.map(|length| length.convert(Scalar::F32));
+        let (
+            Sampler {
+                lod_bias,
+                min_lod,
+                max_lod,
+                ..
+            },
+            zero,
+        ) = (sampling.sampler, self.s.number(Scalar::F32, 0));
+        let extent = self
+            .extent(sampling.view.handle, self.s.u32(0))?
+            .map(|length| length.convert(Scalar::F32));
         let squared_length = |gradient: &[Word<'a, 'm>]| {
             gradient
                 .iter()
@@ -149,10 +196,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let least = self
             .image_operand(inst, ImageOperands::MinLod)?
             .iter()
-            .fold(zero.like(f64::from(min_lod)), |least, lod| least.max(lod.convert(Scalar::F32)));
+            .fold(zero.like(f64::from(min_lod)), |least, lod| {
+                least.max(lod.convert(Scalar::F32))
+            });
         let biases = self.image_operand(inst, ImageOperands::Bias)?;
-        let wanted =
-            biases.iter().fold(base + f64::from(lod_bias), |sum, bias| sum + bias.convert(Scalar::F32));
+        let wanted = biases.iter().fold(base + f64::from(lod_bias), |sum, bias| {
+            sum + bias.convert(Scalar::F32)
+        });
         Ok([wanted, wanted.clamp(least, f64::from(max_lod))])
     }
 
@@ -168,8 +218,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .channels()
             .iter()
             .all(|channel| matches!(channel.encoding, Encoding::Uint | Encoding::Sint));
-        let [magnifies, minifies, blends] = [sampler.mag_filter, sampler.min_filter, sampler.mip_filter]
-            .map(|filter| filter == Filter::Linear && is_float);
+        let [magnifies, minifies, blends] =
+            [sampler.mag_filter, sampler.min_filter, sampler.mip_filter]
+                .map(|filter| filter == Filter::Linear && is_float);
         let is_linear = (magnifies || minifies).then(|| {
             lod.le(0).select(
                 self.s.number(Scalar::Bool, magnifies.into()),
@@ -181,7 +232,11 @@ impl<'a, 'm> Lowering<'a, 'm> {
             return self.filter(inst, sampling, zero, is_linear);
         }
         let lod = lod.clamp(0, last.convert(Scalar::F32));
-        let level = if blends { lod.floor() } else { nearest_level(lod) };
+        let level = if blends {
+            lod.floor()
+        } else {
+            nearest_level(lod)
+        };
         let index = level.convert(Scalar::I32).as_unsigned();
         let first = self.filter(inst, sampling, index, is_linear)?;
         if !blends {
@@ -194,10 +249,18 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     /// The point in texels of a level.
-    fn scaled(&mut self, sampling: &Sampling<'_, 'a, 'm>, level: Word<'a, 'm>) -> Lowered<Vec<Word<'a, 'm>>> {
+    fn scaled(
+        &mut self,
+        sampling: &Sampling<'_, 'a, 'm>,
+        level: Word<'a, 'm>,
+    ) -> Lowered<Vec<Word<'a, 'm>>> {
         let extent = self.extent(sampling.view.handle, level)?;
         let scale = |(&at, length): (&Word<'a, 'm>, Word<'a, 'm>)| {
-            if sampling.sampler.unnormalized { at } else { at * length.as_signed().convert(Scalar::F32) }
+            if sampling.sampler.unnormalized {
+                at
+            } else {
+                at * length.as_signed().convert(Scalar::F32)
+            }
         };
         Ok(sampling.point.iter().zip(extent).map(scale).collect())
     }
@@ -221,31 +284,50 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
         let mut texels = self.footprint(sampling, level, &corner)?;
         for weight in weights {
-            texels =
-                texels.as_chunks().0.iter().map(|&[low, high]| mix(sampling, low, high, weight)).collect();
+            texels = texels
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&[low, high]| mix(sampling, low, high, weight))
+                .collect();
         }
         Ok(texels[0])
     }
 
     fn gather(&mut self, inst: &Inst, sampling: &Sampling<'_, 'a, 'm>) -> Lowered<Texel<'a, 'm>> {
         let (level, mut gathered) = (self.s.u32(0), [self.s.u32(0); 4]);
-        let component = if inst.op == Op::ImageGather { self.word(inst.value(2))? } else { level };
+        let component = if inst.op == Op::ImageGather {
+            self.word(inst.value(2))?
+        } else {
+            level
+        };
         let &[u, v] = &self.scaled(sampling, level)?[..] else {
             return Err(self.unsupported("gathering from an image that is not 2D"));
         };
         let [i, j] = [u, v].map(|at| (at - 0.5).floor().convert(Scalar::I32));
         let has_four = !self
-            .image_operand(inst, ImageOperands(ImageOperands::ConstOffsets.0 | ImageOperands::Offsets.0))?
+            .image_operand(
+                inst,
+                ImageOperands(ImageOperands::ConstOffsets.0 | ImageOperands::Offsets.0),
+            )?
             .is_empty();
         for (index, slot) in gathered.iter_mut().enumerate() {
-            let (first, position) = if has_four { (2 * index, 0) } else { (0, [2, 3, 1, 0][index]) };
-            let corner = [i + self.offset(inst, first)?, j + self.offset(inst, first + 1)?];
+            let (first, position) = if has_four {
+                (2 * index, 0)
+            } else {
+                (0, [2, 3, 1, 0][index])
+            };
+            let corner = [
+                i + self.offset(inst, first)?,
+                j + self.offset(inst, first + 1)?,
+            ];
             let texel = match sampling.face {
                 Some(_) => self.footprint(sampling, level, &corner)?[position],
                 None => self.tap(sampling, level, &corner, position, true)?,
             };
-            *slot = (1..4)
-                .fold(texel[0], |picked, index| component.equals(index as i64).select(texel[index], picked));
+            *slot = (1..4).fold(texel[0], |picked, index| {
+                component.equals(index as i64).select(texel[index], picked)
+            });
         }
         Ok(gathered)
     }
@@ -257,7 +339,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         level: Word<'a, 'm>,
         corner: &[Word<'a, 'm>],
     ) -> Lowered<Vec<Texel<'a, 'm>>> {
-        let taps = (0..1 << corner.len()).map(|index| self.tap(sampling, level, corner, index, true));
+        let taps =
+            (0..1 << corner.len()).map(|index| self.tap(sampling, level, corner, index, true));
         let texels = taps.collect::<Lowered<Vec<_>>>()?;
         if sampling.face.is_none() || !texels[0][0].scalar().is_float() {
             return Ok(texels);
@@ -284,7 +367,17 @@ impl<'a, 'm> Lowering<'a, 'm> {
         steps: usize,
         is_seamless: bool,
     ) -> Lowered<Texel<'a, 'm>> {
-        let (&Sampling { view, sampler, layer, face, reference, .. }, zero) = (sampling, self.s.u32(0));
+        let (
+            &Sampling {
+                view,
+                sampler,
+                layer,
+                face,
+                reference,
+                ..
+            },
+            zero,
+        ) = (sampling, self.s.u32(0));
         let extent = self.extent(view.handle, level)?.map(Word::as_signed);
         let mut place = Place {
             position: [zero; 3],
@@ -292,19 +385,28 @@ impl<'a, 'm> Lowering<'a, 'm> {
             level,
             sample: zero,
         };
-        let modes = if face.is_some() { [AddressMode::ClampToEdge; 3] } else { sampler.address_modes };
+        let modes = if face.is_some() {
+            [AddressMode::ClampToEdge; 3]
+        } else {
+            sampler.address_modes
+        };
         // A power of two stays one in every level.
-        let first_level =
-            self.extent(view.handle, zero)?.map(|length| self.s.module().as_u32(length.part.value));
+        let first_level = self
+            .extent(view.handle, zero)?
+            .map(|length| self.s.module().as_u32(length.part.value));
         for (axis, &at) in corner.iter().enumerate() {
-            let (step, is_power) =
-                ((steps >> axis & 1) as i64, first_level[axis].is_some_and(u32::is_power_of_two));
-            place.position[axis] = wrap(modes[axis], at, step, extent[axis], is_power).as_unsigned();
+            let (step, is_power) = (
+                (steps >> axis & 1) as i64,
+                first_level[axis].is_some_and(u32::is_power_of_two),
+            );
+            place.position[axis] =
+                wrap(modes[axis], at, step, extent[axis], is_power).as_unsigned();
         }
         if let Some(face) = face.filter(|_| is_seamless) {
             let position = step(corner, steps);
             let (face, [x, y]) = cube::across_edges(face, [position[0], position[1]], extent[0]);
-            (place.layer, place.position) = (layer + face, [x.as_unsigned(), y.as_unsigned(), zero]);
+            (place.layer, place.position) =
+                (layer + face, [x.as_unsigned(), y.as_unsigned(), zero]);
         }
         let (index, inside) = self.index_of(view.handle, place)?;
         let mut texel = self.read_texel(view, index)?;
@@ -315,7 +417,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 BorderColor::FloatOpaqueWhite | BorderColor::IntOpaqueWhite => [1; 4],
             };
             for part in (0..4).filter(|&part| view.format.components()[part].is_some()) {
-                texel[part] = inside.select(texel[part], border[part] * sampling.units[part] as i64);
+                texel[part] =
+                    inside.select(texel[part], border[part] * sampling.units[part] as i64);
             }
         }
         if let Some(reference) = reference {
@@ -333,7 +436,11 @@ fn nearest_level<'a, 'm>(lod: Word<'a, 'm>) -> Word<'a, 'm> {
 
 /// A position moved by one along each axis whose bit is set in `index`.
 fn step<'a, 'm>(corner: &[Word<'a, 'm>], index: usize) -> Vec<Word<'a, 'm>> {
-    corner.iter().enumerate().map(|(axis, &at)| at + (index >> axis & 1) as i64).collect()
+    corner
+        .iter()
+        .enumerate()
+        .map(|(axis, &at)| at + (index >> axis & 1) as i64)
+        .collect()
 }
 
 /// A texel without weight has no effect, even if it is not finite.
@@ -344,9 +451,10 @@ fn mix<'a, 'm>(
     weight: Word<'a, 'm>,
 ) -> Texel<'a, 'm> {
     [0, 1, 2, 3].map(|part| match sampling.is_unbounded() {
-        true => {
-            weight.equals(0).select(low[part], low[part] * (weight.like(1) - weight) + high[part] * weight)
-        }
+        true => weight.equals(0).select(
+            low[part],
+            low[part] * (weight.like(1) - weight) + high[part] * weight,
+        ),
         false => (high[part] - low[part]).fma(weight, low[part]),
     })
 }
@@ -364,10 +472,16 @@ fn wrap<'a, 'm>(
             return (at + step) & (period - 1);
         }
         // The quotient of floats is off by at most one, for any coordinate that a float holds exactly.
-        let turns = (at.convert(Scalar::F32) / period.convert(Scalar::F32)).floor().convert(Scalar::I32);
+        let turns = (at.convert(Scalar::F32) / period.convert(Scalar::F32))
+            .floor()
+            .convert(Scalar::I32);
         let rest = at - turns * period;
         let next = (rest + (rest >> 31 & period)).clamp(0, period - 1) + step;
-        if step == 0 { next } else { next.lt(period).select(next, 0) }
+        if step == 0 {
+            next
+        } else {
+            next.lt(period).select(next, 0)
+        }
     };
     let mirror = |at: Word<'a, 'm>| at ^ at >> 31;
     match mode {
@@ -381,9 +495,9 @@ fn wrap<'a, 'm>(
 
 fn compare<'a, 'm>(op: CompareOp, reference: Word<'a, 'm>, depth: Word<'a, 'm>) -> Word<'a, 'm> {
     match op {
-        CompareOp::Never | CompareOp::Always => {
-            reference.emit.number(Scalar::Bool, (op == CompareOp::Always).into())
-        }
+        CompareOp::Never | CompareOp::Always => reference
+            .emit
+            .number(Scalar::Bool, (op == CompareOp::Always).into()),
         CompareOp::Less => reference.lt(depth),
         CompareOp::Equal => reference.equals(depth),
         CompareOp::LessOrEqual => reference.le(depth),

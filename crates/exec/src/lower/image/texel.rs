@@ -27,7 +27,11 @@ fn unit(format: &Format) -> Scalar {
 }
 
 impl<'a, 'm> Lowering<'a, 'm> {
-    pub(super) fn extent(&mut self, handle: Word<'a, 'm>, level: Word<'a, 'm>) -> Lowered<[Word<'a, 'm>; 3]> {
+    pub(super) fn extent(
+        &mut self,
+        handle: Word<'a, 'm>,
+        level: Word<'a, 'm>,
+    ) -> Lowered<[Word<'a, 'm>; 3]> {
         let mut extent = [level; 3];
         for (axis, length) in (0..).zip(&mut extent) {
             let full = self.field(handle, Field::Extent, self.s.u32(axis))?;
@@ -37,8 +41,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     /// A texel's position among the image's texels; outside every memory if the image has no such texel.
-    pub(super) fn locate(&mut self, handle: Word<'a, 'm>, place: Place<'a, 'm>) -> Lowered<Word<'a, 'm>> {
-        self.index_of(handle, place).map(|(index, inside)| inside.select(index, -1))
+    pub(super) fn locate(
+        &mut self,
+        handle: Word<'a, 'm>,
+        place: Place<'a, 'm>,
+    ) -> Lowered<Word<'a, 'm>> {
+        self.index_of(handle, place)
+            .map(|(index, inside)| inside.select(index, -1))
     }
 
     /// A texel's position among the image's texels, and whether the image has that texel.
@@ -47,18 +56,44 @@ impl<'a, 'm> Lowering<'a, 'm> {
         handle: Word<'a, 'm>,
         place: Place<'a, 'm>,
     ) -> Lowered<(Word<'a, 'm>, Word<'a, 'm>)> {
-        let (Place { position: [x, y, z], layer, level, sample }, zero) = (place, self.s.u32(0));
+        let (
+            Place {
+                position: [x, y, z],
+                layer,
+                level,
+                sample,
+            },
+            zero,
+        ) = (place, self.s.u32(0));
         let [width, height, depth] = self.extent(handle, level)?;
-        let (layers, samples) =
-            (self.field(handle, Field::Layers, zero)?, self.field(handle, Field::Samples, zero)?);
+        let (layers, samples) = (
+            self.field(handle, Field::Layers, zero)?,
+            self.field(handle, Field::Samples, zero)?,
+        );
         let (mut index, mut inside) = (zero, level.lt(self.field(handle, Field::Levels, zero)?));
-        for (digit, base) in [(layer, layers), (z, depth), (y, height), (x, width), (sample, samples)] {
+        for (digit, base) in [
+            (layer, layers),
+            (z, depth),
+            (y, height),
+            (x, width),
+            (sample, samples),
+        ] {
             (index, inside) = (index * base + digit, inside & digit.lt(base));
         }
-        Ok((index + self.field(handle, Field::LevelStarts, level)?, inside))
+        Ok((
+            index + self.field(handle, Field::LevelStarts, level)?,
+            inside,
+        ))
     }
 
-    pub(super) fn in_texel(&self, memory: Word, index: Word, stride: u32, offset: u32, ty: Type) -> Pointer {
+    pub(super) fn in_texel(
+        &self,
+        memory: Word,
+        index: Word,
+        stride: u32,
+        offset: u32,
+        ty: Type,
+    ) -> Pointer {
         let terms = smallvec![(index.part.value, stride)];
         Pointer {
             space: Space::Shared,
@@ -73,17 +108,28 @@ impl<'a, 'm> Lowering<'a, 'm> {
     fn unit_pointers(&self, view: &View, index: Word) -> Vec<Pointer> {
         let (bytes, unit) = (view.format.bytes(), unit(&view.format));
         let offsets = (0..bytes).step_by(unit.bytes() as usize);
-        offsets.map(|offset| self.in_texel(view.memory, index, bytes, offset, Type::scalar(unit))).collect()
+        offsets
+            .map(|offset| self.in_texel(view.memory, index, bytes, offset, Type::scalar(unit)))
+            .collect()
     }
 
     /// Components that the format lacks are 0, or 1 for alpha.
-    pub(super) fn read_texel(&mut self, view: &View<'a, 'm>, index: Word<'a, 'm>) -> Lowered<Texel<'a, 'm>> {
+    pub(super) fn read_texel(
+        &mut self,
+        view: &View<'a, 'm>,
+        index: Word<'a, 'm>,
+    ) -> Lowered<Texel<'a, 'm>> {
         let (format, mut units) = (&view.format, Vec::new());
         for pointer in self.unit_pointers(view, index) {
             units.push(self.s.word(Scalar::U32, self.load(&pointer)?[0]));
         }
-        let narrow =
-            |word: Word<'a, 'm>| if word.scalar() == Scalar::F64 { word.convert(Scalar::F32) } else { word };
+        let narrow = |word: Word<'a, 'm>| {
+            if word.scalar() == Scalar::F64 {
+                word.convert(Scalar::F32)
+            } else {
+                word
+            }
+        };
         Ok(format.unpack(&units, unit(format)).map(narrow))
     }
 

@@ -7,7 +7,8 @@ use super::*;
 use crate::tree::{ExprKind, FunctionId, Generic, Storage, Template};
 
 const MATRICES: &Gate = &Gate::extension(&[KHR_cooperative_matrix, NV_cooperative_matrix2]);
-const MATRICES_NV: &Gate = &Gate::extension(&[NV_cooperative_matrix, NV_integer_cooperative_matrix]);
+const MATRICES_NV: &Gate =
+    &Gate::extension(&[NV_cooperative_matrix, NV_integer_cooperative_matrix]);
 pub(super) const MATRICES2: &Gate = &Gate::extension(&[NV_cooperative_matrix2]);
 const MAINTENANCE: &Gate = &Gate::extension(&[EXT_cooperative_matrix_maintenance1]);
 const VECTORS: &Gate = &Gate::extension(&[NV_cooperative_vector]);
@@ -20,12 +21,22 @@ pub(super) fn generic(
     problem: &'static str,
 ) -> Option<Generic> {
     let ty = site.accept(mode);
-    let generic = site.program.types.as_generic(ty).filter(|generic| suits(generic)).cloned();
+    let generic = site
+        .program
+        .types
+        .as_generic(ty)
+        .filter(|generic| suits(generic))
+        .cloned();
     site.some(generic, problem)
 }
 
 pub(super) fn matrix(site: &mut Site, mode: Mode) -> Option<Generic> {
-    generic(site, mode, |generic| generic.template == Template::Matrix, "needs a `coopmat`")
+    generic(
+        site,
+        mode,
+        |generic| generic.template == Template::Matrix,
+        "needs a `coopmat`",
+    )
 }
 
 /// A matrix of the extension that the function's name belongs to.
@@ -46,7 +57,12 @@ fn vector(site: &mut Site, mode: Mode) -> Option<()> {
     let is_plain = ty.shape().is_some_and(|shape| shape.is_vector())
         && site.program.dialect.extensions.contains(EXT_long_vector);
     site.ensure(
-        is_plain || site.program.types.as_generic(ty).is_some_and(Generic::is_vector),
+        is_plain
+            || site
+                .program
+                .types
+                .as_generic(ty)
+                .is_some_and(Generic::is_vector),
         "needs a cooperative vector",
     )
 }
@@ -54,7 +70,10 @@ fn vector(site: &mut Site, mode: Mode) -> Option<()> {
 /// An array in memory and an offset into it.
 pub(super) fn buffer(site: &mut Site, mode: Mode) -> Option<()> {
     let ty = site.accept(mode);
-    site.ensure(site.program.types.as_array(ty).is_some(), "needs an array to work on")?;
+    site.ensure(
+        site.program.types.as_array(ty).is_some(),
+        "needs an array to work on",
+    )?;
     let is_wide = site
         .program
         .types
@@ -68,21 +87,46 @@ pub(super) fn buffer(site: &mut Site, mode: Mode) -> Option<()> {
 }
 
 fn transfer(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    let loads = matches!(row.ops[0], Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV);
+    let loads = matches!(
+        row.ops[0],
+        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV
+    );
     let matrix = matrix_for(row, site, if loads { Mode::Out } else { Mode::In })?;
-    buffer(site, if loads { Mode::ReadMemory } else { Mode::Memory })?;
+    buffer(
+        site,
+        if loads {
+            Mode::ReadMemory
+        } else {
+            Mode::Memory
+        },
+    )?;
     site.param(Ty::UINT, Mode::In);
-    site.param(if matrix.template == Template::Matrix { Ty::INT } else { Ty::BOOL }, Mode::Constant);
+    site.param(
+        if matrix.template == Template::Matrix {
+            Ty::INT
+        } else {
+            Ty::BOOL
+        },
+        Mode::Constant,
+    );
     Some(Ty::Void)
 }
 
 /// Whether two parameters are equal, or may be after specialization.
 fn agree(site: &Site, a: ConstId, b: ConstId) -> bool {
-    site.program.module.as_u32(a).zip(site.program.module.as_u32(b)).is_none_or(|(a, b)| a == b)
+    site.program
+        .module
+        .as_u32(a)
+        .zip(site.program.module.as_u32(b))
+        .is_none_or(|(a, b)| a == b)
 }
 
 fn is_for(site: &Site, matrix: &Generic, wanted: Use) -> bool {
-    matrix.args.get(3).and_then(|&id| site.program.module.as_u32(id)).is_none_or(|given| given == wanted.0)
+    matrix
+        .args
+        .get(3)
+        .and_then(|&id| site.program.module.as_u32(id))
+        .is_none_or(|given| given == wanted.0)
 }
 
 fn multiply_add(row: &Builtin, site: &mut Site) -> Option<Ty> {
@@ -114,9 +158,18 @@ fn multiply_add(row: &Builtin, site: &mut Site) -> Option<Ty> {
 
 /// A parameter that names one of the shader's functions, whose parameters must all be `const in`.
 pub(super) fn callback(site: &mut Site) -> Option<FunctionId> {
-    let kind = site.args.get(site.params.len()).map(|&arg| site.program.exprs[arg].kind);
+    let kind = site
+        .args
+        .get(site.params.len())
+        .map(|&arg| site.program.exprs[arg].kind);
     let id = site.some(
-        kind.and_then(|kind| if let ExprKind::Function(id) = kind { Some(id) } else { None }),
+        kind.and_then(|kind| {
+            if let ExprKind::Function(id) = kind {
+                Some(id)
+            } else {
+                None
+            }
+        }),
         "needs a function",
     )?;
     site.accept(Mode::In);
@@ -124,25 +177,37 @@ pub(super) fn callback(site: &mut Site) -> Option<FunctionId> {
         let qualifiers = &site.program.vars[param].qualifiers;
         qualifiers.storage == Storage::In && qualifiers.has(crate::tree::Flag::Const)
     });
-    site.some(by_value.then_some(id), "needs a function whose parameters are `const in`")
+    site.some(
+        by_value.then_some(id),
+        "needs a function whose parameters are `const in`",
+    )
 }
 
 pub(super) fn param_types(site: &Site, id: FunctionId) -> Vec<Ty> {
-    site.program.functions[id].params.iter().map(|&param| site.program.vars[param].ty).collect()
+    site.program.functions[id]
+        .params
+        .iter()
+        .map(|&param| site.program.vars[param].ty)
+        .collect()
 }
 
 fn reduce(_: &Builtin, site: &mut Site) -> Option<Ty> {
     let (result, source) = (matrix(site, Mode::Out)?, matrix(site, Mode::In)?);
-    let accumulate = [&result, &source].iter().all(|matrix| is_for(site, matrix, Use::MatrixAccumulatorKHR));
+    let accumulate = [&result, &source]
+        .iter()
+        .all(|matrix| is_for(site, matrix, Use::MatrixAccumulatorKHR));
     site.ensure(
         accumulate && result.component == source.component,
         "takes accumulators of one component type",
     )?;
     site.param(Ty::INT, Mode::Range(1, 4));
     let (combine, element) = (callback(site)?, Ty::scalar(source.component?));
-    let fits =
-        site.program.functions[combine].result == element && param_types(site, combine) == [element; 2];
-    site.some(fits.then_some(Ty::Void), "needs a function from two components to one")
+    let fits = site.program.functions[combine].result == element
+        && param_types(site, combine) == [element; 2];
+    site.some(
+        fits.then_some(Ty::Void),
+        "needs a function from two components to one",
+    )
 }
 
 fn per_element(_: &Builtin, site: &mut Site) -> Option<Ty> {
@@ -152,14 +217,19 @@ fn per_element(_: &Builtin, site: &mut Site) -> Option<Ty> {
     let params = param_types(site, function);
     let fits = site.program.functions[function].result == element
         && params.starts_with(&[Ty::UINT, Ty::UINT, element]);
-    site.ensure(fits, "needs a function from a row, a column and a component to a component")?;
+    site.ensure(
+        fits,
+        "needs a function from a row, a column and a component to a component",
+    )?;
     for &param in &params[3..] {
         // A further matrix passes its matching component.
         let is_matrix = site
             .program
             .types
             .as_generic(site.next())
-            .is_some_and(|other| other.is_matrix() && other.component.map(Ty::scalar) == Some(param));
+            .is_some_and(|other| {
+                other.is_matrix() && other.component.map(Ty::scalar) == Some(param)
+            });
         site.param(if is_matrix { site.next() } else { param }, Mode::In);
     }
     Some(Ty::Void)
@@ -177,8 +247,13 @@ fn transpose(row: &Builtin, site: &mut Site) -> Option<Ty> {
     let fits = (is_for(site, &result, Use::MatrixBKHR)
         || (may_make_a && is_for(site, &result, Use::MatrixAKHR)))
         && is_for(site, &source, Use::MatrixAccumulatorKHR)
-        && [(0, 0), (1, 2), (2, 1)].iter().all(|&(a, b)| agree(site, result.args[a], source.args[b]));
-    site.some(fits.then_some(Ty::Void), "turns an accumulator into a factor with rows and columns swapped")
+        && [(0, 0), (1, 2), (2, 1)]
+            .iter()
+            .all(|&(a, b)| agree(site, result.args[a], source.args[b]));
+    site.some(
+        fits.then_some(Ty::Void),
+        "turns an accumulator into a factor with rows and columns swapped",
+    )
 }
 
 fn vector_multiply(row: &Builtin, site: &mut Site) -> Option<Ty> {
@@ -189,7 +264,9 @@ fn vector_multiply(row: &Builtin, site: &mut Site) -> Option<Ty> {
         buffer(site, Mode::ReadMemory)?;
         site.param(Ty::INT, Mode::Constant);
     }
-    [Ty::UINT, Ty::UINT, Ty::INT, Ty::BOOL].into_iter().for_each(|ty| site.param(ty, Mode::Constant));
+    [Ty::UINT, Ty::UINT, Ty::INT, Ty::BOOL]
+        .into_iter()
+        .for_each(|ty| site.param(ty, Mode::Constant));
     site.param(Ty::UINT, Mode::In);
     Some(Ty::Void)
 }
@@ -197,7 +274,15 @@ fn vector_multiply(row: &Builtin, site: &mut Site) -> Option<Ty> {
 fn vector_transfer(row: &Builtin, site: &mut Site) -> Option<Ty> {
     let loads = row.ops[0] == Op::CooperativeVectorLoadNV;
     vector(site, if loads { Mode::Out } else { Mode::In })?;
-    buffer(site, if loads { Mode::ReadMemory } else { Mode::Memory }).map(|()| Ty::Void)
+    buffer(
+        site,
+        if loads {
+            Mode::ReadMemory
+        } else {
+            Mode::Memory
+        },
+    )
+    .map(|()| Ty::Void)
 }
 
 fn outer_product(_: &Builtin, site: &mut Site) -> Option<Ty> {
@@ -223,11 +308,21 @@ fn regroup(row: &Builtin, site: &mut Site) -> Option<Ty> {
         let is_scalars = |array: crate::tree::Array| {
             array.length.is_some() && array.element.shape().is_some_and(Shape::is_scalar)
         };
-        site.ensure(site.program.types.as_array(ty).is_some_and(is_scalars), "needs a sized array of scalars")
+        site.ensure(
+            site.program.types.as_array(ty).is_some_and(is_scalars),
+            "needs a sized array of scalars",
+        )
     };
     side(site, Op::CompositeExtractCoopMatQCOM, Mode::In)?;
     if row.ops[0] == Op::ExtractSubArrayQCOM {
-        site.param(if site.next() == Ty::UINT { Ty::UINT } else { Ty::INT }, Mode::In);
+        site.param(
+            if site.next() == Ty::UINT {
+                Ty::UINT
+            } else {
+                Ty::INT
+            },
+            Mode::In,
+        );
     }
     side(site, Op::CompositeConstructCoopMatQCOM, Mode::Out).map(|()| Ty::Void)
 }

@@ -8,7 +8,8 @@ use crate::dialect::Apis;
 use crate::tree::{Extent, Flag, Image, ImageKind};
 
 const IMAGES: &Gate = &Gate::since(420, 310).or(&[ARB_shader_image_load_store]);
-const ATOMICS: &Gate = &Gate::since(420, 320).or(&[ARB_shader_image_load_store, OES_shader_image_atomic]);
+const ATOMICS: &Gate =
+    &Gate::since(420, 320).or(&[ARB_shader_image_load_store, OES_shader_image_atomic]);
 const LEVELS: &Gate = &Gate::extension(&[AMD_shader_image_load_store_lod]);
 const TILES: &Gate = &Gate::extension(&[EXT_shader_tile_image]).in_stages(Stages::Fragment);
 pub(super) const SAMPLES: &Gate = &Gate::since(450, NEVER).or(&[ARB_shader_texture_image_samples]);
@@ -29,7 +30,13 @@ fn texel(site: &mut Site, mode: Mode, [reads, writes]: [bool; 2]) -> Option<Imag
         !(writes && site.program.is_qualified(site.args[0], Flag::ReadOnly)),
         "cannot write to a `readonly` image",
     )?;
-    site.param(Ty::vector(I32, (image.extent.coordinates() + u8::from(image.arrayed)).min(3)), Mode::In);
+    site.param(
+        Ty::vector(
+            I32,
+            (image.extent.coordinates() + u8::from(image.arrayed)).min(3),
+        ),
+        Mode::In,
+    );
     if image.multisampled {
         site.param(Ty::INT, Mode::In);
     }
@@ -56,8 +63,15 @@ fn transfer<const LEVEL: bool>(row: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 fn atomic(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    let image = texel(site, Mode::Handle, [row.ops[1] != Op::AtomicStore, row.ops[1] != Op::AtomicLoad])?;
-    let given = site.next().shape().filter(|shape| shape.scalar == F16 && shape.is_vector());
+    let image = texel(
+        site,
+        Mode::Handle,
+        [row.ops[1] != Op::AtomicStore, row.ops[1] != Op::AtomicLoad],
+    )?;
+    let given = site
+        .next()
+        .shape()
+        .filter(|shape| shape.scalar == F16 && shape.is_vector());
     let value = given.unwrap_or(Shape::vector(image.texel, 1));
     let formats: &[_] = match (value.scalar, value.rows) {
         (I32 | U32, _) => &[ImageFormat::R32i, ImageFormat::R32ui],
@@ -71,8 +85,10 @@ fn atomic(row: &Builtin, site: &mut Site) -> Option<Ty> {
         .program
         .root(site.args[0])
         .is_none_or(|var| site.program.vars[var].role == crate::tree::Role::Parameter);
-    let format =
-        site.program.qualifiers_of(site.args[0]).find_map(|qualifiers| Some(qualifiers.format_item()?.1));
+    let format = site
+        .program
+        .qualifiers_of(site.args[0])
+        .find_map(|qualifiers| Some(qualifiers.format_item()?.1));
     site.ensure(
         format.map_or(is_parameter, |format| formats.contains(&format)),
         "needs an image whose format has one channel of its type",
@@ -99,7 +115,10 @@ fn size(_: &Builtin, site: &mut Site) -> Option<Ty> {
 
 fn samples(_: &Builtin, site: &mut Site) -> Option<Ty> {
     let image = of_kind(site, ImageKind::Storage, Mode::In)?;
-    site.some(image.multisampled.then_some(Ty::INT), "takes a multisampled image")
+    site.some(
+        image.multisampled.then_some(Ty::INT),
+        "takes a multisampled image",
+    )
 }
 
 const fn access(name: &'static str, rule: Rule, op: Op, gate: &'static Gate) -> Builtin {

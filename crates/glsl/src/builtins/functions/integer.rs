@@ -7,12 +7,22 @@ use super::*;
 const GATE: &Gate = &Gate::extension(&[INTEL_shader_integer_functions2]);
 const WIDE: Scalars = Scalars::of(&[I16, U16, I32, U32, I64, U64]);
 
-const fn binary(name: &'static str, result: Pattern, scalars: Scalars, signed: Op, unsigned: Op) -> Builtin {
-    Builtin::new(name, result, &[T, T], scalars).ops([Op::Nop, signed, unsigned, Op::Nop]).gate(GATE)
+const fn binary(
+    name: &'static str,
+    result: Pattern,
+    scalars: Scalars,
+    signed: Op,
+    unsigned: Op,
+) -> Builtin {
+    Builtin::new(name, result, &[T, T], scalars)
+        .ops([Op::Nop, signed, unsigned, Op::Nop])
+        .gate(GATE)
 }
 
 const fn count(name: &'static str, op: Op) -> Builtin {
-    Builtin::new(name, T, &[T], Scalars::of(&[U32])).op(op).gate(GATE)
+    Builtin::new(name, T, &[T], Scalars::of(&[U32]))
+        .op(op)
+        .gate(GATE)
 }
 
 #[rustfmt::skip]

@@ -7,7 +7,8 @@ use crate::builtins::signature::Arg::Given;
 
 const V120: &Gate = &Gate::since(120, 300);
 const V130: &Gate = &Gate::since(130, 300);
-const BITS: &Gate = &Gate::since(330, 300).or(&[ARB_shader_bit_encoding, ARB_gpu_shader5, NV_gpu_shader5]);
+const BITS: &Gate =
+    &Gate::since(330, 300).or(&[ARB_shader_bit_encoding, ARB_gpu_shader5, NV_gpu_shader5]);
 const V400: &Gate = &Gate::since(400, 310).or(&[ARB_gpu_shader5, NV_gpu_shader5]);
 const FLOAT_PARTS: &Gate = &Gate::since(400, 310).or(&[
     ARB_gpu_shader5,
@@ -32,10 +33,16 @@ const EXPLICIT: &Gate = &Gate::extension(&[
     EXT_shader_16bit_storage,
 ]);
 const YUV: &Gate = &Gate::extension(&[EXT_YUV_target]);
-const PACK: &Gate =
-    &Gate::since(400, 300).or(&[ARB_shading_language_packing, ARB_gpu_shader5, NV_gpu_shader5]);
-const PACK8: &Gate =
-    &Gate::since(400, 310).or(&[ARB_shading_language_packing, ARB_gpu_shader5, NV_gpu_shader5]);
+const PACK: &Gate = &Gate::since(400, 300).or(&[
+    ARB_shading_language_packing,
+    ARB_gpu_shader5,
+    NV_gpu_shader5,
+]);
+const PACK8: &Gate = &Gate::since(400, 310).or(&[
+    ARB_shading_language_packing,
+    ARB_gpu_shader5,
+    NV_gpu_shader5,
+]);
 const PACK420: &Gate = &Gate::since(420, 300).or(&[ARB_shading_language_packing]);
 const DOUBLE: &Gate = &Gate::since(400, NEVER).or(&[ARB_gpu_shader_fp64, NV_gpu_shader5]);
 const INT64: &Gate = &Gate::extension(&[
@@ -49,7 +56,10 @@ const HALF: &Gate = &Gate::extension(&[
     EXT_shader_explicit_arithmetic_types_float16,
     NV_gpu_shader5,
 ]);
-const SHORT: &Gate = &Gate::extension(&[AMD_gpu_shader_int16, EXT_shader_explicit_arithmetic_types_int16]);
+const SHORT: &Gate = &Gate::extension(&[
+    AMD_gpu_shader_int16,
+    EXT_shader_explicit_arithmetic_types_int16,
+]);
 const WORDS: Scalars = Scalars::of(&[I32, U32]);
 const LONGS: Scalars = Scalars::of(&[I64, U64]);
 const OTHER_WIDTHS: Scalars = LONGS.or(Scalars::of(&[I8, U8, I16, U16]));
@@ -105,7 +115,9 @@ pub(super) const fn reinterpret(
 
 /// Every implementation's noise is zero, and GLSL 4.40 says so.
 const fn noise(name: &'static str, result: Pattern) -> Builtin {
-    Builtin::new(name, result, &[T], NONE).custom(lower::zero).gate(NOISE)
+    Builtin::new(name, result, &[T], NONE)
+        .custom(lower::zero)
+        .gate(NOISE)
 }
 
 const fn regroup(name: &'static str, rule: Rule) -> Builtin {
@@ -113,7 +125,10 @@ const fn regroup(name: &'static str, rule: Rule) -> Builtin {
 }
 
 fn integers(site: &mut Site) -> Option<Shape> {
-    let shape = site.accept(Mode::In).shape().filter(|shape| shape.scalar.is_integer());
+    let shape = site
+        .accept(Mode::In)
+        .shape()
+        .filter(|shape| shape.scalar.is_integer());
     site.some(shape, "takes integers")
 }
 
@@ -129,18 +144,32 @@ fn pack_to<const BITS: u32>(_: &Builtin, site: &mut Site) -> Option<Ty> {
 fn unpack_to<const BITS: u32>(_: &Builtin, site: &mut Site) -> Option<Ty> {
     let shape = integers(site)?;
     let rows = shape.scalar.bits() / BITS;
-    site.ensure(shape.is_scalar() && matches!(rows, 2 | 4), "takes a scalar that holds two or four parts")?;
+    site.ensure(
+        shape.is_scalar() && matches!(rows, 2 | 4),
+        "takes a scalar that holds two or four parts",
+    )?;
     Scalar::of(shape.scalar.class(), BITS).map(|scalar| Ty::vector(scalar, rows as u8))
 }
 
-fn integer_dot<const PACKED: bool, const ACCUMULATE: bool>(_: &Builtin, site: &mut Site) -> Option<Ty> {
+fn integer_dot<const PACKED: bool, const ACCUMULATE: bool>(
+    _: &Builtin,
+    site: &mut Site,
+) -> Option<Ty> {
     let (a, b) = (integers(site)?, integers(site)?);
-    let fits = if PACKED { a.is_scalar() && a.scalar.bits() == 32 } else { a.is_vector() };
+    let fits = if PACKED {
+        a.is_scalar() && a.scalar.bits() == 32
+    } else {
+        a.is_vector()
+    };
     site.ensure(
         fits && a.with(a.scalar.unsigned()) == b.with(b.scalar.unsigned()),
         "takes two vectors of one size and width, or two packed words",
     )?;
-    let class = if a.scalar.is_signed() || b.scalar.is_signed() { Signed } else { Unsigned };
+    let class = if a.scalar.is_signed() || b.scalar.is_signed() {
+        Signed
+    } else {
+        Unsigned
+    };
     let result = Ty::scalar(Scalar::of(class, a.scalar.bits().max(32))?);
     if ACCUMULATE {
         site.param(result, Mode::In);
@@ -150,18 +179,28 @@ fn integer_dot<const PACKED: bool, const ACCUMULATE: bool>(_: &Builtin, site: &m
 
 /// Whether two cooperative matrices differ at most in their components and their use.
 fn is_same_size(site: &Site, types: [Ty; 2]) -> bool {
-    let [a, b] = types.map(|ty| site.program.types.as_generic(ty).and_then(|matrix| matrix.args.get(..3)));
+    let [a, b] = types.map(|ty| {
+        site.program
+            .types
+            .as_generic(ty)
+            .and_then(|matrix| matrix.args.get(..3))
+    });
     a.is_some() && a == b
 }
 
 fn saturated(_: &Builtin, site: &mut Site) -> Option<Ty> {
     let (to, from) = (site.accept(Mode::Out), site.accept(Mode::In));
-    let [narrow, wide] =
-        [to, from].map(|ty| site.program.types.component(ty).filter(|&scalar| scalar != Bool));
+    let [narrow, wide] = [to, from].map(|ty| {
+        site.program
+            .types
+            .component(ty)
+            .filter(|&scalar| scalar != Bool)
+    });
     let fits = narrow.is_some_and(|narrow| {
         matches!(narrow, E4M3 | E5M2)
             && wide.is_some_and(|wide| wide != narrow)
-            && (site.program.types.with_component(from, narrow) == to || is_same_size(site, [from, to]))
+            && (site.program.types.with_component(from, narrow) == to
+                || is_same_size(site, [from, to]))
     });
     site.ensure(fits, "converts numbers to 8-bit floats of the same shape")?;
     Some(Ty::Void)

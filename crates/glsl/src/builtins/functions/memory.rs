@@ -5,9 +5,13 @@ use glisten_grammar::{MemoryModel, MemorySemantics as Bits, Scope};
 use super::*;
 use crate::builtins::signature::Arg::*;
 
-const BUFFERS: &Gate = &Gate::since(430, 310).or(&[ARB_shader_storage_buffer_object, ARB_compute_shader]);
-const BARRIERS: &Gate = &Gate::since(420, 310).or(&[ARB_shader_storage_buffer_object, ARB_compute_shader]);
-const WORKGROUP: &Gate = &Gate::since(430, 310).or(&[ARB_compute_shader]).in_stages(Stages::WORKGROUP);
+const BUFFERS: &Gate =
+    &Gate::since(430, 310).or(&[ARB_shader_storage_buffer_object, ARB_compute_shader]);
+const BARRIERS: &Gate =
+    &Gate::since(420, 310).or(&[ARB_shader_storage_buffer_object, ARB_compute_shader]);
+const WORKGROUP: &Gate = &Gate::since(430, 310)
+    .or(&[ARB_compute_shader])
+    .in_stages(Stages::WORKGROUP);
 const PATCH: &Gate = &Gate::since(150, 310).in_stages(Stages::TessControl);
 const SUBGROUP: &Gate = &Gate::extension(&[KHR_shader_subgroup_basic]);
 const SCOPES: &Gate = &Gate::extension(&[KHR_memory_scope_semantics]);
@@ -47,14 +51,24 @@ pub(super) mod atomic_ops {
 }
 
 fn atomic(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    let shape =
-        site.accept(if row.ops[1] == Op::AtomicLoad { Mode::ReadMemory } else { Mode::Memory }).shape();
+    let shape = site
+        .accept(if row.ops[1] == Op::AtomicLoad {
+            Mode::ReadMemory
+        } else {
+            Mode::Memory
+        })
+        .shape();
     let shape = site.some(shape, "takes a number")?;
     atomic_operands(row, site, shape, false)
 }
 
 /// The parameters after the place that an atomic function works on. A type that `is_basic` needs no extension.
-pub(super) fn atomic_operands(row: &Builtin, site: &mut Site, shape: Shape, is_basic: bool) -> Option<Ty> {
+pub(super) fn atomic_operands(
+    row: &Builtin,
+    site: &mut Site,
+    shape: Shape,
+    is_basic: bool,
+) -> Option<Ty> {
     let (op, ty) = (row.op_on(shape.scalar), Ty::Numeric(shape));
     let is_transfer = matches!(op, Op::AtomicLoad | Op::AtomicStore);
     let gate: Option<&Gate> = match (shape.scalar, shape.rows, shape.columns) {
@@ -70,7 +84,9 @@ pub(super) fn atomic_operands(row: &Builtin, site: &mut Site, shape: Shape, is_b
                 ])
             },
         ),
-        (F16, 2 | 4, 1) if !is_transfer => Some(&const { Gate::extension(&[NV_shader_atomic_fp16_vector]) }),
+        (F16, 2 | 4, 1) if !is_transfer => {
+            Some(&const { Gate::extension(&[NV_shader_atomic_fp16_vector]) })
+        }
         (F32 | F64, 1, 1) if !matches!(op, Op::AtomicFMinEXT | Op::AtomicFMaxEXT) => {
             Some(&const { Gate::extension(&[EXT_shader_atomic_float]) })
         }
@@ -99,48 +115,90 @@ fn select_vulkan_model(site: &mut Site, is_needed: bool) {
 fn scope(site: &mut Site) {
     select_vulkan_model(
         site,
-        site.known(site.params.len()).is_some_and(|scope| scope.bits == Scope::QueueFamily.0.into()),
+        site.known(site.params.len())
+            .is_some_and(|scope| scope.bits == Scope::QueueFamily.0.into()),
     );
     site.param(Ty::INT, Mode::Constant);
 }
 
 /// A pair of parameters for storage and ordering, which the extension's section 8.19 constrains.
 fn semantics(site: &mut Site, op: Op, is_unequal: bool) -> Option<()> {
-    const STORAGE: u32 =
-        Bits::UniformMemory.0 | Bits::WorkgroupMemory.0 | Bits::ImageMemory.0 | Bits::OutputMemory.0;
+    const STORAGE: u32 = Bits::UniformMemory.0
+        | Bits::WorkgroupMemory.0
+        | Bits::ImageMemory.0
+        | Bits::OutputMemory.0;
     const ORDERS: u32 = Bits::Acquire.0 | Bits::Release.0 | Bits::AcquireRelease.0;
-    let [storage, ordering] =
-        [0, 1].map(|at| site.known(site.params.len() + at).map(|number| number.bits as u32));
+    let [storage, ordering] = [0, 1].map(|at| {
+        site.known(site.params.len() + at)
+            .map(|number| number.bits as u32)
+    });
     (0..2).for_each(|_| site.param(Ty::INT, Mode::Constant));
-    let (Some(storage), Some(ordering)) = (storage, ordering) else { return Some(()) };
-    select_vulkan_model(site, ordering & !ORDERS != 0 || storage & Bits::OutputMemory.0 != 0);
+    let (Some(storage), Some(ordering)) = (storage, ordering) else {
+        return Some(());
+    };
+    select_vulkan_model(
+        site,
+        ordering & !ORDERS != 0 || storage & Bits::OutputMemory.0 != 0,
+    );
     let has = |bits: Bits| ordering & bits.0 != 0;
-    let (acquires, releases) =
-        (has(Bits::Acquire) || has(Bits::AcquireRelease), has(Bits::Release) || has(Bits::AcquireRelease));
+    let (acquires, releases) = (
+        has(Bits::Acquire) || has(Bits::AcquireRelease),
+        has(Bits::Release) || has(Bits::AcquireRelease),
+    );
     let is_barrier = matches!(
         op,
-        Op::MemoryBarrier | Op::ControlBarrier | Op::ControlBarrierArriveEXT | Op::ControlBarrierWaitEXT
+        Op::MemoryBarrier
+            | Op::ControlBarrier
+            | Op::ControlBarrierArriveEXT
+            | Op::ControlBarrierWaitEXT
     );
     let faults = [
-        (storage & !STORAGE != 0, "takes only `gl_StorageSemantics` values as its storage"),
         (
-            ordering & !(ORDERS | Bits::MakeAvailable.0 | Bits::MakeVisible.0 | Bits::Volatile.0) != 0,
+            storage & !STORAGE != 0,
+            "takes only `gl_StorageSemantics` values as its storage",
+        ),
+        (
+            ordering & !(ORDERS | Bits::MakeAvailable.0 | Bits::MakeVisible.0 | Bits::Volatile.0)
+                != 0,
             "takes only `gl_Semantics` values as its semantics",
         ),
-        ((ordering & ORDERS).count_ones() > 1, "takes at most one of acquire, release and acquire-release"),
-        (acquires && matches!(op, Op::AtomicStore | Op::ControlBarrierArriveEXT), "cannot acquire"),
+        (
+            (ordering & ORDERS).count_ones() > 1,
+            "takes at most one of acquire, release and acquire-release",
+        ),
+        (
+            acquires && matches!(op, Op::AtomicStore | Op::ControlBarrierArriveEXT),
+            "cannot acquire",
+        ),
         (
             releases && (is_unequal || matches!(op, Op::AtomicLoad | Op::ControlBarrierWaitEXT)),
             "cannot release here",
         ),
-        (op == Op::MemoryBarrier && ordering & ORDERS == 0, "must acquire or release"),
-        (storage == 0 && ordering & ORDERS != 0, "needs storage semantics to acquire or release"),
-        (storage != 0 && ordering & ORDERS == 0, "must acquire or release the storage that it names"),
-        (has(Bits::MakeAvailable) && !releases, "must release what it makes available"),
-        (has(Bits::MakeVisible) && !acquires, "must acquire what it makes visible"),
+        (
+            op == Op::MemoryBarrier && ordering & ORDERS == 0,
+            "must acquire or release",
+        ),
+        (
+            storage == 0 && ordering & ORDERS != 0,
+            "needs storage semantics to acquire or release",
+        ),
+        (
+            storage != 0 && ordering & ORDERS == 0,
+            "must acquire or release the storage that it names",
+        ),
+        (
+            has(Bits::MakeAvailable) && !releases,
+            "must release what it makes available",
+        ),
+        (
+            has(Bits::MakeVisible) && !acquires,
+            "must acquire what it makes visible",
+        ),
         (has(Bits::Volatile) && is_barrier, "cannot be volatile"),
     ];
-    faults.into_iter().try_for_each(|(is_fault, problem)| site.ensure(!is_fault, problem))
+    faults
+        .into_iter()
+        .try_for_each(|(is_fault, problem)| site.ensure(!is_fault, problem))
 }
 
 fn scoped_barrier(row: &Builtin, site: &mut Site) -> Option<Ty> {
@@ -162,7 +220,11 @@ const fn counter(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {
 }
 
 const fn barrier(name: &'static str, operands: &'static [Arg], gate: &'static Gate) -> Builtin {
-    let op = if operands.len() == 3 { Op::ControlBarrier } else { Op::MemoryBarrier };
+    let op = if operands.len() == 3 {
+        Op::ControlBarrier
+    } else {
+        Op::MemoryBarrier
+    };
     Builtin::fixed(name, VOID, &[], op, gate).operands(operands)
 }
 

@@ -14,8 +14,14 @@ fn both_forms<const COUNT: u32>(row: &Builtin, site: &mut Site) -> Option<[Ty; 2
     let scalar = row.scalars.iter().next()?;
     let (count, bits) = (site.program.module.u32(COUNT), COUNT * scalar.bits());
     let width = (1 << bits.trailing_zeros()).min(32);
-    let floats = site.program.instantiate(Template::LongVector, Some(scalar), smallvec![count]).ok()?;
-    Some([floats, Ty::vector(Scalar::of(Class::Unsigned, width)?, (bits / width) as u8)])
+    let floats = site
+        .program
+        .instantiate(Template::LongVector, Some(scalar), smallvec![count])
+        .ok()?;
+    Some([
+        floats,
+        Ty::vector(Scalar::of(Class::Unsigned, width)?, (bits / width) as u8),
+    ])
 }
 
 fn pack<const COUNT: u32>(row: &Builtin, site: &mut Site) -> Option<Ty> {
@@ -31,8 +37,11 @@ fn unpack<const COUNT: u32>(row: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 const fn regroup(name: &'static str, rule: Rule, scalar: Scalar, gate: &'static Gate) -> Builtin {
-    Builtin { scalars: Scalars::of(&[scalar]), ..Builtin::by_rule(name, rule, Form::Plain, gate) }
-        .op(Op::Bitcast)
+    Builtin {
+        scalars: Scalars::of(&[scalar]),
+        ..Builtin::by_rule(name, rule, Form::Plain, gate)
+    }
+    .op(Op::Bitcast)
 }
 
 macro_rules! with_packing {

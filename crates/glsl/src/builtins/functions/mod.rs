@@ -89,7 +89,9 @@ pub fn all_functions() -> impl Iterator<Item = &'static Builtin> {
 
 /// Every row with this name, legal here or not, in the order of their tables.
 pub fn overloads(name: &str) -> SmallVec<[&'static Builtin; 4]> {
-    let run = (first_slot(name)..).map(|slot| INDEX[slot % SLOTS]).take_while(|&entry| entry != EMPTY);
+    let run = (first_slot(name)..)
+        .map(|slot| INDEX[slot % SLOTS])
+        .take_while(|&entry| entry != EMPTY);
     run.map(|[table, row]| &TABLES[usize::from(table)][usize::from(row)])
         .filter(|row| row.name == name)
         .collect()

@@ -21,11 +21,23 @@ const QUERY: Pattern = handle(Opaque::RayQuery);
 const HIT: Pattern = handle(Opaque::HitObjectExt);
 const HIT_NV: Pattern = handle(Opaque::HitObjectNv);
 const COMMITTED: Pattern = BOOL.mode(Mode::Committed);
-const PAYLOAD: Pattern = INT.mode(Mode::Location(&[Storage::RayPayload, Storage::RayPayloadIn]));
-const CALLABLE: Pattern = INT.mode(Mode::Location(&[Storage::CallableData, Storage::CallableDataIn]));
-const ATTRIBUTES: Pattern =
-    INT.mode(Mode::Location(&[Storage::HitObjectAttribute, Storage::HitObjectAttributeNv]));
-const MAT4X3: Pattern = exact(Ty::Numeric(Shape { scalar: F32, rows: 3, columns: 4 }));
+const PAYLOAD: Pattern = INT.mode(Mode::Location(&[
+    Storage::RayPayload,
+    Storage::RayPayloadIn,
+]));
+const CALLABLE: Pattern = INT.mode(Mode::Location(&[
+    Storage::CallableData,
+    Storage::CallableDataIn,
+]));
+const ATTRIBUTES: Pattern = INT.mode(Mode::Location(&[
+    Storage::HitObjectAttribute,
+    Storage::HitObjectAttributeNv,
+]));
+const MAT4X3: Pattern = exact(Ty::Numeric(Shape {
+    scalar: F32,
+    rows: 3,
+    columns: 4,
+}));
 const TRIANGLE: Pattern = VEC3.array(3).mode(Mode::Out);
 const ENDS: Pattern = VEC3.array(2).mode(Mode::Out);
 const RADII: Pattern = FLOAT.array(2).mode(Mode::Out);
@@ -40,7 +52,12 @@ macro_rules! trace {
     ($($before:expr),* ; $($after:expr),*) => { ray![$($before,)* SCENE, UINT, UINT, UINT, UINT, UINT; $($after),*] };
 }
 
-const fn action(name: &'static str, params: &'static [Pattern], op: Op, gate: &'static Gate) -> Builtin {
+const fn action(
+    name: &'static str,
+    params: &'static [Pattern],
+    op: Op,
+    gate: &'static Gate,
+) -> Builtin {
     Builtin::fixed(name, VOID, params, op, gate)
 }
 

@@ -10,12 +10,18 @@ use crate::dialect::Apis;
 const DERIVATIVES: &Gate = &Gate::since(110, 300).or(&[OES_standard_derivatives]);
 const CONTROL: &Gate = &Gate::since(450, NEVER).or(&[ARB_derivative_control]);
 const INTERPOLATION: &Gate = &Gate::since(400, 320)
-    .or(&[ARB_gpu_shader5, NV_gpu_shader5, OES_shader_multisample_interpolation])
+    .or(&[
+        ARB_gpu_shader5,
+        NV_gpu_shader5,
+        OES_shader_multisample_interpolation,
+    ])
     .in_stages(Stages::Fragment);
-const INTERLOCK: &Gate = &Gate::extension(&[ARB_fragment_shader_interlock]).in_stages(Stages::Fragment);
+const INTERLOCK: &Gate =
+    &Gate::extension(&[ARB_fragment_shader_interlock]).in_stages(Stages::Fragment);
 const GEOMETRY: &Gate = &Gate::since(150, 310).in_stages(Stages::Geometry);
-const STREAMS: &Gate =
-    &Gate::since(400, NEVER).or(&[ARB_gpu_shader5, NV_gpu_shader5]).in_stages(Stages::Geometry);
+const STREAMS: &Gate = &Gate::since(400, NEVER)
+    .or(&[ARB_gpu_shader5, NV_gpu_shader5])
+    .in_stages(Stages::Geometry);
 const MESH: Gate = Gate::extension(&[EXT_mesh_shader]);
 const CLOCK: &Gate = &Gate::extension(&[ARB_shader_clock]);
 const REALTIME: &Gate = &Gate::extension(&[EXT_shader_realtime_clock]);
@@ -25,7 +31,12 @@ const INTERPOLANT: Pattern = T.mode(Mode::Interpolant);
 /// Where neighboring invocations give derivatives.
 pub fn derivatives_gate(stage: Stage) -> &'static Gate {
     if Stages::WORKGROUP.contains(stage) {
-        &const { Gate::extension(&[NV_compute_shader_derivatives, KHR_compute_shader_derivatives]) }
+        &const {
+            Gate::extension(&[
+                NV_compute_shader_derivatives,
+                KHR_compute_shader_derivatives,
+            ])
+        }
     } else {
         &const { Gate::OPEN.in_stages(Stages::Fragment) }
     }
@@ -54,7 +65,10 @@ fn print(_: &Builtin, site: &mut Site) -> Option<Ty> {
 
 fn abort(row: &Builtin, site: &mut Site) -> Option<Ty> {
     let is_plain = |at| site.ty(at).shape().is_some_and(|shape| !shape.is_matrix());
-    site.ensure((1..site.args.len()).all(is_plain), "reports only scalars and vectors")?;
+    site.ensure(
+        (1..site.args.len()).all(is_plain),
+        "reports only scalars and vectors",
+    )?;
     print(row, site)
 }
 
@@ -63,14 +77,26 @@ const fn slope(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {
 }
 
 const fn interpolation(name: &'static str, params: &'static [Pattern], op: Op) -> Builtin {
-    Builtin::new(name, T, params, NARROW_FLOATS).op(op).gate(INTERPOLATION)
+    Builtin::new(name, T, params, NARROW_FLOATS)
+        .op(op)
+        .gate(INTERPOLATION)
 }
 
-const fn action(name: &'static str, params: &'static [Pattern], op: Op, gate: &'static Gate) -> Builtin {
+const fn action(
+    name: &'static str,
+    params: &'static [Pattern],
+    op: Op,
+    gate: &'static Gate,
+) -> Builtin {
     Builtin::fixed(name, VOID, params, op, gate)
 }
 
-const fn clock(name: &'static str, result: Pattern, scope: &'static [Arg], gate: &'static Gate) -> Builtin {
+const fn clock(
+    name: &'static str,
+    result: Pattern,
+    scope: &'static [Arg],
+    gate: &'static Gate,
+) -> Builtin {
     Builtin::fixed(name, result, &[], Op::ReadClockKHR, gate).operands(scope)
 }
 

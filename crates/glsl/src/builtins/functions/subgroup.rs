@@ -32,8 +32,15 @@ const fn vote(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {
     Builtin::fixed(name, BOOL, &[BOOL], op, gate)
 }
 
-const fn amd(name: &'static str, [float, signed, unsigned]: [Op; 3], operands: &'static [Arg]) -> Builtin {
-    Builtin::new(name, T, &[T], NUMBERS).ops([float, signed, unsigned, Op::Nop]).operands(operands).gate(AMD)
+const fn amd(
+    name: &'static str,
+    [float, signed, unsigned]: [Op; 3],
+    operands: &'static [Arg],
+) -> Builtin {
+    Builtin::new(name, T, &[T], NUMBERS)
+        .ops([float, signed, unsigned, Op::Nop])
+        .operands(operands)
+        .gate(AMD)
 }
 
 macro_rules! amd_reductions {
@@ -57,7 +64,12 @@ pub(super) const AMD_ROWS: &[Builtin] = amd_reductions! {
 const REDUCE: &[Arg] = &[SCOPE, Literal(GroupOperation::Reduce.0), Given(0)];
 const INCLUSIVE: &[Arg] = &[SCOPE, Literal(GroupOperation::InclusiveScan.0), Given(0)];
 const EXCLUSIVE: &[Arg] = &[SCOPE, Literal(GroupOperation::ExclusiveScan.0), Given(0)];
-const IN_CLUSTERS: &[Arg] = &[SCOPE, Literal(GroupOperation::ClusteredReduce.0), Given(0), Given(1)];
+const IN_CLUSTERS: &[Arg] = &[
+    SCOPE,
+    Literal(GroupOperation::ClusteredReduce.0),
+    Given(0),
+    Given(1),
+];
 
 /// The operands are the scope and then the arguments.
 const fn group(
@@ -67,8 +79,13 @@ const fn group(
     op: Op,
     gate: &'static Gate,
 ) -> Builtin {
-    let operands = const { &[SCOPE, Given(0), Given(1), Given(2)] }.split_at(1 + params.len()).0;
-    Builtin::new(name, result, params, ANY).op(op).operands(operands).gate(gate)
+    let operands = const { &[SCOPE, Given(0), Given(1), Given(2)] }
+        .split_at(1 + params.len())
+        .0;
+    Builtin::new(name, result, params, ANY)
+        .op(op)
+        .operands(operands)
+        .gate(gate)
 }
 
 const fn fixed(
@@ -78,7 +95,10 @@ const fn fixed(
     op: Op,
     gate: &'static Gate,
 ) -> Builtin {
-    Builtin { scalars: NONE, ..group(name, result, params, op, gate) }
+    Builtin {
+        scalars: NONE,
+        ..group(name, result, params, op, gate)
+    }
 }
 
 macro_rules! with_reductions {

@@ -10,8 +10,12 @@ const TENSORS: &Gate = &Gate::extension(&[ARM_tensors]);
 
 /// A parameter of a type whose first argument is its rank, and that rank.
 fn ranked(site: &mut Site, template: Template) -> Option<(Generic, u32)> {
-    let generic =
-        generic(site, Mode::In, |generic| generic.template == template, "does not apply to this type")?;
+    let generic = generic(
+        site,
+        Mode::In,
+        |generic| generic.template == template,
+        "does not apply to this type",
+    )?;
     let rank = site.program.module.default_number(generic.args[0])?.bits as u32;
     Some((generic, rank))
 }
@@ -20,7 +24,9 @@ fn size(_: &Builtin, site: &mut Site) -> Option<Ty> {
     let (_, rank) = ranked(site, Template::Tensor)?;
     site.param(Ty::UINT, Mode::Constant);
     site.some(
-        site.known(1).is_none_or(|axis| axis.bits < rank.into()).then_some(Ty::UINT),
+        site.known(1)
+            .is_none_or(|axis| axis.bits < rank.into())
+            .then_some(Ty::UINT),
         "needs a dimension below the tensor's rank",
     )
 }
@@ -28,8 +34,14 @@ fn size(_: &Builtin, site: &mut Site) -> Option<Ty> {
 fn transfer(row: &Builtin, site: &mut Site) -> Option<Ty> {
     let reads = row.ops[0] == Op::TensorReadARM;
     let (tensor, rank) = ranked(site, Template::Tensor)?;
-    let forbidden =
-        site.program.is_qualified(site.args[0], if reads { Flag::WriteOnly } else { Flag::ReadOnly });
+    let forbidden = site.program.is_qualified(
+        site.args[0],
+        if reads {
+            Flag::WriteOnly
+        } else {
+            Flag::ReadOnly
+        },
+    );
     site.ensure(!forbidden, "goes against the tensor's memory qualifier")?;
     let (element, rank) = (Ty::scalar(tensor.component?), site.program.module.u32(rank));
     match tensor.component? {
@@ -41,14 +53,19 @@ fn transfer(row: &Builtin, site: &mut Site) -> Option<Ty> {
     let coordinates = site.program.types.array(Ty::UINT, Some(rank));
     site.param(coordinates, Mode::In);
     let data = site.accept(if reads { Mode::Out } else { Mode::In });
-    let array = site.program.types.as_array(data).filter(|array| array.length.is_some());
+    let array = site
+        .program
+        .types
+        .as_array(data)
+        .filter(|array| array.length.is_some());
     site.ensure(
         array.map_or(data, |array| array.element) == element,
         "moves elements of the tensor's own type",
     )?;
     if site.has_more() {
-        let has_fallback =
-            site.known(3).is_some_and(|mask| mask.bits as u32 & TensorOperands::OutOfBoundsValueARM.0 != 0);
+        let has_fallback = site
+            .known(3)
+            .is_some_and(|mask| mask.bits as u32 & TensorOperands::OutOfBoundsValueARM.0 != 0);
         site.param(Ty::UINT, Mode::Range(0, if reads { 3 } else { 1 }));
         if has_fallback {
             site.ensure(
@@ -63,20 +80,40 @@ fn transfer(row: &Builtin, site: &mut Site) -> Option<Ty> {
 
 /// The arguments are the parameters of the result's type.
 fn create(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    let template =
-        if row.ops[0] == Op::CreateTensorViewNV { Template::TensorView } else { Template::TensorLayout };
-    let constant =
-        |&arg| if let ExprKind::Const(id) = site.program.exprs[arg].kind { Some(id) } else { None };
-    let args = site.args.iter().map(constant).collect::<Option<SmallVec<_>>>();
+    let template = if row.ops[0] == Op::CreateTensorViewNV {
+        Template::TensorView
+    } else {
+        Template::TensorLayout
+    };
+    let constant = |&arg| {
+        if let ExprKind::Const(id) = site.program.exprs[arg].kind {
+            Some(id)
+        } else {
+            None
+        }
+    };
+    let args = site
+        .args
+        .iter()
+        .map(constant)
+        .collect::<Option<SmallVec<_>>>();
     let args = site.some(args, "takes constants")?;
-    site.args.iter().for_each(|_| _ = site.accept(Mode::Constant));
+    site.args
+        .iter()
+        .for_each(|_| _ = site.accept(Mode::Constant));
     let made = site.program.instantiate(template, None, args);
     site.some(made.ok(), made.err().unwrap_or_default())
 }
 
 fn update(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    let (_, rank) =
-        ranked(site, if row.name.contains("View") { Template::TensorView } else { Template::TensorLayout })?;
+    let (_, rank) = ranked(
+        site,
+        if row.name.contains("View") {
+            Template::TensorView
+        } else {
+            Template::TensorLayout
+        },
+    )?;
     let count = match row.ops[0] {
         Op::TensorLayoutSliceNV => 2 * rank,
         Op::TensorLayoutSetClampValueNV => 1,
@@ -90,7 +127,14 @@ fn update(row: &Builtin, site: &mut Site) -> Option<Ty> {
 fn matrix_transfer(row: &Builtin, site: &mut Site) -> Option<Ty> {
     let loads = row.ops[0] == Op::CooperativeMatrixLoadTensorNV;
     let element = matrix(site, if loads { Mode::InOut } else { Mode::In })?.component;
-    buffer(site, if loads { Mode::ReadMemory } else { Mode::Memory })?;
+    buffer(
+        site,
+        if loads {
+            Mode::ReadMemory
+        } else {
+            Mode::Memory
+        },
+    )?;
     let (layout, _) = ranked(site, Template::TensorLayout)?;
     if site.has_more() && site.next() != Ty::Function {
         ranked(site, Template::TensorView)?;

@@ -24,13 +24,26 @@ fn rows() -> impl Iterator<Item = &'static Builtin> {
 
 #[test]
 fn every_row_is_found_by_its_name_and_has_ops_that_exist() {
-    assert!(rows().count() < SLOTS / 2, "the index is too full to be fast");
+    assert!(
+        rows().count() < SLOTS / 2,
+        "the index is too full to be fast"
+    );
     for row in rows() {
-        assert!(overloads(row.name).iter().any(|&found| std::ptr::eq(found, row)), "{}", row.name);
+        assert!(
+            overloads(row.name)
+                .iter()
+                .any(|&found| std::ptr::eq(found, row)),
+            "{}",
+            row.name
+        );
         assert!(row.ops.iter().all(|op| op.info().is_some()), "{}", row.name);
         let has_own_code = matches!(row.form, Form::Custom(_) | Form::Lookup(_));
         assert!(
-            has_own_code || row.scalars.iter().all(|scalar| row.op_on(scalar) != Op::Nop),
+            has_own_code
+                || row
+                    .scalars
+                    .iter()
+                    .all(|scalar| row.op_on(scalar) != Op::Nop),
             "{}",
             row.name
         );
@@ -40,10 +53,17 @@ fn every_row_is_found_by_its_name_and_has_ops_that_exist() {
 
 /// A call of a row's overload with the widest dimensions, after the declarations that it needs.
 fn call(row: &Builtin, scalar: Scalar) -> Option<String> {
-    let shapes = [(3, 1), (3, 3)].map(|(rows, columns)| Shape { scalar, rows, columns });
-    let generic = shapes
-        .into_iter()
-        .find(|&shape| row.params.iter().chain([&row.result]).all(|p| p.instantiate(shape).is_some()))?;
+    let shapes = [(3, 1), (3, 3)].map(|(rows, columns)| Shape {
+        scalar,
+        rows,
+        columns,
+    });
+    let generic = shapes.into_iter().find(|&shape| {
+        row.params
+            .iter()
+            .chain([&row.result])
+            .all(|p| p.instantiate(shape).is_some())
+    })?;
     let (mut locals, mut args) = (String::new(), Vec::new());
     for (index, pattern) in row.params.iter().enumerate() {
         let ty = match pattern.instantiate(generic)? {
@@ -55,7 +75,11 @@ fn call(row: &Builtin, scalar: Scalar) -> Option<String> {
             Ty::Opaque(opaque) if opaque.is_local() => spell_opaque(opaque),
             _ => return None,
         };
-        let size = if pattern.length > 0 { format!("[{}]", pattern.length) } else { String::new() };
+        let size = if pattern.length > 0 {
+            format!("[{}]", pattern.length)
+        } else {
+            String::new()
+        };
         args.push(match pattern.mode {
             Mode::Interpolant | Mode::Location(_) => return None,
             Mode::In | Mode::Out | Mode::Handle => {
@@ -65,20 +89,30 @@ fn call(row: &Builtin, scalar: Scalar) -> Option<String> {
             _ => format!("{ty}(1)"),
         });
     }
-    Some(format!("{{ {locals}{}({}); }}\n", row.name, args.join(", ")))
+    Some(format!(
+        "{{ {locals}{}({}); }}\n",
+        row.name,
+        args.join(", ")
+    ))
 }
 
 /// Rows with rules, and the few that need globals of their own, are called by the command's tests.
 #[test]
 fn every_row_with_patterns_compiles_to_its_ops_operands() {
-    let options = Options { spirv_version: Some(6), ..Options::default() };
+    let options = Options {
+        spirv_version: Some(6),
+        ..Options::default()
+    };
     let stages = [Stage::Compute, Stage::Fragment, Stage::Raygen];
-    let mut pending: Vec<&Builtin> =
-        rows().filter(|row| row.rule.is_none() && !row.name.contains("nterlock")).collect();
+    let mut pending: Vec<&Builtin> = rows()
+        .filter(|row| row.rule.is_none() && !row.name.contains("nterlock"))
+        .collect();
     let mut count = 0;
     for stage in stages {
-        let mut dialect =
-            Dialect { version: Version::new(460, None).unwrap(), ..Dialect::new(stage, &options) };
+        let mut dialect = Dialect {
+            version: Version::new(460, None).unwrap(),
+            ..Dialect::new(stage, &options)
+        };
         let skipped = [
             EXT_mesh_shader,
             NV_mesh_shader,
@@ -88,19 +122,34 @@ fn every_row_with_patterns_compiles_to_its_ops_operands() {
             NV_gpu_shader5,
             EXT_descriptor_heap,
         ];
-        let extensions: Vec<_> =
-            GlslExtension::ALL.iter().filter(|&&e| dialect.offers(e) && !skipped.contains(&e)).collect();
-        extensions.iter().for_each(|&&e| dialect.set_extension(e, Behavior::Enable));
-        let mut text: String =
-            extensions.iter().map(|e| format!("#extension {} : enable\n", e.name())).collect();
+        let extensions: Vec<_> = GlslExtension::ALL
+            .iter()
+            .filter(|&&e| dialect.offers(e) && !skipped.contains(&e))
+            .collect();
+        extensions
+            .iter()
+            .for_each(|&&e| dialect.set_extension(e, Behavior::Enable));
+        let mut text: String = extensions
+            .iter()
+            .map(|e| format!("#extension {} : enable\n", e.name()))
+            .collect();
         text = format!(
             "#version 460\n{text}layout(binding = 0) uniform accelerationStructureEXT scene;\nvoid main() {{\n"
         );
-        for row in pending.extract_if(.., |row| dialect.allows(row.gate) && !row.name.contains("yuv")) {
-            text.extend(row.scalars.iter().filter_map(|scalar| call(row, scalar)).inspect(|_| count += 1));
+        for row in pending.extract_if(.., |row| {
+            dialect.allows(row.gate) && !row.name.contains("yuv")
+        }) {
+            text.extend(
+                row.scalars
+                    .iter()
+                    .filter_map(|scalar| call(row, scalar))
+                    .inspect(|_| count += 1),
+            );
         }
         let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
-        let file = sources.add("rows".into(), (text + "}\n").into(), Span::NONE).unwrap();
+        let file = sources
+            .add("rows".into(), (text + "}\n").into(), Span::NONE)
+            .unwrap();
         let mut session = Session {
             options: &options,
             includer: &NoFiles,
@@ -111,16 +160,24 @@ fn every_row_with_patterns_compiles_to_its_ops_operands() {
         crate::link(&mut program, &options, &mut diagnostics);
         diagnostics.retain(|diagnostic| diagnostic.severity == glisten_base::Severity::Error);
         assert!(diagnostics.is_empty(), "{diagnostics:#?}");
-        let lowering = LowerOptions { spirv_version: 6, entry_name: "main".into(), ..Default::default() };
+        let lowering = LowerOptions {
+            spirv_version: 6,
+            entry_name: "main".into(),
+            ..Default::default()
+        };
         let module = crate::lower(&program, &lowering, &mut diagnostics);
         assert_eq!(glisten_ir::validate(&module), Vec::<String>::new());
-        for inst in module.functions.values().flat_map(|func| func.insts.values()) {
+        for inst in module
+            .functions
+            .values()
+            .flat_map(|func| func.insts.values())
+        {
             let Some(info) = inst.op.info() else { continue };
             let mut kinds = glisten_grammar::OperandKinds::new(info.inputs());
             let fits = |arg: &glisten_ir::Operand| {
-                kinds
-                    .next()
-                    .is_some_and(|kind| (kind.category() == Category::Id) != arg.as_literal().is_some())
+                kinds.next().is_some_and(|kind| {
+                    (kind.category() == Category::Id) != arg.as_literal().is_some()
+                })
             };
             assert!(inst.args.iter().all(fits) && kinds.may_end(), "{inst:?}");
         }

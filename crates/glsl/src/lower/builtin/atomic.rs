@@ -17,25 +17,57 @@ pub fn atomic(this: &mut Lowering, call: &Call) -> Option<Value> {
 
 pub fn image_atomic(this: &mut Lowering, call: &Call) -> Option<Value> {
     let image = call.types[0].image()?;
-    let (sample, rest) = if image.multisampled { (call.values[2], 3) } else { (this.u32(0), 2) };
-    let texel = if call.result == Type::VOID { Type::scalar(image.texel) } else { call.result };
+    let (sample, rest) = if image.multisampled {
+        (call.values[2], 3)
+    } else {
+        (this.u32(0), 2)
+    };
+    let texel = if call.result == Type::VOID {
+        Type::scalar(image.texel)
+    } else {
+        call.result
+    };
     let ty = this.b.module.types.pointer(StorageClass::Image, texel);
-    let pointer = this.b.op(Op::ImageTexelPointer, ty, &[call.values[0], call.values[1], sample]);
-    Some(atomic_at(this, call, pointer, &call.values[rest..], call.row.op_on(image.texel)))
+    let pointer = this.b.op(
+        Op::ImageTexelPointer,
+        ty,
+        &[call.values[0], call.values[1], sample],
+    );
+    Some(atomic_at(
+        this,
+        call,
+        pointer,
+        &call.values[rest..],
+        call.row.op_on(image.texel),
+    ))
 }
 
 /// `rest` is the data, then optionally a scope and pairs of semantics.
 fn atomic_at(this: &mut Lowering, call: &Call, pointer: Value, rest: &[Value], op: Op) -> Value {
     let swaps = usize::from(op == Op::AtomicCompareExchange);
-    let has_data = !matches!(op, Op::AtomicLoad | Op::AtomicIIncrement | Op::AtomicIDecrement);
+    let has_data = !matches!(
+        op,
+        Op::AtomicLoad | Op::AtomicIIncrement | Op::AtomicIDecrement
+    );
     let (data, given) = rest.split_at(usize::from(has_data) + swaps);
     let volatile = this.coherence(call.args[0]).is_volatile;
     let base = this.u32(if volatile { Bits::Volatile.0 } else { 0 });
-    let mut args = vec![pointer, given.first().copied().unwrap_or_else(|| this.device_scope())];
+    let mut args = vec![
+        pointer,
+        given
+            .first()
+            .copied()
+            .unwrap_or_else(|| this.device_scope()),
+    ];
     for index in 0..=swaps {
-        let semantics =
-            given.get(1 + 2 * index..3 + 2 * index).map_or(base, |pair| this.semantics(pair[0], pair[1]));
-        args.push(if volatile { this.semantics(semantics, base) } else { semantics });
+        let semantics = given
+            .get(1 + 2 * index..3 + 2 * index)
+            .map_or(base, |pair| this.semantics(pair[0], pair[1]));
+        args.push(if volatile {
+            this.semantics(semantics, base)
+        } else {
+            semantics
+        });
     }
     args.extend(data.iter().rev());
     this.b.op(op, call.result, &args)
@@ -44,7 +76,10 @@ fn atomic_at(this: &mut Lowering, call: &Call, pointer: Value, rest: &[Value], o
 /// In the GLSL memory model, this barrier orders a patch's outputs without saying so.
 pub fn patch_barrier(this: &mut Lowering, call: &Call) -> Option<Value> {
     let (scope, semantics) = if this.has_vulkan_model() {
-        (Scope::Workgroup, Bits::AcquireRelease.0 | Bits::OutputMemory.0)
+        (
+            Scope::Workgroup,
+            Bits::AcquireRelease.0 | Bits::OutputMemory.0,
+        )
     } else {
         (Scope::Invocation, 0)
     };
@@ -54,8 +89,14 @@ pub fn patch_barrier(this: &mut Lowering, call: &Call) -> Option<Value> {
 
 /// Vulkan has counters only as buffers.
 pub fn counter_barrier(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let storage =
-        if this.program.dialect.is_vulkan() { Bits::UniformMemory } else { Bits::AtomicCounterMemory };
-    let args = [this.device_scope(), this.u32(Bits::AcquireRelease.0 | storage.0)];
+    let storage = if this.program.dialect.is_vulkan() {
+        Bits::UniformMemory
+    } else {
+        Bits::AtomicCounterMemory
+    };
+    let args = [
+        this.device_scope(),
+        this.u32(Bits::AcquireRelease.0 | storage.0),
+    ];
     Some(this.b.op(call.op, Type::VOID, &args))
 }

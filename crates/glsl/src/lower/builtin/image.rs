@@ -38,22 +38,42 @@ impl Extras {
 const SAMPLE_OPS: [[[Op; 2]; 2]; 3] = [
     [
         [Op::ImageSampleImplicitLod, Op::ImageSampleExplicitLod],
-        [Op::ImageSampleDrefImplicitLod, Op::ImageSampleDrefExplicitLod],
+        [
+            Op::ImageSampleDrefImplicitLod,
+            Op::ImageSampleDrefExplicitLod,
+        ],
     ],
     [
-        [Op::ImageSampleProjImplicitLod, Op::ImageSampleProjExplicitLod],
-        [Op::ImageSampleProjDrefImplicitLod, Op::ImageSampleProjDrefExplicitLod],
+        [
+            Op::ImageSampleProjImplicitLod,
+            Op::ImageSampleProjExplicitLod,
+        ],
+        [
+            Op::ImageSampleProjDrefImplicitLod,
+            Op::ImageSampleProjDrefExplicitLod,
+        ],
     ],
     [
-        [Op::ImageSparseSampleImplicitLod, Op::ImageSparseSampleExplicitLod],
-        [Op::ImageSparseSampleDrefImplicitLod, Op::ImageSparseSampleDrefExplicitLod],
+        [
+            Op::ImageSparseSampleImplicitLod,
+            Op::ImageSparseSampleExplicitLod,
+        ],
+        [
+            Op::ImageSparseSampleDrefImplicitLod,
+            Op::ImageSparseSampleDrefExplicitLod,
+        ],
     ],
 ];
 
 pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
-    let image = call.types[0].image().expect("the first argument is a sampler");
-    let (mut extras, mut fixed, mut out) =
-        (Extras::default(), SmallVec::<[Value; 4]>::from_slice(&call.values[..2]), None);
+    let image = call.types[0]
+        .image()
+        .expect("the first argument is a sampler");
+    let (mut extras, mut fixed, mut out) = (
+        Extras::default(),
+        SmallVec::<[Value; 4]>::from_slice(&call.values[..2]),
+        None,
+    );
     for (slot, &value) in lookup.slots(image, call.types[1]).zip(&call.values[1..]) {
         let is_constant = value.as_const().is_some();
         match slot {
@@ -63,25 +83,49 @@ pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
             Slot::Lod => extras.add(Extra::Lod, value),
             Slot::Sample => extras.add(Extra::Sample, value),
             Slot::Gradient => extras.add(Extra::Grad, value),
-            Slot::Offset => extras.add(if is_constant { Extra::ConstOffset } else { Extra::Offset }, value),
-            Slot::Offsets => {
-                extras.add(if is_constant { Extra::ConstOffsets } else { Extra::Offsets }, value)
-            }
+            Slot::Offset => extras.add(
+                if is_constant {
+                    Extra::ConstOffset
+                } else {
+                    Extra::Offset
+                },
+                value,
+            ),
+            Slot::Offsets => extras.add(
+                if is_constant {
+                    Extra::ConstOffsets
+                } else {
+                    Extra::Offsets
+                },
+                value,
+            ),
             Slot::Clamp => extras.add(Extra::MinLod, value),
             Slot::Bias => extras.add(Extra::Bias, value),
         }
     }
-    let (axes, rows) = (image.extent.coordinates(), call.types[1].shape().map_or(1, |shape| shape.rows));
+    let (axes, rows) = (
+        image.extent.coordinates(),
+        call.types[1].shape().map_or(1, |shape| shape.rows),
+    );
     if fixed.len() == 2 && image.shadow {
-        fixed.push(this.b.extract(fixed[1], (axes + u8::from(image.arrayed)).max(2).into()));
+        fixed.push(
+            this.b
+                .extract(fixed[1], (axes + u8::from(image.arrayed)).max(2).into()),
+        );
     } else if fixed.len() == 2 && lookup.has(Lookup::GATHER) {
         fixed.push(this.b.module.i32(0).into());
     }
     // GLSL has the divisor last; SPIR-V has it right after the coordinates.
     if lookup.has(Lookup::PROJ) && rows > axes + 1 {
-        fixed[1] = this.shuffle(fixed[1], &(0..axes).chain([rows - 1]).collect::<SmallVec<[u8; 4]>>());
+        fixed[1] = this.shuffle(
+            fixed[1],
+            &(0..axes).chain([rows - 1]).collect::<SmallVec<[u8; 4]>>(),
+        );
     }
-    let (sparse, shadow) = (usize::from(lookup.has(Lookup::SPARSE)), usize::from(image.shadow));
+    let (sparse, shadow) = (
+        usize::from(lookup.has(Lookup::SPARSE)),
+        usize::from(image.shadow),
+    );
     let op = if lookup.has(Lookup::FETCH) {
         fixed[0] = without_sampler(this, fixed[0]);
         [Op::ImageFetch, Op::ImageSparseFetch][sparse]
@@ -92,24 +136,42 @@ pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
         } else {
             Capability::ImageGatherExtendedModesQCOM
         };
-        this.b.module.header.declared.insert(Atom::capability(capability));
+        this.b
+            .module
+            .header
+            .declared
+            .insert(Atom::capability(capability));
         if extras.has(Extra::Offset) {
-            this.b.module.header.declared.insert(Atom::capability(Capability::ImageGatherExtended));
+            this.b
+                .module
+                .header
+                .declared
+                .insert(Atom::capability(Capability::ImageGatherExtended));
         }
         Op::ImageGatherQCOM
     } else if lookup.has(Lookup::GATHER) {
-        [[Op::ImageGather, Op::ImageDrefGather], [Op::ImageSparseGather, Op::ImageSparseDrefGather]][sparse]
-            [shadow]
+        [
+            [Op::ImageGather, Op::ImageDrefGather],
+            [Op::ImageSparseGather, Op::ImageSparseDrefGather],
+        ][sparse][shadow]
     } else {
         if !lookup.has(Lookup::LOD | Lookup::GRAD) && !has_derivatives(this) {
             // The level is then the first, or the clamp if there is one.
-            let level = extras.values.iter().find(|value| value.0 == Extra::MinLod.0).map(|value| value.1);
+            let level = extras
+                .values
+                .iter()
+                .find(|value| value.0 == Extra::MinLod.0)
+                .map(|value| value.1);
             extras.mask &= !(Extra::MinLod.0 | Extra::Bias.0);
             extras.values.retain(|value| extras.mask & value.0 != 0);
-            extras.add(Extra::Lod, level.unwrap_or_else(|| this.b.module.zero(Type::F32).into()));
+            extras.add(
+                Extra::Lod,
+                level.unwrap_or_else(|| this.b.module.zero(Type::F32).into()),
+            );
         }
         let is_explicit = extras.has(Extra::Lod) || extras.has(Extra::Grad);
-        SAMPLE_OPS[2 * sparse + usize::from(lookup.has(Lookup::PROJ))][shadow][usize::from(is_explicit)]
+        SAMPLE_OPS[2 * sparse + usize::from(lookup.has(Lookup::PROJ))][shadow]
+            [usize::from(is_explicit)]
     };
     extras.mask |= this.texel_operands(call.args[0], Direction::Read).0 & Extra::Nontemporal.0;
     let args = extras.after(&fixed);
@@ -140,7 +202,11 @@ fn without_sampler(this: &mut Lowering, value: Value) -> Value {
 
 /// Stores the texel and yields the residency code.
 fn sparse_result(this: &mut Lowering, op: Op, args: Operands, out: Value) -> Value {
-    let ty = this.b.module.types.tuple(&[Type::I32, this.b.pointee(out).1]);
+    let ty = this
+        .b
+        .module
+        .types
+        .tuple(&[Type::I32, this.b.pointee(out).1]);
     let both = this.b.inst(op, ty, args);
     let texel = this.b.extract(both, 1);
     this.b.store(out, texel);
@@ -155,7 +221,9 @@ fn footprint(this: &mut Lowering, args: Operands, out: Value) -> Value {
         .collect();
     let all = this.b.module.types.tuple(&members);
     let all = this.b.inst(Op::ImageSampleFootprintNV, all, args);
-    let parts: Vec<Value> = (0..members.len() as u32).map(|index| this.b.extract(all, index)).collect();
+    let parts: Vec<Value> = (0..members.len() as u32)
+        .map(|index| this.b.extract(all, index))
+        .collect();
     let footprint = this.compose(ty, &parts[1..]);
     this.b.store(out, footprint);
     parts[0]
@@ -174,7 +242,11 @@ pub fn image_query(this: &mut Lowering, call: &Call) -> Option<Value> {
     if call.types[0].image()?.kind == ImageKind::Subpass {
         args.insert(1, here(this));
     }
-    let op = if call.op == Op::ImageQuerySize && args.len() > 1 { Op::ImageQuerySizeLod } else { call.op };
+    let op = if call.op == Op::ImageQuerySize && args.len() > 1 {
+        Op::ImageQuerySizeLod
+    } else {
+        call.op
+    };
     Some(this.b.op(op, call.result, &args))
 }
 
@@ -185,14 +257,30 @@ pub fn image_access(this: &mut Lowering, call: &Call) -> Option<Value> {
     }
     let data = args.pop_if(|_| call.op != Op::ImageRead);
     let writes = call.op == Op::ImageWrite;
-    let (mask, scope) =
-        this.texel_operands(call.args[0], if writes { Direction::Write } else { Direction::Read });
+    let (mask, scope) = this.texel_operands(
+        call.args[0],
+        if writes {
+            Direction::Write
+        } else {
+            Direction::Read
+        },
+    );
     let mut extras = Extras {
         mask,
-        values: scope.map(|scope| (Extra::MakeTexelAvailable.0, scope)).into_iter().collect(),
+        values: scope
+            .map(|scope| (Extra::MakeTexelAvailable.0, scope))
+            .into_iter()
+            .collect(),
     };
     if let Some(last) = args.get(2).copied() {
-        extras.add(if image.multisampled { Extra::Sample } else { Extra::Lod }, last);
+        extras.add(
+            if image.multisampled {
+                Extra::Sample
+            } else {
+                Extra::Lod
+            },
+            last,
+        );
         args.pop();
     }
     args.extend(data.filter(|_| writes));
@@ -204,7 +292,10 @@ pub fn image_access(this: &mut Lowering, call: &Call) -> Option<Value> {
 
 /// Qualcomm's filters, whose textures and samplers must be decorated with their use.
 pub fn image_processing(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let is_window = matches!(call.op, Op::ImageBlockMatchWindowSADQCOM | Op::ImageBlockMatchWindowSSDQCOM);
+    let is_window = matches!(
+        call.op,
+        Op::ImageBlockMatchWindowSADQCOM | Op::ImageBlockMatchWindowSSDQCOM
+    );
     let (marked, decoration): (&[usize], _) = match call.op {
         Op::ImageBoxFilterQCOM => (&[], Decoration::WeightTextureQCOM),
         Op::ImageSampleWeightedQCOM => (&[2], Decoration::WeightTextureQCOM),
@@ -221,11 +312,18 @@ pub fn image_processing(this: &mut Lowering, call: &Call) -> Option<Value> {
             .zip([decoration, Decoration::BlockMatchSamplerQCOM])
             .take(1 + usize::from(is_window))
         {
-            let Some(pointer) = this.b.func.defined_by(half, Op::Load).map(|load| load.value(0)) else {
+            let Some(pointer) = this
+                .b
+                .func
+                .defined_by(half, Op::Load)
+                .map(|load| load.value(0))
+            else {
                 continue;
             };
             if let Value::Global(global) = this.b.func.root_pointer(pointer) {
-                this.b.module.globals[global].decorations.add(decoration, &[]);
+                this.b.module.globals[global]
+                    .decorations
+                    .add(decoration, &[]);
             }
             // An element of an array is decorated as well.
             if let Value::Inst(element) = pointer {

@@ -17,9 +17,10 @@ use super::{Call, Lowering};
 use crate::tree::*;
 
 pub fn refuse(this: &mut Lowering, call: &Call) -> Option<Value> {
-    this.shared
-        .diagnostics
-        .push(Diagnostic::error(this.b.span, format!("`{}` cannot be compiled to SPIR-V", call.row.name)));
+    this.shared.diagnostics.push(Diagnostic::error(
+        this.b.span,
+        format!("`{}` cannot be compiled to SPIR-V", call.row.name),
+    ));
     zero(this, call)
 }
 
@@ -29,15 +30,30 @@ pub fn zero(this: &mut Lowering, call: &Call) -> Option<Value> {
 
 pub fn saturated_convert(this: &mut Lowering, call: &Call) -> Option<Value> {
     let (op, _) = super::conversion(this.program.types.component(call.types[1])?, Scalar::E4M3);
-    let converted = this.b.op(op, this.b.pointee(call.values[0]).1, &call.values[1..]);
-    store_decorated(this, call.values[0], converted, Decoration::SaturatedToLargestFloat8NormalConversionEXT)
+    let converted = this
+        .b
+        .op(op, this.b.pointee(call.values[0]).1, &call.values[1..]);
+    store_decorated(
+        this,
+        call.values[0],
+        converted,
+        Decoration::SaturatedToLargestFloat8NormalConversionEXT,
+    )
 }
 
 /// Stores the result of an instruction whose meaning a decoration changes.
-fn store_decorated(this: &mut Lowering, to: Value, result: Value, decoration: Decoration) -> Option<Value> {
+fn store_decorated(
+    this: &mut Lowering,
+    to: Value,
+    result: Value,
+    decoration: Decoration,
+) -> Option<Value> {
     let mut decorations = Decorations::default();
     decorations.add(decoration, &[]);
-    this.b.func.inst_decorations.push((result.as_inst()?, decorations));
+    this.b
+        .func
+        .inst_decorations
+        .push((result.as_inst()?, decorations));
     this.b.store(to, result);
     None
 }
@@ -66,7 +82,9 @@ pub fn integer_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
     if b.scalar.is_signed() && !a.scalar.is_signed() {
         args.swap(0, 1);
     }
-    args.extend(a.is_scalar().then_some(Operand::Literal(PackedVectorFormat::PackedVectorFormat4x8Bit.0)));
+    args.extend(a.is_scalar().then_some(Operand::Literal(
+        PackedVectorFormat::PackedVectorFormat4x8Bit.0,
+    )));
     Some(this.b.inst(ops[call.values.len() - 2], call.result, args))
 }
 
@@ -96,8 +114,11 @@ pub fn find_wide_bit(this: &mut Lowering, call: &Call) -> Option<Value> {
         let sign = this.apply(Op::ShiftRightArithmetic, ty, &[value, top]);
         value = this.apply(Op::BitwiseXor, ty, &[value, sign]);
     }
-    let (find, pick) =
-        if call.op == Op::FindILsb { (Op::FindILsb, Op::UMin) } else { (Op::FindUMsb, Op::SMax) };
+    let (find, pick) = if call.op == Op::FindILsb {
+        (Op::FindILsb, Op::UMin)
+    } else {
+        (Op::FindUMsb, Op::SMax)
+    };
     let [low, high] = [value, this.apply(Op::ShiftRightLogical, ty, &[value, half])].map(|part| {
         let word = this.b.op(Op::UConvert, words, &[part]);
         this.b.op(find, words, &[word])
@@ -109,7 +130,9 @@ pub fn find_wide_bit(this: &mut Lowering, call: &Call) -> Option<Value> {
 }
 
 pub fn wide_ballot(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let words = this.b.op(call.op, Type::vector(Scalar::U32, 4), call.values);
+    let words = this
+        .b
+        .op(call.op, Type::vector(Scalar::U32, 4), call.values);
     let low = this.shuffle(words, &[0, 1]);
     Some(this.b.op(Op::Bitcast, call.result, &[low]))
 }
@@ -134,8 +157,12 @@ pub fn emit_mesh_tasks(this: &mut Lowering, call: &Call) -> Option<Value> {
         .globals
         .iter()
         .find(|(_, global)| global.class == StorageClass::TaskPayloadWorkgroupEXT);
-    let args =
-        call.values.iter().copied().chain(payload.map(|(id, _)| Value::Global(id))).collect::<Vec<_>>();
+    let args = call
+        .values
+        .iter()
+        .copied()
+        .chain(payload.map(|(id, _)| Value::Global(id)))
+        .collect::<Vec<_>>();
     Some(this.b.op(call.op, Type::VOID, &args))
 }
 
@@ -147,7 +174,9 @@ pub fn hints_last(this: &mut Lowering, call: &Call) -> Option<Value> {
 }
 
 pub fn print(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let ExprKind::String(format) = this.program.exprs[call.args[0]].kind else { return None };
+    let ExprKind::String(format) = this.program.exprs[call.args[0]].kind else {
+        return None;
+    };
     let mut args = operands(call.values);
     args[0] = Operand::String(format);
     Some(this.b.inst(call.op, Type::VOID, args))

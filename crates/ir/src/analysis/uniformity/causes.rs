@@ -39,7 +39,10 @@ pub struct Traced {
 }
 
 impl Level for Traced {
-    const UNIFORM: Traced = Traced { scope: Scope::Dispatch, cause: None };
+    const UNIFORM: Traced = Traced {
+        scope: Scope::Dispatch,
+        cause: None,
+    };
 
     fn scope(self) -> Scope {
         self.scope
@@ -51,22 +54,38 @@ pub struct Causes(UniqueArena<CauseId, Cause>);
 
 impl Causes {
     pub fn source(&mut self, scope: Scope, step: Step, span: Span) -> Traced {
-        let cause = (scope < Scope::Dispatch)
-            .then(|| self.0.intern(Cause { step, span, earlier: None, source: None }));
+        let cause = (scope < Scope::Dispatch).then(|| {
+            self.0.intern(Cause {
+                step,
+                span,
+                earlier: None,
+                source: None,
+            })
+        });
         Traced { scope, cause }
     }
 
     pub fn after(&mut self, level: Traced, step: Step, span: Span) -> Traced {
         let source = self.only_source(level).cause;
         Traced {
-            cause: level.cause.map(|_| self.0.intern(Cause { step, span, earlier: level.cause, source })),
+            cause: level.cause.map(|_| {
+                self.0.intern(Cause {
+                    step,
+                    span,
+                    earlier: level.cause,
+                    source,
+                })
+            }),
             ..level
         }
     }
 
     /// The level without the steps after its source.
     pub fn only_source(&self, level: Traced) -> Traced {
-        Traced { cause: level.cause.map(|id| self.0[id].source.unwrap_or(id)), ..level }
+        Traced {
+            cause: level.cause.map(|id| self.0[id].source.unwrap_or(id)),
+            ..level
+        }
     }
 
     /// From the last step back to the source. A loop repeats steps, and each is given once.

@@ -49,7 +49,8 @@ impl Origin {
             return self;
         }
         Origin {
-            tag: (self.tag.rotate_left(23) ^ (index as u64 + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15),
+            tag: (self.tag.rotate_left(23) ^ (index as u64 + 1))
+                .wrapping_mul(0x9e37_79b9_7f4a_7c15),
             ..self
         }
     }
@@ -70,7 +71,13 @@ pub enum State {
 
 impl Leaf {
     pub fn new(level: Traced, origin: Origin) -> Leaf {
-        Leaf { level, descriptor: Traced::UNIFORM, origin, state: State::Set, read: None }
+        Leaf {
+            level,
+            descriptor: Traced::UNIFORM,
+            origin,
+            state: State::Set,
+            read: None,
+        }
     }
 
     /// What holds where control may have come with either.
@@ -78,7 +85,11 @@ impl Leaf {
         Leaf {
             level: self.level.meet(other.level),
             descriptor: self.descriptor.meet(other.descriptor),
-            origin: if self.origin == other.origin { self.origin } else { Origin::MIXED },
+            origin: if self.origin == other.origin {
+                self.origin
+            } else {
+                Origin::MIXED
+            },
             state: if self.state == other.state {
                 self.state
             } else {
@@ -92,7 +103,10 @@ impl Leaf {
 impl Fact {
     pub fn part(&self, index: usize) -> Fact {
         match self {
-            Fact::Whole(leaf) => Fact::Whole(Leaf { origin: leaf.origin.part(index), ..*leaf }),
+            Fact::Whole(leaf) => Fact::Whole(Leaf {
+                origin: leaf.origin.part(index),
+                ..*leaf
+            }),
             Fact::Parts(parts) => parts[index.min(parts.len() - 1)].clone(),
         }
     }
@@ -106,9 +120,15 @@ impl Fact {
 
     /// The least uniform of the parts, and the most set.
     pub fn summary(&self, origin: Origin) -> Leaf {
-        let mut all = Leaf { state: State::Unset, ..Leaf::new(Traced::UNIFORM, origin) };
+        let mut all = Leaf {
+            state: State::Unset,
+            ..Leaf::new(Traced::UNIFORM, origin)
+        };
         self.for_each(&mut |leaf| {
-            (all.level, all.descriptor) = (all.level.meet(leaf.level), all.descriptor.meet(leaf.descriptor));
+            (all.level, all.descriptor) = (
+                all.level.meet(leaf.level),
+                all.descriptor.meet(leaf.descriptor),
+            );
             (all.state, all.read) = (all.state.min(leaf.state), all.read.or(leaf.read));
         });
         all
@@ -119,7 +139,11 @@ impl Fact {
         match self {
             Fact::Whole(leaf) => Fact::Whole(change(*leaf, fresh)),
             Fact::Parts(parts) => Fact::Parts(
-                parts.iter().enumerate().map(|(index, part)| part.map(fresh.part(index), change)).collect(),
+                parts
+                    .iter()
+                    .enumerate()
+                    .map(|(index, part)| part.map(fresh.part(index), change))
+                    .collect(),
             ),
         }
     }
@@ -129,7 +153,9 @@ impl Fact {
         match (self, other) {
             (Fact::Whole(a), Fact::Whole(b)) => Fact::Whole(combine(*a, *b)),
             (Fact::Parts(parts), _) | (_, Fact::Parts(parts)) => Fact::Parts(
-                (0..parts.len()).map(|index| self.part(index).zip(&other.part(index), combine)).collect(),
+                (0..parts.len())
+                    .map(|index| self.part(index).zip(&other.part(index), combine))
+                    .collect(),
             ),
         }
     }

@@ -41,28 +41,48 @@ struct Head {
 
 /// Whether a pointer of this type leads to memory that a call takes with it.
 pub fn is_own_memory(module: &Module, ty: Type) -> bool {
-    matches!(module.types.as_pointer(ty), Some((StorageClass::Function | StorageClass::Private, _)))
+    matches!(
+        module.types.as_pointer(ty),
+        Some((StorageClass::Function | StorageClass::Private, _))
+    )
 }
 
 /// What a new variable holds. Instructions fill an extension's types in ways that are not followed here.
 pub fn unset(module: &Module, pointer: Type, origin: Origin) -> Fact {
-    let pointee =
-        module.types.as_pointer(pointer).map(|(_, ty)| module.types.kind(module.types.without_arrays(ty)));
-    let state = if matches!(pointee, Some(TypeKind::Other(_))) { State::Set } else { State::Unset };
-    Fact::Whole(Leaf { state, ..Leaf::new(Traced::UNIFORM, origin) })
+    let pointee = module
+        .types
+        .as_pointer(pointer)
+        .map(|(_, ty)| module.types.kind(module.types.without_arrays(ty)));
+    let state = if matches!(pointee, Some(TypeKind::Other(_))) {
+        State::Set
+    } else {
+        State::Unset
+    };
+    Fact::Whole(Leaf {
+        state,
+        ..Leaf::new(Traced::UNIFORM, origin)
+    })
 }
 
 impl<'a, 'm> Frame<'a, 'm> {
     pub fn run(analysis: &'a mut Analysis<'m>, input: &'a Input) -> Context {
         let (module, func) = (analysis.module, &analysis.module.functions[input.function]);
         let mut slots = func.insts.table(None);
-        let pointers = func.params().iter().filter(|&&param| is_own_memory(module, func.insts[param].ty));
+        let pointers = func
+            .params()
+            .iter()
+            .filter(|&&param| is_own_memory(module, func.insts[param].ty));
         pointers
             .chain(&func.locals)
             .zip(analysis.global_count..)
             .for_each(|(&id, slot)| slots[id] = Some(slot));
-        let mut values = func.insts.table(Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::at(0))));
-        func.params().iter().zip(&input.args).for_each(|(&param, arg)| values[param] = arg.clone());
+        let mut values = func
+            .insts
+            .table(Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::at(0))));
+        func.params()
+            .iter()
+            .zip(&input.args)
+            .for_each(|(&param, arg)| values[param] = arg.clone());
         let (memory, heads, arrivals, changes) = Default::default();
         let context = Context::new(input.function);
         let mut frame = Frame {
@@ -83,7 +103,9 @@ impl<'a, 'm> Frame<'a, 'm> {
         let together = walk(func, &mut frame)[Target::Return];
         frame.context.output = frame.settle(Target::Return, together);
         if frame.falls_off_end() {
-            frame.context.found(Fault::NoResult, func.span, None, Traced::UNIFORM);
+            frame
+                .context
+                .found(Fault::NoResult, func.span, None, Traced::UNIFORM);
         }
         frame.context
     }
@@ -93,11 +115,18 @@ impl<'a, 'm> Frame<'a, 'm> {
     fn falls_off_end(&self) -> bool {
         let (func, body) = (self.func, self.func.body());
         let is_undefined = |value: &Value| {
-            value.as_const().is_some_and(|id| self.module.consts[id].kind == ConstKind::Undef)
+            value
+                .as_const()
+                .is_some_and(|id| self.module.consts[id].kind == ConstKind::Undef)
         };
         func.regions[body].exit.args.iter().any(is_undefined)
-            && !func.constructs.values().any(|it| matches!(it.kind, ConstructKind::If(Value::Const(_))))
-            && !func.insts_in(body).any(|id| func.insts[id].op == Op::DemoteToHelperInvocation)
+            && !func
+                .constructs
+                .values()
+                .any(|it| matches!(it.kind, ConstructKind::If(Value::Const(_))))
+            && !func
+                .insts_in(body)
+                .any(|id| func.insts[id].op == Op::DemoteToHelperInvocation)
     }
 
     /// An origin for what is made now.
@@ -107,8 +136,12 @@ impl<'a, 'm> Frame<'a, 'm> {
     }
 
     pub fn value(&self, value: Value) -> Fact {
-        let fixed =
-            |kind, index| Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::at(0).part(kind).part(index)));
+        let fixed = |kind, index| {
+            Fact::Whole(Leaf::new(
+                Traced::UNIFORM,
+                Origin::at(0).part(kind).part(index),
+            ))
+        };
         match value {
             Value::Inst(id) => self.values[id].clone(),
             Value::Const(id) => fixed(0, id.index()),
@@ -127,7 +160,13 @@ impl<'a, 'm> Frame<'a, 'm> {
             Some(known) => known
                 .into_iter()
                 .zip(memory)
-                .map(|(a, b)| if a == b { a } else { a.zip(&b, &mut Leaf::join) })
+                .map(|(a, b)| {
+                    if a == b {
+                        a
+                    } else {
+                        a.zip(&b, &mut Leaf::join)
+                    }
+                })
                 .collect(),
             None => memory,
         });
@@ -137,11 +176,17 @@ impl<'a, 'm> Frame<'a, 'm> {
     fn settle(&mut self, target: Target, together: Traced) -> Option<Memory> {
         let (now, mut memory) = (self.now(), self.arrivals[target].take()?);
         let mut settle = |leaf: Leaf, origin| match leaf.origin {
-            Origin::MIXED => Leaf { level: leaf.level.meet(together), origin, ..leaf },
+            Origin::MIXED => Leaf {
+                level: leaf.level.meet(together),
+                origin,
+                ..leaf
+            },
             _ => leaf,
         };
-        for (index, fact) in
-            memory.iter_mut().enumerate().filter(|(_, fact)| fact.any(|leaf| leaf.origin == Origin::MIXED))
+        for (index, fact) in memory
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, fact)| fact.any(|leaf| leaf.origin == Origin::MIXED))
         {
             *fact = fact.map(now.part(index), &mut settle);
         }
@@ -150,7 +195,9 @@ impl<'a, 'm> Frame<'a, 'm> {
 
     /// Goes on at a target. Code that nothing reaches keeps whatever memory there was.
     fn resume(&mut self, target: Target, together: Traced) {
-        let Some(mut memory) = self.settle(target, together) else { return };
+        let Some(mut memory) = self.settle(target, together) else {
+            return;
+        };
         let params = self.func.params_of(target);
         for (&param, mut fact) in params.iter().zip(memory.split_off(self.memory.len())) {
             // A handle that differs names a descriptor that does.
@@ -171,12 +218,16 @@ impl<'a, 'm> Frame<'a, 'm> {
     fn begin_iteration(&mut self, construct: ConstructId, mut entry: Memory) -> Memory {
         let mut carry = |first: Leaf, later: Leaf| match (later.origin, first.state, later.state) {
             (Origin::UNCHANGED, ..) => first,
-            (_, State::Unset | State::AfterFirstIteration, State::Set) => {
-                Leaf { state: State::AfterFirstIteration, ..first.join(later) }
-            }
+            (_, State::Unset | State::AfterFirstIteration, State::Set) => Leaf {
+                state: State::AfterFirstIteration,
+                ..first.join(later)
+            },
             _ => first.join(later),
         };
-        for (fact, change) in entry.iter_mut().zip(self.changes[construct].iter().flatten()) {
+        for (fact, change) in entry
+            .iter_mut()
+            .zip(self.changes[construct].iter().flatten())
+        {
             if change.any(|leaf| leaf.origin != Origin::UNCHANGED) {
                 *fact = fact.zip(change, &mut carry);
             }
@@ -185,24 +236,48 @@ impl<'a, 'm> Frame<'a, 'm> {
     }
 
     fn end_iteration(&mut self, end: Memory) {
-        let Head { construct, memory: start, .. } = self.heads.last().expect("a loop is open");
+        let Head {
+            construct,
+            memory: start,
+            ..
+        } = self.heads.last().expect("a loop is open");
         let unchanged = Leaf::new(Traced::UNIFORM, Origin::UNCHANGED);
-        let changes = self.changes[*construct].get_or_insert_with(|| vec![Fact::Whole(unchanged); end.len()]);
+        let changes =
+            self.changes[*construct].get_or_insert_with(|| vec![Fact::Whole(unchanged); end.len()]);
         let mut difference = |start: Leaf, end: Leaf| {
-            if start.origin == end.origin { unchanged } else { Leaf { origin: Origin::MIXED, ..end } }
+            if start.origin == end.origin {
+                unchanged
+            } else {
+                Leaf {
+                    origin: Origin::MIXED,
+                    ..end
+                }
+            }
         };
-        for ((known, start), end) in
-            changes.iter_mut().zip(start).zip(&end).filter(|((_, start), end)| start != end)
+        for ((known, start), end) in changes
+            .iter_mut()
+            .zip(start)
+            .zip(&end)
+            .filter(|((_, start), end)| start != end)
         {
             *known = known.zip(&start.zip(end, &mut difference), &mut |old, new| {
                 let both = match (old.origin, new.origin) {
                     (_, Origin::UNCHANGED) => old,
                     (Origin::UNCHANGED, _) => new,
                     // Later passes know more of what inner loops set.
-                    _ => Leaf { state: old.state.min(new.state), ..old.join(new) },
+                    _ => Leaf {
+                        state: old.state.min(new.state),
+                        ..old.join(new)
+                    },
                 };
-                let news =
-                    |leaf: Leaf| (leaf.origin, leaf.level.scope(), leaf.descriptor.scope(), leaf.state);
+                let news = |leaf: Leaf| {
+                    (
+                        leaf.origin,
+                        leaf.level.scope(),
+                        leaf.descriptor.scope(),
+                        leaf.state,
+                    )
+                };
                 self.changed |= news(both) != news(old);
                 both
             });
@@ -212,30 +287,46 @@ impl<'a, 'm> Frame<'a, 'm> {
     /// The state of a leaf that is read now. A branch since it was made may repeat the test that set it.
     pub fn state_here(&self, leaf: &Leaf) -> State {
         let is_branch = |head: &Head| {
-            head.time > leaf.origin.time && self.func.constructs[head.construct].kind.selector().is_some()
+            head.time > leaf.origin.time
+                && self.func.constructs[head.construct]
+                    .kind
+                    .selector()
+                    .is_some()
         };
         let is_likely = matches!(leaf.state, State::AfterFirstIteration | State::Skipped);
-        if is_likely && self.heads.iter().any(is_branch) { State::Maybe } else { leaf.state }
+        if is_likely && self.heads.iter().any(is_branch) {
+            State::Maybe
+        } else {
+            leaf.state
+        }
     }
 
     /// Whether a construct is an `if` without an `else`, on a condition that is no constant.
     fn may_skip(&self, id: ConstructId) -> bool {
         let Construct { kind, arms, .. } = &self.func.constructs[id];
         let is_empty = |&arm: &RegionId| {
-            self.func.regions[arm].nodes.is_empty() && self.func.regions[arm].exit.target == Target::After(id)
+            self.func.regions[arm].nodes.is_empty()
+                && self.func.regions[arm].exit.target == Target::After(id)
         };
         matches!(kind, ConstructKind::If(Value::Inst(_))) && arms.iter().any(is_empty)
     }
 
     fn is_back_edge(&self, target: Target) -> bool {
-        let construct = self.heads.last().map(|head| &self.func.constructs[head.construct]);
-        construct
-            .is_some_and(|it| matches!(it.kind, ConstructKind::Loop) && target == Target::Enter(it.arms[0]))
+        let construct = self
+            .heads
+            .last()
+            .map(|head| &self.func.constructs[head.construct]);
+        construct.is_some_and(|it| {
+            matches!(it.kind, ConstructKind::Loop) && target == Target::Enter(it.arms[0])
+        })
     }
 
     pub fn after(&mut self, fact: &Fact, step: Step, span: Span) -> Fact {
         let causes = &mut self.analysis.causes;
-        fact.map(Origin::MIXED, &mut |leaf, _| Leaf { level: causes.after(leaf.level, step, span), ..leaf })
+        fact.map(Origin::MIXED, &mut |leaf, _| Leaf {
+            level: causes.after(leaf.level, step, span),
+            ..leaf
+        })
     }
 }
 
@@ -244,9 +335,14 @@ impl Facts for Frame<'_, '_> {
 
     fn again(&mut self, control_changed: bool) -> bool {
         // Without loops, a pass sees every exit to a target before it goes on there.
-        let has_loops =
-            || self.func.constructs.values().any(|construct| matches!(construct.kind, ConstructKind::Loop));
-        if self.time > 0 && !std::mem::take(&mut self.changed) && !(control_changed && has_loops()) {
+        let has_loops = || {
+            self.func
+                .constructs
+                .values()
+                .any(|construct| matches!(construct.kind, ConstructKind::Loop))
+        };
+        if self.time > 0 && !std::mem::take(&mut self.changed) && !(control_changed && has_loops())
+        {
             return false;
         }
         (self.time, self.context, self.arrivals[Target::Return]) =
@@ -259,7 +355,10 @@ impl Facts for Frame<'_, '_> {
             )
         });
         self.memory = self.input.memory.iter().cloned().chain(initial).collect();
-        self.func.params().iter().for_each(|&param| self.note_descriptor(param));
+        self.func
+            .params()
+            .iter()
+            .for_each(|&param| self.note_descriptor(param));
         true
     }
 
@@ -269,9 +368,17 @@ impl Facts for Frame<'_, '_> {
 
     fn open(&mut self, construct: ConstructId) -> Traced {
         let (now, Construct { kind, span, .. }) = (self.now(), &self.func.constructs[construct]);
-        self.heads.push(Head { construct, time: now.time, memory: self.memory.clone() });
-        let Some(selector) = kind.selector() else { return Traced::UNIFORM };
-        let span = selector.as_inst().map_or(*span, |inst| self.func.insts[inst].span);
+        self.heads.push(Head {
+            construct,
+            time: now.time,
+            memory: self.memory.clone(),
+        });
+        let Some(selector) = kind.selector() else {
+            return Traced::UNIFORM;
+        };
+        let span = selector
+            .as_inst()
+            .map_or(*span, |inst| self.func.insts[inst].span);
         let level = self.consume(selector, span).level;
         self.analysis.causes.after(level, Step::Branch, span)
     }
@@ -286,35 +393,64 @@ impl Facts for Frame<'_, '_> {
     }
 
     fn enter(&mut self, arm: RegionId, from_head: bool, together: Traced) {
-        let (target, params, depth) =
-            (Target::Enter(arm), &self.func.regions[arm].params, self.heads.len() - 1);
+        let (target, params, depth) = (
+            Target::Enter(arm),
+            &self.func.regions[arm].params,
+            self.heads.len() - 1,
+        );
         let is_iteration = self.is_back_edge(target);
         if from_head {
-            let initial = params.iter().map(|&param| self.value(self.func.insts[param].value(0)));
-            let entry = self.heads[depth].memory.iter().cloned().chain(initial).collect();
-            let entry =
-                if is_iteration { self.begin_iteration(self.heads[depth].construct, entry) } else { entry };
+            let initial = params
+                .iter()
+                .map(|&param| self.value(self.func.insts[param].value(0)));
+            let entry = self.heads[depth]
+                .memory
+                .iter()
+                .cloned()
+                .chain(initial)
+                .collect();
+            let entry = if is_iteration {
+                self.begin_iteration(self.heads[depth].construct, entry)
+            } else {
+                entry
+            };
             self.arrive(target, entry);
         }
         self.resume(target, together);
         if is_iteration {
-            self.heads[depth].memory =
-                self.memory.iter().chain(params.iter().map(|&param| &self.values[param])).cloned().collect();
+            self.heads[depth].memory = self
+                .memory
+                .iter()
+                .chain(params.iter().map(|&param| &self.values[param]))
+                .cloned()
+                .collect();
         }
     }
 
     fn exit(&mut self, region: RegionId, left: Option<ConstructId>, _: Traced) {
         let Exit { target, args } = &self.func.regions[region].exit;
-        let mut memory: Memory =
-            self.memory.iter().cloned().chain(args.iter().map(|&arg| self.value(arg))).collect();
+        let mut memory: Memory = self
+            .memory
+            .iter()
+            .cloned()
+            .chain(args.iter().map(|&arg| self.value(arg)))
+            .collect();
         // Invocations that leave a loop in different iterations take different values with them.
-        if let Some(since) =
-            left.and_then(|left| self.heads.iter().find(|head| head.construct == left)).map(|head| head.time)
+        if let Some(since) = left
+            .and_then(|left| self.heads.iter().find(|head| head.construct == left))
+            .map(|head| head.time)
         {
             let mut leave = |leaf: Leaf, _| match leaf.state {
                 _ if leaf.origin.time < since => leaf,
-                State::AfterFirstIteration => Leaf { origin: Origin::MIXED, state: State::Set, ..leaf },
-                _ => Leaf { origin: Origin::MIXED, ..leaf },
+                State::AfterFirstIteration => Leaf {
+                    origin: Origin::MIXED,
+                    state: State::Set,
+                    ..leaf
+                },
+                _ => Leaf {
+                    origin: Origin::MIXED,
+                    ..leaf
+                },
             };
             memory
                 .iter_mut()
@@ -333,7 +469,10 @@ impl Facts for Frame<'_, '_> {
         self.resume(Target::After(construct), together);
         if self.may_skip(construct) {
             let mut skip = |before: Leaf, after: Leaf| match (before.state, after.state) {
-                (State::Unset, State::Maybe) => Leaf { state: State::Skipped, ..after },
+                (State::Unset, State::Maybe) => Leaf {
+                    state: State::Skipped,
+                    ..after
+                },
                 _ => after,
             };
             let facts = self

@@ -56,9 +56,11 @@ pub fn divergence(module: &Module, entry: &EntryPoint) -> Divergence {
     // In these stages, invocations share their outputs.
     let owns_outputs = !matches!(entry.stage, Stage::TessControl | Stage::Mesh);
     for (id, global) in module.globals.iter() {
-        if global.class == StorageClass::Private || (global.class == StorageClass::Output && owns_outputs) {
-            let is_plain =
-                global.class == StorageClass::Private || global.decorations.has(Decoration::Location);
+        if global.class == StorageClass::Private
+            || (global.class == StorageClass::Output && owns_outputs)
+        {
+            let is_plain = global.class == StorageClass::Private
+                || global.decorations.has(Decoration::Location);
             global_slots[id] = Some(memory.len());
             memory.push(if is_plain && global.initializer.is_none() {
                 unset(module, global.ty, Origin::MIXED)
@@ -69,11 +71,25 @@ pub fn divergence(module: &Module, entry: &EntryPoint) -> Divergence {
     }
     let (causes, contexts, known) = Default::default();
     let (global_count, flat_axes) = (memory.len(), super::sources::flat_axes(module, entry));
-    let mut analysis = Analysis { module, global_slots, global_count, flat_axes, causes, contexts, known };
+    let mut analysis = Analysis {
+        module,
+        global_slots,
+        global_count,
+        flat_axes,
+        causes,
+        contexts,
+        known,
+    };
     if module.functions[entry.function].regions.is_empty() {
         return Divergence::default();
     }
-    let root = analysis.context(&Input::new(entry.function, &[], Vec::new(), &memory, Traced::UNIFORM));
+    let root = analysis.context(&Input::new(
+        entry.function,
+        &[],
+        Vec::new(),
+        &memory,
+        Traced::UNIFORM,
+    ));
     analysis.gather(root)
 }
 
@@ -100,11 +116,19 @@ impl Input {
     ) -> Input {
         let renumbered = |kind, facts: &[Fact]| {
             let each = |(index, fact): (usize, &Fact)| {
-                fact.map(Origin::at(0).part(kind).part(index), &mut |leaf, origin| Leaf { origin, ..leaf })
+                fact.map(Origin::at(0).part(kind).part(index), &mut |leaf, origin| {
+                    Leaf { origin, ..leaf }
+                })
             };
             facts.iter().enumerate().map(each).collect()
         };
-        Input { function, args: renumbered(2, args), truths, memory: renumbered(3, memory), control }
+        Input {
+            function,
+            args: renumbered(2, args),
+            truths,
+            memory: renumbered(3, memory),
+            control,
+        }
     }
 }
 
@@ -120,7 +144,13 @@ pub struct Context {
 
 impl Context {
     pub fn new(function: FuncId) -> Context {
-        Context { function, output: None, calls: Vec::new(), non_uniform: Vec::new(), faults: Vec::new() }
+        Context {
+            function,
+            output: None,
+            calls: Vec::new(),
+            non_uniform: Vec::new(),
+            faults: Vec::new(),
+        }
     }
 
     pub fn found(&mut self, fault: Fault, span: Span, inst: Option<InstId>, level: Traced) {
@@ -142,12 +172,25 @@ impl Analysis<'_> {
     pub fn context(&mut self, input: &Input) -> ContextId {
         // Inputs that diverge alike and from the same sources share a context, whatever steps lie between.
         let source = |level| self.causes.only_source(level);
-        let mut bare =
-            |leaf: Leaf, _| Leaf { level: source(leaf.level), descriptor: source(leaf.descriptor), ..leaf };
-        let [args, memory] = [&input.args, &input.memory]
-            .map(|facts| facts.iter().map(|fact| fact.map(Origin::MIXED, &mut bare)).collect());
+        let mut bare = |leaf: Leaf, _| Leaf {
+            level: source(leaf.level),
+            descriptor: source(leaf.descriptor),
+            ..leaf
+        };
+        let [args, memory] = [&input.args, &input.memory].map(|facts| {
+            facts
+                .iter()
+                .map(|fact| fact.map(Origin::MIXED, &mut bare))
+                .collect()
+        });
         let (function, truths) = (input.function, input.truths.clone());
-        let key = Input { function, args, truths, memory, control: source(input.control) };
+        let key = Input {
+            function,
+            args,
+            truths,
+            memory,
+            control: source(input.control),
+        };
         self.known.get(&key).copied().unwrap_or_else(|| {
             let context = Frame::run(self, input);
             let id = self.contexts.push(context);
@@ -162,17 +205,29 @@ impl Analysis<'_> {
 
     /// What was found in the contexts that the last pass of each caller used.
     fn gather(&self, root: ContextId) -> Divergence {
-        let (mut result, mut seen, mut reported) =
-            (Divergence::default(), self.contexts.table(false), HashSet::default());
+        let (mut result, mut seen, mut reported) = (
+            Divergence::default(),
+            self.contexts.table(false),
+            HashSet::default(),
+        );
         let mut queue = std::collections::VecDeque::from([(root, Vec::new())]);
         while let Some((id, calls)) = queue.pop_front() {
             let Context { function, .. } = self.contexts[id];
-            result.non_uniform.extend(self.contexts[id].non_uniform.iter().map(|&inst| (function, inst)));
+            result.non_uniform.extend(
+                self.contexts[id]
+                    .non_uniform
+                    .iter()
+                    .map(|&inst| (function, inst)),
+            );
             for &(fault, span, inst, level) in &self.contexts[id].faults {
                 let place = (
                     inst.map(|inst| (function, inst)),
                     span,
-                    if let Fault::Uninitialized { name, .. } = fault { name } else { None },
+                    if let Fault::Uninitialized { name, .. } = fault {
+                        name
+                    } else {
+                        None
+                    },
                 );
                 if reported.insert((std::mem::discriminant(&fault), place)) {
                     result.findings.push(Finding {
@@ -184,12 +239,18 @@ impl Analysis<'_> {
                     });
                 }
             }
-            for &(span, callee) in
-                self.contexts[id].calls.iter().filter(|call| !std::mem::replace(&mut seen[call.1], true))
+            for &(span, callee) in self.contexts[id]
+                .calls
+                .iter()
+                .filter(|call| !std::mem::replace(&mut seen[call.1], true))
             {
                 queue.push_back((
                     callee,
-                    [&calls[..], &[(function, self.contexts[callee].function, span)]].concat(),
+                    [
+                        &calls[..],
+                        &[(function, self.contexts[callee].function, span)],
+                    ]
+                    .concat(),
                 ));
             }
         }

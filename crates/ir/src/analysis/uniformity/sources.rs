@@ -8,7 +8,11 @@ use crate::*;
 /// The invocations that read one value through one pointer.
 pub fn memory(module: &Module, func: &Function, pointer: Value) -> Scope {
     use StorageClass as Class;
-    match module.types.as_pointer(module.type_of(func, pointer)).map(|(class, _)| class) {
+    match module
+        .types
+        .as_pointer(module.type_of(func, pointer))
+        .map(|(class, _)| class)
+    {
         Some(Class::Input) => input(module, func, pointer),
         Some(Class::Workgroup | Class::TaskPayloadWorkgroupEXT) => Scope::Workgroup,
         Some(
@@ -25,7 +29,9 @@ pub fn memory(module: &Module, func: &Function, pointer: Value) -> Scope {
 /// The axes along which a workgroup is one invocation wide. One of a single invocation has none: it most
 /// likely has yet to get its size.
 pub fn flat_axes(module: &Module, entry: &EntryPoint) -> [bool; 3] {
-    let axes = entry.workgroup_size.map(|size| size.map(|length| module.as_u32(length) == Some(1)));
+    let axes = entry
+        .workgroup_size
+        .map(|size| size.map(|length| module.as_u32(length) == Some(1)));
     axes.filter(|&axes| axes != [true; 3]).unwrap_or_default()
 }
 
@@ -39,7 +45,9 @@ pub fn along_flat_axis(global: &Global) -> Option<Scope> {
 }
 
 fn input(module: &Module, func: &Function, pointer: Value) -> Scope {
-    let Value::Global(global) = func.root_pointer(pointer) else { return Scope::Invocation };
+    let Value::Global(global) = func.root_pointer(pointer) else {
+        return Scope::Invocation;
+    };
     let member = func
         .defined_by(pointer, Op::AccessChain)
         .filter(|chain| chain.value(0) == Value::Global(global))
@@ -50,33 +58,39 @@ fn input(module: &Module, func: &Function, pointer: Value) -> Scope {
                 .members
                 .get(module.as_u32(chain.values().nth(1)?)? as usize)
         });
-    let scope = |decorations: &Decorations| match decorations.literal(Decoration::BuiltIn).map(BuiltIn) {
-        Some(
-            BuiltIn::NumWorkgroups | BuiltIn::WorkgroupSize | BuiltIn::NumSubgroups | BuiltIn::SubgroupSize,
-        ) => Scope::Dispatch,
-        Some(
-            BuiltIn::DrawIndex
-            | BuiltIn::BaseVertex
-            | BuiltIn::BaseInstance
-            | BuiltIn::DeviceIndex
-            | BuiltIn::LaunchSizeKHR,
-        ) => Scope::Dispatch,
-        Some(BuiltIn::WorkgroupId) => Scope::Workgroup,
-        Some(BuiltIn::SubgroupId) => Scope::Subgroup,
-        // A quad lies within one primitive.
-        Some(
-            BuiltIn::FrontFacing
-            | BuiltIn::PrimitiveId
-            | BuiltIn::Layer
-            | BuiltIn::ViewportIndex
-            | BuiltIn::ViewIndex
-            | BuiltIn::SampleId,
-        ) => Scope::Quad,
-        None if decorations.has(Decoration::Flat) || decorations.has(Decoration::PerPrimitiveEXT) => {
-            Scope::Quad
-        }
-        _ => Scope::Invocation,
-    };
+    let scope =
+        |decorations: &Decorations| match decorations.literal(Decoration::BuiltIn).map(BuiltIn) {
+            Some(
+                BuiltIn::NumWorkgroups
+                | BuiltIn::WorkgroupSize
+                | BuiltIn::NumSubgroups
+                | BuiltIn::SubgroupSize,
+            ) => Scope::Dispatch,
+            Some(
+                BuiltIn::DrawIndex
+                | BuiltIn::BaseVertex
+                | BuiltIn::BaseInstance
+                | BuiltIn::DeviceIndex
+                | BuiltIn::LaunchSizeKHR,
+            ) => Scope::Dispatch,
+            Some(BuiltIn::WorkgroupId) => Scope::Workgroup,
+            Some(BuiltIn::SubgroupId) => Scope::Subgroup,
+            // A quad lies within one primitive.
+            Some(
+                BuiltIn::FrontFacing
+                | BuiltIn::PrimitiveId
+                | BuiltIn::Layer
+                | BuiltIn::ViewportIndex
+                | BuiltIn::ViewIndex
+                | BuiltIn::SampleId,
+            ) => Scope::Quad,
+            None if decorations.has(Decoration::Flat)
+                || decorations.has(Decoration::PerPrimitiveEXT) =>
+            {
+                Scope::Quad
+            }
+            _ => Scope::Invocation,
+        };
     scope(&module.globals[global].decorations)
         .max(member.map_or(Scope::Invocation, |member| scope(&member.decorations)))
 }
@@ -92,13 +106,15 @@ pub fn descriptor_indices<'a>(
         && let Some((class, mut ty)) = types.as_pointer(module.type_of(func, inst.value(0)))
     {
         let is_block = |block: &Struct| {
-            [Decoration::Block, Decoration::BufferBlock].iter().any(|&d| block.decorations.has(d))
+            [Decoration::Block, Decoration::BufferBlock]
+                .iter()
+                .any(|&d| block.decorations.has(d))
         };
         let holds_descriptors = match class {
             StorageClass::UniformConstant => true,
-            StorageClass::Uniform | StorageClass::StorageBuffer => {
-                types.as_struct(types.without_arrays(ty)).is_some_and(is_block)
-            }
+            StorageClass::Uniform | StorageClass::StorageBuffer => types
+                .as_struct(types.without_arrays(ty))
+                .is_some_and(is_block),
             _ => false,
         };
         while let (true, TypeKind::Array { element, .. }) = (holds_descriptors, types.kind(ty)) {

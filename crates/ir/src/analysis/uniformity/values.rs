@@ -25,7 +25,9 @@ enum Source {
 impl Uniformity {
     /// Among the invocations that compute the value.
     pub fn of(&self, value: Value) -> Scope {
-        value.as_inst().map_or(Scope::Dispatch, |inst| self.values[inst])
+        value
+            .as_inst()
+            .map_or(Scope::Dispatch, |inst| self.values[inst])
     }
 
     /// The groups of which either all or none of those that entered the function run the instruction.
@@ -52,10 +54,21 @@ pub fn uniformity(module: &Module, func: &Function, params: &[Scope]) -> Uniform
         together: TargetTable::new(Scope::Dispatch),
         copies: func.insts.table(Source::Unknown),
     };
-    let mut scopes = Scopes { module, func, result, changed: false };
-    func.params().iter().zip(params).for_each(|(&param, &scope)| scopes.lower(param, scope));
+    let mut scopes = Scopes {
+        module,
+        func,
+        result,
+        changed: false,
+    };
+    func.params()
+        .iter()
+        .zip(params)
+        .for_each(|(&param, &scope)| scopes.lower(param, scope));
     let together = walk(func, &mut scopes);
-    Uniformity { together, ..scopes.result }
+    Uniformity {
+        together,
+        ..scopes.result
+    }
 }
 
 struct Scopes<'a> {
@@ -78,9 +91,13 @@ impl Scopes<'_> {
             Source::One(same) if same == arg && !leaves_loop => Source::One(arg),
             _ => Source::Several,
         };
-        self.changed |=
-            std::mem::replace(&mut self.result.copies[param], source) != source && source == Source::Several;
-        let mixing = if source == Source::Several { together } else { Scope::Dispatch };
+        self.changed |= std::mem::replace(&mut self.result.copies[param], source) != source
+            && source == Source::Several;
+        let mixing = if source == Source::Several {
+            together
+        } else {
+            Scope::Dispatch
+        };
         self.lower(param, self.result.of(arg).min(mixing));
     }
 }
@@ -94,10 +111,17 @@ impl Facts for Scopes<'_> {
 
     fn inst(&mut self, id: InstId, control: Scope) {
         let inst = &self.func.insts[id];
-        let operands = || inst.values().map(|value| self.result.of(value)).min().unwrap_or(Scope::Dispatch);
+        let operands = || {
+            inst.values()
+                .map(|value| self.result.of(value))
+                .min()
+                .unwrap_or(Scope::Dispatch)
+        };
         let scope = match ops::row(inst.op).scope {
             ResultScope::Operands => operands(),
-            ResultScope::Memory => operands().min(sources::memory(self.module, self.func, inst.value(0))),
+            ResultScope::Memory => {
+                operands().min(sources::memory(self.module, self.func, inst.value(0)))
+            }
             ResultScope::Always(scope) => scope,
         };
         self.result.control[id] = control;

@@ -16,7 +16,11 @@ pub trait Level: Copy {
     /// The less uniform of the two; the first, if they are alike.
     #[inline]
     fn meet(self, other: Self) -> Self {
-        if other.scope() < self.scope() { other } else { self }
+        if other.scope() < self.scope() {
+            other
+        } else {
+            self
+        }
     }
 }
 
@@ -52,9 +56,21 @@ pub trait Facts {
 pub fn walk<F: Facts>(func: &Function, facts: &mut F) -> TargetTable<F::Level> {
     let uniform = || TargetTable::new(F::Level::UNIFORM);
     let (open, together, left_behind) = (Vec::new(), uniform(), uniform());
-    let mut walk = Walk { func, facts, open, together, left_behind, changed: true, is_reached: true };
+    let mut walk = Walk {
+        func,
+        facts,
+        open,
+        together,
+        left_behind,
+        changed: true,
+        is_reached: true,
+    };
     while walk.facts.again(std::mem::take(&mut walk.changed)) {
-        walk.open = vec![Open { target: Target::Return, waiting: F::Level::UNIFORM, repeats: None }];
+        walk.open = vec![Open {
+            target: Target::Return,
+            waiting: F::Level::UNIFORM,
+            repeats: None,
+        }];
         walk.region(func.body());
     }
     walk.together
@@ -89,12 +105,18 @@ fn lower<L: Level>(known: &mut L, level: L) -> bool {
 }
 
 fn least<L: Level>(targets: &[Open<L>]) -> L {
-    targets.iter().rfold(L::UNIFORM, |least, open| least.meet(open.waiting))
+    targets
+        .iter()
+        .rfold(L::UNIFORM, |least, open| least.meet(open.waiting))
 }
 
 impl<F: Facts> Walk<'_, F> {
     fn control(&self) -> F::Level {
-        if self.is_reached { least(&self.open) } else { F::Level::UNIFORM }
+        if self.is_reached {
+            least(&self.open)
+        } else {
+            F::Level::UNIFORM
+        }
     }
 
     fn region(&mut self, id: RegionId) {
@@ -110,13 +132,20 @@ impl<F: Facts> Walk<'_, F> {
             }
         }
         let (target, mut left) = (region.exit.target, None);
-        if let Some(at) = self.open.iter().rposition(|open| open.target == target).filter(|_| self.is_reached)
+        if let Some(at) = self
+            .open
+            .iter()
+            .rposition(|open| open.target == target)
+            .filter(|_| self.is_reached)
         {
             let level = least(&self.open[at..]);
             left = self.open[at..].iter().find_map(|open| open.repeats);
             self.open[at].waiting = level;
             self.changed |= lower(&mut self.together[target], level);
-            for open in self.open[at + 1..].iter().filter(|open| open.repeats.is_some()) {
+            for open in self.open[at + 1..]
+                .iter()
+                .filter(|open| open.repeats.is_some())
+            {
                 self.changed |= lower(&mut self.left_behind[open.target], level);
             }
         }
@@ -125,8 +154,11 @@ impl<F: Facts> Walk<'_, F> {
 
     fn construct(&mut self, id: ConstructId) {
         let Construct { kind, arms, .. } = &self.func.constructs[id];
-        let (after, is_loop, outer) =
-            (Target::After(id), matches!(kind, ConstructKind::Loop), self.open.len());
+        let (after, is_loop, outer) = (
+            Target::After(id),
+            matches!(kind, ConstructKind::Loop),
+            self.open.len(),
+        );
         let selector = self.facts.open(id);
         self.changed |= lower(&mut self.together[after], selector);
         // Those who left a loop in an earlier iteration are waiting from the start of this one. No exit
@@ -138,7 +170,11 @@ impl<F: Facts> Walk<'_, F> {
         });
         self.open.push(Open {
             target: after,
-            waiting: if is_loop { self.together[after] } else { selector },
+            waiting: if is_loop {
+                self.together[after]
+            } else {
+                selector
+            },
             repeats: is_loop.then_some(id),
         });
         // Those who leave the first arm of an `if` are not missed in the second, which they never enter.
@@ -147,7 +183,11 @@ impl<F: Facts> Walk<'_, F> {
             _ => SmallVec::new(),
         };
         let is_reached = self.is_reached;
-        let truth = if let ConstructKind::If(condition) = *kind { self.facts.truth(condition) } else { None };
+        let truth = if let ConstructKind::If(condition) = *kind {
+            self.facts.truth(condition)
+        } else {
+            None
+        };
         for (index, &arm) in arms.iter().enumerate() {
             if index == 1 {
                 self.open
@@ -156,7 +196,11 @@ impl<F: Facts> Walk<'_, F> {
                     .for_each(|(open, other)| std::mem::swap(&mut open.waiting, other));
             }
             self.changed |= lower(&mut self.together[Target::Enter(arm)], selector);
-            self.facts.enter(arm, !is_loop || index == 0, self.together[Target::Enter(arm)]);
+            self.facts.enter(
+                arm,
+                !is_loop || index == 0,
+                self.together[Target::Enter(arm)],
+            );
             let depth = self.open.len();
             self.open.extend(arms.get(index + 1).map(|&next| Open {
                 target: Target::Enter(next),
@@ -169,7 +213,10 @@ impl<F: Facts> Walk<'_, F> {
             self.open.truncate(depth);
         }
         self.open.truncate(outer);
-        self.open.iter_mut().zip(apart).for_each(|(open, first)| open.waiting = first.meet(open.waiting));
+        self.open
+            .iter_mut()
+            .zip(apart)
+            .for_each(|(open, first)| open.waiting = first.meet(open.waiting));
         self.facts.close(id, self.together[after]);
     }
 }

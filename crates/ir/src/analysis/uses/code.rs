@@ -10,7 +10,9 @@ use crate::*;
 #[inline(always)]
 fn usage(op: Op) -> Usage {
     match op {
-        Op::Load | Op::Store | Op::CopyObject | Op::UConvert | Op::SConvert | Op::FConvert => Usage::Moved,
+        Op::Load | Op::Store | Op::CopyObject | Op::UConvert | Op::SConvert | Op::FConvert => {
+            Usage::Moved
+        }
         _ => Usage::Computed,
     }
 }
@@ -19,7 +21,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     pub(super) fn function(&mut self, func: &Function) {
         self.site.span = func.span;
         self.decorations(&func.decorations, StorageClass::Function);
-        func.inst_decorations.iter().for_each(|(_, of)| self.decorations(of, StorageClass::Function));
+        func.inst_decorations
+            .iter()
+            .for_each(|(_, of)| self.decorations(of, StorageClass::Function));
         if func.regions.is_empty() {
             return;
         }
@@ -27,7 +31,10 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         self.region(func, func.body());
         self.site.span = func.span;
         self.ty(func.result, Usage::Computed);
-        func.params().iter().chain(&func.locals).for_each(|&id| self.ty(func.insts[id].ty, Usage::Computed));
+        func.params()
+            .iter()
+            .chain(&func.locals)
+            .for_each(|&id| self.ty(func.insts[id].ty, Usage::Computed));
     }
 
     fn region(&mut self, func: &Function, id: RegionId) {
@@ -35,12 +42,17 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             match node {
                 Node::Inst(inst) if self.is_settled(func, &func.insts[inst]) => {}
                 Node::Inst(inst) => self.inst(func, &func.insts[inst]),
-                Node::Construct(inner) => {
-                    func.constructs[inner].arms.iter().for_each(|&arm| self.region(func, arm))
-                }
+                Node::Construct(inner) => func.constructs[inner]
+                    .arms
+                    .iter()
+                    .for_each(|&arm| self.region(func, arm)),
             }
         }
-        func.regions[id].exit.args.iter().for_each(|&value| self.operand(func, value, Usage::Computed));
+        func.regions[id]
+            .exit
+            .args
+            .iter()
+            .for_each(|&value| self.operand(func, value, Usage::Computed));
     }
 
     /// Whether an instruction is routine, and handles only what has been scanned. Nearly all are like that.
@@ -71,7 +83,13 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 self.module.types.as_pointer(inst.ty),
                 Some((StorageClass::Input | StorageClass::Output, _))
             ),
-            op => spirv::is_free(op) && inst.ty.component().is_some_and(|scalar| scalar != Scalar::BF16),
+            op => {
+                spirv::is_free(op)
+                    && inst
+                        .ty
+                        .component()
+                        .is_some_and(|scalar| scalar != Scalar::BF16)
+            }
         }
     }
 
@@ -139,10 +157,20 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         let (op, types) = (inst.op, &self.module.types);
         let pointee = || types.as_pointer(first);
         let thing = match (info.inputs(), inst.ty.component()) {
-            ([(Kind::IdScope, _), (Kind::GroupOperation, _), ..], scalar) => {
-                Thing::GroupOp(op, GroupOperation(inst.literal(1)), scalar.unwrap_or(Scalar::U32))
-            }
-            ([(Kind::IdRef, _), (Kind::IdScope, _), (Kind::IdMemorySemantics, _), ..], scalar) => {
+            ([(Kind::IdScope, _), (Kind::GroupOperation, _), ..], scalar) => Thing::GroupOp(
+                op,
+                GroupOperation(inst.literal(1)),
+                scalar.unwrap_or(Scalar::U32),
+            ),
+            (
+                [
+                    (Kind::IdRef, _),
+                    (Kind::IdScope, _),
+                    (Kind::IdMemorySemantics, _),
+                    ..,
+                ],
+                scalar,
+            ) => {
                 match pointee().and_then(|(class, ty)| Some((class, ty.shape()?))) {
                     // One capability offers all atomics on vectors, without their scalar extensions.
                     Some((_, shape)) if shape.is_vector() => {
@@ -153,8 +181,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 }
             }
             (inputs, scalar) => {
-                let holder =
-                    if op == Op::ImageTexelPointer { pointee().map_or(first, |(_, ty)| ty) } else { first };
+                let holder = if op == Op::ImageTexelPointer {
+                    pointee().map_or(first, |(_, ty)| ty)
+                } else {
+                    first
+                };
                 match types.as_image(holder).filter(|_| op != Op::CopyObject) {
                     Some(image) => {
                         let takes_mask = inputs.iter().any(|input| input.0 == Kind::ImageOperands);
@@ -177,7 +208,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         match inst.op {
             Op::AccessChain | Op::InBoundsAccessChain => self.built_in_member(inst, first),
             Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixStoreKHR => {
-                let layout = inst.value(1 + usize::from(inst.op == Op::CooperativeMatrixStoreKHR)).as_const();
+                let layout = inst
+                    .value(1 + usize::from(inst.op == Op::CooperativeMatrixStoreKHR))
+                    .as_const();
                 if layout
                     .and_then(|layout| self.module.default_number(layout))
                     .is_some_and(|layout| layout.bits > 1)
@@ -190,9 +223,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 self.spirv(glisten_caps::Need::capability(
                     match self.module.type_of(func, inst.value(0)).shape() {
                         Some(Shape { rows: 1, .. }) => Capability::DotProductInput4x8BitPacked,
-                        Some(Shape { rows: 4, scalar: Scalar::I8 | Scalar::U8, .. }) => {
-                            Capability::DotProductInput4x8Bit
-                        }
+                        Some(Shape {
+                            rows: 4,
+                            scalar: Scalar::I8 | Scalar::U8,
+                            ..
+                        }) => Capability::DotProductInput4x8Bit,
                         _ => Capability::DotProductInputAll,
                     },
                 ));
@@ -208,12 +243,20 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
 
     fn built_in_member(&mut self, chain: &Inst, base: Type) {
         let types = &self.module.types;
-        let Some((class @ (StorageClass::Input | StorageClass::Output), mut ty)) = types.as_pointer(base)
+        let Some((class @ (StorageClass::Input | StorageClass::Output), mut ty)) =
+            types.as_pointer(base)
         else {
             return;
         };
-        for index in chain.values().skip(1).map(|index| self.module.as_u32(index).unwrap_or(0)) {
-            if let Some(member) = types.as_struct(ty).and_then(|block| block.members.get(index as usize)) {
+        for index in chain
+            .values()
+            .skip(1)
+            .map(|index| self.module.as_u32(index).unwrap_or(0))
+        {
+            if let Some(member) = types
+                .as_struct(ty)
+                .and_then(|block| block.members.get(index as usize))
+            {
                 return self.decorations(&member.decorations, class);
             }
             ty = types.part(ty, index).unwrap_or(ty);
@@ -221,7 +264,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     }
 
     fn matrix_use(&self, ty: Type) -> Option<Operand> {
-        let TypeKind::Other(id) = self.module.types.kind(ty) else { return None };
+        let TypeKind::Other(id) = self.module.types.kind(ty) else {
+            return None;
+        };
         self.module.types.others[id].args.get(4).copied()
     }
 
@@ -234,7 +279,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             .map(|source| func.root_pointer(source));
         let kind = root.and_then(|root| {
             let (class, ty) = module.types.as_pointer(module.type_of(func, root))?;
-            let class = if let Value::Global(id) = root { module.effective_class(id) } else { class };
+            let class = if let Value::Global(id) = root {
+                module.effective_class(id)
+            } else {
+                class
+            };
             module
                 .descriptor_in(class, ty)
                 .filter(|_| matches!(module.types.kind(ty), TypeKind::Array { .. }))

@@ -15,24 +15,48 @@ impl Module {
 
     pub(super) fn descriptor_in(&self, class: StorageClass, ty: Type) -> Option<Descriptor> {
         let element = self.types.without_arrays(ty);
-        Some(match (class, self.types.kind(element), self.types.as_image(element)) {
-            (StorageClass::Uniform, ..) => Descriptor::UniformBuffer,
-            (StorageClass::StorageBuffer, ..) => Descriptor::StorageBuffer,
-            (class, ..) if class != StorageClass::UniformConstant => return None,
-            (.., Some(Image { dim: Dim::SubpassData, .. })) => Descriptor::InputAttachment,
-            (.., Some(Image { dim: Dim::Buffer, storage: true, .. })) => Descriptor::StorageTexelBuffer,
-            (.., Some(Image { dim: Dim::Buffer, .. })) => Descriptor::UniformTexelBuffer,
-            (.., Some(Image { storage: true, .. })) => Descriptor::StorageImage,
-            (_, TypeKind::SampledImage(_), _) => Descriptor::CombinedImageSampler,
-            (_, TypeKind::Image(_), _) => Descriptor::SampledImage,
-            (_, TypeKind::Sampler, _) => Descriptor::Sampler,
-            (_, TypeKind::Other(id), _) => match self.types.others[id].op {
-                Op::TypeTensorARM => Descriptor::Tensor,
-                Op::TypeAccelerationStructureKHR => Descriptor::AccelerationStructure,
+        Some(
+            match (
+                class,
+                self.types.kind(element),
+                self.types.as_image(element),
+            ) {
+                (StorageClass::Uniform, ..) => Descriptor::UniformBuffer,
+                (StorageClass::StorageBuffer, ..) => Descriptor::StorageBuffer,
+                (class, ..) if class != StorageClass::UniformConstant => return None,
+                (
+                    ..,
+                    Some(Image {
+                        dim: Dim::SubpassData,
+                        ..
+                    }),
+                ) => Descriptor::InputAttachment,
+                (
+                    ..,
+                    Some(Image {
+                        dim: Dim::Buffer,
+                        storage: true,
+                        ..
+                    }),
+                ) => Descriptor::StorageTexelBuffer,
+                (
+                    ..,
+                    Some(Image {
+                        dim: Dim::Buffer, ..
+                    }),
+                ) => Descriptor::UniformTexelBuffer,
+                (.., Some(Image { storage: true, .. })) => Descriptor::StorageImage,
+                (_, TypeKind::SampledImage(_), _) => Descriptor::CombinedImageSampler,
+                (_, TypeKind::Image(_), _) => Descriptor::SampledImage,
+                (_, TypeKind::Sampler, _) => Descriptor::Sampler,
+                (_, TypeKind::Other(id), _) => match self.types.others[id].op {
+                    Op::TypeTensorARM => Descriptor::Tensor,
+                    Op::TypeAccelerationStructureKHR => Descriptor::AccelerationStructure,
+                    _ => return None,
+                },
                 _ => return None,
             },
-            _ => return None,
-        })
+        )
     }
 }
 
@@ -46,7 +70,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         }
     }
 
-    fn decoration(&mut self, Attribute { kind, args }: &Attribute<Decoration>, class: StorageClass) {
+    fn decoration(
+        &mut self,
+        Attribute { kind, args }: &Attribute<Decoration>,
+        class: StorageClass,
+    ) {
         if let (Decoration::BuiltIn, &[Operand::Literal(built_in)]) = (*kind, &args[..]) {
             self.thing(Thing::BuiltIn(BuiltIn(built_in), class));
         } else {
@@ -62,7 +90,10 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         let (global, ty) = (&module.globals[id], module.global_type(id));
         if self.detail == Detail::Spirv
             && is_common(ty)
-            && matches!(global.class, StorageClass::Input | StorageClass::Output | StorageClass::Private)
+            && matches!(
+                global.class,
+                StorageClass::Input | StorageClass::Output | StorageClass::Private
+            )
         {
             self.decorations(&global.decorations, global.class);
             self.site.global = None;
@@ -72,8 +103,14 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         let block = module.types.as_struct(module.types.without_arrays(ty));
         self.has_built_in_block |=
             block.is_some() && matches!(class, StorageClass::Input | StorageClass::Output);
-        let first_member = block.and_then(|block| block.members.first()).map(|member| &member.decorations);
-        if !first_member.into_iter().chain([&global.decorations]).any(|of| of.has(Decoration::BuiltIn)) {
+        let first_member = block
+            .and_then(|block| block.members.first())
+            .map(|member| &member.decorations);
+        if !first_member
+            .into_iter()
+            .chain([&global.decorations])
+            .any(|of| of.has(Decoration::BuiltIn))
+        {
             self.thing(Thing::Storage(class));
         }
         self.storage_class(global.class);
@@ -93,9 +130,14 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             StorageClass::Workgroup => self.ty(ty, Usage::Computed),
             _ => self.ty(ty, Usage::Stored(class)),
         }
-        if let (TypeKind::Array { length, .. }, Some(_)) = (module.types.kind(ty), global.set_and_binding()) {
+        if let (TypeKind::Array { length, .. }, Some(_)) =
+            (module.types.kind(ty), global.set_and_binding())
+        {
             match module.descriptor_kind(id) {
-                Some(kind) => self.thing(Thing::Descriptors { kind, sized: length.is_some() }),
+                Some(kind) => self.thing(Thing::Descriptors {
+                    kind,
+                    sized: length.is_some(),
+                }),
                 None if length.is_none() => self.variant(Capability::RuntimeDescriptorArray),
                 None => {}
             }
@@ -170,7 +212,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                     self.thing(Thing::Matrix(shape.scalar));
                 }
             }
-            TypeKind::Array { element, length, .. } => {
+            TypeKind::Array {
+                element, length, ..
+            } => {
                 self.ty(element, usage);
                 length.into_iter().for_each(|length| self.constant(length));
             }
@@ -183,20 +227,31 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 }
                 for member in &types.structs[id].members {
                     // A block of built-ins lists them all; only those that are accessed are needed.
-                    if !member.decorations.0.iter().any(|it| it.kind == Decoration::BuiltIn) {
+                    if !member
+                        .decorations
+                        .0
+                        .iter()
+                        .any(|it| it.kind == Decoration::BuiltIn)
+                    {
                         self.decorations(&member.decorations, StorageClass::Generic);
                     }
                     self.ty(member.ty, usage);
                 }
             }
-            TypeKind::Pointer { class: class @ StorageClass::PhysicalStorageBuffer, pointee, .. } => {
+            TypeKind::Pointer {
+                class: class @ StorageClass::PhysicalStorageBuffer,
+                pointee,
+                ..
+            } => {
                 self.thing(Thing::Storage(class));
                 self.storage_class(class);
                 self.ty(pointee, Usage::Stored(StorageClass::StorageBuffer));
             }
-            TypeKind::Pointer { class: StorageClass::Function, pointee, .. } => {
-                self.ty(pointee, Usage::Computed)
-            }
+            TypeKind::Pointer {
+                class: StorageClass::Function,
+                pointee,
+                ..
+            } => self.ty(pointee, Usage::Computed),
             TypeKind::Image(image) => {
                 self.thing(Thing::Image(image));
                 self.ty(Type::scalar(image.texel), Usage::Computed);
@@ -209,8 +264,15 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     fn other_type(&mut self, other: &OtherType, usage: Usage) {
         self.thing(Thing::Type(other.op));
         self.decorations(&other.decorations, StorageClass::Generic);
-        let inner =
-            || other.args.iter().filter_map(|arg| if let Operand::Type(ty) = arg { Some(*ty) } else { None });
+        let inner = || {
+            other.args.iter().filter_map(|arg| {
+                if let Operand::Type(ty) = arg {
+                    Some(*ty)
+                } else {
+                    None
+                }
+            })
+        };
         match (other.op, inner().next().and_then(Type::as_scalar)) {
             (Op::TypeVector, _) => self.variant(Capability::LongVectorEXT),
             (Op::TypeCooperativeMatrixKHR, Some(Scalar::BF16)) => {
@@ -221,7 +283,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             }
             _ => {}
         }
-        other.args.iter().filter_map(|arg| arg.as_value()?.as_const()).for_each(|id| self.constant(id));
+        other
+            .args
+            .iter()
+            .filter_map(|arg| arg.as_value()?.as_const())
+            .for_each(|id| self.constant(id));
         let is_vector = matches!(other.op, Op::TypeVector | Op::TypeVectorIdEXT);
         inner().for_each(|ty| self.ty(ty, if is_vector { usage } else { Usage::Computed }));
     }

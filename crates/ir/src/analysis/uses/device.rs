@@ -22,7 +22,11 @@ pub fn device_uses(
     for &id in functions {
         let func = &module.functions[id];
         for inst in func.live_insts().map(|inst| &func.insts[inst]) {
-            let site = Site { function: Some(id), span: inst.span, global: None };
+            let site = Site {
+                function: Some(id),
+                span: inst.span,
+                global: None,
+            };
             let found = [
                 store(module, func, inst, stage),
                 indexing(module, func, inst),
@@ -30,13 +34,23 @@ pub fn device_uses(
                 subgroup(module, func, inst),
                 clock(module, inst),
             ];
-            found.into_iter().flatten().for_each(|(atom, what)| report(Need::Atom(atom), what, site));
+            found
+                .into_iter()
+                .flatten()
+                .for_each(|(atom, what)| report(Need::Atom(atom), what, site));
             for value in inst.values() {
                 if let Value::Global(global) = value
                     && seen.insert(global)
                     && let Some((atom, what)) = declaration(module, global)
                 {
-                    report(Need::Atom(atom), what, Site { global: Some(global), ..site });
+                    report(
+                        Need::Atom(atom),
+                        what,
+                        Site {
+                            global: Some(global),
+                            ..site
+                        },
+                    );
                 }
             }
         }
@@ -51,7 +65,9 @@ fn feature(name: &str, what: &'static str) -> Found {
 
 /// The class and the pointee of an instruction's first operand.
 fn memory(module: &Module, func: &Function, inst: &Inst) -> Option<(StorageClass, Type)> {
-    module.types.as_pointer(module.type_of(func, inst.values().next()?))
+    module
+        .types
+        .as_pointer(module.type_of(func, inst.values().next()?))
 }
 
 fn store(module: &Module, func: &Function, inst: &Inst, stage: Stage) -> Found {
@@ -61,7 +77,10 @@ fn store(module: &Module, func: &Function, inst: &Inst, stage: Stage) -> Found {
     let is_resource = || {
         matches!(
             memory(module, func, inst),
-            Some((Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::Image, _))
+            Some((
+                Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::Image,
+                _
+            ))
         )
     };
     let name = match stage {
@@ -76,15 +95,25 @@ fn store(module: &Module, func: &Function, inst: &Inst, stage: Stage) -> Found {
 fn indexing(module: &Module, func: &Function, inst: &Inst) -> Found {
     let (
         Op::AccessChain | Op::InBoundsAccessChain,
-        &[Operand::Value(Value::Global(global)), Operand::Value(Value::Inst(index)), ..],
+        &[
+            Operand::Value(Value::Global(global)),
+            Operand::Value(Value::Inst(index)),
+            ..,
+        ],
     ) = (inst.op, &inst.args[..])
     else {
         return None;
     };
-    let is_array = matches!(module.types.kind(module.global_type(global)), TypeKind::Array { .. });
+    let is_array = matches!(
+        module.types.kind(module.global_type(global)),
+        TypeKind::Array { .. }
+    );
     let is_non_uniform =
         inst.flags.has(Flags::NON_UNIFORM) || func.insts[index].flags.has(Flags::NON_UNIFORM);
-    let capability = match module.descriptor_kind(global).filter(|_| is_array && !is_non_uniform)? {
+    let capability = match module
+        .descriptor_kind(global)
+        .filter(|_| is_array && !is_non_uniform)?
+    {
         Descriptor::Sampler | Descriptor::SampledImage | Descriptor::CombinedImageSampler => {
             Capability::SampledImageArrayDynamicIndexing
         }
@@ -97,7 +126,10 @@ fn indexing(module: &Module, func: &Function, inst: &Inst) -> Found {
         Descriptor::Tensor => Capability::StorageTensorArrayDynamicIndexingARM,
         Descriptor::AccelerationStructure => return None,
     };
-    Some((Atom::capability(capability), "choosing a descriptor at run time"))
+    Some((
+        Atom::capability(capability),
+        "choosing a descriptor at run time",
+    ))
 }
 
 fn atomic(module: &Module, func: &Function, inst: &Inst) -> Found {
@@ -114,7 +146,10 @@ fn atomic(module: &Module, func: &Function, inst: &Inst) -> Found {
         _ => "Atomics",
     };
     let kind = if scalar.is_float() { "Float" } else { "Int" };
-    feature(&format!("shader{memory}{kind}{}{operation}", scalar.bits()), "this atomic operation")
+    feature(
+        &format!("shader{memory}{kind}{}{operation}", scalar.bits()),
+        "this atomic operation",
+    )
 }
 
 fn subgroup(module: &Module, func: &Function, inst: &Inst) -> Found {
@@ -122,21 +157,39 @@ fn subgroup(module: &Module, func: &Function, inst: &Inst) -> Found {
         return None;
     }
     let scalar = module.type_of(func, inst.values().nth(1)?).component()?;
-    if matches!(inst.op, Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast)
-        && inst.value(2).as_const().is_none()
+    if matches!(
+        inst.op,
+        Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
+    ) && inst.value(2).as_const().is_none()
     {
-        Some((Atom::spirv_1_5, "a broadcast from an invocation that is no constant"))
-    } else if matches!(scalar, Scalar::Bool | Scalar::I32 | Scalar::U32 | Scalar::F32 | Scalar::F64) {
+        Some((
+            Atom::spirv_1_5,
+            "a broadcast from an invocation that is no constant",
+        ))
+    } else if matches!(
+        scalar,
+        Scalar::Bool | Scalar::I32 | Scalar::U32 | Scalar::F32 | Scalar::F64
+    ) {
         None
     } else {
-        feature("shaderSubgroupExtendedTypes", "a subgroup operation on this type")
+        feature(
+            "shaderSubgroupExtendedTypes",
+            "a subgroup operation on this type",
+        )
     }
 }
 
 fn clock(module: &Module, inst: &Inst) -> Found {
     let scope = (inst.op == Op::ReadClockKHR).then(|| module.as_u32(inst.value(0)))??;
     let is_device = scope == glisten_grammar::Scope::Device.0;
-    feature(if is_device { "shaderDeviceClock" } else { "shaderSubgroupClock" }, "reading this clock")
+    feature(
+        if is_device {
+            "shaderDeviceClock"
+        } else {
+            "shaderSubgroupClock"
+        },
+        "reading this clock",
+    )
 }
 
 fn declaration(module: &Module, global: GlobalId) -> Found {
@@ -146,10 +199,17 @@ fn declaration(module: &Module, global: GlobalId) -> Found {
         StorageClass::Workgroup if module.globals[global].initializer.is_some() => {
             feature("shaderZeroInitializeWorkgroupMemory", "the initializer")
         }
-        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant if breaks(1) => {
+        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant
+            if breaks(1) =>
+        {
             feature("scalarBlockLayout", "the layout")
         }
-        StorageClass::Output if module.globals[global].decorations.literal(Decoration::Index) == Some(1) => {
+        StorageClass::Output
+            if module.globals[global]
+                .decorations
+                .literal(Decoration::Index)
+                == Some(1) =>
+        {
             feature("dualSrcBlend", "the index")
         }
         StorageClass::Uniform if breaks(16) => feature("uniformBufferStandardLayout", "the layout"),
@@ -162,7 +222,8 @@ fn declaration(module: &Module, global: GlobalId) -> Found {
 fn alignment(module: &Module, ty: Type, member: Option<&Decorations>, least: u32) -> Option<u32> {
     let vector = |scalar: Scalar, count: u8| scalar.bytes() * u32::from(count).next_power_of_two();
     let strided = |align: u32, stride: Option<u32>| {
-        Some(align.max(least)).filter(|&align| stride.is_none_or(|stride| stride.is_multiple_of(align)))
+        Some(align.max(least))
+            .filter(|&align| stride.is_none_or(|stride| stride.is_multiple_of(align)))
     };
     match module.types.kind(ty) {
         TypeKind::Numeric(shape) if shape.is_matrix() => {
@@ -171,24 +232,33 @@ fn alignment(module: &Module, ty: Type, member: Option<&Decorations>, least: u32
             } else {
                 shape.rows
             };
-            strided(vector(shape.scalar, count), member.and_then(|of| of.literal(Decoration::MatrixStride)))
+            strided(
+                vector(shape.scalar, count),
+                member.and_then(|of| of.literal(Decoration::MatrixStride)),
+            )
         }
         TypeKind::Numeric(shape) => Some(vector(shape.scalar, shape.rows)),
-        TypeKind::Array { element, stride, .. } => {
-            strided(alignment(module, element, member, least)?, stride)
+        TypeKind::Array {
+            element, stride, ..
+        } => strided(alignment(module, element, member, least)?, stride),
+        TypeKind::Struct(id) => {
+            module.types.structs[id]
+                .members
+                .iter()
+                .try_fold(least, |widest, member| {
+                    let align = alignment(module, member.ty, Some(&member.decorations), least)?;
+                    let offset = member.decorations.literal(Decoration::Offset).unwrap_or(0);
+                    let fits = match member.ty.shape().filter(|shape| shape.is_vector()) {
+                        // A vector may lie anywhere, unless it straddles 16 bytes when it need not.
+                        Some(shape) => {
+                            offset.is_multiple_of(16)
+                                || offset % 16 + shape.scalar.bytes() * shape.components() <= 16
+                        }
+                        None => offset.is_multiple_of(align),
+                    };
+                    fits.then_some(widest.max(align))
+                })
         }
-        TypeKind::Struct(id) => module.types.structs[id].members.iter().try_fold(least, |widest, member| {
-            let align = alignment(module, member.ty, Some(&member.decorations), least)?;
-            let offset = member.decorations.literal(Decoration::Offset).unwrap_or(0);
-            let fits = match member.ty.shape().filter(|shape| shape.is_vector()) {
-                // A vector may lie anywhere, unless it straddles 16 bytes when it need not.
-                Some(shape) => {
-                    offset.is_multiple_of(16) || offset % 16 + shape.scalar.bytes() * shape.components() <= 16
-                }
-                None => offset.is_multiple_of(align),
-            };
-            fits.then_some(widest.max(align))
-        }),
         _ => Some(1),
     }
 }

@@ -52,18 +52,27 @@ pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMu
 
         functions: Vec::with_capacity(module.functions.len()),
         is_queued: module.functions.table(false),
-        seen: if detail == Detail::Spirv { Seen::all_that_is_free(module) } else { Seen::default() },
+        seen: if detail == Detail::Spirv {
+            Seen::all_that_is_free(module)
+        } else {
+            Seen::default()
+        },
         has_built_in_block: false,
         stored_narrow: 0,
         moved_narrow: Vec::new(),
     };
     roots.iter().for_each(|&id| scan.queue(id));
     for at in 0.. {
-        let Some(&id) = scan.functions.get(at) else { break };
+        let Some(&id) = scan.functions.get(at) else {
+            break;
+        };
         scan.site.function = Some(id);
         scan.function(&module.functions[id]);
         if detail == Detail::Full {
-            scan.seen = Seen { ever: std::mem::take(&mut scan.seen.ever), ..Seen::default() };
+            scan.seen = Seen {
+                ever: std::mem::take(&mut scan.seen.ever),
+                ..Seen::default()
+            };
         }
     }
     scan.site.function = None;
@@ -77,7 +86,11 @@ pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMu
     // A storage capability allows loading, storing and converting its types. Without one, even
     // that is arithmetic.
     for (scalar, site) in std::mem::take(&mut scan.moved_narrow) {
-        let usage = if scan.stored_narrow >> scalar.bits() & 1 != 0 { Usage::Moved } else { Usage::Computed };
+        let usage = if scan.stored_narrow >> scalar.bits() & 1 != 0 {
+            Usage::Moved
+        } else {
+            Usage::Computed
+        };
         (scan.report)(Ask::Thing(Thing::Scalar(scalar, usage)), site);
     }
 }
@@ -85,7 +98,11 @@ pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMu
 /// Whether a type asks for nothing.
 #[inline]
 fn is_common(ty: Type) -> bool {
-    ty == Type::VOID || matches!(ty.component(), Some(Scalar::Bool | Scalar::I32 | Scalar::U32 | Scalar::F32))
+    ty == Type::VOID
+        || matches!(
+            ty.component(),
+            Some(Scalar::Bool | Scalar::I32 | Scalar::U32 | Scalar::F32)
+        )
 }
 
 struct Scan<'a, F> {
@@ -153,13 +170,28 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     fn header(&mut self) {
         let module = self.module;
         self.site.span = Span::NONE;
-        module.header.declared.iter().for_each(|atom| self.spirv(Need::Atom(atom)));
-        module.header.memory_model.into_iter().for_each(|model| self.thing(Thing::MemoryModel(model)));
-        module.kept_consts.iter().for_each(|&id| self.ty(module.consts[id].ty, Usage::Computed));
+        module
+            .header
+            .declared
+            .iter()
+            .for_each(|atom| self.spirv(Need::Atom(atom)));
+        module
+            .header
+            .memory_model
+            .into_iter()
+            .for_each(|model| self.thing(Thing::MemoryModel(model)));
+        module
+            .kept_consts
+            .iter()
+            .for_each(|&id| self.ty(module.consts[id].ty, Usage::Computed));
         for entry in &module.entry_points {
             self.site.span = module.functions[entry.function].span;
             self.thing(Thing::Model(entry.model));
-            entry.modes.0.iter().for_each(|mode| self.thing(Thing::Mode(mode.kind)));
+            entry
+                .modes
+                .0
+                .iter()
+                .for_each(|mode| self.thing(Thing::Mode(mode.kind)));
         }
     }
 }

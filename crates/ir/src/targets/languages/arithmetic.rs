@@ -10,7 +10,8 @@ use crate::{Op, ops};
 
 const GPU_SHADER5: Formula = formula![glsl_400 | essl_310];
 const PACK_4X8: Formula = formula![glsl_400 | essl_310];
-const PACK_2X16: Formula = formula![glsl_420 | essl_300 | (GL ARB_shading_language_packing) & glsl_330];
+const PACK_2X16: Formula =
+    formula![glsl_420 | essl_300 | (GL ARB_shading_language_packing) & glsl_330];
 const INTERPOLATION: Formula = formula![glsl_400 | essl_320];
 const DEMOTE: Formula = formula![(GL EXT_demote_to_helper_invocation) & vulkan];
 const INTERLOCK: Formula = formula![(GL ARB_fragment_shader_interlock) & glsl_450];

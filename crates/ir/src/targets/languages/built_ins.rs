@@ -28,7 +28,8 @@ pub fn rows(
     built_in: BuiltIn,
     class: StorageClass,
 ) -> impl Iterator<Item = &'static Row> {
-    ROWS.iter().filter(move |row| (row.built_in, row.class, row.language) == (built_in, class, language))
+    ROWS.iter()
+        .filter(move |row| (row.built_in, row.class, row.language) == (built_in, class, language))
 }
 
 const BOOL: Type = Type::BOOL;

@@ -89,7 +89,9 @@ pub fn decoration_need(decoration: Decoration) -> Formula {
             formula![glsl_400 | essl_320 | (GL OES_shader_multisample_interpolation) & essl_300 | hlsl | metal | wgsl]
         }
         D::Component => formula![glsl_440 | hlsl | metal | wgsl],
-        D::Index => formula![glsl_330 | (GL EXT_blend_func_extended) & essl_300 | hlsl | metal | wgsl],
+        D::Index => {
+            formula![glsl_330 | (GL EXT_blend_func_extended) & essl_300 | hlsl | metal | wgsl]
+        }
         D::XfbBuffer | D::XfbStride => formula![glsl_440],
         D::RelaxedPrecision
         | D::SpecId

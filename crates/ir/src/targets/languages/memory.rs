@@ -25,7 +25,10 @@ const ATOMICS: &[(&[Op], [&str; 4])] = &[
 /// Its operands are `$value` and `$expected`.
 pub fn atomic(language: Language, op: Op, scalar: Scalar, class: StorageClass) -> Option<Spelling> {
     let word = language.pick(ATOMICS.iter().find(|row| row.0.contains(&op))?.1);
-    let (on_image, swaps) = (class == StorageClass::Image, op == Op::AtomicCompareExchange);
+    let (on_image, swaps) = (
+        class == StorageClass::Image,
+        op == Op::AtomicCompareExchange,
+    );
     let need = match (scalar, language) {
         _ if class == StorageClass::AtomicCounter => return None,
         (Scalar::I32 | Scalar::U32, _) if on_image => {
@@ -89,7 +92,9 @@ pub fn atomic(language: Language, op: Op, scalar: Scalar, class: StorageClass) -
     let is_signless =
         !matches!(op, Op::AtomicSMin | Op::AtomicSMax | Op::AtomicStore) && scalar == Scalar::I32;
     if is_signless && template.starts_with("$buffer") {
-        let template = template.replace("$value", "$u:value").replace("$expected", "$u:expected");
+        let template = template
+            .replace("$value", "$u:value")
+            .replace("$expected", "$u:expected");
         return Some(Spelling::new(template).giving(Gives::Uint));
     }
     Some(Spelling::new(template).needing(need))
@@ -97,7 +102,12 @@ pub fn atomic(language: Language, op: Op, scalar: Scalar, class: StorageClass) -
 
 /// A barrier that orders the memory that `semantics` names, and makes `waits` meet if it is given.
 /// Where a language has no exact match, the barrier is a stronger one.
-pub fn barrier(language: Language, waits: Option<Scope>, memory: Scope, semantics: u32) -> Option<Spelling> {
+pub fn barrier(
+    language: Language,
+    waits: Option<Scope>,
+    memory: Scope,
+    semantics: u32,
+) -> Option<Spelling> {
     let has = |kind: MemorySemantics| semantics & kind.0 != 0;
     let (shared, buffers, images) = (
         has(MemorySemantics::WorkgroupMemory),
@@ -105,15 +115,25 @@ pub fn barrier(language: Language, waits: Option<Scope>, memory: Scope, semantic
         has(MemorySemantics::ImageMemory),
     );
     let in_subgroup = waits.unwrap_or(memory) == Scope::Subgroup;
-    let sync = if waits == Some(Scope::Workgroup) { "WithGroupSync" } else { "" };
+    let sync = if waits == Some(Scope::Workgroup) {
+        "WithGroupSync"
+    } else {
+        ""
+    };
     let listed = |all: &[(bool, &str)], between: &str| {
-        all.iter().filter(|item| item.0).map(|item| item.1).collect::<Vec<_>>().join(between)
+        all.iter()
+            .filter(|item| item.0)
+            .map(|item| item.1)
+            .collect::<Vec<_>>()
+            .join(between)
     };
     Some(match language {
-        Language::Glsl if in_subgroup => {
-            Spelling::new(if waits.is_some() { "subgroupBarrier()" } else { "subgroupMemoryBarrier()" })
-                .needing(formula![subgroup_basic])
-        }
+        Language::Glsl if in_subgroup => Spelling::new(if waits.is_some() {
+            "subgroupBarrier()"
+        } else {
+            "subgroupMemoryBarrier()"
+        })
+        .needing(formula![subgroup_basic]),
         Language::Glsl => {
             // `barrier` itself orders shared memory.
             let fence = match (shared && waits.is_none(), buffers, images) {
@@ -124,8 +144,11 @@ pub fn barrier(language: Language, waits: Option<Scope>, memory: Scope, semantic
                 _ if memory == Scope::Workgroup => "groupMemoryBarrier()",
                 _ => "memoryBarrier()",
             };
-            Spelling::new(listed(&[(!fence.is_empty(), fence), (waits.is_some(), "barrier()")], "; "))
-                .needing(formula![glsl_430 | essl_310])
+            Spelling::new(listed(
+                &[(!fence.is_empty(), fence), (waits.is_some(), "barrier()")],
+                "; ",
+            ))
+            .needing(formula![glsl_430 | essl_310])
         }
         Language::Hlsl => {
             let kind = if !buffers && !images {
@@ -145,7 +168,11 @@ pub fn barrier(language: Language, waits: Option<Scope>, memory: Scope, semantic
                 (!buffers && !shared && !images, "mem_flags::mem_none"),
             ];
             // Metal 3.1 has no fence that does not wait. That of the SIMD-group is the one that any code may reach.
-            let group = if waits == Some(Scope::Workgroup) { "threadgroup" } else { "simdgroup" };
+            let group = if waits == Some(Scope::Workgroup) {
+                "threadgroup"
+            } else {
+                "simdgroup"
+            };
             Spelling::new(format!("{group}_barrier({})", listed(&kinds, " | ")))
         }
         // WGSL has no fence that does not wait, and may wait only in uniform control flow.

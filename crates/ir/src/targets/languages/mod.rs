@@ -41,7 +41,12 @@ pub enum Language {
 }
 
 impl Language {
-    pub const ALL: [Language; 4] = [Language::Glsl, Language::Hlsl, Language::Msl, Language::Wgsl];
+    pub const ALL: [Language; 4] = [
+        Language::Glsl,
+        Language::Hlsl,
+        Language::Msl,
+        Language::Wgsl,
+    ];
 
     pub fn atom(self) -> Atom {
         self.pick([Atom::glsl, Atom::hlsl, Atom::metal, Atom::wgsl])
@@ -53,7 +58,9 @@ impl Language {
     }
 
     pub fn of(profile: &AtomSet) -> Option<Language> {
-        Self::ALL.into_iter().find(|language| profile.contains(language.atom()))
+        Self::ALL
+            .into_iter()
+            .find(|language| profile.contains(language.atom()))
     }
 
     /// This language's column of a row.
@@ -67,21 +74,27 @@ impl Language {
 /// Ways for the `spirv` target are ignored, so a row may name a portable alias.
 pub fn requirement(thing: Thing) -> Requirement {
     let ways = |language: Language| {
-        let needs =
-            |spelling: Spelling| Requirement::all(spelling.needs.iter().map(|need| need.requirement()));
-        let any_of = |spellings: Option<Spelling>| Requirement::any(spellings.into_iter().map(needs));
-        let of_op = |op, facts| Requirement::any(spellings(op, Facts::of(language) | facts).map(needs));
+        let needs = |spelling: Spelling| {
+            Requirement::all(spelling.needs.iter().map(|need| need.requirement()))
+        };
+        let any_of =
+            |spellings: Option<Spelling>| Requirement::any(spellings.into_iter().map(needs));
+        let of_op =
+            |op, facts| Requirement::any(spellings(op, Facts::of(language) | facts).map(needs));
         let ways = match thing {
             Thing::Op(op, _) | Thing::ImageOp(op, ..) if is_structural(op) => Requirement::always(),
             Thing::Op(op, _) => of_op(op, Facts::NONE),
             Thing::GroupOp(op, operation, _) => of_op(op, Facts::of_group(operation)),
-            Thing::ImageOp(op, image, operands) => {
-                any_of(images::spell(language, images::Lookup::new(op, image, operands)))
+            Thing::ImageOp(op, image, operands) => any_of(images::spell(
+                language,
+                images::Lookup::new(op, image, operands),
+            )),
+            Thing::AtomicOp(op, scalar, class) => {
+                any_of(memory::atomic(language, op, scalar, class))
             }
-            Thing::AtomicOp(op, scalar, class) => any_of(memory::atomic(language, op, scalar, class)),
-            Thing::BuiltIn(built_in, class) => {
-                Requirement::any(built_ins::rows(language, built_in, class).map(|row| row.need.requirement()))
-            }
+            Thing::BuiltIn(built_in, class) => Requirement::any(
+                built_ins::rows(language, built_in, class).map(|row| row.need.requirement()),
+            ),
             Thing::Image(image) => {
                 Requirement::all(types::image_needs(language, image).map(Formula::requirement))
             }
@@ -103,7 +116,9 @@ fn formula_of(thing: Thing) -> Formula {
         Thing::NonUniform(_) => formula![non_uniform | wgsl],
         Thing::Scalar(scalar, _) => types::scalar_need(scalar),
         Thing::Matrix(scalar) if scalar.is_float() => types::scalar_need(scalar),
-        Thing::Type(Op::TypeRayQueryKHR | Op::TypeAccelerationStructureKHR) => arithmetic::RAY_QUERY,
+        Thing::Type(Op::TypeRayQueryKHR | Op::TypeAccelerationStructureKHR) => {
+            arithmetic::RAY_QUERY
+        }
         // Availability and visibility become `coherent`, and barriers order more than they are asked to.
         Thing::MemoryModel(MemoryModel::Simple | MemoryModel::GLSL450 | MemoryModel::Vulkan) => {
             Formula::ALWAYS
@@ -117,7 +132,8 @@ fn formula_of(thing: Thing) -> Formula {
 /// The spellings of an op that fit `facts`, best first.
 pub fn spellings(op: Op, facts: Facts) -> impl Iterator<Item = Spelling> {
     let rows = arithmetic::rows(op).iter().chain(subgroups::rows(op));
-    rows.filter(move |row| row.fits(facts)).map(row::Row::spelling)
+    rows.filter(move |row| row.fits(facts))
+        .map(row::Row::spelling)
 }
 
 /// Ops that every language has as syntax, or that passes rewrite, so that they have no row.

@@ -41,9 +41,11 @@ impl Facts {
     }
 
     pub fn of_types(operand: Option<Shape>, result: Option<Shape>) -> Facts {
-        let class = |shape: Option<Shape>, class| shape.is_some_and(|shape| shape.scalar.class() == class);
+        let class =
+            |shape: Option<Shape>, class| shape.is_some_and(|shape| shape.scalar.class() == class);
         let integer = |shape: Option<Shape>| shape.is_some_and(|shape| shape.scalar.is_integer());
-        let [from_bits, to_bits] = [operand, result].map(|shape| shape.map(|shape| shape.scalar.bits()));
+        let [from_bits, to_bits] =
+            [operand, result].map(|shape| shape.map(|shape| shape.scalar.bits()));
         let all = [
             (SCALAR, operand.is_some_and(Shape::is_scalar)),
             (VECTOR, operand.is_some_and(Shape::is_vector)),
@@ -62,7 +64,9 @@ impl Facts {
             (TO_VECTOR, result.is_some_and(Shape::is_vector)),
             (REGROUPS, from_bits != to_bits),
         ];
-        all.into_iter().filter(|fact| fact.1).fold(Facts::NONE, |facts, fact| facts | fact.0)
+        all.into_iter()
+            .filter(|fact| fact.1)
+            .fold(Facts::NONE, |facts, fact| facts | fact.0)
     }
 }
 
@@ -94,7 +98,10 @@ pub struct Spelling {
 
 impl Spelling {
     pub fn new(template: impl Into<Cow<'static, str>>) -> Spelling {
-        Spelling { template: template.into(), ..Spelling::default() }
+        Spelling {
+            template: template.into(),
+            ..Spelling::default()
+        }
     }
 
     pub(super) fn giving(self, gives: Gives) -> Spelling {
@@ -124,7 +131,11 @@ impl Row {
     }
 
     pub fn spelling(&self) -> Spelling {
-        Spelling { template: self.template.into(), gives: self.gives, needs: self.need.into_iter().collect() }
+        Spelling {
+            template: self.template.into(),
+            gives: self.gives,
+            needs: self.need.into_iter().collect(),
+        }
     }
 }
 

@@ -24,22 +24,39 @@ const SCALARS: &[(Scalar, [&str; 4], &str, Formula)] = &[
 ];
 
 pub fn scalar_need(scalar: Scalar) -> Formula {
-    SCALARS.iter().find(|row| row.0 == scalar).map_or(Formula::NEVER, |row| row.3)
+    SCALARS
+        .iter()
+        .find(|row| row.0 == scalar)
+        .map_or(Formula::NEVER, |row| row.3)
 }
 
 pub fn scalar_name(language: Language, scalar: Scalar) -> &'static str {
-    SCALARS.iter().find(|row| row.0 == scalar).map_or("", |row| language.pick(row.1))
+    SCALARS
+        .iter()
+        .find(|row| row.0 == scalar)
+        .map_or("", |row| language.pick(row.1))
 }
 
 /// What GLSL puts before `vec`, `mat` and `sampler`.
 pub fn glsl_prefix(scalar: Scalar) -> &'static str {
-    SCALARS.iter().find(|row| row.0 == scalar).map_or("", |row| row.2)
+    SCALARS
+        .iter()
+        .find(|row| row.0 == scalar)
+        .map_or("", |row| row.2)
 }
 
 pub fn numeric_name(language: Language, shape: Shape) -> String {
-    let Shape { scalar, rows, columns } = shape;
+    let Shape {
+        scalar,
+        rows,
+        columns,
+    } = shape;
     let name = scalar_name(language, scalar);
-    let size = if shape.is_matrix() { format!("{columns}x{rows}") } else { rows.to_string() };
+    let size = if shape.is_matrix() {
+        format!("{columns}x{rows}")
+    } else {
+        rows.to_string()
+    };
     let kind = if shape.is_matrix() { "mat" } else { "vec" };
     match (language, scalar) {
         _ if shape.is_scalar() => name.into(),
@@ -54,7 +71,12 @@ pub fn numeric_name(language: Language, shape: Shape) -> String {
 
 /// All that an image type needs. A subpass input that is not Vulkan's becomes a texture.
 pub fn image_needs(language: Language, image: Image) -> impl Iterator<Item = Formula> {
-    let Image { dim, arrayed, multisampled, .. } = image;
+    let Image {
+        dim,
+        arrayed,
+        multisampled,
+        ..
+    } = image;
     let storage = image.storage && dim != Dim::SubpassData;
     let format = format(image.format);
     let needs = [
@@ -70,12 +92,21 @@ pub fn image_needs(language: Language, image: Image) -> impl Iterator<Item = For
             dim == Dim::Cube && arrayed,
             formula![glsl_400 | essl_320 | (GL EXT_texture_cube_map_array) & essl_310 | hlsl | metal | wgsl],
         ),
-        (multisampled, formula![glsl_330 | essl_310 | hlsl | metal | wgsl]),
-        (multisampled && arrayed, formula![glsl_330 | essl_320 | hlsl | metal]),
+        (
+            multisampled,
+            formula![glsl_330 | essl_310 | hlsl | metal | wgsl],
+        ),
+        (
+            multisampled && arrayed,
+            formula![glsl_330 | essl_320 | hlsl | metal],
+        ),
         (storage, formula![glsl_420 | essl_310 | hlsl | metal | wgsl]),
         (storage && multisampled, formula![glsl_420]),
         (storage && dim == Dim::Cube, formula![glsl | hlsl | metal]),
-        (storage && !format.is_some_and(|row| row.in_essl), formula![glsl_420 | hlsl | metal | wgsl]),
+        (
+            storage && !format.is_some_and(|row| row.in_essl),
+            formula![glsl_420 | hlsl | metal | wgsl],
+        ),
         (
             storage && language == Language::Wgsl && format.is_none_or(|row| row.wgsl.is_empty()),
             Formula::NEVER,

@@ -16,15 +16,29 @@ pub(super) struct Open<'a> {
 impl<'a> Parser<'a> {
     pub(super) fn function(&mut self) -> Result<()> {
         let (span, spelling, id) = (self.span(), self.peek(), self.function_id()?);
-        self.func = Function { name: self.symbol(spelling), span, ..Function::default() };
+        self.func = Function {
+            name: self.symbol(spelling),
+            span,
+            ..Function::default()
+        };
         self.names.retain(|name, _| !name.starts_with('%'));
         let params = self.parenthesized(Self::param)?;
-        self.func.result = if self.eat("->") { self.ty()? } else { Type::VOID };
-        self.func.control =
-            FunctionControl(self.clause("control", |this| this.enumerant(None))?.iter().sum());
+        self.func.result = if self.eat("->") {
+            self.ty()?
+        } else {
+            Type::VOID
+        };
+        self.func.control = FunctionControl(
+            self.clause("control", |this| this.enumerant(None))?
+                .iter()
+                .sum(),
+        );
         self.func.decorations = self.decorations()?;
         if self.peek() == "{" {
-            let body = self.func.regions.push(Region { params, ..Region::default() });
+            let body = self.func.regions.push(Region {
+                params,
+                ..Region::default()
+            });
             self.region(body)?;
         }
         self.module.functions[id] = std::mem::take(&mut self.func);
@@ -33,9 +47,16 @@ impl<'a> Parser<'a> {
 
     /// `%name: type +decorations`, as a parameter until the caller makes more of it.
     fn definition(&mut self) -> Result<InstId> {
-        let (span, spelling, (), ty) = (self.span(), self.new_name('%')?, self.expect(":")?, self.ty()?);
-        let mut inst =
-            Inst { name: self.symbol(spelling), ..Inst::new(ops::PARAM, ty, Operands::new(), span) };
+        let (span, spelling, (), ty) = (
+            self.span(),
+            self.new_name('%')?,
+            self.expect(":")?,
+            self.ty()?,
+        );
+        let mut inst = Inst {
+            name: self.symbol(spelling),
+            ..Inst::new(ops::PARAM, ty, Operands::new(), span)
+        };
         let mut decorations = self.decorations()?;
         for (flag, kind) in Flags::DECORATIONS {
             if decorations.has(kind) {
@@ -44,7 +65,9 @@ impl<'a> Parser<'a> {
             }
         }
         let id = self.func.insts.push(inst);
-        self.func.inst_decorations.extend((!decorations.0.is_empty()).then_some((id, decorations)));
+        self.func
+            .inst_decorations
+            .extend((!decorations.0.is_empty()).then_some((id, decorations)));
         self.names.insert(spelling, Value::Inst(id).into());
         Ok(id)
     }
@@ -59,7 +82,10 @@ impl<'a> Parser<'a> {
     /// The exit of a region that states none.
     fn implied_exit(&self) -> Exit {
         Exit {
-            target: self.open.last().map_or(Target::Return, |open| Target::After(open.id)),
+            target: self
+                .open
+                .last()
+                .map_or(Target::Return, |open| Target::After(open.id)),
             args: Values::new(),
         }
     }
@@ -69,12 +95,16 @@ impl<'a> Parser<'a> {
         self.func.regions[id].exit = loop {
             match self.peek() {
                 "}" => break self.implied_exit(),
-                "break" | "continue" | "repeat" | "fall" | "return" | "unreachable" => break self.exit()?,
+                "break" | "continue" | "repeat" | "fall" | "return" | "unreachable" => {
+                    break self.exit()?;
+                }
                 "var" => {
                     let (_, local) = (self.next(), self.definition()?);
                     let inst = &mut self.func.insts[local];
-                    (inst.op, inst.ty) =
-                        (Op::Variable, self.module.types.pointer(StorageClass::Function, inst.ty));
+                    (inst.op, inst.ty) = (
+                        Op::Variable,
+                        self.module.types.pointer(StorageClass::Function, inst.ty),
+                    );
                     inst.args.push(Operand::Literal(StorageClass::Function.0));
                     self.func.locals.push(local);
                 }
@@ -99,7 +129,10 @@ impl<'a> Parser<'a> {
             return self.construct(results).map(Node::Construct);
         }
         let id = match results[..] {
-            [] => self.func.insts.push(Inst::new(ops::PARAM, Type::VOID, Operands::new(), span)),
+            [] => self
+                .func
+                .insts
+                .push(Inst::new(ops::PARAM, Type::VOID, Operands::new(), span)),
             [id] => id,
             _ => return Err(self.expected("a construct")),
         };
@@ -109,7 +142,11 @@ impl<'a> Parser<'a> {
     }
 
     fn label(&mut self) -> &'a str {
-        if self.peek().starts_with('\'') { self.next() } else { "" }
+        if self.peek().starts_with('\'') {
+            self.next()
+        } else {
+            ""
+        }
     }
 
     fn construct(&mut self, results: Vec<InstId>) -> Result<ConstructId> {
@@ -121,18 +158,33 @@ impl<'a> Parser<'a> {
             "if" => ConstructKind::If(self.value()?),
             _ => ConstructKind::Switch(self.value()?, Vec::new()),
         };
-        let id = self.func.constructs.push(Construct { kind, arms: SmallVec::new(), results, control, span });
-        self.open.push(Open { id, label, next_arm: None });
+        let id = self.func.constructs.push(Construct {
+            kind,
+            arms: SmallVec::new(),
+            results,
+            control,
+            span,
+        });
+        self.open.push(Open {
+            id,
+            label,
+            next_arm: None,
+        });
         match word {
             "block" => self.arm(id)?,
-            "loop" => self.arm(id).and_then(|()| self.expect("continuing")).and_then(|()| self.arm(id))?,
+            "loop" => self
+                .arm(id)
+                .and_then(|()| self.expect("continuing"))
+                .and_then(|()| self.arm(id))?,
             "if" => {
                 self.arm(id)?;
                 if self.eat("else") {
                     self.arm(id)?;
                 } else {
-                    let idle =
-                        self.func.regions.push(Region { exit: self.implied_exit(), ..Region::default() });
+                    let idle = self.func.regions.push(Region {
+                        exit: self.implied_exit(),
+                        ..Region::default()
+                    });
                     self.func.constructs[id].arms.push(idle);
                 }
             }
@@ -146,7 +198,11 @@ impl<'a> Parser<'a> {
         self.expect("{")?;
         while self.eat("case") {
             let read = |_: &Self, text: &str| {
-                if text == "default" { Some(None) } else { text.parse().ok().map(Some) }
+                if text == "default" {
+                    Some(None)
+                } else {
+                    text.parse().ok().map(Some)
+                }
             };
             let values: Vec<Option<u64>> = self.list(|this| this.take("a case", read))?;
             if let ConstructKind::Switch(_, cases) = &mut self.func.constructs[id].kind {
@@ -170,17 +226,25 @@ impl<'a> Parser<'a> {
 
     fn exit(&mut self) -> Result<Exit> {
         let (word, label) = (self.next(), self.label());
-        let owner = self.open.iter_mut().rfind(|open| label.is_empty() || open.label == label);
+        let owner = self
+            .open
+            .iter_mut()
+            .rfind(|open| label.is_empty() || open.label == label);
         let target = match (word, owner) {
             ("return", _) => Target::Return,
             ("unreachable", _) => Target::Unreachable,
             (_, None) => return Err(self.expected("an exit to an enclosing construct before this")),
             ("break", Some(open)) => Target::After(open.id),
             ("repeat", Some(open)) => Target::Enter(self.func.constructs[open.id].arms[0]),
-            (_, Some(open)) => {
-                Target::Enter(*open.next_arm.get_or_insert_with(|| self.func.regions.push(Region::default())))
-            }
+            (_, Some(open)) => Target::Enter(
+                *open
+                    .next_arm
+                    .get_or_insert_with(|| self.func.regions.push(Region::default())),
+            ),
         };
-        Ok(Exit { target, args: self.list(Self::value)?.into() })
+        Ok(Exit {
+            target,
+            args: self.list(Self::value)?.into(),
+        })
     }
 }

@@ -43,15 +43,24 @@ impl Code<'_> {
     }
 
     fn release(&mut self, claims: impl IntoIterator<Item = Claim>) {
-        claims.into_iter().for_each(|(id, hidden)| self.exits[id] = hidden);
+        claims
+            .into_iter()
+            .for_each(|(id, hidden)| self.exits[id] = hidden);
     }
 
     /// Opens a construct that ends at `merge`.
-    fn open(&mut self, kind: ConstructKind, merge: Option<BlockId>) -> Result<(ConstructId, Option<Claim>)> {
+    fn open(
+        &mut self,
+        kind: ConstructKind,
+        merge: Option<BlockId>,
+    ) -> Result<(ConstructId, Option<Claim>)> {
         self.depth += 1;
         limits::NESTING.check(self.depth).map_err(invalid)?;
         let id = self.out.open(kind);
-        Ok((id, merge.map(|merge| self.claim(merge, Some(Target::After(id))))))
+        Ok((
+            id,
+            merge.map(|merge| self.claim(merge, Some(Target::After(id)))),
+        ))
     }
 
     fn enter(&mut self, construct: ConstructId, index: usize) {
@@ -62,7 +71,10 @@ impl Code<'_> {
     }
 
     fn close(&mut self, (id, claim): (ConstructId, Option<Claim>)) {
-        self.out.func.constructs[id].arms.iter().for_each(|&arm| self.closed[arm] = true);
+        self.out.func.constructs[id]
+            .arms
+            .iter()
+            .for_each(|&arm| self.closed[arm] = true);
         self.release(claim);
         self.out.close();
         self.depth -= 1;
@@ -80,7 +92,11 @@ impl Code<'_> {
         self.release([claim]);
         let claim = self.claim(header, Some(repeats));
         self.enter(id, 1);
-        self.follow(if self.out.arrivals(continues) > 0 { continuing } else { header })?;
+        self.follow(if self.out.arrivals(continues) > 0 {
+            continuing
+        } else {
+            header
+        })?;
         self.release([claim]);
         self.close(open);
         Ok(())
@@ -113,32 +129,55 @@ impl Code<'_> {
         let first = |code: &mut Self| code.located(inst, |code| code.value(inst.words[0]));
         match inst.op {
             Op::Branch => return Ok(Some(block.successors[0])),
-            Op::BranchConditional => return first(self).and_then(|value| self.branch(id, value, merge)),
-            Op::Switch => return first(self).and_then(|value| self.switch(id, value, merge)).map(|()| merge),
+            Op::BranchConditional => {
+                return first(self).and_then(|value| self.branch(id, value, merge));
+            }
+            Op::Switch => {
+                return first(self)
+                    .and_then(|value| self.switch(id, value, merge))
+                    .map(|()| merge);
+            }
             Op::Return => self.out.exit(Target::Return, &[]),
             Op::ReturnValue => first(self).map(|value| self.out.exit(Target::Return, &[value]))?,
             Op::Unreachable => {}
-            op if ops::row(op).effect == ops::Effect::Ends => self.located(inst, |code| code.inst(inst))?,
-            _ => return Err(invalid(format_args!("block %{} has no terminator", block.label))),
+            op if ops::row(op).effect == ops::Effect::Ends => {
+                self.located(inst, |code| code.inst(inst))?
+            }
+            _ => {
+                return Err(invalid(format_args!(
+                    "block %{} has no terminator",
+                    block.label
+                )));
+            }
         }
         self.out.exit(Target::Unreachable, &[]);
         Ok(None)
     }
 
-    fn branch(&mut self, id: BlockId, condition: Value, merge: Option<BlockId>) -> Result<Option<BlockId>> {
+    fn branch(
+        &mut self,
+        id: BlockId,
+        condition: Value,
+        merge: Option<BlockId>,
+    ) -> Result<Option<BlockId>> {
         let block = &self.flow.blocks[id];
         let exits = [0, 1].map(|index| self.exits[block.successors[index]]);
         if merge.is_none() && block.successors[0] == block.successors[1] {
             return Ok(Some(block.successors[0]));
         }
         // Of two exits, a back edge must be the one that ends the region.
-        let leaves = exits.iter().position(|exit| matches!(exit, Some(Target::After(_))));
+        let leaves = exits
+            .iter()
+            .position(|exit| matches!(exit, Some(Target::After(_))));
         if let (None, Some(index)) = (merge, leaves.or(exits.iter().position(Option::is_some))) {
-            self.out.exit_if(condition, index == 0, exits[index].unwrap_or_default(), &[]);
+            self.out
+                .exit_if(condition, index == 0, exits[index].unwrap_or_default(), &[]);
             return Ok(Some(block.successors[1 - index]));
         }
         let open @ (construct, _) = self.open(ConstructKind::If(condition), merge)?;
-        self.out.func.constructs[construct].control.extend(merge.map(|_| block.control[0]));
+        self.out.func.constructs[construct]
+            .control
+            .extend(merge.map(|_| block.control[0]));
         for (index, &successor) in block.successors.iter().enumerate() {
             self.enter(construct, index);
             self.follow(successor)?;
@@ -149,12 +188,20 @@ impl Code<'_> {
 
     fn switch(&mut self, id: BlockId, selector: Value, merge: Option<BlockId>) -> Result<()> {
         let block = &self.flow.blocks[id];
-        let scalar = self.out.type_of(selector).component().unwrap_or(Scalar::U32);
+        let scalar = self
+            .out
+            .type_of(selector)
+            .component()
+            .unwrap_or(Scalar::U32);
         let width = scalar.bits().div_ceil(32) as usize;
-        let values =
-            block.terminator.words[2..].chunks_exact(width + 1).map(|pair| binary::bits(&pair[..width]));
-        let (mut starts, mut cases, mut positions) = (Vec::new(), Vec::<Case>::new(), HashMap::default());
-        let labelled = block.successors[1..].iter().zip(values.map(|bits| Some(bits & scalar.mask())));
+        let values = block.terminator.words[2..]
+            .chunks_exact(width + 1)
+            .map(|pair| binary::bits(&pair[..width]));
+        let (mut starts, mut cases, mut positions) =
+            (Vec::new(), Vec::<Case>::new(), HashMap::default());
+        let labelled = block.successors[1..]
+            .iter()
+            .zip(values.map(|bits| Some(bits & scalar.mask())));
         for (&start, bits) in labelled.chain([(&block.successors[0], None)]) {
             let position = *positions.entry(start).or_insert_with(|| {
                 starts.push(start);
@@ -165,10 +212,15 @@ impl Code<'_> {
             cases[position].is_default |= bits.is_none();
         }
         let open @ (construct, _) = self.open(ConstructKind::Switch(selector, cases), merge)?;
-        self.out.func.constructs[construct].control.extend(merge.map(|_| block.control[0]));
+        self.out.func.constructs[construct]
+            .control
+            .extend(merge.map(|_| block.control[0]));
         let arms = self.out.func.constructs[construct].arms.clone();
         // A case that starts at the merge block, or at another claimed block, is nothing but an exit.
-        let own: Vec<bool> = starts.iter().map(|&start| self.exits[start].is_none()).collect();
+        let own: Vec<bool> = starts
+            .iter()
+            .map(|&start| self.exits[start].is_none())
+            .collect();
         for index in (0..arms.len()).filter(|&index| own[index]) {
             self.exits[starts[index]] = Some(Target::Enter(arms[index]));
         }
@@ -178,9 +230,18 @@ impl Code<'_> {
             self.follow(start)?;
             self.release(claim);
         }
-        self.release(starts.iter().zip(own).filter(|(_, own)| *own).map(|(&start, _)| (start, None)));
+        self.release(
+            starts
+                .iter()
+                .zip(own)
+                .filter(|(_, own)| *own)
+                .map(|(&start, _)| (start, None)),
+        );
         self.close(open);
-        if arms.iter().any(|&arm| self.out.arrivals(Target::Enter(arm)) > 0) {
+        if arms
+            .iter()
+            .any(|&arm| self.out.arrivals(Target::Enter(arm)) > 0)
+        {
             order_cases(&mut self.out.func, construct);
         }
         Ok(())
@@ -190,24 +251,36 @@ impl Code<'_> {
 /// Puts each case right before the one that it falls into.
 fn order_cases(func: &mut Function, id: ConstructId) {
     let arms = func.constructs[id].arms.clone();
-    let positions: HashMap<_, _> =
-        arms.iter().enumerate().map(|(index, &arm)| (Target::Enter(arm), index)).collect();
+    let positions: HashMap<_, _> = arms
+        .iter()
+        .enumerate()
+        .map(|(index, &arm)| (Target::Enter(arm), index))
+        .collect();
     let falls = |&arm: &RegionId| {
         func.regions_within(arm)
             .into_iter()
             .find_map(|region| positions.get(&func.regions[region].exit.target).copied())
     };
     let next: Vec<Option<usize>> = arms.iter().map(falls).collect();
-    let (mut order, mut placed, mut entered) = (Vec::new(), vec![false; arms.len()], vec![false; arms.len()]);
-    next.iter().flatten().for_each(|&index| entered[index] = true);
+    let (mut order, mut placed, mut entered) =
+        (Vec::new(), vec![false; arms.len()], vec![false; arms.len()]);
+    next.iter()
+        .flatten()
+        .for_each(|&index| entered[index] = true);
     // Cases that fall in a circle come last, for the validator to refuse.
-    for first in (0..arms.len()).filter(|&index| !entered[index]).chain(0..arms.len()) {
+    for first in (0..arms.len())
+        .filter(|&index| !entered[index])
+        .chain(0..arms.len())
+    {
         let chain = std::iter::successors(Some(first), |&index| next[index]);
         order.extend(chain.take_while(|&index| !std::mem::replace(&mut placed[index], true)));
     }
     let construct = &mut func.constructs[id];
     construct.arms = order.iter().map(|&index| arms[index]).collect();
     if let ConstructKind::Switch(_, cases) = &mut construct.kind {
-        *cases = order.iter().map(|&index| std::mem::take(&mut cases[index])).collect();
+        *cases = order
+            .iter()
+            .map(|&index| std::mem::take(&mut cases[index]))
+            .collect();
     }
 }

@@ -15,7 +15,8 @@ use crate::dialect::Apis;
 use crate::tree::{ExprKind, Extent, Image, ImageKind};
 
 const V130: &Gate = &Gate::since(130, 300);
-const GATHERS: &Gate = &Gate::since(400, 310).or(&[ARB_texture_gather, ARB_gpu_shader5, NV_gpu_shader5]);
+const GATHERS: &Gate =
+    &Gate::since(400, 310).or(&[ARB_texture_gather, ARB_gpu_shader5, NV_gpu_shader5]);
 const SHADER5: &Gate = &Gate::since(400, 320).or(&[
     QCOM_image_processing3,
     ARB_gpu_shader5,
@@ -28,7 +29,9 @@ const CLAMPS: &Gate = &Gate::extension(&[ARB_sparse_texture_clamp]);
 const GATHER_LOD: &Gate = &Gate::extension(&[AMD_texture_gather_bias_lod]);
 const FOOTPRINTS: &Gate = &Gate::extension(&[NV_shader_texture_footprint]);
 const OLD: &Gate = &Gate::OPEN.until(420, 300).for_apis(Apis::NotVulkan);
-const OLD_DESKTOP: &Gate = &Gate::since(110, NEVER).until(420, NEVER).for_apis(Apis::NotVulkan);
+const OLD_DESKTOP: &Gate = &Gate::since(110, NEVER)
+    .until(420, NEVER)
+    .for_apis(Apis::NotVulkan);
 const OLD_ARRAYS: &Gate = &Gate::extension(&[EXT_texture_array]).for_apis(Apis::NotVulkan);
 const ARB_LOD: &Gate = &Gate::extension(&[ARB_shader_texture_lod]);
 const EXT_LOD: &Gate = &Gate::extension(&[EXT_shader_texture_lod]);
@@ -38,7 +41,10 @@ const fn row(name: &'static str, parts: u16, gate: &'static Gate) -> Builtin {
 }
 
 const fn old(name: &'static str, parts: u16, gate: &'static Gate) -> Builtin {
-    Builtin { rule: Some(old_lookup), ..row(name, parts, gate) }
+    Builtin {
+        rule: Some(old_lookup),
+        ..row(name, parts, gate)
+    }
 }
 
 const fn gather_pattern(name: &'static str, mode: u16, parts: u16) -> Builtin {

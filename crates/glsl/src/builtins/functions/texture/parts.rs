@@ -55,12 +55,14 @@ impl Lookup {
     /// Whether a shadow lookup has its reference value in an argument of its own, and not in the point.
     pub(super) fn compares_apart(self, image: Image, point: Ty) -> bool {
         let is_half = image.texel == F16 && point.shape().is_some_and(|shape| shape.scalar == F16);
-        image.shadow && (self.has(GATHER) || is_half || (image.extent == Extent::Cube && image.arrayed))
+        image.shadow
+            && (self.has(GATHER) || is_half || (image.extent == Extent::Cube && image.arrayed))
     }
 
     /// All the arguments that a lookup may take, in order. A component and a bias are optional.
     pub fn slots(self, image: Image, point: Ty) -> impl Iterator<Item = Slot> {
-        let has_levels = !image.multisampled && !matches!(image.extent, Extent::Rect | Extent::Buffer);
+        let has_levels =
+            !image.multisampled && !matches!(image.extent, Extent::Rect | Extent::Buffer);
         let all = [
             (Slot::Point, true),
             (Slot::Compare, self.compares_apart(image, point)),
@@ -76,29 +78,55 @@ impl Lookup {
             (Slot::Coarse, self.has(FOOTPRINT)),
             (Slot::Footprint, self.has(FOOTPRINT)),
             (Slot::Component, self.has(GATHER) && !image.shadow),
-            (Slot::Bias, has_levels && !self.has(LOD | GRAD | FETCH) && !(self.has(GATHER) && image.shadow)),
+            (
+                Slot::Bias,
+                has_levels && !self.has(LOD | GRAD | FETCH) && !(self.has(GATHER) && image.shadow),
+            ),
         ];
         all.into_iter().filter(|slot| slot.1).map(|slot| slot.0)
     }
 
     pub(super) fn suits(self, image: Image) -> bool {
-        let Image { extent, arrayed, multisampled, shadow, .. } = image;
-        let (cube, flat) = (extent == Extent::Cube, multisampled || extent == Extent::Buffer);
+        let Image {
+            extent,
+            arrayed,
+            multisampled,
+            shadow,
+            ..
+        } = image;
+        let (cube, flat) = (
+            extent == Extent::Cube,
+            multisampled || extent == Extent::Buffer,
+        );
         let rules = [
             (FETCH, !cube && !shadow),
             (PROJ, !cube && !arrayed),
             (LOD, extent != Extent::Rect),
             (OFFSET | OFFSETS, !cube && !flat),
             (GRAD, !(shadow && cube && arrayed)),
-            (GATHER, matches!(extent, Extent::D2 | Extent::Cube | Extent::Rect)),
+            (
+                GATHER,
+                matches!(extent, Extent::D2 | Extent::Cube | Extent::Rect),
+            ),
             (SPARSE, !matches!(extent, Extent::D1 | Extent::Buffer)),
-            (FOOTPRINT, matches!(extent, Extent::D2 | Extent::D3) && !arrayed && !shadow),
+            (
+                FOOTPRINT,
+                matches!(extent, Extent::D2 | Extent::D3) && !arrayed && !shadow,
+            ),
             (7 * Self::PATTERN, extent == Extent::D2 && !shadow),
-            (!(PROJ | FETCH), !matches!(extent, Extent::External | Extent::Yuv)),
+            (
+                !(PROJ | FETCH),
+                !matches!(extent, Extent::External | Extent::Yuv),
+            ),
         ];
         let has_sampler = image.kind == ImageKind::Combined;
-        (if self.has(FETCH) { has_sampler || image.kind == ImageKind::Texture } else { has_sampler && !flat })
-            && rules.iter().all(|&(parts, holds)| holds || !self.has(parts))
+        (if self.has(FETCH) {
+            has_sampler || image.kind == ImageKind::Texture
+        } else {
+            has_sampler && !flat
+        }) && rules
+            .iter()
+            .all(|&(parts, holds)| holds || !self.has(parts))
     }
 }
 

@@ -18,13 +18,34 @@ pub const ROWS: &[Builtin] = &[
         Op::ImageSampleWeightedQCOM,
         QCOM,
     ),
-    processing("textureBoxFilterQCOM", &[SAMPLER_2D, VEC2, VEC2], Op::ImageBoxFilterQCOM, QCOM),
+    processing(
+        "textureBoxFilterQCOM",
+        &[SAMPLER_2D, VEC2, VEC2],
+        Op::ImageBoxFilterQCOM,
+        QCOM,
+    ),
     block_match("textureBlockMatchSADQCOM", Op::ImageBlockMatchSADQCOM, QCOM),
     block_match("textureBlockMatchSSDQCOM", Op::ImageBlockMatchSSDQCOM, QCOM),
-    block_match("textureBlockMatchWindowSADQCOM", Op::ImageBlockMatchWindowSADQCOM, QCOM2),
-    block_match("textureBlockMatchWindowSSDQCOM", Op::ImageBlockMatchWindowSSDQCOM, QCOM2),
-    block_match("textureBlockMatchGatherSADQCOM", Op::ImageBlockMatchGatherSADQCOM, QCOM2),
-    block_match("textureBlockMatchGatherSSDQCOM", Op::ImageBlockMatchGatherSSDQCOM, QCOM2),
+    block_match(
+        "textureBlockMatchWindowSADQCOM",
+        Op::ImageBlockMatchWindowSADQCOM,
+        QCOM2,
+    ),
+    block_match(
+        "textureBlockMatchWindowSSDQCOM",
+        Op::ImageBlockMatchWindowSSDQCOM,
+        QCOM2,
+    ),
+    block_match(
+        "textureBlockMatchGatherSADQCOM",
+        Op::ImageBlockMatchGatherSADQCOM,
+        QCOM2,
+    ),
+    block_match(
+        "textureBlockMatchGatherSSDQCOM",
+        Op::ImageBlockMatchGatherSSDQCOM,
+        QCOM2,
+    ),
 ];
 
 const fn sampler(extent: Extent, arrayed: bool) -> Pattern {
@@ -41,10 +62,20 @@ const fn sampler(extent: Extent, arrayed: bool) -> Pattern {
 const SAMPLER_2D: Pattern = sampler(Extent::D2, false);
 const UVEC2: Pattern = UINT.sized(2);
 
-const fn processing(name: &'static str, params: &'static [Pattern], op: Op, gate: &'static Gate) -> Builtin {
+const fn processing(
+    name: &'static str,
+    params: &'static [Pattern],
+    op: Op,
+    gate: &'static Gate,
+) -> Builtin {
     Builtin::fixed(name, VEC4, params, op, gate).custom(lower::image_processing)
 }
 
 const fn block_match(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {
-    processing(name, &[SAMPLER_2D, UVEC2, SAMPLER_2D, UVEC2, UVEC2], op, gate)
+    processing(
+        name,
+        &[SAMPLER_2D, UVEC2, SAMPLER_2D, UVEC2, UVEC2],
+        op,
+        gate,
+    )
 }

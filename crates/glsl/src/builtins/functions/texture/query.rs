@@ -12,7 +12,12 @@ pub const ROWS: &[Builtin] = &[
         Op::ImageQueryLod,
         &Gate::since(400, NEVER).or(&[ARB_texture_query_lod]),
     ),
-    query("textureQueryLOD", level_of_detail, Op::ImageQueryLod, &Gate::extension(&[ARB_texture_query_lod])),
+    query(
+        "textureQueryLOD",
+        level_of_detail,
+        Op::ImageQueryLod,
+        &Gate::extension(&[ARB_texture_query_lod]),
+    ),
     query(
         "textureQueryLevels",
         |_, site| queried(site, has_levels).map(|_| Ty::INT),
@@ -25,14 +30,27 @@ pub const ROWS: &[Builtin] = &[
         Op::ImageQuerySamples,
         image::SAMPLES,
     ),
-    query("fragmentMaskFetchAMD", fragment_fetch, Op::FragmentMaskFetchAMD, FRAGMENT_MASK),
-    query("fragmentFetchAMD", fragment_fetch, Op::FragmentFetchAMD, FRAGMENT_MASK),
+    query(
+        "fragmentMaskFetchAMD",
+        fragment_fetch,
+        Op::FragmentMaskFetchAMD,
+        FRAGMENT_MASK,
+    ),
+    query(
+        "fragmentFetchAMD",
+        fragment_fetch,
+        Op::FragmentFetchAMD,
+        FRAGMENT_MASK,
+    ),
 ];
 
 /// The first argument of a query, which needs no sampler.
 fn queried(site: &mut Site, suits: fn(Image) -> bool) -> Option<Image> {
     let is_texture = |image: &Image| matches!(image.kind, ImageKind::Combined | ImageKind::Texture);
-    let image = site.accept(Mode::In).image().filter(|image| is_texture(image) && suits(*image));
+    let image = site
+        .accept(Mode::In)
+        .image()
+        .filter(|image| is_texture(image) && suits(*image));
     let image = site.some(image, "does not apply to this kind of sampler")?;
     require_for_shape(Lookup(0), image, site);
     Some(image)
@@ -43,7 +61,11 @@ fn has_levels(image: Image) -> bool {
 }
 
 pub fn size_type(image: Image) -> Ty {
-    let axes = if image.extent == Extent::Cube { 2 } else { image.extent.coordinates() };
+    let axes = if image.extent == Extent::Cube {
+        2
+    } else {
+        image.extent.coordinates()
+    };
     Ty::vector(I32, axes + u8::from(image.arrayed))
 }
 
@@ -59,16 +81,23 @@ fn size(_: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 fn level_of_detail(_: &Builtin, site: &mut Site) -> Option<Ty> {
-    let image = queried(site, |image| has_levels(image) && image.kind == ImageKind::Combined)?;
+    let image = queried(site, |image| {
+        has_levels(image) && image.kind == ImageKind::Combined
+    })?;
     let is_half = image.texel == F16 && site.program.types.component(site.next()) == Some(F16);
     site.require(derivatives_gate(site.program.dialect.stage));
-    site.param(Ty::vector(if is_half { F16 } else { F32 }, image.extent.coordinates()), Mode::In);
+    site.param(
+        Ty::vector(if is_half { F16 } else { F32 }, image.extent.coordinates()),
+        Mode::In,
+    );
     Some(Ty::vector(F32, 2))
 }
 
 fn fragment_fetch(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    let image =
-        site.accept(Mode::In).image().filter(|image| image.multisampled && image.kind != ImageKind::Storage);
+    let image = site
+        .accept(Mode::In)
+        .image()
+        .filter(|image| image.multisampled && image.kind != ImageKind::Storage);
     let image = site.some(image, "takes a multisampled sampler or subpass input")?;
     if image.kind != ImageKind::Subpass {
         site.param(size_type(image), Mode::In);

@@ -9,13 +9,19 @@ use crate::targets::languages::{Gives, Spelling};
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
     let sample = (image.multisampled, "$i:sample");
-    let (offset, offset_word) =
-        ((lookup.has_offset(), "$i:offset"), if lookup.has_offset() { "Offset" } else { "" });
-    let has_levels = !image.multisampled && !image.storage && !matches!(image.dim, Dim::Buffer | Dim::Rect);
+    let (offset, offset_word) = (
+        (lookup.has_offset(), "$i:offset"),
+        if lookup.has_offset() { "Offset" } else { "" },
+    );
+    let has_levels =
+        !image.multisampled && !image.storage && !matches!(image.dim, Dim::Buffer | Dim::Rect);
     let lod = (has_levels, if lookup.has(O::Lod) { "$i:lod" } else { "0" });
     let kind = if image.storage { "image" } else { "texture" };
     let call = |name: &str, rest: &[(bool, &str)]| {
-        Spelling::new(format!("{name}({})", arguments(&[&[(true, "$image")], rest].concat())))
+        Spelling::new(format!(
+            "{name}({})",
+            arguments(&[&[(true, "$image")], rest].concat())
+        ))
     };
     Some(match action {
         Action::Sample => return filter(lookup),
@@ -26,30 +32,43 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
             let offset = if four { (true, "$offset") } else { offset };
             call(
                 &name,
-                &[(true, "$coords"), (lookup.compares, "$dref"), offset, (lookup.component != 0, &component)],
+                &[
+                    (true, "$coords"),
+                    (lookup.compares, "$dref"),
+                    offset,
+                    (lookup.component != 0, &component),
+                ],
             )
             .needing(formula![glsl_400 | essl_310])
             .needing_if(four || lookup.has(O::Offset), formula![glsl_400 | essl_320])
             .needing_if(lookup.has(O::Offsets), glisten_caps::Formula::NEVER)
         }
-        Action::Fetch => {
-            call(&format!("texelFetch{offset_word}"), &[(true, "$i:coords"), lod, sample, offset])
-        }
+        Action::Fetch => call(
+            &format!("texelFetch{offset_word}"),
+            &[(true, "$i:coords"), lod, sample, offset],
+        ),
         Action::Read if image.dim == Dim::SubpassData => call("subpassLoad", &[sample]),
         Action::Read => call("imageLoad", &[(true, "$i:coords"), sample]).needing_if(
             image.format == ImageFormat::Unknown,
             formula![(GL EXT_shader_image_load_formatted) & glsl_420],
         ),
-        Action::Write => call("imageStore", &[(true, "$i:coords"), sample, (true, "$texel")]),
+        Action::Write => call(
+            "imageStore",
+            &[(true, "$i:coords"), sample, (true, "$texel")],
+        ),
         Action::Point => Spelling::new(arguments(&[(true, "$i:coords"), sample])),
         Action::Size => call(&format!("{kind}Size"), &[lod])
             .giving(Gives::Int)
             .needing_if(image.storage, formula![glsl_430 | essl_310]),
-        Action::Levels => call("textureQueryLevels", &[]).giving(Gives::Int).needing(formula![glsl_430]),
-        Action::Samples => {
-            call(&format!("{kind}Samples"), &[]).giving(Gives::Int).needing(formula![glsl_450])
+        Action::Levels => call("textureQueryLevels", &[])
+            .giving(Gives::Int)
+            .needing(formula![glsl_430]),
+        Action::Samples => call(&format!("{kind}Samples"), &[])
+            .giving(Gives::Int)
+            .needing(formula![glsl_450]),
+        Action::QueryLod => {
+            call("textureQueryLod", &[(true, "$point")]).needing(formula![glsl_400])
         }
-        Action::QueryLod => call("textureQueryLod", &[(true, "$point")]).needing(formula![glsl_400]),
     })
 }
 
@@ -66,7 +85,10 @@ fn filter(lookup: &Lookup) -> Option<Spelling> {
     let is_wide = lookup.compares && size >= 3;
     let by_gradients = is_wide && size == 3 && lookup.has(O::Lod) && lookup.at_base_level;
     let zeros = format!("vec{0}(0.0), vec{0}(0.0)", lookup.axes());
-    let (has_lod, has_gradients) = (lookup.has(O::Lod) && !by_gradients, lookup.has(O::Grad) || by_gradients);
+    let (has_lod, has_gradients) = (
+        lookup.has(O::Lod) && !by_gradients,
+        lookup.has(O::Grad) || by_gradients,
+    );
     if has_gradients && lookup.compares && size == 4 {
         return None;
     }
@@ -76,11 +98,18 @@ fn filter(lookup: &Lookup) -> Option<Spelling> {
         (lookup.has_offset(), "Offset"),
         (lookup.has(O::MinLod), "ClampARB"),
     ];
-    let name: String = words.iter().filter(|word| word.0).map(|word| word.1).collect();
+    let name: String = words
+        .iter()
+        .filter(|word| word.0)
+        .map(|word| word.1)
+        .collect();
     let rest = arguments(&[
         (true, coords),
         (has_lod, "$lod"),
-        (has_gradients, if by_gradients { &zeros } else { "$dx, $dy" }),
+        (
+            has_gradients,
+            if by_gradients { &zeros } else { "$dx, $dy" },
+        ),
         (lookup.has_offset(), "$i:offset"),
         (lookup.has(O::MinLod), "$clamp"),
         (lookup.has(O::Bias), "$bias"),
@@ -89,11 +118,17 @@ fn filter(lookup: &Lookup) -> Option<Spelling> {
     let offset_in_array = is_wide && lookup.has_offset() && !has_gradients;
     Some(
         Spelling::new(format!("texture{name}($image, {rest})"))
-            .needing_if(extended, formula![(GL EXT_texture_shadow_lod) & [glsl_330 | essl_320]])
+            .needing_if(
+                extended,
+                formula![(GL EXT_texture_shadow_lod) & [glsl_330 | essl_320]],
+            )
             .needing_if(
                 offset_in_array,
                 formula![glsl_430 | (GL EXT_texture_shadow_lod) & [glsl_330 | essl_320]],
             )
-            .needing_if(lookup.has(O::MinLod), formula![(GL ARB_sparse_texture_clamp) & glsl_450]),
+            .needing_if(
+                lookup.has(O::MinLod),
+                formula![(GL ARB_sparse_texture_clamp) & glsl_450],
+            ),
     )
 }

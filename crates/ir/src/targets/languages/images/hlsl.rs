@@ -8,9 +8,13 @@ use crate::targets::languages::{Gives, Spelling, types};
 
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
-    let (offset, size) = ((lookup.has_offset(), "$i:offset"), lookup.axes() + u8::from(image.arrayed));
-    let method =
-        |name: &str, rest: &[(bool, &str)]| Spelling::new(format!("$image.{name}({})", arguments(rest)));
+    let (offset, size) = (
+        (lookup.has_offset(), "$i:offset"),
+        lookup.axes() + u8::from(image.arrayed),
+    );
+    let method = |name: &str, rest: &[(bool, &str)]| {
+        Spelling::new(format!("$image.{name}({})", arguments(rest)))
+    };
     let start = [(true, "$sampler, $coords"), (lookup.compares, "$dref")];
     let is_word = types::format(image.format).is_some_and(types::Format::is_word);
     let texel = "$image[$u:coords]";
@@ -70,15 +74,37 @@ fn dimensions(action: Action, lookup: &Lookup) -> Spelling {
     // A cube that is written is an array of its faces.
     let is_faces = image.storage && image.dim == Dim::Cube;
     let list = arguments(&[
-        (takes_level, if action == Action::Size { "$u:lod" } else { "0u" }),
+        (
+            takes_level,
+            if action == Action::Size {
+                "$u:lod"
+            } else {
+                "0u"
+            },
+        ),
         (true, &size.join(", ")),
         (is_faces && !image.arrayed, "_unused.z"),
-        (takes_level || image.multisampled, if action == Action::Size { "_unused.x" } else { "$r" }),
+        (
+            takes_level || image.multisampled,
+            if action == Action::Size {
+                "_unused.x"
+            } else {
+                "$r"
+            },
+        ),
     ]);
     let call = format!(
         "$image.GetDimensions({list});{}",
-        if is_faces && image.arrayed { " $r.z /= 6u;" } else { "" }
+        if is_faces && image.arrayed {
+            " $r.z /= 6u;"
+        } else {
+            ""
+        }
     );
-    Spelling::new(if list.contains("_unused") { format!("{{ uint3 _unused; {call} }}") } else { call })
-        .giving(Gives::Uint)
+    Spelling::new(if list.contains("_unused") {
+        format!("{{ uint3 _unused; {call} }}")
+    } else {
+        call
+    })
+    .giving(Gives::Uint)
 }

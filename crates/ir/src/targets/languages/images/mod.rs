@@ -49,7 +49,9 @@ pub struct Lookup {
 impl Lookup {
     pub fn new(op: Op, image: Image, mut operands: ImageOperands) -> Lookup {
         let action = match op {
-            _ if (Op::ImageSampleImplicitLod..=Op::ImageSampleProjDrefExplicitLod).contains(&op) => {
+            _ if (Op::ImageSampleImplicitLod..=Op::ImageSampleProjDrefExplicitLod)
+                .contains(&op) =>
+            {
                 Some(Action::Sample)
             }
             Op::ImageGather | Op::ImageDrefGather => Some(Action::Gather),
@@ -68,8 +70,19 @@ impl Lookup {
         }
         let name = op.info().map_or("", |info| info.name);
         let (compares, projects) = (name.contains("Dref"), name.contains("Proj"));
-        let image = Image { depth: compares.into(), ..image };
-        Lookup { action, image, compares, projects, operands, component: 0, at_base_level: true }
+        let image = Image {
+            depth: compares.into(),
+            ..image
+        };
+        Lookup {
+            action,
+            image,
+            compares,
+            projects,
+            operands,
+            component: 0,
+            at_base_level: true,
+        }
     }
 
     pub fn has(&self, operand: ImageOperands) -> bool {
@@ -87,13 +100,20 @@ impl Lookup {
 
     /// How many numbers a size has, without the count of layers.
     fn size_axes(&self) -> u8 {
-        if self.image.dim == Dim::Cube { 2 } else { self.axes() }
+        if self.image.dim == Dim::Cube {
+            2
+        } else {
+            self.axes()
+        }
     }
 
     /// A gather with four offsets is spelled as four with one, except in GLSL.
     fn has_offset(&self) -> bool {
         use ImageOperands as O;
-        self.has(O(O::Offset.0 | O::ConstOffset.0 | O::ConstOffsets.0 | O::Offsets.0))
+        self.has(O(O::Offset.0
+            | O::ConstOffset.0
+            | O::ConstOffsets.0
+            | O::Offsets.0))
     }
 
     fn has_variable_offset(&self) -> bool {
@@ -110,7 +130,11 @@ pub fn spell(language: Language, mut lookup: Lookup) -> Option<Spelling> {
     let action = match lookup.action? {
         // Passes make a subpass input a texture, but for Vulkan's GLSL.
         Action::Read if lookup.image.dim == Dim::SubpassData && language != Language::Glsl => {
-            lookup.image = Image { dim: Dim::D2, storage: false, ..lookup.image };
+            lookup.image = Image {
+                dim: Dim::D2,
+                storage: false,
+                ..lookup.image
+            };
             Action::Fetch
         }
         Action::Gather | Action::Read | Action::Write if picks_level => return None,
@@ -127,5 +151,9 @@ pub fn spell(language: Language, mut lookup: Lookup) -> Option<Spelling> {
 
 /// The arguments that are present, with commas between them.
 fn arguments(all: &[(bool, &str)]) -> String {
-    all.iter().filter(|argument| argument.0).map(|argument| argument.1).collect::<Vec<_>>().join(", ")
+    all.iter()
+        .filter(|argument| argument.0)
+        .map(|argument| argument.1)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

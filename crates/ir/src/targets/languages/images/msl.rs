@@ -15,9 +15,14 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     }
     let method = |name: &str, rest: &[(bool, &str)]| {
         let call = format!("$image.{name}({})", arguments(rest));
-        let is_one_number =
-            lookup.is_depth() && !lookup.compares && matches!(action, Action::Sample | Action::Fetch);
-        Spelling::new(if is_one_number { format!("float4({call}, 0.0f, 0.0f, 1.0f)") } else { call })
+        let is_one_number = lookup.is_depth()
+            && !lookup.compares
+            && matches!(action, Action::Sample | Action::Fetch);
+        Spelling::new(if is_one_number {
+            format!("float4({call}, 0.0f, 0.0f, 1.0f)")
+        } else {
+            call
+        })
     };
     let compare = if lookup.compares { "_compare" } else { "" };
     let shifts_point = image.dim == Dim::D1 && lookup.has_offset();
@@ -38,7 +43,14 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
         (Dim::Cube, false) => "$u:coords.xy, $u:coords.z".into(),
         (Dim::Cube, true) => "$u:coords.xy, $u:coords.z % 6u, $u:coords.z / 6u".into(),
         _ => arguments(&[
-            (true, if lookup.has_offset() { "$u:point + $u:offset" } else { "$u:point" }),
+            (
+                true,
+                if lookup.has_offset() {
+                    "$u:point + $u:offset"
+                } else {
+                    "$u:point"
+                },
+            ),
             (image.arrayed, "$u:layer"),
             (image.multisampled, "$u:sample"),
             (has_levels && !lookup.at_base_level, "$u:lod"),

@@ -15,8 +15,13 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     }
     let call = |name: &str, rest: &[(bool, &str)]| {
         let call = format!("texture{name}({})", arguments(rest));
-        let is_one_number = is_depth && !lookup.compares && matches!(action, Action::Sample | Action::Fetch);
-        Spelling::new(if is_one_number { format!("vec4f({call}, 0.0, 0.0, 1.0)") } else { call })
+        let is_one_number =
+            is_depth && !lookup.compares && matches!(action, Action::Sample | Action::Fetch);
+        Spelling::new(if is_one_number {
+            format!("vec4f({call}, 0.0, 0.0, 1.0)")
+        } else {
+            call
+        })
     };
     let start = [
         (true, "$image, $sampler, $point"),
@@ -25,15 +30,27 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     ];
     let offset = (lookup.has_offset(), "$i:offset");
     let texel_at = [
-        (true, if offset.0 { "$image, $i:point + $i:offset" } else { "$image, $point" }),
+        (
+            true,
+            if offset.0 {
+                "$image, $i:point + $i:offset"
+            } else {
+                "$image, $point"
+            },
+        ),
         (image.arrayed, "$layer"),
     ];
     Some(match action {
         Action::Sample => {
-            let kinds =
-                [(O::Lod, "Level", "$lod"), (O::Grad, "Grad", "$dx, $dy"), (O::Bias, "Bias", "$bias")];
-            let (kind, level) =
-                kinds.iter().find(|kind| lookup.has(kind.0)).map_or(("", ""), |kind| (kind.1, kind.2));
+            let kinds = [
+                (O::Lod, "Level", "$lod"),
+                (O::Grad, "Grad", "$dx, $dy"),
+                (O::Bias, "Bias", "$bias"),
+            ];
+            let (kind, level) = kinds
+                .iter()
+                .find(|kind| lookup.has(kind.0))
+                .map_or(("", ""), |kind| (kind.1, kind.2));
             let level = match kind {
                 _ if !image.texel.is_float() || image.dim == Dim::D1 && offset.0 => return None,
                 "Grad" | "Bias" if is_depth || image.dim == Dim::D1 => return None,
@@ -41,13 +58,26 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
                 "Level" if is_depth => "i32($lod)",
                 _ => level,
             };
-            let name = format!("Sample{}{kind}", if lookup.compares { "Compare" } else { "" });
-            call(&name, &[&start[..], &[(!level.is_empty(), level), offset]].concat())
+            let name = format!(
+                "Sample{}{kind}",
+                if lookup.compares { "Compare" } else { "" }
+            );
+            call(
+                &name,
+                &[&start[..], &[(!level.is_empty(), level), offset]].concat(),
+            )
         }
         Action::Gather => {
             let component = lookup.component.to_string();
-            let name = if lookup.compares { "GatherCompare" } else { "Gather" };
-            call(name, &[&[(!is_depth, &component[..])], &start[..], &[offset]].concat())
+            let name = if lookup.compares {
+                "GatherCompare"
+            } else {
+                "Gather"
+            };
+            call(
+                name,
+                &[&[(!is_depth, &component[..])], &start[..], &[offset]].concat(),
+            )
         }
         Action::Fetch => {
             let last = if image.multisampled {
@@ -62,8 +92,16 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
         Action::Read => call("Load", &texel_at),
         Action::Write => call("Store", &[texel_at[0], texel_at[1], (true, "$texel")]),
         Action::Size => {
-            let size = call("Dimensions", &[(true, "$image"), (!lookup.at_base_level, "$lod")]);
-            let with_layers = || Spelling::new(format!("vec3u({}, textureNumLayers($image))", size.template));
+            let size = call(
+                "Dimensions",
+                &[(true, "$image"), (!lookup.at_base_level, "$lod")],
+            );
+            let with_layers = || {
+                Spelling::new(format!(
+                    "vec3u({}, textureNumLayers($image))",
+                    size.template
+                ))
+            };
             if image.arrayed { with_layers() } else { size }.giving(Gives::Uint)
         }
         Action::Levels => call("NumLevels", &[(true, "$image")]).giving(Gives::Uint),
