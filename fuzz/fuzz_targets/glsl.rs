@@ -3,7 +3,7 @@
 #![no_main]
 
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, Input};
+use glisten_compiler::{Compilation, Input};
 use glisten_fuzz::Names;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
@@ -41,5 +41,5 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         }
         glisten_fuzz::locate(&compilation.sources, &compilation.diagnostics);
     };
-    glisten_driver::with_deep_stack(compile).unwrap();
+    glisten_compiler::with_deep_stack(compile).unwrap();
 });

@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, Input, Options, Shader};
+use glisten_compiler::{Compilation, Input, Options, Shader};
 
 const SOURCE: &str = "#version 450
 #extension GL_KHR_shader_subgroup_arithmetic : require
@@ -48,8 +48,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         std::fs::write(&path, json).unwrap();
         value.insert_str(0, &path.to_string_lossy());
     }
-    for platform in glisten_driver::platforms(&value).iter().flatten() {
-        if glisten_driver::unknown_atoms(platform, &[SHADER.vocabulary()]).is_empty() {
+    for platform in glisten_compiler::platforms(&value).iter().flatten() {
+        if glisten_compiler::unknown_atoms(platform, &[SHADER.vocabulary()]).is_empty() {
             Compilation::default().check(&SHADER, Some(platform), &Options::default());
         }
     }

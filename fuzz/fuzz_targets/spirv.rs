@@ -1,7 +1,7 @@
 //! The reader of SPIR-V, and every output of what it accepts. The header's generator word is the options.
 #![no_main]
 
-use glisten_driver::Compilation;
+use glisten_compiler::Compilation;
 
 const HEADER: usize = 5;
 
@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         }
         glisten_fuzz::locate(&compilation.sources, &compilation.diagnostics);
     };
-    glisten_driver::with_deep_stack(translate).unwrap();
+    glisten_compiler::with_deep_stack(translate).unwrap();
 });
 
 // Nearly every change of bytes breaks the framing of instructions, so most changes are of whole operands.

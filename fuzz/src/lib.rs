@@ -2,7 +2,7 @@
 
 use glisten_base::{Diagnostic, Sources};
 use glisten_caps::{Atom, Client};
-use glisten_driver::{Compilation, DebugInfo, Options};
+use glisten_compiler::{Compilation, DebugInfo, Options};
 use glisten_glsl::{Include, IncludeKind, Includer};
 use glisten_ir::Module;
 
@@ -38,7 +38,7 @@ pub fn options(bits: u8) -> Options {
 /// Checks a module and writes it as `options` say. What is written as SPIR-V must disassemble.
 pub fn write(compilation: &mut Compilation, module: Module, options: &Options) {
     assert_eq!(glisten_ir::validate(&module), Vec::<String>::new());
-    _ = glisten_driver::reflect(&module, options.spirv_version());
+    _ = glisten_compiler::reflect(&module, options.spirv_version());
     if options.language.is_some() {
         compilation.ir_to_source(module, options);
     } else if let Some(words) = compilation.ir_to_spirv(module, options) {

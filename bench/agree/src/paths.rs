@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use glisten_caps::{Client, Stage};
-use glisten_driver::{Compilation, FileIncluder, Input};
+use glisten_compiler::{Compilation, FileIncluder, Input};
 use glisten_exec::{Backend, Bindings, Kernel, Options, Slot};
 use glisten_ir::Module;
 
@@ -133,11 +133,11 @@ pub fn check(program: &Program) -> Result<(), Fault> {
 
 fn compile<T>(
     optimize: bool,
-    step: impl FnOnce(&mut Compilation, &glisten_driver::Options) -> Option<T>,
+    step: impl FnOnce(&mut Compilation, &glisten_compiler::Options) -> Option<T>,
 ) -> Result<T, String> {
     let (mut compilation, mut options) = (
         Compilation::default(),
-        glisten_driver::Options {
+        glisten_compiler::Options {
             optimize,
             ..Default::default()
         },

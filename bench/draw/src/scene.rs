@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::vk;
 use glisten_caps::{Client, Stage};
-use glisten_driver::{Compilation, FileIncluder, Input, Options};
+use glisten_compiler::{Compilation, FileIncluder, Input, Options};
 use glisten_exec::image::{self, Image, Sampler};
 use glisten_raster::Viewport;
 use glisten_raster::state::{State, Topology};

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use corosensei::stack::DefaultStack;
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, Input};
+use glisten_compiler::{Compilation, Input};
 
 use crate::foreign::{self, Includes};
 use crate::names::{self, Kind};
@@ -103,7 +103,7 @@ pub(crate) fn guarded(
         options.warnings.apply(&mut compilation.diagnostics);
         CompilationResult::new(output, &input.name, &compilation)
     };
-    let ran = DefaultStack::new(glisten_driver::STACK_BYTES)
+    let ran = DefaultStack::new(glisten_compiler::STACK_BYTES)
         .map_err(|error| error.to_string())
         .and_then(|stack| {
             corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(run)))
@@ -132,7 +132,9 @@ fn compile(
     let (inner, includes) = (&options.inner, Includes::new(options.callbacks));
     let stage = match kind {
         Kind::Forced(stage) => Some(stage),
-        Kind::Default(default) => glisten_driver::named_stage(input, inner, &includes).or(default),
+        Kind::Default(default) => {
+            glisten_compiler::named_stage(input, inner, &includes).or(default)
+        }
     };
     if product == Product::Preprocessed {
         let listing =

@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use glisten_caps::Client;
-use glisten_driver::Warnings;
+use glisten_compiler::Warnings;
 use glisten_glsl::{Shift, Version};
 
 use crate::foreign::{self, Callbacks, Release, Resolve};
@@ -13,7 +13,7 @@ const PROFILES: [Option<&str>; 4] = [None, Some("core"), Some("compatibility"), 
 
 #[derive(Clone, Default)]
 pub struct Options {
-    pub inner: glisten_driver::Options,
+    pub inner: glisten_compiler::Options,
     pub warnings: Warnings,
     pub callbacks: Option<Callbacks>,
     pub max_id_bound: Option<u32>,

@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char};
 
 use glisten_base::{Severity, Span};
-use glisten_driver::Compilation;
+use glisten_compiler::Compilation;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]

@@ -1,6 +1,6 @@
 //! What a C program cannot bring about. `tests/shaderc.c` tests the interface itself.
 
-use glisten_driver::Input;
+use glisten_compiler::Input;
 
 use crate::result::{Status, shaderc_result_get_compilation_status};
 

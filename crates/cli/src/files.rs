@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
-use glisten_driver::Input;
+use glisten_compiler::Input;
 
 use crate::report::{Failure, Outcome};
 
@@ -48,7 +48,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
         let mut out = std::io::stdout().lock();
         out.write_all(bytes).and_then(|()| out.flush())
     } else {
-        glisten_driver::write_whole(path, bytes)
+        glisten_compiler::write_whole(path, bytes)
     };
     result.map_err(|error| cannot_write(path, &error))
 }

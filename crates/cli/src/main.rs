@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use compile::Identity;
-use glisten_driver::{on_deep_thread, with_deep_stack};
+use glisten_compiler::{on_deep_thread, with_deep_stack};
 use report::Failure;
 
 /// Compiles shaders, and runs them without a GPU.

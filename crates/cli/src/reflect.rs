@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use glisten_caps::Client;
-use glisten_driver::Compilation;
+use glisten_compiler::Compilation;
 
 use crate::files;
 use crate::report::{self, Failure, Outcome};
@@ -28,13 +28,13 @@ pub fn run(args: &Args) -> Outcome {
         .ok()
         .filter(|_| glisten_spirv::is_spirv(&bytes));
     let version = words.map_or(options.spirv_version(), |words| {
-        glisten_driver::version_of(&words)
+        glisten_compiler::version_of(&words)
     });
     let module = args
         .source
         .to_ir(&mut compilation, &args.input, &bytes, &options, None)?;
     let description =
-        module.and_then(|module| compilation.report(glisten_driver::reflect(&module, version)));
+        module.and_then(|module| compilation.report(glisten_compiler::reflect(&module, version)));
     report::diagnostics(
         &args.input.to_string_lossy(),
         &compilation.sources,

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use glisten_base::Span;
 use glisten_caps::Client;
-use glisten_driver::Compilation;
+use glisten_compiler::Compilation;
 use glisten_exec::image::Format;
 use glisten_exec::{Log, Options};
 use glisten_host::draw::{Frame, Mesh, Moment, Renderer, Scene, Source, Stages};

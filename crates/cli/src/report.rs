@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use glisten_base::{Diagnostic, Severity, Sources, Span};
-pub use glisten_driver::Warnings;
+pub use glisten_compiler::Warnings;
 use indicatif::ProgressBar;
 
 pub type Outcome<T = ()> = Result<T, Failure>;

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use glisten_caps::{Client, Stage};
-use glisten_driver::{Compilation, FileIncluder, Input, Options};
+use glisten_compiler::{Compilation, FileIncluder, Input, Options};
 use glisten_glsl::Version;
 use glisten_ir::Module;
 
@@ -48,7 +48,7 @@ pub struct SourceFlags {
 struct Platforms(Vec<glisten_caps::Platform>);
 
 fn parse_profile(text: &str) -> Result<Platforms, String> {
-    glisten_driver::platforms(text).map(Platforms)
+    glisten_compiler::platforms(text).map(Platforms)
 }
 
 /// Puts a flag of `compile` that clap's syntax cannot express into a form that it can.
@@ -126,7 +126,7 @@ impl SourceFlags {
         path: &Path,
         bytes: &[u8],
         options: &Options,
-    ) -> Outcome<Option<glisten_driver::Shader>> {
+    ) -> Outcome<Option<glisten_compiler::Shader>> {
         let units = self.units(path, bytes)?;
         Ok(compilation.read_glsl(
             &units,

@@ -149,7 +149,7 @@ fn save(
         ("expected", &pictures.expected),
         ("difference", &pictures.difference),
     ] {
-        glisten_driver::write_whole(&path(kind), &picture.to_png()?)
+        glisten_compiler::write_whole(&path(kind), &picture.to_png()?)
             .map_err(|error| format!("{}: {error}", path(kind).display()))?;
     }
     Ok(format!(

@@ -7,7 +7,7 @@ use std::ffi::{c_int, c_long};
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glisten_caps::{Client, Stage};
-use glisten_driver::{Compilation, FileIncluder, Input};
+use glisten_compiler::{Compilation, FileIncluder, Input};
 use glisten_exec::{Backend, Bindings, Kernel, Options, Slot};
 
 /// `GLISTEN_ROUNDS` asks for more.
@@ -25,7 +25,7 @@ fn round(number: u32) {
          void main() {{ values{number}[gl_GlobalInvocationID.x] += STEP{number}; }}"
     );
     let (mut compilation, mut options) =
-        (Compilation::default(), glisten_driver::Options::default());
+        (Compilation::default(), glisten_compiler::Options::default());
     (options.glsl.client, options.optimize) = (Some(Client::Vulkan { minor: 3 }), true);
     let unit = Input {
         name: format!("{number}.comp").into(),

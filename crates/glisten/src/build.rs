@@ -65,6 +65,6 @@ fn build(input: &Path, output: &Path, options: &Options) -> Result<(), Error> {
         .flat_map(|word| word.to_le_bytes())
         .collect();
     let made = output.parent().map_or(Ok(()), std::fs::create_dir_all);
-    made.and_then(|()| glisten_driver::write_whole(output, &bytes))
+    made.and_then(|()| glisten_compiler::write_whole(output, &bytes))
         .map_err(|error| Error::io("write", output, &error))
 }

@@ -77,7 +77,7 @@ pub fn translate(
     })
 }
 
-fn require_target(options: &glisten_driver::Options, target: Atom) -> Result<(), Error> {
+fn require_target(options: &glisten_compiler::Options, target: Atom) -> Result<(), Error> {
     let message = || {
         format!(
             "the profile is for {}, but the output is for {target}",
@@ -104,7 +104,7 @@ fn require_target(options: &glisten_driver::Options, target: Atom) -> Result<(),
 /// ```
 pub fn check(source: &Source, profile: &str, options: &Options) -> Result<Vec<Diagnostic>, Error> {
     let checked = session(options, Environment::Vulkan1_0, |session| {
-        let platforms = glisten_driver::platforms(profile).map_err(Error::usage)?;
+        let platforms = glisten_compiler::platforms(profile).map_err(Error::usage)?;
         (session.options.platform, session.options.lints) =
             (None, session.options.lints.on_by_default());
         let shader = match &source.code {
@@ -121,7 +121,7 @@ pub fn check(source: &Source, profile: &str, options: &Options) -> Result<Vec<Di
         };
         let shader = shader.ok_or(Stop::Reported)?;
         for platform in &platforms {
-            if let Some(unknown) = glisten_driver::unknown_atoms(platform, &[shader.vocabulary()])
+            if let Some(unknown) = glisten_compiler::unknown_atoms(platform, &[shader.vocabulary()])
                 .into_iter()
                 .next()
             {

@@ -95,14 +95,14 @@ impl std::str::FromStr for Environment {
 }
 
 impl Options {
-    pub(crate) fn inner(&self, default: Environment) -> Result<glisten_driver::Options, Error> {
+    pub(crate) fn inner(&self, default: Environment) -> Result<glisten_compiler::Options, Error> {
         let platforms = self
             .profile
             .as_deref()
-            .map(glisten_driver::platforms)
+            .map(glisten_compiler::platforms)
             .transpose()
             .map_err(Error::usage)?;
-        let mut inner = glisten_driver::Options {
+        let mut inner = glisten_compiler::Options {
             debug: self.debug,
             optimize: self.optimize,
             platform: platforms.into_iter().flatten().next(),

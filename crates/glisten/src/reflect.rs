@@ -83,11 +83,11 @@ pub fn reflect(source: &Source, options: &Options) -> Result<Reflection, Error> 
         let module = session.module(source, None)?;
         let version = match &source.code {
             Code::Spirv(bytes) => {
-                glisten_driver::version_of(&session.report(glisten_spirv::words(bytes))?)
+                glisten_compiler::version_of(&session.report(glisten_spirv::words(bytes))?)
             }
             Code::Glsl(_) => session.options.spirv_version(),
         };
-        session.report(glisten_driver::reflect(&module, version))
+        session.report(glisten_compiler::reflect(&module, version))
     });
     let crate::Output {
         code: json,

@@ -1,8 +1,8 @@
-//! One call's use of the driver.
+//! One call's use of the compiler.
 
 use glisten_base::{Diagnostic as Inner, Severity, has_errors};
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, FileIncluder, Input, Warnings};
+use glisten_compiler::{Compilation, FileIncluder, Input, Warnings};
 use glisten_glsl::{IncludeKind, Includer};
 use glisten_ir::Module;
 
@@ -26,7 +26,7 @@ impl From<Error> for Stop {
 
 pub struct Session<'a> {
     pub compilation: Compilation,
-    pub options: glisten_driver::Options,
+    pub options: glisten_compiler::Options,
     pub includes: Includes<'a>,
     /// By the shader, for an error to carry.
     pub printed: String,
@@ -57,7 +57,7 @@ pub fn session<T: Send>(
                 let profile = options
                     .profile
                     .as_deref()
-                    .and_then(glisten_driver::profile_file);
+                    .and_then(glisten_compiler::profile_file);
                 let includes = session.compilation.sources.included().chain(profile);
                 Ok(Output {
                     code,
@@ -83,7 +83,7 @@ pub fn session<T: Send>(
             }
         }
     };
-    glisten_driver::with_deep_stack(run).map_err(|error| Error::new(ErrorKind::Io, error))?
+    glisten_compiler::with_deep_stack(run).map_err(|error| Error::new(ErrorKind::Io, error))?
 }
 
 impl Session<'_> {
@@ -110,7 +110,7 @@ impl Session<'_> {
         let stage = source
             .stage
             .map(crate::Stage::inner)
-            .or_else(|| glisten_driver::stage_of(unit, &self.options, &self.includes));
+            .or_else(|| glisten_compiler::stage_of(unit, &self.options, &self.includes));
         let advice = "use an ending such as .frag, `Source::with_stage` or `#pragma shader_stage`";
         stage.or(fallback).ok_or_else(|| {
             Error::usage(format!(

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use glisten_driver::Input;
+use glisten_compiler::Input;
 
 use crate::Error;
 

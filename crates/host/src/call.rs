@@ -4,7 +4,7 @@
 //! calls that function, and stores its value in a buffer that no shader can name.
 
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, Input, Options};
+use glisten_compiler::{Compilation, Input, Options};
 use glisten_glsl::{Includer, Profile, Version};
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::layout::Placed;

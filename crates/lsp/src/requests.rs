@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use glisten_base::{FileId, Sources, Span};
-use glisten_driver::Draft;
+use glisten_compiler::Draft;
 use glisten_glsl::{Item, ItemKind};
 use serde_json::{Value, json};
 

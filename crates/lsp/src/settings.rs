@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use glisten_caps::{Client, Platform, Stage};
-use glisten_driver::Options;
+use glisten_compiler::Options;
 use serde_json::Value;
 
 pub struct Settings {
@@ -27,7 +27,7 @@ const KEYS: [&str; 7] = [
 impl Default for Settings {
     fn default() -> Settings {
         let options = Options {
-            lints: glisten_driver::Lints::default().on_by_default(),
+            lints: glisten_compiler::Lints::default().on_by_default(),
             ..Options::default()
         };
         Settings {
@@ -73,10 +73,10 @@ impl Settings {
     fn apply(&mut self, key: &str, word: &str, root: &Path) -> Result<(), String> {
         let glsl = &mut self.options.glsl;
         match key {
-            "profiles" if glisten_driver::profile_file(word).is_some() => self.platforms.extend(
-                glisten_driver::platforms(&root.join(word).to_string_lossy())?,
+            "profiles" if glisten_compiler::profile_file(word).is_some() => self.platforms.extend(
+                glisten_compiler::platforms(&root.join(word).to_string_lossy())?,
             ),
-            "profiles" => self.platforms.extend(glisten_driver::platforms(word)?),
+            "profiles" => self.platforms.extend(glisten_compiler::platforms(word)?),
             "includeFolders" => self.include_folders.push(root.join(word)),
             "defines" => {
                 let (name, value) = word.split_once('=').unwrap_or((word, ""));

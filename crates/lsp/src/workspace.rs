@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glisten_base::{Diagnostic, FileId, Severity, Sources, Span, has_errors};
 use glisten_caps::Stage;
-use glisten_driver::{Draft, FileIncluder, Input};
+use glisten_compiler::{Draft, FileIncluder, Input};
 use glisten_glsl::{Include, IncludeKind, Includer, Profile, Version};
 use serde_json::{Value, json};
 
@@ -121,7 +121,7 @@ impl Workspace {
                 profile: Profile::Core,
             };
         }
-        let stage = glisten_driver::named_stage(&unit, &options, self)
+        let stage = glisten_compiler::named_stage(&unit, &options, self)
             .or(Stage::from_file_name(&document.uri))
             .unwrap_or(self.settings.stage);
         let draft = Draft::new(&unit, stage, &options, &self.settings.platforms, self);

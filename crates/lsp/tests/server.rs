@@ -19,7 +19,7 @@ impl Editor {
     fn start(options: Value) -> Editor {
         let (theirs, connection) = Connection::memory();
         let server = std::thread::spawn(|| {
-            glisten_driver::with_deep_stack(|| glisten_lsp::serve(theirs).is_ok()).unwrap()
+            glisten_compiler::with_deep_stack(|| glisten_lsp::serve(theirs).is_ok()).unwrap()
         });
         let editor = Editor {
             connection,

@@ -1,7 +1,7 @@
 //! Properties of drawing that hold for any triangles.
 
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, FileIncluder, Input};
+use glisten_compiler::{Compilation, FileIncluder, Input};
 use glisten_exec::image::Format;
 use glisten_exec::{Backend, Bindings, Options};
 use glisten_raster::state::*;

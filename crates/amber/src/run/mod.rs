@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use glisten_base::{Arena, Diagnostic, HashMap, HashSet, Sources, Span, has_errors};
 use glisten_caps::Stage;
-use glisten_driver::Compilation;
+use glisten_compiler::Compilation;
 use glisten_exec::{Bindings, Kernel, Log};
 use glisten_raster::Shader;
 

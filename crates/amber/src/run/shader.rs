@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glisten_base::{Diagnostic, Sources, Span};
 use glisten_caps::Client;
-use glisten_driver::{Compilation, FileIncluder, Input};
+use glisten_compiler::{Compilation, FileIncluder, Input};
 use glisten_glsl::{Include, IncludeKind, Includer};
 use glisten_ir::Module;
 
@@ -50,7 +50,7 @@ pub(super) fn compile(
         });
         read(compilation, words, shader.span)
     } else {
-        let mut options = glisten_driver::Options::default();
+        let mut options = glisten_compiler::Options::default();
         (options.glsl.client, options.glsl.spirv_version) =
             (Some(Client::Vulkan { minor: vulkan }), Some(spirv));
         options.entry_name = Some(attachment.entry_point.clone());

@@ -2,7 +2,7 @@
 
 use glisten_base::{Diagnostic, Severity, Span};
 use glisten_caps::{Atom, Platform};
-use glisten_driver::Least;
+use glisten_compiler::Least;
 use serde_json::{Map, Value, json};
 
 use super::Checked;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use glisten_base::{Diagnostic, Severity, Span};
 use glisten_caps::{Client, Platform, Stage, Vocabulary};
-use glisten_driver::{Compilation, Least, Options, Shader};
+use glisten_compiler::{Compilation, Least, Options, Shader};
 use glisten_exec::{Backend, Kernel};
 
 use crate::files;
@@ -68,7 +68,7 @@ pub fn run(args: &Args) -> Outcome {
         .collect();
     if let Some(unknown) = platforms
         .iter()
-        .flat_map(|platform| glisten_driver::unknown_atoms(platform, &vocabularies))
+        .flat_map(|platform| glisten_compiler::unknown_atoms(platform, &vocabularies))
         .find(|_| !vocabularies.is_empty())
     {
         return Err(Failure::Other(unknown.message));
@@ -119,7 +119,7 @@ fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) ->
     let least = shader
         .iter()
         .filter(|_| wanted)
-        .flat_map(|shader| glisten_driver::least(shader, options))
+        .flat_map(|shader| glisten_compiler::least(shader, options))
         .collect();
     let vocabulary = shader
         .as_ref()

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use glisten_driver::IncludeCache;
+use glisten_compiler::IncludeCache;
 
 use super::{Args, Identity};
 use crate::flags;
@@ -54,7 +54,7 @@ pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
         // If a thread cannot start, the others do its share.
         let spawn = |_| {
             thread::Builder::new()
-                .stack_size(glisten_driver::STACK_BYTES)
+                .stack_size(glisten_compiler::STACK_BYTES)
                 .spawn_scoped(scope, work)
                 .ok()
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use glisten_caps::{Atom, Stage};
-use glisten_driver::{DebugInfo, DepthRange, Language, Options};
+use glisten_compiler::{DebugInfo, DepthRange, Language, Options};
 use glisten_glsl::{ResourceClass as Class, Shift};
 
 use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set};
@@ -155,7 +155,7 @@ pub const FLAGS: &[Flag<Args>] = &[
         "minus-one-to-one" => DepthRange::MinusOneToOne,
         _ => return Err("expected zero-to-one or minus-one-to-one".into()),
     }))),
-    ("--profile <profile> | --profile=<profile>", "Select for and check against NAME[+atom...], such as vulkan1.2+float64, sm_6_0 or a JSON file", |a, v, _| set(&mut a.options.platform, glisten_driver::platforms(v)?.into_iter().next())),
+    ("--profile <profile> | --profile=<profile>", "Select for and check against NAME[+atom...], such as vulkan1.2+float64, sm_6_0 or a JSON file", |a, v, _| set(&mut a.options.platform, glisten_compiler::platforms(v)?.into_iter().next())),
     ("--strict-profile", "What the profile lacks is an error, not a reason to raise it", |a, _, _| set(&mut a.options.strict, true)),
     ("--auto-nonuniform", "Decorate each descriptor access whose index can diverge", |a, _, _| set(&mut a.options.auto_non_uniform, true)),
     ("-W<lint>", "Turn on all lints, or one by name; -Wno-NAME turns one off", |a, v, _| a.options.lints.apply(v)),

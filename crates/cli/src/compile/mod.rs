@@ -10,7 +10,7 @@ use std::process::ExitCode;
 pub use flags::{Args, FLAGS};
 use flags::{Product, Query};
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, IncludeCache, Input, Language, Options};
+use glisten_compiler::{Compilation, IncludeCache, Input, Language, Options};
 use glisten_glsl::Includer;
 
 use crate::files;
@@ -250,7 +250,7 @@ fn source_language(options: &Options) -> Option<Language> {
 
 /// The stage that `#pragma shader_stage` names, or else the file's name.
 pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Outcome<Stage> {
-    glisten_driver::stage_of(unit, options, includer).ok_or_else(|| {
+    glisten_compiler::stage_of(unit, options, includer).ok_or_else(|| {
         Failure::other(format!(
             "'{}': the stage is unknown: use an ending such as .frag, -fshader-stage or #pragma shader_stage",
             unit.name

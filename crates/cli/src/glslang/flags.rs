@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use glisten_caps::{Client, Stage};
-use glisten_driver::{DebugInfo, Options};
+use glisten_compiler::{DebugInfo, Options};
 use glisten_glsl::{Backing, Profile, RelaxedVulkan, ResourceClass as Class, Shift, Version};
 
 use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set, unsupported};

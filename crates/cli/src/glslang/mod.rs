@@ -11,7 +11,7 @@ pub use flags::FLAGS;
 use flags::{Args, Query};
 use glisten_base::{Diagnostic, Severity};
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, FileIncluder, Input};
+use glisten_compiler::{Compilation, FileIncluder, Input};
 use glisten_glsl::{Include, IncludeKind, Includer};
 
 use crate::files;

@@ -60,7 +60,7 @@ impl ExecutorFlags {
         let pool =
             rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get));
         Ok(pool
-            .stack_size(glisten_driver::STACK_BYTES)
+            .stack_size(glisten_compiler::STACK_BYTES)
             .build()
             .map_err(Failure::other)?
             .install(work))

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 pub use executor_flags::ExecutorFlags;
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::Client;
-use glisten_driver::Compilation;
+use glisten_compiler::Compilation;
 use glisten_exec::{DispatchError, Kernel, Log, Options};
 use glisten_host::{Interface, Resources, call};
 use glisten_ir::Module;

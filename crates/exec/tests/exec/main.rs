@@ -10,12 +10,12 @@ mod random;
 mod sampling;
 
 use glisten_caps::{Client, Stage};
-use glisten_driver::{Compilation, FileIncluder, Input};
+use glisten_compiler::{Compilation, FileIncluder, Input};
 use glisten_exec::{Backend, Bindings, Kernel, Options, Slot};
 use glisten_ir::Module;
 
-fn compiler_options() -> glisten_driver::Options {
-    let mut options = glisten_driver::Options::default();
+fn compiler_options() -> glisten_compiler::Options {
+    let mut options = glisten_compiler::Options::default();
     options.glsl.client = Some(Client::Vulkan { minor: 3 });
     options
 }

@@ -1,7 +1,7 @@
 //! Compiles the two shaders of a picture, and supplies what their authors left out.
 
 use glisten_caps::Stage;
-use glisten_driver::{Compilation, Input, Options};
+use glisten_compiler::{Compilation, Input, Options};
 use glisten_glsl::{Includer, Profile, RelaxedVulkan, Version};
 use glisten_ir::Module;
 
