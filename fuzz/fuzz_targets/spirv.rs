@@ -69,7 +69,8 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, see
 /// The header and the instructions of a module that has some, all whole.
 fn split(bytes: &[u8]) -> Option<(Vec<u32>, Vec<Vec<u32>>)> {
     let words = glisten_spirv::words(bytes).ok()?;
-    let ((header, mut rest), mut code) = (words.split_at_checked(HEADER)?, Vec::new());
+    let (header, mut rest) = words.split_at_checked(HEADER)?;
+    let mut code = Vec::new();
     while let Some(first) = rest.first() {
         code.push(rest.split_off(..(first >> 16).max(1) as usize)?.to_vec());
     }

@@ -88,10 +88,8 @@ impl<'a> Reference<'a> {
     }
 
     fn on(&self, backend: Backend, turn: u64) -> Options {
-        let (seed, widths) = (
-            self.program.seed,
-            [None, Some(8), Some(16), Some(32), Some(64)],
-        );
+        let seed = self.program.seed;
+        let widths = [None, Some(8), Some(16), Some(32), Some(64)];
         let inline_budget = if (seed / 5 + turn).is_multiple_of(2) {
             0
         } else {
@@ -135,13 +133,11 @@ fn compile<T>(
     optimize: bool,
     step: impl FnOnce(&mut Compilation, &glisten_compiler::Options) -> Option<T>,
 ) -> Result<T, String> {
-    let (mut compilation, mut options) = (
-        Compilation::default(),
-        glisten_compiler::Options {
-            optimize,
-            ..Default::default()
-        },
-    );
+    let mut compilation = Compilation::default();
+    let mut options = glisten_compiler::Options {
+        optimize,
+        ..Default::default()
+    };
     options.glsl.client = Some(Client::Vulkan { minor: 3 });
     step(&mut compilation, &options).ok_or_else(|| {
         let worst = compilation
@@ -158,7 +154,8 @@ fn run(program: &Program, module: Module, options: &Options) -> Result<Memory, S
     if let Some(problem) = glisten_ir::validate(kernel.ir()).first() {
         return Err(format!("an invalid kernel: {problem}"));
     }
-    let (mut memory, mut bindings) = (program.memory.clone(), Bindings::default());
+    let mut memory = program.memory.clone();
+    let mut bindings = Bindings::default();
     for (binding, bytes) in (0..).zip(&mut memory) {
         bindings.bind(Slot { set: 0, binding }, bytes);
     }

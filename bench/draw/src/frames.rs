@@ -66,7 +66,8 @@ fn ray_march() -> Result<Scene> {
 
 /// A tube along a (3, 5) torus knot, which hides parts of itself. Nothing is culled.
 fn mesh() -> Result<Scene> {
-    let ([along, around], depth) = (GRID, Format(F::D32_SFLOAT));
+    let [along, around] = GRID;
+    let depth = Format(F::D32_SFLOAT);
     let quad = |at: u32| {
         [0, 1, around + 1, around + 1, 1, around + 2]
             .map(|step| at / around * (around + 1) + at % around + step)
@@ -112,14 +113,16 @@ fn mesh() -> Result<Scene> {
 
 /// A position, a normal and a texture coordinate, for fractions of the way along and around the tube.
 fn knot(along: f32, around: f32) -> [f32; 8] {
-    let ((sin_p, cos_p), (sin_q, cos_q)) =
-        ((3.0 * TAU * along).sin_cos(), (5.0 * TAU * along).sin_cos());
-    let (radius, outward) = (2.0 + cos_q, [cos_q * cos_p, cos_q * sin_p, sin_q]);
+    let (sin_p, cos_p) = (3.0 * TAU * along).sin_cos();
+    let (sin_q, cos_q) = (5.0 * TAU * along).sin_cos();
+    let radius = 2.0 + cos_q;
+    let outward = [cos_q * cos_p, cos_q * sin_p, sin_q];
     let [parallel, meridian] = [
         [-sin_p, cos_p, 0.0],
         [-sin_q * cos_p, -sin_q * sin_p, cos_q],
     ];
-    let (speed, (sin, cos)) = ((3.0 * radius).hypot(5.0), (TAU * around).sin_cos());
+    let speed = (3.0 * radius).hypot(5.0);
+    let (sin, cos) = (TAU * around).sin_cos();
     let [x, y, z] = [0, 1, 2].map(|axis| {
         cos * outward[axis] + sin * (3.0 * radius * meridian[axis] - 5.0 * parallel[axis]) / speed
     });

@@ -58,7 +58,9 @@ trait Renderer {
 }
 
 fn main() -> Result<ExitCode> {
-    let (args, device, mut failed) = (Args::parse(), vulkan::Device::open()?, 0);
+    let args = Args::parse();
+    let device = vulkan::Device::open()?;
+    let mut failed = 0;
     match args.command {
         Command::Compare { first, count } => {
             for seed in first..first + count {
@@ -93,7 +95,8 @@ fn main() -> Result<ExitCode> {
 
 /// Whether the pictures agree. If not, it describes the first draw after which they differ.
 fn compare(args: &Args, device: &vulkan::Device, seed: u64) -> Result<bool> {
-    let (mut scene, mut culprit) = (random::scene(seed)?, None);
+    let mut scene = random::scene(seed)?;
+    let mut culprit = None;
     while !scene.passes.is_empty() {
         let (_, pictures) = run(device, &scene, 1)?;
         if difference(&pictures) <= MOST_DIFFERENT {
@@ -135,9 +138,9 @@ fn run(
             times.push(start.elapsed().as_secs_f64() * 1e3);
         }
     }
-    times
-        .iter_mut()
-        .for_each(|times| times.sort_by(f64::total_cmp));
+    for times in &mut times {
+        times.sort_by(f64::total_cmp);
+    }
     let [theirs, ours] =
         renderers.map(|mut renderer| renderer.read().map(|texels| Picture::all(scene, &texels)));
     Ok((times.map(|times| times[frames / 2]), [theirs?, ours?]))

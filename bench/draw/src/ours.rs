@@ -31,14 +31,12 @@ impl<'a> Frame<'a> {
             image: Some(image.clone()),
             sampler: Some(*sampler),
         }];
-        let (options, mut pipelines, mut resolved) = (
-            Options {
-                descriptors,
-                ..Options::default()
-            },
-            Vec::new(),
-            Vec::new(),
-        );
+        let options = Options {
+            descriptors,
+            ..Options::default()
+        };
+        let mut pipelines = Vec::new();
+        let mut resolved = Vec::new();
         for pass in &scene.passes {
             let [vertex, fragment] = pass.shaders.each_ref().map(|words| {
                 let module = glisten_spirv::read_words(words, None).map_err(|error| error.message);
@@ -81,7 +79,8 @@ impl<'a> Frame<'a> {
 
 impl Renderer for Frame<'_> {
     fn frame(&mut self) -> Result<()> {
-        let (scene, (depth, stencil)) = (self.scene, self.scene.clear_depth_stencil);
+        let scene = self.scene;
+        let (depth, stencil) = self.scene.clear_depth_stencil;
         let colors = scene
             .colors
             .iter()

@@ -171,10 +171,8 @@ fn pass(dice: &mut Dice, scene: &Scene) -> Result<Pass> {
 
 /// Only filled triangles reach outside the view volume: Vulkan lets drivers clip points and lines in several ways.
 fn vertex(dice: &mut Dice, reaches_out: bool) -> Vec<u8> {
-    let (reach, w) = (
-        if reaches_out { 1.4 } else { 0.8 },
-        dice.pick(&[1.0, 1.0, 2.0, 4.0]),
-    );
+    let reach = if reaches_out { 1.4 } else { 0.8 };
+    let w = dice.pick(&[1.0, 1.0, 2.0, 4.0]);
     let depth = if reaches_out {
         dice.between(-0.1, 1.1)
     } else {
@@ -208,10 +206,8 @@ fn state(dice: &mut Dice, scene: &Scene) -> State {
         write_mask: [(); 4].map(|()| !dice.one_in(8)),
         ..ColorTarget::new(location, format.ours())
     };
-    let (colors, test) = (
-        (0..).zip(&scene.colors).map(color).collect(),
-        !dice.one_in(3),
-    );
+    let colors = (0..).zip(&scene.colors).map(color).collect();
+    let test = !dice.one_in(3);
     let stencil = [(); 2].map(|()| Stencil {
         test,
         fail_op: dice.pick(StencilOp::ALL),
@@ -320,14 +316,12 @@ fn shaders(
         "gl_FragDepth = 0.1 + 0.8 * tint.g;",
         "gl_SampleMask[0] = 7;",
     ];
-    let (ending, second) = (
-        dice.pick(&endings),
-        if scene.colors.len() > 1 {
-            "layout(location = 1) out"
-        } else {
-            ""
-        },
-    );
+    let ending = dice.pick(&endings);
+    let second = if scene.colors.len() > 1 {
+        "layout(location = 1) out"
+    } else {
+        ""
+    };
     let vertex = format!(
         "#version 450
         layout(location = 0) in vec4 position;

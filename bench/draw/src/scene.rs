@@ -35,10 +35,8 @@ pub struct Scene {
 impl Scene {
     /// One picture of bytes, and nothing drawn yet.
     pub fn new(size: [u32; 2], texture: Texture) -> Scene {
-        let (colors, clear_color) = (
-            vec![Format(vk::Format::R8G8B8A8_UNORM)],
-            [0.05, 0.06, 0.09, 1.0],
-        );
+        let colors = vec![Format(vk::Format::R8G8B8A8_UNORM)];
+        let clear_color = [0.05, 0.06, 0.09, 1.0];
         Scene {
             size,
             samples: 1,
@@ -110,10 +108,8 @@ impl Texture {
             .map(|at| texel(at % width, at / width))
             .collect();
         for level in 1..levels {
-            let ([width, height, _], above) = (
-                image.level_extent(level),
-                image.level_start(level - 1) as u32,
-            );
+            let [width, height, _] = image.level_extent(level);
+            let above = image.level_start(level - 1) as u32;
             for at in 0..width * height {
                 let first = above + at / width * 4 * width + at % width * 2;
                 let four =
@@ -137,13 +133,11 @@ pub fn compile(vertex: &str, fragment: &str) -> Result<[Vec<u32>; 2]> {
     options.glsl.client = Some(Client::Vulkan { minor: 3 });
     let [vertex, fragment] =
         [(Stage::Vertex, vertex), (Stage::Fragment, fragment)].map(|(stage, text)| {
-            let (mut compilation, input) = (
-                Compilation::default(),
-                Input {
-                    name: stage.name().into(),
-                    text: text.into(),
-                },
-            );
+            let mut compilation = Compilation::default();
+            let input = Input {
+                name: stage.name().into(),
+                text: text.into(),
+            };
             let module =
                 compilation.glsl_to_ir(&[input], stage, &options, &FileIncluder::default());
             let words = module.and_then(|module| compilation.ir_to_spirv(module, &options));

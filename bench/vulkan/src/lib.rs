@@ -27,10 +27,8 @@ impl Device {
     pub fn open() -> Result<Device> {
         // SAFETY: the handles are this device's and live, and each structure outlives its call. The loader is the system's.
         unsafe {
-            let (entry, application) = (
-                ash::Entry::load()?,
-                vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3),
-            );
+            let entry = ash::Entry::load()?;
+            let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
             let instance = entry.create_instance(
                 &vk::InstanceCreateInfo::default().application_info(&application),
                 None,

@@ -20,8 +20,10 @@ pub(crate) fn check(
 ) -> Result<(), String> {
     let buffer = &buffers[id];
     let other = |id: &BufferId| {
-        let (other, name) = (&buffers[*id], &buffer.name);
-        let (size, other_size) = (buffer.bytes.len(), other.bytes.len());
+        let other = &buffers[*id];
+        let name = &buffer.name;
+        let size = buffer.bytes.len();
+        let other_size = other.bytes.len();
         if size == other_size {
             Ok(other)
         } else {
@@ -48,10 +50,8 @@ pub(crate) fn check(
         } => {
             let bytes = buffer.bytes.get(*offset..).unwrap_or_default();
             let wrong = values.iter().enumerate().filter_map(|(index, &expected)| {
-                let ((at, scalar), actual) = (
-                    format.slot(index),
-                    format.read(bytes, index).map(Datum::from),
-                );
+                let (at, scalar) = format.slot(index);
+                let actual = format.read(bytes, index).map(Datum::from);
                 let tolerance = tolerances
                     .get(index % format.slots.len())
                     .or(tolerances.first())
@@ -153,7 +153,8 @@ impl Tolerance {
 
 impl Relation {
     fn holds(self, actual: Datum, expected: Datum, tolerance: Option<&Tolerance>) -> bool {
-        let (a, b) = (actual.as_f64(), expected.as_f64());
+        let a = actual.as_f64();
+        let b = expected.as_f64();
         let order = match (actual, expected) {
             (Datum::Integer(a), Datum::Integer(b)) => Some(a.cmp(&b)),
             _ => a.partial_cmp(&b),
@@ -194,7 +195,8 @@ fn pixels(
     let (Some(format), Some([width, height, _])) = (&image.format.texel, image.extent) else {
         return Err(format!("`{}` is not an image", image.name));
     };
-    let (right, bottom) = (left.saturating_add(size[0]), top.saturating_add(size[1]));
+    let right = left.saturating_add(size[0]);
+    let bottom = top.saturating_add(size[1]);
     if right > width
         || bottom > height
         || image.bytes.len() < width as usize * height as usize * stride

@@ -69,7 +69,8 @@ impl Datum {
     /// As a buffer of this type would hold it. An integer type takes either signedness of its width, and
     /// leaves other numbers as they are, so that they equal none of its own.
     pub fn as_held_in(self, scalar: Scalar) -> Datum {
-        let (value, half) = (self.as_f64(), 2f64.powi(scalar.bits() as i32 - 1));
+        let value = self.as_f64();
+        let half = 2f64.powi(scalar.bits() as i32 - 1);
         let fits = scalar.is_float()
             || (value.fract() == 0.0
                 && value >= -half

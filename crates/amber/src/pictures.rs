@@ -23,19 +23,15 @@ impl Pictures {
         expectation: &Expectation,
         span: Span,
     ) -> Option<Pictures> {
-        let (image, [width, height, _]) = (
-            &buffers[id],
-            buffers[id].extent?.map(|length| length as usize),
-        );
+        let image = &buffers[id];
+        let [width, height, _] = buffers[id].extent?.map(|length| length as usize);
         let format = image
             .format
             .texel
             .as_ref()
             .filter(|format| format.channel('E').is_none())?;
-        let (bytes, width) = (
-            format.bytes() as usize,
-            width * image.samples.max(1) as usize,
-        );
+        let bytes = format.bytes() as usize;
+        let width = width * image.samples.max(1) as usize;
         let actual = image
             .bytes
             .get(..width * height * bytes)

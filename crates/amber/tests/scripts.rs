@@ -50,9 +50,9 @@ fn main() {
         .map(|entry| entry.unwrap().path())
         .map(|path| {
             Trial::test(path.file_stem().unwrap().display().to_string(), move || {
-                [Backend::Interpreter, Backend::Auto]
-                    .into_iter()
-                    .for_each(|backend| check(&path, backend));
+                for backend in [Backend::Interpreter, Backend::Auto] {
+                    check(&path, backend);
+                }
                 Ok(())
             })
         });

@@ -95,7 +95,8 @@ impl Interner {
     /// Interns what a symbol of another interner stands for.
     #[inline(never)]
     pub fn import(&mut self, other: &Interner, symbol: Symbol) -> Symbol {
-        let (digest, string) = (other.entries[symbol.index()].digest, &other[symbol]);
+        let digest = other.entries[symbol.index()].digest;
+        let string = &other[symbol];
         self.find(digest, string.as_bytes())
             .unwrap_or_else(|| self.insert(digest, string))
     }

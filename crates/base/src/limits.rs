@@ -89,11 +89,9 @@ impl Limit {
             return format!("{} {unit}", self.most >> shift);
         }
         let mut digits = self.most.to_string();
-        (1..digits.len())
-            .rev()
-            .skip(2)
-            .step_by(3)
-            .for_each(|at| digits.insert(at, ','));
+        for at in (1..digits.len()).rev().skip(2).step_by(3) {
+            digits.insert(at, ',');
+        }
         digits
     }
 }

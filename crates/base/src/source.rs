@@ -136,7 +136,8 @@ impl Sources {
 
     /// The name of each file that was included, once.
     pub fn included(&self) -> impl Iterator<Item = &str> {
-        let (mut seen, files) = (crate::HashSet::default(), self.files.values());
+        let mut seen = crate::HashSet::default();
+        let files = self.files.values();
         files
             .filter(|file| !file.included_at.is_none())
             .map(|file| &*file.name)

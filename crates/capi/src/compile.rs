@@ -66,6 +66,7 @@ pub unsafe extern "C" fn shaderc_assemble_into_spv(
     // SAFETY: the caller gives the source with its size.
     let input = Input {
         name: "assembly".into(),
+        // SAFETY: The caller promises `size` readable bytes at `source`.
         text: unsafe { foreign::text(source, size) },
     };
     guarded(&input, options, |compilation, options| {
@@ -83,8 +84,8 @@ pub(crate) fn guarded(
     work: impl FnOnce(&mut Compilation, &Options) -> Result<Vec<u8>, Status>,
 ) -> Box<CompilationResult> {
     let run = || {
-        let (mut compilation, mut options) =
-            (Compilation::default(), options.cloned().unwrap_or_default());
+        let mut compilation = Compilation::default();
+        let mut options = options.cloned().unwrap_or_default();
         options
             .inner
             .strip_if_optimizing(options.preserves_bindings);
@@ -129,7 +130,8 @@ fn compile(
     options: &Options,
     product: Product,
 ) -> Result<Vec<u8>, Status> {
-    let (inner, includes) = (&options.inner, Includes::new(options.callbacks));
+    let inner = &options.inner;
+    let includes = Includes::new(options.callbacks);
     let stage = match kind {
         Kind::Forced(stage) => Some(stage),
         Kind::Default(default) => {

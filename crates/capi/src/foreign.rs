@@ -74,10 +74,8 @@ impl Includer for Includes {
             release,
             user_data,
         } = self.callbacks.ok_or("no include callbacks are set")?;
-        let ([name, requester], mut open) = (
-            [name, from].map(|text| CString::new(text).unwrap_or_default()),
-            self.open.borrow_mut(),
-        );
+        let [name, requester] = [name, from].map(|text| CString::new(text).unwrap_or_default());
+        let mut open = self.open.borrow_mut();
         let depth = open
             .iter()
             .rposition(|file| &**file == from)
@@ -99,9 +97,9 @@ impl Includer for Includes {
                 text(found.name, found.name_length),
                 text(found.content, found.content_length),
             );
-            release
-                .into_iter()
-                .for_each(|release| release(user_data, result));
+            if let Some(release) = release {
+                release(user_data, result);
+            }
             copies
         };
         if name.is_empty() {

@@ -54,10 +54,8 @@ pub fn limit(number: c_int) -> Option<String> {
         .nth(usize::try_from(number).ok()?)?
         .split(',')
         .next()?;
-    let (wanted, all) = (
-        constant.replace('_', ""),
-        glisten_glsl::Limits::default().to_string(),
-    );
+    let wanted = constant.replace('_', "");
+    let all = glisten_glsl::Limits::default().to_string();
     all.split_whitespace()
         .find(|name| name.replace('_', "").eq_ignore_ascii_case(&wanted))
         .map(String::from)

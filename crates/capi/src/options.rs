@@ -154,8 +154,12 @@ pub extern "C" fn shaderc_get_spv_version(
     version: Option<&mut c_uint>,
     revision: Option<&mut c_uint>,
 ) {
-    version.into_iter().for_each(|version| *version = 0x1_0600);
-    revision.into_iter().for_each(|revision| *revision = 1);
+    if let Some(version) = version {
+        *version = 0x1_0600;
+    }
+    if let Some(revision) = revision {
+        *revision = 1;
+    }
 }
 
 #[unsafe(no_mangle)]

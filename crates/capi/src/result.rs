@@ -42,7 +42,8 @@ impl CompilationResult {
             Some(at) => format!("{}:{}: {label}: {message}\n", at.name, at.line),
             None => format!("{input}: {label}: {message}\n"),
         };
-        let (mut messages, mut warnings) = (String::new(), 0);
+        let mut messages = String::new();
+        let mut warnings = 0;
         for diagnostic in diagnostics {
             let is_warning = diagnostic.severity == Severity::Warning;
             warnings += usize::from(is_warning);
@@ -62,10 +63,8 @@ impl CompilationResult {
             Ok(bytes) if errors == 0 => (Status::Success, bytes),
             output => (output.err().unwrap_or(Status::CompilationError), Vec::new()),
         };
-        let (length, messages) = (
-            bytes.len(),
-            CString::new(messages.replace('\0', "\\0")).unwrap_or_default(),
-        );
+        let length = bytes.len();
+        let messages = CString::new(messages.replace('\0', "\\0")).unwrap_or_default();
         bytes.extend([0; 4]);
         let output = bytes
             .as_chunks()

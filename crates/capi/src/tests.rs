@@ -28,7 +28,9 @@ fn deep_nesting_needs_no_stack_from_the_caller() {
             "if (gl_NumWorkGroups.x > 1) {".repeat(depth),
             "}".repeat(depth)
         );
-        let (source, name, compute) = (text.as_ptr().cast(), c"a".as_ptr(), 2);
+        let source = text.as_ptr().cast();
+        let name = c"a".as_ptr();
+        let compute = 2;
         // SAFETY: the source has that length, and the name ends in a zero.
         let result = unsafe {
             crate::compile::shaderc_compile_into_spv(

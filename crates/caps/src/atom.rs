@@ -165,10 +165,9 @@ impl Atom {
             position @ ..CAPABILITIES => TABLE[position].1.iter().copied().for_each(visit),
             position @ CAPABILITIES..EXTENSIONS => {
                 let row = &Kind::Capability.enumerants()[position - CAPABILITIES];
-                row.availability
-                    .capabilities
-                    .iter()
-                    .for_each(|&implied| visit(Atom::capability(implied)));
+                for &implied in row.availability.capabilities {
+                    visit(Atom::capability(implied));
+                }
                 visit(Atom::spirv_1_0);
             }
             EXTENSIONS..GLSL_EXTENSIONS | VULKAN_FEATURES..BUILT_IN => visit(Atom::spirv_1_0),
@@ -221,9 +220,9 @@ impl AtomSet {
     /// The given atoms and all that they imply.
     pub fn closure(atoms: impl IntoIterator<Item = Atom>) -> AtomSet {
         let mut set = AtomSet::EMPTY;
-        atoms
-            .into_iter()
-            .for_each(|atom| set.insert_with_implied(atom));
+        for atom in atoms {
+            set.insert_with_implied(atom);
+        }
         set
     }
 
@@ -288,8 +287,9 @@ impl AtomSet {
     /// The atoms that no other atom of the set implies.
     pub fn strongest(&self) -> AtomSet {
         let mut implied = AtomSet::EMPTY;
-        self.iter()
-            .for_each(|atom| atom.for_each_implied(|weaker| implied.insert_with_implied(weaker)));
+        for atom in self.iter() {
+            atom.for_each_implied(|weaker| implied.insert_with_implied(weaker));
+        }
         self.without(&implied)
     }
 

@@ -71,9 +71,9 @@ pub fn limits() -> Limits {
 pub fn profile() -> Profile {
     let mut profile = Profile::spirv(6);
     profile.add(Atom::vulkan);
-    CAPABILITIES
-        .iter()
-        .for_each(|&capability| profile.add(Atom::capability(capability)));
+    for &capability in CAPABILITIES {
+        profile.add(Atom::capability(capability));
+    }
     let rows = profile
         .atoms
         .iter()
@@ -81,9 +81,9 @@ pub fn profile() -> Profile {
     let offering = rows
         .flat_map(|row| row.availability.extensions)
         .map(|&extension| Atom::extension(extension));
-    offering
-        .chain(EXTENSIONS.iter().filter_map(|name| Atom::from_name(name)))
-        .for_each(|atom| profile.add(atom));
+    for atom in offering.chain(EXTENSIONS.iter().filter_map(|name| Atom::from_name(name))) {
+        profile.add(atom);
+    }
     profile.atoms = profile.atoms.union(&AtomSet::vulkan_features());
     profile
 }

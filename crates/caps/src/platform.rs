@@ -145,10 +145,14 @@ impl Platform {
                 })?;
             if let Base::Device(device) = &self.base {
                 let mut device = device.clone();
-                added.iter().for_each(|atom| device.allow(atom));
+                for atom in added.iter() {
+                    device.allow(atom);
+                }
                 profile.atoms = profile.atoms.union(&device.profile().atoms);
             }
-            added.strongest().iter().for_each(|atom| profile.add(atom));
+            for atom in added.strongest().iter() {
+                profile.add(atom);
+            }
         }
         Ok(profile)
     }

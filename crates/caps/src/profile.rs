@@ -83,7 +83,8 @@ impl Profile {
         stage: Stage,
         preferred: &[&AtomSet],
     ) -> Result<(), usize> {
-        let (version, mut pending) = (self.spirv_version(), Vec::new());
+        let version = self.spirv_version();
+        let mut pending = Vec::new();
         for (index, need) in needs.iter().enumerate() {
             match need.in_core(version) {
                 Some(capability) => self.add_missing([capability]),
@@ -106,11 +107,9 @@ impl Profile {
             let missing = requirement
                 .upgrades(&self.atoms, stage)
                 .min_by_key(|missing| missing.cost(preferred));
-            missing
-                .ok_or(index)?
-                .strongest()
-                .iter()
-                .for_each(|atom| self.add(atom));
+            for atom in missing.ok_or(index)?.strongest().iter() {
+                self.add(atom);
+            }
         }
         Ok(())
     }

@@ -70,7 +70,8 @@ struct Foreign {
 
 fn main() -> ExitCode {
     let mut words = std::env::args_os();
-    let (program, mut words) = (words.next().unwrap_or_default(), words.collect::<Vec<_>>());
+    let program = words.next().unwrap_or_default();
+    let mut words = words.collect::<Vec<_>>();
     let status = match Path::new(&program)
         .file_stem()
         .and_then(|name| name.to_str())

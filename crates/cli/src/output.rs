@@ -89,7 +89,8 @@ pub fn dependency_rule(target: &str, inputs: &[&str], sources: &Sources) -> Outc
 
 /// Spells a path as one word of a rule. Backslashes are plain, except before a character that is escaped.
 pub fn make_escaped(name: &str) -> String {
-    let (mut word, mut backslashes) = (String::new(), 0);
+    let mut word = String::new();
+    let mut backslashes = 0;
     for letter in name.chars() {
         // On Windows, a colon can only follow a drive's letter, where make and ninja expect it.
         if matches!(letter, ' ' | '\t' | '#' | ';' | '|') || (letter == ':' && !cfg!(windows)) {

@@ -22,7 +22,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let (bytes, mut compilation) = (files::read(&args.input)?, Compilation::default());
+    let bytes = files::read(&args.input)?;
+    let mut compilation = Compilation::default();
     let options = args.source.options(Client::Vulkan { minor: 3 });
     let words = glisten_spirv::words(&bytes)
         .ok()

@@ -107,10 +107,8 @@ pub fn run(args: &Args) -> Outcome {
 }
 
 fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
-    let (scene, options) = (
-        scene(args)?,
-        args.source.options(Client::Vulkan { minor: 3 }),
-    );
+    let scene = scene(args)?;
+    let options = args.source.options(Client::Vulkan { minor: 3 });
     let mut read = |path: &Path, flags: &SourceFlags| {
         let bytes = files::read(path)?;
         if !glisten_spirv::is_spirv(&bytes) {
@@ -157,7 +155,8 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
         .frames
         .map_or_else(ProgressBar::hidden, |count| ProgressBar::new(count.into()));
     let draw_frame = |frame: u32| {
-        let (frames_per_second, mut log) = (f64::from(args.fps), Log::default());
+        let frames_per_second = f64::from(args.fps);
+        let mut log = Log::default();
         let moment = Moment {
             seconds: args.time + f64::from(frame) / frames_per_second,
             frame,
@@ -204,10 +203,8 @@ fn scene(args: &Args) -> Outcome<Scene> {
     }) {
         return Err(Failure::other("a picture can be saved as .png or .npy"));
     }
-    let (usual, has_floats) = (
-        Scene::new(args.size),
-        args.output.as_deref().is_some_and(is_array),
-    );
+    let usual = Scene::new(args.size);
+    let has_floats = args.output.as_deref().is_some_and(is_array);
     let format = if has_floats {
         Some("R32G32B32A32_SFLOAT")
     } else {

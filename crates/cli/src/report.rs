@@ -116,9 +116,9 @@ pub fn render(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagn
             ("error", Level::ERROR)
         };
         printer.line(diagnostic.span, label, level, &diagnostic.message);
-        diagnostic
-            .all_notes(sources)
-            .for_each(|note| printer.line(note.span, "note", Level::NOTE, &note.message));
+        for note in diagnostic.all_notes(sources) {
+            printer.line(note.span, "note", Level::NOTE, &note.message);
+        }
     }
     printer.text + &summary(style, warnings, diagnostics.len() - warnings)
 }

@@ -94,10 +94,8 @@ fn test(path: &Path, options: &Options, folder: &Path) -> Tested {
     } = match std::fs::read(path) {
         Ok(bytes) => glisten_amber::run(path, glisten_base::decode(&bytes), options),
         Err(error) => {
-            let (diagnostics, (sources, printed, pictures)) = (
-                vec![Diagnostic::error(Span::NONE, error.to_string())],
-                Default::default(),
-            );
+            let diagnostics = vec![Diagnostic::error(Span::NONE, error.to_string())];
+            let (sources, printed, pictures) = Default::default();
             Report {
                 verdict: Verdict::NotRun,
                 sources,

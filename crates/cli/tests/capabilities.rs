@@ -57,11 +57,9 @@ fn check(case: &str, extension: &str) {
         .filter_map(|line| line.strip_prefix(&prefix)?.split_once(':')))
     .filter_map(|(line, rest)| Some((line.parse().ok()?, rest.split_once(": ")?.1)))
     .collect();
-    let (mut wanted, log, out) = (
-        BTreeSet::new(),
-        &ran.err,
-        ran.out.split_whitespace().collect::<Vec<_>>().join(" "),
-    );
+    let mut wanted = BTreeSet::new();
+    let log = &ran.err;
+    let out = ran.out.split_whitespace().collect::<Vec<_>>().join(" ");
     for (number, line) in (1..).zip(source.lines()) {
         for (kind, text) in line
             .split(" // ")

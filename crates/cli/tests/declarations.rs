@@ -14,7 +14,8 @@ fn check(header: &str, source: &str) {
     let (name, flags) = header.split_once(' ').unwrap_or((header, ""));
     let folder = Folder::with(&[(name, source)]);
     let ran = folder.run(&format!("glslang {flags} {name}"));
-    let (log, mut wanted) = (ran.out + &ran.err, BTreeSet::new());
+    let log = ran.out + &ran.err;
+    let mut wanted = BTreeSet::new();
     let prefix = format!("ERROR: {name}:");
     let errors = || {
         log.lines()

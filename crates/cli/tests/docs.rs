@@ -21,7 +21,9 @@ fn arguments(line: &str) -> Option<&str> {
 
 /// Gives the number of commands.
 fn check(page: &Path, examples: &Path) -> usize {
-    let (text, folder, mut count) = (std::fs::read_to_string(page).unwrap(), Folder::with(&[]), 0);
+    let text = std::fs::read_to_string(page).unwrap();
+    let folder = Folder::with(&[]);
+    let mut count = 0;
     std::fs::create_dir(folder.path("examples")).unwrap();
     for file in examples
         .read_dir()

@@ -300,10 +300,8 @@ fn damaged_modules_are_refused_or_written() {
     let head = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n";
     let types = "%void = OpTypeVoid\n%fn = OpTypeFunction %void\n%float = OpTypeFloat 32\n%int = OpTypeInt 32 1\n\
                  %zero = OpConstant %int 0\n%v2 = OpTypeVector %int 2\n%at = OpConstantNull %v2\n%v4 = OpTypeVector %float 4\n";
-    let (compute, fragment) = (
-        "OpEntryPoint GLCompute %main \"main\"",
-        "OpEntryPoint Fragment %main \"main\"",
-    );
+    let compute = "OpEntryPoint GLCompute %main \"main\"";
+    let fragment = "OpEntryPoint Fragment %main \"main\"";
     for (entry, globals, code, wanted) in [
         (compute.into(), "", "", Some("without a workgroup size")),
         (
@@ -347,10 +345,8 @@ fn damaged_modules_are_refused_or_written() {
         let text = format!(
             "{head}{entry}\n{types}{globals}\n%main = OpFunction %void None %fn\n%l = OpLabel\n{code}\nOpReturn\nOpFunctionEnd"
         );
-        let (folder, command) = (
-            Folder::with(&[("a.spvasm", &text)]),
-            "compile --emit wgsl a.spvasm -o -",
-        );
+        let folder = Folder::with(&[("a.spvasm", &text)]);
+        let command = "compile --emit wgsl a.spvasm -o -";
         match wanted {
             Some(cause) => assert!(folder.run(command).err.contains(cause), "{text}"),
             None => assert!(folder.ok(command).contains("@fragment\n"), "{text}"),

@@ -92,9 +92,9 @@ fn the_compiler_names_its_limits() {
             ),
         ),
     ];
-    cases
-        .iter()
-        .for_each(|(limit, text)| refused(*limit, "compile a.comp", 1, text));
+    for (limit, text) in &cases {
+        refused(*limit, "compile a.comp", 1, text);
+    }
     let structs = lines(60, "%s@ = OpTypeStruct %s$ %s$");
     refused(
         limits::TYPE_MEMBERS,
@@ -159,9 +159,9 @@ fn scripts_name_their_limits() {
         ),
         (limits::SCRIPT_REPEATS, "REPEAT 1\n".repeat(65)),
     ];
-    cases.iter().for_each(|(limit, text)| {
+    for (limit, text) in &cases {
         refused(*limit, "test a.amber", 2, &format!("#!amber\n{text}\n"))
-    });
+    }
 }
 
 #[test]

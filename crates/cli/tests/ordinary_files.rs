@@ -68,14 +68,13 @@ fn every_way_to_save_text_gives_the_same_result_and_lines() {
             .map(|ran| (ran.status, ran.out + &ran.err))
     };
     let clean = results();
-    clean
-        .iter()
-        .zip(commands)
-        .for_each(|((_, log), (_, wanted))| assert!(log.contains(wanted), "{log}"));
+    for ((_, log), (_, wanted)) in clean.iter().zip(commands) {
+        assert!(log.contains(wanted), "{log}");
+    }
     for (index, save) in savings.iter().enumerate() {
-        files
-            .iter()
-            .for_each(|(name, text)| write(&folder, name, save(text)));
+        for (name, text) in &files {
+            write(&folder, name, save(text));
+        }
         assert_eq!(results(), clean, "saving {index}");
     }
 }
@@ -247,7 +246,8 @@ fn arrays_are_converted_or_refused() {
             [&b"\x93NUMPY\x01\x00"[..], &length, header.as_bytes(), data].concat(),
         );
     };
-    let (line, wanted) = ("run a.comp --bind a=a.npy --print a", "1 2 3 4 5 6");
+    let line = "run a.comp --bind a=a.npy --print a";
+    let wanted = "1 2 3 4 5 6";
     let numbers = || {
         folder
             .ok(line)

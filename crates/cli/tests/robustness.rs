@@ -169,9 +169,9 @@ fn a_closed_pipe_or_a_full_disk_is_an_error_message() {
         "render a.frag --size 2x2 -o full.png",
     ];
     std::os::unix::fs::symlink("/dev/full", folder.path("full.png")).unwrap();
-    saving
-        .into_iter()
-        .for_each(|line| fails(line, Stdio::null(), "No space left"));
+    for line in saving {
+        fails(line, Stdio::null(), "No space left");
+    }
     fails(
         "lsp < request > /dev/full",
         Stdio::null(),

@@ -220,13 +220,11 @@ fn least_from(
     start: &[Atom],
     options: &Options,
 ) -> Option<(String, AtomSet)> {
-    let (vocabulary, options) = (
-        shader.vocabulary(),
-        Options {
-            lints: Default::default(),
-            ..options.clone()
-        },
-    );
+    let vocabulary = shader.vocabulary();
+    let options = Options {
+        lints: Default::default(),
+        ..options.clone()
+    };
     let mut platform = start[1..]
         .iter()
         .fold(Platform::of(start[0]), |platform, atom| {
@@ -235,13 +233,13 @@ fn least_from(
     // A richer profile may select other code, and a newer version needs fewer extensions. So the version is
     // settled first, and the rest is added until nothing is missing.
     loop {
-        let (mut goal, mut scratch) = (
-            Goal::new(&platform, options.client(), Raising::Silent, vocabulary).ok()?,
-            Compilation::default(),
-        );
+        let mut goal = Goal::new(&platform, options.client(), Raising::Silent, vocabulary).ok()?;
+        let mut scratch = Compilation::default();
         let (mut module, version) = scratch.module_for(shader, &goal, &options)?;
         scratch.lint(&mut module, &[], &options);
-        let (index, entry, atoms) = (entry, &module.entry_points[entry], goal.profile.atoms);
+        let index = entry;
+        let entry = &module.entry_points[entry];
+        let atoms = goal.profile.atoms;
         let mut inference = Inference::new(
             &module,
             &module.call_order([entry.function]),

@@ -54,7 +54,8 @@ impl Compilation {
         let reading = options.for_reading();
         let program = self.linked(units, stage, &reading, includer)?;
         if options.is_plain() && !program.uses_capabilities() {
-            let (pragmas, version) = (program.lint_pragmas().to_vec(), options.spirv_version());
+            let pragmas = program.lint_pragmas().to_vec();
+            let version = options.spirv_version();
             let mut module = self.lower_by(
                 options,
                 Selection::default(),
@@ -75,7 +76,8 @@ impl Compilation {
         };
         // Each version of SPIR-V has forms of its own, so the source is read again. The selection stands.
         let selection = self.goal(options, program.vocabulary())?.select(&program);
-        let (mut again, mut reading) = (Compilation::default(), reading.into_owned());
+        let mut again = Compilation::default();
+        let mut reading = reading.into_owned();
         reading.glsl.spirv_version = Some(raised);
         let remade = again
             .linked(units, stage, &reading, includer)
@@ -118,7 +120,8 @@ impl Compilation {
         let files = files
             .collect::<Option<Vec<_>>>()
             .ok_or_else(|| Diagnostic::error(Span::NONE, limits::SOURCE_BYTES));
-        let (files, known) = (self.report(files)?, self.diagnostics.len());
+        let files = self.report(files)?;
+        let known = self.diagnostics.len();
         let Compilation {
             sources,
             diagnostics,
@@ -168,9 +171,9 @@ impl Compilation {
     pub fn link(&mut self, programs: &mut [Program], options: &Options) -> Option<()> {
         glsl::unify_gathered_blocks(programs, &mut self.diagnostics);
         glsl::check_stages(programs, &options.glsl, &mut self.diagnostics);
-        programs
-            .iter_mut()
-            .for_each(|program| glsl::link(program, &options.glsl, &mut self.diagnostics));
+        for program in programs.iter_mut() {
+            glsl::link(program, &options.glsl, &mut self.diagnostics);
+        }
         if options.glsl.drops_unread_varyings {
             glsl::drop_unread_varyings(programs);
         }
@@ -259,11 +262,9 @@ impl Compilation {
         spirv_version: u8,
         lower: impl FnOnce(&LowerOptions, &mut Vec<Diagnostic>) -> Module,
     ) -> Option<Module> {
-        let (entry_name, debug, known) = (
-            options.entry_name().into(),
-            options.is_debugging(),
-            self.diagnostics.len(),
-        );
+        let entry_name = options.entry_name().into();
+        let debug = options.is_debugging();
+        let known = self.diagnostics.len();
         let lowering = LowerOptions {
             spirv_version,
             entry_name,

@@ -13,7 +13,8 @@ pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, 
         .entry_points
         .first()
         .map_or(Stage::Compute, |entry| entry.stage);
-    let (mut needs, mut places) = (Vec::<Need>::new(), Vec::<Span>::new());
+    let mut needs = Vec::<Need>::new();
+    let mut places = Vec::<Span>::new();
     // Most needs are of this kind, and need not go through the algebra.
     let is_given = |need| {
         let is_basic = |capability: &Capability| {

@@ -24,7 +24,8 @@ impl Draft {
         platforms: &[Platform],
         includer: &dyn Includer,
     ) -> Option<Draft> {
-        let (mut compilation, mut reading) = (Compilation::default(), options.for_checking());
+        let mut compilation = Compilation::default();
+        let mut reading = options.for_checking();
         reading.glsl.indexes = true;
         let parse = |session: &mut glsl::Session, files: &[_]| glsl::parse(session, stage, files);
         let mut programs =

@@ -99,12 +99,10 @@ fn search(
     from: &str,
     look_at: impl Fn(PathBuf) -> Found,
 ) -> Result<Include, String> {
-    let (beside, name) = (
-        Path::new(from)
-            .parent()
-            .filter(|_| kind == IncludeKind::Quoted),
-        name.replace('\\', "/"),
-    );
+    let beside = Path::new(from)
+        .parent()
+        .filter(|_| kind == IncludeKind::Quoted);
+    let name = name.replace('\\', "/");
     let mut folders = beside
         .into_iter()
         .chain(folders.iter().map(PathBuf::as_path));

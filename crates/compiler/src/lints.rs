@@ -90,7 +90,8 @@ impl Lints {
 impl Compilation {
     /// Decorates divergent descriptors and reports lints, as far as the options ask for either.
     pub(crate) fn lint(&mut self, module: &mut Module, pragmas: &[LintPragma], options: &Options) {
-        let (lints, mut found) = (options.lints, Vec::new());
+        let lints = options.lints;
+        let mut found = Vec::new();
         if !options.auto_non_uniform && !(0..NAMES.len()).any(|index| lints.is_on(index)) {
             return;
         }
@@ -102,10 +103,8 @@ impl Compilation {
         };
         found.extend(pragmas.iter().filter_map(unknown));
         for index in 0..module.entry_points.len() {
-            let (result, stage) = (
-                divergence(module, &module.entry_points[index]),
-                module.entry_points[index].stage,
-            );
+            let result = divergence(module, &module.entry_points[index]);
+            let stage = module.entry_points[index].stage;
             let mut barriers = HashMap::default();
             for finding in &result.findings {
                 let (lint, message) = describe(module, finding, &result, &self.sources);

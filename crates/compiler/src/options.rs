@@ -95,7 +95,8 @@ impl Options {
         if self.is_plain() {
             return Cow::Borrowed(self);
         }
-        let (mut reading, platform) = (self.clone(), self.platform_or_default());
+        let mut reading = self.clone();
+        let platform = self.platform_or_default();
         let profile = platform
             .profile(Vocabulary::BUILT_IN, self.client())
             .unwrap_or_default();
@@ -121,7 +122,8 @@ impl Options {
 
     /// The options that change the result, spelled as glslang's flags so that a debugger can compile again.
     pub(crate) fn processes(&self) -> Vec<String> {
-        let (glsl, numbering) = (&self.glsl, &self.glsl.numbering);
+        let glsl = &self.glsl;
+        let numbering = &self.glsl.numbering;
         let mut list = vec![format!("entry-point {}", self.entry_name())];
         list.extend(
             glsl.macros

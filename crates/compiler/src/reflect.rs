@@ -161,8 +161,10 @@ impl Reflector<'_> {
     }
 
     fn resource(&self, id: GlobalId) -> Json {
-        let (module, global) = (self.module, &self.module.globals[id]);
-        let (whole, class) = (module.global_type(id), module.effective_class(id));
+        let module = self.module;
+        let global = &self.module.globals[id];
+        let whole = module.global_type(id);
+        let class = module.effective_class(id);
         let element = module.types.without_arrays(whole);
         let mut object =
             json!({ "name": self.name(global.name), "kind": self.kind(id), "used": self.used[id] });
@@ -226,9 +228,9 @@ impl Reflector<'_> {
             ("offset", D::Offset),
             ("matrix_stride", D::MatrixStride),
         ];
-        numbers
-            .into_iter()
-            .for_each(|(key, kind)| add(object, key, decorations.literal(kind)));
+        for (key, kind) in numbers {
+            add(object, key, decorations.literal(kind));
+        }
         add(
             object,
             "built_in",
@@ -244,14 +246,15 @@ impl Reflector<'_> {
             ("sample", D::Sample),
             ("patch", D::Patch),
         ];
-        flags
-            .into_iter()
-            .for_each(|(key, kind)| add(object, key, decorations.has(kind).then_some(true)));
+        for (key, kind) in flags {
+            add(object, key, decorations.has(kind).then_some(true));
+        }
     }
 
     /// Adds the keys that describe a type.
     fn shape(&self, object: &mut Json, mut ty: Type) {
-        let (types, mut dimensions) = (&self.module.types, Vec::new());
+        let types = &self.module.types;
+        let mut dimensions = Vec::new();
         while let TypeKind::Array {
             element,
             length,

@@ -30,13 +30,17 @@ impl Effects {
     pub fn of(module: &Module) -> Effects {
         let mut effects = Effects(SideTable::default());
         for id in module.live_functions() {
-            let (func, mut whole) = (&module.functions[id], Access::default());
+            let func = &module.functions[id];
+            let mut whole = Access::default();
             for inst in func.live_insts() {
                 let Access { reads, writes } = effects.access(module, func, inst);
                 for (all, own) in [(&mut whole.reads, reads), (&mut whole.writes, writes)] {
-                    own.into_iter()
+                    for memory in own
+                        .into_iter()
                         .filter(|memory| !matches!(memory, Memory::Local(_)))
-                        .for_each(|memory| add(all, memory));
+                    {
+                        add(all, memory);
+                    }
                 }
             }
             effects.0[id] = whole;
@@ -45,7 +49,8 @@ impl Effects {
     }
 
     pub fn access(&self, module: &Module, func: &Function, id: InstId) -> Access {
-        let (inst, mut access) = (&func.insts[id], Access::default());
+        let inst = &func.insts[id];
+        let mut access = Access::default();
         let pointers = || {
             inst.values()
                 .filter_map(|value| memory(module, func, value))

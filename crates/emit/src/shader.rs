@@ -61,7 +61,8 @@ impl Shader {
     pub fn globals_reached(&self) -> SideTable<FuncId, Vec<GlobalId>> {
         let mut reached: SideTable<FuncId, Vec<GlobalId>> = SideTable::default();
         for id in self.module.live_functions() {
-            let (func, mut globals) = (&self.module.functions[id], Vec::new());
+            let func = &self.module.functions[id];
+            let mut globals = Vec::new();
             func.for_each_use(|value| {
                 if let Value::Global(global) = value {
                     globals.push(global);

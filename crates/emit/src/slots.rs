@@ -98,10 +98,8 @@ impl Slots {
                 space: if has_spaces { set } else { 0 },
                 index,
             };
-            let (order, count) = (
-                place.unwrap_or((u32::MAX, 0)),
-                element_count(module, module.global_type(id)),
-            );
+            let order = place.unwrap_or((u32::MAX, 0));
+            let count = element_count(module, module.global_type(id));
             wishes.push((order, id, false, slot, count));
             let element = module.element_type(id);
             if language != Language::Glsl && needs_sampler(module, element) {
@@ -159,7 +157,8 @@ impl Slots {
     }
 
     fn first_free(&self, wanted: Slot, count: u32) -> u32 {
-        let (range, mut index) = (wanted.class.range(self.language), wanted.index);
+        let range = wanted.class.range(self.language);
+        let mut index = wanted.index;
         while let Some((.., other)) = self.taken.iter().find(|(name, space, other)| {
             (*name, *space) == (range, wanted.space)
                 && other.start < index.saturating_add(count)

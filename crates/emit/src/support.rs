@@ -98,10 +98,9 @@ impl Support {
         let Some(spelling) = by_upgrade else {
             return refuse(span, what);
         };
-        spelling
-            .needs
-            .iter()
-            .try_for_each(|&need| self.require(need, span, what))?;
+        for &need in &spelling.needs {
+            self.require(need, span, what)?;
+        }
         Ok(spelling)
     }
 }

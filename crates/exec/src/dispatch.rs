@@ -64,18 +64,18 @@ pub fn drive<Job>(
         1
     };
     let threads = most.min(jobs.size_hint().1.unwrap_or(usize::MAX));
-    let (map, queue, stop) = (&kernel.code.memory, Mutex::new(jobs), AtomicU32::new(0));
-    let (mut log, mut findings) = (
-        vec![
-            0;
-            if map.messages.is_empty() {
-                0
-            } else {
-                print::LOG_BYTES
-            }
-        ],
-        Vec::new(),
-    );
+    let map = &kernel.code.memory;
+    let queue = Mutex::new(jobs);
+    let stop = AtomicU32::new(0);
+    let mut log = vec![
+        0;
+        if map.messages.is_empty() {
+            0
+        } else {
+            print::LOG_BYTES
+        }
+    ];
+    let mut findings = Vec::new();
     let plan = Plan::new(map, groups, bindings, &mut log);
     let run_jobs = || {
         let mut worker = Worker::new(kernel, &plan, &stop);
@@ -86,7 +86,9 @@ pub fn drive<Job>(
                 .filter(|_| stop.load(Relaxed) == 0)?
                 .next()
         };
-        std::iter::from_fn(next).for_each(|job| perform(&mut worker, job));
+        for job in std::iter::from_fn(next) {
+            perform(&mut worker, job);
+        }
         worker
             .sanitizer
             .map_or(Vec::new(), |sanitizer| sanitizer.findings)
@@ -107,7 +109,9 @@ pub fn drive<Job>(
             findings = work();
         } else {
             rayon::in_place_scope(|scope| {
-                (1..threads).for_each(|_| scope.spawn(|_| drop(work())));
+                for _ in 1..threads {
+                    scope.spawn(|_| drop(work()));
+                }
                 work();
             });
         }

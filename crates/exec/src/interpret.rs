@@ -97,8 +97,10 @@ impl Frame<'_> {
 
 impl Machine<'_, '_, '_> {
     fn call(&mut self, id: FuncId, active: Active) {
-        let (module, func) = (&self.code.module, &self.code.module.functions[id]);
-        let (values, waiting) = (func.insts.table(Vec::new()), TargetTable::default());
+        let module = &self.code.module;
+        let func = &self.code.module.functions[id];
+        let values = func.insts.table(Vec::new());
+        let waiting = TargetTable::default();
         self.region(
             &mut Frame {
                 module,
@@ -125,10 +127,9 @@ impl Machine<'_, '_, '_> {
         {
             let column = &mut frame.values[param];
             column.resize(self.count, Datum::default());
-            active
-                .iter()
-                .zip(data)
-                .for_each(|(&invocation, &datum)| column[invocation] = datum);
+            for (&invocation, &datum) in active.iter().zip(data) {
+                column[invocation] = datum;
+            }
         }
         frame.waiting[target].extend(active);
     }
@@ -150,10 +151,8 @@ impl Machine<'_, '_, '_> {
         let Construct {
             kind, arms, span, ..
         } = &func.constructs[id];
-        let (selector, mut parties) = (
-            kind.selector().map(|value| frame.column(value)),
-            vec![Active::new(); arms.len()],
-        );
+        let selector = kind.selector().map(|value| frame.column(value));
+        let mut parties = vec![Active::new(); arms.len()];
         for &invocation in active {
             let datum = selector.map(|selector| selector.at(invocation));
             if let Some((sanitizer, datum)) = self.sanitizer.as_mut().zip(datum) {
@@ -208,9 +207,9 @@ impl Machine<'_, '_, '_> {
     fn compute(&mut self, inst: &Inst, args: &[Column], active: &[usize], results: &mut [Datum]) {
         let size = self.code.subgroup_size as usize;
         let mut each = |result: &mut dyn FnMut(usize) -> Datum| {
-            active
-                .iter()
-                .for_each(|&invocation| results[invocation] = result(invocation));
+            for &invocation in active {
+                results[invocation] = result(invocation);
+            }
         };
         match (inst.op, ops::row(inst.op).eval, &mut self.sanitizer) {
             (_, Some(eval), _) => self.evaluate(inst, eval, args, active, results),
@@ -237,9 +236,9 @@ impl Machine<'_, '_, '_> {
                         ballot(inst, args, subgroup, size)
                     };
                     for &invocation in subgroup {
-                        self.sanitizer.iter_mut().for_each(|sanitizer| {
+                        if let Some(sanitizer) = &mut self.sanitizer {
                             sanitizer.depend_on(args[0].at(invocation), inst.span, invocation)
-                        });
+                        }
                         results[invocation] = lanes[invocation % size].into();
                     }
                 }
@@ -288,10 +287,8 @@ impl Machine<'_, '_, '_> {
                 sum.saturating_add(index.at(invocation).bits * u64::from(stride))
             },
         );
-        let (memory, length) = (
-            address[0].at(invocation).bits as u32,
-            access.bytes() as usize,
-        );
+        let memory = address[0].at(invocation).bits as u32;
+        let length = access.bytes() as usize;
         let whole = match inst.op {
             ops::LOAD_OWN | ops::STORE_OWN => {
                 &mut self.own[invocation * self.code.memory.own_bytes() as usize..]
@@ -306,7 +303,8 @@ impl Machine<'_, '_, '_> {
             offset,
             length,
         };
-        let (mut old, mut new) = (0, None);
+        let mut old = 0;
+        let mut new = None;
         if let Some(bytes) = whole
             .get_mut(offset as usize..)
             .and_then(|rest| rest.get_mut(..length))
@@ -315,10 +313,9 @@ impl Machine<'_, '_, '_> {
                 .iter()
                 .rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
             new = (!operands.is_empty()).then(|| updated(inst, old, operands, invocation));
-            bytes
-                .iter_mut()
-                .zip(new.unwrap_or(old).to_le_bytes())
-                .for_each(|(slot, byte)| *slot = byte);
+            for (slot, byte) in bytes.iter_mut().zip(new.unwrap_or(old).to_le_bytes()) {
+                *slot = byte;
+            }
         }
         let mut result = Datum::from(old);
         if let Some(sanitizer) = &mut self.sanitizer {
@@ -368,12 +365,13 @@ fn ballot(inst: &Inst, args: &[Column], active: &[usize], size: usize) -> Vec<u6
 
 /// Combines in the JIT's order, since float sums depend on it: by doubling distances.
 fn combine(inst: &Inst, args: &[Column], active: &[usize], size: usize) -> Vec<u64> {
-    let (identity, operation) = (args[1].number(0), GroupOperation(inst.literal(1)));
+    let identity = args[1].number(0);
+    let operation = GroupOperation(inst.literal(1));
     let eval = ops::row(Op(inst.literal(0))).eval.expect("a primitive op");
     let mut lanes = vec![identity; size];
-    active
-        .iter()
-        .for_each(|&invocation| lanes[invocation % size] = args[0].number(invocation));
+    for &invocation in active {
+        lanes[invocation % size] = args[0].number(invocation);
+    }
     if operation == GroupOperation::ExclusiveScan {
         lanes.insert(0, identity);
     }

@@ -44,12 +44,12 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
     let functions = module.live_functions();
     // Lowering changes signatures, which the calls in a dead function would no longer fit.
     let mut live = module.functions.table(false);
-    functions.iter().for_each(|&id| live[id] = true);
-    module
-        .functions
-        .ids()
-        .filter(|&id| !live[id])
-        .for_each(|id| module.functions[id] = Function::default());
+    for &id in &functions {
+        live[id] = true;
+    }
+    for id in module.functions.ids().filter(|&id| !live[id]) {
+        module.functions[id] = Function::default();
+    }
     let memory = lower::lower(&mut module, &functions, workgroup_size, options)?;
     for_each_function(&mut module, |module, func| {
         tidy(module, func, 0);
@@ -67,14 +67,12 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
 
 /// Leaves the module the one entry point that the options name, and specializes it.
 pub fn select(module: &mut Module, stage: Stage, options: &Options) -> Result<(), Diagnostic> {
-    let (
-        Module {
-            entry_points,
-            names,
-            ..
-        },
-        name,
-    ) = (&mut *module, options.entry_point.as_deref());
+    let Module {
+        entry_points,
+        names,
+        ..
+    } = &mut *module;
+    let name = options.entry_point.as_deref();
     entry_points
         .retain(|entry| entry.stage == stage && name.is_none_or(|name| &names[entry.name] == name));
     entry_points.truncate(1);
@@ -83,10 +81,9 @@ pub fn select(module: &mut Module, stage: Stage, options: &Options) -> Result<()
         let message = format!("the module has no {} shader{called}", stage.name());
         return Err(Diagnostic::unsupported(Span::NONE, message));
     }
-    module
-        .functions
-        .values_mut()
-        .for_each(|func| func.decorations = Default::default());
+    for func in module.functions.values_mut() {
+        func.decorations = Default::default();
+    }
     passes::specialize(module, |id, scalar| {
         let bits = options
             .specialization

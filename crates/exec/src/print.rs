@@ -34,17 +34,16 @@ impl Message {
 
     /// A specifier without an argument stays as it is written.
     fn line(&self, mut scalars: impl Iterator<Item = u64>) -> String {
-        let (mut line, mut rest, mut arguments) =
-            (String::new(), &self.format[..], self.arguments.iter());
+        let mut line = String::new();
+        let mut rest = &self.format[..];
+        let mut arguments = self.arguments.iter();
         while let Some((before, after)) = rest.split_once('%') {
             line += before;
             let length = after
                 .find(|c| !"-+ #.0123456789vlh".contains(c))
                 .unwrap_or(after.len());
-            let (modifiers, conversion) = (
-                &after[..length],
-                after[length..].chars().next().unwrap_or('%'),
-            );
+            let modifiers = &after[..length];
+            let conversion = after[length..].chars().next().unwrap_or('%');
             rest = after.get(length + conversion.len_utf8()..).unwrap_or("");
             let Some(shape) = (conversion != '%').then(|| arguments.next()).flatten() else {
                 line.extend(

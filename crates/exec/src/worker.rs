@@ -32,12 +32,9 @@ pub struct Plan<'a> {
 unsafe impl Sync for Plan<'_> {}
 
 fn put_words(bytes: &mut [u8], offset: usize, words: &[u32]) {
-    bytes[offset..]
-        .as_chunks_mut()
-        .0
-        .iter_mut()
-        .zip(words)
-        .for_each(|(slot, word)| *slot = word.to_le_bytes());
+    for (slot, word) in bytes[offset..].as_chunks_mut().0.iter_mut().zip(words) {
+        *slot = word.to_le_bytes();
+    }
 }
 
 impl<'a> Plan<'a> {
@@ -70,10 +67,8 @@ impl<'a> Plan<'a> {
             Memory::Log => log,
             _ => EMPTY,
         };
-        let (mut table, mut context): (Vec<Entry>, _) = (
-            map.memories.iter().map(entry).collect(),
-            map.context.clone(),
-        );
+        let mut table: Vec<Entry> = map.memories.iter().map(entry).collect();
+        let mut context = map.context.clone();
         let mut add_run = |offset: usize, entries: &mut dyn Iterator<Item = Entry>| {
             let first = table.len();
             table.extend(entries);
@@ -83,9 +78,9 @@ impl<'a> Plan<'a> {
                 &[first as u32, (table.len() - first) as u32],
             );
         };
-        map.arrays
-            .iter()
-            .for_each(|&(slot, memory)| add_run(map.range(memory).start, &mut elements(slot)));
+        for &(slot, memory) in &map.arrays {
+            add_run(map.range(memory).start, &mut elements(slot));
+        }
         let parameters = map.range(PARAMETERS).start;
         add_run(
             parameters + parameter::ADDRESSED as usize,
@@ -102,10 +97,12 @@ impl<'a> Plan<'a> {
             &groups,
         );
         for &memory in &map.push_constants {
-            context[map.range(memory)]
+            for (slot, &byte) in context[map.range(memory)]
                 .iter_mut()
                 .zip(&bindings.push_constants)
-                .for_each(|(slot, &byte)| *slot = byte);
+            {
+                *slot = byte;
+            }
         }
         Plan {
             context,
@@ -161,7 +158,8 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub(crate) fn new(kernel: &'a Kernel, plan: &'a Plan, stop: &'a AtomicU32) -> Worker<'a> {
-        let (mut context, mut table) = (Pages::new(plan.context.len()), plan.table.clone());
+        let mut context = Pages::new(plan.context.len());
+        let mut table = plan.table.clone();
         for (entry, memory) in table.iter_mut().zip(&kernel.code.memory.memories) {
             if let Memory::Context {
                 offset,
@@ -231,18 +229,16 @@ impl<'a> Worker<'a> {
 
     /// Runs one workgroup.
     pub fn run(&mut self, id: [u32; 3]) {
-        let (kernel, bytes) = (self.kernel, self.context.bytes());
+        let kernel = self.kernel;
+        let bytes = self.context.bytes();
         put_words(
             bytes,
             (context::PARAMETERS + parameter::WORKGROUP_ID) as usize,
             &id,
         );
-        kernel
-            .code
-            .memory
-            .zeroed
-            .iter()
-            .for_each(|&memory| bytes[kernel.code.memory.range(memory)].fill(0));
+        for &memory in &kernel.code.memory.zeroed {
+            bytes[kernel.code.memory.range(memory)].fill(0);
+        }
         match &kernel.machine_code {
             // SAFETY: the context and the frames have the layout that the kernel was compiled for, the
             // table's entries lie in buffers that the plan borrows or in the context, and the vectorizer
@@ -252,9 +248,9 @@ impl<'a> Worker<'a> {
             },
             None => {
                 let mut sanitizer = self.sanitizer.take();
-                sanitizer
-                    .iter_mut()
-                    .for_each(|sanitizer| sanitizer.start_workgroup(id));
+                if let Some(sanitizer) = &mut sanitizer {
+                    sanitizer.start_workgroup(id);
+                }
                 interpret::run_workgroup(&kernel.code, self, sanitizer.as_deref_mut());
                 self.sanitizer = sanitizer;
             }

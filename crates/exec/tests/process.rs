@@ -24,8 +24,8 @@ fn round(number: u32) {
          layout(binding = 0) buffer Block{number} {{ uint values{number}[]; }};
          void main() {{ values{number}[gl_GlobalInvocationID.x] += STEP{number}; }}"
     );
-    let (mut compilation, mut options) =
-        (Compilation::default(), glisten_compiler::Options::default());
+    let mut compilation = Compilation::default();
+    let mut options = glisten_compiler::Options::default();
     (options.glsl.client, options.optimize) = (Some(Client::Vulkan { minor: 3 }), true);
     let unit = Input {
         name: format!("{number}.comp").into(),
@@ -46,7 +46,8 @@ fn round(number: u32) {
             },
         )
         .unwrap();
-        let (mut values, mut bindings) = ([0; 128], Bindings::default());
+        let mut values = [0; 128];
+        let mut bindings = Bindings::default();
         bindings.bind(Slot { set: 0, binding: 0 }, &mut values);
         kernel.dispatch([4, 1, 1], &mut bindings).unwrap();
         assert_eq!(values[124..], number.to_le_bytes());

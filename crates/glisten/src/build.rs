@@ -20,7 +20,9 @@ use crate::{Error, Options, Source};
 pub fn build_folder(folder: impl AsRef<Path>, options: &Options) -> Result<Vec<PathBuf>, Error> {
     let target = std::env::var_os("OUT_DIR")
         .ok_or_else(|| Error::usage("OUT_DIR is not set: this is for build scripts"))?;
-    let (folder, mut written, mut failure) = (folder.as_ref(), Vec::new(), None::<Error>);
+    let folder = folder.as_ref();
+    let mut written = Vec::new();
+    let mut failure = None::<Error>;
     println!("cargo::rerun-if-changed={}", folder.display());
     for entry in walkdir::WalkDir::new(folder)
         .follow_links(true)
@@ -54,10 +56,9 @@ fn build(input: &Path, output: &Path, options: &Options) -> Result<(), Error> {
         println!("cargo::rerun-if-changed={include}");
     }
     for warning in &compiled.warnings {
-        warning
-            .to_string()
-            .lines()
-            .for_each(|line| println!("cargo::warning={line}"));
+        for line in warning.to_string().lines() {
+            println!("cargo::warning={line}");
+        }
     }
     let bytes: Vec<u8> = compiled
         .code

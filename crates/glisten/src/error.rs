@@ -143,9 +143,9 @@ impl Diagnostic {
 /// `file:line:column: error: message`, and a further line for each note.
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.location
-            .iter()
-            .try_for_each(|at| write!(f, "{}:{}:{}: ", at.file, at.line, at.column))?;
+        if let Some(at) = &self.location {
+            write!(f, "{}:{}:{}: ", at.file, at.line, at.column)?;
+        }
         write!(
             f,
             "{}: {}",

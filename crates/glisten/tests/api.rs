@@ -31,7 +31,8 @@ fn every_type_can_be_shared_between_threads() {
 
 #[test]
 fn errors_say_whose_fault_it_is() {
-    let (options, kind) = (Options::default(), |error: Error| error.kind);
+    let options = Options::default();
+    let kind = |error: Error| error.kind;
     assert_eq!(
         Source::read("no/such.frag").map(drop).map_err(kind),
         Err(ErrorKind::Io)
@@ -126,11 +127,9 @@ fn every_output_takes_the_deepest_shaders_on_a_small_stack() {
         ))
     };
     let work = move || {
-        let (source, mut options, mut x) = (
-            nested("if (x > 0) {", "}", 1000),
-            Options::default(),
-            [1u32],
-        );
+        let source = nested("if (x > 0) {", "}", 1000);
+        let mut options = Options::default();
+        let mut x = [1u32];
         options.optimize = true;
         compile(&source, &options).unwrap();
         check(&source, "vulkan1.1", &options).unwrap();
@@ -173,7 +172,8 @@ fn one_kernel_serves_threads_with_their_own_constants() {
     std::thread::scope(|scope| {
         for step in [1, 5, 5, 9] {
             scope.spawn(move || {
-                let (mut a, mut b) = ([10], [20]);
+                let mut a = [10];
+                let mut b = [20];
                 let bindings = Bindings::new()
                     .buffer("parts[0]", &mut a)
                     .buffer("parts", &mut b)
@@ -250,7 +250,8 @@ fn the_sanitizer_and_the_timeout_fail_a_dispatch() {
     let source = compute(
         "layout(binding = 0) buffer B { int n[]; };\nvoid main() { while (n[0] == 0) {} n[0] = 2; n[4] = 1; }",
     );
-    let (kernel, mut data) = (Kernel::new(&source, &options).unwrap(), [1]);
+    let kernel = Kernel::new(&source, &options).unwrap();
+    let mut data = [1];
     let error = kernel
         .dispatch([1; 3], Bindings::new().buffer("B", &mut data))
         .unwrap_err();

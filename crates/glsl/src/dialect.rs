@@ -58,7 +58,8 @@ pub struct Extensions([u64; Ext::ALL.len().div_ceil(64)]);
 
 impl Extensions {
     pub const fn of(list: &[Ext]) -> Extensions {
-        let (mut set, mut index) = (Extensions([0; _]), 0);
+        let mut set = Extensions([0; _]);
+        let mut index = 0;
         while index < list.len() {
             set.set(list[index], true);
             index += 1;
@@ -67,7 +68,8 @@ impl Extensions {
     }
 
     pub const fn set(&mut self, extension: Ext, on: bool) {
-        let (word, bit) = (extension as usize / 64, extension as usize % 64);
+        let word = extension as usize / 64;
+        let bit = extension as usize % 64;
         self.0[word] = self.0[word] & !(1 << bit) | (on as u64) << bit;
     }
 
@@ -248,10 +250,8 @@ pub struct Dialect {
 impl Dialect {
     /// Before any directive.
     pub fn new(stage: Stage, options: &Options) -> Dialect {
-        let (version, none) = (
-            options.forced_version.unwrap_or(options.default_version),
-            Extensions::default(),
-        );
+        let version = options.forced_version.unwrap_or(options.default_version);
+        let none = Extensions::default();
         Dialect {
             version,
             extensions: none,

@@ -73,9 +73,9 @@ fn check_calls(
     let mut stack = vec![(None, roots.iter())];
     while let Some((caller, calls)) = stack.last_mut() {
         let Some(&(id, span)) = calls.next() else {
-            caller
-                .iter()
-                .for_each(|&caller| visits[caller] = Visit::Done);
+            for &caller in caller.iter() {
+                visits[caller] = Visit::Done;
+            }
             stack.pop();
             continue;
         };

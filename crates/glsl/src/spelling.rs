@@ -2,7 +2,8 @@
 
 /// The candidate that is fewest edits away, if it is within one edit for every three letters.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let (reach, lower) = ((name.len() / 3).min(3), name.to_ascii_lowercase());
+    let reach = (name.len() / 3).min(3);
+    let lower = name.to_ascii_lowercase();
     let plausible = candidates
         .into_iter()
         .filter(|other| *other != name && other.len().abs_diff(name.len()) <= reach);

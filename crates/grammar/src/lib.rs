@@ -118,7 +118,8 @@ impl Kind {
     /// The position of a value among [`Kind::enumerants`].
     pub const fn position(self, value: u32) -> Option<usize> {
         let rows = self.enumerants();
-        let (mut low, mut high) = (0, rows.len());
+        let mut low = 0;
+        let mut high = rows.len();
         while low < high {
             let middle = (low + high) / 2;
             if rows[middle].value < value {

@@ -80,14 +80,12 @@ impl Array {
     pub fn from_npy(mut file: &[u8]) -> Result<Array> {
         let header = NpyHeader::from_reader(&mut file)
             .map_err(|error| format!("not a .npy file: {error}"))?;
-        let (dtype, mut shape) = (
-            header.dtype(),
-            header
-                .shape()
-                .iter()
-                .map(|&length| length as usize)
-                .collect::<Vec<_>>(),
-        );
+        let dtype = header.dtype();
+        let mut shape = header
+            .shape()
+            .iter()
+            .map(|&length| length as usize)
+            .collect::<Vec<_>>();
         let item = dtype
             .num_bytes()
             .filter(|_| !dtype.uses_pickled_array())
@@ -182,10 +180,8 @@ impl Array {
         );
         decoder.set_transformations(png::Transformations::EXPAND | png::Transformations::ALPHA);
         let mut reader = decoder.read_info().map_err(unreadable)?;
-        let (size, color) = (
-            reader.output_buffer_size().ok_or(limits::BUFFER_BYTES)?,
-            reader.output_color_type().0,
-        );
+        let size = reader.output_buffer_size().ok_or(limits::BUFFER_BYTES)?;
+        let color = reader.output_color_type().0;
         limits::BUFFER_BYTES.check((size / color.samples()).saturating_mul(4))?;
         let mut bytes = vec![0; size];
         let frame = reader.next_frame(&mut bytes).map_err(unreadable)?;
@@ -218,7 +214,8 @@ impl Array {
         else {
             return Err("the array is no picture".into());
         };
-        let (mut file, mut bytes) = (Vec::new(), self.bytes.clone());
+        let mut file = Vec::new();
+        let mut bytes = self.bytes.clone();
         bytes
             .chunks_mut(self.scalar.bytes() as usize)
             .for_each(<[u8]>::reverse);

@@ -16,9 +16,11 @@ pub fn for_each_scalar(
     visit: &mut dyn FnMut(Scalar, usize),
 ) {
     match (module.part_count(placed.ty), module.types.kind(placed.ty)) {
-        (Some(count), _) => (0..count)
-            .filter_map(|index| placed.part(module, index))
-            .for_each(|(part, at)| for_each_scalar(module, part, offset + at as usize, visit)),
+        (Some(count), _) => {
+            for (part, at) in (0..count).filter_map(|index| placed.part(module, index)) {
+                for_each_scalar(module, part, offset + at as usize, visit);
+            }
+        }
         (_, TypeKind::Array { .. }) => {}
         _ => visit(placed.ty.as_scalar().unwrap_or(Scalar::U64), offset),
     }
@@ -31,7 +33,8 @@ pub fn check_raw(module: &Module, ty: Type, given: Scalar) -> Result {
         64 => declared.bits() == 64,
         _ => !(given.is_signed() && declared.is_float()),
     };
-    let (mut work, mut seen) = (vec![ty], glisten_base::HashSet::default());
+    let mut work = vec![ty];
+    let mut seen = glisten_base::HashSet::default();
     while let Some(ty) = work.pop() {
         match (
             module.types.as_struct(ty),
@@ -148,7 +151,8 @@ impl<'a> Part<'a> {
         if scalar == Scalar::U32 && array.scalar.bits() < 32 && 4 * offsets.len() == self.stride {
             return self.write_bytes(&array.bytes, block);
         }
-        let (wanted, width) = (dtype_name(scalar), scalar.bytes() as usize);
+        let wanted = dtype_name(scalar);
+        let width = scalar.bytes() as usize;
         if array.scalar != scalar
             && (scalar.encoding().is_none() || array.scalar.bytes() != scalar.bytes())
         {
@@ -212,7 +216,8 @@ impl<'a> Part<'a> {
                 bytes,
             };
         };
-        let (rows, width) = (self.rows_in(block), scalar.bytes() as usize);
+        let rows = self.rows_in(block);
+        let width = scalar.bytes() as usize;
         let bytes = self
             .offsets(&offsets, 0..rows)
             .flat_map(|offset| &block[offset..][..width])

@@ -55,11 +55,10 @@ pub fn compile(
 }
 
 fn store_result(module: &mut Module) {
-    let (callee, one) = (module.entry_points[0].function, module.u32(1));
-    let (ty, mut b) = (
-        module.functions[callee].result,
-        Builder::new(module, Function::default()),
-    );
+    let callee = module.entry_points[0].function;
+    let one = module.u32(1);
+    let ty = module.functions[callee].result;
+    let mut b = Builder::new(module, Function::default());
     let value = b.inst(Op::FunctionCall, ty, smallvec![Operand::Func(callee)]);
     if ty != Type::VOID {
         let block = b.module.types.tuple(&[ty]);
@@ -72,7 +71,8 @@ fn store_result(module: &mut Module) {
     }
     b.exit(Target::Return, &[]);
     let function = b.finish();
-    let (function, stage) = (module.functions.push(function), Stage::Compute);
+    let function = module.functions.push(function);
+    let stage = Stage::Compute;
     let entry = &mut module.entry_points[0];
     (
         entry.function,

@@ -104,10 +104,8 @@ pub fn load(
     };
     let extent = [0, 1, 2].map(|axis| length(axis).filter(|_| axis < within).unwrap_or(1));
     let faces = if declared.dim == Dim::Cube { 6 } else { 1 };
-    let (layers, samples) = (
-        settings.layers.or(length(within)).unwrap_or(faces),
-        settings.samples.unwrap_or(1),
-    );
+    let layers = settings.layers.or(length(within)).unwrap_or(faces);
+    let samples = settings.samples.unwrap_or(1);
     if faces == 6 && (extent[0] != extent[1] || !layers.is_multiple_of(6)) {
         return Err("a cube needs six square layers".into());
     }
@@ -123,14 +121,12 @@ pub fn load(
         levels: settings.levels.unwrap_or(1).min(most).min(MAX_LEVELS),
         samples,
     };
-    let (all, first) = (
-        checked_size(image.bytes())?,
-        Image {
-            levels: 1,
-            ..image.clone()
-        }
-        .bytes() as usize,
-    );
+    let all = checked_size(image.bytes())?;
+    let first = Image {
+        levels: 1,
+        ..image.clone()
+    }
+    .bytes() as usize;
     let mut texels = match contents {
         Contents::Bytes(bytes) => bytes,
         Contents::Zeros(_) => vec![0; all],

@@ -6,15 +6,14 @@ use glisten_ir::*;
 /// Leaves out a resource that `to` has at the same slot under the same name.
 pub fn import_interface(from: &Module, to: &mut Module) {
     for (id, global) in from.globals.iter() {
-        let (slot, name) = (global.set_and_binding(), from.global_name(id));
+        let slot = global.set_and_binding();
+        let name = from.global_name(id);
         let is_known = to.globals.iter().any(|(other, known)| {
             slot.is_some() && known.set_and_binding() == slot && to.global_name(other) == name
         });
         if (slot.is_some() || global.class == StorageClass::PushConstant) && !is_known {
-            let (name, ty) = (
-                import_name(from, to, global.name),
-                import_type(from, to, global.ty),
-            );
+            let name = import_name(from, to, global.name);
+            let ty = import_type(from, to, global.ty);
             to.globals.push(Global {
                 name,
                 ty,

@@ -29,13 +29,11 @@ impl Interface {
             globals,
             ..
         } = module;
-        let (names, types, consts, const_names, globals) = (
-            names.clone(),
-            types.clone(),
-            consts.clone(),
-            const_names.clone(),
-            globals.clone(),
-        );
+        let names = names.clone();
+        let types = types.clone();
+        let consts = consts.clone();
+        let const_names = const_names.clone();
+        let globals = globals.clone();
         Interface(Module {
             names,
             types,
@@ -139,7 +137,8 @@ impl Interface {
 
     /// Whether a name is a global's own, or else which member's, as `member` or `block.member`.
     pub(crate) fn part_called(&self, global: GlobalId, name: &str) -> Option<Option<u32>> {
-        let (module, block) = (&self.0, self.0.types.as_struct(self.element_type(global)));
+        let module = &self.0;
+        let block = self.0.types.as_struct(self.element_type(global));
         let is_own = |name| {
             module.names.get(name).is_some_and(|symbol| {
                 [

@@ -54,7 +54,8 @@ pub fn to_texels(array: &Array, channels: usize, format: &Format) -> Result<Vec<
     if (scalar_of(format), format.channels().len()) == (Some(array.scalar), channels) {
         return Ok(array.bytes.clone());
     }
-    let (scalar, width) = (array.scalar, array.scalar.bytes() as usize);
+    let scalar = array.scalar;
+    let width = array.scalar.bytes() as usize;
     let is_normalized = scalar.is_integer() && scalar.bits() <= 16 && !is_integer(format);
     let unit = if is_normalized {
         (scalar.mask() >> u32::from(scalar.is_signed())) as f64
@@ -105,16 +106,15 @@ pub fn to_picture(texels: &[u8], format: &Format, width: usize) -> Array {
         .iter()
         .rposition(Option::is_some)
         .map_or(1, |last| [1, 3, 3, 4][last]);
-    let (first, height) = (
-        format.channels()[0],
-        texels.len() / format.bytes() as usize / width.max(1),
-    );
+    let first = format.channels()[0];
+    let height = texels.len() / format.bytes() as usize / width.max(1);
     let scalar = if (first.bits, first.encoding) == (16, Encoding::Unorm) {
         Scalar::U16
     } else {
         Scalar::U8
     };
-    let (shape, greatest) = (vec![height, width, channels], scalar.mask() as f64);
+    let shape = vec![height, width, channels];
+    let greatest = scalar.mask() as f64;
     let texels = &texels[..height * width * format.bytes() as usize];
     if (scalar_of(format), format.channels().len()) == (Some(scalar), channels) {
         return Array {
@@ -147,15 +147,14 @@ pub fn flipped(bytes: &[u8], rows: usize) -> Vec<u8> {
 
 /// Appends the levels after the first. Each texel is the mean of the stored values that it covers.
 pub fn add_levels(image: &Image, texels: &mut Vec<u8>) -> Result {
-    let (format, size) = (&image.format, image.format.bytes() as usize);
+    let format = &image.format;
+    let size = image.format.bytes() as usize;
     for level in 1..image.levels {
         require_writable(format)?;
         let [above, extent] =
             [level - 1, level].map(|level| image.level_extent(level).map(|length| length as usize));
-        let (start, count) = (
-            image.level_start(level - 1) as usize,
-            (image.level_start(level + 1) - image.level_start(level)) as usize,
-        );
+        let start = image.level_start(level - 1) as usize;
+        let count = (image.level_start(level + 1) - image.level_start(level)) as usize;
         for index in 0..count {
             let [x, y, z, layer] = [
                 index % extent[0],
@@ -171,9 +170,9 @@ pub fn add_levels(image: &Image, texels: &mut Vec<u8>) -> Result {
                 let source = start
                     + ((layer * above[2] + at(2, z)) * above[1] + at(1, y)) * above[0]
                     + at(0, x);
-                mean.iter_mut()
-                    .zip(format.decode(&texels[source * size..]))
-                    .for_each(|(sum, value)| *sum += value.unwrap_or(0.0) / 8.0);
+                for (sum, value) in mean.iter_mut().zip(format.decode(&texels[source * size..])) {
+                    *sum += value.unwrap_or(0.0) / 8.0;
+                }
             }
             texels.extend(format.encode(mean));
         }

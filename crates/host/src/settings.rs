@@ -92,10 +92,8 @@ pub fn parse_sampler(text: &str) -> Result<Sampler> {
                 .or_else(|_| value.parse())
                 .map_err(|_| format!("`{value}` is not {expected}"))
         }
-        let (filter, number) = (
-            parsed::<Filter>(value, "nearest or linear"),
-            parsed::<f32>(value, "a number"),
-        );
+        let filter = parsed::<Filter>(value, "nearest or linear");
+        let number = parsed::<f32>(value, "a number");
         let mode = parsed::<AddressMode>(
             value,
             "repeat, mirrored_repeat, clamp_to_edge, clamp_to_border or mirrored_clamp_to_edge",

@@ -77,12 +77,10 @@ pub fn value(module: &Module, placed: Placed, bytes: &[u8]) -> String {
     let Some((element, stride)) = placed.elements(module) else {
         return number_at(placed.ty.as_scalar().unwrap_or(Scalar::U64), bytes).to_string();
     };
-    let (size, count) = (
-        element.layout(module).size as usize,
-        module
-            .part_count(placed.ty)
-            .map_or(usize::MAX, |count| count as usize),
-    );
+    let size = element.layout(module).size as usize;
+    let count = module
+        .part_count(placed.ty)
+        .map_or(usize::MAX, |count| count as usize);
     let starts = (0..bytes.len())
         .step_by(stride.max(1) as usize)
         .take(count)
@@ -100,7 +98,8 @@ pub fn value(module: &Module, placed: Placed, bytes: &[u8]) -> String {
 
 /// Each row of texels as an array of what a shader would read, but for sRGB, which stays as it is stored.
 pub fn rows(texels: &[u8], image: &glisten_exec::image::Image) -> Vec<String> {
-    let (format, size) = (&image.format, image.format.bytes() as usize);
+    let format = &image.format;
+    let size = image.format.bytes() as usize;
     let spell = |value: f64| {
         if crate::pixels::is_integer(format) {
             value.to_string()

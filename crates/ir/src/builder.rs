@@ -12,10 +12,9 @@ pub fn operands(values: &[Value]) -> Operands {
     if values.len() > inline.len() {
         return Operands::from_vec(values.iter().map(|&value| value.into()).collect());
     }
-    inline
-        .iter_mut()
-        .zip(values)
-        .for_each(|(slot, &value)| *slot = value.into());
+    for (slot, &value) in inline.iter_mut().zip(values) {
+        *slot = value.into();
+    }
     Operands::from_buf_and_len(inline, values.len())
 }
 
@@ -151,7 +150,9 @@ impl<'a> Builder<'a> {
         }
         let ty = self.module.types.pointer(class, ty);
         let mut args = operands(&[base]);
-        indices.iter().for_each(|&index| args.push(index.into()));
+        for &index in indices {
+            args.push(index.into());
+        }
         self.inst(Op::AccessChain, ty, args)
     }
 
@@ -234,7 +235,8 @@ impl<'a> Builder<'a> {
             .map(|id| std::mem::take(&mut self.func.regions[id].nodes))
             .unwrap_or_default();
         let block = self.open(ConstructKind::Block);
-        let (arm, lent) = (self.arm(block, 0), nodes.len());
+        let arm = self.arm(block, 0);
+        let lent = nodes.len();
         self.func.regions[arm].nodes = nodes;
         self.enter(0);
         Draft {

@@ -97,10 +97,8 @@ impl Number {
                     * 256.0
             }
             Scalar::E2M1 | Scalar::E2M3 | Scalar::E3M2 => {
-                let ((bias, mantissa_bits), magnitude) = (
-                    microscaling_layout(self.scalar),
-                    self.bits & self.scalar.mask() >> 1,
-                );
+                let (bias, mantissa_bits) = microscaling_layout(self.scalar);
+                let magnitude = self.bits & self.scalar.mask() >> 1;
                 let exponent = (magnitude >> mantissa_bits).max(1);
                 let steps = (magnitude - ((exponent - 1) << mantissa_bits)) as f64;
                 steps

@@ -125,8 +125,11 @@ fn components(module: &mut Module, consts: &[ConstId]) -> Option<SmallVec<[Const
     let mut all = SmallVec::new();
     for &id in consts {
         match module.part_count(module.consts[id].ty) {
-            Some(count) => (0..count)
-                .try_for_each(|index| module.const_part(id, index).map(|part| all.push(part)))?,
+            Some(count) => {
+                for index in 0..count {
+                    module.const_part(id, index).map(|part| all.push(part))?;
+                }
+            }
             None => all.push(id),
         }
     }
@@ -202,10 +205,8 @@ pub(crate) fn default_number(
             default_number(module, operand(args.first()?)?, &path, known)
         }
         ConstKind::SpecOp(Op::VectorShuffle, args) => {
-            let (index, first) = (
-                args.get(2 + *path.first()? as usize)?.as_literal()?,
-                operand(&args[0])?,
-            );
+            let index = args.get(2 + *path.first()? as usize)?.as_literal()?;
+            let first = operand(&args[0])?;
             match index.checked_sub(module.part_count(module.consts[first].ty)?) {
                 Some(index) => default_number(module, operand(&args[1])?, &[index], known),
                 None => default_number(module, first, &[index], known),

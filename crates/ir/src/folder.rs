@@ -150,7 +150,8 @@ impl<'a> Folder<'a> {
             }
             (Op::IAdd | Op::IMul, _) => {
                 let inner = inner.filter(|inner| inner.value(1).as_const().is_some())?;
-                let (base, constants) = (inner.args[0], [inner.args[1], inst.args[1]]);
+                let base = inner.args[0];
+                let constants = [inner.args[1], inst.args[1]];
                 let combined = fold_constant(self.b.module, inst.op, inst.ty, &constants)?;
                 inst.args = smallvec![base, combined.into()];
                 self.identity(inst)
@@ -198,11 +199,14 @@ impl<'a> Folder<'a> {
                     | Op::VectorShuffle
             )
         };
-        let (mut whole, mut path) = (inst.value(0), SmallVec::<[u32; 4]>::new());
+        let mut whole = inst.value(0);
+        let mut path = SmallVec::<[u32; 4]>::new();
         if inst.args.len() > 1 && !is_built(self.b.func.insts[whole.as_inst()?].op) {
             return None;
         }
-        inst.literals().for_each(|index| path.push(index));
+        for index in inst.literals() {
+            path.push(index);
+        }
         while let (Some(&index), Some(source)) = (
             path.first(),
             whole.as_inst().map(|id| &self.b.func.insts[id]),

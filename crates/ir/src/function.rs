@@ -262,10 +262,8 @@ impl Function {
             control,
             ..
         } = *self;
-        let (decorations, insts) = (
-            self.decorations.clone(),
-            Arena::with_capacity(self.insts.len()),
-        );
+        let decorations = self.decorations.clone();
+        let insts = Arena::with_capacity(self.insts.len());
         Function {
             name,
             span,
@@ -314,19 +312,15 @@ impl Function {
 
     /// `root` and all regions within it, each before those that it holds.
     pub fn regions_within(&self, root: RegionId) -> Vec<RegionId> {
-        let (mut order, mut stack) = (
-            Vec::with_capacity(self.regions.len().min(64)),
-            SmallVec::<[RegionId; 32]>::new(),
-        );
+        let mut order = Vec::with_capacity(self.regions.len().min(64));
+        let mut stack = SmallVec::<[RegionId; 32]>::new();
         stack.push(root);
         while let Some(region) = stack.pop() {
             order.push(region);
             for id in self.constructs_in(region).rev() {
-                self.constructs[id]
-                    .arms
-                    .iter()
-                    .rev()
-                    .for_each(|&arm| stack.push(arm));
+                for &arm in self.constructs[id].arms.iter().rev() {
+                    stack.push(arm);
+                }
             }
         }
         order
@@ -482,7 +476,8 @@ pub struct TargetTable<T> {
 
 impl<T: Clone> TargetTable<T> {
     pub fn new(fill: T) -> Self {
-        let (after, enter) = (SideTable::new(fill.clone()), SideTable::new(fill.clone()));
+        let after = SideTable::new(fill.clone());
+        let enter = SideTable::new(fill.clone());
         Self {
             after,
             enter,

@@ -152,7 +152,8 @@ impl Placed {
                 ))
             }
             TypeKind::Numeric(shape) if !shape.is_scalar() => {
-                let (element, component) = (shape.element(), u64::from(shape.scalar.bytes()));
+                let element = shape.element();
+                let component = u64::from(shape.scalar.bytes());
                 let stride = match self.matrix_stride {
                     Some(stride) if shape.is_matrix() == (self.major == Major::Column) => {
                         stride.into()

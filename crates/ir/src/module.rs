@@ -92,7 +92,8 @@ pub struct EntryPoint {
 impl Module {
     /// A variable of type `ty` that is the compiler's own: without a name, a place or decorations.
     pub fn add_global(&mut self, class: StorageClass, ty: Type) -> GlobalId {
-        let (ty, decorations) = (self.types.pointer(class, ty), Decorations::default());
+        let ty = self.types.pointer(class, ty);
+        let decorations = Decorations::default();
         let span = Span::NONE;
         self.globals.push(Global {
             name: None,
@@ -308,7 +309,8 @@ impl Module {
         if self.functions.len() == 1 {
             return roots.into_iter().take(1).collect();
         }
-        let (mut order, mut seen) = (Vec::new(), self.functions.table(false));
+        let mut order = Vec::new();
+        let mut seen = self.functions.table(false);
         let mut stack: Vec<(FuncId, bool)> = roots.into_iter().map(|root| (root, false)).collect();
         stack.reverse();
         while let Some((id, callees_done)) = stack.pop() {

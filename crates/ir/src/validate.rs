@@ -45,7 +45,8 @@ pub fn validate(module: &Module) -> Vec<String> {
         problems.extend(validate_function(module, func));
     }
     for entry in &module.entry_points {
-        let (func, name) = (&module.functions[entry.function], &module.names[entry.name]);
+        let func = &module.functions[entry.function];
+        let name = &module.names[entry.name];
         if func.regions.is_empty() || !func.params().is_empty() || func.result != Type::VOID {
             problems.push(format!(
                 "entry point `{name}` must have a body, no parameters and no result"
@@ -94,7 +95,8 @@ pub fn validate_function(module: &Module, func: &Function) -> Vec<String> {
     };
     for &local in &func.locals {
         checker.define(local);
-        let (inst, class) = (&func.insts[local], StorageClass::Function);
+        let inst = &func.insts[local];
+        let class = StorageClass::Function;
         let pointer = module.types.as_pointer(inst.ty);
         if inst.op != Op::Variable
             || !pointer.is_some_and(|(found, ty)| found == class && ty != Type::VOID)
@@ -156,10 +158,8 @@ fn check_operands(
     args: &[Operand],
 ) -> Result<(), String> {
     let Some(info) = op.info() else { return Ok(()) };
-    let (mut kinds, mut types) = (
-        OperandKinds::new(info.inputs()),
-        SmallVec::<[Type; 8]>::new(),
-    );
+    let mut kinds = OperandKinds::new(info.inputs());
+    let mut types = SmallVec::<[Type; 8]>::new();
     for (index, &arg) in args.iter().enumerate() {
         let kind = kinds
             .next()
@@ -261,14 +261,17 @@ impl Checker<'_> {
     }
 
     fn set(&mut self, values: impl IntoIterator<Item = InstId>, state: Defined) {
-        values.into_iter().for_each(|id| self.defined[id] = state);
+        for id in values {
+            self.defined[id] = state;
+        }
     }
 
     fn region(&mut self, id: RegionId) {
         if std::mem::replace(&mut self.reached[id], true) {
             return self.report("a region is in two places".into());
         }
-        let (func, region) = (self.func, &self.func.regions[id]);
+        let func = self.func;
+        let region = &self.func.regions[id];
         self.params(&region.params);
         for &node in &region.nodes {
             match node {
@@ -308,7 +311,8 @@ impl Checker<'_> {
     }
 
     fn construct(&mut self, id: ConstructId) {
-        let (func, construct) = (self.func, &self.func.constructs[id]);
+        let func = self.func;
+        let construct = &self.func.constructs[id];
         let selector = construct
             .kind
             .selector()
@@ -361,7 +365,8 @@ impl Checker<'_> {
     }
 
     fn exit(&mut self, region: RegionId) {
-        let (func, exit) = (self.func, &self.func.regions[region].exit);
+        let func = self.func;
+        let exit = &self.func.regions[region].exit;
         let given: SmallVec<[Type; 8]> = exit
             .args
             .iter()

@@ -144,9 +144,9 @@ impl<K: Copy + Eq> Attributes<K> {
             kind,
             args: Operands::new(),
         };
-        literals
-            .iter()
-            .for_each(|&word| attribute.args.push(Operand::Literal(word)));
+        for &word in literals {
+            attribute.args.push(Operand::Literal(word));
+        }
         if !self.0.contains(&attribute) {
             self.0.push(attribute);
         }

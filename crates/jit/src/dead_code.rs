@@ -16,11 +16,11 @@ pub(crate) fn remove_dead_code(func: &mut Function) {
                 .filter(|&&value| func.insts[value].op.has_effect()),
         );
         match &block.end {
-            Terminator::Jump(to, args) => func.blocks[*to]
-                .params
-                .iter()
-                .zip(args)
-                .for_each(|(&param, &arg)| sources[param].push(arg)),
+            Terminator::Jump(to, args) => {
+                for (&param, &arg) in func.blocks[*to].params.iter().zip(args) {
+                    sources[param].push(arg);
+                }
+            }
             other => work.extend(other.args()),
         }
     }

@@ -50,10 +50,9 @@ pub(crate) fn split_at_suspends(func: &mut Function, mut used: u32, vector_bytes
             at_hand: HashMap::default(),
             insts: Vec::new(),
         };
-        block
-            .params
-            .iter()
-            .for_each(|&param| rewriter.defined(param));
+        for &param in &block.params {
+            rewriter.defined(param);
+        }
         for &value in &block.insts {
             let args = rewriter.func.insts[value].args.clone();
             rewriter.func.insts[value].args =
@@ -61,11 +60,9 @@ pub(crate) fn split_at_suspends(func: &mut Function, mut used: u32, vector_bytes
             rewriter.insts.push(value);
             rewriter.defined(value);
         }
-        block
-            .end
-            .args_mut()
-            .iter_mut()
-            .for_each(|arg| *arg = rewriter.used(*arg));
+        for arg in block.end.args_mut().iter_mut() {
+            *arg = rewriter.used(*arg);
+        }
         block.insts = rewriter.insts;
         func.blocks[id] = block;
     }
@@ -80,18 +77,15 @@ pub(crate) fn split_at_suspends(func: &mut Function, mut used: u32, vector_bytes
 /// Walks back from each use to the definition, looking for a suspension on the way.
 fn live_across_suspends(func: &Function) -> Vec<Val> {
     let mut predecessors: SideTable<BlockId, Vec<BlockId>> = func.blocks.table(Vec::new());
-    let (mut homes, mut uses) = (func.insts.table(None), Vec::new());
+    let mut homes = func.insts.table(None);
+    let mut uses = Vec::new();
     for (id, block) in func.order.iter().map(|&id| (id, &func.blocks[id])) {
-        block
-            .end
-            .successors()
-            .iter()
-            .for_each(|&next| predecessors[next].push(id));
-        block
-            .params
-            .iter()
-            .chain(&block.insts)
-            .for_each(|&value| homes[value] = Some(id));
+        for &next in block.end.successors() {
+            predecessors[next].push(id);
+        }
+        for &value in block.params.iter().chain(&block.insts) {
+            homes[value] = Some(id);
+        }
         let args = block
             .insts
             .iter()
@@ -105,8 +99,8 @@ fn live_across_suspends(func: &Function) -> Vec<Val> {
     uses.sort_unstable();
     let mut visited = func.blocks.table(None);
     let mut crosses = |uses: &[(Val, BlockId)]| {
-        let (value, mut work): (_, Vec<BlockId>) =
-            (uses[0].0, uses.iter().map(|&(_, block)| block).collect());
+        let value = uses[0].0;
+        let mut work: Vec<BlockId> = uses.iter().map(|&(_, block)| block).collect();
         while let Some(block) = work.pop() {
             if homes[value] != Some(block) && visited[block].replace(value) != Some(value) {
                 if predecessors[block]

@@ -74,9 +74,11 @@ pub fn serve(connection: Connection) -> Result<(), Failure> {
         // While keystrokes are queued, their diagnostics would be stale before they were sent.
         if connection.receiver.is_empty() {
             match surviving(|| workspace.changed_diagnostics()) {
-                Some(all) => all
-                    .into_iter()
-                    .try_for_each(|params| notify("textDocument/publishDiagnostics", params))?,
+                Some(all) => {
+                    for params in all {
+                        notify("textDocument/publishDiagnostics", params)?;
+                    }
+                }
                 None => complain(CRASH.into())?,
             }
         }

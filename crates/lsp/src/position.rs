@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 /// The byte offset of a position. One past the end of its line, or of the text, is that end.
 pub fn offset(text: &str, position: &Value) -> Option<usize> {
-    let (line, column) = (position["line"].as_u64()?, position["character"].as_u64()?);
+    let line = position["line"].as_u64()?;
+    let column = position["character"].as_u64()?;
     let start: usize = text
         .split_inclusive('\n')
         .take(line as usize)

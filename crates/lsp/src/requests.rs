@@ -100,7 +100,8 @@ impl<'a> Cursor<'a> {
 
     /// The name in the `#define` of a macro that is used at a word.
     fn macro_at(&self, word: &Range<usize>) -> Option<Span> {
-        let (sources, start) = (self.sources(), self.span(word).start);
+        let sources = self.sources();
+        let start = self.span(word).start;
         let mut expansions = sources
             .expansions
             .iter()
@@ -150,7 +151,8 @@ impl<'a> Cursor<'a> {
 
     /// A file's name and a range in it.
     fn definition(self) -> Option<(Arc<str>, Value)> {
-        let (sources, here) = (self.sources(), &self.sources().files[self.file]);
+        let sources = self.sources();
+        let here = &self.sources().files[self.file];
         let line = |address| here.physical_line(address).0;
         let is_included_here = |at: Span| {
             sources.file_of(at) == Some(self.file)
@@ -201,13 +203,11 @@ impl<'a> Cursor<'a> {
     }
 
     fn describe_call(&mut self, name: Range<usize>, arguments: &[Range<usize>]) -> Option<Value> {
-        let (places, active): (Vec<_>, _) = (
-            arguments
-                .iter()
-                .map(|argument| self.span(argument))
-                .collect(),
-            arguments.len() - 1,
-        );
+        let places: Vec<_> = arguments
+            .iter()
+            .map(|argument| self.span(argument))
+            .collect();
+        let active = arguments.len() - 1;
         let signatures = self
             .draft
             .program_mut()

@@ -19,7 +19,8 @@ pub fn dot_before(text: &str, start: usize) -> Option<usize> {
 
 /// The same text with spaces for its comments and strings, and whether its end is inside one.
 pub fn without_comments(text: &str) -> (String, bool) {
-    let (mut code, mut rest) = (String::new(), text);
+    let mut code = String::new();
+    let mut rest = text;
     while let Some((start, open, close)) = rest.match_indices(['/', '"']).find_map(|(at, _)| {
         let is_closed = || {
             rest[at + 1..]
@@ -51,7 +52,10 @@ pub fn without_comments(text: &str) -> (String, bool) {
 /// The calls that are open at the end of `before`, innermost first: a name, and each argument so far.
 pub fn open_calls(before: &str) -> Vec<(Range<usize>, Vec<Range<usize>>)> {
     let code = without_comments(before).0;
-    let (mut calls, mut depth, mut arguments, mut end) = (Vec::new(), 0, Vec::new(), code.len());
+    let mut calls = Vec::new();
+    let mut depth = 0;
+    let mut arguments = Vec::new();
+    let mut end = code.len();
     for (at, byte) in code.bytes().enumerate().rev() {
         match byte {
             b';' | b'{' | b'}' => break,

@@ -108,13 +108,11 @@ impl Workspace {
         else {
             return;
         };
-        let (unit, mut options) = (
-            Input {
-                name: path_of(&document.uri).to_string_lossy().into(),
-                text: document.text.clone(),
-            },
-            self.settings.options.clone(),
-        );
+        let unit = Input {
+            name: path_of(&document.uri).to_string_lossy().into(),
+            text: document.text.clone(),
+        };
+        let mut options = self.settings.options.clone();
         if document.is_header() {
             options.glsl.default_version = Version {
                 number: 460,
@@ -136,7 +134,9 @@ impl Workspace {
             .filter(|(_, document)| !document.is_header())
             .map(|(path, _)| path.clone())
             .collect();
-        paths.iter().for_each(|path| self.read(path));
+        for path in &paths {
+            self.read(path);
+        }
         paths
     }
 
@@ -225,19 +225,16 @@ impl Workspace {
             .filter_map(|note| related(note.span, &note.message))
             .collect();
         let at = |span, message: String, notes: Vec<Value>| {
-            let ((uri, range), severity) = (
-                located(span)?,
-                if diagnostic.severity == Severity::Warning {
-                    2
-                } else {
-                    1
-                },
-            );
+            let (uri, range) = located(span)?;
+            let severity = if diagnostic.severity == Severity::Warning {
+                2
+            } else {
+                1
+            };
             let mut object = json!({ "range": range, "severity": severity, "source": "glisten", "message": message, "relatedInformation": notes });
-            diagnostic
-                .lint
-                .into_iter()
-                .for_each(|lint| object["code"] = lint.into());
+            if let Some(lint) = diagnostic.lint {
+                object["code"] = lint.into();
+            }
             Some((uri, object))
         };
         let include = sources

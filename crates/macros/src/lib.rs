@@ -40,8 +40,10 @@ pub fn include_spirv(input: TokenStream) -> TokenStream {
 
 fn expand(input: ParseStream) -> syn::Result<TokenStream> {
     let name: LitStr = input.parse()?;
-    let (folder, span) = (folder_of(&name), name.span());
-    let (path, mut options) = (folder.join(name.value()), Options::default());
+    let folder = folder_of(&name);
+    let span = name.span();
+    let path = folder.join(name.value());
+    let mut options = Options::default();
     let mut source = Source::read(&path).map_err(|error| failure(&name, &error))?;
     while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
         source = read_option(input, &folder, source, &mut options)?;

@@ -99,7 +99,8 @@ pub fn primitives<'a>(draw: &'a Draw) -> impl Iterator<Item = Primitive> + 'a {
 
 /// The parts of the draw's range between restarts.
 fn runs(draw: &Draw) -> Vec<Range<u32>> {
-    let (mut runs, mut start) = (Vec::new(), draw.vertices.start);
+    let mut runs = Vec::new();
+    let mut start = draw.vertices.start;
     if let Some((values, restart)) = draw
         .indices
         .as_ref()

@@ -80,7 +80,8 @@ impl Resolver {
         options: &Options,
     ) -> Result<Resolver, Diagnostic> {
         check_writable(format)?;
-        let (words, samples) = (exchange::words(format.bytes()), samples as usize);
+        let words = exchange::words(format.bytes());
+        let samples = samples as usize;
         let kernel = shader::kernel_of(options, samples * words, |code| {
             let sample =
                 |index: usize| format.unpack(&code.read_all(index * words, words), Scalar::U32);
@@ -102,7 +103,8 @@ impl Resolver {
 
     /// `to` has one texel for each pixel of `from`.
     pub fn resolve(&self, from: &[u8], to: &mut [u8]) -> Result<(), DispatchError> {
-        let (bytes, words) = (self.bytes as usize, exchange::words(self.bytes));
+        let bytes = self.bytes as usize;
+        let words = exchange::words(self.bytes);
         let [pixels, share] = [LANES * bytes, 256 * LANES * bytes];
         let jobs = from.chunks(share * self.samples).zip(to.chunks_mut(share));
         self.kernel
@@ -114,13 +116,15 @@ impl Resolver {
                     let rows = exchange::rows(worker);
                     for (lane, pixel) in from.chunks(bytes * self.samples).enumerate() {
                         let samples = pixel.chunks(bytes).zip(rows.chunks_mut(words));
-                        samples.for_each(|(texel, rows)| exchange::put_bytes(rows, lane, texel));
+                        for (texel, rows) in samples {
+                            exchange::put_bytes(rows, lane, texel);
+                        }
                     }
                     worker.run([0; 3]);
                     let rows = exchange::rows(worker);
-                    to.chunks_mut(bytes)
-                        .enumerate()
-                        .for_each(|(lane, texel)| exchange::take_bytes(rows, lane, texel));
+                    for (lane, texel) in to.chunks_mut(bytes).enumerate() {
+                        exchange::take_bytes(rows, lane, texel);
+                    }
                 }
             })
     }

@@ -60,8 +60,8 @@ impl Quad<'_> {
     /// The depth in each pixel, at a position that is given in sixteenths.
     #[inline]
     fn depths(&self, position: [u8; 2]) -> f32x4 {
-        let (origin, [depth, across, down]) =
-            (self.triangle.interpolation.origin, self.triangle.depth);
+        let origin = self.triangle.interpolation.origin;
+        let [depth, across, down] = self.triangle.depth;
         let distance = |axis: usize| {
             self.pixels()[axis].round_float() + (f32::from(position[axis]) / 16.0 - origin[axis])
         };
@@ -98,23 +98,17 @@ pub fn draw<'a>(job: Job<'a>, worker: &'a mut Worker, tile: Tile<'a>) {
 
 impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
     fn draw(job: Job<'a>, worker: &'a mut Worker<'w>, mut tile: Tile<'a>) {
-        let (triangles, samples) = (
-            std::mem::take(&mut tile.triangles),
-            job.pipeline.state.samples as usize,
-        );
-        job.pipeline
-            .fragment
-            .colors
-            .iter()
-            .for_each(|color| tile.colors[color.target].open(samples, color.bytes));
-        job.tests
-            .iter()
-            .for_each(|tests| tile.depth_stencil.open(samples, tests.layout.bytes));
-        let (pixels, sample_mask, (deferred, quads)) = (
-            tile.pixels.clone(),
-            job.pipeline.state.sample_mask,
-            Default::default(),
-        );
+        let triangles = std::mem::take(&mut tile.triangles);
+        let samples = job.pipeline.state.samples as usize;
+        for color in &job.pipeline.fragment.colors {
+            tile.colors[color.target].open(samples, color.bytes);
+        }
+        if let Some(tests) = &job.tests {
+            tile.depth_stencil.open(samples, tests.layout.bytes);
+        }
+        let pixels = tile.pixels.clone();
+        let sample_mask = job.pipeline.state.sample_mask;
+        let (deferred, quads) = Default::default();
         let mut batch = Self {
             job,
             worker,
@@ -125,10 +119,8 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
             held: [None; QUADS],
         };
         for triangle in triangles {
-            let (edges, within) = (
-                Edges::new(&triangle.corners),
-                intersection(&triangle.bounds, &pixels),
-            );
+            let edges = Edges::new(&triangle.corners);
+            let within = intersection(&triangle.bounds, &pixels);
             edges.for_each_quad(
                 &within,
                 batch.positions(),
@@ -144,12 +136,14 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         }
         batch.shade_visible();
         batch.flush();
-        batch
+        for surface in batch
             .tile
             .colors
             .iter_mut()
             .chain([&mut batch.tile.depth_stencil])
-            .for_each(|surface| surface.close());
+        {
+            surface.close();
+        }
     }
 
     #[inline(always)]
@@ -163,7 +157,8 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
 
     #[inline(always)]
     fn quad(&mut self, mut quad: Quad<'a>) {
-        let (fragment, covered) = (&self.job.pipeline.fragment, quad.coverage);
+        let fragment = &self.job.pipeline.fragment;
+        let covered = quad.coverage;
         if fragment.tests_early {
             quad.coverage = self.test(&quad, None, None);
         }
@@ -224,11 +219,10 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         };
         let mut passed = 0;
         for (sample, &position) in self.positions().iter().enumerate() {
-            let (covered, depths) = (
-                coverage::lanes(quad.coverage, sample),
-                self.job
-                    .clamp(depths.unwrap_or_else(|| quad.depths(position))),
-            );
+            let covered = coverage::lanes(quad.coverage, sample);
+            let depths = self
+                .job
+                .clamp(depths.unwrap_or_else(|| quad.depths(position)));
             let samples = Samples {
                 covered,
                 depths,
@@ -245,12 +239,10 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
 
     /// Gives a quad the next slot. The shader's `SampleMask` is `seen`.
     fn add(&mut self, quad: Quad<'a>, seen: Coverage, sample: Option<usize>) {
-        let (
-            job @ Job {
-                pipeline, vertices, ..
-            },
-            positions,
-        ) = (self.job, self.positions());
+        let job @ Job {
+            pipeline, vertices, ..
+        } = self.job;
+        let positions = self.positions();
         let samples = positions.len();
         let overlaps =
             |other: &Quad| other.corner == quad.corner && other.coverage & quad.coverage != 0;
@@ -259,12 +251,10 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         {
             self.flush();
         }
-        let (slot, rows, triangle, [x, y]) = (
-            self.quads.len() % QUADS,
-            rows(self.worker),
-            quad.triangle,
-            quad.pixels(),
-        );
+        let slot = self.quads.len() % QUADS;
+        let rows = rows(self.worker);
+        let triangle = quad.triangle;
+        let [x, y] = quad.pixels();
         self.quads.push(quad);
         let facing = if triangle.is_front {
             fragment_state::FRONT
@@ -286,10 +276,9 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
             .is_none_or(|held| !std::ptr::eq(held, triangle))
         {
             let mut spread = |first: usize, words: &[u32]| {
-                rows[first..][..words.len()]
-                    .iter_mut()
-                    .zip(words)
-                    .for_each(|(row, &word)| row[slot] = i32x4::splat(word as i32));
+                for (row, &word) in rows[first..][..words.len()].iter_mut().zip(words) {
+                    row[slot] = i32x4::splat(word as i32);
+                }
             };
             spread(row::PRIMITIVE, &[triangle.primitive.id]);
             spread(
@@ -321,10 +310,9 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         {
             for sample in sample.map_or(0..samples, |only| only..only + 1) {
                 let words = self.tile.colors[color.target].quad(quad.corner, sample);
-                rows[color.row(sample)..]
-                    .iter_mut()
-                    .zip(words)
-                    .for_each(|(row, word)| row[slot] = *word);
+                for (row, word) in rows[color.row(sample)..].iter_mut().zip(words) {
+                    row[slot] = *word;
+                }
             }
         }
     }
@@ -335,7 +323,8 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
             return;
         }
         self.run();
-        let (fragment, samples) = (&self.job.pipeline.fragment, self.positions().len());
+        let fragment = &self.job.pipeline.fragment;
+        let samples = self.positions().len();
         for slot in
             (0..self.quads.len()).filter(|_| fragment.drops_samples || !fragment.tests_early)
         {
@@ -343,10 +332,8 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
                 [row::KEPT, row::DEPTH, row::STENCIL].map(|row| rows(self.worker)[row][slot]);
             let mut quad = self.quads[slot];
             quad.coverage &= coverage::of_pixels(kept, samples);
-            let (depths, references) = (
-                fragment.writes_depth.then_some(cast(depths)),
-                fragment.writes_stencil.then_some(references),
-            );
+            let depths = fragment.writes_depth.then_some(cast(depths));
+            let references = fragment.writes_stencil.then_some(references);
             self.quads[slot].coverage = if fragment.tests_early {
                 quad.coverage
             } else {

@@ -62,7 +62,8 @@ impl Volume {
     }
 
     fn distances(&self, point: &Point) -> [f64; 6] {
-        let ([x, y, z, w], [across, down]) = (point.position, self.reach);
+        let [x, y, z, w] = point.position;
+        let [across, down] = self.reach;
         [
             across * w + x,
             across * w - x,

@@ -88,7 +88,8 @@ impl Edges {
     #[inline]
     pub fn new([a, b, c]: &[[i32; 2]; 3]) -> Edges {
         let edge = |from: &[i32; 2], to: &[i32; 2]| {
-            let (x, y) = (f64::from(from[1] - to[1]), f64::from(to[0] - from[0]));
+            let x = f64::from(from[1] - to[1]);
+            let y = f64::from(to[0] - from[0]);
             let is_top_left = (x > 0.0) | ((x == 0.0) & (y > 0.0));
             Edge {
                 x,
@@ -120,11 +121,10 @@ impl Edges {
         sample_mask: u32,
         mut visit: impl FnMut([u32; 2], Coverage),
     ) {
-        let (left, mut spans) = (columns.start / TILE * TILE, [[0; 4]; 16]);
-        let (spans, all) = (
-            &mut spans[..positions.len()],
-            below(columns.end - left) & !below(columns.start - left),
-        );
+        let left = columns.start / TILE * TILE;
+        let mut spans = [[0; 4]; 16];
+        let spans = &mut spans[..positions.len()];
+        let all = below(columns.end - left) & !below(columns.start - left);
         // Two rows of quads go together, since the invocations of a square agree more often than those of a strip.
         for top in (rows.start & !1..rows.end).step_by(4) {
             let mut any = 0;
@@ -139,7 +139,8 @@ impl Edges {
                 }
             }
             for bit in glisten_base::set_bits(any) {
-                let (x, y) = (bit & !1, (bit & 1) * 2);
+                let x = bit & !1;
+                let y = (bit & 1) * 2;
                 let add = |all, four: &[u64; 4]| {
                     all << 4 | four[y] >> x & 3 | (four[y + 1] >> x & 3) << 2
                 };

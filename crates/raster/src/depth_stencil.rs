@@ -19,7 +19,8 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(format: &Format) -> Result<Layout, Diagnostic> {
-        let (depth, stencil) = (format.channel('D'), format.channel('S'));
+        let depth = format.channel('D');
+        let stencil = format.channel('S');
         let is_float =
             depth.is_some_and(|depth| (depth.encoding, depth.bits) == (Encoding::Float, 32));
         let is_usual = depth.is_none_or(|depth| depth.shift == 0 && (is_float || depth.bits <= 24))
@@ -30,10 +31,8 @@ impl Layout {
                 "the depth attachment lacks a depth or stencil format",
             ));
         }
-        let (depth_mask, stencil_shift) = (
-            depth.map_or(0, |depth| depth.mask() as i32),
-            stencil.map(|stencil| stencil.shift),
-        );
+        let depth_mask = depth.map_or(0, |depth| depth.mask() as i32);
+        let stencil_shift = stencil.map(|stencil| stencil.shift);
         Ok(Layout {
             bytes: format.bytes() as usize,
             depth_mask,
@@ -96,8 +95,11 @@ pub struct Samples {
 impl Tests {
     /// `None` if every sample passes and none is written.
     pub fn new(layout: Layout, state: &State) -> Option<Tests> {
-        let (depth, faces, has_depth) = (state.depth, state.stencil, layout.depth_mask != 0);
-        let (tests_depth, bounds) = (depth.test && has_depth, depth.bounds.filter(|_| has_depth));
+        let depth = state.depth;
+        let faces = state.stencil;
+        let has_depth = layout.depth_mask != 0;
+        let tests_depth = depth.test && has_depth;
+        let bounds = depth.bounds.filter(|_| has_depth);
         let stencil = layout
             .stencil_shift
             .filter(|_| faces.iter().any(|face| face.test));
@@ -126,25 +128,19 @@ impl Tests {
             references,
         }: Samples,
     ) -> i32x4 {
-        let (old, new) = (
-            words[0] & i32x4::splat(self.layout.depth_mask),
-            self.layout.encode_depths(depths),
-        );
+        let old = words[0] & i32x4::splat(self.layout.depth_mask);
+        let new = self.layout.encode_depths(depths);
         if let Some([least, most]) = self.bounds {
             covered &= !(old.simd_lt(i32x4::splat(least)) | old.simd_gt(i32x4::splat(most)));
         }
         let mut passed = covered & holds(self.compare_op, new, old);
         if let Some((shift, faces)) = &self.stencil {
-            let (face, word) = (
-                &faces[usize::from(!is_front)],
-                &mut words[*shift as usize / 32],
-            );
+            let face = &faces[usize::from(!is_front)];
+            let word = &mut words[*shift as usize / 32];
             let [compared, written, own] = [face.compare_mask, face.write_mask, face.reference]
                 .map(|byte| i32x4::splat(byte as i32 & 0xff));
-            let (stored, reference) = (
-                *word >> (shift % 32) & BYTE,
-                references.map_or(own, |given| given & BYTE),
-            );
+            let stored = *word >> (shift % 32) & BYTE;
+            let reference = references.map_or(own, |given| given & BYTE);
             let agrees = holds(face.compare_op, reference & compared, stored & compared);
             let [fail, pass, depth_fail] = [face.fail_op, face.pass_op, face.depth_fail_op]
                 .map(|op| op.apply(stored, reference));

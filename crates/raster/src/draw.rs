@@ -38,7 +38,8 @@ impl Viewport {
 
     pub(crate) fn pixels(&self) -> Rectangle {
         [0, 1].map(|axis| {
-            let (from, to) = (self.corner[axis], self.corner[axis] + self.size[axis]);
+            let from = self.corner[axis];
+            let to = self.corner[axis] + self.size[axis];
             from.min(to) as u32..from.max(to) as u32
         })
     }
@@ -60,7 +61,8 @@ pub struct Draw<'a> {
 impl Draw<'_> {
     /// One instance of a list of triangles.
     pub fn new(vertices: Range<u32>, viewport: Viewport) -> Self {
-        let (topology, scissor) = (Topology::TriangleList, [0..MAX_SIZE, 0..MAX_SIZE]);
+        let topology = Topology::TriangleList;
+        let scissor = [0..MAX_SIZE, 0..MAX_SIZE];
         Draw {
             topology,
             vertices,
@@ -136,14 +138,12 @@ impl Pipeline {
     }
 
     fn check(&self, draw: &Draw, framebuffer: &Framebuffer) -> Result<(), String> {
-        let (
-            [width, height],
-            Viewport {
-                corner,
-                size,
-                depth,
-            },
-        ) = (framebuffer.size, draw.viewport);
+        let [width, height] = framebuffer.size;
+        let Viewport {
+            corner,
+            size,
+            depth,
+        } = draw.viewport;
         if framebuffer
             .size
             .iter()

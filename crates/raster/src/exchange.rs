@@ -20,9 +20,9 @@ pub fn words(bytes: u32) -> usize {
 #[inline]
 pub fn put_bytes(rows: &mut [Row], lane: usize, bytes: &[u8]) {
     let (whole, rest) = bytes.as_chunks();
-    rows.iter_mut()
-        .zip(whole)
-        .for_each(|(row, &word)| row[lane] = u32::from_le_bytes(word));
+    for (row, &word) in rows.iter_mut().zip(whole) {
+        row[lane] = u32::from_le_bytes(word);
+    }
     if !rest.is_empty() {
         rows[whole.len()][lane] = rest
             .iter()
@@ -34,11 +34,10 @@ pub fn put_bytes(rows: &mut [Row], lane: usize, bytes: &[u8]) {
 #[inline]
 pub fn take_bytes(rows: &[Row], lane: usize, bytes: &mut [u8]) {
     let (whole, rest) = bytes.as_chunks_mut();
-    whole
-        .iter_mut()
-        .zip(rows)
-        .for_each(|(word, row)| *word = row[lane].to_le_bytes());
-    (0..)
-        .zip(rest)
-        .for_each(|(index, byte)| *byte = (rows[whole.len()][lane] >> (8 * index)) as u8);
+    for (word, row) in whole.iter_mut().zip(rows) {
+        *word = row[lane].to_le_bytes();
+    }
+    for (index, byte) in (0..).zip(rest) {
+        *byte = (rows[whole.len()][lane] >> (8 * index)) as u8;
+    }
 }

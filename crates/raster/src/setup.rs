@@ -80,8 +80,8 @@ pub fn triangles(
     vertices: &Vertices,
     primitives: &[Primitive],
 ) -> Vec<Triangle> {
-    let (viewport @ Viewport { corner, size, .. }, count) =
-        (draw.viewport, draw.topology.corners());
+    let viewport @ Viewport { corner, size, .. } = draw.viewport;
+    let count = draw.topology.corners();
     // Where a pixel is either within the viewport or outside it, a scissor does as well as clipping.
     let is_guarded = count == 3
         && pipeline.state.polygon_mode == PolygonMode::Fill
@@ -106,8 +106,9 @@ pub fn triangles(
     } else {
         scissor.clone()
     };
-    let (mut points, mut corners, mut triangles) =
-        (Vec::new(), Vec::new(), Vec::with_capacity(primitives.len()));
+    let mut points = Vec::new();
+    let mut corners = Vec::new();
+    let mut triangles = Vec::with_capacity(primitives.len());
     for &primitive in primitives {
         let records = primitive.vertices.map(|vertex| vertices.get(vertex));
         volume.clip(&records[..count], &mut points);
@@ -135,7 +136,8 @@ pub fn triangles(
 
 /// `None` for a position that is not a number, or at the eye.
 fn project(viewport: &Viewport, point: &Point) -> Option<Corner> {
-    let (inverse_w, [near, far]) = (point.position[3].recip(), viewport.depth.map(f64::from));
+    let inverse_w = point.position[3].recip();
+    let [near, far] = viewport.depth.map(f64::from);
     let position = [0, 1].map(|axis| {
         f64::from(viewport.corner[axis])
             + (point.position[axis] * inverse_w + 1.0) * f64::from(viewport.size[axis]) / 2.0
@@ -183,19 +185,29 @@ impl Setup<'_> {
         }
         if let Some(bias) = state.depth.bias {
             let offset = self.depth_offset(bias, corners);
-            corners.iter_mut().for_each(|corner| corner.depth += offset);
+            for corner in corners.iter_mut() {
+                corner.depth += offset;
+            }
         }
         match state.polygon_mode {
-            PolygonMode::Fill => fan(corners).for_each(|part| self.triangle(part)),
-            PolygonMode::Line => (0..corners.len()).for_each(|at| {
-                self.line(
-                    corners[(at + corners.len() - 1) % corners.len()],
-                    corners[at],
-                )
-            }),
-            PolygonMode::Point => corners
-                .iter()
-                .for_each(|&centre| self.point(centre, |_| centre.weights)),
+            PolygonMode::Fill => {
+                for part in fan(corners) {
+                    self.triangle(part);
+                }
+            }
+            PolygonMode::Line => {
+                for at in 0..corners.len() {
+                    self.line(
+                        corners[(at + corners.len() - 1) % corners.len()],
+                        corners[at],
+                    )
+                }
+            }
+            PolygonMode::Point => {
+                for &centre in corners.iter() {
+                    self.point(centre, |_| centre.weights);
+                }
+            }
         }
     }
 
@@ -230,13 +242,14 @@ impl Setup<'_> {
             f64::from(self.pipeline.state.line_width).clamp(0.0, MAX_WIDTH) / 2.0 / x.hypot(y);
         if scale.is_finite() {
             let [left, right] = [scale, -scale].map(|scale| [y * scale, -x * scale]);
-            fan(&[
+            for part in fan(&[
                 from.moved(left),
                 to.moved(left),
                 to.moved(right),
                 from.moved(right),
-            ])
-            .for_each(|part| self.triangle(part));
+            ]) {
+                self.triangle(part);
+            }
         }
     }
 
@@ -253,8 +266,9 @@ impl Setup<'_> {
             weights: weights(at),
             ..centre.moved(at.map(|at| (at - 0.5) * size))
         };
-        fan(&[[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(corner))
-            .for_each(|part| self.triangle(part));
+        for part in fan(&[[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(corner)) {
+            self.triangle(part);
+        }
     }
 
     fn triangle(&mut self, corners: [Corner; 3]) {

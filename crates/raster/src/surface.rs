@@ -32,11 +32,9 @@ impl Surface<'_> {
     /// The words of one sample of the quad at a position in the framebuffer.
     #[inline]
     pub fn quad(&mut self, [x, y]: [u32; 2], sample: usize) -> &mut [i32x4] {
-        let (column, pair, words) = (
-            (x % TILE / 2) as usize,
-            (y % TILE / 2) as usize,
-            self.bytes.div_ceil(4),
-        );
+        let column = (x % TILE / 2) as usize;
+        let pair = (y % TILE / 2) as usize;
+        let words = self.bytes.div_ceil(4);
         if self.loaded >> pair & 1 == 0 {
             self.loaded |= 1 << pair;
             self.pair_up(pair, |word, bytes| word.copy_from_slice(bytes));
@@ -60,11 +58,14 @@ impl Surface<'_> {
         for (lower, row) in self.rows[2 * pair..].iter_mut().take(2).enumerate() {
             if (self.samples, self.bytes, row.len() % 8) == (1, 4, 0) {
                 let pairs = quads.iter_mut().zip(row.as_chunks_mut::<8>().0);
-                pairs.for_each(|(quad, two)| copy(&mut quad[8 * lower..][..8], two));
+                for (quad, two) in pairs {
+                    copy(&mut quad[8 * lower..][..8], two);
+                }
                 continue;
             }
             for (x, pixel) in row.chunks_mut(self.samples * self.bytes).enumerate() {
-                let (words, lane) = (&mut quads[x / 2 * each..], 4 * (2 * lower + x % 2));
+                let words = &mut quads[x / 2 * each..];
+                let lane = 4 * (2 * lower + x % 2);
                 for (word, bytes) in words.iter_mut().zip(
                     pixel
                         .chunks_mut(self.bytes)

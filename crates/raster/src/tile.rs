@@ -23,7 +23,8 @@ pub fn bin<'a>(
     framebuffer: &'a mut Framebuffer,
     triangles: impl Iterator<Item = &'a Triangle>,
 ) -> Vec<Tile<'a>> {
-    let ([width, height], across) = (framebuffer.size, framebuffer.size[0].div_ceil(TILE));
+    let [width, height] = framebuffer.size;
+    let across = framebuffer.size[0].div_ceil(TILE);
     let new_tile = |index: u32| Tile {
         pixels: [index % across, index / across].map(|at| at * TILE..(at + 1) * TILE),
         triangles: Vec::new(),

@@ -34,15 +34,13 @@ pub fn shade(
     primitives: &mut [Primitive],
     bindings: &mut Bindings,
 ) -> Result<Vertices, DispatchError> {
-    let (
-        sources,
-        VertexKernel {
-            kernel,
-            record,
-            output_row,
-            ..
-        },
-    ) = (share(primitives), &pipeline.vertex);
+    let sources = share(primitives);
+    let VertexKernel {
+        kernel,
+        record,
+        output_row,
+        ..
+    } = &pipeline.vertex;
     let stride = record.words;
     let mut words = vec![0; sources.len() * stride];
     let jobs = sources.chunks(SHARE).zip(words.chunks_mut(SHARE * stride));
@@ -59,10 +57,9 @@ pub fn shade(
             worker.run([sources[0].1, sources[0].0, 0]);
             let outputs = &exchange::rows(worker)[*output_row..];
             for (lane, record) in records.chunks_mut(stride).enumerate() {
-                record
-                    .iter_mut()
-                    .zip(outputs)
-                    .for_each(|(word, row)| *word = row[lane]);
+                for (word, row) in record.iter_mut().zip(outputs) {
+                    *word = row[lane];
+                }
             }
         }
     })?;
@@ -72,13 +69,15 @@ pub fn shade(
 /// Lists the vertices to shade. As in a GPU's cache, one whose entry was taken is shaded again.
 fn share(primitives: &mut [Primitive]) -> Vec<Source> {
     let mut cache = vec![u32::MAX; (3 * primitives.len()).next_power_of_two()];
-    let (mut sources, mask) = (Vec::<Source>::new(), cache.len() - 1);
+    let mut sources = Vec::<Source>::new();
+    let mask = cache.len() - 1;
     for Primitive {
         vertices, instance, ..
     } in primitives
     {
         for vertex in vertices {
-            let (source, entry) = ((*instance, *vertex), &mut cache[*vertex as usize & mask]);
+            let source = (*instance, *vertex);
+            let entry = &mut cache[*vertex as usize & mask];
             if sources.get(*entry as usize) != Some(&source) {
                 *entry = sources.len() as u32;
                 sources.push(source);
@@ -113,10 +112,8 @@ fn fetch(pipeline: &Pipeline, draw: &Draw, sources: &[Source], rows: &mut [excha
             rate,
             ..
         } = pipeline.state.attributes[index];
-        let (buffer, size) = (
-            draw.vertex_buffers.get(buffer).copied().unwrap_or_default(),
-            format.bytes(),
-        );
+        let buffer = draw.vertex_buffers.get(buffer).copied().unwrap_or_default();
+        let size = format.bytes();
         for (lane, &(instance, vertex)) in sources.iter().enumerate() {
             let element = if rate == Rate::Instance {
                 instance

@@ -97,9 +97,11 @@ impl<'a> Binary<'a> {
             ));
         }
         limits::IDS.check(bound).map_err(invalid)?;
-        let (mut instructions, mut offset) = (Vec::with_capacity(module.len() / 4), 5);
+        let mut instructions = Vec::with_capacity(module.len() / 4);
+        let mut offset = 5;
         while let Some(&first) = module.get(offset) {
-            let (op, end) = (Op(first & 0xffff), offset + (first >> 16) as usize);
+            let op = Op(first & 0xffff);
+            let end = offset + (first >> 16) as usize;
             let cut_short = || {
                 invalid(format_args!(
                     "the instruction at word {offset} is cut short"

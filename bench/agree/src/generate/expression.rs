@@ -68,11 +68,11 @@ impl Generator {
 
     /// The bits of a value: a tame float, or an integer that is small, extreme or anything.
     pub(super) fn bits(&mut self, scalar: Scalar) -> u64 {
-        let (float, width) = (
-            f64::from(self.random.i32(-16..=16)) / 4.0,
-            8 * scalar.bytes(),
-        );
-        let (small, top, any) = (self.random.u64(..9), 1 << (width - 1), self.random.u64(..));
+        let float = f64::from(self.random.i32(-16..=16)) / 4.0;
+        let width = 8 * scalar.bytes();
+        let small = self.random.u64(..9);
+        let top = 1 << (width - 1);
+        let any = self.random.u64(..);
         match scalar {
             Scalar::Bool => any & 1,
             Scalar::F16 => half::f16::from_f64(float).to_bits().into(),
@@ -86,10 +86,8 @@ impl Generator {
     }
 
     pub(super) fn literal(&mut self, scalar: Scalar) -> String {
-        let (bits, float) = (
-            self.bits(scalar),
-            f64::from(self.random.i32(-16..=16)) / 4.0,
-        );
+        let bits = self.bits(scalar);
+        let float = f64::from(self.random.i32(-16..=16)) / 4.0;
         match scalar {
             Scalar::Bool => (bits != 0).to_string(),
             Scalar::I8 => format!("int8_t({})", bits as i8),
@@ -174,7 +172,8 @@ impl Generator {
             let rest = self.path(&Type::Vector(scalar, kept), part, mode, depth);
             return format!(".{}{rest}", String::from_utf8_lossy(&letters[..kept]));
         }
-        let (length, mut parts) = (whole.parts().len(), whole.parts());
+        let length = whole.parts().len();
+        let mut parts = whole.parts();
         parts.retain(|(_, each)| each.holds(part));
         let (fixed, next) = self.pick(&parts);
         if matches!(whole, Type::Struct(..)) || !self.one_in(if depth > 0 { 2 } else { 6 }) {
@@ -202,14 +201,12 @@ impl Generator {
             .filter(|_| parts.is_empty() || self.random.bool())
         {
             // Components come from vectors of any size, and the last may have too many.
-            let (mut left, pool) = (
-                ty.leaves().len(),
-                if scalar.is_float() {
-                    types::FLOATS
-                } else {
-                    types::INTEGERS
-                },
-            );
+            let mut left = ty.leaves().len();
+            let pool = if scalar.is_float() {
+                types::FLOATS
+            } else {
+                types::INTEGERS
+            };
             parts.clear();
             while left > 0 {
                 let size = self.random.usize(1..=4);

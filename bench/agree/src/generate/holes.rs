@@ -131,7 +131,9 @@ impl Generator {
         if template.contains("tamed") && !self.tamed.contains(ty) {
             self.tamed.push(ty.clone());
         }
-        let (mut text, mut rest, mut taken) = (String::new(), template, Vec::new());
+        let mut text = String::new();
+        let mut rest = template;
+        let mut taken = Vec::new();
         while let Some(at) = rest.find(['#', '\'', '`', '@', '\\', '$']) {
             let end = if rest[at + 1..].starts_with('{') {
                 at + rest[at..].find('}')?

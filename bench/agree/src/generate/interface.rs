@@ -137,15 +137,18 @@ impl Generator {
 
     fn constants(&mut self, program: &mut Program) {
         for id in 0..2 {
-            let (name, ty) = (self.name("c"), self.any_type());
+            let name = self.name("c");
+            let ty = self.any_type();
             program.source += &format!(
                 "const {ty} {name} = {};\n",
                 self.initializer(&ty, Mode::Constant)
             );
             self.declare(&name, &ty, Mode::Constant, false);
 
-            let (name, scalar) = (self.name("s"), self.scalar_of(types::ALL));
-            let (ty, default) = (Type::Vector(scalar, 1), self.literal(scalar));
+            let name = self.name("s");
+            let scalar = self.scalar_of(types::ALL);
+            let ty = Type::Vector(scalar, 1);
+            let default = self.literal(scalar);
             program.source +=
                 &format!("layout(constant_id = {id}) const {ty} {name} = {default};\n");
             // After a comma it is no constant, of whose built-in functions glslang makes invalid modules.
@@ -163,10 +166,8 @@ impl Generator {
                     "(uvec3(uint(s), 5u, SIZE).zxy - 2u).y / 3u",
                     "uint(bool(s) && SIZE > 8u) | uint(-int(s) << 4)",
                 ];
-                let (derived, value) = (
-                    self.name("s"),
-                    self.pick(&forms).replace("(s)", &format!("({name})")),
-                );
+                let derived = self.name("s");
+                let value = self.pick(&forms).replace("(s)", &format!("({name})"));
                 program.source += &format!("const uint {derived} = {value};\n");
                 self.declare(&format!("(0, {derived})"), &UINT, Mode::Uniform, false);
             }

@@ -41,16 +41,19 @@ impl Place<'_> {
 
 impl Generator {
     pub(super) fn function(&mut self) -> String {
-        let (outer, result, is_pure) = (self.variables.clone(), self.any_type(), self.one_in(3));
-        self.variables
-            .iter_mut()
-            .for_each(|global| global.is_writable &= !is_pure);
+        let outer = self.variables.clone();
+        let result = self.any_type();
+        let is_pure = self.one_in(3);
+        for global in &mut self.variables {
+            global.is_writable &= !is_pure;
+        }
         let qualifiers =
             &["", "in", "const", "out", "inout", "inout"][..if is_pure { 3 } else { 6 }];
         let parameters: Vec<_> = (0..self.random.usize(1..4))
             .map(|_| (self.pick(qualifiers), self.any_type()))
             .collect();
-        let (mut list, mut first) = (Vec::new(), String::new());
+        let mut list = Vec::new();
+        let mut first = String::new();
         for (qualifier, ty) in &parameters {
             let name = self.name("p");
             list.push(format!("{qualifier} {ty} {name}"));
@@ -110,13 +113,11 @@ impl Generator {
     }
 
     fn block(&mut self, place: Place) -> String {
-        let (outer, place) = (
-            self.variables.clone(),
-            Place {
-                depth: place.depth + 1,
-                ..place
-            },
-        );
+        let outer = self.variables.clone();
+        let place = Place {
+            depth: place.depth + 1,
+            ..place
+        };
         let mut text = "{\n".to_string();
         if self.one_in(4) {
             // It hides any other of its name, but not from its own initializer.
@@ -133,7 +134,8 @@ impl Generator {
             ..place
         };
         loop {
-            let (ty, mode) = (self.any_type(), place.mode());
+            let ty = self.any_type();
+            let mode = place.mode();
             let made = match self.random.usize(
                 ..if place.depth > 2 {
                     10
@@ -197,11 +199,10 @@ impl Generator {
     }
 
     fn inexact(&mut self) -> Option<String> {
-        let (slot, scalar) = (self.tolerances.len(), self.scalar_of(types::FLOATS));
-        let (ty, (power, row)) = (
-            Type::Vector(scalar, self.random.usize(1..=4)),
-            self.random.choice(rows::INEXACT)?,
-        );
+        let slot = self.tolerances.len();
+        let scalar = self.scalar_of(types::FLOATS);
+        let ty = Type::Vector(scalar, self.random.usize(1..=4));
+        let (power, row) = self.random.choice(rows::INEXACT)?;
         let value = self
             .row(std::slice::from_ref(row), &ty, Mode::Varying, 1)
             .filter(|_| slot < INEXACT)?;
@@ -256,14 +257,13 @@ impl Generator {
     }
 
     fn repeat(&mut self, place: Place) -> String {
-        let (i, mode) = (
-            self.name("i"),
-            self.pick(&[Mode::Constant, Mode::Uniform, Mode::Varying]),
-        );
+        let i = self.name("i");
+        let mode = self.pick(&[Mode::Constant, Mode::Uniform, Mode::Varying]);
         let limit = format!("({} & 3u)", self.expression(&UINT, mode, 1));
         self.declare(&i, &UINT, Mode::Uniform, false);
         let together = place.together && mode < Mode::Varying;
-        let (can_break, can_continue) = (!together, !together);
+        let can_break = !together;
+        let can_continue = !together;
         let body = self.block(Place {
             loops: place.loops + 1,
             together,

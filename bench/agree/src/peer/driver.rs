@@ -71,11 +71,9 @@ impl Driver {
     }
 
     pub fn run(&mut self, program: &Program, words: &[u32]) -> Result<Memory> {
-        program
-            .memory
-            .iter()
-            .enumerate()
-            .for_each(|(binding, bytes)| self.bind(binding, bytes));
+        for (binding, bytes) in program.memory.iter().enumerate() {
+            self.bind(binding, bytes);
+        }
         let (pipeline, vk, point) = (
             self.pipeline(program, words)?,
             &self.device.vk,
@@ -117,7 +115,8 @@ impl Driver {
     }
 
     fn pipeline(&self, program: &Program, words: &[u32]) -> Result<vk::Pipeline> {
-        let (constants, vk) = (&program.specialization, &self.device.vk);
+        let constants = &program.specialization;
+        let vk = &self.device.vk;
         let values: Vec<u8> = constants
             .iter()
             .flat_map(|constant| constant.1.to_le_bytes())

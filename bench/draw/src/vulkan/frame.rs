@@ -41,7 +41,9 @@ fn attachment(image: Image, clear_value: vk::ClearValue) -> vk::RenderingAttachm
 
 impl<'a> Frame<'a> {
     pub fn new(device: &'a Device, scene: &'a Scene) -> Result<Self> {
-        let (mut results, mut colors, mut passes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut results = Vec::new();
+        let mut colors = Vec::new();
+        let mut passes = Vec::new();
         for &format in &scene.colors {
             let mut image = Image::new(device, format, scene.size, 1, scene.samples)?;
             let mut info = attachment(
@@ -72,10 +74,8 @@ impl<'a> Frame<'a> {
             .color_attachments(&colors);
         let depth_stencil;
         if let Some(format) = scene.depth_stencil {
-            let (image, (depth, stencil)) = (
-                Image::new(device, format, scene.size, 1, scene.samples)?,
-                scene.clear_depth_stencil,
-            );
+            let image = Image::new(device, format, scene.size, 1, scene.samples)?;
+            let (depth, stencil) = scene.clear_depth_stencil;
             depth_stencil = attachment(
                 image,
                 vk::ClearValue {
@@ -107,9 +107,9 @@ impl<'a> Frame<'a> {
             vk.cmd_bind_descriptor_sets(commands, point, layout, 0, &[set], &[]);
             for (pass, pipeline, [vertices, indices]) in passes {
                 vk.cmd_bind_pipeline(commands, point, pipeline);
-                pass.state.attributes.iter().for_each(|each| {
+                for each in &pass.state.attributes {
                     vk.cmd_bind_vertex_buffers(commands, each.location, &[vertices], &[0])
-                });
+                }
                 vk.cmd_bind_index_buffer(commands, indices, 0, vk::IndexType::UINT32);
                 vk.cmd_draw_indexed(
                     commands,
@@ -141,10 +141,8 @@ fn bind(
     }: &Texture,
 ) -> Result<(vk::PipelineLayout, vk::DescriptorSet)> {
     let size = |level| [0, 1].map(|axis| image.level_extent(level)[axis]);
-    let (target, source) = (
-        Image::new(device, Texture::FORMAT, size(0), image.levels, 1)?,
-        device.buffer(texels)?,
-    );
+    let target = Image::new(device, Texture::FORMAT, size(0), image.levels, 1)?;
+    let source = device.buffer(texels)?;
     let regions: Vec<_> = (0..image.levels)
         .map(|level| {
             region(Aspect::COLOR, level, size(level)).buffer_offset(4 * image.level_start(level))
@@ -226,7 +224,8 @@ impl Renderer for Frame<'_> {
     }
 
     fn read(&mut self) -> Result<Vec<Vec<u8>>> {
-        let (device, size) = (self.device, self.scene.size);
+        let device = self.device;
+        let size = self.scene.size;
         let read = |&(image, aspect, bytes): &(Image, Aspect, u32)| {
             let buffer = device.buffer(&vec![0; (size[0] * size[1] * bytes) as usize])?;
             // SAFETY: the handles are this device's and live, and each structure outlives its call.

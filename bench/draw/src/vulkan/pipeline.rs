@@ -13,7 +13,8 @@ pub fn create(
     pass: &Pass,
     layout: vk::PipelineLayout,
 ) -> Result<vk::Pipeline> {
-    let (state, mut stages) = (&pass.state, Vec::new());
+    let state = &pass.state;
+    let mut stages = Vec::new();
     for (stage, words) in [vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT]
         .into_iter()
         .zip(&pass.shaders)
@@ -41,7 +42,8 @@ pub fn create(
         },
         format,
     ): (_, &crate::scene::Format)| {
-        let (binding, input_rate) = (location, vk::VertexInputRate::from_raw(rate as i32));
+        let binding = location;
+        let input_rate = vk::VertexInputRate::from_raw(rate as i32);
         (
             vk::VertexInputBindingDescription {
                 binding,
@@ -73,17 +75,15 @@ pub fn create(
         size: [width, height],
         depth: [min_depth, max_depth],
     } = pass.viewport;
-    let (viewports, [columns, rows]) = (
-        [vk::Viewport {
-            x,
-            y,
-            width,
-            height,
-            min_depth,
-            max_depth,
-        }],
-        &pass.scissor,
-    );
+    let viewports = [vk::Viewport {
+        x,
+        y,
+        width,
+        height,
+        min_depth,
+        max_depth,
+    }];
+    let [columns, rows] = &pass.scissor;
     let scissors = [vk::Rect2D {
         offset: vk::Offset2D {
             x: columns.start as i32,
@@ -97,7 +97,8 @@ pub fn create(
     let viewport = vk::PipelineViewportStateCreateInfo::default()
         .viewports(&viewports)
         .scissors(&scissors);
-    let (depth, bias) = (state.depth, state.depth.bias.unwrap_or_default());
+    let depth = state.depth;
+    let bias = state.depth.bias.unwrap_or_default();
     let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
         .depth_clamp_enable(depth.clamp)
         .polygon_mode(vk::PolygonMode::from_raw(state.polygon_mode as i32))
@@ -163,15 +164,13 @@ pub fn create(
 fn stencil(face: Stencil) -> vk::StencilOpState {
     let [fail_op, pass_op, depth_fail_op] = [face.fail_op, face.pass_op, face.depth_fail_op]
         .map(|op| vk::StencilOp::from_raw(op as i32));
-    let (
-        compare_op,
-        Stencil {
-            compare_mask,
-            write_mask,
-            reference,
-            ..
-        },
-    ) = (vk::CompareOp::from_raw(face.compare_op as i32), face);
+    let compare_op = vk::CompareOp::from_raw(face.compare_op as i32);
+    let Stencil {
+        compare_mask,
+        write_mask,
+        reference,
+        ..
+    } = face;
     vk::StencilOpState {
         fail_op,
         pass_op,
@@ -184,9 +183,8 @@ fn stencil(face: Stencil) -> vk::StencilOpState {
 }
 
 fn target(target: &ColorTarget) -> vk::PipelineColorBlendAttachmentState {
-    let ([color, alpha], factor) = (target.blend.unwrap_or_default(), |factor| {
-        vk::BlendFactor::from_raw(factor as i32)
-    });
+    let [color, alpha] = target.blend.unwrap_or_default();
+    let factor = |factor| vk::BlendFactor::from_raw(factor as i32);
     vk::PipelineColorBlendAttachmentState {
         blend_enable: target.blend.is_some().into(),
         src_color_blend_factor: factor(color.source),

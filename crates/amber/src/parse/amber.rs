@@ -99,10 +99,8 @@ impl<'a> Parser<'a> {
                 )
             }
             "VIRTUAL_FILE" => {
-                let (name, span) = (
-                    self.cursor.word("a file name")?.trim_matches('"'),
-                    self.text_block()?,
-                );
+                let name = self.cursor.word("a file name")?.trim_matches('"');
+                let span = self.text_block()?;
                 self.script
                     .virtual_files
                     .push((name.into(), self.cursor.text(span).into()));
@@ -157,7 +155,8 @@ impl<'a> Parser<'a> {
                 .find(|stage| stage.name() == word)
                 .ok_or_else(|| self.cursor.expected("a stage"))?,
         };
-        let (name, language) = (self.shaders.read_new(&mut self.cursor)?, self.cursor.next());
+        let name = self.shaders.read_new(&mut self.cursor)?;
+        let language = self.cursor.next();
         match language {
             "GLSL" | "SPIRV-ASM" | "SPIRV-HEX" | "SPIRV-BIN" | "PASSTHROUGH" => {}
             "HLSL" | "OPENCL-C" => return Err(self.cursor.unsupported(language)),
@@ -223,13 +222,11 @@ impl<'a> Parser<'a> {
     }
 
     fn sampler(&mut self) -> Result {
-        let (cursor, mut sampler) = (
-            &mut self.cursor,
-            Sampler {
-                max_lod: 1.0,
-                ..Sampler::default()
-            },
-        );
+        let cursor = &mut self.cursor;
+        let mut sampler = Sampler {
+            max_lod: 1.0,
+            ..Sampler::default()
+        };
         let name = self.samplers.read_new(cursor)?;
         while cursor.has_more() {
             match cursor.next() {

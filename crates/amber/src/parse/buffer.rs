@@ -90,10 +90,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn structure(&mut self) -> Result {
-        let (name, start) = (
-            self.structs.read_new(&mut self.cursor)?,
-            self.cursor.clone(),
-        );
+        let name = self.structs.read_new(&mut self.cursor)?;
+        let start = self.cursor.clone();
         let std140 = self.members(Packing::Std140)?;
         self.cursor = start;
         let std430 = self.members(Packing::Std430)?;
@@ -108,7 +106,8 @@ impl Parser<'_> {
             layout: Layout { size: 0, align: 1 },
         };
         while let Some(word) = self.cursor.next_in_block()? {
-            let ((name, length), wrong_type) = (array(word), self.cursor.expected("a data type"));
+            let (name, length) = array(word);
+            let wrong_type = self.cursor.expected("a data type");
             self.cursor.word("the member's name")?;
             let [mut offset, mut array_stride, mut matrix_stride] = [None; 3];
             while self.cursor.has_more() {
@@ -158,10 +157,8 @@ impl Parser<'_> {
 
     /// What follows `DATA_TYPE` or `FORMAT`.
     pub(super) fn format(&mut self) -> Result<Format> {
-        let (word, wrong) = (
-            self.cursor.next(),
-            self.cursor.expected("a data type or format"),
-        );
+        let word = self.cursor.next();
+        let wrong = self.cursor.expected("a data type or format");
         let packing = if self.cursor.eat("STD140") {
             Packing::Std140
         } else {
@@ -192,7 +189,8 @@ impl Parser<'_> {
         };
         let mut elements = None;
         while self.cursor.has_more() {
-            let (cursor, format) = (&mut self.cursor, &buffer.format);
+            let cursor = &mut self.cursor;
+            let format = &buffer.format;
             let counts = elements
                 .map(|count| [count, 1, 1])
                 .or(buffer.extent)
@@ -212,11 +210,9 @@ impl Parser<'_> {
                         format.encode(std::iter::repeat_n(cursor.parse("a number")?, numbers))
                 }
                 "SERIES_FROM" => {
-                    let (first, (), step) = (
-                        cursor.parse("a number")?,
-                        cursor.expect("INC_BY")?,
-                        cursor.parse("a number")?,
-                    );
+                    let first = cursor.parse("a number")?;
+                    let () = cursor.expect("INC_BY")?;
+                    let step = cursor.parse("a number")?;
                     buffer.bytes = format.encode((0..numbers).map(|index| match (first, step) {
                         (Datum::Integer(first), Datum::Integer(step)) => {
                             Datum::Integer(first.wrapping_add(step.wrapping_mul(index as i128)))
@@ -261,7 +257,8 @@ impl Parser<'_> {
             Some("BINARY") => bytes,
             Some("TEXT") => {
                 let text = decode(&bytes);
-                let (mut words, mut values) = (Cursor::new(&text), Vec::new());
+                let mut words = Cursor::new(&text);
+                let mut values = Vec::new();
                 while words.find_word() {
                     values.push(
                         words

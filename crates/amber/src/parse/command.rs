@@ -18,11 +18,9 @@ impl Parser<'_> {
                 Action::Expect(buffer, self.expectation(buffer)?)
             }
             "COPY" => {
-                let (from, (), to) = (
-                    self.read_buffer()?,
-                    self.cursor.expect("TO")?,
-                    self.read_buffer()?,
-                );
+                let from = self.read_buffer()?;
+                let () = self.cursor.expect("TO")?;
+                let to = self.read_buffer()?;
                 Action::Copy { from, to }
             }
             "CLEAR" => Action::Clear(self.read_pipeline()?),
@@ -37,7 +35,8 @@ impl Parser<'_> {
             "REPEAT" => {
                 self.cursor
                     .within(limits::SCRIPT_REPEATS, u64::from(depth) + 1)?;
-                let (count, mut commands) = (self.cursor.count()?, Vec::new());
+                let count = self.cursor.count()?;
+                let mut commands = Vec::new();
                 while let Some(word) = self.cursor.next_in_block()? {
                     commands.push(self.command(word, depth + 1)?);
                 }
@@ -57,7 +56,8 @@ impl Parser<'_> {
 
     fn run(&mut self) -> Result<Action> {
         self.cursor.eat("TIMED_EXECUTION");
-        let (id, cursor) = (self.read_pipeline()?, &mut self.cursor);
+        let id = self.read_pipeline()?;
+        let cursor = &mut self.cursor;
         if self.script.pipelines[id].graphics.is_none() {
             return Ok(Action::Dispatch(
                 id,
@@ -66,12 +66,10 @@ impl Parser<'_> {
         }
         let draw = match cursor.next() {
             word @ ("DRAW_RECT" | "DRAW_GRID") => {
-                let ((), corner, (), size) = (
-                    cursor.expect("POS")?,
-                    cursor.array()?,
-                    cursor.expect("SIZE")?,
-                    cursor.array()?,
-                );
+                let () = cursor.expect("POS")?;
+                let corner = cursor.array()?;
+                let () = cursor.expect("SIZE")?;
+                let size = cursor.array()?;
                 let cells = if word == "DRAW_RECT" {
                     [1; 2]
                 } else {
@@ -104,7 +102,8 @@ impl Parser<'_> {
             "EQ_HISTOGRAM_EMD_BUFFER" => Expectation::Histogram,
             _ => return Err(self.cursor.expected("`IDX` or a comparison of buffers")),
         };
-        let (other, ()) = (self.read_buffer()?, self.cursor.expect("TOLERANCE")?);
+        let other = self.read_buffer()?;
+        let () = self.cursor.expect("TOLERANCE")?;
         Ok(bounded(other, self.cursor.parse("a number")?))
     }
 
@@ -119,7 +118,9 @@ impl Parser<'_> {
         };
         let x = cursor.count()?;
         if cursor.peek().starts_with(|c: char| c.is_ascii_digit()) {
-            let (y, (), size) = (cursor.count()?, cursor.expect("SIZE")?, cursor.array()?);
+            let y = cursor.count()?;
+            let () = cursor.expect("SIZE")?;
+            let size = cursor.array()?;
             let channels = cursor.read("`EQ_RGB` or `EQ_RGBA`", |word| {
                 matches!(word, "EQ_RGB" | "EQ_RGBA").then_some(word)
             })?;
@@ -134,10 +135,8 @@ impl Parser<'_> {
                 tolerances: tolerances(cursor)?,
             });
         }
-        let (tolerances, format) = (
-            tolerances(cursor)?,
-            self.script.buffers[buffer].format.clone(),
-        );
+        let tolerances = tolerances(cursor)?;
+        let format = self.script.buffers[buffer].format.clone();
         let relation = cursor.read("a comparison", |word| {
             Relation::from_words(["EQ", "NE", "LT", "LE", "GT", "GE"], word)
         })?;

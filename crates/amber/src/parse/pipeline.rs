@@ -30,10 +30,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn derived_pipeline(&mut self) -> Result {
-        let (name, ()) = (
-            self.pipelines.read_new(&mut self.cursor)?,
-            self.cursor.expect("FROM")?,
-        );
+        let name = self.pipelines.read_new(&mut self.cursor)?;
+        let () = self.cursor.expect("FROM")?;
         let parent = self.pipelines.read(&mut self.cursor, "a pipeline")?;
         let id = self.pipeline_body(self.script.pipelines[parent].clone())?;
         self.pipelines.add(name, id);
@@ -84,7 +82,8 @@ impl Parser<'_> {
     }
 
     fn attach(&mut self, pipeline: &mut Pipeline) -> Result {
-        let (cursor, shaders) = (&mut self.cursor, &self.script.shaders);
+        let cursor = &mut self.cursor;
+        let shaders = &self.script.shaders;
         let shader = self.shaders.read(cursor, "a shader")?;
         let mut attachment = Attachment {
             shader,
@@ -96,11 +95,9 @@ impl Parser<'_> {
                 "TYPE" => _ = cursor.word("a stage")?,
                 "ENTRY_POINT" => attachment.entry_point = cursor.word("a name")?.into(),
                 "SPECIALIZE" => {
-                    let (id, (), scalar) = (
-                        cursor.count()?,
-                        cursor.expect("AS")?,
-                        cursor.read("a scalar type", scalar)?,
-                    );
+                    let id = cursor.count()?;
+                    let () = cursor.expect("AS")?;
+                    let scalar = cursor.read("a scalar type", scalar)?;
                     attachment
                         .specializations
                         .push((id, cursor.parse::<Datum>("a number")?.to(scalar)));
@@ -132,7 +129,8 @@ impl Parser<'_> {
     }
 
     fn bind(&mut self, pipeline: &mut Pipeline, state: &mut GraphicsState) -> Result {
-        let (mut resources, mut buffers) = (Vec::new(), Vec::new());
+        let mut resources = Vec::new();
+        let mut buffers = Vec::new();
         match self.cursor.next() {
             "SAMPLER" | "SAMPLER_ARRAY" => {
                 while resources.is_empty() || self.cursor.peek() != "DESCRIPTOR_SET" {
@@ -174,7 +172,8 @@ impl Parser<'_> {
             }
             _ => return Err(self.cursor.expected("`BUFFER` or `SAMPLER`")),
         }
-        let (mut set, mut binding) = (0, None);
+        let mut set = 0;
+        let mut binding = None;
         while self.cursor.has_more() {
             match self.cursor.next() {
                 "DESCRIPTOR_SET" => set = self.cursor.count()?,
@@ -233,7 +232,9 @@ impl Parser<'_> {
             "POLYGON_MODE" => state.fixed.polygon_mode = cursor.parse("a polygon mode")?,
             "PATCH_CONTROL_POINTS" => _ = cursor.count::<u32>()?,
             "VIEWPORT" => {
-                let (corner, (), size) = (cursor.array()?, cursor.expect("SIZE")?, cursor.array()?);
+                let corner = cursor.array()?;
+                let () = cursor.expect("SIZE")?;
+                let size = cursor.array()?;
                 let mut depth = |word, default| {
                     if cursor.eat(word) {
                         cursor.parse("a number")
@@ -265,17 +266,13 @@ impl Parser<'_> {
     }
 
     fn attribute(&mut self) -> Result<Attribute> {
-        let (buffer, (), location) = (
-            self.read_buffer()?,
-            self.cursor.expect("LOCATION")?,
-            self.cursor.count()?,
-        );
-        let (mut format, mut offset, mut stride, mut rate) = (
-            self.script.buffers[buffer].format.clone(),
-            0,
-            None,
-            Rate::Vertex,
-        );
+        let buffer = self.read_buffer()?;
+        let () = self.cursor.expect("LOCATION")?;
+        let location = self.cursor.count()?;
+        let mut format = self.script.buffers[buffer].format.clone();
+        let mut offset = 0;
+        let mut stride = None;
+        let mut rate = Rate::Vertex;
         while self.cursor.has_more() {
             match self.cursor.next() {
                 "FORMAT" => format = self.format()?,
@@ -301,7 +298,8 @@ fn draw_to(cursor: &mut Cursor, role: &str, image: BufferId, state: &mut Graphic
         "depth_stencil" => state.depth_stencil = Some(image),
         "resolve" => state.resolves.push(image),
         _ => {
-            let ((), location) = (cursor.expect("LOCATION")?, cursor.count()?);
+            let () = cursor.expect("LOCATION")?;
+            let location = cursor.count()?;
             state.colors.retain(|other| other.location != location);
             state.colors.push(ColorTarget {
                 image,
@@ -325,7 +323,8 @@ fn depth(cursor: &mut Cursor, depth: &mut Depth) -> Result {
             // Amber takes the bounds, but has no word that turns their test on.
             "BOUNDS" => _ = [after(cursor, "min")?, after(cursor, "max")?],
             "BIAS" => {
-                let (constant, clamp) = (after(cursor, "constant")?, after(cursor, "clamp")?);
+                let constant = after(cursor, "constant")?;
+                let clamp = after(cursor, "clamp")?;
                 depth.bias = Some(DepthBias {
                     constant,
                     clamp,

@@ -52,10 +52,8 @@ pub(super) fn parse(text: &str) -> Result<Script> {
         parser.section()?;
     }
     for id in [framebuffer].into_iter().chain(parser.state.depth_stencil) {
-        let (image, [width, height]) = (
-            &mut parser.script.buffers[id],
-            parser.state.framebuffer_size,
-        );
+        let image = &mut parser.script.buffers[id];
+        let [width, height] = parser.state.framebuffer_size;
         image.extent = Some([width, height, 1]);
         image.bytes = vec![0; size_of(&parser.cursor, &image.format, &[width, height])?];
     }
@@ -116,11 +114,10 @@ struct Parser<'a> {
 
 impl Parser<'_> {
     fn section(&mut self) -> Result {
-        let (start, mut title) = (
-            self.cursor
-                .read("`#!amber` or a section", |word| word.strip_prefix('['))?,
-            String::new(),
-        );
+        let start = self
+            .cursor
+            .read("`#!amber` or a section", |word| word.strip_prefix('['))?;
+        let mut title = String::new();
         let span = self.cursor.span;
         title += start;
         while !title.ends_with(']') {
@@ -147,10 +144,8 @@ impl Parser<'_> {
     }
 
     fn shader(&mut self, title: &str) -> Result {
-        let (span, text) = (
-            self.cursor.span,
-            self.cursor.raw_lines(|line| line.starts_with('[')),
-        );
+        let span = self.cursor.span;
+        let text = self.cursor.raw_lines(|line| line.starts_with('['));
         let (name, language) = title.split_once(" shader").unwrap_or_default();
         let (stage, code) = match (STAGES.iter().find(|row| row.0 == name), language) {
             _ if title == "comment" => return Ok(()),
@@ -271,7 +266,8 @@ impl Parser<'_> {
     }
 
     fn command(&mut self) -> Result {
-        let (word, start) = (self.cursor.next(), self.cursor.span);
+        let word = self.cursor.next();
+        let start = self.cursor.span;
         let action = match word {
             "compute" if self.cursor.peek() != "entrypoint" => {
                 Action::Dispatch(self.snapshot(None), self.cursor.array()?)
@@ -342,13 +338,16 @@ impl Parser<'_> {
                 let row = STAGES.iter().find(|row| row.0 == name);
                 let &(_, stage) =
                     row.ok_or_else(|| cursor.unsupported(format_args!("the command `{name}`")))?;
-                let ((), entry_point) = (cursor.expect("entrypoint")?, cursor.word("a name")?);
+                let () = cursor.expect("entrypoint")?;
+                let entry_point = cursor.word("a name")?;
                 let attached = self
                     .pipeline
                     .shaders
                     .iter_mut()
                     .filter(|each| self.script.shaders[each.shader].stage == stage);
-                attached.for_each(|each| each.entry_point = entry_point.into());
+                for each in attached {
+                    each.entry_point = entry_point.into();
+                }
             }
         }
         Ok(())
@@ -389,11 +388,10 @@ impl Parser<'_> {
     }
 
     fn write(&mut self, buffer: BufferId, packing: Packing) -> Result<Action> {
-        let (format, offset) = (
-            self.cursor
-                .read("a type", |name| glsl_format(name, packing))?,
-            self.cursor.count::<usize>()?,
-        );
+        let format = self
+            .cursor
+            .read("a type", |name| glsl_format(name, packing))?;
+        let offset = self.cursor.count::<usize>()?;
         let values = self.cursor.values()?;
         let (last, scalar) = format.slot(values.len() - 1);
         let mut bytes = encode(&self.cursor, &format, values)?;
@@ -411,7 +409,8 @@ impl Parser<'_> {
         let format = self
             .cursor
             .read("a type", |name| glsl_format(name, Packing::Std430))?;
-        let (buffer, offset) = (self.bound_buffer()?, self.cursor.count()?);
+        let buffer = self.bound_buffer()?;
+        let offset = self.cursor.count()?;
         let (relation, tolerances) = match self.cursor.eat("~=") {
             true => (Relation::Equal, self.tolerances.clone()),
             false => (
@@ -436,7 +435,8 @@ impl Parser<'_> {
     /// `scale` turns the probe's coordinates into pixels.
     fn probe_pixels(&mut self, scale: [f64; 2]) -> Result<Action> {
         let cursor = &mut self.cursor;
-        let (is_all, is_rectangle) = (cursor.eat("all"), cursor.eat("rect"));
+        let is_all = cursor.eat("all");
+        let is_rectangle = cursor.eat("rect");
         let channels = cursor.read("`rgb` or `rgba`", |word| {
             matches!(word, "rgb" | "rgba").then_some(word.len())
         })?;
@@ -469,12 +469,11 @@ impl Parser<'_> {
             if cursor.eat("patch") {
                 return Err(cursor.unsupported("tessellation"));
             }
-            let (in_pixels, half) = (
-                cursor.eat("ortho"),
-                self.state
-                    .framebuffer_size
-                    .map(|length| length as f32 / 2.0),
-            );
+            let in_pixels = cursor.eat("ortho");
+            let half = self
+                .state
+                .framebuffer_size
+                .map(|length| length as f32 / 2.0);
             let scaled = |pair: [f32; 2], shift| {
                 if in_pixels {
                     pair
@@ -488,13 +487,12 @@ impl Parser<'_> {
                 cells: [1; 2],
             });
         }
-        let ((), indexed, instanced) = (
-            cursor.expect("arrays")?,
-            cursor.eat("indexed"),
-            cursor.eat("instanced"),
-        );
+        let () = cursor.expect("arrays")?;
+        let indexed = cursor.eat("indexed");
+        let instanced = cursor.eat("instanced");
         let topology = cursor.topology()?;
-        let (first, count) = (cursor.count()?, Some(cursor.count()?));
+        let first = cursor.count()?;
+        let count = Some(cursor.count()?);
         let instances = if instanced { cursor.count()? } else { 1 };
         Ok(Draw::Vertices {
             topology,

@@ -32,10 +32,8 @@ impl Settings {
         cursor: &mut Cursor,
         state: &mut GraphicsState,
     ) -> Result<bool> {
-        let (fixed, blend) = (
-            &mut state.fixed,
-            &mut state.blend[usize::from(member.to_lowercase().contains("alpha"))],
-        );
+        let fixed = &mut state.fixed;
+        let blend = &mut state.blend[usize::from(member.to_lowercase().contains("alpha"))];
         match member {
             "primitiveRestartEnable" => state.restarts = truth(cursor)?,
             "rasterizerDiscardEnable" => state.discards_primitives = truth(cursor)?,
@@ -67,7 +65,9 @@ impl Settings {
             "maxDepthBounds" => self.bounds.1[1] = cursor.parse("a number")?,
             "stencilTestEnable" => {
                 let test = truth(cursor)?;
-                fixed.stencil.iter_mut().for_each(|face| face.test = test);
+                for face in &mut fixed.stencil {
+                    face.test = test;
+                }
             }
             "logicOpEnable" => self.logic_op.0 = truth(cursor)?,
             "logicOp" => self.logic_op.1 = enumerant(cursor, "VK_LOGIC_OP_")?,

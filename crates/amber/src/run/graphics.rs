@@ -87,10 +87,8 @@ pub(super) fn compile(
 ) -> Result<Compiled, Diagnostic> {
     let vertex = vertex.ok_or_else(|| error("a graphics pipeline must have a vertex shader"))?;
     let attachments = Attachment::all(state, buffers)?;
-    let (samples, format) = (
-        attachments.first().map_or(1, |first| first.image.samples),
-        |index: usize| attachments[index].image.format.clone(),
-    );
+    let samples = attachments.first().map_or(1, |first| first.image.samples);
+    let format = |index: usize| attachments[index].image.format.clone();
     let colors = state
         .colors
         .iter()

@@ -55,9 +55,11 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
     let mut record = Record::default();
     if let Some(mut script) = compilation.report(crate::parse(&text, path.parent().unwrap_or(path)))
     {
-        let (buffers, (kernels, drawers, clear_values)) =
-            (std::mem::take(&mut script.buffers), Default::default());
-        let (script, compilation, record) = (&script, &mut compilation, &mut record);
+        let buffers = std::mem::take(&mut script.buffers);
+        let (kernels, drawers, clear_values) = Default::default();
+        let script = &script;
+        let compilation = &mut compilation;
+        let record = &mut record;
         let mut runner = Runner {
             script,
             options,
@@ -72,18 +74,16 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
             .prepare(&script.commands)
             .and_then(|()| runner.commands(&script.commands));
     }
-    let (
-        Compilation {
-            sources,
-            mut diagnostics,
-            ..
-        },
-        Record {
-            failures,
-            pictures,
-            log,
-        },
-    ) = (compilation, record);
+    let Compilation {
+        sources,
+        mut diagnostics,
+        ..
+    } = compilation;
+    let Record {
+        failures,
+        pictures,
+        log,
+    } = record;
     let mut seen = HashSet::default();
     diagnostics.extend(
         log.findings
@@ -171,11 +171,9 @@ impl<'a> Runner<'a> {
         draw: &Draw,
         span: Span,
     ) -> Option<graphics::Compiled> {
-        let (pipeline, state, mut shaders) = (
-            &self.script.pipelines[id],
-            self.graphics(id, span)?,
-            [None, None],
-        );
+        let pipeline = &self.script.pipelines[id];
+        let state = self.graphics(id, span)?;
+        let mut shaders = [None, None];
         for attachment in &pipeline.shaders {
             let &crate::script::Shader { stage, span, .. } =
                 &self.script.shaders[attachment.shader];
@@ -265,11 +263,10 @@ impl<'a> Runner<'a> {
                     self.check(done, span)?;
                 }
                 Action::Draw(id, draw) => {
-                    let (state, compiled) = (
-                        self.graphics(*id, span)?,
-                        &self.drawers[&(*id, discriminant(draw))],
-                    );
-                    let (pipeline, log) = (&self.script.pipelines[*id], &mut self.record.log);
+                    let state = self.graphics(*id, span)?;
+                    let compiled = &self.drawers[&(*id, discriminant(draw))];
+                    let pipeline = &self.script.pipelines[*id];
+                    let log = &mut self.record.log;
                     let done =
                         graphics::draw(compiled, pipeline, state, draw, &mut self.buffers, log);
                     self.check(done, span)?;
@@ -295,7 +292,8 @@ impl<'a> Runner<'a> {
                     bytes,
                 } => self.buffers[*buffer].bytes[*offset..][..bytes.len()].copy_from_slice(bytes),
                 Action::Copy { from, to } => {
-                    let (from, to) = (self.buffers[*from].clone(), &mut self.buffers[*to]);
+                    let from = self.buffers[*from].clone();
+                    let to = &mut self.buffers[*to];
                     if !to.bytes.is_empty() && to.bytes.len() != from.bytes.len() {
                         return self
                             .compilation

@@ -29,10 +29,8 @@ pub(super) fn options(
                 sampler,
             } => {
                 let whole = whole_image(&mut buffers[id])?;
-                let (extent, levels) = (
-                    whole.level_extent(base_level),
-                    whole.levels.saturating_sub(base_level),
-                );
+                let extent = whole.level_extent(base_level);
+                let levels = whole.levels.saturating_sub(base_level);
                 (
                     Some(Image {
                         extent,
@@ -146,9 +144,9 @@ pub(super) fn with_bindings(
         .zip(buffers.values_mut())
         .map(|(id, buffer)| (id, bindings.add_buffer(&mut buffer.bytes)))
         .collect();
-    ranges
-        .into_iter()
-        .for_each(|(slot, buffer, range)| bindings.bind_range(slot, added[&buffer], range));
+    for (slot, buffer, range) in ranges {
+        bindings.bind_range(slot, added[&buffer], range);
+    }
     bindings.log = std::mem::take(log);
     let done = work(&mut bindings);
     *log = bindings.log;

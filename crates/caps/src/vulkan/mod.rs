@@ -122,10 +122,9 @@ impl Device {
             .iter()
             .copied()
             .filter(|feature| device.has(feature));
-        allowed
-            .chain(features)
-            .filter_map(Atom::from_name)
-            .for_each(|atom| profile.add(atom));
+        for atom in allowed.chain(features).filter_map(Atom::from_name) {
+            profile.add(atom);
+        }
         profile
     }
 }
@@ -203,9 +202,9 @@ impl Enabling {
                     &mut self.features
                 }
                 .insert(grant);
-                self.best(places(grant))
-                    .into_iter()
-                    .for_each(|place| self.add(place));
+                if let Some(place) = self.best(places(grant)) {
+                    self.add(place);
+                }
             }
         }
     }

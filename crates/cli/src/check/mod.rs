@@ -49,10 +49,8 @@ struct Checked {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let (mut options, platforms) = (
-        args.source.options(Client::Vulkan { minor: 0 }),
-        args.source.platforms(),
-    );
+    let mut options = args.source.options(Client::Vulkan { minor: 0 });
+    let platforms = args.source.platforms();
     (options.platform, options.lints) = (None, options.lints.on_by_default());
     options.glsl.spirv_version = args.source.names_target().then(|| options.spirv_version());
     let all = args

@@ -14,11 +14,10 @@ use crate::report::{self, Failure, Outcome};
 /// Runs each line of `list` as more arguments after `common`. Gives the worst exit status.
 pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
     let text = flags::file_text(list).map_err(Failure::Other)?;
-    let (lines, next) = (text.lines().collect::<Vec<_>>(), AtomicUsize::new(0));
-    let (includes, progress) = (
-        IncludeCache::for_many_compiles(),
-        report::progress_bar(lines.len()),
-    );
+    let lines = text.lines().collect::<Vec<_>>();
+    let next = AtomicUsize::new(0);
+    let includes = IncludeCache::for_many_compiles();
+    let progress = report::progress_bar(lines.len());
     let compile = |index: usize, line: &str| {
         let mut args = Args {
             batch: None,
@@ -42,7 +41,11 @@ pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
             || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < lines.len());
         std::iter::from_fn(claim)
             .map(|index| identity.status(compile(index, lines[index])))
-            .inspect(|_| progress.iter().for_each(|bar| bar.inc(1)))
+            .inspect(|_| {
+                if let Some(bar) = &progress {
+                    bar.inc(1);
+                }
+            })
             .max()
             .unwrap_or(0)
     };
@@ -66,7 +69,9 @@ pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });
         let worst = joined.fold(own, u8::max);
-        progress.iter().for_each(|bar| bar.finish_and_clear());
+        if let Some(bar) = &progress {
+            bar.finish_and_clear();
+        }
         Ok(worst)
     })
 }

@@ -76,7 +76,8 @@ impl Args {
     }
 
     fn base(&mut self, class: Class, words: &mut Words) -> Applied {
-        let (stage, amount) = (words.optional(Stage::from_word), words.number()?);
+        let stage = words.optional(Stage::from_word);
+        let amount = words.number()?;
         push(
             &mut self.options.glsl.numbering.shifts,
             Shift {

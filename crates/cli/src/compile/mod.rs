@@ -82,10 +82,8 @@ fn run(mut args: Args, includes: &IncludeCache, identity: Identity) -> Outcome {
 }
 
 fn check_usage(args: &Args) -> Result<(), &'static str> {
-    let (several, names_dependencies) = (
-        args.inputs.len() > 1,
-        args.dependency_file.is_some() || args.dependency_target.is_some(),
-    );
+    let several = args.inputs.len() > 1;
+    let names_dependencies = args.dependency_file.is_some() || args.dependency_target.is_some();
     Err(if args.inputs.is_empty() {
         "no input files"
     } else if several && args.product == Product::Linked {
@@ -131,8 +129,10 @@ fn compile(
         .into_iter()
         .chain(args.units.iter().map(String::as_str))
         .collect();
-    let (mut compilation, options) = (Compilation::default(), &args.options);
-    let (language, first) = (source_language(options), files::read(Path::new(name))?);
+    let mut compilation = Compilation::default();
+    let options = &args.options;
+    let language = source_language(options);
+    let first = files::read(Path::new(name))?;
     let rest = names[1..].iter().map(|name| files::read_glsl(name));
     let units = [files::as_glsl(name, &first)]
         .into_iter()

@@ -132,13 +132,11 @@ fn build(
     groups: &[Group],
     compilation: &mut Compilation,
 ) -> Result<Vec<(String, Vec<u8>)>, Exit> {
-    let (options, includer) = (
-        &args.options,
-        NestedIncluder {
-            folders: &args.include_folders,
-            open: RefCell::default(),
-        },
-    );
+    let options = &args.options;
+    let includer = NestedIncluder {
+        folders: &args.include_folders,
+        open: RefCell::default(),
+    };
     if args.preprocess_only {
         let listing =
             |(stage, units): &Group| compilation.preprocess(&units[0], *stage, options, &includer);

@@ -82,7 +82,8 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
     let start = Instant::now();
     let module = read(args, compilation, &bytes)?.ok_or(Failure::Shader)?;
     let mut interface = Interface::of(&module);
-    let (specialization, read_time) = (args.resources.specialize(&mut interface)?, start.elapsed());
+    let specialization = args.resources.specialize(&mut interface)?;
+    let read_time = start.elapsed();
 
     let mut resources = args.resources.load(Resources::new(&interface))?;
     call::bind_result(&interface, &mut resources).map_err(Failure::Other)?;
@@ -151,10 +152,11 @@ fn dispatch(
     let original = (args.repeat > 1 || args.time).then(|| resources.clone());
     let mut log = Log::default();
     let fastest = (0..args.repeat).try_fold(Duration::MAX, |fastest, _| {
-        original
-            .iter()
-            .for_each(|original| resources.restore(original));
-        let (mut bindings, start) = (resources.bindings(), Instant::now());
+        if let Some(original) = &original {
+            resources.restore(original);
+        }
+        let mut bindings = resources.bindings();
+        let start = Instant::now();
         let dispatched = kernel
             .dispatch(args.groups, &mut bindings)
             .map(|()| fastest.min(start.elapsed()));

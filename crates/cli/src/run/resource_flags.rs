@@ -80,15 +80,15 @@ impl ResourceFlags {
             resources.set_push_constants(files::read(path)?);
         }
         let mut fill = || {
-            self.image
-                .iter()
-                .try_for_each(|(name, words)| resources.describe_image(name, words.parse()?))?;
-            self.sampler
-                .iter()
-                .try_for_each(|(name, words)| resources.set_sampler(name, parse_sampler(words)?))?;
-            self.bind
-                .iter()
-                .try_for_each(|(name, source)| resources.bind(name, contents(source)?))?;
+            for (name, words) in &self.image {
+                resources.describe_image(name, words.parse()?)?;
+            }
+            for (name, words) in &self.sampler {
+                resources.set_sampler(name, parse_sampler(words)?)?;
+            }
+            for (name, source) in &self.bind {
+                resources.bind(name, contents(source)?)?;
+            }
             // Setting a member may add its block, which moves the addresses of others: so a second round.
             for (name, values) in self.set.iter().chain(&self.set) {
                 resources.set(name, &resources.with_addresses(values)?)?;

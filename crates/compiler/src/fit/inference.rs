@@ -88,7 +88,9 @@ impl<'m> Inference<'m> {
         stage: Stage,
         scope: Scope,
     ) -> Self {
-        let (pool, inside, joined) = (Pool::default(), SideTable::new(0..0), SideTable::new(None));
+        let pool = Pool::default();
+        let inside = SideTable::new(0..0);
+        let joined = SideTable::new(None);
         let mut this = Inference {
             module,
             stage,
@@ -100,7 +102,9 @@ impl<'m> Inference<'m> {
             joined,
         };
         let mut is_reached = module.functions.table(false);
-        functions.iter().for_each(|&id| is_reached[id] = true);
+        for &id in functions {
+            is_reached[id] = true;
+        }
         for demand in module
             .header
             .demands
@@ -129,13 +133,13 @@ impl<'m> Inference<'m> {
             device_uses(module, functions, stage, |need, words, site| {
                 this.add(What::Device(words), site, need.requirement())
             });
-            version.into_iter().for_each(|minor| {
+            if let Some(minor) = version {
                 this.add(
                     What::Version,
                     Site::default(),
                     Requirement::all_of([Atom::spirv_version(minor)]),
                 )
-            });
+            }
         }
         this.uses
             .sort_by_key(|used| (used.site.function, used.site.span.start));
@@ -153,7 +157,9 @@ impl<'m> Inference<'m> {
     }
 
     fn add_things(&mut self, functions: &[FuncId]) {
-        let (module, mut known, mut latest) = (self.module, HashMap::default(), HashMap::default());
+        let module = self.module;
+        let mut known = HashMap::default();
+        let mut latest = HashMap::default();
         let is_spirv = self.atoms.contains(Atom::spirv);
         scan(module, functions, Detail::Full, |ask, site| {
             let is_interface = |global| {
@@ -339,10 +345,12 @@ impl<'m> Inference<'m> {
             .filter(|(used, _)| matches!(used.what, What::Demand(_) | What::Device(_)));
         let is_declarable =
             |atom: &Atom| atom.as_capability().is_some() || atom.as_extension().is_some();
-        named
+        for atom in named
             .flat_map(|(_, way)| way.strongest().iter())
             .filter(is_declarable)
-            .for_each(|atom| declared.insert(atom));
+        {
+            declared.insert(atom);
+        }
         declared
     }
 }

@@ -72,9 +72,9 @@ pub fn excesses(
             });
         }
     }
-    used_globals(module, entry)
-        .into_iter()
-        .for_each(|global| meter.global(module, global, shared));
+    for global in used_globals(module, entry) {
+        meter.global(module, global, shared);
+    }
 
     let everything = glisten_caps::AtomSet::closure(Atom::all());
     let mut ways = inference.ways_taken(&everything).filter(|(used, _)| {
@@ -108,7 +108,8 @@ struct Meter<'a> {
 impl Meter<'_> {
     /// Notes that a measure has come to `amount`, and reports it the first time that it is too much.
     fn reach(&mut self, limit: Limit, amount: u64, site: Site, fact: impl FnOnce() -> String) {
-        let (most, total) = (self.limits.get(limit), &mut self.totals[limit as usize]);
+        let most = self.limits.get(limit);
+        let total = &mut self.totals[limit as usize];
         if *total <= most && amount > most {
             self.found.push((
                 site,
@@ -119,21 +120,16 @@ impl Meter<'_> {
     }
 
     fn global(&mut self, module: &Module, id: GlobalId, shared: Limit) {
-        let (global, ty, name) = (
-            &module.globals[id],
-            module.global_type(id),
-            global_name(module, id),
-        );
-        let (site, element) = (
-            Site {
-                span: global.span,
-                ..Site::default()
-            },
-            module.types.without_arrays(ty),
-        );
-        let (kind, declared_size) = (module.descriptor_kind(id), || {
-            Placed::new(element).layout(module).size
-        });
+        let global = &module.globals[id];
+        let ty = module.global_type(id);
+        let name = global_name(module, id);
+        let site = Site {
+            span: global.span,
+            ..Site::default()
+        };
+        let element = module.types.without_arrays(ty);
+        let kind = module.descriptor_kind(id);
+        let declared_size = || Placed::new(element).layout(module).size;
         match global.class {
             StorageClass::Workgroup => {
                 // Blocks in shared memory lie over each other.

@@ -69,10 +69,8 @@ impl<'a> Goal<'a> {
         let profile = platform
             .profile(vocabulary, client)
             .map_err(|why| Diagnostic::unsupported(Span::NONE, why))?;
-        let (name, limits) = (
-            format!("the profile `{}`", platform.name),
-            platform.limits.clone(),
-        );
+        let name = format!("the profile `{}`", platform.name);
+        let limits = platform.limits.clone();
         Ok(Goal {
             name,
             profile,
@@ -99,8 +97,9 @@ impl<'a> Goal<'a> {
         version: Option<u8>,
         sources: &Sources,
     ) -> Vec<Diagnostic> {
-        let (mut found, mut raised, mut declared) =
-            (Vec::new(), self.profile.atoms, module.header.declared);
+        let mut found = Vec::new();
+        let mut raised = self.profile.atoms;
+        let mut declared = module.header.declared;
         for entry in &module.entry_points {
             if !self.stages.contains(entry.stage) {
                 let message = format!("{} has no {} stage", self.name, entry.stage.name());
@@ -146,12 +145,10 @@ impl<'a> Goal<'a> {
         chains: &Chains,
         sources: &Sources,
     ) -> Vec<Diagnostic> {
-        let (mut found, mut named, mut seen, mut places) = (
-            Vec::new(),
-            AtomSet::EMPTY,
-            HashSet::default(),
-            HashSet::default(),
-        );
+        let mut found = Vec::new();
+        let mut named = AtomSet::EMPTY;
+        let mut seen = HashSet::default();
+        let mut places = HashSet::default();
         let counts = |used: &&Use| !(self.allows_unused && used.is_mere_declaration());
         for used in inference.unmet(chains.functions()).filter(counts) {
             let subject = wording::subject(inference, used, sources);
@@ -200,7 +197,8 @@ impl<'a> Goal<'a> {
         subject: &str,
         alias: &str,
     ) -> Option<(Severity, String)> {
-        let (atoms, name) = (self.vocabulary.terms(missing), &self.name);
+        let atoms = self.vocabulary.terms(missing);
+        let name = &self.name;
         let newest = missing
             .iter()
             .filter(|atom| atom.is_version())
@@ -249,7 +247,8 @@ impl<'a> Goal<'a> {
                 spell(b)
             );
         }
-        let (requirement, stage) = (&inference.pool[used.requirement], inference.stage);
+        let requirement = &inference.pool[used.requirement];
+        let stage = inference.stage;
         let is_here = |stage: Stage| {
             requirement
                 .upgrades(&self.profile.atoms, stage)

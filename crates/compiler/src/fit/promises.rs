@@ -19,7 +19,9 @@ pub fn check_promises(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
         .collect();
     ways.sort_unstable();
     ways.dedup();
-    let (mut modules, mut found, mut blamed) = (HashMap::default(), Vec::new(), HashSet::default());
+    let mut modules = HashMap::default();
+    let mut found = Vec::new();
+    let mut blamed = HashSet::default();
     for way in ways {
         for (atoms, stage) in way
             .stages
@@ -106,7 +108,8 @@ struct World<'a> {
 
 impl World<'_> {
     fn broken(&self) -> Vec<Diagnostic> {
-        let (module, demands) = (self.module, &self.module.header.demands);
+        let module = self.module;
+        let demands = &self.module.header.demands;
         let promised: Vec<_> = roots(module)
             .filter_map(|(id, root)| match &root.kind {
                 DemandKind::Root(_, Some(promise))
@@ -135,20 +138,16 @@ impl World<'_> {
             .into_iter()
             .filter(|_| inference.unmet(module.functions.ids()).next().is_some())
         {
-            let (chains, mut seen) = (
-                Chains::from(module, id, |caller, span| {
-                    !declared.contains(&(caller, span))
-                }),
-                HashSet::default(),
-            );
+            let chains = Chains::from(module, id, |caller, span| {
+                !declared.contains(&(caller, span))
+            });
+            let mut seen = HashSet::default();
             for used in inference
                 .unmet(chains.functions())
                 .filter(|used| seen.insert(inference.missing(used, None).ok_or(used.requirement)))
             {
-                let (subject, target) = (
-                    wording::subject(&inference, used, self.sources),
-                    self.atoms.target().unwrap_or(Atom::spirv),
-                );
+                let subject = wording::subject(&inference, used, self.sources);
+                let target = self.atoms.target().unwrap_or(Atom::spirv);
                 let requirement = &inference.pool[used.requirement];
                 let fault = match (inference.missing(used, None), used.what) {
                     (

@@ -109,11 +109,9 @@ impl ProfileFile {
                 .into_iter()
                 .map(|block| self.block(block))
                 .collect::<Read<Vec<_>>>()?;
-            blocks
-                .into_iter()
-                .reduce(ReadProfile::common)
-                .into_iter()
-                .for_each(|block| whole.add(block));
+            if let Some(block) = blocks.into_iter().reduce(ReadProfile::common) {
+                whole.add(block);
+            }
         }
         Ok(whole)
     }
@@ -123,10 +121,8 @@ impl ProfileFile {
             .blocks
             .get(name)
             .ok_or_else(|| format!("`capabilities` has no block `{name}`"))?;
-        let (block, empty) = (
-            object(block, format_args!("the block `{name}`"))?,
-            Object::new(),
-        );
+        let block = object(block, format_args!("the block `{name}`"))?;
+        let empty = Object::new();
         let part = |key| {
             block.get(key).map_or(Ok(&empty), |part| {
                 object(part, format_args!("the `{key}` of `{name}`"))
@@ -203,11 +199,9 @@ impl ReadProfile {
     fn add(&mut self, other: ReadProfile) {
         self.device.grants.extend(other.device.grants);
         self.limits.subgroup_stages = self.limits.subgroup_stages.or(other.limits.subgroup_stages);
-        self.limits
-            .stated
-            .iter_mut()
-            .zip(other.limits.stated)
-            .for_each(|(own, other)| *own = (*own).max(other));
+        for (own, other) in self.limits.stated.iter_mut().zip(other.limits.stated) {
+            *own = (*own).max(other);
+        }
     }
 
     fn common(mut self, other: ReadProfile) -> ReadProfile {
@@ -218,11 +212,9 @@ impl ReadProfile {
             .limits
             .subgroup_stages
             .and(other.limits.subgroup_stages);
-        self.limits
-            .stated
-            .iter_mut()
-            .zip(other.limits.stated)
-            .for_each(|(own, other)| *own = (*own).min(other));
+        for (own, other) in self.limits.stated.iter_mut().zip(other.limits.stated) {
+            *own = (*own).min(other);
+        }
         self
     }
 }

@@ -106,15 +106,18 @@ impl Dialect for Glsl {
             .iter()
             .filter_map(Atom::as_glsl_extension)
             .filter(|&name| name != GlslExtension::GLISTEN_capabilities);
-        extensions
-            .for_each(|extension| text.line(format!("#extension {} : require", extension.name())));
+        for extension in extensions {
+            text.line(format!("#extension {} : require", extension.name()));
+        }
         text.gap();
         if support.is_es() {
             text.line("precision highp float;");
             text.line("precision highp int;");
             text.gap();
         }
-        unit.modes().for_each(|mode| text.line(mode));
+        for mode in unit.modes() {
+            text.line(mode);
+        }
     }
 
     fn constant(&self, unit: &Unit, text: &mut Text, id: ConstId, derived: Option<&str>) {
@@ -163,11 +166,9 @@ impl Dialect for Glsl {
     }
 
     fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId) {
-        let (global, ty, name) = (
-            &unit.module.globals[id],
-            unit.module.global_type(id),
-            &unit.names.globals[&id],
-        );
+        let global = &unit.module.globals[id];
+        let ty = unit.module.global_type(id);
+        let name = &unit.names.globals[&id];
         if semantic(unit.module, &global.decorations).is_some() {
             return built_in(unit, text, id);
         }
@@ -321,7 +322,8 @@ fn is_relaxed(decorations: &Decorations) -> bool {
 
 /// The default is `highp`, but ESSL has none for most samplers.
 fn precision(unit: &Unit, ty: Type, is_relaxed: bool) -> &'static str {
-    let (element, support) = (unit.module.types.without_arrays(ty), &unit.shader.support);
+    let element = unit.module.types.without_arrays(ty);
+    let support = &unit.shader.support;
     let is_opaque = unit.module.types.as_image(element).is_some()
         || unit.module.types.kind(element) == TypeKind::Sampler;
     let has_one = is_opaque
@@ -386,7 +388,8 @@ fn numbered(unit: &Unit, decorations: &Decorations, class: StorageClass) -> Vec<
 }
 
 fn variable_layout(unit: &Unit, id: GlobalId) -> Vec<String> {
-    let (global, support) = (&unit.module.globals[id], &unit.shader.support);
+    let global = &unit.module.globals[id];
+    let support = &unit.shader.support;
     let mut items = numbered(unit, &global.decorations, global.class);
     match (global.set_and_binding(), unit.shader.slots.resources[id]) {
         _ if global.class == StorageClass::PushConstant => items.push("push_constant".into()),
@@ -435,10 +438,8 @@ fn varying_words(unit: &Unit, decorations: &Decorations) -> String {
 }
 
 fn memory_words(unit: &Unit, id: GlobalId) -> String {
-    let (global, usage) = (
-        &unit.module.globals[id],
-        unit.shader.usage_of(Handle::Global(id)),
-    );
+    let global = &unit.module.globals[id];
+    let usage = unit.shader.usage_of(Handle::Global(id));
     let image = unit.module.types.as_image(unit.module.element_type(id));
     let image = image.filter(|image| image.storage && image.dim != Dim::SubpassData);
     if image.is_none() && global.class != StorageClass::StorageBuffer {
@@ -474,11 +475,9 @@ fn memory_words(unit: &Unit, id: GlobalId) -> String {
 
 /// Declares a built-in again, if there is something to say of it.
 fn built_in(unit: &Unit, text: &mut Text, id: GlobalId) {
-    let (global, name, modes) = (
-        &unit.module.globals[id],
-        &unit.names.globals[&id],
-        &unit.shader.entry().modes,
-    );
+    let global = &unit.module.globals[id];
+    let name = &unit.names.globals[&id];
+    let modes = &unit.shader.entry().modes;
     let depths = [
         (ExecutionMode::DepthGreater, "greater"),
         (ExecutionMode::DepthLess, "less"),
@@ -516,12 +515,11 @@ fn workgroup_size(unit: &Unit, text: &mut Text) {
         return;
     };
     let axis = |at: usize| {
-        let (letter, default) = (
-            ["x", "y", "z"][at],
-            unit.module
-                .default_number(size[at])
-                .map_or(1, |number| number.bits),
-        );
+        let letter = ["x", "y", "z"][at];
+        let default = unit
+            .module
+            .default_number(size[at])
+            .map_or(1, |number| number.bits);
         match unit.settable(size[at]).0 {
             Some(id) if unit.shader.support.is_vulkan() => Some(format!(
                 "local_size_{letter} = {default}, local_size_{letter}_id = {id}"

@@ -142,11 +142,9 @@ impl Dialect for Hlsl {
     }
 
     fn global(&self, unit: &Unit, text: &mut Text, id: GlobalId) {
-        let (global, ty, name) = (
-            &unit.module.globals[id],
-            unit.module.global_type(id),
-            &unit.names.globals[&id],
-        );
+        let global = &unit.module.globals[id];
+        let ty = unit.module.global_type(id);
+        let name = &unit.names.globals[&id];
         let register = unit.shader.slots.resources[id].map_or(String::new(), |slot| {
             let space = if unit.shader.support.has(formula![sm_5_1]) {
                 format!(", space{}", slot.space)
@@ -229,20 +227,21 @@ impl Dialect for Hlsl {
         id: FuncId,
         params: &[String],
     ) -> Vec<String> {
-        let (func, name) = (&unit.module.functions[id], &unit.names.functions[&id]);
+        let func = &unit.module.functions[id];
+        let name = &unit.names.functions[&id];
         let param = |(&param, name): (&InstId, &String)| {
             let (direction, ty, usage) = unit.copied_param(id, param);
             format!("{direction}{}", unit.declarator(ty, usage, name))
         };
-        let (mut params, mut first_lines): (Vec<String>, _) = (
-            func.params().iter().zip(params).map(param).collect(),
-            Vec::new(),
-        );
+        let mut params: Vec<String> = func.params().iter().zip(params).map(param).collect();
+        let mut first_lines = Vec::new();
         if id == unit.shader.entry().function {
-            unit.modes().for_each(|mode| text.line(mode));
-            unit.workgroup_macros()
-                .into_iter()
-                .for_each(|size| text.line(format!("[numthreads({})]", size.join(", "))));
+            for mode in unit.modes() {
+                text.line(mode);
+            }
+            if let Some(size) = unit.workgroup_macros() {
+                text.line(format!("[numthreads({})]", size.join(", ")));
+            }
             let declare =
                 |id: GlobalId| format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]);
             let mut inputs: Vec<_> = unit

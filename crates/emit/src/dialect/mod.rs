@@ -259,13 +259,13 @@ impl Unit<'_> {
             return derived.map_or(default, String::from);
         };
         let name = macro_name(spec_id);
-        [
+        for line in &[
             format!("#ifndef {name}"),
             format!("#define {name} {default}"),
             "#endif".into(),
-        ]
-        .iter()
-        .for_each(|line| text.line(line));
+        ] {
+            text.line(line);
+        }
         name
     }
 
@@ -284,10 +284,8 @@ impl Unit<'_> {
 
     /// A parameter in GLSL or HLSL, where one that is a pointer is copied in and out.
     fn copied_param(&self, func: FuncId, param: InstId) -> (&'static str, Type, Usage) {
-        let (ty, usage) = (
-            self.module.functions[func].insts[param].ty,
-            self.shader.usage_of(Handle::Param(func, param)),
-        );
+        let ty = self.module.functions[func].insts[param].ty;
+        let usage = self.shader.usage_of(Handle::Param(func, param));
         match self.module.types.as_pointer(ty) {
             Some((_, held)) if self.module.types.is_handle(held) => ("", held, usage),
             Some((_, held)) => (
@@ -339,12 +337,12 @@ fn function_head(text: &mut Text, head: &str, params: &[String], tail: &str) {
     }
     text.line(format!("{head}("));
     text.indented(|text| {
-        params.iter().enumerate().for_each(|(at, param)| {
+        for (at, param) in params.iter().enumerate() {
             text.line(format!(
                 "{param}{}",
                 if at + 1 < params.len() { "," } else { "" }
             ))
-        })
+        }
     });
     text.line(format!("){tail} {{"));
 }

@@ -94,10 +94,8 @@ impl Dialect for Msl {
     }
 
     fn constant(&self, unit: &Unit, text: &mut Text, id: ConstId, derived: Option<&str>) {
-        let (ty, name) = (
-            unit.type_name(unit.module.consts[id].ty),
-            &unit.names.constants[&id],
-        );
+        let ty = unit.type_name(unit.module.consts[id].ty);
+        let name = &unit.names.constants[&id];
         let value = match unit.settable(id) {
             // A function constant cannot size an array.
             (Some(spec_id), default) if derived.is_none() && !unit.shader.lengths.contains(&id) => {
@@ -231,11 +229,9 @@ fn is_table(unit: &Unit, id: GlobalId) -> bool {
 
 /// A global as a parameter.
 fn reference(unit: &Unit, id: GlobalId) -> String {
-    let (global, ty, name) = (
-        &unit.module.globals[id],
-        unit.global_type_name(id),
-        &unit.names.globals[&id],
-    );
+    let global = &unit.module.globals[id];
+    let ty = unit.global_type_name(id);
+    let name = &unit.names.globals[&id];
     let space = match global.class {
         StorageClass::UniformConstant => return format!("{ty} {name}"),
         StorageClass::StorageBuffer if is_constant(global) => "const device",
@@ -248,12 +244,12 @@ fn reference(unit: &Unit, id: GlobalId) -> String {
 }
 
 fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
-    let (mut inputs, mut resources, mut first_lines) = (Vec::new(), Vec::new(), Vec::new());
+    let mut inputs = Vec::new();
+    let mut resources = Vec::new();
+    let mut first_lines = Vec::new();
     for &id in unit.globals.iter().filter(|&&id| !is_table(unit, id)) {
-        let (global, declaration) = (
-            &unit.module.globals[id],
-            format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]),
-        );
+        let global = &unit.module.globals[id];
+        let declaration = format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]);
         match (global.class, unit.shader.slots.resources[id]) {
             (_, Some(slot)) => resources.push(format!(
                 "{} [[{}({})]]",
@@ -276,7 +272,9 @@ fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
             size.map(|axis| unit.size(axis)).join(" x ")
         ));
     }
-    unit.modes().for_each(|mode| text.line(mode));
+    for mode in unit.modes() {
+        text.line(mode);
+    }
     let kind = if unit.shader.support.stage == Stage::Compute {
         "kernel"
     } else {

@@ -108,13 +108,14 @@ impl Dialect for Wgsl {
                 "subgroups",
             ),
         ];
-        used.chain(
+        for name in used.chain(
             asked
                 .iter()
                 .filter(|extension| extension.0)
                 .map(|extension| extension.1),
-        )
-        .for_each(|name| text.line(format!("enable {name};")));
+        ) {
+            text.line(format!("enable {name};"));
+        }
         // WGSL proves less about uniformity than a shader's author knows, and SPIR-V asks for no proof.
         let takes_derivatives = [
             "textureSample(",
@@ -235,10 +236,8 @@ impl Dialect for Wgsl {
                 format!("{name}: ptr<function, {ty}>")
             }
         };
-        let (mut params, mut first_lines): (Vec<String>, _) = (
-            func.params().iter().zip(params).map(param).collect(),
-            Vec::new(),
-        );
+        let mut params: Vec<String> = func.params().iter().zip(params).map(param).collect();
+        let mut first_lines = Vec::new();
         if id == unit.shader.entry().function {
             let size = unit.shader.entry().workgroup_size.map(|size| {
                 format!(

@@ -34,7 +34,8 @@ impl Build for Builder<'_> {
     }
 
     fn swizzle(&mut self, vector: Value, picked: impl IntoIterator<Item = u32>) -> Value {
-        let (picked, shape): (Vec<u32>, _) = (picked.into_iter().collect(), self.shape_of(vector));
+        let picked: Vec<u32> = picked.into_iter().collect();
+        let shape = self.shape_of(vector);
         if picked.iter().copied().eq(0..shape.rows.into()) {
             return vector;
         } else if let [only] = picked[..] {

@@ -21,10 +21,8 @@ pub fn simplify_arguments(shader: &mut Shader) -> Legal {
                 return Ok(Edit::Keep);
             };
             for at in 0..b.module.functions[callee].params().len() {
-                let (callee, arg) = (
-                    &b.module.functions[callee],
-                    b.func.insts[call].value(at + 1),
-                );
+                let callee = &b.module.functions[callee];
+                let arg = b.func.insts[call].value(at + 1);
                 if callee.insts[callee.params()[at]].ty != b.type_of(arg)
                     && b.module.types.as_pointer(b.type_of(arg)).is_some()
                     && b.module
@@ -107,7 +105,11 @@ fn forward_temporaries(
     mut reads: impl FnMut(FuncId, usize),
 ) {
     let mut uses = func.insts.table(0u32);
-    func.for_each_use(|value| value.as_inst().into_iter().for_each(|inst| uses[inst] += 1));
+    func.for_each_use(|value| {
+        if let Some(inst) = value.as_inst() {
+            uses[inst] += 1;
+        }
+    });
     // glslang calls each of its temporaries `param`.
     let is_temporary = |func: &Function, value: Value| {
         func.defined_by(value, Op::Variable)

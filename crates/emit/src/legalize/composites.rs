@@ -14,14 +14,16 @@ pub fn unnamed<'a>(b: &'a Builder, value: Value, op: Op) -> Option<&'a Inst> {
 /// A part of a composite, taken from what that was made of where possible.
 pub fn part(b: &mut Builder, whole: Value, index: u32) -> Value {
     if let Some(shuffle) = unnamed(b, whole, Op::VectorShuffle) {
-        let (source, index) = (shuffle.value(0), shuffle.literal(2 + index as usize));
+        let source = shuffle.value(0);
+        let index = shuffle.literal(2 + index as usize);
         return part(b, source, index);
     }
     let parts: Vec<Value> = unnamed(b, whole, Op::CompositeConstruct)
         .into_iter()
         .flat_map(Inst::values)
         .collect();
-    let (is_vector, mut first) = (b.type_of(whole).shape().is_some_and(Shape::is_vector), 0);
+    let is_vector = b.type_of(whole).shape().is_some_and(Shape::is_vector);
+    let mut first = 0;
     for value in parts {
         let Some(count) = (if is_vector {
             b.type_of(value).shape().map(Shape::components)

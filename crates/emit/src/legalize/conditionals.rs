@@ -15,7 +15,8 @@ use crate::support::Legal;
 const MAX_INSTRUCTIONS: usize = 32;
 
 pub fn fold_conditionals(shader: &mut Shader) -> Legal {
-    let (language, effects) = (shader.language(), Effects::of(&shader.module));
+    let language = shader.language();
+    let effects = Effects::of(&shader.module);
     for id in shader.module.live_functions() {
         shader.module.with_function(id, |module, func| {
             for region in func.live_regions().into_iter().rev() {
@@ -71,10 +72,8 @@ fn fold(
             return None;
         }
     }
-    let ([yes, no], condition) = (
-        [0, 1].map(|at| func.regions[arms[at]].exit.args[0]),
-        *condition,
-    );
+    let [yes, no] = [0, 1].map(|at| func.regions[arms[at]].exit.args[0]);
+    let condition = *condition;
     let is = |value: Value, truth: bool| {
         value == condition
             || module.as_number(value) == Some(Number::int(Scalar::Bool, truth.into()))
@@ -90,7 +89,8 @@ fn fold(
     };
     let is_lazy = language.pick([true, false, true, op != Op::Select]);
     let can_move = |&id: &InstId| {
-        let (inst, access) = (&func.insts[id], effects.access(module, func, id));
+        let inst = &func.insts[id];
+        let access = effects.access(module, func, id);
         let is_statement = template(module, inst).is_some_and(|text| text.ends_with([';', '}']));
         let is_harmless = inst.op == Op::Load || ops::row(inst.op).effect == ops::Effect::Pure;
         let is_simple = inst.ty.shape().is_some()

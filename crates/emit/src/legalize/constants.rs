@@ -54,7 +54,8 @@ pub fn declare_constants(shader: &mut Shader) -> Legal {
     let mut function = Function::default();
     function.decorations.add(Decoration::LinkageAttributes, &[]);
     let mut b = Builder::new(module, function);
-    let (mut done, mut by_id) = (HashSet::default(), HashMap::default());
+    let mut done = HashSet::default();
+    let mut by_id = HashMap::default();
     while let Some(id) = computer.declared.pop() {
         if done.insert(id) && matches!(b.module.consts[id].kind, ConstKind::SpecOp(..)) {
             computer.computed.clear();
@@ -89,13 +90,15 @@ fn add_with_operands(module: &Module, id: ConstId, set: &mut HashSet<(ConstId, b
     if module.is_specialized(id) && set.insert((id, tag)) {
         match &module.consts[id].kind {
             ConstKind::SpecOp(_, args) => {
-                args.iter()
-                    .filter_map(|arg| arg.as_value()?.as_const())
-                    .for_each(|arg| add_with_operands(module, arg, set, tag));
+                for arg in args.iter().filter_map(|arg| arg.as_value()?.as_const()) {
+                    add_with_operands(module, arg, set, tag);
+                }
             }
-            ConstKind::SpecComposite(parts) => parts
-                .iter()
-                .for_each(|&part| add_with_operands(module, part, set, tag)),
+            ConstKind::SpecComposite(parts) => {
+                for &part in parts {
+                    add_with_operands(module, part, set, tag);
+                }
+            }
             _ => {}
         }
     }
@@ -121,10 +124,8 @@ fn for_each_type(shader: &Shader, mut visit: impl FnMut(&Module, Type, bool)) {
                 .map(|id| func.insts[id].ty),
         );
     }
-    let (mut work, mut seen): (Vec<_>, _) = (
-        work.into_iter().map(|ty| (ty, false)).collect(),
-        HashSet::default(),
-    );
+    let mut work: Vec<_> = work.into_iter().map(|ty| (ty, false)).collect();
+    let mut seen = HashSet::default();
     while let Some((ty, is_shared)) = work.pop() {
         if seen.insert((ty, is_shared)) {
             visit(module, ty, is_shared);
@@ -185,9 +186,9 @@ impl Computer {
                             .iter()
                             .flat_map(|&arm| b.func.regions[arm].params.clone())
                             .collect();
-                        params
-                            .into_iter()
-                            .try_for_each(|param| self.operands(b, param))?;
+                        for param in params {
+                            self.operands(b, param)?;
+                        }
                     }
                 }
                 nodes.extend(take_built(b));
@@ -277,9 +278,9 @@ fn store_initializers(shader: &mut Shader) -> Legal {
     }
     let entry = shader.entry().function;
     build(&mut shader.module, entry, |b| {
-        stores
-            .into_iter()
-            .for_each(|(id, value)| b.store(Value::Global(id), value.into()));
+        for (id, value) in stores {
+            b.store(Value::Global(id), value.into());
+        }
         insert_built(b, b.func.body(), 0);
     });
     Ok(())

@@ -86,7 +86,8 @@ impl Splitter {
         let Value::Global(id) = value else {
             return None;
         };
-        let (class, ty) = (module.globals[id].class, module.global_type(id));
+        let class = module.globals[id].class;
+        let ty = module.global_type(id);
         let is_resource = class != StorageClass::UniformConstant || module.types.is_handle(ty);
         // ESSL limits the indexing of a vector output too.
         let has_elements = is_array(module, ty)
@@ -185,10 +186,8 @@ impl Splitter {
                 .types
                 .part(module.global_type(array), 0)
                 .expect("it is an array");
-            let (name, ty) = (
-                Some(module.names.intern(&name)),
-                module.types.pointer(module.globals[array].class, held),
-            );
+            let name = Some(module.names.intern(&name));
+            let ty = module.types.pointer(module.globals[array].class, held);
             let element = module.globals.push(Global {
                 name,
                 ty,

@@ -175,7 +175,9 @@ fn assemble(b: &mut Builder, ty: Type, scalars: &mut impl Iterator<Item = Value>
 /// The upper half of a product, from the products of quarters.
 fn high_product<'a, E: Emit>(a: Term<'a, E>, b: Term<'a, E>) -> Term<'a, E> {
     let half = i64::from(a.scalar().bits() / 2);
-    let (x, y, mask) = (a.as_unsigned(), b.as_unsigned(), (1i64 << half) - 1);
+    let x = a.as_unsigned();
+    let y = b.as_unsigned();
+    let mask = (1i64 << half) - 1;
     let middle = (x >> half) * (y & mask) + (((x & mask) * (y & mask)) >> half);
     let other = (x & mask) * (y >> half) + (middle & mask);
     let high = (x >> half) * (y >> half) + (middle >> half) + (other >> half);
@@ -273,10 +275,8 @@ impl Emit for Code<'_> {
     }
 
     fn primitive(&self, op: Op, result: Scalar, args: &[Part<Value>]) -> Value {
-        let (held, values): (_, Vec<Value>) = (
-            self.held(result),
-            args.iter().map(|arg| arg.value).collect(),
-        );
+        let held = self.held(result);
+        let values: Vec<Value> = args.iter().map(|arg| arg.value).collect();
         let ty = Type::vector(held, self.rows);
         let is_resize = matches!(op, Op::UConvert | Op::SConvert | Op::Bitcast)
             && self.held(args[0].scalar).bits() == held.bits();
@@ -290,16 +290,14 @@ impl Emit for Code<'_> {
         if held == result {
             return value;
         }
-        let (wide, spare) = (
-            Term {
-                emit: self,
-                part: Part {
-                    scalar: held,
-                    value,
-                },
+        let wide = Term {
+            emit: self,
+            part: Part {
+                scalar: held,
+                value,
             },
-            i64::from(32 - result.bits()),
-        );
+        };
+        let spare = i64::from(32 - result.bits());
         if result.is_signed() {
             wide << spare >> spare
         } else {

@@ -14,7 +14,8 @@ use crate::support::{Legal, refuse};
 
 pub fn find_usage(shader: &mut Shader) -> Legal {
     let module = &shader.module;
-    let (mut usage, mut links) = (HashMap::<Handle, Usage>::default(), Vec::new());
+    let mut usage = HashMap::<Handle, Usage>::default();
+    let mut links = Vec::new();
     let mut first_comparison = HashMap::<Handle, Span>::default();
     for id in module.live_functions() {
         let func = &module.functions[id];
@@ -56,17 +57,16 @@ pub fn find_usage(shader: &mut Shader) -> Legal {
         .iter()
         .find(|&&(a, b)| flags(&usage, a) != flags(&usage, b))
     {
-        let (first, second) = (flags(&usage, a), flags(&usage, b));
+        let first = flags(&usage, a);
+        let second = flags(&usage, b);
         for handle in [a, b] {
             let usage = usage.entry(handle).or_default();
             (usage.compared, usage.filtered) = (first.0 || second.0, first.1 || second.1);
         }
     }
     for id in module.globals.ids() {
-        let (element, usage) = (
-            module.element_type(id),
-            usage.entry(Handle::Global(id)).or_default(),
-        );
+        let element = module.element_type(id);
+        let usage = usage.entry(Handle::Global(id)).or_default();
         // GLSL says at each use how separate samplers compare, and Metal's sampler state says it.
         let is_typed = match module.types.kind(element) {
             TypeKind::SampledImage(_) => shader.support.language.pick([true, true, false, true]),

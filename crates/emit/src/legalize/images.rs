@@ -152,10 +152,8 @@ fn operands(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<(Looku
         derived.extend(coordinates(b, &lookup, coords, role(&roles, "dref")));
     }
     if let Some(texel) = role(&roles, "texel") {
-        let (texel, zero) = (
-            b.cast(texel, lookup.image.texel),
-            b.module.zero(Type::scalar(lookup.image.texel)).into(),
-        );
+        let texel = b.cast(texel, lookup.image.texel);
+        let zero = b.module.zero(Type::scalar(lookup.image.texel)).into();
         let padding = std::iter::repeat_n(zero, 4 - usize::from(b.shape_of(texel).rows));
         derived.push((
             "texel",
@@ -225,7 +223,8 @@ fn has_marked_index(b: &Builder, handle: Value) -> bool {
 
 /// SPIR-V's coordinates may have components to spare, and a divisor.
 fn coordinates(b: &mut Builder, lookup: &Lookup, given: Value, dref: Option<Value>) -> Roles {
-    let (axes, scalar) = (u32::from(lookup.axes()), b.shape_of(given).scalar);
+    let axes = u32::from(lookup.axes());
+    let scalar = b.shape_of(given).scalar;
     // The faces of a cube that is written count as its layers.
     let has_layer = lookup.image.arrayed
         && !(lookup.image.storage && lookup.image.dim == Dim::Cube)
@@ -243,10 +242,8 @@ fn coordinates(b: &mut Builder, lookup: &Lookup, given: Value, dref: Option<Valu
             compose(b, Type::vector(scalar, parts.len() as u8), &parts)
         }
     };
-    let (point, last) = (
-        pick(b, 0..axes),
-        (has_layer || lookup.projects).then(|| pick(b, axes..axes + 1)),
-    );
+    let point = pick(b, 0..axes);
+    let last = (has_layer || lookup.projects).then(|| pick(b, axes..axes + 1));
     match last {
         Some(divisor) if lookup.projects => {
             let mut divide =

@@ -69,10 +69,9 @@ pub fn inline_where_needed(shader: &mut Shader) -> Legal {
         .iter()
         .any(|&id| choose(module, &module.functions[id]) != Inlining::Never)
     {
-        module
-            .functions
-            .values_mut()
-            .for_each(|func| func.control = glisten_grammar::FunctionControl::None);
+        for func in module.functions.values_mut() {
+            func.control = glisten_grammar::FunctionControl::None;
+        }
         inline(module, passes::MAX_NODES, choose).expect("nothing is inlined without a limit");
     }
     if must_return_after_discard(module, support.language) {

@@ -44,7 +44,8 @@ pub fn build_interface(shader: &mut Shader) -> Legal {
         )
     });
     variables.extend(missing_position(shader, &variables));
-    let (mut links, mut leaves) = (Vec::new(), Vec::new());
+    let mut links = Vec::new();
+    let mut leaves = Vec::new();
     for id in variables {
         match shader.module.globals[id]
             .decorations
@@ -100,11 +101,9 @@ pub fn build_interface(shader: &mut Shader) -> Legal {
 
 /// Replaces each variable by its part of the interface, or else copies between the two.
 fn connect(shader: &mut Shader, links: &[Link], result: Option<GlobalId>) {
-    let (language, entry, size) = (
-        shader.language(),
-        shader.entry().function,
-        shader.entry().workgroup_size,
-    );
+    let language = shader.language();
+    let entry = shader.entry().function;
+    let size = shader.entry().workgroup_size;
     let reached = shader.globals_reached();
     let callees = shader
         .module
@@ -112,7 +111,8 @@ fn connect(shader: &mut Shader, links: &[Link], result: Option<GlobalId>) {
         .into_iter()
         .filter(|&func| func != entry);
     let in_callees: HashSet<GlobalId> = callees.flat_map(|func| reached[func].clone()).collect();
-    let (mut replacements, module) = (HashMap::default(), &mut shader.module);
+    let mut replacements = HashMap::default();
+    let module = &mut shader.module;
     let mut copied = Vec::new();
     build(module, entry, |b| {
         for link in links
@@ -141,16 +141,14 @@ fn connect(shader: &mut Shader, links: &[Link], result: Option<GlobalId>) {
                 replacements.insert(link.variable, local);
             }
         }
-        copied
-            .iter()
-            .filter(|copy| copy.1 == StorageClass::Input)
-            .for_each(|copy| copy_in(b, copy.0, size));
+        for copy in copied.iter().filter(|copy| copy.1 == StorageClass::Input) {
+            copy_in(b, copy.0, size);
+        }
         insert_built(b, b.func.body(), 0);
         before_returns(b, |b, region| {
-            copied
-                .iter()
-                .filter(|copy| copy.1 == StorageClass::Output)
-                .for_each(|copy| copy_out(b, copy.0));
+            for copy in copied.iter().filter(|copy| copy.1 == StorageClass::Output) {
+                copy_out(b, copy.0);
+            }
             b.func.regions[region].exit.args = result
                 .map(|result| b.load(Value::Global(result)))
                 .into_iter()
@@ -243,10 +241,8 @@ fn choose_row(
     span: Span,
 ) -> Legal<&'static Row> {
     let rows = || built_ins::rows(shader.support.language, built_in, class);
-    let (met, all): (_, Vec<_>) = (
-        rows().find(|row| shader.support.has(row.need)),
-        rows().collect(),
-    );
+    let met = rows().find(|row| shader.support.has(row.need));
+    let all: Vec<_> = rows().collect();
     let what = format!("the built-in {built_in:?}");
     let mut raised = all
         .into_iter()
@@ -268,10 +264,8 @@ fn link_built_in(
         decorations,
         ..
     } = shader.module.globals[variable].clone();
-    let (row, language) = (
-        choose_row(shader, built_in, class, span)?,
-        shader.language(),
-    );
+    let row = choose_row(shader, built_in, class, span)?;
+    let language = shader.language();
     let semantic_name = match depth_test(shader).filter(|_| built_in == BuiltIn::FragDepth) {
         Some(index) => language.pick([
             [row.name; 2],
@@ -282,10 +276,8 @@ fn link_built_in(
         None => row.name,
     };
     let module = &mut shader.module;
-    let (own, name) = (
-        module.global_type(variable),
-        plain_name(module, variable, built_in),
-    );
+    let own = module.global_type(variable);
+    let name = plain_name(module, variable, built_in);
     let count = default_count(module, own).filter(|_| is_array(module, own));
     let is_whole =
         language == Language::Glsl || built_in != BuiltIn::SampleMask && language != Language::Hlsl;
@@ -330,7 +322,7 @@ fn link_built_in(
     if let (Language::Hlsl, Some(count), BuiltIn::ClipDistance | BuiltIn::CullDistance) =
         (language, count, built_in)
     {
-        (0..count).for_each(|at| {
+        for at in 0..count {
             leaf(
                 module,
                 vec![at],
@@ -339,7 +331,7 @@ fn link_built_in(
                 format!("{name}{}", at / 4),
                 at,
             )
-        });
+        }
     } else if class == StorageClass::Output && language != Language::Glsl {
         leaf(module, path, ty, semantic_name, name, 0);
     } else if row.name == FROM_HOST {
@@ -450,10 +442,13 @@ fn store_as(b: &mut Builder, place: Value, value: Value) {
             let value = b.cast(value, scalar);
             b.store(place, value);
         }
-        None => (0..default_count(b.module, ty).unwrap_or(0)).for_each(|index| {
-            let (place, part) = (b.part_pointer(place, index), b.extract(value, index));
-            store_as(b, place, part);
-        }),
+        None => {
+            for index in 0..default_count(b.module, ty).unwrap_or(0) {
+                let place = b.part_pointer(place, index);
+                let part = b.extract(value, index);
+                store_as(b, place, part);
+            }
+        }
     }
 }
 
@@ -485,19 +480,15 @@ fn copy_in(b: &mut Builder, link: &Link, workgroup_size: Option<[ConstId; 3]>) {
 
 fn copy_out(b: &mut Builder, link: &Link) {
     let native = link.native.as_ref().expect("an output has a place");
-    let (source, place) = (
-        pointer(b, link.variable, &link.path),
-        pointer(b, native.global, &native.path),
-    );
+    let source = pointer(b, link.variable, &link.path);
+    let place = pointer(b, native.global, &native.path);
     let value = b.load(source);
     let Some(first) = native.component else {
         return store_as(b, place, value);
     };
     for index in 0..b.shape_of(value).rows.into() {
-        let (place, component) = (
-            b.part_pointer(place, first + index),
-            b.swizzle(value, [index]),
-        );
+        let place = b.part_pointer(place, first + index);
+        let component = b.swizzle(value, [index]);
         store_as(b, place, component);
     }
 }

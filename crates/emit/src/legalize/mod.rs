@@ -85,10 +85,9 @@ pub fn legalize(mut module: Module, options: &Options) -> Legal<Shader> {
         upgrades: Vec::new(),
     };
     module.entry_points = vec![entry];
-    module
-        .functions
-        .values_mut()
-        .for_each(|func| func.decorations.remove(Decoration::LinkageAttributes));
+    for func in module.functions.values_mut() {
+        func.decorations.remove(Decoration::LinkageAttributes);
+    }
     let mut shader = Shader {
         slots: Slots::assign(&module, language, &profile),
         module,

@@ -74,7 +74,8 @@ fn marked_handles(module: &Module, func: &Function) -> HashSet<InstId> {
                 .filter_map(Value::as_inst)
                 .any(is_marked)
     });
-    let (mut work, mut marked): (Vec<InstId>, _) = (seeds.collect(), HashSet::default());
+    let mut work: Vec<InstId> = seeds.collect();
+    let mut marked = HashSet::default();
     while let Some(id) = work.pop() {
         if module.types.is_handle(func.insts[id].ty) && marked.insert(id) {
             work.extend(func.insts[id].values().filter_map(Value::as_inst));

@@ -48,7 +48,9 @@ pub fn normalize(shader: &mut Shader) -> Legal {
     let all = members
         .map(|member| &mut member.decorations)
         .chain(module.globals.values_mut().map(|g| &mut g.decorations));
-    all.for_each(|decorations| decorations.remove(Decoration::UserSemantic));
+    for decorations in all {
+        decorations.remove(Decoration::UserSemantic);
+    }
     rewrite_all(module, |b, id| {
         refuse_huge_copy(b, id)?;
         Ok(instruction(b, id))
@@ -97,7 +99,8 @@ fn refuse_huge_copy(b: &Builder, id: InstId) -> Legal {
 }
 
 fn refuse_handles_in_blocks(module: &Module) -> Legal {
-    let (types, mut holds) = (&module.types, module.types.structs.table(false));
+    let types = &module.types;
+    let mut holds = module.types.structs.table(false);
     let is_or_holds =
         |holds: &SideTable<StructId, bool>, ty| match types.kind(types.without_arrays(ty)) {
             TypeKind::Struct(id) => holds[id],

@@ -16,7 +16,8 @@ pub fn check_versions(shader: &mut Shader) -> Legal {
     if shader.language() != Language::Glsl {
         return Ok(());
     }
-    let (module, globals) = (&shader.module, shader.declared_globals());
+    let module = &shader.module;
+    let globals = shader.declared_globals();
     let mut typed: Vec<_> = globals
         .iter()
         .map(|&id| (module.global_type(id), module.globals[id].span))
@@ -54,10 +55,8 @@ pub fn check_versions(shader: &mut Shader) -> Legal {
         )?;
     }
     for &id in &globals {
-        let (image, usage) = (
-            module.types.as_image(module.element_type(id)),
-            shader.usage_of(Handle::Global(id)),
-        );
+        let image = module.types.as_image(module.element_type(id));
+        let usage = shader.usage_of(Handle::Global(id));
         if usage.read
             && usage.written
             && image.is_some_and(|image| {
@@ -147,7 +146,8 @@ fn check_varying(shader: &mut Shader, id: GlobalId) -> Legal {
     let Shader {
         module, support, ..
     } = shader;
-    let (Global { class, span, .. }, ty) = (&module.globals[id], module.global_type(id));
+    let Global { class, span, .. } = &module.globals[id];
+    let ty = module.global_type(id);
     let element = module.types.without_arrays(ty);
     if module
         .types

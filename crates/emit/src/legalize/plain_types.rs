@@ -21,9 +21,9 @@ pub fn strip_layouts(shader: &mut Shader) -> Legal {
     }
     passes::for_each_function(module, |module, func| {
         func.result = plain.of(module, func.result);
-        func.insts
-            .values_mut()
-            .for_each(|inst| inst.ty = plain.of(module, inst.ty));
+        for inst in func.insts.values_mut() {
+            inst.ty = plain.of(module, inst.ty);
+        }
         func.map_uses(|value| {
             value
                 .as_const()
@@ -91,10 +91,9 @@ impl PlainTypes {
                 .any(|member| member.decorations.has(Decoration::Offset))
         };
         let mut definition = module.types.structs[id].clone();
-        definition
-            .members
-            .iter_mut()
-            .for_each(|member| member.ty = self.of(module, member.ty));
+        for member in &mut definition.members {
+            member.ty = self.of(module, member.ty);
+        }
         if !is_laid_out(&definition) {
             module.types.structs[id] = definition;
             return module.types.intern(TypeKind::Struct(id));

@@ -37,11 +37,13 @@ pub fn pin_precision(shader: &mut Shader) -> Legal {
             && operands.iter().all(|&value| is_relaxed(b, value))
         {
             let copy = named_copy(b, first, "full");
-            b.func.insts[id]
+            for arg in b.func.insts[id]
                 .args
                 .iter_mut()
                 .filter(|arg| **arg == first.into())
-                .for_each(|arg| *arg = copy.into());
+            {
+                *arg = copy.into();
+            }
         }
         Ok(Edit::Keep)
     })

@@ -35,7 +35,8 @@ pub fn spell(shader: &mut Shader) -> Legal {
         definitions,
         ..
     } = shader;
-    let (mut helpers, mut work) = (formulas::Helpers::default(), module.live_functions());
+    let mut helpers = formulas::Helpers::default();
+    let mut work = module.live_functions();
     while let Some(function) = work.pop() {
         let reached_by_all = if function == entry {
             reached_by_all(&module.functions[entry])
@@ -99,8 +100,8 @@ fn reached_by_all(func: &Function) -> HashSet<InstId> {
 impl Speller<'_> {
     fn instruction(&mut self, b: &mut Builder, id: InstId) -> Legal<Edit> {
         let inst = b.func.insts[id].clone();
-        let (language, mut values): (_, Vec<Value>) =
-            (self.support.language, inst.values().collect());
+        let language = self.support.language;
+        let mut values: Vec<Value> = inst.values().collect();
         if let (ops::INTRINSIC, Some(Operand::Text(_))) = (inst.op, inst.args.first()) {
             b.func.insts[id].args.rotate_left(1);
             return Ok(Edit::Keep);
@@ -171,7 +172,8 @@ impl Speller<'_> {
         ty: Type,
         values: &mut [Value],
     ) -> Legal<Value> {
-        let (op, language) = (inst.op, self.support.language);
+        let op = inst.op;
+        let language = self.support.language;
         let what = format!("the instruction Op{op:?}");
         let is_scoped = op
             .info()
@@ -311,7 +313,9 @@ impl Speller<'_> {
     }
 
     fn barrier(&mut self, b: &mut Builder, id: InstId, values: &[Value]) -> Legal<Edit> {
-        let (op, span, language) = (b.func.insts[id].op, b.span, self.support.language);
+        let op = b.func.insts[id].op;
+        let span = b.span;
+        let language = self.support.language;
         let words: Vec<u32> = values
             .iter()
             .map(|&value| b.module.as_u32(value))
@@ -351,10 +355,8 @@ impl Speller<'_> {
     }
 
     fn atomic(&mut self, b: &mut Builder, inst: &Inst, values: &[Value]) -> Legal<Value> {
-        let (place, what) = (
-            values[0],
-            format!("the instruction Op{:?} on this memory", inst.op),
-        );
+        let place = values[0];
+        let what = format!("the instruction Op{:?} on this memory", inst.op);
         let data = values
             .get(3 + usize::from(inst.op == Op::AtomicCompareExchange)..)
             .unwrap_or_default();
@@ -366,7 +368,8 @@ impl Speller<'_> {
             .into_iter()
             .zip(data.iter().copied())
             .collect();
-        let (mut class, mut texel_at) = (StorageClass::StorageBuffer, String::new());
+        let mut class = StorageClass::StorageBuffer;
+        let mut texel_at = String::new();
         match place.as_inst().map(|id| b.func.insts[id].clone()) {
             Some(address) if address.op == BYTE_ADDRESS => {
                 roles.extend([("buffer", address.value(0)), ("address", address.value(1))])
@@ -446,7 +449,9 @@ impl Speller<'_> {
         let shape = ty
             .shape()
             .map(|shape| given.map_or(shape, |scalar| shape.with(scalar)));
-        let (mut text, mut operands, mut known) = (String::new(), Vec::new(), HashMap::default());
+        let mut text = String::new();
+        let mut operands = Vec::new();
+        let mut known = HashMap::default();
         let mut pieces = spelling.template.split('$');
         text.extend(pieces.next());
         for piece in pieces {

@@ -35,10 +35,8 @@ pub fn merge_stores(shader: &mut Shader) -> Legal {
                 return Ok(Edit::Keep);
             };
             if let Some(last) = run.last().filter(|last| last.store == id) {
-                let (place, value) = (
-                    b.access(last.target.0, &last.target.1),
-                    b.swizzle(last.source, run.iter().map(|copy| copy.from)),
-                );
+                let place = b.access(last.target.0, &last.target.1);
+                let value = b.swizzle(last.source, run.iter().map(|copy| copy.from));
                 let letters: String = run
                     .iter()
                     .map(|copy| char::from(b"xyzw"[copy.to as usize]))

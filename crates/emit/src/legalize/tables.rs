@@ -14,8 +14,9 @@ use crate::support::Legal;
 
 pub fn hoist_tables(shader: &mut Shader) -> Legal {
     let is_hlsl = shader.language() == Language::Hlsl;
-    let (module, mut written, mut tables) =
-        (&mut shader.module, HashSet::default(), HashMap::default());
+    let module = &mut shader.module;
+    let mut written = HashSet::default();
+    let mut tables = HashMap::default();
     for id in module.live_functions() {
         let mut hoisted = Vec::new();
         module.with_function(id, |module, func| {

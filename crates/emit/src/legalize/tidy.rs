@@ -78,10 +78,8 @@ fn convert(b: &mut Builder, value: Value, ty: Type) -> Value {
     }
     let count = default_count(b.module, ty).unwrap_or(0);
     let converted = |index| {
-        let (part, ty) = (
-            part(b, value, index),
-            b.module.types.part(ty, index).expect("the types match"),
-        );
+        let part = part(b, value, index);
+        let ty = b.module.types.part(ty, index).expect("the types match");
         convert(b, part, ty)
     };
     let parts: Vec<Value> = (0..count).map(converted).collect();

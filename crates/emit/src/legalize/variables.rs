@@ -30,7 +30,8 @@ fn demote(b: &mut Builder) -> Vec<Value> {
         .iter()
         .flat_map(|&region| b.func.constructs_in(region))
         .collect();
-    let (mut variables, mut results) = (HashMap::default(), Vec::new());
+    let mut variables = HashMap::default();
+    let mut results = Vec::new();
     for &id in &constructs {
         let construct = b.func.constructs[id].clone();
         let params: Vec<InstId> = construct
@@ -52,11 +53,13 @@ fn demote(b: &mut Builder) -> Vec<Value> {
         }
     }
     let mut is_continuing = b.func.regions.table(false);
-    constructs
+    for c in constructs
         .iter()
         .map(|&id| &b.func.constructs[id])
         .filter(|c| matches!(c.kind, ConstructKind::Loop))
-        .for_each(|c| is_continuing[c.arms[1]] = true);
+    {
+        is_continuing[c.arms[1]] = true;
+    }
     for &region in &regions {
         let mut end = b.func.regions[region].nodes.len();
         if let Some(&Node::Construct(test)) = b.func.regions[region].nodes.last()
@@ -89,9 +92,9 @@ fn demote(b: &mut Builder) -> Vec<Value> {
                     .enumerate()
                 {
                     let initial = b.func.insts[param].values().next();
-                    initial
-                        .into_iter()
-                        .for_each(|value| store(b, variables[&param], value));
+                    if let Some(value) = initial {
+                        store(b, variables[&param], value);
+                    }
                     let load = as_load(b, param);
                     b.func.regions[arm].nodes.insert(at, load);
                 }
@@ -153,11 +156,11 @@ fn reload_in_continuing(b: &mut Builder, repeat: &Construct, variables: &HashMap
             .chain(b.func.regions[region].params.iter().copied())
             .collect();
         for inst in insts {
-            b.func.insts[inst].args.iter_mut().for_each(|arg| {
+            for arg in &mut b.func.insts[inst].args {
                 if let Operand::Value(value) = arg {
                     map(value)
                 }
-            });
+            }
         }
         for id in b.func.constructs_in(region).collect::<Vec<_>>() {
             b.func.constructs[id]

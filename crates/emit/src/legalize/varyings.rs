@@ -37,7 +37,8 @@ pub struct Leaf {
 pub fn flatten(module: &Module, variable: GlobalId, leaves: &mut Vec<Leaf>) -> Legal {
     let global = &module.globals[variable];
     let name = global.name.map_or("", |name| &module.names[name]).into();
-    let (ty, decorations) = (module.global_type(variable), global.decorations.clone());
+    let ty = module.global_type(variable);
+    let decorations = global.decorations.clone();
     let whole = Leaf {
         variable,
         path: Vec::new(),
@@ -105,10 +106,8 @@ fn descend(module: &Module, mut leaf: Leaf, location: &mut u32, leaves: &mut Vec
         } else {
             format!("{}_{own}", leaf.name)
         };
-        let (path, ty) = (
-            [&leaf.path[..], &[index]].concat(),
-            module.types.part(leaf.ty, index).expect("it has the part"),
-        );
+        let path = [&leaf.path[..], &[index]].concat();
+        let ty = module.types.part(leaf.ty, index).expect("it has the part");
         descend(
             module,
             Leaf {
@@ -131,11 +130,9 @@ pub fn gather(
     leaves: &[&Leaf],
     class: StorageClass,
 ) -> (Type, Vec<(u32, Option<u32>)>) {
-    let (stage, language, module) = (
-        shader.support.stage,
-        shader.support.language,
-        &mut shader.module,
-    );
+    let stage = shader.support.stage;
+    let language = shader.support.language;
+    let module = &mut shader.module;
     let is_interpolated = (stage == Stage::Fragment) == (class == StorageClass::Input);
     let mut places: Vec<Place> = leaves.iter().map(|leaf| leaf.place).collect();
     places.sort();

@@ -49,7 +49,8 @@ fn fill(b: &mut Builder, place: Value) {
             length: Some(length),
             ..
         } => {
-            let (counter, name) = (b.module.consts[length].ty, b.module.names.intern("i"));
+            let counter = b.module.consts[length].ty;
+            let name = b.module.names.intern("i");
             let scalar = counter.component().expect("a length is an integer");
             let [zero, one] =
                 [0, 1].map(|value| Value::Const(b.module.number(Number::int(scalar, value))));
@@ -73,9 +74,11 @@ fn fill(b: &mut Builder, place: Value) {
             b.exit(body, &[next]);
             b.close();
         }
-        _ => (0..b.module.part_count(ty).unwrap_or(0)).for_each(|index| {
-            let member = b.part_pointer(place, index);
-            fill(b, member);
-        }),
+        _ => {
+            for index in 0..b.module.part_count(ty).unwrap_or(0) {
+                let member = b.part_pointer(place, index);
+                fill(b, member);
+            }
+        }
     }
 }

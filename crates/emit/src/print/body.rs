@@ -26,7 +26,8 @@ pub struct Body<'a> {
 
 pub fn function(unit: &Unit, text: &mut Text, id: FuncId) {
     let mut body = Body::new(unit, id);
-    let (func, grammar) = (body.func, unit.dialect.grammar());
+    let func = body.func;
+    let grammar = unit.dialect.grammar();
     let params: Vec<String> = func
         .params()
         .iter()
@@ -38,7 +39,9 @@ pub fn function(unit: &Unit, text: &mut Text, id: FuncId) {
     });
     let first_lines = unit.dialect.signature(unit, text, id, &params);
     text.indented(|text| {
-        first_lines.iter().for_each(|line| text.line(line));
+        for line in &first_lines {
+            text.line(line);
+        }
         statement::write(text, grammar, &statements);
     });
     text.line("}");
@@ -62,11 +65,9 @@ pub fn definitions(unit: &Unit) -> HashMap<ConstId, String> {
 impl<'a> Body<'a> {
     fn new(unit: &'a Unit<'a>, id: FuncId) -> Self {
         let schedule = Schedule::new(unit, id);
-        let (func, declarations, scope) = (
-            &unit.module.functions[id],
-            declarations(unit, id, &schedule),
-            unit.names.scope.clone(),
-        );
+        let func = &unit.module.functions[id];
+        let declarations = declarations(unit, id, &schedule);
+        let scope = unit.names.scope.clone();
         Body {
             unit,
             func,
@@ -91,7 +92,8 @@ impl<'a> Body<'a> {
     }
 
     fn declare(&mut self, id: InstId, is_variable: bool, value: Option<String>) -> Statement {
-        let (name, inst) = (self.claim(id, "t"), &self.func.insts[id]);
+        let name = self.claim(id, "t");
+        let inst = &self.func.insts[id];
         let local = Local {
             name: &name,
             ty: pointee(self.unit.module, inst.ty),
@@ -109,8 +111,9 @@ impl<'a> Body<'a> {
     }
 
     fn region(&mut self, id: RegionId) -> Vec<Statement> {
-        let (mark, mut statements, region) =
-            (self.claimed.len(), Vec::new(), &self.func.regions[id]);
+        let mark = self.claimed.len();
+        let mut statements = Vec::new();
+        let region = &self.func.regions[id];
         // The variable that the last statement declares, if it does.
         let mut declared = None;
         for &node in &region.nodes {
@@ -172,18 +175,15 @@ impl<'a> Body<'a> {
             self.declare_before(self.schedule.exit_points[id], &mut statements);
             statements.extend(self.exit(id));
         }
-        self.claimed
-            .split_off(mark)
-            .iter()
-            .for_each(|name| self.scope.release(name));
+        for name in &self.claimed.split_off(mark) {
+            self.scope.release(name);
+        }
         statements
     }
 
     fn exit(&self, region: RegionId) -> Option<Statement> {
-        let (exit, parent) = (
-            &self.func.regions[region].exit,
-            self.schedule.parents[region].map(|id| &self.func.constructs[id]),
-        );
+        let exit = &self.func.regions[region].exit;
+        let parent = self.schedule.parents[region].map(|id| &self.func.constructs[id]);
         match exit.target {
             Target::Return => Some(Statement::Return(
                 exit.args.first().map(|&value| self.value(value).text),
@@ -204,11 +204,10 @@ impl<'a> Body<'a> {
     }
 
     fn construct(&mut self, id: ConstructId, counter: Option<String>) -> Vec<Statement> {
-        let (construct, unit) = (&self.func.constructs[id], self.unit);
-        let (grammar, selector) = (
-            unit.dialect.grammar(),
-            construct.kind.selector().map(|value| self.value(value)),
-        );
+        let construct = &self.func.constructs[id];
+        let unit = self.unit;
+        let grammar = unit.dialect.grammar();
+        let selector = construct.kind.selector().map(|value| self.value(value));
         let mut arms = construct
             .arms
             .iter()
@@ -268,15 +267,15 @@ impl<'a> Body<'a> {
     }
 
     fn instruction(&mut self, id: InstId, statements: &mut Vec<Statement>) {
-        let (inst, unit) = (&self.func.insts[id], self.unit);
+        let inst = &self.func.insts[id];
+        let unit = self.unit;
         let text = template(unit.module, inst).filter(|_| inst.op != ops::INTRINSIC);
         if self.declarations.initializers.contains(&id) {
-            let (local, value) = (
-                inst.value(0)
-                    .as_inst()
-                    .expect("a variable is an instruction"),
-                inst.value(1),
-            );
+            let local = inst
+                .value(0)
+                .as_inst()
+                .expect("a variable is an instruction");
+            let value = inst.value(1);
             let own_param = value.as_inst().filter(|&param| {
                 self.func.insts[param].op == ops::PARAM && self.schedule.sites[param].len() == 1
             });

@@ -113,7 +113,8 @@ fn closing(text: &str) -> Option<usize> {
 
 /// The text with all that is in brackets left out.
 fn outline(text: &str) -> String {
-    let (mut outline, mut rest) = (String::new(), text);
+    let mut outline = String::new();
+    let mut rest = text;
     while let Some(start) = rest.find(['(', '[', '{']) {
         outline.extend([&rest[..start], "()"]);
         rest = closing(&rest[start..]).map_or("", |end| &rest[start + end + 1..]);
@@ -194,7 +195,8 @@ pub fn fill(grammar: Grammar, template: &str, operands: &[Expr]) -> Expr {
             }
             Piece::Argument(index) => &operands[index],
         };
-        let (before, after) = (text_at(at.wrapping_sub(1)), text_at(at + 1));
+        let before = text_at(at.wrapping_sub(1));
+        let after = text_at(at + 1);
         let left = before
             .strip_suffix(' ')
             .and_then(|rest| binary_level(rest.rsplit(' ').next()?));

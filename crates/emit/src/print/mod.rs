@@ -37,12 +37,11 @@ pub struct Unit<'a> {
 }
 
 pub fn print(shader: &Shader) -> String {
-    let (module, dialect) = (&shader.module, dialect::of(shader.language()));
+    let module = &shader.module;
+    let dialect = dialect::of(shader.language());
     // As far as the language allows, things come in the order of the source.
-    let (mut globals, mut functions) = (
-        shader.declared_globals(),
-        module.call_order([shader.entry().function]),
-    );
+    let mut globals = shader.declared_globals();
+    let mut functions = module.call_order([shader.entry().function]);
     globals.sort_by_key(|&id| {
         (
             group(module.globals[id].class),
@@ -58,7 +57,8 @@ pub fn print(shader: &Shader) -> String {
     let functions = module.call_order(functions);
     let types = used_types(shader, &globals);
     let names = Names::new(shader, dialect, &globals, &types, &functions);
-    let (reached, effects) = (shader.globals_reached(), Effects::of(module));
+    let reached = shader.globals_reached();
+    let effects = Effects::of(module);
     let unit = Unit {
         shader,
         module,
@@ -145,33 +145,35 @@ fn used_types(shader: &Shader, globals: &[GlobalId]) -> Vec<Type> {
             match module.types.kind(ty) {
                 TypeKind::Array { element: inner, .. }
                 | TypeKind::Pointer { pointee: inner, .. } => visit(module, inner, seen, order),
-                TypeKind::Struct(id) => module.types.structs[id]
-                    .members
-                    .iter()
-                    .for_each(|member| visit(module, member.ty, seen, order)),
+                TypeKind::Struct(id) => {
+                    for member in &module.types.structs[id].members {
+                        visit(module, member.ty, seen, order);
+                    }
+                }
                 _ => {}
             }
             order.push(ty);
         }
     }
-    let (module, mut seen, mut order) = (&shader.module, HashSet::default(), Vec::new());
+    let module = &shader.module;
+    let mut seen = HashSet::default();
+    let mut order = Vec::new();
     let mut add = |ty| visit(module, ty, &mut seen, &mut order);
-    globals.iter().for_each(|&id| add(module.global_type(id)));
-    shader
-        .constants
-        .iter()
-        .for_each(|&id| add(module.consts[id].ty));
+    for &id in globals {
+        add(module.global_type(id));
+    }
+    for &id in &shader.constants {
+        add(module.consts[id].ty);
+    }
     for func in module
         .live_functions()
         .into_iter()
         .map(|id| &module.functions[id])
     {
         add(func.result);
-        func.params()
-            .iter()
-            .copied()
-            .chain(func.live_insts())
-            .for_each(|id| add(func.insts[id].ty));
+        for id in func.params().iter().copied().chain(func.live_insts()) {
+            add(func.insts[id].ty);
+        }
         func.for_each_use(|value| add(module.type_of(func, value)));
     }
     order

@@ -125,7 +125,8 @@ impl Names {
         types: &[Type],
         functions: &[FuncId],
     ) -> Names {
-        let (module, language) = (&shader.module, shader.language());
+        let module = &shader.module;
+        let language = shader.language();
         let text = |name: Option<Symbol>| name.map_or("", |name| &module.names[name]);
         let mut scope = Scope {
             dialect,
@@ -168,8 +169,10 @@ impl Names {
             )
         });
         for id in globals {
-            let (global, element) = (&module.globals[id], module.element_type(id));
-            let (own, place) = (text(global.name), place_name(global, shader.entry().stage));
+            let global = &module.globals[id];
+            let element = module.element_type(id);
+            let own = text(global.name);
+            let place = place_name(global, shader.entry().stage);
             let block = if let TypeKind::Struct(block) = module.types.kind(element) {
                 Some(block)
             } else {

@@ -54,13 +54,15 @@ enum Step {
 
 impl Schedule {
     pub fn new(unit: &Unit, id: FuncId) -> Schedule {
-        let (module, func, mut schedule) =
-            (unit.module, &unit.module.functions[id], Schedule::default());
+        let module = unit.module;
+        let func = &unit.module.functions[id];
+        let mut schedule = Schedule::default();
         schedule.number(func, func.body());
         let is_guarded = |inst| unit.shader.guarded.contains(&(id, inst));
-        let (mut accesses, mut too_heavy) =
-            (func.insts.table(Access::default()), func.insts.table(false));
-        let (mut weights, mut timeline) = (func.insts.table(0), Timeline::default());
+        let mut accesses = func.insts.table(Access::default());
+        let mut too_heavy = func.insts.table(false);
+        let mut weights = func.insts.table(0);
+        let mut timeline = Timeline::default();
         for (point, &step) in schedule.steps.iter().enumerate() {
             let Step::Node(Node::Inst(inst)) = step else {
                 continue;
@@ -68,9 +70,9 @@ impl Schedule {
             let mut access = unit.effects.access(module, func, inst);
             timeline.add(point, &access);
             let operands = || func.insts[inst].values().filter_map(Value::as_inst);
-            operands()
-                .filter(|&operand| is_guarded(operand))
-                .for_each(|operand| access.reads.extend(accesses[operand].reads.clone()));
+            for operand in operands().filter(|&operand| is_guarded(operand)) {
+                access.reads.extend(accesses[operand].reads.clone());
+            }
             let is_free =
                 is_cheap(&func.insts[inst]) || module.types.is_handle(func.insts[inst].ty);
             let weight = operands()
@@ -91,17 +93,15 @@ impl Schedule {
                 is_lazy: false,
             }];
             match schedule.steps[point] {
-                Step::Exit(region) => func.regions[region]
-                    .exit
-                    .args
-                    .iter()
-                    .for_each(|&value| schedule.add_sites(value, &here, false)),
+                Step::Exit(region) => {
+                    for &value in &func.regions[region].exit.args {
+                        schedule.add_sites(value, &here, false);
+                    }
+                }
                 Step::Node(Node::Construct(id)) => {
-                    func.constructs[id]
-                        .kind
-                        .selector()
-                        .into_iter()
-                        .for_each(|value| schedule.add_sites(value, &here, false));
+                    if let Some(value) = func.constructs[id].kind.selector() {
+                        schedule.add_sites(value, &here, false);
+                    }
                 }
                 Step::Node(Node::Inst(inst)) => {
                     let is_fixed = module.types.is_handle(func.insts[inst].ty)
@@ -181,7 +181,9 @@ impl Schedule {
     }
 
     fn can_move(&self, func: &Function, id: InstId, access: &Access, timeline: &Timeline) -> bool {
-        let (inst, point, sites) = (&func.insts[id], self.inst_points[id], &self.sites[id]);
+        let inst = &func.insts[id];
+        let point = self.inst_points[id];
+        let sites = &self.sites[id];
         let may_repeat = is_cheap(inst) && !access.reads.contains(&Memory::Shared);
         let may_be_skipped = inst.op == Op::Load
             || access.writes.is_empty() && !access.reads.contains(&Memory::Shared);
@@ -269,14 +271,12 @@ struct Timeline {
 
 impl Timeline {
     fn add(&mut self, point: usize, access: &Access) {
-        access
-            .reads
-            .iter()
-            .for_each(|&memory| self.reads.entry(memory).or_default().push(point));
-        access
-            .writes
-            .iter()
-            .for_each(|&memory| self.writes.entry(memory).or_default().push(point));
+        for &memory in &access.reads {
+            self.reads.entry(memory).or_default().push(point);
+        }
+        for &memory in &access.writes {
+            self.writes.entry(memory).or_default().push(point);
+        }
     }
 
     /// Whether nothing at the points in a range conflicts with an access.

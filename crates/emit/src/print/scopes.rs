@@ -17,7 +17,8 @@ pub struct Declarations {
 }
 
 pub fn declarations(unit: &Unit, id: FuncId, schedule: &Schedule) -> Declarations {
-    let (func, mut declarations) = (&unit.module.functions[id], Declarations::default());
+    let func = &unit.module.functions[id];
+    let mut declarations = Declarations::default();
     for &local in &func.locals {
         let points = || schedule.sites[local].iter().map(|site| site.point);
         let Some((first, last)) = points().min().zip(points().max()) else {

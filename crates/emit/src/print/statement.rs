@@ -65,7 +65,9 @@ pub fn trim(statements: &mut Vec<Statement>, is_needless: fn(&Statement) -> bool
     statements.pop_if(|last| is_needless(last));
     match statements.last_mut() {
         Some(Statement::If(_, yes, no)) if !yes.is_empty() && !no.is_empty() => {
-            [yes, no].into_iter().for_each(|arm| trim(arm, is_needless))
+            for arm in [yes, no] {
+                trim(arm, is_needless);
+            }
         }
         Some(Statement::Block(inner)) => trim(inner, is_needless),
         _ => {}
@@ -110,7 +112,8 @@ pub fn write(text: &mut Text, grammar: Grammar, statements: &[Statement]) {
             Statement::Return(None) => text.line("return;"),
             Statement::Return(Some(value)) => text.line(format!("return {value};")),
             Statement::If(..) => {
-                let (mut rest, mut start) = (std::slice::from_ref(statement), "");
+                let mut rest = std::slice::from_ref(statement);
+                let mut start = "";
                 while let [Statement::If(condition, yes, no)] = rest {
                     let (condition, yes, no) = if yes.is_empty() && !no.is_empty() {
                         (&condition.negated(), no, yes)
@@ -153,7 +156,9 @@ pub fn write(text: &mut Text, grammar: Grammar, statements: &[Statement]) {
                             })
                             .collect();
                         let last = heads.pop().unwrap_or_default();
-                        heads.iter().for_each(|head| text.line(head));
+                        for head in &heads {
+                            text.line(head);
+                        }
                         if declares(body) {
                             braced(text, &format!("{last} "), body, "");
                         } else {

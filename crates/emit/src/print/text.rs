@@ -32,7 +32,11 @@ impl Text {
     pub fn block(&mut self, head: &str, lines: impl IntoIterator<Item = String>, tail: &str) {
         self.gap();
         self.line(format!("{head} {{"));
-        self.indented(|text| lines.into_iter().for_each(|line| text.line(line)));
+        self.indented(|text| {
+            for line in lines {
+                text.line(line);
+            }
+        });
         self.line(format!("}}{tail}"));
         self.gap();
     }

@@ -46,8 +46,10 @@ impl Body<'_> {
     }
 
     pub fn compute(&self, id: InstId) -> Expr {
-        let (inst, unit) = (&self.func.insts[id], self.unit);
-        let (module, grammar) = (unit.module, unit.dialect.grammar());
+        let inst = &self.func.insts[id];
+        let unit = self.unit;
+        let module = unit.module;
+        let grammar = unit.dialect.grammar();
         if let Some(text) = template(module, inst) {
             return fill(grammar, text, &self.operands(inst));
         }

@@ -35,7 +35,9 @@ pub struct Format {
 impl Format {
     /// From a name without `VK_FORMAT_`, such as `B8G8R8A8_UNORM`.
     pub fn from_name(name: &str) -> Option<Format> {
-        let (mut channels, mut untyped, mut shift) = (Vec::new(), Vec::<(char, u32)>::new(), 0);
+        let mut channels = Vec::new();
+        let mut untyped = Vec::<(char, u32)>::new();
+        let mut shift = 0;
         for part in name.split('_').filter(|part| !part.starts_with("PACK")) {
             let encoding = match part {
                 "UNORM" => Encoding::Unorm,
@@ -78,10 +80,9 @@ impl Format {
         }
         // A packed format names its channels from the highest bit down.
         let packed = name.contains("PACK");
-        channels
-            .iter_mut()
-            .filter(|_| packed)
-            .for_each(|channel| channel.shift = shift - channel.shift - channel.bits);
+        for channel in channels.iter_mut().filter(|_| packed) {
+            channel.shift = shift - channel.shift - channel.bits;
+        }
         let is_real = |channel: &Channel| {
             let is_float = channel.encoding == Encoding::Float;
             "RGBADSEX".contains(channel.name)
@@ -119,11 +120,13 @@ impl Format {
     /// The reverse of [`Self::decode`], for a format without a shared exponent.
     pub fn encode(&self, components: [f64; 4]) -> Vec<u8> {
         let mut stored = self.clone();
-        stored
+        for channel in stored
             .channels
             .iter_mut()
             .filter(|channel| channel.encoding == Encoding::Srgb)
-            .for_each(|channel| channel.encoding = Encoding::Unorm);
+        {
+            channel.encoding = Encoding::Unorm;
+        }
         let is_integer = matches!(self.channels[0].encoding, Encoding::Uint | Encoding::Sint);
         let number = |value: f64| {
             if is_integer {

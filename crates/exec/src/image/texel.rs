@@ -107,7 +107,8 @@ fn decode<'a, E: Emit>(channel: Channel, raw: Term<'a, E>) -> Term<'a, E> {
         (Encoding::Unorm, _) => normalized(),
         (Encoding::Snorm, _) => normalized().max(-1),
         (Encoding::Srgb, _) => {
-            let (x, greatest) = (float(), channel.greatest());
+            let x = float();
+            let greatest = channel.greatest();
             let y = (x - greatest).fma(1.0 / (1.055 * greatest), 1);
             let t = y.sqrt() - 1;
             let power = FOUR_FIFTHS
@@ -127,14 +128,12 @@ fn decode<'a, E: Emit>(channel: Channel, raw: Term<'a, E>) -> Term<'a, E> {
 }
 
 fn encode<'a, E: Emit>(channel: Channel, component: Term<'a, E>) -> Term<'a, E> {
-    let (bits, x) = (
-        if channel.bits > 32 {
-            Scalar::U64
-        } else {
-            Scalar::U32
-        },
-        component.convert(Scalar::F32),
-    );
+    let bits = if channel.bits > 32 {
+        Scalar::U64
+    } else {
+        Scalar::U32
+    };
+    let x = component.convert(Scalar::F32);
     let quantize = |x: Term<'a, E>, least| {
         let scaled = x.max(least).min(1) * channel.greatest();
         if channel.bits > 22 {

@@ -18,7 +18,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
                     .map(Some);
             }
             Op::Store => {
-                let (to, leaves) = (self.pointer(inst.value(0))?, self.leaves(inst.value(1))?);
+                let to = self.pointer(inst.value(0))?;
+                let leaves = self.leaves(inst.value(1))?;
                 return self.store(&to, &leaves).map(|()| Some(Leaves::new()));
             }
             Op::ArrayLength => return self.array_length(inst).map(Some),
@@ -140,13 +141,16 @@ impl<'a, 'm> Lowering<'a, 'm> {
     fn scalar_pointers(&self, pointer: &Pointer) -> Lowered<Vec<(Pointer, Scalar)>> {
         fn collect(module: &Module, pointer: Pointer, out: &mut Vec<Pointer>) {
             match module.part_count(pointer.placed.ty) {
-                Some(count) => (0..count)
-                    .filter_map(|index| pointer.part(module, index))
-                    .for_each(|part| collect(module, part, out)),
+                Some(count) => {
+                    for part in (0..count).filter_map(|index| pointer.part(module, index)) {
+                        collect(module, part, out);
+                    }
+                }
                 None => out.push(pointer),
             }
         }
-        let (types, mut pointers) = (self.leaf_types(pointer.placed.ty)?, Vec::new());
+        let types = self.leaf_types(pointer.placed.ty)?;
+        let mut pointers = Vec::new();
         if let Space::Descriptors { .. } = pointer.space {
             return Err(self.unsupported("copying a whole array of buffers"));
         }
@@ -200,13 +204,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn table_entry(&self, pointer: &Pointer, skip: u64) -> Word<'a, 'm> {
-        let (map, memory) = (
-            &self.shared.map,
-            self.s
-                .module()
-                .as_u32(pointer.memory)
-                .unwrap_or(kernel::NOWHERE),
-        );
+        let map = &self.shared.map;
+        let memory = self
+            .s
+            .module()
+            .as_u32(pointer.memory)
+            .unwrap_or(kernel::NOWHERE);
         let bytes = map.context[map.range(memory)]
             .get(pointer.offset.saturating_add(skip) as usize..)
             .and_then(<[u8]>::first_chunk);
@@ -242,13 +245,15 @@ impl<'a, 'm> Lowering<'a, 'm> {
             let word = self.s.word(scalar, leaf);
             match scalar.bits() {
                 1 => piece(0, word.convert(Scalar::U32), 4),
-                64 => [0, 4].into_iter().for_each(|skip| {
-                    piece(
-                        skip,
-                        (word.as_unsigned() >> (8 * skip as i64)).convert(Scalar::U32),
-                        4,
-                    )
-                }),
+                64 => {
+                    for skip in [0, 4] {
+                        piece(
+                            skip,
+                            (word.as_unsigned() >> (8 * skip as i64)).convert(Scalar::U32),
+                            4,
+                        )
+                    }
+                }
                 _ => piece(
                     0,
                     word,

@@ -19,17 +19,16 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// Its index in the workgroup's grid. Where derivatives are taken in squares, each quad is dealt one.
     fn local_index(&self) -> Word<'a, 'm> {
-        let (index, width) = (
-            self.invocation_index(),
-            i64::from(self.shared.workgroup_size[0]),
-        );
+        let index = self.invocation_index();
+        let width = i64::from(self.shared.workgroup_size[0]);
         if !self.s.module().entry_points[0]
             .modes
             .has(ExecutionMode::DerivativeGroupQuadsKHR)
         {
             return index;
         }
-        let (within, first) = (index % (2 * width), index / (2 * width) * (2 * width));
+        let within = index % (2 * width);
+        let first = index / (2 * width) * (2 * width);
         first + (within >> 1 & 1) * width + (within >> 2) * 2 + (within & 1)
     }
 
@@ -69,11 +68,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn component(&self, built_in: BuiltIn, index: u32) -> Option<Word<'a, 'm>> {
-        let (sizes, subgroup_size, axis) = (
-            self.shared.workgroup_size,
-            self.shared.options.subgroup_size,
-            index.min(2),
-        );
+        let sizes = self.shared.workgroup_size;
+        let subgroup_size = self.shared.options.subgroup_size;
+        let axis = index.min(2);
         let size = i64::from(sizes[axis as usize]);
         let [within, above] = [&sizes[..axis as usize], &sizes[axis as usize + 1..]]
             .map(|sizes| i64::from(sizes.iter().product::<u32>()));

@@ -39,7 +39,8 @@ impl Lowering<'_, '_> {
                 }
                 // Markstein's step gives the rounded quotient, and leaves the divider free.
                 _ => {
-                    let (inverse, negated) = (f64::from(divisor.recip()), f64::from(-divisor));
+                    let inverse = f64::from(divisor.recip());
+                    let negated = f64::from(-divisor);
                     let quotient = (x * inverse).fma(negated, x).fma(inverse, x * inverse);
                     x - constant * quotient.floor()
                 }

@@ -10,10 +10,9 @@ impl Lowering<'_, '_> {
     pub(super) fn function(&mut self, is_entry: bool) -> Lowered<()> {
         let source = self.source;
         source.for_each_use(|value| {
-            value
-                .as_inst()
-                .into_iter()
-                .for_each(|inst| self.uses[inst] += 1)
+            if let Some(inst) = value.as_inst() {
+                self.uses[inst] += 1;
+            }
         });
         let types = [source.result]
             .into_iter()
@@ -48,7 +47,8 @@ impl Lowering<'_, '_> {
     }
 
     fn region(&mut self, id: RegionId) -> Lowered<()> {
-        let (source, mark) = (self.source, self.s.folder().mark());
+        let source = self.source;
+        let mark = self.s.folder().mark();
         let nodes = &source.regions[id].nodes;
         for (at, &node) in nodes.iter().enumerate() {
             match node {
@@ -63,7 +63,8 @@ impl Lowering<'_, '_> {
                 Node::Construct(construct) => self.construct(construct)?,
             }
         }
-        let (exit, mut args) = (&source.regions[id].exit, Leaves::new());
+        let exit = &source.regions[id].exit;
+        let mut args = Leaves::new();
         for &arg in &exit.args {
             args.extend(self.leaves(arg)?);
         }
@@ -123,10 +124,8 @@ impl Lowering<'_, '_> {
     ) -> Lowered<()> {
         self.targets[old] = new;
         for &param in self.source.params_of(old) {
-            let (types, initial) = (
-                self.leaf_types(self.source.insts[param].ty)?,
-                initial.next().unwrap_or_default(),
-            );
+            let types = self.leaf_types(self.source.insts[param].ty)?;
+            let initial = initial.next().unwrap_or_default();
             let func = &mut self.s.folder().b.func;
             let add = |(index, scalar)| {
                 Value::Inst(func.add_param(

@@ -13,7 +13,8 @@ const SHORT: u32 = 64;
 impl Lowering<'_, '_> {
     /// Whether a load's large value goes straight to a store, so that it can stay where it is until then.
     pub(super) fn starts_long_copy(&self, id: InstId, following: &[Node]) -> bool {
-        let (source, mut carrier) = (self.source, id);
+        let source = self.source;
+        let mut carrier = id;
         if source.insts[id].op != Op::Load
             || self.s.module().leaf_count(source.insts[id].ty) <= SHORT
         {
@@ -72,16 +73,15 @@ impl Lowering<'_, '_> {
         };
         let copy_part = |this: &mut Self, index: Value| {
             let index = this.s.word(Scalar::U32, index);
-            let (to, from) = (
-                this.step_by(to.clone(), index)?,
-                this.step_by(from.clone(), index)?,
-            );
+            let to = this.step_by(to.clone(), index)?;
+            let from = this.step_by(from.clone(), index)?;
             this.copy(&to, &from)
         };
         if self.s.module().types.as_struct(ty).is_some() {
             return (0..count).try_for_each(|index| copy_part(self, self.s.u32(index).part.value));
         }
-        let (zero, mark) = (self.s.u32(0).part.value, self.s.folder().mark());
+        let zero = self.s.u32(0).part.value;
+        let mark = self.s.folder().mark();
         let id = self.s.folder().b.open(ConstructKind::Loop);
         let [body, continuing] =
             [0, 1].map(|index| Target::Enter(self.s.folder().b.arm(id, index)));

@@ -39,20 +39,16 @@ impl<'a, 'm> Lowering<'a, 'm> {
                     .map(|word| word.as_unsigned().convert(Scalar::U64)),
             ));
         }
-        let (bytes, map) = (
-            self.s.number(Scalar::U64, message.record_bytes() as u64),
-            &mut self.shared.map,
-        );
+        let bytes = self.s.number(Scalar::U64, message.record_bytes() as u64);
+        let map = &mut self.shared.map;
         map.messages.push(message);
         let log = map
             .memories
             .iter()
             .position(|&memory| memory == Memory::Log)
             .map_or_else(|| map.add(Memory::Log), |at| at as u32);
-        let (number, counter) = (
-            map.messages.len() as u32,
-            Pointer::new(self.s, Space::Shared, log, Type::U64),
-        );
+        let number = map.messages.len() as u32;
+        let counter = Pointer::new(self.s, Space::Shared, log, Type::U64);
         let start = self
             .update(&counter, Op::IAdd, [bytes; 2])
             .min(LOG_BYTES as i64)
@@ -69,10 +65,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .zip((size_of::<Header>()..).step_by(8))
             .map(|(bits, offset)| (bits, Type::U64, offset));
         for (value, ty, offset) in fields.chain(arguments) {
-            let (offset, terms) = (
-                (COUNTER_BYTES + offset) as u64,
-                smallvec![(start.part.value, 1)],
-            );
+            let offset = (COUNTER_BYTES + offset) as u64;
+            let terms = smallvec![(start.part.value, 1)];
             self.store(
                 &Pointer {
                     offset,

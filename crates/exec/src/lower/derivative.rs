@@ -28,10 +28,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             Op::DPdyCoarse => (&[DOWN], Grain::Coarse),
             Op::FwidthCoarse => (&[ACROSS, DOWN], Grain::Coarse),
             Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => {
-                let (vote, all) = (
-                    self.word(inst.value(0))?,
-                    inst.op == Op::GroupNonUniformQuadAllKHR,
-                );
+                let vote = self.word(inst.value(0))?;
+                let all = inst.op == Op::GroupNonUniformQuadAllKHR;
                 let any = self.any_in_quad(if all { !vote } else { vote });
                 return Ok(Some(leaves_of([if all { !any } else { any }])));
             }

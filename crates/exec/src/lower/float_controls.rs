@@ -72,7 +72,8 @@ fn flushed<'a, 'm>(x: Word<'a, 'm>) -> Word<'a, 'm> {
 
 /// Rounds to nearest, then steps back if that went away from zero.
 fn toward_zero<'a, 'm>(op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
-    let (x, y) = (args[0], args[args.len() - 1]);
+    let x = args[0];
+    let y = args[args.len() - 1];
     let in_wider = |wider: Scalar| {
         toward_zero(
             Op::FConvert,
@@ -105,7 +106,8 @@ fn toward_zero<'a, 'm>(op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a
         (Op::FMul, _) => overshoots(x.fma(y, -nearest)),
         // Knuth's two-sum gives the exact error of an addition.
         (Op::FAdd | Op::FSub, _) => {
-            let (addend, taken) = (if op == Op::FSub { -y } else { y }, nearest - x);
+            let addend = if op == Op::FSub { -y } else { y };
+            let taken = nearest - x;
             overshoots((x - (nearest - taken)) + (addend - taken))
         }
         (Op::FConvert, _) => nearest.convert(x.scalar()).abs().gt(x.abs()),
@@ -115,10 +117,8 @@ fn toward_zero<'a, 'm>(op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a
             } else {
                 x.as_unsigned()
             };
-            let (back, digits) = (
-                nearest.convert(x.scalar()),
-                x.scalar().bits() - u32::from(op == Op::ConvertSToF),
-            );
+            let back = nearest.convert(x.scalar());
+            let digits = x.scalar().bits() - u32::from(op == Op::ConvertSToF);
             x.lt(0).select(back.lt(x), back.gt(x))
                 | nearest.ge(2f64.powi(digits as i32))
                 | is_infinite(nearest)

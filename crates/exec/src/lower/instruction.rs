@@ -79,11 +79,9 @@ impl Lowering<'_, '_> {
                     .collect()
             }
             Op::Select => {
-                let (conditions, yes, no) = (
-                    self.words(inst.value(0))?,
-                    self.words(inst.value(1))?,
-                    self.words(inst.value(2))?,
-                );
+                let conditions = self.words(inst.value(0))?;
+                let yes = self.words(inst.value(1))?;
+                let no = self.words(inst.value(2))?;
                 leaves_of(
                     conditions
                         .iter()

@@ -163,10 +163,8 @@ fn other_leg<E: Emit>(x: Term<'_, E>) -> Term<'_, E> {
 /// `atan2(y, x)`
 fn angle<'a, E: Emit>(y: Term<'a, E>, x: Term<'a, E>) -> Term<'a, E> {
     let steep = x.abs().lt(y.abs());
-    let (small, large) = (
-        steep.select(x.abs(), y.abs()),
-        steep.select(y.abs(), x.abs()),
-    );
+    let small = steep.select(x.abs(), y.abs());
+    let large = steep.select(y.abs(), x.abs());
     let octant = odd_polynomial(large.equals(0).select(small, small / large), &ARCTANGENT);
     let quadrant = steep.select(x.like(FRAC_PI_2) - octant, octant);
     x.as_signed()

@@ -145,9 +145,11 @@ impl Lowering<'_, '_> {
                 }
                 TypeKind::Pointer { .. } => out.push(Scalar::U64),
                 TypeKind::Array { .. } | TypeKind::Struct(_) => {
-                    let mut parts = (0..module.part_count(ty).unwrap_or(0))
+                    let parts = (0..module.part_count(ty).unwrap_or(0))
                         .filter_map(|index| module.types.part(ty, index));
-                    parts.try_for_each(|part| collect(module, part, out))?;
+                    for part in parts {
+                        collect(module, part, out)?;
+                    }
                 }
                 TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_) => {
                     out.push(Scalar::U32)

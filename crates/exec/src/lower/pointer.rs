@@ -151,7 +151,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn expand_pointer(&mut self, bits: Word<'a, 'm>, class: StorageClass, ty: Type) -> Pointer {
-        let (high, offset) = ((bits >> 32).convert(Scalar::U32), bits.convert(Scalar::U32));
+        let high = (bits >> 32).convert(Scalar::U32);
+        let offset = bits.convert(Scalar::U32);
         let (space, memory) = match class {
             StorageClass::Function | StorageClass::Private => (Space::Own, self.s.u32(kernel::OWN)),
             StorageClass::PhysicalStorageBuffer => (
@@ -194,10 +195,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// A pointer as a value. Its offset wraps, so that pointer arithmetic can go backwards.
     pub(super) fn collapse(&self, pointer: &Pointer) -> Lowered<Value> {
-        let (memory, known) = (
-            self.s.word(Scalar::U32, pointer.memory),
-            self.s.module().as_u32(pointer.memory),
-        );
+        let memory = self.s.word(Scalar::U32, pointer.memory);
+        let known = self.s.module().as_u32(pointer.memory);
         let (high, start) = match (pointer.space, known) {
             (Space::Own, Some(memory)) => (
                 self.s.u32(kernel::OWN),
@@ -230,15 +229,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// The pointer that an access chain or a copy yields.
     pub(super) fn chain(&mut self, inst: &Inst) -> Lowered<Pointer> {
-        let (mut pointer, mut indices) = (self.pointer(inst.value(0))?, inst.values().skip(1));
+        let mut pointer = self.pointer(inst.value(0))?;
+        let mut indices = inst.values().skip(1);
         if let Some(element) = (inst.op == Op::PtrAccessChain)
             .then(|| indices.next())
             .flatten()
         {
-            let (base_type, steps) = (
-                self.type_of(inst.value(0)),
-                self.word(element)?.as_signed().convert(Scalar::U64),
-            );
+            let base_type = self.type_of(inst.value(0));
+            let steps = self.word(element)?.as_signed().convert(Scalar::U64);
             let (class, pointee) = self
                 .s
                 .module()
@@ -270,10 +268,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     fn step(&mut self, pointer: Pointer, index: Value) -> Lowered<Pointer> {
         let mut index = self.word(index)?;
-        let (count, elements) = (
-            self.s.module().part_count(pointer.placed.ty),
-            pointer.elements(&self.s.module()),
-        );
+        let count = self.s.module().part_count(pointer.placed.ty);
+        let elements = pointer.elements(&self.s.module());
         if let Some((_, stride)) = elements.filter(|_| {
             self.shared.options.clamp_indices && !matches!(pointer.space, Space::Descriptors { .. })
         }) {
@@ -298,16 +294,12 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     pub(super) fn step_by(&self, mut pointer: Pointer, index: Word<'a, 'm>) -> Lowered<Pointer> {
         let index = Self::as_index(index);
-        let (known, run) = (
-            self.s.module().as_u32(index.part.value),
-            self.s.module().as_u32(pointer.memory),
-        );
+        let known = self.s.module().as_u32(index.part.value);
+        let run = self.s.module().as_u32(pointer.memory);
         let stepped = match (pointer.space, known, run) {
             (Space::Descriptors { fixed }, _, Some(run)) => {
-                let (memory, block) = (
-                    self.in_run(run, 0, index).part.value,
-                    self.s.module().types.part(pointer.placed.ty, 0),
-                );
+                let memory = self.in_run(run, 0, index).part.value;
+                let block = self.s.module().types.part(pointer.placed.ty, 0);
                 let is_block = |&ty: &Type| self.s.module().types.as_struct(ty).is_some();
                 block.filter(is_block).map(|ty| Pointer {
                     space: if fixed { Space::Fixed } else { Space::Shared },

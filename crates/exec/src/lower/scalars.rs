@@ -127,9 +127,9 @@ impl<'m> Scalars<'m> {
     }
 
     fn legalize<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {
-        let (x, involves) = (args[0], |test: fn(Scalar) -> bool| {
-            test(result) || args.iter().any(|arg| test(arg.scalar()))
-        });
+        let x = args[0];
+        let involves =
+            |test: fn(Scalar) -> bool| test(result) || args.iter().any(|arg| test(arg.scalar()));
         match op {
             Op::Select => self.raw(op, result, args),
             Op::Bitcast | Op::UConvert | Op::SConvert | Op::FConvert
@@ -207,7 +207,8 @@ impl<'m> Scalars<'m> {
         if !is_narrow(result) {
             return self.legalize(op, result, &args);
         }
-        let (bits, max) = (i64::from(result.bits()), result.mask() as i64);
+        let bits = i64::from(result.bits());
+        let max = result.mask() as i64;
         if matches!(
             op,
             Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic

@@ -9,10 +9,8 @@ use crate::carrier;
 
 /// The primitive op behind a reduction or scan, and its identity for a type.
 fn reduction(op: Op, scalar: Scalar) -> Option<(Op, Number)> {
-    let (int, float) = (
-        |value| Number::int(scalar, value),
-        |value| Number::float(scalar, value),
-    );
+    let int = |value| Number::int(scalar, value);
+    let float = |value| Number::float(scalar, value);
     let most = (scalar.mask() >> 1) as i64;
     Some(match op {
         Op::GroupNonUniformIAdd => (Op::IAdd, int(0)),
@@ -73,7 +71,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         for value in inst.values().skip(1) {
             operands.push(self.words(value)?);
         }
-        let (lane, none) = (self.lane(), SmallVec::new());
+        let lane = self.lane();
+        let none = SmallVec::new();
         let values = operands.first().unwrap_or(&none);
         let number = |index: usize| operands[index][0].convert(Scalar::U32);
         let from = |source: Word<'a, 'm>| {

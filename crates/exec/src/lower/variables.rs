@@ -33,11 +33,9 @@ fn for_each_write(func: &Function, mut visit: impl FnMut(Value, Option<Value>)) 
                 );
             }
         }
-        func.regions[region]
-            .exit
-            .args
-            .iter()
-            .for_each(|&value| visit(func.root_pointer(value), None));
+        for &value in &func.regions[region].exit.args {
+            visit(func.root_pointer(value), None);
+        }
     }
 }
 
@@ -99,10 +97,10 @@ impl Lowering<'_, '_> {
         if !source.locals.is_empty() {
             for_each_write(source, |root, stored| {
                 let stored = stored.and_then(Value::as_const);
-                root.as_inst().into_iter().for_each(|local| {
+                if let Some(local) = root.as_inst() {
                     contents[local] =
                         Some(stored.filter(|_| contents[local].is_none_or(|old| old == stored)))
-                });
+                }
             });
         }
         for &local in &source.locals {
@@ -139,7 +137,8 @@ impl Lowering<'_, '_> {
             .filter(|&(id, _)| self.shared.written[id])
             .collect();
         for (id, constant) in initializers {
-            let (pointer, leaves) = (self.global(id)?, self.constant(constant)?);
+            let pointer = self.global(id)?;
+            let leaves = self.constant(constant)?;
             self.store(&pointer, &leaves)?;
         }
         Ok(())
@@ -148,7 +147,8 @@ impl Lowering<'_, '_> {
     pub(super) fn global(&mut self, id: GlobalId) -> Lowered<Pointer> {
         let (ty, space) = {
             let module = self.s.module();
-            let (global, ty) = (&module.globals[id], module.global_type(id));
+            let global = &module.globals[id];
+            let ty = module.global_type(id);
             let is_array = matches!(module.types.kind(ty), TypeKind::Array { .. });
             let space = match module.effective_class(id) {
                 StorageClass::Input => global
@@ -190,10 +190,8 @@ impl Lowering<'_, '_> {
     }
 
     fn allot(&mut self, id: GlobalId, space: Space, ty: Type) -> Lowered<u32> {
-        let (global, name) = (
-            self.s.module().globals[id].clone(),
-            self.s.module().global_name(id).to_string(),
-        );
+        let global = self.s.module().globals[id].clone();
+        let name = self.s.module().global_name(id).to_string();
         let block = self.s.module().types.without_arrays(ty);
         let size = |this: &Self, ty| Placed::new(ty).layout(&this.s.module()).size;
         match (space, global.class, global.initializer) {

@@ -61,15 +61,19 @@ pub fn instrument(module: &mut Module) {
 /// function, but one that only a loop's body uses, and that is declared after the loop starts, is the body's.
 fn homes(func: &Function) -> SideTable<InstId, RegionId> {
     let uses_within = |root: RegionId| {
-        let (mut uses, regions) = (func.insts.table(0u32), func.regions_within(root));
+        let mut uses = func.insts.table(0u32);
+        let regions = func.regions_within(root);
         let insts = regions.into_iter().flat_map(|region| func.insts_in(region));
-        insts
+        for used in insts
             .flat_map(|inst| func.insts[inst].values())
             .filter_map(Value::as_inst)
-            .for_each(|used| uses[used] += 1);
+        {
+            uses[used] += 1;
+        }
         uses
     };
-    let (mut homes, all) = (func.insts.table(func.body()), uses_within(func.body()));
+    let mut homes = func.insts.table(func.body());
+    let all = uses_within(func.body());
     let constructs = func
         .live_regions()
         .into_iter()
@@ -160,7 +164,8 @@ impl Watcher<'_> {
         match inst.op {
             Op::AccessChain | Op::InBoundsAccessChain => self.chain(id, is_non_uniform),
             Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
-                let (vector, index) = (inst.value(0), inst.value(inst.args.len() - 1));
+                let vector = inst.value(0);
+                let index = inst.value(inst.args.len() - 1);
                 self.index(
                     &self.path(vector),
                     self.module.type_of(self.func, vector),
@@ -253,10 +258,9 @@ impl Watcher<'_> {
         else {
             return;
         };
-        let (mut path, descriptors) = (
-            self.path(inst.value(0)),
-            analysis::uniformity::descriptor_indices(self.module, self.func, &inst).count(),
-        );
+        let mut path = self.path(inst.value(0));
+        let descriptors =
+            analysis::uniformity::descriptor_indices(self.module, self.func, &inst).count();
         for (position, index) in inst.values().skip(1).enumerate() {
             let known = self.module.as_u32(index);
             if let Some(member) = self

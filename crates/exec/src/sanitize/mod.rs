@@ -152,7 +152,8 @@ impl<'a> Sanitizer<'a> {
                     return;
                 };
                 self.report(Fault::Bounds, inst, at, |_, name, who| {
-                    let (index, length) = (bits(0, at) as i32, bits(1, at));
+                    let index = bits(0, at) as i32;
+let length = bits(1, at);
                     format!("index {index} is out of bounds for {name}, whose length is {length}, in {who}")
                 });
             }
@@ -170,7 +171,9 @@ impl<'a> Sanitizer<'a> {
                     return;
                 };
                 self.report(Fault::Divergence, inst, at, |this, name, who| {
-                    let (first, one, another) = (this.neighbour(active[0]), bits(0, active[0]), bits(0, at));
+                    let first = this.neighbour(active[0]);
+let one = bits(0, active[0]);
+let another = bits(0, at);
                     format!(
                         "the descriptor index into {name} diverges without NonUniform (`nonuniformEXT` in GLSL): \
                          it is {one} in {first} and {another} in {who}"
@@ -308,10 +311,8 @@ impl<'a> Sanitizer<'a> {
             let name = inst
                 .name
                 .map_or_else(|| self.image_name(place.memory), |_| self.name(inst.name));
-            let (who, kind) = (
-                self.who(self.order.who(*invocation)),
-                Kind::of(touch).noun(),
-            );
+            let who = self.who(self.order.who(*invocation));
+            let kind = Kind::of(touch).noun();
             let advice = if self.naming.is_some() {
                 "nothing orders the two"
             } else if self.order.is_in_workgroup(earlier.who) {
@@ -366,7 +367,8 @@ impl<'a> Sanitizer<'a> {
                 .reported
                 .insert((Fault::Uninitialized, [span; 2], variable))
         {
-            let (name, who) = (self.name(variable), self.who(self.order.who(invocation)));
+            let name = self.name(variable);
+            let who = self.who(self.order.who(invocation));
             let finding = Diagnostic::error(
                 span,
                 format!("{name} is read while it is uninitialized, in {who}"),
@@ -421,7 +423,8 @@ impl<'a> Sanitizer<'a> {
     }
 
     fn local(&self, invocation: usize) -> String {
-        let (index, [width, height, _]) = (invocation as u32, self.code.workgroup_size);
+        let index = invocation as u32;
+        let [width, height, _] = self.code.workgroup_size;
         format!(
             "invocation ({}, {}, {})",
             index % width,

@@ -40,10 +40,8 @@ pub struct Order {
 
 impl Order {
     pub fn new(count: u32, subgroup_size: u32) -> Order {
-        let (invocations, (published, released)) = (
-            vec![Invocation::default(); count as usize],
-            Default::default(),
-        );
+        let invocations = vec![Invocation::default(); count as usize];
+        let (published, released) = Default::default();
         Order {
             now: 1,
             first: 0,
@@ -80,17 +78,17 @@ impl Order {
 
     pub fn fence(&mut self, active: &[usize]) {
         let now = self.tick();
-        active
-            .iter()
-            .for_each(|&invocation| self.invocations[invocation].synchronized[0] = now);
+        for &invocation in active {
+            self.invocations[invocation].synchronized[0] = now;
+        }
         self.has_fenced = true;
     }
 
     pub fn subgroup_barrier(&mut self, active: &[usize]) {
         let size = self.subgroup_size as usize;
-        active
-            .chunk_by(|a, b| a / size == b / size)
-            .for_each(|subgroup| self.meet(subgroup.iter().copied(), 1));
+        for subgroup in active.chunk_by(|a, b| a / size == b / size) {
+            self.meet(subgroup.iter().copied(), 1);
+        }
     }
 
     pub fn barrier(&mut self) {
@@ -153,7 +151,8 @@ impl Order {
             synchronized: [_, subgroup, workgroup],
             acquired,
         } = self.invocations[invocation];
-        let (index, own) = (who.0.wrapping_sub(self.first), invocation as u32);
+        let index = who.0.wrapping_sub(self.first);
+        let own = invocation as u32;
         if self.is_in_workgroup(who)
             && (index == own
                 || time < workgroup

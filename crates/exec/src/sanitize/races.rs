@@ -82,9 +82,9 @@ pub struct Shadow {
 
 impl Shadow {
     pub fn clear(&mut self) {
-        self.pages
-            .values_mut()
-            .for_each(|page| page.fill(Word::default()));
+        for page in self.pages.values_mut() {
+            page.fill(Word::default());
+        }
     }
 
     /// Notes an access that is within its memory, and gives one that it races with.
@@ -95,16 +95,16 @@ impl Shadow {
             place,
             ..
         } = touch;
-        let (start, kind, mut rival) = (place.start + place.offset as usize, Kind::of(touch), None);
+        let start = place.start + place.offset as usize;
+        let kind = Kind::of(touch);
+        let mut rival = None;
         let site = *self.sites.entry(inst.span).or_insert_with(|| {
             self.spans.push(inst.span);
             self.spans.len() - 1
         });
-        let (who, time, site) = (
-            order.who(invocation),
-            order.now(),
-            site.try_into().unwrap_or(u16::MAX),
-        );
+        let who = order.who(invocation);
+        let time = order.now();
+        let site = site.try_into().unwrap_or(u16::MAX);
         if inst.op == ops::ATOMIC {
             order.atomic(invocation, start);
         }
@@ -114,10 +114,8 @@ impl Shadow {
                 .pages
                 .entry(word / PAGE_WORDS)
                 .or_insert_with(|| vec![Word::default(); PAGE_WORDS].into());
-            let (records, bytes) = (
-                &mut page[word % PAGE_WORDS],
-                (all_bytes >> (4 * index)) as u8 & 15,
-            );
+            let records = &mut page[word % PAGE_WORDS];
+            let bytes = (all_bytes >> (4 * index)) as u8 & 15;
             for old in records.iter_mut().filter(|old| old.bytes & bytes != 0) {
                 if !order.precedes(old.who, old.time, invocation) {
                     rival = rival.or(Some(*old).filter(|old| old.kind.conflicts_with(kind)));

@@ -61,9 +61,9 @@ impl Taints {
         );
         self.shared.clear();
         self.shared.resize(map.context.len(), UNWRITTEN);
-        map.zeroed
-            .iter()
-            .for_each(|&memory| self.shared[map.range(memory)].fill(0));
+        for &memory in &map.zeroed {
+            self.shared[map.range(memory)].fill(0);
+        }
     }
 
     #[inline]

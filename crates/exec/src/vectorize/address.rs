@@ -26,7 +26,9 @@ impl Vectorizer<'_> {
 
     /// The extent of the memory whose index is in a general register.
     pub(super) fn extent(&mut self, index: Val) -> Extent {
-        let (context, frame, width) = (self.b.context(), self.b.frame(), self.batches.width);
+        let context = self.b.context();
+        let frame = self.b.frame();
+        let width = self.batches.width;
         match self
             .b
             .func()
@@ -131,10 +133,8 @@ impl Vectorizer<'_> {
 
     /// `address` if `inside`, and else the context's zeros or its trash.
     pub(super) fn or_elsewhere(&mut self, inside: Val, address: Address, writes: bool) -> Address {
-        let (context, index) = (
-            self.b.context(),
-            address.index.expect("the address has an index"),
-        );
+        let context = self.b.context();
+        let index = address.index.expect("the address has an index");
         let distance = self.b.scalar(IntOp::Sub, W64, context, address.base);
         let place = i64::from(if writes {
             context::TRASH
@@ -147,9 +147,11 @@ impl Vectorizer<'_> {
 
     /// The sum of the terms in each lane of a row. It saturates between `MAX_BYTES` and 2³¹.
     pub(super) fn vector_offset(&mut self, access: Access, row: usize) -> Val {
-        let (mut sum, mut most) = (self.b.words(0), 0);
+        let mut sum = self.b.words(0);
+        let mut most = 0;
         for (index, stride) in access.terms() {
-            let (mut term, cap) = (self.vector(index, row), MAX_BYTES.div_ceil(stride.max(1)));
+            let mut term = self.vector(index, row);
+            let cap = MAX_BYTES.div_ceil(stride.max(1));
             if self.upper_bound(index) > cap {
                 term = self.b.binary_with(VectorOp::MinUnsigned, term, cap);
             }

@@ -74,7 +74,8 @@ impl Vectorizer<'_> {
     /// that gives its first lane.
     fn scalar_op(&mut self, inst: &Inst, row: usize) -> Option<Val> {
         let args: SmallVec<[Val; 3]> = inst.values().map(|value| self.scalar(value, row)).collect();
-        let (a, b) = (args[0], args[args.len() - 1]);
+        let a = args[0];
+        let b = args[args.len() - 1];
         let compare = |this: &mut Self, relation| this.b.compare(relation, W32, a, b);
         let keep_first_if = |this: &mut Self, relation| {
             let holds = compare(this, relation);
@@ -182,15 +183,12 @@ impl Vectorizer<'_> {
     }
 
     fn float_to_signed(&mut self, value: Val) -> Val {
-        let (truncated, limit) = (
-            self.b.unary(UnaryOp::FloatToSigned, value),
-            self.b.words(TWO_TO_31.to_bits()),
-        );
-        let (too_large, is_number) = (
-            self.b.binary(VectorOp::FLessOrEqual, limit, value),
-            self.b.binary(VectorOp::FEqual, value, value),
-        );
-        let (most, zero) = (self.b.words(!SIGN), self.b.words(0));
+        let truncated = self.b.unary(UnaryOp::FloatToSigned, value);
+        let limit = self.b.words(TWO_TO_31.to_bits());
+        let too_large = self.b.binary(VectorOp::FLessOrEqual, limit, value);
+        let is_number = self.b.binary(VectorOp::FEqual, value, value);
+        let most = self.b.words(!SIGN);
+        let zero = self.b.words(0);
         let saturated = self.b.blend(too_large, most, truncated);
         self.b.blend(is_number, saturated, zero)
     }

@@ -10,12 +10,11 @@ use crate::kernel::{self, Access, Memory};
 
 impl Vectorizer<'_> {
     pub(super) fn atomic(&mut self, inst: &Inst, is_used: bool) -> Rows {
-        let (access, op, scalar) = (
-            Access::of(inst),
-            Op(inst.literal(0)),
-            self.scalar_type(inst.value(1)),
-        );
-        let (width, words) = (width_of(access.bytes()), self.words(inst.value(1)));
+        let access = Access::of(inst);
+        let op = Op(inst.literal(0));
+        let scalar = self.scalar_type(inst.value(1));
+        let width = width_of(access.bytes());
+        let words = self.words(inst.value(1));
         let is_local = matches!(self.known_memory(access), Some(Memory::Context { .. }));
         // A uniform operand needs no trip through memory.
         let fixed =

@@ -41,7 +41,8 @@ struct OpenLoop {
 
 impl Vectorizer<'_> {
     pub(super) fn function(&mut self, is_entry: bool) {
-        let (frame, invocations) = (self.b.frame(), self.code.invocations());
+        let frame = self.b.frame();
+        let invocations = self.code.invocations();
         self.mask = if !is_entry {
             self.each_row(|this, row| {
                 this.b.reload(
@@ -52,7 +53,8 @@ impl Vectorizer<'_> {
         } else if invocations.is_multiple_of(self.batches.width) {
             self.each_row(|this, _| this.b.mask(true))
         } else {
-            let (firsts, count) = (self.invocation_index(), self.b.words(invocations));
+            let firsts = self.invocation_index();
+            let count = self.b.words(invocations);
             self.each_row(|this, row| {
                 let indices = this.spread(firsts[row], 1);
                 this.b.binary(VectorOp::Greater, count, indices)
@@ -167,7 +169,8 @@ impl Vectorizer<'_> {
         let Label {
             target, first_slot, ..
         } = self.flow.labels[label];
-        let (merges, mut at) = (self.is_split(target), first_slot + self.rows);
+        let merges = self.is_split(target);
+        let mut at = first_slot + self.rows;
         for (&param, &arg) in self.func.params_of(target).iter().zip(args) {
             let blends = merges && !self.uniformity.is_copy(param);
             for (index, new) in self.param_registers(param, arg).into_iter().enumerate() {
@@ -294,9 +297,9 @@ impl Vectorizer<'_> {
         else {
             return self.repeat(exit);
         };
-        self.flow.labels[label + 1..]
-            .iter_mut()
-            .for_each(|passed| passed.whole_mask = None);
+        for passed in &mut self.flow.labels[label + 1..] {
+            passed.whole_mask = None;
+        }
         self.fill(label, &self.mask.clone(), &exit.args);
         let parks = self.is_split(target) || exit.target == Target::Unreachable;
         self.go_on_at(self.nearest_waiting().filter(|_| parks).unwrap_or(label));
@@ -384,8 +387,8 @@ impl Vectorizer<'_> {
 
     /// Jumps to the arm that the whole batch takes. Gives each arm's label, put aside.
     fn branch(&mut self, kind: &ConstructKind, arms: &[RegionId]) -> Vec<Option<Label>> {
-        let (selector, (cases, default)) =
-            (kind.selector().expect("it has one"), Self::cases(kind));
+        let selector = kind.selector().expect("it has one");
+        let (cases, default) = Self::cases(kind);
         let mut labels: Vec<_> = arms.iter().map(|_| None).collect();
         let mut enter = |this: &mut Self, arm: usize| {
             let label = this.push_label(Target::Enter(arms[arm]), None);
@@ -398,7 +401,8 @@ impl Vectorizer<'_> {
             let chosen = match self.scalar_type(selector) {
                 Scalar::Bool => self.scalar(selector, 0),
                 Scalar::U32 => values.iter().fold(self.b.int(0u32), |any, &bits| {
-                    let (selector, bits) = (self.scalar(selector, 0), self.b.int(bits));
+                    let selector = self.scalar(selector, 0);
+                    let bits = self.b.int(bits);
                     let same = self.b.compare(Relation::Equal, Width::W32, selector, bits);
                     self.b.scalar(IntOp::Or, Width::W32, any, same)
                 }),
@@ -435,8 +439,8 @@ impl Vectorizer<'_> {
 
     /// Has each lane wait at the arm that it chooses.
     fn part_ways(&mut self, kind: &ConstructKind, arms: &[RegionId], labels: &[usize]) {
-        let (selector, (cases, default)) =
-            (kind.selector().expect("it has one"), Self::cases(kind));
+        let selector = kind.selector().expect("it has one");
+        let (cases, default) = Self::cases(kind);
         let mut rest = self.mask.clone();
         for (arm, values) in cases {
             let taken = self.each_row(|this, row| {
@@ -455,7 +459,8 @@ impl Vectorizer<'_> {
             .iter()
             .flat_map(|&arm| func.regions_within(arm))
             .collect();
-        let (mut initial, mut carried_slots) = (Vec::new(), Vec::new());
+        let mut initial = Vec::new();
+        let mut carried_slots = Vec::new();
         for (&param, arg) in func.regions[body]
             .params
             .iter()
@@ -473,9 +478,9 @@ impl Vectorizer<'_> {
                     .iter()
                     .any(|&region| func.regions[region].exit.target == target)
             {
-                self.flow.labels[index + 1..]
-                    .iter_mut()
-                    .for_each(|passed| passed.whole_mask = None);
+                for passed in &mut self.flow.labels[index + 1..] {
+                    passed.whole_mask = None;
+                }
                 for (slot, ty) in (first_slot..).zip(self.slot_types(target)) {
                     initial.push(self.flow.slots[slot].unwrap_or_else(|| self.b.zero(ty)));
                     carried_slots.push(slot);
@@ -492,9 +497,9 @@ impl Vectorizer<'_> {
         let (header, params) = self.b.begin_loop(&initial, waits);
         let mut params = params.into_iter();
         self.bind_params(&func.regions[body].params, &mut params);
-        carried_slots
-            .iter()
-            .for_each(|&slot| self.flow.slots[slot] = params.next());
+        for &slot in &carried_slots {
+            self.flow.slots[slot] = params.next();
+        }
         if carries_mask {
             self.mask = params.collect();
         }

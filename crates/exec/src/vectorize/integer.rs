@@ -99,7 +99,8 @@ impl Vectorizer<'_> {
     }
 
     fn upper_product(&mut self, op: VectorOp, a: Val, b: Val) -> Val {
-        let ([a0, a1], [b0, b1]) = (self.join([a, a]), self.join([b, b]));
+        let [a0, a1] = self.join([a, a]);
+        let [b0, b1] = self.join([b, b]);
         let products = [self.b.binary(op, a0, b0), self.b.binary(op, a1, b1)];
         self.split(products)[1]
     }
@@ -120,7 +121,8 @@ impl Vectorizer<'_> {
             }
             // Granlund and Montgomery, "Division by invariant integers using multiplication", figure 4.1.
             Some(divisor) => {
-                let (shift, divisor) = (divisor.ilog2(), u64::from(divisor));
+                let shift = divisor.ilog2();
+                let divisor = u64::from(divisor);
                 let magic = self.like(a, ((((2 << shift) - divisor) << 32) / divisor + 1) as u32);
                 let high = self.multiply_high(a, magic);
                 let rest = self.int(IntOp::Sub, a, high);
@@ -131,8 +133,8 @@ impl Vectorizer<'_> {
             None if self.b.ty(a) == Ty::Int => return None,
             // The quotient of two 32-bit integers in `f64` never rounds up to a whole number.
             None => {
-                let (numerators, denominators) =
-                    (self.unsigned_to_double(a), self.unsigned_to_double(b));
+                let numerators = self.unsigned_to_double(a);
+                let denominators = self.unsigned_to_double(b);
                 let quotients = if self.b.func().is_same_in_all_lanes(b) {
                     // One reciprocal serves all rows and iterations. Half a unit covers its error.
                     let [one, half] = [1f64, 0.5].map(|number| {
@@ -140,10 +142,8 @@ impl Vectorizer<'_> {
                             (number.to_bits() >> (lane % 2 * 32)) as u32
                         })
                     });
-                    let (factor, addend) = (
-                        self.b.binary(VectorOp::DDiv, one, denominators[0]),
-                        self.b.binary(VectorOp::DDiv, half, denominators[0]),
-                    );
+                    let factor = self.b.binary(VectorOp::DDiv, one, denominators[0]);
+                    let addend = self.b.binary(VectorOp::DDiv, half, denominators[0]);
                     numerators.map(|numerator| self.b.fma(true, [numerator, factor, addend]))
                 } else {
                     [0, 1].map(|half| {
@@ -161,10 +161,8 @@ impl Vectorizer<'_> {
     }
 
     fn all_ones_where_zero(&mut self, divisor: Val, quotient: Val) -> Val {
-        let (by_zero, ones) = (
-            self.b.binary_with(VectorOp::Equal, divisor, 0),
-            self.b.words(u32::MAX),
-        );
+        let by_zero = self.b.binary_with(VectorOp::Equal, divisor, 0);
+        let ones = self.b.words(u32::MAX);
         self.b.blend(by_zero, ones, quotient)
     }
 
@@ -172,11 +170,10 @@ impl Vectorizer<'_> {
         if self.constant(b) == Some(0) {
             return self.divide(a, b);
         }
-        let ((numerator, a_sign), (denominator, b_sign)) = (self.magnitude(a), self.magnitude(b));
-        let (quotient, sign) = (
-            self.divide(numerator, denominator)?,
-            self.int(IntOp::Xor, a_sign, b_sign),
-        );
+        let (numerator, a_sign) = self.magnitude(a);
+        let (denominator, b_sign) = self.magnitude(b);
+        let quotient = self.divide(numerator, denominator)?;
+        let sign = self.int(IntOp::Xor, a_sign, b_sign);
         let signed = self.with_sign(quotient, sign);
         Some(if self.constant(b).is_some() {
             signed

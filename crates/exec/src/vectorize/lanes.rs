@@ -64,7 +64,8 @@ impl Vectorizer<'_> {
 
     /// One lane's word of each array that the first `rows` rows in scratch make.
     pub(super) fn lane_words(&mut self, lane: Val, rows: usize) -> Rows {
-        let (frame, arrays) = (self.b.frame(), 0..(rows / self.rows) as u32);
+        let frame = self.b.frame();
+        let arrays = 0..(rows / self.rows) as u32;
         arrays
             .map(|array| {
                 self.b.load(
@@ -96,7 +97,9 @@ impl Vectorizer<'_> {
         if let Some(known) = self.b.func().as_int(condition) {
             return arm(self, known != 0);
         }
-        let (join, blocks, mut values) = (self.b.block(), self.b.branch(condition), Vec::new());
+        let join = self.b.block();
+        let blocks = self.b.branch(condition);
+        let mut values = Vec::new();
         if other_is_cold {
             self.b.set_cold(blocks[1], true);
         }

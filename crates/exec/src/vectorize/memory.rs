@@ -36,10 +36,8 @@ impl Vectorizer<'_> {
                 self.each_row(|this, row| this.load_one(inst, row))
             }
             _ if one_address && inst.values().all(|value| self.is_uniform(value)) => {
-                let (address, value) = (
-                    self.checked_address(access, 0, true),
-                    self.scalar(inst.value(0), 0),
-                );
+                let address = self.checked_address(access, 0, true);
+                let value = self.scalar(inst.value(0), 0);
                 self.b
                     .store(jit::Access::Int(width_of(access.bytes())), value, address);
                 Rows::new()
@@ -86,10 +84,8 @@ impl Vectorizer<'_> {
     /// The address of a row's first lane, or a harmless one if that is outside its memory.
     fn checked_address(&mut self, access: Access, row: usize, writes: bool) -> Address {
         let memory = self.scalar(access.memory(), row);
-        let (extent, offset) = (
-            self.extent(memory),
-            self.scalar_offset(access, |this, index| this.scalar(index, row)),
-        );
+        let extent = self.extent(memory);
+        let offset = self.scalar_offset(access, |this, index| this.scalar(index, row));
         let mut address = self.address_in(extent, offset, access.offset());
         if extent.spacing > 1 {
             address = address.plus(row as u32 * 4 * self.lanes);
@@ -106,7 +102,8 @@ impl Vectorizer<'_> {
     }
 
     fn load_one(&mut self, inst: &Inst, row: usize) -> Val {
-        let (access, is_float) = (Access::of(inst), inst.ty.component() == Some(Scalar::F32));
+        let access = Access::of(inst);
+        let is_float = inst.ty.component() == Some(Scalar::F32);
         let address = self.checked_address(access, row, false);
         let kind = if is_float {
             jit::Access::Splat
@@ -134,10 +131,8 @@ impl Vectorizer<'_> {
 
     /// Stores a row by writing the inactive lanes' words back, in memory that no other thread has.
     fn store_over(&mut self, value: Value, row: usize, address: Address) -> Val {
-        let (new, old) = (
-            self.vector(value, row),
-            self.b.load(jit::Access::Vector, address),
-        );
+        let new = self.vector(value, row);
+        let old = self.b.load(jit::Access::Vector, address);
         let merged = self.b.blend(self.mask[row], new, old);
         self.b.store(jit::Access::Vector, merged, address);
         merged
@@ -147,7 +142,8 @@ impl Vectorizer<'_> {
     /// address of each row's first lane.
     pub(super) fn regular_rows(&mut self, access: Access, span: u64) -> (Val, Vec<Address>) {
         let mut regular = Rows::new();
-        let (mut inside, mut addresses) = (self.b.int(1u32), Vec::new());
+        let mut inside = self.b.int(1u32);
+        let mut addresses = Vec::new();
         let offsets = self.each_row(|this, row| {
             this.scalar_offset(access, |this, index| {
                 this.first_if_regular(index, row, &mut regular)
@@ -258,7 +254,8 @@ impl Vectorizer<'_> {
             return Vec::new();
         }
         // A masked store is many times slower than a plain one on some CPUs.
-        let (rows, full) = (self.vectors(value), self.all(&self.mask.clone()));
+        let rows = self.vectors(value);
+        let full = self.all(&self.mask.clone());
         self.either(full, false, |this, full| {
             for (row, &address) in addresses.iter().enumerate() {
                 let mask = if full {

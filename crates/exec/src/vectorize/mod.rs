@@ -84,14 +84,14 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
         count: code.invocations().div_ceil(width),
     };
     let translate = |(index, &id): (usize, _)| {
-        let (module, func) = (&code.module, &code.module.functions[id]);
+        let module = &code.module;
+        let func = &code.module.functions[id];
         let uniformity = uniformity(module, func, &[]);
         let mut is_used = func.insts.table(false);
         func.for_each_use(|value| {
-            value
-                .as_inst()
-                .into_iter()
-                .for_each(|inst| is_used[inst] = true)
+            if let Some(inst) = value.as_inst() {
+                is_used[inst] = true;
+            }
         });
         let mut vectorizer = Vectorizer {
             code,

@@ -34,7 +34,8 @@ impl Vectorizer<'_> {
         })?;
         let mut distance = b.offset().checked_sub(a.offset())?;
         for ((x, stride), (y, same_stride)) in a.terms().zip(b.terms()) {
-            let ((x, from), (y, to)) = (self.as_sum(x), self.as_sum(y));
+            let (x, from) = self.as_sum(x);
+            let (y, to) = self.as_sum(y);
             distance = to
                 .checked_sub(from)
                 .filter(|_| (x, stride) == (y, same_stride))?
@@ -85,22 +86,19 @@ impl Vectorizer<'_> {
     /// Loads records from anywhere in one memory. Inactive lanes take the first.
     pub(super) fn gather_records(&mut self, members: &Members) {
         let access = Access::of(&self.func.insts[members[0].0]);
-        let (
-            Spread {
-                start,
-                offsets,
-                inside,
-            },
-            zero,
-        ) = (self.spread_of(access, 16), self.b.words(0));
+        let Spread {
+            start,
+            offsets,
+            inside,
+        } = self.spread_of(access, 16);
+        let zero = self.b.words(0);
         let offsets = self.each_row(|this, row| this.b.blend(this.mask[row], offsets[row], zero));
         self.put_in_scratch(0, &offsets);
-        let (memory, first) = (self.scalar(access.memory(), 0), self.b.int(0u32));
+        let memory = self.scalar(access.memory(), 0);
+        let first = self.b.int(0u32);
         let extent = self.extent(memory);
-        let (has_first, has_all) = (
-            self.fits(extent, first, u64::from(access.offset()) + 16),
-            self.all_active(&inside),
-        );
+        let has_first = self.fits(extent, first, u64::from(access.offset()) + 16);
+        let has_all = self.all_active(&inside);
         let holds = self.int(jit::IntOp::And, has_first, has_all);
         self.load_members(members, holds, true, |this, row, lane| {
             let frame = this.b.frame();
@@ -120,7 +118,8 @@ impl Vectorizer<'_> {
         is_sure: bool,
         address: impl Fn(&mut Self, usize, u32) -> Address,
     ) {
-        let (func, rows) = (self.func, self.rows);
+        let func = self.func;
+        let rows = self.rows;
         for (index, _) in members
             .iter()
             .flat_map(|&(member, _)| Access::of(&func.insts[member]).terms())
@@ -145,8 +144,10 @@ impl Vectorizer<'_> {
                         .collect();
                     this.b.load_quads(&addresses)
                 });
-                let ([xz0, yw0], [xz1, yw1]) = (this.split([a, b]), this.split([c, d]));
-                let ([x, z], [y, w]) = (this.split([xz0, xz1]), this.split([yw0, yw1]));
+                let [xz0, yw0] = this.split([a, b]);
+                let [xz1, yw1] = this.split([c, d]);
+                let [x, z] = this.split([xz0, xz1]);
+                let [y, w] = this.split([yw0, yw1]);
                 [x, y, z, w]
             };
             let words: Vec<[Val; 4]> = (0..rows).map(transposed).collect();
@@ -155,17 +156,17 @@ impl Vectorizer<'_> {
                 .flat_map(|&(_, word)| words.iter().map(move |row| row[word]))
                 .collect()
         });
-        members
-            .iter()
-            .zip(loaded.chunks(rows))
-            .for_each(|(&(member, _), rows)| self.values[member] = Rows::from(rows));
+        for (&(member, _), rows) in members.iter().zip(loaded.chunks(rows)) {
+            self.values[member] = Rows::from(rows);
+        }
     }
 
     /// Holds a store back while the next access stores the word after it, then does them all.
     pub(super) fn store_records(&mut self, id: InstId, distance: u32, following: &[Node]) {
         let func = self.func;
         self.held_stores.push(id);
-        let (first, count) = (self.held_stores[0], self.held_stores.len());
+        let first = self.held_stores[0];
+        let count = self.held_stores.len();
         let next = Self::ahead(following).find(|&other| self.effect(other) != Effect::Pure);
         if 4 * (count as u32 + 1) <= distance
             && next.is_some_and(|next| self.word_beside(first, next) == Some(count))
@@ -203,7 +204,8 @@ impl Vectorizer<'_> {
                         .collect();
                     let (registers, step): (Rows, _) = match words[..] {
                         [x, y, z, w] => {
-                            let ([xz0, xz1], [yw0, yw1]) = (this.join([x, z]), this.join([y, w]));
+                            let [xz0, xz1] = this.join([x, z]);
+                            let [yw0, yw1] = this.join([y, w]);
                             (
                                 [this.join([xz0, yw0]), this.join([xz1, yw1])]
                                     .as_flattened()

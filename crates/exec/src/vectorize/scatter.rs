@@ -26,7 +26,8 @@ pub(super) struct Spread {
 impl Vectorizer<'_> {
     /// For an access to one memory, which is to take `span` bytes in each lane.
     pub(super) fn spread_of(&mut self, access: Access, span: u32) -> Spread {
-        let (mut offsets, mut inside) = (Rows::new(), Rows::new());
+        let mut offsets = Rows::new();
+        let mut inside = Rows::new();
         let memory = self.scalar(access.memory(), 0);
         let extent = self.extent(memory);
         for row in 0..self.rows {
@@ -49,7 +50,8 @@ impl Vectorizer<'_> {
         span: u32,
         row: usize,
     ) -> (Val, Val) {
-        let (mut offsets, mut inside) = (self.vector_offset(access, row), self.b.mask(true));
+        let mut offsets = self.vector_offset(access, row);
+        let mut inside = self.b.mask(true);
         if !self.is_always_inside(access, span) {
             // Both sides are below 2³¹, or the limit is negative.
             let limit = self.b.scalar_with(
@@ -62,10 +64,8 @@ impl Vectorizer<'_> {
             inside = self.b.binary(VectorOp::Greater, limit, offsets);
         }
         if extent.spacing > 1 {
-            let (first, words) = (
-                row as u32 * self.lanes,
-                self.b.binary_with(VectorOp::Mul, offsets, extent.spacing),
-            );
+            let first = row as u32 * self.lanes;
+            let words = self.b.binary_with(VectorOp::Mul, offsets, extent.spacing);
             let lanes = self.b.lanes(Ty::Vector, |lane| 4 * (first + lane));
             offsets = self.b.binary(VectorOp::Add, words, lanes);
         }
@@ -76,7 +76,8 @@ impl Vectorizer<'_> {
     pub(super) fn all_active(&mut self, masks: &[Val]) -> Val {
         let failing =
             self.each_row(|this, row| this.b.binary(VectorOp::AndNot, masks[row], this.mask[row]));
-        let (any, zero) = (self.any(&failing), self.b.int(0u32));
+        let any = self.any(&failing);
+        let zero = self.b.int(0u32);
         self.b.compare(jit::Relation::Equal, W32, any, zero)
     }
 
@@ -120,30 +121,29 @@ impl Vectorizer<'_> {
     }
 
     fn gather(&mut self, access: Access, row: usize) -> Val {
-        let (memory, zero) = (self.scalar(access.memory(), row), self.b.int(0u32));
+        let memory = self.scalar(access.memory(), row);
+        let zero = self.b.int(0u32);
         let extent = self.extent(memory);
-        let ((offsets, inside), start) = (
-            self.checked_offsets(access, extent, 4, row),
-            self.address_in(extent, zero, access.offset()),
-        );
+        let (offsets, inside) = self.checked_offsets(access, extent, 4, row);
+        let start = self.address_in(extent, zero, access.offset());
         let mask = self.b.binary(VectorOp::And, self.mask[row], inside);
         self.b.gather(mask, start.indexed(offsets, 1))
     }
 
     /// A load whose lanes are likely to be within a row's length after the first: one load, and a permutation.
     pub(super) fn nearby(&mut self, inst: &Inst) -> Rows {
-        let (access, bytes, mut loads) = (Access::of(inst), 4 * self.lanes, Vec::new());
-        let (mut near, mut fit) = (Rows::new(), self.b.int(1u32));
+        let access = Access::of(inst);
+        let bytes = 4 * self.lanes;
+        let mut loads = Vec::new();
+        let mut near = Rows::new();
+        let mut fit = self.b.int(1u32);
         for row in 0..self.rows {
-            let (memory, offsets) = (
-                self.scalar(access.memory(), row),
-                self.vector_offset(access, row),
-            );
-            let (extent, first) = (self.extent(memory), self.b.first_lane(offsets));
-            let (firsts, fits) = (
-                self.b.splat(first),
-                self.fits(extent, first, u64::from(access.offset() + bytes)),
-            );
+            let memory = self.scalar(access.memory(), row);
+            let offsets = self.vector_offset(access, row);
+            let extent = self.extent(memory);
+            let first = self.b.first_lane(offsets);
+            let firsts = self.b.splat(first);
+            let fits = self.fits(extent, first, u64::from(access.offset() + bytes));
             let distances = self.b.binary(VectorOp::Sub, offsets, firsts);
             let stray = self.b.binary_with(VectorOp::And, distances, !(bytes - 4));
             near.push(self.b.binary_with(VectorOp::Equal, stray, 0));
@@ -153,10 +153,8 @@ impl Vectorizer<'_> {
         let all_near = self.all_active(&near);
         let is_near = self.int(IntOp::And, fit, all_near);
         let permuted = |this: &mut Self, row: usize| {
-            let (words, lanes) = (
-                this.b.load(jit::Access::Vector, loads[row].0),
-                this.b.binary_with(VectorOp::Shr, loads[row].1, 2),
-            );
+            let words = this.b.load(jit::Access::Vector, loads[row].0);
+            let lanes = this.b.binary_with(VectorOp::Shr, loads[row].1, 2);
             this.b.binary(VectorOp::Permute, lanes, words)
         };
         self.either(is_near, false, |this, is_near| {
@@ -213,23 +211,20 @@ impl Vectorizer<'_> {
             }
         };
         let offsets = self.each_row(|this, row| {
-            let (wanted, trash) = (
-                this.b
-                    .binary_with(VectorOp::Add, offsets[row], start.offset as u32),
-                this.b.lanes(Ty::Vector, |lane| trash + 4 * lane),
-            );
+            let wanted = this
+                .b
+                .binary_with(VectorOp::Add, offsets[row], start.offset as u32);
+            let trash = this.b.lanes(Ty::Vector, |lane| trash + 4 * lane);
             this.b.blend(taken[row], wanted, trash)
         });
-        let (results, zero) = (
-            self.unrolled(
-                Address::at(start.base, 0),
-                &offsets,
-                operands,
-                outputs,
-                &body,
-            ),
-            self.b.words(0),
+        let results = self.unrolled(
+            Address::at(start.base, 0),
+            &offsets,
+            operands,
+            outputs,
+            &body,
         );
+        let zero = self.b.words(0);
         results
             .iter()
             .zip(inside.iter().cycle())
@@ -248,12 +243,10 @@ impl Vectorizer<'_> {
     ) -> Rows {
         let inputs = [offsets, operands].concat();
         self.put_in_scratch(0, &inputs);
-        let (lanes, inside): (Vec<Val>, _) = (
-            (0..self.batches.width)
-                .map(|lane| self.b.int(lane))
-                .collect(),
-            self.b.int(1u32),
-        );
+        let lanes: Vec<Val> = (0..self.batches.width)
+            .map(|lane| self.b.int(lane))
+            .collect();
+        let inside = self.b.int(1u32);
         // Where the CPU may not speculate past a store, a load waits for the addresses of all before it.
         for group in lanes.chunks(PRELOADED_WORDS * self.rows / inputs.len()) {
             let loaded: Vec<Rows> = group

@@ -21,7 +21,8 @@ impl Vectorizer<'_> {
         fill: &[Val],
         source: impl Fn(u32) -> Option<u32>,
     ) -> Rows {
-        let (rows, lanes) = (self.rows, self.lanes);
+        let rows = self.rows;
+        let lanes = self.lanes;
         let register = |index: usize| {
             let source = |lane| source((index % rows) as u32 * lanes + lane);
             let pattern = self
@@ -43,16 +44,12 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn combine(&mut self, inst: &Inst) -> Rows {
-        let (op, operation, cluster) = (
-            Op(inst.literal(0)),
-            GroupOperation(inst.literal(1)),
-            inst.literal(2),
-        );
-        let (scalar, identity, given) = (
-            self.scalar_type(inst.value(3)),
-            self.vectors(inst.value(4)),
-            self.vectors(inst.value(3)),
-        );
+        let op = Op(inst.literal(0));
+        let operation = GroupOperation(inst.literal(1));
+        let cluster = inst.literal(2);
+        let scalar = self.scalar_type(inst.value(3));
+        let identity = self.vectors(inst.value(4));
+        let given = self.vectors(inst.value(3));
         let mut value: Rows = (0..given.len())
             .map(|index| {
                 self.b
@@ -77,32 +74,23 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn shuffle(&mut self, inst: &Inst) -> Rows {
-        let (value, size, lanes) = (
-            self.vectors(inst.value(0)),
-            self.code.subgroup_size,
-            self.lanes,
-        );
+        let value = self.vectors(inst.value(0));
+        let size = self.code.subgroup_size;
+        let lanes = self.lanes;
         let register = |index: usize| {
-            let ((first, count), wanted) = (
-                self.subgroup_rows(index),
-                self.vector(inst.value(1), index % self.rows),
-            );
-            let (within, start) = (
-                self.b.binary_with(VectorOp::And, wanted, size - 1),
-                self.b.lanes(Ty::Vector, |lane| lane / size * size),
-            );
-            let (pattern, row) = (
-                self.b.binary(VectorOp::Or, within, start),
-                self.b.binary_with(VectorOp::Shr, within, lanes.ilog2()),
-            );
+            let (first, count) = self.subgroup_rows(index);
+            let wanted = self.vector(inst.value(1), index % self.rows);
+            let within = self.b.binary_with(VectorOp::And, wanted, size - 1);
+            let start = self.b.lanes(Ty::Vector, |lane| lane / size * size);
+            let pattern = self.b.binary(VectorOp::Or, within, start);
+            let row = self.b.binary_with(VectorOp::Shr, within, lanes.ilog2());
             (1..count).fold(
                 self.b.binary(VectorOp::Permute, pattern, value[first]),
                 |result, other| {
-                    let (takes, moved) = (
-                        self.b.binary_with(VectorOp::Equal, row, other as u32),
-                        self.b
-                            .binary(VectorOp::Permute, pattern, value[first + other]),
-                    );
+                    let takes = self.b.binary_with(VectorOp::Equal, row, other as u32);
+                    let moved = self
+                        .b
+                        .binary(VectorOp::Permute, pattern, value[first + other]);
                     self.b.blend(takes, moved, result)
                 },
             )
@@ -123,10 +111,8 @@ impl Vectorizer<'_> {
                 .b
                 .scalar_with(IntOp::Shr, W64, bits, 32 * u64::from(inst.literal(1)));
             let word = this.b.scalar_with(IntOp::And, W64, word, u32::MAX.into());
-            let (word, starts) = (
-                this.b.splat(word),
-                this.b.lanes(Ty::Vector, |lane| lane / size * size),
-            );
+            let word = this.b.splat(word);
+            let starts = this.b.lanes(Ty::Vector, |lane| lane / size * size);
             let shifted = this.b.binary(VectorOp::Shr, word, starts);
             this.b.binary_with(
                 VectorOp::And,

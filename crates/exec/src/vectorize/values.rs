@@ -125,10 +125,8 @@ impl Vectorizer<'_> {
             .copied()
             .reduce(|a, b| self.b.binary(VectorOp::And, a, b))
             .expect("a batch has a row");
-        let (bits, full) = (
-            self.b.mask_bits(common),
-            self.b.int((1u32 << self.lanes) - 1),
-        );
+        let bits = self.b.mask_bits(common);
+        let full = self.b.int((1u32 << self.lanes) - 1);
         self.b
             .compare(glisten_jit::Relation::Equal, W32, bits, full)
     }

@@ -42,7 +42,8 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn lanewise(&mut self, op: VectorOp, a: Pair, b: Pair) -> Pair {
-        let (a, b) = (self.join(a), self.join(b));
+        let a = self.join(a);
+        let b = self.join(b);
         let halves = [0, 1].map(|half| self.b.binary(op, a[half], b[half]));
         self.split(halves)
     }
@@ -56,7 +57,8 @@ impl Vectorizer<'_> {
         [a, b, c]: [Pair; 3],
     ) -> Option<Pair> {
         use VectorOp::*;
-        let (zero, sign) = (self.b.words(0), 1 << 31);
+        let zero = self.b.words(0);
+        let sign = 1 << 31;
         let wordwise = |this: &mut Self, op| [0, 1].map(|word| this.b.binary(op, a[word], b[word]));
         let chosen = |this: &mut Self, mask, yes: Pair, no: Pair| {
             [0, 1].map(|word| this.b.blend(mask, yes[word], no[word]))
@@ -122,11 +124,9 @@ impl Vectorizer<'_> {
                 [self.b.binary(And, lower, upper); 2]
             }
             Op::ULessThan | Op::SLessThan => {
-                let (upper_same, upper, lower) = (
-                    self.b.binary(Equal, a[1], b[1]),
-                    self.test(op, a[1], b[1]),
-                    self.test(Op::ULessThan, a[0], b[0]),
-                );
+                let upper_same = self.b.binary(Equal, a[1], b[1]);
+                let upper = self.test(op, a[1], b[1]);
+                let lower = self.test(Op::ULessThan, a[0], b[0]);
                 [self.b.blend(upper_same, lower, upper); 2]
             }
             Op::INotEqual => opposite(self, Op::IEqual, a, b)?,
@@ -171,16 +171,17 @@ impl Vectorizer<'_> {
 
     /// Division and conversions of 64-bit values have no vector instructions.
     fn on_host(&mut self, op: Op, result: Scalar, types: &[Scalar], args: &[Rows]) -> Rows {
-        args.iter()
-            .zip([0, 2])
-            .for_each(|(rows, array)| self.put_in_scratch(array, rows));
+        for (rows, array) in args.iter().zip([0, 2]) {
+            self.put_in_scratch(array, rows);
+        }
         let description = LaneOp {
             op,
             lanes: self.batches.width as u8,
             result,
             operands: [types[0], types[types.len() - 1]],
         };
-        let (description, frame) = (self.b.int(description.to_bits()), self.b.frame());
+        let description = self.b.int(description.to_bits());
+        let frame = self.b.frame();
         let scratch =
             self.b
                 .scalar_with(IntOp::Add, Width::W64, frame, self.batches.array(0).into());

@@ -56,10 +56,9 @@ fn reads_outside_a_buffer_give_zero_and_writes_are_dropped() {
 
 #[test]
 fn arrays_of_vectors_are_read_and_written_up_to_their_end() {
-    let (input, pairs): (Vec<u32>, _) = (
-        (0..76).collect(),
-        "layout(binding = 0) buffer A { uvec2 a[]; }; layout(binding = 1) buffer B { uvec2 b[]; };",
-    );
+    let input: Vec<u32> = (0..76).collect();
+    let pairs =
+        "layout(binding = 0) buffer A { uvec2 a[]; }; layout(binding = 1) buffer B { uvec2 b[]; };";
     let swapped: Vec<u32> = (0..78).map(|at| if at < 76 { at ^ 1 } else { 0 }).collect();
     expect(48, pairs, "b[i] = a[i].yx;", &input, &swapped);
 }
@@ -170,11 +169,9 @@ fn nested_constant_loops_and_long_copies_stay_small() {
 fn a_missing_or_small_binding_is_named_before_anything_runs() {
     let source = "#version 450\nlayout(binding = 0) buffer A { vec4 a; };\nlayout(set = 1, binding = 2) uniform B { float b; };\n\
                   layout(push_constant) uniform P { float p; };\nvoid main() { a.x = b + p; }";
-    let (kernel, mut small, mut bindings) = (
-        Kernel::compile(to_ir(source), &Options::default()).unwrap(),
-        [0; 8],
-        Bindings::default(),
-    );
+    let kernel = Kernel::compile(to_ir(source), &Options::default()).unwrap();
+    let mut small = [0; 8];
+    let mut bindings = Bindings::default();
     bindings.bind(Slot { set: 0, binding: 0 }, &mut small);
     let message = kernel
         .dispatch([1; 3], &mut bindings)
@@ -191,10 +188,9 @@ fn a_missing_or_small_binding_is_named_before_anything_runs() {
 
 #[test]
 fn a_timeout_ends_an_endless_loop() {
-    let (module, limit) = (
-        to_ir("#version 450\nlayout(local_size_x = 64) in;\nvoid main() { for (;;) barrier(); }"),
-        Duration::from_millis(20),
-    );
+    let module =
+        to_ir("#version 450\nlayout(local_size_x = 64) in;\nvoid main() { for (;;) barrier(); }");
+    let limit = Duration::from_millis(20);
     for backend in Backend::available() {
         let kernel = Kernel::compile(
             module.clone(),

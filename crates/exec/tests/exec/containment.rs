@@ -130,7 +130,8 @@ fn contain(
              {steps} result[g * {INVOCATIONS}u + i] = sum;
          }}"
     ));
-    let (words, mut random) = (wild_words(), Random(1));
+    let words = wild_words();
+    let mut random = Random(1);
     let data: Vec<u8> = (0..data_bytes).map(|_| random.below(64) as u8).collect();
     let contents = [
         words.iter().flat_map(|word| word.to_le_bytes()).collect(),
@@ -246,7 +247,8 @@ fn wild_pointers_stay_in_buffers() {
     let declarations = "layout(buffer_reference, buffer_reference_align = 1) buffer Word { uint x; };
                         layout(buffer_reference, buffer_reference_align = 1) buffer Vectors { uvec4 v[]; };";
     // `data` has the address 3 << 32. Offsets are not aligned, and high words name no buffer.
-    let (inside, beyond) = ("((3ul << 32) + n)", "(uint64_t(max(n, 3u)) << 32 | i)");
+    let inside = "((3ul << 32) + n)";
+    let beyond = "(uint64_t(max(n, 3u)) << 32 | i)";
     for bytes in DATA_BYTES {
         let load = format!(
             "sum = sum * 3u + Word({inside}).x + Vectors({inside}).v[i].w + Word({beyond}).x + Word(uint64_t(n)).x;"
@@ -355,7 +357,8 @@ fn wild_coordinates_stay_in_images() {
             max_lod: 16.0,
             ..Sampler::default()
         };
-        let (slot, bytes) = (Slot { set: 0, binding: 2 }, image.bytes() as usize);
+        let slot = Slot { set: 0, binding: 2 };
+        let bytes = image.bytes() as usize;
         let descriptor = Descriptor {
             slot,
             image: Some(image),

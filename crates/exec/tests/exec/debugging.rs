@@ -25,10 +25,8 @@ fn log_of(body: &str, options: &Options) -> Log {
     let source = format!(
         "{PRELUDE}{HEADER}void main() {{ uint i = gl_LocalInvocationIndex, g = gl_GlobalInvocationID.x;\n{body} }}"
     );
-    let (kernel, mut buffers) = (
-        Kernel::compile(to_ir(&source), options).unwrap(),
-        [[0; 128]; 4],
-    );
+    let kernel = Kernel::compile(to_ir(&source), options).unwrap();
+    let mut buffers = [[0; 128]; 4];
     let mut bindings = Bindings::default();
     for (bytes, binding) in buffers.iter_mut().zip([0, 1, 2, 2]) {
         bindings.bind(Slot { set: 0, binding }, bytes);

@@ -20,11 +20,11 @@ fn check(mode: Option<ExecutionMode>, cases: &[(&str, u32)]) {
          layout(binding = 0) buffer Halves {{ float16_t halves[]; }};
          void main() {{ {stores} }}"
     ));
-    mode.into_iter().for_each(|mode| {
-        [16, 32, 64]
-            .into_iter()
-            .for_each(|width| module.entry_points[0].modes.add(mode, &[width]))
-    });
+    if let Some(mode) = mode {
+        for width in [16, 32, 64] {
+            module.entry_points[0].modes.add(mode, &[width]);
+        }
+    }
     for backend in Backend::available() {
         for (found, (expression, expected)) in
             run(&module, &on(backend), 1, &[0, 0x3c00], cases.len())

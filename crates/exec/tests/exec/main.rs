@@ -21,13 +21,11 @@ fn compiler_options() -> glisten_compiler::Options {
 }
 
 fn to_ir(source: &str) -> Module {
-    let (mut compilation, unit) = (
-        Compilation::default(),
-        Input {
-            name: "test.comp".into(),
-            text: source.into(),
-        },
-    );
+    let mut compilation = Compilation::default();
+    let unit = Input {
+        name: "test.comp".into(),
+        text: source.into(),
+    };
     let module = compilation.glsl_to_ir(
         &[unit],
         Stage::Compute,
@@ -41,10 +39,8 @@ fn to_ir(source: &str) -> Module {
 fn run(module: &Module, options: &Options, groups: u32, input: &[u32], outputs: usize) -> Vec<u32> {
     let kernel = Kernel::compile(module.clone(), options).unwrap();
     assert_eq!(glisten_ir::validate(kernel.ir()), [""; 0]);
-    let (mut input, mut output): (Vec<u8>, _) = (
-        input.iter().flat_map(|word| word.to_le_bytes()).collect(),
-        vec![0; 4 * outputs],
-    );
+    let mut input: Vec<u8> = input.iter().flat_map(|word| word.to_le_bytes()).collect();
+    let mut output = vec![0; 4 * outputs];
     let mut bindings = Bindings::default();
     bindings.bind(Slot { set: 0, binding: 0 }, &mut input);
     bindings.bind(Slot { set: 0, binding: 1 }, &mut output);

@@ -85,9 +85,9 @@ fn integer_ops_match_the_folder() {
     for ty in [
         "int", "uint", "int8_t", "uint8_t", "int16_t", "uint16_t", "int64_t", "uint64_t",
     ] {
-        expressions
-            .iter()
-            .for_each(|expression| check(ty, "x", expression));
+        for expression in &expressions {
+            check(ty, "x", expression);
+        }
     }
     for ty in ["int", "uint"] {
         for expression in [
@@ -124,13 +124,13 @@ fn float_ops_match_the_folder() {
         ("double", "double(int64_t(x)) * 0.25lf"),
         ("float16_t", "float(int8_t(x)) * 0.25"),
     ] {
-        floats.iter().for_each(|expression| {
+        for expression in &floats {
             check(
                 ty,
                 convert,
                 &format!("doubleBitsToUint64(double({expression}))"),
             )
-        });
+        }
         for expression in [
             "a < b",
             "a >= b",

@@ -78,14 +78,12 @@ const SWEEPS: &[Sweep] = &[
 fn point(random: &mut Random, [low, high]: [f64; 2]) -> f32 {
     let fraction = random.next() as f64 / u64::MAX as f64;
     let least = if low > 0.0 { low } else { 1e-9 };
-    let (value, sign) = (
-        least * (high / least).powf(fraction),
-        if low < 0.0 {
-            random.pick(&[-1.0, 1.0])
-        } else {
-            1.0
-        },
-    );
+    let value = least * (high / least).powf(fraction);
+    let sign = if low < 0.0 {
+        random.pick(&[-1.0, 1.0])
+    } else {
+        1.0
+    };
     (if random.below(2) == 0 {
         low + (high - low) * fraction
     } else {
@@ -112,7 +110,8 @@ fn row(&(expression, ranges, exact, bound): &Sweep) -> String {
         POINTS,
     )) {
         let [x, y, found] = [pair[0], pair[1], found].map(|bits| f64::from(f32::from_bits(bits)));
-        let (wanted, distance) = (exact(x, y), (found - exact(x, y)).abs());
+        let wanted = exact(x, y);
+        let distance = (found - exact(x, y)).abs();
         let ulp = wanted.abs().log2().floor().max(-126.0).exp2() * f64::from(f32::EPSILON);
         let (error, allowed) = match bound {
             Ulp(_, allowed) => (distance / ulp, allowed(x)),

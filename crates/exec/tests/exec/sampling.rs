@@ -57,7 +57,8 @@ fn check(ty: &str, image: Image, sampler: Sampler, cases: &[(&str, f32)]) {
         let mut texels: Vec<u8> = (0..image.bytes() / 4)
             .flat_map(|at| (at as f32).to_le_bytes())
             .collect();
-        let (mut results, mut bindings) = (vec![0; 4 * cases.len()], Bindings::default());
+        let mut results = vec![0; 4 * cases.len()];
+        let mut bindings = Bindings::default();
         bindings.bind(slot, &mut texels);
         bindings.bind(results_slot, &mut results);
         kernel.dispatch([1; 3], &mut bindings).unwrap();

@@ -49,10 +49,8 @@ pub fn call(
         return Err(Error::usage("only GLSL can be called, not SPIR-V"));
     };
     let called = session(options, Environment::Vulkan1_3, |session| {
-        let (stage, units) = (
-            session.stage(source, unit, Some(Stage::Compute))?,
-            vec![unit.clone()],
-        );
+        let stage = session.stage(source, unit, Some(Stage::Compute))?;
+        let units = vec![unit.clone()];
         let module = inner::compile(
             &mut session.compilation,
             units,
@@ -63,20 +61,16 @@ pub fn call(
         );
         let module = module.ok_or(Stop::Reported)?;
         let mut interface = Interface::of(&module);
-        let (options, mut resources) = (
-            bindings.options(&mut interface, options)?,
-            Resources::new(&interface),
-        );
+        let options = bindings.options(&mut interface, options)?;
+        let mut resources = Resources::new(&interface);
         bindings.copy_to(&mut resources)?;
         inner::bind_result(&interface, &mut resources).map_err(Error::usage)?;
         let options = glisten_exec::Options {
             descriptors: resources.descriptors(),
             ..options
         };
-        let (kernel, mut bound) = (
-            session.report(glisten_exec::Kernel::compile(module, &options))?,
-            resources.bindings(),
-        );
+        let kernel = session.report(glisten_exec::Kernel::compile(module, &options))?;
+        let mut bound = resources.bindings();
         let ((), log) = session.conclude(kernel.dispatch([1; 3], &mut bound), bound.log)?;
         bindings.copy_from(&resources)?;
         Ok(Value {

@@ -65,7 +65,8 @@ impl Picture {
             bytes,
         }: &Array,
     ) -> Picture {
-        let (width, channels) = (scalar.bytes() as usize, shape[2]);
+        let width = scalar.bytes() as usize;
+        let channels = shape[2];
         let convert = |pixel: &[u8]| {
             let upper = |channel: usize| {
                 pixel
@@ -176,24 +177,20 @@ pub fn draw(
         );
         let stages = stages.ok_or(Stop::Reported)?;
         let mut interface = stages.interface();
-        let (options, mut resources) = (
-            bindings.options(&mut interface, options)?,
-            stages.resources(&interface),
-        );
+        let options = bindings.options(&mut interface, options)?;
+        let mut resources = stages.resources(&interface);
         bindings.copy_to(&mut resources)?;
         stages.complete(&mut resources).map_err(Error::usage)?;
         let options = glisten_exec::Options {
             descriptors: resources.descriptors(),
             ..options
         };
-        let (moment, mut log) = (
-            Moment {
-                seconds: scene.time,
-                frame: 0,
-                frames_per_second: 30.0,
-            },
-            Default::default(),
-        );
+        let moment = Moment {
+            seconds: scene.time,
+            frame: 0,
+            frames_per_second: 30.0,
+        };
+        let mut log = Default::default();
         let scene = inner::Scene {
             samples: scene.samples,
             mesh,

@@ -46,7 +46,8 @@ impl Kernel {
                 session.compilation.diagnostics.clone(),
             ))
         });
-        let ((module, sources, warnings), latest) = (compiled?.code, Mutex::default());
+        let (module, sources, warnings) = compiled?.code;
+        let latest = Mutex::default();
         Ok(Kernel {
             module,
             sources,
@@ -66,10 +67,8 @@ impl Kernel {
             session.compilation.sources = self.sources.clone();
             session.compilation.diagnostics.clone_from(&self.warnings);
             let mut interface = Interface::of(&self.module);
-            let (options, mut resources) = (
-                bindings.options(&mut interface, &self.options)?,
-                Resources::new(&interface),
-            );
+            let options = bindings.options(&mut interface, &self.options)?;
+            let mut resources = Resources::new(&interface);
             bindings.copy_to(&mut resources)?;
             let kernel = session.report(self.code_for(glisten_exec::Options {
                 descriptors: resources.descriptors(),

@@ -326,7 +326,8 @@ pub fn conversion(dialect: &Dialect, from: Scalar, to: Scalar) -> Option<Convers
         return None;
     }
 
-    let (wider, as_wide) = (to.bits() > from.bits(), to.bits() >= from.bits());
+    let wider = to.bits() > from.bits();
+    let as_wide = to.bits() >= from.bits();
     match (from.class(), to.class()) {
         (Class::Bool, _) | (_, Class::Bool) => None,
         (a, b) if a == b && wider && dialect.extensions.contains(NV_gpu_shader5) => {

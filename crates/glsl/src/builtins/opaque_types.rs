@@ -113,7 +113,9 @@ fn parse_image(name: &str) -> Option<Image> {
     } else {
         EXTENTS.iter().find(|row| eat(row.0))?.1
     };
-    let (multisampled, arrayed, shadow) = (eat("MS"), eat("Array"), eat("Shadow"));
+    let multisampled = eat("MS");
+    let arrayed = eat("Array");
+    let shadow = eat("Shadow");
     let exists = rest.is_empty()
         && (!multisampled || (extent == Extent::D2 && kind != ImageKind::Attachment))
         && (!arrayed || (!is_input && matches!(extent, Extent::D1 | Extent::D2 | Extent::Cube)))

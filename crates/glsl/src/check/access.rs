@@ -384,10 +384,9 @@ impl Checker<'_> {
             }
             _ if self.program.containers(id).any(repeats) => "a swizzle that repeats a component",
             _ => {
-                self.program
-                    .root(id)
-                    .into_iter()
-                    .for_each(|var| self.program.vars[var].written = true);
+                if let Some(var) = self.program.root(id) {
+                    self.program.vars[var].written = true;
+                }
                 return self.note_write(id);
             }
         };

@@ -69,7 +69,8 @@ impl Checker<'_> {
 
     /// The row that a `gl_*` name has in the current stage.
     fn row_here(&self, name: Symbol) -> Option<&'static Variable> {
-        let (text, is_open) = (self.name(name), |row: &&Variable| self.allows(row.gate));
+        let text = self.name(name);
+        let is_open = |row: &&Variable| self.allows(row.gate);
         let blocks = || builtins::block_instances().filter(is_open);
         let members = blocks()
             .filter(|block| block.name == "_")

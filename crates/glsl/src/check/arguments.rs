@@ -47,10 +47,8 @@ impl Checker<'_> {
             }
             Callee::Builtin(row) => {
                 self.check_builtin(row, &passed, span);
-                let (constant, list) = (
-                    self.fold_builtin(row, chosen, &passed),
-                    self.program.add_list(&passed),
-                );
+                let constant = self.fold_builtin(row, chosen, &passed);
+                let list = self.program.add_list(&passed);
                 self.folded(constant, ExprKind::Builtin(row, list), chosen.result, span)
             }
         }
@@ -242,11 +240,9 @@ impl Checker<'_> {
         for (index, &arg) in args.iter().enumerate() {
             let param =
                 &self.program.vars[self.program.functions[function].params[index]].qualifiers;
-            let (is_literal, by_reference, Expr { kind, span, .. }) = (
-                param.has(Flag::Literal),
-                param.has(Flag::ByReference),
-                *self.expr(arg),
-            );
+            let is_literal = param.has(Flag::Literal);
+            let by_reference = param.has(Flag::ByReference);
+            let Expr { kind, span, .. } = *self.expr(arg);
             self.forbid(
                 is_literal && self.known(arg).is_none(),
                 span,

@@ -111,7 +111,8 @@ impl Checker<'_> {
         let Some(name) = self.peek().word() else {
             return Err(self.unexpected("an attribute"));
         };
-        let (span, mut args) = (self.advance().span, Vec::new());
+        let span = self.advance().span;
+        let mut args = Vec::new();
         if self.eat(Punct::LeftParen) {
             self.separated(Punct::RightParen, |this| {
                 this.conditional().map(|arg| args.push(arg))

@@ -23,9 +23,9 @@ impl Checker<'_> {
         let mut fields = self.members()?;
         if qualifiers.layout(Layout::BufferType).is_some() {
             let count = fields.len();
-            (1..).zip(&mut fields).for_each(|(number, field)| {
+            for (number, field) in (1..).zip(&mut fields) {
                 self.check_member(&qualifiers, field, number == count, false)
-            });
+            }
             let ty = self.program.add_struct(Some(name), fields, true);
             if let Ty::Struct(id) = ty {
                 self.program.buffer_types.insert(id, qualifiers);
@@ -50,9 +50,9 @@ impl Checker<'_> {
             && !is_built_in
             && !qualifiers.has(Flag::PerTask)
         {
-            fields
-                .iter()
-                .for_each(|field| self.check_exchangeable(field.name, field.ty, span));
+            for field in &fields {
+                self.check_exchangeable(field.name, field.ty, span);
+            }
         }
         if is_built_in {
             self.redeclare_block(
@@ -114,9 +114,11 @@ impl Checker<'_> {
         let id = self.add_global(var);
         match instance {
             Some((name, _)) => self.declare(name, Entity::Var(id), span),
-            None => (0..)
-                .zip(members)
-                .for_each(|(index, name)| self.declare(name, Entity::Field(id, index), span)),
+            None => {
+                for (index, name) in (0..).zip(members) {
+                    self.declare(name, Entity::Field(id, index), span);
+                }
+            }
         }
         self.expect(Punct::Semicolon)
     }
@@ -178,7 +180,8 @@ impl Checker<'_> {
     fn check_block(&mut self, qualifiers: &Qualifiers, span: Span) -> Places {
         const UNIFORM: Gate = Gate::since(140, 300).or(&[ARB_uniform_buffer_object]);
         const SHARED: Gate = Gate::extension(&[EXT_shared_memory_block]);
-        let (storage, stage) = (qualifiers.storage, self.stage());
+        let storage = qualifiers.storage;
+        let stage = self.stage();
         let image = if self.allows(&BINDLESS) {
             Places::IMAGE
         } else {
@@ -298,15 +301,14 @@ impl Checker<'_> {
             return self.check_heap_member(block.storage, field, is_last);
         }
         self.forbid_buffer_type(field.ty, field.span);
-        let (span, is_varying) = (
-            field.span,
-            matches!(block.storage, Storage::In | Storage::Out),
-        );
+        let span = field.span;
+        let is_varying = matches!(block.storage, Storage::In | Storage::Out);
         if field.qualifiers.has(Flag::PerView) || block.has(Flag::PerView) {
             field.qualifiers.set(Flag::PerView);
             field.ty = self.fit_views(field.ty, false, span);
         }
-        let (qualifiers, ty) = (&field.qualifiers, field.ty);
+        let qualifiers = &field.qualifiers;
+        let ty = field.ty;
         if !is_built_in {
             self.check_name(Some(field.name), span);
         }
@@ -367,7 +369,9 @@ impl Checker<'_> {
                 storage: block.storage,
                 ..qualifiers.clone()
             };
-            block.flags().for_each(|flag| merged.set(flag));
+            for flag in block.flags() {
+                merged.set(flag);
+            }
             if !is_built_in {
                 self.check_varying(&merged, ty, span);
             }

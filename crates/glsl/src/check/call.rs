@@ -103,10 +103,8 @@ impl Checker<'_> {
         let (Ty::Subroutine(id), false) = (self.ty(callee), self.any_poisoned(args)) else {
             return self.poison(span);
         };
-        let (candidate, types): (_, Vec<Ty>) = (
-            self.user_candidate(id),
-            args.iter().map(|&arg| self.ty(arg)).collect(),
-        );
+        let candidate = self.user_candidate(id);
+        let types: Vec<Ty> = args.iter().map(|&arg| self.ty(arg)).collect();
         if self.ranks(&candidate, &types).is_some() {
             return self.finish_call(&candidate, args, span);
         }
@@ -268,7 +266,8 @@ impl Checker<'_> {
         args: &Arguments,
         span: Span,
     ) -> Result<Candidate, Diagnostic> {
-        let (mut all, mut problem): (Vec<_>, _) = (self.user_candidates(name).collect(), None);
+        let mut all: Vec<_> = self.user_candidates(name).collect();
+        let mut problem = None;
         for &row in rows {
             match self.by_rule(row, args) {
                 Some(Ok(candidate)) => all.push(candidate),

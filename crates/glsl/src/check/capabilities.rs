@@ -45,12 +45,12 @@ impl Checker<'_> {
             }
             None => return Err(self.unexpected("a capability")),
         };
-        let (name, vocabulary) = (name.to_owned(), &self.program.capabilities.vocabulary);
+        let name = name.to_owned();
+        let vocabulary = &self.program.capabilities.vocabulary;
         let meaning = vocabulary.meaning(&name).unwrap_or_else(|| {
-            let (mut error, known) = (
-                Diagnostic::error(token.span, format!("there is no capability `{name}`")),
-                vocabulary.names(),
-            );
+            let mut error =
+                Diagnostic::error(token.span, format!("there is no capability `{name}`"));
+            let known = vocabulary.names();
             if let Some(near) = crate::spelling::nearest(&name, known.iter().map(String::as_str)) {
                 error = error.note(token.span, format!("did you mean `{near}`?"));
             }
@@ -63,14 +63,13 @@ impl Checker<'_> {
 
     /// Terms that must hold together, between `+` signs or, if `commas`, between either.
     fn conjunction(&mut self, commas: bool) -> Parsed<(Requirement, Span)> {
-        let (start, mut terms) = (self.peek().span, vec![self.term()?]);
+        let start = self.peek().span;
+        let mut terms = vec![self.term()?];
         while self.eat(Punct::Plus) || (commas && self.eat(Punct::Comma)) {
             terms.push(self.term()?);
         }
-        let (all, span) = (
-            Requirement::all(terms.iter().map(|term| term.1.clone())),
-            self.since(start),
-        );
+        let all = Requirement::all(terms.iter().map(|term| term.1.clone()));
+        let span = self.since(start);
         if !all.is_never() {
             return Ok((all, span));
         }
@@ -218,9 +217,10 @@ impl Checker<'_> {
                 Err(why) => self.error(place, why),
             }
         }
-        let (mut id, any) = (general, |labels: Vec<(Requirement, Span)>| {
+        let mut id = general;
+        let any = |labels: Vec<(Requirement, Span)>| {
             labels.into_iter().reduce(|a, b| (a.0.or(&b.0), a.1))
-        });
+        };
         if let Some((requirement, label)) = any(specializations).filter(|_| has_body) {
             let header = &self.program.functions[general];
             id = self.program.functions.push(Function {
@@ -251,7 +251,8 @@ impl Checker<'_> {
         label: &Requirement,
         text: glisten_base::Symbol,
     ) -> Result<Definition, String> {
-        let (function, spelled) = (&self.program.functions[id], self.name(text));
+        let function = &self.program.functions[id];
+        let spelled = self.name(text);
         let targets = || label.alternatives().iter().map(|way| way.atoms.target());
         let target = targets()
             .next()
@@ -300,14 +301,12 @@ impl Checker<'_> {
         let token = self.advance();
         let subject = format!("this `{}`", token.spelling(&self.program.module.names));
         self.expect(Punct::LeftBrace)?;
-        let (mut choice, mut cases) = (
-            Alternatives {
-                subject,
-                labels: Vec::new(),
-                default: None,
-            },
-            Vec::new(),
-        );
+        let mut choice = Alternatives {
+            subject,
+            labels: Vec::new(),
+            default: None,
+        };
+        let mut cases = Vec::new();
         let at_label = |this: &mut Self| {
             matches!(
                 this.word(),
@@ -323,10 +322,8 @@ impl Checker<'_> {
             while at_label(self) {
                 self.capability_label(word, &mut choice, Definition::Case(cases.len()))?;
             }
-            let (outer, mut body) = (
-                std::mem::replace(&mut self.body.in_switch, true),
-                Vec::new(),
-            );
+            let outer = std::mem::replace(&mut self.body.in_switch, true);
+            let mut body = Vec::new();
             self.inner_scope(|this| {
                 while !at_end(this) && !at_label(this) {
                     this.statement_or_recover(&mut body);

@@ -101,10 +101,12 @@ impl Checker<'_> {
         let module = &mut self.program.module;
         let operands = |consts: &[ConstId]| {
             let mut operands = Operands::new();
-            consts.iter().for_each(|&id| operands.push(id.into()));
-            literals
-                .iter()
-                .for_each(|&word| operands.push(Operand::Literal(word)));
+            for &id in consts {
+                operands.push(id.into());
+            }
+            for &word in literals {
+                operands.push(Operand::Literal(word));
+            }
             operands
         };
         if let Some(folded) = fold_constant(module, op, ty, &operands(consts)) {

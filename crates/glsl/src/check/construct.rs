@@ -10,7 +10,9 @@ use crate::tree::*;
 
 impl Checker<'_> {
     pub(super) fn construct(&mut self, ty: Ty, args: &[ExprId], span: Span) -> ExprId {
-        args.iter().for_each(|&arg| self.require_readable(arg));
+        for &arg in args {
+            self.require_readable(arg);
+        }
         let is_special = |ty| matches!(ty, Ty::Opaque(_) | Ty::Reference(_) | Ty::Generic(_));
         match ty {
             _ if ty == Ty::Error || self.any_poisoned(args) => self.poison(span),

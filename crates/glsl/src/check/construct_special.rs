@@ -94,7 +94,8 @@ impl Checker<'_> {
     }
 
     fn converts_to_matrix(&self, id: GenericId, from: Ty) -> bool {
-        let (to, module) = (&self.program.types.generics[id], &self.program.module);
+        let to = &self.program.types.generics[id];
+        let module = &self.program.module;
         let Some(from) = self.program.types.as_generic(from) else {
             return from.shape().is_some_and(|shape| shape.is_scalar());
         };
@@ -161,14 +162,12 @@ impl Checker<'_> {
 
     fn fold_generic(&mut self, ty: Ty, args: &[ExprId]) -> Option<glisten_ir::ConstId> {
         let generic = self.program.types.as_generic(ty)?;
-        let (scalar, count) = (
-            generic.component?,
-            if generic.is_matrix() {
-                1
-            } else {
-                self.program.module.as_u32(generic.args[0])?
-            },
-        );
+        let scalar = generic.component?;
+        let count = if generic.is_matrix() {
+            1
+        } else {
+            self.program.module.as_u32(generic.args[0])?
+        };
         let mut part = |&arg: &ExprId| {
             let cast = self
                 .ty(arg)

@@ -21,7 +21,8 @@ impl Checker<'_> {
                 conversion(&self.program.dialect, from.scalar, to.scalar)
             }
             (Ty::Generic(from), Ty::Generic(to)) => {
-                let (from, to) = (&types.generics[from], &types.generics[to]);
+                let from = &types.generics[from];
+                let to = &types.generics[to];
                 let converts = from.template == Template::LongVector && from.has_shape_of(to);
                 converts
                     .then(|| conversion(&self.program.dialect, from.component?, to.component?))?

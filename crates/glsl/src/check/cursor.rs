@@ -57,9 +57,11 @@ impl Checker<'_> {
             Directive::Extension(Some(extension), behavior) => {
                 self.set_extension(extension, behavior)
             }
-            Directive::Extension(None, behavior) => GlslExtension::ALL
-                .iter()
-                .for_each(|&e| self.set_extension(e, behavior)),
+            Directive::Extension(None, behavior) => {
+                for &e in GlslExtension::ALL {
+                    self.set_extension(e, behavior);
+                }
+            }
             Directive::Pragma(ref tokens) => self.pragma(tokens),
         }
     }

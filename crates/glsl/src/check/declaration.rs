@@ -63,7 +63,8 @@ impl Checker<'_> {
         if self.eat_keyword(Keyword::Precision) {
             return self.precision_statement();
         }
-        let (start, qualified) = (self.peek().span, self.at_qualifier());
+        let start = self.peek().span;
+        let qualified = self.at_qualifier();
         let mut qualifiers = self.qualifiers()?;
         if qualified && self.declaration_without_type(&mut qualifiers, start)? {
             return Ok(());
@@ -139,7 +140,8 @@ impl Checker<'_> {
             self.undeclared(name, span);
             qualifiers.storage = Storage::Buffer;
         }
-        let (is_name, next) = (self.word() == Some(Word::Identifier), self.peek_ahead(1));
+        let is_name = self.word() == Some(Word::Identifier);
+        let next = self.peek_ahead(1);
         let is_reference = qualifiers.layout(Layout::BufferReference).is_some();
         let is_last = next.is(Punct::Semicolon) || next.is(Punct::Comma);
         let is_global = self.peek().is(Punct::Semicolon)
@@ -173,15 +175,11 @@ impl Checker<'_> {
             self.error(span, format!("`{}` is not a variable", self.name(name)));
             return Ok(());
         };
-        let (var, is_here) = (
-            &self.program.vars[id],
-            self.scopes.lookup_here(name).is_some(),
-        );
-        let (storage, row, value) = (
-            var.qualifiers.storage,
-            var.qualifiers.built_in,
-            var.constant,
-        );
+        let var = &self.program.vars[id];
+        let is_here = self.scopes.lookup_here(name).is_some();
+        let storage = var.qualifiers.storage;
+        let row = var.qualifiers.built_in;
+        let value = var.constant;
         if let (
             [
                 item @ LayoutItem {
@@ -209,9 +207,9 @@ impl Checker<'_> {
             );
         } else if let Some(slot) = self.slot(entity).filter(|slot| *slot.ty != Ty::Error) {
             let used = slot.used;
-            qualifiers
-                .flags()
-                .for_each(|flag| slot.qualifiers.set(flag));
+            for flag in qualifiers.flags() {
+                slot.qualifiers.set(flag);
+            }
             self.forbid(
                 used,
                 span,
@@ -245,7 +243,8 @@ impl Checker<'_> {
         let (name, span) = self.identifier()?;
         let ty = self.array_sizes(base)?;
         let mut ty = self.value_type(ty, span);
-        let (mut initializer, mut is_null) = (None, false);
+        let mut initializer = None;
+        let mut is_null = false;
         if self.eat(Punct::Assign) {
             is_null = self.peek().is(Punct::LeftBrace) && self.peek_ahead(1).is(Punct::RightBrace);
             let value = self

@@ -149,10 +149,9 @@ impl Checker<'_> {
                 }
                 TokenKind::Punct(Punct::Dot) => {
                     let ty = self.ty(base);
-                    self.program
-                        .index
-                        .iter_mut()
-                        .for_each(|index| index.dots.push((token.span, ty)));
+                    if let Some(index) = &mut self.program.index {
+                        index.dots.push((token.span, ty));
+                    }
                     self.advance();
                     let Some(name) = self.peek().word() else {
                         return Err(self.unexpected("a member's name"));
@@ -246,7 +245,8 @@ impl Checker<'_> {
     fn typecast(&mut self, start: Span) -> Parsed<ExprId> {
         let ty = self.type_specifier()?;
         self.expect(Punct::RightParen)?;
-        let (operand, span) = (self.nested(Self::prefixed)?, self.since(start));
+        let operand = self.nested(Self::prefixed)?;
+        let span = self.since(start);
         Ok(match ty {
             Ty::Array(_) | Ty::Struct(_) | Ty::Opaque(_) => {
                 self.fail(span, format!("cannot cast to `{}`", self.spell(ty)))

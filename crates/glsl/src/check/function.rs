@@ -41,11 +41,9 @@ impl Checker<'_> {
                 ),
             );
         }
-        let (calls, uses, control) = (
-            Vec::new(),
-            Vec::new(),
-            glisten_grammar::FunctionControl::None,
-        );
+        let calls = Vec::new();
+        let uses = Vec::new();
+        let control = glisten_grammar::FunctionControl::None;
         Ok(Function {
             name,
             span,
@@ -66,13 +64,13 @@ impl Checker<'_> {
         header: Function,
     ) -> Parsed<FunctionId> {
         self.attributes(&mut attributes)?;
-        let (
-            Function {
-                name, span, result, ..
-            },
-            params,
-        ) = (&header, header.params.clone());
-        let (name, span, result) = (*name, *span, *result);
+        let Function {
+            name, span, result, ..
+        } = &header;
+        let params = header.params.clone();
+        let name = *name;
+        let span = *span;
+        let result = *result;
         let has_body = self.peek().is(Punct::LeftBrace);
         if has_body && !self.scopes.is_global() {
             self.error(
@@ -128,10 +126,9 @@ impl Checker<'_> {
             self.error(span, format!("`{}` never returns a value", self.name(name)));
         }
         let extent = self.since(span);
-        self.program
-            .index
-            .iter_mut()
-            .for_each(|index| index.bodies.push((id, extent)));
+        if let Some(index) = &mut self.program.index {
+            index.bodies.push((id, extent));
+        }
         let function = &mut self.program.functions[id];
         (
             function.span,
@@ -279,7 +276,8 @@ impl Checker<'_> {
             .copied()
             .find(|&id| is_same(&program.functions[id]));
         let Some(id) = known else {
-            let (name, id) = (new.name, self.program.functions.push(new));
+            let name = new.name;
+            let id = self.program.functions.push(new);
             self.scopes.add_overload(name, id);
             return id;
         };

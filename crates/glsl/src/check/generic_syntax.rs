@@ -15,7 +15,9 @@ impl Checker<'_> {
     fn spirv_type(&mut self) -> Parsed<Ty> {
         let span = self.advance().span;
         self.expect(Punct::LeftParen)?;
-        let (mut set, mut id, mut operands) = (None, None, Vec::new());
+        let mut set = None;
+        let mut id = None;
+        let mut operands = Vec::new();
         self.separated(Punct::RightParen, |this| {
             if let Some(key) = this
                 .peek()
@@ -69,7 +71,9 @@ impl Checker<'_> {
         }
         let start = self.advance().span;
         self.expect(Punct::Less)?;
-        let (mut component, mut args, mut is_faulty) = (None, SmallVec::new(), false);
+        let mut component = None;
+        let mut args = SmallVec::new();
+        let mut is_faulty = false;
         self.separated(Punct::Greater, |this| {
             let span = this.peek().span;
             let problem = if this.at_type() && !this.at_constructor() {
@@ -97,10 +101,9 @@ impl Checker<'_> {
                 ))
             };
             is_faulty |= problem.is_some();
-            problem
-                .filter(|problem| problem.0 != Ty::Error)
-                .into_iter()
-                .for_each(|problem| this.error(span, problem.1));
+            if let Some(problem) = problem.filter(|problem| problem.0 != Ty::Error) {
+                this.error(span, problem.1);
+            }
             Ok(())
         })?;
         let class = match template {

@@ -8,7 +8,8 @@ use crate::tree::*;
 
 impl Checker<'_> {
     pub(super) fn heap_offset(&mut self, value: ExprId) -> Option<glisten_ir::ConstId> {
-        let (span, offset) = (self.expr(value).span, self.constant(value));
+        let span = self.expr(value).span;
+        let offset = self.constant(value);
         self.forbid(
             !self.ty(value).is_integer_scalar() && self.ty(value) != Ty::Error,
             span,
@@ -35,14 +36,10 @@ impl Checker<'_> {
             self.peek().span,
             "a block inside another",
         );
-        let (fields, name) = (
-            self.nested(Self::members)?,
-            self.program.module.names.intern("block"),
-        );
-        let (ty, qualifiers) = (
-            self.program.add_struct(Some(name), fields, true),
-            std::mem::take(qualifiers),
-        );
+        let fields = self.nested(Self::members)?;
+        let name = self.program.module.names.intern("block");
+        let ty = self.program.add_struct(Some(name), fields, true);
+        let qualifiers = std::mem::take(qualifiers);
         let Ty::Struct(block) = ty else {
             return Ok(None);
         };

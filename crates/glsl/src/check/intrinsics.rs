@@ -24,7 +24,9 @@ impl Checker<'_> {
             .find_map(|token| token.word());
         let takes_ids = word.is_some_and(|word| self.name(word).ends_with("_id"));
         self.expect(Punct::LeftParen)?;
-        let (mut set, mut id, mut args) = (None, None, Operands::new());
+        let mut set = None;
+        let mut id = None;
+        let mut args = Operands::new();
         self.separated(Punct::RightParen, |this| {
             match this
                 .peek()

@@ -14,7 +14,8 @@ pub(crate) fn parse_integer(text: &str) -> Option<(u64, &str)> {
         [b'0', ..] => (8, text),
         _ => (10, text),
     };
-    let (mut value, mut length) = (0u64, 0);
+    let mut value = 0u64;
+    let mut length = 0;
     // An 8 or 9 is no suffix, so it makes an octal number invalid.
     for digit in body
         .bytes()
@@ -83,7 +84,9 @@ impl Checker<'_> {
 
     /// A string literal with C's escapes replaced.
     pub(super) fn unescaped(&mut self, text: Symbol, span: Span) -> Symbol {
-        let (mut rest, mut plain, mut is_valid) = (self.name(text), String::new(), true);
+        let mut rest = self.name(text);
+        let mut plain = String::new();
+        let mut is_valid = true;
         while let Some((before, after)) = rest.split_once('\\') {
             let (radix, digits, most) = after
                 .strip_prefix('x')

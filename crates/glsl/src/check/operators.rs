@@ -77,11 +77,9 @@ impl Checker<'_> {
             });
         }
         let scalar = self.common_scalar(left.scalar, right.scalar)?;
-        let (op, left, right) = (
-            pick(ops(operator), scalar)?,
-            left.with(scalar),
-            right.with(scalar),
-        );
+        let op = pick(ops(operator), scalar)?;
+        let left = left.with(scalar);
+        let right = right.with(scalar);
         let (op, result) = match operator {
             Less | LessEqual | Greater | GreaterEqual | AndAnd | OrOr | XorXor => {
                 (left.is_scalar() && right.is_scalar())
@@ -122,7 +120,8 @@ impl Checker<'_> {
         right: ExprId,
         span: Span,
     ) -> Option<Plan> {
-        let (a, b) = (self.ty(left), self.ty(right));
+        let a = self.ty(left);
+        let b = self.ty(right);
         self.require_readable(right);
         // Most operators have 32-bit operands, to which only the rule for integers applies.
         if let (Ty::Numeric(a), Ty::Numeric(b)) = (a, b)
@@ -312,11 +311,10 @@ impl Checker<'_> {
         let Some(plan) = self.checked_plan(operator, left, right, span) else {
             return self.poison(span);
         };
-        let (op, ty) = (plan.op, self.result_type(&plan, [left, right]));
-        let (left, right) = (
-            self.cast(left, plan.operands[0]),
-            self.cast(right, plan.operands[1]),
-        );
+        let op = plan.op;
+        let ty = self.result_type(&plan, [left, right]);
+        let left = self.cast(left, plan.operands[0]);
+        let right = self.cast(right, plan.operands[1]);
         let kind = match operator {
             Punct::AndAnd | Punct::OrOr => ExprKind::ShortCircuit {
                 left,
@@ -337,7 +335,8 @@ impl Checker<'_> {
         right: ExprId,
         span: Span,
     ) -> Option<(ExprId, ExprId)> {
-        let (a, b) = (self.ty(left), self.ty(right));
+        let a = self.ty(left);
+        let b = self.ty(right);
         self.require_readable(left);
         self.require_readable(right);
         self.check_whole(operator, a, span);
@@ -366,7 +365,8 @@ impl Checker<'_> {
         let Some((left, right)) = self.unify(operator.text(), left, right, span) else {
             return self.poison(span);
         };
-        let (ty, types) = (self.ty(left), &self.program.types);
+        let ty = self.ty(left);
+        let types = &self.program.types;
         let is_incomparable = |ty| {
             matches!(ty, Ty::Void | Ty::Reference(_))
                 || types
@@ -376,10 +376,9 @@ impl Checker<'_> {
         if types.contains(ty, &is_incomparable) {
             return self.fail(span, format!("`{}` cannot be compared", self.spell(ty)));
         }
-        types
-            .component(ty)
-            .into_iter()
-            .for_each(|scalar| self.require_arithmetic(scalar, span));
+        if let Some(scalar) = types.component(ty) {
+            self.require_arithmetic(scalar, span);
+        }
         let negated = operator == Punct::NotEqual;
         let mut constant = self
             .constant(left)

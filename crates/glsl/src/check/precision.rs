@@ -34,7 +34,8 @@ impl Checker<'_> {
         let Some(Word::Precision(precision)) = self.word() else {
             return Err(self.unexpected("`lowp`, `mediump` or `highp`"));
         };
-        let (span, ty) = (self.advance().span, self.type_specifier()?);
+        let span = self.advance().span;
+        let ty = self.type_specifier()?;
         match family(ty).filter(|&family| family == ty || ty.image().is_some()) {
             Some(COUNTER) if precision != Precision::High => {
                 self.error(span, "an atomic counter is always `highp`")

@@ -28,7 +28,8 @@ impl Checker<'_> {
             "gl_InstanceID" if is_relaxed => "gl_InstanceIndex",
             _ => text,
         };
-        let (dialect, text) = (self.unit_dialect(), &text.to_owned()[..]);
+        let dialect = self.unit_dialect();
+        let text = &text.to_owned()[..];
         let is_open = |row: &&Variable| dialect.allows(row.gate);
         if let Some(row) = builtins::variable(text).find(is_open) {
             let entity = Entity::Var(self.built_in_variable(name, row, span));
@@ -82,7 +83,8 @@ impl Checker<'_> {
 
     /// Says why a `gl_*` name is not available; false if there is no such name.
     pub(super) fn explain_built_in(&mut self, name: Symbol, span: Span) -> bool {
-        let (text, stage) = (self.program.name(name), self.stage());
+        let text = self.program.name(name);
+        let stage = self.stage();
         let instances = builtins::block_instances();
         let members = builtins::block_instances()
             .filter(|block| block.name == "_" && block.gate.has_stage(stage));
@@ -304,7 +306,8 @@ impl Checker<'_> {
                     ..var
                 });
             }
-            let (size, ty) = (self.program.workgroup_size(), self.program.plain(ty));
+            let size = self.program.workgroup_size();
+            let ty = self.program.plain(ty);
             self.program.vars[source].constant = Some(self.program.module.composite(ty, &size));
         }
         if source_ty == ty {
@@ -349,10 +352,8 @@ impl Checker<'_> {
         span: Span,
     ) -> VarId {
         let names = &mut self.program.module.names;
-        let (block_name, name) = (
-            names.intern(block.ty),
-            (block.name != "_").then(|| names.intern(block.name)),
-        );
+        let block_name = names.intern(block.ty);
+        let name = (block.name != "_").then(|| names.intern(block.name));
         let ty = self.program.add_struct(Some(block_name), fields, true);
         let ty = if name.is_some() {
             self.program.types.array(ty, length)
@@ -373,12 +374,14 @@ impl Checker<'_> {
         let var = &self.program.vars[id];
         match (var.name, self.program.types.as_struct(var.ty)) {
             (Some(name), _) => self.scopes.bind_globally(name, Entity::Var(id), span),
-            (None, definition) => (0..)
-                .zip(definition.map_or(&[][..], |definition| &definition.fields))
-                .for_each(|(index, field)| {
+            (None, definition) => {
+                for (index, field) in
+                    (0..).zip(definition.map_or(&[][..], |definition| &definition.fields))
+                {
                     self.scopes
                         .bind_globally(field.name, Entity::Field(id, index), span)
-                }),
+                }
+            }
         }
     }
 }

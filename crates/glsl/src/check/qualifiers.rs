@@ -39,9 +39,11 @@ impl Checker<'_> {
     }
 
     fn qualifier_list(&mut self) -> Parsed<Qualifiers> {
-        let (mut qualifiers, mut last) = (Qualifiers::default(), Rank::Any);
+        let mut qualifiers = Qualifiers::default();
+        let mut last = Rank::Any;
         while self.at_qualifier() {
-            let (word, span) = (self.word(), self.advance().span);
+            let word = self.word();
+            let span = self.advance().span;
             let rank = self.qualifier(word, span, &mut qualifiers)?;
             if rank != Rank::Any && std::mem::replace(&mut last, rank) > rank {
                 self.require(&FREE_QUALIFIERS, span, "this order of qualifiers");

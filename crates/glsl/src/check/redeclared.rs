@@ -205,7 +205,8 @@ impl Checker<'_> {
             self.program.vars[id].constant = Some(value);
             return Some(id);
         }
-        let (span, gate) = (new.span, builtins::redeclaration_gate(self.name(name))?);
+        let span = new.span;
+        let gate = builtins::redeclaration_gate(self.name(name))?;
         let entity = self
             .scopes
             .lookup(name)
@@ -215,12 +216,10 @@ impl Checker<'_> {
         };
         let storage = self.program.vars[id].qualifiers.storage;
         let slot = self.slot(entity)?;
-        let (row, original, used, implicit_length) = (
-            slot.qualifiers.built_in?,
-            *slot.ty,
-            slot.used,
-            slot.implicit_length,
-        );
+        let row = slot.qualifiers.built_in?;
+        let original = *slot.ty;
+        let used = slot.used;
+        let implicit_length = slot.implicit_length;
         self.require(
             &gate,
             span,
@@ -305,9 +304,9 @@ impl Checker<'_> {
             let ty = self.with_sizes_of(new.ty, original);
             let slot = self.slot(entity)?;
             *slot.ty = ty;
-            new.qualifiers
-                .flags()
-                .for_each(|flag| slot.qualifiers.set(flag));
+            for flag in new.qualifiers.flags() {
+                slot.qualifiers.set(flag);
+            }
             slot.qualifiers.layout.extend(&new.qualifiers.layout);
         }
         if is_arrayed {

@@ -19,7 +19,8 @@ impl Checker<'_> {
         right: ExprId,
         span: Span,
     ) -> ExprId {
-        let (a, b) = (self.ty(left), self.ty(right));
+        let a = self.ty(left);
+        let b = self.ty(right);
         match (operator, a, b) {
             (Punct::Plus, _, Ty::Reference(_)) if a.is_integer_scalar() => {
                 let offset = self.reference_offset(b, left, span);

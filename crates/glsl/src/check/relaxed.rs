@@ -15,7 +15,8 @@ impl Checker<'_> {
             .relaxed_vulkan
             .as_ref()
             .filter(|_| var.qualifiers.storage == Storage::Uniform)?;
-        let (types, span) = (&self.program.types, var.span);
+        let types = &self.program.types;
+        let span = var.span;
         let is_counter = types.without_arrays(var.ty) == Ty::Opaque(Opaque::AtomicCounter);
         let has_value = matches!(types.without_arrays(var.ty), Ty::Numeric(_) | Ty::Struct(_));
         if !self.program.dialect.is_vulkan() || !(is_counter || has_value) {

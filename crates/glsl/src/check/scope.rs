@@ -46,7 +46,8 @@ pub(super) struct Scopes {
 
 impl Scopes {
     pub fn for_symbols(count: usize) -> Scopes {
-        let (bindings, hidden) = (SideTable::with_length(None, count), Vec::with_capacity(32));
+        let bindings = SideTable::with_length(None, count);
+        let hidden = Vec::with_capacity(32);
         Scopes {
             bindings,
             hidden,
@@ -89,7 +90,8 @@ impl Scopes {
 
 impl Checker<'_> {
     pub(super) fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
-        let (mark, precisions) = (self.scopes.hidden.len(), self.scopes.precisions.len());
+        let mark = self.scopes.hidden.len();
+        let precisions = self.scopes.precisions.len();
         let indexed = self
             .program
             .index
@@ -125,7 +127,8 @@ impl Checker<'_> {
                 until: None,
             });
         }
-        let (depth, previous) = (self.scopes.depth, self.scopes.bindings[name]);
+        let depth = self.scopes.depth;
+        let previous = self.scopes.bindings[name];
         match previous.filter(|previous| previous.depth == depth && previous.span != Span::NONE) {
             Some(Binding {
                 entity: Entity::Functions,
@@ -198,10 +201,8 @@ impl Checker<'_> {
     pub(super) fn variable(&mut self, id: VarId, span: Span) -> ExprId {
         let var = &mut self.program.vars[id];
         var.used = true;
-        let (mut kind, ty) = (
-            var.constant.map_or(ExprKind::Var(id), ExprKind::Const),
-            var.ty,
-        );
+        let mut kind = var.constant.map_or(ExprKind::Var(id), ExprKind::Const);
+        let ty = var.ty;
         if let Some(row) = var.qualifiers.built_in {
             kind = var
                 .initializer

@@ -57,7 +57,8 @@ impl Checker<'_> {
                 var.span,
             );
         }
-        let (span, id) = (var.span, self.program.vars.push(var));
+        let span = var.span;
+        let id = self.program.vars.push(var);
         self.program.globals.push(id);
         self.fit_arrayed(id, span);
         id
@@ -436,10 +437,8 @@ impl Checker<'_> {
     /// Gives an atomic counter the next offset of its binding, unless it has one. One without a name
     /// only moves that offset.
     pub(super) fn place_counter(&mut self, var: &mut Var) {
-        let (binding, span) = (
-            var.qualifiers.layout(Layout::Binding).unwrap_or(0),
-            var.span,
-        );
+        let binding = var.qualifiers.layout(Layout::Binding).unwrap_or(0);
+        let span = var.span;
         let size = var
             .name
             .map_or(0, |_| self.program.flat_length(var.ty).saturating_mul(4));

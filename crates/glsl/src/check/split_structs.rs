@@ -36,10 +36,8 @@ impl Checker<'_> {
         {
             return (var.ty, None);
         }
-        let (name, mut parts) = (
-            var.name.map_or("", |name| self.name(name)).to_owned(),
-            Vec::new(),
-        );
+        let name = var.name.map_or("", |name| self.name(name)).to_owned();
+        let mut parts = Vec::new();
         self.declare_parts(var, var.ty, name, &mut parts);
         (
             self.stripped(var.ty),
@@ -101,9 +99,9 @@ impl Checker<'_> {
                 let Struct {
                     name, mut fields, ..
                 } = self.program.types.structs[id].clone();
-                fields
-                    .iter_mut()
-                    .for_each(|field| field.ty = self.stripped(field.ty));
+                for field in &mut fields {
+                    field.ty = self.stripped(field.ty);
+                }
                 *self
                     .splits
                     .stripped

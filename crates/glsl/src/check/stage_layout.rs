@@ -96,7 +96,8 @@ impl Checker<'_> {
 
     /// At the end of a unit, when the workgroup's size is settled.
     pub(super) fn check_derivative_groups(&mut self) {
-        let (axes, span) = (self.program.workgroup, self.peek().span);
+        let axes = self.program.workgroup;
+        let span = self.peek().span;
         let grouping = self.program.stage_layout.last_of(Layout::DERIVATIVES);
         let is_needed = self
             .program
@@ -207,7 +208,8 @@ impl Checker<'_> {
         else {
             return;
         };
-        let (given, used) = (self.element_count(var.ty), var.implicit_length);
+        let given = self.element_count(var.ty);
+        let used = var.implicit_length;
         let name = var.name.map_or("", |name| self.name(name)).to_owned();
         let Some(length) = self
             .arrayed_length(&var.qualifiers)

@@ -77,7 +77,8 @@ impl Checker<'_> {
 
     /// A statement, after the limits that its own expressions put on the stage.
     fn statement(&mut self, out: &mut Vec<Stmt>) -> Parsed<()> {
-        let (start, known) = (out.len(), self.body.limits.len());
+        let start = out.len();
+        let known = self.body.limits.len();
         let parsed = self.bare_statement(out);
         if self.body.limits.len() > known {
             out.splice(
@@ -146,7 +147,8 @@ impl Checker<'_> {
     }
 
     fn branches(&mut self, mut control: Control) -> Parsed<Stmt> {
-        let (mut branches, mut is_decided) = (Vec::new(), false);
+        let mut branches = Vec::new();
+        let mut is_decided = false;
         while self.eat_keyword(Keyword::If) {
             let condition = self.parenthesized_condition()?;
             let known = self.known(condition).map(|number| number.bits != 0);
@@ -205,10 +207,8 @@ impl Checker<'_> {
             }
             self.expect(Punct::RightParen)?;
         }
-        let (index, first) = (
-            self.check_minimal_loop(keyword, &repeat, out.last()),
-            self.program.exprs.next_id(),
-        );
+        let index = self.check_minimal_loop(keyword, &repeat, out.last());
+        let first = self.program.exprs.next_id();
         self.body.loop_indices.extend(index);
         let outer = std::mem::replace(&mut self.body.in_loop, true);
         let body = if repeat.tests_last {
@@ -235,7 +235,8 @@ impl Checker<'_> {
 
     fn loop_condition(&mut self, repeat: &mut Loop) -> Parsed<()> {
         let condition = if self.at_declaration() {
-            let (qualifiers, ty) = (self.qualifiers()?, self.type_specifier()?);
+            let qualifiers = self.qualifiers()?;
+            let ty = self.type_specifier()?;
             let id = self.declarator(qualifiers, ty)?;
             if self.program.vars[id].initializer.is_none() {
                 return Err(self.unexpected("`=`"));
@@ -273,7 +274,8 @@ impl Checker<'_> {
     }
 
     fn cases(&mut self, selector: ExprId, switch: Span) -> Parsed<Vec<SwitchCase>> {
-        let (mut cases, mut seen) = (Vec::<SwitchCase>::new(), HashSet::default());
+        let mut cases = Vec::<SwitchCase>::new();
+        let mut seen = HashSet::default();
         while !self.peek().is(Punct::RightBrace) && self.peek().kind != TokenKind::End {
             let span = self.peek().span;
             let is_label = matches!(
@@ -335,7 +337,8 @@ impl Checker<'_> {
         else {
             return Ok(None);
         };
-        let (from, to) = (self.ty(label), self.ty(selector));
+        let from = self.ty(label);
+        let to = self.ty(selector);
         if from != to
             && from.is_integer_scalar()
             && self
@@ -418,9 +421,9 @@ impl Checker<'_> {
                 }
             }
         };
-        problem
-            .into_iter()
-            .for_each(|problem| self.error(span, problem));
+        if let Some(problem) = problem {
+            self.error(span, problem);
+        }
         Ok(statement)
     }
 }

@@ -13,10 +13,8 @@ use crate::tree::*;
 impl Checker<'_> {
     /// Whether the qualifiers that are being read include `subroutine`.
     pub(super) fn is_subroutine_declaration(&self) -> bool {
-        let (word, (before, after)) = (
-            self.program.module.names.get("subroutine"),
-            self.tokens.split_at(self.at),
-        );
+        let word = self.program.module.names.get("subroutine");
+        let (before, after) = self.tokens.split_at(self.at);
         let is_within = |token: &&crate::preprocess::Token| {
             ![Punct::Semicolon, Punct::LeftBrace, Punct::RightBrace]
                 .into_iter()
@@ -74,16 +72,17 @@ impl Checker<'_> {
             });
         }
         let header = self.function_header(qualifiers, base)?;
-        let (name, span) = (header.name, header.span);
+        let name = header.name;
+        let span = header.span;
         if implemented.is_empty() {
             self.check_layout(&header.qualifiers, Places::NOWHERE);
             let id = self.program.functions.push(header);
             self.declare(name, Entity::Type(Ty::Subroutine(id)), span);
             return self.expect(Punct::Semicolon);
         }
-        implemented
-            .iter()
-            .for_each(|&ty| self.check_implementation(&header, ty));
+        for &ty in &implemented {
+            self.check_implementation(&header, ty);
+        }
         let index = |function: &Function| function.qualifiers.layout(Layout::SubroutineIndex);
         let is_taken = index(&header).is_some()
             && self
@@ -99,9 +98,9 @@ impl Checker<'_> {
             "a subroutine cannot be overloaded",
         );
         // A call through a type may come to any of its functions, which counts as recursion too.
-        implemented
-            .into_iter()
-            .for_each(|ty| self.program.functions[ty].calls.push((id, span)));
+        for ty in implemented {
+            self.program.functions[ty].calls.push((id, span));
+        }
         Ok(())
     }
 

@@ -17,7 +17,8 @@ impl Checker<'_> {
         if self.diagnostics.len() > MOST_REPORTS {
             return;
         }
-        let (names, dialect) = (&self.program.module.names, &self.program.dialect);
+        let names = &self.program.module.names;
+        let dialect = &self.program.dialect;
         let declared = names
             .symbols()
             .filter(|&other| self.scopes.lookup(other).is_some())

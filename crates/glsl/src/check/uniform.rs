@@ -16,7 +16,9 @@ const COUNTER: Ty = Ty::Opaque(Opaque::AtomicCounter);
 
 impl Checker<'_> {
     pub(super) fn check_opaque(&mut self, var: &Var) {
-        let (types, storage, span) = (&self.program.types, var.qualifiers.storage, var.span);
+        let types = &self.program.types;
+        let storage = var.qualifiers.storage;
+        let span = var.span;
         let element = types.without_arrays(var.ty);
         let has_counter = types.contains(var.ty, &|ty| ty == COUNTER);
         match (element, element.image().map(|image| image.kind)) {
@@ -115,7 +117,9 @@ impl Checker<'_> {
     }
 
     pub(super) fn check_uniform(&mut self, var: &Var) {
-        let (qualifiers, span, dialect) = (&var.qualifiers, var.span, self.program.dialect);
+        let qualifiers = &var.qualifiers;
+        let span = var.span;
+        let dialect = self.program.dialect;
         let element = self.program.types.without_arrays(var.ty);
         if element == Ty::Error {
             return;
@@ -216,7 +220,8 @@ impl Checker<'_> {
 
     /// The binding of a block or an opaque uniform.
     pub(super) fn check_binding(&mut self, var: &Var) {
-        let (element, span) = (self.program.types.without_arrays(var.ty), var.span);
+        let element = self.program.types.without_arrays(var.ty);
+        let span = var.span;
         let is_nested = self
             .program
             .types
@@ -268,10 +273,8 @@ impl Checker<'_> {
             let is_resource = matches!(var.qualifiers.storage, Storage::Uniform | Storage::Buffer);
             let needs_one = (is_resource && !is_numbered)
                 || (element == COUNTER && !self.options.numbering.auto_bindings);
-            let (needs_one, message) = (
-                needs_one && !self.has_faulty_layout,
-                "this resource needs `layout(binding = ...)`",
-            );
+            let needs_one = needs_one && !self.has_faulty_layout;
+            let message = "this resource needs `layout(binding = ...)`";
             if needs_one && matches!(element, Ty::Generic(_)) {
                 return self.pedantic(span, message);
             }

@@ -79,7 +79,8 @@ impl Checker<'_> {
                 var.qualifiers.built_in.map(|row| row.name),
             )
         });
-        let (is_block, is_es) = (self.program.is_block(element), self.is_es());
+        let is_block = self.program.is_block(element);
+        let is_es = self.is_es();
         let is_opaque = matches!(
             element,
             Ty::Opaque(Opaque::Image(_) | Opaque::Sampler { .. })
@@ -120,7 +121,8 @@ impl Checker<'_> {
             ExprKind::Var(id) => {
                 let var = &mut self.program.vars[id];
                 var.implicit_length = var.implicit_length.max(length);
-                let (row, ty) = (var.qualifiers.built_in, var.ty);
+                let row = var.qualifiers.built_in;
+                let ty = var.ty;
                 let is_descriptor = matches!(storage, Storage::Uniform | Storage::Buffer)
                     && (self.program.is_block(ty) || self.program.types.has_opaque(ty));
                 if is_descriptor && length == RUN_TIME_LENGTH {
@@ -182,7 +184,8 @@ impl Checker<'_> {
         let Some(id) = self.program.root(target) else {
             return;
         };
-        let (qualifiers, span) = (&self.program.vars[id].qualifiers, self.expr(target).span);
+        let qualifiers = &self.program.vars[id].qualifiers;
+        let span = self.expr(target).span;
         match qualifiers.storage {
             Storage::Buffer => {
                 let is_record = qualifiers

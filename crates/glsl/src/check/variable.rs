@@ -10,12 +10,12 @@ use crate::tree::*;
 
 impl Checker<'_> {
     pub(super) fn check_variable(&mut self, var: &Var, is_null: bool) {
-        let (qualifiers, span, types) = (&var.qualifiers, var.span, &self.program.types);
-        let (storage, is_const, has_opaque) = (
-            qualifiers.storage,
-            qualifiers.has(Flag::Const),
-            types.has_opaque(var.ty),
-        );
+        let qualifiers = &var.qualifiers;
+        let span = var.span;
+        let types = &self.program.types;
+        let storage = qualifiers.storage;
+        let is_const = qualifiers.has(Flag::Const);
+        let has_opaque = types.has_opaque(var.ty);
         let is_varying = var.role == Role::Global && matches!(storage, Storage::In | Storage::Out);
         self.forbid_buffer_type(var.ty, span);
         if has_opaque {
@@ -95,9 +95,9 @@ impl Checker<'_> {
                     element.map_or(var.ty, |array| array.element),
                     span,
                 );
-                var.name
-                    .into_iter()
-                    .for_each(|name| self.check_exchangeable(name, var.ty, span));
+                if let Some(name) = var.name {
+                    self.check_exchangeable(name, var.ty, span);
+                }
                 self.check_stage_variable(var, span);
                 let is_layered = qualifiers.last_of(&[
                     Layout::ViewportRelative,

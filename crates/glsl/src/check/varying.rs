@@ -33,15 +33,19 @@ impl Checker<'_> {
 
     /// The type and qualifiers of an input or output, or of a member of one, for a single vertex.
     pub(super) fn check_varying(&mut self, qualifiers: &Qualifiers, ty: Ty, span: Span) {
-        let (types, stage, is_es) = (&self.program.types, self.stage(), self.is_es());
+        let types = &self.program.types;
+        let stage = self.stage();
+        let is_es = self.is_es();
         let has = |test: fn(Scalar) -> bool| {
             types.contains(ty, &|ty| ty.shape().is_some_and(|shape| test(shape.scalar)))
         };
-        let (has_integer, has_wide) = (has(Scalar::is_integer), has(|s| s.bits() == 64));
+        let has_integer = has(Scalar::is_integer);
+        let has_wide = has(|s| s.bits() == 64);
         let has_double = has(|s| s == Scalar::F64);
         let has_handle = types.contains(ty, &|ty| matches!(ty, Ty::Opaque(_)));
 
-        let (element, array) = (types.without_arrays(ty), types.as_array(ty));
+        let element = types.without_arrays(ty);
+        let array = types.as_array(ty);
         let is_struct = matches!(element, Ty::Struct(_));
         let is_nested = array.is_some_and(|array| array.element.shape().is_none())
             || types.as_struct(ty).is_some_and(|s| {
@@ -174,11 +178,10 @@ impl Checker<'_> {
         const ENDS: Gate =
             Gate::since(330, 300).or(&[ARB_explicit_attrib_location, ARB_separate_shader_objects]);
         const BETWEEN: Gate = Gate::since(410, 310).or(&[ARB_separate_shader_objects]);
-        let (qualifiers, stage) = (&var.qualifiers, self.stage());
-        let (is_input, is_task) = (
-            qualifiers.storage == Storage::In,
-            qualifiers.has(Flag::PerTask),
-        );
+        let qualifiers = &var.qualifiers;
+        let stage = self.stage();
+        let is_input = qualifiers.storage == Storage::In;
+        let is_task = qualifiers.has(Flag::PerTask);
         let exists = match stage {
             Stage::Task => is_task && !is_input,
             Stage::Mesh => is_task == is_input,

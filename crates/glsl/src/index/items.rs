@@ -76,7 +76,8 @@ impl Program {
 
     /// Innermost first.
     fn declarations_at(&self, at: Span, sources: &Sources) -> impl Iterator<Item = &Declaration> {
-        let (order, file) = (sources.reading_order(at), sources.file_of(at));
+        let order = sources.reading_order(at);
+        let file = sources.file_of(at);
         self.index()
             .declarations
             .iter()
@@ -245,7 +246,8 @@ impl Program {
     }
 
     fn declared_item(&self, declared: &Declaration) -> Option<Item> {
-        let (name, span) = (self.name(declared.name), declared.span);
+        let name = self.name(declared.name);
+        let span = declared.span;
         Some(match declared.entity {
             Entity::Var(id) => {
                 let Var {
@@ -323,14 +325,12 @@ impl Program {
     }
 
     fn field_item(&self, field: &Field) -> Item {
-        let (name, span) = (
-            self.name(field.name),
-            if field.qualifiers.built_in.is_some() {
-                Span::NONE
-            } else {
-                field.span
-            },
-        );
+        let name = self.name(field.name);
+        let span = if field.qualifiers.built_in.is_some() {
+            Span::NONE
+        } else {
+            field.span
+        };
         Item::new(
             name,
             ItemKind::Member,

@@ -123,7 +123,8 @@ impl Program {
             shut: None,
             problem: None,
         };
-        let (result, params) = (row.rule?(row, &mut site)?, site.params);
+        let result = row.rule?(row, &mut site)?;
+        let params = site.params;
         let param = |&(ty, mode): &(Ty, Mode)| {
             mode_word(mode).to_owned()
                 + &if ty == Ty::Void {
@@ -176,7 +177,8 @@ impl Program {
             .into_iter()
             .filter_map(|shape| pattern.instantiate(shape))
             .collect();
-        let (first, last) = (*types.first()?, *types.last()?);
+        let first = *types.first()?;
+        let last = *types.last()?;
         let name = match first.shape() {
             _ if types.iter().all(|&ty| ty == first) => self.spell(first),
             Some(shape) if shape.is_scalar() => {

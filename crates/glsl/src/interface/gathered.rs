@@ -85,10 +85,8 @@ fn adopt_members(
 }
 
 fn copy_field(to: &mut Program, from: &Program, field: &Field) -> Field {
-    let (name, ty) = (
-        to.module.names.intern(from.name(field.name)),
-        copy_type(to, from, field.ty),
-    );
+    let name = to.module.names.intern(from.name(field.name));
+    let ty = copy_type(to, from, field.ty);
     Field::new(
         name,
         ty,

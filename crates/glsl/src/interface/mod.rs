@@ -166,7 +166,8 @@ fn check_singletons(program: &Program, problems: &mut Problems) {
     let has_banks = program
         .extensions_used
         .contains(GlslExtension::NV_push_constant_bank);
-    let (mut seen, mut shared) = (Vec::new(), None);
+    let mut seen = Vec::new();
+    let mut shared = None;
     for var in program.globals.iter().map(|&id| &program.vars[id]) {
         let qualifiers = &var.qualifiers;
         let kind = match qualifiers.storage {
@@ -201,7 +202,8 @@ fn check_captures(program: &Program, options: &Options, problems: &mut Problems)
         .count(Limit::MaxTransformFeedbackInterleavedComponents)
         .saturating_mul(4);
     for (buffer, capture) in &program.captures {
-        let (stride, align) = (capture.stride(), capture.align);
+        let stride = capture.stride();
+        let align = capture.align;
         let problem = match stride {
             _ if stride < capture.end => format!("at least {}, to hold its outputs", capture.end),
             _ if !stride.is_multiple_of(if align == 0 { 4 } else { align }) => {

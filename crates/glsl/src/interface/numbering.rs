@@ -86,12 +86,11 @@ fn class_of(program: &Program, var: &Var) -> Option<ResourceClass> {
 
 /// The globals that the entry point can reach, and the gathered blocks, which all stages share.
 pub(crate) fn live_globals(program: &Program) -> SideTable<VarId, bool> {
-    let (mut live, mut seen) = (program.vars.table(false), program.functions.table(false));
-    program
-        .initializer_uses
-        .iter()
-        .chain(&program.gathered)
-        .for_each(|&id| live[id] = true);
+    let mut live = program.vars.table(false);
+    let mut seen = program.functions.table(false);
+    for &id in program.initializer_uses.iter().chain(&program.gathered) {
+        live[id] = true;
+    }
     let mut work: Vec<_> = program
         .entry
         .into_iter()
@@ -99,10 +98,9 @@ pub(crate) fn live_globals(program: &Program) -> SideTable<VarId, bool> {
         .collect();
     while let Some(id) = work.pop() {
         if !std::mem::replace(&mut seen[id], true) {
-            program.functions[id]
-                .uses
-                .iter()
-                .for_each(|&var| live[var] = true);
+            for &var in &program.functions[id].uses {
+                live[var] = true;
+            }
             work.extend(program.functions[id].calls.iter().map(|call| call.0));
         }
     }
@@ -110,11 +108,9 @@ pub(crate) fn live_globals(program: &Program) -> SideTable<VarId, bool> {
 }
 
 fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
-    let (numbering, stage, live) = (
-        &options.numbering,
-        program.dialect.stage,
-        live_globals(program),
-    );
+    let numbering = &options.numbering;
+    let stage = program.dialect.stage;
+    let live = live_globals(program);
     let default_set = numbering
         .default_sets
         .iter()
@@ -174,10 +170,13 @@ fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut V
 
 /// Counts up from zero without regard to the locations that are given.
 fn assign_locations(program: &mut Program, options: &Options) {
-    let (mut input, mut output, mut uniform) = (0, 0, options.numbering.uniform_base);
+    let mut input = 0;
+    let mut output = 0;
+    let mut uniform = options.numbering.uniform_base;
     for id in in_order(program) {
         let var = &program.vars[id];
-        let (ty, qualifiers) = (program.per_vertex_type(var), &var.qualifiers);
+        let ty = program.per_vertex_type(var);
+        let qualifiers = &var.qualifiers;
         let members = program
             .types
             .as_struct(program.types.without_arrays(ty))

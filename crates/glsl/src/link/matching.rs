@@ -68,7 +68,8 @@ impl Comparison<'_> {
                 var.ty
             }
         };
-        let (left_type, right_type) = (own_type(self.left, left), own_type(self.right, right));
+        let left_type = own_type(self.left, left);
+        let right_type = own_type(self.right, right);
         self.types(left_type, right_type)?;
         for (program, open, sized) in [
             (self.left, left, (self.right, right_type)),
@@ -127,7 +128,8 @@ impl Comparison<'_> {
 
     fn members(&self, left: &[Field], right: &[Field]) -> Compared {
         for (a, b) in left.iter().zip(right) {
-            let (name, other) = (self.left.name(a.name), self.right.name(b.name));
+            let name = self.left.name(a.name);
+            let other = self.right.name(b.name);
             if name != other {
                 return Err(format!("the member `{name}` in place of `{other}`"));
             }

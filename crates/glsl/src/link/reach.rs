@@ -6,7 +6,8 @@ use crate::tree::*;
 
 /// Each mention of a variable in the function `entry`, in the functions that it calls, or in a global's initializer.
 pub(super) fn reached_variables(program: &Program, entry: &str) -> Vec<(VarId, Span)> {
-    let (mut seen, mut found) = (program.functions.table(false), Vec::new());
+    let mut seen = program.functions.table(false);
+    let mut found = Vec::new();
     let mut exprs: Vec<ExprId> = program
         .globals
         .iter()
@@ -51,10 +52,9 @@ fn collect(program: &Program, body: &[Stmt], exprs: &mut Vec<ExprId>) {
                 let is_false = |id: ExprId| matches!(program.exprs[id].kind, ExprKind::Const(value) if program.module.as_u32(value) == Some(0));
                 let branches = branches.iter().filter(|branch| !is_false(branch.condition));
                 exprs.extend(branches.clone().map(|branch| branch.condition));
-                branches
-                    .map(|branch| &branch.body)
-                    .chain([otherwise])
-                    .for_each(|body| collect(program, body, exprs));
+                for body in branches.map(|branch| &branch.body).chain([otherwise]) {
+                    collect(program, body, exprs);
+                }
             }
             Stmt::Loop(repeat) => {
                 let declared = repeat
@@ -68,15 +68,17 @@ fn collect(program: &Program, body: &[Stmt], exprs: &mut Vec<ExprId>) {
                 collect(program, &repeat.body, exprs);
             }
             Stmt::Choice { cases, .. } => {
-                cases.iter().for_each(|body| collect(program, body, exprs))
+                for body in cases {
+                    collect(program, body, exprs);
+                }
             }
             Stmt::Switch {
                 selector, cases, ..
             } => {
                 exprs.push(*selector);
-                cases
-                    .iter()
-                    .for_each(|case| collect(program, &case.body, exprs));
+                for case in cases {
+                    collect(program, &case.body, exprs);
+                }
             }
             _ => {}
         }

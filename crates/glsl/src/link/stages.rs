@@ -24,9 +24,9 @@ pub fn check_stages(programs: &[Program], options: &Options, diagnostics: &mut V
         ));
     }
     for (index, &later) in programs.iter().enumerate() {
-        programs[..index]
-            .iter()
-            .for_each(|earlier| check_resources(earlier, later, diagnostics));
+        for earlier in &programs[..index] {
+            check_resources(earlier, later, diagnostics);
+        }
         if index > 0
             && later.dialect.stage <= Stage::Fragment
             && programs[index - 1].dialect.stage != Stage::Task

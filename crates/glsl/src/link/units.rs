@@ -21,10 +21,8 @@ pub(super) fn join(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) {
         .map(|unit| unit.version)
         .max_by_key(|v| v.number)
         .expect("there are units");
-    let (vars, functions) = (
-        join_globals(program, diagnostics),
-        join_functions(program, diagnostics),
-    );
+    let vars = join_globals(program, diagnostics);
+    let functions = join_functions(program, diagnostics);
     check_member_names(program, diagnostics);
     let resolve = |id: &mut FunctionId| *id = functions[*id].unwrap_or(*id);
     for expr in program.exprs.values_mut() {
@@ -38,15 +36,16 @@ pub(super) fn join(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) {
         .functions
         .values_mut()
         .flat_map(|function| &mut function.uses);
-    uses.chain(&mut program.initializer_uses)
-        .for_each(|id| *id = vars[*id].unwrap_or(*id));
+    for id in uses.chain(&mut program.initializer_uses) {
+        *id = vars[*id].unwrap_or(*id);
+    }
     let calls = program
         .functions
         .values_mut()
         .flat_map(|function| &mut function.calls);
-    calls
-        .chain(&mut program.initializer_calls)
-        .for_each(|(id, _)| resolve(id));
+    for (id, _) in calls.chain(&mut program.initializer_calls) {
+        resolve(id);
+    }
 }
 
 /// Gives, for each global that repeats an earlier one, that one.
@@ -54,10 +53,8 @@ fn join_globals(
     program: &mut Program,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> SideTable<VarId, Option<VarId>> {
-    let (mut firsts, mut replaced) = (
-        HashMap::<_, Vec<VarId>>::default(),
-        program.vars.table(None),
-    );
+    let mut firsts = HashMap::<_, Vec<VarId>>::default();
+    let mut replaced = program.vars.table(None);
     for id in program.globals.clone() {
         let later = Declared {
             program,
@@ -91,7 +88,9 @@ fn join_globals(
 }
 
 fn compare(earlier: Declared, later: Declared) -> Result<(), String> {
-    let (program, a, b) = (earlier.program, earlier.var, later.var);
+    let program = earlier.program;
+    let a = earlier.var;
+    let b = later.var;
     Comparison {
         left: program,
         right: program,
@@ -191,7 +190,8 @@ fn join_functions(
             .map(|&id| program.vars[id].qualifiers.storage)
             .collect::<Vec<_>>()
     };
-    let (mut bodies, mut replaced) = (HashMap::default(), program.functions.table(None));
+    let mut bodies = HashMap::default();
+    let mut replaced = program.functions.table(None);
     let general = || {
         program
             .functions

@@ -49,10 +49,8 @@ pub(super) fn gather(program: &mut Program) {
                 labels.push(label.clone());
             }
         }
-        let (subject, default) = (
-            format!("`{}`", program.name(function.name)),
-            function.body.as_ref().map(|_| Definition::Body(id)),
-        );
+        let subject = format!("`{}`", program.name(function.name));
+        let default = function.body.as_ref().map(|_| Definition::Body(id));
         program
             .capabilities
             .promises

@@ -31,8 +31,10 @@ impl Lowering<'_, '_> {
     /// Evaluates an `out` or `inout` argument. The callee gets a variable of its own, so that it
     /// cannot see two parameters, or a parameter and a global, change together.
     fn stand_in(&mut self, arg: ExprId, ty: Ty, passing: Passing) -> CopyOut {
-        let (place, plain) = (self.place(arg), self.plain(ty));
-        let (place, variable) = (self.settle(place), self.b.local(plain, None));
+        let place = self.place(arg);
+        let plain = self.plain(ty);
+        let place = self.settle(place);
+        let variable = self.b.local(plain, None);
         if passing == Passing::InOut {
             let value = self.read(&place, ty);
             self.b.store(variable, value);
@@ -84,8 +86,9 @@ impl Lowering<'_, '_> {
         if let Definition::Opcode(op) = definition {
             return self.target_opcode(function, op, args);
         }
-        let (mut operands, mut handles, mut copies) =
-            (Operands::new(), SmallVec::<[Type; 2]>::new(), Vec::new());
+        let mut operands = Operands::new();
+        let mut handles = SmallVec::<[Type; 2]>::new();
+        let mut copies = Vec::new();
         for (&arg, param) in args.iter().zip(
             function
                 .params
@@ -145,7 +148,8 @@ impl Lowering<'_, '_> {
 
     pub(super) fn builtin(&mut self, row: &Builtin, args: &[ExprId], result: Ty) -> Option<Value> {
         let types: SmallVec<[Ty; 4]> = args.iter().map(|&arg| self.program.exprs[arg].ty).collect();
-        let (mut copies, constructs) = (Vec::new(), self.b.func.constructs.len());
+        let mut copies = Vec::new();
+        let constructs = self.b.func.constructs.len();
         let evaluate = |&arg: &ExprId| match self.program.exprs[arg] {
             Expr {
                 kind: ExprKind::Passed(Passing::Reference, place),
@@ -163,9 +167,9 @@ impl Lowering<'_, '_> {
         };
         let mut values: SmallVec<[Value; 4]> = args.iter().map(evaluate).collect();
         if self.b.func.constructs.len() > constructs {
-            values
-                .iter_mut()
-                .for_each(|value| *value = self.in_this_block(*value));
+            for value in &mut values {
+                *value = self.in_this_block(*value);
+            }
         }
         let op = self.preferred(row.op_for(&self.program.types, &types));
         let call = Call {
@@ -253,10 +257,8 @@ impl Lowering<'_, '_> {
         if call.op == Op::FrexpStruct {
             halves[1] = self.retyped(halves[1], glisten_ir::Scalar::I32);
         }
-        let (ty, inputs) = (
-            self.b.module.types.tuple(&halves),
-            call.args.len() - destinations.iter().flatten().count(),
-        );
+        let ty = self.b.module.types.tuple(&halves);
+        let inputs = call.args.len() - destinations.iter().flatten().count();
         let both = self.b.op(call.op, ty, &call.values[..inputs]);
         let mut result = None;
         for (index, destination) in (0..).zip(destinations) {

@@ -98,7 +98,8 @@ impl Shared<'_> {
 
     /// Lowers a function as if something called it, and records its promise or the lack of one.
     pub(super) fn add_root(&mut self, module: &mut Module, id: FunctionId) {
-        let (program, function) = (self.program, &self.program.functions[id]);
+        let program = self.program;
+        let function = &self.program.functions[id];
         let (definition, demand) = self.definition(id, module.functions.next_id(), function.span);
         let promise = program
             .capabilities
@@ -124,10 +125,8 @@ impl Shared<'_> {
             function: root,
             ..demand
         }));
-        let (span, subject) = (
-            promise.map_or(function.span, |promise| promise.1),
-            format!("`{}`", program.name(function.name)),
-        );
+        let span = promise.map_or(function.span, |promise| promise.1);
+        let subject = format!("`{}`", program.name(function.name));
         let kind = DemandKind::Root(function.span, promise.map(|promise| promise.0.clone()));
         module.header.demands.push(Demand {
             function: root,
@@ -175,10 +174,8 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn stage_limit(&mut self, limit: &StageLimit) {
-        let (subject, kind) = (
-            limit.subject.clone(),
-            DemandKind::Requirement(Requirement::stages(limit.stages)),
-        );
+        let subject = limit.subject.clone();
+        let kind = DemandKind::Requirement(Requirement::stages(limit.stages));
         self.demand(Some(Demand {
             function: self.shared.current,
             span: limit.span,
@@ -246,10 +243,8 @@ impl Lowering<'_, '_> {
         if capabilities.choices.is_empty() && capabilities.promises.is_empty() {
             return Definition::Body(id);
         }
-        let (function, (definition, demand)) = (
-            self.shared.current,
-            self.shared.definition(id, self.shared.current, span),
-        );
+        let function = self.shared.current;
+        let (definition, demand) = self.shared.definition(id, self.shared.current, span);
         self.demand(demand);
         for (requirement, place) in self
             .shared

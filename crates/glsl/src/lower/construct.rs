@@ -56,7 +56,8 @@ impl Lowering<'_, '_> {
     /// A constructor that makes or takes a sampler, a reference or an acceleration structure.
     fn construct_handle(&mut self, ty: Ty, args: &[ExprId]) -> Value {
         let values: SmallVec<[Value; 2]> = args.iter().map(|&arg| self.value(arg)).collect();
-        let (from, to) = (self.b.type_of(values[0]), self.plain(ty));
+        let from = self.b.type_of(values[0]);
+        let to = self.plain(ty);
         let op = match ty {
             _ if from == to => return values[0],
             Ty::Opaque(Opaque::AccelerationStructure) => Op::ConvertUToAccelerationStructureKHR,
@@ -78,8 +79,8 @@ impl Lowering<'_, '_> {
             }
             _ => {}
         }
-        let (mut parts, mut pending) =
-            (Vec::new(), values.iter().rev().copied().collect::<Vec<_>>());
+        let mut parts = Vec::new();
+        let mut pending = values.iter().rev().copied().collect::<Vec<_>>();
         let wanted = ty
             .shape()
             .map(Shape::components)
@@ -116,7 +117,8 @@ impl Lowering<'_, '_> {
             self.program.exprs[args[0]].ty,
         ) && matrix.is_matrix()
         {
-            let (value, to) = (self.value(args[0]), self.plain(ty));
+            let value = self.value(args[0]);
+            let to = self.plain(ty);
             return self.convert_to(value, to);
         }
         let evaluate = |&arg: &ExprId| {
@@ -124,9 +126,9 @@ impl Lowering<'_, '_> {
             self.convert(value, ty)
         };
         let mut values = SmallVec::<[Value; 4]>::new();
-        args.iter()
-            .map(evaluate)
-            .for_each(|value| values.push(value));
+        for value in args.iter().map(evaluate) {
+            values.push(value);
+        }
         let plain = self.plain(ty);
         let is_generic = |ty| matches!(ty, Ty::Generic(_));
         if is_generic(ty)
@@ -141,10 +143,12 @@ impl Lowering<'_, '_> {
             return self.compose(plain, &values);
         };
         let mut shapes = SmallVec::<[Shape; 4]>::new();
-        values
+        for shape in values
             .iter()
             .filter_map(|&value| self.b.type_of(value).shape())
-            .for_each(|shape| shapes.push(shape));
+        {
+            shapes.push(shape);
+        }
         if shape.is_vector() && shapes[0].is_scalar() && shapes.len() == 1 {
             return self.splat(values[0], plain);
         }

@@ -17,11 +17,9 @@ pub(super) fn describe(
     function: FuncId,
     interface: Vec<GlobalId>,
 ) {
-    let (program, dialect, stage) = (
-        shared.program,
-        shared.program.dialect,
-        shared.program.dialect.stage,
-    );
+    let program = shared.program;
+    let dialect = shared.program.dialect;
+    let stage = shared.program.dialect.stage;
     let has_tile_rate = program.stage_layout.last_of(&Layout::TILE_RATES).is_some();
     let workgroup_size = (Stages::WORKGROUP.contains(stage) && !has_tile_rate)
         .then(|| program.workgroup.map(|mut axis| axis.constant(module)));
@@ -98,7 +96,9 @@ fn preferred(program: &Program) -> AtomSet {
             .enumerants()
             .iter()
             .filter(|row| row.availability.extensions.contains(&extension));
-        rows.for_each(|row| atoms.insert_with_implied(Atom::capability(Capability(row.value))));
+        for row in rows {
+            atoms.insert_with_implied(Atom::capability(Capability(row.value)));
+        }
     };
     if RAY_STAGES.contains(program.dialect.stage)
         && !program.extensions_used.contains(NV_ray_tracing)
@@ -130,12 +130,15 @@ fn preferred(program: &Program) -> AtomSet {
     let core = core
         .into_iter()
         .chain([Capability::ShaderLayer, Capability::ShaderViewportIndex]);
-    core.for_each(|capability| atoms.insert(Atom::capability(capability)));
+    for capability in core {
+        atoms.insert(Atom::capability(capability));
+    }
     atoms
 }
 
 fn modes(program: &Program) -> Attributes<ExecutionMode> {
-    let (mut modes, layout) = (program.modes.clone(), &program.stage_layout);
+    let mut modes = program.modes.clone();
+    let layout = &program.stage_layout;
     for item in layout
         .layout
         .iter()

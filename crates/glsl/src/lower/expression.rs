@@ -82,7 +82,8 @@ impl Lowering<'_, '_> {
                 right,
                 negated,
             } => {
-                let (left, right) = (self.value(left), self.value(right));
+                let left = self.value(left);
+                let right = self.value(right);
                 Some(self.compare(left, right, negated))
             }
             ExprKind::ShortCircuit {
@@ -151,7 +152,8 @@ impl Lowering<'_, '_> {
             else {
                 unreachable!("the spine is made of operators")
             };
-            let (right, ty) = (self.value(right), self.plain(ty));
+            let right = self.value(right);
+            let ty = self.plain(ty);
             self.b.span = span;
             let first = self.b.func.insts.next_id();
             let value = self.apply(op, ty, &[left, right]);
@@ -161,7 +163,8 @@ impl Lowering<'_, '_> {
     }
 
     fn assign(&mut self, target: ExprId, op: Option<Op>, value: ExprId, postfix: bool) -> Value {
-        let (place, ty) = (self.place(target), self.program.exprs[target].ty);
+        let place = self.place(target);
+        let ty = self.program.exprs[target].ty;
         let place = self.settle(place);
         let operand = self.value(value);
         let old = op.map(|_| self.read(&place, ty));
@@ -220,7 +223,8 @@ impl Lowering<'_, '_> {
     }
 
     fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2], ty: Ty) -> Option<Value> {
-        let (condition, plain) = (self.value(condition), self.plain(ty));
+        let condition = self.value(condition);
+        let plain = self.plain(ty);
         if ty.shape().is_some_and(|shape| !shape.is_matrix())
             && arms.iter().all(|&arm| self.is_trivial(arm, 1))
         {
@@ -251,10 +255,8 @@ impl Lowering<'_, '_> {
         let ExprKind::Member(block, index) = self.program.exprs[array].kind else {
             unreachable!("a run-time array is a member")
         };
-        let (block, unsigned) = (
-            self.pointer(block),
-            if ty == Ty::INT { Type::U32 } else { Type::U64 },
-        );
+        let block = self.pointer(block);
+        let unsigned = if ty == Ty::INT { Type::U32 } else { Type::U64 };
         let length = self.b.inst(
             Op::ArrayLength,
             unsigned,

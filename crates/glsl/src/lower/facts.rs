@@ -28,7 +28,8 @@ impl Facts {
             .functions
             .values()
             .map(|function| &function.qualifiers);
-        let (mut relaxed, mut precise) = (false, false);
+        let mut relaxed = false;
+        let mut precise = false;
         for qualifiers in program
             .vars
             .values()
@@ -40,10 +41,9 @@ impl Facts {
             precise |= qualifiers.has(Flag::Precise);
         }
         if relaxed {
-            program
-                .exprs
-                .ids()
-                .for_each(|id| facts.precision[id] = facts.precision_of(program, id));
+            for id in program.exprs.ids() {
+                facts.precision[id] = facts.precision_of(program, id);
+            }
         }
         if precise {
             facts.spread_precise(program);
@@ -107,10 +107,9 @@ impl Facts {
         let mut work = Vec::new();
         for (id, expr) in program.exprs.iter() {
             let mut assigns = |target| {
-                program
-                    .root(target)
-                    .into_iter()
-                    .for_each(|var| sources[var].push(id));
+                if let Some(var) = program.root(target) {
+                    sources[var].push(id);
+                }
                 work.extend(program.is_qualified(target, Flag::Precise).then_some(id));
             };
             match expr.kind {
@@ -124,9 +123,9 @@ impl Facts {
                     };
                     let is_input =
                         |param: VarId| program.vars[param].qualifiers.storage == Storage::In;
-                    pairs()
-                        .filter(|pair| !is_input(*pair.0))
-                        .for_each(|(_, &arg)| assigns(arg));
+                    for (_, &arg) in pairs().filter(|pair| !is_input(*pair.0)) {
+                        assigns(arg);
+                    }
                     for (&param, &arg) in pairs() {
                         sources[param].push(arg);
                         work.extend(
@@ -152,11 +151,9 @@ impl Facts {
             .values()
             .filter(|function| function.qualifiers.has(Flag::Precise))
         {
-            function
-                .body
-                .iter()
-                .flatten()
-                .for_each(|statement| statement.for_each_return(&mut |value| work.extend(value)));
+            for statement in function.body.iter().flatten() {
+                statement.for_each_return(&mut |value| work.extend(value));
+            }
         }
         while let Some(id) = work.pop() {
             if !std::mem::replace(&mut self.precise[id], true) {

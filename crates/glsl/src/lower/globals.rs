@@ -92,7 +92,8 @@ pub(super) fn fit_memory_model(module: &mut Module) {
 }
 
 fn storage_class(shared: &Shared, var: &Var) -> StorageClass {
-    let (program, qualifiers) = (shared.program, &var.qualifiers);
+    let program = shared.program;
+    let qualifiers = &var.qualifiers;
     let has = |id| qualifiers.layout(id).is_some();
     match qualifiers.storage {
         Storage::Spirv(class) => class,
@@ -138,7 +139,8 @@ fn pointee(
     ty: Ty,
     class: StorageClass,
 ) -> ir::Type {
-    let (types, qualifiers) = (&shared.program.types, &var.qualifiers);
+    let types = &shared.program.types;
+    let qualifiers = &var.qualifiers;
     match ty {
         _ if matches!(
             qualifiers.storage,
@@ -174,7 +176,9 @@ fn pointee(
                         .flags()
                         .flat_map(Flag::decorations)
                         .filter(|decoration| ON_MEMBERS.contains(decoration));
-                    inherited.for_each(|&decoration| member.decorations.add(decoration, &[]));
+                    for &decoration in inherited {
+                        member.decorations.add(decoration, &[]);
+                    }
                     if shared.program.is_invariant(qualifiers) {
                         member.decorations.add(Decoration::Invariant, &[]);
                     }
@@ -202,10 +206,9 @@ fn pointee(
 
 /// Adds the decorations that qualifiers stand for.
 pub(super) fn decorate(qualifiers: &Qualifiers, decorations: &mut Decorations) {
-    qualifiers
-        .flags()
-        .flat_map(Flag::decorations)
-        .for_each(|&decoration| decorations.add(decoration, &[]));
+    for &decoration in qualifiers.flags().flat_map(Flag::decorations) {
+        decorations.add(decoration, &[]);
+    }
     for item in &qualifiers.layout {
         if let LayoutEffect::Decorate(decoration) = item.id.row().effect {
             decorations.remove(decoration);
@@ -238,11 +241,9 @@ fn numbers_payloads(program: &Program) -> bool {
 }
 
 fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Decorations {
-    let (program, qualifiers, stage) = (
-        shared.program,
-        &var.qualifiers,
-        shared.program.dialect.stage,
-    );
+    let program = shared.program;
+    let qualifiers = &var.qualifiers;
+    let stage = shared.program.dialect.stage;
     let element = program.types.without_arrays(var.ty);
     let mut decorations = Decorations::default();
     decorate(qualifiers, &mut decorations);
@@ -356,9 +357,9 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
         decorations.remove(Decoration::Location);
     }
     if program.is_block(var.ty) {
-        ON_MEMBERS
-            .into_iter()
-            .for_each(|decoration| decorations.remove(decoration));
+        for decoration in ON_MEMBERS {
+            decorations.remove(decoration);
+        }
     }
     if matches!(element, Ty::Reference(_)) {
         decorations.remove(Decoration::Restrict);

@@ -110,10 +110,8 @@ impl Shared<'_> {
             Ty::Array(id) => {
                 let Array { element, length } = program.types.arrays[id];
                 let element = self.lay_out_in_heap(module, element, qualifiers, major);
-                let (stride, count) = (
-                    round_up(module, element.size, element.align),
-                    length.unwrap_or_else(|| module.u32(0)),
-                );
+                let stride = round_up(module, element.size, element.align);
+                let count = length.unwrap_or_else(|| module.u32(0));
                 let stored = match module.as_u32(stride) {
                     None => strided(module, element.stored, length, stride),
                     stride => module.types.intern(TypeKind::Array {
@@ -145,12 +143,10 @@ impl Shared<'_> {
                 };
                 let mut block = self.lay_out_block(module, id, buffer);
                 block.decorations.add(Decoration::Block, &[]);
-                let (seen, stored) = (
-                    module.types.add_struct(block),
-                    module
-                        .types
-                        .other(Op::TypeBufferEXT, vec![Operand::Literal(class.0)]),
-                );
+                let seen = module.types.add_struct(block);
+                let stored = module
+                    .types
+                    .other(Op::TypeBufferEXT, vec![Operand::Literal(class.0)]);
                 self.heap_buffers.insert(seen, class);
                 descriptor(module, seen, stored)
             }
@@ -186,7 +182,8 @@ impl Shared<'_> {
             name: types.structs[id].name,
             ..Default::default()
         });
-        let (mut end, mut align) = (module.u32(0), module.u32(1));
+        let mut end = module.u32(0);
+        let mut align = module.u32(1);
         for field in &types.structs[id].fields {
             let major = field.qualifiers.major(major);
             let member = self.lay_out_in_heap(module, field.ty, &field.qualifiers, major);

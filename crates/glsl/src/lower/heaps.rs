@@ -36,13 +36,16 @@ pub(super) fn heap_block(shared: &mut Shared, module: &mut Module, var: &Var) ->
 }
 
 pub(super) fn redirect(shared: &mut Shared, module: &mut Module) {
-    let (mut views, mut heaps, program) = (HashMap::default(), [None; 2], shared.program);
+    let mut views = HashMap::default();
+    let mut heaps = [None; 2];
+    let program = shared.program;
     for &id in &program.globals {
         let qualifiers = &program.vars[id].qualifiers;
         let Some(Binding::Pointer(Value::Global(global))) = shared.bindings[id] else {
             continue;
         };
-        let (ty, class) = (module.global_type(global), module.globals[global].class);
+        let ty = module.global_type(global);
+        let class = module.globals[global].class;
         let (stored, is_sampler) = match (shared.heap_blocks.get(&ty), module.types.kind(ty)) {
             (Some(&stored), _) => (stored, qualifiers.storage == Storage::SamplerHeap),
             (
@@ -98,9 +101,11 @@ fn heap(module: &mut Module, is_sampler: bool, span: glisten_base::Span) -> Glob
     } else {
         ("resource_heap", BuiltIn::ResourceHeapEXT)
     };
-    let (class, mut decorations) = (StorageClass::UniformConstant, Decorations::default());
+    let class = StorageClass::UniformConstant;
+    let mut decorations = Decorations::default();
     decorations.add(Decoration::BuiltIn, &[built_in.0]);
-    let (name, ty) = (Some(module.names.intern(name)), untyped(module, class));
+    let name = Some(module.names.intern(name));
+    let ty = untyped(module, class);
     module.globals.push(Global {
         name,
         ty,
@@ -144,8 +149,9 @@ fn rewrite(
                     }
                     (Op::AccessChain, None, None) => {
                         let base = module.types.as_pointer(module.type_of(func, inst.value(0)));
-                        base.into_iter()
-                            .for_each(|(class, _)| move_to(module, &mut func.insts[id], class));
+                        if let Some((class, _)) = base {
+                            move_to(module, &mut func.insts[id], class);
+                        }
                     }
                     (Op::ImageTexelPointer, _, Some(image)) => {
                         let changed = &mut func.insts[id];
@@ -197,10 +203,8 @@ fn enter_heap(
     view: View,
     nodes: &mut Vec<Node>,
 ) -> Option<Type> {
-    let (chain, pointer) = (
-        func.insts[id].clone(),
-        untyped(module, StorageClass::UniformConstant),
-    );
+    let chain = func.insts[id].clone();
+    let pointer = untyped(module, StorageClass::UniformConstant);
     let (_, mut ty) = module
         .types
         .as_pointer(module.type_of(func, chain.value(0)))?;

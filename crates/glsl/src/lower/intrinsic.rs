@@ -95,10 +95,9 @@ fn fits(info: &glisten_grammar::Instruction, operands: &[Operand]) -> bool {
         let Some(kind) = kinds.next() else {
             return false;
         };
-        operand
-            .as_literal()
-            .into_iter()
-            .for_each(|word| kinds.saw(kind, word));
+        if let Some(word) = operand.as_literal() {
+            kinds.saw(kind, word);
+        }
         (kind.category() == glisten_grammar::Category::Id) != operand.as_literal().is_some()
     });
     each && kinds.may_end()

@@ -133,9 +133,11 @@ impl<'a> MemoryLayout<'a> {
         block: &Qualifiers,
     ) -> (ir::Struct, Extent) {
         let source = &self.types.structs[id];
-        let (mut members, mut end, mut strictest) =
-            (Vec::with_capacity(source.fields.len()), 0u64, 1);
-        let (mut taken, mut is_unordered) = (Vec::new(), false);
+        let mut members = Vec::with_capacity(source.fields.len());
+        let mut end = 0u64;
+        let mut strictest = 1;
+        let mut taken = Vec::new();
+        let mut is_unordered = false;
         for field in &source.fields {
             let rules = rules.overridden_by(&field.qualifiers);
             let (ty, extent) = self.lay_out(module, field.ty, rules);
@@ -184,10 +186,9 @@ impl<'a> MemoryLayout<'a> {
                 );
             }
             decorate(&field.qualifiers, &mut decorations);
-            block
-                .flags()
-                .flat_map(Flag::decorations)
-                .for_each(|&decoration| decorations.add(decoration, &[]));
+            for &decoration in block.flags().flat_map(Flag::decorations) {
+                decorations.add(decoration, &[]);
+            }
             members.push(ir::Member {
                 name: Some(field.name),
                 ty,

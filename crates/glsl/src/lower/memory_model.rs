@@ -75,9 +75,9 @@ impl Lowering<'_, '_> {
             id = place;
         }
         let mut all = Qualifiers::default();
-        self.program
-            .qualifiers_of(id)
-            .for_each(|qualifiers| all.flags |= qualifiers.flags);
+        for qualifiers in self.program.qualifiers_of(id) {
+            all.flags |= qualifiers.flags;
+        }
         let has = |flag| all.has(flag);
         let is_non_temporal = has(Flag::NonTemporal);
         if !self.has_vulkan_model() {

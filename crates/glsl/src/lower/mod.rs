@@ -110,15 +110,16 @@ fn lower_onto(
     );
     match options.roots {
         Roots::None => {}
-        Roots::Promised => program
-            .capabilities
-            .promises
-            .keys()
-            .for_each(|&id| shared.add_root(&mut module, id)),
-        Roots::All => program
-            .functions
-            .ids()
-            .for_each(|id| shared.add_root(&mut module, id)),
+        Roots::Promised => {
+            for &id in program.capabilities.promises.keys() {
+                shared.add_root(&mut module, id);
+            }
+        }
+        Roots::All => {
+            for id in program.functions.ids() {
+                shared.add_root(&mut module, id);
+            }
+        }
     }
     while let Some(((source, handles), id)) = shared.pending.pop() {
         shared.current = id;

@@ -75,7 +75,9 @@ impl Lowering<'_, '_> {
             None => arg,
         };
         let mut widened = SmallVec::<[Value; 4]>::new();
-        args.iter().map(widen).for_each(|arg| widened.push(arg));
+        for arg in args.iter().map(widen) {
+            widened.push(arg);
+        }
         let args = widened;
         if !shape.is_matrix() {
             return self.b.op(op, ty, &args);
@@ -280,7 +282,8 @@ impl Lowering<'_, '_> {
         }
         let mut whole = None;
         for index in 0..self.b.module.part_count(ty).unwrap_or(0) {
-            let (left, right) = (self.b.extract(left, index), self.b.extract(right, index));
+            let left = self.b.extract(left, index);
+            let right = self.b.extract(right, index);
             let part = self.compare(left, right, negated);
             whole = Some(whole.map_or(part, |whole| {
                 self.b.op(

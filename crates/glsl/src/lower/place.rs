@@ -55,10 +55,9 @@ impl Lowering<'_, '_> {
                 if self.program.root(operand).is_some() && self.is_descriptor(operand) =>
             {
                 let mut place = self.path(operand);
-                place
-                    .indices
-                    .iter_mut()
-                    .for_each(|index| *index = self.non_uniform(*index));
+                for index in &mut place.indices {
+                    *index = self.non_uniform(*index);
+                }
                 place
             }
             ExprKind::Member(base, index) => {
@@ -67,7 +66,8 @@ impl Lowering<'_, '_> {
                 place
             }
             ExprKind::Index(base, index) => {
-                let (mut place, mut index) = (self.path(base), self.value(index));
+                let mut place = self.path(base);
+                let mut index = self.value(index);
                 if let Some(swizzle) = place.swizzle.take() {
                     index = self.swizzled_index(swizzle, index);
                 }
@@ -107,7 +107,8 @@ impl Lowering<'_, '_> {
         if place.align == 0 {
             return 0;
         }
-        let (module, mut bits) = (&*self.b.module, place.align);
+        let module = &*self.b.module;
+        let mut bits = place.align;
         let mut part = Placed::new(self.b.pointee(base).1);
         for &index in &place.indices {
             // A run-time index moves by any multiple of the offset of element 1.
@@ -235,7 +236,8 @@ impl Lowering<'_, '_> {
             self.b.store(copy, value);
             return copy;
         };
-        let (module, span) = (&mut *self.b.module, self.b.span);
+        let module = &mut *self.b.module;
+        let span = self.b.span;
         Value::Global(*self.shared.tables.entry(constant).or_insert_with(|| {
             let id = module.add_global(StorageClass::Private, ty);
             (module.globals[id].initializer, module.globals[id].span) = (Some(constant), span);
@@ -254,10 +256,8 @@ impl Lowering<'_, '_> {
         // Each component is stored alone: another invocation may be writing the others.
         for (from, &to) in (0..).zip(swizzle.components()) {
             let index = self.u32(to.into());
-            let (pointer, component) = (
-                self.b.access(pointer, &[index]),
-                self.b.extract(value, from),
-            );
+            let pointer = self.b.access(pointer, &[index]);
+            let component = self.b.extract(value, from);
             self.store(pointer, component, place.coherence, 1);
         }
     }
@@ -316,14 +316,13 @@ impl Lowering<'_, '_> {
             return self.b.module.undef(to).into();
         };
         let part = |index| {
-            let (part, ty) = (
-                self.b.extract(value, index),
-                self.b
-                    .module
-                    .types
-                    .part(to, index)
-                    .expect("the types match"),
-            );
+            let part = self.b.extract(value, index);
+            let ty = self
+                .b
+                .module
+                .types
+                .part(to, index)
+                .expect("the types match");
             self.relayout(part, ty)
         };
         let parts: Vec<Value> = (0..count).map(part).collect();

@@ -102,9 +102,9 @@ impl Lowering<'_, '_> {
                 {
                     self.b.flag(pointer, ir::Flags::RELAXED_PRECISION);
                 }
-                value
-                    .into_iter()
-                    .for_each(|value| self.b.store(pointer, value));
+                if let Some(value) = value {
+                    self.b.store(pointer, value);
+                }
                 Binding::Pointer(pointer)
             }
         });
@@ -139,9 +139,9 @@ impl Lowering<'_, '_> {
     /// Code after an exit is lowered too, though the builder drops it: later cases of a switch may
     /// use what it declares.
     pub(super) fn statements(&mut self, statements: &[Stmt]) {
-        statements
-            .iter()
-            .for_each(|statement| self.statement(statement));
+        for statement in statements {
+            self.statement(statement);
+        }
     }
 
     fn statement(&mut self, statement: &Stmt) {
@@ -209,10 +209,9 @@ impl Lowering<'_, '_> {
         (self.break_to, self.continue_to) = (Target::After(id), Target::Enter(self.b.arm(id, 1)));
         let test = |this: &mut Self, now: bool| {
             if let Some(condition) = repeat.condition.filter(|_| now) {
-                repeat
-                    .declared
-                    .into_iter()
-                    .for_each(|var| this.declare(var));
+                if let Some(var) = repeat.declared {
+                    this.declare(var);
+                }
                 let condition = this.value(condition);
                 this.b.exit_if(condition, false, Target::After(id), &[]);
             }
@@ -222,10 +221,9 @@ impl Lowering<'_, '_> {
         self.statements(&repeat.body);
         self.b.exit(self.continue_to, &[]);
         self.b.enter(1);
-        repeat
-            .step
-            .into_iter()
-            .for_each(|step| self.discard_value(step));
+        if let Some(step) = repeat.step {
+            self.discard_value(step);
+        }
         test(self, repeat.tests_last);
         self.b.exit(Target::Enter(self.b.arm(id, 0)), &[]);
         self.b.close();

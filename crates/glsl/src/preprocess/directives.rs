@@ -35,7 +35,8 @@ impl Preprocessor<'_, '_> {
     /// Says whether the text after the directive is to be read.
     fn carry_out(&mut self) -> bool {
         let token = self.lex();
-        let (name, span) = (self.directive_name(token), token.span);
+        let name = self.directive_name(token);
+        let span = token.span;
         if token.kind == TokenKind::End {
             return true;
         } else if name == "include" {
@@ -278,7 +279,8 @@ impl Preprocessor<'_, '_> {
         self.expect_end(rest);
         let next = (number as u32).wrapping_add(self.line_bias());
         self.echo_line(next, spelling, span);
-        let (file, address) = (self.input().file, self.input().address());
+        let file = self.input().file;
+        let address = self.input().address();
         self.session.sources.renumber(file, address, next, name);
     }
 

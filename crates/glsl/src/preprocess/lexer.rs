@@ -32,7 +32,8 @@ enum Class {
 }
 
 static CLASSES: [Class; 256] = {
-    let (mut classes, mut byte) = ([Class::Rare; 256], 0);
+    let mut classes = [Class::Rare; 256];
+    let mut byte = 0;
     while byte < 128 {
         classes[byte as usize] = match byte {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => Class::Letter,
@@ -54,7 +55,8 @@ static CLASSES: [Class; 256] = {
 #[inline(always)]
 fn is_word_byte(byte: u8) -> bool {
     static IS_IN_WORD: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0);
+        let mut table = [false; 256];
+        let mut byte = 0;
         while byte < 256 {
             table[byte] = matches!(CLASSES[byte], Class::Letter | Class::Digit);
             byte += 1;
@@ -184,7 +186,8 @@ impl Lexer {
     /// Moves past the `#` of the next directive, or to the end. Only `#`, comments and strings are looked at.
     fn skip_to_directive(&mut self) -> bool {
         loop {
-            let (bytes, from) = (self.text.as_bytes(), self.at.min(self.text.len()));
+            let bytes = self.text.as_bytes();
+            let from = self.at.min(self.text.len());
             let Some(found) =
                 memchr::memchr3(b'#', b'/', b'"', &bytes[from..]).map(|offset| from + offset)
             else {
@@ -218,10 +221,8 @@ impl Lexer {
             _ => return None,
         };
         let length = self.text[self.at + 1..].lines().next()?.find(closer)? + 2;
-        let (start, name) = (
-            self.address(),
-            names.intern(&self.text[self.at..][..length]),
-        );
+        let start = self.address();
+        let name = names.intern(&self.text[self.at..][..length]);
         self.at += length;
         Some(Token::new(
             TokenKind::Header(name),
@@ -245,9 +246,12 @@ impl Lexer {
         at_line_start: &mut bool,
         mut is_plain: impl FnMut(Symbol, &Interner) -> bool,
     ) -> Option<Token> {
-        let (text, base) = (&*self.text, self.base);
-        let (bytes, mut at, mut before, mut is_first) =
-            (text.as_bytes(), self.at, self.at, *at_line_start);
+        let text = &*self.text;
+        let base = self.base;
+        let bytes = text.as_bytes();
+        let mut at = self.at;
+        let mut before = self.at;
+        let mut is_first = *at_line_start;
         let byte = |at: usize| bytes.get(at).copied().unwrap_or(b'\\');
         let word_end = |mut at: usize| {
             while is_word_byte(byte(at)) {
@@ -339,7 +343,8 @@ impl Lexer {
     pub fn next(&mut self, names: &mut Interner) -> Token {
         let before = self.at;
         self.skip_space();
-        let (start, address) = (self.at, self.address());
+        let start = self.at;
+        let address = self.address();
         let kind = match self.byte(start) {
             b'\n' => {
                 self.at += 1;
@@ -385,7 +390,9 @@ impl Lexer {
     /// Takes bytes while `accept` holds of the previous and the next one.
     #[inline]
     fn run(&mut self, names: &mut Interner, mut accept: impl FnMut(u8, u8) -> bool) -> Symbol {
-        let (start, mut previous, mut continued) = (self.at, 0, false);
+        let start = self.at;
+        let mut previous = 0;
+        let mut continued = false;
         loop {
             let at = self.spliced(self.at);
             let byte = self.byte(at);
@@ -426,7 +433,8 @@ impl Lexer {
 
     fn string(&mut self, names: &mut Interner) -> TokenKind {
         self.at += 1;
-        let (start, mut escaped) = (self.at, false);
+        let start = self.at;
+        let mut escaped = false;
         let text = self.run(names, |_, byte| {
             let inside = byte != b'\n' && (escaped || byte != b'"');
             escaped = byte == b'\\' && !escaped;

@@ -26,7 +26,8 @@ pub(super) fn list(
         text: String::new(),
         line: 1,
     };
-    let (mut echoes, mut previous) = (echoes.iter().peekable(), String::new());
+    let mut echoes = echoes.iter().peekable();
+    let mut previous = String::new();
     for (position, token) in tokens.iter().enumerate() {
         while let Some(echo) = echoes.next_if(|echo| echo.position <= position) {
             page.end_line();
@@ -37,7 +38,8 @@ pub(super) fn list(
         if matches!(token.kind, TokenKind::Directive(_) | TokenKind::End) {
             continue;
         }
-        let (place, spelling) = (sources.locate(token.span), token.spelling(names));
+        let place = sources.locate(token.span);
+        let spelling = token.spelling(names);
         page.move_to(place.map_or(0, |place| place.line));
         if page.is_at_line_start() {
             page.text.extend(std::iter::repeat_n(

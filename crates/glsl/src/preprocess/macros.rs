@@ -97,10 +97,8 @@ impl Preprocessor<'_, '_> {
     /// The name that a `#define` or `#undef` line starts with, if it may be changed.
     fn changeable_name(&mut self, line: &[Token], directive: Span) -> Option<Symbol> {
         let span = line.first().map_or(directive, |token| token.span);
-        let (version, may_use_prefix) = (
-            self.dialect.version,
-            self.dialect.is_enabled(GlslExtension::EXT_spirv_intrinsics),
-        );
+        let version = self.dialect.version;
+        let may_use_prefix = self.dialect.is_enabled(GlslExtension::EXT_spirv_intrinsics);
         let problem = match line
             .first()
             .and_then(Token::word)
@@ -253,7 +251,8 @@ impl Preprocessor<'_, '_> {
             self.pending.push(Token { kind, ..used });
             return true;
         };
-        let (mut arguments, mut end) = (Vec::new(), used.span);
+        let mut arguments = Vec::new();
+        let mut end = used.span;
         if let Some(parameters) = &definition.parameters {
             let next = self.next_raw();
             if !next.is(Punct::LeftParen) {
@@ -293,9 +292,9 @@ impl Preprocessor<'_, '_> {
         {
             let is_own_line =
                 |token: &&mut Token| token.word() == Some(line) && token.span == used.span;
-            body.iter_mut()
-                .filter(is_own_line)
-                .for_each(|token| token.span = end);
+            for token in body.iter_mut().filter(is_own_line) {
+                token.span = end;
+            }
         }
         if let Some(first) = body.first_mut() {
             first.after_space = used.after_space;
@@ -325,7 +324,9 @@ impl Preprocessor<'_, '_> {
         span: Span,
         wanted: usize,
     ) -> Option<(Vec<Vec<Token>>, Span)> {
-        let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0usize);
+        let mut arguments = Vec::new();
+        let mut current = Vec::new();
+        let mut depth = 0usize;
         let end = loop {
             let token = self.next_raw();
             match token.kind {

@@ -84,7 +84,8 @@ pub fn preprocess(session: &mut Session, names: &mut Interner, stage: Stage, fil
     if this.gave_up || this.incomplete && !this.session.options.indexes {
         this.tokens.drain(..this.tokens.len() - 1);
     }
-    let (version, is_incomplete) = (this.dialect.version, this.incomplete);
+    let version = this.dialect.version;
+    let is_incomplete = this.incomplete;
     Unit {
         version,
         tokens: this.tokens,
@@ -161,8 +162,10 @@ impl<'a, 's> Preprocessor<'a, 's> {
         file: FileId,
         echoes: Option<Vec<listing::Echo>>,
     ) -> Self {
-        let (options, source) = (session.options, &session.sources.files[file]);
-        let (name, start) = (source.name.clone(), source.start);
+        let options = session.options;
+        let source = &session.sources.files[file];
+        let name = source.name.clone();
+        let start = source.start;
         let mut this = Preprocessor {
             tokens: Vec::new(),
             session,
@@ -261,10 +264,8 @@ impl<'a, 's> Preprocessor<'a, 's> {
     /// Reports the line continuations that the lexer has passed, where the language has none.
     #[cold]
     fn check_continuations(&mut self) {
-        let (dialect, spans) = (
-            self.dialect,
-            std::mem::take(&mut self.input().lexer.continuations),
-        );
+        let dialect = self.dialect;
+        let spans = std::mem::take(&mut self.input().lexer.continuations);
         for span in spans
             .into_iter()
             .filter(|_| !dialect.allows(&CONTINUATIONS))
@@ -386,10 +387,8 @@ impl<'a, 's> Preprocessor<'a, 's> {
         let Some(closed) = (self.inputs.len() > 1).then(|| self.inputs.pop()).flatten() else {
             return false;
         };
-        let (sources, address) = (
-            &self.session.sources,
-            self.inputs[self.inputs.len() - 1].address(),
-        );
+        let sources = &self.session.sources;
+        let address = self.inputs[self.inputs.len() - 1].address();
         if self.echoes.is_some()
             && !sources.files[closed.file].included_at.is_none()
             && let Some(place) = sources.locate(Span {
@@ -397,7 +396,8 @@ impl<'a, 's> Preprocessor<'a, 's> {
                 end: address,
             })
         {
-            let (line, name) = (place.line, format!("\"{}\"", place.name));
+            let line = place.line;
+            let name = format!("\"{}\"", place.name);
             self.echo_line(line, name, Span::NONE);
         }
         true

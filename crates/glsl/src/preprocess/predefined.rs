@@ -25,7 +25,8 @@ impl Preprocessor<'_, '_> {
         if !may_be_predefined(name) {
             return None;
         }
-        let (dialect, version) = (&self.dialect, self.dialect.version);
+        let dialect = &self.dialect;
+        let version = self.dialect.version;
         let place = || self.session.sources.locate(at);
         let number = match name {
             "__LINE__" => Some(place().map_or(0, |place| place.line)),

@@ -59,11 +59,10 @@ pub(super) struct Lexed {
 impl Lexed {
     /// `None` for a file with a comment that never ends.
     fn of(text: &Arc<str>) -> Option<Lexed> {
-        let (mut lexer, mut names) = (Lexer::new(text.clone(), 0), Interner::default());
-        let (mut tokens, mut open) = (
-            Vec::<Token>::with_capacity(text.len() / 4),
-            Vec::<usize>::new(),
-        );
+        let mut lexer = Lexer::new(text.clone(), 0);
+        let mut names = Interner::default();
+        let mut tokens = Vec::<Token>::with_capacity(text.len() / 4);
+        let mut open = Vec::<usize>::new();
         let here = |kind, lexer: &Lexer| {
             Token::new(
                 kind,
@@ -74,7 +73,8 @@ impl Lexed {
             )
         };
         while !lexer.is_done() {
-            let (start, is_directive) = (tokens.len(), lexer.eat_hash());
+            let start = tokens.len();
+            let is_directive = lexer.eat_hash();
             tokens.extend(is_directive.then(|| here(TokenKind::Directive(0), &lexer)));
             let mut token = lexer.next(&mut names);
             let name = token
@@ -99,8 +99,9 @@ impl Lexed {
             }
             tokens.extend(is_directive.then_some(token));
         }
-        open.into_iter()
-            .for_each(|opener| tokens[opener].kind = TokenKind::Directive(tokens.len() as u32));
+        for opener in open {
+            tokens[opener].kind = TokenKind::Directive(tokens.len() as u32);
+        }
         tokens.push(here(TokenKind::End, &lexer));
         let has_continuations = !lexer.continuations.is_empty();
         lexer.open_comment.is_none().then_some(Lexed {
@@ -202,11 +203,14 @@ impl Replay {
         out: &mut Vec<Token>,
         mut is_plain: impl FnMut(Symbol, &Interner) -> bool,
     ) -> Option<Token> {
-        let (file, base, symbols) = (&*self.file, self.base, &mut self.symbols);
+        let file = &*self.file;
+        let base = self.base;
+        let symbols = &mut self.symbols;
         let mut own = |text, names: &mut Interner| {
             *symbols[text].get_or_insert_with(|| names.import(&file.names, text))
         };
-        let (rest, start) = (&file.tokens[self.at..], out.len());
+        let rest = &file.tokens[self.at..];
+        let start = out.len();
         let mut stopped_by = None;
         for &token in rest {
             let mut token = placed(token, base);

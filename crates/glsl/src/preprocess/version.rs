@@ -63,7 +63,8 @@ impl Preprocessor<'_, '_> {
 
     /// Whether the unit's version can have its stage and target. Extensions count, so this comes last.
     pub(super) fn check_version(&mut self) {
-        let (dialect, span) = (self.dialect, self.version_span);
+        let dialect = self.dialect;
+        let span = self.version_span;
         let Version { number, profile } = dialect.version;
         let (target, desktop) = match dialect.client {
             Some(Client::Vulkan { .. }) => ("Vulkan", 140),
@@ -116,7 +117,8 @@ impl Preprocessor<'_, '_> {
                 );
             }
         };
-        let (span, name) = (name.span, name.spelling(self.names));
+        let span = name.span;
+        let name = name.spelling(self.names);
         match (Ext::from_name(&name), behavior) {
             (Some(extension), _) => {
                 if behavior != Behavior::Disable {
@@ -126,9 +128,9 @@ impl Preprocessor<'_, '_> {
                 self.pass_on(Directive::Extension(Some(extension), behavior), span);
             }
             (None, Behavior::Warn | Behavior::Disable) if name == "all" => {
-                Ext::ALL
-                    .iter()
-                    .for_each(|&extension| self.dialect.set_extension(extension, behavior));
+                for &extension in Ext::ALL {
+                    self.dialect.set_extension(extension, behavior);
+                }
                 self.pass_on(Directive::Extension(None, behavior), span);
             }
             (None, _) if name == "all" => self.error(span, "`all` takes only `warn` or `disable`"),
@@ -158,7 +160,8 @@ impl Preprocessor<'_, '_> {
             Ext::EXT_ray_tracing | Ext::NV_ray_tracing_motion_blur => (Gate::OPEN, None, 4),
             _ => return,
         };
-        let (dialect, name) = (self.dialect, extension.name());
+        let dialect = self.dialect;
+        let name = extension.name();
         if !dialect.allows(&gate) {
             self.error(span, format!("`{name}` {}", dialect.obstacle(&gate)));
         } else if self.session.options.lacks_spirv(spirv, &dialect) {

@@ -374,7 +374,8 @@ impl Var {
         role: Role,
         span: Span,
     ) -> Var {
-        let (initializer, constant) = (None, None);
+        let initializer = None;
+        let constant = None;
         Var {
             name,
             ty,

@@ -8,22 +8,35 @@ impl Stmt {
     /// Calls `visit` with the value of each `return` within the statement.
     pub(crate) fn for_each_return(&self, visit: &mut dyn FnMut(Option<ExprId>)) {
         let mut within = |body: &[Stmt]| {
-            body.iter()
-                .for_each(|statement| statement.for_each_return(visit))
+            for statement in body {
+                statement.for_each_return(visit);
+            }
         };
         match self {
             Stmt::Block(body) => within(body),
             Stmt::If {
                 branches,
                 otherwise,
-            } => branches
-                .iter()
-                .map(|branch| &branch.body)
-                .chain([otherwise])
-                .for_each(|body| within(body)),
+            } => {
+                for body in branches
+                    .iter()
+                    .map(|branch| &branch.body)
+                    .chain([otherwise])
+                {
+                    within(body);
+                }
+            }
             Stmt::Loop(repeat) => within(&repeat.body),
-            Stmt::Switch { cases, .. } => cases.iter().for_each(|case| within(&case.body)),
-            Stmt::Choice { cases, .. } => cases.iter().for_each(|body| within(body)),
+            Stmt::Switch { cases, .. } => {
+                for case in cases {
+                    within(&case.body);
+                }
+            }
+            Stmt::Choice { cases, .. } => {
+                for body in cases {
+                    within(body);
+                }
+            }
             Stmt::Return(value, _) => visit(*value),
             _ => {}
         }

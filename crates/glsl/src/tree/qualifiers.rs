@@ -133,7 +133,9 @@ impl Qualifiers {
             built_in: Some(row),
             ..Qualifiers::of(row.storage)
         };
-        row.flags.iter().for_each(|&flag| qualifiers.set(flag));
+        for &flag in row.flags {
+            qualifiers.set(flag);
+        }
         qualifiers
     }
 

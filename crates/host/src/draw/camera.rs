@@ -20,10 +20,8 @@ impl Camera {
             .mesh
             .as_ref()
             .map_or((DVec3::ZERO, 1.0), |mesh| mesh.bounds);
-        let (eye, aspect) = (
-            DVec3::from(scene.eye),
-            f64::from(scene.size[0]) / f64::from(scene.size[1]),
-        );
+        let eye = DVec3::from(scene.eye);
+        let aspect = f64::from(scene.size[0]) / f64::from(scene.size[1]);
         let up = if eye.x == 0.0 && eye.z == 0.0 {
             DVec3::NEG_Z
         } else {

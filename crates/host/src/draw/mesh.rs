@@ -30,7 +30,8 @@ pub struct Mesh {
 impl Mesh {
     /// Materials, points and lines are left out. Normals that the file lacks are made smooth.
     pub fn from_obj(text: &str) -> Result<Mesh> {
-        let (mut vertices, mut indices) = (Vec::new(), Vec::new());
+        let mut vertices = Vec::new();
+        let mut indices = Vec::new();
         for tobj::Model { mesh, .. } in load(text)? {
             indices.extend(
                 mesh.indices
@@ -51,7 +52,8 @@ impl Mesh {
             };
             vertices.extend(positions.iter().enumerate().map(|(at, &Vec3 { x, y, z })| {
                 let triple = |all: &[f32]| all.as_chunks().0.get(at).copied().unwrap_or([1.0; 3]);
-                let ([nx, ny, nz], [r, g, b]) = (triple(&normals), triple(&mesh.vertex_color));
+                let [nx, ny, nz] = triple(&normals);
+                let [r, g, b] = triple(&mesh.vertex_color);
                 // The format counts v from the bottom of a picture, and Vulkan from its top.
                 let [u, v] = mesh
                     .texcoords
@@ -110,14 +112,13 @@ fn load(text: &str) -> Result<Vec<tobj::Model>> {
 
 /// Each face counts by its area, at every vertex that shares the position of a corner.
 fn smooth_normals(positions: &[Vec3], indices: &[u32]) -> Vec<f32> {
-    let (mut sums, key) = (HashMap::<_, Vec3>::default(), |position: Vec3| {
-        position.to_array().map(f32::to_bits)
-    });
+    let mut sums = HashMap::<_, Vec3>::default();
+    let key = |position: Vec3| position.to_array().map(f32::to_bits);
     for face in indices.as_chunks().0 {
         let corners @ [a, b, c] = face.map(|index| positions[index as usize]);
-        corners
-            .into_iter()
-            .for_each(|corner| *sums.entry(key(corner)).or_default() += (b - a).cross(c - a));
+        for corner in corners {
+            *sums.entry(key(corner)).or_default() += (b - a).cross(c - a);
+        }
     }
     let normal = |&position| {
         sums.get(&key(position))

@@ -37,7 +37,8 @@ pub struct Scene {
 
 impl Scene {
     pub fn new(size: [u32; 2]) -> Scene {
-        let (format, background) = (format("R8G8B8A8_UNORM"), [0.0, 0.0, 0.0, 1.0]);
+        let format = format("R8G8B8A8_UNORM");
+        let background = [0.0, 0.0, 0.0, 1.0];
         Scene {
             size,
             samples: 1,
@@ -52,7 +53,8 @@ impl Scene {
     }
 
     fn check(&self) -> Result<(), String> {
-        let ([width, height], texel) = (self.size, u64::from(self.format.bytes()) + 4);
+        let [width, height] = self.size;
+        let texel = u64::from(self.format.bytes()) + 4;
         if self
             .size
             .iter()
@@ -161,10 +163,8 @@ impl Renderer {
         moment: Moment,
         log: &mut Log,
     ) -> Result<Frame, DispatchError> {
-        let (scene, pixels) = (
-            &self.scene,
-            (self.scene.size[0] * self.scene.size[1]) as usize,
-        );
+        let scene = &self.scene;
+        let pixels = (self.scene.size[0] * self.scene.size[1]) as usize;
         uniforms::provide(resources, scene, moment)
             .map_err(|problem| DispatchError::Bindings(vec![problem]))?;
         let cleared = |format: &Format, value| {
@@ -178,10 +178,8 @@ impl Renderer {
             .mesh
             .as_ref()
             .map(|_| cleared(&format("D32_SFLOAT"), ClearValue::DepthStencil(1.0, 0)));
-        let (mut depth, mut draw) = (
-            depth.transpose()?,
-            Draw::new(0..scene.vertices, Viewport::whole(scene.size)),
-        );
+        let mut depth = depth.transpose()?;
+        let mut draw = Draw::new(0..scene.vertices, Viewport::whole(scene.size));
         let vertex_buffers: Vec<&[u8]> = scene.mesh.iter().map(Mesh::vertex_bytes).collect();
         if let Some(Mesh { indices, .. }) = &scene.mesh {
             (draw.vertices, draw.vertex_buffers) = (0..indices.len() as u32, &vertex_buffers);

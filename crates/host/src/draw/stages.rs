@@ -71,7 +71,8 @@ impl Stages {
                 )?))
             }
         };
-        let (mut programs, mut modules) = (Vec::new(), Vec::new());
+        let mut programs = Vec::new();
+        let mut modules = Vec::new();
         for (source, stage) in [(vertex, Stage::Vertex), (fragment, Stage::Fragment)] {
             options.glsl.preamble += if is_shadertoy && stage == Stage::Fragment {
                 SHADERTOY
@@ -96,7 +97,8 @@ impl Stages {
         let mut modules = modules
             .into_iter()
             .map(|module| module.or_else(|| compilation.lower(programs.next()?, &options)));
-        let (mut vertex, mut fragment) = (modules.next()??, modules.next()??);
+        let mut vertex = modules.next()??;
+        let mut fragment = modules.next()??;
         if has_own_vertex {
             matching::match_resources([&mut vertex, &mut fragment], &unnumbered);
         }

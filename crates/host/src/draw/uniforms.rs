@@ -6,7 +6,8 @@ use crate::{Resources, Result};
 
 /// Gives each member of a uniform or push constant block its value, unless the caller has.
 pub fn provide(resources: &mut Resources, scene: &Scene, moment: Moment) -> Result {
-    let (camera, [width, height]) = (Camera::new(scene), scene.size.map(f64::from));
+    let camera = Camera::new(scene);
+    let [width, height] = scene.size.map(f64::from);
     let channels = (0..4).map(|index| {
         resources
             .extent(&format!("iChannel{index}"))

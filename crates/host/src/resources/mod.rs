@@ -171,7 +171,8 @@ impl<'a> Resources<'a> {
 
     pub fn bind(&mut self, name: &str, mut contents: Contents) -> Result {
         let named = self.interface.find(name)?;
-        let (key, is_array) = (self.next_key(named), self.interface.is_array(named.slot));
+        let key = self.next_key(named);
+        let is_array = self.interface.is_array(named.slot);
         if key.1 > self.elements(named.slot).count() || (key.1 > 0 && !is_array) {
             return Err(format!(
                 "`{name}`: only an array of descriptors has elements, and they are bound in order"
@@ -275,7 +276,8 @@ impl<'a> Resources<'a> {
 
     /// What the kernel is to be compiled for. A sampler that was not set has the defaults of [`parse_sampler`].
     pub fn descriptors(&self) -> Vec<Descriptor> {
-        let (module, default) = (&self.interface.0, parse_sampler("").ok());
+        let module = &self.interface.0;
+        let default = parse_sampler("").ok();
         let mut counts = BTreeMap::new();
         for (slot, global) in self.interface.resources().filter(|&(_, id)| {
             module.types.kind(self.interface.element_type(id)) == TypeKind::Sampler
@@ -326,10 +328,9 @@ impl<'a> Resources<'a> {
 
     /// Gives every resource the bytes that it has in a clone, and keeps its memory.
     pub fn restore(&mut self, original: &Self) {
-        self.bound
-            .values_mut()
-            .zip(original.bound.values())
-            .for_each(|(bound, original)| bound.bytes.copy_from_slice(&original.bytes));
+        for (bound, original) in self.bound.values_mut().zip(original.bound.values()) {
+            bound.bytes.copy_from_slice(&original.bytes);
+        }
     }
 
     /// Without an index, the name of an array of descriptors stands for its first element.

@@ -43,10 +43,8 @@ impl Resources<'_> {
                 "`{name}` has no width and height; bind it to zeros:WIDTHxHEIGHT"
             ));
         };
-        let (part, stated) = (
-            about(name, self.part(named))?,
-            chosen(&self.settings, (named.slot, named.element.unwrap_or(0))),
-        );
+        let part = about(name, self.part(named))?;
+        let stated = chosen(&self.settings, (named.slot, named.element.unwrap_or(0)));
         let format = about(
             name,
             stated
@@ -71,10 +69,8 @@ impl Resources<'_> {
     /// an array of descriptors stands for all of them.
     pub fn show(&self, name: &str) -> Result<String> {
         let (named, _) = self.get(name)?;
-        let (mut lines, is_several) = (
-            Vec::new(),
-            named.element.is_none() && self.elements(named.slot).count() > 1,
-        );
+        let mut lines = Vec::new();
+        let is_several = named.element.is_none() && self.elements(named.slot).count() > 1;
         for (&(_, element), bound) in self
             .elements(named.slot)
             .filter(|(key, _)| named.element.is_none_or(|only| only == key.1))
@@ -94,7 +90,8 @@ impl Resources<'_> {
 
     /// Those of a block, in order.
     pub(crate) fn scalars(&self, name: &str) -> Result<Vec<f64>> {
-        let ((named, bound), mut scalars) = (self.get(name)?, Vec::new());
+        let (named, bound) = self.get(name)?;
+        let mut scalars = Vec::new();
         crate::block::for_each_scalar(
             &self.interface.0,
             Placed::new(self.block(named)?),

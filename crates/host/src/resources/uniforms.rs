@@ -35,7 +35,8 @@ impl Resources<'_> {
 
     /// Sets the member of that name in each block that has one. Its scalars are separated by commas.
     pub fn set(&mut self, name: &str, values: &str) -> Result {
-        let (interface, known) = (self.interface, self.members_set.len());
+        let interface = self.interface;
+        let known = self.members_set.len();
         for block in self.uniform_blocks() {
             let Some(Some(index)) = interface.part_called(block, name) else {
                 continue;
@@ -45,7 +46,8 @@ impl Resources<'_> {
             else {
                 continue;
             };
-            let (wanted, given) = (interface.0.leaf_count(member.ty), values.split(',').count());
+            let wanted = interface.0.leaf_count(member.ty);
+            let given = values.split(',').count();
             if wanted as usize != given {
                 return Err(format!("`{name}` takes {wanted} values, not {given}"));
             }
@@ -68,7 +70,8 @@ impl Resources<'_> {
     /// Gives each member the first scalars that `values` has for its name, or a matrix its upper left
     /// part. A member that was set, and a block that was given whole, stay as they are.
     pub(crate) fn provide(&mut self, values: impl Fn(&str) -> Option<Vec<f64>>) -> Result {
-        let (interface, module) = (self.interface, &self.interface.0);
+        let interface = self.interface;
+        let module = &self.interface.0;
         for block in self.uniform_blocks() {
             if self.given_whole.contains(&interface.slot(block)) {
                 continue;
@@ -101,10 +104,12 @@ impl Resources<'_> {
                     } else {
                         Number::int(scalar, value as i64)
                     };
-                    bytes[at..]
+                    for (slot, &byte) in bytes[at..]
                         .iter_mut()
                         .zip(&number.bits.to_le_bytes()[..scalar.bytes() as usize])
-                        .for_each(|(slot, &byte)| *slot = byte);
+                    {
+                        *slot = byte;
+                    }
                 });
             }
         }

@@ -97,9 +97,9 @@ pub fn strides(module: &Module, func: &Function, uniformity: &Uniformity, row: u
         strides: Strides(func.insts.table(None)),
         changed: true,
     };
-    func.params()
-        .iter()
-        .for_each(|&param| walk.meet(param, Stride::Scattered));
+    for &param in func.params() {
+        walk.meet(param, Stride::Scattered);
+    }
     while std::mem::take(&mut walk.changed) {
         walk.region(func.body());
     }
@@ -142,24 +142,24 @@ impl Walk<'_> {
     fn region(&mut self, id: RegionId) {
         let func = self.func;
         for &param in &func.regions[id].params {
-            func.insts[param]
-                .values()
-                .for_each(|initial| self.flow(Target::Enter(id), param, initial));
+            for initial in func.insts[param].values() {
+                self.flow(Target::Enter(id), param, initial);
+            }
         }
         for &node in &func.regions[id].nodes {
             match node {
                 Node::Inst(inst) => self.meet(inst, self.inst(&func.insts[inst])),
-                Node::Construct(construct) => func.constructs[construct]
-                    .arms
-                    .iter()
-                    .for_each(|&arm| self.region(arm)),
+                Node::Construct(construct) => {
+                    for &arm in &func.constructs[construct].arms {
+                        self.region(arm);
+                    }
+                }
             }
         }
         let Exit { target, args } = &func.regions[id].exit;
-        func.params_of(*target)
-            .iter()
-            .zip(args)
-            .for_each(|(&param, &arg)| self.flow(*target, param, arg));
+        for (&param, &arg) in func.params_of(*target).iter().zip(args) {
+            self.flow(*target, param, arg);
+        }
     }
 
     fn inst(&self, inst: &Inst) -> Stride {
@@ -240,10 +240,8 @@ impl Walk<'_> {
         let Stride::Linear { step, zeros } = value else {
             return None;
         };
-        let (bits, span) = (
-            zeros.min(multiple.trailing_zeros()),
-            u64::try_from(step).ok()? * u64::from(self.row - 1),
-        );
+        let bits = zeros.min(multiple.trailing_zeros());
+        let span = u64::try_from(step).ok()? * u64::from(self.row - 1);
         (multiple != 0 && span < 1 << bits).then_some(bits)
     }
 }

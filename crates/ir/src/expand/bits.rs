@@ -101,7 +101,8 @@ fn normalized<'a, E: Emit>(
 
 /// The same bits as scalars of another type, lowest first.
 fn regroup<'a, E: Emit>(v: &[Term<'a, E>], to: Scalar) -> Option<Terms<'a, E>> {
-    let (from_bits, to_bits) = (v[0].scalar().bits(), to.bits());
+    let from_bits = v[0].scalar().bits();
+    let to_bits = to.bits();
     let word = to.unsigned();
     if from_bits.min(to_bits) == 1 {
         None

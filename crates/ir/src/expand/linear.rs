@@ -36,9 +36,11 @@ pub(super) fn expand<'a, E: Emit>(
         }
         (Op::Refract, [incident, normal, eta]) => {
             let cosine = dot(normal, incident);
-            let (eta, one) = (eta[0].convert(cosine.scalar()), cosine.like(1));
+            let eta = eta[0].convert(cosine.scalar());
+            let one = cosine.like(1);
             let k = one - eta * eta * (one - cosine * cosine);
-            let (reflected, along) = (k.lt(0), eta * cosine + k.sqrt());
+            let reflected = k.lt(0);
+            let along = eta * cosine + k.sqrt();
             zip(incident, normal, |i, n| {
                 reflected.select(i.like(0), eta * i - along * n)
             })

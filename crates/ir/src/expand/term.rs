@@ -65,10 +65,9 @@ impl<'a, E: Emit> Term<'a, E> {
     /// A primitive op with this term as its first operand.
     pub fn apply(self, op: Op, result: Scalar, rest: &[Self]) -> Self {
         let mut parts = [self.part; 3];
-        parts[1..]
-            .iter_mut()
-            .zip(rest)
-            .for_each(|(slot, term)| *slot = term.part);
+        for (slot, term) in parts[1..].iter_mut().zip(rest) {
+            *slot = term.part;
+        }
         let value = self.emit.primitive(op, result, &parts[..=rest.len()]);
         Term {
             emit: self.emit,

@@ -23,9 +23,9 @@ pub fn carry_non_uniform(module: &mut Module) {
         return;
     }
     let order = module.live_functions();
-    order
-        .iter()
-        .for_each(|&id| module.with_function(id, mark_sources));
+    for &id in &order {
+        module.with_function(id, mark_sources);
+    }
     let mut flow = Flow {
         module,
         facts: SideTable::default(),
@@ -35,10 +35,9 @@ pub fn carry_non_uniform(module: &mut Module) {
     };
     while std::mem::take(&mut flow.changed) {
         // Callees first carries results up; callers first carries arguments down.
-        order
-            .iter()
-            .chain(order.iter().rev())
-            .for_each(|&id| flow.region(id, module.functions[id].body()));
+        for &id in order.iter().chain(order.iter().rev()) {
+            flow.region(id, module.functions[id].body());
+        }
     }
     let facts = flow.facts;
     for id in order {
@@ -93,7 +92,8 @@ impl Flow<'_> {
 
     /// The variable behind a pointer, and the bits of the parts that the pointer covers.
     fn parts(&self, f: FuncId, mut pointer: Value) -> (Value, u64) {
-        let (func, mut parts) = (&self.module.functions[f], u64::MAX);
+        let func = &self.module.functions[f];
+        let mut parts = u64::MAX;
         while let Some(chain) = pointer
             .as_inst()
             .map(|id| &func.insts[id])
@@ -143,7 +143,9 @@ impl Flow<'_> {
         let Some(region) = (!func.regions.is_empty()).then(|| &func.regions[id]) else {
             return;
         };
-        region.params.iter().for_each(|&param| self.inst(f, param));
+        for &param in &region.params {
+            self.inst(f, param);
+        }
         for &node in &region.nodes {
             match node {
                 Node::Inst(inst) => self.inst(f, inst),
@@ -153,11 +155,12 @@ impl Flow<'_> {
                         .kind
                         .selector()
                         .is_some_and(|selector| self.varies(f, selector));
-                    construct
-                        .results
-                        .iter()
-                        .for_each(|&result| self.mark(f, result, chosen));
-                    construct.arms.iter().for_each(|&arm| self.region(f, arm));
+                    for &result in &construct.results {
+                        self.mark(f, result, chosen);
+                    }
+                    for &arm in &construct.arms {
+                        self.region(f, arm);
+                    }
                 }
             }
         }
@@ -176,7 +179,8 @@ impl Flow<'_> {
     }
 
     fn inst(&mut self, f: FuncId, id: InstId) {
-        let (module, func) = (self.module, &self.module.functions[f]);
+        let module = self.module;
+        let func = &self.module.functions[f];
         let inst = &func.insts[id];
         let any_operand = inst.values().any(|value| self.varies(f, value));
         let varies = match inst.op {

@@ -7,7 +7,11 @@ use crate::*;
 
 pub fn contract(func: &mut Function) {
     let mut uses = func.insts.table(0u32);
-    func.for_each_use(|value| value.as_inst().into_iter().for_each(|inst| uses[inst] += 1));
+    func.for_each_use(|value| {
+        if let Some(inst) = value.as_inst() {
+            uses[inst] += 1;
+        }
+    });
     for region in func.live_regions() {
         let mut nodes = Vec::with_capacity(func.regions[region].nodes.len());
         for node in std::mem::take(&mut func.regions[region].nodes) {

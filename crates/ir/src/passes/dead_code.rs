@@ -35,9 +35,9 @@ pub fn remove_dead_code(func: &mut Function) {
             Node::Construct(construct) => live_constructs[construct],
         });
     }
-    func.constructs
-        .values_mut()
-        .for_each(|construct| construct.results.retain(|&result| live[result]));
+    for construct in func.constructs.values_mut() {
+        construct.results.retain(|&result| live[result]);
+    }
 }
 
 /// A list of values for each instruction, linked within one vector since few have any.
@@ -77,10 +77,9 @@ impl Marks {
     }
 
     fn add_values(&mut self, values: impl IntoIterator<Item = Value>) {
-        values
-            .into_iter()
-            .filter_map(Value::as_inst)
-            .for_each(|inst| self.add(Node::Inst(inst)));
+        for inst in values.into_iter().filter_map(Value::as_inst) {
+            self.add(Node::Inst(inst));
+        }
     }
 }
 
@@ -90,21 +89,20 @@ fn mark(func: &Function, regions: &[RegionId]) -> Marks {
         constructs: func.constructs.table(false),
         work: Vec::with_capacity(64),
     };
-    let (mut arm_of, mut construct_parent, mut inst_parent) = (
-        func.regions.table(None),
-        func.constructs.table(None),
-        func.insts.table(None),
-    );
+    let mut arm_of = func.regions.table(None);
+    let mut construct_parent = func.constructs.table(None);
+    let mut inst_parent = func.insts.table(None);
     // What else a live value needs: a parameter its arguments, and a local the stores to it.
     let mut sources = Sources {
         last: func.insts.table(None),
         links: Vec::new(),
     };
-    func.params()
-        .iter()
-        .for_each(|&param| marks.add(Node::Inst(param)));
+    for &param in func.params() {
+        marks.add(Node::Inst(param));
+    }
     for &id in regions {
-        let (region, parent) = (&func.regions[id], arm_of[id]);
+        let region = &func.regions[id];
+        let parent = arm_of[id];
         for inst in region.params.iter().copied().chain(func.insts_in(id)) {
             inst_parent[inst] = parent;
             let op = func.insts[inst].op;
@@ -118,20 +116,17 @@ fn mark(func: &Function, regions: &[RegionId]) -> Marks {
         for inner in func.constructs_in(id) {
             let construct = &func.constructs[inner];
             construct_parent[inner] = parent;
-            construct
-                .arms
-                .iter()
-                .for_each(|&arm| arm_of[arm] = Some(inner));
-            construct
-                .results
-                .iter()
-                .for_each(|&result| inst_parent[result] = Some(inner));
+            for &arm in &construct.arms {
+                arm_of[arm] = Some(inner);
+            }
+            for &result in &construct.results {
+                inst_parent[result] = Some(inner);
+            }
         }
         let Exit { target, args } = &region.exit;
-        func.params_of(*target)
-            .iter()
-            .zip(args)
-            .for_each(|(&param, &arg)| sources.add(param, arg));
+        for (&param, &arg) in func.params_of(*target).iter().zip(args) {
+            sources.add(param, arg);
+        }
         if *target == Target::Return {
             marks.add_values(args.iter().copied());
         }
@@ -151,9 +146,9 @@ fn mark(func: &Function, regions: &[RegionId]) -> Marks {
                 construct_parent[construct]
             }
         };
-        parent
-            .into_iter()
-            .for_each(|parent| marks.add(Node::Construct(parent)));
+        if let Some(parent) = parent {
+            marks.add(Node::Construct(parent));
+        }
     }
     marks
 }

@@ -60,14 +60,11 @@ pub(super) fn take_inlined(
     choose: impl Fn(&Module, &Function) -> Inlining,
 ) -> Result<Inlined, FuncId> {
     let order = module.live_functions();
-    let (mut sites, mut is_root) = (
-        module.functions.table(0usize),
-        module.functions.table(false),
-    );
-    module
-        .entry_points
-        .iter()
-        .for_each(|entry| is_root[entry.function] = true);
+    let mut sites = module.functions.table(0usize);
+    let mut is_root = module.functions.table(false);
+    for entry in &module.entry_points {
+        is_root[entry.function] = true;
+    }
     for func in order.iter().map(|&id| &module.functions[id]) {
         for inst in func.insts_naming_functions() {
             for arg in &inst.args {
@@ -79,10 +76,8 @@ pub(super) fn take_inlined(
         }
     }
     let mut inlined: SideTable<FuncId, Option<Function>> = module.functions.table(None);
-    let (mut sizes, mut choices) = (
-        module.functions.table(0usize),
-        module.functions.table(Inlining::Never),
-    );
+    let mut sizes = module.functions.table(0usize);
+    let mut choices = module.functions.table(Inlining::Never);
     for &id in &order {
         let func = &module.functions[id];
         let mut choice = choose(module, func);
@@ -116,7 +111,9 @@ pub(super) fn take_inlined(
         }
     }
     let mut is_live = module.functions.table(false);
-    order.into_iter().for_each(|id| is_live[id] = true);
+    for id in order {
+        is_live[id] = true;
+    }
     Ok(Inlined {
         bodies: inlined,
         is_live,

@@ -38,10 +38,8 @@ pub fn invert_y(module: &mut Module) {
         let hands_on = |entry: &EntryPoint| {
             entry.function == id && matches!(entry.stage, Stage::Vertex | Stage::TessEvaluation)
         };
-        let (returns_count, func) = (
-            module.entry_points.iter().any(hands_on),
-            &mut module.functions[id],
-        );
+        let returns_count = module.entry_points.iter().any(hands_on);
+        let func = &mut module.functions[id];
         for region in func.live_regions() {
             let mut nodes = Vec::new();
             for node in std::mem::take(&mut func.regions[region].nodes) {

@@ -24,7 +24,8 @@ pub fn localize(module: &mut Module) {
     {
         return;
     }
-    let (mut pinned, mut written) = (module.globals.table(false), module.globals.table(false));
+    let mut pinned = module.globals.table(false);
+    let mut written = module.globals.table(false);
     for id in module.live_functions() {
         let func = &module.functions[id];
         let mut note = |value: Value, op: Op| {
@@ -43,15 +44,13 @@ pub fn localize(module: &mut Module) {
                 .chain(func.insts_in(region))
                 .map(|id| &func.insts[id])
             {
-                inst.values()
-                    .enumerate()
-                    .for_each(|(at, value)| note(value, if at == 0 { inst.op } else { Op::Nop }));
+                for (at, value) in inst.values().enumerate() {
+                    note(value, if at == 0 { inst.op } else { Op::Nop });
+                }
             }
-            func.regions[region]
-                .exit
-                .args
-                .iter()
-                .for_each(|&value| note(value, Op::Nop));
+            for &value in &func.regions[region].exit.args {
+                note(value, Op::Nop);
+            }
         }
     }
     module.with_function(entry, |module, func| {

@@ -32,7 +32,9 @@ pub fn narrow_exits_to(module: &mut Module, func: &mut Function, exits: Exits) {
         relays: HashMap::default(),
     };
     let mut work = narrower.func.live_regions();
-    work.iter().for_each(|&region| narrower.adopt(region));
+    for &region in &work {
+        narrower.adopt(region);
+    }
     let mut wrappers = HashMap::default();
     // Wrapping an arm moves its exit one level deeper, where it may need wrapping in turn.
     while let Some(region) = work.pop() {
@@ -69,10 +71,9 @@ impl Narrower<'_> {
     fn adopt(&mut self, region: RegionId) {
         for id in self.func.constructs_in(region) {
             self.homes[id] = Some(region);
-            self.func.constructs[id]
-                .arms
-                .iter()
-                .for_each(|&arm| self.parents[arm] = Some(id));
+            for &arm in &self.func.constructs[id].arms {
+                self.parents[arm] = Some(id);
+            }
         }
     }
 
@@ -137,9 +138,9 @@ impl Narrower<'_> {
             self.func.regions[arm].nodes.push(Node::Construct(block));
             self.func.regions[arm].exit = Exit { target, args };
             let inner = self.func.constructs[block].arms[0];
-            [arm, inner]
-                .into_iter()
-                .for_each(|region| self.adopt(region));
+            for region in [arm, inner] {
+                self.adopt(region);
+            }
             if self.func.regions[inner].exit.target == target {
                 self.func.regions[inner].exit.target = Target::After(block);
             }
@@ -215,7 +216,8 @@ impl Narrower<'_> {
 
     /// Adds `flag = false` before a construct, and `if (flag) exit` after it.
     fn add_relay(&mut self, obstacle: ConstructId, target: Target, values: &[Value]) -> RegionId {
-        let (mut variables, mut loads) = (Vec::new(), Vec::new());
+        let mut variables = Vec::new();
+        let mut loads = Vec::new();
         for &value in values {
             let ty = self.module.type_of(self.func, value);
             let pointer = self.module.types.pointer(StorageClass::Function, ty);
@@ -244,10 +246,8 @@ impl Narrower<'_> {
         let [leave, stay] = [0, 1].map(|index| self.func.constructs[test].arms[index]);
         self.func.regions[stay].exit.target = Target::After(test);
         let unset = self.module.bool(false).into();
-        let (reset, home) = (
-            self.inst(Op::Store, Type::VOID, &[variables[0], unset]),
-            self.homes[obstacle].expect("it has a region"),
-        );
+        let reset = self.inst(Op::Store, Type::VOID, &[variables[0], unset]);
+        let home = self.homes[obstacle].expect("it has a region");
         let nodes = &mut self.func.regions[home].nodes;
         let at = nodes
             .iter()

@@ -138,8 +138,9 @@ fn written_within(
             locals.extend(
                 stores.filter_map(|store| Some(places[store.value(0).as_inst()?].as_ref()?.0)),
             );
-            func.constructs_in(arm)
-                .for_each(|inner| locals.extend(&written[inner]));
+            for inner in func.constructs_in(arm) {
+                locals.extend(&written[inner]);
+            }
         }
         locals.sort_unstable();
         locals.dedup();
@@ -208,15 +209,16 @@ impl Walk<'_> {
                 return false;
             }
             (Op::Store, true) => {
-                let (stored, name) = (inst.value(1), self.func.insts[*local].name);
+                let stored = inst.value(1);
+                let name = self.func.insts[*local].name;
                 let stored = stored
                     .as_inst()
                     .and_then(|load| self.replacements[load])
                     .unwrap_or(stored);
                 self.current[*local] = Some(stored);
-                stored.as_inst().into_iter().for_each(|inst| {
+                if let Some(inst) = stored.as_inst() {
                     self.func.insts[inst].name = self.func.insts[inst].name.or(name)
-                });
+                }
                 return false;
             }
             (Op::Load, false) => (
@@ -244,7 +246,8 @@ impl Walk<'_> {
 
     fn construct(&mut self, id: ConstructId) {
         let Construct { kind, arms, .. } = &self.func.constructs[id];
-        let (is_loop, arms) = (matches!(kind, ConstructKind::Loop), arms.clone());
+        let is_loop = matches!(kind, ConstructKind::Loop);
+        let arms = arms.clone();
         for target in arms
             .iter()
             .map(|&arm| Target::Enter(arm))
@@ -282,9 +285,9 @@ impl Walk<'_> {
                 self.current[self.written[construct][index]] = Some(old);
             } else {
                 self.add_param(construct, index, target, from_head.then_some(old));
-                arrivals.iter().for_each(|(region, values)| {
+                for (region, values) in &arrivals {
                     self.func.regions[*region].exit.args.push(values[index])
-                });
+                }
             }
         }
     }

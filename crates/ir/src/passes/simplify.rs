@@ -53,10 +53,9 @@ impl Frame<'_> {
     }
 
     fn bind(&mut self, params: &[InstId], values: impl IntoIterator<Item = Value>) {
-        params
-            .iter()
-            .zip(values)
-            .for_each(|(&param, value)| self.values[param] = Some(value));
+        for (&param, value) in params.iter().zip(values) {
+            self.values[param] = Some(value);
+        }
     }
 
     fn initial_values(&self, arm: RegionId) -> Values {
@@ -170,7 +169,8 @@ impl<'p> Copier<'_, 'p> {
 
     /// Wraps what `fill` adds in a block, if anything but its last exit leaves for the block's end.
     fn block(&mut self, fill: impl FnOnce(&mut Self, Target) -> Exit) -> Flow {
-        let (first, mark) = (self.f.b.func.insts.next_id(), self.f.mark());
+        let first = self.f.b.func.insts.next_id();
+        let mark = self.f.mark();
         let draft = self.f.b.draft();
         let after = Target::After(draft.block);
         let exit = fill(self, after);
@@ -196,7 +196,8 @@ impl<'p> Copier<'_, 'p> {
     /// The values at a target, given its exits and the values from the construct's head, or `None` if
     /// control never gets there. Instructions before `first` are visible there.
     fn join(&mut self, target: Target, first: InstId, initial: Option<Values>) -> Option<Values> {
-        let (regions, b) = (std::mem::take(&mut self.exits[target]), &mut self.f.b);
+        let regions = std::mem::take(&mut self.exits[target]);
+        let b = &mut self.f.b;
         if initial.as_ref().is_none_or(Values::is_empty)
             && regions
                 .iter()
@@ -223,10 +224,9 @@ impl<'p> Copier<'_, 'p> {
             {
                 return only;
             }
-            regions
-                .iter()
-                .zip(values())
-                .for_each(|(&id, value)| b.func.regions[id].exit.args.push(value));
+            for (&id, value) in regions.iter().zip(values()) {
+                b.func.regions[id].exit.args.push(value);
+            }
             let param = b.func.add_param(
                 target,
                 b.type_of(only),
@@ -242,9 +242,9 @@ impl<'p> Copier<'_, 'p> {
     fn open(&mut self, frame: &mut Frame, id: ConstructId) -> ConstructId {
         let source = &frame.source.constructs[id];
         let mut kind = source.kind.clone();
-        kind.selector_mut()
-            .into_iter()
-            .for_each(|selector| *selector = frame.value(*selector));
+        if let Some(selector) = kind.selector_mut() {
+            *selector = frame.value(*selector);
+        }
         let new = self.f.b.open(kind);
         self.f.b.func.constructs[new].control = source.control.clone();
         frame.targets[Target::After(id)] = Target::After(new);
@@ -306,9 +306,11 @@ impl<'p> Copier<'_, 'p> {
     }
 
     fn choice(&mut self, frame: &mut Frame, id: ConstructId) -> Flow {
-        let (first, new) = (self.f.b.func.insts.next_id(), self.open(frame, id));
+        let first = self.f.b.func.insts.next_id();
+        let new = self.open(frame, id);
         for (index, &arm) in frame.source.constructs[id].arms.iter().enumerate() {
-            let (mark, target) = (self.f.mark(), frame.targets[Target::Enter(arm)]);
+            let mark = self.f.mark();
+            let target = frame.targets[Target::Enter(arm)];
             self.f.b.enter(index);
             let args = self.join(target, first, Some(frame.initial_values(arm)));
             frame.bind(
@@ -364,7 +366,8 @@ impl<'p> Copier<'_, 'p> {
 
     fn repeat(&mut self, frame: &mut Frame, id: ConstructId) -> Flow {
         let source = frame.source;
-        let (body, continuing) = (source.constructs[id].arms[0], source.constructs[id].arms[1]);
+        let body = source.constructs[id].arms[0];
+        let continuing = source.constructs[id].arms[1];
         let outside = |inst: InstId| frame.values[inst];
         let Some(trips) = trip_count(
             self.f.b.module,
@@ -405,16 +408,12 @@ impl<'p> Copier<'_, 'p> {
         continuing: RegionId,
     ) -> Flow {
         let source = frame.source;
-        let (first, mark, new) = (
-            self.f.b.func.insts.next_id(),
-            self.f.mark(),
-            self.open(frame, id),
-        );
+        let first = self.f.b.func.insts.next_id();
+        let mark = self.f.mark();
+        let new = self.open(frame, id);
         let head = frame.targets[Target::Enter(body)];
-        let (params, back_edge) = (
-            &source.regions[body].params,
-            &source.regions[continuing].exit.args,
-        );
+        let params = &source.regions[body].params;
+        let back_edge = &source.regions[continuing].exit.args;
         let changes = |index: usize| {
             back_edge
                 .get(index)

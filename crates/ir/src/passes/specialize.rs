@@ -50,12 +50,11 @@ pub fn specialize(module: &mut Module, mut value_of: impl FnMut(u32, Scalar) -> 
     for func in module.functions.values_mut() {
         func.map_uses(|value| value.as_const().map_or(value, |id| resolved(id).into()));
     }
-    module
-        .globals
-        .values_mut()
-        .for_each(|global| global.initializer = global.initializer.map(resolved));
-    module.entry_points.iter_mut().for_each(|entry| {
+    for global in module.globals.values_mut() {
+        global.initializer = global.initializer.map(resolved);
+    }
+    for entry in &mut module.entry_points {
         entry.workgroup_size = entry.workgroup_size.map(|size| size.map(resolved))
-    });
+    }
     module.kept_consts.clear();
 }

@@ -16,7 +16,8 @@ pub(super) fn trip_count(
     outside: &dyn Fn(InstId) -> Option<Value>,
 ) -> Option<usize> {
     let Construct { arms, control, .. } = &func.constructs[id];
-    let (body, continuing) = (arms[0], arms[1]);
+    let body = arms[0];
+    let continuing = arms[1];
     // Without a budget only a single trip counts. A loop that tests first and comes round makes none or more.
     let tests_last = func.constructs_in(continuing).next().is_some();
     if budget == 0 && !tests_last && func.regions[body].exit.target == Target::Enter(continuing) {

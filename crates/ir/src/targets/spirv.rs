@@ -30,9 +30,9 @@ pub fn needs(thing: Thing, stage: Stage, add: &mut dyn FnMut(Need)) {
         Thing::Descriptors { sized: false, .. } => out.capability(Cap::RuntimeDescriptorArray),
         Thing::NonUniform(kind) => {
             out.feature(Feature::non_uniform);
-            kind.and_then(non_uniform_indexing)
-                .into_iter()
-                .for_each(|capability| out.capability(capability));
+            if let Some(capability) = kind.and_then(non_uniform_indexing) {
+                out.capability(capability);
+            }
         }
         Thing::BuiltIn(built_in, _) => out.built_in(built_in, stage),
         Thing::Decoration(decoration) => out.enumerant(Kind::Decoration, decoration.0),
@@ -201,10 +201,11 @@ impl Needs<'_> {
         if operands.0 & (ImageOperands::Bias.0 | ImageOperands::Lod.0) != 0 {
             self.capability(by_level);
         }
-        if image.format == ImageFormat::Unknown && image.dim != Dim::SubpassData {
-            formatless
-                .into_iter()
-                .for_each(|capability| self.capability(capability));
+        if image.format == ImageFormat::Unknown
+            && image.dim != Dim::SubpassData
+            && let Some(capability) = formatless
+        {
+            self.capability(capability);
         }
     }
 

@@ -13,7 +13,8 @@ pub fn pieces(template: &str, arity: usize) -> Result<Vec<Piece<'_>>, String> {
     if template.trim().is_empty() {
         return Err("the template is empty".into());
     }
-    let (mut pieces, mut rest) = (Vec::new(), template);
+    let mut pieces = Vec::new();
+    let mut rest = template;
     while let Some((text, after)) = rest.split_once('$') {
         pieces.push(Piece::Text(text));
         let digits = after.bytes().take_while(u8::is_ascii_digit).count();

@@ -14,7 +14,9 @@ fn is_word(c: char) -> bool {
 
 /// A token is one punctuation mark, or a word or string with an optional sigil.
 pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut rest, mut starts_line) = (Vec::new(), text, true);
+    let mut tokens = Vec::new();
+    let mut rest = text;
+    let mut starts_line = true;
     while let Some(first) = rest.chars().next() {
         if first.is_whitespace() || rest.starts_with("//") {
             starts_line |= first == '\n';

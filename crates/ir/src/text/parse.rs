@@ -205,17 +205,16 @@ impl<'a> Parser<'a> {
                     Some(MemoryModel(self.enumerant(Some(Kind::MemoryModel))?))
             }
             "spec" => {
-                let (name, (), default) =
-                    (self.new_name('@')?, self.expect("=")?, self.constant()?);
+                let name = self.new_name('@')?;
+                let () = self.expect("=")?;
+                let default = self.constant()?;
                 let default = self
                     .module
                     .as_number(default)
                     .ok_or_else(|| self.expected("a number before this"))?;
                 let spec_id = self.decorations()?.literal(Decoration::SpecId);
-                let (id, symbol) = (
-                    self.module.spec_constant(spec_id, default),
-                    self.symbol(name),
-                );
+                let id = self.module.spec_constant(spec_id, default);
+                let symbol = self.symbol(name);
                 self.module
                     .const_names
                     .extend(symbol.map(|symbol| (id, symbol)));
@@ -223,15 +222,16 @@ impl<'a> Parser<'a> {
                 self.names.insert(name, id.into());
             }
             "struct" => {
-                let (spelling, id) = (self.peek(), self.struct_id()?);
-                let (name, decorations, ()) = (
-                    self.symbol(spelling),
-                    self.decorations()?,
-                    self.expect("{")?,
-                );
+                let spelling = self.peek();
+                let id = self.struct_id()?;
+                let name = self.symbol(spelling);
+                let decorations = self.decorations()?;
+                let () = self.expect("{")?;
 
                 let members = self.list(|this| {
-                    let (name, (), ty) = (this.next(), this.expect(":")?, this.ty()?);
+                    let name = this.next();
+                    let () = this.expect(":")?;
+                    let ty = this.ty()?;
                     Ok(Member {
                         name: this.symbol(name),
                         ty,
@@ -246,20 +246,19 @@ impl<'a> Parser<'a> {
                 self.expect("}")?;
             }
             "global" => {
-                let (span, spelling, (), ty) = (
-                    self.span(),
-                    self.new_name('@')?,
-                    self.expect(":")?,
-                    self.ty()?,
-                );
+                let span = self.span();
+                let spelling = self.new_name('@')?;
+                let () = self.expect(":")?;
+                let ty = self.ty()?;
                 let (class, _) = self
                     .module
                     .types
                     .as_pointer(ty)
                     .ok_or_else(|| self.expected("a pointer type before this"))?;
                 let initializer = self.eat("=").then(|| self.constant()).transpose()?;
-                let (name, kept, decorations) =
-                    (self.symbol(spelling), self.eat("kept"), self.decorations()?);
+                let name = self.symbol(spelling);
+                let kept = self.eat("kept");
+                let decorations = self.decorations()?;
                 let id = self.module.globals.push(Global {
                     name,
                     ty,
@@ -282,7 +281,8 @@ impl<'a> Parser<'a> {
         let stage = Stage::from_model(model)
             .ok_or_else(|| self.expected("a shader's model before this"))?;
         let name = self.take("a string", |_, text| unquote(text))?;
-        let (name, function) = (self.module.names.intern(&name), self.function_id()?);
+        let name = self.module.names.intern(&name);
+        let function = self.function_id()?;
         let workgroup_size = self.clause("size", Self::constant)?.try_into().ok();
         let interface = self.clause("interface", |this| {
             this.take("a global", |this, text| {
@@ -343,10 +343,8 @@ impl<'a> Parser<'a> {
 
     fn ty(&mut self) -> Result<Type> {
         let kind = if self.eat("[") {
-            let (element, length) = (
-                self.ty()?,
-                self.eat(";").then(|| self.constant()).transpose()?,
-            );
+            let element = self.ty()?;
+            let length = self.eat(";").then(|| self.constant()).transpose()?;
             (
                 TypeKind::Array {
                     element,
@@ -357,10 +355,8 @@ impl<'a> Parser<'a> {
             )
                 .0
         } else if self.eat("*") {
-            let (class, stride) = (
-                StorageClass(self.enumerant(Some(Kind::StorageClass))?),
-                self.stride()?,
-            );
+            let class = StorageClass(self.enumerant(Some(Kind::StorageClass))?);
+            let stride = self.stride()?;
             TypeKind::Pointer {
                 class,
                 stride,
@@ -403,7 +399,8 @@ impl<'a> Parser<'a> {
                 storage: self.eat("storage"),
             }),
             _ => {
-                let ((op, args), decorations) = (self.operation()?, self.decorations()?);
+                let (op, args) = self.operation()?;
+                let decorations = self.decorations()?;
                 TypeKind::Other(self.module.types.others.intern(OtherType {
                     op,
                     args,
@@ -423,11 +420,14 @@ impl<'a> Parser<'a> {
     }
 
     fn operand(&mut self, kinds: &mut OperandKinds) -> Result<Operand> {
-        let (kind, text) = (kinds.next(), self.peek());
+        let kind = kinds.next();
+        let text = self.peek();
         let is_enumerant = kind.is_some_and(|kind| !kind.enumerants().is_empty());
         if text.starts_with('#') || is_enumerant {
             let word = self.enumerant(kind)?;
-            kind.into_iter().for_each(|kind| kinds.saw(kind, word));
+            if let Some(kind) = kind {
+                kinds.saw(kind, word);
+            }
             return Ok(Operand::Literal(word));
         }
         if text.starts_with('"') || (text.starts_with('@') && self.tokens[self.at + 1].text == "!")

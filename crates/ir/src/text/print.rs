@@ -121,7 +121,8 @@ impl<'a> Printer<'a> {
             open,
             out,
         };
-        let (mut types, mut outer) = (Namer::default(), Namer::default());
+        let mut types = Namer::default();
+        let mut outer = Namer::default();
         for (id, definition) in module.types.structs.iter() {
             printer.structs[id] = types.name(module, '$', definition.name);
         }
@@ -133,14 +134,12 @@ impl<'a> Printer<'a> {
         {
             printer.specs[id] = outer.name(module, '@', module.const_names.get(&id).copied());
         }
-        module
-            .globals
-            .iter()
-            .for_each(|(id, global)| printer.globals[id] = outer.name(module, '@', global.name));
-        module
-            .functions
-            .iter()
-            .for_each(|(id, func)| printer.functions[id] = outer.name(module, '@', func.name));
+        for (id, global) in module.globals.iter() {
+            printer.globals[id] = outer.name(module, '@', global.name);
+        }
+        for (id, func) in module.functions.iter() {
+            printer.functions[id] = outer.name(module, '@', func.name);
+        }
         printer
     }
 
@@ -249,9 +248,9 @@ impl<'a> Printer<'a> {
         let mut kinds = OperandKinds::new(grammar);
         list(args, |&arg| match (arg, kinds.next()) {
             (Operand::Literal(word), kind) => {
-                kind.iter()
-                    .filter(|kind| kind.category() != Category::Id)
-                    .for_each(|&kind| kinds.saw(kind, word));
+                for &kind in kind.iter().filter(|kind| kind.category() != Category::Id) {
+                    kinds.saw(kind, word);
+                }
                 kind.and_then(|kind| kind.spell(word))
                     .unwrap_or_else(|| format!("#{word}"))
             }
@@ -292,16 +291,12 @@ impl<'a> Printer<'a> {
 
     fn declarations(&mut self) {
         let module = self.module;
-        module
-            .header
-            .declared
-            .iter()
-            .for_each(|atom| self.line(0, format!("declare {atom}")));
-        module
-            .header
-            .memory_model
-            .iter()
-            .for_each(|model| self.line(0, format!("memory_model {model:?}")));
+        for atom in module.header.declared.iter() {
+            self.line(0, format!("declare {atom}"));
+        }
+        if let Some(model) = &module.header.memory_model {
+            self.line(0, format!("memory_model {model:?}"));
+        }
         for (id, Const { ty, kind }) in module.consts.items().iter() {
             if let (
                 &ConstKind::Spec {
@@ -357,10 +352,8 @@ impl<'a> Printer<'a> {
             let initializer = global.initializer.map_or(String::new(), |value| {
                 format!(" = {}", self.constant(value))
             });
-            let (kept, decorations) = (
-                if global.kept { " kept" } else { "" },
-                self.decorations(&global.decorations),
-            );
+            let kept = if global.kept { " kept" } else { "" };
+            let decorations = self.decorations(&global.decorations);
             self.line(
                 0,
                 format!(
@@ -393,10 +386,8 @@ impl<'a> Printer<'a> {
             let mode = |mode: &Attribute<ExecutionMode>| {
                 self.attribute(Kind::ExecutionMode, mode.kind.0, &mode.args)
             };
-            let (name, modes) = (
-                quote(&module.names[*name]),
-                modes.0.iter().map(mode).collect::<String>(),
-            );
+            let name = quote(&module.names[*name]);
+            let modes = modes.0.iter().map(mode).collect::<String>();
             self.line(
                 0,
                 format!(

@@ -254,11 +254,9 @@ impl Rules<'_> {
     }
 
     fn linear(&self, op: Op) -> Option<bool> {
-        let (result, a, b) = (
-            self.result.shape()?,
-            self.shape(0)?,
-            self.shape(self.types.len() - 1)?,
-        );
+        let result = self.result.shape()?;
+        let a = self.shape(0)?;
+        let b = self.shape(self.types.len() - 1)?;
         let of = |rows, columns| {
             result
                 == Shape {
@@ -298,7 +296,8 @@ impl Rules<'_> {
                 self.module.part_count(a) == self.module.part_count(b) && self.match_logically(x, y)
             }
             (TypeKind::Struct(a), TypeKind::Struct(b)) => {
-                let (a, b) = (&types.structs[a].members, &types.structs[b].members);
+                let a = &types.structs[a].members;
+                let b = &types.structs[b].members;
                 a.len() == b.len()
                     && a.iter()
                         .zip(b)

@@ -29,26 +29,20 @@ impl Builder {
     pub(super) fn half_to_float(&mut self, half: Val) -> Val {
         let magnitude = self.binary_with(And, half, HALF_SIGN - 1);
         let normal = self.chain(magnitude, &[(Shl, CUT), (Add, REBIAS)]);
-        let (special, steps) = (
-            self.binary_with(Or, normal, INFINITY),
-            self.unary(UnaryOp::SignedToFloat, magnitude),
-        );
+        let special = self.binary_with(Or, normal, INFINITY);
+        let steps = self.unary(UnaryOp::SignedToFloat, magnitude);
         let subnormal = self.binary_with(FMul, steps, 2f32.powi(-24).to_bits());
         let finite = self.where_at_least(magnitude, LEAST_NORMAL_HALF, normal, subnormal);
-        let (unsigned, sign) = (
-            self.where_at_least(magnitude, HALF_INFINITY, special, finite),
-            self.chain(half, &[(And, HALF_SIGN), (Shl, 16)]),
-        );
+        let unsigned = self.where_at_least(magnitude, HALF_INFINITY, special, finite);
+        let sign = self.chain(half, &[(And, HALF_SIGN), (Shl, 16)]);
         self.binary(Or, unsigned, sign)
     }
 
     pub(super) fn float_to_half(&mut self, float: Val) -> Val {
         let magnitude = self.binary_with(And, float, i32::MAX as u32);
         // Adding just under half a step, and one more if the result would be odd, rounds to even.
-        let (odd, biased) = (
-            self.chain(magnitude, &[(Shr, CUT), (And, 1)]),
-            self.binary_with(Add, magnitude, 0xfffu32.wrapping_sub(REBIAS)),
-        );
+        let odd = self.chain(magnitude, &[(Shr, CUT), (And, 1)]);
+        let biased = self.binary_with(Add, magnitude, 0xfffu32.wrapping_sub(REBIAS));
         let rounded = self.binary(Add, biased, odd);
         let normal = self.chain(rounded, &[(Shr, CUT), (MinUnsigned, HALF_INFINITY)]);
         // Above 0.5, floats are as far apart as subnormal halves are.
@@ -56,19 +50,15 @@ impl Builder {
             magnitude,
             &[(FAdd, 0.5f32.to_bits()), (Sub, 0.5f32.to_bits())],
         );
-        let (number, nan) = (
-            self.where_at_least(
-                magnitude,
-                REBIAS + (LEAST_NORMAL_HALF << CUT),
-                normal,
-                subnormal,
-            ),
-            self.words(0x7e00),
+        let number = self.where_at_least(
+            magnitude,
+            REBIAS + (LEAST_NORMAL_HALF << CUT),
+            normal,
+            subnormal,
         );
-        let (unsigned, sign) = (
-            self.where_at_least(magnitude, INFINITY + 1, nan, number),
-            self.chain(float, &[(Shr, 16), (And, HALF_SIGN)]),
-        );
+        let nan = self.words(0x7e00);
+        let unsigned = self.where_at_least(magnitude, INFINITY + 1, nan, number);
+        let sign = self.chain(float, &[(Shr, 16), (And, HALF_SIGN)]);
         self.binary(Or, unsigned, sign)
     }
 }

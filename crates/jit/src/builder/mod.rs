@@ -164,7 +164,8 @@ impl Builder {
 
     /// Ends the block with a branch to two new ones: for an integer that is not zero, and for zero.
     pub fn branch(&mut self, condition: Val) -> [BlockId; 2] {
-        let ((test, args), blocks) = (self.test_of(condition), [self.block(), self.block()]);
+        let (test, args) = self.test_of(condition);
+        let blocks = [self.block(), self.block()];
         self.end(Terminator::Branch(test, args, blocks));
         blocks
     }
@@ -205,9 +206,9 @@ impl Builder {
     fn push(&mut self, inst: Inst, block: Option<BlockId>) -> Val {
         let value = self.func.insts.push(inst);
         self.homes[value] = block;
-        block
-            .into_iter()
-            .for_each(|block| self.func.blocks[block].insts.push(value));
+        if let Some(block) = block {
+            self.func.blocks[block].insts.push(value);
+        }
         value
     }
 

@@ -77,7 +77,8 @@ impl Builder {
     /// For 32 bits, the operands' upper halves must be clear.
     pub fn scalar(&mut self, op: IntOp, width: Width, a: Val, b: Val) -> Val {
         use IntOp::*;
-        let ((base, bias), (other, other_bias)) = (self.as_sum(width, a), self.as_sum(width, b));
+        let (base, bias) = self.as_sum(width, a);
+        let (other, other_bias) = self.as_sum(width, b);
         match (op, self.func.as_int(a), self.func.as_int(b)) {
             (_, Some(a), Some(b)) => self.int(evaluate(op, width, a, b)),
             (Add | Mul | And | Or | Xor, Some(_), None) => self.scalar(op, width, b, a),
@@ -96,7 +97,8 @@ impl Builder {
             (Add | Sub, None, _) | (Mul | Shl, None, Some(_))
                 if bias != 0 || (other.is_some() && other_bias != 0) =>
             {
-                let (base, is_sum) = (base.unwrap_or(a), matches!(op, Add | Sub));
+                let base = base.unwrap_or(a);
+                let is_sum = matches!(op, Add | Sub);
                 let core = other
                     .or((!is_sum).then_some(b))
                     .map_or(base, |other| self.scalar(op, width, base, other));

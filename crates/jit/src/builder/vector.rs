@@ -9,10 +9,8 @@ const SIGN: u32 = 1 << 31;
 impl Builder {
     /// A constant vector or mask.
     pub fn lanes(&mut self, ty: Ty, lane: impl Fn(u32) -> u32) -> Val {
-        let (lanes, constants): (Lanes, _) = (
-            (0..self.isa.lanes()).map(lane).collect(),
-            &mut self.func.constants,
-        );
+        let lanes: Lanes = (0..self.isa.lanes()).map(lane).collect();
+        let constants = &mut self.func.constants;
         let index = *self.known_lanes.entry(lanes).or_insert_with_key(|lanes| {
             constants.push(lanes.clone());
             constants.len() as u32 - 1
@@ -144,7 +142,8 @@ impl Builder {
             (Some(_), None, _) if op.is_commutative() => return self.binary(op, b, a),
             _ => {}
         }
-        let (first, second) = (&self.func.insts[a], &self.func.insts[b]);
+        let first = &self.func.insts[a];
+        let second = &self.func.insts[b];
         match (op, self.func.as_splat(b)) {
             (Add | Sub | Or | Xor | Shl | Shr | Sar, Some(0))
             | (And | MinUnsigned, ONES)

@@ -34,10 +34,8 @@ impl Translator<'_> {
         if self.func.as_splat(mask) == Some(u32::MAX) {
             return addresses;
         }
-        let (mask, elsewhere) = (
-            self.vector(mask, types::I32X4),
-            self.plus(self.elsewhere, -i64::from(mode.offset)),
-        );
+        let mask = self.vector(mask, types::I32X4);
+        let elsewhere = self.plus(self.elsewhere, -i64::from(mode.offset));
         [0, 1, 2, 3].map(|lane| {
             let is_active = self.at.ins().extractlane(mask, lane);
             self.at
@@ -49,10 +47,8 @@ impl Translator<'_> {
     /// A misaligned atomic would be a fault on Arm, so it goes elsewhere.
     fn atomic_address(&mut self, width: Width, mode: Mode, args: &[Val]) -> Value {
         let address = self.address(mode, args);
-        let (address, low_bits) = (
-            self.plus(address, mode.offset.into()),
-            self.at.ins().iconst(types::I64, width as i64 - 1),
-        );
+        let address = self.plus(address, mode.offset.into());
+        let low_bits = self.at.ins().iconst(types::I64, width as i64 - 1);
         let excess = self.at.ins().band(address, low_bits);
         self.at.ins().select(excess, self.elsewhere, address)
     }
@@ -74,14 +70,15 @@ impl Translator<'_> {
                 })
             }
             Op::Gather(mode) => {
-                let (base, indices) = (self.value(args[1]), self.vector(args[2], types::I32X4));
+                let base = self.value(args[1]);
+                let indices = self.vector(args[2], types::I32X4);
                 let addresses = [0, 1, 2, 3].map(|lane| {
                     let index = self.at.ins().extractlane(indices, lane);
                     let index = self.at.ins().sextend(types::I64, index);
                     self.indexed(base, index, mode)
                 });
-                let (mask, mut words) =
-                    (self.vector(args[0], types::I32X4), self.constant(&[0; 4]));
+                let mask = self.vector(args[0], types::I32X4);
+                let mut words = self.constant(&[0; 4]);
                 for (lane, address) in (0..).zip(self.masked(args[0], mode, addresses)) {
                     let word = self
                         .at
@@ -105,10 +102,8 @@ impl Translator<'_> {
                 None
             }
             Op::StoreMasked(mode) => {
-                let (words, first) = (
-                    self.vector(args[0], types::I32X4),
-                    self.address(mode, &args[2..]),
-                );
+                let words = self.vector(args[0], types::I32X4);
+                let first = self.address(mode, &args[2..]);
                 let addresses = [0, 4, 8, 12].map(|offset| self.plus(first, offset));
                 for (lane, address) in (0..).zip(self.masked(args[1], mode, addresses)) {
                     let word = self.at.ins().extractlane(words, lane);
@@ -117,10 +112,8 @@ impl Translator<'_> {
                 None
             }
             Op::AtomicAdd(width, mode) => {
-                let (value, address) = (
-                    self.narrow(args[0], width),
-                    self.atomic_address(width, mode, &args[1..]),
-                );
+                let value = self.narrow(args[0], width);
+                let address = self.atomic_address(width, mode, &args[1..]);
                 let old = self.at.ins().atomic_rmw(
                     integer_type(width),
                     ALIGNED,
@@ -131,10 +124,8 @@ impl Translator<'_> {
                 Some(self.widen(old))
             }
             Op::CompareExchange(width, mode) => {
-                let ([expected, value], address) = (
-                    [0, 1].map(|index| self.narrow(args[index], width)),
-                    self.atomic_address(width, mode, &args[2..]),
-                );
+                let [expected, value] = [0, 1].map(|index| self.narrow(args[index], width));
+                let address = self.atomic_address(width, mode, &args[2..]);
                 let old = self.at.ins().atomic_cas(ALIGNED, address, expected, value);
                 Some(self.widen(old))
             }

@@ -43,8 +43,9 @@ pub(crate) fn compile(program: &Program) -> io::Result<Executable> {
 
 /// Gives the entry and the size of its code. Every function, those of the host too, takes two words.
 fn define(module: &mut JITModule, program: &Program) -> io::Result<(FuncId, usize)> {
-    let (mut signature, mut context, mut size) =
-        (module.make_signature(), module.make_context(), 0);
+    let mut signature = module.make_signature();
+    let mut context = module.make_context();
+    let mut size = 0;
     signature.params.extend([AbiParam::new(types::I64); 2]);
     let declared: Result<Vec<FuncId>, _> = program
         .functions
@@ -101,14 +102,10 @@ impl<'a> Translator<'a> {
         module: &'a mut JITModule,
         functions: &'a [FuncId],
     ) -> Self {
-        let (entry, slot) = (
-            out.dfg.make_block(),
-            ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3),
-        );
-        let ([context, frame], slot) = (
-            [(); 2].map(|()| out.dfg.append_block_param(entry, types::I64)),
-            out.create_sized_stack_slot(slot),
-        );
+        let entry = out.dfg.make_block();
+        let slot = ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3);
+        let [context, frame] = [(); 2].map(|()| out.dfg.append_block_param(entry, types::I64));
+        let slot = out.create_sized_stack_slot(slot);
         let mut at = FuncCursor::new(out);
         at.insert_block(entry);
         let elsewhere = at.ins().stack_addr(types::I64, slot, 0);
@@ -147,21 +144,24 @@ impl<'a> Translator<'a> {
             if block.cold {
                 self.at.func.layout.set_cold(target);
             }
-            block
-                .insts
-                .iter()
-                .for_each(|&value| self.values[value] = self.inst(&func.insts[value]));
+            for &value in &block.insts {
+                self.values[value] = self.inst(&func.insts[value]);
+            }
             match (&block.end, &tasks) {
                 (Terminator::Jump(to, args), _) => self.jump(*to, args),
                 (&Terminator::Branch(test, [a, b], [yes, no]), _) => {
-                    let (holds, yes, no) = (self.test(test, a, b), self.block(yes), self.block(no));
+                    let holds = self.test(test, a, b);
+                    let yes = self.block(yes);
+                    let no = self.block(no);
                     self.at.ins().brif(holds, yes, &[], no, &[]);
                 }
                 (end, Some(tasks)) => tasks.end_block(&mut self, end),
                 (_, None) => drop(self.at.ins().return_(&[])),
             }
         }
-        tasks.into_iter().for_each(|tasks| tasks.finish(&mut self));
+        if let Some(tasks) = tasks {
+            tasks.finish(&mut self);
+        }
     }
 
     fn block(&self, id: BlockId) -> ir::Block {
@@ -246,10 +246,8 @@ impl<'a> Translator<'a> {
             Op::CallHost(function) => {
                 let signature = self.at.func.signature.clone();
                 let signature = self.at.func.import_signature(signature);
-                let (address, args) = (
-                    self.at.ins().iconst(types::I64, function.0 as i64),
-                    [0, 1].map(|index| self.value(args[index])),
-                );
+                let address = self.at.ins().iconst(types::I64, function.0 as i64);
+                let args = [0, 1].map(|index| self.value(args[index]));
                 self.at.ins().call_indirect(signature, address, &args);
                 return None;
             }

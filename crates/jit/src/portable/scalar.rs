@@ -87,11 +87,9 @@ impl Translator<'_> {
             }
             Op::Compare(test) => self.test(test, args[0], args[1]),
             Op::Select(test) => {
-                let (holds, yes, no) = (
-                    self.test(test, args[0], args[1]),
-                    self.value(args[2]),
-                    self.value(args[3]),
-                );
+                let holds = self.test(test, args[0], args[1]);
+                let yes = self.value(args[2]);
+                let no = self.value(args[3]);
                 self.at.ins().select(holds, yes, no)
             }
             Op::TrailingZeros => {

@@ -31,11 +31,9 @@ impl Tasks {
         } else {
             Vec::new()
         };
-        let (first_frame, frame_bytes, count) = (
-            t.frame,
-            i64::from(program.frame_bytes),
-            i64::from(program.tasks),
-        );
+        let first_frame = t.frame;
+        let frame_bytes = i64::from(program.frame_bytes);
+        let count = i64::from(program.tasks);
         let frames_end = t.plus(first_frame, count * frame_bytes);
         let [head, next, exit] = [(); 3].map(|()| t.at.func.dfg.make_block());
         let [frame, unfinished] =
@@ -72,10 +70,8 @@ impl Tasks {
                     .map(|block| dfg.block_call(block, &[]))
                     .collect();
                 let table = JumpTableData::new(dfg.block_call(self.next, &unfinished), &calls);
-                let (table, index) = (
-                    t.at.func.create_jump_table(table),
-                    t.at.ins().load(types::I32, ALIGNED, t.frame, 0),
-                );
+                let table = t.at.func.create_jump_table(table);
+                let index = t.at.ins().load(types::I32, ALIGNED, t.frame, 0);
                 t.at.ins().br_table(index, table);
             }
             Terminator::Suspend(block) => {

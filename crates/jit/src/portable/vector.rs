@@ -39,10 +39,8 @@ impl Translator<'_> {
 
     /// Lanes 0 to 3 are those of `a`, and 4 to 7 those of `b`.
     fn shuffle(&mut self, a: Val, b: Val, lanes: [u32; 4]) -> Value {
-        let ([a, b], pattern) = (
-            [a, b].map(|value| self.vector(value, I8X16)),
-            bytes_of(&lanes.map(byte_indices)),
-        );
+        let [a, b] = [a, b].map(|value| self.vector(value, I8X16));
+        let pattern = bytes_of(&lanes.map(byte_indices));
         let pattern = self.at.func.dfg.immediates.push(pattern);
         self.at.ins().shuffle(a, b, pattern)
     }
@@ -126,7 +124,8 @@ impl Translator<'_> {
         let lanes = self.at.ins().band(pattern, last);
         let starts = self.at.ins().imul(lanes, stride);
         let indices = self.at.ins().iadd(starts, first);
-        let (value, indices) = (self.vector(value, I8X16), self.cast(indices, I8X16));
+        let value = self.vector(value, I8X16);
+        let indices = self.cast(indices, I8X16);
         self.at.ins().swizzle(value, indices)
     }
 

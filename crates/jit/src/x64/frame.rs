@@ -65,12 +65,16 @@ impl Frame {
                 tasks: None,
             };
         };
-        SAVED.into_iter().for_each(|reg| asm.push(reg));
+        for reg in SAVED {
+            asm.push(reg);
+        }
         asm.load(W64, RAX, Rm::Reg(RSP));
         asm.alu_immediate(Alu::And, W64, Rm::Reg(RSP), -64);
         grow_stack(asm, size);
         asm.store(W64, HOST_STACK, RAX);
-        saved_vectors(size).for_each(|(reg, slot)| asm.vex(VMOVUPS_STORE, reg, 0, slot, None));
+        for (reg, slot) in saved_vectors(size) {
+            asm.vex(VMOVUPS_STORE, reg, 0, slot, None);
+        }
         asm.load(W64, CONTEXT, Rm::Reg(HOST_ARGUMENTS[0]));
         asm.store(W64, FIRST_FRAME, HOST_ARGUMENTS[1]);
         asm.constant(FRAME, u64::from(count) * u64::from(frame_bytes));
@@ -138,10 +142,14 @@ impl Frame {
             tasks.resume_next(asm);
         }
         asm.bind(tasks.exit);
-        saved_vectors(self.size).for_each(|(reg, slot)| asm.vex(VMOVUPS, reg, 0, slot, None));
+        for (reg, slot) in saved_vectors(self.size) {
+            asm.vex(VMOVUPS, reg, 0, slot, None);
+        }
         asm.zero_upper();
         asm.load(W64, RSP, HOST_STACK);
-        SAVED.into_iter().rev().for_each(|reg| asm.pop(reg));
+        for reg in SAVED.into_iter().rev() {
+            asm.pop(reg);
+        }
         asm.ret();
     }
 }

@@ -35,10 +35,8 @@ fn allocatable(isa: Isa) -> PRegSet {
     let general = (0..FRAME)
         .filter(|&reg| reg != RSP)
         .map(|reg| PReg::new(reg.into(), RegClass::Int));
-    let (vectors, masks) = (
-        vectors.map(|reg| PReg::new(reg, RegClass::Float)),
-        masks.map(|reg| PReg::new(reg, MASKS)),
-    );
+    let vectors = vectors.map(|reg| PReg::new(reg, RegClass::Float));
+    let masks = masks.map(|reg| PReg::new(reg, MASKS));
     general
         .chain(vectors)
         .chain(masks)
@@ -46,17 +44,17 @@ fn allocatable(isa: Isa) -> PRegSet {
 }
 
 pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<Vec<u8>> {
-    let (mut asm, mut pool) = (Assembler::new(isa), Pool::default());
+    let mut asm = Assembler::new(isa);
+    let mut pool = Pool::default();
     let functions: Vec<Label> = program.functions.iter().map(|_| asm.label()).collect();
     for (index, func) in program.functions.iter_mut().enumerate() {
         place_constants(func);
         asm.align(16);
         asm.bind(functions[index]);
         let mut positions = func.blocks.table(0);
-        func.order
-            .iter()
-            .enumerate()
-            .for_each(|(position, &id)| positions[id] = position);
+        for (position, &id) in func.order.iter().enumerate() {
+            positions[id] = position;
+        }
         let mut emitter = Emitter {
             func,
             asm: &mut asm,
@@ -107,20 +105,21 @@ fn place_constants(func: &mut Function) {
             placed.push(value);
         }
         if let Terminator::Jump(_, args) = &mut block.end {
-            args.iter_mut()
-                .for_each(|arg| *arg = place(insts, &mut placed, *arg));
+            for arg in args.iter_mut() {
+                *arg = place(insts, &mut placed, *arg);
+            }
         }
         block.insts = placed;
     }
 }
 
 fn dies_at_use(func: &Function) -> SideTable<Val, bool> {
-    let (mut homes, mut weights) = (func.insts.table(None), func.insts.table(0u32));
+    let mut homes = func.insts.table(None);
+    let mut weights = func.insts.table(0u32);
     for (id, block) in func.order.iter().map(|&id| (id, &func.blocks[id])) {
-        block
-            .insts
-            .iter()
-            .for_each(|&value| homes[value] = Some(id));
+        for &value in &block.insts {
+            homes[value] = Some(id);
+        }
         for &arg in block
             .insts
             .iter()
@@ -131,9 +130,9 @@ fn dies_at_use(func: &Function) -> SideTable<Val, bool> {
         }
     }
     let mut dies = func.insts.table(false);
-    func.insts
-        .ids()
-        .for_each(|value| dies[value] = weights[value] == 1);
+    for value in func.insts.ids() {
+        dies[value] = weights[value] == 1;
+    }
     dies
 }
 
@@ -187,12 +186,14 @@ impl Emitter<'_> {
     }
 
     fn record(&mut self) -> allocate::Input {
-        let (func, length, mut input) =
-            (self.func, self.asm.code.len(), allocate::Input::default());
+        let func = self.func;
+        let length = self.asm.code.len();
+        let mut input = allocate::Input::default();
         input.vregs = func.insts.len();
         for block in func.order.iter().map(|&id| &func.blocks[id]) {
             for index in 0..=block.insts.len() {
-                let (first, mut clobbers) = (input.operands.len(), PRegSet::empty());
+                let first = input.operands.len();
+                let mut clobbers = PRegSet::empty();
                 self.select(
                     block,
                     index,
@@ -216,8 +217,8 @@ impl Emitter<'_> {
         let code =
             |id: BlockId| output.block_insts_and_edits(input, ra::Block::new(self.positions[id]));
         // A block that only jumps forward is left out, and its predecessors jump past it.
-        let (mut landing, mut is_loop) =
-            (func.blocks.table(func.order[0]), func.blocks.table(false));
+        let mut landing = func.blocks.table(func.order[0]);
+        let mut is_loop = func.blocks.table(false);
         for &id in func.order.iter().rev() {
             landing[id] = match func.blocks[id].end {
                 Terminator::Jump(to, _) if self.positions[to] <= self.positions[id] => {
@@ -252,7 +253,8 @@ impl Emitter<'_> {
         };
         let frame = Frame::enter(self.asm, output.num_spillslots as i32 * 8, tasks, start);
         for (at, &id) in layout.iter().enumerate() {
-            let (block, mut index) = (&func.blocks[id], 0);
+            let block = &func.blocks[id];
+            let mut index = 0;
             if is_loop[id] && !block.cold {
                 self.asm.align(16);
             }
@@ -289,10 +291,9 @@ impl Emitter<'_> {
                 }
                 Terminator::Resume(ref entries) => Some(entries[0]),
             };
-            onward
-                .filter(|&to| !follows(to))
-                .into_iter()
-                .for_each(|to| self.asm.jump(label(to)));
+            if let Some(to) = onward.filter(|&to| !follows(to)) {
+                self.asm.jump(label(to));
+            }
         }
         frame.leave(self.asm);
     }

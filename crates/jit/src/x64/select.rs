@@ -29,24 +29,29 @@ impl Selector<'_> {
                 self.asm.load(Width::W8, to, Rm::Reg(to));
             }
             Op::Select(test) => {
-                let (to, yes) = (self.result_over(value, args[3]), self.rm(args[2]));
+                let to = self.result_over(value, args[3]);
+                let yes = self.rm(args[2]);
                 self.compare(test.width, args[0], args[1]);
                 self.asm.move_if(test.relation, to, yes);
             }
             Op::TrailingZeros => {
-                let (from, to) = (self.rm(args[0]), self.result(value));
+                let from = self.rm(args[0]);
+                let to = self.result(value);
                 self.asm.trailing_zeros(to, from);
             }
             Op::FirstLane => {
-                let (from, to) = (self.reg(args[0]), self.result(value));
+                let from = self.reg(args[0]);
+                let to = self.result(value);
                 self.asm.vector(VMOVD_OUT, from, 0, Rm::Reg(to), None);
             }
             Op::MaskBits => {
-                let (from, to) = (self.reg(args[0]), self.result(value));
+                let from = self.reg(args[0]);
+                let to = self.result(value);
                 self.asm.vector(VMOVMSKPS, to, 0, Rm::Reg(from), None);
             }
             Op::Splat => {
-                let (mut from, to) = (self.rm(args[0]), self.result(value));
+                let mut from = self.rm(args[0]);
+                let to = self.result(value);
                 if let Rm::Reg(_) = from {
                     self.asm.vector(VMOVD, to, 0, from, None);
                     from = Rm::Reg(to);
@@ -61,11 +66,9 @@ impl Selector<'_> {
                 negate_addend,
             } => {
                 let (order, [over, second, memory]) = self.fma_order([args[0], args[1], args[2]]);
-                let (to, second, memory) = (
-                    self.result_over(value, over),
-                    self.reg(second),
-                    self.rm(memory),
-                );
+                let to = self.result_over(value, over);
+                let second = self.reg(second);
+                let memory = self.rm(memory);
                 self.asm.vector(
                     fma(order, wide, negate_product, negate_addend),
                     to,
@@ -75,23 +78,19 @@ impl Selector<'_> {
                 );
             }
             Op::Ternary(table) => {
-                let (to, second, third) = (
-                    self.result_over(value, args[0]),
-                    self.reg(args[1]),
-                    self.rm(args[2]),
-                );
+                let to = self.result_over(value, args[0]);
+                let second = self.reg(args[1]);
+                let third = self.rm(args[2]);
                 self.asm.vector(VPTERNLOGD, to, second, third, Some(table));
             }
             Op::Blend => match [args[1], args[2]].map(|arg| self.func.as_splat(arg) == Some(0)) {
                 [_, true] => self.binary(value, VectorOp::And, args[0], args[1]),
                 [true, _] => self.binary(value, VectorOp::AndNot, args[0], args[2]),
                 _ => {
-                    let (mask, yes, no, to) = (
-                        self.reg(args[0]),
-                        self.rm(args[1]),
-                        self.reg(args[2]),
-                        self.result(value),
-                    );
+                    let mask = self.reg(args[0]);
+                    let yes = self.rm(args[1]);
+                    let no = self.reg(args[2]);
+                    let to = self.result(value);
                     self.asm.vector(VBLENDVPS, to, no, yes, Some(mask << 4));
                 }
             },
@@ -101,9 +100,9 @@ impl Selector<'_> {
             }
             Op::CallHost(function) => {
                 self.clobber(allocatable(self.asm.isa));
-                args.iter()
-                    .zip(HOST_ARGUMENTS)
-                    .for_each(|(&arg, reg)| self.fixed(arg, reg));
+                for (&arg, reg) in args.iter().zip(HOST_ARGUMENTS) {
+                    self.fixed(arg, reg);
+                }
                 self.asm.zero_upper();
                 self.asm.constant(RAX, function.0 as u64);
                 self.asm.call_through(Rm::Reg(RAX));
@@ -126,7 +125,8 @@ impl Selector<'_> {
                 self.asm.alu_immediate(Alu::Cmp, width, a, constant);
             }
             None => {
-                let (a, b) = (self.reg(a), self.rm(b));
+                let a = self.reg(a);
+                let b = self.rm(b);
                 self.asm.alu(Alu::Cmp, width, a, b);
             }
         }
@@ -169,10 +169,12 @@ impl Selector<'_> {
 
     fn multiply(&mut self, value: Val, width: Width, a: Val, b: Val) {
         if let Some(factor) = self.immediate(width, b) {
-            let (from, to) = (self.rm(a), self.result(value));
+            let from = self.rm(a);
+            let to = self.result(value);
             return self.asm.multiply_immediate(width, to, from, factor);
         }
-        let (to, by) = (self.result_over(value, a), self.rm(b));
+        let to = self.result_over(value, a);
+        let by = self.rm(b);
         self.asm.multiply(width, to, by);
     }
 
@@ -181,13 +183,16 @@ impl Selector<'_> {
             let to = self.result_over(value, a);
             return self.asm.shift_immediate(op, width, to, count as u8);
         }
-        let (from, count, to) = (self.rm(a), self.reg(count), self.result(value));
+        let from = self.rm(a);
+        let count = self.reg(count);
+        let to = self.result(value);
         self.asm.shift(op, width, to, from, count);
     }
 
     fn binary(&mut self, value: Val, op: VectorOp, a: Val, b: Val) {
         if let Some(((form, number), count)) = shift_by_constant(op).zip(self.func.as_splat(b)) {
-            let (from, to) = (self.reg(a), self.result(value));
+            let from = self.reg(a);
+            let to = self.result(value);
             return self
                 .asm
                 .vector(form, number, to, Rm::Reg(from), Some(count as u8));
@@ -197,7 +202,8 @@ impl Selector<'_> {
             if (0..lanes.len()).all(|lane| {
                 lanes[lane % 4] < 4 && lanes[lane] == lanes[lane % 4] + (lane & !3) as u32
             }) {
-                let (from, to) = (self.rm(b), self.result(value));
+                let from = self.rm(b);
+                let to = self.result(value);
                 return self.asm.vector(
                     VPERMILPS,
                     to,
@@ -210,7 +216,8 @@ impl Selector<'_> {
                     ),
                 );
             } else if lanes == [4, 5, 6, 7, 0, 1, 2, 3] && !self.asm.isa.has_mask_registers() {
-                let (from, to) = (self.reg(b), self.result(value));
+                let from = self.reg(b);
+                let to = self.result(value);
                 return self
                     .asm
                     .vector(VPERM2F128, to, from, Rm::Reg(from), Some(1));
@@ -222,12 +229,10 @@ impl Selector<'_> {
         } else {
             (a, b)
         };
-        let ((form, immediate), a, b, to) = (
-            opcodes::binary(op),
-            self.reg(a),
-            self.rm(b),
-            self.result(value),
-        );
+        let (form, immediate) = opcodes::binary(op);
+        let a = self.reg(a);
+        let b = self.rm(b);
+        let to = self.result(value);
         self.asm.vector(form, to, a, b, immediate);
     }
 
@@ -241,7 +246,8 @@ impl Selector<'_> {
             UnaryOp::SignedToFloat => (VCVTDQ2PS, None),
             UnaryOp::FloatToSigned => (VCVTTPS2DQ, None),
             UnaryOp::FloatToHalf => {
-                let (from, to) = (self.reg(arg), self.result(value));
+                let from = self.reg(arg);
+                let to = self.result(value);
                 self.asm.vector(
                     VCVTPS2PH,
                     from,
@@ -252,13 +258,15 @@ impl Selector<'_> {
                 return self.asm.vector(VPMOVZXWD, to, 0, Rm::Reg(to), None);
             }
             UnaryOp::HalfToFloat => {
-                let (from, to) = (self.reg(arg), self.early_result(value));
+                let from = self.reg(arg);
+                let to = self.early_result(value);
                 self.asm.vector(VEXTRACTI128, from, 0, Rm::Reg(to), Some(1));
                 self.asm.vector(VPACKUSDW, to, from, Rm::Reg(to), None);
                 return self.asm.vector(VCVTPH2PS, to, 0, Rm::Reg(to), None);
             }
         };
-        let (from, to) = (self.rm(arg), self.result(value));
+        let from = self.rm(arg);
+        let to = self.result(value);
         self.asm.vector(form, to, 0, from, immediate);
     }
 
@@ -286,15 +294,14 @@ impl Selector<'_> {
                 mode,
                 ..
             } => {
-                let (others, from, to) = (
-                    self.reg(args[0]),
-                    self.address(mode, &args[1..]),
-                    self.result(value),
-                );
+                let others = self.reg(args[0]);
+                let from = self.address(mode, &args[1..]);
+                let to = self.result(value);
                 self.asm.vector(VINSERTI128, to, others, from, Some(quad));
             }
             Op::Load { access, mode, .. } => {
-                let (from, to) = (self.address(mode, args), self.result(value));
+                let from = self.address(mode, args);
+                let to = self.result(value);
                 match access {
                     Access::Int(width) => self.asm.load(width, to, from),
                     Access::Vector => self.asm.vector(VMOVUPS, to, 0, from, None),
@@ -304,17 +311,16 @@ impl Selector<'_> {
             }
             Op::Gather(mode) => {
                 // The instruction clears its mask, and wants three distinct registers.
-                let (from, mask, to) = (
-                    self.address(mode, &args[1..]),
-                    self.temporary(Ty::Mask),
-                    self.early_result(value),
-                );
+                let from = self.address(mode, &args[1..]);
+                let mask = self.temporary(Ty::Mask);
+                let to = self.early_result(value);
                 self.materialize(mask, args[0]);
                 self.asm.vector(VPXOR, to, to, Rm::Reg(to), None);
                 self.asm.vector(VPGATHERDD, to, mask, from, None);
             }
             Op::Store(access, mode) => {
-                let (from, to) = (self.reg(args[0]), self.address(mode, &args[1..]));
+                let from = self.reg(args[0]);
+                let to = self.address(mode, &args[1..]);
                 match access {
                     Access::Int(width) => self.asm.store(width, to, from),
                     Access::Vector => self.asm.vector(VMOVUPS_STORE, from, 0, to, None),
@@ -324,24 +330,21 @@ impl Selector<'_> {
                 }
             }
             Op::StoreMasked(mode) => {
-                let (from, mask, to) = (
-                    self.reg(args[0]),
-                    self.reg(args[1]),
-                    self.address(mode, &args[2..]),
-                );
+                let from = self.reg(args[0]);
+                let mask = self.reg(args[1]);
+                let to = self.address(mode, &args[2..]);
                 self.asm.vector(VMASKMOVPS, from, mask, to, None);
             }
             Op::AtomicAdd(width, mode) => {
-                let (operand, memory) = (
-                    self.result_over(value, args[0]),
-                    self.address(mode, &args[1..]),
-                );
+                let operand = self.result_over(value, args[0]);
+                let memory = self.address(mode, &args[1..]);
                 self.asm.locked_add(width, memory, operand);
             }
             Op::CompareExchange(width, mode) => {
                 self.fixed(args[0], RAX);
                 self.fixed_result(value, RAX);
-                let (new, memory) = (self.reg(args[1]), self.address(mode, &args[2..]));
+                let new = self.reg(args[1]);
+                let memory = self.address(mode, &args[2..]);
                 self.asm.locked_compare_exchange(width, memory, new);
             }
             _ => unreachable!("{op:?} is no memory op"),

@@ -18,7 +18,8 @@ fn check_on(isa: Isa, expected: String, write: impl FnOnce(&mut Assembler)) {
     write(&mut asm);
     let code = asm.finish();
     let inst = Decoder::new(64, &code, 0).decode();
-    let (mut formatter, mut text) = (IntelFormatter::new(), String::new());
+    let mut formatter = IntelFormatter::new();
+    let mut text = String::new();
     let options = formatter.options_mut();
     options.set_number_base(NumberBase::Decimal);
     options.set_memory_size_options(MemorySizeOptions::Never);
@@ -211,9 +212,9 @@ fn vector_instructions() {
                 } else {
                     Masking::Zero(1)
                 };
-                [Masking::All, Masking::Merge(6), masked]
-                    .into_iter()
-                    .for_each(|masking| check(&name, operands, masking));
+                for masking in [Masking::All, Masking::Merge(6), masked] {
+                    check(&name, operands, masking);
+                }
             }
             _ => check(
                 &name.replace("round", "rndscale").replace("128", "32x4"),
@@ -249,10 +250,8 @@ fn fused_multiply_adds_and_shifts() {
                 );
             }
         }
-        let (file, count) = (
-            if isa.lanes() == 8 { "ymm" } else { "zmm" },
-            if isa.has_mask_registers() { 32 } else { 16 },
-        );
+        let file = if isa.lanes() == 8 { "ymm" } else { "zmm" };
+        let count = if isa.has_mask_registers() { 32 } else { 16 };
         let rotation = isa
             .has_mask_registers()
             .then_some((VectorOp::RotateLeft, "vprold"));
@@ -297,7 +296,8 @@ fn integer_instructions() {
     for (reg, rm) in all_operands() {
         let is_memory = !matches!(rm, Rm::Reg(_));
         for width in [W8, W16, W32, W64] {
-            let (r, m) = (general(width, reg), integer(width, rm));
+            let r = general(width, reg);
+            let m = integer(width, rm);
             check(format!("mov {m},{r}"), |asm| asm.store(width, rm, reg));
             if is_memory && width != W8 {
                 check(format!("lock xadd {m},{r}"), |asm| {
@@ -347,15 +347,16 @@ fn integer_instructions() {
                 });
             }
         }
-        let (r, m) = (general(W64, reg), integer(W64, rm));
+        let r = general(W64, reg);
+        let m = integer(W64, rm);
         check(format!("tzcnt {r},{m}"), |asm| asm.trailing_zeros(reg, rm));
         check(format!("jmp {m}"), |asm| asm.jump_through(rm));
         check(format!("call {m}"), |asm| asm.call_through(rm));
-        RELATIONS.into_iter().for_each(|(relation, name)| {
+        for (relation, name) in RELATIONS {
             check(format!("cmov{name} {r},{m}"), |asm| {
                 asm.move_if(relation, reg, rm)
             })
-        });
+        }
     }
     for reg in 0..16 {
         check(format!("mov {},77", general(W32, reg)), |asm| {
@@ -366,11 +367,11 @@ fn integer_instructions() {
         });
         check(format!("push {}", general(W64, reg)), |asm| asm.push(reg));
         check(format!("pop {}", general(W64, reg)), |asm| asm.pop(reg));
-        RELATIONS.into_iter().for_each(|(relation, name)| {
+        for (relation, name) in RELATIONS {
             check(format!("set{name} {}", general(W8, reg)), |asm| {
                 asm.set_if(relation, reg)
             })
-        });
+        }
     }
     check("ret".into(), Assembler::ret);
     check("vzeroupper".into(), Assembler::zero_upper);
@@ -387,11 +388,11 @@ fn labels_are_relative_to_the_end_of_the_instruction() {
     };
     to_start("jmp 0".into(), &Assembler::jump);
     to_start("call 0".into(), &Assembler::call);
-    RELATIONS.into_iter().for_each(|(relation, name)| {
+    for (relation, name) in RELATIONS {
         to_start(format!("j{name} 0"), &|asm, label| {
             asm.jump_if(relation, label)
         })
-    });
+    }
     to_start("lea rax,[0]".into(), &|asm, label| {
         asm.lea(W64, RAX, Rm::Label(label))
     });

@@ -97,10 +97,8 @@ pub fn merge<'a, 'm>(
         .zip(old)
         .enumerate();
     let merge = |(index, (new, &old)): (usize, (Word<'a, 'm>, &Word<'a, 'm>))| {
-        let (new, kept) = (
-            logic_op_of(target, state).map_or(new, |op| apply(op, new, old)),
-            kept_bits(target, index),
-        );
+        let new = logic_op_of(target, state).map_or(new, |op| apply(op, new, old));
+        let kept = kept_bits(target, index);
         new & i64::from(!kept) | old & i64::from(kept)
     };
     words.map(merge).collect()
@@ -125,7 +123,8 @@ struct Operands<'a, 'm> {
 
 impl<'a, 'm> Operands<'a, 'm> {
     fn blend(&self, blend: Blend, index: usize) -> Word<'a, 'm> {
-        let (source, destination) = (self.source[index], self.destination[index]);
+        let source = self.source[index];
+        let destination = self.destination[index];
         let [new, old] =
             [(source, blend.source), (destination, blend.destination)].map(|(value, factor)| {
                 match factor {
@@ -145,15 +144,13 @@ impl<'a, 'm> Operands<'a, 'm> {
 
     fn factor(&self, factor: BlendFactor, index: usize) -> Word<'a, 'm> {
         use BlendFactor::*;
-        let (
-            Operands {
-                source,
-                second,
-                destination,
-                constant,
-            },
-            one,
-        ) = (self, self.source[0].like(1));
+        let Operands {
+            source,
+            second,
+            destination,
+            constant,
+        } = self;
+        let one = self.source[0].like(1);
         match factor {
             Zero => one.like(0),
             SrcAlphaSaturate if index < 3 => source[3].min(one - destination[3]),

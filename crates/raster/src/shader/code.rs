@@ -140,9 +140,9 @@ impl<'m> Code<'m> {
     }
 
     pub fn write_all(&self, first: usize, words: &[Word]) {
-        (first..)
-            .zip(words)
-            .for_each(|(row, &word)| self.write(row, word));
+        for (row, &word) in (first..).zip(words) {
+            self.write(row, word);
+        }
     }
 
     pub fn call(&self, function: FuncId) {

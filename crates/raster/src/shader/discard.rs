@@ -18,7 +18,8 @@ pub fn keep_derivatives(module: &mut Module, exchange: Exchange, helper: Value) 
     let outside_loops = regions_outside_loops(module);
     let discarded = module.add_global(StorageClass::Private, Type::BOOL);
     module.globals[discarded].initializer = Some(module.bool(false));
-    let (discarded, mut changed) = (Value::Global(discarded), false);
+    let discarded = Value::Global(discarded);
+    let mut changed = false;
     for (id, regions) in &outside_loops {
         let func = &mut module.functions[*id];
         let arms: HashSet<RegionId> = regions
@@ -47,9 +48,9 @@ pub fn keep_derivatives(module: &mut Module, exchange: Exchange, helper: Value) 
                 None
             });
             let mut b = code.b();
-            b.region()
-                .into_iter()
-                .for_each(|region| b.func.regions[region].nodes.push(node));
+            if let Some(region) = b.region() {
+                b.func.regions[region].nodes.push(node);
+            }
             None
         });
     }
@@ -93,9 +94,11 @@ fn discarding_arms(func: &mut Function, region: RegionId) -> Vec<RegionId> {
 
 /// The regions that no loop holds, of each function that no loop calls.
 fn regions_outside_loops(module: &Module) -> Vec<(FuncId, HashSet<RegionId>)> {
-    let (mut looped, mut found) = (module.functions.table(false), Vec::new());
+    let mut looped = module.functions.table(false);
+    let mut found = Vec::new();
     for id in module.live_functions().into_iter().rev() {
-        let (func, mut outside) = (&module.functions[id], HashSet::default());
+        let func = &module.functions[id];
+        let mut outside = HashSet::default();
         outside.extend((!looped[id]).then(|| func.body()));
         for region in func.live_regions() {
             if outside.contains(&region) {
@@ -108,9 +111,12 @@ fn regions_outside_loops(module: &Module) -> Vec<(FuncId, HashSet<RegionId>)> {
                         .flat_map(|each| &each.arms),
                 );
             } else {
-                func.insts_in(region)
+                for callee in func
+                    .insts_in(region)
                     .filter_map(|inst| func.insts[inst].callee())
-                    .for_each(|callee| looped[callee] = true);
+                {
+                    looped[callee] = true;
+                }
             }
         }
         found.push((id, outside));

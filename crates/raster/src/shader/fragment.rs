@@ -88,13 +88,14 @@ impl FragmentKernel {
         let entry = shader.choose(Stage::Fragment)?;
         let module = &mut shader.module;
         let interface = Interface::take_from(module)?;
-        let (exchange, inputs) = (Exchange::declare(module), Inputs::new(&interface, state));
+        let exchange = Exchange::declare(module);
+        let inputs = Inputs::new(&interface, state);
         let helper = helpers::variable(module, &interface);
         let probe = state.probe.map(|pixel| Probe { pixel });
         inputs.rewrite(module, exchange);
-        probe
-            .iter()
-            .for_each(|probe| probe.rewrite(module, exchange));
+        if let Some(probe) = &probe {
+            probe.rewrite(module, exchange);
+        }
         discard::keep_derivatives(module, exchange, helper);
         let behaviour = helpers::restrain(module, exchange, helper);
 
@@ -118,16 +119,17 @@ impl FragmentKernel {
         ]
         .map(built_in);
         // These are undefined on a path that does not write them. Leaving things as they were is kindest.
-        depth
-            .iter()
-            .for_each(|leaf| leaf.store(&code, code.read_float(row::DEPTH)));
-        mask.iter()
-            .for_each(|leaf| leaf.store(&code, flags.like(-1)));
+        if let Some(leaf) = &depth {
+            leaf.store(&code, code.read_float(row::DEPTH));
+        }
+        if let Some(leaf) = &mask {
+            leaf.store(&code, flags.like(-1));
+        }
         code.call(entry.function);
         code.return_if(code.load(helper, &[]));
-        probe
-            .iter()
-            .for_each(|probe| probe.print_all(&code, "out", &interface.outputs));
+        if let Some(probe) = &probe {
+            probe.print_all(&code, "out", &interface.outputs);
+        }
 
         let mut kept = mask.map_or(flags.like(-1), |leaf| leaf.load(&code).as_unsigned());
         if let Some(alpha) = interface
@@ -139,31 +141,28 @@ impl FragmentKernel {
             kept = kept & ((flags.like(1) << count.convert(Scalar::U32)) - 1);
         }
         code.write(row::KEPT, kept);
-        depth
-            .iter()
-            .for_each(|leaf| code.write(row::DEPTH, leaf.load(&code).convert(Scalar::F32)));
-        stencil
-            .iter()
-            .for_each(|leaf| code.write(row::STENCIL, leaf.load(&code).convert(Scalar::U32)));
-        let (mut rows, mut colors) = (inputs.rows[2].end, Vec::new());
+        if let Some(leaf) = &depth {
+            code.write(row::DEPTH, leaf.load(&code).convert(Scalar::F32));
+        }
+        if let Some(leaf) = &stencil {
+            code.write(row::STENCIL, leaf.load(&code).convert(Scalar::U32));
+        }
+        let mut rows = inputs.rows[2].end;
+        let mut colors = Vec::new();
         for (index, target) in state.colors.iter().enumerate() {
             let Some(source) = color(&code, &interface, Key::Located, target) else {
                 continue;
             };
             attachment::check_writable(&target.format)?;
             let second = color(&code, &interface, Key::SecondSource, target).unwrap_or(source);
-            let (bytes, is_read) = (
-                target.format.bytes(),
-                blend::reads_destination(target, state),
-            );
-            let (words, copies) = (
-                exchange::words(bytes),
-                if is_read && !inputs.shades_samples {
-                    state.samples
-                } else {
-                    1
-                },
-            );
+            let bytes = target.format.bytes();
+            let is_read = blend::reads_destination(target, state);
+            let words = exchange::words(bytes);
+            let copies = if is_read && !inputs.shades_samples {
+                state.samples
+            } else {
+                1
+            };
             let step = if copies > 1 { words } else { 0 };
             colors.push(ColorRows {
                 target: index,

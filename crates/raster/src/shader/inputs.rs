@@ -46,8 +46,8 @@ impl<'i> Inputs<'i> {
                 .filter(move |leaf| varies(leaf) == Some(kind))
                 .flat_map(Leaf::keys)
         };
-        let (varyings, smooth): (Vec<Key>, _) =
-            (keys(true).chain(keys(false)).collect(), keys(true).count());
+        let varyings: Vec<Key> = keys(true).chain(keys(false)).collect();
+        let smooth = keys(true).count();
         let asks = |leaf: &Leaf| {
             leaf.qualifiers.sample
                 || matches!(
@@ -143,7 +143,8 @@ impl<'i> Inputs<'i> {
                     .is_some_and(|image| image.dim == Dim::SubpassData)
         };
         rewrite_insts(module, exchange, reads_attachment, |code, mut inst| {
-            let (relative, position) = (inst.value(1), pixel(code));
+            let relative = inst.value(1);
+            let position = pixel(code);
             let moved = |axis: u32| {
                 code.component(relative, axis).convert(Scalar::U32) + position[axis as usize]
             };
@@ -169,7 +170,8 @@ impl<'i> Inputs<'i> {
             }
             _ => [0, 1].map(|axis| code.component(inst.value(1), axis).convert(Scalar::F32) + 0.5),
         };
-        let (mut root, mut indices) = (inst.value(0), Vec::new());
+        let mut root = inst.value(0);
+        let mut indices = Vec::new();
         while let Some(link) = root
             .as_inst()
             .map(|id| code.b().func.insts[id].clone())
@@ -178,7 +180,8 @@ impl<'i> Inputs<'i> {
             indices.splice(..0, link.values().skip(1));
             root = link.value(0);
         }
-        let (weights, ty) = (Weights::at(code, offset), code.b().pointee(root).1);
+        let weights = Weights::at(code, offset);
+        let ty = code.b().pointee(root).1;
         let copy = code.b().local(ty, None);
         for leaf in self
             .leaves
@@ -215,14 +218,12 @@ impl<'i> Inputs<'i> {
             return first.bitcast(leaf.carrier());
         }
         // In this form, a value that all vertices share comes out exactly.
-        let (first, weights) = (
-            first.bitcast(Scalar::F32),
-            if leaf.qualifiers.linear {
-                weights.linear
-            } else {
-                weights.perspective
-            },
-        );
+        let first = first.bitcast(Scalar::F32);
+        let weights = if leaf.qualifiers.linear {
+            weights.linear
+        } else {
+            weights.perspective
+        };
         let change = |vertex: usize| code.read_float(self.rows[vertex].start + index) - first;
         change(2).fma(weights[1], change(1).fma(weights[0], first))
     }

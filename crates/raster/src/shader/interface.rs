@@ -86,7 +86,8 @@ impl Leaf {
 
     /// Its value as the word that `key` names, if it has that word.
     pub fn word<'a, 'm>(&self, code: &'a Code<'m>, key: Key) -> Option<Word<'a, 'm>> {
-        let (index, value) = (self.keys().position(|own| own == key)?, self.load(code));
+        let index = self.keys().position(|own| own == key)?;
+        let value = self.load(code);
         Some(match self.scalar.bits() {
             64 => (value.as_unsigned() >> (32 * index as i64)).convert(Scalar::U32),
             _ => value.convert(self.carrier()),
@@ -108,11 +109,9 @@ impl Interface {
 
     /// The module has one entry point, and is specialized.
     pub fn take_from(module: &mut Module) -> Result<Interface, Diagnostic> {
-        let (uses, mut interface, mut taken) = (
-            uses(module),
-            Interface::default(),
-            module.globals.table(false),
-        );
+        let uses = uses(module);
+        let mut interface = Interface::default();
+        let mut taken = module.globals.table(false);
         for (id, global) in module.globals.iter() {
             let built_in = global.decorations.literal(Decoration::BuiltIn).map(BuiltIn);
             let leaves = match global.class {
@@ -241,7 +240,8 @@ fn flatten(module: &Module, ty: Type, at: Leaf, leaves: &mut Vec<Leaf>) -> Key {
         ..at.clone()
     };
     if let Some(shape) = ty.shape().filter(|shape| !shape.is_matrix()) {
-        let (step, scalar) = (shape.scalar.bits().div_ceil(32), shape.scalar);
+        let step = shape.scalar.bits().div_ceil(32);
+        let scalar = shape.scalar;
         let component = |index| {
             if shape.is_scalar() {
                 at.clone()

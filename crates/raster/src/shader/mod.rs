@@ -56,9 +56,9 @@ impl Shader {
         for Function { regions, insts, .. } in self.module.functions.values_mut() {
             let prints =
                 |node: &Node| matches!(*node, Node::Inst(id) if insts[id].op == Op::DebugPrintf);
-            regions
-                .values_mut()
-                .for_each(|region| region.nodes.retain(|node| !prints(node)));
+            for region in regions.values_mut() {
+                region.nodes.retain(|node| !prints(node));
+            }
         }
     }
 
@@ -111,16 +111,15 @@ pub fn kernel_of(
 
 fn set_entry_point(module: &mut Module, function: Function, stage: Stage, model: ExecutionModel) {
     let workgroup_size = Some([LANES as u32, 1, 1].map(|length| module.u32(length)));
-    let (name, function) = (module.names.intern("main"), module.functions.push(function));
+    let name = module.names.intern("main");
+    let function = module.functions.push(function);
     // Such modes as those of floats hold in any stage.
-    let (modes, interface) = (
-        module
-            .entry_points
-            .pop()
-            .map(|old| old.modes)
-            .unwrap_or_default(),
-        Vec::new(),
-    );
+    let modes = module
+        .entry_points
+        .pop()
+        .map(|old| old.modes)
+        .unwrap_or_default();
+    let interface = Vec::new();
     module.entry_points = vec![EntryPoint {
         name,
         stage,

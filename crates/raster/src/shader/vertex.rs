@@ -54,7 +54,8 @@ impl VertexKernel {
         let exchange = Exchange::declare(&mut shader.module);
         let code = Code::new(&mut shader.module, Function::default(), exchange);
         code.return_if(code.read(row::IN_USE).equals(0));
-        let (mut attribute_rows, mut rows) = (Vec::<(usize, usize)>::new(), row::END);
+        let mut attribute_rows = Vec::<(usize, usize)>::new();
+        let mut rows = row::END;
         for leaf in &interface.inputs {
             let value = match leaf.key {
                 Key::BuiltIn(BuiltIn::VertexIndex | BuiltIn::VertexId, _) => code.read(row::VERTEX),
@@ -72,14 +73,10 @@ impl VertexKernel {
                 }
                 Key::Located(word) | Key::SecondSource(word) => {
                     let (index, component) = find_attribute(attributes, leaf, word)?;
-                    let (format, known) = (
-                        &attributes[index].format,
-                        attribute_rows.iter().find(|each| each.0 == index),
-                    );
-                    let (first, words) = (
-                        known.map_or(rows, |each| each.1),
-                        exchange::words(format.bytes()),
-                    );
+                    let format = &attributes[index].format;
+                    let known = attribute_rows.iter().find(|each| each.0 == index);
+                    let first = known.map_or(rows, |each| each.1);
+                    let words = exchange::words(format.bytes());
                     if known.is_none() {
                         attribute_rows.push((index, first));
                         rows += words;
@@ -148,13 +145,15 @@ fn lay_out(interface: &Interface, varyings: &[Key]) -> (Vec<Key>, Record) {
         BuiltIn::CullDistance,
     ]
     .map(|wanted| {
-        let (start, written) = (keys.len(), interface.outputs.iter().map(|leaf| leaf.key));
+        let start = keys.len();
+        let written = interface.outputs.iter().map(|leaf| leaf.key);
         keys.extend(
             written.filter(|key| matches!(*key, Key::BuiltIn(built_in, _) if built_in == wanted)),
         );
         start..keys.len()
     });
-    let (point_size, first) = (point_size.min(), keys.len());
+    let point_size = point_size.min();
+    let first = keys.len();
     keys.extend(varyings);
     let record = Record {
         point_size,

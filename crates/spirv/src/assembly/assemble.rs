@@ -57,7 +57,8 @@ impl Token<'_> {
 }
 
 fn tokens(text: &str) -> Result<Vec<Token<'_>>> {
-    let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
+    let mut tokens = Vec::new();
+    let mut rest = text.trim_start();
     while !rest.is_empty() {
         let start = text.len() - rest.len();
         let length = if rest.starts_with(';') {
@@ -151,7 +152,8 @@ impl<'a> Assembler<'a> {
                 if info.has_result() { "a" } else { "no" }
             )));
         }
-        let (offset, mut kinds) = (self.words.len(), OperandKinds::new(info.operands));
+        let offset = self.words.len();
+        let mut kinds = OperandKinds::new(info.operands);
         self.words.push(0);
         let mut operands = operands.iter().copied();
         loop {

@@ -14,8 +14,11 @@ pub fn disassemble(words: &[u32]) -> Result<String> {
         bound,
         instructions,
     } = Binary::parse(words)?;
-    let (names, mut context) = (Names::collect(&instructions), Context::default());
-    let (tool, tool_version, schema) = (words[2] >> 16, words[2] & 0xffff, words[4]);
+    let names = Names::collect(&instructions);
+    let mut context = Context::default();
+    let tool = words[2] >> 16;
+    let tool_version = words[2] & 0xffff;
+    let schema = words[4];
     let mut text = format!(
         "; SPIR-V\n; Version: 1.{version}\n; Generator: {tool}; {tool_version}\n; Bound: {bound}\n; Schema: {schema}\n"
     );
@@ -31,7 +34,8 @@ pub fn disassemble(words: &[u32]) -> Result<String> {
             format!(" %{}", names.of(inst.ty))
         };
         text += &format!("{result:>14} Op{:?}{ty}", inst.op);
-        let (mut kinds, mut rest) = (OperandKinds::new(binary::inputs(inst.op)), inst.words);
+        let mut kinds = OperandKinds::new(binary::inputs(inst.op));
+        let mut rest = inst.words;
         while !rest.is_empty() {
             let (spelled, length) = operand(inst, rest, &mut kinds, &names, &context)
                 .unwrap_or((format!("!{}", rest[0]), 1));
@@ -53,7 +57,8 @@ fn operand(
     names: &Names,
     context: &Context,
 ) -> Option<(String, usize)> {
-    let (kind, word) = (kinds.next()?, words[0]);
+    let kind = kinds.next()?;
+    let word = words[0];
     let text = match (kind, kind.category()) {
         (_, Category::Id) => format!("%{}", names.of(word)),
         (_, Category::BitEnum | Category::ValueEnum) => {

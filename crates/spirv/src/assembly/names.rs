@@ -20,7 +20,8 @@ pub(super) struct Names {
 
 impl Names {
     pub fn collect(instructions: &[Instruction]) -> Names {
-        let (mut names, mut context) = (Names::default(), Context::default());
+        let mut names = Names::default();
+        let mut context = Context::default();
         for inst in instructions {
             context.record(inst);
             match (inst.op, inst.words) {
@@ -32,8 +33,9 @@ impl Names {
                     let name = names
                         .derive(inst, &context)
                         .filter(|name| name.len() < MAX_DERIVED_LENGTH);
-                    name.into_iter()
-                        .for_each(|name| names.add(inst.result, &name));
+                    if let Some(name) = name {
+                        names.add(inst.result, &name);
+                    }
                 }
             }
         }
@@ -56,7 +58,8 @@ impl Names {
         if base.bytes().all(|byte| byte.is_ascii_digit()) {
             base.push('_');
         }
-        let (mut name, suffix) = (base.clone(), self.suffixes.entry(base.clone()).or_default());
+        let mut name = base.clone();
+        let suffix = self.suffixes.entry(base.clone()).or_default();
         while !self.taken.insert(name.clone()) {
             name = format!("{base}_{suffix}");
             *suffix += 1;

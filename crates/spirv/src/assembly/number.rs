@@ -17,10 +17,8 @@ fn float_layout(scalar: Scalar) -> (u32, i32) {
 }
 
 pub(super) fn parse(scalar: Scalar, text: &str) -> Option<Number> {
-    let (negative, digits) = (
-        text.starts_with('-'),
-        text.strip_prefix(['-', '+']).unwrap_or(text),
-    );
+    let negative = text.starts_with('-');
+    let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
     let hexadecimal = digits.strip_prefix("0x").or(digits.strip_prefix("0X"));
     if scalar.is_float() {
         let magnitude = match (hexadecimal, scalar) {
@@ -68,7 +66,8 @@ fn hexadecimal_float(scalar: Scalar, text: &str) -> Option<u64> {
 }
 
 pub(super) fn print(number: Number) -> String {
-    let (scalar, value) = (number.scalar, number.as_f64());
+    let scalar = number.scalar;
+    let value = number.as_f64();
     if !scalar.is_float() {
         return number.as_i128().to_string();
     }

@@ -148,10 +148,9 @@ impl Code<'_> {
     /// Reads all of a block but its terminator.
     fn instructions(&mut self, id: BlockId) -> Result<()> {
         let block = &self.flow.blocks[id];
-        block
-            .body
-            .iter()
-            .try_for_each(|inst| self.located(inst, |code| code.inst(inst)))?;
+        for inst in block.body {
+            self.located(inst, |code| code.inst(inst))?;
+        }
         for (variable, input) in std::mem::take(&mut self.phi_inputs[id]) {
             let value = self.located(block.terminator, |code| code.value(input))?;
             self.out.store(variable, value);
@@ -160,7 +159,9 @@ impl Code<'_> {
     }
 
     fn inst(&mut self, inst: &Instruction) -> Result<()> {
-        let (reader, mut op, mut words) = (self.reader, inst.op, inst.words);
+        let reader = self.reader;
+        let mut op = inst.op;
+        let mut words = inst.words;
         let mut set = None;
         match op {
             Op::Line | Op::NoLine => {
@@ -287,7 +288,8 @@ impl Code<'_> {
         else {
             return value;
         };
-        let (mut inst, types) = (self.out.func.insts[id].clone(), &self.out.module.types);
+        let mut inst = self.out.func.insts[id].clone();
+        let types = &self.out.module.types;
         // Pointers and handles cannot be stored, so they are derived again. A pointer that was loaded may
         // have changed since; a descriptor cannot.
         let derived = match inst.op {

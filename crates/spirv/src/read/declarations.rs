@@ -66,7 +66,8 @@ impl Reader<'_> {
     }
 
     fn new_type(&mut self, module: &mut Module, inst: &Instruction) -> Result<Type> {
-        let (id, words) = (inst.result, inst.words);
+        let id = inst.result;
+        let words = inst.words;
         if inst.op != Op::TypeStruct && self.forward_structs.contains_key(&id) {
             return Err(unsupported("a forward pointer to what is not a struct"));
         }
@@ -169,10 +170,8 @@ impl Reader<'_> {
     fn new_struct(&mut self, module: &mut Module, inst: &Instruction) -> Result<StructId> {
         let id = inst.result;
         let member = |(index, &ty)| {
-            let (name, ty) = (
-                self.annotations.name(module, id, Some(index)),
-                self.data_type(ty)?,
-            );
+            let name = self.annotations.name(module, id, Some(index));
+            let ty = self.data_type(ty)?;
             Ok(Member {
                 name,
                 ty,
@@ -180,10 +179,8 @@ impl Reader<'_> {
             })
         };
         let members = (0..).zip(inst.words).map(member).collect::<Result<_>>()?;
-        let (name, decorations) = (
-            self.annotations.name(module, id, None),
-            self.decorations(module, id, None)?,
-        );
+        let name = self.annotations.name(module, id, None);
+        let decorations = self.decorations(module, id, None)?;
         let slot = self
             .forward_structs
             .remove(&id)
@@ -197,7 +194,8 @@ impl Reader<'_> {
     }
 
     fn new_constant(&mut self, module: &mut Module, inst: &Instruction) -> Result<ConstId> {
-        let (ty, words) = (self.data_type(inst.ty)?, inst.words);
+        let ty = self.data_type(inst.ty)?;
+        let words = inst.words;
         let number = || match (inst.op, ty.as_scalar()) {
             (Op::Constant | Op::SpecConstant, Some(scalar)) if scalar != Scalar::Bool => {
                 Ok(Number::new(scalar, binary::bits(words)))
@@ -278,10 +276,8 @@ impl Reader<'_> {
             }
             _ => inst.words.get(1).map(|&id| self.constant(id)).transpose()?,
         };
-        let (name, ty) = (
-            self.annotations.name(module, inst.result, None),
-            self.ty(inst.ty)?,
-        );
+        let name = self.annotations.name(module, inst.result, None);
+        let ty = self.ty(inst.ty)?;
         let decorations = Decorations::default();
         Ok(module.globals.push(Global {
             name,

@@ -39,12 +39,10 @@ impl<'a> Flow<'a> {
             labels: HashMap::default(),
         };
         for block in code.chunk_by(|_, next| next.op != Op::Label) {
-            let (label, last) = (
-                block[0].result,
-                block
-                    .iter()
-                    .rposition(|inst| !matches!(inst.op, Op::Line | Op::NoLine | Op::ExtInst)),
-            );
+            let label = block[0].result;
+            let last = block
+                .iter()
+                .rposition(|inst| !matches!(inst.op, Op::Line | Op::NoLine | Op::ExtInst));
             let Some([_, body @ .., terminator]) = last.map(|last| &block[..=last]) else {
                 return Err(invalid(format_args!("block %{label} is empty")));
             };
@@ -121,7 +119,8 @@ impl<'a> Flow<'a> {
     }
 
     fn reverse_postorder(&self) -> Vec<BlockId> {
-        let (mut order, mut seen) = (Vec::new(), self.blocks.table(false));
+        let mut order = Vec::new();
+        let mut seen = self.blocks.table(false);
         let mut stack: Vec<_> = self
             .blocks
             .ids()
@@ -144,12 +143,13 @@ impl<'a> Flow<'a> {
     /// back edges, one pass in reverse postorder finds the dominators.
     fn find_joins(&mut self) {
         let order = self.reverse_postorder();
-        let (mut rank, mut declared) = (self.blocks.table(0), self.blocks.table(false));
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(position, &id)| rank[id] = position);
-        let (mut dominators, mut arrivals) = (vec![None; order.len()], vec![0; order.len()]);
+        let mut rank = self.blocks.table(0);
+        let mut declared = self.blocks.table(false);
+        for (position, &id) in order.iter().enumerate() {
+            rank[id] = position;
+        }
+        let mut dominators = vec![None; order.len()];
+        let mut arrivals = vec![0; order.len()];
         for (from, &id) in order.iter().enumerate() {
             let block = &self.blocks[id];
             let cases = block
@@ -157,18 +157,16 @@ impl<'a> Flow<'a> {
                 .iter()
                 .filter(|_| block.terminator.op == Op::Switch);
             let continuing = block.continuing.iter().filter(|&&target| target != id);
-            block
-                .merge
-                .iter()
-                .chain(continuing)
-                .chain(cases)
-                .for_each(|&other| declared[other] = true);
+            for &other in block.merge.iter().chain(continuing).chain(cases) {
+                declared[other] = true;
+            }
             for to in self
                 .structural_successors(id)
                 .map(|next| rank[next])
                 .filter(|&to| to > from)
             {
-                let (mut a, mut b) = (from, dominators[to].unwrap_or(from));
+                let mut a = from;
+                let mut b = dominators[to].unwrap_or(from);
                 while a != b {
                     (a, b) = (a.min(b), dominators[a.max(b)].unwrap_or(0));
                 }

@@ -14,10 +14,8 @@ pub(super) struct Lines(HashMap<u32, Vec<Span>>);
 
 impl Lines {
     pub fn collect(instructions: &[Instruction], sources: &mut Sources) -> Lines {
-        let (mut texts, mut last_lines) = (
-            HashMap::<u32, String>::default(),
-            HashMap::<u32, u32>::default(),
-        );
+        let mut texts = HashMap::<u32, String>::default();
+        let mut last_lines = HashMap::<u32, u32>::default();
         let mut current = 0;
         for inst in instructions {
             match (inst.op, inst.words) {

@@ -49,7 +49,9 @@ pub fn read_words(words: &[u32], sources: Option<&mut Sources>) -> Result<Module
             _ => {}
         }
     }
-    let (mut rest, mut span, mut temporaries) = (&instructions[..], Span::NONE, Vec::new());
+    let mut rest = &instructions[..];
+    let mut span = Span::NONE;
+    let mut temporaries = Vec::new();
     while let Some(inst) = rest.first() {
         let mut length = 1;
         match inst.op {
@@ -180,7 +182,8 @@ impl Reader<'_> {
         inst: &Instruction,
         span: Span,
     ) -> Result<()> {
-        let (header, words) = (&mut module.header, inst.words);
+        let header = &mut module.header;
+        let words = inst.words;
         match inst.op {
             Op::Capability => match Atom::try_capability(Capability(words[0])) {
                 Some(atom) => header.declared.insert(atom),
@@ -317,7 +320,8 @@ impl Reader<'_> {
 
     fn execution_mode(&self, module: &mut Module, words: &[u32]) -> Result<()> {
         let operands = self.operands(module, binary::inputs(Op::ExecutionMode), words)?;
-        let (kind, args) = (ExecutionMode(words[1]), &operands[2..]);
+        let kind = ExecutionMode(words[1]);
+        let args = &operands[2..];
         let size = match (kind, &words[2..]) {
             (ExecutionMode::LocalSize, &[x, y, z]) => {
                 Some([x, y, z].map(|count| module.u32(count)))

@@ -30,7 +30,9 @@ pub(super) fn write_function(writer: &mut Writer, id: FuncId, part: Part) {
     if part == Part::Whole {
         let entry = code.writer.fresh();
         code.start_block(entry);
-        func.locals.iter().for_each(|&local| code.inst(local));
+        for &local in &func.locals {
+            code.inst(local);
+        }
         code.scope = code
             .writer
             .options
@@ -92,7 +94,8 @@ impl Code<'_, '_> {
     /// Gives an instruction's result its id, name and decorations.
     #[inline]
     fn define(&mut self, id: InstId) -> u32 {
-        let (inst, result) = (&self.func.insts[id], self.writer.fresh());
+        let inst = &self.func.insts[id];
+        let result = self.writer.fresh();
         self.values[id] = result;
         if inst.name.is_some() || inst.flags != Flags::NONE {
             self.annotate(result, inst);
@@ -119,10 +122,8 @@ impl Code<'_, '_> {
             .into_iter()
             .chain(func.params().iter().map(|&param| func.insts[param].ty));
         let types: Vec<u32> = types.map(|ty| self.writer.ty(ty)).collect();
-        let (signature, result) = (
-            self.writer.unique_type(Op::TypeFunction, &types),
-            self.writer.ids.functions[id],
-        );
+        let signature = self.writer.unique_type(Op::TypeFunction, &types);
+        let result = self.writer.ids.functions[id];
         self.writer.name(result, func.name);
         self.writer.decorate(result, None, &func.decorations);
         self.locate(func.span);
@@ -184,7 +185,8 @@ impl Code<'_, '_> {
         if has_result {
             words.push(self.define(id));
         }
-        let (mut op, mut args) = (inst.op, &inst.args[..]);
+        let mut op = inst.op;
+        let mut args = &inst.args[..];
         if let Some(set) = op.set() {
             words.extend([self.writer.import(set), op.opcode()]);
             op = Op::ExtInst;
@@ -220,7 +222,9 @@ impl Code<'_, '_> {
     /// Records an edge from the current block, and returns the label that it goes to.
     fn edge(&mut self, target: Target, args: impl IntoIterator<Item = Value>) -> u32 {
         let mut ids = SmallVec::new();
-        args.into_iter().for_each(|arg| ids.push(self.value(arg)));
+        for arg in args {
+            ids.push(self.value(arg));
+        }
         if !ids.is_empty() {
             self.joins[target].edges.push((self.block, ids));
         }
@@ -328,7 +332,8 @@ impl Code<'_, '_> {
     }
 
     fn branch(&mut self, id: ConstructId, condition: Value) {
-        let (func, condition) = (self.func, self.value(condition));
+        let func = self.func;
+        let condition = self.value(condition);
         let arms = &func.constructs[id].arms;
         let bare_exit = func.as_conditional_exit(id).is_some_and(|arm| {
             match func.regions[arms[arm]].exit.target {
@@ -366,7 +371,8 @@ impl Code<'_, '_> {
             selector.and_then(|value| self.writer.module.type_of(self.func, value).component());
         let mut words = vec![selector.map_or(0, |value| self.value(value)), 0];
         if selector.is_none() {
-            let (ty, zero) = (self.writer.ty(Type::U32), self.writer.fresh());
+            let ty = self.writer.ty(Type::U32);
+            let zero = self.writer.fresh();
             self.writer
                 .out
                 .declarations
@@ -393,21 +399,22 @@ impl Code<'_, '_> {
 
     fn repeat(&mut self, id: ConstructId) {
         let func = self.func;
-        let (body, continuing) = (func.constructs[id].arms[0], func.constructs[id].arms[1]);
-        let (header, before) = (self.label(Target::Enter(body)), self.block);
+        let body = func.constructs[id].arms[0];
+        let continuing = func.constructs[id].arms[1];
+        let header = self.label(Target::Enter(body));
+        let before = self.block;
         self.push(Op::Branch, &[header]);
         self.start_block(header);
         let mut back_edge_slots = Vec::new();
         for &param in &func.regions[body].params {
-            let (ty, initial) = (
-                self.writer.ty(func.insts[param].ty),
-                self.value(func.insts[param].value(0)),
-            );
+            let ty = self.writer.ty(func.insts[param].ty);
+            let initial = self.value(func.insts[param].value(0));
             let result = self.define(param);
             self.push(Op::Phi, &[ty, result, initial, before, 0, 0]);
             back_edge_slots.push(self.writer.out.code.words.len() - 2);
         }
-        let (continue_label, first) = (self.label(Target::Enter(continuing)), self.writer.fresh());
+        let continue_label = self.label(Target::Enter(continuing));
+        let first = self.writer.fresh();
         self.merge(Op::LoopMerge, id, Some(continue_label));
         self.push(Op::Branch, &[first]);
         self.start_block(first);

@@ -92,14 +92,13 @@ impl Writer<'_> {
     pub(super) fn describe_interface(&mut self) {
         let module = self.module;
         for (id, global) in module.globals.iter() {
-            let (variable, name) = (self.ids.globals[id], module.global_name(id));
+            let variable = self.ids.globals[id];
+            let name = module.global_name(id);
             if variable != 0 && !name.is_empty() {
-                let (name, ty) = (
-                    self.string(name),
-                    self.describe_type(module.global_type(id)),
-                );
-                let ([source, line, column], flags) =
-                    (self.place(global.span), self.number(IS_DEFINITION));
+                let name = self.string(name);
+                let ty = self.describe_type(module.global_type(id));
+                let [source, line, column] = self.place(global.span);
+                let flags = self.number(IS_DEFINITION);
                 self.describe(
                     Debug::GlobalVariable,
                     &[
@@ -138,7 +137,8 @@ impl Writer<'_> {
 
     /// Writes, after a function's variables, what it and they are. Gives its scope.
     pub(super) fn describe_function(&mut self, id: FuncId, values: &SideTable<InstId, u32>) -> u32 {
-        let (module, func) = (self.module, &self.module.functions[id]);
+        let module = self.module;
+        let func = &self.module.functions[id];
         let held = |inst: InstId| {
             module
                 .types
@@ -146,7 +146,8 @@ impl Writer<'_> {
                 .filter(|_| module.types.is_handle(func.insts[inst].ty))
         };
         let type_of = |inst: InstId| held(inst).map_or(func.insts[inst].ty, |(_, pointee)| pointee);
-        let (name, public) = (self.text_of(func.name), self.number(IS_PUBLIC));
+        let name = self.text_of(func.name);
+        let public = self.number(IS_PUBLIC);
         let types = [func.result]
             .into_iter()
             .chain(func.params().iter().map(|&param| type_of(param)));
@@ -154,10 +155,8 @@ impl Writer<'_> {
             .into_iter()
             .chain(types.map(|ty| self.describe_type(ty)))
             .collect();
-        let (signature, [source, line, column]) = (
-            self.describe(Debug::TypeFunction, &signature),
-            self.place(func.span),
-        );
+        let signature = self.describe(Debug::TypeFunction, &signature);
+        let [source, line, column] = self.place(func.span);
         let scope = self.describe(
             Debug::Function,
             &[
@@ -185,11 +184,9 @@ impl Writer<'_> {
             else {
                 continue;
             };
-            let (name, ty, [source, line, column]) = (
-                self.text_of(name),
-                self.describe_type(type_of(inst)),
-                self.place(span),
-            );
+            let name = self.text_of(name);
+            let ty = self.describe_type(type_of(inst));
+            let [source, line, column] = self.place(span);
             let mut operands = vec![
                 name,
                 ty,
@@ -272,7 +269,8 @@ impl Writer<'_> {
         if let Some(&id) = self.described.numbers.get(&value) {
             return id;
         }
-        let (ty, id) = (self.ty(Type::U32), self.fresh());
+        let ty = self.ty(Type::U32);
+        let id = self.fresh();
         self.out.declarations.push(Op::Constant, &[ty, id, value]);
         self.described.numbers.insert(value, id);
         id
@@ -334,12 +332,11 @@ impl Writer<'_> {
             TypeKind::Void => self.ty(ty),
             TypeKind::Numeric(shape) if shape.is_scalar() => self.describe_scalar(shape.scalar),
             TypeKind::Numeric(shape) => {
-                let (element, count) = (
-                    self.describe_type(shape.element().ty()),
-                    self.number(shape.elements()),
-                );
+                let element = self.describe_type(shape.element().ty());
+                let count = self.number(shape.elements());
                 if shape.is_matrix() {
-                    let (boolean, column_major) = (self.ty(Type::BOOL), self.fresh());
+                    let boolean = self.ty(Type::BOOL);
+                    let column_major = self.fresh();
                     self.out
                         .declarations
                         .push(Op::ConstantTrue, &[boolean, column_major]);
@@ -416,11 +413,9 @@ impl Writer<'_> {
     }
 
     fn describe_member(&mut self, member: &Member) -> u32 {
-        let (name, ty, [source, line, column]) = (
-            self.text_of(member.name),
-            self.describe_type(member.ty),
-            self.described.nowhere,
-        );
+        let name = self.text_of(member.name);
+        let ty = self.describe_type(member.ty);
+        let [source, line, column] = self.described.nowhere;
         let offset = member
             .decorations
             .literal(Decoration::Offset)
@@ -435,7 +430,8 @@ impl Writer<'_> {
 
     /// Without members, the type is opaque.
     fn describe_composite(&mut self, name: &str, members: Option<&[u32]>) -> u32 {
-        let (name, [source, line, column]) = (self.string(name), self.described.nowhere);
+        let name = self.string(name);
+        let [source, line, column] = self.described.nowhere;
         let size = if members.is_some() {
             self.number(0)
         } else {

@@ -39,9 +39,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn operands(&mut self, operands: &[Operand], words: &mut Vec<u32>) {
-        operands
-            .iter()
-            .for_each(|&operand| self.operand(operand, words));
+        for &operand in operands {
+            self.operand(operand, words);
+        }
     }
 
     pub(super) fn decorate(&mut self, id: u32, member: Option<u32>, decorations: &Decorations) {
@@ -105,8 +105,8 @@ impl Writer<'_> {
                 length,
                 stride,
             } => {
-                let (element, length) =
-                    (self.ty(element), length.map(|length| self.constant(length)));
+                let element = self.ty(element);
+                let length = length.map(|length| self.constant(length));
                 // Declaring the element can lead back here through a pointer.
                 if self.ids.types[ty] != 0 {
                     return self.ids.types[ty];
@@ -132,7 +132,8 @@ impl Writer<'_> {
                 storage,
                 format,
             }) => {
-                let (texel, sampled) = (self.ty(Type::scalar(texel)), 1 + u32::from(storage));
+                let texel = self.ty(Type::scalar(texel));
+                let sampled = 1 + u32::from(storage);
                 self.new_type(
                     Op::TypeImage,
                     &[
@@ -285,7 +286,8 @@ impl Writer<'_> {
 
     fn declare_constant(&mut self, id: ConstId) -> u32 {
         let Const { ty, kind } = &self.module.consts[id];
-        let (type_id, mut words) = (self.ty(*ty), std::mem::take(&mut self.scratch));
+        let type_id = self.ty(*ty);
+        let mut words = std::mem::take(&mut self.scratch);
         words.clear();
         words.extend([type_id, 0]);
         let op = match kind {

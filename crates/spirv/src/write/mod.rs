@@ -61,9 +61,9 @@ pub fn write(module: &Module, options: &WriteOptions) -> Result<Vec<u32>, Diagno
         }
     }
     let functions = module.live_functions();
-    functions
-        .iter()
-        .for_each(|&id| writer.ids.functions[id] = writer.fresh());
+    for &id in &functions {
+        writer.ids.functions[id] = writer.fresh();
+    }
     let (imports, defined): (Vec<FuncId>, Vec<FuncId>) = functions.iter().partition(|&&id| {
         let linkage = module.functions[id]
             .decorations
@@ -73,23 +73,21 @@ pub fn write(module: &Module, options: &WriteOptions) -> Result<Vec<u32>, Diagno
         })
     });
     // Declarations must precede definitions. Callers go first, as a reader of the code expects.
-    imports
-        .iter()
-        .for_each(|&id| code::write_function(&mut writer, id, code::Part::Header));
-    defined
-        .iter()
-        .rev()
-        .for_each(|&id| code::write_function(&mut writer, id, code::Part::Whole));
+    for &id in &imports {
+        code::write_function(&mut writer, id, code::Part::Header);
+    }
+    for &id in defined.iter().rev() {
+        code::write_function(&mut writer, id, code::Part::Whole);
+    }
     for (id, _) in module.globals.iter().filter(|(_, global)| global.kept) {
         writer.global(id);
     }
     for &id in &module.kept_consts {
         writer.constant(id);
     }
-    module
-        .entry_points
-        .iter()
-        .for_each(|entry| writer.entry_point(entry));
+    for entry in &module.entry_points {
+        writer.entry_point(entry);
+    }
     if options.debug_info.is_some() {
         writer.describe_interface();
     }
@@ -279,10 +277,8 @@ impl Writer<'_> {
             &[function, ExecutionMode::LocalSize.0, x, y, z],
         );
         if specialized {
-            let ([x, y, z], ty) = (
-                size.map(|id| self.constant(id)),
-                self.ty(Type::vector(Scalar::U32, 3)),
-            );
+            let [x, y, z] = size.map(|id| self.constant(id));
+            let ty = self.ty(Type::vector(Scalar::U32, 3));
             let id = self.fresh();
             self.out
                 .declarations
@@ -295,7 +291,8 @@ impl Writer<'_> {
     }
 
     fn finish(self) -> Result<Vec<u32>, Diagnostic> {
-        let (header, profile) = (&self.module.header, self.options.profile);
+        let header = &self.module.header;
+        let profile = self.options.profile;
         let mut head = Section::default();
         let capabilities = profile.named.iter().filter_map(Atom::as_capability);
         for capability in capabilities.chain(header.foreign_capabilities.iter().copied()) {
@@ -379,9 +376,9 @@ impl Writer<'_> {
             self.bound,
             0,
         ]);
-        sections
-            .iter()
-            .for_each(|section| words.extend(&section.words));
+        for section in &sections {
+            words.extend(&section.words);
+        }
         Ok(words)
     }
 }

@@ -26,7 +26,9 @@ impl Section {
     pub fn push_both(&mut self, op: Op, first: &[u32], rest: &[u32]) {
         let start = self.begin();
         self.words.extend_from_slice(first);
-        rest.iter().for_each(|&word| self.words.push(word));
+        for &word in rest {
+            self.words.push(word);
+        }
         self.end(start, op);
     }
 

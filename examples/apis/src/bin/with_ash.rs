@@ -33,10 +33,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             None,
         )?;
 
-        let (ty, stage) = (
-            vk::DescriptorType::STORAGE_BUFFER,
-            vk::ShaderStageFlags::COMPUTE,
-        );
+        let ty = vk::DescriptorType::STORAGE_BUFFER;
+        let stage = vk::ShaderStageFlags::COMPUTE;
         let bindings = [vk::DescriptorSetLayoutBinding::default()
             .descriptor_type(ty)
             .descriptor_count(1)
@@ -66,10 +64,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             .size(4 * COUNT as u64)
             .usage(vk::BufferUsageFlags::STORAGE_BUFFER);
         let buffer = device.create_buffer(&info, None)?;
-        let (needs, memories) = (
-            device.get_buffer_memory_requirements(buffer),
-            instance.get_physical_device_memory_properties(physical),
-        );
+        let needs = device.get_buffer_memory_requirements(buffer);
+        let memories = instance.get_physical_device_memory_properties(physical);
         let visible =
             vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         let serves = |&index: &u32| {

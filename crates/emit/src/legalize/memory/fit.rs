@@ -137,10 +137,8 @@ impl Fitter<'_> {
     }
 
     fn array(&mut self, element: Stored, length: Option<ConstId>, count: u32) -> Stored {
-        let (ty, layout) = (
-            array_of(self.module, element.ty, length),
-            self.rules.array(element.layout, count.into()),
-        );
+        let ty = array_of(self.module, element.ty, length);
+        let layout = self.rules.array(element.layout, count.into());
         Stored {
             ty,
             form: Form::parts(element.form),
@@ -255,12 +253,16 @@ impl Fitter<'_> {
             .collect::<Option<_>>()?;
         let mut order: Vec<usize> = (0..offsets.len()).collect();
         order.sort_by_key(|&index| offsets[index]);
-        let (mut members, mut forms) = (Vec::new(), vec![(0, Form::Same); order.len()]);
+        let mut members = Vec::new();
+        let mut forms = vec![(0, Form::Same); order.len()];
         // Of the last member so far.
-        let (mut start, mut end) = (0, 0);
-        let (mut align, granule) = (1, self.rules.granule());
+        let mut start = 0;
+        let mut end = 0;
+        let mut align = 1;
+        let granule = self.rules.granule();
         for (at, &index) in order.iter().enumerate() {
-            let (member, offset) = (&source.members[index], offsets[index]);
+            let member = &source.members[index];
+            let offset = offsets[index];
             let size = order
                 .get(at + 1)
                 .map_or(room.size, |&next| offsets[next])

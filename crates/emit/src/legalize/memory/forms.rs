@@ -112,7 +112,8 @@ pub fn access(
     mut form: &Form,
     indices: &[Value],
 ) -> Edit {
-    let (mut indices, mut at) = (indices.to_vec(), 0);
+    let mut indices = indices.to_vec();
+    let mut at = 0;
     let stored = (b.func.insts[id].op == Op::Store).then(|| b.func.insts[id].value(1));
     while let Some(&index) = indices.get(at) {
         if let Form::Transposed(inner) = form {
@@ -219,10 +220,8 @@ fn load(b: &mut Builder, pointer: Value, ty: Type, form: &Form) -> Value {
         Form::Members(_) | Form::Parts(_) => {
             let count = default_count(b.module, ty).unwrap_or(0);
             let part = |index| {
-                let (pointer, ty) = (
-                    b.part_pointer(pointer, form.position(index)),
-                    b.module.types.part(ty, index),
-                );
+                let pointer = b.part_pointer(pointer, form.position(index));
+                let ty = b.module.types.part(ty, index);
                 load(
                     b,
                     pointer,
@@ -258,10 +257,8 @@ fn store(b: &mut Builder, pointer: Value, form: &Form, value: Value) {
         }
         Form::Wider | Form::Members(_) | Form::Parts(_) => {
             for index in 0..default_count(b.module, ty).unwrap_or(0) {
-                let (pointer, part) = (
-                    b.part_pointer(pointer, form.position(index)),
-                    b.extract(value, index),
-                );
+                let pointer = b.part_pointer(pointer, form.position(index));
+                let part = b.extract(value, index);
                 store(b, pointer, form.part(index), part);
             }
         }

@@ -40,13 +40,12 @@ struct Plan {
 
 pub fn lay_out_memory(shader: &mut Shader) -> Legal {
     let mut atomics = find_accesses(shader);
-    let (mut plain, mut plans) = (PlainTypes::new(&shader.module), HashMap::default());
+    let mut plain = PlainTypes::new(&shader.module);
+    let mut plans = HashMap::default();
     let mut blocks = HashMap::default();
     for id in shader.used_globals() {
-        let (paths, whole) = (
-            atomics.remove(&id).unwrap_or_default(),
-            shader.module.global_type(id),
-        );
+        let paths = atomics.remove(&id).unwrap_or_default();
+        let whole = shader.module.global_type(id);
         let Global { class, span, .. } = shader.module.globals[id];
         if is_buffer(class) {
             plans.insert(
@@ -145,7 +144,8 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
 
 /// Notes which buffers are written. In WGSL, returns the paths that atomics take, with zero for any element.
 fn find_accesses(shader: &mut Shader) -> HashMap<GlobalId, Vec<Vec<u32>>> {
-    let (module, mut atomics) = (&shader.module, HashMap::<_, Vec<_>>::default());
+    let module = &shader.module;
+    let mut atomics = HashMap::<_, Vec<_>>::default();
     for func in module
         .live_functions()
         .into_iter()
@@ -207,11 +207,9 @@ fn declare_buffer(
     let Shader {
         module, support, ..
     } = shader;
-    let (whole, span, mut class) = (
-        module.global_type(id),
-        module.globals[id].span,
-        module.effective_class(id),
-    );
+    let whole = module.global_type(id);
+    let span = module.globals[id].span;
+    let mut class = module.effective_class(id);
     let block = module.types.without_arrays(whole);
     let dimensions = std::iter::successors(Some(whole), |&ty| module.types.part(ty, 0))
         .take_while(|&ty| ty != block)
@@ -327,9 +325,9 @@ fn gather_qualifiers(module: &mut Module, id: GlobalId, class: StorageClass) {
         .extend((is_shared || is_anywhere(Decoration::Coherent)).then_some(Decoration::Coherent));
     qualifiers.extend(is_anywhere(Decoration::Volatile).then_some(Decoration::Volatile));
     if class == StorageClass::StorageBuffer {
-        qualifiers
-            .into_iter()
-            .for_each(|qualifier| module.globals[id].decorations.add(qualifier, &[]));
+        for qualifier in qualifiers {
+            module.globals[id].decorations.add(qualifier, &[]);
+        }
     }
 }
 

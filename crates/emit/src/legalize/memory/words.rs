@@ -48,10 +48,8 @@ pub fn declare(
     } else {
         array_of(module, Type::vector(Scalar::U32, 4), Some(registers))
     };
-    let (name, members) = (
-        module.types.as_struct(block).and_then(|block| block.name),
-        vec![member(module, "words", words)],
-    );
+    let name = module.types.as_struct(block).and_then(|block| block.name);
+    let members = vec![member(module, "words", words)];
     let mut decorations = Decorations::default();
     if language == Language::Glsl || language == Language::Hlsl && module.global_type(id) == block {
         decorations.add(
@@ -79,7 +77,8 @@ pub fn size(b: &mut Builder, buffer: Value) -> Value {
     if is_byte_addressed(b, buffer) {
         return b.op(Op::ArrayLength, Type::U32, &[buffer]);
     }
-    let (words, four) = (b.part_pointer(buffer, 0), b.uint(4));
+    let words = b.part_pointer(buffer, 0);
+    let four = b.uint(4);
     let count = b.op(Op::ArrayLength, Type::U32, &[words]);
     b.op(Op::IMul, Type::U32, &[count, four])
 }
@@ -93,7 +92,9 @@ pub fn access(
     block: Type,
     indices: &[Value],
 ) -> Legal<Edit> {
-    let (mut placed, mut offset, mut terms) = (Placed::new(block), 0, Vec::new());
+    let mut placed = Placed::new(block);
+    let mut offset = 0;
+    let mut terms = Vec::new();
     for &index in indices {
         let constant = b.module.as_u32(index);
         let (part, distance) = placed
@@ -271,10 +272,8 @@ impl Words<'_, '_> {
             return;
         }
         for at in 0..count.into() {
-            let (word, value) = (
-                self.word(offset + 4 * u64::from(at)),
-                self.b.swizzle(words, [at]),
-            );
+            let word = self.word(offset + 4 * u64::from(at));
+            let value = self.b.swizzle(words, [at]);
             self.b.store(word, value);
         }
     }
@@ -309,7 +308,8 @@ impl Words<'_, '_> {
                 )
             }
             Some((shape, ..32)) if self.is_byte_addressed => {
-                let (method, address) = (self.narrow_method("Load", shape)?, self.index(offset, 1));
+                let method = self.narrow_method("Load", shape)?;
+                let address = self.index(offset, 1);
                 spelled(
                     self.b,
                     Op::Load,
@@ -364,8 +364,8 @@ impl Words<'_, '_> {
                 self.store_words(offset, words);
             }
             Some((shape, ..32)) if self.is_byte_addressed => {
-                let (method, address) =
-                    (self.narrow_method("Store", shape)?, self.index(offset, 1));
+                let method = self.narrow_method("Store", shape)?;
+                let address = self.index(offset, 1);
                 spelled(
                     self.b,
                     Op::Store,

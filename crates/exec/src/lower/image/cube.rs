@@ -42,10 +42,8 @@ pub fn across_edges<'a, 'm>(
     size: Word<'a, 'm>,
 ) -> (Word<'a, 'm>, [Word<'a, 'm>; 2]) {
     let length = size.convert(Scalar::F32);
-    let ([s, t], one) = (
-        position.map(|at| (at * 2 + 1).convert(Scalar::F32) / length - 1),
-        length.like(1),
-    );
+    let [s, t] = position.map(|at| (at * 2 + 1).convert(Scalar::F32) / length - 1);
+    let one = length.like(1);
     let choices = [
         [one, -one, s, s, s, -s],
         [-t, -t, one, -one, -t, -t],

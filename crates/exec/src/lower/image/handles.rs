@@ -181,18 +181,15 @@ impl<'a, 'm> Lowering<'a, 'm> {
         {
             return Ok(used.clone());
         }
-        let (module, all) = (self.s.module(), &self.shared.descriptors.all);
+        let module = self.s.module();
+        let all = &self.shared.descriptors.all;
         let (set, binding) = module.globals[global].set_and_binding().unwrap_or((0, 0));
-        let (slot, name, ty) = (
-            Slot { set, binding },
-            module.global_name(global).to_owned(),
-            module.element_type(global),
-        );
-        let (image, kind, span) = (
-            module.types.as_image(ty),
-            module.types.kind(ty),
-            module.globals[global].span,
-        );
+        let slot = Slot { set, binding };
+        let name = module.global_name(global).to_owned();
+        let ty = module.element_type(global);
+        let image = module.types.as_image(ty);
+        let kind = module.types.kind(ty);
+        let span = module.globals[global].span;
         drop(module);
         let samples = match kind {
             TypeKind::Image(_) => false,
@@ -229,7 +226,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             self.within(limits::BUFFER_BYTES, image.bytes())?;
             self.within(limits::IMAGE_LEVELS, image.levels.into())?;
         }
-        let (map, mut memory) = (&mut self.shared.map, NOWHERE);
+        let map = &mut self.shared.map;
+        let mut memory = NOWHERE;
         if let Some(least_bytes) = images()
             .map(|image| image.bytes())
             .min()
@@ -266,20 +264,21 @@ impl<'a, 'm> Lowering<'a, 'm> {
         field: Field,
         index: Word<'a, 'm>,
     ) -> Lowered<Word<'a, 'm>> {
-        let (descriptors, map) = (&mut self.shared.descriptors, &mut self.shared.map);
+        let descriptors = &mut self.shared.descriptors;
+        let map = &mut self.shared.map;
         let table = descriptors.table.unwrap_or_else(|| {
             let count = descriptors.all.len() as u32;
             let table = map.add_to_context((count + 1) * ROW_BYTES, false);
-            let (bytes, start) = (
-                (1..=count)
-                    .flat_map(|handle| descriptors.row(handle))
-                    .flat_map(u32::to_le_bytes),
-                map.range(table).start,
-            );
-            map.context[start + ROW_BYTES as usize..]
+            let bytes = (1..=count)
+                .flat_map(|handle| descriptors.row(handle))
+                .flat_map(u32::to_le_bytes);
+            let start = map.range(table).start;
+            for (slot, byte) in map.context[start + ROW_BYTES as usize..]
                 .iter_mut()
                 .zip(bytes)
-                .for_each(|(slot, byte)| *slot = byte);
+            {
+                *slot = byte;
+            }
             table
         });
         descriptors.table = Some(table);
@@ -318,10 +317,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         handle: Word<'a, 'm>,
         image: Image,
     ) -> Lowered<Vec<View<'a, 'm>>> {
-        let (mut views, format_id) = (
-            Vec::new(),
-            self.field(handle, Field::Format, self.s.u32(0))?,
-        );
+        let mut views = Vec::new();
+        let format_id = self.field(handle, Field::Format, self.s.u32(0))?;
         let alike = |used: &&Used| {
             used.image.is_some_and(|other| {
                 Image {
@@ -365,10 +362,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         &mut self,
         handle: Word<'a, 'm>,
     ) -> Lowered<Vec<(Sampler, Word<'a, 'm>)>> {
-        let (sampler_id, descriptors) = (
-            self.field(handle, Field::Sampler, self.s.u32(0))?,
-            &self.shared.descriptors,
-        );
+        let sampler_id = self.field(handle, Field::Sampler, self.s.u32(0))?;
+        let descriptors = &self.shared.descriptors;
         let ids = self.candidates(
             handle,
             descriptors

@@ -56,7 +56,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             (op, Some(image))
                 if (Op::ImageSampleImplicitLod..=Op::ImageQuerySamples).contains(&op) =>
             {
-                let (words, types) = (self.image_op(inst, image)?, self.leaf_types(inst.ty)?);
+                let words = self.image_op(inst, image)?;
+                let types = self.leaf_types(inst.ty)?;
                 let padded = words.into_iter().chain(std::iter::repeat(self.s.u32(0)));
                 leaves_of(padded.zip(types).map(|(word, scalar)| word.convert(scalar)))
             }
@@ -66,7 +67,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn image_op(&mut self, inst: &Inst, image: Image) -> Lowered<Words<'a, 'm>> {
-        let (handles, zero) = (self.word(inst.value(0))?, self.s.u32(0));
+        let handles = self.word(inst.value(0))?;
+        let zero = self.s.u32(0);
         let handle = handles & 0xffff;
         let result = inst.ty.component().unwrap_or(image.texel);
         let mut texel: Texel = [zero.convert(result); 4];
@@ -97,14 +99,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 );
             }
             Op::ImageFetch | Op::ImageRead | Op::ImageWrite => {
-                let (place, written) = (
-                    self.place(inst, image)?,
-                    (inst.op == Op::ImageWrite).then(|| inst.value(2)),
-                );
-                let (index, written) = (
-                    self.locate(handle, place)?,
-                    written.map(|value| self.words(value)).transpose()?,
-                );
+                let place = self.place(inst, image)?;
+                let written = (inst.op == Op::ImageWrite).then(|| inst.value(2));
+                let index = self.locate(handle, place)?;
+                let written = written.map(|value| self.words(value)).transpose()?;
                 self.observe_texel(inst, index, place.position);
                 for view in self.views(handle, image)? {
                     match &written {
@@ -171,7 +169,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 .get(index)
                 .map_or(zero, |word| word.convert(Scalar::U32))
         };
-        let (coordinates, mut position) = (self.words(inst.value(1))?, [zero; 3]);
+        let coordinates = self.words(inst.value(1))?;
+        let mut position = [zero; 3];
         for (axis, slot) in position.iter_mut().enumerate().take(axes(image)) {
             *slot = at(&coordinates, axis) + self.offset(inst, axis)?.as_unsigned();
         }
@@ -188,15 +187,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn texel_pointer(&mut self, inst: &Inst, image: Image) -> Lowered<super::Pointer> {
-        let (handle, sample) = (
-            self.handle(inst.value(0))?,
-            self.word(inst.value(2))?.convert(Scalar::U32),
-        );
+        let handle = self.handle(inst.value(0))?;
+        let sample = self.word(inst.value(2))?.convert(Scalar::U32);
         let place = Place {
             sample,
             ..self.place(inst, image)?
         };
-        let (index, scalar) = (self.locate(handle, place)?, image.texel);
+        let index = self.locate(handle, place)?;
+        let scalar = image.texel;
         self.observe_texel(inst, index, place.position);
         let choose = |memory, view: &View<'a, 'm>| view.chosen.select(view.memory, memory);
         let memory = self

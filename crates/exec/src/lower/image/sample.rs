@@ -45,7 +45,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         view: &View<'a, 'm>,
         sampler: Sampler,
     ) -> Lowered<Texel<'a, 'm>> {
-        let (zero, is_cube) = (self.s.u32(0), image.dim == Dim::Cube);
+        let zero = self.s.u32(0);
+        let is_cube = image.dim == Dim::Cube;
         let given: Vec<Word> = self
             .words(inst.value(1))?
             .iter()
@@ -163,15 +164,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
         sampling: &Sampling<'_, 'a, 'm>,
         gradients: &[Word<'a, 'm>],
     ) -> Lowered<[Word<'a, 'm>; 2]> {
-        let (
-            Sampler {
-                lod_bias,
-                min_lod,
-                max_lod,
-                ..
-            },
-            zero,
-        ) = (sampling.sampler, self.s.number(Scalar::F32, 0));
+        let Sampler {
+            lod_bias,
+            min_lod,
+            max_lod,
+            ..
+        } = sampling.sampler;
+        let zero = self.s.number(Scalar::F32, 0);
         let extent = self
             .extent(sampling.view.handle, self.s.u32(0))?
             .map(|length| length.convert(Scalar::F32));
@@ -212,7 +211,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         sampling: &Sampling<'_, 'a, 'm>,
         lod: Word<'a, 'm>,
     ) -> Lowered<Texel<'a, 'm>> {
-        let (Sampling { view, sampler, .. }, zero) = (sampling, self.s.u32(0));
+        let Sampling { view, sampler, .. } = sampling;
+        let zero = self.s.u32(0);
         let is_float = !view
             .format
             .channels()
@@ -273,7 +273,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         level: Word<'a, 'm>,
         is_linear: Option<Word<'a, 'm>>,
     ) -> Lowered<Texel<'a, 'm>> {
-        let (mut corner, mut weights) = (Vec::new(), Vec::new());
+        let mut corner = Vec::new();
+        let mut weights = Vec::new();
         for (axis, at) in self.scaled(sampling, level)?.into_iter().enumerate() {
             let at = is_linear.map_or(at, |is_linear| is_linear.select(at - 0.5, at.floor()));
             corner.push(at.floor().convert(Scalar::I32) + self.offset(inst, axis)?);
@@ -295,7 +296,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn gather(&mut self, inst: &Inst, sampling: &Sampling<'_, 'a, 'm>) -> Lowered<Texel<'a, 'm>> {
-        let (level, mut gathered) = (self.s.u32(0), [self.s.u32(0); 4]);
+        let level = self.s.u32(0);
+        let mut gathered = [self.s.u32(0); 4];
         let component = if inst.op == Op::ImageGather {
             self.word(inst.value(2))?
         } else {
@@ -367,17 +369,15 @@ impl<'a, 'm> Lowering<'a, 'm> {
         steps: usize,
         is_seamless: bool,
     ) -> Lowered<Texel<'a, 'm>> {
-        let (
-            &Sampling {
-                view,
-                sampler,
-                layer,
-                face,
-                reference,
-                ..
-            },
-            zero,
-        ) = (sampling, self.s.u32(0));
+        let &Sampling {
+            view,
+            sampler,
+            layer,
+            face,
+            reference,
+            ..
+        } = sampling;
+        let zero = self.s.u32(0);
         let extent = self.extent(view.handle, level)?.map(Word::as_signed);
         let mut place = Place {
             position: [zero; 3],
@@ -395,10 +395,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .extent(view.handle, zero)?
             .map(|length| self.s.module().as_u32(length.part.value));
         for (axis, &at) in corner.iter().enumerate() {
-            let (step, is_power) = (
-                (steps >> axis & 1) as i64,
-                first_level[axis].is_some_and(u32::is_power_of_two),
-            );
+            let step = (steps >> axis & 1) as i64;
+            let is_power = first_level[axis].is_some_and(u32::is_power_of_two);
             place.position[axis] =
                 wrap(modes[axis], at, step, extent[axis], is_power).as_unsigned();
         }

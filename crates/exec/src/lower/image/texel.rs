@@ -56,21 +56,18 @@ impl<'a, 'm> Lowering<'a, 'm> {
         handle: Word<'a, 'm>,
         place: Place<'a, 'm>,
     ) -> Lowered<(Word<'a, 'm>, Word<'a, 'm>)> {
-        let (
-            Place {
-                position: [x, y, z],
-                layer,
-                level,
-                sample,
-            },
-            zero,
-        ) = (place, self.s.u32(0));
+        let Place {
+            position: [x, y, z],
+            layer,
+            level,
+            sample,
+        } = place;
+        let zero = self.s.u32(0);
         let [width, height, depth] = self.extent(handle, level)?;
-        let (layers, samples) = (
-            self.field(handle, Field::Layers, zero)?,
-            self.field(handle, Field::Samples, zero)?,
-        );
-        let (mut index, mut inside) = (zero, level.lt(self.field(handle, Field::Levels, zero)?));
+        let layers = self.field(handle, Field::Layers, zero)?;
+        let samples = self.field(handle, Field::Samples, zero)?;
+        let mut index = zero;
+        let mut inside = level.lt(self.field(handle, Field::Levels, zero)?);
         for (digit, base) in [
             (layer, layers),
             (z, depth),
@@ -106,7 +103,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn unit_pointers(&self, view: &View, index: Word) -> Vec<Pointer> {
-        let (bytes, unit) = (view.format.bytes(), unit(&view.format));
+        let bytes = view.format.bytes();
+        let unit = unit(&view.format);
         let offsets = (0..bytes).step_by(unit.bytes() as usize);
         offsets
             .map(|offset| self.in_texel(view.memory, index, bytes, offset, Type::scalar(unit)))
@@ -119,7 +117,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         view: &View<'a, 'm>,
         index: Word<'a, 'm>,
     ) -> Lowered<Texel<'a, 'm>> {
-        let (format, mut units) = (&view.format, Vec::new());
+        let format = &view.format;
+        let mut units = Vec::new();
         for pointer in self.unit_pointers(view, index) {
             units.push(self.s.word(Scalar::U32, self.load(&pointer)?[0]));
         }
@@ -142,7 +141,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         if view.format.channel('E').is_some() {
             return Err(self.unsupported("writing to an image with a shared exponent"));
         }
-        let (pointers, unit) = (self.unit_pointers(view, index), unit(&view.format));
+        let pointers = self.unit_pointers(view, index);
+        let unit = unit(&view.format);
         let units = view.format.pack(components, unit);
         pointers
             .iter()

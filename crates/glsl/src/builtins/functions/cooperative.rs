@@ -130,11 +130,9 @@ fn is_for(site: &Site, matrix: &Generic, wanted: Use) -> bool {
 }
 
 fn multiply_add(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    let (a, b, c) = (
-        matrix_for(row, site, Mode::In)?,
-        matrix_for(row, site, Mode::In)?,
-        matrix_for(row, site, Mode::In)?,
-    );
+    let a = matrix_for(row, site, Mode::In)?;
+    let b = matrix_for(row, site, Mode::In)?;
+    let c = matrix_for(row, site, Mode::In)?;
     let uses = is_for(site, &a, Use::MatrixAKHR)
         && is_for(site, &b, Use::MatrixBKHR)
         && is_for(site, &c, Use::MatrixAccumulatorKHR);
@@ -192,7 +190,8 @@ pub(super) fn param_types(site: &Site, id: FunctionId) -> Vec<Ty> {
 }
 
 fn reduce(_: &Builtin, site: &mut Site) -> Option<Ty> {
-    let (result, source) = (matrix(site, Mode::Out)?, matrix(site, Mode::In)?);
+    let result = matrix(site, Mode::Out)?;
+    let source = matrix(site, Mode::In)?;
     let accumulate = [&result, &source]
         .iter()
         .all(|matrix| is_for(site, matrix, Use::MatrixAccumulatorKHR));
@@ -201,7 +200,8 @@ fn reduce(_: &Builtin, site: &mut Site) -> Option<Ty> {
         "takes accumulators of one component type",
     )?;
     site.param(Ty::INT, Mode::Range(1, 4));
-    let (combine, element) = (callback(site)?, Ty::scalar(source.component?));
+    let combine = callback(site)?;
+    let element = Ty::scalar(source.component?);
     let fits = site.program.functions[combine].result == element
         && param_types(site, combine) == [element; 2];
     site.some(
@@ -211,9 +211,11 @@ fn reduce(_: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 fn per_element(_: &Builtin, site: &mut Site) -> Option<Ty> {
-    let (result, source) = (matrix(site, Mode::Out)?, matrix(site, Mode::In)?);
+    let result = matrix(site, Mode::Out)?;
+    let source = matrix(site, Mode::In)?;
     site.ensure(result == source, "takes a result of its matrix's type")?;
-    let (function, element) = (callback(site)?, Ty::scalar(source.component?));
+    let function = callback(site)?;
+    let element = Ty::scalar(source.component?);
     let params = param_types(site, function);
     let fits = site.program.functions[function].result == element
         && params.starts_with(&[Ty::UINT, Ty::UINT, element]);
@@ -242,7 +244,8 @@ fn coordinate(_: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 fn transpose(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    let (result, source) = (matrix(site, Mode::Out)?, matrix(site, Mode::In)?);
+    let result = matrix(site, Mode::Out)?;
+    let source = matrix(site, Mode::In)?;
     let may_make_a = row.ops[0] == Op::CooperativeMatrixConvertUseEXT;
     let fits = (is_for(site, &result, Use::MatrixBKHR)
         || (may_make_a && is_for(site, &result, Use::MatrixAKHR)))
@@ -264,9 +267,9 @@ fn vector_multiply(row: &Builtin, site: &mut Site) -> Option<Ty> {
         buffer(site, Mode::ReadMemory)?;
         site.param(Ty::INT, Mode::Constant);
     }
-    [Ty::UINT, Ty::UINT, Ty::INT, Ty::BOOL]
-        .into_iter()
-        .for_each(|ty| site.param(ty, Mode::Constant));
+    for ty in [Ty::UINT, Ty::UINT, Ty::INT, Ty::BOOL] {
+        site.param(ty, Mode::Constant);
+    }
     site.param(Ty::UINT, Mode::In);
     Some(Ty::Void)
 }
@@ -286,7 +289,9 @@ fn vector_transfer(row: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 fn outer_product(_: &Builtin, site: &mut Site) -> Option<Ty> {
-    (0..2).try_for_each(|_| vector(site, Mode::In))?;
+    for _ in 0..2 {
+        vector(site, Mode::In)?;
+    }
     let types = &site.program.types;
     site.ensure(
         types.component(site.ty(0)) == types.component(site.ty(1)),
@@ -294,7 +299,9 @@ fn outer_product(_: &Builtin, site: &mut Site) -> Option<Ty> {
     )?;
     buffer(site, Mode::Memory)?;
     site.param(Ty::UINT, Mode::In);
-    (0..2).for_each(|_| site.param(Ty::INT, Mode::Constant));
+    for _ in 0..2 {
+        site.param(Ty::INT, Mode::Constant);
+    }
     Some(Ty::Void)
 }
 

@@ -155,7 +155,8 @@ fn integer_dot<const PACKED: bool, const ACCUMULATE: bool>(
     _: &Builtin,
     site: &mut Site,
 ) -> Option<Ty> {
-    let (a, b) = (integers(site)?, integers(site)?);
+    let a = integers(site)?;
+    let b = integers(site)?;
     let fits = if PACKED {
         a.is_scalar() && a.scalar.bits() == 32
     } else {
@@ -189,7 +190,8 @@ fn is_same_size(site: &Site, types: [Ty; 2]) -> bool {
 }
 
 fn saturated(_: &Builtin, site: &mut Site) -> Option<Ty> {
-    let (to, from) = (site.accept(Mode::Out), site.accept(Mode::In));
+    let to = site.accept(Mode::Out);
+    let from = site.accept(Mode::In);
     let [narrow, wide] = [to, from].map(|ty| {
         site.program
             .types

@@ -69,7 +69,8 @@ pub(super) fn atomic_operands(
     shape: Shape,
     is_basic: bool,
 ) -> Option<Ty> {
-    let (op, ty) = (row.op_on(shape.scalar), Ty::Numeric(shape));
+    let op = row.op_on(shape.scalar);
+    let ty = Ty::Numeric(shape);
     let is_transfer = matches!(op, Op::AtomicLoad | Op::AtomicStore);
     let gate: Option<&Gate> = match (shape.scalar, shape.rows, shape.columns) {
         _ if op == Op::Nop => None,
@@ -96,11 +97,15 @@ pub(super) fn atomic_operands(
     let gate = site.some(gate, "does not apply to this type")?;
     site.require(gate);
     let swaps = usize::from(op == Op::AtomicCompareExchange);
-    (0..usize::from(op != Op::AtomicLoad) + swaps).for_each(|_| site.param(ty, Mode::In));
+    for _ in 0..usize::from(op != Op::AtomicLoad) + swaps {
+        site.param(ty, Mode::In);
+    }
     if is_transfer || site.has_more() {
         site.require(SCOPES);
         scope(site);
-        (0..=swaps).try_for_each(|index| semantics(site, op, index == 1))?;
+        for index in 0..=swaps {
+            semantics(site, op, index == 1)?;
+        }
     }
     Some(if op == Op::AtomicStore { Ty::Void } else { ty })
 }
@@ -132,7 +137,9 @@ fn semantics(site: &mut Site, op: Op, is_unequal: bool) -> Option<()> {
         site.known(site.params.len() + at)
             .map(|number| number.bits as u32)
     });
-    (0..2).for_each(|_| site.param(Ty::INT, Mode::Constant));
+    for _ in 0..2 {
+        site.param(Ty::INT, Mode::Constant);
+    }
     let (Some(storage), Some(ordering)) = (storage, ordering) else {
         return Some(());
     };
@@ -141,10 +148,8 @@ fn semantics(site: &mut Site, op: Op, is_unequal: bool) -> Option<()> {
         ordering & !ORDERS != 0 || storage & Bits::OutputMemory.0 != 0,
     );
     let has = |bits: Bits| ordering & bits.0 != 0;
-    let (acquires, releases) = (
-        has(Bits::Acquire) || has(Bits::AcquireRelease),
-        has(Bits::Release) || has(Bits::AcquireRelease),
-    );
+    let acquires = has(Bits::Acquire) || has(Bits::AcquireRelease);
+    let releases = has(Bits::Release) || has(Bits::AcquireRelease);
     let is_barrier = matches!(
         op,
         Op::MemoryBarrier
@@ -202,7 +207,9 @@ fn semantics(site: &mut Site, op: Op, is_unequal: bool) -> Option<()> {
 }
 
 fn scoped_barrier(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    (0..1 + usize::from(row.ops[0] != Op::MemoryBarrier)).for_each(|_| scope(site));
+    for _ in 0..1 + usize::from(row.ops[0] != Op::MemoryBarrier) {
+        scope(site);
+    }
     semantics(site, row.ops[0], false).map(|()| Ty::Void)
 }
 

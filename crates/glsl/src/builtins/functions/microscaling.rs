@@ -12,7 +12,8 @@ const SCALE: &Gate = &Gate::extension(&[EXT_float_ue8m0]);
 /// A vector of `COUNT` of the row's floats, and the fewest unsigned integers that hold their bits.
 fn both_forms<const COUNT: u32>(row: &Builtin, site: &mut Site) -> Option<[Ty; 2]> {
     let scalar = row.scalars.iter().next()?;
-    let (count, bits) = (site.program.module.u32(COUNT), COUNT * scalar.bits());
+    let count = site.program.module.u32(COUNT);
+    let bits = COUNT * scalar.bits();
     let width = (1 << bits.trailing_zeros()).min(32);
     let floats = site
         .program

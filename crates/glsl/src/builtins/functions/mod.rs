@@ -57,7 +57,8 @@ const EMPTY: [u8; 2] = [u8::MAX; 2];
 
 /// A hash table with linear probing, built by the compiler: each slot names a table and a row.
 static INDEX: [[u8; 2]; SLOTS] = {
-    let (mut index, mut table) = ([EMPTY; SLOTS], 0);
+    let mut index = [EMPTY; SLOTS];
+    let mut table = 0;
     while table < TABLES.len() {
         assert!(TABLES[table].len() <= 256);
         let mut row = 0;
@@ -76,7 +77,8 @@ static INDEX: [[u8; 2]; SLOTS] = {
 
 /// By FNV-1a.
 const fn first_slot(name: &str) -> usize {
-    let (mut hash, mut rest) = (0x811c_9dc5_u32, name.as_bytes());
+    let mut hash = 0x811c_9dc5_u32;
+    let mut rest = name.as_bytes();
     while let [byte, after @ ..] = rest {
         (hash, rest) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), after);
     }

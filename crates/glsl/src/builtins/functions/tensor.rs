@@ -43,7 +43,8 @@ fn transfer(row: &Builtin, site: &mut Site) -> Option<Ty> {
         },
     );
     site.ensure(!forbidden, "goes against the tensor's memory qualifier")?;
-    let (element, rank) = (Ty::scalar(tensor.component?), site.program.module.u32(rank));
+    let element = Ty::scalar(tensor.component?);
+    let rank = site.program.module.u32(rank);
     match tensor.component? {
         BF16 => site.require(&const { Gate::extension(&[ARM_tensors_bfloat16]) }),
         E4M3 => site.require(&const { Gate::extension(&[ARM_tensors_float_e4m3]) }),
@@ -120,7 +121,9 @@ fn update(row: &Builtin, site: &mut Site) -> Option<Ty> {
         Op::TensorViewSetClipNV => 4,
         _ => rank,
     };
-    (0..count).for_each(|_| site.param(Ty::UINT, Mode::In));
+    for _ in 0..count {
+        site.param(Ty::UINT, Mode::In);
+    }
     Some(site.ty(0))
 }
 

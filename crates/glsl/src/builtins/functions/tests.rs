@@ -64,7 +64,8 @@ fn call(row: &Builtin, scalar: Scalar) -> Option<String> {
             .chain([&row.result])
             .all(|p| p.instantiate(shape).is_some())
     })?;
-    let (mut locals, mut args) = (String::new(), Vec::new());
+    let mut locals = String::new();
+    let mut args = Vec::new();
     for (index, pattern) in row.params.iter().enumerate() {
         let ty = match pattern.instantiate(generic)? {
             Ty::Numeric(shape) => spell_numeric(shape),
@@ -126,9 +127,9 @@ fn every_row_with_patterns_compiles_to_its_ops_operands() {
             .iter()
             .filter(|&&e| dialect.offers(e) && !skipped.contains(&e))
             .collect();
-        extensions
-            .iter()
-            .for_each(|&&e| dialect.set_extension(e, Behavior::Enable));
+        for &&e in &extensions {
+            dialect.set_extension(e, Behavior::Enable);
+        }
         let mut text: String = extensions
             .iter()
             .map(|e| format!("#extension {} : enable\n", e.name()))
@@ -146,7 +147,8 @@ fn every_row_with_patterns_compiles_to_its_ops_operands() {
                     .inspect(|_| count += 1),
             );
         }
-        let (mut sources, mut diagnostics) = (Sources::default(), Vec::new());
+        let mut sources = Sources::default();
+        let mut diagnostics = Vec::new();
         let file = sources
             .add("rows".into(), (text + "}\n").into(), Span::NONE)
             .unwrap();

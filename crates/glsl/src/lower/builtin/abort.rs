@@ -44,10 +44,8 @@ pub fn abort(this: &mut Lowering, call: &Call) -> Option<Value> {
         end = offset + extent.size;
     }
     let types: Vec<Type> = parts.iter().map(|&part| this.b.type_of(part)).collect();
-    let (plain, stored) = (
-        this.b.module.types.tuple(&types),
-        this.b.module.types.add_struct(stored),
-    );
+    let plain = this.b.module.types.tuple(&types);
+    let stored = this.b.module.types.add_struct(stored);
     let message = this.b.op(Op::CompositeConstruct, plain, &parts);
     Some(this.b.inst(
         call.op,

@@ -57,7 +57,8 @@ pub fn transpose_matrix(this: &mut Lowering, call: &Call) -> Option<Value> {
 
 /// The functions whose first argument is the value that they store, or the variable for their result.
 pub fn cooperative(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let (first, mut args) = (call.values[0], Operands::new());
+    let first = call.values[0];
+    let mut args = Operands::new();
     for (&arg, &value) in call.args.iter().zip(call.values).skip(1) {
         args.push(match this.program.exprs[arg].kind {
             ExprKind::Function(id) => Operand::Func(this.shared.function(this.b.module, id, &[])),
@@ -99,14 +100,12 @@ pub fn cooperative(this: &mut Lowering, call: &Call) -> Option<Value> {
         }
         Op::CooperativeMatrixLoadTensorNV | Op::CooperativeMatrixStoreTensorNV => {
             let pointer = this.b.access(call.values[1], &call.values[2..3]);
-            let (object, access) = (
-                if has_result {
-                    this.b.load(first)
-                } else {
-                    first
-                },
-                memory(this, pointer, BLOCK_ALIGNMENT),
-            );
+            let object = if has_result {
+                this.b.load(first)
+            } else {
+                first
+            };
+            let access = memory(this, pointer, BLOCK_ALIGNMENT);
             let functions = call.types.iter().filter(|&&ty| ty == Ty::Function).count();
             let has_view = args.len() > 3 + functions;
 

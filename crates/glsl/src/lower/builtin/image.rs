@@ -69,11 +69,9 @@ pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
     let image = call.types[0]
         .image()
         .expect("the first argument is a sampler");
-    let (mut extras, mut fixed, mut out) = (
-        Extras::default(),
-        SmallVec::<[Value; 4]>::from_slice(&call.values[..2]),
-        None,
-    );
+    let mut extras = Extras::default();
+    let mut fixed = SmallVec::<[Value; 4]>::from_slice(&call.values[..2]);
+    let mut out = None;
     for (slot, &value) in lookup.slots(image, call.types[1]).zip(&call.values[1..]) {
         let is_constant = value.as_const().is_some();
         match slot {
@@ -103,10 +101,8 @@ pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
             Slot::Bias => extras.add(Extra::Bias, value),
         }
     }
-    let (axes, rows) = (
-        image.extent.coordinates(),
-        call.types[1].shape().map_or(1, |shape| shape.rows),
-    );
+    let axes = image.extent.coordinates();
+    let rows = call.types[1].shape().map_or(1, |shape| shape.rows);
     if fixed.len() == 2 && image.shadow {
         fixed.push(
             this.b
@@ -122,10 +118,8 @@ pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
             &(0..axes).chain([rows - 1]).collect::<SmallVec<[u8; 4]>>(),
         );
     }
-    let (sparse, shadow) = (
-        usize::from(lookup.has(Lookup::SPARSE)),
-        usize::from(image.shadow),
-    );
+    let sparse = usize::from(lookup.has(Lookup::SPARSE));
+    let shadow = usize::from(image.shadow);
     let op = if lookup.has(Lookup::FETCH) {
         fixed[0] = without_sampler(this, fixed[0]);
         [Op::ImageFetch, Op::ImageSparseFetch][sparse]
@@ -251,7 +245,8 @@ pub fn image_query(this: &mut Lowering, call: &Call) -> Option<Value> {
 }
 
 pub fn image_access(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let (image, mut args) = (call.types[0].image()?, call.values.to_vec());
+    let image = call.types[0].image()?;
+    let mut args = call.values.to_vec();
     if image.kind == ImageKind::Subpass {
         args.insert(1, here(this));
     }

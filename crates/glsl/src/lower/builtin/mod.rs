@@ -94,7 +94,8 @@ pub fn on_words(this: &mut Lowering, call: &Call) -> Option<Value> {
     if bits >= 32 {
         return Some(this.b.op(call.op, call.result, call.values));
     }
-    let (words, mut args) = (this.retyped(call.result, Scalar::U32), call.values.to_vec());
+    let words = this.retyped(call.result, Scalar::U32);
+    let mut args = call.values.to_vec();
     for arg in &mut args[..1 + usize::from(call.op == Op::BitFieldInsert)] {
         *arg = this.b.op(Op::UConvert, words, &[*arg]);
     }
@@ -108,8 +109,11 @@ pub fn on_words(this: &mut Lowering, call: &Call) -> Option<Value> {
 
 /// `findLSB` and `findMSB` of 64-bit integers, from those of their halves.
 pub fn find_wide_bit(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let (mut value, words) = (call.values[0], this.retyped(call.result, Scalar::U32));
-    let (ty, half, top) = (this.b.type_of(value), this.u32(32), this.u32(63));
+    let mut value = call.values[0];
+    let words = this.retyped(call.result, Scalar::U32);
+    let ty = this.b.type_of(value);
+    let half = this.u32(32);
+    let top = this.u32(63);
     if call.op == Op::FindSMsb {
         let sign = this.apply(Op::ShiftRightArithmetic, ty, &[value, top]);
         value = this.apply(Op::BitwiseXor, ty, &[value, sign]);

@@ -114,7 +114,11 @@ impl Fact {
     pub fn for_each(&self, visit: &mut impl FnMut(&Leaf)) {
         match self {
             Fact::Whole(leaf) => visit(leaf),
-            Fact::Parts(parts) => parts.iter().for_each(|part| part.for_each(visit)),
+            Fact::Parts(parts) => {
+                for part in parts.iter() {
+                    part.for_each(visit);
+                }
+            }
         }
     }
 

@@ -66,23 +66,22 @@ pub fn unset(module: &Module, pointer: Type, origin: Origin) -> Fact {
 
 impl<'a, 'm> Frame<'a, 'm> {
     pub fn run(analysis: &'a mut Analysis<'m>, input: &'a Input) -> Context {
-        let (module, func) = (analysis.module, &analysis.module.functions[input.function]);
+        let module = analysis.module;
+        let func = &analysis.module.functions[input.function];
         let mut slots = func.insts.table(None);
         let pointers = func
             .params()
             .iter()
             .filter(|&&param| is_own_memory(module, func.insts[param].ty));
-        pointers
-            .chain(&func.locals)
-            .zip(analysis.global_count..)
-            .for_each(|(&id, slot)| slots[id] = Some(slot));
+        for (&id, slot) in pointers.chain(&func.locals).zip(analysis.global_count..) {
+            slots[id] = Some(slot);
+        }
         let mut values = func
             .insts
             .table(Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::at(0))));
-        func.params()
-            .iter()
-            .zip(&input.args)
-            .for_each(|(&param, arg)| values[param] = arg.clone());
+        for (&param, arg) in func.params().iter().zip(&input.args) {
+            values[param] = arg.clone();
+        }
         let (memory, heads, arrivals, changes) = Default::default();
         let context = Context::new(input.function);
         let mut frame = Frame {
@@ -113,7 +112,8 @@ impl<'a, 'm> Frame<'a, 'm> {
     /// Whether the body ends by returning an undefined value. That end may be out of reach after a
     /// `discard`, or behind a constant condition such as that of `while (true)`.
     fn falls_off_end(&self) -> bool {
-        let (func, body) = (self.func, self.func.body());
+        let func = self.func;
+        let body = self.func.body();
         let is_undefined = |value: &Value| {
             value
                 .as_const()
@@ -174,7 +174,8 @@ impl<'a, 'm> Frame<'a, 'm> {
 
     /// What has arrived at a target, if anything has. What is mixed there is as split as the target is.
     fn settle(&mut self, target: Target, together: Traced) -> Option<Memory> {
-        let (now, mut memory) = (self.now(), self.arrivals[target].take()?);
+        let now = self.now();
+        let mut memory = self.arrivals[target].take()?;
         let mut settle = |leaf: Leaf, origin| match leaf.origin {
             Origin::MIXED => Leaf {
                 level: leaf.level.meet(together),
@@ -347,7 +348,8 @@ impl Facts for Frame<'_, '_> {
         }
         (self.time, self.context, self.arrivals[Target::Return]) =
             (0, Context::new(self.input.function), None);
-        let (now, locals) = (self.now(), self.func.locals.iter().enumerate());
+        let now = self.now();
+        let locals = self.func.locals.iter().enumerate();
         let initial = locals.map(|(index, &id)| {
             self.func.insts[id].values().next().map_or_else(
                 || unset(self.module, self.func.insts[id].ty, now.part(index)),
@@ -355,10 +357,9 @@ impl Facts for Frame<'_, '_> {
             )
         });
         self.memory = self.input.memory.iter().cloned().chain(initial).collect();
-        self.func
-            .params()
-            .iter()
-            .for_each(|&param| self.note_descriptor(param));
+        for &param in self.func.params() {
+            self.note_descriptor(param);
+        }
         true
     }
 
@@ -367,7 +368,8 @@ impl Facts for Frame<'_, '_> {
     }
 
     fn open(&mut self, construct: ConstructId) -> Traced {
-        let (now, Construct { kind, span, .. }) = (self.now(), &self.func.constructs[construct]);
+        let now = self.now();
+        let Construct { kind, span, .. } = &self.func.constructs[construct];
         self.heads.push(Head {
             construct,
             time: now.time,
@@ -384,7 +386,8 @@ impl Facts for Frame<'_, '_> {
     }
 
     fn truth(&self, condition: Value) -> Option<bool> {
-        let (mut id, mut is_negated) = (condition.as_inst()?, false);
+        let mut id = condition.as_inst()?;
+        let mut is_negated = false;
         while self.func.insts[id].op == Op::LogicalNot {
             (id, is_negated) = (self.func.insts[id].value(0).as_inst()?, !is_negated);
         }
@@ -393,11 +396,9 @@ impl Facts for Frame<'_, '_> {
     }
 
     fn enter(&mut self, arm: RegionId, from_head: bool, together: Traced) {
-        let (target, params, depth) = (
-            Target::Enter(arm),
-            &self.func.regions[arm].params,
-            self.heads.len() - 1,
-        );
+        let target = Target::Enter(arm);
+        let params = &self.func.regions[arm].params;
+        let depth = self.heads.len() - 1;
         let is_iteration = self.is_back_edge(target);
         if from_head {
             let initial = params
@@ -452,10 +453,12 @@ impl Facts for Frame<'_, '_> {
                     ..leaf
                 },
             };
-            memory
+            for fact in memory
                 .iter_mut()
                 .filter(|fact| fact.any(|leaf| leaf.origin.time >= since))
-                .for_each(|fact| *fact = fact.map(Origin::MIXED, &mut leave));
+            {
+                *fact = fact.map(Origin::MIXED, &mut leave);
+            }
         }
         match *target {
             Target::Unreachable => {}
@@ -480,7 +483,9 @@ impl Facts for Frame<'_, '_> {
                 .iter_mut()
                 .zip(&head.memory)
                 .filter(|(fact, _)| fact.any(|leaf| leaf.state == State::Maybe));
-            facts.for_each(|(fact, before)| *fact = before.zip(fact, &mut skip));
+            for (fact, before) in facts {
+                *fact = before.zip(fact, &mut skip);
+            }
         }
     }
 }

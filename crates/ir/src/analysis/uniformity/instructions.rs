@@ -29,7 +29,8 @@ struct Place {
 
 impl Frame<'_, '_> {
     pub(super) fn instruction(&mut self, id: InstId, control: Traced) {
-        let (inst, now) = (&self.func.insts[id], self.now());
+        let inst = &self.func.insts[id];
+        let now = self.now();
         self.check(id, control);
         let path = || inst.literals().map(Some).collect::<Vec<_>>();
         let fact = match inst.op {
@@ -87,7 +88,8 @@ impl Frame<'_, '_> {
     }
 
     fn check(&mut self, id: InstId, control: Traced) {
-        let (inst, module) = (&self.func.insts[id], self.module);
+        let inst = &self.func.insts[id];
+        let module = self.module;
         let is_barrier = inst.op == Op::ControlBarrier
             && module.as_u32(inst.value(0)) == Some(glisten_grammar::Scope::Workgroup.0);
         if is_barrier && control.scope() < Scope::Workgroup {
@@ -108,10 +110,8 @@ impl Frame<'_, '_> {
             .filter(|&(index, _)| !is_stored(index))
             .filter_map(|(_, value)| value.as_inst())
         {
-            let (handle, descriptor) = (
-                &self.func.insts[operand],
-                self.values[operand].summary(Origin::MIXED).descriptor,
-            );
+            let handle = &self.func.insts[operand];
+            let descriptor = self.values[operand].summary(Origin::MIXED).descriptor;
             if descriptor.scope() < Scope::Subgroup
                 && module.types.is_handle(handle.ty)
                 && !handle.flags.has(Flags::NON_UNIFORM)
@@ -134,7 +134,8 @@ impl Frame<'_, '_> {
     }
 
     fn require_set(&mut self, fact: &Fact, span: Span) {
-        let (mut state, mut read) = (State::Set, None);
+        let mut state = State::Set;
+        let mut read = None;
         fact.for_each(&mut |leaf| {
             if leaf.state > state {
                 (state, read) = (leaf.state, leaf.read);
@@ -167,7 +168,8 @@ impl Frame<'_, '_> {
     }
 
     fn place(&self, pointer: Value) -> Option<Place> {
-        let (mut root, mut path) = (pointer, Vec::new());
+        let mut root = pointer;
+        let mut path = Vec::new();
         while let Some(chain) = root
             .as_inst()
             .map(|id| &self.func.insts[id])
@@ -190,10 +192,8 @@ impl Frame<'_, '_> {
             ),
             Value::Const(_) => return None,
         };
-        let (ty, level) = (
-            self.module.types.as_pointer(self.type_of(root))?.1,
-            self.value(pointer).summary(Origin::MIXED).level,
-        );
+        let ty = self.module.types.as_pointer(self.type_of(root))?.1;
+        let level = self.value(pointer).summary(Origin::MIXED).level;
         Some(Place {
             slot,
             name: name.filter(|&name| !self.module.names[name].is_empty()),
@@ -293,7 +293,9 @@ impl Frame<'_, '_> {
             };
             return self.contents(&place, now).map(now, &mut mark);
         }
-        let (module, func, flat_axes) = (self.module, self.func, self.analysis.flat_axes);
+        let module = self.module;
+        let func = self.func;
+        let flat_axes = self.analysis.flat_axes;
         let address = self.value(pointer).summary(now);
         let global = if let Value::Global(id) = self.func.root_pointer(pointer) {
             Some(id)
@@ -482,14 +484,14 @@ impl Frame<'_, '_> {
                 .values()
                 .filter(|&value| self.place(value).is_some())
                 .collect();
-            pointers.into_iter().for_each(|pointer| {
+            for pointer in pointers {
                 self.store(
                     pointer,
                     Fact::Whole(Leaf::new(differing, now.part(0))),
                     inst.span,
                     now,
                 )
-            });
+            }
         }
         Fact::Whole(result)
     }
@@ -536,9 +538,11 @@ impl Frame<'_, '_> {
         else {
             return self.computed(inst, now);
         };
-        let (callee, globals) = (&self.module.functions[function], self.analysis.global_count);
-        let (mut given, mut args, mut places) =
-            (self.memory[..globals].to_vec(), Vec::new(), Vec::new());
+        let callee = &self.module.functions[function];
+        let globals = self.analysis.global_count;
+        let mut given = self.memory[..globals].to_vec();
+        let mut args = Vec::new();
+        let mut places = Vec::new();
         for (value, &param) in inst.values().zip(callee.params()) {
             let step = Step::Passed(callee.insts[param].name);
             let fact = self.value(value);

@@ -52,7 +52,8 @@ pub struct Finding {
 }
 
 pub fn divergence(module: &Module, entry: &EntryPoint) -> Divergence {
-    let (mut global_slots, mut memory) = (module.globals.table(None), Memory::new());
+    let mut global_slots = module.globals.table(None);
+    let mut memory = Memory::new();
     // In these stages, invocations share their outputs.
     let owns_outputs = !matches!(entry.stage, Stage::TessControl | Stage::Mesh);
     for (id, global) in module.globals.iter() {
@@ -70,7 +71,8 @@ pub fn divergence(module: &Module, entry: &EntryPoint) -> Divergence {
         }
     }
     let (causes, contexts, known) = Default::default();
-    let (global_count, flat_axes) = (memory.len(), super::sources::flat_axes(module, entry));
+    let global_count = memory.len();
+    let flat_axes = super::sources::flat_axes(module, entry);
     let mut analysis = Analysis {
         module,
         global_slots,
@@ -183,7 +185,8 @@ impl Analysis<'_> {
                 .map(|fact| fact.map(Origin::MIXED, &mut bare))
                 .collect()
         });
-        let (function, truths) = (input.function, input.truths.clone());
+        let function = input.function;
+        let truths = input.truths.clone();
         let key = Input {
             function,
             args,
@@ -205,11 +208,9 @@ impl Analysis<'_> {
 
     /// What was found in the contexts that the last pass of each caller used.
     fn gather(&self, root: ContextId) -> Divergence {
-        let (mut result, mut seen, mut reported) = (
-            Divergence::default(),
-            self.contexts.table(false),
-            HashSet::default(),
-        );
+        let mut result = Divergence::default();
+        let mut seen = self.contexts.table(false);
+        let mut reported = HashSet::default();
         let mut queue = std::collections::VecDeque::from([(root, Vec::new())]);
         while let Some((id, calls)) = queue.pop_front() {
             let Context { function, .. } = self.contexts[id];

@@ -101,7 +101,8 @@ pub fn descriptor_indices<'a>(
     func: &Function,
     inst: &'a Inst,
 ) -> impl Iterator<Item = Value> + 'a {
-    let (types, mut count) = (&module.types, 0);
+    let types = &module.types;
+    let mut count = 0;
     if matches!(inst.op, Op::AccessChain | Op::InBoundsAccessChain)
         && let Some((class, mut ty)) = types.as_pointer(module.type_of(func, inst.value(0)))
     {

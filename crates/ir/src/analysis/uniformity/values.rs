@@ -60,10 +60,9 @@ pub fn uniformity(module: &Module, func: &Function, params: &[Scope]) -> Uniform
         result,
         changed: false,
     };
-    func.params()
-        .iter()
-        .zip(params)
-        .for_each(|(&param, &scope)| scopes.lower(param, scope));
+    for (&param, &scope) in func.params().iter().zip(params) {
+        scopes.lower(param, scope);
+    }
     let together = walk(func, &mut scopes);
     Uniformity {
         together,
@@ -143,11 +142,9 @@ impl Facts for Scopes<'_> {
 
     fn exit(&mut self, region: RegionId, left: Option<ConstructId>, together: Scope) {
         let Exit { target, args } = &self.func.regions[region].exit;
-        self.func
-            .params_of(*target)
-            .iter()
-            .zip(args)
-            .for_each(|(&param, &arg)| self.flow(param, arg, left.is_some(), together));
+        for (&param, &arg) in self.func.params_of(*target).iter().zip(args) {
+            self.flow(param, arg, left.is_some(), together);
+        }
     }
 
     fn close(&mut self, _: ConstructId, _: Scope) {}

@@ -55,7 +55,9 @@ pub trait Facts {
 /// Walks until nothing changes. Gives, for each target, the groups that come to it by one exit at one time.
 pub fn walk<F: Facts>(func: &Function, facts: &mut F) -> TargetTable<F::Level> {
     let uniform = || TargetTable::new(F::Level::UNIFORM);
-    let (open, together, left_behind) = (Vec::new(), uniform(), uniform());
+    let open = Vec::new();
+    let together = uniform();
+    let left_behind = uniform();
     let mut walk = Walk {
         func,
         facts,
@@ -131,7 +133,8 @@ impl<F: Facts> Walk<'_, F> {
                 }
             }
         }
-        let (target, mut left) = (region.exit.target, None);
+        let target = region.exit.target;
+        let mut left = None;
         if let Some(at) = self
             .open
             .iter()
@@ -154,11 +157,9 @@ impl<F: Facts> Walk<'_, F> {
 
     fn construct(&mut self, id: ConstructId) {
         let Construct { kind, arms, .. } = &self.func.constructs[id];
-        let (after, is_loop, outer) = (
-            Target::After(id),
-            matches!(kind, ConstructKind::Loop),
-            self.open.len(),
-        );
+        let after = Target::After(id);
+        let is_loop = matches!(kind, ConstructKind::Loop);
+        let outer = self.open.len();
         let selector = self.facts.open(id);
         self.changed |= lower(&mut self.together[after], selector);
         // Those who left a loop in an earlier iteration are waiting from the start of this one. No exit
@@ -190,10 +191,9 @@ impl<F: Facts> Walk<'_, F> {
         };
         for (index, &arm) in arms.iter().enumerate() {
             if index == 1 {
-                self.open
-                    .iter_mut()
-                    .zip(&mut apart)
-                    .for_each(|(open, other)| std::mem::swap(&mut open.waiting, other));
+                for (open, other) in self.open.iter_mut().zip(&mut apart) {
+                    std::mem::swap(&mut open.waiting, other);
+                }
             }
             self.changed |= lower(&mut self.together[Target::Enter(arm)], selector);
             self.facts.enter(
@@ -213,10 +213,9 @@ impl<F: Facts> Walk<'_, F> {
             self.open.truncate(depth);
         }
         self.open.truncate(outer);
-        self.open
-            .iter_mut()
-            .zip(apart)
-            .for_each(|(open, first)| open.waiting = first.meet(open.waiting));
+        for (open, first) in self.open.iter_mut().zip(apart) {
+            open.waiting = first.meet(open.waiting);
+        }
         self.facts.close(id, self.together[after]);
     }
 }

@@ -21,9 +21,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     pub(super) fn function(&mut self, func: &Function) {
         self.site.span = func.span;
         self.decorations(&func.decorations, StorageClass::Function);
-        func.inst_decorations
-            .iter()
-            .for_each(|(_, of)| self.decorations(of, StorageClass::Function));
+        for (_, of) in &func.inst_decorations {
+            self.decorations(of, StorageClass::Function);
+        }
         if func.regions.is_empty() {
             return;
         }
@@ -31,10 +31,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         self.region(func, func.body());
         self.site.span = func.span;
         self.ty(func.result, Usage::Computed);
-        func.params()
-            .iter()
-            .chain(&func.locals)
-            .for_each(|&id| self.ty(func.insts[id].ty, Usage::Computed));
+        for &id in func.params().iter().chain(&func.locals) {
+            self.ty(func.insts[id].ty, Usage::Computed);
+        }
     }
 
     fn region(&mut self, func: &Function, id: RegionId) {
@@ -42,23 +41,23 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             match node {
                 Node::Inst(inst) if self.is_settled(func, &func.insts[inst]) => {}
                 Node::Inst(inst) => self.inst(func, &func.insts[inst]),
-                Node::Construct(inner) => func.constructs[inner]
-                    .arms
-                    .iter()
-                    .for_each(|&arm| self.region(func, arm)),
+                Node::Construct(inner) => {
+                    for &arm in &func.constructs[inner].arms {
+                        self.region(func, arm);
+                    }
+                }
             }
         }
-        func.regions[id]
-            .exit
-            .args
-            .iter()
-            .for_each(|&value| self.operand(func, value, Usage::Computed));
+        for &value in &func.regions[id].exit.args {
+            self.operand(func, value, Usage::Computed);
+        }
     }
 
     /// Whether an instruction is routine, and handles only what has been scanned. Nearly all are like that.
     #[inline(always)]
     fn is_settled(&self, func: &Function, inst: &Inst) -> bool {
-        let (seen, bit) = (&self.seen, Seen::bit(usage(inst.op)));
+        let seen = &self.seen;
+        let bit = Seen::bit(usage(inst.op));
         let is_seen = |arg: &Operand| match *arg {
             Operand::Value(Value::Inst(id)) => seen.types[func.insts[id].ty] & bit != 0,
             Operand::Value(Value::Const(id)) => seen.consts[id],
@@ -106,7 +105,8 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     #[inline(never)]
     fn inst(&mut self, func: &Function, inst: &Inst) {
         self.site.span = inst.span;
-        let (usage, mut has_literal) = (usage(inst.op), false);
+        let usage = usage(inst.op);
+        let mut has_literal = false;
         for &arg in &inst.args {
             match arg {
                 Operand::Value(value) => self.operand(func, value, usage),
@@ -154,7 +154,8 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     /// `first` is the type of the first operand.
     #[inline]
     fn op(&mut self, inst: &Inst, info: &Instruction, first: Type) {
-        let (op, types) = (inst.op, &self.module.types);
+        let op = inst.op;
+        let types = &self.module.types;
         let pointee = || types.as_pointer(first);
         let thing = match (info.inputs(), inst.ty.component()) {
             ([(Kind::IdScope, _), (Kind::GroupOperation, _), ..], scalar) => Thing::GroupOp(

@@ -87,7 +87,8 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     pub(super) fn global(&mut self, id: GlobalId) {
         (self.seen.globals[id], self.seen.ever[id], self.site.global) = (true, true, Some(id));
         let module = self.module;
-        let (global, ty) = (&module.globals[id], module.global_type(id));
+        let global = &module.globals[id];
+        let ty = module.global_type(id);
         if self.detail == Detail::Spirv
             && is_common(ty)
             && matches!(
@@ -114,11 +115,13 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             self.thing(Thing::Storage(class));
         }
         self.storage_class(global.class);
-        global
+        for id in global
             .initializer
             .into_iter()
             .filter(|&id| module.is_specialized(id))
-            .for_each(|id| self.constant(id));
+        {
+            self.constant(id);
+        }
         self.decorations(&global.decorations, class);
         match class {
             StorageClass::Workgroup
@@ -150,11 +153,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         if class <= StorageClass::Function || class == StorageClass::PushConstant {
             return;
         }
-        class
-            .info()
-            .and_then(|row| Need::of_row(row.availability))
-            .into_iter()
-            .for_each(|need| self.spirv(need));
+        if let Some(need) = class.info().and_then(|row| Need::of_row(row.availability)) {
+            self.spirv(need);
+        }
     }
 
     #[inline(always)]
@@ -186,7 +187,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
 
     #[inline(never)]
     fn new_constant(&mut self, id: ConstId) {
-        let (module, mut next, mut work) = (self.module, Some(id), Vec::new());
+        let module = self.module;
+        let mut next = Some(id);
+        let mut work = Vec::new();
         while let Some(id) = next.take().or_else(|| work.pop()) {
             if std::mem::replace(&mut self.seen.consts[id], true) {
                 continue;
@@ -216,7 +219,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 element, length, ..
             } => {
                 self.ty(element, usage);
-                length.into_iter().for_each(|length| self.constant(length));
+                if let Some(length) = length {
+                    self.constant(length);
+                }
             }
             TypeKind::SampledImage(image) => self.ty(image, usage),
             TypeKind::Struct(id) => {
@@ -283,13 +288,17 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             }
             _ => {}
         }
-        other
+        for id in other
             .args
             .iter()
             .filter_map(|arg| arg.as_value()?.as_const())
-            .for_each(|id| self.constant(id));
+        {
+            self.constant(id);
+        }
         let is_vector = matches!(other.op, Op::TypeVector | Op::TypeVectorIdEXT);
-        inner().for_each(|ty| self.ty(ty, if is_vector { usage } else { Usage::Computed }));
+        for ty in inner() {
+            self.ty(ty, if is_vector { usage } else { Usage::Computed });
+        }
     }
 
     fn scalar(&mut self, scalar: Scalar, usage: Usage) {

@@ -34,10 +34,9 @@ pub fn device_uses(
                 subgroup(module, func, inst),
                 clock(module, inst),
             ];
-            found
-                .into_iter()
-                .flatten()
-                .for_each(|(atom, what)| report(Need::Atom(atom), what, site));
+            for (atom, what) in found.into_iter().flatten() {
+                report(Need::Atom(atom), what, site);
+            }
             for value in inst.values() {
                 if let Value::Global(global) = value
                     && seen.insert(global)
@@ -193,7 +192,8 @@ fn clock(module: &Module, inst: &Inst) -> Found {
 }
 
 fn declaration(module: &Module, global: GlobalId) -> Found {
-    let (class, block) = (module.effective_class(global), module.element_type(global));
+    let class = module.effective_class(global);
+    let block = module.element_type(global);
     let breaks = |least| alignment(module, block, None, least).is_none();
     match class {
         StorageClass::Workgroup if module.globals[global].initializer.is_some() => {

@@ -61,7 +61,9 @@ pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMu
         stored_narrow: 0,
         moved_narrow: Vec::new(),
     };
-    roots.iter().for_each(|&id| scan.queue(id));
+    for &id in roots {
+        scan.queue(id);
+    }
     for at in 0.. {
         let Some(&id) = scan.functions.get(at) else {
             break;
@@ -152,8 +154,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                     kinds.saw(kind, word);
                     // These two are part of their op's thing.
                     if !matches!(kind, Kind::GroupOperation | Kind::ImageOperands) {
-                        kind.enumerants_in(word)
-                            .for_each(|row| self.thing(Thing::Enumerant(kind, row.value)));
+                        for row in kind.enumerants_in(word) {
+                            self.thing(Thing::Enumerant(kind, row.value));
+                        }
                     }
                 }
                 (Some(Kind::IdScope), Operand::Value(scope))
@@ -170,28 +173,21 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     fn header(&mut self) {
         let module = self.module;
         self.site.span = Span::NONE;
-        module
-            .header
-            .declared
-            .iter()
-            .for_each(|atom| self.spirv(Need::Atom(atom)));
-        module
-            .header
-            .memory_model
-            .into_iter()
-            .for_each(|model| self.thing(Thing::MemoryModel(model)));
-        module
-            .kept_consts
-            .iter()
-            .for_each(|&id| self.ty(module.consts[id].ty, Usage::Computed));
+        for atom in module.header.declared.iter() {
+            self.spirv(Need::Atom(atom));
+        }
+        if let Some(model) = module.header.memory_model {
+            self.thing(Thing::MemoryModel(model));
+        }
+        for &id in &module.kept_consts {
+            self.ty(module.consts[id].ty, Usage::Computed);
+        }
         for entry in &module.entry_points {
             self.site.span = module.functions[entry.function].span;
             self.thing(Thing::Model(entry.model));
-            entry
-                .modes
-                .0
-                .iter()
-                .for_each(|mode| self.thing(Thing::Mode(mode.kind)));
+            for mode in &entry.modes.0 {
+                self.thing(Thing::Mode(mode.kind));
+            }
         }
     }
 }

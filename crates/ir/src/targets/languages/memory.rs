@@ -25,10 +25,8 @@ const ATOMICS: &[(&[Op], [&str; 4])] = &[
 /// Its operands are `$value` and `$expected`.
 pub fn atomic(language: Language, op: Op, scalar: Scalar, class: StorageClass) -> Option<Spelling> {
     let word = language.pick(ATOMICS.iter().find(|row| row.0.contains(&op))?.1);
-    let (on_image, swaps) = (
-        class == StorageClass::Image,
-        op == Op::AtomicCompareExchange,
-    );
+    let on_image = class == StorageClass::Image;
+    let swaps = op == Op::AtomicCompareExchange;
     let need = match (scalar, language) {
         _ if class == StorageClass::AtomicCounter => return None,
         (Scalar::I32 | Scalar::U32, _) if on_image => {
@@ -109,11 +107,9 @@ pub fn barrier(
     semantics: u32,
 ) -> Option<Spelling> {
     let has = |kind: MemorySemantics| semantics & kind.0 != 0;
-    let (shared, buffers, images) = (
-        has(MemorySemantics::WorkgroupMemory),
-        has(MemorySemantics::UniformMemory),
-        has(MemorySemantics::ImageMemory),
-    );
+    let shared = has(MemorySemantics::WorkgroupMemory);
+    let buffers = has(MemorySemantics::UniformMemory);
+    let images = has(MemorySemantics::ImageMemory);
     let in_subgroup = waits.unwrap_or(memory) == Scope::Subgroup;
     let sync = if waits == Some(Scope::Workgroup) {
         "WithGroupSync"

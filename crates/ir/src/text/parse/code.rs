@@ -15,7 +15,9 @@ pub(super) struct Open<'a> {
 
 impl<'a> Parser<'a> {
     pub(super) fn function(&mut self) -> Result<()> {
-        let (span, spelling, id) = (self.span(), self.peek(), self.function_id()?);
+        let span = self.span();
+        let spelling = self.peek();
+        let id = self.function_id()?;
         self.func = Function {
             name: self.symbol(spelling),
             span,
@@ -47,12 +49,10 @@ impl<'a> Parser<'a> {
 
     /// `%name: type +decorations`, as a parameter until the caller makes more of it.
     fn definition(&mut self) -> Result<InstId> {
-        let (span, spelling, (), ty) = (
-            self.span(),
-            self.new_name('%')?,
-            self.expect(":")?,
-            self.ty()?,
-        );
+        let span = self.span();
+        let spelling = self.new_name('%')?;
+        let () = self.expect(":")?;
+        let ty = self.ty()?;
         let mut inst = Inst {
             name: self.symbol(spelling),
             ..Inst::new(ops::PARAM, ty, Operands::new(), span)
@@ -99,7 +99,8 @@ impl<'a> Parser<'a> {
                     break self.exit()?;
                 }
                 "var" => {
-                    let (_, local) = (self.next(), self.definition()?);
+                    let _ = self.next();
+                    let local = self.definition()?;
                     let inst = &mut self.func.insts[local];
                     (inst.op, inst.ty) = (
                         Op::Variable,
@@ -118,7 +119,8 @@ impl<'a> Parser<'a> {
     }
 
     fn node(&mut self) -> Result<Node> {
-        let (span, mut results) = (self.span(), Vec::new());
+        let span = self.span();
+        let mut results = Vec::new();
         while self.peek().starts_with('%') {
             results.push(self.definition()?);
             if !self.eat(",") {
@@ -150,7 +152,9 @@ impl<'a> Parser<'a> {
     }
 
     fn construct(&mut self, results: Vec<InstId>) -> Result<ConstructId> {
-        let (span, word, label) = (self.span(), self.next(), self.label());
+        let span = self.span();
+        let word = self.next();
+        let label = self.label();
         let control = self.clause("control", |this| this.enumerant(None))?.into();
         let kind = match word {
             "block" => ConstructKind::Block,
@@ -225,7 +229,8 @@ impl<'a> Parser<'a> {
     }
 
     fn exit(&mut self) -> Result<Exit> {
-        let (word, label) = (self.next(), self.label());
+        let word = self.next();
+        let label = self.label();
         let owner = self
             .open
             .iter_mut()

@@ -43,9 +43,9 @@ impl Code<'_> {
     }
 
     fn release(&mut self, claims: impl IntoIterator<Item = Claim>) {
-        claims
-            .into_iter()
-            .for_each(|(id, hidden)| self.exits[id] = hidden);
+        for (id, hidden) in claims {
+            self.exits[id] = hidden;
+        }
     }
 
     /// Opens a construct that ends at `merge`.
@@ -71,10 +71,9 @@ impl Code<'_> {
     }
 
     fn close(&mut self, (id, claim): (ConstructId, Option<Claim>)) {
-        self.out.func.constructs[id]
-            .arms
-            .iter()
-            .for_each(|&arm| self.closed[arm] = true);
+        for &arm in &self.out.func.constructs[id].arms {
+            self.closed[arm] = true;
+        }
         self.release(claim);
         self.out.close();
         self.depth -= 1;
@@ -197,8 +196,9 @@ impl Code<'_> {
         let values = block.terminator.words[2..]
             .chunks_exact(width + 1)
             .map(|pair| binary::bits(&pair[..width]));
-        let (mut starts, mut cases, mut positions) =
-            (Vec::new(), Vec::<Case>::new(), HashMap::default());
+        let mut starts = Vec::new();
+        let mut cases = Vec::<Case>::new();
+        let mut positions = HashMap::default();
         let labelled = block.successors[1..]
             .iter()
             .zip(values.map(|bits| Some(bits & scalar.mask())));
@@ -262,11 +262,12 @@ fn order_cases(func: &mut Function, id: ConstructId) {
             .find_map(|region| positions.get(&func.regions[region].exit.target).copied())
     };
     let next: Vec<Option<usize>> = arms.iter().map(falls).collect();
-    let (mut order, mut placed, mut entered) =
-        (Vec::new(), vec![false; arms.len()], vec![false; arms.len()]);
-    next.iter()
-        .flatten()
-        .for_each(|&index| entered[index] = true);
+    let mut order = Vec::new();
+    let mut placed = vec![false; arms.len()];
+    let mut entered = vec![false; arms.len()];
+    for &index in next.iter().flatten() {
+        entered[index] = true;
+    }
     // Cases that fall in a circle come last, for the validator to refuse.
     for first in (0..arms.len())
         .filter(|&index| !entered[index])

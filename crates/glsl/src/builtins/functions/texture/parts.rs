@@ -94,10 +94,8 @@ impl Lookup {
             shadow,
             ..
         } = image;
-        let (cube, flat) = (
-            extent == Extent::Cube,
-            multisampled || extent == Extent::Buffer,
-        );
+        let cube = extent == Extent::Cube;
+        let flat = multisampled || extent == Extent::Buffer;
         let rules = [
             (FETCH, !cube && !shadow),
             (PROJ, !cube && !arrayed),

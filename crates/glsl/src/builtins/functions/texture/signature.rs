@@ -16,7 +16,8 @@ pub(super) fn lookup(row: &Builtin, site: &mut Site) -> Option<Ty> {
         .image()
         .filter(|&image| lookup.suits(image));
     let image = site.some(image, "does not apply to this kind of sampler")?;
-    let (point, axes) = (site.next(), image.extent.coordinates());
+    let point = site.next();
+    let axes = image.extent.coordinates();
     let given = point.shape().unwrap_or(Shape::vector(F32, 1));
     let real = if image.texel == F16 && given.scalar == F16 {
         F16

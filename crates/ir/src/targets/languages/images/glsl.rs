@@ -9,10 +9,8 @@ use crate::targets::languages::{Gives, Spelling};
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
     let sample = (image.multisampled, "$i:sample");
-    let (offset, offset_word) = (
-        (lookup.has_offset(), "$i:offset"),
-        if lookup.has_offset() { "Offset" } else { "" },
-    );
+    let offset = (lookup.has_offset(), "$i:offset");
+    let offset_word = if lookup.has_offset() { "Offset" } else { "" };
     let has_levels =
         !image.multisampled && !image.storage && !matches!(image.dim, Dim::Buffer | Dim::Rect);
     let lod = (has_levels, if lookup.has(O::Lod) { "$i:lod" } else { "0" });
@@ -73,7 +71,8 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
 }
 
 fn filter(lookup: &Lookup) -> Option<Spelling> {
-    let (image, size) = (lookup.image, lookup.axes() + u8::from(lookup.image.arrayed));
+    let image = lookup.image;
+    let size = lookup.axes() + u8::from(lookup.image.arrayed);
     let coords = match size {
         _ if !lookup.compares => "$coords",
         1 => "vec3($coords, 0.0, $dref)",
@@ -85,10 +84,8 @@ fn filter(lookup: &Lookup) -> Option<Spelling> {
     let is_wide = lookup.compares && size >= 3;
     let by_gradients = is_wide && size == 3 && lookup.has(O::Lod) && lookup.at_base_level;
     let zeros = format!("vec{0}(0.0), vec{0}(0.0)", lookup.axes());
-    let (has_lod, has_gradients) = (
-        lookup.has(O::Lod) && !by_gradients,
-        lookup.has(O::Grad) || by_gradients,
-    );
+    let has_lod = lookup.has(O::Lod) && !by_gradients;
+    let has_gradients = lookup.has(O::Grad) || by_gradients;
     if has_gradients && lookup.compares && size == 4 {
         return None;
     }

@@ -8,10 +8,8 @@ use crate::targets::languages::{Gives, Spelling, types};
 
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
-    let (offset, size) = (
-        (lookup.has_offset(), "$i:offset"),
-        lookup.axes() + u8::from(image.arrayed),
-    );
+    let offset = (lookup.has_offset(), "$i:offset");
+    let size = lookup.axes() + u8::from(image.arrayed);
     let method = |name: &str, rest: &[(bool, &str)]| {
         Spelling::new(format!("$image.{name}({})", arguments(rest)))
     };

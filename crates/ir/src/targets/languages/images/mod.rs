@@ -69,7 +69,8 @@ impl Lookup {
             operands = ImageOperands::Lod;
         }
         let name = op.info().map_or("", |info| info.name);
-        let (compares, projects) = (name.contains("Dref"), name.contains("Proj"));
+        let compares = name.contains("Dref");
+        let projects = name.contains("Proj");
         let image = Image {
             depth: compares.into(),
             ..image

@@ -6,7 +6,8 @@ use super::{Action, Lookup, arguments};
 use crate::targets::languages::{Gives, Spelling};
 
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
-    let (image, is_depth) = (lookup.image, lookup.is_depth());
+    let image = lookup.image;
+    let is_depth = lookup.is_depth();
     if lookup.has_variable_offset()
         || lookup.has(O::MinLod)
         || is_depth && !matches!(image.dim, Dim::D2 | Dim::Cube)
