@@ -4,8 +4,8 @@ use glisten_base::{Diagnostic, Span};
 use glisten_caps::{Need, Profile, Stage};
 use glisten_grammar::Capability;
 use glisten_ir::Module;
-use glisten_ir::analysis::uses::{Ask, Detail, scan};
-use glisten_ir::targets::spirv;
+use glisten_targets::spirv;
+use glisten_targets::uses::{Ask, Detail, scan};
 
 /// The least that serves under one version of SPIR-V, taken where possible from the module's own profile.
 pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, Diagnostic> {
@@ -34,7 +34,7 @@ pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, 
                 }
             };
             match ask {
-                Ask::Thing(thing) => spirv::needs(thing, stage, &mut add),
+                Ask::Feature(feature) => spirv::needs(feature, stage, &mut add),
                 Ask::Spirv(need) => add(need),
             }
         },

@@ -5,7 +5,7 @@ use glisten_caps::{Atom, AtomSet};
 use glisten_emit::{Language, Slot, Slots};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::layout::Placed;
-use glisten_ir::targets::Descriptor;
+
 use glisten_ir::*;
 use serde_json::{Value as Json, json};
 

@@ -7,7 +7,7 @@ use glisten_base::{Diagnostic, Span};
 use glisten_caps::{AtomSet, Vocabulary};
 use glisten_emit::{DepthRange, Language};
 use glisten_ir::Module;
-use glisten_ir::analysis::uses::Site;
+use glisten_targets::uses::Site;
 
 use crate::fit::{Chains, Goal};
 use crate::{Compilation, Options};

@@ -1,7 +1,7 @@
 //! Writes a module as GLSL, HLSL, MSL or WGSL. Internal to glisten: not a stable API.
 //!
 //! The passes in `legalize` leave only what the language has, and give each instruction its template from
-//! the rows in [`glisten_ir::targets::languages`]. `print` turns that into nested expressions and
+//! the rows in [`glisten_targets::languages`]. `print` turns that into nested expressions and
 //! statements, alike for all languages, and a `dialect` spells types and declarations.
 
 mod dialect;
@@ -15,7 +15,7 @@ mod support;
 
 use glisten_caps::AtomSet;
 use glisten_ir::Module;
-pub use glisten_ir::targets::languages::Language;
+pub use glisten_targets::languages::Language;
 pub use slots::{Slot, SlotClass, Slots};
 pub use support::{Refusal, Upgrade};
 

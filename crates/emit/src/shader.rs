@@ -1,8 +1,8 @@
 //! A module on its way to one language, with what the passes find out for the printer.
 
 use glisten_base::{HashMap, HashSet, SideTable};
-use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
 
 use crate::support::Support;
 use crate::{DepthRange, Slots};

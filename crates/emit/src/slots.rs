@@ -6,8 +6,8 @@
 use glisten_base::{HashSet, SideTable};
 use glisten_caps::{Atom, AtomSet};
 use glisten_grammar::{Decoration, Dim, StorageClass};
-use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
 
 use crate::edit::default_count;
 

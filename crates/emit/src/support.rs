@@ -2,7 +2,7 @@
 
 use glisten_base::Span;
 use glisten_caps::{Atom, AtomSet, Formula, Stage};
-use glisten_ir::targets::languages::{Language, Spelling};
+use glisten_targets::languages::{Language, Spelling};
 
 /// Something that the language cannot express in any version.
 #[derive(Clone, Debug)]

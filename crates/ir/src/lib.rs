@@ -8,6 +8,7 @@
 pub mod analysis;
 mod builder;
 mod demand;
+mod descriptor;
 mod eval;
 pub mod expand;
 mod fold;
@@ -17,7 +18,7 @@ pub mod layout;
 mod module;
 pub mod ops;
 pub mod passes;
-pub mod targets;
+pub mod template;
 mod text;
 mod types;
 mod validate;
@@ -25,6 +26,7 @@ mod value;
 
 pub use builder::{Builder, Draft, operands};
 pub use demand::{Demand, DemandKind};
+pub use descriptor::Descriptor;
 pub use eval::Number;
 pub use fold::{Evaluator, fold_constant};
 pub use folder::{Folder, ScopeMark};

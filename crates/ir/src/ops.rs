@@ -20,7 +20,7 @@ own_ops! {
     /// A parameter of a function or region, or a result of a construct.
     PARAM = 0 "Param";
     /// `template, arguments...`: a call of a `__target_intrinsic` in a source language. An `out` or `inout`
-    /// argument is a pointer to a local variable. See [`crate::targets::template`].
+    /// argument is a pointer to a local variable. See [`crate::template`].
     INTRINSIC = 64 "Intrinsic";
     /// The upper half of the double-width product of two unsigned integers.
     UMUL_HIGH = 1 "UMulHigh";
@@ -76,6 +76,21 @@ pub fn is_chain(op: Op) -> bool {
         op,
         Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject
     )
+}
+
+/// Whether an op takes differences between neighbouring invocations.
+pub fn is_derivative(op: Op) -> bool {
+    (Op::DPdx..=Op::FwidthCoarse).contains(&op)
+        || matches!(
+            op,
+            Op::ImageQueryLod
+                | Op::ImageSampleImplicitLod
+                | Op::ImageSampleDrefImplicitLod
+                | Op::ImageSampleProjImplicitLod
+                | Op::ImageSampleProjDrefImplicitLod
+                | Op::ImageSparseSampleImplicitLod
+                | Op::ImageSparseSampleDrefImplicitLod
+        )
 }
 
 /// Whether the op accesses memory atomically.

@@ -310,7 +310,7 @@ impl Types {
     }
 
     /// Each type that is neither numeric nor `void`.
-    pub(crate) fn interned(&self) -> impl Iterator<Item = (Type, &TypeKind)> {
+    pub fn interned(&self) -> impl Iterator<Item = (Type, &TypeKind)> {
         (Type::VOID.0 + 1..)
             .map(Type)
             .zip(self.kinds.items().values())

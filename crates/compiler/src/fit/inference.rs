@@ -4,9 +4,9 @@ use glisten_base::{HashMap, SideTable};
 use glisten_caps::{
     Atom, AtomSet, Conjunction, Extension, Need, Pool, Requirement, RequirementId, Stage, Stages,
 };
-use glisten_ir::analysis::uses::{Ask, Detail, Site, device_uses, scan};
-use glisten_ir::targets::{Thing, languages, spirv, stages};
 use glisten_ir::{Demand, DemandKind, FuncId, Module};
+use glisten_targets::uses::{Ask, Detail, Site, device_uses, scan};
+use glisten_targets::{FeatureUse, languages, spirv, stages};
 
 /// Extensions whose specifications ask for a version of SPIR-V. glslc does not hold a shader to these.
 const LEAST_VERSIONS: &[(Extension, u8)] = &[
@@ -62,7 +62,9 @@ impl Use<'_> {
             && self.site.global.is_none()
             && !matches!(
                 ask,
-                Ask::Thing(Thing::Model(_) | Thing::Mode(_) | Thing::MemoryModel(_))
+                Ask::Feature(
+                    FeatureUse::Model(_) | FeatureUse::Mode(_) | FeatureUse::MemoryModel(_)
+                )
             )
     }
 }
@@ -172,7 +174,8 @@ impl<'m> Inference<'m> {
                 (_, Ask::Spirv(_)) if !is_spirv => false,
                 (Scope::Functions, _) => {
                     site.function.is_some()
-                        && (site.global.is_none() || matches!(ask, Ask::Thing(Thing::BuiltIn(..))))
+                        && (site.global.is_none()
+                            || matches!(ask, Ask::Feature(FeatureUse::BuiltIn(..))))
                 }
                 // Source code is printed without the globals that nothing uses.
                 _ => is_spirv || site.function.is_some() || site.global.is_none_or(is_interface),
@@ -192,24 +195,24 @@ impl<'m> Inference<'m> {
     }
 
     fn requirement(&self, ask: Ask) -> Requirement {
-        let thing = match ask {
+        let feature = match ask {
             Ask::Spirv(need) => return need.requirement(),
-            Ask::Thing(thing) => thing,
+            Ask::Feature(feature) => feature,
         };
         let own = if self.atoms.contains(Atom::spirv) {
-            in_spirv(thing, self.stage)
+            in_spirv(feature, self.stage)
         } else {
-            languages::requirement(thing)
+            languages::requirement(feature)
         };
         match self.scope {
             // GLSL's own gates cover all but the ops that an intrinsic names.
             Scope::Entry { version: None }
-                if !matches!(thing, Thing::Op(..) | Thing::ImageOp(..)) =>
+                if !matches!(feature, FeatureUse::Op(..) | FeatureUse::ImageOp(..)) =>
             {
                 own
             }
             Scope::Entry { .. } => {
-                own.and(&Requirement::stages(stages::stages(thing, self.module)))
+                own.and(&Requirement::stages(stages::stages(feature, self.module)))
             }
             Scope::Functions => {
                 Requirement::any_of(own.alternatives().iter().map(|way| Conjunction {
@@ -312,9 +315,9 @@ impl<'m> Inference<'m> {
     /// The ways in which any target has a use.
     pub fn elsewhere(&self, used: &Use) -> Requirement {
         match used.what {
-            What::Ask(Ask::Thing(thing)) => in_spirv(thing, self.stage)
+            What::Ask(Ask::Feature(feature)) => in_spirv(feature, self.stage)
                 .and(&Requirement::all_of([Atom::spirv]))
-                .or(&languages::requirement(thing)),
+                .or(&languages::requirement(feature)),
             _ => self.pool[used.requirement].clone(),
         }
     }
@@ -355,8 +358,8 @@ impl<'m> Inference<'m> {
     }
 }
 
-fn in_spirv(thing: Thing, stage: Stage) -> Requirement {
+fn in_spirv(feature: FeatureUse, stage: Stage) -> Requirement {
     let mut needs = Vec::new();
-    spirv::needs(thing, stage, &mut |need| needs.push(need));
+    spirv::needs(feature, stage, &mut |need| needs.push(need));
     Requirement::all(needs.into_iter().map(Need::requirement))
 }

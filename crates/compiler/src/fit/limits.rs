@@ -3,10 +3,10 @@
 use glisten_caps::vulkan::{Limit, Limits};
 use glisten_caps::{Atom, Capability, Stage};
 use glisten_grammar::{Decoration, StorageClass};
-use glisten_ir::analysis::uses::{Ask, Site};
+use glisten_ir::Descriptor;
 use glisten_ir::layout::{Layout, Major, Packing, Placed, round_up};
-use glisten_ir::targets::Descriptor;
 use glisten_ir::{EntryPoint, GlobalId, Module, Type, TypeKind};
+use glisten_targets::uses::{Ask, Site};
 
 use super::inference::{Inference, What};
 use super::wording::global_name;
@@ -78,7 +78,7 @@ pub fn excesses(
 
     let everything = glisten_caps::AtomSet::closure(Atom::all());
     let mut ways = inference.ways_taken(&everything).filter(|(used, _)| {
-        matches!(used.what, What::Ask(Ask::Thing(_))) && used.site.global.is_none()
+        matches!(used.what, What::Ask(Ask::Feature(_))) && used.site.global.is_none()
     });
     if !limits.subgroup_stages.contains(entry.stage)
         && let Some((used, _)) =

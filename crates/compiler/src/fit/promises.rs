@@ -5,8 +5,8 @@
 use glisten_base::{Diagnostic, HashMap, HashSet, Sources};
 use glisten_caps::{Atom, AtomSet, Client, Conjunction, Platform, Profile, Stage, Vocabulary};
 use glisten_glsl::{self as glsl, LowerOptions, Program, Roots};
-use glisten_ir::targets::{Thing, languages};
 use glisten_ir::{DemandKind, Module};
+use glisten_targets::{FeatureUse, languages};
 
 use super::inference::What;
 use super::{Chains, Inference, Scope, roots, wording};
@@ -88,7 +88,7 @@ fn least_profiles(atoms: &AtomSet, stage: Stage) -> impl Iterator<Item = AtomSet
             return Some(least);
         }
         // Where a stage exists at all, so does what the stage itself needs.
-        let of_stage = languages::requirement(Thing::Model(stage.model()));
+        let of_stage = languages::requirement(FeatureUse::Model(stage.model()));
         of_stage
             .upgrades(&least, stage)
             .min_by_key(|missing| missing.cost(&[]))

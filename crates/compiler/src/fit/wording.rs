@@ -2,9 +2,9 @@
 
 use glisten_base::{Diagnostic, SideTable, Sources, Span};
 use glisten_caps::{Need, Stage};
-use glisten_ir::analysis::uses::{Ask, Site};
-use glisten_ir::targets::{Thing, Usage, spirv};
 use glisten_ir::{FuncId, Module, Shape, ops};
+use glisten_targets::uses::{Ask, Site};
+use glisten_targets::{FeatureUse, Usage, spirv};
 
 use super::inference::{Inference, Use, What};
 
@@ -115,8 +115,8 @@ pub(crate) fn called_name(sources: &Sources, span: Span) -> Option<&str> {
 /// The portable alias for what a use needs, in parentheses after a space; nothing if there is none.
 pub fn alias(inference: &Inference, used: &Use) -> String {
     let mut alias = String::new();
-    if let What::Ask(Ask::Thing(thing)) = used.what {
-        spirv::needs(thing, inference.stage, &mut |need| {
+    if let What::Ask(Ask::Feature(feature)) = used.what {
+        spirv::needs(feature, inference.stage, &mut |need| {
             if let Need::Feature(feature) = need {
                 alias = format!(" ({})", feature.name());
             }
@@ -131,60 +131,62 @@ pub fn subject(inference: &Inference, used: &Use, sources: &Sources) -> String {
         Some(global) => format!("{words} of {}", global_name(inference.module, global)),
         None => words.into(),
     };
-    let thing = match used.what {
+    let feature = match used.what {
         What::Demand(demand) => return demand.subject.clone(),
         What::Device(words) => return of_global(words),
         What::Version => return "the module's version".into(),
         What::Ask(Ask::Spirv(_)) if used.site.global.is_some() => return of_global("the storage"),
-        What::Ask(Ask::Spirv(_) | Ask::Thing(Thing::Variant(_)))
+        What::Ask(Ask::Spirv(_) | Ask::Feature(FeatureUse::Variant(_)))
             if used.site.function.is_none() =>
         {
             return "the module".into();
         }
         What::Ask(Ask::Spirv(_)) => return "this code".into(),
-        What::Ask(Ask::Thing(thing)) => thing,
+        What::Ask(Ask::Feature(feature)) => feature,
     };
     let numeric = |shape: Shape| format!("the type `{}`", glisten_glsl::spell_numeric(shape));
     let call = called_name(sources, used.site.span).map(|name| format!("`{name}`"));
-    match thing {
-        Thing::Op(op, _)
-        | Thing::ImageOp(op, ..)
-        | Thing::AtomicOp(op, ..)
-        | Thing::GroupOp(op, ..) => call.unwrap_or_else(|| {
+    match feature {
+        FeatureUse::Op(op, _)
+        | FeatureUse::ImageOp(op, ..)
+        | FeatureUse::AtomicOp(op, ..)
+        | FeatureUse::GroupOp(op, ..) => call.unwrap_or_else(|| {
             format!(
                 "the instruction `Op{}`",
                 ops::name(op).map_or_else(|| op.0.to_string(), String::from)
             )
         }),
-        Thing::Model(model) => format!(
+        FeatureUse::Model(model) => format!(
             "the {} stage",
             Stage::from_model(model).map_or("given", Stage::name)
         ),
-        Thing::Mode(mode) => format!("the execution mode `{mode:?}`"),
-        Thing::MemoryModel(model) => format!("the memory model `{model:?}`"),
-        Thing::Scalar(scalar, Usage::Stored(_)) => format!(
+        FeatureUse::Mode(mode) => format!("the execution mode `{mode:?}`"),
+        FeatureUse::MemoryModel(model) => format!("the memory model `{model:?}`"),
+        FeatureUse::Scalar(scalar, Usage::Stored(_)) => format!(
             "{} in {}",
             numeric(Shape::vector(scalar, 1)),
             used.site
                 .global
                 .map_or("memory".into(), |id| global_name(inference.module, id))
         ),
-        Thing::Scalar(scalar, _) => numeric(Shape::vector(scalar, 1)),
-        Thing::Matrix(scalar) => {
+        FeatureUse::Scalar(scalar, _) => numeric(Shape::vector(scalar, 1)),
+        FeatureUse::Matrix(scalar) => {
             format!(
                 "a matrix of `{}`",
                 glisten_glsl::spell_numeric(Shape::vector(scalar, 1))
             )
         }
-        Thing::Image(_) => of_global("the image type"),
-        Thing::Type(op) => format!("the type `Op{op:?}`"),
-        Thing::Storage(class) => of_global(&format!("the storage class `{class:?}`")),
-        Thing::Descriptors { sized: true, .. } => of_global("the descriptor array"),
-        Thing::Descriptors { .. } => of_global("the unsized descriptor array"),
-        Thing::NonUniform(_) => "a non-uniform choice of descriptor".into(),
-        Thing::BuiltIn(built_in, _) => format!("the built-in `{built_in:?}`"),
-        Thing::Decoration(decoration) => of_global(&format!("the decoration `{decoration:?}`")),
-        Thing::Enumerant(kind, value) => {
+        FeatureUse::Image(_) => of_global("the image type"),
+        FeatureUse::Type(op) => format!("the type `Op{op:?}`"),
+        FeatureUse::Storage(class) => of_global(&format!("the storage class `{class:?}`")),
+        FeatureUse::Descriptors { sized: true, .. } => of_global("the descriptor array"),
+        FeatureUse::Descriptors { .. } => of_global("the unsized descriptor array"),
+        FeatureUse::NonUniform(_) => "a non-uniform choice of descriptor".into(),
+        FeatureUse::BuiltIn(built_in, _) => format!("the built-in `{built_in:?}`"),
+        FeatureUse::Decoration(decoration) => {
+            of_global(&format!("the decoration `{decoration:?}`"))
+        }
+        FeatureUse::Enumerant(kind, value) => {
             format!(
                 "the operand `{}`",
                 kind.spell(value).unwrap_or_else(|| value.to_string())

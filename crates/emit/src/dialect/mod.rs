@@ -7,9 +7,9 @@ mod reserved;
 mod wgsl;
 
 use glisten_grammar::Decoration;
-use glisten_ir::targets::languages::interface::{self, INTERPOLATION};
-use glisten_ir::targets::languages::{Language, types};
 use glisten_ir::*;
+use glisten_targets::languages::interface::{self, INTERPOLATION};
+use glisten_targets::languages::{Language, types};
 pub use glsl::image_name as glsl_image_name;
 
 use crate::edit::{PADDING, type_name};

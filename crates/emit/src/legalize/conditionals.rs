@@ -3,8 +3,8 @@
 //! The arms' instructions move before the result and are marked as guarded, so that they are printed inside
 //! it. Where the language evaluates both arms, they must be harmless to evaluate.
 
-use glisten_ir::targets::languages::{Facts, Language, spellings};
 use glisten_ir::*;
+use glisten_targets::languages::{Facts, Language, spellings};
 
 use crate::edit::template;
 use crate::effects::{Effects, Memory};

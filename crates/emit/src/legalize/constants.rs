@@ -3,8 +3,8 @@
 use glisten_base::{HashMap, HashSet};
 use glisten_caps::formula;
 use glisten_grammar::{Decoration, StorageClass};
-use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
 
 use crate::edit::*;
 use crate::shader::Shader;

@@ -7,8 +7,8 @@
 use glisten_base::{HashMap, limits};
 use glisten_caps::{Stage, formula};
 use glisten_grammar::StorageClass;
-use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
 
 use crate::Slot;
 use crate::edit::*;

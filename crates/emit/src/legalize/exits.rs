@@ -4,8 +4,8 @@
 //! switch. A function's body ends in a return, and so does a `discard` that must.
 
 use glisten_ir::passes::{Exits, for_each_function, narrow_exits_to};
-use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
 
 use crate::shader::Shader;
 use crate::support::Legal;

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 
 use glisten_base::HashMap;
 use glisten_ir::expand::{self, Emit, Part, Term};
-use glisten_ir::targets::languages::{Language, types};
 use glisten_ir::*;
+use glisten_targets::languages::{Language, types};
 
 use super::composites::compose;
 

@@ -5,8 +5,8 @@
 
 use glisten_base::{HashMap, Span};
 use glisten_grammar::ImageOperands;
-use glisten_ir::targets::languages::images::{Action, Lookup};
 use glisten_ir::*;
+use glisten_targets::languages::images::{Action, Lookup};
 
 use crate::edit::pointee;
 use crate::shader::{Handle, Shader, Usage};

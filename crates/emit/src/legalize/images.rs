@@ -2,9 +2,9 @@
 
 use glisten_caps::formula;
 use glisten_grammar::{Dim, ImageOperands};
-use glisten_ir::targets::languages::images::{self, Action, Lookup};
-use glisten_ir::targets::languages::{Language, Spelling};
 use glisten_ir::*;
+use glisten_targets::languages::images::{self, Action, Lookup};
+use glisten_targets::languages::{Language, Spelling};
 
 use super::composites::compose;
 use super::handles::{lookup, sources};

@@ -8,9 +8,9 @@
 use glisten_base::{HashMap, HashSet, Span};
 use glisten_caps::Stage;
 use glisten_grammar::{BuiltIn, Decoration, ExecutionMode, StorageClass};
-use glisten_ir::targets::languages::built_ins::{self, FROM_HOST, Row};
-use glisten_ir::targets::languages::{Language, interface};
 use glisten_ir::*;
+use glisten_targets::languages::built_ins::{self, FROM_HOST, Row};
+use glisten_targets::languages::{Language, interface};
 
 use super::varyings::{self, Leaf, Place};
 use crate::edit::*;

@@ -4,8 +4,8 @@
 //! in the wrong order, even in code that never runs, as specialized shaders often have.
 //! After: such an operand is a variable, which is no constant expression.
 
-use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
 
 use crate::edit::*;
 use crate::shader::Shader;

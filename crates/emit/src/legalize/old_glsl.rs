@@ -5,8 +5,8 @@
 
 use glisten_caps::{Stage, formula};
 use glisten_grammar::{Decoration, ExecutionMode, StorageClass};
-use glisten_ir::targets::languages::{Language, types};
 use glisten_ir::*;
+use glisten_targets::languages::{Language, types};
 
 use crate::edit::*;
 use crate::shader::{Handle, Shader};

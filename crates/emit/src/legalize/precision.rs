@@ -4,8 +4,8 @@
 //! After: an operation that is not relaxed has an operand that is not, if need be as a named copy.
 
 use glisten_grammar::Decoration;
-use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
 
 use crate::edit::*;
 use crate::shader::Shader;
@@ -19,7 +19,7 @@ pub fn pin_precision(shader: &mut Shader) -> Legal {
         let inst = b.func.insts[id].clone();
         let has_precision = |ty: Type| ty.component().is_some_and(|scalar| scalar.bits() == 32);
         let computes = ops::row(inst.op).effect == ops::Effect::Pure
-            && !glisten_ir::targets::languages::is_structural(inst.op);
+            && !glisten_targets::languages::is_structural(inst.op);
         let operands: Vec<Value> = inst
             .values()
             .filter(|&value| value.as_const().is_none() && has_precision(b.type_of(value)))

@@ -5,9 +5,9 @@
 
 use glisten_base::HashMap;
 use glisten_grammar::StorageClass;
-use glisten_ir::targets::languages::Language;
-use glisten_ir::targets::languages::images::Action;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
+use glisten_targets::languages::images::Action;
 
 use super::handles::lookup;
 use crate::edit::*;

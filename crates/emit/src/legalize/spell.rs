@@ -5,8 +5,8 @@
 
 use glisten_base::{HashMap, HashSet};
 use glisten_grammar::{GroupOperation, Scope, StorageClass};
-use glisten_ir::targets::languages::{self, Facts, Gives, Language, Spelling, memory, types};
 use glisten_ir::*;
+use glisten_targets::languages::{self, Facts, Gives, Language, Spelling, memory, types};
 
 use super::{composites, formulas, images, signs};
 use crate::edit::*;

@@ -4,8 +4,8 @@
 //! another are one. Memory that invocations share is left alone, where the rest of a vector may be another's.
 
 use glisten_grammar::StorageClass;
-use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
 
 use crate::edit::*;
 use crate::shader::Shader;

@@ -3,9 +3,9 @@
 use glisten_base::limits;
 use glisten_caps::Stage;
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
-use glisten_ir::targets::languages::Language;
-use glisten_ir::targets::languages::interface::INTERPOLATION;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
+use glisten_targets::languages::interface::INTERPOLATION;
 
 use crate::edit::*;
 use crate::shader::Shader;

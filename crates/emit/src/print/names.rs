@@ -5,8 +5,8 @@ use std::rc::Rc;
 use glisten_base::{HashMap, HashSet, Symbol};
 use glisten_caps::Stage;
 use glisten_grammar::{Decoration, StorageClass};
-use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
 
 use crate::dialect::Dialect;
 use crate::edit::{semantic, template};

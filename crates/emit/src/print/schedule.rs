@@ -5,7 +5,7 @@
 //! and C++, which promises none among operands, computes what SPIR-V does.
 
 use glisten_base::{HashMap, SideTable};
-use glisten_ir::targets::template::{Piece, pieces};
+use glisten_ir::template::{Piece, pieces};
 use glisten_ir::*;
 
 use super::Unit;

@@ -78,7 +78,7 @@ impl Program {
     pub(super) fn is_callable(&self, row: &Builtin) -> bool {
         let mut dialects = self.dialects().filter(|dialect| dialect.allows(row.gate));
         dialects.any(|dialect| {
-            !glisten_ir::targets::stages::is_derivative(row.ops[0])
+            !glisten_ir::ops::is_derivative(row.ops[0])
                 || dialect.allows(builtins::derivatives_gate(dialect.stage))
         })
     }

@@ -2,4 +2,3 @@
 
 pub mod stride;
 pub mod uniformity;
-pub mod uses;

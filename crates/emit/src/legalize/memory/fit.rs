@@ -5,8 +5,8 @@
 
 use glisten_grammar::Decoration;
 use glisten_ir::layout::{Layout, Packing, round_up};
-use glisten_ir::targets::languages::{Language, types};
 use glisten_ir::*;
+use glisten_targets::languages::{Language, types};
 
 use super::forms::{self, Form, paths_into};
 use super::rules::Rules;

@@ -1,7 +1,7 @@
 //! Reads and writes memory whose type is not that of its value.
 
-use glisten_ir::targets::languages::{Language, types};
 use glisten_ir::*;
+use glisten_targets::languages::{Language, types};
 
 use crate::edit::*;
 

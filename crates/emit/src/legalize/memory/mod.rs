@@ -18,8 +18,8 @@ use glisten_base::HashMap;
 use glisten_caps::{Stage, formula};
 use glisten_grammar::{Decoration, MemoryModel, StorageClass};
 use glisten_ir::layout::{Packing, Placed};
-use glisten_ir::targets::languages::Language;
 use glisten_ir::*;
+use glisten_targets::languages::Language;
 use rules::Rules;
 
 use super::plain_types::{PlainTypes, is_buffer};

@@ -3,8 +3,8 @@
 use glisten_caps::formula;
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::layout::{Packing, Placed};
-use glisten_ir::targets::languages::{Language, types};
 use glisten_ir::*;
+use glisten_targets::languages::{Language, types};
 
 use crate::edit::*;
 use crate::support::{Legal, Support, refuse};

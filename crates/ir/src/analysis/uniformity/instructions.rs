@@ -9,8 +9,8 @@ use super::frame::{Frame, is_own_memory};
 use super::program::{Fault, Input};
 use super::sources::{self, descriptor_indices};
 use super::walk::{Facts, Level};
+use crate::ops::is_derivative;
 use crate::ops::{Effect, ResultScope, Scope};
-use crate::targets::stages::is_derivative;
 use crate::*;
 
 /// A longer array is one fact for all its elements.

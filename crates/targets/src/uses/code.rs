@@ -1,10 +1,10 @@
-//! The things in functions.
+//! The feature uses in functions.
 
 use glisten_grammar::{Capability, GroupOperation, ImageOperands, Instruction, Kind, StorageClass};
 
 use super::{Ask, Detail, Scan, Seen, Site};
-use crate::targets::{Thing, Usage, spirv};
-use crate::*;
+use crate::{FeatureUse, Usage, spirv};
+use glisten_ir::*;
 
 /// What an op does with its operands and its result.
 #[inline(always)]
@@ -147,7 +147,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 self.variants(func, inst, first);
             }
             None if inst.op == ops::INTRINSIC => {}
-            None => self.thing(Thing::Op(inst.op, None)),
+            None => self.feature(FeatureUse::Op(inst.op, None)),
         }
     }
 
@@ -157,8 +157,8 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         let op = inst.op;
         let types = &self.module.types;
         let pointee = || types.as_pointer(first);
-        let thing = match (info.inputs(), inst.ty.component()) {
-            ([(Kind::IdScope, _), (Kind::GroupOperation, _), ..], scalar) => Thing::GroupOp(
+        let used = match (info.inputs(), inst.ty.component()) {
+            ([(Kind::IdScope, _), (Kind::GroupOperation, _), ..], scalar) => FeatureUse::GroupOp(
                 op,
                 GroupOperation(inst.literal(1)),
                 scalar.unwrap_or(Scalar::U32),
@@ -177,8 +177,8 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                     Some((_, shape)) if shape.is_vector() => {
                         return self.variant(Capability::AtomicFloat16VectorNV);
                     }
-                    Some((class, shape)) => Thing::AtomicOp(op, shape.scalar, class),
-                    None => Thing::Op(op, scalar),
+                    Some((class, shape)) => FeatureUse::AtomicOp(op, shape.scalar, class),
+                    None => FeatureUse::Op(op, scalar),
                 }
             }
             (inputs, scalar) => {
@@ -190,20 +190,20 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 match types.as_image(holder).filter(|_| op != Op::CopyObject) {
                     Some(image) => {
                         let takes_mask = inputs.iter().any(|input| input.0 == Kind::ImageOperands);
-                        Thing::ImageOp(
+                        FeatureUse::ImageOp(
                             op,
                             image,
                             ImageOperands(inst.literals().find(|_| takes_mask).unwrap_or(0)),
                         )
                     }
-                    None => Thing::Op(op, first.component().or(scalar)),
+                    None => FeatureUse::Op(op, first.component().or(scalar)),
                 }
             }
         };
-        self.thing(thing);
+        self.feature(used);
     }
 
-    /// The rules that look at more of an instruction than its thing holds.
+    /// The rules that look at more of an instruction than its feature use holds.
     #[inline]
     fn variants(&mut self, func: &Function, inst: &Inst, first: Type) {
         match inst.op {
@@ -236,7 +236,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             op if (Op::ConvertFToU..=Op::FConvert).contains(&op)
                 && self.matrix_use(inst.ty) != self.matrix_use(first) =>
             {
-                self.thing(Thing::Op(Op::CooperativeMatrixConvertUseEXT, None));
+                self.feature(FeatureUse::Op(Op::CooperativeMatrixConvertUseEXT, None));
             }
             _ => {}
         }
@@ -289,6 +289,6 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 .descriptor_in(class, ty)
                 .filter(|_| matches!(module.types.kind(ty), TypeKind::Array { .. }))
         });
-        self.thing(Thing::NonUniform(kind));
+        self.feature(FeatureUse::NonUniform(kind));
     }
 }

@@ -14,7 +14,7 @@ mod wgsl;
 use glisten_grammar::{Dim, ImageOperands};
 
 use super::{Language, Spelling};
-use crate::{Image, Op};
+use glisten_ir::{Image, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {

@@ -4,7 +4,7 @@ use glisten_caps::{Formula, formula};
 use glisten_grammar::{Dim, ImageFormat};
 
 use super::Language;
-use crate::{Image, Scalar, Shape};
+use glisten_ir::{Image, Scalar, Shape};
 
 /// A scalar's name in each language, the prefix of its GLSL vectors, and its need.
 #[rustfmt::skip]

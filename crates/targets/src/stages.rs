@@ -1,28 +1,14 @@
-//! The stages that have a thing in any target, from SPIR-V's execution model rules and Vulkan's chapter
+//! The stages that have a feature use in any target, from SPIR-V's execution model rules and Vulkan's chapter
 //! "Built-In Variables". GLSL has its own gates; this is for modules that other compilers made.
 
 use glisten_caps::Stages;
 use glisten_grammar::{BuiltIn as B, ExecutionMode, StorageClass};
 
-use super::Thing;
-use crate::Op;
+use super::FeatureUse;
+use glisten_ir::Op;
+use glisten_ir::ops::is_derivative;
 
-/// Whether an op takes differences between neighbouring invocations.
-pub fn is_derivative(op: Op) -> bool {
-    (Op::DPdx..=Op::FwidthCoarse).contains(&op)
-        || matches!(
-            op,
-            Op::ImageQueryLod
-                | Op::ImageSampleImplicitLod
-                | Op::ImageSampleDrefImplicitLod
-                | Op::ImageSampleProjImplicitLod
-                | Op::ImageSampleProjDrefImplicitLod
-                | Op::ImageSparseSampleImplicitLod
-                | Op::ImageSparseSampleDrefImplicitLod
-        )
-}
-
-pub fn stages(thing: Thing, module: &crate::Module) -> Stages {
+pub fn stages(used: FeatureUse, module: &glisten_ir::Module) -> Stages {
     let groupings = [
         ExecutionMode::DerivativeGroupQuadsKHR,
         ExecutionMode::DerivativeGroupLinearKHR,
@@ -33,8 +19,8 @@ pub fn stages(thing: Thing, module: &crate::Module) -> Stages {
             .iter()
             .any(|entry| groupings.iter().any(|&mode| entry.modes.has(mode)))
     };
-    match thing {
-        Thing::Op(op, _) | Thing::ImageOp(op, ..) => match op {
+    match used {
+        FeatureUse::Op(op, _) | FeatureUse::ImageOp(op, ..) => match op {
             _ if is_derivative(op) && has_quads() => Stages::Fragment.or(Stages::WORKGROUP),
             _ if is_derivative(op) => Stages::Fragment,
             Op::Kill
@@ -56,7 +42,7 @@ pub fn stages(thing: Thing, module: &crate::Module) -> Stages {
             Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => Stages::AnyHit,
             _ => Stages::ALL,
         },
-        Thing::BuiltIn(built_in, _) => match built_in {
+        FeatureUse::BuiltIn(built_in, _) => match built_in {
             B::VertexIndex | B::InstanceIndex | B::VertexId | B::BaseVertex | B::BaseInstance => {
                 Stages::Vertex
             }
@@ -78,7 +64,7 @@ pub fn stages(thing: Thing, module: &crate::Module) -> Stages {
             | B::SubgroupId => Stages::WORKGROUP,
             _ => Stages::ALL,
         },
-        Thing::Storage(StorageClass::Workgroup) => Stages::WORKGROUP,
+        FeatureUse::Storage(StorageClass::Workgroup) => Stages::WORKGROUP,
         _ => Stages::ALL,
     }
 }

@@ -3,7 +3,7 @@
 use glisten_caps::{Formula, formula};
 
 use super::row::*;
-use crate::Op;
+use glisten_ir::Op;
 
 const BALLOT: Formula = formula![subgroup_ballot];
 const ARITHMETIC: Formula = formula![subgroup_arithmetic];

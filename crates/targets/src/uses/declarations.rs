@@ -1,64 +1,11 @@
-//! The things in globals, types and decorations.
+//! The feature uses in globals, types and decorations.
 
 use glisten_caps::Need;
-use glisten_grammar::{BuiltIn, Capability, Decoration, Dim, StorageClass};
+use glisten_grammar::{BuiltIn, Capability, Decoration, StorageClass};
 
 use super::{Ask, Detail, Scan, Seen, Site, is_common};
-use crate::targets::{Descriptor, Thing, Usage, spirv};
-use crate::*;
-
-impl Module {
-    /// What kind of descriptor a global is, or is an array of.
-    pub fn descriptor_kind(&self, global: GlobalId) -> Option<Descriptor> {
-        self.descriptor_in(self.effective_class(global), self.global_type(global))
-    }
-
-    pub(super) fn descriptor_in(&self, class: StorageClass, ty: Type) -> Option<Descriptor> {
-        let element = self.types.without_arrays(ty);
-        Some(
-            match (
-                class,
-                self.types.kind(element),
-                self.types.as_image(element),
-            ) {
-                (StorageClass::Uniform, ..) => Descriptor::UniformBuffer,
-                (StorageClass::StorageBuffer, ..) => Descriptor::StorageBuffer,
-                (class, ..) if class != StorageClass::UniformConstant => return None,
-                (
-                    ..,
-                    Some(Image {
-                        dim: Dim::SubpassData,
-                        ..
-                    }),
-                ) => Descriptor::InputAttachment,
-                (
-                    ..,
-                    Some(Image {
-                        dim: Dim::Buffer,
-                        storage: true,
-                        ..
-                    }),
-                ) => Descriptor::StorageTexelBuffer,
-                (
-                    ..,
-                    Some(Image {
-                        dim: Dim::Buffer, ..
-                    }),
-                ) => Descriptor::UniformTexelBuffer,
-                (.., Some(Image { storage: true, .. })) => Descriptor::StorageImage,
-                (_, TypeKind::SampledImage(_), _) => Descriptor::CombinedImageSampler,
-                (_, TypeKind::Image(_), _) => Descriptor::SampledImage,
-                (_, TypeKind::Sampler, _) => Descriptor::Sampler,
-                (_, TypeKind::Other(id), _) => match self.types.others[id].op {
-                    Op::TypeTensorARM => Descriptor::Tensor,
-                    Op::TypeAccelerationStructureKHR => Descriptor::AccelerationStructure,
-                    _ => return None,
-                },
-                _ => return None,
-            },
-        )
-    }
-}
+use crate::{FeatureUse, Usage, spirv};
+use glisten_ir::*;
 
 impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     #[inline]
@@ -76,9 +23,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         class: StorageClass,
     ) {
         if let (Decoration::BuiltIn, &[Operand::Literal(built_in)]) = (*kind, &args[..]) {
-            self.thing(Thing::BuiltIn(BuiltIn(built_in), class));
+            self.feature(FeatureUse::BuiltIn(BuiltIn(built_in), class));
         } else {
-            self.thing(Thing::Decoration(*kind));
+            self.feature(FeatureUse::Decoration(*kind));
             self.enumerants(kind.info().map_or(&[], |row| row.parameters), args);
         }
     }
@@ -112,7 +59,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             .chain([&global.decorations])
             .any(|of| of.has(Decoration::BuiltIn))
         {
-            self.thing(Thing::Storage(class));
+            self.feature(FeatureUse::Storage(class));
         }
         self.storage_class(global.class);
         for id in global
@@ -137,7 +84,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             (module.types.kind(ty), global.set_and_binding())
         {
             match module.descriptor_kind(id) {
-                Some(kind) => self.thing(Thing::Descriptors {
+                Some(kind) => self.feature(FeatureUse::Descriptors {
                     kind,
                     sized: length.is_some(),
                 }),
@@ -212,7 +159,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             TypeKind::Numeric(shape) => {
                 self.scalar(shape.scalar, usage);
                 if shape.is_matrix() {
-                    self.thing(Thing::Matrix(shape.scalar));
+                    self.feature(FeatureUse::Matrix(shape.scalar));
                 }
             }
             TypeKind::Array {
@@ -248,7 +195,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 pointee,
                 ..
             } => {
-                self.thing(Thing::Storage(class));
+                self.feature(FeatureUse::Storage(class));
                 self.storage_class(class);
                 self.ty(pointee, Usage::Stored(StorageClass::StorageBuffer));
             }
@@ -258,7 +205,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 ..
             } => self.ty(pointee, Usage::Computed),
             TypeKind::Image(image) => {
-                self.thing(Thing::Image(image));
+                self.feature(FeatureUse::Image(image));
                 self.ty(Type::scalar(image.texel), Usage::Computed);
             }
             TypeKind::Other(id) => self.other_type(&types.others[id], usage),
@@ -267,7 +214,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     }
 
     fn other_type(&mut self, other: &OtherType, usage: Usage) {
-        self.thing(Thing::Type(other.op));
+        self.feature(FeatureUse::Type(other.op));
         self.decorations(&other.decorations, StorageClass::Generic);
         let inner = || {
             other.args.iter().filter_map(|arg| {
@@ -312,6 +259,6 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             }
             _ => {}
         }
-        self.thing(Thing::Scalar(scalar, usage));
+        self.feature(FeatureUse::Scalar(scalar, usage));
     }
 }

@@ -4,7 +4,7 @@ use glisten_caps::formula;
 use glisten_grammar::{Dim, ImageOperands as O};
 
 use super::{Action, Lookup, arguments};
-use crate::targets::languages::{Gives, Spelling, types};
+use crate::languages::{Gives, Spelling, types};
 
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;

@@ -8,8 +8,8 @@ use glisten_caps::{Atom, Need, Stage, Stages};
 use glisten_grammar::{Capability, Decoration, StorageClass};
 
 use super::Site;
-use crate::targets::Descriptor;
-use crate::*;
+
+use glisten_ir::*;
 
 /// Reports each need with words for what has it.
 pub fn device_uses(

@@ -4,7 +4,7 @@ use glisten_caps::{Formula, formula};
 use glisten_grammar::{MemorySemantics, Scope, StorageClass};
 
 use super::{Gives, Language, Spelling};
-use crate::{Op, Scalar};
+use glisten_ir::{Op, Scalar};
 
 /// Each op's word in the names of the four languages' functions. Passes turn increments into additions.
 #[rustfmt::skip]

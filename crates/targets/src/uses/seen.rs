@@ -4,8 +4,8 @@ use glisten_base::SideTable;
 use glisten_grammar::StorageClass;
 
 use super::is_common;
-use crate::targets::Usage;
-use crate::*;
+use crate::Usage;
+use glisten_ir::*;
 
 #[derive(Default)]
 pub(super) struct Seen {

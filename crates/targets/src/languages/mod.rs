@@ -1,4 +1,4 @@
-//! How GLSL, HLSL, MSL and WGSL spell each thing, and what that spelling needs.
+//! How GLSL, HLSL, MSL and WGSL spell each feature use, and what that spelling needs.
 //!
 //! The capability analysis and the printers read the same rows, so they agree on what a language has.
 //!
@@ -12,7 +12,7 @@
 //! | `$r` | A variable for the result, which makes the template a list of statements |
 //!
 //! `@name` in place of a template asks for a function of that name, made from the op's formula in
-//! [`crate::expand`].
+//! [`glisten_ir::expand`].
 
 #[macro_use]
 mod row;
@@ -29,8 +29,8 @@ use glisten_caps::{Atom, AtomSet, Formula, Requirement, formula};
 use glisten_grammar::{GroupOperation, Kind, MemoryModel};
 pub use row::{Facts, Gives, Spelling};
 
-use super::Thing;
-use crate::Op;
+use super::FeatureUse;
+use glisten_ir::Op;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -69,10 +69,10 @@ impl Language {
     }
 }
 
-/// The ways in which the source languages can express a thing. A language that has no way lacks it.
+/// The ways in which the source languages can express a feature use. A language that has no way lacks it.
 ///
 /// Ways for the `spirv` target are ignored, so a row may name a portable alias.
-pub fn requirement(thing: Thing) -> Requirement {
+pub fn requirement(used: FeatureUse) -> Requirement {
     let ways = |language: Language| {
         let needs = |spelling: Spelling| {
             Requirement::all(spelling.needs.iter().map(|need| need.requirement()))
@@ -81,50 +81,52 @@ pub fn requirement(thing: Thing) -> Requirement {
             |spellings: Option<Spelling>| Requirement::any(spellings.into_iter().map(needs));
         let of_op =
             |op, facts| Requirement::any(spellings(op, Facts::of(language) | facts).map(needs));
-        let ways = match thing {
-            Thing::Op(op, _) | Thing::ImageOp(op, ..) if is_structural(op) => Requirement::always(),
-            Thing::Op(op, _) => of_op(op, Facts::NONE),
-            Thing::GroupOp(op, operation, _) => of_op(op, Facts::of_group(operation)),
-            Thing::ImageOp(op, image, operands) => any_of(images::spell(
+        let ways = match used {
+            FeatureUse::Op(op, _) | FeatureUse::ImageOp(op, ..) if is_structural(op) => {
+                Requirement::always()
+            }
+            FeatureUse::Op(op, _) => of_op(op, Facts::NONE),
+            FeatureUse::GroupOp(op, operation, _) => of_op(op, Facts::of_group(operation)),
+            FeatureUse::ImageOp(op, image, operands) => any_of(images::spell(
                 language,
                 images::Lookup::new(op, image, operands),
             )),
-            Thing::AtomicOp(op, scalar, class) => {
+            FeatureUse::AtomicOp(op, scalar, class) => {
                 any_of(memory::atomic(language, op, scalar, class))
             }
-            Thing::BuiltIn(built_in, class) => Requirement::any(
+            FeatureUse::BuiltIn(built_in, class) => Requirement::any(
                 built_ins::rows(language, built_in, class).map(|row| row.need.requirement()),
             ),
-            Thing::Image(image) => {
+            FeatureUse::Image(image) => {
                 Requirement::all(types::image_needs(language, image).map(Formula::requirement))
             }
-            _ => formula_of(thing).requirement(),
+            _ => formula_of(used).requirement(),
         };
         ways.and(&Requirement::all_of([language.atom()]))
     };
     Requirement::any(Language::ALL.into_iter().map(ways))
 }
 
-/// For the things that have one row for all languages.
-fn formula_of(thing: Thing) -> Formula {
-    match thing {
-        Thing::Model(model) => interface::model_need(model),
-        Thing::Mode(mode) => interface::mode(mode).map_or(Formula::NEVER, |row| row.need),
-        Thing::Decoration(decoration) => interface::decoration_need(decoration),
-        Thing::Storage(class) => interface::storage_need(class),
-        Thing::Descriptors { kind, sized } => interface::array_need(kind, sized),
-        Thing::NonUniform(_) => formula![non_uniform | wgsl],
-        Thing::Scalar(scalar, _) => types::scalar_need(scalar),
-        Thing::Matrix(scalar) if scalar.is_float() => types::scalar_need(scalar),
-        Thing::Type(Op::TypeRayQueryKHR | Op::TypeAccelerationStructureKHR) => {
+/// For the feature uses that have one row for all languages.
+fn formula_of(used: FeatureUse) -> Formula {
+    match used {
+        FeatureUse::Model(model) => interface::model_need(model),
+        FeatureUse::Mode(mode) => interface::mode(mode).map_or(Formula::NEVER, |row| row.need),
+        FeatureUse::Decoration(decoration) => interface::decoration_need(decoration),
+        FeatureUse::Storage(class) => interface::storage_need(class),
+        FeatureUse::Descriptors { kind, sized } => interface::array_need(kind, sized),
+        FeatureUse::NonUniform(_) => formula![non_uniform | wgsl],
+        FeatureUse::Scalar(scalar, _) => types::scalar_need(scalar),
+        FeatureUse::Matrix(scalar) if scalar.is_float() => types::scalar_need(scalar),
+        FeatureUse::Type(Op::TypeRayQueryKHR | Op::TypeAccelerationStructureKHR) => {
             arithmetic::RAY_QUERY
         }
         // Availability and visibility become `coherent`, and barriers order more than they are asked to.
-        Thing::MemoryModel(MemoryModel::Simple | MemoryModel::GLSL450 | MemoryModel::Vulkan) => {
-            Formula::ALWAYS
-        }
-        Thing::Enumerant(Kind::FPRoundingMode | Kind::FPEncoding, _) => Formula::NEVER,
-        Thing::Enumerant(..) => Formula::ALWAYS,
+        FeatureUse::MemoryModel(
+            MemoryModel::Simple | MemoryModel::GLSL450 | MemoryModel::Vulkan,
+        ) => Formula::ALWAYS,
+        FeatureUse::Enumerant(Kind::FPRoundingMode | Kind::FPEncoding, _) => Formula::NEVER,
+        FeatureUse::Enumerant(..) => Formula::ALWAYS,
         _ => Formula::NEVER,
     }
 }
@@ -138,7 +140,7 @@ pub fn spellings(op: Op, facts: Facts) -> impl Iterator<Item = Spelling> {
 
 /// Ops that every language has as syntax, or that passes rewrite, so that they have no row.
 pub fn is_structural(op: Op) -> bool {
-    use crate::ops::{INTRINSIC, PARAM};
+    use glisten_ir::ops::{INTRINSIC, PARAM};
     #[rustfmt::skip]
     const OPS: &[Op] = &[
         Op::Variable, Op::Load, Op::Store, Op::AccessChain, Op::InBoundsAccessChain, Op::FunctionCall, PARAM,

@@ -1,4 +1,4 @@
-//! What each thing needs in SPIR-V.
+//! What each feature use needs in SPIR-V.
 //!
 //! Ops and enumerants state their needs in the grammar. The rules here are those that depend on a type,
 //! a storage class or the stage, from the SPIR-V and Vulkan specifications.
@@ -9,38 +9,38 @@ use glisten_grammar::{
     ImageFormat, ImageOperands, Kind, StorageClass,
 };
 
-use super::{Descriptor, Thing, Usage};
-use crate::{Image, Op, Scalar, ops};
+use super::{FeatureUse, Usage};
+use glisten_ir::{Descriptor, Image, Op, Scalar, ops};
 
-/// Calls `add` with each need of a thing. Together they are what a module must declare for it.
+/// Calls `add` with each need of a feature use. Together they are what a module must declare for it.
 #[inline]
-pub fn needs(thing: Thing, stage: Stage, add: &mut dyn FnMut(Need)) {
+pub fn needs(used: FeatureUse, stage: Stage, add: &mut dyn FnMut(Need)) {
     let mut out = Needs(add);
-    match thing {
-        Thing::Op(op, _) | Thing::Type(op) => out.op(op),
-        Thing::Model(model) => out.enumerant(Kind::ExecutionModel, model.0),
+    match used {
+        FeatureUse::Op(op, _) | FeatureUse::Type(op) => out.op(op),
+        FeatureUse::Model(model) => out.enumerant(Kind::ExecutionModel, model.0),
         // The grammar lists one stage's capability for modes that several stages share.
-        Thing::Mode(
+        FeatureUse::Mode(
             ExecutionMode::OutputVertices | ExecutionMode::OutputPoints | ExecutionMode::Triangles,
         ) => {}
-        Thing::Mode(mode) => out.enumerant(Kind::ExecutionMode, mode.0),
-        Thing::MemoryModel(model) => out.enumerant(Kind::MemoryModel, model.0),
-        Thing::Scalar(scalar, usage) => out.scalar(scalar, usage),
-        Thing::Image(image) => out.image(image),
-        Thing::Descriptors { sized: false, .. } => out.capability(Cap::RuntimeDescriptorArray),
-        Thing::NonUniform(kind) => {
+        FeatureUse::Mode(mode) => out.enumerant(Kind::ExecutionMode, mode.0),
+        FeatureUse::MemoryModel(model) => out.enumerant(Kind::MemoryModel, model.0),
+        FeatureUse::Scalar(scalar, usage) => out.scalar(scalar, usage),
+        FeatureUse::Image(image) => out.image(image),
+        FeatureUse::Descriptors { sized: false, .. } => out.capability(Cap::RuntimeDescriptorArray),
+        FeatureUse::NonUniform(kind) => {
             out.feature(Feature::non_uniform);
             if let Some(capability) = kind.and_then(non_uniform_indexing) {
                 out.capability(capability);
             }
         }
-        Thing::BuiltIn(built_in, _) => out.built_in(built_in, stage),
-        Thing::Decoration(decoration) => out.enumerant(Kind::Decoration, decoration.0),
-        Thing::ImageOp(op, image, operands) => out.image_op(op, image, operands),
-        Thing::AtomicOp(op, scalar, _) => out.atomic_op(op, scalar),
-        Thing::GroupOp(op, operation, _) => out.group_op(op, operation),
-        Thing::Enumerant(kind, value) => out.enumerant(kind, value),
-        Thing::Variant(need) => (out.0)(need),
+        FeatureUse::BuiltIn(built_in, _) => out.built_in(built_in, stage),
+        FeatureUse::Decoration(decoration) => out.enumerant(Kind::Decoration, decoration.0),
+        FeatureUse::ImageOp(op, image, operands) => out.image_op(op, image, operands),
+        FeatureUse::AtomicOp(op, scalar, _) => out.atomic_op(op, scalar),
+        FeatureUse::GroupOp(op, operation, _) => out.group_op(op, operation),
+        FeatureUse::Enumerant(kind, value) => out.enumerant(kind, value),
+        FeatureUse::Variant(need) => (out.0)(need),
         _ => {}
     }
 }

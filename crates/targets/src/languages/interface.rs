@@ -3,7 +3,7 @@
 use glisten_caps::{Formula, formula};
 use glisten_grammar::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
-use crate::targets::Descriptor;
+use glisten_ir::Descriptor;
 
 pub fn model_need(model: ExecutionModel) -> Formula {
     match model {

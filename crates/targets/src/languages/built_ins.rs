@@ -4,7 +4,7 @@ use glisten_caps::{Formula, formula};
 use glisten_grammar::{BuiltIn, StorageClass};
 
 use super::Language;
-use crate::{Scalar, Type};
+use glisten_ir::{Scalar, Type};
 
 pub struct Row {
     built_in: BuiltIn,

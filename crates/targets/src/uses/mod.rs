@@ -1,6 +1,6 @@
 //! Finds everything that a module asks of its target, and where.
 //!
-//! This only names things. What each needs is stated in [`crate::targets`].
+//! This only names feature uses. What each needs is stated in the other modules of this crate.
 
 mod code;
 mod declarations;
@@ -13,12 +13,12 @@ use glisten_caps::Need;
 use glisten_grammar::{Capability, Category, Kind, MemoryModel, OperandKinds, Quantifier, Scope};
 use seen::Seen;
 
-use crate::targets::{Thing, Usage};
-use crate::*;
+use crate::{FeatureUse, Usage};
+use glisten_ir::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ask {
-    Thing(Thing),
+    Feature(FeatureUse),
     /// Follows from how SPIR-V or Vulkan states something, and so binds no other target.
     Spirv(Need),
 }
@@ -93,7 +93,7 @@ pub fn scan(module: &Module, roots: &[FuncId], detail: Detail, report: impl FnMu
         } else {
             Usage::Computed
         };
-        (scan.report)(Ask::Thing(Thing::Scalar(scalar, usage)), site);
+        (scan.report)(Ask::Feature(FeatureUse::Scalar(scalar, usage)), site);
     }
 }
 
@@ -125,8 +125,8 @@ struct Scan<'a, F> {
 
 impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     #[inline]
-    fn thing(&mut self, thing: Thing) {
-        (self.report)(Ask::Thing(thing), self.site);
+    fn feature(&mut self, used: FeatureUse) {
+        (self.report)(Ask::Feature(used), self.site);
     }
 
     fn queue(&mut self, function: FuncId) {
@@ -140,7 +140,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     }
 
     fn variant(&mut self, capability: Capability) {
-        self.thing(Thing::Variant(Need::capability(capability)));
+        self.feature(FeatureUse::Variant(Need::capability(capability)));
     }
 
     /// The enumerants among `args`, whose grammar is `operands`.
@@ -152,10 +152,10 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                     if matches!(kind.category(), Category::BitEnum | Category::ValueEnum) =>
                 {
                     kinds.saw(kind, word);
-                    // These two are part of their op's thing.
+                    // These two are part of their op's feature use.
                     if !matches!(kind, Kind::GroupOperation | Kind::ImageOperands) {
                         for row in kind.enumerants_in(word) {
-                            self.thing(Thing::Enumerant(kind, row.value));
+                            self.feature(FeatureUse::Enumerant(kind, row.value));
                         }
                     }
                 }
@@ -177,16 +177,16 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             self.spirv(Need::Atom(atom));
         }
         if let Some(model) = module.header.memory_model {
-            self.thing(Thing::MemoryModel(model));
+            self.feature(FeatureUse::MemoryModel(model));
         }
         for &id in &module.kept_consts {
             self.ty(module.consts[id].ty, Usage::Computed);
         }
         for entry in &module.entry_points {
             self.site.span = module.functions[entry.function].span;
-            self.thing(Thing::Model(entry.model));
+            self.feature(FeatureUse::Model(entry.model));
             for mode in &entry.modes.0 {
-                self.thing(Thing::Mode(mode.kind));
+                self.feature(FeatureUse::Mode(mode.kind));
             }
         }
     }

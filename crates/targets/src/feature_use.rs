@@ -1,4 +1,4 @@
-//! The things that a module uses, each of which some target may lack.
+//! The feature uses that a module uses, each of which some target may lack.
 
 use glisten_caps::Need;
 use glisten_grammar::{
@@ -6,13 +6,13 @@ use glisten_grammar::{
     MemoryModel, StorageClass,
 };
 
-use crate::{Image, Op, Scalar};
+use glisten_ir::{Descriptor, Image, Op, Scalar};
 
 /// What a requirement is looked up by. It holds no id, so it means the same in every module.
 ///
-/// An instruction is exactly one of the four kinds of op. The types that it handles are things of their own.
+/// An instruction is exactly one of the four kinds of op. The types that it handles are feature uses of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Thing {
+pub enum FeatureUse {
     /// The stage of an entry point.
     Model(ExecutionModel),
     Mode(ExecutionMode),
@@ -60,20 +60,4 @@ pub enum Usage {
     Moved,
     /// Part of a global variable.
     Stored(StorageClass),
-}
-
-/// The kinds of descriptor, as Vulkan tells them apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Descriptor {
-    Sampler,
-    SampledImage,
-    CombinedImageSampler,
-    StorageImage,
-    UniformTexelBuffer,
-    StorageTexelBuffer,
-    UniformBuffer,
-    StorageBuffer,
-    InputAttachment,
-    AccelerationStructure,
-    Tensor,
 }

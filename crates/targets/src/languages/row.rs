@@ -6,7 +6,7 @@ use glisten_caps::Formula;
 use smallvec::SmallVec;
 
 use super::Language;
-use crate::{Class, Shape};
+use glisten_ir::{Class, Shape};
 
 /// What is true of one use of an op. A row lists the languages it is for, and then what must all be true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

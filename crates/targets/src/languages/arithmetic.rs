@@ -6,7 +6,7 @@
 use glisten_caps::{Formula, formula};
 
 use super::row::*;
-use crate::{Op, ops};
+use glisten_ir::{Op, ops};
 
 const GPU_SHADER5: Formula = formula![glsl_400 | essl_310];
 const PACK_4X8: Formula = formula![glsl_400 | essl_310];
