@@ -1,6 +1,6 @@
 //! Why a value differs between invocations: a chain of steps back to a source.
 
-use glisten_base::{Span, Symbol, UniqueArena, id_type};
+use glisten_base::{HashMap, Span, Symbol, UniqueArena, id_type};
 
 use super::walk::Level;
 use crate::ops::Scope;
@@ -49,6 +49,15 @@ impl Level for Traced {
     }
 }
 
+impl Traced {
+    pub fn without_cause(self) -> Traced {
+        Traced {
+            cause: None,
+            ..self
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Causes(UniqueArena<CauseId, Cause>);
 
@@ -91,14 +100,15 @@ impl Causes {
     /// From the last step back to the source. A loop repeats steps, and each is given once.
     pub fn chain(&self, level: Traced) -> Vec<Cause> {
         let mut chain = Vec::<Cause>::new();
+        let mut positions = HashMap::default();
         for id in std::iter::successors(level.cause, |&id| self.0[id].earlier) {
             let cause = self.0[id];
-            chain.truncate(
-                chain
-                    .iter()
-                    .position(|known| (known.step, known.span) == (cause.step, cause.span))
-                    .unwrap_or(chain.len()),
-            );
+            if let Some(&position) = positions.get(&(cause.step, cause.span)) {
+                for repeated in chain.drain(position..) {
+                    positions.remove(&(repeated.step, repeated.span));
+                }
+            }
+            positions.insert((cause.step, cause.span), chain.len());
             chain.push(cause);
         }
         chain

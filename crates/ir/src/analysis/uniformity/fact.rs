@@ -70,7 +70,7 @@ pub enum State {
 }
 
 impl Leaf {
-    pub fn new(level: Traced, origin: Origin) -> Leaf {
+    pub const fn new(level: Traced, origin: Origin) -> Leaf {
         Leaf {
             level,
             descriptor: Traced::UNIFORM,
@@ -101,6 +101,9 @@ impl Leaf {
 }
 
 impl Fact {
+    /// Of what is set, uniform and never compared.
+    pub const BLANK: Fact = Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::at(0)));
+
     pub fn part(&self, index: usize) -> Fact {
         match self {
             Fact::Whole(leaf) => Fact::Whole(Leaf {
@@ -129,11 +132,10 @@ impl Fact {
             ..Leaf::new(Traced::UNIFORM, origin)
         };
         self.for_each(&mut |leaf| {
-            (all.level, all.descriptor) = (
-                all.level.meet(leaf.level),
-                all.descriptor.meet(leaf.descriptor),
-            );
-            (all.state, all.read) = (all.state.min(leaf.state), all.read.or(leaf.read));
+            all.level = all.level.meet(leaf.level);
+            all.descriptor = all.descriptor.meet(leaf.descriptor);
+            all.state = all.state.min(leaf.state);
+            all.read = all.read.or(leaf.read);
         });
         all
     }
@@ -150,6 +152,11 @@ impl Fact {
                     .collect(),
             ),
         }
+    }
+
+    /// The same fact about a new value.
+    pub fn made_at(&self, origin: Origin) -> Fact {
+        self.map(origin, &mut |leaf, origin| Leaf { origin, ..leaf })
     }
 
     /// Combines the leaves of two facts about one type.

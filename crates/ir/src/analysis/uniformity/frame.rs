@@ -1,17 +1,18 @@
 //! One function in one calling context: its variables, and how they merge where control does.
 
-use glisten_base::{Id, SideTable, Span};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use glisten_base::{HashMap, Id, SideTable, Span};
 use glisten_grammar::StorageClass;
 
+use super::calls::{Input, Output};
 use super::causes::{Step, Traced};
 use super::fact::{Fact, Leaf, Origin, State};
-use super::program::{Analysis, Context, Fault, Input};
+use super::memory::Memory;
+use super::program::{Analysis, Context, Fault};
 use super::walk::{Facts, Level, walk};
 use crate::*;
-
-/// The contents of the invocation's own variables: the globals, then those that parameters point to, then
-/// the locals. On the way to a target, the exit's arguments follow.
-pub type Memory = Vec<Fact>;
 
 pub struct Frame<'a, 'm> {
     pub analysis: &'a mut Analysis<'m>,
@@ -19,15 +20,21 @@ pub struct Frame<'a, 'm> {
     pub func: &'m Function,
     input: &'a Input,
     pub values: SideTable<InstId, Fact>,
-    /// The place in `memory` of each local, and of what each parameter points to.
+    /// The globals that the function or its callees use, in order. Each has the slot of its position.
+    pub globals: Rc<[GlobalId]>,
+    /// The slot of each local, and of what each parameter points to.
     pub slots: SideTable<InstId, Option<usize>>,
+    /// The globals, then what parameters point to, then the locals, then room for the arguments of an exit.
     pub memory: Memory,
+    first_argument: usize,
     /// Counts the nodes of this pass, so that a node has the same time in each.
     time: u32,
+    /// When some invocations last returned or were discarded.
+    departure: u32,
     heads: Vec<Head>,
-    arrivals: TargetTable<Option<Memory>>,
-    /// For each loop, what its iterations change.
-    changes: SideTable<ConstructId, Option<Memory>>,
+    arrivals: TargetTable<Option<Arrivals>>,
+    /// For each loop, the slots that its iterations change.
+    changes: HashMap<ConstructId, BTreeMap<usize, Fact>>,
     changed: bool,
     pub context: Context,
 }
@@ -36,7 +43,47 @@ pub struct Frame<'a, 'm> {
 struct Head {
     construct: ConstructId,
     time: u32,
+    /// When some invocations last left an inner construct by a `break` or `continue` of this one.
+    departure: u32,
     memory: Memory,
+}
+
+/// What the exits to one target have brought so far.
+#[derive(Clone)]
+struct Arrivals {
+    joined: Memory,
+    /// Joining a fact twice changes nothing, so the next exit need only join what differs from this.
+    last: Departure,
+}
+
+#[derive(Clone)]
+struct Departure {
+    memory: Memory,
+    /// When the outermost loop that the exit leaves was entered.
+    loop_entry: Option<u32>,
+}
+
+impl Departure {
+    /// Invocations that leave a loop in different iterations take different values with them.
+    fn fact(&self, slot: usize) -> Fact {
+        let Some(loop_entry) = self.loop_entry else {
+            return self.memory[slot].clone();
+        };
+        self.memory[slot].map(Origin::MIXED, &mut |mut leaf, _| {
+            if leaf.origin.time >= loop_entry {
+                leaf.origin = Origin::MIXED;
+                if leaf.state == State::AfterFirstIteration {
+                    leaf.state = State::Set;
+                }
+            }
+            leaf
+        })
+    }
+
+    fn made_in_loop(&self) -> Vec<usize> {
+        self.loop_entry
+            .map_or(Vec::new(), |time| self.memory.made_since(time))
+    }
 }
 
 /// Whether a pointer of this type leads to memory that a call takes with it.
@@ -67,40 +114,47 @@ pub fn unset(module: &Module, pointer: Type, origin: Origin) -> Fact {
 impl<'a, 'm> Frame<'a, 'm> {
     pub fn run(analysis: &'a mut Analysis<'m>, input: &'a Input) -> Context {
         let module = analysis.module;
-        let func = &analysis.module.functions[input.function];
+        let func = &module.functions[input.function];
+        let globals = analysis.globals_of(input.function);
         let mut slots = func.insts.table(None);
         let pointers = func
             .params()
             .iter()
             .filter(|&&param| is_own_memory(module, func.insts[param].ty));
-        for (&id, slot) in pointers.chain(&func.locals).zip(analysis.global_count..) {
+        for (&id, slot) in pointers.chain(&func.locals).zip(globals.len()..) {
             slots[id] = Some(slot);
         }
-        let mut values = func
-            .insts
-            .table(Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::at(0))));
+        let mut values = func.insts.table(Fact::BLANK);
         for (&param, arg) in func.params().iter().zip(&input.args) {
             values[param] = arg.clone();
         }
-        let (memory, heads, arrivals, changes) = Default::default();
-        let context = Context::new(input.function);
         let mut frame = Frame {
             analysis,
             module,
             func,
             input,
             values,
+            globals,
             slots,
-            memory,
+            memory: Memory::new(&[Fact::BLANK]),
+            first_argument: input.memory.len() + func.locals.len(),
             time: 0,
-            heads,
-            arrivals,
-            changes,
+            departure: 0,
+            heads: Vec::new(),
+            arrivals: TargetTable::default(),
+            changes: HashMap::default(),
             changed: false,
-            context,
+            context: Context::new(input.function),
         };
         let together = walk(func, &mut frame)[Target::Return];
-        frame.context.output = frame.settle(Target::Return, together);
+        if let Some(memory) = frame.settle(Target::Return, together) {
+            frame.context.output = Some(Rc::new(Output {
+                memory: (0..input.memory.len())
+                    .map(|slot| memory[slot].clone())
+                    .collect(),
+                result: memory[frame.first_argument].clone(),
+            }));
+        }
         if frame.falls_off_end() {
             frame
                 .context
@@ -154,28 +208,47 @@ impl<'a, 'm> Frame<'a, 'm> {
         within.meet(self.input.control)
     }
 
-    fn arrive(&mut self, target: Target, memory: Memory) {
-        let known = &mut self.arrivals[target];
-        *known = Some(match known.take() {
-            Some(known) => known
-                .into_iter()
-                .zip(memory)
-                .map(|(a, b)| {
-                    if a == b {
-                        a
-                    } else {
-                        a.zip(&b, &mut Leaf::join)
-                    }
-                })
-                .collect(),
-            None => memory,
-        });
+    /// Notes that some invocations take no further part, as after `discard`.
+    pub fn depart(&mut self) {
+        self.departure = self.now().time;
+    }
+
+    fn with_arguments(&self, memory: &Memory, facts: impl Iterator<Item = Fact>) -> Memory {
+        let mut memory = memory.clone();
+        for (fact, slot) in facts.zip(self.first_argument..) {
+            memory.set(slot, fact);
+        }
+        memory
+    }
+
+    fn arrive(&mut self, target: Target, departure: Departure) {
+        let Some(known) = &mut self.arrivals[target] else {
+            let mut joined = departure.memory.clone();
+            for slot in departure.made_in_loop() {
+                joined.set(slot, departure.fact(slot));
+            }
+            self.arrivals[target] = Some(Arrivals {
+                joined,
+                last: departure,
+            });
+            return;
+        };
+        let mut slots = departure.memory.differences(&known.last.memory);
+        if departure.loop_entry != known.last.loop_entry {
+            slots.extend(departure.made_in_loop());
+            slots.extend(known.last.made_in_loop());
+        }
+        for slot in slots {
+            let both = known.joined[slot].zip(&departure.fact(slot), &mut Leaf::join);
+            known.joined.set(slot, both);
+        }
+        known.last = departure;
     }
 
     /// What has arrived at a target, if anything has. What is mixed there is as split as the target is.
     fn settle(&mut self, target: Target, together: Traced) -> Option<Memory> {
         let now = self.now();
-        let mut memory = self.arrivals[target].take()?;
+        let mut memory = self.arrivals[target].take()?.joined;
         let mut settle = |leaf: Leaf, origin| match leaf.origin {
             Origin::MIXED => Leaf {
                 level: leaf.level.meet(together),
@@ -184,12 +257,8 @@ impl<'a, 'm> Frame<'a, 'm> {
             },
             _ => leaf,
         };
-        for (index, fact) in memory
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, fact)| fact.any(|leaf| leaf.origin == Origin::MIXED))
-        {
-            *fact = fact.map(now.part(index), &mut settle);
+        for slot in memory.made_since(Origin::MIXED.time) {
+            memory.set(slot, memory[slot].map(now.part(slot), &mut settle));
         }
         Some(memory)
     }
@@ -199,8 +268,14 @@ impl<'a, 'm> Frame<'a, 'm> {
         let Some(mut memory) = self.settle(target, together) else {
             return;
         };
-        let params = self.func.params_of(target);
-        for (&param, mut fact) in params.iter().zip(memory.split_off(self.memory.len())) {
+        for (&param, slot) in self
+            .func
+            .params_of(target)
+            .iter()
+            .zip(self.first_argument..)
+        {
+            let mut fact = memory[slot].clone();
+            memory.set(slot, Fact::BLANK);
             // A handle that differs names a descriptor that does.
             if self.module.types.is_handle(self.func.insts[param].ty)
                 && fact.any(|leaf| leaf.origin.time == self.time)
@@ -216,7 +291,7 @@ impl<'a, 'm> Frame<'a, 'm> {
     }
 
     /// The start of an iteration: what the loop was entered with, unless an iteration changes it.
-    fn begin_iteration(&mut self, construct: ConstructId, mut entry: Memory) -> Memory {
+    fn begin_iteration(&self, construct: ConstructId, entry: &mut Memory) {
         let mut carry = |first: Leaf, later: Leaf| match (later.origin, first.state, later.state) {
             (Origin::UNCHANGED, ..) => first,
             (_, State::Unset | State::AfterFirstIteration, State::Set) => Leaf {
@@ -225,29 +300,20 @@ impl<'a, 'm> Frame<'a, 'm> {
             },
             _ => first.join(later),
         };
-        for (fact, change) in entry
-            .iter_mut()
-            .zip(self.changes[construct].iter().flatten())
-        {
+        for (&slot, change) in self.changes.get(&construct).into_iter().flatten() {
             if change.any(|leaf| leaf.origin != Origin::UNCHANGED) {
-                *fact = fact.zip(change, &mut carry);
+                entry.set(slot, entry[slot].zip(change, &mut carry));
             }
         }
-        entry
     }
 
-    fn end_iteration(&mut self, end: Memory) {
-        let Head {
-            construct,
-            memory: start,
-            ..
-        } = self.heads.last().expect("a loop is open");
-        let unchanged = Leaf::new(Traced::UNIFORM, Origin::UNCHANGED);
-        let changes =
-            self.changes[*construct].get_or_insert_with(|| vec![Fact::Whole(unchanged); end.len()]);
+    fn end_iteration(&mut self, end: &Memory) {
+        const UNCHANGED: Leaf = Leaf::new(Traced::UNIFORM, Origin::UNCHANGED);
+        let head = self.heads.last().expect("a loop is open");
+        let changes = self.changes.entry(head.construct).or_default();
         let mut difference = |start: Leaf, end: Leaf| {
             if start.origin == end.origin {
-                unchanged
+                UNCHANGED
             } else {
                 Leaf {
                     origin: Origin::MIXED,
@@ -255,13 +321,18 @@ impl<'a, 'm> Frame<'a, 'm> {
                 }
             }
         };
-        for ((known, start), end) in changes
-            .iter_mut()
-            .zip(start)
-            .zip(&end)
-            .filter(|((_, start), end)| start != end)
-        {
-            *known = known.zip(&start.zip(end, &mut difference), &mut |old, new| {
+        let news = |leaf: Leaf| {
+            (
+                leaf.origin,
+                leaf.level.scope(),
+                leaf.descriptor.scope(),
+                leaf.state,
+            )
+        };
+        for slot in head.memory.differences(end) {
+            let known = changes.entry(slot).or_insert(Fact::Whole(UNCHANGED));
+            let change = head.memory[slot].zip(&end[slot], &mut difference);
+            *known = known.zip(&change, &mut |old, new| {
                 let both = match (old.origin, new.origin) {
                     (_, Origin::UNCHANGED) => old,
                     (Origin::UNCHANGED, _) => new,
@@ -271,34 +342,54 @@ impl<'a, 'm> Frame<'a, 'm> {
                         ..old.join(new)
                     },
                 };
-                let news = |leaf: Leaf| {
-                    (
-                        leaf.origin,
-                        leaf.level.scope(),
-                        leaf.descriptor.scope(),
-                        leaf.state,
-                    )
-                };
                 self.changed |= news(both) != news(old);
                 both
             });
         }
     }
 
-    /// The state of a leaf that is read now. A branch since it was made may repeat the test that set it.
+    /// The state of a leaf that is read now. A branch since it was made may repeat the test that set it, whether
+    /// the read is inside that branch or those who failed the test have left by it.
     pub fn state_here(&self, leaf: &Leaf) -> State {
-        let is_branch = |head: &Head| {
-            head.time > leaf.origin.time
-                && self.func.constructs[head.construct]
-                    .kind
-                    .selector()
-                    .is_some()
-        };
-        let is_likely = matches!(leaf.state, State::AfterFirstIteration | State::Skipped);
-        if is_likely && self.heads.iter().any(is_branch) {
+        if !matches!(leaf.state, State::AfterFirstIteration | State::Skipped) {
+            return leaf.state;
+        }
+        let made = leaf.origin.time;
+        let is_in_branch = self.heads.iter().any(|head| {
+            let is_branch = self.func.constructs[head.construct]
+                .kind
+                .selector()
+                .is_some();
+            is_branch && head.time > made
+        });
+        // A loop's own test leaves it too, and says nothing of what its first iteration finds.
+        let is_after_exit = leaf.state == State::Skipped
+            && (self.departure > made || self.heads.iter().any(|head| head.departure > made));
+        if is_in_branch || is_after_exit {
             State::Maybe
         } else {
             leaf.state
+        }
+    }
+
+    /// Records an exit that takes invocations past the end of the innermost construct.
+    fn note_departure(&mut self, target: Target) {
+        let now = self.now().time;
+        let Some((_, outer)) = self.heads.split_last_mut() else {
+            return;
+        };
+        if matches!(target, Target::Return | Target::Unreachable) {
+            self.departure = now;
+        }
+        for head in outer {
+            let is_its_own = match target {
+                Target::After(construct) => construct == head.construct,
+                Target::Enter(arm) => self.func.constructs[head.construct].arms.contains(&arm),
+                _ => false,
+            };
+            if is_its_own {
+                head.departure = now;
+            }
         }
     }
 
@@ -346,17 +437,23 @@ impl Facts for Frame<'_, '_> {
         {
             return false;
         }
-        (self.time, self.context, self.arrivals[Target::Return]) =
-            (0, Context::new(self.input.function), None);
+        self.time = 0;
+        self.departure = 0;
+        self.context = Context::new(self.input.function);
+        self.arrivals[Target::Return] = None;
         let now = self.now();
-        let locals = self.func.locals.iter().enumerate();
-        let initial = locals.map(|(index, &id)| {
-            self.func.insts[id].values().next().map_or_else(
-                || unset(self.module, self.func.insts[id].ty, now.part(index)),
-                |value| self.value(value),
-            )
-        });
-        self.memory = self.input.memory.iter().cloned().chain(initial).collect();
+        let mut facts = self.input.memory.clone();
+        for (index, &id) in self.func.locals.iter().enumerate() {
+            let local = &self.func.insts[id];
+            facts.push(match local.values().next() {
+                Some(initializer) => self.value(initializer),
+                None => unset(self.module, local.ty, now.part(index)),
+            });
+        }
+        let regions = self.func.regions.values();
+        let arguments = regions.map(|region| region.exit.args.len().max(region.params.len()));
+        facts.resize(facts.len() + arguments.fold(1, usize::max), Fact::BLANK);
+        self.memory = Memory::new(&facts);
         for &param in self.func.params() {
             self.note_descriptor(param);
         }
@@ -373,6 +470,7 @@ impl Facts for Frame<'_, '_> {
         self.heads.push(Head {
             construct,
             time: now.time,
+            departure: 0,
             memory: self.memory.clone(),
         });
         let Some(selector) = kind.selector() else {
@@ -389,7 +487,8 @@ impl Facts for Frame<'_, '_> {
         let mut id = condition.as_inst()?;
         let mut is_negated = false;
         while self.func.insts[id].op == Op::LogicalNot {
-            (id, is_negated) = (self.func.insts[id].value(0).as_inst()?, !is_negated);
+            id = self.func.insts[id].value(0).as_inst()?;
+            is_negated = !is_negated;
         }
         let position = self.func.params().iter().position(|&param| param == id)?;
         self.input.truths[position].map(|truth| truth != is_negated)
@@ -404,87 +503,55 @@ impl Facts for Frame<'_, '_> {
             let initial = params
                 .iter()
                 .map(|&param| self.value(self.func.insts[param].value(0)));
-            let entry = self.heads[depth]
-                .memory
-                .iter()
-                .cloned()
-                .chain(initial)
-                .collect();
-            let entry = if is_iteration {
-                self.begin_iteration(self.heads[depth].construct, entry)
-            } else {
-                entry
-            };
-            self.arrive(target, entry);
+            let mut memory = self.with_arguments(&self.heads[depth].memory, initial);
+            if is_iteration {
+                self.begin_iteration(self.heads[depth].construct, &mut memory);
+            }
+            self.arrive(
+                target,
+                Departure {
+                    memory,
+                    loop_entry: None,
+                },
+            );
         }
         self.resume(target, together);
         if is_iteration {
-            self.heads[depth].memory = self
-                .memory
-                .iter()
-                .chain(params.iter().map(|&param| &self.values[param]))
-                .cloned()
-                .collect();
+            let facts = params.iter().map(|&param| self.values[param].clone());
+            self.heads[depth].memory = self.with_arguments(&self.memory, facts);
         }
     }
 
     fn exit(&mut self, region: RegionId, left: Option<ConstructId>, _: Traced) {
         let Exit { target, args } = &self.func.regions[region].exit;
-        let mut memory: Memory = self
-            .memory
-            .iter()
-            .cloned()
-            .chain(args.iter().map(|&arg| self.value(arg)))
-            .collect();
-        // Invocations that leave a loop in different iterations take different values with them.
-        if let Some(since) = left
-            .and_then(|left| self.heads.iter().find(|head| head.construct == left))
-            .map(|head| head.time)
-        {
-            let mut leave = |leaf: Leaf, _| match leaf.state {
-                _ if leaf.origin.time < since => leaf,
-                State::AfterFirstIteration => Leaf {
-                    origin: Origin::MIXED,
-                    state: State::Set,
-                    ..leaf
-                },
-                _ => Leaf {
-                    origin: Origin::MIXED,
-                    ..leaf
-                },
-            };
-            for fact in memory
-                .iter_mut()
-                .filter(|fact| fact.any(|leaf| leaf.origin.time >= since))
-            {
-                *fact = fact.map(Origin::MIXED, &mut leave);
-            }
-        }
+        self.note_departure(*target);
+        let memory = self.with_arguments(&self.memory, args.iter().map(|&arg| self.value(arg)));
+        let left = self.heads.iter().find(|head| Some(head.construct) == left);
+        let loop_entry = left.map(|head| head.time);
         match *target {
             Target::Unreachable => {}
-            target if self.is_back_edge(target) => self.end_iteration(memory),
-            target => self.arrive(target, memory),
+            target if self.is_back_edge(target) => self.end_iteration(&memory),
+            target => self.arrive(target, Departure { memory, loop_entry }),
         }
     }
 
     fn close(&mut self, construct: ConstructId, together: Traced) {
         let head = self.heads.pop().expect("the construct is open");
         self.resume(Target::After(construct), together);
-        if self.may_skip(construct) {
-            let mut skip = |before: Leaf, after: Leaf| match (before.state, after.state) {
-                (State::Unset, State::Maybe) => Leaf {
-                    state: State::Skipped,
-                    ..after
-                },
-                _ => after,
-            };
-            let facts = self
-                .memory
-                .iter_mut()
-                .zip(&head.memory)
-                .filter(|(fact, _)| fact.any(|leaf| leaf.state == State::Maybe));
-            for (fact, before) in facts {
-                *fact = before.zip(fact, &mut skip);
+        if !self.may_skip(construct) {
+            return;
+        }
+        let mut skip = |before: Leaf, after: Leaf| match (before.state, after.state) {
+            (State::Unset, State::Maybe) => Leaf {
+                state: State::Skipped,
+                ..after
+            },
+            _ => after,
+        };
+        for slot in head.memory.differences(&self.memory) {
+            if self.memory[slot].any(|leaf| leaf.state == State::Maybe) {
+                let fact = head.memory[slot].zip(&self.memory[slot], &mut skip);
+                self.memory.set(slot, fact);
             }
         }
     }

@@ -6,10 +6,10 @@ use glisten_grammar::{GroupOperation, Kind};
 use super::causes::{Step, Traced};
 use super::fact::{Fact, Leaf, Origin, State};
 use super::frame::{Frame, is_own_memory};
-use super::program::{Fault, Input};
+use super::program::Fault;
 use super::sources::{self, descriptor_indices};
-use super::walk::{Facts, Level};
 use crate::ops::is_derivative;
+use super::walk::Level;
 use crate::ops::{Effect, ResultScope, Scope};
 use crate::*;
 
@@ -17,7 +17,7 @@ use crate::*;
 const MAX_PARTS: u32 = 64;
 
 /// Part of one of the invocation's own variables.
-struct Place {
+pub(super) struct Place {
     slot: usize,
     name: Option<Symbol>,
     ty: Type,
@@ -42,6 +42,7 @@ impl Frame<'_, '_> {
                 let fact = self.load(inst, inst.value(1), now);
                 return self.store(inst.value(0), fact, inst.span, now);
             }
+            Op::DemoteToHelperInvocation => return self.depart(),
             Op::FunctionCall => self.call(inst, control, now),
             Op::CopyObject | Op::CopyLogical => self.value(inst.value(0)),
             Op::CompositeExtract => self.read(
@@ -138,7 +139,8 @@ impl Frame<'_, '_> {
         let mut read = None;
         fact.for_each(&mut |leaf| {
             if leaf.state > state {
-                (state, read) = (leaf.state, leaf.read);
+                state = leaf.state;
+                read = leaf.read;
             }
         });
         if state != State::Set {
@@ -167,7 +169,7 @@ impl Frame<'_, '_> {
             .map(|count| count as usize)
     }
 
-    fn place(&self, pointer: Value) -> Option<Place> {
+    pub(super) fn place(&self, pointer: Value) -> Option<Place> {
         let mut root = pointer;
         let mut path = Vec::new();
         while let Some(chain) = root
@@ -187,7 +189,7 @@ impl Frame<'_, '_> {
         let (slot, name) = match root {
             Value::Inst(id) => (self.slots[id]?, self.func.insts[id].name),
             Value::Global(id) => (
-                self.analysis.global_slots[id]?,
+                self.globals.binary_search(&id).ok()?,
                 self.module.globals[id].name,
             ),
             Value::Const(_) => return None,
@@ -227,7 +229,7 @@ impl Frame<'_, '_> {
                 let any = parts[1..]
                     .iter()
                     .fold(parts[0].clone(), |any, part| any.zip(part, &mut either));
-                any.map(now, &mut |leaf, origin| Leaf { origin, ..leaf })
+                any.made_at(now)
             }
         };
         self.read(&part, inner, rest, now)
@@ -271,7 +273,7 @@ impl Frame<'_, '_> {
             },
         );
         let count = self.part_count(ty).unwrap_or(1);
-        Fact::Parts(vec![new; count].into()).map(now, &mut |leaf, origin| Leaf { origin, ..leaf })
+        Fact::Parts(vec![new; count].into()).made_at(now)
     }
 
     /// What a place holds, before any mark of its having been read.
@@ -283,7 +285,7 @@ impl Frame<'_, '_> {
         })
     }
 
-    fn load(&mut self, inst: &Inst, pointer: Value, now: Origin) -> Fact {
+    pub(super) fn load(&mut self, inst: &Inst, pointer: Value, now: Origin) -> Fact {
         if let Some(place) = self.place(pointer) {
             let here = place.name.map(|name| (inst.span, name));
             let mut mark = |leaf: Leaf, _| Leaf {
@@ -341,7 +343,7 @@ impl Frame<'_, '_> {
         read(axis.map_or(usual, |axis| along(axis as usize)), now)
     }
 
-    fn store(&mut self, pointer: Value, value: Fact, span: Span, now: Origin) {
+    pub(super) fn store(&mut self, pointer: Value, value: Fact, span: Span, now: Origin) {
         let place = self.place(pointer);
         // What leaves the invocation is used. A struct may have members that nobody reads.
         let class = self.module.types.as_pointer(self.type_of(pointer));
@@ -367,13 +369,14 @@ impl Frame<'_, '_> {
             read: leaf.read.filter(|read| Some(read.1) != place.name),
             ..leaf
         };
-        self.memory[place.slot] = self.written(
+        let whole = self.written(
             &self.memory[place.slot],
             place.ty,
             &place.path,
             &value.map(now, &mut adjust),
             now,
         );
+        self.memory.set(place.slot, whole);
     }
 
     fn assembled(&mut self, inst: &Inst, now: Origin) -> Fact {
@@ -404,7 +407,7 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn computed(&mut self, inst: &Inst, now: Origin) -> Fact {
+    pub(super) fn computed(&mut self, inst: &Inst, now: Origin) -> Fact {
         let row = ops::row(inst.op);
         // These pick one operand, or that of one invocation, and the others may well be unset.
         let picks = matches!(
@@ -452,10 +455,8 @@ impl Frame<'_, '_> {
             } else {
                 self.consume(value, inst.span)
             };
-            (result.level, result.descriptor) = (
-                result.level.meet(operand.level),
-                result.descriptor.meet(operand.descriptor),
-            );
+            result.level = result.level.meet(operand.level);
+            result.descriptor = result.descriptor.meet(operand.descriptor);
         }
         for index in descriptor_indices(self.module, self.func, inst) {
             result.descriptor = result.descriptor.meet(self.value(index).summary(now).level);
@@ -529,91 +530,5 @@ impl Frame<'_, '_> {
             _ if self.module.types.is_handle(inst.ty) => None,
             _ => Some(scope),
         }
-    }
-
-    fn call(&mut self, inst: &Inst, control: Traced, now: Origin) -> Fact {
-        let Some(function) = inst
-            .callee()
-            .filter(|&id| !self.module.functions[id].regions.is_empty())
-        else {
-            return self.computed(inst, now);
-        };
-        let callee = &self.module.functions[function];
-        let globals = self.analysis.global_count;
-        let mut given = self.memory[..globals].to_vec();
-        let mut args = Vec::new();
-        let mut places = Vec::new();
-        for (value, &param) in inst.values().zip(callee.params()) {
-            let step = Step::Passed(callee.insts[param].name);
-            let fact = self.value(value);
-            if is_own_memory(self.module, callee.insts[param].ty) {
-                let contents = if self.place(value).is_some() {
-                    self.load(inst, value, now)
-                } else {
-                    Fact::Whole(fact.summary(now))
-                };
-                given.push(self.after(&contents, step, inst.span));
-                places.push(value);
-            }
-            args.push(self.after(&fact, step, inst.span));
-        }
-        let constant = |value| {
-            self.module
-                .as_number(value)
-                .filter(|number| number.scalar == Scalar::Bool)
-        };
-        let truths = inst
-            .values()
-            .map(|value| constant(value).map(|it| it.bits != 0).or(self.truth(value)));
-        let input = Input::new(function, &args, truths.collect(), &given, control);
-        let context = self.analysis.context(&input);
-        self.context.calls.push((inst.span, context));
-        let Some(output) = self.analysis.output(context).map(<[Fact]>::to_vec) else {
-            return Fact::Whole(Leaf::new(Traced::UNIFORM, now));
-        };
-
-        // A part that the callee left alone is what it was.
-        for (index, (before, after)) in input
-            .memory
-            .iter()
-            .zip(&output)
-            .enumerate()
-            .filter(|(_, (before, after))| before != after)
-        {
-            let mut changed = |before: Leaf, after: Leaf| Leaf {
-                origin: if before.origin == after.origin {
-                    Origin::UNCHANGED
-                } else {
-                    Origin::MIXED
-                },
-                ..after
-            };
-            let mut keep = |old: Leaf, new: Leaf| {
-                if new.origin == Origin::UNCHANGED {
-                    old
-                } else {
-                    new
-                }
-            };
-            let merged = given[index].zip(&before.zip(after, &mut changed), &mut keep);
-            let merged = merged.map(now.part(index), &mut |leaf, origin| {
-                if leaf.origin == Origin::MIXED {
-                    Leaf { origin, ..leaf }
-                } else {
-                    leaf
-                }
-            });
-            match index.checked_sub(globals) {
-                Some(at) => self.store(places[at], merged, inst.span, now),
-                None => self.memory[index] = merged,
-            }
-        }
-        let result = output.last().filter(|_| inst.ty != Type::VOID);
-        result.map_or(Fact::Whole(Leaf::new(Traced::UNIFORM, now)), |result| {
-            result.map(now.part(output.len()), &mut |leaf, origin| Leaf {
-                origin,
-                ..leaf
-            })
-        })
     }
 }

@@ -4,10 +4,12 @@
 //! `values` gives one function's SSA values a scope each, which is all that the vectorizer needs and is
 //! fast; `program` also follows memory, members and calls, and remembers causes, for NonUniform and lints.
 
+mod calls;
 mod causes;
 mod fact;
 mod frame;
 mod instructions;
+mod memory;
 mod program;
 mod sources;
 mod values;

@@ -1,17 +1,26 @@
 //! Follows divergence through a whole entry point: variables, members and calls, one call site at a time.
 //!
-//! A function is analysed once for each distinct set of facts that it is called with, which keeps the work
-//! near the size of the program where inlining would be exponential.
+//! A function is analysed once for each distinct set of facts that it is called with, so nothing is inlined. There
+//! can be exponentially many such sets, so a function that has met very many is analysed more coarsely for the rest.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
 
 use glisten_base::{Arena, HashMap, HashSet, SideTable, Span, Symbol, id_type};
 use glisten_caps::Stage;
 use glisten_grammar::{Decoration, StorageClass};
 
+use super::calls::{Input, Output};
 use super::causes::{Cause, Causes, Traced};
-use super::fact::{Fact, Leaf, Origin, State};
-use super::frame::{Frame, Memory, unset};
+use super::fact::{Fact, Origin, State};
+use super::frame::{Frame, unset};
 use super::walk::Level;
 use crate::*;
+
+/// Beyond so many contexts of a function, calls that diverge alike share one. Its notes may lead to another call.
+const CONTEXTS_BY_SOURCE: usize = 64;
+/// Beyond so many, each call is taken to diverge wherever one of the later calls does.
+const CONTEXTS_BY_SCOPE: usize = 256;
 
 id_type! {
     pub struct ContextId;
@@ -52,93 +61,71 @@ pub struct Finding {
 }
 
 pub fn divergence(module: &Module, entry: &EntryPoint) -> Divergence {
-    let mut global_slots = module.globals.table(None);
-    let mut memory = Memory::new();
-    // In these stages, invocations share their outputs.
-    let owns_outputs = !matches!(entry.stage, Stage::TessControl | Stage::Mesh);
-    for (id, global) in module.globals.iter() {
-        if global.class == StorageClass::Private
-            || (global.class == StorageClass::Output && owns_outputs)
-        {
-            let is_plain = global.class == StorageClass::Private
-                || global.decorations.has(Decoration::Location);
-            global_slots[id] = Some(memory.len());
-            memory.push(if is_plain && global.initializer.is_none() {
-                unset(module, global.ty, Origin::MIXED)
-            } else {
-                Fact::Whole(Leaf::new(Traced::UNIFORM, Origin::MIXED))
-            });
-        }
-    }
-    let (causes, contexts, known) = Default::default();
-    let global_count = memory.len();
-    let flat_axes = super::sources::flat_axes(module, entry);
-    let mut analysis = Analysis {
-        module,
-        global_slots,
-        global_count,
-        flat_axes,
-        causes,
-        contexts,
-        known,
-    };
     if module.functions[entry.function].regions.is_empty() {
         return Divergence::default();
     }
-    let root = analysis.context(&Input::new(
-        entry.function,
-        &[],
-        Vec::new(),
-        &memory,
-        Traced::UNIFORM,
-    ));
+    let mut analysis = Analysis {
+        module,
+        globals: own_globals(module, entry),
+        flat_axes: super::sources::flat_axes(module, entry),
+        causes: Causes::default(),
+        contexts: Arena::default(),
+        known: HashMap::default(),
+        counts: module.functions.table(0),
+        widest: HashMap::default(),
+    };
+    let mut memory = Vec::new();
+    for &id in analysis.globals_of(entry.function).iter() {
+        let global = &module.globals[id];
+        let is_plain =
+            global.class == StorageClass::Private || global.decorations.has(Decoration::Location);
+        memory.push(if is_plain && global.initializer.is_none() {
+            unset(module, global.ty, Origin::MIXED)
+        } else {
+            Fact::BLANK
+        });
+    }
+    let input = Input::new(entry.function, &[], Vec::new(), &memory, Traced::UNIFORM);
+    let root = analysis.context(&input);
     analysis.gather(root)
 }
 
-/// All that a callee can tell of its caller.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Input {
-    pub function: FuncId,
-    pub args: Vec<Fact>,
-    /// For each argument, its value if that is a constant `true` or `false`.
-    pub truths: Vec<Option<bool>>,
-    /// The globals, then what the pointers among the arguments lead to.
-    pub memory: Memory,
-    pub control: Traced,
-}
-
-impl Input {
-    /// The caller's origins mean nothing to the callee, so each part gets one by its place.
-    pub fn new(
-        function: FuncId,
-        args: &[Fact],
-        truths: Vec<Option<bool>>,
-        memory: &[Fact],
-        control: Traced,
-    ) -> Input {
-        let renumbered = |kind, facts: &[Fact]| {
-            let each = |(index, fact): (usize, &Fact)| {
-                fact.map(Origin::at(0).part(kind).part(index), &mut |leaf, origin| {
-                    Leaf { origin, ..leaf }
-                })
-            };
-            facts.iter().enumerate().map(each).collect()
-        };
-        Input {
-            function,
-            args: renumbered(2, args),
-            truths,
-            memory: renumbered(3, memory),
-            control,
-        }
+/// For each function, those of the invocation's own globals that it or a callee uses, in order.
+fn own_globals(module: &Module, entry: &EntryPoint) -> HashMap<FuncId, Rc<[GlobalId]>> {
+    // In these stages, invocations share their outputs.
+    let owns_outputs = !matches!(entry.stage, Stage::TessControl | Stage::Mesh);
+    let is_own = |id: GlobalId| match module.globals[id].class {
+        StorageClass::Private => true,
+        StorageClass::Output => owns_outputs,
+        _ => false,
+    };
+    let mut all = HashMap::<FuncId, Rc<[GlobalId]>>::default();
+    for id in module.call_order([entry.function]) {
+        let mut used = Vec::new();
+        module.functions[id].for_each_use(|value| match value {
+            Value::Global(global) if is_own(global) => used.push(global),
+            _ => {}
+        });
+        let mut callees = HashSet::default();
+        module.functions[id].for_each_callee(|callee, _| {
+            if let Some(globals) = all.get(&callee)
+                && callees.insert(callee)
+            {
+                used.extend_from_slice(globals);
+            }
+        });
+        used.sort();
+        used.dedup();
+        all.insert(id, used.into());
     }
+    all
 }
 
 /// A function under one input.
 pub struct Context {
     function: FuncId,
-    /// The memory and then the result, if the function can return.
-    pub output: Option<Memory>,
+    /// `None` if the function cannot return.
+    pub output: Option<Rc<Output>>,
     pub calls: Vec<(Span, ContextId)>,
     pub non_uniform: Vec<InstId>,
     faults: Vec<(Fault, Span, Option<InstId>, Traced)>,
@@ -162,99 +149,104 @@ impl Context {
 
 pub struct Analysis<'m> {
     pub module: &'m Module,
-    pub global_slots: SideTable<GlobalId, Option<usize>>,
-    pub global_count: usize,
+    globals: HashMap<FuncId, Rc<[GlobalId]>>,
     pub flat_axes: [bool; 3],
     pub causes: Causes,
     contexts: Arena<ContextId, Context>,
     known: HashMap<Input, ContextId>,
+    /// How many contexts each function has.
+    counts: SideTable<FuncId, usize>,
+    /// For a function with too many, the join of its later inputs.
+    widest: HashMap<FuncId, Input>,
 }
 
 impl Analysis<'_> {
-    pub fn context(&mut self, input: &Input) -> ContextId {
-        // Inputs that diverge alike and from the same sources share a context, whatever steps lie between.
-        let source = |level| self.causes.only_source(level);
-        let mut bare = |leaf: Leaf, _| Leaf {
-            level: source(leaf.level),
-            descriptor: source(leaf.descriptor),
-            ..leaf
-        };
-        let [args, memory] = [&input.args, &input.memory].map(|facts| {
-            facts
-                .iter()
-                .map(|fact| fact.map(Origin::MIXED, &mut bare))
-                .collect()
-        });
-        let function = input.function;
-        let truths = input.truths.clone();
-        let key = Input {
-            function,
-            args,
-            truths,
-            memory,
-            control: source(input.control),
-        };
-        self.known.get(&key).copied().unwrap_or_else(|| {
-            let context = Frame::run(self, input);
-            let id = self.contexts.push(context);
-            self.known.insert(key, id);
-            id
-        })
+    pub fn globals_of(&self, function: FuncId) -> Rc<[GlobalId]> {
+        self.globals[&function].clone()
     }
 
-    pub fn output(&self, context: ContextId) -> Option<&[Fact]> {
-        self.contexts[context].output.as_deref()
+    pub fn context(&mut self, input: &Input) -> ContextId {
+        let function = input.function;
+        // Inputs that diverge alike and from the same sources share a context, whatever steps lie between.
+        let mut key = input.map_levels(|level| self.causes.only_source(level));
+        if self.counts[function] >= CONTEXTS_BY_SOURCE && !self.known.contains_key(&key) {
+            key = input.map_levels(Traced::without_cause);
+        }
+        let mut input = input;
+        let widened;
+        if self.counts[function] >= CONTEXTS_BY_SCOPE && !self.known.contains_key(&key) {
+            widened = self.widest.get(&function).unwrap_or(input).join(input);
+            self.widest.insert(function, widened.clone());
+            input = &widened;
+            key = input.map_levels(Traced::without_cause);
+        }
+        if let Some(&id) = self.known.get(&key) {
+            return id;
+        }
+        self.counts[function] += 1;
+        let context = Frame::run(self, input);
+        let id = self.contexts.push(context);
+        self.known.insert(key, id);
+        id
+    }
+
+    pub fn output(&self, context: ContextId) -> Option<Rc<Output>> {
+        self.contexts[context].output.clone()
     }
 
     /// What was found in the contexts that the last pass of each caller used.
     fn gather(&self, root: ContextId) -> Divergence {
         let mut result = Divergence::default();
-        let mut seen = self.contexts.table(false);
+        let mut callers = self.contexts.table(None);
         let mut reported = HashSet::default();
-        let mut queue = std::collections::VecDeque::from([(root, Vec::new())]);
-        while let Some((id, calls)) = queue.pop_front() {
-            let Context { function, .. } = self.contexts[id];
-            result.non_uniform.extend(
-                self.contexts[id]
-                    .non_uniform
-                    .iter()
-                    .map(|&inst| (function, inst)),
-            );
-            for &(fault, span, inst, level) in &self.contexts[id].faults {
-                let place = (
-                    inst.map(|inst| (function, inst)),
-                    span,
-                    if let Fault::Uninitialized { name, .. } = fault {
-                        name
-                    } else {
-                        None
-                    },
-                );
+        let mut queue = VecDeque::from([root]);
+        while let Some(id) = queue.pop_front() {
+            let context = &self.contexts[id];
+            let function = context.function;
+            result
+                .non_uniform
+                .extend(context.non_uniform.iter().map(|&inst| (function, inst)));
+            for &(fault, span, inst, level) in &context.faults {
+                let name = match fault {
+                    Fault::Uninitialized { name, .. } => name,
+                    _ => None,
+                };
+                let place = (inst.map(|inst| (function, inst)), span, name);
                 if reported.insert((std::mem::discriminant(&fault), place)) {
                     result.findings.push(Finding {
                         fault,
                         function,
                         span,
                         causes: self.causes.chain(level),
-                        calls: calls.clone(),
+                        calls: self.calls_to(id, &callers),
                     });
                 }
             }
-            for &(span, callee) in self.contexts[id]
-                .calls
-                .iter()
-                .filter(|call| !std::mem::replace(&mut seen[call.1], true))
-            {
-                queue.push_back((
-                    callee,
-                    [
-                        &calls[..],
-                        &[(function, self.contexts[callee].function, span)],
-                    ]
-                    .concat(),
-                ));
+            for &(span, callee) in &context.calls {
+                if callers[callee].is_none() {
+                    callers[callee] = Some((id, span));
+                    queue.push_back(callee);
+                }
             }
         }
         result
+    }
+
+    fn calls_to(
+        &self,
+        mut callee: ContextId,
+        callers: &SideTable<ContextId, Option<(ContextId, Span)>>,
+    ) -> Vec<(FuncId, FuncId, Span)> {
+        let mut calls = Vec::new();
+        while let Some((caller, span)) = callers[callee] {
+            calls.push((
+                self.contexts[caller].function,
+                self.contexts[callee].function,
+                span,
+            ));
+            callee = caller;
+        }
+        calls.reverse();
+        calls
     }
 }

@@ -80,7 +80,8 @@ struct Scopes<'a> {
 impl Scopes<'_> {
     fn lower(&mut self, inst: InstId, scope: Scope) {
         if scope < self.result.values[inst] {
-            (self.result.values[inst], self.changed) = (scope, true);
+            self.result.values[inst] = scope;
+            self.changed = true;
         }
     }
 
@@ -135,7 +136,10 @@ impl Facts for Scopes<'_> {
     }
 
     fn enter(&mut self, arm: RegionId, from_head: bool, together: Scope) {
-        for &param in self.func.regions[arm].params.iter().filter(|_| from_head) {
+        if !from_head {
+            return;
+        }
+        for &param in &self.func.regions[arm].params {
             self.flow(param, self.func.insts[param].value(0), false, together);
         }
     }

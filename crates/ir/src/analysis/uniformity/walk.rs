@@ -135,11 +135,8 @@ impl<F: Facts> Walk<'_, F> {
         }
         let target = region.exit.target;
         let mut left = None;
-        if let Some(at) = self
-            .open
-            .iter()
-            .rposition(|open| open.target == target)
-            .filter(|_| self.is_reached)
+        if self.is_reached
+            && let Some(at) = self.open.iter().rposition(|open| open.target == target)
         {
             let level = least(&self.open[at..]);
             left = self.open[at..].iter().find_map(|open| open.repeats);
