@@ -5,7 +5,7 @@ use crate::{Sources, Span};
 /// Of a long chain of macros, only so many are shown.
 const MOST_MACROS: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
     Warning,
     /// The shader is at fault.
@@ -14,7 +14,7 @@ pub enum Severity {
     Unsupported,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub severity: Severity,
     pub span: Span,
@@ -24,7 +24,7 @@ pub struct Diagnostic {
     pub lint: Option<&'static str>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Note {
     pub span: Span,
     pub message: String,
@@ -65,9 +65,8 @@ impl Diagnostic {
     /// The macros and includes through which its text came, and then its own notes.
     pub fn all_notes(&self, sources: &Sources) -> impl Iterator<Item = Note> {
         let macros = sources
-            .expansions
-            .iter()
-            .filter(|each| each.used_at.start == self.span.start && !each.defined_at.is_none());
+            .expansions_at(self.span.start)
+            .filter(|each| !each.defined_at.is_none());
         let macros = macros.take(MOST_MACROS).map(|each| Note {
             span: each.defined_at,
             message: format!(

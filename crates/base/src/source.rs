@@ -51,6 +51,33 @@ pub struct File {
     pub included_at: Span,
     renumberings: Vec<Renumbering>,
     line_starts: OnceLock<Vec<u32>>,
+    /// The length of the text before each multiple of [`TALLY_BYTES`], so that a column on a very long line is
+    /// found without counting from the line's start.
+    tallies: OnceLock<Vec<Length>>,
+}
+
+const TALLY_BYTES: usize = 1024;
+
+/// The length of a text, as people and as editors count it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Length {
+    pub characters: u32,
+    pub utf16_units: u32,
+}
+
+impl Length {
+    fn plus(mut self, bytes: &[u8]) -> Length {
+        for byte in bytes {
+            let (characters, utf16_units) = match byte {
+                0x80..0xC0 => (0, 0),
+                0xF0.. => (1, 2),
+                _ => (1, 1),
+            };
+            self.characters += characters;
+            self.utf16_units += utf16_units;
+        }
+        self
+    }
 }
 
 /// The effect of a `#line` directive on the text from `address` on.
@@ -71,6 +98,30 @@ impl File {
         });
         let line = starts.partition_point(|&start| start <= address - self.start) - 1;
         (line as u32, starts[line] as usize)
+    }
+
+    /// The length of what precedes `address` on its line.
+    pub fn column(&self, address: u32) -> Length {
+        let start = self.length_before(self.physical_line(address).1);
+        let end = self.length_before((address - self.start) as usize);
+        Length {
+            characters: end.characters - start.characters,
+            utf16_units: end.utf16_units - start.utf16_units,
+        }
+    }
+
+    fn length_before(&self, offset: usize) -> Length {
+        let bytes = self.text.as_bytes();
+        let tallies = self.tallies.get_or_init(|| {
+            let mut tallies = vec![Length::default()];
+            for chunk in bytes.chunks(TALLY_BYTES) {
+                tallies.push(tallies[tallies.len() - 1].plus(chunk));
+            }
+            tallies
+        });
+        let offset = offset.min(bytes.len());
+        let chunk = offset / TALLY_BYTES;
+        tallies[chunk].plus(&bytes[chunk * TALLY_BYTES..offset])
     }
 }
 
@@ -96,6 +147,8 @@ pub struct Expansion {
 pub struct Sources {
     pub files: Arena<FileId, File>,
     pub expansions: Vec<Expansion>,
+    /// Indices of `expansions` by where they are used. It is made at the first report, and covers those up to then.
+    expansion_order: OnceLock<Vec<usize>>,
 }
 
 impl Sources {
@@ -107,14 +160,14 @@ impl Sources {
             .last()
             .map_or(1, |file| file.start + file.text.len() as u32 + 1);
         start.checked_add(u32::try_from(text.len() + 1).ok()?)?;
-        let (renumberings, line_starts) = Default::default();
         Some(self.files.push(File {
             name,
             text,
             start,
             included_at,
-            renumberings,
-            line_starts,
+            renumberings: Vec::new(),
+            line_starts: OnceLock::new(),
+            tallies: OnceLock::new(),
         }))
     }
 
@@ -134,6 +187,11 @@ impl Sources {
         });
     }
 
+    /// The name of each file, included or not.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.values().map(|file| &*file.name)
+    }
+
     /// The name of each file that was included, once.
     pub fn included(&self) -> impl Iterator<Item = &str> {
         let mut seen = crate::HashSet::default();
@@ -142,6 +200,24 @@ impl Sources {
             .filter(|file| !file.included_at.is_none())
             .map(|file| &*file.name)
             .filter(move |&name| seen.insert(name))
+    }
+
+    /// The macros whose expansion starts at an address, outermost first.
+    pub fn expansions_at(&self, address: u32) -> impl Iterator<Item = &Expansion> {
+        let start = |&index: &usize| self.expansions[index].used_at.start;
+        let order = self.expansion_order.get_or_init(|| {
+            let mut order: Vec<_> = (0..self.expansions.len()).collect();
+            order.sort_by_key(start);
+            order
+        });
+        let first = order.partition_point(|index| start(index) < address);
+        let ordered = order[first..]
+            .iter()
+            .take_while(move |index| start(index) == address);
+        let later = self.expansions[order.len()..].iter();
+        ordered
+            .map(|&index| &self.expansions[index])
+            .chain(later.filter(move |each| each.used_at.start == address))
     }
 
     pub fn file_of(&self, span: Span) -> Option<FileId> {
@@ -186,11 +262,7 @@ impl Sources {
     pub fn locate(&self, span: Span) -> Option<Location<'_>> {
         let id = self.file_of(span)?;
         let file = &self.files[id];
-        let (physical, line_start) = file.physical_line(span.start);
-        let before = file
-            .text
-            .get(line_start..(span.start - file.start) as usize)
-            .unwrap_or("");
+        let (physical, _) = file.physical_line(span.start);
         let applied = &file.renumberings[..file
             .renumberings
             .partition_point(|r| r.address <= span.start)];
@@ -206,7 +278,7 @@ impl Sources {
             file: id,
             name,
             line,
-            column: before.chars().count() as u32 + 1,
+            column: file.column(span.start).characters + 1,
         })
     }
 }

@@ -2,17 +2,17 @@
 //! these names.
 
 use std::ffi::{c_char, c_int};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use corosensei::stack::DefaultStack;
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
 use glisten_compiler::{Compilation, Input};
+use glisten_glsl::Includer;
 
 use crate::foreign::{self, Includes};
 use crate::names::{self, Kind};
 use crate::options::Options;
 use crate::result::{CompilationResult, Status};
+use crate::stack::on_deep_stack;
 
 /// There is nothing to set up, so the handle has no state.
 #[unsafe(no_mangle)]
@@ -45,7 +45,9 @@ macro_rules! compiles {
             // SAFETY: the caller gives the source with its size, and a name that ends in a zero.
             let (text, name) = unsafe { (foreign::text(source, size), foreign::name(file_name)) };
             let input = Input { name: name.unwrap_or_default(), text };
-            guarded(&input, options, |compilation, options| compile(compilation, &input, names::kind(kind), options, Product::$product))
+            guarded(&input, options, |compilation, options, includer| {
+                compile(compilation, &input, names::kind(kind), options, includer, Product::$product)
+            })
         }
     )*};
 }
@@ -63,13 +65,12 @@ pub unsafe extern "C" fn shaderc_assemble_into_spv(
     size: usize,
     options: Option<&Options>,
 ) -> Box<CompilationResult> {
-    // SAFETY: the caller gives the source with its size.
     let input = Input {
         name: "assembly".into(),
-        // SAFETY: The caller promises `size` readable bytes at `source`.
+        // SAFETY: the caller gives the source with its size.
         text: unsafe { foreign::text(source, size) },
     };
-    guarded(&input, options, |compilation, options| {
+    guarded(&input, options, |compilation, options, _| {
         compilation
             .assemble(&input, &options.inner)
             .map(|words| bytes(&words))
@@ -77,13 +78,13 @@ pub unsafe extern "C" fn shaderc_assemble_into_spv(
     })
 }
 
-/// Runs `work` on a deep stack, and lets no panic out. It stays on the caller's thread, as callbacks expect.
+/// Runs `work` on a deep stack, and lets no panic out. Its includer calls the options' callbacks.
 pub(crate) fn guarded(
     input: &Input,
     options: Option<&Options>,
-    work: impl FnOnce(&mut Compilation, &Options) -> Result<Vec<u8>, Status>,
+    work: impl FnOnce(&mut Compilation, &Options, &dyn Includer) -> Result<Vec<u8>, Status>,
 ) -> Box<CompilationResult> {
-    let run = || {
+    let run = |includer: &dyn Includer| {
         let mut compilation = Compilation::default();
         let mut options = options.cloned().unwrap_or_default();
         options
@@ -97,19 +98,15 @@ pub(crate) fn guarded(
                 .map(|fault| Diagnostic::error(Span::NONE, fault)),
         );
         let output = if compilation.diagnostics.is_empty() {
-            work(&mut compilation, &options)
+            work(&mut compilation, &options, includer)
         } else {
             Err(Status::ConfigurationError)
         };
         options.warnings.apply(&mut compilation.diagnostics);
         CompilationResult::new(output, &input.name, &compilation)
     };
-    let ran = DefaultStack::new(glisten_compiler::STACK_BYTES)
-        .map_err(|error| error.to_string())
-        .and_then(|stack| {
-            corosensei::on_stack(stack, || catch_unwind(AssertUnwindSafe(run)))
-                .map_err(|_| "glisten panicked; please report this".into())
-        });
+    let includes = Includes::new(options.and_then(|options| options.callbacks));
+    let ran = on_deep_stack(&includes, run);
     Box::new(ran.unwrap_or_else(|problem| {
         let diagnostics = vec![Diagnostic::error(Span::NONE, problem)];
         CompilationResult::new(
@@ -128,19 +125,17 @@ fn compile(
     input: &Input,
     kind: Kind,
     options: &Options,
+    includer: &dyn Includer,
     product: Product,
 ) -> Result<Vec<u8>, Status> {
     let inner = &options.inner;
-    let includes = Includes::new(options.callbacks);
     let stage = match kind {
         Kind::Forced(stage) => Some(stage),
-        Kind::Default(default) => {
-            glisten_compiler::named_stage(input, inner, &includes).or(default)
-        }
+        Kind::Default(default) => glisten_compiler::named_stage(input, inner, includer).or(default),
     };
     if product == Product::Preprocessed {
         let listing =
-            compilation.preprocess(input, stage.unwrap_or(Stage::Vertex), inner, &includes);
+            compilation.preprocess(input, stage.unwrap_or(Stage::Vertex), inner, includer);
         return listing
             .map(|listing| listing.text.into_bytes())
             .ok_or(Status::CompilationError);
@@ -154,7 +149,7 @@ fn compile(
     let stage = compilation
         .report(stage.ok_or_else(unknown))
         .ok_or(Status::InvalidStage)?;
-    let module = compilation.glsl_to_ir(std::slice::from_ref(input), stage, inner, &includes);
+    let module = compilation.glsl_to_ir(std::slice::from_ref(input), stage, inner, includer);
     let words = module
         .and_then(|module| compilation.ir_to_spirv(module, inner))
         .ok_or(Status::CompilationError)?;

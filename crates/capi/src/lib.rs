@@ -13,6 +13,7 @@ mod foreign;
 mod names;
 mod options;
 mod result;
+mod stack;
 
 #[cfg(test)]
 mod tests;

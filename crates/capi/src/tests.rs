@@ -1,6 +1,7 @@
 //! What a C program cannot bring about. `tests/shaderc.c` tests the interface itself.
 
 use glisten_compiler::Input;
+use glisten_glsl::{Include, IncludeKind, Includer};
 
 use crate::result::{Status, shaderc_result_get_compilation_status};
 
@@ -12,7 +13,7 @@ fn a_panic_becomes_a_status() {
             text: "".into(),
         },
         None,
-        |_, _| panic!("a bug"),
+        |_, _, _| panic!("a bug"),
     );
     assert_eq!(
         shaderc_result_get_compilation_status(Some(&result)),
@@ -61,4 +62,22 @@ fn every_limit_of_the_header_is_one_of_the_compiler() {
         (names.len(), &names[0][..], &names[101][..]),
         (102, "MaxLights", "MaxDualSourceDrawBuffersEXT")
     );
+}
+
+#[test]
+fn includes_are_resolved_on_the_callers_stack() {
+    /// Says how far its frame is from a variable of the test's.
+    struct Distance(usize);
+    impl Includer for Distance {
+        fn include(&self, _: &str, _: IncludeKind, _: &str) -> Result<Include, String> {
+            let local = 0u8;
+            Err(self.0.abs_diff((&raw const local).addr()).to_string())
+        }
+    }
+    let anchor = 0u8;
+    let answer = crate::stack::on_deep_stack(&Distance((&raw const anchor).addr()), |includer| {
+        includer.include("a.h", IncludeKind::Quoted, "a.comp").err()
+    });
+    let distance: usize = answer.unwrap().unwrap().parse().unwrap();
+    assert!(distance < 16 << 10, "{distance}");
 }

@@ -2,8 +2,7 @@
 
 use glisten_grammar::Capability;
 
-use crate::vulkan::{Limit, Limits};
-use crate::{Atom, AtomSet, Profile, Stages};
+use crate::{Api, Atom, AtomSet, Limit, Limits, Profile, Stages};
 
 pub const STAGES: Stages = Stages::Compute.or(Stages::Vertex).or(Stages::Fragment);
 
@@ -59,9 +58,9 @@ const EXTENSIONS: &[&str] = &[
 
 pub fn limits() -> Limits {
     let mut limits = Limits {
-        minor: 3,
         stated: [Some(u64::MAX); _],
         subgroup_stages: STAGES,
+        ..Limits::of(Api::Vulkan { minor: 3 })
     };
     limits.stated[Limit::ComputeInvocations as usize] =
         Some(glisten_base::limits::INVOCATIONS.most);

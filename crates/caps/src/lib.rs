@@ -12,6 +12,7 @@ pub mod cpu;
 mod feature;
 mod formula;
 mod glsl_extension;
+mod limits;
 mod need;
 mod platform;
 mod pool;
@@ -28,6 +29,7 @@ pub use formula::{Formula, Term};
 #[doc(hidden)]
 pub use glisten_grammar::{Capability, Extension};
 pub use glsl_extension::GlslExtension;
+pub use limits::{Api, Limit, Limits};
 pub use need::Need;
 pub use platform::Platform;
 pub use pool::{Pool, RequirementId};

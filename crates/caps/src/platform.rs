@@ -1,7 +1,7 @@
 //! Profiles as users name them: `NAME[+atom...]`.
 
-use crate::vulkan::{Device, Limits};
-use crate::{Atom, AtomSet, Client, Profile, Requirement, Stages, Vocabulary, cpu};
+use crate::vulkan::Device;
+use crate::{Api, Atom, AtomSet, Client, Limits, Profile, Requirement, Stages, Vocabulary, cpu};
 
 /// A named profile. What follows its `+` signs may be the shader's own atoms, so it is looked up only
 /// once the shader has been read.
@@ -40,12 +40,15 @@ impl Platform {
             .strip_prefix("vulkan1.")
             .and_then(|minor| minor.parse().ok());
         Some(match (minor, Atom::from_name(name)) {
-            (Some(minor @ 0..=4), _) => {
-                Platform::new(name, Base::Device(Device::of_version(minor)))
-            }
-            (_, Some(atom)) if atom.is_version() || Atom::TARGETS.contains(&atom) => {
-                Platform::of(atom)
-            }
+            (Some(minor @ 0..=4), _) => Platform::of_device(
+                name,
+                Device::of_version(minor),
+                Limits::of(Api::Vulkan { minor }),
+            ),
+            (_, Some(atom)) if atom.is_version() || Atom::TARGETS.contains(&atom) => Platform {
+                limits: api_of(atom).map(Limits::of),
+                ..Platform::of(atom)
+            },
             _ if name == "cpu" => Platform {
                 stages: cpu::STAGES,
                 limits: Some(cpu::limits()),
@@ -55,7 +58,7 @@ impl Platform {
         })
     }
 
-    /// A version, or a target at its default version.
+    /// A version, or a target at its default version, on a device without limits.
     pub fn of(atom: Atom) -> Platform {
         Platform::new(&atom.to_string(), Base::Version(atom))
     }
@@ -81,13 +84,37 @@ impl Platform {
     #[must_use]
     pub fn with(mut self, addition: &str) -> Platform {
         self.name = format!("{}+{addition}", self.name);
-        let is_grant = if let Base::Device(device) = &mut self.base {
-            device.add(addition)
-        } else {
-            false
-        };
-        self.additions.extend((!is_grant).then(|| addition.into()));
+        if let Base::Device(device) = &mut self.base
+            && device.add(addition)
+        {
+            return self;
+        }
+        // A version of GLSL has OpenGL's limits unless it is for Vulkan.
+        if addition == "vulkan" && self.target() == Atom::glsl {
+            self.limits = None;
+        }
+        self.additions.push(addition.into());
         self
+    }
+
+    /// As [`Platform::with`], and also takes `LIMIT=VALUE` and `updateAfterBind`.
+    pub fn with_word(mut self, word: &str) -> Result<Platform, String> {
+        let statement = word.split_once('=');
+        if statement.is_none() && word != "updateAfterBind" {
+            return Ok(self.with(word));
+        }
+        let Some(limits) = &mut self.limits else {
+            return Err(format!(
+                "the profile `{}` has no limits for `{word}` to change",
+                self.name
+            ));
+        };
+        match statement {
+            Some((name, value)) => limits.state(name, value)?,
+            None => limits.update_after_bind(),
+        }
+        self.name = format!("{}+{word}", self.name);
+        Ok(self)
     }
 
     pub fn target(&self) -> Atom {
@@ -177,6 +204,20 @@ impl Platform {
         });
         profile
     }
+}
+
+/// The API that a target or a version stands for. SPIR-V, and GLSL without a version, are for any Vulkan device.
+fn api_of(atom: Atom) -> Option<Api> {
+    let implied = AtomSet::closure([atom]);
+    let apis = [
+        (Atom::wgsl, Api::WebGpu),
+        (Atom::hlsl, Api::Direct3d),
+        (Atom::metal, Api::Metal),
+        (Atom::glsl_330, Api::OpenGl),
+        (Atom::essl_300, Api::OpenGlEs),
+    ];
+    let (_, api) = apis.into_iter().find(|&(atom, _)| implied.contains(atom))?;
+    Some(api)
 }
 
 /// What `+name` adds. An alias brings whatever it takes. An atom brings the extension that offers it, if

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::path::Path;
 
-use glisten_compiler::Input;
+use glisten_compiler::{Input, real_path, with_real_names};
 
 use crate::report::{Failure, Outcome};
 
@@ -33,13 +33,13 @@ pub fn read_or_explain(path: &Path) -> Result<Vec<u8>, String> {
     let result = if path == Path::new("-") {
         std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
     } else {
-        std::fs::read(path)
+        std::fs::read(real_path(path))
     };
     result.map_err(|error| format!("cannot read {}: {error}", path.display()))
 }
 
 pub fn print(text: &str) -> Outcome {
-    write(Path::new("-"), text.as_bytes())
+    write(Path::new("-"), &with_real_names(text))
 }
 
 /// Writes a file whole or not at all.
@@ -48,9 +48,62 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
         let mut out = std::io::stdout().lock();
         out.write_all(bytes).and_then(|()| out.flush())
     } else {
-        glisten_compiler::write_whole(path, bytes)
+        write_whole(path, bytes)
     };
     result.map_err(|error| cannot_write(path, &error))
+}
+
+pub fn write_whole(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let path = real_path(path);
+    let write = || glisten_compiler::write_whole(&path, bytes);
+    // A pipe or a device may never take the bytes, and has no temporary file.
+    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+        write()
+    } else {
+        crate::signals::held_back(write)
+    }
+}
+
+/// Whether what is written there goes somewhere other than a file of that name.
+pub fn is_stream(path: &Path) -> bool {
+    path == Path::new("-")
+        || (path.parent() == Some(Path::new("/dev")))
+        || path.starts_with("/dev/fd")
+}
+
+/// Refuses an output that would take the place of a file that it is made from.
+pub fn check_not_input<P: AsRef<Path>>(
+    output: &Path,
+    inputs: impl IntoIterator<Item = P>,
+) -> Outcome {
+    let real = real_path(output);
+    if is_stream(output) || !real.is_file() {
+        return Ok(());
+    }
+    for input in inputs {
+        let input = real_path(input.as_ref());
+        if input.is_file() && same_file::is_same_file(&real, &input).unwrap_or(false) {
+            return Err(Failure::other(format!(
+                "{} is an input, and the output would replace it; name another file",
+                output.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Finds, before long work, what would keep its result from being written.
+pub fn check_writable(path: &Path) -> Outcome {
+    let real = real_path(path);
+    let tried = match real.metadata() {
+        _ if is_stream(path) => Ok(()),
+        Ok(existing) if existing.is_file() || existing.is_dir() => {
+            std::fs::File::options().write(true).open(&real).map(drop)
+        }
+        Ok(_) => Ok(()),
+        Err(_) => tempfile::tempfile_in(Path::new(".").join(&real).with_file_name("")).map(drop),
+    };
+    tried.map_err(|error| cannot_write(path, &error))
 }
 
 pub fn cannot_write(path: &Path, error: &std::io::Error) -> Failure {

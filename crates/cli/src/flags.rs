@@ -2,7 +2,6 @@
 //! that may be left out) is neither POSIX's nor GNU's, so no argument library fits it.
 
 use std::collections::VecDeque;
-use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::Path;
 use std::str::FromStr;
@@ -79,10 +78,18 @@ pub fn spellings<T>(table: &[Flag<T>]) -> Vec<Spelling<T>> {
         .collect()
 }
 
+/// How the flags that start with `--` are matched.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LongFlags {
+    Exact,
+    AnyCase,
+}
+
 /// Applies each flag to `state`, and gives every other word to `operand`.
 pub fn parse<T>(
     words: Vec<String>,
     spellings: &[Spelling<T>],
+    long_flags: LongFlags,
     state: &mut T,
     operand: fn(&mut T, String),
 ) -> Result<(), String> {
@@ -92,11 +99,13 @@ pub fn parse<T>(
             operand(state, word);
             continue;
         }
+        let ignores_case = long_flags == LongFlags::AnyCase && word.starts_with("--");
         let fits = |it: &&Spelling<T>| {
-            it.name.as_bytes().get(1) == word.as_bytes().get(1)
-                && word
-                    .strip_prefix(it.name)
-                    .is_some_and(|rest| rest.is_empty() != matches!(it.value, Value::RestOfWord))
+            let Some((start, rest)) = word.split_at_checked(it.name.len()) else {
+                return false;
+            };
+            rest.is_empty() != matches!(it.value, Value::RestOfWord)
+                && (start == it.name || (ignores_case && start.eq_ignore_ascii_case(it.name)))
         };
         let Spelling { name, value, apply } = spellings
             .iter()
@@ -113,17 +122,24 @@ pub fn parse<T>(
     Ok(())
 }
 
-pub fn unicode(words: impl IntoIterator<Item = OsString>) -> Result<Vec<String>, String> {
-    let refuse = |word: OsString| format!("'{}' is not Unicode", word.display());
-    words
-        .into_iter()
-        .map(|word| word.into_string().map_err(refuse))
-        .collect()
-}
-
-/// Cuts text into words as a shell would.
+/// Cuts text into words as a shell would, but for a backslash that escapes nothing, as in a path of Windows.
 pub fn split(text: &str) -> Result<Vec<String>, String> {
-    shlex::split(text).ok_or_else(|| "a quotation is not closed".into())
+    let mut escaped = String::with_capacity(text.len());
+    let mut quote = None;
+    let mut letters = text.chars().peekable();
+    while let Some(letter) = letters.next() {
+        escaped.push(letter);
+        match (letter, quote) {
+            ('\\', None | Some('"')) => {
+                let is_special = |next: &char| next.is_whitespace() || "\\'\"#".contains(*next);
+                escaped.push(letters.next_if(is_special).unwrap_or('\\'));
+            }
+            ('\'' | '"', None) => quote = Some(letter),
+            (_, Some(open)) if open == letter => quote = None,
+            _ => {}
+        }
+    }
+    shlex::split(&escaped).ok_or_else(|| "a quotation is not closed".into())
 }
 
 /// The text of a file that an argument names.
@@ -171,6 +187,14 @@ pub fn no_hlsl<T>(_: &mut T, _: &str, _: &mut Words) -> Applied {
 
 pub fn unsupported<T>(_: &mut T, _: &str, _: &mut Words) -> Applied {
     Err("this option is not supported".into())
+}
+
+/// Passes over triples of a register, a set and a binding, which mean something only to HLSL.
+pub fn skip_registers(words: &mut Words) {
+    let is_number = |word: &String| word.parse::<u32>().is_ok();
+    while words.0.len() >= 3 && !words.0[0].starts_with('-') && words.0.range(1..3).all(is_number) {
+        words.0.drain(..3);
+    }
 }
 
 pub fn no_effect<T>(_: &mut T, _: &str, _: &mut Words) -> Applied {

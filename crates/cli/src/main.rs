@@ -11,6 +11,7 @@ mod reflect;
 mod render;
 mod report;
 mod run;
+mod signals;
 mod source_flags;
 mod test;
 
@@ -83,7 +84,10 @@ fn main() -> ExitCode {
             with_deep_stack(|| compile::main(words.drain(1..), Identity::Glisten))
         }
         // The reader of `.npy` headers measures its thread's stack.
-        _ => on_deep_thread(|| dispatch(program, words)),
+        _ => {
+            signals::cover_all_threads();
+            on_deep_thread(|| dispatch(program, words))
+        }
     };
     status.unwrap_or_else(|error| report::exit_code(Err(Failure::other(error))))
 }

@@ -1,6 +1,7 @@
 //! The forms in which a module and its dependencies are written.
 
 use glisten_base::Sources;
+use glisten_compiler::{name_of, with_real_names};
 
 use crate::report::{Failure, Outcome};
 
@@ -66,25 +67,32 @@ impl Format {
 }
 
 /// A rule for make or ninja that says that `target` depends on every file that was read.
-pub fn dependency_rule(target: &str, inputs: &[&str], sources: &Sources) -> Outcome<String> {
+pub fn dependency_rule(target: &str, inputs: &[&str], sources: &Sources) -> Outcome<Vec<u8>> {
     let included = sources.included().filter(|name| !inputs.contains(name));
-    let names = inputs
+    let mut names: Vec<String> = inputs
         .iter()
         .copied()
         .filter(|&name| name != "-")
-        .chain(included);
-    let rule = format!(
-        "{target}:{}",
-        names
-            .map(|name| format!(" {}", make_escaped(name)))
-            .collect::<String>()
-    );
+        .chain(included)
+        .map(make_escaped)
+        .collect();
+    // make reads `=` in the first word as an assignment, and its escape for that is a plain backslash to ninja.
+    // The compiler is a true dependency, and can stand first.
+    if names.first().is_some_and(|name| name.contains('=')) {
+        let compiler = std::env::current_exe().map(|path| make_escaped(&name_of(path)));
+        let first = compiler.ok().filter(|name| !name.contains('='));
+        names.insert(0, first.unwrap_or_else(|| "/dev/null".into()));
+    }
+    let mut rule = format!("{target}:");
+    for name in names {
+        rule.extend([" ", &name]);
+    }
     if rule.contains(['\n', '\r']) {
         return Err(Failure::other(
             "a dependency file cannot hold a path with a line break",
         ));
     }
-    Ok(rule + "\n")
+    Ok(with_real_names(&(rule + "\n")).into_owned())
 }
 
 /// Spells a path as one word of a rule. Backslashes are plain, except before a character that is escaped.

@@ -1,6 +1,6 @@
 //! `glisten reflect`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use glisten_caps::Client;
 use glisten_compiler::Compilation;
@@ -41,8 +41,14 @@ pub fn run(args: &Args) -> Outcome {
         &compilation.sources,
         &compilation.diagnostics,
     )?;
+    files::check_not_input(
+        &args.output,
+        [args.input.as_path()]
+            .into_iter()
+            .chain(compilation.sources.names().map(Path::new)),
+    )?;
     files::write(
         &args.output,
-        format!("{:#}\n", description.ok_or(Failure::Shader)?).as_bytes(),
+        (description.ok_or(Failure::Shader)?.to_json() + "\n").as_bytes(),
     )
 }

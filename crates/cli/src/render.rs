@@ -138,6 +138,15 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
         .filter(|_| !glisten_base::has_errors(&compilation.diagnostics))
         .ok_or(Failure::Shader)?;
 
+    let mut inputs = vec![args.input.as_path()];
+    inputs.extend(args.vertex.iter().chain(&args.mesh).map(PathBuf::as_path));
+    inputs.extend(compilation.sources.names().map(Path::new));
+    let first = args
+        .output
+        .as_ref()
+        .map(|path| numbered(path, args.frames.map(|_| 0)));
+    args.resources.check_outputs(first.as_deref(), &inputs)?;
+
     let mut interface = stages.interface();
     let specialization = args.resources.specialize(&mut interface)?;
     let mut resources = args.resources.load(stages.resources(&interface))?;
@@ -242,7 +251,7 @@ fn numbered(path: &Path, frame: Option<u32>) -> PathBuf {
 
 fn save(frame: &Frame, path: &Path) -> Outcome {
     let bytes = if is_array(path) {
-        frame.array().to_npy()
+        glisten_host::npy::write(frame.array())
     } else {
         frame.picture().to_png()
     };

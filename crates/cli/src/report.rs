@@ -47,7 +47,7 @@ pub fn status(program: &str, outcome: Outcome) -> u8 {
 
 /// With standard error closed there is nobody left to tell, so a failure to write is dropped.
 pub fn print_error(text: &str) {
-    let print = || _ = std::io::stderr().write_all(text.as_bytes());
+    let print = || _ = std::io::stderr().write_all(&glisten_compiler::with_real_names(text));
     PROGRESS.get().map_or_else(print, |bar| bar.suspend(print));
 }
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use glisten_caps::{Client, Stage};
-use glisten_compiler::{Compilation, FileIncluder, Input, Options};
+use glisten_compiler::{Compilation, FileIncluder, Input, Options, name_of};
 use glisten_glsl::Version;
 use glisten_ir::Module;
 
@@ -128,18 +128,33 @@ impl SourceFlags {
         options: &Options,
     ) -> Outcome<Option<glisten_compiler::Shader>> {
         let units = self.units(path, bytes)?;
-        Ok(compilation.read_glsl(
-            &units,
-            self.stage(&units[0], options)?,
-            options,
-            &self.includer(),
-        ))
+        let (stage, options) = self.as_drawn(compilation, &units[0], options)?;
+        Ok(compilation.read_glsl(&units, stage, &options, &self.includer()))
+    }
+
+    /// The stage and the options for a shader that may be one that only `render` takes.
+    fn as_drawn(
+        &self,
+        compilation: &mut Compilation,
+        unit: &Input,
+        options: &Options,
+    ) -> Outcome<(Stage, Options)> {
+        let mut options = options.clone();
+        if unit.is_shadertoy(&options, &self.includer()) {
+            options.add_shadertoy();
+            return Ok((Stage::Fragment, options));
+        }
+        let stage = self.stage(unit, &options)?;
+        compilation
+            .diagnostics
+            .extend(options.allow_if_sketch(unit, stage));
+        Ok((stage, options))
     }
 
     /// A file of GLSL, and those that `--link` joins to it.
     pub fn units(&self, path: &Path, bytes: &[u8]) -> Outcome<Vec<Input>> {
         let others = self.link.iter().map(|name| files::read_glsl(name));
-        [files::as_glsl(&path.to_string_lossy(), bytes)]
+        [files::as_glsl(&name_of(path), bytes)]
             .into_iter()
             .chain(others)
             .collect()
@@ -204,12 +219,8 @@ impl SourceFlags {
             }
             (false, None) => {
                 let units = self.units(path, bytes)?;
-                compilation.glsl_to_ir(
-                    &units,
-                    self.stage(&units[0], options)?,
-                    options,
-                    &self.includer(),
-                )
+                let (stage, options) = self.as_drawn(compilation, &units[0], options)?;
+                compilation.glsl_to_ir(&units, stage, &options, &self.includer())
             }
         };
         self.filter_warnings(compilation);

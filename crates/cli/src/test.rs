@@ -147,7 +147,7 @@ fn save(
         ("expected", &pictures.expected),
         ("difference", &pictures.difference),
     ] {
-        glisten_compiler::write_whole(&path(kind), &picture.to_png()?)
+        files::write_whole(&path(kind), &picture.to_png()?)
             .map_err(|error| format!("{}: {error}", path(kind).display()))?;
     }
     Ok(format!(

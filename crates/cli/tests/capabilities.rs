@@ -101,7 +101,9 @@ macro_rules! files {
         #[test]
         fn $name() {
             let cases = include_str!(concat!("capabilities/", stringify!($name), ".txt")).split("=== ").skip(1);
-            cases.for_each(|case| check(case, $extension));
+            for case in cases {
+                check(case, $extension);
+            }
         }
     )*};
 }
@@ -288,6 +290,26 @@ fn a_deep_call_tree_is_not_expanded() {
             .count(),
         1
     );
+}
+
+#[test]
+fn calls_that_all_differ_are_not_analysed_one_by_one() {
+    let mut source = String::from("#version 450\nlayout(binding = 0) buffer B { uint w; } b[2];\n");
+    let mut sum = String::from("0u");
+    for n in 1..=40 {
+        source += &format!("uint g{n};\n");
+        sum += &format!(" + g{n}");
+    }
+    source += &format!("void f0() {{ b[{sum}].w = 1u; }}\n");
+    for n in 1..=40 {
+        let callee = n - 1;
+        source += &format!(
+            "void f{n}() {{ g{n} = 0u; f{callee}(); g{n} = gl_LocalInvocationIndex; f{callee}(); }}\n"
+        );
+    }
+    source += "void main() { f40(); }";
+    let ran = Folder::with(&[("a.comp", &source)]).run("check a.comp");
+    assert_eq!(ran.err.matches("[-Wmissing-nonuniform]").count(), 1);
 }
 
 #[test]

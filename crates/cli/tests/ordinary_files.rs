@@ -280,8 +280,16 @@ fn arrays_are_converted_or_refused() {
     }
     save("'<i4'", "False", "(3,)", &[0; 8]);
     folder.fails(line, 2, "shorter than its header");
-    save("[('b', '>i4'), ('c', '>f4')]", "False", "(1,)", &[0; 8]);
-    folder.fails("run a.comp --bind C=a.npy", 2, "big-endian");
+    save(
+        "[('b', '>i4'), ('c', '>f4')]",
+        "False",
+        "(1,)",
+        &[0, 0, 0, 7, 0x40, 0, 0, 0],
+    );
+    assert_eq!(
+        folder.ok("run a.comp --bind C=a.npy --print C"),
+        "b = 7\nc = 2.0\n"
+    );
     save(
         "'>f4'",
         "False",

@@ -3,7 +3,7 @@
 mod common;
 
 use common::Folder;
-use glisten_host::Array;
+use glisten_host::{Array, Contents, npy};
 
 /// The rows of a PNG file.
 fn pixels(folder: &Folder, name: &str) -> Vec<Vec<[u8; 4]>> {
@@ -46,7 +46,10 @@ fn a_fragment_shader_fills_the_picture_and_gets_its_uniforms() {
         [0, 51]
     );
     folder.ok("render plain.frag --size 2x2 --time 7 -o out.npy");
-    let floats = Array::from_npy(&std::fs::read(folder.path("out.npy")).unwrap()).unwrap();
+    let Ok(Contents::Array(floats)) = npy::read(std::fs::read(folder.path("out.npy")).unwrap())
+    else {
+        panic!("no array was saved");
+    };
     assert_eq!(
         (&floats.shape[..], &floats.bytes[8..12]),
         (&[2, 2, 4][..], &7f32.to_le_bytes()[..])

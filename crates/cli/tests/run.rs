@@ -3,7 +3,7 @@
 mod common;
 
 use common::Folder;
-use glisten_host::Array;
+use glisten_host::{Array, Contents, npy};
 use glisten_ir::Scalar;
 
 const SHADER: &str = "#version 450
@@ -35,11 +35,12 @@ fn floats(shape: &[usize], values: &[f32]) -> Array {
 fn saved(folder: &Folder, name: &str) -> Array {
     let bytes = std::fs::read(folder.path(name)).unwrap();
     if name.ends_with("png") {
-        Array::from_png(&bytes)
-    } else {
-        Array::from_npy(&bytes)
+        return Array::from_png(&bytes).unwrap();
     }
-    .unwrap()
+    match npy::read(bytes).unwrap() {
+        Contents::Array(array) => array,
+        _ => panic!("{name} holds records"),
+    }
 }
 
 #[test]
@@ -60,7 +61,7 @@ fn faults_in_the_bindings_are_named() {
     ]);
     std::fs::write(
         folder.path("f.npy"),
-        floats(&[3], &[0.0; 3]).to_npy().unwrap(),
+        npy::write(floats(&[3], &[0.0; 3])).unwrap(),
     )
     .unwrap();
     for (flags, message) in [
@@ -102,12 +103,14 @@ fn arrays_follow_the_layout_of_their_member() {
     );
     std::fs::write(
         folder.path("p.npy"),
-        floats(&[2, 3], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])
-            .to_npy()
-            .unwrap(),
+        npy::write(floats(&[2, 3], &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])).unwrap(),
     )
     .unwrap();
-    std::fs::write(folder.path("s.npy"), floats(&[], &[2.0]).to_npy().unwrap()).unwrap();
+    std::fs::write(
+        folder.path("s.npy"),
+        npy::write(floats(&[], &[2.0])).unwrap(),
+    )
+    .unwrap();
     let printed = folder.ok(
         "run a.comp --groups 2 --bind points=p.npy --bind scale=s.npy --save points=out.npy --print Data",
     );

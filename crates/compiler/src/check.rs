@@ -1,12 +1,13 @@
 //! Checks one shader against several profiles, and finds the least that it needs.
 
+use glisten_base::HashSet;
 use glisten_caps::vulkan::Enabling;
 use glisten_caps::{Atom, AtomSet, Client, Conjunction, Platform, Stage, Vocabulary};
 use glisten_glsl::{Includer, Program};
 use glisten_ir::{DemandKind, Module};
 
 use crate::compile::version_of;
-use crate::fit::{Goal, Inference, Raising, Scope, check_promises};
+use crate::fit::{Goal, Inference, Raising, Scope, check_promises, excesses};
 use crate::{Compilation, Input, Options};
 
 /// A shader that has been read once, for any profile.
@@ -71,8 +72,9 @@ impl Compilation {
         let earlier = std::mem::take(&mut self.diagnostics);
         let module = self.fit(shader, platform, options);
         // Most of what lints find does not depend on the profile.
+        let known: HashSet<_> = earlier.iter().collect();
         self.diagnostics
-            .retain(|diagnostic| !earlier.contains(diagnostic));
+            .retain(|diagnostic| !known.contains(diagnostic));
         self.diagnostics.splice(..0, earlier);
         module
     }
@@ -255,18 +257,26 @@ fn least_from(
             let taken = inference
                 .ways_taken(&atoms)
                 .fold(AtomSet::EMPTY, |all, (_, way)| all.union(&way));
-            return Some((goal.profile.spell(vocabulary), taken));
+            let mut spelled = goal.profile.spell(vocabulary);
+            if let Some(limits) = platform_of(&spelled)?.limits {
+                for excess in excesses(&inference, entry, &limits, "") {
+                    spelled = format!("{spelled}+{}", excess.remedy);
+                }
+            }
+            return Some((spelled, taken));
         }
         match added.iter().filter(|atom| atom.is_version()).last() {
             Some(version) => goal.profile.add(version),
             None => goal.profile.atoms = atoms.union(&added),
         }
-        let spelled =
-            Some(goal.profile.spell(vocabulary)).filter(|spelled| *spelled != platform.name)?;
-        let mut words = spelled.split('+');
-        platform = words
-            .next()
-            .and_then(Platform::named)
-            .map(|base| words.fold(base, Platform::with))?;
+        let spelled = goal.profile.spell(vocabulary);
+        if spelled == platform.name {
+            return None;
+        }
+        platform = platform_of(&spelled)?;
     }
+}
+
+fn platform_of(spelled: &str) -> Option<Platform> {
+    crate::platforms(spelled).ok()?.pop()
 }

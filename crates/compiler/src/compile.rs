@@ -306,6 +306,22 @@ impl Compilation {
         ))
     }
 
+    /// SPIR-V in its own version, after what the options ask to be done to it. If that is nothing, it is untouched.
+    pub fn rewrite(&mut self, words: Vec<u32>, options: &Options) -> Option<Vec<u32>> {
+        let is_changed = options.optimize
+            || options.invert_y
+            || options.auto_non_uniform
+            || !options.is_plain()
+            || !options.glsl.numbering.shifts.is_empty();
+        if !is_changed {
+            return Some(words);
+        }
+        let mut options = options.clone();
+        options.glsl.spirv_version = Some(version_of(&words));
+        let module = self.spirv_to_ir(&words, &options)?;
+        self.ir_to_spirv(module, &options)
+    }
+
     pub fn ir_to_spirv(&mut self, mut module: Module, options: &Options) -> Option<Vec<u32>> {
         // Optimizing would take away the variables and functions that a debugger is told of.
         if options.optimize && options.debug_info.is_none() {

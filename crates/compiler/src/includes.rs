@@ -7,6 +7,8 @@ use std::sync::RwLock;
 use glisten_base::HashMap;
 use glisten_glsl::{Include, IncludeKind, Includer, TokenCache};
 
+use crate::{name_of, real_path};
+
 /// A file, `None` if there is none at the path, or why it cannot be read.
 type Found = Result<Option<Include>, String>;
 
@@ -99,9 +101,10 @@ fn search(
     from: &str,
     look_at: impl Fn(PathBuf) -> Found,
 ) -> Result<Include, String> {
-    let beside = Path::new(from)
-        .parent()
-        .filter(|_| kind == IncludeKind::Quoted);
+    let beside = match kind {
+        IncludeKind::Quoted => Path::new(from).parent(),
+        IncludeKind::Angled => None,
+    };
     let name = name.replace('\\', "/");
     let mut folders = beside
         .into_iter()
@@ -112,9 +115,10 @@ fn search(
 }
 
 fn read(path: &Path) -> Found {
-    match std::fs::read(path).and_then(|bytes| Ok((bytes, path.canonicalize()?))) {
+    let real = real_path(path);
+    match std::fs::read(&real).and_then(|bytes| Ok((bytes, real.canonicalize()?))) {
         Ok((bytes, identity)) => {
-            let [name, identity] = [path, &identity].map(|path| path.to_string_lossy().into());
+            let [name, identity] = [&*real, &identity].map(|path| name_of(path).into());
             Ok(Some(Include {
                 name,
                 identity,

@@ -1,5 +1,6 @@
 //! The pipeline from source to output, with every option. Internal to glisten: not a stable API.
 
+mod binding_conflicts;
 mod check;
 mod compile;
 mod declared;
@@ -7,10 +8,12 @@ mod editing;
 mod fit;
 mod includes;
 mod lints;
+mod names;
 mod options;
 mod output;
 mod profiles;
-mod reflect;
+pub mod reflect;
+mod sketch;
 mod source;
 mod stack;
 mod warnings;
@@ -22,6 +25,7 @@ pub use glisten_emit::{DepthRange, Language};
 pub use glisten_spirv::DebugInfo;
 pub use includes::{FileIncluder, IncludeCache};
 pub use lints::Lints;
+pub use names::{name_of, real_path, with_real_names};
 pub use options::Options;
 pub use output::write_whole;
 pub use profiles::{platforms, profile_file, unknown_atoms};

@@ -1,13 +1,14 @@
 //! The lints: their names, which are on where, and their messages.
 
 use glisten_base::{Diagnostic, HashMap, Note, Sources, Span};
-use glisten_caps::Stage;
+use glisten_caps::{Client, Stage};
 use glisten_glsl::{LintPragma, nearest};
 use glisten_ir::analysis::uniformity::{
     Cause, Divergence, Fault, Finding, State, Step, divergence,
 };
 use glisten_ir::{Flags, Module, Op, Value};
 
+use crate::binding_conflicts::binding_conflicts;
 use crate::fit::{called_name, function_name, global_name};
 use crate::{Compilation, Options};
 
@@ -26,6 +27,16 @@ lints! {
     DivergentDerivative "divergent-derivative";
     Uninitialized "uninitialized";
     MaybeUninitialized "maybe-uninitialized";
+    BindingConflict "binding-conflict";
+}
+
+impl Lint {
+    fn mark(self, mut warning: Diagnostic) -> Diagnostic {
+        let name = NAMES[self as usize];
+        warning.message += &format!(" [-W{name}]");
+        warning.lint = Some(name);
+        warning
+    }
 }
 
 /// Which lints the flags turn on or off. One that is named keeps its setting, wherever `all` stands.
@@ -103,6 +114,15 @@ impl Compilation {
         };
         found.extend(pragmas.iter().filter_map(unknown));
         for index in 0..module.entry_points.len() {
+            // OpenGL numbers each kind of resource by itself.
+            if options.client() != Client::OpenGl {
+                for conflict in binding_conflicts(module, &module.entry_points[index]) {
+                    if lints.is_on_at(Lint::BindingConflict, conflict.span, pragmas, &self.sources)
+                    {
+                        found.push(Lint::BindingConflict.mark(conflict));
+                    }
+                }
+            }
             let result = divergence(module, &module.entry_points[index]);
             let stage = module.entry_points[index].stage;
             let mut barriers = HashMap::default();
@@ -136,12 +156,10 @@ impl Compilation {
                     None => found.push(warning(module, finding, lint, &message, &self.sources)),
                 }
             }
-            for (function, inst) in result
-                .non_uniform
-                .into_iter()
-                .filter(|_| options.auto_non_uniform)
-            {
-                module.functions[function].insts[inst].flags |= Flags::NON_UNIFORM;
+            if options.auto_non_uniform {
+                for (function, inst) in result.non_uniform {
+                    module.functions[function].insts[inst].flags |= Flags::NON_UNIFORM;
+                }
             }
         }
         found.sort_by_cached_key(|warning| self.sources.reading_order(warning.span));
@@ -274,11 +292,7 @@ fn warning(
     } else {
         String::new()
     };
-    let name = NAMES[lint as usize];
-    let mut warning = Diagnostic {
-        lint: Some(name),
-        ..Diagnostic::warning(finding.span, format!("{place}{message} [-W{name}]"))
-    };
+    let mut warning = lint.mark(Diagnostic::warning(finding.span, place + message));
     for &(caller, callee, span) in &finding.calls {
         warning = warning.note(
             span,

@@ -64,6 +64,14 @@ impl Options {
             .unwrap_or(Atom::spirv)
     }
 
+    /// The target, unless that is SPIR-V.
+    pub fn source_language(&self) -> Option<crate::Language> {
+        let target = self.target();
+        crate::Language::ALL
+            .into_iter()
+            .find(|language| language.atom() == target)
+    }
+
     /// Whether the compile is glslc's: to SPIR-V, with no profile.
     pub(crate) fn is_plain(&self) -> bool {
         self.platform.is_none() && self.target() == Atom::spirv

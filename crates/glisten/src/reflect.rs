@@ -1,6 +1,6 @@
 //! A shader's interface, as the most used part of what `glisten reflect` prints.
 
-use serde_json::Value as Json;
+use glisten_compiler::reflect as inner;
 
 use crate::session::session;
 use crate::source::Code;
@@ -16,6 +16,8 @@ pub struct Reflection {
     pub resources: Vec<Variable>,
     /// Blocks of push constants.
     pub push_constants: Vec<Variable>,
+    /// The blocks that buffer references point to.
+    pub references: Vec<Variable>,
     /// All that `glisten reflect` prints, specialization constants and requirements included.
     pub json: String,
     /// Those of compiling the shader.
@@ -63,6 +65,8 @@ pub struct Variable {
     pub size: Option<u64>,
     /// Of a struct or block.
     pub members: Vec<Variable>,
+    /// Of a buffer reference: the index of its block in [`Reflection::references`].
+    pub reference: Option<usize>,
 }
 
 /// Describes the interface of GLSL or SPIR-V.
@@ -90,61 +94,53 @@ pub fn reflect(source: &Source, options: &Options) -> Result<Reflection, Error> 
         session.report(glisten_compiler::reflect(&module, version))
     });
     let crate::Output {
-        code: json,
+        code: reflection,
         warnings,
         ..
     } = described?;
     Ok(Reflection {
-        entry_points: items(&json["entry_points"])
+        entry_points: reflection
+            .entry_points
+            .iter()
             .map(entry_point)
             .collect::<Result<_, _>>()?,
-        resources: variables(&json["resources"]),
-        push_constants: variables(&json["push_constants"]),
-        json: format!("{json:#}"),
+        resources: variables(&reflection.resources),
+        push_constants: variables(&reflection.push_constants),
+        references: variables(&reflection.references),
+        json: reflection.to_json(),
         warnings,
     })
 }
 
-fn items(json: &Json) -> impl Iterator<Item = &Json> {
-    json.as_array().into_iter().flatten()
-}
-
-fn text(json: &Json) -> String {
-    json.as_str().unwrap_or_default().into()
-}
-
-fn number(json: &Json) -> Option<u32> {
-    json.as_u64()?.try_into().ok()
-}
-
-fn entry_point(json: &Json) -> Result<EntryPoint, Error> {
+fn entry_point(entry: &inner::EntryPoint) -> Result<EntryPoint, Error> {
     Ok(EntryPoint {
-        name: text(&json["name"]),
-        stage: text(&json["stage"]).parse()?,
-        workgroup_size: items(&json["workgroup_size"])
-            .filter_map(number)
-            .collect::<Vec<_>>()
-            .try_into()
-            .ok(),
-        inputs: variables(&json["inputs"]),
-        outputs: variables(&json["outputs"]),
+        name: entry.name.clone(),
+        stage: entry.stage.name().parse()?,
+        workgroup_size: entry
+            .workgroup_size
+            .and_then(|[x, y, z]| Some([x?, y?, z?])),
+        inputs: variables(&entry.inputs),
+        outputs: variables(&entry.outputs),
     })
 }
 
-fn variables(json: &Json) -> Vec<Variable> {
-    let variable = |json: &Json| Variable {
-        name: text(&json["name"]),
-        type_name: text(&json["type"]),
-        array: items(&json["array"])
-            .map(|dimension| number(&dimension["length"]))
+fn variables(all: &[inner::Variable]) -> Vec<Variable> {
+    let convert = |variable: &inner::Variable| Variable {
+        name: variable.name.clone().unwrap_or_default(),
+        type_name: variable.type_name.clone(),
+        array: variable
+            .array
+            .iter()
+            .map(|dimension| dimension.length)
             .collect(),
-        kind: json.get("kind").map(text),
-        set: number(&json["set"]),
-        binding: number(&json["binding"]),
-        location: number(&json["location"]),
-        offset: number(&json["offset"]),
-        size: json["size"].as_u64(),
-        members: variables(&json["members"]),
+        kind: variable.kind.map(String::from),
+        set: variable.set,
+        binding: variable.binding,
+        location: variable.location,
+        offset: variable.offset,
+        size: variable.size,
+        members: variables(variable.members.as_deref().unwrap_or_default()),
+        reference: variable.reference,
     };
-    items(json).map(variable).collect()
+    all.iter().map(convert).collect()
 }

@@ -1,18 +1,10 @@
-//! Arrays of any number of dimensions, and the two file formats that hold them: NumPy's and PNG.
+//! Arrays of any number of dimensions, and PNG files, which hold those that are pictures.
 
 use glisten_base::limits;
 use glisten_exec::MAX_BYTES;
-use glisten_ir::{Class, Number, Scalar};
-use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
+use glisten_ir::{Number, Scalar};
 
 use crate::Result;
-
-/// NumPy's letter for each class of scalar, and the stem of its name.
-const KINDS: [(Class, &str, &str); 3] = [
-    (Class::Signed, "i", "int"),
-    (Class::Unsigned, "u", "uint"),
-    (Class::Float, "f", "float"),
-];
 
 /// Scalars without gaps, little-endian, with the last axis changing fastest.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,26 +22,6 @@ pub(crate) fn number_at(scalar: Scalar, bytes: &[u8]) -> Number {
             .take(scalar.bytes() as usize)
             .rfold(0, |bits, &byte| bits << 8 | u64::from(byte)),
     )
-}
-
-/// What NumPy calls a type.
-pub(crate) fn dtype_name(scalar: Scalar) -> String {
-    KINDS
-        .iter()
-        .find(|kind| kind.0 == scalar.class() && scalar.encoding().is_none())
-        .map_or(scalar.name().into(), |kind| {
-            format!("{}{}", kind.2, scalar.bits())
-        })
-}
-
-fn has_big_endian_field(dtype: &DType) -> bool {
-    match dtype {
-        DType::Plain(plain) => plain.endianness() == Endianness::Big && plain.size_field() > 1,
-        DType::Array(_, element) => has_big_endian_field(element),
-        DType::Record(fields) => fields
-            .iter()
-            .any(|field| has_big_endian_field(&field.dtype)),
-    }
 }
 
 impl Array {
@@ -76,99 +48,6 @@ impl Array {
         self.bytes.len() / self.scalar.bytes() as usize
     }
 
-    /// An array of records becomes their bytes, and one of booleans becomes `uint32`, as in a block.
-    pub fn from_npy(mut file: &[u8]) -> Result<Array> {
-        let header = NpyHeader::from_reader(&mut file)
-            .map_err(|error| format!("not a .npy file: {error}"))?;
-        let dtype = header.dtype();
-        let mut shape = header
-            .shape()
-            .iter()
-            .map(|&length| length as usize)
-            .collect::<Vec<_>>();
-        let item = dtype
-            .num_bytes()
-            .filter(|_| !dtype.uses_pickled_array())
-            .ok_or("the array holds Python objects")?;
-        let size = shape
-            .iter()
-            .try_fold(item, |size, &length| size.checked_mul(length));
-        let mut bytes = size
-            .and_then(|size| file.get(..size))
-            .ok_or("the file is shorter than its header says")?
-            .to_vec();
-        if header.order() == Order::Fortran {
-            let source = |index: usize| {
-                let digits = shape.iter().rev().scan(index, |rest, &length| {
-                    Some(std::mem::replace(rest, *rest / length) % length)
-                });
-                digits
-                    .zip(header.strides().iter().rev())
-                    .map(|(digit, &stride)| digit * stride as usize)
-                    .sum::<usize>()
-            };
-            bytes = (0..header.len() as usize)
-                .flat_map(|index| &file[source(index) * item..][..item])
-                .copied()
-                .collect();
-        }
-        let DType::Plain(plain) = dtype else {
-            if has_big_endian_field(&dtype) {
-                return Err("the records have big-endian fields: save them little-endian".into());
-            }
-            shape.push(item);
-            return Ok(Array {
-                scalar: Scalar::U8,
-                shape,
-                bytes,
-            });
-        };
-        let letter = plain.type_char().to_str();
-        if letter == "b" {
-            let numbers = bytes
-                .iter()
-                .map(|&byte| Number::new(Scalar::U32, byte.into()));
-            return Ok(Array::from_numbers(Scalar::U32, shape, numbers));
-        }
-        let scalar = KINDS
-            .iter()
-            .find(|kind| kind.1 == letter)
-            .and_then(|kind| Scalar::of(kind.0, 8 * item.min(16) as u32));
-        let scalar = scalar
-            .filter(|scalar| scalar.encoding().is_none())
-            .ok_or_else(|| format!("shaders have no type like `{plain}`"))?;
-        if plain.endianness() == Endianness::Big {
-            bytes.chunks_mut(item).for_each(<[u8]>::reverse);
-        }
-        Ok(Array {
-            scalar,
-            shape,
-            bytes,
-        })
-    }
-
-    pub fn to_npy(&self) -> Result<Vec<u8>> {
-        let kind = KINDS
-            .iter()
-            .find(|kind| kind.0 == self.scalar.class() && self.scalar.encoding().is_none());
-        let dtype = format!(
-            "<{}{}",
-            kind.map_or("u", |kind| kind.1),
-            self.scalar.bytes()
-        )
-        .parse()
-        .map_err(|_| "NumPy has no such type")?;
-        let shape: Vec<u64> = self.shape.iter().map(|&length| length as u64).collect();
-        let options = WriteOptions::new_header_only()
-            .dtype(DType::Plain(dtype))
-            .shape(&shape);
-        let header = options
-            .writer(Vec::new())
-            .write_header_only()
-            .map_err(|error| error.to_string())?;
-        Ok([header, self.bytes.clone()].concat())
-    }
-
     /// Rows of red, green, blue and alpha, in 8 bits or, if the file has them, 16.
     pub fn from_png(file: &[u8]) -> Result<Array> {
         let unreadable = |error: png::DecodingError| format!("not a readable PNG file: {error}");
@@ -192,7 +71,9 @@ impl Array {
             Scalar::U8
         };
         let width = scalar.bytes() as usize;
-        bytes.chunks_mut(width).for_each(<[u8]>::reverse);
+        for value in bytes.chunks_mut(width) {
+            value.reverse();
+        }
         if frame.color_type == png::ColorType::GrayscaleAlpha {
             bytes = bytes
                 .chunks(2 * width)
@@ -216,9 +97,9 @@ impl Array {
         };
         let mut file = Vec::new();
         let mut bytes = self.bytes.clone();
-        bytes
-            .chunks_mut(self.scalar.bytes() as usize)
-            .for_each(<[u8]>::reverse);
+        for value in bytes.chunks_mut(self.scalar.bytes() as usize) {
+            value.reverse();
+        }
         let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
         encoder.set_depth(if self.scalar == Scalar::U16 {
             png::BitDepth::Sixteen

@@ -5,8 +5,10 @@ use glisten_exec::image::Format;
 use glisten_ir::layout::Placed;
 use glisten_ir::*;
 
-use crate::array::dtype_name;
-use crate::{Array, Result};
+use crate::array::number_at;
+use crate::npy::dtype_name;
+use crate::records::Placement;
+use crate::{Array, Records, Result};
 
 /// Visits each scalar and its offset, in order. A run-time array has none, and an address is a `u64`.
 pub fn for_each_scalar(
@@ -102,6 +104,11 @@ impl<'a> Part<'a> {
         })
     }
 
+    /// What tells it from the other parts of its block, under any name.
+    pub fn key(&self) -> (usize, Type) {
+        (self.start, self.row.ty)
+    }
+
     /// The one type of a row's scalars and their offsets. `None` if they differ, or have no end.
     fn scalars(&self) -> Option<(Scalar, Vec<usize>)> {
         let mut found = Vec::new();
@@ -141,57 +148,197 @@ impl<'a> Part<'a> {
             .min(self.rows.unwrap_or(usize::MAX))
     }
 
-    /// Scalars of mixed types cannot come from one array, so it is then taken as the bytes themselves.
-    pub fn write(&self, array: &Array, block: &mut Vec<u8>) -> Result {
-        let Some((scalar, mut offsets)) = self.scalars() else {
-            check_raw(self.module, self.row.ty, array.scalar)?;
-            return self.write_bytes(&array.bytes, block);
+    /// Scalars of mixed types cannot come from one plain array, so it is then taken as the bytes themselves.
+    pub fn write(&self, array: Array, block: &mut Vec<u8>) -> Result {
+        let Some((scalar, offsets)) = self.scalars() else {
+            self.check_bytes(&array)?;
+            return self.write_bytes(array.bytes, block);
         };
-        // Shaders pack small values into words.
-        if scalar == Scalar::U32 && array.scalar.bits() < 32 && 4 * offsets.len() == self.stride {
-            return self.write_bytes(&array.bytes, block);
-        }
-        let wanted = dtype_name(scalar);
         let width = scalar.bytes() as usize;
         if array.scalar != scalar
             && (scalar.encoding().is_none() || array.scalar.bytes() != scalar.bytes())
         {
-            return Err(format!(
-                "the array holds {}, but the shader declares {wanted}; convert it with .astype('{wanted}')",
-                dtype_name(array.scalar)
-            ));
+            return Err(wrong_dtype(array.scalar, scalar));
         }
-        // An array of `vec3` may be given with its padding.
-        if array.shape.len() > 1 && array.shape.last().map(|last| last * width) == Some(self.stride)
-        {
-            offsets = (0..self.stride).step_by(width).collect();
+        if self.has_padding(&array, &offsets) {
+            return self.write_bytes(array.bytes, block);
         }
-        if !array.count().is_multiple_of(offsets.len()) {
-            return Err(format!(
-                "the array has {} values, which is no whole number of elements of {}",
-                array.count(),
-                offsets.len()
-            ));
+        self.check_shape(&array, offsets.len())?;
+        let is_dense = offsets.iter().copied().eq((0..self.stride).step_by(width));
+        let count = array.count() / offsets.len();
+        if is_dense && self.is_array {
+            return self.write_bytes(array.bytes, block);
         }
-        self.reserve(array.count() / offsets.len(), block)?;
+        self.reserve(count, block)?;
         for (offset, value) in self.offsets(&offsets, 0..).zip(array.bytes.chunks(width)) {
             block[offset..][..width].copy_from_slice(value);
         }
         Ok(())
     }
 
-    pub fn write_bytes(&self, bytes: &[u8], block: &mut Vec<u8>) -> Result {
-        self.reserve(
-            if self.is_array {
-                bytes.len().div_ceil(self.stride)
-            } else {
-                0
-            },
-            block,
-        )?;
+    /// Whether the last axis can only be an element with its padding, as `(N, 4)` is for `vec3[]`.
+    fn has_padding(&self, array: &Array, offsets: &[usize]) -> bool {
+        let width = array.scalar.bytes() as usize;
+        let [_, .., last] = array.shape[..] else {
+            return false;
+        };
+        if last * width != self.stride || last.is_multiple_of(offsets.len()) {
+            return false;
+        }
+        let gaps: Vec<usize> = (0..self.stride)
+            .step_by(width)
+            .filter(|offset| !offsets.contains(offset))
+            .collect();
+        let is_zero = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
+        array
+            .bytes
+            .chunks(self.stride)
+            .all(|element| gaps.iter().all(|&gap| is_zero(&element[gap..][..width])))
+    }
+
+    /// Refuses an array whose rows would run from one element into the next.
+    fn check_shape(&self, array: &Array, scalars: usize) -> Result {
+        if !array.count().is_multiple_of(scalars) {
+            return Err(format!(
+                "the array has {} values, which is no whole number of elements of {scalars}",
+                array.count()
+            ));
+        }
+        let given: Vec<usize> = array
+            .shape
+            .iter()
+            .copied()
+            .filter(|&length| length != 1)
+            .collect();
+        let declared = self.element_shape(scalars);
+        let is_struct = self.module.types.as_struct(self.row.ty).is_some();
+        let spans_axes = |first: usize| {
+            let axes = &given[first..];
+            axes == declared || (is_struct && axes.iter().product::<usize>() == scalars)
+        };
+        let fits = match given[..] {
+            [] | [_] => true,
+            [.., last] => last.is_multiple_of(scalars) || (0..given.len()).any(spans_axes),
+        };
+        if fits {
+            return Ok(());
+        }
+        Err(format!(
+            "the array has the shape {:?}, but each element that the shader declares has the shape {declared:?}",
+            array.shape
+        ))
+    }
+
+    /// Refuses an array as the bytes of a mixed type if its rows or its values show that it is something else.
+    fn check_bytes(&self, array: &Array) -> Result {
+        const REMEDY: &str = "save a structured array, with a field for each member";
+        check_raw(self.module, self.row.ty, array.scalar)?;
+        let width = array.scalar.bytes() as usize;
+        let row_bytes = match array.shape[..] {
+            [_, .., last] if last > 1 => last * width,
+            _ => array.bytes.len(),
+        };
+        let is_element =
+            |first: usize| array.shape[first..].iter().product::<usize>() * width == self.stride;
+        if self.is_array
+            && !row_bytes.is_multiple_of(self.stride)
+            && !(1..array.shape.len()).any(is_element)
+        {
+            return Err(format!(
+                "the array has rows of {row_bytes} bytes, but the shader's elements take {}; {REMEDY}",
+                self.stride
+            ));
+        }
+        // The bits of an everyday integer are a subnormal float, so each kind of number can be told from the other.
+        let mut misread = None;
+        let mut check = |declared: Scalar, offset: usize| {
+            let Some(bytes) = array.bytes.get(offset..offset + width) else {
+                return;
+            };
+            if declared.bytes() != 4 || declared.is_float() == array.scalar.is_float() {
+                return;
+            }
+            let float = f32::from_bits(number_at(Scalar::U32, bytes).bits as u32);
+            if (declared.is_float() && float.is_subnormal())
+                || (declared.is_integer() && is_round(float))
+            {
+                misread.get_or_insert((number_at(array.scalar, bytes), declared));
+            }
+        };
+        if width == 4 {
+            self.for_each_scalar_before(array.bytes.len(), &mut check);
+        }
+        match misread {
+            Some((value, declared)) => Err(format!(
+                "the {} {value} would be read as the bits of a {}; {REMEDY}",
+                dtype_name(array.scalar),
+                dtype_name(declared)
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Visits the scalars up to `end` of an element, or of a run of them, and of a run-time array at its end.
+    fn for_each_scalar_before(&self, end: usize, visit: &mut dyn FnMut(Scalar, usize)) {
+        let starts = if self.is_array { 0..end } else { 0..1 };
+        for start in starts.step_by(self.stride) {
+            for_each_scalar(self.module, self.row, start, visit);
+        }
+        if let Some((last, at)) = self.row.members(self.module).last()
+            && self.module.part_count(last.ty).is_none()
+            && let Some((element, stride)) = last.elements(self.module)
+        {
+            for start in (at as usize..end).step_by(stride.max(1) as usize) {
+                for_each_scalar(self.module, element, start, visit);
+            }
+        }
+    }
+
+    pub fn write_records(&self, records: &Records, block: &mut Vec<u8>) -> Result<Placement> {
+        let count: usize = records.shape.iter().product();
+        if count == 0 || records.item() == 0 {
+            return Err("the array holds no records".into());
+        }
+        let stride = self.is_array.then_some(self.stride);
+        let placement = Placement::new(records, self.module, self.row, stride)?;
+        self.reserve(count, block)?;
+        block.resize(block.len().max(self.start + placement.extent()), 0);
+        placement.scatter(records, &mut block[self.start..], self.stride);
+        Ok(placement)
+    }
+
+    pub fn read_records(&self, placement: &Placement, block: &[u8]) -> Records {
+        placement.gather(&block[self.start..], self.stride)
+    }
+
+    pub fn write_bytes(&self, bytes: Vec<u8>, block: &mut Vec<u8>) -> Result {
+        let count = if self.is_array {
+            bytes.len().div_ceil(self.stride)
+        } else {
+            0
+        };
+        if block.is_empty() && self.start == 0 {
+            *block = bytes;
+            return self.reserve(count, block);
+        }
+        self.reserve(count, block)?;
         block.resize(block.len().max(self.start + bytes.len()), 0);
-        block[self.start..][..bytes.len()].copy_from_slice(bytes);
+        block[self.start..][..bytes.len()].copy_from_slice(&bytes);
         Ok(())
+    }
+
+    /// The axes of an element that has so many scalars: those of its arrays, columns and components, or else one.
+    fn element_shape(&self, scalars: usize) -> Vec<usize> {
+        let parts = std::iter::successors(Some(self.row.ty), |&ty| self.module.types.part(ty, 0));
+        let shape: Vec<usize> = parts
+            .filter_map(|ty| self.module.part_count(ty))
+            .map(|count| count as usize)
+            .collect();
+        if shape.iter().product::<usize>() == scalars {
+            shape
+        } else {
+            vec![scalars]
+        }
     }
 
     fn offsets(
@@ -223,15 +370,9 @@ impl<'a> Part<'a> {
             .flat_map(|offset| &block[offset..][..width])
             .copied()
             .collect();
-        let parts = std::iter::successors(Some(self.row.ty), |&ty| self.module.types.part(ty, 0));
-        let mut row: Vec<usize> = parts
-            .filter_map(|ty| self.module.part_count(ty))
-            .map(|count| count as usize)
-            .collect();
-        if row.iter().product::<usize>() != offsets.len() {
-            row = vec![offsets.len()];
-        }
-        let shape = match Some(wanted.iter().product::<usize>()).filter(|_| !wanted.is_empty()) {
+        let row = self.element_shape(offsets.len());
+        let count = (!wanted.is_empty()).then(|| wanted.iter().product::<usize>());
+        let shape = match count {
             Some(count) if count == rows * offsets.len() => wanted.to_vec(),
             Some(count) if count == rows => [wanted, &row].concat(),
             _ if self.is_array || rows != 1 => [&[rows][..], &row].concat(),
@@ -274,6 +415,23 @@ impl<'a> Part<'a> {
         name.and_then(|name: String| Format::from_name(&name))
             .ok_or("a picture needs an array of `uint`, of floats or of vectors".into())
     }
+}
+
+/// Whether a float is a count or an index that was never converted.
+fn is_round(float: f32) -> bool {
+    float.fract() == 0.0 && (1.0..=16_777_216.0).contains(&float.abs())
+}
+
+fn wrong_dtype(given: Scalar, declared: Scalar) -> String {
+    let wanted = dtype_name(declared);
+    let mut message = format!(
+        "the array holds {}, but the shader declares {wanted}; convert it with .astype('{wanted}')",
+        dtype_name(given)
+    );
+    if declared == Scalar::U32 && given.bits() < 32 {
+        message += &format!(", or pack it with .view('{wanted}')");
+    }
+    message
 }
 
 pub fn checked_size(bytes: u64) -> Result<usize> {

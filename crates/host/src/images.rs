@@ -5,7 +5,10 @@ use glisten_grammar::Dim;
 use glisten_ir::Class;
 
 use crate::block::checked_size;
-use crate::{Contents, ImageSettings, Result, pixels};
+use crate::{Contents, ImageSettings, Result, levels, pixels};
+
+const NO_RECORDS: &str =
+    "an image takes a plain array with its channels as the last axis, not records";
 
 /// How many axes one layer has, and whether layers are an axis before those.
 fn axes(declared: glisten_ir::Image) -> (usize, bool) {
@@ -41,6 +44,7 @@ pub fn load(
     // The lengths that the data suggests, width first, and its channels.
     let (mut lengths, channels) = match &contents {
         Contents::Bytes(_) => (Vec::new(), 4),
+        Contents::Records(_) => return Err(NO_RECORDS.into()),
         Contents::Zeros(size) => (size.clone(), 4),
         // The layers or slices of a picture are squares, one below another.
         Contents::Picture(picture) => match (rank, &picture.shape[..]) {
@@ -129,13 +133,14 @@ pub fn load(
     .bytes() as usize;
     let mut texels = match contents {
         Contents::Bytes(bytes) => bytes,
+        Contents::Records(_) => return Err(NO_RECORDS.into()),
         Contents::Zeros(_) => vec![0; all],
         Contents::Array(array) | Contents::Picture(array) => {
-            pixels::to_texels(&array, channels, &image.format)?
+            pixels::to_texels(array, channels, &image.format)?
         }
     };
     if texels.len() == first {
-        pixels::add_levels(&image, &mut texels)?;
+        levels::add_levels(&image, &mut texels)?;
     } else if texels.len() != all {
         let [given, wanted] =
             [texels.len(), first].map(|bytes| bytes / image.format.bytes() as usize);

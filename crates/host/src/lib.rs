@@ -9,7 +9,10 @@ pub mod draw;
 mod images;
 mod import;
 mod interface;
+mod levels;
+pub mod npy;
 mod pixels;
+mod records;
 mod resources;
 mod settings;
 mod text;
@@ -17,6 +20,7 @@ mod text;
 pub use array::Array;
 pub use interface::Interface;
 pub use pixels::to_picture;
+pub use records::Records;
 pub use resources::{Contents, Resources};
 pub use settings::{ImageSettings, parse_sampler, parse_size};
 

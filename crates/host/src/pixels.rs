@@ -1,6 +1,6 @@
-//! Converts between arrays of components and the texels of an image, and makes its smaller levels.
+//! Converts between arrays of components and the texels of an image.
 
-use glisten_exec::image::{Encoding, Format, Image};
+use glisten_exec::image::{Encoding, Format};
 use glisten_ir::{Class, Number, Scalar};
 
 use crate::array::number_at;
@@ -42,17 +42,17 @@ pub fn is_integer(format: &Format) -> bool {
     )
 }
 
-fn require_writable(format: &Format) -> Result {
+pub fn require_writable(format: &Format) -> Result {
     format.channel('E').map_or(Ok(()), |_| {
         Err("texels with a shared exponent can only be given as raw bytes".into())
     })
 }
 
 /// Integers of 8 and 16 bits stand for 0 to 1, unless the format holds integers.
-pub fn to_texels(array: &Array, channels: usize, format: &Format) -> Result<Vec<u8>> {
+pub fn to_texels(array: Array, channels: usize, format: &Format) -> Result<Vec<u8>> {
     require_writable(format)?;
     if (scalar_of(format), format.channels().len()) == (Some(array.scalar), channels) {
-        return Ok(array.bytes.clone());
+        return Ok(array.bytes);
     }
     let scalar = array.scalar;
     let width = array.scalar.bytes() as usize;
@@ -70,11 +70,20 @@ pub fn to_texels(array: &Array, channels: usize, format: &Format) -> Result<Vec<
                 number_at(scalar, bytes).as_f64() / unit
             })
     };
-    Ok(array
-        .bytes
-        .chunks(channels * width)
-        .flat_map(|pixel| format.encode([0, 1, 2, 3].map(|index| component(pixel, index))))
-        .collect())
+    let mut texels = Vec::new();
+    for pixel in array.bytes.chunks(channels * width) {
+        let components = [0, 1, 2, 3].map(|index| component(pixel, index));
+        let texel = format.encode(components);
+        if is_integer(format) {
+            for (given, held) in components.into_iter().zip(format.decode(&texel)) {
+                if held.is_some_and(|held| held != given) {
+                    return Err(format!("the image's format cannot hold the value {given}"));
+                }
+            }
+        }
+        texels.extend(texel);
+    }
+    Ok(texels)
 }
 
 /// An array with one more axis than `shape` if the format has several channels. Its type is the channels'
@@ -99,20 +108,38 @@ pub fn to_array(texels: &[u8], format: &Format, mut shape: Vec<usize>) -> Array 
     )
 }
 
-/// Rows of gray, RGB or RGBA pixels. Values are clamped: floats to 0 to 1, and integers to 0 to 255.
+/// Rows of gray, RGB or RGBA pixels, to look at. Values are clamped: floats to 0 to 1, and integers to 0 to 255.
 pub fn to_picture(texels: &[u8], format: &Format, width: usize) -> Array {
+    picture_of(Scalar::U8, texels, format, width)
+}
+
+/// The same in 16 bits, where 8 would lose a normalized or integer value. Floats stay clamped to 8.
+pub fn to_full_picture(texels: &[u8], format: &Format, width: usize) -> Result<Array> {
+    let first = format.channels()[0];
+    let mut is_deep = (9..=16).contains(&first.bits) && first.encoding != Encoding::Float;
+    if is_integer(format) {
+        for texel in texels.chunks(format.bytes() as usize) {
+            for value in format.decode(texel).into_iter().flatten() {
+                if !(0.0..=f64::from(u16::MAX)).contains(&value) {
+                    return Err(format!(
+                        "a PNG file cannot hold the value {value}; save a .npy file"
+                    ));
+                }
+                is_deep |= value > f64::from(u8::MAX);
+            }
+        }
+    }
+    let scalar = if is_deep { Scalar::U16 } else { Scalar::U8 };
+    Ok(picture_of(scalar, texels, format, width))
+}
+
+fn picture_of(scalar: Scalar, texels: &[u8], format: &Format, width: usize) -> Array {
     let channels = format
         .components()
         .iter()
         .rposition(Option::is_some)
         .map_or(1, |last| [1, 3, 3, 4][last]);
-    let first = format.channels()[0];
     let height = texels.len() / format.bytes() as usize / width.max(1);
-    let scalar = if (first.bits, first.encoding) == (16, Encoding::Unorm) {
-        Scalar::U16
-    } else {
-        Scalar::U8
-    };
     let shape = vec![height, width, channels];
     let greatest = scalar.mask() as f64;
     let texels = &texels[..height * width * format.bytes() as usize];
@@ -143,39 +170,4 @@ pub fn flipped(bytes: &[u8], rows: usize) -> Vec<u8> {
         .rev()
         .collect::<Vec<_>>()
         .concat()
-}
-
-/// Appends the levels after the first. Each texel is the mean of the stored values that it covers.
-pub fn add_levels(image: &Image, texels: &mut Vec<u8>) -> Result {
-    let format = &image.format;
-    let size = image.format.bytes() as usize;
-    for level in 1..image.levels {
-        require_writable(format)?;
-        let [above, extent] =
-            [level - 1, level].map(|level| image.level_extent(level).map(|length| length as usize));
-        let start = image.level_start(level - 1) as usize;
-        let count = (image.level_start(level + 1) - image.level_start(level)) as usize;
-        for index in 0..count {
-            let [x, y, z, layer] = [
-                index % extent[0],
-                index / extent[0] % extent[1],
-                index / extent[0] / extent[1] % extent[2],
-                index / extent.iter().product::<usize>(),
-            ];
-            let mut mean = [0.0; 4];
-            for corner in 0..8 {
-                let at = |axis: usize, position: usize| {
-                    (2 * position + (corner >> axis & 1)).min(above[axis] - 1)
-                };
-                let source = start
-                    + ((layer * above[2] + at(2, z)) * above[1] + at(1, y)) * above[0]
-                    + at(0, x);
-                for (sum, value) in mean.iter_mut().zip(format.decode(&texels[source * size..])) {
-                    *sum += value.unwrap_or(0.0) / 8.0;
-                }
-            }
-            texels.extend(format.encode(mean));
-        }
-    }
-    Ok(())
 }

@@ -32,11 +32,16 @@ struct Document {
 impl Document {
     /// A header means little without the shader that includes it.
     fn is_header(&self) -> bool {
-        !self.text.lines().any(|line| {
-            line.trim_start()
-                .strip_prefix('#')
-                .is_some_and(|rest| rest.trim_start().starts_with("version"))
-        }) && Stage::from_file_name(&self.uri).is_none()
+        !self.input().has_version()
+            && !self.text.contains("mainImage")
+            && Stage::from_file_name(&self.uri).is_none()
+    }
+
+    fn input(&self) -> Input {
+        Input {
+            name: path_of(&self.uri).to_string_lossy().into(),
+            text: self.text.clone(),
+        }
     }
 }
 
@@ -101,17 +106,13 @@ impl Workspace {
     }
 
     fn read(&mut self, path: &Path) {
-        let Some(document) = self
-            .documents
-            .get(path)
-            .filter(|_| !self.drafts.contains_key(path))
-        else {
+        if self.drafts.contains_key(path) {
+            return;
+        }
+        let Some(document) = self.documents.get(path) else {
             return;
         };
-        let unit = Input {
-            name: path_of(&document.uri).to_string_lossy().into(),
-            text: document.text.clone(),
-        };
+        let unit = document.input();
         let mut options = self.settings.options.clone();
         if document.is_header() {
             options.glsl.default_version = Version {
@@ -119,11 +120,21 @@ impl Workspace {
                 profile: Profile::Core,
             };
         }
-        let stage = glisten_compiler::named_stage(&unit, &options, self)
+        let mut stage = glisten_compiler::named_stage(&unit, &options, self)
             .or(Stage::from_file_name(&document.uri))
             .unwrap_or(self.settings.stage);
-        let draft = Draft::new(&unit, stage, &options, &self.settings.platforms, self);
-        self.drafts.extend(draft.map(|draft| (path.into(), draft)));
+        let mut warning = None;
+        if unit.is_shadertoy(&options, self) {
+            options.add_shadertoy();
+            stage = Stage::Fragment;
+        } else if !document.is_header() {
+            warning = options.allow_if_sketch(&unit, stage);
+        }
+        if let Some(mut draft) = Draft::new(&unit, stage, &options, &self.settings.platforms, self)
+        {
+            draft.compilation.diagnostics.extend(warning);
+            self.drafts.insert(path.into(), draft);
+        }
     }
 
     /// Reads each open document that is no header, and gives their paths.

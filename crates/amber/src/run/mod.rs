@@ -53,8 +53,8 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
         .sources
         .add(path.to_string_lossy().into(), text.clone(), Span::NONE);
     let mut record = Record::default();
-    if let Some(mut script) = compilation.report(crate::parse(&text, path.parent().unwrap_or(path)))
-    {
+    let script = crate::parse(&text, path.parent().unwrap_or(path)).and_then(unless_empty);
+    if let Some(mut script) = compilation.report(script) {
         let buffers = std::mem::take(&mut script.buffers);
         let (kernels, drawers, clear_values) = Default::default();
         let script = &script;
@@ -103,6 +103,17 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
         printed: log.printed,
         pictures,
     }
+}
+
+fn unless_empty(script: Script) -> Result<Script, Diagnostic> {
+    if script.commands.is_empty() {
+        let start = Span { start: 1, end: 1 };
+        return Err(Diagnostic::error(
+            start,
+            "the script has no commands, so it tests nothing",
+        ));
+    }
+    Ok(script)
 }
 
 /// What the commands have found so far.

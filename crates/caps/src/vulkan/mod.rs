@@ -3,12 +3,10 @@
 //! A *grant* is a version, extension, feature, property or flag, spelled as Vulkan spells it.
 
 mod features;
-mod limits;
 
 use std::collections::BTreeSet;
 
 pub(crate) use features::FEATURES;
-pub use limits::{Limit, Limits};
 
 use crate::{Atom, AtomSet, Client, Profile};
 

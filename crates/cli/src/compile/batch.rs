@@ -1,77 +1,145 @@
 //! `--batch`: many compiles in one process.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
+use glisten_base::HashMap;
 use glisten_compiler::IncludeCache;
 
-use super::{Args, Identity};
-use crate::flags;
+use super::{Args, Context, Identity, Outputs};
 use crate::report::{self, Failure, Outcome};
+use crate::{flags, signals};
+
+/// A line of the list that has arguments.
+struct Job<'a> {
+    text: &'a str,
+    /// As in `list.txt:12`.
+    place: String,
+    args: Result<Args, String>,
+}
 
 /// Runs each line of `list` as more arguments after `common`. Gives the worst exit status.
 pub fn run(common: &Args, list: &Path, identity: Identity) -> Outcome<u8> {
     let text = flags::file_text(list).map_err(Failure::Other)?;
-    let lines = text.lines().collect::<Vec<_>>();
-    let next = AtomicUsize::new(0);
+    let mut jobs = Vec::new();
+    for (index, line) in text.lines().enumerate() {
+        if let Some(args) = read_line(common, line).transpose() {
+            jobs.push(Job {
+                text: line.trim(),
+                place: format!("{}:{}", list.display(), index + 1),
+                args,
+            });
+        }
+    }
+    refuse_shared_outputs(&mut jobs);
+
     let includes = IncludeCache::for_many_compiles();
-    let progress = report::progress_bar(lines.len());
-    let compile = |index: usize, line: &str| {
-        let mut args = Args {
-            batch: None,
-            ..common.clone()
-        };
-        let located =
-            |why: String| Failure::Other(format!("{}:{}: {why}", list.display(), index + 1));
-        let words = flags::split(line).map_err(located)?;
-        if words.is_empty() {
-            return Ok(());
-        }
-        args.read(words).map_err(located)?;
-        if args.batch.is_some() {
-            Err(located("a batch cannot hold --batch".into()))
-        } else {
-            super::run(args, &includes, identity)
-        }
-    };
+    let progress = report::progress_bar(jobs.len());
+    let next = AtomicUsize::new(0);
     let work = || {
-        let claim =
-            || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < lines.len());
-        std::iter::from_fn(claim)
-            .map(|index| identity.status(compile(index, lines[index])))
-            .inspect(|_| {
-                if let Some(bar) = &progress {
-                    bar.inc(1);
-                }
-            })
-            .max()
-            .unwrap_or(0)
+        let mut worst = 0;
+        while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
+            worst = worst.max(identity.status(compile(job, &includes, identity)));
+            if let Some(bar) = &progress {
+                bar.inc(1);
+            }
+        }
+        worst
     };
     let threads = common
         .threads
         .or_else(|| thread::available_parallelism().ok())
         .map_or(1, NonZeroUsize::get);
+    let worst = on_threads(threads.min(jobs.len()), work);
+    if let Some(bar) = &progress {
+        bar.finish_and_clear();
+    }
+    Ok(worst)
+}
+
+/// `None` for a line without arguments.
+fn read_line(common: &Args, line: &str) -> Result<Option<Args>, String> {
+    let words = flags::split(line)?;
+    if words.is_empty() {
+        return Ok(None);
+    }
+    let mut args = Args {
+        batch: None,
+        ..common.clone()
+    };
+    args.read(words)?;
+    if args.batch.is_some() {
+        return Err("a batch cannot hold --batch".into());
+    }
+    args.finish();
+    Ok(Some(args))
+}
+
+/// Lines run in no order, so of two that write one file the later is refused, unless it only repeats the other.
+fn refuse_shared_outputs(jobs: &mut [Job]) {
+    let mut folders = HashMap::<PathBuf, PathBuf>::default();
+    let mut writers = HashMap::<PathBuf, usize>::default();
+    for index in 0..jobs.len() {
+        let Ok(args) = &jobs[index].args else {
+            continue;
+        };
+        let outputs: Vec<_> = args
+            .inputs
+            .iter()
+            .map(|(name, _)| Outputs::of(args, name))
+            .collect();
+        for name in outputs.iter().flat_map(Outputs::files) {
+            let path = Path::new(".").join(name);
+            let (Some(folder), Some(file)) = (path.parent(), path.file_name()) else {
+                continue;
+            };
+            let folder = folders
+                .entry(folder.into())
+                .or_insert_with(|| folder.canonicalize().unwrap_or_else(|_| folder.into()));
+            let first = &jobs[*writers.entry(folder.join(file)).or_insert(index)];
+            if first.text != jobs[index].text {
+                jobs[index].args = Err(format!("{name} is an output of {} already", first.place));
+            }
+        }
+    }
+}
+
+fn compile(job: &Job, includes: &IncludeCache, identity: Identity) -> Outcome {
+    let context = Context {
+        includes,
+        identity,
+        origin: Some((&job.place, job.text)),
+    };
+    let outcome = match &job.args {
+        Ok(args) => super::run(args, &context),
+        Err(why) => Err(Failure::other(why)),
+    };
+    outcome.map_err(|failure| match failure {
+        Failure::Other(why) => Failure::Other(format!("{}: {why}", job.place)),
+        reported => reported,
+    })
+}
+
+/// Gives the greatest result. If a thread cannot start, the others do its share.
+fn on_threads(count: usize, work: impl Fn() -> u8 + Sync) -> u8 {
+    if count > 1 {
+        signals::cover_all_threads();
+    }
     thread::scope(|scope| {
-        // If a thread cannot start, the others do its share.
         let spawn = |_| {
             thread::Builder::new()
                 .stack_size(glisten_compiler::STACK_BYTES)
-                .spawn_scoped(scope, work)
+                .spawn_scoped(scope, &work)
                 .ok()
         };
-        let helpers: Vec<_> = (1..threads.min(lines.len())).map_while(spawn).collect();
-        let own = work();
-        let joined = helpers.into_iter().map(|helper| {
-            helper
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
-        let worst = joined.fold(own, u8::max);
-        if let Some(bar) = &progress {
-            bar.finish_and_clear();
+        let others: Vec<_> = (1..count).map_while(spawn).collect();
+        let mut worst = work();
+        for other in others {
+            let result = other.join();
+            worst = worst.max(result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
-        Ok(worst)
+        worst
     })
 }

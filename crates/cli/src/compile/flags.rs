@@ -8,7 +8,7 @@ use glisten_caps::{Atom, Stage};
 use glisten_compiler::{DebugInfo, DepthRange, Language, Options};
 use glisten_glsl::{ResourceClass as Class, Shift};
 
-use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set};
+use crate::flags::{self, Applied, Flag, LongFlags, Words, no_effect, no_hlsl, push, set};
 use crate::output::Format;
 use crate::report::Warnings;
 use crate::source_flags::{parse_spirv_version, parse_version};
@@ -65,9 +65,18 @@ impl Args {
         }
         static SPELLINGS: LazyLock<Vec<flags::Spelling<Args>>> =
             LazyLock::new(|| flags::spellings(FLAGS));
-        flags::parse(expanded, &SPELLINGS, self, |args, word| {
-            args.inputs.push((word, args.stage))
-        })
+        flags::parse(
+            expanded,
+            &SPELLINGS,
+            LongFlags::Exact,
+            self,
+            |args, word| args.inputs.push((word, args.stage)),
+        )
+    }
+
+    /// Comes after the last word.
+    pub fn finish(&mut self) {
+        self.options.strip_if_optimizing(self.preserves_bindings);
     }
 
     fn stop_at(&mut self, product: Product) -> Applied {
@@ -142,7 +151,11 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("--show-limits", "Print the resource limits", |a, _, _| set(&mut a.query, Some(Query::Limits))),
     ("-fpreserve-bindings", "With -O, keep the resources that no code uses", |a, _, _| set(&mut a.preserves_bindings, true)),
     ("-fmax-id-bound=<limit> | -fentry-point=<name> | -fhlsl-iomap | -fhlsl-16bit-types | -fhlsl_functionality1 | -fhlsl-functionality1", "Accepted; no effect on GLSL", no_effect),
-    ("-fresource-set-binding", "", flags::unsupported),
+    ("-fresource-set-binding", "[stage] register set binding...: accepted; no effect on GLSL", |_, _, w| {
+        w.optional(Stage::from_word);
+        flags::skip_registers(w);
+        Ok(())
+    }),
     ("--link <file>", "One more compilation unit of the same stage; may repeat", |a, v, _| push(&mut a.units, v.into())),
     ("--batch <list>", "One compile for each line of arguments in a file, in one process", |a, v, _| set(&mut a.batch, Some(v.into()))),
     ("-j <threads> | -j<threads>", "Threads for --batch; by default one for each core", |a, v, _| set(&mut a.threads, Some(flags::number(v)?))),

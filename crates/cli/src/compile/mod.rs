@@ -2,6 +2,7 @@
 
 mod batch;
 mod flags;
+mod outputs;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -10,8 +11,9 @@ use std::process::ExitCode;
 pub use flags::{Args, FLAGS};
 use flags::{Product, Query};
 use glisten_caps::Stage;
-use glisten_compiler::{Compilation, IncludeCache, Input, Language, Options};
+use glisten_compiler::{Compilation, IncludeCache, Input, Options, name_of, with_real_names};
 use glisten_glsl::Includer;
+use outputs::Outputs;
 
 use crate::files;
 use crate::output::{self, Format};
@@ -25,28 +27,50 @@ pub enum Identity {
 }
 
 impl Identity {
+    fn name(self) -> &'static str {
+        match self {
+            Identity::Glisten => "glisten",
+            Identity::Glslc => "glslc",
+        }
+    }
+
     /// Reports a failure that has not been reported, and gives the exit status.
     fn status(self, outcome: Outcome) -> u8 {
+        let status = report::status(self.name(), outcome);
         match self {
-            Identity::Glisten => report::status("glisten", outcome),
-            Identity::Glslc => report::status("glslc", outcome).min(1),
+            Identity::Glisten => status,
+            Identity::Glslc => status.min(1),
         }
     }
 }
 
+/// What a compile needs beside its arguments.
+struct Context<'a> {
+    includes: &'a IncludeCache,
+    identity: Identity,
+    /// The place and the text of the line of a batch that asks for it.
+    origin: Option<(&'a str, &'a str)>,
+}
+
 pub fn main(words: impl IntoIterator<Item = OsString>, identity: Identity) -> ExitCode {
     let mut args = Args::default();
-    let read = crate::flags::unicode(words)
-        .and_then(|words| args.read(words))
-        .map_err(Failure::Other);
-    let status = read.and_then(|()| match &args.batch {
-        Some(list) => batch::run(&args, list, identity),
-        None => run(args, &IncludeCache::default(), identity).map(|()| 0),
-    });
+    let read = args.read(words.into_iter().map(name_of).collect());
+    args.finish();
+    let context = Context {
+        includes: &IncludeCache::default(),
+        identity,
+        origin: None,
+    };
+    let status = read
+        .map_err(Failure::Other)
+        .and_then(|()| match &args.batch {
+            Some(list) => batch::run(&args, list, identity),
+            None => run(&args, &context).map(|()| 0),
+        });
     ExitCode::from(status.unwrap_or_else(|failure| identity.status(Err(failure))))
 }
 
-fn run(mut args: Args, includes: &IncludeCache, identity: Identity) -> Outcome {
+fn run(args: &Args, context: &Context) -> Outcome {
     if let Some(query) = args.query {
         return files::print(&match query {
             Query::Help => crate::flags::help(
@@ -63,17 +87,11 @@ fn run(mut args: Args, includes: &IncludeCache, identity: Identity) -> Outcome {
             ),
         });
     }
-    check_usage(&args).map_err(Failure::other)?;
-    args.options.strip_if_optimizing(args.preserves_bindings);
+    check_usage(args).map_err(Failure::other)?;
+    warn_of_shared_outputs(args, context.identity);
     let mut worst = Ok(());
     for (name, stage) in &args.inputs {
-        match compile(
-            &args,
-            &includes.includer(&args.include_folders),
-            name,
-            *stage,
-            identity,
-        ) {
+        match compile(args, name, *stage, context) {
             failure @ Err(Failure::Other(_)) => return failure,
             outcome => worst = worst.and(outcome),
         }
@@ -103,11 +121,11 @@ fn check_usage(args: &Args) -> Result<(), &'static str> {
         .is_some_and(|language| language != args.options.target())
     {
         "--emit and --profile name different languages"
-    } else if source_language(&args.options).is_some()
+    } else if args.options.source_language().is_some()
         && (args.format.is_some() || args.product == Product::Assembly)
     {
         "-S and -mfmt are for SPIR-V output"
-    } else if source_language(&args.options).is_none()
+    } else if args.options.source_language().is_none()
         && (args.options.clip_depth.is_some() || args.options.chosen_entry.is_some())
     {
         "--clip-depth and --entry need --emit with a source language"
@@ -118,134 +136,167 @@ fn check_usage(args: &Args) -> Result<(), &'static str> {
     })
 }
 
-fn compile(
-    args: &Args,
-    includer: &impl Includer,
-    name: &str,
-    stage: Option<Stage>,
-    identity: Identity,
-) -> Outcome {
-    let names: Vec<&str> = [name]
+/// glslc lets `a/x.frag` and `b/x.frag` both write `x.frag.spv`, so a build may count on its success.
+fn warn_of_shared_outputs(args: &Args, identity: Identity) {
+    if args.inputs.len() < 2 || args.warnings == Warnings::Hidden {
+        return;
+    }
+    let mut writers = glisten_base::HashMap::default();
+    for (name, _) in &args.inputs {
+        if let Some(output) = Outputs::of(args, name).files().next()
+            && let Some(earlier) = writers.insert(output.to_owned(), name)
+            && earlier != name
+        {
+            report::print_error(&format!(
+                "{}: warning: {name} replaces the {output} of {earlier}\n",
+                identity.name()
+            ));
+        }
+    }
+}
+
+fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> Outcome {
+    let inputs: Vec<&str> = [name]
         .into_iter()
         .chain(args.units.iter().map(String::as_str))
         .collect();
+    let bytes = files::read(Path::new(name))?;
+    let mut units = vec![files::as_glsl(name, &bytes)?];
+    for name in &args.units {
+        units.push(files::read_glsl(name)?);
+    }
+    let job = Job {
+        args,
+        units,
+        bytes,
+        stage,
+        includer: &context.includes.includer(&args.include_folders),
+    };
     let mut compilation = Compilation::default();
-    let options = &args.options;
-    let language = source_language(options);
-    let first = files::read(Path::new(name))?;
-    let rest = names[1..].iter().map(|name| files::read_glsl(name));
-    let units = [files::as_glsl(name, &first)]
-        .into_iter()
-        .chain(rest)
-        .collect::<Outcome<Vec<_>>>()?;
-    let format = if args.product == Product::Assembly {
-        Format::Assembly
-    } else {
-        args.format.clone().unwrap_or_default()
-    };
-    let product = if args.product >= Product::Preprocessed {
-        let stage = stage
-            .or(Stage::from_file_name(name))
-            .unwrap_or(Stage::Vertex);
-        let listing = |unit| Some(compilation.preprocess(unit, stage, options, includer)?.text);
-        units
-            .iter()
-            .map(listing)
-            .collect::<Option<String>>()
-            .map(|text| Ok(text.into_bytes()))
-    } else if language.is_some() {
-        let module = if glisten_spirv::is_spirv(&first) {
-            compilation.spirv_file_to_ir(&first, options)
-        } else if name.ends_with(".spvasm") {
-            compilation
-                .assemble(&units[0], options)
-                .and_then(|words| compilation.spirv_to_ir(&words, options))
-        } else {
-            let stage = stage.map_or_else(|| stage_of(&units[0], options, includer), Ok)?;
-            compilation.glsl_to_ir(&units, stage, options, includer)
-        };
-        module
-            .and_then(|module| compilation.ir_to_source(module, options))
-            .map(|text| Ok(text.into_bytes()))
-    } else if glisten_spirv::is_spirv(&first) {
-        return Err(Failure::other(format!(
-            "{name} is SPIR-V already; --emit translates it to a source language"
-        )));
-    } else if name.ends_with(".spvasm") {
-        let words = compilation.assemble(&units[0], options);
-        words.map(|words| format.encode(&words))
-    } else {
-        let stage = stage.map_or_else(|| stage_of(&units[0], options, includer), Ok)?;
-        let module = compilation.glsl_to_ir(&units, stage, options, includer);
+    let product = job.product(&mut compilation)?;
+    report(args, &job.units[0].name, &mut compilation, context)?;
+    let product = product.ok_or(Failure::Shader)?;
 
-        module
-            .and_then(|module| compilation.ir_to_spirv(module, options))
-            .map(|words| format.encode(&words))
-    };
-    let warnings = if args.product == Product::Dependencies {
-        Warnings::Hidden
-    } else {
-        args.warnings
-    };
-    warnings.apply(&mut compilation.diagnostics);
-    let style = if identity == Identity::Glslc {
-        Style::Glslc
-    } else {
-        Style::Glisten
-    };
-    report::styled(
-        style,
-        &units[0].name,
-        &compilation.sources,
-        &compilation.diagnostics,
-    )?;
-    let product = product.ok_or(Failure::Shader)??;
-
-    let module_name = args
-        .output
-        .clone()
-        .unwrap_or_else(|| default_name(name, args.product, language));
-    let rule = || {
-        // With -M, -o names the file for the rule.
-        let is_alone = args.product == Product::Dependencies;
-        let made = if is_alone {
-            default_name(name, Product::Module, language)
-        } else {
-            module_name.clone()
+    let outputs = Outputs::of(args, name);
+    for path in outputs.files() {
+        let sources = inputs.iter().copied().chain(compilation.sources.included());
+        files::check_not_input(Path::new(path), sources)?;
+    }
+    if let Some(path) = &outputs.rule {
+        if outputs.product.as_ref() == Some(path) && path != "-" {
+            return Err(Failure::other(format!("-o and -MF both name {path}")));
+        }
+        let target = match &args.dependency_target {
+            Some(target) => target.clone(),
+            None => output::make_escaped(&outputs.target),
         };
-        let target = args
-            .dependency_target
-            .clone()
-            .unwrap_or_else(|| output::make_escaped(&made));
-        output::dependency_rule(&target, &names, &compilation.sources)
-    };
-    if args.product == Product::Dependencies {
-        let path = args
-            .dependency_file
-            .as_ref()
-            .or(args.output.as_ref())
-            .map_or("-", String::as_str);
-        return files::write(Path::new(path), rule()?.as_bytes());
+        let rule = output::dependency_rule(&target, &inputs, &compilation.sources)?;
+        files::write(Path::new(path), &rule)?;
     }
-    if args.dependencies_too {
-        let path = args
-            .dependency_file
-            .clone()
-            .unwrap_or_else(|| format!("{module_name}.d"));
-        files::write(Path::new(&path), rule()?.as_bytes())?;
+    match &outputs.product {
+        Some(path) => files::write(Path::new(path), &product),
+        None => Ok(()),
     }
-    let path = if args.product == Product::Preprocessed && args.output.is_none() {
-        "-"
-    } else {
-        &module_name
-    };
-    files::write(Path::new(path), &product)
 }
 
-fn source_language(options: &Options) -> Option<Language> {
-    Language::ALL
-        .into_iter()
-        .find(|language| language.atom() == options.target())
+fn report(args: &Args, input: &str, compilation: &mut Compilation, context: &Context) -> Outcome {
+    let Compilation {
+        sources,
+        diagnostics,
+        ..
+    } = compilation;
+    match args.product {
+        Product::Dependencies => Warnings::Hidden.apply(diagnostics),
+        _ => args.warnings.apply(diagnostics),
+    }
+    if diagnostics.is_empty() {
+        return Ok(());
+    }
+    let style = match context.identity {
+        Identity::Glisten => Style::Glisten,
+        Identity::Glslc => Style::Glslc,
+    };
+    let mut text = report::render(style, input, sources, diagnostics);
+    if let Some((place, line)) = context.origin {
+        text += &format!("{place}: note: while compiling {line}\n");
+    }
+    report::print_error(&text);
+    report::outcome(&*diagnostics)
+}
+
+/// One input, and the units that are linked with it.
+struct Job<'a> {
+    args: &'a Args,
+    units: Vec<Input>,
+    /// Of the first unit, which may be SPIR-V.
+    bytes: Vec<u8>,
+    stage: Option<Stage>,
+    includer: &'a dyn Includer,
+}
+
+impl Job<'_> {
+    /// `None` if the shader is at fault.
+    fn product(&self, compilation: &mut Compilation) -> Outcome<Option<Vec<u8>>> {
+        let options = &self.args.options;
+        if self.args.product >= Product::Preprocessed {
+            return Ok(self.listing(compilation));
+        }
+        let first = &self.units[0];
+        let spirv = if glisten_spirv::is_spirv(&self.bytes) {
+            Some(compilation.report(glisten_spirv::words(&self.bytes)))
+        } else if first.name.ends_with(".spvasm") {
+            Some(compilation.assemble(first, options))
+        } else {
+            None
+        };
+        let is_source = options.source_language().is_some();
+        let module = match spirv {
+            Some(None) => return Ok(None),
+            Some(Some(words)) if !is_source => {
+                return self.encode(compilation.rewrite(words, options));
+            }
+            Some(Some(words)) => compilation.spirv_to_ir(&words, options),
+            None => {
+                let stage = match self.stage {
+                    Some(stage) => stage,
+                    None => stage_of(first, options, self.includer)?,
+                };
+                compilation.glsl_to_ir(&self.units, stage, options, self.includer)
+            }
+        };
+        let Some(module) = module else {
+            return Ok(None);
+        };
+        if is_source {
+            Ok(compilation
+                .ir_to_source(module, options)
+                .map(String::into_bytes))
+        } else {
+            self.encode(compilation.ir_to_spirv(module, options))
+        }
+    }
+
+    fn listing(&self, compilation: &mut Compilation) -> Option<Vec<u8>> {
+        let stage = self
+            .stage
+            .or(Stage::from_file_name(&self.units[0].name))
+            .unwrap_or(Stage::Vertex);
+        let mut text = String::new();
+        for unit in &self.units {
+            text += &compilation
+                .preprocess(unit, stage, &self.args.options, self.includer)?
+                .text;
+        }
+        Some(with_real_names(&text).into_owned())
+    }
+
+    fn encode(&self, words: Option<Vec<u32>>) -> Outcome<Option<Vec<u8>>> {
+        let format = match self.args.product {
+            Product::Assembly => Format::Assembly,
+            _ => self.args.format.clone().unwrap_or_default(),
+        };
+        words.map(|words| format.encode(&words)).transpose()
+    }
 }
 
 /// The stage that `#pragma shader_stage` names, or else the file's name.
@@ -256,34 +307,4 @@ pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Out
             unit.name
         ))
     })
-}
-
-/// `dir/sky.frag` gives `sky.frag.spv` and `dir/sky.glsl` gives `sky.spv`, in the current folder.
-fn default_name(input: &str, product: Product, language: Option<Language>) -> String {
-    let path = Path::new(if input == "-" || product == Product::Linked {
-        "a"
-    } else {
-        input
-    });
-    let names_stage = path
-        .extension()
-        .and_then(|ending| Stage::from_suffix(ending.to_str()?))
-        .is_some();
-    let base = if names_stage {
-        path.file_name()
-    } else {
-        path.file_stem()
-    }
-    .unwrap_or_default();
-    // GLSL must not replace the file that it came from.
-    let source = language.map(|language| language.pick(["out.glsl", "hlsl", "metal", "wgsl"]));
-    format!(
-        "{}.{}",
-        base.display(),
-        source.unwrap_or(if product == Product::Assembly {
-            "spvasm"
-        } else {
-            "spv"
-        })
-    )
 }

@@ -6,7 +6,9 @@ use glisten_caps::{Client, Stage};
 use glisten_compiler::{DebugInfo, Options};
 use glisten_glsl::{Backing, Profile, RelaxedVulkan, ResourceClass as Class, Shift, Version};
 
-use crate::flags::{self, Applied, Flag, Words, no_effect, no_hlsl, push, set, unsupported};
+use crate::flags::{
+    self, Applied, Flag, LongFlags, Words, no_effect, no_hlsl, push, set, unsupported,
+};
 use crate::output::Format;
 use crate::report::Warnings;
 use crate::source_flags::parse_version;
@@ -53,15 +55,23 @@ impl Args {
             profile: Profile::Es,
         };
         args.options.glsl.include_needs_extension = true;
-        flags::parse(words, &flags::spellings(FLAGS), &mut args, |args, word| {
-            args.inputs.push(word)
-        })?;
+        flags::parse(
+            words,
+            &flags::spellings(FLAGS),
+            LongFlags::AnyCase,
+            &mut args,
+            |args, word| args.inputs.push(word),
+        )?;
         args.options.glsl.relaxed_vulkan = args.relaxed.then(|| args.relaxed_blocks.clone());
         for path in args.inputs.extract_if(.., |name| name.ends_with(".conf")) {
             args.options
                 .glsl
                 .resource_limits
                 .apply(&flags::file_text(Path::new(&path))?)?;
+        }
+        // For GLSL, glslang renames the entry point only if it is told which function that is.
+        if args.options.glsl.entry_function.is_none() {
+            args.options.entry_name = None;
         }
         let makes_spirv = args.options.glsl.client.is_some();
         if args.inputs.is_empty() && args.query.is_none() {
@@ -156,14 +166,14 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-D", "", no_hlsl),
     ("-D<name[=value]> | --D <name[=value]> | --define-macro <name[=value]>", "Define a macro", |a, v, _| push(&mut a.options.glsl.macros, flags::definition(v))),
     ("-U<name> | --U <name> | --undef-macro <name>", "Undefine a macro", |a, v, _| push(&mut a.options.glsl.macros, (v.into(), None))),
-    ("-P<text> | --P <text> | --p <text> | --preamble-text <text>", "A line to read after #version", |a, v, _| {
+    ("-P<text> | --P <text> | --preamble-text <text>", "A line to read after #version", |a, v, _| {
         a.options.glsl.preamble.extend([v, "\n"]);
         Ok(())
     }),
     ("-I<folder>", "Look for included files here too", |a, v, _| push(&mut a.include_folders, v.into())),
     ("-d", "Without #version, assume 110 and not 100", |a, _, _| set(&mut a.options.glsl.default_version, parse_version("110")?)),
     ("--glsl-version <version>", "Override #version, as in 450 or 310es", |a, v, _| set(&mut a.options.glsl.forced_version, Some(parse_version(v)?))),
-    ("-e <name> | --entry-point <name>", "The entry point's name in the module", |a, v, _| set(&mut a.options.entry_name, Some(v.into()))),
+    ("-e <name> | --entry-point <name>", "With --source-entrypoint, the entry point's name in the module", |a, v, _| set(&mut a.options.entry_name, Some(v.into()))),
     ("--source-entrypoint <name> | --sep <name>", "The function that is the entry point", |a, v, _| set(&mut a.options.glsl.entry_function, Some(v.into()))),
     ("--keep-uncalled | --ku", "Link functions that nothing calls", |a, _, _| set(&mut a.options.glsl.keep_uncalled, true)),
     ("-g", "Keep source text, lines and local variables", |a, _, _| {
@@ -171,7 +181,8 @@ pub const FLAGS: &[Flag<Args>] = &[
         set(&mut a.options.debug, true)
     }),
     ("-g0", "Leave out names and debug information", |a, _, _| {
-        (a.options.debug, a.options.debug_info) = (false, None);
+        a.options.debug = false;
+        a.options.debug_info = None;
         set(&mut a.options.strip, true)
     }),
     ("-gV", "Write NonSemantic debug information", |a, _, _| set(&mut a.options.debug_info, Some(DebugInfo::WithoutText))),
@@ -181,7 +192,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-R", "Accept default uniforms, atomic counters and gl_VertexID for Vulkan", |a, _, _| set(&mut a.relaxed, true)),
     ("--set-default-uniform-block <name> <set> <binding> | --sdub <name> <set> <binding>", "With -R, the block of default uniforms", |a, v, w| set(&mut a.relaxed_blocks.uniform_block, Some((v.into(), w.number()?, w.number()?)))),
     ("--set-atomic-counter-block <name> <set> | --sacb <name> <set>", "With -R, the blocks of atomic counters", |a, v, w| set(&mut a.relaxed_blocks.counter_block, Some((v.into(), w.number()?)))),
-    ("--set-block-backing <name> <uniform|buffer|push_constant>", "With -R, change a block's storage", |a, v, w| {
+    ("--set-block-storage <name> <uniform|buffer|push_constant> | --sbs <name> <storage> | --set-block-backing <name> <storage>", "With -R, change a block's storage", |a, v, w| {
         let backing = match &*w.text()? {
             "uniform" => Backing::Uniform,
             "buffer" => Backing::Buffer,
@@ -199,11 +210,21 @@ pub const FLAGS: &[Flag<Args>] = &[
         let (name, location) = v.split_once(':').ok_or("expected name:location")?;
         push(&mut a.options.glsl.numbering.uniform_locations, (name.into(), flags::number(location)?))
     }),
-    ("--resource-set-binding | --resource-set-bindings | --rsb", "[stage] set: the set of resources that name none", |a, _, w| push(&mut a.options.glsl.numbering.default_sets, (w.optional(Stage::from_suffix), w.number()?))),
+    ("--resource-set-binding | --resource-set-bindings | --rsb", "[stage] set: the set of resources that name none", |a, _, w| {
+        let stage = w.optional(Stage::from_suffix);
+        match w.optional(|word| word.parse().ok()) {
+            Some(set) => push(&mut a.options.glsl.numbering.default_sets, (stage, set)),
+            None if stage.is_some() => {
+                flags::skip_registers(w);
+                Ok(())
+            }
+            None => Err("expected the number of a set".into()),
+        }
+    }),
     ("--shift-sampler-binding | --shift-sampler-bindings | --ssb", "[stage] amount [set [amount set]...]: move the bindings of samplers", |a, _, w| a.shift(Class::Sampler, w)),
     ("--shift-texture-binding | --shift-texture-bindings | --stb", "The same for textures", |a, _, w| a.shift(Class::Texture, w)),
     ("--shift-image-binding | --shift-image-bindings | --sib", "The same for images", |a, _, w| a.shift(Class::Image, w)),
-    ("--shift-ubo-binding | --shift-ubo-bindings | --sub | --shift-cbuffer-binding | --shift-cbuffer-bindings | --scb | --shift-UBO-binding | --shift-UBO-bindings", "The same for uniform buffers", |a, _, w| a.shift(Class::UniformBuffer, w)),
+    ("--shift-ubo-binding | --shift-ubo-bindings | --sub | --shift-cbuffer-binding | --shift-cbuffer-bindings | --scb", "The same for uniform buffers", |a, _, w| a.shift(Class::UniformBuffer, w)),
     ("--shift-ssbo-binding | --shift-ssbo-bindings | --sbb", "The same for storage buffers", |a, _, w| a.shift(Class::StorageBuffer, w)),
     ("--shift-uav-binding | --shift-uav-bindings | --suavb", "The same for UAVs, which GLSL lacks", |a, _, w| a.shift(Class::Uav, w)),
     ("--shift-combined-sampler-binding | --shift-combined-sampler-bindings | --scsb", "The same for combined image samplers", |a, _, w| a.shift(Class::CombinedSampler, w)),
@@ -217,9 +238,9 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("-w | --suppress-warnings", "Hide warnings", |a, _, _| set(&mut a.warnings, Warnings::Hidden)),
     ("--error-column", "Give columns in messages", |a, _, _| set(&mut a.columns, true)),
     ("--absolute-path", "Give absolute paths in messages", |a, _, _| set(&mut a.absolute_paths, true)),
-    ("-C | -t | --enhanced-msgs | --no-storage-format | --nsf", "Accepted; no effect", no_effect),
-    ("-fhlsl_functionality1 | --flatten-uniform-array | --flatten-uniform-arrays | --fua | --hlsl-<option>", "", no_hlsl),
-    ("-i | -m | -q | --no-link | --dump-builtin-symbols | --reflect-<option>", "", unsupported),
+    ("-C | -t | --enhanced-msgs | --no-storage-format | --nsf | -fhlsl_functionality1 | --flatten-uniform-array | --flatten-uniform-arrays | --fua | --hlsl-enable-16bit-types | --hlsl-dx9-compatible | --hlsl-dx-position-w | --reflect-<option>", "Accepted; no effect", no_effect),
+    ("--hlsl-<option>", "", no_hlsl),
+    ("-i | -m | -q | --no-link | --dump-builtin-symbols", "", unsupported),
     ("-c", "Print the resource limits, in the form that a .conf input takes", |a, _, _| set(&mut a.query, Some(Query::Limits))),
     ("-v | --version", "Print the version", |a, _, _| set(&mut a.query, Some(Query::Version))),
     ("-dumpversion | -dumpfullversion", "Print only its number", |a, _, _| set(&mut a.query, Some(Query::BareVersion))),

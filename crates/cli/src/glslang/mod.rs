@@ -11,7 +11,7 @@ pub use flags::FLAGS;
 use flags::{Args, Query};
 use glisten_base::{Diagnostic, Severity};
 use glisten_caps::Stage;
-use glisten_compiler::{Compilation, FileIncluder, Input};
+use glisten_compiler::{Compilation, FileIncluder, Input, name_of};
 use glisten_glsl::{Include, IncludeKind, Includer};
 
 use crate::files;
@@ -35,9 +35,7 @@ impl From<Failure> for Exit {
 }
 
 pub fn main(words: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let args = crate::flags::unicode(words)
-        .and_then(Args::parse)
-        .map_err(Exit::Usage);
+    let args = Args::parse(words.into_iter().map(name_of).collect()).map_err(Exit::Usage);
     ExitCode::from(match args.and_then(|args| run(&args)) {
         Ok(()) => 0,
         Err(Exit::Usage(message)) => {
@@ -77,20 +75,27 @@ fn run(args: &Args) -> Result<(), Exit> {
     let built = build(args, &groups, &mut compilation);
     log(args, &groups, &mut compilation)?;
     let outputs = built?;
+    let inputs: Vec<_> = args.inputs.iter().map(String::as_str).collect();
+    let paths = outputs.iter().map(|(name, _)| Path::new(name));
+    for path in paths.chain(args.dependency_file.as_deref()) {
+        files::check_not_input(
+            path,
+            inputs.iter().copied().chain(compilation.sources.included()),
+        )?;
+    }
     if let Some(path) = &args.dependency_file {
         let targets: Vec<_> = outputs
             .iter()
+            .filter(|(name, _)| name != "-")
             .map(|(name, _)| output::make_escaped(name))
             .collect();
-        let inputs: Vec<_> = args.inputs.iter().map(String::as_str).collect();
-        files::write(
-            path,
-            output::dependency_rule(&targets.join(" "), &inputs, &compilation.sources)?.as_bytes(),
-        )?;
+        let rule = output::dependency_rule(&targets.join(" "), &inputs, &compilation.sources)?;
+        files::write(path, &rule)?;
     }
-    Ok(outputs
-        .iter()
-        .try_for_each(|(name, bytes)| files::write(Path::new(name), bytes))?)
+    for (name, bytes) in &outputs {
+        files::write(Path::new(name), bytes)?;
+    }
+    Ok(())
 }
 
 fn read_inputs(args: &Args) -> Result<Vec<Group>, Exit> {
@@ -158,11 +163,10 @@ fn build(
         compilation.link(&mut programs, options).ok_or(Exit::Link)?;
     }
     let mut outputs = Vec::new();
-    for (program, (stage, _)) in programs
-        .iter()
-        .zip(groups)
-        .filter(|_| options.glsl.client.is_some())
-    {
+    if options.glsl.client.is_none() {
+        return Ok(outputs);
+    }
+    for (program, (stage, _)) in programs.iter().zip(groups) {
         let words = compilation
             .lower(program, options)
             .and_then(|module| compilation.ir_to_spirv(module, options));
@@ -196,11 +200,15 @@ fn log(args: &Args, groups: &[Group], compilation: &mut Compilation) -> Result<(
     let makes_spirv = args.options.glsl.client.is_some();
     let lists_inputs =
         !args.quiet && !args.preprocess_only && (args.link || !compilation.diagnostics.is_empty());
-    let units = groups
-        .iter()
-        .flat_map(|group| &group.1)
-        .filter(|_| lists_inputs);
-    let mut text: String = units.map(|unit| format!("{}\n", unit.name)).collect();
+    let mut text = String::new();
+    if lists_inputs {
+        text.extend(
+            groups
+                .iter()
+                .flat_map(|group| &group.1)
+                .map(|unit| format!("{}\n", unit.name)),
+        );
+    }
     text += &report::render(
         Style::Glslang {
             columns: args.columns,
@@ -239,11 +247,11 @@ impl Includer for NestedIncluder<'_> {
                 .unwrap_or(Path::new("."))
                 .to_owned()
         };
-        let beside = open
-            .iter()
-            .rev()
-            .filter(|_| kind == IncludeKind::Quoted)
-            .map(folder_of);
+        let beside = match kind {
+            IncludeKind::Quoted => &open[..],
+            IncludeKind::Angled => &[],
+        };
+        let beside = beside.iter().rev().map(folder_of);
         let includer = FileIncluder {
             folders: beside.chain(self.folders.iter().cloned()).collect(),
         };

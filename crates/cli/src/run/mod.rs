@@ -3,7 +3,7 @@
 mod executor_flags;
 mod resource_flags;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use executor_flags::ExecutorFlags;
@@ -85,6 +85,9 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
     let specialization = args.resources.specialize(&mut interface)?;
     let read_time = start.elapsed();
 
+    let mut inputs = vec![args.input.as_path()];
+    inputs.extend(compilation.sources.names().map(Path::new));
+    args.resources.check_outputs(None, &inputs)?;
     let mut resources = args.resources.load(Resources::new(&interface))?;
     call::bind_result(&interface, &mut resources).map_err(Failure::Other)?;
     let options = Options {

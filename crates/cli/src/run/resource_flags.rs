@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use glisten_host::{Array, Contents, Interface, Resources, parse_sampler, parse_size};
+use glisten_host::{Array, Contents, Interface, Resources, npy, parse_sampler, parse_size};
 
 use crate::files;
 use crate::report::{Failure, Outcome};
@@ -53,7 +53,7 @@ fn contents(source: &str) -> Result<Contents, String> {
     }
     let bytes = files::read_or_explain(Path::new(source))?;
     let contents = match ending(source).as_deref() {
-        Some("npy") => Array::from_npy(&bytes).map(Contents::Array),
+        Some("npy") => npy::read(bytes),
         Some("npz") => Err("an archive of arrays cannot be read; save one with numpy.save".into()),
         Some("png") => Array::from_png(&bytes).map(Contents::Picture),
         _ => Ok(Contents::Bytes(bytes)),
@@ -93,28 +93,56 @@ impl ResourceFlags {
             for (name, values) in self.set.iter().chain(&self.set) {
                 resources.set(name, &resources.with_addresses(values)?)?;
             }
-            self.save
-                .iter()
-                .map(|pair| &pair.0)
-                .chain(&self.print)
-                .try_for_each(|name| resources.bytes(name).map(drop))
+            for name in &self.print {
+                resources.bytes(name)?;
+            }
+            for (name, path) in &self.save {
+                resources.bytes(name)?;
+                if ending(path).as_deref() == Some("png") {
+                    resources.check_picture(name)?;
+                }
+            }
+            Ok(())
         };
         fill().map_err(Failure::Other)?;
         Ok(resources)
+    }
+
+    /// Refuses, before the work, to save where that would fail or lose a shader or another result. The file that a
+    /// resource came from may be replaced.
+    pub fn check_outputs(&self, picture: Option<&Path>, inputs: &[&Path]) -> Outcome {
+        let paths: Vec<&Path> = self
+            .save
+            .iter()
+            .map(|(_, path)| Path::new(path))
+            .chain(picture)
+            .collect();
+        for (index, path) in paths.iter().enumerate() {
+            if paths[..index].contains(path) && !files::is_stream(path) {
+                return Err(Failure::other(format!(
+                    "two results are saved as {}",
+                    path.display()
+                )));
+            }
+            files::check_not_input(path, inputs)?;
+            files::check_writable(path)?;
+        }
+        Ok(())
     }
 
     /// Writes the files to save, and prints the resources to print.
     pub fn deliver(&self, resources: &Resources) -> Outcome {
         for (name, path) in &self.save {
             let bytes = match ending(path).as_deref() {
-                Some("npy") => resources.array(name).and_then(|array| array.to_npy()),
-                Some("png") => resources.picture(name).and_then(|picture| picture.to_png()),
+                Some("npy") => resources.npy(name),
+                Some("png") => resources.png(name),
                 _ => resources.bytes(name).map(<[u8]>::to_vec),
             };
             files::write(Path::new(path), &bytes.map_err(Failure::Other)?)?;
         }
-        self.print
-            .iter()
-            .try_for_each(|name| files::print(&resources.show(name).map_err(Failure::Other)?))
+        for name in &self.print {
+            files::print(&resources.show(name).map_err(Failure::Other)?)?;
+        }
+        Ok(())
     }
 }

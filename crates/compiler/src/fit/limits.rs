@@ -1,7 +1,6 @@
 //! Measures an entry point against a device's limits. Specialization constants have their default values.
 
-use glisten_caps::vulkan::{Limit, Limits};
-use glisten_caps::{Atom, Capability, Stage};
+use glisten_caps::{Atom, Capability, Limit, Limits, Stage};
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::Descriptor;
 use glisten_ir::layout::{Layout, Major, Packing, Placed, round_up};
@@ -11,17 +10,24 @@ use glisten_targets::uses::{Ask, Site};
 use super::inference::{Inference, What};
 use super::wording::global_name;
 
-/// Each limit that is exceeded: where, and a message that names `profile`.
+/// A limit that is exceeded.
+pub struct Excess {
+    pub site: Site,
+    pub message: String,
+    /// What a profile must add to allow it, as in `maxBindGroups=5`.
+    pub remedy: String,
+}
+
+/// The messages name `profile`.
 pub fn excesses(
     inference: &Inference,
     entry: &EntryPoint,
     limits: &Limits,
     profile: &str,
-) -> Vec<(Site, String)> {
+) -> Vec<Excess> {
     let module = inference.module;
     let mut meter = Meter {
         limits,
-        profile,
         totals: [0; _],
         found: Vec::new(),
     };
@@ -75,6 +81,20 @@ pub fn excesses(
     for global in used_globals(module, entry) {
         meter.global(module, global, shared);
     }
+    let mut found = Vec::new();
+    for (limit, site, fact) in meter.found {
+        let name = limits.name(limit);
+        let total = meter.totals[limit as usize];
+        let mut message = format!("{fact}, but {name} is {} in {profile}", limits.get(limit));
+        if limits.after_bind[limit as usize] >= Some(total) {
+            message += "; add `+updateAfterBind` to the profile if the sets are made for that";
+        }
+        found.push(Excess {
+            site,
+            message,
+            remedy: format!("{name}={total}"),
+        });
+    }
 
     let everything = glisten_caps::AtomSet::closure(Atom::all());
     let mut ways = inference.ways_taken(&everything).filter(|(used, _)| {
@@ -85,12 +105,13 @@ pub fn excesses(
             ways.find(|(_, way)| way.contains(Atom::capability(Capability::GroupNonUniform)))
     {
         let stage = entry.stage.name();
-        meter.found.push((
-            used.site,
-            format!("{profile} has no subgroup operations in the {stage} stage (subgroupSupportedStages)"),
-        ));
+        found.push(Excess {
+            site: used.site,
+            message: format!("{profile} has no subgroup operations in the {stage} stage (subgroupSupportedStages)"),
+            remedy: format!("subgroupSupportedStages={}", entry.stage.suffix()),
+        });
     }
-    meter.found
+    found
 }
 
 fn used_globals(module: &Module, entry: &EntryPoint) -> Vec<GlobalId> {
@@ -100,9 +121,9 @@ fn used_globals(module: &Module, entry: &EntryPoint) -> Vec<GlobalId> {
 
 struct Meter<'a> {
     limits: &'a Limits,
-    profile: &'a str,
-    totals: [u64; Limit::ALL.len()],
-    found: Vec<(Site, String)>,
+    totals: [u64; Limit::COUNT],
+    /// Where each limit was first exceeded, and by what.
+    found: Vec<(Limit, Site, String)>,
 }
 
 impl Meter<'_> {
@@ -111,10 +132,7 @@ impl Meter<'_> {
         let most = self.limits.get(limit);
         let total = &mut self.totals[limit as usize];
         if *total <= most && amount > most {
-            self.found.push((
-                site,
-                format!("{}, but {limit} is {most} in {}", fact(), self.profile),
-            ));
+            self.found.push((limit, site, fact()));
         }
         *total = amount.max(*total);
     }

@@ -6,14 +6,14 @@ mod promises;
 mod wording;
 
 use glisten_base::{Diagnostic, HashSet, Severity, Sources, Span};
-use glisten_caps::vulkan::Limits;
 use glisten_caps::{
-    Atom, AtomSet, Client, Platform, Profile, RequirementId, Stage, Stages, Vocabulary,
+    Atom, AtomSet, Client, Limits, Platform, Profile, RequirementId, Stage, Stages, Vocabulary,
 };
 use glisten_glsl::{Program, Selection};
 use glisten_ir::{DemandKind, FuncId, Module};
 pub(crate) use inference::{Inference, Scope};
 use inference::{Use, What};
+pub(crate) use limits::excesses;
 pub(crate) use promises::check_promises;
 pub(crate) use wording::{Chains, called_name, function_name, global_name};
 
@@ -123,17 +123,21 @@ impl<'a> Goal<'a> {
             } else {
                 Severity::Warning
             };
-            let excesses = self
-                .limits
-                .iter()
-                .flat_map(|limits| limits::excesses(&inference, entry, limits, &self.name));
-            found.extend(excesses.map(|(site, message)| {
-                chains.trace(Diagnostic::new(severity, site.span, message), site)
-            }));
+            if let Some(limits) = &self.limits {
+                for excess in excesses(&inference, entry, limits, &self.name) {
+                    let hint = format!(
+                        "for devices that allow it, add `+{}` to the profile",
+                        excess.remedy
+                    );
+                    let diagnostic = Diagnostic::new(severity, excess.site.span, excess.message);
+                    found.push(chains.trace(diagnostic, excess.site).note(Span::NONE, hint));
+                }
+            }
             raised = raised.union(&added.unwrap_or_default());
             declared = declared.union(&inference.to_declare(&raised));
         }
-        (module.header.profile, module.header.declared) = (Some(raised), declared);
+        module.header.profile = Some(raised);
+        module.header.declared = declared;
         found
     }
 

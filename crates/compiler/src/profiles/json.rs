@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use glisten_caps::vulkan::{Device, Limit, Limits};
-use glisten_caps::{Stage, Stages};
+use glisten_caps::vulkan::Device;
+use glisten_caps::{Api, Limits, Stage, Stages};
 
 type Object = Map<String, Value>;
 type Read<T> = Result<T, String>;
@@ -70,7 +70,8 @@ impl ProfileFile {
         let minor = minor_version(&profile["api-version"]).ok_or_else(|| {
             format!("the `api-version` of `{name}` must be a string such as \"1.3.204\"")
         })?;
-        (whole.device.minor, whole.limits.minor) = (minor, minor);
+        whole.device.minor = minor;
+        whole.limits.api = Api::Vulkan { minor };
 
         let bases = profile.get("profiles").map_or(Ok(Vec::new()), |bases| {
             strings(bases, format_args!("the `profiles` of `{name}`"))
@@ -159,7 +160,7 @@ impl ReadProfile {
     fn empty() -> ReadProfile {
         ReadProfile {
             device: Device::default(),
-            limits: Limits::unstated(),
+            limits: Limits::of(Api::Vulkan { minor: 0 }),
         }
     }
 
@@ -183,15 +184,24 @@ impl ReadProfile {
                 .grants
                 .extend((*value == true).then(|| member.into())),
         }
-        // An application that makes its sets for updates after binding gets those limits instead.
         let plain = member.replace("UpdateAfterBind", "");
-        for &limit in Limit::ALL.iter().filter(|limit| limit.member().0 == plain) {
-            let number = limit.member().1.map_or(value, |axis| &value[axis]);
+        for (limit, name) in self.limits.api.limits() {
+            let number = match name.strip_prefix(&plain) {
+                Some("") => value,
+                Some("[0]") => &value[0],
+                Some("[1]") => &value[1],
+                Some("[2]") => &value[2],
+                _ => continue,
+            };
             let number = number
                 .as_u64()
-                .ok_or_else(|| format!("`{limit}` must be a whole number, not {number}"))?;
-            let stated = &mut self.limits.stated[limit as usize];
-            *stated = (*stated).max(Some(number).filter(|&number| number > 0 || plain == member));
+                .ok_or_else(|| format!("`{name}` must be a whole number, not {number}"))?;
+            let values = if plain == member {
+                &mut self.limits.stated
+            } else {
+                &mut self.limits.after_bind
+            };
+            values[limit as usize] = values[limit as usize].max(Some(number));
         }
         Ok(())
     }
@@ -199,9 +209,7 @@ impl ReadProfile {
     fn add(&mut self, other: ReadProfile) {
         self.device.grants.extend(other.device.grants);
         self.limits.subgroup_stages = self.limits.subgroup_stages.or(other.limits.subgroup_stages);
-        for (own, other) in self.limits.stated.iter_mut().zip(other.limits.stated) {
-            *own = (*own).max(other);
-        }
+        self.combine_limits(&other.limits, Option::max);
     }
 
     fn common(mut self, other: ReadProfile) -> ReadProfile {
@@ -212,10 +220,23 @@ impl ReadProfile {
             .limits
             .subgroup_stages
             .and(other.limits.subgroup_stages);
-        for (own, other) in self.limits.stated.iter_mut().zip(other.limits.stated) {
-            *own = (*own).min(other);
-        }
+        self.combine_limits(&other.limits, Option::min);
         self
+    }
+
+    fn combine_limits(
+        &mut self,
+        other: &Limits,
+        pick: fn(Option<u64>, Option<u64>) -> Option<u64>,
+    ) {
+        let own = self
+            .limits
+            .stated
+            .iter_mut()
+            .chain(&mut self.limits.after_bind);
+        for (own, &other) in own.zip(other.stated.iter().chain(&other.after_bind)) {
+            *own = pick(*own, other);
+        }
     }
 }
 

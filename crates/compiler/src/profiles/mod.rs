@@ -41,10 +41,15 @@ pub fn platforms(text: &str) -> Result<Vec<Platform>, String> {
     if additions.split('+').skip(1).any(str::is_empty) {
         return Err(format!("a name is missing after a `+` in `{text}`"));
     }
-    Ok(platforms
+    platforms
         .into_iter()
-        .map(|platform| additions.split('+').skip(1).fold(platform, Platform::with))
-        .collect())
+        .map(|platform| {
+            additions
+                .split('+')
+                .skip(1)
+                .try_fold(platform, Platform::with_word)
+        })
+        .collect()
 }
 
 fn from_file(path: &Path, choice: &str) -> Result<Vec<Platform>, String> {

@@ -1,5 +1,7 @@
 //! Drawing a picture.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use glisten_host::Array;
 use glisten_host::draw::{self as inner, Mesh, Moment, Renderer, Stages};
 use glisten_ir::Scalar;
@@ -110,6 +112,8 @@ pub struct Scene {
     pub vertex_shader: Option<Source>,
     /// The text of a Wavefront OBJ file.
     pub mesh: Option<String>,
+    /// The text that was last drawn and its triangles, which the next frame need not parse again.
+    parsed: Arc<Mutex<Option<(String, Mesh)>>>,
 }
 
 impl Scene {
@@ -121,7 +125,23 @@ impl Scene {
             time: 0.0,
             vertex_shader: None,
             mesh: None,
+            parsed: Arc::default(),
         }
+    }
+
+    fn triangles(&self) -> Result<Option<Mesh>, Error> {
+        let Some(text) = &self.mesh else {
+            return Ok(None);
+        };
+        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((known, mesh)) = &*parsed
+            && known == text
+        {
+            return Ok(Some(mesh.clone()));
+        }
+        let mesh = Mesh::from_obj(text).map_err(Error::usage)?;
+        *parsed = Some((text.clone(), mesh.clone()));
+        Ok(Some(mesh))
     }
 }
 
@@ -156,12 +176,7 @@ pub fn draw(
     options: &Options,
 ) -> Result<Frame, Error> {
     let drawn = session(options, Environment::Vulkan1_3, |session| {
-        let mesh = scene
-            .mesh
-            .as_deref()
-            .map(Mesh::from_obj)
-            .transpose()
-            .map_err(Error::usage)?;
+        let mesh = scene.triangles()?;
         let vertex = scene
             .vertex_shader
             .as_ref()

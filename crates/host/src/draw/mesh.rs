@@ -1,11 +1,14 @@
-//! Triangles from a Wavefront OBJ file, and which inputs of a vertex shader take their attributes.
+//! The vertex buffer of a mesh, and which inputs of a vertex shader take their attributes.
 
-use glam::{DVec3, Vec3};
+use std::sync::Arc;
+
+use glam::DVec3;
 use glisten_base::HashMap;
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::{Global, Module};
 use glisten_raster::state::{Attribute, Rate};
 
+use super::obj::{self, Corner};
 use super::uniforms::plain_name;
 use crate::Result;
 
@@ -19,70 +22,58 @@ const ATTRIBUTES: [(&[&str], usize, &str); 4] = [
 
 type Vertex = [f32; 11];
 
+/// So many radii from the origin, 32-bit positions have only 14 bits left for a mesh's shape.
+const FAR: f64 = 1024.0;
+
+/// Its clones share their buffers.
 #[derive(Clone, Debug)]
 pub struct Mesh {
-    vertices: Vec<Vertex>,
-    pub(super) indices: Vec<u32>,
+    vertices: Arc<[Vertex]>,
+    pub(super) indices: Arc<[u32]>,
     /// The centre and the radius of a sphere around it.
     pub(super) bounds: (DVec3, f64),
 }
 
 impl Mesh {
-    /// Materials, points and lines are left out. Normals that the file lacks are made smooth.
+    /// Normals that the file lacks are made smooth. A mesh that lies far from the origin is moved there.
     pub fn from_obj(text: &str) -> Result<Mesh> {
-        let mut vertices = Vec::new();
-        let mut indices = Vec::new();
-        for tobj::Model { mesh, .. } in load(text)? {
-            indices.extend(
-                mesh.indices
-                    .iter()
-                    .map(|index| index + vertices.len() as u32),
-            );
-            let positions: Vec<Vec3> = mesh
-                .positions
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&position| position.into())
-                .collect();
-            let normals = if mesh.normals.len() == mesh.positions.len() {
-                mesh.normals
-            } else {
-                smooth_normals(&positions, &mesh.indices)
-            };
-            vertices.extend(positions.iter().enumerate().map(|(at, &Vec3 { x, y, z })| {
-                let triple = |all: &[f32]| all.as_chunks().0.get(at).copied().unwrap_or([1.0; 3]);
-                let [nx, ny, nz] = triple(&normals);
-                let [r, g, b] = triple(&mesh.vertex_color);
-                // The format counts v from the bottom of a picture, and Vulkan from its top.
-                let [u, v] = mesh
-                    .texcoords
-                    .as_chunks()
-                    .0
-                    .get(at)
-                    .map_or([0.0; 2], |&[u, v]| [u, 1.0 - v]);
-                [x, y, z, nx, ny, nz, u, v, r, g, b]
-            }));
-        }
-        let points = || {
-            vertices
-                .iter()
-                .map(|vertex: &Vertex| Vec3::from_slice(vertex).as_dvec3())
-        };
-        if !points().all(DVec3::is_finite) {
-            return Err("a position is not a finite number".into());
-        }
-        let corners = points().reduce(DVec3::min).zip(points().reduce(DVec3::max));
-        let centre = corners
-            .map(|(least, most)| least.midpoint(most))
+        let (corners, indices) = obj::read(text)?;
+        let points = || corners.iter().map(|corner| corner.position);
+        let (least, most) = points()
+            .reduce(DVec3::min)
+            .zip(points().reduce(DVec3::max))
             .ok_or("the OBJ file has no faces")?;
+        let centre = least.midpoint(most);
         let radius = points()
             .map(|point| point.distance(centre))
             .fold(f64::from(f32::MIN_POSITIVE), f64::max);
+        let origin = if centre.length() > FAR * radius {
+            centre
+        } else {
+            DVec3::ZERO
+        };
+
+        let smooth = if corners.iter().all(|corner| corner.normal.is_some()) {
+            HashMap::default()
+        } else {
+            smooth_normals(&corners, &indices)
+        };
+        let vertex = |corner: &Corner| {
+            let [x, y, z] = (corner.position - origin).to_array();
+            let normal = corner.normal.unwrap_or_else(|| {
+                let sum = smooth.get(&key(corner.position));
+                sum.map_or(DVec3::Y, |sum| sum.normalize_or(DVec3::Y))
+            });
+            let [nx, ny, nz] = normal.to_array();
+            // The format counts v from the bottom of a picture, and Vulkan from its top.
+            let [u, v] = corner.uv.map_or([0.0; 2], |uv| [uv.x, 1.0 - uv.y]);
+            let [r, g, b] = corner.color.unwrap_or(DVec3::ONE).to_array();
+            [x, y, z, nx, ny, nz, u, v, r, g, b].map(|value| value as f32)
+        };
         Ok(Mesh {
-            vertices,
-            indices,
-            bounds: (centre, radius),
+            vertices: corners.iter().map(vertex).collect(),
+            indices: indices.into(),
+            bounds: (centre - origin, radius),
         })
     }
 
@@ -91,43 +82,21 @@ impl Mesh {
     }
 }
 
-/// The parser's errors have no place, so the line is the first after which the text fails in that way.
-fn load(text: &str) -> Result<Vec<tobj::Model>> {
-    let options = tobj::LoadOptions {
-        single_index: true,
-        triangulate: true,
-        ignore_points: true,
-        ignore_lines: true,
-    };
-    let parse =
-        |text: &str| tobj::load_obj_buf(&mut text.as_bytes(), &options, |_| Ok(Default::default()));
-    parse(text).map(|(models, _)| models).map_err(|error| {
-        let ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-        format!(
-            "line {}: {error}",
-            1 + ends.partition_point(|&end| parse(&text[..end]).err() != Some(error))
-        )
-    })
-}
-
-/// Each face counts by its area, at every vertex that shares the position of a corner.
-fn smooth_normals(positions: &[Vec3], indices: &[u32]) -> Vec<f32> {
-    let mut sums = HashMap::<_, Vec3>::default();
-    let key = |position: Vec3| position.to_array().map(f32::to_bits);
+/// For each position, the sum of the normals of the faces that meet there, each weighted by its area.
+fn smooth_normals(corners: &[Corner], indices: &[u32]) -> HashMap<[u64; 3], DVec3> {
+    let mut sums = HashMap::<_, DVec3>::default();
     for face in indices.as_chunks().0 {
-        let corners @ [a, b, c] = face.map(|index| positions[index as usize]);
-        for corner in corners {
-            *sums.entry(key(corner)).or_default() += (b - a).cross(c - a);
+        let positions @ [a, b, c] = face.map(|index| corners[index as usize].position);
+        for position in positions {
+            *sums.entry(key(position)).or_default() += (b - a).cross(c - a);
         }
     }
-    let normal = |&position| {
-        sums.get(&key(position))
-            .map_or(Vec3::Y, |sum| sum.normalize_or(Vec3::Y))
-    };
-    positions
-        .iter()
-        .flat_map(|position| normal(position).to_array())
-        .collect()
+    sums
+}
+
+/// Adding zero makes the two zeros one.
+fn key(position: DVec3) -> [u64; 3] {
+    (position + 0.0).to_array().map(f64::to_bits)
 }
 
 /// The location of the attribute that a name suggests. `vertex` alone is the position.

@@ -3,6 +3,7 @@
 mod camera;
 mod matching;
 mod mesh;
+mod obj;
 mod stages;
 mod uniforms;
 

@@ -2,7 +2,7 @@
 
 use glisten_caps::Stage;
 use glisten_compiler::{Compilation, Input, Options};
-use glisten_glsl::{Includer, Profile, RelaxedVulkan, Version};
+use glisten_glsl::Includer;
 use glisten_ir::Module;
 
 use super::matching;
@@ -10,10 +10,7 @@ use crate::{Contents, Interface, Resources, Result};
 
 const SCREEN: &str = include_str!("screen.vert");
 const MESH: &str = include_str!("mesh.vert");
-const SHADERTOY: &str = include_str!("shadertoy.glsl");
 const CHANNELS: [&str; 4] = ["iChannel0", "iChannel1", "iChannel2", "iChannel3"];
-/// The set of the uniforms that are in no block, which is beyond those that engines use.
-const LOOSE_SET: u32 = 31;
 
 pub enum Source {
     /// The units of one stage.
@@ -38,21 +35,9 @@ impl Stages {
         includer: &dyn Includer,
     ) -> Option<Stages> {
         let mut options = options.clone();
-        let uniform_block = Some(("Uniforms".into(), LOOSE_SET, 0));
-        options.glsl.relaxed_vulkan = Some(RelaxedVulkan {
-            uniform_block,
-            ..RelaxedVulkan::default()
-        });
-        (
-            options.glsl.numbering.auto_bindings,
-            options.glsl.numbering.auto_locations,
-        ) = (true, true);
-        options.glsl.default_version = Version {
-            number: 460,
-            profile: Profile::Core,
-        };
+        options.allow_sketches();
         let is_shadertoy =
-            matches!(&fragment, Source::Glsl(units) if is_shadertoy(&units[0], &options, includer));
+            matches!(&fragment, Source::Glsl(units) if units[0].is_shadertoy(&options, includer));
         let has_own_vertex = vertex.is_some();
         let vertex = match vertex {
             Some(given) => given,
@@ -74,11 +59,9 @@ impl Stages {
         let mut programs = Vec::new();
         let mut modules = Vec::new();
         for (source, stage) in [(vertex, Stage::Vertex), (fragment, Stage::Fragment)] {
-            options.glsl.preamble += if is_shadertoy && stage == Stage::Fragment {
-                SHADERTOY
-            } else {
-                ""
-            };
+            if is_shadertoy && stage == Stage::Fragment {
+                options.add_shadertoy();
+            }
             modules.push(match source {
                 Source::Module(module) => Some(*module),
                 Source::Glsl(units) => {
@@ -131,25 +114,11 @@ impl Stages {
 
     /// Comes after all images are bound. A channel without one is black.
     pub fn complete(&self, resources: &mut Resources) -> Result {
-        let unbound: Vec<_> = CHANNELS
-            .iter()
-            .filter(|name| self.is_shadertoy && resources.extent(name).is_none())
-            .collect();
-        unbound
-            .into_iter()
-            .try_for_each(|name| resources.bind(name, Contents::Zeros(vec![1, 1])))
+        for name in CHANNELS {
+            if self.is_shadertoy && resources.extent(name).is_none() {
+                resources.bind(name, Contents::Zeros(vec![1, 1]))?;
+            }
+        }
+        Ok(())
     }
-}
-
-/// Whether a shader has Shadertoy's entry point, and not GLSL's.
-fn is_shadertoy(unit: &Input, options: &Options, includer: &dyn Includer) -> bool {
-    let listing = Compilation::default().preprocess(unit, Stage::Fragment, options, includer);
-    let text = listing
-        .as_ref()
-        .map_or(&*unit.text, |listing| &listing.text);
-    let has = |name| {
-        text.split(|c: char| !c.is_alphanumeric() && c != '_')
-            .any(|word| word == name)
-    };
-    has("mainImage") && !has("main")
 }

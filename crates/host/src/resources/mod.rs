@@ -5,13 +5,15 @@ mod uniforms;
 
 use std::collections::BTreeMap;
 
+use glisten_base::HashMap;
 use glisten_exec::image::{Descriptor, Image, Sampler};
 use glisten_exec::{Bindings, Slot};
 use glisten_ir::{Scalar, Type, TypeKind};
 
 use crate::block::{Part, check_raw, checked_size};
 use crate::interface::Named;
-use crate::{Array, ImageSettings, Interface, Result, images, parse_sampler, pixels};
+use crate::records::Placement;
+use crate::{Array, ImageSettings, Interface, Records, Result, images, parse_sampler, pixels};
 
 /// What a buffer or an image starts with.
 pub enum Contents {
@@ -19,6 +21,7 @@ pub enum Contents {
     /// For a buffer, one length counts bytes and several count elements. Width comes first.
     Zeros(Vec<usize>),
     Array(Array),
+    Records(Records),
     /// Rows of RGBA pixels.
     Picture(Array),
 }
@@ -34,6 +37,8 @@ struct Bound {
     shape: Vec<usize>,
     /// The members that were given one by one.
     members: Vec<u32>,
+    /// How records were placed, by the part that took them.
+    placements: HashMap<(usize, Type), Placement>,
 }
 
 #[derive(Clone)]
@@ -65,19 +70,16 @@ fn about<T>(name: &str, result: Result<T>) -> Result<T> {
 
 impl<'a> Resources<'a> {
     pub fn new(interface: &'a Interface) -> Self {
-        let (bound, settings, samplers, push_constants, given_whole, members_set) =
-            Default::default();
-        let (flips_pictures, default_levels) = Default::default();
         Resources {
             interface,
-            bound,
-            settings,
-            samplers,
-            push_constants,
-            given_whole,
-            members_set,
-            flips_pictures,
-            default_levels,
+            bound: BTreeMap::new(),
+            settings: Vec::new(),
+            samplers: Vec::new(),
+            push_constants: Vec::new(),
+            given_whole: Vec::new(),
+            members_set: Vec::new(),
+            flips_pictures: false,
+            default_levels: None,
         }
     }
 
@@ -178,10 +180,11 @@ impl<'a> Resources<'a> {
                 "`{name}`: only an array of descriptors has elements, and they are bound in order"
             ));
         }
-        let member = named.member.filter(|_| {
-            !matches!(&contents, Contents::Bytes(_))
-                && !matches!(&contents, Contents::Zeros(size) if size.len() == 1)
-        });
+        let member = match &contents {
+            Contents::Bytes(_) => None,
+            Contents::Zeros(size) if size.len() == 1 => None,
+            _ => named.member,
+        };
         let mut bound = match self.bound.remove(&key) {
             Some(old)
                 if old.members.is_empty()
@@ -235,8 +238,14 @@ impl<'a> Resources<'a> {
                 bound.shape = size.into_iter().rev().collect();
             }
             Contents::Array(array) => {
-                self.part(named)?.write(&array, &mut bound.bytes)?;
-                bound.shape = array.shape;
+                bound.shape = array.shape.clone();
+                self.part(named)?.write(array, &mut bound.bytes)?;
+            }
+            Contents::Records(records) => {
+                let part = self.part(named)?;
+                let placement = part.write_records(&records, &mut bound.bytes)?;
+                bound.placements.insert(part.key(), placement);
+                bound.shape = records.shape;
             }
             Contents::Picture(picture) => {
                 let part = self.part(named)?;
@@ -244,8 +253,8 @@ impl<'a> Resources<'a> {
                     .format
                     .clone()
                     .map_or_else(|| part.pixel_format(), Ok)?;
-                part.write_bytes(&pixels::to_texels(&picture, 4, &format)?, &mut bound.bytes)?;
                 bound.shape = picture.shape[..2].into();
+                part.write_bytes(pixels::to_texels(picture, 4, &format)?, &mut bound.bytes)?;
             }
         }
         if !settings.size.is_empty() {

@@ -1,10 +1,10 @@
 //! What resources hold after a run, as bytes, arrays, pictures and text.
 
-use glisten_exec::image::Image;
+use glisten_exec::image::{Format, Image};
 use glisten_ir::layout::Placed;
 
 use super::{Resources, about, chosen};
-use crate::{Array, Result, images, pixels, text};
+use crate::{Array, Result, images, npy, pixels, text};
 
 impl Resources<'_> {
     pub fn bytes(&self, name: &str) -> Result<&[u8]> {
@@ -28,14 +28,43 @@ impl Resources<'_> {
         }
     }
 
-    /// The layers or slices of an image lie one below another.
+    /// A `.npy` file of [`Self::array`], or of records like those that were bound.
+    pub fn npy(&self, name: &str) -> Result<Vec<u8>> {
+        let (named, bound) = self.get(name)?;
+        if let Ok(part) = self.part(named)
+            && let Some(placement) = bound.placements.get(&part.key())
+        {
+            return npy::write_records(part.read_records(placement, &bound.bytes));
+        }
+        npy::write(self.array(name)?)
+    }
+
+    /// In 8 bits. The layers or slices of an image lie one below another.
     pub fn picture(&self, name: &str) -> Result<Array> {
+        let (texels, format, width) = self.texels(name)?;
+        Ok(pixels::to_picture(texels, &format, width))
+    }
+
+    /// A PNG file of [`Self::picture`], in 16 bits if its values need them.
+    pub fn png(&self, name: &str) -> Result<Vec<u8>> {
+        let (texels, format, width) = self.texels(name)?;
+        about(name, pixels::to_full_picture(texels, &format, width))?.to_png()
+    }
+
+    /// Fails as [`Self::png`] would, whatever the values.
+    pub fn check_picture(&self, name: &str) -> Result {
+        self.texels(name).map(drop)
+    }
+
+    /// The texels of an image or of the picture in a buffer, their format, and how many make a row.
+    fn texels(&self, name: &str) -> Result<(&[u8], Format, usize)> {
         let (named, bound) = self.get(name)?;
         if let Some(image) = &bound.image {
-            return Ok(pixels::to_picture(
+            let width = (image.extent[0] * image.samples) as usize;
+            return Ok((
                 first_level(image, &bound.bytes),
-                &image.format,
-                (image.extent[0] * image.samples) as usize,
+                image.format.clone(),
+                width,
             ));
         }
         let [height, width, ..] = bound.shape[..] else {
@@ -58,11 +87,9 @@ impl Resources<'_> {
                     .saturating_mul(format.bytes() as usize),
             )
         });
-        Ok(pixels::to_picture(
-            texels.ok_or_else(|| format!("`{name}` has fewer than {width}x{height} pixels"))?,
-            &format,
-            width,
-        ))
+        let texels =
+            texels.ok_or_else(|| format!("`{name}` has fewer than {width}x{height} pixels"))?;
+        Ok((texels, format, width))
     }
 
     /// One line for each member of a block, or for each row of an image. Without an index, the name of

@@ -8,8 +8,8 @@ use super::fact::{Fact, Leaf, Origin, State};
 use super::frame::{Frame, is_own_memory};
 use super::program::Fault;
 use super::sources::{self, descriptor_indices};
-use crate::ops::is_derivative;
 use super::walk::Level;
+use crate::ops::is_derivative;
 use crate::ops::{Effect, ResultScope, Scope};
 use crate::*;
 

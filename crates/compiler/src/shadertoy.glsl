@@ -1,6 +1,7 @@
 #define HW_PERFORMANCE 0
 #define sample sample_
 #define buffer buffer_
+#define precise precise_
 #define shared shared_
 precision highp float;
 precision highp int;
