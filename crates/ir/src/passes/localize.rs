@@ -55,6 +55,7 @@ pub fn localize(module: &mut Module) {
     }
     module.with_function(entry, |module, func| {
         let mut locals: SideTable<GlobalId, Option<Value>> = module.globals.table(None);
+        let mut initializers = Vec::new();
         for id in module
             .globals
             .ids()
@@ -84,9 +85,7 @@ pub fn localize(module: &mut Module) {
             });
             func.locals.push(local);
             locals[id] = Some(Value::Inst(local));
-            module.entry_points[0]
-                .interface
-                .retain(|&other| other != id);
+
             module.globals[id].kept = false;
             if let Some(value) = initializer {
                 let store = func.insts.push(Inst::new(
@@ -95,10 +94,16 @@ pub fn localize(module: &mut Module) {
                     smallvec![Value::Inst(local).into(), value.into()],
                     span,
                 ));
-                let body = func.body();
-                func.regions[body].nodes.insert(0, Node::Inst(store));
+                initializers.push(Node::Inst(store));
             }
         }
+        let body = func.body();
+        func.regions[body]
+            .nodes
+            .splice(..0, initializers.into_iter().rev());
+        module.entry_points[0]
+            .interface
+            .retain(|&id| locals[id].is_none());
         let moved = |value| {
             if let Value::Global(id) = value {
                 locals[id]

@@ -1,7 +1,10 @@
 //! Replaces local variables by SSA values.
 //!
 //! Before: valid IR. After: no local is left that is only loaded and stored, whole or at constant
-//! indices. Parameters may be dead or trivial; `simplify` and `remove_dead_code` clear those.
+//! indices, but for those that would make the function grow faster than its source. Parameters may be dead or
+//! trivial; `simplify` and `remove_dead_code` clear those.
+
+mod carried;
 
 use glisten_base::SideTable;
 
@@ -14,7 +17,12 @@ pub fn promote(module: &mut Module, func: &mut Function) {
     if func.locals.is_empty() {
         return;
     }
-    let places = promotable_places(module, func);
+    let mut places = promotable_places(module, func);
+    if func.locals.iter().all(|&local| places[local].is_none()) {
+        return;
+    }
+    let carried::Carried { written, in_memory } = carried::carried(module, func, &places);
+    forget(func, &mut places, &in_memory);
     let (promoted, kept): (Vec<InstId>, _) = func
         .locals
         .iter()
@@ -31,7 +39,7 @@ pub fn promote(module: &mut Module, func: &mut Function) {
             .expect("a variable is a pointer");
         current[local] = Some(module.undef(ty).into());
     }
-    let written = written_within(func, &places);
+
     let replacements = func.insts.table(None);
     let mut walk = Walk {
         module,
@@ -109,44 +117,21 @@ fn promotable_places(module: &Module, func: &Function) -> SideTable<InstId, Opti
             }
         }
     }
-    if func.locals.iter().any(|&local| escapes[local]) {
-        func.insts
-            .ids()
-            .for_each(|id| _ = places[id].take_if(|(local, _)| escapes[*local]));
-    }
+    forget(func, &mut places, &escapes);
     places
 }
 
-/// The variables that each construct stores to.
-fn written_within(
+/// Removes the places of the variables that stay in memory.
+fn forget(
     func: &Function,
-    places: &SideTable<InstId, Option<Place>>,
-) -> SideTable<ConstructId, Vec<InstId>> {
-    let mut written: SideTable<ConstructId, Vec<InstId>> = func.constructs.table(Vec::new());
-    for id in func
-        .live_regions()
-        .into_iter()
-        .rev()
-        .flat_map(|region| func.constructs_in(region))
-    {
-        let mut locals = Vec::new();
-        for &arm in &func.constructs[id].arms {
-            let stores = func
-                .insts_in(arm)
-                .map(|inst| &func.insts[inst])
-                .filter(|inst| inst.op == Op::Store);
-            locals.extend(
-                stores.filter_map(|store| Some(places[store.value(0).as_inst()?].as_ref()?.0)),
-            );
-            for inner in func.constructs_in(arm) {
-                locals.extend(&written[inner]);
-            }
+    places: &mut SideTable<InstId, Option<Place>>,
+    stays: &SideTable<InstId, bool>,
+) {
+    if func.locals.iter().any(|&local| stays[local]) {
+        for id in func.insts.ids() {
+            places[id].take_if(|(local, _)| stays[*local]);
         }
-        locals.sort_unstable();
-        locals.dedup();
-        written[id] = locals;
     }
-    written
 }
 
 /// The exits to one target so far, each with the values then held by the variables of its construct.
