@@ -319,6 +319,8 @@ pub enum Op {
     AtomicAdd(Width, Mode),
     /// `expected, value, address`; gives the old value.
     CompareExchange(Width, Mode),
+    /// Other threads see all accesses before it happen before all those after it.
+    Fence,
     /// Of another function of the program, by index. Values pass through the frame.
     Call(u32),
     /// `integer, pointer`
@@ -338,6 +340,7 @@ impl Op {
                 | StoreMasked(_)
                 | AtomicAdd(..)
                 | CompareExchange(..)
+                | Fence
                 | Call(_)
                 | CallHost(_)
         )

@@ -10,7 +10,9 @@ mod cfg;
 mod dead_code;
 mod executable;
 mod isa;
+mod live_ranges;
 mod portable;
+mod spill;
 mod suspend;
 mod x64;
 
@@ -35,17 +37,17 @@ pub fn compile(mut program: Program, isa: Isa) -> std::io::Result<Executable> {
     if !isa.is_supported() {
         return Err(std::io::Error::other(format!("this CPU lacks {isa}")));
     }
-    program
-        .functions
-        .iter_mut()
-        .for_each(dead_code::remove_dead_code);
-    let used = suspend::split_at_suspends(
-        &mut program.functions[0],
-        program.frame_bytes,
-        isa.lanes() * 4,
-    );
+    let mut frame_slots = spill::FrameSlots {
+        used_bytes: program.frame_bytes,
+        vector_bytes: isa.lanes() * 4,
+    };
+    for func in &mut program.functions {
+        dead_code::remove_dead_code(func);
+        live_ranges::bound_live_ranges(func, &mut frame_slots);
+    }
+    suspend::split_at_suspends(&mut program.functions[0], &mut frame_slots);
     // An odd number of cache lines, so that the frames of many tasks do not fight for one cache set.
-    program.frame_bytes = used.next_multiple_of(ALIGN) | ALIGN;
+    program.frame_bytes = frame_slots.used_bytes.next_multiple_of(ALIGN) | ALIGN;
     if isa == Isa::Portable {
         return portable::compile(&program);
     }

@@ -385,6 +385,10 @@ impl Builder {
         self.pinned(Op::CompareExchange(width, mode), Ty::Int, args)
     }
 
+    pub fn fence(&mut self) {
+        self.pinned(Op::Fence, Ty::None, Args::new());
+    }
+
     pub fn call(&mut self, function: u32) {
         self.pinned(Op::Call(function), Ty::None, Args::new());
     }

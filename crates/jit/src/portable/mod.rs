@@ -236,6 +236,10 @@ impl<'a> Translator<'a> {
                 let [mask, yes, no] = [0, 1, 2].map(|index| self.vector(args[index], types::I32X4));
                 self.at.ins().bitselect(mask, yes, no)
             }
+            Op::Fence => {
+                self.at.ins().fence();
+                return None;
+            }
             Op::Call(function) => {
                 let callee = self
                     .module

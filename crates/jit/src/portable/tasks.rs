@@ -5,6 +5,8 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, BlockArg, InstBuilder, JumpTableData, Value, types};
 
+use glisten_base::SideTable;
+
 use super::Translator;
 use super::memory::ALIGNED;
 use crate::*;
@@ -15,6 +17,8 @@ pub(super) struct Tasks {
     frame_bytes: i64,
     /// Where tasks start and resume; empty if none suspends.
     entries: Vec<BlockId>,
+    /// The index of each of those.
+    indices: SideTable<BlockId, usize>,
     /// Runs a task. It takes the frame, and the number of tasks that have not ended.
     head: Block,
     unfinished: Value,
@@ -31,6 +35,10 @@ impl Tasks {
         } else {
             Vec::new()
         };
+        let mut indices = t.func.blocks.table(0);
+        for (index, &entry) in entries.iter().enumerate() {
+            indices[entry] = index;
+        }
         let first_frame = t.frame;
         let frame_bytes = i64::from(program.frame_bytes);
         let count = i64::from(program.tasks);
@@ -38,9 +46,11 @@ impl Tasks {
         let [head, next, exit] = [(); 3].map(|()| t.at.func.dfg.make_block());
         let [frame, unfinished] =
             [(); 2].map(|()| t.at.func.dfg.append_block_param(head, types::I64));
-        for task in (0..count).filter(|_| !entries.is_empty()) {
-            let frame = t.plus(first_frame, task * frame_bytes);
-            set_entry(t, frame, 0);
+        if !entries.is_empty() {
+            for task in 0..count {
+                let frame = t.plus(first_frame, task * frame_bytes);
+                set_entry(t, frame, 0);
+            }
         }
         let count = t.at.ins().iconst(types::I64, count);
         t.at.ins()
@@ -52,6 +62,7 @@ impl Tasks {
             frames_end,
             frame_bytes,
             entries,
+            indices,
             head,
             unfinished,
             next,
@@ -75,14 +86,7 @@ impl Tasks {
                 t.at.ins().br_table(index, table);
             }
             Terminator::Suspend(block) => {
-                set_entry(
-                    t,
-                    t.frame,
-                    self.entries
-                        .iter()
-                        .position(|entry| entry == block)
-                        .expect("a task can resume there"),
-                );
+                set_entry(t, t.frame, self.indices[*block]);
                 t.at.ins().jump(self.next, &unfinished);
             }
             _ => {

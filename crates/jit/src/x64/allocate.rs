@@ -7,9 +7,8 @@ use super::allocatable;
 use super::operands::vreg;
 use crate::*;
 
-/// Ion joins a block's parameter with all its arguments, and takes quadratic time to part them again. Past
-/// this many predecessors the single-pass allocator is used, whose code keeps more on the stack.
-const WIDEST_JOIN: usize = 512;
+/// The allocator's check of SSA form takes quadratic time, so debug builds ask for it only up to here.
+const MOST_CHECKED_BLOCKS: usize = 128;
 
 /// Blocks are numbered by their position. Each ends with one instruction for its terminator.
 #[derive(Default)]
@@ -95,18 +94,9 @@ impl Input {
             scratch_by_class: [None; 3],
             fixed_stack_slots: Vec::new(),
         };
-        let is_crowded = self
-            .blocks
-            .iter()
-            .any(|block| block.predecessors.len() > WIDEST_JOIN);
-        let algorithm = if is_crowded {
-            ra::Algorithm::Fastalloc
-        } else {
-            ra::Algorithm::Ion
-        };
         let options = ra::RegallocOptions {
-            validate_ssa: cfg!(debug_assertions),
-            algorithm,
+            validate_ssa: cfg!(debug_assertions) && self.blocks.len() <= MOST_CHECKED_BLOCKS,
+            algorithm: ra::Algorithm::Ion,
             verbose_log: false,
         };
         let output = ra::run(&self, &machine, &options)

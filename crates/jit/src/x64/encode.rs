@@ -423,11 +423,25 @@ impl Assembler {
     }
 
     pub fn push(&mut self, reg: Reg) {
-        self.legacy(Width::W32, &[0xff], 6, Rm::Reg(reg), &[]);
+        self.with_register_in_opcode(0x50, reg);
     }
 
     pub fn pop(&mut self, reg: Reg) {
-        self.legacy(Width::W32, &[0x8f], 0, Rm::Reg(reg), &[]);
+        self.with_register_in_opcode(0x58, reg);
+    }
+
+    /// Valgrind knows only this form of `pop`.
+    fn with_register_in_opcode(&mut self, opcode: u8, reg: Reg) {
+        if reg >= 8 {
+            self.code.push(0x41);
+        }
+        self.code.push(opcode | reg & 7);
+    }
+
+    /// Any locked instruction orders all accesses around it, and is faster than `mfence`.
+    pub fn fence(&mut self) {
+        self.code.push(0xf0);
+        self.alu_immediate(Alu::Or, Width::W32, Rm::at(RSP, 0), 0);
     }
 
     pub fn jump(&mut self, label: Label) {

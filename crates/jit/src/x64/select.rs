@@ -94,6 +94,7 @@ impl Selector<'_> {
                     self.asm.vector(VBLENDVPS, to, no, yes, Some(mask << 4));
                 }
             },
+            Op::Fence => self.asm.fence(),
             Op::Call(function) => {
                 self.clobber(allocatable(self.asm.isa));
                 self.asm.call(self.functions[function as usize]);

@@ -415,3 +415,11 @@ fn padding_is_made_of_no_ops() {
         );
     }
 }
+
+#[test]
+fn pop_has_its_short_form() {
+    let mut asm = Assembler::new(Isa::Avx2);
+    asm.pop(3);
+    asm.pop(12);
+    assert_eq!(asm.finish(), [0x5b, 0x41, 0x5c]);
+}
