@@ -28,15 +28,20 @@ MODES = {
 # A `rep` instruction would be counted once for each byte, so the C library is told to copy and fill with vectors.
 VECTORS = "GLIBC_TUNABLES=" + ":".join(f"glibc.cpu.x86_rep_{op}_threshold={1 << 40}" for op in ("movsb", "stosb"))
 COUNTED = ["env", VECTORS, "valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts"]
+LANES = "layout(local_size_x = 64) in;"
 # What stands before `main`, and in it. Text between « and » is repeated, with @ as its number and $ as the one before.
 SHAPES = {
     "sum": ("", "x = x« + x * w[@]»;"),
     "variables": ("", "«uint v@ = w[@];»«x ^= v@;»"),
     "branches": ("", "«{ uint t = w[@]; if (t < x) t += x; x ^= t * t; }»"),
-    "divergence": ("layout(local_size_x = 64) in;", "x += gl_LocalInvocationIndex; «if (x < @u) x += w[x];»"),
+    "divergence": (LANES, "x += gl_LocalInvocationIndex; «if (x < @u) x += w[x];»"),
     "loops": ("", "«for (uint i = 0; i < w[@]; i++) x += w[i];»"),
     "long loop": ("", "for (;;) { «x += w[@]; if (x == @u) break;» }"),
     "switch": ("", "switch (x) { «case @u: x = w[@]; break;» }"),
+    "divergent switch": (LANES, "switch (x + gl_LocalInvocationIndex) { «case @u: x = w[@]; break;» }"),
+    "else if": (LANES, "x += gl_LocalInvocationIndex; «if (x < @u) x *= @u; else» x = 0;"),
+    "live values": (LANES, "x += gl_LocalInvocationIndex; «uint v@ = w[x + @];»«if (x < v@) w[x] = x++;»«x += v@;»"),
+    "breaks": (LANES, "«uint v@ = 0;» for (x = gl_LocalInvocationIndex;;) { «v@ += x++; if (x > @u) break;» }«x += v@;»"),
     "functions": ("«uint f@(uint x) { if (x < @u) return w[x]; return x * 3u; }»", "«x = f@(x);»"),
     "call chain": ("uint f0(uint x) { return x; } «uint f@(uint x) { return f$(x) * 3u; }»", "x = f@(x);"),
     "structs": ("«struct S@ { uint a; };»", "«S@ s@ = S@(x); x += s@.a;»"),

@@ -1,19 +1,14 @@
 //! Spreads workgroups over threads.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, mpsc};
+use std::sync::Mutex;
 
 use crate::worker::{Plan, Worker};
-use crate::{Bindings, DispatchError, Kernel, print};
+use crate::{Bindings, Kernel, Stop, print};
 
 /// Each thread takes about this many turns at the queue, so that uneven workgroups even out.
 const TURNS: u64 = 64;
 
-pub fn dispatch(
-    kernel: &Kernel,
-    groups: [u32; 3],
-    bindings: &mut Bindings,
-) -> Result<(), DispatchError> {
+pub fn dispatch(kernel: &Kernel, groups: [u32; 3], bindings: &mut Bindings, stop: &Stop) {
     let total = groups
         .iter()
         .fold(1u64, |product, &count| product.saturating_mul(count.into()));
@@ -24,6 +19,7 @@ pub fn dispatch(
         kernel,
         groups,
         bindings,
+        stop,
         (0..total).step_by(share as usize),
         |worker, first| {
             let [width, height] = [groups[0], groups[1]].map(u64::from);
@@ -55,9 +51,10 @@ pub fn drive<Job>(
     kernel: &Kernel,
     groups: [u32; 3],
     bindings: &mut Bindings,
+    stop: &Stop,
     jobs: impl Iterator<Item = Job> + Send,
     perform: impl Fn(&mut Worker, Job) + Sync,
-) -> Result<(), DispatchError> {
+) {
     let most = if kernel.machine_code.is_some() {
         rayon::current_num_threads()
     } else {
@@ -66,7 +63,7 @@ pub fn drive<Job>(
     let threads = most.min(jobs.size_hint().1.unwrap_or(usize::MAX));
     let map = &kernel.code.memory;
     let queue = Mutex::new(jobs);
-    let stop = AtomicU32::new(0);
+
     let mut log = vec![
         0;
         if map.messages.is_empty() {
@@ -78,13 +75,13 @@ pub fn drive<Job>(
     let mut findings = Vec::new();
     let plan = Plan::new(map, groups, bindings, &mut log);
     let run_jobs = || {
-        let mut worker = Worker::new(kernel, &plan, &stop);
+        let mut worker = Worker::new(kernel, &plan, stop);
         let next = || {
-            queue
-                .lock()
-                .ok()
-                .filter(|_| stop.load(Relaxed) == 0)?
-                .next()
+            if stop.is_set() {
+                None
+            } else {
+                queue.lock().ok()?.next()
+            }
         };
         for job in std::iter::from_fn(next) {
             perform(&mut worker, job);
@@ -94,35 +91,18 @@ pub fn drive<Job>(
             .map_or(Vec::new(), |sanitizer| sanitizer.findings)
     };
     let work = || with_stack(kernel.stack_bytes, run_jobs);
-    std::thread::scope(|scope| {
-        let (done, finished) = mpsc::channel::<()>();
-        if let Some(limit) = kernel.timeout {
-            let stop = &stop;
-            scope.spawn(move || {
-                stop.store(
-                    (finished.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout)).into(),
-                    Relaxed,
-                )
-            });
-        }
-        if threads <= 1 {
-            findings = work();
-        } else {
-            rayon::in_place_scope(|scope| {
-                for _ in 1..threads {
-                    scope.spawn(|_| drop(work()));
-                }
-                work();
-            });
-        }
-        drop(done);
-    });
+    if threads <= 1 {
+        findings = work();
+    } else {
+        rayon::in_place_scope(|scope| {
+            for _ in 1..threads {
+                scope.spawn(|_| drop(work()));
+            }
+            work();
+        });
+    }
     bindings.log.findings.extend(findings);
     print::read_log(&map.messages, &log, &mut bindings.log);
-    kernel
-        .timeout
-        .filter(|_| stop.into_inner() != 0)
-        .map_or(Ok(()), |limit| Err(DispatchError::TimedOut(limit)))
 }
 
 /// Runs `work` where it has `bytes` of stack. The threads of a caller's pool have 2 MiB, unless it chose more.

@@ -19,6 +19,8 @@ pub struct Code {
     pub memory: MemoryMap,
     pub workgroup_size: [u32; 3],
     pub subgroup_size: u32,
+    /// Whether a subgroup may wait for another, so that each has to run by itself.
+    pub has_wait_loops: bool,
 }
 
 impl Code {
@@ -55,6 +57,9 @@ pub mod context {
     pub const TABLE: u32 = 136;
     /// The words of [`super::PARAMETERS`].
     pub const PARAMETERS: u32 = 144;
+    /// The two counters by which the batches of a kernel with wait loops meet at barriers.
+    pub const WAITING_BATCHES: u32 = 184;
+    pub const OPENED_BARRIERS: u32 = 188;
     pub const END: u32 = 192;
 }
 
@@ -198,3 +203,12 @@ impl<'a> Access<'a> {
 /// What `ATOMIC` stores, for an op that is not a primitive one.
 pub const EXCHANGE: Op = Op::AtomicExchange;
 pub const COMPARE_EXCHANGE: Op = Op::AtomicCompareExchange;
+
+/// The op by which a store or an atomic makes the new value from the old one.
+pub fn update_of(inst: &Inst) -> Op {
+    if inst.op == ops::ATOMIC {
+        Op(inst.literal(0))
+    } else {
+        EXCHANGE
+    }
+}

@@ -14,7 +14,9 @@ mod lower;
 mod prepare;
 mod print;
 mod sanitize;
+mod stop;
 mod vectorize;
+mod wait_loops;
 mod worker;
 
 use std::time::Duration;
@@ -25,6 +27,7 @@ use glisten_ir::{Module, Scalar};
 use glisten_jit::{Executable, Isa};
 pub use kernel::MAX_BYTES;
 pub use prepare::select;
+pub use stop::Stop;
 pub use worker::Worker;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -187,7 +190,9 @@ impl Kernel {
     /// Runs workgroups on the current rayon thread pool.
     pub fn dispatch(&self, groups: [u32; 3], bindings: &mut Bindings) -> Result<(), DispatchError> {
         bindings.check(self.resources())?;
-        dispatch::dispatch(self, groups, bindings)
+        Stop::after(self.timeout, |stop| {
+            dispatch::dispatch(self, groups, bindings, stop)
+        })
     }
 
     /// Like a dispatch whose caller runs each workgroup, and passes values through [`Worker::exchange`].
@@ -195,11 +200,13 @@ impl Kernel {
     pub fn drive<Job>(
         &self,
         bindings: &mut Bindings,
+        stop: &Stop,
         jobs: impl Iterator<Item = Job> + Send,
         perform: impl Fn(&mut Worker, Job) + Sync,
     ) -> Result<(), DispatchError> {
         bindings.check(self.resources())?;
-        dispatch::drive(self, [1; 3], bindings, jobs, perform)
+        dispatch::drive(self, [1; 3], bindings, stop, jobs, perform);
+        Ok(())
     }
 
     /// The kernel's IR.

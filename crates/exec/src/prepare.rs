@@ -5,9 +5,10 @@ use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
 use glisten_grammar::StorageClass;
 use glisten_ir::passes::{self, Inlining, for_each_function, tidy};
-use glisten_ir::{Function, Module, Op};
+use glisten_ir::{Function, Module, Op, ops};
 
 use crate::kernel::Code;
+use crate::wait_loops::mark_wait_loops;
 use crate::{Options, lower};
 
 /// Register allocation costs about a microsecond for each machine instruction.
@@ -30,9 +31,7 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
         crate::sanitize::instrument(&mut module);
     }
     for_each_function(&mut module, passes::promote);
-    passes::inline(&mut module, options.inline_budget, inlining).map_err(|id| {
-        Diagnostic::unsupported(module.functions[id].span, limits::INLINED_INSTRUCTIONS)
-    })?;
+    inline(&mut module, options)?;
     passes::localize(&mut module);
     for_each_function(&mut module, |module, func| {
         tidy(module, func, UNROLL_BUDGET);
@@ -41,6 +40,12 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
             tidy(module, func, 0);
         }
     });
+    let has_several_subgroups = workgroup_size.iter().product::<u32>() > options.subgroup_size;
+    let has_wait_loops = has_several_subgroups && mark_wait_loops(&mut module);
+    if has_wait_loops {
+        inline(&mut module, options)?;
+        for_each_function(&mut module, |module, func| tidy(module, func, 0));
+    }
     let functions = module.live_functions();
     // Lowering changes signatures, which the calls in a dead function would no longer fit.
     let mut live = module.functions.table(false);
@@ -62,6 +67,7 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
         memory,
         workgroup_size,
         subgroup_size: options.subgroup_size,
+        has_wait_loops,
     })
 }
 
@@ -115,19 +121,25 @@ fn workgroup_size(module: &Module) -> Result<[u32; 3], Diagnostic> {
     }
 }
 
-/// Only the entry point can wait at a barrier or end an invocation, and only pointers to locals pass through a call.
+fn inline(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
+    passes::inline(module, options.inline_budget, inlining).map_err(|id| {
+        Diagnostic::unsupported(module.functions[id].span, limits::INLINED_INSTRUCTIONS)
+    })
+}
+
+/// Only the entry point can wait or end an invocation, and only pointers to locals pass through a call.
+/// A huge table that is an argument stays a table once the call is inlined.
 fn inlining(module: &Module, func: &Function) -> Inlining {
-    let cannot_pass = |ty| {
-        module.types.is_handle(ty)
-            && module
-                .types
-                .as_pointer(ty)
-                .is_none_or(|(class, _)| class != StorageClass::Function)
+    let cannot_pass = |ty| match module.types.as_pointer(ty) {
+        Some((StorageClass::Function, pointee)) => {
+            !limits::VALUE_SCALARS.allows(module.leaf_count(pointee))
+        }
+        _ => module.types.is_handle(ty) || !limits::VALUE_SCALARS.allows(module.leaf_count(ty)),
     };
     let waits = func.live_insts().any(|inst| {
         matches!(
             func.insts[inst].op,
-            Op::ControlBarrier | Op::TerminateInvocation
+            Op::ControlBarrier | ops::YIELD | Op::TerminateInvocation
         )
     });
     if waits

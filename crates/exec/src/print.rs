@@ -20,56 +20,160 @@ pub type Header = [u32; 5];
 pub struct Message {
     pub format: String,
     pub arguments: Vec<Shape>,
+    pub span: Span,
+}
+
+/// A part of a format.
+enum Piece<'a> {
+    Text(&'a str),
+    Specifier(Specifier<'a>),
+}
+
+struct Specifier<'a> {
+    /// All of it, from the `%`.
+    text: &'a str,
+    /// With the width and the precision.
+    flags: &'a str,
+    components: Option<u32>,
+    conversion: Option<char>,
+}
+
+fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        if rest.is_empty() {
+            return None;
+        } else if let Some(after) = rest.strip_prefix("%%") {
+            rest = after;
+            return Some(Piece::Text("%"));
+        } else if !rest.starts_with('%') {
+            let (text, after) = rest.split_at(rest.find('%').unwrap_or(rest.len()));
+            rest = after;
+            return Some(Piece::Text(text));
+        }
+        let tail = rest[1..].trim_start_matches(|c| "-+ #.0123456789vlh".contains(c));
+        let modifiers = &rest[1..rest.len() - tail.len()];
+        let conversion = tail.chars().next();
+        let mut after = &tail[conversion.map_or(0, char::len_utf8)..];
+        // The specification of the extension also spells `%lu` as `%ul`.
+        if conversion == Some('u') && !modifiers.contains('l') {
+            after = after.strip_prefix('l').unwrap_or(after);
+        }
+        let count = modifiers
+            .split_once('v')
+            .map(|(_, count)| count.trim_end_matches(['l', 'h']));
+        let specifier = Specifier {
+            text: &rest[..rest.len() - after.len()],
+            flags: modifiers.split(['v', 'l', 'h']).next().unwrap_or(""),
+            components: count.map_or(Some(1), |count| count.parse().ok()),
+            conversion,
+        };
+        rest = after;
+        Some(Piece::Specifier(specifier))
+    })
+}
+
+impl Specifier<'_> {
+    /// What is wrong with it, or with giving it an argument of this shape.
+    fn problem(&self, argument: Option<Shape>) -> Option<String> {
+        let text = self.text;
+        let wants_float = self
+            .conversion
+            .is_some_and(|conversion| "aAeEfFgG".contains(conversion));
+        let wants_integer = self
+            .conversion
+            .is_some_and(|conversion| "diuoxXp".contains(conversion));
+        let Some(components) = self
+            .components
+            .filter(|count| (1..=4).contains(count) && (wants_float || wants_integer))
+        else {
+            return Some(format!(
+                "`{text}` is not a specifier that `debugPrintfEXT` has"
+            ));
+        };
+        let Some(shape) = argument else {
+            return Some(format!("`{text}` has no argument"));
+        };
+        if shape.scalar.is_float() != wants_float {
+            let (wanted, given) = if wants_float {
+                ("a float", "an integer")
+            } else {
+                ("an integer", "a float")
+            };
+            Some(format!(
+                "`{text}` is for {wanted}, but its argument is {given}"
+            ))
+        } else if shape.components() != components {
+            let wanted = if components == 1 {
+                "a scalar".into()
+            } else {
+                format!("{components} components")
+            };
+            Some(format!(
+                "`{text}` is for {wanted}, but its argument has {}",
+                shape.components()
+            ))
+        } else {
+            None
+        }
+    }
 }
 
 impl Message {
     pub fn record_bytes(&self) -> usize {
-        size_of::<Header>()
-            + 8 * self
-                .arguments
-                .iter()
-                .map(|shape| shape.components() as usize)
-                .sum::<usize>()
+        let scalars: u32 = self.arguments.iter().map(|shape| shape.components()).sum();
+        size_of::<Header>() + 8 * scalars as usize
+    }
+
+    /// The first way in which the format does not fit its arguments. A GPU would print something else than
+    /// [`Self::line`] does.
+    pub fn warning(&self) -> Option<Diagnostic> {
+        let mut arguments = self.arguments.iter().copied();
+        let problem = pieces(&self.format).find_map(|piece| match piece {
+            Piece::Specifier(specifier) => specifier.problem(arguments.next()),
+            Piece::Text(_) => None,
+        });
+        let unused = || {
+            let position = self.arguments.len() - arguments.len() + 1;
+            arguments
+                .next()
+                .map(|_| format!("the format has no specifier for argument {position}"))
+        };
+        problem
+            .or_else(unused)
+            .map(|problem| Diagnostic::warning(self.span, problem))
     }
 
     /// A specifier without an argument stays as it is written.
     fn line(&self, mut scalars: impl Iterator<Item = u64>) -> String {
         let mut line = String::new();
-        let mut rest = &self.format[..];
         let mut arguments = self.arguments.iter();
-        while let Some((before, after)) = rest.split_once('%') {
-            line += before;
-            let length = after
-                .find(|c| !"-+ #.0123456789vlh".contains(c))
-                .unwrap_or(after.len());
-            let modifiers = &after[..length];
-            let conversion = after[length..].chars().next().unwrap_or('%');
-            rest = after.get(length + conversion.len_utf8()..).unwrap_or("");
-            let Some(shape) = (conversion != '%').then(|| arguments.next()).flatten() else {
-                line.extend(
-                    ["%", modifiers]
-                        .concat()
-                        .chars()
-                        .chain((conversion != '%').then_some(conversion)),
-                );
-                continue;
-            };
-            // The specification of the extension also spells a 64-bit `%lu` as `%ul`.
-            rest = rest
-                .strip_prefix('l')
-                .filter(|_| {
-                    conversion == 'u' && shape.scalar.bits() == 64 && !modifiers.contains('l')
-                })
-                .unwrap_or(rest);
-            let flags = modifiers.split(['v', 'l', 'h']).next().unwrap_or("");
-            let components = scalars.by_ref().take(shape.components() as usize);
-            line += &components
-                .map(|bits| spell(flags, conversion, Number::new(shape.scalar, bits)))
-                .collect::<Vec<_>>()
-                .join(", ");
+        for piece in pieces(&self.format) {
+            match piece {
+                Piece::Text(text) => line += text,
+                Piece::Specifier(Specifier {
+                    text,
+                    flags,
+                    conversion,
+                    ..
+                }) => {
+                    let Some((conversion, shape)) = conversion.zip(arguments.next()) else {
+                        line += text;
+                        continue;
+                    };
+                    let components = scalars.by_ref().take(shape.components() as usize);
+                    let numbers = components
+                        .map(|bits| spell(flags, conversion, Number::new(shape.scalar, bits)));
+                    line += &numbers.collect::<Vec<_>>().join(", ");
+                    // After a narrower integer, the `l` of `%ul` is text.
+                    if text.ends_with("ul") && shape.scalar.bits() < 64 {
+                        line.push('l');
+                    }
+                }
+            }
         }
-        line += rest;
-        line.extend((!line.ends_with('\n')).then_some('\n'));
+        if !line.ends_with('\n') {
+            line.push('\n');
+        }
         line
     }
 }
@@ -101,6 +205,11 @@ pub fn read_log(messages: &[Message], bytes: &[u8], log: &mut Log) {
     let Some((&claimed, mut rest)) = bytes.split_first_chunk::<COUNTER_BYTES>() else {
         return;
     };
+    for warning in messages.iter().filter_map(Message::warning) {
+        if !log.findings.contains(&warning) {
+            log.findings.push(warning);
+        }
+    }
     if u64::from_le_bytes(claimed) > rest.len() as u64 {
         log.findings
             .push(Diagnostic::warning(Span::NONE, limits::PRINTED_BYTES));

@@ -1,11 +1,9 @@
 //! Gives generated code and the interpreter their memory.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-
 use crate::kernel::{Memory, MemoryMap, PARAMETERS, context, parameter};
 use crate::sanitize::Sanitizer;
-use crate::{Bindings, Kernel, interpret};
+use crate::{Bindings, Kernel, Stop, interpret};
 
 /// A row of the table of memories, as generated code reads it.
 #[derive(Clone, Copy)]
@@ -147,7 +145,7 @@ impl Drop for Pages {
 /// One thread's memory for running workgroups.
 pub struct Worker<'a> {
     kernel: &'a Kernel,
-    stop: &'a AtomicU32,
+    stop: &'a Stop,
     context: Pages,
     /// Where in the context it is.
     exchange: std::ops::Range<usize>,
@@ -157,7 +155,7 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub(crate) fn new(kernel: &'a Kernel, plan: &'a Plan, stop: &'a AtomicU32) -> Worker<'a> {
+    pub(crate) fn new(kernel: &'a Kernel, plan: &'a Plan, stop: &'a Stop) -> Worker<'a> {
         let mut context = Pages::new(plan.context.len());
         let mut table = plan.table.clone();
         for (entry, memory) in table.iter_mut().zip(&kernel.code.memory.memories) {
@@ -176,7 +174,7 @@ impl<'a> Worker<'a> {
         let bytes = context.bytes();
         bytes[..plan.context.len()].copy_from_slice(&plan.context);
         for (offset, address) in [
-            (context::STOP, stop.as_ptr().expose_provenance()),
+            (context::STOP, stop.address()),
             (context::TABLE, table.as_ptr().expose_provenance()),
         ] {
             bytes[offset as usize..][..8].copy_from_slice(&(address as u64).to_le_bytes());
@@ -258,7 +256,7 @@ impl<'a> Worker<'a> {
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.stop.load(Relaxed) != 0
+        self.stop.is_set()
     }
 
     /// The words of the shader's output variable, which keep their values from one run to the next.

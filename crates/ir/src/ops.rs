@@ -51,6 +51,10 @@ own_ops! {
     /// Between an `f32` and the bits of an `f16` in a `u32`.
     HALF_TO_FLOAT = 15 "HalfToFloat";
     FLOAT_TO_HALF = 16 "FloatToHalf";
+    /// Lets the workgroup's other subgroups run, one of which this one may be waiting for.
+    YIELD = 17 "Yield";
+    /// Orders the invocation's accesses to buffers and images, as other workgroups see them.
+    FENCE = 18 "Fence";
     /// `event, values`: tells the sanitizer of something that has no other effect.
     OBSERVE = 30 "Observe";
     /// What a variable holds before it is written. Unlike an undefined constant, it is never folded away.

@@ -2,7 +2,7 @@
 
 use glisten_base::{Diagnostic, Span};
 use glisten_exec::image::{Encoding, Format};
-use glisten_exec::{Bindings, DispatchError, Kernel, Options};
+use glisten_exec::{Bindings, DispatchError, Kernel, Options, Stop};
 use glisten_ir::expand::Term;
 use glisten_ir::{Evaluator, Number, Scalar};
 
@@ -107,8 +107,11 @@ impl Resolver {
         let words = exchange::words(self.bytes);
         let [pixels, share] = [LANES * bytes, 256 * LANES * bytes];
         let jobs = from.chunks(share * self.samples).zip(to.chunks_mut(share));
-        self.kernel
-            .drive(&mut Bindings::default(), jobs, |worker, (from, to)| {
+        self.kernel.drive(
+            &mut Bindings::default(),
+            &Stop::default(),
+            jobs,
+            |worker, (from, to)| {
                 for (from, to) in from
                     .chunks(pixels * self.samples)
                     .zip(to.chunks_mut(pixels))
@@ -126,6 +129,7 @@ impl Resolver {
                         exchange::take_bytes(rows, lane, texel);
                     }
                 }
-            })
+            },
+        )
     }
 }

@@ -108,17 +108,20 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         }
         let pixels = tile.pixels.clone();
         let sample_mask = job.pipeline.state.sample_mask;
-        let (deferred, quads) = Default::default();
+
         let mut batch = Self {
             job,
             worker,
             tile,
-            deferred,
-            quads,
+            deferred: Vec::new(),
+            quads: Vec::new(),
             runs: 0,
             held: [None; QUADS],
         };
         for triangle in triangles {
+            if batch.worker.is_stopped() {
+                return;
+            }
             let edges = Edges::new(&triangle.corners);
             let within = intersection(&triangle.bounds, &pixels);
             edges.for_each_quad(
@@ -319,8 +322,8 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
 
     /// Runs the shader for the quads so far, and writes what it gives.
     fn flush(&mut self) {
-        if self.quads.is_empty() {
-            return;
+        if self.quads.is_empty() || self.worker.is_stopped() {
+            return self.quads.clear();
         }
         self.run();
         let fragment = &self.job.pipeline.fragment;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glisten_exec::{Bindings, DispatchError};
+use glisten_exec::{Bindings, DispatchError, Stop};
 use rayon::prelude::*;
 
 use crate::batch::{self, Job};
@@ -101,6 +101,18 @@ impl Pipeline {
     ) -> Result<(), DispatchError> {
         self.check(draw, framebuffer)
             .map_err(|problem| DispatchError::Bindings(vec![problem]))?;
+        Stop::after(self.timeout, |stop| {
+            self.draw_waves(draw, framebuffer, bindings, stop)
+        })?
+    }
+
+    fn draw_waves(
+        &self,
+        draw: &Draw,
+        framebuffer: &mut Framebuffer,
+        bindings: &mut Bindings,
+        stop: &Stop,
+    ) -> Result<(), DispatchError> {
         let scissor = intersection(&draw.scissor, &framebuffer.size.map(|length| 0..length));
         let tests = self
             .depth_stencil
@@ -111,16 +123,15 @@ impl Pipeline {
             [f32::MIN, f32::MAX]
         };
         let mut all = assemble::primitives(draw).peekable();
-        let start = std::time::Instant::now();
-        while all.peek().is_some() {
-            if let Some(limit) = self.timeout.filter(|&limit| start.elapsed() > limit) {
-                return Err(DispatchError::TimedOut(limit));
-            }
+        while all.peek().is_some() && !stop.is_set() {
             let mut primitives: Vec<_> = all.by_ref().take(WAVE).collect();
-            let vertices = vertices::shade(self, draw, &mut primitives, bindings)?;
+            let vertices = vertices::shade(self, draw, &mut primitives, bindings, stop)?;
             let set_up = |share| setup::triangles(self, draw, &scissor, &vertices, share);
             let triangles: Vec<_> = primitives.par_chunks(SHARE).map(set_up).collect();
-            let tiles = tile::bin(framebuffer, triangles.iter().flatten());
+            let tiles = tile::bin(
+                framebuffer,
+                triangles.iter().flatten().take_while(|_| !stop.is_set()),
+            );
             let depth_range = [near.min(far), near.max(far)];
             let job = Job {
                 pipeline: self,
@@ -130,7 +141,7 @@ impl Pipeline {
             };
             self.fragment
                 .kernel
-                .drive(bindings, tiles.into_iter(), |worker, tile| {
+                .drive(bindings, stop, tiles.into_iter(), |worker, tile| {
                     batch::draw(job, worker, tile)
                 })?;
         }

@@ -1,6 +1,6 @@
 //! Shades the vertices that primitives use, and keeps their outputs.
 
-use glisten_exec::{Bindings, DispatchError};
+use glisten_exec::{Bindings, DispatchError, Stop};
 
 use crate::assemble::Primitive;
 use crate::exchange::{self, LANES};
@@ -33,6 +33,7 @@ pub fn shade(
     draw: &Draw,
     primitives: &mut [Primitive],
     bindings: &mut Bindings,
+    stop: &Stop,
 ) -> Result<Vertices, DispatchError> {
     let sources = share(primitives);
     let VertexKernel {
@@ -44,7 +45,7 @@ pub fn shade(
     let stride = record.words;
     let mut words = vec![0; sources.len() * stride];
     let jobs = sources.chunks(SHARE).zip(words.chunks_mut(SHARE * stride));
-    kernel.drive(bindings, jobs, |worker, (sources, records)| {
+    kernel.drive(bindings, stop, jobs, |worker, (sources, records)| {
         for (sources, records) in sources
             .chunks(LANES)
             .zip(records.chunks_mut(LANES * stride))

@@ -1,5 +1,6 @@
 //! Loads, stores and atomics, one scalar at a time.
 
+use glisten_grammar::{MemorySemantics, Scope, StorageClass};
 use glisten_ir::*;
 
 use super::pointer::{Pointer, Space};
@@ -7,9 +8,17 @@ use super::scalars::Word;
 use super::{Leaves, Lowered, Lowering, leaves_of};
 use crate::{carrier, kernel};
 
+/// The value that an atomic works with.
+enum AtomicValue {
+    /// The position of an operand.
+    At(usize),
+    Implied(i64),
+}
+
 impl<'a, 'm> Lowering<'a, 'm> {
     /// `None` for an op that does not touch memory.
     pub(super) fn memory_op(&mut self, inst: &Inst) -> Lowered<Option<Leaves>> {
+        use AtomicValue::{At, Implied};
         let (op, operand) = match inst.op {
             Op::Load => {
                 return self
@@ -19,8 +28,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
             }
             Op::Store => {
                 let to = self.pointer(inst.value(0))?;
-                let leaves = self.leaves(inst.value(1))?;
-                return self.store(&to, &leaves).map(|()| Some(Leaves::new()));
+                match inst.value(1) {
+                    Value::Const(constant) => self.store_constant(&to, constant)?,
+                    value => {
+                        let leaves = self.leaves(value)?;
+                        self.store(&to, &leaves)?;
+                    }
+                }
+                return Ok(Some(Leaves::new()));
             }
             Op::ArrayLength => return self.array_length(inst).map(Some),
             Op::PtrDiff => {
@@ -34,30 +49,47 @@ impl<'a, 'm> Lowering<'a, 'm> {
                     inst.ty.component().map(|scalar| distance.convert(scalar)),
                 )));
             }
-            Op::AtomicLoad => (kernel::COMPARE_EXCHANGE, Err(0)),
-            Op::AtomicIIncrement => (Op::IAdd, Err(1)),
-            Op::AtomicIDecrement => (Op::IAdd, Err(-1)),
-            Op::AtomicCompareExchange => (kernel::COMPARE_EXCHANGE, Ok(4)),
-            Op::AtomicStore | Op::AtomicExchange => (kernel::EXCHANGE, Ok(3)),
-            Op::AtomicIAdd => (Op::IAdd, Ok(3)),
-            Op::AtomicISub => (Op::ISub, Ok(3)),
-            Op::AtomicSMin => (Op::SMin, Ok(3)),
-            Op::AtomicUMin => (Op::UMin, Ok(3)),
-            Op::AtomicSMax => (Op::SMax, Ok(3)),
-            Op::AtomicUMax => (Op::UMax, Ok(3)),
-            Op::AtomicAnd => (Op::BitwiseAnd, Ok(3)),
-            Op::AtomicOr => (Op::BitwiseOr, Ok(3)),
-            Op::AtomicXor => (Op::BitwiseXor, Ok(3)),
-            Op::AtomicFAddEXT => (Op::FAdd, Ok(3)),
-            Op::AtomicFMinEXT => (Op::FMin, Ok(3)),
-            Op::AtomicFMaxEXT => (Op::FMax, Ok(3)),
+            Op::AtomicLoad => (kernel::COMPARE_EXCHANGE, Implied(0)),
+            Op::AtomicIIncrement => (Op::IAdd, Implied(1)),
+            Op::AtomicIDecrement => (Op::IAdd, Implied(-1)),
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
+                (kernel::COMPARE_EXCHANGE, At(4))
+            }
+            Op::AtomicStore | Op::AtomicExchange => (kernel::EXCHANGE, At(3)),
+            Op::AtomicIAdd => (Op::IAdd, At(3)),
+            Op::AtomicISub => (Op::ISub, At(3)),
+            Op::AtomicSMin => (Op::SMin, At(3)),
+            Op::AtomicUMin => (Op::UMin, At(3)),
+            Op::AtomicSMax => (Op::SMax, At(3)),
+            Op::AtomicUMax => (Op::UMax, At(3)),
+            Op::AtomicAnd => (Op::BitwiseAnd, At(3)),
+            Op::AtomicOr => (Op::BitwiseOr, At(3)),
+            Op::AtomicXor => (Op::BitwiseXor, At(3)),
+            Op::AtomicFAddEXT => (Op::FAdd, At(3)),
+            Op::AtomicFMinEXT => (Op::FMin, At(3)),
+            Op::AtomicFMaxEXT => (Op::FMax, At(3)),
             _ => return Ok(None),
         };
         self.atomic(inst, op, operand).map(Some)
     }
 
-    /// `operand` is the position of the instruction's value, or else an integer to use.
-    fn atomic(&mut self, inst: &Inst, op: Op, operand: Result<usize, i64>) -> Lowered<Leaves> {
+    /// Orders accesses as other threads see them, if a barrier or an atomic asks for that. Accesses stay in
+    /// program order, and a workgroup has one thread, so narrower scopes and workgroup memory need nothing.
+    pub(super) fn fence(&self, scope: Value, semantics: Value) {
+        let scope = self.s.module().as_u32(scope).map(Scope);
+        let semantics = self.s.module().as_u32(semantics).unwrap_or(u32::MAX);
+        let is_narrow = matches!(
+            scope,
+            Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation)
+        );
+        if !is_narrow
+            && semantics & (MemorySemantics::UniformMemory.0 | MemorySemantics::ImageMemory.0) != 0
+        {
+            self.s.inst(ops::FENCE, Type::VOID, Operands::new());
+        }
+    }
+
+    fn atomic(&mut self, inst: &Inst, op: Op, operand: AtomicValue) -> Lowered<Leaves> {
         let pointer = self.pointer(inst.value(0))?;
         let scalar = pointer.placed.ty.component().filter(|&scalar| {
             (scalar.bits() >= 32 || scalar == Scalar::F16)
@@ -70,11 +102,25 @@ impl<'a, 'm> Lowering<'a, 'm> {
             ))
         })?;
         // A load exchanges zero for zero, and so needs no arithmetic of its type.
-        let values = operand.map_or_else(
-            |integer| Ok(smallvec![self.s.number(scalar.unsigned(), integer as u64)]),
-            |at| self.words(inst.value(at)),
-        )?;
-        let comparator = if inst.op == Op::AtomicCompareExchange {
+        let values = match operand {
+            AtomicValue::Implied(integer) => {
+                smallvec![self.s.number(scalar.unsigned(), integer as u64)]
+            }
+            AtomicValue::At(position) => self.words(inst.value(position))?,
+        };
+        // An atomic on a buffer is a fence by itself. One on workgroup memory is a plain load and store.
+        let pointer_type = self
+            .s
+            .module()
+            .types
+            .as_pointer(self.type_of(inst.value(0)));
+        if let Some((StorageClass::Workgroup, _)) = pointer_type {
+            self.fence(inst.value(1), inst.value(2));
+        }
+        let comparator = if matches!(
+            inst.op,
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak
+        ) {
             Some(self.word(inst.value(5))?)
         } else {
             None
@@ -191,15 +237,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             _ if scalar.bits() == 64 => (piece(0, Scalar::U32, 4)?.convert(Scalar::U64)
                 | piece(4, Scalar::U32, 4)?.convert(Scalar::U64) << 32)
                 .bitcast(scalar),
-            _ => piece(
-                0,
-                carrier(scalar),
-                if pointer.is_in_words() {
-                    4
-                } else {
-                    scalar.bytes()
-                },
-            )?,
+            _ if pointer.is_in_words() => self.narrowed(piece(0, carrier(scalar), 4)?, scalar),
+            _ => piece(0, carrier(scalar), scalar.bytes())?,
         })
     }
 
@@ -221,8 +260,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let op = match pointer.space {
             Space::Own => ops::STORE_OWN,
             Space::Shared | Space::Addressed => ops::STORE_SHARED,
-            // The table already holds the one constant that is ever stored.
-            Space::Table => return Ok(()),
+
             _ => {
                 return Err(glisten_base::Diagnostic::error(
                     self.s.folder().b.span,

@@ -4,7 +4,7 @@
 use glisten_ir::ops::Effect;
 use glisten_ir::*;
 
-use super::pointer::Pointer;
+use super::pointer::{Pointer, Space};
 use super::{Lowered, Lowering};
 
 /// The most scalars that are copied without a loop.
@@ -61,16 +61,32 @@ impl Lowering<'_, '_> {
         self.copy(&to, &from).map(|()| true)
     }
 
+    /// A large constant is copied from a table.
+    pub(super) fn store_constant(&mut self, to: &Pointer, constant: ConstId) -> Lowered<()> {
+        let ty = to.placed.ty;
+        if to.space == Space::Table {
+            // It already holds the one constant that is ever stored.
+            Ok(())
+        } else if self.s.module().leaf_count(ty) > SHORT {
+            let table = Pointer::new(self.s, Space::Table, self.table(constant)?, ty);
+            self.copy(to, &table)
+        } else {
+            let leaves = self.constant(constant)?;
+            self.store(to, &leaves)
+        }
+    }
+
     fn copy(&mut self, to: &Pointer, from: &Pointer) -> Lowered<()> {
         let ty = to.placed.ty;
+        if self.s.module().leaf_count(ty) <= SHORT {
+            let leaves = self.load(from)?;
+            return self.store(to, &leaves);
+        }
         let count = self
             .s
             .module()
             .part_count(ty)
-            .filter(|_| self.s.module().leaf_count(ty) > SHORT);
-        let Some(count) = count else {
-            return self.load(from).and_then(|leaves| self.store(to, &leaves));
-        };
+            .ok_or_else(|| self.unsupported("copying a run-time array"))?;
         let copy_part = |this: &mut Self, index: Value| {
             let index = this.s.word(Scalar::U32, index);
             let to = this.step_by(to.clone(), index)?;

@@ -19,6 +19,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let mut message = Message {
             format: self.s.module().names[format].into(),
             arguments: Vec::new(),
+            span: inst.span,
         };
         let mut scalars = Vec::new();
         for value in inst.values() {
@@ -81,14 +82,26 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     pub(super) fn uninitialized(&mut self, inst: &Inst) -> Lowered<Leaves> {
         let leaf = |scalar| {
-            self.s.named(
+            let held = carrier(scalar);
+            let value = self.s.named(
                 inst.name,
                 ops::UNINITIALIZED,
-                Type::scalar(carrier(scalar)),
+                Type::scalar(held),
                 Operands::new(),
-            )
+            );
+            self.narrowed(self.s.word(held, value), scalar)
         };
-        Ok(self.leaf_types(inst.ty)?.into_iter().map(leaf).collect())
+        Ok(leaves_of(self.leaf_types(inst.ty)?.into_iter().map(leaf)))
+    }
+
+    /// Shows the sanitizer, if there is one, that the bits above a narrow `scalar` are zeros even where it has
+    /// never been written.
+    pub(super) fn narrowed(&self, held: Word<'a, 'm>, scalar: Scalar) -> Word<'a, 'm> {
+        if self.shared.options.sanitize && matches!(scalar.bits(), 8 | 16) {
+            held & scalar.mask() as i64
+        } else {
+            held
+        }
     }
 
     /// An event whose values are indices.

@@ -92,14 +92,22 @@ impl Lowering<'_, '_> {
                 )
             }
             Op::ControlBarrier => {
+                self.fence(inst.value(1), inst.value(2));
                 // The invocations of a subgroup always run in step.
                 if self.s.module().as_u32(inst.value(0)) != Some(Scope::Subgroup.0) {
-                    self.s.folder().b.op(ops::BARRIER, Type::VOID, &[]);
+                    self.s.inst(ops::BARRIER, Type::VOID, Operands::new());
                 }
                 Leaves::new()
             }
-            // Accesses stay in program order, and atomics are fences on the supported CPUs.
-            Op::MemoryBarrier | Op::Nop | Op::AssumeTrueKHR => Leaves::new(),
+            Op::MemoryBarrier => {
+                self.fence(inst.value(0), inst.value(1));
+                Leaves::new()
+            }
+            ops::YIELD => {
+                self.s.inst(ops::YIELD, Type::VOID, Operands::new());
+                Leaves::new()
+            }
+            Op::Nop | Op::AssumeTrueKHR => Leaves::new(),
             // The exit that follows ends the invocation.
             Op::TerminateInvocation => Leaves::new(),
             Op::Undef => {

@@ -63,7 +63,6 @@ pub fn transcendental<'a, E: Emit>(op: Op, args: &[Term<'a, E>]) -> Option<Term<
         Op::Exp => |x, _| exp2(x * LOG2_E),
         Op::Log2 => |x, _| log2(x),
         Op::Log => |x, _| log2(x) * LN_2,
-        Op::Pow => |x, y| y.equals(0).select(x.like(1), exp2(y * log2(x))),
         Op::Sinh => |x, _| {
             near_zero(
                 x,
@@ -95,6 +94,32 @@ pub fn transcendental<'a, E: Emit>(op: Op, args: &[Term<'a, E>]) -> Option<Term<
     };
     let [x, y] = [args[0], args[args.len() - 1]].map(|arg| arg.convert(Scalar::F32));
     Some(function(x, y).convert(args[0].scalar()))
+}
+
+/// `pow(x, y)`. GLSL leaves a negative `x` undefined, but GPUs turn a constant whole exponent into a product,
+/// and shaders rely on that. `constant` is the value of `y`, if that is known.
+pub fn power<'a, E: Emit>(x: Term<'a, E>, y: Term<'a, E>, constant: Option<f64>) -> Term<'a, E> {
+    match constant {
+        Some(exponent) if exponent.fract() == 0.0 && exponent.abs() <= f64::from(u16::MAX) => {
+            let base = if exponent < 0.0 { x.like(1) / x } else { x };
+            whole_power(base, exponent.abs() as u32)
+        }
+        _ => {
+            let [base, y] = [x, y].map(|arg| arg.convert(Scalar::F32));
+            let power = y.equals(0).select(base.like(1), exp2(y * log2(base)));
+            power.convert(x.scalar())
+        }
+    }
+}
+
+/// By repeated squaring.
+fn whole_power<E: Emit>(x: Term<'_, E>, exponent: u32) -> Term<'_, E> {
+    match exponent {
+        0 => x.like(1),
+        1 => x,
+        _ if exponent.is_multiple_of(2) => whole_power(x * x, exponent / 2),
+        _ => whole_power(x * x, exponent / 2) * x,
+    }
 }
 
 fn polynomial<'a, E: Emit>(x: Term<'a, E>, coefficients: &[f64]) -> Term<'a, E> {

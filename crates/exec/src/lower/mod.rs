@@ -47,6 +47,7 @@ pub fn lower(
         descriptors: image::Descriptors::new(&options.descriptors),
         written,
         globals: HashMap::default(),
+        tables: HashMap::default(),
         signatures: HashMap::default(),
         aliased: None,
     };
@@ -87,6 +88,8 @@ struct Shared {
     written: SideTable<GlobalId, bool>,
     /// The memory of each global that has been met.
     globals: HashMap<GlobalId, u32>,
+    /// The memory of each constant that is read as a table.
+    tables: HashMap<ConstId, u32>,
     /// The own memories that pass a function's result, and then each of its arguments.
     signatures: HashMap<FuncId, Vec<u32>>,
     /// The memory that all workgroup blocks share.

@@ -156,6 +156,10 @@ impl<'m> Scalars<'m> {
                 count_bits(smeared).convert(result) - 1
             }
             Op::InverseSqrt => x.like(1) / x.sqrt(),
+            Op::Pow => {
+                let exponent = self.module().as_number(args[1].part.value);
+                math::power(x, args[1], exponent.map(Number::as_f64))
+            }
             _ => math::transcendental(op, args).unwrap_or_else(|| self.raw(op, result, args)),
         }
     }

@@ -170,6 +170,14 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 value
             };
             let (op, identity) = reduction(inst.op, value.scalar()).expect("the op is a reduction");
+            // A minimum or a maximum passes over NaNs.
+            let value = if matches!(op, Op::FMin | Op::FMax) {
+                value
+                    .equals(value)
+                    .select(value, self.s.number(identity.scalar, identity.bits))
+            } else {
+                value
+            };
             let wide = match value.scalar() {
                 Scalar::F16 => Scalar::F32,
                 Scalar::I8 | Scalar::I16 if matches!(op, Op::SMin | Op::SMax) => Scalar::I32,

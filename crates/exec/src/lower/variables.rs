@@ -8,7 +8,7 @@ use glisten_ir::*;
 use super::pointer::{Pointer, Space, own_size};
 use super::{Lowered, Lowering};
 use crate::kernel::Memory;
-use crate::{Resource, Slot, carrier};
+use crate::{Resource, Slot};
 
 /// Calls `visit` with the variable behind each use of a pointer that is not a load or a chain, and with
 /// the value if the use is a store of the whole.
@@ -71,23 +71,42 @@ impl Lowering<'_, '_> {
         Ok(self.shared.map.add_to_context(size as u32, is_shared))
     }
 
-    fn add_table(&mut self, constant: ConstId) -> Lowered<u32> {
-        let leaves = self.constant(constant)?;
-        let numbers = leaves
-            .iter()
-            .filter_map(|&leaf| self.s.module().as_number(leaf));
-        let bytes: Vec<u8> = numbers
-            .flat_map(|n| {
-                n.bits
-                    .to_le_bytes()
-                    .into_iter()
-                    .take(carrier(n.scalar).bytes() as usize)
-            })
-            .collect();
-        let memory = self.add_to_context(bytes.len() as u64, false)?;
-        let range = self.shared.map.range(memory);
-        self.shared.map.context[range].copy_from_slice(&bytes);
+    /// The memory that holds a constant, laid out like own memory.
+    pub(super) fn table(&mut self, constant: ConstId) -> Lowered<u32> {
+        if let Some(&memory) = self.shared.tables.get(&constant) {
+            return Ok(memory);
+        }
+        let size = own_size(&self.s.module(), self.type_of(constant.into()));
+        let memory = self.add_to_context(size, false)?;
+        self.fill_table(constant, self.shared.map.range(memory).start)?;
+        self.shared.tables.insert(constant, memory);
         Ok(memory)
+    }
+
+    /// Writes a constant at an offset in the context, and gives the offset after it.
+    fn fill_table(&mut self, constant: ConstId, mut offset: usize) -> Lowered<usize> {
+        let Const { ty, kind } = self.s.module().consts[constant].clone();
+        match kind {
+            ConstKind::Composite(parts) => {
+                for &part in parts.iter() {
+                    offset = self.fill_table(part, offset)?;
+                }
+            }
+            ConstKind::Null | ConstKind::Undef => offset += own_size(&self.s.module(), ty) as usize,
+            _ => {
+                for leaf in self.constant(constant)? {
+                    let number = self
+                        .s
+                        .module()
+                        .as_number(leaf)
+                        .expect("a constant is made of numbers");
+                    let bytes = &number.bits.to_le_bytes()[..number.scalar.bytes().max(4) as usize];
+                    self.shared.map.context[offset..][..bytes.len()].copy_from_slice(bytes);
+                    offset += bytes.len();
+                }
+            }
+        }
+        Ok(offset)
     }
 
     /// A local that only ever holds one constant becomes a table that all invocations read.
@@ -98,8 +117,11 @@ impl Lowering<'_, '_> {
             for_each_write(source, |root, stored| {
                 let stored = stored.and_then(Value::as_const);
                 if let Some(local) = root.as_inst() {
-                    contents[local] =
-                        Some(stored.filter(|_| contents[local].is_none_or(|old| old == stored)))
+                    contents[local] = Some(if contents[local].is_none_or(|old| old == stored) {
+                        stored
+                    } else {
+                        None
+                    })
                 }
             });
         }
@@ -112,7 +134,7 @@ impl Lowering<'_, '_> {
                 .as_pointer(source.insts[local].ty)
                 .expect("a variable is a pointer");
             self.pointers[local] = Some(match contents[local].flatten() {
-                Some(constant) => Pointer::new(self.s, Space::Table, self.add_table(constant)?, ty),
+                Some(constant) => Pointer::new(self.s, Space::Table, self.table(constant)?, ty),
                 None => Pointer::to_own(self.s, self.add_own(ty)?, ty),
             });
         }
@@ -138,8 +160,7 @@ impl Lowering<'_, '_> {
             .collect();
         for (id, constant) in initializers {
             let pointer = self.global(id)?;
-            let leaves = self.constant(constant)?;
-            self.store(&pointer, &leaves)?;
+            self.store_constant(&pointer, constant)?;
         }
         Ok(())
     }
@@ -196,7 +217,7 @@ impl Lowering<'_, '_> {
         let size = |this: &Self, ty| Placed::new(ty).layout(&this.s.module()).size;
         match (space, global.class, global.initializer) {
             (Space::BuiltIn(_), ..) => Ok(crate::kernel::NOWHERE),
-            (Space::Table, _, Some(constant)) => self.add_table(constant),
+            (Space::Table, _, Some(constant)) => self.table(constant),
             (Space::Own, ..) => self.add_own(ty),
             (_, StorageClass::Workgroup, initializer) => {
                 let memory = self.workgroup_memory(ty)?;
@@ -244,35 +265,29 @@ impl Lowering<'_, '_> {
 
     /// Workgroup variables that are blocks all start at one address.
     fn workgroup_memory(&mut self, ty: Type) -> Lowered<u32> {
-        let (is_block, size) = {
-            let module = self.s.module();
-            let is_block = |ty| {
-                module
-                    .types
-                    .as_struct(module.types.without_arrays(ty))
-                    .is_some_and(|block| block.decorations.has(Decoration::Block))
-            };
-            let workgroup = module
-                .globals
-                .ids()
-                .filter(|&id| module.globals[id].class == StorageClass::Workgroup)
-                .map(|id| module.global_type(id));
-            let sharing =
-                workgroup.filter(|&other| other == ty || (is_block(ty) && is_block(other)));
-            (
-                is_block(ty),
-                sharing
-                    .map(|ty| Placed::new(ty).layout(&module).size)
-                    .max()
-                    .unwrap_or(0),
-            )
+        let size = |ty| Placed::new(ty).layout(&self.s.module()).size;
+        let is_block = |&ty: &Type| {
+            let types = &self.s.module().types;
+            let definition = types.as_struct(types.without_arrays(ty));
+            definition.is_some_and(|block| block.decorations.has(Decoration::Block))
         };
-        let memory = self
-            .shared
-            .aliased
-            .filter(|_| is_block)
-            .map_or_else(|| self.add_to_context(size, true), Ok)?;
-        self.shared.aliased = self.shared.aliased.or(is_block.then_some(memory));
-        Ok(memory)
+        if !is_block(&ty) {
+            return self.add_to_context(size(ty), true);
+        } else if let Some(memory) = self.shared.aliased {
+            return Ok(memory);
+        }
+        let module = self.s.module();
+        let variables = module
+            .globals
+            .ids()
+            .filter(|&id| module.globals[id].class == StorageClass::Workgroup);
+        let largest = variables
+            .map(|id| module.global_type(id))
+            .filter(is_block)
+            .map(size)
+            .max();
+        drop(module);
+        let memory = self.add_to_context(largest.unwrap_or(0), true)?;
+        Ok(*self.shared.aliased.insert(memory))
     }
 }

@@ -4,7 +4,7 @@
 //! After: each access chain is named by its path, `OBSERVE` instructions precede indices, fences and
 //! subgroup barriers, and each small variable starts with an `UNINITIALIZED` value.
 
-use glisten_base::{SideTable, Span, Symbol};
+use glisten_base::{HashMap, SideTable, Span, Symbol};
 use glisten_grammar::{MemorySemantics, Scope, StorageClass};
 use glisten_ir::passes::for_each_function;
 use glisten_ir::*;
@@ -61,14 +61,16 @@ pub fn instrument(module: &mut Module) {
 /// function, but one that only a loop's body uses, and that is declared after the loop starts, is the body's.
 fn homes(func: &Function) -> SideTable<InstId, RegionId> {
     let uses_within = |root: RegionId| {
-        let mut uses = func.insts.table(0u32);
+        let mut uses = HashMap::<InstId, u32>::default();
         let regions = func.regions_within(root);
         let insts = regions.into_iter().flat_map(|region| func.insts_in(region));
         for used in insts
             .flat_map(|inst| func.insts[inst].values())
             .filter_map(Value::as_inst)
         {
-            uses[used] += 1;
+            if func.insts[used].op == Op::Variable {
+                *uses.entry(used).or_default() += 1;
+            }
         }
         uses
     };
@@ -82,11 +84,8 @@ fn homes(func: &Function) -> SideTable<InstId, RegionId> {
         .map(|id| &func.constructs[id])
         .filter(|construct| matches!(construct.kind, ConstructKind::Loop))
     {
-        let within = uses_within(arms[0]);
-        for &local in &func.locals {
-            if within[local] == all[local]
-                && !span.is_none()
-                && func.insts[local].span.start > span.start
+        for (local, count) in uses_within(arms[0]) {
+            if count == all[&local] && !span.is_none() && func.insts[local].span.start > span.start
             {
                 homes[local] = arms[0];
             }

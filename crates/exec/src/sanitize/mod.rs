@@ -3,20 +3,21 @@
 //! `instrument` adds to the module what lowering would lose: names, array lengths, fences and the moment
 //! before a variable is first written. The interpreter then shows the [`Sanitizer`] each access and event.
 
+mod definedness;
 mod instrument;
 mod order;
 mod races;
 mod taint;
 
 use glisten_base::{Diagnostic, HashSet, Span, Symbol};
-use glisten_ir::{Inst, ops};
+use glisten_ir::{Inst, Op, Scalar, ops};
 pub use instrument::instrument;
 use order::{Order, Who};
 use races::{Kind, Shadow};
 pub use taint::Datum;
 use taint::{Origin, Taints};
 
-use crate::kernel::{Code, EXCHANGE, Memory, NOWHERE};
+use crate::kernel::{Code, EXCHANGE, Memory, NOWHERE, update_of};
 
 /// What an `OBSERVE` instruction tells of, and the values that follow in its operands.
 #[derive(Clone, Copy)]
@@ -88,21 +89,17 @@ pub struct Sanitizer<'a> {
 
 impl<'a> Sanitizer<'a> {
     pub fn new(code: &'a Code) -> Self {
-        let (workgroups, buffers, workgroup_memory, taints, reported, findings) =
-            Default::default();
-        let order = Order::new(code.invocations(), code.subgroup_size);
-        let (naming, numbers) = Default::default();
         Sanitizer {
             code,
-            workgroups,
-            naming,
-            numbers,
-            order,
-            buffers,
-            workgroup_memory,
-            taints,
-            reported,
-            findings,
+            workgroups: Vec::new(),
+            naming: None,
+            numbers: Vec::new(),
+            order: Order::new(code.invocations(), code.subgroup_size),
+            buffers: Shadow::default(),
+            workgroup_memory: Shadow::default(),
+            taints: Taints::default(),
+            reported: HashSet::default(),
+            findings: Vec::new(),
         }
     }
 
@@ -127,16 +124,13 @@ impl<'a> Sanitizer<'a> {
         self.taints.start_workgroup(self.code);
     }
 
-    /// A barrier or an [`Event`]. `operand` gives a value of the instruction in an invocation.
+    /// An [`Event`]. `operand` gives a value of the instruction in an invocation.
     pub fn observe(
         &mut self,
         inst: &Inst,
         active: &[usize],
         operand: impl Fn(usize, usize) -> Datum,
     ) {
-        if inst.op == ops::BARRIER {
-            return self.barrier(inst, active);
-        }
         let bits = |index: usize, invocation: usize| operand(index, invocation).bits;
         let first_where = |test: &dyn Fn(usize) -> bool| {
             active
@@ -151,9 +145,9 @@ impl<'a> Sanitizer<'a> {
                 let Some(at) = first_where(&|at| bits(0, at) >= bits(1, at)) else {
                     return;
                 };
-                self.report(Fault::Bounds, inst, at, |_, name, who| {
-                    let index = bits(0, at) as i32;
-let length = bits(1, at);
+                let index = bits(0, at) as i32;
+                let length = bits(1, at);
+                self.report(Fault::Bounds, inst, at, |name, who| {
                     format!("index {index} is out of bounds for {name}, whose length is {length}, in {who}")
                 });
             }
@@ -161,7 +155,7 @@ let length = bits(1, at);
                 let Some(at) = first_where(&|at| bits(0, at) == 0) else {
                     return;
                 };
-                self.report(Fault::Bounds, inst, at, |_, name, who| {
+                self.report(Fault::Bounds, inst, at, |name, who| {
                     let [x, y, z] = [1, 2, 3].map(|axis| bits(axis, at) as i32);
                     format!("texel ({x}, {y}, {z}), or its layer, level or sample, is out of bounds for {name}, in {who}")
                 });
@@ -170,10 +164,10 @@ let length = bits(1, at);
                 let Some(at) = first_where(&|at| bits(0, at) != bits(0, active[0])) else {
                     return;
                 };
-                self.report(Fault::Divergence, inst, at, |this, name, who| {
-                    let first = this.neighbour(active[0]);
-let one = bits(0, active[0]);
-let another = bits(0, at);
+                let first = self.neighbour(active[0]);
+                let one = bits(0, active[0]);
+                let another = bits(0, at);
+                self.report(Fault::Divergence, inst, at, |name, who| {
                     format!(
                         "the descriptor index into {name} diverges without NonUniform (`nonuniformEXT` in GLSL): \
                          it is {one} in {first} and {another} in {who}"
@@ -183,12 +177,12 @@ let another = bits(0, at);
         }
     }
 
-    fn barrier(&mut self, inst: &Inst, active: &[usize]) {
+    pub fn barrier(&mut self, inst: &Inst, active: &[usize]) {
         let count = self.code.invocations() as usize;
         if let Some(absent) =
             (0..count).find(|&invocation| active.get(invocation) != Some(&invocation))
         {
-            self.report(Fault::Barrier, inst, absent, |_, _, who| {
+            self.report(Fault::Barrier, inst, absent, |_, who| {
                 format!(
                     "only {} of {count} invocations reach this barrier; {who} does not",
                     active.len()
@@ -223,7 +217,13 @@ let another = bits(0, at);
             Some(Memory::Own { .. } | Memory::Context { .. })
         );
         let is_copy = is_variable && Kind::of(touch) == Kind::Write && map.exchange != Some(memory);
-        for &operand in &operands[usize::from(is_copy)..] {
+        for (position, &operand) in operands.iter().enumerate().skip(usize::from(is_copy)) {
+            let is_stored = position == 0 && Kind::of(touch) == Kind::Write;
+            let operand = if is_stored {
+                operand.low_bytes(length)
+            } else {
+                operand
+            };
             self.depend_on(operand, inst.span, invocation);
         }
         if offset.saturating_add(length as u64) > size as u64 {
@@ -235,7 +235,10 @@ let another = bits(0, at);
             Some(Memory::Own { .. }) => self.taints.access(self.code, touch, operands[0], result),
             Some(Memory::Context { .. }) => {
                 self.taints.access(self.code, touch, operands[0], result);
-                if inst.op == ops::ATOMIC && inst.literal(0) != EXCHANGE.0 {
+                // These can give a word its first value, or a part of it.
+                if inst.op == ops::ATOMIC
+                    && !matches!(update_of(inst), EXCHANGE | Op::BitwiseAnd | Op::BitwiseOr)
+                {
                     self.depend_on(*result, inst.span, invocation);
                 }
                 self.check_order(touch, true);
@@ -277,7 +280,7 @@ let another = bits(0, at);
                 .any(|known| known.0 == Fault::Bounds && known.2 == array)
         };
         if !is_fixed || (memory == NOWHERE && !is_known()) {
-            self.report(Fault::Bounds, inst, invocation, |_, name, who| {
+            self.report(Fault::Bounds, inst, invocation, |name, who| {
                 let place = match size {
                     0 => "no buffer is bound there".into(),
                     _ => format!("{length} bytes at offset {offset} of a buffer of {size} bytes"),
@@ -336,15 +339,25 @@ let another = bits(0, at);
 
     /// The value of a variable that has not been written.
     pub fn uninitialized(&mut self, inst: &Inst) -> Datum {
-        self.taints.undefined(Origin {
-            variable: inst.name,
-            read_at: Span::NONE,
-        })
+        let scalar = inst.ty.component().expect("kernels compute with scalars");
+        self.taints.undefined(
+            scalar,
+            Origin {
+                variable: inst.name,
+                read_at: Span::NONE,
+            },
+        )
     }
 
-    /// Gives the result of a primitive op the taint of its operands.
-    pub fn propagate(&mut self, inst: &Inst, operands: &[Datum], result: &mut Datum) {
-        self.taints.propagate(inst, operands, result);
+    /// Gives the result of a primitive op the taint of its operands, of which `first` is the first's type.
+    pub fn propagate(
+        &mut self,
+        inst: &Inst,
+        first: Scalar,
+        operands: &[Datum],
+        result: &mut Datum,
+    ) {
+        self.taints.propagate(inst, first, operands, result);
     }
 
     /// What the shader does now depends on a value: it is stored, is an address, or chooses a branch.
@@ -387,14 +400,10 @@ let another = bits(0, at);
         fault: Fault,
         inst: &Inst,
         invocation: usize,
-        message: impl FnOnce(&Self, String, String) -> String,
+        message: impl FnOnce(String, String) -> String,
     ) {
         if self.reported.insert((fault, [inst.span; 2], inst.name)) {
-            let message = message(
-                self,
-                self.name(inst.name),
-                self.who(self.order.who(invocation)),
-            );
+            let message = message(self.name(inst.name), self.who(self.order.who(invocation)));
             self.findings.push(Diagnostic::error(inst.span, message));
         }
     }

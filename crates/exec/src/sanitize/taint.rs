@@ -1,36 +1,74 @@
 //! Follows values that come from uninitialized memory.
 //!
 //! Reading such a value is no fault in itself: a shader may copy a vector of which it has set two
-//! components. So the value carries a *taint*, and is reported once something depends on it.
+//! components, or fill a word a few bits at a time. So the value carries a *taint*, which says what bits are
+//! undefined and why, and is reported once something depends on those.
 
 use glisten_base::{HashMap, Span, Symbol};
-use glisten_ir::{Inst, Op, ops};
+use glisten_ir::{Inst, Op, Scalar, SmallVec, ops};
 
 use super::Touch;
-use crate::kernel::Code;
+use super::definedness::{Partial, undefined_bits};
+use crate::kernel::{Code, update_of};
 
-/// The position of an [`Origin`] counted from 1, or 0 for a defined value.
-type Taint = u32;
+/// The position of an [`Origin`].
+type OriginId = u32;
 
 /// In memory: what has never been stored to.
-const UNWRITTEN: Taint = Taint::MAX;
+const UNWRITTEN: OriginId = OriginId::MAX;
 
 /// A scalar in one invocation.
 #[derive(Clone, Copy, Default)]
 pub struct Datum {
     pub bits: u64,
-    taint: Taint,
+    undefined: u64,
+    /// Of one of the undefined bits, if there are any.
+    origin: OriginId,
 }
 
 impl From<u64> for Datum {
     fn from(bits: u64) -> Datum {
-        Datum { bits, taint: 0 }
+        Datum {
+            bits,
+            ..Datum::default()
+        }
     }
 }
 
 impl Datum {
     pub fn is_tainted(&self) -> bool {
-        self.taint != 0
+        self.undefined != 0
+    }
+
+    /// What a store of so many bytes takes of it.
+    pub fn low_bytes(self, count: usize) -> Datum {
+        Datum {
+            undefined: self.undefined & u64::MAX >> (64 - 8 * count),
+            ..self
+        }
+    }
+
+    fn partial(self) -> Partial {
+        Partial {
+            bits: self.bits,
+            undefined: self.undefined,
+        }
+    }
+}
+
+/// The taint of a word of own memory, or of a byte of the context.
+#[derive(Clone, Copy)]
+struct Cell {
+    undefined: u32,
+    origin: OriginId,
+}
+
+impl Cell {
+    const fn unwritten(undefined: u32) -> Cell {
+        Cell {
+            undefined,
+            origin: UNWRITTEN,
+        }
     }
 }
 
@@ -44,78 +82,86 @@ pub struct Origin {
 #[derive(Default)]
 pub struct Taints {
     origins: Vec<Origin>,
-    known: HashMap<Origin, Taint>,
+    known: HashMap<Origin, OriginId>,
     /// For each word of each invocation's own memory.
-    own: Vec<Taint>,
+    own: Vec<Cell>,
     /// For each byte of the context.
-    shared: Vec<Taint>,
+    shared: Vec<Cell>,
 }
 
 impl Taints {
     pub fn start_workgroup(&mut self, code: &Code) {
         let map = &code.memory;
+        let own_words = code.invocations() * (map.own_bytes() / 4);
         self.own.clear();
-        self.own.resize(
-            (code.invocations() * (map.own_bytes() / 4)) as usize,
-            UNWRITTEN,
-        );
+        self.own
+            .resize(own_words as usize, Cell::unwritten(u32::MAX));
         self.shared.clear();
-        self.shared.resize(map.context.len(), UNWRITTEN);
+        self.shared
+            .resize(map.context.len(), Cell::unwritten(u8::MAX.into()));
         for &memory in &map.zeroed {
-            self.shared[map.range(memory)].fill(0);
+            self.shared[map.range(memory)].fill(Cell::unwritten(0));
         }
     }
 
     #[inline]
     pub fn origin(&self, datum: Datum) -> Option<Origin> {
         datum
-            .taint
-            .checked_sub(1)
-            .map(|index| self.origins[index as usize])
+            .is_tainted()
+            .then(|| self.origins[datum.origin as usize])
     }
 
-    pub fn undefined(&mut self, origin: Origin) -> Datum {
-        let taint = *self.known.entry(origin).or_insert_with(|| {
+    fn intern(&mut self, origin: Origin) -> OriginId {
+        *self.known.entry(origin).or_insert_with(|| {
             self.origins.push(origin);
-            self.origins.len() as Taint
-        });
-        Datum { bits: 0, taint }
+            self.origins.len() as OriginId - 1
+        })
     }
 
-    /// The taint of a value once `inst` has taken it.
-    fn taken(&mut self, datum: Datum, inst: &Inst) -> Taint {
-        match self.origin(datum) {
-            Some(origin) if origin.read_at.is_none() => {
-                self.undefined(Origin {
-                    read_at: inst.span,
-                    ..origin
-                })
-                .taint
-            }
-            _ => datum.taint,
+    pub fn undefined(&mut self, scalar: Scalar, origin: Origin) -> Datum {
+        Datum {
+            bits: 0,
+            undefined: scalar.mask(),
+            origin: self.intern(origin),
         }
     }
 
-    pub fn propagate(&mut self, inst: &Inst, operands: &[Datum], result: &mut Datum) {
-        let has = |bits: u64| {
-            operands
-                .iter()
-                .any(|operand| !operand.is_tainted() && operand.bits == bits)
-        };
-        result.taint = match inst.op {
-            Op::Select if !operands[0].is_tainted() => {
-                operands[2 - operands[0].bits as usize].taint
-            }
-            Op::LogicalAnd | Op::BitwiseAnd | Op::IMul if has(0) => 0,
-            Op::LogicalOr if has(1) => 0,
-            _ => operands
-                .iter()
-                .find(|operand| operand.is_tainted())
-                .map_or(0, |&operand| self.taken(operand, inst)),
-        };
+    /// The origin of a value once `inst` has taken it.
+    fn taken(&mut self, id: OriginId, inst: &Inst) -> OriginId {
+        let origin = self.origins[id as usize];
+        if origin.read_at.is_none() {
+            self.intern(Origin {
+                read_at: inst.span,
+                ..origin
+            })
+        } else {
+            id
+        }
     }
 
-    /// An access to own or workgroup memory. `stored` counts only for a store.
+    /// Some operand is tainted.
+    pub fn propagate(
+        &mut self,
+        inst: &Inst,
+        first: Scalar,
+        operands: &[Datum],
+        result: &mut Datum,
+    ) {
+        if matches!(inst.op, Op::BitwiseXor | Op::ISub) && inst.value(0) == inst.value(1) {
+            return;
+        }
+        let scalar = inst.ty.component().expect("kernels compute with scalars");
+        let partials: SmallVec<[Partial; 3]> =
+            operands.iter().map(|datum| datum.partial()).collect();
+        result.undefined = undefined_bits(inst.op, first, scalar, &partials);
+        if inst.op == Op::Select && !operands[0].is_tainted() {
+            result.origin = operands[2 - operands[0].bits as usize].origin;
+        } else if let Some(cause) = operands.iter().find(|operand| operand.is_tainted()) {
+            result.origin = self.taken(cause.origin, inst);
+        }
+    }
+
+    /// An access to own or workgroup memory. `stored` counts only for a store or an atomic.
     pub fn access(&mut self, code: &Code, touch: &Touch, stored: Datum, result: &mut Datum) {
         let &Touch {
             inst,
@@ -130,23 +176,46 @@ impl Taints {
             }
             _ => &mut self.shared[start..][..place.length],
         };
-        let found = cells.iter().copied().max().unwrap_or(0);
-        match inst.op {
-            ops::STORE_OWN | ops::STORE_SHARED => return cells.fill(stored.taint),
-            ops::ATOMIC => cells.fill(0),
-            _ => {}
+        let cell_bits = 8 * place.length / cells.len();
+        let mut old = *result;
+        for (index, cell) in cells
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| cell.undefined != 0)
+        {
+            old.undefined |= u64::from(cell.undefined) << (index * cell_bits);
+            old.origin = old.origin.max(cell.origin);
         }
-        result.taint = match found {
-            UNWRITTEN => {
-                self.undefined(Origin {
+        let new = match (inst.op, update_of(inst)) {
+            (ops::STORE_OWN | ops::STORE_SHARED, _) => stored,
+            (ops::ATOMIC, op @ (Op::BitwiseAnd | Op::BitwiseOr)) => {
+                let operands = [old.partial(), stored.partial()];
+                Datum {
+                    undefined: undefined_bits(op, Scalar::U64, Scalar::U64, &operands),
+                    ..old
+                }
+            }
+            (ops::ATOMIC, _) => Datum::default(),
+            _ => old,
+        };
+        if !matches!(inst.op, ops::LOAD_OWN | ops::LOAD_SHARED) {
+            for (index, cell) in cells.iter_mut().enumerate() {
+                cell.undefined =
+                    (new.undefined >> (index * cell_bits)) as u32 & u32::MAX >> (32 - cell_bits);
+                cell.origin = new.origin;
+            }
+        }
+        if old.is_tainted() && !matches!(inst.op, ops::STORE_OWN | ops::STORE_SHARED) {
+            result.undefined = old.undefined;
+            result.origin = match old.origin {
+                UNWRITTEN => self.intern(Origin {
                     variable: inst.name,
                     read_at: inst.span,
-                })
-                .taint
-            }
-            // A load without a name only passes an argument or a result.
-            taint if inst.name.is_none() => taint,
-            taint => self.taken(Datum { bits: 0, taint }, inst),
-        };
+                }),
+                // A load without a name only passes an argument or a result.
+                origin if inst.name.is_none() => origin,
+                origin => self.taken(origin, inst),
+            };
+        }
     }
 }

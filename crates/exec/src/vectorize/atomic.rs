@@ -1,6 +1,6 @@
 //! Atomics, one lane after another. Workgroup memory belongs to one thread, and needs no locking.
 
-use glisten_ir::{Inst, Op, Scalar};
+use glisten_ir::{Class, Inst, Number, Op, Scalar};
 use glisten_jit::Width::{W32, W64};
 use glisten_jit::{self as jit, Address, IntOp, Relation, Val, Width};
 
@@ -130,7 +130,16 @@ impl Vectorizer<'_> {
                         .expect("a float op")
                 };
                 let words = result.map(|word| self.b.first_lane(word));
-                self.joined(&words[..whole(width) as usize / 4])
+                let new = self.joined(&words[..whole(width) as usize / 4]);
+                if op == Op::FAdd {
+                    return new;
+                }
+                // An atomic minimum or maximum passes over a NaN.
+                let float = Scalar::of(Class::Float, 8 * width as u32).expect("it is a float");
+                let magnitude = self.b.scalar_with(IntOp::And, W64, old, float.mask() >> 1);
+                let infinity = self.b.int(Number::float(float, f64::INFINITY).bits);
+                let is_nan = self.b.compare(Relation::Above, W64, magnitude, infinity);
+                self.b.select(is_nan, value, new)
             }
         }
     }

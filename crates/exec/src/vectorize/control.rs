@@ -4,6 +4,7 @@
 //! values that they bring. An exit to a label that is not split fills the slots and jumps. An exit to a
 //! split one adds its lanes to those waiting, and control goes to the nearest label where any may wait.
 
+use glisten_base::HashSet;
 use glisten_ir::ops::{Effect, Scope};
 use glisten_ir::*;
 use glisten_jit::{Access, Address, BlockId, IntOp, Relation, Ty, Val, VectorOp, Width};
@@ -60,6 +61,9 @@ impl Vectorizer<'_> {
                 this.b.binary(VectorOp::Greater, count, indices)
             })
         };
+        if !is_entry {
+            self.poll();
+        }
         self.push_label(Target::Return, None);
         self.region(self.func.body());
         if self.arrive(true) {
@@ -76,14 +80,7 @@ impl Vectorizer<'_> {
                 self.row_address(frame, self.batches.call_mask(), row),
             );
         }
-        self.b.call(
-            self.code
-                .functions
-                .iter()
-                .rev()
-                .position(|&id| id == callee)
-                .expect("the callee is live") as u32,
-        );
+        self.b.call(self.function_indices[callee]);
     }
 
     fn is_split(&self, target: Target) -> bool {
@@ -174,17 +171,18 @@ impl Vectorizer<'_> {
         for (&param, &arg) in self.func.params_of(target).iter().zip(args) {
             let blends = merges && !self.uniformity.is_copy(param);
             for (index, new) in self.param_registers(param, arg).into_iter().enumerate() {
-                let old = self.flow.slots[at].filter(|_| blends);
-                self.flow.slots[at] =
-                    Some(old.map_or(new, |old| self.b.blend(mask[index % self.rows], new, old)));
+                self.flow.slots[at] = Some(match self.flow.slots[at] {
+                    Some(old) if blends => self.b.blend(mask[index % self.rows], new, old),
+                    _ => new,
+                });
                 at += 1;
             }
         }
         for (slot, &new) in self.flow.slots[first_slot..].iter_mut().zip(mask) {
-            *slot = Some(
-                slot.filter(|_| merges)
-                    .map_or(new, |old| self.b.binary(VectorOp::Or, old, new)),
-            );
+            *slot = Some(match *slot {
+                Some(old) if merges => self.b.binary(VectorOp::Or, old, new),
+                _ => new,
+            });
         }
     }
 
@@ -240,17 +238,23 @@ impl Vectorizer<'_> {
             .into_iter();
         let waiting: Rows = registers.by_ref().take(self.rows).collect();
         self.bind_params(self.func.params_of(label.target), &mut registers);
-        let may_be_empty =
-            label.whole_mask.is_none() && self.is_split(label.target) && !tolerates_none;
+        let may_be_empty = label.whole_mask.is_none() && self.is_split(label.target);
         self.mask = label.whole_mask.unwrap_or(waiting);
-        if let Some(onward) = self.nearest_waiting().filter(|_| may_be_empty) {
+        if may_be_empty && !tolerates_none {
+            self.skip_if_empty();
+        }
+        true
+    }
+
+    /// Goes to the nearest label where lanes may be waiting, if none is active here.
+    fn skip_if_empty(&mut self) {
+        if let Some(onward) = self.nearest_waiting() {
             let any = self.any(&self.mask.clone());
             let [some, none] = self.b.branch(any);
             self.b.start(none);
             self.jump_to(onward);
             self.b.start(some);
         }
-        true
     }
 
     /// Starts a block, with a parameter for each slot that its edges disagree on.
@@ -302,7 +306,8 @@ impl Vectorizer<'_> {
         }
         self.fill(label, &self.mask.clone(), &exit.args);
         let parks = self.is_split(target) || exit.target == Target::Unreachable;
-        self.go_on_at(self.nearest_waiting().filter(|_| parks).unwrap_or(label));
+        let nearest = if parks { self.nearest_waiting() } else { None };
+        self.go_on_at(nearest.unwrap_or(label));
     }
 
     /// Whether control goes on after it.
@@ -326,20 +331,7 @@ impl Vectorizer<'_> {
                     }
                 }
             }
-            ConstructKind::If(_) | ConstructKind::Switch(..) => {
-                let mut labels: Vec<usize> = arms
-                    .iter()
-                    .rev()
-                    .map(|&arm| self.push_label(Target::Enter(arm), None))
-                    .collect();
-                labels.reverse();
-                self.part_ways(kind, arms, &labels);
-                for &arm in arms {
-                    if self.arrive(self.is_cheap(arm)) {
-                        self.region(arm);
-                    }
-                }
-            }
+            ConstructKind::If(_) | ConstructKind::Switch(..) => self.take_turns(kind, arms),
         }
         self.arrive(false)
     }
@@ -437,20 +429,38 @@ impl Vectorizer<'_> {
         })
     }
 
-    /// Has each lane wait at the arm that it chooses.
-    fn part_ways(&mut self, kind: &ConstructKind, arms: &[RegionId], labels: &[usize]) {
+    /// Runs each arm in turn, for the lanes that choose it or fall into it. Only the next arm's label is open
+    /// meanwhile, so an arm costs the same however many there are.
+    fn take_turns(&mut self, kind: &ConstructKind, arms: &[RegionId]) {
         let selector = kind.selector().expect("it has one");
-        let (cases, default) = Self::cases(kind);
+        let (cases, _) = Self::cases(kind);
         let mut rest = self.mask.clone();
+        let mut choosers: Vec<Option<Rows>> = vec![None; arms.len()];
         for (arm, values) in cases {
-            let taken = self.each_row(|this, row| {
+            choosers[arm] = Some(self.each_row(|this, row| {
                 let chosen = this.matches(selector, values, row);
                 rest[row] = this.b.binary(VectorOp::AndNot, chosen, rest[row]);
                 this.b.binary(VectorOp::And, this.mask[row], chosen)
-            });
-            self.fill(labels[arm], &taken, &self.initial_values(arms[arm]));
+            }));
         }
-        self.fill(labels[default], &rest, &self.initial_values(arms[default]));
+        let open = |this: &mut Self, index: usize| {
+            if let Some(&arm) = arms.get(index) {
+                let label = this.push_label(Target::Enter(arm), None);
+                let lanes = choosers[index].as_ref().unwrap_or(&rest);
+                this.fill(label, lanes, &this.initial_values(arm));
+            }
+        };
+        open(self, 0);
+        for (index, &arm) in arms.iter().enumerate() {
+            if !self.arrive(true) {
+                return;
+            }
+            open(self, index + 1);
+            if !self.is_cheap(arm) {
+                self.skip_if_empty();
+            }
+            self.region(arm);
+        }
     }
 
     fn run_loop(&mut self, body: RegionId, continuing: RegionId) {
@@ -458,6 +468,10 @@ impl Vectorizer<'_> {
         let regions: Vec<RegionId> = [body, continuing]
             .iter()
             .flat_map(|&arm| func.regions_within(arm))
+            .collect();
+        let targets: HashSet<Target> = regions
+            .iter()
+            .map(|&id| func.regions[id].exit.target)
             .collect();
         let mut initial = Vec::new();
         let mut carried_slots = Vec::new();
@@ -473,11 +487,7 @@ impl Vectorizer<'_> {
             let Label {
                 target, first_slot, ..
             } = self.flow.labels[index];
-            if self.is_split(target)
-                && regions
-                    .iter()
-                    .any(|&region| func.regions[region].exit.target == target)
-            {
+            if self.is_split(target) && targets.contains(&target) {
                 for passed in &mut self.flow.labels[index + 1..] {
                     passed.whole_mask = None;
                 }
@@ -488,12 +498,14 @@ impl Vectorizer<'_> {
             }
         }
         let carries_mask = !carried_slots.is_empty();
-        initial.extend(self.mask.iter().filter(|_| carries_mask));
+        if carries_mask {
+            initial.extend(&self.mask);
+        }
         let waits = self.batches.count > 1
             && regions
                 .iter()
                 .flat_map(|&region| func.insts_in(region))
-                .any(|inst| func.insts[inst].op == ops::BARRIER);
+                .any(|inst| matches!(func.insts[inst].op, ops::BARRIER | ops::YIELD));
         let (header, params) = self.b.begin_loop(&initial, waits);
         let mut params = params.into_iter();
         self.bind_params(&func.regions[body].params, &mut params);
@@ -517,20 +529,26 @@ impl Vectorizer<'_> {
         self.b.end_loop();
     }
 
+    /// Returns if the dispatch has been stopped. Only loops and calls can make a kernel run for long.
+    fn poll(&mut self) {
+        if !self.polls {
+            return;
+        }
+        let context = self.b.context();
+        let flag = self
+            .b
+            .load_fixed(Access::Int(Width::W64), Address::at(context, context::STOP));
+        let stopped = self.b.load(Access::Int(Width::W32), Address::at(flag, 0));
+        let [stop, go_on] = self.b.branch(stopped);
+        self.b.set_cold(stop, true);
+        self.b.start(stop);
+        self.b.ret();
+        self.b.start(go_on);
+    }
+
     /// The back edge of the innermost loop.
     fn repeat(&mut self, exit: &Exit) {
-        if self.polls {
-            let context = self.b.context();
-            let flag = self
-                .b
-                .load_fixed(Access::Int(Width::W64), Address::at(context, context::STOP));
-            let stopped = self.b.load(Access::Int(Width::W32), Address::at(flag, 0));
-            let [stop, go_on] = self.b.branch(stopped);
-            self.b.set_cold(stop, true);
-            self.b.start(stop);
-            self.b.ret();
-            self.b.start(go_on);
-        }
+        self.poll();
         let mut args = Vec::new();
         for (&param, &arg) in self.func.params_of(exit.target).iter().zip(&exit.args) {
             args.extend(self.param_registers(param, arg));
@@ -543,9 +561,11 @@ impl Vectorizer<'_> {
         args.extend(
             carried_slots
                 .iter()
-                .filter_map(|&slot| self.flow.slots[slot])
-                .chain(self.mask.iter().copied().filter(|_| *carries_mask)),
+                .filter_map(|&slot| self.flow.slots[slot]),
         );
+        if *carries_mask {
+            args.extend(&self.mask);
+        }
         self.b.jump(*header, &args);
     }
 }

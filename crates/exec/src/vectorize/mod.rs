@@ -15,13 +15,14 @@ mod memory;
 mod records;
 mod scatter;
 mod subgroup;
+mod turns;
 mod values;
 mod wide;
 
 use glisten_base::SideTable;
 use glisten_ir::analysis::stride::{Strides, strides};
 use glisten_ir::analysis::uniformity::{Uniformity, uniformity};
-use glisten_ir::{Function, InstId, Module, SmallVec, ops};
+use glisten_ir::{FuncId, Function, InstId, Module, SmallVec, ops};
 use glisten_jit::{self as jit, Builder, FRAME_RESERVED, Isa, Program, Val};
 
 use crate::Options;
@@ -59,6 +60,14 @@ impl Batches {
 /// Sixteen lanes only pay if they are neighbours along x. Otherwise rows are part empty, or their accesses
 /// turn into gathers.
 pub fn fit_vectors(code: &Code, isa: Isa, options: &Options) -> Isa {
+    // A subgroup that waits for another must not share a register with it.
+    if code.has_wait_loops && code.subgroup_size < isa.lanes() {
+        return if code.subgroup_size < Isa::Avx512Narrow.lanes() {
+            Isa::Portable
+        } else {
+            Isa::Avx512Narrow
+        };
+    }
     let [width, ..] = code.workgroup_size;
     let fills = if width == code.invocations() {
         width > 8
@@ -78,7 +87,15 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
         .unwrap_or_else(|| rows_for(code) * isa.lanes())
         .next_power_of_two()
         .min(code.invocations().next_power_of_two());
-    let width = wanted.clamp(isa.lanes(), 64).max(code.subgroup_size);
+    let width = if code.has_wait_loops {
+        code.subgroup_size
+    } else {
+        wanted.clamp(isa.lanes(), 64).max(code.subgroup_size)
+    };
+    let mut function_indices = code.module.functions.table(0);
+    for (index, &id) in (0..).zip(code.functions.iter().rev()) {
+        function_indices[id] = index;
+    }
     let batches = Batches {
         width,
         count: code.invocations().div_ceil(width),
@@ -95,6 +112,7 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
         });
         let mut vectorizer = Vectorizer {
             code,
+            function_indices: &function_indices,
             module,
             func,
             strides: strides(module, func, &uniformity, isa.lanes()),
@@ -151,6 +169,8 @@ type Rows = SmallVec<[Val; 4]>;
 
 struct Vectorizer<'a> {
     code: &'a Code,
+    /// The index of each function in the program.
+    function_indices: &'a SideTable<FuncId, u32>,
     module: &'a Module,
     func: &'a Function,
     uniformity: Uniformity,
@@ -191,8 +211,10 @@ impl Vectorizer<'_> {
             ops::COMBINE => self.combine(inst),
             ops::SHUFFLE => self.shuffle(inst),
             ops::BALLOT => self.ballot(inst),
-            ops::BARRIER if self.batches.count == 1 => return,
-            ops::BARRIER => return self.b.suspend(),
+            ops::FENCE => return self.b.fence(),
+            ops::BARRIER | ops::YIELD if self.batches.count == 1 => return,
+            ops::BARRIER => return self.barrier(),
+            ops::YIELD => return self.give_way(),
             _ => match inst.callee() {
                 Some(callee) => return self.call(callee),
                 None => self.arithmetic(id),

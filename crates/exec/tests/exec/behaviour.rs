@@ -7,7 +7,7 @@ use glisten_exec::DispatchError;
 use crate::*;
 
 #[track_caller]
-fn expect(size: u32, declarations: &str, body: &str, input: &[u32], expected: &[u32]) {
+pub fn expect(size: u32, declarations: &str, body: &str, input: &[u32], expected: &[u32]) {
     let module = to_ir(&format!(
         "{PRELUDE}layout(local_size_x = {size}) in;\n{declarations}\nvoid main() {{ uint i = gl_LocalInvocationIndex;\n{body} }}"
     ));
@@ -225,4 +225,74 @@ fn a_loop_with_hundreds_of_exits_leaves_by_the_right_one() {
             "{backend:?}"
         );
     }
+}
+
+#[test]
+fn a_constant_whole_exponent_takes_a_negative_base() {
+    let body = "float x = -float(given[0]);
+        vec4 powers = pow(vec4(x), vec4(2, 3, 0, -1));
+        for (int k = 0; k < 4; k++) result[k] = floatBitsToUint(powers[k]);
+        result[4] = floatBitsToUint(float(pow(float16_t(x), 5.0hf)));";
+    let expected = [4.0, -8.0, 1.0, -0.5, -32.0].map(f32::to_bits);
+    expect(1, "", body, &[2], &expected);
+}
+
+#[test]
+fn a_subgroups_minimum_and_maximum_pass_over_nans() {
+    let body = "float x = i % 3u == 0u ? uintBitsToFloat(given[0]) : float(i);
+        result[i] = uint(subgroupMin(x) + 10.0 * subgroupMax(x) + 100.0 * subgroupClusteredMax(double(x), 2u));";
+    let expected = [171, 171, 271, 271, 571, 571, 771, 771];
+    expect(8, "", body, &[f32::NAN.to_bits()], &expected);
+}
+
+#[test]
+fn a_table_may_be_larger_than_any_value() {
+    let rows: Vec<String> = (0..17_000).map(|row| format!("uvec4({row})")).collect();
+    let table = format!("const uvec4 TABLE[] = uvec4[]({});", rows.join(","));
+    let body = "result[i] = TABLE[given[i]].w;";
+    expect(2, &table, body, &[16_999, 5], &[16_999, 5]);
+}
+
+#[test]
+fn each_lane_takes_its_own_arm_of_a_long_switch() {
+    let arms: String = (0..100)
+        .map(|arm| {
+            format!(
+                "case {arm}u: x += given[{arm}]; {}",
+                ["break;", ""][arm % 2]
+            )
+        })
+        .collect();
+    let body =
+        format!("uint x = 0u; switch (i * 7u) {{ {arms} default: x += 1000u; }} result[i] = x;");
+    let input: Vec<u32> = (0..100).collect();
+    let value = |arm: u32| match arm {
+        100.. => 1000,
+        _ if arm % 2 == 1 => 2 * arm + 1,
+        _ => arm,
+    };
+    let expected: Vec<u32> = (0..16).map(|lane| value(7 * lane)).collect();
+    expect(16, "", &body, &input, &expected);
+}
+
+#[test]
+fn values_survive_hundreds_of_branches_and_breaks() {
+    let each = |line: fn(u32) -> String| (0..120).map(line).collect::<String>();
+    let declarations = each(|n| format!("uint v{n} = given[{n}] + i;"));
+    let steps = each(|n| format!("v{n} += k; if (++x == 50u * i) break;"));
+    let sum = each(|n| format!("sum += v{n};"));
+    let body = format!(
+        "{declarations} uint x = 0u, sum = 0u; for (uint k = 1u; k < given[3]; k++) {{ {steps} }} {sum} result[i] = sum;"
+    );
+    let input: Vec<u32> = (0..120).collect();
+    let value = |lane: u32| {
+        let steps = if (1..=4).contains(&lane) {
+            50 * lane
+        } else {
+            240
+        };
+        7140 + 120 * lane + steps + steps.saturating_sub(120)
+    };
+    let expected: Vec<u32> = (0..8).map(value).collect();
+    expect(8, "", &body, &input, &expected);
 }

@@ -160,6 +160,10 @@ fn each_fault_is_reported_once() {
             "uint x; tile[i] = x; barrier(); result[g] = tile[0];",
             "`x` is read",
         ),
+        (
+            "uint w; for (int k = 0; k < 3; k++) w = bitfieldInsert(w, i, 8 * k, 8); result[g] = w;",
+            "`w` is read",
+        ),
         ("result[g] = ++counter;", "`counter` is read"),
         (
             "if (i == 5u) return; barrier();",
@@ -204,6 +208,10 @@ fn correct_shaders_get_no_report() {
         "for (bool done = false; !done;) if (atomicCompSwap(given[0], 0u, 1u) == 0u) { \
          result[0]++; memoryBarrier(); atomicExchange(given[0], 0u); done = true; }",
         r#"debugPrintfEXT("%u", i);"#,
+        "uint w; for (int k = 0; k < 4; k++) w = bitfieldInsert(w, i, 8 * k, 8); result[g] = w;",
+        "uint w; w = w & 0xffff0000u | i; result[g] = w & 0xffffu;",
+        "uint w; w = w << 16 | i; w = w << 16 | g; result[g] = w;",
+        "u8vec4 parts; parts.x = uint8_t(i); result[g] = pack32(parts) & 255u;",
     ] {
         assert_eq!(findings(body), [""; 0], "{body}");
     }
@@ -219,5 +227,24 @@ fn lines_are_formatted_and_sorted_by_invocation() {
                     g=19 -3%  1.50 [ff, 13] 1099511627776 2.500000e-01\n";
     for backend in Backend::available() {
         assert_eq!(log_of(body, &on(backend)).printed, expected, "{backend:?}");
+    }
+}
+
+#[test]
+fn a_format_that_does_not_fit_its_arguments_gets_a_warning() {
+    for (call, message) in [
+        (r#""%u %u", i"#, "`%u` has no argument"),
+        (r#""%f", i"#, "`%f` is for a float"),
+        (r#""%v2u", i"#, "`%v2u` is for 2 components"),
+        (r#""%s", i"#, "`%s` is not a specifier"),
+        (r#""%u", i, g"#, "no specifier for argument 2"),
+    ] {
+        let log = log_of(&format!("debugPrintfEXT({call});"), &Options::default());
+        assert_eq!(log.findings.len(), 1, "{call}");
+        assert!(
+            log.findings[0].message.contains(message),
+            "{:?}",
+            log.findings
+        );
     }
 }

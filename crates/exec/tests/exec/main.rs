@@ -8,6 +8,7 @@ mod operations;
 mod precision;
 mod random;
 mod sampling;
+mod synchronization;
 
 use glisten_caps::{Client, Stage};
 use glisten_compiler::{Compilation, FileIncluder, Input};

@@ -1,207 +1,30 @@
-//! Runs a kernel plainly: all invocations of a workgroup in step, one instruction at a time.
-//!
-//! It makes no use of the uniformity or stride analyses, which makes it an oracle for the JIT. It tells
-//! the sanitizer, if there is one, of everything that may be a fault.
+//! Runs one instruction in all active invocations.
 
-use glisten_base::SideTable;
 use glisten_grammar::GroupOperation;
 use glisten_ir::*;
 
-use crate::kernel::{self, Access, Code};
-use crate::sanitize::{Datum, Place, Sanitizer, Touch};
-use crate::worker::Worker;
-
-pub fn run_workgroup<'a>(
-    code: &'a Code,
-    worker: &mut Worker,
-    sanitizer: Option<&mut Sanitizer<'a>>,
-) {
-    let count = code.invocations() as usize;
-    let own = vec![0; count * code.memory.own_bytes() as usize];
-    let mut machine = Machine {
-        code,
-        worker,
-        sanitizer,
-        own,
-        count,
-    };
-    machine.call(
-        code.functions[code.functions.len() - 1],
-        (0..count).collect(),
-    );
-}
-
-/// The indices of the active invocations, in order.
-type Active = Vec<usize>;
-
-struct Machine<'a, 'r, 'w> {
-    code: &'a Code,
-    worker: &'r mut Worker<'w>,
-    sanitizer: Option<&'r mut Sanitizer<'a>>,
-    own: Vec<u8>,
-    count: usize,
-}
-
-struct Frame<'a> {
-    module: &'a Module,
-    func: &'a Function,
-    values: SideTable<InstId, Vec<Datum>>,
-    waiting: TargetTable<Active>,
-}
-
-/// One value in every invocation.
-#[derive(Clone, Copy)]
-struct Column<'f> {
-    scalar: Scalar,
-    /// Empty for a constant.
-    data: &'f [Datum],
-    constant: Datum,
-}
-
-impl Column<'_> {
-    fn at(&self, invocation: usize) -> Datum {
-        self.data.get(invocation).copied().unwrap_or(self.constant)
-    }
-
-    fn number(&self, invocation: usize) -> Number {
-        Number {
-            scalar: self.scalar,
-            bits: self.at(invocation).bits,
-        }
-    }
-}
-
-impl Frame<'_> {
-    fn column(&self, value: Value) -> Column<'_> {
-        Column {
-            scalar: self
-                .module
-                .type_of(self.func, value)
-                .component()
-                .unwrap_or(Scalar::U32),
-            data: value.as_inst().map_or(&[], |inst| &self.values[inst]),
-            constant: self
-                .module
-                .as_number(value)
-                .map_or(0, |number| number.bits)
-                .into(),
-        }
-    }
-
-    fn take(&mut self, target: Target) -> Active {
-        let mut active = std::mem::take(&mut self.waiting[target]);
-        active.sort_unstable();
-        active
-    }
-}
+use super::{Column, Columns, Machine};
+use crate::kernel::{self, Access};
+use crate::sanitize::{Datum, Place, Touch};
 
 impl Machine<'_, '_, '_> {
-    fn call(&mut self, id: FuncId, active: Active) {
-        let module = &self.code.module;
-        let func = &self.code.module.functions[id];
-        let values = func.insts.table(Vec::new());
-        let waiting = TargetTable::default();
-        self.region(
-            &mut Frame {
-                module,
-                func,
-                values,
-                waiting,
-            },
-            func.body(),
-            active,
-        );
-    }
-
-    /// Has invocations wait at a target, whose parameters take `args` all at once.
-    fn send(&self, frame: &mut Frame, active: &[usize], target: Target, args: &[Value]) {
-        let mut sent = Vec::with_capacity(args.len() * active.len());
-        for column in args.iter().map(|&arg| frame.column(arg)) {
-            sent.extend(active.iter().map(|&invocation| column.at(invocation)));
-        }
-        for (&param, data) in frame
-            .func
-            .params_of(target)
-            .iter()
-            .zip(sent.chunks(active.len().max(1)))
-        {
-            let column = &mut frame.values[param];
-            column.resize(self.count, Datum::default());
-            for (&invocation, &datum) in active.iter().zip(data) {
-                column[invocation] = datum;
-            }
-        }
-        frame.waiting[target].extend(active);
-    }
-
-    fn region(&mut self, frame: &mut Frame, id: RegionId, mut active: Active) {
-        let region = &frame.func.regions[id];
-        for &node in &region.nodes {
-            match node {
-                _ if active.is_empty() => return,
-                Node::Inst(inst) => self.inst(frame, inst, &active),
-                Node::Construct(construct) => active = self.construct(frame, construct, &active),
-            }
-        }
-        self.send(frame, &active, region.exit.target, &region.exit.args);
-    }
-
-    fn construct(&mut self, frame: &mut Frame, id: ConstructId, active: &[usize]) -> Active {
-        let func = frame.func;
-        let Construct {
-            kind, arms, span, ..
-        } = &func.constructs[id];
-        let selector = kind.selector().map(|value| frame.column(value));
-        let mut parties = vec![Active::new(); arms.len()];
-        for &invocation in active {
-            let datum = selector.map(|selector| selector.at(invocation));
-            if let Some((sanitizer, datum)) = self.sanitizer.as_mut().zip(datum) {
-                sanitizer.depend_on(datum, *span, invocation);
-            }
-            parties[datum.map_or(0, |datum| kind.chosen_arm(datum.bits))].push(invocation);
-        }
-        for (&arm, party) in arms
-            .iter()
-            .zip(parties)
-            .filter(|(_, party)| !party.is_empty())
-        {
-            let initial: Values = func.regions[arm]
-                .params
-                .iter()
-                .map(|&param| func.insts[param].value(0))
-                .collect();
-            self.send(frame, &party, Target::Enter(arm), &initial);
-        }
-        while arms
-            .iter()
-            .any(|&arm| !frame.waiting[Target::Enter(arm)].is_empty())
-            && !self.worker.is_stopped()
-        {
-            for &arm in arms {
-                let active = frame.take(Target::Enter(arm));
-                self.region(frame, arm, active);
-            }
-        }
-        frame.take(Target::After(id))
-    }
-
-    fn inst(&mut self, frame: &mut Frame, id: InstId, active: &[usize]) {
-        let inst = &frame.func.insts[id];
-        if let Some(callee) = inst.callee() {
-            return self.call(callee, active.into());
-        }
-        let mut results = std::mem::take(&mut frame.values[id]);
+    pub(super) fn inst(
+        &mut self,
+        func: &Function,
+        columns: &mut Columns,
+        id: InstId,
+        active: &[usize],
+    ) {
+        let inst = &func.insts[id];
+        let mut results = std::mem::take(&mut columns[id]);
         results.resize(self.count, Datum::default());
-        self.compute(
-            inst,
-            &inst
-                .values()
-                .map(|value| frame.column(value))
-                .collect::<SmallVec<[_; 4]>>(),
-            active,
-            &mut results,
-        );
-        frame.values[id] = results;
+        let args: SmallVec<[Column; 4]> = inst
+            .values()
+            .map(|value| self.column(func, columns, value))
+            .collect();
+        self.compute(inst, &args, active, &mut results);
+        drop(args);
+        columns[id] = results;
     }
 
     fn compute(&mut self, inst: &Inst, args: &[Column], active: &[usize], results: &mut [Datum]) {
@@ -213,10 +36,11 @@ impl Machine<'_, '_, '_> {
         };
         match (inst.op, ops::row(inst.op).eval, &mut self.sanitizer) {
             (_, Some(eval), _) => self.evaluate(inst, eval, args, active, results),
-            (ops::BARRIER | ops::OBSERVE, _, Some(sanitizer)) => {
+            (ops::OBSERVE, _, Some(sanitizer)) => {
                 sanitizer.observe(inst, active, |index, invocation| args[index].at(invocation));
             }
-            (ops::BARRIER, ..) => {}
+            // The interpreter has one thread.
+            (ops::FENCE, ..) => {}
             (ops::UNINITIALIZED, _, Some(sanitizer)) => {
                 let datum = sanitizer.uninitialized(inst);
                 each(&mut |_| datum)
@@ -267,12 +91,15 @@ impl Machine<'_, '_, '_> {
             results[invocation] = Number::new(scalar, eval(&numbers[..args.len()], scalar))
                 .bits
                 .into();
-            if let Some(sanitizer) = self
-                .sanitizer
-                .as_mut()
-                .filter(|_| data.iter().any(Datum::is_tainted))
+            if let Some(sanitizer) = &mut self.sanitizer
+                && data.iter().any(Datum::is_tainted)
             {
-                sanitizer.propagate(inst, &data[..args.len()], &mut results[invocation]);
+                sanitizer.propagate(
+                    inst,
+                    a.scalar,
+                    &data[..args.len()],
+                    &mut results[invocation],
+                );
             }
         }
     }
@@ -335,11 +162,7 @@ impl Machine<'_, '_, '_> {
 /// What a store or an atomic leaves in place of `old`.
 fn updated(inst: &Inst, old: u64, operands: &[Column], invocation: usize) -> u64 {
     let value = operands[0].number(invocation);
-    match if inst.op == ops::ATOMIC {
-        Op(inst.literal(0))
-    } else {
-        kernel::EXCHANGE
-    } {
+    match kernel::update_of(inst) {
         kernel::COMPARE_EXCHANGE if old != operands[1].at(invocation).bits => old,
         kernel::COMPARE_EXCHANGE | kernel::EXCHANGE => value.bits,
         op => {
@@ -348,10 +171,12 @@ fn updated(inst: &Inst, old: u64, operands: &[Column], invocation: usize) -> u64
             } else {
                 value.scalar
             };
-            ops::row(op).eval.expect("a primitive op")(
-                &[old, value.bits].map(|bits| Number::new(scalar, bits)),
-                scalar,
-            )
+            let numbers = [old, value.bits].map(|bits| Number::new(scalar, bits));
+            // An atomic minimum or maximum passes over a NaN.
+            if matches!(op, Op::FMin | Op::FMax) && numbers[0].as_f64().is_nan() {
+                return value.bits;
+            }
+            ops::row(op).eval.expect("a primitive op")(&numbers, scalar)
         }
     }
 }
