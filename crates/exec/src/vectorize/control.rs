@@ -4,11 +4,14 @@
 //! values that they bring. An exit to a label that is not split fills the slots and jumps. An exit to a
 //! split one adds its lanes to those waiting, and control goes to the nearest label where any may wait.
 
+use std::collections::BTreeSet;
+
 use glisten_base::HashSet;
 use glisten_ir::ops::{Effect, Scope};
 use glisten_ir::*;
 use glisten_jit::{Access, Address, BlockId, IntOp, Relation, Ty, Val, VectorOp, Width};
 
+use super::slots::Slots;
 use super::{Rows, Vectorizer};
 use crate::kernel::context;
 
@@ -19,8 +22,7 @@ const CHEAP_ARM: usize = 6;
 pub(super) struct Flow {
     /// The nearest last.
     labels: Vec<Label>,
-    /// `None` until an exit on the way here has filled it.
-    slots: Vec<Option<Val>>,
+    slots: Slots,
     loops: Vec<OpenLoop>,
 }
 
@@ -29,7 +31,7 @@ struct Label {
     first_slot: usize,
     block: Option<BlockId>,
     /// The blocks that jump here, each with the slots up to this label's.
-    edges: Vec<(BlockId, Vec<Option<Val>>)>,
+    edges: Vec<(BlockId, Slots)>,
     /// The mask with which all lanes come, unless some have gone past.
     whole_mask: Option<Rows>,
 }
@@ -150,7 +152,7 @@ impl Vectorizer<'_> {
         let first_slot = self.flow.slots.len();
         self.flow
             .slots
-            .resize(first_slot + self.slot_types(target).len(), None);
+            .resize(first_slot + self.slot_types(target).len());
         self.flow.labels.push(Label {
             target,
             first_slot,
@@ -178,8 +180,8 @@ impl Vectorizer<'_> {
                 at += 1;
             }
         }
-        for (slot, &new) in self.flow.slots[first_slot..].iter_mut().zip(mask) {
-            *slot = Some(match *slot {
+        for (slot, &new) in (first_slot..).zip(mask) {
+            self.flow.slots[slot] = Some(match self.flow.slots[slot] {
                 Some(old) if merges => self.b.binary(VectorOp::Or, old, new),
                 _ => new,
             });
@@ -204,7 +206,9 @@ impl Vectorizer<'_> {
             .block
             .get_or_insert_with(|| self.b.block());
         self.b.set_cold(block, false);
-        let edge = (self.b.jump(block, &[]), self.flow.slots[..end].to_vec());
+        let mut slots = self.flow.slots.clone();
+        slots.resize(end);
+        let edge = (self.b.jump(block, &[]), slots);
         self.flow.labels[label].edges.push(edge);
     }
 
@@ -222,11 +226,9 @@ impl Vectorizer<'_> {
         if let Some(block) = label.block {
             self.merge(block, &label.edges);
         }
-        let own = self
-            .flow
-            .slots
-            .split_off(label.first_slot.min(self.flow.slots.len()));
-        self.flow.slots.resize(label.first_slot, None);
+        let own = label.first_slot..self.flow.slots.len();
+        let own: Vec<Option<Val>> = own.map(|slot| self.flow.slots[slot]).collect();
+        self.flow.slots.resize(label.first_slot);
         if self.b.current().is_none() {
             return false;
         }
@@ -258,23 +260,21 @@ impl Vectorizer<'_> {
     }
 
     /// Starts a block, with a parameter for each slot that its edges disagree on.
-    fn merge(&mut self, block: BlockId, edges: &[(BlockId, Vec<Option<Val>>)]) {
-        self.flow.slots.clone_from(&edges[0].1);
-        for index in 0..self.flow.slots.len() {
-            if edges
-                .iter()
-                .any(|(_, slots)| slots[index] != edges[0].1[index])
-            {
-                let ty = edges
-                    .iter()
-                    .find_map(|(_, slots)| slots[index])
-                    .map_or(Ty::Int, |value| self.b.ty(value));
-                for (from, slots) in edges {
-                    let arg = slots[index].unwrap_or_else(|| self.b.zero(ty));
-                    self.b.add_jump_arg(*from, arg);
-                }
-                self.flow.slots[index] = Some(self.b.param(block, ty));
+    fn merge(&mut self, block: BlockId, edges: &[(BlockId, Slots)]) {
+        let first = &edges[0].1;
+        self.flow.slots = first.clone();
+        let disputed: BTreeSet<usize> = edges[1..]
+            .iter()
+            .flat_map(|(_, slots)| slots.differences(first))
+            .collect();
+        for index in disputed {
+            let any = edges.iter().find_map(|(_, slots)| slots[index]);
+            let ty = any.map_or(Ty::Int, |value| self.b.ty(value));
+            for (from, slots) in edges {
+                let arg = slots[index].unwrap_or_else(|| self.b.zero(ty));
+                self.b.add_jump_arg(*from, arg);
             }
+            self.flow.slots[index] = Some(self.b.param(block, ty));
         }
         self.b.start(block);
     }
@@ -386,7 +386,7 @@ impl Vectorizer<'_> {
             let label = this.push_label(Target::Enter(arms[arm]), None);
             this.fill(label, &this.mask.clone(), &this.initial_values(arms[arm]));
             this.jump_to(label);
-            this.flow.slots.truncate(this.flow.labels[label].first_slot);
+            this.flow.slots.resize(this.flow.labels[label].first_slot);
             labels[arm] = this.flow.labels.pop();
         };
         for (arm, values) in cases {

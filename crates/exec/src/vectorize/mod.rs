@@ -14,6 +14,7 @@ mod lanes;
 mod memory;
 mod records;
 mod scatter;
+mod slots;
 mod subgroup;
 mod turns;
 mod values;

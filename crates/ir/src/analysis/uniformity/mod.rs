@@ -10,6 +10,7 @@ mod fact;
 mod frame;
 mod instructions;
 mod memory;
+mod open_targets;
 mod program;
 mod sources;
 mod values;

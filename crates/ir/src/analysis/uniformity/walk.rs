@@ -4,6 +4,7 @@
 //! A target at which some wait is *split*: what arrives there mixes values from different exits, or from
 //! different iterations of a loop, and so is no more uniform than the branch that caused the wait.
 
+use super::open_targets::OpenTargets;
 use crate::ops::Scope;
 use crate::*;
 
@@ -55,43 +56,30 @@ pub trait Facts {
 /// Walks until nothing changes. Gives, for each target, the groups that come to it by one exit at one time.
 pub fn walk<F: Facts>(func: &Function, facts: &mut F) -> TargetTable<F::Level> {
     let uniform = || TargetTable::new(F::Level::UNIFORM);
-    let open = Vec::new();
-    let together = uniform();
-    let left_behind = uniform();
     let mut walk = Walk {
         func,
         facts,
-        open,
-        together,
-        left_behind,
+        open: OpenTargets::default(),
+        loops: Vec::new(),
+        together: uniform(),
+        left_behind: uniform(),
         changed: true,
         is_reached: true,
     };
     while walk.facts.again(std::mem::take(&mut walk.changed)) {
-        walk.open = vec![Open {
-            target: Target::Return,
-            waiting: F::Level::UNIFORM,
-            repeats: None,
-        }];
+        walk.open.truncate(0);
+        walk.open.push(Target::Return, F::Level::UNIFORM);
         walk.region(func.body());
     }
     walk.together
 }
 
-/// A target that lies ahead.
-struct Open<L> {
-    target: Target,
-    /// The groups of which nobody waits there yet.
-    waiting: L,
-    /// The loop whose end it is.
-    repeats: Option<ConstructId>,
-}
-
 struct Walk<'a, F: Facts> {
     func: &'a Function,
     facts: &'a mut F,
-    /// The nearest last.
-    open: Vec<Open<F::Level>>,
+    open: OpenTargets<F::Level>,
+    /// The loops around this point, the innermost last, each with the depth of its end among the open targets.
+    loops: Vec<(usize, ConstructId)>,
     together: TargetTable<F::Level>,
     /// For the end of each loop: the groups of which nobody waits beyond it while others iterate.
     left_behind: TargetTable<F::Level>,
@@ -106,16 +94,10 @@ fn lower<L: Level>(known: &mut L, level: L) -> bool {
     is_lower
 }
 
-fn least<L: Level>(targets: &[Open<L>]) -> L {
-    targets
-        .iter()
-        .rfold(L::UNIFORM, |least, open| least.meet(open.waiting))
-}
-
 impl<F: Facts> Walk<'_, F> {
     fn control(&self) -> F::Level {
         if self.is_reached {
-            least(&self.open)
+            self.open.least_from(0)
         } else {
             F::Level::UNIFORM
         }
@@ -136,17 +118,17 @@ impl<F: Facts> Walk<'_, F> {
         let target = region.exit.target;
         let mut left = None;
         if self.is_reached
-            && let Some(at) = self.open.iter().rposition(|open| open.target == target)
+            && let Some(depth) = self.open.depth_of(target)
         {
-            let level = least(&self.open[at..]);
-            left = self.open[at..].iter().find_map(|open| open.repeats);
-            self.open[at].waiting = level;
+            let level = self.open.least_from(depth);
+            self.open.set(depth, level);
             self.changed |= lower(&mut self.together[target], level);
-            for open in self.open[at + 1..]
-                .iter()
-                .filter(|open| open.repeats.is_some())
-            {
-                self.changed |= lower(&mut self.left_behind[open.target], level);
+            let outermost = self.loops.partition_point(|&(end, _)| end < depth);
+            left = self.loops.get(outermost).map(|&(_, id)| id);
+            for &(end, id) in &self.loops[outermost..] {
+                if end > depth {
+                    self.changed |= lower(&mut self.left_behind[Target::After(id)], level);
+                }
             }
         }
         self.facts.exit(id, left, self.together[target]);
@@ -161,25 +143,21 @@ impl<F: Facts> Walk<'_, F> {
         self.changed |= lower(&mut self.together[after], selector);
         // Those who left a loop in an earlier iteration are waiting from the start of this one. No exit
         // has the function's body as its target.
-        self.open.push(Open {
-            target: Target::Enter(self.func.body()),
-            waiting: self.left_behind[after],
-            repeats: None,
-        });
-        self.open.push(Open {
-            target: after,
-            waiting: if is_loop {
+        self.open
+            .push(Target::Enter(self.func.body()), self.left_behind[after]);
+        if is_loop {
+            self.loops.push((self.open.len(), id));
+        }
+        self.open.push(
+            after,
+            if is_loop {
                 self.together[after]
             } else {
                 selector
             },
-            repeats: is_loop.then_some(id),
-        });
-        // Those who leave the first arm of an `if` are not missed in the second, which they never enter.
-        let mut apart: SmallVec<[F::Level; 12]> = match kind {
-            ConstructKind::If(_) => self.open.iter().map(|open| open.waiting).collect(),
-            _ => SmallVec::new(),
-        };
+        );
+        let mark = self.open.mark();
+        let mut left_first_arm = Vec::new();
         let is_reached = self.is_reached;
         let truth = if let ConstructKind::If(condition) = *kind {
             self.facts.truth(condition)
@@ -187,10 +165,9 @@ impl<F: Facts> Walk<'_, F> {
             None
         };
         for (index, &arm) in arms.iter().enumerate() {
-            if index == 1 {
-                for (open, other) in self.open.iter_mut().zip(&mut apart) {
-                    std::mem::swap(&mut open.waiting, other);
-                }
+            // Those who leave the first arm of an `if` are not missed in the second, which they never enter.
+            if index == 1 && matches!(kind, ConstructKind::If(_)) {
+                left_first_arm = self.open.undo_since(mark);
             }
             self.changed |= lower(&mut self.together[Target::Enter(arm)], selector);
             self.facts.enter(
@@ -199,19 +176,22 @@ impl<F: Facts> Walk<'_, F> {
                 self.together[Target::Enter(arm)],
             );
             let depth = self.open.len();
-            self.open.extend(arms.get(index + 1).map(|&next| Open {
-                target: Target::Enter(next),
-                waiting: selector,
-                repeats: None,
-            }));
+            if let Some(&next) = arms.get(index + 1) {
+                self.open.push(Target::Enter(next), selector);
+            }
             self.is_reached = is_reached && truth.is_none_or(|truth| truth == (index == 0));
             self.region(arm);
             self.is_reached = is_reached;
             self.open.truncate(depth);
         }
         self.open.truncate(outer);
-        for (open, first) in self.open.iter_mut().zip(apart) {
-            open.waiting = first.meet(open.waiting);
+        if is_loop {
+            self.loops.pop();
+        }
+        for (depth, first) in left_first_arm {
+            if depth < outer {
+                self.open.set(depth, first.meet(self.open.waiting(depth)));
+            }
         }
         self.facts.close(id, self.together[after]);
     }
