@@ -1,6 +1,6 @@
 //! Gives each variable its memory.
 
-use glisten_base::{SideTable, limits};
+use glisten_base::{Diagnostic, SideTable, limits};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::layout::Placed;
 use glisten_ir::*;
@@ -51,8 +51,30 @@ pub(super) fn written_globals(module: &Module, functions: &[FuncId]) -> SideTabl
     written
 }
 
+/// The first length below 1 of an array within a type.
+fn missing_length(module: &Module, ty: Type) -> Option<i128> {
+    match module.types.kind(ty) {
+        TypeKind::Array {
+            element, length, ..
+        } => {
+            let length = module.as_number(length?)?.as_i128();
+            if length < 1 {
+                Some(length)
+            } else {
+                missing_length(module, element)
+            }
+        }
+        TypeKind::Struct(id) => {
+            let mut members = module.types.structs[id].members.iter();
+            members.find_map(|member| missing_length(module, member.ty))
+        }
+        _ => None,
+    }
+}
+
 impl Lowering<'_, '_> {
     pub(super) fn add_own(&mut self, ty: Type) -> Lowered<u32> {
+        self.check_lengths(ty)?;
         let size = own_size(&self.s.module(), ty);
         let all = size.saturating_add(self.shared.map.own_bytes().into());
         self.within(limits::INVOCATION_BYTES, all)?;
@@ -61,6 +83,17 @@ impl Lowering<'_, '_> {
             all * u64::from(self.shared.workgroup_size.iter().product::<u32>()),
         )?;
         Ok(self.shared.map.add_own(size as u32))
+    }
+
+    /// A variable whose array has lost all its elements is an error only if the specialized code still uses it.
+    fn check_lengths(&self, ty: Type) -> Lowered<()> {
+        let Some(length) = missing_length(&self.s.module(), ty) else {
+            return Ok(());
+        };
+        let message = format!(
+            "with these specialization constants, an array that is used here has the length {length}"
+        );
+        Err(Diagnostic::error(self.s.folder().b.span, message))
     }
 
     fn add_to_context(&mut self, size: u64, is_shared: bool) -> Lowered<u32> {
@@ -220,6 +253,7 @@ impl Lowering<'_, '_> {
             (Space::Table, _, Some(constant)) => self.table(constant),
             (Space::Own, ..) => self.add_own(ty),
             (_, StorageClass::Workgroup, initializer) => {
+                self.check_lengths(ty)?;
                 let memory = self.workgroup_memory(ty)?;
                 self.shared.map.zeroed.extend(initializer.map(|_| memory));
                 Ok(memory)

@@ -296,3 +296,24 @@ fn values_survive_hundreds_of_branches_and_breaks() {
     let expected: Vec<u32> = (0..8).map(value).collect();
     expect(8, "", &body, &input, &expected);
 }
+
+#[test]
+fn an_array_that_specialization_empties_is_an_error_where_it_is_used() {
+    let compile = |body: &str, length: i32| {
+        let source = format!(
+            "{PRELUDE}layout(constant_id = 0) const int N = 4; shared uint tile[N]; void main() {{ uint own[N]; {body} }}"
+        );
+        let options = Options {
+            specialization: vec![(0, u64::from(length as u32))],
+            ..Options::default()
+        };
+        Kernel::compile(to_ir(&source), &options).err()
+    };
+    for (array, length) in [("tile", 0), ("own", 0), ("tile", -2)] {
+        let body = format!("{array}[given[0]] = 1u; result[0] = {array}[given[1]];");
+        let error = compile(&body, length).unwrap();
+        assert!(error.message.ends_with(&format!("has the length {length}")));
+        assert!(!error.span.is_none());
+        assert!(compile(&format!("if (N > 0) {{ {body} }}"), length).is_none());
+    }
+}
