@@ -1,6 +1,6 @@
 //! Problems as data. Each way to use glisten renders them in its own form.
 
-use crate::{Sources, Span};
+use crate::{Code, Sources, Span};
 
 /// Of a long chain of macros, only so many are shown.
 const MOST_MACROS: usize = 8;
@@ -16,12 +16,12 @@ pub enum Severity {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
+    pub code: Code,
     pub severity: Severity,
     pub span: Span,
     pub message: String,
     pub notes: Vec<Note>,
-    /// The name by which a lint is turned off.
-    pub lint: Option<&'static str>,
+    pub edit: Option<Box<Edit>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -30,15 +30,16 @@ pub struct Note {
     pub message: String,
 }
 
+/// A change to the source that would likely solve a problem. An empty span inserts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edit {
+    pub span: Span,
+    pub replacement: String,
+}
+
 impl Diagnostic {
     pub fn new(severity: Severity, span: Span, message: impl Into<String>) -> Self {
-        Self {
-            severity,
-            span,
-            message: message.into(),
-            notes: Vec::new(),
-            lint: None,
-        }
+        Code::Other.diagnostic(severity, span, message)
     }
 
     pub fn error(span: Span, message: impl Into<String>) -> Self {
@@ -50,7 +51,7 @@ impl Diagnostic {
     }
 
     pub fn unsupported(span: Span, message: impl Into<String>) -> Self {
-        Self::new(Severity::Unsupported, span, message)
+        Code::Unsupported.refusal(span, message)
     }
 
     #[must_use]
@@ -60,6 +61,30 @@ impl Diagnostic {
             message: message.into(),
         });
         self
+    }
+
+    #[must_use]
+    pub fn with_edit(mut self, span: Span, replacement: impl Into<String>) -> Self {
+        self.edit = Some(Box::new(Edit {
+            span,
+            replacement: replacement.into(),
+        }));
+        self
+    }
+
+    /// Offers another name for the one at `span`.
+    #[must_use]
+    pub fn suggest(self, span: Span, name: &str) -> Self {
+        self.note(span, format!("did you mean `{name}`?"))
+            .with_edit(span, name)
+    }
+
+    /// The edit, unless the text that it is for came out of a macro and so is not at its span.
+    pub fn applicable_edit(&self, sources: &Sources) -> Option<&Edit> {
+        let edit = self.edit.as_deref()?;
+        let replaces_macro = edit.span.start < edit.span.end
+            && sources.expansions_at(edit.span.start).next().is_some();
+        (!edit.span.is_none() && !replaces_macro).then_some(edit)
     }
 
     /// The macros and includes through which its text came, and then its own notes.

@@ -259,6 +259,21 @@ impl Sources {
             .unwrap_or("")
     }
 
+    /// Where an address is in its file, whatever `#line` says.
+    pub fn locate_physically(&self, address: u32) -> Option<Location<'_>> {
+        let id = self.file_of(Span {
+            start: address,
+            end: address,
+        })?;
+        let file = &self.files[id];
+        Some(Location {
+            file: id,
+            name: &file.name,
+            line: file.physical_line(address).0 + 1,
+            column: file.column(address).characters + 1,
+        })
+    }
+
     pub fn locate(&self, span: Span) -> Option<Location<'_>> {
         let id = self.file_of(span)?;
         let file = &self.files[id];

@@ -3,7 +3,7 @@
 
 use std::ffi::{c_char, c_int};
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Span};
 use glisten_caps::Stage;
 use glisten_compiler::{Compilation, Input};
 use glisten_glsl::Includer;
@@ -95,7 +95,7 @@ pub(crate) fn guarded(
                 .faults
                 .iter()
                 .flatten()
-                .map(|fault| Diagnostic::error(Span::NONE, fault)),
+                .map(|fault| Code::Usage.error(Span::NONE, fault)),
         );
         let output = if compilation.diagnostics.is_empty() {
             work(&mut compilation, &options, includer)
@@ -108,7 +108,7 @@ pub(crate) fn guarded(
     let includes = Includes::new(options.and_then(|options| options.callbacks));
     let ran = on_deep_stack(&includes, run);
     Box::new(ran.unwrap_or_else(|problem| {
-        let diagnostics = vec![Diagnostic::error(Span::NONE, problem)];
+        let diagnostics = vec![Code::Internal.error(Span::NONE, problem)];
         CompilationResult::new(
             Err(Status::InternalError),
             &input.name,
@@ -141,7 +141,7 @@ fn compile(
             .ok_or(Status::CompilationError);
     }
     let unknown = || {
-        Diagnostic::error(
+        Code::Usage.error(
             Span::NONE,
             "the stage is unknown: give a shader kind, or use #pragma shader_stage",
         )
@@ -154,7 +154,7 @@ fn compile(
         .and_then(|module| compilation.ir_to_spirv(module, inner))
         .ok_or(Status::CompilationError)?;
     if let Some(bound) = options.max_id_bound.filter(|&bound| words[3] > bound) {
-        compilation.diagnostics.push(Diagnostic::error(
+        compilation.diagnostics.push(Code::TooLarge.error(
             Span::NONE,
             format!("the module needs ids past the bound of {bound}"),
         ));

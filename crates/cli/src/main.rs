@@ -2,11 +2,13 @@
 
 mod check;
 mod compile;
+mod explain;
 mod files;
 mod flags;
 mod glslang;
 mod install;
 mod output;
+mod pass_log;
 mod reflect;
 mod render;
 mod report;
@@ -40,6 +42,8 @@ enum Command {
     Glslang(Foreign),
     /// Find errors, likely bugs, and what keeps shaders from running under some profiles
     Check(check::Args),
+    /// Give the reason behind a diagnostic's code, with an example
+    Explain(explain::Args),
     /// Serve an editor over the Language Server Protocol, on standard input and output
     #[command(after_help = "Example:\n  glisten lsp")]
     Lsp {
@@ -115,6 +119,7 @@ fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),
         Command::Check(args) => report::exit_code(check::run(&args)),
+        Command::Explain(args) => report::exit_code(explain::run(&args)),
         Command::Lsp { .. } => {
             report::exit_code(glisten_lsp::serve_stdio().map_err(Failure::other))
         }

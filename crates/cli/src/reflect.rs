@@ -9,7 +9,7 @@ use crate::files;
 use crate::report::{self, Failure, Outcome};
 use crate::source_flags::SourceFlags;
 
-#[derive(clap::Args, Debug)]
+#[derive(clap::Args)]
 #[command(after_help = "Example:\n  glisten reflect shader.frag -o shader.json")]
 pub struct Args {
     /// A shader in GLSL or SPIR-V

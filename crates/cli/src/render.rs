@@ -17,7 +17,7 @@ use crate::report::{self, Failure, Outcome};
 use crate::run::{ExecutorFlags, ResourceFlags};
 use crate::source_flags::SourceFlags;
 
-#[derive(clap::Args, Debug)]
+#[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  glisten render examples/glisten.frag --size 1200x480 -o drops.png"
 )]

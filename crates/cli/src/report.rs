@@ -120,6 +120,14 @@ pub fn render(style: Style, input: &str, sources: &Sources, diagnostics: &[Diagn
             printer.line(note.span, "note", Level::NOTE, &note.message);
         }
     }
+    if snippets
+        && let Some(worst) = diagnostics
+            .iter()
+            .rev()
+            .max_by_key(|diagnostic| diagnostic.severity)
+    {
+        printer.text += &format!("For more, run `glisten explain {}`.\n", worst.code.name());
+    }
     printer.text + &summary(style, warnings, diagnostics.len() - warnings)
 }
 
@@ -167,7 +175,9 @@ impl Printer<'_> {
             }
             _ => writeln!(self.text, "{prefix}{label}: {message}"),
         };
-        if let Some(place) = place.filter(|_| self.snippets) {
+        if self.snippets
+            && let Some(place) = place
+        {
             let file = &self.sources.files[place.file];
             let line_start = file.physical_line(span.start).1;
             let line = file.text[line_start..].lines().next().unwrap_or("");

@@ -1,7 +1,10 @@
 //! The flags that say how GLSL is read, which every command that takes GLSL shares.
+//!
+//! They are flags of `compile`, whose table alone gives them a meaning. Here they are only described to clap.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::OnceLock;
 
 use glisten_caps::{Client, Stage};
 use glisten_compiler::{Compilation, FileIncluder, Input, Options, name_of};
@@ -11,29 +14,29 @@ use glisten_ir::Module;
 use crate::report::{Failure, Outcome};
 use crate::{compile, files, flags};
 
-#[derive(clap::Args, Debug, Default)]
+#[derive(clap::Args, Default)]
 pub struct SourceFlags {
     /// Define a macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = joined("-D"))]
     defines: Vec<String>,
     /// Look for included files here too
     #[arg(short = 'I', value_name = "FOLDER")]
-    include_folders: Vec<PathBuf>,
+    include_folders: Vec<OsString>,
     /// The API to compile for: vulkan1.0 to vulkan1.4, or opengl
-    #[arg(long, value_name = "ENV", value_parser = Client::from_name)]
-    target_env: Option<Client>,
+    #[arg(long, value_name = "ENV", value_parser = joined("--target-env="))]
+    target_env: Option<String>,
     /// The SPIR-V version: spv1.0 to spv1.6
-    #[arg(long, value_name = "VERSION", value_parser = parse_spirv_version)]
-    target_spv: Option<u8>,
+    #[arg(long, value_name = "VERSION", value_parser = joined("--target-spv="))]
+    target_spv: Option<String>,
     /// Keep source text, lines and local variables in the module
     #[arg(short = 'g')]
     debug: bool,
     /// One of the -f flags of `compile`, such as -fshader-stage=compute or -fauto-bind-uniforms
-    #[arg(short = 'f', value_name = "FLAG", value_parser = parse_feature)]
+    #[arg(short = 'f', value_name = "FLAG", value_parser = joined("-f"))]
     features: Vec<String>,
     /// One of -O, -Os, -O0, -w, -Werror, -Wall, -W[no-]LINT, -std=VERSION, --strict-profile and
     /// --auto-nonuniform, each of which may also stand alone
-    #[arg(long, value_name = "FLAG", value_parser = parse_flag, allow_hyphen_values = true)]
+    #[arg(long, value_name = "FLAG", value_parser = joined(""), allow_hyphen_values = true)]
     compile_flag: Vec<String>,
     /// Select for and check against NAME[+atom...]: a version, vulkan1.N, cpu or a Vulkan Profiles JSON file
     #[arg(long, value_name = "PROFILE", value_parser = parse_profile)]
@@ -41,6 +44,14 @@ pub struct SourceFlags {
     /// One more compilation unit of the same stage
     #[arg(long, value_name = "FILE")]
     link: Vec<String>,
+    /// Print the IR after a pass, or after all, to standard error
+    #[arg(long, value_name = "PASS")]
+    print_ir_after: Vec<String>,
+    /// Print the time of each pass, to standard error
+    #[arg(long)]
+    time_passes: bool,
+    #[arg(skip)]
+    meaning: OnceLock<compile::Args>,
 }
 
 /// A JSON file may hold several.
@@ -67,14 +78,13 @@ pub fn for_clap(word: OsString) -> OsString {
     }
 }
 
-fn parse_feature(text: &str) -> Result<String, String> {
-    parse_flag(&format!("-f{text}"))
-}
-
-fn parse_flag(word: &str) -> Result<String, String> {
-    compile::Args::default()
-        .read(vec![word.into()])
-        .map(|()| word.into())
+/// Turns a value into a word for `compile`, and checks that word.
+fn joined(flag: &'static str) -> impl Fn(&str) -> Result<String, String> + Clone {
+    move |value| {
+        let word = format!("{flag}{value}");
+        compile::Args::default().read_literally(vec![word.clone()])?;
+        Ok(word)
+    }
 }
 
 /// A version and a profile in one word, such as `450core`.
@@ -97,11 +107,25 @@ pub fn parse_spirv_version(text: &str) -> Result<u8, &'static str> {
 }
 
 impl SourceFlags {
-    fn features(&self) -> compile::Args {
-        let mut args = compile::Args::default();
-        args.read([&self.features[..], &self.compile_flag].concat())
-            .expect("each flag was read once before");
-        args
+    fn meaning(&self) -> &compile::Args {
+        self.meaning.get_or_init(|| {
+            let mut words = [&self.features[..], &self.compile_flag].concat();
+            words.extend(self.target_env.clone());
+            words.extend(self.target_spv.clone());
+            words.extend_from_slice(&self.defines);
+            for folder in &self.include_folders {
+                words.extend(["-I".into(), name_of(folder)]);
+            }
+            for pass in &self.print_ir_after {
+                words.extend(["--print-ir-after".into(), pass.clone()]);
+            }
+            words.extend(self.debug.then(|| "-g".into()));
+            words.extend(self.time_passes.then(|| "--time-passes".into()));
+            let mut args = compile::Args::default();
+            args.read_literally(words)
+                .expect("clap has checked each word");
+            args
+        })
     }
 
     pub fn platforms(&self) -> Vec<glisten_caps::Platform> {
@@ -116,7 +140,7 @@ impl SourceFlags {
     }
 
     pub fn warnings(&self) -> crate::report::Warnings {
-        self.features().warnings
+        self.meaning().warnings
     }
 
     /// Reads the GLSL in `bytes` once, for any profile. `None` if the shader is at fault.
@@ -161,35 +185,30 @@ impl SourceFlags {
     }
 
     fn stage(&self, unit: &Input, options: &Options) -> Outcome<Stage> {
-        self.features()
+        self.meaning()
             .stage
             .map_or_else(|| compile::stage_of(unit, options, &self.includer()), Ok)
     }
 
     pub fn options(&self, default_client: Client) -> Options {
-        let mut options = Options {
-            debug: self.debug,
-            ..self.features().options
-        };
-        options.glsl.client = Some(self.target_env.unwrap_or(default_client));
-        options.glsl.spirv_version = self.target_spv;
+        let mut options = self.meaning().options.clone();
+        options.runner = self.meaning().passes.runner();
+        if self.target_env.is_none() {
+            options.glsl.client = Some(default_client);
+        }
         options.platform = self.profile.last().map(|platforms| platforms.0[0].clone());
-        options
-            .glsl
-            .macros
-            .extend(self.defines.iter().map(|text| flags::definition(text)));
         options
     }
 
     pub fn includer(&self) -> FileIncluder {
         FileIncluder {
-            folders: self.include_folders.clone(),
+            folders: self.meaning().include_folders.clone(),
         }
     }
 
     /// Drops warnings, or makes them errors, if the flags say so.
     pub fn filter_warnings(&self, compilation: &mut Compilation) {
-        self.features().warnings.apply(&mut compilation.diagnostics);
+        self.meaning().warnings.apply(&mut compilation.diagnostics);
     }
 
     /// Turns the GLSL or SPIR-V in `bytes`, read from `path`, into IR. `None` if the shader is at fault.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use glisten_amber::script::Target;
 use glisten_amber::{Options, Pictures, Report, Verdict};
-use glisten_base::{Diagnostic, Sources, Span};
+use glisten_base::{Code, Sources, Span};
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
@@ -94,7 +94,7 @@ fn test(path: &Path, options: &Options, folder: &Path) -> Tested {
     } = match std::fs::read(path) {
         Ok(bytes) => glisten_amber::run(path, glisten_base::decode(&bytes), options),
         Err(error) => {
-            let diagnostics = vec![Diagnostic::error(Span::NONE, error.to_string())];
+            let diagnostics = vec![Code::Usage.error(Span::NONE, error.to_string())];
             let (sources, printed, pictures) = Default::default();
             Report {
                 verdict: Verdict::NotRun,

@@ -167,8 +167,12 @@ fn a_batch_reads_its_files_as_single_compiles_do() {
             alone.iter().map(|ran| &ran.out[..]).collect::<String>(),
             "{header}"
         );
+        let messages = together
+            .err
+            .split_inclusive('\n')
+            .filter(|line| !line.starts_with("list:"));
         assert_eq!(
-            together.err,
+            messages.collect::<String>(),
             alone.iter().map(|ran| &ran.err[..]).collect::<String>(),
             "{header}"
         );

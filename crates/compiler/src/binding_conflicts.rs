@@ -1,6 +1,6 @@
 //! Finds resources of one entry point that share a binding which no one descriptor could serve.
 
-use glisten_base::{Diagnostic, HashMap};
+use glisten_base::{Code, Diagnostic, HashMap};
 use glisten_ir::{Descriptor, EntryPoint, GlobalId, Module};
 
 use crate::fit::global_name;
@@ -24,7 +24,9 @@ pub(crate) fn binding_conflicts(module: &Module, entry: &EntryPoint) -> Vec<Diag
             );
             let note = format!("{other} is declared here");
             found.push(
-                Diagnostic::warning(global.span, message).note(module.globals[first].span, note),
+                Code::BindingConflict
+                    .warning(global.span, message)
+                    .note(module.globals[first].span, note),
             );
         }
     }

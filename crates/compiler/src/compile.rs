@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glisten_base::{Diagnostic, FileId, Sources, Span, has_errors, limits};
+use glisten_base::{Code, Diagnostic, FileId, Sources, Span, has_errors, limits};
 use glisten_caps::{Atom, AtomSet, Profile, Stage, Vocabulary};
 use glisten_glsl::{
     self as glsl, Includer, Listing, LowerOptions, Program, Roots, Selection, Session,
@@ -119,7 +119,7 @@ impl Compilation {
         });
         let files = files
             .collect::<Option<Vec<_>>>()
-            .ok_or_else(|| Diagnostic::error(Span::NONE, limits::SOURCE_BYTES));
+            .ok_or_else(|| Code::TooLarge.error(Span::NONE, limits::SOURCE_BYTES));
         let files = self.report(files)?;
         let known = self.diagnostics.len();
         let Compilation {
@@ -162,7 +162,9 @@ impl Compilation {
         includer: &dyn Includer,
     ) -> Option<Program> {
         let program = self.in_session(units, options, includer, |session, files| {
-            glsl::parse(session, stage, files)
+            options
+                .runner
+                .time("parse", || glsl::parse(session, stage, files))
         })?;
         self.unless_failed(program)
     }
@@ -215,11 +217,16 @@ impl Compilation {
 
     /// Reads a module, and checks it against the profile.
     pub fn spirv_to_ir(&mut self, words: &[u32], options: &Options) -> Option<Module> {
-        let read = glisten_spirv::read_words(words, Some(&mut self.sources));
+        let read = options.runner.time("read", || {
+            glisten_spirv::read_words(words, Some(&mut self.sources))
+        });
         let mut module = self.report(read)?;
+        options.runner.inspect("read", &module);
         self.lint(&mut module, &[], options);
         if options.invert_y {
-            passes::invert_y(&mut module);
+            options
+                .runner
+                .run("invert-y", &mut module, passes::invert_y);
         }
         if !options.is_plain() {
             let goal = self.goal(options, Vocabulary::BUILT_IN)?;
@@ -272,23 +279,28 @@ impl Compilation {
             selection,
             roots: Roots::None,
         };
-        let mut module = lower(&lowering, &mut self.diagnostics);
+        let mut module = options
+            .runner
+            .time("lower", || lower(&lowering, &mut self.diagnostics));
         if has_errors(&self.diagnostics[known..]) {
             return None;
         }
-        passes::carry_non_uniform(&mut module);
+        options.runner.inspect("lower", &module);
+        options
+            .runner
+            .run("carry-non-uniform", &mut module, passes::carry_non_uniform);
         if options.invert_y {
             if module
                 .entry_points
                 .iter()
                 .any(|entry| entry.stage == Stage::Mesh)
             {
-                return self.report(Err(Diagnostic::unsupported(
-                    Span::NONE,
-                    "inverting y is not supported in the mesh stage",
-                )));
+                return self.report(Err(Code::Unsupported
+                    .refusal(Span::NONE, "inverting y is not supported in the mesh stage")));
             }
-            passes::invert_y(&mut module);
+            options
+                .runner
+                .run("invert-y", &mut module, passes::invert_y);
         }
         if debug {
             module.header.processes = options.processes();
@@ -325,13 +337,11 @@ impl Compilation {
     pub fn ir_to_spirv(&mut self, mut module: Module, options: &Options) -> Option<Vec<u32>> {
         // Optimizing would take away the variables and functions that a debugger is told of.
         if options.optimize && options.debug_info.is_none() {
-            passes::optimize(&mut module);
-            for global in module
-                .globals
-                .values_mut()
-                .filter(|_| options.drops_unused_resources)
-            {
-                global.kept &= global.set_and_binding().is_none();
+            passes::optimize(&mut module, &options.runner);
+            if options.drops_unused_resources {
+                for global in module.globals.values_mut() {
+                    global.kept &= global.set_and_binding().is_none();
+                }
             }
         }
         let version = module
@@ -347,15 +357,15 @@ impl Compilation {
         }
         let profile = self.report(declared_profile(&module, version))?;
         let sources = options.is_debugging().then_some(&self.sources);
-        let written = glisten_spirv::write(
-            &module,
-            &WriteOptions {
-                profile: &profile,
-                names: !options.strip,
-                debug_info: options.debug_info,
-                sources,
-            },
-        );
+        let writing = WriteOptions {
+            profile: &profile,
+            names: !options.strip,
+            debug_info: options.debug_info,
+            sources,
+        };
+        let written = options
+            .runner
+            .time("write", || glisten_spirv::write(&module, &writing));
         self.report(written)
     }
 }

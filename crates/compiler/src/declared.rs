@@ -1,6 +1,6 @@
 //! The capabilities and extensions that a SPIR-V module declares. Every compile comes through here.
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 use glisten_caps::{Need, Profile, Stage};
 use glisten_grammar::Capability;
 use glisten_ir::Module;
@@ -52,7 +52,7 @@ pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, 
         profile.raise(needs, stage, &preferred).map(|()| profile)
     };
     let profile = raised(&needs).map_err(|index| {
-        Diagnostic::error(
+        Code::Capability.error(
             places[index],
             format!("SPIR-V has no way to provide {}", needs[index]),
         )
@@ -67,7 +67,7 @@ pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, 
                 "this needs SPIR-V 1.{needed} for {}, but the target is SPIR-V 1.{version}",
                 needs[index]
             );
-            Err(Diagnostic::error(places[index], message))
+            Err(Code::Capability.error(places[index], message))
         }
         None => Ok(profile),
     }

@@ -1,49 +1,22 @@
 //! The lints: their names, which are on where, and their messages.
 
-use glisten_base::{Diagnostic, HashMap, Note, Sources, Span};
+use glisten_base::{Code, Diagnostic, HashMap, HashSet, Note, Sources, Span};
 use glisten_caps::{Client, Stage};
 use glisten_glsl::{LintPragma, nearest};
 use glisten_ir::analysis::uniformity::{
     Cause, Divergence, Fault, Finding, State, Step, divergence,
 };
-use glisten_ir::{Flags, Module, Op, Value};
+use glisten_ir::{Flags, FuncId, InstId, Module, Op, Value};
 
 use crate::binding_conflicts::binding_conflicts;
 use crate::fit::{called_name, function_name, global_name};
 use crate::{Compilation, Options};
 
-macro_rules! lints {
-    ($($lint:ident $name:literal;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        enum Lint { $($lint),* }
-
-        const NAMES: &[&str] = &[$($name),*];
-    };
-}
-
-lints! {
-    MissingNonUniform "missing-nonuniform";
-    DivergentBarrier "divergent-barrier";
-    DivergentDerivative "divergent-derivative";
-    Uninitialized "uninitialized";
-    MaybeUninitialized "maybe-uninitialized";
-    BindingConflict "binding-conflict";
-}
-
-impl Lint {
-    fn mark(self, mut warning: Diagnostic) -> Diagnostic {
-        let name = NAMES[self as usize];
-        warning.message += &format!(" [-W{name}]");
-        warning.lint = Some(name);
-        warning
-    }
-}
-
 /// Which lints the flags turn on or off. One that is named keeps its setting, wherever `all` stands.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Lints {
     all: Option<bool>,
-    named: [Option<bool>; NAMES.len()],
+    named: [Option<bool>; Code::LINTS.len()],
 }
 
 impl Lints {
@@ -66,31 +39,33 @@ impl Lints {
     }
 
     fn setting(&mut self, name: &str) -> Result<&mut Option<bool>, String> {
-        match NAMES.iter().position(|&known| known == name) {
+        let names = Code::LINTS.map(Code::name);
+        match names.iter().position(|&known| known == name) {
             Some(index) => Ok(&mut self.named[index]),
             None if name == "all" => Ok(&mut self.all),
-            None => Err(match nearest(name, NAMES.iter().copied()) {
+            None => Err(match nearest(name, names.iter().copied()) {
                 Some(near) => format!("there is no lint `{name}`; did you mean `{near}`?"),
-                None => format!("there is no lint `{name}`, only {}", NAMES.join(", ")),
+                None => format!("there is no lint `{name}`, only {}", names.join(", ")),
             }),
         }
     }
 
-    fn is_on(&self, index: usize) -> bool {
-        // In real shaders, nearly all that this one finds is set on every path that can be taken.
-        let is_in_all = index != Lint::MaybeUninitialized as usize;
-        self.named[index]
-            .or(self.all.filter(|_| is_in_all))
-            .unwrap_or(false)
+    fn is_on(&self, lint: Code) -> bool {
+        let index = Code::LINTS.iter().position(|&known| known == lint);
+        match index.and_then(|index| self.named[index]) {
+            Some(is_on) => is_on,
+            // In real shaders, nearly all that this one finds is set on every path that can be taken.
+            None => lint != Code::MaybeUninitialized && self.all == Some(true),
+        }
     }
 
     /// Whether a lint is on at a place. A pragma can turn back on only what the flags have on.
-    fn is_on_at(&self, lint: Lint, span: Span, pragmas: &[LintPragma], sources: &Sources) -> bool {
+    fn is_on_at(&self, lint: Code, span: Span, pragmas: &[LintPragma], sources: &Sources) -> bool {
         let applies = |pragma: &&LintPragma| {
-            ["all", NAMES[lint as usize]].contains(&&pragma.name[..])
+            ["all", lint.name()].contains(&&pragma.name[..])
                 && sources.reading_order(pragma.span) <= sources.reading_order(span)
         };
-        self.is_on(lint as usize)
+        self.is_on(lint)
             && pragmas
                 .iter()
                 .rfind(applies)
@@ -102,79 +77,99 @@ impl Compilation {
     /// Decorates divergent descriptors and reports lints, as far as the options ask for either.
     pub(crate) fn lint(&mut self, module: &mut Module, pragmas: &[LintPragma], options: &Options) {
         let lints = options.lints;
-        let mut found = Vec::new();
-        if !options.auto_non_uniform && !(0..NAMES.len()).any(|index| lints.is_on(index)) {
+        if !options.auto_non_uniform && !Code::LINTS.into_iter().any(|lint| lints.is_on(lint)) {
             return;
         }
-        let unknown = |pragma: &LintPragma| {
-            Some(Diagnostic::warning(
-                pragma.span,
-                Lints::default().setting(&pragma.name).err()?,
-            ))
+        let sources = &self.sources;
+        let is_wanted = |lint: Code, span: Span| {
+            let is_solved = lint == Code::MissingNonuniform && options.auto_non_uniform;
+            !is_solved && lints.is_on_at(lint, span, pragmas, sources)
         };
-        found.extend(pragmas.iter().filter_map(unknown));
+        let mut found = Vec::new();
         for index in 0..module.entry_points.len() {
+            let entry = &module.entry_points[index];
             // OpenGL numbers each kind of resource by itself.
             if options.client() != Client::OpenGl {
-                for conflict in binding_conflicts(module, &module.entry_points[index]) {
-                    if lints.is_on_at(Lint::BindingConflict, conflict.span, pragmas, &self.sources)
-                    {
-                        found.push(Lint::BindingConflict.mark(conflict));
-                    }
-                }
+                let conflicts = binding_conflicts(module, entry).into_iter();
+                found.extend(conflicts.filter(|conflict| is_wanted(conflict.code, conflict.span)));
             }
-            let result = divergence(module, &module.entry_points[index]);
-            let stage = module.entry_points[index].stage;
-            let mut barriers = HashMap::default();
-            for finding in &result.findings {
-                let (lint, message) = describe(module, finding, &result, &self.sources);
-                // The barriers of a patch have their own rule, in the front end.
-                let is_moot = (lint == Lint::MissingNonUniform && options.auto_non_uniform)
-                    || (lint == Lint::DivergentBarrier && stage == Stage::TessControl);
-                // Another stage's built-in is never set, and has an error of its own.
-                let is_foreign = matches!(finding.fault, Fault::Uninitialized { name: Some(name), .. } if module.names[name].starts_with("gl_"));
-                if is_moot
-                    || is_foreign
-                    || !lints.is_on_at(lint, finding.span, pragmas, &self.sources)
-                {
-                    continue;
-                }
-                // One branch can put every later barrier of a kernel at fault, and is fixed once.
-                let branch = finding
-                    .causes
-                    .iter()
-                    .rfind(|cause| cause.step == Step::Branch)
-                    .filter(|cause| lint == Lint::DivergentBarrier && !cause.span.is_none());
-                match branch
-                    .map(|cause| *barriers.entry(cause.span).or_insert(found.len()))
-                    .and_then(|first| found.get_mut(first))
-                {
-                    Some(first) => first.notes.push(Note {
-                        span: finding.span,
-                        message: "the same holds for this barrier".into(),
-                    }),
-                    None => found.push(warning(module, finding, lint, &message, &self.sources)),
-                }
-            }
+            let result = options
+                .runner
+                .time("divergence", || divergence(module, entry));
+            found.extend(warnings(module, entry.stage, &result, sources, is_wanted));
             if options.auto_non_uniform {
                 for (function, inst) in result.non_uniform {
                     module.functions[function].insts[inst].flags |= Flags::NON_UNIFORM;
                 }
             }
         }
-        found.sort_by_cached_key(|warning| self.sources.reading_order(warning.span));
+        for warning in &mut found {
+            warning.message += &format!(" [-W{}]", warning.code.name());
+        }
+        for pragma in pragmas {
+            if let Err(why) = Lints::default().setting(&pragma.name) {
+                found.push(Code::Directive.warning(pragma.span, why));
+            }
+        }
+        found.sort_by_cached_key(|warning| sources.reading_order(warning.span));
         // A compound assignment accesses its descriptor twice.
-        found.dedup_by(|a, b| !a.span.is_none() && (a.span, a.lint) == (b.span, b.lint));
+        found.dedup_by(|a, b| !a.span.is_none() && a.span == b.span && a.code == b.code);
         self.diagnostics.extend(found);
     }
+}
+
+fn warnings(
+    module: &Module,
+    stage: Stage,
+    divergence: &Divergence,
+    sources: &Sources,
+    is_wanted: impl Fn(Code, Span) -> bool,
+) -> Vec<Diagnostic> {
+    let non_uniform = divergence.non_uniform.iter().copied().collect();
+    let mut found = Vec::<Diagnostic>::new();
+    let mut barriers = HashMap::default();
+    for finding in &divergence.findings {
+        let (lint, message) = describe(module, finding, &non_uniform, sources);
+        let has_own_error = match finding.fault {
+            // The barriers of a patch have their own rule, in the front end.
+            Fault::Barrier => stage == Stage::TessControl,
+            // Another stage's built-in is never set.
+            Fault::Uninitialized {
+                name: Some(name), ..
+            } => module.names[name].starts_with("gl_"),
+            _ => false,
+        };
+        if has_own_error || !is_wanted(lint, finding.span) {
+            continue;
+        }
+        // One branch can put every later barrier of a kernel at fault, and is fixed once.
+        if lint == Code::DivergentBarrier
+            && let Some(branch) = finding
+                .causes
+                .iter()
+                .rfind(|cause| cause.step == Step::Branch)
+            && !branch.span.is_none()
+        {
+            let first = *barriers.entry(branch.span).or_insert(found.len());
+            if let Some(first) = found.get_mut(first) {
+                first.notes.push(Note {
+                    span: finding.span,
+                    message: "the same holds for this barrier".into(),
+                });
+                continue;
+            }
+        }
+        found.push(warning(module, finding, lint, &message, sources));
+    }
+    found
 }
 
 fn describe(
     module: &Module,
     finding: &Finding,
-    all: &Divergence,
+    non_uniform: &HashSet<(FuncId, InstId)>,
     sources: &Sources,
-) -> (Lint, String) {
+) -> (Code, String) {
     let call = |op: Op| {
         called_name(sources, finding.span)
             .map_or_else(|| format!("`Op{op:?}`"), |name| format!("`{name}`"))
@@ -184,7 +179,7 @@ fn describe(
             let func = &module.functions[finding.function];
             let diverges = |part: &Value| {
                 part.as_inst()
-                    .is_some_and(|id| all.non_uniform.contains(&(finding.function, id)))
+                    .is_some_and(|id| non_uniform.contains(&(finding.function, id)))
             };
             let makers = std::iter::successors(Some(Value::Inst(handle)), |value| {
                 let maker = &func.insts[value.as_inst()?];
@@ -218,17 +213,17 @@ fn describe(
                     "the descriptor{array} can differ between invocations, but its index lacks `nonuniformEXT` (NonUniform)"
                 )
             };
-            (Lint::MissingNonUniform, message)
+            (Code::MissingNonuniform, message)
         }
         Fault::NoResult => {
             let name = function_name(module, finding.function);
             (
-                Lint::Uninitialized,
+                Code::Uninitialized,
                 format!("{name} can reach its end without returning a value"),
             )
         }
         Fault::Barrier => (
-            Lint::DivergentBarrier,
+            Code::DivergentBarrier,
             "this barrier is in divergent control flow: part of the workgroup may not reach it"
                 .into(),
         ),
@@ -239,7 +234,7 @@ fn describe(
                 "its level of detail from derivatives"
             };
             (
-                Lint::DivergentDerivative,
+                Code::DivergentDerivative,
                 format!(
                     "{} takes {what} in divergent control flow, where part of the quad may be missing",
                     call(op)
@@ -256,18 +251,18 @@ fn describe(
             });
             let (lint, predicate) = match state {
                 State::Maybe => (
-                    Lint::MaybeUninitialized,
+                    Code::MaybeUninitialized,
                     "may be uninitialized when it is read here",
                 ),
                 State::Skipped => (
-                    Lint::Uninitialized,
+                    Code::Uninitialized,
                     "is uninitialized here if the `if` that sets it is not taken",
                 ),
                 State::AfterFirstIteration => (
-                    Lint::Uninitialized,
+                    Code::Uninitialized,
                     "is uninitialized when the first iteration reads it here",
                 ),
-                _ => (Lint::Uninitialized, "is uninitialized when it is read here"),
+                _ => (Code::Uninitialized, "is uninitialized when it is read here"),
             };
             (
                 lint,
@@ -283,7 +278,7 @@ fn describe(
 fn warning(
     module: &Module,
     finding: &Finding,
-    lint: Lint,
+    lint: Code,
     message: &str,
     sources: &Sources,
 ) -> Diagnostic {
@@ -292,7 +287,7 @@ fn warning(
     } else {
         String::new()
     };
-    let mut warning = lint.mark(Diagnostic::warning(finding.span, place + message));
+    let mut warning = lint.warning(finding.span, place + message);
     for &(caller, callee, span) in &finding.calls {
         warning = warning.note(
             span,

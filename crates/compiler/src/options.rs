@@ -35,13 +35,14 @@ pub struct Options {
     /// Decorates each descriptor access whose index can diverge.
     pub auto_non_uniform: bool,
     pub lints: crate::Lints,
+    pub runner: glisten_ir::passes::Runner,
 }
 
 impl Options {
     /// The module after `-O`, if that is asked for.
     pub fn optimized(&self, mut module: glisten_ir::Module) -> glisten_ir::Module {
         if self.optimize {
-            glisten_ir::passes::optimize(&mut module);
+            glisten_ir::passes::optimize(&mut module, &self.runner);
         }
         module
     }

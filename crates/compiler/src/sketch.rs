@@ -1,6 +1,6 @@
 //! Shaders that leave out what a build would demand: those of Shadertoy, and others that `render` draws.
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 use glisten_caps::{Client, Stage};
 use glisten_glsl::{Includer, Profile, RelaxedVulkan, Version};
 
@@ -36,7 +36,7 @@ impl Options {
         }
         self.allow_sketches();
         let message = "without #version, this is read as `glisten render` reads it; `glisten compile` needs one";
-        Some(Diagnostic::warning(Span::NONE, message))
+        Some(Code::Version.warning(Span::NONE, message))
     }
 
     /// Declares Shadertoy's inputs, and an entry point that calls `mainImage`.

@@ -3,7 +3,7 @@
 //! The capability check has passed by then. What only a whole shader can show, such as a layout that the
 //! language cannot declare, is found here, and `check` comes here too so that the two agree.
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 use glisten_caps::{AtomSet, Vocabulary};
 use glisten_emit::{DepthRange, Language};
 use glisten_ir::Module;
@@ -41,7 +41,7 @@ fn chosen_entry(module: &Module, options: &Options) -> Result<usize, Diagnostic>
             ),
         },
     };
-    Err(Diagnostic::unsupported(Span::NONE, message))
+    Err(Code::Usage.refusal(Span::NONE, message))
 }
 
 /// What writing an entry point takes beyond a profile that it has been checked for; `None` if nothing would do.
@@ -106,13 +106,13 @@ impl Goal<'_> {
                 for upgrade in &output.upgrades {
                     let reported = self.lacking(&upgrade.missing, &upgrade.what, "");
                     found.extend(reported.map(|(severity, message)| {
-                        trace(Diagnostic::new(severity, upgrade.span, message))
+                        trace(Code::Capability.diagnostic(severity, upgrade.span, message))
                     }));
                 }
                 Some(output.text)
             }
             Err(refusal) => {
-                found.push(trace(Diagnostic::error(
+                found.push(trace(Code::Inexpressible.error(
                     refusal.span,
                     format!("{} has no way to express {}", self.name, refusal.what),
                 )));

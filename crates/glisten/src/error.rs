@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use glisten_base::{Sources, Span};
+use glisten_base::{Code, Sources, Span};
 
 /// Why a call failed. It prints as the command's messages do, with `{}` and with `{:?}`.
 #[derive(Clone)]
@@ -53,6 +53,23 @@ pub struct Diagnostic {
     pub notes: Vec<Diagnostic>,
     /// The name of the lint that drew it, such as `uninitialized`.
     pub lint: Option<&'static str>,
+    /// The kind of problem, such as `undeclared`, which no release changes. `glisten explain` says more of each.
+    /// A note has that of its diagnostic.
+    pub code: &'static str,
+    /// A change to the source that would likely solve the problem.
+    pub edit: Option<Edit>,
+}
+
+/// Text to put in place of a part of a file. Its places are those of the file itself, whatever `#line` says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Edit {
+    /// The first character to replace.
+    pub start: Location,
+    /// The first one to keep. For an insertion it is `start`.
+    pub end: Location,
+    /// The new text.
+    pub replacement: String,
 }
 
 /// How grave a [`Diagnostic`] is.
@@ -87,6 +104,8 @@ impl Error {
             location: None,
             notes: Vec::new(),
             lint: None,
+            code: Code::Usage.name(),
+            edit: None,
         };
         Error {
             kind,
@@ -107,20 +126,38 @@ impl Error {
     }
 }
 
+impl Location {
+    fn new(inner: glisten_base::Location) -> Location {
+        Location {
+            file: inner.name.into(),
+            line: inner.line,
+            column: inner.column,
+        }
+    }
+}
+
+impl Edit {
+    fn new(inner: &glisten_base::Edit, sources: &Sources) -> Option<Edit> {
+        Some(Edit {
+            start: Location::new(sources.locate_physically(inner.span.start)?),
+            end: Location::new(sources.locate_physically(inner.span.end)?),
+            replacement: inner.replacement.clone(),
+        })
+    }
+}
+
 impl Diagnostic {
     pub(crate) fn new(inner: &glisten_base::Diagnostic, sources: &Sources) -> Diagnostic {
         let plain = |severity, span: Span, message: &str| {
-            let location = sources.locate(span).map(|at| Location {
-                file: at.name.into(),
-                line: at.line,
-                column: at.column,
-            });
+            let location = sources.locate(span).map(Location::new);
             Diagnostic {
                 severity,
                 message: message.into(),
                 location,
                 notes: Vec::new(),
                 lint: None,
+                code: inner.code.name(),
+                edit: None,
             }
         };
         let severity = if inner.severity == glisten_base::Severity::Warning {
@@ -134,7 +171,10 @@ impl Diagnostic {
             .collect();
         Diagnostic {
             notes,
-            lint: inner.lint,
+            lint: inner.code.lint_name(),
+            edit: inner
+                .applicable_edit(sources)
+                .and_then(|edit| Edit::new(edit, sources)),
             ..plain(severity, inner.span, &inner.message)
         }
     }
@@ -152,7 +192,10 @@ impl fmt::Display for Diagnostic {
             ["error", "warning", "note"][self.severity as usize],
             self.message
         )?;
-        self.notes.iter().try_for_each(|note| write!(f, "\n{note}"))
+        for note in &self.notes {
+            write!(f, "\n{note}")?;
+        }
+        Ok(())
     }
 }
 

@@ -34,7 +34,7 @@ mod source;
 
 pub use build::build_folder;
 pub use compile::{Language, Output, check, compile, translate};
-pub use error::{Diagnostic, Error, ErrorKind, Location, Severity};
+pub use error::{Diagnostic, Edit, Error, ErrorKind, Location, Severity};
 pub use options::{Environment, Include, Options, Resolver};
 pub use reflect::{EntryPoint, Reflection, Variable, reflect};
 #[cfg(feature = "run")]

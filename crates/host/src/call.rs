@@ -74,12 +74,10 @@ fn store_result(module: &mut Module) {
     let function = module.functions.push(function);
     let stage = Stage::Compute;
     let entry = &mut module.entry_points[0];
-    (
-        entry.function,
-        entry.stage,
-        entry.model,
-        entry.workgroup_size,
-    ) = (function, stage, stage.model(), Some([one; 3]));
+    entry.function = function;
+    entry.stage = stage;
+    entry.model = stage.model();
+    entry.workgroup_size = Some([one; 3]);
 }
 
 /// Makes room for the value of a module from [`compile`].

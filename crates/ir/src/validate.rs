@@ -18,32 +18,7 @@ use crate::*;
 
 /// One message for each broken rule.
 pub fn validate(module: &Module) -> Vec<String> {
-    let mut problems = Vec::new();
-    for (_, constant) in module.consts.items().iter() {
-        problems.extend(check_constant(module, constant).err());
-    }
-    for (id, global) in module.globals.iter() {
-        let holds = |ty| {
-            global
-                .initializer
-                .is_none_or(|value| module.consts[value].ty == ty)
-                && ty != Type::VOID
-        };
-        let fits = match module.types.kind(global.ty) {
-            TypeKind::Pointer { class, pointee, .. } => class == global.class && holds(pointee),
-            TypeKind::Other(other) => module.types.others[other].op == Op::TypeUntypedPointerKHR,
-            _ => false,
-        };
-        if !fits {
-            let name = module.global_name(id);
-            problems.push(format!(
-                "the type of variable `{name}` does not fit its class or initializer"
-            ));
-        }
-    }
-    for func in module.functions.values() {
-        problems.extend(validate_function(module, func));
-    }
+    let mut problems = validate_code(module);
     for entry in &module.entry_points {
         let func = &module.functions[entry.function];
         let name = &module.names[entry.name];
@@ -74,6 +49,37 @@ pub fn validate(module: &Module) -> Vec<String> {
             });
             done[id] = true;
         }
+    }
+    problems
+}
+
+/// All but the rule for entry points, one of which may have a result until a pass gives it a caller.
+pub(crate) fn validate_code(module: &Module) -> Vec<String> {
+    let mut problems = Vec::new();
+    for (_, constant) in module.consts.items().iter() {
+        problems.extend(check_constant(module, constant).err());
+    }
+    for (id, global) in module.globals.iter() {
+        let holds = |ty| {
+            global
+                .initializer
+                .is_none_or(|value| module.consts[value].ty == ty)
+                && ty != Type::VOID
+        };
+        let fits = match module.types.kind(global.ty) {
+            TypeKind::Pointer { class, pointee, .. } => class == global.class && holds(pointee),
+            TypeKind::Other(other) => module.types.others[other].op == Op::TypeUntypedPointerKHR,
+            _ => false,
+        };
+        if !fits {
+            let name = module.global_name(id);
+            problems.push(format!(
+                "the type of variable `{name}` does not fit its class or initializer"
+            ));
+        }
+    }
+    for func in module.functions.values() {
+        problems.extend(validate_function(module, func));
     }
     problems
 }

@@ -22,7 +22,7 @@ fn run(pass: &str, module: &mut Module) {
             .unwrap(),
         "localize" => passes::localize(module),
         "specialize" => passes::specialize(module, |id, _| (id == 0).then_some(10)),
-        "optimize" => passes::optimize(module),
+        "optimize" => passes::optimize(module, &passes::Runner::default()),
         _ => panic!("no pass is named {pass}"),
     }
 }

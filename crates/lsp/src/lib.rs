@@ -3,6 +3,7 @@
 //! A shader is small enough to check again whole, so nothing here is incremental: an edit drops what is
 //! known, and the next request or pause reads the open files again.
 
+mod diagnostics;
 mod position;
 mod requests;
 mod settings;
@@ -13,7 +14,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use lsp_server::Connection;
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
-use serde_json::{Value, json};
+use lsp_types::notification::{self as kind, Notification as Kind};
+use lsp_types::{InitializeParams, InitializeResult, MessageType, ServerInfo, ShowMessageParams};
 use workspace::Workspace;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -33,41 +35,44 @@ pub fn serve_stdio() -> Result<(), Failure> {
 /// Serves until the client says `shutdown` and `exit`.
 pub fn serve(connection: Connection) -> Result<(), Failure> {
     let (id, params) = connection.initialize_start()?;
-    let about = json!({ "name": "glisten", "version": env!("CARGO_PKG_VERSION") });
-    connection.initialize_finish(
-        id,
-        json!({ "capabilities": requests::capabilities(), "serverInfo": about }),
-    )?;
-    let notify = |method: &str, params: Value| {
-        connection
-            .sender
-            .send(Notification::new(method.into(), params).into())
-            .map_err(Failure::from)
+    let params: InitializeParams = serde_json::from_value(params)?;
+    let greeting = InitializeResult {
+        capabilities: requests::capabilities(),
+        server_info: Some(ServerInfo {
+            name: "glisten".into(),
+            version: Some(env!("CARGO_PKG_VERSION").into()),
+        }),
     };
+    connection.initialize_finish(id, serde_json::to_value(greeting)?)?;
     let complain = |message: String| {
-        notify(
-            "window/showMessage",
-            json!({ "type": 1, "message": format!("glisten: {message}") }),
-        )
+        let params = ShowMessageParams {
+            typ: MessageType::ERROR,
+            message: format!("glisten: {message}"),
+        };
+        notify::<kind::ShowMessage>(&connection, params)
     };
 
-    let mut workspace = Workspace::new(
-        params["rootUri"]
-            .as_str()
-            .or(params["workspaceFolders"][0]["uri"].as_str()),
-    );
-    workspace
-        .configure(&params["initializationOptions"])
-        .or_else(complain)?;
+    #[expect(
+        deprecated,
+        reason = "clients without workspace folders send only this"
+    )]
+    let root = params.root_uri.as_ref();
+    let first_folder = params.workspace_folders.iter().flatten().next();
+    let mut workspace = Workspace::new(root.or(first_folder.map(|folder| &folder.uri)));
+    if let Some(settings) = &params.initialization_options {
+        workspace.configure(settings).or_else(complain)?;
+    }
     for message in &connection.receiver {
         match message {
             Message::Request(request) if connection.handle_shutdown(&request)? => return Ok(()),
             Message::Request(request) => connection
                 .sender
                 .send(answer(&mut workspace, request).into())?,
-            Message::Notification(notification) if notification.method == "exit" => break,
+            Message::Notification(notification) if notification.method == kind::Exit::METHOD => {
+                break;
+            }
             Message::Notification(notification) => {
-                apply(&mut workspace, &notification).or_else(complain)?
+                apply(&mut workspace, notification).or_else(complain)?
             }
             Message::Response(_) => {}
         }
@@ -76,7 +81,7 @@ pub fn serve(connection: Connection) -> Result<(), Failure> {
             match surviving(|| workspace.changed_diagnostics()) {
                 Some(all) => {
                     for params in all {
-                        notify("textDocument/publishDiagnostics", params)?;
+                        notify::<kind::PublishDiagnostics>(&connection, params)?;
                     }
                 }
                 None => complain(CRASH.into())?,
@@ -84,6 +89,12 @@ pub fn serve(connection: Connection) -> Result<(), Failure> {
         }
     }
     Err(Silence.into())
+}
+
+fn notify<K: Kind>(connection: &Connection, params: K::Params) -> Result<(), Failure> {
+    Ok(connection
+        .sender
+        .send(Notification::new(K::METHOD.into(), params).into())?)
 }
 
 #[derive(Debug)]
@@ -105,40 +116,50 @@ fn surviving<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 fn answer(workspace: &mut Workspace, Request { id, method, params }: Request) -> Response {
-    match surviving(|| requests::answer(workspace, &method, &params)) {
-        Some(Some(result)) => Response::new_ok(id, result),
-        Some(None) => Response::new_err(
-            id,
-            ErrorCode::MethodNotFound as i32,
+    let (code, message) = match surviving(|| requests::answer(workspace, &method, params)) {
+        Some(Some(Ok(result))) => return Response::new_ok(id, result),
+        Some(Some(Err(error))) => (ErrorCode::InvalidParams, error.to_string()),
+        Some(None) => (
+            ErrorCode::MethodNotFound,
             format!("{method} is not supported"),
         ),
-        None => Response::new_err(id, ErrorCode::InternalError as i32, CRASH.into()),
-    }
+        None => (ErrorCode::InternalError, CRASH.into()),
+    };
+    Response::new_err(id, code as i32, message)
 }
 
-fn apply(
-    workspace: &mut Workspace,
-    Notification { method, params }: &Notification,
-) -> Result<(), String> {
-    let document = &params["textDocument"];
-    let latest = params["contentChanges"]
-        .as_array()
-        .and_then(|changes| changes.last())
-        .unwrap_or(document);
-    match (
-        &method[..],
-        document["uri"].as_str(),
-        latest["text"].as_str(),
-    ) {
-        ("textDocument/didOpen" | "textDocument/didChange", Some(uri), Some(text)) => {
-            workspace.set(uri, text)
+fn apply(workspace: &mut Workspace, notification: Notification) -> Result<(), String> {
+    match notification.method.as_str() {
+        kind::DidOpenTextDocument::METHOD => {
+            let document = params_of::<kind::DidOpenTextDocument>(notification)?.text_document;
+            workspace.set(&document.uri, &document.text);
         }
-        ("textDocument/didClose", Some(uri), _) => workspace.close(uri),
-        ("textDocument/didSave" | "workspace/didChangeWatchedFiles", ..) => workspace.forget(),
-        ("workspace/didChangeConfiguration", ..) => {
-            return workspace.configure(&params["settings"]);
+        kind::DidChangeTextDocument::METHOD => {
+            let params = params_of::<kind::DidChangeTextDocument>(notification)?;
+            if let Some(latest) = params.content_changes.last() {
+                workspace.set(&params.text_document.uri, &latest.text);
+            }
+        }
+        kind::DidCloseTextDocument::METHOD => {
+            workspace.close(
+                &params_of::<kind::DidCloseTextDocument>(notification)?
+                    .text_document
+                    .uri,
+            );
+        }
+        kind::DidSaveTextDocument::METHOD | kind::DidChangeWatchedFiles::METHOD => {
+            workspace.forget()
+        }
+        kind::DidChangeConfiguration::METHOD => {
+            workspace
+                .configure(&params_of::<kind::DidChangeConfiguration>(notification)?.settings)?;
         }
         _ => {}
     }
     Ok(())
+}
+
+fn params_of<K: Kind>(notification: Notification) -> Result<K::Params, String> {
+    serde_json::from_value(notification.params)
+        .map_err(|error| format!("cannot read {}: {error}", K::METHOD))
 }

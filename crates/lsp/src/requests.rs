@@ -6,38 +6,88 @@ use std::sync::Arc;
 use glisten_base::{FileId, Sources, Span};
 use glisten_compiler::Draft;
 use glisten_glsl::{Item, ItemKind};
-use serde_json::{Value, json};
+use lsp_types::request::{self as kind, Request as Kind};
+use lsp_types::{self as lsp, CompletionItemKind, SymbolKind};
+use serde_json::Value;
 
+use crate::diagnostics::quick_fixes;
 use crate::position::{offset, range};
 use crate::text::{dot_before, open_calls, without_comments, word_at};
 use crate::workspace::Workspace;
 
-pub fn capabilities() -> Value {
-    const WHOLE_TEXT: u8 = 1;
-    json!({
-        "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT, "save": true },
-        "hoverProvider": true,
-        "definitionProvider": true,
-        "completionProvider": { "triggerCharacters": ["."] },
-        "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
-        "documentSymbolProvider": true,
-    })
+pub fn capabilities() -> lsp::ServerCapabilities {
+    let sync = lsp::TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(lsp::TextDocumentSyncKind::FULL),
+        save: Some(true.into()),
+        ..Default::default()
+    };
+    lsp::ServerCapabilities {
+        text_document_sync: Some(sync.into()),
+        hover_provider: Some(true.into()),
+        definition_provider: Some(lsp::OneOf::Left(true)),
+        completion_provider: Some(lsp::CompletionOptions {
+            trigger_characters: Some(vec![".".into()]),
+            ..Default::default()
+        }),
+        signature_help_provider: Some(lsp::SignatureHelpOptions {
+            trigger_characters: Some(vec!["(".into(), ",".into()]),
+            ..Default::default()
+        }),
+        document_symbol_provider: Some(lsp::OneOf::Left(true)),
+        code_action_provider: Some(true.into()),
+        ..Default::default()
+    }
 }
 
 /// `None` for a method that is not served. A request about nothing that is known gets null.
-pub fn answer(workspace: &mut Workspace, method: &str, params: &Value) -> Option<Value> {
-    let cursor = Cursor::new(workspace, params);
-    let result = match method {
-        "textDocument/hover" => cursor.and_then(Cursor::hover),
-        "textDocument/completion" => cursor.and_then(Cursor::completion),
-        "textDocument/signatureHelp" => cursor.and_then(Cursor::signature_help),
-        "textDocument/documentSymbol" => cursor.map(Cursor::symbols),
-        "textDocument/definition" => cursor
-            .and_then(Cursor::definition)
-            .map(|(name, range)| json!({ "uri": workspace.uri(&name), "range": range })),
+pub fn answer(
+    workspace: &mut Workspace,
+    method: &str,
+    params: Value,
+) -> Option<serde_json::Result<Value>> {
+    Some(match method {
+        kind::HoverRequest::METHOD => serve::<kind::HoverRequest>(params, |params| {
+            Cursor::at(workspace, &params.text_document_position_params)?.hover()
+        }),
+        kind::Completion::METHOD => serve::<kind::Completion>(params, |params| {
+            Some(
+                Cursor::at(workspace, &params.text_document_position)?
+                    .completion()?
+                    .into(),
+            )
+        }),
+        kind::SignatureHelpRequest::METHOD => {
+            serve::<kind::SignatureHelpRequest>(params, |params| {
+                Cursor::at(workspace, &params.text_document_position_params)?.signature_help()
+            })
+        }
+        kind::DocumentSymbolRequest::METHOD => {
+            serve::<kind::DocumentSymbolRequest>(params, |params| {
+                let top = lsp::TextDocumentPositionParams::new(
+                    params.text_document,
+                    lsp::Position::default(),
+                );
+                Some(Cursor::at(workspace, &top)?.symbols().into())
+            })
+        }
+        kind::GotoDefinition::METHOD => serve::<kind::GotoDefinition>(params, |params| {
+            let (name, range) =
+                Cursor::at(workspace, &params.text_document_position_params)?.definition()?;
+            Some(lsp::Location::new(workspace.uri(&name), range).into())
+        }),
+        kind::CodeActionRequest::METHOD => {
+            serve::<kind::CodeActionRequest>(params, |params| Some(quick_fixes(params)))
+        }
         _ => return None,
-    };
-    Some(result.into())
+    })
+}
+
+fn serve<K: Kind>(
+    params: Value,
+    handler: impl FnOnce(K::Params) -> K::Result,
+) -> serde_json::Result<Value> {
+    serde_json::to_value(handler(serde_json::from_value(params)?))
 }
 
 struct Cursor<'a> {
@@ -48,11 +98,11 @@ struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    fn new(workspace: &'a mut Workspace, params: &Value) -> Option<Self> {
-        let (draft, file) = workspace.context(params["textDocument"]["uri"].as_str()?)?;
+    fn at(workspace: &'a mut Workspace, place: &lsp::TextDocumentPositionParams) -> Option<Self> {
+        let (draft, file) = workspace.context(&place.text_document.uri)?;
         let text = draft.compilation.sources.files[file].text.clone();
         Some(Cursor {
-            offset: offset(&text, &params["position"]).unwrap_or(0),
+            offset: offset(&text, place.position),
             draft,
             file,
             text,
@@ -113,7 +163,7 @@ impl<'a> Cursor<'a> {
             .map(|it| it.defined_at)
     }
 
-    fn hover(self) -> Option<Value> {
+    fn hover(self) -> Option<lsp::Hover> {
         let word = self.word()?;
         let (declaration, requirement) = match self.macro_at(&word) {
             Some(name) => (
@@ -145,12 +195,17 @@ impl<'a> Cursor<'a> {
         let requirement = requirement
             .map(|requirement| format!("\n\nRequires `{requirement}`"))
             .unwrap_or_default();
-        let contents = json!({ "kind": "markdown", "value": format!("```glsl\n{declaration}\n```{requirement}") });
-        Some(json!({ "contents": contents, "range": range(self.sources(), self.span(&word))?.1 }))
+        Some(lsp::Hover {
+            contents: lsp::HoverContents::Markup(lsp::MarkupContent {
+                kind: lsp::MarkupKind::Markdown,
+                value: format!("```glsl\n{declaration}\n```{requirement}"),
+            }),
+            range: Some(range(self.sources(), self.span(&word))?.1),
+        })
     }
 
     /// A file's name and a range in it.
-    fn definition(self) -> Option<(Arc<str>, Value)> {
+    fn definition(self) -> Option<(Arc<str>, lsp::Range)> {
         let sources = self.sources();
         let here = &self.sources().files[self.file];
         let line = |address| here.physical_line(address).0;
@@ -172,17 +227,24 @@ impl<'a> Cursor<'a> {
                     .or_else(|| Some(self.item(&word)?.span))
             })
         };
-        range(sources, included.or_else(named)?).map(|(file, range)| (file.name.clone(), range))
+        range(sources, included.or_else(named)?)
+            .map(|(file, range)| (sources.files[file].name.clone(), range))
     }
 
-    fn completion(self) -> Option<Value> {
+    fn completion(self) -> Option<Vec<lsp::CompletionItem>> {
         let word = self.word()?;
         let items = self.members(&word).unwrap_or_else(|| {
             self.draft
                 .program()
                 .visible(self.span(&word), self.sources())
         });
-        let entry = |(rank, item): (usize, &Item)| json!({ "label": item.name, "kind": kinds(item.kind).0, "detail": item.declaration, "sortText": format!("{rank:05}") });
+        let entry = |(rank, item): (usize, &Item)| lsp::CompletionItem {
+            label: item.name.clone(),
+            kind: Some(kinds(item.kind).0),
+            detail: Some(item.declaration.clone()),
+            sort_text: Some(format!("{rank:05}")),
+            ..Default::default()
+        };
         // The word that is being declared is no offer.
         Some(
             items
@@ -195,14 +257,18 @@ impl<'a> Cursor<'a> {
     }
 
     /// A constructor has no signatures, so within one the call around it is described.
-    fn signature_help(mut self) -> Option<Value> {
+    fn signature_help(mut self) -> Option<lsp::SignatureHelp> {
         let calls = open_calls(&self.text[..self.offset]);
         calls
             .into_iter()
             .find_map(|(name, arguments)| self.describe_call(name, &arguments))
     }
 
-    fn describe_call(&mut self, name: Range<usize>, arguments: &[Range<usize>]) -> Option<Value> {
+    fn describe_call(
+        &mut self,
+        name: Range<usize>,
+        arguments: &[Range<usize>],
+    ) -> Option<lsp::SignatureHelp> {
         let places: Vec<_> = arguments
             .iter()
             .map(|argument| self.span(argument))
@@ -212,27 +278,18 @@ impl<'a> Cursor<'a> {
             .draft
             .program_mut()
             .signatures(&self.text[name], &places);
-        let describe = |signature: &glisten_glsl::Signature| {
-            // Offsets, since two parameters may read alike.
-            let parameters =
-                signature
-                    .params
-                    .iter()
-                    .scan(signature.head.len() + 1, |start, param| {
-                        let label = [*start, *start + param.len()];
-                        *start = label[1] + ", ".len();
-                        Some(json!({ "label": label }))
-                    });
-            json!({ "label": signature.to_string(), "parameters": parameters.collect::<Value>() })
-        };
         let fitting = signatures
             .iter()
             .position(|signature| signature.params.len() > active)
             .unwrap_or(0);
-        (!signatures.is_empty()).then(|| json!({ "signatures": signatures.iter().map(describe).collect::<Value>(), "activeSignature": fitting, "activeParameter": active }))
+        (!signatures.is_empty()).then(|| lsp::SignatureHelp {
+            signatures: signatures.iter().map(describe_signature).collect(),
+            active_signature: Some(fitting as u32),
+            active_parameter: Some(active as u32),
+        })
     }
 
-    fn symbols(self) -> Value {
+    fn symbols(self) -> Vec<lsp::DocumentSymbol> {
         self.draft
             .program()
             .outline()
@@ -241,7 +298,7 @@ impl<'a> Cursor<'a> {
             .collect()
     }
 
-    fn symbol(&self, item: &Item) -> Option<Value> {
+    fn symbol(&self, item: &Item) -> Option<lsp::DocumentSymbol> {
         let is_here = |span: Span| self.sources().file_of(span) == Some(self.file);
         let spans = item
             .members
@@ -252,24 +309,54 @@ impl<'a> Cursor<'a> {
             start: all.start.min(span.start),
             end: all.end.max(span.end),
         });
-        is_here(item.span).then_some(json!({
-            "name": item.name,
-            "detail": item.declaration,
-            "kind": kinds(item.kind).1,
-            "range": range(self.sources(), extent)?.1,
-            "selectionRange": range(self.sources(), item.span)?.1,
-            "children": item.members.iter().filter_map(|member| self.symbol(member)).collect::<Value>(),
-        }))
+        #[expect(
+            deprecated,
+            reason = "the struct has no default for its field `deprecated`"
+        )]
+        is_here(item.span).then_some(lsp::DocumentSymbol {
+            name: item.name.clone(),
+            detail: Some(item.declaration.clone()),
+            kind: kinds(item.kind).1,
+            tags: None,
+            deprecated: None,
+            range: range(self.sources(), extent)?.1,
+            selection_range: range(self.sources(), item.span)?.1,
+            children: Some(
+                item.members
+                    .iter()
+                    .filter_map(|member| self.symbol(member))
+                    .collect(),
+            ),
+        })
     }
 }
 
-/// The protocol's `CompletionItemKind` and `SymbolKind`.
-fn kinds(kind: ItemKind) -> (u8, u8) {
+fn describe_signature(signature: &glisten_glsl::Signature) -> lsp::SignatureInformation {
+    let mut parameters = Vec::new();
+    let mut start = signature.head.len() + "(".len();
+    for param in &signature.params {
+        // Offsets, since two parameters may read alike.
+        let end = start + param.len();
+        parameters.push(lsp::ParameterInformation {
+            label: lsp::ParameterLabel::LabelOffsets([start as u32, end as u32]),
+            documentation: None,
+        });
+        start = end + ", ".len();
+    }
+    lsp::SignatureInformation {
+        label: signature.to_string(),
+        documentation: None,
+        parameters: Some(parameters),
+        active_parameter: None,
+    }
+}
+
+fn kinds(kind: ItemKind) -> (CompletionItemKind, SymbolKind) {
     match kind {
-        ItemKind::Variable => (6, 13),
-        ItemKind::Constant => (21, 14),
-        ItemKind::Member => (5, 8),
-        ItemKind::Function => (3, 12),
-        ItemKind::Struct => (22, 23),
+        ItemKind::Variable => (CompletionItemKind::VARIABLE, SymbolKind::VARIABLE),
+        ItemKind::Constant => (CompletionItemKind::CONSTANT, SymbolKind::CONSTANT),
+        ItemKind::Member => (CompletionItemKind::FIELD, SymbolKind::FIELD),
+        ItemKind::Function => (CompletionItemKind::FUNCTION, SymbolKind::FUNCTION),
+        ItemKind::Struct => (CompletionItemKind::STRUCT, SymbolKind::STRUCT),
     }
 }

@@ -42,11 +42,10 @@ impl Default for Settings {
 impl Settings {
     /// The keys may stand alone or under `glisten`. `None` if the value is about something else.
     pub fn read(value: &Value, root: &Path) -> Result<Option<Settings>, String> {
-        let Some(object) = value
-            .get("glisten")
-            .or(Some(value).filter(|_| KEYS.iter().any(|key| value.get(key).is_some())))
-        else {
-            return Ok(None);
+        let object = match value.get("glisten") {
+            Some(object) => object,
+            None if KEYS.iter().any(|key| value.get(key).is_some()) => value,
+            None => return Ok(None),
         };
         let mut settings = Settings::default();
         for (key, value) in object.as_object().into_iter().flatten() {
@@ -55,17 +54,19 @@ impl Settings {
                 _ if value.is_null() || key == "trace" => continue,
                 &Value::Bool(is_on) if key == "autoNumbering" => {
                     let numbering = &mut settings.options.glsl.numbering;
-                    (numbering.auto_bindings, numbering.auto_locations) = (is_on, is_on);
+                    numbering.auto_bindings = is_on;
+                    numbering.auto_locations = is_on;
                     continue;
                 }
                 Value::Array(items) => items.iter().map(Value::as_str).collect(),
                 _ => value.as_str().map(|word| vec![word]),
             };
             let words = words.ok_or_else(|| format!("the setting `{key}` takes strings"))?;
-            words
-                .into_iter()
-                .try_for_each(|word| settings.apply(key, word, root))
-                .map_err(|why| format!("the setting `{key}`: {why}"))?;
+            for word in words {
+                settings
+                    .apply(key, word, root)
+                    .map_err(|why| format!("the setting `{key}`: {why}"))?;
+            }
         }
         Ok(Some(settings))
     }
@@ -85,7 +86,8 @@ impl Settings {
             "lints" => self.options.lints.apply(word)?,
             "targetEnv" => {
                 let client = Client::from_name(word)?;
-                (glsl.client, glsl.spirv_version) = (Some(client), Some(client.spirv_version()));
+                glsl.client = Some(client);
+                glsl.spirv_version = Some(client.spirv_version());
             }
             "stage" => {
                 self.stage =

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glisten_base::{Diagnostic, FileId, Severity, Sources, Span, has_errors};
+use glisten_base::{FileId, has_errors};
 use glisten_caps::Stage;
 use glisten_compiler::{Draft, FileIncluder, Input};
 use glisten_glsl::{Include, IncludeKind, Includer, Profile, Version};
-use serde_json::{Value, json};
+use lsp_types::{PublishDiagnosticsParams, Uri};
+use serde_json::Value;
 
-use crate::position::{path_of, range, uri_of};
+use crate::diagnostics::Reports;
+use crate::position::{path_of, uri_of};
 use crate::settings::Settings;
 
 pub struct Workspace {
@@ -20,12 +22,12 @@ pub struct Workspace {
     documents: BTreeMap<PathBuf, Document>,
     /// Of the documents that have been read since the last change.
     drafts: BTreeMap<PathBuf, Draft>,
-    published: BTreeMap<String, Vec<Value>>,
+    published: Reports,
     is_published: bool,
 }
 
 struct Document {
-    uri: String,
+    uri: Uri,
     text: Arc<str>,
 }
 
@@ -34,7 +36,7 @@ impl Document {
     fn is_header(&self) -> bool {
         !self.input().has_version()
             && !self.text.contains("mainImage")
-            && Stage::from_file_name(&self.uri).is_none()
+            && Stage::from_file_name(self.uri.as_str()).is_none()
     }
 
     fn input(&self) -> Input {
@@ -53,14 +55,13 @@ fn identity(path: impl AsRef<Path>) -> PathBuf {
 }
 
 impl Workspace {
-    pub fn new(root: Option<&str>) -> Workspace {
-        let (settings, documents, drafts, published) = Default::default();
+    pub fn new(root: Option<&Uri>) -> Workspace {
         Workspace {
             root: root.map(path_of).unwrap_or_default(),
-            settings,
-            documents,
-            drafts,
-            published,
+            settings: Settings::default(),
+            documents: BTreeMap::new(),
+            drafts: BTreeMap::new(),
+            published: Reports::default(),
             is_published: true,
         }
     }
@@ -74,19 +75,19 @@ impl Workspace {
         Ok(())
     }
 
-    pub fn set(&mut self, uri: &str, text: &str) {
+    pub fn set(&mut self, uri: &Uri, text: &str) {
         self.documents.insert(
             identity(path_of(uri)),
             Document {
-                uri: uri.into(),
+                uri: uri.clone(),
                 text: glisten_base::decode(text.as_bytes()),
             },
         );
         self.drop_drafts_of(uri);
     }
 
-    pub fn close(&mut self, uri: &str) {
-        self.documents.retain(|_, document| document.uri != uri);
+    pub fn close(&mut self, uri: &Uri) {
+        self.documents.retain(|_, document| document.uri != *uri);
         self.drop_drafts_of(uri);
     }
 
@@ -96,7 +97,7 @@ impl Workspace {
         self.is_published = false;
     }
 
-    fn drop_drafts_of(&mut self, uri: &str) {
+    fn drop_drafts_of(&mut self, uri: &Uri) {
         let path = identity(path_of(uri));
         // A shader with errors may have been looking for this file.
         self.drafts.retain(|_, draft| {
@@ -121,7 +122,7 @@ impl Workspace {
             };
         }
         let mut stage = glisten_compiler::named_stage(&unit, &options, self)
-            .or(Stage::from_file_name(&document.uri))
+            .or(Stage::from_file_name(document.uri.as_str()))
             .unwrap_or(self.settings.stage);
         let mut warning = None;
         if unit.is_shadertoy(&options, self) {
@@ -152,7 +153,7 @@ impl Workspace {
     }
 
     /// The shader in which to look at a document: itself or, for a header, an open one that includes it.
-    pub fn context(&mut self, uri: &str) -> Option<(&mut Draft, FileId)> {
+    pub fn context(&mut self, uri: &Uri) -> Option<(&mut Draft, FileId)> {
         let path = identity(path_of(uri));
         let includers = if self.documents.get(&path)?.is_header() {
             self.shaders()
@@ -174,7 +175,7 @@ impl Workspace {
     }
 
     /// The URI that the client knows a file by.
-    pub fn uri(&self, name: &str) -> String {
+    pub fn uri(&self, name: &str) -> Uri {
         let path = identity(name);
         self.documents
             .get(&path)
@@ -182,86 +183,20 @@ impl Workspace {
     }
 
     /// The parameters of `publishDiagnostics` for each file whose diagnostics the client does not have.
-    pub fn changed_diagnostics(&mut self) -> Vec<Value> {
+    pub fn changed_diagnostics(&mut self) -> Vec<PublishDiagnosticsParams> {
         if std::mem::replace(&mut self.is_published, true) {
             return Vec::new();
         }
-        let mut current: BTreeMap<_, _> = self
-            .documents
-            .values()
-            .map(|document| (document.uri.clone(), Vec::new()))
-            .collect();
+        let mut current =
+            Reports::for_documents(self.documents.values().map(|document| &document.uri));
         for shader in self.shaders() {
-            let Some(compilation) = self.drafts.get(&shader).map(|draft| &draft.compilation) else {
-                continue;
-            };
-            for (uri, diagnostic) in compilation
-                .diagnostics
-                .iter()
-                .flat_map(|it| self.placements(&compilation.sources, it))
-            {
-                let list = current.entry(uri).or_default();
-                list.extend((!list.contains(&diagnostic)).then_some(diagnostic));
+            if let Some(draft) = self.drafts.get(&shader) {
+                current.add(&draft.compilation, |name| self.uri(name));
             }
         }
-        let earlier = std::mem::replace(&mut self.published, current);
-        let gone = earlier
-            .keys()
-            .filter(|uri| !self.published.contains_key(*uri))
-            .map(|uri| (uri, &[][..]));
-        let changed = self
-            .published
-            .iter()
-            .filter(|(uri, list)| earlier.get(*uri) != Some(list))
-            .map(|(uri, list)| (uri, &list[..]));
-        gone.chain(changed)
-            .map(|(uri, list)| json!({ "uri": uri, "diagnostics": list }))
-            .collect()
-    }
-
-    /// A diagnostic at its place and, if that is in a header, at the shader's `#include` as well.
-    fn placements(&self, sources: &Sources, diagnostic: &Diagnostic) -> Vec<(String, Value)> {
-        const TOP: Span = Span { start: 1, end: 1 };
-        let located = |span: Span| {
-            range(sources, if span.is_none() { TOP } else { span })
-                .map(|(file, range)| (self.uri(&file.name), range))
-        };
-        let related = |span, message: &str| {
-            located(span)
-                .map(|(uri, range)| json!({ "location": { "uri": uri, "range": range }, "message": message }))
-        };
-        let notes: Vec<_> = diagnostic
-            .notes
-            .iter()
-            .filter_map(|note| related(note.span, &note.message))
-            .collect();
-        let at = |span, message: String, notes: Vec<Value>| {
-            let (uri, range) = located(span)?;
-            let severity = if diagnostic.severity == Severity::Warning {
-                2
-            } else {
-                1
-            };
-            let mut object = json!({ "range": range, "severity": severity, "source": "glisten", "message": message, "relatedInformation": notes });
-            if let Some(lint) = diagnostic.lint {
-                object["code"] = lint.into();
-            }
-            Some((uri, object))
-        };
-        let include = sources
-            .includes_of(diagnostic.span)
-            .last()
-            .and_then(|include| {
-                at(
-                    include,
-                    format!("in this file: {}", diagnostic.message),
-                    related(diagnostic.span, "here").into_iter().collect(),
-                )
-            });
-        at(diagnostic.span, diagnostic.message.clone(), notes)
-            .into_iter()
-            .chain(include)
-            .collect()
+        let changes = current.changes_since(&self.published);
+        self.published = current;
+        changes
     }
 }
 

@@ -88,7 +88,7 @@ impl Editor {
     fn open(&self, name: &str, text: &str) {
         self.notify(
             "textDocument/didOpen",
-            json!({ "textDocument": { "uri": self.uri(name), "text": text } }),
+            json!({ "textDocument": { "uri": self.uri(name), "languageId": "glsl", "version": 1, "text": text } }),
         );
     }
 
@@ -394,4 +394,21 @@ fn every_prefix_of_a_shader_can_be_asked_about() {
             editor.ask(method, &format!("{}$0", &code[..end]));
         }
     }
+}
+
+#[test]
+fn a_misspelled_name_has_a_quick_fix() {
+    let editor = Editor::start(json!({}));
+    editor.open(
+        "a.comp",
+        "#version 450\nvoid main() { int count; cuont = 1; }",
+    );
+    let found = editor.diagnostics("a.comp");
+    let uri = editor.uri("a.comp");
+    let params = json!({ "textDocument": { "uri": uri }, "range": found[0]["range"], "context": { "diagnostics": found } });
+    let actions = editor.request("textDocument/codeAction", params);
+    assert_eq!(
+        actions[0]["edit"]["changes"][&uri],
+        json!([{ "range": found[0]["range"], "newText": "count" }])
+    );
 }

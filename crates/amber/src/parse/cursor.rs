@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use glisten_base::limits::Limit;
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 
 use super::Result;
 use crate::format::Datum;
@@ -112,7 +112,7 @@ impl<'a> Cursor<'a> {
 
     /// An error at the word that was read last.
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(self.span, message)
+        Code::Script.error(self.span, message)
     }
 
     pub fn expected(&self, what: &str) -> Diagnostic {
@@ -123,14 +123,14 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn unsupported(&self, what: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::unsupported(self.span, format!("{what} is not supported"))
+        Code::Unsupported.refusal(self.span, format!("{what} is not supported"))
     }
 
     /// Refuses a count that is past its limit.
     pub fn within(&self, limit: Limit, count: u64) -> Result {
         limit
             .check(count)
-            .map_err(|message| Diagnostic::unsupported(self.span, message))
+            .map_err(|message| Code::Unsupported.refusal(self.span, message))
     }
 
     pub fn eat(&mut self, word: &str) -> bool {

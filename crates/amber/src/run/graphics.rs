@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glisten_base::{Diagnostic, Span, limits};
+use glisten_base::{Code, Diagnostic, Span, limits};
 use glisten_exec::image::{self, Image};
 use glisten_raster::state::{self as raster, Rate, Topology};
 use glisten_raster::{ClearValue, Framebuffer, Indices, Resolver, Shader, Viewport};
@@ -76,7 +76,7 @@ impl Attachment {
 }
 
 fn error(message: impl ToString) -> Diagnostic {
-    Diagnostic::error(Span::NONE, message.to_string())
+    Code::Script.error(Span::NONE, message.to_string())
 }
 
 pub(super) fn compile(

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use glisten_base::{Arena, Diagnostic, HashMap, HashSet, Sources, Span, has_errors};
+use glisten_base::{Arena, Code, Diagnostic, HashMap, HashSet, Sources, Span, has_errors};
 use glisten_caps::Stage;
 use glisten_compiler::Compilation;
 use glisten_exec::{Bindings, Kernel, Log};
@@ -108,10 +108,7 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
 fn unless_empty(script: Script) -> Result<Script, Diagnostic> {
     if script.commands.is_empty() {
         let start = Span { start: 1, end: 1 };
-        return Err(Diagnostic::error(
-            start,
-            "the script has no commands, so it tests nothing",
-        ));
+        return Err(Code::Script.error(start, "the script has no commands, so it tests nothing"));
     }
     Ok(script)
 }
@@ -163,10 +160,7 @@ impl<'a> Runner<'a> {
     fn compile(&mut self, pipeline: &Pipeline, span: Span) -> Option<Kernel> {
         let attachment = match &pipeline.shaders[..] {
             [only] if self.script.shaders[only.shader].stage == Stage::Compute => Ok(only),
-            _ => Err(Diagnostic::error(
-                span,
-                "a compute pipeline must have one compute shader",
-            )),
+            _ => Err(Code::Script.error(span, "a compute pipeline must have one compute shader")),
         };
         let attachment = self.compilation.report(attachment)?;
         let Shader { module, options } = self.shader(pipeline, attachment)?;
@@ -192,7 +186,7 @@ impl<'a> Runner<'a> {
                 .iter()
                 .position(|&drawn| drawn == stage);
             let refusal = || {
-                Diagnostic::unsupported(
+                Code::Unsupported.refusal(
                     span,
                     format!("the rasterizer does not support {} shaders", stage.name()),
                 )
@@ -226,7 +220,7 @@ impl<'a> Runner<'a> {
     fn graphics(&mut self, id: PipelineId, span: Span) -> Option<&'a GraphicsState> {
         let state = self.script.pipelines[id].graphics.as_ref();
         self.check(
-            state.ok_or_else(|| Diagnostic::error(span, "this needs a graphics pipeline")),
+            state.ok_or_else(|| Code::Script.error(span, "this needs a graphics pipeline")),
             span,
         )
     }
@@ -248,10 +242,8 @@ impl<'a> Runner<'a> {
                 .filter(|&limit| start.elapsed() > limit)
             {
                 Some(limit) => self.check(
-                    Err(Diagnostic::error(
-                        span,
-                        format!("the repeat did not finish in {limit:?}"),
-                    )),
+                    Err(Code::Timeout
+                        .error(span, format!("the repeat did not finish in {limit:?}"))),
                     span,
                 ),
                 None => self.commands(commands),
@@ -308,7 +300,7 @@ impl<'a> Runner<'a> {
                     if !to.bytes.is_empty() && to.bytes.len() != from.bytes.len() {
                         return self
                             .compilation
-                            .report(Err(Diagnostic::error(span, "the buffers differ in size")));
+                            .report(Err(Code::Script.error(span, "the buffers differ in size")));
                     }
                     (to.bytes, to.extent) = (from.bytes, to.extent.or(from.extent));
                 }
@@ -321,7 +313,9 @@ impl<'a> Runner<'a> {
                             .iter()
                             .all(|failure| failure.span != span)
                     {
-                        self.record.failures.push(Diagnostic::error(span, message));
+                        self.record
+                            .failures
+                            .push(Code::Expectation.error(span, message));
                         self.record.pictures.extend(Pictures::new(
                             &self.buffers,
                             *buffer,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use glisten_base::{Arena, Diagnostic, Span};
+use glisten_base::{Arena, Code, Diagnostic, Span};
 use glisten_exec::image::{self, Image};
 use glisten_exec::{Bindings, DispatchError, Log, MAX_BYTES, Slot};
 
@@ -82,7 +82,7 @@ fn describe(buffer: &Buffer, extent: Option<[u32; 3]>) -> Result<Image, Diagnost
         .clone()
         .filter(|format| format.bytes() as usize == buffer.format.stride);
     let format = format.ok_or_else(|| {
-        Diagnostic::error(
+        Code::Script.error(
             Span::NONE,
             format!("the type of `{}` is not a format of texels", buffer.name),
         )
@@ -150,5 +150,5 @@ pub(super) fn with_bindings(
     bindings.log = std::mem::take(log);
     let done = work(&mut bindings);
     *log = bindings.log;
-    done.map_err(|error| Diagnostic::error(Span::NONE, error.to_string()))
+    done.map_err(|error| Code::Script.error(Span::NONE, error.to_string()))
 }

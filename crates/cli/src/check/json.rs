@@ -1,6 +1,6 @@
 //! What `check` prints for programs. `docs/capabilities.md` has the format, which only ever grows.
 
-use glisten_base::{Diagnostic, Severity, Span};
+use glisten_base::{Diagnostic, Severity, Sources, Span};
 use glisten_caps::{Atom, Platform};
 use glisten_compiler::Least;
 use serde_json::{Map, Value, json};
@@ -39,13 +39,29 @@ fn diagnostic(checked: &Checked, diagnostic: &Diagnostic) -> Value {
         "error"
     }
     .into();
-    object["lint"] = diagnostic.lint.into();
+    object["code"] = diagnostic.code.name().into();
+    object["lint"] = diagnostic.code.lint_name().into();
+    object["edit"] = edit(&checked.compilation.sources, diagnostic).into();
     object["notes"] = diagnostic
         .notes
         .iter()
         .map(|note| located(checked, note.span, &note.message))
         .collect();
     object
+}
+
+fn edit(sources: &Sources, diagnostic: &Diagnostic) -> Option<Value> {
+    let edit = diagnostic.applicable_edit(sources)?;
+    let start = sources.locate_physically(edit.span.start)?;
+    let end = sources.locate_physically(edit.span.end)?;
+    Some(json!({
+        "file": start.name,
+        "line": start.line,
+        "column": start.column,
+        "end_line": end.line,
+        "end_column": end.column,
+        "replacement": edit.replacement,
+    }))
 }
 
 fn entry_point(least: &Least) -> Value {

@@ -5,7 +5,7 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
-use glisten_base::{Diagnostic, Severity, Span};
+use glisten_base::{Code, Diagnostic, Severity, Span};
 use glisten_caps::{Client, Platform, Stage, Vocabulary};
 use glisten_compiler::{Compilation, Least, Options, Shader};
 use glisten_exec::{Backend, Kernel};
@@ -14,7 +14,7 @@ use crate::files;
 use crate::report::{self, Failure, Outcome};
 use crate::source_flags::SourceFlags;
 
-#[derive(clap::Args, Debug)]
+#[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  glisten check --profile vulkan1.1 --profile wgsl shaders/*.frag"
 )]
@@ -98,9 +98,7 @@ fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) ->
         }
     });
     let shader = match read {
-        Err(Failure::Other(why)) => {
-            compilation.report(Err(Diagnostic::unsupported(Span::NONE, why)))
-        }
+        Err(Failure::Other(why)) => compilation.report(Err(Code::Usage.refusal(Span::NONE, why))),
         read => read?,
     };
     let fits = shader.as_ref().map(|shader| {

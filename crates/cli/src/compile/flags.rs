@@ -10,6 +10,7 @@ use glisten_glsl::{ResourceClass as Class, Shift};
 
 use crate::flags::{self, Applied, Flag, LongFlags, Words, no_effect, no_hlsl, push, set};
 use crate::output::Format;
+use crate::pass_log::PassFlags;
 use crate::report::Warnings;
 use crate::source_flags::{parse_spirv_version, parse_version};
 
@@ -33,6 +34,7 @@ pub struct Args {
     pub batch: Option<PathBuf>,
     pub threads: Option<NonZeroUsize>,
     pub query: Option<Query>,
+    pub passes: PassFlags,
 }
 
 /// Where several are asked for, the one that stops soonest, and is greatest here, wins.
@@ -63,20 +65,21 @@ impl Args {
                 None => expanded.push(word),
             }
         }
+        self.read_literally(expanded)
+    }
+
+    pub fn read_literally(&mut self, words: Vec<String>) -> Applied {
         static SPELLINGS: LazyLock<Vec<flags::Spelling<Args>>> =
             LazyLock::new(|| flags::spellings(FLAGS));
-        flags::parse(
-            expanded,
-            &SPELLINGS,
-            LongFlags::Exact,
-            self,
-            |args, word| args.inputs.push((word, args.stage)),
-        )
+        flags::parse(words, &SPELLINGS, LongFlags::Exact, self, |args, word| {
+            args.inputs.push((word, args.stage))
+        })
     }
 
     /// Comes after the last word.
     pub fn finish(&mut self) {
         self.options.strip_if_optimizing(self.preserves_bindings);
+        self.options.runner = self.passes.runner();
     }
 
     fn stop_at(&mut self, product: Product) -> Applied {
@@ -157,6 +160,8 @@ pub const FLAGS: &[Flag<Args>] = &[
         Ok(())
     }),
     ("--link <file>", "One more compilation unit of the same stage; may repeat", |a, v, _| push(&mut a.units, v.into())),
+    ("--print-ir-after <pass|all> | --print-ir-after=<pass|all>", "Print the IR after a pass, to standard error; may repeat", |a, v, _| push(&mut a.passes.print_after, v.into())),
+    ("--time-passes", "Print the time of each pass, to standard error", |a, _, _| set(&mut a.passes.prints_times, true)),
     ("--batch <list>", "One compile for each line of arguments in a file, in one process", |a, v, _| set(&mut a.batch, Some(v.into()))),
     ("-j <threads> | -j<threads>", "Threads for --batch; by default one for each core", |a, v, _| set(&mut a.threads, Some(flags::number(v)?))),
     ("--emit <language> | --emit=<language>", "spirv (the default), glsl, hlsl, msl or wgsl; for source, the input may be SPIR-V", |a, v, _| {

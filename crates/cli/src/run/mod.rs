@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use executor_flags::ExecutorFlags;
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Span};
 use glisten_caps::Client;
 use glisten_compiler::Compilation;
 use glisten_exec::{DispatchError, Kernel, Log, Options};
@@ -19,7 +19,7 @@ use crate::files;
 use crate::report::{self, Failure, Outcome};
 use crate::source_flags::SourceFlags;
 
-#[derive(clap::Args, Debug)]
+#[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  glisten run examples/primes.comp --bind Result=zeros:128 --print Result"
 )]
@@ -126,7 +126,7 @@ pub fn failure(error: DispatchError, compilation: &mut Compilation) -> Failure {
         DispatchError::TimedOut(_) => {
             compilation
                 .diagnostics
-                .push(Diagnostic::error(Span::NONE, error.to_string()));
+                .push(Code::Timeout.error(Span::NONE, error.to_string()));
             Failure::Shader
         }
     }

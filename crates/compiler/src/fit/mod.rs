@@ -5,7 +5,7 @@ mod limits;
 mod promises;
 mod wording;
 
-use glisten_base::{Diagnostic, HashSet, Severity, Sources, Span};
+use glisten_base::{Code, Diagnostic, HashSet, Severity, Sources, Span};
 use glisten_caps::{
     Atom, AtomSet, Client, Limits, Platform, Profile, RequirementId, Stage, Stages, Vocabulary,
 };
@@ -68,7 +68,7 @@ impl<'a> Goal<'a> {
     ) -> Result<Goal<'a>, Diagnostic> {
         let profile = platform
             .profile(vocabulary, client)
-            .map_err(|why| Diagnostic::unsupported(Span::NONE, why))?;
+            .map_err(|why| Code::Profile.refusal(Span::NONE, why))?;
         let name = format!("the profile `{}`", platform.name);
         let limits = platform.limits.clone();
         Ok(Goal {
@@ -103,10 +103,7 @@ impl<'a> Goal<'a> {
         for entry in &module.entry_points {
             if !self.stages.contains(entry.stage) {
                 let message = format!("{} has no {} stage", self.name, entry.stage.name());
-                found.push(Diagnostic::error(
-                    module.functions[entry.function].span,
-                    message,
-                ));
+                found.push(Code::Capability.error(module.functions[entry.function].span, message));
                 continue;
             }
             let functions = module.call_order([entry.function]);
@@ -129,7 +126,8 @@ impl<'a> Goal<'a> {
                         "for devices that allow it, add `+{}` to the profile",
                         excess.remedy
                     );
-                    let diagnostic = Diagnostic::new(severity, excess.site.span, excess.message);
+                    let diagnostic =
+                        Code::DeviceLimit.diagnostic(severity, excess.site.span, excess.message);
                     found.push(chains.trace(diagnostic, excess.site).note(Span::NONE, hint));
                 }
             }
@@ -173,7 +171,7 @@ impl<'a> Goal<'a> {
                 }
                 _ => continue,
             };
-            let mut diagnostic = Diagnostic::new(severity, used.site.span, message);
+            let mut diagnostic = Code::Capability.diagnostic(severity, used.site.span, message);
             if let What::Demand(demand) = used.what {
                 diagnostic.notes.clone_from(&demand.notes);
             }
@@ -184,7 +182,7 @@ impl<'a> Goal<'a> {
                 .iter()
                 .all(|diagnostic| diagnostic.severity == Severity::Warning)
         {
-            found.push(Diagnostic::error(
+            found.push(Code::Capability.error(
                 Span::NONE,
                 format!(
                     "no one upgrade of {} has all that the shader needs",

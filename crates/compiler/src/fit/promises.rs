@@ -2,7 +2,7 @@
 //!
 //! Each way of a promise is taken as the least profile that has it. Its choices are made for that profile.
 
-use glisten_base::{Diagnostic, HashMap, HashSet, Sources};
+use glisten_base::{Code, Diagnostic, HashMap, HashSet, Sources};
 use glisten_caps::{Atom, AtomSet, Client, Conjunction, Platform, Profile, Stage, Vocabulary};
 use glisten_glsl::{self as glsl, LowerOptions, Program, Roots};
 use glisten_ir::{DemandKind, Module};
@@ -181,7 +181,7 @@ impl World<'_> {
                     ),
                 };
                 let promise = self.vocabulary.spell(promise);
-                let mut error = Diagnostic::error(
+                let mut error = Code::Promise.error(
                     used.site.span,
                     format!(
                         "{} requires only `{promise}`, but {subject} {fault}",

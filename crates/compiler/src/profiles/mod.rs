@@ -4,7 +4,7 @@ mod json;
 
 use std::path::Path;
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 use glisten_caps::{Platform, Vocabulary};
 use glisten_glsl::nearest;
 use json::ProfileFile;
@@ -117,7 +117,7 @@ pub fn unknown_atoms(platform: &Platform, vocabularies: &[&Vocabulary]) -> Vec<D
             "the profile `{}` names `{name}`, which is no built-in capability and which no `__capability` declares{hint}",
             platform.name
         );
-        Diagnostic::unsupported(Span::NONE, message)
+        Code::Profile.refusal(Span::NONE, message)
     };
     platform
         .additions()

@@ -8,7 +8,7 @@ mod kernel;
 pub use bindings::Bindings;
 pub use call::{Value, call};
 pub use draw::{Frame, Picture, Scene, draw};
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Span};
 use glisten_exec::DispatchError;
 pub use kernel::Kernel;
 
@@ -47,7 +47,7 @@ impl Session<'_> {
         self.printed.clone_from(&log.printed);
         match result {
             Err(error @ DispatchError::Bindings(_)) => Err(Error::usage(error).into()),
-            Err(error) => self.report(Err(Diagnostic::error(Span::NONE, error.to_string()))),
+            Err(error) => self.report(Err(Code::Timeout.error(Span::NONE, error.to_string()))),
             Ok(value) => Ok((
                 value,
                 Log {

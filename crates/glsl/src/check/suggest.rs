@@ -72,8 +72,7 @@ impl Checker<'_> {
         if let Some(near) = near
             && let Some(report) = self.diagnostics.pop()
         {
-            self.diagnostics
-                .push(report.note(span, format!("did you mean `{near}`?")));
+            self.diagnostics.push(report.suggest(span, &near));
         }
     }
 }

@@ -7,7 +7,7 @@ mod obj;
 mod stages;
 mod uniforms;
 
-use glisten_base::{Diagnostic, Span, limits};
+use glisten_base::{Code, Diagnostic, Span, limits};
 use glisten_exec::image::{CompareOp, Format};
 use glisten_exec::{DispatchError, Log, Options};
 use glisten_raster::state::{ColorTarget, Depth, State};
@@ -107,7 +107,7 @@ impl Renderer {
     ) -> Result<Renderer, Diagnostic> {
         scene
             .check()
-            .map_err(|problem| Diagnostic::unsupported(Span::NONE, problem))?;
+            .map_err(|problem| Code::Unsupported.refusal(Span::NONE, problem))?;
         let Stages {
             vertex,
             fragment,

@@ -141,3 +141,38 @@ fn triangulate(face: &[u32], corners: &[Corner], indices: &mut Vec<u32>) {
         indices.extend(ear.map(|at| face[at]));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Signed, as seen from above.
+    fn areas(text: &str) -> Vec<f64> {
+        let (corners, indices) = read(text).unwrap();
+        let area = |triangle: &[u32; 3]| {
+            let [a, b, c] = triangle.map(|index| corners[index as usize].position);
+            (b - a).cross(c - a).z / 2.0
+        };
+        indices.as_chunks().0.iter().map(area).collect()
+    }
+
+    #[test]
+    fn a_concave_face_is_covered_once() {
+        let areas = areas("v 2 0 0\nv 2 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\nv 0 0 0\nf 1 2 3 4 5 6");
+        assert!(areas.iter().all(|&area| area >= 0.0), "{areas:?}");
+        assert_eq!(areas.iter().sum::<f64>(), 3.0);
+    }
+
+    #[test]
+    fn comments_continuations_and_mixed_faces_are_read() {
+        let text = "mtllib gone.mtl\nv 0 0 0 1 # weight\nv 2 \\\n 0 0\nv 0 2 0 1 0 0 1\nvt 0.5\nvn 0 0 1\n\
+                    f 1 2 3\nf -3/1/1 -2/1/1 -1/1/1\nl 1 2";
+        assert_eq!(areas(text), [2.0, 2.0]);
+    }
+
+    #[test]
+    fn an_error_names_its_line() {
+        let error = read("v 0 0 0\nv 1 x 0\nv 0 1 0\nf 1 2 3\n").err().unwrap();
+        assert!(error.starts_with("line 2: "), "{error}");
+    }
+}

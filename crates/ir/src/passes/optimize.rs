@@ -11,46 +11,61 @@ use crate::*;
 /// Small, since a driver inlines what is left, and a call is shorter than a copy.
 const INLINE_BUDGET: usize = 48;
 
-pub fn optimize(module: &mut Module) {
+pub fn optimize(module: &mut Module, runner: &Runner) {
     let mut is_simple = module.functions.table(false);
     if module.functions.len() > 1 {
-        for_each_function(module, promote);
-        let inlined =
-            take_inlined(module, INLINE_BUDGET, choice).expect("nothing has to be inlined");
-        for id in module.functions.ids().filter(|&id| inlined.is_live[id]) {
-            module.functions[id]
-                .for_each_callee(|callee, _| is_simple[id] |= inlined.bodies[callee].is_some());
-            if is_simple[id] {
-                let policy = Policy {
-                    inlined: &inlined.bodies,
-                    unroll_budget: 0,
-                };
-                module.with_function(id, |module, func| *func = simplify(module, func, policy));
-            }
-        }
-    }
-    localize(module);
-    for id in module.live_functions() {
-        module.with_function(id, |module, func| {
-            if func.regions.is_empty() {
-                return;
-            }
-            // Inlining has simplified the function. Only a variable that it freed is worth another round.
-            let locals = func.locals.len();
-            promote(module, func);
-            if !is_simple[id] || func.locals.len() < locals {
-                *func = simplify(
-                    module,
-                    func,
-                    Policy {
-                        inlined: &SideTable::new(None),
-                        unroll_budget: 0,
-                    },
-                );
-            }
-            remove_dead_code(func);
-            narrow_exits(module, func);
+        runner.run("promote", module, |module| {
+            for_each_function(module, promote)
         });
+        runner.run("inline", module, |module| {
+            inline_small(module, &mut is_simple)
+        });
+    }
+    runner.run("localize", module, localize);
+    let mut bodies = module.live_functions();
+    bodies.retain(|&id| !module.functions[id].regions.is_empty());
+    runner.run("promote", module, |module| {
+        for &id in &bodies {
+            // Inlining has simplified the function. Only a variable that it freed is worth another round.
+            let locals = module.functions[id].locals.len();
+            module.with_function(id, promote);
+            is_simple[id] &= module.functions[id].locals.len() == locals;
+        }
+    });
+    runner.run("simplify", module, |module| {
+        for &id in bodies.iter().filter(|&&id| !is_simple[id]) {
+            let policy = Policy {
+                inlined: &SideTable::new(None),
+                unroll_budget: 0,
+            };
+            module.with_function(id, |module, func| *func = simplify(module, func, policy));
+        }
+    });
+    runner.run("remove-dead-code", module, |module| {
+        for &id in &bodies {
+            remove_dead_code(&mut module.functions[id]);
+        }
+    });
+    runner.run("narrow-exits", module, |module| {
+        for &id in &bodies {
+            module.with_function(id, narrow_exits);
+        }
+    });
+}
+
+/// A function that takes in a callee is simplified on the way.
+fn inline_small(module: &mut Module, is_simple: &mut SideTable<FuncId, bool>) {
+    let inlined = take_inlined(module, INLINE_BUDGET, choice).expect("nothing has to be inlined");
+    for id in module.functions.ids().filter(|&id| inlined.is_live[id]) {
+        module.functions[id]
+            .for_each_callee(|callee, _| is_simple[id] |= inlined.bodies[callee].is_some());
+        if is_simple[id] {
+            let policy = Policy {
+                inlined: &inlined.bodies,
+                unroll_budget: 0,
+            };
+            module.with_function(id, |module, func| *func = simplify(module, func, policy));
+        }
     }
 }
 

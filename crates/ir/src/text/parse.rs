@@ -2,7 +2,7 @@
 
 mod code;
 
-use glisten_base::{Diagnostic, HashMap, Span, Symbol};
+use glisten_base::{Code, Diagnostic, HashMap, Span, Symbol};
 use glisten_caps::{Atom, Stage};
 use glisten_grammar::{
     Decoration, Dim, ExecutionMode, ExecutionModel, ImageFormat, Kind, MemoryModel, OperandKinds,
@@ -92,7 +92,7 @@ impl<'a> Parser<'a> {
             .matches('\n')
             .count()
             + 1;
-        Diagnostic::error(
+        Code::Syntax.error(
             self.span(),
             format!("line {line}: expected {what}, found `{}`", self.peek()),
         )
