@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use glisten_base::{Code, Diagnostic, FileId, Sources, Span, has_errors, limits};
+use glisten_base::{Code, Diagnostic, FileId, HashSet, Sources, Span, has_errors, limits};
 use glisten_caps::{Atom, AtomSet, Profile, Stage, Vocabulary};
 use glisten_glsl::{
-    self as glsl, Includer, Listing, LowerOptions, Program, Roots, Selection, Session,
+    self as glsl, IncludeKind, Includer, Listing, LowerOptions, Program, Roots, Selection, Session,
 };
 use glisten_grammar::Extension;
 use glisten_ir::{Module, passes};
@@ -382,11 +382,42 @@ pub fn named_stage(unit: &Input, options: &Options, includer: &dyn Includer) -> 
 /// The stage that `#pragma shader_stage` names, or else the unit's name.
 pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Stage> {
     let by_name = Stage::from_file_name(&unit.name);
-    let may_say = by_name.is_none() || unit.text.contains("shader_stage");
+    let may_say = by_name.is_none() || mentions_stage(unit, includer);
     may_say
         .then(|| named_stage(unit, options, includer))
         .flatten()
         .or(by_name)
+}
+
+/// Whether the pragma may be in a unit or in what it includes. This costs far less than preprocessing.
+fn mentions_stage(unit: &Input, includer: &dyn Includer) -> bool {
+    let pragma = memchr::memmem::Finder::new("shader_stage");
+    let directive = memchr::memmem::Finder::new("include");
+    let mut seen = HashSet::default();
+    let mut pending = vec![(unit.name.clone(), unit.text.clone())];
+    while let Some((from, text)) = pending.pop() {
+        if pragma.find(text.as_bytes()).is_some() || !limits::INCLUDES.allows(seen.len()) {
+            return true;
+        }
+        for at in directive.find_iter(text.as_bytes()) {
+            if !text[..at].trim_end_matches([' ', '\t']).ends_with('#') {
+                continue;
+            }
+            let rest = text[at + "include".len()..].trim_start_matches([' ', '\t']);
+            let (kind, closer) = match rest.as_bytes().first() {
+                Some(b'"') => (IncludeKind::Quoted, '"'),
+                Some(b'<') => (IncludeKind::Angled, '>'),
+                _ => return true,
+            };
+            let name = rest[1..].split([closer, '\n']).next().unwrap_or_default();
+            if let Ok(file) = includer.include(name, kind, &from)
+                && seen.insert(file.identity)
+            {
+                pending.push((file.name, file.text));
+            }
+        }
+    }
+    false
 }
 
 /// The minor version in a module's header.

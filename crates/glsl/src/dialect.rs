@@ -290,41 +290,6 @@ impl Dialect {
             .find(|&extension| !is_quiet && self.warned.contains(extension))
     }
 
-    /// Whether an extension is written against this family of the language, and so has its macro.
-    pub fn offers(&self, extension: Ext) -> bool {
-        use Ext::*;
-        const ONLY_ES: Extensions = Extensions::of(&[
-            ANDROID_extension_pack_es31a,
-            EXT_YUV_target,
-            EXT_blend_func_extended,
-            EXT_conservative_depth,
-            EXT_frag_depth,
-            EXT_geometry_point_size,
-            EXT_geometry_shader,
-            EXT_gpu_shader5,
-            EXT_primitive_bounding_box,
-            EXT_shader_implicit_conversions,
-            EXT_shader_io_blocks,
-            EXT_shader_texture_lod,
-            EXT_shadow_samplers,
-            EXT_tessellation_point_size,
-            EXT_tessellation_shader,
-            EXT_texture_buffer,
-            EXT_texture_cube_map_array,
-            NV_shader_noperspective_interpolation,
-        ]);
-        let name = extension.name();
-        if ONLY_ES.contains(extension) || name.starts_with("GL_OES_") {
-            self.version.is_es()
-        } else if name.starts_with("GL_ARB_")
-            || name.starts_with("GL_AMD_")
-            || matches!(extension, EXT_texture_array | NV_gpu_shader5)
-        {
-            !self.version.is_es() && (extension != ARB_bindless_texture || self.client.is_none())
-        } else {
-            true
-        }
-    }
     pub fn is_vulkan(&self) -> bool {
         matches!(self.client, Some(Client::Vulkan { .. }))
     }

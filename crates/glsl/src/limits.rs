@@ -26,6 +26,33 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// The defaults of glslang's own program, which are not those of glslc and libshaderc.
+    pub fn of_glslang() -> Limits {
+        let mut limits = Limits::default();
+        for (limit, value) in [
+            (Limit::MaxLights, 32),
+            (Limit::MaxTextureUnits, 32),
+            (Limit::MaxTextureCoords, 32),
+            (Limit::MaxVertexAttribs, 64),
+            (Limit::MaxVaryingFloats, 64),
+            (Limit::MaxVertexTextureImageUnits, 32),
+            (Limit::MaxTextureImageUnits, 32),
+            (Limit::MaxFragmentUniformComponents, 4096),
+            (Limit::MaxDrawBuffers, 32),
+            (Limit::MaxVertexUniformVectors, 128),
+            (Limit::MaxVaryingVectors, 8),
+            (Limit::MaxFragmentUniformVectors, 16),
+            (Limit::MaxComputeUniformComponents, 1024),
+            (Limit::MaxGeometryUniformComponents, 1024),
+            (Limit::MaxGeometryVaryingComponents, 64),
+            (Limit::MaxFragmentAtomicCounterBuffers, 1),
+            (Limit::MaxAtomicCounterBufferSize, 16384),
+        ] {
+            limits.0[limit as usize] = value;
+        }
+        limits
+    }
+
     /// Reads names, each followed by its value. A limit that is left out keeps its value.
     pub fn apply(&mut self, text: &str) -> Result<(), String> {
         let mut words = text.split_whitespace();
@@ -69,24 +96,24 @@ impl fmt::Display for Limits {
     }
 }
 
-// The defaults are those that `glslang -c` prints. The last nine say whether ESSL 1.00 may go beyond
-// the minimum of its appendix A.
+// The defaults are those that `glslc --show-limits` prints. The last nine say whether ESSL 1.00 may go
+// beyond the minimum of its appendix A.
 limits! {
-    MaxLights 32;
+    MaxLights 8;
     MaxClipPlanes 6;
-    MaxTextureUnits 32;
-    MaxTextureCoords 32;
-    MaxVertexAttribs 64;
+    MaxTextureUnits 2;
+    MaxTextureCoords 8;
+    MaxVertexAttribs 16;
     MaxVertexUniformComponents 4096;
-    MaxVaryingFloats 64;
-    MaxVertexTextureImageUnits 32;
+    MaxVaryingFloats 60;
+    MaxVertexTextureImageUnits 16;
     MaxCombinedTextureImageUnits 80;
-    MaxTextureImageUnits 32;
-    MaxFragmentUniformComponents 4096;
-    MaxDrawBuffers 32;
-    MaxVertexUniformVectors 128;
-    MaxVaryingVectors 8;
-    MaxFragmentUniformVectors 16;
+    MaxTextureImageUnits 16;
+    MaxFragmentUniformComponents 1024;
+    MaxDrawBuffers 8;
+    MaxVertexUniformVectors 256;
+    MaxVaryingVectors 15;
+    MaxFragmentUniformVectors 256;
     MaxVertexOutputVectors 16;
     MaxFragmentInputVectors 15;
     MinProgramTexelOffset -8;
@@ -98,7 +125,7 @@ limits! {
     MaxComputeWorkGroupSizeX 1024;
     MaxComputeWorkGroupSizeY 1024;
     MaxComputeWorkGroupSizeZ 64;
-    MaxComputeUniformComponents 1024;
+    MaxComputeUniformComponents 512;
     MaxComputeTextureImageUnits 16;
     MaxComputeImageUniforms 8;
     MaxComputeAtomicCounters 8;
@@ -121,8 +148,8 @@ limits! {
     MaxGeometryTextureImageUnits 16;
     MaxGeometryOutputVertices 256;
     MaxGeometryTotalOutputComponents 1024;
-    MaxGeometryUniformComponents 1024;
-    MaxGeometryVaryingComponents 64;
+    MaxGeometryUniformComponents 512;
+    MaxGeometryVaryingComponents 60;
     MaxTessControlInputComponents 128;
     MaxTessControlOutputComponents 128;
     MaxTessControlTextureImageUnits 16;
@@ -147,9 +174,9 @@ limits! {
     MaxTessControlAtomicCounterBuffers 0;
     MaxTessEvaluationAtomicCounterBuffers 0;
     MaxGeometryAtomicCounterBuffers 0;
-    MaxFragmentAtomicCounterBuffers 1;
+    MaxFragmentAtomicCounterBuffers 0;
     MaxCombinedAtomicCounterBuffers 1;
-    MaxAtomicCounterBufferSize 16384;
+    MaxAtomicCounterBufferSize 32;
     MaxTransformFeedbackBuffers 4;
     MaxTransformFeedbackInterleavedComponents 64;
     MaxCullDistances 8;

@@ -25,9 +25,9 @@ pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diag
     let entry = program
         .functions
         .iter()
-        .find(|(_, function)| is_main(function))
+        .find(|(_, function)| !options.is_library && is_main(function))
         .map(|(id, _)| id);
-    if entry.is_none() {
+    if entry.is_none() && !options.is_library {
         diagnostics.push(Diagnostic::error(
             program.units.last().map_or(Span::NONE, |unit| unit.end),
             format!("there is no function `{main}`"),
@@ -46,7 +46,7 @@ pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diag
     check_calls(
         program,
         others,
-        options.keep_uncalled,
+        options.keep_uncalled && !options.is_library,
         &mut visits,
         diagnostics,
     );

@@ -28,6 +28,8 @@ pub struct Options {
     pub entry_function: Option<String>,
     /// Functions that nothing calls are linked too.
     pub keep_uncalled: bool,
+    /// There is no entry point: functions with a body are exported, and the others imported.
+    pub is_library: bool,
     /// An input that a stage reads and the stage before it lacks is an error.
     pub inputs_need_outputs: bool,
     /// Outputs that the next stage never reads are dropped, and so are the inputs that it leaves unread.
@@ -66,6 +68,7 @@ impl Default for Options {
             include_needs_extension: false,
             entry_function: None,
             keep_uncalled: false,
+            is_library: false,
             inputs_need_outputs: false,
             drops_unread_varyings: false,
             relaxed_errors: false,

@@ -3,10 +3,10 @@
 //! Ops and enumerants state their needs in the grammar. The rules here are those that depend on a type,
 //! a storage class or the stage, from the SPIR-V and Vulkan specifications.
 
-use glisten_caps::{Feature, Need, Stage};
+use glisten_caps::{Atom, Feature, Need, Stage};
 use glisten_grammar::{
-    Availability, BuiltIn, Capability as Cap, Decoration, Dim, ExecutionMode, GroupOperation,
-    ImageFormat, ImageOperands, Kind, StorageClass,
+    Availability, BuiltIn, Capability as Cap, Decoration, Dim, ExecutionMode, Extension,
+    GroupOperation, ImageFormat, ImageOperands, Kind, StorageClass,
 };
 
 use super::{FeatureUse, Usage};
@@ -231,6 +231,12 @@ impl Needs<'_> {
 
     fn group_op(&mut self, op: Op, operation: GroupOperation) {
         self.op(op);
+        // Vulkan has the capability of these only through AMD's extension.
+        if (Op::GroupIAdd..=Op::GroupSMax).contains(&op) {
+            (self.0)(Need::Atom(Atom::extension(
+                Extension::SPV_AMD_shader_ballot,
+            )));
+        }
         match operation {
             // Only the ops that can also work in clusters leave their capability to the operation.
             _ if op.info().is_none_or(|info| info.inputs().len() != 4) => {}

@@ -50,6 +50,7 @@ impl Args {
     pub fn parse(words: Vec<String>) -> Result<Args, String> {
         let mut args = Args::default();
         args.options.glsl.client = None;
+        args.options.glsl.resource_limits = glisten_glsl::Limits::of_glslang();
         args.options.glsl.default_version = Version {
             number: 100,
             profile: Profile::Es,
@@ -175,6 +176,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("--glsl-version <version>", "Override #version, as in 450 or 310es", |a, v, _| set(&mut a.options.glsl.forced_version, Some(parse_version(v)?))),
     ("-e <name> | --entry-point <name>", "With --source-entrypoint, the entry point's name in the module", |a, v, _| set(&mut a.options.entry_name, Some(v.into()))),
     ("--source-entrypoint <name> | --sep <name>", "The function that is the entry point", |a, v, _| set(&mut a.options.glsl.entry_function, Some(v.into()))),
+    ("--no-link", "Export every function, and import those without a body", |a, _, _| set(&mut a.options.glsl.is_library, true)),
     ("--keep-uncalled | --ku", "Link functions that nothing calls", |a, _, _| set(&mut a.options.glsl.keep_uncalled, true)),
     ("-g", "Keep source text, lines and local variables", |a, _, _| {
         a.options.strip = false;
@@ -240,7 +242,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("--absolute-path", "Give absolute paths in messages", |a, _, _| set(&mut a.absolute_paths, true)),
     ("-C | -t | --enhanced-msgs | --no-storage-format | --nsf | -fhlsl_functionality1 | --flatten-uniform-array | --flatten-uniform-arrays | --fua | --hlsl-enable-16bit-types | --hlsl-dx9-compatible | --hlsl-dx-position-w | --reflect-<option>", "Accepted; no effect", no_effect),
     ("--hlsl-<option>", "", no_hlsl),
-    ("-i | -m | -q | --no-link | --dump-builtin-symbols", "", unsupported),
+    ("-i | -m | -q | --dump-builtin-symbols", "", unsupported),
     ("-c", "Print the resource limits, in the form that a .conf input takes", |a, _, _| set(&mut a.query, Some(Query::Limits))),
     ("-v | --version", "Print the version", |a, _, _| set(&mut a.query, Some(Query::Version))),
     ("-dumpversion | -dumpfullversion", "Print only its number", |a, _, _| set(&mut a.query, Some(Query::BareVersion))),

@@ -119,6 +119,7 @@ const EVALUATION: Gate = Gate::OPEN.in_stages(Stages::TessEvaluation);
 const EMITTING: Gate = Gate::OPEN.in_stages(Stages::Geometry.or(Stages::Mesh));
 const MESH: Gate = Gate::OPEN.in_stages(Stages::Mesh);
 const IMAGES: &[glisten_caps::GlslExtension] = &[ARB_shader_image_load_store, ARB_bindless_texture];
+const SIZED_FORMAT: Gate = Gate::since(420, NEVER).or(IMAGES);
 const INTERLOCK: Gate = Gate::extension(&[ARB_fragment_shader_interlock]).in_stages(PIXEL);
 const RATE_INTERLOCK: Gate = Gate::extension(&[NV_shading_rate_image]).in_stages(PIXEL);
 const DERIVATIVES: Gate =
@@ -147,6 +148,11 @@ layouts! {
             Rg8ui "rg8ui" R16ui "r16ui" R8ui "r8ui";
         Gate::extension(&[EXT_shader_image_int64]) => R64i "r64i" R64ui "r64ui";
     }
+    Size1x8 "size1x8" BARE [] Special, SIZED_FORMAT;
+    Size1x16 "size1x16" BARE [] Special, SIZED_FORMAT;
+    Size1x32 "size1x32" BARE [] Special, SIZED_FORMAT;
+    Size2x32 "size2x32" BARE [] Special, SIZED_FORMAT;
+    Size4x32 "size4x32" BARE [] Special, SIZED_FORMAT;
     Location "location" VALUE [INPUT OUTPUT UNIFORM_VARIABLE LOCATED SUBROUTINE_UNIFORM] Decorate(Decoration::Location), Gate::OPEN;
     Component "component" VALUE [IN_VARIABLE IN_MEMBER OUT_VARIABLE OUT_MEMBER] Decorate(Decoration::Component), ENHANCED_LAYOUTS;
     Index "index" VALUE [OUT_VARIABLE] Decorate(Decoration::Index), Gate::since(330, NEVER).or(&[ARB_explicit_attrib_location, ARB_separate_shader_objects, EXT_blend_func_extended]).in_stages(PIXEL);
@@ -327,6 +333,23 @@ impl Layout {
             L::Lines => L::OutputLines,
             L::Triangles => L::OutputTriangles,
             other => other,
+        }
+    }
+
+    /// The format that a `size*` id means on an image with these components. Other ids stay.
+    pub fn with_texel(self, texel: glisten_ir::Scalar) -> Layout {
+        let [float, signed, unsigned] = match self {
+            L::Size1x8 => [L::R8, L::R8i, L::R8ui],
+            L::Size1x16 => [L::R16f, L::R16i, L::R16ui],
+            L::Size1x32 => [L::R32f, L::R32i, L::R32ui],
+            L::Size2x32 => [L::Rg32f, L::Rg32i, L::Rg32ui],
+            L::Size4x32 => [L::Rgba32f, L::Rgba32i, L::Rgba32ui],
+            other => return other,
+        };
+        match texel.class() {
+            glisten_ir::Class::Float => float,
+            glisten_ir::Class::Signed => signed,
+            _ => unsigned,
         }
     }
 

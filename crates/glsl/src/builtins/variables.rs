@@ -123,6 +123,7 @@ static BLOCKS: Rows = rows! {
     Gate::OPEN.in_stages(LAST_VERTEX_STAGES), Out => gl_PerVertex _;
     Gate::OPEN.in_stages(Stages::TessControl), Out => gl_PerVertex gl_out[];
     Gate::OPEN.in_stages(TESSELLATION_STAGES.or(Stages::Geometry)), In => gl_PerVertex gl_in[];
+    Gate::extension(&[NV_geometry_shader_passthrough]).in_stages(Stages::Geometry), In => gl_PerVertex _;
     LEGACY.in_stages(PIXEL), In => gl_PerFragment _;
     MESH_NV.in_stages(Stages::Mesh), Out => gl_MeshPerVertexNV gl_MeshVerticesNV[],
         gl_MeshPerPrimitiveNV gl_MeshPrimitivesNV[] + PerPrimitiveNv;

@@ -115,16 +115,12 @@ impl Checker<'_> {
                 self.construct(ty, &[base], span)
             };
         }
-        let constant = match picked[..] {
-            [_] => self.fold(Op::CompositeExtract, ty, &[base], &picked),
-            _ => self.fold(Op::VectorShuffle, ty, &[base, base], &picked),
-        };
-        self.folded(
-            constant,
-            ExprKind::Swizzle(base, Swizzle::new(picked.iter().map(|&at| at as u8))),
-            ty,
-            span,
-        )
+        let swizzle = Swizzle::new(picked.iter().map(|&at| at as u8));
+        let plain = self.program.plain(ty);
+        let constant = self
+            .constant(base)
+            .and_then(|vector| self.swizzle_constant(vector, swizzle, plain));
+        self.folded(constant, ExprKind::Swizzle(base, swizzle), ty, span)
     }
 
     /// How many elements a type has, if specialization cannot change that.
@@ -148,7 +144,7 @@ impl Checker<'_> {
     /// `base[index]`
     pub(super) fn index(&mut self, base: ExprId, index: ExprId, span: Span) -> ExprId {
         let whole = self.ty(base);
-        self.require_readable(index);
+        self.expect_readable(index);
         if matches!(whole, Ty::Reference(_)) {
             return self.binary(Punct::Plus, base, index, span);
         }
@@ -265,6 +261,15 @@ impl Checker<'_> {
             span,
             "`length()` of this",
         );
+        let result = match self.name(name) {
+            _ if ty == Ty::Error => return base,
+            "length" => Scalar::I32,
+            "length64" => {
+                self.require(&WIDE_INDEX, span, "`length64()`");
+                Scalar::I64
+            }
+            other => return self.fail(span, format!("there is no method `{other}`")),
+        };
         match (
             ty,
             self.program
@@ -273,16 +278,8 @@ impl Checker<'_> {
                 .map(|array| array.length)
                 .or(count),
         ) {
-            (Ty::Error, _) => base,
-            (_, Some(None)) if is_buffer_member && self.name(name) == "length64" => {
-                self.require(&WIDE_INDEX, span, "`length64()`");
-                self.add(ExprKind::RuntimeLength(base), Ty::scalar(Scalar::I64), span)
-            }
-            _ if self.name(name) != "length" => {
-                self.fail(span, format!("there is no method `{}`", self.name(name)))
-            }
             (Ty::Numeric(shape), _) if !shape.is_scalar() => {
-                self.literal(Number::int(Scalar::I32, shape.elements().into()), span)
+                self.literal(Number::int(result, shape.elements().into()), span)
             }
             (_, Some(Some(length))) => {
                 let scalar = self.program.module.consts[length]
@@ -290,7 +287,7 @@ impl Checker<'_> {
                     .component()
                     .unwrap_or(Scalar::U32);
                 let length = self.add(ExprKind::Const(length), Ty::scalar(scalar), span);
-                self.cast(length, Scalar::I32)
+                self.cast(length, result)
             }
             // The driver knows it when it specializes the module.
             _ if matrix_length != Op::Nop => {
@@ -300,7 +297,7 @@ impl Checker<'_> {
                     .module
                     .constant(Type::U32, ConstKind::SpecOp(matrix_length, operands));
                 let length = self.add(ExprKind::Const(length), Ty::UINT, span);
-                self.cast(length, Scalar::I32)
+                self.cast(length, result)
             }
             (_, Some(None))
                 if self
@@ -312,10 +309,10 @@ impl Checker<'_> {
                     .max(1)
                     .unsigned_abs()
                     .div_ceil(32);
-                self.literal(Number::new(Scalar::I32, words.into()), span)
+                self.literal(Number::new(result, words.into()), span)
             }
             (_, Some(None)) if is_buffer_member => {
-                self.add(ExprKind::RuntimeLength(base), Ty::INT, span)
+                self.add(ExprKind::RuntimeLength(base), Ty::scalar(result), span)
             }
             _ => self.fail(span, format!("`{}` has no length", self.spell(ty))),
         }
@@ -329,34 +326,38 @@ impl Checker<'_> {
     /// Reports a use of a value that must not be read.
     #[inline(always)]
     pub(super) fn require_readable(&mut self, id: ExprId) {
-        use ExprKind::{Index, Member, Swizzle, Var};
         if self.has_unreadable
-            && matches!(
-                self.expr(id).kind,
-                Var(_) | Member(..) | Index(..) | Swizzle(..)
-            )
+            && let Some(problem) = self.why_unreadable(id)
         {
-            self.check_readable(id);
+            self.error(self.expr(id).span, problem);
         }
     }
 
-    fn check_readable(&mut self, id: ExprId) {
-        let Expr { ty, span, .. } = *self.expr(id);
-        let unreadable = |qualifiers: &Qualifiers| {
-            [Flag::WriteOnly, Flag::ExplicitInterp]
-                .into_iter()
-                .find(|&flag| qualifiers.has(flag))
-        };
-        let flag = self
-            .program
-            .qualifiers_of(id)
-            .find_map(unreadable)
-            .filter(|_| !self.program.types.has_opaque(ty));
-        if let Some(flag) =
-            flag.filter(|_| self.diagnostics.last().is_none_or(|last| last.span != span))
+    /// The same for an argument, an index, a condition or a result, where glslang does not look.
+    #[inline(always)]
+    pub(super) fn expect_readable(&mut self, id: ExprId) {
+        if self.has_unreadable
+            && let Some(problem) = self.why_unreadable(id)
         {
-            self.error(span, format!("cannot read a `{}` variable", flag.name()));
+            self.pedantic(self.expr(id).span, problem);
         }
+    }
+
+    fn why_unreadable(&self, id: ExprId) -> Option<String> {
+        use ExprKind::{Index, Member, Swizzle, Var};
+        let Expr { kind, ty, span } = *self.expr(id);
+        let is_place = matches!(kind, Var(_) | Member(..) | Index(..) | Swizzle(..));
+        let is_reported = self
+            .diagnostics
+            .last()
+            .is_some_and(|last| last.span == span);
+        if !is_place || is_reported || self.program.types.has_opaque(ty) {
+            return None;
+        }
+        let flag = [Flag::WriteOnly, Flag::ExplicitInterp]
+            .into_iter()
+            .find(|&flag| self.program.is_qualified(id, flag))?;
+        Some(format!("cannot read a `{}` variable", flag.name()))
     }
 
     /// Reports an expression that is not an l-value, and notes that its variable is written.

@@ -57,10 +57,10 @@ impl Checker<'_> {
     fn pass(&mut self, callee: Callee, arg: ExprId, ty: Ty, mode: Mode) -> ExprId {
         let span = self.expr(arg).span;
         let passing = match mode {
-            Mode::In => return self.coerce(arg, ty),
+            Mode::In => return self.hand_over(arg, ty),
             Mode::Out | Mode::InOut => {
                 if mode == Mode::InOut {
-                    self.require_readable(arg);
+                    self.expect_readable(arg);
                 }
                 if matches!(ty, Ty::Array(_)) {
                     self.require(
@@ -361,6 +361,10 @@ impl Checker<'_> {
         // GLSL 1.10 has no calls in constant expressions. Lowering leaves the call for the optimizer.
         self.constant(*args.first()?)
             .filter(|_| self.allows(&Gate::since(120, 100)))?;
+        if (Op::DPdx..=Op::FwidthCoarse).contains(&row.ops[0]) {
+            let ty = self.program.plain(chosen.result);
+            return Some(self.program.module.zero(ty));
+        }
         let given = |arg: &Arg| {
             if let Arg::Given(at) = arg {
                 Some(args[*at])
@@ -374,20 +378,7 @@ impl Checker<'_> {
             _ => return None,
         };
         let types: SmallVec<[Ty; 4]> = chosen.params.iter().map(|param| param.0).collect();
-        match row.op_for(&self.program.types, &types) {
-            Op::DPdx
-            | Op::DPdy
-            | Op::Fwidth
-            | Op::DPdxFine
-            | Op::DPdyFine
-            | Op::FwidthFine
-            | Op::DPdxCoarse
-            | Op::DPdyCoarse
-            | Op::FwidthCoarse => {
-                let ty = self.program.plain(chosen.result);
-                Some(self.program.module.zero(ty))
-            }
-            op => self.fold(op, chosen.result, &operands, &[]),
-        }
+        let op = row.op_for(&self.program.types, &types);
+        self.fold(op, chosen.result, &operands, &[])
     }
 }

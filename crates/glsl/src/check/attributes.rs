@@ -76,12 +76,26 @@ impl Attributes {
             bit.info()
                 .is_some_and(|row| row.availability.since <= Some(spirv_version))
         };
-        let hints: std::collections::BTreeMap<_, _> = self
+        let mut hints: std::collections::BTreeMap<_, _> = self
             .0
             .iter()
             .filter_map(hint)
             .filter(|hint| exists(hint.0))
             .collect();
+        // SPIR-V forbids contrary hints. The one that promises less stays.
+        for (kept, dropped) in [
+            (LoopControl::DontUnroll, LoopControl::Unroll),
+            (LoopControl::DontUnroll, LoopControl::PeelCount),
+            (LoopControl::DontUnroll, LoopControl::PartialCount),
+            (
+                LoopControl::DependencyLength,
+                LoopControl::DependencyInfinite,
+            ),
+        ] {
+            if hints.contains_key(&kept) {
+                hints.remove(&dropped);
+            }
+        }
         let mask = hints.keys().map(|bit| bit.0).reduce(|a, b| a | b);
         mask.into_iter()
             .chain(hints.into_values().flatten())

@@ -71,7 +71,15 @@ impl Checker<'_> {
         ty: Ty,
         span: Span,
     ) -> ExprId {
-        self.add(constant.map_or(kind, ExprKind::Const), ty, span)
+        let Some(constant) = constant else {
+            return self.add(kind, ty, span);
+        };
+        if !self.program.module.is_specialized(constant)
+            && let Some(id) = self.fold_unrounded(kind, ty, span)
+        {
+            return id;
+        }
+        self.add(ExprKind::Const(constant), ty, span)
     }
 
     /// The constant that an op makes of expressions, if they are all constant.
@@ -188,8 +196,36 @@ impl Checker<'_> {
         }
     }
 
+    pub(super) fn swizzle_constant(
+        &mut self,
+        vector: ConstId,
+        swizzle: Swizzle,
+        ty: ir::Type,
+    ) -> Option<ConstId> {
+        let picked: ir::SmallVec<[u32; 4]> =
+            swizzle.components().iter().map(|&at| at.into()).collect();
+        match picked[..] {
+            [_] => self.fold_constants(Op::CompositeExtract, ty, &[vector], &picked),
+            _ => self.fold_constants(Op::VectorShuffle, ty, &[vector, vector], &picked),
+        }
+    }
+
+    /// `left == right`, or `left != right` if `negated`.
+    pub(super) fn compare_constants(
+        &mut self,
+        left: ConstId,
+        right: ConstId,
+        negated: bool,
+    ) -> Option<ConstId> {
+        let equal = self.constants_equal(left, right)?;
+        if negated {
+            return self.fold_constants(Op::LogicalNot, ir::Type::BOOL, &[equal], &[]);
+        }
+        Some(equal)
+    }
+
     /// Compares two constants of one type, part by part.
-    pub(super) fn constants_equal(&mut self, left: ConstId, right: ConstId) -> Option<ConstId> {
+    fn constants_equal(&mut self, left: ConstId, right: ConstId) -> Option<ConstId> {
         let ty = self.program.module.consts[left].ty;
         if let Some(scalar) = ty.as_scalar() {
             return self.fold_constants(

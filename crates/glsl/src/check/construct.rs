@@ -155,10 +155,15 @@ impl Checker<'_> {
             }
         };
         let args: SmallVec<[ExprId; 4]> = args.iter().zip(&shapes).map(widen).collect();
-        let is_constant = args.iter().all(|&arg| self.constant(arg).is_some());
-        let constant = is_constant
-            .then(|| self.fold_numeric(shape, &args, &shapes))
-            .flatten();
+        let consts: Option<SmallVec<[ConstId; 4]>> =
+            args.iter().map(|&arg| self.constant(arg)).collect();
+        let constant = consts.and_then(|consts| {
+            let shapes: SmallVec<[Shape; 4]> = args
+                .iter()
+                .filter_map(|&arg| self.ty(arg).shape())
+                .collect();
+            self.compose_constants(shape, &consts, &shapes)
+        });
         let list = self.program.add_list(&args);
         self.folded(
             constant,
@@ -195,11 +200,13 @@ impl Checker<'_> {
         }
     }
 
-    fn fold_numeric(&mut self, shape: Shape, args: &[ExprId], shapes: &[Shape]) -> Option<ConstId> {
-        let consts: SmallVec<[ConstId; 4]> = args
-            .iter()
-            .map(|&arg| self.constant(arg))
-            .collect::<Option<_>>()?;
+    /// What a numeric constructor makes of constants with these shapes.
+    pub(super) fn compose_constants(
+        &mut self,
+        shape: Shape,
+        consts: &[ConstId],
+        shapes: &[Shape],
+    ) -> Option<ConstId> {
         let scalar = Shape::vector(shape.scalar, 1);
         let mut components = SmallVec::<[ConstId; 4]>::new();
         for ingredient in ingredients(shape, shapes) {

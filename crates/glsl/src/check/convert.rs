@@ -102,8 +102,18 @@ impl Checker<'_> {
 
     /// The value of the expression as a `to`, by an implicit conversion if it takes one.
     pub(super) fn coerce(&mut self, id: ExprId, to: Ty) -> ExprId {
-        let Expr { ty: from, span, .. } = *self.expr(id);
         self.require_readable(id);
+        self.convert_implicitly(id, to)
+    }
+
+    /// The same for an argument, a condition or a result.
+    pub(super) fn hand_over(&mut self, id: ExprId, to: Ty) -> ExprId {
+        self.expect_readable(id);
+        self.convert_implicitly(id, to)
+    }
+
+    fn convert_implicitly(&mut self, id: ExprId, to: Ty) -> ExprId {
+        let Expr { ty: from, span, .. } = *self.expr(id);
         match self.program.types.component(to) {
             _ if from == to || from == Ty::Error => id,
             _ if to == Ty::Error => self.poison(span),

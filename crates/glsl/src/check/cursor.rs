@@ -111,6 +111,12 @@ impl Checker<'_> {
 
     #[cold]
     fn missing(&mut self, punct: Punct) -> Parsed<()> {
+        if punct == Punct::Semicolon
+            && let Some(end) = self.end_of_earlier_line()
+        {
+            self.error(end, "expected `;` at the end of this line");
+            return Ok(());
+        }
         let abort = self.unexpected(&format!("`{}`", punct.text()));
         // A keyword or a type most likely starts the next statement, so reading goes on there.
         let starts_anew = !matches!(self.word(), None | Some(Word::Identifier | Word::Reserved));
@@ -119,6 +125,28 @@ impl Checker<'_> {
         } else {
             Err(abort)
         }
+    }
+
+    /// Where the last token ends, if what may be a new statement starts on a later line.
+    fn end_of_earlier_line(&self) -> Option<Span> {
+        let next = self.peek();
+        let may_start =
+            next.word().is_some() || next.is(Punct::RightBrace) || next.kind == TokenKind::End;
+        let last = self.tokens[..self.at]
+            .iter()
+            .rfind(|token| !matches!(token.kind, TokenKind::Directive(_)))?;
+        let line = |span| {
+            self.sources
+                .locate(span)
+                .map(|place| (place.name, place.line))
+        };
+        if !may_start || line(last.span) == line(next.span) {
+            return None;
+        }
+        Some(Span {
+            start: last.span.end,
+            end: last.span.end,
+        })
     }
 
     #[cold]

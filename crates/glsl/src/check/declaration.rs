@@ -71,13 +71,32 @@ impl Checker<'_> {
         }
         let base = self.declared_type()?;
         self.resolve_precision(&mut qualifiers, base, start);
+        if let Some(image) = self.program.types.without_arrays(base).image() {
+            qualifiers.resolve_sized_format(image);
+        }
         if qualifiers.has(Flag::Subroutine) {
             return self.subroutine_declaration(qualifiers, base);
         }
-        if self.peek_ahead(1).is(Punct::LeftParen) {
+        if self.peek_ahead(1).is(Punct::LeftParen)
+            && self.word() != Some(Word::Keyword(Keyword::Layout))
+        {
             let header = self.function_header(qualifiers, base)?;
             return self.function(attributes, header).map(drop);
         }
+        if matches!(base, Ty::Struct(_))
+            && matches!(
+                self.word(),
+                Some(
+                    Word::Type(_)
+                        | Word::Storage(_)
+                        | Word::Keyword(Keyword::Struct | Keyword::Layout)
+                )
+            )
+        {
+            // A struct's definition has run into the next declaration.
+            return self.expect(Punct::Semicolon);
+        }
+
         if self.eat(Punct::Semicolon) {
             let mut var = Var::new(None, base, qualifiers, Role::Global, start);
             if base == Ty::Opaque(Opaque::AtomicCounter)

@@ -1,27 +1,51 @@
 //! `GL_EXT_structured_descriptor_heap`: blocks that lie in a descriptor heap, and the buffer types in them.
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::Span;
 
 use super::{Checker, Parsed};
 use crate::preprocess::Punct;
 use crate::tree::*;
 
 impl Checker<'_> {
-    pub(super) fn heap_offset(&mut self, value: ExprId) -> Option<glisten_ir::ConstId> {
-        let span = self.expr(value).span;
-        let offset = self.constant(value);
-        self.forbid(
-            !self.ty(value).is_integer_scalar() && self.ty(value) != Ty::Error,
-            span,
-            "`heap_offset` must be an integer",
-        );
-        if offset.is_none() && self.ty(value).is_integer_scalar() {
-            self.diagnostics.push(Diagnostic::unsupported(
-                span,
-                "a `heap_offset` that is not a constant is not supported",
-            ));
+    /// A constant, or a new global that takes the value when the shader starts.
+    pub(super) fn heap_offset(&mut self, value: ExprId) -> Option<ExprId> {
+        let Expr { ty, span, .. } = *self.expr(value);
+        if !ty.is_integer_scalar() {
+            self.forbid(ty != Ty::Error, span, "`heap_offset` must be an integer");
+            return None;
         }
-        offset
+        if self.constant(value).is_some() {
+            return Some(value);
+        }
+        if !self.is_read_only(value) {
+            self.error(span, "`heap_offset` must be made of constants and of variables that the shader cannot write");
+            return None;
+        }
+        let mut var = Var::new(None, ty, Qualifiers::default(), Role::Global, span);
+        var.initializer = Some(value);
+        let id = self.add_global(var);
+        Some(self.variable(id, span))
+    }
+
+    fn is_read_only(&self, value: ExprId) -> bool {
+        let mut pending = vec![value];
+        while let Some(id) = pending.pop() {
+            let is_fixed = |qualifiers: &Qualifiers| {
+                matches!(qualifiers.storage, Storage::Uniform | Storage::In)
+                    || qualifiers.has(Flag::ReadOnly)
+                    || qualifiers.has(Flag::Const)
+            };
+            match self.expr(id).kind {
+                ExprKind::Index(base, index) => pending.extend([base, index]),
+                _ if self.program.qualifiers_of(id).any(is_fixed) => {}
+                ExprKind::Var(_)
+                | ExprKind::Deref(_)
+                | ExprKind::Assign { .. }
+                | ExprKind::Call(..) => return false,
+                _ => pending.extend(self.program.operands(id)),
+            }
+        }
+        true
     }
 
     /// The type of a heap's member, if a block without a name is defined here.

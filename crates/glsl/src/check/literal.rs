@@ -1,11 +1,19 @@
 //! Number literals.
 
 use glisten_base::{Span, Symbol};
-use glisten_ir::{Number, Scalar};
+use glisten_ir::{ConstId, Number, Scalar};
 
 use super::Checker;
 use crate::builtins::literal_suffix;
 use crate::tree::*;
+
+#[derive(Clone, Copy)]
+pub(super) struct Literal {
+    value: ConstId,
+    scalar: Scalar,
+    /// As a `double`, for a `float` that has more digits than it can hold.
+    unrounded: Option<ConstId>,
+}
 
 /// A decimal, octal or hexadecimal integer, and the suffix after it.
 pub(crate) fn parse_integer(text: &str) -> Option<(u64, &str)> {
@@ -41,11 +49,22 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn number(&mut self, text: Symbol, span: Span) -> ExprId {
         match self.literals[text] {
-            Some((constant, scalar)) => {
-                self.add(ExprKind::Const(constant), Ty::scalar(scalar), span)
-            }
+            Some(literal) => self.known_literal(literal, span),
             None => self.new_number(text, span),
         }
+    }
+
+    #[inline]
+    fn known_literal(&mut self, literal: Literal, span: Span) -> ExprId {
+        let id = self.add(
+            ExprKind::Const(literal.value),
+            Ty::scalar(literal.scalar),
+            span,
+        );
+        if let Some(value) = literal.unrounded {
+            self.unrounded.insert(id, value);
+        }
+        id
     }
 
     #[inline(never)]
@@ -53,9 +72,13 @@ impl Checker<'_> {
         let text = self.program.name(symbol);
         let is_float = !matches!(text.as_bytes(), [b'0', b'x' | b'X', ..])
             && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
+        let mut unrounded = None;
         let parsed = if is_float {
             parse_float(text).and_then(|(value, suffix)| {
                 let (scalar, gate) = literal_suffix(suffix, true)?;
+                if scalar == Scalar::F32 && f64::from(value as f32) != value {
+                    unrounded = Some(Number::float(Scalar::F64, value));
+                }
                 Some((Number::float(scalar, value), gate, true))
             })
         } else {
@@ -75,9 +98,14 @@ impl Checker<'_> {
                     self.require(gate, span, format!("the literal `{text}`"));
                     return self.literal(number, span);
                 }
-                let constant = self.program.module.number(number);
-                self.literals[symbol] = Some((constant, number.scalar));
-                self.add(ExprKind::Const(constant), Ty::scalar(number.scalar), span)
+                let module = &mut self.program.module;
+                let literal = Literal {
+                    value: module.number(number),
+                    scalar: number.scalar,
+                    unrounded: unrounded.map(|number| module.number(number)),
+                };
+                self.literals[symbol] = Some(literal);
+                self.known_literal(literal, span)
             }
         }
     }

@@ -43,6 +43,7 @@ mod subroutine;
 mod suggest;
 mod type_syntax;
 mod uniform;
+mod unrounded;
 mod usage;
 mod variable;
 mod varying;
@@ -99,6 +100,7 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         counter_offsets: HashMap::default(),
         implemented: Vec::new(),
         splits: Default::default(),
+        unrounded: Default::default(),
     };
     let first = checker.program.exprs.next_id();
     checker.apply_directives();
@@ -143,7 +145,7 @@ struct Checker<'a> {
     /// The meaning of each word, and the value of each number, that has been found legal. Only
     /// disabling an extension can change that.
     words: SideTable<Symbol, Option<Word>>,
-    literals: SideTable<Symbol, Option<(glisten_ir::ConstId, glisten_ir::Scalar)>>,
+    literals: SideTable<Symbol, Option<literal::Literal>>,
     /// Some declaration has a qualifier that forbids reading.
     has_unreadable: bool,
     /// An id of this declaration's layout was dropped, so none is reported as missing.
@@ -167,6 +169,7 @@ struct Checker<'a> {
     /// The types that the last `subroutine(...)` listed.
     implemented: Vec<FunctionId>,
     splits: split_structs::Splits,
+    unrounded: unrounded::Unrounded,
 }
 
 impl Checker<'_> {

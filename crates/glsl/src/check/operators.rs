@@ -57,6 +57,13 @@ fn pick(ops: [Op; 4], scalar: Scalar) -> Option<Op> {
     Some(ops[column]).filter(|&op| op != Op::Nop)
 }
 
+/// `a + b` or `a += b`.
+#[derive(Clone, Copy, PartialEq)]
+enum OperatorForm {
+    Binary,
+    Assignment,
+}
+
 /// How a binary operator applies to two shapes.
 struct Plan {
     op: Op,
@@ -118,6 +125,7 @@ impl Checker<'_> {
         operator: Punct,
         left: ExprId,
         right: ExprId,
+        form: OperatorForm,
         span: Span,
     ) -> Option<Plan> {
         let a = self.ty(left);
@@ -148,7 +156,12 @@ impl Checker<'_> {
                 let restricted = scalars
                     .chain([plan.operands[0]])
                     .find(|&scalar| self.is_storage_only(scalar) || scalar.bits() < 8);
-                self.require_arithmetic(restricted.unwrap_or(plan.operands[0]), span);
+                let scalar = restricted.unwrap_or(plan.operands[0]);
+                if form == OperatorForm::Assignment && self.is_storage_only(scalar) {
+                    self.tolerate_arithmetic(scalar, span);
+                } else {
+                    self.require_arithmetic(scalar, span);
+                }
                 if ops(operator)[0] == Op::Nop && plan.result.scalar.is_integer() {
                     self.require(
                         &INTEGER_OPERATORS,
@@ -290,6 +303,23 @@ impl Checker<'_> {
         }
     }
 
+    /// For the operators that glslang lets through on a type that may only be stored. The module then
+    /// needs the capability to compute with the type.
+    fn tolerate_arithmetic(&mut self, scalar: Scalar, span: Span) {
+        let obstacle = self
+            .program
+            .dialect
+            .obstacle(arithmetic_gate(scalar))
+            .to_string();
+        self.pedantic(
+            span,
+            format!(
+                "arithmetic on `{}` {obstacle}",
+                self.spell(Ty::scalar(scalar))
+            ),
+        );
+    }
+
     pub(super) fn binary(
         &mut self,
         operator: Punct,
@@ -308,7 +338,8 @@ impl Checker<'_> {
         }
         // Not so for `|=` and the like: shipped shaders apply them to `writeonly` memory, and glslc accepts that.
         self.require_readable(left);
-        let Some(plan) = self.checked_plan(operator, left, right, span) else {
+        let Some(plan) = self.checked_plan(operator, left, right, OperatorForm::Binary, span)
+        else {
             return self.poison(span);
         };
         let op = plan.op;
@@ -380,15 +411,8 @@ impl Checker<'_> {
             self.require_arithmetic(scalar, span);
         }
         let negated = operator == Punct::NotEqual;
-        let mut constant = self
-            .constant(left)
-            .zip(self.constant(right))
-            .and_then(|(a, b)| self.constants_equal(a, b));
-        if negated {
-            constant = constant.and_then(|equal| {
-                self.fold_constants(Op::LogicalNot, glisten_ir::Type::BOOL, &[equal], &[])
-            });
-        }
+        let operands = self.constant(left).zip(self.constant(right));
+        let constant = operands.and_then(|(a, b)| self.compare_constants(a, b, negated));
         self.folded(
             constant,
             ExprKind::Equal {
@@ -412,7 +436,11 @@ impl Checker<'_> {
         let Some((yes, no)) = self.unify("?:", yes, no, span) else {
             return self.poison(span);
         };
-        self.require_computable(self.ty(yes), span);
+        if let Some(shape) = self.ty(yes).shape()
+            && self.is_storage_only(shape.scalar)
+        {
+            self.tolerate_arithmetic(shape.scalar, span);
+        }
         let constant = self.fold(Op::Select, self.ty(yes), &[condition, yes, no], &[]);
         self.folded(
             constant,
@@ -531,7 +559,9 @@ impl Checker<'_> {
                 self.reference_offset(ty, value, span),
             )
         } else {
-            let Some(plan) = self.checked_plan(operator, target, value, span) else {
+            let Some(plan) =
+                self.checked_plan(operator, target, value, OperatorForm::Assignment, span)
+            else {
                 return self.poison(span);
             };
             if self.result_type(&plan, [target, value]) != ty {

@@ -26,7 +26,10 @@ impl Checker<'_> {
         let is_it = |row: &&Variable| {
             row.ty == self.name(name) && row.storage == qualifiers.storage && self.allows(row.gate)
         };
-        let Some(block) = builtins::block_instances().find(is_it) else {
+        // A block that is passed through may have no instance, and is then no array.
+        let is_bare = instance.is_none() && qualifiers.layout(Layout::Passthrough).is_some();
+        let mut rows = builtins::block_instances().filter(is_it);
+        let Some(block) = rows.find(|row| !is_bare || row.name == "_") else {
             return self.error(
                 span,
                 format!(

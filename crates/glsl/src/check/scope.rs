@@ -203,6 +203,7 @@ impl Checker<'_> {
         var.used = true;
         let mut kind = var.constant.map_or(ExprKind::Var(id), ExprKind::Const);
         let ty = var.ty;
+        let initializer = var.initializer;
         if let Some(row) = var.qualifiers.built_in {
             kind = var
                 .initializer
@@ -215,6 +216,12 @@ impl Checker<'_> {
             }
         }
         let variable = self.add(kind, ty, span);
+        if let ExprKind::Const(constant) = kind
+            && let Some(value) = initializer.and_then(|value| self.unrounded.get(value))
+            && !self.program.module.is_specialized(constant)
+        {
+            self.unrounded.insert(variable, value);
+        }
         self.follow_split(variable)
     }
 

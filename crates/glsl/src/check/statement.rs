@@ -143,7 +143,7 @@ impl Checker<'_> {
         self.expect(Punct::LeftParen)?;
         let condition = self.expression()?;
         self.expect(Punct::RightParen)?;
-        Ok(self.coerce(condition, Ty::BOOL))
+        Ok(self.hand_over(condition, Ty::BOOL))
     }
 
     fn branches(&mut self, mut control: Control) -> Parsed<Stmt> {
@@ -248,7 +248,7 @@ impl Checker<'_> {
         } else {
             self.expression()?
         };
-        repeat.condition = Some(self.coerce(condition, Ty::BOOL));
+        repeat.condition = Some(self.hand_over(condition, Ty::BOOL));
         Ok(())
     }
 
@@ -412,7 +412,7 @@ impl Checker<'_> {
                     let value = if result == Ty::Void {
                         value
                     } else {
-                        self.coerce(value, result)
+                        self.hand_over(value, result)
                     };
                     (
                         Stmt::Return(Some(value), span),

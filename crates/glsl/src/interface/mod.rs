@@ -18,10 +18,12 @@ use crate::tree::*;
 pub fn finish(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diagnostic>) {
     size_arrays(program);
     let mut problems = Vec::new();
-    check_stage_layout(program, &mut problems);
+    if !options.is_library {
+        check_stage_layout(program, &mut problems);
+    }
     check_singletons(program, &mut problems);
     check_captures(program, options, &mut problems);
-    check_outputs(program, options, &mut problems);
+    check_outputs(program, options, &mut problems, diagnostics);
     let entry = program
         .entry
         .map_or(Span::NONE, |id| program.functions[id].span);
@@ -220,7 +222,12 @@ fn check_captures(program: &Program, options: &Options, problems: &mut Problems)
     }
 }
 
-fn check_outputs(program: &Program, options: &Options, problems: &mut Problems) {
+fn check_outputs(
+    program: &Program,
+    options: &Options,
+    problems: &mut Problems,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     let outputs = || {
         program
             .globals
@@ -265,10 +272,11 @@ fn check_outputs(program: &Program, options: &Options, problems: &mut Problems) 
     let most = options
         .resource_limits
         .count(Limit::MaxCombinedClipAndCullDistances);
-    if distances > most && program.dialect.client.is_none() {
-        problems.push((
-            Span::NONE,
-            format!("there may be at most {most} clip and cull distances together"),
-        ));
+    // The device's limit decides, and glslang leaves the matter to it.
+    if distances > most
+        && let Some(entry) = program.entry
+    {
+        let message = format!("a device may allow only {most} clip and cull distances together");
+        diagnostics.push(Diagnostic::warning(program.functions[entry].span, message));
     }
 }

@@ -1,6 +1,7 @@
 //! Gives out and shifts sets, bindings and locations, with the numbers that glslang would give.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use glisten_base::{Diagnostic, SideTable};
 use glisten_caps::{Client, Stage};
@@ -168,8 +169,44 @@ fn assign_bindings(program: &mut Program, options: &Options, diagnostics: &mut V
     }
 }
 
-/// Counts up from zero without regard to the locations that are given.
+/// The locations that the shader gives itself, by the kind of variable.
+fn given_locations(program: &Program) -> Vec<(Storage, Range<u32>)> {
+    let mut given = Vec::new();
+    for &id in &program.globals {
+        let var = &program.vars[id];
+        let storage = var.qualifiers.storage;
+        let ty = program.per_vertex_type(var);
+        let members = program
+            .types
+            .as_struct(ty)
+            .map_or(&[][..], |block| &block.fields);
+        let parts = members.iter().map(|field| (&field.qualifiers, field.ty));
+        for (qualifiers, ty) in parts.chain([(&var.qualifiers, ty)]) {
+            if let Some(first) = qualifiers.layout(Layout::Location) {
+                given.push((
+                    storage,
+                    first..first.saturating_add(location_count(program, storage, ty)),
+                ));
+            }
+        }
+    }
+    given.sort_by_key(|(_, locations)| locations.start);
+    given
+}
+
+fn location_count(program: &Program, storage: Storage, ty: Ty) -> u32 {
+    match storage {
+        Storage::Uniform => program.uniform_location_count(ty),
+        _ => program.location_count(
+            ty,
+            (storage, program.stage()) == (Storage::In, Stage::Vertex),
+        ),
+    }
+}
+
+/// Counts up from zero, and steps over the locations that are given.
 fn assign_locations(program: &mut Program, options: &Options) {
+    let given = given_locations(program);
     let mut input = 0;
     let mut output = 0;
     let mut uniform = options.numbering.uniform_base;
@@ -195,12 +232,10 @@ fn assign_locations(program: &mut Program, options: &Options) {
         let is_loose = !program.is_block(ty)
             && !program.dialect.is_vulkan()
             && program.types.without_arrays(ty) != Ty::Opaque(Opaque::AtomicCounter);
-        let (next, count) = match qualifiers.storage {
-            Storage::In => (
-                &mut input,
-                program.location_count(ty, program.dialect.stage == Stage::Vertex),
-            ),
-            Storage::Out => (&mut output, program.location_count(ty, false)),
+        let storage = qualifiers.storage;
+        let next = match storage {
+            Storage::In => &mut input,
+            Storage::Out => &mut output,
             Storage::Uniform if is_loose => {
                 let named = options
                     .numbering
@@ -211,12 +246,21 @@ fn assign_locations(program: &mut Program, options: &Options) {
                     set(&mut program.vars[id], Layout::Location, location);
                     continue;
                 }
-                (&mut uniform, program.uniform_location_count(ty))
+                &mut uniform
             }
             _ => continue,
         };
+        let count = location_count(program, storage, ty);
         // A block whose members have locations takes none itself, but still moves the count.
         if !has_placed_members {
+            for (other, taken) in &given {
+                if *other == storage
+                    && *next < taken.end
+                    && taken.start < next.saturating_add(count)
+                {
+                    *next = taken.end;
+                }
+            }
             set(&mut program.vars[id], Layout::Location, *next);
         }
         *next = next.saturating_add(count);

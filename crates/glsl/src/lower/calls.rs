@@ -69,6 +69,7 @@ impl Lowering<'_, '_> {
     /// A pointer to an opaque argument. One that is constructed gets a variable.
     fn handle(&mut self, arg: ExprId) -> Value {
         if self.program.root(arg).is_some() {
+            self.shared.needs_inlining |= !super::handles::can_be_passed(self.program, arg);
             return self.pointer(arg);
         }
         let value = self.value(arg);

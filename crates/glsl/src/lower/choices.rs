@@ -96,6 +96,24 @@ impl Shared<'_> {
             .chain(other)
     }
 
+    /// The copy of a function whose opaque arguments ask least of a target.
+    pub(super) fn function_for_any_caller(
+        &mut self,
+        module: &mut Module,
+        id: FunctionId,
+    ) -> FuncId {
+        let program = self.program;
+        let params = program.functions[id]
+            .params
+            .iter()
+            .map(|&param| &program.vars[param]);
+        let handles: Vec<_> = params
+            .filter(|var| program.types.has_opaque(var.ty))
+            .map(|var| any_handle(program, module, var))
+            .collect();
+        self.function(module, id, &handles)
+    }
+
     /// Lowers a function as if something called it, and records its promise or the lack of one.
     pub(super) fn add_root(&mut self, module: &mut Module, id: FunctionId) {
         let program = self.program;
@@ -107,14 +125,7 @@ impl Shared<'_> {
             .get(&id)
             .filter(|_| self.promisers(id, definition).any(|it| it == id));
         let root = match definition {
-            Some(Definition::Body(body)) => {
-                let params = function.params.iter().map(|&param| &program.vars[param]);
-                let handles: Vec<_> = params
-                    .filter(|var| program.types.has_opaque(var.ty))
-                    .map(|var| any_handle(program, module, var))
-                    .collect();
-                self.function(module, body, &handles)
-            }
+            Some(Definition::Body(body)) => self.function_for_any_caller(module, body),
             _ => module.functions.push(ir::Function {
                 name: Some(function.name),
                 span: function.span,

@@ -121,13 +121,24 @@ impl Lowering<'_, '_> {
             let to = self.plain(ty);
             return self.convert_to(value, to);
         }
-        let evaluate = |&arg: &ExprId| {
-            let value = self.value(arg);
-            self.convert(value, ty)
-        };
+        let has_matrices = self
+            .program
+            .types
+            .component(ty)
+            .is_none_or(|scalar| scalar.is_float() && scalar.encoding().is_none());
         let mut values = SmallVec::<[Value; 4]>::new();
-        for value in args.iter().map(evaluate) {
-            values.push(value);
+        for &arg in args {
+            let value = self.value(arg);
+            match self.b.type_of(value).shape() {
+                // No matrix has the new components, so its columns are converted.
+                Some(shape) if shape.is_matrix() && !has_matrices => {
+                    for index in 0..shape.elements() {
+                        let column = self.b.extract(value, index);
+                        values.push(self.convert(column, ty));
+                    }
+                }
+                _ => values.push(self.convert(value, ty)),
+            }
         }
         let plain = self.plain(ty);
         let is_generic = |ty| matches!(ty, Ty::Generic(_));

@@ -18,7 +18,6 @@ pub(super) fn describe(
     interface: Vec<GlobalId>,
 ) {
     let program = shared.program;
-    let dialect = shared.program.dialect;
     let stage = shared.program.dialect.stage;
     let has_tile_rate = program.stage_layout.last_of(&Layout::TILE_RATES).is_some();
     let workgroup_size = (Stages::WORKGROUP.contains(stage) && !has_tile_rate)
@@ -60,6 +59,10 @@ pub(super) fn describe(
             Capability::RayTraversalPrimitiveCullingKHR,
         ));
     }
+}
+
+pub(super) fn describe_source(program: &Program, module: &mut Module) {
+    let dialect = program.dialect;
     module.header.preferred = preferred(program);
     let narrow = [
         Scalar::I8,

@@ -35,7 +35,7 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
                 ExprKind::Const(constant) => Some(constant),
                 _ => None,
             });
-        let is_passed_on = var.qualifiers.layout(Layout::Passthrough).is_some();
+        let is_passed_on = program.passes_through(var);
         let mut decorations = variable_decorations(shared, var, class);
         for &(index, position, other) in &var.qualifiers.spirv().named_variables {
             if let Some(Binding::Pointer(pointer)) = shared.bindings[other]

@@ -7,20 +7,21 @@ use glisten_base::{Diagnostic, HashMap};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::layout::Major;
 use glisten_ir::{
-    ConstId, Decorations, Function, Global, GlobalId, Inst, InstId, Module, Node, Op, Operand,
-    Operands, Scalar, Type, TypeKind, Value,
+    Decorations, Function, Global, GlobalId, Inst, InstId, Module, Node, Op, Operand, Operands,
+    Scalar, Type, TypeKind, Value,
 };
 
 use super::heap_layout::{size_of, strided};
 use super::{Binding, Shared};
-use crate::tree::{Layout, Storage, Var};
+use crate::tree::{ExprId, ExprKind, Layout, Storage, Var};
 
 #[derive(Clone, Copy)]
 pub(super) struct View {
     heap: GlobalId,
     /// What lies in the heap, and how many bytes from its start.
     stored: Type,
-    offset: Option<ConstId>,
+    /// A constant, or the global that holds it.
+    offset: Option<Value>,
 }
 
 /// The type of a heap block's global.
@@ -80,12 +81,24 @@ pub(super) fn redirect(shared: &mut Shared, module: &mut Module) {
             View {
                 heap,
                 stored,
-                offset: qualifiers.heap_offset,
+                offset: qualifiers.heap_offset.and_then(|id| offset(shared, id)),
             },
         );
     }
-    for id in module.functions.ids().filter(|_| !views.is_empty()) {
-        module.with_function(id, |module, func| rewrite(shared, module, func, &views));
+    if !views.is_empty() {
+        glisten_ir::passes::for_each_function(module, |module, func| {
+            rewrite(shared, module, func, &views)
+        });
+    }
+}
+
+fn offset(shared: &Shared, id: ExprId) -> Option<Value> {
+    match shared.program.exprs[id].kind {
+        ExprKind::Const(constant) => Some(constant.into()),
+        ExprKind::Var(var) => match shared.bindings[var]? {
+            Binding::Pointer(value) | Binding::Value(value) => Some(value),
+        },
+        _ => None,
     }
 }
 
@@ -170,7 +183,7 @@ fn rewrite(
                         .values()
                         .any(|value| view_of(value).is_some() || pointees.contains_key(&value)) =>
                     {
-                        let message = "a part of a descriptor heap cannot be copied whole or passed to a function";
+                        let message = "a part of a descriptor heap cannot be copied whole";
                         shared
                             .diagnostics
                             .push(Diagnostic::error(inst.span, message));
@@ -227,6 +240,14 @@ fn enter_heap(
     };
     let mut base = Operand::from(Value::Global(view.heap));
     if let Some(offset) = view.offset {
+        let offset = match offset {
+            Value::Global(global) => before(
+                Op::Load,
+                module.global_type(global),
+                [offset.into()][..].into(),
+            ),
+            constant => constant.into(),
+        };
         let bytes = module.types.intern(TypeKind::Array {
             element: Type::scalar(Scalar::U8),
             length: None,
@@ -235,7 +256,7 @@ fn enter_heap(
         base = before(
             Op::UntypedAccessChainKHR,
             pointer,
-            [Operand::Type(bytes), base, offset.into()][..].into(),
+            [Operand::Type(bytes), base, offset][..].into(),
         );
     }
     let args: Operands = [Operand::Type(view.stored), base]

@@ -10,9 +10,11 @@ mod expression;
 mod facts;
 
 mod globals;
+mod handles;
 mod heap_layout;
 mod heaps;
 mod intrinsic;
+mod linkage;
 mod memory_layout;
 mod memory_model;
 mod operation;
@@ -22,7 +24,7 @@ mod statement;
 
 pub use calls::Call;
 pub(crate) use construct::{Ingredient, ingredients};
-use glisten_base::{Diagnostic, HashMap, SideTable};
+use glisten_base::{Diagnostic, HashMap, SideTable, has_errors};
 use glisten_ir::{self as ir, Builder, ConstId, FuncId, GlobalId, Module, Target, Value};
 pub(crate) use memory_layout::MemoryLayout;
 pub(crate) use operation::{conversion, equality};
@@ -98,16 +100,18 @@ fn lower_onto(
         heap_blocks: HashMap::default(),
         heap_buffers: HashMap::default(),
         tables: HashMap::default(),
+        needs_inlining: false,
     };
     shared.define_references(&mut module);
     let interface = globals::declare(&mut shared, &mut module);
 
     depth_textures::mark(&shared, &mut module);
-    let function = shared.function(
-        &mut module,
-        program.entry.expect("the program is linked"),
-        &[],
-    );
+    let entry = program
+        .entry
+        .map(|id| shared.function(&mut module, id, &[]));
+    if entry.is_none() {
+        shared.add_exports(&mut module);
+    }
     match options.roots {
         Roots::None => {}
         Roots::Promised => {
@@ -126,8 +130,15 @@ fn lower_onto(
         module.functions[id] =
             statement::lower_function(&mut shared, &mut module, source, &handles);
     }
+    match entry {
+        Some(function) => entry_point::describe(&shared, &mut module, function, interface),
+        None => shared.declare_linkage(&mut module),
+    }
+    if shared.needs_inlining && !has_errors(shared.diagnostics) {
+        handles::inline_takers(&mut module, shared.diagnostics);
+    }
     heaps::redirect(&mut shared, &mut module);
-    entry_point::describe(&shared, &mut module, function, interface);
+    entry_point::describe_source(program, &mut module);
     globals::fit_memory_model(&mut module);
 
     if options.debug {
@@ -167,6 +178,8 @@ struct Shared<'a> {
     heap_buffers: HashMap<ir::Type, glisten_grammar::StorageClass>,
     /// The variable that holds a constant, so that it can be indexed at run time.
     tables: HashMap<ConstId, GlobalId>,
+    /// Some opaque argument cannot be passed in SPIR-V.
+    needs_inlining: bool,
 }
 
 impl Shared<'_> {

@@ -1,8 +1,9 @@
 //! Applies ops to values in the forms that SPIR-V has: no mixed shapes, and matrices by column.
 
+use glisten_caps::GlslExtension;
 use glisten_ir::{
-    Class, Number, Op, Operand, OtherType, Scalar, Shape, SmallVec, Type, TypeKind, Value,
-    fold_constant, ops,
+    Class, ConstructKind, Number, Op, Operand, OtherType, Scalar, Shape, SmallVec, Target, Type,
+    TypeKind, Value, fold_constant, ops,
 };
 
 use super::Lowering;
@@ -198,8 +199,43 @@ impl Lowering<'_, '_> {
             None if self.is_cooperative_matrix(ty) => {
                 self.b.op(Op::CompositeConstruct, ty, &[value])
             }
-            None => self.b.op(Op::CompositeConstructReplicateEXT, ty, &[value]),
+            None if self
+                .program
+                .extensions_used
+                .contains(GlslExtension::NV_cooperative_vector) =>
+            {
+                self.b.op(Op::CompositeConstructReplicateEXT, ty, &[value])
+            }
+            None => self.fill_in_a_loop(value, ty),
         }
+    }
+
+    /// Fills a vector whose length is a specialization constant. The instruction for that would need
+    /// a device extension which long vectors do not bring.
+    fn fill_in_a_loop(&mut self, value: Value, ty: Type) -> Value {
+        let Some(&[_, Operand::Value(count)]) = self.other(ty).map(|other| &other.args[..]) else {
+            unreachable!("only a vector has components to fill");
+        };
+        let count = self.convert_to(count, Type::U32);
+        let vector = self.b.local(ty, None);
+        let counter = self.b.local(Type::U32, None);
+        let [zero, one] = [0, 1].map(|number| self.u32(number));
+        self.b.store(counter, zero);
+
+        let repeat = self.b.open(ConstructKind::Loop);
+        self.b.enter(0);
+        let index = self.b.load(counter);
+        let is_inside = self.b.op(Op::ULessThan, Type::BOOL, &[index, count]);
+        self.b.exit_if(is_inside, false, Target::After(repeat), &[]);
+        let component = self.b.access(vector, &[index]);
+        self.b.store(component, value);
+        let next = self.b.op(Op::IAdd, Type::U32, &[index, one]);
+        self.b.store(counter, next);
+        self.b.exit(Target::Enter(self.b.arm(repeat, 1)), &[]);
+        self.b.enter(1);
+        self.b.exit(Target::Enter(self.b.arm(repeat, 0)), &[]);
+        self.b.close();
+        self.b.load(vector)
     }
 
     /// A composite of parts, which is a constant if they are.

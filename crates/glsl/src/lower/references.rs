@@ -2,7 +2,7 @@
 
 use glisten_grammar::Decoration;
 use glisten_ir::layout::{Layout as Extent, Packing};
-use glisten_ir::{self as ir, Module, TypeKind};
+use glisten_ir::{self as ir, Module, Scalar, TypeKind};
 
 use super::Shared;
 use crate::tree::*;
@@ -32,7 +32,20 @@ impl super::MemoryLayout<'_> {
         packing: Packing,
     ) -> (ir::Type, Extent) {
         let types = self.types;
-        let vector = types.as_generic(ty).filter(|generic| generic.is_vector());
+        // As for a short vector, a `uint` stands for each boolean.
+        let is_boolean =
+            |generic: &&Generic| generic.is_vector() && generic.component == Some(Scalar::Bool);
+        let stored = types
+            .as_generic(ty)
+            .filter(is_boolean)
+            .map(|generic| Generic {
+                component: Some(Scalar::U32),
+                ..generic.clone()
+            });
+        let vector = stored
+            .as_ref()
+            .or(types.as_generic(ty))
+            .filter(|generic| generic.is_vector());
         let extent = match vector
             .and_then(|vector| vector.component.zip(module.default_number(vector.args[0])))
         {
@@ -51,6 +64,9 @@ impl super::MemoryLayout<'_> {
             None if ty == Ty::Opaque(Opaque::AtomicCounter) => Extent { size: 4, align: 4 },
             None => Extent { size: 8, align: 8 },
         };
-        (types.plain(module, ty), extent)
+        match stored {
+            Some(stored) => (stored.ir_type(module), extent),
+            None => (types.plain(module, ty), extent),
+        }
     }
 }

@@ -167,6 +167,8 @@ impl Lexer {
     pub fn skip_group(&mut self, names: &mut Interner) -> bool {
         let mut depth = 0usize;
         while self.skip_to_directive() {
+            // glslang takes `##else` for `#else` while it skips, and shipped shaders have that slip.
+            while self.eat_hash() {}
             let start = self.at;
             match self.next(names).word().map_or("", |name| &names[name]) {
                 "if" | "ifdef" | "ifndef" => depth += 1,

@@ -57,7 +57,8 @@ pub(super) struct Lexed {
 }
 
 impl Lexed {
-    /// `None` for a file with a comment that never ends.
+    /// `None` for a file with a comment that never ends, or with a line that starts with two hashes,
+    /// which is a directive only in a group that is skipped.
     fn of(text: &Arc<str>) -> Option<Lexed> {
         let mut lexer = Lexer::new(text.clone(), 0);
         let mut names = Interner::default();
@@ -76,6 +77,9 @@ impl Lexed {
             let start = tokens.len();
             let is_directive = lexer.eat_hash();
             tokens.extend(is_directive.then(|| here(TokenKind::Directive(0), &lexer)));
+            if is_directive && lexer.eat_hash() {
+                return None;
+            }
             let mut token = lexer.next(&mut names);
             let name = token
                 .word()

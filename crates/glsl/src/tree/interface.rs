@@ -1,7 +1,7 @@
 //! The shapes and sizes of what a stage exchanges with the pipeline.
 
 use glisten_caps::Stage;
-use glisten_grammar::BuiltIn;
+use glisten_grammar::{BuiltIn, ExecutionMode};
 
 use super::*;
 
@@ -30,12 +30,33 @@ impl Capture {
 
 impl Program {
     pub(crate) fn is_passthrough(&self) -> bool {
-        self.globals.iter().any(|&id| {
-            self.vars[id]
-                .qualifiers
-                .layout(Layout::Passthrough)
-                .is_some()
-        })
+        self.globals
+            .iter()
+            .any(|&id| self.passes_through(&self.vars[id]))
+    }
+
+    /// Whether a geometry shader hands an input, or a member of it, on to the next stage.
+    pub(crate) fn passes_through(&self, var: &Var) -> bool {
+        if self.dialect.stage != Stage::Geometry {
+            return false;
+        }
+        let is_marked = |qualifiers: &Qualifiers| qualifiers.layout(Layout::Passthrough).is_some();
+        let block = self.types.as_struct(self.types.without_arrays(var.ty));
+        is_marked(&var.qualifiers)
+            || block.is_some_and(|block| {
+                block
+                    .fields
+                    .iter()
+                    .any(|field| is_marked(&field.qualifiers))
+            })
+    }
+
+    /// Whether the invocations run in quads.
+    pub(crate) fn has_derivatives(&self) -> bool {
+        self.dialect.stage == Stage::Fragment
+            || self.stage_layout.last_of(Layout::DERIVATIVES).is_some()
+            || self.modes.has(ExecutionMode::DerivativeGroupQuadsKHR)
+            || self.modes.has(ExecutionMode::DerivativeGroupLinearKHR)
     }
 
     /// Appends a member to a block, or finds the one of that name and type that another unit added.

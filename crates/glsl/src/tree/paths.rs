@@ -45,8 +45,12 @@ impl Stmt {
 
 impl Program {
     pub(crate) fn operands(&self, id: ExprId) -> SmallVec<[ExprId; 4]> {
+        self.operands_of(self.exprs[id].kind)
+    }
+
+    pub(crate) fn operands_of(&self, kind: ExprKind) -> SmallVec<[ExprId; 4]> {
         use ExprKind::*;
-        match self.exprs[id].kind {
+        match kind {
             Member(a, _)
             | Swizzle(a, _)
             | Unary(_, a)

@@ -93,7 +93,8 @@ pub struct Qualifiers {
     pub layout: Vec<LayoutItem>,
     /// The row of a `gl_*` variable, block or member.
     pub built_in: Option<&'static Variable>,
-    pub heap_offset: Option<glisten_ir::ConstId>,
+    /// A constant or a global variable.
+    pub heap_offset: Option<super::ExprId>,
     /// Boxed, since every variable and member has qualifiers and hardly any has these.
     pub spirv: Option<Box<SpirvQualifiers>>,
 }
@@ -168,6 +169,13 @@ impl Qualifiers {
                 LayoutEffect::Format(format) => Some((item.id, format)),
                 _ => None,
             })
+    }
+
+    /// Replaces a format that gives only a texel's size by the one for the components of `image`.
+    pub fn resolve_sized_format(&mut self, image: super::Image) {
+        for item in &mut self.layout {
+            item.id = item.id.with_texel(image.texel);
+        }
     }
 
     pub fn major(&self, inherited: Major) -> Major {

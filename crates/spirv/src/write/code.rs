@@ -1,6 +1,8 @@
 //! Writes a function's regions as blocks, and their parameters as phis.
 
 use glisten_base::{SideTable, Span};
+use glisten_caps::Atom;
+use glisten_grammar::Capability;
 use glisten_ir::*;
 
 use super::Writer;
@@ -104,7 +106,23 @@ impl Code<'_, '_> {
     }
 
     fn annotate(&mut self, result: u32, inst: &Inst) {
-        self.writer.name(result, inst.name);
+        // Where a narrow type may only be stored, even a name is a use that its values cannot have.
+        let capability = match inst.ty.component() {
+            Some(Scalar::I8 | Scalar::U8) => Capability::Int8,
+            Some(Scalar::I16 | Scalar::U16) => Capability::Int16,
+            Some(Scalar::F16) => Capability::Float16,
+            _ => Capability::Shader,
+        };
+        if capability == Capability::Shader
+            || self
+                .writer
+                .options
+                .profile
+                .atoms
+                .contains(Atom::capability(capability))
+        {
+            self.writer.name(result, inst.name);
+        }
         for (_, decoration) in Flags::DECORATIONS
             .iter()
             .filter(|(flag, _)| inst.flags.has(*flag))

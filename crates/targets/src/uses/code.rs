@@ -42,6 +42,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 Node::Inst(inst) if self.is_settled(func, &func.insts[inst]) => {}
                 Node::Inst(inst) => self.inst(func, &func.insts[inst]),
                 Node::Construct(inner) => {
+                    if let ConstructKind::Switch(selector, _) = func.constructs[inner].kind {
+                        self.operand(func, selector, Usage::Computed);
+                    }
                     for &arm in &func.constructs[inner].arms {
                         self.region(func, arm);
                     }

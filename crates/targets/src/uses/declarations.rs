@@ -51,6 +51,11 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         let block = module.types.as_struct(module.types.without_arrays(ty));
         self.has_built_in_block |=
             block.is_some() && matches!(class, StorageClass::Input | StorageClass::Output);
+        if let Some(block) = block
+            && matches!(class, StorageClass::Input | StorageClass::Output)
+        {
+            self.listed_built_ins(block);
+        }
         let first_member = block
             .and_then(|block| block.members.first())
             .map(|member| &member.decorations);
@@ -93,6 +98,24 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             }
         }
         self.site.global = None;
+    }
+
+    /// SPIR-V lets a block list the four members of `gl_PerVertex` without their capabilities, but
+    /// no other built-in.
+    fn listed_built_ins(&mut self, block: &Struct) {
+        use BuiltIn as B;
+        for member in &block.members {
+            let built_in = member.decorations.literal(Decoration::BuiltIn).map(BuiltIn);
+            match built_in {
+                None | Some(B::Position | B::PointSize | B::ClipDistance | B::CullDistance) => {}
+                Some(other) => {
+                    if let Some(need) = other.info().and_then(|row| Need::of_row(row.availability))
+                    {
+                        self.spirv(need);
+                    }
+                }
+            }
+        }
     }
 
     fn storage_class(&mut self, class: StorageClass) {

@@ -393,8 +393,8 @@ pub(super) const ROWS: &[Builtin] = &[
     Builtin::new("bitfieldExtract", T, &[T, INT, INT], OTHER_WIDTHS).ops([Op::Nop, Op::BitFieldSExtract, Op::BitFieldUExtract, Op::Nop])
         .custom(lower::on_words).gate(LONG_VECTORS),
     row("bitfieldInsert", T, &[T, T, INT, INT], OTHER_WIDTHS, Op::BitFieldInsert).custom(lower::on_words).gate(LONG_VECTORS),
-    row("findLSB", T.of(I64), &[T], LONGS, Op::FindILsb).custom(lower::find_wide_bit).gate(INT64),
-    Builtin::new("findMSB", T.of(I64), &[T], LONGS).ops(FIND_MSB).custom(lower::find_wide_bit).gate(INT64),
+    row("findLSB", T.of_class(Signed), &[T], OTHER_WIDTHS, Op::FindILsb).custom(lower::on_words).gate(V400),
+    Builtin::new("findMSB", T.of_class(Signed), &[T], OTHER_WIDTHS).ops(FIND_MSB).custom(lower::on_words).gate(V400),
     row("findLSB", INTS, &[T], WORDS, Op::FindILsb).gate(V400),
     Builtin::new("findMSB", INTS, &[T], WORDS).ops(FIND_MSB).gate(V400),
 ];

@@ -6,9 +6,14 @@ use glisten_grammar::Scope;
 use super::*;
 use crate::builtins::signature::Arg::Const;
 use crate::dialect::Apis;
+use crate::tree::Template;
 
 const DERIVATIVES: &Gate = &Gate::since(110, 300).or(&[OES_standard_derivatives]);
-const CONTROL: &Gate = &Gate::since(450, NEVER).or(&[ARB_derivative_control]);
+const CONTROL: &Gate = &Gate::since(450, NEVER).or(&[
+    ARB_derivative_control,
+    NV_compute_shader_derivatives,
+    KHR_compute_shader_derivatives,
+]);
 const INTERPOLATION: &Gate = &Gate::since(400, 320)
     .or(&[
         ARB_gpu_shader5,
@@ -44,9 +49,18 @@ pub fn derivatives_gate(stage: Stage) -> &'static Gate {
 
 fn derivative(_: &Builtin, site: &mut Site) -> Option<Ty> {
     site.require(derivatives_gate(site.program.dialect.stage));
-    let shape = site.next().shape().filter(|shape| !shape.is_matrix());
-    let shape = site.some(shape, "takes a scalar or a vector")?;
-    let ty = Ty::Numeric(shape.with(if shape.scalar == F16 { F16 } else { F32 }));
+    let given = site.next();
+    let types = &site.program.types;
+    let is_vector = types
+        .as_generic(given)
+        .is_some_and(|generic| generic.template == Template::LongVector);
+    let fits = is_vector || given.shape().is_some_and(|shape| !shape.is_matrix());
+    let scalar = match types.component(given) {
+        Some(scalar @ (F16 | F64)) => scalar,
+        _ => F32,
+    };
+    site.ensure(fits, "takes a scalar or a vector")?;
+    let ty = site.program.types.with_component(given, scalar);
     site.param(ty, Mode::In);
     Some(ty)
 }
@@ -64,21 +78,25 @@ fn print(_: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 fn abort(row: &Builtin, site: &mut Site) -> Option<Ty> {
-    let is_plain = |at| site.ty(at).shape().is_some_and(|shape| !shape.is_matrix());
+    if !site.has_more() {
+        return Some(Ty::Void);
+    }
+    let is_plain = |at| site.ty(at).shape().is_some();
     site.ensure(
         (1..site.args.len()).all(is_plain),
-        "reports only scalars and vectors",
+        "reports only scalars, vectors and matrices",
     )?;
     print(row, site)
 }
 
 const fn slope(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {
-    Builtin::by_rule(name, derivative, Form::Plain, gate).op(op)
+    Builtin::by_rule(name, derivative, Form::Custom(lower::derivative), gate).op(op)
 }
 
 const fn interpolation(name: &'static str, params: &'static [Pattern], op: Op) -> Builtin {
-    Builtin::new(name, T, params, NARROW_FLOATS)
+    Builtin::new(name, T, params, FLOATS)
         .op(op)
+        .custom(lower::interpolate)
         .gate(INTERPOLATION)
 }
 
@@ -114,7 +132,7 @@ pub(super) const ROWS: &[Builtin] = &[
     interpolation("interpolateAtCentroid", &[INTERPOLANT], Op::InterpolateAtCentroid),
     interpolation("interpolateAtSample", &[INTERPOLANT, INT], Op::InterpolateAtSample),
     interpolation("interpolateAtOffset", &[INTERPOLANT, VEC2], Op::InterpolateAtOffset),
-    Builtin { scalars: NUMBERS, ..interpolation("interpolateAtVertexAMD", &[INTERPOLANT, UINT.mode(Mode::Range(0, 2))], Op::InterpolateAtVertexAMD) }
+    Builtin { scalars: NUMBERS, form: Form::Plain, ..interpolation("interpolateAtVertexAMD", &[INTERPOLANT, UINT.mode(Mode::Range(0, 2))], Op::InterpolateAtVertexAMD) }
         .gate(&Gate::extension(&[AMD_shader_explicit_vertex_parameter]).in_stages(Stages::Fragment)),
     action("beginInvocationInterlockARB", &[], Op::BeginInvocationInterlockEXT, INTERLOCK),
     action("endInvocationInterlockARB", &[], Op::EndInvocationInterlockEXT, INTERLOCK),

@@ -125,7 +125,7 @@ fn every_row_with_patterns_compiles_to_its_ops_operands() {
         ];
         let extensions: Vec<_> = GlslExtension::ALL
             .iter()
-            .filter(|&&e| dialect.offers(e) && !skipped.contains(&e))
+            .filter(|&&e| !skipped.contains(&e))
             .collect();
         for &&e in &extensions {
             dialect.set_extension(e, Behavior::Enable);

@@ -6,10 +6,10 @@ use glisten_ir::{self as ir, ConstKind, TypeKind};
 use super::*;
 
 pub fn abort(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let ExprKind::String(format) = this.program.exprs[call.args[0]].kind else {
-        return None;
+    let mut bytes = match call.args.first().map(|&arg| this.program.exprs[arg].kind) {
+        Some(ExprKind::String(format)) => this.program.name(format).as_bytes().to_vec(),
+        _ => Vec::new(),
     };
-    let mut bytes = this.program.name(format).as_bytes().to_vec();
     bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
     let words = bytes
         .as_chunks()
@@ -39,7 +39,15 @@ pub fn abort(this: &mut Lowering, call: &Call) -> Option<Value> {
         };
         let extent = Packing::Scalar.numeric(shape, Major::Column);
         let offset = round_up(end, extent.align);
-        stored.members.push(member(shape.ty(), offset));
+        let mut member = member(shape.ty(), offset);
+        if shape.is_matrix() {
+            let stride = Packing::Scalar.matrix_stride(shape, Major::Column);
+            member.decorations.add(Decoration::ColMajor, &[]);
+            member
+                .decorations
+                .add(Decoration::MatrixStride, &[stride as u32]);
+        }
+        stored.members.push(member);
         parts.push(this.convert_to(value, shape.ty()));
         end = offset + extent.size;
     }

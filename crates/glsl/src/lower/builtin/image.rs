@@ -1,7 +1,7 @@
 //! Texture and image functions.
 
-use glisten_caps::{Atom, Stage};
-use glisten_grammar::{Capability, ExecutionMode, ImageOperands as Extra};
+use glisten_caps::Atom;
+use glisten_grammar::{Capability, ImageOperands as Extra};
 use glisten_ir::TypeKind;
 
 use super::*;
@@ -149,7 +149,7 @@ pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
             [Op::ImageSparseGather, Op::ImageSparseDrefGather],
         ][sparse][shadow]
     } else {
-        if !lookup.has(Lookup::LOD | Lookup::GRAD) && !has_derivatives(this) {
+        if !lookup.has(Lookup::LOD | Lookup::GRAD) && !this.program.has_derivatives() {
             // The level is then the first, or the clamp if there is one.
             let level = extras
                 .values
@@ -178,13 +178,6 @@ pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
         }
         None => this.b.inst(op, call.result, args),
     }
-}
-
-fn has_derivatives(this: &Lowering) -> bool {
-    let modes = &this.program.modes;
-    this.program.dialect.stage == Stage::Fragment
-        || modes.has(ExecutionMode::DerivativeGroupQuadsKHR)
-        || modes.has(ExecutionMode::DerivativeGroupLinearKHR)
 }
 
 fn without_sampler(this: &mut Lowering, value: Value) -> Value {

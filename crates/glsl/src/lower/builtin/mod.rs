@@ -2,12 +2,16 @@
 
 mod abort;
 mod atomic;
+mod bits;
 mod cooperative;
+mod derivative;
 mod image;
 
 pub use abort::abort;
 pub use atomic::*;
+pub use bits::on_words;
 pub use cooperative::*;
+pub use derivative::{derivative, interpolate};
 use glisten_base::Diagnostic;
 use glisten_grammar::{Decoration, PackedVectorFormat, StorageClass};
 use glisten_ir::{Decorations, Op, Operand, Operands, Scalar, SmallVec, Type, Value, operands};
@@ -86,51 +90,6 @@ pub fn integer_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
         PackedVectorFormat::PackedVectorFormat4x8Bit.0,
     )));
     Some(this.b.inst(ops[call.values.len() - 2], call.result, args))
-}
-
-/// Vulkan's bit instructions take no 8- or 16-bit integers, so those are widened and the result cut back.
-pub fn on_words(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let bits = this.program.types.component(call.types[0])?.bits();
-    if bits >= 32 {
-        return Some(this.b.op(call.op, call.result, call.values));
-    }
-    let words = this.retyped(call.result, Scalar::U32);
-    let mut args = call.values.to_vec();
-    for arg in &mut args[..1 + usize::from(call.op == Op::BitFieldInsert)] {
-        *arg = this.b.op(Op::UConvert, words, &[*arg]);
-    }
-    let mut value = this.b.op(call.op, words, &args);
-    if call.op == Op::BitReverse {
-        let spare = this.u32(32 - bits);
-        value = this.apply(Op::ShiftRightLogical, words, &[value, spare]);
-    }
-    Some(this.convert_to(value, call.result))
-}
-
-/// `findLSB` and `findMSB` of 64-bit integers, from those of their halves.
-pub fn find_wide_bit(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let mut value = call.values[0];
-    let words = this.retyped(call.result, Scalar::U32);
-    let ty = this.b.type_of(value);
-    let half = this.u32(32);
-    let top = this.u32(63);
-    if call.op == Op::FindSMsb {
-        let sign = this.apply(Op::ShiftRightArithmetic, ty, &[value, top]);
-        value = this.apply(Op::BitwiseXor, ty, &[value, sign]);
-    }
-    let (find, pick) = if call.op == Op::FindILsb {
-        (Op::FindILsb, Op::UMin)
-    } else {
-        (Op::FindUMsb, Op::SMax)
-    };
-    let [low, high] = [value, this.apply(Op::ShiftRightLogical, ty, &[value, half])].map(|part| {
-        let word = this.b.op(Op::UConvert, words, &[part]);
-        this.b.op(find, words, &[word])
-    });
-    // A half without such a bit gives -1, which this leaves alone.
-    let high = this.apply(Op::BitwiseOr, words, &[high, half]);
-    let found = this.b.op(pick, words, &[low, high]);
-    Some(this.b.op(Op::SConvert, call.result, &[found]))
 }
 
 pub fn wide_ballot(this: &mut Lowering, call: &Call) -> Option<Value> {

@@ -1,0 +1,33 @@
+#version 460
+layout(binding = 0) uniform sampler2D picture;
+layout(binding = 1, rgba8) readonly uniform image2D image;
+void main() {
+    int i;
+    dFdx(1.0); // error
+    texture(picture, vec3(0)); // error
+    textureLodOffset(picture, vec2(0), 0.0, ivec2(i)); // error
+    textureLodOffset(picture, vec2(0), 0.0, ivec2(8)); // error
+    textureGather(picture, vec2(0), 4); // error
+    imageStore(image, ivec2(0), vec4(0)); // error
+    atomicAdd(i, 1); // error
+    barrier(); // error
+    subgroupElect(); // error
+    gl_FragCoord; // error
+    gl_VertexID; // error
+    gl_VertexIndex = 0; // error
+    gl_ClipDistance[8] = 0.0; // error
+}
+// ---- result
+6:5: error: `dFdx(float)` is not available in the vertex stage
+7:5: error: no overload matches `texture(sampler2D, vec3)`
+8:45: error: this argument must be a constant expression
+9:45: error: this argument must be from -8 to 7
+10:37: error: this argument must be from 0 to 3
+11:5: error: `imageStore(image2D, ivec2, vec4)` cannot write to a `readonly` image
+12:15: error: this argument must be a buffer or shared variable
+13:5: error: `barrier()` is not available in the vertex stage
+14:5: error: `subgroupElect()` needs `#extension GL_KHR_shader_subgroup_basic : enable`
+15:5: error: `gl_FragCoord` is not available in the vertex stage
+16:5: error: `gl_VertexID` is not available for Vulkan
+17:5: error: cannot write to a shader input
+18:5: error: `gl_ClipDistance` has at most 8 elements

@@ -1,0 +1,12 @@
+#version 460
+void ping();
+void pong() { ping(); } // error
+void ping() { pong(); }
+void absent();
+void main() {
+    ping();
+    absent(); // error
+}
+// ---- result
+3:15: error: `ping` calls itself, and GLSL has no recursion
+8:5: error: `absent` has no body

@@ -1,0 +1,14 @@
+#version 460
+layout(location = 0) out vec4 color // error
+struct Light { vec3 place; } // error
+void main() {
+    float a = 1.0 // error
+
+    // The next statement is not at fault.
+    color = vec4(a) // error
+}
+// ---- result
+2:36: error: expected `;` at the end of this line
+3:29: error: expected `;` at the end of this line
+5:18: error: expected `;` at the end of this line
+8:20: error: expected `;` at the end of this line

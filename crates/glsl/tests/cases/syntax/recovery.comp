@@ -1,0 +1,16 @@
+#version 460
+void first() {
+    int a = (1 + ; // error
+    a = missing; // error
+    a = missing;
+    int class; // error
+}
+void main() {
+    flaot b; // error
+    b = 1.0;
+}
+// ---- result
+3:18: error: expected an expression, not `;`
+4:9: error: `missing` is not declared
+6:9: error: `class` is a reserved word
+9:5: error: `flaot` is not declared
