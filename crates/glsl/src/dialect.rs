@@ -261,6 +261,15 @@ impl Dialect {
         }
     }
 
+    /// Before any `#extension`. The specification of rectangle textures has them on from the start.
+    pub fn start_unit(&mut self, version: Version) {
+        self.version = version;
+        self.extensions = Extensions::default();
+        self.warned = Extensions::default();
+        self.extensions
+            .set(Ext::ARB_texture_rectangle, !version.is_es());
+    }
+
     /// Carries out `#extension`.
     pub fn set_extension(&mut self, extension: Ext, behavior: Behavior) {
         for &extension in [extension].iter().chain(implied_extensions(extension)) {

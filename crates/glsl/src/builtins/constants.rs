@@ -46,7 +46,7 @@ constants! {
         Gate::OPEN => MaxVertexAttribs MaxVertexTextureImageUnits MaxCombinedTextureImageUnits
             MaxTextureImageUnits MaxDrawBuffers;
         DESKTOP => MaxVertexUniformComponents MaxFragmentUniformComponents MaxVaryingFloats;
-        DESKTOP => MaxLights MaxClipPlanes MaxTextureUnits MaxTextureCoords;
+        LEGACY => MaxLights MaxClipPlanes MaxTextureUnits MaxTextureCoords;
         Gate::since(410, 100) => MaxVertexUniformVectors MaxFragmentUniformVectors;
         Gate::since(410, 100).until(NEVER, 300) => MaxVaryingVectors;
         Gate::since(NEVER, 300) => MaxVertexOutputVectors MaxFragmentInputVectors;

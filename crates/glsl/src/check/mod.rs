@@ -61,8 +61,7 @@ use crate::tree::*;
 use crate::{Options, Session};
 
 pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Unit) {
-    program.dialect.version = unit.version;
-    (program.dialect.extensions, program.dialect.warned) = Default::default();
+    program.dialect.start_unit(unit.version);
     let mut ever = program.dialect;
     for directive in &unit.directives {
         if let Directive::Extension(Some(extension), _) = *directive {

@@ -132,6 +132,7 @@ pub(super) const ROWS: &[Builtin] = &[
     interpolation("interpolateAtCentroid", &[INTERPOLANT], Op::InterpolateAtCentroid),
     interpolation("interpolateAtSample", &[INTERPOLANT, INT], Op::InterpolateAtSample),
     interpolation("interpolateAtOffset", &[INTERPOLANT, VEC2], Op::InterpolateAtOffset),
+    Builtin { scalars: Scalars::of(&[F64]), ..interpolation("interpolateAtOffset", &[INTERPOLANT, T.sized(2)], Op::InterpolateAtOffset) },
     Builtin { scalars: NUMBERS, form: Form::Plain, ..interpolation("interpolateAtVertexAMD", &[INTERPOLANT, UINT.mode(Mode::Range(0, 2))], Op::InterpolateAtVertexAMD) }
         .gate(&Gate::extension(&[AMD_shader_explicit_vertex_parameter]).in_stages(Stages::Fragment)),
     action("beginInvocationInterlockARB", &[], Op::BeginInvocationInterlockEXT, INTERLOCK),
