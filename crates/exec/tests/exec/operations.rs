@@ -108,7 +108,7 @@ fn float_ops_match_the_folder() {
         "a + b",
         "a - b",
         "a * b",
-        "a / (abs(b) + V(4))",
+        "a / max(abs(b), V(4))",
         "fma(a, V(2), b)",
         "min(a, b)",
         "max(a, -b)",
@@ -125,11 +125,12 @@ fn float_ops_match_the_folder() {
         ("float16_t", "float(int8_t(x)) * 0.25"),
     ] {
         for expression in &floats {
-            check(
-                ty,
-                convert,
-                &format!("doubleBitsToUint64(double({expression}))"),
-            )
+            // A constant `float` that is widened would keep more digits than the executor has.
+            let bits = match ty {
+                "float" => format!("floatBitsToUint({expression})"),
+                _ => format!("doubleBitsToUint64(double({expression}))"),
+            };
+            check(ty, convert, &bits)
         }
         for expression in [
             "a < b",
