@@ -6,6 +6,9 @@ use super::walk::Level;
 use crate::ops::Scope;
 use crate::{GlobalId, Op};
 
+/// Of a longer chain, only the latest steps and the source are told.
+const MOST_STEPS: usize = 32;
+
 id_type! {
     pub struct CauseId;
 }
@@ -101,7 +104,8 @@ impl Causes {
     pub fn chain(&self, level: Traced) -> Vec<Cause> {
         let mut chain = Vec::<Cause>::new();
         let mut positions = HashMap::default();
-        for id in std::iter::successors(level.cause, |&id| self.0[id].earlier) {
+        let latest = std::iter::successors(level.cause, |&id| self.0[id].earlier).take(MOST_STEPS);
+        for id in latest.chain(self.only_source(level).cause) {
             let cause = self.0[id];
             if let Some(&position) = positions.get(&(cause.step, cause.span)) {
                 for repeated in chain.drain(position..) {

@@ -35,7 +35,8 @@ pub struct Frame<'a, 'm> {
     arrivals: TargetTable<Option<Arrivals>>,
     /// For each loop, the slots that its iterations change.
     changes: HashMap<ConstructId, BTreeMap<usize, Fact>>,
-    changed: bool,
+    /// How often those have grown in this pass.
+    revisions: u32,
     pub context: Context,
 }
 
@@ -45,6 +46,12 @@ struct Head {
     time: u32,
     /// When some invocations last left an inner construct by a `break` or `continue` of this one.
     departure: u32,
+    memory: Memory,
+}
+
+pub struct Mark {
+    time: u32,
+    revisions: u32,
     memory: Memory,
 }
 
@@ -143,7 +150,7 @@ impl<'a, 'm> Frame<'a, 'm> {
             heads: Vec::new(),
             arrivals: TargetTable::default(),
             changes: HashMap::default(),
-            changed: false,
+            revisions: 0,
             context: Context::new(input.function),
         };
         let together = walk(func, &mut frame)[Target::Return];
@@ -342,7 +349,9 @@ impl<'a, 'm> Frame<'a, 'm> {
                         ..old.join(new)
                     },
                 };
-                self.changed |= news(both) != news(old);
+                if news(both) != news(old) {
+                    self.revisions += 1;
+                }
                 both
             });
         }
@@ -424,6 +433,25 @@ impl<'a, 'm> Frame<'a, 'm> {
 
 impl Facts for Frame<'_, '_> {
     type Level = Traced;
+    type Mark = Mark;
+
+    fn mark(&self) -> Mark {
+        Mark {
+            time: self.time,
+            revisions: self.revisions,
+            memory: self.memory.clone(),
+        }
+    }
+
+    /// What the abandoned walk found is stale, but a pass with revisions is never the last.
+    fn rewind(&mut self, mark: Mark) -> bool {
+        if self.revisions == mark.revisions {
+            return false;
+        }
+        self.time = mark.time;
+        self.memory = mark.memory;
+        true
+    }
 
     fn again(&mut self, control_changed: bool) -> bool {
         // Without loops, a pass sees every exit to a target before it goes on there.
@@ -433,12 +461,12 @@ impl Facts for Frame<'_, '_> {
                 .values()
                 .any(|construct| matches!(construct.kind, ConstructKind::Loop))
         };
-        if self.time > 0 && !std::mem::take(&mut self.changed) && !(control_changed && has_loops())
-        {
+        if self.time > 0 && self.revisions == 0 && !(control_changed && has_loops()) {
             return false;
         }
         self.time = 0;
         self.departure = 0;
+        self.revisions = 0;
         self.context = Context::new(self.input.function);
         self.arrivals[Target::Return] = None;
         let now = self.now();

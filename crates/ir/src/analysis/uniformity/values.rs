@@ -59,6 +59,7 @@ pub fn uniformity(module: &Module, func: &Function, params: &[Scope]) -> Uniform
         func,
         result,
         changed: false,
+        revisions: 0,
     };
     for (&param, &scope) in func.params().iter().zip(params) {
         scopes.lower(param, scope);
@@ -75,6 +76,8 @@ struct Scopes<'a> {
     func: &'a Function,
     result: Uniformity,
     changed: bool,
+    /// How often an exit has lowered a parameter of an arm.
+    revisions: u32,
 }
 
 impl Scopes<'_> {
@@ -104,6 +107,15 @@ impl Scopes<'_> {
 
 impl Facts for Scopes<'_> {
     type Level = Scope;
+    type Mark = u32;
+
+    fn mark(&self) -> u32 {
+        self.revisions
+    }
+
+    fn rewind(&mut self, mark: u32) -> bool {
+        self.revisions != mark
+    }
 
     fn again(&mut self, control_changed: bool) -> bool {
         std::mem::take(&mut self.changed) || control_changed
@@ -147,7 +159,11 @@ impl Facts for Scopes<'_> {
     fn exit(&mut self, region: RegionId, left: Option<ConstructId>, together: Scope) {
         let Exit { target, args } = &self.func.regions[region].exit;
         for (&param, &arg) in self.func.params_of(*target).iter().zip(args) {
+            let before = self.result.values[param];
             self.flow(param, arg, left.is_some(), together);
+            if matches!(target, Target::Enter(_)) && self.result.values[param] != before {
+                self.revisions += 1;
+            }
         }
     }
 

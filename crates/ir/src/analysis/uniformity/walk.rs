@@ -36,9 +36,14 @@ impl Level for Scope {
 /// What is learned of values during a walk. `together` is always how split the target in question is.
 pub trait Facts {
     type Level: Level;
+    /// What is needed to walk a loop again.
+    type Mark;
 
     /// Starts a pass over the function, unless the last one changed nothing that an earlier point reads.
     fn again(&mut self, control_changed: bool) -> bool;
+    fn mark(&self) -> Self::Mark;
+    /// Goes back to the mark before a loop, if its end has brought news to its start.
+    fn rewind(&mut self, mark: Self::Mark) -> bool;
     fn inst(&mut self, id: InstId, control: Self::Level);
     /// Gives the level of the construct's selector.
     fn open(&mut self, construct: ConstructId) -> Self::Level;
@@ -110,7 +115,7 @@ impl<F: Facts> Walk<'_, F> {
             match node {
                 Node::Inst(inst) => self.facts.inst(inst, control),
                 Node::Construct(construct) => {
-                    self.construct(construct);
+                    self.until_settled(construct);
                     control = self.control();
                 }
             }
@@ -132,6 +137,20 @@ impl<F: Facts> Walk<'_, F> {
             }
         }
         self.facts.exit(id, left, self.together[target]);
+    }
+
+    /// Settling each loop before going on keeps a row of loops from taking one pass over the function each.
+    fn until_settled(&mut self, id: ConstructId) {
+        if !matches!(self.func.constructs[id].kind, ConstructKind::Loop) {
+            return self.construct(id);
+        }
+        loop {
+            let mark = self.facts.mark();
+            self.construct(id);
+            if !self.facts.rewind(mark) {
+                return;
+            }
+        }
     }
 
     fn construct(&mut self, id: ConstructId) {
