@@ -1,4 +1,7 @@
 //! Arenas, interning, sources and diagnostics. Internal to glisten: not a stable API.
+//!
+//! Nodes live in an [`Arena`] and name each other by typed ids, and analyses answer in a [`SideTable`]. A [`Span`]
+//! points into [`Sources`], and a [`Diagnostic`] is a problem at a span. Nothing here knows of shaders.
 
 mod arena;
 mod bits;

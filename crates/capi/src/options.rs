@@ -106,13 +106,11 @@ setters! {
 
 impl Options {
     fn force(&mut self, number: c_int, profile: c_int) {
-        let profile = PROFILES
-            .get(profile as usize)
-            .copied()
-            .flatten()
-            .filter(|_| number != 100);
+        let profile = PROFILES.get(profile as usize).copied().flatten();
+        let profile = if number == 100 { None } else { profile };
         let version = Version::new(number.try_into().unwrap_or(0), profile);
-        (self.faults[2], self.inner.glsl.forced_version) = (version.clone().err(), version.ok());
+        self.faults[2] = version.clone().err();
+        self.inner.glsl.forced_version = version.ok();
     }
 
     fn aim_at(&mut self, target: c_int, version: u32) {
@@ -185,7 +183,8 @@ pub unsafe extern "C" fn shaderc_parse_version_profile(
         .filter(exists)
         .zip(PROFILES.iter().position(|name| name.unwrap_or("") == word));
     if let (Some(parsed), Some(number), Some(profile)) = (parsed, number, profile) {
-        (*number, *profile) = (parsed.0.into(), parsed.1 as c_int);
+        *number = parsed.0.into();
+        *profile = parsed.1 as c_int;
     }
     parsed.is_some()
 }

@@ -25,12 +25,10 @@ pub fn run(args: &Args) -> Outcome {
     let bytes = files::read(&args.input)?;
     let mut compilation = Compilation::default();
     let options = args.source.options(Client::Vulkan { minor: 3 });
-    let words = glisten_spirv::words(&bytes)
-        .ok()
-        .filter(|_| glisten_spirv::is_spirv(&bytes));
-    let version = words.map_or(options.spirv_version(), |words| {
-        glisten_compiler::version_of(&words)
-    });
+    let version = match glisten_spirv::words(&bytes) {
+        Ok(words) if glisten_spirv::is_spirv(&bytes) => glisten_compiler::version_of(&words),
+        _ => options.spirv_version(),
+    };
     let module = args
         .source
         .to_ir(&mut compilation, &args.input, &bytes, &options, None)?;

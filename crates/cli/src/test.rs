@@ -95,13 +95,12 @@ fn test(path: &Path, options: &Options, folder: &Path) -> Tested {
         Ok(bytes) => glisten_amber::run(path, glisten_base::decode(&bytes), options),
         Err(error) => {
             let diagnostics = vec![Code::Usage.error(Span::NONE, error.to_string())];
-            let (sources, printed, pictures) = Default::default();
             Report {
                 verdict: Verdict::NotRun,
-                sources,
+                sources: Default::default(),
                 diagnostics,
-                printed,
-                pictures,
+                printed: Default::default(),
+                pictures: Default::default(),
             }
         }
     };

@@ -66,7 +66,9 @@ fn check(case: &str, extension: &str) {
             .skip(1)
             .filter_map(|comment| comment.split_once(": "))
         {
-            wanted.extend((kind != "note").then_some(number));
+            if kind != "note" {
+                wanted.insert(number);
+            }
             let is_it = |&(at, message): &(u32, &str)| {
                 at == number && message.starts_with(kind) && message.contains(text)
             };

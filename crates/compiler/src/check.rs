@@ -145,6 +145,9 @@ fn own_platform(shader: &Shader, options: &Options) -> Platform {
     let Shader::Glsl(program) = shader else {
         return default;
     };
+    if !program.uses_capabilities() {
+        return default;
+    }
     let is_left = |platform: &Platform| {
         let goal = Goal::new(
             platform,
@@ -169,11 +172,10 @@ fn own_platform(shader: &Shader, options: &Options) -> Platform {
                 }),
         )
     };
-    let candidates = [default.clone()]
+    let mut candidates = [default.clone()]
         .into_iter()
         .chain(Atom::TARGETS.map(Platform::of));
     candidates
-        .filter(|_| program.uses_capabilities())
         .find(|it| is_left(it) == Some(true))
         .unwrap_or(default)
 }

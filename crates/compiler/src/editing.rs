@@ -39,13 +39,14 @@ impl Draft {
                 .extend(check_promises(&program, &compilation.sources));
         }
         let shader = Shader::Glsl(program.into());
-        let profiles = platforms
-            .iter()
-            .map(Some)
-            .chain(platforms.is_empty().then_some(None));
-        profiles
-            .filter(|_| is_whole)
-            .for_each(|platform| _ = compilation.check(&shader, platform, options));
+        if is_whole {
+            if platforms.is_empty() {
+                compilation.check(&shader, None, options);
+            }
+            for platform in platforms {
+                compilation.check(&shader, Some(platform), options);
+            }
+        }
         Some(Draft {
             compilation,
             shader,
@@ -70,7 +71,10 @@ impl Draft {
     /// What the function whose name is at `place` requires or, if there is none, the code that starts there.
     /// For each target it is the least, and for code that selects, that of what the oldest version selects.
     pub fn requirement(&self, place: Span) -> Option<String> {
-        let program = Some(self.program()).filter(|_| self.is_whole)?;
+        if !self.is_whole {
+            return None;
+        }
+        let program = self.program();
         let oldest = [
             &[Atom::spirv_1_0, Atom::vulkan][..],
             &[Atom::glsl_330, Atom::vulkan],

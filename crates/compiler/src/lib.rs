@@ -1,4 +1,8 @@
 //! The pipeline from source to output, with every option. Internal to glisten: not a stable API.
+//!
+//! A [`Compilation`] gathers the sources and the diagnostics of one job, and its methods are the steps: GLSL or SPIR-V
+//! to IR, and IR to SPIR-V or to source. [`Compilation::check`] holds a shader to a profile, [`reflect`] describes its
+//! interface, and a [`Draft`] serves an editor. Nothing here knows of flags or of the terminal.
 
 mod binding_conflicts;
 mod check;

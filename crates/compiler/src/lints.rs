@@ -183,11 +183,11 @@ fn describe(
             };
             let makers = std::iter::successors(Some(Value::Inst(handle)), |value| {
                 let maker = &func.insts[value.as_inst()?];
-                let blamed = maker
-                    .values()
-                    .find(diverges)
-                    .filter(|_| maker.op == Op::SampledImage);
-                blamed.or(maker.values().next())
+                let first = maker.values().next();
+                match maker.op {
+                    Op::SampledImage => maker.values().find(diverges).or(first),
+                    _ => first,
+                }
             });
             let array = makers.last().map_or(String::new(), |root| match root {
                 Value::Global(id)

@@ -95,7 +95,7 @@ impl Goal<'_> {
             chains.trace(
                 diagnostic,
                 Site {
-                    function: function.filter(|_| !span.is_none()),
+                    function: if span.is_none() { None } else { function },
                     span,
                     global: None,
                 },

@@ -13,11 +13,16 @@ pub enum Warnings {
 
 impl Warnings {
     pub fn apply(self, diagnostics: &mut Vec<Diagnostic>) {
-        diagnostics.retain(|diagnostic| {
-            self != Warnings::Hidden || diagnostic.severity != Severity::Warning
-        });
-        for diagnostic in diagnostics.iter_mut().filter(|_| self == Warnings::Fatal) {
-            diagnostic.severity = diagnostic.severity.max(Severity::Error);
+        match self {
+            Warnings::Hidden => {
+                diagnostics.retain(|diagnostic| diagnostic.severity != Severity::Warning)
+            }
+            Warnings::Fatal => {
+                for diagnostic in diagnostics {
+                    diagnostic.severity = diagnostic.severity.max(Severity::Error);
+                }
+            }
+            Warnings::Shown => {}
         }
     }
 }

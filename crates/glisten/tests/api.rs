@@ -246,7 +246,8 @@ fn a_run_keeps_its_warnings_and_a_failed_one_its_printing() {
 #[test]
 fn the_sanitizer_and_the_timeout_fail_a_dispatch() {
     let mut options = Options::default();
-    (options.sanitize, options.timeout) = (true, Some(Duration::from_millis(500)));
+    options.sanitize = true;
+    options.timeout = Some(Duration::from_millis(500));
     let source = compute(
         "layout(binding = 0) buffer B { int n[]; };\nvoid main() { while (n[0] == 0) {} n[0] = 2; n[4] = 1; }",
     );

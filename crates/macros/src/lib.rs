@@ -105,7 +105,8 @@ fn read_option(
             } else {
                 profile
             };
-            (options.profile, options.strict_profile) = (Some(profile), true);
+            options.profile = Some(profile);
+            options.strict_profile = true;
         }
         "optimize" => options.optimize = true,
         "debug" => options.debug = true,

@@ -5,10 +5,8 @@ use glisten::{Environment, Options, Source};
 #[test]
 fn options_reach_the_compiler() {
     let mut options = Options::default();
-    (options.defines, options.environment) = (
-        vec![("TINT".into(), "0.25".into())],
-        Some(Environment::Vulkan1_2),
-    );
+    options.defines = vec![("TINT".into(), "0.25".into())];
+    options.environment = Some(Environment::Vulkan1_2);
     let source = Source::read(concat!(
         env!("CARGO_MANIFEST_DIR"),
         "/tests/shaders/tint.frag"

@@ -89,10 +89,11 @@ impl Device {
 
     /// Adds the features behind an atom, for each kind of memory that they tell apart.
     pub(crate) fn allow(&mut self, atom: Atom) {
-        grants(atom)
-            .into_iter()
-            .filter(|grant| FEATURES.contains(grant))
-            .for_each(|grant| _ = self.add(grant));
+        for grant in grants(atom) {
+            if FEATURES.contains(&grant) {
+                self.add(grant);
+            }
+        }
     }
 
     fn has(&self, grant: &str) -> bool {

@@ -51,7 +51,8 @@ struct Checked {
 pub fn run(args: &Args) -> Outcome {
     let mut options = args.source.options(Client::Vulkan { minor: 0 });
     let platforms = args.source.platforms();
-    (options.platform, options.lints) = (None, options.lints.on_by_default());
+    options.platform = None;
+    options.lints = options.lints.on_by_default();
     options.glsl.spirv_version = args.source.names_target().then(|| options.spirv_version());
     let all = args
         .inputs
@@ -71,11 +72,13 @@ pub fn run(args: &Args) -> Outcome {
     {
         return Err(Failure::Other(unknown.message));
     }
-    for Checked {
-        name, compilation, ..
-    } in all.iter().filter(|_| args.format == Format::Text)
-    {
-        _ = report::diagnostics(name, &compilation.sources, &compilation.diagnostics);
+    if args.format == Format::Text {
+        for Checked {
+            name, compilation, ..
+        } in &all
+        {
+            _ = report::diagnostics(name, &compilation.sources, &compilation.diagnostics);
+        }
     }
     files::print(&match args.format {
         Format::Text => text::requirements(&all) + &text::table(&all, &platforms),
@@ -112,11 +115,10 @@ fn check(args: &Args, path: &Path, options: &Options, platforms: &[Platform]) ->
     });
     args.source.warnings().apply(&mut compilation.diagnostics);
     let wanted = args.requirements || (args.format == Format::Json && platforms.is_empty());
-    let least = shader
-        .iter()
-        .filter(|_| wanted)
-        .flat_map(|shader| glisten_compiler::least(shader, options))
-        .collect();
+    let least = match &shader {
+        Some(shader) if wanted => glisten_compiler::least(shader, options),
+        _ => Vec::new(),
+    };
     let vocabulary = shader
         .as_ref()
         .map(Shader::vocabulary)

@@ -7,7 +7,7 @@ use glisten_ir::layout::{Layout, Major, Packing, Placed, round_up};
 use glisten_ir::{EntryPoint, GlobalId, Module, Type, TypeKind};
 use glisten_targets::uses::{Ask, Site};
 
-use super::inference::{Inference, What};
+use super::inference::{Inference, Use, What};
 use super::wording::global_name;
 
 /// A limit that is exceeded.
@@ -96,13 +96,11 @@ pub fn excesses(
         });
     }
 
-    let everything = glisten_caps::AtomSet::closure(Atom::all());
-    let mut ways = inference.ways_taken(&everything).filter(|(used, _)| {
-        matches!(used.what, What::Ask(Ask::Feature(_))) && used.site.global.is_none()
-    });
     if !limits.subgroup_stages.contains(entry.stage)
-        && let Some((used, _)) =
-            ways.find(|(_, way)| way.contains(Atom::capability(Capability::GroupNonUniform)))
+        && let Some(used) = inference
+            .uses
+            .iter()
+            .find(|used| is_subgroup_operation(inference, used))
     {
         let stage = entry.stage.name();
         found.push(Excess {
@@ -112,6 +110,15 @@ pub fn excesses(
         });
     }
     found
+}
+
+/// Any stage may read the built-in variables of subgroups.
+fn is_subgroup_operation(inference: &Inference, used: &Use) -> bool {
+    let subgroups = Atom::capability(Capability::GroupNonUniform);
+    let mut alternatives = inference.pool[used.requirement].alternatives().iter();
+    matches!(used.what, What::Ask(Ask::Feature(_)))
+        && used.site.global.is_none()
+        && alternatives.any(|alternative| alternative.atoms.contains(subgroups))
 }
 
 fn used_globals(module: &Module, entry: &EntryPoint) -> Vec<GlobalId> {

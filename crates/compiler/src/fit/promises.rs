@@ -134,10 +134,10 @@ impl World<'_> {
             .map(|demand| (demand.function, demand.span))
             .collect();
         let mut found = Vec::new();
-        for (id, root, promise) in promised
-            .into_iter()
-            .filter(|_| inference.unmet(module.functions.ids()).next().is_some())
-        {
+        if inference.unmet(module.functions.ids()).next().is_none() {
+            return found;
+        }
+        for (id, root, promise) in promised {
             let chains = Chains::from(module, id, |caller, span| {
                 !declared.contains(&(caller, span))
             });

@@ -138,7 +138,9 @@ impl ProfileFile {
                 let is_on = value.as_bool().ok_or_else(|| {
                     format!("the feature `{feature}` in `{name}` must be true or false")
                 })?;
-                read.device.grants.extend(is_on.then(|| feature.clone()));
+                if is_on {
+                    read.device.grants.insert(feature.clone());
+                }
             }
         }
         for (structure, members) in part("properties")? {
@@ -179,10 +181,10 @@ impl ReadProfile {
                     .map(stages_of);
                 self.limits.subgroup_stages = stages.fold(self.limits.subgroup_stages, Stages::or);
             }
-            _ => self
-                .device
-                .grants
-                .extend((*value == true).then(|| member.into())),
+            _ if *value == true => {
+                self.device.grants.insert(member.into());
+            }
+            _ => {}
         }
         let plain = member.replace("UpdateAfterBind", "");
         for (limit, name) in self.limits.api.limits() {
