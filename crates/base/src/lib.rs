@@ -10,6 +10,7 @@ mod diagnostic;
 mod intern;
 pub mod limits;
 mod source;
+pub mod template;
 
 pub use arena::{Arena, Id, SideTable};
 pub use bits::set_bits;

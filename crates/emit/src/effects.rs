@@ -5,7 +5,7 @@ use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::ops::Effect;
 use glisten_ir::*;
 
-use crate::edit::DEFINE;
+use crate::native::{Natives, Role};
 
 /// Memory that no access to other memory can change. What never changes is none of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,63 +27,74 @@ pub struct Access {
 pub struct Effects(SideTable<FuncId, Access>);
 
 impl Effects {
-    pub fn of(module: &Module) -> Effects {
+    pub fn of(module: &Module, natives: &Natives) -> Effects {
         let mut effects = Effects(SideTable::default());
         for id in module.live_functions() {
             let func = &module.functions[id];
             let mut whole = Access::default();
             for inst in func.live_insts() {
-                let Access { reads, writes } = effects.access(module, func, inst);
-                for (all, own) in [(&mut whole.reads, reads), (&mut whole.writes, writes)] {
-                    for memory in own
-                        .into_iter()
-                        .filter(|memory| !matches!(memory, Memory::Local(_)))
-                    {
-                        add(all, memory);
-                    }
-                }
+                let access = effects.access(module, natives, func, inst);
+                add_outside(&mut whole.reads, &access.reads);
+                add_outside(&mut whole.writes, &access.writes);
             }
             effects.0[id] = whole;
         }
         effects
     }
 
-    pub fn access(&self, module: &Module, func: &Function, id: InstId) -> Access {
+    pub fn access(
+        &self,
+        module: &Module,
+        natives: &Natives,
+        func: &Function,
+        id: InstId,
+    ) -> Access {
         let inst = &func.insts[id];
-        let mut access = Access::default();
-        let pointers = || {
+        let pointees = || {
             inst.values()
                 .filter_map(|value| memory(module, func, value))
         };
-        match (inst.op, ops::row(inst.op).effect) {
-            (_, Effect::Pure) | (DEFINE, _) => {}
-            (Op::Load, _) => access.reads.extend(pointers()),
-            (Op::Store, _) => access.writes.extend(pointers()),
-            (_, Effect::Reads) => access.reads.extend(pointers().chain([Memory::Shared])),
-            _ => {
-                let anything = || Access {
-                    reads: smallvec![Memory::Shared],
-                    writes: smallvec![Memory::Shared],
+        let mut access = Access::default();
+        match ops::row(inst.op).effect {
+            Effect::Pure => {}
+            _ if is_load(natives, inst) => access.reads.extend(pointees()),
+            _ if inst.op == Op::Store || natives.role(inst) == Some(Role::Store) => {
+                access.writes.extend(pointees());
+            }
+            Effect::Reads => access.reads.extend(pointees().chain([Memory::Shared])),
+            Effect::Writes | Effect::Ends => {
+                access = match inst.callee() {
+                    Some(callee) => self.0[callee].clone(),
+                    None => Access {
+                        reads: smallvec![Memory::Shared],
+                        writes: smallvec![Memory::Shared],
+                    },
                 };
-                access = inst
-                    .callee()
-                    .map_or_else(anything, |callee| self.0[callee].clone());
-                access.reads.extend(pointers());
-                access.writes.extend(pointers());
+                access.reads.extend(pointees());
+                access.writes.extend(pointees());
             }
         }
         access
     }
 }
 
-fn add(all: &mut SmallVec<[Memory; 2]>, memory: Memory) {
-    if !all.contains(&memory) {
-        all.push(memory);
+/// Whether an instruction only reads what it points to, and so can be skipped or done needlessly.
+pub fn is_load(natives: &Natives, inst: &Inst) -> bool {
+    inst.op == Op::Load || natives.role(inst) == Some(Role::Load)
+}
+
+/// Adds the memory that a caller can see.
+fn add_outside(all: &mut SmallVec<[Memory; 2]>, more: &[Memory]) {
+    for &memory in more {
+        if !matches!(memory, Memory::Local(_)) && !all.contains(&memory) {
+            all.push(memory);
+        }
     }
 }
 
 fn memory(module: &Module, func: &Function, pointer: Value) -> Option<Memory> {
-    let (_, held) = module.types.as_pointer(module.type_of(func, pointer))?;
+    let types = &module.types;
+    let (_, held) = types.as_pointer(module.type_of(func, pointer))?;
     match func.root_pointer(pointer) {
         Value::Inst(local) if func.insts[local].op == Op::Variable => Some(Memory::Local(local)),
         Value::Global(id) => match module.globals[id].class {
@@ -92,14 +103,8 @@ fn memory(module: &Module, func: &Function, pointer: Value) -> Option<Memory> {
             StorageClass::StorageBuffer | StorageClass::Workgroup => Some(Memory::Shared),
             _ => None,
         },
-        _ if module
-            .types
-            .as_image(module.types.without_arrays(held))
-            .is_some()
-            || module.types.kind(held) == TypeKind::Sampler =>
-        {
-            None
-        }
+        _ if types.as_image(types.without_arrays(held)).is_some() => None,
+        _ if types.kind(held) == TypeKind::Sampler => None,
         _ => Some(Memory::Outer),
     }
 }

@@ -8,6 +8,7 @@ mod dialect;
 mod edit;
 mod effects;
 mod legalize;
+mod native;
 mod print;
 mod shader;
 mod slots;

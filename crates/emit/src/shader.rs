@@ -4,13 +4,15 @@ use glisten_base::{HashMap, HashSet, SideTable};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
 
+use crate::native::Natives;
 use crate::support::Support;
 use crate::{DepthRange, Slots};
 
 pub struct Shader {
     /// It has one entry point.
     pub module: Module,
-    pub support: Support,
+    pub natives: Natives,
+pub support: Support,
     pub slots: Slots,
     pub depth: Option<DepthRange>,
     pub usage: HashMap<Handle, Usage>,
@@ -18,7 +20,9 @@ pub struct Shader {
     pub constants: Vec<ConstId>,
     /// Those of them on which the length of an array depends.
     pub lengths: HashSet<ConstId>,
-    /// Holds the values of the derived ones, as an [`crate::edit::DEFINE`] for each.
+    /// Those of them that are computed from others.
+    pub derived: Vec<ConstId>,
+    /// Returns the value of each derived constant, in order.
     pub definitions: Option<FuncId>,
     /// Variables that keep no value from one turn of a loop to the next.
     pub temporaries: HashSet<(FuncId, InstId)>,

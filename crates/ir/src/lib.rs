@@ -18,7 +18,7 @@ pub mod layout;
 mod module;
 pub mod ops;
 pub mod passes;
-pub mod template;
+
 mod text;
 mod types;
 mod validate;

@@ -20,8 +20,17 @@ own_ops! {
     /// A parameter of a function or region, or a result of a construct.
     PARAM = 0 "Param";
     /// `template, arguments...`: a call of a `__target_intrinsic` in a source language. An `out` or `inout`
-    /// argument is a pointer to a local variable. See [`crate::template`].
+    /// argument is a pointer to a local variable. See [`glisten_base::template`].
     INTRINSIC = 64 "Intrinsic";
+    /// `values..., id`: an op that only a back end's target has. The id is the back end's, and the IR knows
+    /// only the effect.
+    NATIVE_PURE = 65 "NativePure";
+    NATIVE_READ = 66 "NativeRead";
+    NATIVE_WRITE = 67 "NativeWrite";
+    /// The op of a type that only a back end's target has.
+    NATIVE_TYPE = 68 "NativeType";
+    /// `buffer, offset`: a pointer to the scalar at an offset in bytes.
+    BYTE_ADDRESS = 69 "ByteAddress";
     /// The upper half of the double-width product of two unsigned integers.
     UMUL_HIGH = 1 "UMulHigh";
     SMUL_HIGH = 2 "SMulHigh";
@@ -78,8 +87,7 @@ pub fn from_name(name: &str) -> Option<Op> {
 pub fn is_chain(op: Op) -> bool {
     matches!(
         op,
-        Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject
-    )
+        Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject | BYTE_ADDRESS)
 }
 
 /// Whether an op takes differences between neighbouring invocations.
@@ -337,6 +345,8 @@ rows! {
         | Op::Image | Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQuerySamples
         | Op::Variable | PARAM | LOAD_FIXED | MEMORY_SIZE => PURE;
 
+    NATIVE_PURE | BYTE_ADDRESS => PURE;
+    NATIVE_READ => VARIES;
     Op::Load => Row { scope: ResultScope::Memory, ..READS };
     // SPIR-V wants a sampled image made in the block that uses it, so it is never shared or moved.
     Op::SampledImage | Op::ImageTexelPointer | Op::ImageFetch | Op::ImageGather | Op::ImageDrefGather

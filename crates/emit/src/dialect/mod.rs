@@ -12,7 +12,7 @@ use glisten_targets::languages::interface::{self, INTERPOLATION};
 use glisten_targets::languages::{Language, types};
 pub use glsl::image_name as glsl_image_name;
 
-use crate::edit::{PADDING, type_name};
+use crate::native::NativeType;
 use crate::print::expression::{Expr, Grammar};
 use crate::print::{Text, Unit};
 use crate::shader::{Handle, Usage};
@@ -22,8 +22,15 @@ pub struct Local<'a> {
     pub name: &'a str,
     pub ty: Type,
     pub flags: Flags,
-    pub is_variable: bool,
-    pub value: Option<&'a str>,
+    pub kind: LocalKind, pub value: Option<&'a str>, }
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LocalKind {
+    /// It never changes.
+    Value,
+    Variable,
+    /// A variable that the next statement sets whole.
+    Result,
 }
 
 pub trait Dialect: Sync {
@@ -114,11 +121,20 @@ impl Unit<'_> {
     }
 
     fn used_type_name(&self, ty: Type, usage: Usage) -> String {
-        match (self.module.types.kind(ty), type_name(self.module, ty)) {
-            (_, Some(name)) => name.into(),
-            (TypeKind::Void, _) => "void".into(),
-            (TypeKind::Numeric(shape), _) => types::numeric_name(self.shader.language(), shape),
-            (TypeKind::Struct(id), _) => self.names.structs[&id].clone(),
+        let language = self.shader.language();
+        if let Some(native) = NativeType::of(self.module, ty) {
+            return match native {
+                NativeType::Atomic(scalar) => format!("atomic<{}>", types::scalar_name(language, scalar)),
+                NativeType::Packed(shape) => format!("packed_{}", types::numeric_name(language, shape)),
+                NativeType::ByteBuffer { is_writable: true } => "RWByteAddressBuffer".into(),
+                NativeType::ByteBuffer { is_writable: false } => "ByteAddressBuffer".into(),
+                NativeType::Padding { .. } => unreachable!("a struct spells its own padding"),
+            };
+        }
+        match self.module.types.kind(ty) {
+            TypeKind::Void => "void".into(),
+            TypeKind::Numeric(shape) => types::numeric_name(language, shape),
+            TypeKind::Struct(id) => self.names.structs[&id].clone(),
             _ => self.dialect.type_name(self, ty, usage),
         }
     }
@@ -169,16 +185,10 @@ impl Unit<'_> {
 
     /// For a member that only pads: its size, and that of the member before it.
     fn padding(&self, member: &Member) -> Option<[u32; 2]> {
-        let TypeKind::Other(id) = self.module.types.kind(member.ty) else {
-            return None;
-        };
-        let other = &self.module.types.others[id];
-        let (PADDING, &[Operand::Literal(bytes), Operand::Literal(before)]) =
-            (other.op, &other.args[..])
-        else {
-            return None;
-        };
-        Some([bytes, before])
+        match NativeType::of(self.module, member.ty)? {
+            NativeType::Padding { bytes, size_before } => Some([bytes, size_before]),
+            _ => None,
+        }
     }
 
     /// Padding as scalars, which no layout spreads out.

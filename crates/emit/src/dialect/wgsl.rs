@@ -281,7 +281,7 @@ impl Dialect for Wgsl {
     }
 
     fn local(&self, unit: &Unit, local: &Local) -> String {
-        let keyword = if local.is_variable { "var" } else { "let" };
+        let keyword = if local.kind == LocalKind::Value { "let" } else { "var" };
         match local.value {
             Some(value) => format!("{keyword} {} = {value}", local.name),
             None => format!("{keyword} {}: {}", local.name, unit.type_name(local.ty)),

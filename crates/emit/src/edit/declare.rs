@@ -1,6 +1,6 @@
 //! Makes and takes apart types and globals.
 
-use glisten_grammar::StorageClass;
+use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::*;
 
 pub fn array_of(module: &mut Module, element: Type, length: Option<ConstId>) -> Type {
@@ -78,4 +78,38 @@ pub fn add_struct(module: &mut Module, name: &str, members: Vec<Member>) -> Type
         members,
         decorations: Decorations::default(),
     })
+}
+
+/// Records a built-in's name in the language.
+pub fn set_semantic(module: &mut Module, decorations: &mut Decorations, name: &str) {
+    let args = smallvec![Operand::Text(module.names.intern(name))];
+    decorations.0.push(Attribute {
+        kind: Decoration::UserSemantic,
+        args,
+    });
+}
+
+pub fn semantic<'a>(module: &'a Module, decorations: &Decorations) -> Option<&'a str> {
+    match decorations.get(Decoration::UserSemantic)? {
+        [Operand::Text(name)] => Some(&module.names[*name]),
+        _ => None,
+    }
+}
+
+pub fn built_in(decorations: &Decorations) -> Option<BuiltIn> {
+    decorations.literal(Decoration::BuiltIn).map(BuiltIn)
+}
+
+/// The variable for a built-in input, which is declared with the type `ty` if the module has none.
+pub fn built_in_input(module: &mut Module, wanted: BuiltIn, ty: Type) -> GlobalId {
+    let known = module.globals.iter().find(|(_, global)| {
+        global.class == StorageClass::Input && built_in(&global.decorations) == Some(wanted)
+    });
+    if let Some((id, _)) = known {
+        return id;
+    }
+    let id = module.add_global(StorageClass::Input, ty);
+    let decorations = &mut module.globals[id].decorations;
+    decorations.add(Decoration::BuiltIn, &[wanted.0]);
+    id
 }

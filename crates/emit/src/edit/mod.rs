@@ -2,13 +2,13 @@
 
 mod declare;
 mod shorthand;
-mod spelled;
+
 
 pub use declare::*;
 use glisten_base::HashMap;
 use glisten_ir::*;
 pub use shorthand::Build;
-pub use spelled::*;
+
 
 use crate::support::Legal;
 

@@ -1,10 +1,17 @@
 //! The builder's shorthands.
 
+use glisten_grammar::BuiltIn;
 use glisten_ir::*;
+
+use super::built_in_input;
 
 /// Shorthands that fold constants and skip what would do nothing.
 pub trait Build {
     fn uint(&mut self, value: u32) -> Value;
+    /// Names a value that an instruction defines.
+    fn name(&mut self, value: Value, name: &str);
+    /// Reads a built-in input that is one integer, as a `uint`.
+    fn built_in_uint(&mut self, built_in: BuiltIn) -> Value;
     fn shape_of(&self, value: Value) -> Shape;
     fn folded(&mut self, op: Op, ty: Type, args: &[Value]) -> Value;
     fn part_pointer(&mut self, pointer: Value, index: u32) -> Value;
@@ -16,6 +23,18 @@ pub trait Build {
 impl Build for Builder<'_> {
     fn uint(&mut self, value: u32) -> Value {
         self.module.u32(value).into()
+    }
+
+    fn name(&mut self, value: Value, name: &str) {
+        if let Value::Inst(id) = value {
+            self.func.insts[id].name = Some(self.module.names.intern(name));
+        }
+    }
+
+    fn built_in_uint(&mut self, built_in: BuiltIn) -> Value {
+        let variable = built_in_input(self.module, built_in, Type::U32);
+        let value = self.load(Value::Global(variable));
+        self.cast(value, Scalar::U32)
     }
 
     fn shape_of(&self, value: Value) -> Shape {
@@ -52,6 +71,15 @@ impl Build for Builder<'_> {
 
     fn cast(&mut self, value: Value, to: Scalar) -> Value {
         let from = self.shape_of(value);
+        if let Some(earlier) = self.func.defined_by(value, Op::Bitcast)
+            && earlier.name.is_none()
+            && to.is_integer()
+            && from.scalar.is_integer()
+            && from.scalar.bits() == to.bits()
+            && self.type_of(earlier.value(0)) == from.with(to).ty()
+        {
+            return earlier.value(0);
+        }
         let op = match from.scalar {
             same if same == to => return value,
             from if from.bits() == to.bits() => Op::Bitcast,

@@ -56,11 +56,12 @@ pub fn declare_constants(shader: &mut Shader) -> Legal {
     let mut b = Builder::new(module, function);
     let mut done = HashSet::default();
     let mut by_id = HashMap::default();
+let mut values = Vec::new();
     while let Some(id) = computer.declared.pop() {
         if done.insert(id) && matches!(b.module.consts[id].kind, ConstKind::SpecOp(..)) {
             computer.computed.clear();
-            let value = computer.compute(&mut b, id)?;
-            b.op(DEFINE, Type::VOID, &[id.into(), value]);
+            values.push(computer.compute(&mut b, id)?);
+shader.derived.push(id);
         }
     }
     shader.constants = done.into_iter().collect();
@@ -73,14 +74,14 @@ pub fn declare_constants(shader: &mut Shader) -> Legal {
             && let first = *by_id.entry(spec_id).or_insert(id)
             && first != id
         {
-            let value = b.op(Op::UConvert, b.module.consts[id].ty, &[first.into()]);
-            b.op(DEFINE, Type::VOID, &[id.into(), value]);
+            values.push(b.op(Op::UConvert, b.module.consts[id].ty, &[first.into()]));
+shader.derived.push(id);
             if shader.lengths.contains(&id) {
                 shader.lengths.insert(first);
             }
         }
     }
-    b.exit(Target::Return, &[]);
+    b.exit(Target::Return, &values);
     let function = b.finish();
     shader.definitions = Some(shader.module.functions.push(function));
     Ok(())

@@ -11,6 +11,8 @@ use super::handles::{lookup, sources};
 use super::spell::{Roles, Speller};
 use crate::dialect::glsl_image_name;
 use crate::edit::*;
+use crate::native::Role;
+use crate::shader::Handle;
 use crate::support::{Legal, refuse};
 
 /// The optional operands that have values, in SPIR-V's order.
@@ -149,7 +151,7 @@ fn operands(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<(Looku
     // Roles that come first hide those of the same name.
     let mut derived = handle_roles(speller, b, inst, &lookup)?;
     if let Some(coords) = role(&roles, "coords").filter(|_| lookup.image.dim != Dim::SubpassData) {
-        derived.extend(coordinates(b, &lookup, coords, role(&roles, "dref")));
+        derived.extend(coordinates(speller, b, &lookup, coords, role(&roles, "dref")));
     }
     if let Some(texel) = role(&roles, "texel") {
         let texel = b.cast(texel, lookup.image.texel);
@@ -183,17 +185,15 @@ fn handle_roles(
         matches!(b.module.types.kind(b.type_of(handle)), TypeKind::Image(image) if !image.storage);
     Ok(match (speller.support.language, halves) {
         (Language::Glsl, Some(halves)) => {
-            let mut template = format!(
-                "{}($0, $1)",
-                glsl_image_name(lookup.image, true, lookup.compares)
-            );
-            if halves.iter().any(|&half| has_marked_index(b, half)) {
+            let constructor = glsl_image_name(lookup.image, true, lookup.compares);
+            let mut template = format!("{constructor}($0, $1)");
+            if is_non_uniform(b, handle) {
+                speller.support.require(formula![non_uniform], inst.span, NON_UNIFORM)?;
                 template = format!("nonuniformEXT({template})");
             }
-            vec![(
-                "image",
-                spelled(b, Op::SampledImage, b.type_of(handle), &template, &halves),
-            )]
+            let ty = b.type_of(handle);
+            let combined = speller.natives.build(b, Role::Query, ty, &template, &halves);
+            vec![("image", combined)]
         }
         (_, Some([image, sampler])) => vec![("image", image), ("sampler", sampler)],
         (language, None) => {
@@ -204,25 +204,33 @@ fn handle_roles(
                     "a texture without a sampler",
                 )?;
             }
+            // The index that chose a parameter's descriptor is in the caller, where its mark does not reach the lookup.
+            let is_param = matches!(sources(speller.function, &b.func, handle)[..], [Handle::Param(..)]);
+            if language == Language::Glsl && is_param && is_non_uniform(b, handle) {
+                speller.support.require(formula![non_uniform], inst.span, NON_UNIFORM)?;
+                let ty = b.type_of(handle);
+                let marked = speller.natives.build(b, Role::Compute, ty, "nonuniformEXT($0)", &[handle]);
+                return Ok(vec![("image", marked)]);
+            }
             vec![("image", handle)]
         }
     })
 }
 
-fn has_marked_index(b: &Builder, handle: Value) -> bool {
-    let indices = b
-        .func
-        .defined_by(handle, Op::Load)
-        .map(|load| path(&b.func, load.value(0)).1)
-        .unwrap_or_default();
-    indices
-        .iter()
-        .filter_map(|&index| template(b.module, b.func.defined_by(index, FORMULA)?))
-        .any(|text| text.starts_with("nonuniform"))
+const NON_UNIFORM: &str = "a non-uniform choice of descriptor";
+
+/// Whether a handle, or one that it is made from, has the flag.
+fn is_non_uniform(b: &Builder, handle: Value) -> bool {
+    let Some(id) = handle.as_inst() else {
+        return false;
+    };
+    let inst = &b.func.insts[id];
+    b.module.types.is_handle(inst.ty)
+        && (inst.flags.has(Flags::NON_UNIFORM) || inst.values().any(|from| is_non_uniform(b, from)))
 }
 
 /// SPIR-V's coordinates may have components to spare, and a divisor.
-fn coordinates(b: &mut Builder, lookup: &Lookup, given: Value, dref: Option<Value>) -> Roles {
+fn coordinates(speller: &mut Speller, b: &mut Builder, lookup: &Lookup, given: Value, dref: Option<Value>) -> Roles {
     let axes = u32::from(lookup.axes());
     let scalar = b.shape_of(given).scalar;
     // The faces of a cube that is written count as its layers.
@@ -247,7 +255,10 @@ fn coordinates(b: &mut Builder, lookup: &Lookup, given: Value, dref: Option<Valu
     match last {
         Some(divisor) if lookup.projects => {
             let mut divide =
-                |value| spelled(b, Op::FDiv, b.type_of(value), "$0 / $1", &[value, divisor]);
+                |value| {
+                let ty = b.type_of(value);
+                speller.natives.build(b, Role::Compute, ty, "$0 / $1", &[value, divisor])
+            };
             let point = divide(point);
             [("point", point), ("coords", point)]
                 .into_iter()

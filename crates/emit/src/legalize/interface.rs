@@ -14,6 +14,7 @@ use glisten_targets::languages::{Language, interface};
 
 use super::varyings::{self, Leaf, Place};
 use crate::edit::*;
+use crate::native::{Natives, Role};
 use crate::shader::Shader;
 use crate::support::{Legal, refuse};
 
@@ -142,7 +143,7 @@ fn connect(shader: &mut Shader, links: &[Link], result: Option<GlobalId>) {
             }
         }
         for copy in copied.iter().filter(|copy| copy.1 == StorageClass::Input) {
-            copy_in(b, copy.0, size);
+            copy_in(b, &mut shader.natives, copy.0, size);
         }
         insert_built(b, b.func.body(), 0);
         before_returns(b, |b, region| {
@@ -452,7 +453,7 @@ fn store_as(b: &mut Builder, place: Value, value: Value) {
     }
 }
 
-fn copy_in(b: &mut Builder, link: &Link, workgroup_size: Option<[ConstId; 3]>) {
+fn copy_in(b: &mut Builder, natives: &mut Natives, link: &Link, workgroup_size: Option<[ConstId; 3]>) {
     let place = pointer(b, link.variable, &link.path);
     let ty = b.pointee(place).1;
     let mut value = b.uint(0);
@@ -473,7 +474,7 @@ fn copy_in(b: &mut Builder, link: &Link, workgroup_size: Option<[ConstId; 3]>) {
         let invocations = axes
             .into_iter()
             .reduce(|a, c| b.folded(Op::IMul, Type::U32, &[a, c]));
-        value = spelled(b, FORMULA, ty, read, &[value, invocations.unwrap_or(value)]);
+        value = natives.build(b, Role::Compute, ty, read, &[value, invocations.unwrap_or(value)]);
     }
     store_as(b, place, value);
 }

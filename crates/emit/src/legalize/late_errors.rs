@@ -8,6 +8,7 @@ use glisten_ir::*;
 use glisten_targets::languages::Language;
 
 use crate::edit::*;
+use crate::native::is_native;
 use crate::shader::Shader;
 use crate::support::Legal;
 
@@ -139,7 +140,7 @@ fn by_default(b: &mut Builder, value: Value, depth: u32) -> Option<ConstId> {
             if depth > 0 && ops::row(b.func.insts[id].op).effect == ops::Effect::Pure =>
         {
             let inst = Some(b.func.insts[id].clone())
-                .filter(|inst| inst.op != ops::PARAM && template(b.module, inst).is_none())?;
+                .filter(|inst| inst.op != ops::PARAM && !is_native(inst.op))?;
             let known = |&arg: &Operand| {
                 arg.as_value().map_or(Some(arg), |value| {
                     Some(by_default(b, value, depth - 1)?.into())

@@ -96,7 +96,7 @@ pub fn legalize(mut module: Module, options: &Options) -> Legal<Shader> {
         usage: Default::default(),
         constants: Vec::new(),
         lengths: Default::default(),
-        definitions: None,
+        derived: Vec::new(), definitions: None, natives: Default::default(),
         temporaries: Default::default(),
         guarded: Default::default(),
         out_params: Default::default(),

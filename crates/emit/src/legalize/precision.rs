@@ -8,6 +8,7 @@ use glisten_ir::*;
 use glisten_targets::languages::Language;
 
 use crate::edit::*;
+use crate::native::{Role, is_native};
 use crate::shader::Shader;
 use crate::support::Legal;
 
@@ -19,7 +20,7 @@ pub fn pin_precision(shader: &mut Shader) -> Legal {
         let inst = b.func.insts[id].clone();
         let has_precision = |ty: Type| ty.component().is_some_and(|scalar| scalar.bits() == 32);
         let computes = ops::row(inst.op).effect == ops::Effect::Pure
-            && !glisten_targets::languages::is_structural(inst.op);
+            && !is_native(inst.op) && !glisten_targets::languages::is_structural(inst.op);
         let operands: Vec<Value> = inst
             .values()
             .filter(|&value| value.as_const().is_none() && has_precision(b.type_of(value)))
@@ -36,7 +37,10 @@ pub fn pin_precision(shader: &mut Shader) -> Legal {
             && let Some(&first) = operands.first()
             && operands.iter().all(|&value| is_relaxed(b, value))
         {
-            let copy = named_copy(b, first, "full");
+            // A value with a name is declared, and so is not printed inside its uses.
+            let ty = b.type_of(first);
+            let copy = shader.natives.build(b, Role::Compute, ty, "$0", &[first]);
+            b.name(copy, "full");
             for arg in b.func.insts[id]
                 .args
                 .iter_mut()
@@ -79,10 +83,4 @@ fn is_relaxed(b: &Builder, value: Value) -> bool {
     }
 }
 
-/// A value that is declared under a name, and so is not printed inside its uses.
-fn named_copy(b: &mut Builder, value: Value, name: &str) -> Value {
-    let copy = spelled(b, FORMULA, b.type_of(value), "$0", &[value]);
-    b.func.insts[copy.as_inst().expect("it was just made")].name =
-        Some(b.module.names.intern(name));
-    copy
-}
+

@@ -1,7 +1,6 @@
-//! Gives each instruction its template, from the language's rows.
+//! Turns each instruction into a native op, by the language's entry for it.
 //!
-//! After: an instruction is a load, store, chain, call, constructor, part or swizzle, or else has values
-//! and a template in which `$N` are those values and the number after the last is a variable for the result.
+//! After: an instruction is a load, store, chain, call, constructor, part, swizzle or native op.
 
 use glisten_base::{HashMap, HashSet};
 use glisten_grammar::{GroupOperation, Scope, StorageClass};
@@ -10,11 +9,12 @@ use glisten_targets::languages::{self, Facts, Gives, Language, Spelling, memory,
 
 use super::{composites, formulas, images, signs};
 use crate::edit::*;
+use crate::native::{Natives, Role, is_native};
 use crate::shader::{Handle, Shader, Usage};
 use crate::support::{Legal, Support, refuse};
 
 pub struct Speller<'a> {
-    pub support: &'a mut Support,
+    pub support: &'a mut Support, pub natives: &'a mut Natives,
     pub usage: &'a HashMap<Handle, Usage>,
     pub function: FuncId,
     /// Of the entry point.
@@ -30,7 +30,7 @@ pub fn spell(shader: &mut Shader) -> Legal {
     let entry = shader.entry().function;
     let Shader {
         module,
-        support,
+        support, natives,
         usage,
         definitions,
         ..
@@ -45,7 +45,7 @@ pub fn spell(shader: &mut Shader) -> Legal {
         };
         let is_constant = Some(function) == *definitions;
         let mut speller = Speller {
-            support,
+            support, natives,
             usage,
             function,
             reached_by_all,
@@ -102,10 +102,12 @@ impl Speller<'_> {
         let inst = b.func.insts[id].clone();
         let language = self.support.language;
         let mut values: Vec<Value> = inst.values().collect();
-        if let (ops::INTRINSIC, Some(Operand::Text(_))) = (inst.op, inst.args.first()) {
-            b.func.insts[id].args.rotate_left(1);
+        if let (ops::INTRINSIC, Some(&Operand::Text(text))) = (inst.op, inst.args.first()) {
+            let template = &b.module.names[text];
+            let call = &mut b.func.insts[id];
+            (call.op, call.args) = self.natives.instruction(Role::Intrinsic, template, &values);
             return Ok(Edit::Keep);
-        } else if template(b.module, &inst).is_some() {
+        } else if is_native(inst.op) {
             return Ok(Edit::Keep);
         }
         for ty in values
@@ -128,9 +130,7 @@ impl Speller<'_> {
             Op::CompositeConstruct => {
                 match composites::splat_of(b, Value::Inst(id)).or_else(|| named_splat(b, &inst)) {
                     Some(scalar) => self.apply(
-                        b,
-                        FORMULA,
-                        inst.ty,
+                        b, inst.op, inst.ty,
                         &Spelling::new(language.pick(["$T($0)", "($T)$0", "$T($0)", "$T($0)"])),
                         &numbered(&[scalar]),
                     ),
@@ -145,10 +145,7 @@ impl Speller<'_> {
             | Op::VectorShuffle
             | Op::SampledImage
             | Op::ImageTexelPointer
-            | DEFINE => return Ok(Edit::Keep),
-            BYTE_ADDRESS if type_name(b.module, b.pointee(values[0]).1).is_some() => {
-                return Ok(Edit::Keep);
-            }
+            | ops::BYTE_ADDRESS => return Ok(Edit::Keep),
             Op::ControlBarrier | Op::MemoryBarrier => return self.barrier(b, id, &values),
             op if ops::is_atomic(op) => self.atomic(b, &inst, &values)?,
             _ if super::handles::lookup(b.module, &b.func, &inst).is_some() => {
@@ -371,7 +368,7 @@ impl Speller<'_> {
         let mut class = StorageClass::StorageBuffer;
         let mut texel_at = String::new();
         match place.as_inst().map(|id| b.func.insts[id].clone()) {
-            Some(address) if address.op == BYTE_ADDRESS => {
+            Some(address) if address.op == ops::BYTE_ADDRESS => {
                 roles.extend([("buffer", address.value(0)), ("address", address.value(1))])
             }
             Some(texel) if texel.op == Op::ImageTexelPointer => {
@@ -432,8 +429,7 @@ impl Speller<'_> {
     }
 
     /// Builds the instruction that a spelling stands for, with its placeholders resolved.
-    pub fn apply(
-        &self,
+    pub fn apply(&mut self,
         b: &mut Builder,
         op: Op,
         ty: Type,
@@ -493,7 +489,8 @@ impl Speller<'_> {
             text += rest;
         }
         let text = text.replace("$r", &format!("${}", operands.len()));
-        let value = spelled(b, op, shape.map_or(ty, Shape::ty), &text, &operands);
+        let yielded = shape.map_or(ty, Shape::ty);
+        let value = self.natives.build(b, Role::of(op), yielded, &text, &operands);
         ty.component().map_or(value, |scalar| b.cast(value, scalar))
     }
 }

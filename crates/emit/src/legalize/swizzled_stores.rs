@@ -8,6 +8,7 @@ use glisten_ir::*;
 use glisten_targets::languages::Language;
 
 use crate::edit::*;
+use crate::native::Role;
 use crate::shader::Shader;
 use crate::support::Legal;
 
@@ -41,13 +42,8 @@ pub fn merge_stores(shader: &mut Shader) -> Legal {
                     .iter()
                     .map(|copy| char::from(b"xyzw"[copy.to as usize]))
                     .collect();
-                spelled(
-                    b,
-                    Op::Store,
-                    Type::VOID,
-                    &format!("$0.{letters} = $1"),
-                    &[place, value],
-                );
+                let template = format!("$0.{letters} = $1");
+                shader.natives.build(b, Role::Store, Type::VOID, &template, &[place, value]);
             }
             Ok(Edit::Remove)
         })?;

@@ -7,6 +7,7 @@ use glisten_ir::*;
 
 use super::composites::{compose, part, splat_of, unnamed};
 use crate::edit::*;
+use crate::native::is_native;
 use crate::shader::Shader;
 use crate::support::Legal;
 
@@ -22,7 +23,7 @@ pub fn tidy(shader: &mut Shader) -> Legal {
 
 fn instruction(b: &mut Builder, id: InstId) -> Option<Value> {
     let inst = b.func.insts[id].clone();
-    if ops::row(inst.op).effect != ops::Effect::Pure || template(b.module, &inst).is_some() {
+    if ops::row(inst.op).effect != ops::Effect::Pure || is_native(inst.op) {
         return None;
     } else if let Some(constant) = fold_constant(b.module, inst.op, inst.ty, &inst.args) {
         return Some(constant.into());

@@ -6,12 +6,13 @@ use glisten_ir::*;
 use super::expression::{Expr, Grammar, fill};
 use super::loops::{self, Loop};
 use super::names::Scope;
-use super::schedule::{Schedule, is_statements};
+use super::schedule::Schedule;
 use super::scopes::{Declarations, declarations};
 use super::statement::{self, Case, Statement, falls_out, trim};
 use super::{Text, Unit};
-use crate::dialect::Local;
-use crate::edit::{DEFINE, pointee, template};
+use crate::dialect::{Local, LocalKind};
+use crate::edit::pointee;
+use crate::native::{Native, Role, Syntax};
 
 pub struct Body<'a> {
     pub unit: &'a Unit<'a>,
@@ -53,13 +54,9 @@ pub fn definitions(unit: &Unit) -> HashMap<ConstId, String> {
         return HashMap::default();
     };
     let body = Body::new(unit, id);
-    let all = body
-        .func
-        .live_insts()
-        .map(|id| &body.func.insts[id])
-        .filter(|inst| inst.op == DEFINE);
-    all.filter_map(|inst| Some((inst.value(0).as_const()?, body.value(inst.value(1)).text)))
-        .collect()
+    let values = &body.func.regions[body.func.body()].exit.args;
+    let texts = values.iter().map(|&value| body.value(value).text);
+    unit.shader.derived.iter().copied().zip(texts).collect()
 }
 
 impl<'a> Body<'a> {
@@ -91,14 +88,13 @@ impl<'a> Body<'a> {
         name
     }
 
-    fn declare(&mut self, id: InstId, is_variable: bool, value: Option<String>) -> Statement {
+    fn declare(&mut self, id: InstId, kind: LocalKind, value: Option<String>) -> Statement {
         let name = self.claim(id, "t");
         let inst = &self.func.insts[id];
         let local = Local {
             name: &name,
             ty: pointee(self.unit.module, inst.ty),
-            flags: inst.flags,
-            is_variable,
+            flags: inst.flags, kind,
             value: value.as_deref(),
         };
         Statement::Declaration(self.unit.dialect.local(self.unit, &local))
@@ -106,7 +102,7 @@ impl<'a> Body<'a> {
 
     fn declare_before(&mut self, point: usize, statements: &mut Vec<Statement>) {
         for local in self.declarations.before.remove(&point).unwrap_or_default() {
-            statements.push(self.declare(local, true, None));
+            statements.push(self.declare(local, LocalKind::Variable, None));
         }
     }
 
@@ -268,120 +264,102 @@ impl<'a> Body<'a> {
 
     fn instruction(&mut self, id: InstId, statements: &mut Vec<Statement>) {
         let inst = &self.func.insts[id];
-        let unit = self.unit;
-        let text = template(unit.module, inst).filter(|_| inst.op != ops::INTRINSIC);
+        let native = self.unit.shader.natives.of(inst);
         if self.declarations.initializers.contains(&id) {
-            let local = inst
-                .value(0)
-                .as_inst()
-                .expect("a variable is an instruction");
-            let value = inst.value(1);
-            let own_param = value.as_inst().filter(|&param| {
-                self.func.insts[param].op == ops::PARAM && self.schedule.sites[param].len() == 1
-            });
-            let is_outermost =
-                self.schedule.points[self.schedule.inst_points[id]].region == self.func.body();
-            match own_param.filter(|&param| {
-                is_outermost
-                    && unit.dialect.grammar() == Grammar::C
-                    && self.func.insts[param].name == self.func.insts[local].name
-            }) {
-                // C's parameters are variables already.
-                Some(param) => self.names[local] = self.names[param].clone(),
-                None => {
-                    let is_undefined = value
-                        .as_const()
-                        .is_some_and(|id| unit.module.consts[id].kind == ConstKind::Undef);
-                    let value = (!is_undefined).then(|| self.value(value).text);
-                    statements.push(self.declare(local, true, value));
-                }
-            }
-        } else if inst.op == Op::Store && text.is_none_or(|text| text.ends_with(" = $1")) {
-            let place = fill(
-                unit.dialect.grammar(),
-                text.map_or("$0", |text| &text[..text.len() - 5]),
-                &[self.place(inst.value(0))],
-            );
-            statements.push(Statement::Simple(self.assignment(&place, inst.value(1))));
-        } else if let Some(text) = text.filter(|text| is_statements(text) || inst.ty == Type::VOID)
+            statements.extend(self.initializer(id));
+        } else if inst.op == Op::Store {
+            statements.push(self.assignment(&self.place(inst.value(0)), inst.value(1)));
+        } else if let Some(native) = native
+            && native.syntax != Syntax::Expression
         {
-            let mut operands = self.operands(inst);
-            if inst.ty != Type::VOID {
-                statements.push(self.declare(id, true, None));
-                operands.push(Expr::primary(&self.names[id]));
-            }
-            if text.contains('{') {
-                statements.push(Statement::Line(
-                    fill(unit.dialect.grammar(), text, &operands).text,
-                ));
-            } else {
-                let parts = text
-                    .trim_end_matches(';')
-                    .split("; ")
-                    .filter(|part| !part.is_empty());
-                let line = |part| fill(unit.dialect.grammar(), part, &operands).text;
-                // These are statements, and could not be the step of a `for`.
-                let is_keyword = matches!(text, "discard" | "demote");
-                statements.extend(parts.map(line).map(|line| {
-                    if is_keyword {
-                        Statement::Line(line + ";")
-                    } else {
-                        Statement::Simple(line)
-                    }
-                }));
-            }
+            self.native_statements(id, native, statements);
         } else if self.schedule.sites[id].is_empty() {
-            let is_kept = inst.op == ops::INTRINSIC
+            // WGSL may insist that a function's result is used.
+            let drops_result = native.is_some_and(|native| native.role == Role::Intrinsic)
                 && inst.ty != Type::VOID
-                && unit.dialect.grammar() == Grammar::Wgsl;
-            statements.push(Statement::Simple(format!(
-                "{}{}",
-                if is_kept { "_ = " } else { "" },
-                self.compute(id).text
-            )));
+                && self.unit.dialect.grammar() == Grammar::Wgsl;
+            let sink = if drops_result { "_ = " } else { "" };
+            statements.push(Statement::Simple(format!("{sink}{}", self.compute(id).text)));
         } else {
             let value = self.compute(id).text;
-            statements.push(self.declare(id, false, Some(value)));
+            statements.push(self.declare(id, LocalKind::Value, Some(value)));
         }
     }
 
-    /// `x = y`, or `x += y` and its like where the value starts with the place.
-    fn assignment(&self, place: &Expr, value: Value) -> String {
-        let computed = value
-            .as_inst()
-            .filter(|&id| self.schedule.is_inline[id])
-            .map(|id| &self.func.insts[id]);
-        let operator = computed.and_then(|inst| {
-            template(self.unit.module, inst)?
-                .strip_prefix("$0 ")?
-                .strip_suffix(" $1")
-        });
-        if let Some((
-            inst,
-            operator @ ("+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>"),
-        )) = computed.zip(operator)
-            && self.value(inst.value(0)) == *place
-            && self.unit.module.type_of(self.func, inst.value(0)) == inst.ty
+    /// The declaration that a variable's first store becomes, unless a parameter can be the variable.
+    fn initializer(&mut self, store: InstId) -> Option<Statement> {
+        let func = self.func;
+        let inst = &func.insts[store];
+        let local = inst.value(0).as_inst().expect("a variable is an instruction");
+        let value = inst.value(1);
+        let region = self.schedule.points[self.schedule.inst_points[store]].region;
+        // C's parameters are variables already.
+        if let Value::Inst(param) = value
+            && func.insts[param].op == ops::PARAM
+            && func.insts[param].name == func.insts[local].name
+            && self.schedule.sites[param].len() == 1
+            && region == func.body()
+            && self.unit.dialect.grammar() == Grammar::C
         {
-            let is_one = self
-                .unit
-                .module
-                .as_number(inst.value(1))
-                .is_some_and(|number| number.bits == 1 && number.scalar.is_integer());
-            return if is_one
-                && matches!(operator, "+" | "-")
-                && inst.ty.as_scalar().is_some()
-                && !place.text.starts_with('*')
-            {
-                format!("{}{operator}{operator}", place.text)
-            } else {
-                format!(
-                    "{} {operator}= {}",
-                    place.text,
-                    self.value(inst.value(1)).text
-                )
-            };
+            self.names[local] = self.names[param].clone();
+            return None;
         }
-        format!("{} = {}", place.text, self.value(value).text)
+        let text = match value {
+            Value::Const(id) if self.unit.module.consts[id].kind == ConstKind::Undef => None,
+            _ => Some(self.value(value).text),
+        };
+        Some(self.declare(local, LocalKind::Variable, text))
+    }
+
+    fn native_statements(&mut self, id: InstId, native: &Native, statements: &mut Vec<Statement>) {
+        let inst = &self.func.insts[id];
+        let grammar = self.unit.dialect.grammar();
+        if let Some(place) = native.assigned_place() {
+            let place = fill(grammar, place, &[self.place(inst.value(0))]);
+            statements.push(self.assignment(&place, inst.value(1)));
+            return;
+        }
+        let mut operands = self.operands(inst);
+        if inst.ty != Type::VOID {
+            statements.push(self.declare(id, LocalKind::Result, None));
+            operands.push(Expr::primary(&self.names[id]));
+        }
+        let filled = |template: &str| fill(grammar, template, &operands).text;
+        match native.syntax {
+            // Neither could be the step of a `for`, as a simple statement can.
+            Syntax::Block | Syntax::Loop => statements.push(Statement::Line(filled(&native.template))),
+            Syntax::Keyword => statements.push(Statement::Line(format!("{};", native.template))),
+            _ => {
+                for part in native.template.trim_end_matches(';').split("; ") {
+                    statements.push(Statement::Simple(filled(part)));
+                }
+            }
+        }
+    }
+
+    fn assignment(&self, place: &Expr, value: Value) -> Statement {
+        let plain = || format!("{} = {}", place.text, self.value(value).text);
+        Statement::Simple(self.compound_assignment(place, value).unwrap_or_else(plain))
+    }
+
+    /// `x += y`, `x++` and their like, where the value starts with the place.
+    fn compound_assignment(&self, place: &Expr, value: Value) -> Option<String> {
+        let module = self.unit.module;
+        let id = value.as_inst().filter(|&id| self.schedule.is_inline[id])?;
+        let inst = &self.func.insts[id];
+        let operator = self.unit.shader.natives.of(inst)?.compound_operator()?;
+        let [left, right] = [inst.value(0), inst.value(1)];
+        if self.value(left) != *place || module.type_of(self.func, left) != inst.ty {
+            return None;
+        }
+        let is_one = module
+            .as_number(right)
+            .is_some_and(|number| number.bits == 1 && number.scalar.is_integer());
+        let is_step = is_one && matches!(operator, "+" | "-") && inst.ty.as_scalar().is_some();
+        Some(if is_step && !place.text.starts_with('*') {
+            format!("{}{operator}{operator}", place.text)
+        } else {
+            format!("{} {operator}= {}", place.text, self.value(right).text)
+        })
     }
 }

@@ -4,7 +4,7 @@
 //! with a space on each side. Anything else next to an operand, as a user's template may have, counts as
 //! binding tightest.
 
-use glisten_ir::template::{Piece, pieces};
+use glisten_base::template::{Piece, pieces};
 
 /// How tightly an expression holds together, as in C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -58,7 +58,7 @@ pub fn print(shader: &Shader) -> String {
     let types = used_types(shader, &globals);
     let names = Names::new(shader, dialect, &globals, &types, &functions);
     let reached = shader.globals_reached();
-    let effects = Effects::of(module);
+    let effects = Effects::of(module, &shader.natives);
     let unit = Unit {
         shader,
         module,

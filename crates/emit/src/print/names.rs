@@ -9,7 +9,7 @@ use glisten_ir::*;
 use glisten_targets::languages::Language;
 
 use crate::dialect::Dialect;
-use crate::edit::{semantic, template};
+use crate::edit::semantic;
 use crate::shader::Shader;
 
 /// The names that are taken at some place.
@@ -135,7 +135,7 @@ impl Names {
             counts: HashMap::default(),
         };
         let mut around_members = scope.clone();
-        scope.taken.extend(words_in_templates(module, functions));
+        scope.taken.extend(words_in_templates(shader, functions));
         let entry_name = match &module.names[shader.entry().name] {
             _ if language == Language::Glsl => "main",
             "main" if language == Language::Msl => "main0",
@@ -323,19 +323,17 @@ fn lower_start(name: &str) -> String {
 }
 
 /// The functions, types and scratch variables that templates name, which nothing may hide.
-fn words_in_templates(module: &Module, functions: &[FuncId]) -> HashSet<String> {
-    let templates: HashSet<&str> = functions
-        .iter()
-        .map(|&id| &module.functions[id])
-        .flat_map(|func| {
-            func.live_insts()
-                .filter_map(|inst| template(module, &func.insts[inst]))
-        })
-        .collect();
-    let words = templates
+fn words_in_templates(shader: &Shader, functions: &[FuncId]) -> HashSet<String> {
+    let mut templates = HashSet::default();
+    for &id in functions {
+        let func = &shader.module.functions[id];
+        let natives = func.live_insts().filter_map(|inst| shader.natives.of(&func.insts[inst]));
+        templates.extend(natives.map(|native| native.template.as_str()));
+    }
+    let ends_word = |c: char| !c.is_ascii_alphanumeric() && !"_.:$".contains(c);
+    templates
         .into_iter()
-        .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.:$".contains(c)));
-    words
+        .flat_map(|text| text.split(ends_word))
         .filter_map(|word| word.split(['.', ':']).next())
         .map(String::from)
         .collect()

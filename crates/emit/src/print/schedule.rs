@@ -5,12 +5,13 @@
 //! and C++, which promises none among operands, computes what SPIR-V does.
 
 use glisten_base::{HashMap, SideTable};
-use glisten_ir::template::{Piece, pieces};
+use glisten_base::template::{Piece, pieces};
 use glisten_ir::*;
 
 use super::Unit;
-use crate::edit::{FORMULA, is_aggregate, template};
-use crate::effects::{Access, Memory};
+use crate::edit::is_aggregate;
+use crate::effects::{Access, Memory, is_load};
+use crate::native::{Natives, Role, Syntax};
 
 /// The most operations in one expression. Optimized SPIR-V has no names to end them.
 const MAX_WEIGHT: u32 = 48;
@@ -56,7 +57,8 @@ impl Schedule {
     pub fn new(unit: &Unit, id: FuncId) -> Schedule {
         let module = unit.module;
         let func = &unit.module.functions[id];
-        let mut schedule = Schedule::default();
+        let natives = &unit.shader.natives;
+let mut schedule = Schedule::default();
         schedule.number(func, func.body());
         let is_guarded = |inst| unit.shader.guarded.contains(&(id, inst));
         let mut accesses = func.insts.table(Access::default());
@@ -67,14 +69,14 @@ impl Schedule {
             let Step::Node(Node::Inst(inst)) = step else {
                 continue;
             };
-            let mut access = unit.effects.access(module, func, inst);
+            let mut access = unit.effects.access(module, natives, func, inst);
             timeline.add(point, &access);
             let operands = || func.insts[inst].values().filter_map(Value::as_inst);
             for operand in operands().filter(|&operand| is_guarded(operand)) {
                 access.reads.extend(accesses[operand].reads.clone());
             }
             let is_free =
-                is_cheap(&func.insts[inst]) || module.types.is_handle(func.insts[inst].ty);
+                is_cheap(natives, &func.insts[inst]) || module.types.is_handle(func.insts[inst].ty);
             let weight = operands()
                 .map(|operand| weights[operand])
                 .fold(u32::from(!is_free), u32::saturating_add);
@@ -111,20 +113,16 @@ impl Schedule {
                         && (is_fixed
                             || !too_heavy[inst]
                                 && !must_be_named(unit, func, inst)
-                                && schedule.can_move(func, inst, &accesses[inst], &timeline));
+                                && schedule.can_move(natives, func, inst, &accesses[inst], &timeline));
                     schedule.is_inline[inst] = is_inline;
                     let sites = if is_inline {
                         schedule.sites[inst].clone()
                     } else {
                         here.into()
                     };
-                    for (position, value) in uses(module, &func.insts[inst]) {
-                        let is_lazy = position > 0
-                            && matches!(
-                                func.insts[inst].op,
-                                Op::Select | Op::LogicalAnd | Op::LogicalOr
-                            );
-                        schedule.add_sites(value, &sites, is_lazy);
+                    let is_conditional = natives.role(&func.insts[inst]) == Some(Role::Conditional);
+                    for (position, value) in uses(natives, &func.insts[inst]) {
+                        schedule.add_sites(value, &sites, is_conditional && position > 0);
                     }
                 }
             }
@@ -180,12 +178,12 @@ impl Schedule {
         }
     }
 
-    fn can_move(&self, func: &Function, id: InstId, access: &Access, timeline: &Timeline) -> bool {
+    fn can_move(&self, natives: &Natives, func: &Function, id: InstId, access: &Access, timeline: &Timeline) -> bool {
         let inst = &func.insts[id];
         let point = self.inst_points[id];
         let sites = &self.sites[id];
-        let may_repeat = is_cheap(inst) && !access.reads.contains(&Memory::Shared);
-        let may_be_skipped = inst.op == Op::Load
+        let may_repeat = is_cheap(natives, inst) && !access.reads.contains(&Memory::Shared);
+        let may_be_skipped = is_load(natives, inst)
             || access.writes.is_empty() && !access.reads.contains(&Memory::Shared);
         let is_fit = |site: &Site| {
             // In a loop that the value is outside of, all of the loop comes before some evaluation.
@@ -206,60 +204,43 @@ impl Schedule {
 }
 
 /// Whether an instruction only names a place or a part, and so may be printed at each of its uses.
-fn is_cheap(inst: &Inst) -> bool {
-    // A non-uniform mark must stand within the brackets of each index.
-    inst.op == FORMULA && inst.flags.has(Flags::NON_UNIFORM)
-        || matches!(inst.op, Op::Load | Op::CompositeExtract | Op::VectorShuffle)
-            && !matches!(inst.args.last(), Some(Operand::Text(_)))
-}
-
-/// Whether a template is a list of statements.
-pub fn is_statements(template: &str) -> bool {
-    template.ends_with([';', '}'])
+fn is_cheap(natives: &Natives, inst: &Inst) -> bool {
+    matches!(inst.op, Op::Load | Op::CompositeExtract | Op::VectorShuffle)
+        || natives.role(inst) == Some(Role::NonUniformIndex)
 }
 
 fn must_be_named(unit: &Unit, func: &Function, id: InstId) -> bool {
     let inst = &func.insts[id];
-    inst.name.is_some()
-        || inst.op != ops::INTRINSIC && template(unit.module, inst).is_some_and(is_statements)
-        || inst.flags.has(Flags::NO_CONTRACTION)
-            && unit.dialect.precise(unit).is_some()
-            && ops::row(inst.op).effect == ops::Effect::Pure
-            && !is_cheap(inst)
-        || inst.op == Op::CompositeConstruct
-            && is_aggregate(unit.module, inst.ty)
-            && !unit.dialect.has_constructors()
+    let natives = &unit.shader.natives;
+    let is_precise = inst.flags.has(Flags::NO_CONTRACTION)
+        && unit.dialect.precise(unit).is_some()
+        && ops::row(inst.op).effect == ops::Effect::Pure
+        && !is_cheap(natives, inst);
+    let needs_initializer = inst.op == Op::CompositeConstruct
+        && is_aggregate(unit.module, inst.ty)
+        && !unit.dialect.has_constructors();
+    inst.name.is_some() || natives.is_statement(inst) || is_precise || needs_initializer
 }
 
 /// Each operand with its position, as often as it is printed.
-fn uses(module: &Module, inst: &Inst) -> Vec<(usize, Value)> {
+fn uses(natives: &Natives, inst: &Inst) -> Vec<(usize, Value)> {
     let mut values: Vec<(usize, Value)> = inst.values().enumerate().collect();
-    match template(module, inst) {
-        Some(text) => {
-            let all =
-                pieces(text, values.len() + 1).expect("templates are checked when they are made");
-            let printed = all.into_iter().filter_map(|piece| {
-                if let Piece::Argument(at) = piece {
-                    values.get(at).copied()
-                } else {
-                    None
-                }
-            });
-            // What a loop or a user's text evaluates, it may evaluate any number of times.
-            let repeats = text.contains("while (") || text.starts_with("loop");
-            printed
-                .flat_map(|operand| std::iter::repeat_n(operand, 1 + usize::from(repeats)))
-                .collect()
+    let Some(native) = natives.of(inst) else {
+        if inst.op == Op::VectorShuffle {
+            values.truncate(1);
         }
-        None => {
-            values.truncate(if inst.op == Op::VectorShuffle {
-                1
-            } else {
-                usize::MAX
-            });
-            values
+        return values;
+    };
+    let all = pieces(&native.template, values.len() + 1);
+    let mut printed = Vec::new();
+    for piece in all.expect("templates are checked when they are made") {
+        if let Piece::Argument(at) = piece {
+            printed.extend(values.get(at));
         }
     }
+    // What a loop evaluates, it may evaluate any number of times.
+    let times = if native.syntax == Syntax::Loop { 2 } else { 1 };
+    printed.repeat(times)
 }
 
 /// The points at which each memory is read and written.

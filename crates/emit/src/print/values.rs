@@ -5,7 +5,7 @@ use glisten_ir::*;
 use super::Unit;
 use super::body::Body;
 use super::expression::{Expr, Grammar, Level, call, fill};
-use crate::edit::{default_count, pointee, template};
+use crate::edit::{default_count, pointee};
 
 impl Body<'_> {
     /// A pointer stands for its place.
@@ -50,8 +50,7 @@ impl Body<'_> {
         let unit = self.unit;
         let module = unit.module;
         let grammar = unit.dialect.grammar();
-        if let Some(text) = template(module, inst) {
-            return fill(grammar, text, &self.operands(inst));
+        if let Some(native) = unit.shader.natives.of(inst) { return fill(grammar, &native.template, &self.operands(inst));
         }
         let whole = || {
             (

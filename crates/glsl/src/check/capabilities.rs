@@ -4,7 +4,7 @@ use glisten_base::{Diagnostic, Span};
 use glisten_caps::{Atom, AtomSet, GlslExtension, Requirement};
 use glisten_grammar::{Category, OperandKinds};
 use glisten_ir::Op;
-use glisten_ir::template;
+use glisten_base::template;
 
 use super::{Checker, Parsed};
 use crate::builtins::{CapabilityWord, Keyword, Word};

@@ -6,12 +6,13 @@
 use glisten_grammar::Decoration;
 use glisten_ir::layout::{Layout, Packing, round_up};
 use glisten_ir::*;
-use glisten_targets::languages::{Language, types};
+
 
 use super::forms::{self, Form, paths_into};
 use super::rules::Rules;
 use crate::edit::*;
 use crate::legalize::plain_types::PlainTypes;
+use crate::native::NativeType;
 
 /// One of SPIR-V's types, with what the member that holds it says of its matrices.
 #[derive(Clone, Copy)]
@@ -168,9 +169,7 @@ impl Fitter<'_> {
         if shape.is_scalar() || !self.fits(tight, room) {
             None
         } else if self.rules == Rules::Metal {
-            let name = format!("packed_{}", types::numeric_name(Language::Msl, shape));
-            Some(Stored {
-                ty: named_type(self.module, &name, shape.element().ty()),
+            Some(Stored { ty: NativeType::Packed(shape).intern(self.module),
                 form: Form::Packed,
                 layout: tight,
             })
@@ -391,13 +390,11 @@ impl Fitter<'_> {
 
     fn padding(&mut self, bytes: u64, size_before: u64, position: usize) -> Option<Member> {
         let unit = if self.rules == Rules::Metal { 1 } else { 4 };
-        let ty = self.module.types.other(
-            PADDING,
-            vec![
-                Operand::Literal(bytes.try_into().ok()?),
-                Operand::Literal(size_before.try_into().ok()?),
-            ],
-        );
+        let padding = NativeType::Padding {
+            bytes: bytes.try_into().ok()?,
+            size_before: size_before.try_into().ok()?,
+        };
+        let ty = padding.intern(self.module);
         bytes
             .is_multiple_of(unit)
             .then(|| member(self.module, &format!("pad{position}"), ty))

@@ -1,9 +1,10 @@
 //! Reads and writes memory whose type is not that of its value.
 
 use glisten_ir::*;
-use glisten_targets::languages::{Language, types};
+
 
 use crate::edit::*;
+use crate::native::NativeType;
 
 /// How the type in memory relates to the plain type.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,14 +75,7 @@ pub fn with_atomics(module: &mut Module, ty: Type, paths: &[Vec<u32>]) -> (Type,
     if paths.is_empty() {
         return (ty, Form::Same);
     } else if let Some(scalar) = ty.as_scalar() {
-        return (
-            named_type(
-                module,
-                &format!("atomic<{}>", types::scalar_name(Language::Wgsl, scalar)),
-                ty,
-            ),
-            Form::Atomic,
-        );
+        return (NativeType::Atomic(scalar).intern(module), Form::Atomic);
     } else if let Some(mut definition) = module.types.as_struct(ty).cloned() {
         let mut forms = Vec::new();
         for (index, member) in (0..).zip(&mut definition.members) {

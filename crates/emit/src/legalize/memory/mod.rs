@@ -86,7 +86,7 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
     let Shader {
         module,
         support,
-        slots,
+        slots, natives,
         ..
     } = shader;
     rewrite_all(module, |b, id| {
@@ -137,7 +137,7 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
                 let ty = plain.of(b.module, plan.block);
                 Ok(forms::access(b, id, block, ty, form, &rest))
             }
-            None => words::access(b, support, id, block, plan.block, &rest),
+            None => words::access(b, support, natives, id, block, plan.block, &rest),
         }
     })
 }

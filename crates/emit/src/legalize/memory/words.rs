@@ -7,6 +7,7 @@ use glisten_ir::*;
 use glisten_targets::languages::{Language, types};
 
 use crate::edit::*;
+use crate::native::{NativeType, Natives, Role};
 use crate::support::{Legal, Support, refuse};
 
 /// The type to declare a block with: one of HLSL's byte-addressed buffers, or a struct with one array.
@@ -31,16 +32,8 @@ pub fn declare(
         {
             module.globals[id].name = module.types.as_struct(block).and_then(|block| block.name);
         }
-        let is_read_only = module.globals[id].decorations.has(Decoration::NonWritable);
-        return Ok(named_type(
-            module,
-            if is_read_only {
-                "ByteAddressBuffer"
-            } else {
-                "RWByteAddressBuffer"
-            },
-            Type::U32,
-        ));
+        let is_writable = !module.globals[id].decorations.has(Decoration::NonWritable);
+        return Ok(NativeType::ByteBuffer { is_writable }.intern(module));
     }
     let registers = module.u32(Placed::new(block).layout(module).size.div_ceil(16).max(1) as u32);
     let words = if is_storage {
@@ -86,7 +79,7 @@ pub fn size(b: &mut Builder, buffer: Value) -> Value {
 /// Rewrites a load, store or atomic of the part of `block` at `indices`.
 pub fn access(
     b: &mut Builder,
-    support: &mut Support,
+    support: &mut Support, natives: &mut Natives,
     id: InstId,
     buffer: Value,
     block: Type,
@@ -109,9 +102,7 @@ pub fn access(
     let inst = b.func.insts[id].clone();
     let mut words = Words {
         is_byte_addressed: is_byte_addressed(b, buffer),
-        b,
-        support,
-        buffer,
+        b, support, natives, buffer,
         terms,
         sums: Vec::new(),
     };
@@ -127,7 +118,7 @@ pub fn access(
                 .module
                 .types
                 .pointer(StorageClass::StorageBuffer, placed.ty);
-            b.func.insts[id].args[0] = b.op(BYTE_ADDRESS, ty, &[buffer, address]).into();
+            b.func.insts[id].args[0] = b.op(ops::BYTE_ADDRESS, ty, &[buffer, address]).into();
             Edit::Keep
         }
         _ if placed.ty == Type::U32 => {
@@ -140,7 +131,7 @@ pub fn access(
 
 struct Words<'a, 'b> {
     b: &'a mut Builder<'b>,
-    support: &'a mut Support,
+    support: &'a mut Support, natives: &'a mut Natives,
     buffer: Value,
     is_byte_addressed: bool,
     /// The run-time part of every address: indices, and their strides in bytes.
@@ -238,9 +229,7 @@ impl Words<'_, '_> {
         let ty = Type::vector(Scalar::U32, count);
         if self.is_byte_addressed {
             let address = self.index(offset, 1);
-            return spelled(
-                self.b,
-                Op::Load,
+            return self.natives.build(self.b, Role::Load,
                 ty,
                 &format!("$0.Load{}($1)", Self::count_suffix(count)),
                 &[self.buffer, address],
@@ -262,9 +251,7 @@ impl Words<'_, '_> {
         let count = self.b.shape_of(words).rows;
         if self.is_byte_addressed {
             let address = self.index(offset, 1);
-            spelled(
-                self.b,
-                Op::Store,
+            self.natives.build(self.b, Role::Store,
                 Type::VOID,
                 &format!("$0.Store{}($1, $2)", Self::count_suffix(count)),
                 &[self.buffer, address, words],
@@ -310,9 +297,7 @@ impl Words<'_, '_> {
             Some((shape, ..32)) if self.is_byte_addressed => {
                 let method = self.narrow_method("Load", shape)?;
                 let address = self.index(offset, 1);
-                spelled(
-                    self.b,
-                    Op::Load,
+                self.natives.build(self.b, Role::Load,
                     ty,
                     &format!("{method}($1)"),
                     &[self.buffer, address],
@@ -366,9 +351,7 @@ impl Words<'_, '_> {
             Some((shape, ..32)) if self.is_byte_addressed => {
                 let method = self.narrow_method("Store", shape)?;
                 let address = self.index(offset, 1);
-                spelled(
-                    self.b,
-                    Op::Store,
+                self.natives.build(self.b, Role::Store,
                     Type::VOID,
                     &format!("{method}($1, $2)"),
                     &[self.buffer, address, value],
