@@ -2,12 +2,14 @@
 """Emits the vertex, fragment and compute shaders of a suite as source, and has outside compilers judge it.
 
 Each shader must either get a capability error, on which `check` must agree, or be accepted. A target is a
-language or a profile. `naga` as a target counts what naga itself makes of glslc's SPIR-V, for comparison.
+language, a profile, or `opengl`, `essl` or `subgroups` (WGSL's), whose versions rise as each shader needs.
+`naga` as a target counts what naga itself makes of glslc's SPIR-V, for comparison.
 """
 
 import argparse
 import json
 import os
+import re
 import sys
 import tempfile
 from collections import Counter
@@ -20,12 +22,18 @@ import outside_compilers as outside
 from outside_compilers import call
 
 PROFILES = {"glsl": "glsl", "hlsl": "hlsl", "msl": "metal", "wgsl": "wgsl"}
-JUDGES = {"hlsl": outside.hlsl, "sm": outside.hlsl, "msl": outside.msl, "metal": outside.msl, "wgsl": outside.wgsl}
+OLDEST = {"opengl": "glsl_330", "essl": "essl_300", "subgroups": "wgsl+wgsl_subgroups"}
+JUDGES = {"hlsl": outside.dxil, "sm": outside.dxil, "msl": outside.msl, "metal": outside.msl}
 
 
-def judge(target: str, text: str, stage: str) -> outside.Verdict:
-    is_vulkan = target == "glsl" or "+vulkan" in target
-    return JUDGES.get(target.split("_")[0], partial(outside.glsl, is_vulkan=is_vulkan))(text, stage)
+def judge(options: argparse.Namespace, target: str, texts: list[str], stages: list[str]) -> list[outside.Verdict]:
+    family = re.split(r"[_+]", target)[0]
+    if family in ("wgsl", "subgroups"):
+        return outside.tint(options.suite.resolve().parent.parent / "tools/tint.mjs", texts)
+    if family not in JUDGES and target != "glsl" and "+vulkan" not in target:
+        return list(map(outside.mesa, texts, stages))
+    with ThreadPoolExecutor(options.j) as pool:
+        return list(pool.map(JUDGES.get(family, outside.glsl), texts, stages))
 
 
 def by_naga(shader: Path, flags: list[str]) -> tuple[str, str]:
@@ -38,7 +46,7 @@ def by_naga(shader: Path, flags: list[str]) -> tuple[str, str]:
 
 
 def outcome(options: argparse.Namespace, target: str, case: dict[str, Any]) -> tuple[str, str]:
-    """`emitted`, `refused`, `invalid` if glisten does not take the shader at all, or `FAILED`; and why."""
+    """`written` and the text; or `refused`, `invalid` if glisten does not take the shader at all, or `FAILED`, and why."""
     shader = options.suite / "files" / case["files"][0]
     newer = any("1.4" in word or "1.3" in word for word in case["args"])
     flags = ["-fauto-bind-uniforms", f"--target-env=vulkan1.{3 if newer else 1}"]
@@ -50,19 +58,32 @@ def outcome(options: argparse.Namespace, target: str, case: dict[str, Any]) -> t
             return "invalid", ""
         if options.optimized:
             source = module
-        choice = ["--emit", target] if target in PROFILES else ["--profile", target, "--strict-profile"]
+        choice = ["--emit", target] if target in PROFILES else ["--profile", OLDEST.get(target, target)]
+        is_strict = target not in PROFILES | OLDEST
+        choice += ["--strict-profile"] * is_strict
         done = call(options.glisten, "compile", "-w", *flags, *choice, source, "-o", "-")
         if done.returncode not in (0, 1) or (done.returncode == 0 and done.stderr):
             return "FAILED", done.stderr
         # Without a profile the version is raised, which `check` never does.
-        if target not in PROFILES or done.returncode:
-            checked = call(options.glisten, "check", flags[1], "--profile", PROFILES.get(target, target), source)
+        if is_strict or done.returncode:
+            checked = call(options.glisten, "check", *flags, "--profile", (PROFILES | OLDEST).get(target, target), source)
             if checked.returncode != done.returncode:
                 return "FAILED", f"check exits with {checked.returncode}: {checked.stderr}{done.stderr}"
     if done.returncode:
         return "refused" if "profile" in done.stderr else "FAILED", done.stderr
-    verdict = judge(target, done.stdout, shader.suffix[1:])
-    return ("FAILED", f"{verdict.compiler}: {verdict.error}") if verdict.error else ("emitted", verdict.compiler)
+    return "written", done.stdout
+
+
+def outcomes(options: argparse.Namespace, target: str, cases: list[dict[str, Any]]) -> list[tuple[str, str]]:
+    """As `outcome`, with each text judged: `emitted` and by whom, or `FAILED`."""
+    with ThreadPoolExecutor(options.j) as pool:
+        results = list(pool.map(partial(outcome, options, target), cases))
+    written = [index for index, (kind, _) in enumerate(results) if kind == "written"]
+    texts = [results[index][1] for index in written]
+    stages = [Path(cases[index]["files"][0]).suffix[1:] for index in written]
+    for index, verdict in zip(written, judge(options, target, texts, stages), strict=True):
+        results[index] = ("FAILED", f"{verdict.compiler}: {verdict.error}") if verdict.error else ("emitted", verdict.compiler)
+    return results
 
 
 def main() -> int:
@@ -88,8 +109,7 @@ def main() -> int:
     is_good = bool(cases)
     outside.metal_header()
     for target, _, floor in (word.partition("=") for word in options.targets):
-        with ThreadPoolExecutor(options.j) as pool:
-            results = list(pool.map(partial(outcome, options, target), cases))
+        results = outcomes(options, target, cases)
         for case, (kind, why) in zip(cases, results, strict=True):
             if kind == "FAILED" or (options.v and kind == "refused"):
                 print(f"{target} {kind} {case['id']}: {' '.join(why.replace(str(options.suite / 'files'), '').split())[:400]}")

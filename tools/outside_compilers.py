@@ -3,7 +3,10 @@
 Verdicts and modules are cached by the text that was compiled, so that a rerun costs only what changed.
 """
 
+import ctypes
 import hashlib
+import importlib
+import json
 import os
 import re
 import subprocess
@@ -11,9 +14,12 @@ import tempfile
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expanduser().resolve()
 COMPILERS = PEERS.with_name(PEERS.name + "-compilers")
+DXC = PEERS.with_name(PEERS.name + "-hlsl") / "bin/dxc"
+LAVAPIPE = {"VK_DRIVER_FILES": str(PEERS / "share/vulkan/icd.d/lvp_icd.x86_64.json"), "LD_LIBRARY_PATH": str(PEERS / "lib")}
 CACHE = COMPILERS / "cache"
 METAL_HEADER = Path(__file__).resolve().parent / "metal/metal_stdlib"
 STAGES = {"vert": "vertex", "frag": "fragment", "comp": "compute"}
@@ -65,21 +71,54 @@ def glsl(text: str, stage: str, is_vulkan: bool = True) -> Verdict:
     return cached("glslang", [str(PEERS / "bin/glslang"), "--quiet", *flags, "{in}"], stage, text)
 
 
-def hlsl_by_glslang(text: str, stage: str) -> Verdict:
-    flags = ["-D", "-V", "-e", "main", "--target-env", "vulkan1.2", "--hlsl-enable-16bit-types", "--quiet"]
-    return cached("glslang", [str(PEERS / "bin/glslang"), *flags, "{in}", "-o", "{out}"], stage, text)
+@cache
+def opengl() -> ctypes.CDLL:
+    """The functions of Mesa's software OpenGL, with a context that belongs to the calling thread."""
+    os.environ |= {"LIBGL_ALWAYS_SOFTWARE": "1", "MESA_SHADER_CACHE_DISABLE": "1", "MESA_GLSL_VERSION_OVERRIDE": "460"}
+    moderngl: Any = importlib.import_module("moderngl")
+    moderngl.create_context(standalone=True, backend="egl", require=450).gc_mode = None
+    return ctypes.CDLL("libGL.so.1")
 
 
-def hlsl_by_slang(text: str, stage: str) -> Verdict:
-    shifts = [word for kind in "btsu" for word in (f"-fvk-{kind}-shift", "0", "all")]
-    flags = ["-entry", "main", "-stage", STAGES[stage], "-target", "spirv", "-O0", "-fvk-use-dx-layout", *shifts]
-    return cached("slangc", [str(COMPILERS / "slangtorch/bin/slangc"), "{in}", *flags, "-o", "{out}"], "hlsl", text)
+def mesa(text: str, stage: str) -> Verdict:
+    """glslang stands in where the text asks for an extension that Mesa lacks."""
+    compile_status, gl = 0x8B81, opengl()
+    shader = gl.glCreateShader({"vert": 0x8B31, "frag": 0x8B30, "comp": 0x91B9}[stage])
+    gl.glShaderSource(shader, 1, ctypes.byref(ctypes.c_char_p(text.encode())), None)
+    gl.glCompileShader(shader)
+    status, log = ctypes.c_int(), ctypes.create_string_buffer(4096)
+    gl.glGetShaderiv(shader, compile_status, ctypes.byref(status))
+    gl.glGetShaderInfoLog(shader, len(log), None, log)
+    gl.glDeleteShader(shader)
+    error = "" if status.value else log.value.decode()
+    if re.search(r"error: extension `\w+' unsupported", error):
+        return glsl(text, stage, is_vulkan=False)
+    return Verdict("Mesa", error, Path())
 
 
-def hlsl(text: str, stage: str) -> Verdict:
-    """glslang's HLSL ends near shader model 6.0, so Slang judges what it refuses."""
-    first = hlsl_by_glslang(text, stage)
-    return hlsl_by_slang(text, stage) if first.error else first
+def dxc(text: str, *flags: str) -> Verdict:
+    """Compiles as the first line asks. DXC's oldest shader model is 6.0."""
+    asked = re.findall(r"\b[a-z]s_\d_\d\b|-enable-16bit-types", re.sub(r"_5_\d", "_6_0", text.partition("\n")[0]))
+    return cached("DXC", [str(DXC), "-T", *asked, "-E", "main", *flags, "{in}", "-Fo", "{out}"], "hlsl", text)
+
+
+def dxil(text: str, _stage: str) -> Verdict:
+    return dxc(text)
+
+
+def hlsl(text: str, _stage: str) -> Verdict:
+    """To SPIR-V, with Direct3D's packing."""
+    return dxc(text, "-spirv", "-fspv-target-env=vulkan1.2", "-fvk-use-dx-layout")
+
+
+def tint(script: Path, texts: list[str]) -> list[Verdict]:
+    """`script` is tint.mjs. Dawn takes long to start, so one process judges all."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{index}.wgsl") for index in range(len(texts))]
+        for file, text in zip(files, texts, strict=True):
+            file.write_text(text)
+        done = subprocess.run(["node", script, "check", *files], env=os.environ | LAVAPIPE, capture_output=True, text=True, check=True)
+    return [Verdict("Tint", json.loads(line).get("error", ""), Path()) for line in done.stdout.splitlines()]
 
 
 def wgsl(text: str, _stage: str) -> Verdict:

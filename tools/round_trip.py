@@ -6,7 +6,6 @@ cts-glsl, cts: those Amber scripts must meet their expectations on glisten's exe
          most of their shaders are SPIR-V assembly.
 suite:   the compute shaders of the spirv-cross suite, and those of our own tests, must compute what glisten's
          SPIR-V does from seeded buffers. This tries layouts above all.
-         HLSL goes through Slang here, which packs as Direct3D does.
 
 A shader counts as lacking if the language has no way to express it, and as skipped if it cannot be run.
 """
@@ -106,8 +105,7 @@ def suite(options: argparse.Namespace, language: str, name: str, temp: Path) -> 
     kind = "integers" if shader.parent == OWN_SHADERS and shader.stem != "layouts" else "floats"
     if name == UNDEFINED or call(options.glisten, "compile", *compare_values.FLAGS, shader, "-o", ours).returncode:
         raise Stop("skipped")
-    compiler = outside.hlsl_by_slang if language == "hlsl" else COMPILERS[language]
-    module = round_trip(options, language, shader, compiler, *compare_values.FLAGS)
+    module = round_trip(options, language, shader, COMPILERS[language], *compare_values.FLAGS)
     bound = compare_values.slots(ours)
     # Arrays of resources and aliases get slots of their own, and HLSL may ask the host for one more.
     if len(set(bound)) < len(bound) or (language == "hlsl" and "gl_NumWorkGroups" in shader.read_text()):

@@ -3,9 +3,9 @@
 //! The capability check has passed by then. What only a whole shader can show, such as a layout that the
 //! language cannot declare, is found here, and `check` comes here too so that the two agree.
 
-use glisten_base::{Code, Diagnostic, Span};
-use glisten_caps::{AtomSet, Vocabulary};
-use glisten_emit::{DepthRange, Language};
+use glisten_base::{Code, Diagnostic, Severity, Span};
+use glisten_caps::{AtomSet, Client, Vocabulary};
+use glisten_emit::{Api, DepthRange, Language};
 use glisten_ir::Module;
 use glisten_targets::uses::Site;
 
@@ -18,7 +18,13 @@ impl Compilation {
         let entry = self.report(chosen_entry(&module, options))?;
         let module = options.optimized(module);
         let goal = self.report(Goal::of(options, Vocabulary::BUILT_IN))?;
-        let text = goal.express(&module, entry, options.clip_depth, &mut self.diagnostics);
+        let text = goal.express(
+            &module,
+            entry,
+            options.clip_depth,
+            options.client(),
+            &mut self.diagnostics,
+        );
         self.unless_failed(text?)
     }
 }
@@ -56,9 +62,13 @@ pub(crate) fn further_needs(module: &Module, entry: usize, profile: AtomSet) -> 
             profile,
             entry,
             depth: None,
+            source_api: Api::Vulkan,
         },
     )
     .ok()?;
+    if output.losses.iter().any(|loss| loss.changes_results) {
+        return None;
+    }
     Some(
         output
             .upgrades
@@ -74,6 +84,7 @@ impl Goal<'_> {
         module: &Module,
         entry: usize,
         depth: Option<DepthRange>,
+        client: Client,
         found: &mut Vec<Diagnostic>,
     ) -> Option<String> {
         let profile = module.header.profile?;
@@ -82,6 +93,14 @@ impl Goal<'_> {
             profile,
             entry,
             depth,
+            source_api: match client {
+                Client::Vulkan { .. } => Api::Vulkan,
+                Client::OpenGl => Api::OpenGl,
+            },
+        };
+        let inexpressible = |what: &str, advice: Option<&str>| match advice {
+            Some(advice) => format!("{} has no way to express {what}; {advice}", self.name),
+            None => format!("{} has no way to express {what}", self.name),
         };
         let trace = |diagnostic: Diagnostic| {
             let chains = Chains::from(module, module.entry_points[entry].function, |_, _| true);
@@ -109,13 +128,20 @@ impl Goal<'_> {
                         trace(Code::Capability.diagnostic(severity, upgrade.span, message))
                     }));
                 }
+                for loss in &output.losses {
+                    let severity = if loss.changes_results {
+                        Severity::Error
+                    } else {
+                        Severity::Warning
+                    };
+                    let message = inexpressible(&loss.what, Some(loss.advice));
+                    found.push(trace(Code::Inexpressible.diagnostic(severity, loss.span, message)));
+                }
                 Some(output.text)
             }
             Err(refusal) => {
-                found.push(trace(Code::Inexpressible.error(
-                    refusal.span,
-                    format!("{} has no way to express {}", self.name, refusal.what),
-                )));
+                let message = inexpressible(&refusal.what, refusal.advice);
+                found.push(trace(Code::Inexpressible.error(refusal.span, message)));
                 None
             }
         }

@@ -18,7 +18,7 @@ use glisten_caps::AtomSet;
 use glisten_ir::Module;
 pub use glisten_targets::languages::Language;
 pub use slots::{Slot, SlotClass, Slots};
-pub use support::{Refusal, Upgrade};
+pub use support::{Loss, Refusal, Upgrade};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -28,6 +28,14 @@ pub struct Options {
     /// The index of the entry point to write.
     pub entry: usize,
     pub depth: Option<DepthRange>,
+    pub source_api: Api,
+}
+
+/// The API whose conventions a shader was written for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    Vulkan,
+    OpenGl,
 }
 
 /// The range of clip-space depth that a vertex shader's position is converted to, from the other one.
@@ -44,6 +52,7 @@ pub struct Output {
     pub text: String,
     /// What the text needs beyond the profile.
     pub upgrades: Vec<Upgrade>,
+    pub losses: Vec<Loss>,
 }
 
 /// Writes one entry point of a module whose capabilities have been checked for the language.
@@ -52,5 +61,6 @@ pub fn emit(module: Module, options: &Options) -> Result<Output, Refusal> {
     Ok(Output {
         text: print::print(&shader),
         upgrades: shader.support.upgrades,
+        losses: shader.support.losses,
     })
 }

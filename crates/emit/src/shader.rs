@@ -1,20 +1,23 @@
 //! A module on its way to one language, with what the passes find out for the printer.
 
 use glisten_base::{HashMap, HashSet, SideTable};
+use glisten_grammar::{BuiltIn, ExecutionMode};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
 
+use crate::edit::built_in;
 use crate::native::Natives;
 use crate::support::Support;
-use crate::{DepthRange, Slots};
+use crate::{Api, DepthRange, Slots};
 
 pub struct Shader {
     /// It has one entry point.
     pub module: Module,
     pub natives: Natives,
-pub support: Support,
+    pub support: Support,
     pub slots: Slots,
     pub depth: Option<DepthRange>,
+    pub source_api: Api,
     pub usage: HashMap<Handle, Usage>,
     /// The specialization constants that are declared, each after those that it is made from.
     pub constants: Vec<ConstId>,
@@ -82,6 +85,25 @@ impl Shader {
 
     pub fn used_globals(&self) -> Vec<GlobalId> {
         std::mem::take(&mut self.globals_reached()[self.entry().function])
+    }
+
+    /// The global that is a built-in, if code uses one.
+    pub fn used_built_in(&self, wanted: BuiltIn) -> Option<GlobalId> {
+        let is_wanted =
+            |id: &GlobalId| built_in(&self.module.globals[*id].decorations) == Some(wanted);
+        if !self.module.globals.ids().any(|id| is_wanted(&id)) {
+            return None;
+        }
+        self.used_globals().into_iter().find(is_wanted)
+    }
+
+    /// Whether a shader that is from OpenGL, and for it, counts `gl_FragCoord` from the top.
+    ///
+    /// Every Vulkan shader says that it does, but Vulkan's top is the edge of clip space that OpenGL calls the bottom.
+    pub fn flips_frag_coord(&self) -> bool {
+        self.source_api == Api::OpenGl
+            && self.support.is_opengl()
+            && self.entry().modes.has(ExecutionMode::OriginUpperLeft)
     }
 
     /// The used globals and those of the interface.

@@ -1,10 +1,13 @@
 //! Where each resource is bound in a language's API.
 //!
-//! A resource keeps its set and binding wherever the API allows, so that the stages of a pipeline agree.
-//! What does not fit there takes the next free place. Metal's few slots are filled from zero.
+//! Each stage is translated alone, so the stages of a pipeline agree only if a slot follows from the set and the
+//! binding. It does wherever the API allows; what does not fit there takes the next free place. Metal's few
+//! slots belong to one stage, and are filled from zero.
 
-use glisten_base::{HashSet, SideTable};
-use glisten_caps::{Atom, AtomSet};
+use std::ops::Range;
+
+use glisten_base::SideTable;
+use glisten_caps::{Atom, AtomSet, Stage};
 use glisten_grammar::{Decoration, Dim, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
@@ -13,10 +16,15 @@ use crate::edit::default_count;
 
 /// WGSL has one range of bindings for everything. A combined sampler's second half goes this far after the first.
 const SAMPLER_DISTANCE: u32 = 500;
-/// How many registers shader model 5.0 has for samplers.
-const SAMPLER_REGISTERS: u32 = 16;
-/// The room that an array without a size is given in HLSL's registers.
-const UNBOUNDED: u32 = 1 << 16;
+/// The count of an array without a size, which takes all the registers from its own on.
+const UNBOUNDED: u32 = u32::MAX;
+/// A register space has room for one such array. The others go to spaces of their own, from this one on.
+const FIRST_SPARE_SPACE: u32 = 1000;
+/// The part of each of OpenGL's ranges that a descriptor set has, in a stage that shares them with others.
+const OPENGL_SETS: [Range<u32>; 4] = [0..32, 32..48, 48..64, 64..80];
+/// The uniform buffers that stand for push constants in such a stage.
+const OPENGL_PUSH_CONSTANTS: u32 = 31;
+const WGSL_PUSH_CONSTANTS: u32 = 999;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SlotClass {
@@ -40,6 +48,26 @@ impl SlotClass {
             SlotClass::Sampler => ["sampler", "s", "sampler", "binding"],
         })
     }
+
+    /// How many slots that range has. OpenGL's are those of common drivers, and HLSL's those of shader model 5.0.
+    fn capacity(self, language: Language) -> u32 {
+        language.pick(match self {
+            SlotClass::UniformBuffer => [84, 14, 31, 1000],
+            SlotClass::ReadOnlyBuffer => [80, 128, 31, 1000],
+            SlotClass::StorageBuffer => [80, 64, 31, 1000],
+            SlotClass::Texture => [192, 128, 128, 1000],
+            SlotClass::Image => [192, 64, 128, 1000],
+            SlotClass::Sampler => [192, 16, 16, 1000],
+        })
+    }
+
+    fn is_storage_buffer(self) -> bool {
+        matches!(self, SlotClass::ReadOnlyBuffer | SlotClass::StorageBuffer)
+    }
+
+    pub(crate) fn is_buffer(self) -> bool {
+        self == SlotClass::UniformBuffer || self.is_storage_buffer()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,132 +81,240 @@ pub struct Slot {
 
 #[derive(Clone, Debug)]
 pub struct Slots {
+    /// The blocks that view one buffer have one slot.
     pub resources: SideTable<GlobalId, Option<Slot>>,
     /// For the sampler of a combined sampler, where the language has the two apart.
     pub samplers: SideTable<GlobalId, Option<Slot>>,
-    /// The uniform buffer for what the language cannot ask the API: HLSL's count of workgroups, and
-    /// Metal's sizes of buffers.
+    /// The uniform buffer for what the language cannot ask the API: HLSL's count of workgroups and start of a
+    /// draw, and Metal's sizes of buffers.
     pub host: Slot,
     language: Language,
-    /// The range, the space and the indices of each slot in use.
-    taken: Vec<(&'static str, u32, std::ops::Range<u32>)>,
+    has_spaces: bool,
+    /// Whether other stages of the pipeline use the same slots.
+    is_shared: bool,
+    taken: Vec<Taken>,
+}
+
+#[derive(Clone, Debug)]
+struct Taken {
+    range: &'static str,
+    space: u32,
+    indices: Range<u32>,
+}
+
+/// The slots that a resource would have if no other wanted them.
+struct Wish {
+    /// More than one if they are views of a buffer.
+    globals: Vec<GlobalId>,
+    is_sampler_half: bool,
+    place: Option<(u32, u32)>,
+    slot: Slot,
+    count: u32,
+}
+
+/// Why a slot cannot be used.
+pub(crate) struct Misfit {
+    /// The indices that the resource may have.
+    pub room: Range<u32>,
+    pub advice: &'static str,
 }
 
 impl Slots {
     /// For GLSL these are OpenGL's slots.
     pub fn assign(module: &Module, language: Language, profile: &AtomSet) -> Slots {
-        let has_spaces = language == Language::Wgsl || profile.contains(Atom::sm_5_1);
-        let host = Slot {
-            class: SlotClass::UniformBuffer,
-            space: 0,
-            index: 0,
-        };
-        let (resources, samplers) = Default::default();
+        let is_graphics = module
+            .entry_points
+            .iter()
+            .any(|entry| entry.stage != Stage::Compute);
         let mut slots = Slots {
-            resources,
-            samplers,
-            host,
+            resources: SideTable::default(),
+            samplers: SideTable::default(),
+            host: Slot {
+                class: SlotClass::UniformBuffer,
+                space: 0,
+                index: 0,
+            },
             language,
+            has_spaces: language == Language::Wgsl || profile.contains(Atom::sm_5_1),
+            is_shared: is_graphics && matches!(language, Language::Glsl | Language::Wgsl),
             taken: Vec::new(),
         };
-        let mut wishes = Vec::new();
+        let mut wishes = slots.wishes(module);
+        // An array takes the numbers after its own, so it must not come before those who asked for them.
+        let keeps_numbers = language != Language::Msl;
+        wishes.sort_by_key(|wish| {
+            (
+                wish.place.is_none(),
+                keeps_numbers && wish.count > 1,
+                wish.place,
+            )
+        });
+        let (unbounded, bounded): (Vec<_>, Vec<_>) =
+            wishes.into_iter().partition(|wish| wish.count == UNBOUNDED);
+        let mut displaced = Vec::new();
+        for wish in bounded {
+            if keeps_numbers && slots.first_free(wish.slot, wish.count) == wish.slot.index {
+                slots.grant(&wish);
+            } else {
+                displaced.push(wish);
+            }
+        }
+        for wish in &displaced {
+            slots.grant(wish);
+        }
+        slots.host = slots.claim(slots.host, 1);
+        let mut spare_space = FIRST_SPARE_SPACE;
+        for mut wish in unbounded {
+            while slots.has_spaces && slots.first_free(wish.slot, wish.count) == UNBOUNDED {
+                wish.slot.space = spare_space;
+                spare_space += 1;
+            }
+            slots.grant(&wish);
+        }
+        slots
+    }
+
+    fn wishes(&self, module: &Module) -> Vec<Wish> {
+        let mut wishes: Vec<Wish> = Vec::new();
         for id in module.globals.ids() {
             let Some(class) = class_of(module, id) else {
                 continue;
             };
             let place = module.globals[id].set_and_binding();
-            let (set, binding) = place.unwrap_or_default();
-            let index = if language == Language::Msl {
-                0
-            } else {
-                binding
-            };
-            let slot = Slot {
-                class,
-                space: if has_spaces { set } else { 0 },
-                index,
-            };
-            let order = place.unwrap_or((u32::MAX, 0));
             let count = element_count(module, module.global_type(id));
-            wishes.push((order, id, false, slot, count));
-            let element = module.element_type(id);
-            if language != Language::Glsl && needs_sampler(module, element) {
-                let index = index.saturating_add(if language == Language::Wgsl {
-                    SAMPLER_DISTANCE
-                } else {
-                    0
-                });
-                wishes.push((
-                    order,
-                    id,
-                    true,
-                    Slot {
-                        class: SlotClass::Sampler,
-                        index,
-                        ..slot
-                    },
-                    count,
-                ));
-            }
-        }
-        for (.., slot, _) in wishes
-            .iter_mut()
-            .filter(|_| language == Language::Hlsl && !has_spaces)
-        {
-            if slot.class == SlotClass::Sampler && slot.index >= SAMPLER_REGISTERS {
-                slot.index = 0;
-            }
-        }
-        // An array takes the numbers after its own, so it must not come before those who asked for them.
-        wishes.sort_by_key(|&(order, .., count)| {
-            (
-                order.0 == u32::MAX,
-                count > 1 && language != Language::Msl,
-                order,
-            )
-        });
-        let mut placed = HashSet::default();
-        for only_exact in [language != Language::Msl, false] {
-            for &(_, id, is_sampler, wanted, count) in &wishes {
-                if (!only_exact || slots.first_free(wanted, count) == wanted.index)
-                    && placed.insert((id, is_sampler))
-                {
-                    let slot = Some(slots.claim(wanted, count));
-                    *if is_sampler {
-                        &mut slots.samplers[id]
-                    } else {
-                        &mut slots.resources[id]
-                    } = slot;
+            let is_same_buffer = |other: &&mut Wish| {
+                place.is_some()
+                    && (other.place, other.count) == (place, count)
+                    && class.is_buffer()
+                    && other.slot.class.is_buffer()
+                    && class.is_storage_buffer() == other.slot.class.is_storage_buffer()
+            };
+            if let Some(first_view) = wishes.iter_mut().find(is_same_buffer) {
+                first_view.globals.push(id);
+                if class == SlotClass::StorageBuffer {
+                    first_view.slot = self.wanted(class, &module.globals[id]);
                 }
+                continue;
+            }
+            let mut classes = vec![class];
+            if self.language != Language::Glsl && needs_sampler(module, module.element_type(id)) {
+                classes.push(SlotClass::Sampler);
+            }
+            for own_class in classes {
+                let is_sampler_half = own_class != class;
+                let mut slot = self.wanted(own_class, &module.globals[id]);
+                if is_sampler_half && self.language == Language::Wgsl {
+                    slot.index = slot.index.saturating_add(SAMPLER_DISTANCE);
+                }
+                wishes.push(Wish {
+                    globals: vec![id],
+                    is_sampler_half,
+                    place,
+                    slot,
+                    count,
+                });
             }
         }
-        slots.host = slots.claim(host, 1);
-        slots
+        wishes
+    }
+
+    fn wanted(&self, class: SlotClass, global: &Global) -> Slot {
+        let (set, binding) = global.set_and_binding().unwrap_or_default();
+        let is_push = global.class == StorageClass::PushConstant;
+        let index = match self.language {
+            Language::Glsl if self.is_shared && is_push => OPENGL_PUSH_CONSTANTS,
+            Language::Wgsl if self.is_shared && is_push => WGSL_PUSH_CONSTANTS,
+            Language::Glsl if self.is_shared => opengl_share(set).start.saturating_add(binding),
+            Language::Hlsl if !self.has_spaces && binding >= class.capacity(Language::Hlsl) => 0,
+            Language::Msl => 0,
+            _ => binding,
+        };
+        Slot {
+            class,
+            space: if self.has_spaces { set } else { 0 },
+            index,
+        }
+    }
+
+    fn grant(&mut self, wish: &Wish) {
+        let slot = self.claim(wish.slot, wish.count);
+        let table = if wish.is_sampler_half {
+            &mut self.samplers
+        } else {
+            &mut self.resources
+        };
+        for &id in &wish.globals {
+            table[id] = Some(slot);
+        }
     }
 
     fn first_free(&self, wanted: Slot, count: u32) -> u32 {
         let range = wanted.class.range(self.language);
         let mut index = wanted.index;
-        while let Some((.., other)) = self.taken.iter().find(|(name, space, other)| {
-            (*name, *space) == (range, wanted.space)
-                && other.start < index.saturating_add(count)
-                && index < other.end
+        while let Some(other) = self.taken.iter().find(|other| {
+            (other.range, other.space) == (range, wanted.space)
+                && other.indices.start < index.saturating_add(count)
+                && index < other.indices.end
         }) {
-            index = other.end;
+            index = other.indices.end;
         }
         index
     }
 
-    /// Takes the first `count` free slots in a row, from the wanted one on.
+    /// Takes the first `count` consecutive free slots, from the wanted one on.
     pub(crate) fn claim(&mut self, wanted: Slot, count: u32) -> Slot {
         let index = self.first_free(wanted, count);
-        self.taken.push((
-            wanted.class.range(self.language),
-            wanted.space,
-            index..index.saturating_add(count),
-        ));
+        self.taken.push(Taken {
+            range: wanted.class.range(self.language),
+            space: wanted.space,
+            indices: index..index.saturating_add(count),
+        });
         Slot { index, ..wanted }
     }
+
+    /// The blocks that view the same buffer as one, that one included.
+    pub(crate) fn views(&self, module: &Module, id: GlobalId) -> Vec<GlobalId> {
+        let slot = self.resources[id];
+        let is_view =
+            |&other: &GlobalId| other == id || slot.is_some() && self.resources[other] == slot;
+        module.globals.ids().filter(is_view).collect()
+    }
+
+    /// Tells whether a resource's slots are ones that its API lacks, or that another stage may give away.
+    pub(crate) fn misfit(&self, module: &Module, id: GlobalId) -> Option<Misfit> {
+        let slot = self.resources[id]?;
+        let whole = 0..slot.class.capacity(self.language);
+        let (room, advice) = match (self.language, module.globals[id].set_and_binding()) {
+            (Language::Hlsl, _) if self.has_spaces => return None,
+            (Language::Hlsl, _) => (
+                whole,
+                "use fewer resources of this kind, or shader model 5.1",
+            ),
+            (Language::Msl, _) => (
+                whole,
+                "declare fewer resources of this kind: unused ones keep their slots",
+            ),
+            (Language::Glsl, Some((set, _))) if self.is_shared => {
+                let mut room = opengl_share(set);
+                if slot.class == SlotClass::UniformBuffer && set == 0 {
+                    room.end = OPENGL_PUSH_CONSTANTS;
+                }
+                let advice = "OpenGL's stages share their slots: use bindings below 31 in set 0, and below 16 in sets 1 to 3";
+                (room, advice)
+            }
+            _ => (whole, "give it a lower binding"),
+        };
+        let end = slot
+            .index
+            .saturating_add(element_count(module, module.global_type(id)));
+        (end > room.end).then_some(Misfit { room, advice })
+    }
+}
+
+/// Empty for a set that has no share.
+fn opengl_share(set: u32) -> Range<u32> {
+    let end = OPENGL_SETS[OPENGL_SETS.len() - 1].end;
+    OPENGL_SETS.get(set as usize).cloned().unwrap_or(end..end)
 }
 
 /// How many descriptors a type stands for.
@@ -186,53 +322,39 @@ pub(crate) fn element_count(module: &Module, ty: Type) -> u32 {
     let TypeKind::Array { element, .. } = module.types.kind(ty) else {
         return 1;
     };
-    default_count(module, ty)
-        .unwrap_or(UNBOUNDED)
-        .saturating_mul(element_count(module, element))
+    let count = default_count(module, ty).unwrap_or(UNBOUNDED);
+    count.saturating_mul(element_count(module, element))
 }
 
 /// Whether a type is a combined sampler that can be filtered, and not only fetched from.
 pub(crate) fn needs_sampler(module: &Module, ty: Type) -> bool {
+    let can_filter = |image: Image| !image.multisampled && image.dim != Dim::Buffer;
     matches!(module.types.kind(ty), TypeKind::SampledImage(_))
-        && module
-            .types
-            .as_image(ty)
-            .is_some_and(|image| !image.multisampled && image.dim != Dim::Buffer)
+        && module.types.as_image(ty).is_some_and(can_filter)
 }
 
 /// Whether a global, or else every member of its block, has a decoration.
 pub(crate) fn is_wholly(module: &Module, id: GlobalId, decoration: Decoration) -> bool {
+    let has_it = |member: &Member| member.decorations.has(decoration);
     let block = module.types.as_struct(module.element_type(id));
     module.globals[id].decorations.has(decoration)
-        || block.is_some_and(|block| {
-            block
-                .members
-                .iter()
-                .all(|member| member.decorations.has(decoration))
-        })
+        || block.is_some_and(|block| block.members.iter().all(has_it))
 }
 
 fn class_of(module: &Module, id: GlobalId) -> Option<SlotClass> {
     let element = module.element_type(id);
-    Some(
-        match (module.effective_class(id), module.types.as_image(element)) {
-            (StorageClass::Uniform | StorageClass::PushConstant, _) => SlotClass::UniformBuffer,
-            (StorageClass::StorageBuffer, _) if is_wholly(module, id, Decoration::NonWritable) => {
-                SlotClass::ReadOnlyBuffer
-            }
-            (StorageClass::StorageBuffer, _) => SlotClass::StorageBuffer,
-            (StorageClass::UniformConstant, Some(image))
-                if image.storage && image.dim != Dim::SubpassData =>
-            {
-                SlotClass::Image
-            }
-            (StorageClass::UniformConstant, Some(_)) => SlotClass::Texture,
-            (StorageClass::UniformConstant, None)
-                if module.types.kind(element) == TypeKind::Sampler =>
-            {
-                SlotClass::Sampler
-            }
-            _ => return None,
+    match module.effective_class(id) {
+        StorageClass::Uniform | StorageClass::PushConstant => Some(SlotClass::UniformBuffer),
+        StorageClass::StorageBuffer if is_wholly(module, id, Decoration::NonWritable) => {
+            Some(SlotClass::ReadOnlyBuffer)
+        }
+        StorageClass::StorageBuffer => Some(SlotClass::StorageBuffer),
+        StorageClass::UniformConstant => match module.types.as_image(element) {
+            Some(image) if image.storage && image.dim != Dim::SubpassData => Some(SlotClass::Image),
+            Some(_) => Some(SlotClass::Texture),
+            None if module.types.kind(element) == TypeKind::Sampler => Some(SlotClass::Sampler),
+            None => None,
         },
-    )
+        _ => None,
+    }
 }

@@ -10,6 +10,19 @@ pub struct Refusal {
     /// Completes "the language has no way to express".
     pub what: String,
     pub span: Span,
+    /// What the author can do about it.
+    pub advice: Option<&'static str>,
+}
+
+/// A promise of the source that the output does not keep.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    /// Completes "the language has no way to express".
+    pub what: String,
+    pub span: Span,
+    pub advice: &'static str,
+    /// Whether this shader may compute something else for it. The output must not be used then.
+    pub changes_results: bool,
 }
 
 /// Something that takes more than the profile has. The output is written for the raised profile.
@@ -26,6 +39,15 @@ pub fn refuse<T>(span: Span, what: impl Into<String>) -> Legal<T> {
     Err(Refusal {
         what: what.into(),
         span,
+        advice: None,
+    })
+}
+
+pub fn refuse_with<T>(span: Span, what: impl Into<String>, advice: &'static str) -> Legal<T> {
+    Err(Refusal {
+        what: what.into(),
+        span,
+        advice: Some(advice),
     })
 }
 
@@ -34,9 +56,20 @@ pub struct Support {
     pub stage: Stage,
     pub atoms: AtomSet,
     pub upgrades: Vec<Upgrade>,
+    pub losses: Vec<Loss>,
 }
 
 impl Support {
+    pub fn new(language: Language, stage: Stage, atoms: AtomSet) -> Support {
+        Support {
+            language,
+            stage,
+            atoms,
+            upgrades: Vec::new(),
+            losses: Vec::new(),
+        }
+    }
+
     pub fn has(&self, need: Formula) -> bool {
         need.requirement().holds(&self.atoms, self.stage)
     }
@@ -47,6 +80,11 @@ impl Support {
 
     pub fn is_opengl(&self) -> bool {
         self.language == Language::Glsl && !self.is_vulkan()
+    }
+
+    /// Whether a specialization constant is a macro.
+    pub fn specializes_by_macro(&self) -> bool {
+        self.language == Language::Hlsl || self.is_opengl()
     }
 
     pub fn is_es(&self) -> bool {

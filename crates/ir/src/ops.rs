@@ -87,7 +87,12 @@ pub fn from_name(name: &str) -> Option<Op> {
 pub fn is_chain(op: Op) -> bool {
     matches!(
         op,
-        Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::CopyObject | BYTE_ADDRESS)
+        Op::AccessChain
+            | Op::InBoundsAccessChain
+            | Op::PtrAccessChain
+            | Op::CopyObject
+            | BYTE_ADDRESS
+    )
 }
 
 /// Whether an op takes differences between neighbouring invocations.

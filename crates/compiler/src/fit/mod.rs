@@ -158,7 +158,11 @@ impl<'a> Goal<'a> {
                 None if seen.insert((used.requirement, used.site.function))
                     && (places.insert(used.site.span) || used.site.span.is_none()) =>
                 {
-                    (Severity::Error, self.impossible(inference, used, &subject))
+                    let message = self.impossible(inference, used, &subject);
+                    (
+                        Severity::Error,
+                        message + &wording::advice(&self.profile.atoms, used),
+                    )
                 }
                 Some(missing) if !missing.is_subset(&named) => {
                     named = named.union(&missing);

@@ -1,8 +1,9 @@
 //! Names a use in the words of its source, and traces it to the entry point.
 
 use glisten_base::{Diagnostic, SideTable, Sources, Span};
-use glisten_caps::{Need, Stage};
+use glisten_caps::{AtomSet, Need, Stage};
 use glisten_ir::{FuncId, Module, Shape, ops};
+use glisten_targets::languages::{self, Language};
 use glisten_targets::uses::{Ask, Site};
 use glisten_targets::{FeatureUse, Usage, spirv};
 
@@ -123,6 +124,15 @@ pub fn alias(inference: &Inference, used: &Use) -> String {
         });
     }
     alias
+}
+
+/// What to do about a use that a source language lacks, after a semicolon; nothing if there is no advice.
+pub fn advice(profile: &AtomSet, used: &Use) -> String {
+    let (Some(language), What::Ask(Ask::Feature(feature))) = (Language::of(profile), used.what)
+    else {
+        return String::new();
+    };
+    languages::advice(language, feature).map_or(String::new(), |advice| format!("; {advice}"))
 }
 
 /// Words that can start a message about a use.

@@ -4,10 +4,22 @@ use glisten_caps::{Atom, GlslExtension, Stage, formula};
 use glisten_grammar::{Decoration, Dim, ExecutionMode, StorageClass};
 use glisten_ir::layout::Packing;
 
+use glisten_targets::languages::built_ins::FIRST_INSTANCE;
+use glisten_targets::languages::present;
+
 use super::*;
 use crate::edit::semantic;
 
 pub struct Glsl;
+
+/// `gl_InstanceID` counts from zero. Where the driver cannot tell a draw's first instance, the application can.
+const FIRST_INSTANCE_DEFINITION: &str = "\
+#ifdef GL_ARB_shader_draw_parameters
+#extension GL_ARB_shader_draw_parameters : enable
+#define FIRST_INSTANCE gl_BaseInstanceARB
+#else
+uniform int FIRST_INSTANCE;
+#endif";
 
 /// `usampler2DArray` and its like.
 pub fn image_name(image: Image, is_combined: bool, is_shadow: bool) -> String {
@@ -44,7 +56,7 @@ pub fn image_name(image: Image, is_combined: bool, is_shadow: bool) -> String {
 
 impl Dialect for Glsl {
     fn is_reserved(&self, name: &str) -> bool {
-        reserved::in_glsl(name)
+        reserved::in_glsl(name) || name.contains(FIRST_INSTANCE) && !name.starts_with("v_")
     }
 
     fn type_name(&self, unit: &Unit, ty: Type, usage: Usage) -> String {
@@ -86,7 +98,7 @@ impl Dialect for Glsl {
         literal(unit, number, suffix, "uintBitsToFloat")
     }
 
-    fn preamble(&self, unit: &Unit, text: &mut Text, _: &str) {
+    fn preamble(&self, unit: &Unit, text: &mut Text, rest: &str) {
         let support = &unit.shader.support;
         let versions = support.atoms.iter().map(|atom| atom.to_string());
         let version = versions
@@ -109,6 +121,11 @@ impl Dialect for Glsl {
         for extension in extensions {
             text.line(format!("#extension {} : require", extension.name()));
         }
+        if rest.contains(FIRST_INSTANCE) {
+            for line in FIRST_INSTANCE_DEFINITION.lines() {
+                text.line(line);
+            }
+        }
         text.gap();
         if support.is_es() {
             text.line("precision highp float;");
@@ -117,6 +134,20 @@ impl Dialect for Glsl {
         }
         for mode in unit.modes() {
             text.line(mode);
+        }
+        let conventions = [
+            (unit.shader.flips_frag_coord(), "origin_upper_left"),
+            (
+                unit.shader
+                    .entry()
+                    .modes
+                    .has(ExecutionMode::PixelCenterInteger),
+                "pixel_center_integer",
+            ),
+        ];
+        let conventions: Vec<String> = present(conventions).map(String::from).collect();
+        if !conventions.is_empty() {
+            text.line(format!("{}in vec4 gl_FragCoord;", layout(conventions)));
         }
     }
 
@@ -311,7 +342,7 @@ impl Dialect for Glsl {
     fn precise(&self, unit: &Unit) -> Option<&'static str> {
         unit.shader
             .support
-            .has(formula![glsl_400 | essl_320])
+            .has(formula![glsl_400 | essl_320 | (GL EXT_gpu_shader5)])
             .then_some("precise ")
     }
 }

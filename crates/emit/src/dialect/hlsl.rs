@@ -1,12 +1,15 @@
 //! HLSL, in the part that FXC's language, DXC's HLSL 2018 and HLSL 2021 share.
 
 use glisten_caps::{Stage, formula};
-use glisten_grammar::{Decoration, Dim, LoopControl, StorageClass};
+use glisten_grammar::{BuiltIn, Decoration, Dim, LoopControl, StorageClass};
 
 use super::*;
-use crate::edit::{is_array, semantic};
+use crate::edit::{built_in, default_scalars, is_array, semantic};
 
 pub struct Hlsl;
+
+/// Larger variables stay in memory, where DXC does not look for undefined values, and are not worth clearing.
+const MAX_CLEARED_SCALARS: u64 = 256;
 
 impl Dialect for Hlsl {
     fn is_reserved(&self, name: &str) -> bool {
@@ -244,19 +247,21 @@ impl Dialect for Hlsl {
             }
             let declare =
                 |id: GlobalId| format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]);
-            let mut inputs: Vec<_> = unit
-                .globals_of(StorageClass::Input)
-                .map(|id| {
-                    (
-                        semantic(unit.module, &unit.module.globals[id].decorations),
-                        id,
-                    )
-                })
-                .collect();
-            inputs.sort_by_key(|(semantic, _)| semantic.map(|name| name != "SV_Position"));
-            params.extend(inputs.into_iter().map(|(semantic, id)| {
-                semantic.map_or(declare(id), |name| format!("{} : {name}", declare(id)))
-            }));
+            // Registers are given out in this order: the position, the locations, and what only this stage has.
+            let mut inputs: Vec<GlobalId> = unit.globals_of(StorageClass::Input).collect();
+            inputs.sort_by_key(|&id| match built_in(&unit.module.globals[id].decorations) {
+                Some(BuiltIn::FragCoord) => 0,
+                None => 1,
+                Some(_) => 2,
+            });
+            for id in inputs {
+                let decorations = &unit.module.globals[id].decorations;
+                let declaration = prefix(unit.interpolation(decorations)) + &declare(id);
+                params.push(match semantic(unit.module, decorations) {
+                    Some(name) => format!("{declaration} : {name}"),
+                    None => declaration,
+                });
+            }
             first_lines.extend(
                 unit.globals_of(StorageClass::Output)
                     .map(|id| format!("{} = ({})0;", declare(id), unit.global_type_name(id))),
@@ -287,13 +292,18 @@ impl Dialect for Hlsl {
         } else {
             ""
         };
-        with_value(
-            format!(
-                "{precise}{}",
-                unit.declarator(local.ty, Usage::default(), local.name)
-            ),
-            local.value,
-        )
+        let declaration = format!(
+            "{precise}{}",
+            unit.declarator(local.ty, Usage::default(), local.name)
+        );
+        // SPIR-V lets an undefined value be stored, as when a struct is partly set, and DXC does not.
+        let must_clear = local.kind == LocalKind::Variable
+            && default_scalars(unit.module, local.ty) <= MAX_CLEARED_SCALARS;
+        if local.value.is_none() && must_clear {
+            let element = unit.type_name(unit.module.types.without_arrays(local.ty));
+            return format!("{declaration} = ({element}{})0", unit.dimensions(local.ty));
+        }
+        with_value(declaration, local.value)
     }
 
     fn is_inline_block(&self, definition: &Struct) -> bool {

@@ -22,7 +22,9 @@ pub struct Local<'a> {
     pub name: &'a str,
     pub ty: Type,
     pub flags: Flags,
-    pub kind: LocalKind, pub value: Option<&'a str>, }
+    pub kind: LocalKind,
+    pub value: Option<&'a str>,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum LocalKind {
@@ -124,8 +126,12 @@ impl Unit<'_> {
         let language = self.shader.language();
         if let Some(native) = NativeType::of(self.module, ty) {
             return match native {
-                NativeType::Atomic(scalar) => format!("atomic<{}>", types::scalar_name(language, scalar)),
-                NativeType::Packed(shape) => format!("packed_{}", types::numeric_name(language, shape)),
+                NativeType::Atomic(scalar) => {
+                    format!("atomic<{}>", types::scalar_name(language, scalar))
+                }
+                NativeType::Packed(shape) => {
+                    format!("packed_{}", types::numeric_name(language, shape))
+                }
                 NativeType::ByteBuffer { is_writable: true } => "RWByteAddressBuffer".into(),
                 NativeType::ByteBuffer { is_writable: false } => "ByteAddressBuffer".into(),
                 NativeType::Padding { .. } => unreachable!("a struct spells its own padding"),
@@ -268,15 +274,35 @@ impl Unit<'_> {
         let Some(spec_id) = spec_id.filter(|_| derived.is_none()) else {
             return derived.map_or(default, String::from);
         };
-        let name = macro_name(spec_id);
-        for line in &[
-            format!("#ifndef {name}"),
-            format!("#define {name} {default}"),
-            "#endif".into(),
-        ] {
-            text.line(line);
+        let settable = macro_name(spec_id);
+        let name = self.own_macro(id, spec_id);
+        if name == settable {
+            text.line(format!("#ifndef {name}"));
+        } else {
+            text.line(format!("#ifdef {settable}"));
+            text.line(format!(
+                "#define {name} {}({settable})",
+                self.type_name(self.module.consts[id].ty)
+            ));
+            text.line("#else");
         }
+        text.line(format!("#define {name} {default}"));
+        text.line("#endif");
         name
+    }
+
+    /// Constants that share an id each have a macro, since each has a default and a type of its own.
+    fn own_macro(&self, id: ConstId, spec_id: u32) -> String {
+        let constants = self.shader.constants.iter();
+        let sharing: Vec<_> = constants
+            .filter(|&other| {
+                self.settable(*other).0 == Some(spec_id) && !self.shader.derived.contains(other)
+            })
+            .collect();
+        match sharing.iter().position(|&&other| other == id) {
+            Some(at) if sharing.len() > 1 => format!("{}_{at}", macro_name(spec_id)),
+            _ => macro_name(spec_id),
+        }
     }
 
     /// The axes of the workgroup size, as literals or the macros of [`Self::by_macro`].
@@ -284,7 +310,7 @@ impl Unit<'_> {
         let axis = |axis| {
             self.settable(axis)
                 .0
-                .map_or_else(|| self.size(axis), macro_name)
+                .map_or_else(|| self.size(axis), |spec_id| self.own_macro(axis, spec_id))
         };
         self.shader
             .entry()
@@ -298,15 +324,13 @@ impl Unit<'_> {
         let usage = self.shader.usage_of(Handle::Param(func, param));
         match self.module.types.as_pointer(ty) {
             Some((_, held)) if self.module.types.is_handle(held) => ("", held, usage),
-            Some((_, held)) => (
-                if self.shader.out_params.contains(&(func, param)) {
-                    "out "
-                } else {
-                    "inout "
-                },
-                held,
-                usage,
-            ),
+            Some((_, held)) => {
+                // DXC refuses to store what an `out` parameter leaves undefined.
+                let may_stay_unset =
+                    self.shader.language() == Language::Hlsl && held.as_scalar().is_none();
+                let is_out = self.shader.out_params.contains(&(func, param)) && !may_stay_unset;
+                (if is_out { "out " } else { "inout " }, held, usage)
+            }
             None => ("", ty, usage),
         }
     }

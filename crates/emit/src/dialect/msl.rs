@@ -5,6 +5,7 @@ use glisten_caps::{Stage, formula};
 use glisten_grammar::{Decoration, Dim, StorageClass};
 
 use super::*;
+use crate::Slot;
 use crate::edit::semantic;
 
 pub struct Msl;
@@ -73,21 +74,22 @@ impl Dialect for Msl {
             unit.shader.support.atoms.iter().filter_map(|atom| {
                 Some(atom.to_string().strip_prefix("metal_")?.replace('_', "."))
             });
-        text.line(format!(
-            "// Compile as Metal {} or later.",
-            versions.max().unwrap_or_default()
-        ));
-        text.line("#include <metal_stdlib>");
-        let is_precise = |func: &Function| {
+        let version = versions.max().unwrap_or_default();
+        let is_precise = unit.functions.iter().any(|&id| {
+            let func = &unit.module.functions[id];
             func.live_insts()
                 .any(|id| func.insts[id].flags.has(Flags::NO_CONTRACTION))
+        });
+        let flags = if is_precise {
+            ", with -fno-fast-math"
+        } else {
+            ""
         };
-        if unit
-            .functions
-            .iter()
-            .any(|&id| is_precise(&unit.module.functions[id]))
-        {
+        text.line(format!("// Compile as Metal {version} or later{flags}."));
+        text.line("#include <metal_stdlib>");
+        if is_precise {
             text.line("#pragma STDC FP_CONTRACT OFF");
+            text.line("#pragma clang fp reassociate(off)");
         }
         text.gap();
         text.line("using namespace metal;");
@@ -247,16 +249,23 @@ fn entry_point(unit: &Unit, text: &mut Text, head: &str) -> Vec<String> {
     let mut inputs = Vec::new();
     let mut resources = Vec::new();
     let mut first_lines = Vec::new();
+    let mut bound: Vec<(Slot, &str)> = Vec::new();
     for &id in unit.globals.iter().filter(|&&id| !is_table(unit, id)) {
         let global = &unit.module.globals[id];
         let declaration = format!("{} {}", unit.global_type_name(id), unit.names.globals[&id]);
         match (global.class, unit.shader.slots.resources[id]) {
-            (_, Some(slot)) => resources.push(format!(
-                "{} [[{}({})]]",
-                reference(unit, id),
-                slot.class.range(Language::Msl),
-                slot.index
-            )),
+            (_, Some(slot)) => {
+                let reference = reference(unit, id);
+                // A slot is declared once, so a second view of a buffer is a cast of the first.
+                if let Some((_, first)) = bound.iter().find(|(other, _)| *other == slot) {
+                    let (referent, _) = reference.split_once('&').expect("a buffer is a reference");
+                    first_lines.push(format!("{reference} = *({referent}*)&{first};"));
+                } else {
+                    let range = slot.class.range(Language::Msl);
+                    resources.push(format!("{reference} [[{range}({})]]", slot.index));
+                    bound.push((slot, &unit.names.globals[&id]));
+                }
+            }
             (StorageClass::Input, _) => inputs.push(format!(
                 "{declaration} [[{}]]",
                 semantic(unit.module, &global.decorations).unwrap_or("stage_in")

@@ -99,17 +99,21 @@ pub fn in_msl(name: &str) -> bool {
         level bias gradient2d gradient3d gradientcube min_lod_clamp address filter mip_filter coord compare_func border_color \
         atomic memory_order mem_flags simd_vote interpolant uniform mesh visible precise fast simd size_t ptrdiff_t \
         as_type assert is_function_constant_defined discard_fragment numeric_limits NULL INFINITY NAN MAXFLOAT HUGE_VALF \
-        M_E M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_SQRT2 M_LN2 M_LN10 CHAR_BIT \
+        M_E M_PI M_PI_2 M_PI_4 M_1_PI M_2_PI M_SQRT2 M_LN2 M_LN10 M_LOG2E M_LOG10E M_2_SQRTPI CHAR_BIT MAXHALF MAXBFLOAT \
         absdiff acosh addsat asinh atanh clz copysign cospi ctz dfdx dfdy distance_squared divide exp10 extract_bits fabs \
         fdim fmax fmax3 fmedian3 fmin fmin3 fract hadd ilogb insert_bits isfinite isnormal isordered isunordered \
         length_squared mad24 madhi madsat max3 median3 min3 mix mul24 mulhi nextafter popcount powr reverse_bits rhadd \
         rint rotate signbit sinpi subsat tanpi";
     const SIZED: &str = "bool char uchar short ushort int uint long ulong half float bfloat";
     const FAMILIES: &str = "texture1d texture2d texture3d texturecube texture_buffer depth2d depthcube atomic_ simd_ quad_ \
-        memory_order_ pack_float unpack_ FLT_ HALF_ INT_M UINT_M";
+        memory_order_ pack_float unpack_ FLT_ HALF_ DBL_ BFLT_ FP_ HUGE_VAL METAL_ ATOMIC_ M_SQRT";
+    const LIMITED: &str = "CHAR SCHAR UCHAR SHRT USHRT INT UINT LONG ULONG LLONG ULLONG SIZE INTPTR UINTPTR PTRDIFF \
+        INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64";
+    let limited = name.strip_suffix("_MAX").or(name.strip_suffix("_MIN"));
     among(name, &[COMMON, C_WORDS, CPP_WORDS, WORDS])
         || among(stem(name.strip_prefix("packed_").unwrap_or(name)), &[SIZED])
         || is_sized_scalar(name)
+        || limited.is_some_and(|ty| among(ty, &[LIMITED]))
         || name.starts_with("M_") && (name.ends_with("_F") || name.ends_with("_H"))
         || FAMILIES
             .split_ascii_whitespace()

@@ -127,8 +127,13 @@ impl Dialect for Wgsl {
         .iter()
         .any(|call| rest.contains(call));
         let branches = |&id: &FuncId| unit.module.functions[id].live_regions().len() > 1;
-        if takes_derivatives && unit.functions.iter().any(branches) {
+        let may_diverge =
+            unit.functions.iter().any(branches) || rest.contains("&&") || rest.contains("||");
+        if may_diverge && takes_derivatives {
             text.line("diagnostic(off, derivative_uniformity);");
+        }
+        if unit.shader.support.has(formula![wgsl_subgroups]) {
+            text.line("diagnostic(off, subgroup_uniformity);");
         }
         if rest.contains(FROM_BITS) {
             text.block(
@@ -281,7 +286,11 @@ impl Dialect for Wgsl {
     }
 
     fn local(&self, unit: &Unit, local: &Local) -> String {
-        let keyword = if local.kind == LocalKind::Value { "let" } else { "var" };
+        let keyword = if local.kind == LocalKind::Value {
+            "let"
+        } else {
+            "var"
+        };
         match local.value {
             Some(value) => format!("{keyword} {} = {value}", local.name),
             None => format!("{keyword} {}: {}", local.name, unit.type_name(local.ty)),

@@ -33,6 +33,20 @@ pub fn default_count(module: &Module, ty: Type) -> Option<u32> {
     }
 }
 
+/// How many scalars a type holds when nothing is specialized; saturates.
+pub fn default_scalars(module: &Module, ty: Type) -> u64 {
+    if !is_aggregate(module, ty) {
+        return module.leaf_count(ty).into();
+    }
+    let parts = part_types(module, ty).map(|part| default_scalars(module, part));
+    let once = parts.fold(0, u64::saturating_add);
+    if is_array(module, ty) {
+        once.saturating_mul(default_count(module, ty).unwrap_or(1).into())
+    } else {
+        once
+    }
+}
+
 pub fn is_array(module: &Module, ty: Type) -> bool {
     matches!(module.types.kind(ty), TypeKind::Array { .. })
 }
@@ -112,4 +126,33 @@ pub fn built_in_input(module: &mut Module, wanted: BuiltIn, ty: Type) -> GlobalI
     let decorations = &mut module.globals[id].decorations;
     decorations.add(Decoration::BuiltIn, &[wanted.0]);
     id
+}
+
+/// Turns an input or output into a variable of the shader's own.
+pub fn make_private(module: &mut Module, id: GlobalId) {
+    let ty = module.global_type(id);
+    retype_global(module, id, StorageClass::Private, ty);
+    let decorations = &mut module.globals[id].decorations.0;
+    decorations.retain(|decoration| decoration.kind == Decoration::RelaxedPrecision);
+    if let TypeKind::Struct(block) = module.types.kind(module.types.without_arrays(ty)) {
+        let definition = &mut module.types.structs[block];
+        definition.decorations.remove(Decoration::Block);
+    }
+    module.entry_points[0]
+        .interface
+        .retain(|&other| other != id);
+}
+
+/// Whether a type, or that of a member or element at any depth, is one that is wanted.
+pub fn holds(module: &Module, ty: Type, is_wanted: &impl Fn(Type) -> bool) -> bool {
+    is_wanted(ty) || part_types(module, ty).any(|part| holds(module, part, is_wanted))
+}
+
+/// The types of a struct's members, or of an array's element.
+pub fn part_types(module: &Module, ty: Type) -> impl Iterator<Item = Type> {
+    let count = match module.types.as_struct(ty) {
+        Some(definition) => definition.members.len() as u32,
+        None => is_array(module, ty).into(),
+    };
+    (0..count).filter_map(move |index| module.types.part(ty, index))
 }

@@ -3,12 +3,10 @@
 mod declare;
 mod shorthand;
 
-
 pub use declare::*;
 use glisten_base::HashMap;
 use glisten_ir::*;
 pub use shorthand::Build;
-
 
 use crate::support::Legal;
 

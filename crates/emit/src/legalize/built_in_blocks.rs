@@ -74,14 +74,3 @@ fn member_variable(module: &mut Module, block: GlobalId, index: u32) -> GlobalId
         ..global
     })
 }
-
-/// The global that is a built-in, if code uses one.
-pub fn find(shader: &Shader, built_in: glisten_grammar::BuiltIn) -> Option<GlobalId> {
-    let is_wanted = |id: &GlobalId| {
-        shader.module.globals[*id]
-            .decorations
-            .literal(Decoration::BuiltIn)
-            == Some(built_in.0)
-    };
-    shader.used_globals().into_iter().find(is_wanted)
-}

@@ -11,10 +11,7 @@ use crate::shader::Shader;
 use crate::support::Legal;
 
 pub fn convert_depth(shader: &mut Shader) -> Legal {
-    let Some((range, position)) = shader
-        .depth
-        .zip(super::built_in_blocks::find(shader, BuiltIn::Position))
-    else {
+    let Some((range, position)) = shader.depth.zip(shader.used_built_in(BuiltIn::Position)) else {
         return Ok(());
     };
     let entry = shader.entry().function;

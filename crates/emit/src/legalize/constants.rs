@@ -1,5 +1,7 @@
 //! Decides which constants are declared, and which are computed where they are used.
 
+use std::collections::BTreeMap;
+
 use glisten_base::{HashMap, HashSet};
 use glisten_caps::formula;
 use glisten_grammar::{Decoration, StorageClass};
@@ -8,7 +10,7 @@ use glisten_targets::languages::Language;
 
 use crate::edit::*;
 use crate::shader::Shader;
-use crate::support::{Legal, refuse};
+use crate::support::{Legal, Loss, Support, refuse};
 
 /// After: each specialization constant that code or types use is a declared scalar. Derived ones are
 /// declared if they have a name or size something, and are instructions elsewhere. A global has an
@@ -55,36 +57,117 @@ pub fn declare_constants(shader: &mut Shader) -> Legal {
     function.decorations.add(Decoration::LinkageAttributes, &[]);
     let mut b = Builder::new(module, function);
     let mut done = HashSet::default();
-    let mut by_id = HashMap::default();
-let mut values = Vec::new();
+
+    let mut values = Vec::new();
     while let Some(id) = computer.declared.pop() {
         if done.insert(id) && matches!(b.module.consts[id].kind, ConstKind::SpecOp(..)) {
             computer.computed.clear();
             values.push(computer.compute(&mut b, id)?);
-shader.derived.push(id);
+            shader.derived.push(id);
         }
     }
     shader.constants = done.into_iter().collect();
     shader.constants.sort();
-    for &id in &shader.constants {
-        // No language lets two constants have one id.
-        if let ConstKind::Spec {
-            id: Some(spec_id), ..
-        } = b.module.consts[id].kind
-            && let first = *by_id.entry(spec_id).or_insert(id)
-            && first != id
-        {
-            values.push(b.op(Op::UConvert, b.module.consts[id].ty, &[first.into()]));
-shader.derived.push(id);
-            if shader.lengths.contains(&id) {
-                shader.lengths.insert(first);
-            }
+    for (id, source, value) in share_ids(&mut b, &shader.support, &shader.constants) {
+        if !shader.constants.contains(&source) {
+            shader.constants.insert(0, source);
         }
+        if shader.lengths.contains(&id) {
+            shader.lengths.insert(source);
+        }
+        shader.derived.push(id);
+        values.push(value);
     }
     b.exit(Target::Return, &values);
     let function = b.finish();
     shader.definitions = Some(shader.module.functions.push(function));
+    if language == Language::Wgsl {
+        report_fixed_constants(shader);
+    }
     Ok(())
+}
+
+/// Derives the constants that share an id from one, since no language lets two have it. Returns each of them,
+/// its source and its value.
+///
+/// If their defaults differ, the source is a new constant whose default stands for "not set". A macro needs none
+/// of this, since the preprocessor can tell whether it is defined.
+fn share_ids(
+    b: &mut Builder,
+    support: &Support,
+    constants: &[ConstId],
+) -> Vec<(ConstId, ConstId, Value)> {
+    let mut derived = Vec::new();
+    if support.specializes_by_macro() {
+        return derived;
+    }
+    let mut by_id = BTreeMap::<u32, Vec<(ConstId, u64)>>::new();
+    for &id in constants {
+        if let ConstKind::Spec {
+            id: Some(spec_id),
+            default,
+            ..
+        } = b.module.consts[id].kind
+        {
+            by_id.entry(spec_id).or_default().push((id, default));
+        }
+    }
+    for (spec_id, group) in by_id {
+        let (first, first_default) = group[0];
+        let scalar = b.shape_of(first.into()).scalar;
+        if scalar == Scalar::Bool || group.iter().all(|&(_, default)| default == first_default) {
+            for &(id, _) in &group[1..] {
+                derived.push((
+                    id,
+                    first,
+                    b.op(Op::UConvert, b.module.consts[id].ty, &[first.into()]),
+                ));
+            }
+            continue;
+        }
+        // As an integer this is far from any size or flag, and as a float it is finite and very large.
+        let unset = Number::new(scalar, 0x7A5A_5A5A_5A5A_5A5A >> (64 - scalar.bits()));
+        let source = b.module.spec_constant(Some(spec_id), unset);
+        let unset = b.module.number(unset);
+        let equals = if scalar.is_float() {
+            Op::FOrdEqual
+        } else {
+            Op::IEqual
+        };
+        for (id, default) in group {
+            let ty = b.module.consts[id].ty;
+            let default = b.module.constant(ty, ConstKind::Scalar(default));
+            let is_unset = b.op(equals, Type::BOOL, &[source.into(), unset.into()]);
+            let given = b.cast(source.into(), b.shape_of(id.into()).scalar);
+            derived.push((
+                id,
+                source,
+                b.op(Op::Select, ty, &[is_unset, default.into(), given]),
+            ));
+        }
+    }
+    derived
+}
+
+/// WGSL sizes most arrays by a `const`, which the application cannot set.
+fn report_fixed_constants(shader: &mut Shader) {
+    let module = &shader.module;
+    for id in &shader.constants {
+        if let ConstKind::Spec {
+            id: Some(spec_id), ..
+        } = module.consts[*id].kind
+            && shader.lengths.contains(id)
+            && !shader.derived.contains(id)
+        {
+            shader.support.losses.push(Loss {
+                what: format!("an array that specialization constant {spec_id} sizes"),
+                span: module.functions[module.entry_points[0].function].span,
+                advice: "the constant keeps its default, and a pipeline that sets it fails; to have another size, \
+                         make that the default and translate again",
+                changes_results: false,
+            });
+        }
+    }
 }
 
 fn add_with_operands(module: &Module, id: ConstId, set: &mut HashSet<(ConstId, bool)>, tag: bool) {
@@ -295,7 +378,7 @@ fn is_literal(module: &Module, id: ConstId) -> bool {
             .is_some_and(|n| !n.scalar.is_float() || n.as_f64().is_finite()),
         ConstKind::Composite(parts) => parts.iter().all(|&part| is_literal(module, part)),
         ConstKind::Null | ConstKind::Undef => {
-            !super::zero_fills::has_open_length(module, module.consts[id].ty)
+            !super::open_arrays::has_open_length(module, module.consts[id].ty)
         }
         _ => false,
     }

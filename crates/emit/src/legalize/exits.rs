@@ -1,8 +1,9 @@
 //! Leaves only the exits that `break`, `continue` and `return` can take.
 //!
 //! After: no exit crosses a loop, switch or block other than its target, except that `continue` may cross a
-//! switch. A function's body ends in a return, and so does a `discard` that must.
+//! switch where FXC need not compile it. A function's body ends in a return, and so does a `discard` that must.
 
+use glisten_caps::formula;
 use glisten_ir::passes::{Exits, for_each_function, narrow_exits_to};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
@@ -12,8 +13,14 @@ use crate::support::Legal;
 
 pub fn legalize_exits(shader: &mut Shader) -> Legal {
     let must_return = must_return_after_discard(&shader.module, shader.language());
+    let is_for_fxc = shader.language() == Language::Hlsl && !shader.support.has(formula![sm_6_0]);
+    let exits = if is_for_fxc {
+        Exits::Innermost
+    } else {
+        Exits::C
+    };
     for_each_function(&mut shader.module, |module, func| {
-        narrow_exits_to(module, func, Exits::C);
+        narrow_exits_to(module, func, exits);
         // WGSL cannot return from a continuing part.
         let mut in_continuing = func.regions.table(false);
         for region in func.live_regions() {

@@ -102,28 +102,13 @@ fn define(module: &mut Module, op: Op, result: Type, types: &[Type]) -> Option<F
         .zip(&shapes)
         .map(|(&param, &shape)| code.operand(param, shape, is_whole))
         .collect();
-    let parts: Vec<Value> = match op {
-        ops::UMUL_HIGH | ops::SMUL_HIGH => {
-            let [a, c] = [0, 1].map(|at| Term {
-                emit: &code,
-                part: operands[at].parts[0],
-            });
-            vec![high_product(a, c).part.value]
-        }
-        Op::Floor | Op::Ceil | Op::Trunc | Op::Round | Op::RoundEven => {
-            vec![
-                whole_number(
-                    op,
-                    Term {
-                        emit: &code,
-                        part: operands[0].parts[0],
-                    },
-                )
-                .part
-                .value,
-            ]
-        }
-        _ if is_per_component => {
+    let term = |at: usize| Term {
+        emit: &code,
+        part: operands[at].parts[0],
+    };
+    let parts: Vec<Value> = match primitive_formula(op, term) {
+        Some(result) => vec![result.part.value],
+        None if is_per_component => {
             let component = |at: usize| {
                 code.primitive(
                     op,
@@ -133,7 +118,7 @@ fn define(module: &mut Module, op: Op, result: Type, types: &[Type]) -> Option<F
             };
             (0..first.rows.into()).map(component).collect()
         }
-        _ => {
+        None => {
             let shape = if is_whole {
                 Shape::vector(first.scalar, 1)
             } else {
@@ -170,6 +155,76 @@ fn assemble(b: &mut Builder, ty: Type, scalars: &mut impl Iterator<Item = Value>
     };
     let parts: Vec<Value> = (0..count).map(part).collect();
     compose(b, ty, &parts)
+}
+
+/// For the ops that are primitive to the folder and the executor, and so have no formula in `expand`.
+fn primitive_formula<'a, E: Emit>(
+    op: Op,
+    operand: impl Fn(usize) -> Term<'a, E>,
+) -> Option<Term<'a, E>> {
+    let x = operand(0);
+    Some(match op {
+        ops::UMUL_HIGH | ops::SMUL_HIGH => high_product(x, operand(1)),
+        Op::Floor | Op::Ceil | Op::Trunc | Op::Round | Op::RoundEven => whole_number(op, x),
+        Op::Sqrt => double_root(x),
+        Op::InverseSqrt => x.like(1) / x.sqrt(),
+        Op::Asinh => {
+            let magnitude = log_with_root(x.abs(), 1.0);
+            odd_series(
+                x,
+                [-1.0 / 6.0, 3.0 / 40.0],
+                x.lt(0).select(-magnitude, magnitude),
+            )
+        }
+        Op::Acosh => log_with_root(x, -1.0),
+        Op::Atanh => {
+            let ratio = (x + 1) / (x.like(1) - x);
+            odd_series(x, [1.0 / 3.0, 1.0 / 5.0], ratio.unary(Op::Log) * 0.5)
+        }
+        _ => return None,
+    })
+}
+
+/// `log(x + sqrt(x² + addend))`. Where the square could overflow, the addend no longer counts.
+fn log_with_root<E: Emit>(x: Term<'_, E>, addend: f64) -> Term<'_, E> {
+    let large = if x.scalar().bits() == 16 {
+        128.0
+    } else {
+        4096.0
+    };
+    let exact = (x + (x * x + addend).sqrt()).unary(Op::Log);
+    x.gt(large)
+        .select(x.unary(Op::Log) + std::f64::consts::LN_2, exact)
+}
+
+/// `x + a x³ + b x⁵` near zero, where a logarithm's operand rounds to one, and `elsewhere` beyond.
+fn odd_series<'a, E: Emit>(
+    x: Term<'a, E>,
+    [a, b]: [f64; 2],
+    elsewhere: Term<'a, E>,
+) -> Term<'a, E> {
+    let square = x * x;
+    let series = x + x * square * (square * b + a);
+    x.abs().lt(0.0625).select(series, elsewhere)
+}
+
+/// The root of a `double`: scaled into the range of `float`, rooted there, and refined by two of Newton's steps.
+fn double_root<E: Emit>(mut x: Term<'_, E>) -> Term<'_, E> {
+    let mut scale = x.like(1);
+    for exponent in [256, 128, 64, 32] {
+        let root = 2f64.powi(exponent);
+        let unless_large = x.lt((root * root).recip()).select(x.like(root), 1);
+        let step = x.gt(root * root).select(x.like(root.recip()), unless_large);
+        x = x * step * step;
+        scale = scale / step;
+    }
+    let estimate = x.convert(Scalar::F32).sqrt().convert(x.scalar());
+    let mut root = estimate;
+    for _ in 0..2 {
+        root = (root + x / root) * 0.5;
+    }
+    let is_exact = estimate.equals(0) | estimate.gt(f64::from(f32::MAX));
+    is_exact.select(estimate, root * scale)
 }
 
 /// The upper half of a product, from the products of quarters.

@@ -2,7 +2,7 @@
 //!
 //! WGSL rejects a shader for a constant divisor of zero, a constant shift past the width, a constant index out of range, or bounds
 //! in the wrong order, even in code that never runs, as specialized shaders often have.
-//! After: such an operand is a variable, which is no constant expression.
+//! After: such an operand is a variable, which is no constant expression. No derived constant can fail.
 
 use glisten_ir::*;
 use glisten_targets::languages::Language;
@@ -18,6 +18,12 @@ const DEPTH: u32 = 8;
 pub fn defer_to_run_time(shader: &mut Shader) -> Legal {
     if shader.language() != Language::Wgsl {
         return Ok(());
+    }
+    if let Some(definitions) = shader.definitions {
+        rewrite(&mut shader.module, definitions, |b, id| {
+            make_harmless(b, id);
+            Ok(Edit::Keep)
+        })?;
     }
     for function in shader.module.call_order([shader.entry().function]) {
         rewrite(&mut shader.module, function, |b, id| {
@@ -39,6 +45,33 @@ pub fn defer_to_run_time(shader: &mut Shader) -> Legal {
         })?;
     }
     Ok(())
+}
+
+/// An `override` can have no variable. It divides by one where SPIR-V would by zero, and its shifts wrap round.
+fn make_harmless(b: &mut Builder, id: InstId) {
+    let inst = b.func.insts[id].clone();
+    let divides = matches!(
+        inst.op,
+        Op::SDiv | Op::UDiv | Op::SRem | Op::SMod | Op::UMod
+    );
+    let shifts = matches!(
+        inst.op,
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic
+    );
+    if !(divides || shifts) || !is_overridable(b, inst.value(1)) {
+        return;
+    }
+    let operand = inst.value(1);
+    let shape = b.shape_of(operand);
+    let [zero, one, widest] = [0, 1, 31]
+        .map(|value| Value::Const(b.module.splat(shape, Number::int(shape.scalar, value))));
+    let harmless = if divides {
+        let is_zero = b.op(Op::IEqual, shape.with(Scalar::Bool).ty(), &[operand, zero]);
+        b.op(Op::Select, shape.ty(), &[is_zero, one, operand])
+    } else {
+        b.op(Op::BitwiseAnd, shape.ty(), &[operand, widest])
+    };
+    b.func.insts[id].args[1] = harmless.into();
 }
 
 /// The operands that some value of a specialization constant would make wrong.

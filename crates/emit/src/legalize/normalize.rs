@@ -59,19 +59,6 @@ pub fn normalize(shader: &mut Shader) -> Legal {
 
 /// A copy between layouts is spelled part by part.
 fn refuse_huge_copy(b: &Builder, id: InstId) -> Legal {
-    fn scalars(module: &Module, ty: Type) -> u64 {
-        match module.types.kind(ty) {
-            TypeKind::Array { element, .. } => scalars(module, element)
-                .saturating_mul(default_count(module, ty).unwrap_or(1).into()),
-            TypeKind::Struct(id) => {
-                let members = module.types.structs[id].members.iter();
-                members.fold(0, |sum, member| {
-                    sum.saturating_add(scalars(module, member.ty))
-                })
-            }
-            _ => module.leaf_count(ty).into(),
-        }
-    }
     let inst = &b.func.insts[id];
     let in_block = |value| {
         b.module
@@ -87,7 +74,7 @@ fn refuse_huge_copy(b: &Builder, id: InstId) -> Legal {
         _ => None,
     };
     match copied {
-        Some(ty) if !limits::VALUE_SCALARS.allows(scalars(b.module, ty)) => refuse(
+        Some(ty) if !limits::VALUE_SCALARS.allows(default_scalars(b.module, ty)) => refuse(
             inst.span,
             format!(
                 "a copy of more than {} scalars at once",

@@ -93,21 +93,6 @@ pub fn check_versions(shader: &mut Shader) -> Legal {
     Ok(())
 }
 
-fn holds(module: &Module, ty: Type, is_wanted: &impl Fn(Type) -> bool) -> bool {
-    is_wanted(ty) || parts(module, ty).any(|part| holds(module, part, is_wanted))
-}
-
-/// The types of a struct's members, or of an array's element.
-fn parts(module: &Module, ty: Type) -> impl Iterator<Item = Type> {
-    let count = module
-        .types
-        .as_struct(ty)
-        .map_or(is_array(module, ty).into(), |definition| {
-            definition.members.len() as u32
-        });
-    (0..count).filter_map(move |index| module.types.part(ty, index))
-}
-
 /// ESSL wants that said on both sides.
 fn flatten_integers(shader: &mut Shader, id: GlobalId) {
     let module = &mut shader.module;
@@ -186,7 +171,7 @@ fn check_varying(shader: &mut Shader, id: GlobalId) -> Legal {
         if element.shape().is_none() {
             return refuse(*span, "a struct as a vertex attribute");
         }
-    } else if parts(module, ty).any(|part| is_aggregate(module, part)) {
+    } else if part_types(module, ty).any(|part| is_aggregate(module, part)) {
         support.require(
             formula![glsl_330],
             *span,

@@ -20,7 +20,8 @@ pub fn pin_precision(shader: &mut Shader) -> Legal {
         let inst = b.func.insts[id].clone();
         let has_precision = |ty: Type| ty.component().is_some_and(|scalar| scalar.bits() == 32);
         let computes = ops::row(inst.op).effect == ops::Effect::Pure
-            && !is_native(inst.op) && !glisten_targets::languages::is_structural(inst.op);
+            && !is_native(inst.op)
+            && !glisten_targets::languages::is_structural(inst.op);
         let operands: Vec<Value> = inst
             .values()
             .filter(|&value| value.as_const().is_none() && has_precision(b.type_of(value)))
@@ -82,5 +83,3 @@ fn is_relaxed(b: &Builder, value: Value) -> bool {
         }
     }
 }
-
-

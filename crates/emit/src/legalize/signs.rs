@@ -3,13 +3,33 @@
 
 use glisten_ir::*;
 
+use glisten_targets::languages::Language;
+
 use crate::edit::Build;
 
 /// Casts the operands, and returns the type that the op then yields.
-pub fn conform(b: &mut Builder, op: Op, result: Type, values: &mut [Value]) -> Type {
+pub fn conform(
+    b: &mut Builder,
+    language: Language,
+    op: Op,
+    result: Type,
+    values: &mut [Value],
+) -> Type {
     let integer = |ty: Type| ty.component().filter(|scalar| scalar.is_integer());
     // The class that the op works in, which operands have it, and whether the result does.
     let (class, operands, is_result) = match op {
+        // Signed overflow is undefined in C++. What is narrower than `int` is widened there, and has room.
+        Op::IAdd | Op::ISub | Op::IMul | Op::SNegate | Op::ShiftLeftLogical
+            if language == Language::Msl
+                && integer(result).is_some_and(|scalar| scalar.bits() >= 32) =>
+        {
+            let operands = if op == Op::ShiftLeftLogical {
+                0..1
+            } else {
+                0..2
+            };
+            (Some(Class::Unsigned), operands, true)
+        }
         Op::SDiv
         | Op::SRem
         | Op::SMod

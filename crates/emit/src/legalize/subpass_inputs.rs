@@ -2,7 +2,7 @@
 //!
 //! After: each is a two-dimensional texture that is fetched at the fragment's position.
 
-use glisten_grammar::{BuiltIn, Decoration, Dim, StorageClass};
+use glisten_grammar::{BuiltIn, Dim};
 use glisten_ir::*;
 
 use crate::edit::*;
@@ -13,7 +13,7 @@ pub fn fetch_subpass_inputs(shader: &mut Shader) -> Legal {
     if shader.support.is_vulkan() {
         return Ok(());
     }
-    let mut position = super::built_in_blocks::find(shader, BuiltIn::FragCoord);
+
     let module = &mut shader.module;
     for id in module.globals.ids() {
         module.globals[id].ty = as_texture(module, module.globals[id].ty);
@@ -27,18 +27,8 @@ pub fn fetch_subpass_inputs(shader: &mut Shader) -> Legal {
                 .as_image(b.type_of(inst.value(0)))
                 .is_some_and(|image| !image.storage)
         {
-            let position = *position.get_or_insert_with(|| {
-                let global = add_global(
-                    b.module,
-                    "gl_FragCoord",
-                    StorageClass::Input,
-                    Type::vector(Scalar::F32, 4),
-                );
-                b.module.globals[global]
-                    .decorations
-                    .add(Decoration::BuiltIn, &[BuiltIn::FragCoord.0]);
-                global
-            });
+            let position =
+                built_in_input(b.module, BuiltIn::FragCoord, Type::vector(Scalar::F32, 4));
             let whole = b.load(Value::Global(position));
             let point = b.swizzle(whole, 0..2);
             b.func.insts[id].args[1] = b

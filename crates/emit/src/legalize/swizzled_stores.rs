@@ -43,7 +43,9 @@ pub fn merge_stores(shader: &mut Shader) -> Legal {
                     .map(|copy| char::from(b"xyzw"[copy.to as usize]))
                     .collect();
                 let template = format!("$0.{letters} = $1");
-                shader.natives.build(b, Role::Store, Type::VOID, &template, &[place, value]);
+                shader
+                    .natives
+                    .build(b, Role::Store, Type::VOID, &template, &[place, value]);
             }
             Ok(Edit::Remove)
         })?;

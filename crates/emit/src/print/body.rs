@@ -90,11 +90,16 @@ impl<'a> Body<'a> {
 
     fn declare(&mut self, id: InstId, kind: LocalKind, value: Option<String>) -> Statement {
         let name = self.claim(id, "t");
+        // The many versions of one variable in optimized code are easier to tell apart by name than by scope.
+        if kind == LocalKind::Value && self.unit.dialect.grammar() == Grammar::Wgsl {
+            self.claimed.pop();
+        }
         let inst = &self.func.insts[id];
         let local = Local {
             name: &name,
             ty: pointee(self.unit.module, inst.ty),
-            flags: inst.flags, kind,
+            flags: inst.flags,
+            kind,
             value: value.as_deref(),
         };
         Statement::Declaration(self.unit.dialect.local(self.unit, &local))
@@ -108,6 +113,36 @@ impl<'a> Body<'a> {
 
     fn region(&mut self, id: RegionId) -> Vec<Statement> {
         let mark = self.claimed.len();
+        let statements = self.open_region(id);
+        self.release_since(mark);
+        statements
+    }
+
+    fn release_since(&mut self, mark: usize) {
+        for name in &self.claimed.split_off(mark) {
+            self.scope.release(name);
+        }
+    }
+
+    /// The statements of each arm. WGSL's continuing part is within the scope of its loop's body.
+    fn arms(&mut self, construct: &Construct) -> Vec<Vec<Statement>> {
+        if matches!(construct.kind, ConstructKind::Loop)
+            && self.unit.dialect.grammar() == Grammar::Wgsl
+        {
+            let mark = self.claimed.len();
+            let arms = construct
+                .arms
+                .iter()
+                .map(|&arm| self.open_region(arm))
+                .collect();
+            self.release_since(mark);
+            return arms;
+        }
+        construct.arms.iter().map(|&arm| self.region(arm)).collect()
+    }
+
+    /// A region whose names stay taken.
+    fn open_region(&mut self, id: RegionId) -> Vec<Statement> {
         let mut statements = Vec::new();
         let region = &self.func.regions[id];
         // The variable that the last statement declares, if it does.
@@ -171,9 +206,6 @@ impl<'a> Body<'a> {
             self.declare_before(self.schedule.exit_points[id], &mut statements);
             statements.extend(self.exit(id));
         }
-        for name in &self.claimed.split_off(mark) {
-            self.scope.release(name);
-        }
         statements
     }
 
@@ -204,12 +236,7 @@ impl<'a> Body<'a> {
         let unit = self.unit;
         let grammar = unit.dialect.grammar();
         let selector = construct.kind.selector().map(|value| self.value(value));
-        let mut arms = construct
-            .arms
-            .iter()
-            .map(|&arm| self.region(arm))
-            .collect::<Vec<_>>()
-            .into_iter();
+        let mut arms = self.arms(construct).into_iter();
         let mut next = || arms.next().expect("the construct has the arm");
         vec![match (&construct.kind, selector) {
             (ConstructKind::If(_), Some(condition)) => Statement::If(condition, next(), next()),
@@ -279,7 +306,10 @@ impl<'a> Body<'a> {
                 && inst.ty != Type::VOID
                 && self.unit.dialect.grammar() == Grammar::Wgsl;
             let sink = if drops_result { "_ = " } else { "" };
-            statements.push(Statement::Simple(format!("{sink}{}", self.compute(id).text)));
+            statements.push(Statement::Simple(format!(
+                "{sink}{}",
+                self.compute(id).text
+            )));
         } else {
             let value = self.compute(id).text;
             statements.push(self.declare(id, LocalKind::Value, Some(value)));
@@ -290,7 +320,10 @@ impl<'a> Body<'a> {
     fn initializer(&mut self, store: InstId) -> Option<Statement> {
         let func = self.func;
         let inst = &func.insts[store];
-        let local = inst.value(0).as_inst().expect("a variable is an instruction");
+        let local = inst
+            .value(0)
+            .as_inst()
+            .expect("a variable is an instruction");
         let value = inst.value(1);
         let region = self.schedule.points[self.schedule.inst_points[store]].region;
         // C's parameters are variables already.
@@ -327,7 +360,9 @@ impl<'a> Body<'a> {
         let filled = |template: &str| fill(grammar, template, &operands).text;
         match native.syntax {
             // Neither could be the step of a `for`, as a simple statement can.
-            Syntax::Block | Syntax::Loop => statements.push(Statement::Line(filled(&native.template))),
+            Syntax::Block | Syntax::Loop => {
+                statements.push(Statement::Line(filled(&native.template)))
+            }
             Syntax::Keyword => statements.push(Statement::Line(format!("{};", native.template))),
             _ => {
                 for part in native.template.trim_end_matches(';').split("; ") {

@@ -1,7 +1,7 @@
 //! Gives a loop the most natural form that it fits: `for`, `while`, `do`, or an endless one.
 
 use super::expression::{Expr, Grammar};
-use super::statement::{Statement, append, falls_out, trim};
+use super::statement::{Case, Statement, append, falls_out, trim};
 
 pub struct Loop {
     /// The declaration just before the loop, of a variable that nothing after it uses.
@@ -118,7 +118,6 @@ pub fn shape(
 
 /// A list that may be left early with `break`.
 pub fn breakable(grammar: Grammar, mut body: Vec<Statement>) -> Statement {
-    let whole = body.clone();
     trim(&mut body, |last| matches!(last, Statement::Break));
     match grammar {
         _ if !jumps(&body, true) => Statement::Block(body),
@@ -127,13 +126,10 @@ pub fn breakable(grammar: Grammar, mut body: Vec<Statement>) -> Statement {
             body,
             tail: " while (false);".into(),
         },
+        // Unlike a loop, a switch has no way back to its start, which the uniformity analysis would follow.
         Grammar::Wgsl => {
-            let end = falls_out(&whole).then_some(Statement::Break);
-            Statement::Loop {
-                head: "loop".into(),
-                body: whole.into_iter().chain(end).collect(),
-                tail: String::new(),
-            }
+            let labels = vec![None];
+            Statement::Switch(Expr::primary("0"), vec![Case { labels, body }])
         }
     }
 }

@@ -187,6 +187,7 @@ impl Names {
                 } else {
                     block_name
                 };
+
                 names.blocks.insert(id, names.scope.claim(wanted, "Block"));
             }
             let is_open =
@@ -327,7 +328,9 @@ fn words_in_templates(shader: &Shader, functions: &[FuncId]) -> HashSet<String> 
     let mut templates = HashSet::default();
     for &id in functions {
         let func = &shader.module.functions[id];
-        let natives = func.live_insts().filter_map(|inst| shader.natives.of(&func.insts[inst]));
+        let natives = func
+            .live_insts()
+            .filter_map(|inst| shader.natives.of(&func.insts[inst]));
         templates.extend(natives.map(|native| native.template.as_str()));
     }
     let ends_word = |c: char| !c.is_ascii_alphanumeric() && !"_.:$".contains(c);

@@ -4,8 +4,8 @@
 //! nothing in between could notice. So each statement has at most one order of evaluation that matters,
 //! and C++, which promises none among operands, computes what SPIR-V does.
 
-use glisten_base::{HashMap, SideTable};
 use glisten_base::template::{Piece, pieces};
+use glisten_base::{HashMap, SideTable};
 use glisten_ir::*;
 
 use super::Unit;
@@ -58,7 +58,7 @@ impl Schedule {
         let module = unit.module;
         let func = &unit.module.functions[id];
         let natives = &unit.shader.natives;
-let mut schedule = Schedule::default();
+        let mut schedule = Schedule::default();
         schedule.number(func, func.body());
         let is_guarded = |inst| unit.shader.guarded.contains(&(id, inst));
         let mut accesses = func.insts.table(Access::default());
@@ -113,7 +113,13 @@ let mut schedule = Schedule::default();
                         && (is_fixed
                             || !too_heavy[inst]
                                 && !must_be_named(unit, func, inst)
-                                && schedule.can_move(natives, func, inst, &accesses[inst], &timeline));
+                                && schedule.can_move(
+                                    natives,
+                                    func,
+                                    inst,
+                                    &accesses[inst],
+                                    &timeline,
+                                ));
                     schedule.is_inline[inst] = is_inline;
                     let sites = if is_inline {
                         schedule.sites[inst].clone()
@@ -178,7 +184,14 @@ let mut schedule = Schedule::default();
         }
     }
 
-    fn can_move(&self, natives: &Natives, func: &Function, id: InstId, access: &Access, timeline: &Timeline) -> bool {
+    fn can_move(
+        &self,
+        natives: &Natives,
+        func: &Function,
+        id: InstId,
+        access: &Access,
+        timeline: &Timeline,
+    ) -> bool {
         let inst = &func.insts[id];
         let point = self.inst_points[id];
         let sites = &self.sites[id];

@@ -50,7 +50,8 @@ impl Body<'_> {
         let unit = self.unit;
         let module = unit.module;
         let grammar = unit.dialect.grammar();
-        if let Some(native) = unit.shader.natives.of(inst) { return fill(grammar, &native.template, &self.operands(inst));
+        if let Some(native) = unit.shader.natives.of(inst) {
+            return fill(grammar, &native.template, &self.operands(inst));
         }
         let whole = || {
             (

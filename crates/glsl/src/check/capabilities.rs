@@ -1,10 +1,10 @@
 //! The syntax of `GL_GLISTEN_capabilities`.
 
+use glisten_base::template;
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::{Atom, AtomSet, GlslExtension, Requirement};
 use glisten_grammar::{Category, OperandKinds};
 use glisten_ir::Op;
-use glisten_base::template;
 
 use super::{Checker, Parsed};
 use crate::builtins::{CapabilityWord, Keyword, Word};

@@ -16,6 +16,8 @@ pub enum Exits {
     SpirV,
     /// C cannot break a loop from within a switch, and a block is a loop there. The flags stay variables.
     C,
+    /// As for C, but a switch cannot continue its loop either.
+    Innermost,
 }
 
 pub fn narrow_exits(module: &mut Module, func: &mut Function) {
@@ -159,11 +161,11 @@ impl Narrower<'_> {
         };
         let kind = |id: ConstructId| &self.func.constructs[id].kind;
         let crossed = || self.enclosing(region).take_while(|&id| id != owner);
-        if self.exits == Exits::C {
+        if self.exits != Exits::SpirV {
             let continues = matches!(self.func.regions[region].exit.target, Target::Enter(_));
             return crossed().find(|&id| match kind(id) {
                 ConstructKind::If(_) => false,
-                ConstructKind::Switch(..) => !continues,
+                ConstructKind::Switch(..) => !continues || self.exits == Exits::Innermost,
                 ConstructKind::Loop | ConstructKind::Block => true,
             });
         }

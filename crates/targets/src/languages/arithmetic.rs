@@ -20,7 +20,9 @@ pub(super) const RAY_QUERY: Formula = formula![(GL EXT_ray_query) & glsl_460 & v
 rows! {
     Op::IAdd | Op::FAdd => [ALL] "$0 + $1";
     Op::ISub | Op::FSub => [ALL] "$0 - $1";
-    Op::IMul | Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => [ALL] "$0 * $1";
+    // C++ would multiply two `ushort`s as `int`s, which can overflow.
+    Op::IMul => [M BITS16 SCALAR] "$T(uint($0) * uint($1))", [ALL] "$0 * $1";
+    Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => [ALL] "$0 * $1";
     Op::SDiv | Op::UDiv | Op::FDiv => [ALL] "$0 / $1";
     Op::SNegate | Op::FNegate => [ALL] "-$0";
     Op::UMod => [ALL] "$0 % $1";
@@ -36,14 +38,14 @@ rows! {
     Op::BitwiseXor => [ALL] "$0 ^ $1";
     Op::ShiftLeftLogical => [W] "$0 << $u:1", [M VECTOR] "$0 << $T($1)", [ALL] "$0 << $1";
     Op::ShiftRightLogical | Op::ShiftRightArithmetic => [W] "$0 >> $u:1", [M VECTOR] "$0 >> $T($1)", [ALL] "$0 >> $1";
-    Op::BitCount => [G] "bitCount($0)" -> Int if GPU_SHADER5, [H] "countbits($u:0)" -> Uint,
+    Op::BitCount => [G] "bitCount($0)" -> Int if GPU_SHADER5, [H] "countbits($n:0)" -> Uint,
         [M] "popcount($0)" -> Operand, [W] "countOneBits($0)" -> Operand;
-    Op::BitReverse => [G] "bitfieldReverse($0)" if GPU_SHADER5, [H] "reversebits($u:0)" -> Uint,
+    Op::BitReverse => [G] "bitfieldReverse($0)" if GPU_SHADER5, [H] "reversebits($n:0)" -> Unsigned,
         [M] "reverse_bits($0)", [W] "reverseBits($0)";
-    Op::FindUMsb => [G] "findMSB($0)" -> Int if GPU_SHADER5, [H] "firstbithigh($0)" -> Uint,
-        [M] "31u - clz($0)" -> Uint, [W] "firstLeadingBit($0)" -> Operand;
+    Op::FindUMsb => [G] "findMSB($0)" -> Int if GPU_SHADER5, [H BITS16] "firstbithigh($u:0)" -> Uint, [H] "firstbithigh($0)" -> Uint,
+        [M BITS64] "63u - $U(clz($0))" -> Uint, [M] "31u - clz($u:0)" -> Uint, [W] "firstLeadingBit($0)" -> Operand;
     Op::FindSMsb => [G] "findMSB($0)" -> Int if GPU_SHADER5, [W] "firstLeadingBit($0)" -> Operand, [H M] "@find_msb";
-    Op::FindILsb => [G] "findLSB($0)" -> Int if GPU_SHADER5, [H] "firstbitlow($u:0)" -> Uint,
+    Op::FindILsb => [G] "findLSB($0)" -> Int if GPU_SHADER5, [H BITS64] "@find_lsb", [H] "firstbitlow($u:0)" -> Uint,
         [W] "firstTrailingBit($0)" -> Operand, [M] "@find_lsb";
     Op::BitFieldSExtract | Op::BitFieldUExtract => [G BITS32] "bitfieldExtract($0, $i:1, $i:2)" if GPU_SHADER5,
         [M] "extract_bits($0, $u:1, $u:2)", [W] "extractBits($0, $u:1, $u:2)", [ALL] "@extract_field";
@@ -169,16 +171,16 @@ rows! {
     Op::Cosh => [ALL] "cosh($0)";
     // Metal's fast `tanh` gives NaN for large operands.
     Op::Tanh => [M BITS32] "precise::tanh($0)", [ALL] "tanh($0)";
-    Op::Asinh => [H] "log(abs($0) + sqrt($0 * $0 + 1.0f)) * $T(sign($0))", [ALL] "asinh($0)";
-    Op::Acosh => [H] "log($0 + sqrt($0 * $0 - 1.0f))", [ALL] "acosh($0)";
-    Op::Atanh => [H] "0.5f * log((1.0f + $0) / (1.0f - $0))", [ALL] "atanh($0)";
+    Op::Asinh => [H] "@asinh", [ALL] "asinh($0)";
+    Op::Acosh => [H] "@acosh", [ALL] "acosh($0)";
+    Op::Atanh => [H] "@atanh", [ALL] "atanh($0)";
     Op::Pow => [ALL] "pow($0, $1)";
     Op::Exp => [ALL] "exp($0)";
     Op::Exp2 => [ALL] "exp2($0)";
     Op::Log => [ALL] "log($0)";
     Op::Log2 => [ALL] "log2($0)";
-    Op::Sqrt => [H BITS64] "$T(sqrt($F($0)))", [ALL] "sqrt($0)";
-    Op::InverseSqrt => [H BITS64] "$T(rsqrt($F($0)))", [G] "inversesqrt($0)", [W] "inverseSqrt($0)", [ALL] "rsqrt($0)";
+    Op::Sqrt => [H BITS64] "@sqrt", [ALL] "sqrt($0)";
+    Op::InverseSqrt => [H BITS64] "@inverse_sqrt", [G] "inversesqrt($0)", [W] "inverseSqrt($0)", [ALL] "rsqrt($0)";
 
     Op::VectorExtractDynamic => [ALL] "$0[$1]";
     Op::Dot => [H BITS64] "@dot", [ALL] "dot($0, $1)";

@@ -6,7 +6,7 @@ use glisten_grammar::{BuiltIn, StorageClass};
 use super::Language;
 use glisten_ir::{Scalar, Type};
 
-pub struct Row {
+pub struct Entry {
     built_in: BuiltIn,
     class: StorageClass,
     language: Language,
@@ -22,13 +22,17 @@ pub struct Row {
 
 pub const FROM_HOST: &str = "(host)";
 
+/// How OpenGL's instance index reads before 4.60. The GLSL dialect defines the macro.
+pub const FIRST_INSTANCE: &str = "FIRST_INSTANCE";
+
 /// Best first.
-pub fn rows(
+pub fn entries(
     language: Language,
     built_in: BuiltIn,
     class: StorageClass,
-) -> impl Iterator<Item = &'static Row> {
-    ROWS.iter()
+) -> impl Iterator<Item = &'static Entry> {
+    ENTRIES
+        .iter()
         .filter(move |row| (row.built_in, row.class, row.language) == (built_in, class, language))
 }
 
@@ -48,7 +52,7 @@ macro_rules! built_ins {
     (@need) => { Formula::ALWAYS };
     (@need $($formula:tt)+) => { formula![$($formula)+] };
     ($($class:ident $built_in:ident: $($language:ident $name:tt $ty:ident $(= $read:literal)? $(if [$($need:tt)+])?),+;)*) => {
-        static ROWS: &[Row] = &[$($(Row {
+        static ENTRIES: &[Entry] = &[$($(Entry {
             built_in: BuiltIn::$built_in,
             class: StorageClass::$class,
             language: Language::$language,
@@ -66,21 +70,22 @@ built_ins! {
     Input VertexId: Glsl "gl_VertexIndex" INT if [vulkan], Glsl "gl_VertexID" INT if [opengl],
         Hlsl "SV_VertexID" UINT, Msl "vertex_id" UINT, Wgsl "vertex_index" UINT;
     Input InstanceIndex: Glsl "gl_InstanceIndex" INT if [vulkan],
-        Glsl "gl_InstanceID" INT = "$0 + gl_BaseInstance" if [glsl_460 & opengl], Glsl "gl_InstanceID" INT if [opengl],
-        Hlsl "SV_InstanceID" UINT, Msl "instance_id" UINT, Wgsl "instance_index" UINT;
+        Glsl "gl_InstanceID" INT = "$0 + gl_BaseInstance" if [glsl_460 & opengl], Glsl "gl_InstanceID" INT = "$0 + FIRST_INSTANCE" if [glsl_330 & opengl],
+        Glsl "gl_InstanceID" INT if [opengl], Hlsl "SV_InstanceID" UINT, Msl "instance_id" UINT, Wgsl "instance_index" UINT;
     Input InstanceId: Glsl "gl_InstanceID" INT if [opengl], Hlsl "SV_InstanceID" UINT;
     Input BaseVertex: Glsl "gl_BaseVertex" INT if [glsl_460],
         Glsl "gl_BaseVertexARB" INT if [(GL ARB_shader_draw_parameters) & glsl_440],
-        Hlsl "SV_StartVertexLocation" INT if [sm_6_8], Msl "base_vertex" UINT;
+        Hlsl "SV_StartVertexLocation" INT if [sm_6_8], Hlsl FROM_HOST INT, Msl "base_vertex" UINT;
     Input BaseInstance: Glsl "gl_BaseInstance" INT if [glsl_460],
         Glsl "gl_BaseInstanceARB" INT if [(GL ARB_shader_draw_parameters) & glsl_440],
-        Hlsl "SV_StartInstanceLocation" UINT if [sm_6_8], Msl "base_instance" UINT;
+        Hlsl "SV_StartInstanceLocation" UINT if [sm_6_8], Hlsl FROM_HOST INT, Msl "base_instance" UINT;
     Input DrawIndex: Glsl "gl_DrawID" INT if [glsl_460], Glsl "gl_DrawIDARB" INT if [(GL ARB_shader_draw_parameters) & glsl_440];
     Input ViewIndex: Glsl "gl_ViewIndex" INT if [(GL EXT_multiview) & vulkan], Hlsl "SV_ViewID" UINT if [sm_6_1];
     Input DeviceIndex: Glsl "gl_DeviceIndex" INT if [(GL EXT_device_group) & vulkan];
 
     Output Position: Glsl "gl_Position" FLOAT4, Hlsl "SV_Position" FLOAT4, Msl "position" FLOAT4, Wgsl "position" FLOAT4;
-    Output PointSize: Glsl "gl_PointSize" FLOAT, Msl "point_size" FLOAT;
+    // Points are one pixel wide in Direct3D and WebGPU, so a pass drops a size of 1 and refuses any other.
+    Output PointSize: Glsl "gl_PointSize" FLOAT, Hlsl "" FLOAT, Msl "point_size" FLOAT, Wgsl "" FLOAT;
     Output ClipDistance: Glsl "gl_ClipDistance" FLOAT if [glsl_330], Hlsl "SV_ClipDistance" FLOAT,
         Msl "clip_distance" FLOAT, Wgsl "clip_distances" FLOAT;
     Output CullDistance: Glsl "gl_CullDistance" FLOAT if [glsl_450], Hlsl "SV_CullDistance" FLOAT;
@@ -147,9 +152,15 @@ built_ins! {
     Input NumSubgroups: Glsl "gl_NumSubgroups" UINT if [subgroup_basic],
         Hlsl "" UINT = "($1 + WaveGetLaneCount() - 1u) / WaveGetLaneCount()" if [subgroup_basic],
         Msl "simdgroups_per_threadgroup" UINT if [subgroup_basic], Wgsl "num_subgroups" UINT if [subgroup_basic];
-    Input SubgroupEqMask: Glsl "gl_SubgroupEqMask" UINT4 if [subgroup_ballot];
-    Input SubgroupGeMask: Glsl "gl_SubgroupGeMask" UINT4 if [subgroup_ballot];
-    Input SubgroupGtMask: Glsl "gl_SubgroupGtMask" UINT4 if [subgroup_ballot];
-    Input SubgroupLeMask: Glsl "gl_SubgroupLeMask" UINT4 if [subgroup_ballot];
-    Input SubgroupLtMask: Glsl "gl_SubgroupLtMask" UINT4 if [subgroup_ballot];
+    // Outside GLSL a pass computes the masks.
+    Input SubgroupEqMask: Glsl "gl_SubgroupEqMask" UINT4 if [subgroup_ballot],
+        Hlsl "" UINT4 if [subgroup_ballot], Msl "" UINT4 if [subgroup_ballot], Wgsl "" UINT4 if [subgroup_ballot];
+    Input SubgroupGeMask: Glsl "gl_SubgroupGeMask" UINT4 if [subgroup_ballot],
+        Hlsl "" UINT4 if [subgroup_ballot], Msl "" UINT4 if [subgroup_ballot], Wgsl "" UINT4 if [subgroup_ballot];
+    Input SubgroupGtMask: Glsl "gl_SubgroupGtMask" UINT4 if [subgroup_ballot],
+        Hlsl "" UINT4 if [subgroup_ballot], Msl "" UINT4 if [subgroup_ballot], Wgsl "" UINT4 if [subgroup_ballot];
+    Input SubgroupLeMask: Glsl "gl_SubgroupLeMask" UINT4 if [subgroup_ballot],
+        Hlsl "" UINT4 if [subgroup_ballot], Msl "" UINT4 if [subgroup_ballot], Wgsl "" UINT4 if [subgroup_ballot];
+    Input SubgroupLtMask: Glsl "gl_SubgroupLtMask" UINT4 if [subgroup_ballot],
+        Hlsl "" UINT4 if [subgroup_ballot], Msl "" UINT4 if [subgroup_ballot], Wgsl "" UINT4 if [subgroup_ballot];
 }

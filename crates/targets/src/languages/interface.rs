@@ -33,7 +33,7 @@ pub fn mode(mode: ExecutionMode) -> Option<&'static Mode> {
         OriginUpperLeft | OriginLowerLeft | DepthReplacing | StencilRefReplacingEXT | LocalSize | LocalSizeId
             | DepthGreater | DepthLess | DepthUnchanged => SILENT, Formula::ALWAYS;
         Xfb => SILENT, formula![glsl_440];
-        PixelCenterInteger => ["layout(pixel_center_integer) in vec4 gl_FragCoord;", "", "", ""], formula![glsl_330 & opengl];
+        PixelCenterInteger => SILENT, formula![glsl_330 & opengl];
         EarlyFragmentTests => ["layout(early_fragment_tests) in;", "[earlydepthstencil]", "[[early_fragment_tests]]", ""],
             formula![glsl_420 | essl_310 | hlsl | metal];
         PostDepthCoverage => ["layout(post_depth_coverage) in;", "", "", ""], formula![(GL ARB_post_depth_coverage) & glsl_420];

@@ -146,6 +146,7 @@ pub fn barrier(
             ))
             .needing(formula![glsl_430 | essl_310])
         }
+        Language::Hlsl if waits.is_none() && !buffers && !images && !shared => Spelling::new(""),
         Language::Hlsl => {
             let kind = if !buffers && !images {
                 "Group"

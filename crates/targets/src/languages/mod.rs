@@ -8,6 +8,7 @@
 //! | --- | --- |
 //! | `$0`, `$point` | An operand, by number or, for images and atomics, by role |
 //! | `$i:1`, `$u:lod` | An integer operand as 32-bit signed or unsigned |
+//! | `$n:0` | An integer operand as unsigned, of its own width |
 //! | `$T`, `$U`, `$F` | The type of the result; that shape of 32-bit unsigned integers, and of floats |
 //! | `$r` | A variable for the result, which makes the template a list of statements |
 //!
@@ -26,11 +27,11 @@ mod subgroups;
 pub mod types;
 
 use glisten_caps::{Atom, AtomSet, Formula, Requirement, formula};
-use glisten_grammar::{GroupOperation, Kind, MemoryModel};
+use glisten_grammar::{BuiltIn, Dim, GroupOperation, Kind, MemoryModel, StorageClass};
 pub use row::{Facts, Gives, Spelling};
 
 use super::FeatureUse;
-use glisten_ir::Op;
+use glisten_ir::{Op, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -95,7 +96,7 @@ pub fn requirement(used: FeatureUse) -> Requirement {
                 any_of(memory::atomic(language, op, scalar, class))
             }
             FeatureUse::BuiltIn(built_in, class) => Requirement::any(
-                built_ins::rows(language, built_in, class).map(|row| row.need.requirement()),
+                built_ins::entries(language, built_in, class).map(|row| row.need.requirement()),
             ),
             FeatureUse::Image(image) => {
                 Requirement::all(types::image_needs(language, image).map(Formula::requirement))
@@ -105,6 +106,43 @@ pub fn requirement(used: FeatureUse) -> Requirement {
         ways.and(&Requirement::all_of([language.atom()]))
     };
     Requirement::any(Language::ALL.into_iter().map(ways))
+}
+
+/// What an author can do about a feature use that a language lacks, where there is something short to say.
+pub fn advice(language: Language, used: FeatureUse) -> Option<&'static str> {
+    Some(match used {
+        FeatureUse::Image(image) | FeatureUse::ImageOp(_, image, _)
+            if language == Language::Wgsl
+                && image.storage
+                && types::format(image.format).is_none() =>
+        {
+            "WGSL needs a storage image's format: name it, as in `layout(rgba8)`"
+        }
+        FeatureUse::Image(image) if image.dim == Dim::Buffer => {
+            "use a storage buffer in place of a texel buffer"
+        }
+        FeatureUse::Image(image) if image.dim == Dim::Rect => {
+            "use a 2D texture, and divide coordinates by its size"
+        }
+        FeatureUse::AtomicOp(_, _, StorageClass::Image) => "keep the counters in a storage buffer",
+        FeatureUse::Storage(StorageClass::PhysicalStorageBuffer) => {
+            "bind the buffer, and pass an index in place of the reference"
+        }
+        FeatureUse::Storage(StorageClass::AtomicCounter) => {
+            "use `atomicAdd` on a `uint` in a storage buffer"
+        }
+        FeatureUse::Descriptors { sized: false, .. } => "give the array a size",
+        FeatureUse::Scalar(Scalar::F64, _) | FeatureUse::Matrix(Scalar::F64) => "use `float`",
+        FeatureUse::Scalar(scalar, _) if scalar.is_integer() && scalar.bits() < 32 => {
+            "use `uint`, and take it apart with `bitfieldExtract`"
+        }
+        FeatureUse::BuiltIn(
+            BuiltIn::DrawIndex | BuiltIn::BaseVertex | BuiltIn::BaseInstance,
+            _,
+        ) => "pass the value in a push constant or a uniform buffer",
+        FeatureUse::BuiltIn(BuiltIn::PointCoord, _) => "draw each point as an instanced quad",
+        _ => return None,
+    })
 }
 
 /// For the feature uses that have one row for all languages.
@@ -129,6 +167,15 @@ fn formula_of(used: FeatureUse) -> Formula {
         FeatureUse::Enumerant(..) => Formula::ALWAYS,
         _ => Formula::NEVER,
     }
+}
+
+/// The words whose conditions hold.
+pub fn present<'a>(
+    words: impl IntoIterator<Item = (bool, &'a str)>,
+) -> impl Iterator<Item = &'a str> {
+    words
+        .into_iter()
+        .filter_map(|(is_present, word)| is_present.then_some(word))
 }
 
 /// The spellings of an op that fit `facts`, best first.

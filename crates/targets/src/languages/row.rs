@@ -84,6 +84,8 @@ pub enum Gives {
     Result,
     Int,
     Uint,
+    /// The unsigned integer that is as wide as the op's.
+    Unsigned,
     /// That of the first operand.
     Operand,
 }

@@ -41,27 +41,26 @@ rows! {
         [M] "simd_broadcast_first($1)" if BALLOT;
     Op::GroupNonUniformBroadcast => [G] "subgroupBroadcast($1, $u:2)" if BALLOT, [H] "WaveReadLaneAt($1, $u:2)" if BALLOT,
         [M] "simd_broadcast($1, $u:2)" if BALLOT, [W] "subgroupShuffle($1, $u:2)" if BALLOT;
-    Op::GroupNonUniformInverseBallot => [G] "subgroupInverseBallot($1)" if BALLOT,
-        [H] "($1[WaveGetLaneIndex() / 32u] >> WaveGetLaneIndex() % 32u & 1u) != 0u" if BALLOT;
+    // Outside GLSL, a pass makes this a `BallotBitExtract`, and clears the bits that a count or search must not see.
+    Op::GroupNonUniformInverseBallot => [G] "subgroupInverseBallot($1)" if BALLOT, [ALL] "" if BALLOT;
     Op::GroupNonUniformBallotBitExtract => [G] "subgroupBallotBitExtract($1, $u:2)" if BALLOT,
         [ALL] "(($1[$u:2 / 32u] >> ($u:2 % 32u)) & 1u) != 0u" if BALLOT;
     Op::GroupNonUniformBallotBitCount => [G REDUCE] "subgroupBallotBitCount($1)" if BALLOT,
         [G INCLUSIVE] "subgroupBallotInclusiveBitCount($1)" if BALLOT,
         [G EXCLUSIVE] "subgroupBallotExclusiveBitCount($1)" if BALLOT,
-        [H REDUCE] "countbits($1.x) + countbits($1.y) + countbits($1.z) + countbits($1.w)" if BALLOT,
-        [H INCLUSIVE] "{ int4 _bits = int(WaveGetLaneIndex()) - int4(0, 32, 64, 96); \
-            uint4 _counts = countbits($1 << uint4(31 - clamp(_bits, 0, 31))) * uint4(_bits >= 0); \
-            $r = _counts.x + _counts.y + _counts.z + _counts.w; }" if BALLOT,
-        [H EXCLUSIVE] "{ int4 _bits = int(WaveGetLaneIndex()) - int4(1, 33, 65, 97); \
-            uint4 _counts = countbits($1 << uint4(31 - clamp(_bits, 0, 31))) * uint4(_bits >= 0); \
-            $r = _counts.x + _counts.y + _counts.z + _counts.w; }" if BALLOT,
-        [M REDUCE] "popcount($1.x) + popcount($1.y)" if BALLOT,
-        [W REDUCE] "dot(countOneBits($1), vec4u(1))" if BALLOT;
+        [H] "countbits($1.x) + countbits($1.y) + countbits($1.z) + countbits($1.w)" if BALLOT,
+        [M] "popcount($1.x) + popcount($1.y)" if BALLOT, [W] "dot(countOneBits($1), vec4u(1))" if BALLOT;
     Op::GroupNonUniformBallotFindLSB => [G] "subgroupBallotFindLSB($1)" if BALLOT,
         [H] "min(min(firstbitlow($1.x), firstbitlow($1.y) | 32u), min(firstbitlow($1.z) | 64u, firstbitlow($1.w) | 96u))" if BALLOT,
-        [M] "$1.x != 0u ? ctz($1.x) : 32u + ctz($1.y)" if BALLOT;
+        [M] "$1.x != 0u ? ctz($1.x) : 32u + ctz($1.y)" if BALLOT,
+        [W] "min(min(firstTrailingBit($1.x), firstTrailingBit($1.y) | 32u), \
+            min(firstTrailingBit($1.z) | 64u, firstTrailingBit($1.w) | 96u))" if BALLOT;
     Op::GroupNonUniformBallotFindMSB => [G] "subgroupBallotFindMSB($1)" if BALLOT,
-        [M] "$1.y != 0u ? 63u - clz($1.y) : 31u - clz($1.x)" if BALLOT;
+        [M] "$1.y != 0u ? 63u - clz($1.y) : 31u - clz($1.x)" if BALLOT,
+        [H] "max(max(int(firstbithigh($1.x)), int(firstbithigh($1.y) | 32u)), \
+            max(int(firstbithigh($1.z) | 64u), int(firstbithigh($1.w) | 96u)))" -> Int if BALLOT,
+        [W] "max(max(i32(firstLeadingBit($1.x)), i32(firstLeadingBit($1.y) | 32u)), \
+            max(i32(firstLeadingBit($1.z) | 64u), i32(firstLeadingBit($1.w) | 96u)))" -> Int if BALLOT;
 
     Op::GroupNonUniformShuffle => [G W] "subgroupShuffle($1, $u:2)" if SHUFFLE, [H] "WaveReadLaneAt($1, $u:2)" if SHUFFLE,
         [M] "simd_shuffle($1, $u:2)" if SHUFFLE;
@@ -105,13 +104,13 @@ rows! {
     Op::GroupNonUniformBitwiseAnd | Op::GroupNonUniformLogicalAnd => [G W REDUCE] "subgroupAnd($1)" if ARITHMETIC,
         [G INCLUSIVE] "subgroupInclusiveAnd($1)" if ARITHMETIC, [G EXCLUSIVE] "subgroupExclusiveAnd($1)" if ARITHMETIC,
         [G CLUSTERED] "subgroupClusteredAnd($1, $u:2)" if CLUSTER,
-        [H REDUCE] "WaveActiveBitAnd($u:1)" -> Uint if ARITHMETIC, [M REDUCE] "simd_and($1)" if ARITHMETIC;
+        [H REDUCE] "WaveActiveBitAnd($n:1)" -> Unsigned if ARITHMETIC, [M REDUCE] "simd_and($1)" if ARITHMETIC;
     Op::GroupNonUniformBitwiseOr | Op::GroupNonUniformLogicalOr => [G W REDUCE] "subgroupOr($1)" if ARITHMETIC,
         [G INCLUSIVE] "subgroupInclusiveOr($1)" if ARITHMETIC, [G EXCLUSIVE] "subgroupExclusiveOr($1)" if ARITHMETIC,
         [G CLUSTERED] "subgroupClusteredOr($1, $u:2)" if CLUSTER,
-        [H REDUCE] "WaveActiveBitOr($u:1)" -> Uint if ARITHMETIC, [M REDUCE] "simd_or($1)" if ARITHMETIC;
+        [H REDUCE] "WaveActiveBitOr($n:1)" -> Unsigned if ARITHMETIC, [M REDUCE] "simd_or($1)" if ARITHMETIC;
     Op::GroupNonUniformBitwiseXor | Op::GroupNonUniformLogicalXor => [G W REDUCE] "subgroupXor($1)" if ARITHMETIC,
         [G INCLUSIVE] "subgroupInclusiveXor($1)" if ARITHMETIC, [G EXCLUSIVE] "subgroupExclusiveXor($1)" if ARITHMETIC,
         [G CLUSTERED] "subgroupClusteredXor($1, $u:2)" if CLUSTER,
-        [H REDUCE] "WaveActiveBitXor($u:1)" -> Uint if ARITHMETIC, [M REDUCE] "simd_xor($1)" if ARITHMETIC;
+        [H REDUCE] "WaveActiveBitXor($n:1)" -> Unsigned if ARITHMETIC, [M REDUCE] "simd_xor($1)" if ARITHMETIC;
 }

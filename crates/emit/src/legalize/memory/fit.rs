@@ -7,7 +7,6 @@ use glisten_grammar::Decoration;
 use glisten_ir::layout::{Layout, Packing, round_up};
 use glisten_ir::*;
 
-
 use super::forms::{self, Form, paths_into};
 use super::rules::Rules;
 use crate::edit::*;
@@ -169,7 +168,8 @@ impl Fitter<'_> {
         if shape.is_scalar() || !self.fits(tight, room) {
             None
         } else if self.rules == Rules::Metal {
-            Some(Stored { ty: NativeType::Packed(shape).intern(self.module),
+            Some(Stored {
+                ty: NativeType::Packed(shape).intern(self.module),
                 form: Form::Packed,
                 layout: tight,
             })

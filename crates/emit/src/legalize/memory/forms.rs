@@ -2,7 +2,6 @@
 
 use glisten_ir::*;
 
-
 use crate::edit::*;
 use crate::native::NativeType;
 
@@ -195,7 +194,7 @@ fn column(
     Edit::Remove
 }
 
-fn load(b: &mut Builder, pointer: Value, ty: Type, form: &Form) -> Value {
+pub fn load(b: &mut Builder, pointer: Value, ty: Type, form: &Form) -> Value {
     match form {
         Form::Same => b.load(pointer),
         Form::Atomic => b.op(Op::AtomicLoad, ty, &[pointer]),
@@ -229,7 +228,7 @@ fn load(b: &mut Builder, pointer: Value, ty: Type, form: &Form) -> Value {
     }
 }
 
-fn store(b: &mut Builder, pointer: Value, form: &Form, value: Value) {
+pub fn store(b: &mut Builder, pointer: Value, form: &Form, value: Value) {
     let ty = b.type_of(value);
     match form {
         Form::Same | Form::Packed => b.store(pointer, value),

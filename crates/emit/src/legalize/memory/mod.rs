@@ -30,6 +30,8 @@ use crate::support::{Legal, refuse};
 
 /// How the block of one variable is declared.
 struct Plan {
+    /// The variable that is declared: this one, or another view of its buffer.
+    variable: GlobalId,
     /// SPIR-V's type for the block.
     block: Type,
     /// How many indices choose a block from an array of them.
@@ -40,24 +42,38 @@ struct Plan {
 
 pub fn lay_out_memory(shader: &mut Shader) -> Legal {
     let mut atomics = find_accesses(shader);
+    gather_qualifiers(shader)?;
     let mut plain = PlainTypes::new(&shader.module);
     let mut plans = HashMap::default();
     let mut blocks = HashMap::default();
-    for id in shader.used_globals() {
+    let used = shader.used_globals();
+    for &id in &used {
         let paths = atomics.remove(&id).unwrap_or_default();
         let whole = shader.module.global_type(id);
         let Global { class, span, .. } = shader.module.globals[id];
+        if plans.contains_key(&id) {
+            continue;
+        }
         if is_buffer(class) {
-            plans.insert(
-                id,
-                declare_buffer(shader, id, &paths, &mut plain, &mut blocks)?,
-            );
+            let mut views = shader.slots.views(&shader.module, id);
+            views.retain(|view| used.contains(view));
+            if views.len() > 1 && matches!(shader.language(), Language::Hlsl | Language::Wgsl) {
+                let has_atomics =
+                    !paths.is_empty() || views.iter().any(|view| atomics.contains_key(view));
+                plans.extend(merge_views(shader, &views, has_atomics)?);
+            } else {
+                plans.insert(
+                    id,
+                    declare_buffer(shader, id, &paths, &mut plain, &mut blocks)?,
+                );
+            }
         } else if class == StorageClass::Workgroup && !paths.is_empty() {
             let (ty, form) = forms::with_atomics(&mut shader.module, whole, &paths);
             retype_global(&mut shader.module, id, class, ty);
             plans.insert(
                 id,
                 Plan {
+                    variable: id,
                     block: whole,
                     dimensions: 0,
                     form: Some(form),
@@ -86,7 +102,8 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
     let Shader {
         module,
         support,
-        slots, natives,
+        slots,
+        natives,
         ..
     } = shader;
     rewrite_all(module, |b, id| {
@@ -103,7 +120,7 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
             return refuse(inst.span, "a copy of a whole array of buffers");
         }
         let rest = indices.split_off(plan.dimensions);
-        let block = b.access(Value::Global(global), &indices);
+        let block = b.access(Value::Global(plan.variable), &indices);
         if inst.op == Op::ArrayLength {
             let member = inst.literal(1);
             let (array, offset) = Placed::new(plan.block)
@@ -193,6 +210,46 @@ fn find_accesses(shader: &mut Shader) -> HashMap<GlobalId, Vec<Vec<u32>>> {
     atomics
 }
 
+/// HLSL and WGSL bind a buffer once, and cannot cast it. So the largest view is declared as words, and serves all.
+fn merge_views(
+    shader: &mut Shader,
+    views: &[GlobalId],
+    has_atomics: bool,
+) -> Legal<Vec<(GlobalId, Plan)>> {
+    let language = shader.language();
+    let module = &mut shader.module;
+    let size = |&id: &GlobalId| Placed::new(module.element_type(id)).layout(module).size;
+    let largest = views.iter().copied().rev().max_by_key(size);
+    let variable = largest.expect("there are views");
+    let plan = |&view: &GlobalId| {
+        let block = module.element_type(view);
+        let dimensions = dimensions(module, module.global_type(view));
+        (
+            view,
+            Plan {
+                variable,
+                block,
+                dimensions,
+                form: None,
+            },
+        )
+    };
+    let plans = views.iter().map(plan).collect();
+    let class = module.effective_class(variable);
+    let words = words::declare(module, language, variable, class, has_atomics)?;
+    let ty = with_element(module, module.global_type(variable), words);
+    retype_global(module, variable, class, ty);
+    Ok(plans)
+}
+
+/// How many indices choose an element that is no array.
+fn dimensions(module: &Module, ty: Type) -> usize {
+    match module.types.kind(ty) {
+        TypeKind::Array { element, .. } => 1 + dimensions(module, element),
+        _ => 0,
+    }
+}
+
 type Fitted = Option<(Type, Form)>;
 
 /// `blocks` has the types that were made so far, so that the elements of a split array share one.
@@ -203,33 +260,22 @@ fn declare_buffer(
     plain: &mut PlainTypes,
     blocks: &mut HashMap<(Type, Vec<Vec<u32>>), Fitted>,
 ) -> Legal<Plan> {
-    let is_written = shader.usage_of(Handle::Global(id)).written;
     let Shader {
         module, support, ..
     } = shader;
     let whole = module.global_type(id);
-    let span = module.globals[id].span;
     let mut class = module.effective_class(id);
     let block = module.types.without_arrays(whole);
-    let dimensions = std::iter::successors(Some(whole), |&ty| module.types.part(ty, 0))
-        .take_while(|&ty| ty != block)
-        .count();
-    gather_qualifiers(module, id, class);
+    let dimensions = dimensions(module, whole);
     let language = support.language;
     if class == StorageClass::PushConstant
-        && (support.is_opengl() || language == Language::Wgsl && holds_array(module, block))
+        && (support.is_opengl()
+            || language == Language::Wgsl && holds(module, block, &|ty| is_array(module, ty)))
     {
         class = StorageClass::Uniform;
-    } else if language == Language::Wgsl
-        && support.stage == Stage::Vertex
-        && class == StorageClass::StorageBuffer
-    {
-        if is_written {
-            return refuse(span, "a buffer that a vertex shader writes");
+        if language == Language::Glsl {
+            name_by_range(module, block);
         }
-        module.globals[id]
-            .decorations
-            .add(Decoration::NonWritable, &[]);
     }
     let is_uniform = class == StorageClass::Uniform;
     let has_offsets = support.has(formula![glsl_440 | glsl & vulkan]);
@@ -242,7 +288,16 @@ fn declare_buffer(
         Language::Glsl => vec![glsl(Packing::Std430), glsl(Packing::Std140)],
         Language::Hlsl if class == StorageClass::StorageBuffer => Vec::new(),
         Language::Hlsl => {
-            let is_template = dimensions > 0
+            // `packoffset` counts in words.
+            let members = module
+                .types
+                .as_struct(block)
+                .into_iter()
+                .flat_map(|it| &it.members);
+            let mut offsets =
+                members.filter_map(|member| member.decorations.literal(Decoration::Offset));
+            let is_template = offsets.any(|offset| offset % 4 != 0)
+                || dimensions > 0
                 || class == StorageClass::PushConstant && support.has(formula![sm_6_0]);
             vec![Rules::Hlsl {
                 has_offsets: !is_template,
@@ -292,52 +347,95 @@ fn declare_buffer(
     let ty = with_element(module, whole, element);
     retype_global(module, id, class, ty);
     Ok(Plan {
+        variable: id,
         block,
         dimensions,
         form,
     })
 }
 
-fn gather_qualifiers(module: &mut Module, id: GlobalId, class: StorageClass) {
-    let block = module
-        .types
-        .as_struct(module.element_type(id))
-        .cloned()
-        .unwrap_or_default();
-    let is_anywhere = |decoration| {
-        block
-            .members
-            .iter()
-            .any(|member| member.decorations.has(decoration))
+/// OpenGL links blocks by name, and each stage may declare another range of the push constants.
+fn name_by_range(module: &mut Module, block: Type) {
+    let TypeKind::Struct(id) = module.types.kind(block) else {
+        return;
     };
-    let mut qualifiers: Vec<_> = [
-        Decoration::NonWritable,
-        Decoration::NonReadable,
-        Decoration::Restrict,
-    ]
-    .into_iter()
-    .filter(|&decoration| is_wholly(module, id, decoration))
-    .collect();
-    // The Vulkan memory model says at each access what the others say of the whole.
-    let is_shared = module.header.memory_model == Some(MemoryModel::Vulkan)
-        && !qualifiers.contains(&Decoration::NonWritable);
-    qualifiers
-        .extend((is_shared || is_anywhere(Decoration::Coherent)).then_some(Decoration::Coherent));
-    qualifiers.extend(is_anywhere(Decoration::Volatile).then_some(Decoration::Volatile));
-    if class == StorageClass::StorageBuffer {
-        for qualifier in qualifiers {
-            module.globals[id].decorations.add(qualifier, &[]);
-        }
+    let definition = &module.types.structs[id];
+    let offsets = definition
+        .members
+        .iter()
+        .filter_map(|member| member.decorations.literal(Decoration::Offset));
+    if let Some(start @ 1..) = offsets.min() {
+        let own = definition
+            .name
+            .map_or("Block_constants", |name| &module.names[name]);
+        let name = format!("{own}_from{start}");
+        module.types.structs[id].name = Some(module.names.intern(&name));
     }
 }
 
-fn holds_array(module: &Module, ty: Type) -> bool {
-    is_array(module, ty)
-        || module.types.as_struct(ty).is_some_and(|s| {
-            s.members
+/// Puts on each storage buffer's variable the qualifiers that hold for all of its members, in all of its views.
+fn gather_qualifiers(shader: &mut Shader) -> Legal {
+    let is_read_only_stage =
+        shader.language() == Language::Wgsl && shader.support.stage == Stage::Vertex;
+    for id in shader.used_globals() {
+        let module = &shader.module;
+        if module.effective_class(id) != StorageClass::StorageBuffer {
+            continue;
+        }
+        if is_read_only_stage && shader.usage_of(Handle::Global(id)).written {
+            return refuse(
+                module.globals[id].span,
+                "a buffer that a vertex shader writes",
+            );
+        }
+        let views = shader.slots.views(module, id);
+        let is_everywhere = |decoration| {
+            views
                 .iter()
-                .any(|member| holds_array(module, member.ty))
-        })
+                .all(|&view| is_wholly(module, view, decoration))
+        };
+        let is_anywhere = |decoration| {
+            views.iter().any(|&view| {
+                let members = module
+                    .types
+                    .as_struct(module.element_type(view))
+                    .into_iter()
+                    .flat_map(|it| &it.members);
+                let mut all = members
+                    .map(|member| &member.decorations)
+                    .chain([&module.globals[view].decorations]);
+                all.any(|decorations| decorations.has(decoration))
+            })
+        };
+        let is_read_only = is_read_only_stage || is_everywhere(Decoration::NonWritable);
+        // The Vulkan memory model says at each access what the others say of the whole.
+        let may_be_shared =
+            module.header.memory_model == Some(MemoryModel::Vulkan) && !is_read_only;
+        let qualifiers = [
+            (Decoration::NonWritable, is_read_only),
+            (
+                Decoration::NonReadable,
+                is_everywhere(Decoration::NonReadable),
+            ),
+            (
+                Decoration::Restrict,
+                views.len() == 1 && is_everywhere(Decoration::Restrict),
+            ),
+            (
+                Decoration::Coherent,
+                may_be_shared || is_anywhere(Decoration::Coherent),
+            ),
+            (Decoration::Volatile, is_anywhere(Decoration::Volatile)),
+        ];
+        let decorations = &mut shader.module.globals[id].decorations;
+        for (qualifier, holds) in qualifiers {
+            decorations.remove(qualifier);
+            if holds {
+                decorations.add(qualifier, &[]);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The buffer in which a Metal application puts the size of each buffer, in bytes, by slot.

@@ -6,9 +6,13 @@ use glisten_ir::layout::{Packing, Placed};
 use glisten_ir::*;
 use glisten_targets::languages::{Language, types};
 
+use super::forms::{self, Form};
 use crate::edit::*;
 use crate::native::{NativeType, Natives, Role};
-use crate::support::{Legal, Support, refuse};
+use crate::support::{Legal, Support, refuse, refuse_with};
+
+const AS_WORDS: &str = "a buffer is declared as 32-bit words if the language lacks its layout or two blocks view \
+                        it; give it one block in `std430`";
 
 /// The type to declare a block with: one of HLSL's byte-addressed buffers, or a struct with one array.
 pub fn declare(
@@ -20,7 +24,7 @@ pub fn declare(
 ) -> Legal<Type> {
     let block = module.element_type(id);
     let is_storage = class == StorageClass::StorageBuffer;
-    if has_atomics || language == Language::Wgsl && class == StorageClass::PushConstant {
+    if language == Language::Wgsl && class == StorageClass::PushConstant {
         return refuse(
             module.globals[id].span,
             format!("the layout of '{}'", module.global_name(id)),
@@ -36,7 +40,10 @@ pub fn declare(
         return Ok(NativeType::ByteBuffer { is_writable }.intern(module));
     }
     let registers = module.u32(Placed::new(block).layout(module).size.div_ceil(16).max(1) as u32);
-    let words = if is_storage {
+    let words = if has_atomics {
+        let word = NativeType::Atomic(Scalar::U32).intern(module);
+        array_of(module, word, None)
+    } else if is_storage {
         array_of(module, Type::U32, None)
     } else {
         array_of(module, Type::vector(Scalar::U32, 4), Some(registers))
@@ -79,7 +86,8 @@ pub fn size(b: &mut Builder, buffer: Value) -> Value {
 /// Rewrites a load, store or atomic of the part of `block` at `indices`.
 pub fn access(
     b: &mut Builder,
-    support: &mut Support, natives: &mut Natives,
+    support: &mut Support,
+    natives: &mut Natives,
     id: InstId,
     buffer: Value,
     block: Type,
@@ -102,7 +110,10 @@ pub fn access(
     let inst = b.func.insts[id].clone();
     let mut words = Words {
         is_byte_addressed: is_byte_addressed(b, buffer),
-        b, support, natives, buffer,
+        b,
+        support,
+        natives,
+        buffer,
         terms,
         sums: Vec::new(),
     };
@@ -125,13 +136,29 @@ pub fn access(
             b.func.insts[id].args[0] = words.word(offset).into();
             Edit::Keep
         }
-        _ => return refuse(inst.span, "this atomic in a buffer with this layout"),
+        // Only the order of integers depends on their sign.
+        op if placed.ty == Type::I32 && !matches!(op, Op::AtomicSMin | Op::AtomicSMax) => {
+            let mut values: Vec<Value> = inst.values().collect();
+            values[0] = words.word(offset);
+            let first_datum = 3 + usize::from(op == Op::AtomicCompareExchange);
+            for value in values.iter_mut().skip(first_datum) {
+                *value = b.cast(*value, Scalar::U32);
+            }
+            if inst.ty == Type::VOID {
+                b.op(op, Type::VOID, &values);
+                return Ok(Edit::Remove);
+            }
+            let old = b.op(op, Type::U32, &values);
+            Edit::Replace(b.cast(old, Scalar::I32))
+        }
+        _ => return refuse_with(inst.span, "this atomic in a buffer of words", AS_WORDS),
     })
 }
 
 struct Words<'a, 'b> {
     b: &'a mut Builder<'b>,
-    support: &'a mut Support, natives: &'a mut Natives,
+    support: &'a mut Support,
+    natives: &'a mut Natives,
     buffer: Value,
     is_byte_addressed: bool,
     /// The run-time part of every address: indices, and their strides in bytes.
@@ -155,6 +182,10 @@ impl Words<'_, '_> {
 
     fn is_aligned(&self, unit: u64) -> bool {
         self.terms.iter().all(|term| term.1.is_multiple_of(unit))
+    }
+
+    fn is_whole_words(&self, offset: u64, bits: u32) -> bool {
+        self.is_aligned(4) && offset.is_multiple_of(4) && bits.is_multiple_of(32)
     }
 
     /// An address in units of `unit` bytes, rounded down.
@@ -199,7 +230,8 @@ impl Words<'_, '_> {
     /// A pointer to the word that holds a byte.
     fn word(&mut self, offset: u64) -> Value {
         let words = self.b.part_pointer(self.buffer, 0);
-        let in_registers = self.b.module.types.part(self.b.pointee(words).1, 0) != Some(Type::U32);
+        let element = self.b.module.types.part(self.b.pointee(words).1, 0);
+        let in_registers = element == Some(Type::vector(Scalar::U32, 4));
         let indices = if in_registers {
             vec![self.index(offset, 16), self.piece(offset, 4, 16)]
         } else {
@@ -217,6 +249,13 @@ impl Words<'_, '_> {
             .then_some(shape)
     }
 
+    fn form(&self, word: Value) -> Form {
+        match NativeType::of(self.b.module, self.b.pointee(word).1) {
+            Some(NativeType::Atomic(_)) => Form::Atomic,
+            _ => Form::Same,
+        }
+    }
+
     fn count_suffix(rows: u8) -> String {
         if rows == 1 {
             String::new()
@@ -229,7 +268,9 @@ impl Words<'_, '_> {
         let ty = Type::vector(Scalar::U32, count);
         if self.is_byte_addressed {
             let address = self.index(offset, 1);
-            return self.natives.build(self.b, Role::Load,
+            return self.natives.build(
+                self.b,
+                Role::Load,
                 ty,
                 &format!("$0.Load{}($1)", Self::count_suffix(count)),
                 &[self.buffer, address],
@@ -237,7 +278,8 @@ impl Words<'_, '_> {
         }
         let load = |at: u8| {
             let word = self.word(offset + 4 * u64::from(at));
-            self.b.load(word)
+            let form = self.form(word);
+            forms::load(self.b, word, Type::U32, &form)
         };
         let words: Vec<Value> = (0..count).map(load).collect();
         if count == 1 {
@@ -251,7 +293,9 @@ impl Words<'_, '_> {
         let count = self.b.shape_of(words).rows;
         if self.is_byte_addressed {
             let address = self.index(offset, 1);
-            self.natives.build(self.b, Role::Store,
+            self.natives.build(
+                self.b,
+                Role::Store,
                 Type::VOID,
                 &format!("$0.Store{}($1, $2)", Self::count_suffix(count)),
                 &[self.buffer, address, words],
@@ -261,7 +305,8 @@ impl Words<'_, '_> {
         for at in 0..count.into() {
             let word = self.word(offset + 4 * u64::from(at));
             let value = self.b.swizzle(words, [at]);
-            self.b.store(word, value);
+            let form = self.form(word);
+            forms::store(self.b, word, &form, value);
         }
     }
 
@@ -297,7 +342,9 @@ impl Words<'_, '_> {
             Some((shape, ..32)) if self.is_byte_addressed => {
                 let method = self.narrow_method("Load", shape)?;
                 let address = self.index(offset, 1);
-                self.natives.build(self.b, Role::Load,
+                self.natives.build(
+                    self.b,
+                    Role::Load,
                     ty,
                     &format!("{method}($1)"),
                     &[self.buffer, address],
@@ -351,17 +398,31 @@ impl Words<'_, '_> {
             Some((shape, ..32)) if self.is_byte_addressed => {
                 let method = self.narrow_method("Store", shape)?;
                 let address = self.index(offset, 1);
-                self.natives.build(self.b, Role::Store,
+                self.natives.build(
+                    self.b,
+                    Role::Store,
                     Type::VOID,
                     &format!("{method}($1, $2)"),
                     &[self.buffer, address, value],
                 );
             }
+            Some((shape, bits @ ..32))
+                if self.is_whole_words(offset, bits * shape.components()) =>
+            {
+                let count = bits * shape.components() / 32;
+                let words = self.b.op(
+                    Op::Bitcast,
+                    Type::vector(Scalar::U32, count as u8),
+                    &[value],
+                );
+                self.store_words(offset, words);
+            }
             // Writing the rest of the word back would race with other invocations.
             Some((_, ..32)) => {
-                return refuse(
+                return refuse_with(
                     self.b.span,
-                    "a store of less than 32 bits to a buffer with this layout",
+                    "a store of less than 32 bits to a buffer of words",
+                    AS_WORDS,
                 );
             }
             _ => {

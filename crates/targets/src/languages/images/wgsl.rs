@@ -8,10 +8,7 @@ use crate::languages::{Gives, Spelling};
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
     let is_depth = lookup.is_depth();
-    if lookup.has_variable_offset()
-        || lookup.has(O::MinLod)
-        || is_depth && !matches!(image.dim, Dim::D2 | Dim::Cube)
-    {
+    if lookup.has(O::MinLod) || is_depth && !matches!(image.dim, Dim::D2 | Dim::Cube) {
         return None;
     }
     let call = |name: &str, rest: &[(bool, &str)]| {
@@ -24,12 +21,19 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
             call
         })
     };
+    // An offset must be a constant. A gather reads the first level, so it can move its point by as many texels.
+    let moves_point = lookup.has_variable_offset();
+    let point = if moves_point {
+        "$image, $sampler, $point + vec2f($i:offset) / vec2f(textureDimensions($image))"
+    } else {
+        "$image, $sampler, $point"
+    };
     let start = [
-        (true, "$image, $sampler, $point"),
+        (true, point),
         (image.arrayed, "i32(round($layer))"),
         (lookup.compares, "$dref"),
     ];
-    let offset = (lookup.has_offset(), "$i:offset");
+    let offset = (lookup.has_offset() && !moves_point, "$i:offset");
     let texel_at = [
         (
             true,

@@ -9,11 +9,15 @@ use glisten_targets::languages::interface::INTERPOLATION;
 
 use crate::edit::*;
 use crate::shader::Shader;
-use crate::support::{Legal, refuse};
+use crate::support::{Legal, refuse, refuse_with};
+
+/// Direct3D has 32 registers between stages, and the first is the position's.
+const HLSL_LOCATIONS: u32 = 31;
 
 /// In the order of members. Direct3D matches stages by order, so what only one may have comes last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
+    First,
     /// With the index of a dual-source output.
     Location(u32, u32),
     BuiltIn {
@@ -124,67 +128,88 @@ fn descend(module: &Module, mut leaf: Leaf, location: &mut u32, leaves: &mut Vec
     Ok(())
 }
 
-/// The struct, and for each leaf its member and, if it shares that or starts late, its first component.
+/// Whether variables of a class go between stages, and not from vertex buffers or to attachments.
+pub fn is_interpolated(stage: Stage, class: StorageClass) -> bool {
+    (stage == Stage::Fragment) == (class == StorageClass::Input)
+}
+
+/// Where a leaf is in the struct.
+pub struct Position {
+    pub member: u32,
+    /// The leaf's first component, if it is not the whole member.
+    pub component: Option<u32>,
+}
+
+/// The struct, and the position of each leaf.
+///
+/// Direct3D packs a stage's members into registers in order, and matches stages by register. So in HLSL each
+/// location up to the last is a member with four components, whatever the other stage declares.
 pub fn gather(
     shader: &mut Shader,
     leaves: &[&Leaf],
     class: StorageClass,
-) -> (Type, Vec<(u32, Option<u32>)>) {
+) -> Legal<(Type, Vec<Position>)> {
     let stage = shader.support.stage;
-    let language = shader.support.language;
+    let language = shader.language();
     let module = &mut shader.module;
-    let is_interpolated = (stage == Stage::Fragment) == (class == StorageClass::Input);
+    let fills_registers = language == Language::Hlsl && is_interpolated(stage, class);
     let mut places: Vec<Place> = leaves.iter().map(|leaf| leaf.place).collect();
+    for leaf in leaves {
+        if let (true, Place::Location(location, _)) = (fills_registers, leaf.place) {
+            if location >= HLSL_LOCATIONS {
+                return refuse_with(
+                    module.globals[leaf.variable].span,
+                    format!("location {location} between stages"),
+                    "Direct3D has registers for locations 0 to 30",
+                );
+            }
+            places.extend((0..location).map(|earlier| Place::Location(earlier, 0)));
+        }
+    }
     places.sort();
     places.dedup();
     let has_two_sources = places
         .iter()
         .any(|place| matches!(place, Place::Location(_, 1..)));
-    let member_at = |&place: &Place| {
-        let sharing: Vec<&&Leaf> = leaves.iter().filter(|leaf| leaf.place == place).collect();
-        let end = sharing
+    // Metal's vertex functions say nothing of interpolation.
+    let says_interpolation =
+        is_interpolated(stage, class) && (language != Language::Msl || stage == Stage::Fragment);
+
+    let mut members = Vec::new();
+    for &place in &places {
+        let sharing: Vec<&Leaf> = leaves
             .iter()
-            .map(|leaf| leaf.component as u8 + leaf.ty.shape().map_or(0, |shape| shape.rows))
-            .max();
-        let first = sharing[0];
-        let ty = first
-            .ty
-            .component()
-            .zip(end)
-            .map_or(first.ty, |(scalar, rows)| Type::vector(scalar, rows));
-        let mut member = member(module, &first.name, ty);
-        let Place::Location(location, index) = place else {
-            return Member {
-                decorations: first.decorations.clone(),
-                ..member
-            };
-        };
-        member.decorations.add(Decoration::Location, &[location]);
-        if has_two_sources {
-            member.decorations.add(Decoration::Index, &[index]);
-        }
-        // Metal's vertex functions say nothing of interpolation.
-        for &(kind, _) in INTERPOLATION
-            .iter()
-            .filter(|_| is_interpolated && (language != Language::Msl || stage == Stage::Fragment))
-        {
-            if first.decorations.has(kind)
-                || kind == Decoration::Flat && ty.component().is_some_and(Scalar::is_integer)
-            {
-                member.decorations.add(kind, &[]);
+            .copied()
+            .filter(|leaf| leaf.place == place)
+            .collect();
+        let mut member = shared_member(module, &sharing);
+        if let Place::Location(location, index) = place {
+            let own = std::mem::take(&mut member.decorations);
+            let scalar = member.ty.component().expect("a location holds numbers");
+            if fills_registers {
+                member.ty = Type::vector(scalar, 4);
+            }
+            member.decorations.add(Decoration::Location, &[location]);
+            if has_two_sources {
+                member.decorations.add(Decoration::Index, &[index]);
+            }
+            for &(kind, _) in INTERPOLATION {
+                let applies = own.has(kind) || kind == Decoration::Flat && scalar.is_integer();
+                if says_interpolation && applies {
+                    member.decorations.add(kind, &[]);
+                }
             }
         }
-        member
-    };
-    let members: Vec<Member> = places.iter().map(member_at).collect();
+        members.push(member);
+    }
     let position = |leaf: &&Leaf| {
         let index = places
             .binary_search(&leaf.place)
             .expect("every place has a member");
-        (
-            index as u32,
-            (members[index].ty != leaf.ty).then_some(leaf.component),
-        )
+        Position {
+            member: index as u32,
+            component: (members[index].ty != leaf.ty).then_some(leaf.component),
+        }
     };
     let positions = leaves.iter().map(position).collect();
     let stage_name = if stage == Stage::Vertex {
@@ -192,8 +217,23 @@ pub fn gather(
     } else {
         "Fragment"
     };
-    (
-        add_struct(module, &format!("{stage_name}{class:?}"), members),
-        positions,
-    )
+    let ty = add_struct(module, &format!("{stage_name}{class:?}"), members);
+    Ok((ty, positions))
+}
+
+/// A member that is wide enough for the leaves of one place, with the first one's name and decorations.
+fn shared_member(module: &mut Module, leaves: &[&Leaf]) -> Member {
+    let Some(first) = leaves.first() else {
+        return member(module, "unused", Type::F32);
+    };
+    let mut ty = first.ty;
+    if let Some(scalar) = first.ty.component() {
+        let end =
+            |leaf: &&Leaf| leaf.component as u8 + leaf.ty.shape().map_or(0, |shape| shape.rows);
+        ty = Type::vector(scalar, leaves.iter().map(end).max().unwrap_or(1));
+    }
+    Member {
+        decorations: first.decorations.clone(),
+        ..member(module, &first.name, ty)
+    }
 }

@@ -6,11 +6,11 @@ use glisten_ir::*;
 use glisten_targets::languages::images::{self, Action, Lookup};
 use glisten_targets::languages::{Language, Spelling};
 
-use super::composites::compose;
-use super::handles::{lookup, sources};
-use super::spell::{Roles, Speller};
+use super::{Roles, Speller};
 use crate::dialect::glsl_image_name;
 use crate::edit::*;
+use crate::legalize::composites::{compose, part};
+use crate::legalize::handles::{lookup, sources};
 use crate::native::Role;
 use crate::shader::Handle;
 use crate::support::{Legal, refuse};
@@ -151,7 +151,13 @@ fn operands(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<(Looku
     // Roles that come first hide those of the same name.
     let mut derived = handle_roles(speller, b, inst, &lookup)?;
     if let Some(coords) = role(&roles, "coords").filter(|_| lookup.image.dim != Dim::SubpassData) {
-        derived.extend(coordinates(speller, b, &lookup, coords, role(&roles, "dref")));
+        derived.extend(coordinates(
+            speller,
+            b,
+            &lookup,
+            coords,
+            role(&roles, "dref"),
+        ));
     }
     if let Some(texel) = role(&roles, "texel") {
         let texel = b.cast(texel, lookup.image.texel);
@@ -188,11 +194,15 @@ fn handle_roles(
             let constructor = glsl_image_name(lookup.image, true, lookup.compares);
             let mut template = format!("{constructor}($0, $1)");
             if is_non_uniform(b, handle) {
-                speller.support.require(formula![non_uniform], inst.span, NON_UNIFORM)?;
+                speller
+                    .support
+                    .require(formula![non_uniform], inst.span, NON_UNIFORM)?;
                 template = format!("nonuniformEXT({template})");
             }
             let ty = b.type_of(handle);
-            let combined = speller.natives.build(b, Role::Query, ty, &template, &halves);
+            let combined = speller
+                .natives
+                .build(b, Role::Query, ty, &template, &halves);
             vec![("image", combined)]
         }
         (_, Some([image, sampler])) => vec![("image", image), ("sampler", sampler)],
@@ -205,11 +215,19 @@ fn handle_roles(
                 )?;
             }
             // The index that chose a parameter's descriptor is in the caller, where its mark does not reach the lookup.
-            let is_param = matches!(sources(speller.function, &b.func, handle)[..], [Handle::Param(..)]);
+            let is_param = matches!(
+                sources(speller.function, &b.func, handle)[..],
+                [Handle::Param(..)]
+            );
             if language == Language::Glsl && is_param && is_non_uniform(b, handle) {
-                speller.support.require(formula![non_uniform], inst.span, NON_UNIFORM)?;
+                speller
+                    .support
+                    .require(formula![non_uniform], inst.span, NON_UNIFORM)?;
                 let ty = b.type_of(handle);
-                let marked = speller.natives.build(b, Role::Compute, ty, "nonuniformEXT($0)", &[handle]);
+                let marked =
+                    speller
+                        .natives
+                        .build(b, Role::Compute, ty, "nonuniformEXT($0)", &[handle]);
                 return Ok(vec![("image", marked)]);
             }
             vec![("image", handle)]
@@ -230,7 +248,13 @@ fn is_non_uniform(b: &Builder, handle: Value) -> bool {
 }
 
 /// SPIR-V's coordinates may have components to spare, and a divisor.
-fn coordinates(speller: &mut Speller, b: &mut Builder, lookup: &Lookup, given: Value, dref: Option<Value>) -> Roles {
+fn coordinates(
+    speller: &mut Speller,
+    b: &mut Builder,
+    lookup: &Lookup,
+    given: Value,
+    dref: Option<Value>,
+) -> Roles {
     let axes = u32::from(lookup.axes());
     let scalar = b.shape_of(given).scalar;
     // The faces of a cube that is written count as its layers.
@@ -241,9 +265,7 @@ fn coordinates(speller: &mut Speller, b: &mut Builder, lookup: &Lookup, given: V
         if range == (0..b.shape_of(given).rows.into()) {
             return given;
         }
-        let parts: Vec<Value> = range
-            .map(|index| super::composites::part(b, given, index))
-            .collect();
+        let parts: Vec<Value> = range.map(|index| part(b, given, index)).collect();
         if parts.len() == 1 {
             parts[0]
         } else {
@@ -254,10 +276,11 @@ fn coordinates(speller: &mut Speller, b: &mut Builder, lookup: &Lookup, given: V
     let last = (has_layer || lookup.projects).then(|| pick(b, axes..axes + 1));
     match last {
         Some(divisor) if lookup.projects => {
-            let mut divide =
-                |value| {
+            let mut divide = |value| {
                 let ty = b.type_of(value);
-                speller.natives.build(b, Role::Compute, ty, "$0 / $1", &[value, divisor])
+                speller
+                    .natives
+                    .build(b, Role::Compute, ty, "$0 / $1", &[value, divisor])
             };
             let point = divide(point);
             [("point", point), ("coords", point)]

@@ -2,23 +2,26 @@
 //!
 //! After: an instruction is a load, store, chain, call, constructor, part, swizzle or native op.
 
-use glisten_base::{HashMap, HashSet};
-use glisten_grammar::{GroupOperation, Scope, StorageClass};
+mod images;
+
+use glisten_base::HashMap;
+use glisten_caps::Stage;
+use glisten_grammar::{GroupOperation, MemorySemantics, Scope, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::{self, Facts, Gives, Language, Spelling, memory, types};
 
-use super::{composites, formulas, images, signs};
+use super::{composites, formulas, signs};
 use crate::edit::*;
 use crate::native::{Natives, Role, is_native};
 use crate::shader::{Handle, Shader, Usage};
 use crate::support::{Legal, Support, refuse};
 
 pub struct Speller<'a> {
-    pub support: &'a mut Support, pub natives: &'a mut Natives,
+    pub support: &'a mut Support,
+    pub natives: &'a mut Natives,
     pub usage: &'a HashMap<Handle, Usage>,
     pub function: FuncId,
-    /// Of the entry point.
-    reached_by_all: HashSet<InstId>,
+
     is_constant: bool,
     helpers: &'a mut formulas::Helpers,
 }
@@ -27,10 +30,10 @@ pub struct Speller<'a> {
 pub type Roles = Vec<(&'static str, Value)>;
 
 pub fn spell(shader: &mut Shader) -> Legal {
-    let entry = shader.entry().function;
     let Shader {
         module,
-        support, natives,
+        support,
+        natives,
         usage,
         definitions,
         ..
@@ -38,17 +41,12 @@ pub fn spell(shader: &mut Shader) -> Legal {
     let mut helpers = formulas::Helpers::default();
     let mut work = module.live_functions();
     while let Some(function) = work.pop() {
-        let reached_by_all = if function == entry {
-            reached_by_all(&module.functions[entry])
-        } else {
-            HashSet::default()
-        };
         let is_constant = Some(function) == *definitions;
         let mut speller = Speller {
-            support, natives,
+            support,
+            natives,
             usage,
             function,
-            reached_by_all,
             is_constant,
             helpers: &mut helpers,
         };
@@ -65,36 +63,6 @@ pub fn spell(shader: &mut Shader) -> Legal {
         work.extend(helpers.take_new());
     }
     Ok(())
-}
-
-/// The instructions of a function's body that are in no construct, and that no return comes before.
-fn reached_by_all(func: &Function) -> HashSet<InstId> {
-    fn may_return(func: &Function, node: Node) -> bool {
-        let Node::Construct(id) = node else {
-            return false;
-        };
-        let mut arms = func.constructs[id]
-            .arms
-            .iter()
-            .map(|&arm| &func.regions[arm]);
-        arms.any(|arm| {
-            arm.exit.target == Target::Return
-                || arm.nodes.iter().any(|&node| may_return(func, node))
-        })
-    }
-    let nodes = func.regions[func.body()]
-        .nodes
-        .iter()
-        .take_while(|&&node| !may_return(func, node));
-    nodes
-        .filter_map(|&node| {
-            if let Node::Inst(id) = node {
-                Some(id)
-            } else {
-                None
-            }
-        })
-        .collect()
 }
 
 impl Speller<'_> {
@@ -130,7 +98,9 @@ impl Speller<'_> {
             Op::CompositeConstruct => {
                 match composites::splat_of(b, Value::Inst(id)).or_else(|| named_splat(b, &inst)) {
                     Some(scalar) => self.apply(
-                        b, inst.op, inst.ty,
+                        b,
+                        inst.op,
+                        inst.ty,
                         &Spelling::new(language.pick(["$T($0)", "($T)$0", "$T($0)", "$T($0)"])),
                         &numbered(&[scalar]),
                     ),
@@ -152,7 +122,7 @@ impl Speller<'_> {
                 images::spell(self, b, &inst)?
             }
             op => {
-                let ty = signs::conform(b, op, inst.ty, &mut values);
+                let ty = signs::conform(b, language, op, inst.ty, &mut values);
                 let value = self.operation(b, &inst, ty, &mut values)?;
                 b.flag(value, inst.flags);
                 inst.ty
@@ -323,15 +293,9 @@ impl Speller<'_> {
             [memory, semantics] => (None, memory, semantics),
             _ => return refuse(span, "a barrier whose scope is not a literal"),
         };
-        // WGSL's barriers all make the workgroup wait.
-        if language == Language::Wgsl
-            && waits != Some(Scope::Workgroup)
-            && !self.reached_by_all.contains(&id)
-        {
-            return refuse(
-                span,
-                "a memory barrier that only some invocations may reach",
-            );
+        let mut semantics = semantics;
+        if self.support.stage != Stage::Compute {
+            semantics &= !MemorySemantics::WorkgroupMemory.0;
         }
         let spelling = self.support.choose(
             memory::barrier(language, waits, Scope(memory), semantics),
@@ -429,7 +393,8 @@ impl Speller<'_> {
     }
 
     /// Builds the instruction that a spelling stands for, with its placeholders resolved.
-    pub fn apply(&mut self,
+    pub fn apply(
+        &mut self,
         b: &mut Builder,
         op: Op,
         ty: Type,
@@ -440,6 +405,7 @@ impl Speller<'_> {
             Gives::Result => None,
             Gives::Int => Some(Scalar::I32),
             Gives::Uint => Some(Scalar::U32),
+            Gives::Unsigned => ty.component().map(Scalar::unsigned),
             Gives::Operand => b.type_of(roles[0].1).component(),
         };
         let shape = ty
@@ -452,8 +418,7 @@ impl Speller<'_> {
         text.extend(pieces.next());
         for piece in pieces {
             let (conversion, piece) = match piece.split_at_checked(2) {
-                Some(("i:", rest)) => (Some(Scalar::I32), rest),
-                Some(("u:", rest)) => (Some(Scalar::U32), rest),
+                Some((prefix @ ("i:" | "u:" | "n:"), rest)) => (Some(prefix), rest),
                 _ => (None, piece),
             };
             let (name, rest) = piece.split_at(
@@ -480,7 +445,12 @@ impl Speller<'_> {
                             .find(|role| role.0 == name)
                             .expect("the op has the operand")
                             .1;
-                        operands.push(conversion.map_or(value, |scalar| b.cast(value, scalar)));
+                        operands.push(match conversion {
+                            None => value,
+                            Some("i:") => b.cast(value, Scalar::I32),
+                            Some("u:") => b.cast(value, Scalar::U32),
+                            Some(_) => b.cast(value, b.shape_of(value).scalar.unsigned()),
+                        });
                         operands.len() - 1
                     });
                     text += &format!("${index}");
@@ -490,7 +460,9 @@ impl Speller<'_> {
         }
         let text = text.replace("$r", &format!("${}", operands.len()));
         let yielded = shape.map_or(ty, Shape::ty);
-        let value = self.natives.build(b, Role::of(op), yielded, &text, &operands);
+        let value = self
+            .natives
+            .build(b, Role::of(op), yielded, &text, &operands);
         ty.component().map_or(value, |scalar| b.cast(value, scalar))
     }
 }

@@ -1,0 +1,235 @@
+//! Finds the language's counterpart of a built-in variable.
+
+use glisten_base::Span;
+use glisten_caps::Stage;
+use glisten_grammar::{BuiltIn, Decoration, ExecutionMode, StorageClass};
+use glisten_ir::*;
+use glisten_targets::languages::Language;
+use glisten_targets::languages::built_ins::{Entry, FROM_HOST, entries};
+
+use super::links::{Counterpart, Link};
+use super::varyings::{Leaf, Place};
+use crate::edit::*;
+use crate::shader::Shader;
+use crate::support::{Legal, refuse};
+
+/// Adds a link to a variable of its own, or the leaves for members of the struct of inputs or outputs.
+pub fn link(
+    shader: &mut Shader,
+    variable: GlobalId,
+    built_in: BuiltIn,
+    links: &mut Vec<Link>,
+    leaves: &mut Vec<Leaf>,
+) -> Legal {
+    let Global {
+        class,
+        span,
+        mut decorations,
+        ..
+    } = shader.module.globals[variable].clone();
+    let language = shader.language();
+    let entry = choose_entry(shader, built_in, class, span)?;
+    decorations
+        .0
+        .retain(|it| matches!(it.kind, Decoration::Invariant | Decoration::BuiltIn));
+    let depth = bounded_depth(shader);
+    if built_in == BuiltIn::FragCoord && language == Language::Hlsl && depth.is_some() {
+        decorations.add(Decoration::NoPerspective, &[]);
+        decorations.add(Decoration::Centroid, &[]);
+    }
+    let semantic = match depth {
+        Some(semantic) if built_in == BuiltIn::FragDepth => semantic,
+        _ => entry.name,
+    };
+
+    let module = &mut shader.module;
+    let name = plain_name(module, variable, built_in);
+    module.globals[variable].name = Some(module.names.intern(&name));
+    let own = module.global_type(variable);
+    let keeps_array = language.pick([
+        true,
+        false,
+        built_in != BuiltIn::SampleMask,
+        built_in != BuiltIn::SampleMask,
+    ]);
+    let (ty, path) = match module.types.kind(own) {
+        // Metal's clip distances are a plain array, which cannot be copied whole. A stride keeps its type apart.
+        TypeKind::Array { length, .. } if keeps_array => {
+            let stride = (language == Language::Msl).then_some(4);
+            let kind = TypeKind::Array {
+                element: entry.ty,
+                length,
+                stride,
+            };
+            (module.types.intern(kind), Vec::new())
+        }
+        // Even a mask of one word is an array in SPIR-V and GLSL.
+        TypeKind::Array { .. } => (entry.ty, vec![0]),
+        _ => (entry.ty, Vec::new()),
+    };
+
+    let is_plane = matches!(built_in, BuiltIn::ClipDistance | BuiltIn::CullDistance);
+    let mut add_leaf = |module: &mut Module, path, semantic: &str, name, index: u32| {
+        let mut decorations = decorations.clone();
+        set_semantic(module, &mut decorations, semantic);
+        let place = match built_in {
+            BuiltIn::Position if language == Language::Hlsl => Place::First,
+            _ => Place::BuiltIn {
+                is_last: !is_plane,
+                built_in,
+                index: index / 4,
+            },
+        };
+        let component = index % 4;
+        leaves.push(Leaf {
+            variable,
+            path,
+            ty,
+            name,
+            place,
+            component,
+            decorations,
+        });
+    };
+    if language == Language::Hlsl && is_plane {
+        for at in 0..default_count(module, own).unwrap_or(0) {
+            let register = at / 4;
+            add_leaf(
+                module,
+                vec![at],
+                &format!("{semantic}{register}"),
+                format!("{name}{register}"),
+                at,
+            );
+        }
+    } else if class == StorageClass::Output && language != Language::Glsl {
+        add_leaf(module, path, semantic, name, 0);
+    } else {
+        let counterpart = match entry.name {
+            "" => None,
+            FROM_HOST => Some(in_host_buffer(shader, built_in, links)),
+            _ => {
+                let global = declared_as(module, links, entry.name).unwrap_or_else(|| {
+                    let global = add_global(module, &name, class, ty);
+                    set_semantic(module, &mut decorations, entry.name);
+                    module.globals[global].decorations = decorations;
+                    global
+                });
+                Some(Counterpart::whole(global))
+            }
+        };
+        links.push(Link {
+            variable,
+            path,
+            counterpart,
+            read: entry.read,
+        });
+    }
+    Ok(())
+}
+
+/// The first entry that the profile has, or else the first for which it can be raised.
+fn choose_entry(
+    shader: &mut Shader,
+    built_in: BuiltIn,
+    class: StorageClass,
+    span: Span,
+) -> Legal<&'static Entry> {
+    let support = &mut shader.support;
+    let all: Vec<_> = entries(support.language, built_in, class).collect();
+    if let Some(entry) = all.iter().find(|entry| support.has(entry.need)) {
+        return Ok(entry);
+    }
+    let what = format!("the built-in {built_in:?}");
+    for entry in all {
+        if support.require(entry.need, span, &what).is_ok() {
+            return Ok(entry);
+        }
+    }
+    refuse(span, what)
+}
+
+fn counterparts(links: &[Link]) -> impl Iterator<Item = GlobalId> {
+    links
+        .iter()
+        .filter_map(|link| Some(link.counterpart.as_ref()?.global))
+}
+
+/// Two built-ins may be computed from one of the language's.
+fn declared_as(module: &Module, links: &[Link], name: &str) -> Option<GlobalId> {
+    counterparts(links).find(|&id| semantic(module, &module.globals[id].decorations) == Some(name))
+}
+
+/// A member of the buffer that the application fills, whose layout depends on the stage alone.
+fn in_host_buffer(shader: &mut Shader, built_in: BuiltIn, links: &[Link]) -> Counterpart {
+    let module = &mut shader.module;
+    let known = counterparts(links).find(|&id| module.globals[id].class == StorageClass::Uniform);
+    let global = known.unwrap_or_else(|| {
+        let members = match shader.support.stage {
+            Stage::Compute => vec![member(
+                module,
+                "num_workgroups",
+                Type::vector(Scalar::U32, 3),
+            )],
+            _ => vec![
+                member(module, "first_vertex", Type::I32),
+                member(module, "first_instance", Type::I32),
+            ],
+        };
+        let mut block = Struct {
+            name: Some(module.names.intern("Host")),
+            members,
+            ..Struct::default()
+        };
+        block.decorations.add(Decoration::Block, &[]);
+        let block = module.types.add_struct(block);
+        let global = add_global(module, "", StorageClass::Uniform, block);
+        shader.slots.resources[global] = Some(shader.slots.host);
+        global
+    });
+    Counterpart {
+        global,
+        path: vec![(built_in == BuiltIn::BaseInstance).into()],
+        component: None,
+    }
+}
+
+/// The name of the depth output, if it can carry the shader's promise to only raise or only lower the depth.
+///
+/// With that promise, Direct3D gives the position at the centroid, so a shader that reads it does without.
+fn bounded_depth(shader: &Shader) -> Option<&'static str> {
+    let modes = &shader.entry().modes;
+    let [greater, less] = match shader.language() {
+        Language::Hlsl if shader.used_built_in(BuiltIn::FragCoord).is_none() => {
+            ["SV_DepthGreaterEqual", "SV_DepthLessEqual"]
+        }
+        Language::Msl => ["depth(greater)", "depth(less)"],
+        _ => return None,
+    };
+    if modes.has(ExecutionMode::DepthGreater) {
+        Some(greater)
+    } else {
+        modes.has(ExecutionMode::DepthLess).then_some(less)
+    }
+}
+
+/// `gl_FragCoord` as `frag_coord`. A name that is not GLSL's is kept.
+fn plain_name(module: &Module, variable: GlobalId, built_in: BuiltIn) -> String {
+    let own = module.global_name(variable);
+    if !own.is_empty() && !own.starts_with("gl_") {
+        return own.into();
+    }
+    let words = format!("{built_in:?}");
+    let mut name = String::new();
+    for letter in words
+        .trim_end_matches("KHR")
+        .trim_end_matches("EXT")
+        .chars()
+    {
+        if letter.is_uppercase() && !name.is_empty() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
+}
