@@ -6,7 +6,10 @@ pub const STACK_BYTES: usize = 256 << 20;
 /// Runs `work` on a stack that is [`STACK_BYTES`] long. Staying on the thread is cheap, and lets a worker of
 /// rayon's go on taking the jobs that `work` waits for.
 pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> std::io::Result<T> {
-    #[cfg(not(all(windows, target_arch = "aarch64")))]
+    // WebAssembly has one stack, whose size is the linker's to choose.
+    #[cfg(target_family = "wasm")]
+    return Ok(work());
+    #[cfg(not(any(target_family = "wasm", all(windows, target_arch = "aarch64"))))]
     return Ok(corosensei::on_stack(
         corosensei::stack::DefaultStack::new(STACK_BYTES)?,
         work,

@@ -1,4 +1,4 @@
-//! The feature uses that a module uses, each of which some target may lack.
+//! The uses that a module makes of features, each of which some target may lack.
 
 use glisten_caps::Need;
 use glisten_grammar::{

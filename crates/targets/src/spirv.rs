@@ -95,13 +95,17 @@ impl Needs<'_> {
 
     #[inline]
     fn op(&mut self, op: Op) {
-        ops::need(op).into_iter().for_each(&mut self.0);
+        if let Some(need) = ops::need(op) {
+            (self.0)(need);
+        }
     }
 
     fn enumerant(&mut self, kind: Kind, word: u32) {
-        kind.enumerants_in(word)
-            .filter_map(|row| Need::of_row(row.availability))
-            .for_each(&mut self.0);
+        for entry in kind.enumerants_in(word) {
+            if let Some(need) = Need::of_row(entry.availability) {
+                (self.0)(need);
+            }
+        }
     }
 
     fn built_in(&mut self, built_in: BuiltIn, stage: Stage) {
@@ -141,10 +145,10 @@ impl Needs<'_> {
             Scalar::I16 | Scalar::U16 => Feature::int16,
             Scalar::F16 => Feature::float16,
             _ => {
-                return scalar
-                    .encoding()
-                    .into_iter()
-                    .for_each(|it| self.enumerant(Kind::FPEncoding, it.0));
+                if let Some(encoding) = scalar.encoding() {
+                    self.enumerant(Kind::FPEncoding, encoding.0);
+                }
+                return;
             }
         };
         match usage {
@@ -300,12 +304,12 @@ mod tests {
         {
             assert_eq!(ops::need(info.op), None, "{}", info.name);
         }
-        for row in Kind::Decoration
+        for entry in Kind::Decoration
             .enumerants()
             .iter()
-            .filter(|row| is_free_decoration(Decoration(row.value)))
+            .filter(|entry| is_free_decoration(Decoration(entry.value)))
         {
-            assert_eq!(Need::of_row(row.availability), None, "{}", row.name);
+            assert_eq!(Need::of_row(entry.availability), None, "{}", entry.name);
         }
     }
 }

@@ -68,10 +68,10 @@ pub fn rewrite_all(
     module: &mut Module,
     mut visit: impl FnMut(&mut Builder, InstId) -> Legal<Edit>,
 ) -> Legal {
-    module
-        .live_functions()
-        .into_iter()
-        .try_for_each(|id| rewrite(module, id, &mut visit))
+    for id in module.live_functions() {
+        rewrite(module, id, &mut visit)?;
+    }
+    Ok(())
 }
 
 /// Opens a function with a builder whose code goes nowhere until [`take_built`] is called.
@@ -117,6 +117,14 @@ pub fn replace_globals(module: &mut Module, replacements: &HashMap<GlobalId, Val
             _ => value,
         });
     }
+}
+
+/// The instructions of all live functions, each with its function.
+pub fn live_instructions(module: &Module) -> impl Iterator<Item = (&Function, &Inst)> {
+    module.live_functions().into_iter().flat_map(|id| {
+        let func = &module.functions[id];
+        func.live_insts().map(move |inst| (func, &func.insts[inst]))
+    })
 }
 
 /// The variable that a pointer is derived from, and all the indices from there.

@@ -3,7 +3,7 @@
 //! After: a parameter that is only read is passed by value, and a variable that is an `out` or `inout`
 //! argument is passed itself where no one could tell.
 
-use glisten_base::SideTable;
+use glisten_base::{HashSet, Interner, SideTable};
 use glisten_grammar::StorageClass;
 use glisten_ir::*;
 
@@ -13,48 +13,45 @@ use crate::support::Legal;
 
 pub fn simplify_arguments(shader: &mut Shader) -> Legal {
     let module = &mut shader.module;
-    let mut may_be_read = SideTable::<FuncId, Vec<usize>>::default();
+    let mut read_params = HashSet::default();
     let order = module.live_functions();
     for &id in &order {
         rewrite(module, id, |b, call| {
-            let Some(callee) = b.func.insts[call].callee() else {
-                return Ok(Edit::Keep);
-            };
-            for at in 0..b.module.functions[callee].params().len() {
-                let callee = &b.module.functions[callee];
-                let arg = b.func.insts[call].value(at + 1);
-                if callee.insts[callee.params()[at]].ty != b.type_of(arg)
-                    && b.module.types.as_pointer(b.type_of(arg)).is_some()
-                    && b.module
-                        .types
-                        .as_pointer(callee.insts[callee.params()[at]].ty)
-                        .is_none()
-                {
-                    b.func.insts[call].args[at + 1] = b.load(arg).into();
-                }
-            }
+            load_value_arguments(b, call);
             Ok(Edit::Keep)
         })?;
         build(module, id, pass_by_value);
         let func = &mut module.functions[id];
-        forward_temporaries(func, &module.names, |callee, at| {
-            may_be_read[callee].push(at)
-        });
-        let unnamed = func
-            .locals
-            .iter()
-            .filter(|&&local| func.insts[local].name.is_none() && is_only_an_argument(func, local));
-        shader.temporaries.extend(unnamed.map(|&local| (id, local)));
+        forward_temporaries(func, &module.names, &mut read_params);
+        for &local in &func.locals {
+            if func.insts[local].name.is_none() && is_only_an_argument(func, local) {
+                shader.temporaries.insert((id, local));
+            }
+        }
     }
     for id in order {
-        let params = module.functions[id].params().iter().enumerate();
-        shader.out_params.extend(
-            params
-                .filter(|(at, _)| !may_be_read[id].contains(at))
-                .map(|(_, &param)| (id, param)),
-        );
+        for (position, &param) in module.functions[id].params().iter().enumerate() {
+            if !read_params.contains(&(id, position)) {
+                shader.out_params.insert((id, param));
+            }
+        }
     }
     Ok(())
+}
+
+/// Loads each pointer that is passed where the callee now takes a value.
+fn load_value_arguments(b: &mut Builder, call: InstId) {
+    let Some(callee) = b.func.insts[call].callee() else {
+        return;
+    };
+    for at in 0..b.module.functions[callee].params().len() {
+        let callee = &b.module.functions[callee];
+        let is_pointer = |ty| b.module.types.as_pointer(ty).is_some();
+        let arg = b.func.insts[call].value(at + 1);
+        if is_pointer(b.type_of(arg)) && !is_pointer(callee.insts[callee.params()[at]].ty) {
+            b.func.insts[call].args[at + 1] = b.load(arg).into();
+        }
+    }
 }
 
 /// Whether a local is passed to one call, stored to at most once, and loaded at most once.
@@ -98,128 +95,153 @@ fn pass_by_value(b: &mut Builder) {
     }
 }
 
-/// `reads` is told of each argument that may have a value when its call starts.
+/// Passes variables in place of their copies. Adds to `read_params` each callee and position whose argument may
+/// have a value when the call starts.
 fn forward_temporaries(
     func: &mut Function,
-    names: &glisten_base::Interner,
-    mut reads: impl FnMut(FuncId, usize),
+    names: &Interner,
+    read_params: &mut HashSet<(FuncId, usize)>,
 ) {
     let mut uses = func.insts.table(0u32);
     func.for_each_use(|value| {
-        if let Some(inst) = value.as_inst() {
+        if let Value::Inst(inst) = value {
             uses[inst] += 1;
         }
     });
-    // glslang calls each of its temporaries `param`.
-    let is_temporary = |func: &Function, value: Value| {
-        func.defined_by(value, Op::Variable)
-            .is_some_and(|local| local.name.is_none_or(|name| &names[name] == "param"))
-    };
     let mut replaced = func.insts.table(None);
     for region in func.live_regions() {
         let nodes = func.regions[region].nodes.clone();
-        let inst_at = |at: usize| {
-            if let Node::Inst(id) = nodes[at] {
-                Some(id)
-            } else {
-                None
-            }
-        };
-        let mut removed = Vec::new();
-        for (at, id) in (0..nodes.len()).filter_map(|at| Some((at, inst_at(at)?))) {
+        let mut removed = HashSet::default();
+        for (at, &node) in nodes.iter().enumerate() {
+            let Node::Inst(id) = node else {
+                continue;
+            };
             let inst = func.insts[id].clone();
-            let before = || (0..at).rev().map_while(inst_at);
-            let store_to = |func: &Function, pointer| {
-                before().find(|&id| {
-                    func.insts[id].op == Op::Store && func.insts[id].value(0) == pointer
-                })
+            let around = Around {
+                before: &nodes[..at],
+                after: &nodes[at + 1..],
+                uses: &uses,
             };
             if inst.op == Op::Load
-                && is_temporary(func, inst.value(0))
-                && inst
-                    .value(0)
-                    .as_inst()
-                    .is_some_and(|local| uses[local] == 2)
+                && temporary(func, names, inst.value(0)).is_some_and(|local| uses[local] == 2)
             {
-                replaced[id] =
-                    store_to(func, inst.value(0)).map(|store| func.insts[store].value(1));
+                let store = around.store_to(func, inst.value(0));
+                replaced[id] = store.map(|store| func.insts[store].value(1));
             }
             let Some(callee) = inst.callee() else {
                 continue;
             };
-            for (position, arg) in inst
-                .values()
-                .enumerate()
-                .filter(|(_, arg)| arg.as_inst().is_some())
-            {
-                if !is_temporary(func, arg) {
-                    reads(callee, position);
+            for (position, arg) in inst.values().enumerate() {
+                if arg.as_inst().is_none() {
                     continue;
                 }
-                let copy_in = store_to(func, arg);
-                let is_only_here = arg
-                    .as_inst()
-                    .is_some_and(|local| uses[local] == 2 + u32::from(copy_in.is_some()));
+                let Some(local) = temporary(func, names, arg) else {
+                    read_params.insert((callee, position));
+                    continue;
+                };
+                let copy_in = around.store_to(func, arg);
+                let is_only_here = uses[local] == 2 + u32::from(copy_in.is_some());
                 if copy_in.is_some() || !is_only_here {
-                    reads(callee, position);
+                    read_params.insert((callee, position));
                 }
-                let after = (at + 1..nodes.len())
-                    .map_while(inst_at)
-                    .take_while(|&id| matches!(func.insts[id].op, Op::Load | Op::Store));
-                let after: Vec<InstId> = after.collect();
-                let Some((copy_out, home)) =
-                    copied_back(func, &uses, &after, arg).filter(|_| is_only_here)
-                else {
-                    continue;
-                };
-                let touches = |id: InstId| {
-                    func.insts[id]
-                        .values()
-                        .any(|value| func.root_pointer(value) == home)
-                };
-                let source = copy_in.map(|store| func.insts[store].value(1));
-                let last_write = before()
-                    .take_while(|&id| Some(Value::Inst(id)) != source)
-                    .find(|&id| touches(id) && func.insts[id].op != Op::Load);
-                let is_current = source.is_none_or(|source| {
-                    func.defined_by(source, Op::Load)
-                        .is_some_and(|load| load.value(0) == home)
-                        && before().any(|id| Value::Inst(id) == source)
-                        && last_write.is_none_or(|id| func.insts[id].op == Op::AccessChain)
-                });
-                if is_current
-                    && !touches(id)
-                    && after
-                        .iter()
-                        .take_while(|&&id| id != copy_out)
-                        .all(|&id| !touches(id))
+                if is_only_here
+                    && let Some((copy_out, home)) = around.copied_back(func, arg)
+                    && around.can_stand_in(func, id, home, copy_in, copy_out)
                 {
                     func.insts[id].args[position + 1] = home.into();
-                    removed.extend(copy_in.into_iter().chain([copy_out]).map(Node::Inst));
+                    removed.extend(copy_in);
+                    removed.insert(copy_out);
                 }
             }
         }
-        func.regions[region]
-            .nodes
-            .retain(|node| !removed.contains(node));
+        let nodes = &mut func.regions[region].nodes;
+        nodes.retain(|node| !matches!(node, Node::Inst(id) if removed.contains(id)));
     }
     func.replace_uses(&replaced);
 }
 
-/// The store that copies a temporary to a whole variable or parameter of the function, and that variable.
-fn copied_back(
-    func: &Function,
-    uses: &SideTable<InstId, u32>,
-    after: &[InstId],
-    temporary: Value,
-) -> Option<(InstId, Value)> {
-    let &load = after
-        .iter()
-        .find(|&&id| func.insts[id].op == Op::Load && func.insts[id].value(0) == temporary)?;
-    let &store = after.iter().find(|&&id| {
-        func.insts[id].op == Op::Store && func.insts[id].value(1) == Value::Inst(load)
-    })?;
-    let home = func.insts[store].value(0);
-    let is_own = matches!(func.insts[home.as_inst()?].op, Op::Variable | ops::PARAM);
-    (is_own && uses[load] == 1).then_some((store, home))
+/// A variable that a compiler made. glslang calls each of its own `param`.
+fn temporary(func: &Function, names: &Interner, value: Value) -> Option<InstId> {
+    let variable = func.defined_by(value, Op::Variable)?;
+    match variable.name {
+        Some(name) if &names[name] != "param" => None,
+        _ => value.as_inst(),
+    }
+}
+
+/// The nodes on each side of an instruction in its region.
+struct Around<'a> {
+    before: &'a [Node],
+    after: &'a [Node],
+    uses: &'a SideTable<InstId, u32>,
+}
+
+fn as_inst(node: &Node) -> Option<InstId> {
+    match *node {
+        Node::Inst(id) => Some(id),
+        Node::Construct(_) => None,
+    }
+}
+
+impl Around<'_> {
+    /// Nearest first, as far back as the last construct.
+    fn earlier(&self) -> impl Iterator<Item = InstId> {
+        self.before.iter().rev().map_while(as_inst)
+    }
+
+    /// The loads and stores that follow at once.
+    fn copies_after(&self, func: &Function) -> impl Iterator<Item = InstId> {
+        let later = self.after.iter().map_while(as_inst);
+        later.take_while(|&id| matches!(func.insts[id].op, Op::Load | Op::Store))
+    }
+
+    fn store_to(&self, func: &Function, pointer: Value) -> Option<InstId> {
+        self.earlier()
+            .find(|&id| func.insts[id].op == Op::Store && func.insts[id].value(0) == pointer)
+    }
+
+    /// The store that copies a temporary to a whole variable or parameter of the function, and that variable.
+    fn copied_back(&self, func: &Function, temporary: Value) -> Option<(InstId, Value)> {
+        let find = |op: Op, at: usize, operand: Value| {
+            self.copies_after(func)
+                .find(|&id| func.insts[id].op == op && func.insts[id].value(at) == operand)
+        };
+        let load = find(Op::Load, 0, temporary)?;
+        let store = find(Op::Store, 1, Value::Inst(load))?;
+        let home = func.insts[store].value(0);
+        let is_own = matches!(func.insts[home.as_inst()?].op, Op::Variable | ops::PARAM);
+        (is_own && self.uses[load] == 1).then_some((store, home))
+    }
+
+    /// Whether `home` has the temporary's value at the call, and nothing else touches it until the copy back.
+    fn can_stand_in(
+        &self,
+        func: &Function,
+        call: InstId,
+        home: Value,
+        copy_in: Option<InstId>,
+        copy_out: InstId,
+    ) -> bool {
+        let touches = |id: InstId| {
+            func.insts[id]
+                .values()
+                .any(|value| func.root_pointer(value) == home)
+        };
+        if let Some(store) = copy_in {
+            let source = func.insts[store].value(1);
+            let is_of_home = func
+                .defined_by(source, Op::Load)
+                .is_some_and(|load| load.value(0) == home);
+            let is_near = self.earlier().any(|id| Value::Inst(id) == source);
+            let mut since = self.earlier().take_while(|&id| Value::Inst(id) != source);
+            let may_write = |id: InstId| {
+                touches(id) && !matches!(func.insts[id].op, Op::Load | Op::AccessChain)
+            };
+            if !is_of_home || !is_near || since.any(may_write) {
+                return false;
+            }
+        }
+        let mut until_copied = self.copies_after(func).take_while(|&id| id != copy_out);
+        !touches(call) && !until_copied.any(touches)
+    }
 }

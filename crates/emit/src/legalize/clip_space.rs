@@ -22,12 +22,16 @@ pub fn convert_depth(shader: &mut Shader) -> Legal {
             let [z, w] = [z_pointer, w_pointer].map(|pointer| b.load(pointer));
             let [half, two] =
                 [0.5, 2.0].map(|value| b.module.number(Number::float(Scalar::F32, value)).into());
-            let ([first, second], [a, c]) = match range {
-                DepthRange::ZeroToOne => ([Op::FAdd, Op::FMul], [w, half]),
-                DepthRange::MinusOneToOne => ([Op::FMul, Op::FSub], [two, w]),
+            let depth = match range {
+                DepthRange::ZeroToOne => {
+                    let sum = b.op(Op::FAdd, Type::F32, &[z, w]);
+                    b.op(Op::FMul, Type::F32, &[sum, half])
+                }
+                DepthRange::MinusOneToOne => {
+                    let doubled = b.op(Op::FMul, Type::F32, &[z, two]);
+                    b.op(Op::FSub, Type::F32, &[doubled, w])
+                }
             };
-            let partial = b.op(first, Type::F32, &[z, a]);
-            let depth = b.op(second, Type::F32, &[partial, c]);
             b.store(z_pointer, depth);
         });
     });

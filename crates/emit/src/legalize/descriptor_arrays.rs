@@ -8,7 +8,7 @@ use glisten_base::{HashMap, limits};
 use glisten_caps::{Stage, formula};
 use glisten_grammar::StorageClass;
 use glisten_ir::*;
-use glisten_targets::languages::Language;
+use glisten_targets::languages::{Language, present};
 
 use crate::Slot;
 use crate::edit::*;
@@ -33,11 +33,7 @@ pub fn split_arrays(shader: &mut Shader) -> Legal {
                 (is_old || support.is_es(), C::StorageBuffer),
                 (is_strict, C::Output),
             ];
-            limited
-                .into_iter()
-                .filter(|class| class.0)
-                .map(|class| class.1)
-                .collect()
+            present(limited).collect()
         }
     };
     let keeps_arrays = matches!(shader.language(), Language::Glsl | Language::Hlsl);
@@ -97,11 +93,16 @@ impl Splitter {
 
     /// An array that a pointer or handle is derived from, and the index into it.
     fn choice(&self, b: &Builder, value: Value) -> Option<(GlobalId, Value)> {
-        let inst = Some(&b.func.insts[value.as_inst()?])
-            .filter(|inst| b.module.types.is_handle(inst.ty))?;
+        let inst = &b.func.insts[value.as_inst()?];
+        if !b.module.types.is_handle(inst.ty) {
+            return None;
+        }
         match self.array(b.module, inst.values().next()?) {
-            Some(array) if inst.op == Op::AccessChain => Some((array, inst.value(1)))
-                .filter(|(_, index)| !self.keeps_arrays || b.module.as_u32(*index).is_none()),
+            Some(array) if inst.op == Op::AccessChain => {
+                let index = inst.value(1);
+                let is_legal = self.keeps_arrays && b.module.as_u32(index).is_some();
+                (!is_legal).then_some((array, index))
+            }
             _ => inst.values().find_map(|operand| self.choice(b, operand)),
         }
     }

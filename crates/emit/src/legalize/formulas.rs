@@ -82,7 +82,7 @@ fn define(module: &mut Module, op: Op, result: Type, types: &[Type]) -> Option<F
         Value::Inst(param)
     };
     let params: Vec<Value> = types.iter().zip(["a", "b", "c", "d"]).map(name).collect();
-    // These have rows for scalars only. Other formulas work on whole vectors if all their operands are.
+    // These have entries for scalars only. Other formulas work on whole vectors if all their operands are.
     let is_per_component = matches!(op, Op::Select | Op::QuantizeToF16)
         || op == Op::Bitcast && shapes[0].rows == first.rows;
     let is_whole = ops::row(op).componentwise
@@ -305,9 +305,10 @@ impl Code<'_> {
 
     fn held(&self, scalar: Scalar) -> Scalar {
         let is_widened = scalar.is_integer() && scalar.bits() < 32 && !self.has_narrow;
-        Scalar::of(scalar.class(), 32)
-            .filter(|_| is_widened)
-            .unwrap_or(scalar)
+        match Scalar::of(scalar.class(), 32) {
+            Some(wide) if is_widened => wide,
+            _ => scalar,
+        }
     }
 }
 

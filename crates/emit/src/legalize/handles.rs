@@ -48,22 +48,7 @@ pub fn find_usage(shader: &mut Shader) -> Legal {
             }
         }
     }
-    let flags = |usage: &HashMap<Handle, Usage>, handle| {
-        usage
-            .get(&handle)
-            .map_or((false, false), |u: &Usage| (u.compared, u.filtered))
-    };
-    while let Some(&(a, b)) = links
-        .iter()
-        .find(|&&(a, b)| flags(&usage, a) != flags(&usage, b))
-    {
-        let first = flags(&usage, a);
-        let second = flags(&usage, b);
-        for handle in [a, b] {
-            let usage = usage.entry(handle).or_default();
-            (usage.compared, usage.filtered) = (first.0 || second.0, first.1 || second.1);
-        }
-    }
+    agree_across_calls(&mut usage, &links);
     for id in module.globals.ids() {
         let element = module.element_type(id);
         let usage = usage.entry(Handle::Global(id)).or_default();
@@ -89,6 +74,22 @@ pub fn find_usage(shader: &mut Shader) -> Legal {
     }
     shader.usage = usage;
     Ok(())
+}
+
+/// Makes each argument and its parameter both compared if either is, and the same for filtering.
+fn agree_across_calls(usage: &mut HashMap<Handle, Usage>, links: &[(Handle, Handle)]) {
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        for &(argument, param) in links {
+            for (from, to) in [(argument, param), (param, argument)] {
+                let from = usage.get(&from).copied().unwrap_or_default();
+                let to = usage.entry(to).or_default();
+                has_changed |= from.compared && !to.compared || from.filtered && !to.filtered;
+                to.compared |= from.compared;
+                to.filtered |= from.filtered;
+            }
+        }
+    }
 }
 
 /// The lookup that an instruction makes, without its optional operands.

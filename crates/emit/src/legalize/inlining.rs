@@ -4,7 +4,8 @@
 //! returns a handle; and every pointer and handle is derived from one variable by instructions alone.
 //! A `discard` that must return is in the entry point.
 
-use glisten_grammar::StorageClass;
+use glisten_caps::formula;
+use glisten_grammar::{FunctionControl, StorageClass};
 use glisten_ir::passes::{Inlining, inline, promote};
 
 use glisten_ir::*;
@@ -15,139 +16,150 @@ use crate::shader::Shader;
 use crate::support::{Legal, refuse};
 
 pub fn inline_where_needed(shader: &mut Shader) -> Legal {
-    let Shader {
-        module, support, ..
-    } = shader;
-    let is_apart = |ty| {
-        matches!(
-            module.types.kind(module.types.without_arrays(ty)),
-            TypeKind::Sampler
-        ) || matches!(module.types.kind(module.types.without_arrays(ty)), TypeKind::Image(image) if !image.storage)
-    };
-    let must_combine = support.is_opengl()
-        && module
-            .globals
-            .ids()
-            .any(|id| is_apart(module.global_type(id)));
-    let indexes_freely = support.has(glisten_caps::formula![glsl_400 | essl_320 | sm_5_1 | metal]);
-    let is_awkward = |module: &Module, ty: Type| {
-        let held = pointee(module, ty);
-        let element = module.types.without_arrays(held);
-        match module.types.as_pointer(ty) {
-            // A storage image's format and access would be part of the parameter's type.
-            _ if module.types.is_handle(held)
-                && !matches!(module.types.kind(element), TypeKind::Other(_)) =>
-            {
-                must_combine
-                    || module
-                        .types
-                        .as_image(element)
-                        .is_some_and(|image| image.storage)
-                    || !indexes_freely && is_array(module, held)
-            }
-            Some((class, _)) => !matches!(
-                class,
-                StorageClass::Function | StorageClass::UniformConstant
-            ),
-            None => false,
-        }
-    };
+    let rules = ParameterRules::of(shader);
+    let language = shader.language();
+    let module = &mut shader.module;
     let choose = |module: &Module, func: &Function| {
-        let must = module.types.is_handle(func.result)
-            || func
-                .params()
-                .iter()
-                .any(|&p| is_awkward(module, func.insts[p].ty));
-        if must {
-            Inlining::IfSmall
-        } else {
+        if rules.allow(module, func) {
             Inlining::Never
+        } else {
+            Inlining::IfSmall
         }
     };
-    if module
-        .live_functions()
-        .iter()
-        .any(|&id| choose(module, &module.functions[id]) != Inlining::Never)
-    {
+    let first_undeclarable = |module: &Module| {
+        let mut functions = module.live_functions().into_iter();
+        functions.find(|&id| !rules.allow(module, &module.functions[id]))
+    };
+    if first_undeclarable(module).is_some() {
         for func in module.functions.values_mut() {
-            func.control = glisten_grammar::FunctionControl::None;
+            func.control = FunctionControl::None;
         }
         inline(module, passes::MAX_NODES, choose).expect("nothing is inlined without a limit");
     }
-    if must_return_after_discard(module, support.language) {
-        let choose = |_: &Module, func: &Function| {
-            if discards(func) {
-                Inlining::Always
-            } else {
-                Inlining::Never
-            }
-        };
-        let callees = module
-            .live_functions()
-            .into_iter()
-            .filter(|&id| id != module.entry_points[0].function);
-        if callees
-            .collect::<Vec<_>>()
-            .iter()
-            .any(|&id| discards(&module.functions[id]))
-            && let Err(id) = inline(module, 0, choose)
-        {
-            return refuse(
-                module.functions[id].span,
-                "a `discard` in a function that is too large to inline",
-            );
-        }
+    if must_return_after_discard(module, language) {
+        inline_discards(module)?;
+    }
+    if let Some(id) = first_undeclarable(module) {
+        let span = module.functions[id].span;
+        return refuse(
+            span,
+            "this function's parameters, and it is too large to inline",
+        );
     }
     for id in module.live_functions() {
-        if choose(module, &module.functions[id]) != Inlining::Never {
-            return refuse(
-                module.functions[id].span,
-                "this function's parameters, and it is too large to inline",
-            );
-        }
-        module.with_function(id, |module, func| {
-            let holds_handle = |func: &Function, local: InstId| {
-                let held = pointee(module, func.insts[local].ty);
-                module.types.is_handle(held)
-                    && !matches!(module.types.kind(held), TypeKind::Other(_))
-            };
-            if func.locals.iter().any(|&local| holds_handle(func, local)) {
-                promote(module, func);
-                passes::tidy(module, func, 0);
-            }
-        });
+        module.with_function(id, promote_handles);
         check_handles(module, &module.functions[id])?;
     }
     Ok(())
 }
 
-fn check_handles(module: &Module, func: &Function) -> Legal {
-    for region in func.live_regions() {
-        let inner_params = func.regions[region]
-            .params
-            .iter()
-            .filter(|_| region != func.body());
-        let results = func
-            .constructs_in(region)
-            .flat_map(|id| &func.constructs[id].results);
-        let choices = func
-            .insts_in(region)
-            .filter(|&id| func.insts[id].op == Op::Select);
-        let mut merged = inner_params
-            .chain(results)
-            .copied()
-            .chain(choices)
-            .map(|id| &func.insts[id]);
-        if let Some(inst) = merged.find(|inst| module.types.is_handle(inst.ty)) {
-            return refuse(
-                if inst.span.is_none() {
-                    func.span
-                } else {
-                    inst.span
-                },
-                "a pointer or resource that is chosen at run time",
-            );
+/// What a language can pass to a function.
+struct ParameterRules {
+    /// OpenGL's combined samplers are made from the variables that each lookup names.
+    must_combine: bool,
+    indexes_freely: bool,
+}
+
+impl ParameterRules {
+    fn of(shader: &Shader) -> ParameterRules {
+        let module = &shader.module;
+        let is_apart = |id: GlobalId| match module.types.kind(module.element_type(id)) {
+            TypeKind::Sampler => true,
+            TypeKind::Image(image) => !image.storage,
+            _ => false,
+        };
+        ParameterRules {
+            must_combine: shader.support.is_opengl() && module.globals.ids().any(is_apart),
+            indexes_freely: shader
+                .support
+                .has(formula![glsl_400 | essl_320 | sm_5_1 | metal]),
         }
     }
-    Ok(())
+
+    fn allow(&self, module: &Module, func: &Function) -> bool {
+        let mut types = func.params().iter().map(|&param| func.insts[param].ty);
+        !module.types.is_handle(func.result) && types.all(|ty| self.allow_type(module, ty))
+    }
+
+    fn allow_type(&self, module: &Module, ty: Type) -> bool {
+        let held = pointee(module, ty);
+        let element = module.types.without_arrays(held);
+        if module.types.is_handle(held) && !matches!(module.types.kind(element), TypeKind::Other(_))
+        {
+            // A storage image's format and access would be part of the parameter's type.
+            let is_storage = module
+                .types
+                .as_image(element)
+                .is_some_and(|image| image.storage);
+            return !self.must_combine
+                && !is_storage
+                && (self.indexes_freely || !is_array(module, held));
+        }
+        match module.types.as_pointer(ty) {
+            Some((class, _)) => matches!(
+                class,
+                StorageClass::Function | StorageClass::UniformConstant
+            ),
+            None => true,
+        }
+    }
+}
+
+fn inline_discards(module: &mut Module) -> Legal {
+    let entry = module.entry_points[0].function;
+    let mut functions = module.live_functions().into_iter();
+    if !functions.any(|id| id != entry && discards(&module.functions[id])) {
+        return Ok(());
+    }
+    let choose = |_: &Module, func: &Function| {
+        if discards(func) {
+            Inlining::Always
+        } else {
+            Inlining::Never
+        }
+    };
+    match inline(module, 0, choose) {
+        Ok(()) => Ok(()),
+        Err(id) => refuse(
+            module.functions[id].span,
+            "a `discard` in a function that is too large to inline",
+        ),
+    }
+}
+
+/// No language has variables for textures and samplers.
+fn promote_handles(module: &mut Module, func: &mut Function) {
+    let holds_handle = |&local: &InstId| {
+        let held = pointee(module, func.insts[local].ty);
+        module.types.is_handle(held) && !matches!(module.types.kind(held), TypeKind::Other(_))
+    };
+    if func.locals.iter().any(holds_handle) {
+        promote(module, func);
+        passes::tidy(module, func, 0);
+    }
+}
+
+fn check_handles(module: &Module, func: &Function) -> Legal {
+    let mut merged: Vec<InstId> = Vec::new();
+    for region in func.live_regions() {
+        if region != func.body() {
+            merged.extend(&func.regions[region].params);
+        }
+        for id in func.constructs_in(region) {
+            merged.extend(&func.constructs[id].results);
+        }
+        merged.extend(
+            func.insts_in(region)
+                .filter(|&id| func.insts[id].op == Op::Select),
+        );
+    }
+    let Some(&id) = merged
+        .iter()
+        .find(|&&id| module.types.is_handle(func.insts[id].ty))
+    else {
+        return Ok(());
+    };
+    let own = func.insts[id].span;
+    let span = if own.is_none() { func.span } else { own };
+    refuse(span, "a pointer or resource that is chosen at run time")
 }

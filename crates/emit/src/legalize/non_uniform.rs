@@ -28,9 +28,12 @@ pub fn mark_indices(shader: &mut Shader) -> Legal {
             if inst.op == Op::CopyObject {
                 return Ok(Edit::Replace(inst.value(0)));
             }
-            let (Some(qualifier), true) = (qualifier, marked.contains(&id)) else {
+            let Some(qualifier) = qualifier else {
                 return Ok(Edit::Keep);
             };
+            if !marked.contains(&id) {
+                return Ok(Edit::Keep);
+            }
             b.flag(Value::Inst(id), Flags::NON_UNIFORM);
             for at in 1..=descriptor_index_count(b, &inst) {
                 let index = inst.value(at);

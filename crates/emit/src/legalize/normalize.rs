@@ -1,4 +1,4 @@
-//! Rewrites SPIR-V's second ways of saying things as the first.
+//! Where SPIR-V has several forms with one meaning, leaves only one.
 //!
 //! After: there is one kind of access chain, memory is touched only by loads, stores and atomics, atomics
 //! add where they could count or subtract, and hints are gone. Every live function has a body.
@@ -21,10 +21,9 @@ const IN_BLOCKS: [StorageClass; 3] = [
 pub fn normalize(shader: &mut Shader) -> Legal {
     let module = &mut shader.module;
     let entry = &mut module.entry_points[0];
-    entry.workgroup_size = entry
-        .workgroup_size
-        .filter(|_| entry.stage == Stage::Compute);
-    if entry.stage == Stage::Compute && entry.workgroup_size.is_none() {
+    if entry.stage != Stage::Compute {
+        entry.workgroup_size = None;
+    } else if entry.workgroup_size.is_none() {
         return refuse(
             module.functions[entry.function].span,
             "a compute shader without a workgroup size",

@@ -9,6 +9,7 @@ use glisten_grammar::{Decoration, MemoryAccess, Scope, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
 
+use crate::edit::live_instructions;
 use crate::shader::Shader;
 use crate::support::{Legal, Loss};
 
@@ -58,11 +59,8 @@ struct Uses {
 impl Uses {
     fn of(module: &Module) -> Uses {
         let mut uses = Uses::default();
-        for id in module.live_functions() {
-            let func = &module.functions[id];
-            for inst in func.live_insts() {
-                uses.add(module, func, &func.insts[inst]);
-            }
+        for (func, inst) in live_instructions(module) {
+            uses.add(module, func, inst);
         }
         uses
     }

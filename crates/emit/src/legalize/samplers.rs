@@ -11,8 +11,8 @@ use glisten_targets::languages::images::Action;
 
 use super::handles::lookup;
 use crate::edit::*;
-use crate::shader::{Handle, Shader};
-use crate::slots::{element_count, needs_sampler};
+use crate::shader::{Handle, Shader, Usage};
+use crate::slots::{Slots, element_count, needs_sampler};
 use crate::support::{Legal, refuse};
 
 pub fn split_or_combine(shader: &mut Shader) -> Legal {
@@ -129,30 +129,25 @@ fn split_instruction(b: &mut Builder, id: InstId, twins: &mut HashMap<Value, Val
                 }
             }
         }
-        Op::FunctionCall | ops::INTRINSIC => {
-            let with_twin = |arg: &Operand| match arg.as_value() {
-                Some(value) => match b.func.defined_by(value, Op::SampledImage) {
-                    Some(both) => both.args.clone(),
-                    None => [value]
-                        .into_iter()
-                        .chain(twins.get(&value).copied())
-                        .map(Operand::Value)
-                        .collect(),
-                },
-                None => smallvec![*arg],
-            };
-            if inst.op == Op::FunctionCall {
-                b.func.insts[id].args = inst.args.iter().flat_map(with_twin).collect();
+        Op::FunctionCall => {
+            let mut args: Operands = smallvec![inst.args[0]];
+            for value in inst.values() {
+                if let Some(both) = b.func.defined_by(value, Op::SampledImage) {
+                    args.extend_from_slice(&both.args);
+                } else {
+                    args.push(value.into());
+                    args.extend(twins.get(&value).map(|&twin| Operand::Value(twin)));
+                }
             }
+            b.func.insts[id].args = args;
         }
         _ => {
             let action = lookup(b.module, &b.func, &inst).and_then(|lookup| lookup.action);
-            if let Some(twin) = twin.filter(|_| {
-                matches!(
-                    action,
-                    Some(Action::Sample | Action::Gather | Action::QueryLod)
-                )
-            }) {
+            let filters = matches!(
+                action,
+                Some(Action::Sample | Action::Gather | Action::QueryLod)
+            );
+            if filters && let Some(twin) = twin {
                 let ty = b
                     .module
                     .types
@@ -168,94 +163,120 @@ fn split_instruction(b: &mut Builder, id: InstId, twins: &mut HashMap<Value, Val
 /// Makes one combined sampler for each texture and sampler that are used together. A texture's first keeps
 /// its name and slot, and serves the lookups that take no sampler.
 fn combine(shader: &mut Shader) -> Legal {
-    let Shader {
-        module,
-        usage,
-        slots,
-        ..
-    } = shader;
-    // A sampler is a variable and its indices.
-    type Sampler = Option<(Value, Vec<Value>)>;
-    let mut pairs: Vec<(GlobalId, Sampler, GlobalId)> = Vec::new();
+    let mut combiner = Combiner {
+        usage: &mut shader.usage,
+        slots: &mut shader.slots,
+        pairs: Vec::new(),
+    };
     for takes_sampler in [true, false] {
-        rewrite_all(module, |b, id| {
-            let inst = b.func.insts[id].clone();
-            let Some(lookup) =
-                lookup(b.module, &b.func, &inst).filter(|lookup| !lookup.image.storage)
-            else {
-                return Ok(Edit::Keep);
-            };
-            let place = |handle| {
-                path(
-                    &b.func,
-                    b.func
-                        .defined_by(handle, Op::Load)
-                        .map_or(handle, |load| load.value(0)),
-                )
-            };
-            let (texture, sampler) = match b.func.defined_by(inst.value(0), Op::SampledImage) {
-                Some(both) => (both.value(0), Some(place(both.value(1)))),
-                None if takes_sampler => return Ok(Edit::Keep),
-                None => (inst.value(0), None),
-            };
-            let (image, (Value::Global(texture), indices)) = (b.type_of(texture), place(texture))
-            else {
-                return Ok(Edit::Keep);
-            };
-            if !matches!(b.module.types.kind(image), TypeKind::Image(_)) {
-                return Ok(Edit::Keep);
-            } else if sampler
-                .iter()
-                .flat_map(|sampler| &sampler.1)
-                .any(|index| index.as_const().is_none())
-            {
-                return refuse(
-                    inst.span,
-                    "a sampler that is chosen at run time, apart from its texture",
-                );
-            }
-            let known = pairs
-                .iter()
-                .find(|pair| pair.0 == texture && (sampler.is_none() || pair.1 == sampler));
-            let combined = known.map(|pair| pair.2).unwrap_or_else(|| {
-                let is_first = pairs.iter().all(|pair| pair.0 != texture);
-                let mut name = b.module.global_name(texture).to_string();
-                if let (false, Some((Value::Global(sampler), _))) = (is_first, &sampler) {
-                    name = format!("{name}_{}", b.module.global_name(*sampler));
-                }
-                let element = b.module.types.intern(TypeKind::SampledImage(image));
-                let ty = with_element(b.module, b.module.global_type(texture), element);
-                let combined = add_global(b.module, &name, StorageClass::UniformConstant, ty);
-                b.module.globals[combined].decorations =
-                    b.module.globals[texture].decorations.clone();
-                let count = element_count(b.module, ty);
-                slots.resources[combined] = slots.resources[texture].map(|slot| {
-                    if is_first {
-                        slot
-                    } else {
-                        slots.claim(slot, count)
-                    }
-                });
-                pairs.push((texture, sampler, combined));
-                combined
-            });
-            let usage = usage.entry(Handle::Global(combined)).or_default();
-            usage.compared |= lookup.compares;
-            usage.filtered |= !lookup.compares
-                && matches!(
-                    lookup.action,
-                    Some(Action::Sample | Action::Gather | Action::Fetch)
-                );
-            if usage.compared && usage.filtered {
-                return refuse(
-                    inst.span,
-                    "a texture that is read both with and without comparison through one sampler",
-                );
-            }
-            let pointer = b.access(Value::Global(combined), &indices);
-            b.func.insts[id].args[0] = b.load(pointer).into();
+        rewrite_all(&mut shader.module, |b, id| {
+            combiner.instruction(b, id, takes_sampler)?;
             Ok(Edit::Keep)
         })?;
     }
     Ok(())
+}
+
+/// A variable and the indices into it.
+type Place = (Value, Vec<Value>);
+
+struct Pair {
+    texture: GlobalId,
+    sampler: Option<Place>,
+    combined: GlobalId,
+}
+
+struct Combiner<'a> {
+    usage: &'a mut HashMap<Handle, Usage>,
+    slots: &'a mut Slots,
+    pairs: Vec<Pair>,
+}
+
+impl Combiner<'_> {
+    fn instruction(&mut self, b: &mut Builder, id: InstId, takes_sampler: bool) -> Legal {
+        let inst = b.func.insts[id].clone();
+        let Some(lookup) = lookup(b.module, &b.func, &inst) else {
+            return Ok(());
+        };
+        let (image, sampler) = match b.func.defined_by(inst.value(0), Op::SampledImage) {
+            Some(both) => (both.value(0), Some(place_of(&b.func, both.value(1)))),
+            None if takes_sampler => return Ok(()),
+            None => (inst.value(0), None),
+        };
+        let (Value::Global(texture), indices) = place_of(&b.func, image) else {
+            return Ok(());
+        };
+        if lookup.image.storage
+            || !matches!(b.module.types.kind(b.type_of(image)), TypeKind::Image(_))
+        {
+            return Ok(());
+        }
+        if let Some((_, indices)) = &sampler
+            && indices.iter().any(|index| index.as_const().is_none())
+        {
+            return refuse(
+                inst.span,
+                "a sampler that is chosen at run time, apart from its texture",
+            );
+        }
+
+        let combined = self.combined(b.module, texture, sampler);
+        let usage = self.usage.entry(Handle::Global(combined)).or_default();
+        let reads_texels = matches!(
+            lookup.action,
+            Some(Action::Sample | Action::Gather | Action::Fetch)
+        );
+        usage.compared |= lookup.compares;
+        usage.filtered |= !lookup.compares && reads_texels;
+        if usage.compared && usage.filtered {
+            return refuse(
+                inst.span,
+                "a texture that is read both with and without comparison through one sampler",
+            );
+        }
+        let pointer = b.access(Value::Global(combined), &indices);
+        b.func.insts[id].args[0] = b.load(pointer).into();
+        Ok(())
+    }
+
+    fn combined(
+        &mut self,
+        module: &mut Module,
+        texture: GlobalId,
+        sampler: Option<Place>,
+    ) -> GlobalId {
+        let serves = |pair: &&Pair| {
+            pair.texture == texture && (sampler.is_none() || pair.sampler == sampler)
+        };
+        if let Some(pair) = self.pairs.iter().find(serves) {
+            return pair.combined;
+        }
+        let element = module
+            .types
+            .intern(TypeKind::SampledImage(module.element_type(texture)));
+        let ty = with_element(module, module.global_type(texture), element);
+        let mut name = module.global_name(texture).to_string();
+        let mut slot = self.slots.resources[texture];
+        if self.pairs.iter().any(|pair| pair.texture == texture) {
+            if let Some((Value::Global(sampler), _)) = sampler {
+                name = format!("{name}_{}", module.global_name(sampler));
+            }
+            slot = slot.map(|slot| self.slots.claim(slot, element_count(module, ty)));
+        }
+        let combined = add_global(module, &name, StorageClass::UniformConstant, ty);
+        module.globals[combined].decorations = module.globals[texture].decorations.clone();
+        module.globals[combined].span = module.globals[texture].span;
+        self.slots.resources[combined] = slot;
+        self.pairs.push(Pair {
+            texture,
+            sampler,
+            combined,
+        });
+        combined
+    }
+}
+
+fn place_of(func: &Function, handle: Value) -> Place {
+    let load = func.defined_by(handle, Op::Load);
+    path(func, load.map_or(handle, |load| load.value(0)))
 }

@@ -94,9 +94,8 @@ pub fn conform(
             *value = b.cast(*value, scalar);
         }
     }
-    result
-        .shape()
-        .zip(conformed(result))
-        .filter(|_| is_result)
-        .map_or(result, |(shape, scalar)| shape.with(scalar).ty())
+    match (result.shape(), conformed(result)) {
+        (Some(shape), Some(scalar)) if is_result => shape.with(scalar).ty(),
+        _ => result,
+    }
 }

@@ -1,6 +1,6 @@
 //! Joins the stores that SPIR-V makes of an assignment to a swizzle.
 //!
-//! After: in the languages that have such assignments, stores in a row from one vector to the components of
+//! After: in the languages that have such assignments, consecutive stores from one vector to the components of
 //! another are one. Memory that invocations share is left alone, where the rest of a vector may be another's.
 
 use glisten_grammar::StorageClass;
@@ -86,8 +86,10 @@ fn runs(module: &Module, func: &Function) -> Vec<Vec<Copy>> {
 }
 
 fn as_copy(module: &Module, func: &Function, store: InstId) -> Option<Copy> {
-    let inst =
-        Some(&func.insts[store]).filter(|inst| inst.op == Op::Store && inst.args.len() == 2)?;
+    let inst = &func.insts[store];
+    if inst.op != Op::Store {
+        return None;
+    }
     let extract = func.defined_by(inst.value(1), Op::CompositeExtract)?;
     let (variable, mut indices) = path(func, inst.value(0));
     let to = module.as_u32(indices.pop()?)?;

@@ -115,26 +115,33 @@ fn select(b: &mut Builder, ty: Type, condition: Value, arms: [Value; 2]) -> Opti
     Some(b.op(Op::Select, ty, &[scalar, arms[0], arms[1]]))
 }
 
+/// Makes a barrier order what a fence does too. `None` if the two are something else.
+fn absorb_fence(
+    module: &mut Module,
+    func: &mut Function,
+    barrier: InstId,
+    fence: InstId,
+) -> Option<()> {
+    if func.insts[barrier].op != Op::ControlBarrier || func.insts[fence].op != Op::MemoryBarrier {
+        return None;
+    }
+    let word = |inst: InstId, at| module.as_u32(func.insts[inst].value(at));
+    // A wider scope has a lower number.
+    let scope = word(barrier, 1)?.min(word(fence, 0)?);
+    let semantics = word(barrier, 2)? | word(fence, 1)?;
+    func.insts[barrier].args[1] = module.u32(scope).into();
+    func.insts[barrier].args[2] = module.u32(semantics).into();
+    Some(())
+}
+
 fn merge_barriers(module: &mut Module, func: &mut Function) {
     for region in func.live_regions() {
         let mut nodes: Vec<Node> = Vec::new();
         for node in std::mem::take(&mut func.regions[region].nodes) {
-            while let (Node::Inst(barrier), Some(&Node::Inst(fence))) = (node, nodes.last())
-                && (func.insts[barrier].op, func.insts[fence].op)
-                    == (Op::ControlBarrier, Op::MemoryBarrier)
+            while let Node::Inst(barrier) = node
+                && let Some(&Node::Inst(fence)) = nodes.last()
+                && absorb_fence(module, func, barrier, fence).is_some()
             {
-                let word = |inst: InstId, at| module.as_u32(func.insts[inst].value(at));
-                let (Some(own_scope), Some(own), Some(scope), Some(added)) = (
-                    word(barrier, 1),
-                    word(barrier, 2),
-                    word(fence, 0),
-                    word(fence, 1),
-                ) else {
-                    break;
-                };
-                // A wider scope has a lower number.
-                func.insts[barrier].args[1] = module.u32(own_scope.min(scope)).into();
-                func.insts[barrier].args[2] = module.u32(own | added).into();
                 nodes.pop();
             }
             nodes.push(node);

@@ -63,10 +63,8 @@ fn demote(b: &mut Builder) -> Vec<Value> {
     for &region in &regions {
         let mut end = b.func.regions[region].nodes.len();
         if let Some(&Node::Construct(test)) = b.func.regions[region].nodes.last()
-            && let Some(arm) = b
-                .func
-                .as_conditional_exit(test)
-                .filter(|_| is_continuing[region])
+            && is_continuing[region]
+            && let Some(arm) = b.func.as_conditional_exit(test)
         {
             store_arguments(b, b.arm(test, arm), &variables);
             end -= 1;
@@ -76,7 +74,9 @@ fn demote(b: &mut Builder) -> Vec<Value> {
     }
     let as_load = |b: &mut Builder, param: InstId| {
         let inst = &mut b.func.insts[param];
-        (inst.op, inst.args, inst.name) = (Op::Load, smallvec![variables[&param].into()], None);
+        inst.op = Op::Load;
+        inst.args = smallvec![variables[&param].into()];
+        inst.name = None;
         Node::Inst(param)
     };
     for &region in &regions {
@@ -163,13 +163,13 @@ fn reload_in_continuing(b: &mut Builder, repeat: &Construct, variables: &HashMap
             }
         }
         for id in b.func.constructs_in(region).collect::<Vec<_>>() {
-            b.func.constructs[id]
-                .kind
-                .selector_mut()
-                .into_iter()
-                .for_each(map);
+            if let Some(selector) = b.func.constructs[id].kind.selector_mut() {
+                map(selector);
+            }
         }
-        b.func.regions[region].exit.args.iter_mut().for_each(map);
+        for arg in &mut b.func.regions[region].exit.args {
+            map(arg);
+        }
     }
     insert_built(b, repeat.arms[1], 0);
 }

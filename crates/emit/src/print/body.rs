@@ -3,6 +3,7 @@
 use glisten_base::{HashMap, SideTable};
 use glisten_ir::*;
 
+use super::dialect::{Local, LocalKind};
 use super::expression::{Expr, Grammar, fill};
 use super::loops::{self, Loop};
 use super::names::Scope;
@@ -10,7 +11,6 @@ use super::schedule::Schedule;
 use super::scopes::{Declarations, declarations};
 use super::statement::{self, Case, Statement, falls_out, trim};
 use super::{Text, Unit};
-use crate::dialect::{Local, LocalKind};
 use crate::edit::pointee;
 use crate::native::{Native, Role, Syntax};
 
@@ -161,40 +161,7 @@ impl<'a> Body<'a> {
                         .flatten();
                 }
                 Node::Construct(construct) => {
-                    let (head, end) = self.schedule.extents[construct];
-                    let is_counter = |local: &InstId| {
-                        let in_step = |site: &super::schedule::Site| {
-                            self.func.constructs[construct].arms.get(1)
-                                == Some(&self.schedule.points[site.point].region)
-                        };
-                        matches!(self.func.constructs[construct].kind, ConstructKind::Loop)
-                            && self.declarations.last_use[local] < end
-                            && self.schedule.sites[*local].iter().any(in_step)
-                    };
-                    let counter = declared
-                        .take()
-                        .filter(is_counter)
-                        .and_then(|local| Some((local, statements.pop()?)));
-                    self.declare_before(head, &mut statements);
-                    let text = counter.as_ref().and_then(|(_, line)| {
-                        if let Statement::Declaration(text) = line {
-                            Some(text.clone())
-                        } else {
-                            None
-                        }
-                    });
-                    statements.extend(self.construct(construct, text));
-                    if let Some((local, _)) =
-                        counter.filter(|_| self.unit.dialect.scopes_counters())
-                    {
-                        self.scope.release(&self.names[local]);
-                        let at = self
-                            .claimed
-                            .iter()
-                            .rposition(|name| *name == self.names[local]);
-                        self.claimed
-                            .remove(at.expect("the counter was declared in this region"));
-                    }
+                    self.push_construct(construct, declared.take(), &mut statements);
                     // What follows could not be reached.
                     if !falls_out(&statements) {
                         break;
@@ -207,6 +174,40 @@ impl<'a> Body<'a> {
             statements.extend(self.exit(id));
         }
         statements
+    }
+
+    /// `declared` is the variable that the last statement declares. A loop that steps it takes that statement over.
+    fn push_construct(
+        &mut self,
+        id: ConstructId,
+        declared: Option<InstId>,
+        statements: &mut Vec<Statement>,
+    ) {
+        let counter = declared.filter(|&local| self.is_counter(local, id));
+        let mut declaration = None;
+        if counter.is_some()
+            && let Some(Statement::Declaration(text)) = statements.pop()
+        {
+            declaration = Some(text);
+        }
+        self.declare_before(self.schedule.extents[id].0, statements);
+        statements.extend(self.construct(id, declaration));
+        if let Some(local) = counter
+            && self.unit.dialect.scopes_counters()
+        {
+            self.scope.release(&self.names[local]);
+            self.claimed.retain(|name| *name != self.names[local]);
+        }
+    }
+
+    /// Whether a variable is used in the continuing part of a loop, and not after the loop.
+    fn is_counter(&self, local: InstId, id: ConstructId) -> bool {
+        let construct = &self.func.constructs[id];
+        let (_, end) = self.schedule.extents[id];
+        let mut sites = self.schedule.sites[local].iter();
+        matches!(construct.kind, ConstructKind::Loop)
+            && self.declarations.last_use[&local] < end
+            && sites.any(|site| self.schedule.points[site.point].region == construct.arms[1])
     }
 
     fn exit(&self, region: RegionId) -> Option<Statement> {
@@ -225,9 +226,9 @@ impl<'a> Body<'a> {
                 (matches!(owner.kind, ConstructKind::Loop) && owner.arms[1] == arm)
                     .then_some(Statement::Continue)
             }
-            Target::Unreachable => parent
-                .filter(|parent| matches!(parent.kind, ConstructKind::Switch(..)))
-                .map(|_| Statement::Break),
+            Target::Unreachable => {
+                matches!(parent?.kind, ConstructKind::Switch(..)).then_some(Statement::Break)
+            }
         }
     }
 
@@ -260,9 +261,9 @@ impl<'a> Body<'a> {
                     statement::unchain(&mut cases);
                 }
                 if grammar == Grammar::Wgsl {
-                    cases.iter_mut().for_each(|case| {
-                        trim(&mut case.body, |last| matches!(last, Statement::Break))
-                    });
+                    for case in &mut cases {
+                        trim(&mut case.body, |last| matches!(last, Statement::Break));
+                    }
                 }
                 Statement::Switch(selector, cases)
             }

@@ -84,19 +84,19 @@ impl Expr {
     }
 
     pub fn negated(&self) -> Expr {
-        match self
-            .text
-            .strip_prefix('!')
-            .filter(|_| self.level == Level::Prefix)
+        if self.level == Level::Prefix
+            && let Some(inner) = self.text.strip_prefix('!')
         {
-            Some(inner) if inner.starts_with('(') && closing(inner) == Some(inner.len() - 1) => {
-                Expr::term(&inner[1..inner.len() - 1])
-            }
-            Some(inner) => Expr::term(inner),
-            None => Expr {
-                text: format!("!{}", self.at(Level::Prefix)),
-                level: Level::Prefix,
-            },
+            let is_bracketed = inner.starts_with('(') && closing(inner) == Some(inner.len() - 1);
+            return Expr::term(if is_bracketed {
+                &inner[1..inner.len() - 1]
+            } else {
+                inner
+            });
+        }
+        Expr {
+            text: format!("!{}", self.at(Level::Prefix)),
+            level: Level::Prefix,
         }
     }
 }
@@ -133,17 +133,18 @@ fn level_of(text: &str) -> Level {
         } else {
             "+-*/%<>=&|^?,"
         };
-        binary_level(word).unwrap_or(match () {
-            () if bare.contains(|c| operators.contains(c)) => Level::Assignment,
-            () if bare.len() < word.len()
-                || bare
-                    .strip_prefix("()")
-                    .is_some_and(|rest| !rest.is_empty() && !rest.starts_with('.')) =>
-            {
-                Level::Prefix
-            }
-            () => Level::Primary,
-        })
+        let is_cast = bare
+            .strip_prefix("()")
+            .is_some_and(|rest| !rest.is_empty() && !rest.starts_with('.'));
+        if let Some(level) = binary_level(word) {
+            level
+        } else if bare.contains(|c| operators.contains(c)) {
+            Level::Assignment
+        } else if bare.len() < word.len() || is_cast {
+            Level::Prefix
+        } else {
+            Level::Primary
+        }
     };
     outline(text)
         .split(' ')

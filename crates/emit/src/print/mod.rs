@@ -1,12 +1,13 @@
 //! Prints legal IR. Nothing here asks what a language can do, only how it names and spells things.
 
 mod body;
-pub mod expression;
+mod dialect;
+mod expression;
 mod loops;
-pub mod names;
+mod names;
 mod schedule;
 mod scopes;
-pub mod statement;
+mod statement;
 mod text;
 mod values;
 
@@ -16,9 +17,9 @@ use glisten_ir::*;
 use names::Names;
 pub use text::Text;
 
-use crate::dialect::{self, Dialect};
 use crate::effects::Effects;
 use crate::shader::Shader;
+use dialect::Dialect;
 
 /// All that is printed, with its names.
 pub struct Unit<'a> {
@@ -39,7 +40,7 @@ pub struct Unit<'a> {
 pub fn print(shader: &Shader) -> String {
     let module = &shader.module;
     let dialect = dialect::of(shader.language());
-    // As far as the language allows, things come in the order of the source.
+    // As far as the language allows, declarations come in the order of the source.
     let mut globals = shader.declared_globals();
     let mut functions = module.call_order([shader.entry().function]);
     globals.sort_by_key(|&id| {

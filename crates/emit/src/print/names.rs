@@ -8,7 +8,7 @@ use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
 
-use crate::dialect::Dialect;
+use super::dialect::Dialect;
 use crate::edit::semantic;
 use crate::shader::Shader;
 
@@ -126,40 +126,27 @@ impl Names {
         functions: &[FuncId],
     ) -> Names {
         let module = &shader.module;
-        let language = shader.language();
-        let text = |name: Option<Symbol>| name.map_or("", |name| &module.names[name]);
-        let mut scope = Scope {
+        let empty = Scope {
             dialect,
             fixed: Rc::default(),
             taken: HashSet::default(),
             counts: HashMap::default(),
         };
-        let mut around_members = scope.clone();
-        scope.taken.extend(words_in_templates(shader, functions));
-        let entry_name = match &module.names[shader.entry().name] {
-            _ if language == Language::Glsl => "main",
-            "main" if language == Language::Msl => "main0",
-            name => name,
-        };
-        let entry_name = if entry_name == "main" {
-            entry_name.into()
-        } else {
-            scope.claim(entry_name, "main")
-        };
-        scope.taken.insert(entry_name.clone());
-        let (globals_by_id, blocks, structs, members, constants) = Default::default();
-        let functions_by_id = [(shader.entry().function, entry_name)]
-            .into_iter()
-            .collect();
         let mut names = Names {
-            globals: globals_by_id,
-            blocks,
-            structs,
-            members,
-            functions: functions_by_id,
-            constants,
-            scope,
+            globals: HashMap::default(),
+            blocks: HashMap::default(),
+            structs: HashMap::default(),
+            members: HashMap::default(),
+            functions: HashMap::default(),
+            constants: HashMap::default(),
+            scope: empty.clone(),
         };
+        names
+            .scope
+            .taken
+            .extend(words_in_templates(shader, functions));
+        names.name_entry_point(shader);
+
         // The application knows the interface and the resources by name, so they choose first.
         let mut globals = globals.to_vec();
         globals.sort_by_key(|&id| {
@@ -169,121 +156,139 @@ impl Names {
             )
         });
         for id in globals {
-            let global = &module.globals[id];
-            let element = module.element_type(id);
-            let own = text(global.name);
-            let place = place_name(global, shader.entry().stage);
-            let block = if let TypeKind::Struct(block) = module.types.kind(element) {
-                Some(block)
-            } else {
-                None
+            let name = names.name_global(shader, id);
+            names.globals.insert(id, name);
+        }
+        for &id in &shader.constants {
+            let wanted = match (module.const_names.get(&id), &module.consts[id].kind) {
+                (Some(&name), _) => module.names[name].into(),
+                (
+                    None,
+                    ConstKind::Spec {
+                        id: Some(spec_id), ..
+                    },
+                ) => format!("constant_{spec_id}"),
+                _ => String::new(),
             };
-            let inline =
-                block.filter(|&block| dialect.is_inline_block(&module.types.structs[block]));
-            let block_name = block.map_or("", |block| text(module.types.structs[block].name));
-            if inline.is_some() {
+            names
+                .constants
+                .insert(id, names.scope.claim(&wanted, "derived"));
+        }
+        names.name_structs(shader, types, empty);
+        for &id in functions {
+            let wanted = text(module, module.functions[id].name);
+            names
+                .functions
+                .entry(id)
+                .or_insert_with(|| names.scope.claim(wanted, "function"));
+        }
+        names.scope.fix();
+        names
+    }
+
+    fn name_entry_point(&mut self, shader: &Shader) {
+        let name = match (shader.language(), &shader.module.names[shader.entry().name]) {
+            (Language::Msl, "main") => self.scope.claim("main0", "main"),
+            (Language::Glsl, _) | (_, "main") => "main".into(),
+            (_, own) => self.scope.claim(own, "main"),
+        };
+        self.scope.taken.insert(name.clone());
+        self.functions.insert(shader.entry().function, name);
+    }
+
+    fn name_global(&mut self, shader: &Shader, id: GlobalId) -> String {
+        let module = &shader.module;
+        let global = &module.globals[id];
+        let own = text(module, global.name);
+        let place = place_name(global, shader.entry().stage);
+        if shader.language() == Language::Glsl
+            && let Some(built_in) = semantic(module, &global.decorations)
+        {
+            return built_in.into();
+        }
+        let mut block_name = "";
+        if let TypeKind::Struct(block) = module.types.kind(module.element_type(id)) {
+            block_name = text(module, module.types.structs[block].name);
+            if self
+                .scope
+                .dialect
+                .is_inline_block(&module.types.structs[block])
+            {
                 let wanted = if block_name.is_empty() {
                     &format!("Block_{place}")
                 } else {
                     block_name
                 };
-
-                names.blocks.insert(id, names.scope.claim(wanted, "Block"));
+                self.blocks.insert(id, self.scope.claim(wanted, "Block"));
+                let has_no_variable = own.is_empty() || shader.language() == Language::Hlsl;
+                if has_no_variable && module.element_type(id) == module.global_type(id) {
+                    self.name_open_members(module, block, own, &place);
+                    return String::new();
+                }
             }
-            let is_open =
-                element == module.global_type(id) && (own.is_empty() || language == Language::Hlsl);
-            let name = match (
-                inline.filter(|_| is_open),
-                semantic(module, &global.decorations),
-            ) {
-                (_, Some(built_in)) if language == Language::Glsl => built_in.into(),
-                (Some(block), _) => {
-                    let prefix = if own.is_empty() {
-                        String::new()
-                    } else {
-                        format!("{own}_")
-                    };
-                    let claim = |(index, member): (usize, &Member)| match text(member.name) {
-                        "" => names
-                            .scope
-                            .claim(&format!("{prefix}{place}_member{index}"), "member"),
-                        name => names.scope.claim(&format!("{prefix}{name}"), "member"),
-                    };
-                    let members = module.types.structs[block].members.iter().enumerate();
-                    names.members.insert(block, members.map(claim).collect());
-                    String::new()
-                }
-                _ if global.decorations.has(Decoration::NonWritable)
-                    && global.class == StorageClass::Private =>
-                {
-                    names.scope.claim(own, "table")
-                }
-                _ if own.is_empty() && block_name.starts_with(char::is_uppercase) => {
-                    names.scope.claim(&lower_start(block_name), "global")
-                }
-                _ => names
-                    .scope
-                    .claim(if own.is_empty() { &place } else { own }, "global"),
-            };
-            names.globals.insert(id, name);
         }
-        for &id in &shader.constants {
-            let name = match module.consts[id].kind {
-                _ if module.const_names.contains_key(&id) => {
-                    text(module.const_names.get(&id).copied()).into()
-                }
-                ConstKind::Spec {
-                    id: Some(spec_id), ..
-                } => format!("constant_{spec_id}"),
-                _ => String::new(),
-            };
-            names
-                .constants
-                .insert(id, names.scope.claim(&name, "derived"));
+        if global.class == StorageClass::Private && global.decorations.has(Decoration::NonWritable)
+        {
+            self.scope.claim(own, "table")
+        } else if !own.is_empty() {
+            self.scope.claim(own, "global")
+        } else if block_name.starts_with(char::is_uppercase) {
+            self.scope.claim(&lower_start(block_name), "global")
+        } else {
+            self.scope.claim(&place, "global")
         }
+    }
+
+    /// The members of a block without a variable are in the global scope.
+    fn name_open_members(&mut self, module: &Module, block: StructId, variable: &str, place: &str) {
+        let prefix = if variable.is_empty() {
+            String::new()
+        } else {
+            format!("{variable}_")
+        };
+        let mut members = Vec::new();
+        for (index, member) in module.types.structs[block].members.iter().enumerate() {
+            let wanted = match text(module, member.name) {
+                "" => format!("{prefix}{place}_member{index}"),
+                name => format!("{prefix}{name}"),
+            };
+            members.push(self.scope.claim(&wanted, "member"));
+        }
+        self.members.insert(block, members);
+    }
+
+    /// Each struct's members get a copy of the scope `around_members`.
+    fn name_structs(&mut self, shader: &Shader, types: &[Type], mut around_members: Scope) {
+        let module = &shader.module;
+        let mut structs = Vec::new();
         for &ty in types {
-            let TypeKind::Struct(id) = module.types.kind(ty) else {
-                continue;
-            };
-            let definition = &module.types.structs[id];
-            if !dialect.is_inline_block(definition) {
-                names
-                    .structs
-                    .insert(id, names.scope.claim(text(definition.name), "Struct"));
+            if let TypeKind::Struct(id) = module.types.kind(ty) {
+                structs.push((id, &module.types.structs[id]));
+            }
+        }
+        for &(id, definition) in &structs {
+            if !self.scope.dialect.is_inline_block(definition) {
+                let name = self.scope.claim(text(module, definition.name), "Struct");
+                self.structs.insert(id, name);
             }
         }
         // In C++ a member would hide a type or constant from the members after it.
-        if matches!(language, Language::Msl | Language::Hlsl) {
-            around_members.fixed = Rc::new(
-                names
-                    .structs
-                    .values()
-                    .chain(names.constants.values())
-                    .cloned()
-                    .collect(),
-            );
+        if matches!(shader.language(), Language::Msl | Language::Hlsl) {
+            let outer = self.structs.values().chain(self.constants.values());
+            around_members.fixed = Rc::new(outer.cloned().collect());
         }
-        for &ty in types {
-            let TypeKind::Struct(id) = module.types.kind(ty) else {
-                continue;
-            };
+        for (id, definition) in structs {
             let mut scope = around_members.clone();
-            let claim = |member: &Member| scope.claim(text(member.name), "member");
-            names
-                .members
+            let claim = |member: &Member| scope.claim(text(module, member.name), "member");
+            self.members
                 .entry(id)
-                .or_insert_with(|| module.types.structs[id].members.iter().map(claim).collect());
+                .or_insert_with(|| definition.members.iter().map(claim).collect());
         }
-        for &id in functions {
-            names.functions.entry(id).or_insert_with(|| {
-                names
-                    .scope
-                    .claim(text(module.functions[id].name), "function")
-            });
-        }
-        names.scope.fix();
-        names
     }
+}
+
+fn text(module: &Module, name: Option<Symbol>) -> &str {
+    name.map_or("", |name| &module.names[name])
 }
 
 /// For a global without a name, one that every stage gives it, since OpenGL links by name. Empty if it has no place.

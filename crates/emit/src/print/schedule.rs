@@ -149,8 +149,8 @@ impl Schedule {
                         self.parents[arm] = Some(id);
                         self.number(func, arm);
                     }
-                    (self.extents[id], run) =
-                        ((point, self.points.len()), self.points.len() as u32);
+                    self.extents[id] = (point, self.points.len());
+                    run = self.points.len() as u32;
                 }
             }
         }

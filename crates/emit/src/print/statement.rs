@@ -122,7 +122,8 @@ pub fn write(text: &mut Text, grammar: Grammar, statements: &[Statement]) {
                     };
                     text.line(format!("{start}if {} {{", subject(condition)));
                     inner(text, yes);
-                    (rest, start) = (no, "} else ");
+                    rest = no;
+                    start = "} else ";
                 }
                 if rest.is_empty() {
                     text.line("}")

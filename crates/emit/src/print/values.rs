@@ -62,14 +62,17 @@ impl Body<'_> {
         match inst.op {
             Op::Load => self.place(inst.value(0)),
             Op::AccessChain => {
-                let step = |whole, index: Value| {
-                    unit.part(whole, module.as_u32(index).ok_or_else(|| self.value(index)))
+                let step = |whole, index: Value| match module.as_u32(index) {
+                    Some(literal) => unit.part(whole, Index::Literal(literal)),
+                    None => unit.part(whole, Index::Computed(self.value(index))),
                 };
                 inst.values().skip(1).fold(whole(), step).0
             }
             Op::CompositeExtract => {
                 inst.literals()
-                    .fold(whole(), |whole, index| unit.part(whole, Ok(index)))
+                    .fold(whole(), |whole, index| {
+                        unit.part(whole, Index::Literal(index))
+                    })
                     .0
             }
             Op::VectorShuffle => {
@@ -111,42 +114,36 @@ impl Body<'_> {
     }
 }
 
+enum Index {
+    Literal(u32),
+    Computed(Expr),
+}
+
 impl Unit<'_> {
-    /// A part of a composite, by a literal index or an expression, with its type.
-    fn part(&self, (whole, ty): (Expr, Type), index: Result<u32, Expr>) -> (Expr, Type) {
+    /// A part of a composite, with its type.
+    fn part(&self, (whole, ty): (Expr, Type), index: Index) -> (Expr, Type) {
         let base = whole.at(Level::Primary);
-        let text = match (self.module.types.kind(ty), &index) {
-            (TypeKind::Struct(id), &Ok(index)) => {
-                format!(
-                    "{base}{}{}",
-                    if base.is_empty() { "" } else { "." },
-                    self.names.members[&id][index as usize]
-                )
-            }
-            (TypeKind::Numeric(shape), &Ok(index)) if shape.is_vector() => {
-                format!(
-                    "{base}.{}",
-                    char::from(b"xyzw"[index.min(u32::from(shape.rows) - 1) as usize])
-                )
-            }
-            // Out of bounds, an index gives an undefined value in SPIR-V, but a literal one is an error here.
-            (_, &Ok(index)) => format!(
-                "{base}[{}]",
-                index.min(
-                    self.module
-                        .part_count(ty)
-                        .map_or(i32::MAX as u32, |count| count.saturating_sub(1))
-                )
-            ),
-            (_, Err(index)) => format!("{base}[{}]", index.text),
+        let (text, position) = match index {
+            Index::Literal(position) => (self.part_at(&base, ty, position), position),
+            Index::Computed(index) => (format!("{base}[{}]", index.text), 0),
         };
-        (
-            Expr::primary(text),
-            self.module
-                .types
-                .part(ty, index.unwrap_or(0))
-                .expect("the index names a part"),
-        )
+        let part = self.module.types.part(ty, position);
+        (Expr::primary(text), part.expect("the index names a part"))
+    }
+
+    fn part_at(&self, base: &str, ty: Type, index: u32) -> String {
+        // Out of bounds, an index gives an undefined value in SPIR-V, but a literal one is an error here.
+        let count = self.module.part_count(ty);
+        let index =
+            index.min(count.map_or(i32::MAX as u32, |count| count.saturating_sub(1))) as usize;
+        match self.module.types.kind(ty) {
+            TypeKind::Struct(id) if base.is_empty() => self.names.members[&id][index].clone(),
+            TypeKind::Struct(id) => format!("{base}.{}", self.names.members[&id][index]),
+            TypeKind::Numeric(shape) if shape.is_vector() => {
+                format!("{base}.{}", char::from(b"xyzw"[index]))
+            }
+            _ => format!("{base}[{index}]"),
+        }
     }
 
     fn construct(&self, ty: Type, parts: &[Expr]) -> Expr {
@@ -205,17 +202,14 @@ impl Unit<'_> {
     }
 
     fn zero(&self, ty: Type, may_be_short: bool) -> Expr {
-        match (
-            ty.shape(),
-            self.dialect.zero(self, ty).filter(|_| may_be_short),
-        ) {
+        match (ty.shape(), self.dialect.zero(self, ty)) {
             (Some(shape), _) if shape.is_scalar() => {
                 self.dialect.literal(self, Number::new(shape.scalar, 0))
             }
             (Some(shape), _) if shape.is_vector() => {
                 self.splat(ty, self.zero(shape.element().ty(), true))
             }
-            (None, Some(short)) => Expr::term(short),
+            (None, Some(short)) if may_be_short => Expr::term(short),
             _ => {
                 let parts = (0..default_count(self.module, ty).unwrap_or(0))
                     .filter_map(|index| self.module.types.part(ty, index));

@@ -1,5 +1,5 @@
 #version 450
-// words: 1 1 0 1
+// words: 1 1 0 1 0
 layout(binding = 0) buffer Out { uint o[]; };
 void main() {
     double two = double(o[9] + 2u);
@@ -7,4 +7,5 @@ void main() {
     o[1] = uint(abs(inversesqrt(two * 1e-300lf) * 1e-150lf - 0.7071067811865476lf) < 1e-15lf);
     o[2] = uint(sqrt(two - 2.0lf));
     o[3] = uint(abs(length(dvec2(1.5e60lf, 2e60lf) * two) - 5e60lf) < 1e46lf);
+    o[4] = uint(isinf(two * 1e100lf));
 }

@@ -5,7 +5,7 @@
 
 use glisten_caps::{Formula, formula};
 
-use super::row::*;
+use super::entry::*;
 use glisten_ir::{Op, ops};
 
 const GPU_SHADER5: Formula = formula![glsl_400 | essl_310];
@@ -17,7 +17,7 @@ const DEMOTE: Formula = formula![(GL EXT_demote_to_helper_invocation) & vulkan];
 const INTERLOCK: Formula = formula![(GL ARB_fragment_shader_interlock) & glsl_450];
 pub(super) const RAY_QUERY: Formula = formula![(GL EXT_ray_query) & glsl_460 & vulkan];
 
-rows! {
+entries! {
     Op::IAdd | Op::FAdd => [ALL] "$0 + $1";
     Op::ISub | Op::FSub => [ALL] "$0 - $1";
     // C++ would multiply two `ushort`s as `int`s, which can overflow.
@@ -85,7 +85,7 @@ rows! {
     Op::FUnordEqual => [ALL] "@equal_or_unordered";
     Op::IsNan => [W BITS32] "(bitcast<$U>($0) & $U(0x7fffffff)) > $U(0x7f800000)",
         [W] "(bitcast<$U>($F($0)) & $U(0x7fffffff)) > $U(0x7f800000)", [ALL] "isnan($0)";
-    Op::IsInf => [W BITS32] "(bitcast<$U>($0) & $U(0x7fffffff)) == $U(0x7f800000)", [W] "(bitcast<$U>($F($0)) & $U(0x7fffffff)) == $U(0x7f800000)", [ALL] "isinf($0)";
+    Op::IsInf => [W BITS32] "(bitcast<$U>($0) & $U(0x7fffffff)) == $U(0x7f800000)", [W] "(bitcast<$U>($F($0)) & $U(0x7fffffff)) == $U(0x7f800000)", [H BITS64] "@is_infinite", [ALL] "isinf($0)";
 
     Op::ConvertFToS | Op::ConvertFToU | Op::ConvertSToF | Op::ConvertUToF | Op::SConvert | Op::UConvert | Op::FConvert
         => [ALL] "$T($0)";

@@ -31,9 +31,9 @@ pub fn entries(
     built_in: BuiltIn,
     class: StorageClass,
 ) -> impl Iterator<Item = &'static Entry> {
-    ENTRIES
-        .iter()
-        .filter(move |row| (row.built_in, row.class, row.language) == (built_in, class, language))
+    ENTRIES.iter().filter(move |entry| {
+        (entry.built_in, entry.class, entry.language) == (built_in, class, language)
+    })
 }
 
 const BOOL: Type = Type::BOOL;

@@ -42,7 +42,7 @@ pub fn mode(mode: ExecutionMode) -> Option<&'static Mode> {
         SampleInterlockOrderedEXT => ["layout(sample_interlock_ordered) in;", "", "", ""], INTERLOCK;
         SampleInterlockUnorderedEXT => ["layout(sample_interlock_unordered) in;", "", "", ""], INTERLOCK;
     };
-    MODES.iter().find(|row| row.mode == mode)
+    MODES.iter().find(|entry| entry.mode == mode)
 }
 
 pub fn storage_need(class: StorageClass) -> Formula {

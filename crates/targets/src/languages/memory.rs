@@ -3,7 +3,7 @@
 use glisten_caps::{Formula, formula};
 use glisten_grammar::{MemorySemantics, Scope, StorageClass};
 
-use super::{Gives, Language, Spelling};
+use super::{Gives, Language, Spelling, joined};
 use glisten_ir::{Op, Scalar};
 
 /// Each op's word in the names of the four languages' functions. Passes turn increments into additions.
@@ -24,7 +24,8 @@ const ATOMICS: &[(&[Op], [&str; 4])] = &[
 /// An atomic on `$place`, on the texel of `$image` at `$coords`, or in HLSL at `$address` of `$buffer`.
 /// Its operands are `$value` and `$expected`.
 pub fn atomic(language: Language, op: Op, scalar: Scalar, class: StorageClass) -> Option<Spelling> {
-    let word = language.pick(ATOMICS.iter().find(|row| row.0.contains(&op))?.1);
+    let &(_, words) = ATOMICS.iter().find(|(ops, _)| ops.contains(&op))?;
+    let word = language.pick(words);
     let on_image = class == StorageClass::Image;
     let swaps = op == Op::AtomicCompareExchange;
     let need = match (scalar, language) {
@@ -116,13 +117,7 @@ pub fn barrier(
     } else {
         ""
     };
-    let listed = |all: &[(bool, &str)], between: &str| {
-        all.iter()
-            .filter(|item| item.0)
-            .map(|item| item.1)
-            .collect::<Vec<_>>()
-            .join(between)
-    };
+
     Some(match language {
         Language::Glsl if in_subgroup => Spelling::new(if waits.is_some() {
             "subgroupBarrier()"
@@ -140,7 +135,7 @@ pub fn barrier(
                 _ if memory == Scope::Workgroup => "groupMemoryBarrier()",
                 _ => "memoryBarrier()",
             };
-            Spelling::new(listed(
+            Spelling::new(joined(
                 &[(!fence.is_empty(), fence), (waits.is_some(), "barrier()")],
                 "; ",
             ))
@@ -170,7 +165,7 @@ pub fn barrier(
             } else {
                 "simdgroup"
             };
-            Spelling::new(format!("{group}_barrier({})", listed(&kinds, " | ")))
+            Spelling::new(format!("{group}_barrier({})", joined(&kinds, " | ")))
         }
         // WGSL has no fence that does not wait, and may wait only in uniform control flow.
         Language::Wgsl => {
@@ -179,7 +174,7 @@ pub fn barrier(
                 (images, "textureBarrier()"),
                 (shared || !buffers && !images, "workgroupBarrier()"),
             ];
-            Spelling::new(listed(&kinds, "; ")).needing(formula![compute])
+            Spelling::new(joined(&kinds, "; ")).needing(formula![compute])
         }
     })
 }

@@ -1,6 +1,6 @@
 //! How GLSL, HLSL, MSL and WGSL spell each feature use, and what that spelling needs.
 //!
-//! The capability analysis and the printers read the same rows, so they agree on what a language has.
+//! The capability analysis and the printers read the same entries, so they agree on what a language has.
 //!
 //! A template is that of a `__target_intrinsic`, with more placeholders:
 //!
@@ -16,7 +16,7 @@
 //! [`glisten_ir::expand`].
 
 #[macro_use]
-mod row;
+mod entry;
 
 mod arithmetic;
 pub mod built_ins;
@@ -26,9 +26,9 @@ pub mod memory;
 mod subgroups;
 pub mod types;
 
+pub use entry::{Facts, Gives, Spelling};
 use glisten_caps::{Atom, AtomSet, Formula, Requirement, formula};
 use glisten_grammar::{BuiltIn, Dim, GroupOperation, Kind, MemoryModel, StorageClass};
-pub use row::{Facts, Gives, Spelling};
 
 use super::FeatureUse;
 use glisten_ir::{Op, Scalar};
@@ -64,48 +64,51 @@ impl Language {
             .find(|language| profile.contains(language.atom()))
     }
 
-    /// This language's column of a row.
+    /// This language's column of an entry.
     pub fn pick<T: Copy>(self, columns: [T; 4]) -> T {
         columns[self as usize]
     }
 }
 
-/// The ways in which the source languages can express a feature use. A language that has no way lacks it.
+/// What a feature use needs: an alternative for each spelling in each language. A language with none lacks it.
 ///
-/// Ways for the `spirv` target are ignored, so a row may name a portable alias.
+/// Alternatives for the `spirv` target are ignored, so an entry may name a portable alias.
 pub fn requirement(used: FeatureUse) -> Requirement {
-    let ways = |language: Language| {
-        let needs = |spelling: Spelling| {
-            Requirement::all(spelling.needs.iter().map(|need| need.requirement()))
-        };
-        let any_of =
-            |spellings: Option<Spelling>| Requirement::any(spellings.into_iter().map(needs));
-        let of_op =
-            |op, facts| Requirement::any(spellings(op, Facts::of(language) | facts).map(needs));
-        let ways = match used {
-            FeatureUse::Op(op, _) | FeatureUse::ImageOp(op, ..) if is_structural(op) => {
-                Requirement::always()
-            }
-            FeatureUse::Op(op, _) => of_op(op, Facts::NONE),
-            FeatureUse::GroupOp(op, operation, _) => of_op(op, Facts::of_group(operation)),
-            FeatureUse::ImageOp(op, image, operands) => any_of(images::spell(
-                language,
-                images::Lookup::new(op, image, operands),
-            )),
-            FeatureUse::AtomicOp(op, scalar, class) => {
-                any_of(memory::atomic(language, op, scalar, class))
-            }
-            FeatureUse::BuiltIn(built_in, class) => Requirement::any(
-                built_ins::entries(language, built_in, class).map(|row| row.need.requirement()),
-            ),
-            FeatureUse::Image(image) => {
-                Requirement::all(types::image_needs(language, image).map(Formula::requirement))
-            }
-            _ => formula_of(used).requirement(),
-        };
-        ways.and(&Requirement::all_of([language.atom()]))
-    };
-    Requirement::any(Language::ALL.into_iter().map(ways))
+    Requirement::any(Language::ALL.into_iter().map(|language| {
+        requirement_in(language, used).and(&Requirement::all_of([language.atom()]))
+    }))
+}
+
+fn requirement_in(language: Language, used: FeatureUse) -> Requirement {
+    let of_op = |op, facts| any_of(spellings(op, Facts::of(language) | facts));
+    match used {
+        FeatureUse::Op(op, _) | FeatureUse::ImageOp(op, ..) if is_structural(op) => {
+            Requirement::always()
+        }
+        FeatureUse::Op(op, _) => of_op(op, Facts::NONE),
+        FeatureUse::GroupOp(op, operation, _) => of_op(op, Facts::of_group(operation)),
+        FeatureUse::ImageOp(op, image, operands) => any_of(images::spell(
+            language,
+            images::Lookup::new(op, image, operands),
+        )),
+        FeatureUse::AtomicOp(op, scalar, class) => {
+            any_of(memory::atomic(language, op, scalar, class))
+        }
+        FeatureUse::BuiltIn(built_in, class) => {
+            let entries = built_ins::entries(language, built_in, class);
+            Requirement::any(entries.map(|entry| entry.need.requirement()))
+        }
+        FeatureUse::Image(image) => {
+            Requirement::all(types::image_needs(language, image).map(Formula::requirement))
+        }
+        _ => formula_of(used).requirement(),
+    }
+}
+
+fn any_of(spellings: impl IntoIterator<Item = Spelling>) -> Requirement {
+    let all_needs =
+        |spelling: Spelling| Requirement::all(spelling.needs.iter().map(|need| need.requirement()));
+    Requirement::any(spellings.into_iter().map(all_needs))
 }
 
 /// What an author can do about a feature use that a language lacks, where there is something short to say.
@@ -145,11 +148,11 @@ pub fn advice(language: Language, used: FeatureUse) -> Option<&'static str> {
     })
 }
 
-/// For the feature uses that have one row for all languages.
+/// For the feature uses that have one entry for all languages.
 fn formula_of(used: FeatureUse) -> Formula {
     match used {
         FeatureUse::Model(model) => interface::model_need(model),
-        FeatureUse::Mode(mode) => interface::mode(mode).map_or(Formula::NEVER, |row| row.need),
+        FeatureUse::Mode(mode) => interface::mode(mode).map_or(Formula::NEVER, |entry| entry.need),
         FeatureUse::Decoration(decoration) => interface::decoration_need(decoration),
         FeatureUse::Storage(class) => interface::storage_need(class),
         FeatureUse::Descriptors { kind, sized } => interface::array_need(kind, sized),
@@ -169,23 +172,29 @@ fn formula_of(used: FeatureUse) -> Formula {
     }
 }
 
-/// The words whose conditions hold.
-pub fn present<'a>(
-    words: impl IntoIterator<Item = (bool, &'a str)>,
-) -> impl Iterator<Item = &'a str> {
-    words
+/// The items whose conditions hold.
+pub fn present<T>(items: impl IntoIterator<Item = (bool, T)>) -> impl Iterator<Item = T> {
+    items
         .into_iter()
-        .filter_map(|(is_present, word)| is_present.then_some(word))
+        .filter_map(|(is_present, item)| is_present.then_some(item))
+}
+
+/// The words whose conditions hold, with `separator` between them.
+pub fn joined(words: &[(bool, &str)], separator: &str) -> String {
+    present(words.iter().copied())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// The spellings of an op that fit `facts`, best first.
 pub fn spellings(op: Op, facts: Facts) -> impl Iterator<Item = Spelling> {
-    let rows = arithmetic::rows(op).iter().chain(subgroups::rows(op));
-    rows.filter(move |row| row.fits(facts))
-        .map(row::Row::spelling)
+    let entries = arithmetic::entries(op).iter().chain(subgroups::entries(op));
+    entries
+        .filter(move |entry| entry.fits(facts))
+        .map(entry::Entry::spelling)
 }
 
-/// Ops that every language has as syntax, or that passes rewrite, so that they have no row.
+/// Ops that every language has as syntax, or that passes rewrite, so that they have no entry.
 pub fn is_structural(op: Op) -> bool {
     use glisten_ir::ops::{INTRINSIC, PARAM};
     #[rustfmt::skip]
@@ -202,10 +211,10 @@ pub fn is_structural(op: Op) -> bool {
 impl Facts {
     pub fn of_group(operation: GroupOperation) -> Facts {
         match operation {
-            GroupOperation::Reduce => row::REDUCE,
-            GroupOperation::InclusiveScan => row::INCLUSIVE,
-            GroupOperation::ExclusiveScan => row::EXCLUSIVE,
-            GroupOperation::ClusteredReduce => row::CLUSTERED,
+            GroupOperation::Reduce => entry::REDUCE,
+            GroupOperation::InclusiveScan => entry::INCLUSIVE,
+            GroupOperation::ExclusiveScan => entry::EXCLUSIVE,
+            GroupOperation::ClusteredReduce => entry::CLUSTERED,
             _ => Facts::NONE,
         }
     }

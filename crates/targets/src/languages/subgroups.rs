@@ -2,7 +2,7 @@
 
 use glisten_caps::{Formula, formula};
 
-use super::row::*;
+use super::entry::*;
 use glisten_ir::Op;
 
 const BALLOT: Formula = formula![subgroup_ballot];
@@ -15,7 +15,7 @@ const VOTE: Formula = formula![subgroup_vote];
 const BASIC: Formula = formula![subgroup_basic];
 const ARB_VOTE: Formula = formula![glsl_460];
 
-rows! {
+entries! {
     Op::GroupNonUniformElect => [G] "subgroupElect()" if BASIC, [H] "WaveIsFirstLane()" if BASIC,
         [M] "simd_is_first()" if BASIC, [W] "subgroupElect()" if BASIC;
     Op::GroupNonUniformAll => [G W] "subgroupAll($1)" if VOTE, [H] "WaveActiveAllTrue($1)" if VOTE, [M] "simd_all($1)" if VOTE;
@@ -74,7 +74,7 @@ rows! {
         [G] "subgroupRotate($1, $u:2)" if [subgroup_rotate];
     Op::GroupNonUniformQuadBroadcast => [G] "subgroupQuadBroadcast($1, $u:2)" if QUAD, [H] "QuadReadLaneAt($1, $u:2)" if QUAD,
         [M] "quad_broadcast($1, $u:2)" if QUAD, [W] "quadBroadcast($1, $u:2)" if QUAD;
-    // One row for each direction, in order.
+    // One entry for each direction, in order.
     Op::GroupNonUniformQuadSwap => [G] "subgroupQuadSwapHorizontal($1)" if QUAD, [G] "subgroupQuadSwapVertical($1)" if QUAD,
         [G] "subgroupQuadSwapDiagonal($1)" if QUAD,
         [H] "QuadReadAcrossX($1)" if QUAD, [H] "QuadReadAcrossY($1)" if QUAD, [H] "QuadReadAcrossDiagonal($1)" if QUAD,

@@ -3,12 +3,14 @@
 use glisten_caps::{Formula, formula};
 use glisten_grammar::{Dim, ImageFormat};
 
-use super::Language;
+use super::{Language, joined, present};
 use glisten_ir::{Image, Scalar, Shape};
 
 /// A scalar's name in each language, the prefix of its GLSL vectors, and its need.
+type ScalarEntry = (Scalar, [&'static str; 4], &'static str, Formula);
+
 #[rustfmt::skip]
-const SCALARS: &[(Scalar, [&str; 4], &str, Formula)] = &[
+const SCALARS: &[ScalarEntry] = &[
     (Scalar::Bool, ["bool", "bool", "bool", "bool"], "b", Formula::ALWAYS),
     (Scalar::I32, ["int", "int", "int", "i32"], "i", Formula::ALWAYS),
     (Scalar::U32, ["uint", "uint", "uint", "u32"], "u", Formula::ALWAYS),
@@ -24,25 +26,49 @@ const SCALARS: &[(Scalar, [&str; 4], &str, Formula)] = &[
 ];
 
 pub fn scalar_need(scalar: Scalar) -> Formula {
-    SCALARS
-        .iter()
-        .find(|row| row.0 == scalar)
-        .map_or(Formula::NEVER, |row| row.3)
+    scalar_entry(scalar).map_or(Formula::NEVER, |&(.., need)| need)
 }
 
 pub fn scalar_name(language: Language, scalar: Scalar) -> &'static str {
-    SCALARS
-        .iter()
-        .find(|row| row.0 == scalar)
-        .map_or("", |row| language.pick(row.1))
+    scalar_entry(scalar).map_or("", |&(_, names, ..)| language.pick(names))
 }
 
 /// What GLSL puts before `vec`, `mat` and `sampler`.
-pub fn glsl_prefix(scalar: Scalar) -> &'static str {
-    SCALARS
-        .iter()
-        .find(|row| row.0 == scalar)
-        .map_or("", |row| row.2)
+fn glsl_prefix(scalar: Scalar) -> &'static str {
+    scalar_entry(scalar).map_or("", |&(.., prefix, _)| prefix)
+}
+
+fn scalar_entry(scalar: Scalar) -> Option<&'static ScalarEntry> {
+    SCALARS.iter().find(|&&(other, ..)| other == scalar)
+}
+
+/// `usampler2DArray` and its like.
+pub fn glsl_image_name(image: Image, is_combined: bool, is_shadow: bool) -> String {
+    let kind = match image.dim {
+        Dim::SubpassData => "subpassInput",
+        _ if image.storage => "image",
+        _ if is_combined => "sampler",
+        _ => "texture",
+    };
+    let dimensions = match image.dim {
+        Dim::D1 => "1D",
+        Dim::D2 => "2D",
+        Dim::D3 => "3D",
+        Dim::Cube => "Cube",
+        Dim::Rect => "2DRect",
+        Dim::Buffer => "Buffer",
+        _ => "",
+    };
+    let endings = [
+        (image.multisampled, "MS"),
+        (image.arrayed, "Array"),
+        (is_shadow && is_combined, "Shadow"),
+    ];
+    format!(
+        "{}{kind}{dimensions}{}",
+        glsl_prefix(image.texel),
+        joined(&endings, "")
+    )
 }
 
 pub fn numeric_name(language: Language, shape: Shape) -> String {
@@ -104,16 +130,18 @@ pub fn image_needs(language: Language, image: Image) -> impl Iterator<Item = For
         (storage && multisampled, formula![glsl_420]),
         (storage && dim == Dim::Cube, formula![glsl | hlsl | metal]),
         (
-            storage && !format.is_some_and(|row| row.in_essl),
+            storage && !format.is_some_and(|entry| entry.in_essl),
             formula![glsl_420 | hlsl | metal | wgsl],
         ),
         (
-            storage && language == Language::Wgsl && format.is_none_or(|row| row.wgsl.is_empty()),
+            storage
+                && language == Language::Wgsl
+                && format.is_none_or(|entry| entry.wgsl.is_empty()),
             Formula::NEVER,
         ),
         (image.texel.bits() != 32, Formula::NEVER),
     ];
-    needs.into_iter().filter(|need| need.0).map(|need| need.1)
+    present(needs)
 }
 
 pub struct Format {
@@ -164,5 +192,5 @@ pub fn format(format: ImageFormat) -> Option<&'static Format> {
         R11fG11fB10f "r11f_g11f_b10f" "rg11b10ufloat" false; Rgb10A2 "rgb10_a2" "rgb10a2unorm" false;
         Rgb10a2ui "rgb10_a2ui" "rgb10a2uint" false;
     };
-    FORMATS.iter().find(|row| row.format == format)
+    FORMATS.iter().find(|entry| entry.format == format)
 }

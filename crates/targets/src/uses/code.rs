@@ -190,16 +190,18 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                 } else {
                     first
                 };
-                match types.as_image(holder).filter(|_| op != Op::CopyObject) {
-                    Some(image) => {
-                        let takes_mask = inputs.iter().any(|input| input.0 == Kind::ImageOperands);
-                        FeatureUse::ImageOp(
-                            op,
-                            image,
-                            ImageOperands(inst.literals().find(|_| takes_mask).unwrap_or(0)),
-                        )
+                match types.as_image(holder) {
+                    Some(image) if op != Op::CopyObject => {
+                        let takes_mask =
+                            inputs.iter().any(|&(kind, _)| kind == Kind::ImageOperands);
+                        let mask = if takes_mask {
+                            inst.literals().next()
+                        } else {
+                            None
+                        };
+                        FeatureUse::ImageOp(op, image, ImageOperands(mask.unwrap_or(0)))
                     }
-                    None => FeatureUse::Op(op, first.component().or(scalar)),
+                    _ => FeatureUse::Op(op, first.component().or(scalar)),
                 }
             }
         };
@@ -275,23 +277,23 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
     }
 
     fn non_uniform(&mut self, func: &Function, inst: &Inst) {
+        self.feature(FeatureUse::NonUniform(self.chosen_descriptor(func, inst)));
+    }
+
+    /// The kind of descriptor that an instruction takes from an array of them.
+    fn chosen_descriptor(&self, func: &Function, inst: &Inst) -> Option<Descriptor> {
         let module = self.module;
-        let root = inst
-            .values()
-            .next()
-            .filter(|_| module.types.is_handle(inst.ty))
-            .map(|source| func.root_pointer(source));
-        let kind = root.and_then(|root| {
-            let (class, ty) = module.types.as_pointer(module.type_of(func, root))?;
-            let class = if let Value::Global(id) = root {
-                module.effective_class(id)
-            } else {
-                class
-            };
-            module
-                .descriptor_in(class, ty)
-                .filter(|_| matches!(module.types.kind(ty), TypeKind::Array { .. }))
-        });
-        self.feature(FeatureUse::NonUniform(kind));
+        if !module.types.is_handle(inst.ty) {
+            return None;
+        }
+        let root = func.root_pointer(inst.values().next()?);
+        let (mut class, ty) = module.types.as_pointer(module.type_of(func, root))?;
+        if let Value::Global(id) = root {
+            class = module.effective_class(id);
+        }
+        match module.types.kind(ty) {
+            TypeKind::Array { .. } => module.descriptor_in(class, ty),
+            _ => None,
+        }
     }
 }

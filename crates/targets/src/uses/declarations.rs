@@ -26,13 +26,15 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             self.feature(FeatureUse::BuiltIn(BuiltIn(built_in), class));
         } else {
             self.feature(FeatureUse::Decoration(*kind));
-            self.enumerants(kind.info().map_or(&[], |row| row.parameters), args);
+            self.enumerants(kind.info().map_or(&[], |entry| entry.parameters), args);
         }
     }
 
     #[inline(never)]
     pub(super) fn global(&mut self, id: GlobalId) {
-        (self.seen.globals[id], self.seen.ever[id], self.site.global) = (true, true, Some(id));
+        self.seen.globals[id] = true;
+        self.seen.ever[id] = true;
+        self.site.global = Some(id);
         let module = self.module;
         let global = &module.globals[id];
         let ty = module.global_type(id);
@@ -123,7 +125,10 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         if class <= StorageClass::Function || class == StorageClass::PushConstant {
             return;
         }
-        if let Some(need) = class.info().and_then(|row| Need::of_row(row.availability)) {
+        if let Some(need) = class
+            .info()
+            .and_then(|entry| Need::of_row(entry.availability))
+        {
             self.spirv(need);
         }
     }

@@ -109,10 +109,10 @@ fn indexing(module: &Module, func: &Function, inst: &Inst) -> Found {
     );
     let is_non_uniform =
         inst.flags.has(Flags::NON_UNIFORM) || func.insts[index].flags.has(Flags::NON_UNIFORM);
-    let capability = match module
-        .descriptor_kind(global)
-        .filter(|_| is_array && !is_non_uniform)?
-    {
+    if !is_array || is_non_uniform {
+        return None;
+    }
+    let capability = match module.descriptor_kind(global)? {
         Descriptor::Sampler | Descriptor::SampledImage | Descriptor::CombinedImageSampler => {
             Capability::SampledImageArrayDynamicIndexing
         }

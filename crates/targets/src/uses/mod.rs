@@ -154,8 +154,8 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
                     kinds.saw(kind, word);
                     // These two are part of their op's feature use.
                     if !matches!(kind, Kind::GroupOperation | Kind::ImageOperands) {
-                        for row in kind.enumerants_in(word) {
-                            self.feature(FeatureUse::Enumerant(kind, row.value));
+                        for entry in kind.enumerants_in(word) {
+                            self.feature(FeatureUse::Enumerant(kind, entry.value));
                         }
                     }
                 }

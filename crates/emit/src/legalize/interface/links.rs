@@ -215,7 +215,9 @@ fn copy_in(
     }
     if let Some(read) = link.read {
         let mut invocations = value;
-        if let (true, Some([x, y, z])) = (read.contains("$1"), workgroup_size) {
+        if read.contains("$1")
+            && let Some([x, y, z]) = workgroup_size
+        {
             let plane = b.folded(Op::IMul, Type::U32, &[x.into(), y.into()]);
             invocations = b.folded(Op::IMul, Type::U32, &[plane, z.into()]);
         }

@@ -79,7 +79,8 @@ fn descend(module: &Module, mut leaf: Leaf, location: &mut u32, leaves: &mut Vec
                 "a component past the end of its location",
             );
         }
-        (leaf.place, leaf.component) = (Place::Location(*location, index), component);
+        leaf.place = Place::Location(*location, index);
+        leaf.component = component;
         if !limits::VARYING_SCALARS.allows(leaves.len()) {
             return refuse(
                 module.globals[leaf.variable].span,
@@ -155,7 +156,7 @@ pub fn gather(
     let fills_registers = language == Language::Hlsl && is_interpolated(stage, class);
     let mut places: Vec<Place> = leaves.iter().map(|leaf| leaf.place).collect();
     for leaf in leaves {
-        if let (true, Place::Location(location, _)) = (fills_registers, leaf.place) {
+        if fills_registers && let Place::Location(location, _) = leaf.place {
             if location >= HLSL_LOCATIONS {
                 return refuse_with(
                     module.globals[leaf.variable].span,

@@ -305,11 +305,9 @@ impl Fitter<'_> {
                 ty: stored.ty,
                 decorations,
             });
-            (start, end, align) = (
-                offset,
-                offset + stored.layout.size,
-                align.max(stored.layout.align),
-            );
+            start = offset;
+            end = offset + stored.layout.size;
+            align = align.max(stored.layout.align);
         }
         if let Some(stride) = room
             .stride

@@ -110,7 +110,8 @@ pub fn access(
     let stored = (b.func.insts[id].op == Op::Store).then(|| b.func.insts[id].value(1));
     while let Some(&index) = indices.get(at) {
         if let Form::Transposed(inner) = form {
-            (ty, form) = (transposed(ty), inner);
+            ty = transposed(ty);
+            form = inner;
             if at + 1 == indices.len() {
                 return column(b, pointer, ty, form, index, stored);
             }
@@ -123,14 +124,13 @@ pub fn access(
         } else {
             b.access(pointer, &[index])
         };
-        (ty, form, at) = (
-            b.module
-                .types
-                .part(ty, number)
-                .expect("the index names a part"),
-            form.part(number),
-            at + 1,
-        );
+        ty = b
+            .module
+            .types
+            .part(ty, number)
+            .expect("the index names a part");
+        form = form.part(number);
+        at += 1;
     }
     match stored {
         Some(value) => store(b, pointer, form, value),

@@ -113,9 +113,12 @@ pub fn lay_out_memory(shader: &mut Shader) -> Legal {
         else {
             return Ok(Edit::Keep);
         };
-        let Some(plan) = plans.get(&global).filter(|_| inst.op != Op::AccessChain) else {
+        let Some(plan) = plans.get(&global) else {
             return Ok(Edit::Keep);
         };
+        if inst.op == Op::AccessChain {
+            return Ok(Edit::Keep);
+        }
         if indices.len() < plan.dimensions {
             return refuse(inst.span, "a copy of a whole array of buffers");
         }

@@ -169,19 +169,17 @@ struct Words<'a, 'b> {
 
 impl Words<'_, '_> {
     fn apply(&mut self, op: Op, value: Value, constant: u64) -> Value {
-        let (constant, is_neutral) = (
-            self.b.uint(constant as u32),
-            constant == u64::from(matches!(op, Op::IMul | Op::UDiv)),
-        );
-        if is_neutral && op != Op::UMod {
-            value
-        } else {
-            self.b.folded(op, Type::U32, &[value, constant])
+        if matches!((op, constant), (Op::IAdd, 0) | (Op::IMul | Op::UDiv, 1)) {
+            return value;
         }
+        let constant = self.b.uint(constant as u32);
+        self.b.folded(op, Type::U32, &[value, constant])
     }
 
     fn is_aligned(&self, unit: u64) -> bool {
-        self.terms.iter().all(|term| term.1.is_multiple_of(unit))
+        self.terms
+            .iter()
+            .all(|(_, stride)| stride.is_multiple_of(unit))
     }
 
     fn is_whole_words(&self, offset: u64, bits: u32) -> bool {
@@ -194,28 +192,23 @@ impl Words<'_, '_> {
             let bytes = self.index(offset, 1);
             return self.apply(Op::UDiv, bytes, unit);
         }
-        let sum = self
-            .sums
-            .iter()
-            .find(|sum| sum.0 == unit)
-            .map(|sum| sum.1)
-            .unwrap_or_else(|| {
-                let scaled: Vec<Value> = self
-                    .terms
-                    .clone()
-                    .into_iter()
-                    .map(|(index, stride)| self.apply(Op::IMul, index, stride / unit))
-                    .collect();
-                let sum = scaled
-                    .into_iter()
-                    .reduce(|a, b| self.b.op(Op::IAdd, Type::U32, &[a, b]));
-                self.sums.push((unit, sum));
-                sum
-            });
-        match sum {
+        match self.variable_part(unit) {
             Some(sum) => self.apply(Op::IAdd, sum, offset / unit),
             None => self.b.uint((offset / unit) as u32),
         }
+    }
+
+    fn variable_part(&mut self, unit: u64) -> Option<Value> {
+        if let Some(&(_, sum)) = self.sums.iter().find(|&&(known, _)| known == unit) {
+            return sum;
+        }
+        let mut sum = None;
+        for (index, stride) in self.terms.clone() {
+            let scaled = self.apply(Op::IMul, index, stride / unit);
+            sum = Some(sum.map_or(scaled, |sum| self.b.op(Op::IAdd, Type::U32, &[sum, scaled])));
+        }
+        self.sums.push((unit, sum));
+        sum
     }
 
     /// Which piece of `small` bytes an address names within one of `large` bytes.

@@ -4,10 +4,11 @@ use glisten_caps::formula;
 use glisten_grammar::{Dim, ImageOperands};
 use glisten_ir::*;
 use glisten_targets::languages::images::{self, Action, Lookup};
-use glisten_targets::languages::{Language, Spelling};
+use glisten_targets::languages::types::glsl_image_name;
+use glisten_targets::languages::{Language, Spelling, present};
 
-use super::{Roles, Speller};
-use crate::dialect::glsl_image_name;
+use super::{Roles, Speller, role};
+
 use crate::edit::*;
 use crate::legalize::composites::{compose, part};
 use crate::legalize::handles::{lookup, sources};
@@ -57,9 +58,9 @@ pub fn spell(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<Value
     let offsets = roles
         .iter()
         .position(|role| role.0 == "offset" && is_array(b.module, b.type_of(role.1)));
-    let value = match offsets.filter(|_| language != Language::Glsl) {
+    let value = match offsets {
         // Each offset names the texel that a plain gather gives last.
-        Some(at) => {
+        Some(at) if language != Language::Glsl => {
             let all = roles[at].1;
             let gather = |index| {
                 roles[at].1 = b.extract(all, index);
@@ -69,7 +70,7 @@ pub fn spell(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<Value
             let parts: Vec<Value> = (0..4).map(gather).collect();
             b.op(Op::CompositeConstruct, ty, &parts)
         }
-        None => speller.apply(b, inst.op, ty, &spelling, &roles),
+        _ => speller.apply(b, inst.op, ty, &spelling, &roles),
     };
     let Some(shape) = inst.ty.shape() else {
         return Ok(value);
@@ -118,17 +119,19 @@ fn operands(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<(Looku
         Action::Size | Action::Levels | Action::Samples => &[],
         _ => &["coords"],
     };
-    let optional = OPTIONAL
-        .iter()
-        .filter(|row| lookup.has(row.0))
-        .flat_map(|row| row.1);
+    let optional = present(
+        OPTIONAL
+            .iter()
+            .map(|&(operand, names)| (lookup.has(operand), names)),
+    )
+    .flatten();
     let mut roles: Roles = fixed
         .iter()
         .chain(optional)
         .copied()
         .zip(inst.values().skip(1))
         .collect();
-    let role = |roles: &Roles, name| roles.iter().find(|role| role.0 == name).map(|role| role.1);
+
     lookup.at_base_level = role(&roles, "lod")
         .is_none_or(|lod| b.module.as_number(lod).is_some_and(|lod| lod.bits == 0));
     if let Some(component) = role(&roles, "component") {
@@ -150,7 +153,9 @@ fn operands(speller: &mut Speller, b: &mut Builder, inst: &Inst) -> Legal<(Looku
         .into();
     // Roles that come first hide those of the same name.
     let mut derived = handle_roles(speller, b, inst, &lookup)?;
-    if let Some(coords) = role(&roles, "coords").filter(|_| lookup.image.dim != Dim::SubpassData) {
+    if lookup.image.dim != Dim::SubpassData
+        && let Some(coords) = role(&roles, "coords")
+    {
         derived.extend(coordinates(
             speller,
             b,

@@ -267,11 +267,8 @@ impl Speller<'_> {
             return Ok(None);
         }
         let mut wide = inst.clone();
-        let at = wide
-            .args
-            .iter()
-            .position(|&arg| arg == inst.value(0).into())
-            .map_or(1, |_| 1 + inst.literals().count());
+        // The scope and any group operation come first.
+        let at = 1 + inst.literals().count();
         wide.args[at] = b.cast(inst.value(at), Scalar::U32).into();
         if inst.op != Op::GroupNonUniformAllEqual {
             wide.ty = shape.with(Scalar::U32).ty();
@@ -340,24 +337,11 @@ impl Speller<'_> {
                 texel_at = images::texel_operands(self, b, &texel, &mut roles)?;
             }
             _ => {
-                // Metal cannot take the address of a vector's component.
-                let (variable, mut indices) = path(&b.func, place);
-                let last = indices
-                    .pop()
-                    .filter(|_| self.support.language == Language::Msl);
-                let parent = last.map(|_| b.access(variable, &indices));
-                match parent
-                    .zip(last)
-                    .filter(|&(parent, _)| b.pointee(parent).1.shape().is_some())
-                {
-                    Some((vector, index)) => {
-                        roles.extend([("place", vector), ("component", index)])
-                    }
-                    None => roles.push(("place", place)),
-                }
-                class = Some(b.pointee(place).0)
-                    .filter(|&class| class != StorageClass::Uniform)
-                    .unwrap_or(class);
+                roles.extend(self.atomic_place(b, place));
+                class = match b.pointee(place).0 {
+                    StorageClass::Uniform => StorageClass::StorageBuffer,
+                    own => own,
+                };
             }
         }
         let is_signed = |scalar: Scalar| match inst.op {
@@ -369,7 +353,7 @@ impl Speller<'_> {
             .filter(|&scalar| is_signed(scalar))
             .and_then(|scalar| memory::atomic(self.support.language, inst.op, scalar, class));
         let spelling = self.support.choose(spelling, inst.span, &what)?;
-        let is_component = roles.iter().any(|role| role.0 == "component") && texel_at.is_empty();
+        let is_component = role(&roles, "component").is_some() && texel_at.is_empty();
         let place = if is_component {
             "$place + $component"
         } else {
@@ -392,7 +376,21 @@ impl Speller<'_> {
         ))
     }
 
-    /// Builds the instruction that a spelling stands for, with its placeholders resolved.
+    /// Metal cannot take the address of a vector's component, and so counts from the vector's.
+    fn atomic_place(&self, b: &mut Builder, place: Value) -> Roles {
+        let (variable, mut indices) = path(&b.func, place);
+        if self.support.language == Language::Msl
+            && let Some(last) = indices.pop()
+        {
+            let parent = b.access(variable, &indices);
+            if b.pointee(parent).1.shape().is_some() {
+                return vec![("place", parent), ("component", last)];
+            }
+        }
+        vec![("place", place)]
+    }
+
+    /// Builds the native op that a spelling stands for, with its placeholders resolved.
     pub fn apply(
         &mut self,
         b: &mut Builder,
@@ -408,63 +406,84 @@ impl Speller<'_> {
             Gives::Unsigned => ty.component().map(Scalar::unsigned),
             Gives::Operand => b.type_of(roles[0].1).component(),
         };
-        let shape = ty
-            .shape()
-            .map(|shape| given.map_or(shape, |scalar| shape.with(scalar)));
-        let mut text = String::new();
+        let yielded = match (ty.shape(), given) {
+            (Some(shape), Some(scalar)) => shape.with(scalar).ty(),
+            _ => ty,
+        };
+        let type_name = |scalar: Option<Scalar>| {
+            let shape = yielded
+                .shape()
+                .expect("the template is for a numeric result");
+            types::numeric_name(
+                self.support.language,
+                scalar.map_or(shape, |scalar| shape.with(scalar)),
+            )
+        };
+
         let mut operands = Vec::new();
-        let mut known = HashMap::default();
+        let mut positions = HashMap::default();
         let mut pieces = spelling.template.split('$');
-        text.extend(pieces.next());
+        let mut text = pieces.next().unwrap_or_default().to_string();
         for piece in pieces {
-            let (conversion, piece) = match piece.split_at_checked(2) {
-                Some((prefix @ ("i:" | "u:" | "n:"), rest)) => (Some(prefix), rest),
-                _ => (None, piece),
-            };
-            let (name, rest) = piece.split_at(
-                piece
-                    .find(|c: char| !c.is_ascii_alphanumeric())
-                    .unwrap_or(piece.len()),
-            );
-            let numeric = |scalar: Option<Scalar>| {
-                let shape = shape.expect("the template is for a numeric result");
-                types::numeric_name(
-                    self.support.language,
-                    scalar.map_or(shape, |scalar| shape.with(scalar)),
-                )
-            };
-            match name {
-                "T" => text += &numeric(None),
-                "F" => text += &numeric(Some(Scalar::F32)),
-                "U" => text += &numeric(Some(Scalar::U32)),
+            let (placeholder, rest) = Placeholder::parse(piece);
+            match placeholder.name {
+                "T" => text += &type_name(None),
+                "F" => text += &type_name(Some(Scalar::F32)),
+                "U" => text += &type_name(Some(Scalar::U32)),
                 "r" => text += "$r",
                 _ => {
-                    let index = *known.entry((name, conversion)).or_insert_with(|| {
-                        let value = roles
-                            .iter()
-                            .find(|role| role.0 == name)
-                            .expect("the op has the operand")
-                            .1;
-                        operands.push(match conversion {
-                            None => value,
-                            Some("i:") => b.cast(value, Scalar::I32),
-                            Some("u:") => b.cast(value, Scalar::U32),
-                            Some(_) => b.cast(value, b.shape_of(value).scalar.unsigned()),
-                        });
+                    let position = positions.entry(placeholder).or_insert_with(|| {
+                        operands.push(placeholder.value(b, roles));
                         operands.len() - 1
                     });
-                    text += &format!("${index}");
+                    text += &format!("${position}");
                 }
             }
             text += rest;
         }
         let text = text.replace("$r", &format!("${}", operands.len()));
-        let yielded = shape.map_or(ty, Shape::ty);
         let value = self
             .natives
             .build(b, Role::of(op), yielded, &text, &operands);
         ty.component().map_or(value, |scalar| b.cast(value, scalar))
     }
+}
+
+/// What follows a `$` in an entry's template.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Placeholder<'a> {
+    /// `i:`, `u:`, `n:` or nothing.
+    conversion: &'a str,
+    name: &'a str,
+}
+
+impl<'a> Placeholder<'a> {
+    /// Also returns the text after it.
+    fn parse(text: &'a str) -> (Self, &'a str) {
+        let (conversion, text) = match text.split_at_checked(2) {
+            Some(split @ ("i:" | "u:" | "n:", _)) => split,
+            _ => ("", text),
+        };
+        let end = text.find(|c: char| !c.is_ascii_alphanumeric());
+        let (name, rest) = text.split_at(end.unwrap_or(text.len()));
+        (Placeholder { conversion, name }, rest)
+    }
+
+    fn value(self, b: &mut Builder, roles: &Roles) -> Value {
+        let value = role(roles, self.name).expect("the op has the operand");
+        match self.conversion {
+            "i:" => b.cast(value, Scalar::I32),
+            "u:" => b.cast(value, Scalar::U32),
+            "n:" => b.cast(value, b.shape_of(value).scalar.unsigned()),
+            _ => value,
+        }
+    }
+}
+
+/// The first operand of that name.
+fn role(roles: &Roles, wanted: &str) -> Option<Value> {
+    let &(_, value) = roles.iter().find(|(name, _)| *name == wanted)?;
+    Some(value)
 }
 
 fn numbered(values: &[Value]) -> Roles {

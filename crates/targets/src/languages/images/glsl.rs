@@ -4,7 +4,7 @@ use glisten_caps::formula;
 use glisten_grammar::{Dim, ImageFormat, ImageOperands as O};
 
 use super::{Action, Lookup, arguments};
-use crate::languages::{Gives, Spelling};
+use crate::languages::{Gives, Spelling, joined};
 
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
@@ -95,11 +95,7 @@ fn filter(lookup: &Lookup) -> Option<Spelling> {
         (lookup.has_offset(), "Offset"),
         (lookup.has(O::MinLod), "ClampARB"),
     ];
-    let name: String = words
-        .iter()
-        .filter(|word| word.0)
-        .map(|word| word.1)
-        .collect();
+    let name = joined(&words, "");
     let rest = arguments(&[
         (true, coords),
         (has_lod, "$lod"),

@@ -4,7 +4,10 @@ use glisten_caps::formula;
 use glisten_grammar::{Dim, ImageOperands as O};
 
 use super::{Action, Lookup, arguments};
-use crate::languages::{Gives, Spelling, types};
+use crate::languages::{Gives, Spelling, present, types};
+
+const QUERY_LOD: &str = "float2($image.CalculateLevelOfDetail($sampler, $point), \
+                         $image.CalculateLevelOfDetailUnclamped($sampler, $point))";
 
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
@@ -19,42 +22,70 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     Some(match action {
         Action::Sample => {
             let at_zero = lookup.compares && lookup.has(O::Lod) && lookup.at_base_level;
-            let kinds = [(at_zero, "LevelZero"), (lookup.has(O::Lod), "Level"), (lookup.has(O::Grad), "Grad"), (lookup.has(O::Bias), "Bias")];
-            let kind = kinds.iter().find(|kind| kind.0).map_or("", |kind| kind.1);
+            let kinds = [
+                (at_zero, "LevelZero"),
+                (lookup.has(O::Lod), "Level"),
+                (lookup.has(O::Grad), "Grad"),
+                (lookup.has(O::Bias), "Bias"),
+            ];
+            let kind = present(kinds).next().unwrap_or("");
             let no_offset = format!("(int{})0", lookup.axes());
             let rest = [
                 (kind == "Level", "$lod"),
                 (kind == "Grad", "$dx, $dy"),
                 (kind == "Bias", "$bias"),
                 offset,
-                (lookup.has(O::MinLod) && !offset.0 && image.dim != Dim::Cube, &no_offset),
+                (
+                    lookup.has(O::MinLod) && !offset.0 && image.dim != Dim::Cube,
+                    &no_offset,
+                ),
                 (lookup.has(O::MinLod), "$clamp"),
             ];
-            method(&format!("Sample{}{kind}", if lookup.compares { "Cmp" } else { "" }), &[&start, &rest[..]].concat())
-                .needing_if(lookup.compares && kind == "Level", formula![sm_6_7])
-                .needing_if(lookup.compares && matches!(kind, "Grad" | "Bias"), formula![sm_6_8])
-                .needing_if(!image.texel.is_float(), formula![sm_6_7])
+            method(
+                &format!("Sample{}{kind}", if lookup.compares { "Cmp" } else { "" }),
+                &[&start, &rest[..]].concat(),
+            )
+            .needing_if(lookup.compares && kind == "Level", formula![sm_6_7])
+            .needing_if(
+                lookup.compares && matches!(kind, "Grad" | "Bias"),
+                formula![sm_6_8],
+            )
+            .needing_if(!image.texel.is_float(), formula![sm_6_7])
         }
         Action::Gather => {
-            let channel = if lookup.compares { "Cmp" } else { ["Red", "Green", "Blue", "Alpha"][lookup.component as usize % 4] };
+            let channel = if lookup.compares {
+                "Cmp"
+            } else {
+                ["Red", "Green", "Blue", "Alpha"][lookup.component as usize % 4]
+            };
             method(&format!("Gather{channel}"), &[start[0], start[1], offset])
         }
         Action::Fetch if image.dim == Dim::Buffer => method("Load", &[(true, "$i:coords")]),
-        Action::Fetch if image.multisampled => method("Load", &[(true, "$i:coords, $i:sample"), offset]),
+        Action::Fetch if image.multisampled => {
+            method("Load", &[(true, "$i:coords, $i:sample"), offset])
+        }
         Action::Fetch => {
             let lod = if lookup.has(O::Lod) { "$i:lod" } else { "0" };
-            method("Load", &[(true, &format!("int{}($i:coords, {lod})", size + 1)), offset])
+            method(
+                "Load",
+                &[
+                    (true, &format!("int{}($i:coords, {lod})", size + 1)),
+                    offset,
+                ],
+            )
         }
         Action::Read if is_word => Spelling::new(format!("$T({texel}, 0, 0, 1)")),
         Action::Read => Spelling::new(texel),
-        Action::Write => Spelling::new(format!("{texel} = $texel{}", if is_word { ".x" } else { "" })),
+        Action::Write => Spelling::new(format!(
+            "{texel} = $texel{}",
+            if is_word { ".x" } else { "" }
+        )),
 
         Action::Point => Spelling::new(""),
         Action::Size | Action::Levels | Action::Samples => dimensions(action, lookup),
-        Action::QueryLod => Spelling::new(
-            "float2($image.CalculateLevelOfDetail($sampler, $point), $image.CalculateLevelOfDetailUnclamped($sampler, $point))",
-        )
-        .needing_if(lookup.is_depth(), formula![sm_6_8]),
+        Action::QueryLod => {
+            Spelling::new(QUERY_LOD).needing_if(lookup.is_depth(), formula![sm_6_8])
+        }
     })
 }
 

@@ -1,4 +1,4 @@
-//! Image instructions. Their forms are too many for rows, so each language composes its template by rule.
+//! Image instructions. Their forms are too many for entries, so each language composes its template by rule.
 //!
 //! | Operand | Is |
 //! | --- | --- |
@@ -152,9 +152,5 @@ pub fn spell(language: Language, mut lookup: Lookup) -> Option<Spelling> {
 
 /// The arguments that are present, with commas between them.
 fn arguments(all: &[(bool, &str)]) -> String {
-    all.iter()
-        .filter(|argument| argument.0)
-        .map(|argument| argument.1)
-        .collect::<Vec<_>>()
-        .join(", ")
+    super::joined(all, ", ")
 }

@@ -6,6 +6,9 @@ use glisten_grammar::{Dim, ImageOperands as O};
 use super::{Action, Lookup, arguments};
 use crate::languages::{Gives, Spelling};
 
+const QUERY_LOD: &str = "float2($image.calculate_clamped_lod($sampler, $point), \
+                         $image.calculate_unclamped_lod($sampler, $point))";
+
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
     // A one-dimensional texture has one level, and so takes no level of detail.
@@ -58,41 +61,63 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     };
     Some(match action {
         Action::Sample => {
-            let kind = if image.dim == Dim::Cube { "cube".into() } else { format!("{}d", lookup.axes()) };
+            let kind = if image.dim == Dim::Cube {
+                "cube".into()
+            } else {
+                format!("{}d", lookup.axes())
+            };
             let options = [
                 (has_levels && lookup.has(O::Lod), "level($lod)"),
                 (has_levels && lookup.has(O::Bias), "bias($bias)"),
-                (has_levels && lookup.has(O::Grad), &format!("gradient{kind}($dx, $dy)")),
+                (
+                    has_levels && lookup.has(O::Grad),
+                    &format!("gradient{kind}($dx, $dy)"),
+                ),
                 (has_levels && lookup.has(O::MinLod), "min_lod_clamp($clamp)"),
                 offset,
             ];
             let varies = lookup.has(O::Grad) || lookup.has(O::Bias) || !lookup.at_base_level;
-            method(&format!("sample{compare}"), &[&start, &options[..]].concat())
-                .needing_if(lookup.compares && varies, formula![metal_2_3])
-                .needing_if(lookup.has(O::MinLod), formula![metal_2_2])
+            method(
+                &format!("sample{compare}"),
+                &[&start, &options[..]].concat(),
+            )
+            .needing_if(lookup.compares && varies, formula![metal_2_3])
+            .needing_if(lookup.has(O::MinLod), formula![metal_2_2])
         }
         Action::Gather => {
             let picks = lookup.component != 0 && !lookup.is_depth();
-            let component = format!("component::{}", ["x", "y", "z", "w"][lookup.component as usize % 4]);
-            let rest = [offset, (picks && !offset.0 && image.dim != Dim::Cube, "int2(0)"), (picks, &component)];
+            let component = format!(
+                "component::{}",
+                ["x", "y", "z", "w"][lookup.component as usize % 4]
+            );
+            let rest = [
+                offset,
+                (picks && !offset.0 && image.dim != Dim::Cube, "int2(0)"),
+                (picks, &component),
+            ];
             method(&format!("gather{compare}"), &[start, rest].concat())
         }
         Action::Fetch | Action::Read => method("read", &[(true, &texel_at)]),
         Action::Write => method("write", &[(true, "$texel"), (true, &texel_at)]),
         Action::Point => Spelling::new(texel_at),
         Action::Size => {
-            let lod = if has_levels && !lookup.at_base_level { "$u:lod" } else { "" };
-            let sides = ["width", "height", "depth"].iter().take(lookup.size_axes().into());
-            let mut parts: Vec<_> = sides.map(|side| format!("$image.get_{side}({lod})")).collect();
+            let lod = if has_levels && !lookup.at_base_level {
+                "$u:lod"
+            } else {
+                ""
+            };
+            let sides = ["width", "height", "depth"]
+                .iter()
+                .take(lookup.size_axes().into());
+            let mut parts: Vec<_> = sides
+                .map(|side| format!("$image.get_{side}({lod})"))
+                .collect();
             parts.extend(image.arrayed.then(|| "$image.get_array_size()".into()));
             Spelling::new(format!("$T({})", parts.join(", ")))
         }
         Action::Levels => method("get_num_mip_levels", &[]).giving(Gives::Uint),
         Action::Samples => method("get_num_samples", &[]).giving(Gives::Uint),
         Action::QueryLod if !has_levels => return None,
-        Action::QueryLod => Spelling::new(
-            "float2($image.calculate_clamped_lod($sampler, $point), $image.calculate_unclamped_lod($sampler, $point))",
-        )
-        .needing(formula![metal_2_2]),
+        Action::QueryLod => Spelling::new(QUERY_LOD).needing(formula![metal_2_2]),
     })
 }

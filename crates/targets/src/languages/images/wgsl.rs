@@ -3,7 +3,7 @@
 use glisten_grammar::{Dim, ImageOperands as O};
 
 use super::{Action, Lookup, arguments};
-use crate::languages::{Gives, Spelling};
+use crate::languages::{Gives, Spelling, present};
 
 pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     let image = lookup.image;
@@ -48,14 +48,11 @@ pub(super) fn spell(action: Action, lookup: &Lookup) -> Option<Spelling> {
     Some(match action {
         Action::Sample => {
             let kinds = [
-                (O::Lod, "Level", "$lod"),
-                (O::Grad, "Grad", "$dx, $dy"),
-                (O::Bias, "Bias", "$bias"),
+                (lookup.has(O::Lod), ("Level", "$lod")),
+                (lookup.has(O::Grad), ("Grad", "$dx, $dy")),
+                (lookup.has(O::Bias), ("Bias", "$bias")),
             ];
-            let (kind, level) = kinds
-                .iter()
-                .find(|kind| lookup.has(kind.0))
-                .map_or(("", ""), |kind| (kind.1, kind.2));
+            let (kind, level) = present(kinds).next().unwrap_or(("", ""));
             let level = match kind {
                 _ if !image.texel.is_float() || image.dim == Dim::D1 && offset.0 => return None,
                 "Grad" | "Bias" if is_depth || image.dim == Dim::D1 => return None,

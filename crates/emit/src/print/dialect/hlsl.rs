@@ -40,12 +40,12 @@ impl Dialect for Hlsl {
             (image.multisampled, "MS"),
             (image.arrayed || is_faces, "Array"),
         ];
-        let name: String = words
-            .iter()
-            .filter(|word| word.0)
-            .map(|word| word.1)
-            .collect();
-        let format = types::format(image.format).filter(|_| image.storage);
+        let name = joined(&words, "");
+        let format = if image.storage {
+            types::format(image.format)
+        } else {
+            None
+        };
         let texel = Type::vector(
             image.texel,
             if format.is_some_and(types::Format::is_word) {
@@ -328,10 +328,8 @@ impl Dialect for Hlsl {
     }
 
     fn zero(&self, unit: &Unit, ty: Type) -> Option<String> {
-        unit.module
-            .types
-            .as_struct(ty)
-            .map(|_| format!("({})0", unit.type_name(ty)))
+        let is_struct = unit.module.types.as_struct(ty).is_some();
+        is_struct.then(|| format!("({})0", unit.type_name(ty)))
     }
 
     fn precise(&self, _: &Unit) -> Option<&'static str> {
@@ -340,13 +338,10 @@ impl Dialect for Hlsl {
 
     fn loop_hint(&self, control: u32) -> &'static str {
         let hints = [
-            (LoopControl::Unroll, "[unroll] "),
-            (LoopControl::DontUnroll, "[loop] "),
+            (control & LoopControl::Unroll.0 != 0, "[unroll] "),
+            (control & LoopControl::DontUnroll.0 != 0, "[loop] "),
         ];
-        hints
-            .iter()
-            .find(|hint| control & hint.0.0 != 0)
-            .map_or("", |hint| hint.1)
+        present(hints).next().unwrap_or("")
     }
 }
 

@@ -48,24 +48,17 @@ impl Dialect for Wgsl {
             }
             (_, Some(image)) => image,
         };
-        let kinds = [
-            (usage.compared, "depth"),
-            (image.storage, "storage"),
-            (image.multisampled, "multisampled"),
+        let words = [
+            (usage.compared, "_depth"),
+            (image.storage, "_storage"),
+            (image.multisampled, "_multisampled"),
+            (image.dim == Dim::D1, "_1d"),
+            (image.dim == Dim::D2, "_2d"),
+            (image.dim == Dim::D3, "_3d"),
+            (image.dim == Dim::Cube, "_cube"),
+            (image.arrayed, "_array"),
         ];
-        let dims = [
-            (Dim::D1, "1d"),
-            (Dim::D2, "2d"),
-            (Dim::D3, "3d"),
-            (Dim::Cube, "cube"),
-        ]
-        .map(|(dim, word)| (dim == image.dim, word));
-        let words = kinds
-            .into_iter()
-            .chain(dims)
-            .chain([(image.arrayed, "array")])
-            .filter(|word| word.0);
-        let name: String = words.map(|word| format!("_{}", word.1)).collect();
+        let name = joined(&words, "");
         let access = if !usage.written {
             "read"
         } else if usage.read {
@@ -73,10 +66,10 @@ impl Dialect for Wgsl {
         } else {
             "write"
         };
-        match types::format(image.format).filter(|_| image.storage) {
+        match types::format(image.format) {
             _ if usage.compared => format!("texture{name}"),
-            Some(format) => format!("texture{name}<{}, {access}>", format.wgsl),
-            None => format!(
+            Some(format) if image.storage => format!("texture{name}<{}, {access}>", format.wgsl),
+            _ => format!(
                 "texture{name}<{}>",
                 unit.type_name(Type::scalar(image.texel))
             ),
@@ -99,8 +92,7 @@ impl Dialect for Wgsl {
     fn preamble(&self, unit: &Unit, text: &mut Text, rest: &str) {
         let used = EXTENSIONS
             .iter()
-            .filter(|extension| rest.contains(extension.1))
-            .map(|extension| extension.0);
+            .map(|&(name, sign)| (rest.contains(sign), name));
         let asked = [
             (unit.has_scalar(Scalar::F16), "f16"),
             (
@@ -108,12 +100,7 @@ impl Dialect for Wgsl {
                 "subgroups",
             ),
         ];
-        for name in used.chain(
-            asked
-                .iter()
-                .filter(|extension| extension.0)
-                .map(|extension| extension.1),
-        ) {
+        for name in present(used.chain(asked)) {
             text.line(format!("enable {name};"));
         }
         // WGSL proves less about uniformity than a shader's author knows, and SPIR-V asks for no proof.
@@ -146,13 +133,14 @@ impl Dialect for Wgsl {
 
     fn constant(&self, unit: &Unit, text: &mut Text, id: ConstId, derived: Option<&str>) {
         let (spec_id, default) = unit.settable(id);
+        let spec_id = if derived.is_some() { None } else { spec_id };
         let rest = format!(
             "{}: {} = {};",
             unit.names.constants[&id],
             unit.type_name(unit.module.consts[id].ty),
             derived.unwrap_or(&default)
         );
-        text.line(match spec_id.filter(|_| derived.is_none()) {
+        text.line(match spec_id {
             Some(spec_id) if unit.shader.lengths.contains(&id) => {
                 format!(
                     "const {rest} // Constant {spec_id} sizes an array, so it cannot be overridden."
@@ -172,9 +160,10 @@ impl Dialect for Wgsl {
             let size = after.map_or(String::new(), |[bytes, own]| {
                 format!("@size({}) ", own + bytes)
             });
-            let place = unit
-                .interface_class(id)
-                .map_or(size, |_| attributes(unit, &member.decorations));
+            let place = match unit.interface_class(id) {
+                Some(_) => attributes(unit, &member.decorations),
+                None => size,
+            };
             match unit.padding(member) {
                 Some([bytes, _]) => (at == 0).then(|| format!("@size({bytes}) {name}: u32,")),
                 None => Some(format!("{place}{name}: {},", unit.type_name(member.ty))),
@@ -212,11 +201,12 @@ impl Dialect for Wgsl {
             ),
             _ => ("var", String::new()),
         };
-        let slot =
-            unit.shader.slots.resources[id].filter(|_| global.class != StorageClass::PushConstant);
-        let place = slot.map_or(String::new(), |slot| {
-            format!("@group({}) @binding({}) ", slot.space, slot.index)
-        });
+        let place = match unit.shader.slots.resources[id] {
+            Some(slot) if global.class != StorageClass::PushConstant => {
+                format!("@group({}) @binding({}) ", slot.space, slot.index)
+            }
+            _ => String::new(),
+        };
         text.line(format!(
             "{place}{keyword} {}: {}{value};",
             unit.names.globals[&id],

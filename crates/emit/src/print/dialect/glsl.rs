@@ -5,7 +5,6 @@ use glisten_grammar::{Decoration, Dim, ExecutionMode, StorageClass};
 use glisten_ir::layout::Packing;
 
 use glisten_targets::languages::built_ins::FIRST_INSTANCE;
-use glisten_targets::languages::present;
 
 use super::*;
 use crate::edit::semantic;
@@ -21,39 +20,6 @@ const FIRST_INSTANCE_DEFINITION: &str = "\
 uniform int FIRST_INSTANCE;
 #endif";
 
-/// `usampler2DArray` and its like.
-pub fn image_name(image: Image, is_combined: bool, is_shadow: bool) -> String {
-    let kind = match image.dim {
-        Dim::SubpassData => "subpassInput",
-        _ if image.storage => "image",
-        _ if is_combined => "sampler",
-        _ => "texture",
-    };
-    let dims = [
-        (Dim::D1, "1D"),
-        (Dim::D2, "2D"),
-        (Dim::D3, "3D"),
-        (Dim::Cube, "Cube"),
-        (Dim::Rect, "2DRect"),
-        (Dim::Buffer, "Buffer"),
-    ];
-    let ends = [
-        (image.multisampled, "MS"),
-        (image.arrayed, "Array"),
-        (is_shadow && is_combined, "Shadow"),
-    ];
-    let words = dims
-        .map(|(dim, word)| (dim == image.dim, word))
-        .into_iter()
-        .chain(ends)
-        .filter(|word| word.0)
-        .map(|word| word.1);
-    [types::glsl_prefix(image.texel), kind]
-        .into_iter()
-        .chain(words)
-        .collect()
-}
-
 impl Dialect for Glsl {
     fn is_reserved(&self, name: &str) -> bool {
         reserved::in_glsl(name) || name.contains(FIRST_INSTANCE) && !name.starts_with("v_")
@@ -63,7 +29,7 @@ impl Dialect for Glsl {
         match (unit.module.types.kind(ty), unit.module.types.as_image(ty)) {
             (kind, Some(image)) => {
                 let is_combined = matches!(kind, TypeKind::SampledImage(_));
-                image_name(
+                types::glsl_image_name(
                     image,
                     is_combined,
                     usage.compared || image.depth == 1 && !usage.filtered,
@@ -222,19 +188,12 @@ impl Dialect for Glsl {
             let member = |(member, name): (&Member, &str)| {
                 let is_output = global.class == StorageClass::Output;
                 let mut items = numbered(unit, &member.decorations, global.class);
-                items.extend(
-                    member
-                        .decorations
-                        .literal(Decoration::Offset)
-                        .filter(|_| !is_output)
-                        .map(|offset| format!("offset = {offset}")),
-                );
-                items.extend(
-                    member
-                        .decorations
-                        .has(Decoration::RowMajor)
-                        .then(|| "row_major".into()),
-                );
+                if !is_output && let Some(offset) = member.decorations.literal(Decoration::Offset) {
+                    items.push(format!("offset = {offset}"));
+                }
+                if member.decorations.has(Decoration::RowMajor) {
+                    items.push("row_major".into());
+                }
                 let rest = || {
                     qualified(
                         unit,
@@ -321,10 +280,10 @@ impl Dialect for Glsl {
     }
 
     fn local(&self, unit: &Unit, local: &Local) -> String {
-        let precise = self
-            .precise(unit)
-            .filter(|_| local.flags.has(Flags::NO_CONTRACTION))
-            .unwrap_or("");
+        let precise = match self.precise(unit) {
+            Some(qualifier) if local.flags.has(Flags::NO_CONTRACTION) => qualifier,
+            _ => "",
+        };
         let declaration = qualified(
             unit,
             local.ty,
@@ -361,10 +320,12 @@ fn precision(unit: &Unit, ty: Type, is_relaxed: bool) -> &'static str {
         || element
             .component()
             .is_some_and(|scalar| scalar.bits() == 32);
-    match () {
-        () if has_one && is_relaxed && (support.is_es() || support.is_vulkan()) => "mediump ",
-        () if is_opaque && support.is_es() => "highp ",
-        () => "",
+    if has_one && is_relaxed && (support.is_es() || support.is_vulkan()) {
+        "mediump "
+    } else if is_opaque && support.is_es() {
+        "highp "
+    } else {
+        ""
     }
 }
 
@@ -411,11 +372,13 @@ fn numbered(unit: &Unit, decorations: &Decorations, class: StorageClass) -> Vec<
             support.is_vulkan(),
         ),
     ];
-    kinds
-        .into_iter()
-        .filter(|kind| kind.2)
-        .filter_map(|(kind, word, _)| Some(format!("{word} = {}", decorations.literal(kind)?)))
-        .collect()
+    let mut items = Vec::new();
+    for (kind, word, is_allowed) in kinds {
+        if is_allowed && let Some(number) = decorations.literal(kind) {
+            items.push(format!("{word} = {number}"));
+        }
+    }
+    items
 }
 
 fn variable_layout(unit: &Unit, id: GlobalId) -> Vec<String> {
@@ -442,12 +405,11 @@ fn variable_layout(unit: &Unit, id: GlobalId) -> Vec<String> {
         (Packing::Std430, "std430"),
         (Packing::Scalar, "scalar"),
     ];
-    items.extend(
-        packings
-            .iter()
-            .find(|row| Some(row.0 as u32) == packing)
-            .map(|row| row.1.into()),
-    );
+    for (known, word) in packings {
+        if packing == Some(known as u32) {
+            items.push(word.into());
+        }
+    }
     let image = unit.module.types.as_image(unit.module.element_type(id));
     items.extend(
         image
@@ -481,27 +443,20 @@ fn memory_words(unit: &Unit, id: GlobalId) -> String {
         types::format(image.format)
             .is_none_or(|format| unit.shader.support.is_es() && !format.is_word())
     });
-    let words = [
-        (Decoration::Coherent, "coherent", false),
-        (Decoration::Volatile, "volatile", false),
-        (Decoration::Restrict, "restrict", false),
+    let has = |decoration| global.decorations.has(decoration);
+    prefix(present([
+        (has(Decoration::Coherent), "coherent"),
+        (has(Decoration::Volatile), "volatile"),
+        (has(Decoration::Restrict), "restrict"),
         (
-            Decoration::NonWritable,
+            has(Decoration::NonWritable) || must_say && usage.read && !usage.written,
             "readonly",
-            must_say && usage.read && !usage.written,
         ),
         (
-            Decoration::NonReadable,
+            has(Decoration::NonReadable) || must_say && !usage.read,
             "writeonly",
-            must_say && !usage.read,
         ),
-    ];
-    prefix(
-        words
-            .iter()
-            .filter(|word| word.2 || global.decorations.has(word.0))
-            .map(|word| word.1),
-    )
+    ]))
 }
 
 /// Declares a built-in again, if there is something to say of it.

@@ -1,4 +1,4 @@
-//! The form of an op's rows: when each applies, its template, and what it needs.
+//! The form of an op's entries: when each applies, its template, and what it needs.
 
 use std::borrow::Cow;
 
@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Language;
 use glisten_ir::{Class, Shape};
 
-/// What is true of one use of an op. A row lists the languages it is for, and then what must all be true.
+/// What is true of one use of an op. An entry lists the languages it is for, and then what must all be true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Facts(pub(super) u32);
 
@@ -64,9 +64,13 @@ impl Facts {
             (TO_VECTOR, result.is_some_and(Shape::is_vector)),
             (REGROUPS, from_bits != to_bits),
         ];
-        all.into_iter()
-            .filter(|fact| fact.1)
-            .fold(Facts::NONE, |facts, fact| facts | fact.0)
+        let mut facts = Facts::NONE;
+        for (fact, holds) in all {
+            if holds {
+                facts = facts | fact;
+            }
+        }
+        facts
     }
 }
 
@@ -120,16 +124,18 @@ impl Spelling {
     }
 }
 
-pub struct Row {
+pub struct Entry {
     pub when: Facts,
     pub template: &'static str,
     pub gives: Gives,
     pub need: Option<Formula>,
 }
 
-impl Row {
+impl Entry {
     pub fn fits(&self, facts: Facts) -> bool {
-        self.when.0 & facts.0 & ALL.0 != 0 && self.when.0 & !ALL.0 & !facts.0 == 0
+        let languages = self.when.0 & ALL.0;
+        let conditions = self.when.0 & !ALL.0;
+        languages & facts.0 != 0 && conditions & facts.0 == conditions
     }
 
     pub fn spelling(&self) -> Spelling {
@@ -141,21 +147,21 @@ impl Row {
     }
 }
 
-/// `ops => [facts] template -> Gives if need, ...;` The first row that fits and whose need is met is taken.
-macro_rules! rows {
+/// `ops => [facts] template -> Gives if need, ...;` The first entry that fits and whose need is met is taken.
+macro_rules! entries {
     (@gives) => { Gives::Result };
     (@gives $gives:ident) => { Gives::$gives };
     (@need) => { None };
     (@need [$($formula:tt)*]) => { Some(glisten_caps::formula![$($formula)*]) };
     (@need $name:ident) => { Some($name) };
     ($($($op:path)|+ => $([$($fact:ident)+] $template:literal $(-> $gives:ident)? $(if $need:tt)?),+;)*) => {
-        pub fn rows(op: Op) -> &'static [Row] {
+        pub fn entries(op: Op) -> &'static [Entry] {
             match op {
-                $($($op)|+ => const { &[$(Row {
+                $($($op)|+ => const { &[$(Entry {
                     when: Facts($($fact.0)|+),
                     template: $template,
-                    gives: rows!(@gives $($gives)?),
-                    need: rows!(@need $($need)?),
+                    gives: entries!(@gives $($gives)?),
+                    need: entries!(@need $($need)?),
                 }),+] },)*
                 _ => &[],
             }

@@ -6,7 +6,7 @@ use glisten_grammar::{Decoration, Dim, StorageClass};
 
 use super::*;
 use crate::Slot;
-use crate::edit::semantic;
+use crate::edit::{live_instructions, semantic};
 
 pub struct Msl;
 
@@ -27,24 +27,18 @@ impl Dialect for Msl {
             (_, None) => return "sampler".into(),
             (_, Some(image)) => image,
         };
-        let dims = [
-            (Dim::D1, "1d"),
-            (Dim::D2, "2d"),
-            (Dim::D3, "3d"),
-            (Dim::Cube, "cube"),
-            (Dim::Buffer, "_buffer"),
+        let words = [
+            (usage.compared, "depth"),
+            (!usage.compared, "texture"),
+            (image.dim == Dim::D1, "1d"),
+            (image.dim == Dim::D2, "2d"),
+            (image.dim == Dim::D3, "3d"),
+            (image.dim == Dim::Cube, "cube"),
+            (image.dim == Dim::Buffer, "_buffer"),
+            (image.multisampled, "_ms"),
+            (image.arrayed, "_array"),
         ];
-        let ends = [(image.multisampled, "_ms"), (image.arrayed, "_array")];
-        let words = dims
-            .map(|(dim, word)| (dim == image.dim, word))
-            .into_iter()
-            .chain(ends)
-            .filter(|word| word.0)
-            .map(|word| word.1);
-        let name: String = [if usage.compared { "depth" } else { "texture" }]
-            .into_iter()
-            .chain(words)
-            .collect();
+        let name = joined(&words, "");
         let access = match (usage.read, usage.written) {
             _ if !image.storage => "",
             (true, true) => ", access::read_write",
@@ -75,11 +69,8 @@ impl Dialect for Msl {
                 Some(atom.to_string().strip_prefix("metal_")?.replace('_', "."))
             });
         let version = versions.max().unwrap_or_default();
-        let is_precise = unit.functions.iter().any(|&id| {
-            let func = &unit.module.functions[id];
-            func.live_insts()
-                .any(|id| func.insts[id].flags.has(Flags::NO_CONTRACTION))
-        });
+        let is_precise =
+            live_instructions(unit.module).any(|(_, inst)| inst.flags.has(Flags::NO_CONTRACTION));
         let flags = if is_precise {
             ", with -fno-fast-math"
         } else {

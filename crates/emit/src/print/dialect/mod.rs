@@ -9,8 +9,7 @@ mod wgsl;
 use glisten_grammar::Decoration;
 use glisten_ir::*;
 use glisten_targets::languages::interface::{self, INTERPOLATION};
-use glisten_targets::languages::{Language, types};
-pub use glsl::image_name as glsl_image_name;
+use glisten_targets::languages::{Language, joined, present, types};
 
 use crate::native::NativeType;
 use crate::print::expression::{Expr, Grammar};
@@ -231,23 +230,19 @@ impl Unit<'_> {
     }
 
     fn interpolation(&self, decorations: &Decorations) -> Vec<&'static str> {
-        INTERPOLATION
+        let language = self.shader.language();
+        let qualifiers = INTERPOLATION
             .iter()
-            .filter(|row| decorations.has(row.0))
-            .map(|row| self.shader.language().pick(row.1))
-            .collect()
+            .map(|&(kind, words)| (decorations.has(kind), language.pick(words)));
+        present(qualifiers).collect()
     }
 
     /// How the language spells the entry point's execution modes.
     fn modes(&self) -> impl Iterator<Item = &'static str> {
-        let rows = self
-            .shader
-            .entry()
-            .modes
-            .0
-            .iter()
-            .filter_map(|mode| interface::mode(mode.kind));
-        rows.map(|row| self.shader.language().pick(row.spelled))
+        let modes = self.shader.entry().modes.0.iter();
+        modes
+            .filter_map(|mode| interface::mode(mode.kind))
+            .map(|entry| self.shader.language().pick(entry.spelled))
             .filter(|text| !text.is_empty())
     }
 
@@ -270,9 +265,12 @@ impl Unit<'_> {
 
     /// The value of a constant for a language without specialization: a macro that can be defined beforehand.
     fn by_macro(&self, text: &mut Text, id: ConstId, derived: Option<&str>) -> String {
+        if let Some(value) = derived {
+            return value.into();
+        }
         let (spec_id, default) = self.settable(id);
-        let Some(spec_id) = spec_id.filter(|_| derived.is_none()) else {
-            return derived.map_or(default, String::from);
+        let Some(spec_id) = spec_id else {
+            return default;
         };
         let settable = macro_name(spec_id);
         let name = self.own_macro(id, spec_id);
