@@ -172,7 +172,7 @@ def lavapipe_numbers(case: Case, header: str) -> list[float]:
     assert found
     image = [KINDS.index(case.kind), int(found[1]), case.texel_bytes, case.is_depth, *case.extent, case.layers]
     sampler = [*case.filters, *case.wraps, 2 * case.border + bool(case.prefix), case.is_depth, case.comparison]
-    return [float(number) for number in (POINTS // 64, *image, case.levels, *sampler, *case.lods)]
+    return [float(number) for number in (*image, case.levels, *sampler, *case.lods)]
 
 
 def glisten_flags(case: Case) -> list[str]:
@@ -198,8 +198,9 @@ def faults(seed: int, glisten: Path, temp: Path, header: str) -> tuple[int, list
     driver = next((PEERS / "share/vulkan/icd.d").glob("lvp_icd*.json"))
     # Without these, lavapipe filters bytes with 8-bit weights, and guesses at the length of a gradient.
     env = {"VK_DRIVER_FILES": str(driver), "GALLIVM_PERF": "no_aos_sampling,no_rho_approx,no_quad_lod,nopt"}
-    numbers = map(str, lavapipe_numbers(case, header))
-    subprocess.run([temp / "vksample", "a.spv", "texels", "in", "want", *numbers], cwd=temp, env=env, check=True)
+    numbers = ",".join(map(str, lavapipe_numbers(case, header)))
+    buffers = ["--bind", "0.0=texels", "--sample", f"0.0={numbers}", "--bind", "0.1=in", "--bind", "0.2=in", "--save", "0.2=want"]
+    subprocess.run([temp / "vkrun", "a.spv", "--groups", str(POINTS // 64), *buffers], cwd=temp, env=env, check=True)
     flags = [f"--groups={POINTS // 64}", "--bind=t=texels", "--bind=In=in", "--bind=Out=in", *glisten_flags(case)]
     for backend in "auto", "interpreter":
         command = [str(glisten), "run", "a.spv", f"--backend={backend}", f"--save=Out={backend}", *flags]
@@ -222,8 +223,8 @@ def main() -> int:
     header, compared, failed = (PEERS / "include/vulkan/vulkan_core.h").read_text(), 0, 0
     with tempfile.TemporaryDirectory() as temp:
         paths = [f"-I{PEERS}/include", f"-L{PEERS}/lib", f"-Wl,-rpath,{PEERS}/lib"]
-        source = Path(__file__).with_name("vksample.c")
-        subprocess.run(["cc", "-O1", source, "-o", f"{temp}/vksample", *paths, "-lvulkan"], check=True)
+        source = Path(__file__).resolve().parent.parent / "bench/vkrun.c"
+        subprocess.run(["cc", "-O1", source, "-o", f"{temp}/vkrun", *paths, "-lvulkan"], check=True)
         for seed in range(*options.seeds):
             count, found = faults(seed, options.glisten.resolve(), Path(temp), header)
             sys.stdout.writelines(f"{fault}\n" for fault in found)

@@ -313,8 +313,9 @@ fn damaged_modules_are_refused_or_written() {
         (
             fragment.into(),
             "%n = OpConstant %int 2000000000\n%a = OpTypeArray %v4 %n\n%b = OpTypeStruct %a\n\
-             %p = OpTypePointer Uniform %b\n%u = OpVariable %p Uniform",
-            "%x = OpLoad %b %u",
+             %p = OpTypePointer Uniform %b\n%u = OpVariable %p Uniform\n\
+             %q = OpTypePointer Private %b\n%copy = OpVariable %q Private",
+            "%x = OpLoad %b %u\nOpStore %copy %x",
             Some("a copy of more than 65,536 scalars"),
         ),
         (
