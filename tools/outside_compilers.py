@@ -106,9 +106,15 @@ def dxil(text: str, _stage: str) -> Verdict:
     return dxc(text)
 
 
-def hlsl(text: str, _stage: str) -> Verdict:
-    """To SPIR-V, with Direct3D's packing."""
-    return dxc(text, "-spirv", "-fspv-target-env=vulkan1.2", "-fvk-use-dx-layout")
+def hlsl(text: str, stage: str) -> Verdict:
+    """To SPIR-V, with Direct3D's packing. Slang stands in where DXC reports a bug in its own SPIR-V."""
+    verdict = dxc(text, "-spirv", "-fspv-target-env=vulkan1.2", "-fvk-use-dx-layout")
+    if "generated SPIR-V is invalid" not in verdict.error:
+        return verdict
+    shifts = [word for kind in "btsu" for word in (f"-fvk-{kind}-shift", "0", "all")]
+    flags = ["-entry", "main", "-stage", STAGES[stage], "-target", "spirv", "-O0", "-fvk-use-dx-layout", *shifts]
+    by_slang = cached("slangc", [str(DXC.with_name("slangc")), "{in}", *flags, "-o", "{out}"], "hlsl", text)
+    return for_direct3d if (for_direct3d := dxc(text)).error else by_slang
 
 
 def tint(script: Path, texts: list[str]) -> list[Verdict]:

@@ -30,8 +30,9 @@ from outside_compilers import call
 Compiler = Callable[[str, str], outside.Verdict]
 COMPILERS: dict[str, Compiler] = {"glsl": outside.glsl, "hlsl": outside.hlsl, "wgsl": outside.wgsl}
 OWN_SHADERS = Path(__file__).resolve().parent.parent / "crates/cli/tests/emit/computed"
-# It indexes a vector by a seeded word, which has no defined result.
-UNDEFINED = "shaders/comp/defer-parens.comp"
+# These have no defined result. One indexes a vector by a seeded word; the other gives `smoothstep` equal edges,
+# which only HLSL computes by a formula of its own.
+UNDEFINED = {"shaders/comp/defer-parens.comp": list(COMPILERS), "shaders/desktop-only/comp/fp64.desktop.comp": ["hlsl"]}
 AMBER_SHADER = re.compile(
     r"^SHADER (?P<stage>compute|vertex|fragment) (?P<name>\S+) (?P<form>GLSL|SPIRV-ASM)[^\n]*\n(?P<text>.*?)^END",
     re.MULTILINE | re.DOTALL,
@@ -103,7 +104,7 @@ def amber(options: argparse.Namespace, language: str, name: str, temp: Path) -> 
 def suite(options: argparse.Namespace, language: str, name: str, temp: Path) -> None:
     shader, ours = options.shared / "suites/spirv-cross/files" / name, temp / "ours.spv"
     kind = "integers" if shader.parent == OWN_SHADERS and shader.stem != "layouts" else "floats"
-    if name == UNDEFINED or call(options.glisten, "compile", *compare_values.FLAGS, shader, "-o", ours).returncode:
+    if language in UNDEFINED.get(name, []) or call(options.glisten, "compile", *compare_values.FLAGS, shader, "-o", ours).returncode:
         raise Stop("skipped")
     module = round_trip(options, language, shader, COMPILERS[language], *compare_values.FLAGS)
     bound = compare_values.slots(ours)

@@ -112,13 +112,7 @@ impl Compilation {
             .extend(goal.fit(&mut module, version, &self.sources));
         for entry in 0..module.entry_points.len() {
             self.unless_failed(())?;
-            goal.express(
-                &module,
-                entry,
-                None,
-                options.client(),
-                &mut self.diagnostics,
-            );
+            goal.express(&module, entry, options, &mut self.diagnostics);
         }
         self.unless_failed(module)
     }

@@ -5,7 +5,7 @@
 
 use glisten_base::{Code, Diagnostic, Severity, Span};
 use glisten_caps::{AtomSet, Client, Vocabulary};
-use glisten_emit::{Api, DepthRange, Language};
+use glisten_emit::{Api, Language};
 use glisten_ir::Module;
 use glisten_targets::uses::Site;
 
@@ -18,13 +18,7 @@ impl Compilation {
         let entry = self.report(chosen_entry(&module, options))?;
         let module = options.optimized(module);
         let goal = self.report(Goal::of(options, Vocabulary::BUILT_IN))?;
-        let text = goal.express(
-            &module,
-            entry,
-            options.clip_depth,
-            options.client(),
-            &mut self.diagnostics,
-        );
+        let text = goal.express(&module, entry, options, &mut self.diagnostics);
         self.unless_failed(text?)
     }
 }
@@ -63,6 +57,7 @@ pub(crate) fn further_needs(module: &Module, entry: usize, profile: AtomSet) -> 
             entry,
             depth: None,
             source_api: Api::Vulkan,
+            runner: Default::default(),
         },
     )
     .ok()?;
@@ -83,8 +78,7 @@ impl Goal<'_> {
         &self,
         module: &Module,
         entry: usize,
-        depth: Option<DepthRange>,
-        client: Client,
+        options: &Options,
         found: &mut Vec<Diagnostic>,
     ) -> Option<String> {
         let profile = module.header.profile?;
@@ -92,8 +86,9 @@ impl Goal<'_> {
             language: Language::of(&profile)?,
             profile,
             entry,
-            depth,
-            source_api: match client {
+            depth: options.clip_depth,
+            runner: options.runner.clone(),
+            source_api: match options.client() {
                 Client::Vulkan { .. } => Api::Vulkan,
                 Client::OpenGl => Api::OpenGl,
             },
@@ -135,7 +130,9 @@ impl Goal<'_> {
                         Severity::Warning
                     };
                     let message = inexpressible(&loss.what, Some(loss.advice));
-                    found.push(trace(Code::Inexpressible.diagnostic(severity, loss.span, message)));
+                    found.push(trace(
+                        Code::Inexpressible.diagnostic(severity, loss.span, message),
+                    ));
                 }
                 Some(output.text)
             }

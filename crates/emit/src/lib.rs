@@ -18,6 +18,7 @@ mod support;
 
 use glisten_caps::AtomSet;
 use glisten_ir::Module;
+use glisten_ir::passes::Runner;
 pub use glisten_targets::languages::Language;
 pub use slots::{Slot, SlotClass, Slots};
 pub use support::{Loss, Refusal, Upgrade};
@@ -31,6 +32,7 @@ pub struct Options {
     pub entry: usize,
     pub depth: Option<DepthRange>,
     pub source_api: Api,
+    pub runner: Runner,
 }
 
 /// The API whose conventions a shader was written for.
@@ -61,7 +63,7 @@ pub struct Output {
 pub fn emit(module: Module, options: &Options) -> Result<Output, Refusal> {
     let shader = legalize::legalize(module, options)?;
     Ok(Output {
-        text: print::print(&shader),
+        text: options.runner.time("print", || print::print(&shader)),
         upgrades: shader.support.upgrades,
         losses: shader.support.losses,
     })

@@ -1,5 +1,6 @@
 //! The passes that leave only what a language has. Each says what holds after it.
 
+mod api_limits;
 mod arguments;
 mod ballots;
 mod barriers;
@@ -27,7 +28,6 @@ mod precision;
 mod promises;
 mod samplers;
 mod signs;
-mod slot_limits;
 mod spell;
 mod subpass_inputs;
 mod swizzled_stores;
@@ -43,42 +43,52 @@ use crate::shader::Shader;
 use crate::support::{Legal, Support};
 use crate::{Options, Slots};
 
-const PASSES: &[fn(&mut Shader) -> Legal] = &[
-    // These see the module much as the front end left it, so the IR's own passes and analyses still apply.
-    promises::check_promises,
-    normalize::normalize,
-    non_uniform::mark_indices,
-    inlining::inline_where_needed,
-    ballots::bound_ballots,
-    barriers::prove_uniformity,
+type Pass = (&'static str, fn(&mut Shader) -> Legal);
+
+/// These leave valid IR, so its own passes and analyses still apply.
+const EARLY_PASSES: &[Pass] = &[
+    ("check_promises", promises::check_promises),
+    ("normalize", normalize::normalize),
+    ("check_workgroup", api_limits::check_workgroup),
+    ("mark_indices", non_uniform::mark_indices),
+    ("inline_where_needed", inlining::inline_where_needed),
+    ("bound_ballots", ballots::bound_ballots),
+    ("prove_uniformity", barriers::prove_uniformity),
+];
+
+/// These break the IR's rules where the language's differ.
+const LATE_PASSES: &[Pass] = &[
     // Constants, resources and memory get the language's forms.
-    constants::declare_constants,
-    open_arrays::store_by_loops,
-    built_in_blocks::split_built_in_blocks,
-    draw_conventions::bridge_conventions,
-    subpass_inputs::fetch_subpass_inputs,
-    handles::find_usage,
-    samplers::split_or_combine,
-    descriptor_arrays::split_arrays,
-    plain_types::strip_layouts,
-    memory::lay_out_memory,
+    ("declare_constants", constants::declare_constants),
+    ("store_by_loops", open_arrays::store_by_loops),
+    (
+        "split_built_in_blocks",
+        built_in_blocks::split_built_in_blocks,
+    ),
+    ("bridge_conventions", draw_conventions::bridge_conventions),
+    ("fetch_subpass_inputs", subpass_inputs::fetch_subpass_inputs),
+    ("find_usage", handles::find_usage),
+    ("split_or_combine", samplers::split_or_combine),
+    ("split_arrays", descriptor_arrays::split_arrays),
+    ("strip_layouts", plain_types::strip_layouts),
+    ("lay_out_memory", memory::lay_out_memory),
     // So do calls, exits and the entry point.
-    tidy::tidy,
-    arguments::simplify_arguments,
-    endless_loops::bound_endless_loops,
-    exits::legalize_exits,
-    clip_space::convert_depth,
-    interface::build_interface,
-    slot_limits::check_slots,
+    ("tidy", tidy::tidy),
+    ("simplify_arguments", arguments::simplify_arguments),
+    ("bound_endless_loops", endless_loops::bound_endless_loops),
+    ("legalize_exits", exits::legalize_exits),
+    ("convert_depth", clip_space::convert_depth),
+    ("build_interface", interface::build_interface),
+    ("check_slots", api_limits::check_slots),
     // What is left becomes expressions and statements.
-    tables::hoist_tables,
-    swizzled_stores::merge_stores,
-    precision::pin_precision,
-    old_glsl::check_versions,
-    late_errors::defer_to_run_time,
-    spell::spell,
-    conditionals::fold_conditionals,
-    variables::demote_parameters,
+    ("hoist_tables", tables::hoist_tables),
+    ("merge_stores", swizzled_stores::merge_stores),
+    ("pin_precision", precision::pin_precision),
+    ("check_versions", old_glsl::check_versions),
+    ("defer_to_run_time", late_errors::defer_to_run_time),
+    ("spell", spell::spell),
+    ("fold_conditionals", conditionals::fold_conditionals),
+    ("demote_parameters", variables::demote_parameters),
 ];
 
 pub fn legalize(mut module: Module, options: &Options) -> Legal<Shader> {
@@ -111,9 +121,22 @@ pub fn legalize(mut module: Module, options: &Options) -> Legal<Shader> {
         guarded: Default::default(),
         out_params: Default::default(),
     };
-    for pass in PASSES {
-        pass(&mut shader)?;
-        remove_dead_code(&mut shader.module);
+    let runner = &options.runner;
+    for &(name, pass) in EARLY_PASSES {
+        runner.time(name, || run(pass, &mut shader))?;
+        runner.inspect(name, &shader.module);
+    }
+    for &(name, pass) in LATE_PASSES {
+        runner.time(name, || run(pass, &mut shader))?;
+        if let Some(observer) = &runner.observer {
+            observer.made(name, &shader.module);
+        }
     }
     Ok(shader)
+}
+
+fn run(pass: fn(&mut Shader) -> Legal, shader: &mut Shader) -> Legal {
+    pass(shader)?;
+    remove_dead_code(&mut shader.module);
+    Ok(())
 }

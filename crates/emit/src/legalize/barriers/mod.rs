@@ -181,12 +181,15 @@ fn broadcast_selector(b: &mut Builder, natives: &mut Natives, id: ConstructId, d
         return;
     };
     let scalar = b.shape_of(own).scalar;
-    let zero = b.uint(0);
+    let [zero, one] = [0, 1].map(|value| b.uint(value));
     let index = b.built_in_uint(BuiltIn::LocalInvocationIndex);
     let is_first = b.op(Op::IEqual, Type::BOOL, &[index, zero]);
     let after = Target::After(b.open(ConstructKind::If(is_first)));
     b.enter(0);
-    let word = b.cast(own, Scalar::U32);
+    let word = match scalar {
+        Scalar::Bool => b.op(Op::Select, Type::U32, &[own, one, zero]),
+        _ => b.cast(own, Scalar::U32),
+    };
     b.store(decision, word);
     b.exit(after, &[]);
     b.enter(1);

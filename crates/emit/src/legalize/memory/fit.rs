@@ -355,7 +355,7 @@ impl Fitter<'_> {
     }
 
     /// GLSL hands a member's matrix order down into structs. HLSL says it on each matrix, where it would
-    /// make a struct differ from its plain twin.
+    /// make a struct differ from its plain twin; and DXC indexes such a matrix wrongly unless it is square.
     fn member(&self, member: &Member, parent: Laid, is_block: bool) -> Laid {
         let by_rows = member.decorations.has(Decoration::RowMajor);
         let matrix_stride = member
@@ -375,7 +375,7 @@ impl Fitter<'_> {
                         .types
                         .without_arrays(member.ty)
                         .shape()
-                        .is_some()
+                        .is_some_and(|shape| shape.rows == shape.columns)
             }
         };
         Laid {

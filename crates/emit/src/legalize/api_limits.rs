@@ -1,0 +1,87 @@
+//! Refuses what no device of an API has, even where no profile states limits.
+
+use glisten_caps::{Api, Limit, Limits, formula};
+use glisten_grammar::StorageClass;
+use glisten_ir::*;
+use glisten_targets::languages::Language;
+
+use crate::edit::{default_count, is_array, part_types};
+use crate::shader::Shader;
+use crate::support::{Legal, refuse_with};
+
+/// Direct3D's limits on a workgroup are part of HLSL: its compilers refuse more.
+pub fn check_workgroup(shader: &mut Shader) -> Legal {
+    let (Language::Hlsl, Some(axes)) = (shader.language(), shader.entry().workgroup_size) else {
+        return Ok(());
+    };
+    let module = &shader.module;
+    let limits = Limits::of(Api::Direct3d);
+    let [x, y, z] = axes.map(|axis| module.default_number(axis).map_or(1, |number| number.bits));
+    let invocations = x.saturating_mul(y).saturating_mul(z);
+    if invocations > limits.get(Limit::ComputeInvocations) || z > limits.get(Limit::ComputeDepth) {
+        let own = module.header.workgroup_span;
+        return refuse_with(
+            if own.is_none() {
+                module.functions[shader.entry().function].span
+            } else {
+                own
+            },
+            format!("a workgroup of {x} x {y} x {z}"),
+            "Direct3D allows 1024 invocations, and 64 along z",
+        );
+    }
+    let mut bytes = 0u64;
+    for id in shader.used_globals() {
+        if module.globals[id].class != StorageClass::Workgroup {
+            continue;
+        }
+        bytes = bytes.saturating_add(packed_size(module, module.global_type(id)));
+        if bytes > limits.get(Limit::ComputeSharedBytes) {
+            let what = format!("{bytes} bytes of shared memory");
+            return refuse_with(module.globals[id].span, what, "Direct3D allows 32768");
+        }
+    }
+    Ok(())
+}
+
+/// The size of a type without padding, which is the least that it can take.
+fn packed_size(module: &Module, ty: Type) -> u64 {
+    if let Some(shape) = ty.shape() {
+        return (shape.components() * shape.scalar.bytes()).into();
+    }
+    let parts = part_types(module, ty).map(|part| packed_size(module, part));
+    let once = parts.fold(0, u64::saturating_add);
+    let count = if is_array(module, ty) {
+        default_count(module, ty)
+    } else {
+        None
+    };
+    once.saturating_mul(count.unwrap_or(1).into())
+}
+
+/// After: each slot that the output names is one that drivers have.
+pub fn check_slots(shader: &mut Shader) -> Legal {
+    let language = shader.language();
+    let names_slots = language != Language::Glsl
+        || shader.support.is_opengl() && shader.support.has(formula![glsl_420 | essl_310]);
+    if !names_slots {
+        return Ok(());
+    }
+    let module = &shader.module;
+    for id in shader.used_globals() {
+        let (Some(slot), Some(misfit)) =
+            (shader.slots.resources[id], shader.slots.misfit(module, id))
+        else {
+            continue;
+        };
+        let what = format!(
+            "`{}` from slot {} of the range `{}`, where its slots end at {}",
+            module.global_name(id),
+            slot.index,
+            slot.class.range(language),
+            misfit.room.end - 1
+        );
+        return refuse_with(module.globals[id].span, what, misfit.advice);
+    }
+    Ok(())
+}
