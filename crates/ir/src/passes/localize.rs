@@ -112,10 +112,8 @@ pub fn localize(module: &mut Module) {
             }
         };
         for id in func.live_insts().collect::<Vec<_>>() {
-            if let Some((_, pointee)) = module
-                .types
-                .as_pointer(func.insts[id].ty)
-                .filter(|_| moved(func.root_pointer(Value::Inst(id))).is_some())
+            if let Some((_, pointee)) = module.types.as_pointer(func.insts[id].ty)
+                && moved(func.root_pointer(Value::Inst(id))).is_some()
             {
                 func.insts[id].ty = module.types.pointer(StorageClass::Function, pointee);
             }

@@ -42,11 +42,11 @@ pub fn narrow_exits_to(module: &mut Module, func: &mut Function, exits: Exits) {
     while let Some(region) = work.pop() {
         let known = wrappers.len();
         let wrapper = narrower.make_breakable(region, &mut wrappers);
-        work.extend(
-            wrapper
-                .filter(|_| wrappers.len() > known)
-                .map(|block| narrower.func.constructs[block].arms[0]),
-        );
+        if let Some(block) = wrapper
+            && wrappers.len() > known
+        {
+            work.push(narrower.func.constructs[block].arms[0]);
+        }
     }
     work = narrower.func.live_regions();
     while let Some(region) = work.pop() {

@@ -230,7 +230,11 @@ impl<'p> Copier<'_, 'p> {
             let param = b.func.add_param(
                 target,
                 b.type_of(only),
-                values().next_back().filter(|_| has_initial),
+                if has_initial {
+                    values().next_back()
+                } else {
+                    None
+                },
             );
             b.func.insts[param].name =
                 values().find_map(|value| b.func.insts[value.as_inst()?].name);

@@ -19,12 +19,12 @@ fn bitwise(op: VectorOp) -> Option<fn(u8, u8) -> u8> {
 
 impl Builder {
     pub(super) fn fused(&mut self, op: VectorOp, a: Val, b: Val) -> Option<Val> {
-        let outer =
-            bitwise(op).filter(|_| self.isa.has_mask_registers() && self.ty(a) == Ty::Vector)?;
-        if let Some((value, count)) = self
-            .rotation(a, b)
-            .or(self.rotation(b, a))
-            .filter(|_| op == Or)
+        if !self.isa.has_mask_registers() || self.ty(a) != Ty::Vector {
+            return None;
+        }
+        let outer = bitwise(op)?;
+        if op == Or
+            && let Some((value, count)) = self.rotation(a, b).or(self.rotation(b, a))
         {
             return Some(self.binary_with(RotateLeft, value, count));
         }

@@ -182,7 +182,11 @@ impl Builder {
 
     /// On `f64` lanes if `wide`.
     pub fn fma(&mut self, wide: bool, args: [Val; 3]) -> Val {
-        let negated = args.map(|arg| self.flipped(arg, SIGN).filter(|_| !wide));
+        let negated = if wide {
+            [None; 3]
+        } else {
+            args.map(|arg| self.flipped(arg, SIGN))
+        };
         let [a, b, c] = [0, 1, 2].map(|index| negated[index].unwrap_or(args[index]));
         let op = Op::Fma {
             wide,
