@@ -4,7 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use glisten_caps::{Client, Stage};
 use glisten_compiler::{Compilation, FileIncluder, Input};
-use glisten_exec::{Backend, Bindings, Kernel, Options, Slot};
+use glisten_device::{
+    Backend, CommandList, ComputePipeline, Descriptor, Device, FittedSets, Log, Options, Slot,
+};
 use glisten_ir::Module;
 
 use crate::program::{GROUPS, Memory, Program};
@@ -150,22 +152,26 @@ fn compile<T>(
 }
 
 fn run(program: &Program, module: Module, options: &Options) -> Result<Memory, String> {
-    let kernel = Kernel::compile(module, options).map_err(|error| error.message)?;
-    if let Some(problem) = glisten_ir::validate(kernel.ir()).first() {
+    let device = Device::default();
+    let buffers = program.memory.clone().map(|bytes| device.adopt(bytes));
+    let slots = (0..).map(|binding| Slot { set: 0, binding });
+    let sets = FittedSets::new(&device, slots.zip(buffers.clone().map(Descriptor::Buffer)))?;
+    let pipeline =
+        ComputePipeline::compile(module, &sets.options(options)).map_err(|error| error.message)?;
+    if let Some(problem) = glisten_ir::validate(pipeline.kernel().ir()).first() {
         return Err(format!("an invalid kernel: {problem}"));
     }
-    let mut memory = program.memory.clone();
-    let mut bindings = Bindings::default();
-    for (binding, bytes) in (0..).zip(&mut memory) {
-        bindings.bind(Slot { set: 0, binding }, bytes);
-    }
-    bindings.push_constants = program.push_constants.clone();
-    kernel
-        .dispatch([GROUPS, 1, 1], &mut bindings)
+    let mut commands = CommandList::default();
+    sets.bind(&mut commands);
+    commands.push_constants(&program.push_constants);
+    commands.dispatch(&pipeline, [GROUPS, 1, 1]);
+    let mut log = Log::default();
+    device
+        .queue()
+        .run(&commands, &mut log)
         .map_err(|error| error.to_string())?;
-    bindings
-        .log
-        .findings
-        .pop()
-        .map_or(Ok(memory), |finding| Err(finding.message))
+    match log.findings.pop() {
+        Some(finding) => Err(finding.message),
+        None => Ok(buffers.map(|buffer| buffer.read().to_vec())),
+    }
 }

@@ -3,9 +3,9 @@
 use std::f32::consts::TAU;
 
 use ash::vk::Format as F;
-use glisten_exec::image::{CompareOp, Filter, Sampler};
-use glisten_raster::Viewport;
-use glisten_raster::state::*;
+use glisten_device::Viewport;
+use glisten_device::image::{CompareOp, Filter, Sampler};
+use glisten_device::state::*;
 
 use crate::Result;
 use crate::scene::{Format, Pass, Scene, Texture, compile};

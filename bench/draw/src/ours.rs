@@ -1,153 +1,146 @@
 //! Draws a scene with glisten.
 
-use glisten_exec::image::Descriptor;
-use glisten_exec::{Bindings, Options, Slot};
-use glisten_raster::{ClearValue, Draw, Framebuffer, Indices, Pipeline, Resolver, Shader, clear};
+use glisten_device::image::{Image, ImageInfo, ImageView};
+use glisten_device::{
+    ClearValue, CommandList, Descriptor, Device, Draw, FittedSets, Framebuffer, GraphicsPipeline,
+    Indices, Log, Options, Queue, ResolvePipeline, Shader, Slot,
+};
 
-use crate::scene::{Format, Scene, Texture};
+use crate::scene::{Format, Pass, Scene};
 use crate::{Renderer, Result};
 
 const TEXTURE: Slot = Slot { set: 0, binding: 0 };
 
 pub struct Frame<'a> {
     scene: &'a Scene,
-    pipelines: Vec<Pipeline>,
-    texture: Vec<u8>,
-    colors: Vec<Vec<u8>>,
-    depth_stencil: Option<Vec<u8>>,
-    /// Empty with one sample.
-    resolved: Vec<(Resolver, Vec<u8>)>,
+    queue: Queue,
+    commands: CommandList,
+    /// With one sample a pixel.
+    pictures: Vec<ImageView>,
+    depth_stencil: Option<ImageView>,
 }
 
 impl<'a> Frame<'a> {
     pub fn new(scene: &'a Scene) -> Result<Self> {
-        let Texture {
-            image,
-            sampler,
-            texels,
-        } = &scene.texture;
-        let descriptors = vec![Descriptor {
-            slot: TEXTURE,
-            image: Some(image.clone()),
-            sampler: Some(*sampler),
-        }];
-        let options = Options {
-            descriptors,
-            ..Options::default()
+        let device = Device::default();
+        let texture = Image::new(
+            scene.texture.image,
+            device.adopt(scene.texture.texels.clone()),
+        )?;
+        let descriptor = Descriptor::CombinedImageSampler(texture.whole(), scene.texture.sampler);
+        let sets = FittedSets::new(&device, [(TEXTURE, descriptor)])?;
+        let options = sets.options(&Options::default());
+        let attachment = |format: Format, samples| {
+            let info = ImageInfo {
+                samples,
+                ..ImageInfo::flat(format.ours(), scene.size)
+            };
+            device.image(info).map(|image| image.whole())
         };
-        let mut pipelines = Vec::new();
-        let mut resolved = Vec::new();
-        for pass in &scene.passes {
-            let [vertex, fragment] = pass.shaders.each_ref().map(|words| {
-                let module = glisten_spirv::read_words(words, None).map_err(|error| error.message);
-                module.map(|module| Shader {
-                    module,
-                    options: options.clone(),
-                })
-            });
-            pipelines.push(
-                Pipeline::compile(vertex?, Some(fragment?), pass.state.clone())
-                    .map_err(|error| error.message)?,
-            );
-        }
-        let zeros = |format: Format, samples| {
-            vec![0; (scene.size[0] * scene.size[1] * samples * format.ours().bytes()) as usize]
+
+        let mut commands = CommandList::default();
+        let mut framebuffer = Framebuffer {
+            size: scene.size,
+            colors: Vec::new(),
+            depth_stencil: None,
         };
-        for &format in scene.colors.iter().filter(|_| scene.samples > 1) {
-            let resolver = Resolver::compile(&format.ours(), scene.samples, &options)
+        for &format in &scene.colors {
+            let view = attachment(format, scene.samples)?;
+            let color = ClearValue::Color(scene.clear_color.map(f64::from));
+            commands
+                .clear(&view, color)
                 .map_err(|error| error.message)?;
-            resolved.push((resolver, zeros(format, 1)));
+            framebuffer.colors.push(view);
         }
-        let colors = scene
-            .colors
-            .iter()
-            .map(|&format| zeros(format, scene.samples))
-            .collect();
-        let depth_stencil = scene
-            .depth_stencil
-            .map(|format| zeros(format, scene.samples));
+        if let Some(format) = scene.depth_stencil {
+            let view = framebuffer
+                .depth_stencil
+                .insert(attachment(format, scene.samples)?);
+            let (depth, stencil) = scene.clear_depth_stencil;
+            commands
+                .clear(view, ClearValue::DepthStencil(depth, stencil))
+                .map_err(|error| error.message)?;
+        }
+        sets.bind(&mut commands);
+        commands.set_framebuffer(&framebuffer);
+        for pass in &scene.passes {
+            commands.draw(&pipeline(pass, &options)?, draw(pass, &device));
+        }
+        let mut pictures = framebuffer.colors;
+        if scene.samples > 1 {
+            for (picture, &format) in pictures.iter_mut().zip(&scene.colors) {
+                let pipeline = ResolvePipeline::compile(format.ours(), scene.samples, &options);
+                let resolved = attachment(format, 1)?;
+                commands.resolve(
+                    &pipeline.map_err(|error| error.message)?,
+                    picture,
+                    &resolved,
+                );
+                *picture = resolved;
+            }
+        }
         Ok(Frame {
             scene,
-            pipelines,
-            texture: texels.clone(),
-            colors,
-            depth_stencil,
-            resolved,
+            queue: device.queue(),
+            commands,
+            pictures,
+            depth_stencil: framebuffer.depth_stencil,
         })
+    }
+}
+
+fn pipeline(pass: &Pass, options: &Options) -> Result<GraphicsPipeline> {
+    let [vertex, fragment] = pass.shaders.each_ref().map(|words| {
+        let module = glisten_spirv::read_words(words, None).map_err(|error| error.message);
+        module.map(|module| Shader {
+            module,
+            options: options.clone(),
+        })
+    });
+    Ok(
+        GraphicsPipeline::compile(vertex?, Some(fragment?), pass.state.clone())
+            .map_err(|error| error.message)?,
+    )
+}
+
+fn draw(pass: &Pass, device: &Device) -> Draw {
+    Draw {
+        topology: pass.topology,
+        vertices: 0..pass.indices.len() as u32,
+        instances: pass.instances.clone(),
+        indices: Some(Indices {
+            values: device.adopt(
+                pass.indices
+                    .iter()
+                    .flat_map(|index| index.to_le_bytes())
+                    .collect(),
+            ),
+            restart: pass.restarts().then_some(u32::MAX),
+            base_vertex: 0,
+        }),
+        vertex_buffers: vec![device.adopt(pass.vertices.clone())],
+        viewport: pass.viewport,
+        scissor: pass.scissor.clone(),
     }
 }
 
 impl Renderer for Frame<'_> {
     fn frame(&mut self) -> Result<()> {
-        let scene = self.scene;
-        let (depth, stencil) = self.scene.clear_depth_stencil;
-        let colors = scene
-            .colors
-            .iter()
-            .map(|format| (format, ClearValue::Color(scene.clear_color.map(f64::from))));
-        let values = colors.chain(
-            scene
-                .depth_stencil
-                .iter()
-                .map(|format| (format, ClearValue::DepthStencil(depth, stencil))),
-        );
-        for (texels, (format, value)) in self
-            .colors
-            .iter_mut()
-            .chain(&mut self.depth_stencil)
-            .zip(values)
-        {
-            clear(texels, &format.ours(), value).map_err(|error| error.message)?;
-        }
-        let colors = self.colors.iter_mut().map(Vec::as_mut_slice).collect();
-        let mut framebuffer = Framebuffer {
-            size: scene.size,
-            colors,
-            depth_stencil: self.depth_stencil.as_deref_mut(),
-        };
-        let mut bindings = Bindings::default();
-        bindings.bind(TEXTURE, &mut self.texture);
-        for (pass, pipeline) in scene.passes.iter().zip(&self.pipelines) {
-            let draw = Draw {
-                topology: pass.topology,
-                vertices: 0..pass.indices.len() as u32,
-                instances: pass.instances.clone(),
-                indices: Some(Indices {
-                    values: &pass.indices,
-                    restart: pass.restarts().then_some(u32::MAX),
-                    base_vertex: 0,
-                }),
-                vertex_buffers: &[&pass.vertices],
-                viewport: pass.viewport,
-                scissor: pass.scissor.clone(),
-            };
-            pipeline.draw(&draw, &mut framebuffer, &mut bindings)?;
-        }
-        Ok(self
-            .resolved
-            .iter_mut()
-            .zip(&self.colors)
-            .try_for_each(|((resolver, to), from)| resolver.resolve(from, to))?)
+        Ok(self.queue.run(&self.commands, &mut Log::default())?)
     }
 
     fn read(&mut self) -> Result<Vec<Vec<u8>>> {
-        let resolved = self.resolved.iter().map(|(_, texels)| texels);
-        let mut all: Vec<Vec<u8>> = resolved
-            .chain(&self.colors)
-            .take(self.colors.len())
-            .cloned()
+        let mut all: Vec<Vec<u8>> = self
+            .pictures
+            .iter()
+            .map(|view| view.memory().read().to_vec())
             .collect();
-        if let (true, Some(format), Some(texels)) = (
-            self.scene.shows_stencil(),
-            self.scene.depth_stencil,
-            &self.depth_stencil,
-        ) {
-            all.push(
-                texels
-                    .chunks(format.ours().bytes() as usize)
-                    .filter_map(|texel| texel.last().copied())
-                    .collect(),
-            );
+        if self.scene.shows_stencil()
+            && let Some(view) = &self.depth_stencil
+        {
+            let texels = view.memory().read();
+            let texels = texels.chunks(view.info().format.bytes() as usize);
+            all.push(texels.filter_map(|texel| texel.last().copied()).collect());
         }
         Ok(all)
     }

@@ -2,9 +2,9 @@
 
 use ash::vk::Format as F;
 use fastrand::Rng;
-use glisten_exec::image::{AddressMode, BorderColor, CompareOp, Filter, Sampler};
-use glisten_raster::Viewport;
-use glisten_raster::state::*;
+use glisten_device::Viewport;
+use glisten_device::image::{AddressMode, BorderColor, CompareOp, Filter, Sampler};
+use glisten_device::state::*;
 
 use crate::Result;
 use crate::scene::{Format, Pass, Scene, Texture, compile};

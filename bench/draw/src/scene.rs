@@ -5,9 +5,9 @@ use std::ops::Range;
 use ash::vk;
 use glisten_caps::{Client, Stage};
 use glisten_compiler::{Compilation, FileIncluder, Input, Options};
-use glisten_exec::image::{self, Image, Sampler};
-use glisten_raster::Viewport;
-use glisten_raster::state::{State, Topology};
+use glisten_device::Viewport;
+use glisten_device::image::{self, ImageInfo, Sampler};
+use glisten_device::state::{State, Topology};
 
 use crate::Result;
 
@@ -82,7 +82,7 @@ impl Pass {
 }
 
 pub struct Texture {
-    pub image: Image,
+    pub image: ImageInfo,
     pub sampler: Sampler,
     pub texels: Vec<u8>,
 }
@@ -97,7 +97,7 @@ impl Texture {
         mut texel: impl FnMut(u32, u32) -> [u8; 4],
     ) -> Texture {
         let levels = width.min(height).ilog2() + 1;
-        let image = Image {
+        let image = ImageInfo {
             format: Self::FORMAT.ours(),
             extent: [width, height, 1],
             layers: 1,

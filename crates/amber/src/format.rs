@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use glisten_exec::image::{self, Channel};
+use glisten_device::image::{self, Channel};
 use glisten_ir::layout::{Layout, Major, Packing, round_up};
 use glisten_ir::{Class, Number, Scalar, Shape};
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glisten_base::{Arena, Span, id_type};
 use glisten_caps::Stage;
-use glisten_exec::Slot;
-use glisten_exec::image::Sampler;
+use glisten_device::Slot;
+use glisten_device::image::Sampler;
 use glisten_ir::Number;
 
 use crate::format::{Datum, Format};

@@ -1,7 +1,7 @@
 //! What a graphics pipeline adds to its shaders, and the draws that it can make.
 
-use glisten_raster::Viewport;
-use glisten_raster::state::{Blend, Rate, State, Topology};
+use glisten_device::Viewport;
+use glisten_device::state::{Blend, Rate, State, Topology};
 
 use crate::format::Format;
 use crate::script::BufferId;

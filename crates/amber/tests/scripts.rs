@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use glisten_amber::{Options, Report, Verdict, parse, run};
-use glisten_exec::Backend;
+use glisten_device::Backend;
 use libtest_mimic::{Arguments, Trial};
 
 const MARKER: &str = "# ---- result\n";

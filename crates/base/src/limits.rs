@@ -45,10 +45,12 @@ TYPE_MEMBERS "members in a struct, with those of the structs in it" 1 << 16;
     INDEXED_RESOURCES "resources under a run-time index, in a language without such arrays" 128;
 
     INVOCATIONS "invocations in a workgroup" 4096;
-    /// Leaves room to saturate offsets in 31 bits.
-    BUFFER_BYTES "bytes in a buffer or image" (1 << 31) - (1 << 16);
+    /// Leaves room to saturate offsets in 32 bits.
+    BUFFER_BYTES "bytes in a buffer or image" (1 << 32) - (1 << 12);
     IMAGE_LEVELS "levels in an image" 16;
-    DESCRIPTORS "descriptors of images and samplers" 0xffff;
+    DESCRIPTORS "descriptors in a set" 1 << 20;
+    /// A memory's index has one byte for its set.
+    DESCRIPTOR_SETS "descriptor sets" 250;
     SHARED_BYTES "bytes of workgroup memory and constant tables" 1 << 26;
     INVOCATION_BYTES "bytes of private and function variables in an invocation" 1 << 20;
     WORKGROUP_OWN_BYTES "bytes of private and function variables in a workgroup" 1 << 27;

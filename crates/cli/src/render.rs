@@ -6,8 +6,8 @@ use std::str::FromStr;
 use glisten_base::Span;
 use glisten_caps::Client;
 use glisten_compiler::Compilation;
-use glisten_exec::image::Format;
-use glisten_exec::{Log, Options};
+use glisten_device::image::Format;
+use glisten_device::{Log, Options};
 use glisten_host::draw::{Frame, Mesh, Moment, Renderer, Scene, Source, Stages};
 use glisten_host::parse_size;
 use indicatif::ProgressBar;
@@ -153,11 +153,10 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     stages.complete(&mut resources).map_err(Failure::Other)?;
     let options = Options {
         specialization,
-        descriptors: resources.descriptors(),
         ..args.executor.options()
     };
     let renderer = compilation
-        .report(Renderer::compile(stages, scene, &options))
+        .report(Renderer::compile(stages, scene, &mut resources, &options))
         .ok_or(Failure::Shader)?;
 
     let progress = args

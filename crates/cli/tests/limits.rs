@@ -140,7 +140,7 @@ fn the_executor_names_its_limits() {
     }
     refused(
         limits::BUFFER_BYTES,
-        "run a.comp --bind B=zeros:3000000000",
+        "run a.comp --bind B=zeros:4294967295",
         2,
         &shader("", ""),
     );

@@ -1,28 +1,59 @@
 //! Spreads workgroups over threads.
+//!
+//! Nothing here allocates once the workers' scratch memory has grown to fit a kernel. Threads are enlisted by
+//! `rayon::join`, whose jobs lie on the stack.
 
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::worker::{Plan, Worker};
-use crate::{Bindings, Kernel, Stop, print};
+use crate::memory::{Bytes, Turn};
+use crate::routine::RoutineCache;
+use crate::worker::{Environment, Scratch, Worker};
+use crate::{DescriptorTable, DispatchError, Kernel, Kind, Log, Slot, Stop, print, unpoisoned};
 
 /// Each thread takes about this many turns at the queue, so that uneven workgroups even out.
 const TURNS: u64 = 64;
 
-pub fn dispatch(kernel: &Kernel, groups: [u32; 3], bindings: &mut Bindings, stop: &Stop) {
-    let total = groups
-        .iter()
-        .fold(1u64, |product, &count| product.saturating_mul(count.into()));
-    let share = total
-        .div_ceil(rayon::current_num_threads() as u64 * TURNS)
-        .max(1);
-    drive(
-        kernel,
-        groups,
-        bindings,
-        stop,
-        (0..total).step_by(share as usize),
-        |worker, first| {
-            let [width, height] = [groups[0], groups[1]].map(u64::from);
+/// What is bound for a dispatch.
+#[derive(Clone, Copy, Default)]
+pub struct Bindings<'a> {
+    /// One for each set of the kernel's layout, in order. One that the shader does not use may be missing.
+    pub sets: &'a [Option<&'a DescriptorTable>],
+    /// Bytes that are missing are zeros.
+    pub push_constants: &'a [u8],
+}
+
+/// The memory that threads work in, kept from one dispatch to the next.
+#[derive(Default)]
+pub struct Workers {
+    each: Vec<(Scratch, RoutineCache)>,
+    /// Where kernels record what they print. It holds zeros between dispatches.
+    printed: Vec<u8>,
+}
+
+/// All that work runs with, apart from its kernel and its bindings.
+pub struct Execution<'a> {
+    pub turn: &'a Turn<'a>,
+    pub workers: &'a mut Workers,
+    pub stop: &'a Stop,
+    pub log: &'a mut Log,
+}
+
+impl Kernel {
+    /// Runs workgroups on the current rayon thread pool.
+    pub fn dispatch(
+        &self,
+        groups: [u32; 3],
+        bindings: Bindings,
+        execution: &mut Execution,
+    ) -> Result<(), DispatchError> {
+        let [width, height, depth] = groups.map(u64::from);
+        let total = (width * height).saturating_mul(depth);
+        let share = total
+            .div_ceil(rayon::current_num_threads() as u64 * TURNS)
+            .max(1);
+        let firsts = (0..total).step_by(share as usize);
+        self.run_jobs(groups, bindings, execution, firsts, |worker, first| {
             let mut id = [
                 first % width,
                 first / width % height,
@@ -34,79 +65,167 @@ pub fn dispatch(kernel: &Kernel, groups: [u32; 3], bindings: &mut Bindings, stop
                     return;
                 }
                 worker.run(id);
-                id = if id[0] + 1 < groups[0] {
-                    [id[0] + 1, id[1], id[2]]
-                } else if id[1] + 1 < groups[1] {
-                    [0, id[1] + 1, id[2]]
-                } else {
-                    [0, 0, id[2] + 1]
-                };
+                id = next_workgroup(id, groups);
             }
-        },
-    )
-}
+        })
+    }
 
-/// Hands each job, in order, to the next free worker. The interpreter has only one.
-pub fn drive<Job>(
-    kernel: &Kernel,
-    groups: [u32; 3],
-    bindings: &mut Bindings,
-    stop: &Stop,
-    jobs: impl Iterator<Item = Job> + Send,
-    perform: impl Fn(&mut Worker, Job) + Sync,
-) {
-    let most = if kernel.machine_code.is_some() {
-        rayon::current_num_threads()
-    } else {
-        1
-    };
-    let threads = most.min(jobs.size_hint().1.unwrap_or(usize::MAX));
-    let map = &kernel.code.memory;
-    let queue = Mutex::new(jobs);
+    /// Like a dispatch whose caller runs each workgroup, and passes values through [`Worker::exchange`].
+    /// Jobs start in order, on the current rayon thread pool.
+    pub fn drive<Job>(
+        &self,
+        bindings: Bindings,
+        execution: &mut Execution,
+        jobs: impl Iterator<Item = Job> + Send,
+        perform: impl Fn(&mut Worker, Job) + Sync,
+    ) -> Result<(), DispatchError> {
+        self.run_jobs([1; 3], bindings, execution, jobs, perform)
+    }
 
-    let mut log = vec![
-        0;
-        if map.messages.is_empty() {
-            0
-        } else {
-            print::LOG_BYTES
+    /// Hands each job, in order, to the next free worker. The interpreter has only one.
+    fn run_jobs<Job>(
+        &self,
+        groups: [u32; 3],
+        bindings: Bindings,
+        execution: &mut Execution,
+        jobs: impl Iterator<Item = Job> + Send,
+        perform: impl Fn(&mut Worker, Job) + Sync,
+    ) -> Result<(), DispatchError> {
+        let problem = |message: String| DispatchError::Bindings(vec![message]);
+        self.check(bindings, execution.turn).map_err(problem)?;
+        let choice = self.choose(|slot| self.kind_of(slot, bindings));
+        let choice = choice.map_err(|refusal| problem(refusal.message))?;
+        let variant = choice.variant;
+        let map = &variant.code.memory;
+        let (most_threads, stack_bytes) = match &variant.machine_code {
+            Some((executable, _)) => (rayon::current_num_threads(), executable.stack_bytes()),
+            None => (1, 0),
+        };
+        let threads = most_threads.min(jobs.size_hint().1.unwrap_or(usize::MAX));
+        let Workers { each, printed } = &mut *execution.workers;
+        if each.len() < threads {
+            each.resize_with(threads, Default::default);
         }
-    ];
-    let mut findings = Vec::new();
-    let plan = Plan::new(map, groups, bindings, &mut log);
-    let run_jobs = || {
-        let mut worker = Worker::new(kernel, &plan, stop);
-        let next = || {
-            if stop.is_set() {
-                None
-            } else {
-                queue.lock().ok()?.next()
+        if printed.is_empty() && !map.messages.is_empty() {
+            *printed = vec![0; print::LOG_BYTES];
+        }
+
+        let addresses = map.uses_addresses.then(|| execution.turn.addresses());
+        let environment = Environment {
+            variant,
+            options: self.options(),
+            groups,
+            bindings,
+            addresses: addresses.as_deref(),
+            printed: Bytes::from_mut(printed),
+            stop: execution.stop,
+        };
+        let queue = Mutex::new(jobs);
+        let next_job = || {
+            if environment.stop.is_set() {
+                return None;
+            }
+            unpoisoned(queue.lock()).next()
+        };
+        let findings = Mutex::new(&mut execution.log.findings);
+        let failure = Mutex::new(None);
+        let work = |number, (scratch, routines): &mut (Scratch, RoutineCache)| {
+            let mut jobs = std::iter::from_fn(next_job).peekable();
+            if jobs.peek().is_none() {
+                return;
+            }
+            let mut worker = Worker::new(number, &environment, scratch, routines);
+            for job in jobs {
+                perform(&mut worker, job);
+            }
+            if let Some(calls) = choice.calls {
+                calls.fetch_add(worker.caller.calls, Relaxed);
+            }
+            if let Some(refusal) = worker.caller.refusal {
+                *unpoisoned(failure.lock()) = Some(refusal);
+            }
+            if let Some(sanitizer) = worker.sanitizer {
+                unpoisoned(findings.lock()).extend(sanitizer.findings);
             }
         };
-        for job in std::iter::from_fn(next) {
-            perform(&mut worker, job);
-        }
-        worker
-            .sanitizer
-            .map_or(Vec::new(), |sanitizer| sanitizer.findings)
-    };
-    let work = || with_stack(kernel.stack_bytes, run_jobs);
-    if threads <= 1 {
-        findings = work();
-    } else {
-        rayon::in_place_scope(|scope| {
-            for _ in 1..threads {
-                scope.spawn(|_| drop(work()));
-            }
-            work();
+        in_parallel(0, &mut each[..threads], &|number, state| {
+            with_stack(stack_bytes, || work(number, state))
         });
+
+        if !map.messages.is_empty() {
+            print::take_log(&map.messages, printed, execution.log);
+        }
+        unpoisoned(failure.into_inner()).map_or(Ok(()), |refusal| Err(problem(refusal.message)))
     }
-    bindings.log.findings.extend(findings);
-    print::read_log(&map.messages, &log, &mut bindings.log);
+
+    /// Generated code trusts that each set which it names is bound, and has the layout that it was compiled for.
+    fn check(&self, bindings: Bindings, turn: &Turn) -> Result<(), String> {
+        let layouts = self.layout().sets();
+        if bindings.sets.len() != layouts.len() {
+            return Err("the bound sets are not those of the pipeline's layout".into());
+        }
+        for ((number, layout), set) in layouts.iter().zip(bindings.sets) {
+            let is_used = || {
+                let mut slots = self.resources().iter().filter_map(|resource| resource.slot);
+                slots.any(|slot| slot.set == *number)
+            };
+            match set {
+                Some(set) if set.heap() != turn.heap() => {
+                    return Err(format!("set {number} is of another device"));
+                }
+                Some(set) if set.layout() != layout => {
+                    return Err(format!(
+                        "set {number} has another layout than the pipeline's"
+                    ));
+                }
+                None if is_used() => return Err(format!("set {number} is not bound")),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn kind_of(&self, slot: Slot, bindings: Bindings) -> Kind {
+        let set = self
+            .layout()
+            .position(slot.set)
+            .and_then(|at| bindings.sets[at]);
+        set.map_or(Kind::default(), |set| set.common_kind(slot.binding))
+    }
+}
+
+fn next_workgroup([x, y, z]: [u32; 3], groups: [u32; 3]) -> [u32; 3] {
+    if x + 1 < groups[0] {
+        [x + 1, y, z]
+    } else if y + 1 < groups[1] {
+        [0, y + 1, z]
+    } else {
+        [0, 0, z + 1]
+    }
+}
+
+/// Calls `work` with each state and its number, counted from `first`.
+fn in_parallel<State: Send>(
+    first: usize,
+    states: &mut [State],
+    work: &(impl Fn(usize, &mut State) + Sync),
+) {
+    match states {
+        [] => {}
+        [only] => work(first, only),
+        _ => {
+            let half = states.len() / 2;
+            let (lower, upper) = states.split_at_mut(half);
+            rayon::join(
+                || in_parallel(first, lower, work),
+                || in_parallel(first + half, upper, work),
+            );
+        }
+    }
 }
 
 /// Runs `work` where it has `bytes` of stack. The threads of a caller's pool have 2 MiB, unless it chose more.
-fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {
+pub(crate) fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {
     const SURELY_LEFT: usize = 1 << 20;
     if bytes <= SURELY_LEFT {
         return work();

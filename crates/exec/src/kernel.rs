@@ -3,11 +3,16 @@
 //! An access names a *memory* by index and an offset within it. The offset is a constant plus indices
 //! times strides, taken as unsigned numbers that never wrap. An access that does not lie within its
 //! memory reads zero or writes nothing.
+//!
+//! The index of a memory is a [`space`] and a position in it. Each space is an array of extents that exists anyway,
+//! so binding a descriptor set is no more than passing a pointer.
 
 use glisten_ir::{FuncId, Inst, Module, Op, Operand, Value, ops};
 
+use crate::Resource;
+use crate::lower::Operation;
+use crate::memory::Extent;
 use crate::print::Message;
-use crate::{Resource, Slot};
 
 /// The size of the largest buffer, at which offsets saturate.
 pub const MAX_BYTES: u32 = glisten_base::limits::BUFFER_BYTES.most as u32;
@@ -29,10 +34,35 @@ impl Code {
     }
 }
 
+/// The upper byte of a memory's index.
+pub mod space {
+    /// The memories of the kernel's [`super::MemoryMap`].
+    pub const KERNEL: u32 = 0;
+    /// The allocations that have device addresses.
+    pub const ALLOCATIONS: u32 = 1;
+    /// What no pointer may lead to: the page table of device addresses, and the records of each set. The records
+    /// have the number of the set's space as their position, so those of [`super::NOWHERE`] are empty.
+    pub const TABLES: u32 = 2;
+    /// Then comes a space for each set of the layout, with a memory for each descriptor.
+    pub const FIRST_SET: u32 = 3;
+
+    pub const SHIFT: u32 = 24;
+    pub const CAPACITY: u32 = 1 << SHIFT;
+
+    pub const fn memory(space: u32, position: u32) -> u32 {
+        space << SHIFT | position
+    }
+
+    pub const fn split(memory: u32) -> (u32, u32) {
+        (memory >> SHIFT, memory % CAPACITY)
+    }
+}
+
+/// A memory of the kernel's own space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
-    /// The first element bound to a slot.
-    Buffer(Slot),
+    /// The texels of the image that a routine is called for.
+    Texels,
     /// A part of the context, which each thread has one of. Only if it `is_shared` can a pointer that is
     /// computed at run time lead to it.
     Context {
@@ -53,14 +83,15 @@ pub mod context {
     pub const TRASH: u32 = 64;
     /// The address of the flag that ends a dispatch early.
     pub const STOP: u32 = 128;
-    /// The address of the table that has a pointer and a size, of 8 bytes each, for every memory.
-    pub const TABLE: u32 = 136;
+    /// The address of the worker's [`crate::routine::Caller`].
+    pub const CALLER: u32 = 136;
     /// The words of [`super::PARAMETERS`].
     pub const PARAMETERS: u32 = 144;
     /// The two counters by which the batches of a kernel with wait loops meet at barriers.
     pub const WAITING_BATCHES: u32 = 184;
     pub const OPENED_BARRIERS: u32 = 188;
-    pub const END: u32 = 192;
+    /// Where [`super::SPACES`] starts.
+    pub const SPACES: u32 = 192;
 }
 
 /// A memory without bytes.
@@ -69,60 +100,74 @@ pub const NOWHERE: u32 = 0;
 pub const PARAMETERS: u32 = 1;
 /// All of an invocation's own memory.
 pub const OWN: u32 = 2;
+/// For each space: the address of its extents, and how many of them a pointer may lead to.
+pub const SPACES: u32 = 3;
+pub const PAGE_TABLE: u32 = space::memory(space::TABLES, 1);
+
+pub const EXTENT_BYTES: u32 = size_of::<Extent>() as u32;
+pub const EXTENT_SIZE: u32 = std::mem::offset_of!(Extent, size) as u32;
 
 pub mod parameter {
     pub const WORKGROUP_ID: u32 = 0;
     pub const WORKGROUP_COUNT: u32 = 12;
-    /// The run of memories that device addresses name. A run is its first index and its length.
-    pub const ADDRESSED: u32 = 24;
-    /// The run of all memories.
-    pub const ALL: u32 = 32;
-    pub const END: u32 = 40;
+    pub const END: u32 = 24;
 }
 
 pub struct MemoryMap {
-    /// A dispatch adds memories after these, for arrays of buffers and for device addresses.
     pub memories: Vec<Memory>,
     /// What a context holds at first.
     pub context: Vec<u8>,
     pub resources: Vec<Resource>,
     /// The memories that take the push constants.
     pub push_constants: Vec<u32>,
-    /// For each array of buffers, the memory that takes its run.
-    pub arrays: Vec<(Slot, u32)>,
+    pub record_copies: Vec<RecordCopy>,
     /// The memories that each workgroup starts with zeros in.
     pub zeroed: Vec<u32>,
     /// The memory of the output variable, through which the host and a workgroup pass values.
     pub exchange: Option<u32>,
     /// What the records in the log stand for.
     pub messages: Vec<Message>,
+    /// What each `ROUTINE` instruction asks for.
+    pub operations: Vec<Operation>,
+    pub uses_addresses: bool,
 }
 
-impl Default for MemoryMap {
-    fn default() -> Self {
+/// A descriptor that the code names by a constant. Its record is copied to the context, where a read takes no check.
+#[derive(Clone, Copy)]
+pub struct RecordCopy {
+    /// The descriptor's own memory.
+    pub descriptor: u32,
+    pub copy: u32,
+}
+
+impl MemoryMap {
+    /// For a layout of so many sets.
+    pub fn new(sets: usize) -> MemoryMap {
         let fixed = |offset, size| Memory::Context {
             offset,
             size,
             is_shared: false,
         };
-        MemoryMap {
+        let mut map = MemoryMap {
             memories: vec![
                 fixed(0, 0),
                 fixed(context::PARAMETERS, parameter::END),
                 Memory::Own { offset: 0, size: 0 },
             ],
-            context: vec![0; context::END as usize],
+            context: vec![0; context::SPACES as usize],
             resources: Vec::new(),
             push_constants: Vec::new(),
-            arrays: Vec::new(),
+            record_copies: Vec::new(),
             zeroed: Vec::new(),
             exchange: None,
             messages: Vec::new(),
-        }
+            operations: Vec::new(),
+            uses_addresses: false,
+        };
+        map.add_to_context((space::FIRST_SET + sets as u32) * EXTENT_BYTES, false);
+        map
     }
-}
 
-impl MemoryMap {
     pub fn add(&mut self, memory: Memory) -> u32 {
         self.memories.push(memory);
         self.memories.len() as u32 - 1
@@ -160,7 +205,7 @@ impl MemoryMap {
             Memory::Context { offset, size, .. } | Memory::Own { offset, size } => {
                 offset as usize..(offset + size) as usize
             }
-            Memory::Buffer(_) | Memory::Log => 0..0,
+            Memory::Texels | Memory::Log => 0..0,
         }
     }
 }

@@ -1,36 +1,48 @@
 //! Runs compute shaders on the CPU. Internal to glisten: not a stable API.
 //!
-//! A module is lowered to a *kernel*: IR of the same shape whose values are all scalars and whose
-//! memory accesses are explicit. The interpreter runs that as it is, and the vectorizer turns it into
-//! machine code with one invocation in each lane.
+//! [`Kernel::compile`] lowers a module to IR of the same shape whose values are all scalars and whose memory accesses
+//! are explicit. The interpreter runs that as it is, and the vectorizer turns it into machine code with one invocation
+//! in each lane. [`Kernel::dispatch`] runs it with some [`Bindings`] on some [`Workers`].
+//!
+//! A kernel knows the layout of its descriptors and finds the rest as it runs. This crate does not know what is bound
+//! when, nor any stage but compute.
 
-mod bindings;
+mod addresses;
+mod descriptor;
 mod dispatch;
 pub mod image;
 mod interpret;
 mod kernel;
 mod lane_op;
+mod layout;
 mod lower;
+pub mod memory;
 mod prepare;
 mod print;
+mod routine;
 mod sanitize;
 mod stop;
+mod variant;
 mod vectorize;
 mod wait_loops;
 mod worker;
 
+use std::sync::{LockResult, PoisonError};
 use std::time::Duration;
 
-pub use bindings::{Bindings, BufferId, Log, Resource, Slot};
-use glisten_base::{Diagnostic, Span};
-use glisten_ir::{Module, Scalar};
-use glisten_jit::{Executable, Isa};
+pub use descriptor::{Descriptor, DescriptorTable, Kind};
+pub use dispatch::{Bindings, Execution, Workers};
+use glisten_base::Diagnostic;
+use glisten_ir::Scalar;
+use glisten_jit::Isa;
 pub use kernel::MAX_BYTES;
+pub use layout::{PipelineLayout, Resource, ResourceType, SetLayout, Slot};
 pub use prepare::select;
-pub use stop::Stop;
+pub use stop::{Stop, Timer};
+pub use variant::Kernel;
 pub use worker::Worker;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Backend {
     /// The fastest that this CPU has.
     #[default]
@@ -73,8 +85,11 @@ pub struct Options {
     pub entry_point: Option<String>,
     /// The bits of specialization constants, by id.
     pub specialization: Vec<(u32, u64)>,
-    /// The images and samplers that will be bound, with the elements of an array in order.
-    pub descriptors: Vec<image::Descriptor>,
+    /// A resource that it lacks is null.
+    pub layout: PipelineLayout,
+    /// The kinds of images and samplers that are likely to be bound, which the first code is made for. Any others
+    /// may be bound all the same.
+    pub expected: Vec<(Slot, Kind)>,
     /// A power of two from 4 to 64.
     pub subgroup_size: u32,
     pub backend: Backend,
@@ -95,7 +110,8 @@ impl Default for Options {
         Options {
             entry_point: None,
             specialization: Vec::new(),
-            descriptors: Vec::new(),
+            layout: PipelineLayout::default(),
+            expected: Vec::new(),
             subgroup_size: 8,
             backend: Backend::Auto,
             width: None,
@@ -107,10 +123,19 @@ impl Default for Options {
     }
 }
 
+/// What dispatches have to say, even those that did not finish.
+#[derive(Debug, Default)]
+pub struct Log {
+    /// One line for each call of `debugPrintfEXT`: by workgroup, then by invocation, then in order.
+    pub printed: String,
+    /// The sanitizer's reports, each once a dispatch, and warnings about what was printed.
+    pub findings: Vec<Diagnostic>,
+}
+
 /// Why a dispatch did not run, or did not finish.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DispatchError {
-    /// Each resource that is missing or too small, in words.
+    /// Each resource that is missing or does not fit, in words.
     Bindings(Vec<String>),
     TimedOut(Duration),
 }
@@ -126,99 +151,9 @@ impl std::fmt::Display for DispatchError {
 
 impl std::error::Error for DispatchError {}
 
-/// A compute shader that is ready to run.
-pub struct Kernel {
-    code: kernel::Code,
-    machine_code: Option<(Executable, vectorize::Batches)>,
-    timeout: Option<Duration>,
-    sanitize: bool,
-    /// More than the machine code can take of its thread's stack.
-    stack_bytes: usize,
-}
-
-impl Kernel {
-    /// Recurses as deeply as the shader nests.
-    pub fn compile(module: Module, options: &Options) -> Result<Kernel, Diagnostic> {
-        let refuse = |message: String| Diagnostic::unsupported(Span::NONE, message);
-        if !(4..=64).contains(&options.subgroup_size) || !options.subgroup_size.is_power_of_two() {
-            return Err(refuse(format!(
-                "the subgroup size must be 4, 8, 16, 32 or 64, not {}",
-                options.subgroup_size
-            )));
-        }
-        let isa = options.backend.isa().filter(|_| !options.sanitize);
-        if isa.is_none() && options.backend == Backend::Auto && !options.sanitize {
-            return Err(refuse(
-                "there is no JIT for this CPU; use the interpreter".into(),
-            ));
-        }
-        let code = prepare::prepare(module, options)?;
-        let mut stack_bytes = 0;
-        let compile = |isa| {
-            let isa = vectorize::fit_vectors(&code, isa, options);
-            let (program, batches) = vectorize::vectorize(&code, isa, options);
-            // Each value may be spilled, and so may a copy of it. No function is on the stack twice.
-            stack_bytes = program
-                .functions
-                .iter()
-                .map(|func| 256 + 128 * func.insts.len())
-                .sum();
-            glisten_jit::compile(program, isa).map(|executable| (executable, batches))
-        };
-        let machine_code = isa
-            .map(compile)
-            .transpose()
-            .map_err(|error| refuse(error.to_string()))?;
-        Ok(Kernel {
-            code,
-            machine_code,
-            timeout: options.timeout,
-            sanitize: options.sanitize,
-            stack_bytes,
-        })
-    }
-
-    /// The buffers and push constants that the shader uses.
-    pub fn resources(&self) -> &[Resource] {
-        &self.code.memory.resources
-    }
-
-    pub fn workgroup_size(&self) -> [u32; 3] {
-        self.code.workgroup_size
-    }
-
-    /// Runs workgroups on the current rayon thread pool.
-    pub fn dispatch(&self, groups: [u32; 3], bindings: &mut Bindings) -> Result<(), DispatchError> {
-        bindings.check(self.resources())?;
-        Stop::after(self.timeout, |stop| {
-            dispatch::dispatch(self, groups, bindings, stop)
-        })
-    }
-
-    /// Like a dispatch whose caller runs each workgroup, and passes values through [`Worker::exchange`].
-    /// Jobs start in order, on the current rayon thread pool.
-    pub fn drive<Job>(
-        &self,
-        bindings: &mut Bindings,
-        stop: &Stop,
-        jobs: impl Iterator<Item = Job> + Send,
-        perform: impl Fn(&mut Worker, Job) + Sync,
-    ) -> Result<(), DispatchError> {
-        bindings.check(self.resources())?;
-        dispatch::drive(self, [1; 3], bindings, stop, jobs, perform);
-        Ok(())
-    }
-
-    /// The kernel's IR.
-    pub fn ir(&self) -> &Module {
-        &self.code.module
-    }
-
-    pub fn machine_code(&self) -> Option<&[u8]> {
-        self.machine_code
-            .as_ref()
-            .map(|(executable, _)| executable.code())
-    }
+/// No lock here guards anything that a panic can leave half done.
+pub fn unpoisoned<Guard>(result: LockResult<Guard>) -> Guard {
+    result.unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The type that holds a scalar in a kernel. Narrow integers and `f16` are zero-extended bits.

@@ -1,20 +1,30 @@
 //! The passes from a module to a kernel, in order.
 
+use std::collections::BTreeSet;
+
 use glisten_base::limits;
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::Stage;
 use glisten_grammar::StorageClass;
 use glisten_ir::passes::{self, Inlining, for_each_function, tidy};
-use glisten_ir::{Function, Module, Op, ops};
+use glisten_ir::{Function, Module, Op, Value, ops};
 
-use crate::kernel::Code;
+use crate::kernel::{Code, MemoryMap};
 use crate::wait_loops::mark_wait_loops;
-use crate::{Options, lower};
+use crate::{Kind, Options, Slot, lower};
 
 /// Register allocation costs about a microsecond for each machine instruction.
 const UNROLL_BUDGET: usize = 320;
 
-pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic> {
+/// A module that is specialized, inlined and tidy. Each variant of a kernel is lowered from it.
+#[derive(Clone)]
+pub struct Prepared {
+    module: Module,
+    workgroup_size: [u32; 3],
+    has_wait_loops: bool,
+}
+
+pub fn prepare(mut module: Module, options: &Options) -> Result<Prepared, Diagnostic> {
     select(&mut module, Stage::Compute, options)?;
     let workgroup_size = workgroup_size(&module)?;
     if let Some(id) = module
@@ -46,29 +56,76 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Code, Diagnostic
         inline(&mut module, options)?;
         for_each_function(&mut module, |module, func| tidy(module, func, 0));
     }
-    let functions = module.live_functions();
     // Lowering changes signatures, which the calls in a dead function would no longer fit.
     let mut live = module.functions.table(false);
-    for &id in &functions {
+    for id in module.live_functions() {
         live[id] = true;
     }
     for id in module.functions.ids().filter(|&id| !live[id]) {
         module.functions[id] = Function::default();
     }
-    let memory = lower::lower(&mut module, &functions, workgroup_size, options)?;
+    Ok(Prepared {
+        module,
+        workgroup_size,
+        has_wait_loops,
+    })
+}
+
+impl Prepared {
+    /// The bindings of the images and samplers that the code names.
+    pub fn image_slots(&self) -> Vec<Slot> {
+        let mut slots = BTreeSet::new();
+        for id in self.module.live_functions() {
+            self.module.functions[id].for_each_use(|value| {
+                if let Value::Global(global) = value
+                    && self.module.globals[global].class == StorageClass::UniformConstant
+                {
+                    slots.insert(lower::slot_of(&self.module.globals[global]));
+                }
+            });
+        }
+        slots.into_iter().collect()
+    }
+
+    /// Inlines the routines of the bindings whose kinds are `assumed`.
+    pub fn lower(
+        mut self,
+        options: &Options,
+        assumed: &[(Slot, Kind)],
+    ) -> Result<Code, Diagnostic> {
+        let memory = lower::lower(&mut self.module, self.workgroup_size, options, assumed)?;
+        Ok(Code {
+            has_wait_loops: self.has_wait_loops,
+            ..finish(
+                self.module,
+                memory,
+                self.workgroup_size,
+                options.subgroup_size,
+            )
+        })
+    }
+}
+
+/// The passes that follow lowering.
+pub fn finish(
+    mut module: Module,
+    memory: MemoryMap,
+    workgroup_size: [u32; 3],
+    subgroup_size: u32,
+) -> Code {
     for_each_function(&mut module, |module, func| {
         tidy(module, func, 0);
         passes::contract(func);
         passes::remove_dead_code(func);
     });
-    Ok(Code {
+    Code {
         functions: module.live_functions(),
         module,
         memory,
         workgroup_size,
-        subgroup_size: options.subgroup_size,
-        has_wait_loops,
-    })
+        subgroup_size,
+        has_wait_loops: false,
+    }
 }
 
 /// Leaves the module the one entry point that the options name, and specializes it.

@@ -200,44 +200,36 @@ fn spell(flags: &str, conversion: char, number: Number) -> String {
     .map_or_else(|_| number.to_string(), |_| text)
 }
 
-/// Sorts the lines by workgroup and invocation, so that threads and back ends do not change their order.
-pub fn read_log(messages: &[Message], bytes: &[u8], log: &mut Log) {
-    let Some((&claimed, mut rest)) = bytes.split_first_chunk::<COUNTER_BYTES>() else {
-        return;
-    };
+/// Moves what a dispatch has recorded to `log`, and leaves zeros.
+pub fn take_log(messages: &[Message], bytes: &mut [u8], log: &mut Log) {
+    let (counter, records) = bytes
+        .split_first_chunk_mut::<COUNTER_BYTES>()
+        .expect("the log has a counter");
+    let claimed = u64::from_le_bytes(std::mem::take(counter));
+    let length = claimed.min(records.len() as u64) as usize;
     for warning in messages.iter().filter_map(Message::warning) {
         if !log.findings.contains(&warning) {
             log.findings.push(warning);
         }
     }
-    if u64::from_le_bytes(claimed) > rest.len() as u64 {
+    if claimed > length as u64 {
         log.findings
             .push(Diagnostic::warning(Span::NONE, limits::PRINTED_BYTES));
     }
-    let mut lines = Vec::new();
-    loop {
-        let header: Header = std::array::from_fn(|at| {
-            rest.as_chunks()
-                .0
-                .get(at)
-                .map_or(0, |&word| u32::from_le_bytes(word))
-        });
-        let message = header[0]
-            .checked_sub(1)
-            .and_then(|index| messages.get(index as usize));
-        let Some((message, (record, after))) = message
-            .and_then(|message| Some((message, rest.split_at_checked(message.record_bytes())?)))
-        else {
-            break;
-        };
-        let scalars = record[size_of::<Header>()..]
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&bytes| u64::from_le_bytes(bytes));
-        lines.push((header, message.line(scalars)));
-        rest = after;
-    }
+    let mut rest = &records[..length];
+    let mut lines: Vec<_> = std::iter::from_fn(|| next_line(messages, &mut rest)).collect();
+    // By workgroup and invocation, so that threads and back ends do not change the order.
     lines.sort_by(|a, b| a.0[1..].cmp(&b.0[1..]));
     log.printed.extend(lines.into_iter().map(|(_, line)| line));
+    records[..length].fill(0);
+}
+
+/// Takes one record from the front. The last may have been cut short.
+fn next_line(messages: &[Message], records: &mut &[u8]) -> Option<(Header, String)> {
+    let header: Header = bytemuck::pod_read_unaligned(records.get(..size_of::<Header>())?);
+    let message = messages.get(header[0].checked_sub(1)? as usize)?;
+    let record = records.split_off(..message.record_bytes())?;
+    let (scalars, _) = record[size_of::<Header>()..].as_chunks();
+    let line = message.line(scalars.iter().map(|&bytes| u64::from_le_bytes(bytes)));
+    Some((header, line))
 }

@@ -1,127 +1,54 @@
 //! Gives generated code and the interpreter their memory.
 #![allow(unsafe_code)]
 
-use crate::kernel::{Memory, MemoryMap, PARAMETERS, context, parameter};
+use std::ops::Range;
+
+use crate::addresses::AddressMap;
+use crate::descriptor::Record;
+use crate::kernel::{EXTENT_BYTES, Memory, MemoryMap, PAGE_TABLE, context, parameter, space};
+use crate::memory::{Bytes, Extent};
+use crate::routine::{Caller, RoutineCache};
 use crate::sanitize::Sanitizer;
-use crate::{Bindings, Kernel, Stop, interpret};
+use crate::variant::Variant;
+use crate::vectorize::FIRST_INVOCATION;
+use crate::{Bindings, Options, Stop, interpret};
 
-/// A row of the table of memories, as generated code reads it.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Entry {
-    start: *mut u8,
-    size: u64,
+/// What all workers of a dispatch share. It is made during the device's turn at the heap, with sets that have been
+/// checked against the variant's layout.
+pub(crate) struct Environment<'a> {
+    pub variant: &'a Variant,
+    pub options: &'a Options,
+    pub groups: [u32; 3],
+    pub bindings: Bindings<'a>,
+    pub addresses: Option<&'a AddressMap>,
+    pub printed: Bytes<'a>,
+    pub stop: &'a Stop,
 }
 
-const EMPTY: Entry = Entry {
-    start: std::ptr::null_mut(),
-    size: 0,
-};
-
-/// What all workers start from. It borrows the bindings for as long as it points into them.
-pub struct Plan<'a> {
-    context: Vec<u8>,
-    table: Vec<Entry>,
-    bindings: std::marker::PhantomData<&'a mut ()>,
-}
-
-// SAFETY: the buffers are plain bytes that nothing else can touch while the plan borrows them. Threads
-// share them only through generated code, where a shader's data race gives wrong values and no more.
-unsafe impl Sync for Plan<'_> {}
-
-fn put_words(bytes: &mut [u8], offset: usize, words: &[u32]) {
-    for (slot, word) in bytes[offset..].as_chunks_mut().0.iter_mut().zip(words) {
-        *slot = word.to_le_bytes();
-    }
-}
-
-impl<'a> Plan<'a> {
-    pub fn new(
-        map: &MemoryMap,
-        groups: [u32; 3],
-        bindings: &'a mut Bindings,
-        log: &'a mut [u8],
-    ) -> Plan<'a> {
-        let log = Entry {
-            start: log.as_mut_ptr(),
-            size: log.len() as u64,
-        };
-        let whole: Vec<Entry> = bindings
-            .buffers
-            .iter_mut()
-            .map(|bytes| Entry {
-                start: bytes.as_mut_ptr(),
-                size: bytes.len() as u64,
-            })
-            .collect();
-        let elements = |slot| {
-            bindings.elements(slot).map(|(buffer, range)| Entry {
-                start: whole[buffer].start.wrapping_add(range.start),
-                size: range.len() as u64,
-            })
-        };
-        let entry = |memory: &Memory| match *memory {
-            Memory::Buffer(slot) => elements(slot).next().unwrap_or(EMPTY),
-            Memory::Log => log,
-            _ => EMPTY,
-        };
-        let mut table: Vec<Entry> = map.memories.iter().map(entry).collect();
-        let mut context = map.context.clone();
-        let mut add_run = |offset: usize, entries: &mut dyn Iterator<Item = Entry>| {
-            let first = table.len();
-            table.extend(entries);
-            put_words(
-                &mut context,
-                offset,
-                &[first as u32, (table.len() - first) as u32],
-            );
-        };
-        for &(slot, memory) in &map.arrays {
-            add_run(map.range(memory).start, &mut elements(slot));
-        }
-        let parameters = map.range(PARAMETERS).start;
-        add_run(
-            parameters + parameter::ADDRESSED as usize,
-            &mut [EMPTY].into_iter().chain(whole.iter().copied()),
-        );
-        put_words(
-            &mut context,
-            parameters + parameter::ALL as usize,
-            &[0, table.len() as u32],
-        );
-        put_words(
-            &mut context,
-            parameters + parameter::WORKGROUP_COUNT as usize,
-            &groups,
-        );
-        for &memory in &map.push_constants {
-            for (slot, &byte) in context[map.range(memory)]
-                .iter_mut()
-                .zip(&bindings.push_constants)
-            {
-                *slot = byte;
-            }
-        }
-        Plan {
-            context,
-            table,
-            bindings: std::marker::PhantomData,
-        }
-    }
-}
-
-/// Zeroed bytes with the alignment that generated code expects, reached through one raw pointer.
+/// Bytes with the alignment that generated code expects, reached through one raw pointer.
 struct Pages(*mut [Line]);
+
+// SAFETY: the pointer owns its lines, as a box would.
+unsafe impl Send for Pages {}
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct Line([u8; glisten_jit::ALIGN as usize]);
 
+impl Default for Pages {
+    fn default() -> Pages {
+        Pages(Box::into_raw(Box::default()))
+    }
+}
+
 impl Pages {
-    fn new(bytes: usize) -> Pages {
-        Pages(Box::into_raw(
-            vec![Line([0; _]); bytes.div_ceil(size_of::<Line>())].into_boxed_slice(),
-        ))
+    /// The first `size` bytes, for which it grows if it has to.
+    fn reserve(&mut self, size: usize) -> &mut [u8] {
+        let lines = size.div_ceil(size_of::<Line>());
+        if lines > self.0.len() {
+            *self = Pages(Box::into_raw(vec![Line([0; _]); lines].into_boxed_slice()));
+        }
+        &mut self.bytes()[..size]
     }
 
     fn start(&self) -> *mut u8 {
@@ -142,72 +69,227 @@ impl Drop for Pages {
     }
 }
 
-/// One thread's memory for running workgroups.
-pub struct Worker<'a> {
-    kernel: &'a Kernel,
-    stop: &'a Stop,
+/// The memory in which one thread runs a kernel. It only ever grows.
+#[derive(Default)]
+pub(crate) struct Scratch {
     context: Pages,
-    /// Where in the context it is.
-    exchange: std::ops::Range<usize>,
     frames: Pages,
-    table: Vec<Entry>,
+    /// The extents of [`space::KERNEL`] and of [`space::TABLES`].
+    memories: Vec<Extent>,
+    tables: Vec<Extent>,
+}
+
+impl Scratch {
+    /// Sets up all that does not depend on what is bound.
+    pub fn load(&mut self, variant: &Variant) {
+        let map = &variant.code.memory;
+        self.context
+            .reserve(map.context.len())
+            .copy_from_slice(&map.context);
+        let context = self.context.start().expose_provenance() as u64;
+        self.memories.clear();
+        self.memories
+            .extend(map.memories.iter().map(|memory| match *memory {
+                Memory::Context {
+                    offset,
+                    size,
+                    is_shared: true,
+                } => Extent {
+                    start: context + u64::from(offset),
+                    size: size.into(),
+                },
+                _ => Extent::default(),
+            }));
+        if let Some((executable, batches)) = &variant.machine_code {
+            let frame_bytes = executable.frame_bytes() as usize;
+            let frames = self.frames.reserve(frame_bytes * batches.count as usize);
+            frames.fill(0);
+            for (batch, frame) in (0..).zip(frames.chunks_mut(frame_bytes)) {
+                let first: u32 = batch * batches.width;
+                frame[FIRST_INVOCATION as usize..][..4].copy_from_slice(&first.to_le_bytes());
+            }
+        }
+    }
+
+    fn bind(&mut self, environment: &Environment) {
+        let map = &environment.variant.code.memory;
+        let Bindings {
+            sets,
+            push_constants,
+        } = environment.bindings;
+        self.put(context::STOP, environment.stop.address() as u64);
+        self.put(
+            context::PARAMETERS + parameter::WORKGROUP_COUNT,
+            environment.groups,
+        );
+        for &memory in &map.push_constants {
+            let block = &mut self.context.bytes()[map.range(memory)];
+            let length = block.len().min(push_constants.len());
+            block[..length].copy_from_slice(&push_constants[..length]);
+        }
+        for copy in &map.record_copies {
+            let (space, position) = space::split(copy.descriptor);
+            if let Some(set) = sets[(space - space::FIRST_SET) as usize] {
+                self.put_record(map, copy.copy, &set.records()[position as usize]);
+            }
+        }
+        self.set_memory(map, Memory::Log, environment.printed);
+
+        self.tables.clear();
+        self.tables
+            .resize(space::FIRST_SET as usize, Extent::default());
+        for (space, set) in (space::FIRST_SET..).zip(sets) {
+            self.tables
+                .push(set.map_or(Extent::default(), |set| Extent::of(set.records())));
+            self.put_space(
+                space,
+                set.map_or(Extent::default(), |set| space_of(set.extents())),
+            );
+        }
+        if let Some(addresses) = environment.addresses {
+            self.tables[space::split(PAGE_TABLE).1 as usize] = addresses.table();
+            self.put_space(space::ALLOCATIONS, space_of(addresses.allocations()));
+        }
+        self.put_space(
+            space::TABLES,
+            Extent {
+                size: 0,
+                ..space_of(&self.tables)
+            },
+        );
+    }
+
+    /// Gives the kernel's memory of this sort, if it has one, its bytes.
+    pub fn set_memory(&mut self, map: &MemoryMap, memory: Memory, bytes: Bytes) {
+        if let Some(index) = map.memories.iter().position(|&each| each == memory) {
+            self.memories[index] = bytes.extent();
+        }
+        self.put_space(space::KERNEL, space_of(&self.memories));
+    }
+
+    pub fn put_record(&mut self, map: &MemoryMap, memory: u32, record: &Record) {
+        self.put(map.range(memory).start as u32, *record);
+    }
+
+    fn put_space(&mut self, space: u32, extents: Extent) {
+        self.put(
+            context::SPACES + space * EXTENT_BYTES,
+            [extents.start, extents.size],
+        );
+    }
+
+    #[inline]
+    fn put(&mut self, offset: u32, value: impl bytemuck::Pod) {
+        let bytes = bytemuck::bytes_of(&value);
+        self.context.bytes()[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    /// A part of the context.
+    #[inline]
+    pub fn words(&mut self, bytes: Range<usize>) -> &mut [u32] {
+        bytemuck::cast_slice_mut(&mut self.context.bytes()[bytes])
+    }
+
+    /// Runs one workgroup. Only a routine has no `caller`.
+    ///
+    /// # Safety
+    ///
+    /// The scratch must have been loaded for this variant, and all that it has been given since must still be borrowed.
+    pub unsafe fn run<'a>(
+        &mut self,
+        variant: &'a Variant,
+        stop: &Stop,
+        mut caller: Option<&mut Caller>,
+        sanitizer: Option<&mut Sanitizer<'a>>,
+    ) {
+        let Some((executable, _)) = &variant.machine_code else {
+            return interpret::run_workgroup(
+                &variant.code,
+                Memories(self),
+                stop,
+                caller,
+                sanitizer,
+            );
+        };
+        if let Some(caller) = &mut caller {
+            self.put(
+                context::CALLER,
+                (&raw mut **caller).expose_provenance() as u64,
+            );
+        }
+        // SAFETY: the context and the frames have the layout that the variant was compiled for. Each extent lies in
+        // the context or in memory that is borrowed, and the vectorizer checks every access against its extent.
+        unsafe { executable.run(self.context.start(), self.frames.start()) }
+    }
+}
+
+fn space_of(extents: &[Extent]) -> Extent {
+    Extent {
+        size: extents.len() as u64,
+        ..Extent::of(extents)
+    }
+}
+
+/// The memories of a workgroup that is running, found as generated code finds them.
+pub(crate) struct Memories<'a>(&'a mut Scratch);
+
+impl Memories<'_> {
+    /// Any but an invocation's own.
+    pub fn get(&mut self, map: &MemoryMap, memory: u32) -> Bytes<'_> {
+        let context = self.0.context.bytes();
+        if let Some(Memory::Context { .. }) = map.memories.get(memory as usize) {
+            return Bytes::from_mut(&mut context[map.range(memory)]);
+        }
+        let (space, position) = space::split(memory);
+        let entry = &context[(context::SPACES + space * EXTENT_BYTES) as usize..];
+        let extents: *const Extent = std::ptr::with_exposed_provenance(
+            bytemuck::pod_read_unaligned::<u64>(&entry[..8]) as usize,
+        );
+        // SAFETY: lowering checks each index that a shader computes against the length of its space, and the caller of
+        // `Scratch::run` vouches for the extents. Only loads name the tables, which are shared.
+        unsafe { Bytes::new(*extents.add(position as usize)) }
+    }
+}
+
+/// One thread's part in a dispatch.
+pub struct Worker<'a> {
+    number: usize,
+    environment: &'a Environment<'a>,
+    scratch: &'a mut Scratch,
+    /// Where in the context it is.
+    exchange: Range<usize>,
+    pub(crate) caller: Caller<'a>,
     pub(crate) sanitizer: Option<Box<Sanitizer<'a>>>,
 }
 
 impl<'a> Worker<'a> {
-    pub(crate) fn new(kernel: &'a Kernel, plan: &'a Plan, stop: &'a Stop) -> Worker<'a> {
-        let mut context = Pages::new(plan.context.len());
-        let mut table = plan.table.clone();
-        for (entry, memory) in table.iter_mut().zip(&kernel.code.memory.memories) {
-            if let Memory::Context {
-                offset,
-                size,
-                is_shared: true,
-            } = *memory
-            {
-                *entry = Entry {
-                    start: context.start().wrapping_add(offset as usize),
-                    size: size.into(),
-                };
-            }
-        }
-        let bytes = context.bytes();
-        bytes[..plan.context.len()].copy_from_slice(&plan.context);
-        for (offset, address) in [
-            (context::STOP, stop.address()),
-            (context::TABLE, table.as_ptr().expose_provenance()),
-        ] {
-            bytes[offset as usize..][..8].copy_from_slice(&(address as u64).to_le_bytes());
-        }
-        let mut frames = Pages::new(0);
-        if let Some((executable, batches)) = &kernel.machine_code {
-            let frame_bytes = executable.frame_bytes() as usize;
-            frames = Pages::new(frame_bytes * batches.count as usize);
-            for (batch, frame) in (0..).zip(frames.bytes().chunks_mut(frame_bytes)) {
-                put_words(
-                    frame,
-                    crate::vectorize::FIRST_INVOCATION as usize,
-                    &[batch * batches.width],
-                );
-            }
-        }
-        let exchange = kernel
-            .code
-            .memory
-            .exchange
-            .map_or(0..0, |memory| kernel.code.memory.range(memory));
-        let sanitizer = kernel
-            .sanitize
-            .then(|| Box::new(Sanitizer::new(&kernel.code)));
+    pub(crate) fn new(
+        number: usize,
+        environment: &'a Environment<'a>,
+        scratch: &'a mut Scratch,
+        routines: &'a mut RoutineCache,
+    ) -> Worker<'a> {
+        let Environment {
+            variant, options, ..
+        } = *environment;
+        let map = &variant.code.memory;
+        scratch.load(variant);
+        scratch.bind(environment);
         Worker {
-            kernel,
-            stop,
-            context,
-            exchange,
-            frames,
-            table,
-            sanitizer,
+            number,
+            environment,
+            scratch,
+            exchange: map.exchange.map_or(0..0, |memory| map.range(memory)),
+            caller: Caller::new(environment, routines),
+            sanitizer: options
+                .sanitize
+                .then(|| Box::new(Sanitizer::new(&variant.code, &options.layout))),
         }
+    }
+
+    /// Below the number of threads. No two workers of a dispatch have the same.
+    pub fn number(&self) -> usize {
+        self.number
     }
 
     /// Has the sanitizer call each invocation of the next run by a `name` for its `numbers`. One that has
@@ -218,67 +300,41 @@ impl<'a> Worker<'a> {
         numbers: impl Fn(usize) -> Option<[u32; 2]>,
     ) {
         if let Some(sanitizer) = &mut self.sanitizer {
-            sanitizer.name_invocations(
-                name,
-                (0..self.kernel.code.invocations() as usize).map(numbers),
-            );
+            let count = self.environment.variant.code.invocations() as usize;
+            sanitizer.name_invocations(name, (0..count).map(numbers));
         }
     }
 
     /// Runs one workgroup.
     pub fn run(&mut self, id: [u32; 3]) {
-        let kernel = self.kernel;
-        let bytes = self.context.bytes();
-        put_words(
-            bytes,
-            (context::PARAMETERS + parameter::WORKGROUP_ID) as usize,
-            &id,
-        );
-        for &memory in &kernel.code.memory.zeroed {
-            bytes[kernel.code.memory.range(memory)].fill(0);
+        let Environment { variant, stop, .. } = *self.environment;
+        let map = &variant.code.memory;
+        self.scratch
+            .put(context::PARAMETERS + parameter::WORKGROUP_ID, id);
+        for &memory in &map.zeroed {
+            self.scratch.context.bytes()[map.range(memory)].fill(0);
         }
-        match &kernel.machine_code {
-            // SAFETY: the context and the frames have the layout that the kernel was compiled for, the
-            // table's entries lie in buffers that the plan borrows or in the context, and the vectorizer
-            // checks every access against the size of its memory.
-            Some((executable, _)) => unsafe {
-                executable.run(self.context.start(), self.frames.start())
-            },
-            None => {
-                let mut sanitizer = self.sanitizer.take();
-                if let Some(sanitizer) = &mut sanitizer {
-                    sanitizer.start_workgroup(id);
-                }
-                interpret::run_workgroup(&kernel.code, self, sanitizer.as_deref_mut());
-                self.sanitizer = sanitizer;
-            }
+        if let Some(sanitizer) = &mut self.sanitizer {
+            sanitizer.start_workgroup(id);
+        }
+        // SAFETY: `new` loaded the scratch and bound the environment, which the worker borrows.
+        unsafe {
+            self.scratch.run(
+                variant,
+                stop,
+                Some(&mut self.caller),
+                self.sanitizer.as_deref_mut(),
+            );
         }
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.stop.is_set()
+        self.environment.stop.is_set()
     }
 
     /// The words of the shader's output variable, which keep their values from one run to the next.
     #[inline]
     pub fn exchange(&mut self) -> &mut [u32] {
-        bytemuck::cast_slice_mut(&mut self.context.bytes()[self.exchange.clone()])
-    }
-
-    /// The bytes of a memory other than an invocation's own.
-    pub(crate) fn memory(&mut self, index: u32) -> &mut [u8] {
-        let map = &self.kernel.code.memory;
-        match (
-            map.memories.get(index as usize),
-            self.table.get(index as usize),
-        ) {
-            (Some(Memory::Context { .. }), _) => &mut self.context.bytes()[map.range(index)],
-            // SAFETY: the entry lies in a buffer that the plan borrows. The interpreter runs on one
-            // thread, and the result borrows its only worker.
-            (_, Some(entry)) if entry.size > 0 => unsafe {
-                std::slice::from_raw_parts_mut(entry.start, entry.size as usize)
-            },
-            _ => &mut [],
-        }
+        self.scratch.words(self.exchange.clone())
     }
 }

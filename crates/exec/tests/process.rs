@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use glisten_caps::{Client, Stage};
 use glisten_compiler::{Compilation, FileIncluder, Input};
-use glisten_exec::{Backend, Bindings, Kernel, Options, Slot};
+use glisten_device::{
+    Backend, CommandList, ComputePipeline, Descriptor, Device, FittedSets, Log, Options, Slot,
+};
 
 /// `GLISTEN_ROUNDS` asks for more.
 const ROUNDS: u32 = 150;
@@ -38,19 +40,28 @@ fn round(number: u32) {
         glisten_spirv::read_words(&compilation.ir_to_spirv(module, &options).unwrap(), None)
             .unwrap();
     for backend in Backend::available() {
-        let kernel = Kernel::compile(
-            module.clone(),
-            &Options {
-                backend,
-                ..Options::default()
-            },
+        let device = Device::default();
+        let values = device.adopt(vec![0; 128]);
+        let sets = FittedSets::new(
+            &device,
+            [(
+                Slot { set: 0, binding: 0 },
+                Descriptor::Buffer(values.clone()),
+            )],
         )
         .unwrap();
-        let mut values = [0; 128];
-        let mut bindings = Bindings::default();
-        bindings.bind(Slot { set: 0, binding: 0 }, &mut values);
-        kernel.dispatch([4, 1, 1], &mut bindings).unwrap();
-        assert_eq!(values[124..], number.to_le_bytes());
+        let options = sets.options(&Options {
+            backend,
+            ..Options::default()
+        });
+        let mut commands = CommandList::default();
+        sets.bind(&mut commands);
+        commands.dispatch(
+            &ComputePipeline::compile(module.clone(), &options).unwrap(),
+            [4, 1, 1],
+        );
+        device.queue().run(&commands, &mut Log::default()).unwrap();
+        assert_eq!(values.read()[124..], number.to_le_bytes());
     }
 }
 

@@ -1,7 +1,7 @@
 //! Arrays of any number of dimensions, and PNG files, which hold those that are pictures.
 
 use glisten_base::limits;
-use glisten_exec::MAX_BYTES;
+use glisten_device::MAX_BYTES;
 use glisten_ir::{Number, Scalar};
 
 use crate::Result;

@@ -1,7 +1,7 @@
 //! Moves scalars between a dense array and a block, or one member of it, whose layout may have gaps.
 
 use glisten_base::limits;
-use glisten_exec::image::Format;
+use glisten_device::image::Format;
 use glisten_ir::layout::Placed;
 use glisten_ir::*;
 

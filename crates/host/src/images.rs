@@ -1,6 +1,6 @@
 //! Works out an image from the shader's declaration, the settings and the data.
 
-use glisten_exec::image::{Format, Image, MAX_LEVELS};
+use glisten_device::image::{Format, ImageInfo, MAX_LEVELS};
 use glisten_grammar::Dim;
 use glisten_ir::Class;
 
@@ -21,7 +21,7 @@ fn axes(declared: glisten_ir::Image) -> (usize, bool) {
 }
 
 /// The shape of the first level as an array, without the channels.
-pub fn shape(declared: glisten_ir::Image, image: &Image) -> Vec<usize> {
+pub fn shape(declared: glisten_ir::Image, image: &ImageInfo) -> Vec<usize> {
     let (within, is_layered) = axes(declared);
     let lengths = is_layered
         .then_some(image.layers)
@@ -38,7 +38,7 @@ pub fn load(
     declared: glisten_ir::Image,
     settings: &ImageSettings,
     contents: Contents,
-) -> Result<(Image, Vec<u8>)> {
+) -> Result<(ImageInfo, Vec<u8>)> {
     let (within, is_layered) = axes(declared);
     let rank = within + usize::from(is_layered);
     // The lengths that the data suggests, width first, and its channels.
@@ -68,7 +68,7 @@ pub fn load(
         (Contents::Array(array) | Contents::Picture(array), _) => {
             pixels::format_of(array.scalar, channels, declared.texel)
         }
-        (_, Class::Float) => Format::from_name("R8G8B8A8_UNORM"),
+        (_, Class::Float) => Some(Format::R8G8B8A8_UNORM),
         _ => pixels::format_of(declared.texel, 4, declared.texel),
     };
     let stated = settings
@@ -118,7 +118,7 @@ pub fn load(
     } else {
         extent.into_iter().max().unwrap_or(1).ilog2() + 1
     };
-    let image = Image {
+    let image = ImageInfo {
         format,
         extent,
         layers,
@@ -126,7 +126,7 @@ pub fn load(
         samples,
     };
     let all = checked_size(image.bytes())?;
-    let first = Image {
+    let first = ImageInfo {
         levels: 1,
         ..image.clone()
     }

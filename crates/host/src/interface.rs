@@ -1,6 +1,6 @@
 //! A shader's resources and constants as people name them.
 
-use glisten_exec::Slot;
+use glisten_device::Slot;
 use glisten_ir::*;
 
 use crate::{Result, text};

@@ -1,13 +1,13 @@
 //! Makes the smaller levels of an image.
 
-use glisten_exec::image::{Encoding, Format, Image};
+use glisten_device::image::{Encoding, Format, ImageInfo};
 
 use crate::Result;
 use crate::pixels::require_writable;
 
 /// Appends the levels after the first. Each texel is the mean of the area that it covers in the level above:
 /// where a length is odd, that takes in parts of three texels. sRGB is averaged as light.
-pub fn add_levels(image: &Image, texels: &mut Vec<u8>) -> Result {
+pub fn add_levels(image: &ImageInfo, texels: &mut Vec<u8>) -> Result {
     let format = &image.format;
     let size = format.bytes() as usize;
     for level in 1..image.levels {

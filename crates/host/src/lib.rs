@@ -21,7 +21,7 @@ pub use array::Array;
 pub use interface::Interface;
 pub use pixels::to_picture;
 pub use records::Records;
-pub use resources::{Contents, Resources};
+pub use resources::{Contents, Resources, Snapshot};
 pub use settings::{ImageSettings, parse_sampler, parse_size};
 
 /// An error is a sentence for the person who named or supplied the data.

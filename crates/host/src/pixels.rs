@@ -1,6 +1,6 @@
 //! Converts between arrays of components and the texels of an image.
 
-use glisten_exec::image::{Encoding, Format};
+use glisten_device::image::{Encoding, Format};
 use glisten_ir::{Class, Number, Scalar};
 
 use crate::array::number_at;

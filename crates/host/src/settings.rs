@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use glisten_exec::image::{AddressMode, Filter, Format, MAX_LEVELS, Sampler};
+use glisten_device::image::{AddressMode, Filter, Format, MAX_LEVELS, Sampler};
 
 use crate::Result;
 
@@ -83,7 +83,7 @@ pub fn parse_sampler(text: &str) -> Result<Sampler> {
         max_lod: MAX_LEVELS as f32,
         ..Sampler::default()
     };
-    sampler.compare_op = glisten_exec::image::CompareOp::LessOrEqual;
+    sampler.compare_op = glisten_device::image::CompareOp::LessOrEqual;
     for (key, value) in words(text) {
         fn parsed<T: FromStr>(value: &str, expected: &str) -> Result<T> {
             value

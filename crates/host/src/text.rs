@@ -97,7 +97,7 @@ pub fn value(module: &Module, placed: Placed, bytes: &[u8]) -> String {
 }
 
 /// Each row of texels as an array of what a shader would read, but for sRGB, which stays as it is stored.
-pub fn rows(texels: &[u8], image: &glisten_exec::image::Image) -> Vec<String> {
+pub fn rows(texels: &[u8], image: &glisten_device::image::ImageInfo) -> Vec<String> {
     let format = &image.format;
     let size = image.format.bytes() as usize;
     let spell = |value: f64| {

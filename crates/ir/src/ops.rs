@@ -64,6 +64,10 @@ own_ops! {
     YIELD = 17 "Yield";
     /// Orders the invocation's accesses to buffers and images, as other workgroups see them.
     FENCE = 18 "Fence";
+    /// `operation, image, sampler, words`: does an image operation by the routine for these descriptors.
+    ROUTINE = 19 "Routine";
+    /// `call, index`: a word of the result of a `ROUTINE`.
+    ROUTINE_RESULT = 20 "RoutineResult";
     /// `event, values`: tells the sanitizer of something that has no other effect.
     OBSERVE = 30 "Observe";
     /// What a variable holds before it is written. Unlike an undefined constant, it is never folded away.
@@ -348,7 +352,7 @@ rows! {
         | Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::ArrayLength
         | Op::ConvertPtrToU | Op::ConvertUToPtr | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff
         | Op::Image | Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQuerySamples
-        | Op::Variable | PARAM | LOAD_FIXED | MEMORY_SIZE => PURE;
+        | Op::Variable | PARAM | LOAD_FIXED | MEMORY_SIZE | ROUTINE_RESULT => PURE;
 
     NATIVE_PURE | BYTE_ADDRESS => PURE;
     NATIVE_READ => VARIES;

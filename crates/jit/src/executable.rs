@@ -22,6 +22,7 @@ pub struct Executable {
     entry: usize,
     length: usize,
     frame_bytes: u32,
+    stack_bytes: usize,
 }
 
 /// Frees Cranelift's pages, which it would otherwise leak.
@@ -42,6 +43,7 @@ impl Executable {
         module: cranelift_jit::JITModule,
         entry: io::Result<(cranelift_module::FuncId, usize)>,
         frame_bytes: u32,
+        stack_bytes: usize,
     ) -> io::Result<Executable> {
         let entry = entry.map(|(id, length)| {
             (
@@ -55,10 +57,11 @@ impl Executable {
             entry,
             length,
             frame_bytes,
+            stack_bytes,
         })
     }
 
-    pub(crate) fn new(code: &[u8], frame_bytes: u32) -> io::Result<Executable> {
+    pub(crate) fn new(code: &[u8], frame_bytes: u32, stack_bytes: usize) -> io::Result<Executable> {
         let mut pages = MmapMut::map_anon(code.len())?;
         pages.copy_from_slice(code);
         let pages: Mmap = pages.make_exec()?;
@@ -67,12 +70,18 @@ impl Executable {
             length: code.len(),
             _owner: Box::new(pages),
             frame_bytes,
+            stack_bytes,
         })
     }
 
     /// The distance between the frames of two tasks.
     pub fn frame_bytes(&self) -> u32 {
         self.frame_bytes
+    }
+
+    /// The most that the code itself takes of its thread's stack.
+    pub fn stack_bytes(&self) -> usize {
+        self.stack_bytes
     }
 
     pub fn code(&self) -> &[u8] {

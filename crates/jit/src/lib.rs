@@ -51,5 +51,6 @@ pub fn compile(mut program: Program, isa: Isa) -> std::io::Result<Executable> {
     if isa == Isa::Portable {
         return portable::compile(&program);
     }
-    Executable::new(&x64::assemble(&mut program, isa)?, program.frame_bytes)
+    let (code, stack_bytes) = x64::assemble(&mut program, isa)?;
+    Executable::new(&code, program.frame_bytes, stack_bytes)
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use glisten_exec::memory::{Bytes, Turn};
+
 use crate::Draw;
 use crate::state::Topology;
 
@@ -63,32 +65,41 @@ impl Topology {
     }
 }
 
-/// The primitives in drawing order, with vertices as `VertexIndex` counts them.
-pub fn primitives<'a>(draw: &'a Draw) -> impl Iterator<Item = Primitive> + 'a {
-    let index = move |position: u32| match &draw.indices {
-        Some(indices) => indices
-            .values
-            .get(position as usize)
-            .unwrap_or(&0)
-            .wrapping_add_signed(indices.base_vertex),
+/// The primitives in drawing order, with vertices as `VertexIndex` counts them. `runs` is scratch memory.
+pub fn primitives<'a>(
+    draw: &'a Draw,
+    turn: &'a Turn,
+    runs: &'a mut Vec<Range<u32>>,
+) -> impl Iterator<Item = Primitive> + 'a {
+    let topology = draw.topology;
+    let indices = draw
+        .indices
+        .as_ref()
+        .map(|indices| (turn.bytes(&indices.values), indices.base_vertex));
+    let vertex = move |position: u32| match indices {
+        Some((values, base_vertex)) => index_at(values, position)
+            .unwrap_or(0)
+            .wrapping_add_signed(base_vertex),
         None => position,
     };
-    let mut runs = runs(draw);
-    runs.retain(|run| draw.topology.count(run.len() as u32) > 0);
-    if runs.is_empty() {
+    split_at_restarts(draw, turn, runs);
+    runs.retain(|run| topology.count(run.len() as u32) > 0);
+    let runs = &*runs;
+    let instances = if runs.is_empty() {
         0..0
     } else {
         draw.instances.clone()
-    }
-    .flat_map(move |instance| {
-        let in_run = move |run: Range<u32>| {
-            (0..draw.topology.count(run.len() as u32)).map(move |i| {
-                draw.topology
-                    .positions(i)
-                    .map(|position| index(run.start + position))
-            })
-        };
-        let all = runs.clone().into_iter().flat_map(in_run);
+    };
+    let in_run = move |run: &Range<u32>| {
+        let start = run.start;
+        (0..topology.count(run.len() as u32)).map(move |i| {
+            topology
+                .positions(i)
+                .map(|position| vertex(start + position))
+        })
+    };
+    instances.flat_map(move |instance| {
+        let all = runs.iter().flat_map(in_run);
         all.zip(0..).map(move |(vertices, id)| Primitive {
             vertices,
             instance,
@@ -97,23 +108,33 @@ pub fn primitives<'a>(draw: &'a Draw) -> impl Iterator<Item = Primitive> + 'a {
     })
 }
 
-/// The parts of the draw's range between restarts.
-fn runs(draw: &Draw) -> Vec<Range<u32>> {
-    let mut runs = Vec::new();
+#[inline]
+fn index_at(values: Bytes, position: u32) -> Option<u32> {
+    let offset = 4 * position as usize;
+    let mut index = [0; 4];
+    values.contains(offset, 4).then(|| {
+        values.read(offset, &mut index);
+        u32::from_le_bytes(index)
+    })
+}
+
+/// Fills `runs` with the parts of the draw's range between restarts.
+fn split_at_restarts(draw: &Draw, turn: &Turn, runs: &mut Vec<Range<u32>>) {
+    runs.clear();
     let mut start = draw.vertices.start;
-    if let Some((values, restart)) = draw
-        .indices
-        .as_ref()
-        .and_then(|all| Some((all.values, all.restart?)))
+    if let Some(indices) = &draw.indices
+        && let Some(restart) = indices.restart
     {
-        let given = draw
-            .vertices
-            .clone()
-            .zip(values.iter().skip(start as usize));
-        for (position, _) in given.filter(|&(_, &value)| value == restart) {
-            runs.push(std::mem::replace(&mut start, position + 1)..position);
+        let values = turn.bytes(&indices.values);
+        for position in draw.vertices.clone() {
+            let Some(index) = index_at(values, position) else {
+                break;
+            };
+            if index == restart {
+                runs.push(start..position);
+                start = position + 1;
+            }
         }
     }
     runs.push(start..draw.vertices.end);
-    runs
 }

@@ -3,16 +3,19 @@
 
 use bytemuck::cast;
 use glisten_exec::Worker;
+use glisten_exec::memory::Turn;
+use glisten_ir::SmallVec;
 use wide::{f32x4, i32x4};
 
-use crate::Pipeline;
 use crate::coverage::{self, Coverage, Edges, intersection, sample_positions};
 use crate::depth_stencil::{Samples, Tests, select};
 use crate::exchange::LANES;
-use crate::setup::Triangle;
+use crate::setup::{Share, Triangle};
 use crate::shader::{fragment_row as row, fragment_state};
-use crate::tile::{TILE, Tile};
+use crate::surface::Surface;
+use crate::tile::{TILE, Tile, TriangleId};
 use crate::vertices::Vertices;
+use crate::{Framebuffer, Pipeline};
 
 const QUADS: usize = LANES / 4;
 /// Eight layers of a whole tile.
@@ -26,7 +29,10 @@ const DOWN: [i32; 4] = [0, 0, 1, 1];
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub pipeline: &'a Pipeline,
+    pub framebuffer: &'a Framebuffer,
+    pub turn: &'a Turn<'a>,
     pub vertices: &'a Vertices,
+    pub shares: &'a [Share],
     pub tests: Option<&'a Tests>,
     pub depth_range: [f32; 2],
 }
@@ -75,76 +81,105 @@ fn rows<'a>(worker: &'a mut Worker) -> &'a mut [[i32x4; QUADS]] {
     bytemuck::cast_slice_mut(worker.exchange())
 }
 
+/// A quad that passed the early tests, and that later ones may still hide.
+struct Deferred {
+    triangle: TriangleId,
+    corner: [u32; 2],
+    coverage: Coverage,
+    seen: Coverage,
+}
+
+/// The memory in which one worker draws tiles.
+#[derive(Default)]
+pub struct Scratch {
+    colors: Vec<Vec<i32x4>>,
+    depth_stencil: Vec<i32x4>,
+    deferred: Vec<Deferred>,
+}
+
 /// `SINGLE` says that a pixel has one sample, so that the loops over samples compile to nothing.
 struct Batch<'a, 'w, const SINGLE: bool> {
     job: Job<'a>,
     worker: &'a mut Worker<'w>,
-    tile: Tile<'a>,
-    /// Quads that passed the early tests, and that later ones may still hide.
-    deferred: Vec<(Quad<'a>, Coverage)>,
-    quads: Vec<Quad<'a>>,
+    /// The tile's first pixel.
+    corner: [u32; 2],
+    /// One for each colour that the kernel gives.
+    colors: SmallVec<[Surface<'a>; 8]>,
+    depth_stencil: Option<Surface<'a>>,
+    deferred: &'a mut Vec<Deferred>,
+    quads: SmallVec<[Quad<'a>; QUADS]>,
     runs: u32,
     /// The triangle whose planes and vertices each slot of the exchange still holds.
     held: [Option<&'a Triangle>; QUADS],
 }
 
-pub fn draw<'a>(job: Job<'a>, worker: &'a mut Worker, tile: Tile<'a>) {
+pub fn draw<'a>(job: Job<'a>, worker: &'a mut Worker, scratch: &'a mut Scratch, tile: Tile) {
     if job.pipeline.state.samples == 1 {
-        Batch::<true>::draw(job, worker, tile)
+        Batch::<true>::draw(job, worker, scratch, tile)
     } else {
-        Batch::<false>::draw(job, worker, tile)
+        Batch::<false>::draw(job, worker, scratch, tile)
     }
 }
 
 impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
-    fn draw(job: Job<'a>, worker: &'a mut Worker<'w>, mut tile: Tile<'a>) {
-        let triangles = std::mem::take(&mut tile.triangles);
-        let samples = job.pipeline.state.samples as usize;
-        for color in &job.pipeline.fragment.colors {
-            tile.colors[color.target].open(samples, color.bytes);
-        }
-        if let Some(tests) = &job.tests {
-            tile.depth_stencil.open(samples, tests.layout.bytes);
-        }
-        let pixels = tile.pixels.clone();
-        let sample_mask = job.pipeline.state.sample_mask;
-
+    fn draw(job: Job<'a>, worker: &'a mut Worker<'w>, scratch: &'a mut Scratch, tile: Tile) {
+        let Job {
+            pipeline,
+            framebuffer,
+            turn,
+            ..
+        } = job;
+        let pixels = intersection(&tile.pixels, &framebuffer.size.map(|length| 0..length));
+        let Scratch {
+            colors,
+            depth_stencil,
+            deferred,
+        } = scratch;
+        colors.resize_with(colors.len().max(pipeline.fragment.colors.len()), Vec::new);
+        deferred.clear();
+        let colors = pipeline.fragment.colors.iter().zip(colors);
+        let depth_view = framebuffer.depth_stencil.as_ref();
         let mut batch = Self {
             job,
             worker,
-            tile,
-            deferred: Vec::new(),
-            quads: Vec::new(),
+            corner: [pixels[0].start, pixels[1].start],
+            colors: colors
+                .map(|(color, words)| {
+                    Surface::open(&framebuffer.colors[color.target], turn, &pixels, words)
+                })
+                .collect(),
+            depth_stencil: depth_view.map(|view| Surface::open(view, turn, &pixels, depth_stencil)),
+            deferred,
+            quads: SmallVec::new(),
             runs: 0,
             held: [None; QUADS],
         };
-        for triangle in triangles {
+        for &id in tile.triangles {
             if batch.worker.is_stopped() {
                 return;
             }
+            let triangle = id.find(job.shares);
             let edges = Edges::new(&triangle.corners);
             let within = intersection(&triangle.bounds, &pixels);
             edges.for_each_quad(
                 &within,
                 batch.positions(),
-                sample_mask,
+                pipeline.state.sample_mask,
                 |corner, coverage| {
-                    batch.quad(Quad {
-                        triangle,
-                        corner,
-                        coverage,
-                    })
+                    batch.quad(
+                        id,
+                        Quad {
+                            triangle,
+                            corner,
+                            coverage,
+                        },
+                    )
                 },
             );
         }
         batch.shade_visible();
         batch.flush();
-        for surface in batch
-            .tile
-            .colors
-            .iter_mut()
-            .chain([&mut batch.tile.depth_stencil])
-        {
+        for surface in batch.colors.iter_mut().chain(&mut batch.depth_stencil) {
             surface.close();
         }
     }
@@ -159,7 +194,7 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
     }
 
     #[inline(always)]
-    fn quad(&mut self, mut quad: Quad<'a>) {
+    fn quad(&mut self, triangle: TriangleId, mut quad: Quad<'a>) {
         let fragment = &self.job.pipeline.fragment;
         let covered = quad.coverage;
         if fragment.tests_early {
@@ -171,7 +206,12 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
             covered
         };
         if quad.coverage != 0 && fragment.is_opaque {
-            self.deferred.push((quad, seen));
+            self.deferred.push(Deferred {
+                triangle,
+                corner: quad.corner,
+                coverage: quad.coverage,
+                seen,
+            });
             if self.deferred.len() == MAX_DEFERRED {
                 self.shade_visible();
             }
@@ -184,12 +224,20 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
     #[inline(never)]
     fn shade_visible(&mut self) {
         let mut hidden: [[Coverage; TILE as usize / 2]; TILE as usize / 2] = [[0; _]; _];
-        while let Some((quad, seen)) = self.deferred.pop() {
+        while let Some(quad) = self.deferred.pop() {
             let hidden = &mut hidden[(quad.corner[1] % TILE / 2) as usize]
                 [(quad.corner[0] % TILE / 2) as usize];
             let coverage = quad.coverage & !std::mem::replace(hidden, *hidden | quad.coverage);
             if coverage != 0 {
-                self.shade(Quad { coverage, ..quad }, seen);
+                let triangle = quad.triangle.find(self.job.shares);
+                self.shade(
+                    Quad {
+                        triangle,
+                        corner: quad.corner,
+                        coverage,
+                    },
+                    quad.seen,
+                );
             }
         }
     }
@@ -217,11 +265,12 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
     /// The samples that pass. The shader may have given its own depths and stencil references.
     #[inline(always)]
     fn test(&mut self, quad: &Quad, depths: Option<f32x4>, references: Option<i32x4>) -> Coverage {
-        let Some(tests) = self.job.tests else {
+        let positions = self.positions();
+        let (Some(tests), Some(surface)) = (self.job.tests, &mut self.depth_stencil) else {
             return quad.coverage;
         };
         let mut passed = 0;
-        for (sample, &position) in self.positions().iter().enumerate() {
+        for (sample, &position) in positions.iter().enumerate() {
             let covered = coverage::lanes(quad.coverage, sample);
             let depths = self
                 .job
@@ -233,7 +282,7 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
                 references,
             };
             passed |= coverage::of_lanes(
-                tests.apply(self.tile.depth_stencil.quad(quad.corner, sample), samples),
+                tests.apply(surface.quad(quad.corner, sample), samples),
                 sample,
             );
         }
@@ -305,14 +354,12 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
                 );
             }
         }
-        for color in pipeline
-            .fragment
-            .colors
-            .iter()
-            .filter(|color| color.is_read)
-        {
+        for (color, surface) in pipeline.fragment.colors.iter().zip(&mut self.colors) {
+            if !color.is_read {
+                continue;
+            }
             for sample in sample.map_or(0..samples, |only| only..only + 1) {
-                let words = self.tile.colors[color.target].quad(quad.corner, sample);
+                let words = surface.quad(quad.corner, sample);
                 for (row, word) in rows[color.row(sample)..].iter_mut().zip(words) {
                     row[slot] = *word;
                 }
@@ -328,24 +375,11 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         self.run();
         let fragment = &self.job.pipeline.fragment;
         let samples = self.positions().len();
-        for slot in
-            (0..self.quads.len()).filter(|_| fragment.drops_samples || !fragment.tests_early)
-        {
-            let [kept, depths, references] =
-                [row::KEPT, row::DEPTH, row::STENCIL].map(|row| rows(self.worker)[row][slot]);
-            let mut quad = self.quads[slot];
-            quad.coverage &= coverage::of_pixels(kept, samples);
-            let depths = fragment.writes_depth.then_some(cast(depths));
-            let references = fragment.writes_stencil.then_some(references);
-            self.quads[slot].coverage = if fragment.tests_early {
-                quad.coverage
-            } else {
-                self.test(&quad, depths, references)
-            };
+        if fragment.drops_samples || !fragment.tests_early {
+            self.test_late();
         }
         let rows = rows(self.worker);
-        for color in &fragment.colors {
-            let surface = &mut self.tile.colors[color.target];
+        for (color, surface) in fragment.colors.iter().zip(&mut self.colors) {
             for sample in 0..samples {
                 for (word, row) in rows[color.row(sample)..][..color.bytes.div_ceil(4)]
                     .iter()
@@ -361,6 +395,25 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         self.quads.clear();
     }
 
+    /// Takes from each quad the samples that the shader dropped, and those that fail tests which had to wait for it.
+    fn test_late(&mut self) {
+        let fragment = &self.job.pipeline.fragment;
+        let samples = self.positions().len();
+        for slot in 0..self.quads.len() {
+            let [kept, depths, references] =
+                [row::KEPT, row::DEPTH, row::STENCIL].map(|row| rows(self.worker)[row][slot]);
+            let mut quad = self.quads[slot];
+            quad.coverage &= coverage::of_pixels(kept, samples);
+            let depths = fragment.writes_depth.then_some(cast(depths));
+            let references = fragment.writes_stencil.then_some(references);
+            self.quads[slot].coverage = if fragment.tests_early {
+                quad.coverage
+            } else {
+                self.test(&quad, depths, references)
+            };
+        }
+    }
+
     fn run(&mut self) {
         rows(self.worker)[row::STATE][self.quads.len()..].fill(i32x4::ZERO);
         let samples = self.positions().len();
@@ -372,11 +425,7 @@ impl<'a, 'w, const SINGLE: bool> Batch<'a, 'w, SINGLE> {
         self.worker
             .name_invocations(|[x, y]| format!("the fragment at ({x}, {y})"), pixel);
         // Printed lines are sorted by this id.
-        self.worker.run([
-            self.runs,
-            self.tile.pixels[0].start,
-            self.tile.pixels[1].start,
-        ]);
+        self.worker.run([self.runs, self.corner[0], self.corner[1]]);
         self.runs += 1;
     }
 }

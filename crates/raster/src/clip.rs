@@ -80,18 +80,22 @@ fn cut(points: &mut Vec<Point>, corners: usize, distance: impl Fn(&Point) -> f64
     if points.iter().all(|point| distance(point) >= 0.0) {
         return;
     }
-    let old: Vec<(Point, f64)> = points
-        .drain(..)
-        .map(|point| (point, distance(&point)))
-        .collect();
-    for (index, &here) in old.iter().enumerate() {
-        points.extend((here.1 >= 0.0).then_some(here.0));
-        match old.get(index + 1).or(old.first().filter(|_| corners == 3)) {
-            Some(&next) if here.1 > 0.0 && next.1 < 0.0 => points.push(crossing(here, next)),
-            Some(&next) if here.1 < 0.0 && next.1 > 0.0 => points.push(crossing(next, here)),
-            _ => {}
+    // The new outline grows behind the old one.
+    let count = points.len();
+    for index in 0..count {
+        let [here, next] =
+            [index, (index + 1) % count].map(|at| (points[at], distance(&points[at])));
+        if here.1 >= 0.0 {
+            points.push(here.0);
+        }
+        let has_edge = index + 1 < count || corners == 3;
+        if has_edge && here.1 > 0.0 && next.1 < 0.0 {
+            points.push(crossing(here, next));
+        } else if has_edge && here.1 < 0.0 && next.1 > 0.0 {
+            points.push(crossing(next, here));
         }
     }
+    points.drain(..count);
 }
 
 /// Always measured from the inside, so that two triangles cut the edge that they share at one point.

@@ -130,9 +130,10 @@ impl Edges {
             let mut any = 0;
             for (sample, (four, &position)) in spans.iter_mut().zip(positions).enumerate() {
                 *four = [0; 4];
-                for y in (top.max(rows.start)..rows.end.min(top + 4))
-                    .filter(|_| sample_mask >> sample & 1 != 0)
-                {
+                if sample_mask >> sample & 1 == 0 {
+                    continue;
+                }
+                for y in top.max(rows.start)..rows.end.min(top + 4) {
                     let span = self.span([left, y], position) & all;
                     four[(y - top) as usize % 4] = span;
                     any |= ((span | span >> 1) & 0x5555_5555_5555_5555) << ((y - top) / 2);

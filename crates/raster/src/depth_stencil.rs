@@ -10,7 +10,6 @@ use crate::state::{State, Stencil, StencilOp};
 /// Where a texel holds depth and stencil. Depth is in the low bits of its first word.
 #[derive(Clone, Copy)]
 pub struct Layout {
-    pub bytes: usize,
     /// Zero without depth.
     depth_mask: i32,
     is_float: bool,
@@ -18,7 +17,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn of(format: &Format) -> Result<Layout, Diagnostic> {
+    pub fn of(format: Format) -> Result<Layout, Diagnostic> {
         let depth = format.channel('D');
         let stencil = format.channel('S');
         let is_float =
@@ -34,7 +33,6 @@ impl Layout {
         let depth_mask = depth.map_or(0, |depth| depth.mask() as i32);
         let stencil_shift = stencil.map(|stencil| stencil.shift);
         Ok(Layout {
-            bytes: format.bytes() as usize,
             depth_mask,
             is_float,
             stencil_shift,
@@ -75,7 +73,7 @@ impl Layout {
 
 /// The state of a draw, with what the attachment lacks turned off.
 pub struct Tests {
-    pub layout: Layout,
+    layout: Layout,
     compare_op: CompareOp,
     writes_depth: bool,
     bounds: Option<[i32; 2]>,
@@ -99,10 +97,13 @@ impl Tests {
         let faces = state.stencil;
         let has_depth = layout.depth_mask != 0;
         let tests_depth = depth.test && has_depth;
-        let bounds = depth.bounds.filter(|_| has_depth);
-        let stencil = layout
-            .stencil_shift
-            .filter(|_| faces.iter().any(|face| face.test));
+        let bounds = if has_depth { depth.bounds } else { None };
+        let tests_stencil = faces.iter().any(|face| face.test);
+        let stencil = if tests_stencil {
+            layout.stencil_shift
+        } else {
+            None
+        };
         (tests_depth || bounds.is_some() || stencil.is_some()).then(|| Tests {
             layout,
             compare_op: if tests_depth {

@@ -1,15 +1,21 @@
 //! A draw call, from its indices to its tiles.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
-use glisten_exec::{Bindings, DispatchError, Stop};
+use glisten_exec::image::ImageView;
+use glisten_exec::memory::Memory;
+use glisten_exec::{Bindings, DispatchError, Execution, unpoisoned};
 use rayon::prelude::*;
 
+use crate::assemble::{self, Primitive};
 use crate::batch::{self, Job};
 use crate::coverage::{Rectangle, intersection};
 use crate::depth_stencil::Tests;
 use crate::state::Topology;
-use crate::{Pipeline, assemble, setup, tile, vertices};
+use crate::tile::Bins;
+use crate::vertices::Vertices;
+use crate::{Pipeline, setup};
 
 /// The greatest width and height of a framebuffer or a viewport.
 pub const MAX_SIZE: u32 = glisten_base::limits::FRAME_SIDE.most as u32;
@@ -45,20 +51,20 @@ impl Viewport {
     }
 }
 
-#[derive(Clone, Debug)]
-pub struct Draw<'a> {
+#[derive(Clone)]
+pub struct Draw {
     pub topology: Topology,
     /// Vertex indices, or positions among the `indices`.
     pub vertices: Range<u32>,
     pub instances: Range<u32>,
-    pub indices: Option<Indices<'a>>,
-    pub vertex_buffers: &'a [&'a [u8]],
+    pub indices: Option<Indices>,
+    pub vertex_buffers: Vec<Memory>,
     pub viewport: Viewport,
     /// The columns and the rows that may be drawn to.
     pub scissor: [Range<u32>; 2],
 }
 
-impl Draw<'_> {
+impl Draw {
     /// One instance of a list of triangles.
     pub fn new(vertices: Range<u32>, viewport: Viewport) -> Self {
         let topology = Topology::TriangleList;
@@ -68,27 +74,42 @@ impl Draw<'_> {
             vertices,
             instances: 0..1,
             indices: None,
-            vertex_buffers: &[],
+            vertex_buffers: Vec::new(),
             viewport,
             scissor,
         }
     }
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Indices<'a> {
-    pub values: &'a [u32],
+#[derive(Clone)]
+pub struct Indices {
+    /// Of 32 bits each.
+    pub values: Memory,
     /// The value that starts a new strip, fan or list.
     pub restart: Option<u32>,
     pub base_vertex: i32,
 }
 
-/// Texels lie as in an [`glisten_exec::image::Image`] of one level and one layer.
-pub struct Framebuffer<'a> {
+/// The first level and layer of each view is drawn to.
+#[derive(Clone)]
+pub struct Framebuffer {
     pub size: [u32; 2],
     /// One for each of the pipeline's colour targets.
-    pub colors: Vec<&'a mut [u8]>,
-    pub depth_stencil: Option<&'a mut [u8]>,
+    pub colors: Vec<ImageView>,
+    pub depth_stencil: Option<ImageView>,
+}
+
+/// The memory that draws work in. It only ever grows, so that a draw like an earlier one allocates nothing.
+#[derive(Default)]
+pub struct Scratch {
+    runs: Vec<Range<u32>>,
+    primitives: Vec<Primitive>,
+    vertices: Vertices,
+    /// One for each job of set-up.
+    shares: Vec<setup::Share>,
+    bins: Bins,
+    /// One for each worker.
+    tiles: Vec<Mutex<batch::Scratch>>,
 }
 
 impl Pipeline {
@@ -96,23 +117,22 @@ impl Pipeline {
     pub fn draw(
         &self,
         draw: &Draw,
-        framebuffer: &mut Framebuffer,
-        bindings: &mut Bindings,
+        framebuffer: &Framebuffer,
+        bindings: Bindings,
+        execution: &mut Execution,
+        scratch: &mut Scratch,
     ) -> Result<(), DispatchError> {
         self.check(draw, framebuffer)
             .map_err(|problem| DispatchError::Bindings(vec![problem]))?;
-        Stop::after(self.timeout, |stop| {
-            self.draw_waves(draw, framebuffer, bindings, stop)
-        })?
-    }
-
-    fn draw_waves(
-        &self,
-        draw: &Draw,
-        framebuffer: &mut Framebuffer,
-        bindings: &mut Bindings,
-        stop: &Stop,
-    ) -> Result<(), DispatchError> {
+        let Execution { turn, stop, .. } = *execution;
+        let Scratch {
+            runs,
+            primitives,
+            vertices,
+            shares,
+            bins,
+            tiles,
+        } = scratch;
         let scissor = intersection(&draw.scissor, &framebuffer.size.map(|length| 0..length));
         let tests = self
             .depth_stencil
@@ -122,27 +142,41 @@ impl Pipeline {
         } else {
             [f32::MIN, f32::MAX]
         };
-        let mut all = assemble::primitives(draw).peekable();
+        tiles.resize_with(
+            tiles.len().max(rayon::current_num_threads()),
+            Mutex::default,
+        );
+        let mut all = assemble::primitives(draw, turn, runs).peekable();
         while all.peek().is_some() && !stop.is_set() {
-            let mut primitives: Vec<_> = all.by_ref().take(WAVE).collect();
-            let vertices = vertices::shade(self, draw, &mut primitives, bindings, stop)?;
-            let set_up = |share| setup::triangles(self, draw, &scissor, &vertices, share);
-            let triangles: Vec<_> = primitives.par_chunks(SHARE).map(set_up).collect();
-            let tiles = tile::bin(
-                framebuffer,
-                triangles.iter().flatten().take_while(|_| !stop.is_set()),
-            );
-            let depth_range = [near.min(far), near.max(far)];
+            primitives.clear();
+            primitives.extend(all.by_ref().take(WAVE));
+            vertices.shade(self, draw, primitives, bindings, execution)?;
+
+            let share_count = primitives.len().div_ceil(SHARE);
+            shares.resize_with(shares.len().max(share_count), Default::default);
+            let shares = &mut shares[..share_count];
+            shares
+                .par_iter_mut()
+                .zip(primitives.par_chunks(SHARE))
+                .for_each(|(share, primitives)| {
+                    share.set_up(self, draw, &scissor, vertices, primitives)
+                });
+            bins.fill(framebuffer.size, shares, stop);
+
             let job = Job {
                 pipeline: self,
-                vertices: &vertices,
+                framebuffer,
+                turn,
+                vertices,
+                shares,
                 tests: tests.as_ref(),
-                depth_range,
+                depth_range: [near.min(far), near.max(far)],
             };
             self.fragment
                 .kernel
-                .drive(bindings, stop, tiles.into_iter(), |worker, tile| {
-                    batch::draw(job, worker, tile)
+                .drive(bindings, execution, bins.tiles(), |worker, tile| {
+                    let mut scratch = unpoisoned(tiles[worker.number()].lock());
+                    batch::draw(job, worker, &mut scratch, tile)
                 })?;
         }
         Ok(())
@@ -175,24 +209,24 @@ impl Pipeline {
                 2 * MAX_SIZE
             ));
         }
-        let formats = self
-            .state
-            .colors
-            .iter()
-            .map(|color| &color.format)
-            .chain(&self.state.depth_stencil_format);
-        let samples = width as usize * height as usize * self.state.samples as usize;
-        let given = framebuffer
-            .colors
-            .iter()
-            .chain(&framebuffer.depth_stencil)
-            .map(|texels| texels.len());
-        let agrees = framebuffer.colors.len() == self.state.colors.len()
-            && given.eq(formats.map(|format| samples * format.bytes() as usize));
-        agrees.then_some(()).ok_or_else(|| {
-            format!(
+        let fits = |view: &ImageView, format| {
+            let info = view.info();
+            let is_large_enough =
+                info.extent[0] >= width && info.extent[1] >= height && info.bytes() > 0;
+            is_large_enough && info.format == format && info.samples == self.state.samples
+        };
+        let mut colors = framebuffer.colors.iter().zip(&self.state.colors);
+        let colors_fit = framebuffer.colors.len() == self.state.colors.len()
+            && colors.all(|(view, color)| fits(view, color.format));
+        let depth_fits = match (&framebuffer.depth_stencil, self.state.depth_stencil_format) {
+            (Some(view), Some(format)) => fits(view, format),
+            (view, format) => view.is_none() && format.is_none(),
+        };
+        if !colors_fit || !depth_fits {
+            return Err(format!(
                 "the attachments are not all {width} by {height}, with the pipeline's formats and samples"
-            )
-        })
+            ));
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The memory through which the host and a kernel pass values: *rows* of one word for each invocation.
 
 use glisten_exec::Worker;
+use glisten_exec::memory::Bytes;
 
 /// The invocations of a workgroup, which is enough for the largest subgroup.
 pub const LANES: usize = 64;
@@ -16,28 +17,31 @@ pub fn words(bytes: u32) -> usize {
     bytes.div_ceil(4) as usize
 }
 
-/// Spreads bytes over the first rows of one lane.
+/// Spreads `length` bytes at an offset over the first rows of one lane.
 #[inline]
-pub fn put_bytes(rows: &mut [Row], lane: usize, bytes: &[u8]) {
-    let (whole, rest) = bytes.as_chunks();
-    for (row, &word) in rows.iter_mut().zip(whole) {
+pub fn put_bytes(rows: &mut [Row], lane: usize, from: Bytes, offset: usize, length: usize) {
+    let mut word = [0; 4];
+    for (index, row) in rows[..length / 4].iter_mut().enumerate() {
+        from.read(offset + 4 * index, &mut word);
         row[lane] = u32::from_le_bytes(word);
     }
-    if !rest.is_empty() {
-        rows[whole.len()][lane] = rest
-            .iter()
-            .rfold(0, |word, &byte| word << 8 | u32::from(byte));
+    if !length.is_multiple_of(4) {
+        word = [0; 4];
+        from.read(offset + length / 4 * 4, &mut word[..length % 4]);
+        rows[length / 4][lane] = u32::from_le_bytes(word);
     }
 }
 
 /// The reverse of [`put_bytes`].
 #[inline]
-pub fn take_bytes(rows: &[Row], lane: usize, bytes: &mut [u8]) {
-    let (whole, rest) = bytes.as_chunks_mut();
-    for (word, row) in whole.iter_mut().zip(rows) {
-        *word = row[lane].to_le_bytes();
+pub fn take_bytes(rows: &[Row], lane: usize, to: Bytes, offset: usize, length: usize) {
+    for (index, row) in rows[..length / 4].iter().enumerate() {
+        to.write(offset + 4 * index, &row[lane].to_le_bytes());
     }
-    for (index, byte) in (0..).zip(rest) {
-        *byte = (rows[whole.len()][lane] >> (8 * index)) as u8;
+    if !length.is_multiple_of(4) {
+        to.write(
+            offset + length / 4 * 4,
+            &rows[length / 4][lane].to_le_bytes()[..length % 4],
+        );
     }
 }

@@ -20,10 +20,10 @@ mod surface;
 mod tile;
 mod vertices;
 
-pub use attachment::{ClearValue, Resolver, clear};
-pub use draw::{Draw, Framebuffer, Indices, MAX_SIZE, Viewport};
+pub use attachment::{Clear, ClearValue, Resolver};
+pub use draw::{Draw, Framebuffer, Indices, MAX_SIZE, Scratch, Viewport};
 use glisten_base::{Diagnostic, Span};
-use glisten_exec::Resource;
+use glisten_exec::{Options, Resource};
 pub use shader::Shader;
 use state::State;
 
@@ -33,7 +33,6 @@ pub struct Pipeline {
     vertex: shader::VertexKernel,
     fragment: shader::FragmentKernel,
     depth_stencil: Option<depth_stencil::Layout>,
-    timeout: Option<std::time::Duration>,
 }
 
 impl Pipeline {
@@ -52,7 +51,6 @@ impl Pipeline {
         }
         let depth_stencil = state
             .depth_stencil_format
-            .as_ref()
             .map(depth_stencil::Layout::of)
             .transpose()?;
         let fragment = fragment.unwrap_or_else(|| Shader::empty_fragment(&vertex.options));
@@ -60,15 +58,18 @@ impl Pipeline {
         if state.probe.is_some() {
             vertex.silence();
         }
-        let timeout = vertex.options.timeout;
         let vertex = shader::VertexKernel::compile(vertex, &state.attributes, &fragment.varyings)?;
         Ok(Pipeline {
             state,
             vertex,
             fragment,
             depth_stencil,
-            timeout,
         })
+    }
+
+    /// Those of the vertex shader. Both shaders have one layout and one timeout.
+    pub fn options(&self) -> &Options {
+        self.vertex.kernel.options()
     }
 
     /// The buffers, images and push constants that the shaders use.

@@ -72,66 +72,79 @@ fn fan(corners: &[Corner]) -> impl Iterator<Item = [Corner; 3]> {
         .map(|pair| [corners[0], pair[0], pair[1]])
 }
 
-/// `scissor` lies within the framebuffer.
-pub fn triangles(
-    pipeline: &Pipeline,
-    draw: &Draw,
-    scissor: &Rectangle,
-    vertices: &Vertices,
-    primitives: &[Primitive],
-) -> Vec<Triangle> {
-    let viewport @ Viewport { corner, size, .. } = draw.viewport;
-    let count = draw.topology.corners();
-    // Where a pixel is either within the viewport or outside it, a scissor does as well as clipping.
-    let is_guarded = count == 3
-        && pipeline.state.polygon_mode == PolygonMode::Fill
-        && corner
-            .iter()
-            .chain(&size)
-            .all(|length| length.fract() == 0.0);
-    let volume = Volume {
-        reach: size.map(|length| {
-            if is_guarded {
-                (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0)
-            } else {
-                1.0
-            }
-        }),
-        clips_depth: !pipeline.state.depth.clamp,
-        clip_distances: pipeline.vertex.record.clip_distances.clone(),
-        cull_distances: pipeline.vertex.record.cull_distances.clone(),
-    };
-    let scissor = if is_guarded {
-        intersection(scissor, &viewport.pixels())
-    } else {
-        scissor.clone()
-    };
-    let mut points = Vec::new();
-    let mut corners = Vec::new();
-    let mut triangles = Vec::with_capacity(primitives.len());
-    for &primitive in primitives {
-        let records = primitive.vertices.map(|vertex| vertices.get(vertex));
-        volume.clip(&records[..count], &mut points);
-        corners.clear();
-        corners.extend(points.iter().map_while(|point| project(&viewport, point)));
-        let triangles = &mut triangles;
-        let mut setup = Setup {
-            pipeline,
-            scissor: &scissor,
-            primitive,
-            records,
-            is_front: true,
-            triangles,
+/// The triangles of some primitives.
+#[derive(Default)]
+pub struct Share {
+    pub triangles: Vec<Triangle>,
+    /// Those of one primitive, after clipping and after projection.
+    points: Vec<Point>,
+    corners: Vec<Corner>,
+}
+
+impl Share {
+    /// Replaces the triangles. `scissor` lies within the framebuffer.
+    pub fn set_up(
+        &mut self,
+        pipeline: &Pipeline,
+        draw: &Draw,
+        scissor: &Rectangle,
+        vertices: &Vertices,
+        primitives: &[Primitive],
+    ) {
+        let viewport @ Viewport { corner, size, .. } = draw.viewport;
+        let count = draw.topology.corners();
+        // Where a pixel is either within the viewport or outside it, a scissor does as well as clipping.
+        let is_guarded = count == 3
+            && pipeline.state.polygon_mode == PolygonMode::Fill
+            && corner
+                .iter()
+                .chain(&size)
+                .all(|length| length.fract() == 0.0);
+        let volume = Volume {
+            reach: size.map(|length| {
+                if is_guarded {
+                    (2.0 * GUARD_BAND / f64::from(length.abs())).max(1.0)
+                } else {
+                    1.0
+                }
+            }),
+            clips_depth: !pipeline.state.depth.clamp,
+            clip_distances: pipeline.vertex.record.clip_distances.clone(),
+            cull_distances: pipeline.vertex.record.cull_distances.clone(),
         };
-        match (count, &mut corners[..]) {
-            (_, corners) if corners.len() < points.len() => {}
-            (1, &mut [centre]) => setup.point(centre, |[s, t]| [1.0 - s - t, s, t]),
-            (2, &mut [from, to]) => setup.line(from, to),
-            (3, corners @ [_, _, _, ..]) => setup.polygon(corners),
-            _ => {}
+        let scissor = if is_guarded {
+            intersection(scissor, &viewport.pixels())
+        } else {
+            scissor.clone()
+        };
+        let Share {
+            triangles,
+            points,
+            corners,
+        } = self;
+        triangles.clear();
+        for &primitive in primitives {
+            let records = primitive.vertices.map(|vertex| vertices.get(vertex));
+            volume.clip(&records[..count], points);
+            corners.clear();
+            corners.extend(points.iter().map_while(|point| project(&viewport, point)));
+            let mut setup = Setup {
+                pipeline,
+                scissor: &scissor,
+                primitive,
+                records,
+                is_front: true,
+                triangles,
+            };
+            match (count, &mut corners[..]) {
+                (_, corners) if corners.len() < points.len() => {}
+                (1, &mut [centre]) => setup.point(centre, |[s, t]| [1.0 - s - t, s, t]),
+                (2, &mut [from, to]) => setup.line(from, to),
+                (3, corners @ [_, _, _, ..]) => setup.polygon(corners),
+                _ => {}
+            }
         }
     }
-    triangles
 }
 
 /// `None` for a position that is not a number, or at the eye.

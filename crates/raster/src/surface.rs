@@ -1,32 +1,53 @@
 //! A tile's copy of an attachment, in which one word of the four pixels of a quad is one vector.
 
+use glisten_exec::image::ImageView;
+use glisten_exec::memory::{Bytes, Turn};
 use wide::i32x4;
 
-use crate::exchange;
+use crate::coverage::Rectangle;
 use crate::tile::TILE;
 
 const QUADS_ACROSS: usize = TILE as usize / 2;
 
-#[derive(Default)]
 pub struct Surface<'a> {
-    /// The tile's part of each row of the attachment.
-    pub rows: Vec<&'a mut [u8]>,
+    texels: Bytes<'a>,
+    /// In bytes: where the tile starts, and the distance between its rows.
+    start: usize,
+    pitch: usize,
+    /// The tile's pixels that lie in the framebuffer, across and down.
+    size: [usize; 2],
     samples: usize,
+    /// Those of one sample.
     bytes: usize,
     /// By quad, then sample, then word.
-    words: Vec<i32x4>,
+    words: &'a mut [i32x4],
     /// One bit for each pair of rows that has been copied in.
     loaded: u64,
 }
 
-impl Surface<'_> {
-    /// `bytes` are those of one sample.
-    pub fn open(&mut self, samples: usize, bytes: usize) {
-        let words = vec![
-            i32x4::ZERO;
-            QUADS_ACROSS * QUADS_ACROSS * samples * exchange::words(bytes as u32)
-        ];
-        (self.samples, self.bytes, self.words) = (samples, bytes, words);
+impl<'a> Surface<'a> {
+    /// `pixels` lie within the view, and `scratch` is where the copy is kept.
+    pub fn open(
+        view: &'a ImageView,
+        turn: &'a Turn,
+        pixels: &Rectangle,
+        scratch: &'a mut Vec<i32x4>,
+    ) -> Self {
+        let samples = view.info().samples as usize;
+        let bytes = view.info().format.bytes() as usize;
+        let pitch = view.pitches().row as usize * bytes;
+        let words = QUADS_ACROSS * QUADS_ACROSS * samples * bytes.div_ceil(4);
+        scratch.resize(scratch.len().max(words), i32x4::ZERO);
+        Surface {
+            texels: turn.bytes(view.memory()),
+            start: pixels[1].start as usize * pitch + pixels[0].start as usize * samples * bytes,
+            pitch,
+            size: pixels.each_ref().map(|range| range.len()),
+            samples,
+            bytes,
+            words: scratch,
+            loaded: 0,
+        }
     }
 
     /// The words of one sample of the quad at a position in the framebuffer.
@@ -37,7 +58,7 @@ impl Surface<'_> {
         let words = self.bytes.div_ceil(4);
         if self.loaded >> pair & 1 == 0 {
             self.loaded |= 1 << pair;
-            self.pair_up(pair, |word, bytes| word.copy_from_slice(bytes));
+            self.pair_up(pair, |texels, offset, word| texels.read(offset, word));
         }
         &mut self.words[((pair * QUADS_ACROSS + column) * self.samples + sample) * words..][..words]
     }
@@ -45,35 +66,43 @@ impl Surface<'_> {
     /// Copies back what was copied in.
     pub fn close(&mut self) {
         for pair in glisten_base::set_bits(self.loaded) {
-            self.pair_up(pair, |word, bytes| bytes.copy_from_slice(word));
+            self.pair_up(pair, |texels, offset, word| texels.write(offset, word));
         }
     }
 
-    /// Shows `copy` each run of bytes in a pair of rows, after its place among the words.
+    /// Shows `copy` each run of bytes in a pair of rows: its offset among the texels, and its place among the words.
     #[inline(never)]
-    fn pair_up(&mut self, pair: usize, copy: impl Fn(&mut [u8], &mut [u8])) {
-        let each = self.samples * self.bytes.div_ceil(4);
+    fn pair_up(&mut self, pair: usize, copy: impl Fn(Bytes, usize, &mut [u8])) {
+        let Surface {
+            texels,
+            samples,
+            bytes,
+            size: [width, height],
+            ..
+        } = *self;
+        let words = bytes.div_ceil(4);
+        let each = samples * words;
         let quads: &mut [[u8; 16]] =
             bytemuck::cast_slice_mut(&mut self.words[pair * QUADS_ACROSS * each..]);
-        for (lower, row) in self.rows[2 * pair..].iter_mut().take(2).enumerate() {
-            if (self.samples, self.bytes, row.len() % 8) == (1, 4, 0) {
-                let pairs = quads.iter_mut().zip(row.as_chunks_mut::<8>().0);
-                for (quad, two) in pairs {
-                    copy(&mut quad[8 * lower..][..8], two);
+        for y in 2 * pair..height.min(2 * pair + 2) {
+            let row = self.start + y * self.pitch;
+            if samples == 1 && bytes == 4 && width.is_multiple_of(2) {
+                for (index, quad) in quads[..width / 2].iter_mut().enumerate() {
+                    copy(texels, row + 8 * index, &mut quad[8 * (y % 2)..][..8]);
                 }
                 continue;
             }
-            for (x, pixel) in row.chunks_mut(self.samples * self.bytes).enumerate() {
-                let words = &mut quads[x / 2 * each..];
-                let lane = 4 * (2 * lower + x % 2);
-                for (word, bytes) in words.iter_mut().zip(
-                    pixel
-                        .chunks_mut(self.bytes)
-                        .flat_map(|texel| texel.chunks_mut(4)),
-                ) {
-                    match <&mut [u8; 4]>::try_from(&mut *bytes) {
-                        Ok(whole) => copy(&mut word[lane..][..4], whole),
-                        Err(_) => copy(&mut word[lane..][..bytes.len()], bytes),
+            for x in 0..width {
+                let lane = 4 * (2 * (y % 2) + x % 2);
+                for (sample, vectors) in quads[x / 2 * each..][..each].chunks_mut(words).enumerate()
+                {
+                    let texel = row + (x * samples + sample) * bytes;
+                    for (word, vector) in vectors.iter_mut().enumerate() {
+                        // A length that is a constant needs no call of `memcpy`.
+                        match bytes - 4 * word {
+                            4.. => copy(texels, texel + 4 * word, &mut vector[lane..][..4]),
+                            rest => copy(texels, texel + 4 * word, &mut vector[lane..][..rest]),
+                        }
                     }
                 }
             }

@@ -1,82 +1,92 @@
 //! Cuts the framebuffer into tiles. One thread draws all of a tile, in order, so that the picture does
 //! not depend on the number of threads.
 
-use std::ops::Range;
+use glisten_exec::Stop;
 
-use crate::Framebuffer;
 use crate::coverage::{Edges, Rectangle, intersection};
-use crate::setup::Triangle;
-use crate::surface::Surface;
+use crate::setup::{Share, Triangle};
 
 /// A row of a tile is one word of bits.
 pub const TILE: u32 = u64::BITS;
 
-pub struct Tile<'a> {
-    pub pixels: Rectangle,
-    pub triangles: Vec<&'a Triangle>,
-    pub colors: Vec<Surface<'a>>,
-    pub depth_stencil: Surface<'a>,
+/// The position of a share in the upper byte, and that of a triangle in the share.
+#[derive(Clone, Copy)]
+pub struct TriangleId(u32);
+
+impl TriangleId {
+    const SHARE_SHIFT: u32 = 24;
+
+    #[inline]
+    pub fn find(self, shares: &[Share]) -> &Triangle {
+        let share = &shares[(self.0 >> Self::SHARE_SHIFT) as usize];
+        &share.triangles[(self.0 % (1 << Self::SHARE_SHIFT)) as usize]
+    }
 }
 
-/// The tiles that some triangle may touch. Each attachment has the size of the framebuffer.
-pub fn bin<'a>(
-    framebuffer: &'a mut Framebuffer,
-    triangles: impl Iterator<Item = &'a Triangle>,
-) -> Vec<Tile<'a>> {
-    let [width, height] = framebuffer.size;
-    let across = framebuffer.size[0].div_ceil(TILE);
-    let new_tile = |index: u32| Tile {
-        pixels: [index % across, index / across].map(|at| at * TILE..(at + 1) * TILE),
-        triangles: Vec::new(),
-        colors: framebuffer
-            .colors
-            .iter()
-            .map(|_| Surface::default())
-            .collect(),
-        depth_stencil: Surface::default(),
-    };
-    let mut tiles: Vec<Tile> = (0..across * height.div_ceil(TILE)).map(new_tile).collect();
-    for triangle in triangles {
-        let [columns, rows]: [Range<u32>; 2] = triangle
+pub struct Tile<'a> {
+    pub pixels: Rectangle,
+    pub triangles: &'a [TriangleId],
+}
+
+/// For each tile, the triangles that may touch it.
+#[derive(Default)]
+pub struct Bins {
+    across: u32,
+    lists: Vec<Vec<TriangleId>>,
+    /// The lists that are not empty, in order.
+    used: Vec<u32>,
+}
+
+impl Bins {
+    pub fn fill(&mut self, size: [u32; 2], shares: &[Share], stop: &Stop) {
+        for index in self.used.drain(..) {
+            self.lists[index as usize].clear();
+        }
+        let [across, down] = size.map(|length| length.div_ceil(TILE));
+        self.across = across;
+        self.lists
+            .resize_with(self.lists.len().max((across * down) as usize), Vec::new);
+        for (number, share) in (0u32..).zip(shares).take_while(|_| !stop.is_set()) {
+            for (id, triangle) in (number << TriangleId::SHARE_SHIFT..).zip(&share.triangles) {
+                self.add(TriangleId(id), triangle);
+            }
+        }
+        self.used.sort_unstable();
+    }
+
+    #[inline]
+    fn add(&mut self, id: TriangleId, triangle: &Triangle) {
+        let [columns, rows] = triangle
             .bounds
             .clone()
             .map(|pixels| pixels.start / TILE..pixels.end.div_ceil(TILE));
         let edges = (columns.len() > 1 && rows.len() > 1).then(|| Edges::new(&triangle.corners));
         for row in rows {
-            for tile in &mut tiles[(row * across + columns.start) as usize..][..columns.len()] {
-                if edges.as_ref().is_none_or(|edges| {
-                    edges.may_touch(&intersection(&tile.pixels, &triangle.bounds))
-                }) {
-                    tile.triangles.push(triangle);
+            for column in columns.clone() {
+                if let Some(edges) = &edges
+                    && !edges.may_touch(&intersection(&pixels_of([column, row]), &triangle.bounds))
+                {
+                    continue;
                 }
+                let index = row * self.across + column;
+                let list = &mut self.lists[index as usize];
+                if list.is_empty() {
+                    self.used.push(index);
+                }
+                list.push(id);
             }
         }
     }
-    let count = framebuffer.colors.len();
-    for (index, texels) in framebuffer
-        .colors
-        .iter_mut()
-        .chain(&mut framebuffer.depth_stencil)
-        .enumerate()
-    {
-        let pixel_bytes = texels.len() / (width * height) as usize;
-        for (y, row) in texels.chunks_mut(width as usize * pixel_bytes).enumerate() {
-            let parts = row
-                .chunks_mut(TILE as usize * pixel_bytes)
-                .zip(&mut tiles[y / TILE as usize * across as usize..]);
-            for (part, tile) in parts.filter(|(_, tile)| !tile.triangles.is_empty()) {
-                let surface = if index < count {
-                    &mut tile.colors[index]
-                } else {
-                    &mut tile.depth_stencil
-                };
-                surface
-                    .rows
-                    .reserve_exact(TILE as usize - surface.rows.len());
-                surface.rows.push(part);
-            }
-        }
+
+    /// Those that have triangles.
+    pub fn tiles(&self) -> impl Iterator<Item = Tile<'_>> {
+        self.used.iter().map(|&index| Tile {
+            pixels: pixels_of([index % self.across, index / self.across]),
+            triangles: &self.lists[index as usize],
+        })
     }
-    tiles.retain(|tile| !tile.triangles.is_empty());
-    tiles
+}
+
+fn pixels_of(tile: [u32; 2]) -> Rectangle {
+    tile.map(|at| at * TILE..(at + 1) * TILE)
 }

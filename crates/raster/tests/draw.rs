@@ -2,10 +2,12 @@
 
 use glisten_caps::Stage;
 use glisten_compiler::{Compilation, FileIncluder, Input};
-use glisten_exec::image::Format;
-use glisten_exec::{Backend, Bindings, Options};
-use glisten_raster::state::*;
-use glisten_raster::{Draw, Framebuffer, Pipeline, Shader, Viewport};
+use glisten_device::image::{Format, ImageInfo};
+use glisten_device::state::*;
+use glisten_device::{
+    Backend, CommandList, Device, Draw, Framebuffer, GraphicsPipeline, Log, Options, Shader,
+    Viewport,
+};
 use proptest::prelude::*;
 
 const SIZE: [u32; 2] = [70, 67];
@@ -13,14 +15,15 @@ const VERTEX: &str = "layout(location = 0) in vec4 position; layout(location = 0
     void main() { gl_Position = position; tint = fract(position * 0.37); }";
 const COUNTING: &str = "layout(location = 0) out float count; void main() { count = 1.0; }";
 
-fn format(name: &str) -> Format {
-    Format::from_name(name).unwrap()
+struct Pipeline {
+    compiled: GraphicsPipeline,
+    target: Format,
 }
 
 /// A pipeline that blends into one attachment.
 fn pipeline(
     fragment: &str,
-    target: &str,
+    target: Format,
     destination: BlendFactor,
     samples: u32,
     backend: Backend,
@@ -47,7 +50,7 @@ fn pipeline(
         });
     let position = Attribute {
         location: 0,
-        format: format("R32G32B32A32_SFLOAT"),
+        format: Format::R32G32B32A32_SFLOAT,
         buffer: 0,
         offset: 0,
         stride: 16,
@@ -60,7 +63,7 @@ fn pipeline(
                 ..Blend::default()
             }; 2],
         ),
-        ..ColorTarget::new(0, format(target))
+        ..ColorTarget::new(0, target)
     };
     let state = State {
         attributes: vec![position],
@@ -68,26 +71,34 @@ fn pipeline(
         colors: vec![color],
         ..State::default()
     };
-    Pipeline::compile(vertex, Some(fragment), state).unwrap()
+    Pipeline {
+        compiled: GraphicsPipeline::compile(vertex, Some(fragment), state).unwrap(),
+        target,
+    }
 }
 
 /// Texels of four bytes.
 fn draw(pipeline: &Pipeline, samples: u32, positions: &[[f32; 4]], viewport: Viewport) -> Vec<u8> {
-    let mut texels = vec![0; (4 * SIZE[0] * SIZE[1] * samples) as usize];
-    let vertex_buffers = [bytemuck::cast_slice(positions)];
+    let device = Device::default();
+    let target = device
+        .image(ImageInfo {
+            samples,
+            ..ImageInfo::flat(pipeline.target, SIZE)
+        })
+        .unwrap();
     let draw = Draw {
-        vertex_buffers: &vertex_buffers,
+        vertex_buffers: vec![device.adopt(bytemuck::cast_slice(positions).into())],
         ..Draw::new(0..positions.len() as u32, viewport)
     };
-    let mut framebuffer = Framebuffer {
+    let mut commands = CommandList::default();
+    commands.set_framebuffer(&Framebuffer {
         size: SIZE,
-        colors: vec![&mut texels],
+        colors: vec![target.whole()],
         depth_stencil: None,
-    };
-    pipeline
-        .draw(&draw, &mut framebuffer, &mut Bindings::default())
-        .unwrap();
-    texels
+    });
+    commands.draw(&pipeline.compiled, draw);
+    device.queue().run(&commands, &mut Log::default()).unwrap();
+    target.memory().read().to_vec()
 }
 
 /// Cuts a square that holds the view into six by six cells with shaken corners, and each cell in two.
@@ -121,7 +132,7 @@ fn triangles_that_share_edges_cover_each_sample_once() {
     for samples in [1, 2, 4, 8, 16] {
         let pipeline = pipeline(
             COUNTING,
-            "R32_SFLOAT",
+            Format::R32_SFLOAT,
             BlendFactor::One,
             samples,
             Backend::Auto,
@@ -162,7 +173,7 @@ fn the_picture_does_not_depend_on_threads_or_the_back_end() {
     let picture = |backend, threads| {
         let pipeline = pipeline(
             fragment,
-            "R8G8B8A8_UNORM",
+            Format::R8G8B8A8_UNORM,
             BlendFactor::OneMinusSrcAlpha,
             1,
             backend,
@@ -184,7 +195,13 @@ fn the_picture_does_not_depend_on_threads_or_the_back_end() {
 
 #[test]
 fn positions_that_are_no_numbers_or_out_of_range_do_no_harm() {
-    let pipeline = pipeline(COUNTING, "R32_SFLOAT", BlendFactor::One, 1, Backend::Auto);
+    let pipeline = pipeline(
+        COUNTING,
+        Format::R32_SFLOAT,
+        BlendFactor::One,
+        1,
+        Backend::Auto,
+    );
     let odd = [
         0.0,
         -0.0,

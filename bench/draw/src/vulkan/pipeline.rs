@@ -1,7 +1,7 @@
 //! A pass as a Vulkan pipeline. glisten's enums have Vulkan's numbers.
 
 use ash::vk;
-use glisten_raster::state::{Attribute, ColorTarget, Stencil};
+use glisten_device::state::{Attribute, ColorTarget, Stencil};
 
 use super::Device;
 use crate::Result;
@@ -70,7 +70,7 @@ pub fn create(
     let assembly = vk::PipelineInputAssemblyStateCreateInfo::default()
         .topology(vk::PrimitiveTopology::from_raw(pass.topology as i32))
         .primitive_restart_enable(pass.restarts());
-    let glisten_raster::Viewport {
+    let glisten_device::Viewport {
         corner: [x, y],
         size: [width, height],
         depth: [min_depth, max_depth],

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glisten_base::{HashMap, Span, decode};
 use glisten_caps::Stage;
-use glisten_exec::image::Sampler;
+use glisten_device::image::Sampler;
 
 use super::Result;
 use super::buffer::Struct;

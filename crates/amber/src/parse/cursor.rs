@@ -177,7 +177,7 @@ impl<'a> Cursor<'a> {
             .map(|()| values)
     }
 
-    pub fn topology(&mut self) -> Result<glisten_raster::state::Topology> {
+    pub fn topology(&mut self) -> Result<glisten_device::state::Topology> {
         if self.eat("PATCH_LIST") || self.eat("GL_PATCHES") {
             return Err(self.unsupported("tessellation"));
         }

@@ -1,8 +1,8 @@
 //! AmberScript: pipelines.
 
-use glisten_exec::Slot;
-use glisten_raster::Viewport;
-use glisten_raster::state::{Blend, Depth, DepthBias, Rate, Stencil};
+use glisten_device::Slot;
+use glisten_device::Viewport;
+use glisten_device::state::{Blend, Depth, DepthBias, Rate, Stencil};
 
 use super::Result;
 use super::amber::Parser;

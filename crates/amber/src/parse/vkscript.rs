@@ -2,9 +2,9 @@
 
 use glisten_base::HashMap;
 use glisten_caps::Stage;
+use glisten_device::state::Rate;
 use glisten_ir::layout::Packing;
 use glisten_ir::{Scalar, Shape};
-use glisten_raster::state::Rate;
 
 use super::Result;
 use super::buffer::{self, encode, size_of};
@@ -370,7 +370,7 @@ impl Parser<'_> {
                 range: None,
             };
             self.pipeline.descriptors.push(Descriptor {
-                slot: glisten_exec::Slot { set, binding },
+                slot: glisten_device::Slot { set, binding },
                 resource,
             });
             buffer

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use glisten_raster::state::{CullMode, DepthBias, LogicOp, Stencil};
+use glisten_device::state::{CullMode, DepthBias, LogicOp, Stencil};
 
 use super::Result;
 use super::cursor::Cursor;

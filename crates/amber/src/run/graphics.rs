@@ -1,21 +1,23 @@
-//! Hands a graphics pipeline to the rasterizer.
+//! Makes a graphics pipeline, and records its clears and draws.
 
-use std::ops::Range;
+use glisten_base::{Diagnostic, limits};
+use glisten_device::image::{Format, Image, ImageInfo, ImageView};
+use glisten_device::state::{self as raster, Rate, Topology};
+use glisten_device::{
+    ClearValue, CommandList, Framebuffer, GraphicsPipeline, Indices, ResolvePipeline, Shader,
+    Viewport,
+};
 
-use glisten_base::{Code, Diagnostic, Span, limits};
-use glisten_exec::image::{self, Image};
-use glisten_raster::state::{self as raster, Rate, Topology};
-use glisten_raster::{ClearValue, Framebuffer, Indices, Resolver, Shader, Viewport};
-
-use super::resources::{self, Buffers};
+use super::resources::{Buffers, error};
 use crate::format::Datum;
-use crate::script::*;
+use crate::script::BufferId;
 use crate::state::{Draw, GraphicsState};
 
 pub(super) struct Compiled {
-    pipeline: glisten_raster::Pipeline,
+    pub pipeline: GraphicsPipeline,
+    framebuffer: Framebuffer,
     /// For the first colour attachments.
-    resolvers: Vec<Resolver>,
+    resolves: Vec<(ResolvePipeline, ImageView)>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,96 +37,98 @@ impl Default for ClearValues {
     }
 }
 
-/// One level of an image.
-struct Attachment {
+/// One level of an image, as rows of the framebuffer's width. Pipelines that share a buffer may differ in that.
+fn attachment(
+    state: &GraphicsState,
+    buffers: &Buffers,
     buffer: BufferId,
-    image: Image,
-    bytes: Range<usize>,
+    level: u32,
+) -> Result<ImageView, Diagnostic> {
+    let level = buffers.levels(buffer, level, 1)?;
+    let [width, height] = state.framebuffer_size;
+    let info = ImageInfo {
+        extent: [width, height, 1],
+        ..*level.info()
+    };
+    if info.bytes() != level.info().bytes() {
+        let name = &buffers.describe(buffer).name;
+        return Err(error(format!(
+            "the attachment `{name}` is not {width} by {height}"
+        )));
+    }
+    Ok(Image::new(info, level.memory().clone())
+        .map_err(error)?
+        .whole())
 }
 
-impl Attachment {
-    fn new(buffers: &mut Buffers, buffer: BufferId, level: u32) -> Result<Attachment, Diagnostic> {
-        let image = resources::whole_image(&mut buffers[buffer])?;
-        let [start, end] = [level, level + 1].map(|levels| {
-            Image {
-                levels,
-                ..image.clone()
-            }
-            .bytes() as usize
-        });
-        if end > buffers[buffer].bytes.len() {
-            return Err(error(format!(
-                "`{}` has no level {level}",
-                buffers[buffer].name
-            )));
-        }
-        Ok(Attachment {
-            buffer,
-            image,
-            bytes: start..end,
-        })
-    }
-
-    /// Those for colour, then the one for depth and stencil.
-    fn all(state: &GraphicsState, buffers: &mut Buffers) -> Result<Vec<Attachment>, Diagnostic> {
-        let colors = state.colors.iter().map(|color| (color.image, color.level));
-        colors
-            .chain(state.depth_stencil.map(|id| (id, 0)))
-            .map(|(id, level)| Attachment::new(buffers, id, level))
-            .collect()
-    }
-}
-
-fn error(message: impl ToString) -> Diagnostic {
-    Code::Script.error(Span::NONE, message.to_string())
+fn framebuffer(state: &GraphicsState, buffers: &Buffers) -> Result<Framebuffer, Diagnostic> {
+    let colors = state
+        .colors
+        .iter()
+        .map(|color| attachment(state, buffers, color.image, color.level));
+    let depth_stencil = state
+        .depth_stencil
+        .map(|id| attachment(state, buffers, id, 0));
+    Ok(Framebuffer {
+        size: state.framebuffer_size,
+        colors: colors.collect::<Result<_, _>>()?,
+        depth_stencil: depth_stencil.transpose()?,
+    })
 }
 
 pub(super) fn compile(
     [vertex, fragment]: [Option<Shader>; 2],
     state: &GraphicsState,
     draw: &Draw,
-    buffers: &mut Buffers,
+    buffers: &Buffers,
 ) -> Result<Compiled, Diagnostic> {
     let vertex = vertex.ok_or_else(|| error("a graphics pipeline must have a vertex shader"))?;
-    let attachments = Attachment::all(state, buffers)?;
-    let samples = attachments.first().map_or(1, |first| first.image.samples);
-    let format = |index: usize| attachments[index].image.format.clone();
+    let framebuffer = framebuffer(state, buffers)?;
+    let first = framebuffer
+        .colors
+        .first()
+        .or(framebuffer.depth_stencil.as_ref());
+    let samples = first.map_or(1, |first| first.info().samples);
     let colors = state
         .colors
         .iter()
-        .enumerate()
-        .map(|(index, color)| raster::ColorTarget {
+        .zip(&framebuffer.colors)
+        .map(|(color, view)| raster::ColorTarget {
             blend: state.blends.then_some(state.blend),
             write_mask: state.write_mask,
-            ..raster::ColorTarget::new(color.location, format(index))
+            ..raster::ColorTarget::new(color.location, view.info().format)
         });
     let mut fixed = raster::State {
         attributes: attributes(state, draw)?,
         samples,
         colors: colors.collect(),
-        depth_stencil_format: state.depth_stencil.map(|_| format(state.colors.len())),
+        depth_stencil_format: framebuffer
+            .depth_stencil
+            .as_ref()
+            .map(|view| view.info().format),
         ..state.fixed.clone()
     };
     if state.discards_primitives {
         fixed.sample_mask = 0;
     }
-    let resolved = 0..state.resolves.len().min(state.colors.len());
-    let resolvers = resolved
-        .map(|index| Resolver::compile(&format(index), samples, &vertex.options))
-        .collect::<Result<_, _>>()?;
+    let mut resolves = Vec::new();
+    for (color, &target) in framebuffer.colors.iter().zip(&state.resolves) {
+        let pipeline = ResolvePipeline::compile(color.info().format, samples, &vertex.options)?;
+        resolves.push((pipeline, attachment(state, buffers, target, 0)?));
+    }
     Ok(Compiled {
-        pipeline: glisten_raster::Pipeline::compile(vertex, fragment, fixed)?,
-        resolvers,
+        pipeline: GraphicsPipeline::compile(vertex, fragment, fixed)?,
+        framebuffer,
+        resolves,
     })
 }
 
 /// A grid brings its own positions.
 fn attributes(state: &GraphicsState, draw: &Draw) -> Result<Vec<raster::Attribute>, Diagnostic> {
     if let Draw::Grid { .. } = draw {
-        let format = image::Format::from_name("R32G32_SFLOAT").expect("it is a format");
         return Ok(vec![raster::Attribute {
             location: 0,
-            format,
+            format: Format::R32G32_SFLOAT,
             buffer: 0,
             offset: 0,
             stride: 8,
@@ -159,63 +163,46 @@ fn attributes(state: &GraphicsState, draw: &Draw) -> Result<Vec<raster::Attribut
 pub(super) fn clear(
     state: &GraphicsState,
     values: ClearValues,
-    buffers: &mut Buffers,
+    buffers: &Buffers,
+    commands: &mut CommandList,
 ) -> Result<(), Diagnostic> {
-    let mut attachments = Attachment::all(state, buffers)?;
-    let resolves = state
-        .resolves
-        .iter()
-        .map(|&id| Attachment::new(buffers, id, 0));
-    attachments.extend(resolves.collect::<Result<Vec<_>, _>>()?);
-    attachments.into_iter().try_for_each(
-        |Attachment {
-             buffer,
-             image,
-             bytes,
-         }| {
-            let value = match state.depth_stencil == Some(buffer) {
-                true => ClearValue::DepthStencil(values.depth as f32, values.stencil),
-                false => ClearValue::Color(values.color),
-            };
-            glisten_raster::clear(&mut buffers[buffer].bytes[bytes], &image.format, value)
-        },
-    )
+    let colors = state.colors.iter().map(|color| (color.image, color.level));
+    for (id, level) in colors.chain(state.resolves.iter().map(|&id| (id, 0))) {
+        commands.clear(
+            &buffers.levels(id, level, 1)?,
+            ClearValue::Color(values.color),
+        )?;
+    }
+    if let Some(id) = state.depth_stencil {
+        let value = ClearValue::DepthStencil(values.depth as f32, values.stencil);
+        commands.clear(&buffers.levels(id, 0, 1)?, value)?;
+    }
+    Ok(())
 }
 
-/// Vertex data and attachments are copied, since a script may also bind their buffers as descriptors.
 pub(super) fn draw(
     compiled: &Compiled,
-    pipeline: &Pipeline,
     state: &GraphicsState,
     command: &Draw,
-    buffers: &mut Buffers,
-    log: &mut glisten_exec::Log,
+    buffers: &Buffers,
+    commands: &mut CommandList,
 ) -> Result<(), Diagnostic> {
-    let attachments = Attachment::all(state, buffers)?;
-    let mut texels: Vec<Vec<u8>> = attachments
-        .iter()
-        .map(|each| buffers[each.buffer].bytes[each.bytes.clone()].into())
-        .collect();
-    let mut draw = glisten_raster::Draw::new(
-        0..0,
-        state
-            .viewport
-            .unwrap_or(Viewport::whole(state.framebuffer_size)),
-    );
-    let (data, indices): (Vec<Vec<u8>>, Vec<u32>);
+    let viewport = state
+        .viewport
+        .unwrap_or(Viewport::whole(state.framebuffer_size));
+    let mut draw = glisten_device::Draw::new(0..0, viewport);
     match *command {
         Draw::Grid {
             corner,
             size,
             cells,
         } => {
-            data = vec![grid(corner, size, cells, state.framebuffer_size)?];
-            draw.vertices.end = data[0].len() as u32 / 8;
-            draw.topology = if cells == [1; 2] {
-                Topology::TriangleStrip
-            } else {
-                Topology::TriangleList
-            };
+            let positions = grid(corner, size, cells, state.framebuffer_size)?;
+            draw.vertices.end = positions.len() as u32 / 8;
+            draw.vertex_buffers.push(buffers.device.adopt(positions));
+            if cells == [1; 2] {
+                draw.topology = Topology::TriangleStrip;
+            }
         }
         Draw::Vertices {
             topology,
@@ -225,66 +212,55 @@ pub(super) fn draw(
             first_instance,
             instances,
         } => {
-            data = state
+            let memories = state
                 .attributes
                 .iter()
-                .map(|attribute| buffers[attribute.buffer].bytes.clone())
-                .collect();
-            (draw.topology, draw.instances) = (
-                topology,
-                first_instance..first_instance.saturating_add(instances),
-            );
+                .map(|attribute| buffers.memory(attribute.buffer).clone());
+            draw.vertex_buffers.extend(memories);
+            draw.topology = topology;
+            draw.instances = first_instance..first_instance.saturating_add(instances);
             if indexed {
-                let buffer = &buffers[state
-                    .indices
-                    .ok_or_else(|| error("the pipeline has no index data"))?];
-                indices = (0..)
-                    .map_while(|at| buffer.format.read(&buffer.bytes, at))
-                    .map(|index| Datum::from(index).as_f64() as i64 as u32)
-                    .collect();
-                let restart = state
-                    .restarts
-                    .then(|| buffer.format.slot(0).1.mask() as u32);
-                draw.indices = Some(Indices {
-                    values: &indices,
-                    restart,
-                    base_vertex: first as i32,
-                });
-                draw.vertices = 0..count.unwrap_or((indices.len() as u32).saturating_sub(first));
+                let indices = indices(state, buffers, first as i32)?;
+                let all = indices.values.size() as u32 / 4;
+                draw.vertices = 0..count.unwrap_or(all.saturating_sub(first));
+                draw.indices = Some(indices);
             } else {
-                let all = state
-                    .attributes
-                    .first()
-                    .map_or(0, |first| data[0].len() / first.stride.max(1))
-                    as u32;
-                draw.vertices = first..count.map_or(all, |count| first.saturating_add(count));
+                let attribute = state.attributes.first();
+                let all = attribute.map_or(0, |first| {
+                    draw.vertex_buffers[0].size() / first.stride.max(1)
+                });
+                draw.vertices =
+                    first..count.map_or(all as u32, |count| first.saturating_add(count));
             }
         }
     }
-    let vertex_buffers: Vec<&[u8]> = data.iter().map(Vec::as_slice).collect();
-    let mut slices = texels.iter_mut().map(Vec::as_mut_slice);
-    let colors = slices.by_ref().take(state.colors.len()).collect();
-    let mut framebuffer = Framebuffer {
-        size: state.framebuffer_size,
-        colors,
-        depth_stencil: slices.next(),
-    };
-    let draw = glisten_raster::Draw {
-        vertex_buffers: &vertex_buffers,
-        ..draw
-    };
-    resources::with_bindings(pipeline, buffers, log, |bindings| {
-        compiled.pipeline.draw(&draw, &mut framebuffer, bindings)
-    })?;
-    for (attachment, texels) in attachments.iter().zip(&texels) {
-        buffers[attachment.buffer].bytes[attachment.bytes.clone()].copy_from_slice(texels);
-    }
-    for ((resolver, texels), &id) in compiled.resolvers.iter().zip(&texels).zip(&state.resolves) {
-        resolver
-            .resolve(texels, &mut buffers[id].bytes)
-            .map_err(error)?;
+    commands.set_framebuffer(&compiled.framebuffer);
+    commands.draw(&compiled.pipeline, draw);
+    for (color, (pipeline, target)) in compiled.framebuffer.colors.iter().zip(&compiled.resolves) {
+        commands.resolve(pipeline, color, target);
     }
     Ok(())
+}
+
+/// A script's indices may be of any type.
+fn indices(
+    state: &GraphicsState,
+    buffers: &Buffers,
+    base_vertex: i32,
+) -> Result<Indices, Diagnostic> {
+    let id = state
+        .indices
+        .ok_or_else(|| error("the pipeline has no index data"))?;
+    let format = &buffers.describe(id).format;
+    let bytes = buffers.memory(id).read();
+    let numbers = (0..).map_while(|at| format.read(&bytes, at));
+    let values =
+        numbers.flat_map(|index| (Datum::from(index).as_f64() as i64 as u32).to_le_bytes());
+    Ok(Indices {
+        values: buffers.device.adopt(values.collect()),
+        restart: state.restarts.then(|| format.slot(0).1.mask() as u32),
+        base_vertex,
+    })
 }
 
 /// The positions of a strip for one cell, or of a list for more, in the order that Amber has them.

@@ -9,11 +9,11 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use glisten_base::{Arena, Code, Diagnostic, HashMap, HashSet, Sources, Span, has_errors};
+use glisten_base::{Code, Diagnostic, HashMap, HashSet, Sources, Span, has_errors};
 use glisten_caps::Stage;
 use glisten_compiler::Compilation;
-use glisten_exec::{Bindings, Kernel, Log};
-use glisten_raster::Shader;
+use glisten_device::{CommandList, ComputePipeline, DispatchError, FittedSets, Log, Queue, Shader};
+use resources::{Buffers, error};
 
 use crate::script::*;
 use crate::state::{Draw, GraphicsState};
@@ -23,8 +23,8 @@ use crate::{Pictures, expect};
 pub struct Options {
     /// For shaders that name no target of their own.
     pub target: Target,
-    /// A pipeline adds its entry point, specialization and descriptors to these.
-    pub executor: glisten_exec::Options,
+    /// A pipeline adds its entry point, specialization and layout to these.
+    pub executor: glisten_device::Options,
 }
 
 /// Worse is greater.
@@ -56,19 +56,18 @@ pub fn run(path: &Path, text: Arc<str>, options: &Options) -> Report {
     let script = crate::parse(&text, path.parent().unwrap_or(path)).and_then(unless_empty);
     if let Some(mut script) = compilation.report(script) {
         let buffers = std::mem::take(&mut script.buffers);
-        let (kernels, drawers, clear_values) = Default::default();
-        let script = &script;
-        let compilation = &mut compilation;
-        let record = &mut record;
+        let buffers = Buffers::new(&script, buffers);
         let mut runner = Runner {
-            script,
+            script: &script,
             options,
-            compilation,
+            compilation: &mut compilation,
+            queue: buffers.device.queue(),
             buffers,
-            kernels,
-            drawers,
-            clear_values,
-            record,
+            sets: HashMap::default(),
+            kernels: HashMap::default(),
+            drawers: HashMap::default(),
+            clear_values: HashMap::default(),
+            record: &mut record,
         };
         runner
             .prepare(&script.commands)
@@ -127,8 +126,10 @@ struct Runner<'a> {
     script: &'a Script,
     options: &'a Options,
     compilation: &'a mut Compilation,
-    buffers: Arena<BufferId, Buffer>,
-    kernels: HashMap<PipelineId, Kernel>,
+    buffers: Buffers,
+    queue: Queue,
+    sets: HashMap<PipelineId, FittedSets>,
+    kernels: HashMap<PipelineId, ComputePipeline>,
     /// A pipeline is compiled apart for grids, which do not use its vertex data.
     drawers: HashMap<(PipelineId, Discriminant<Draw>), graphics::Compiled>,
     clear_values: HashMap<PipelineId, graphics::ClearValues>,
@@ -141,7 +142,7 @@ impl<'a> Runner<'a> {
         for Command { action, span } in commands {
             match action {
                 Action::Dispatch(id, _) if !self.kernels.contains_key(id) => {
-                    let kernel = self.compile(&self.script.pipelines[*id], *span)?;
+                    let kernel = self.compile(*id, *span)?;
                     self.kernels.insert(*id, kernel);
                 }
                 Action::Repeat(_, commands) => self.prepare(commands)?,
@@ -157,15 +158,16 @@ impl<'a> Runner<'a> {
         Some(())
     }
 
-    fn compile(&mut self, pipeline: &Pipeline, span: Span) -> Option<Kernel> {
+    fn compile(&mut self, id: PipelineId, span: Span) -> Option<ComputePipeline> {
+        let pipeline = &self.script.pipelines[id];
         let attachment = match &pipeline.shaders[..] {
             [only] if self.script.shaders[only.shader].stage == Stage::Compute => Ok(only),
             _ => Err(Code::Script.error(span, "a compute pipeline must have one compute shader")),
         };
         let attachment = self.compilation.report(attachment)?;
-        let Shader { module, options } = self.shader(pipeline, attachment)?;
+        let Shader { module, options } = self.shader(id, attachment)?;
         self.check(
-            Kernel::compile(module, &options),
+            ComputePipeline::compile(module, &options),
             self.script.shaders[attachment.shader].span,
         )
     }
@@ -192,29 +194,40 @@ impl<'a> Runner<'a> {
                 )
             };
             shaders[self.check(position.ok_or_else(refusal), span)?] =
-                Some(self.shader(pipeline, attachment)?);
+                Some(self.shader(id, attachment)?);
         }
-        let compiled = graphics::compile(shaders, state, draw, &mut self.buffers);
+        let compiled = graphics::compile(shaders, state, draw, &self.buffers);
         self.check(compiled, span)
     }
 
-    fn shader(&mut self, pipeline: &Pipeline, attachment: &Attachment) -> Option<Shader> {
+    fn shader(&mut self, id: PipelineId, attachment: &Attachment) -> Option<Shader> {
         let module = shader::compile(
             self.compilation,
             self.script,
             attachment,
             self.options.target,
         )?;
-        let options = resources::options(
-            pipeline,
-            attachment,
-            &mut self.buffers,
-            &self.options.executor,
-        );
-        Some(Shader {
-            module,
-            options: self.check(options, self.script.shaders[attachment.shader].span)?,
-        })
+        let pipeline = &self.script.pipelines[id];
+        if !self.sets.contains_key(&id) {
+            let sets = self.check(
+                self.buffers.sets(pipeline),
+                self.script.shaders[attachment.shader].span,
+            )?;
+            self.sets.insert(id, sets);
+        }
+        let usual = self.sets[&id].options(&self.options.executor);
+        let options = glisten_device::Options {
+            entry_point: Some(attachment.entry_point.clone()),
+            specialization: attachment
+                .specializations
+                .iter()
+                .map(|&(id, number)| (id, number.bits))
+                .collect(),
+            subgroup_size: pipeline.subgroup_size.unwrap_or(usual.subgroup_size),
+            clamp_indices: pipeline.clamps_indices,
+            ..usual
+        };
+        Some(Shader { module, options })
     }
 
     fn graphics(&mut self, id: PipelineId, span: Span) -> Option<&'a GraphicsState> {
@@ -234,99 +247,137 @@ impl<'a> Runner<'a> {
     /// The timeout bounds all rounds together, since each of billions can be quick.
     fn repeat(&mut self, count: u32, commands: &[Command], span: Span) -> Option<()> {
         let start = Instant::now();
-        (0..count).try_for_each(|_| {
-            match self
-                .options
-                .executor
-                .timeout
-                .filter(|&limit| start.elapsed() > limit)
+        for _ in 0..count {
+            if let Some(limit) = self.options.executor.timeout
+                && start.elapsed() > limit
             {
-                Some(limit) => self.check(
-                    Err(Code::Timeout
-                        .error(span, format!("the repeat did not finish in {limit:?}"))),
+                return self.check(
+                    Err(Code::Timeout.error(span, format!("the repeat did not finish in {limit:?}"))),
                     span,
-                ),
-                None => self.commands(commands),
+                );
             }
-        })
+            self.commands(commands)?;
+        }
+        Some(())
     }
 
     fn commands(&mut self, commands: &[Command]) -> Option<()> {
         for &Command { ref action, span } in commands {
-            match action {
-                Action::Dispatch(id, groups) => {
-                    let dispatch =
-                        |bindings: &mut Bindings| self.kernels[id].dispatch(*groups, bindings);
-                    let done = resources::with_bindings(
-                        &self.script.pipelines[*id],
-                        &mut self.buffers,
-                        &mut self.record.log,
-                        dispatch,
-                    );
-                    self.check(done, span)?;
-                }
+            let done = match action {
+                Action::Dispatch(id, groups) => self.dispatch(*id, *groups),
                 Action::Draw(id, draw) => {
                     let state = self.graphics(*id, span)?;
-                    let compiled = &self.drawers[&(*id, discriminant(draw))];
-                    let pipeline = &self.script.pipelines[*id];
-                    let log = &mut self.record.log;
-                    let done =
-                        graphics::draw(compiled, pipeline, state, draw, &mut self.buffers, log);
-                    self.check(done, span)?;
+                    self.draw(*id, state, draw)
                 }
                 Action::Clear(id) => {
-                    let values = *self.clear_values.entry(*id).or_default();
-                    let done =
-                        graphics::clear(self.graphics(*id, span)?, values, &mut self.buffers);
-                    self.check(done, span)?;
+                    let state = self.graphics(*id, span)?;
+                    self.clear(*id, state)
                 }
-                Action::SetClearColor(id, color) => {
-                    self.clear_values.entry(*id).or_default().color = *color
-                }
-                Action::SetClearDepth(id, depth) => {
-                    self.clear_values.entry(*id).or_default().depth = *depth
-                }
-                Action::SetClearStencil(id, stencil) => {
-                    self.clear_values.entry(*id).or_default().stencil = *stencil
-                }
+                Action::Copy { from, to } => self.buffers.copy(*from, *to),
                 Action::Write {
                     buffer,
                     offset,
                     bytes,
-                } => self.buffers[*buffer].bytes[*offset..][..bytes.len()].copy_from_slice(bytes),
-                Action::Copy { from, to } => {
-                    let from = self.buffers[*from].clone();
-                    let to = &mut self.buffers[*to];
-                    if !to.bytes.is_empty() && to.bytes.len() != from.bytes.len() {
-                        return self
-                            .compilation
-                            .report(Err(Code::Script.error(span, "the buffers differ in size")));
-                    }
-                    (to.bytes, to.extent) = (from.bytes, to.extent.or(from.extent));
+                } => {
+                    self.buffers.memory(*buffer).write()[*offset..][..bytes.len()]
+                        .copy_from_slice(bytes);
+                    Ok(())
                 }
-                Action::Repeat(count, commands) => self.repeat(*count, commands, span)?,
+                Action::SetClearColor(id, color) => {
+                    self.clear_values.entry(*id).or_default().color = *color;
+                    continue;
+                }
+                Action::SetClearDepth(id, depth) => {
+                    self.clear_values.entry(*id).or_default().depth = *depth;
+                    continue;
+                }
+                Action::SetClearStencil(id, stencil) => {
+                    self.clear_values.entry(*id).or_default().stencil = *stencil;
+                    continue;
+                }
+                Action::Repeat(count, commands) => {
+                    self.repeat(*count, commands, span)?;
+                    continue;
+                }
                 Action::Expect(buffer, expectation) => {
-                    if let Err(message) = expect::check(&self.buffers, *buffer, expectation)
-                        && self
-                            .record
-                            .failures
-                            .iter()
-                            .all(|failure| failure.span != span)
-                    {
-                        self.record
-                            .failures
-                            .push(Code::Expectation.error(span, message));
-                        self.record.pictures.extend(Pictures::new(
-                            &self.buffers,
-                            *buffer,
-                            expectation,
-                            span,
-                        ));
-                    }
+                    self.expect(*buffer, expectation, span);
+                    continue;
                 }
-            }
+            };
+            self.buffers.forget_copies();
+            self.check(done, span)?;
         }
         Some(())
+    }
+
+    /// A list that has a pipeline's resources bound, if nothing is missing of those that its shaders use.
+    fn begin<'r>(
+        &self,
+        id: PipelineId,
+        used: impl Iterator<Item = &'r glisten_device::Resource>,
+    ) -> Result<CommandList, Diagnostic> {
+        let given = self.script.pipelines[id]
+            .push_constants
+            .map(|buffer| self.buffers.memory(buffer).read());
+        let push_constants = given.as_deref().unwrap_or_default();
+        self.sets[&id].check(used, push_constants).map_err(error)?;
+        let mut commands = CommandList::default();
+        self.sets[&id].bind(&mut commands);
+        commands.push_constants(push_constants);
+        Ok(commands)
+    }
+
+    fn dispatch(&mut self, id: PipelineId, groups: [u32; 3]) -> Result<(), Diagnostic> {
+        let pipeline = &self.kernels[&id];
+        let mut commands = self.begin(id, pipeline.resources())?;
+        commands.dispatch(pipeline, groups);
+        self.submit(&commands)
+    }
+
+    fn draw(
+        &mut self,
+        id: PipelineId,
+        state: &GraphicsState,
+        draw: &Draw,
+    ) -> Result<(), Diagnostic> {
+        let compiled = &self.drawers[&(id, discriminant(draw))];
+        let mut commands = self.begin(id, compiled.pipeline.resources())?;
+        graphics::draw(compiled, state, draw, &self.buffers, &mut commands)?;
+        self.submit(&commands)
+    }
+
+    fn clear(&mut self, id: PipelineId, state: &GraphicsState) -> Result<(), Diagnostic> {
+        let values = *self.clear_values.entry(id).or_default();
+        let mut commands = CommandList::default();
+        graphics::clear(state, values, &self.buffers, &mut commands)?;
+        self.submit(&commands)
+    }
+
+    fn submit(&mut self, commands: &CommandList) -> Result<(), Diagnostic> {
+        let ran = self.queue.run(commands, &mut self.record.log);
+ran.map_err(|failure| match failure {
+ DispatchError::TimedOut(_) => Code::Timeout.error(Span::NONE, failure.to_string()),
+ DispatchError::Bindings(_) => error(failure),
+})
+    }
+
+    fn expect(&mut self, buffer: BufferId, expectation: &Expectation, span: Span) {
+        let other = match *expectation {
+            Expectation::SameBytes(other)
+            | Expectation::RootMeanSquare(other, _)
+            | Expectation::Histogram(other, _) => Some(other),
+            Expectation::Values { .. } | Expectation::Pixels { .. } => None,
+        };
+        let buffers = self.buffers.read_back(other.into_iter().chain([buffer]));
+        let Record {
+            failures, pictures, ..
+        } = self.record;
+        if let Err(message) = expect::check(buffers, buffer, expectation)
+            && failures.iter().all(|failure| failure.span != span)
+        {
+            failures.push(Code::Expectation.error(span, message));
+            pictures.extend(Pictures::new(buffers, buffer, expectation, span));
+        }
     }
 }
 

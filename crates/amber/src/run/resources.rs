@@ -1,154 +1,195 @@
-//! Describes a pipeline's buffers, images and samplers to the executor.
+//! A script's buffers in the device's memory, and the descriptors that its pipelines make of them.
 
-use std::collections::BTreeMap;
-
-use glisten_base::{Arena, Code, Diagnostic, Span};
-use glisten_exec::image::{self, Image};
-use glisten_exec::{Bindings, DispatchError, Log, MAX_BYTES, Slot};
+use glisten_base::{Arena, Code, Diagnostic, HashSet, Span, limits};
+use glisten_device::image::{Image, ImageInfo, ImageView, ViewInfo};
+use glisten_device::{Device, FittedSets, Memory};
 
 use crate::script::*;
 
-pub(super) type Buffers = Arena<BufferId, Buffer>;
+pub(super) struct Buffers {
+    pub device: Device,
+    /// Their bytes are copies for expectations to read, made by [`Self::read_back`].
+    described: Arena<BufferId, Buffer>,
+    memories: Arena<BufferId, Memory>,
+    /// Those whose copies are up to date.
+    copied: HashSet<BufferId>,
+}
 
-/// What one shader of a pipeline is compiled with.
-pub(super) fn options(
-    pipeline: &Pipeline,
-    attachment: &Attachment,
-    buffers: &mut Buffers,
-    options: &glisten_exec::Options,
-) -> Result<glisten_exec::Options, Diagnostic> {
-    let mut descriptors = Vec::new();
-    for &Descriptor { slot, ref resource } in &pipeline.descriptors {
-        let (image, sampler) = match *resource {
-            Resource::Buffer { .. } => continue,
-            Resource::Sampler(sampler) => (None, Some(sampler)),
-            Resource::TexelBuffer(buffer) => (Some(describe(&buffers[buffer], None)?), None),
-            Resource::Image {
-                image: id,
-                base_level,
-                sampler,
-            } => {
-                let whole = whole_image(&mut buffers[id])?;
-                let extent = whole.level_extent(base_level);
-                let levels = whole.levels.saturating_sub(base_level);
-                (
-                    Some(Image {
-                        extent,
-                        levels,
-                        ..whole
-                    }),
-                    sampler,
-                )
+pub(super) fn error(message: impl ToString) -> Diagnostic {
+    Code::Script.error(Span::NONE, message.to_string())
+}
+
+impl Buffers {
+    pub fn new(script: &Script, mut described: Arena<BufferId, Buffer>) -> Buffers {
+        for id in script.pipelines.values().flat_map(images_of) {
+            // A script need not give every level and sample. What is no image is reported where it is used as one.
+            let buffer = &mut described[id];
+            if let Ok(info) = describe(buffer, buffer.extent, buffer.bytes.len())
+                && limits::BUFFER_BYTES.allows(info.bytes())
+            {
+                buffer.extent.get_or_insert(info.extent);
+                buffer
+                    .bytes
+                    .resize(buffer.bytes.len().max(info.bytes() as usize), 0);
             }
-        };
-        descriptors.push(image::Descriptor {
-            slot,
-            image,
-            sampler,
-        });
+        }
+        size_targets_of_copies(&script.commands, &mut described);
+        let device = Device::default();
+        let mut memories = Arena::default();
+        for buffer in described.values_mut() {
+            memories.push(device.adopt(std::mem::take(&mut buffer.bytes)));
+        }
+        Buffers {
+            device,
+            described,
+            memories,
+            copied: HashSet::default(),
+        }
     }
-    Ok(glisten_exec::Options {
-        entry_point: Some(attachment.entry_point.clone()),
-        specialization: attachment
-            .specializations
-            .iter()
-            .map(|&(id, number)| (id, number.bits))
-            .collect(),
-        subgroup_size: pipeline.subgroup_size.unwrap_or(options.subgroup_size),
-        clamp_indices: pipeline.clamps_indices,
-        descriptors,
-        ..options.clone()
-    })
-}
 
-/// Also makes room for every level and sample, which a script need not give.
-pub(super) fn whole_image(buffer: &mut Buffer) -> Result<Image, Diagnostic> {
-    let whole = describe(buffer, buffer.extent)?;
-    buffer.bytes.resize(
-        buffer
-            .bytes
-            .len()
-            .max(whole.bytes().min(MAX_BYTES.into()) as usize),
-        0,
-    );
-    Ok(whole)
-}
+    pub fn describe(&self, id: BufferId) -> &Buffer {
+        &self.described[id]
+    }
 
-/// Without an extent, the buffer is one row of texels.
-fn describe(buffer: &Buffer, extent: Option<[u32; 3]>) -> Result<Image, Diagnostic> {
-    let format = buffer
-        .format
-        .texel
-        .clone()
-        .filter(|format| format.bytes() as usize == buffer.format.stride);
-    let format = format.ok_or_else(|| {
-        Code::Script.error(
-            Span::NONE,
-            format!("the type of `{}` is not a format of texels", buffer.name),
-        )
-    })?;
-    let extent = extent.unwrap_or([(buffer.bytes.len() / buffer.format.stride) as u32, 1, 1]);
-    Ok(Image {
-        format,
-        extent,
-        layers: 1,
-        levels: buffer.mip_levels,
-        samples: buffer.samples,
-    })
-}
+    pub fn memory(&self, id: BufferId) -> &Memory {
+        &self.memories[id]
+    }
 
-/// Binds the pipeline's resources for `work`, and adds what its shaders have to say to `log`.
-pub(super) fn with_bindings(
-    pipeline: &Pipeline,
-    buffers: &mut Buffers,
-    log: &mut Log,
-    work: impl FnOnce(&mut Bindings) -> Result<(), DispatchError>,
-) -> Result<(), Diagnostic> {
-    let mut ranges: Vec<(Slot, BufferId, std::ops::Range<usize>)> = Vec::new();
-    for &Descriptor { slot, ref resource } in &pipeline.descriptors {
-        ranges.push(match *resource {
+    /// Comes after anything that may have written to them.
+    pub fn forget_copies(&mut self) {
+        self.copied.clear();
+    }
+
+    /// All buffers, of which these have their bytes.
+    pub fn read_back(
+        &mut self,
+        ids: impl IntoIterator<Item = BufferId>,
+    ) -> &Arena<BufferId, Buffer> {
+        for id in ids {
+            if self.copied.insert(id) {
+                self.memories[id]
+                    .read()
+                    .clone_into(&mut self.described[id].bytes);
+            }
+        }
+        &self.described
+    }
+
+    pub fn copy(&self, from: BufferId, to: BufferId) -> Result<(), Diagnostic> {
+        if self.memories[from].size() != self.memories[to].size() {
+            return Err(error("the buffers differ in size"));
+        } else if from != to {
+            self.memories[to]
+                .write()
+                .copy_from_slice(&self.memories[from].read());
+        }
+        Ok(())
+    }
+
+    /// Without an extent, the buffer is one row of texels.
+    fn image(&self, id: BufferId, extent: Option<[u32; 3]>) -> Result<Image, Diagnostic> {
+        let info = describe(&self.described[id], extent, self.memories[id].size())?;
+        Image::new(info, self.memories[id].clone()).map_err(error)
+    }
+
+    /// The levels of an image from `first` on, but no more than `count`.
+    pub fn levels(&self, id: BufferId, first: u32, count: u32) -> Result<ImageView, Diagnostic> {
+        let image = self.image(id, self.described[id].extent)?;
+        let view = ViewInfo {
+            levels: first..image.info().levels.min(first.saturating_add(count)),
+            ..ViewInfo::whole(image.info())
+        };
+        image.view(&view).map_err(|_| {
+            error(format!(
+                "`{}` has no level {first}",
+                self.described[id].name
+            ))
+        })
+    }
+
+    pub fn sets(&self, pipeline: &Pipeline) -> Result<FittedSets, Diagnostic> {
+        let mut descriptors = Vec::new();
+        for Descriptor { slot, resource } in &pipeline.descriptors {
+            descriptors.push((*slot, self.descriptor(resource)?));
+        }
+        FittedSets::new(&self.device, descriptors).map_err(error)
+    }
+
+    fn descriptor(&self, resource: &Resource) -> Result<glisten_device::Descriptor, Diagnostic> {
+        use glisten_device::Descriptor;
+        Ok(match *resource {
             Resource::Buffer {
                 buffer,
                 offset,
                 range,
-            } => (
-                slot,
-                buffer,
-                offset..offset.saturating_add(range.unwrap_or(usize::MAX)),
-            ),
-            Resource::TexelBuffer(buffer) => (slot, buffer, 0..usize::MAX),
-            Resource::Image {
-                image, base_level, ..
             } => {
-                let whole = describe(&buffers[image], buffers[image].extent)?;
-                (
-                    slot,
-                    image,
-                    Image {
-                        levels: base_level,
-                        ..whole
-                    }
-                    .bytes() as usize..usize::MAX,
-                )
+                let end = offset.saturating_add(range.unwrap_or(usize::MAX));
+                Descriptor::Buffer(self.memories[buffer].slice(offset..end))
             }
-            Resource::Sampler(_) => continue,
-        });
+            Resource::TexelBuffer(buffer) => Descriptor::Image(self.image(buffer, None)?.whole()),
+            Resource::Image {
+                image,
+                base_level,
+                sampler,
+            } => {
+                let view = self.levels(image, base_level, u32::MAX)?;
+                match sampler {
+                    Some(sampler) => Descriptor::CombinedImageSampler(view, sampler),
+                    None => Descriptor::Image(view),
+                }
+            }
+            Resource::Sampler(sampler) => Descriptor::Sampler(sampler),
+        })
     }
-    let mut bindings = Bindings::default();
-    bindings.push_constants = pipeline
-        .push_constants
-        .map(|id| buffers[id].bytes.clone())
-        .unwrap_or_default();
-    let added: BTreeMap<BufferId, _> = buffers
-        .ids()
-        .zip(buffers.values_mut())
-        .map(|(id, buffer)| (id, bindings.add_buffer(&mut buffer.bytes)))
-        .collect();
-    for (slot, buffer, range) in ranges {
-        bindings.bind_range(slot, added[&buffer], range);
+}
+
+/// The buffers that a pipeline binds as images, or draws to.
+fn images_of(pipeline: &Pipeline) -> Vec<BufferId> {
+    let mut images = Vec::new();
+    for descriptor in &pipeline.descriptors {
+        if let Resource::Image { image, .. } = descriptor.resource {
+            images.push(image);
+        }
     }
-    bindings.log = std::mem::take(log);
-    let done = work(&mut bindings);
-    *log = bindings.log;
-    done.map_err(|error| Code::Script.error(Span::NONE, error.to_string()))
+    if let Some(state) = &pipeline.graphics {
+        images.extend(state.colors.iter().map(|color| color.image));
+        images.extend(state.resolves.iter().chain(&state.depth_stencil));
+    }
+    images
+}
+
+/// An empty buffer takes the size of what is copied to it.
+fn size_targets_of_copies(commands: &[Command], buffers: &mut Arena<BufferId, Buffer>) {
+    for command in commands {
+        match command.action {
+            Action::Copy { from, to } => {
+                buffers[to].extent = buffers[to].extent.or(buffers[from].extent);
+                if buffers[to].bytes.is_empty() {
+                    buffers[to].bytes = vec![0; buffers[from].bytes.len()];
+                }
+            }
+            Action::Repeat(_, ref commands) => size_targets_of_copies(commands, buffers),
+            _ => {}
+        }
+    }
+}
+
+fn describe(
+    buffer: &Buffer,
+    extent: Option<[u32; 3]>,
+    size: usize,
+) -> Result<ImageInfo, Diagnostic> {
+    match buffer.format.texel {
+        Some(format) if format.bytes() as usize == buffer.format.stride => Ok(ImageInfo {
+            format,
+            extent: extent.unwrap_or([(size / buffer.format.stride) as u32, 1, 1]),
+            layers: 1,
+            levels: buffer.mip_levels,
+            samples: buffer.samples,
+        }),
+        _ => Err(error(format!(
+            "the type of `{}` is not a format of texels",
+            buffer.name
+        ))),
+    }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use glisten_base::{Code, Diagnostic, Severity, Span};
 use glisten_caps::{Client, Platform, Stage, Vocabulary};
 use glisten_compiler::{Compilation, Least, Options, Shader};
-use glisten_exec::{Backend, Kernel};
+use glisten_device::{Backend, ComputePipeline};
 
 use crate::files;
 use crate::report::{self, Failure, Outcome};
@@ -151,11 +151,11 @@ fn fits(
         return true;
     }
     // The executor has the last word, since some of what it refuses is no matter of capabilities.
-    let executor = glisten_exec::Options {
+    let executor = glisten_device::Options {
         backend: Backend::Interpreter,
         ..Default::default()
     };
-    let refusal = Kernel::compile(module, &executor).map_err(|refusal| Diagnostic {
+    let refusal = ComputePipeline::compile(module, &executor).map_err(|refusal| Diagnostic {
         severity: Severity::Error,
         ..refusal
     });

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use glisten_exec::{Backend, Options};
+use glisten_device::{Backend, Options};
 
 use crate::report::{Failure, Outcome};
 

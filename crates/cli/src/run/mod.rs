@@ -10,7 +10,7 @@ pub use executor_flags::ExecutorFlags;
 use glisten_base::{Code, Span};
 use glisten_caps::Client;
 use glisten_compiler::Compilation;
-use glisten_exec::{DispatchError, Kernel, Log, Options};
+use glisten_device::{ComputePipeline, DispatchError, Log, Options};
 use glisten_host::{Interface, Resources, call};
 use glisten_ir::Module;
 pub use resource_flags::ResourceFlags;
@@ -92,18 +92,18 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
     call::bind_result(&interface, &mut resources).map_err(Failure::Other)?;
     let options = Options {
         specialization,
-        descriptors: resources.descriptors(),
         ..args.executor.options()
     };
+    let options = resources.options(&options).map_err(Failure::Other)?;
     let start = Instant::now();
-    let kernel = compilation
-        .report(Kernel::compile(module, &options))
+    let pipeline = compilation
+        .report(ComputePipeline::compile(module, &options))
         .ok_or(Failure::Shader)?;
     let compile_time = read_time + start.elapsed();
 
     let (dispatched, log) = args
         .executor
-        .in_pool(|| dispatch(args, &kernel, &mut resources))?;
+        .in_pool(|| dispatch(args, &pipeline, &mut resources))?;
     compilation.diagnostics.extend(log.findings);
     files::print(&log.printed)?;
     let dispatch_time = dispatched.map_err(|error| failure(error, compilation))?;
@@ -148,23 +148,20 @@ fn read(args: &Args, compilation: &mut Compilation, bytes: &[u8]) -> Outcome<Opt
 /// Gives the time of the fastest repeat, and the log of the last.
 fn dispatch(
     args: &Args,
-    kernel: &Kernel,
+    pipeline: &ComputePipeline,
     resources: &mut Resources,
 ) -> (Result<Duration, DispatchError>, Log) {
     // Restoring also touches every page before the clock starts.
-    let original = (args.repeat > 1 || args.time).then(|| resources.clone());
+    let original = (args.repeat > 1 || args.time).then(|| resources.snapshot());
     let mut log = Log::default();
     let fastest = (0..args.repeat).try_fold(Duration::MAX, |fastest, _| {
         if let Some(original) = &original {
             resources.restore(original);
         }
-        let mut bindings = resources.bindings();
+        log = Log::default();
         let start = Instant::now();
-        let dispatched = kernel
-            .dispatch(args.groups, &mut bindings)
-            .map(|()| fastest.min(start.elapsed()));
-        log = bindings.log;
-        dispatched
+        resources.dispatch(pipeline, args.groups, &mut log)?;
+        Ok(fastest.min(start.elapsed()))
     });
     (fastest, log)
 }

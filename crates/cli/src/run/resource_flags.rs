@@ -89,9 +89,10 @@ impl ResourceFlags {
             for (name, source) in &self.bind {
                 resources.bind(name, contents(source)?)?;
             }
-            // Setting a member may add its block, which moves the addresses of others: so a second round.
+            // Setting a member may grow its block, which moves it to another address: so a second round.
             for (name, values) in self.set.iter().chain(&self.set) {
-                resources.set(name, &resources.with_addresses(values)?)?;
+                let values = resources.with_addresses(values)?;
+                resources.set(name, &values)?;
             }
             for name in &self.print {
                 resources.bytes(name)?;
@@ -136,7 +137,7 @@ impl ResourceFlags {
             let bytes = match ending(path).as_deref() {
                 Some("npy") => resources.npy(name),
                 Some("png") => resources.png(name),
-                _ => resources.bytes(name).map(<[u8]>::to_vec),
+                _ => resources.bytes(name).map(|bytes| bytes.to_vec()),
             };
             files::write(Path::new(path), &bytes.map_err(Failure::Other)?)?;
         }

@@ -1,7 +1,9 @@
-//! Vulkan's uncompressed formats. A format's name spells out its channels, so no table lists them.
+//! What a format says of its texels, and their values on the host.
 
 use glisten_ir::expand::Term;
 use glisten_ir::{Class, Evaluator, Number, Scalar};
+
+use super::formats::{Format, ROWS, Row};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -26,70 +28,21 @@ pub struct Channel {
     pub encoding: Encoding,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Format {
-    channels: Vec<Channel>,
-    packed: bool,
-}
-
 impl Format {
-    /// From a name without `VK_FORMAT_`, such as `B8G8R8A8_UNORM`.
+    fn row(self) -> &'static Row {
+        &ROWS[self as usize]
+    }
+
+    /// Without `VK_FORMAT_`, such as `B8G8R8A8_UNORM`.
+    pub fn name(self) -> &'static str {
+        self.row().name
+    }
+
     pub fn from_name(name: &str) -> Option<Format> {
-        let mut channels = Vec::new();
-        let mut untyped = Vec::<(char, u32)>::new();
-        let mut shift = 0;
-        for part in name.split('_').filter(|part| !part.starts_with("PACK")) {
-            let encoding = match part {
-                "UNORM" => Encoding::Unorm,
-                "SNORM" => Encoding::Snorm,
-                "SRGB" => Encoding::Srgb,
-                "USCALED" => Encoding::Uscaled,
-                "SSCALED" => Encoding::Sscaled,
-                "UINT" => Encoding::Uint,
-                "SINT" => Encoding::Sint,
-                "SFLOAT" | "UFLOAT" => Encoding::Float,
-                _ => {
-                    let widths = part
-                        .strip_prefix(char::is_uppercase)?
-                        .split(char::is_uppercase);
-                    for (name, bits) in part.chars().filter(|c| c.is_uppercase()).zip(widths) {
-                        untyped.push((
-                            name,
-                            bits.parse()
-                                .ok()
-                                .filter(|bits| matches!(bits, 1..=32 | 64))?,
-                        ));
-                    }
-                    continue;
-                }
-            };
-            for (name, bits) in untyped.drain(..) {
-                let encoding = if (name, encoding) == ('A', Encoding::Srgb) {
-                    Encoding::Unorm
-                } else {
-                    encoding
-                };
-                channels.push(Channel {
-                    name,
-                    shift,
-                    bits,
-                    encoding,
-                });
-                shift += bits;
-            }
-        }
-        // A packed format names its channels from the highest bit down.
-        let packed = name.contains("PACK");
-        for channel in channels.iter_mut().filter(|_| packed) {
-            channel.shift = shift - channel.shift - channel.bits;
-        }
-        let is_real = |channel: &Channel| {
-            let is_float = channel.encoding == Encoding::Float;
-            "RGBADSEX".contains(channel.name)
-                && (!is_float || matches!(channel.bits, 5 | 9..=11 | 16 | 32 | 64))
-        };
-        let whole = untyped.is_empty() && (1..=4).contains(&channels.len()) && shift % 8 == 0;
-        (whole && channels.iter().all(is_real)).then_some(Format { channels, packed })
+        Format::ALL
+            .iter()
+            .copied()
+            .find(|format| format.name() == name)
     }
 
     /// From GLSL's or SPIR-V's name for the format of a storage image, such as `rgba8_snorm` or `Rg16f`.
@@ -101,9 +54,9 @@ impl Format {
                 .unwrap_or(rest.len()),
         );
         let encoding = match suffix {
-            "FG11FB10F" => return Format::from_name("B10G11R11_UFLOAT_PACK32"),
-            "A2" => return Format::from_name("A2B10G10R10_UNORM_PACK32"),
-            "A2UI" => return Format::from_name("A2B10G10R10_UINT_PACK32"),
+            "FG11FB10F" => return Some(Format::B10G11R11_UFLOAT_PACK32),
+            "A2" => return Some(Format::A2B10G10R10_UNORM_PACK32),
+            "A2UI" => return Some(Format::A2B10G10R10_UINT_PACK32),
             "" => "UNORM",
             "F" => "SFLOAT",
             "I" => "SINT",
@@ -118,16 +71,14 @@ impl Format {
     }
 
     /// The reverse of [`Self::decode`], for a format without a shared exponent.
-    pub fn encode(&self, components: [f64; 4]) -> Vec<u8> {
-        let mut stored = self.clone();
-        for channel in stored
-            .channels
-            .iter_mut()
-            .filter(|channel| channel.encoding == Encoding::Srgb)
-        {
-            channel.encoding = Encoding::Unorm;
-        }
-        let is_integer = matches!(self.channels[0].encoding, Encoding::Uint | Encoding::Sint);
+    pub fn encode(self, components: [f64; 4]) -> Vec<u8> {
+        let stored = if self.has(Encoding::Srgb) {
+            Format::from_name(&self.name().replace("SRGB", "UNORM"))
+                .expect("each sRGB format has a linear twin")
+        } else {
+            self
+        };
+        let is_integer = matches!(self.channels()[0].encoding, Encoding::Uint | Encoding::Sint);
         let number = |value: f64| {
             if is_integer {
                 Number::int(Scalar::I64, value.round() as i64)
@@ -146,46 +97,44 @@ impl Format {
             .collect()
     }
 
-    pub fn channels(&self) -> &[Channel] {
-        &self.channels
+    pub fn channels(self) -> &'static [Channel] {
+        let row = self.row();
+        &row.channels[..row.channel_count]
     }
 
-    /// The same bits, if every channel is unsigned and normalized, as the integers that they are.
-    pub fn unnormalized(&self) -> Option<Format> {
-        let scaled = |&channel: &Channel| {
-            (channel.encoding == Encoding::Unorm).then_some(Channel {
-                encoding: Encoding::Uscaled,
-                ..channel
-            })
-        };
-        Some(Format {
-            channels: self.channels.iter().map(scaled).collect::<Option<_>>()?,
-            packed: self.packed,
-        })
+    /// Whether any channel has this encoding.
+    pub fn has(self, encoding: Encoding) -> bool {
+        self.channels()
+            .iter()
+            .any(|channel| channel.encoding == encoding)
+    }
+
+    /// Whether shaders see integers in all its channels.
+    pub fn is_integer(self) -> bool {
+        let is_integer =
+            |channel: &Channel| matches!(channel.encoding, Encoding::Uint | Encoding::Sint);
+        self.channels().iter().all(is_integer)
     }
 
     /// Whether a texel is one integer, rather than an array of channels.
-    pub fn is_packed(&self) -> bool {
-        self.packed
+    pub fn is_packed(self) -> bool {
+        self.row().is_packed
     }
 
-    pub fn bytes(&self) -> u32 {
-        self.channels
-            .iter()
-            .map(|channel| channel.bits)
-            .sum::<u32>()
-            / 8
+    #[inline]
+    pub fn bytes(self) -> u32 {
+        self.row().bytes
     }
 
-    pub fn channel(&self, name: char) -> Option<Channel> {
-        self.channels
+    pub fn channel(self, name: char) -> Option<Channel> {
+        self.channels()
             .iter()
             .copied()
             .find(|channel| channel.name == name)
     }
 
     /// The channels that a shader sees as red, green, blue and alpha.
-    pub fn components(&self) -> [Option<Channel>; 4] {
+    pub fn components(self) -> [Option<Channel>; 4] {
         let red = ['R', 'D', 'S']
             .into_iter()
             .find_map(|name| self.channel(name));
@@ -193,12 +142,13 @@ impl Format {
     }
 
     /// What the components of a texel hold. sRGB stays as it is stored.
-    pub fn decode(&self, texel: &[u8]) -> [Option<f64>; 4] {
+    pub fn decode(self, texel: &[u8]) -> [Option<f64>; 4] {
         let exponent = self
             .channel('E')
             .map(|channel| channel.raw(texel) as i32 - 24);
         self.components().map(|channel| {
-            let (channel @ Channel { bits, encoding, .. }, raw) = (channel?, channel?.raw(texel));
+            let channel @ Channel { bits, encoding, .. } = channel?;
+            let raw = channel.raw(texel);
             let signed = ((raw << (64 - bits)) as i64 >> (64 - bits)) as f64;
             Some(match (encoding, exponent, Scalar::of(Class::Float, bits)) {
                 (Encoding::Unorm | Encoding::Srgb, ..) => raw as f64 / channel.greatest(),
@@ -248,15 +198,30 @@ mod tests {
     use super::*;
 
     #[test]
+    fn every_format_keeps_a_texel_of_ones() {
+        for &format in Format::ALL {
+            assert_eq!(Format::from_name(format.name()), Some(format));
+            if format.channel('E').is_none() {
+                let decoded = format.decode(&format.encode([1.0; 4]));
+                assert_eq!(
+                    decoded,
+                    format.components().map(|channel| channel.and(Some(1.0))),
+                    "{format:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
     fn names_spell_out_channels() {
         let decode = |name, texel: &[u8]| Format::from_name(name).unwrap().decode(texel);
         assert_eq!(
-            decode("B8G8_SNORM", &[0x80, 0x7f]),
-            [None, Some(1.0), Some(-1.0), None]
+            decode("B8G8R8_SNORM", &[0x80, 0x7f, 0]),
+            [Some(0.0), Some(1.0), Some(-1.0), None]
         );
         assert_eq!(
-            decode("R5G6B5_UINT_PACK16", &[0x41, 0x18]),
-            [Some(3.0), Some(2.0), Some(1.0), None]
+            decode("R5G6B5_UNORM_PACK16", &[0x41, 0x18]),
+            [Some(3.0 / 31.0), Some(2.0 / 63.0), Some(1.0 / 31.0), None]
         );
         assert_eq!(
             decode("B10G11R11_UFLOAT_PACK32", &0x3c0u32.to_le_bytes())[0],

@@ -20,7 +20,29 @@ const FOUR_FIFTHS: [f64; 7] = [
 
 impl Format {
     /// Red, green, blue and alpha, of one type. Those that the format lacks are 0, or 1 for alpha.
-    pub fn unpack<'a, E: Emit>(&self, units: &[Term<'a, E>], unit: Scalar) -> [Term<'a, E>; 4] {
+    pub fn unpack<'a, E: Emit>(self, units: &[Term<'a, E>], unit: Scalar) -> [Term<'a, E>; 4] {
+        self.unpack_channels(self.components(), units, unit)
+    }
+
+    /// Like [`Self::unpack`], but each channel is the integer that it stores, as a float.
+    pub(crate) fn unpack_unnormalized<'a, E: Emit>(
+        self,
+        units: &[Term<'a, E>],
+        unit: Scalar,
+    ) -> [Term<'a, E>; 4] {
+        let mut channels = self.components();
+        for channel in channels.iter_mut().flatten() {
+            channel.encoding = Encoding::Uscaled;
+        }
+        self.unpack_channels(channels, units, unit)
+    }
+
+    fn unpack_channels<'a, E: Emit>(
+        self,
+        channels: [Option<Channel>; 4],
+        units: &[Term<'a, E>],
+        unit: Scalar,
+    ) -> [Term<'a, E>; 4] {
         let zero = units[0].like(0);
         let raw = |channel: Channel| {
             let zero = zero.convert(if channel.bits > 32 {
@@ -32,7 +54,7 @@ impl Format {
                 .map(|(index, count)| shift_left(units[index].convert(zero.scalar()), count));
             pieces.fold(zero, |all, piece| all | piece) & channel.mask() as i64
         };
-        let components = self.components().map(|channel| {
+        let components = channels.map(|channel| {
             channel.map(|channel| match self.channel('E') {
                 Some(exponent) => {
                     raw(channel).convert(Scalar::F32)
@@ -50,7 +72,7 @@ impl Format {
     }
 
     /// The format must have no shared exponent.
-    pub fn pack<'a, E: Emit>(&self, components: &[Term<'a, E>], unit: Scalar) -> Vec<Term<'a, E>> {
+    pub fn pack<'a, E: Emit>(self, components: &[Term<'a, E>], unit: Scalar) -> Vec<Term<'a, E>> {
         let zero = components[0].like(0).convert(Scalar::U32);
         let mut units = vec![zero; self.bytes().div_ceil(unit.bytes()) as usize];
         for (channel, &component) in self.components().into_iter().zip(components) {

@@ -110,7 +110,7 @@ impl<'a> Machine<'a, '_, '_> {
         values: &mut SideTable<FuncId, Columns>,
     ) -> Pause<'a> {
         while let Some(call) = strand.calls.last_mut()
-            && !self.worker.is_stopped()
+            && !self.stop.is_set()
         {
             let func = &self.code.module.functions[call.function];
             let columns = &mut values[call.function];

@@ -5,6 +5,8 @@ use glisten_ir::*;
 
 use super::{Column, Columns, Machine};
 use crate::kernel::{self, Access};
+use crate::memory::Bytes;
+use crate::routine::row;
 use crate::sanitize::{Datum, Place, Touch};
 
 impl Machine<'_, '_, '_> {
@@ -22,9 +24,35 @@ impl Machine<'_, '_, '_> {
             .values()
             .map(|value| self.column(func, columns, value))
             .collect();
-        self.compute(inst, &args, active, &mut results);
+        if inst.op == ops::ROUTINE {
+            results = self.call_routine(inst, &args, active);
+        } else {
+            self.compute(inst, &args, active, &mut results);
+        }
         drop(args);
         columns[id] = results;
+    }
+
+    /// Gives all rows of the result, one after another.
+    fn call_routine(&mut self, inst: &Inst, args: &[Column], active: &[usize]) -> Vec<Datum> {
+        let operation = inst.literal(0);
+        let count = self.count;
+        let mut rows = vec![0; self.code.memory.operations[operation as usize].rows() * count];
+        for &invocation in active {
+            rows[row::ACTIVE * count + invocation] = 1;
+            for (words, arg) in rows.chunks_mut(count).skip(row::IMAGE).zip(args) {
+                words[invocation] = arg.at(invocation).bits as u32;
+                if let Some(sanitizer) = &mut self.sanitizer {
+                    sanitizer.depend_on(arg.at(invocation), inst.span, invocation);
+                }
+            }
+        }
+        let caller = self.caller.as_mut().expect("a routine calls no other");
+        caller.call(operation, &mut rows);
+        rows[row::OPERANDS * count..]
+            .iter()
+            .map(|&word| u64::from(word).into())
+            .collect()
     }
 
     fn compute(&mut self, inst: &Inst, args: &[Column], active: &[usize], results: &mut [Datum]) {
@@ -50,8 +78,13 @@ impl Machine<'_, '_, '_> {
                 args[0].at(invocation / size * size + args[1].at(invocation).bits as usize % size)
             }),
             (ops::MEMORY_SIZE, ..) => each(&mut |invocation| {
-                (self.worker.memory(args[0].at(invocation).bits as u32).len() as u64).into()
+                let memory = args[0].at(invocation).bits as u32;
+                (self.memories.get(&self.code.memory, memory).size() as u64).into()
             }),
+            (ops::ROUTINE_RESULT, ..) => {
+                let start = inst.literal(1) as usize * self.count;
+                each(&mut |invocation| args[0].at(start + invocation))
+            }
             (ops::COMBINE | ops::BALLOT, ..) => {
                 for subgroup in active.chunk_by(|a, b| a / size == b / size) {
                     let lanes = if inst.op == ops::COMBINE {
@@ -116,32 +149,29 @@ impl Machine<'_, '_, '_> {
         );
         let memory = address[0].at(invocation).bits as u32;
         let length = access.bytes() as usize;
+        let map = &self.code.memory;
         let whole = match inst.op {
-            ops::LOAD_OWN | ops::STORE_OWN => {
-                &mut self.own[invocation * self.code.memory.own_bytes() as usize..]
-                    [self.code.memory.range(memory)]
-            }
-            _ => self.worker.memory(memory),
+            ops::LOAD_OWN | ops::STORE_OWN => Bytes::from_mut(
+                &mut self.own[invocation * map.own_bytes() as usize..][map.range(memory)],
+            ),
+            _ => self.memories.get(map, memory),
         };
         let place = Place {
             memory,
-            start: whole.as_ptr().addr(),
-            size: whole.len(),
+            start: whole.extent().start as usize,
+            size: whole.size(),
             offset,
             length,
         };
         let mut old = 0;
         let mut new = None;
-        if let Some(bytes) = whole
-            .get_mut(offset as usize..)
-            .and_then(|rest| rest.get_mut(..length))
-        {
-            old = bytes
-                .iter()
-                .rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            new = (!operands.is_empty()).then(|| updated(inst, old, operands, invocation));
-            for (slot, byte) in bytes.iter_mut().zip(new.unwrap_or(old).to_le_bytes()) {
-                *slot = byte;
+        if whole.contains(offset as usize, length) {
+            let mut bytes = [0; 8];
+            whole.read(offset as usize, &mut bytes[..length]);
+            old = u64::from_le_bytes(bytes);
+            if !operands.is_empty() {
+                let bits = *new.insert(updated(inst, old, operands, invocation));
+                whole.write(offset as usize, &bits.to_le_bytes()[..length]);
             }
         }
         let mut result = Datum::from(old);

@@ -13,19 +13,25 @@ use control::{Pause, Strand};
 use glisten_base::SideTable;
 use glisten_ir::*;
 
+use crate::Stop;
 use crate::kernel::Code;
+use crate::routine::Caller;
 use crate::sanitize::{Datum, Sanitizer};
-use crate::worker::Worker;
+use crate::worker::Memories;
 
 pub fn run_workgroup<'a>(
     code: &'a Code,
-    worker: &mut Worker,
+    memories: Memories,
+    stop: &Stop,
+    caller: Option<&mut Caller>,
     sanitizer: Option<&mut Sanitizer<'a>>,
 ) {
     let count = code.invocations() as usize;
     let mut machine = Machine {
         code,
-        worker,
+        memories,
+        stop,
+        caller,
         sanitizer,
         own: vec![0; count * code.memory.own_bytes() as usize],
         count,
@@ -76,7 +82,9 @@ type Columns = SideTable<InstId, Vec<Datum>>;
 
 struct Machine<'a, 'r, 'w> {
     code: &'a Code,
-    worker: &'r mut Worker<'w>,
+    memories: Memories<'r>,
+    stop: &'r Stop,
+    caller: Option<&'r mut Caller<'w>>,
     sanitizer: Option<&'r mut Sanitizer<'a>>,
     /// The own memory of each invocation.
     own: Vec<u8>,

@@ -3,7 +3,7 @@
 use glisten_grammar::{MemorySemantics, Scope, StorageClass};
 use glisten_ir::*;
 
-use super::pointer::{Pointer, Space};
+use super::pointer::{Pointer, Space, halves, joined};
 use super::scalars::Word;
 use super::{Leaves, Lowered, Lowering, leaves_of};
 use crate::{carrier, kernel};
@@ -42,8 +42,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 let stride = self
                     .pointer(inst.value(0))
                     .map(|pointer| self.stride(inst.value(0), &pointer))?;
-                let distance = (self.word(inst.value(0))? - self.word(inst.value(1))?)
-                    .convert(Scalar::I32)
+                let distance = (self.word(inst.value(0))? - self.word(inst.value(1))?).as_signed()
                     / stride.max(1) as i64;
                 return Ok(Some(leaves_of(
                     inst.ty.component().map(|scalar| distance.convert(scalar)),
@@ -93,10 +92,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let pointer = self.pointer(inst.value(0))?;
         let scalar = pointer.placed.ty.component().filter(|&scalar| {
             (scalar.bits() >= 32 || scalar == Scalar::F16)
-                && matches!(pointer.space, Space::Shared | Space::Addressed)
+                && matches!(pointer.space, Space::Shared | Space::Addressed(_))
         });
         let scalar = scalar.ok_or_else(|| {
-            self.unsupported(format_args!(
+            self.s.unsupported(format_args!(
                 "Op{:?} on this type or storage class",
                 inst.op
             ))
@@ -166,7 +165,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .part(&self.s.module(), inst.literal(1))
             .and_then(|array| Some((array.offset, array.placed.elements(&self.s.module())?.1)));
         let (offset, stride) =
-            array.ok_or_else(|| self.unsupported("the length of this member"))?;
+            array.ok_or_else(|| self.s.unsupported("the length of this member"))?;
         Ok(leaves_of(inst.ty.component().map(|scalar| {
             self.elements_after(block.memory, offset, stride)
                 .convert(scalar)
@@ -195,10 +194,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 None => out.push(pointer),
             }
         }
-        let types = self.leaf_types(pointer.placed.ty)?;
+        let types = self.s.leaf_types(pointer.placed.ty)?;
         let mut pointers = Vec::new();
         if let Space::Descriptors { .. } = pointer.space {
-            return Err(self.unsupported("copying a whole array of buffers"));
+            return Err(self.s.unsupported("copying a whole array of buffers"));
         }
         collect(&self.s.module(), pointer.clone(), &mut pointers);
         Ok(pointers.into_iter().zip(types).collect())
@@ -212,38 +211,25 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn load_scalar(&self, pointer: &Pointer, scalar: Scalar) -> Lowered<Word<'a, 'm>> {
-        let piece = |skip: u64, held: Scalar, bytes: u32| {
-            let op = match pointer.space {
-                Space::BuiltIn(built_in) => return self.built_in(built_in, pointer),
-                Space::Table if pointer.terms.is_empty() => {
-                    return Ok(self.table_entry(pointer, skip).bitcast(held));
-                }
-                Space::Fixed | Space::Table => ops::LOAD_FIXED,
-                Space::Own => ops::LOAD_OWN,
-                _ => ops::LOAD_SHARED,
-            };
-            Ok(self.s.word(
-                held,
-                self.s.named(
-                    pointer.name,
-                    op,
-                    Type::scalar(held),
-                    pointer.operands(skip, bytes).collect(),
-                ),
-            ))
+        let piece = |skip: u64, held: Scalar, bytes: u32| match pointer.space {
+            Space::BuiltIn(built_in) => self.invocation.built_in(built_in, pointer),
+            Space::Table if pointer.terms.is_empty() => {
+                Ok(self.table_entry(pointer, skip).bitcast(held))
+            }
+            _ => Ok(pointer.read(self.s, held, skip, bytes)),
         };
         Ok(match scalar {
             Scalar::Bool => piece(0, Scalar::U32, 4)?.differs(0),
-            _ if scalar.bits() == 64 => (piece(0, Scalar::U32, 4)?.convert(Scalar::U64)
-                | piece(4, Scalar::U32, 4)?.convert(Scalar::U64) << 32)
-                .bitcast(scalar),
+            _ if scalar.bits() == 64 => {
+                joined([piece(0, Scalar::U32, 4)?, piece(4, Scalar::U32, 4)?]).bitcast(scalar)
+            }
             _ if pointer.is_in_words() => self.narrowed(piece(0, carrier(scalar), 4)?, scalar),
             _ => piece(0, carrier(scalar), scalar.bytes())?,
         })
     }
 
     fn table_entry(&self, pointer: &Pointer, skip: u64) -> Word<'a, 'm> {
-        let map = &self.shared.map;
+        let map = &self.variables.map;
         let memory = self
             .s
             .module()
@@ -257,50 +243,27 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     pub(super) fn store(&mut self, pointer: &Pointer, leaves: &[Value]) -> Lowered<()> {
-        let op = match pointer.space {
-            Space::Own => ops::STORE_OWN,
-            Space::Shared | Space::Addressed => ops::STORE_SHARED,
-
-            _ => {
-                return Err(glisten_base::Diagnostic::error(
-                    self.s.folder().b.span,
-                    "the shader stores to read-only memory",
-                ));
-            }
-        };
+        if !matches!(
+            pointer.space,
+            Space::Own | Space::Shared | Space::Addressed(_)
+        ) {
+            let span = self.s.folder().b.span;
+            return Err(glisten_base::Diagnostic::error(
+                span,
+                "the shader stores to read-only memory",
+            ));
+        }
         for ((pointer, scalar), &leaf) in self.scalar_pointers(pointer)?.into_iter().zip(leaves) {
-            let piece = |skip: u64, word: Word, bytes: u32| {
-                self.s.named(
-                    pointer.name,
-                    op,
-                    Type::VOID,
-                    [word.part.value.into()]
-                        .into_iter()
-                        .chain(pointer.operands(skip, bytes))
-                        .collect(),
-                );
-            };
             let word = self.s.word(scalar, leaf);
             match scalar.bits() {
-                1 => piece(0, word.convert(Scalar::U32), 4),
+                1 => pointer.write(word.convert(Scalar::U32), 0, 4),
                 64 => {
-                    for skip in [0, 4] {
-                        piece(
-                            skip,
-                            (word.as_unsigned() >> (8 * skip as i64)).convert(Scalar::U32),
-                            4,
-                        )
-                    }
+                    let [lower, upper] = halves(word.as_unsigned());
+                    pointer.write(lower, 0, 4);
+                    pointer.write(upper, 4, 4);
                 }
-                _ => piece(
-                    0,
-                    word,
-                    if pointer.is_in_words() {
-                        4
-                    } else {
-                        scalar.bytes()
-                    },
-                ),
+                _ if pointer.is_in_words() => pointer.write(word, 0, 4),
+                _ => pointer.write(word, 0, scalar.bytes()),
             }
         }
         Ok(())

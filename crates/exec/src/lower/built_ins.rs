@@ -3,13 +3,21 @@
 use glisten_grammar::{BuiltIn, ExecutionMode};
 use glisten_ir::*;
 
-use super::pointer::Pointer;
-use super::scalars::Word;
-use super::{Lowered, Lowering};
+use super::Lowered;
+use super::pointer::{Pointer, fixed_word};
+use super::scalars::{Scalars, Word};
 use crate::kernel::{PARAMETERS, parameter};
 
-impl<'a, 'm> Lowering<'a, 'm> {
-    pub(super) fn invocation_index(&self) -> Word<'a, 'm> {
+/// An invocation's place in its workgroup, subgroup and quad.
+#[derive(Clone, Copy)]
+pub struct Invocation<'a, 'm> {
+    pub s: &'a Scalars<'m>,
+    pub workgroup_size: [u32; 3],
+    pub subgroup_size: u32,
+}
+
+impl<'a, 'm> Invocation<'a, 'm> {
+    pub(super) fn index(&self) -> Word<'a, 'm> {
         self.s.word(
             Scalar::U32,
             self.s
@@ -19,8 +27,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// Its index in the workgroup's grid. Where derivatives are taken in squares, each quad is dealt one.
     fn local_index(&self) -> Word<'a, 'm> {
-        let index = self.invocation_index();
-        let width = i64::from(self.shared.workgroup_size[0]);
+        let index = self.index();
+        let width = i64::from(self.workgroup_size[0]);
         if !self.s.module().entry_points[0]
             .modes
             .has(ExecutionMode::DerivativeGroupQuadsKHR)
@@ -34,16 +42,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
 
     /// The invocation's index within its subgroup.
     pub(super) fn lane(&self) -> Word<'a, 'm> {
-        self.invocation_index() % i64::from(self.shared.options.subgroup_size)
+        self.index() % i64::from(self.subgroup_size)
     }
 
     /// One word of a ballot of the subgroup's lanes below `limit`.
     pub(super) fn lanes_below(&self, limit: Word<'a, 'm>, word: u32) -> Word<'a, 'm> {
-        let count = (limit
-            .as_signed()
-            .min(i64::from(self.shared.options.subgroup_size))
-            - i64::from(32 * word))
-        .clamp(0, 32);
+        let count = (limit.as_signed().min(i64::from(self.subgroup_size)) - i64::from(32 * word))
+            .clamp(0, 32);
         count
             .equals(32)
             .select(self.s.u32(u32::MAX), (self.s.u32(1) << count) - 1)
@@ -52,8 +57,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
     /// The component that `pointer` points to.
     pub(super) fn built_in(&self, built_in: BuiltIn, pointer: &Pointer) -> Lowered<Word<'a, 'm>> {
         let component = |index| {
-            self.component(built_in, index)
-                .ok_or_else(|| self.unsupported(format_args!("the built-in {built_in:?}")))
+            self.component(built_in, index).ok_or_else(|| {
+                self.s
+                    .unsupported(format_args!("the built-in {built_in:?}"))
+            })
         };
         let Some(&(index, _)) = pointer.terms.first() else {
             return component((pointer.offset / 4).min(3) as u32);
@@ -68,8 +75,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn component(&self, built_in: BuiltIn, index: u32) -> Option<Word<'a, 'm>> {
-        let sizes = self.shared.workgroup_size;
-        let subgroup_size = self.shared.options.subgroup_size;
+        let sizes = self.workgroup_size;
+        let subgroup_size = self.subgroup_size;
         let axis = index.min(2);
         let size = i64::from(sizes[axis as usize]);
         let [within, above] = [&sizes[..axis as usize], &sizes[axis as usize + 1..]]
@@ -80,9 +87,11 @@ impl<'a, 'm> Lowering<'a, 'm> {
             BuiltIn::LocalInvocationId if size == 1 => self.s.u32(0),
             BuiltIn::LocalInvocationId if above == 1 => self.local_index() / within,
             BuiltIn::LocalInvocationId => self.local_index() / within % size,
-            BuiltIn::WorkgroupId => self.fixed_word(PARAMETERS, parameter::WORKGROUP_ID + 4 * axis),
+            BuiltIn::WorkgroupId => {
+                fixed_word(self.s, PARAMETERS, parameter::WORKGROUP_ID + 4 * axis)
+            }
             BuiltIn::NumWorkgroups => {
-                self.fixed_word(PARAMETERS, parameter::WORKGROUP_COUNT + 4 * axis)
+                fixed_word(self.s, PARAMETERS, parameter::WORKGROUP_COUNT + 4 * axis)
             }
             BuiltIn::WorkgroupSize => self.s.u32(size as u32),
             BuiltIn::GlobalInvocationId => {
@@ -93,7 +102,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             BuiltIn::NumSubgroups => self
                 .s
                 .u32(sizes.iter().product::<u32>().div_ceil(subgroup_size)),
-            BuiltIn::SubgroupId => self.invocation_index() / i64::from(subgroup_size),
+            BuiltIn::SubgroupId => self.index() / i64::from(subgroup_size),
             BuiltIn::SubgroupLocalInvocationId => self.lane(),
             BuiltIn::SubgroupLtMask => below(0),
             BuiltIn::SubgroupLeMask => below(1),

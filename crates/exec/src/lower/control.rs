@@ -2,7 +2,8 @@
 
 use glisten_ir::*;
 
-use super::pointer::Pointer;
+use super::pointer::{Pointer, Space};
+use super::variables::constant_locals;
 use super::{Leaves, Lowered, Lowering};
 use crate::carrier;
 
@@ -18,22 +19,44 @@ impl Lowering<'_, '_> {
             .into_iter()
             .chain(source.params().iter().map(|&param| source.insts[param].ty));
         let signature = types
-            .map(|ty| self.add_own(ty))
+            .map(|ty| self.variables.add_own(self.s, ty))
             .collect::<Lowered<Vec<u32>>>()?;
         for (&param, &memory) in source.params().iter().zip(&signature[1..]) {
             self.values[param] =
                 self.load(&Pointer::to_own(self.s, memory, source.insts[param].ty))?;
         }
-        self.shared.signatures.insert(self.id, signature);
+        self.signatures.insert(self.id, signature);
         self.declare_locals()?;
         if is_entry {
-            self.initialize_private_globals()?;
+            let initializers = self.variables.initializers(&self.s.module());
+            for (id, constant) in initializers {
+                let pointer = self.variables.global(self.s, id)?;
+                self.store_constant(&pointer, constant)?;
+            }
         }
         self.region(source.body())
     }
 
+    /// A local that only ever holds one constant becomes a table that all invocations read.
+    fn declare_locals(&mut self) -> Lowered<()> {
+        let Lowering { source, s, .. } = *self;
+        let constants = constant_locals(source);
+        for &local in &source.locals {
+            s.folder().b.span = source.insts[local].span;
+            let pointer = s.module().types.as_pointer(source.insts[local].ty);
+            let (_, ty) = pointer.expect("a variable is a pointer");
+            self.pointers[local] = Some(match constants[local] {
+                Some(constant) => {
+                    Pointer::new(s, Space::Table, self.variables.table(s, constant)?, ty)
+                }
+                None => Pointer::to_own(s, self.variables.add_own(s, ty)?, ty),
+            });
+        }
+        Ok(())
+    }
+
     pub(super) fn call(&mut self, inst: &Inst, callee: FuncId) -> Lowered<Leaves> {
-        let signature = self.shared.signatures[&callee].clone();
+        let signature = self.signatures[&callee].clone();
         for (arg, &memory) in inst.values().zip(&signature[1..]) {
             let leaves = self.leaves(arg)?;
             self.store(&Pointer::to_own(self.s, memory, self.type_of(arg)), &leaves)?;
@@ -70,7 +93,7 @@ impl Lowering<'_, '_> {
         }
         if exit.target == Target::Return {
             self.store(
-                &Pointer::to_own(self.s, self.shared.signatures[&self.id][0], source.result),
+                &Pointer::to_own(self.s, self.signatures[&self.id][0], source.result),
                 &args,
             )?;
             self.s.folder().b.exit(Target::Return, &[]);
@@ -124,7 +147,7 @@ impl Lowering<'_, '_> {
     ) -> Lowered<()> {
         self.targets[old] = new;
         for &param in self.source.params_of(old) {
-            let types = self.leaf_types(self.source.insts[param].ty)?;
+            let types = self.s.leaf_types(self.source.insts[param].ty)?;
             let initial = initial.next().unwrap_or_default();
             let func = &mut self.s.folder().b.func;
             let add = |(index, scalar)| {

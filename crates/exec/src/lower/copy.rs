@@ -68,10 +68,15 @@ impl Lowering<'_, '_> {
             // It already holds the one constant that is ever stored.
             Ok(())
         } else if self.s.module().leaf_count(ty) > SHORT {
-            let table = Pointer::new(self.s, Space::Table, self.table(constant)?, ty);
+            let table = Pointer::new(
+                self.s,
+                Space::Table,
+                self.variables.table(self.s, constant)?,
+                ty,
+            );
             self.copy(to, &table)
         } else {
-            let leaves = self.constant(constant)?;
+            let leaves = self.s.constant_leaves(constant)?;
             self.store(to, &leaves)
         }
     }
@@ -86,7 +91,7 @@ impl Lowering<'_, '_> {
             .s
             .module()
             .part_count(ty)
-            .ok_or_else(|| self.unsupported("copying a run-time array"))?;
+            .ok_or_else(|| self.s.unsupported("copying a run-time array"))?;
         let copy_part = |this: &mut Self, index: Value| {
             let index = this.s.word(Scalar::U32, index);
             let to = this.step_by(to.clone(), index)?;

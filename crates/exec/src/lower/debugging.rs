@@ -3,7 +3,7 @@
 use glisten_base::Symbol;
 use glisten_ir::*;
 
-use super::pointer::{Pointer, Space};
+use super::pointer::{Pointer, Space, fixed_word};
 use super::scalars::Word;
 use super::{Leaves, Lowered, Lowering, leaves_of};
 use crate::carrier;
@@ -14,7 +14,7 @@ use crate::sanitize::Event;
 impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn print(&mut self, inst: &Inst) -> Lowered<Leaves> {
         let Some(&Operand::String(format)) = inst.args.first() else {
-            return Err(self.unsupported("printing without a format"));
+            return Err(self.s.unsupported("printing without a format"));
         };
         let mut message = Message {
             format: self.s.module().names[format].into(),
@@ -33,7 +33,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             let shape = self.type_of(value).shape().or(address);
             message
                 .arguments
-                .push(shape.ok_or_else(|| self.unsupported("printing an array or a struct"))?);
+                .push(shape.ok_or_else(|| self.s.unsupported("printing an array or a struct"))?);
             scalars.extend(leaves_of(
                 words
                     .iter()
@@ -41,7 +41,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             ));
         }
         let bytes = self.s.number(Scalar::U64, message.record_bytes() as u64);
-        let map = &mut self.shared.map;
+        let map = &mut self.variables.map;
         map.messages.push(message);
         let log = map
             .memories
@@ -55,8 +55,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             .min(LOG_BYTES as i64)
             .convert(Scalar::U32);
         let [z, y, x] =
-            [8, 4, 0].map(|axis| self.fixed_word(PARAMETERS, parameter::WORKGROUP_ID + axis));
-        let header = leaves_of([self.s.u32(number), z, y, x, self.invocation_index()]);
+            [8, 4, 0].map(|axis| fixed_word(self.s, PARAMETERS, parameter::WORKGROUP_ID + axis));
+        let header = leaves_of([self.s.u32(number), z, y, x, self.invocation.index()]);
         let fields = header
             .into_iter()
             .zip((0..).step_by(4))
@@ -91,13 +91,13 @@ impl<'a, 'm> Lowering<'a, 'm> {
             );
             self.narrowed(self.s.word(held, value), scalar)
         };
-        Ok(leaves_of(self.leaf_types(inst.ty)?.into_iter().map(leaf)))
+        Ok(leaves_of(self.s.leaf_types(inst.ty)?.into_iter().map(leaf)))
     }
 
     /// Shows the sanitizer, if there is one, that the bits above a narrow `scalar` are zeros even where it has
     /// never been written.
     pub(super) fn narrowed(&self, held: Word<'a, 'm>, scalar: Scalar) -> Word<'a, 'm> {
-        if self.shared.options.sanitize && matches!(scalar.bits(), 8 | 16) {
+        if self.options.sanitize && matches!(scalar.bits(), 8 | 16) {
             held & scalar.mask() as i64
         } else {
             held
@@ -118,10 +118,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn observe_texel(
         &self,
         inst: &Inst,
-        index: Word<'a, 'm>,
+        exists: Word<'a, 'm>,
         [x, y, z]: [Word<'a, 'm>; 3],
     ) {
-        if self.shared.options.sanitize {
+        if self.options.sanitize {
             let source = |value: &Value| self.source.insts[value.as_inst()?].values().next();
             let root = std::iter::successors(Some(inst.value(0)), source).last();
             let name = if let Some(Value::Global(global)) = root {
@@ -129,7 +129,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             } else {
                 None
             };
-            self.observe(Event::Texel as u32, name, &[index.differs(-1), x, y, z]);
+            self.observe(Event::Texel as u32, name, &[exists, x, y, z]);
         }
     }
 

@@ -2,8 +2,9 @@
 
 use glisten_ir::*;
 
+use super::built_ins::Invocation;
 use super::scalars::Word;
-use super::{Leaves, Lowered, Lowering, leaves_of};
+use super::{Leaves, leaves_of};
 
 /// The bit of a lane's number that tells the sides of the square apart.
 const ACROSS: i64 = 1;
@@ -17,34 +18,40 @@ enum Grain {
     Coarse,
 }
 
-impl<'a, 'm> Lowering<'a, 'm> {
-    /// `None` for an op that is not a derivative or a vote in a quad.
-    pub(super) fn quad_op(&mut self, inst: &Inst) -> Lowered<Option<Leaves>> {
-        let (axes, grain): (&[i64], _) = match inst.op {
-            Op::DPdx | Op::DPdxFine => (&[ACROSS], Grain::Fine),
-            Op::DPdy | Op::DPdyFine => (&[DOWN], Grain::Fine),
-            Op::Fwidth | Op::FwidthFine => (&[ACROSS, DOWN], Grain::Fine),
-            Op::DPdxCoarse => (&[ACROSS], Grain::Coarse),
-            Op::DPdyCoarse => (&[DOWN], Grain::Coarse),
-            Op::FwidthCoarse => (&[ACROSS, DOWN], Grain::Coarse),
-            Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR => {
-                let vote = self.word(inst.value(0))?;
-                let all = inst.op == Op::GroupNonUniformQuadAllKHR;
-                let any = self.any_in_quad(if all { !vote } else { vote });
-                return Ok(Some(leaves_of([if all { !any } else { any }])));
+/// The axes along which an op takes differences. `None` for an op that is not a derivative.
+fn differences(op: Op) -> Option<(&'static [i64], Grain)> {
+    Some(match op {
+        Op::DPdx | Op::DPdxFine => (&[ACROSS], Grain::Fine),
+        Op::DPdy | Op::DPdyFine => (&[DOWN], Grain::Fine),
+        Op::Fwidth | Op::FwidthFine => (&[ACROSS, DOWN], Grain::Fine),
+        Op::DPdxCoarse => (&[ACROSS], Grain::Coarse),
+        Op::DPdyCoarse => (&[DOWN], Grain::Coarse),
+        Op::FwidthCoarse => (&[ACROSS, DOWN], Grain::Coarse),
+        _ => return None,
+    })
+}
+
+pub fn is_quad_op(op: Op) -> bool {
+    differences(op).is_some()
+        || matches!(
+            op,
+            Op::GroupNonUniformQuadAllKHR | Op::GroupNonUniformQuadAnyKHR
+        )
+}
+
+impl<'a, 'm> Invocation<'a, 'm> {
+    /// A derivative, or a vote in a quad.
+    pub(super) fn quad_op(&self, op: Op, values: &[Word<'a, 'm>]) -> Leaves {
+        let each = |&value: &Word<'a, 'm>| match differences(op) {
+            Some((&[axis], grain)) => self.derivative(value, axis, grain),
+            Some((_, grain)) => {
+                self.derivative(value, ACROSS, grain).abs()
+                    + self.derivative(value, DOWN, grain).abs()
             }
-            _ => return Ok(None),
+            None if op == Op::GroupNonUniformQuadAllKHR => !self.any_in_quad(!value),
+            None => self.any_in_quad(value),
         };
-        let values = self.words(inst.value(0))?;
-        Ok(Some(leaves_of(values.into_iter().map(
-            |value| match *axes {
-                [axis] => self.derivative(value, axis, grain),
-                _ => {
-                    self.derivative(value, ACROSS, grain).abs()
-                        + self.derivative(value, DOWN, grain).abs()
-                }
-            },
-        ))))
+        leaves_of(values.iter().map(each))
     }
 
     /// The change of each coordinate across the quad, and then down it.
@@ -58,12 +65,11 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn derivative(&self, value: Word<'a, 'm>, axis: i64, grain: Grain) -> Word<'a, 'm> {
-        let first = self.lane()
-            & !if let Grain::Fine = grain {
-                axis
-            } else {
-                ACROSS | DOWN
-            };
+        let cleared = match grain {
+            Grain::Fine => axis,
+            Grain::Coarse => ACROSS | DOWN,
+        };
+        let first = self.lane() & !cleared;
         self.shuffle(value, first | axis) - self.shuffle(value, first)
     }
 

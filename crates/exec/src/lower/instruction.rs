@@ -6,6 +6,8 @@ use glisten_grammar::{Decoration, FPRoundingMode, Scope};
 use glisten_ir::expand::{self, expand};
 use glisten_ir::*;
 
+use super::derivative::is_quad_op;
+use super::subgroup::is_subgroup_op;
 use super::{Leaves, Lowered, Lowering, leaves_of};
 
 impl Lowering<'_, '_> {
@@ -29,9 +31,9 @@ impl Lowering<'_, '_> {
                 decorations.and_then(|entry| entry.1.literal(Decoration::FPRoundingMode))
             {
                 let rounding = controls.rounding(FPRoundingMode(mode));
-                self.s
-                    .controls
-                    .set(rounding.ok_or_else(|| self.unsupported("rounding toward an infinity"))?);
+                self.s.controls.set(
+                    rounding.ok_or_else(|| self.s.unsupported("rounding toward an infinity"))?,
+                );
             }
             self.values[id] = self.compute(inst)?;
             self.s.controls.set(controls);
@@ -45,13 +47,19 @@ impl Lowering<'_, '_> {
         } else if let Some(leaves) = self.with_constants(inst)? {
             return Ok(leaves);
         }
-        if let Some(leaves) = self
-            .memory_op(inst)?
-            .map_or_else(|| self.subgroup_op(inst), |leaves| Ok(Some(leaves)))?
-        {
+        if let Some(leaves) = self.memory_op(inst)? {
             return Ok(leaves);
         }
         Ok(match inst.op {
+            op if is_quad_op(op) => {
+                let values = self.words(inst.value(0))?;
+                self.invocation.quad_op(op, &values)
+            }
+            op if is_subgroup_op(op) => {
+                let operands: Lowered<Vec<_>> =
+                    inst.values().map(|value| self.words(value)).collect();
+                self.invocation.subgroup_op(inst, &operands?)?
+            }
             Op::DebugPrintf => self.print(inst)?,
             ops::OBSERVE => self.event(inst)?,
             ops::UNINITIALIZED => self.uninitialized(inst)?,
@@ -62,7 +70,7 @@ impl Lowering<'_, '_> {
                 .iter()
                 .copied()
                 .cycle()
-                .take(self.leaf_types(inst.ty)?.len())
+                .take(self.s.leaf_types(inst.ty)?.len())
                 .collect(),
             Op::CompositeExtract => {
                 self.leaves(inst.value(0))?[self.range_of_part(inst, 0)?].into()
@@ -112,7 +120,7 @@ impl Lowering<'_, '_> {
             Op::TerminateInvocation => Leaves::new(),
             Op::Undef => {
                 let zero = self.s.folder().b.module.zero(inst.ty);
-                self.constant(zero)?
+                self.s.constant_leaves(zero)?
             }
             Op::Modf | Op::Frexp => {
                 let op = if inst.op == Op::Modf {
@@ -151,10 +159,10 @@ impl Lowering<'_, '_> {
         let range = {
             let module = self.s.module();
             let step = |(ty, start): (Type, u32), index: u32| {
-                let part = module
-                    .types
-                    .part(ty, index)
-                    .filter(|_| Some(index) < module.part_count(ty))?;
+                if index >= module.part_count(ty)? {
+                    return None;
+                }
+                let part = module.types.part(ty, index)?;
                 let before = match module.types.as_struct(ty) {
                     Some(definition) => definition.members[..index as usize]
                         .iter()
@@ -174,7 +182,7 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn numeric(&mut self, op: Op, ty: Type, args: &[Value]) -> Lowered<Leaves> {
-        let refusal = |this: &Self| this.unsupported(format_args!("Op{op:?}"));
+        let refusal = |this: &Self| this.s.unsupported(format_args!("Op{op:?}"));
         // A device address is converted and compared as the integer that it is.
         let shape_of = |this: &Self, ty: Type| {
             ty.shape().or(this
@@ -192,12 +200,14 @@ impl Lowering<'_, '_> {
                 parts,
             });
         }
-        let types = self.leaf_types(ty)?;
+        let types = self.s.leaf_types(ty)?;
         let first_member = self.s.module().types.part(ty, 0).and_then(Type::shape);
         let result = shape_of(self, ty)
             .or(first_member)
-            .filter(|_| !operands.is_empty())
             .ok_or_else(|| refusal(self))?;
+        if operands.is_empty() {
+            return Err(refusal(self));
+        }
         let primitive = match op {
             Op::ConvertPtrToU | Op::ConvertUToPtr => Op::UConvert,
             Op::PtrEqual => Op::IEqual,

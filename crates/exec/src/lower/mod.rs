@@ -3,6 +3,14 @@
 //! Before: valid IR whose only entry point is a compute shader, and alone holds barriers.
 //! After: every value is a `bool`, `u32`, `f32`, `u64` or `f64`, and every op is a primitive one or one
 //! of the IR's own. No function has locals, parameters or a result; those are in own memory.
+//!
+//! | Type | Owns |
+//! | --- | --- |
+//! | [`Scalars`] | The function being built, and the primitive ops in it |
+//! | [`Invocation`] | The shape of a workgroup: built-ins, subgroup operations and derivatives |
+//! | [`Variables`] | The map of memory, and the place of each variable and table in it |
+//! | [`Descriptors`] | The layout, and what is assumed of the images and samplers in it |
+//! | [`Lowering`] | What each value and target of one source function has become |
 
 mod access;
 mod built_ins;
@@ -11,48 +19,50 @@ mod control;
 mod copy;
 mod debugging;
 mod derivative;
+mod descriptors;
 mod float_controls;
 mod image;
 mod instruction;
+mod leaves;
 mod math;
 mod pointer;
 mod scalars;
 mod subgroup;
 mod variables;
 
-use glisten_base::{Diagnostic, HashMap, SideTable, limits};
+use built_ins::Invocation;
+use descriptors::Descriptors;
+use glisten_base::{Diagnostic, HashMap, SideTable};
 use glisten_ir::*;
+pub use image::{Operation, routine};
 use pointer::Pointer;
 use scalars::{Scalars, Word};
+use variables::Variables;
 
 use crate::kernel::MemoryMap;
+use crate::{Kind, Options, Slot};
 
 type Lowered<T> = Result<T, Diagnostic>;
 
-/// The scalars of a value, in order. A pointer is one `u64`: a memory's index, then an offset.
+/// The scalars of a value, in order. A pointer is one `u64`: a device address, or a memory's index and an offset.
 type Leaves = SmallVec<[Value; 4]>;
+/// The same, with their types.
+type Words<'a, 'm> = SmallVec<[Word<'a, 'm>; 4]>;
 
-/// `functions` has callees before their callers.
+/// The routines of the bindings whose kinds are `assumed` are inlined.
 pub fn lower(
     module: &mut Module,
-    functions: &[FuncId],
     workgroup_size: [u32; 3],
-    options: &crate::Options,
+    options: &Options,
+    assumed: &[(Slot, Kind)],
 ) -> Lowered<MemoryMap> {
-    let written = variables::written_globals(module, functions);
-    let mut shared = Shared {
-        map: MemoryMap::default(),
-        workgroup_size,
-        options: options.clone(),
-        descriptors: image::Descriptors::new(&options.descriptors),
-        written,
-        globals: HashMap::default(),
-        tables: HashMap::default(),
-        signatures: HashMap::default(),
-        aliased: None,
-    };
+    // Callees come before their callers.
+    let functions = module.live_functions();
+    let mut variables = Variables::new(module, &functions, &options.layout, workgroup_size);
+    let mut descriptors = Descriptors::new(&options.layout, assumed);
+    let mut signatures = HashMap::default();
     let controls = float_controls::FloatControls::of(&module.entry_points[0].modes);
-    for &id in functions {
+    for &id in &functions {
         module.with_function(id, |module, func| {
             let header = Function {
                 result: Type::VOID,
@@ -60,46 +70,46 @@ pub fn lower(
             };
             let scalars = Scalars::new(Folder::new(Builder::new(module, header)));
             scalars.controls.set(controls);
-            let (values, pointers, targets, copied_from, uses) = Default::default();
             let mut lowering = Lowering {
-                shared: &mut shared,
+                options,
+                variables: &mut variables,
+                descriptors: &mut descriptors,
+                signatures: &mut signatures,
+                invocation: Invocation {
+                    s: &scalars,
+                    workgroup_size,
+                    subgroup_size: options.subgroup_size,
+                },
                 source: func,
                 id,
                 s: &scalars,
-                values,
-                pointers,
-                copied_from,
-                uses,
-                targets,
+                values: SideTable::default(),
+                pointers: SideTable::default(),
+                copied_from: SideTable::default(),
+                uses: SideTable::default(),
+                targets: TargetTable::default(),
             };
             lowering.function(Some(&id) == functions.last())?;
             *func = scalars.finish();
             Ok(())
         })?;
     }
-    Ok(shared.map)
+    Ok(variables.map)
 }
 
-struct Shared {
-    map: MemoryMap,
-    workgroup_size: [u32; 3],
-    options: crate::Options,
-    /// Whether anything but a load touches each global.
-    written: SideTable<GlobalId, bool>,
-    /// The memory of each global that has been met.
-    globals: HashMap<GlobalId, u32>,
-    /// The memory of each constant that is read as a table.
-    tables: HashMap<ConstId, u32>,
-    /// The own memories that pass a function's result, and then each of its arguments.
-    signatures: HashMap<FuncId, Vec<u32>>,
-    /// The memory that all workgroup blocks share.
-    aliased: Option<u32>,
-    descriptors: image::Descriptors,
+pub fn slot_of(global: &Global) -> Slot {
+    let (set, binding) = global.set_and_binding().unwrap_or((0, 0));
+    Slot { set, binding }
 }
 
 /// The lowering of one function.
 struct Lowering<'a, 'm> {
-    shared: &'a mut Shared,
+    options: &'a Options,
+    variables: &'a mut Variables,
+    descriptors: &'a mut Descriptors,
+    /// The own memories that pass a function's result, and then each of its arguments.
+    signatures: &'a mut HashMap<FuncId, Vec<u32>>,
+    invocation: Invocation<'a, 'm>,
     source: &'a Function,
     id: FuncId,
     s: &'a Scalars<'m>,
@@ -112,68 +122,15 @@ struct Lowering<'a, 'm> {
     targets: TargetTable<Target>,
 }
 
-impl Lowering<'_, '_> {
-    fn unsupported(&self, what: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::unsupported(
-            self.s.folder().b.span,
-            format!("the executor does not support {what}"),
-        )
-    }
-
-    /// Refuses a count that is past its limit.
-    fn within(&self, limit: limits::Limit, count: u64) -> Lowered<()> {
-        limit
-            .check(count)
-            .map_err(|message| Diagnostic::unsupported(self.s.folder().b.span, message))
-    }
-
+impl<'a, 'm> Lowering<'a, 'm> {
     fn type_of(&self, value: Value) -> Type {
         self.s.module().type_of(self.source, value)
-    }
-
-    /// The type of each leaf of a type.
-    fn leaf_types(&self, ty: Type) -> Lowered<SmallVec<[Scalar; 8]>> {
-        fn collect(
-            module: &Module,
-            ty: Type,
-            out: &mut SmallVec<[Scalar; 8]>,
-        ) -> Result<(), String> {
-            match module.types.kind(ty) {
-                TypeKind::Void => {}
-                TypeKind::Numeric(Shape { scalar, .. }) if scalar.encoding().is_some() => {
-                    return Err(format!("the type {}", scalar.name()));
-                }
-                TypeKind::Numeric(shape) => {
-                    out.extend((0..shape.components()).map(|_| shape.scalar))
-                }
-                TypeKind::Pointer { .. } => out.push(Scalar::U64),
-                TypeKind::Array { .. } | TypeKind::Struct(_) => {
-                    let parts = (0..module.part_count(ty).unwrap_or(0))
-                        .filter_map(|index| module.types.part(ty, index));
-                    for part in parts {
-                        collect(module, part, out)?;
-                    }
-                }
-                TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_) => {
-                    out.push(Scalar::U32)
-                }
-                TypeKind::Other(id) => return Err(format!("Op{:?}", module.types.others[id].op)),
-            }
-            Ok(())
-        }
-        let mut types = SmallVec::new();
-        let count = self.s.module().leaf_count(ty);
-        self.within(limits::VALUE_SCALARS, count.into())?;
-        let collected = collect(&self.s.module(), ty, &mut types);
-        collected
-            .map(|()| types)
-            .map_err(|what| self.unsupported(what))
     }
 
     fn leaves(&mut self, value: Value) -> Lowered<Leaves> {
         match value {
             Value::Inst(inst) if self.pointers[inst].is_none() => Ok(self.values[inst].clone()),
-            Value::Const(id) => self.constant(id),
+            Value::Const(id) => self.s.constant_leaves(id),
             _ => {
                 let pointer = self.pointer(value)?;
                 Ok(smallvec![self.collapse(&pointer)?])
@@ -181,36 +138,9 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn constant(&self, id: ConstId) -> Lowered<Leaves> {
-        let Const { ty, kind } = self.s.module().consts[id].clone();
-        let types = self.leaf_types(ty)?.into_iter();
-        match kind {
-            ConstKind::Scalar(bits) => Ok(types
-                .map(|scalar| self.s.number(scalar, bits).part.value)
-                .collect()),
-            ConstKind::Null | ConstKind::Undef => Ok(types
-                .map(|scalar| self.s.number(scalar, 0).part.value)
-                .collect()),
-            ConstKind::Composite(parts) => {
-                parts.iter().try_fold(Leaves::new(), |mut all, &part| {
-                    all.extend(self.constant(part)?);
-                    Ok(all)
-                })
-            }
-            ConstKind::SpecOp(op, _) | ConstKind::Other(op, _) => {
-                Err(self.unsupported(format_args!("Op{op:?} in a constant")))
-            }
-            ConstKind::Spec { .. } | ConstKind::SpecComposite(_) => {
-                unreachable!("the module is specialized")
-            }
-        }
-    }
-}
-
-impl<'a, 'm> Lowering<'a, 'm> {
     /// The leaves of a value, with their types.
-    fn words(&mut self, value: Value) -> Lowered<SmallVec<[Word<'a, 'm>; 4]>> {
-        let types = self.leaf_types(self.type_of(value))?;
+    fn words(&mut self, value: Value) -> Lowered<Words<'a, 'm>> {
+        let types = self.s.leaf_types(self.type_of(value))?;
         Ok(self
             .leaves(value)?
             .into_iter()
@@ -224,7 +154,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         self.words(value)?
             .first()
             .copied()
-            .ok_or_else(|| self.unsupported("an operand without a value"))
+            .ok_or_else(|| self.s.unsupported("an operand without a value"))
     }
 }
 

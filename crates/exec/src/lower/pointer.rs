@@ -6,7 +6,8 @@ use glisten_ir::*;
 
 use super::scalars::{Scalars, Word};
 use super::{Lowered, Lowering};
-use crate::kernel::{self, MAX_BYTES, parameter};
+use crate::addresses;
+use crate::kernel::{self, MAX_BYTES, space};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Space {
@@ -15,13 +16,14 @@ pub enum Space {
     /// Like `Fixed`, but laid out like `Own`: a variable that only ever holds one constant.
     Table,
     Shared,
-    /// Like `Shared`, but as a value it is a device address.
-    Addressed,
+    /// Like `Shared`, but reached through this device address. The first term is where that lies in its memory.
+    Addressed(Value),
     Own,
     BuiltIn(BuiltIn),
-    /// An array of buffers, none of them chosen yet. `memory` holds its run.
+    /// An array of buffers, none of them chosen yet. `memory` is that of the first.
     Descriptors {
         fixed: bool,
+        count: u32,
     },
 }
 
@@ -68,6 +70,61 @@ impl Pointer {
 
     pub fn to_own(s: &Scalars, memory: u32, ty: Type) -> Pointer {
         Pointer::new(s, Space::Own, memory, ty)
+    }
+
+    /// To a scalar at `offset` plus each index times its stride.
+    pub fn to_scalar(
+        space: Space,
+        memory: Word,
+        offset: u32,
+        terms: &[(Word, u32)],
+        scalar: Scalar,
+    ) -> Pointer {
+        let mut pointer = Pointer {
+            space,
+            memory: memory.part.value,
+            offset: offset.into(),
+            terms: SmallVec::new(),
+            placed: Placed::new(Type::scalar(scalar)),
+            name: None,
+        };
+        for &(index, stride) in terms {
+            match index.emit.known(index) {
+                Some(known) => pointer.offset += u64::from(known) * u64::from(stride),
+                None => pointer.terms.push((index.part.value, stride)),
+            }
+        }
+        pointer
+    }
+
+    /// Loads so many `bytes`, `skip` bytes on, into a `u32` or an `f32`.
+    pub fn read<'a, 'm>(
+        &self,
+        s: &'a Scalars<'m>,
+        held: Scalar,
+        skip: u64,
+        bytes: u32,
+    ) -> Word<'a, 'm> {
+        let op = match self.space {
+            Space::Fixed | Space::Table => ops::LOAD_FIXED,
+            Space::Own => ops::LOAD_OWN,
+            _ => ops::LOAD_SHARED,
+        };
+        let operands = self.operands(skip, bytes).collect();
+        s.word(held, s.named(self.name, op, Type::scalar(held), operands))
+    }
+
+    /// Stores the low `bytes` of a word, `skip` bytes on.
+    pub fn write(&self, word: Word, skip: u64, bytes: u32) {
+        let op = match self.space {
+            Space::Own => ops::STORE_OWN,
+            _ => ops::STORE_SHARED,
+        };
+        let operands = [word.part.value.into()]
+            .into_iter()
+            .chain(self.operands(skip, bytes));
+        word.emit
+            .named(self.name, op, Type::VOID, operands.collect());
     }
 
     pub fn is_in_words(&self) -> bool {
@@ -127,6 +184,80 @@ impl Pointer {
     }
 }
 
+/// A word that the dispatch has put in a memory.
+pub fn fixed_word<'a, 'm>(s: &'a Scalars<'m>, memory: u32, offset: u32) -> Word<'a, 'm> {
+    table_word(s, memory, offset, &[])
+}
+
+fn table_word<'a, 'm>(
+    s: &'a Scalars<'m>,
+    memory: u32,
+    offset: u32,
+    terms: &[(Word, u32)],
+) -> Word<'a, 'm> {
+    Pointer::to_scalar(Space::Fixed, s.u32(memory), offset, terms, Scalar::U32).read(
+        s,
+        Scalar::U32,
+        0,
+        4,
+    )
+}
+
+/// The lower and the upper word of a `u64`.
+pub fn halves<'a, 'm>(bits: Word<'a, 'm>) -> [Word<'a, 'm>; 2] {
+    [bits, bits >> 32].map(|half| half.convert(Scalar::U32))
+}
+
+pub fn joined<'a, 'm>([lower, upper]: [Word<'a, 'm>; 2]) -> Word<'a, 'm> {
+    lower.convert(Scalar::U64) | upper.convert(Scalar::U64) << 32
+}
+
+// Generated code trusts the index of a memory. One that is not a constant comes from one of the next three.
+
+/// The memory at `index` among `count` that start at `first`, or none.
+pub fn element<'a, 'm>(first: u32, count: u32, index: Word<'a, 'm>) -> Word<'a, 'm> {
+    index
+        .lt(i64::from(count))
+        .select(index + i64::from(first), i64::from(kernel::NOWHERE))
+}
+
+/// A memory's index that a shader has had as a value, if there is such a memory.
+pub fn existing<'a, 'm>(memory: Word<'a, 'm>) -> Word<'a, 'm> {
+    let space = memory >> i64::from(space::SHIFT);
+    let count = table_word(
+        memory.emit,
+        kernel::SPACES,
+        kernel::EXTENT_SIZE,
+        &[(space, kernel::EXTENT_BYTES)],
+    );
+    (memory & i64::from(space::CAPACITY - 1))
+        .lt(count)
+        .select(memory, i64::from(kernel::NOWHERE))
+}
+
+/// The memory that a device address lies in, and its offset there. See [`addresses`].
+fn look_up<'a, 'm>(address: Word<'a, 'm>) -> [Word<'a, 'm>; 2] {
+    let s = address.emit;
+    let [lower, upper] = halves(address);
+    // The word after the directory is of the empty leaf, and so is zero.
+    let entry = upper.min(i64::from(addresses::DIRECTORY_ENTRIES));
+    let leaf = table_word(s, kernel::PAGE_TABLE, 0, &[(entry, 4)]);
+    let page = lower >> i64::from(addresses::PAGE_BITS);
+    let terms = [
+        (leaf, addresses::LEAF_BYTES),
+        (page, addresses::PAGE_ENTRY_BYTES),
+    ];
+    let [memory, start] = [0, 4].map(|word| {
+        table_word(
+            s,
+            kernel::PAGE_TABLE,
+            addresses::DIRECTORY_BYTES + word,
+            &terms,
+        )
+    });
+    [memory, lower - start]
+}
+
 impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn pointer(&mut self, value: Value) -> Lowered<Pointer> {
         if let Some(known) = value.as_inst().and_then(|inst| self.pointers[inst].clone()) {
@@ -141,28 +272,26 @@ impl<'a, 'm> Lowering<'a, 'm> {
             let name = self.s.module().globals[global].name;
             return Ok(Pointer {
                 name,
-                ..self.global(global)?
+                ..self.variables.global(self.s, global)?
             });
         }
         let pointee = self.s.module().types.as_pointer(self.type_of(value));
-        let (class, ty) = pointee.ok_or_else(|| self.unsupported("untyped pointers"))?;
+        let (class, ty) = pointee.ok_or_else(|| self.s.unsupported("untyped pointers"))?;
         let bits = self.word(value)?;
         Ok(self.expand_pointer(bits, class, ty))
     }
 
     fn expand_pointer(&mut self, bits: Word<'a, 'm>, class: StorageClass, ty: Type) -> Pointer {
-        let high = (bits >> 32).convert(Scalar::U32);
-        let offset = bits.convert(Scalar::U32);
-        let (space, memory) = match class {
-            StorageClass::Function | StorageClass::Private => (Space::Own, self.s.u32(kernel::OWN)),
-            StorageClass::PhysicalStorageBuffer => (
-                Space::Addressed,
-                self.in_run(kernel::PARAMETERS, parameter::ADDRESSED, high),
-            ),
-            _ => (
-                Space::Shared,
-                self.in_run(kernel::PARAMETERS, parameter::ALL, high),
-            ),
+        let [offset, memory] = halves(bits);
+        let (space, [memory, offset]) = match class {
+            StorageClass::Function | StorageClass::Private => {
+                (Space::Own, [self.s.u32(kernel::OWN), offset])
+            }
+            StorageClass::PhysicalStorageBuffer => {
+                self.variables.map.uses_addresses = true;
+                (Space::Addressed(bits.part.value), look_up(bits))
+            }
+            _ => (Space::Shared, [existing(memory), offset]),
         };
         Pointer {
             space,
@@ -174,25 +303,6 @@ impl<'a, 'm> Lowering<'a, 'm> {
         }
     }
 
-    /// A word that the dispatch has put in a memory.
-    pub(super) fn fixed_word(&self, memory: u32, offset: u32) -> Word<'a, 'm> {
-        let operands = Pointer::new(self.s, Space::Fixed, memory, Type::U32)
-            .operands(offset.into(), 4)
-            .collect();
-        self.s.word(
-            Scalar::U32,
-            self.s.inst(ops::LOAD_FIXED, Type::U32, operands),
-        )
-    }
-
-    /// The memory at `index` in a run, or none. No other index is ever computed at run time.
-    pub(super) fn in_run(&self, memory: u32, offset: u32, index: Word<'a, 'm>) -> Word<'a, 'm> {
-        index.lt(self.fixed_word(memory, offset + 4)).select(
-            self.fixed_word(memory, offset) + index,
-            i64::from(kernel::NOWHERE),
-        )
-    }
-
     /// A pointer as a value. Its offset wraps, so that pointer arithmetic can go backwards.
     pub(super) fn collapse(&self, pointer: &Pointer) -> Lowered<Value> {
         let memory = self.s.word(Scalar::U32, pointer.memory);
@@ -200,17 +310,22 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let (high, start) = match (pointer.space, known) {
             (Space::Own, Some(memory)) => (
                 self.s.u32(kernel::OWN),
-                self.shared.map.range(memory).start as u32,
+                self.variables.map.range(memory).start as u32,
             ),
             (Space::Shared | Space::Fixed, _) => (memory, 0),
-            (Space::Addressed, _) => (
-                memory.equals(0).select(
-                    memory,
-                    memory - self.fixed_word(kernel::PARAMETERS, parameter::ADDRESSED),
-                ),
-                0,
-            ),
-            _ => return Err(self.unsupported("a pointer to this kind of variable as a value")),
+            (Space::Addressed(address), _) => {
+                let mut sum = self.s.word(Scalar::U64, address) + pointer.offset as i64;
+                for &(index, stride) in &pointer.terms[1..] {
+                    sum = sum
+                        + self.s.word(Scalar::I32, index).convert(Scalar::U64) * i64::from(stride);
+                }
+                return Ok(sum.part.value);
+            }
+            _ => {
+                return Err(self
+                    .s
+                    .unsupported("a pointer to this kind of variable as a value"));
+            }
         };
         let terms = pointer
             .terms
@@ -220,20 +335,15 @@ impl<'a, 'm> Lowering<'a, 'm> {
             self.s.u32(start.wrapping_add(pointer.offset as u32)),
             |sum, term| sum + term,
         );
-        Ok(
-            (high.convert(Scalar::U64) << 32 | offset.convert(Scalar::U64))
-                .part
-                .value,
-        )
+        Ok(joined([offset, high]).part.value)
     }
 
     /// The pointer that an access chain or a copy yields.
     pub(super) fn chain(&mut self, inst: &Inst) -> Lowered<Pointer> {
         let mut pointer = self.pointer(inst.value(0))?;
         let mut indices = inst.values().skip(1);
-        if let Some(element) = (inst.op == Op::PtrAccessChain)
-            .then(|| indices.next())
-            .flatten()
+        if inst.op == Op::PtrAccessChain
+            && let Some(element) = indices.next()
         {
             let base_type = self.type_of(inst.value(0));
             let steps = self.word(element)?.as_signed().convert(Scalar::U64);
@@ -261,7 +371,9 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 class,
                 stride: Some(stride),
                 ..
-            } if class != StorageClass::Workgroup || self.shared.aliased.is_some() => stride.into(),
+            } if class != StorageClass::Workgroup || self.variables.aliased.is_some() => {
+                stride.into()
+            }
             _ => layout::Packing::Scalar.stride(pointer.placed.layout(&self.s.module())),
         }
     }
@@ -270,9 +382,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
         let mut index = self.word(index)?;
         let count = self.s.module().part_count(pointer.placed.ty);
         let elements = pointer.elements(&self.s.module());
-        if let Some((_, stride)) = elements.filter(|_| {
-            self.shared.options.clamp_indices && !matches!(pointer.space, Space::Descriptors { .. })
-        }) {
+        if let Some((_, stride)) = elements
+            && self.options.clamp_indices
+            && !matches!(pointer.space, Space::Descriptors { .. })
+        {
             let length = count.map_or_else(
                 || self.elements_after(pointer.memory, pointer.offset, stride),
                 |count| self.s.u32(count),
@@ -295,10 +408,10 @@ impl<'a, 'm> Lowering<'a, 'm> {
     pub(super) fn step_by(&self, mut pointer: Pointer, index: Word<'a, 'm>) -> Lowered<Pointer> {
         let index = Self::as_index(index);
         let known = self.s.module().as_u32(index.part.value);
-        let run = self.s.module().as_u32(pointer.memory);
-        let stepped = match (pointer.space, known, run) {
-            (Space::Descriptors { fixed }, _, Some(run)) => {
-                let memory = self.in_run(run, 0, index).part.value;
+        let first = self.s.module().as_u32(pointer.memory);
+        let stepped = match (pointer.space, known, first) {
+            (Space::Descriptors { fixed, count }, _, Some(first)) => {
+                let memory = element(first, count, index).part.value;
                 let block = self.s.module().types.part(pointer.placed.ty, 0);
                 let is_block = |&ty: &Type| self.s.module().types.as_struct(ty).is_some();
                 block.filter(is_block).map(|ty| Pointer {
@@ -316,6 +429,6 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 Pointer { placed, ..pointer }
             }),
         };
-        stepped.ok_or_else(|| self.unsupported("an access chain into this type"))
+        stepped.ok_or_else(|| self.s.unsupported("an access chain into this type"))
     }
 }

@@ -2,11 +2,12 @@
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
+use glisten_base::{Diagnostic, limits};
 use glisten_ir::expand::{Emit, Part, Term};
 use glisten_ir::*;
 
 use super::float_controls::{FloatControls, rounded_to_odd};
-use super::math;
+use super::{Lowered, math};
 use crate::carrier;
 
 pub type Word<'a, 'm> = Term<'a, Scalars<'m>>;
@@ -39,6 +40,20 @@ impl<'m> Scalars<'m> {
         Ref::map(self.folder.borrow(), |folder| &*folder.b.module)
     }
 
+    pub fn unsupported(&self, what: impl std::fmt::Display) -> Diagnostic {
+        Diagnostic::unsupported(
+            self.folder().b.span,
+            format!("the executor does not support {what}"),
+        )
+    }
+
+    /// Refuses a count that is past its limit.
+    pub fn within(&self, limit: limits::Limit, count: u64) -> Lowered<()> {
+        limit
+            .check(count)
+            .map_err(|message| Diagnostic::unsupported(self.folder().b.span, message))
+    }
+
     pub fn word(&self, scalar: Scalar, value: Value) -> Word<'_, 'm> {
         Term {
             emit: self,
@@ -52,6 +67,21 @@ impl<'m> Scalars<'m> {
 
     pub fn u32(&self, value: u32) -> Word<'_, 'm> {
         self.number(Scalar::U32, value.into())
+    }
+
+    /// The value of a `u32` that is a constant.
+    pub fn known(&self, word: Word) -> Option<u32> {
+        self.module().as_u32(word.part.value)
+    }
+
+    /// Emits arithmetic that is the same in any shader: nothing is contracted, and no float controls hold.
+    pub fn plainly<T>(&self, emit: impl FnOnce() -> T) -> T {
+        let precise = self.precise.replace(true);
+        let controls = self.controls.take();
+        let result = emit();
+        self.precise.set(precise);
+        self.controls.set(controls);
+        result
     }
 
     /// Adds an instruction as it is.
@@ -82,12 +112,12 @@ impl<'m> Scalars<'m> {
     }
 
     /// What `body` gives where `condition` holds, and `otherwise` elsewhere. No lane may need `body` at all.
-    pub fn only_if<'a, E, const N: usize>(
+    pub fn only_if<'a, const N: usize>(
         &'a self,
         condition: Word<'a, 'm>,
         otherwise: [Word<'a, 'm>; N],
-        body: impl FnOnce() -> Result<[Word<'a, 'm>; N], E>,
-    ) -> Result<[Word<'a, 'm>; N], E> {
+        body: impl FnOnce() -> [Word<'a, 'm>; N],
+    ) -> [Word<'a, 'm>; N] {
         let after = Target::After(
             self.folder()
                 .b
@@ -95,7 +125,7 @@ impl<'m> Scalars<'m> {
         );
         let mark = self.folder().mark();
         self.folder().b.enter(0);
-        let taken = body()?;
+        let taken = body();
         let mut folder = self.folder();
         folder.b.exit(after, &taken.map(|word| word.part.value));
         folder.leave(mark);
@@ -112,7 +142,7 @@ impl<'m> Scalars<'m> {
                 )),
             )
         };
-        Ok(otherwise.map(result))
+        otherwise.map(result)
     }
 
     fn raw<'a>(&'a self, op: Op, result: Scalar, args: &[Word<'a, 'm>]) -> Word<'a, 'm> {

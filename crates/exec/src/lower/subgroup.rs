@@ -3,8 +3,9 @@
 use glisten_grammar::GroupOperation;
 use glisten_ir::*;
 
+use super::built_ins::Invocation;
 use super::scalars::Word;
-use super::{Leaves, Lowered, Lowering, leaves_of};
+use super::{Leaves, Lowered, Words, leaves_of};
 use crate::carrier;
 
 /// The primitive op behind a reduction or scan, and its identity for a type.
@@ -43,33 +44,21 @@ fn core_twin(op: Op) -> Option<Op> {
     })
 }
 
-impl<'a, 'm> Lowering<'a, 'm> {
-    /// `None` for an op that is not a subgroup operation.
-    pub(super) fn subgroup_op(&mut self, inst: &Inst) -> Lowered<Option<Leaves>> {
-        if let Some(op) = core_twin(inst.op) {
-            let scope = self
-                .s
-                .u32(glisten_grammar::Scope::Subgroup.0)
-                .part
-                .value
-                .into();
-            let args = [scope]
-                .into_iter()
-                .chain(inst.args.iter().copied())
-                .collect();
-            return self.subgroup_op(&Inst::new(op, inst.ty, args, inst.span));
-        } else if let Some(leaves) = self.quad_op(inst)? {
-            return Ok(Some(leaves));
-        } else if reduction(inst.op, Scalar::F32).is_some() {
-            return self.reduce(inst).map(Some);
-        } else if !(Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&inst.op)
-            && inst.op != Op::GroupNonUniformRotateKHR
-        {
-            return Ok(None);
-        }
-        let mut operands = SmallVec::<[SmallVec<[Word; 4]>; 3]>::new();
-        for value in inst.values().skip(1) {
-            operands.push(self.words(value)?);
+pub fn is_subgroup_op(op: Op) -> bool {
+    (Op::GroupNonUniformElect..=Op::GroupNonUniformQuadSwap).contains(&op)
+        || op == Op::GroupNonUniformRotateKHR
+        || core_twin(op).is_some()
+}
+
+impl<'a, 'm> Invocation<'a, 'm> {
+    /// `operands` are all the values of the instruction.
+    pub(super) fn subgroup_op(&self, inst: &Inst, operands: &[Words<'a, 'm>]) -> Lowered<Leaves> {
+        let (op, operands) = match core_twin(inst.op) {
+            Some(twin) => (twin, operands),
+            None => (inst.op, &operands[1..]),
+        };
+        if reduction(op, Scalar::F32).is_some() {
+            return self.reduce(inst, &operands[0]);
         }
         let lane = self.lane();
         let none = SmallVec::new();
@@ -87,7 +76,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             within(0, self.s.u32(64)).convert(Scalar::U64)
                 | within(1, self.s.u32(64)).convert(Scalar::U64) << 32
         };
-        let single = match inst.op {
+        let single = match op {
             Op::GroupNonUniformElect => lane.equals(self.first_active()),
             Op::GroupNonUniformAny => self.any(values[0]),
             Op::GroupNonUniformAll => !self.any(!values[0]),
@@ -102,9 +91,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
                 )
             }
             Op::GroupNonUniformBallot => {
-                return Ok(Some(leaves_of(
-                    (0..4).map(|word| self.ballot(values[0], word)),
-                )));
+                return Ok(leaves_of((0..4).map(|word| self.ballot(values[0], word))));
             }
             Op::GroupNonUniformInverseBallot => bit(lane),
             Op::GroupNonUniformBallotBitExtract => bit(number(1)),
@@ -121,7 +108,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             }
             Op::GroupNonUniformBallotFindMSB => whole().apply(Op::FindUMsb, Scalar::U32, &[]),
             _ => {
-                return Ok(Some(from(match inst.op {
+                return Ok(from(match op {
                     Op::GroupNonUniformBroadcastFirst => self.first_active(),
                     Op::GroupNonUniformShuffleXor => lane ^ number(1),
                     Op::GroupNonUniformShuffleUp => lane - number(1),
@@ -133,16 +120,16 @@ impl<'a, 'm> Lowering<'a, 'm> {
                     }
                     Op::GroupNonUniformRotateKHR => lane + number(1),
                     _ => number(1),
-                })));
+                }));
             }
         };
-        Ok(Some(leaves_of(
+        Ok(leaves_of(
             inst.ty.component().map(|scalar| single.convert(scalar)),
-        )))
+        ))
     }
 
-    fn reduce(&mut self, inst: &Inst) -> Lowered<Leaves> {
-        let size = self.shared.options.subgroup_size;
+    fn reduce(&self, inst: &Inst, values: &[Word<'a, 'm>]) -> Lowered<Leaves> {
+        let size = self.subgroup_size;
         let (operation, cluster) = match GroupOperation(inst.literal(1)) {
             GroupOperation::ClusteredReduce => {
                 let cluster = inst
@@ -154,15 +141,19 @@ impl<'a, 'm> Lowering<'a, 'm> {
                     GroupOperation::Reduce,
                     cluster
                         .ok_or_else(|| {
-                            self.unsupported("a cluster size that is not a constant power of two")
+                            self.s
+                                .unsupported("a cluster size that is not a constant power of two")
                         })?
                         .min(size),
                 )
             }
             operation if operation < GroupOperation::ClusteredReduce => (operation, size),
-            other => return Err(self.unsupported(format_args!("the group operation {other:?}"))),
+            other => {
+                return Err(self
+                    .s
+                    .unsupported(format_args!("the group operation {other:?}")));
+            }
         };
-        let values = self.words(inst.value(2))?;
         let combine = |value: Word<'a, 'm>| {
             let value = if matches!(inst.op, Op::GroupNonUniformSMin | Op::GroupNonUniformSMax) {
                 value.as_signed()
@@ -201,7 +192,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             )
             .convert(value.scalar())
         };
-        Ok(leaves_of(values.into_iter().map(combine)))
+        Ok(leaves_of(values.iter().copied().map(combine)))
     }
 
     pub(super) fn combine(
@@ -230,7 +221,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         self.combine(
             Op::UMin,
             GroupOperation::Reduce,
-            self.shared.options.subgroup_size,
+            self.subgroup_size,
             self.lane(),
             self.s.u32(u32::MAX),
         )
@@ -256,7 +247,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn ballot(&self, condition: Word<'a, 'm>, word: u32) -> Word<'a, 'm> {
-        if 32 * word >= self.shared.options.subgroup_size {
+        if 32 * word >= self.subgroup_size {
             return self.s.u32(0);
         }
         self.s.word(

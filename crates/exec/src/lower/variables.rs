@@ -1,14 +1,29 @@
 //! Gives each variable its memory.
 
-use glisten_base::{Diagnostic, SideTable, limits};
+use glisten_base::{Diagnostic, HashMap, SideTable, limits};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::layout::Placed;
 use glisten_ir::*;
 
 use super::pointer::{Pointer, Space, own_size};
-use super::{Lowered, Lowering};
-use crate::kernel::Memory;
-use crate::{Resource, Slot};
+use super::scalars::Scalars;
+use super::{Lowered, slot_of};
+use crate::kernel::{MemoryMap, NOWHERE};
+use crate::{PipelineLayout, Resource, ResourceType};
+
+pub struct Variables {
+    pub map: MemoryMap,
+    layout: PipelineLayout,
+    invocations: u32,
+    /// Whether anything but a load touches each global.
+    written: SideTable<GlobalId, bool>,
+    /// The memory of each global that has been met.
+    globals: HashMap<GlobalId, u32>,
+    /// The memory of each constant that is read as a table.
+    tables: HashMap<ConstId, u32>,
+    /// The memory that all workgroup blocks share.
+    pub aliased: Option<u32>,
+}
 
 /// Calls `visit` with the variable behind each use of a pointer that is not a load or a chain, and with
 /// the value if the use is a store of the whole.
@@ -39,7 +54,7 @@ fn for_each_write(func: &Function, mut visit: impl FnMut(Value, Option<Value>)) 
     }
 }
 
-pub(super) fn written_globals(module: &Module, functions: &[FuncId]) -> SideTable<GlobalId, bool> {
+fn written_globals(module: &Module, functions: &[FuncId]) -> SideTable<GlobalId, bool> {
     let mut written = module.globals.table(false);
     for &id in functions {
         for_each_write(&module.functions[id], |root, _| {
@@ -49,6 +64,23 @@ pub(super) fn written_globals(module: &Module, functions: &[FuncId]) -> SideTabl
         });
     }
     written
+}
+
+/// For each local that only ever holds one constant: that constant.
+pub fn constant_locals(func: &Function) -> SideTable<InstId, Option<ConstId>> {
+    let mut constants = SideTable::new(None);
+    let mut is_written = SideTable::new(false);
+    if func.locals.is_empty() {
+        return constants;
+    }
+    for_each_write(func, |root, stored| {
+        let Some(local) = root.as_inst() else { return };
+        let stored = stored.and_then(Value::as_const);
+        let agrees = !is_written[local] || constants[local] == stored;
+        constants[local] = if agrees { stored } else { None };
+        is_written[local] = true;
+    });
+    constants
 }
 
 /// The first length below 1 of an array within a type.
@@ -72,69 +104,85 @@ fn missing_length(module: &Module, ty: Type) -> Option<i128> {
     }
 }
 
-impl Lowering<'_, '_> {
-    pub(super) fn add_own(&mut self, ty: Type) -> Lowered<u32> {
-        self.check_lengths(ty)?;
-        let size = own_size(&self.s.module(), ty);
-        let all = size.saturating_add(self.shared.map.own_bytes().into());
-        self.within(limits::INVOCATION_BYTES, all)?;
-        self.within(
+/// A variable whose array has lost all its elements is an error only if the specialized code still uses it.
+fn check_lengths(s: &Scalars, ty: Type) -> Lowered<()> {
+    let Some(length) = missing_length(&s.module(), ty) else {
+        return Ok(());
+    };
+    let message = format!(
+        "with these specialization constants, an array that is used here has the length {length}"
+    );
+    Err(Diagnostic::error(s.folder().b.span, message))
+}
+
+impl Variables {
+    pub fn new(
+        module: &Module,
+        functions: &[FuncId],
+        layout: &PipelineLayout,
+        workgroup_size: [u32; 3],
+    ) -> Variables {
+        Variables {
+            map: MemoryMap::new(layout.sets().len()),
+            layout: layout.clone(),
+            invocations: workgroup_size.iter().product(),
+            written: written_globals(module, functions),
+            globals: HashMap::default(),
+            tables: HashMap::default(),
+            aliased: None,
+        }
+    }
+
+    pub fn add_own(&mut self, s: &Scalars, ty: Type) -> Lowered<u32> {
+        check_lengths(s, ty)?;
+        let size = own_size(&s.module(), ty);
+        let all = size.saturating_add(self.map.own_bytes().into());
+        s.within(limits::INVOCATION_BYTES, all)?;
+        s.within(
             limits::WORKGROUP_OWN_BYTES,
-            all * u64::from(self.shared.workgroup_size.iter().product::<u32>()),
+            all * u64::from(self.invocations),
         )?;
-        Ok(self.shared.map.add_own(size as u32))
+        Ok(self.map.add_own(size as u32))
     }
 
-    /// A variable whose array has lost all its elements is an error only if the specialized code still uses it.
-    fn check_lengths(&self, ty: Type) -> Lowered<()> {
-        let Some(length) = missing_length(&self.s.module(), ty) else {
-            return Ok(());
-        };
-        let message = format!(
-            "with these specialization constants, an array that is used here has the length {length}"
-        );
-        Err(Diagnostic::error(self.s.folder().b.span, message))
-    }
-
-    fn add_to_context(&mut self, size: u64, is_shared: bool) -> Lowered<u32> {
-        self.within(
+    fn add_to_context(&mut self, s: &Scalars, size: u64, is_shared: bool) -> Lowered<u32> {
+        s.within(
             limits::SHARED_BYTES,
-            size.saturating_add(self.shared.map.context.len() as u64),
+            size.saturating_add(self.map.context.len() as u64),
         )?;
-        Ok(self.shared.map.add_to_context(size as u32, is_shared))
+        Ok(self.map.add_to_context(size as u32, is_shared))
     }
 
     /// The memory that holds a constant, laid out like own memory.
-    pub(super) fn table(&mut self, constant: ConstId) -> Lowered<u32> {
-        if let Some(&memory) = self.shared.tables.get(&constant) {
+    pub fn table(&mut self, s: &Scalars, constant: ConstId) -> Lowered<u32> {
+        if let Some(&memory) = self.tables.get(&constant) {
             return Ok(memory);
         }
-        let size = own_size(&self.s.module(), self.type_of(constant.into()));
-        let memory = self.add_to_context(size, false)?;
-        self.fill_table(constant, self.shared.map.range(memory).start)?;
-        self.shared.tables.insert(constant, memory);
+        let size = own_size(&s.module(), s.module().consts[constant].ty);
+        let memory = self.add_to_context(s, size, false)?;
+        self.fill_table(s, constant, self.map.range(memory).start)?;
+        self.tables.insert(constant, memory);
         Ok(memory)
     }
 
     /// Writes a constant at an offset in the context, and gives the offset after it.
-    fn fill_table(&mut self, constant: ConstId, mut offset: usize) -> Lowered<usize> {
-        let Const { ty, kind } = self.s.module().consts[constant].clone();
+    fn fill_table(&mut self, s: &Scalars, constant: ConstId, mut offset: usize) -> Lowered<usize> {
+        let Const { ty, kind } = s.module().consts[constant].clone();
         match kind {
             ConstKind::Composite(parts) => {
                 for &part in parts.iter() {
-                    offset = self.fill_table(part, offset)?;
+                    offset = self.fill_table(s, part, offset)?;
                 }
             }
-            ConstKind::Null | ConstKind::Undef => offset += own_size(&self.s.module(), ty) as usize,
+            ConstKind::Null | ConstKind::Undef => offset += own_size(&s.module(), ty) as usize,
             _ => {
-                for leaf in self.constant(constant)? {
-                    let number = self
-                        .s
+                for leaf in s.constant_leaves(constant)? {
+                    let number = s
                         .module()
                         .as_number(leaf)
                         .expect("a constant is made of numbers");
                     let bytes = &number.bits.to_le_bytes()[..number.scalar.bytes().max(4) as usize];
-                    self.shared.map.context[offset..][..bytes.len()].copy_from_slice(bytes);
+                    self.map.context[offset..][..bytes.len()].copy_from_slice(bytes);
                     offset += bytes.len();
                 }
             }
@@ -142,65 +190,20 @@ impl Lowering<'_, '_> {
         Ok(offset)
     }
 
-    /// A local that only ever holds one constant becomes a table that all invocations read.
-    pub(super) fn declare_locals(&mut self) -> Lowered<()> {
-        let source = self.source;
-        let mut contents: SideTable<InstId, Option<Option<ConstId>>> = SideTable::default();
-        if !source.locals.is_empty() {
-            for_each_write(source, |root, stored| {
-                let stored = stored.and_then(Value::as_const);
-                if let Some(local) = root.as_inst() {
-                    contents[local] = Some(if contents[local].is_none_or(|old| old == stored) {
-                        stored
-                    } else {
-                        None
-                    })
-                }
-            });
+    /// The private variables that are written, each with what it holds at first.
+    pub fn initializers(&self, module: &Module) -> Vec<(GlobalId, ConstId)> {
+        let mut initializers = Vec::new();
+        for (id, global) in module.globals.iter() {
+            if global.class == StorageClass::Private && self.written[id] {
+                initializers.extend(global.initializer.map(|constant| (id, constant)));
+            }
         }
-        for &local in &source.locals {
-            self.s.folder().b.span = source.insts[local].span;
-            let (_, ty) = self
-                .s
-                .module()
-                .types
-                .as_pointer(source.insts[local].ty)
-                .expect("a variable is a pointer");
-            self.pointers[local] = Some(match contents[local].flatten() {
-                Some(constant) => Pointer::new(self.s, Space::Table, self.table(constant)?, ty),
-                None => Pointer::to_own(self.s, self.add_own(ty)?, ty),
-            });
-        }
-        Ok(())
+        initializers
     }
 
-    pub(super) fn initialize_private_globals(&mut self) -> Lowered<()> {
-        let initializer = |(id, global): (GlobalId, &Global)| {
-            Some((
-                id,
-                global
-                    .initializer
-                    .filter(|_| global.class == StorageClass::Private)?,
-            ))
-        };
-        let initializers: Vec<_> = self
-            .s
-            .module()
-            .globals
-            .iter()
-            .filter_map(initializer)
-            .filter(|&(id, _)| self.shared.written[id])
-            .collect();
-        for (id, constant) in initializers {
-            let pointer = self.global(id)?;
-            self.store_constant(&pointer, constant)?;
-        }
-        Ok(())
-    }
-
-    pub(super) fn global(&mut self, id: GlobalId) -> Lowered<Pointer> {
+    pub fn global(&mut self, s: &Scalars, id: GlobalId) -> Lowered<Pointer> {
         let (ty, space) = {
-            let module = self.s.module();
+            let module = s.module();
             let global = &module.globals[id];
             let ty = module.global_type(id);
             let is_array = matches!(module.types.kind(ty), TypeKind::Array { .. });
@@ -213,15 +216,14 @@ impl Lowering<'_, '_> {
                 class @ (StorageClass::Uniform | StorageClass::StorageBuffer) if is_array => {
                     Ok(Space::Descriptors {
                         fixed: class == StorageClass::Uniform,
+                        count: self.layout.memories(slot_of(global)).len() as u32,
                     })
                 }
                 StorageClass::Uniform | StorageClass::PushConstant => Ok(Space::Fixed),
                 StorageClass::StorageBuffer | StorageClass::Workgroup | StorageClass::Output => {
                     Ok(Space::Shared)
                 }
-                StorageClass::Private
-                    if global.initializer.is_some() && !self.shared.written[id] =>
-                {
+                StorageClass::Private if global.initializer.is_some() && !self.written[id] => {
                     Ok(Space::Table)
                 }
                 StorageClass::Private => Ok(Space::Own),
@@ -230,87 +232,77 @@ impl Lowering<'_, '_> {
             (ty, space)
         };
         let space = space.map_err(|class| match class {
-            StorageClass::UniformConstant => {
-                self.unsupported("a pointer to a descriptor as a value")
-            }
-            _ => self.unsupported(format_args!("variables of the storage class {class:?}")),
+            StorageClass::UniformConstant => s.unsupported("a pointer to a descriptor as a value"),
+            _ => s.unsupported(format_args!("variables of the storage class {class:?}")),
         })?;
-        let memory = match self.shared.globals.get(&id) {
+        let memory = match self.globals.get(&id) {
             Some(&memory) => memory,
-            None => self.allot(id, space, ty)?,
+            None => self.allot(s, id, space, ty)?,
         };
-        self.shared.globals.insert(id, memory);
-        Ok(Pointer::new(self.s, space, memory, ty))
+        self.globals.insert(id, memory);
+        Ok(Pointer::new(s, space, memory, ty))
     }
 
-    fn allot(&mut self, id: GlobalId, space: Space, ty: Type) -> Lowered<u32> {
-        let global = self.s.module().globals[id].clone();
-        let name = self.s.module().global_name(id).to_string();
-        let block = self.s.module().types.without_arrays(ty);
-        let size = |this: &Self, ty| Placed::new(ty).layout(&this.s.module()).size;
+    fn allot(&mut self, s: &Scalars, id: GlobalId, space: Space, ty: Type) -> Lowered<u32> {
+        let global = s.module().globals[id].clone();
+        let name = s.module().global_name(id).to_string();
+        let block = s.module().types.without_arrays(ty);
+        let size = |ty| Placed::new(ty).layout(&s.module()).size;
+        let resource = |slot| Resource {
+            slot,
+            name,
+            span: global.span,
+            ty: ResourceType::Block {
+                least_bytes: size(block),
+            },
+            elements: if block == ty {
+                1
+            } else {
+                s.module().part_count(ty).unwrap_or(1)
+            },
+        };
         match (space, global.class, global.initializer) {
-            (Space::BuiltIn(_), ..) => Ok(crate::kernel::NOWHERE),
-            (Space::Table, _, Some(constant)) => self.table(constant),
-            (Space::Own, ..) => self.add_own(ty),
+            (Space::BuiltIn(_), ..) => Ok(NOWHERE),
+            (Space::Table, _, Some(constant)) => self.table(s, constant),
+            (Space::Own, ..) => self.add_own(s, ty),
             (_, StorageClass::Workgroup, initializer) => {
-                self.check_lengths(ty)?;
-                let memory = self.workgroup_memory(ty)?;
-                self.shared.map.zeroed.extend(initializer.map(|_| memory));
+                check_lengths(s, ty)?;
+                let memory = self.workgroup_memory(s, ty)?;
+                self.map.zeroed.extend(initializer.map(|_| memory));
                 Ok(memory)
             }
             (_, StorageClass::Output, _) => {
-                let memory = self.add_to_context(size(self, ty).next_multiple_of(4), true)?;
-                Ok(*self.shared.map.exchange.insert(memory))
+                let memory = self.add_to_context(s, size(ty).next_multiple_of(4), true)?;
+                Ok(*self.map.exchange.insert(memory))
             }
             (_, StorageClass::PushConstant, _) => {
-                let memory = self.add_to_context(size(self, ty), false)?;
-                self.shared.map.push_constants.push(memory);
-                self.shared.map.resources.push(Resource {
-                    slot: None,
-                    name,
-                    least_bytes: size(self, ty),
-                    elements: 1,
-                });
+                let memory = self.add_to_context(s, size(ty), false)?;
+                self.map.push_constants.push(memory);
+                self.map.resources.push(resource(None));
                 Ok(memory)
             }
             _ => {
-                let (set, binding) = global.set_and_binding().unwrap_or((0, 0));
-                let slot = Slot { set, binding };
-                self.shared.map.resources.push(Resource {
-                    slot: Some(slot),
-                    name,
-                    least_bytes: size(self, block),
-                    elements: self
-                        .s
-                        .module()
-                        .part_count(ty)
-                        .filter(|_| block != ty)
-                        .unwrap_or(1),
-                });
-                if block == ty {
-                    return Ok(self.shared.map.add(Memory::Buffer(slot)));
-                }
-                let run = self.add_to_context(8, false)?;
-                self.shared.map.arrays.push((slot, run));
-                Ok(run)
+                let slot = slot_of(&global);
+                self.map.resources.push(resource(Some(slot)));
+                Ok(self.layout.memories(slot).start)
             }
         }
     }
 
     /// Workgroup variables that are blocks all start at one address.
-    fn workgroup_memory(&mut self, ty: Type) -> Lowered<u32> {
-        let size = |ty| Placed::new(ty).layout(&self.s.module()).size;
+    fn workgroup_memory(&mut self, s: &Scalars, ty: Type) -> Lowered<u32> {
+        let size = |ty| Placed::new(ty).layout(&s.module()).size;
         let is_block = |&ty: &Type| {
-            let types = &self.s.module().types;
+            let types = &s.module().types;
             let definition = types.as_struct(types.without_arrays(ty));
             definition.is_some_and(|block| block.decorations.has(Decoration::Block))
         };
         if !is_block(&ty) {
-            return self.add_to_context(size(ty), true);
-        } else if let Some(memory) = self.shared.aliased {
+            return self.add_to_context(s, size(ty), true);
+        } else if let Some(memory) = self.aliased {
             return Ok(memory);
         }
-        let module = self.s.module();
+        let module = s.module();
         let variables = module
             .globals
             .ids()
@@ -321,7 +313,7 @@ impl Lowering<'_, '_> {
             .map(size)
             .max();
         drop(module);
-        let memory = self.add_to_context(largest.unwrap_or(0), true)?;
-        Ok(*self.shared.aliased.insert(memory))
+        let memory = self.add_to_context(s, largest.unwrap_or(0), true)?;
+        Ok(*self.aliased.insert(memory))
     }
 }

@@ -18,6 +18,7 @@ pub use taint::Datum;
 use taint::{Origin, Taints};
 
 use crate::kernel::{Code, EXCHANGE, Memory, NOWHERE, update_of};
+use crate::{PipelineLayout, Resource};
 
 /// What an `OBSERVE` instruction tells of, and the values that follow in its operands.
 #[derive(Clone, Copy)]
@@ -74,6 +75,7 @@ enum Fault {
 
 pub struct Sanitizer<'a> {
     code: &'a Code,
+    layout: &'a PipelineLayout,
     /// The id of each workgroup so far.
     workgroups: Vec<[u32; 3]>,
     /// If the host names invocations: how, and the numbers of each so far.
@@ -88,9 +90,10 @@ pub struct Sanitizer<'a> {
 }
 
 impl<'a> Sanitizer<'a> {
-    pub fn new(code: &'a Code) -> Self {
+    pub fn new(code: &'a Code, layout: &'a PipelineLayout) -> Self {
         Sanitizer {
             code,
+            layout,
             workgroups: Vec::new(),
             naming: None,
             numbers: Vec::new(),
@@ -418,17 +421,15 @@ impl<'a> Sanitizer<'a> {
     }
 
     fn image_name(&self, memory: u32) -> String {
-        let map = &self.code.memory;
-        let slot = match map.memories.get(memory as usize) {
-            Some(&Memory::Buffer(slot)) => slot,
-            Some(Memory::Context { .. }) => return "a variable without a name".into(),
-            _ => return "an image".into(),
+        let holds = |resource: &&Resource| {
+            resource
+                .slot
+                .is_some_and(|slot| self.layout.memories(slot).contains(&memory))
         };
-        let resource = map
-            .resources
-            .iter()
-            .find(|resource| resource.slot == Some(slot));
-        format!("`{}`", resource.map_or("", |resource| &resource.name))
+        match self.code.memory.resources.iter().find(holds) {
+            Some(resource) => format!("`{}`", resource.name),
+            None => self.name(None),
+        }
     }
 
     fn local(&self, invocation: usize) -> String {

@@ -136,12 +136,9 @@ impl Shadow {
                 bytes,
             };
         }
-        let span = |site: u16| {
-            self.spans
-                .get(usize::from(site))
-                .copied()
-                .filter(|_| site != u16::MAX)
-                .unwrap_or_default()
+        let span = |site: u16| match self.spans.get(usize::from(site)) {
+            Some(&span) if site != u16::MAX => span,
+            _ => Span::NONE,
         };
         rival.map(
             |Record {

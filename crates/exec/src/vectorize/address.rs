@@ -5,7 +5,10 @@ use glisten_jit::Width::{W32, W64};
 use glisten_jit::{self as jit, Address, IntOp, Relation, Val, VectorOp};
 
 use super::{Rows, Vectorizer};
-use crate::kernel::{Access, MAX_BYTES, Memory, context};
+use crate::kernel::{Access, EXTENT_BYTES, EXTENT_SIZE, MAX_BYTES, Memory, context, space};
+
+/// An instruction's displacement has 32 bits with a sign. This leaves room for what is added to it later.
+const GREATEST_DISPLACEMENT: u32 = 1 << 30;
 
 /// Where a memory is.
 #[derive(Clone, Copy)]
@@ -14,14 +17,15 @@ pub(super) struct Extent {
     pub size: Val,
     /// The bytes from one of its bytes to the next: more than 1 where lanes are interleaved.
     pub spacing: u32,
+    /// Whether it is neither in the context nor in own memory, and so may have any size.
+    pub is_large: bool,
 }
 
 impl Vectorizer<'_> {
     /// The memory that an access names, if that is the same on every run.
     pub(super) fn known_memory(&self, access: Access) -> Option<Memory> {
-        self.module
-            .as_u32(access.memory())
-            .map(|index| self.code.memory.memories[index as usize])
+        let index = self.module.as_u32(access.memory())?;
+        self.code.memory.memories.get(index as usize).copied()
     }
 
     /// The extent of the memory whose index is in a general register.
@@ -39,24 +43,35 @@ impl Vectorizer<'_> {
                 start: Address::at(context, offset),
                 size: self.b.int(size),
                 spacing: 1,
+                is_large: false,
             },
             Some(&Memory::Own { offset, size }) => Extent {
                 start: Address::at(frame, self.batches.own_memory() + offset * width),
                 size: self.b.int(size),
                 spacing: width,
+                is_large: false,
             },
             _ => {
-                let table = self
+                let space = self
                     .b
-                    .load_fixed(jit::Access::Int(W64), Address::at(context, context::TABLE));
-                let entry =
-                    Address::at(table, 0).indexed(self.b.scalar_with(IntOp::Shl, W64, index, 1), 8);
-                let [start, size] =
-                    [0, 8].map(|field| self.b.load_fixed(jit::Access::Int(W64), entry.plus(field)));
+                    .scalar_with(IntOp::Shr, W32, index, space::SHIFT.into());
+                let position =
+                    self.b
+                        .scalar_with(IntOp::And, W32, index, (space::CAPACITY - 1).into());
+                let [space, position] = [space, position]
+                    .map(|at| self.b.scalar_with(IntOp::Mul, W64, at, EXTENT_BYTES.into()));
+                let spaces = Address::at(context, context::SPACES);
+                let extents = self
+                    .b
+                    .load_fixed(jit::Access::Int(W64), spaces.indexed(space, 1));
+                let extent = Address::at(extents, 0).indexed(position, 1);
+                let [start, size] = [0, EXTENT_SIZE]
+                    .map(|field| self.b.load_fixed(jit::Access::Int(W64), extent.plus(field)));
                 Extent {
                     start: Address::at(start, 0),
                     size,
                     spacing: 1,
+                    is_large: true,
                 }
             }
         }
@@ -124,11 +139,17 @@ impl Vectorizer<'_> {
         let scaled = self
             .b
             .scalar_with(IntOp::Mul, W64, offset, extent.spacing.into());
-        // A constant past the end of own memory is never used, but must not overflow here.
-        extent
-            .start
-            .indexed(scaled, 1)
-            .plus(constant.wrapping_mul(extent.spacing) & i32::MAX as u32)
+        if extent.is_large && constant > GREATEST_DISPLACEMENT {
+            let base = self
+                .b
+                .scalar_with(IntOp::Add, W64, extent.start.base, constant.into());
+            return Address::at(base, 0).indexed(scaled, 1);
+        }
+        // A constant past the end of a small memory is never used, but must not overflow here.
+        let displacement = constant
+            .saturating_mul(extent.spacing)
+            .min(GREATEST_DISPLACEMENT);
+        extent.start.indexed(scaled, 1).plus(displacement)
     }
 
     /// `address` if `inside`, and else the context's zeros or its trash.
@@ -145,32 +166,36 @@ impl Vectorizer<'_> {
         address.indexed(self.b.select(inside, index, elsewhere), 1)
     }
 
-    /// The sum of the terms in each lane of a row. It saturates between `MAX_BYTES` and 2³¹.
+    /// The sum of the terms in each lane of a row. It saturates somewhere from `MAX_BYTES` on.
     pub(super) fn vector_offset(&mut self, access: Access, row: usize) -> Val {
         let mut sum = self.b.words(0);
-        let mut most = 0;
+        let mut greatest_sum = 0u32;
         for (index, stride) in access.terms() {
-            let mut term = self.vector(index, row);
-            let cap = MAX_BYTES.div_ceil(stride.max(1));
-            if self.upper_bound(index) > cap {
-                term = self.b.binary_with(VectorOp::MinUnsigned, term, cap);
+            let (term, greatest) = self.vector_term(index, stride, row);
+            if greatest_sum.checked_add(greatest).is_none() {
+                let room = self.b.binary_with(VectorOp::Xor, term, u32::MAX);
+                sum = self.b.binary(VectorOp::MinUnsigned, sum, room);
             }
-            term = self.b.binary_with(VectorOp::Mul, term, stride);
-            let greatest = u64::from(self.upper_bound(index).min(cap)) * u64::from(stride);
-            term = self.saturated(term, greatest);
-            most = most.min(i32::MAX as u64) + greatest.min(i32::MAX as u64);
             sum = self.b.binary(VectorOp::Add, sum, term);
-            sum = self.saturated(sum, most);
+            greatest_sum = greatest_sum.saturating_add(greatest);
         }
         sum
     }
 
-    fn saturated(&mut self, value: Val, greatest: u64) -> Val {
-        if greatest > i32::MAX as u64 {
-            self.b
-                .binary_with(VectorOp::MinUnsigned, value, i32::MAX as u32)
-        } else {
-            value
+    /// A product that saturates, and a bound on it.
+    fn vector_term(&mut self, index: Value, stride: u32, row: usize) -> (Val, u32) {
+        let lanes = self.vector(index, row);
+        if let Some(greatest) = self.upper_bound(index).checked_mul(stride) {
+            return (self.b.binary_with(VectorOp::Mul, lanes, stride), greatest);
         }
+        let cap = u32::MAX / stride;
+        let capped = self.b.binary_with(VectorOp::MinUnsigned, lanes, cap);
+        let product = self.b.binary_with(VectorOp::Mul, capped, stride);
+        if cap * stride >= MAX_BYTES {
+            return (product, cap * stride);
+        }
+        let fits = self.b.binary(VectorOp::Equal, capped, lanes);
+        let outside = self.b.words(u32::MAX);
+        (self.b.blend(fits, product, outside), u32::MAX)
     }
 }

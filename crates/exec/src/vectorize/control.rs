@@ -338,7 +338,10 @@ impl Vectorizer<'_> {
 
     fn is_cheap(&self, arm: RegionId) -> bool {
         let Region { nodes, exit, .. } = &self.func.regions[arm];
-        let harmless = |node: &Node| matches!(*node, Node::Inst(inst) if ops::row(self.func.insts[inst].op).effect == Effect::Pure);
+        let harmless = |node: &Node| match *node {
+            Node::Inst(inst) => ops::row(self.func.insts[inst].op).effect == Effect::Pure,
+            Node::Construct(_) => false,
+        };
         nodes.len() <= CHEAP_ARM && nodes.iter().all(harmless) && self.is_split(exit.target)
     }
 

@@ -212,10 +212,12 @@ impl Vectorizer<'_> {
     /// The bytes from the first row's address to each row's, if they are small constants. Then one check
     /// serves the batch: an index that wrapped on the way would have been too large to pass it.
     fn row_distances(&mut self, access: Access) -> Option<Vec<u32>> {
+        if !self.is_uniform(access.memory()) || access.terms().count() >= 8 {
+            return None;
+        }
         let mut distances = vec![0u32; self.rows];
         for (index, stride) in access.terms() {
-            self.step(index)
-                .filter(|_| self.is_uniform(access.memory()))?;
+            self.step(index)?;
             let firsts = self.each_row(|this, row| this.scalar(index, row));
             let (core, start) = self.b.as_sum(W32, firsts[0]);
             for (distance, &first) in distances.iter_mut().zip(&firsts) {
@@ -226,7 +228,7 @@ impl Vectorizer<'_> {
                     .filter(|&bytes| same == core && bytes < 1 << 20)?;
             }
         }
-        Some(distances).filter(|_| access.terms().count() < 8)
+        Some(distances)
     }
 
     fn consecutive(&mut self, inst: &Inst) -> Rows {

@@ -13,6 +13,7 @@ mod integer;
 mod lanes;
 mod memory;
 mod records;
+mod routine;
 mod scatter;
 mod slots;
 mod subgroup;
@@ -32,7 +33,7 @@ use crate::kernel::Code;
 /// In a batch's frame: the index of its first invocation, which the dispatch writes.
 pub const FIRST_INVOCATION: u32 = FRAME_RESERVED;
 /// Then come arrays of one word a lane: this many for passing rows to scalar code, one for the mask of
-/// a call, and the invocations' own memory.
+/// a call, and the invocations' own memory. The rows of a call of a routine come last.
 const SCRATCH_ARRAYS: u32 = 8;
 
 #[derive(Clone, Copy)]
@@ -55,6 +56,25 @@ impl Batches {
 
     fn own_memory(self) -> u32 {
         self.array(SCRATCH_ARRAYS + 1)
+    }
+
+    fn routine_call(self, code: &Code) -> u32 {
+        (self.own_memory() + code.memory.own_bytes() * self.width).next_multiple_of(jit::ALIGN)
+    }
+
+    fn frame_bytes(self, code: &Code) -> u32 {
+        let rows = code
+            .memory
+            .operations
+            .iter()
+            .map(|operation| operation.rows())
+            .max();
+        match rows {
+            Some(rows) => {
+                self.routine_call(code) + routine::HEADER_BYTES + rows as u32 * 4 * self.width
+            }
+            None => self.routine_call(code),
+        }
     }
 }
 
@@ -144,7 +164,7 @@ pub fn vectorize(code: &Code, isa: Isa, options: &Options) -> (Program, Batches)
         Program {
             functions,
             tasks: batches.count,
-            frame_bytes: batches.own_memory() + code.memory.own_bytes() * width,
+            frame_bytes: batches.frame_bytes(code),
         },
         batches,
     )
@@ -209,6 +229,8 @@ impl Vectorizer<'_> {
             }
             ops::ATOMIC => self.atomic(inst, self.is_used[id]),
             ops::MEMORY_SIZE => self.memory_size(inst),
+            ops::ROUTINE => self.call_routine(inst),
+            ops::ROUTINE_RESULT => self.routine_result(inst),
             ops::COMBINE => self.combine(inst),
             ops::SHUFFLE => self.shuffle(inst),
             ops::BALLOT => self.ballot(inst),

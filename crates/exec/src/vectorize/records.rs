@@ -36,9 +36,11 @@ impl Vectorizer<'_> {
         for ((x, stride), (y, same_stride)) in a.terms().zip(b.terms()) {
             let (x, from) = self.as_sum(x);
             let (y, to) = self.as_sum(y);
+            if x != y || stride != same_stride {
+                return None;
+            }
             distance = to
-                .checked_sub(from)
-                .filter(|_| (x, stride) == (y, same_stride))?
+                .checked_sub(from)?
                 .checked_mul(stride)?
                 .checked_add(distance)?;
         }

@@ -14,6 +14,9 @@ const MAX_UNROLLED: u32 = 32;
 /// How many general registers such copies fill at a time.
 const PRELOADED_WORDS: usize = 8;
 
+/// Comparisons and gathers take their lanes as signed. Flipping this bit of an offset moves it into their range.
+const SIGN: u32 = 1 << 31;
+
 /// The addresses of a batch in one memory.
 pub(super) struct Spread {
     /// What the offsets count from.
@@ -52,16 +55,16 @@ impl Vectorizer<'_> {
     ) -> (Val, Val) {
         let mut offsets = self.vector_offset(access, row);
         let mut inside = self.b.mask(true);
+        let zero = self.b.int(0u32);
         if !self.is_always_inside(access, span) {
-            // Both sides are below 2³¹, or the limit is negative.
-            let limit = self.b.scalar_with(
-                IntOp::Sub,
-                W32,
-                extent.size,
-                u64::from(access.offset() + span - 1),
-            );
+            let last = u64::from(access.offset()) + u64::from(span - 1);
+            let has_room = self.fits(extent, zero, last);
+            let limit = self.b.scalar_with(IntOp::Sub, W32, extent.size, last);
+            let limit = self.b.select(has_room, limit, zero);
+            let limit = self.b.scalar_with(IntOp::Xor, W32, limit, SIGN.into());
             let limit = self.b.splat(limit);
-            inside = self.b.binary(VectorOp::Greater, limit, offsets);
+            let biased = self.b.binary_with(VectorOp::Xor, offsets, SIGN);
+            inside = self.b.binary(VectorOp::Greater, limit, biased);
         }
         if extent.spacing > 1 {
             let first = row as u32 * self.lanes;
@@ -127,7 +130,13 @@ impl Vectorizer<'_> {
         let (offsets, inside) = self.checked_offsets(access, extent, 4, row);
         let start = self.address_in(extent, zero, access.offset());
         let mask = self.b.binary(VectorOp::And, self.mask[row], inside);
-        self.b.gather(mask, start.indexed(offsets, 1))
+        if !extent.is_large {
+            return self.b.gather(mask, start.indexed(offsets, 1));
+        }
+        let base = self.b.scalar_with(IntOp::Add, W64, start.base, SIGN.into());
+        let biased = self.b.binary_with(VectorOp::Xor, offsets, SIGN);
+        self.b
+            .gather(mask, Address { base, ..start }.indexed(biased, 1))
     }
 
     /// A load whose lanes are likely to be within a row's length after the first: one load, and a permutation.
@@ -289,7 +298,9 @@ impl Vectorizer<'_> {
                 this.fits(extent, words[0], end)
             };
             let mut address = this.address_in(extent, words[0], access.offset());
-            if let Some(index) = address.index.filter(|_| extent.spacing > 1) {
+            if extent.spacing > 1
+                && let Some(index) = address.index
+            {
                 let within = this.b.scalar_with(IntOp::Shl, W64, lane, 2);
                 address.index = Some(this.b.scalar(IntOp::Add, W64, index, within));
             }

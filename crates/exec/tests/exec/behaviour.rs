@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use glisten_exec::DispatchError;
-
 use crate::*;
 
 #[track_caller]
@@ -169,12 +167,11 @@ fn nested_constant_loops_and_long_copies_stay_small() {
 fn a_missing_or_small_binding_is_named_before_anything_runs() {
     let source = "#version 450\nlayout(binding = 0) buffer A { vec4 a; };\nlayout(set = 1, binding = 2) uniform B { float b; };\n\
                   layout(push_constant) uniform P { float p; };\nvoid main() { a.x = b + p; }";
-    let kernel = Kernel::compile(to_ir(source), &Options::default()).unwrap();
-    let mut small = [0; 8];
-    let mut bindings = Bindings::default();
-    bindings.bind(Slot { set: 0, binding: 0 }, &mut small);
-    let message = kernel
-        .dispatch([1; 3], &mut bindings)
+    let device = Device::default();
+    let sets = sets_of(&device, [(0, Descriptor::Buffer(device.adopt(vec![0; 8])))]);
+    let pipeline = compile(&to_ir(source), &sets.options(&Options::default()));
+    let message = sets
+        .check(pipeline.resources(), &[])
         .unwrap_err()
         .to_string();
     for part in [
@@ -192,18 +189,16 @@ fn a_timeout_ends_an_endless_loop() {
         to_ir("#version 450\nlayout(local_size_x = 64) in;\nvoid main() { for (;;) barrier(); }");
     let limit = Duration::from_millis(20);
     for backend in Backend::available() {
-        let kernel = Kernel::compile(
-            module.clone(),
+        let pipeline = compile(
+            &module,
             &Options {
                 timeout: Some(limit),
                 ..on(backend)
             },
-        )
-        .unwrap();
-        assert_eq!(
-            kernel.dispatch([4, 1, 1], &mut Bindings::default()),
-            Err(DispatchError::TimedOut(limit))
         );
+        let device = Device::default();
+        let ran = dispatch(&device, &sets_of(&device, []), &pipeline, 4);
+        assert_eq!(ran.unwrap_err(), DispatchError::TimedOut(limit));
     }
 }
 

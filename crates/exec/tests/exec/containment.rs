@@ -2,7 +2,7 @@
 //! touched, once against the one before it and once against the one after it.
 #![allow(unsafe_code)]
 
-use glisten_exec::image::{AddressMode, Descriptor, Filter, Format, Image, Sampler};
+use glisten_exec::image::{AddressMode, Filter, Format, Image, ImageInfo, Sampler};
 
 use crate::random::Random;
 use crate::*;
@@ -13,62 +13,62 @@ const GUARD_BYTES: usize = 1 << 33;
 const CANARY: u8 = 0xa5;
 const INVOCATIONS: usize = 40;
 
+/// Owns the guards and the open pages between them.
+struct Pages {
+    _all: region::Allocation,
+}
+
+// SAFETY: nothing is done with the pages but to unmap them, which any thread may do.
+unsafe impl Send for Pages {}
+// SAFETY: as above.
+unsafe impl Sync for Pages {}
+
 struct Guarded {
-    /// Keeps the guards and the open pages mapped.
-    all: region::Allocation,
-    open_bytes: usize,
+    /// All the open pages.
+    open: Memory,
     buffer: std::ops::Range<usize>,
+    /// Only the buffer, as an allocation that addresses lead to.
+    memory: Memory,
 }
 
 impl Guarded {
-    fn new(contents: &[u8], is_at_end: bool) -> Guarded {
+    fn new(device: &Device, contents: &[u8], is_at_end: bool) -> Guarded {
         let open_bytes = (contents.len() + 1).next_multiple_of(region::page::size());
-        let all = region::alloc(2 * GUARD_BYTES + open_bytes, region::Protection::NONE).unwrap();
-        // SAFETY: the pages are in the allocation, to which nothing refers yet.
-        unsafe {
-            region::protect(
-                all.as_ptr::<u8>().add(GUARD_BYTES),
-                open_bytes,
-                region::Protection::READ_WRITE,
-            )
-        }
-        .unwrap();
+        let mut all =
+            region::alloc(2 * GUARD_BYTES + open_bytes, region::Protection::NONE).unwrap();
+        let first = all.as_mut_ptr::<u8>().wrapping_add(GUARD_BYTES);
         let start = if is_at_end {
             open_bytes - contents.len()
         } else {
             0
         };
-        let mut guarded = Guarded {
-            all,
-            open_bytes,
-            buffer: start..start + contents.len(),
+        let pages = std::sync::Arc::new(Pages { _all: all });
+        // SAFETY: the pages are in the allocation, which both memories keep alive. The test never uses both at once.
+        let (open, memory) = unsafe {
+            region::protect(first, open_bytes, region::Protection::READ_WRITE).unwrap();
+            let open = Device::default()
+                .heap()
+                .import(first, open_bytes, Box::new(pages.clone()));
+            let memory = device
+                .heap()
+                .import(first.add(start), contents.len(), Box::new(pages));
+            (open.unwrap(), memory.unwrap())
         };
-        guarded.open().fill(CANARY);
-        guarded.bytes().copy_from_slice(contents);
-        guarded
-    }
-
-    fn open(&mut self) -> &mut [u8] {
-        // SAFETY: these pages are ours, and can be read and written.
-        unsafe {
-            std::slice::from_raw_parts_mut(
-                self.all.as_mut_ptr::<u8>().add(GUARD_BYTES),
-                self.open_bytes,
-            )
+        open.write().fill(CANARY);
+        memory.write().copy_from_slice(contents);
+        Guarded {
+            open,
+            buffer: start..start + contents.len(),
+            memory,
         }
     }
 
-    fn bytes(&mut self) -> &mut [u8] {
-        let buffer = self.buffer.clone();
-        &mut self.open()[buffer]
-    }
-
-    fn is_intact(&mut self) -> bool {
-        let buffer = self.buffer.clone();
-        self.open()
+    fn is_intact(&self) -> bool {
+        let bytes = self.open.read();
+        bytes
             .iter()
             .enumerate()
-            .all(|(at, &byte)| buffer.contains(&at) || byte == CANARY)
+            .all(|(at, &byte)| self.buffer.contains(&at) || byte == CANARY)
     }
 }
 
@@ -104,14 +104,14 @@ const PATTERNS: &[&str] = &[
     "given[g + i]",
 ];
 
-/// Runs `body` with `n` in each pattern, on `data` at binding 2, and adds up `sum`. What only reads must also
+/// Runs `body` with `n` in each pattern, on `data` at binding 2 and at `address`, and adds up `sum`. What only reads must also
 /// give the interpreter's result, which a canary that was read would spoil.
 #[track_caller]
 fn contain(
     declarations: &str,
     body: &str,
     data_bytes: usize,
-    descriptors: &[Descriptor],
+    image: Option<(ImageInfo, Sampler)>,
     patterns: &[&str],
 ) {
     let steps: String = patterns
@@ -124,6 +124,7 @@ fn contain(
          #extension GL_EXT_scalar_block_layout : require
          #extension GL_EXT_shader_atomic_int64 : require
          layout(local_size_x = {INVOCATIONS}) in;
+         layout(binding = 3) uniform Address {{ uint64_t address; }};
          {declarations}
          void main() {{
              uint i = gl_LocalInvocationIndex, g = gl_WorkGroupID.x, w = given[g], sum = 0u;
@@ -140,40 +141,49 @@ fn contain(
     ];
     let mut expected = None;
     for backend in Backend::available() {
-        let options = Options {
-            descriptors: descriptors.to_vec(),
-            ..on(backend)
+        let mut pipelines = Vec::new();
+        // The interpreter checks each access in Rust, so its place in a page cannot matter.
+        let places = if backend == Backend::Interpreter {
+            1
+        } else {
+            2
         };
-        let kernel = Kernel::compile(module.clone(), &options).unwrap();
-        // The interpreter indexes slices, so its place in a page cannot matter.
-        for is_at_end in [true, false]
-            .into_iter()
-            .take(if backend == Backend::Interpreter {
-                1
-            } else {
-                2
-            })
-        {
-            let mut buffers = contents
+        for is_at_end in [true, false].into_iter().take(places) {
+            let device = Device::default();
+            let buffers = contents
                 .each_ref()
-                .map(|bytes| Guarded::new(bytes, is_at_end));
-            let mut bindings = Bindings::default();
-            bindings.push_constants = vec![1; 32];
-            for (binding, buffer) in (0..).zip(&mut buffers) {
-                bindings.bind(Slot { set: 0, binding }, buffer.bytes());
+                .map(|bytes| Guarded::new(&device, bytes, is_at_end));
+            let [given, result, data] = buffers.each_ref().map(|buffer| buffer.memory.clone());
+            let address = device.adopt(data.address().unwrap().to_le_bytes().into());
+            let data = match image {
+                Some((info, sampler)) => Descriptor::CombinedImageSampler(
+                    Image::new(info, data).unwrap().whole(),
+                    sampler,
+                ),
+                None => Descriptor::Buffer(data),
+            };
+            let buffer = |memory: &Memory| Descriptor::Buffer(memory.clone());
+            let sets = sets_of(
+                &device,
+                (0..).zip([buffer(&given), buffer(&result), data, buffer(&address)]),
+            );
+            if pipelines.is_empty() {
+                let variants = inlined_and_general(&sets, backend);
+                let variants = variants.iter().take(1 + usize::from(image.is_some()));
+                pipelines.extend(variants.map(|options| compile(&module, options)));
             }
-            kernel
-                .dispatch([words.len() as u32, 1, 1], &mut bindings)
-                .unwrap();
-            assert!(
-                buffers.iter_mut().all(Guarded::is_intact),
-                "{backend:?} writes outside a buffer in: {body}"
-            );
-            let result = buffers[1].bytes().to_vec();
-            assert!(
-                result == *expected.get_or_insert(result.clone()),
-                "{backend:?} differs in: {body}"
-            );
+            for pipeline in &pipelines {
+                dispatch(&device, &sets, pipeline, words.len() as u32).unwrap();
+                assert!(
+                    buffers.iter().all(Guarded::is_intact),
+                    "{backend:?} writes outside a buffer in: {body}"
+                );
+                let result = words_of(&result);
+                assert!(
+                    result == *expected.get_or_insert(result.clone()),
+                    "{backend:?} differs in: {body}"
+                );
+            }
         }
     }
 }
@@ -197,13 +207,13 @@ fn wild_indices_stay_in_buffers() {
             let load = format!(
                 "{ty} x = data[n]; sum = sum * 3u + uint(x) + uint(x{last}) + uint(data[int(n) - 1]);"
             );
-            contain(&block, &load, bytes, &[], PATTERNS);
+            contain(&block, &load, bytes, None, PATTERNS);
         }
         contain(
             &block,
             &format!("data[n] = {ty}(i);"),
             DATA_BYTES[0],
-            &[],
+            None,
             PATTERNS,
         );
     }
@@ -211,7 +221,7 @@ fn wild_indices_stay_in_buffers() {
         let block = format!("layout(binding = 2) buffer Data {{ {ty} data[]; }};");
         let body =
             format!("atomicAdd(data[n], {ty}(1)); atomicCompSwap(data[n + 1u], {ty}(i), {ty}(2));");
-        contain(&block, &body, DATA_BYTES[0], &[], PATTERNS);
+        contain(&block, &body, DATA_BYTES[0], None, PATTERNS);
     }
 }
 
@@ -220,12 +230,12 @@ fn wild_indices_stay_in_nested_arrays_and_arrays_of_buffers() {
     let block =
         "struct S { mat2 m; uint a[3]; }; layout(binding = 2) buffer Data { S s[]; } data[];";
     let load = "sum += data[0].s[n].a[w] + floatBitsToUint(data[0].s[1].m[n][i]) + data[nonuniformEXT(n)].s[0].a[1];";
-    contain(block, load, 250, &[], PATTERNS);
+    contain(block, load, 250, None, PATTERNS);
     contain(
         block,
         "data[nonuniformEXT(n)].s[i].a[0] = i; data[0].s[w].m[n] = vec2(i);",
         250,
-        &[],
+        None,
         PATTERNS,
     );
 }
@@ -239,26 +249,26 @@ fn wild_indices_stay_in_variables() {
     let body = "uint own[5] = uint[](i, 1u, 2u, 3u, w); uvec3 v = uvec3(i); own[n] = 9u; v[n] = 8u;
                 sum = sum * 3u + own[n + 1u] + v[n - 1u] + pushed[n] + TABLE[n] + fixedData[n].y;
                 tile[n] = 0u; atomicAnd(tile[n + 1u], 0u); sum += tile[n + 2u];";
-    contain(declarations, body, 64, &[], PATTERNS);
+    contain(declarations, body, 64, None, PATTERNS);
 }
 
 #[test]
 fn wild_pointers_stay_in_buffers() {
     let declarations = "layout(buffer_reference, buffer_reference_align = 1) buffer Word { uint x; };
                         layout(buffer_reference, buffer_reference_align = 1) buffer Vectors { uvec4 v[]; };";
-    // `data` has the address 3 << 32. Offsets are not aligned, and high words name no buffer.
-    let inside = "((3ul << 32) + n)";
-    let beyond = "(uint64_t(max(n, 3u)) << 32 | i)";
+    // Offsets are not aligned. The guards keep the other buffers farther off than any offset of 32 bits.
+    let inside = "(address + int64_t(int(n)))";
+    let beyond = "(uint64_t(n | 0x8000u) << 32 | i)";
     for bytes in DATA_BYTES {
         let load = format!(
             "sum = sum * 3u + Word({inside}).x + Vectors({inside}).v[i].w + Word({beyond}).x + Word(uint64_t(n)).x;"
         );
-        contain(declarations, &load, bytes, &[], PATTERNS);
+        contain(declarations, &load, bytes, None, PATTERNS);
     }
     let store = format!(
-        "Word({inside}).x = i; Vectors(3ul << 32).v[n] = uvec4(i); Word({beyond}).x = i; atomicAdd(Word({inside} & ~3ul).x, 1u);"
+        "Word({inside}).x = i; Vectors(address).v[n] = uvec4(i); Word({beyond}).x = i; atomicAdd(Word({inside} & ~3ul).x, 1u);"
     );
-    contain(declarations, &store, DATA_BYTES[0], &[], PATTERNS);
+    contain(declarations, &store, DATA_BYTES[0], None, PATTERNS);
 }
 
 #[test]
@@ -331,7 +341,7 @@ fn wild_coordinates_stay_in_images() {
         ),
     ];
     for (number, (ty, format, extent, layers, levels, action)) in cases.into_iter().enumerate() {
-        let image = Image {
+        let image = ImageInfo {
             format: Format::from_name(format).unwrap(),
             extent,
             layers,
@@ -357,14 +367,13 @@ fn wild_coordinates_stay_in_images() {
             max_lod: 16.0,
             ..Sampler::default()
         };
-        let slot = Slot { set: 0, binding: 2 };
-        let bytes = image.bytes() as usize;
-        let descriptor = Descriptor {
-            slot,
-            image: Some(image),
-            sampler: Some(sampler),
-        };
-        contain(&declarations, &body, bytes, &[descriptor], &PATTERNS[1..2]);
+        contain(
+            &declarations,
+            &body,
+            image.bytes() as usize,
+            Some((image, sampler)),
+            &PATTERNS[1..2],
+        );
     }
 }
 
@@ -376,6 +385,6 @@ fn no_division_traps() {
              sum = sum * 3u + uint(least / d) + uint(least % d) + uint(u / u{ty}(d)) + uint(u % u{ty}(d));",
             top = bits - 1
         );
-        contain("", &body, 4, &[], &PATTERNS[..2]);
+        contain("", &body, 4, None, &PATTERNS[..2]);
     }
 }

@@ -1,7 +1,5 @@
 //! The sanitizer and `debugPrintfEXT`.
 
-use glisten_exec::Log;
-
 use crate::*;
 
 const HEADER: &str = "#extension GL_EXT_debug_printf : require
@@ -25,14 +23,17 @@ fn log_of(body: &str, options: &Options) -> Log {
     let source = format!(
         "{PRELUDE}{HEADER}void main() {{ uint i = gl_LocalInvocationIndex, g = gl_GlobalInvocationID.x;\n{body} }}"
     );
-    let kernel = Kernel::compile(to_ir(&source), options).unwrap();
-    let mut buffers = [[0; 128]; 4];
-    let mut bindings = Bindings::default();
-    for (bytes, binding) in buffers.iter_mut().zip([0, 1, 2, 2]) {
-        bindings.bind(Slot { set: 0, binding }, bytes);
-    }
-    kernel.dispatch([2, 1, 1], &mut bindings).unwrap();
-    bindings.log
+    let device = Device::default();
+    let buffers =
+        [0, 1, 2, 2].map(|binding| (binding, Descriptor::Buffer(device.adopt(vec![0; 128]))));
+    let sets = sets_of(&device, buffers);
+    dispatch(
+        &device,
+        &sets,
+        &compile(&to_ir(&source), &sets.options(options)),
+        2,
+    )
+    .unwrap()
 }
 
 fn findings(body: &str) -> Vec<String> {

@@ -1,9 +1,8 @@
 //! Sampling of cubes, layers and levels, against values worked out from the Vulkan specification.
 
-use glisten_exec::image::{
-    AddressMode, BorderColor, CompareOp, Descriptor, Filter, Format, Image, Sampler,
-};
-use glisten_exec::{Backend, Bindings, Kernel, Options, Slot};
+use glisten_exec::image::*;
+
+use crate::*;
 
 fn linear() -> Sampler {
     let filter = Filter::Linear;
@@ -17,9 +16,9 @@ fn linear() -> Sampler {
 }
 
 /// A square image of floats.
-fn image(size: u32, layers: u32, levels: u32) -> Image {
-    Image {
-        format: Format::from_name("R32_SFLOAT").unwrap(),
+fn image(size: u32, layers: u32, levels: u32) -> ImageInfo {
+    ImageInfo {
+        format: Format::R32_SFLOAT,
         extent: [size, size, 1],
         layers,
         levels,
@@ -29,7 +28,7 @@ fn image(size: u32, layers: u32, levels: u32) -> Image {
 
 /// Evaluates each expression on `t`, an image whose texels hold their own positions.
 #[track_caller]
-fn check(ty: &str, image: Image, sampler: Sampler, cases: &[(&str, f32)]) {
+fn check(ty: &str, image: ImageInfo, sampler: Sampler, cases: &[(&str, f32)]) {
     let stores: String = cases
         .iter()
         .enumerate()
@@ -38,32 +37,27 @@ fn check(ty: &str, image: Image, sampler: Sampler, cases: &[(&str, f32)]) {
     let text = format!(
         "#version 450\nlayout(binding = 0) uniform {ty} t; layout(binding = 1) buffer B {{ float results[]; }}; void main() {{ {stores} }}"
     );
-    let [slot, results_slot] = [0, 1].map(|binding| Slot { set: 0, binding });
+    let module = to_ir(&text);
+    let device = Device::default();
+    let texels = (0..image.bytes() / 4).flat_map(|at| (at as f32).to_le_bytes());
+    let view = Image::new(image, device.adopt(texels.collect()))
+        .unwrap()
+        .whole();
+    let results = device.adopt(vec![0; 4 * cases.len()]);
+    let descriptors = [
+        Descriptor::CombinedImageSampler(view, sampler),
+        Descriptor::Buffer(results.clone()),
+    ];
+    let sets = sets_of(&device, (0..).zip(descriptors));
     for backend in Backend::available() {
-        let descriptors = vec![Descriptor {
-            slot,
-            image: Some(image.clone()),
-            sampler: Some(sampler),
-        }];
-        let kernel = Kernel::compile(
-            crate::to_ir(&text),
-            &Options {
-                backend,
-                descriptors,
-                ..Options::default()
-            },
-        )
-        .unwrap();
-        let mut texels: Vec<u8> = (0..image.bytes() / 4)
-            .flat_map(|at| (at as f32).to_le_bytes())
-            .collect();
-        let mut results = vec![0; 4 * cases.len()];
-        let mut bindings = Bindings::default();
-        bindings.bind(slot, &mut texels);
-        bindings.bind(results_slot, &mut results);
-        kernel.dispatch([1; 3], &mut bindings).unwrap();
-        for (&bytes, (expression, expected)) in results.as_chunks().0.iter().zip(cases) {
-            let found = f32::from_le_bytes(bytes);
+        let [inlined, general] = inlined_and_general(&sets, backend).map(|options| {
+            results.write().fill(0xff);
+            dispatch(&device, &sets, &compile(&module, &options), 1).unwrap();
+            words_of(&results)
+        });
+        assert_eq!(inlined, general, "{backend:?}");
+        for (bits, (expression, expected)) in inlined.into_iter().zip(cases) {
+            let found = f32::from_bits(bits);
             assert!(
                 (found - expected).abs() < 1e-4,
                 "{expression} is {found} on {backend:?}, not {expected}"

@@ -96,19 +96,19 @@ impl<'a> Bindings<'a> {
         self
     }
 
-    /// Specializes the interface too. The options lack the descriptors.
+    /// Specializes the interface too. The options lack the layout.
     pub(super) fn options(
         &self,
         interface: &mut Interface,
         options: &Options,
-    ) -> Result<glisten_exec::Options, Error> {
+    ) -> Result<glisten_device::Options, Error> {
         let values = self
             .specializations
             .iter()
             .map(|(name, value)| interface.constant(name, value));
         let specialization: Vec<_> = values.collect::<Result<_, _>>().map_err(Error::usage)?;
         interface.specialize(&specialization);
-        Ok(glisten_exec::Options {
+        Ok(glisten_device::Options {
             specialization,
             ..executor_options(options)
         })

@@ -65,13 +65,12 @@ pub fn call(
         let mut resources = Resources::new(&interface);
         bindings.copy_to(&mut resources)?;
         inner::bind_result(&interface, &mut resources).map_err(Error::usage)?;
-        let options = glisten_exec::Options {
-            descriptors: resources.descriptors(),
-            ..options
-        };
-        let kernel = session.report(glisten_exec::Kernel::compile(module, &options))?;
-        let mut bound = resources.bindings();
-        let ((), log) = session.conclude(kernel.dispatch([1; 3], &mut bound), bound.log)?;
+        let options = resources.options(&options).map_err(Error::usage)?;
+        let pipeline =
+            session.report(glisten_device::ComputePipeline::compile(module, &options))?;
+        let mut log = Default::default();
+        let ran = resources.dispatch(&pipeline, [1; 3], &mut log);
+        let ((), log) = session.conclude(ran, log)?;
         bindings.copy_from(&resources)?;
         Ok(Value {
             scalars: inner::scalars(&resources),

@@ -196,10 +196,6 @@ pub fn draw(
         let mut resources = stages.resources(&interface);
         bindings.copy_to(&mut resources)?;
         stages.complete(&mut resources).map_err(Error::usage)?;
-        let options = glisten_exec::Options {
-            descriptors: resources.descriptors(),
-            ..options
-        };
         let moment = Moment {
             seconds: scene.time,
             frame: 0,
@@ -212,7 +208,7 @@ pub fn draw(
             ..inner::Scene::new(scene.size)
         };
         let frame = session
-            .report(Renderer::compile(stages, scene, &options))?
+            .report(Renderer::compile(stages, scene, &mut resources, &options))?
             .frame(&mut resources, moment, &mut log);
         let (frame, log) = session.conclude(frame, log)?;
         bindings.copy_from(&resources)?;

@@ -1,9 +1,10 @@
 //! Dispatching a compute shader.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Mutex, PoisonError};
 
 use glisten_base::Sources;
 use glisten_caps::Stage;
+use glisten_device::ComputePipeline;
 use glisten_host::{Interface, Resources};
 use glisten_ir::Module;
 
@@ -31,8 +32,8 @@ pub struct Kernel {
     sources: Sources,
     warnings: Vec<glisten_base::Diagnostic>,
     options: Options,
-    /// The machine code of the last dispatch, which is for its constants, images and samplers.
-    latest: Mutex<Option<(glisten_exec::Options, Arc<glisten_exec::Kernel>)>>,
+    /// That of the last dispatch. It serves any other with the same specialization constants and lengths of arrays.
+    latest: Mutex<Option<ComputePipeline>>,
 }
 
 impl Kernel {
@@ -70,34 +71,30 @@ impl Kernel {
             let options = bindings.options(&mut interface, &self.options)?;
             let mut resources = Resources::new(&interface);
             bindings.copy_to(&mut resources)?;
-            let kernel = session.report(self.code_for(glisten_exec::Options {
-                descriptors: resources.descriptors(),
-                ..options
-            }))?;
-            let mut bound = resources.bindings();
-            let ((), log) = session.conclude(kernel.dispatch(groups, &mut bound), bound.log)?;
+            let options = resources.options(&options).map_err(Error::usage)?;
+            let pipeline = session.report(self.pipeline_for(&options))?;
+            let mut log = Default::default();
+            let ran = resources.dispatch(&pipeline, groups, &mut log);
+            let ((), log) = session.conclude(ran, log)?;
             bindings.copy_from(&resources)?;
             Ok(log)
         });
         ran.map(|output| output.code)
     }
 
-    fn code_for(
+    fn pipeline_for(
         &self,
-        options: glisten_exec::Options,
-    ) -> Result<Arc<glisten_exec::Kernel>, glisten_base::Diagnostic> {
-        let mut latest = self
-            .latest
-            .lock()
-            .unwrap_or_else(|poisoned| poisoned.into_inner());
-        if let Some((_, kernel)) = latest.as_ref().filter(|(known, _)| *known == options) {
-            return Ok(kernel.clone());
+        options: &glisten_device::Options,
+    ) -> Result<ComputePipeline, glisten_base::Diagnostic> {
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pipeline) = &*latest
+            && pipeline.kernel().options().specialization == options.specialization
+            && pipeline.kernel().options().layout == options.layout
+        {
+            return Ok(pipeline.clone());
         }
-        let kernel = Arc::new(glisten_exec::Kernel::compile(
-            self.module.clone(),
-            &options,
-        )?);
-        Ok(latest.insert((options, kernel)).1.clone())
+        let pipeline = ComputePipeline::compile(self.module.clone(), options)?;
+        Ok(latest.insert(pipeline).clone())
     }
 }
 

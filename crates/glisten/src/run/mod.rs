@@ -9,7 +9,7 @@ pub use bindings::Bindings;
 pub use call::{Value, call};
 pub use draw::{Frame, Picture, Scene, draw};
 use glisten_base::{Code, Span};
-use glisten_exec::DispatchError;
+use glisten_device::DispatchError;
 pub use kernel::Kernel;
 
 use crate::session::{Session, Step, Stop};
@@ -25,10 +25,10 @@ pub struct Log {
     pub warnings: Vec<crate::Diagnostic>,
 }
 
-fn executor_options(options: &Options) -> glisten_exec::Options {
-    let usual = glisten_exec::Options::default();
+fn executor_options(options: &Options) -> glisten_device::Options {
+    let usual = glisten_device::Options::default();
     let subgroup_size = options.subgroup_size.unwrap_or(usual.subgroup_size);
-    glisten_exec::Options {
+    glisten_device::Options {
         subgroup_size,
         sanitize: options.sanitize,
         timeout: options.timeout,
@@ -41,7 +41,7 @@ impl Session<'_> {
     fn conclude<T>(
         &mut self,
         result: Result<T, DispatchError>,
-        log: glisten_exec::Log,
+        log: glisten_device::Log,
     ) -> Step<(T, Log)> {
         self.compilation.diagnostics.extend(log.findings);
         self.printed.clone_from(&log.printed);

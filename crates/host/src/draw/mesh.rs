@@ -4,20 +4,21 @@ use std::sync::Arc;
 
 use glam::DVec3;
 use glisten_base::HashMap;
+use glisten_device::image::Format;
+use glisten_device::state::{Attribute, Rate};
 use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::{Global, Module};
-use glisten_raster::state::{Attribute, Rate};
 
 use super::obj::{self, Corner};
 use super::uniforms::plain_name;
 use crate::Result;
 
 /// For each attribute, by its usual location: what its name may contain, its offset and its format.
-const ATTRIBUTES: [(&[&str], usize, &str); 4] = [
-    (&["pos"], 0, "R32G32B32_SFLOAT"),
-    (&["norm"], 12, "R32G32B32_SFLOAT"),
-    (&["uv", "tex"], 24, "R32G32_SFLOAT"),
-    (&["col"], 32, "R32G32B32_SFLOAT"),
+const ATTRIBUTES: [(&[&str], usize, Format); 4] = [
+    (&["pos"], 0, Format::R32G32B32_SFLOAT),
+    (&["norm"], 12, Format::R32G32B32_SFLOAT),
+    (&["uv", "tex"], 24, Format::R32G32_SFLOAT),
+    (&["col"], 32, Format::R32G32B32_SFLOAT),
 ];
 
 type Vertex = [f32; 11];
@@ -121,7 +122,7 @@ pub fn attributes(module: &Module) -> Vec<Attribute> {
         let &(_, offset, format) = ATTRIBUTES.get(named.unwrap_or(location) as usize)?;
         Some(Attribute {
             location,
-            format: super::format(format),
+            format: format,
             buffer: 0,
             offset,
             stride: size_of::<Vertex>(),

@@ -8,11 +8,11 @@ mod stages;
 mod uniforms;
 
 use glisten_base::{Code, Diagnostic, Span, limits};
-use glisten_exec::image::{CompareOp, Format};
-use glisten_exec::{DispatchError, Log, Options};
-use glisten_raster::state::{ColorTarget, Depth, State};
-use glisten_raster::{
-    ClearValue, Draw, Framebuffer, Indices, MAX_SIZE, Pipeline, Resolver, Shader, Viewport,
+use glisten_device::image::{CompareOp, Format, ImageInfo, ImageView};
+use glisten_device::state::{ColorTarget, Depth, State};
+use glisten_device::{
+    ClearValue, Device, DispatchError, Draw, Framebuffer, GraphicsPipeline, Indices, Log, MAX_SIZE,
+    Options, ResolvePipeline, Shader, Viewport,
 };
 pub use mesh::Mesh;
 pub use stages::{Source, Stages};
@@ -38,7 +38,7 @@ pub struct Scene {
 
 impl Scene {
     pub fn new(size: [u32; 2]) -> Scene {
-        let format = format("R8G8B8A8_UNORM");
+        let format = Format::R8G8B8A8_UNORM;
         let background = [0.0, 0.0, 0.0, 1.0];
         Scene {
             size,
@@ -51,6 +51,23 @@ impl Scene {
             mouse: [0.0; 4],
             probe: None,
         }
+    }
+
+    fn draw(&self, device: &Device, is_shadertoy: bool) -> Draw {
+        let mut draw = Draw::new(0..self.vertices, Viewport::whole(self.size));
+        let Some(mesh) = &self.mesh else { return draw };
+        draw.vertices = 0..mesh.indices.len() as u32;
+        draw.vertex_buffers = vec![device.adopt(mesh.vertex_bytes().into())];
+        draw.indices = Some(Indices {
+            values: device.adopt(bytemuck::cast_slice(&mesh.indices).into()),
+            restart: None,
+            base_vertex: 0,
+        });
+        if is_shadertoy {
+            draw.viewport.corner[1] = draw.viewport.size[1];
+            draw.viewport.size[1] *= -1.0;
+        }
+        draw
     }
 
     fn check(&self) -> Result<(), String> {
@@ -80,9 +97,7 @@ impl Scene {
     }
 }
 
-fn format(name: &str) -> Format {
-    Format::from_name(name).expect("it is a format")
-}
+const DEPTH_FORMAT: Format = Format::D32_SFLOAT;
 
 /// When a frame is.
 #[derive(Clone, Copy, Debug)]
@@ -94,20 +109,25 @@ pub struct Moment {
 
 pub struct Renderer {
     scene: Scene,
-    pipeline: Pipeline,
-    resolver: Option<Resolver>,
+    pipeline: GraphicsPipeline,
+    draw: Draw,
+    framebuffer: Framebuffer,
+    /// If a pixel has several samples: how they are resolved, and where to.
+    resolve: Option<(ResolvePipeline, ImageView)>,
     is_shadertoy: bool,
 }
 
 impl Renderer {
+    /// For these resources, which each frame is then given.
     pub fn compile(
         stages: Stages,
         scene: Scene,
+        resources: &mut Resources,
         options: &Options,
     ) -> Result<Renderer, Diagnostic> {
-        scene
-            .check()
-            .map_err(|problem| Code::Unsupported.refusal(Span::NONE, problem))?;
+        let refusal = |problem| Code::Unsupported.refusal(Span::NONE, problem);
+        scene.check().map_err(refusal)?;
+        let options = resources.options(options).map_err(refusal)?;
         let Stages {
             vertex,
             fragment,
@@ -120,7 +140,7 @@ impl Renderer {
                 Vec::new()
             },
             samples: scene.samples,
-            depth_stencil_format: scene.mesh.as_ref().map(|_| format("D32_SFLOAT")),
+            depth_stencil_format: scene.mesh.as_ref().map(|_| DEPTH_FORMAT),
             depth: Depth {
                 test: true,
                 write: true,
@@ -144,14 +164,40 @@ impl Renderer {
             module,
             options: options.clone(),
         });
-        let pipeline = Pipeline::compile(vertex, Some(fragment), state)?;
-        let resolver = (scene.samples > 1)
-            .then(|| Resolver::compile(&scene.format, scene.samples, options))
-            .transpose()?;
+        let pipeline = GraphicsPipeline::compile(vertex, Some(fragment), state)?;
+        let device = resources.device();
+        let attachment = |format, samples| {
+            let info = ImageInfo {
+                samples,
+                ..ImageInfo::flat(format, scene.size)
+            };
+            device
+                .image(info)
+                .map(|image| image.whole())
+                .map_err(refusal)
+        };
+        let depth = scene
+            .mesh
+            .as_ref()
+            .map(|_| attachment(DEPTH_FORMAT, scene.samples));
+        let framebuffer = Framebuffer {
+            size: scene.size,
+            colors: vec![attachment(scene.format, scene.samples)?],
+            depth_stencil: depth.transpose()?,
+        };
+        let resolve = match scene.samples {
+            1 => None,
+            samples => Some((
+                ResolvePipeline::compile(scene.format, samples, &options)?,
+                attachment(scene.format, 1)?,
+            )),
+        };
         Ok(Renderer {
+            draw: scene.draw(device, is_shadertoy),
             scene,
             pipeline,
-            resolver,
+            framebuffer,
+            resolve,
             is_shadertoy,
         })
     }
@@ -165,53 +211,33 @@ impl Renderer {
         log: &mut Log,
     ) -> Result<Frame, DispatchError> {
         let scene = &self.scene;
-        let pixels = (self.scene.size[0] * self.scene.size[1]) as usize;
-        uniforms::provide(resources, scene, moment)
-            .map_err(|problem| DispatchError::Bindings(vec![problem]))?;
-        let cleared = |format: &Format, value| {
-            let mut texels = vec![0; pixels * (scene.samples * format.bytes()) as usize];
-            let done = glisten_raster::clear(&mut texels, format, value);
-            done.map(|()| texels)
-                .map_err(|error| DispatchError::Bindings(vec![error.message]))
+        let failure = |problem| DispatchError::Bindings(vec![problem]);
+        uniforms::provide(resources, scene, moment).map_err(failure)?;
+        let mut commands = resources.begin(self.pipeline.resources())?;
+        let mut picture = &self.framebuffer.colors[0];
+        let depth = self
+            .framebuffer
+            .depth_stencil
+            .iter()
+            .map(|view| (view, ClearValue::DepthStencil(1.0, 0)));
+        for (view, value) in depth.chain([(picture, ClearValue::Color(scene.background))]) {
+            commands
+                .clear(view, value)
+                .map_err(|error| failure(error.message))?;
+        }
+        commands.set_framebuffer(&self.framebuffer);
+        commands.draw(&self.pipeline, self.draw.clone());
+        if let Some((pipeline, resolved)) = &self.resolve {
+            commands.resolve(pipeline, picture, resolved);
+            picture = resolved;
+        }
+        resources.run(&commands, log)?;
+        let drawn = picture.memory().read();
+        let texels = if self.is_shadertoy {
+            pixels::flipped(&drawn, scene.size[1] as usize)
+        } else {
+            drawn.to_vec()
         };
-        let mut texels = cleared(&scene.format, ClearValue::Color(scene.background))?;
-        let depth = scene
-            .mesh
-            .as_ref()
-            .map(|_| cleared(&format("D32_SFLOAT"), ClearValue::DepthStencil(1.0, 0)));
-        let mut depth = depth.transpose()?;
-        let mut draw = Draw::new(0..scene.vertices, Viewport::whole(scene.size));
-        let vertex_buffers: Vec<&[u8]> = scene.mesh.iter().map(Mesh::vertex_bytes).collect();
-        if let Some(Mesh { indices, .. }) = &scene.mesh {
-            (draw.vertices, draw.vertex_buffers) = (0..indices.len() as u32, &vertex_buffers);
-            if self.is_shadertoy {
-                (draw.viewport.corner[1], draw.viewport.size[1]) =
-                    (draw.viewport.size[1], -draw.viewport.size[1]);
-            }
-            draw.indices = Some(Indices {
-                values: indices,
-                restart: None,
-                base_vertex: 0,
-            });
-        }
-        let mut framebuffer = Framebuffer {
-            size: scene.size,
-            colors: vec![&mut texels],
-            depth_stencil: depth.as_deref_mut(),
-        };
-        let mut bindings = resources.bindings();
-        std::mem::swap(&mut bindings.log, log);
-        let drawn = self.pipeline.draw(&draw, &mut framebuffer, &mut bindings);
-        *log = bindings.log;
-        drawn?;
-        if let Some(resolver) = &self.resolver {
-            let samples =
-                std::mem::replace(&mut texels, vec![0; pixels * scene.format.bytes() as usize]);
-            resolver.resolve(&samples, &mut texels)?;
-        }
-        if self.is_shadertoy {
-            texels = pixels::flipped(&texels, scene.size[1] as usize);
-        }
         Ok(Frame {
             texels,
             size: scene.size.map(|length| length as usize),

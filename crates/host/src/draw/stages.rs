@@ -108,7 +108,7 @@ impl Stages {
     pub fn resources<'a>(&self, interface: &'a Interface) -> Resources<'a> {
         let mut resources = Resources::new(interface);
         resources.flips_pictures = self.is_shadertoy;
-        resources.default_levels = Some(glisten_exec::image::MAX_LEVELS);
+        resources.default_levels = Some(glisten_device::image::MAX_LEVELS);
         resources
     }
 

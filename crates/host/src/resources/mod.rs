@@ -1,19 +1,22 @@
 //! The buffers, images and samplers of a dispatch, which are given and read back by name.
 
 mod read_back;
+mod running;
 mod uniforms;
 
 use std::collections::BTreeMap;
 
 use glisten_base::HashMap;
-use glisten_exec::image::{Descriptor, Image, Sampler};
-use glisten_exec::{Bindings, Slot};
+use glisten_device::image::{ImageInfo, Sampler};
+use glisten_device::{Device, FittedSets, Memory, Queue, Slot};
 use glisten_ir::{Scalar, Type, TypeKind};
+
+pub use running::Snapshot;
 
 use crate::block::{Part, check_raw, checked_size};
 use crate::interface::Named;
 use crate::records::Placement;
-use crate::{Array, ImageSettings, Interface, Records, Result, images, parse_sampler, pixels};
+use crate::{Array, ImageSettings, Interface, Records, Result, images, pixels};
 
 /// What a buffer or an image starts with.
 pub enum Contents {
@@ -29,10 +32,9 @@ pub enum Contents {
 /// A slot and an element of its array.
 type Key = (Slot, usize);
 
-#[derive(Clone, Default)]
 struct Bound {
-    bytes: Vec<u8>,
-    image: Option<Image>,
+    memory: Memory,
+    image: Option<ImageInfo>,
     /// The shape in which a buffer was given, if any.
     shape: Vec<usize>,
     /// The members that were given one by one.
@@ -41,10 +43,25 @@ struct Bound {
     placements: HashMap<(usize, Type), Placement>,
 }
 
-#[derive(Clone)]
+impl Bound {
+    fn empty(device: &Device) -> Bound {
+        Bound {
+            memory: device.adopt(Vec::new()),
+            image: None,
+            shape: Vec::new(),
+            members: Vec::new(),
+            placements: HashMap::default(),
+        }
+    }
+}
+
 pub struct Resources<'a> {
     interface: &'a Interface,
+    device: Device,
+    queue: Queue,
     bound: BTreeMap<Key, Bound>,
+    /// Made when work first needs them, and dropped when a descriptor changes.
+    sets: Option<FittedSets>,
     /// Without an element, these hold for all of a slot. Later ones win.
     settings: Vec<(Named, ImageSettings)>,
     samplers: Vec<(Named, Sampler)>,
@@ -70,8 +87,12 @@ fn about<T>(name: &str, result: Result<T>) -> Result<T> {
 
 impl<'a> Resources<'a> {
     pub fn new(interface: &'a Interface) -> Self {
+        let device = Device::default();
         Resources {
             interface,
+            queue: device.queue(),
+            device,
+            sets: None,
             bound: BTreeMap::new(),
             settings: Vec::new(),
             samplers: Vec::new(),
@@ -105,6 +126,7 @@ impl<'a> Resources<'a> {
             return Err(format!("`{name}` has no sampler"));
         }
         self.samplers.push((named, sampler));
+        self.sets = None;
         Ok(())
     }
 
@@ -194,7 +216,7 @@ impl<'a> Resources<'a> {
                     "`{name}` is bound twice, and is no array of descriptors"
                 ));
             }
-            old => old.unwrap_or_default(),
+            old => old.unwrap_or_else(|| Bound::empty(&self.device)),
         };
         bound.members.extend(member);
         self.given_whole.push(Some(named.slot));
@@ -208,42 +230,52 @@ impl<'a> Resources<'a> {
                 picture.bytes = pixels::flipped(&picture.bytes, picture.shape[0]);
             }
         }
-        let filled = match self.declared_image(named) {
-            Some(declared) => images::load(declared, &settings, contents)
-                .map(|(image, bytes)| (bound.image, bound.bytes) = (Some(image), bytes)),
-            None => self.fill_buffer(named, &settings, contents, &mut bound),
+        let bytes = match self.declared_image(named) {
+            Some(declared) => {
+                let (image, texels) = about(name, images::load(declared, &settings, contents))?;
+                bound.image = Some(image);
+                texels
+            }
+            None => about(
+                name,
+                self.fill_buffer(named, &settings, contents, &mut bound),
+            )?,
         };
+        bound.memory = self.device.adopt(bytes);
         self.bound.insert(key, bound);
-        about(name, filled)
+        self.sets = None;
+        Ok(())
     }
 
+    /// Gives the buffer's new bytes, which keep the members that it has.
     fn fill_buffer(
         &self,
         named: Named,
         settings: &ImageSettings,
         contents: Contents,
         bound: &mut Bound,
-    ) -> Result {
+    ) -> Result<Vec<u8>> {
+        let mut bytes = bound.memory.read().to_vec();
         match contents {
-            Contents::Bytes(bytes) => bound.bytes = bytes,
+            Contents::Bytes(given) => bytes = given,
             Contents::Zeros(size) if size.len() == 1 => {
-                bound.bytes = vec![0; checked_size(size[0] as u64)?]
+                bytes = vec![0; checked_size(size[0] as u64)?]
             }
             Contents::Zeros(size) => {
                 self.part(named)?.reserve(
                     size.iter()
                         .fold(1, |count, &length| length.saturating_mul(count)),
-                    &mut bound.bytes,
+                    &mut bytes,
                 )?;
                 bound.shape = size.into_iter().rev().collect();
             }
             Contents::Array(array) => {
                 bound.shape = array.shape.clone();
-                self.part(named)?.write(array, &mut bound.bytes)?;
+                self.part(named)?.write(array, &mut bytes)?;
             }
             Contents::Records(records) => {
                 let part = self.part(named)?;
-                let placement = part.write_records(&records, &mut bound.bytes)?;
+                let placement = part.write_records(&records, &mut bytes)?;
                 bound.placements.insert(part.key(), placement);
                 bound.shape = records.shape;
             }
@@ -254,92 +286,13 @@ impl<'a> Resources<'a> {
                     .clone()
                     .map_or_else(|| part.pixel_format(), Ok)?;
                 bound.shape = picture.shape[..2].into();
-                part.write_bytes(pixels::to_texels(picture, 4, &format)?, &mut bound.bytes)?;
+                part.write_bytes(pixels::to_texels(picture, 4, &format)?, &mut bytes)?;
             }
         }
         if !settings.size.is_empty() {
             bound.shape = settings.size.iter().rev().copied().collect();
         }
-        Ok(())
-    }
-
-    /// Puts the device address of a bound buffer in place of each `@NAME` in a list of values.
-    pub fn with_addresses(&self, values: &str) -> Result<String> {
-        let resolve = |value: &str| {
-            let Some(buffer) = value.trim().strip_prefix('@') else {
-                return Ok(value.into());
-            };
-            let (named, _) = self.get(buffer)?;
-            let position = self
-                .bound
-                .range(..(named.slot, named.element.unwrap_or(0)))
-                .count();
-            Ok(glisten_exec::BufferId::nth(position).address().to_string())
-        };
-        Ok(values
-            .split(',')
-            .map(resolve)
-            .collect::<Result<Vec<String>>>()?
-            .join(","))
-    }
-
-    /// What the kernel is to be compiled for. A sampler that was not set has the defaults of [`parse_sampler`].
-    pub fn descriptors(&self) -> Vec<Descriptor> {
-        let module = &self.interface.0;
-        let default = parse_sampler("").ok();
-        let mut counts = BTreeMap::new();
-        for (slot, global) in self.interface.resources().filter(|&(_, id)| {
-            module.types.kind(self.interface.element_type(id)) == TypeKind::Sampler
-        }) {
-            let named = self
-                .samplers
-                .iter()
-                .filter(|(named, _)| named.slot == slot)
-                .filter_map(|(named, _)| named.element);
-            let declared = Some(module.leaf_count(module.global_type(global)))
-                .filter(|&count| count < u32::MAX);
-            counts.insert(
-                slot,
-                declared
-                    .map_or_else(
-                        || named.max().unwrap_or(0).saturating_add(1),
-                        |count| count as usize,
-                    )
-                    .min(glisten_base::limits::DESCRIPTORS.most as usize + 1),
-            );
-        }
-        counts.extend(
-            self.bound
-                .iter()
-                .filter(|(_, bound)| bound.image.is_some())
-                .map(|(&(slot, element), _)| (slot, element + 1)),
-        );
-        let describe = |key: Key| Descriptor {
-            slot: key.0,
-            image: self.bound.get(&key).and_then(|bound| bound.image.clone()),
-            sampler: chosen(&self.samplers, key).copied().or(default),
-        };
-        counts
-            .into_iter()
-            .flat_map(|(slot, count)| (0..count).map(move |element| (slot, element)))
-            .map(describe)
-            .collect()
-    }
-
-    pub fn bindings(&mut self) -> Bindings<'_> {
-        let mut bindings = Bindings::default();
-        bindings.push_constants = self.push_constants.clone();
-        for (&(slot, _), bound) in &mut self.bound {
-            bindings.bind(slot, &mut bound.bytes);
-        }
-        bindings
-    }
-
-    /// Gives every resource the bytes that it has in a clone, and keeps its memory.
-    pub fn restore(&mut self, original: &Self) {
-        for (bound, original) in self.bound.values_mut().zip(original.bound.values()) {
-            bound.bytes.copy_from_slice(&original.bytes);
-        }
+        Ok(bytes)
     }
 
     /// Without an index, the name of an array of descriptors stands for its first element.

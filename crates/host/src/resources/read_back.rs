@@ -1,14 +1,15 @@
 //! What resources hold after a run, as bytes, arrays, pictures and text.
 
-use glisten_exec::image::{Format, Image};
+use glisten_device::image::{Format, ImageInfo};
+use glisten_device::{Mapping, Memory};
 use glisten_ir::layout::Placed;
 
 use super::{Resources, about, chosen};
 use crate::{Array, Result, images, npy, pixels, text};
 
 impl Resources<'_> {
-    pub fn bytes(&self, name: &str) -> Result<&[u8]> {
-        Ok(&self.get(name)?.1.bytes)
+    pub fn bytes(&self, name: &str) -> Result<Mapping<'_>> {
+        Ok(self.get(name)?.1.memory.read())
     }
 
     /// A buffer, a member of one, or the first level of an image.
@@ -16,14 +17,14 @@ impl Resources<'_> {
         let (named, bound) = self.get(name)?;
         match self.declared_image(named).zip(bound.image.as_ref()) {
             Some((declared, image)) => Ok(pixels::to_array(
-                first_level(image, &bound.bytes),
+                &first_level(image, &bound.memory).read(),
                 &image.format,
                 images::shape(declared, image),
             )),
             None => about(
                 name,
                 self.part(named)
-                    .map(|part| part.read(&bound.bytes, &bound.shape)),
+                    .map(|part| part.read(&bound.memory.read(), &bound.shape)),
             ),
         }
     }
@@ -34,7 +35,7 @@ impl Resources<'_> {
         if let Ok(part) = self.part(named)
             && let Some(placement) = bound.placements.get(&part.key())
         {
-            return npy::write_records(part.read_records(placement, &bound.bytes));
+            return npy::write_records(part.read_records(placement, &bound.memory.read()));
         }
         npy::write(self.array(name)?)
     }
@@ -42,13 +43,15 @@ impl Resources<'_> {
     /// In 8 bits. The layers or slices of an image lie one below another.
     pub fn picture(&self, name: &str) -> Result<Array> {
         let (texels, format, width) = self.texels(name)?;
-        Ok(pixels::to_picture(texels, &format, width))
+        let texels = texels.read();
+        Ok(pixels::to_picture(&texels, &format, width))
     }
 
     /// A PNG file of [`Self::picture`], in 16 bits if its values need them.
     pub fn png(&self, name: &str) -> Result<Vec<u8>> {
         let (texels, format, width) = self.texels(name)?;
-        about(name, pixels::to_full_picture(texels, &format, width))?.to_png()
+        let texels = texels.read();
+        about(name, pixels::to_full_picture(&texels, &format, width))?.to_png()
     }
 
     /// Fails as [`Self::png`] would, whatever the values.
@@ -57,12 +60,12 @@ impl Resources<'_> {
     }
 
     /// The texels of an image or of the picture in a buffer, their format, and how many make a row.
-    fn texels(&self, name: &str) -> Result<(&[u8], Format, usize)> {
+    fn texels(&self, name: &str) -> Result<(Memory, Format, usize)> {
         let (named, bound) = self.get(name)?;
         if let Some(image) = &bound.image {
             let width = (image.extent[0] * image.samples) as usize;
             return Ok((
-                first_level(image, &bound.bytes),
+                first_level(image, &bound.memory),
                 image.format.clone(),
                 width,
             ));
@@ -80,15 +83,15 @@ impl Resources<'_> {
                 .and_then(|settings| settings.format.clone())
                 .map_or_else(|| part.pixel_format(), Ok),
         )?;
-        let texels = bound.bytes.get(part.start..).and_then(|rest| {
-            rest.get(
-                ..width
-                    .saturating_mul(height)
-                    .saturating_mul(format.bytes() as usize),
-            )
-        });
-        let texels =
-            texels.ok_or_else(|| format!("`{name}` has fewer than {width}x{height} pixels"))?;
+        let size = width
+            .saturating_mul(height)
+            .saturating_mul(format.bytes() as usize);
+        let texels = bound
+            .memory
+            .slice(part.start..part.start.saturating_add(size));
+        if texels.size() < size {
+            return Err(format!("`{name}` has fewer than {width}x{height} pixels"));
+        }
         Ok((texels, format, width))
     }
 
@@ -104,11 +107,11 @@ impl Resources<'_> {
         {
             lines.extend(is_several.then(|| format!("{name}[{element}]:")));
             lines.extend(match &bound.image {
-                Some(image) => text::rows(first_level(image, &bound.bytes), image),
+                Some(image) => text::rows(&first_level(image, &bound.memory).read(), image),
                 None => text::members(
                     &self.interface.0,
                     Placed::new(self.block(named)?),
-                    &bound.bytes,
+                    &bound.memory.read(),
                 ),
             });
         }
@@ -124,7 +127,7 @@ impl Resources<'_> {
             Placed::new(self.block(named)?),
             0,
             &mut |scalar, offset| {
-                let number = crate::array::number_at(scalar, &bound.bytes[offset..]);
+                let number = crate::array::number_at(scalar, &bound.memory.read()[offset..]);
                 scalars.push(if scalar.is_float() {
                     number.as_f64()
                 } else {
@@ -139,10 +142,10 @@ impl Resources<'_> {
     pub(crate) fn show_value(&self, name: &str) -> Option<String> {
         let (named, bound) = self.get(name).ok()?;
         let (member, _) = Placed::new(self.block(named).ok()?).part(&self.interface.0, 0)?;
-        Some(text::value(&self.interface.0, member, &bound.bytes))
+        Some(text::value(&self.interface.0, member, &bound.memory.read()))
     }
 }
 
-fn first_level<'b>(image: &Image, texels: &'b [u8]) -> &'b [u8] {
-    &texels[..image.level_start(1) as usize * image.format.bytes() as usize]
+fn first_level(image: &ImageInfo, texels: &Memory) -> Memory {
+    texels.slice(0..image.level_start(1) as usize * image.format.bytes() as usize)
 }

@@ -4,7 +4,7 @@ use glisten_grammar::StorageClass;
 use glisten_ir::layout::Placed;
 use glisten_ir::{GlobalId, Number};
 
-use super::{Resources, about};
+use super::{Bound, Resources, about};
 use crate::block::{checked_size, for_each_scalar};
 use crate::{Result, text};
 
@@ -21,16 +21,26 @@ impl Resources<'_> {
         module.globals.ids().filter(is_block).collect()
     }
 
-    /// A block's bytes, which grow to its size. `None` for the slot of the push constants.
-    fn block_bytes(&mut self, block: GlobalId) -> Result<&mut [u8]> {
+    /// Shows `edit` the bytes of a block, which grow to its size.
+    fn edit_block<T>(&mut self, block: GlobalId, edit: impl FnOnce(&mut [u8]) -> T) -> Result<T> {
         let module = &self.interface.0;
         let size = checked_size(Placed::new(module.global_type(block)).layout(module).size)?;
-        let bytes = match self.interface.slot(block) {
-            Some(slot) => &mut self.bound.entry((slot, 0)).or_default().bytes,
-            None => &mut self.push_constants,
+        let Some(slot) = self.interface.slot(block) else {
+            self.push_constants
+                .resize(self.push_constants.len().max(size), 0);
+            return Ok(edit(&mut self.push_constants));
         };
-        bytes.resize(bytes.len().max(size), 0);
-        Ok(bytes)
+        let bound = self
+            .bound
+            .entry((slot, 0))
+            .or_insert_with(|| Bound::empty(&self.device));
+        if bound.memory.size() < size {
+            let mut bytes = bound.memory.read().to_vec();
+            bytes.resize(size, 0);
+            bound.memory = self.device.adopt(bytes);
+            self.sets = None;
+        }
+        Ok(edit(&mut bound.memory.write()))
     }
 
     /// Sets the member of that name in each block that has one. Its scalars are separated by commas.
@@ -51,15 +61,10 @@ impl Resources<'_> {
             if wanted as usize != given {
                 return Err(format!("`{name}` takes {wanted} values, not {given}"));
             }
-            about(
-                name,
-                text::parse_into(
-                    &interface.0,
-                    member,
-                    values,
-                    &mut self.block_bytes(block)?[offset as usize..],
-                ),
-            )?;
+            let parse = |bytes: &mut [u8]| {
+                text::parse_into(&interface.0, member, values, &mut bytes[offset as usize..])
+            };
+            about(name, self.edit_block(block, parse)?)?;
             self.members_set.push((block, index));
         }
         (self.members_set.len() > known)
@@ -85,33 +90,35 @@ impl Resources<'_> {
                 .zip(members)
                 .filter(|&(index, _)| !self.members_set.contains(&(block, index)))
                 .collect();
-            let bytes = self.block_bytes(block)?;
-            for (index, member) in wanted {
-                let found = member.name.and_then(|name| values(&module.names[name]));
-                let Some((values, (placed, offset))) = found.zip(whole.part(module, index)) else {
-                    continue;
-                };
-                let rows = member
-                    .ty
-                    .shape()
-                    .filter(|shape| shape.is_matrix())
-                    .map_or(4, |shape| shape.rows.into());
-                let mut values = values.chunks(4).flat_map(|column| column.iter().take(rows));
-                for_each_scalar(module, placed, offset as usize, &mut |scalar, at| {
-                    let value = values.next().copied().unwrap_or(0.0);
-                    let number = if scalar.is_float() {
-                        Number::float(scalar, value)
-                    } else {
-                        Number::int(scalar, value as i64)
+            self.edit_block(block, |bytes| {
+                for (index, member) in wanted {
+                    let found = member.name.and_then(|name| values(&module.names[name]));
+                    let Some((values, (placed, offset))) = found.zip(whole.part(module, index))
+                    else {
+                        continue;
                     };
-                    for (slot, &byte) in bytes[at..]
-                        .iter_mut()
-                        .zip(&number.bits.to_le_bytes()[..scalar.bytes() as usize])
-                    {
-                        *slot = byte;
-                    }
-                });
-            }
+                    let rows = member
+                        .ty
+                        .shape()
+                        .filter(|shape| shape.is_matrix())
+                        .map_or(4, |shape| shape.rows.into());
+                    let mut values = values.chunks(4).flat_map(|column| column.iter().take(rows));
+                    for_each_scalar(module, placed, offset as usize, &mut |scalar, at| {
+                        let value = values.next().copied().unwrap_or(0.0);
+                        let number = if scalar.is_float() {
+                            Number::float(scalar, value)
+                        } else {
+                            Number::int(scalar, value as i64)
+                        };
+                        for (slot, &byte) in bytes[at..]
+                            .iter_mut()
+                            .zip(&number.bits.to_le_bytes()[..scalar.bytes() as usize])
+                        {
+                            *slot = byte;
+                        }
+                    });
+                }
+            })?;
         }
         Ok(())
     }

@@ -38,7 +38,13 @@ pub(crate) fn compile(program: &Program) -> io::Result<Executable> {
         JITBuilder::with_flags(&FLAGS, default_libcall_names()).map_err(io::Error::other)?,
     );
     let entry = define(&mut module, program);
-    Executable::from_module(module, entry, program.frame_bytes)
+    // Each value may be spilled, and so may a few copies of it. No function is on the stack twice.
+    let stack_bytes = program
+        .functions
+        .iter()
+        .map(|func| 256 + 64 * func.insts.len())
+        .sum();
+    Executable::from_module(module, entry, program.frame_bytes, stack_bytes)
 }
 
 /// Gives the entry and the size of its code. Every function, those of the host too, takes two words.

@@ -43,7 +43,9 @@ fn allocatable(isa: Isa) -> PRegSet {
         .fold(PRegSet::empty(), PRegSet::with)
 }
 
-pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<Vec<u8>> {
+/// The code, and a bound on the stack that it takes.
+pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<(Vec<u8>, usize)> {
+    let mut stack_bytes = 0;
     let mut asm = Assembler::new(isa);
     let mut pool = Pool::default();
     let functions: Vec<Label> = program.functions.iter().map(|_| asm.label()).collect();
@@ -66,6 +68,8 @@ pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<Vec<u
         let (input, output) = emitter.record().allocate(isa, func, &emitter.positions)?;
         let tasks = (index == 0).then_some((program.tasks, program.frame_bytes));
         emitter.emit(&input, &output, tasks);
+        // No function is on the stack twice. The constant is for saved registers and alignment.
+        stack_bytes += 8 * output.num_spillslots + 1024;
     }
     asm.align(ALIGN as usize);
     for (label, lanes) in pool.entries {
@@ -73,7 +77,7 @@ pub(crate) fn assemble(program: &mut Program, isa: Isa) -> std::io::Result<Vec<u
         asm.code
             .extend(lanes.iter().flat_map(|lane| lane.to_le_bytes()));
     }
-    Ok(asm.finish())
+    Ok((asm.finish(), stack_bytes))
 }
 
 /// A jump's arguments and operands in fixed registers have to be values that the allocator knows.

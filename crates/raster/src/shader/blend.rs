@@ -4,7 +4,6 @@ use glisten_exec::image::Encoding;
 use glisten_ir::Scalar;
 
 use super::code::Word;
-use crate::attachment::is_integer;
 use crate::state::{Blend, BlendFactor, BlendOp, ColorTarget, LogicOp, State};
 
 type Color<'a, 'm> = [Word<'a, 'm>; 4];
@@ -20,15 +19,17 @@ fn encoding(target: &ColorTarget) -> Encoding {
 }
 
 fn blend_of(target: &ColorTarget, state: &State) -> Option<[Blend; 2]> {
-    target
-        .blend
-        .filter(|_| state.logic_op.is_none() && !is_integer(&target.format))
+    if state.logic_op.is_some() || target.format.is_integer() {
+        return None;
+    }
+    target.blend
 }
 
 fn logic_op_of(target: &ColorTarget, state: &State) -> Option<LogicOp> {
-    state
-        .logic_op
-        .filter(|_| !matches!(encoding(target), Encoding::Float | Encoding::Srgb))
+    match encoding(target) {
+        Encoding::Float | Encoding::Srgb => None,
+        _ => state.logic_op,
+    }
 }
 
 /// The bits of one word of a texel that are not to be written.
@@ -38,7 +39,7 @@ fn kept_bits(target: &ColorTarget, word: usize) -> u32 {
         .components()
         .into_iter()
         .zip(target.write_mask);
-    let kept = channels.filter_map(|(channel, written)| channel.filter(|_| !written));
+    let kept = channels.filter_map(|(channel, written)| if written { None } else { channel });
     kept.fold(0, |bits, channel| {
         let is_kept = |bit: &u32| {
             (channel.shift..channel.shift + channel.bits).contains(&(32 * word as u32 + bit))

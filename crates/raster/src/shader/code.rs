@@ -168,7 +168,8 @@ impl<'m> Code<'m> {
         let after = Target::After(self.b().open(ConstructKind::If(condition.part.value)));
         let mark = self.folder.borrow().mark();
         self.b().enter(0);
-        let value = body().filter(|_| ty != Type::VOID);
+        let given = body();
+        let value = if ty == Type::VOID { None } else { given };
         self.folder.borrow_mut().leave(mark);
         let mut b = self.b();
         b.exit(after, value.as_slice());
@@ -240,7 +241,10 @@ pub fn rewrite_insts(
     chosen: impl Fn(&Module, &Function, &Inst) -> bool,
     mut replace: impl FnMut(&Code, Inst) -> Option<Value>,
 ) {
-    let is_chosen = |module: &Module, func: &Function, _, node| matches!(node, Node::Inst(id) if chosen(module, func, &func.insts[id]));
+    let is_chosen = |module: &Module, func: &Function, _, node| match node {
+        Node::Inst(id) => chosen(module, func, &func.insts[id]),
+        Node::Construct(_) => false,
+    };
     rewrite(
         module,
         exchange,

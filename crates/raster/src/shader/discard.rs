@@ -36,7 +36,10 @@ pub fn keep_derivatives(module: &mut Module, exchange: Exchange, helper: Value) 
             None
         });
     }
-    for (id, regions) in outside_loops.iter().filter(|_| changed) {
+    if !changed {
+        return;
+    }
+    for (id, regions) in &outside_loops {
         let is_loop = |_: &Module, func: &Function, region, node| {
             matches!(node, Node::Construct(id) if matches!(func.constructs[id].kind, ConstructKind::Loop))
                 && regions.contains(&region)

@@ -132,9 +132,8 @@ impl FragmentKernel {
         }
 
         let mut kept = mask.map_or(flags.like(-1), |leaf| leaf.load(&code).as_unsigned());
-        if let Some(alpha) = interface
-            .output(Key::Located(3))
-            .filter(|_| state.alpha_to_coverage)
+        if state.alpha_to_coverage
+            && let Some(alpha) = interface.output(Key::Located(3))
         {
             let count =
                 alpha.load(&code).convert(Scalar::F32).clamp(0, 1) * i64::from(state.samples) + 0.5;
@@ -153,7 +152,7 @@ impl FragmentKernel {
             let Some(source) = color(&code, &interface, Key::Located, target) else {
                 continue;
             };
-            attachment::check_writable(&target.format)?;
+            attachment::check_writable(target.format)?;
             let second = color(&code, &interface, Key::SecondSource, target).unwrap_or(source);
             let bytes = target.format.bytes();
             let is_read = blend::reads_destination(target, state);

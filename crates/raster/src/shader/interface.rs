@@ -148,11 +148,7 @@ impl Interface {
             flatten(module, ty, decorate(whole, &global.decorations), &mut found);
             // A block of built-ins has members that the shader knows nothing of.
             let is_used = |leaf: &Leaf| {
-                let member = leaf
-                    .path
-                    .first()
-                    .copied()
-                    .filter(|_| module.types.as_struct(ty).is_some());
+                let member = module.types.as_struct(ty).and(leaf.path.first().copied());
                 global.initializer.is_some()
                     || uses.contains(&(id, None))
                     || uses.contains(&(id, member))
@@ -198,13 +194,11 @@ fn uses(module: &Module) -> HashSet<(GlobalId, Option<u32>)> {
                 let Value::Global(id) = value else { continue };
                 let is_member = ops::is_chain(inst.op)
                     && module.types.as_struct(module.global_type(id)).is_some();
-                uses.insert((
-                    id,
-                    inst.values()
-                        .nth(1)
-                        .filter(|_| is_member)
-                        .and_then(|index| module.as_u32(index)),
-                ));
+                let member = match inst.values().nth(1) {
+                    Some(index) if is_member => module.as_u32(index),
+                    _ => None,
+                };
+                uses.insert((id, member));
             }
         }
     }

@@ -100,7 +100,10 @@ pub fn kernel_of(
 ) -> Result<Kernel, Diagnostic> {
     let mut shader = Shader {
         module: Module::default(),
-        options: options.clone(),
+        options: Options {
+            layout: Default::default(),
+            ..options.clone()
+        },
     };
     let exchange = Exchange::declare(&mut shader.module);
     let code = Code::new(&mut shader.module, Function::default(), exchange);

@@ -1,354 +1,267 @@
 //! Sampling and gathering, step by step as in Vulkan's "Image Operations".
 
-use glisten_grammar::{Dim, ImageOperands};
-use glisten_ir::*;
+use glisten_grammar::Dim;
+use glisten_ir::{Op, Scalar};
 
-use super::handles::{Field, View};
-use super::texel::{Place, Texel};
-use super::{axes, cube};
-use crate::image::{AddressMode, BorderColor, CompareOp, Encoding, Filter, Sampler};
-use crate::lower::scalars::Word;
-use crate::lower::{Lowered, Lowering};
+use super::cube;
+use super::operation::{Action, Operands, Operation, Role};
+use super::texel::{Place, Record, Texel, View};
+use crate::descriptor::field;
+use crate::image::{AddressMode, BorderColor, CompareOp, Encoding, Filter, SamplerKind};
+use crate::lower::scalars::{Scalars, Word};
 
-/// One instruction, for one format and one sampler.
-struct Sampling<'v, 'a, 'm> {
-    view: &'v View<'a, 'm>,
-    sampler: Sampler,
+pub fn sample<'a, 'm>(
+    operation: &Operation,
+    view: View<'a, 'm>,
+    (sampler, sampler_record): (SamplerKind, Record<'a, 'm>),
+    operands: &Operands<'a, 'm>,
+) -> Texel<'a, 'm> {
+    let s = view.texels.emit;
+    let format = view.kind.format;
+    let mut sampling = Sampling {
+        s,
+        view,
+        sampler,
+        sampler_record,
+        operands,
+        point: operands[Role::Coordinates].to_vec(),
+        gradients: operands[Role::Gradients].to_vec(),
+        layer: s.u32(0),
+        face: None,
+        reference: operands.get(Role::Reference),
+        is_unnormalized: false,
+    };
+    if format.components()[0].is_some_and(|channel| channel.encoding == Encoding::Unorm) {
+        sampling.reference = sampling.reference.map(|reference| reference.clamp(0, 1));
+    }
+    let is_cube = operation.dim == Dim::Cube;
+    if let Some(layer) = operands.get(Role::Layer) {
+        let faces = if is_cube { 6 } else { 1 };
+        let last = (view.geometry.record.word(field::LAYERS) / faces - 1).as_signed();
+        let nearest = layer.unary(Op::RoundEven).convert(Scalar::I32);
+        sampling.layer = nearest.clamp(0, last).as_unsigned() * faces;
+    }
+    if is_cube {
+        sampling.choose_face();
+    }
+    if operation.action == Action::Gather {
+        return sampling.gather();
+    }
+    let [wanted, lod] = sampling.level_of_detail();
+    if operation.action == Action::QueryLod {
+        let level = lod.clamp(0, sampling.last_level().convert(Scalar::F32));
+        let level = match sampler.mip_filter {
+            Filter::Linear => level,
+            Filter::Nearest => nearest_level(level),
+        };
+        return [level, wanted, wanted, wanted];
+    } else if sampling.reference.is_some() {
+        return sampling.filter_levels(lod);
+    }
+    // Filtering the integers of a normalized format leaves one division where there were up to eight.
+    sampling.is_unnormalized = format
+        .channels()
+        .iter()
+        .all(|channel| channel.encoding == Encoding::Unorm);
+    let mut texel = sampling.filter_levels(lod);
+    if sampling.is_unnormalized {
+        texel = [0, 1, 2, 3].map(|part| texel[part] / sampling.one(part));
+    }
+    view.swizzled(texel)
+}
+
+/// One operation, for one kind of view and one of sampler.
+struct Sampling<'o, 'a, 'm> {
+    s: &'a Scalars<'m>,
+    view: View<'a, 'm>,
+    sampler: SamplerKind,
+    sampler_record: Record<'a, 'm>,
+    operands: &'o Operands<'a, 'm>,
     /// One coordinate for each axis of a layer.
     point: Vec<Word<'a, 'm>>,
+    gradients: Vec<Word<'a, 'm>>,
     /// For a cube, the layer of its first face.
     layer: Word<'a, 'm>,
     face: Option<Word<'a, 'm>>,
     reference: Option<Word<'a, 'm>>,
-    /// What stands for 1 in each component of the view.
-    units: [f64; 4],
+    /// Whether taps give the integers that a normalized format stores.
+    is_unnormalized: bool,
 }
 
-impl Sampling<'_, '_, '_> {
+impl<'a, 'm> Sampling<'_, 'a, 'm> {
     /// Whether a texel can be infinite or not a number.
     fn is_unbounded(&self) -> bool {
-        self.reference.is_none()
-            && self
-                .view
-                .format
-                .channels()
-                .iter()
-                .any(|channel| channel.encoding == Encoding::Float)
+        self.reference.is_none() && self.view.kind.format.has(Encoding::Float)
     }
-}
 
-impl<'a, 'm> Lowering<'a, 'm> {
-    pub(super) fn sample(
-        &mut self,
-        inst: &Inst,
-        image: Image,
-        view: &View<'a, 'm>,
-        sampler: Sampler,
-    ) -> Lowered<Texel<'a, 'm>> {
-        let zero = self.s.u32(0);
-        let is_cube = image.dim == Dim::Cube;
-        let given: Vec<Word> = self
-            .words(inst.value(1))?
+    /// What stands for 1 in a component of a tap.
+    fn one(&self, component: usize) -> f64 {
+        match self.view.kind.format.components()[component] {
+            Some(channel) if self.is_unnormalized => channel.greatest(),
+            _ => 1.0,
+        }
+    }
+
+    fn last_level(&self) -> Word<'a, 'm> {
+        self.view.geometry.record.word(field::LEVELS).max(1) - 1
+    }
+
+    /// Turns the direction and its gradients into those of a point on a face.
+    fn choose_face(&mut self) {
+        let direction = [0, 1, 2].map(|axis| self.point[axis]);
+        let face = cube::face(direction);
+        let [s, t, normal] = cube::onto_face(face, direction);
+        let on_face = |&gradient: &[Word<'a, 'm>; 3]| {
+            let [ds, dt, dn] = cube::onto_face(face, gradient);
+            [(s, ds), (t, dt)]
+                .map(|(part, change)| (normal * change - part * dn) / (normal * normal * 2))
+        };
+        self.gradients = self
+            .gradients
+            .as_chunks()
+            .0
             .iter()
-            .map(|word| word.convert(Scalar::F32))
+            .flat_map(on_face)
             .collect();
-        let (coordinates, rest) = given.split_at(if is_cube { 3 } else { axes(image) });
-        let projects = (Op::ImageSampleProjImplicitLod..=Op::ImageSampleProjDrefExplicitLod)
-            .contains(&inst.op);
-        let project = |word: Word<'a, 'm>| {
-            rest.first()
-                .filter(|_| projects)
-                .map_or(word, |&divisor| word / divisor)
-        };
-        let mut sampling = Sampling {
-            view,
-            sampler,
-            point: coordinates.iter().copied().map(project).collect(),
-            layer: zero,
-            face: None,
-            reference: None,
-            units: [1.0; 4],
-        };
-        if matches!(
-            inst.op,
-            Op::ImageSampleDrefImplicitLod
-                | Op::ImageSampleDrefExplicitLod
-                | Op::ImageSampleProjDrefImplicitLod
-                | Op::ImageSampleProjDrefExplicitLod
-                | Op::ImageDrefGather
-        ) {
-            let reference = project(self.word(inst.value(2))?.convert(Scalar::F32));
-            let is_unorm = view.format.components()[0]
-                .is_some_and(|channel| channel.encoding == Encoding::Unorm);
-            sampling.reference = Some(if is_unorm {
-                reference.clamp(0, 1)
-            } else {
-                reference
-            });
-        }
-        if let Some(layer) = rest.first().filter(|_| image.arrayed) {
-            let faces = if is_cube { 6 } else { 1 };
-            let last = (self.field(view.handle, Field::Layers, zero)? / faces - 1).as_signed();
-            sampling.layer = layer
-                .unary(Op::RoundEven)
-                .convert(Scalar::I32)
-                .clamp(0, last)
-                .as_unsigned()
-                * faces;
-        }
-        let mut gradients: Vec<Word> = self
-            .image_operand(inst, ImageOperands::Grad)?
-            .iter()
-            .map(|word| word.convert(Scalar::F32))
-            .collect();
-        if gradients.is_empty() {
-            gradients = self.gradients(&sampling.point);
-        }
-        if let (true, &[x, y, z]) = (is_cube, coordinates) {
-            let face = cube::face([x, y, z]);
-            let [s, t, normal] = cube::onto_face(face, [x, y, z]);
-            let on_face = |&gradient: &[Word<'a, 'm>; 3]| {
-                let [ds, dt, dn] = cube::onto_face(face, gradient);
-                [(s, ds), (t, dt)]
-                    .map(|(part, change)| (normal * change - part * dn) / (normal * normal * 2))
-            };
-            gradients = gradients.as_chunks().0.iter().flat_map(on_face).collect();
-            (sampling.face, sampling.point) =
-                (Some(face), cube::coordinates(face, [x, y, z]).into());
-        }
-        if matches!(inst.op, Op::ImageGather | Op::ImageDrefGather) {
-            return self.gather(inst, &sampling);
-        }
-        let [wanted, lod] = self.level_of_detail(inst, &sampling, &gradients)?;
-        if inst.op == Op::ImageQueryLod {
-            let last = self.field(view.handle, Field::Levels, zero)?.max(1) - 1;
-            let level = lod.clamp(0, last.convert(Scalar::F32));
-            let level = if sampler.mip_filter == Filter::Linear {
-                level
-            } else {
-                nearest_level(level)
-            };
-            return Ok([level, wanted, wanted, wanted]);
-        }
-        // Filtering the integers of a normalized format leaves one division where there were up to eight.
-        let Some(format) = view
-            .format
-            .unnormalized()
-            .filter(|_| sampling.reference.is_none())
-        else {
-            return self.filter_levels(inst, &sampling, lod);
-        };
-        let units = view
-            .format
-            .components()
-            .map(|channel| channel.map_or(1.0, |channel| channel.greatest()));
-        let texel = self.filter_levels(
-            inst,
-            &Sampling {
-                view: &View {
-                    format,
-                    ..view.clone()
-                },
-                units,
-                ..sampling
-            },
-            lod,
-        )?;
-        Ok([0, 1, 2, 3].map(|part| texel[part] / units[part]))
+        self.point = cube::coordinates(face, direction).into();
+        self.face = Some(face);
     }
 
     /// Before and after it is clamped.
-    fn level_of_detail(
-        &mut self,
-        inst: &Inst,
-        sampling: &Sampling<'_, 'a, 'm>,
-        gradients: &[Word<'a, 'm>],
-    ) -> Lowered<[Word<'a, 'm>; 2]> {
-        let Sampler {
-            lod_bias,
-            min_lod,
-            max_lod,
-            ..
-        } = sampling.sampler;
+    fn level_of_detail(&self) -> [Word<'a, 'm>; 2] {
         let zero = self.s.number(Scalar::F32, 0);
-        let extent = self
-            .extent(sampling.view.handle, self.s.u32(0))?
-            .map(|length| length.convert(Scalar::F32));
+        let extent = self.float_extent(self.s.u32(0));
         let squared_length = |gradient: &[Word<'a, 'm>]| {
-            gradient
+            let in_texels = gradient
                 .iter()
                 .zip(extent)
-                .map(|(&part, length)| part * length)
-                .fold(zero, |sum, part| sum + part * part)
+                .map(|(&part, length)| part * length);
+            in_texels.fold(zero, |sum, part| part.fma(part, sum))
         };
-        let base = match self.image_operand(inst, ImageOperands::Lod)?.first() {
-            Some(lod) => lod.convert(Scalar::F32),
-            None => {
-                gradients
-                    .chunks(sampling.point.len())
-                    .map(squared_length)
-                    .fold(zero, Word::max)
-                    .unary(Op::Log2)
-                    * 0.5
-            }
-        };
-        let least = self
-            .image_operand(inst, ImageOperands::MinLod)?
-            .iter()
-            .fold(zero.like(f64::from(min_lod)), |least, lod| {
-                least.max(lod.convert(Scalar::F32))
-            });
-        let biases = self.image_operand(inst, ImageOperands::Bias)?;
-        let wanted = biases.iter().fold(base + f64::from(lod_bias), |sum, bias| {
-            sum + bias.convert(Scalar::F32)
+        let base = self.operands.get(Role::Lod).unwrap_or_else(|| {
+            let lengths = self.gradients.chunks(self.point.len()).map(squared_length);
+            lengths.fold(zero, Word::max).unary(Op::Log2) * 0.5
         });
-        Ok([wanted, wanted.clamp(least, f64::from(max_lod))])
+        let mut wanted = base + self.sampler_record.float(field::LOD_BIAS);
+        if let Some(bias) = self.operands.get(Role::Bias) {
+            wanted = wanted + bias;
+        }
+        let mut least = self.sampler_record.float(field::MIN_LOD);
+        if let Some(lod) = self.operands.get(Role::MinLod) {
+            least = least.max(lod);
+        }
+        [
+            wanted,
+            wanted.clamp(least, self.sampler_record.float(field::MAX_LOD)),
+        ]
     }
 
-    fn filter_levels(
-        &mut self,
-        inst: &Inst,
-        sampling: &Sampling<'_, 'a, 'm>,
-        lod: Word<'a, 'm>,
-    ) -> Lowered<Texel<'a, 'm>> {
-        let Sampling { view, sampler, .. } = sampling;
-        let zero = self.s.u32(0);
-        let is_float = !view
-            .format
-            .channels()
-            .iter()
-            .all(|channel| matches!(channel.encoding, Encoding::Uint | Encoding::Sint));
+    fn filter_levels(&self, lod: Word<'a, 'm>) -> Texel<'a, 'm> {
+        let sampler = self.sampler;
+        let is_float = !self.view.kind.format.is_integer();
         let [magnifies, minifies, blends] =
             [sampler.mag_filter, sampler.min_filter, sampler.mip_filter]
                 .map(|filter| filter == Filter::Linear && is_float);
-        let is_linear = (magnifies || minifies).then(|| {
-            lod.le(0).select(
-                self.s.number(Scalar::Bool, magnifies.into()),
-                self.s.number(Scalar::Bool, minifies.into()),
-            )
-        });
-        let last = self.field(view.handle, Field::Levels, zero)?.max(1) - 1;
-        if self.s.module().as_u32(last.part.value) == Some(0) {
-            return self.filter(inst, sampling, zero, is_linear);
+        let boolean = |value: bool| self.s.number(Scalar::Bool, value.into());
+        let is_linear = (magnifies || minifies)
+            .then(|| lod.le(0).select(boolean(magnifies), boolean(minifies)));
+        if !self.view.kind.has_levels {
+            return self.filter(self.s.u32(0), is_linear);
         }
-        let lod = lod.clamp(0, last.convert(Scalar::F32));
+        let last = self.last_level();
+        let lod = lod.clamp(0, last.as_signed().convert(Scalar::F32));
         let level = if blends {
             lod.floor()
         } else {
             nearest_level(lod)
         };
         let index = level.convert(Scalar::I32).as_unsigned();
-        let first = self.filter(inst, sampling, index, is_linear)?;
+        let first = self.filter(index, is_linear);
         if !blends {
-            return Ok(first);
+            return first;
         }
         self.s.only_if(level.lt(lod), first, || {
-            let second = self.filter(inst, sampling, (index + 1).min(last), is_linear)?;
-            Ok(mix(sampling, first, second, lod - level))
+            let second = self.filter((index + 1).min(last), is_linear);
+            mix(self, first, second, lod - level)
         })
     }
 
+    fn float_extent(&self, level: Word<'a, 'm>) -> [Word<'a, 'm>; 3] {
+        let extent = self.view.geometry.extent(level);
+        extent.map(|length| length.as_signed().convert(Scalar::F32))
+    }
+
     /// The point in texels of a level.
-    fn scaled(
-        &mut self,
-        sampling: &Sampling<'_, 'a, 'm>,
-        level: Word<'a, 'm>,
-    ) -> Lowered<Vec<Word<'a, 'm>>> {
-        let extent = self.extent(sampling.view.handle, level)?;
-        let scale = |(&at, length): (&Word<'a, 'm>, Word<'a, 'm>)| {
-            if sampling.sampler.unnormalized {
-                at
-            } else {
-                at * length.as_signed().convert(Scalar::F32)
-            }
-        };
-        Ok(sampling.point.iter().zip(extent).map(scale).collect())
+    fn scaled(&self, level: Word<'a, 'm>) -> Vec<Word<'a, 'm>> {
+        if self.sampler.unnormalized {
+            return self.point.clone();
+        }
+        let axes = self.point.iter().zip(self.float_extent(level));
+        axes.map(|(&at, length)| at * length).collect()
     }
 
     /// Without `is_linear` the filter is always the nearest texel.
-    fn filter(
-        &mut self,
-        inst: &Inst,
-        sampling: &Sampling<'_, 'a, 'm>,
-        level: Word<'a, 'm>,
-        is_linear: Option<Word<'a, 'm>>,
-    ) -> Lowered<Texel<'a, 'm>> {
+    fn filter(&self, level: Word<'a, 'm>, is_linear: Option<Word<'a, 'm>>) -> Texel<'a, 'm> {
         let mut corner = Vec::new();
         let mut weights = Vec::new();
-        for (axis, at) in self.scaled(sampling, level)?.into_iter().enumerate() {
+        for (axis, at) in self.scaled(level).into_iter().enumerate() {
             let at = is_linear.map_or(at, |is_linear| is_linear.select(at - 0.5, at.floor()));
-            corner.push(at.floor().convert(Scalar::I32) + self.offset(inst, axis)?);
+            corner.push(at.floor().convert(Scalar::I32) + self.operands.offset(self.s, axis));
             weights.push(at - at.floor());
         }
         if is_linear.is_none() {
-            return self.tap(sampling, level, &corner, 0, false);
+            return self.tap(level, &corner, 0, false);
         }
-        let mut texels = self.footprint(sampling, level, &corner)?;
+        let mut texels = self.footprint(level, &corner);
         for weight in weights {
-            texels = texels
-                .as_chunks()
-                .0
+            let (pairs, _) = texels.as_chunks();
+            texels = pairs
                 .iter()
-                .map(|&[low, high]| mix(sampling, low, high, weight))
+                .map(|&[low, high]| mix(self, low, high, weight))
                 .collect();
         }
-        Ok(texels[0])
+        texels[0]
     }
 
-    fn gather(&mut self, inst: &Inst, sampling: &Sampling<'_, 'a, 'm>) -> Lowered<Texel<'a, 'm>> {
+    fn gather(&self) -> Texel<'a, 'm> {
         let level = self.s.u32(0);
-        let mut gathered = [self.s.u32(0); 4];
-        let component = if inst.op == Op::ImageGather {
-            self.word(inst.value(2))?
-        } else {
-            level
-        };
-        let &[u, v] = &self.scaled(sampling, level)?[..] else {
-            return Err(self.unsupported("gathering from an image that is not 2D"));
-        };
-        let [i, j] = [u, v].map(|at| (at - 0.5).floor().convert(Scalar::I32));
-        let has_four = !self
-            .image_operand(
-                inst,
-                ImageOperands(ImageOperands::ConstOffsets.0 | ImageOperands::Offsets.0),
-            )?
-            .is_empty();
-        for (index, slot) in gathered.iter_mut().enumerate() {
-            let (first, position) = if has_four {
+        let component = self.operands.get(Role::Component);
+        let point = self.scaled(level);
+        let has_four_offsets = self.operands[Role::Offsets].len() > 2;
+        std::array::from_fn(|index| {
+            let (first_offset, position) = if has_four_offsets {
                 (2 * index, 0)
             } else {
                 (0, [2, 3, 1, 0][index])
             };
-            let corner = [
-                i + self.offset(inst, first)?,
-                j + self.offset(inst, first + 1)?,
-            ];
-            let texel = match sampling.face {
-                Some(_) => self.footprint(sampling, level, &corner)?[position],
-                None => self.tap(sampling, level, &corner, position, true)?,
-            };
-            *slot = (1..4).fold(texel[0], |picked, index| {
-                component.equals(index as i64).select(texel[index], picked)
+            let corner = [0, 1].map(|axis| {
+                (point[axis] - 0.5).floor().convert(Scalar::I32)
+                    + self.operands.offset(self.s, first_offset + axis)
             });
-        }
-        Ok(gathered)
+            let texel = match self.face {
+                Some(_) => self.footprint(level, &corner)[position],
+                None => self.tap(level, &corner, position, true),
+            };
+            let Some(component) = component else {
+                return texel[0];
+            };
+            let texel = self.view.swizzled(texel);
+            (1..4).fold(texel[0], |picked, index| {
+                component.equals(index as i64).select(texel[index], picked)
+            })
+        })
     }
 
     /// The texels of a square or cube of two a side, with x changing fastest.
-    fn footprint(
-        &mut self,
-        sampling: &Sampling<'_, 'a, 'm>,
-        level: Word<'a, 'm>,
-        corner: &[Word<'a, 'm>],
-    ) -> Lowered<Vec<Texel<'a, 'm>>> {
-        let taps =
-            (0..1 << corner.len()).map(|index| self.tap(sampling, level, corner, index, true));
-        let texels = taps.collect::<Lowered<Vec<_>>>()?;
-        if sampling.face.is_none() || !texels[0][0].scalar().is_float() {
-            return Ok(texels);
+    fn footprint(&self, level: Word<'a, 'm>, corner: &[Word<'a, 'm>]) -> Vec<Texel<'a, 'm>> {
+        let texels: Vec<_> = (0..1 << corner.len())
+            .map(|index| self.tap(level, corner, index, true))
+            .collect();
+        if self.face.is_none() || !texels[0][0].scalar().is_float() {
+            return texels;
         }
         // Where three faces meet there is no fourth texel, so the mean of the others stands for it.
-        let size = self.extent(sampling.view.handle, level)?[0];
+        let size = self.view.geometry.extent(level)[0];
         let fill = |index: usize| {
             let [x, y] = [0, 1].map(|axis| step(corner, index)[axis].as_unsigned().ge(size));
             let mean = |part: usize| {
@@ -356,74 +269,77 @@ impl<'a, 'm> Lowering<'a, 'm> {
             };
             [0, 1, 2, 3].map(|part| (x & y).select(mean(part), texels[index][part]))
         };
-        Ok((0..4).map(fill).collect())
+        (0..4).map(fill).collect()
     }
 
     /// One texel, after wrapping, border replacement and depth comparison. It is one step from the signed
     /// `corner` along each axis whose bit is set in `steps`.
     fn tap(
-        &mut self,
-        sampling: &Sampling<'_, 'a, 'm>,
+        &self,
         level: Word<'a, 'm>,
         corner: &[Word<'a, 'm>],
         steps: usize,
         is_seamless: bool,
-    ) -> Lowered<Texel<'a, 'm>> {
-        let &Sampling {
+    ) -> Texel<'a, 'm> {
+        let Sampling {
             view,
             sampler,
             layer,
             face,
-            reference,
             ..
-        } = sampling;
+        } = *self;
         let zero = self.s.u32(0);
-        let extent = self.extent(view.handle, level)?.map(Word::as_signed);
+        let extent = view.geometry.extent(level).map(Word::as_signed);
         let mut place = Place {
             position: [zero; 3],
             layer: face.map_or(layer, |face| layer + face),
             level,
             sample: zero,
         };
-        let modes = if face.is_some() {
-            [AddressMode::ClampToEdge; 3]
-        } else {
-            sampler.address_modes
+        let modes = match face {
+            Some(_) => [AddressMode::ClampToEdge; 3],
+            None => sampler.address_modes,
         };
-        // A power of two stays one in every level.
-        let first_level = self
-            .extent(view.handle, zero)?
-            .map(|length| self.s.module().as_u32(length.part.value));
         for (axis, &at) in corner.iter().enumerate() {
             let step = (steps >> axis & 1) as i64;
-            let is_power = first_level[axis].is_some_and(u32::is_power_of_two);
-            place.position[axis] =
-                wrap(modes[axis], at, step, extent[axis], is_power).as_unsigned();
+            place.position[axis] = wrap(
+                modes[axis],
+                at,
+                step,
+                extent[axis],
+                view.kind.is_power_of_two,
+            )
+            .as_unsigned();
         }
-        if let Some(face) = face.filter(|_| is_seamless) {
+        if is_seamless && let Some(face) = face {
             let position = step(corner, steps);
             let (face, [x, y]) = cube::across_edges(face, [position[0], position[1]], extent[0]);
-            (place.layer, place.position) =
-                (layer + face, [x.as_unsigned(), y.as_unsigned(), zero]);
+            place.layer = layer + face;
+            place.position = [x.as_unsigned(), y.as_unsigned(), zero];
         }
-        let (index, inside) = self.index_of(view.handle, place)?;
-        let mut texel = self.read_texel(view, index)?;
+        let location = view.geometry.locate(place);
+        let mut texel = if self.is_unnormalized {
+            view.read_unnormalized(location.unchecked)
+        } else {
+            view.read(location.unchecked)
+        };
         if modes.contains(&AddressMode::ClampToBorder) {
             let border = match sampler.border_color {
                 BorderColor::FloatTransparentBlack | BorderColor::IntTransparentBlack => [0; 4],
                 BorderColor::FloatOpaqueBlack | BorderColor::IntOpaqueBlack => [0, 0, 0, 1],
                 BorderColor::FloatOpaqueWhite | BorderColor::IntOpaqueWhite => [1; 4],
             };
-            for part in (0..4).filter(|&part| view.format.components()[part].is_some()) {
-                texel[part] =
-                    inside.select(texel[part], border[part] * sampling.units[part] as i64);
+            for part in (0..4).filter(|&part| view.kind.format.components()[part].is_some()) {
+                texel[part] = location
+                    .exists
+                    .select(texel[part], border[part] * self.one(part) as i64);
             }
         }
-        if let Some(reference) = reference {
-            texel = [compare(sampler.compare_op, reference, texel[0].convert(Scalar::F32))
-                .convert(Scalar::F32); 4];
+        if let Some(reference) = self.reference {
+            let passes = compare(sampler.compare_op, reference, texel[0].convert(Scalar::F32));
+            texel = [passes.convert(Scalar::F32); 4];
         }
-        Ok(texel)
+        texel
     }
 }
 
@@ -451,7 +367,7 @@ fn mix<'a, 'm>(
     [0, 1, 2, 3].map(|part| match sampling.is_unbounded() {
         true => weight.equals(0).select(
             low[part],
-            low[part] * (weight.like(1) - weight) + high[part] * weight,
+            high[part].fma(weight, low[part] * (weight.like(1) - weight)),
         ),
         false => (high[part] - low[part]).fma(weight, low[part]),
     })

@@ -1,0 +1,68 @@
+//! A GPU's objects and commands, on the CPU. Internal to glisten: not a stable API.
+//!
+//! A [`Device`] makes [`Memory`], [`DescriptorSet`]s and a [`Queue`]. Images and their views lie in that memory.
+//! Pipelines are compiled against a [`PipelineLayout`], and serve any device and whatever is bound. A [`CommandList`]
+//! records work, and the queue runs it, any number of times. Each object keeps alive what it names.
+//!
+//! This crate is safe Rust. It knows neither Vulkan's C types nor files, nor the names in a shader.
+#![forbid(unsafe_code)]
+
+mod commands;
+mod fitted;
+mod pipeline;
+mod queue;
+mod set;
+
+pub use commands::CommandList;
+pub use fitted::FittedSets;
+use glisten_exec::memory::Heap;
+pub use glisten_exec::memory::{Mapping, MappingMut, Memory};
+pub use glisten_exec::{
+    Backend, Descriptor, DispatchError, Log, MAX_BYTES, Options, PipelineLayout, Resource,
+    ResourceType, SetLayout, Slot, image,
+};
+pub use glisten_raster::{
+    ClearValue, Draw, Framebuffer, Indices, MAX_SIZE, Shader, Viewport, state,
+};
+pub use pipeline::{ComputePipeline, GraphicsPipeline, ResolvePipeline};
+pub use queue::Queue;
+pub use set::DescriptorSet;
+
+/// Clones are the same device. Memory, sets and queues of different devices do not mix.
+#[derive(Clone, Default)]
+pub struct Device {
+    heap: Heap,
+}
+
+impl Device {
+    /// Makes memory of these bytes, without a copy. It has no device address.
+    pub fn adopt(&self, bytes: Vec<u8>) -> Memory {
+        self.heap.adopt(bytes)
+    }
+
+    /// Zeros that have a device address.
+    pub fn allocate(&self, size: usize) -> Result<Memory, String> {
+        self.heap.allocate(size)
+    }
+
+    /// An image of zeros, in memory of its own.
+    pub fn image(&self, info: image::ImageInfo) -> Result<image::Image, String> {
+        glisten_base::limits::BUFFER_BYTES.check(info.bytes())?;
+        image::Image::new(info, self.adopt(vec![0; info.bytes() as usize]))
+    }
+
+    /// All its descriptors are null.
+    pub fn descriptor_set(&self, layout: &SetLayout) -> DescriptorSet {
+        DescriptorSet::new(&self.heap, layout)
+    }
+
+    /// The queues of one device take turns.
+    pub fn queue(&self) -> Queue {
+        Queue::new(self.heap.clone())
+    }
+
+    /// Through this, a caller who may use `unsafe` can import memory.
+    pub fn heap(&self) -> &Heap {
+        &self.heap
+    }
+}

@@ -1,0 +1,164 @@
+//! The table of texel formats: Vulkan's uncompressed ones, without `VK_FORMAT_`.
+//!
+//! A format's name spells out its channels, so the name is all of an entry. Its [`Row`] is worked out from the name
+//! when the crate is compiled.
+
+use super::format::{Channel, Encoding};
+
+macro_rules! formats {
+    ($($name:ident)*) => {
+        #[allow(non_camel_case_types)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Format { $($name),* }
+
+        impl Format {
+            pub const ALL: &[Format] = &[$(Format::$name),*];
+        }
+
+        pub(super) static ROWS: &[Row] = &[$(Row::named(stringify!($name))),*];
+    };
+}
+
+formats! {
+    R4G4_UNORM_PACK8 R4G4B4A4_UNORM_PACK16 B4G4R4A4_UNORM_PACK16 A4R4G4B4_UNORM_PACK16 A4B4G4R4_UNORM_PACK16
+    R5G6B5_UNORM_PACK16 B5G6R5_UNORM_PACK16
+    R5G5B5A1_UNORM_PACK16 B5G5R5A1_UNORM_PACK16 A1R5G5B5_UNORM_PACK16 A1B5G5R5_UNORM_PACK16
+    A8_UNORM
+    R8_UNORM R8_SNORM R8_USCALED R8_SSCALED R8_UINT R8_SINT R8_SRGB
+    R8G8_UNORM R8G8_SNORM R8G8_USCALED R8G8_SSCALED R8G8_UINT R8G8_SINT R8G8_SRGB
+    R8G8B8_UNORM R8G8B8_SNORM R8G8B8_USCALED R8G8B8_SSCALED R8G8B8_UINT R8G8B8_SINT R8G8B8_SRGB
+    B8G8R8_UNORM B8G8R8_SNORM B8G8R8_USCALED B8G8R8_SSCALED B8G8R8_UINT B8G8R8_SINT B8G8R8_SRGB
+    R8G8B8A8_UNORM R8G8B8A8_SNORM R8G8B8A8_USCALED R8G8B8A8_SSCALED R8G8B8A8_UINT R8G8B8A8_SINT R8G8B8A8_SRGB
+    B8G8R8A8_UNORM B8G8R8A8_SNORM B8G8R8A8_USCALED B8G8R8A8_SSCALED B8G8R8A8_UINT B8G8R8A8_SINT B8G8R8A8_SRGB
+    A8B8G8R8_UNORM_PACK32 A8B8G8R8_SNORM_PACK32 A8B8G8R8_USCALED_PACK32 A8B8G8R8_SSCALED_PACK32 A8B8G8R8_UINT_PACK32
+    A8B8G8R8_SINT_PACK32 A8B8G8R8_SRGB_PACK32
+    A2R10G10B10_UNORM_PACK32 A2R10G10B10_SNORM_PACK32 A2R10G10B10_USCALED_PACK32 A2R10G10B10_SSCALED_PACK32
+    A2R10G10B10_UINT_PACK32 A2R10G10B10_SINT_PACK32
+    A2B10G10R10_UNORM_PACK32 A2B10G10R10_SNORM_PACK32 A2B10G10R10_USCALED_PACK32 A2B10G10R10_SSCALED_PACK32
+    A2B10G10R10_UINT_PACK32 A2B10G10R10_SINT_PACK32
+    R16_UNORM R16_SNORM R16_USCALED R16_SSCALED R16_UINT R16_SINT R16_SFLOAT
+    R16G16_UNORM R16G16_SNORM R16G16_USCALED R16G16_SSCALED R16G16_UINT R16G16_SINT R16G16_SFLOAT
+    R16G16B16_UNORM R16G16B16_SNORM R16G16B16_USCALED R16G16B16_SSCALED R16G16B16_UINT R16G16B16_SINT
+    R16G16B16_SFLOAT
+    R16G16B16A16_UNORM R16G16B16A16_SNORM R16G16B16A16_USCALED R16G16B16A16_SSCALED R16G16B16A16_UINT
+    R16G16B16A16_SINT R16G16B16A16_SFLOAT
+    R32_UINT R32_SINT R32_SFLOAT
+    R32G32_UINT R32G32_SINT R32G32_SFLOAT
+    R32G32B32_UINT R32G32B32_SINT R32G32B32_SFLOAT
+    R32G32B32A32_UINT R32G32B32A32_SINT R32G32B32A32_SFLOAT
+    R64_UINT R64_SINT R64_SFLOAT
+    R64G64_UINT R64G64_SINT R64G64_SFLOAT
+    R64G64B64_UINT R64G64B64_SINT R64G64B64_SFLOAT
+    R64G64B64A64_UINT R64G64B64A64_SINT R64G64B64A64_SFLOAT
+    B10G11R11_UFLOAT_PACK32 E5B9G9R9_UFLOAT_PACK32 R10X6_UNORM_PACK16 R12X4_UNORM_PACK16
+    D16_UNORM X8_D24_UNORM_PACK32 D32_SFLOAT S8_UINT D16_UNORM_S8_UINT D24_UNORM_S8_UINT D32_SFLOAT_S8_UINT
+    // Vulkan lacks these. They are the padded vectors of a buffer that holds a picture.
+    R8G8B8X8_UNORM R16G16B16X16_UNORM R16G16B16X16_SFLOAT R32G32X64_UINT R32G32X64_SFLOAT R32G32B32X32_UINT
+    R32G32B32X32_SFLOAT R64G64B64X64_UINT R64G64B64X64_SFLOAT
+}
+
+pub(super) struct Row {
+    pub name: &'static str,
+    /// In the order of the name. Only the first `channel_count` exist.
+    pub channels: [Channel; 4],
+    pub channel_count: usize,
+    pub bytes: u32,
+    pub is_packed: bool,
+}
+
+/// The words of a name that give the channels before them their encoding.
+const ENCODINGS: [(&str, Encoding); 9] = [
+    ("UNORM", Encoding::Unorm),
+    ("SNORM", Encoding::Snorm),
+    ("SRGB", Encoding::Srgb),
+    ("USCALED", Encoding::Uscaled),
+    ("SSCALED", Encoding::Sscaled),
+    ("UINT", Encoding::Uint),
+    ("SINT", Encoding::Sint),
+    ("SFLOAT", Encoding::Float),
+    ("UFLOAT", Encoding::Float),
+];
+
+impl Row {
+    const fn named(name: &'static str) -> Row {
+        let unused = Channel {
+            name: 'X',
+            shift: 0,
+            bits: 0,
+            encoding: Encoding::Uint,
+        };
+        let mut channels = [unused; 4];
+        let mut count = 0;
+        let mut encoded = 0;
+        let mut shift = 0;
+        let mut rest = name.as_bytes();
+        while !rest.is_empty() && after(rest, "PACK").is_none() {
+            if let [b'_', tail @ ..] = rest {
+                rest = tail;
+            } else if let Some((encoding, tail)) = encoding_at(rest) {
+                while encoded < count {
+                    channels[encoded].encoding = match (channels[encoded].name, encoding) {
+                        ('A', Encoding::Srgb) => Encoding::Unorm,
+                        _ => encoding,
+                    };
+                    encoded += 1;
+                }
+                rest = tail;
+            } else {
+                channels[count].name = rest[0] as char;
+                channels[count].shift = shift;
+                rest = rest.split_at(1).1;
+                while let [digit @ b'0'..=b'9', tail @ ..] = rest {
+                    channels[count].bits = 10 * channels[count].bits + (*digit - b'0') as u32;
+                    rest = tail;
+                }
+                shift += channels[count].bits;
+                count += 1;
+            }
+        }
+        assert!(
+            encoded == count && shift % 8 == 0,
+            "the name does not spell a format"
+        );
+        // A packed format names its channels from the highest bit down.
+        let is_packed = !rest.is_empty();
+        let mut index = 0;
+        while is_packed && index < count {
+            channels[index].shift = shift - channels[index].shift - channels[index].bits;
+            index += 1;
+        }
+        Row {
+            name,
+            channels,
+            channel_count: count,
+            bytes: shift / 8,
+            is_packed,
+        }
+    }
+}
+
+/// The encoding that `text` starts with, and what follows it.
+const fn encoding_at(text: &[u8]) -> Option<(Encoding, &[u8])> {
+    let mut index = 0;
+    while index < ENCODINGS.len() {
+        let (word, encoding) = ENCODINGS[index];
+        if let Some(tail) = after(text, word) {
+            return Some((encoding, tail));
+        }
+        index += 1;
+    }
+    None
+}
+
+/// `strip_prefix`, which a constant cannot call.
+const fn after<'a>(mut text: &'a [u8], prefix: &str) -> Option<&'a [u8]> {
+    let mut prefix = prefix.as_bytes();
+    while let [wanted, more @ ..] = prefix {
+        match text {
+            [found, tail @ ..] if *found == *wanted => text = tail,
+            _ => return None,
+        }
+        prefix = more;
+    }
+    Some(text)
+}
