@@ -153,6 +153,7 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     stages.complete(&mut resources).map_err(Failure::Other)?;
     let options = Options {
         specialization,
+        runner: options.runner.clone(),
         ..args.executor.options()
     };
     let renderer = compilation

@@ -34,6 +34,7 @@ pub use descriptor::{Descriptor, DescriptorTable, Kind};
 pub use dispatch::{Bindings, Execution, Workers};
 use glisten_base::Diagnostic;
 use glisten_ir::Scalar;
+use glisten_ir::passes::Runner;
 use glisten_jit::Isa;
 pub use kernel::MAX_BYTES;
 pub use layout::{PipelineLayout, Resource, ResourceType, SetLayout, Slot};
@@ -79,7 +80,7 @@ impl Backend {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Options {
     /// By default, the module's first compute entry point.
     pub entry_point: Option<String>,
@@ -103,6 +104,7 @@ pub struct Options {
     pub sanitize: bool,
     /// Clamps each signed index to its array, where an access would otherwise read zero or be dropped.
     pub clamp_indices: bool,
+    pub runner: Runner,
 }
 
 impl Default for Options {
@@ -119,6 +121,7 @@ impl Default for Options {
             timeout: None,
             sanitize: false,
             clamp_indices: false,
+            runner: Runner::default(),
         }
     }
 }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use glisten_base::limits;
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span, limits};
 use glisten_caps::Stage;
 use glisten_grammar::StorageClass;
 use glisten_ir::passes::{self, Inlining, for_each_function, tidy};
 use glisten_ir::{Function, Module, Op, Value, ops};
 
-use crate::kernel::{Code, MemoryMap};
+use crate::kernel::{self, MemoryMap};
 use crate::wait_loops::mark_wait_loops;
 use crate::{Kind, Options, Slot, lower};
 
@@ -25,6 +24,7 @@ pub struct Prepared {
 }
 
 pub fn prepare(mut module: Module, options: &Options) -> Result<Prepared, Diagnostic> {
+    let runner = &options.runner;
     select(&mut module, Stage::Compute, options)?;
     let workgroup_size = workgroup_size(&module)?;
     if let Some(id) = module
@@ -32,29 +32,28 @@ pub fn prepare(mut module: Module, options: &Options) -> Result<Prepared, Diagno
         .into_iter()
         .find(|&id| module.functions[id].regions.is_empty())
     {
-        return Err(Diagnostic::error(
+        return Err(Code::Link.error(
             module.functions[id].span,
             "the shader calls a function that has no body",
         ));
     }
     if options.sanitize {
-        crate::sanitize::instrument(&mut module);
+        runner.run("instrument", &mut module, crate::sanitize::instrument);
     }
-    for_each_function(&mut module, passes::promote);
+    runner.run("promote", &mut module, |module| {
+        for_each_function(module, passes::promote)
+    });
     inline(&mut module, options)?;
-    passes::localize(&mut module);
-    for_each_function(&mut module, |module, func| {
-        tidy(module, func, UNROLL_BUDGET);
-        // Unrolling makes indices constant, which lets more variables be promoted.
-        if !func.locals.is_empty() {
-            tidy(module, func, 0);
-        }
+    runner.run("localize", &mut module, passes::localize);
+    runner.run("unroll", &mut module, |module| {
+        for_each_function(module, unroll)
     });
     let has_several_subgroups = workgroup_size.iter().product::<u32>() > options.subgroup_size;
-    let has_wait_loops = has_several_subgroups && mark_wait_loops(&mut module);
+    let has_wait_loops =
+        has_several_subgroups && runner.run("mark_wait_loops", &mut module, mark_wait_loops);
     if has_wait_loops {
         inline(&mut module, options)?;
-        for_each_function(&mut module, |module, func| tidy(module, func, 0));
+        runner.run("tidy", &mut module, tidy_all);
     }
     // Lowering changes signatures, which the calls in a dead function would no longer fit.
     let mut live = module.functions.table(false);
@@ -92,16 +91,15 @@ impl Prepared {
         mut self,
         options: &Options,
         assumed: &[(Slot, Kind)],
-    ) -> Result<Code, Diagnostic> {
-        let memory = lower::lower(&mut self.module, self.workgroup_size, options, assumed)?;
-        Ok(Code {
+    ) -> Result<kernel::Code, Diagnostic> {
+        let memory = options
+            .runner
+            .try_run("lower_to_kernel", &mut self.module, |module| {
+                lower::lower(module, self.workgroup_size, options, assumed)
+            })?;
+        Ok(kernel::Code {
             has_wait_loops: self.has_wait_loops,
-            ..finish(
-                self.module,
-                memory,
-                self.workgroup_size,
-                options.subgroup_size,
-            )
+            ..finish(self.module, memory, self.workgroup_size, options)
         })
     }
 }
@@ -111,20 +109,34 @@ pub fn finish(
     mut module: Module,
     memory: MemoryMap,
     workgroup_size: [u32; 3],
-    subgroup_size: u32,
-) -> Code {
-    for_each_function(&mut module, |module, func| {
-        tidy(module, func, 0);
-        passes::contract(func);
-        passes::remove_dead_code(func);
+    options: &Options,
+) -> kernel::Code {
+    options.runner.run("tidy", &mut module, tidy_all);
+    options.runner.run("contract", &mut module, |module| {
+        for_each_function(module, |_, func| {
+            passes::contract(func);
+            passes::remove_dead_code(func);
+        })
     });
-    Code {
+    kernel::Code {
         functions: module.live_functions(),
         module,
         memory,
         workgroup_size,
-        subgroup_size,
+        subgroup_size: options.subgroup_size,
         has_wait_loops: false,
+    }
+}
+
+fn tidy_all(module: &mut Module) {
+    for_each_function(module, |module, func| tidy(module, func, 0));
+}
+
+fn unroll(module: &mut Module, func: &mut Function) {
+    tidy(module, func, UNROLL_BUDGET);
+    // Unrolling makes indices constant, which lets more variables be promoted.
+    if !func.locals.is_empty() {
+        tidy(module, func, 0);
     }
 }
 
@@ -142,22 +154,21 @@ pub fn select(module: &mut Module, stage: Stage, options: &Options) -> Result<()
     if entry_points.is_empty() {
         let called = name.map_or(String::new(), |name| format!(" called `{name}`"));
         let message = format!("the module has no {} shader{called}", stage.name());
-        return Err(Diagnostic::unsupported(Span::NONE, message));
+        return Err(Code::Usage.refusal(Span::NONE, message));
     }
     for func in module.functions.values_mut() {
         func.decorations = Default::default();
     }
-    passes::specialize(module, |id, scalar| {
-        let bits = options
-            .specialization
-            .iter()
-            .rfind(|given| given.0 == id)?
-            .1;
+    let value_of = |id, scalar| {
+        let &(_, bits) = options.specialization.iter().rfind(|given| given.0 == id)?;
         Some(if scalar == glisten_ir::Scalar::Bool {
             (bits != 0).into()
         } else {
             bits
         })
+    };
+    options.runner.run("specialize", module, |module| {
+        passes::specialize(module, value_of)
     });
     Ok(())
 }
@@ -172,15 +183,18 @@ fn workgroup_size(module: &Module) -> Result<[u32; 3], Diagnostic> {
         .iter()
         .fold(1u64, |product, &axis| product.saturating_mul(axis.into()))
     {
-        0 => Err(Diagnostic::error(span, "the workgroup has no invocations")),
+        0 => Err(Code::InvalidSpirv.error(span, "the workgroup has no invocations")),
         count if limits::INVOCATIONS.allows(count) => Ok(size),
-        _ => Err(Diagnostic::unsupported(span, limits::INVOCATIONS)),
+        _ => Err(Code::TooLarge.refusal(span, limits::INVOCATIONS)),
     }
 }
 
 fn inline(module: &mut Module, options: &Options) -> Result<(), Diagnostic> {
-    passes::inline(module, options.inline_budget, inlining).map_err(|id| {
-        Diagnostic::unsupported(module.functions[id].span, limits::INLINED_INSTRUCTIONS)
+    let inlined = options.runner.try_run("inline", module, |module| {
+        passes::inline(module, options.inline_budget, inlining)
+    });
+    inlined.map_err(|id| {
+        Code::TooLarge.refusal(module.functions[id].span, limits::INLINED_INSTRUCTIONS)
     })
 }
 

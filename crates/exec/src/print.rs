@@ -4,7 +4,7 @@
 //! the number of bytes that have been claimed. Each record holds a [`Header`], then 8 bytes for each scalar.
 
 use fish_printf::{Arg, printf_c_locale};
-use glisten_base::{Diagnostic, Span, limits};
+use glisten_base::{Code, Diagnostic, Span, limits};
 use glisten_ir::{Number, Scalar, Shape};
 
 use crate::Log;
@@ -140,7 +140,7 @@ impl Message {
         };
         problem
             .or_else(unused)
-            .map(|problem| Diagnostic::warning(self.span, problem))
+            .map(|problem| Code::Function.warning(self.span, problem))
     }
 
     /// A specifier without an argument stays as it is written.
@@ -214,7 +214,7 @@ pub fn take_log(messages: &[Message], bytes: &mut [u8], log: &mut Log) {
     }
     if claimed > length as u64 {
         log.findings
-            .push(Diagnostic::warning(Span::NONE, limits::PRINTED_BYTES));
+            .push(Code::TooLarge.warning(Span::NONE, limits::PRINTED_BYTES));
     }
     let mut rest = &records[..length];
     let mut lines: Vec<_> = std::iter::from_fn(|| next_line(messages, &mut rest)).collect();

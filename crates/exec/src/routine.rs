@@ -58,7 +58,7 @@ fn find_or_compile(key: Key) -> Result<Arc<Variant>, Diagnostic> {
         ..Options::default()
     };
     let (module, map) = lower::routine(&key.operation, key.kind)?;
-    let code = prepare::finish(module, map, [LANES as u32, 1, 1], options.subgroup_size);
+    let code = prepare::finish(module, map, [LANES as u32, 1, 1], &options);
     let routine = Arc::new(Variant::compile(code, &options)?);
     routines.insert(key, routine.clone());
     Ok(routine)

@@ -204,11 +204,11 @@ impl Variant {
         let machine_code = match options.backend.isa() {
             Some(isa) if !options.sanitize => {
                 let isa = vectorize::fit_vectors(&code, isa, options);
-                let (program, batches) = vectorize::vectorize(&code, isa, options);
-                Some((
-                    glisten_jit::compile(program, isa).map_err(refusal)?,
-                    batches,
-                ))
+                let runner = &options.runner;
+                let (program, batches) =
+                    runner.time("vectorize", || vectorize::vectorize(&code, isa, options));
+                let executable = runner.time("machine_code", || glisten_jit::compile(program, isa));
+                Some((executable.map_err(refusal)?, batches))
             }
             _ => None,
         };
@@ -217,5 +217,5 @@ impl Variant {
 }
 
 fn refusal(message: impl ToString) -> Diagnostic {
-    Diagnostic::unsupported(Span::NONE, message.to_string())
+    glisten_base::Code::Unsupported.refusal(Span::NONE, message.to_string())
 }

@@ -73,7 +73,6 @@ pub fn load(
     };
     let stated = settings
         .format
-        .clone()
         .or_else(|| Format::from_layout(declared.format.info()?.name));
     let format = stated.or(natural).filter(|_| (1..=4).contains(&channels));
     let format = format.ok_or_else(|| {
@@ -126,11 +125,7 @@ pub fn load(
         samples,
     };
     let all = checked_size(image.bytes())?;
-    let first = ImageInfo {
-        levels: 1,
-        ..image.clone()
-    }
-    .bytes() as usize;
+    let first = ImageInfo { levels: 1, ..image }.bytes() as usize;
     let mut texels = match contents {
         Contents::Bytes(bytes) => bytes,
         Contents::Records(_) => return Err(NO_RECORDS.into()),

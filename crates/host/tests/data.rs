@@ -103,7 +103,7 @@ fn fields_find_their_members_by_name_and_come_back() {
     let mut resources = Resources::new(&interface);
     resources.bind("B", npy::read(given).unwrap()).unwrap();
     let element = [&floats(&[1.0, 2.0, 3.0])[..], &7u32.to_le_bytes()].concat();
-    assert_eq!(resources.bytes("B").unwrap(), element);
+    assert_eq!(*resources.bytes("B").unwrap(), element);
     assert!(resources.npy("B").unwrap().ends_with(&record));
 
     let wrong = file(
@@ -148,5 +148,5 @@ fn a_picture_keeps_sixteen_bits() {
     let picture = Array::from_png(&resources.png("i").unwrap()).unwrap();
     let mut again = Resources::new(&interface);
     again.bind("i", Contents::Picture(picture)).unwrap();
-    assert_eq!(again.bytes("i").unwrap(), pixel);
+    assert_eq!(*again.bytes("i").unwrap(), pixel);
 }

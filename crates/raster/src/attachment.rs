@@ -1,6 +1,6 @@
 //! What is done to a whole attachment: clearing it, and resolving its samples.
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 use glisten_exec::image::{Format, ImageView};
 use glisten_exec::memory::Turn;
 use glisten_exec::{Bindings, DispatchError, Execution, Kernel, Options};
@@ -95,7 +95,7 @@ fn encode_color(format: Format, color: [f64; 4]) -> Result<Vec<u8>, Diagnostic> 
 
 pub(crate) fn check_writable(format: Format) -> Result<(), Diagnostic> {
     match format.channel('E') {
-        Some(_) => Err(Diagnostic::unsupported(
+        Some(_) => Err(Code::Unsupported.refusal(
             Span::NONE,
             "a format with a shared exponent cannot be drawn to",
         )),

@@ -1,7 +1,7 @@
 //! The depth bounds, stencil and depth tests, on one sample of each pixel of a quad.
 
 use bytemuck::cast;
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 use glisten_exec::image::{CompareOp, Encoding, Format};
 use wide::{f32x4, i32x4};
 
@@ -25,7 +25,7 @@ impl Layout {
         let is_usual = depth.is_none_or(|depth| depth.shift == 0 && (is_float || depth.bits <= 24))
             && stencil.is_none_or(|stencil| stencil.bits == 8 && stencil.shift % 8 == 0);
         if !is_usual || depth.or(stencil).is_none() || format.bytes() > 8 {
-            return Err(Diagnostic::error(
+            return Err(Code::Usage.error(
                 Span::NONE,
                 "the depth attachment lacks a depth or stencil format",
             ));

@@ -22,7 +22,7 @@ mod vertices;
 
 pub use attachment::{Clear, ClearValue, Resolver};
 pub use draw::{Draw, Framebuffer, Indices, MAX_SIZE, Scratch, Viewport};
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 use glisten_exec::{Options, Resource};
 pub use shader::Shader;
 use state::State;
@@ -42,7 +42,7 @@ impl Pipeline {
         fragment: Option<Shader>,
         state: State,
     ) -> Result<Pipeline, Diagnostic> {
-        let refuse = |message: String| Diagnostic::unsupported(Span::NONE, message);
+        let refuse = |message: String| Code::Unsupported.refusal(Span::NONE, message);
         if coverage::sample_positions(state.samples).is_empty() {
             return Err(refuse(format!(
                 "a pixel can have 1, 2, 4, 8 or 16 samples, not {}",

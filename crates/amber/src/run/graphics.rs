@@ -143,7 +143,7 @@ fn attributes(state: &GraphicsState, draw: &Draw) -> Result<Vec<raster::Attribut
             rate,
             ..
         } = given;
-        let format = given.format.texel.clone().ok_or_else(|| {
+        let format = given.format.texel.ok_or_else(|| {
             error(format!(
                 "the vertex data for location {location} has no format"
             ))

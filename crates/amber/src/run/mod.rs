@@ -252,7 +252,8 @@ impl<'a> Runner<'a> {
                 && start.elapsed() > limit
             {
                 return self.check(
-                    Err(Code::Timeout.error(span, format!("the repeat did not finish in {limit:?}"))),
+                    Err(Code::Timeout
+                        .error(span, format!("the repeat did not finish in {limit:?}"))),
                     span,
                 );
             }
@@ -355,10 +356,10 @@ impl<'a> Runner<'a> {
 
     fn submit(&mut self, commands: &CommandList) -> Result<(), Diagnostic> {
         let ran = self.queue.run(commands, &mut self.record.log);
-ran.map_err(|failure| match failure {
- DispatchError::TimedOut(_) => Code::Timeout.error(Span::NONE, failure.to_string()),
- DispatchError::Bindings(_) => error(failure),
-})
+        ran.map_err(|failure| match failure {
+            DispatchError::TimedOut(_) => Code::Timeout.error(Span::NONE, failure.to_string()),
+            DispatchError::Bindings(_) => error(failure),
+        })
     }
 
     fn expect(&mut self, buffer: BufferId, expectation: &Expectation, span: Span) {

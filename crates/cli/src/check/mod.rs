@@ -153,6 +153,7 @@ fn fits(
     // The executor has the last word, since some of what it refuses is no matter of capabilities.
     let executor = glisten_device::Options {
         backend: Backend::Interpreter,
+        runner: options.runner.clone(),
         ..Default::default()
     };
     let refusal = ComputePipeline::compile(module, &executor).map_err(|refusal| Diagnostic {

@@ -12,7 +12,6 @@ use glisten_caps::Client;
 use glisten_compiler::Compilation;
 use glisten_device::{ComputePipeline, DispatchError, Log, Options};
 use glisten_host::{Interface, Resources, call};
-use glisten_ir::Module;
 pub use resource_flags::ResourceFlags;
 
 use crate::files;
@@ -80,7 +79,19 @@ pub fn run(args: &Args) -> Outcome {
 fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
     let bytes = files::read(&args.input)?;
     let start = Instant::now();
-    let module = read(args, compilation, &bytes)?.ok_or(Failure::Shader)?;
+    let mut options = args.source.options(Client::Vulkan { minor: 3 });
+    // The optimizer would fold away the reads of uninitialized variables.
+    options.optimize &= !args.executor.options().sanitize;
+    let module = args
+        .source
+        .to_ir(
+            compilation,
+            &args.input,
+            &bytes,
+            &options,
+            args.call.as_deref(),
+        )?
+        .ok_or(Failure::Shader)?;
     let mut interface = Interface::of(&module);
     let specialization = args.resources.specialize(&mut interface)?;
     let read_time = start.elapsed();
@@ -92,6 +103,7 @@ fn compile_and_run(args: &Args, compilation: &mut Compilation) -> Outcome {
     call::bind_result(&interface, &mut resources).map_err(Failure::Other)?;
     let options = Options {
         specialization,
+        runner: options.runner,
         ..args.executor.options()
     };
     let options = resources.options(&options).map_err(Failure::Other)?;
@@ -130,19 +142,6 @@ pub fn failure(error: DispatchError, compilation: &mut Compilation) -> Failure {
             Failure::Shader
         }
     }
-}
-
-fn read(args: &Args, compilation: &mut Compilation, bytes: &[u8]) -> Outcome<Option<Module>> {
-    let mut options = args.source.options(Client::Vulkan { minor: 3 });
-    // The optimizer would fold away the reads of uninitialized variables.
-    options.optimize &= !args.executor.options().sanitize;
-    args.source.to_ir(
-        compilation,
-        &args.input,
-        bytes,
-        &options,
-        args.call.as_deref(),
-    )
 }
 
 /// Gives the time of the fastest repeat, and the log of the last.

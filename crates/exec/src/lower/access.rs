@@ -248,10 +248,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
             Space::Own | Space::Shared | Space::Addressed(_)
         ) {
             let span = self.s.folder().b.span;
-            return Err(glisten_base::Diagnostic::error(
-                span,
-                "the shader stores to read-only memory",
-            ));
+            return Err(glisten_base::Code::InvalidSpirv
+                .error(span, "the shader stores to read-only memory"));
         }
         for ((pointer, scalar), &leaf) in self.scalar_pointers(pointer)?.into_iter().zip(leaves) {
             let word = self.s.word(scalar, leaf);

@@ -177,7 +177,8 @@ impl Lowering<'_, '_> {
                 .map(|(part, start)| start as usize..(start + module.leaf_count(part)) as usize)
         };
         range.ok_or_else(|| {
-            glisten_base::Diagnostic::error(inst.span, "a constant index is outside its composite")
+            glisten_base::Code::InvalidSpirv
+                .error(inst.span, "a constant index is outside its composite")
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, Ref, RefCell, RefMut};
 
-use glisten_base::{Diagnostic, limits};
+use glisten_base::{Code, Diagnostic, limits};
 use glisten_ir::expand::{Emit, Part, Term};
 use glisten_ir::*;
 
@@ -41,7 +41,7 @@ impl<'m> Scalars<'m> {
     }
 
     pub fn unsupported(&self, what: impl std::fmt::Display) -> Diagnostic {
-        Diagnostic::unsupported(
+        Code::Unsupported.refusal(
             self.folder().b.span,
             format!("the executor does not support {what}"),
         )
@@ -51,7 +51,7 @@ impl<'m> Scalars<'m> {
     pub fn within(&self, limit: limits::Limit, count: u64) -> Lowered<()> {
         limit
             .check(count)
-            .map_err(|message| Diagnostic::unsupported(self.folder().b.span, message))
+            .map_err(|message| Code::TooLarge.refusal(self.folder().b.span, message))
     }
 
     pub fn word(&self, scalar: Scalar, value: Value) -> Word<'_, 'm> {

@@ -1,6 +1,6 @@
 //! Gives each variable its memory.
 
-use glisten_base::{Diagnostic, HashMap, SideTable, limits};
+use glisten_base::{Code, HashMap, SideTable, limits};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::layout::Placed;
 use glisten_ir::*;
@@ -112,7 +112,7 @@ fn check_lengths(s: &Scalars, ty: Type) -> Lowered<()> {
     let message = format!(
         "with these specialization constants, an array that is used here has the length {length}"
     );
-    Err(Diagnostic::error(s.folder().b.span, message))
+    Err(Code::Declaration.error(s.folder().b.span, message))
 }
 
 impl Variables {

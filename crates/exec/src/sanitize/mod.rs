@@ -336,7 +336,7 @@ impl<'a> Sanitizer<'a> {
                 earlier.kind.noun()
             );
             self.findings
-                .push(Diagnostic::error(inst.span, message).note(earlier.span, note));
+                .push(finding(inst.span, message).note(earlier.span, note));
         }
     }
 
@@ -385,14 +385,14 @@ impl<'a> Sanitizer<'a> {
         {
             let name = self.name(variable);
             let who = self.who(self.order.who(invocation));
-            let finding = Diagnostic::error(
+            let report = finding(
                 span,
                 format!("{name} is read while it is uninitialized, in {who}"),
             );
             self.findings.push(if span == used_at {
-                finding
+                report
             } else {
-                finding.note(used_at, "the value takes effect here")
+                report.note(used_at, "the value takes effect here")
             });
         }
     }
@@ -407,7 +407,7 @@ impl<'a> Sanitizer<'a> {
     ) {
         if self.reported.insert((fault, [inst.span; 2], inst.name)) {
             let message = message(self.name(inst.name), self.who(self.order.who(invocation)));
-            self.findings.push(Diagnostic::error(inst.span, message));
+            self.findings.push(finding(inst.span, message));
         }
     }
 
@@ -463,4 +463,8 @@ impl<'a> Sanitizer<'a> {
             self.local((serial % count) as usize)
         )
     }
+}
+
+fn finding(span: Span, message: String) -> Diagnostic {
+    glisten_base::Code::Sanitizer.error(span, message)
 }

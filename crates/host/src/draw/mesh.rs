@@ -122,7 +122,7 @@ pub fn attributes(module: &Module) -> Vec<Attribute> {
         let &(_, offset, format) = ATTRIBUTES.get(named.unwrap_or(location) as usize)?;
         Some(Attribute {
             location,
-            format: format,
+            format,
             buffer: 0,
             offset,
             stride: size_of::<Vertex>(),

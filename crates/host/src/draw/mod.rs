@@ -147,7 +147,7 @@ impl Renderer {
                 compare_op: CompareOp::LessOrEqual,
                 ..Depth::default()
             },
-            colors: vec![ColorTarget::new(0, scene.format.clone())],
+            colors: vec![ColorTarget::new(0, scene.format)],
             probe: scene.probe.map(|[x, y]| {
                 [
                     x,
@@ -241,7 +241,7 @@ impl Renderer {
         Ok(Frame {
             texels,
             size: scene.size.map(|length| length as usize),
-            format: scene.format.clone(),
+            format: scene.format,
         })
     }
 }

@@ -281,10 +281,7 @@ impl<'a> Resources<'a> {
             }
             Contents::Picture(picture) => {
                 let part = self.part(named)?;
-                let format = settings
-                    .format
-                    .clone()
-                    .map_or_else(|| part.pixel_format(), Ok)?;
+                let format = settings.format.map_or_else(|| part.pixel_format(), Ok)?;
                 bound.shape = picture.shape[..2].into();
                 part.write_bytes(pixels::to_texels(picture, 4, &format)?, &mut bytes)?;
             }

@@ -64,11 +64,7 @@ impl Resources<'_> {
         let (named, bound) = self.get(name)?;
         if let Some(image) = &bound.image {
             let width = (image.extent[0] * image.samples) as usize;
-            return Ok((
-                first_level(image, &bound.memory),
-                image.format.clone(),
-                width,
-            ));
+            return Ok((first_level(image, &bound.memory), image.format, width));
         }
         let [height, width, ..] = bound.shape[..] else {
             return Err(format!(
@@ -80,7 +76,7 @@ impl Resources<'_> {
         let format = about(
             name,
             stated
-                .and_then(|settings| settings.format.clone())
+                .and_then(|settings| settings.format)
                 .map_or_else(|| part.pixel_format(), Ok),
         )?;
         let size = width

@@ -125,10 +125,9 @@ impl Interface {
             };
             let ty = module.global_type(id);
             if !limits::VARYING_SCALARS.allows(module.leaf_count(ty)) {
-                return Err(Diagnostic::unsupported(
-                    global.span,
-                    limits::VARYING_SCALARS,
-                ));
+                return Err(
+                    glisten_base::Code::TooLarge.refusal(global.span, limits::VARYING_SCALARS)
+                );
             } else if global.decorations.has(Decoration::PerVertexKHR) {
                 return Err(unsupported(
                     global.span,

@@ -82,6 +82,7 @@ impl Shader {
             Stage::Compute,
             ExecutionModel::GLCompute,
         );
+        self.options.runner.inspect("wrap_stage", &self.module);
         Kernel::compile(
             self.module,
             &Options {
@@ -135,5 +136,5 @@ fn set_entry_point(module: &mut Module, function: Function, stage: Stage, model:
 }
 
 fn unsupported(span: Span, what: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::unsupported(span, format!("the rasterizer does not support {what}"))
+    glisten_base::Code::Unsupported.refusal(span, format!("the rasterizer does not support {what}"))
 }

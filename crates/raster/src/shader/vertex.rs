@@ -123,7 +123,7 @@ fn find_attribute(
         (component * step < 4 * locations).then_some((index, component as usize))
     };
     let missing = || {
-        Diagnostic::unsupported(
+        glisten_base::Code::Usage.refusal(
             leaf.span,
             format!("no vertex data is given for location {}", word / 4),
         )
