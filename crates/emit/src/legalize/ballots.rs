@@ -25,7 +25,7 @@ pub fn bound_ballots(shader: &mut Shader) -> Legal {
     if shader.language() == Language::Glsl {
         return Ok(());
     }
-    compute_masks(shader);
+    compute_masks(shader)?;
     rewrite_all(&mut shader.module, |b, id| {
         let inst = b.func.insts[id].clone();
         let (at, seen) = match inst.op {
@@ -57,7 +57,7 @@ fn is_fresh_ballot(b: &Builder, value: Value) -> bool {
 }
 
 /// Makes each mask a private variable that the entry point sets first.
-fn compute_masks(shader: &mut Shader) {
+fn compute_masks(shader: &mut Shader) -> Legal {
     let entry = shader.entry().function;
     for built_in in MASKS {
         let Some(variable) = shader.used_built_in(built_in) else {
@@ -73,7 +73,17 @@ fn compute_masks(shader: &mut Shader) {
             b.store(Value::Global(variable), value);
             insert_built(b, b.func.body(), 0);
         });
+        // A pointer to a word has its class in its type.
+        rewrite_all(&mut shader.module, |b, id| {
+            let inst = &b.func.insts[id];
+            if inst.op != Op::AccessChain || inst.value(0) != Value::Global(variable) {
+                return Ok(Edit::Keep);
+            }
+            let word = inst.value(1);
+            Ok(Edit::Replace(b.access(Value::Global(variable), &[word])))
+        })?;
     }
+    Ok(())
 }
 
 fn mask(b: &mut Builder, which: BuiltIn) -> Value {
