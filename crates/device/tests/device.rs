@@ -374,6 +374,14 @@ fn a_buffer_reaches_four_gibibytes_less_a_page() {
         bench.expect(&pipelines, &(WORDS - 1).to_le_bytes(), &expected);
     }
     let last = WORDS - 1;
+    let bytes = bench.pipelines(
+        "layout(local_size_x = 16) in; layout(binding = 1) buffer Huge { uint8_t huge[]; };
+        void main() { uint i = gl_LocalInvocationIndex; results[i] = huge[0xfffff000u - 5u - i * i * 9000000u]; }",
+    );
+    for lane in 0..16 {
+        buffer.write()[0xffff_f000 - 5 - lane * lane * 9_000_000] = 3;
+    }
+    bench.expect(&bytes, &[], &[3.0; 16]);
     let pipelines = bench.pipelines(&format!(
         "{declarations} void main() {{ uint i = gl_LocalInvocationIndex; results[i] = huge[{last}u] + huge[last]; }}"
     ));

@@ -182,6 +182,29 @@ impl Vectorizer<'_> {
         sum
     }
 
+    /// The same in words, for strides that are whole words. It saturates between 2³⁰ and 2³¹.
+    pub(super) fn word_offset(&mut self, access: Access, row: usize) -> Val {
+        const OUTSIDE: u32 = 1 << 30;
+        let mut sum = self.b.words(0);
+        let mut greatest = 0;
+        for (index, stride) in access.terms() {
+            let words = stride / 4;
+            let cap = OUTSIDE.div_ceil(words.max(1));
+            let mut term = self.vector(index, row);
+            if self.upper_bound(index) > cap {
+                term = self.b.binary_with(VectorOp::MinUnsigned, term, cap);
+            }
+            term = self.b.binary_with(VectorOp::Mul, term, words);
+            sum = self.b.binary(VectorOp::Add, sum, term);
+            greatest += self.upper_bound(index).min(cap) * words;
+            if greatest > i32::MAX as u32 {
+                sum = self.b.binary_with(VectorOp::MinUnsigned, sum, OUTSIDE);
+                greatest = OUTSIDE;
+            }
+        }
+        sum
+    }
+
     /// A product that saturates, and a bound on it.
     fn vector_term(&mut self, index: Value, stride: u32, row: usize) -> (Val, u32) {
         let lanes = self.vector(index, row);

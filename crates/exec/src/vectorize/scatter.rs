@@ -127,8 +127,23 @@ impl Vectorizer<'_> {
         let memory = self.scalar(access.memory(), row);
         let zero = self.b.int(0u32);
         let extent = self.extent(memory);
-        let (offsets, inside) = self.checked_offsets(access, extent, 4, row);
         let start = self.address_in(extent, zero, access.offset());
+        if extent.spacing == 1 && access.terms().all(|(_, stride)| stride.is_multiple_of(4)) {
+            // Counted in words, every offset is within a gather's signed range.
+            let words = self.word_offset(access, row);
+            let mut mask = self.mask[row];
+            if !self.is_always_inside(access, 4) {
+                let room = self
+                    .b
+                    .scalar_with(IntOp::Sub, W64, extent.size, access.offset().into());
+                let limit = self.b.scalar_with(IntOp::Sar, W64, room, 2);
+                let limit = self.b.splat(limit);
+                let inside = self.b.binary(VectorOp::Greater, limit, words);
+                mask = self.b.binary(VectorOp::And, mask, inside);
+            }
+            return self.b.gather(mask, start.indexed(words, 4));
+        }
+        let (offsets, inside) = self.checked_offsets(access, extent, 4, row);
         let mask = self.b.binary(VectorOp::And, self.mask[row], inside);
         if !extent.is_large {
             return self.b.gather(mask, start.indexed(offsets, 1));
