@@ -98,7 +98,8 @@ def mesa(text: str, stage: str) -> Verdict:
 
 def dxc(text: str, *flags: str) -> Verdict:
     """Compiles as the first line asks. DXC's oldest shader model is 6.0."""
-    asked = re.findall(r"\b[a-z]s_\d_\d\b|-enable-16bit-types", re.sub(r"_5_\d", "_6_0", text.partition("\n")[0]))
+    request = re.findall(r"// Compile as .*", text)[0]
+    asked = re.findall(r"\b[a-z]s_\d_\d\b|-enable-16bit-types", re.sub(r"_5_\d", "_6_0", request))
     return cached("DXC", [str(DXC), "-T", *asked, "-E", "main", *flags, "{in}", "-Fo", "{out}"], "hlsl", text)
 
 
@@ -107,9 +108,11 @@ def dxil(text: str, _stage: str) -> Verdict:
 
 
 def hlsl(text: str, stage: str) -> Verdict:
-    """To SPIR-V, with Direct3D's packing. Slang stands in where DXC reports a bug in its own SPIR-V."""
+    """To SPIR-V, with Direct3D's packing. Slang stands in where DXC's own SPIR-V is at fault."""
     verdict = dxc(text, "-spirv", "-fspv-target-env=vulkan1.2", "-fvk-use-dx-layout")
-    if "generated SPIR-V is invalid" not in verdict.error:
+    # DXC declares this extension for any wave arithmetic, and lavapipe lacks it.
+    asks_too_much = not verdict.error and b"SPV_NV_shader_subgroup_partitioned" in verdict.module.read_bytes()
+    if not asks_too_much and "generated SPIR-V is invalid" not in verdict.error:
         return verdict
     shifts = [word for kind in "btsu" for word in (f"-fvk-{kind}-shift", "0", "all")]
     flags = ["-entry", "main", "-stage", STAGES[stage], "-target", "spirv", "-O0", "-fvk-use-dx-layout", *shifts]

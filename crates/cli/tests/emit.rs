@@ -261,7 +261,7 @@ fn a_barrier_that_orders_no_memory_is_left_out() {
 #[test]
 fn wgsl_takes_no_memory_barrier_after_an_early_return() {
     let text = "#version 450\nlayout(local_size_x = 8) in; shared int s;\n\
-                void main() { if (gl_LocalInvocationIndex > 3u) return; s = 1; memoryBarrierShared(); }";
+                void main() { if (gl_LocalInvocationIndex > 3u) return; atomicAdd(s, 1); memoryBarrierShared(); }";
     Folder::with(&[("a.comp", text)]).fails(
         "compile --emit wgsl a.comp -o -",
         1,
@@ -328,7 +328,7 @@ fn damaged_modules_are_refused_or_written() {
             format!("{fragment} %in\nOpDecorate %in Location 4294967295"),
             "%p = OpTypePointer Input %float\n%in = OpVariable %p Input",
             "%x = OpLoad %float %in",
-            None,
+            Some("no device has a location past 31"),
         ),
         (
             fragment.into(),

@@ -25,6 +25,13 @@ const OPENGL_SETS: [Range<u32>; 4] = [0..32, 32..48, 48..64, 64..80];
 /// The uniform buffers that stand for push constants in such a stage.
 const OPENGL_PUSH_CONSTANTS: u32 = 31;
 const WGSL_PUSH_CONSTANTS: u32 = 999;
+/// A unit holds one sampler, and each stage may use a texture with others. So the separate textures of a vertex
+/// shader have units of their own, and so have a fragment shader's second and later samplers of a texture.
+const OPENGL_VERTEX_UNITS: Range<u32> = 80..96;
+const OPENGL_FRAGMENT_UNITS: Range<u32> = 96..128;
+/// In such a stage, each of WGSL's first bindings has this room for an array, away from what is no array.
+const WGSL_ARRAY_ROOM: u32 = 16;
+const WGSL_ARRAYS: Range<u32> = 240..496;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SlotClass {
@@ -92,6 +99,7 @@ pub struct Slots {
     has_spaces: bool,
     /// Whether other stages of the pipeline use the same slots.
     is_shared: bool,
+    is_vertex: bool,
     taken: Vec<Taken>,
 }
 
@@ -137,6 +145,10 @@ impl Slots {
             language,
             has_spaces: language == Language::Wgsl || profile.contains(Atom::sm_5_1),
             is_shared: is_graphics && matches!(language, Language::Glsl | Language::Wgsl),
+            is_vertex: module
+                .entry_points
+                .iter()
+                .all(|entry| entry.stage == Stage::Vertex),
             taken: Vec::new(),
         };
         let mut wishes = slots.wishes(module);
@@ -192,7 +204,7 @@ impl Slots {
             if let Some(first_view) = wishes.iter_mut().find(is_same_buffer) {
                 first_view.globals.push(id);
                 if class == SlotClass::StorageBuffer {
-                    first_view.slot = self.wanted(class, &module.globals[id]);
+                    first_view.slot = self.wanted(module, id, class);
                 }
                 continue;
             }
@@ -202,7 +214,7 @@ impl Slots {
             }
             for own_class in classes {
                 let is_sampler_half = own_class != class;
-                let mut slot = self.wanted(own_class, &module.globals[id]);
+                let mut slot = self.wanted(module, id, own_class);
                 if is_sampler_half && self.language == Language::Wgsl {
                     slot.index = slot.index.saturating_add(SAMPLER_DISTANCE);
                 }
@@ -218,12 +230,24 @@ impl Slots {
         wishes
     }
 
-    fn wanted(&self, class: SlotClass, global: &Global) -> Slot {
+    fn wanted(&self, module: &Module, id: GlobalId, class: SlotClass) -> Slot {
+        let global = &module.globals[id];
+        let is_array = element_count(module, module.global_type(id)) > 1;
+        let is_separate = class == SlotClass::Texture
+            && matches!(
+                module.types.kind(module.element_type(id)),
+                TypeKind::Image(_)
+            );
         let (set, binding) = global.set_and_binding().unwrap_or_default();
         let is_push = global.class == StorageClass::PushConstant;
         let index = match self.language {
             Language::Glsl if self.is_shared && is_push => OPENGL_PUSH_CONSTANTS,
             Language::Wgsl if self.is_shared && is_push => WGSL_PUSH_CONSTANTS,
+            Language::Wgsl if self.is_shared && is_array => {
+                let mut rooms = WGSL_ARRAYS.step_by(WGSL_ARRAY_ROOM as usize);
+                rooms.nth(binding as usize).unwrap_or(binding)
+            }
+            Language::Glsl if self.has_vertex_units() && is_separate => OPENGL_VERTEX_UNITS.start,
             Language::Glsl if self.is_shared => opengl_share(set).start.saturating_add(binding),
             Language::Hlsl if !self.has_spaces && binding >= class.capacity(Language::Hlsl) => 0,
             Language::Msl => 0,
@@ -272,6 +296,29 @@ impl Slots {
         Slot { index, ..wanted }
     }
 
+    /// Whether separate textures have units that no other stage uses.
+    pub(crate) fn has_vertex_units(&self) -> bool {
+        self.is_shared && self.is_vertex
+    }
+
+    /// Takes OpenGL's units for one more sampler of a texture.
+    pub(crate) fn claim_pair(&mut self, texture: Slot, count: u32) -> Slot {
+        let index = if self.is_shared {
+            self.own_units().start
+        } else {
+            texture.index
+        };
+        self.claim(Slot { index, ..texture }, count)
+    }
+
+    fn own_units(&self) -> Range<u32> {
+        if self.is_vertex {
+            OPENGL_VERTEX_UNITS
+        } else {
+            OPENGL_FRAGMENT_UNITS
+        }
+    }
+
     /// The blocks that view the same buffer as one, that one included.
     pub(crate) fn views(&self, module: &Module, id: GlobalId) -> Vec<GlobalId> {
         let slot = self.resources[id];
@@ -294,6 +341,16 @@ impl Slots {
                 whole,
                 "declare fewer resources of this kind: unused ones keep their slots",
             ),
+            (Language::Glsl, _)
+                if self.is_shared
+                    && slot.class == SlotClass::Texture
+                    && self.own_units().contains(&slot.index) =>
+            {
+                (
+                    self.own_units(),
+                    "use fewer pairs of a texture and a sampler",
+                )
+            }
             (Language::Glsl, Some((set, _))) if self.is_shared => {
                 let mut room = opengl_share(set);
                 if slot.class == SlotClass::UniformBuffer && set == 0 {

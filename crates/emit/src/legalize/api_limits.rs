@@ -1,13 +1,14 @@
 //! Refuses what no device of an API has, even where no profile states limits.
 
-use glisten_caps::{Api, Limit, Limits, formula};
-use glisten_grammar::StorageClass;
+use glisten_caps::{Api, Limit, Limits, Stage, formula};
+use glisten_grammar::{Decoration, StorageClass};
 use glisten_ir::*;
 use glisten_targets::languages::Language;
 
+use crate::Api as SourceApi;
 use crate::edit::{default_count, is_array, part_types};
 use crate::shader::Shader;
-use crate::support::{Legal, refuse_with};
+use crate::support::{Legal, Loss, refuse_with};
 
 /// Direct3D's limits on a workgroup are part of HLSL: its compilers refuse more.
 pub fn check_workgroup(shader: &mut Shader) -> Legal {
@@ -59,6 +60,29 @@ fn packed_size(module: &Module, ty: Type) -> u64 {
     once.saturating_mul(count.unwrap_or(1).into())
 }
 
+/// No API has more than 8 attachments, or 32 vertex attributes or locations between stages.
+pub fn check_locations(shader: &mut Shader) -> Legal {
+    if shader.support.is_vulkan() {
+        return Ok(());
+    }
+    for id in shader.declared_globals() {
+        let global = &shader.module.globals[id];
+        let (count, advice) = match (global.class, shader.support.stage) {
+            (StorageClass::Output, Stage::Fragment) => (8, "a draw has attachments 0 to 7"),
+            (StorageClass::Input | StorageClass::Output, _) => {
+                (32, "no device has a location past 31")
+            }
+            _ => continue,
+        };
+        if let Some(location) = global.decorations.literal(Decoration::Location)
+            && location >= count
+        {
+            return refuse_with(global.span, format!("location {location}"), advice);
+        }
+    }
+    Ok(())
+}
+
 /// After: each slot that the output names is one that drivers have.
 pub fn check_slots(shader: &mut Shader) -> Legal {
     let language = shader.language();
@@ -68,7 +92,21 @@ pub fn check_slots(shader: &mut Shader) -> Legal {
         return Ok(());
     }
     let module = &shader.module;
+    let is_shared = shader.support.is_opengl() && shader.support.stage != Stage::Compute;
     for id in shader.used_globals() {
+        // In Vulkan an array is one binding, and a stage cannot see what the others have at the next ones.
+        if is_shared
+            && shader.source_api == SourceApi::Vulkan
+            && shader.slots.resources[id].is_some()
+            && is_array(module, module.global_type(id))
+        {
+            shader.support.losses.push(Loss {
+                what: format!("the array `{}` at one binding", module.global_name(id)),
+                span: module.globals[id].span,
+                advice: "each element takes a slot, so no other stage may use the bindings that follow",
+                changes_results: false,
+            });
+        }
         let (Some(slot), Some(misfit)) =
             (shader.slots.resources[id], shader.slots.misfit(module, id))
         else {

@@ -50,6 +50,7 @@ const EARLY_PASSES: &[Pass] = &[
     ("check_promises", promises::check_promises),
     ("normalize", normalize::normalize),
     ("check_workgroup", api_limits::check_workgroup),
+    ("check_locations", api_limits::check_locations),
     ("mark_indices", non_uniform::mark_indices),
     ("inline_where_needed", inlining::inline_where_needed),
     ("bound_ballots", ballots::bound_ballots),

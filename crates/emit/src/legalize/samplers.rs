@@ -261,7 +261,11 @@ impl Combiner<'_> {
             if let Some((Value::Global(sampler), _)) = sampler {
                 name = format!("{name}_{}", module.global_name(sampler));
             }
-            slot = slot.map(|slot| self.slots.claim(slot, element_count(module, ty)));
+            slot = slot.map(|slot| self.slots.claim_pair(slot, element_count(module, ty)));
+        }
+        if self.slots.has_vertex_units() {
+            // OpenGL links uniforms by name.
+            name = format!("{name}_vertex");
         }
         let combined = add_global(module, &name, StorageClass::UniformConstant, ty);
         module.globals[combined].decorations = module.globals[texture].decorations.clone();

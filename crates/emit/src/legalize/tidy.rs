@@ -3,6 +3,7 @@
 //! After: constants are folded. No instruction inserts into a composite, copies between layouts or
 //! shuffles two vectors, and a fence directly before a barrier is part of it.
 
+use glisten_base::Id;
 use glisten_ir::*;
 
 use super::composites::{compose, part, splat_of, unnamed};
@@ -33,6 +34,15 @@ fn instruction(b: &mut Builder, id: InstId) -> Option<Value> {
         // How a specialization constant changes its sign.
         Op::IAdd if b.module.as_u32(values[1]) == Some(0) => {
             Some(b.cast(values[0], inst.ty.component()?))
+        }
+        // Compilers that assume no NaN would fold this test for one.
+        Op::FUnordNotEqual | Op::FOrdEqual if is_same_read(b, values[0], values[1]) => {
+            let is_nan = b.op(Op::IsNan, inst.ty, &values[..1]);
+            Some(if inst.op == Op::FOrdEqual {
+                b.op(Op::LogicalNot, inst.ty, &[is_nan])
+            } else {
+                is_nan
+            })
         }
         Op::CopyLogical => Some(convert(b, values[0], inst.ty)),
         Op::Transpose => Some(unnamed(b, values[0], Op::Transpose)?.value(0)),
@@ -69,6 +79,22 @@ fn instruction(b: &mut Builder, id: InstId) -> Option<Value> {
         Op::VectorInsertDynamic => Some(insert(b, values[0], &values[2..], values[1])),
         Op::Select => select(b, inst.ty, values[0], [values[1], values[2]]),
         _ => None,
+    }
+}
+
+/// Whether two values are one, or are loads of one variable with no instruction between them.
+fn is_same_read(b: &Builder, first: Value, second: Value) -> bool {
+    let load = |value: Value| {
+        Some((
+            value.as_inst()?,
+            b.func.defined_by(value, Op::Load)?.value(0),
+        ))
+    };
+    match (load(first), load(second)) {
+        (Some((earlier, from)), Some((later, again))) if first != second => {
+            from == again && earlier.index() + 1 == later.index()
+        }
+        _ => first == second,
     }
 }
 

@@ -1,4 +1,4 @@
-//! Fills templates in, with the parentheses that are needed and no others.
+//! Fills templates in, with the parentheses that are needed or that compilers ask for.
 //!
 //! A template's text says how tightly it binds, and how tightly each operand must: a binary operator is one
 //! with a space on each side. Anything else next to an operand, as a user's template may have, counts as
@@ -163,6 +163,10 @@ fn may_adjoin(grammar: Grammar, operand: Level, level: Level, is_left: bool) -> 
         );
     match (grammar, level) {
         (_, Level::Assignment) => true,
+        // DXC and clang warn of these mixtures, and readers stumble on them.
+        (Grammar::C, Level::Shift) => chains || operand > Level::Sum,
+        (Grammar::C, Level::BitOr | Level::BitXor) => chains || operand > Level::BitAnd,
+        (Grammar::C, Level::Or) => chains || operand > Level::And,
         (Grammar::C, _) => chains || operand > level || level == Level::Conditional && !is_left,
         (Grammar::Wgsl, Level::Shift) => operand >= Level::Prefix,
         (Grammar::Wgsl, Level::BitOr | Level::BitXor | Level::BitAnd) => {
@@ -286,6 +290,22 @@ mod tests {
         assert_eq!(
             filled(Grammar::C, "$0 ? $1 : $2", &["a ? b : c", "d", "e ? f : g"]),
             "(a ? b : c) ? d : e ? f : g"
+        );
+    }
+
+    #[test]
+    fn mixtures_that_draw_warnings_are_bracketed() {
+        assert_eq!(
+            filled(Grammar::C, "$0 >> $1", &["a + b", "c * d"]),
+            "(a + b) >> c * d"
+        );
+        assert_eq!(
+            filled(Grammar::C, "$0 | $1", &["a | b", "c & d"]),
+            "a | b | (c & d)"
+        );
+        assert_eq!(
+            filled(Grammar::C, "$0 || $1", &["a && b", "c < d"]),
+            "(a && b) || c < d"
         );
     }
 

@@ -70,7 +70,9 @@ entries! {
     Op::Select => [W] "select($2, $1, $0)", [M VECTOR] "select($2, $1, $0)", [G VECTOR TO_FLOAT] "mix($2, $1, $0)",
         [G VECTOR] "mix($2, $1, $0)" if [glsl_450 | essl_310], [G H VECTOR] "@choose", [ALL] "$0 ? $1 : $2";
     Op::IEqual | Op::FOrdEqual | Op::LogicalEqual => [G VECTOR] "equal($0, $1)", [ALL] "$0 == $1";
-    Op::INotEqual | Op::FUnordNotEqual | Op::LogicalNotEqual => [G VECTOR] "notEqual($0, $1)", [ALL] "$0 != $1";
+    // DXC and Tint take `!=` to be false for a NaN.
+    Op::FUnordNotEqual => [G VECTOR] "notEqual($0, $1)", [H W] "!($0 == $1)", [ALL] "$0 != $1";
+    Op::INotEqual | Op::LogicalNotEqual => [G VECTOR] "notEqual($0, $1)", [ALL] "$0 != $1";
     Op::SLessThan | Op::ULessThan | Op::FOrdLessThan => [G VECTOR] "lessThan($0, $1)", [ALL] "$0 < $1";
     Op::SLessThanEqual | Op::ULessThanEqual | Op::FOrdLessThanEqual
         => [G VECTOR] "lessThanEqual($0, $1)", [ALL] "$0 <= $1";

@@ -40,6 +40,7 @@ pub fn prove_uniformity(shader: &mut Shader) -> Legal {
         return Ok(());
     }
     let module = &mut shader.module;
+    fold_fences(module)?;
     if !Control::of(module).has_barriers() {
         return Ok(());
     }
@@ -74,6 +75,37 @@ pub fn prove_uniformity(shader: &mut Shader) -> Legal {
     }
     broadcast(module, &mut shader.natives, &conditions);
     Ok(())
+}
+
+/// Without atomics, invocations can meet only at barriers that wait. So those can do the work of all fences.
+fn fold_fences(module: &mut Module) -> Legal {
+    let mut ordered = 0;
+    for (_, inst) in live_instructions(module) {
+        if ops::is_atomic(inst.op) {
+            return Ok(());
+        }
+        let semantics = match inst.op {
+            Op::MemoryBarrier => module.as_u32(inst.value(1)),
+            Op::ControlBarrier => module.as_u32(inst.value(2)).and(Some(0)),
+            _ => continue,
+        };
+        let Some(semantics) = semantics else {
+            return Ok(());
+        };
+        ordered |= semantics;
+    }
+    rewrite_all(module, |b, id| {
+        let inst = &b.func.insts[id];
+        if inst.op == Op::MemoryBarrier {
+            return Ok(Edit::Remove);
+        }
+        if inst.op == Op::ControlBarrier
+            && let Some(own) = b.module.as_u32(inst.value(2))
+        {
+            b.func.insts[id].args[2] = b.uint(own | ordered).into();
+        }
+        Ok(Edit::Keep)
+    })
 }
 
 /// WGSL judges the flags that stand for far exits, and not those exits.
