@@ -80,7 +80,7 @@ setters! {
     shaderc_compile_options_set_warnings_as_errors(o) => o.warnings = o.warnings.max(Warnings::Fatal);
     shaderc_compile_options_set_target_env(o, target: c_int, version: u32) => o.aim_at(target, version);
     shaderc_compile_options_set_target_spirv(o, version: c_uint) =>
-        o.inner.glsl.spirv_version = Some((version >> 8) as u8).filter(|&minor| version >> 16 == 1 && minor <= 6);
+        o.inner.spirv_version = Some((version >> 8) as u8).filter(|&minor| version >> 16 == 1 && minor <= 6);
     shaderc_compile_options_set_limit(o, limit: c_int, value: c_int) =>
         names::limit(limit).and_then(|name| o.inner.glsl.resource_limits.apply(&format!("{name} {value}")).ok());
     shaderc_compile_options_set_auto_bind_uniforms(o, on: bool) => o.inner.glsl.numbering.auto_bindings = on;

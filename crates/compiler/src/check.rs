@@ -45,7 +45,7 @@ impl Compilation {
         options: &Options,
         includer: &dyn Includer,
     ) -> Option<Shader> {
-        let program = self.linked(units, stage, &options.for_checking(), includer)?;
+        let program = self.linked(units, stage, options, includer)?;
         self.diagnostics
             .extend(check_promises(&program, &self.sources));
         self.unless_failed(Shader::Glsl(program.into()))
@@ -87,7 +87,7 @@ impl Compilation {
     ) -> Option<Module> {
         let raising = match platform {
             Some(_) => Raising::Never,
-            None if options.glsl.spirv_version.is_some() => Raising::FeaturesOnly,
+            None if options.spirv_version.is_some() => Raising::FeaturesOnly,
             None => Raising::Silent,
         };
         let platform = match platform {
@@ -125,15 +125,10 @@ impl Compilation {
         options: &Options,
     ) -> Option<(Module, Option<u8>)> {
         Some(match shader {
-            Shader::Glsl(program) => (
-                self.lower_as(
-                    program,
-                    options,
-                    goal.select(program),
-                    goal.lowering_version(),
-                )?,
-                None,
-            ),
+            Shader::Glsl(program) => {
+                let neutral = self.lower_selected(program, options, goal.select(program))?;
+                (self.legalize(neutral, goal.forms(options), options)?, None)
+            }
             Shader::Spirv(module, version) => (Module::clone(module), Some(*version)),
         })
     }

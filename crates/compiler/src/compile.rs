@@ -5,11 +5,12 @@ use std::sync::Arc;
 use glisten_base::{Code, Diagnostic, FileId, HashSet, Sources, Span, has_errors, limits};
 use glisten_caps::{Atom, AtomSet, Profile, Stage, Vocabulary};
 use glisten_glsl::{
-    self as glsl, IncludeKind, Includer, Listing, LowerOptions, Program, Roots, Selection, Session,
+    self as glsl, IncludeKind, Includer, LintPragma, Listing, LowerOptions, Program, Roots,
+    Selection, Session,
 };
 use glisten_grammar::Extension;
 use glisten_ir::{Module, passes};
-use glisten_spirv::WriteOptions;
+use glisten_spirv::{Forms, WriteOptions};
 
 use crate::Options;
 use crate::declared::declared_profile;
@@ -55,41 +56,13 @@ impl Compilation {
         let program = self.linked(units, stage, &reading, includer)?;
         if options.is_plain() && !program.uses_capabilities() {
             let pragmas = program.lint_pragmas().to_vec();
-            let version = options.spirv_version();
-            let mut module = self.lower_by(
-                options,
-                Selection::default(),
-                version,
-                |lowering, diagnostics| glsl::lower_last(program, lowering, diagnostics),
-            )?;
-            self.lint(&mut module, &pragmas, options);
-            return Some(module);
+            let module =
+                self.lower_by(options, Selection::default(), |lowering, diagnostics| {
+                    glsl::lower_last(program, lowering, diagnostics)
+                })?;
+            return self.finish_plain(module, &pragmas, options);
         }
-        let module = self.lower(&program, options)?;
-        let Some(raised) = module
-            .header
-            .profile
-            .and_then(spirv_version)
-            .filter(|&minor| minor != reading.spirv_version())
-        else {
-            return Some(module);
-        };
-        // Each version of SPIR-V has forms of its own, so the source is read again. The selection stands.
-        let selection = self.goal(options, program.vocabulary())?.select(&program);
-        let mut again = Compilation::default();
-        let mut reading = reading.into_owned();
-        reading.glsl.spirv_version = Some(raised);
-        let remade = again
-            .linked(units, stage, &reading, includer)
-            .and_then(|program| again.lower_as(&program, options, selection, raised));
-        let Some(mut remade) = remade else {
-            self.diagnostics = again.diagnostics;
-            return None;
-        };
-        again.lint(&mut remade, &[], options);
-        (remade.header.profile, remade.header.declared) =
-            (module.header.profile, module.header.declared);
-        Some(remade)
+        self.lower(&program, options)
     }
 
     /// Parses, checks and links the units of one stage.
@@ -185,28 +158,56 @@ impl Compilation {
     /// Lowers what the profile selects, and checks it against that profile.
     pub fn lower(&mut self, program: &Program, options: &Options) -> Option<Module> {
         if options.is_plain() && !program.uses_capabilities() {
-            let mut module = self.lower_as(
-                program,
-                options,
-                Selection::default(),
-                options.spirv_version(),
-            )?;
-            self.lint(&mut module, program.lint_pragmas(), options);
-            return Some(module);
+            let module = self.lower_selected(program, options, Selection::default())?;
+            return self.finish_plain(module, program.lint_pragmas(), options);
         }
         let goal = self.goal(options, program.vocabulary())?;
         self.diagnostics
             .extend(check_promises(program, &self.sources));
-        let mut module = self.lower_as(
-            program,
-            options,
-            goal.select(program),
-            goal.lowering_version(),
-        )?;
+        let neutral = self.lower_selected(program, options, goal.select(program))?;
+        let forms = goal.forms(options);
+        let mut module = self.legalize(neutral.clone(), forms, options)?;
         self.lint(&mut module, program.lint_pragmas(), options);
         self.diagnostics
             .extend(goal.fit(&mut module, None, &self.sources));
-        self.unless_failed(module)
+        self.unless_failed(())?;
+
+        let version = module
+            .header
+            .profile
+            .and_then(spirv_version)
+            .unwrap_or(forms.version);
+        if version == forms.version {
+            return Some(module);
+        }
+        // The profile has risen to a version with other forms. The selection stands, and so do the lints' reports.
+        let mut remade = self.legalize(neutral, Forms { version, ..forms }, options)?;
+        Compilation::default().lint(&mut remade, &[], options);
+        remade.header.profile = module.header.profile;
+        remade.header.declared = module.header.declared;
+        Some(remade)
+    }
+
+    /// The rest of glslc's compile, in which the version is fixed and there is nothing to select.
+    fn finish_plain(
+        &mut self,
+        module: Module,
+        pragmas: &[LintPragma],
+        options: &Options,
+    ) -> Option<Module> {
+        let version = options.spirv_version();
+        let too_new = glisten_spirv::check_version(&module, version);
+        if !too_new.is_empty() {
+            self.diagnostics.extend(too_new);
+            return None;
+        }
+        let forms = Forms {
+            version,
+            discard_terminates: options.discard_terminates,
+        };
+        let mut module = self.legalize(module, forms, options)?;
+        self.lint(&mut module, pragmas, options);
+        Some(module)
     }
 
     /// [`Self::spirv_to_ir`] for the bytes of a file.
@@ -222,6 +223,7 @@ impl Compilation {
         });
         let mut module = self.report(read)?;
         options.runner.inspect("read", &module);
+        self.shift_bindings(&mut module, options)?;
         self.lint(&mut module, &[], options);
         if options.invert_y {
             options
@@ -236,6 +238,34 @@ impl Compilation {
         self.unless_failed(module)
     }
 
+    fn shift_bindings(&mut self, module: &mut Module, options: &Options) -> Option<()> {
+        let numbering = &options.glsl.numbering;
+        if numbering.shifts.is_empty() {
+            return Some(());
+        }
+        let stage = module
+            .entry_points
+            .first()
+            .map_or(Stage::Compute, |entry| entry.stage);
+        let bound = module
+            .globals
+            .iter()
+            .filter(|(_, global)| global.set_and_binding().is_some());
+        let resources = bound
+            .map(|(global, _)| passes::Resource {
+                global,
+                is_live: true,
+            })
+            .collect();
+        self.report(passes::number_bindings(
+            module,
+            resources,
+            numbering,
+            stage,
+            options.client(),
+        ))
+    }
+
     fn goal<'a>(&mut self, options: &Options, vocabulary: &'a Vocabulary) -> Option<Goal<'a>> {
         self.diagnostics.extend(
             options
@@ -247,45 +277,53 @@ impl Compilation {
             .and_then(|goal| self.unless_failed(goal))
     }
 
-    pub(crate) fn lower_as(
+    pub(crate) fn lower_selected(
         &mut self,
         program: &Program,
         options: &Options,
         selection: Selection,
-        spirv_version: u8,
     ) -> Option<Module> {
-        self.lower_by(
-            options,
-            selection,
-            spirv_version,
-            |lowering, diagnostics| glsl::lower(program, lowering, diagnostics),
-        )
+        self.lower_by(options, selection, |lowering, diagnostics| {
+            glsl::lower(program, lowering, diagnostics)
+        })
     }
 
     fn lower_by(
         &mut self,
         options: &Options,
         selection: Selection,
-        spirv_version: u8,
         lower: impl FnOnce(&LowerOptions, &mut Vec<Diagnostic>) -> Module,
     ) -> Option<Module> {
-        let entry_name = options.entry_name().into();
-        let debug = options.is_debugging();
-        let known = self.diagnostics.len();
         let lowering = LowerOptions {
-            spirv_version,
-            entry_name,
-            debug,
+            entry_name: options.entry_name().into(),
+            debug: options.is_debugging(),
             selection,
             roots: Roots::None,
         };
-        let mut module = options
+        let known = self.diagnostics.len();
+        let module = options
             .runner
             .time("lower", || lower(&lowering, &mut self.diagnostics));
         if has_errors(&self.diagnostics[known..]) {
             return None;
         }
         options.runner.inspect("lower", &module);
+        Some(module)
+    }
+
+    /// Takes a module from the front end to the form in which it is checked and written.
+    pub(crate) fn legalize(
+        &mut self,
+        mut module: Module,
+        forms: Forms,
+        options: &Options,
+    ) -> Option<Module> {
+        let legalized = options
+            .runner
+            .run("legalize-version", &mut module, |module| {
+                glisten_spirv::legalize(module, forms)
+            });
+        self.report(legalized)?;
         options
             .runner
             .run("carry-non-uniform", &mut module, passes::carry_non_uniform);
@@ -302,7 +340,7 @@ impl Compilation {
                 .runner
                 .run("invert-y", &mut module, passes::invert_y);
         }
-        if debug {
+        if options.is_debugging() {
             module.header.processes = options.processes();
         }
         Some(module)
@@ -329,7 +367,7 @@ impl Compilation {
             return Some(words);
         }
         let mut options = options.clone();
-        options.glsl.spirv_version = Some(version_of(&words));
+        options.spirv_version = Some(version_of(&words));
         let module = self.spirv_to_ir(&words, &options)?;
         self.ir_to_spirv(module, &options)
     }

@@ -2,10 +2,10 @@
 
 use glisten_base::{Span, has_errors};
 use glisten_caps::{Atom, AtomSet, Conjunction, Platform, Requirement, Stage, Stages};
-use glisten_glsl::{self as glsl, Includer, LowerOptions, Program, Roots};
+use glisten_glsl::{self as glsl, Includer, Program, Roots};
 use glisten_ir::{DemandKind, Module};
 
-use crate::fit::{Inference, Scope, check_promises, roots};
+use crate::fit::{Inference, Scope, check_promises, lower_roots, roots};
 use crate::{Compilation, Input, Options, Shader};
 
 pub struct Draft {
@@ -25,7 +25,7 @@ impl Draft {
         includer: &dyn Includer,
     ) -> Option<Draft> {
         let mut compilation = Compilation::default();
-        let mut reading = options.for_checking();
+        let mut reading = options.clone();
         reading.glsl.indexes = true;
         let parse = |session: &mut glsl::Session, files: &[_]| glsl::parse(session, stage, files);
         let mut programs =
@@ -87,18 +87,8 @@ impl Draft {
                 .contains(&Atom::spirv_1_0)
                 .then_some(Atom::capability(glisten_caps::Capability::Shader));
             let atoms = AtomSet::closure(oldest.iter().copied().chain(shader));
-            let options = LowerOptions {
-                spirv_version: 3,
-                selection: program.select(&atoms, program.stage()),
-                roots: Roots::All,
-                ..LowerOptions::default()
-            };
-            let (added, stages) = needs_at(
-                &glsl::lower(program, &options, &mut Vec::new()),
-                place,
-                atoms,
-                program.stage(),
-            )?;
+            let module = lower_roots(program, program.select(&atoms, program.stage()), Roots::All);
+            let (added, stages) = needs_at(&module, place, atoms, program.stage())?;
             Some(Conjunction {
                 atoms: AtomSet::closure(atoms.target().into_iter().chain(added.iter())),
                 stages,

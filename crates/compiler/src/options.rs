@@ -2,13 +2,17 @@
 
 use std::borrow::Cow;
 
-use glisten_caps::{Atom, Capability, Client, Platform, Vocabulary};
+use glisten_caps::{Atom, Client, Platform};
 use glisten_glsl::{self as glsl, ResourceClass};
 use glisten_spirv::DebugInfo;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub glsl: glsl::Options,
+    /// The minor version of SPIR-V; by default the newest that the client always accepts.
+    pub spirv_version: Option<u8>,
+    /// `discard` ends the invocation even where the target could demote it.
+    pub discard_terminates: bool,
     /// What the entry point is called in the module; by default `main`.
     pub entry_name: Option<String>,
     /// Keeps source text, lines and every local variable.
@@ -54,7 +58,8 @@ impl Options {
     }
 
     pub fn spirv_version(&self) -> u8 {
-        self.glsl.spirv_version()
+        let of_client = self.glsl.client.map(Client::spirv_version);
+        self.spirv_version.or(of_client).unwrap_or(0)
     }
 
     pub fn target(&self) -> Atom {
@@ -92,33 +97,16 @@ impl Options {
             .unwrap_or_else(|| Platform::of(default))
     }
 
-    /// The options under which GLSL is read once for any profile.
-    pub(crate) fn for_checking(&self) -> Options {
-        let mut reading = self.clone();
-        (reading.glsl.defers_versions, reading.glsl.spirv_version) = (true, Some(0));
-        reading
-    }
-
-    /// The options under which GLSL is read for the profile.
+    /// The options under which GLSL is read for the profile, which may name its own client.
     pub(crate) fn for_reading(&self) -> Cow<'_, Options> {
-        if self.is_plain() {
-            return Cow::Borrowed(self);
+        match &self.platform {
+            Some(platform) if platform.target() == Atom::spirv && platform.client().is_some() => {
+                let mut reading = self.clone();
+                reading.glsl.client = platform.client();
+                Cow::Owned(reading)
+            }
+            _ => Cow::Borrowed(self),
         }
-        let mut reading = self.clone();
-        let platform = self.platform_or_default();
-        let profile = platform
-            .profile(Vocabulary::BUILT_IN, self.client())
-            .unwrap_or_default();
-        let glsl = &mut reading.glsl;
-        (glsl.defers_versions, glsl.spirv_version) = (true, Some(profile.spirv_version()));
-        glsl.client = platform
-            .client()
-            .filter(|_| platform.target() == Atom::spirv)
-            .or(glsl.client);
-        glsl.discard_terminates |= !profile
-            .atoms
-            .contains(Atom::capability(Capability::DemoteToHelperInvocation));
-        Cow::Owned(reading)
     }
 
     pub(crate) fn entry_name(&self) -> &str {

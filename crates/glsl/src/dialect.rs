@@ -5,7 +5,6 @@ use std::fmt;
 use glisten_caps::{Client, GlslExtension as Ext, Stage, Stages};
 
 use crate::Options;
-use crate::preprocess::Behavior;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Profile {
@@ -96,6 +95,14 @@ impl Extensions {
             glisten_base::set_bits(word).map(move |bit| Ext::ALL[first + bit])
         })
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Behavior {
+    Require,
+    Enable,
+    Warn,
+    Disable,
 }
 
 /// The extensions that `#extension` turns on along with the one it names.

@@ -20,13 +20,15 @@ pub use builtins::spell_numeric;
 pub use dialect::{Profile, Version};
 use glisten_base::{Diagnostic, FileId, Sources};
 use glisten_caps::Stage;
+pub use glisten_ir::{Numbering, ResourceClass, Shift};
+pub use glisten_preprocess::{Include, IncludeKind, Includer, TokenCache};
 pub use index::{Item, ItemKind, Signature};
 pub use interface::unify_gathered_blocks;
 pub use limits::Limits;
 pub use link::{check_stages, drop_unread_varyings, link};
 pub use lower::{LowerOptions, Roots, lower, lower_last};
-pub use options::{Backing, Numbering, Options, RelaxedVulkan, ResourceClass, Shift};
-pub use preprocess::{Include, IncludeKind, Includer, Listing, TokenCache, list};
+pub use options::{Backing, Options, RelaxedVulkan};
+pub use preprocess::{Listing, list};
 pub use spelling::nearest;
 pub use tree::{LintPragma, Program, Selection};
 

@@ -121,7 +121,6 @@ impl Case {
 
     fn lower(&self, program: &glsl::Program, diagnostics: &mut Vec<Diagnostic>) -> String {
         let options = LowerOptions {
-            spirv_version: 5,
             entry_name: "main".into(),
             ..LowerOptions::default()
         };

@@ -1,9 +1,18 @@
 //! What source code asks of its target by name, beside what its instructions need.
 
 use glisten_base::{Note, Span};
-use glisten_caps::Requirement;
+use glisten_caps::{Atom, Requirement};
 
 use crate::FuncId;
+
+/// The first place where the source names a feature, whether or not that code is reached.
+#[derive(Clone, Copy, Debug)]
+pub struct Mention {
+    pub atom: Atom,
+    pub span: Span,
+    /// What the source calls it.
+    pub name: &'static str,
+}
 
 /// Made by lowering, and checked before any pass runs.
 #[derive(Clone, Debug)]

@@ -16,6 +16,7 @@ mod folder;
 mod function;
 pub mod layout;
 mod module;
+mod numbering;
 pub mod ops;
 pub mod passes;
 
@@ -25,7 +26,7 @@ mod validate;
 mod value;
 
 pub use builder::{Builder, Draft, operands};
-pub use demand::{Demand, DemandKind};
+pub use demand::{Demand, DemandKind, Mention};
 pub use descriptor::Descriptor;
 pub use eval::Number;
 pub use fold::{Evaluator, fold_constant};
@@ -33,6 +34,7 @@ pub use folder::{Folder, ScopeMark};
 pub use function::*;
 pub use glisten_grammar::Op;
 pub use module::*;
+pub use numbering::{Numbering, ResourceClass, Shift};
 pub use smallvec::{SmallVec, smallvec};
 pub use text::{function_text, parse};
 pub use types::*;

@@ -37,6 +37,7 @@ pub struct Header {
     /// Where several atoms would serve, these are taken first.
     pub preferred: AtomSet,
     pub demands: Vec<Demand>,
+    pub mentions: Vec<Mention>,
     /// Where the source gives the workgroup its size.
     pub workgroup_span: Span,
     /// The profile that the module was checked against, with what that had to add.

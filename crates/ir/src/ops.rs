@@ -31,6 +31,8 @@ own_ops! {
     NATIVE_TYPE = 68 "NativeType";
     /// `buffer, offset`: a pointer to the scalar at an offset in bytes.
     BYTE_ADDRESS = 69 "ByteAddress";
+    /// A fragment's `discard`, after which control goes on. Legalizing for a target says whether it does.
+    DISCARD = 70 "Discard";
     /// The upper half of the double-width product of two unsigned integers.
     UMUL_HIGH = 1 "UMulHigh";
     SMUL_HIGH = 2 "SMulHigh";

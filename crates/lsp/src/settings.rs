@@ -87,7 +87,7 @@ impl Settings {
             "targetEnv" => {
                 let client = Client::from_name(word)?;
                 glsl.client = Some(client);
-                glsl.spirv_version = Some(client.spirv_version());
+                self.options.spirv_version = Some(client.spirv_version());
             }
             "stage" => {
                 self.stage =

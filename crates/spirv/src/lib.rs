@@ -2,11 +2,13 @@
 
 mod assembly;
 mod binary;
+mod legalize;
 mod read;
 mod write;
 
 pub use assembly::{assemble, disassemble};
 pub use binary::{is_spirv, words};
+pub use legalize::{Forms, check_version, legalize};
 pub use read::read_words;
 pub use write::{DebugInfo, WriteOptions, write};
 

@@ -51,7 +51,7 @@ pub(super) fn compile(
         read(compilation, words, shader.span)
     } else {
         let mut options = glisten_compiler::Options::default();
-        (options.glsl.client, options.glsl.spirv_version) =
+        (options.glsl.client, options.spirv_version) =
             (Some(Client::Vulkan { minor: vulkan }), Some(spirv));
         options.entry_name = Some(attachment.entry_point.clone());
         compilation.glsl_to_ir(&[input], shader.stage, &options, &VirtualFiles(script))

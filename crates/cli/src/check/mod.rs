@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Outcome {
     let platforms = args.source.platforms();
     options.platform = None;
     options.lints = options.lints.on_by_default();
-    options.glsl.spirv_version = args.source.names_target().then(|| options.spirv_version());
+    options.spirv_version = args.source.names_target().then(|| options.spirv_version());
     let all = args
         .inputs
         .iter()

@@ -129,7 +129,7 @@ pub const FLAGS: &[Flag<Args>] = &[
         _ => Err("expected glsl".into()),
     }),
     ("--target-env=<env> | --target-env <env>", "vulkan1.0 (the default) to vulkan1.4, or opengl", |a, v, _| set(&mut a.options.glsl.client, Some(glisten_caps::Client::from_name(v)?))),
-    ("--target-spv=<version> | --target-spv <version>", "spv1.0 to spv1.6; by default the newest that the environment must accept", |a, v, _| set(&mut a.options.glsl.spirv_version, Some(parse_spirv_version(v)?))),
+    ("--target-spv=<version> | --target-spv <version>", "spv1.0 to spv1.6; by default the newest that the environment must accept", |a, v, _| set(&mut a.options.spirv_version, Some(parse_spirv_version(v)?))),
     ("-O | -Os", "Optimize, and without -g leave out names", |a, _, _| set(&mut a.options.optimize, true)),
     ("-O0", "Do not optimize", |a, _, _| set(&mut a.options.optimize, false)),
     ("-g", "Keep source text, lines and local variables", |a, _, _| set(&mut a.options.debug, true)),

@@ -77,7 +77,7 @@ impl Args {
         let makes_spirv = args.options.glsl.client.is_some();
         if args.inputs.is_empty() && args.query.is_none() {
             return Err("no input files".into());
-        } else if !makes_spirv && args.options.glsl.spirv_version.is_some() {
+        } else if !makes_spirv && args.options.spirv_version.is_some() {
             return Err("a version of SPIR-V needs -V or -G".into());
         } else if args.preprocess_only && args.link {
             return Err("-E cannot be used with -l".into());
@@ -104,7 +104,7 @@ impl Args {
 
     fn target(&mut self, name: &str) -> Applied {
         match name.strip_prefix("spirv1.").map(str::parse) {
-            Some(Ok(minor @ 0..=6)) => set(&mut self.options.glsl.spirv_version, Some(minor)),
+            Some(Ok(minor @ 0..=6)) => set(&mut self.options.spirv_version, Some(minor)),
             Some(_) => Err("expected spirv1.0 to spirv1.6".into()),
             None => {
                 let client = Client::from_name(name)?;
@@ -234,7 +234,7 @@ pub const FLAGS: &[Flag<Args>] = &[
     ("--hlsl-offsets", "Pack block members as HLSL does", |a, _, _| set(&mut a.options.glsl.hlsl_offsets, true)),
     ("--auto-sampled-textures", "Make textures combined image samplers, and drop samplers", |a, _, _| set(&mut a.options.glsl.combine_samplers, true)),
     ("--nan-clamp", "min, max and clamp prefer the operand that is not NaN", |a, _, _| set(&mut a.options.glsl.nan_clamp, true)),
-    ("--discard-is-terminate", "discard ends the invocation", |a, _, _| set(&mut a.options.glsl.discard_terminates, true)),
+    ("--discard-is-terminate", "discard ends the invocation", |a, _, _| set(&mut a.options.discard_terminates, true)),
     ("--quiet", "Do not print the names of the inputs", |a, _, _| set(&mut a.quiet, true)),
     ("-s", "Do not print errors", |a, _, _| set(&mut a.silent, true)),
     ("-w | --suppress-warnings", "Hide warnings", |a, _, _| set(&mut a.warnings, Warnings::Hidden)),

@@ -9,8 +9,10 @@ use glisten_base::{Code, Diagnostic, HashSet, Severity, Sources, Span};
 use glisten_caps::{
     Atom, AtomSet, Client, Limits, Platform, Profile, RequirementId, Stage, Stages, Vocabulary,
 };
-use glisten_glsl::{Program, Selection};
+use glisten_glsl::{LowerOptions, Program, Roots, Selection};
+use glisten_grammar::Capability;
 use glisten_ir::{DemandKind, FuncId, Module};
+use glisten_spirv::Forms;
 pub(crate) use inference::{Inference, Scope};
 use inference::{Use, What};
 pub(crate) use limits::excesses;
@@ -86,8 +88,18 @@ impl<'a> Goal<'a> {
         program.select(&self.profile.atoms, program.stage())
     }
 
-    pub fn lowering_version(&self) -> u8 {
-        lowering_version(&self.profile)
+    /// The forms in which a shader is checked against this profile.
+    pub fn forms(&self, options: &Options) -> Forms {
+        let atoms = &self.profile.atoms;
+        if !atoms.contains(Atom::spirv) {
+            return SOURCE_FORMS;
+        }
+        let lacks_demotion = options.platform.is_some()
+            && !atoms.contains(Atom::capability(Capability::DemoteToHelperInvocation));
+        Forms {
+            version: self.profile.spirv_version(),
+            discard_terminates: options.discard_terminates || lacks_demotion,
+        }
     }
 
     /// Leaves the raised profile in the module's header. `version` is that of a module that came as SPIR-V.
@@ -288,15 +300,23 @@ impl<'a> Goal<'a> {
     }
 }
 
-/// The version of SPIR-V in whose forms a shader is lowered for a profile.
-fn lowering_version(profile: &Profile) -> u8 {
-    // The first that has storage buffers as a class of their own.
-    const FOR_SOURCE: u8 = 3;
-    if profile.atoms.contains(Atom::spirv) {
-        profile.spirv_version()
-    } else {
-        FOR_SOURCE
-    }
+/// What the source languages start from: the first version with storage buffers as a class of their own.
+const SOURCE_FORMS: Forms = Forms {
+    version: 3,
+    discard_terminates: true,
+};
+
+/// Lowers functions for their own sake. The entry point's own lowering reports what is wrong in reached code.
+pub(crate) fn lower_roots(program: &Program, selection: Selection, roots: Roots) -> Module {
+    let options = LowerOptions {
+        selection,
+        roots,
+        ..LowerOptions::default()
+    };
+    let mut module = glisten_glsl::lower(program, &options, &mut Vec::new());
+
+    _ = glisten_spirv::legalize(&mut module, SOURCE_FORMS);
+    module
 }
 
 /// The functions that lowering made for their own sake, each with its demand.

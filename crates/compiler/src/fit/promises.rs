@@ -4,12 +4,12 @@
 
 use glisten_base::{Code, Diagnostic, HashMap, HashSet, Sources};
 use glisten_caps::{Atom, AtomSet, Client, Conjunction, Platform, Profile, Stage, Vocabulary};
-use glisten_glsl::{self as glsl, LowerOptions, Program, Roots};
+use glisten_glsl::{Program, Roots};
 use glisten_ir::{DemandKind, Module};
 use glisten_targets::{FeatureUse, languages};
 
 use super::inference::What;
-use super::{Chains, Inference, Scope, roots, wording};
+use super::{Chains, Inference, Scope, lower_roots, roots, wording};
 
 pub fn check_promises(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
     let mut ways: Vec<Conjunction> = program
@@ -31,14 +31,7 @@ pub fn check_promises(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
             let module = modules
                 .entry(program.select(&atoms, stage))
                 .or_insert_with_key(|selection| {
-                    let options = LowerOptions {
-                        spirv_version: 3,
-                        selection: selection.clone(),
-                        roots: Roots::Promised,
-                        ..LowerOptions::default()
-                    };
-                    // The entry point's own lowering reports what is wrong in reached code.
-                    glsl::lower(program, &options, &mut Vec::new())
+                    lower_roots(program, selection.clone(), Roots::Promised)
                 });
             let world = World {
                 module,

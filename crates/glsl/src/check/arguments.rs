@@ -1,7 +1,8 @@
 //! Passes the arguments of a resolved call, and checks what their parameters ask beyond a type.
 
 use glisten_base::Span;
-use glisten_caps::GlslExtension::*;
+use glisten_caps::{Atom, GlslExtension::*};
+use glisten_grammar::Capability;
 use glisten_ir::{ConstId, Op, Scalar, SmallVec};
 
 use super::Checker;
@@ -327,29 +328,11 @@ impl Checker<'_> {
             _ => &Gate::OPEN,
         };
         self.require(gate, span, format_args!("`{}` on this type", row.name));
-        let is_too_old = self.program.dialect.client.is_some()
-            && self.options.lacks_spirv(3, &self.program.dialect);
-        self.forbid(
-            is_too_old,
+        self.program.mention(
+            Atom::capability(Capability::GroupNonUniform),
+            row.name,
             span,
-            format_args!(
-                "`{}` needs SPIR-V 1.3: compile for Vulkan 1.1 or later",
-                row.name
-            ),
         );
-        let broadcasts = matches!(
-            row.ops[0],
-            Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
-        );
-        if broadcasts
-            && self.options.lacks_spirv(5, &self.program.dialect)
-            && self.constant(args[1]).is_none()
-        {
-            self.error(
-                self.expr(args[1]).span,
-                "before SPIR-V 1.5, the invocation to broadcast from must be a constant",
-            );
-        }
     }
 
     fn fold_builtin(

@@ -65,23 +65,14 @@ impl Attributes {
         last.into_iter().collect()
     }
 
-    /// The mask and its parameters, without the hints that this version of SPIR-V lacks.
-    pub fn repeat(&self, spirv_version: u8) -> Control {
+    /// A loop's mask and its parameters.
+    pub fn repeat(&self) -> Control {
         let hint = |&(effect, value, _): &(Effect, u32, Span)| match effect {
             Effect::Loop(bit) => Some((bit, None)),
             Effect::LoopCount(bit, _) => Some((bit, Some(value))),
             _ => None,
         };
-        let exists = |bit: LoopControl| {
-            bit.info()
-                .is_some_and(|row| row.availability.since <= Some(spirv_version))
-        };
-        let mut hints: std::collections::BTreeMap<_, _> = self
-            .0
-            .iter()
-            .filter_map(hint)
-            .filter(|hint| exists(hint.0))
-            .collect();
+        let mut hints: std::collections::BTreeMap<_, _> = self.0.iter().filter_map(hint).collect();
         // SPIR-V forbids contrary hints. The one that promises less stays.
         for (kept, dropped) in [
             (LoopControl::DontUnroll, LoopControl::Unroll),

@@ -1,7 +1,8 @@
 //! Interface blocks.
 
 use glisten_base::{Span, Symbol};
-use glisten_caps::{GlslExtension::*, Stage};
+use glisten_caps::{Atom, GlslExtension::*, Stage};
+use glisten_grammar::Extension;
 
 use super::scope::Entity;
 use super::{Checker, Parsed};
@@ -244,10 +245,11 @@ impl Checker<'_> {
             span,
             "a fragment shader has no output blocks",
         );
-        let too_old = storage == Storage::Shared
-            && self.program.dialect.client.is_some()
-            && self.options.lacks_spirv(4, &self.program.dialect);
-        self.forbid(too_old, span, "a `shared` block needs SPIR-V 1.4");
+        if storage == Storage::Shared {
+            let atom = Atom::extension(Extension::SPV_KHR_workgroup_memory_explicit_layout);
+            self.program
+                .mention(atom, EXT_shared_memory_block.name(), span);
+        }
         for item in &qualifiers.layout {
             let needed = match item.id {
                 Layout::PushConstant => Storage::Uniform,

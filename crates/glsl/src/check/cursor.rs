@@ -1,13 +1,14 @@
 //! Moves through the tokens, and gets back on track after a syntax error.
 
 use glisten_base::{Span, Symbol, limits};
-use glisten_caps::GlslExtension;
+use glisten_caps::{Atom, GlslExtension};
+use glisten_grammar::Extension;
 
 use super::{Abort, Checker, Parsed};
 
 use crate::builtins::{Keyword, Word, classify};
-use crate::dialect::{Gate, implied_extensions};
-use crate::preprocess::{Behavior, Directive, Punct, Token, TokenKind};
+use crate::dialect::{Apis, Behavior, Gate, implied_extensions};
+use crate::preprocess::{Directive, Punct, Token, TokenKind};
 
 impl Checker<'_> {
     #[inline]
@@ -55,7 +56,10 @@ impl Checker<'_> {
     fn directive(&mut self, index: u32) {
         match self.directives[index as usize] {
             Directive::Extension(Some(extension), behavior) => {
-                self.set_extension(extension, behavior)
+                self.set_extension(extension, behavior);
+                if behavior != Behavior::Disable {
+                    self.mention_extension(extension);
+                }
             }
             Directive::Extension(None, behavior) => {
                 for &e in GlslExtension::ALL {
@@ -66,10 +70,28 @@ impl Checker<'_> {
         }
     }
 
+    fn mention_extension(&mut self, extension: GlslExtension) {
+        let counterpart = match extension {
+            GlslExtension::EXT_mesh_shader => Extension::SPV_EXT_mesh_shader,
+            GlslExtension::EXT_ray_tracing => Extension::SPV_KHR_ray_tracing,
+            GlslExtension::NV_ray_tracing_motion_blur => Extension::SPV_NV_ray_tracing_motion_blur,
+            _ => return,
+        };
+        let span = self.peek().span;
+        self.require(
+            &Gate::OPEN.for_apis(Apis::Spirv),
+            span,
+            format_args!("`{}`", extension.name()),
+        );
+        self.program
+            .mention(Atom::extension(counterpart), extension.name(), span);
+    }
+
     fn set_extension(&mut self, extension: GlslExtension, behavior: Behavior) {
         self.program.dialect.set_extension(extension, behavior);
         if behavior == Behavior::Disable {
-            (self.words, self.literals) = Default::default();
+            self.words = Default::default();
+            self.literals = Default::default();
         }
         for &extension in [extension].iter().chain(implied_extensions(extension)) {
             if matches!(behavior, Behavior::Enable | Behavior::Require) {

@@ -10,25 +10,6 @@ use crate::builtins::{Keyword, Word};
 use crate::preprocess::{Punct, Token, TokenKind};
 use crate::tree::*;
 
-/// How tightly a binary operator binds, from 1 up.
-pub(crate) fn precedence(operator: Punct) -> Option<u8> {
-    use Punct::*;
-    Some(match operator {
-        OrOr => 1,
-        XorXor => 2,
-        AndAnd => 3,
-        Or => 4,
-        Xor => 5,
-        And => 6,
-        Equal | NotEqual => 7,
-        Less | Greater | LessEqual | GreaterEqual => 8,
-        Shl | Shr => 9,
-        Plus | Minus => 10,
-        Star | Slash | Percent => 11,
-        _ => return None,
-    })
-}
-
 /// The binary operator within an assignment operator; `Assign` for itself.
 fn assigning(operator: Punct) -> Option<Punct> {
     use Punct::*;
@@ -103,7 +84,7 @@ impl Checker<'_> {
     pub(super) fn binary_chain(&mut self, lowest: u8) -> Parsed<ExprId> {
         let left = self.prefixed()?;
         match self.peek().kind {
-            TokenKind::Punct(operator) if precedence(operator) >= Some(lowest) => {
+            TokenKind::Punct(operator) if operator.precedence() >= Some(lowest) => {
                 self.operators(left, lowest)
             }
             _ => Ok(left),
@@ -112,7 +93,7 @@ impl Checker<'_> {
 
     fn operators(&mut self, mut left: ExprId, lowest: u8) -> Parsed<ExprId> {
         while let TokenKind::Punct(operator) = self.peek().kind
-            && let Some(level) = precedence(operator).filter(|&level| level >= lowest)
+            && let Some(level) = operator.precedence().filter(|&level| level >= lowest)
         {
             let span = self.advance().span;
             let right = self.binary_chain(level + 1)?;

@@ -4,7 +4,6 @@ use glisten_caps::Atom;
 use glisten_grammar::{Capability, MemoryModel};
 use glisten_ir::{Class, Op, Operand, Scalar, SmallVec};
 
-use super::expression::precedence;
 use super::{Checker, Parsed};
 
 use crate::preprocess::Punct;
@@ -90,7 +89,7 @@ impl Checker<'_> {
             } else {
                 // A comparison would take the closing bracket for its own.
                 let arg =
-                    this.nested(|this| this.binary_chain(precedence(Punct::Shl).unwrap_or(1)))?;
+                    this.nested(|this| this.binary_chain(Punct::Shl.precedence().unwrap_or(1)))?;
                 let constant = this
                     .constant(arg)
                     .filter(|_| this.ty(arg).is_integer_scalar() || this.ty(arg) == Ty::BOOL);

@@ -2,6 +2,7 @@
 
 use glisten_base::{Span, Symbol};
 use glisten_ir::{ConstId, Number, Scalar};
+use glisten_preprocess::parse_integer;
 
 use super::Checker;
 use crate::builtins::literal_suffix;
@@ -13,29 +14,6 @@ pub(super) struct Literal {
     scalar: Scalar,
     /// As a `double`, for a `float` that has more digits than it can hold.
     unrounded: Option<ConstId>,
-}
-
-/// A decimal, octal or hexadecimal integer, and the suffix after it.
-pub(crate) fn parse_integer(text: &str) -> Option<(u64, &str)> {
-    let (radix, body) = match text.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
-        [b'0', ..] => (8, text),
-        _ => (10, text),
-    };
-    let mut value = 0u64;
-    let mut length = 0;
-    // An 8 or 9 is no suffix, so it makes an octal number invalid.
-    for digit in body
-        .bytes()
-        .map_while(|byte| char::from(byte).to_digit(radix.max(10)))
-    {
-        value = value
-            .checked_mul(radix.into())
-            .filter(|_| digit < radix)?
-            .checked_add(digit.into())?;
-        length += 1;
-    }
-    (length > 0).then(|| (value, &body[length..]))
 }
 
 fn parse_float(text: &str) -> Option<(f64, &str)> {

@@ -48,14 +48,13 @@ mod usage;
 mod variable;
 mod varying;
 
-pub(crate) use expression::precedence;
 use glisten_base::{Diagnostic, HashMap, SideTable, Span, Symbol};
 use glisten_caps::Stage;
-pub(crate) use literal::parse_integer;
+
 pub(crate) use scope::Entity;
 
 use crate::builtins::Word;
-use crate::dialect::{Extensions, Gate};
+use crate::dialect::{Behavior, Extensions, Gate};
 use crate::preprocess::{Directive, Token, TokenKind, Unit};
 use crate::tree::*;
 use crate::{Options, Session};
@@ -65,7 +64,7 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
     let mut ever = program.dialect;
     for directive in &unit.directives {
         if let Directive::Extension(Some(extension), _) = *directive {
-            ever.set_extension(extension, crate::preprocess::Behavior::Enable);
+            ever.set_extension(extension, Behavior::Enable);
         }
     }
     // Room for the names that checking adds, such as the members of built-in blocks.

@@ -73,16 +73,9 @@ impl Checker<'_> {
                 .modes
                 .add(glisten_grammar::ExecutionMode::Shader64BitIndexingEXT, &[]),
             ["use_variable_pointers"] => {
-                self.forbid(
-                    self.options.lacks_spirv(3, &self.program.dialect),
-                    span,
-                    "variable pointers need SPIR-V 1.3",
-                );
-                self.program
-                    .module
-                    .header
-                    .declared
-                    .insert(Atom::capability(Capability::VariablePointers));
+                let atom = Atom::capability(Capability::VariablePointers);
+                self.program.mention(atom, "use_variable_pointers", span);
+                self.program.module.header.declared.insert(atom);
             }
             _ => {}
         }

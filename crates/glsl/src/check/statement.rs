@@ -106,7 +106,7 @@ impl Checker<'_> {
                 self.inner_scope(|this| this.switch(attributes.selection()))?
             }
             Some(Word::Keyword(keyword @ (Keyword::For | Keyword::While | Keyword::Do))) => {
-                let control = attributes.repeat(self.options.spirv_version());
+                let control = attributes.repeat();
                 return self.inner_scope(|this| this.repeat(keyword, control, out));
             }
             Some(Word::Keyword(
@@ -381,9 +381,7 @@ impl Checker<'_> {
                 let op = match keyword {
                     Keyword::Terminate(op) => op,
                     Keyword::Demote => Op::DemoteToHelperInvocation,
-                    _ if self.options.spirv_version() < 6 => Op::Kill,
-                    _ if self.options.discard_terminates => Op::TerminateInvocation,
-                    _ => Op::DemoteToHelperInvocation,
+                    _ => glisten_ir::ops::DISCARD,
                 };
                 let is_ray = matches!(op, Op::TerminateRayKHR | Op::IgnoreIntersectionKHR);
                 let word = self.sources.text(span);

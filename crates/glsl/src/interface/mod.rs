@@ -1,10 +1,9 @@
 //! Completes a linked stage's interface: what only the whole stage can check, size or number.
 
 mod gathered;
-mod numbering;
+mod locations;
 
 pub use gathered::unify_gathered_blocks;
-pub(crate) use numbering::live_globals;
 
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::{GlslExtension, Stage};
@@ -30,7 +29,9 @@ pub fn finish(program: &mut Program, options: &Options, diagnostics: &mut Vec<Di
     diagnostics.extend(problems.into_iter().map(|(span, message)| {
         Diagnostic::error(if span.is_none() { entry } else { span }, message)
     }));
-    numbering::assign(program, options, diagnostics);
+    if options.numbering.auto_locations && program.dialect.client.is_some() {
+        locations::assign(program, options);
+    }
 }
 
 type Problems = Vec<(Span, String)>;

@@ -4,7 +4,7 @@ use glisten_caps::Stage;
 
 use super::matching::Declared;
 use super::stages::feeds;
-use crate::interface::live_globals;
+
 use crate::tree::*;
 
 /// Takes the linked stages of one pipeline.
@@ -26,7 +26,7 @@ pub fn drop_unread_varyings(programs: &mut [Program]) {
         if !is_private || !writer.captures.is_empty() || reader.is_passthrough() {
             continue;
         }
-        let live = live_globals(reader);
+        let live = reader.live_globals();
         let (read, unread): (Vec<VarId>, _) =
             varyings(reader, Storage::In).partition(|&id| live[id]);
         let is_read = |&output: &VarId| {

@@ -108,6 +108,9 @@ fn preferred(program: &Program) -> AtomSet {
     {
         prefer(Extension::SPV_KHR_ray_tracing);
     }
+    if program.use_storage_buffer || program.extensions_used.contains(EXT_descriptor_heap) {
+        prefer(Extension::SPV_KHR_storage_buffer_storage_class);
+    }
     let mut core = Vec::new();
     for extension in program.extensions_used.iter() {
         match extension {

@@ -2,6 +2,7 @@
 
 use glisten_caps::{Client, GlslExtension, Stage};
 use glisten_grammar::{BuiltIn, Decoration, MemoryModel, StorageClass};
+use glisten_ir::passes::{Resource, number_bindings};
 use glisten_ir::{self as ir, Decorations, Global, GlobalId, Module, TypeKind, Value};
 
 use super::{Binding, Shared};
@@ -72,6 +73,58 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
     interface
 }
 
+/// Gives each resource its set and its binding. What the shader and the options leave open is 0.
+pub(super) fn number(shared: &mut Shared, module: &mut Module) {
+    let program = shared.program;
+    let client = program.dialect.client.unwrap_or(Client::OpenGl);
+    let descriptors = || {
+        program
+            .globals
+            .iter()
+            .filter_map(|&id| match shared.bindings[id] {
+                Some(Binding::Pointer(Value::Global(global)))
+                    if program.vars[id].qualifiers.is_descriptor() =>
+                {
+                    Some((id, global))
+                }
+                _ => None,
+            })
+    };
+    if !program.numbering.is_idle() {
+        let live = program.live_globals();
+        let resources = descriptors()
+            .filter(|&(id, _)| !program.is_dropped(&program.vars[id]))
+            .map(|(id, global)| Resource {
+                global,
+                is_live: live[id],
+            });
+        let numbered = number_bindings(
+            module,
+            resources.collect(),
+            &program.numbering,
+            program.stage(),
+            client,
+        );
+        shared.diagnostics.extend(numbered.err());
+    }
+    for (id, global) in descriptors() {
+        let ty = program.vars[id].ty;
+        let is_resource = program.is_block(ty)
+            || program.types.has_opaque(ty)
+            || matches!(program.types.without_arrays(ty), Ty::Spirv(_));
+        let Global {
+            class, decorations, ..
+        } = &mut module.globals[global];
+        let has_sets = client != Client::OpenGl || *class != StorageClass::AtomicCounter;
+        if is_resource && has_sets && !decorations.has(Decoration::DescriptorSet) {
+            decorations.add(Decoration::DescriptorSet, &[0]);
+        }
+        if is_resource && !decorations.has(Decoration::Binding) {
+            decorations.add(Decoration::Binding, &[0]);
+        }
+    }
+}
+
 /// Under the Vulkan memory model, accesses say what these decorations would.
 pub(super) fn fit_memory_model(module: &mut Module) {
     if module.header.memory_model == Some(MemoryModel::Vulkan) {
@@ -108,14 +161,8 @@ fn storage_class(shared: &Shared, var: &Var) -> StorageClass {
         }
         Storage::Uniform if !program.is_block(var.ty) => StorageClass::UniformConstant,
         Storage::Buffer if has(Layout::ShaderRecord) => StorageClass::ShaderRecordBufferKHR,
-        Storage::Buffer
-            if shared.options.spirv_version >= 3
-                || program.use_storage_buffer
-                || has(Layout::DescriptorHeap) =>
-        {
-            StorageClass::StorageBuffer
-        }
-        Storage::Uniform | Storage::Buffer => StorageClass::Uniform,
+        Storage::Buffer => StorageClass::StorageBuffer,
+        Storage::Uniform => StorageClass::Uniform,
         Storage::ResourceHeap | Storage::SamplerHeap => StorageClass::UniformConstant,
         Storage::Shared => StorageClass::Workgroup,
         Storage::RayPayload => StorageClass::RayPayloadKHR,
@@ -185,19 +232,7 @@ fn pointee(
                 }
                 block
             };
-            let is_old_record =
-                class == StorageClass::ShaderRecordBufferKHR && shared.options.spirv_version < 3;
-            let old_style = (class == StorageClass::Uniform
-                && qualifiers.storage == Storage::Buffer)
-                || is_old_record;
-            block.decorations.add(
-                if old_style {
-                    Decoration::BufferBlock
-                } else {
-                    Decoration::Block
-                },
-                &[],
-            );
+            block.decorations.add(Decoration::Block, &[]);
             module.types.add_struct(block)
         }
         _ => types.with_format(module, ty, qualifiers.format()),
@@ -270,7 +305,6 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
                 | BuiltIn::SMIDNV
         ) || (BuiltIn::SubgroupEqMask..=BuiltIn::SubgroupLtMask).contains(&built_in);
         let changes = match built_in {
-            BuiltIn::HelperInvocation => shared.options.spirv_version >= 6,
             BuiltIn::RayTmaxKHR => stage == Stage::Intersection,
             _ => moves && RAY_STAGES.contains(stage),
         };
@@ -281,18 +315,7 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
         Decoration::Invariant,
         &[],
     );
-    let is_resource = qualifiers.is_descriptor()
-        && (program.is_block(var.ty)
-            || program.types.has_opaque(var.ty)
-            || matches!(element, Ty::Spirv(_)));
-    add(
-        is_resource
-            && (program.dialect.client != Some(Client::OpenGl)
-                || class != StorageClass::AtomicCounter),
-        Decoration::DescriptorSet,
-        &[0],
-    );
-    add(is_resource, Decoration::Binding, &[0]);
+
     add(
         class == StorageClass::AtomicCounter,
         Decoration::Offset,

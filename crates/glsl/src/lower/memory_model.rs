@@ -179,10 +179,7 @@ impl Lowering<'_, '_> {
             (coherence.scope.is_some(), publish),
             (coherence.is_non_private, ImageOperands::NonPrivateTexel),
             (coherence.is_volatile, ImageOperands::VolatileTexel),
-            (
-                coherence.is_non_temporal && self.spirv_version() >= 6,
-                ImageOperands::Nontemporal,
-            ),
+            (coherence.is_non_temporal, ImageOperands::Nontemporal),
         ];
         (
             bits.iter()

@@ -45,8 +45,7 @@ pub enum Roots {
 pub struct LowerOptions {
     pub selection: Selection,
     pub roots: Roots,
-    /// The minor version of SPIR-V whose forms may be used.
-    pub spirv_version: u8,
+
     /// What the entry point is called in the module.
     pub entry_name: String,
     /// Gives every local a variable, so that a debugger can show it.
@@ -105,6 +104,7 @@ fn lower_onto(
     shared.define_references(&mut module);
     let interface = globals::declare(&mut shared, &mut module);
 
+    globals::number(&mut shared, &mut module);
     depth_textures::mark(&shared, &mut module);
     let entry = program
         .entry
@@ -214,10 +214,6 @@ pub struct Lowering<'a, 's> {
 impl Lowering<'_, '_> {
     pub fn plain(&mut self, ty: Ty) -> ir::Type {
         self.program.types.plain(self.b.module, ty)
-    }
-
-    pub fn spirv_version(&self) -> u8 {
-        self.shared.options.spirv_version
     }
 
     pub fn u32(&mut self, value: u32) -> Value {

@@ -305,11 +305,11 @@ impl Lowering<'_, '_> {
             return self.b.op(Op::Bitcast, to, &[low]);
         } else if self.component(to).is_some() {
             return self.convert_to(value, to);
-        } else if self.spirv_version() >= 4 && self.same_leaves(from, to) {
+        } else if self.same_leaves(from, to) {
             return self.b.op(Op::CopyLogical, to, &[value]);
         }
         let Some(count) = self.b.module.part_count(to) else {
-            let message = "before SPIR-V 1.4, an array sized by a specialization constant cannot be copied whole to or from a block";
+            let message = "an array of booleans that a specialization constant sizes cannot be copied whole to or from a block";
             self.shared
                 .diagnostics
                 .push(Diagnostic::error(self.b.span, message));

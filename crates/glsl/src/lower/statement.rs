@@ -171,7 +171,7 @@ impl Lowering<'_, '_> {
             &Stmt::Leave(op, span) => {
                 self.b.span = span;
                 self.b.op(op, Type::VOID, &[]);
-                if op != Op::DemoteToHelperInvocation {
+                if !matches!(op, Op::DemoteToHelperInvocation | ir::ops::DISCARD) {
                     self.b.exit(Target::Unreachable, &[]);
                 }
             }

@@ -1,55 +1,15 @@
-//! The preprocessor: from a file and its includes to one list of tokens.
+//! GLSL as a dialect of the preprocessor: its directives, its macros, and what each version forbids.
 
-mod condition;
-mod directives;
-mod input;
-mod lexer;
-mod listing;
-mod macros;
 mod predefined;
-mod replay;
-mod token;
 mod version;
 
-use std::sync::Arc;
+use glisten_base::{Diagnostic, FileId, Interner, Span};
+use glisten_caps::{GlslExtension as Ext, Stage};
+use glisten_preprocess::{self as preprocess, Construct, Context, Line, Outcome, Switches};
+pub use glisten_preprocess::{Punct, Token, TokenKind};
 
-use glisten_base::{Diagnostic, File, FileId, HashSet, Interner, SideTable, Span, Symbol};
-use glisten_caps::{GlslExtension, Stage};
-use input::Input;
-use lexer::Lexer;
-use replay::Replay;
-pub use replay::TokenCache;
-pub use token::{Punct, Token, TokenKind};
-
-use crate::dialect::{Dialect, Gate};
-use crate::{Session, Version};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IncludeKind {
-    /// `#include "name"`
-    Quoted,
-    /// `#include <name>`
-    Angled,
-}
-
-#[derive(Clone, Debug)]
-pub struct Include {
-    /// What messages call the file, and what is given as `from` for its own includes.
-    pub name: Arc<str>,
-    /// The same for every way to name the file.
-    pub identity: Arc<str>,
-    pub text: Arc<str>,
-}
-
-pub trait Includer {
-    /// Finds the file that `from` includes as `name`, or says why it cannot.
-    fn include(&self, name: &str, kind: IncludeKind, from: &str) -> Result<Include, String>;
-
-    /// Where files are kept as tokens, if more compiles are likely to read the same ones.
-    fn token_cache(&self) -> Option<&TokenCache> {
-        None
-    }
-}
+use crate::dialect::{Behavior, Dialect, Gate, NEVER};
+use crate::{Options, Session, Version};
 
 /// A preprocessed compilation unit.
 pub struct Unit {
@@ -65,33 +25,8 @@ pub struct Unit {
 #[derive(Clone, Debug)]
 pub enum Directive {
     /// `None` stands for `all`.
-    Extension(Option<GlslExtension>, Behavior),
+    Extension(Option<Ext>, Behavior),
     Pragma(Vec<Token>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Behavior {
-    Require,
-    Enable,
-    Warn,
-    Disable,
-}
-
-pub fn preprocess(session: &mut Session, names: &mut Interner, stage: Stage, file: FileId) -> Unit {
-    let mut this = Preprocessor::run(session, names, stage, file, None);
-    this.check_version();
-    // An editor still needs the names of a shader that lacks an include.
-    if this.gave_up || this.incomplete && !this.session.options.indexes {
-        this.tokens.drain(..this.tokens.len() - 1);
-    }
-    let version = this.dialect.version;
-    let is_incomplete = this.incomplete;
-    Unit {
-        version,
-        tokens: this.tokens,
-        directives: this.directives,
-        is_incomplete,
-    }
 }
 
 /// A unit after preprocessing alone.
@@ -101,305 +36,207 @@ pub struct Listing {
     pub stage: Option<Stage>,
 }
 
+pub fn preprocess(session: &mut Session, names: &mut Interner, stage: Stage, file: FileId) -> Unit {
+    let mut glsl = Glsl::new(session, stage, file);
+    let mut output = preprocess::preprocess(context(session, &mut glsl, names), file);
+    if !output.passed_limit {
+        session.diagnostics.extend(glsl.check_version());
+    }
+    // An editor still needs the names of a shader that lacks an include.
+    if output.passed_limit || (output.lacks_include && !session.options.indexes) {
+        output.tokens.drain(..output.tokens.len() - 1);
+    }
+    Unit {
+        is_incomplete: output.passed_limit || output.lacks_include,
+        version: glsl.dialect.version,
+        tokens: output.tokens,
+        directives: glsl.directives,
+    }
+}
+
 pub fn list(session: &mut Session, stage: Stage, file: FileId) -> Listing {
-    let mut names = Interner::default();
-    let this = Preprocessor::run(session, &mut names, stage, file, Some(Vec::new()));
-    let text = listing::list(
-        &this.tokens,
-        &this.echoes.unwrap_or_default(),
-        this.session.sources,
-        this.names,
-    );
+    let mut glsl = Glsl::new(session, stage, file);
+    let text = preprocess::list(context(session, &mut glsl, &mut Interner::default()), file);
     Listing {
         text,
-        stage: this.named_stage,
+        stage: glsl.named_stage,
+    }
+}
+
+fn context<'a>(
+    session: &'a mut Session,
+    glsl: &'a mut Glsl,
+    names: &'a mut Interner,
+) -> Context<'a> {
+    Context {
+        dialect: glsl,
+        includer: session.includer,
+        macros: &session.options.macros,
+        preamble: &session.options.preamble,
+        names,
+        sources: session.sources,
+        diagnostics: session.diagnostics,
     }
 }
 
 const CORE_CONTINUATIONS: Gate = Gate::since(420, 300);
-const CONTINUATIONS: Gate = CORE_CONTINUATIONS.or(&[GlslExtension::ARB_shading_language_420pack]);
+const CONTINUATIONS: Gate = CORE_CONTINUATIONS.or(&[Ext::ARB_shading_language_420pack]);
+const HASH_OPERATORS: Gate = Gate::since(130, NEVER);
+const INCLUDES: Gate = Gate::extension(&[
+    Ext::GOOGLE_include_directive,
+    Ext::ARB_shading_language_include,
+]);
+const FILE_NAMES: Gate = Gate::extension(&[
+    Ext::GOOGLE_cpp_style_line_directive,
+    Ext::ARB_shading_language_include,
+]);
 
-/// The most tokens for which room is made ahead. A long file is mostly groups that are skipped.
-const MOST_RESERVED: usize = 6000;
-
-struct Preprocessor<'a, 's> {
-    session: &'a mut Session<'s>,
-    names: &'a mut Interner,
+struct Glsl<'a> {
+    options: &'a Options,
     /// As it stands at the current line.
     dialect: Dialect,
     version_span: Span,
     named_stage: Option<Stage>,
-    tokens: Vec<Token>,
     directives: Vec<Directive>,
-    /// `None` unless a listing is being made.
-    echoes: Option<Vec<listing::Echo>>,
-    inputs: Vec<Input>,
-    conditions: Vec<directives::Condition>,
-    macros: SideTable<Symbol, macros::Slot>,
-    /// Tokens to read before the file's, the next one last.
-    pending: Vec<Token>,
-    /// The room that the tokens of the last directive took, and those of the last macro.
-    spare_line: Vec<Token>,
-    spare_body: Vec<Token>,
-    /// The name and the last token of the latest use of a macro.
-    latest_use: [Span; 2],
-    /// How many tokens macros have made.
-    expanded: usize,
-    /// How many macro arguments are being expanded.
-    nesting: u32,
-    included_once: HashSet<Arc<str>>,
-    /// Text is missing, so checking the rest would only report what follows from that.
-    incomplete: bool,
-    /// A limit was passed, so the rest of the unit is dropped.
-    gave_up: bool,
 }
 
-impl<'a, 's> Preprocessor<'a, 's> {
-    fn run(
-        session: &'a mut Session<'s>,
-        names: &'a mut Interner,
-        stage: Stage,
-        file: FileId,
-        echoes: Option<Vec<listing::Echo>>,
-    ) -> Self {
-        let options = session.options;
-        let source = &session.sources.files[file];
-        let name = source.name.clone();
-        let start = source.start;
-        let mut this = Preprocessor {
-            tokens: Vec::new(),
-            session,
-            names,
-            dialect: Dialect::new(stage, options),
+impl preprocess::Dialect for Glsl<'_> {
+    fn opening_directive(&self) -> Option<&'static str> {
+        Some("version")
+    }
+
+    fn predefined(&self, name: &str) -> Option<u32> {
+        predefined::value(&self.dialect, name)
+    }
+
+    fn switches(&self) -> Switches {
+        Switches {
+            numbers_next_line: self.dialect.allows(&Gate::since(330, 100)),
+            names_files: self.dialect.allows(&FILE_NAMES),
+            keeps_continuations: self.dialect.allows(&CORE_CONTINUATIONS),
+        }
+    }
+
+    fn objection(&self, construct: Construct, span: Span) -> Option<Diagnostic> {
+        let is_es = self.dialect.version.is_es();
+        let needs_extension = self.options.include_needs_extension;
+        let obstacle = |what: &str, gate: &Gate| {
+            (!self.dialect.allows(gate)).then(|| format!("{what} {}", self.dialect.obstacle(gate)))
+        };
+        let error = |message| Diagnostic::error(span, message);
+        let forgivable = |message| self.forgivable(span, message);
+        match construct {
+            Construct::Continuation => {
+                obstacle("a line continuation", &CONTINUATIONS).map(forgivable)
+            }
+            Construct::Quoting => obstacle("`#` in a macro", &HASH_OPERATORS).map(error),
+            Construct::Pasting => obstacle("`##`", &HASH_OPERATORS).map(error),
+            Construct::Include if needs_extension => obstacle("`#include`", &INCLUDES).map(error),
+            Construct::FileNameInLine if needs_extension => {
+                obstacle("a file name in `#line`", &FILE_NAMES).map(error)
+            }
+            Construct::DefinedFromMacro if is_es => Some(forgivable(
+                "in ESSL, `defined` cannot come from a macro".into(),
+            )),
+            Construct::UndefinedInCondition(name) if is_es => Some(error(format!(
+                "macro `{name}` is not defined, which ESSL forbids here"
+            ))),
+            Construct::ExtraToken(token) => Some(forgivable(format!(
+                "unexpected `{token}` at the end of a directive"
+            ))),
+            Construct::MacroName(name) => self.check_macro_name(name, span),
+            _ => None,
+        }
+    }
+
+    fn directive(&mut self, line: &Line, diagnostics: &mut Vec<Diagnostic>) -> Outcome {
+        let for_parser = match line.name {
+            "version" => {
+                self.version(line, diagnostics);
+                None
+            }
+            "extension" => self.extension(line, diagnostics),
+            "pragma" => self.pragma(line, diagnostics),
+            _ => return Outcome::Unknown,
+        };
+        let Some(directive) = for_parser else {
+            return Outcome::Done;
+        };
+        self.directives.push(directive);
+        Outcome::PassedOn(self.directives.len() as u32 - 1)
+    }
+
+    fn name_files(&mut self) -> &'static str {
+        self.dialect
+            .set_extension(Ext::GOOGLE_cpp_style_line_directive, Behavior::Enable);
+        "extension GL_GOOGLE_cpp_style_line_directive : enable"
+    }
+}
+
+impl<'a> Glsl<'a> {
+    fn new(session: &Session<'a>, stage: Stage, file: FileId) -> Self {
+        let start = session.sources.files[file].start;
+        Glsl {
+            options: session.options,
+            dialect: Dialect::new(stage, session.options),
             version_span: Span { start, end: start },
             named_stage: None,
             directives: Vec::new(),
-            echoes,
-            inputs: Vec::new(),
-            conditions: Vec::new(),
-            macros: SideTable::default(),
-            pending: Vec::new(),
-            spare_line: Vec::with_capacity(16),
-            spare_body: Vec::new(),
-            latest_use: [Span::NONE; 2],
-            expanded: 0,
-            nesting: 0,
-            included_once: HashSet::default(),
-            incomplete: false,
-            gave_up: false,
-        };
-        this.open(file, name);
-        this.version();
-        this.start_replay();
-        this.define_options();
-        if !options.preamble.is_empty()
-            && let Some(preamble) = this.session.sources.add(
-                "<preamble>".into(),
-                options.preamble.as_str().into(),
-                Span::NONE,
-            )
-        {
-            this.open(preamble, "".into());
         }
-        loop {
-            this.copy_plain_tokens();
-            if this.pending.is_empty() && !this.gave_up && this.input().eat_hash() {
-                this.directive();
-                continue;
-            }
-            let token = this.next_expanded();
-            this.tokens.push(token);
-            if token.kind == TokenKind::End {
-                return this;
-            }
-        }
-    }
-
-    /// Passes on the text up to the next macro or directive.
-    fn copy_plain_tokens(&mut self) {
-        while let Some(&Token {
-            kind: TokenKind::Resume(name),
-            ..
-        }) = self.pending.last()
-        {
-            self.macros[name].expanding = false;
-            self.pending.pop();
-        }
-        let Preprocessor {
-            inputs,
-            names,
-            tokens,
-            macros,
-            pending,
-            gave_up,
-            ..
-        } = self;
-        if pending.is_empty() && !*gave_up {
-            let is_plain = |name, names: &Interner| macros[name].is_no_macro(names, name);
-            if let Some(name) = inputs
-                .last_mut()
-                .expect("a file is open")
-                .copy_plain(names, tokens, is_plain)
-            {
-                pending.push(name);
-            }
-        }
-    }
-
-    fn warn(&mut self, span: Span, message: impl Into<String>) {
-        self.session
-            .diagnostics
-            .push(Diagnostic::warning(span, message));
     }
 
     /// An error that relaxed checking makes a warning.
-    fn forgivable(&mut self, span: Span, message: impl Into<String>) {
-        if self.session.options.relaxed_errors {
-            self.warn(span, message)
+    fn forgivable(&self, span: Span, message: String) -> Diagnostic {
+        if self.options.relaxed_errors {
+            Diagnostic::warning(span, message)
         } else {
-            self.error(span, message)
+            Diagnostic::error(span, message)
         }
     }
 
-    /// Reports the line continuations that the lexer has passed, where the language has none.
-    #[cold]
-    fn check_continuations(&mut self) {
-        let dialect = self.dialect;
-        let spans = std::mem::take(&mut self.input().lexer.continuations);
-        for span in spans
-            .into_iter()
-            .filter(|_| !dialect.allows(&CONTINUATIONS))
-        {
-            self.forgivable(
+    fn check_macro_name(&self, name: &str, span: Span) -> Option<Diagnostic> {
+        if self.dialect.is_enabled(Ext::EXT_spirv_intrinsics) {
+            None
+        } else if name.starts_with("GL_") {
+            Some(Diagnostic::error(
                 span,
-                format!("a line continuation {}", dialect.obstacle(&CONTINUATIONS)),
-            );
-        }
-    }
-
-    fn error(&mut self, span: Span, message: impl Into<String>) {
-        if !self.gave_up {
-            self.session
-                .diagnostics
-                .push(Diagnostic::error(span, message));
-        }
-    }
-
-    fn give_up(&mut self, span: Span, message: String) {
-        self.error(span, message);
-        (self.gave_up, self.incomplete) = (true, true);
-    }
-
-    fn open(&mut self, file: FileId, identity: Arc<str>) {
-        let source = &self.session.sources.files[file];
-        let expected = (source.text.len() / 3).min(MOST_RESERVED);
-        self.tokens
-            .reserve(expected.saturating_sub(self.tokens.len()));
-        self.names.make_room_for(expected / 7);
-        let lexer = Lexer::new(source.text.clone(), source.start);
-        self.inputs.push(Input {
-            lexer,
-            replay: None,
-            file,
-            identity,
-            at_line_start: true,
-            outer_conditions: self.conditions.len(),
-        });
-    }
-
-    /// Reads the rest of the current file from its tokens, if it has been lexed before.
-    fn start_replay(&mut self) {
-        let input = self.inputs.last_mut().expect("a file is open");
-        let File {
-            name, text, start, ..
-        } = &self.session.sources.files[input.file];
-        let lexed = self
-            .session
-            .includer
-            .token_cache()
-            .and_then(|cache| cache.get(name, text));
-        // Tokens do not show their continuations, so those must be legal whatever is disabled later.
-        input.replay = lexed
-            .filter(|lexed| !lexed.has_continuations || self.dialect.allows(&CORE_CONTINUATIONS))
-            .map(|lexed| Replay::new(lexed, *start, input.lexer.address()));
-    }
-
-    fn input(&mut self) -> &mut Input {
-        self.inputs.last_mut().expect("a file is open")
-    }
-
-    /// The next token of the current line.
-    #[inline]
-    fn lex(&mut self) -> Token {
-        let input = self.inputs.last_mut().expect("a file is open");
-        let token = input.next(self.names);
-        if token.kind == TokenKind::End && !input.lexer.continuations.is_empty() {
-            self.check_continuations();
-        }
-        token
-    }
-
-    /// The next token before macro expansion. Directives are carried out on the way.
-    #[inline]
-    fn next_raw(&mut self) -> Token {
-        loop {
-            if self.gave_up {
-                return Token::new(TokenKind::End, Span::NONE);
-            }
-            match self.pending.pop() {
-                Some(Token {
-                    kind: TokenKind::Resume(name),
-                    ..
-                }) => self.macros[name].expanding = false,
-                Some(token) => return token,
-                None => {
-                    if self.input().eat_hash() {
-                        self.directive();
-                        continue;
-                    }
-                    let token = self.lex();
-                    if token.kind != TokenKind::End {
-                        return token;
-                    }
-                    if self.input().is_done() && !self.close() {
-                        let end = self.input().address();
-                        return Token::new(TokenKind::End, Span { start: end, end });
-                    }
-                }
-            }
-        }
-    }
-
-    /// Finishes the current file, and says whether another is left.
-    fn close(&mut self) -> bool {
-        if let Some(span) = self.input().lexer.open_comment.take() {
-            self.error(span, "this comment never ends");
-        }
-        let outer = self.input().outer_conditions;
-        for condition in self.conditions.split_off(outer) {
-            let end = self.input().address();
-            let error =
-                Diagnostic::error(Span { start: end, end }, "the file ends before `#endif`");
-            self.session
-                .diagnostics
-                .push(error.note(condition.span, "the open condition"));
-        }
-        let Some(closed) = (self.inputs.len() > 1).then(|| self.inputs.pop()).flatten() else {
-            return false;
-        };
-        let sources = &self.session.sources;
-        let address = self.inputs[self.inputs.len() - 1].address();
-        if self.echoes.is_some()
-            && !sources.files[closed.file].included_at.is_none()
-            && let Some(place) = sources.locate(Span {
-                start: address,
-                end: address,
-            })
+                "macro names that start with `GL_` are reserved",
+            ))
+        } else if self.dialect.version.is_es()
+            && matches!(name, "__LINE__" | "__FILE__" | "__VERSION__")
         {
-            let line = place.line;
-            let name = format!("\"{}\"", place.name);
-            self.echo_line(line, name, Span::NONE);
+            Some(Diagnostic::error(
+                span,
+                "a predefined macro cannot be changed",
+            ))
+        } else if name.as_bytes().windows(2).any(|pair| pair == b"__") {
+            Some(Diagnostic::warning(
+                span,
+                "macro names that contain `__` are reserved",
+            ))
+        } else {
+            None
         }
-        true
+    }
+
+    /// Takes `shader_stage`, and leaves the other pragmas to the parser.
+    fn pragma(&mut self, line: &Line, diagnostics: &mut Vec<Diagnostic>) -> Option<Directive> {
+        let words: Vec<String> = line
+            .tokens
+            .iter()
+            .map(|token| token.spelling(line.names))
+            .collect();
+        let ["shader_stage", "(", word, ")"] =
+            words.iter().map(String::as_str).collect::<Vec<_>>()[..]
+        else {
+            return Some(Directive::Pragma(line.tokens.to_vec()));
+        };
+        let problem = match Stage::from_word(word) {
+            None => format!("there is no stage `{word}`"),
+            Some(stage) if *self.named_stage.get_or_insert(stage) == stage => return None,
+            Some(_) => "an earlier `#pragma shader_stage` names another stage".into(),
+        };
+        diagnostics.push(Diagnostic::error(line.tokens[2].span, problem));
+        None
     }
 }

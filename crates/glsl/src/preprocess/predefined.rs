@@ -1,61 +1,34 @@
 //! The macros that the language defines.
 
-use glisten_base::Span;
 use glisten_caps::{Client, GlslExtension, Stage};
 
-use super::Preprocessor;
-use super::directives::NAMED_LINES;
 use crate::Profile;
 use crate::dialect::{Dialect, Gate, NEVER};
 
-pub(super) enum Predefined {
-    Number(u32),
-    String(String),
-}
-
-pub(super) fn may_be_predefined(name: &str) -> bool {
-    matches!(
+pub(super) fn value(dialect: &Dialect, name: &str) -> Option<u32> {
+    // Every name of a shader comes here, and few go further.
+    if !matches!(
         name.as_bytes(),
-        [b'G', b'L', b'_', ..] | [b'_', b'_', ..] | b"VULKAN"
-    )
-}
-
-impl Preprocessor<'_, '_> {
-    /// The value of a predefined macro that is used `at` a place.
-    pub(super) fn predefined(&self, name: &str, at: Span) -> Option<Predefined> {
-        if !may_be_predefined(name) {
-            return None;
+        [b'G', b'L', b'_', ..] | b"__VERSION__" | b"VULKAN"
+    ) {
+        return None;
+    }
+    let version = dialect.version;
+    match name {
+        "__VERSION__" => Some(version.number.into()),
+        "VULKAN" => dialect.is_vulkan().then_some(100),
+        "GL_SPIRV" => (dialect.client == Some(Client::OpenGl)).then_some(100),
+        "GL_ES" => version.is_es().then_some(1),
+        "GL_es_profile" => {
+            (version.is_es() && version.number >= 300 && dialect.client.is_none()).then_some(1)
         }
-        let dialect = &self.dialect;
-        let version = self.dialect.version;
-        let place = || self.session.sources.locate(at);
-        let number = match name {
-            "__LINE__" => Some(place().map_or(0, |place| place.line)),
-            "__FILE__" => match place().map(|place| (place.name.parse(), place.name)) {
-                Some((Ok(number), _)) => Some(number),
-                Some((_, name)) if dialect.allows(&NAMED_LINES) => {
-                    return Some(Predefined::String(name.into()));
-                }
-                _ => Some(0),
-            },
-            "__VERSION__" => Some(version.number.into()),
-            "VULKAN" => dialect.is_vulkan().then_some(100),
-            "GL_SPIRV" => (dialect.client == Some(Client::OpenGl)).then_some(100),
-            "GL_ES" => version.is_es().then_some(1),
-            "GL_es_profile" => {
-                (version.is_es() && version.number >= 300 && dialect.client.is_none()).then_some(1)
-            }
-            "GL_FRAGMENT_PRECISION_HIGH" => (version.is_es() || version.number >= 130).then_some(1),
-            "GL_core_profile" => (!version.is_es() && version.number >= 150).then_some(1),
-            "GL_compatibility_profile" => {
-                (version.profile == Profile::Compatibility && version.number >= 150).then_some(1)
-            }
-            _ if name == stage_macro(dialect.stage) => (!version.is_es()).then_some(1),
-            _ => GlslExtension::from_name(name)
-                .filter(|&extension| has_macro(dialect, extension))
-                .map(|_| 1),
-        };
-        number.map(Predefined::Number)
+        "GL_FRAGMENT_PRECISION_HIGH" => (version.is_es() || version.number >= 130).then_some(1),
+        "GL_core_profile" => (!version.is_es() && version.number >= 150).then_some(1),
+        "GL_compatibility_profile" => {
+            (version.profile == Profile::Compatibility && version.number >= 150).then_some(1)
+        }
+        _ if name == stage_macro(dialect.stage) => (!version.is_es()).then_some(1),
+        _ => has_macro(dialect, GlslExtension::from_name(name)?).then_some(1),
     }
 }
 

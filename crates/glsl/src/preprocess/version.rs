@@ -3,178 +3,167 @@
 use glisten_base::{Diagnostic, Span};
 use glisten_caps::{Client, GlslExtension as Ext, Stage, Stages};
 
-use super::{Behavior, Directive, Preprocessor, Punct, Token, TokenKind};
-use crate::dialect::{Gate, NEVER};
+use glisten_preprocess::{Construct, Dialect as _, Line, Position, Punct, Token};
+
+use super::{Directive, Glsl};
+use crate::dialect::{Behavior, Gate, NEVER};
 use crate::{Profile, Version};
 
-impl Preprocessor<'_, '_> {
-    /// Reads `#version` if the unit starts with it.
-    pub(super) fn version(&mut self) {
-        let start = self.input().lexer.clone();
-        let mut is_first_line = true;
-        while !self.input().lexer.eat_hash() {
-            if self.input().lexer.is_done() || self.lex().kind != TokenKind::End {
-                return self.rewind(start);
-            }
-            is_first_line = false;
+impl Glsl<'_> {
+    pub(super) fn version(&mut self, line: &Line, diagnostics: &mut Vec<Diagnostic>) {
+        if line.position == Position::Later {
+            return diagnostics.push(Diagnostic::error(
+                line.span,
+                "`#version` must come before everything else",
+            ));
         }
-        let keyword = self.lex();
-        if keyword
-            .word()
-            .is_none_or(|word| &self.names[word] != "version")
-        {
-            return self.rewind(start);
-        }
-        let line = self.rest_of_line();
-        self.version_span = keyword.span;
-        self.echo("version", &line, keyword.span);
-        let Some(number) = line
-            .first()
-            .and_then(|token| token.spelling(self.names).parse().ok())
-        else {
-            return self.error(keyword.span, "expected a version number");
+        self.version_span = line.span;
+        let spelling = |index: usize| {
+            line.tokens
+                .get(index)
+                .map(|token| token.spelling(line.names))
         };
-        let forced = self.session.options.forced_version;
-        let written = Version::new(
-            number,
-            line.get(1)
-                .map(|token| token.spelling(self.names))
-                .as_deref(),
-        );
-        self.dialect.version = forced.unwrap_or_else(|| {
-            written.unwrap_or_else(|message| {
-                self.error(line[0].span, message);
+        let Some(number) = spelling(0).and_then(|text| text.parse().ok()) else {
+            return diagnostics.push(Diagnostic::error(line.span, "expected a version number"));
+        };
+        self.dialect.version = match (
+            self.options.forced_version,
+            Version::new(number, spelling(1).as_deref()),
+        ) {
+            (Some(version), _) | (None, Ok(version)) => version,
+            (None, Err(message)) => {
+                diagnostics.push(Diagnostic::error(line.tokens[0].span, message));
                 Version::nearest(number)
-            })
-        });
-        if !is_first_line && self.dialect.version.is_es() && number >= 300 {
-            self.warn(
-                keyword.span,
+            }
+        };
+        if line.position != Position::FirstLine && self.dialect.version.is_es() && number >= 300 {
+            diagnostics.push(Diagnostic::warning(
+                line.span,
                 "some ESSL compilers accept `#version` only on the first line",
-            );
+            ));
         }
-        self.expect_end(line.get(2..).unwrap_or_default());
+        diagnostics.extend(self.check_end(line, 2));
     }
 
-    fn rewind(&mut self, lexer: super::Lexer) {
-        let input = self.input();
-        (input.lexer, input.at_line_start) = (lexer, true);
+    /// Objects to what follows the first `count` tokens of a line.
+    fn check_end(&self, line: &Line, count: usize) -> Option<Diagnostic> {
+        let extra: &Token = line.tokens.get(count)?;
+        self.objection(
+            Construct::ExtraToken(&extra.spelling(line.names)),
+            extra.span,
+        )
     }
 
     /// Whether the unit's version can have its stage and target. Extensions count, so this comes last.
-    pub(super) fn check_version(&mut self) {
-        let dialect = self.dialect;
-        let span = self.version_span;
+    pub(super) fn check_version(&self) -> Option<Diagnostic> {
+        let dialect = &self.dialect;
         let Version { number, profile } = dialect.version;
         let (target, desktop) = match dialect.client {
             Some(Client::Vulkan { .. }) => ("Vulkan", 140),
             Some(Client::OpenGl) => ("OpenGL's SPIR-V", 330),
             None => ("", 0),
         };
+        let oldest = if profile == Profile::Es { 310 } else { desktop };
         let gate = stage_gate(dialect.stage);
-        if dialect.client.is_some() && number < if profile == Profile::Es { 310 } else { desktop } {
-            self.error(
-                span,
-                format!("{target} needs at least `#version {desktop}` or `#version 310 es`"),
-            );
+        let problem = if dialect.client.is_some() && number < oldest {
+            format!("{target} needs at least `#version {desktop}` or `#version 310 es`")
         } else if dialect.client.is_some() && profile == Profile::Compatibility {
-            self.error(span, format!("{target} has no compatibility profile"));
+            format!("{target} has no compatibility profile")
         } else if !dialect.allows(&gate) {
-            self.error(
-                span,
-                format!(
-                    "the {} stage {}",
-                    dialect.stage.name(),
-                    dialect.obstacle(&gate)
-                ),
-            );
-        }
+            format!(
+                "the {} stage {}",
+                dialect.stage.name(),
+                dialect.obstacle(&gate)
+            )
+        } else {
+            return None;
+        };
+        Some(Diagnostic::error(self.version_span, problem))
     }
 
-    pub(super) fn extension(&mut self, line: &[Token], span: Span) {
-        let [
-            name,
-            Token {
-                kind: TokenKind::Punct(Punct::Colon),
-                ..
-            },
-            behavior,
-            rest @ ..,
-        ] = line
-        else {
-            return self.error(span, "expected `#extension name : behavior`");
+    pub(super) fn extension(
+        &mut self,
+        line: &Line,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Option<Directive> {
+        let (name, behavior) = match line.tokens {
+            [name, colon, behavior, ..] if colon.is(Punct::Colon) => (name, behavior),
+            _ => {
+                diagnostics.push(Diagnostic::error(
+                    line.span,
+                    "expected `#extension name : behavior`",
+                ));
+                return None;
+            }
         };
-        self.expect_end(rest);
-        let behavior = match &*behavior.spelling(self.names) {
+        diagnostics.extend(self.check_end(line, 3));
+        let behavior = match &*behavior.spelling(line.names) {
             "require" => Behavior::Require,
             "enable" => Behavior::Enable,
             "warn" => Behavior::Warn,
             "disable" => Behavior::Disable,
             _ => {
-                return self.error(
+                diagnostics.push(Diagnostic::error(
                     behavior.span,
                     "expected `require`, `enable`, `warn` or `disable`",
-                );
+                ));
+                return None;
             }
         };
         let span = name.span;
-        let name = name.spelling(self.names);
+        let name = name.spelling(line.names);
         match (Ext::from_name(&name), behavior) {
             (Some(extension), _) => {
                 if behavior != Behavior::Disable {
-                    self.check_extension(extension, span);
+                    diagnostics.extend(self.check_extension(extension, span));
                 }
                 self.dialect.set_extension(extension, behavior);
-                self.pass_on(Directive::Extension(Some(extension), behavior), span);
+                return Some(Directive::Extension(Some(extension), behavior));
             }
             (None, Behavior::Warn | Behavior::Disable) if name == "all" => {
                 for &extension in Ext::ALL {
                     self.dialect.set_extension(extension, behavior);
                 }
-                self.pass_on(Directive::Extension(None, behavior), span);
+                return Some(Directive::Extension(None, behavior));
             }
-            (None, _) if name == "all" => self.error(span, "`all` takes only `warn` or `disable`"),
-            (None, _) => {
-                let make = if behavior == Behavior::Require {
-                    Diagnostic::error
-                } else {
-                    Diagnostic::warning
-                };
-                let mut problem = make(span, format!("extension not supported: {name}"));
-                if let Some(near) =
-                    crate::spelling::nearest(&name, Ext::ALL.iter().map(|known| known.name()))
-                {
-                    problem = problem.note(span, format!("did you mean `{near}`?"));
-                }
-                self.session.diagnostics.push(problem);
-            }
+            (None, _) if name == "all" => diagnostics.push(Diagnostic::error(
+                span,
+                "`all` takes only `warn` or `disable`",
+            )),
+            (None, _) => diagnostics.push(unknown_extension(&name, behavior, span)),
         }
+        None
     }
 
-    fn check_extension(&mut self, extension: Ext, span: Span) {
+    fn check_extension(&self, extension: Ext, span: Span) -> Option<Diagnostic> {
         const MESH: Gate =
             Gate::since(450, 320).in_stages(Stages::Mesh.or(Stages::Task).or(Stages::Fragment));
-        let (gate, rival, spirv) = match extension {
-            Ext::EXT_mesh_shader => (MESH, Some(Ext::NV_mesh_shader), 4),
-            Ext::NV_mesh_shader => (MESH, Some(Ext::EXT_mesh_shader), 0),
-            Ext::EXT_ray_tracing | Ext::NV_ray_tracing_motion_blur => (Gate::OPEN, None, 4),
-            _ => return,
+        let rival = match extension {
+            Ext::EXT_mesh_shader => Ext::NV_mesh_shader,
+            Ext::NV_mesh_shader => Ext::EXT_mesh_shader,
+            _ => return None,
         };
-        let dialect = self.dialect;
         let name = extension.name();
-        if !dialect.allows(&gate) {
-            self.error(span, format!("`{name}` {}", dialect.obstacle(&gate)));
-        } else if self.session.options.lacks_spirv(spirv, &dialect) {
-            self.error(
-                span,
-                format!("`{name}` needs a target with SPIR-V 1.{spirv} or later"),
-            );
-        } else if let Some(rival) = rival.filter(|&rival| dialect.is_enabled(rival)) {
-            self.error(
-                span,
-                format!("`{name}` cannot be used together with `{}`", rival.name()),
-            );
-        }
+        let problem = if !self.dialect.allows(&MESH) {
+            format!("`{name}` {}", self.dialect.obstacle(&MESH))
+        } else if self.dialect.is_enabled(rival) {
+            format!("`{name}` cannot be used together with `{}`", rival.name())
+        } else {
+            return None;
+        };
+        Some(Diagnostic::error(span, problem))
+    }
+}
+
+fn unknown_extension(name: &str, behavior: Behavior, span: Span) -> Diagnostic {
+    let message = format!("extension not supported: {name}");
+    let problem = match behavior {
+        Behavior::Require => Diagnostic::error(span, message),
+        _ => Diagnostic::warning(span, message),
+    };
+    match crate::spelling::nearest(name, Ext::ALL.iter().map(|known| known.name())) {
+        Some(near) => problem.note(span, format!("did you mean `{near}`?")),
+        None => problem,
     }
 }
 

@@ -12,9 +12,9 @@ mod types;
 pub use capabilities::*;
 pub use generic::*;
 use glisten_base::{Arena, Interner, Span, Symbol, id_type};
-use glisten_caps::Stage;
+use glisten_caps::{Atom, Stage};
 use glisten_grammar::{ExecutionMode, FunctionControl};
-use glisten_ir::{Attributes, ConstId, Module, Op};
+use glisten_ir::{Attributes, ConstId, Mention, Module, Op};
 pub use interface::*;
 pub use opaque::*;
 pub use qualifiers::*;
@@ -69,8 +69,9 @@ pub struct Program {
     /// What fragment colors are written to.
     pub(crate) color_output: Option<&'static str>,
     pub(crate) is_all_invariant: bool,
-    /// Buffer blocks take the `StorageBuffer` class even before SPIR-V 1.3.
+    /// Buffer blocks must not be written in the old form, as a kind of uniform.
     pub(crate) use_storage_buffer: bool,
+    pub(crate) numbering: glisten_ir::Numbering,
     pub(crate) hlsl_offsets: bool,
     pub(crate) combine_samplers: bool,
     pub(crate) nan_clamp: bool,
@@ -119,10 +120,7 @@ impl Program {
             dialect: Dialect::new(stage, options),
             extensions_used: Extensions::default(),
             units: Vec::new(),
-            types: Types {
-                has_bare_buffers: options.spirv_version() >= 6,
-                ..Types::default()
-            },
+            types: Types::default(),
             exprs: Arena::default(),
             lists: Vec::new(),
             vars: Arena::default(),
@@ -141,6 +139,7 @@ impl Program {
             color_output: None,
             is_all_invariant: false,
             use_storage_buffer: false,
+            numbering: options.numbering.clone(),
             hlsl_offsets: options.hlsl_offsets,
             combine_samplers: options.combine_samplers,
             nan_clamp: options.nan_clamp,
@@ -161,6 +160,14 @@ impl Program {
         self.types.structs.reserve(tokens / 64);
         self.module.types.structs.reserve(tokens / 64);
         self.module.consts.reserve((tokens / 16).max(56));
+    }
+
+    /// Notes that the source names a feature which not every target can have.
+    pub(crate) fn mention(&mut self, atom: Atom, name: &'static str, span: Span) {
+        let mentions = &mut self.module.header.mentions;
+        if mentions.iter().all(|known| known.atom != atom) {
+            mentions.push(Mention { atom, span, name });
+        }
     }
 
     pub(crate) fn add_list(&mut self, items: &[ExprId]) -> ExprList {

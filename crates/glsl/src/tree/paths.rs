@@ -1,5 +1,6 @@
 //! Walks from an expression to its operands, and from a part to the variable that holds it.
 
+use glisten_base::SideTable;
 use glisten_ir::{SmallVec, smallvec};
 
 use super::*;
@@ -79,6 +80,26 @@ impl Program {
             Construct(args) | Call(_, args) | Builtin(_, args) => self.list(args).into(),
             Error | Const(_) | Var(_) | String(_) | Function(_) => SmallVec::new(),
         }
+    }
+
+    /// The globals that the entry point can reach, and the gathered blocks, which all stages share.
+    pub(crate) fn live_globals(&self) -> SideTable<VarId, bool> {
+        let mut live = self.vars.table(self.entry.is_none());
+        let mut seen = self.functions.table(false);
+        for &id in self.initializer_uses.iter().chain(&self.gathered) {
+            live[id] = true;
+        }
+        let mut work: Vec<_> = self.initializer_calls.iter().map(|call| call.0).collect();
+        work.extend(self.entry);
+        while let Some(id) = work.pop() {
+            if !std::mem::replace(&mut seen[id], true) {
+                for &var in &self.functions[id].uses {
+                    live[var] = true;
+                }
+                work.extend(self.functions[id].calls.iter().map(|call| call.0));
+            }
+        }
+        live
     }
 
     /// An expression, then each one that it is a part of.

@@ -5,7 +5,7 @@ use glisten_ir::{self as ir, ConstId, Module, Scalar, Shape, TypeKind};
 
 use glisten_grammar::{ImageFormat, StorageClass};
 
-use super::{Extent, Generic, Image, ImageKind, Opaque, Program, Qualifiers, Template};
+use super::{Generic, Image, Opaque, Program, Qualifiers, Template};
 use crate::builtins::{self, Word};
 
 id_type! {
@@ -135,8 +135,6 @@ impl Reference {
 
 #[derive(Default)]
 pub struct Types {
-    /// From SPIR-V 1.6, a `samplerBuffer` is an image without a sampler.
-    pub has_bare_buffers: bool,
     pub references: Arena<ReferenceId, Reference>,
     pub generics: UniqueArena<GenericId, Generic>,
     pub arrays: UniqueArena<ArrayId, Array>,
@@ -266,17 +264,6 @@ impl Types {
     pub fn with_format(&self, module: &mut Module, ty: Ty, format: ImageFormat) -> ir::Type {
         match ty {
             Ty::Error | Ty::Void | Ty::String | Ty::Function | Ty::Subroutine(_) => ir::Type::VOID,
-            Ty::Opaque(Opaque::Image(
-                image @ Image {
-                    kind: ImageKind::Combined,
-                    extent: Extent::Buffer,
-                    ..
-                },
-            )) if self.has_bare_buffers => Opaque::Image(Image {
-                kind: ImageKind::Texture,
-                ..image
-            })
-            .ir_type(&mut module.types, format),
             Ty::Opaque(opaque) => opaque.ir_type(&mut module.types, format),
             Ty::Reference(id) => self.references[id].plain,
             Ty::Generic(id) => self.generics[id].ir_type(module),

@@ -7,6 +7,7 @@ mod inline;
 mod invert_y;
 mod localize;
 mod narrow_exits;
+mod number_bindings;
 mod optimize;
 mod promote;
 mod runner;
@@ -14,6 +15,7 @@ mod simplify;
 mod specialize;
 mod tidy;
 mod trip_count;
+mod unreachable_code;
 
 pub use carry_non_uniform::carry_non_uniform;
 pub use contract::contract;
@@ -22,12 +24,14 @@ pub use inline::{Inlining, MAX_NODES, inline};
 pub use invert_y::invert_y;
 pub use localize::localize;
 pub use narrow_exits::{Exits, narrow_exits, narrow_exits_to};
+pub use number_bindings::{Resource, number_bindings};
 pub use optimize::optimize;
 pub use promote::promote;
 pub use runner::{Observer, Runner};
 pub use simplify::{Policy, simplify};
 pub use specialize::specialize;
 pub use tidy::tidy;
+pub use unreachable_code::remove_unreachable_code;
 
 use crate::{Function, Module};
 

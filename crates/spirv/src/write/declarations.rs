@@ -317,6 +317,10 @@ impl Writer<'_> {
             }
             ConstKind::Null => Op::ConstantNull,
             ConstKind::Undef => Op::Undef,
+            ConstKind::SpecOp(Op::UConvert, args) if self.version < 4 => {
+                self.zero_extension(*ty, args[0], &mut words);
+                Op::SpecConstantOp
+            }
             ConstKind::SpecOp(op, args) => {
                 words.push(op.opcode());
                 self.operands(args, &mut words);
@@ -341,6 +345,42 @@ impl Writer<'_> {
         self.name(words[1], self.module.const_names.get(&id).copied());
         self.scratch = words;
         self.ids.consts[id]
+    }
+
+    /// Before SPIR-V 1.4 a specialization cannot extend with zeros, so it extends the sign and masks.
+    /// Appends the op and the operands of that last step.
+    fn zero_extension(&mut self, ty: Type, operand: Operand, words: &mut Vec<u32>) {
+        let from = operand
+            .as_value()
+            .and_then(Value::as_const)
+            .expect("the operand is a constant");
+        let narrow = self.module.consts[from].ty.component().expect("an integer");
+        let shape = ty.shape().expect("an integer");
+        let type_id = self.ty(ty);
+        let operand = self.constant(from);
+        let extended = self.fresh();
+        self.out.declarations.push(
+            Op::SpecConstantOp,
+            &[type_id, extended, Op::SConvert.opcode(), operand],
+        );
+
+        let mut mask = self.fresh();
+        let mut literal = vec![self.ty(Type::scalar(shape.scalar)), mask];
+        binary::encode_number(
+            Number::new(shape.scalar, narrow.mask() & shape.scalar.mask()),
+            &mut literal,
+        );
+        self.out.declarations.push(Op::Constant, &literal);
+        if shape.is_vector() {
+            let components = [mask; 4];
+            mask = self.fresh();
+            self.out.declarations.push_both(
+                Op::ConstantComposite,
+                &[type_id, mask],
+                &components[..shape.rows.into()],
+            );
+        }
+        words.extend([Op::BitwiseAnd.opcode(), extended, mask]);
     }
 
     pub(super) fn global(&mut self, id: GlobalId) -> u32 {

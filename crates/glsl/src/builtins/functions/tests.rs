@@ -6,8 +6,7 @@ use glisten_grammar::{Category, Op};
 
 use super::*;
 use crate::builtins::{spell_numeric, spell_opaque};
-use crate::dialect::Dialect;
-use crate::preprocess::Behavior;
+use crate::dialect::{Behavior, Dialect};
 use crate::{Include, IncludeKind, Includer, LowerOptions, Options, Session, Version};
 
 struct NoFiles;
@@ -100,10 +99,7 @@ fn call(row: &Builtin, scalar: Scalar) -> Option<String> {
 /// Rows with rules, and the few that need globals of their own, are called by the command's tests.
 #[test]
 fn every_row_with_patterns_compiles_to_its_ops_operands() {
-    let options = Options {
-        spirv_version: Some(6),
-        ..Options::default()
-    };
+    let options = Options::default();
     let stages = [Stage::Compute, Stage::Fragment, Stage::Raygen];
     let mut pending: Vec<&Builtin> = rows()
         .filter(|row| row.rule.is_none() && !row.name.contains("nterlock"))
@@ -163,7 +159,6 @@ fn every_row_with_patterns_compiles_to_its_ops_operands() {
         diagnostics.retain(|diagnostic| diagnostic.severity == glisten_base::Severity::Error);
         assert!(diagnostics.is_empty(), "{diagnostics:#?}");
         let lowering = LowerOptions {
-            spirv_version: 6,
             entry_name: "main".into(),
             ..Default::default()
         };

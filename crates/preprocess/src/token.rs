@@ -45,6 +45,51 @@ punctuation! {
     XorXor [b'^' b'^'] XorAssign [b'^' b'='] Xor [b'^']
 }
 
+impl Punct {
+    /// How tightly a binary operator binds, from 1 up. This is C's order, with GLSL's `^^` added.
+    #[inline]
+    pub fn precedence(self) -> Option<u8> {
+        use Punct::*;
+        Some(match self {
+            OrOr => 1,
+            XorXor => 2,
+            AndAnd => 3,
+            Or => 4,
+            Xor => 5,
+            And => 6,
+            Equal | NotEqual => 7,
+            Less | Greater | LessEqual | GreaterEqual => 8,
+            Shl | Shr => 9,
+            Plus | Minus => 10,
+            Star | Slash | Percent => 11,
+            _ => return None,
+        })
+    }
+}
+
+/// A decimal, octal or hexadecimal integer, and the suffix after it.
+pub fn parse_integer(text: &str) -> Option<(u64, &str)> {
+    let (radix, body) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+        [b'0', ..] => (8, text),
+        _ => (10, text),
+    };
+    let mut value = 0u64;
+    let mut length = 0;
+    // An 8 or 9 is no suffix, so it makes an octal number invalid.
+    for digit in body
+        .bytes()
+        .map_while(|byte| char::from(byte).to_digit(radix.max(10)))
+    {
+        if digit >= radix {
+            return None;
+        }
+        value = value.checked_mul(radix.into())?.checked_add(digit.into())?;
+        length += 1;
+    }
+    (length > 0).then(|| (value, &body[length..]))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
     Word(Symbol),
@@ -55,9 +100,9 @@ pub enum TokenKind {
     /// Only after `#include`: a file name with its quotes or angle brackets.
     Header(Symbol),
     Punct(Punct),
-    /// A character that GLSL has no use for.
+    /// A character that no token starts with.
     Stray(char),
-    /// An index into the unit's directives.
+    /// A directive for the parser, by the number that the dialect gave it.
     Directive(u32),
     /// The end of a line, of a macro argument or of the unit.
     End,
@@ -86,10 +131,12 @@ impl Token {
         }
     }
 
+    #[inline]
     pub fn is(&self, punct: Punct) -> bool {
         self.kind == TokenKind::Punct(punct)
     }
 
+    #[inline]
     pub fn word(&self) -> Option<Symbol> {
         if let TokenKind::Word(symbol) = self.kind {
             Some(symbol)

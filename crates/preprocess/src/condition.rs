@@ -1,14 +1,12 @@
 //! Evaluates the integer expressions of `#if`, `#elif` and `#line`.
 
-use glisten_base::{Span, limits};
+use glisten_base::{Diagnostic, Span, limits};
 
-use super::{Preprocessor, Punct, Token, TokenKind};
+use super::{Construct, Preprocessor, Punct, Token, TokenKind, parse_integer};
 
-use crate::check::{parse_integer, precedence};
+type Evaluated = Result<i64, Diagnostic>;
 
-type Outcome = Result<i64, (Span, String)>;
-
-impl Preprocessor<'_, '_> {
+impl Preprocessor<'_> {
     pub(super) fn condition(&mut self, line: &[Token], span: Span) -> bool {
         self.pending.push(Token::new(TokenKind::End, span));
         self.pending.extend(line.iter().rev());
@@ -18,12 +16,11 @@ impl Preprocessor<'_, '_> {
             match token.kind {
                 TokenKind::End => break,
                 TokenKind::Word(name) if &self.names[name] == "defined" => {
-                    if self.dialect.version.is_es()
-                        && !line
-                            .iter()
-                            .any(|written| written.span == token.span && written.kind == token.kind)
-                    {
-                        self.forgivable(token.span, "in ESSL, `defined` cannot come from a macro");
+                    let is_written = line
+                        .iter()
+                        .any(|written| written.span == token.span && written.kind == token.kind);
+                    if !is_written {
+                        self.check(Construct::DefinedFromMacro, token.span);
                     }
                     tokens.push(self.defined(token))
                 }
@@ -72,23 +69,27 @@ impl Preprocessor<'_, '_> {
             span,
             depth: 0,
         };
-        evaluator
-            .binary(1, true)
-            .map_err(|(span, message)| self.error(span, message))
-            .ok()
+        match evaluator.binary(1, true) {
+            Ok(value) => Some(value),
+            Err(_) if self.gave_up => None,
+            Err(error) => {
+                self.diagnostics.push(error);
+                None
+            }
+        }
     }
 }
 
-struct Evaluator<'a, 't, 'p, 's> {
-    source: &'a Preprocessor<'p, 's>,
+struct Evaluator<'a, 't, 'p> {
+    source: &'a Preprocessor<'p>,
     tokens: &'a mut &'t [Token],
     span: Span,
     depth: u32,
 }
 
-impl Evaluator<'_, '_, '_, '_> {
+impl Evaluator<'_, '_, '_> {
     /// `live` is false in an operand that short-circuiting skips.
-    fn binary(&mut self, lowest: u8, live: bool) -> Outcome {
+    fn binary(&mut self, lowest: u8, live: bool) -> Evaluated {
         let mut left = self.unary(live)?;
         while let [
             Token {
@@ -98,8 +99,9 @@ impl Evaluator<'_, '_, '_, '_> {
             },
             rest @ ..,
         ] = *self.tokens
-            && let Some(level) =
-                precedence(*operator).filter(|&level| level >= lowest && *operator != Punct::XorXor)
+            && let Some(level) = operator
+                .precedence()
+                .filter(|&level| level >= lowest && *operator != Punct::XorXor)
         {
             *self.tokens = rest;
             let decided = matches!(
@@ -109,7 +111,7 @@ impl Evaluator<'_, '_, '_, '_> {
             let right = self.binary(level + 1, live && !decided)?;
             left = match operator {
                 Punct::Slash | Punct::Percent if right == 0 && live => {
-                    return Err((*span, "division by zero".into()));
+                    return Err(Diagnostic::error(*span, "division by zero"));
                 }
                 Punct::Slash => left.checked_div(right).unwrap_or(0),
                 Punct::Percent => left.checked_rem(right).unwrap_or(0),
@@ -134,47 +136,46 @@ impl Evaluator<'_, '_, '_, '_> {
         Ok(left)
     }
 
-    fn unary(&mut self, live: bool) -> Outcome {
+    fn unary(&mut self, live: bool) -> Evaluated {
         let token = *self
             .tokens
             .split_off_first()
-            .ok_or_else(|| (self.span, "expected an expression".into()))?;
+            .ok_or_else(|| Diagnostic::error(self.span, "expected an expression"))?;
         let spelling = || token.spelling(self.source.names);
         self.depth += 1;
         let value = match token.kind {
             _ if !limits::NESTING.allows(self.depth) => {
-                return Err((token.span, limits::NESTING.into()));
+                return Err(Diagnostic::error(token.span, limits::NESTING));
             }
             TokenKind::Number(text) => match parse_integer(&self.source.names[text]) {
                 Some((value, "" | "u" | "U")) => value as i64,
-                _ => return Err((token.span, format!("`{}` is not an integer", spelling()))),
+                _ => {
+                    return Err(Diagnostic::error(
+                        token.span,
+                        format!("`{}` is not an integer", spelling()),
+                    ));
+                }
             },
-            TokenKind::Word(_) if live && self.source.dialect.version.is_es() => {
-                return Err((
-                    token.span,
-                    format!(
-                        "macro `{}` is not defined, which ESSL forbids here",
-                        spelling()
-                    ),
-                ));
+            TokenKind::Word(name) => {
+                let construct = Construct::UndefinedInCondition(&self.source.names[name]);
+                if live && let Some(error) = self.source.dialect.objection(construct, token.span) {
+                    return Err(error);
+                }
+                0
             }
-            TokenKind::Word(_) => 0,
             TokenKind::Punct(Punct::Plus) => self.unary(live)?,
             TokenKind::Punct(Punct::Minus) => self.unary(live)?.wrapping_neg(),
             TokenKind::Punct(Punct::Tilde) => !self.unary(live)?,
             TokenKind::Punct(Punct::Bang) => (self.unary(live)? == 0).into(),
             TokenKind::Punct(Punct::LeftParen) => {
                 let value = self.binary(1, live)?;
-                let close = self
-                    .tokens
-                    .split_off_first()
-                    .filter(|token| token.is(Punct::RightParen));
-                close
-                    .map(|_| value)
-                    .ok_or_else(|| (token.span, "this `(` is not closed".into()))?
+                match self.tokens.split_off_first() {
+                    Some(close) if close.is(Punct::RightParen) => value,
+                    _ => return Err(Diagnostic::error(token.span, "this `(` is not closed")),
+                }
             }
             _ => {
-                return Err((
+                return Err(Diagnostic::error(
                     token.span,
                     format!("expected an expression, not `{}`", spelling()),
                 ));

@@ -2,13 +2,9 @@
 
 use std::rc::Rc;
 
-use glisten_base::{Expansion, Id, Interner, Span, Symbol, limits};
-use glisten_caps::GlslExtension;
+use glisten_base::{Expansion, Id, Interner, Severity, Span, Symbol, limits};
 
-use super::predefined::{Predefined, may_be_predefined};
-use super::{Lexer, Preprocessor, Punct, Token, TokenKind};
-
-use crate::dialect::{Gate, NEVER};
+use super::{Construct, Dialect, Lexer, Preprocessor, Punct, Token, TokenKind};
 
 /// How many tokens macros may make in one unit.
 const MAX_EXPANDED: usize = limits::MACRO_TOKENS.most as usize;
@@ -30,16 +26,22 @@ enum Definition {
 }
 
 impl Slot {
-    /// False where it takes [`Preprocessor::is_defined`] to tell.
     #[inline(always)]
-    pub fn is_no_macro(&mut self, names: &Interner, name: Symbol) -> bool {
-        matches!(self.definition, Definition::None) || self.proves_no_macro(names, name)
+    pub fn is_no_macro(&mut self, dialect: &dyn Dialect, names: &Interner, name: Symbol) -> bool {
+        matches!(self.definition, Definition::None) || self.proves_no_macro(dialect, names, name)
     }
 
     #[inline(never)]
-    fn proves_no_macro(&mut self, names: &Interner, name: Symbol) -> bool {
-        if matches!(self.definition, Definition::Unseen) && !may_be_predefined(&names[name]) {
-            self.definition = Definition::None;
+    fn proves_no_macro(&mut self, dialect: &dyn Dialect, names: &Interner, name: Symbol) -> bool {
+        if matches!(self.definition, Definition::Unseen) {
+            let name = &names[name];
+            let is_predefined =
+                matches!(name, "__LINE__" | "__FILE__") || dialect.predefined(name).is_some();
+            self.definition = if is_predefined {
+                Definition::Predefined
+            } else {
+                Definition::None
+            };
         }
         matches!(self.definition, Definition::None)
     }
@@ -52,23 +54,34 @@ struct Macro {
     name_span: Span,
 }
 
-impl Preprocessor<'_, '_> {
+impl Preprocessor<'_> {
     #[inline]
     pub(super) fn is_defined(&mut self, name: Symbol) -> bool {
-        if let Definition::Unseen = self.macros[name].definition {
-            let predefined = self.predefined(&self.names[name], Span::NONE).is_some();
-            self.macros[name].definition = if predefined {
-                Definition::Predefined
-            } else {
-                Definition::None
-            };
-        }
-        !matches!(self.macros[name].definition, Definition::None)
+        !self.macros[name].is_no_macro(self.dialect, self.names, name)
+    }
+
+    /// The value of a predefined macro that is used at `span`.
+    fn predefined(&mut self, name: Symbol, span: Span) -> Option<TokenKind> {
+        let number = match &self.names[name] {
+            "__LINE__" => self.sources.locate(span).map_or(0, |place| place.line),
+            "__FILE__" => {
+                let file = self.sources.locate(span).map_or("0", |place| place.name);
+                match file.parse() {
+                    Ok(number) => number,
+                    Err(_) if self.dialect.switches().names_files => {
+                        return Some(TokenKind::String(self.names.intern(file)));
+                    }
+                    Err(_) => 0,
+                }
+            }
+            other => self.dialect.predefined(other)?,
+        };
+        Some(TokenKind::Number(self.names.intern(&number.to_string())))
     }
 
     /// Applies `-D` and `-U`.
-    pub(super) fn define_options(&mut self) {
-        for (name, value) in &self.session.options.macros {
+    pub(super) fn define_all(&mut self, macros: &[(String, Option<String>)]) {
+        for (name, value) in macros {
             let mut lexer = Lexer::new(
                 format!("{name} {}", value.as_deref().unwrap_or("")).into(),
                 0,
@@ -97,30 +110,23 @@ impl Preprocessor<'_, '_> {
     /// The name that a `#define` or `#undef` line starts with, if it may be changed.
     fn changeable_name(&mut self, line: &[Token], directive: Span) -> Option<Symbol> {
         let span = line.first().map_or(directive, |token| token.span);
-        let version = self.dialect.version;
-        let may_use_prefix = self.dialect.is_enabled(GlslExtension::EXT_spirv_intrinsics);
-        let problem = match line
-            .first()
-            .and_then(Token::word)
-            .map(|name| (name, &self.names[name]))
-        {
-            None => "expected a macro name",
-            Some((_, "defined")) => "`defined` cannot be a macro",
-            Some((name, _)) if may_use_prefix => return Some(name),
-            Some((_, text)) if text.starts_with("GL_") => {
-                "macro names that start with `GL_` are reserved"
-            }
-            Some((_, "__LINE__" | "__FILE__" | "__VERSION__")) if version.is_es() => {
-                "a predefined macro cannot be changed"
-            }
-            Some((name, text)) if text.as_bytes().windows(2).any(|pair| pair == b"__") => {
-                self.warn(span, "macro names that contain `__` are reserved");
-                return Some(name);
-            }
-            Some((name, _)) => return Some(name),
+        let Some(name) = line.first().and_then(Token::word) else {
+            self.error(span, "expected a macro name");
+            return None;
         };
-        self.error(span, problem);
-        None
+        if &self.names[name] == "defined" {
+            self.error(span, "`defined` cannot be a macro");
+            return None;
+        }
+        let Some(objection) = self
+            .dialect
+            .objection(Construct::MacroName(&self.names[name]), span)
+        else {
+            return Some(name);
+        };
+        let is_allowed = objection.severity == Severity::Warning;
+        self.diagnostics.push(objection);
+        is_allowed.then_some(name)
     }
 
     pub(super) fn define(&mut self, line: &[Token], directive: Span) {
@@ -140,8 +146,7 @@ impl Preprocessor<'_, '_> {
             if old.parameters != new.parameters || spelling(old) != spelling(&new) {
                 let message = format!("macro `{}` is redefined differently", &self.names[name]);
                 let error = glisten_base::Diagnostic::error(new.name_span, message);
-                self.session
-                    .diagnostics
+                self.diagnostics
                     .push(error.note(old.name_span, "the earlier definition"));
             }
         }
@@ -191,16 +196,8 @@ impl Preprocessor<'_, '_> {
                 token.kind = TokenKind::Parameter(index as u32);
             }
         }
-        const QUOTING: Gate = Gate::since(130, NEVER);
-        let dialect = self.dialect;
-        if let Some(hash) = body
-            .iter()
-            .find(|token| token.is(Punct::Hash) && !dialect.allows(&QUOTING))
-        {
-            self.error(
-                hash.span,
-                format!("`#` in a macro {}", dialect.obstacle(&QUOTING)),
-            );
+        if let Some(hash) = body.iter().find(|token| token.is(Punct::Hash)) {
+            self.check(Construct::Quoting, hash.span);
         }
         if let Some(first) = body.first_mut() {
             first.after_space = false;
@@ -241,12 +238,8 @@ impl Preprocessor<'_, '_> {
     /// Replaces a use of a macro by its body, unless it lacks the argument list that it needs.
     fn expand(&mut self, name: Symbol, used: Token) -> bool {
         let Definition::User(definition) = self.macros[name].definition.clone() else {
-            let kind = match self.predefined(&self.names[name], used.span) {
-                Some(Predefined::Number(value)) => {
-                    TokenKind::Number(self.names.intern(&value.to_string()))
-                }
-                Some(Predefined::String(text)) => TokenKind::String(self.names.intern(&text)),
-                None => return false,
+            let Some(kind) = self.predefined(name, used.span) else {
+                return false;
             };
             self.pending.push(Token { kind, ..used });
             return true;
@@ -264,7 +257,7 @@ impl Preprocessor<'_, '_> {
             };
             (arguments, end) = given;
         }
-        let expansions = &mut self.session.sources.expansions;
+        let expansions = &mut self.sources.expansions;
         if expansions.len() < MAX_EXPANDED / 64 {
             expansions.push(Expansion {
                 used_at: used.span,
@@ -436,11 +429,7 @@ impl Preprocessor<'_, '_> {
     }
 
     fn paste(&mut self, left: Token, right: Token, span: Span) -> Token {
-        const GATE: Gate = Gate::since(130, NEVER);
-        let dialect = self.dialect;
-        if !dialect.allows(&GATE) {
-            self.error(span, format!("`##` {}", dialect.obstacle(&GATE)));
-        }
+        self.check(Construct::Pasting, span);
         let text = left.spelling(self.names) + &right.spelling(self.names);
         self.count(text.len(), span);
         let mut lexer = Lexer::new(text.as_str().into(), 0);

@@ -1,17 +1,8 @@
 //! Carries out the lines that start with `#`.
 
-use glisten_base::{Span, limits};
-use glisten_caps::{GlslExtension as Ext, Stage};
-
 use super::listing::Echo;
-use super::{Directive, IncludeKind, Preprocessor, Token, TokenKind};
-use crate::dialect::Gate;
-
-/// Where `#line` takes a file name, and `__FILE__` is one.
-pub(super) const NAMED_LINES: Gate = Gate::extension(&[
-    Ext::GOOGLE_cpp_style_line_directive,
-    Ext::ARB_shading_language_include,
-]);
+use super::{Construct, IncludeKind, Line, Outcome, Position, Preprocessor, Token, TokenKind};
+use glisten_base::{Span, limits};
 
 /// An `#if` that has not reached its `#endif`.
 pub(super) struct Condition {
@@ -20,7 +11,37 @@ pub(super) struct Condition {
     seen_else: bool,
 }
 
-impl Preprocessor<'_, '_> {
+impl Preprocessor<'_> {
+    /// Carries out the dialect's opening directive, if the unit starts with it.
+    pub(super) fn opening_directive(&mut self) {
+        let start = self.input().lexer.clone();
+        if !self.read_opening_directive() {
+            let input = self.input();
+            input.lexer = start;
+            input.at_line_start = true;
+        }
+    }
+
+    fn read_opening_directive(&mut self) -> bool {
+        let Some(wanted) = self.dialect.opening_directive() else {
+            return false;
+        };
+        let mut position = Position::FirstLine;
+        while !self.input().lexer.eat_hash() {
+            if self.input().lexer.is_done() || self.lex().kind != TokenKind::End {
+                return false;
+            }
+            position = Position::Opening;
+        }
+        let name = self.lex();
+        if name.word().is_none_or(|word| &self.names[word] != wanted) {
+            return false;
+        }
+        let line = self.rest_of_line();
+        self.hand_to_dialect(name, &line, position);
+        true
+    }
+
     /// Reads a directive whose `#` has been consumed, and then skips the groups that are not taken.
     pub(super) fn directive(&mut self) {
         while !self.carry_out()
@@ -45,9 +66,7 @@ impl Preprocessor<'_, '_> {
         }
         let line = self.rest_of_line();
         let mut is_read = true;
-        if matches!(name, "extension" | "pragma") {
-            self.echo(name, &line, span);
-        }
+
         match name {
             "define" => self.define(&line, span),
             "undef" => self.undefine(&line, span),
@@ -65,10 +84,13 @@ impl Preprocessor<'_, '_> {
                 is_read = taken;
             }
             "elif" | "else" | "endif" => is_read = self.next_group(name, &line, span),
-            "version" => self.error(span, "`#version` must come before everything else"),
-            "extension" => self.extension(&line, span),
             "line" => self.line(&line, span),
-            "pragma" => self.pragma(&line, span),
+            "pragma" if matches!(line[..], [only] if only.word().is_some_and(|word| &self.names[word] == "once")) =>
+            {
+                self.echo(name, &line, span);
+                let identity = self.input().identity.clone();
+                self.included_once.insert(identity);
+            }
             "error" => {
                 let text = line
                     .first()
@@ -76,38 +98,20 @@ impl Preprocessor<'_, '_> {
                     .map(|(first, last)| first.span.to(last.span));
                 self.error(
                     span,
-                    format!(
-                        "#error {}",
-                        self.session.sources.text(text.unwrap_or_default())
-                    ),
+                    format!("#error {}", self.sources.text(text.unwrap_or_default())),
                 );
             }
-            _ => self.error(
-                span,
-                format!("there is no directive `#{}`", token.spelling(self.names)),
-            ),
+            _ => self.hand_to_dialect(token, &line, Position::Later),
         }
         self.spare_line = line;
         is_read
     }
 
-    /// Empty for a token that names no directive.
+    /// Empty for a token that names none of C's directives.
     fn directive_name(&self, token: Token) -> &'static str {
-        const NAMES: [&str; 14] = [
-            "define",
-            "endif",
-            "if",
-            "ifdef",
-            "ifndef",
-            "else",
-            "elif",
-            "undef",
-            "include",
-            "extension",
-            "pragma",
-            "line",
-            "error",
-            "version",
+        const NAMES: [&str; 12] = [
+            "define", "endif", "if", "ifdef", "ifndef", "else", "elif", "undef", "include",
+            "pragma", "line", "error",
         ];
         let name = token.word().map_or("", |name| &self.names[name]);
         NAMES.into_iter().find(|&known| known == name).unwrap_or("")
@@ -129,13 +133,8 @@ impl Preprocessor<'_, '_> {
 
     pub(super) fn expect_end(&mut self, rest: &[Token]) {
         if let Some(extra) = rest.first() {
-            self.forgivable(
-                extra.span,
-                format!(
-                    "unexpected `{}` at the end of a directive",
-                    extra.spelling(self.names)
-                ),
-            );
+            let spelling = extra.spelling(self.names);
+            self.check(Construct::ExtraToken(&spelling), extra.span);
         }
     }
 
@@ -171,12 +170,29 @@ impl Preprocessor<'_, '_> {
         enters
     }
 
-    pub(super) fn pass_on(&mut self, directive: Directive, span: Span) {
-        self.tokens.push(Token::new(
-            TokenKind::Directive(self.directives.len() as u32),
+    fn hand_to_dialect(&mut self, name: Token, tokens: &[Token], position: Position) {
+        let span = name.span;
+        if self.echoes.is_some() {
+            self.echo(&name.spelling(self.names), tokens, span);
+        }
+        let text = name.word().map_or("", |word| &self.names[word]);
+        let line = Line {
+            name: text,
             span,
-        ));
-        self.directives.push(directive);
+            tokens,
+            names: self.names,
+            position,
+        };
+        match self.dialect.directive(&line, self.diagnostics) {
+            Outcome::Done => {}
+            Outcome::PassedOn(number) => self
+                .tokens
+                .push(Token::new(TokenKind::Directive(number), span)),
+            Outcome::Unknown => self.error(
+                span,
+                format!("there is no directive `#{}`", name.spelling(self.names)),
+            ),
+        }
     }
 
     /// Keeps a directive for the listing, if one is being made.
@@ -215,31 +231,9 @@ impl Preprocessor<'_, '_> {
         }
     }
 
-    /// Before GLSL 3.30, the number in `#line` is that of the directive's own line.
+    /// How far the next line's number is past the one in `#line`.
     fn line_bias(&self) -> u32 {
-        u32::from(!self.dialect.version.is_es() && self.dialect.version.number < 330)
-    }
-
-    fn pragma(&mut self, line: &[Token], span: Span) {
-        let words: Vec<String> = line
-            .iter()
-            .map(|token| token.spelling(self.names))
-            .collect();
-        match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-            ["once"] => {
-                let identity = self.input().identity.clone();
-                self.included_once.insert(identity);
-            }
-            ["shader_stage", "(", word, ")"] => match Stage::from_word(word) {
-                None => self.error(line[2].span, format!("there is no stage `{word}`")),
-                Some(stage) if *self.named_stage.get_or_insert(stage) != stage => self.error(
-                    line[2].span,
-                    "an earlier `#pragma shader_stage` names another stage",
-                ),
-                Some(_) => {}
-            },
-            _ => self.pass_on(Directive::Pragma(line.to_vec()), span),
-        }
+        u32::from(!self.dialect.switches().numbers_next_line)
     }
 
     fn line(&mut self, line: &[Token], span: Span) {
@@ -257,15 +251,7 @@ impl Preprocessor<'_, '_> {
                 },
                 after @ ..,
             ] => {
-                if !self.dialect.allows(&NAMED_LINES)
-                    && self.session.options.include_needs_extension
-                {
-                    let dialect = self.dialect;
-                    self.error(
-                        token.span,
-                        format!("a file name in `#line` {}", dialect.obstacle(&NAMED_LINES)),
-                    );
-                }
+                self.check(Construct::FileNameInLine, token.span);
                 rest = after;
                 (Some(self.names[*name].into()), token.spelling(self.names))
             }
@@ -281,18 +267,11 @@ impl Preprocessor<'_, '_> {
         self.echo_line(next, spelling, span);
         let file = self.input().file;
         let address = self.input().address();
-        self.session.sources.renumber(file, address, next, name);
+        self.sources.renumber(file, address, next, name);
     }
 
     fn include(&mut self, span: Span) {
-        const GATE: Gate = Gate::extension(&[
-            Ext::GOOGLE_include_directive,
-            Ext::ARB_shading_language_include,
-        ]);
-        if self.session.options.include_needs_extension && !self.dialect.allows(&GATE) {
-            let dialect = self.dialect;
-            self.error(span, format!("`#include` {}", dialect.obstacle(&GATE)));
-        }
+        self.check(Construct::Include, span);
         let header = self
             .inputs
             .last_mut()
@@ -321,32 +300,23 @@ impl Preprocessor<'_, '_> {
                 format!("{}; does `{name}` include itself?", limits::INCLUDE_DEPTH),
             );
         }
-        if !limits::INCLUDES.allows(self.session.sources.files.len()) {
+        if !limits::INCLUDES.allows(self.sources.files.len()) {
             return self.give_up(span, limits::INCLUDES.into());
         }
 
         let from = self.input().file;
         match self
-            .session
             .includer
-            .include(&name, kind, &self.session.sources.files[from].name)
+            .include(&name, kind, &self.sources.files[from].name)
         {
             Ok(include) if self.included_once.contains(&include.identity) => {}
             Ok(include) => {
-                if self.echoes.is_some() && !self.dialect.allows(&NAMED_LINES) {
-                    // Whoever reads the listing needs this for the file names in its `#line`s.
-                    self.echo(
-                        "extension GL_GOOGLE_cpp_style_line_directive : enable",
-                        &[],
-                        Span::NONE,
-                    );
-                    self.dialect.set_extension(
-                        Ext::GOOGLE_cpp_style_line_directive,
-                        super::Behavior::Enable,
-                    );
+                if self.echoes.is_some() && !self.dialect.switches().names_files {
+                    let directive = self.dialect.name_files();
+                    self.echo(directive, &[], Span::NONE);
                 }
                 self.echo_line(1, format_args!("\"{}\"", include.name), span);
-                match self.session.sources.add(include.name, include.text, span) {
+                match self.sources.add(include.name, include.text, span) {
                     Some(file) => {
                         self.open(file, include.identity);
                         self.start_replay();
@@ -356,7 +326,7 @@ impl Preprocessor<'_, '_> {
             }
             Err(cause) => {
                 self.error(span, format!("cannot include `{name}`: {cause}"));
-                self.incomplete = true;
+                self.lacks_include = true;
             }
         }
     }
