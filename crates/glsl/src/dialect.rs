@@ -243,6 +243,10 @@ impl Gate {
     }
 }
 
+fn is_of_vendor(extension: &str) -> bool {
+    extension.starts_with("GL_AMD") || extension.starts_with("GL_NV")
+}
+
 /// The language at one point of a unit.
 #[derive(Clone, Copy, Debug)]
 pub struct Dialect {
@@ -336,6 +340,23 @@ impl Dialect {
         }
     }
 
+    /// An extension that would open a gate, if the language is all that keeps it shut.
+    pub fn remedy(&self, gate: &Gate) -> Option<Ext> {
+        if !gate.stages.contains(self.stage) || !self.has_api(gate) {
+            return None;
+        }
+        let foreign = if self.version.is_es() {
+            "GL_ARB"
+        } else {
+            "GL_OES"
+        };
+        let own = gate
+            .extensions
+            .iter()
+            .filter(|extension| !extension.name().starts_with(foreign));
+        own.min_by_key(|extension| is_of_vendor(extension.name()))
+    }
+
     /// Says why a gate is shut, in words that follow the name of what it guards.
     pub fn obstacle(&self, gate: &Gate) -> impl fmt::Display {
         fmt::from_fn(move |f| {
@@ -359,7 +380,7 @@ impl Dialect {
             }
             let version = (from != NEVER).then(|| format!("`#version {from}{suffix}`"));
             let mut extensions: Vec<_> = gate.extensions.iter().map(Ext::name).collect();
-            extensions.sort_by_key(|name| name.starts_with("GL_AMD") || name.starts_with("GL_NV"));
+            extensions.sort_by_key(|name| is_of_vendor(name));
             let extensions = extensions
                 .into_iter()
                 .map(|name| format!("`#extension {name} : enable`"));

@@ -11,6 +11,8 @@ mod interface;
 mod limits;
 mod link;
 mod lower;
+mod memory_layout;
+mod numeric;
 mod options;
 mod preprocess;
 mod spelling;

@@ -8,7 +8,7 @@ mod units;
 mod unread;
 mod variants;
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 pub use stages::check_stages;
 pub use unread::drop_unread_varyings;
 
@@ -28,7 +28,7 @@ pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diag
         .find(|(_, function)| !options.is_library && is_main(function))
         .map(|(id, _)| id);
     if entry.is_none() && !options.is_library {
-        diagnostics.push(Diagnostic::error(
+        diagnostics.push(Code::Link.error(
             program.units.last().map_or(Span::NONE, |unit| unit.end),
             format!("there is no function `{main}`"),
         ));
@@ -83,7 +83,7 @@ fn check_calls(
         let name = program.name(callee.name);
         match visits[id] {
             Visit::Done => {}
-            Visit::Open => diagnostics.push(Diagnostic::error(
+            Visit::Open => diagnostics.push(Code::Recursion.error(
                 span,
                 format!("`{name}` calls itself, and GLSL has no recursion"),
             )),
@@ -93,7 +93,8 @@ fn check_calls(
                     || program.capabilities.choice_of.contains_key(&id);
                 if need_bodies && callee.body.is_none() && !is_abstract {
                     diagnostics.push(
-                        Diagnostic::error(span, format!("`{name}` has no body"))
+                        Code::Link
+                            .error(span, format!("`{name}` has no body"))
                             .note(callee.span, "it is declared here"),
                     );
                 }

@@ -187,10 +187,22 @@ fn check(path: &Path) {
         blamed.insert(format!("{}:{}: {kind}", place.name, place.line));
         writeln!(
             messages,
-            "{}:{}: {kind}: {}",
-            place.line, place.column, diagnostic.message
+            "{}:{}: {kind} [{}]: {}",
+            place.line,
+            place.column,
+            diagnostic.code.name(),
+            diagnostic.message
         )
         .unwrap();
+        if let Some(edit) = &diagnostic.edit {
+            let place = sources.locate(edit.span).unwrap();
+            writeln!(
+                messages,
+                "  {}:{}: write {:?}",
+                place.line, place.column, edit.replacement
+            )
+            .unwrap();
+        }
     }
     let wrong: Vec<_> = blamed
         .symmetric_difference(&case.marks())

@@ -1,6 +1,6 @@
 //! Evaluates the integer expressions of `#if`, `#elif` and `#line`.
 
-use glisten_base::{Diagnostic, Span, limits};
+use glisten_base::{Code, Diagnostic, Span, limits};
 
 use super::{Construct, Preprocessor, Punct, Token, TokenKind, parse_integer};
 
@@ -47,7 +47,11 @@ impl Preprocessor<'_> {
             last = self.next_raw();
         }
         if name.is_none() || (parenthesized && !last.is(Punct::RightParen)) {
-            self.error(operator.span, "`defined` takes one macro name");
+            self.error(
+                Code::Directive,
+                operator.span,
+                "`defined` takes one macro name",
+            );
             self.pending.push(last);
         }
         let answer = if name.is_some_and(|name| self.is_defined(name)) {
@@ -111,7 +115,7 @@ impl Evaluator<'_, '_, '_> {
             let right = self.binary(level + 1, live && !decided)?;
             left = match operator {
                 Punct::Slash | Punct::Percent if right == 0 && live => {
-                    return Err(Diagnostic::error(*span, "division by zero"));
+                    return Err(Code::Directive.error(*span, "division by zero"));
                 }
                 Punct::Slash => left.checked_div(right).unwrap_or(0),
                 Punct::Percent => left.checked_rem(right).unwrap_or(0),
@@ -140,20 +144,18 @@ impl Evaluator<'_, '_, '_> {
         let token = *self
             .tokens
             .split_off_first()
-            .ok_or_else(|| Diagnostic::error(self.span, "expected an expression"))?;
+            .ok_or_else(|| Code::Directive.error(self.span, "expected an expression"))?;
         let spelling = || token.spelling(self.source.names);
         self.depth += 1;
         let value = match token.kind {
             _ if !limits::NESTING.allows(self.depth) => {
-                return Err(Diagnostic::error(token.span, limits::NESTING));
+                return Err(Code::TooLarge.error(token.span, limits::NESTING));
             }
             TokenKind::Number(text) => match parse_integer(&self.source.names[text]) {
                 Some((value, "" | "u" | "U")) => value as i64,
                 _ => {
-                    return Err(Diagnostic::error(
-                        token.span,
-                        format!("`{}` is not an integer", spelling()),
-                    ));
+                    return Err(Code::Directive
+                        .error(token.span, format!("`{}` is not an integer", spelling())));
                 }
             },
             TokenKind::Word(name) => {
@@ -171,11 +173,11 @@ impl Evaluator<'_, '_, '_> {
                 let value = self.binary(1, live)?;
                 match self.tokens.split_off_first() {
                     Some(close) if close.is(Punct::RightParen) => value,
-                    _ => return Err(Diagnostic::error(token.span, "this `(` is not closed")),
+                    _ => return Err(Code::Directive.error(token.span, "this `(` is not closed")),
                 }
             }
             _ => {
-                return Err(Diagnostic::error(
+                return Err(Code::Directive.error(
                     token.span,
                     format!("expected an expression, not `{}`", spelling()),
                 ));

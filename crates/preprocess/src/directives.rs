@@ -2,7 +2,7 @@
 
 use super::listing::Echo;
 use super::{Construct, IncludeKind, Line, Outcome, Position, Preprocessor, Token, TokenKind};
-use glisten_base::{Span, limits};
+use glisten_base::{Code, Span, limits};
 
 /// An `#if` that has not reached its `#endif`.
 pub(super) struct Condition {
@@ -97,6 +97,7 @@ impl Preprocessor<'_> {
                     .zip(line.last())
                     .map(|(first, last)| first.span.to(last.span));
                 self.error(
+                    Code::ErrorDirective,
                     span,
                     format!("#error {}", self.sources.text(text.unwrap_or_default())),
                 );
@@ -140,7 +141,7 @@ impl Preprocessor<'_> {
 
     fn test_defined(&mut self, line: &[Token], span: Span) -> bool {
         let Some(name) = line.first().and_then(Token::word) else {
-            self.error(span, "expected a macro name");
+            self.error(Code::Directive, span, "expected a macro name");
             return false;
         };
         self.expect_end(&line[1..]);
@@ -152,7 +153,7 @@ impl Preprocessor<'_> {
         let outer = self.input().outer_conditions;
         let is_open_here = self.conditions.len() > outer;
         let Some(mut condition) = self.conditions.pop_if(|_| is_open_here) else {
-            self.error(span, format!("`#{name}` has no `#if`"));
+            self.error(Code::Directive, span, format!("`#{name}` has no `#if`"));
             return true;
         };
         if name != "elif" {
@@ -162,7 +163,11 @@ impl Preprocessor<'_> {
             return true;
         }
         if std::mem::replace(&mut condition.seen_else, name == "else") {
-            self.error(span, format!("`#{name}` comes after `#else`"));
+            self.error(
+                Code::Directive,
+                span,
+                format!("`#{name}` comes after `#else`"),
+            );
         }
         let enters = !condition.taken && (name == "else" || self.condition(line, span));
         condition.taken |= enters;
@@ -189,6 +194,7 @@ impl Preprocessor<'_> {
                 .tokens
                 .push(Token::new(TokenKind::Directive(number), span)),
             Outcome::Unknown => self.error(
+                Code::Directive,
                 span,
                 format!("there is no directive `#{}`", name.spelling(self.names)),
             ),
@@ -284,7 +290,11 @@ impl Preprocessor<'_> {
             ..
         }) = header
         else {
-            return self.error(span, "expected a file name in quotes or angle brackets");
+            return self.error(
+                Code::Include,
+                span,
+                "expected a file name in quotes or angle brackets",
+            );
         };
         let header = &self.names[header];
         let kind = if header.starts_with('"') {
@@ -325,7 +335,11 @@ impl Preprocessor<'_> {
                 }
             }
             Err(cause) => {
-                self.error(span, format!("cannot include `{name}`: {cause}"));
+                self.error(
+                    Code::Include,
+                    span,
+                    format!("cannot include `{name}`: {cause}"),
+                );
                 self.lacks_include = true;
             }
         }

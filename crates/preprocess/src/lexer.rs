@@ -330,13 +330,15 @@ impl Lexer {
                 after_space: start != before,
                 frozen: false,
             };
-            (before, is_first) = (at, false);
+            before = at;
+            is_first = false;
             match kind {
                 TokenKind::Word(name) if !is_plain(name, names) => break Some(token),
                 _ => out.push(token),
             }
         };
-        (self.at, *at_line_start) = (before, is_first);
+        self.at = before;
+        *at_line_start = is_first;
         stopped_by
     }
 
@@ -408,7 +410,8 @@ impl Lexer {
                     end: self.address() + 1,
                 });
             }
-            (previous, self.at) = (byte, at + 1);
+            previous = byte;
+            self.at = at + 1;
         }
         let text = &self.text[start..self.at];
         if continued {

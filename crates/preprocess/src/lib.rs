@@ -22,7 +22,9 @@ mod token;
 use std::sync::Arc;
 
 pub use dialect::{Construct, Dialect, Line, Outcome, Position, Switches};
-use glisten_base::{Diagnostic, File, FileId, HashSet, Interner, SideTable, Sources, Span, Symbol};
+use glisten_base::{
+    Code, Diagnostic, File, FileId, HashSet, Interner, SideTable, Sources, Span, Symbol,
+};
 use input::Input;
 use lexer::Lexer;
 use replay::Replay;
@@ -235,14 +237,14 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    fn error(&mut self, span: Span, message: impl Into<String>) {
+    fn error(&mut self, code: Code, span: Span, message: impl Into<String>) {
         if !self.gave_up {
-            self.diagnostics.push(Diagnostic::error(span, message));
+            self.diagnostics.push(code.error(span, message));
         }
     }
 
     fn give_up(&mut self, span: Span, message: String) {
-        self.error(span, message);
+        self.error(Code::TooLarge, span, message);
         self.gave_up = true;
     }
 
@@ -328,13 +330,13 @@ impl<'a> Preprocessor<'a> {
     /// Finishes the current file, and says whether another is left.
     fn close(&mut self) -> bool {
         if let Some(span) = self.input().lexer.open_comment.take() {
-            self.error(span, "this comment never ends");
+            self.error(Code::Syntax, span, "this comment never ends");
         }
         let outer = self.input().outer_conditions;
         for condition in self.conditions.split_off(outer) {
             let end = self.input().address();
             let error =
-                Diagnostic::error(Span { start: end, end }, "the file ends before `#endif`");
+                Code::Directive.error(Span { start: end, end }, "the file ends before `#endif`");
             self.diagnostics
                 .push(error.note(condition.span, "the open condition"));
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use glisten_base::{Expansion, Id, Interner, Severity, Span, Symbol, limits};
+use glisten_base::{Code, Expansion, Id, Interner, Severity, Span, Symbol, limits};
 
 use super::{Construct, Dialect, Lexer, Preprocessor, Punct, Token, TokenKind};
 
@@ -102,7 +102,11 @@ impl Preprocessor<'_> {
                     self.macros[name].definition =
                         definition.map_or(Definition::None, |d| Definition::User(d.into()));
                 }
-                (None, _) => self.error(Span::NONE, format!("`{name}` is not a macro name")),
+                (None, _) => self.error(
+                    Code::Macro,
+                    Span::NONE,
+                    format!("`{name}` is not a macro name"),
+                ),
             }
         }
     }
@@ -111,11 +115,11 @@ impl Preprocessor<'_> {
     fn changeable_name(&mut self, line: &[Token], directive: Span) -> Option<Symbol> {
         let span = line.first().map_or(directive, |token| token.span);
         let Some(name) = line.first().and_then(Token::word) else {
-            self.error(span, "expected a macro name");
+            self.error(Code::Macro, span, "expected a macro name");
             return None;
         };
         if &self.names[name] == "defined" {
-            self.error(span, "`defined` cannot be a macro");
+            self.error(Code::Macro, span, "`defined` cannot be a macro");
             return None;
         }
         let Some(objection) = self
@@ -145,7 +149,7 @@ impl Preprocessor<'_> {
             };
             if old.parameters != new.parameters || spelling(old) != spelling(&new) {
                 let message = format!("macro `{}` is redefined differently", &self.names[name]);
-                let error = glisten_base::Diagnostic::error(new.name_span, message);
+                let error = Code::Macro.error(new.name_span, message);
                 self.diagnostics
                     .push(error.note(old.name_span, "the earlier definition"));
             }
@@ -179,6 +183,7 @@ impl Preprocessor<'_> {
             parameters = names.filter(distinct);
             if parameters.is_none() {
                 self.error(
+                    Code::Macro,
                     rest[0].span,
                     "expected distinct parameter names, separated by commas, and `)`",
                 );
@@ -326,6 +331,7 @@ impl Preprocessor<'_> {
                 TokenKind::End => {
                     self.pending.push(token);
                     self.error(
+                        Code::Macro,
                         span,
                         format!("the arguments of macro `{}` never end", &self.names[name]),
                     );
@@ -348,6 +354,7 @@ impl Preprocessor<'_> {
         }
         if arguments.len() != wanted {
             self.error(
+                Code::Macro,
                 span,
                 format!(
                     "macro `{}` takes {wanted} arguments, not {}",
@@ -376,7 +383,7 @@ impl Preprocessor<'_> {
                     out.push(self.quote(&arguments[index as usize], span))
                 }
                 TokenKind::Punct(Punct::Paste) if at == 0 || at + 1 == body.len() => {
-                    self.error(span, "`##` needs a token on each side")
+                    self.error(Code::Macro, span, "`##` needs a token on each side")
                 }
                 TokenKind::Punct(Punct::Paste) => continue,
                 TokenKind::Parameter(index) if pastes(at + 1) || pastes(at.wrapping_sub(1)) => {
@@ -435,7 +442,11 @@ impl Preprocessor<'_> {
         let mut lexer = Lexer::new(text.as_str().into(), 0);
         let kind = lexer.next(self.names).kind;
         if !lexer.is_done() || kind == TokenKind::End {
-            self.error(span, format!("`##` makes `{text}`, which is not one token"));
+            self.error(
+                Code::Macro,
+                span,
+                format!("`##` makes `{text}`, which is not one token"),
+            );
             return left;
         }
         Token {

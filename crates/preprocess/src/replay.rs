@@ -165,7 +165,8 @@ impl Replay {
         else {
             return false;
         };
-        (self.at, self.group_end) = (self.at + 1, end as usize);
+        self.at = self.at + 1;
+        self.group_end = end as usize;
         true
     }
 

@@ -1,6 +1,6 @@
 //! The rules of C, under a dialect that adds one directive. GLSL's cases cover the rest.
 
-use glisten_base::{Diagnostic, Interner, Sources, Span};
+use glisten_base::{Code, Diagnostic, Interner, Sources, Span};
 
 use crate::*;
 
@@ -24,7 +24,7 @@ impl Dialect for Plain {
     }
 
     fn objection(&self, construct: Construct, span: Span) -> Option<Diagnostic> {
-        matches!(construct, Construct::MacroName("KEPT")).then(|| Diagnostic::error(span, "kept"))
+        matches!(construct, Construct::MacroName("KEPT")).then(|| Code::Macro.error(span, "kept"))
     }
 
     fn directive(&mut self, line: &Line, _: &mut Vec<Diagnostic>) -> Outcome {

@@ -1,6 +1,6 @@
 //! The binary form: instructions, operands, and the words of numbers and strings.
 
-use glisten_base::{Diagnostic, Span, limits};
+use glisten_base::{Code, Diagnostic, Span, limits};
 use glisten_grammar::{Category, FPEncoding, Kind, Op, OperandKinds, Quantifier};
 use glisten_ir::{Class, Number, Scalar};
 
@@ -9,7 +9,7 @@ use crate::MAGIC;
 pub(crate) type Result<T> = std::result::Result<T, Diagnostic>;
 
 pub(crate) fn invalid(message: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(Span::NONE, format!("invalid SPIR-V: {message}"))
+    Code::InvalidSpirv.error(Span::NONE, format!("invalid SPIR-V: {message}"))
 }
 
 /// Whether a file starts with SPIR-V's magic number, in either byte order.
@@ -91,7 +91,7 @@ impl<'a> Binary<'a> {
         };
         let [_, major, version, _] = version.to_be_bytes();
         if major != 1 || version > 6 {
-            return Err(Diagnostic::unsupported(
+            return Err(Code::Unsupported.refusal(
                 Span::NONE,
                 format!("SPIR-V {major}.{version} is not supported"),
             ));
@@ -109,7 +109,7 @@ impl<'a> Binary<'a> {
             };
             let words = module.get(offset + 1..end).ok_or_else(cut_short)?;
             let info = op.info().ok_or_else(|| {
-                Diagnostic::unsupported(
+                Code::Unsupported.refusal(
                     Span::NONE,
                     format!("opcode {} at word {offset} is unknown", op.0),
                 )

@@ -1,6 +1,6 @@
 //! Parts of values: members, swizzles and elements; and which of them may be written.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Code, Span, Symbol};
 use glisten_caps::GlslExtension;
 use glisten_grammar::BuiltIn;
 use glisten_ir::{ConstKind, Number, Op, Operand, Scalar, Shape, SmallVec, Type};
@@ -49,6 +49,7 @@ impl Checker<'_> {
             (Ty::Numeric(shape), _) if !shape.is_matrix() => self.swizzle(base, shape, name, span),
             _ => {
                 self.error(
+                    Code::NoMember,
                     span,
                     format!("`{}` has no member `{}`", self.spell(ty), self.name(name)),
                 );
@@ -72,6 +73,7 @@ impl Checker<'_> {
         match self.program.types.references[reference].block {
             Some(block) => self.add(ExprKind::Deref(id), Ty::Struct(block), span),
             None => self.fail(
+                Code::Undeclared,
                 span,
                 format!(
                     "`{}` is declared but not yet defined",
@@ -95,6 +97,7 @@ impl Checker<'_> {
         };
         let Some(picked) = [b"xyzw", b"rgba", b"stpq"].into_iter().find_map(within) else {
             return self.fail(
+                Code::NoMember,
                 span,
                 format!(
                     "`{}` is not a swizzle of `{}`",
@@ -104,7 +107,7 @@ impl Checker<'_> {
             );
         };
         let ty = Ty::vector(shape.scalar, picked.len() as u8);
-        if picked.len() > 1 && self.is_storage_only(shape.scalar) {
+        if picked.len() > 1 && self.program.is_storage_only(shape.scalar) {
             self.require_arithmetic(shape.scalar, span);
         }
         if shape.is_scalar() {
@@ -157,11 +160,16 @@ impl Checker<'_> {
             return if whole == Ty::Error {
                 base
             } else {
-                self.fail(span, format!("`{}` cannot be indexed", self.spell(whole)))
+                self.fail(
+                    Code::Index,
+                    span,
+                    format!("`{}` cannot be indexed", self.spell(whole)),
+                )
             };
         };
         if !self.ty(index).is_integer_scalar() && self.ty(index) != Ty::Error {
             self.error(
+                Code::Index,
                 self.expr(index).span,
                 format!(
                     "an index must be an integer, not `{}`",
@@ -208,6 +216,7 @@ impl Checker<'_> {
                 .filter(|&at| at < count)
             else {
                 return self.fail(
+                    Code::Index,
                     self.expr(index).span,
                     format!("index {number} is outside `{}`", self.spell(whole)),
                 );
@@ -268,7 +277,13 @@ impl Checker<'_> {
                 self.require(&WIDE_INDEX, span, "`length64()`");
                 Scalar::I64
             }
-            other => return self.fail(span, format!("there is no method `{other}`")),
+            other => {
+                return self.fail(
+                    Code::NoMember,
+                    span,
+                    format!("there is no method `{other}`"),
+                );
+            }
         };
         match (
             ty,
@@ -314,7 +329,11 @@ impl Checker<'_> {
             (_, Some(None)) if is_buffer_member => {
                 self.add(ExprKind::RuntimeLength(base), Ty::scalar(result), span)
             }
-            _ => self.fail(span, format!("`{}` has no length", self.spell(ty))),
+            _ => self.fail(
+                Code::NoMember,
+                span,
+                format!("`{}` has no length", self.spell(ty)),
+            ),
         }
     }
 
@@ -329,7 +348,7 @@ impl Checker<'_> {
         if self.has_unreadable
             && let Some(problem) = self.why_unreadable(id)
         {
-            self.error(self.expr(id).span, problem);
+            self.error(Code::NotAssignable, self.expr(id).span, problem);
         }
     }
 
@@ -339,7 +358,7 @@ impl Checker<'_> {
         if self.has_unreadable
             && let Some(problem) = self.why_unreadable(id)
         {
-            self.pedantic(self.expr(id).span, problem);
+            self.pedantic(Code::NotAssignable, self.expr(id).span, problem);
         }
     }
 
@@ -378,7 +397,11 @@ impl Checker<'_> {
             }
             // The specification forbids it, but shipped shaders do it and glslc accepts it.
             None if self.program.is_qualified(id, Flag::ReadOnly) => {
-                return self.warn(self.expr(id).span, "this writes to a `readonly` block");
+                return self.warn(
+                    Code::NotAssignable,
+                    self.expr(id).span,
+                    "this writes to a `readonly` block",
+                );
             }
             _ if self.program.is_qualified(id, Flag::ReadOnly) && self.ty(id).image().is_none() => {
                 "a `readonly` variable"
@@ -391,6 +414,10 @@ impl Checker<'_> {
                 return self.note_write(id);
             }
         };
-        self.error(self.expr(id).span, format!("cannot write to {problem}"));
+        self.error(
+            Code::NotAssignable,
+            self.expr(id).span,
+            format!("cannot write to {problem}"),
+        );
     }
 }

@@ -1,12 +1,12 @@
 //! Passes the arguments of a resolved call, and checks what their parameters ask beyond a type.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::{Atom, GlslExtension::*};
 use glisten_grammar::Capability;
 use glisten_ir::{ConstId, Op, Scalar, SmallVec};
 
 use super::Checker;
-use super::call::{Callee, Candidate};
+use super::overloads::{Callee, Candidate};
 use crate::builtins::{Arg, Builtin, Form, Mode};
 use crate::dialect::{Gate, NEVER};
 use crate::limits::Limit;
@@ -84,12 +84,16 @@ impl Checker<'_> {
                 Passing::Reference
             }
             Mode::Handle if self.program.root(arg).is_none() && !self.is_bindless() => {
-                return self.fail(span, "this argument must be a variable");
+                return self.fail(Code::Argument, span, "this argument must be a variable");
             }
             Mode::Handle => Passing::Reference,
             Mode::Interpolant => return arg,
             _ if self.constant(arg).is_none() => {
-                return self.fail(span, "this argument must be a constant expression");
+                return self.fail(
+                    Code::NotConstant,
+                    span,
+                    "this argument must be a constant expression",
+                );
             }
             Mode::Location(storages) => return self.variable_at_location(arg, storages),
             Mode::Committed => return self.cast(arg, Scalar::I32),
@@ -116,14 +120,26 @@ impl Checker<'_> {
             storage,
             Some(Storage::Buffer | Storage::Shared | Storage::TaskPayload)
         ) {
-            return self.error(span, "this argument must be a buffer or shared variable");
+            return self.error(
+                Code::Argument,
+                span,
+                "this argument must be a buffer or shared variable",
+            );
         }
         if matches!(kind, ExprKind::Swizzle(_, swizzle) if swizzle.components().len() > 1) {
-            return self.error(span, "a swizzle of several components has no address");
+            return self.error(
+                Code::Argument,
+                span,
+                "a swizzle of several components has no address",
+            );
         }
         // The specification forbids it, but shipped shaders do it and glslc accepts it.
         if self.ty(arg).shape().is_some() && self.program.is_qualified(arg, Flag::WriteOnly) {
-            self.warn(span, "an atomic function reads this `writeonly` variable");
+            self.warn(
+                Code::Argument,
+                span,
+                "an atomic function reads this `writeonly` variable",
+            );
         }
         if mode == Mode::Memory {
             self.require_writable(arg);
@@ -150,12 +166,17 @@ impl Checker<'_> {
                 self.options.resource_limits[Limit::MaxProgramTexelOffset],
             ),
             Mode::ClusterSize if values.any(|size| size.count_ones() != 1) => {
-                return self.error(span, "a cluster's size must be a power of two");
+                return self.error(
+                    Code::Argument,
+                    span,
+                    "a cluster's size must be a power of two",
+                );
             }
             _ => return,
         };
         if values.any(|value| value < least.into() || value > greatest.into()) {
             self.error(
+                Code::Argument,
                 span,
                 format!("this argument must be from {least} to {greatest}"),
             );
@@ -174,6 +195,7 @@ impl Checker<'_> {
         });
         let Some(id) = found else {
             return self.fail(
+                Code::Argument,
                 span,
                 format!("no variable for this function is declared at location {location}"),
             );
@@ -213,18 +235,30 @@ impl Checker<'_> {
                 if !self.root(place).is_some_and(|var| {
                     var.qualifiers.storage == Storage::In && var.role != Role::Parameter
                 }) {
-                    return self.fail(at, "only a shader input can be interpolated");
+                    return self.fail(
+                        Code::Argument,
+                        at,
+                        "only a shader input can be interpolated",
+                    );
                 }
                 let in_struct = |kind| matches!(kind, ExprKind::Member(base, _) if self.program.types.as_struct(self.ty(base)).is_some_and(|s| !s.is_block));
                 if self.program.dialect.version.is_es()
                     && self.program.containers(place).any(in_struct)
                 {
-                    self.error(at, "in ESSL, a struct's member cannot be interpolated");
+                    self.error(
+                        Code::Argument,
+                        at,
+                        "in ESSL, a struct's member cannot be interpolated",
+                    );
                 }
                 if row.ops[0] == Op::InterpolateAtVertexAMD
                     && !self.program.is_qualified(place, Flag::ExplicitInterp)
                 {
-                    self.error(at, "this input must be declared `__explicitInterpAMD`");
+                    self.error(
+                        Code::Argument,
+                        at,
+                        "this input must be declared `__explicitInterpAMD`",
+                    );
                 }
                 let args = [
                     &[self.add(ExprKind::Passed(Passing::Reference, place), ty, at)],
@@ -245,6 +279,7 @@ impl Checker<'_> {
             let by_reference = param.has(Flag::ByReference);
             let Expr { kind, span, .. } = *self.expr(arg);
             self.forbid(
+                Code::NotConstant,
                 is_literal && self.known(arg).is_none(),
                 span,
                 "a `spirv_literal` argument must be a scalar constant",
@@ -257,6 +292,7 @@ impl Checker<'_> {
                 }
                 Some(ExprKind::Deref(_)) => {}
                 _ => self.forbid(
+                    Code::Argument,
                     by_reference,
                     span,
                     "a `spirv_by_reference` argument must be a variable",
@@ -285,6 +321,7 @@ impl Checker<'_> {
                 .find(|&flag| self.program.is_qualified(arg, flag) && !param.has(flag))
             {
                 self.error(
+                    Code::Argument,
                     span,
                     format!(
                         "the parameter for this argument must be `{}` too",
@@ -297,6 +334,7 @@ impl Checker<'_> {
                 && !matches!(ty, Ty::Opaque(Opaque::AccelerationStructure))
             {
                 self.error(
+                    Code::Argument,
                     span,
                     "a constructed sampler can be passed only to a built-in function",
                 );

@@ -1,6 +1,6 @@
 //! `[[...]]` before statements and around function headers.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::GlslExtension::*;
 use glisten_grammar::{ExecutionMode, FunctionControl, LoopControl, SelectionControl};
 
@@ -129,6 +129,7 @@ impl Checker<'_> {
                 self.require(&gate, span, &what);
                 let value = self.natural(arg, &what).unwrap_or(least);
                 self.forbid(
+                    Code::Attribute,
                     value < least,
                     span,
                     format_args!("{what} must be at least {least}"),
@@ -139,7 +140,7 @@ impl Checker<'_> {
                 self.require(&gate, span, what);
                 found.0.push((effect, 0, span));
             }
-            _ => self.warn(span, format!("{what} is ignored")),
+            _ => self.warn(Code::Attribute, span, format!("{what} is ignored")),
         }
         Ok(())
     }
@@ -153,12 +154,17 @@ impl Checker<'_> {
                     let is_contrary = control.0 & !bit.0 != 0;
                     control.0 |= bit.0;
                     self.forbid(
+                        Code::Attribute,
                         is_contrary,
                         span,
                         "a function cannot be both inlined and not",
                     );
                 }
-                _ => self.warn(span, "this attribute does not apply to a function"),
+                _ => self.warn(
+                    Code::Attribute,
+                    span,
+                    "this attribute does not apply to a function",
+                ),
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Interface blocks.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Code, Span, Symbol};
 use glisten_caps::{Atom, GlslExtension::*, Stage};
 use glisten_grammar::Extension;
 
@@ -9,7 +9,7 @@ use super::{Checker, Parsed};
 use crate::builtins::gates::*;
 use crate::builtins::{Places, Rank};
 use crate::dialect::{Gate, NEVER};
-use crate::lower::MemoryLayout;
+use crate::memory_layout::MemoryLayout;
 use crate::preprocess::Punct;
 use crate::tree::*;
 
@@ -92,7 +92,12 @@ impl Checker<'_> {
             let entry = &mut self.program.types.references[reference];
             entry.block = Some(id);
             entry.qualifiers = qualifiers.clone();
-            self.forbid(is_again, span, "this block is already defined");
+            self.forbid(
+                Code::Redeclared,
+                is_again,
+                span,
+                "this block is already defined",
+            );
             if instance.is_none() {
                 return self.expect(Punct::Semicolon);
             }
@@ -152,6 +157,7 @@ impl Checker<'_> {
     fn declare_block_name(&mut self, name: Symbol, storage: Storage, span: Span) {
         if self.block_names.contains(&(name, storage)) {
             self.error(
+                Code::Redeclared,
                 span,
                 format!("this interface already has a block `{}`", self.name(name)),
             );
@@ -205,7 +211,11 @@ impl Checker<'_> {
             ),
             Storage::Shared => (&SHARED, Places::BLOCK, Places::BLOCK_MEMBER),
             Storage::None | Storage::InOut | Storage::TaskPayload | Storage::TileImage => {
-                self.error(span, "a block must be `in`, `out`, `uniform` or `buffer`");
+                self.error(
+                    Code::Declaration,
+                    span,
+                    "a block must be `in`, `out`, `uniform` or `buffer`",
+                );
                 (&Gate::OPEN, Places::BLOCK, Places::BLOCK_MEMBER)
             }
             _ => (&Gate::OPEN, Places::LOCATED, Places::NOWHERE),
@@ -228,19 +238,26 @@ impl Checker<'_> {
                 .flags()
                 .any(|flag| flag.is_memory() && flag != Flag::NonPrivate)
         {
-            self.pedantic(span, "a uniform block takes no memory qualifier");
+            self.pedantic(
+                Code::Qualifier,
+                span,
+                "a uniform block takes no memory qualifier",
+            );
         }
         self.forbid(
+            Code::Precision,
             qualifiers.precision.is_some(),
             span,
             "a block takes no precision qualifier",
         );
         self.forbid(
+            Code::Declaration,
             (storage, stage) == (Storage::In, Stage::Vertex),
             span,
             "a vertex shader has no input blocks",
         );
         self.forbid(
+            Code::Declaration,
             (storage, stage) == (Storage::Out, Stage::Fragment),
             span,
             "a fragment shader has no output blocks",
@@ -260,6 +277,7 @@ impl Checker<'_> {
                 _ => storage,
             };
             self.forbid(
+                Code::Layout,
                 needed != storage,
                 item.span,
                 format_args!(
@@ -272,6 +290,7 @@ impl Checker<'_> {
             .last_of(&[Layout::Bank, Layout::MemberOffset])
             .is_some();
         self.forbid(
+            Code::Layout,
             is_banked && qualifiers.layout(Layout::PushConstant).is_none(),
             span,
             "only push constants have banks",
@@ -314,8 +333,11 @@ impl Checker<'_> {
         if !is_built_in {
             self.check_name(Some(field.name), span);
         }
-        if let Some(array) = self.program.types.as_array(ty).filter(|_| !is_built_in) {
+        if let Some(array) = self.program.types.as_array(ty)
+            && !is_built_in
+        {
             self.forbid(
+                Code::ArraySize,
                 self.program.types.has_unsized_array(array.element),
                 span,
                 "only an array's first size may be left out",
@@ -327,10 +349,16 @@ impl Checker<'_> {
                     if is_last
                         && self.allows(&Gate::extension(&[EXT_uniform_buffer_unsized_array])) => {}
 
-                _ => self.forbid(self.is_es(), span, "this array needs a size"),
+                _ => self.forbid(
+                    Code::ArraySize,
+                    self.is_es(),
+                    span,
+                    "this array needs a size",
+                ),
             }
         }
         self.forbid(
+            Code::Qualifier,
             ![Storage::None, block.storage].contains(&qualifiers.storage),
             span,
             "a member's storage qualifier must be its block's",
@@ -339,6 +367,7 @@ impl Checker<'_> {
         let is_counter = |ty| ty == Ty::Opaque(Opaque::AtomicCounter);
         let is_bindless = self.allows(&BINDLESS) && !self.program.types.contains(ty, &is_counter);
         self.forbid(
+            Code::OpaqueType,
             has_opaque && !is_bindless,
             span,
             "a block cannot hold an opaque type",
@@ -350,6 +379,7 @@ impl Checker<'_> {
                 .is_some_and(Generic::is_matrix)
         };
         self.forbid(
+            Code::Declaration,
             self.program.types.contains(ty, &is_matrix),
             span,
             "a block cannot hold a cooperative matrix",
@@ -381,7 +411,9 @@ impl Checker<'_> {
         let placed = qualifiers
             .last_of(&[Layout::Offset, Layout::Align])
             .or(block.last_of(&[Layout::Align]));
-        if let Some(id) = placed.filter(|_| self.program.dialect.client.is_none()) {
+        if let Some(id) = placed
+            && self.program.dialect.client.is_none()
+        {
             self.require(
                 &Gate::since(440, NEVER).or(&[ARB_enhanced_layouts]),
                 span,
@@ -392,6 +424,7 @@ impl Checker<'_> {
                 Some(Layout::Std140 | Layout::Std430)
             );
             self.forbid(
+                Code::Declaration,
                 !is_standard,
                 span,
                 format_args!("`{}` needs a `std140` or `std430` block", id.row().name),
@@ -407,6 +440,7 @@ impl Checker<'_> {
             Storage::ResourceHeap | Storage::SamplerHeap
         ) {
             return self.forbid(
+                Code::Declaration,
                 matches!(var.ty, Ty::Array(_)),
                 span,
                 "a heap block cannot be an array",
@@ -425,6 +459,7 @@ impl Checker<'_> {
         };
         let name = kind.row().name;
         self.forbid(
+            Code::Layout,
             qualifiers
                 .last_of(&[Layout::Binding, Layout::Set])
                 .is_some(),
@@ -432,6 +467,7 @@ impl Checker<'_> {
             format_args!("a `{name}` block has no set or binding"),
         );
         self.forbid(
+            Code::Declaration,
             kind == Layout::PushConstant && matches!(var.ty, Ty::Array(_)),
             span,
             "push constants cannot be an array",

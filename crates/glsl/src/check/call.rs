@@ -1,45 +1,13 @@
-//! Calls, and overload resolution (GLSL 4.60 section 6.1.1).
+//! Calls.
 
-use glisten_base::{Diagnostic, Span, Symbol};
-use glisten_caps::GlslExtension::*;
-use glisten_ir::{Shape, SmallVec};
+use glisten_base::{Code, Span, Symbol};
+use glisten_ir::SmallVec;
 
 use super::Checker;
+use super::overloads::Overloads;
 use super::scope::Entity;
-use crate::builtins::{self, Builtin, Conversion, Mode, Params, Site};
-use crate::dialect::{Gate, NEVER};
+use crate::builtins::{self, Builtin};
 use crate::tree::*;
-
-/// Where one inexact match can be better than another.
-const RANKING: Gate = Gate::since(400, NEVER).or(&[
-    ARB_gpu_shader5,
-    ARB_gpu_shader_fp64,
-    NV_gpu_shader5,
-    EXT_shader_explicit_arithmetic_types,
-    EXT_shader_implicit_conversions,
-]);
-
-#[derive(Clone, Copy)]
-pub(super) enum Callee {
-    User(FunctionId),
-    Builtin(&'static Builtin),
-}
-
-pub(super) struct Candidate {
-    pub callee: Callee,
-    pub result: Ty,
-    pub params: Params,
-    /// A gate that keeps this overload from being used.
-    shut: Option<&'static Gate>,
-}
-
-type Ranks = SmallVec<[Conversion; 4]>;
-
-/// The arguments of a call that is being resolved.
-struct Arguments<'a> {
-    exprs: &'a [ExprId],
-    types: SmallVec<[Ty; 4]>,
-}
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, name: Symbol, args: &[ExprId], span: Span) -> ExprId {
@@ -53,7 +21,13 @@ impl Checker<'_> {
                 let callee = self.variable(var, span);
                 return self.call_subroutine(callee, args, span);
             }
-            Some(_) => return self.fail(span, format!("`{}` is not a function", self.name(name))),
+            Some(_) => {
+                return self.fail(
+                    Code::Undeclared,
+                    span,
+                    format!("`{}` is not a function", self.name(name)),
+                );
+            }
             None if rows.is_empty() => {
                 self.undeclared(name, span);
                 return self.poison(span);
@@ -64,10 +38,7 @@ impl Checker<'_> {
         if self.any_poisoned(args) {
             return self.poison(span);
         }
-        let args = Arguments {
-            exprs: args,
-            types: args.iter().map(|&arg| self.ty(arg)).collect(),
-        };
+        let types: SmallVec<[Ty; 4]> = args.iter().map(|&arg| self.ty(arg)).collect();
         let home = self.stage();
         if self.sees_all_stages()
             && rows
@@ -75,15 +46,13 @@ impl Checker<'_> {
                 .any(|row| row.rule.is_some() || row.gate.is_staged())
         {
             self.borrow_stage(name, span, |this| {
-                this.exact_match(name, &rows, &args).is_some()
-                    || this.best_match(name, &rows, &args, span).is_ok()
+                this.overloads(name, &rows, args, &types)
+                    .resolve(span)
+                    .is_ok()
             });
         }
-        let call = match self
-            .exact_match(name, &rows, &args)
-            .map_or_else(|| self.best_match(name, &rows, &args, span), Ok)
-        {
-            Ok(chosen) => self.finish_call(&chosen, args.exprs, span),
+        let call = match self.overloads(name, &rows, args, &types).resolve(span) {
+            Ok(chosen) => self.finish_call(&chosen, args, span),
             Err(error) => {
                 self.diagnostics.push(error);
                 self.poison(span)
@@ -91,6 +60,24 @@ impl Checker<'_> {
         };
         self.program.dialect.stage = home;
         call
+    }
+
+    fn overloads<'a>(
+        &'a mut self,
+        name: Symbol,
+        rows: &'a [&'static Builtin],
+        args: &'a [ExprId],
+        types: &'a [Ty],
+    ) -> Overloads<'a> {
+        Overloads {
+            program: self.program,
+            gates: &self.gates,
+            name,
+            declared: self.scopes.overloads(name),
+            rows,
+            args,
+            types,
+        }
     }
 
     /// A call through a subroutine uniform, whose type has the one signature.
@@ -103,270 +90,17 @@ impl Checker<'_> {
         let (Ty::Subroutine(id), false) = (self.ty(callee), self.any_poisoned(args)) else {
             return self.poison(span);
         };
-        let candidate = self.user_candidate(id);
         let types: Vec<Ty> = args.iter().map(|&arg| self.ty(arg)).collect();
-        if self.ranks(&candidate, &types).is_some() {
+        let overloads = self.overloads(self.program.functions[id].name, &[], args, &types);
+        let candidate = overloads.user_candidate(id);
+        if overloads.ranks(&candidate, &types).is_some() {
             return self.finish_call(&candidate, args, span);
         }
-        let wanted = self.signature(
-            self.program.functions[id].name,
-            candidate.params.iter().map(|param| param.0),
-        );
-        self.fail(span, format!("these arguments do not match `{wanted}`"))
-    }
-
-    fn user_candidates(&self, name: Symbol) -> impl Iterator<Item = Candidate> {
-        self.scopes
-            .overloads(name)
-            .iter()
-            .map(|&id| self.user_candidate(id))
-    }
-
-    fn user_candidate(&self, id: FunctionId) -> Candidate {
-        let param = |&id: &VarId| {
-            let var = &self.program.vars[id];
-            let mode = match var.qualifiers.storage {
-                Storage::Out => Mode::Out,
-                Storage::InOut => Mode::InOut,
-                _ => Mode::In,
-            };
-            (var.ty, mode)
-        };
-        let function = &self.program.functions[id];
-        let params = function.params.iter().map(param).collect();
-        Candidate {
-            callee: Callee::User(id),
-            result: function.result,
-            params,
-            shut: None,
-        }
-    }
-
-    /// The overload that a row's rule gives for the arguments, or why there is none.
-    fn by_rule(
-        &mut self,
-        row: &'static Builtin,
-        args: &Arguments,
-    ) -> Option<Result<Candidate, &'static str>> {
-        let mut site = Site {
-            program: self.program,
-            args: args.exprs,
-            params: Params::new(),
-            shut: None,
-            problem: None,
-        };
-        site.require(row.gate);
-        let result = row.rule?(row, &mut site);
-        Some(match result {
-            Some(result) => Ok(Candidate {
-                callee: Callee::Builtin(row),
-                result,
-                params: site.params,
-                shut: site.shut,
-            }),
-            None => Err(site.problem.unwrap_or("does not apply to these arguments")),
-        })
-    }
-
-    /// A row's overload for one choice of its variables. A long vector among the arguments lends its length.
-    fn instance(
-        &mut self,
-        row: &'static Builtin,
-        generic: Shape,
-        args: &[Ty],
-    ) -> Option<Candidate> {
-        let long = args.iter().copied().find(|&ty| {
-            self.program
-                .types
-                .as_generic(ty)
-                .is_some_and(Generic::is_vector)
-        });
-        let Program {
-            types,
-            module,
-            dialect,
-            ..
-        } = &mut *self.program;
-        let mut instantiate = |pattern: builtins::Pattern| {
-            let ty = pattern.instantiate(generic)?;
-            Some(match long.filter(|_| pattern.follows_length()) {
-                Some(long) => types.with_component(long, ty.shape()?.scalar),
-                None if pattern.length > 0 => {
-                    types.array(ty, Some(module.u32(pattern.length.into())))
-                }
-                None => ty,
-            })
-        };
-        let params = row
-            .params
-            .iter()
-            .map(|&pattern| Some((instantiate(pattern)?, pattern.mode)))
-            .collect::<Option<_>>()?;
-        // A row for one type alone is gated by its own extension.
-        let arithmetic = (row.scalars.iter().nth(1).is_some())
-            .then(|| builtins::arithmetic_gate(generic.scalar));
-        let shut = [row.gate]
-            .into_iter()
-            .chain(arithmetic)
-            .find(|gate| !dialect.allows(gate));
-        Some(Candidate {
-            callee: Callee::Builtin(row),
-            params,
-            result: instantiate(row.result)?,
-            shut,
-        })
-    }
-
-    fn exact_match(
-        &mut self,
-        name: Symbol,
-        rows: &[&'static Builtin],
-        args: &Arguments,
-    ) -> Option<Candidate> {
-        let is_exact = |c: &Candidate| {
-            c.shut.is_none()
-                && c.params
-                    .iter()
-                    .map(|param| param.0)
-                    .eq(args.types.iter().copied())
-        };
-        if let Some(user) = self.user_candidates(name).find(is_exact) {
-            return Some(user);
-        }
-        rows.iter().find_map(|&row| {
-            if let Some(ruled) = self.by_rule(row, args) {
-                return ruled.ok().filter(is_exact);
-            }
-            let generic = (row.params.len() == args.types.len())
-                .then(|| row.infer(&self.program.types, &args.types))?;
-            row.scalars
-                .contains(generic.scalar)
-                .then(|| self.instance(row, generic, &args.types))?
-                .filter(is_exact)
-        })
-    }
-
-    fn ranks(&self, candidate: &Candidate, args: &[Ty]) -> Option<Ranks> {
-        let rank = |(&(param, mode), &arg): (&(Ty, Mode), &Ty)| match mode {
-            _ if param == Ty::Error => Some(Conversion::Exact),
-            Mode::Out => self.conversion(param, arg),
-            Mode::InOut | Mode::Memory | Mode::ReadMemory | Mode::Handle | Mode::Interpolant => {
-                (arg == param).then_some(Conversion::Exact)
-            }
-            _ => self.conversion(arg, param),
-        };
-        (candidate.params.len() == args.len())
-            .then(|| candidate.params.iter().zip(args).map(rank).collect())?
-    }
-
-    fn best_match(
-        &mut self,
-        name: Symbol,
-        rows: &[&'static Builtin],
-        args: &Arguments,
-        span: Span,
-    ) -> Result<Candidate, Diagnostic> {
-        let mut all: Vec<_> = self.user_candidates(name).collect();
-        let mut problem = None;
-        for &row in rows {
-            match self.by_rule(row, args) {
-                Some(Ok(candidate)) => all.push(candidate),
-                Some(Err(reason)) => problem = Some(reason),
-                None => {
-                    let generic = row.infer(&self.program.types, &args.types);
-                    all.extend(row.scalars.iter().filter_map(|scalar| {
-                        self.instance(row, generic.with(scalar), &args.types)
-                    }));
-                }
-            }
-        }
-        let fitting: Vec<(Ranks, usize)> = (0..all.len())
-            .filter_map(|at| Some((self.ranks(&all[at], &args.types)?, at)))
-            .collect();
-        let viable = || {
-            fitting
-                .iter()
-                .filter(|fit| all[fit.1].shut.is_none())
-                .map(|(ranks, at)| (&ranks[..], &all[*at], *at))
-        };
-        if let Some((_, _, best)) =
-            viable().find(|a| viable().all(|b| self.beats((a.0, a.1), (b.0, b.1))))
-        {
-            return Ok(all.swap_remove(best));
-        }
-        let call = self.signature(name, args.types.iter().copied());
-        let nearest = fitting
-            .iter()
-            .min_by_key(|fit| fit.0.iter().max().copied())
-            .and_then(|fit| all[fit.1].shut);
-        let (message, shown): (_, Vec<&Candidate>) = match (nearest, problem) {
-            _ if viable().next().is_some() => (
-                format!("`{call}` matches several overloads equally well"),
-                viable().map(|fit| fit.1).collect(),
-            ),
-            (Some(gate), _) => (
-                format!("`{call}` {}", self.program.dialect.obstacle(gate)),
-                Vec::new(),
-            ),
-            (_, Some(problem)) => (format!("`{call}` {problem}"), Vec::new()),
-            _ => (
-                format!("no overload matches `{call}`"),
-                all.iter()
-                    .filter(|candidate| candidate.shut.is_none())
-                    .collect(),
-            ),
-        };
-        Err(shown
-            .iter()
-            .fold(Diagnostic::error(span, message), |error, candidate| {
-                let place = if let Callee::User(id) = candidate.callee {
-                    self.program.functions[id].span
-                } else {
-                    span
-                };
-                let signature = self.signature(name, candidate.params.iter().map(|param| param.0));
-                error.note(
-                    place,
-                    format!("candidate: {} {signature}", self.spell(candidate.result)),
-                )
-            }))
-    }
-
-    /// Whether a call takes `a` rather than `b`. The shader's own functions come first in the list.
-    fn beats(
-        &self,
-        (ranks, a): (&[Conversion], &Candidate),
-        (others, b): (&[Conversion], &Candidate),
-    ) -> bool {
-        let pairs = || ranks.iter().zip(others);
-        match a.callee {
-            _ if a.params == b.params => true,
-            // Of two built-in overloads as good as each other, the one with narrower types converts less.
-            Callee::Builtin(_) => {
-                let width = |candidate: &Candidate, at: usize| {
-                    self.program.types.component(candidate.params[at].0)
-                };
-                (ranks != others && pairs().all(|(a, b)| a <= b))
-                    || pairs()
-                        .enumerate()
-                        .all(|(at, (x, y))| (x, width(a, at)) <= (y, width(b, at)))
-            }
-            Callee::User(_) => {
-                self.program.dialect.allows(&RANKING)
-                    && pairs().any(|(a, b)| a.is_better_than(*b))
-                    && !pairs().any(|(a, b)| b.is_better_than(*a))
-            }
-        }
-    }
-
-    fn signature(&self, name: Symbol, params: impl Iterator<Item = Ty>) -> String {
-        format!(
-            "{}({})",
-            self.name(name),
-            params
-                .map(|ty| self.spell(ty))
-                .collect::<Vec<_>>()
-                .join(", ")
+        let wanted = overloads.signature(candidate.params.iter().map(|param| param.0));
+        self.fail(
+            Code::NoOverload,
+            span,
+            format!("these arguments do not match `{wanted}`"),
         )
     }
 }

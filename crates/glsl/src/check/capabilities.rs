@@ -1,7 +1,6 @@
 //! The syntax of `GL_GLISTEN_capabilities`.
 
-use glisten_base::template;
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Span, template};
 use glisten_caps::{Atom, AtomSet, GlslExtension, Requirement};
 use glisten_grammar::{Category, OperandKinds};
 use glisten_ir::Op;
@@ -49,10 +48,10 @@ impl Checker<'_> {
         let vocabulary = &self.program.capabilities.vocabulary;
         let meaning = vocabulary.meaning(&name).unwrap_or_else(|| {
             let mut error =
-                Diagnostic::error(token.span, format!("there is no capability `{name}`"));
+                Code::Capability.error(token.span, format!("there is no capability `{name}`"));
             let known = vocabulary.names();
             if let Some(near) = crate::spelling::nearest(&name, known.iter().map(String::as_str)) {
-                error = error.note(token.span, format!("did you mean `{near}`?"));
+                error = error.suggest(token.span, near);
             }
             self.diagnostics.push(error);
             Requirement::always()
@@ -82,6 +81,7 @@ impl Checker<'_> {
             .map_or_else(|| terms.iter().collect(), Vec::from);
         let names: Vec<_> = rivals.iter().map(|term| format!("`{}`", term.0)).collect();
         self.error(
+            Code::Capability,
             span,
             format!("{} can never hold together", names.join(" and ")),
         );
@@ -110,7 +110,7 @@ impl Checker<'_> {
             .capabilities
             .vocabulary
             .declare(&name, implied)
-            .unwrap_or_else(|why| self.error(span, why));
+            .unwrap_or_else(|why| self.error(Code::Capability, span, why));
         self.expect(Punct::Semicolon).map(|()| true)
     }
 
@@ -175,7 +175,7 @@ impl Checker<'_> {
     pub(super) fn forbid_marks(&mut self) {
         if let Some(span) = self.marks.first {
             self.marks = Marks::default();
-            self.error(span, "this applies only to a function");
+            self.error(Code::Capability, span, "this applies only to a function");
         }
     }
 
@@ -200,6 +200,7 @@ impl Checker<'_> {
             self.name(self.program.functions[general].name) == self.options.entry_function();
         let has_variants = !specializations.is_empty() || !intrinsics.is_empty();
         self.forbid(
+            Code::Capability,
             is_entry && has_variants,
             first,
             "the entry point has one definition: use `__target_switch` in it",
@@ -214,14 +215,16 @@ impl Checker<'_> {
                         definition,
                     },
                 )),
-                Err(why) => self.error(place, why),
+                Err(why) => self.error(Code::Capability, place, why),
             }
         }
         let mut id = general;
         let any = |labels: Vec<(Requirement, Span)>| {
             labels.into_iter().reduce(|a, b| (a.0.or(&b.0), a.1))
         };
-        if let Some((requirement, label)) = any(specializations).filter(|_| has_body) {
+        if let Some((requirement, label)) = any(specializations)
+            && has_body
+        {
             let header = &self.program.functions[general];
             id = self.program.functions.push(Function {
                 span,
@@ -333,7 +336,12 @@ impl Checker<'_> {
             cases.push(body);
         }
         self.expect(Punct::RightBrace)?;
-        self.forbid(cases.is_empty(), token.span, "this switch has no case");
+        self.forbid(
+            Code::Capability,
+            cases.is_empty(),
+            token.span,
+            "this switch has no case",
+        );
         Ok(Stmt::Choice {
             id: self.program.capabilities.choices.push(choice),
             cases,
@@ -350,6 +358,7 @@ impl Checker<'_> {
         let start = self.peek().span;
         if self.eat_keyword(Keyword::Default) {
             self.forbid(
+                Code::Capability,
                 choice.default.replace(definition).is_some(),
                 start,
                 "the switch already has a default",
@@ -363,6 +372,7 @@ impl Checker<'_> {
             .iter()
             .all(|way| way.atoms == AtomSet::EMPTY);
         self.forbid(
+            Code::Capability,
             word == CapabilityWord::StageSwitch && !is_stage,
             span,
             "a `__stage_switch` takes only stages",

@@ -1,6 +1,6 @@
 //! Constant expressions: folded now, or left for specialization.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_ir::{
     self as ir, Class, ConstId, ConstKind, Number, Op, Operand, Operands, Shape, fold_constant,
 };
@@ -58,7 +58,11 @@ impl Checker<'_> {
             } else {
                 "must be a constant integer expression"
             };
-            self.error(self.expr(id).span, format!("{what} {problem}"));
+            self.error(
+                Code::NotConstant,
+                self.expr(id).span,
+                format!("{what} {problem}"),
+            );
         }
         value
     }
@@ -173,7 +177,7 @@ impl Checker<'_> {
                 )
             }
             _ => {
-                let (op, via) = crate::lower::conversion(from.scalar, to.scalar);
+                let (op, via) = crate::numeric::conversion(from.scalar, to.scalar);
                 let resized = if op == Op::Bitcast {
                     id
                 } else {
@@ -229,7 +233,7 @@ impl Checker<'_> {
         let ty = self.program.module.consts[left].ty;
         if let Some(scalar) = ty.as_scalar() {
             return self.fold_constants(
-                crate::lower::equality(scalar, false),
+                crate::numeric::equality(scalar, false),
                 ir::Type::BOOL,
                 &[left, right],
                 &[],

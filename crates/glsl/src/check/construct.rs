@@ -1,11 +1,11 @@
 //! Constructors.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_ir::{ConstId, Number, Op, Scalar, Shape, SmallVec};
 
 use super::Checker;
 use crate::dialect::Gate;
-use crate::lower::{Ingredient, ingredients};
+use crate::numeric::{Ingredient, ingredients};
 use crate::tree::*;
 
 impl Checker<'_> {
@@ -16,7 +16,9 @@ impl Checker<'_> {
         let is_special = |ty| matches!(ty, Ty::Opaque(_) | Ty::Reference(_) | Ty::Generic(_));
         match ty {
             _ if ty == Ty::Error || self.any_poisoned(args) => self.poison(span),
-            _ if args.is_empty() => self.fail(span, "a constructor needs arguments"),
+            _ if args.is_empty() => {
+                self.fail(Code::Constructor, span, "a constructor needs arguments")
+            }
             _ if self.options.combine_samplers
                 && ty.image().is_some()
                 && self.ty(args[0]).image().is_some() =>
@@ -29,6 +31,7 @@ impl Checker<'_> {
             }
             Ty::Numeric(shape) => self.construct_numeric(shape, args, span),
             _ if self.program.types.has_opaque(ty) && !self.is_bindless() => self.fail(
+                Code::Constructor,
                 span,
                 format!(
                     "`{}` holds an opaque type, and so has no constructor",
@@ -43,7 +46,11 @@ impl Checker<'_> {
             Ty::Struct(id) if !self.program.types.structs[id].is_block => {
                 self.construct_parts(ty, args, span)
             }
-            _ => self.fail(span, format!("`{}` has no constructor", self.spell(ty))),
+            _ => self.fail(
+                Code::Constructor,
+                span,
+                format!("`{}` has no constructor", self.spell(ty)),
+            ),
         }
     }
 
@@ -63,6 +70,7 @@ impl Checker<'_> {
                 count.to_string()
             });
             return self.fail(
+                Code::Constructor,
                 span,
                 format!(
                     "`{}` takes {wanted} values, not {}",
@@ -108,6 +116,7 @@ impl Checker<'_> {
             .collect::<Option<SmallVec<[Shape; 4]>>>()
         else {
             return self.fail(
+                Code::Constructor,
                 span,
                 format!(
                     "`{}` is made of scalars, vectors and matrices only",
@@ -140,6 +149,7 @@ impl Checker<'_> {
         };
         if let Some(problem) = problem {
             return self.fail(
+                Code::Constructor,
                 span,
                 format!(
                     "cannot construct `{}`: {problem}",
@@ -148,7 +158,7 @@ impl Checker<'_> {
             );
         }
         let widen = |(&arg, from): (&ExprId, &Shape)| {
-            if self.is_storage_only(from.scalar) {
+            if self.program.is_storage_only(from.scalar) {
                 self.cast(arg, shape.scalar)
             } else {
                 arg
@@ -187,13 +197,14 @@ impl Checker<'_> {
                 && (is_special(shape.scalar) || is_special(arg.scalar))
             {
                 self.error(
+                    Code::Constructor,
                     span,
                     "this kind of float does not convert to or from `bool`",
                 );
             }
         }
         // A type that may only be stored is made by conversion, never from parts.
-        if self.is_storage_only(shape.scalar)
+        if self.program.is_storage_only(shape.scalar)
             && !matches!(args, [only] if only.with(shape.scalar) == shape)
         {
             self.require_arithmetic(shape.scalar, span);

@@ -1,6 +1,6 @@
 //! Constructors of, and from, types that are neither numeric nor aggregates.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::GlslExtension::*;
 use glisten_ir::{Number, Scalar, SmallVec};
 
@@ -64,6 +64,7 @@ impl Checker<'_> {
                 .is_some_and(|image| image.kind == ImageKind::Texture)
         {
             return self.fail(
+                Code::Constructor,
                 span,
                 format!(
                     "for Vulkan, `{}` is a type; sample with `texture`",
@@ -73,6 +74,7 @@ impl Checker<'_> {
         } else if !fits {
             let given: Vec<_> = types.iter().map(|&ty| self.spell(ty)).collect();
             return self.fail(
+                Code::Constructor,
                 span,
                 format!(
                     "cannot construct `{}` from `{}`",
@@ -187,7 +189,7 @@ impl Checker<'_> {
         match *args {
             [value] if self.constant(value).is_some() => value,
             [value] => self.add(ExprKind::NonUniform(value), self.ty(value), span),
-            _ => self.fail(span, "`nonuniformEXT` takes one value"),
+            _ => self.fail(Code::Constructor, span, "`nonuniformEXT` takes one value"),
         }
     }
 }

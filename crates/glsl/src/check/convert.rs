@@ -1,31 +1,31 @@
 //! Implicit conversions.
 
+use glisten_base::Code;
 use glisten_ir::Scalar;
 
 use super::Checker;
 use crate::builtins::{Conversion, EXPLICIT, arithmetic_gate, conversion};
 use crate::tree::*;
 
-impl Checker<'_> {
+impl Program {
     #[inline]
     pub(super) fn conversion(&self, from: Ty, to: Ty) -> Option<Conversion> {
-        let types = &self.program.types;
+        let types = &self.types;
         match (from, to) {
             _ if from == to => Some(Conversion::Exact),
             (Ty::Numeric(from), _)
-                if self.is_storage_only(from.scalar) && !self.allows(&EXPLICIT) =>
+                if self.is_storage_only(from.scalar) && !self.dialect.allows(&EXPLICIT) =>
             {
                 None
             }
             (Ty::Numeric(from), Ty::Numeric(to)) if from.with(to.scalar) == to => {
-                conversion(&self.program.dialect, from.scalar, to.scalar)
+                conversion(&self.dialect, from.scalar, to.scalar)
             }
             (Ty::Generic(from), Ty::Generic(to)) => {
                 let from = &types.generics[from];
                 let to = &types.generics[to];
                 let converts = from.template == Template::LongVector && from.has_shape_of(to);
-                converts
-                    .then(|| conversion(&self.program.dialect, from.component?, to.component?))?
+                converts.then(|| conversion(&self.dialect, from.component?, to.component?))?
             }
             _ => None,
         }
@@ -36,16 +36,25 @@ impl Checker<'_> {
         if a == b {
             return Some(a);
         }
-        let reaches = |from, to| conversion(&self.program.dialect, from, to).is_some();
+        let reaches = |from, to| conversion(&self.dialect, from, to).is_some();
         let wider = [Scalar::F32, Scalar::F64]
             .into_iter()
-            .filter(|&to| self.program.dialect.allows(arithmetic_gate(to)));
+            .filter(|&to| self.dialect.allows(arithmetic_gate(to)));
         [a, b]
             .into_iter()
             .chain(wider.filter(|_| a.is_float() || b.is_float()))
             .find(|&to| reaches(a, to) && reaches(b, to))
     }
 
+    /// Whether a storage extension names the type but none lets the shader compute with it.
+    #[inline]
+    pub(super) fn is_storage_only(&self, scalar: Scalar) -> bool {
+        use Scalar::*;
+        matches!(scalar, I8 | U8 | I16 | U16 | F16) && !self.dialect.allows(arithmetic_gate(scalar))
+    }
+}
+
+impl Checker<'_> {
     /// An expression with components of another type, whether or not that is implicit.
     #[inline]
     pub(super) fn cast(&mut self, id: ExprId, scalar: Scalar) -> ExprId {
@@ -73,7 +82,7 @@ impl Checker<'_> {
         // A type that may only be stored converts only to and from the 32-bit type of its class.
         let narrow = [from, scalar]
             .into_iter()
-            .find(|&narrow| self.is_storage_only(narrow));
+            .find(|&narrow| self.program.is_storage_only(narrow));
         if let Some(wide) = narrow
             .and_then(|narrow| Scalar::of(narrow.class(), 32))
             .filter(|wide| ![from, scalar].contains(wide))
@@ -85,19 +94,11 @@ impl Checker<'_> {
         let constant = self
             .constant(id)
             .zip(ty.shape())
-            .filter(|_| !self.is_storage_only(scalar));
+            .filter(|_| !self.program.is_storage_only(scalar));
         let constant = constant
             .and_then(|(constant, from)| self.convert_constant(constant, from, from.with(scalar)));
         let ty = self.program.types.with_component(ty, scalar);
         self.folded(constant, ExprKind::Convert(id), ty, span)
-    }
-
-    /// Whether a storage extension names the type but none lets the shader compute with it.
-    #[inline]
-    pub(super) fn is_storage_only(&self, scalar: Scalar) -> bool {
-        use Scalar::*;
-        matches!(scalar, I8 | U8 | I16 | U16 | F16)
-            && !self.program.dialect.allows(arithmetic_gate(scalar))
     }
 
     /// The value of the expression as a `to`, by an implicit conversion if it takes one.
@@ -117,8 +118,9 @@ impl Checker<'_> {
         match self.program.types.component(to) {
             _ if from == to || from == Ty::Error => id,
             _ if to == Ty::Error => self.poison(span),
-            Some(scalar) if self.conversion(from, to).is_some() => self.cast(id, scalar),
+            Some(scalar) if self.program.conversion(from, to).is_some() => self.cast(id, scalar),
             _ => self.fail(
+                Code::TypeMismatch,
                 span,
                 format!(
                     "expected `{}`, but this is `{}`",

@@ -1,6 +1,6 @@
 //! Moves through the tokens, and gets back on track after a syntax error.
 
-use glisten_base::{Span, Symbol, limits};
+use glisten_base::{Code, Span, Symbol, limits};
 use glisten_caps::{Atom, GlslExtension};
 use glisten_grammar::Extension;
 
@@ -136,7 +136,8 @@ impl Checker<'_> {
         if punct == Punct::Semicolon
             && let Some(end) = self.end_of_earlier_line()
         {
-            self.error(end, "expected `;` at the end of this line");
+            let error = Code::Syntax.error(end, "expected `;` at the end of this line");
+            self.diagnostics.push(error.with_edit(end, ";"));
             return Ok(());
         }
         let abort = self.unexpected(&format!("`{}`", punct.text()));
@@ -175,17 +176,21 @@ impl Checker<'_> {
     pub(super) fn unexpected(&mut self, wanted: &str) -> Abort {
         let token = self.peek();
         let found = token.spelling(&self.program.module.names);
-        let message = match self.word() {
-            Some(Word::Reserved) => format!("`{found}` is a reserved word"),
-            _ if token.kind == TokenKind::End => format!("expected {wanted}, but the file ends"),
-            _ => format!("expected {wanted}, not `{found}`"),
+        let error = match self.word() {
+            Some(Word::Reserved) => {
+                Code::ReservedName.error(token.span, format!("`{found}` is a reserved word"))
+            }
+            _ if token.kind == TokenKind::End => {
+                Code::Syntax.error(token.span, format!("expected {wanted}, but the file ends"))
+            }
+            _ => Code::Syntax.error(token.span, format!("expected {wanted}, not `{found}`")),
         };
         if self
             .diagnostics
             .last()
             .is_none_or(|last| last.span != token.span)
         {
-            self.error(token.span, message);
+            self.diagnostics.push(error);
         }
         Abort
     }
@@ -267,7 +272,7 @@ impl Checker<'_> {
     pub(super) fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if !limits::NESTING.allows(self.depth + 1) {
             self.at = self.tokens.len() - 1;
-            self.report(self.peek().span, &limits::NESTING);
+            self.report(Code::TooLarge, self.peek().span, &limits::NESTING);
             return Err(Abort);
         }
         self.depth += 1;

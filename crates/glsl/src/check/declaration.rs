@@ -1,6 +1,6 @@
 //! Declarations of variables and constants.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Code, Span, Symbol};
 use glisten_caps::GlslExtension::*;
 use glisten_ir::ConstKind;
 
@@ -16,10 +16,12 @@ use crate::tree::*;
 impl Checker<'_> {
     pub(super) fn external_declaration(&mut self) -> Parsed<()> {
         let span = self.peek().span;
-        (self.has_faulty_layout, self.lacks_brace) = (false, false);
+        self.has_faulty_layout = false;
+        self.lacks_brace = false;
         if self.eat(Punct::Semicolon) {
             if !self.allows(&Gate::since(460, NEVER)) {
                 self.warn(
+                    Code::Declaration,
                     span,
                     "before `#version 460`, a `;` should not stand alone outside a function",
                 );
@@ -114,7 +116,11 @@ impl Checker<'_> {
                         .or(P::BLOCK)
                         .or(P::CONSTANT),
                 );
-                self.warn(start, "a layout without a variable has no effect");
+                self.warn(
+                    Code::Layout,
+                    start,
+                    "a layout without a variable has no effect",
+                );
             }
             return Ok(());
         }
@@ -166,6 +172,7 @@ impl Checker<'_> {
         let is_global = self.peek().is(Punct::Semicolon)
             || (is_name && (next.is(Punct::LeftBrace) || (is_last && is_reference)));
         self.forbid(
+            Code::Declaration,
             is_global && !self.scopes.is_global(),
             start,
             "this declaration must be outside all functions",
@@ -191,7 +198,11 @@ impl Checker<'_> {
         let (name, span) = self.identifier()?;
         let entity = self.entity(name, span);
         let (Entity::Var(id) | Entity::Field(id, _)) = entity else {
-            self.error(span, format!("`{}` is not a variable", self.name(name)));
+            self.error(
+                Code::Undeclared,
+                span,
+                format!("`{}` is not a variable", self.name(name)),
+            );
             return Ok(());
         };
         let var = &self.program.vars[id];
@@ -221,6 +232,7 @@ impl Checker<'_> {
                 .any(|flag| !matches!(flag, Flag::Invariant | Flag::Precise))
         {
             self.error(
+                Code::Qualifier,
                 span,
                 "only `invariant` and `precise` can be added to a declared variable",
             );
@@ -230,6 +242,7 @@ impl Checker<'_> {
                 slot.qualifiers.set(flag);
             }
             self.forbid(
+                Code::Qualifier,
                 used,
                 span,
                 format_args!(
@@ -239,6 +252,7 @@ impl Checker<'_> {
             );
             if qualifiers.has(Flag::Invariant) {
                 self.forbid(
+                    Code::Qualifier,
                     !self.scopes.is_global(),
                     span,
                     "`invariant` must be outside all functions",
@@ -246,12 +260,17 @@ impl Checker<'_> {
                 self.check_invariant(storage, span);
                 let is_facing = row.is_some_and(|row| row.name == "gl_FrontFacing");
                 self.forbid(
+                    Code::Qualifier,
                     is_facing && self.is_es(),
                     span,
                     "`gl_FrontFacing` cannot be `invariant`",
                 );
             } else if !is_here {
-                self.pedantic(span, "`precise` must be added in the variable's own scope");
+                self.pedantic(
+                    Code::Qualifier,
+                    span,
+                    "`precise` must be added in the variable's own scope",
+                );
             }
         }
         Ok(())
@@ -275,6 +294,7 @@ impl Checker<'_> {
                 .as_array(self.ty(value))
                 .is_some_and(|array| array.length.is_none());
             self.forbid(
+                Code::ArraySize,
                 is_open,
                 span,
                 "an array without a size cannot be an initializer",
@@ -312,14 +332,20 @@ impl Checker<'_> {
         self.check_variable(&var, is_null);
         if var.qualifiers.has(Flag::Const) {
             self.define_constant(name, &mut var);
-        } else if let Some(value) = initializer.filter(|_| role == Role::Global && self.is_es())
+        } else if let Some(value) = initializer
+            && role == Role::Global
+            && self.is_es()
             && self.ty(value) != Ty::Error
             && !self.is_constant_after_specialization(value)
             && !self.allows(&Gate::extension(&[
                 EXT_shader_non_constant_global_initializers,
             ]))
         {
-            self.forgivable(span, "in ESSL, a global's initializer must be constant");
+            self.forgivable(
+                Code::NotConstant,
+                span,
+                "in ESSL, a global's initializer must be constant",
+            );
         }
         if let Some(resized) = self.resize(name, &var) {
             return Ok(resized);
@@ -358,7 +384,8 @@ impl Checker<'_> {
         }
         self.check_resize(var.ty, known.implicit_length, var.span);
         let known = &mut self.program.vars[id];
-        (known.ty, known.initializer) = (var.ty, var.initializer);
+        known.ty = var.ty;
+        known.initializer = var.initializer;
         self.fit_arrayed(id, var.span);
         Some(id)
     }
@@ -369,6 +396,7 @@ impl Checker<'_> {
                 .element_count(ty)
                 .is_some_and(|count| count < implicit_length);
         self.forbid(
+            Code::ArraySize,
             is_short,
             span,
             "this size is too small for an index used earlier",
@@ -387,7 +415,11 @@ impl Checker<'_> {
                 "an empty initializer",
             );
             if self.program.types.has_unsized_array(ty) || self.program.types.has_opaque(ty) {
-                return Ok(self.fail(start, format!("`{}` has no null value", self.spell(ty))));
+                return Ok(self.fail(
+                    Code::Declaration,
+                    start,
+                    format!("`{}` has no null value", self.spell(ty)),
+                ));
             }
             let plain = self.program.plain(ty);
             let zero = self.program.module.zero(plain);
@@ -409,6 +441,7 @@ impl Checker<'_> {
             Some(_) => self.construct_parts(ty, &items, span),
             None if ty == Ty::Error => self.poison(span),
             None => self.fail(
+                Code::Declaration,
                 span,
                 format!("`{}` cannot take an initializer list", self.spell(ty)),
             ),
@@ -431,6 +464,7 @@ impl Checker<'_> {
         let constant = module.spec_constant(Some(id), default);
         module.kept_consts.push(constant);
         self.forbid(
+            Code::Numbering,
             is_taken,
             span,
             format_args!("specialization constant id {id} is already used"),
@@ -440,9 +474,14 @@ impl Checker<'_> {
 
     fn define_constant(&mut self, name: Symbol, var: &mut Var) {
         let Some(value) = var.initializer else {
-            return self.error(var.span, "a constant needs an initializer");
+            return self.error(
+                Code::Declaration,
+                var.span,
+                "a constant needs an initializer",
+            );
         };
         self.forbid(
+            Code::Declaration,
             matches!(var.ty, Ty::Reference(_)),
             var.span,
             "a reference cannot be `const`",
@@ -453,13 +492,14 @@ impl Checker<'_> {
                 .constant
                 .is_some_and(|id| self.program.module.is_specialized(id));
         if is_derived && var.qualifiers.layout(Layout::ConstantId).is_some() {
-            self.warn(
+            self.warn(Code::Declaration,
                 var.span,
                 "`constant_id` is ignored, since the value depends on other specialization constants",
             );
         } else if let Some(id) = var.qualifiers.layout(Layout::ConstantId) {
             let Some(default) = self.known(value) else {
                 return self.error(
+                    Code::NotConstant,
                     var.span,
                     "a specialization constant must be a scalar with a constant initializer",
                 );
@@ -474,6 +514,7 @@ impl Checker<'_> {
             None if self.ty(value) == Ty::Error => var.ty = Ty::Error,
             None if self.is_constant_after_specialization(value) => {}
             None if var.role == Role::Global => self.error(
+                Code::NotConstant,
                 self.expr(value).span,
                 "a global constant needs a constant initializer",
             ),

@@ -1,6 +1,6 @@
 //! The syntax of expressions.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Code, Span, Symbol};
 use glisten_caps::GlslExtension;
 use glisten_ir::SmallVec;
 
@@ -229,9 +229,11 @@ impl Checker<'_> {
         let operand = self.nested(Self::prefixed)?;
         let span = self.since(start);
         Ok(match ty {
-            Ty::Array(_) | Ty::Struct(_) | Ty::Opaque(_) => {
-                self.fail(span, format!("cannot cast to `{}`", self.spell(ty)))
-            }
+            Ty::Array(_) | Ty::Struct(_) | Ty::Opaque(_) => self.fail(
+                Code::Constructor,
+                span,
+                format!("cannot cast to `{}`", self.spell(ty)),
+            ),
             _ => self.construct(ty, &[operand], span),
         })
     }
@@ -239,7 +241,11 @@ impl Checker<'_> {
     /// The name of a function that a built-in one is to call.
     fn function_as_argument(&mut self, name: Symbol, span: Span) -> ExprId {
         let [id] = self.scopes.overloads(name)[..] else {
-            return self.fail(span, "an overloaded function cannot be an argument");
+            return self.fail(
+                Code::Argument,
+                span,
+                "an overloaded function cannot be an argument",
+            );
         };
         self.body.calls.push((id, span));
         self.add(ExprKind::Function(id), Ty::Function, span)

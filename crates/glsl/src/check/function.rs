@@ -1,6 +1,6 @@
 //! Function prototypes and definitions.
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Span};
 
 use super::attributes::Attributes;
 use super::scope::Entity;
@@ -34,6 +34,7 @@ impl Checker<'_> {
             && (result != Ty::Void || !params.is_empty())
         {
             self.error(
+                Code::Function,
                 span,
                 format!(
                     "`{}` takes no parameters and returns `void`",
@@ -74,6 +75,7 @@ impl Checker<'_> {
         let has_body = self.peek().is(Punct::LeftBrace);
         if has_body && !self.scopes.is_global() {
             self.error(
+                Code::Function,
                 span,
                 "a function cannot be defined inside another: is a `}` missing before it?",
             );
@@ -88,7 +90,7 @@ impl Checker<'_> {
         }
         if self.program.functions[id].body.is_some() {
             let error =
-                Diagnostic::error(span, format!("`{}` already has a body", self.name(name)));
+                Code::Redeclared.error(span, format!("`{}` already has a body", self.name(name)));
             self.diagnostics
                 .push(error.note(self.program.functions[id].span, "the earlier definition"));
         }
@@ -123,20 +125,22 @@ impl Checker<'_> {
             && statements.is_ok()
             && !self.lacks_brace
         {
-            self.error(span, format!("`{}` never returns a value", self.name(name)));
+            self.error(
+                Code::Function,
+                span,
+                format!("`{}` never returns a value", self.name(name)),
+            );
         }
         let extent = self.since(span);
         if let Some(index) = &mut self.program.index {
             index.bodies.push((id, extent));
         }
         let function = &mut self.program.functions[id];
-        (
-            function.span,
-            function.params,
-            function.calls,
-            function.uses,
-            function.body,
-        ) = (span, params, body.calls, body.uses, Some(statements?));
+        function.span = span;
+        function.params = params;
+        function.calls = body.calls;
+        function.uses = body.uses;
+        function.body = Some(statements?);
         Ok(id)
     }
 
@@ -154,11 +158,13 @@ impl Checker<'_> {
             matches!(flag, Flag::Precise | Flag::NonUniform | Flag::Subroutine) || flag.is_memory()
         });
         self.forbid(
+            Code::Function,
             qualifiers.storage != Storage::None,
             span,
             "a function's result takes no storage qualifier",
         );
         self.forbid(
+            Code::Function,
             self.program.types.has_unsized_array(result),
             span,
             "a function's result needs all its array sizes",
@@ -167,7 +173,11 @@ impl Checker<'_> {
             && !is_bindless
             && qualifiers.spirv().instruction.is_none()
         {
-            self.error(span, "a function cannot return an opaque type");
+            self.error(
+                Code::Function,
+                span,
+                "a function cannot return an opaque type",
+            );
         }
         if result.shape().is_none()
             && self
@@ -196,7 +206,7 @@ impl Checker<'_> {
         self.forbid_buffer_type(ty, span);
         let has_opaque = self.program.types.has_opaque(ty);
         if !self.takes_memory_qualifiers(ty) && qualifiers.flags().any(Flag::is_memory) {
-            self.pedantic(span, "this type takes no memory qualifier");
+            self.pedantic(Code::Function, span, "this type takes no memory qualifier");
         }
         self.check_layout(
             &qualifiers,
@@ -216,14 +226,20 @@ impl Checker<'_> {
                 let is_fixed = self.program.types.contains(ty, &is_resource)
                     && !self.allows(&builtins::gates::BINDLESS);
                 self.forbid(
+                    Code::Function,
                     is_fixed,
                     span,
                     "an opaque parameter cannot be `out` or `inout`",
                 );
             }
-            _ => self.error(span, "a parameter is `in`, `const in`, `out` or `inout`"),
+            _ => self.error(
+                Code::Function,
+                span,
+                "a parameter is `in`, `const in`, `out` or `inout`",
+            ),
         }
         self.forbid(
+            Code::Function,
             self.program.types.has_unsized_array(ty),
             span,
             "a parameter needs all its array sizes",
@@ -242,6 +258,7 @@ impl Checker<'_> {
         const LOCAL: Gate = Gate::since(110, NEVER).until(120, NEVER).strictly();
         if !self.scopes.is_global() && !self.allows(&LOCAL) {
             self.pedantic(
+                Code::Function,
                 new.span,
                 "a function must be declared outside all functions",
             );
@@ -253,6 +270,7 @@ impl Checker<'_> {
                 .any(|row| self.allows(row.gate))
         {
             self.error(
+                Code::Function,
                 new.span,
                 format!(
                     "the built-in function `{}` cannot be overloaded",
@@ -296,13 +314,14 @@ impl Checker<'_> {
         } else {
             if differ(&earlier.qualifiers, &new.qualifiers) {
                 self.pedantic(
+                    Code::Function,
                     new.span,
                     "this function was declared with a result of another precision",
                 );
             }
             return id;
         };
-        let error = Diagnostic::error(new.span, format!("`{}` {problem}", self.name(new.name)));
+        let error = Code::Function.error(new.span, format!("`{}` {problem}", self.name(new.name)));
         self.diagnostics
             .push(error.note(earlier.span, "the earlier declaration"));
         id

@@ -1,5 +1,6 @@
 //! The parameters of types such as `coopmat<float, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA>`.
 
+use glisten_base::Code;
 use glisten_caps::Atom;
 use glisten_grammar::{Capability, MemoryModel};
 use glisten_ir::{Class, Op, Operand, Scalar, SmallVec};
@@ -18,10 +19,8 @@ impl Checker<'_> {
         let mut id = None;
         let mut operands = Vec::new();
         self.separated(Punct::RightParen, |this| {
-            if let Some(key) = this
-                .peek()
-                .word()
-                .filter(|_| this.peek_ahead(1).is(Punct::Assign))
+            if let Some(key) = this.peek().word()
+                && this.peek_ahead(1).is(Punct::Assign)
             {
                 return this.named_argument(key, &mut set, &mut id);
             }
@@ -43,7 +42,11 @@ impl Checker<'_> {
             Ok(())
         })?;
         let Some(id) = id.filter(|_| set.is_none()) else {
-            self.error(span, "`spirv_type` needs the `id` of a core instruction");
+            self.error(
+                Code::Declaration,
+                span,
+                "`spirv_type` needs the `id` of a core instruction",
+            );
             return Ok(Ty::Error);
         };
         // A number is the same type as its GLSL name.
@@ -101,7 +104,7 @@ impl Checker<'_> {
             };
             is_faulty |= problem.is_some();
             if let Some(problem) = problem.filter(|problem| problem.0 != Ty::Error) {
-                this.error(span, problem.1);
+                this.error(Code::Declaration, span, problem.1);
             }
             Ok(())
         })?;
@@ -111,7 +114,9 @@ impl Checker<'_> {
             Template::UnsignedMatrixNv => Some(Class::Unsigned),
             _ => None,
         };
-        if let Some(class) = class.filter(|_| !args.is_empty()) {
+        if let Some(class) = class
+            && !args.is_empty()
+        {
             component = self
                 .program
                 .module
@@ -140,7 +145,11 @@ impl Checker<'_> {
             _ if is_faulty => Ty::Error,
             Ok(ty) => ty,
             Err(problem) => {
-                self.error(self.since(start), format!("this type {problem}"));
+                self.error(
+                    Code::Declaration,
+                    self.since(start),
+                    format!("this type {problem}"),
+                );
                 Ty::Error
             }
         })

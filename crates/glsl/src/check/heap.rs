@@ -1,6 +1,6 @@
 //! `GL_EXT_structured_descriptor_heap`: blocks that lie in a descriptor heap, and the buffer types in them.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 
 use super::{Checker, Parsed};
 use crate::preprocess::Punct;
@@ -11,14 +11,19 @@ impl Checker<'_> {
     pub(super) fn heap_offset(&mut self, value: ExprId) -> Option<ExprId> {
         let Expr { ty, span, .. } = *self.expr(value);
         if !ty.is_integer_scalar() {
-            self.forbid(ty != Ty::Error, span, "`heap_offset` must be an integer");
+            self.forbid(
+                Code::TypeMismatch,
+                ty != Ty::Error,
+                span,
+                "`heap_offset` must be an integer",
+            );
             return None;
         }
         if self.constant(value).is_some() {
             return Some(value);
         }
         if !self.is_read_only(value) {
-            self.error(span, "`heap_offset` must be made of constants and of variables that the shader cannot write");
+            self.error(Code::NotAssignable, span, "`heap_offset` must be made of constants and of variables that the shader cannot write");
             return None;
         }
         let mut var = Var::new(None, ty, Qualifiers::default(), Role::Global, span);
@@ -92,11 +97,13 @@ impl Checker<'_> {
             .as_array(field.ty)
             .is_some_and(|array| array.length.is_none());
         self.forbid(
+            Code::Declaration,
             types.contains(field.ty, &is_misplaced),
             field.span,
             "this heap cannot hold this type",
         );
         self.forbid(
+            Code::Declaration,
             is_open && !is_last,
             field.span,
             "only a heap's last member may be an array without a size",
@@ -110,6 +117,7 @@ impl Checker<'_> {
         let has_one =
             !self.program.buffer_types.is_empty() && self.program.types.contains(ty, &is_buffer);
         self.forbid(
+            Code::Declaration,
             has_one,
             span,
             "only a member of a `resourceheap` block can have a buffer type",
@@ -131,6 +139,7 @@ impl Checker<'_> {
                 .is_some_and(|block| block.storage == Storage::Buffer && !block.has(Flag::ReadOnly))
         });
         self.forbid(
+            Code::NotAssignable,
             !is_writable,
             span,
             "cannot write to this part of a descriptor heap",

@@ -1,6 +1,6 @@
 //! The qualifiers of `GL_EXT_spirv_intrinsics`, which spell out pieces of SPIR-V by number.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Code, Span, Symbol};
 use glisten_caps::Atom;
 use glisten_grammar::{Capability, Decoration, ExecutionMode, Extension, StorageClass};
 use glisten_ir::{Attribute, Operand, Operands};
@@ -49,7 +49,7 @@ impl Checker<'_> {
             }
         })?;
         let Some(id) = id else {
-            self.error(span, "this qualifier needs a number");
+            self.error(Code::Argument, span, "this qualifier needs a number");
             return Ok(());
         };
         match intrinsic {
@@ -150,6 +150,7 @@ impl Checker<'_> {
             (Some(constant), _) if as_id => args.push(constant.into()),
             (_, Some(number)) => args.push(Operand::Literal(number.bits as u32)),
             _ => self.forbid(
+                Code::NotConstant,
                 self.ty(value) != Ty::Error,
                 self.expr(value).span,
                 "this argument must be a constant",

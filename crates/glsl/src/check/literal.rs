@@ -1,6 +1,6 @@
 //! Number literals.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Code, Span, Symbol};
 use glisten_ir::{ConstId, Number, Scalar};
 use glisten_preprocess::parse_integer;
 
@@ -66,8 +66,13 @@ impl Checker<'_> {
             })
         };
         match parsed {
-            None => self.fail(span, format!("`{text}` is not a valid number")),
+            None => self.fail(
+                Code::Literal,
+                span,
+                format!("`{text}` is not a valid number"),
+            ),
             Some((number, _, false)) => self.fail(
+                Code::Literal,
                 span,
                 format!("`{text}` does not fit in {} bits", number.scalar.bits()),
             ),
@@ -117,6 +122,7 @@ impl Checker<'_> {
         }
         plain += rest;
         self.forbid(
+            Code::Literal,
             !is_valid,
             span,
             "this string has an unknown escape sequence",

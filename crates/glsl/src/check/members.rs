@@ -1,6 +1,6 @@
 //! Struct definitions, and the members of structs and blocks.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Code, Span, Symbol};
 
 use super::scope::Entity;
 use super::{Checker, Parsed};
@@ -22,6 +22,7 @@ impl Checker<'_> {
             );
         }
         self.forbid(
+            Code::Declaration,
             self.in_parameters && self.is_es(),
             span,
             "a struct cannot be defined in a parameter list",
@@ -49,11 +50,13 @@ impl Checker<'_> {
                 flag == Flag::Precise || (is_bindless && flag.is_memory())
             });
             self.forbid(
+                Code::Qualifier,
                 qualifiers.storage != Storage::None,
                 *span,
                 "a struct's member takes no storage qualifier",
             );
             self.forbid(
+                Code::ArraySize,
                 self.program.types.has_unsized_array(*ty),
                 *span,
                 "an array in a struct needs a size",
@@ -70,7 +73,7 @@ impl Checker<'_> {
             .types
             .passed_limit(plain)
             .map_or(ty, |limit| {
-                self.error(span, limit);
+                self.error(Code::Declaration, span, limit);
                 Ty::Error
             });
         if let Some((name, span)) = name {
@@ -106,6 +109,7 @@ impl Checker<'_> {
             let ty = self.value_type(ty, span);
             if fields.iter().any(|field| field.name == name) {
                 self.error(
+                    Code::Redeclared,
                     span,
                     format!("there is already a member `{}`", self.name(name)),
                 );
@@ -123,12 +127,14 @@ impl Checker<'_> {
         let text = name.map_or("", |name| self.program.name(name));
         if text.starts_with("gl_") && !self.allows(&INTRINSICS) {
             self.error(
+                Code::ReservedName,
                 span,
                 format!("`{text}`: names that start with `gl_` are reserved"),
             );
         } else if self.is_es() && self.program.dialect.version.number == 100 && text.contains("__")
         {
             self.pedantic(
+                Code::ReservedName,
                 span,
                 format!("`{text}`: names that contain `__` are reserved"),
             );

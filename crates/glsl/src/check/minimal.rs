@@ -1,7 +1,7 @@
 //! Appendix A of ESSL 1.00: the loops and indices that every implementation accepts. The resource
 //! limits say how far this one goes beyond them.
 
-use glisten_base::Id;
+use glisten_base::{Code, Id};
 use glisten_caps::Stage;
 use glisten_ir::{Op, Scalar};
 
@@ -37,6 +37,7 @@ impl Checker<'_> {
                 Limit::whileLoops
             };
             self.forbid(
+                Code::ControlFlow,
                 self.lacks(limit),
                 repeat.span,
                 "the resource limits allow only `for` loops",
@@ -76,6 +77,7 @@ impl Checker<'_> {
         });
         let message = "the resource limits need a loop that declares an index, compares it with a constant and steps it by a constant";
         self.forbid(
+            Code::ControlFlow,
             !(tests && steps) && self.lacks(Limit::nonInductiveForLoops),
             repeat.span,
             message,
@@ -102,6 +104,7 @@ impl Checker<'_> {
                 _ => false,
             };
             self.forbid(
+                Code::NotAssignable,
                 writes,
                 self.expr(id).span,
                 "the resource limits forbid changing a loop's index in its body",
@@ -131,6 +134,7 @@ impl Checker<'_> {
         };
         if self.lacks(limit) && !self.is_made_of_indices(index) {
             self.error(
+                Code::Index,
                 self.expr(index).span,
                 "the resource limits need an index made of constants and loop indices",
             );

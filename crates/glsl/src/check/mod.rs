@@ -11,6 +11,7 @@ mod attributes;
 mod block;
 mod call;
 mod capabilities;
+mod claims;
 mod constant;
 mod construct;
 mod construct_special;
@@ -19,6 +20,7 @@ mod cursor;
 mod declaration;
 mod expression;
 mod function;
+mod gates;
 mod generic_syntax;
 mod heap;
 mod intrinsics;
@@ -26,6 +28,7 @@ mod literal;
 mod members;
 mod minimal;
 mod operators;
+mod overloads;
 mod placement;
 mod pragma;
 mod precision;
@@ -48,31 +51,26 @@ mod usage;
 mod variable;
 mod varying;
 
-use glisten_base::{Diagnostic, HashMap, SideTable, Span, Symbol};
+use glisten_base::{Code, Diagnostic, SideTable, Span, Symbol};
 use glisten_caps::Stage;
 
 pub(crate) use scope::Entity;
 
 use crate::builtins::Word;
-use crate::dialect::{Behavior, Extensions, Gate};
+use crate::dialect::Gate;
 use crate::preprocess::{Directive, Token, TokenKind, Unit};
 use crate::tree::*;
 use crate::{Options, Session};
 
 pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Unit) {
     program.dialect.start_unit(unit.version);
-    let mut ever = program.dialect;
-    for directive in &unit.directives {
-        if let Directive::Extension(Some(extension), _) = *directive {
-            ever.set_extension(extension, Behavior::Enable);
-        }
-    }
+    let gates = gates::Gates::new(&unit, program.dialect, session.sources);
     // Room for the names that checking adds, such as the members of built-in blocks.
     let symbols = program.module.names.symbols().len() + 16;
     program.make_room_for(unit.tokens.len());
     let mut checker = Checker {
         options: session.options,
-        unit_extensions: ever.extensions,
+        gates,
         program,
         diagnostics: session.diagnostics,
         sources: session.sources,
@@ -94,8 +92,7 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         block_names: Vec::new(),
         built_in_blocks: Vec::new(),
         arrayed_length: None,
-        claims: Vec::new(),
-        counter_offsets: HashMap::default(),
+        claims: Default::default(),
         implemented: Vec::new(),
         splits: Default::default(),
         unrounded: Default::default(),
@@ -130,8 +127,7 @@ type Parsed<T> = Result<T, Abort>;
 
 struct Checker<'a> {
     options: &'a Options,
-    /// Every extension that a directive of the unit names, before or after the current token.
-    unit_extensions: Extensions,
+    gates: gates::Gates<'a>,
     program: &'a mut Program,
     diagnostics: &'a mut Vec<Diagnostic>,
     sources: &'a glisten_base::Sources,
@@ -161,9 +157,7 @@ struct Checker<'a> {
     built_in_blocks: Vec<VarId>,
     /// The size of the first per-vertex array, until a layout says what it must be.
     arrayed_length: Option<u32>,
-    claims: Vec<slots::Claim>,
-    /// Where the next atomic counter of each binding goes.
-    counter_offsets: HashMap<u32, u32>,
+    claims: claims::Claims,
     /// The types that the last `subroutine(...)` listed.
     implemented: Vec<FunctionId>,
     splits: split_structs::Splits,
@@ -172,42 +166,42 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     #[cold]
-    fn error(&mut self, span: Span, message: impl Into<String>) {
-        self.diagnostics.push(Diagnostic::error(span, message));
+    fn error(&mut self, code: Code, span: Span, message: impl Into<String>) {
+        self.diagnostics.push(code.error(span, message));
     }
 
-    fn warn(&mut self, span: Span, message: impl Into<String>) {
-        self.diagnostics.push(Diagnostic::warning(span, message));
+    fn warn(&mut self, code: Code, span: Span, message: impl Into<String>) {
+        self.diagnostics.push(code.warning(span, message));
     }
 
     #[inline]
-    fn forbid(&mut self, condition: bool, span: Span, message: impl std::fmt::Display) {
+    fn forbid(&mut self, code: Code, condition: bool, span: Span, message: impl std::fmt::Display) {
         if condition {
-            self.report(span, &message);
+            self.report(code, span, &message);
         }
     }
 
     #[cold]
-    fn report(&mut self, span: Span, message: &dyn std::fmt::Display) {
-        self.error(span, message.to_string());
+    fn report(&mut self, code: Code, span: Span, message: &dyn std::fmt::Display) {
+        self.error(code, span, message.to_string());
     }
 
     /// An error that is only a warning under relaxed errors.
-    fn forgivable(&mut self, span: Span, message: impl Into<String>) {
+    fn forgivable(&mut self, code: Code, span: Span, message: impl Into<String>) {
         if self.options.relaxed_errors {
-            self.warn(span, message)
+            self.warn(code, span, message)
         } else {
-            self.error(span, message)
+            self.error(code, span, message)
         }
     }
 
     /// A rule of the specification that shaders built with glslang may break. It is an error when a
     /// shader is only checked, and a warning when SPIR-V is made.
-    fn pedantic(&mut self, span: Span, message: impl Into<String>) {
+    fn pedantic(&mut self, code: Code, span: Span, message: impl Into<String>) {
         if self.program.dialect.client.is_some() {
-            self.warn(span, message)
+            self.warn(code, span, message)
         } else {
-            self.forgivable(span, message)
+            self.forgivable(code, span, message)
         }
     }
 
@@ -234,13 +228,12 @@ impl Checker<'_> {
     fn explain_gate(&mut self, gate: &Gate, span: Span, what: &dyn std::fmt::Display) -> bool {
         let dialect = &self.program.dialect;
         let allowed = dialect.allows(gate);
-        if !allowed {
-            self.diagnostics.push(Diagnostic::error(
-                span,
-                format!("{what} {}", dialect.obstacle(gate)),
-            ));
-        } else if let Some(extension) = dialect.warning(gate) {
-            self.warn(span, format!("{what} uses `{}`", extension.name()));
+        if allowed {
+            self.diagnostics
+                .extend(self.gates.warning(dialect, gate, span, what));
+        } else {
+            self.diagnostics
+                .push(self.gates.refusal(dialect, gate, span, what));
         }
         allowed
     }
@@ -272,8 +265,8 @@ impl Checker<'_> {
     }
 
     #[cold]
-    fn fail(&mut self, span: Span, message: impl Into<String>) -> ExprId {
-        self.error(span, message);
+    fn fail(&mut self, code: Code, span: Span, message: impl Into<String>) -> ExprId {
+        self.error(code, span, message);
         self.poison(span)
     }
 

@@ -1,6 +1,6 @@
 //! Unary, binary, conditional and assignment operators.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 
 use glisten_ir::{Class, Number, Op, Scalar, Shape};
 
@@ -83,7 +83,7 @@ impl Checker<'_> {
                 result: left,
             });
         }
-        let scalar = self.common_scalar(left.scalar, right.scalar)?;
+        let scalar = self.program.common_scalar(left.scalar, right.scalar)?;
         let op = pick(ops(operator), scalar)?;
         let left = left.with(scalar);
         let right = right.with(scalar);
@@ -155,9 +155,9 @@ impl Checker<'_> {
                     .filter_map(|ty| self.program.types.component(ty));
                 let restricted = scalars
                     .chain([plan.operands[0]])
-                    .find(|&scalar| self.is_storage_only(scalar) || scalar.bits() < 8);
+                    .find(|&scalar| self.program.is_storage_only(scalar) || scalar.bits() < 8);
                 let scalar = restricted.unwrap_or(plan.operands[0]);
-                if form == OperatorForm::Assignment && self.is_storage_only(scalar) {
+                if form == OperatorForm::Assignment && self.program.is_storage_only(scalar) {
                     self.tolerate_arithmetic(scalar, span);
                 } else {
                     self.require_arithmetic(scalar, span);
@@ -216,7 +216,7 @@ impl Checker<'_> {
             found.set(
                 ty.shape()
                     .map(|shape| shape.scalar)
-                    .filter(|&scalar| self.is_storage_only(scalar)),
+                    .filter(|&scalar| self.program.is_storage_only(scalar)),
             );
             found.get().is_some()
         };
@@ -239,6 +239,7 @@ impl Checker<'_> {
             || types.as_struct(ty).is_some_and(|s| s.is_block)
         {
             self.error(
+                Code::TypeMismatch,
                 span,
                 format!("`{operator}` does not apply to `{}`", self.spell(ty)),
             );
@@ -256,7 +257,11 @@ impl Checker<'_> {
     pub(super) fn sequence(&mut self, left: ExprId, right: ExprId) -> ExprId {
         for Expr { ty, span, .. } in [*self.expr(left), *self.expr(right)] {
             if self.program.types.is_opaque(ty) && self.program.dialect.is_vulkan() {
-                self.error(span, format!("`,` does not apply to `{}`", self.spell(ty)));
+                self.error(
+                    Code::TypeMismatch,
+                    span,
+                    format!("`,` does not apply to `{}`", self.spell(ty)),
+                );
             }
         }
         // Only the first versions count it among the constant expressions.
@@ -275,6 +280,7 @@ impl Checker<'_> {
     pub(super) fn mismatch(&mut self, operator: &str, a: Ty, b: Ty, span: Span) {
         if a != Ty::Error && b != Ty::Error {
             self.error(
+                Code::TypeMismatch,
                 span,
                 format!(
                     "`{operator}` does not apply to `{}` and `{}`",
@@ -288,13 +294,14 @@ impl Checker<'_> {
     pub(super) fn require_arithmetic(&mut self, scalar: Scalar, span: Span) {
         if scalar.encoding().is_some() {
             self.error(
+                Code::Unavailable,
                 span,
                 format!(
                     "there is no arithmetic on `{}`",
                     self.spell(Ty::scalar(scalar))
                 ),
             );
-        } else if self.is_storage_only(scalar) {
+        } else if self.program.is_storage_only(scalar) {
             self.require(
                 arithmetic_gate(scalar),
                 span,
@@ -312,6 +319,7 @@ impl Checker<'_> {
             .obstacle(arithmetic_gate(scalar))
             .to_string();
         self.pedantic(
+            Code::Unavailable,
             span,
             format!(
                 "arithmetic on `{}` {obstacle}",
@@ -376,10 +384,15 @@ impl Checker<'_> {
             .types
             .component(a)
             .zip(self.program.types.component(b));
-        let common = scalars.and_then(|(a, b)| self.common_scalar(a, b));
+        let common = scalars.and_then(|(a, b)| self.program.common_scalar(a, b));
         let to = common.map(|scalar| self.program.types.with_component(a, scalar));
         match common.filter(|_| {
-            to.is_some_and(|to| self.conversion(a, to).and(self.conversion(b, to)).is_some())
+            to.is_some_and(|to| {
+                self.program
+                    .conversion(a, to)
+                    .and(self.program.conversion(b, to))
+                    .is_some()
+            })
         }) {
             Some(scalar) => Some((self.cast(left, scalar), self.cast(right, scalar))),
             None if a == b && a != Ty::Error && !self.program.types.has_unsized_array(a) => {
@@ -405,7 +418,11 @@ impl Checker<'_> {
                     .is_some_and(|generic| !generic.is_vector())
         };
         if types.contains(ty, &is_incomparable) {
-            return self.fail(span, format!("`{}` cannot be compared", self.spell(ty)));
+            return self.fail(
+                Code::TypeMismatch,
+                span,
+                format!("`{}` cannot be compared", self.spell(ty)),
+            );
         }
         if let Some(scalar) = types.component(ty) {
             self.require_arithmetic(scalar, span);
@@ -437,7 +454,7 @@ impl Checker<'_> {
             return self.poison(span);
         };
         if let Some(shape) = self.ty(yes).shape()
-            && self.is_storage_only(shape.scalar)
+            && self.program.is_storage_only(shape.scalar)
         {
             self.tolerate_arithmetic(shape.scalar, span);
         }
@@ -479,6 +496,7 @@ impl Checker<'_> {
         match self.ty(operand) {
             Ty::Error => operand,
             ty => self.fail(
+                Code::TypeMismatch,
                 span,
                 format!(
                     "`{}` does not apply to `{}`",
@@ -545,7 +563,11 @@ impl Checker<'_> {
         self.require_writable(target);
         let (op, value) = if operator == Punct::Assign {
             if self.program.types.has_unsized_array(ty) {
-                return self.fail(span, "an array without a size cannot be assigned");
+                return self.fail(
+                    Code::NotAssignable,
+                    span,
+                    "an array without a size cannot be assigned",
+                );
             }
             self.check_whole("=", ty, span);
             (None, self.coerce(value, ty))

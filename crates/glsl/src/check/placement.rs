@@ -1,5 +1,6 @@
 //! The calls that every invocation must reach exactly once: a patch's barrier and the interlock's ends.
 
+use glisten_base::Code;
 use glisten_caps::{GlslExtension, Stage};
 use glisten_ir::Op;
 
@@ -12,6 +13,7 @@ impl Checker<'_> {
         let is_patch = self.stage() == Stage::TessControl && !self.has_capabilities();
         if !is_patch
             && !self
+                .gates
                 .unit_extensions
                 .contains(GlslExtension::ARB_fragment_shader_interlock)
         {
@@ -46,7 +48,7 @@ impl Checker<'_> {
                 Op::BeginInvocationInterlockEXT | Op::EndInvocationInterlockEXT
             );
             if (is_interlock || (is_patch && row.name == "barrier")) && !reached.contains(&id) {
-                self.error(
+                self.error(Code::ControlFlow,
                     span,
                     format!(
                         "`{}` must be called in `main`, outside all control flow and before any return",
@@ -55,7 +57,11 @@ impl Checker<'_> {
                 );
             }
             if is_interlock && expected.next_if_eq(&row.ops[0]).is_none() {
-                self.error(span, "an interlock begins once, and then ends once");
+                self.error(
+                    Code::ControlFlow,
+                    span,
+                    "an interlock begins once, and then ends once",
+                );
             }
         }
     }

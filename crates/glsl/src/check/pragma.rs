@@ -1,5 +1,6 @@
 //! The pragmas that change what is checked or generated. Others are ignored, as the language asks.
 
+use glisten_base::Code;
 use glisten_caps::{Atom, Stage};
 use glisten_grammar::{Capability, MemoryModel};
 
@@ -26,19 +27,26 @@ impl Checker<'_> {
         match words[..] {
             ["optimize" | "debug", "(", "on" | "off", ")"]
                 if self.scopes.is_global() || follows_brace => {}
-            ["optimize" | "debug", "(", "on" | "off", ")"] => {
-                self.pedantic(span, "this pragma must be outside all functions")
-            }
+            ["optimize" | "debug", "(", "on" | "off", ")"] => self.pedantic(
+                Code::Directive,
+                span,
+                "this pragma must be outside all functions",
+            ),
             ["optimize" | "debug", "(", _, ")"] => {
-                self.warn(span, "this pragma takes `on` or `off`")
+                self.warn(Code::Directive, span, "this pragma takes `on` or `off`")
             }
             [name @ ("optimize" | "debug"), ..] => self.error(
+                Code::Directive,
                 span,
                 format!("write `#pragma {name}(on)` or `#pragma {name}(off)`"),
             ),
             ["STDGL", "invariant", "(", "all", ")"] => {
                 if self.stage() == Stage::Fragment && self.allows(&Gate::since(NEVER, 300)) {
-                    self.pedantic(span, "a fragment shader cannot have `invariant(all)`");
+                    self.pedantic(
+                        Code::Directive,
+                        span,
+                        "a fragment shader cannot have `invariant(all)`",
+                    );
                 }
                 self.program.is_all_invariant = true;
             }
@@ -60,6 +68,7 @@ impl Checker<'_> {
                     .extend(names.concat().split(',').map(pragma));
             }
             ["glisten", ..] => self.warn(
+                Code::Directive,
                 span,
                 "write `#pragma glisten disable(lint)` or `#pragma glisten enable(lint)`",
             ),

@@ -1,6 +1,6 @@
 //! Default precisions.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::{GlslExtension, Stage};
 use glisten_ir::Scalar;
 
@@ -38,10 +38,11 @@ impl Checker<'_> {
         let ty = self.type_specifier()?;
         match family(ty).filter(|&family| family == ty || ty.image().is_some()) {
             Some(COUNTER) if precision != Precision::High => {
-                self.error(span, "an atomic counter is always `highp`")
+                self.error(Code::Precision, span, "an atomic counter is always `highp`")
             }
             Some(family) => self.scopes.precisions.push((family, precision)),
             None => self.forbid(
+                Code::Precision,
                 ty != Ty::Error,
                 span,
                 "only `float`, `int` and opaque types have a default precision",
@@ -72,7 +73,12 @@ impl Checker<'_> {
             let is_number = ty.shape().is_some_and(|shape| shape.scalar != Scalar::Bool);
             let wrong =
                 qualifiers.precision.take().is_some() && ty != Ty::Error && (counts || !is_number);
-            return self.forbid(wrong, span, "this type takes no precision qualifier");
+            return self.forbid(
+                Code::Precision,
+                wrong,
+                span,
+                "this type takes no precision qualifier",
+            );
         };
         let declared = self
             .scopes
@@ -89,12 +95,13 @@ impl Checker<'_> {
                 "`{}` has no default precision here, so one must be given",
                 self.spell(family)
             );
-            self.forgivable(span, message);
+            self.forgivable(Code::Precision, span, message);
             self.scopes
                 .precisions
                 .extend((family == FLOAT).then_some((family, Precision::Medium)));
         }
         self.forbid(
+            Code::Precision,
             family == COUNTER && precision != Some(Precision::High),
             span,
             "an atomic counter is always `highp`",

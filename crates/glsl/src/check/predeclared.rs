@@ -1,6 +1,6 @@
 //! Brings `gl_*` names into being at their first mention.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Code, Span, Symbol};
 use glisten_caps::{GlslExtension::*, Stage};
 use glisten_grammar::BuiltIn;
 use glisten_ir::{Number, Scalar, Shape, SmallVec};
@@ -96,6 +96,7 @@ impl Checker<'_> {
         };
         if self.require(row.gate, span, format_args!("`{}`", row.name)) {
             self.error(
+                Code::Redeclared,
                 span,
                 format!("`{}` is not in the redeclared block", row.name),
             );
@@ -107,7 +108,7 @@ impl Checker<'_> {
     /// each use is checked against the language at that point.
     pub(super) fn unit_dialect(&self) -> Dialect {
         Dialect {
-            extensions: self.unit_extensions,
+            extensions: self.gates.unit_extensions,
             ..self.program.dialect
         }
     }
@@ -159,6 +160,7 @@ impl Checker<'_> {
             && !row.is_color_output()
         {
             self.error(
+                Code::Unavailable,
                 span,
                 format!("`{}` is not available when compiling to SPIR-V", row.name),
             );
@@ -298,6 +300,7 @@ impl Checker<'_> {
                 .all(|axis| axis.size.is_none() && axis.spec_id.is_none())
             {
                 self.error(
+                    Code::Unavailable,
                     span,
                     "`gl_WorkGroupSize` is used before the workgroup's size is declared",
                 );

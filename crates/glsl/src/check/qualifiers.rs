@@ -1,6 +1,6 @@
 //! Qualifier lists.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::{GlslExtension::*, Stage, Stages};
 
 use super::{Checker, Parsed};
@@ -97,11 +97,13 @@ impl Checker<'_> {
                 };
                 self.require(&Gate::OPEN.until(420, 300).in_stages(stages), span, what);
                 self.forbid(
+                    Code::Qualifier,
                     self.in_parameters || self.in_members,
                     span,
                     "this qualifier is only for globals",
                 );
                 self.forbid(
+                    Code::Layout,
                     qualifiers.layout(Layout::Location).is_some()
                         && !self.allows(&Gate::since(330, 300))
                         && keyword == Keyword::Attribute,
@@ -173,7 +175,11 @@ impl Checker<'_> {
             _ => unreachable!("the word is a qualifier"),
         };
         if let Some(what) = repeated {
-            self.error(span, format!("the declaration already has {what}"));
+            self.error(
+                Code::Qualifier,
+                span,
+                format!("the declaration already has {what}"),
+            );
         }
         Ok(rank)
     }
@@ -187,7 +193,11 @@ impl Checker<'_> {
         match (std::mem::replace(&mut qualifiers.storage, storage), storage) {
             (Storage::None, _) => None,
             (Storage::In, Storage::Out) | (Storage::Out, Storage::In) => {
-                self.pedantic(span, "write `inout` for both `in` and `out`");
+                self.pedantic(
+                    Code::Qualifier,
+                    span,
+                    "write `inout` for both `in` and `out`",
+                );
                 qualifiers.storage = Storage::InOut;
                 None
             }
@@ -210,7 +220,11 @@ impl Checker<'_> {
         let Some(id) =
             Layout::from_name(text).or_else(|| Layout::from_name(&text.to_ascii_lowercase()))
         else {
-            self.error(span, format!("there is no layout qualifier `{text}`"));
+            self.error(
+                Code::Layout,
+                span,
+                format!("there is no layout qualifier `{text}`"),
+            );
             self.suggest_layout(name, span);
             return Ok(());
         };
@@ -222,6 +236,7 @@ impl Checker<'_> {
         let row = id.row();
         if row.takes_value != value.is_some() {
             self.error(
+                Code::Layout,
                 span,
                 format!(
                     "`{}` takes {} value",
@@ -238,7 +253,7 @@ impl Checker<'_> {
             const REPEATS: Gate =
                 Gate::since(420, 300).or(&[ARB_enhanced_layouts, ARB_shading_language_420pack]);
             if row.takes_value && !self.allows(&REPEATS) && items.iter().any(|item| item.id == id) {
-                self.pedantic(span, format!("`{}` is given twice", row.name));
+                self.pedantic(Code::Layout, span, format!("`{}` is given twice", row.name));
             }
             items.push(LayoutItem { id, value, span });
         }
@@ -314,6 +329,7 @@ impl Checker<'_> {
                 if !value.is_power_of_two() =>
             {
                 self.error(
+                    Code::Layout,
                     span,
                     format!("`{}` must be a power of two, not {value}", id.row().name),
                 );
@@ -335,6 +351,7 @@ impl Checker<'_> {
                     .allows(&Gate::since(400, NEVER).or(&[ARB_gpu_shader5, NV_gpu_shader5])) =>
             {
                 self.pedantic(
+                    Code::Layout,
                     span,
                     "`stream` needs `#version 400` or `#extension GL_ARB_gpu_shader5 : enable`",
                 );
@@ -368,7 +385,11 @@ impl Checker<'_> {
             } else {
                 format!("at most {}", range.end())
             };
-            self.error(span, format!("`{}` must be {bound}", id.row().name));
+            self.error(
+                Code::Layout,
+                span,
+                format!("`{}` must be {bound}", id.row().name),
+            );
         }
         range.contains(&value)
     }
@@ -381,6 +402,7 @@ impl Checker<'_> {
             .filter(|item| !item.id.row().places.contains(place))
         {
             self.error(
+                Code::Layout,
                 item.span,
                 format!(
                     "`{}` does not apply to this declaration",
@@ -400,7 +422,11 @@ impl Checker<'_> {
         allowed: impl Fn(Flag) -> bool,
     ) {
         for flag in qualifiers.flags().filter(|&flag| !allowed(flag)) {
-            self.error(span, format!("{what} cannot be `{}`", flag.name()));
+            self.error(
+                Code::Qualifier,
+                span,
+                format!("{what} cannot be `{}`", flag.name()),
+            );
         }
     }
 }

@@ -1,6 +1,6 @@
 //! A shader's own declarations of `gl_*` variables and blocks.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Code, Span, Symbol};
 use glisten_caps::{GlslExtension::*, Stage};
 use glisten_grammar::ExecutionMode;
 
@@ -31,6 +31,7 @@ impl Checker<'_> {
         let mut rows = builtins::block_instances().filter(is_it);
         let Some(block) = rows.find(|row| !is_bare || row.name == "_") else {
             return self.error(
+                Code::Redeclared,
                 span,
                 format!(
                     "there is no such built-in block `{}` to redeclare",
@@ -48,6 +49,7 @@ impl Checker<'_> {
                 format!("the instance `{}[]`", block.name)
             };
             return self.error(
+                Code::Redeclared,
                 span,
                 format!("`{}` must be redeclared with {wanted}", block.ty),
             );
@@ -55,6 +57,7 @@ impl Checker<'_> {
         let earlier = self.instance_of(block);
         if earlier.is_some_and(|id| self.is_in_this_unit(id)) {
             return self.error(
+                Code::Redeclared,
                 span,
                 format!(
                     "`{}` can be redeclared only once, and before it is used",
@@ -71,6 +74,7 @@ impl Checker<'_> {
                 .find(|row| row.name == self.name(field.name))
             else {
                 self.error(
+                    Code::NoMember,
                     field.span,
                     format!(
                         "`{}` has no member `{}` here",
@@ -85,11 +89,13 @@ impl Checker<'_> {
             let is_kept =
                 |item: &LayoutItem| !matches!(item.id, Layout::Location | Layout::Component);
             self.forbid(
+                Code::Layout,
                 !field.qualifiers.layout.iter().all(is_kept),
                 field.span,
                 "a built-in takes no location",
             );
             self.forbid(
+                Code::Redeclared,
                 row.flags.contains(&Flag::PerView) != field.qualifiers.has(Flag::PerView),
                 field.span,
                 "`perviewNV` must be as it was",
@@ -98,11 +104,13 @@ impl Checker<'_> {
             self.unit_dialect().allows(row.gate)
         });
         self.forbid(
+            Code::Layout,
             qualifiers.layout(Layout::Location).is_some(),
             span,
             "a built-in takes no location",
         );
         self.forbid(
+            Code::Redeclared,
             block.flags.iter().any(|&flag| !qualifiers.has(flag)),
             span,
             "the block must stay per primitive",
@@ -121,6 +129,7 @@ impl Checker<'_> {
                         .eq(fields.iter().map(|f| f.name))
                 });
                 self.forbid(
+                    Code::Redeclared,
                     !same,
                     span,
                     format_args!("another unit redeclares `{}` with other members", block.ty),
@@ -144,6 +153,7 @@ impl Checker<'_> {
             self.with_sizes_of(original, ty) == self.with_sizes_of(ty, original) || ty == Ty::Error;
         if !fits {
             self.error(
+                Code::Redeclared,
                 span,
                 format!(
                     "`{}` must keep its type, `{}`",
@@ -167,6 +177,7 @@ impl Checker<'_> {
             _ => return,
         };
         self.forbid(
+            Code::ArraySize,
             length > most,
             span,
             format_args!("`{}` has at most {most} elements", row.name),
@@ -230,11 +241,13 @@ impl Checker<'_> {
         );
         self.check_available(row, span);
         self.forbid(
+            Code::Redeclared,
             new.qualifiers.storage != storage,
             span,
             "a redeclaration must keep the storage qualifier",
         );
         self.forbid(
+            Code::Redeclared,
             new.initializer.is_some(),
             span,
             "a built-in cannot have an initializer",
@@ -269,6 +282,7 @@ impl Checker<'_> {
                     Layout::XfbBuffer | Layout::XfbOffset | Layout::XfbStride | Layout::Stream
                 ) => {}
                 _ => self.error(
+                    Code::TypeMismatch,
                     item.span,
                     format!("`{}` does not apply to `{}`", item.id.row().name, row.name),
                 ),
@@ -282,11 +296,13 @@ impl Checker<'_> {
                     .iter()
                     .any(|&mode| earlier.iter().all(|item| item.id != mode));
             self.forbid(
+                Code::Redeclared,
                 is_again && differs,
                 span,
                 "every redeclaration must have the same layout",
             );
             self.forbid(
+                Code::Redeclared,
                 !is_again && used,
                 span,
                 format_args!("`{}` is redeclared after its use", row.name),
@@ -294,6 +310,7 @@ impl Checker<'_> {
         }
         let is_block_member = matches!(entity, Entity::Field(..));
         self.forbid(
+            Code::Redeclared,
             is_block_member && self.program.redeclared.contains(&id),
             span,
             "the built-in's block is already redeclared",

@@ -1,13 +1,13 @@
 //! Arithmetic on buffer references (`GL_EXT_buffer_reference2`), as arithmetic on their addresses.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::GlslExtension;
 use glisten_ir::layout::{Placed, round_up};
 use glisten_ir::{Number, Op, Scalar};
 
 use super::Checker;
 use crate::dialect::Gate;
-use crate::lower::MemoryLayout;
+use crate::memory_layout::MemoryLayout;
 use crate::preprocess::Punct;
 use crate::tree::*;
 
@@ -79,6 +79,7 @@ impl Checker<'_> {
         );
         let Some(stride) = self.stride(reference) else {
             return self.fail(
+                Code::TypeMismatch,
                 span,
                 format!(
                     "the size of what `{}` refers to is not known",

@@ -1,6 +1,6 @@
 //! `GL_EXT_vulkan_glsl_relaxed`: OpenGL's loose uniforms and atomic counters, gathered into blocks.
 
-use glisten_base::{Span, Symbol};
+use glisten_base::{Code, Span, Symbol};
 
 use super::Checker;
 use super::scope::Entity;
@@ -23,7 +23,11 @@ impl Checker<'_> {
             return None;
         }
         if var.initializer.is_some() {
-            self.warn(span, "a uniform's initializer is ignored for Vulkan");
+            self.warn(
+                Code::Declaration,
+                span,
+                "a uniform's initializer is ignored for Vulkan",
+            );
         }
         let item = |id, value| LayoutItem { id, value, span };
         let mut member = Qualifiers {

@@ -1,6 +1,6 @@
 //! What each name means at the current point.
 
-use glisten_base::{Diagnostic, HashMap, SideTable, Span, Symbol};
+use glisten_base::{Code, HashMap, SideTable, Span, Symbol};
 
 use glisten_ir::SmallVec;
 
@@ -32,6 +32,12 @@ struct Binding {
     entity: Entity,
     depth: u32,
     span: Span,
+}
+
+/// How much the scopes around an open one hold.
+struct Mark {
+    hidden: usize,
+    precisions: usize,
 }
 
 pub(super) struct Scopes {
@@ -79,6 +85,46 @@ impl Scopes {
             .map(|binding| binding.entity)
     }
 
+    fn open(&mut self) -> Mark {
+        self.depth += 1;
+        Mark {
+            hidden: self.hidden.len(),
+            precisions: self.precisions.len(),
+        }
+    }
+
+    fn close(&mut self, mark: Mark) {
+        self.depth -= 1;
+        self.precisions.truncate(mark.precisions);
+        for (name, binding) in self.hidden.drain(mark.hidden..).rev() {
+            self.bindings[name] = binding;
+        }
+    }
+
+    /// Binds a name in the innermost scope, or gives the place where that scope has declared it.
+    fn bind(&mut self, name: Symbol, entity: Entity, span: Span) -> Result<(), Span> {
+        let depth = self.depth;
+        let previous = self.bindings[name];
+        if let Some(previous) = previous
+            && previous.depth == depth
+            && previous.span != Span::NONE
+        {
+            return match (previous.entity, entity) {
+                (Entity::Functions, Entity::Functions) => Ok(()),
+                _ => Err(previous.span),
+            };
+        }
+        if depth > 0 {
+            self.hidden.push((name, previous));
+        }
+        self.bindings[name] = Some(Binding {
+            entity,
+            depth,
+            span,
+        });
+        Ok(())
+    }
+
     pub fn bind_globally(&mut self, name: Symbol, entity: Entity, span: Span) {
         self.bindings[name] = Some(Binding {
             entity,
@@ -90,14 +136,12 @@ impl Scopes {
 
 impl Checker<'_> {
     pub(super) fn scoped<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
-        let mark = self.scopes.hidden.len();
-        let precisions = self.scopes.precisions.len();
         let indexed = self
             .program
             .index
             .as_ref()
             .map_or(0, |index| index.declarations.len());
-        self.scopes.depth += 1;
+        let mark = self.scopes.open();
         let result = rule(self);
         if let Some(index) = &mut self.program.index {
             // A scope that the file ends in is still being typed.
@@ -105,15 +149,11 @@ impl Checker<'_> {
             let is_closed =
                 self.tokens[self.at].kind != TokenKind::End || last.is(Punct::RightBrace);
             let end = if is_closed { last.span.start } else { u32::MAX };
-            index.declarations[indexed..]
-                .iter_mut()
-                .for_each(|declared| _ = declared.until.get_or_insert(end));
+            for declared in &mut index.declarations[indexed..] {
+                declared.until.get_or_insert(end);
+            }
         }
-        self.scopes.depth -= 1;
-        self.scopes.precisions.truncate(precisions);
-        for (name, binding) in self.scopes.hidden.drain(mark..).rev() {
-            self.scopes.bindings[name] = binding;
-        }
+        self.scopes.close(mark);
         result
     }
 
@@ -127,31 +167,13 @@ impl Checker<'_> {
                 until: None,
             });
         }
-        let depth = self.scopes.depth;
-        let previous = self.scopes.bindings[name];
-        match previous.filter(|previous| previous.depth == depth && previous.span != Span::NONE) {
-            Some(Binding {
-                entity: Entity::Functions,
-                ..
-            }) if matches!(entity, Entity::Functions) => {}
-            Some(previous) => {
-                let error = Diagnostic::error(
-                    span,
-                    format!("`{}` is already declared in this scope", self.name(name)),
-                );
-                self.diagnostics
-                    .push(error.note(previous.span, "the earlier declaration"));
-            }
-            None => {
-                if depth > 0 {
-                    self.scopes.hidden.push((name, previous));
-                }
-                self.scopes.bindings[name] = Some(Binding {
-                    entity,
-                    depth,
-                    span,
-                });
-            }
+        if let Err(earlier) = self.scopes.bind(name, entity, span) {
+            let error = Code::Redeclared.error(
+                span,
+                format!("`{}` is already declared in this scope", self.name(name)),
+            );
+            self.diagnostics
+                .push(error.note(earlier, "the earlier declaration"));
         }
     }
 
@@ -194,7 +216,11 @@ impl Checker<'_> {
                 let block = self.variable(block, span);
                 self.member(block, index, span)
             }
-            _ => self.fail(span, format!("`{}` is not a value", self.name(name))),
+            _ => self.fail(
+                Code::Undeclared,
+                span,
+                format!("`{}` is not a value", self.name(name)),
+            ),
         }
     }
 
@@ -269,7 +295,7 @@ impl Checker<'_> {
         let what = format!("`{}`", self.name(name));
         match self.word_row(name) {
             (Word::Identifier | Word::Reserved, _) => {
-                self.error(span, format!("{what} is not declared"));
+                self.error(Code::Undeclared, span, format!("{what} is not declared"));
                 self.suggest_name(name, span);
             }
             (_, gate) => drop(self.require(gate, span, what)),

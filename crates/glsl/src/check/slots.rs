@@ -2,38 +2,16 @@
 
 use std::ops::Range;
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Span};
 use glisten_caps::{GlslExtension::*, Stage};
 use glisten_ir::Scalar;
 
 use super::Checker;
+use super::claims::{Claim, Space};
 use crate::builtins::gates::*;
 use crate::dialect::Gate;
 use crate::limits::Limit;
 use crate::tree::*;
-
-/// A space of numbers in which no two things may overlap.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Space {
-    /// With the index of a fragment output.
-    Locations(Storage, u32),
-    Subroutines,
-    Capture(u32),
-    Counters(u32),
-}
-
-pub(super) struct Claim {
-    space: Space,
-    numbers: Range<u32>,
-    components: Range<u32>,
-    /// What must agree between variables that share a location.
-    kind: (Option<Scalar>, [bool; 5]),
-    span: Span,
-}
-
-fn overlap(a: &Range<u32>, b: &Range<u32>) -> bool {
-    a.start < b.end && b.start < a.end
-}
 
 fn range(start: u32, length: u32) -> Range<u32> {
     start..start.saturating_add(length)
@@ -64,35 +42,18 @@ impl Checker<'_> {
         id
     }
 
-    fn claim(&mut self, new: Claim, what: &str) {
-        let clashes = |old: &&Claim| {
-            old.space == new.space
-                && overlap(&old.numbers, &new.numbers)
-                && (overlap(&old.components, &new.components) || old.kind != new.kind)
-        };
-        if let Some(old) = self.claims.iter().find(clashes) {
-            let message = format!(
-                "{what} {} is already in use",
-                old.numbers.start.max(new.numbers.start)
-            );
-            self.diagnostics
-                .push(Diagnostic::error(new.span, message).note(old.span, "the other use"));
-        } else {
-            self.claims.push(new);
-        }
+    fn claim(&mut self, new: Claim) {
+        self.diagnostics.extend(self.claims.take(new).err());
     }
 
     fn claim_bytes(&mut self, space: Space, numbers: Range<u32>, span: Span) {
-        self.claim(
-            Claim {
-                space,
-                numbers,
-                components: 0..4,
-                kind: Default::default(),
-                span,
-            },
-            "offset",
-        );
+        self.claim(Claim {
+            space,
+            numbers,
+            components: 0..4,
+            kind: Default::default(),
+            span,
+        });
     }
 
     fn claim_locations(&mut self, qualifiers: &Qualifiers, ty: Ty, location: u32, span: Span) {
@@ -122,16 +83,19 @@ impl Checker<'_> {
         if let Some(first) = first {
             let is_wide = shape.is_some_and(|shape| shape.scalar.bits() == 64);
             self.forbid(
+                Code::Layout,
                 shape.is_none(),
                 span,
                 "`component` applies only to scalars, vectors and arrays of them",
             );
             self.forbid(
+                Code::Layout,
                 shape.is_some() && first + words > 4,
                 span,
                 "this runs past the location's four components",
             );
             self.forbid(
+                Code::Layout,
                 is_wide && first % 2 != 0,
                 span,
                 "a 64-bit value starts at component 0 or 2",
@@ -140,6 +104,7 @@ impl Checker<'_> {
         if (storage, self.stage()) == (Storage::Out, Stage::Fragment) && self.is_es() {
             let limit = self.options.resource_limits.count(Limit::MaxDrawBuffers);
             self.forbid(
+                Code::Layout,
                 location.saturating_add(count) > limit,
                 span,
                 format_args!("there are only {limit} fragment outputs"),
@@ -182,37 +147,28 @@ impl Checker<'_> {
             0..4
         };
         if words > 4 && count == 2 {
-            self.claim(
-                Claim {
-                    space,
-                    numbers: range(location, 1),
-                    components: 0..4,
-                    kind,
-                    span,
-                },
-                "location",
-            );
-            return self.claim(
-                Claim {
-                    space,
-                    numbers: range(location + 1, 1),
-                    components: 0..words - 4,
-                    kind,
-                    span,
-                },
-                "location",
-            );
-        }
-        self.claim(
-            Claim {
+            self.claim(Claim {
                 space,
-                numbers: range(location, count),
-                components,
+                numbers: range(location, 1),
+                components: 0..4,
                 kind,
                 span,
-            },
-            "location",
-        );
+            });
+            return self.claim(Claim {
+                space,
+                numbers: range(location + 1, 1),
+                components: 0..words - 4,
+                kind,
+                span,
+            });
+        }
+        self.claim(Claim {
+            space,
+            numbers: range(location, count),
+            components,
+            kind,
+            span,
+        });
     }
 
     /// A tile image and the output at its location are one attachment.
@@ -240,6 +196,7 @@ impl Checker<'_> {
                     && class(other.ty).1 != class(ty).1
             });
         self.forbid(
+            Code::Layout,
             differs,
             span,
             "a tile image and the output at its location must have the same kind of components",
@@ -259,6 +216,7 @@ impl Checker<'_> {
             let is_adrift =
                 field.qualifiers.layout(Layout::Component).is_some() && !is_located(field);
             self.forbid(
+                Code::Numbering,
                 is_adrift && block.layout(Layout::Location).is_none(),
                 field.span,
                 "`component` needs a location",
@@ -276,12 +234,14 @@ impl Checker<'_> {
             sizes
         };
         self.forbid(
+            Code::Layout,
             instances != Ty::Void,
             first.span,
             "the members of an array of blocks cannot have locations",
         );
         let mut next = block.layout(Layout::Location);
         self.forbid(
+            Code::Layout,
             next.is_none() && !fields.iter().all(is_located),
             span,
             "without a location on the block, all members or none must have one",
@@ -328,6 +288,7 @@ impl Checker<'_> {
         {
             let earlier = known.stride.get_or_insert(item).value;
             self.forbid(
+                Code::Layout,
                 earlier != item.value,
                 item.span,
                 format_args!("buffer {buffer} already has the stride {earlier}"),
@@ -355,7 +316,9 @@ impl Checker<'_> {
             .unwrap_or(self.defaults.stream);
         self.note_capture(qualifiers, buffer);
         let mut next = qualifiers.layout(Layout::XfbOffset);
-        if let Some(offset) = next.filter(|_| fields.is_empty()) {
+        if let Some(offset) = next
+            && fields.is_empty()
+        {
             self.capture(buffer, offset, ty, span);
         }
         let align = fields
@@ -365,6 +328,7 @@ impl Checker<'_> {
             .unwrap_or(1);
         if next.is_some_and(|offset| !offset.is_multiple_of(align)) {
             self.pedantic(
+                Code::Layout,
                 span,
                 format!("this block's `xfb_offset` must be a multiple of {align}"),
             );
@@ -373,6 +337,7 @@ impl Checker<'_> {
             for (id, value) in [(Layout::XfbBuffer, buffer), (Layout::Stream, stream)] {
                 let differs = field.qualifiers.layout(id).is_some_and(|own| own != value);
                 self.forbid(
+                    Code::Layout,
                     differs,
                     field.span,
                     format_args!("a member's `{}` must be its block's", id.row().name),
@@ -417,21 +382,21 @@ impl Checker<'_> {
     fn capture(&mut self, buffer: u32, offset: u32, ty: Ty, span: Span) {
         let (size, align) = self.program.captured_extent(ty);
         self.forbid(
+            Code::Layout,
             self.program.types.has_unsized_array(ty),
             span,
             "an array without a size cannot be captured",
         );
         self.forbid(
+            Code::Layout,
             !offset.is_multiple_of(align),
             span,
             format_args!("`xfb_offset` must be a multiple of {align}"),
         );
         self.claim_bytes(Space::Capture(buffer), range(offset, size), span);
         let known = self.program.captures.entry(buffer).or_default();
-        (known.end, known.align) = (
-            known.end.max(offset.saturating_add(size)),
-            known.align.max(align),
-        );
+        known.end = known.end.max(offset.saturating_add(size));
+        known.align = known.align.max(align);
     }
 
     /// Gives an atomic counter the next offset of its binding, unless it has one. One without a name
@@ -442,15 +407,17 @@ impl Checker<'_> {
         let size = var
             .name
             .map_or(0, |_| self.program.flat_length(var.ty).saturating_mul(4));
-        let next = self.counter_offsets.entry(binding).or_default();
-        let value = var.qualifiers.layout(Layout::Offset).unwrap_or(*next);
-        *next = value.saturating_add(size);
+        let value =
+            self.claims
+                .counter_offset(binding, var.qualifiers.layout(Layout::Offset), size);
         self.forbid(
+            Code::Layout,
             !value.is_multiple_of(4),
             span,
             "an atomic counter's offset must be a multiple of 4",
         );
         self.forbid(
+            Code::ArraySize,
             self.program.types.has_unsized_array(var.ty),
             span,
             "an array of atomic counters needs a size",

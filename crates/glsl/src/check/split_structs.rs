@@ -3,7 +3,7 @@
 //! Vulkan has no structs of descriptors. Each opaque part becomes a variable of its own, named by its
 //! path, and an `int` keeps its place, so that the other members lie where glslang puts them.
 
-use glisten_base::{Diagnostic, HashMap};
+use glisten_base::{Code, HashMap};
 use glisten_ir::SmallVec;
 
 use super::Checker;
@@ -80,7 +80,9 @@ impl Checker<'_> {
             for Field { name, ty, .. } in definition.fields.clone() {
                 self.declare_parts(whole, ty, format!("{path}.{}", self.name(name)), parts);
             }
-        } else if let Some(array) = types.as_array(ty).filter(|_| types.has_opaque(ty)) {
+        } else if let Some(array) = types.as_array(ty)
+            && types.has_opaque(ty)
+        {
             for index in 0..self.element_count(ty).unwrap_or(0) {
                 self.declare_parts(whole, array.element, format!("{path}[{index}]"), parts);
             }
@@ -186,7 +188,7 @@ impl Checker<'_> {
         let message =
             "a variable index on the way to an opaque member of a struct is not supported";
         self.diagnostics
-            .push(Diagnostic::unsupported(span, message));
+            .push(Code::Unsupported.refusal(span, message));
         self.poison(span)
     }
 

@@ -1,6 +1,6 @@
 //! Declarations that are only qualifiers, and the arrays whose sizes follow from them.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::{GlslExtension, Stage};
 use glisten_grammar::BuiltIn;
 
@@ -31,8 +31,9 @@ impl Checker<'_> {
         let is_empty = place == Places::ALONE
             && qualifiers.layout.is_empty()
             && !self.allows(&crate::builtins::gates::INTRINSICS);
-        self.forbid(is_empty, span, "this declares nothing");
+        self.forbid(Code::Layout, is_empty, span, "this declares nothing");
         self.forbid(
+            Code::Precision,
             qualifiers.precision.is_some(),
             span,
             "a default layout takes no precision",
@@ -53,6 +54,7 @@ impl Checker<'_> {
                 let is_mixed = has([Layout::BindlessSampler, Layout::BindlessImage])
                     && has([Layout::BoundSampler, Layout::BoundImage]);
                 self.forbid(
+                    Code::Layout,
                     is_mixed,
                     span,
                     "the default for uniforms cannot be both bindless and bound",
@@ -105,6 +107,7 @@ impl Checker<'_> {
             .is_enabled(GlslExtension::KHR_compute_shader_derivatives)
             && self.stage() == Stage::Compute;
         self.forbid(
+            Code::Layout,
             is_needed && grouping.is_none(),
             span,
             "`GL_KHR_compute_shader_derivatives` needs a `derivative_group_*KHR` layout",
@@ -117,11 +120,13 @@ impl Checker<'_> {
         let [x, y, z] = axes.map(|axis| u64::from(axis.size.unwrap_or(1)) % 4);
         match grouping {
             Some(Layout::DerivativeQuads | Layout::DerivativeQuadsNv) => self.forbid(
+                Code::Layout,
                 x % 2 + y % 2 != 0,
                 span,
                 "derivatives in quads need a workgroup of even width and height",
             ),
             Some(_) => self.forbid(
+                Code::Layout,
                 x * y * z % 4 != 0,
                 span,
                 "linear derivatives need a multiple of 4 invocations in a workgroup",
@@ -147,7 +152,8 @@ impl Checker<'_> {
             Some(other) => {
                 let message = format!("`{}` contradicts an earlier layout", item.id.row().name);
                 self.diagnostics.push(
-                    glisten_base::Diagnostic::error(item.span, message)
+                    Code::Layout
+                        .error(item.span, message)
                         .note(other.span, "the earlier layout"),
                 );
             }
@@ -163,10 +169,13 @@ impl Checker<'_> {
     ) {
         let axis = &mut self.program.workgroup[axis];
         match field(axis).replace(value) {
-            Some(earlier) if earlier != value => {
-                self.error(span, format!("this was already declared as {earlier}"))
-            }
+            Some(earlier) if earlier != value => self.error(
+                Code::Layout,
+                span,
+                format!("this was already declared as {earlier}"),
+            ),
             None if axis.constant.is_some() => self.error(
+                Code::Layout,
                 span,
                 "the workgroup's size is declared after `gl_WorkGroupSize` is used",
             ),
@@ -220,6 +229,7 @@ impl Checker<'_> {
             {
                 let first = *self.arrayed_length.get_or_insert(given);
                 self.forbid(
+                    Code::ArraySize,
                     first != given,
                     span,
                     format_args!("`{name}` must have {first} elements, like the arrays before it"),
@@ -238,11 +248,13 @@ impl Checker<'_> {
         match given {
             Some(given) if given == length || (given < length && may_be_shorter) => return,
             Some(given) => self.error(
+                Code::ArraySize,
                 span,
                 format!("`{name}` has {given} elements, but the stage's layout makes {length}"),
             ),
             None if array.length.is_some() => return,
             None => self.forbid(
+                Code::ArraySize,
                 used > length,
                 span,
                 format_args!("`{name}` is indexed past its {length} elements"),
@@ -260,6 +272,7 @@ impl Checker<'_> {
             .count(Limit::MaxMeshViewCountNV);
         let Some(array) = self.program.types.as_array(ty) else {
             self.error(
+                Code::ArraySize,
                 span,
                 "a `perviewNV` output needs an array dimension for the views",
             );
@@ -271,6 +284,7 @@ impl Checker<'_> {
         }
         let wrong = self.element_count(ty).is_some_and(|count| count != views);
         self.forbid(
+            Code::ArraySize,
             wrong,
             span,
             "the dimension for the views must be `gl_MaxMeshViewCountNV` or have no size",

@@ -1,6 +1,6 @@
 //! Statements.
 
-use glisten_base::{HashSet, Span};
+use glisten_base::{Code, HashSet, Span};
 use glisten_caps::Stages;
 use glisten_ir::{Case, Op};
 
@@ -259,7 +259,11 @@ impl Checker<'_> {
         let mut selector = self.expression()?;
         self.expect(Punct::RightParen)?;
         if !self.ty(selector).is_integer_scalar() && self.ty(selector) != Ty::Error {
-            selector = self.fail(self.expr(selector).span, "a switch needs an integer");
+            selector = self.fail(
+                Code::TypeMismatch,
+                self.expr(selector).span,
+                "a switch needs an integer",
+            );
         }
         self.expect(Punct::LeftBrace)?;
         let outer = std::mem::replace(&mut self.body.in_switch, true);
@@ -283,7 +287,7 @@ impl Checker<'_> {
                 Some(Word::Keyword(Keyword::Case | Keyword::Default))
             );
             if cases.is_empty() && !is_label {
-                self.error(span, "a switch must start with a label");
+                self.error(Code::ControlFlow, span, "a switch must start with a label");
             }
             let mut case = cases
                 .pop_if(|last| !is_label || last.body.is_empty())
@@ -293,7 +297,7 @@ impl Checker<'_> {
                     .case_label(selector, &mut case.labels)?
                     .is_some_and(|label| !seen.insert(label))
                 {
-                    self.error(span, "the switch already has this label");
+                    self.error(Code::ControlFlow, span, "the switch already has this label");
                 }
             } else {
                 self.statement_or_recover(&mut case.body);
@@ -311,9 +315,9 @@ impl Checker<'_> {
             if is_label && self.peek().is(Punct::RightBrace) {
                 let message = "a statement must follow the last label of this switch";
                 if is_tolerated {
-                    self.warn(switch, message)
+                    self.warn(Code::ControlFlow, switch, message)
                 } else {
-                    self.forgivable(switch, message)
+                    self.forgivable(Code::ControlFlow, switch, message)
                 }
             }
         }
@@ -342,11 +346,13 @@ impl Checker<'_> {
         if from != to
             && from.is_integer_scalar()
             && self
+                .program
                 .conversion(from, to)
-                .or(self.conversion(to, from))
+                .or(self.program.conversion(to, from))
                 .is_none()
         {
             self.pedantic(
+                Code::TypeMismatch,
                 self.expr(label).span,
                 "a label must have the type of the switch's expression",
             );
@@ -358,6 +364,7 @@ impl Checker<'_> {
             .map(|number| number.bits);
         if bits.is_none() {
             self.error(
+                Code::NotConstant,
                 self.expr(label).span,
                 "a label must be a constant integer expression",
             );
@@ -420,7 +427,7 @@ impl Checker<'_> {
             }
         };
         if let Some(problem) = problem {
-            self.error(span, problem);
+            self.error(Code::ControlFlow, span, problem);
         }
         Ok(statement)
     }

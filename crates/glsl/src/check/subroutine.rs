@@ -1,6 +1,6 @@
 //! Subroutines (GLSL 4.60 section 6.1.2). They are checked, but SPIR-V has no form for them.
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Span};
 use glisten_caps::GlslExtension::ARB_explicit_uniform_location;
 
 use super::scope::Entity;
@@ -31,11 +31,13 @@ impl Checker<'_> {
     /// The list that may follow the word `subroutine`.
     pub(super) fn subroutine_types(&mut self, span: Span) -> Parsed<()> {
         self.forbid(
+            Code::Function,
             self.program.dialect.client.is_some(),
             span,
             "SPIR-V has no subroutines",
         );
         self.forbid(
+            Code::Function,
             !self.scopes.is_global(),
             span,
             "`subroutine` must be outside all functions",
@@ -48,7 +50,12 @@ impl Checker<'_> {
             let span = this.peek().span;
             match this.type_specifier()? {
                 Ty::Subroutine(id) => this.implemented.push(id),
-                ty => this.forbid(ty != Ty::Error, span, "this is not a subroutine type"),
+                ty => this.forbid(
+                    Code::Function,
+                    ty != Ty::Error,
+                    span,
+                    "this is not a subroutine type",
+                ),
             }
             Ok(())
         })
@@ -63,6 +70,7 @@ impl Checker<'_> {
         let implemented = std::mem::take(&mut self.implemented);
         if !self.peek_ahead(1).is(Punct::LeftParen) {
             self.forbid(
+                Code::Function,
                 !implemented.is_empty(),
                 self.peek().span,
                 "only a function implements subroutine types",
@@ -90,9 +98,15 @@ impl Checker<'_> {
                 .functions
                 .values()
                 .any(|other| other.name != name && index(other) == index(&header));
-        self.forbid(is_taken, span, "another subroutine has this index");
+        self.forbid(
+            Code::Function,
+            is_taken,
+            span,
+            "another subroutine has this index",
+        );
         let id = self.function(Default::default(), header)?;
         self.forbid(
+            Code::Function,
             self.scopes.overloads(name).len() > 1,
             span,
             "a subroutine cannot be overloaded",
@@ -121,7 +135,9 @@ impl Checker<'_> {
                 self.name(wanted.name)
             );
             self.diagnostics.push(
-                Diagnostic::error(function.span, message).note(wanted.span, "the subroutine type"),
+                Code::Function
+                    .error(function.span, message)
+                    .note(wanted.span, "the subroutine type"),
             );
         }
     }
@@ -134,16 +150,19 @@ impl Checker<'_> {
             Ty::Subroutine(_) | Ty::Error
         );
         self.forbid(
+            Code::Function,
             !is_subroutine,
             span,
             "a `subroutine` variable needs a subroutine type",
         );
         self.forbid(
+            Code::Function,
             qualifiers.storage != Storage::Uniform,
             span,
             "a `subroutine` variable must be a uniform",
         );
         self.forbid(
+            Code::Function,
             self.program.types.has_unsized_array(ty),
             span,
             "this array needs a size",

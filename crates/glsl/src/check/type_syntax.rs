@@ -1,6 +1,6 @@
 //! Type names and array sizes.
 
-use glisten_base::limits;
+use glisten_base::{Code, limits};
 use glisten_ir::{ConstId, SmallVec};
 
 use super::scope::Entity;
@@ -72,7 +72,11 @@ impl Checker<'_> {
                 let (name, span) = self.identifier()?;
                 match self.scopes.lookup(name) {
                     Some(Entity::Type(ty)) => return self.sizes_after_type(ty),
-                    Some(_) => self.error(span, format!("`{}` is not a type", self.name(name))),
+                    Some(_) => self.error(
+                        Code::Undeclared,
+                        span,
+                        format!("`{}` is not a type", self.name(name)),
+                    ),
                     None => self.undeclared(name, span),
                 }
                 Ty::Error
@@ -119,7 +123,7 @@ impl Checker<'_> {
                 element = Ty::Error;
             }
             if !limits::NESTING.allows(lengths.len() + 1) {
-                self.error(self.peek().span, limits::NESTING);
+                self.error(Code::TooLarge, self.peek().span, limits::NESTING);
                 return Err(super::Abort);
             }
             lengths.push(size.map(|size| self.array_length(size)));
@@ -134,12 +138,15 @@ impl Checker<'_> {
         let specialized = self
             .constant(size)
             .filter(|&id| self.program.module.is_specialized(id));
-        if let Some(length) = specialized.filter(|_| self.ty(size).is_integer_scalar()) {
+        if let Some(length) = specialized
+            && self.ty(size).is_integer_scalar()
+        {
             return length;
         }
         let length = self.natural(size, "an array's size").unwrap_or(1);
         if length == 0 {
             self.error(
+                Code::ArraySize,
                 self.expr(size).span,
                 "an array's size must be greater than zero",
             );
@@ -152,7 +159,11 @@ impl Checker<'_> {
         if self.program.types.without_arrays(ty) != Ty::Void {
             return ty;
         }
-        self.error(span, "only a function's result can be `void`");
+        self.error(
+            Code::Declaration,
+            span,
+            "only a function's result can be `void`",
+        );
         Ty::Error
     }
 }

@@ -1,6 +1,6 @@
 //! The rules for opaque types, uniforms and bindings.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::{Client, GlslExtension::*};
 use glisten_grammar::ImageFormat;
 use glisten_ir::Scalar;
@@ -25,6 +25,7 @@ impl Checker<'_> {
             (Ty::Opaque(opaque), _) if opaque.is_local() => {
                 let is_plain = storage == Storage::None && var.initializer.is_none();
                 self.forbid(
+                    Code::OpaqueType,
                     !is_plain,
                     span,
                     "this type takes no storage qualifier and no initializer",
@@ -32,23 +33,33 @@ impl Checker<'_> {
             }
             (_, Some(ImageKind::Attachment)) => {
                 self.forbid(
+                    Code::OpaqueType,
                     storage != Storage::TileImage,
                     span,
                     "an attachment must be a `tileImageEXT` variable",
                 );
                 let is_located = var.qualifiers.layout(Layout::Location).is_some();
-                self.forbid(!is_located, span, "an attachment needs a location");
+                self.forbid(
+                    Code::OpaqueType,
+                    !is_located,
+                    span,
+                    "an attachment needs a location",
+                );
             }
-            (Ty::Subroutine(_), _) => {
-                self.error(span, "this must be declared `subroutine uniform`")
-            }
+            (Ty::Subroutine(_), _) => self.error(
+                Code::OpaqueType,
+                span,
+                "this must be declared `subroutine uniform`",
+            ),
             _ if storage == Storage::Uniform => {
                 self.forbid(
+                    Code::OpaqueType,
                     has_counter && element != COUNTER,
                     span,
                     "a struct cannot hold an atomic counter",
                 );
                 self.forbid(
+                    Code::OpaqueType,
                     var.initializer.is_some() && !self.allows(&BINDLESS),
                     span,
                     "an opaque variable cannot have an initializer",
@@ -56,6 +67,7 @@ impl Checker<'_> {
             }
             _ if self.allows(&BINDLESS) && !has_counter => {}
             _ => self.error(
+                Code::OpaqueType,
                 span,
                 "a variable of an opaque type must be a uniform or a parameter",
             ),
@@ -77,9 +89,9 @@ impl Checker<'_> {
         let is_uniform = qualifiers.storage == Storage::Uniform;
         let Some((id, format)) = qualifiers.format_item() else {
             if is_uniform && self.is_es() && qualifiers.has(Flag::WriteOnly) {
-                self.pedantic(span, "an image needs a format in its layout");
+                self.pedantic(Code::Layout, span, "an image needs a format in its layout");
             } else if is_uniform && self.is_es() {
-                self.error(span, "an image needs a format in its layout");
+                self.error(Code::Layout, span, "an image needs a format in its layout");
             } else if is_uniform && !qualifiers.has(Flag::WriteOnly) {
                 const FORMATLESS: Gate =
                     Gate::extension(&[EXT_shader_image_load_formatted, ARB_bindless_texture]);
@@ -100,6 +112,7 @@ impl Checker<'_> {
             _ => Scalar::F32,
         };
         self.forbid(
+            Code::Layout,
             texel != image.texel && !(texel.is_float() && image.texel.is_float()),
             span,
             format_args!("`{name}` is not a format for this type of image"),
@@ -110,6 +123,7 @@ impl Checker<'_> {
         );
         let is_one_way = qualifiers.has(Flag::ReadOnly) || qualifiers.has(Flag::WriteOnly);
         self.forbid(
+            Code::Layout,
             self.is_es() && !is_word && !is_one_way,
             span,
             format_args!("an `{name}` image must be `readonly` or `writeonly`"),
@@ -147,6 +161,7 @@ impl Checker<'_> {
                 }
             };
             self.forbid(
+                Code::Layout,
                 !applies,
                 item.span,
                 format_args!("`{}` does not apply to this type", item.id.row().name),
@@ -163,12 +178,14 @@ impl Checker<'_> {
         if kind == Some(ImageKind::Subpass) {
             self.require(&FRAGMENT, span, "a subpass input");
             self.forbid(
+                Code::Layout,
                 dialect.is_enabled(EXT_shader_tile_image),
                 span,
                 "tile images and subpass inputs cannot be used together",
             );
             if qualifiers.layout(Layout::InputAttachmentIndex).is_none() {
                 self.forbid(
+                    Code::Layout,
                     element != var.ty,
                     span,
                     "an array of subpass inputs needs `input_attachment_index`",
@@ -182,18 +199,24 @@ impl Checker<'_> {
         }
         if dialect.is_vulkan() {
             self.forbid(
+                Code::OpaqueType,
                 has_value,
                 span,
                 "for Vulkan, a uniform that is not opaque must be in a block",
             );
-            self.forbid(element == COUNTER, span, "Vulkan has no atomic counters");
+            self.forbid(
+                Code::Unavailable,
+                element == COUNTER,
+                span,
+                "Vulkan has no atomic counters",
+            );
             if !has_value && matches!(element, Ty::Struct(_)) {
                 // glslang takes one without a binding, and leaves it to an optimizer to split.
                 let message = "for Vulkan, a uniform cannot be a struct of opaque types";
                 if qualifiers.layout.is_empty() {
-                    self.warn(span, message)
+                    self.warn(Code::OpaqueType, span, message)
                 } else {
-                    self.error(span, message)
+                    self.error(Code::OpaqueType, span, message)
                 }
             }
         }
@@ -201,6 +224,7 @@ impl Checker<'_> {
             && dialect.client == Some(Client::OpenGl)
             && !self.options.numbering.auto_locations;
         self.forbid(
+            Code::OpaqueType,
             needs_location && !has_location,
             span,
             "for SPIR-V, a uniform that is not opaque needs a location",
@@ -208,6 +232,7 @@ impl Checker<'_> {
         if let Some(value) = var.initializer {
             self.require(&Gate::since(120, NEVER), span, "a uniform's initializer");
             self.forbid(
+                Code::NotConstant,
                 self.constant(value).is_none() && self.ty(value) != Ty::Error,
                 span,
                 "a uniform's initializer must be constant",
@@ -229,6 +254,7 @@ impl Checker<'_> {
             .is_some_and(|array| array.element != element);
         if is_nested && self.program.dialect.is_vulkan() && var.qualifiers.is_descriptor() {
             self.warn(
+                Code::Numbering,
                 span,
                 "Vulkan accepts only one dimension in an array of resources",
             );
@@ -238,6 +264,7 @@ impl Checker<'_> {
                 .image()
                 .is_some_and(|image| image.kind == ImageKind::Combined);
             self.forbid(
+                Code::Numbering,
                 is_combined,
                 span,
                 "a descriptor heap holds textures and samplers apart",
@@ -248,6 +275,7 @@ impl Checker<'_> {
                 .as_array(var.ty)
                 .is_some_and(|array| array.element == element);
             self.forbid(
+                Code::Numbering,
                 !is_list,
                 span,
                 "a view of a descriptor heap must be an array of one dimension",
@@ -257,12 +285,14 @@ impl Checker<'_> {
                 .last_of(&[Layout::Binding, Layout::Set])
                 .is_some();
             return self.forbid(
+                Code::Numbering,
                 is_bound,
                 span,
                 "a view of a descriptor heap has no set or binding",
             );
         }
         self.forbid(
+            Code::Numbering,
             var.qualifiers.layout(Layout::DescriptorStride).is_some(),
             span,
             "`descriptor_stride` needs `descriptor_heap`",
@@ -276,9 +306,9 @@ impl Checker<'_> {
             let needs_one = needs_one && !self.has_faulty_layout;
             let message = "this resource needs `layout(binding = ...)`";
             if needs_one && matches!(element, Ty::Generic(_)) {
-                return self.pedantic(span, message);
+                return self.pedantic(Code::Numbering, span, message);
             }
-            return self.forbid(needs_one, span, message);
+            return self.forbid(Code::Numbering, needs_one, span, message);
         };
         let (limit, count) = match element {
             _ if self.program.dialect.is_vulkan() => return,
@@ -291,6 +321,7 @@ impl Checker<'_> {
         };
         let limit = self.options.resource_limits.count(limit);
         self.forbid(
+            Code::Numbering,
             binding.saturating_add(count) > limit,
             span,
             format_args!("bindings of this type must be less than {limit}"),

@@ -1,6 +1,6 @@
 //! What the uses of interface variables must obey, and what they reveal: the sizes of arrays.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::{GlslExtension::*, Stage};
 use glisten_grammar::BuiltIn;
 
@@ -103,6 +103,7 @@ impl Checker<'_> {
             && name.is_none()
         {
             self.error(
+                Code::Index,
                 span,
                 "an array of fragment outputs takes only constant indices",
             );
@@ -169,6 +170,7 @@ impl Checker<'_> {
             _ if length == RUN_TIME_LENGTH => {
                 let is_mask = row.is_some_and(|row| row.built_in == Some(BuiltIn::SampleMask));
                 self.forbid(
+                    Code::Index,
                     !may_run && !is_mask,
                     span,
                     "an array without a size takes only constant indices",
@@ -195,15 +197,22 @@ impl Checker<'_> {
                         Layout::HitObjectRecordNv,
                     ])
                     .is_some();
-                self.forbid(is_record, span, "cannot write to a shader record");
+                self.forbid(
+                    Code::NotAssignable,
+                    is_record,
+                    span,
+                    "cannot write to a shader record",
+                );
             }
             Storage::ResourceHeap | Storage::SamplerHeap => self.check_heap_write(target, span),
             Storage::HitAttribute => self.forbid(
+                Code::NotAssignable,
                 self.stage() != Stage::Intersection,
                 span,
                 "only an intersection shader can write a hit attribute",
             ),
             Storage::TaskPayload => self.forbid(
+                Code::NotAssignable,
                 self.stage() == Stage::Mesh,
                 span,
                 "a mesh shader cannot write the task payload",
@@ -232,6 +241,7 @@ impl Checker<'_> {
             });
             let is_foreign = vertex.is_some_and(|index| !is_own(index));
             return self.forbid(
+                Code::NotAssignable,
                 is_foreign,
                 span,
                 "a per-vertex output can be written only at `gl_InvocationID`",
@@ -252,6 +262,7 @@ impl Checker<'_> {
                         .is_some()
                 };
                 self.forbid(
+                    Code::NotAssignable,
                     self.program.globals.iter().any(is_yuv),
                     span,
                     "cannot write `gl_FragDepth` beside a `yuv` output",
@@ -263,6 +274,7 @@ impl Checker<'_> {
                         .layout(Layout::EarlyFragmentTests)
                         .is_some();
                 return self.forbid(
+                    Code::NotAssignable,
                     is_early,
                     span,
                     "cannot write `gl_FragDepth` with `early_fragment_tests`",
@@ -272,6 +284,7 @@ impl Checker<'_> {
         };
         let first = *self.program.color_output.get_or_insert(kind);
         self.forbid(
+            Code::NotAssignable,
             first != kind,
             span,
             format_args!("a shader cannot write both {first} and {kind}"),

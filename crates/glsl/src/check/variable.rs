@@ -1,6 +1,6 @@
 //! Which qualifiers and types a variable of each kind may have.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::GlslExtension::*;
 
 use super::Checker;
@@ -64,6 +64,7 @@ impl Checker<'_> {
         for item in &qualifiers.layout {
             if let LayoutEffect::ModeOf(owner, _) = item.id.row().effect {
                 self.error(
+                    Code::Declaration,
                     item.span,
                     format!("`{}` applies only to `{owner}`", item.id.row().name),
                 );
@@ -72,15 +73,22 @@ impl Checker<'_> {
         match storage {
             Storage::None => return,
             _ if var.role != Role::Global => {
-                return self.error(span, "a local variable takes no storage qualifier");
+                return self.error(
+                    Code::Qualifier,
+                    span,
+                    "a local variable takes no storage qualifier",
+                );
             }
-            Storage::InOut => self.error(span, "only a parameter can be `inout`"),
-            Storage::Buffer | Storage::ResourceHeap | Storage::SamplerHeap => {
-                self.error(span, "a variable with this storage must be in a block")
-            }
+            Storage::InOut => self.error(Code::Qualifier, span, "only a parameter can be `inout`"),
+            Storage::Buffer | Storage::ResourceHeap | Storage::SamplerHeap => self.error(
+                Code::Declaration,
+                span,
+                "a variable with this storage must be in a block",
+            ),
             Storage::Uniform => self.check_uniform(var),
             Storage::In | Storage::Out => {
                 self.forbid(
+                    Code::Declaration,
                     qualifiers.has(Flag::PerTask),
                     span,
                     "`taskNV` is only for blocks",
@@ -105,6 +113,7 @@ impl Checker<'_> {
                     Layout::OverrideCoverage,
                 ]);
                 self.forbid(
+                    Code::Layout,
                     is_layered.is_some(),
                     span,
                     "this layout applies only to a built-in",
@@ -118,6 +127,7 @@ impl Checker<'_> {
                         .is_some_and(Generic::is_matrix)
                 };
                 self.forbid(
+                    Code::Declaration,
                     self.program.types.contains(var.ty, &is_matrix),
                     span,
                     "a cooperative matrix cannot be `shared`",
@@ -128,6 +138,7 @@ impl Checker<'_> {
 
         let may_initialize = storage == Storage::Uniform || (storage == Storage::Shared && is_null);
         self.forbid(
+            Code::Declaration,
             var.initializer.is_some() && !may_initialize,
             span,
             "this variable cannot have an initializer",
@@ -151,6 +162,7 @@ impl Checker<'_> {
         let mut element = array.element;
         while let Some(inner) = self.program.types.as_array(element) {
             self.forbid(
+                Code::ArraySize,
                 inner.length.is_none(),
                 span,
                 "only an array's first size may be left out",
@@ -166,6 +178,7 @@ impl Checker<'_> {
         let needs_size =
             self.is_es() && !self.program.is_arrayed(&var.qualifiers) && !is_descriptor;
         self.forbid(
+            Code::ArraySize,
             array.length.is_none() && needs_size,
             span,
             "this array needs a size",

@@ -1,6 +1,6 @@
 //! The rules for a stage's inputs and outputs.
 
-use glisten_base::Span;
+use glisten_base::{Code, Span};
 use glisten_caps::{GlslExtension::*, Stage};
 use glisten_ir::Scalar;
 
@@ -21,6 +21,7 @@ impl Checker<'_> {
         };
         if self.program.types.contains(ty, &is_private) {
             self.error(
+                Code::Declaration,
                 span,
                 format!(
                     "`{}` cannot be an input or output, being of type `{}`",
@@ -68,7 +69,12 @@ impl Checker<'_> {
         });
         match (stage, is_input) {
             (Stage::Vertex, true) => {
-                self.forbid(is_struct, span, "a vertex input cannot be a struct");
+                self.forbid(
+                    Code::Declaration,
+                    is_struct,
+                    span,
+                    "a vertex input cannot be a struct",
+                );
                 self.check_flags(qualifiers, span, "a vertex input", |flag| {
                     !is_interpolated(flag)
                 });
@@ -86,6 +92,7 @@ impl Checker<'_> {
             (Stage::Fragment, false) => {
                 let is_matrix = element.shape().is_some_and(|shape| shape.is_matrix());
                 self.forbid(
+                    Code::Declaration,
                     is_struct || is_matrix || has_wide || has_handle || (is_es && is_nested),
                     span,
                     "a fragment output cannot have this type",
@@ -97,11 +104,13 @@ impl Checker<'_> {
             (Stage::Vertex | Stage::Fragment, _) => {
                 let needs_flat = is_input || (is_es && self.program.dialect.version.number == 300);
                 self.forbid(
+                    Code::Declaration,
                     needs_flat && (has_integer || has_wide || has_handle) && !is_flat,
                     span,
                     "this must be `flat`, since its type cannot be interpolated",
                 );
                 self.forbid(
+                    Code::Declaration,
                     is_es && is_nested,
                     span,
                     "in ESSL, arrays and structs cannot nest in an input or output",
@@ -153,6 +162,7 @@ impl Checker<'_> {
             .flags()
             .any(|flag| flag.rank() == Rank::Interpolation);
         self.forbid(
+            Code::Qualifier,
             qualifiers.has(Flag::Patch) && is_smoothed,
             span,
             "a `patch` variable takes no interpolation qualifier",
@@ -167,6 +177,7 @@ impl Checker<'_> {
         let takes_inputs = version.number < if version.is_es() { 300 } else { 420 }
             && self.stage() != Stage::Vertex;
         self.forbid(
+            Code::Qualifier,
             storage != Storage::Out && !(storage == Storage::In && takes_inputs),
             span,
             "only an output can be `invariant`",
@@ -193,9 +204,10 @@ impl Checker<'_> {
             }
         };
         if is_input && RAY_STAGES.contains(stage) {
-            self.pedantic(span, "a ray tracing stage has no inputs");
+            self.pedantic(Code::Declaration, span, "a ray tracing stage has no inputs");
         } else if !exists {
             return self.error(
+                Code::Declaration,
                 span,
                 format!(
                     "the {} stage has no such {}",
@@ -207,6 +219,7 @@ impl Checker<'_> {
         let is_scalar = !matches!(var.ty, Ty::Array(_) | Ty::Error)
             && qualifiers.layout(Layout::Passthrough).is_none();
         self.forbid(
+            Code::ArraySize,
             self.program.is_arrayed(qualifiers) && is_scalar,
             span,
             "this must be an array, with an element for each vertex or primitive",
@@ -238,11 +251,13 @@ impl Checker<'_> {
             let needs_one =
                 self.program.dialect.client.is_some() && !self.options.numbering.auto_locations;
             self.forbid(
+                Code::Numbering,
                 needs_one,
                 span,
                 "for SPIR-V, an input or output needs a location",
             );
             self.forbid(
+                Code::Layout,
                 qualifiers
                     .last_of(&[Layout::Component, Layout::Index])
                     .is_some(),

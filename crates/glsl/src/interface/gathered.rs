@@ -1,6 +1,6 @@
 //! Under relaxed Vulkan rules, gives every stage the same blocks of loose uniforms and of counters.
 
-use glisten_base::Diagnostic;
+use glisten_base::{Code, Diagnostic};
 
 use crate::tree::*;
 
@@ -66,7 +66,8 @@ fn adopt_members(
                             from.name(field.name)
                         );
                         diagnostics.push(
-                            Diagnostic::error(field.span, message)
+                            Code::InterfaceMismatch
+                                .error(field.span, message)
                                 .note(fields[index].span, "the other declaration"),
                         );
                     }

@@ -5,7 +5,7 @@ mod locations;
 
 pub use gathered::unify_gathered_blocks;
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 use glisten_caps::{GlslExtension, Stage};
 
 use glisten_grammar::BuiltIn;
@@ -27,7 +27,7 @@ pub fn finish(program: &mut Program, options: &Options, diagnostics: &mut Vec<Di
         .entry
         .map_or(Span::NONE, |id| program.functions[id].span);
     diagnostics.extend(problems.into_iter().map(|(span, message)| {
-        Diagnostic::error(if span.is_none() { entry } else { span }, message)
+        Code::Link.error(if span.is_none() { entry } else { span }, message)
     }));
     if options.numbering.auto_locations && program.dialect.client.is_some() {
         locations::assign(program, options);
@@ -278,6 +278,6 @@ fn check_outputs(
         && let Some(entry) = program.entry
     {
         let message = format!("a device may allow only {most} clip and cull distances together");
-        diagnostics.push(Diagnostic::warning(program.functions[entry].span, message));
+        diagnostics.push(Code::DeviceLimit.warning(program.functions[entry].span, message));
     }
 }

@@ -1,6 +1,6 @@
 //! Compares two declarations of one thing, which may be in different programs.
 
-use glisten_base::{Diagnostic, Symbol};
+use glisten_base::{Code, Diagnostic, Symbol};
 
 use crate::tree::*;
 
@@ -35,7 +35,9 @@ impl<'a> Declared<'a> {
     /// The error for a `difference` between this declaration and an earlier one.
     pub fn mismatch(self, earlier: Declared, difference: &str) -> Diagnostic {
         let message = format!("`{}` is declared elsewhere with {difference}", self.name());
-        Diagnostic::error(self.var.span, message).note(earlier.var.span, "the other declaration")
+        Code::InterfaceMismatch
+            .error(self.var.span, message)
+            .note(earlier.var.span, "the other declaration")
     }
 }
 

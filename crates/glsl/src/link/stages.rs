@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 use glisten_caps::Stage;
 
 use super::matching::{Comparison, Declared, Strictness};
@@ -18,7 +18,7 @@ pub fn check_stages(programs: &[Program], options: &Options, diagnostics: &mut V
         .iter()
         .any(|program| program.dialect.version.is_es() != programs[0].dialect.version.is_es())
     {
-        return diagnostics.push(Diagnostic::error(
+        return diagnostics.push(Code::InterfaceMismatch.error(
             Span::NONE,
             "stages in ESSL cannot be linked with stages in desktop GLSL",
         ));
@@ -102,14 +102,20 @@ fn check_inputs(
                     .err()
                     .map(|difference| input.mismatch(output, &difference)),
             );
-        } else if let Some(span) = first_use(input, &reached).filter(|_| !is_fed(left, input)) {
+        } else if let Some(span) = first_use(input, &reached)
+            && !is_fed(left, input)
+        {
             let message = format!(
                 "the {} stage has no output for `{}`",
                 left.dialect.stage.name(),
                 input.name()
             );
 
-            diagnostics.push(Diagnostic::error(span, message).note(input.var.span, "the input"));
+            diagnostics.push(
+                Code::InterfaceMismatch
+                    .error(span, message)
+                    .note(input.var.span, "the input"),
+            );
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Joins the compilation units of one stage: declarations of one global or function become one.
 
-use glisten_base::{Diagnostic, HashMap, SideTable, Span, Symbol};
+use glisten_base::{Code, Diagnostic, HashMap, SideTable, Span, Symbol};
 
 use super::matching::{Comparison, Declared, Strictness};
 use crate::tree::*;
@@ -10,7 +10,7 @@ pub(super) fn join(program: &mut Program, diagnostics: &mut Vec<Diagnostic>) {
         return;
     }
     if program.units.iter().any(|unit| unit.version.is_es()) {
-        diagnostics.push(Diagnostic::error(
+        diagnostics.push(Code::Link.error(
             Span::NONE,
             "a stage written in ESSL has only one compilation unit",
         ));
@@ -162,8 +162,11 @@ fn check_member_names(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
                 "another compilation unit declares `{}` outside this block",
                 program.name(field.name)
             );
-            diagnostics
-                .push(Diagnostic::error(field.span, message).note(other, "the other declaration"));
+            diagnostics.push(
+                Code::Link
+                    .error(field.span, message)
+                    .note(other, "the other declaration"),
+            );
         }
     }
 }
@@ -218,7 +221,7 @@ fn join_functions(
             replaced[id] = Some(defined);
             continue;
         };
-        let error = Diagnostic::error(
+        let error = Code::Link.error(
             function.span,
             format!("`{}` {problem}", program.name(function.name)),
         );

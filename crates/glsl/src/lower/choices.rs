@@ -1,6 +1,6 @@
 //! Lowers only what a selection chose, and records what the source demands of its target on the way.
 
-use glisten_base::{Diagnostic, Note, Span};
+use glisten_base::{Code, Note, Span};
 use glisten_caps::{Choice, Requirement};
 use glisten_grammar::{ImageFormat, StorageClass};
 use glisten_ir::{self as ir, Demand, DemandKind, FuncId, Module, Scalar, Target};
@@ -233,7 +233,7 @@ impl Lowering<'_, '_> {
             .next_back()
             .filter(|inst| inst.op == op);
         if made.is_some_and(|inst| !ir::is_well_typed(self.b.module, &self.b.func, inst)) {
-            let error = Diagnostic::error(
+            let error = Code::Argument.error(
                 self.b.span,
                 format!(
                     "`Op{op:?}` does not take the types of `{}`",

@@ -3,54 +3,8 @@
 use glisten_ir::{Number, Op, Shape, SmallVec, Type, Value};
 
 use super::Lowering;
+use crate::numeric::{Ingredient, ingredients};
 use crate::tree::*;
-
-/// Where one component of a constructed value comes from.
-pub(crate) enum Ingredient {
-    Part {
-        arg: usize,
-        path: SmallVec<[u32; 2]>,
-    },
-    Literal(i64),
-}
-
-/// The source of each component of `shape`, column by column, for arguments that fit it.
-pub(crate) fn ingredients(shape: Shape, args: &[Shape]) -> SmallVec<[Ingredient; 4]> {
-    let cells = |shape: Shape| {
-        (0..shape.columns).flat_map(move |column| (0..shape.rows).map(move |row| (column, row)))
-    };
-    let part = |arg: usize, (column, row): (u8, u8)| {
-        let skipped = usize::from(!args[arg].is_matrix()) + usize::from(args[arg].is_scalar());
-        Ingredient::Part {
-            arg,
-            path: [column.into(), row.into()][skipped..].into(),
-        }
-    };
-    match *args {
-        [only] if only.is_scalar() => cells(shape)
-            .map(|(column, row)| {
-                if shape.is_matrix() && column != row {
-                    Ingredient::Literal(0)
-                } else {
-                    part(0, (0, 0))
-                }
-            })
-            .collect(),
-        [only] if only.is_matrix() && shape.is_matrix() => cells(shape)
-            .map(|(column, row)| {
-                if column < only.columns && row < only.rows {
-                    part(0, (column, row))
-                } else {
-                    Ingredient::Literal((column == row).into())
-                }
-            })
-            .collect(),
-        _ => (0..args.len())
-            .flat_map(|arg| cells(args[arg]).map(move |cell| part(arg, cell)))
-            .take(shape.components() as usize)
-            .collect(),
-    }
-}
 
 impl Lowering<'_, '_> {
     /// A constructor that makes or takes a sampler, a reference or an acceleration structure.

@@ -6,8 +6,8 @@ use glisten_ir::passes::{Resource, number_bindings};
 use glisten_ir::{self as ir, Decorations, Global, GlobalId, Module, TypeKind, Value};
 
 use super::{Binding, Shared};
+use crate::builtins::Variable;
 use crate::builtins::gates::RAY_STAGES;
-use crate::builtins::{LayoutEffect, Variable};
 use crate::tree::*;
 
 /// What an input or output block passes to its members and does not have itself.
@@ -218,7 +218,7 @@ fn pointee(
                     .cloned()
                     .unwrap_or_default();
                 for (member, field) in block.members.iter_mut().zip(&types.structs[id].fields) {
-                    decorate(&field.qualifiers, &mut member.decorations);
+                    field.qualifiers.decorate(&mut member.decorations);
                     let inherited = qualifiers
                         .flags()
                         .flat_map(Flag::decorations)
@@ -239,34 +239,6 @@ fn pointee(
     }
 }
 
-/// Adds the decorations that qualifiers stand for.
-pub(super) fn decorate(qualifiers: &Qualifiers, decorations: &mut Decorations) {
-    for &decoration in qualifiers.flags().flat_map(Flag::decorations) {
-        decorations.add(decoration, &[]);
-    }
-    for item in &qualifiers.layout {
-        if let LayoutEffect::Decorate(decoration) = item.id.row().effect {
-            decorations.remove(decoration);
-            decorations.add(
-                decoration,
-                &[item.value][..item.id.row().takes_value.into()],
-            );
-        }
-    }
-    if let Some(built_in) = qualifiers.built_in.and_then(|row| row.built_in) {
-        decorations.add(Decoration::BuiltIn, &[built_in.0]);
-    }
-    if qualifiers
-        .precision
-        .is_some_and(|precision| precision < Precision::High)
-    {
-        decorations.add(Decoration::RelaxedPrecision, &[]);
-    }
-    decorations
-        .0
-        .extend(qualifiers.spirv().decorations.0.iter().cloned());
-}
-
 fn numbers_payloads(program: &Program) -> bool {
     let takes_number = |expr: &Expr| matches!(expr.kind, ExprKind::Builtin(row, _) if matches!(row.ops[0], ir::Op::TraceNV | ir::Op::TraceMotionNV | ir::Op::ExecuteCallableNV));
     let uses = |extension| program.extensions_used.contains(extension);
@@ -281,7 +253,7 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
     let stage = shared.program.dialect.stage;
     let element = program.types.without_arrays(var.ty);
     let mut decorations = Decorations::default();
-    decorate(qualifiers, &mut decorations);
+    qualifiers.decorate(&mut decorations);
     let mut add = |condition: bool, decoration, values: &[u32]| {
         if condition && !decorations.has(decoration) {
             decorations.add(decoration, values);
@@ -330,10 +302,8 @@ fn variable_decorations(shared: &Shared, var: &Var, class: StorageClass) -> Deco
         let stream = qualifiers.layout(Layout::Stream).unwrap_or(0);
         add(program.has_streams(), Decoration::Stream, &[stream]);
         let implied = (var.role == Role::BuiltIn && program.is_block(var.ty)).then_some(0);
-        if let Some(buffer) = qualifiers
-            .layout(Layout::XfbBuffer)
-            .or(implied)
-            .filter(|_| !program.captures.is_empty())
+        if let Some(buffer) = qualifiers.layout(Layout::XfbBuffer).or(implied)
+            && !program.captures.is_empty()
         {
             add(true, Decoration::XfbBuffer, &[buffer]);
             add(

@@ -2,7 +2,7 @@
 //! or samplers, but not to one ray query of an array or to a descriptor in a heap. Where a shader
 //! passes such an argument, the functions that take opaque parameters are inlined.
 
-use glisten_base::{Diagnostic, limits};
+use glisten_base::{Code, Diagnostic, limits};
 use glisten_grammar::StorageClass;
 use glisten_ir::passes::{Inlining, inline};
 use glisten_ir::{self as ir, Module, TypeKind};
@@ -44,9 +44,7 @@ pub(super) fn inline_takers(module: &mut Module, diagnostics: &mut Vec<Diagnosti
         }
     };
     if let Err(id) = inline(module, 0, choose) {
-        diagnostics.push(Diagnostic::error(
-            module.functions[id].span,
-            limits::INLINED_INSTRUCTIONS,
-        ));
+        diagnostics
+            .push(Code::TooLarge.error(module.functions[id].span, limits::INLINED_INSTRUCTIONS));
     }
 }

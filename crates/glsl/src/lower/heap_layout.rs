@@ -191,10 +191,8 @@ impl Shared<'_> {
                 Some(offset) => module.u32(offset),
                 None => round_up(module, end, member.align),
             };
-            (end, align) = (
-                apply(module, Op::IAdd, offset, member.size),
-                larger(module, align, member.align),
-            );
+            end = apply(module, Op::IAdd, offset, member.size);
+            align = larger(module, align, member.align);
             let mut decorations = ir::Attributes(vec![Attribute {
                 kind: Decoration::OffsetIdEXT,
                 args: smallvec![offset.into()],

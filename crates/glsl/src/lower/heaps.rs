@@ -3,7 +3,7 @@
 //! Before: each is a typed global, like any other resource.
 //! After: no code uses those globals. Their parts are reached through untyped pointers into a heap.
 
-use glisten_base::{Diagnostic, HashMap};
+use glisten_base::{Code, HashMap};
 use glisten_grammar::{BuiltIn, Decoration, StorageClass};
 use glisten_ir::layout::Major;
 use glisten_ir::{
@@ -168,10 +168,8 @@ fn rewrite(
                     }
                     (Op::ImageTexelPointer, _, Some(image)) => {
                         let changed = &mut func.insts[id];
-                        (changed.op, changed.ty) = (
-                            Op::UntypedImageTexelPointerEXT,
-                            untyped(module, StorageClass::Image),
-                        );
+                        changed.op = Op::UntypedImageTexelPointerEXT;
+                        changed.ty = untyped(module, StorageClass::Image);
                         changed.args.insert(0, Operand::Type(image));
                     }
                     (Op::Load, None, Some(ty))
@@ -186,7 +184,7 @@ fn rewrite(
                         let message = "a part of a descriptor heap cannot be copied whole";
                         shared
                             .diagnostics
-                            .push(Diagnostic::error(inst.span, message));
+                            .push(Code::Unsupported.error(inst.span, message));
                     }
                     _ => {}
                 }

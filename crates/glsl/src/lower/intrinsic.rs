@@ -1,6 +1,6 @@
 //! Calls of functions that `spirv_instruction` declares.
 
-use glisten_base::Diagnostic;
+use glisten_base::Code;
 use glisten_ir::{Op, Operand, Operands, Type, Value};
 
 use super::Lowering;
@@ -76,7 +76,7 @@ impl Lowering<'_, '_> {
                 );
                 self.shared
                     .diagnostics
-                    .push(Diagnostic::error(self.b.span, message));
+                    .push(Code::Argument.error(self.b.span, message));
                 self.b.module.undef(ty).into()
             }
             _ => self.b.inst(op, ty, operands),

@@ -1,6 +1,6 @@
 //! A unit that is compiled without linking: it exports what it defines and imports the rest.
 
-use glisten_base::Diagnostic;
+use glisten_base::Code;
 use glisten_grammar::{Decoration, LinkageType};
 use glisten_ir::{Attribute, Module, Operand, smallvec};
 
@@ -23,7 +23,7 @@ impl Shared<'_> {
                 .is_some_and(|value| !matches!(program.exprs[value].kind, ExprKind::Const(_)))
             {
                 let message = "without an entry point, nothing would run this initializer";
-                self.diagnostics.push(Diagnostic::error(var.span, message));
+                self.diagnostics.push(Code::Link.error(var.span, message));
             }
         }
     }

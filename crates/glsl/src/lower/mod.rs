@@ -15,7 +15,7 @@ mod heap_layout;
 mod heaps;
 mod intrinsic;
 mod linkage;
-mod memory_layout;
+
 mod memory_model;
 mod operation;
 mod place;
@@ -23,12 +23,11 @@ mod references;
 mod statement;
 
 pub use calls::Call;
-pub(crate) use construct::{Ingredient, ingredients};
+
 use glisten_base::{Diagnostic, HashMap, SideTable, has_errors};
 use glisten_ir::{self as ir, Builder, ConstId, FuncId, GlobalId, Module, Target, Value};
-pub(crate) use memory_layout::MemoryLayout;
-pub(crate) use operation::{conversion, equality};
 
+use crate::memory_layout::MemoryLayout;
 use crate::tree::*;
 
 /// The functions that are lowered beside those that the entry point reaches.
@@ -183,6 +182,16 @@ struct Shared<'a> {
 }
 
 impl Shared<'_> {
+    fn lay_out_block(
+        &mut self,
+        module: &mut Module,
+        id: StructId,
+        block: &Qualifiers,
+    ) -> ir::Struct {
+        self.memory_layout
+            .block(module, id, block, self.diagnostics)
+    }
+
     fn function(
         &mut self,
         module: &mut Module,

@@ -1,38 +1,15 @@
 //! Applies ops to values in the forms that SPIR-V has: no mixed shapes, and matrices by column.
 
+use glisten_base::Code;
 use glisten_caps::GlslExtension;
 use glisten_ir::{
-    Class, ConstructKind, Number, Op, Operand, OtherType, Scalar, Shape, SmallVec, Target, Type,
-    TypeKind, Value, fold_constant, ops,
+    ConstructKind, Number, Op, Operand, OtherType, Scalar, Shape, SmallVec, Target, Type, TypeKind,
+    Value, fold_constant, ops,
 };
 
 use super::Lowering;
+use crate::numeric::{conversion, equality};
 use crate::tree::Ty;
-
-/// The op that converts between two numeric scalars, and its result, which a bitcast may have to follow.
-pub(crate) fn conversion(from: Scalar, to: Scalar) -> (Op, Scalar) {
-    match (from.class(), to.class()) {
-        (Class::Float, Class::Float) => (Op::FConvert, to),
-        (Class::Float, Class::Signed) => (Op::ConvertFToS, to),
-        (Class::Float, _) => (Op::ConvertFToU, to),
-        (Class::Signed, Class::Float) => (Op::ConvertSToF, to),
-        (_, Class::Float) => (Op::ConvertUToF, to),
-        _ if from.bits() == to.bits() => (Op::Bitcast, to),
-        (Class::Signed, _) => (Op::SConvert, to),
-        _ if to.is_signed() && to.bits() < from.bits() => (Op::SConvert, to),
-        _ => (Op::UConvert, to.unsigned()),
-    }
-}
-
-/// The op for `==`, or for `!=`.
-pub(crate) fn equality(scalar: Scalar, negated: bool) -> Op {
-    let ops = match scalar.class() {
-        Class::Bool => [Op::LogicalEqual, Op::LogicalNotEqual],
-        Class::Float => [Op::FOrdEqual, Op::FUnordNotEqual],
-        _ => [Op::IEqual, Op::INotEqual],
-    };
-    ops[usize::from(negated)]
-}
 
 impl Lowering<'_, '_> {
     /// An op on values. For a componentwise op, scalars may stand beside vectors and matrices.
@@ -301,9 +278,8 @@ impl Lowering<'_, '_> {
     /// Whether two values of one type are equal, or with `negated`, differ.
     pub(super) fn compare(&mut self, left: Value, right: Value, negated: bool) -> Value {
         let ty = self.b.type_of(left);
-        if let Some(scalar) = self
-            .component(ty)
-            .filter(|_| !ty.shape().is_some_and(Shape::is_matrix))
+        if let Some(scalar) = self.component(ty)
+            && !ty.shape().is_some_and(Shape::is_matrix)
         {
             let booleans = self.retyped(ty, Scalar::Bool);
             let each = self
@@ -337,7 +313,7 @@ impl Lowering<'_, '_> {
             let message = "arrays sized by a specialization constant cannot be compared";
             self.shared
                 .diagnostics
-                .push(glisten_base::Diagnostic::error(self.b.span, message));
+                .push(Code::TypeMismatch.error(self.b.span, message));
             self.b.module.undef(Type::BOOL).into()
         })
     }

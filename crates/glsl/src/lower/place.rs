@@ -1,6 +1,6 @@
 //! Reads and writes variables and their parts.
 
-use glisten_base::Diagnostic;
+use glisten_base::Code;
 use glisten_grammar::StorageClass;
 use glisten_ir::layout::Placed;
 use glisten_ir::{Op, Operand, Operands, Scalar, SmallVec, Type, Value};
@@ -115,7 +115,8 @@ impl Lowering<'_, '_> {
             let Some((inner, offset)) = part.part(module, module.as_u32(index).unwrap_or(1)) else {
                 return 1;
             };
-            (part, bits) = (inner, bits | offset);
+            part = inner;
+            bits = bits | offset;
         }
         1 << bits.trailing_zeros()
     }
@@ -312,7 +313,7 @@ impl Lowering<'_, '_> {
             let message = "an array of booleans that a specialization constant sizes cannot be copied whole to or from a block";
             self.shared
                 .diagnostics
-                .push(Diagnostic::error(self.b.span, message));
+                .push(Code::Unsupported.error(self.b.span, message));
             return self.b.module.undef(to).into();
         };
         let part = |index| {

@@ -206,9 +206,12 @@ impl Lowering<'_, '_> {
         self.b.span = repeat.span;
         let id = self.open(ConstructKind::Loop, &repeat.control);
         let outer = (self.break_to, self.continue_to);
-        (self.break_to, self.continue_to) = (Target::After(id), Target::Enter(self.b.arm(id, 1)));
+        self.break_to = Target::After(id);
+        self.continue_to = Target::Enter(self.b.arm(id, 1));
         let test = |this: &mut Self, now: bool| {
-            if let Some(condition) = repeat.condition.filter(|_| now) {
+            if let Some(condition) = repeat.condition
+                && now
+            {
                 if let Some(var) = repeat.declared {
                     this.declare(var);
                 }

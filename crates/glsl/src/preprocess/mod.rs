@@ -3,7 +3,7 @@
 mod predefined;
 mod version;
 
-use glisten_base::{Diagnostic, FileId, Interner, Span};
+use glisten_base::{Code, Diagnostic, FileId, Interner, Span};
 use glisten_caps::{GlslExtension as Ext, Stage};
 use glisten_preprocess::{self as preprocess, Construct, Context, Line, Outcome, Switches};
 pub use glisten_preprocess::{Punct, Token, TokenKind};
@@ -16,6 +16,8 @@ pub struct Unit {
     /// An include is missing, or a limit was reached.
     pub is_incomplete: bool,
     pub version: Version,
+    /// Of the word `version`; empty if the unit has none.
+    pub version_span: Span,
     /// Ends with `End`.
     pub tokens: Vec<Token>,
     pub directives: Vec<Directive>,
@@ -49,6 +51,7 @@ pub fn preprocess(session: &mut Session, names: &mut Interner, stage: Stage, fil
     Unit {
         is_incomplete: output.passed_limit || output.lacks_include,
         version: glsl.dialect.version,
+        version_span: glsl.version_span,
         tokens: output.tokens,
         directives: glsl.directives,
     }
@@ -123,8 +126,8 @@ impl preprocess::Dialect for Glsl<'_> {
         let obstacle = |what: &str, gate: &Gate| {
             (!self.dialect.allows(gate)).then(|| format!("{what} {}", self.dialect.obstacle(gate)))
         };
-        let error = |message| Diagnostic::error(span, message);
-        let forgivable = |message| self.forgivable(span, message);
+        let error = |message| Code::Unavailable.error(span, message);
+        let forgivable = |message| self.forgivable(Code::Directive, span, message);
         match construct {
             Construct::Continuation => {
                 obstacle("a line continuation", &CONTINUATIONS).map(forgivable)
@@ -138,9 +141,10 @@ impl preprocess::Dialect for Glsl<'_> {
             Construct::DefinedFromMacro if is_es => Some(forgivable(
                 "in ESSL, `defined` cannot come from a macro".into(),
             )),
-            Construct::UndefinedInCondition(name) if is_es => Some(error(format!(
-                "macro `{name}` is not defined, which ESSL forbids here"
-            ))),
+            Construct::UndefinedInCondition(name) if is_es => Some(Code::Macro.error(
+                span,
+                format!("macro `{name}` is not defined, which ESSL forbids here"),
+            )),
             Construct::ExtraToken(token) => Some(forgivable(format!(
                 "unexpected `{token}` at the end of a directive"
             ))),
@@ -186,11 +190,11 @@ impl<'a> Glsl<'a> {
     }
 
     /// An error that relaxed checking makes a warning.
-    fn forgivable(&self, span: Span, message: String) -> Diagnostic {
+    fn forgivable(&self, code: Code, span: Span, message: String) -> Diagnostic {
         if self.options.relaxed_errors {
-            Diagnostic::warning(span, message)
+            code.warning(span, message)
         } else {
-            Diagnostic::error(span, message)
+            code.error(span, message)
         }
     }
 
@@ -198,22 +202,13 @@ impl<'a> Glsl<'a> {
         if self.dialect.is_enabled(Ext::EXT_spirv_intrinsics) {
             None
         } else if name.starts_with("GL_") {
-            Some(Diagnostic::error(
-                span,
-                "macro names that start with `GL_` are reserved",
-            ))
+            Some(Code::ReservedName.error(span, "macro names that start with `GL_` are reserved"))
         } else if self.dialect.version.is_es()
             && matches!(name, "__LINE__" | "__FILE__" | "__VERSION__")
         {
-            Some(Diagnostic::error(
-                span,
-                "a predefined macro cannot be changed",
-            ))
+            Some(Code::ReservedName.error(span, "a predefined macro cannot be changed"))
         } else if name.as_bytes().windows(2).any(|pair| pair == b"__") {
-            Some(Diagnostic::warning(
-                span,
-                "macro names that contain `__` are reserved",
-            ))
+            Some(Code::ReservedName.warning(span, "macro names that contain `__` are reserved"))
         } else {
             None
         }
@@ -236,7 +231,7 @@ impl<'a> Glsl<'a> {
             Some(stage) if *self.named_stage.get_or_insert(stage) == stage => return None,
             Some(_) => "an earlier `#pragma shader_stage` names another stage".into(),
         };
-        diagnostics.push(Diagnostic::error(line.tokens[2].span, problem));
+        diagnostics.push(Code::Directive.error(line.tokens[2].span, problem));
         None
     }
 }

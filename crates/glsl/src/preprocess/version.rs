@@ -1,6 +1,6 @@
 //! `#version` and `#extension`, and what the stage and the target demand of them.
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Diagnostic, Span};
 use glisten_caps::{Client, GlslExtension as Ext, Stage, Stages};
 
 use glisten_preprocess::{Construct, Dialect as _, Line, Position, Punct, Token};
@@ -12,10 +12,9 @@ use crate::{Profile, Version};
 impl Glsl<'_> {
     pub(super) fn version(&mut self, line: &Line, diagnostics: &mut Vec<Diagnostic>) {
         if line.position == Position::Later {
-            return diagnostics.push(Diagnostic::error(
-                line.span,
-                "`#version` must come before everything else",
-            ));
+            return diagnostics.push(
+                Code::Version.error(line.span, "`#version` must come before everything else"),
+            );
         }
         self.version_span = line.span;
         let spelling = |index: usize| {
@@ -24,7 +23,7 @@ impl Glsl<'_> {
                 .map(|token| token.spelling(line.names))
         };
         let Some(number) = spelling(0).and_then(|text| text.parse().ok()) else {
-            return diagnostics.push(Diagnostic::error(line.span, "expected a version number"));
+            return diagnostics.push(Code::Version.error(line.span, "expected a version number"));
         };
         self.dialect.version = match (
             self.options.forced_version,
@@ -32,12 +31,12 @@ impl Glsl<'_> {
         ) {
             (Some(version), _) | (None, Ok(version)) => version,
             (None, Err(message)) => {
-                diagnostics.push(Diagnostic::error(line.tokens[0].span, message));
+                diagnostics.push(Code::Version.error(line.tokens[0].span, message));
                 Version::nearest(number)
             }
         };
         if line.position != Position::FirstLine && self.dialect.version.is_es() && number >= 300 {
-            diagnostics.push(Diagnostic::warning(
+            diagnostics.push(Code::Version.warning(
                 line.span,
                 "some ESSL compilers accept `#version` only on the first line",
             ));
@@ -78,7 +77,7 @@ impl Glsl<'_> {
         } else {
             return None;
         };
-        Some(Diagnostic::error(self.version_span, problem))
+        Some(Code::Version.error(self.version_span, problem))
     }
 
     pub(super) fn extension(
@@ -89,10 +88,9 @@ impl Glsl<'_> {
         let (name, behavior) = match line.tokens {
             [name, colon, behavior, ..] if colon.is(Punct::Colon) => (name, behavior),
             _ => {
-                diagnostics.push(Diagnostic::error(
-                    line.span,
-                    "expected `#extension name : behavior`",
-                ));
+                diagnostics.push(
+                    Code::Extension.error(line.span, "expected `#extension name : behavior`"),
+                );
                 return None;
             }
         };
@@ -103,7 +101,7 @@ impl Glsl<'_> {
             "warn" => Behavior::Warn,
             "disable" => Behavior::Disable,
             _ => {
-                diagnostics.push(Diagnostic::error(
+                diagnostics.push(Code::Extension.error(
                     behavior.span,
                     "expected `require`, `enable`, `warn` or `disable`",
                 ));
@@ -126,10 +124,8 @@ impl Glsl<'_> {
                 }
                 return Some(Directive::Extension(None, behavior));
             }
-            (None, _) if name == "all" => diagnostics.push(Diagnostic::error(
-                span,
-                "`all` takes only `warn` or `disable`",
-            )),
+            (None, _) if name == "all" => diagnostics
+                .push(Code::Extension.error(span, "`all` takes only `warn` or `disable`")),
             (None, _) => diagnostics.push(unknown_extension(&name, behavior, span)),
         }
         None
@@ -151,18 +147,18 @@ impl Glsl<'_> {
         } else {
             return None;
         };
-        Some(Diagnostic::error(span, problem))
+        Some(Code::Extension.error(span, problem))
     }
 }
 
 fn unknown_extension(name: &str, behavior: Behavior, span: Span) -> Diagnostic {
     let message = format!("extension not supported: {name}");
     let problem = match behavior {
-        Behavior::Require => Diagnostic::error(span, message),
-        _ => Diagnostic::warning(span, message),
+        Behavior::Require => Code::Extension.error(span, message),
+        _ => Code::Extension.warning(span, message),
     };
     match crate::spelling::nearest(name, Ext::ALL.iter().map(|known| known.name())) {
-        Some(near) => problem.note(span, format!("did you mean `{near}`?")),
+        Some(near) => problem.suggest(span, near),
         None => problem,
     }
 }

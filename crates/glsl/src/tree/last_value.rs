@@ -12,10 +12,8 @@ impl Program {
             && let Stmt::Expr(id) = *last
             && !matches!(self.exprs[id].ty, Ty::Void | Ty::String)
         {
-            (function.result, *last) = (
-                self.exprs[id].ty,
-                Stmt::Return(Some(id), self.exprs[id].span),
-            );
+            function.result = self.exprs[id].ty;
+            *last = Stmt::Return(Some(id), self.exprs[id].span);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use glisten_base::{Span, Symbol};
 use glisten_caps::Stages;
-use glisten_grammar::{ImageFormat, StorageClass};
+use glisten_grammar::{Decoration, ImageFormat, StorageClass};
 use glisten_ir::Decorations;
 use glisten_ir::layout::Major;
 
@@ -138,6 +138,34 @@ impl Qualifiers {
             qualifiers.set(flag);
         }
         qualifiers
+    }
+
+    /// Adds the decorations that these stand for.
+    pub fn decorate(&self, decorations: &mut Decorations) {
+        for &decoration in self.flags().flat_map(Flag::decorations) {
+            decorations.add(decoration, &[]);
+        }
+        for item in &self.layout {
+            if let LayoutEffect::Decorate(decoration) = item.id.row().effect {
+                decorations.remove(decoration);
+                decorations.add(
+                    decoration,
+                    &[item.value][..item.id.row().takes_value.into()],
+                );
+            }
+        }
+        if let Some(built_in) = self.built_in.and_then(|row| row.built_in) {
+            decorations.add(Decoration::BuiltIn, &[built_in.0]);
+        }
+        if self
+            .precision
+            .is_some_and(|precision| precision < Precision::High)
+        {
+            decorations.add(Decoration::RelaxedPrecision, &[]);
+        }
+        decorations
+            .0
+            .extend(self.spirv().decorations.0.iter().cloned());
     }
 
     pub fn has_flags_or_layout(&self) -> bool {

@@ -293,7 +293,9 @@ impl Program {
         fields: Vec<Field>,
         is_block: bool,
     ) -> Ty {
-        if let Some(same) = self.earlier_struct(name, &fields).filter(|_| !is_block) {
+        if let Some(same) = self.earlier_struct(name, &fields)
+            && !is_block
+        {
             return same;
         }
         let member = |field: &Field| ir::Member {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use glisten_base::Diagnostic;
+use glisten_base::{Code, Diagnostic};
 use glisten_caps::{Client, Stage};
 use glisten_grammar::{Decoration, StorageClass};
 
@@ -62,7 +62,7 @@ pub fn number_bindings(
         };
         let Some(binding) = binding.filter(|&binding| binding < 0xffff || numbering.unlimited)
         else {
-            return Err(Diagnostic::error(
+            return Err(Code::Layout.error(
                 module.globals[global].span,
                 "the shifted binding is too large",
             ));

@@ -1,6 +1,6 @@
 //! Turns assembly into words. It checks the syntax alone.
 
-use glisten_base::{Diagnostic, HashMap, Span, limits};
+use glisten_base::{Code, Diagnostic, HashMap, Span, limits};
 use glisten_grammar::{Category, INSTRUCTIONS, Kind, Op, OperandKinds};
 
 use super::{Context, number};
@@ -42,7 +42,7 @@ struct Token<'a> {
 
 impl Token<'_> {
     fn error(self, message: String) -> Diagnostic {
-        Diagnostic::error(
+        Code::Assembly.error(
             Span {
                 start: self.start as u32 + 1,
                 end: (self.start + self.text.len()) as u32 + 1,

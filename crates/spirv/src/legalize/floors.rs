@@ -1,6 +1,6 @@
 //! The features that no extension brings to an older version of SPIR-V.
 
-use glisten_base::Diagnostic;
+use glisten_base::{Code, Diagnostic};
 use glisten_caps::Atom;
 use glisten_grammar::{Capability, Extension};
 use glisten_ir::*;
@@ -35,7 +35,7 @@ pub fn check_version(module: &Module, version: u8) -> Vec<Diagnostic> {
             "`{}` needs SPIR-V 1.{floor}: compile for Vulkan {vulkan} or later",
             mention.name
         );
-        found.push(Diagnostic::error(mention.span, message));
+        found.push(Code::Capability.error(mention.span, message));
     }
     let has_subgroups = module
         .header
@@ -55,7 +55,7 @@ pub fn check_version(module: &Module, version: u8) -> Vec<Diagnostic> {
             if broadcasts && inst.value(2).as_const().is_none() {
                 let message =
                     "before SPIR-V 1.5, the invocation to broadcast from must be a constant";
-                found.push(Diagnostic::error(inst.span, message));
+                found.push(Code::Capability.error(inst.span, message));
             }
         }
     }

@@ -215,7 +215,8 @@ impl Code<'_> {
         if op == Op::CompositeConstructReplicateEXT
             && let Some(count) = declarations::replicas(self.out.module, ty)
         {
-            (op, args) = (Op::CompositeConstruct, smallvec![args[0]; count]);
+            op = Op::CompositeConstruct;
+            args = smallvec![args[0]; count];
         }
         let id = self.out.push(Inst::new(op, ty, args, self.out.span));
         if inst.result == 0 {

@@ -1,6 +1,6 @@
 //! Types, constants and globals.
 
-use glisten_base::{Diagnostic, Span};
+use glisten_base::{Code, Span};
 use glisten_grammar::{BuiltIn, Decoration, Dim, ImageFormat, StorageClass};
 use glisten_ir::*;
 
@@ -164,7 +164,7 @@ impl Reader<'_> {
         module
             .types
             .passed_limit(ty)
-            .map_or(Ok(ty), |limit| Err(Diagnostic::error(Span::NONE, limit)))
+            .map_or(Ok(ty), |limit| Err(Code::TooLarge.error(Span::NONE, limit)))
     }
 
     fn new_struct(&mut self, module: &mut Module, inst: &Instruction) -> Result<StructId> {

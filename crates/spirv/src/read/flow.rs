@@ -175,8 +175,9 @@ impl<'a> Flow<'a> {
             }
         }
         for (position, &id) in order.iter().enumerate() {
-            if let Some(dominator) =
-                dominators[position].filter(|_| arrivals[position] > 1 && !declared[id])
+            if let Some(dominator) = dominators[position]
+                && arrivals[position] > 1
+                && !declared[id]
             {
                 self.blocks[order[dominator]].joins.push(id);
             }

@@ -9,7 +9,7 @@ mod declarations;
 mod flow;
 mod lines;
 
-use glisten_base::{Diagnostic, HashMap, Sources, Span, Symbol};
+use glisten_base::{Code, Diagnostic, HashMap, Sources, Span, Symbol};
 use glisten_caps::{Atom, Stage};
 use glisten_grammar::{
     AddressingModel, Capability, Category, ExecutionMode, ExecutionModel, Extension, Kind,
@@ -99,7 +99,7 @@ fn at(mut error: Diagnostic, inst: &Instruction, span: Span) -> Diagnostic {
 }
 
 fn unsupported(what: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::unsupported(Span::NONE, format!("{what} is not supported"))
+    Code::Unsupported.refusal(Span::NONE, format!("{what} is not supported"))
 }
 
 /// What an id outside functions stands for.

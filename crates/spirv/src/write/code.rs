@@ -227,7 +227,8 @@ impl Code<'_, '_> {
 
     fn start_block(&mut self, label: u32) {
         self.push(Op::Label, &[label]);
-        (self.block, self.line) = (label, None);
+        self.block = label;
+        self.line = None;
     }
 
     fn label(&mut self, target: Target) -> u32 {

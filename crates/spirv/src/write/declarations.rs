@@ -258,7 +258,9 @@ impl Writer<'_> {
         self.name(id, definition.name);
         self.decorate(id, None, &definition.decorations);
         for (index, member) in (0..).zip(&definition.members) {
-            if let Some(name) = member.name.filter(|_| self.options.names) {
+            if let Some(name) = member.name
+                && self.options.names
+            {
                 self.out
                     .names
                     .with_text(Op::MemberName, &[id, index], &self.module.names[name]);

@@ -9,7 +9,7 @@ mod declarations;
 mod section;
 
 pub use debug_info::DebugInfo;
-use glisten_base::{Diagnostic, HashMap, SideTable, Sources, Span, Symbol, limits};
+use glisten_base::{Code, Diagnostic, HashMap, SideTable, Sources, Span, Symbol, limits};
 use glisten_caps::{Atom, Profile};
 use glisten_grammar::{
     AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, MemoryModel, StorageClass,
@@ -168,7 +168,9 @@ impl Writer<'_> {
     }
 
     fn name(&mut self, id: u32, name: Option<Symbol>) {
-        if let Some(name) = name.filter(|_| self.options.names) {
+        if let Some(name) = name
+            && self.options.names
+        {
             self.out
                 .names
                 .with_text(Op::Name, &[id], &self.module.names[name]);
@@ -355,14 +357,13 @@ impl Writer<'_> {
             code,
         ];
         if sections.iter().any(|section| section.overflowed) {
-            return Err(Diagnostic::error(
-                self.too_long.unwrap_or_default(),
-                limits::INSTRUCTION_WORDS,
-            ));
+            return Err(
+                Code::TooLarge.error(self.too_long.unwrap_or_default(), limits::INSTRUCTION_WORDS)
+            );
         }
         limits::IDS
             .check(self.bound)
-            .map_err(|message| Diagnostic::error(glisten_base::Span::NONE, message))?;
+            .map_err(|message| Code::Link.error(glisten_base::Span::NONE, message))?;
         let mut words = Vec::with_capacity(
             5 + sections
                 .iter()

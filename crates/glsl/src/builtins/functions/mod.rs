@@ -80,7 +80,8 @@ const fn first_slot(name: &str) -> usize {
     let mut hash = 0x811c_9dc5_u32;
     let mut rest = name.as_bytes();
     while let [byte, after @ ..] = rest {
-        (hash, rest) = ((hash ^ *byte as u32).wrapping_mul(0x0100_0193), after);
+        hash = (hash ^ *byte as u32).wrapping_mul(0x0100_0193);
+        rest = after;
     }
     (hash >> 8) as usize % SLOTS
 }

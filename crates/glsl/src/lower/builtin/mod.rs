@@ -12,7 +12,7 @@ pub use atomic::*;
 pub use bits::on_words;
 pub use cooperative::*;
 pub use derivative::{derivative, interpolate};
-use glisten_base::Diagnostic;
+use glisten_base::Code;
 use glisten_grammar::{Decoration, PackedVectorFormat, StorageClass};
 use glisten_ir::{Decorations, Op, Operand, Operands, Scalar, SmallVec, Type, Value, operands};
 pub use image::*;
@@ -21,7 +21,7 @@ use super::{Call, Lowering};
 use crate::tree::*;
 
 pub fn refuse(this: &mut Lowering, call: &Call) -> Option<Value> {
-    this.shared.diagnostics.push(Diagnostic::error(
+    this.shared.diagnostics.push(Code::Unavailable.error(
         this.b.span,
         format!("`{}` cannot be compiled to SPIR-V", call.row.name),
     ));
@@ -33,7 +33,8 @@ pub fn zero(this: &mut Lowering, call: &Call) -> Option<Value> {
 }
 
 pub fn saturated_convert(this: &mut Lowering, call: &Call) -> Option<Value> {
-    let (op, _) = super::conversion(this.program.types.component(call.types[1])?, Scalar::E4M3);
+    let (op, _) =
+        crate::numeric::conversion(this.program.types.component(call.types[1])?, Scalar::E4M3);
     let converted = this
         .b
         .op(op, this.b.pointee(call.values[0]).1, &call.values[1..]);

@@ -1,17 +1,15 @@
 //! Gives the types in uniform and buffer blocks their offsets and strides.
 
-use glisten_base::{Diagnostic, HashMap, limits};
+use glisten_base::{Code, Diagnostic, HashMap, limits};
 use glisten_grammar::Decoration;
 use glisten_ir::layout::{Layout as Extent, Major, Packing, round_up};
 use glisten_ir::{self as ir, Decorations, Module, Scalar, TypeKind};
 
-use super::Shared;
-use super::globals::decorate;
 use crate::dialect::Dialect;
 use crate::tree::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Rules {
+struct Rules {
     packing: Packing,
     major: Major,
 }
@@ -31,21 +29,9 @@ impl Rules {
     }
 }
 
-impl Shared<'_> {
-    pub(super) fn lay_out_block(
-        &mut self,
-        module: &mut Module,
-        id: StructId,
-        block: &Qualifiers,
-    ) -> ir::Struct {
-        self.memory_layout
-            .block(module, id, block, self.diagnostics)
-    }
-}
-
 /// Lays out blocks. A struct is made once for each set of rules that it is met under.
 pub(crate) struct MemoryLayout<'a> {
-    pub(super) types: &'a Types,
+    types: &'a Types,
     /// Members may be placed in any order.
     is_vulkan: bool,
     hlsl_offsets: bool,
@@ -147,20 +133,17 @@ impl<'a> MemoryLayout<'a> {
                 extent
             };
             let offset = self.place_member(field, block, end, placed);
-            (end, strictest) = (
-                offset.saturating_add(extent.size),
-                strictest.max(extent.align),
-            );
+            end = offset.saturating_add(extent.size);
+            strictest = strictest.max(extent.align);
             if self.is_vulkan && field.qualifiers.layout(Layout::Offset).is_some() || is_unordered {
                 is_unordered = true;
                 if taken
                     .iter()
                     .any(|other: &std::ops::Range<u64>| other.start < end && offset < other.end)
                 {
-                    self.problems.push(Diagnostic::error(
-                        field.span,
-                        "this member overlaps an earlier one",
-                    ));
+                    self.problems.push(
+                        Code::Layout.error(field.span, "this member overlaps an earlier one"),
+                    );
                 }
             }
             taken.push(offset..end);
@@ -185,7 +168,7 @@ impl<'a> MemoryLayout<'a> {
                     &[rules.packing.matrix_stride(shape, rules.major) as u32],
                 );
             }
-            decorate(&field.qualifiers, &mut decorations);
+            field.qualifiers.decorate(&mut decorations);
             for &decoration in block.flags().flat_map(Flag::decorations) {
                 decorations.add(decoration, &[]);
             }
@@ -203,6 +186,52 @@ impl<'a> MemoryLayout<'a> {
             },
             rules.packing.structure(end, strictest),
         )
+    }
+
+    /// The layout of a block's member that is neither numeric nor an aggregate.
+    pub(crate) fn lay_out_leaf(
+        &mut self,
+        module: &mut Module,
+        ty: Ty,
+        packing: Packing,
+    ) -> (ir::Type, Extent) {
+        let types = self.types;
+        // As for a short vector, a `uint` stands for each boolean.
+        let is_boolean =
+            |generic: &&Generic| generic.is_vector() && generic.component == Some(Scalar::Bool);
+        let stored = types
+            .as_generic(ty)
+            .filter(is_boolean)
+            .map(|generic| Generic {
+                component: Some(Scalar::U32),
+                ..generic.clone()
+            });
+        let vector = stored
+            .as_ref()
+            .or(types.as_generic(ty))
+            .filter(|generic| generic.is_vector());
+        let extent = match vector
+            .and_then(|vector| vector.component.zip(module.default_number(vector.args[0])))
+        {
+            Some((scalar, count)) => {
+                let bytes = u64::from(scalar.bytes());
+                let aligned = if packing == Packing::Scalar {
+                    1
+                } else {
+                    count.bits.clamp(1, 4).next_power_of_two()
+                };
+                Extent {
+                    size: bytes * count.bits,
+                    align: bytes * aligned,
+                }
+            }
+            None if ty == Ty::Opaque(Opaque::AtomicCounter) => Extent { size: 4, align: 4 },
+            None => Extent { size: 8, align: 8 },
+        };
+        match stored {
+            Some(stored) => (stored.ir_type(module), extent),
+            None => (types.plain(module, ty), extent),
+        }
     }
 
     /// The offset of a member that follows others which end at `end`.
@@ -228,7 +257,7 @@ impl<'a> MemoryLayout<'a> {
             }
             _ => return offset,
         };
-        self.problems.push(Diagnostic::error(field.span, problem));
+        self.problems.push(Code::Layout.error(field.span, problem));
         offset
     }
 }
