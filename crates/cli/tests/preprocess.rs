@@ -91,8 +91,8 @@ fn rules_depend_on_the_version_and_the_target() {
         ),
         (
             "-V",
-            "#version 460\n#extension GL_EXT_ray_tracing : require",
-            "needs a target with SPIR-V 1.4",
+            "#version 460\n#extension GL_EXT_ray_tracing : require\nvoid main() {}",
+            "needs SPIR-V 1.4",
         ),
     ] {
         Folder::with(&[("a.frag", source)]).fails(&format!("glslang {flags} a.frag"), 2, message);

@@ -1,7 +1,8 @@
 //! The GLSL front end. Internal to glisten: not a stable API.
 //!
-//! Text is preprocessed into tokens, then parsed and checked in one pass into a [`Program`]: a flat,
-//! typed tree that nothing transforms. After linking, the tree is lowered to IR.
+//! [`parse`] has the text preprocessed into tokens, and then parses and checks them in one pass into a
+//! [`Program`]: a flat, typed tree that nothing transforms. [`link`] joins the units of a stage, and
+//! [`lower`] makes IR. The crate knows no version of SPIR-V and no target language.
 
 mod builtins;
 mod check;

@@ -22,11 +22,10 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 /// A word one edit away that `is_known` accepts. This serves tables that can be asked but not listed.
 pub fn one_edit_from(name: &str, is_known: impl Fn(&str) -> bool) -> Option<String> {
     const LETTERS: &str = "abcdefghijklmnopqrstuvwxyz_0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    let cuts = || {
-        (0..=name.len())
-            .filter(|_| (3..40).contains(&name.len()))
-            .filter_map(|at| name.split_at_checked(at))
-    };
+    if !(3..40).contains(&name.len()) {
+        return None;
+    }
+    let cuts = || (0..=name.len()).filter_map(|at| name.split_at_checked(at));
     let with_letter = |head, tail| {
         LETTERS
             .chars()

@@ -81,10 +81,10 @@ impl Lexed {
                 return None;
             }
             let mut token = lexer.next(&mut names);
-            let name = token
-                .word()
-                .filter(|_| is_directive)
-                .map_or("", |name| &names[name]);
+            let name = match token.word() {
+                Some(name) if is_directive => &names[name],
+                _ => "",
+            };
             if matches!(name, "elif" | "else" | "endif")
                 && let Some(opener) = open.pop()
             {

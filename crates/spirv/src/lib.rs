@@ -1,4 +1,7 @@
 //! Reads and writes SPIR-V. Internal to glisten: not a stable API.
+//!
+//! [`read_words`] makes IR of a module. The way back is [`legalize()`], which gives IR the forms of one
+//! version, and then [`write()`]. [`assemble`] and [`disassemble`] go between words and text.
 
 mod assembly;
 mod binary;

@@ -96,16 +96,15 @@ pub(super) fn type_word(name: &str) -> Option<(Word, &'static Gate)> {
 }
 
 fn parse_image(name: &str) -> Option<Image> {
-    let (texel, kind, mut rest) =
-        TEXELS
+    if name.len() <= 6 {
+        return None;
+    }
+    let (texel, kind, mut rest) = TEXELS.iter().find_map(|&(prefix, texel)| {
+        let rest = name.strip_prefix(prefix)?;
+        KINDS
             .iter()
-            .filter(|_| name.len() > 6)
-            .find_map(|&(prefix, texel)| {
-                let rest = name.strip_prefix(prefix)?;
-                KINDS
-                    .iter()
-                    .find_map(|&(word, kind)| Some((texel, kind, rest.strip_prefix(word)?)))
-            })?;
+            .find_map(|&(word, kind)| Some((texel, kind, rest.strip_prefix(word)?)))
+    })?;
     let mut eat = |word: &str| rest.strip_prefix(word).map(|after| rest = after).is_some();
     let is_input = matches!(kind, ImageKind::Subpass | ImageKind::Attachment);
     let extent = if is_input {

@@ -286,11 +286,11 @@ impl Checker<'_> {
             );
             let has_address =
                 !matches!(kind, ExprKind::Swizzle(_, swizzle) if swizzle.components().len() > 1);
-            match self.program.containers(arg).last().filter(|_| has_address) {
-                Some(ExprKind::Var(var)) if by_reference => {
+            match self.program.containers(arg).last() {
+                Some(ExprKind::Var(var)) if has_address && by_reference => {
                     self.program.vars[var].written |= self.program.vars[var].role != Role::Global
                 }
-                Some(ExprKind::Deref(_)) => {}
+                Some(ExprKind::Deref(_)) if has_address => {}
                 _ => self.forbid(
                     Code::Argument,
                     by_reference,
@@ -371,6 +371,17 @@ impl Checker<'_> {
             row.name,
             span,
         );
+        let broadcasts = matches!(
+            row.ops[0],
+            Op::GroupNonUniformBroadcast | Op::GroupNonUniformQuadBroadcast
+        );
+        if broadcasts && self.program.dialect.client.is_none() && self.constant(args[1]).is_none() {
+            self.error(
+                Code::NotConstant,
+                self.expr(args[1]).span,
+                "without SPIR-V, the invocation to broadcast from must be a constant",
+            );
+        }
     }
 
     fn fold_builtin(
@@ -380,8 +391,9 @@ impl Checker<'_> {
         args: &[ExprId],
     ) -> Option<ConstId> {
         // GLSL 1.10 has no calls in constant expressions. Lowering leaves the call for the optimizer.
-        self.constant(*args.first()?)
-            .filter(|_| self.allows(&Gate::since(120, 100)))?;
+        if self.constant(*args.first()?).is_none() || !self.allows(&Gate::since(120, 100)) {
+            return None;
+        }
         if (Op::DPdx..=Op::FwidthCoarse).contains(&row.ops[0]) {
             let ty = self.program.plain(chosen.result);
             return Some(self.program.module.zero(ty));

@@ -83,14 +83,14 @@ impl Checker<'_> {
                 ),
             );
         }
-        let address = self.known_address(args[0]).filter(|_| ty == ADDRESS);
-        let constant = address
-            .map(|address| {
+        let constant = match self.known_address(args[0]) {
+            Some(address) if ty == ADDRESS => Some(
                 self.program
                     .module
-                    .number(Number::new(Scalar::U64, address))
-            })
-            .or_else(|| self.fold_generic(ty, args));
+                    .number(Number::new(Scalar::U64, address)),
+            ),
+            _ => self.fold_generic(ty, args),
+        };
         let list = self.program.add_list(args);
         self.folded(constant, ExprKind::Construct(list), ty, span)
     }

@@ -91,12 +91,12 @@ impl Checker<'_> {
             return self.cast(id, scalar);
         }
         // A constant of a type that may only be stored would need the capability to compute with it.
-        let constant = self
-            .constant(id)
-            .zip(ty.shape())
-            .filter(|_| !self.program.is_storage_only(scalar));
-        let constant = constant
-            .and_then(|(constant, from)| self.convert_constant(constant, from, from.with(scalar)));
+        let constant = match (self.constant(id), ty.shape()) {
+            (Some(constant), Some(from)) if !self.program.is_storage_only(scalar) => {
+                self.convert_constant(constant, from, from.with(scalar))
+            }
+            _ => None,
+        };
         let ty = self.program.types.with_component(ty, scalar);
         self.folded(constant, ExprKind::Convert(id), ty, span)
     }

@@ -41,7 +41,7 @@ impl Checker<'_> {
             operands.extend(args);
             Ok(())
         })?;
-        let Some(id) = id.filter(|_| set.is_none()) else {
+        let (Some(id), None) = (id, set) else {
             self.error(
                 Code::Declaration,
                 span,

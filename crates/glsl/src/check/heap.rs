@@ -23,7 +23,7 @@ impl Checker<'_> {
             return Some(value);
         }
         if !self.is_read_only(value) {
-            self.error(Code::NotAssignable, span, "`heap_offset` must be made of constants and of variables that the shader cannot write");
+            self.error(Code::Layout, span, "`heap_offset` must be made of constants and of variables that the shader cannot write");
             return None;
         }
         let mut var = Var::new(None, ty, Qualifiers::default(), Role::Global, span);

@@ -27,26 +27,22 @@ impl Checker<'_> {
         let mut set = None;
         let mut id = None;
         let mut args = Operands::new();
-        self.separated(Punct::RightParen, |this| {
-            match this
-                .peek()
-                .word()
-                .filter(|_| this.peek_ahead(1).is(Punct::Assign))
-            {
-                Some(key) => this.named_argument(key, &mut set, &mut id),
-                None if id.is_none() => this.number_argument().map(|number| id = Some(number)),
-                None => match this.eat_global(takes_ids && intrinsic == Intrinsic::Decorate) {
-                    Some(var) => {
-                        let spirv = qualifiers.spirv_mut();
-                        spirv
-                            .named_variables
-                            .push((spirv.decorations.0.len(), args.len(), var));
-                        args.push(this.program.module.undef(glisten_ir::Type::U32).into());
-                        Ok(())
-                    }
-                    None => this.operand(takes_ids, &mut args),
-                },
+        self.separated(Punct::RightParen, |this| match this.peek().word() {
+            Some(key) if this.peek_ahead(1).is(Punct::Assign) => {
+                this.named_argument(key, &mut set, &mut id)
             }
+            _ if id.is_none() => this.number_argument().map(|number| id = Some(number)),
+            _ => match this.eat_global(takes_ids && intrinsic == Intrinsic::Decorate) {
+                Some(var) => {
+                    let spirv = qualifiers.spirv_mut();
+                    spirv
+                        .named_variables
+                        .push((spirv.decorations.0.len(), args.len(), var));
+                    args.push(this.program.module.undef(glisten_ir::Type::U32).into());
+                    Ok(())
+                }
+                None => this.operand(takes_ids, &mut args),
+            },
         })?;
         let Some(id) = id else {
             self.error(Code::Argument, span, "this qualifier needs a number");
@@ -74,17 +70,19 @@ impl Checker<'_> {
         let is_whole = [Punct::Comma, Punct::RightParen]
             .into_iter()
             .any(|end| self.peek_ahead(1).is(end));
-        let name = self
-            .peek()
-            .word()
-            .filter(|_| is_allowed && is_whole && !self.in_members)?;
+        if !is_allowed || !is_whole || self.in_members {
+            return None;
+        }
+        let name = self.peek().word()?;
         let super::scope::Entity::Var(id) = self.scopes.lookup(name)? else {
             return None;
         };
         let var = &self.program.vars[id];
-        (var.role == Role::Global && var.constant.is_none())
-            .then_some(id)
-            .inspect(|_| _ = self.advance())
+        if var.role != Role::Global || var.constant.is_some() {
+            return None;
+        }
+        self.advance();
+        Some(id)
     }
 
     fn number_argument(&mut self) -> Parsed<u32> {

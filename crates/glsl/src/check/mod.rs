@@ -1,8 +1,9 @@
 //! Parses and checks a unit in one pass.
 //!
 //! Files named for a part of the grammar read tokens; `access`, `call`, `construct`, `convert` and
-//! `operators` take checked operands and make checked nodes. A fault in meaning is reported and
-//! yields [`Ty::Error`]. A fault in syntax unwinds to the nearest statement or declaration.
+//! `operators` take checked operands and make checked nodes. What has rules of its own is a type that
+//! the checker owns or makes: `Scopes`, `Gates`, `Overloads` and `Claims`. A fault in meaning is reported
+//! and yields [`Ty::Error`]. A fault in syntax unwinds to the nearest statement or declaration.
 
 mod access;
 mod any_stage;

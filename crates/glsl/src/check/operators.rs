@@ -265,10 +265,13 @@ impl Checker<'_> {
             }
         }
         // Only the first versions count it among the constant expressions.
-        let constant = self
-            .constant(left)
-            .and(self.constant(right))
-            .filter(|_| self.program.dialect.version.number < 120);
+        let is_constant =
+            self.program.dialect.version.number < 120 && self.constant(left).is_some();
+        let constant = if is_constant {
+            self.constant(right)
+        } else {
+            None
+        };
         self.folded(
             constant,
             ExprKind::Sequence(left, right),
@@ -386,19 +389,15 @@ impl Checker<'_> {
             .zip(self.program.types.component(b));
         let common = scalars.and_then(|(a, b)| self.program.common_scalar(a, b));
         let to = common.map(|scalar| self.program.types.with_component(a, scalar));
-        match common.filter(|_| {
-            to.is_some_and(|to| {
-                self.program
-                    .conversion(a, to)
-                    .and(self.program.conversion(b, to))
-                    .is_some()
-            })
-        }) {
-            Some(scalar) => Some((self.cast(left, scalar), self.cast(right, scalar))),
-            None if a == b && a != Ty::Error && !self.program.types.has_unsized_array(a) => {
+        let converts = |from| to.is_some_and(|to| self.program.conversion(from, to).is_some());
+        match common {
+            Some(scalar) if converts(a) && converts(b) => {
+                Some((self.cast(left, scalar), self.cast(right, scalar)))
+            }
+            _ if a == b && a != Ty::Error && !self.program.types.has_unsized_array(a) => {
                 Some((left, right))
             }
-            None => {
+            _ => {
                 self.mismatch(operator, a, b, span);
                 None
             }
@@ -527,11 +526,13 @@ impl Checker<'_> {
             .types
             .as_generic(ty)
             .is_some_and(Generic::is_matrix);
+        if is_matrix {
+            return self.inapplicable(operator, target, span);
+        }
         let Some((op, scalar)) = self
             .program
             .types
             .component(ty)
-            .filter(|_| !is_matrix)
             .and_then(|scalar| Some((pick(ops, scalar)?, scalar)))
         else {
             return self.inapplicable(operator, target, span);

@@ -124,12 +124,12 @@ impl Overloads<'_> {
         } = &mut *self.program;
         let mut instantiate = |pattern: builtins::Pattern| {
             let ty = pattern.instantiate(generic)?;
-            Some(match long.filter(|_| pattern.follows_length()) {
-                Some(long) => types.with_component(long, ty.shape()?.scalar),
-                None if pattern.length > 0 => {
-                    types.array(ty, Some(module.u32(pattern.length.into())))
+            Some(match long {
+                Some(long) if pattern.follows_length() => {
+                    types.with_component(long, ty.shape()?.scalar)
                 }
-                None => ty,
+                _ if pattern.length > 0 => types.array(ty, Some(module.u32(pattern.length.into()))),
+                _ => ty,
             })
         };
         let params = row

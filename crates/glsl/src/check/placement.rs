@@ -25,9 +25,9 @@ impl Checker<'_> {
             .functions
             .values()
             .filter(|function| self.name(function.name) == self.options.entry_function());
-        entry
-            .filter_map(|function| function.body.as_deref())
-            .for_each(|body| _ = always_run(body, &mut reached));
+        for body in entry.filter_map(|function| function.body.as_deref()) {
+            always_run(body, &mut reached);
+        }
         let mut expected = [
             Op::BeginInvocationInterlockEXT,
             Op::EndInvocationInterlockEXT,

@@ -106,7 +106,7 @@ impl Checker<'_> {
             span,
             "an atomic counter is always `highp`",
         );
-        qualifiers.precision = precision.filter(|_| counts);
+        qualifiers.precision = if counts { precision } else { None };
     }
 
     fn predeclared_precision(&self, family: Ty) -> Option<Precision> {

@@ -10,11 +10,10 @@ use crate::tree::*;
 impl Checker<'_> {
     /// Makes a uniform a member of its block, if the relaxed rules are on and it needs one.
     pub(super) fn gather_uniform(&mut self, name: Symbol, var: &Var) -> Option<VarId> {
-        let relaxed = self
-            .options
-            .relaxed_vulkan
-            .as_ref()
-            .filter(|_| var.qualifiers.storage == Storage::Uniform)?;
+        let relaxed = self.options.relaxed_vulkan.as_ref()?;
+        if var.qualifiers.storage != Storage::Uniform {
+            return None;
+        }
         let types = &self.program.types;
         let span = var.span;
         let is_counter = types.without_arrays(var.ty) == Ty::Opaque(Opaque::AtomicCounter);
@@ -38,9 +37,12 @@ impl Checker<'_> {
             let binding = var.qualifiers.layout(Layout::Binding);
             let named = relaxed.counter_block.as_ref();
             let stem = named.map_or("gl_AtomicCounterBlock", |(stem, _)| stem);
-            let given = binding
-                .filter(|_| !self.options.numbering.auto_bindings)
-                .map(|binding| item(Layout::Binding, binding));
+            let given = match binding {
+                Some(binding) if !self.options.numbering.auto_bindings => {
+                    Some(item(Layout::Binding, binding))
+                }
+                _ => None,
+            };
             member.set(Flag::Volatile);
             (
                 format!("{stem}_{}", binding.unwrap_or(0)),

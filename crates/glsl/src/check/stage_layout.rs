@@ -209,14 +209,12 @@ impl Checker<'_> {
     /// Sizes a global that has an element for each vertex or primitive, or checks the size that it has.
     pub(super) fn fit_arrayed(&mut self, id: VarId, span: Span) {
         let var = &self.program.vars[id];
-        let Some(array) = self
-            .program
-            .types
-            .as_array(var.ty)
-            .filter(|_| self.program.is_arrayed(&var.qualifiers))
-        else {
+        let Some(array) = self.program.types.as_array(var.ty) else {
             return;
         };
+        if !self.program.is_arrayed(&var.qualifiers) {
+            return;
+        }
         let given = self.element_count(var.ty);
         let used = var.implicit_length;
         let name = var.name.map_or("", |name| self.name(name)).to_owned();

@@ -334,11 +334,10 @@ impl Checker<'_> {
         self.advance();
         let label = self.expression()?;
         self.expect(Punct::Colon)?;
-        let Some(shape) = self
-            .ty(selector)
-            .shape()
-            .filter(|_| self.ty(label) != Ty::Error)
-        else {
+        if self.ty(label) == Ty::Error {
+            return Ok(None);
+        }
+        let Some(shape) = self.ty(selector).shape() else {
             return Ok(None);
         };
         let from = self.ty(label);
@@ -358,10 +357,10 @@ impl Checker<'_> {
             );
         }
         let converted = self.cast(label, shape.scalar);
-        let bits = self
-            .known(converted)
-            .filter(|_| self.ty(label).is_integer_scalar())
-            .map(|number| number.bits);
+        let bits = match self.known(converted) {
+            Some(number) if from.is_integer_scalar() => Some(number.bits),
+            _ => None,
+        };
         if bits.is_none() {
             self.error(
                 Code::NotConstant,

@@ -40,7 +40,7 @@ impl Checker<'_> {
                 );
                 let is_located = var.qualifiers.layout(Layout::Location).is_some();
                 self.forbid(
-                    Code::OpaqueType,
+                    Code::Numbering,
                     !is_located,
                     span,
                     "an attachment needs a location",
@@ -199,7 +199,7 @@ impl Checker<'_> {
         }
         if dialect.is_vulkan() {
             self.forbid(
-                Code::OpaqueType,
+                Code::Declaration,
                 has_value,
                 span,
                 "for Vulkan, a uniform that is not opaque must be in a block",
@@ -224,7 +224,7 @@ impl Checker<'_> {
             && dialect.client == Some(Client::OpenGl)
             && !self.options.numbering.auto_locations;
         self.forbid(
-            Code::OpaqueType,
+            Code::Numbering,
             needs_location && !has_location,
             span,
             "for SPIR-V, a uniform that is not opaque needs a location",
@@ -254,7 +254,7 @@ impl Checker<'_> {
             .is_some_and(|array| array.element != element);
         if is_nested && self.program.dialect.is_vulkan() && var.qualifiers.is_descriptor() {
             self.warn(
-                Code::Numbering,
+                Code::Declaration,
                 span,
                 "Vulkan accepts only one dimension in an array of resources",
             );
@@ -264,7 +264,7 @@ impl Checker<'_> {
                 .image()
                 .is_some_and(|image| image.kind == ImageKind::Combined);
             self.forbid(
-                Code::Numbering,
+                Code::Declaration,
                 is_combined,
                 span,
                 "a descriptor heap holds textures and samplers apart",
@@ -275,7 +275,7 @@ impl Checker<'_> {
                 .as_array(var.ty)
                 .is_some_and(|array| array.element == element);
             self.forbid(
-                Code::Numbering,
+                Code::Declaration,
                 !is_list,
                 span,
                 "a view of a descriptor heap must be an array of one dimension",
@@ -285,14 +285,14 @@ impl Checker<'_> {
                 .last_of(&[Layout::Binding, Layout::Set])
                 .is_some();
             return self.forbid(
-                Code::Numbering,
+                Code::Layout,
                 is_bound,
                 span,
                 "a view of a descriptor heap has no set or binding",
             );
         }
         self.forbid(
-            Code::Numbering,
+            Code::Layout,
             var.qualifiers.layout(Layout::DescriptorStride).is_some(),
             span,
             "`descriptor_stride` needs `descriptor_heap`",

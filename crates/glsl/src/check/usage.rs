@@ -41,21 +41,17 @@ impl Checker<'_> {
 
     pub(super) fn note_index(&mut self, base: ExprId, index: ExprId, span: Span) {
         self.check_minimal_index(base, index);
-        let Some(array) = self
-            .program
-            .types
-            .as_array(self.ty(base))
-            .filter(|_| self.ty(index) != Ty::Error)
-        else {
+        if self.ty(index) == Ty::Error {
+            return;
+        }
+        let Some(array) = self.program.types.as_array(self.ty(base)) else {
             return;
         };
         let known = self
             .constant(index)
             .and_then(|index| self.program.module.default_number(index));
         if array.length.is_none() {
-            let length = known
-                .filter(|_| self.known(index).is_some())
-                .and_then(|at| u32::try_from(at.bits).ok());
+            let length = self.known(index).and_then(|at| u32::try_from(at.bits).ok());
             self.note_length(
                 base,
                 length.map_or(RUN_TIME_LENGTH, |at| {

@@ -93,16 +93,11 @@ impl Checker<'_> {
                     span,
                     "`taskNV` is only for blocks",
                 );
-                let element = self
-                    .program
-                    .types
-                    .as_array(var.ty)
-                    .filter(|_| self.program.is_arrayed(qualifiers));
-                self.check_varying(
-                    qualifiers,
-                    element.map_or(var.ty, |array| array.element),
-                    span,
-                );
+                let element = match self.program.types.as_array(var.ty) {
+                    Some(array) if self.program.is_arrayed(qualifiers) => array.element,
+                    _ => var.ty,
+                };
+                self.check_varying(qualifiers, element, span);
                 if let Some(name) = var.name {
                     self.check_exchangeable(name, var.ty, span);
                 }

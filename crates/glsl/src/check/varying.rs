@@ -104,7 +104,7 @@ impl Checker<'_> {
             (Stage::Vertex | Stage::Fragment, _) => {
                 let needs_flat = is_input || (is_es && self.program.dialect.version.number == 300);
                 self.forbid(
-                    Code::Declaration,
+                    Code::Qualifier,
                     needs_flat && (has_integer || has_wide || has_handle) && !is_flat,
                     span,
                     "this must be `flat`, since its type cannot be interpolated",

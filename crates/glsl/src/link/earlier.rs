@@ -26,11 +26,10 @@ impl Program {
 
     /// A `buffer_reference` type whose name the current unit has not declared.
     pub(crate) fn earlier_reference(&self, name: Symbol) -> Option<ReferenceId> {
-        let mut earlier = self
-            .types
-            .references
-            .iter()
-            .filter(|_| self.units.len() > 1);
+        if self.units.len() < 2 {
+            return None;
+        }
+        let mut earlier = self.types.references.iter();
         earlier
             .find(|(_, reference)| reference.name == name)
             .map(|(id, _)| id)
@@ -58,8 +57,11 @@ impl Program {
         default: Number,
         is_in_unit: impl Fn(Symbol) -> bool,
     ) -> Option<ConstId> {
+        if self.units.len() < 2 {
+            return None;
+        }
         let module = &self.module;
-        module.kept_consts.iter().copied().filter(|_| self.units.len() > 1).find(|&known| {
+        module.kept_consts.iter().copied().find(|&known| {
             matches!(module.consts[known].kind, ConstKind::Spec { id: Some(used), .. } if used == id)
                 && module.default_number(known) == Some(default)
                 && module.const_names.get(&known).is_some_and(|&name| !is_in_unit(name))

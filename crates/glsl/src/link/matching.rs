@@ -156,11 +156,12 @@ impl Comparison<'_> {
             Layout::Set,
             Layout::Offset,
         ];
-        for id in numbered.into_iter().filter(|_| is_same) {
-            if let Some((a, b)) = left
-                .layout(id)
-                .zip(right.layout(id))
-                .filter(|(a, b)| a != b)
+        for id in numbered {
+            if is_same
+                && let Some((a, b)) = left
+                    .layout(id)
+                    .zip(right.layout(id))
+                    .filter(|(a, b)| a != b)
             {
                 return Err(format!("`{} = {a}`, not {b}", id.row().name));
             }

@@ -203,7 +203,7 @@ impl Lowering<'_, '_> {
         if ops::row(op).effect == ops::Effect::Ends {
             self.b.exit(Target::Unreachable, &[]);
         }
-        value.filter(|_| result != Ty::Void)
+        if result == Ty::Void { None } else { value }
     }
 
     /// SPIR-V wants a sampled image made in the block that uses it.

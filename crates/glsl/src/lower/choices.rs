@@ -90,10 +90,8 @@ impl Shared<'_> {
             Some(Definition::Body(body)) if body != id => Some(body),
             _ => None,
         };
-        Some(id)
-            .filter(|_| other.is_none() || self.program.functions[id].body.is_none())
-            .into_iter()
-            .chain(other)
+        let is_bound = other.is_none() || self.program.functions[id].body.is_none();
+        is_bound.then_some(id).into_iter().chain(other)
     }
 
     /// The copy of a function whose opaque arguments ask least of a target.
@@ -119,11 +117,12 @@ impl Shared<'_> {
         let program = self.program;
         let function = &self.program.functions[id];
         let (definition, demand) = self.definition(id, module.functions.next_id(), function.span);
-        let promise = program
-            .capabilities
-            .promises
-            .get(&id)
-            .filter(|_| self.promisers(id, definition).any(|it| it == id));
+        let is_bound = self.promisers(id, definition).any(|it| it == id);
+        let promise = if is_bound {
+            program.capabilities.promises.get(&id)
+        } else {
+            None
+        };
         let root = match definition {
             Some(Definition::Body(body)) => self.function_for_any_caller(module, body),
             _ => module.functions.push(ir::Function {
@@ -177,11 +176,9 @@ fn any_handle(program: &Program, module: &mut Module, param: &Var) -> ir::Type {
 
 impl Lowering<'_, '_> {
     fn demand(&mut self, demand: Option<Demand>) {
-        self.b
-            .module
-            .header
-            .demands
-            .extend(demand.filter(|_| self.b.region().is_some()));
+        if self.b.region().is_some() {
+            self.b.module.header.demands.extend(demand);
+        }
     }
 
     pub(super) fn stage_limit(&mut self, limit: &StageLimit) {

@@ -40,7 +40,9 @@ impl Lowering<'_, '_> {
             .map(Shape::components)
             .or(self.length(ty))
             .unwrap_or(u32::MAX);
-        while let Some(value) = pending.pop().filter(|_| parts.len() < wanted as usize) {
+        while parts.len() < wanted as usize
+            && let Some(value) = pending.pop()
+        {
             match self.length(self.b.type_of(value)) {
                 Some(count) => {
                     pending.extend((0..count).rev().map(|index| self.b.extract(value, index)))

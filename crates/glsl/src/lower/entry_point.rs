@@ -128,9 +128,13 @@ fn preferred(program: &Program) -> AtomSet {
                 Capability::GroupNonUniform,
                 Capability::GroupNonUniformBallot,
             ]),
-            _ => Extension::from_name(&extension.name().replacen("GL", "SPV", 1))
-                .into_iter()
-                .for_each(&mut prefer),
+            _ => {
+                if let Some(namesake) =
+                    Extension::from_name(&extension.name().replacen("GL", "SPV", 1))
+                {
+                    prefer(namesake);
+                }
+            }
         }
     }
     let core = core

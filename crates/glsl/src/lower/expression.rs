@@ -172,7 +172,10 @@ impl Lowering<'_, '_> {
             self.apply(op, self.b.type_of(old), &[old, operand])
         });
         self.write(&place, new);
-        old.filter(|_| postfix).unwrap_or(new)
+        match old {
+            Some(old) if postfix => old,
+            _ => new,
+        }
     }
 
     /// Whether an expression is cheap and harmless enough to evaluate when GLSL says not to.

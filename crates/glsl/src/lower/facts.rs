@@ -141,10 +141,9 @@ impl Facts {
         }
         for (id, var) in program.vars.iter() {
             sources[id].extend(var.initializer);
-            work.extend(
-                var.initializer
-                    .filter(|_| var.qualifiers.has(Flag::Precise)),
-            );
+            if var.qualifiers.has(Flag::Precise) {
+                work.extend(var.initializer);
+            }
         }
         for function in program
             .functions

@@ -54,17 +54,12 @@ impl Lowering<'_, '_> {
             } else {
                 self.value(arg)
             };
-            operands.push(
-                match self
-                    .b
-                    .module
-                    .as_number(value)
-                    .filter(|_| param.qualifiers.has(Flag::Literal))
-                {
-                    Some(number) => Operand::Literal(number.bits as u32),
-                    None => value.into(),
-                },
-            );
+            operands.push(match self.b.module.as_number(value) {
+                Some(number) if param.qualifiers.has(Flag::Literal) => {
+                    Operand::Literal(number.bits as u32)
+                }
+                _ => value.into(),
+            });
         }
         let ty = self.plain(function.result);
         let value = match op.info() {

@@ -237,9 +237,10 @@ impl Lowering<'_, '_> {
 
     pub(super) fn convert_to(&mut self, value: Value, to: Type) -> Value {
         let ty = self.b.type_of(value);
-        let (Some(from), Some(scalar)) =
-            (self.component(ty).filter(|_| ty != to), self.component(to))
-        else {
+        if ty == to {
+            return value;
+        }
+        let (Some(from), Some(scalar)) = (self.component(ty), self.component(to)) else {
             return value;
         };
         let mut number = |scalar, value| self.b.module.number(Number::int(scalar, value)).into();

@@ -57,7 +57,10 @@ impl Generic {
 
     /// The type of the components, if they can be indexed and computed with.
     pub fn element(&self) -> Option<Scalar> {
-        self.component.filter(|_| self.template != Template::Tensor)
+        match self.template {
+            Template::Tensor => None,
+            _ => self.component,
+        }
     }
 
     pub fn ir_type(&self, module: &mut ir::Module) -> ir::Type {
@@ -112,9 +115,12 @@ impl Program {
             } else {
                 [module.u32(0)]
             };
-            let order = (0..first as u32)
-                .filter(|_| template == TensorView)
-                .map(|axis| module.u32(axis));
+            let axes = if template == TensorView {
+                first as u32
+            } else {
+                0
+            };
+            let order = (0..axes).map(|axis| module.u32(axis));
             args.extend(defaults.into_iter().chain(order).skip(args.len() - 1));
         }
         // Equal values must make equal types, however they are spelled.

@@ -127,11 +127,12 @@ impl Program {
 
     /// What one vertex or primitive has of a variable, in one view.
     pub(crate) fn per_vertex_type(&self, var: &Var) -> Ty {
-        let array = self
-            .types
-            .as_array(var.ty)
-            .filter(|_| self.is_arrayed(&var.qualifiers));
-        self.per_view_type(&var.qualifiers, array.map_or(var.ty, |array| array.element))
+        match self.types.as_array(var.ty) {
+            Some(array) if self.is_arrayed(&var.qualifiers) => {
+                self.per_view_type(&var.qualifiers, array.element)
+            }
+            _ => self.per_view_type(&var.qualifiers, var.ty),
+        }
     }
 
     /// Where textures are turned into combined samplers, separate samplers go.
@@ -144,10 +145,10 @@ impl Program {
     }
 
     pub(crate) fn per_view_type(&self, qualifiers: &Qualifiers, ty: Ty) -> Ty {
-        self.types
-            .as_array(ty)
-            .filter(|_| qualifiers.has(Flag::PerView))
-            .map_or(ty, |array| array.element)
+        match self.types.as_array(ty) {
+            Some(array) if qualifiers.has(Flag::PerView) => array.element,
+            _ => ty,
+        }
     }
 
     /// How many elements an array has in all its dimensions; 1 for a size that is not known.

@@ -293,9 +293,7 @@ impl Program {
         fields: Vec<Field>,
         is_block: bool,
     ) -> Ty {
-        if let Some(same) = self.earlier_struct(name, &fields)
-            && !is_block
-        {
+        if !is_block && let Some(same) = self.earlier_struct(name, &fields) {
             return same;
         }
         let member = |field: &Field| ir::Member {

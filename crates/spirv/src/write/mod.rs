@@ -57,7 +57,9 @@ pub fn write(module: &Module, options: &WriteOptions) -> Result<Vec<u32>, Diagno
         .filter_map(|entry| entry.workgroup_size)
     {
         if size.iter().any(|&id| module.is_specialized(id)) {
-            size.iter().for_each(|&id| _ = writer.constant(id));
+            for id in size {
+                writer.constant(id);
+            }
         }
     }
     let functions = module.live_functions();
@@ -179,21 +181,20 @@ impl Writer<'_> {
 
     fn source(&mut self) {
         let header = &self.module.header;
-        let Some((language, version)) = header.language.filter(|_| self.options.names) else {
+        if !self.options.names {
+            return;
+        }
+        let Some((language, version)) = header.language else {
             return;
         };
-        match self
-            .options
-            .sources
-            .filter(|_| self.options.debug_info.is_none())
-        {
-            Some(sources) => {
+        match self.options.sources {
+            Some(sources) if self.options.debug_info.is_none() => {
                 // SPIR-V 1.0 lacks `OpModuleProcessed`, so debuggers look for these comments in the first text.
-                let as_comments = header.processes.iter().filter(|_| self.version == 0);
-                let mut prefix: String = as_comments
-                    .map(|process| format!("// OpModuleProcessed {process}\n"))
-                    .collect();
-                if !prefix.is_empty() {
+                let mut prefix = String::new();
+                if self.version == 0 && !header.processes.is_empty() {
+                    for process in &header.processes {
+                        prefix += &format!("// OpModuleProcessed {process}\n");
+                    }
                     prefix += "#line 1\n";
                 }
                 for file in sources.files.values() {
@@ -206,17 +207,19 @@ impl Writer<'_> {
                     }
                 }
             }
-            None => self.out.source.push(Op::Source, &[language.0, version]),
+            _ => self.out.source.push(Op::Source, &[language.0, version]),
         }
         for &extension in &header.source_extensions {
             self.out
                 .source
                 .with_text(Op::SourceExtension, &[], &self.module.names[extension]);
         }
-        for process in header.processes.iter().filter(|_| self.version >= 1) {
-            self.out
-                .processes
-                .with_text(Op::ModuleProcessed, &[], process);
+        if self.version >= 1 {
+            for process in &header.processes {
+                self.out
+                    .processes
+                    .with_text(Op::ModuleProcessed, &[], process);
+            }
         }
     }
 

@@ -99,9 +99,9 @@ fn create(row: &Builtin, site: &mut Site) -> Option<Ty> {
         .map(constant)
         .collect::<Option<SmallVec<_>>>();
     let args = site.some(args, "takes constants")?;
-    site.args
-        .iter()
-        .for_each(|_| _ = site.accept(Mode::Constant));
+    for _ in site.args {
+        site.accept(Mode::Constant);
+    }
     let made = site.program.instantiate(template, None, args);
     site.some(made.ok(), made.err().unwrap_or_default())
 }

@@ -271,7 +271,9 @@ pub fn image_access(this: &mut Lowering, call: &Call) -> Option<Value> {
         );
         args.pop();
     }
-    args.extend(data.filter(|_| writes));
+    if writes {
+        args.extend(data);
+    }
     Some(match data {
         Some(out) if !writes => sparse_result(this, call.op, extras.after(&args), out),
         _ => this.b.inst(call.op, call.result, extras.after(&args)),

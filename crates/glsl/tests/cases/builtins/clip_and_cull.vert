@@ -6,4 +6,4 @@ void main() { // warning
     gl_CullDistance[0] = 0.0;
 }
 // ---- result
-4:6: warning: a device may allow only 8 clip and cull distances together
+4:6: warning [device-limit]: a device may allow only 8 clip and cull distances together

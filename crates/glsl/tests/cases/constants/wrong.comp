@@ -12,12 +12,12 @@ int big = 0x100000000; // error
 int octal = 09; // error
 void main() {}
 // ---- result
-3:35: error: specialization constant id 0 is already used
-4:36: error: a specialization constant must be a scalar with a constant initializer
-5:11: error: a constant needs an initializer
-7:15: error: a global constant needs a constant initializer
-8:11: error: an array's size must be greater than zero
-9:14: error: an array's size must not be negative
-10:13: error: an array's size must be a constant integer expression
-11:11: error: `0x100000000` does not fit in 32 bits
-12:13: error: `09` is not a valid number
+3:35: error [numbering]: specialization constant id 0 is already used
+4:36: error [not-constant]: a specialization constant must be a scalar with a constant initializer
+5:11: error [declaration]: a constant needs an initializer
+7:15: error [not-constant]: a global constant needs a constant initializer
+8:11: error [array-size]: an array's size must be greater than zero
+9:14: error [not-constant]: an array's size must not be negative
+10:13: error [not-constant]: an array's size must be a constant integer expression
+11:11: error [literal]: `0x100000000` does not fit in 32 bits
+12:13: error [literal]: `09` is not a valid number

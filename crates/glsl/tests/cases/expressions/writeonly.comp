@@ -8,6 +8,6 @@ void main() {
     i |= 1;
 }
 // ---- result
-3:22: warning: cannot read a `writeonly` variable
-6:15: warning: cannot read a `writeonly` variable
-7:7: warning: cannot read a `writeonly` variable
+3:22: warning [not-assignable]: cannot read a `writeonly` variable
+6:15: warning [not-assignable]: cannot read a `writeonly` variable
+7:7: warning [not-assignable]: cannot read a `writeonly` variable

@@ -7,6 +7,6 @@ void main() {
     g = 1.0; // error
 }
 // ---- result
-5:18: error: cannot read a `writeonly` variable
-6:5: error: cannot read a `writeonly` variable
-7:5: error: cannot write to a `readonly` variable
+5:18: error [not-assignable]: cannot read a `writeonly` variable
+6:5: error [not-assignable]: cannot read a `writeonly` variable
+7:5: error [not-assignable]: cannot write to a `readonly` variable

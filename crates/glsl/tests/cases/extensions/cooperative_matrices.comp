@@ -13,6 +13,6 @@ void main() {
     coopmat<bool, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA> d; // error
 }
 // ---- result
-11:9: error: `coopMatMulAdd(coopmat<float, 3, 8, 16, 1>, coopmat<float, 3, 16, 8, 0>, coopmat<float, 3, 16, 16, 2>)` takes an A matrix, a B matrix and an accumulator
-12:7: error: `+` does not apply to `coopmat<float, 3, 16, 8, 0>` and `coopmat<float, 3, 8, 16, 1>`
-13:5: error: this type takes a numeric type, a scope, rows, columns and a use
+11:9: error [no-overload]: `coopMatMulAdd(coopmat<float, 3, 8, 16, 1>, coopmat<float, 3, 16, 8, 0>, coopmat<float, 3, 16, 16, 2>)` takes an A matrix, a B matrix and an accumulator
+12:7: error [type-mismatch]: `+` does not apply to `coopmat<float, 3, 16, 8, 0>` and `coopmat<float, 3, 8, 16, 1>`
+13:5: error [declaration]: this type takes a numeric type, a scope, rows, columns and a use

@@ -10,6 +10,6 @@ void main() {
     ignoreIntersectionEXT; // error
 }
 // ---- result
-8:76: error: no variable for this function is declared at location 2
-9:5: error: only an intersection shader can write a hit attribute
-10:5: error: `ignoreIntersectionEXT` is not available in the closest_hit stage
+8:76: error [argument]: no variable for this function is declared at location 2
+9:5: error [not-assignable]: only an intersection shader can write a hit attribute
+10:5: error [unavailable]: `ignoreIntersectionEXT` is not available in the closest_hit stage

@@ -8,8 +8,8 @@ samplerheap C { texture2D c; }; // error
 layout(descriptor_heap) uniform sampler2D combined[]; // error
 void main() { a = 1u; } // error
 // ---- result
-5:22: error: `heap_offset` must be made of constants and of variables that the shader cannot write
-6:22: error: `heap_offset` must be an integer
-7:27: error: this heap cannot hold this type
-8:43: error: a descriptor heap holds textures and samplers apart
-9:15: error: cannot write to this part of a descriptor heap
+5:22: error [layout]: `heap_offset` must be made of constants and of variables that the shader cannot write
+6:22: error [type-mismatch]: `heap_offset` must be an integer
+7:27: error [declaration]: this heap cannot hold this type
+8:43: error [declaration]: a descriptor heap holds textures and samplers apart
+9:15: error [not-assignable]: cannot write to this part of a descriptor heap

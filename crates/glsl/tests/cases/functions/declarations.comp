@@ -9,9 +9,9 @@ void sized(int a[]); // error
 void opaque(out sampler2D s); // error
 int main() { return 0; } // error
 // ---- result
-3:6: error: `twice` already has a body
-5:7: error: `differs` was declared with another result
-7:6: error: `mode` was declared with other parameter qualifiers
-8:16: error: a parameter needs all its array sizes
-9:27: error: an opaque parameter cannot be `out` or `inout`
-10:5: error: `main` takes no parameters and returns `void`
+3:6: error [redeclared]: `twice` already has a body
+5:7: error [function]: `differs` was declared with another result
+7:6: error [function]: `mode` was declared with other parameter qualifiers
+8:16: error [function]: a parameter needs all its array sizes
+9:27: error [function]: an opaque parameter cannot be `out` or `inout`
+10:5: error [function]: `main` takes no parameters and returns `void`

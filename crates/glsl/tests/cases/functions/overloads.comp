@@ -18,8 +18,8 @@ void main() {
     result(i); // error
 }
 // ---- result
-11:5: error: `both(int, int)` matches several overloads equally well
-12:5: error: no overload matches `pick(bool)`
-13:5: error: no overload matches `pick()`
-16:12: error: cannot write to a constant
-18:5: error: no overload matches `result(int)`
+11:5: error [no-overload]: `both(int, int)` matches several overloads equally well
+12:5: error [no-overload]: no overload matches `pick(bool)`
+13:5: error [no-overload]: no overload matches `pick()`
+16:12: error [not-assignable]: cannot write to a constant
+18:5: error [no-overload]: no overload matches `result(int)`

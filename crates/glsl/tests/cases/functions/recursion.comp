@@ -8,5 +8,5 @@ void main() {
     absent(); // error
 }
 // ---- result
-3:15: error: `ping` calls itself, and GLSL has no recursion
-8:5: error: `absent` has no body
+3:15: error [recursion]: `ping` calls itself, and GLSL has no recursion
+8:5: error [link]: `absent` has no body

@@ -9,9 +9,9 @@ in vec2 c;
 out vec4 color;
 void main() { first; given; other_set; }
 // ---- result
-global @first: *UniformConstant sampled<image<f32 2D Unknown>> kept +Binding(#1) +DescriptorSet(#0)
-global @given: *UniformConstant sampled<image<f32 2D Unknown>> kept +Binding(#0) +DescriptorSet(#0)
-global @other_set: *UniformConstant sampled<image<f32 2D Unknown>> kept +Binding(#0) +DescriptorSet(#1)
+global @first: *UniformConstant sampled<image<f32 2D Unknown>> kept +DescriptorSet(#0) +Binding(#1)
+global @given: *UniformConstant sampled<image<f32 2D Unknown>> kept +DescriptorSet(#0) +Binding(#0)
+global @other_set: *UniformConstant sampled<image<f32 2D Unknown>> kept +DescriptorSet(#1) +Binding(#0)
 global @a: *Input f32x2 kept +Location(#0)
 global @b: *Input f32x2x2 kept +Location(#1)
 global @c: *Input f32x2 kept +Location(#3)

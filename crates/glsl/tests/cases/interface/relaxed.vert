@@ -13,9 +13,9 @@ struct $gl_AtomicCounterBlock_0 { count: u32 }
 struct $Light.3 { color: f32x4 +Offset(#0), map: i32 +Offset(#16) }
 struct $gl_DefaultUniformBlock.2 +Block { light: $Light.3 +Offset(#0), scale: f32 +Offset(#32) }
 struct $gl_AtomicCounterBlock_0.2 +Block { count: u32 +Offset(#0) +Volatile +Coherent }
-global @"": *Uniform $gl_DefaultUniformBlock.2 kept +Binding(#0) +DescriptorSet(#0)
-global @"light.map": *UniformConstant sampled<image<f32 2D Unknown>> kept +Binding(#1) +DescriptorSet(#0)
-global @"".2: *StorageBuffer $gl_AtomicCounterBlock_0.2 kept +Binding(#2) +DescriptorSet(#0)
+global @"": *Uniform $gl_DefaultUniformBlock.2 kept +DescriptorSet(#0) +Binding(#0)
+global @"light.map": *UniformConstant sampled<image<f32 2D Unknown>> kept +DescriptorSet(#0) +Binding(#1)
+global @"".2: *StorageBuffer $gl_AtomicCounterBlock_0.2 kept +DescriptorSet(#0) +Binding(#2)
 global @gl_VertexID: *Input i32 +BuiltIn(VertexIndex)
 entry Vertex "main" @main
 

@@ -2,5 +2,5 @@
 layout(points) in;
 void main() {} // error
 // ---- result
-3:6: error: the geometry stage needs a layout with an output primitive
-3:6: error: the geometry stage needs a layout with `max_vertices`
+3:6: error [link]: the geometry stage needs a layout with an output primitive
+3:6: error [link]: the geometry stage needs a layout with `max_vertices`

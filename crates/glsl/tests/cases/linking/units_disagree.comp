@@ -7,5 +7,5 @@ void main() {}
 float shared_name; // error
 void helper() {} // error
 // ---- result
-2:7: error: `shared_name` is declared elsewhere with the type `int`, not `float`
-3:6: error: `helper` already has a body in another compilation unit
+2:7: error [interface-mismatch]: `shared_name` is declared elsewhere with the type `int`, not `float`
+3:6: error [link]: `helper` already has a body in another compilation unit

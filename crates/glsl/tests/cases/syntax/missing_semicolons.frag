@@ -8,7 +8,11 @@ void main() {
     color = vec4(a) // error
 }
 // ---- result
-2:36: error: expected `;` at the end of this line
-3:29: error: expected `;` at the end of this line
-5:18: error: expected `;` at the end of this line
-8:20: error: expected `;` at the end of this line
+2:36: error [syntax]: expected `;` at the end of this line
+  2:36: write ";"
+3:29: error [syntax]: expected `;` at the end of this line
+  3:29: write ";"
+5:18: error [syntax]: expected `;` at the end of this line
+  5:18: write ";"
+8:20: error [syntax]: expected `;` at the end of this line
+  8:20: write ";"

@@ -5,4 +5,4 @@ int64_t on;
 int64_t off; // error
 void main() {}
 // ---- result
-5:1: error: `int64_t` needs `#extension GL_ARB_gpu_shader_int64 : enable` or `#extension GL_EXT_shader_explicit_arithmetic_types_int64 : enable` or `#extension GL_NV_gpu_shader5 : enable`
+5:1: error [unavailable]: `int64_t` needs `#extension GL_ARB_gpu_shader_int64 : enable` or `#extension GL_EXT_shader_explicit_arithmetic_types_int64 : enable` or `#extension GL_NV_gpu_shader5 : enable`
