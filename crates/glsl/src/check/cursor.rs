@@ -140,9 +140,20 @@ impl Checker<'_> {
             self.diagnostics.push(error.with_edit(end, ";"));
             return Ok(());
         }
-        let abort = self.unexpected(&format!("`{}`", punct.text()));
         // A keyword or a type most likely starts the next statement, so reading goes on there.
         let starts_anew = !matches!(self.word(), None | Some(Word::Identifier | Word::Reserved));
+        if punct == Punct::RightParen
+            && starts_anew
+            && let Some(end) = self.end_of_earlier_line()
+        {
+            self.error(
+                Code::Syntax,
+                end,
+                "expected `)` or `,` at the end of this line",
+            );
+            return Err(Abort);
+        }
+        let abort = self.unexpected(&format!("`{}`", punct.text()));
         if punct == Punct::Semicolon && starts_anew {
             Ok(())
         } else {

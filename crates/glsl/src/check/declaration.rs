@@ -85,16 +85,7 @@ impl Checker<'_> {
             let header = self.function_header(qualifiers, base)?;
             return self.function(attributes, header).map(drop);
         }
-        if matches!(base, Ty::Struct(_))
-            && matches!(
-                self.word(),
-                Some(
-                    Word::Type(_)
-                        | Word::Storage(_)
-                        | Word::Keyword(Keyword::Struct | Keyword::Layout)
-                )
-            )
-        {
+        if matches!(base, Ty::Struct(_)) && self.at_next_declaration() {
             // A struct's definition has run into the next declaration.
             return self.expect(Punct::Semicolon);
         }
@@ -128,6 +119,16 @@ impl Checker<'_> {
             this.declarator(qualifiers.clone(), base)
                 .map(|id| out.push(Stmt::Declare(id)))
         })
+    }
+
+    /// Whether what follows cannot be a declarator, and can start a declaration.
+    fn at_next_declaration(&mut self) -> bool {
+        match self.word() {
+            Some(Word::Type(_) | Word::Storage(_)) => true,
+            Some(Word::Keyword(Keyword::Struct | Keyword::Layout)) => true,
+            Some(Word::Identifier) => self.peek_ahead(1).word().is_some() && self.at_type(),
+            _ => false,
+        }
     }
 
     /// The type before a declared name. A `gl_*` struct is declared on the way.
