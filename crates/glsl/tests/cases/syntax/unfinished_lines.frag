@@ -8,3 +8,7 @@ void main() {
 
     float b;
 }
+// ---- result
+3:28: error [syntax]: expected `;` at the end of this line
+  3:28: write ";"
+7:22: error [syntax]: expected `)` or `,` at the end of this line
