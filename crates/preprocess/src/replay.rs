@@ -165,7 +165,7 @@ impl Replay {
         else {
             return false;
         };
-        self.at = self.at + 1;
+        self.at += 1;
         self.group_end = end as usize;
         true
     }
