@@ -116,7 +116,7 @@ impl Lowering<'_, '_> {
                 return 1;
             };
             part = inner;
-            bits = bits | offset;
+            bits |= offset;
         }
         1 << bits.trailing_zeros()
     }
