@@ -30,6 +30,10 @@ pub enum Limit {
     StorageImages,
     InputAttachments,
     Resources,
+    VertexInputs,
+    VertexOutputs,
+    FragmentInputs,
+    FragmentOutputs,
 }
 
 impl Limit {
@@ -68,6 +72,10 @@ const VULKAN: &[Entry] = &[
     (StorageImages, "maxPerStageDescriptorStorageImages", 4),
     (InputAttachments, "maxPerStageDescriptorInputAttachments", 4),
     (Resources, "maxPerStageResources", 128),
+    (VertexInputs, "maxVertexInputAttributes", 16),
+    (VertexOutputs, "maxVertexOutputComponents", 64),
+    (FragmentInputs, "maxFragmentInputComponents", 64),
+    (FragmentOutputs, "maxFragmentOutputAttachments", 4),
 ];
 
 const RAISED_IN_VULKAN_1_4: &[(Limit, u64)] = &[
@@ -95,6 +103,10 @@ const WEBGPU: &[Entry] = &[
     (StorageBuffers, "maxStorageBuffersPerShaderStage", 8),
     (SampledImages, "maxSampledTexturesPerShaderStage", 16),
     (StorageImages, "maxStorageTexturesPerShaderStage", 4),
+    (VertexInputs, "maxVertexAttributes", 16),
+    (VertexOutputs, "maxInterStageShaderVariables", 16),
+    (FragmentInputs, "maxInterStageShaderVariables", 16),
+    (FragmentOutputs, "maxColorAttachments", 8),
 ];
 
 /// Those of every shader model. The counts of resources depend on the binding tier.
@@ -109,6 +121,10 @@ const DIRECT3D: &[Entry] = &[
     (ComputeDepth, "CS_THREAD_GROUP_MAX_Z", 64),
     (ComputeSharedBytes, "maxGroupSharedBytes", 32768),
     (UniformBufferBytes, "maxConstantBufferBytes", 65536),
+    (VertexInputs, "VS_INPUT_REGISTER_COUNT", 32),
+    (VertexOutputs, "VS_OUTPUT_REGISTER_COUNT", 32),
+    (FragmentInputs, "PS_INPUT_REGISTER_COUNT", 32),
+    (FragmentOutputs, "SIMULTANEOUS_RENDER_TARGET_COUNT", 8),
 ];
 
 /// From Apple's feature set tables, for the families since Apple4 and Mac2.
@@ -117,6 +133,8 @@ const METAL: &[Entry] = &[
     (ComputeSharedBytes, "maxThreadgroupMemoryLength", 32768),
     (Samplers, "maxSamplerArguments", 16),
     (SampledImages, "maxTextureArguments", 128),
+    (VertexInputs, "maxVertexAttributes", 31),
+    (FragmentOutputs, "maxColorRenderTargets", 8),
 ];
 
 /// From the state tables of the OpenGL 4.6 specification.
@@ -135,6 +153,10 @@ const OPENGL: &[Entry] = &[
     (StorageBuffers, "MAX_SHADER_STORAGE_BLOCKS", 8),
     (SampledImages, "MAX_TEXTURE_IMAGE_UNITS", 16),
     (StorageImages, "MAX_IMAGE_UNIFORMS", 8),
+    (VertexInputs, "MAX_VERTEX_ATTRIBS", 16),
+    (VertexOutputs, "MAX_VERTEX_OUTPUT_COMPONENTS", 64),
+    (FragmentInputs, "MAX_FRAGMENT_INPUT_COMPONENTS", 128),
+    (FragmentOutputs, "MAX_DRAW_BUFFERS", 8),
 ];
 
 const LOWER_IN_OPENGL_ES: &[(Limit, u64)] = &[
@@ -144,6 +166,8 @@ const LOWER_IN_OPENGL_ES: &[(Limit, u64)] = &[
     (ComputeSharedBytes, 16384),
     (StorageBuffers, 4),
     (StorageImages, 4),
+    (FragmentInputs, 60),
+    (FragmentOutputs, 4),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -224,6 +248,14 @@ impl Limits {
             .map_or("", |entry| entry.1)
     }
 
+    /// How much of a limit one location takes. Vulkan and OpenGL count what passes between stages in components.
+    pub fn per_location(&self, limit: Limit) -> u64 {
+        match (self.api, limit) {
+            (Api::Vulkan { .. } | Api::OpenGl | Api::OpenGlEs, VertexOutputs | FragmentInputs) => 4,
+            _ => 1,
+        }
+    }
+
     /// Takes the greater limits of sets that are updated after binding.
     pub fn update_after_bind(&mut self) {
         for (limit, _) in self.api.limits() {
@@ -240,17 +272,19 @@ impl Limits {
             self.subgroup_stages = self.subgroup_stages.or(Stages::of(stage));
             return Ok(());
         }
-        let Some((limit, _)) = self.api.limits().find(|entry| entry.1 == name) else {
+        if !self.api.limits().any(|entry| entry.1 == name) {
             let names: Vec<_> = self.api.limits().map(|entry| entry.1).collect();
             return Err(format!(
                 "there is no limit `{name}`, only {}",
                 names.join(", ")
             ));
-        };
+        }
         let value = value
             .parse()
             .map_err(|_| format!("`{name}` takes a whole number, not `{value}`"))?;
-        self.stated[limit as usize] = Some(value);
+        for (limit, _) in self.api.limits().filter(|entry| entry.1 == name) {
+            self.stated[limit as usize] = Some(value);
+        }
         Ok(())
     }
 }
@@ -264,7 +298,7 @@ mod tests {
         for (index, entry) in VULKAN.iter().enumerate() {
             assert_eq!(entry.0 as usize, index);
         }
-        assert_eq!(Resources as usize + 1, Limit::COUNT);
+        assert_eq!(FragmentOutputs as usize + 1, Limit::COUNT);
     }
 
     #[test]

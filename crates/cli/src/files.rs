@@ -1,7 +1,9 @@
 //! Reads inputs and writes outputs. `-` stands for the standard streams.
 
+use std::collections::BTreeSet;
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use glisten_compiler::{Input, real_path, with_real_names};
 
@@ -36,6 +38,16 @@ pub fn read_or_explain(path: &Path) -> Result<Vec<u8>, String> {
         std::fs::read(real_path(path))
     };
     result.map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
+/// The length and the path of each file of arguments or limits that has been read. They are inputs of every output.
+static SETTINGS: Mutex<BTreeSet<(u64, PathBuf)>> = Mutex::new(BTreeSet::new());
+
+pub fn read_settings(path: &Path) -> Result<Vec<u8>, String> {
+    let bytes = read_or_explain(path)?;
+    let mut settings = SETTINGS.lock().unwrap_or_else(PoisonError::into_inner);
+    settings.insert((bytes.len() as u64, path.into()));
+    Ok(bytes)
 }
 
 pub fn print(text: &str) -> Outcome {
@@ -77,17 +89,26 @@ pub fn check_not_input<P: AsRef<Path>>(
     inputs: impl IntoIterator<Item = P>,
 ) -> Outcome {
     let real = real_path(output);
-    if is_stream(output) || !real.is_file() {
-        return Ok(());
-    }
-    for input in inputs {
-        let input = real_path(input.as_ref());
-        if input.is_file() && same_file::is_same_file(&real, &input).unwrap_or(false) {
-            return Err(Failure::other(format!(
-                "{} is an input, and the output would replace it; name another file",
-                output.display()
-            )));
-        }
+    let length = match real.metadata() {
+        Ok(existing) if existing.is_file() && !is_stream(output) => existing.len(),
+        _ => return Ok(()),
+    };
+    // Lengths tell most files apart without opening them.
+    let is_output = |input: &Path| {
+        let input = real_path(input);
+        input.metadata().is_ok_and(|file| file.len() == length)
+            && same_file::is_same_file(&real, &input).unwrap_or(false)
+    };
+    let is_settings = {
+        let settings = SETTINGS.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut as_long = settings.range((length, PathBuf::new())..(length + 1, PathBuf::new()));
+        as_long.any(|(_, path)| is_output(path))
+    };
+    if is_settings || inputs.into_iter().any(|input| is_output(input.as_ref())) {
+        return Err(Failure::other(format!(
+            "{} is an input, and the output would replace it; name another file",
+            output.display()
+        )));
     }
     Ok(())
 }

@@ -144,7 +144,7 @@ pub fn split(text: &str) -> Result<Vec<String>, String> {
 
 /// The text of a file that an argument names.
 pub fn file_text(path: &Path) -> Result<std::sync::Arc<str>, String> {
-    crate::files::read_or_explain(path).map(|bytes| glisten_base::decode(&bytes))
+    crate::files::read_settings(path).map(|bytes| glisten_base::decode(&bytes))
 }
 
 pub fn help<T>([usage, example]: [&str; 2], table: &[Flag<T>]) -> String {

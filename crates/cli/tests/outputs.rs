@@ -66,6 +66,28 @@ fn two_lines_of_a_batch_cannot_write_one_file() {
 }
 
 #[test]
+fn lists_and_the_sources_of_other_lines_are_inputs_too() {
+    for (list, line) in [
+        ("a.comp -o list", "compile --batch list"),
+        ("a.comp -o list", "compile @list"),
+        ("a.comp -o a.spv\nb.comp -o a.comp", "compile --batch list"),
+        ("MaxLights 8", "compile -flimit-file list a.comp -o list"),
+    ] {
+        let folder = Folder::with(&[
+            ("a.comp", SHADER),
+            ("b.comp", SHADER),
+            ("a.h", ""),
+            ("list", list),
+        ]);
+        folder.fails(line, 2, "is an input");
+        assert_eq!(
+            (folder.text("list"), folder.text("a.comp")),
+            (list.into(), SHADER.into())
+        );
+    }
+}
+
+#[test]
 fn an_interrupted_batch_leaves_only_whole_outputs() {
     let folder = folder();
     let list: String = (0..20_000)

@@ -84,6 +84,12 @@ pub fn load(
             declared.texel.name()
         ));
     }
+    let held = format.components().iter().flatten().count();
+    if matches!(contents, Contents::Array(_)) && channels > held {
+        return Err(format!(
+            "the array has {channels} channels, but the image's format has {held}"
+        ));
+    }
     if let (Contents::Bytes(bytes), 1) = (&contents, rank) {
         lengths = vec![bytes.len() / format.bytes() as usize];
     }

@@ -57,6 +57,12 @@ pub fn to_texels(array: Array, channels: usize, format: &Format) -> Result<Vec<u
     let scalar = array.scalar;
     let width = array.scalar.bytes() as usize;
     let is_normalized = scalar.is_integer() && scalar.bits() <= 16 && !is_integer(format);
+    let is_wide_for_normalized = scalar.is_integer()
+        && !is_normalized
+        && matches!(
+            format.channels()[0].encoding,
+            Encoding::Unorm | Encoding::Snorm | Encoding::Srgb
+        );
     let unit = if is_normalized {
         (scalar.mask() >> u32::from(scalar.is_signed())) as f64
     } else {
@@ -73,6 +79,13 @@ pub fn to_texels(array: Array, channels: usize, format: &Format) -> Result<Vec<u
     let mut texels = Vec::new();
     for pixel in array.bytes.chunks(channels * width) {
         let components = [0, 1, 2, 3].map(|index| component(pixel, index));
+        if is_wide_for_normalized
+            && let Some(value) = components.iter().find(|value| value.abs() > 1.0)
+        {
+            return Err(format!(
+                "the image's format holds 0 to 1, not {value}; give floats, or convert with .astype('uint8')"
+            ));
+        }
         let texel = format.encode(components);
         if is_integer(format) {
             for (given, held) in components.into_iter().zip(format.decode(&texel)) {
@@ -113,7 +126,7 @@ pub fn to_picture(texels: &[u8], format: &Format, width: usize) -> Array {
     picture_of(Scalar::U8, texels, format, width)
 }
 
-/// The same in 16 bits, where 8 would lose a normalized or integer value. Floats stay clamped to 8.
+/// The same in 16 bits, where 8 would lose a normalized or integer value, or floats that are all steps of 16 bits.
 pub fn to_full_picture(texels: &[u8], format: &Format, width: usize) -> Result<Array> {
     let first = format.channels()[0];
     let mut is_deep = (9..=16).contains(&first.bits) && first.encoding != Encoding::Float;
@@ -129,8 +142,27 @@ pub fn to_full_picture(texels: &[u8], format: &Format, width: usize) -> Result<A
             }
         }
     }
+    if first.encoding == Encoding::Float {
+        is_deep = are_steps(u16::MAX, texels, format) && !are_steps(u8::MAX.into(), texels, format);
+    }
     let scalar = if is_deep { Scalar::U16 } else { Scalar::U8 };
     Ok(picture_of(scalar, texels, format, width))
+}
+
+/// Whether every value is one that a picture with this greatest value would have given.
+fn are_steps(greatest: u16, texels: &[u8], format: &Format) -> bool {
+    let unit = f64::from(greatest);
+    let texels = texels.chunks(format.bytes() as usize);
+    let mut values = texels.flat_map(|texel| format.decode(texel).into_iter().flatten());
+    values.all(|value| ((value.clamp(0.0, 1.0) * unit).round() / unit) as f32 == value as f32)
+}
+
+/// Refuses a picture of 16 bits for a format of 8 that nobody asked for.
+pub fn check_depth(picture: &Array, format: &Format) -> Result {
+    if picture.scalar.bits() > format.channels()[0].bits {
+        return Err("the picture has 16 bits, but the buffer holds 8; declare floats, or round it with --image NAME=rgba8".into());
+    }
+    Ok(())
 }
 
 fn picture_of(scalar: Scalar, texels: &[u8], format: &Format, width: usize) -> Array {

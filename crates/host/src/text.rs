@@ -7,7 +7,7 @@ use crate::Result;
 use crate::array::number_at;
 use crate::block::for_each_scalar;
 
-/// Reads a value of a type: `true`, a decimal or hexadecimal integer that fits, or a float.
+/// Reads a value of a type: `true`, an integer in its range, its bits in hexadecimal, or a float.
 pub fn parse_number(scalar: Scalar, text: &str) -> Option<Number> {
     match (scalar.class(), text) {
         // A block holds a `bool` as a `uint`.
@@ -17,11 +17,17 @@ pub fn parse_number(scalar: Scalar, text: &str) -> Option<Number> {
         (Class::Bool, _) => None,
         (Class::Float, _) => text.parse().ok().map(|value| Number::float(scalar, value)),
         _ => {
-            let value = text
-                .strip_prefix("0x")
-                .map_or_else(|| text.parse(), |digits| i128::from_str_radix(digits, 16))
-                .ok()?;
-            let fits = (-(1 << (scalar.bits() - 1))..=i128::from(scalar.mask())).contains(&value);
+            if let Some(digits) = text.strip_prefix("0x") {
+                let bits = u64::from_str_radix(digits, 16).ok()?;
+                return (bits <= scalar.mask()).then(|| Number::new(scalar, bits));
+            }
+            let value: i128 = text.parse().ok()?;
+            let least = if scalar.is_signed() {
+                -(1 << (scalar.bits() - 1))
+            } else {
+                0
+            };
+            let fits = (least..=least + i128::from(scalar.mask())).contains(&value);
             fits.then(|| Number::new(scalar, value as u64))
         }
     }

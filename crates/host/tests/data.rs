@@ -150,3 +150,64 @@ fn a_picture_keeps_sixteen_bits() {
     again.bind("i", Contents::Picture(picture)).unwrap();
     assert_eq!(*again.bytes("i").unwrap(), pixel);
 }
+
+#[test]
+fn texels_that_an_image_would_lose_are_refused() {
+    let wide: Vec<u8> = [10i64, 100, 200, 255]
+        .iter()
+        .flat_map(|value| value.to_le_bytes())
+        .collect();
+    for (format, dtype, data, cause) in [
+        ("rgba8", "'<i8'", wide, "holds 0 to 1, not 10"),
+        ("r32f", "'<f4'", floats(&[0.0; 4]), "has 4 channels"),
+    ] {
+        let interface = interface(&format!("layout(binding = 0, {format}) uniform image2D i;"));
+        let contents = npy::read(file(dtype, false, "(1, 1, 4)", &data)).unwrap();
+        let error = Resources::new(&interface).bind("i", contents).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_buffer_keeps_sixteen_bits_or_refuses_them() {
+    let picture = Array {
+        scalar: glisten_ir::Scalar::U16,
+        shape: vec![1, 1, 4],
+        bytes: [100u16, 1000, 40_000, 65_535]
+            .iter()
+            .flat_map(|value| value.to_le_bytes())
+            .collect(),
+    };
+    let interface = interface(
+        "layout(binding = 0) buffer F { vec4 f[]; }; layout(binding = 1) buffer U { uint u[]; };",
+    );
+    let mut resources = Resources::new(&interface);
+    resources
+        .bind("f", Contents::Picture(picture.clone()))
+        .unwrap();
+    assert_eq!(
+        Array::from_png(&resources.png("f").unwrap()).unwrap().bytes,
+        picture.bytes
+    );
+    assert!(
+        resources
+            .bind("u", Contents::Picture(picture))
+            .unwrap_err()
+            .contains("16 bits")
+    );
+}
+
+#[test]
+fn a_number_must_be_in_the_range_of_its_type() {
+    let interface = interface("layout(push_constant) uniform P { uint u; int i; };");
+    let mut resources = Resources::new(&interface);
+    for (name, value, fits) in [
+        ("u", "-1", false),
+        ("u", "4294967295", true),
+        ("i", "3000000000", false),
+        ("i", "-2147483648", true),
+        ("i", "0xffffffff", true),
+    ] {
+        assert_eq!(resources.set(name, value).is_ok(), fits, "{name}={value}");
+    }
+}

@@ -77,9 +77,24 @@ fn read_line(common: &Args, line: &str) -> Result<Option<Args>, String> {
     Ok(Some(args))
 }
 
-/// Lines run in no order, so of two that write one file the later is refused, unless it only repeats the other.
+/// Lines run in no order, so a line may not write what another reads or, unless it only repeats that line, writes.
 fn refuse_shared_outputs(jobs: &mut [Job]) {
     let mut folders = HashMap::<PathBuf, PathBuf>::default();
+    let mut identity = |name: &str| {
+        let path = Path::new(".").join(name);
+        let folder = path.parent()?;
+        let real = folders
+            .entry(folder.into())
+            .or_insert_with(|| folder.canonicalize().unwrap_or_else(|_| folder.into()));
+        Some(real.join(path.file_name()?))
+    };
+    let mut readers = HashMap::<PathBuf, usize>::default();
+    for (index, job) in jobs.iter().enumerate() {
+        if let Ok(args) = &job.args {
+            let names = args.inputs.iter().map(|(name, _)| name).chain(&args.units);
+            readers.extend(names.filter_map(|name| Some((identity(name)?, index))));
+        }
+    }
     let mut writers = HashMap::<PathBuf, usize>::default();
     for index in 0..jobs.len() {
         let Ok(args) = &jobs[index].args else {
@@ -91,14 +106,14 @@ fn refuse_shared_outputs(jobs: &mut [Job]) {
             .map(|(name, _)| Outputs::of(args, name))
             .collect();
         for name in outputs.iter().flat_map(Outputs::files) {
-            let path = Path::new(".").join(name);
-            let (Some(folder), Some(file)) = (path.parent(), path.file_name()) else {
+            let Some(file) = identity(name) else {
                 continue;
             };
-            let folder = folders
-                .entry(folder.into())
-                .or_insert_with(|| folder.canonicalize().unwrap_or_else(|_| folder.into()));
-            let first = &jobs[*writers.entry(folder.join(file)).or_insert(index)];
+            if let Some(&reader) = readers.get(&file) {
+                jobs[index].args = Err(format!("{name} is an input of {}", jobs[reader].place));
+                continue;
+            }
+            let first = &jobs[*writers.entry(file).or_insert(index)];
             if first.text != jobs[index].text {
                 jobs[index].args = Err(format!("{name} is an output of {} already", first.place));
             }

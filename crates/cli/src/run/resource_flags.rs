@@ -110,7 +110,7 @@ impl ResourceFlags {
     }
 
     /// Refuses, before the work, to save where that would fail or lose a shader or another result. The file that a
-    /// resource came from may be replaced.
+    /// resource came from may be replaced, but only by `--save`.
     pub fn check_outputs(&self, picture: Option<&Path>, inputs: &[&Path]) -> Outcome {
         let paths: Vec<&Path> = self
             .save
@@ -118,6 +118,9 @@ impl ResourceFlags {
             .map(|(_, path)| Path::new(path))
             .chain(picture)
             .collect();
+        if let Some(picture) = picture {
+            files::check_not_input(picture, self.bind.iter().map(|(_, source)| source))?;
+        }
         for (index, path) in paths.iter().enumerate() {
             if paths[..index].contains(path) && !files::is_stream(path) {
                 return Err(Failure::other(format!(

@@ -80,6 +80,7 @@ pub fn excesses(
     }
     for global in used_globals(module, entry) {
         meter.global(module, global, shared);
+        meter.varying(module, global, entry.stage);
     }
     let mut found = Vec::new();
     for (limit, site, fact) in meter.found {
@@ -142,6 +143,40 @@ impl Meter<'_> {
             self.found.push((limit, site, fact()));
         }
         *total = amount.max(*total);
+    }
+
+    fn varying(&mut self, module: &Module, id: GlobalId, stage: Stage) {
+        let global = &module.globals[id];
+        let limit = match (stage, global.class) {
+            (Stage::Vertex, StorageClass::Input) => Limit::VertexInputs,
+            (Stage::Vertex, StorageClass::Output) => Limit::VertexOutputs,
+            (Stage::Fragment, StorageClass::Input) => Limit::FragmentInputs,
+            (Stage::Fragment, StorageClass::Output) => Limit::FragmentOutputs,
+            _ => return,
+        };
+        let ty = module.global_type(id);
+        let members = module
+            .types
+            .as_struct(ty)
+            .into_iter()
+            .flat_map(|block| &block.members);
+        let parts = members
+            .map(|member| (&member.decorations, member.ty))
+            .chain([(&global.decorations, ty)]);
+        let ends = parts.filter_map(|(decorations, ty)| {
+            let first = u64::from(decorations.literal(Decoration::Location)?);
+            Some(first.saturating_add(location_count(module, ty)))
+        });
+        if let Some(end) = ends.max() {
+            let site = Site {
+                span: global.span,
+                ..Site::default()
+            };
+            let amount = end.saturating_mul(self.limits.per_location(limit));
+            self.reach(limit, amount, site, || {
+                format!("{} reaches location {}", global_name(module, id), end - 1)
+            });
+        }
     }
 
     fn global(&mut self, module: &Module, id: GlobalId, shared: Limit) {
@@ -232,6 +267,31 @@ fn descriptor_count(module: &Module, ty: Type) -> u64 {
             length: count,
             ..
         } => length(module, count).saturating_mul(descriptor_count(module, element)),
+        _ => 1,
+    }
+}
+
+fn location_count(module: &Module, ty: Type) -> u64 {
+    match module.types.kind(ty) {
+        TypeKind::Numeric(shape) => {
+            let per_column = if shape.scalar.bits() == 64 && shape.rows > 2 {
+                2
+            } else {
+                1
+            };
+            u64::from(shape.columns) * per_column
+        }
+        TypeKind::Array {
+            element,
+            length: count,
+            ..
+        } => length(module, count).saturating_mul(location_count(module, element)),
+        TypeKind::Struct(id) => {
+            let members = module.types.structs[id].members.iter();
+            members
+                .map(|member| location_count(module, member.ty))
+                .fold(0, u64::saturating_add)
+        }
         _ => 1,
     }
 }

@@ -282,6 +282,9 @@ impl<'a> Resources<'a> {
             Contents::Picture(picture) => {
                 let part = self.part(named)?;
                 let format = settings.format.map_or_else(|| part.pixel_format(), Ok)?;
+                if settings.format.is_none() {
+                    pixels::check_depth(&picture, &format)?;
+                }
                 bound.shape = picture.shape[..2].into();
                 part.write_bytes(pixels::to_texels(picture, 4, &format)?, &mut bytes)?;
             }
