@@ -85,7 +85,6 @@ codes! {
     Unsupported "unsupported";
     Usage "usage";
     Internal "internal";
-    Other "other";
 }
 
 impl Code {

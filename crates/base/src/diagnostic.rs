@@ -38,22 +38,6 @@ pub struct Edit {
 }
 
 impl Diagnostic {
-    pub fn new(severity: Severity, span: Span, message: impl Into<String>) -> Self {
-        Code::Other.diagnostic(severity, span, message)
-    }
-
-    pub fn error(span: Span, message: impl Into<String>) -> Self {
-        Self::new(Severity::Error, span, message)
-    }
-
-    pub fn warning(span: Span, message: impl Into<String>) -> Self {
-        Self::new(Severity::Warning, span, message)
-    }
-
-    pub fn unsupported(span: Span, message: impl Into<String>) -> Self {
-        Code::Unsupported.refusal(span, message)
-    }
-
     #[must_use]
     pub fn note(mut self, span: Span, message: impl Into<String>) -> Self {
         self.notes.push(Note {

@@ -134,9 +134,10 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
         &args.source.includer(),
     );
     args.source.filter_warnings(compilation);
-    let stages = stages
-        .filter(|_| !glisten_base::has_errors(&compilation.diagnostics))
-        .ok_or(Failure::Shader)?;
+    if glisten_base::has_errors(&compilation.diagnostics) {
+        return Err(Failure::Shader);
+    }
+    let stages = stages.ok_or(Failure::Shader)?;
 
     let mut inputs = vec![args.input.as_path()];
     inputs.extend(args.vertex.iter().chain(&args.mesh).map(PathBuf::as_path));

@@ -58,7 +58,10 @@ macro_rules! files {
         #[test]
         fn $name() {
             let cases = include_str!(concat!("declarations/", stringify!($name), ".txt")).split("=== ").skip(1);
-            cases.map(|case| case.split_once('\n').unwrap()).for_each(|(header, source)| check(header, source));
+            for case in cases {
+                let (header, source) = case.split_once('\n').unwrap();
+                check(header, source);
+            }
         }
     )*};
 }

@@ -32,10 +32,7 @@ fn every_code_is_explained_and_its_example_draws_it() {
         let folder = Folder::with(&[(line.rsplit(' ').next().unwrap(), &source)]);
         if line.starts_with("check") {
             let found = diagnostics(&folder, line);
-            assert!(
-                found[0]["code"] == code || found[0]["code"] == "other",
-                "{code}: {found:?}"
-            );
+            assert!(found[0]["code"] == code, "{code}: {found:?}");
         } else {
             assert_ne!(folder.run(line).status, 0, "{code}");
         }

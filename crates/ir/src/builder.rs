@@ -185,12 +185,11 @@ impl<'a> Builder<'a> {
         let arms = (0..count)
             .map(|_| self.func.regions.push(Region::default()))
             .collect();
-        let (results, control) = Default::default();
         let id = self.func.constructs.push(Construct {
             kind,
             arms,
-            results,
-            control,
+            results: Default::default(),
+            control: Default::default(),
             span: self.span,
         });
         if let Some(region) = self.region {
@@ -224,7 +223,8 @@ impl<'a> Builder<'a> {
     /// Moves past the innermost open construct. If no exit goes there, its region ends.
     pub fn close(&mut self) {
         let (construct, parent) = self.open.pop().expect("a construct is open");
-        self.region = parent.filter(|_| self.arrivals[Target::After(construct)] > 0);
+        let is_reached = self.arrivals[Target::After(construct)] > 0;
+        self.region = if is_reached { parent } else { None };
     }
 
     /// Opens and enters a block that may prove needless. End it with [`Self::dissolve`], or call
@@ -263,7 +263,8 @@ impl<'a> Builder<'a> {
         let arm = self.arm(draft.block, 0);
         let Region { nodes, exit, .. } = std::mem::take(&mut self.func.regions[arm]);
         let region = &mut self.func.regions[parent];
-        (region.nodes, region.exit) = (nodes, exit);
+        region.nodes = nodes;
+        region.exit = exit;
         self.region = self.region.map(|_| parent);
     }
 

@@ -302,7 +302,9 @@ impl Checker<'_> {
 
     fn inst(&mut self, id: InstId) {
         let inst = &self.func.insts[id];
-        inst.values().for_each(|value| _ = self.use_value(value));
+        for value in inst.values() {
+            self.use_value(value);
+        }
         self.define(id);
         if is_structural(inst.op) || inst.op == ops::PARAM {
             self.report(format!(

@@ -272,7 +272,9 @@ impl Lexer {
                     continue;
                 }
                 Class::LineEnd if at + 1 < bytes.len() => {
-                    (at, before, is_first) = (at + 1, at + 1, true);
+                    at += 1;
+                    before = at;
+                    is_first = true;
                     continue;
                 }
                 Class::Letter => {

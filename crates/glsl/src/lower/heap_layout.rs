@@ -234,7 +234,8 @@ impl Shared<'_> {
                 .map(|member| &mut member.decorations.0[0])
             {
                 if let Some(offset) = args[0].as_value().and_then(|offset| module.as_u32(offset)) {
-                    (*kind, args[0]) = (Decoration::Offset, Operand::Literal(offset));
+                    *kind = Decoration::Offset;
+                    args[0] = Operand::Literal(offset);
                 }
             }
         }

@@ -241,7 +241,8 @@ impl Lowering<'_, '_> {
         let span = self.b.span;
         Value::Global(*self.shared.tables.entry(constant).or_insert_with(|| {
             let id = module.add_global(StorageClass::Private, ty);
-            (module.globals[id].initializer, module.globals[id].span) = (Some(constant), span);
+            module.globals[id].initializer = Some(constant);
+            module.globals[id].span = span;
             id
         }))
     }

@@ -102,7 +102,8 @@ pub(super) fn take_inlined(
         let small = size.saturating_mul(sites[id].saturating_sub(1)) <= budget
             && func.control.0 & FunctionControl::DontInline.0 == 0;
         let is_linked = func.decorations.has(Decoration::LinkageAttributes);
-        (sizes[id], choices[id]) = (size, choice);
+        sizes[id] = size;
+        choices[id] = choice;
         if !is_root[id]
             && !is_linked
             && (choice == Inlining::Always || (choice == Inlining::IfSmall && small))

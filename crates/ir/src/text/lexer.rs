@@ -44,7 +44,8 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
             offset: text.len() - rest.len(),
             starts_line,
         });
-        (rest, starts_line) = (&rest[end..], false);
+        rest = &rest[end..];
+        starts_line = false;
     }
     tokens.push(Token {
         text: "",

@@ -16,16 +16,15 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// Parses without validating. Spans count from 1, as for the first file of a `Sources`.
 pub fn parse(text: &str) -> Result<Module> {
-    let (module, func, names, structs, open) = Default::default();
     let mut parser = Parser {
         text,
         tokens: tokens(text),
         at: 0,
-        module,
-        func,
-        names,
-        structs,
-        open,
+        module: Default::default(),
+        func: Default::default(),
+        names: Default::default(),
+        structs: Default::default(),
+        open: Default::default(),
     };
     // Functions and structs may be named before they are declared.
     for pair in parser

@@ -8,12 +8,11 @@ use crate::binary::{self, Instruction, Result};
 
 /// Assembles for a minor version of SPIR-V. Spans count from 1, as for the first file of a `Sources`.
 pub fn assemble(text: &str, version: u8) -> Result<Vec<u32>> {
-    let (ids, ops, context) = Default::default();
     let words = vec![crate::MAGIC, 0x1_0000 | u32::from(version) << 8, 0, 0, 0];
     let mut assembler = Assembler {
-        ids,
-        ops,
-        context,
+        ids: Default::default(),
+        ops: Default::default(),
+        context: Default::default(),
         words,
     };
     let tokens = tokens(text)?;

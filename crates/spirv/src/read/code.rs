@@ -318,8 +318,11 @@ impl Code<'_> {
     }
 
     fn store_spills(&mut self) {
+        if self.spills.is_empty() {
+            return;
+        }
         let Function { regions, insts, .. } = &mut self.out.func;
-        for region in regions.values_mut().filter(|_| !self.spills.is_empty()) {
+        for region in regions.values_mut() {
             for node in std::mem::take(&mut region.nodes) {
                 region.nodes.push(node);
                 if let Node::Inst(id) = node

@@ -46,16 +46,15 @@ impl<'a> Flow<'a> {
             let Some([_, body @ .., terminator]) = last.map(|last| &block[..=last]) else {
                 return Err(invalid(format_args!("block %{label} is empty")));
             };
-            let (successors, merge, continuing, control, joins) = Default::default();
             let id = flow.blocks.push(Block {
                 label,
                 body,
                 terminator,
-                successors,
-                merge,
-                continuing,
-                control,
-                joins,
+                successors: Default::default(),
+                merge: Default::default(),
+                continuing: Default::default(),
+                control: Default::default(),
+                joins: Default::default(),
             });
             if flow.labels.insert(label, id).is_some() {
                 return Err(invalid(format_args!("%{label} is defined twice")));

@@ -289,7 +289,11 @@ impl Frame<'_, '_> {
         if let Some(place) = self.place(pointer) {
             let here = place.name.map(|name| (inst.span, name));
             let mut mark = |leaf: Leaf, _| Leaf {
-                read: leaf.read.or(here).filter(|_| leaf.state != State::Set),
+                read: if leaf.state == State::Set {
+                    None
+                } else {
+                    leaf.read.or(here)
+                },
                 state: self.state_here(&leaf),
                 ..leaf
             };

@@ -119,7 +119,8 @@ pub fn descriptor_indices<'a>(
             _ => false,
         };
         while let (true, TypeKind::Array { element, .. }) = (holds_descriptors, types.kind(ty)) {
-            (ty, count) = (element, count + 1);
+            ty = element;
+            count += 1;
         }
     }
     inst.values().skip(1).take(count)

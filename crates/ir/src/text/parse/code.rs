@@ -102,10 +102,8 @@ impl<'a> Parser<'a> {
                     let _ = self.next();
                     let local = self.definition()?;
                     let inst = &mut self.func.insts[local];
-                    (inst.op, inst.ty) = (
-                        Op::Variable,
-                        self.module.types.pointer(StorageClass::Function, inst.ty),
-                    );
+                    inst.op = Op::Variable;
+                    inst.ty = self.module.types.pointer(StorageClass::Function, inst.ty);
                     inst.args.push(Operand::Literal(StorageClass::Function.0));
                     self.func.locals.push(local);
                 }
@@ -139,7 +137,8 @@ impl<'a> Parser<'a> {
             _ => return Err(self.expected("a construct")),
         };
         let (op, args) = self.operation()?;
-        (self.func.insts[id].op, self.func.insts[id].args) = (op, args.into());
+        self.func.insts[id].op = op;
+        self.func.insts[id].args = args.into();
         Ok(Node::Inst(id))
     }
 
