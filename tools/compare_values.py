@@ -63,6 +63,8 @@ def write_images(glisten: Path, module: Path, folder: Path, kind: str) -> None:
             slot, texel = f"{resource['set']}.{resource['binding']}", TEXELS.get(image["texel"], "f4")
             rank = min(RANKS[image["dimension"]] + image["arrayed"], 3)
             words = np.frombuffer(seeded(slot, kind), "<f4" if kind == "floats" and texel == "f4" else "<u4")
+            if "a2ui" in str(image.get("format")).lower():
+                words = words % 4  # Its alpha has two bits.
             np.save(folder / f"{slot}.npy", np.resize(words, [6] * rank + [4]).astype(texel))
 
 
@@ -70,7 +72,7 @@ def run(glisten: Path, module: Path, bound: list[str], folder: Path, seconds: in
     """The buffers and images afterwards, or why there are none."""
     images = {path.stem: path for path in folder.glob("*.npy")}
     flags = [f"--bind={slot}={images.get(slot, folder / slot)}" for slot in bound]
-    flags += [f"--save={slot}={folder / slot}.out" for slot in bound]
+    flags += [f"--save={slot}={folder / slot}.out" for slot in sorted(set(bound))]
     flags += ["--backend=interpreter", f"--timeout={seconds}", f"--push={folder / 'push'}"]
     done = call(glisten, "run", module, *flags)
     return done.stderr if done.returncode else b"".join((folder / f"{slot}.out").read_bytes() for slot in bound)
