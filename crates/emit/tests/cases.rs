@@ -69,14 +69,18 @@ fn check(name: &str, text: &str, profile: &str, environment: Environment) -> Res
             code.contains(wanted)
         } else if let Some(unwanted) = line.strip_prefix("//- ") {
             !code.contains(unwanted)
-        } else if let Some((_, wanted)) = line.split_once("// error: ") {
-            expected_messages += 1;
-            has(Severity::Error, wanted)
-        } else if let Some((_, wanted)) = line.split_once("// warning: ") {
-            expected_messages += 1;
-            has(Severity::Warning, wanted)
         } else {
-            true
+            let mut has_all = true;
+            for comment in line.split("// ").skip(1) {
+                let (severity, wanted) = match comment.split_once(": ") {
+                    Some(("error", wanted)) => (Severity::Error, wanted),
+                    Some(("warning", wanted)) => (Severity::Warning, wanted),
+                    _ => continue,
+                };
+                expected_messages += 1;
+                has_all &= has(severity, wanted.trim_end());
+            }
+            has_all
         };
         if !holds {
             return Err(format!("`{line}` does not hold:\n{code}{messages:?}"));

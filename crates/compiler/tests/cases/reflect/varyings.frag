@@ -100,11 +100,11 @@ void main() { color = vec4(texture(shadows[1], vec4(cell, gl_FragCoord.xy))); }
         "wgsl": {
           "range": "binding",
           "space": 0,
-          "index": 3,
+          "index": 288,
           "sampler": {
             "range": "binding",
             "space": 0,
-            "index": 503
+            "index": 788
           }
         }
       }
