@@ -50,6 +50,12 @@ def lesser(profile: str) -> Iterator[str]:
         yield "+".join([version, *(other for other in atoms if other != atom)])
 
 
+def with_limits(glisten: Path, shader: Path, profile: str) -> str:
+    """The profile, with each limit raised as its error advises."""
+    excesses = [it for it in check(glisten, shader, f"--profile={profile}")["diagnostics"] if it["code"] == "device-limit"]
+    return profile + "".join(excess["notes"][-1]["message"].split("`")[1] for excess in excesses)
+
+
 def faults(glisten: Path, shader: Path, case: dict[str, Any], entry: dict[str, Any], temp: Path) -> Iterator[str]:
     profile, vulkan, module = entry["least_profiles"]["spirv"], entry["vulkan"], temp / "ours.spv"
     done = call(glisten, "compile", shader, "-fauto-bind-uniforms", "--profile", profile, "--strict-profile", "-o", module)
@@ -61,7 +67,8 @@ def faults(glisten: Path, shader: Path, case: dict[str, Any], entry: dict[str, A
 
     wanted = dict.fromkeys(lesser(profile), False) | {profile: True}
     if not vulkan["not_allowed"]:
-        wanted["+".join([f"vulkan{vulkan['version']}", *vulkan["extensions"], *vulkan["features"], *vulkan["properties"]])] = True
+        device = "+".join([f"vulkan{vulkan['version']}", *vulkan["extensions"], *vulkan["features"], *vulkan["properties"]])
+        wanted[with_limits(glisten, shader, device)] = True
     if entry["stage"] == "compute":
         # The executor never sees dead code, so both get the shader without it.
         call(glisten, "compile", shader, "-fauto-bind-uniforms", "--target-env=vulkan1.3", "-O", "-o", module)

@@ -56,6 +56,13 @@ def seeded(seed: str, kind: str) -> bytes:
     return struct.pack(f"<{WORDS}f", *(rng.uniform(-4, 4) for _ in range(WORDS)))
 
 
+def channels(image_format: str) -> int:
+    """Of a format as SPIR-V spells it, such as `Rg16f` or `R11fG11fB10f`."""
+    if image_format == "Unknown":
+        return 4
+    return sum(letter in "rgba" for letter in image_format.lower().removesuffix("snorm"))
+
+
 def write_images(glisten: Path, module: Path, folder: Path, kind: str) -> None:
     """Writes a seeded .npy file for each slot that holds an image."""
     for resource in json.loads(call(glisten, "reflect", module).stdout or "{}").get("resources", []):
@@ -65,7 +72,7 @@ def write_images(glisten: Path, module: Path, folder: Path, kind: str) -> None:
             words = np.frombuffer(seeded(slot, kind), "<f4" if kind == "floats" and texel == "f4" else "<u4")
             if "a2ui" in str(image.get("format")).lower():
                 words = words % 4  # Its alpha has two bits.
-            np.save(folder / f"{slot}.npy", np.resize(words, [6] * rank + [4]).astype(texel))
+            np.save(folder / f"{slot}.npy", np.resize(words, [6] * rank + [channels(image["format"])]).astype(texel))
 
 
 def run(glisten: Path, module: Path, bound: list[str], folder: Path, seconds: int) -> bytes | str:
