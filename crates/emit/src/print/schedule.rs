@@ -43,6 +43,8 @@ pub struct Schedule {
     pub extents: SideTable<ConstructId, (usize, usize)>,
     /// The construct that each region is an arm of.
     pub parents: SideTable<RegionId, Option<ConstructId>>,
+    /// The innermost loop around each region. A chain of `else if` nests too deeply to search for it.
+    loops: SideTable<RegionId, Option<ConstructId>>,
     /// What is at each point.
     steps: Vec<Step>,
 }
@@ -145,8 +147,13 @@ impl Schedule {
             match node {
                 Node::Inst(inst) => self.inst_points[inst] = point,
                 Node::Construct(id) => {
+                    let innermost_loop = match func.constructs[id].kind {
+                        ConstructKind::Loop => Some(id),
+                        _ => self.loops[region],
+                    };
                     for &arm in &func.constructs[id].arms {
                         self.parents[arm] = Some(id);
+                        self.loops[arm] = innermost_loop;
                         self.number(func, arm);
                     }
                     self.extents[id] = (point, self.points.len());
@@ -200,9 +207,10 @@ impl Schedule {
             || access.writes.is_empty() && !access.reads.contains(&Memory::Shared);
         let is_fit = |site: &Site| {
             // In a loop that the value is outside of, all of the loop comes before some evaluation.
-            let loops = self
-                .enclosing(self.points[site.point].region)
-                .filter(|&id| matches!(func.constructs[id].kind, ConstructKind::Loop));
+            let loop_around = |point: usize| self.loops[self.points[point].region];
+            let loops = std::iter::successors(loop_around(site.point), |&id| {
+                loop_around(self.extents[id].0)
+            });
             let end = loops
                 .map(|id| self.extents[id])
                 .take_while(|extent| extent.0 > point)
