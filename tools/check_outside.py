@@ -146,7 +146,7 @@ def git(folder: Path) -> None:
 
 
 def package(folder: Path) -> None:
-    cargo("package --workspace --exclude glisten-agree --exclude glisten-draw-bench --exclude glisten-vulkan --locked --no-verify --allow-dirty", ROOT)
+    cargo("package --workspace --exclude glisten-agree --exclude glisten-draw-bench --exclude glisten-vulkan-host --locked --no-verify --allow-dirty", ROOT)
     for archive in (TARGET / "package").glob("*.crate"):
         with tarfile.open(archive) as files:
             files.extractall(folder / "crates", filter="data")

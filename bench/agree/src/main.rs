@@ -11,7 +11,7 @@ use clap::Parser;
 use glisten_agree::paths::{self, Fault};
 use glisten_agree::program::Program;
 use glisten_agree::{generate, reduce};
-use glisten_vulkan::Result;
+use glisten_vulkan_host::Result;
 use peer::Peer;
 
 #[derive(Parser)]

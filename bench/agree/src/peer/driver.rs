@@ -3,7 +3,7 @@
 
 use ash::vk;
 use glisten_agree::program::{BINDINGS, GROUPS, Memory, Program, UNIFORM_BINDING};
-use glisten_vulkan::{Buffer, Device, Result};
+use glisten_vulkan_host::{Buffer, Device, Result};
 
 const BUFFER_BYTES: usize = 1 << 18;
 const PUSH_BYTES: u32 = 256;

@@ -8,7 +8,7 @@ use std::path::Path;
 use driver::Driver;
 use glisten_agree::paths::{Fault, Reference, attempt};
 use glisten_agree::program::Program;
-use glisten_vulkan::Result;
+use glisten_vulkan_host::Result;
 use shaderc::Shaderc;
 
 /// That of lavapipe, unless it is told otherwise.

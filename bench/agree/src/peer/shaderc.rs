@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Lines, Write};
 use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 
-use glisten_vulkan::Result;
+use glisten_vulkan_host::Result;
 
 pub struct Shaderc {
     program: PathBuf,

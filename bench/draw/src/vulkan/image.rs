@@ -1,7 +1,7 @@
 //! Images on the device.
 
 use ash::vk;
-use glisten_vulkan::{Device, Result};
+use glisten_vulkan_host::{Device, Result};
 
 use crate::scene::Format;
 

@@ -7,4 +7,4 @@ mod image;
 mod pipeline;
 
 pub use frame::Frame;
-pub use glisten_vulkan::Device;
+pub use glisten_vulkan_host::Device;
