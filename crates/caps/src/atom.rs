@@ -91,7 +91,7 @@ impl Atom {
         Kind::Capability
             .enumerants()
             .get(position)
-            .map(|row| Capability(row.value))
+            .map(|entry| Capability(entry.value))
     }
 
     pub fn as_extension(self) -> Option<Extension> {
@@ -152,9 +152,9 @@ impl Atom {
         let capability = || Kind::Capability.enumerant_named(name.strip_prefix("spv")?);
         (TABLE
             .iter()
-            .position(|row| row.0 == name)
+            .position(|entry| entry.0 == name)
             .map(|position| Atom(position as u16)))
-        .or_else(|| capability().map(|row| Atom::capability(Capability(row.value))))
+        .or_else(|| capability().map(|entry| Atom::capability(Capability(entry.value))))
         .or_else(|| Extension::from_name(name).map(Atom::extension))
         .or_else(|| GlslExtension::from_name(name).map(Atom::glsl_extension))
         .or_else(|| Atom::vulkan_feature(name))
@@ -162,10 +162,14 @@ impl Atom {
 
     fn for_each_implied(self, mut visit: impl FnMut(Atom)) {
         match usize::from(self.0) {
-            position @ ..CAPABILITIES => TABLE[position].1.iter().copied().for_each(visit),
+            position @ ..CAPABILITIES => {
+                for &implied in TABLE[position].1 {
+                    visit(implied);
+                }
+            }
             position @ CAPABILITIES..EXTENSIONS => {
-                let row = &Kind::Capability.enumerants()[position - CAPABILITIES];
-                for &implied in row.availability.capabilities {
+                let entry = &Kind::Capability.enumerants()[position - CAPABILITIES];
+                for &implied in entry.availability.capabilities {
                     visit(Atom::capability(implied));
                 }
                 visit(Atom::spirv_1_0);
@@ -190,7 +194,7 @@ impl fmt::Display for Atom {
             (.., Some(extension)) => f.write_str(extension.name()),
             _ => match self
                 .as_vulkan_feature()
-                .or(TABLE.get(usize::from(self.0)).map(|row| row.0))
+                .or(TABLE.get(usize::from(self.0)).map(|entry| entry.0))
             {
                 Some(name) => f.write_str(name),
                 None => write!(f, "own_{}", usize::from(self.0) - BUILT_IN),

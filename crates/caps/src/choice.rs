@@ -17,15 +17,14 @@ pub enum Choice {
 
 /// Prefers a label that `atoms` support in `stage`, then the default, then a label that needs an upgrade.
 ///
-/// One label is more specific than another if each of its ways that hold implies the other, and not the
-/// reverse. Ways that do not hold are left out so that an alias competes as its way for this target.
+/// One label is more specific than another if each of its alternatives that hold implies the other, and not the
+/// reverse. Ways that do not hold are left out so that an alias competes as its alternative for this target.
 pub fn choose(labels: &[&Requirement], has_default: bool, atoms: &AtomSet, stage: Stage) -> Choice {
     let held = |label: &Requirement| {
-        let ways = label
-            .alternatives()
-            .iter()
-            .filter(|way| way.stages.contains(stage) && way.atoms.is_subset(atoms));
-        Requirement::any_of(ways.copied())
+        let alternatives = label.alternatives().iter().filter(|alternative| {
+            alternative.stages.contains(stage) && alternative.atoms.is_subset(atoms)
+        });
+        Requirement::any_of(alternatives.copied())
     };
     let supported: Vec<_> = labels
         .iter()

@@ -73,12 +73,12 @@ pub fn profile() -> Profile {
     for &capability in CAPABILITIES {
         profile.add(Atom::capability(capability));
     }
-    let rows = profile
+    let entries = profile
         .atoms
         .iter()
         .filter_map(|atom| atom.as_capability()?.info());
-    let offering = rows
-        .flat_map(|row| row.availability.extensions)
+    let offering = entries
+        .flat_map(|entry| entry.availability.extensions)
         .map(|&extension| Atom::extension(extension));
     for atom in offering.chain(EXTENSIONS.iter().filter_map(|name| Atom::from_name(name))) {
         profile.add(atom);

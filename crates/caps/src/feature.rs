@@ -1,4 +1,4 @@
-//! Portable aliases: one name for each target's way to have something.
+//! Portable aliases: one name for what each target needs in order to have something.
 
 use crate::{Formula, Requirement, Term, formula};
 
@@ -15,8 +15,8 @@ macro_rules! aliases {
             }
 
             pub fn formula(self) -> Formula {
-                static ROWS: &[Formula] = &[$(formula![$($($term)&+)|+]),*];
-                ROWS[self as usize]
+                static ENTRIES: &[Formula] = &[$(formula![$($($term)&+)|+]),*];
+                ENTRIES[self as usize]
             }
         }
 

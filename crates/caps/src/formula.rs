@@ -1,4 +1,4 @@
-//! Requirements as static data, for the rows of tables.
+//! Requirements as static data, for the entries of tables.
 
 use crate::need::usable;
 use crate::{Atom, Feature, Requirement, Stages};

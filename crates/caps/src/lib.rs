@@ -1,7 +1,7 @@
 //! What shader code requires and what a target supports, as values of one type.
 //! Internal to glisten: not a stable API.
 //!
-//! An [`Atom`] is one feature. A [`Requirement`] is an OR of ANDs of atoms. Static rows elsewhere
+//! An [`Atom`] is one feature. A [`Requirement`] is an OR of ANDs of atoms. Static entries elsewhere
 //! state one as a [`Formula`] or a [`Need`]. A [`Profile`] is what a target supports, and a [`Platform`]
 //! is a profile as a user names it.
 #![allow(non_upper_case_globals, non_camel_case_types)]

@@ -224,13 +224,13 @@ fn api_of(atom: Atom) -> Option<Api> {
 /// there is only one, but never a version.
 fn least_addition(meaning: &Requirement, atom: Option<Atom>, profile: &Profile) -> Option<AtomSet> {
     // A stage is the shader's to name, not the profile's.
-    let ways = meaning
+    let alternatives = meaning
         .alternatives()
         .iter()
-        .filter(|way| !way.atoms.is_empty());
-    let mut missing: Vec<_> = ways
-        .filter(|way| way.atoms.union(&profile.atoms).conflict().is_none())
-        .map(|way| way.atoms.without(&profile.atoms))
+        .filter(|alternative| !alternative.atoms.is_empty());
+    let mut missing: Vec<_> = alternatives
+        .filter(|alternative| alternative.atoms.union(&profile.atoms).conflict().is_none())
+        .map(|alternative| alternative.atoms.without(&profile.atoms))
         .collect();
     missing.sort_by_key(|atoms| atoms.cost(&[]));
     let rivals = missing

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use crate::Requirement;
 
-/// A join keeps only its cheapest ways beyond this many. That asks for more, never for less.
-const MAX_WAYS: usize = 128;
+/// A join keeps only its cheapest alternatives beyond this many. That asks for more, never for less.
+const MAX_ALTERNATIVES: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RequirementId(u32);
@@ -54,10 +54,10 @@ impl Pool {
             return known;
         }
         let mut joined = self[a].and(&self[b]);
-        if joined.alternatives().len() > MAX_WAYS {
-            let mut ways = joined.alternatives().to_vec();
-            ways.sort_by_cached_key(|way| way.atoms.cost(&[]));
-            joined = Requirement::any_of(ways.into_iter().take(MAX_WAYS));
+        if joined.alternatives().len() > MAX_ALTERNATIVES {
+            let mut alternatives = joined.alternatives().to_vec();
+            alternatives.sort_by_cached_key(|alternative| alternative.atoms.cost(&[]));
+            joined = Requirement::any_of(alternatives.into_iter().take(MAX_ALTERNATIVES));
         }
         let id = self.intern(joined);
         self.joins.insert(pair, id);

@@ -75,7 +75,7 @@ impl Profile {
 
     /// Adds the least that meets each of `needs`, or returns the index of one that nothing meets.
     ///
-    /// [`AtomSet::cost`] decides where there is a choice. Needs with one way go first, since that way may
+    /// [`AtomSet::cost`] decides where there is a choice. Needs with one alternative go first, since that alternative may
     /// serve the rest.
     pub fn raise(
         &mut self,
@@ -93,7 +93,7 @@ impl Profile {
         }
         pending.retain(|(_, need)| {
             need.by_extension(version)
-                .map(|way| self.add_missing(way))
+                .map(|alternative| self.add_missing(alternative))
                 .is_none()
         });
         let mut pending: Vec<(usize, Requirement)> = (pending.into_iter())

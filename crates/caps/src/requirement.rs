@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::{Atom, AtomSet, Stage, Stages, Vocabulary};
 
-/// One way to meet a requirement: all of these atoms, in any of these stages.
+/// One alternative of a requirement: all of these atoms, in any of these stages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Conjunction {
     /// Closed under implication.
@@ -105,17 +105,18 @@ impl Requirement {
 
     /// Whether `other` holds wherever this does.
     pub fn implies(&self, other: &Requirement) -> bool {
-        self.0.iter().all(|way| {
-            way.stages
+        self.0.iter().all(|alternative| {
+            alternative
+                .stages
                 .iter()
-                .all(|stage| other.holds(&way.atoms, stage))
+                .all(|stage| other.holds(&alternative.atoms, stage))
         })
     }
 
     pub fn holds(&self, atoms: &AtomSet, stage: Stage) -> bool {
-        self.0
-            .iter()
-            .any(|way| way.stages.contains(stage) && way.atoms.is_subset(atoms))
+        self.0.iter().any(|alternative| {
+            alternative.stages.contains(stage) && alternative.atoms.is_subset(atoms)
+        })
     }
 
     pub fn is_never(&self) -> bool {
@@ -124,9 +125,9 @@ impl Requirement {
 
     /// The stages in which some alternative holds.
     pub fn possible_stages(&self) -> Stages {
-        self.0
-            .iter()
-            .fold(Stages::NONE, |stages, way| stages.or(way.stages))
+        self.0.iter().fold(Stages::NONE, |stages, alternative| {
+            stages.or(alternative.stages)
+        })
     }
 
     /// For each alternative that an upgrade of `atoms` can reach, what would have to be added. No upgrade
@@ -137,15 +138,16 @@ impl Requirement {
         stage: Stage,
     ) -> impl Iterator<Item = AtomSet> + 'a {
         (self.0.iter())
-            .filter(move |way| {
-                way.stages.contains(stage) && way.atoms.union(atoms).conflict().is_none()
+            .filter(move |alternative| {
+                alternative.stages.contains(stage)
+                    && alternative.atoms.union(atoms).conflict().is_none()
             })
-            .map(|way| way.atoms.without(atoms))
+            .map(|alternative| alternative.atoms.without(atoms))
             // Not every compiler of WGSL takes `enable subgroups`, so it must be asked for.
             .filter(|missing| !missing.has_own() && !missing.contains(Atom::wgsl_subgroups))
     }
 
-    /// What is left to ask for where `atoms` hold in `stage`: always, never, or the ways to upgrade.
+    /// What is left to ask for where `atoms` hold in `stage`: always, never, or the possible upgrades.
     pub fn beyond(&self, atoms: &AtomSet, stage: Stage) -> Requirement {
         Self::any_of(self.upgrades(atoms, stage).map(|atoms| Conjunction {
             atoms,

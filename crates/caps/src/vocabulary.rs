@@ -91,13 +91,14 @@ impl Vocabulary {
     }
 
     pub fn spell(&self, requirement: &Requirement) -> String {
-        let mut ways: Vec<_> = requirement.alternatives().iter().collect();
-        ways.sort_by_key(|way| (way.atoms.target(), way.atoms.cost(&[])));
-        let spelled = ways.iter().map(|way| {
-            let mut terms = self.terms(&way.atoms);
-            let stages: Vec<_> = way.stages.iter().map(Stage::name).collect();
+        let mut alternatives: Vec<_> = requirement.alternatives().iter().collect();
+        alternatives
+            .sort_by_key(|alternative| (alternative.atoms.target(), alternative.atoms.cost(&[])));
+        let spelled = alternatives.iter().map(|alternative| {
+            let mut terms = self.terms(&alternative.atoms);
+            let stages: Vec<_> = alternative.stages.iter().map(Stage::name).collect();
             match stages[..] {
-                _ if way.stages == Stages::ALL => {}
+                _ if alternative.stages == Stages::ALL => {}
                 [_, _, ..] if !terms.is_empty() => terms.push(format!("({})", stages.join(" | "))),
                 _ => terms.push(stages.join(" | ")),
             }
@@ -107,7 +108,7 @@ impl Vocabulary {
                 terms.join(" + ")
             }
         });
-        if ways.is_empty() {
+        if alternatives.is_empty() {
             "nothing".into()
         } else {
             spelled.collect::<Vec<_>>().join(" | ")

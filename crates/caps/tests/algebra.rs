@@ -61,7 +61,7 @@ fn chosen(labels: &[&Vec<bool>], has_default: bool, here: usize) -> Choice {
                     smaller != set && smaller.is_subset(set) && label[at(smaller, stage)]
                 })
         };
-        let ways: Vec<_> = worlds
+        let alternatives: Vec<_> = worlds
             .iter()
             .map(|world| world.0)
             .filter(|set| set.is_subset(&atoms) && least(set, stage))
@@ -69,8 +69,9 @@ fn chosen(labels: &[&Vec<bool>], has_default: bool, here: usize) -> Choice {
         worlds
             .iter()
             .map(|(set, other)| {
-                ways.iter()
-                    .any(|way| way.is_subset(set) && least(way, *other))
+                alternatives
+                    .iter()
+                    .any(|alternative| alternative.is_subset(set) && least(alternative, *other))
             })
             .collect()
     };

@@ -45,7 +45,7 @@ fn reference() -> Result<String, std::fmt::Error> {
         code(Stage::ALL.iter().map(|stage| stage.name()))
     )?;
 
-    page += "\n## Portable aliases\n\n| Alias | Ways |\n| --- | --- |\n";
+    page += "\n## Portable aliases\n\n| Alias | Alternatives |\n| --- | --- |\n";
     for alias in Feature::ALL {
         writeln!(
             page,

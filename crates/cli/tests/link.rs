@@ -146,3 +146,60 @@ fn link_time_optimization_drops_unread_varyings() {
         [2, 0]
     );
 }
+
+#[test]
+fn a_compiled_library_is_linked_on_the_ir() {
+    let shared = "struct Pair { uint a, b; }; layout(binding = 0) buffer Data { uint sum; };
+        layout(constant_id = 3) const uint N = 4;";
+    let main = format!("{shared} uint add(Pair p); void main() {{ sum = add(Pair(1u, N)); }}");
+    let library = format!(
+        "{shared} uint add(Pair p) {{ return p.a + p.b + sum + N; }} uint unused() {{ return 0u; }}"
+    );
+    let folder = folder(["a.comp", "b.comp"], [&main, &library]);
+    folder.ok("glslang -V --no-link b.comp -o b.spv");
+    let assembly = folder.ok("compile -S a.comp --link b.spv -o -");
+    for text in ["Binding 0", "\"Pair\"", "SpecId 3", "OpFunctionCall"] {
+        assert_eq!(assembly.matches(text).count(), 1, "{text} in {assembly}");
+    }
+    assert!(!assembly.contains("Linkage") && !assembly.contains("unused"));
+    folder.fails(
+        "compile a.comp --link b.spv --link b.spv",
+        1,
+        "two modules export",
+    );
+    folder.fails(
+        "compile a.comp --link b.spv --target-env=vulkan1.2",
+        1,
+        "SPIR-V 1.0",
+    );
+}
+
+#[test]
+fn an_import_needs_an_export_of_its_type() {
+    let library = "int f(int x) { return x; }";
+    for (main, message) in [
+        ("int g(); void main() { g(); }", "no module exports `g`"),
+        ("int f(); void main() { f(); }", "another type"),
+    ] {
+        let folder = folder(["a.comp", "b.comp"], [main, library]);
+        folder.ok("glslang -V --no-link b.comp -o b.spv");
+        folder.fails("compile a.comp --link b.spv", 1, message);
+    }
+}
+
+#[test]
+fn nested_calls_of_specializations_evaluate_each_argument_once() {
+    let calls = (0..40).fold("sum".to_owned(), |inner, _| format!("f(at[{inner}])"));
+    let main = format!(
+        "#extension GL_GLISTEN_capabilities : require
+        layout(binding = 0) buffer Data {{ uint sum, at[]; }}; uint f(inout uint x);
+        void main() {{ sum = {calls}; }}"
+    );
+    let library = "#extension GL_GLISTEN_capabilities : require
+        uint f(inout uint x) { return x++; }
+        __specialized_for_target(spirv) uint f(inout uint x) { return x--; }";
+    let assembly =
+        folder(["a.comp", "b.glsl"], [&main, library]).ok("compile -S a.comp --link b.glsl -o -");
+    assert_eq!(assembly.matches("OpFunctionCall").count(), 40);
+    assert!(!assembly.contains("OpSwitch") && !assembly.contains("OpIAdd"));
+}

@@ -3,26 +3,29 @@
 use glisten_base::HashSet;
 use glisten_caps::vulkan::Enabling;
 use glisten_caps::{Atom, AtomSet, Client, Conjunction, Platform, Stage, Vocabulary};
-use glisten_glsl::{Includer, Program};
+use glisten_glsl::{Includer, LintPragma, Program};
 use glisten_ir::{DemandKind, Module};
 
 use crate::compile::version_of;
-use crate::fit::{Goal, Inference, Raising, Scope, check_promises, excesses};
+use crate::fit::{Goal, Inference, Raising, Scope, excesses};
 use crate::{Compilation, Input, Options};
 
 /// A shader that has been read once, for any profile.
-pub enum Shader {
-    Glsl(Box<Program>),
+pub struct Shader {
+    /// As its front end made it, before selection.
+    pub module: Module,
+    pub origin: Origin,
+}
+
+pub enum Origin {
+    Source(Vec<LintPragma>),
     /// With its minor version.
-    Spirv(Box<Module>, u8),
+    Spirv(u8),
 }
 
 impl Shader {
     pub fn vocabulary(&self) -> &Vocabulary {
-        match self {
-            Shader::Glsl(program) => program.vocabulary(),
-            Shader::Spirv(..) => Vocabulary::BUILT_IN,
-        }
+        self.module.vocabulary()
     }
 }
 
@@ -46,18 +49,25 @@ impl Compilation {
         includer: &dyn Includer,
     ) -> Option<Shader> {
         let program = self.linked(units, stage, options, includer)?;
-        self.diagnostics
-            .extend(check_promises(&program, &self.sources));
-        self.unless_failed(Shader::Glsl(program.into()))
+        let shader = self.shader_of(&program, options)?;
+        self.unless_failed(shader)
+    }
+
+    pub(crate) fn shader_of(&mut self, program: &Program, options: &Options) -> Option<Shader> {
+        self.check_promises_of(program);
+        Some(Shader {
+            module: self.lower_for_any_target(program, options)?,
+            origin: Origin::Source(program.lint_pragmas().to_vec()),
+        })
     }
 
     pub fn read_spirv(&mut self, bytes: &[u8]) -> Option<Shader> {
         let words = self.report(glisten_spirv::words(bytes))?;
         let module = glisten_spirv::read_words(&words, Some(&mut self.sources));
-        Some(Shader::Spirv(
-            self.report(module)?.into(),
-            version_of(&words),
-        ))
+        Some(Shader {
+            module: self.report(module)?,
+            origin: Origin::Spirv(version_of(&words)),
+        })
     }
 
     /// Lints what a profile selects, and reports what the profile lacks. Gives the module if it fits.
@@ -102,10 +112,9 @@ impl Compilation {
             shader.vocabulary(),
         ))?;
         let (mut module, version) = self.module_for(shader, &goal, options)?;
-        let pragmas = if let Shader::Glsl(program) = shader {
-            program.lint_pragmas()
-        } else {
-            &[]
+        let pragmas = match &shader.origin {
+            Origin::Source(pragmas) => &pragmas[..],
+            Origin::Spirv(_) => &[],
         };
         self.lint(&mut module, pragmas, options);
         self.diagnostics
@@ -124,12 +133,13 @@ impl Compilation {
         goal: &Goal,
         options: &Options,
     ) -> Option<(Module, Option<u8>)> {
-        Some(match shader {
-            Shader::Glsl(program) => {
-                let neutral = self.lower_selected(program, options, goal.select(program))?;
+        let module = shader.module.clone();
+        Some(match shader.origin {
+            Origin::Source(_) => {
+                let neutral = self.select(module, goal, options)?;
                 (self.legalize(neutral, goal.forms(options), options)?, None)
             }
-            Shader::Spirv(module, version) => (Module::clone(module), Some(*version)),
+            Origin::Spirv(version) => (module, Some(version)),
         })
     }
 }
@@ -137,10 +147,7 @@ impl Compilation {
 /// The default platform, or the first target that is left if the shader's switches and promises rule that out.
 fn own_platform(shader: &Shader, options: &Options) -> Platform {
     let default = options.platform_or_default();
-    let Shader::Glsl(program) = shader else {
-        return default;
-    };
-    if !program.uses_capabilities() {
+    if shader.module.capabilities.is_none() {
         return default;
     }
     let is_left = |platform: &Platform| {
@@ -152,8 +159,12 @@ fn own_platform(shader: &Shader, options: &Options) -> Platform {
         )
         .ok()?;
         let (module, _) = Compilation::default().module_for(shader, &goal, options)?;
-        let is_for_target =
-            |way: &Conjunction| way.atoms.target().is_none_or(|it| it == platform.target());
+        let is_for_target = |alternative: &Conjunction| {
+            alternative
+                .atoms
+                .target()
+                .is_none_or(|it| it == platform.target())
+        };
         Some(
             module
                 .header
@@ -177,14 +188,9 @@ fn own_platform(shader: &Shader, options: &Options) -> Platform {
 
 /// For each entry point of a shader, the least profile of each target. SPIR-V is at least that of `options`.
 pub fn least(shader: &Shader, options: &Options) -> Vec<Least> {
-    let entries: Vec<_> = match shader {
-        Shader::Glsl(program) => vec![(options.entry_name().to_owned(), program.stage())],
-        Shader::Spirv(module, _) => module
-            .entry_points
-            .iter()
-            .map(|entry| (module.names[entry.name].to_owned(), entry.stage))
-            .collect(),
-    };
+    let module = &shader.module;
+    let entries = module.entry_points.iter();
+    let entries = entries.map(|entry| (module.names[entry.name].to_owned(), entry.stage));
     let starts: [&[&[Atom]]; 5] = [
         &[&[Atom::spirv_version(options.spirv_version())]],
         &[&[Atom::glsl_330], &[Atom::glsl_450, Atom::vulkan]],
@@ -209,7 +215,7 @@ pub fn least(shader: &Shader, options: &Options) -> Vec<Least> {
             vulkan,
         }
     };
-    entries.into_iter().enumerate().map(describe).collect()
+    entries.enumerate().map(describe).collect()
 }
 
 /// The least profile above a start, and the atoms that the entry point's uses take from it.
@@ -252,8 +258,10 @@ fn least_from(
         }
         if added.is_empty() {
             let taken = inference
-                .ways_taken(&atoms)
-                .fold(AtomSet::EMPTY, |all, (_, way)| all.union(&way));
+                .alternatives_taken(&atoms)
+                .fold(AtomSet::EMPTY, |all, (_, alternative)| {
+                    all.union(&alternative)
+                });
             let mut spelled = goal.profile.spell(vocabulary);
             if let Some(limits) = platform_of(&spelled)?.limits {
                 for excess in excesses(&inference, entry, &limits, "") {

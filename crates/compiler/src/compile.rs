@@ -5,8 +5,7 @@ use std::sync::Arc;
 use glisten_base::{Code, Diagnostic, FileId, HashSet, Sources, Span, has_errors, limits};
 use glisten_caps::{Atom, AtomSet, Profile, Stage, Vocabulary};
 use glisten_glsl::{
-    self as glsl, IncludeKind, Includer, LintPragma, Listing, LowerOptions, Program, Roots,
-    Selection, Session,
+    self as glsl, IncludeKind, Includer, LintPragma, Listing, LowerOptions, Program, Roots, Session,
 };
 use glisten_grammar::Extension;
 use glisten_ir::{Module, passes};
@@ -54,15 +53,14 @@ impl Compilation {
     ) -> Option<Module> {
         let reading = options.for_reading();
         let program = self.linked(units, stage, &reading, includer)?;
-        if options.is_plain() && !program.uses_capabilities() {
-            let pragmas = program.lint_pragmas().to_vec();
-            let module =
-                self.lower_by(options, Selection::default(), |lowering, diagnostics| {
-                    glsl::lower_last(program, lowering, diagnostics)
-                })?;
-            return self.finish_plain(module, &pragmas, options);
+        if program.has_promises() {
+            return self.lower(&program, options);
         }
-        self.lower(&program, options)
+        let pragmas = program.lint_pragmas().to_vec();
+        let module = self.lower_by(options, |lowering, diagnostics| {
+            glsl::lower_last(program, lowering, diagnostics)
+        })?;
+        self.for_target(module, &pragmas, options)
     }
 
     /// Parses, checks and links the units of one stage.
@@ -155,19 +153,30 @@ impl Compilation {
         self.unless_failed(())
     }
 
-    /// Lowers what the profile selects, and checks it against that profile.
+    /// Lowers a program, and fits it to the options' target.
     pub fn lower(&mut self, program: &Program, options: &Options) -> Option<Module> {
-        if options.is_plain() && !program.uses_capabilities() {
-            let module = self.lower_selected(program, options, Selection::default())?;
-            return self.finish_plain(module, program.lint_pragmas(), options);
+        self.check_promises_of(program);
+        let module = self.lower_for_any_target(program, options)?;
+        self.for_target(module, program.lint_pragmas(), options)
+    }
+
+    /// Takes a module as any front end makes it. Selects for the profile, gives the result the target's forms,
+    /// lints it, and checks it against the profile.
+    pub fn for_target(
+        &mut self,
+        module: Module,
+        pragmas: &[LintPragma],
+        options: &Options,
+    ) -> Option<Module> {
+        if options.is_plain() && module.capabilities.is_none() {
+            return self.finish_plain(module, pragmas, options);
         }
-        let goal = self.goal(options, program.vocabulary())?;
-        self.diagnostics
-            .extend(check_promises(program, &self.sources));
-        let neutral = self.lower_selected(program, options, goal.select(program))?;
+        let vocabulary = module.vocabulary().clone();
+        let goal = self.goal(options, &vocabulary)?;
+        let neutral = self.select(module, &goal, options)?;
         let forms = goal.forms(options);
         let mut module = self.legalize(neutral.clone(), forms, options)?;
-        self.lint(&mut module, program.lint_pragmas(), options);
+        self.lint(&mut module, pragmas, options);
         self.diagnostics
             .extend(goal.fit(&mut module, None, &self.sources));
         self.unless_failed(())?;
@@ -223,6 +232,7 @@ impl Compilation {
         });
         let mut module = self.report(read)?;
         options.runner.inspect("read", &module);
+        self.link_libraries(&mut module, options)?;
         self.shift_bindings(&mut module, options)?;
         self.lint(&mut module, &[], options);
         if options.invert_y {
@@ -243,10 +253,7 @@ impl Compilation {
         if numbering.shifts.is_empty() {
             return Some(());
         }
-        let stage = module
-            .entry_points
-            .first()
-            .map_or(Stage::Compute, |entry| entry.stage);
+        let stage = first_stage(module);
         let bound = module
             .globals
             .iter()
@@ -267,23 +274,54 @@ impl Compilation {
     }
 
     fn goal<'a>(&mut self, options: &Options, vocabulary: &'a Vocabulary) -> Option<Goal<'a>> {
-        self.diagnostics.extend(
-            options
-                .platform
-                .iter()
-                .flat_map(|platform| unknown_atoms(platform, &[vocabulary])),
-        );
+        if let Some(platform) = &options.platform {
+            let unknown = unknown_atoms(platform, &[vocabulary]);
+            if !unknown.is_empty() {
+                self.diagnostics.extend(unknown);
+                return None;
+            }
+        }
         self.report(Goal::of(options, vocabulary))
-            .and_then(|goal| self.unless_failed(goal))
     }
 
-    pub(crate) fn lower_selected(
+    pub(crate) fn select(
+        &mut self,
+        mut module: Module,
+        goal: &Goal,
+        options: &Options,
+    ) -> Option<Module> {
+        if module.capabilities.is_none() {
+            return Some(module);
+        }
+        let selection = module.selection(&goal.profile.atoms, first_stage(&module));
+        let errors = options.runner.run("select", &mut module, |module| {
+            passes::select(module, &selection)
+        });
+        let is_whole = errors.is_empty();
+        self.diagnostics.extend(errors);
+        is_whole.then_some(module)
+    }
+
+    /// Holds the functions with a `[[require]]` to it, whether or not anything calls them.
+    pub(crate) fn check_promises_of(&mut self, program: &Program) {
+        if program.has_promises() {
+            let module = lower_roots(program, Roots::Promised);
+            self.check_promises(&module);
+        }
+    }
+
+    /// The same for the roots of a module that any front end has made.
+    pub fn check_promises(&mut self, module: &Module) {
+        self.diagnostics
+            .extend(check_promises(module, &self.sources));
+    }
+
+    pub(crate) fn lower_for_any_target(
         &mut self,
         program: &Program,
         options: &Options,
-        selection: Selection,
     ) -> Option<Module> {
-        self.lower_by(options, selection, |lowering, diagnostics| {
+        self.lower_by(options, |lowering, diagnostics| {
             glsl::lower(program, lowering, diagnostics)
         })
     }
@@ -291,24 +329,47 @@ impl Compilation {
     fn lower_by(
         &mut self,
         options: &Options,
-        selection: Selection,
         lower: impl FnOnce(&LowerOptions, &mut Vec<Diagnostic>) -> Module,
     ) -> Option<Module> {
         let lowering = LowerOptions {
             entry_name: options.entry_name().into(),
             debug: options.is_debugging(),
-            selection,
             roots: Roots::None,
         };
         let known = self.diagnostics.len();
-        let module = options
+        let mut module = options
             .runner
             .time("lower", || lower(&lowering, &mut self.diagnostics));
         if has_errors(&self.diagnostics[known..]) {
             return None;
         }
         options.runner.inspect("lower", &module);
+        self.link_libraries(&mut module, options)?;
         Some(module)
+    }
+
+    fn link_libraries(&mut self, module: &mut Module, options: &Options) -> Option<()> {
+        if options.libraries.is_empty() {
+            return Some(());
+        }
+        let mut libraries = Vec::new();
+        for words in &options.libraries {
+            // Buffers, for one, are declared differently from version to version.
+            if version_of(words) != options.spirv_version() {
+                let message = format!(
+                    "a library is SPIR-V 1.{} but the shader is 1.{}: compile both for one --target-env",
+                    version_of(words),
+                    options.spirv_version()
+                );
+                return self.report(Err(Code::Link.error(Span::NONE, message)));
+            }
+            let library = glisten_spirv::read_words(words, Some(&mut self.sources));
+            libraries.push(self.report(library)?);
+        }
+        let linked = options.runner.try_run("link", module, |module| {
+            glisten_ir::link(module, &libraries)
+        });
+        self.report(linked)
     }
 
     /// Takes a module from the front end to the form in which it is checked and written.
@@ -362,6 +423,7 @@ impl Compilation {
             || options.invert_y
             || options.auto_non_uniform
             || !options.is_plain()
+            || !options.libraries.is_empty()
             || !options.glsl.numbering.shifts.is_empty();
         if !is_changed {
             return Some(words);
@@ -406,6 +468,21 @@ impl Compilation {
             .time("write", || glisten_spirv::write(&module, &writing));
         self.report(written)
     }
+}
+
+/// A library has none of its own, and counts as a compute shader.
+fn first_stage(module: &Module) -> Stage {
+    let entry = module.entry_points.first();
+    entry.map_or(Stage::Compute, |entry| entry.stage)
+}
+
+/// Lowers functions for their own sake. The entry point's own lowering reports what is wrong in reached code.
+pub(crate) fn lower_roots(program: &Program, roots: Roots) -> Module {
+    let options = LowerOptions {
+        roots,
+        ..LowerOptions::default()
+    };
+    glsl::lower(program, &options, &mut Vec::new())
 }
 
 /// The stage that a unit names in `#pragma shader_stage`. Its errors are left for the compile to report.

@@ -20,7 +20,7 @@ pub(crate) fn declared_profile(module: &Module, version: u8) -> Result<Profile, 
         let is_basic = |capability: &Capability| {
             matches!(*capability, Capability::Shader | Capability::Matrix)
         };
-        matches!(need, Need::Grammar(row) if row.since == Some(0) && row.capabilities.iter().any(is_basic))
+        matches!(need, Need::Grammar(entry) if entry.since == Some(0) && entry.capabilities.iter().any(is_basic))
     };
     scan(
         module,

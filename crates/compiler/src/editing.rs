@@ -5,12 +5,13 @@ use glisten_caps::{Atom, AtomSet, Conjunction, Platform, Requirement, Stage, Sta
 use glisten_glsl::{self as glsl, Includer, Program, Roots};
 use glisten_ir::{DemandKind, Module};
 
-use crate::fit::{Inference, Scope, check_promises, lower_roots, roots};
-use crate::{Compilation, Input, Options, Shader};
+use crate::compile::lower_roots;
+use crate::fit::{Inference, Scope, roots, select_roots};
+use crate::{Compilation, Input, Options};
 
 pub struct Draft {
     pub compilation: Compilation,
-    shader: Shader,
+    program: Program,
     /// It links without errors, so it can be lowered.
     is_whole: bool,
 }
@@ -33,13 +34,7 @@ impl Draft {
         let is_whole = !has_errors(&compilation.diagnostics)
             && compilation.link(&mut programs, &reading).is_some();
         let [program] = programs;
-        if is_whole {
-            compilation
-                .diagnostics
-                .extend(check_promises(&program, &compilation.sources));
-        }
-        let shader = Shader::Glsl(program.into());
-        if is_whole {
+        if is_whole && let Some(shader) = compilation.shader_of(&program, options) {
             if platforms.is_empty() {
                 compilation.check(&shader, None, options);
             }
@@ -49,23 +44,17 @@ impl Draft {
         }
         Some(Draft {
             compilation,
-            shader,
+            program,
             is_whole,
         })
     }
 
     pub fn program(&self) -> &Program {
-        let Shader::Glsl(program) = &self.shader else {
-            unreachable!("a draft is GLSL")
-        };
-        program
+        &self.program
     }
 
     pub fn program_mut(&mut self) -> &mut Program {
-        let Shader::Glsl(program) = &mut self.shader else {
-            unreachable!("a draft is GLSL")
-        };
-        program
+        &mut self.program
     }
 
     /// What the function whose name is at `place` requires or, if there is none, the code that starts there.
@@ -75,6 +64,7 @@ impl Draft {
             return None;
         }
         let program = self.program();
+        let whole = lower_roots(program, Roots::All);
         let oldest = [
             &[Atom::spirv_1_0, Atom::vulkan][..],
             &[Atom::glsl_330, Atom::vulkan],
@@ -87,26 +77,33 @@ impl Draft {
                 .contains(&Atom::spirv_1_0)
                 .then_some(Atom::capability(glisten_caps::Capability::Shader));
             let atoms = AtomSet::closure(oldest.iter().copied().chain(shader));
-            let module = lower_roots(program, program.select(&atoms, program.stage()), Roots::All);
+            let module = select_roots(&whole, &whole.selection(&atoms, program.stage()));
             let (added, stages) = needs_at(&module, place, atoms, program.stage())?;
             Some(Conjunction {
                 atoms: AtomSet::closure(atoms.target().into_iter().chain(added.iter())),
                 stages,
             })
         };
-        let ways: Vec<_> = oldest.into_iter().filter_map(in_target).collect();
-        let stages = ways
+        let alternatives: Vec<_> = oldest.into_iter().filter_map(in_target).collect();
+        let stages = alternatives
             .iter()
-            .fold(Stages::NONE, |stages, way| stages.or(way.stages));
-        let spell = |ways: Vec<Conjunction>| program.vocabulary().spell(&Requirement::any_of(ways));
-        let is_anywhere =
-            ways.len() == Atom::TARGETS.len() && ways.iter().all(|way| way.atoms.len() == 1);
+            .fold(Stages::NONE, |stages, alternative| {
+                stages.or(alternative.stages)
+            });
+        let spell = |alternatives: Vec<Conjunction>| {
+            whole.vocabulary().spell(&Requirement::any_of(alternatives))
+        };
+        let is_anywhere = alternatives.len() == Atom::TARGETS.len()
+            && alternatives
+                .iter()
+                .all(|alternative| alternative.atoms.len() == 1);
         let targets = (!is_anywhere).then(|| {
             spell(
-                ways.iter()
-                    .map(|way| Conjunction {
+                alternatives
+                    .iter()
+                    .map(|alternative| Conjunction {
                         stages: Stages::ALL,
-                        ..*way
+                        ..*alternative
                     })
                     .collect(),
             )
@@ -162,7 +159,7 @@ fn needs_at(
     let least = all
         .alternatives()
         .iter()
-        .map(|way| way.atoms.without(&atoms))
+        .map(|alternative| alternative.atoms.without(&atoms))
         .min_by_key(|added| added.cost(&[&module.header.preferred]))?;
     Some((least, all.possible_stages()))
 }

@@ -22,7 +22,7 @@ mod source;
 mod stack;
 mod warnings;
 
-pub use check::{Least, Shader, least};
+pub use check::{Least, Origin, Shader, least};
 pub use compile::{Compilation, Input, named_stage, stage_of, version_of};
 pub use editing::Draft;
 pub use glisten_emit::{DepthRange, Language};

@@ -38,11 +38,18 @@ pub struct Options {
     pub clip_depth: Option<crate::DepthRange>,
     /// Decorates each descriptor access whose index can diverge.
     pub auto_non_uniform: bool,
+    /// Modules of SPIR-V whose exports the shader imports.
+    pub libraries: Vec<std::sync::Arc<[u32]>>,
     pub lints: crate::Lints,
     pub runner: glisten_ir::passes::Runner,
 }
 
 impl Options {
+    pub fn add_library(&mut self, words: Vec<u32>) {
+        self.libraries.push(words.into());
+        self.glsl.has_imports = true;
+    }
+
     /// The module after `-O`, if that is asked for.
     pub fn optimized(&self, mut module: glisten_ir::Module) -> glisten_ir::Module {
         if self.optimize {

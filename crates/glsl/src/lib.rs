@@ -7,6 +7,7 @@
 mod builtins;
 mod check;
 mod dialect;
+mod gates;
 mod index;
 mod interface;
 mod limits;
@@ -19,7 +20,6 @@ mod preprocess;
 mod spelling;
 mod tree;
 
-pub use builtins::spell_numeric;
 pub use dialect::{Profile, Version};
 use glisten_base::{Diagnostic, FileId, Sources};
 use glisten_caps::Stage;
@@ -33,7 +33,8 @@ pub use lower::{LowerOptions, Roots, lower, lower_last};
 pub use options::{Backing, Options, RelaxedVulkan};
 pub use preprocess::{Listing, list};
 pub use spelling::nearest;
-pub use tree::{LintPragma, Program, Selection};
+pub use tree::numeric_types::spell_numeric;
+pub use tree::{LintPragma, Program};
 
 /// What every step reads from and reports to.
 pub struct Session<'a> {

@@ -89,10 +89,10 @@ impl Index<Limit> for Limits {
 
 impl fmt::Display for Limits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        NAMES
-            .iter()
-            .zip(self.0)
-            .try_for_each(|(name, value)| writeln!(f, "{name} {value}"))
+        for (name, value) in NAMES.iter().zip(self.0) {
+            writeln!(f, "{name} {value}")?;
+        }
+        Ok(())
     }
 }
 

@@ -37,7 +37,13 @@ pub fn link(program: &mut Program, options: &Options, diagnostics: &mut Vec<Diag
     let roots = entry
         .into_iter()
         .chain(program.initializer_calls.iter().map(|call| call.0));
-    check_calls(program, roots, true, &mut visits, diagnostics);
+    check_calls(
+        program,
+        roots,
+        !options.has_imports,
+        &mut visits,
+        diagnostics,
+    );
     let others = program
         .functions
         .iter()

@@ -28,6 +28,8 @@ pub struct Options {
     pub keep_uncalled: bool,
     /// There is no entry point: functions with a body are exported, and the others imported.
     pub is_library: bool,
+    /// Functions without a body are imported, although there is an entry point.
+    pub has_imports: bool,
     /// An input that a stage reads and the stage before it lacks is an error.
     pub inputs_need_outputs: bool,
     /// Outputs that the next stage never reads are dropped, and so are the inputs that it leaves unread.
@@ -64,6 +66,7 @@ impl Default for Options {
             entry_function: None,
             keep_uncalled: false,
             is_library: false,
+            has_imports: false,
             inputs_need_outputs: false,
             drops_unread_varyings: false,
             relaxed_errors: false,

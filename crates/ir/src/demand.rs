@@ -1,9 +1,9 @@
 //! What source code asks of its target by name, beside what its instructions need.
 
-use glisten_base::{Note, Span};
+use glisten_base::{Diagnostic, Note, Span};
 use glisten_caps::{Atom, Requirement};
 
-use crate::FuncId;
+use crate::{FuncId, Header, Remark};
 
 /// The first place where the source names a feature, whether or not that code is reached.
 #[derive(Clone, Copy, Debug)]
@@ -14,7 +14,7 @@ pub struct Mention {
     pub name: &'static str,
 }
 
-/// Made by lowering, and checked before any pass runs.
+/// Made by selection, and checked before any pass runs.
 #[derive(Clone, Debug)]
 pub struct Demand {
     pub function: FuncId,
@@ -35,4 +35,42 @@ pub enum DemandKind {
     Root(Span, Option<Requirement>),
     /// Two labels are supported, and neither is more specific.
     Tie([Requirement; 2]),
+}
+
+impl Header {
+    /// Records a remark that stands in code which is sure to be kept. Gives it back if it is an error.
+    pub fn heed(&mut self, remark: Remark, function: FuncId, span: Span) -> Option<Diagnostic> {
+        match remark {
+            Remark::Requires {
+                subject,
+                requirement,
+            } => self.demands.push(Demand {
+                function,
+                span,
+                subject,
+                kind: DemandKind::Requirement(requirement),
+                notes: Vec::new(),
+            }),
+            Remark::Calls { subject, promise } => self.demands.push(Demand {
+                function,
+                span,
+                notes: vec![Note {
+                    span: promise.span,
+                    message: format!("{subject} declares its requirement here"),
+                }],
+                subject,
+                kind: DemandKind::Declaration(promise.requirement),
+            }),
+            Remark::Declares(atom) => {
+                self.declared.insert(atom);
+            }
+            Remark::DeclaresForeign(name) => {
+                if !self.foreign_extensions.contains(&name) {
+                    self.foreign_extensions.push(name);
+                }
+            }
+            Remark::Error(error) => return Some(error),
+        }
+        None
+    }
 }

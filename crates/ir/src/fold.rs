@@ -93,9 +93,10 @@ fn fold_numeric(module: &mut Module, op: Op, ty: Type, consts: &[ConstId]) -> Op
 
 fn numbers(module: &Module, id: ConstId, out: &mut SmallVec<[Part<Number>; 4]>) -> Option<()> {
     if let ConstKind::Composite(parts) = &module.consts[id].kind {
-        return parts
-            .iter()
-            .try_for_each(|&part| numbers(module, part, out));
+        for &part in parts {
+            numbers(module, part, out)?;
+        }
+        return Some(());
     }
     let number = module.as_number(id)?;
     out.push(Part {

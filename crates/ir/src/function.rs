@@ -401,12 +401,18 @@ impl Function {
         for id in self.live_regions() {
             let region = &self.regions[id];
             for inst in region.params.iter().copied().chain(self.insts_in(id)) {
-                self.insts[inst].values().for_each(&mut visit);
+                for value in self.insts[inst].values() {
+                    visit(value);
+                }
             }
-            self.constructs_in(id)
-                .filter_map(|c| self.constructs[c].kind.selector())
-                .for_each(&mut visit);
-            region.exit.args.iter().copied().for_each(&mut visit);
+            for construct in self.constructs_in(id) {
+                if let Some(selector) = self.constructs[construct].kind.selector() {
+                    visit(selector);
+                }
+            }
+            for &arg in &region.exit.args {
+                visit(arg);
+            }
         }
     }
 

@@ -7,6 +7,7 @@
 
 pub mod analysis;
 mod builder;
+mod capabilities;
 mod demand;
 mod descriptor;
 mod eval;
@@ -14,7 +15,9 @@ pub mod expand;
 mod fold;
 mod folder;
 mod function;
+pub mod interface;
 pub mod layout;
+mod link;
 mod module;
 mod numbering;
 pub mod ops;
@@ -26,6 +29,7 @@ mod validate;
 mod value;
 
 pub use builder::{Builder, Draft, operands};
+pub use capabilities::*;
 pub use demand::{Demand, DemandKind, Mention};
 pub use descriptor::Descriptor;
 pub use eval::Number;
@@ -33,6 +37,7 @@ pub use fold::{Evaluator, fold_constant};
 pub use folder::{Folder, ScopeMark};
 pub use function::*;
 pub use glisten_grammar::Op;
+pub use link::{Linkage, link};
 pub use module::*;
 pub use numbering::{Numbering, ResourceClass, Shift};
 pub use smallvec::{SmallVec, smallvec};

@@ -22,6 +22,7 @@ pub struct Module {
     pub functions: Arena<FuncId, Function>,
     pub entry_points: Vec<EntryPoint>,
     pub header: Header,
+    pub capabilities: Option<Box<Capabilities>>,
 }
 
 /// What holds for a module as a whole.

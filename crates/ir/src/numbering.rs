@@ -1,6 +1,5 @@
-//! What a caller can ask about the numbers of a shader's interface. Bindings are given out by
-//! [`number_bindings`](crate::passes::number_bindings). Locations follow the rules of the source
-//! language, and so are given out by its front end.
+//! What a caller can ask about the numbers of a shader's interface. They are given out by
+//! [`number_bindings`](crate::passes::number_bindings) and [`number_locations`](crate::passes::number_locations).
 
 use glisten_caps::Stage;
 

@@ -33,6 +33,10 @@ own_ops! {
     BYTE_ADDRESS = 69 "ByteAddress";
     /// A fragment's `discard`, after which control goes on. Legalizing for a target says whether it does.
     DISCARD = 70 "Discard";
+    /// `choice`: the index of the label that the profile selects. It is the selector of a target switch.
+    CHOSEN = 71 "Chosen";
+    /// `index`: the place of a [`Remark`](crate::Remark).
+    REMARK = 72 "Remark";
     /// The upper half of the double-width product of two unsigned integers.
     UMUL_HIGH = 1 "UMulHigh";
     SMUL_HIGH = 2 "SMulHigh";
@@ -234,7 +238,7 @@ pub fn need(op: Op) -> Option<Need> {
     row(op)
         .need
         .map(Need::Feature)
-        .or_else(|| Need::of_row(op.info()?.availability))
+        .or_else(|| Need::of_entry(op.info()?.availability))
 }
 
 macro_rules! rows {

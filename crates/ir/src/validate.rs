@@ -43,9 +43,9 @@ pub fn validate(module: &Module) -> Vec<String> {
         for id in module.call_order(module.functions.ids()) {
             let func = &module.functions[id];
             func.for_each_callee(|callee, _| {
-                problems.extend(
-                    (!done[callee]).then(|| format!("{} is recursive", describe(module, func))),
-                );
+                if !done[callee] {
+                    problems.push(format!("{} is recursive", describe(module, func)));
+                }
             });
             done[id] = true;
         }
@@ -348,12 +348,12 @@ impl Checker<'_> {
         let is_loop = matches!(construct.kind, ConstructKind::Loop);
         for (index, &arm) in construct.arms.iter().enumerate() {
             let continuing = is_loop && index == 1;
-            for param in func.regions[arm]
-                .params
-                .iter()
-                .filter(|_| !continuing)
-                .map(|&id| &func.insts[id])
-            {
+            let entered = if continuing {
+                &[][..]
+            } else {
+                &func.regions[arm].params
+            };
+            for param in entered.iter().map(|&id| &func.insts[id]) {
                 if param.values().next().map(|value| self.use_value(value)) != Some(param.ty) {
                     self.report("a parameter lacks a first value of its type".into());
                 }
@@ -400,12 +400,10 @@ impl Checker<'_> {
 
     fn may_exit(&self, from: RegionId, target: Target) -> bool {
         let func = self.func;
-        for &(id, index) in self
-            .open
-            .iter()
-            .rev()
-            .filter(|_| target != Target::Unreachable)
-        {
+        if target == Target::Unreachable {
+            return true;
+        }
+        for &(id, index) in self.open.iter().rev() {
             let construct = &func.constructs[id];
             if matches!(construct.kind, ConstructKind::Loop) && index == 1 {
                 let is_final_exit = |node: &Node| {
@@ -417,15 +415,11 @@ impl Checker<'_> {
                     || (target == Target::After(id) && last.is_some_and(is_final_exit));
             }
             let falls = !matches!(construct.kind, ConstructKind::If(_));
-            let next = construct
-                .arms
-                .get(index + 1)
-                .filter(|_| falls)
-                .map(|&arm| Target::Enter(arm));
-            if target == Target::After(id) || Some(target) == next {
+            let next = construct.arms.get(index + 1).map(|&arm| Target::Enter(arm));
+            if target == Target::After(id) || (falls && Some(target) == next) {
                 return true;
             }
         }
-        matches!(target, Target::Return | Target::Unreachable)
+        target == Target::Return
     }
 }

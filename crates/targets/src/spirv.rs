@@ -102,7 +102,7 @@ impl Needs<'_> {
 
     fn enumerant(&mut self, kind: Kind, word: u32) {
         for entry in kind.enumerants_in(word) {
-            if let Some(need) = Need::of_row(entry.availability) {
+            if let Some(need) = Need::of_entry(entry.availability) {
                 (self.0)(need);
             }
         }
@@ -309,7 +309,7 @@ mod tests {
             .iter()
             .filter(|entry| is_free_decoration(Decoration(entry.value)))
         {
-            assert_eq!(Need::of_row(entry.availability), None, "{}", entry.name);
+            assert_eq!(Need::of_entry(entry.availability), None, "{}", entry.name);
         }
     }
 }

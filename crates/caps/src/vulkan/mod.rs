@@ -15,8 +15,8 @@ const REGISTRY: &str = include_str!("registry.txt");
 
 type Names = std::str::Split<'static, char>;
 
-/// The rows of one relation; the header of `registry.txt` explains the three.
-fn rows(sign: &'static str) -> impl Iterator<Item = (&'static str, Names)> {
+/// The entries of one relation; the header of `registry.txt` explains the three.
+fn entries(sign: &'static str) -> impl Iterator<Item = (&'static str, Names)> {
     let lines = REGISTRY.lines().filter(|line| !line.starts_with('#'));
     lines
         .filter_map(move |line| line.split_once(sign))
@@ -25,18 +25,18 @@ fn rows(sign: &'static str) -> impl Iterator<Item = (&'static str, Names)> {
 
 /// The versions and extensions that define a feature or property.
 fn places(grant: &str) -> impl Iterator<Item = &'static str> {
-    rows(" in ")
-        .find(|row| row.0 == grant)
+    entries(" in ")
+        .find(|entry| entry.0 == grant)
         .into_iter()
-        .flat_map(|row| row.1)
+        .flat_map(|entry| entry.1)
 }
 
 /// Any one of these allows an atom. None does if Vulkan forbids it.
 pub fn grants(atom: Atom) -> Vec<&'static str> {
     let listed = || {
-        rows(" <- ")
-            .filter(|row| Atom::from_name(row.0) == Some(atom))
-            .flat_map(|row| row.1)
+        entries(" <- ")
+            .filter(|entry| Atom::from_name(entry.0) == Some(atom))
+            .flat_map(|entry| entry.1)
             .collect()
     };
     atom.as_vulkan_feature()
@@ -70,8 +70,8 @@ impl Device {
 
     /// Adds an extension or feature and what defines it. False if shaders have no use for such a name.
     pub fn add(&mut self, grant: &str) -> bool {
-        let is_known = rows(" <- ")
-            .chain(rows(" in "))
+        let is_known = entries(" <- ")
+            .chain(entries(" in "))
             .any(|(_, mut names)| names.any(|name| name == grant))
             || FEATURES.contains(&grant);
         if is_known {
@@ -105,7 +105,7 @@ impl Device {
         if self.minor >= 1 {
             device.grants.insert("VK_SUBGROUP_FEATURE_BASIC_BIT".into());
         }
-        for (grant, implied) in rows(" -> ") {
+        for (grant, implied) in entries(" -> ") {
             if device.has(grant) {
                 device.grants.extend(implied.map(String::from));
             }
@@ -114,9 +114,9 @@ impl Device {
         let mut profile =
             Profile::spirv(version.max(if device.has("VK_KHR_spirv_1_4") { 4 } else { 0 }));
         profile.add(Atom::vulkan);
-        let allowed = rows(" <- ")
-            .filter(|row| row.1.clone().any(|grant| device.has(grant)))
-            .map(|row| row.0);
+        let allowed = entries(" <- ")
+            .filter(|entry| entry.1.clone().any(|grant| device.has(grant)))
+            .map(|entry| entry.0);
         let features = FEATURES
             .iter()
             .copied()
@@ -211,9 +211,9 @@ impl Enabling {
 
 /// Whether a version serves wherever the registry names the extension.
 fn is_promoted(extension: &str, minor: u8) -> bool {
-    let mut lists = rows(" <- ")
-        .chain(rows(" in "))
-        .map(|row| row.1)
+    let mut lists = entries(" <- ")
+        .chain(entries(" in "))
+        .map(|entry| entry.1)
         .filter(|names| names.clone().any(|name| name == extension));
     lists.all(|names| names.filter_map(version_of).any(|since| since <= minor))
 }

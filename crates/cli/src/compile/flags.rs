@@ -159,7 +159,7 @@ pub const FLAGS: &[Flag<Args>] = &[
         flags::skip_registers(w);
         Ok(())
     }),
-    ("--link <file>", "One more compilation unit of the same stage; may repeat", |a, v, _| push(&mut a.units, v.into())),
+    ("--link <file>", "One more compilation unit of the same stage, or a SPIR-V library; may repeat", |a, v, _| push(&mut a.units, v.into())),
     ("--print-ir-after <pass|all> | --print-ir-after=<pass|all>", "Print the IR after a pass, to standard error; may repeat", |a, v, _| push(&mut a.passes.print_after, v.into())),
     ("--time-passes", "Print the time of each pass, to standard error", |a, _, _| set(&mut a.passes.prints_times, true)),
     ("--batch <list>", "One compile for each line of arguments in a file, in one process", |a, v, _| set(&mut a.batch, Some(v.into()))),

@@ -4,6 +4,7 @@ mod batch;
 mod flags;
 mod outputs;
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -162,17 +163,24 @@ fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> 
         .collect();
     let bytes = files::read(Path::new(name))?;
     let mut units = vec![files::as_glsl(name, &bytes)?];
+    let mut compilation = Compilation::default();
+    let mut options = Cow::Borrowed(&args.options);
     for name in &args.units {
-        units.push(files::read_glsl(name)?);
+        let bytes = files::read(Path::new(name))?;
+        if !glisten_spirv::is_spirv(&bytes) {
+            units.push(files::as_glsl(name, &bytes)?);
+        } else if let Some(words) = compilation.report(glisten_spirv::words(&bytes)) {
+            options.to_mut().add_library(words);
+        }
     }
     let job = Job {
         args,
+        options: &options,
         units,
         bytes,
         stage,
         includer: &context.includes.includer(&args.include_folders),
     };
-    let mut compilation = Compilation::default();
     let product = job.product(&mut compilation)?;
     report(args, &job.units[0].name, &mut compilation, context)?;
     let product = product.ok_or(Failure::Shader)?;
@@ -227,6 +235,7 @@ fn report(args: &Args, input: &str, compilation: &mut Compilation, context: &Con
 /// One input, and the units that are linked with it.
 struct Job<'a> {
     args: &'a Args,
+    options: &'a Options,
     units: Vec<Input>,
     /// Of the first unit, which may be SPIR-V.
     bytes: Vec<u8>,
@@ -237,7 +246,7 @@ struct Job<'a> {
 impl Job<'_> {
     /// `None` if the shader is at fault.
     fn product(&self, compilation: &mut Compilation) -> Outcome<Option<Vec<u8>>> {
-        let options = &self.args.options;
+        let options = self.options;
         if self.args.product >= Product::Preprocessed {
             return Ok(self.listing(compilation));
         }
@@ -249,6 +258,9 @@ impl Job<'_> {
         } else {
             None
         };
+        if spirv.is_some() && self.units.len() > 1 {
+            return Err(Failure::other("--link joins only SPIR-V to SPIR-V"));
+        }
         let is_source = options.source_language().is_some();
         let module = match spirv {
             Some(None) => return Ok(None),

@@ -130,7 +130,7 @@ impl<'m> Inference<'m> {
                 requirement,
             );
         }
-        this.add_things(functions);
+        this.add_feature_uses(functions);
         if let (Scope::Entry { version }, true) = (scope, atoms.contains(Atom::spirv)) {
             device_uses(module, functions, stage, |need, words, site| {
                 this.add(What::Device(words), site, need.requirement())
@@ -158,7 +158,7 @@ impl<'m> Inference<'m> {
         this
     }
 
-    fn add_things(&mut self, functions: &[FuncId]) {
+    fn add_feature_uses(&mut self, functions: &[FuncId]) {
         let module = self.module;
         let mut known = HashMap::default();
         let mut latest = HashMap::default();
@@ -215,9 +215,9 @@ impl<'m> Inference<'m> {
                 own.and(&Requirement::stages(stages::stages(feature, self.module)))
             }
             Scope::Functions => {
-                Requirement::any_of(own.alternatives().iter().map(|way| Conjunction {
+                Requirement::any_of(own.alternatives().iter().map(|alternative| Conjunction {
                     stages: Stages::ALL,
-                    ..*way
+                    ..*alternative
                 }))
             }
         }
@@ -225,15 +225,15 @@ impl<'m> Inference<'m> {
 
     /// The requirement, and what the profile leaves of it.
     fn intern(&mut self, requirement: Requirement) -> (RequirementId, RequirementId) {
-        let versioned = |way: &Conjunction| {
+        let versioned = |alternative: &Conjunction| {
             let floors = LEAST_VERSIONS
                 .iter()
-                .filter(|row| way.atoms.contains(Atom::extension(row.0)));
+                .filter(|entry| alternative.atoms.contains(Atom::extension(entry.0)));
             Conjunction {
-                atoms: way.atoms.union(&AtomSet::closure(
-                    floors.map(|row| Atom::spirv_version(row.1)),
+                atoms: alternative.atoms.union(&AtomSet::closure(
+                    floors.map(|entry| Atom::spirv_version(entry.1)),
                 )),
-                ..*way
+                ..*alternative
             }
         };
         let requirement = Requirement::any_of(requirement.alternatives().iter().map(versioned));
@@ -288,8 +288,9 @@ impl<'m> Inference<'m> {
         self.cheapest(self.pool[all].alternatives().iter())
     }
 
-    fn cheapest<'a>(&self, ways: impl Iterator<Item = &'a Conjunction>) -> Option<AtomSet> {
-        ways.map(|way| way.atoms)
+    fn cheapest<'a>(&self, alternatives: impl Iterator<Item = &'a Conjunction>) -> Option<AtomSet> {
+        alternatives
+            .map(|alternative| alternative.atoms)
             .min_by_key(|atoms| atoms.cost(&[&self.module.header.preferred]))
     }
 
@@ -308,11 +309,13 @@ impl<'m> Inference<'m> {
 
     /// The least that the profile lacks for a use, taken from `upgrade` if there is one.
     pub fn missing(&self, used: &Use, upgrade: Option<&AtomSet>) -> Option<AtomSet> {
-        let ways = self.pool[used.left].alternatives().iter();
-        self.cheapest(ways.filter(|way| upgrade.is_none_or(|upgrade| way.atoms.is_subset(upgrade))))
+        let alternatives = self.pool[used.left].alternatives().iter();
+        self.cheapest(alternatives.filter(|alternative| {
+            upgrade.is_none_or(|upgrade| alternative.atoms.is_subset(upgrade))
+        }))
     }
 
-    /// The ways in which any target has a use.
+    /// The alternatives by which any target has a use.
     pub fn elsewhere(&self, used: &Use) -> Requirement {
         match used.what {
             What::Ask(Ask::Feature(feature)) => in_spirv(feature, self.stage)
@@ -322,20 +325,18 @@ impl<'m> Inference<'m> {
         }
     }
 
-    /// For each use, the cheapest way that `atoms` have.
-    pub fn ways_taken<'a>(
+    /// For each use, the cheapest alternative that `atoms` have.
+    pub fn alternatives_taken<'a>(
         &'a self,
         atoms: &'a AtomSet,
     ) -> impl Iterator<Item = (&'a Use<'m>, AtomSet)> {
         self.uses.iter().filter_map(move |used| {
-            let ways = self.pool[used.requirement].alternatives().iter();
+            let alternatives = self.pool[used.requirement].alternatives().iter();
             Some((
                 used,
-                self.cheapest(
-                    ways.filter(|way| {
-                        way.stages.contains(self.stage) && way.atoms.is_subset(atoms)
-                    }),
-                )?,
+                self.cheapest(alternatives.filter(|alternative| {
+                    alternative.stages.contains(self.stage) && alternative.atoms.is_subset(atoms)
+                }))?,
             ))
         })
     }
@@ -344,12 +345,12 @@ impl<'m> Inference<'m> {
     pub fn to_declare(&self, atoms: &AtomSet) -> AtomSet {
         let mut declared = AtomSet::EMPTY;
         let named = self
-            .ways_taken(atoms)
+            .alternatives_taken(atoms)
             .filter(|(used, _)| matches!(used.what, What::Demand(_) | What::Device(_)));
         let is_declarable =
             |atom: &Atom| atom.as_capability().is_some() || atom.as_extension().is_some();
         for atom in named
-            .flat_map(|(_, way)| way.strongest().iter())
+            .flat_map(|(_, alternative)| alternative.strongest().iter())
             .filter(is_declarable)
         {
             declared.insert(atom);

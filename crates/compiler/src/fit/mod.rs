@@ -9,9 +9,8 @@ use glisten_base::{Code, Diagnostic, HashSet, Severity, Sources, Span};
 use glisten_caps::{
     Atom, AtomSet, Client, Limits, Platform, Profile, RequirementId, Stage, Stages, Vocabulary,
 };
-use glisten_glsl::{LowerOptions, Program, Roots, Selection};
 use glisten_grammar::Capability;
-use glisten_ir::{DemandKind, FuncId, Module};
+use glisten_ir::{DemandKind, FuncId, Module, Selection, passes};
 use glisten_spirv::Forms;
 pub(crate) use inference::{Inference, Scope};
 use inference::{Use, What};
@@ -82,10 +81,6 @@ impl<'a> Goal<'a> {
             limits,
             allows_unused: platform.is_cpu(),
         })
-    }
-
-    pub fn select(&self, program: &Program) -> Selection {
-        program.select(&self.profile.atoms, program.stage())
     }
 
     /// The forms in which a shader is checked against this profile.
@@ -287,13 +282,15 @@ impl<'a> Goal<'a> {
             );
         }
         match inference.elsewhere(used) {
-            ways if ways.is_never() || used.requirement == RequirementId::ALWAYS => {
+            alternatives
+                if alternatives.is_never() || used.requirement == RequirementId::ALWAYS =>
+            {
                 format!("{subject} is not available in {}", self.name)
             }
-            ways => format!(
+            alternatives => format!(
                 "{subject} is not available in {}: it needs {}{}",
                 self.name,
-                spell(&ways),
+                spell(&alternatives),
                 wording::alias(inference, used)
             ),
         }
@@ -306,15 +303,10 @@ const SOURCE_FORMS: Forms = Forms {
     discard_terminates: true,
 };
 
-/// Lowers functions for their own sake. The entry point's own lowering reports what is wrong in reached code.
-pub(crate) fn lower_roots(program: &Program, selection: Selection, roots: Roots) -> Module {
-    let options = LowerOptions {
-        selection,
-        roots,
-        ..LowerOptions::default()
-    };
-    let mut module = glisten_glsl::lower(program, &options, &mut Vec::new());
-
+/// What a selection leaves of a module's roots. Errors in them are reported where the entry point reaches them.
+pub(crate) fn select_roots(module: &Module, selection: &Selection) -> Module {
+    let mut module = module.clone();
+    passes::select(&mut module, selection);
     _ = glisten_spirv::legalize(&mut module, SOURCE_FORMS);
     module
 }

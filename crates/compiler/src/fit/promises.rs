@@ -1,44 +1,41 @@
 //! Holds the body of each function with a `[[require]]` to it, in every target and stage that it promises.
 //!
-//! Each way of a promise is taken as the least profile that has it. Its choices are made for that profile.
+//! Each alternative of a promise is taken as the least profile that has it. Its choices are made for that profile.
 
 use glisten_base::{Code, Diagnostic, HashMap, HashSet, Sources};
 use glisten_caps::{Atom, AtomSet, Client, Conjunction, Platform, Profile, Stage, Vocabulary};
-use glisten_glsl::{Program, Roots};
 use glisten_ir::{DemandKind, Module};
 use glisten_targets::{FeatureUse, languages};
 
 use super::inference::What;
-use super::{Chains, Inference, Scope, lower_roots, roots, wording};
+use super::{Chains, Inference, Scope, roots, select_roots, wording};
 
-pub fn check_promises(program: &Program, sources: &Sources) -> Vec<Diagnostic> {
-    let mut ways: Vec<Conjunction> = program
-        .promises()
-        .flat_map(|promise| promise.alternatives())
+pub fn check_promises(whole: &Module, sources: &Sources) -> Vec<Diagnostic> {
+    let all_roots = whole.capabilities.iter().flat_map(|it| &it.roots);
+    let mut alternatives: Vec<Conjunction> = all_roots
+        .flat_map(|root| &root.definitions)
+        .flat_map(|definition| &definition.promise)
+        .flat_map(|promise| promise.requirement.alternatives())
         .copied()
         .collect();
-    ways.sort_unstable();
-    ways.dedup();
+    alternatives.sort_unstable();
+    alternatives.dedup();
     let mut modules = HashMap::default();
     let mut found = Vec::new();
     let mut blamed = HashSet::default();
-    for way in ways {
-        for (atoms, stage) in way
-            .stages
-            .iter()
-            .flat_map(|stage| least_profiles(&way.atoms, stage).map(move |atoms| (atoms, stage)))
-        {
+    for alternative in alternatives {
+        for (atoms, stage) in alternative.stages.iter().flat_map(|stage| {
+            least_profiles(&alternative.atoms, stage).map(move |atoms| (atoms, stage))
+        }) {
             let module = modules
-                .entry(program.select(&atoms, stage))
-                .or_insert_with_key(|selection| {
-                    lower_roots(program, selection.clone(), Roots::Promised)
-                });
+                .entry(whole.selection(&atoms, stage))
+                .or_insert_with_key(|selection| select_roots(whole, selection));
             let world = World {
                 module,
-                way,
+                alternative,
                 atoms,
                 stage,
-                vocabulary: program.vocabulary(),
+                vocabulary: whole.vocabulary(),
                 sources,
             };
             found.extend(
@@ -89,10 +86,10 @@ fn least_profiles(atoms: &AtomSet, stage: Stage) -> impl Iterator<Item = AtomSet
     })
 }
 
-/// One profile and stage that one way of some promises covers.
+/// One profile and stage that one alternative of some promises covers.
 struct World<'a> {
     module: &'a Module,
-    way: Conjunction,
+    alternative: Conjunction,
     atoms: AtomSet,
     stage: Stage,
     vocabulary: &'a Vocabulary,
@@ -106,7 +103,7 @@ impl World<'_> {
         let promised: Vec<_> = roots(module)
             .filter_map(|(id, root)| match &root.kind {
                 DemandKind::Root(_, Some(promise))
-                    if promise.alternatives().contains(&self.way) =>
+                    if promise.alternatives().contains(&self.alternative) =>
                 {
                     Some((id, root, promise))
                 }

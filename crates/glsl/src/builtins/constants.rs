@@ -3,8 +3,8 @@
 use glisten_caps::GlslExtension::*;
 use glisten_ir::{Scalar, SmallVec};
 
-use super::gates::*;
 use crate::dialect::{Gate, NEVER};
+use crate::gates::*;
 use crate::limits::Limits;
 
 /// An integer or a vector of integers.

@@ -1,13 +1,13 @@
 //! Words that are not identifiers.
 
 use glisten_caps::GlslExtension::*;
-use glisten_grammar::{Decoration, Op};
+use glisten_grammar::Op;
 
-use super::gates::*;
+use crate::gates::*;
 
-use super::opaque_types::type_word;
 use crate::dialect::{Gate, NEVER, Version};
-use crate::tree::{Extent, ImageKind, Opaque, Precision, Storage, Template, Ty};
+use crate::tree::type_names::TypeName;
+use crate::tree::{Extent, Flag, ImageKind, Opaque, Precision, Storage, Template, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Word {
@@ -76,115 +76,7 @@ pub enum Intrinsic {
     StorageClass,
 }
 
-/// Where a qualifier stands in the versions that fix their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rank {
-    Any,
-    Precise,
-    Invariant,
-    Interpolation,
-    Auxiliary,
-    Const,
-    Storage,
-    Precision,
-}
-
-#[derive(PartialEq)]
-enum Kind {
-    Other,
-    Varying,
-    Memory,
-}
-
-macro_rules! flags {
-    ($($flag:ident $name:literal $kind:ident $rank:ident [$($decoration:ident)*] $gate:expr;)*) => {
-        /// A qualifier that is either present or not.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum Flag { $($flag),* }
-
-        impl Flag {
-            pub const ALL: &[Flag] = &[$(Flag::$flag),*];
-
-            pub fn name(self) -> &'static str {
-                [$($name),*][self as usize]
-            }
-
-            pub fn rank(self) -> Rank {
-                [$(Rank::$rank),*][self as usize]
-            }
-
-            fn kind(self) -> &'static Kind {
-                &[$(Kind::$kind),*][self as usize]
-            }
-
-            /// What it puts on a variable or member.
-            pub fn decorations(self) -> &'static [Decoration] {
-                match self { $(Flag::$flag => &[$(Decoration::$decoration),*]),* }
-            }
-        }
-
-        fn flag(name: &str) -> Option<(Word, &'static Gate)> {
-            match name {
-                $($name => Some((Word::Flag(Flag::$flag), &const { $gate })),)*
-                _ => None,
-            }
-        }
-    };
-}
-
-impl Flag {
-    /// Whether it is for inputs and outputs.
-    pub fn is_varying(self) -> bool {
-        *self.kind() == Kind::Varying
-    }
-
-    pub fn is_memory(self) -> bool {
-        *self.kind() == Kind::Memory
-    }
-}
-
-const MEMORY: Gate = Gate::since(420, 310).or(&[
-    ARB_shader_image_load_store,
-    ARB_shader_storage_buffer_object,
-]);
-const SCOPED: Gate = Gate::extension(&[KHR_memory_scope_semantics]);
 const PRECISION: Gate = Gate::since(130, 100).or(&[NV_desktop_lowp_mediump]);
-const RAY: Gate = Gate::extension(&[EXT_ray_tracing]);
-
-flags! {
-    Const "const" Other Const [] Gate::OPEN;
-    Precise "precise" Varying Precise [] Gate::since(400, 320).or(&[ARB_gpu_shader5, EXT_gpu_shader5, OES_gpu_shader5, NV_gpu_shader5]);
-    Invariant "invariant" Varying Invariant [Invariant] Gate::since(120, 100);
-    Smooth "smooth" Varying Interpolation [] Gate::since(130, 300);
-    Flat "flat" Varying Interpolation [Flat] Gate::since(130, 300);
-    NoPerspective "noperspective" Varying Interpolation [NoPerspective] Gate::since(130, NEVER).or(&[NV_shader_noperspective_interpolation]);
-    Centroid "centroid" Varying Auxiliary [Centroid] Gate::since(120, 300);
-    Sample "sample" Varying Auxiliary [Sample] Gate::since(400, 320).or(&[ARB_gpu_shader5, NV_gpu_shader5, OES_shader_multisample_interpolation]);
-    Patch "patch" Varying Auxiliary [Patch] Gate::since(400, 320).or(&[ARB_tessellation_shader, EXT_tessellation_shader, OES_tessellation_shader]);
-    Coherent "coherent" Memory Any [Coherent] MEMORY;
-    Volatile "volatile" Memory Any [Volatile Coherent] MEMORY;
-    Restrict "restrict" Memory Any [Restrict] MEMORY;
-    ReadOnly "readonly" Memory Any [NonWritable] MEMORY;
-    WriteOnly "writeonly" Memory Any [NonReadable] MEMORY;
-    DeviceCoherent "devicecoherent" Memory Any [Coherent] SCOPED;
-    QueueFamilyCoherent "queuefamilycoherent" Memory Any [Coherent] SCOPED;
-    WorkgroupCoherent "workgroupcoherent" Memory Any [Coherent] SCOPED;
-    SubgroupCoherent "subgroupcoherent" Memory Any [Coherent] SCOPED;
-    ShaderCallCoherent "shadercallcoherent" Memory Any [Coherent] RAY;
-    NonPrivate "nonprivate" Memory Any [] SCOPED;
-    NonTemporal "nontemporal" Memory Any [] Gate::extension(&[EXT_nontemporal_keyword]);
-    NonUniform "nonuniformEXT" Other Any [] Gate::extension(&[EXT_nonuniform_qualifier]);
-    ExplicitInterp "__explicitInterpAMD" Varying Interpolation [ExplicitInterpAMD] Gate::extension(&[AMD_shader_explicit_vertex_parameter]);
-    PerVertex "pervertexEXT" Varying Any [PerVertexKHR] Gate::extension(&[EXT_fragment_shader_barycentric]);
-    PerVertexNv "pervertexNV" Varying Any [PerVertexKHR] Gate::extension(&[NV_fragment_shader_barycentric]);
-    PerPrimitive "perprimitiveEXT" Varying Any [PerPrimitiveEXT] MESH_EXT;
-    PerPrimitiveNv "perprimitiveNV" Varying Any [PerPrimitiveEXT] MESH_NV;
-    PerView "perviewNV" Varying Any [PerViewNV] MESH_NV;
-    PerTask "taskNV" Varying Any [PerTaskNV] MESH_NV;
-    Subroutine "subroutine" Other Any [] Gate::since(400, NEVER).or(&[ARB_shader_subroutine]);
-    ByReference "spirv_by_reference" Other Any [] INTRINSICS;
-    Literal "spirv_literal" Other Any [] INTRINSICS;
-}
 
 /// Whether a keyword of other versions is reserved here, and so cannot be a name.
 pub fn is_reserved(name: &str, word: Word, version: Version) -> bool {
@@ -220,13 +112,23 @@ pub fn is_reserved(name: &str, word: Word, version: Version) -> bool {
     }
 }
 
+fn flag_or_type(name: &str) -> Option<(Word, &'static Gate)> {
+    if let Some((flag, gate)) = Flag::from_name(name) {
+        return Some((Word::Flag(flag), gate));
+    }
+    Some(match TypeName::of(name)? {
+        (TypeName::Type(ty), gate) => (Word::Type(ty), gate),
+        (TypeName::Template(template), gate) => (Word::Template(template), gate),
+    })
+}
+
 macro_rules! words {
     ($($($name:literal)|+ => $word:expr, $gate:expr;)*) => {
         /// What a word means where its gate is open. Elsewhere it is an identifier.
         pub fn classify(name: &str) -> Option<(Word, &'static Gate)> {
             match name {
                 $($($name)|+ => Some(($word, &const { $gate })),)*
-                _ => flag(name).or_else(|| type_word(name)),
+                _ => flag_or_type(name),
             }
         }
     };
@@ -261,13 +163,13 @@ words! {
     "shared" => Word::Storage(Storage::Shared), Gate::since(430, 310).or(&[ARB_compute_shader]);
     "rayPayloadEXT" => Word::Storage(Storage::RayPayload), Gate::extension(&[EXT_ray_tracing, EXT_ray_query]);
     "rayPayloadNV" => Word::Storage(Storage::RayPayload), RAY_NV;
-    "rayPayloadInEXT" => Word::Storage(Storage::RayPayloadIn), RAY;
+    "rayPayloadInEXT" => Word::Storage(Storage::RayPayloadIn), RAY_EXT;
     "rayPayloadInNV" => Word::Storage(Storage::RayPayloadIn), RAY_NV;
-    "hitAttributeEXT" => Word::Storage(Storage::HitAttribute), RAY;
+    "hitAttributeEXT" => Word::Storage(Storage::HitAttribute), RAY_EXT;
     "hitAttributeNV" => Word::Storage(Storage::HitAttribute), RAY_NV;
-    "callableDataEXT" => Word::Storage(Storage::CallableData), RAY;
+    "callableDataEXT" => Word::Storage(Storage::CallableData), RAY_EXT;
     "callableDataNV" => Word::Storage(Storage::CallableData), RAY_NV;
-    "callableDataInEXT" => Word::Storage(Storage::CallableDataIn), RAY;
+    "callableDataInEXT" => Word::Storage(Storage::CallableDataIn), RAY_EXT;
     "callableDataInNV" => Word::Storage(Storage::CallableDataIn), RAY_NV;
     "hitObjectAttributeEXT" => Word::Storage(Storage::HitObjectAttribute), Gate::extension(&[EXT_shader_invocation_reorder]);
     "hitObjectAttributeNV" => Word::Storage(Storage::HitObjectAttributeNv), Gate::extension(&[NV_shader_invocation_reorder]);
@@ -278,8 +180,8 @@ words! {
 
     "demote" => Word::Keyword(Keyword::Demote), Gate::extension(&[EXT_demote_to_helper_invocation]);
     "terminateInvocation" => Word::Keyword(Keyword::Terminate(Op::TerminateInvocation)), Gate::extension(&[EXT_terminate_invocation]);
-    "terminateRayEXT" => Word::Keyword(Keyword::Terminate(Op::TerminateRayKHR)), RAY;
-    "ignoreIntersectionEXT" => Word::Keyword(Keyword::Terminate(Op::IgnoreIntersectionKHR)), RAY;
+    "terminateRayEXT" => Word::Keyword(Keyword::Terminate(Op::TerminateRayKHR)), RAY_EXT;
+    "ignoreIntersectionEXT" => Word::Keyword(Keyword::Terminate(Op::IgnoreIntersectionKHR)), RAY_EXT;
     "__capability" => Word::Keyword(Keyword::Capability(CapabilityWord::Declaration)), CAPABILITIES;
     "__target_intrinsic" => Word::Keyword(Keyword::Capability(CapabilityWord::Intrinsic)), CAPABILITIES;
     "__specialized_for_target" => Word::Keyword(Keyword::Capability(CapabilityWord::Specialized)), CAPABILITIES;

@@ -3,32 +3,9 @@
 use glisten_caps::{GlslExtension::*, Stages};
 use glisten_grammar::BuiltIn;
 
-use super::Flag;
-use super::gates::*;
 use crate::dialect::{Apis, Gate, NEVER};
-use crate::tree::Storage;
-
-/// A variable, or a member of a block or struct.
-#[derive(Debug)]
-pub struct Variable {
-    pub name: &'static str,
-    pub storage: Storage,
-    /// As GLSL spells it, or the name of one of [`AGGREGATES`].
-    pub ty: &'static str,
-    /// Of each dimension: a number, the name of a limit, or nothing.
-    pub sizes: &'static [&'static str],
-    /// `None` for what SPIR-V lacks.
-    pub built_in: Option<BuiltIn>,
-    pub flags: &'static [Flag],
-    pub gate: &'static Gate,
-}
-
-impl Variable {
-    /// SPIR-V has these as ordinary outputs at location 0.
-    pub fn is_color_output(&self) -> bool {
-        matches!(self.name, "gl_FragColor" | "gl_FragData")
-    }
-}
+use crate::gates::*;
+use crate::tree::{Flag, Storage, Variable};
 
 /// The rows of a name: one for each set of stages in which it differs.
 pub fn variable(name: &str) -> impl Iterator<Item = &'static Variable> {

@@ -126,24 +126,6 @@ impl Checker<'_> {
         self.folded(constant, ExprKind::Swizzle(base, swizzle), ty, span)
     }
 
-    /// How many elements a type has, if specialization cannot change that.
-    pub(super) fn element_count(&self, ty: Ty) -> Option<u32> {
-        match ty {
-            Ty::Numeric(shape) => Some(shape.elements()),
-            Ty::Generic(_) => self.program.module.as_u32(
-                self.program
-                    .types
-                    .as_generic(ty)
-                    .filter(|generic| generic.is_vector())?
-                    .args[0],
-            ),
-            _ => self
-                .program
-                .module
-                .as_u32(self.program.types.as_array(ty)?.length?),
-        }
-    }
-
     /// `base[index]`
     pub(super) fn index(&mut self, base: ExprId, index: ExprId, span: Span) -> ExprId {
         let whole = self.ty(base);
@@ -151,12 +133,11 @@ impl Checker<'_> {
         if matches!(whole, Ty::Reference(_)) {
             return self.binary(Punct::Plus, base, index, span);
         }
-        let Some(ty) = self
-            .program
-            .types
-            .part(whole, 0)
-            .filter(|_| !matches!(whole, Ty::Struct(_)))
-        else {
+        let element = match whole {
+            Ty::Struct(_) => None,
+            _ => self.program.types.part(whole, 0),
+        };
+        let Some(ty) = element else {
             return if whole == Ty::Error {
                 base
             } else {
@@ -210,7 +191,10 @@ impl Checker<'_> {
             .known(index)
             .filter(|number| number.scalar.is_integer())
         {
-            let count = self.element_count(whole).map_or(u64::MAX, u64::from);
+            let count = self
+                .program
+                .element_count(whole)
+                .map_or(u64::MAX, u64::from);
             let Some(at) = u64::try_from(number.as_i128())
                 .ok()
                 .filter(|&at| at < count)

@@ -8,7 +8,7 @@ use glisten_caps::{Stage, Stages};
 
 use super::Checker;
 use super::scope::Entity;
-use crate::builtins::{self, Variable};
+use crate::builtins;
 use crate::dialect::Gate;
 use crate::tree::*;
 

@@ -7,9 +7,9 @@ use glisten_ir::{ConstId, Op, Scalar, SmallVec};
 
 use super::Checker;
 use super::overloads::{Callee, Candidate};
-use crate::builtins::{Arg, Builtin, Form, Mode};
 use crate::dialect::{Gate, NEVER};
 use crate::limits::Limit;
+use crate::tree::signature::{Arg, Form, Mode};
 use crate::tree::*;
 
 impl Checker<'_> {

@@ -6,9 +6,8 @@ use glisten_grammar::Extension;
 
 use super::scope::Entity;
 use super::{Checker, Parsed};
-use crate::builtins::gates::*;
-use crate::builtins::{Places, Rank};
 use crate::dialect::{Gate, NEVER};
+use crate::gates::*;
 use crate::memory_layout::MemoryLayout;
 use crate::preprocess::Punct;
 use crate::tree::*;
@@ -18,7 +17,7 @@ impl Checker<'_> {
         let (name, span) = self.identifier()?;
         self.change_backing(name, &mut qualifiers, span);
         let member_place = self.check_block(&qualifiers, span);
-        self.inherit_block_defaults(&mut qualifiers);
+        self.layouts.inherit_block_defaults(&mut qualifiers);
         let is_reference = qualifiers.layout(Layout::BufferReference).is_some();
         let reference = is_reference.then(|| self.reference_type(name, &qualifiers, span));
         let mut fields = self.members()?;
@@ -67,8 +66,15 @@ impl Checker<'_> {
             return self.expect(Punct::Semicolon);
         }
         if matches!(qualifiers.storage, Storage::In | Storage::Out) {
-            self.place_members(&mut qualifiers, &mut fields, sizes, span);
-            self.place_output(&mut qualifiers, &mut fields, sizes, span);
+            let is_located = |field: &&Field| field.qualifiers.layout(Layout::Location).is_some();
+            if let Some(first) = fields.iter().find(is_located) {
+                const GATE: Gate = Gate::since(440, 310).or(&[ARB_enhanced_layouts]);
+                self.require(&GATE, first.span, "a member's location");
+            }
+            self.layouts()
+                .place_members(&mut qualifiers, &mut fields, sizes, span);
+            self.layouts()
+                .place_output(&mut qualifiers, &mut fields, sizes, span);
         }
         let has_offsets = fields
             .iter()
@@ -117,7 +123,7 @@ impl Checker<'_> {
             span,
         );
         self.check_instance(&var, span);
-        let id = self.add_global(var);
+        let id = self.layouts().add_global(var);
         match instance {
             Some((name, _)) => self.declare(name, Entity::Var(id), span),
             None => {
@@ -165,22 +171,6 @@ impl Checker<'_> {
             self.declare(name, Entity::Block, span);
         }
         self.block_names.push((name, storage));
-    }
-
-    fn inherit_block_defaults(&self, qualifiers: &mut Qualifiers) {
-        let defaults = match qualifiers.storage {
-            Storage::Uniform => &self.defaults.uniform,
-            Storage::Buffer => &self.defaults.buffer,
-            Storage::Shared => &self.defaults.shared,
-            _ => return,
-        };
-        let has_own_packing = qualifiers
-            .last_of(&[Layout::PushConstant, Layout::ShaderRecord])
-            .is_some();
-        let inherited = defaults
-            .iter()
-            .filter(|item| !has_own_packing || !Layout::PACKINGS.contains(&item.id));
-        qualifiers.layout.splice(..0, inherited.copied());
     }
 
     /// Checks what stands before a block's name, and returns the place of its members.
@@ -326,7 +316,7 @@ impl Checker<'_> {
         let is_varying = matches!(block.storage, Storage::In | Storage::Out);
         if field.qualifiers.has(Flag::PerView) || block.has(Flag::PerView) {
             field.qualifiers.set(Flag::PerView);
-            field.ty = self.fit_views(field.ty, false, span);
+            field.ty = self.layouts().fit_views(field.ty, false, span);
         }
         let qualifiers = &field.qualifiers;
         let ty = field.ty;

@@ -6,7 +6,7 @@ use glisten_ir::SmallVec;
 use super::Checker;
 use super::overloads::Overloads;
 use super::scope::Entity;
-use crate::builtins::{self, Builtin};
+use crate::builtins;
 use crate::tree::*;
 
 impl Checker<'_> {

@@ -124,11 +124,7 @@ impl Checker<'_> {
             return Ok(false);
         }
         let span = self.advance().span;
-        self.require(
-            &crate::builtins::gates::CAPABILITIES,
-            span,
-            "the attribute `require`",
-        );
+        self.require(&crate::gates::CAPABILITIES, span, "the attribute `require`");
         let promise = self.parenthesized_conjunction()?;
         self.marks.promises.push(promise);
         self.marks.first.get_or_insert(span);

@@ -63,7 +63,7 @@ impl Checker<'_> {
         }
         let wanted = match ty {
             Ty::Struct(id) => Some(self.program.types.structs[id].fields.len()),
-            _ => self.element_count(ty).map(|count| count as usize),
+            _ => self.program.element_count(ty).map(|count| count as usize),
         };
         if wanted != Some(args.len()) {
             let wanted = wanted.map_or("a number that depends on specialization".into(), |count| {

@@ -105,8 +105,7 @@ impl Checker<'_> {
             matrix.args.get(3).and_then(|&id| module.as_u32(id))
                 == Some(glisten_grammar::CooperativeMatrixUse::MatrixAccumulatorKHR.0)
         };
-        let may_change_use = (self.allows(&crate::builtins::gates::MATRIX_OPERATIONS)
-            && accumulates(from))
+        let may_change_use = (self.allows(&crate::gates::MATRIX_OPERATIONS) && accumulates(from))
             || (self
                 .program
                 .dialect

@@ -4,7 +4,7 @@ use glisten_base::Code;
 use glisten_ir::Scalar;
 
 use super::Checker;
-use crate::builtins::{Conversion, EXPLICIT, arithmetic_gate, conversion};
+use crate::tree::numeric_types::{Conversion, EXPLICIT, arithmetic_gate, conversion};
 use crate::tree::*;
 
 impl Program {
@@ -37,12 +37,15 @@ impl Program {
             return Some(a);
         }
         let reaches = |from, to| conversion(&self.dialect, from, to).is_some();
-        let wider = [Scalar::F32, Scalar::F64]
-            .into_iter()
-            .filter(|&to| self.dialect.allows(arithmetic_gate(to)));
+        let wider: &[Scalar] = if a.is_float() || b.is_float() {
+            &[Scalar::F32, Scalar::F64]
+        } else {
+            &[]
+        };
+        let is_legal = |&to: &Scalar| self.dialect.allows(arithmetic_gate(to));
         [a, b]
             .into_iter()
-            .chain(wider.filter(|_| a.is_float() || b.is_float()))
+            .chain(wider.iter().copied().filter(is_legal))
             .find(|&to| reaches(a, to) && reaches(b, to))
     }
 

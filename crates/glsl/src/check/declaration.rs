@@ -7,9 +7,9 @@ use glisten_ir::ConstKind;
 use super::attributes::Attributes;
 use super::scope::Entity;
 use super::{Checker, Parsed};
-use crate::builtins::gates::*;
 use crate::builtins::{Keyword, Word};
 use crate::dialect::{Gate, NEVER};
+use crate::gates::*;
 use crate::preprocess::Punct;
 use crate::tree::*;
 
@@ -96,9 +96,9 @@ impl Checker<'_> {
                 && var.qualifiers.layout(Layout::Binding).is_some()
             {
                 self.check_binding(&var);
-                self.place_counter(&mut var);
+                self.layouts().place_counter(&mut var);
             } else if !var.qualifiers.layout.is_empty() {
-                use crate::builtins::Places as P;
+                use crate::tree::Places as P;
                 self.check_layout(
                     &var.qualifiers,
                     P::IN_VARIABLE
@@ -312,7 +312,7 @@ impl Checker<'_> {
             }
         }
         if qualifiers.has(Flag::PerView) {
-            ty = self.fit_views(ty, true, span);
+            ty = self.layouts().fit_views(ty, true, span);
         }
         let role = match self.scopes.is_global() {
             true => Role::Global,
@@ -352,7 +352,7 @@ impl Checker<'_> {
             return Ok(resized);
         }
         let id = if role == Role::Global {
-            self.add_global(var)
+            self.layouts().add_global(var)
         } else {
             self.program.vars.push(var)
         };
@@ -387,13 +387,14 @@ impl Checker<'_> {
         let known = &mut self.program.vars[id];
         known.ty = var.ty;
         known.initializer = var.initializer;
-        self.fit_arrayed(id, var.span);
+        self.layouts().fit_arrayed(id, var.span);
         Some(id)
     }
 
     pub(super) fn check_resize(&mut self, ty: Ty, implicit_length: u32, span: Span) {
         let is_short = implicit_length != RUN_TIME_LENGTH
             && self
+                .program
                 .element_count(ty)
                 .is_some_and(|count| count < implicit_length);
         self.forbid(

@@ -203,7 +203,7 @@ impl Checker<'_> {
                 self.advance();
                 if !self.peek().is(Punct::LeftParen) {
                     let is_argument = matches!(self.scopes.lookup(name), Some(Entity::Functions))
-                        && self.allows(&crate::builtins::gates::MATRIX_OPERATIONS);
+                        && self.allows(&crate::gates::MATRIX_OPERATIONS);
                     return Ok(if is_argument {
                         self.function_as_argument(name, token.span)
                     } else {

@@ -6,7 +6,7 @@ use super::attributes::Attributes;
 use super::scope::Entity;
 use super::statement::Body;
 use super::{Checker, Parsed};
-use crate::builtins::{self, Places};
+use crate::builtins;
 use crate::dialect::{Gate, NEVER};
 use crate::preprocess::Punct;
 use crate::tree::*;
@@ -145,7 +145,7 @@ impl Checker<'_> {
     }
 
     fn check_result(&mut self, qualifiers: &Qualifiers, result: Ty, span: Span) {
-        let is_bindless = self.allows(&builtins::gates::BINDLESS);
+        let is_bindless = self.allows(&crate::gates::BINDLESS);
         self.check_layout(
             qualifiers,
             Places::SUBROUTINE.or(if is_bindless {
@@ -224,7 +224,7 @@ impl Checker<'_> {
             Storage::Out | Storage::InOut if !qualifiers.has(Flag::Const) => {
                 let is_resource = |ty| matches!(ty, Ty::Opaque(opaque) if !opaque.is_local());
                 let is_fixed = self.program.types.contains(ty, &is_resource)
-                    && !self.allows(&builtins::gates::BINDLESS);
+                    && !self.allows(&crate::gates::BINDLESS);
                 self.forbid(
                     Code::Function,
                     is_fixed,

@@ -93,9 +93,8 @@ impl Checker<'_> {
                 // A comparison would take the closing bracket for its own.
                 let arg =
                     this.nested(|this| this.binary_chain(Punct::Shl.precedence().unwrap_or(1)))?;
-                let constant = this
-                    .constant(arg)
-                    .filter(|_| this.ty(arg).is_integer_scalar() || this.ty(arg) == Ty::BOOL);
+                let fits = this.ty(arg).is_integer_scalar() || this.ty(arg) == Ty::BOOL;
+                let constant = if fits { this.constant(arg) } else { None };
                 args.extend(constant);
                 constant.is_none().then_some((
                     this.ty(arg),

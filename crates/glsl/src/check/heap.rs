@@ -28,7 +28,7 @@ impl Checker<'_> {
         }
         let mut var = Var::new(None, ty, Qualifiers::default(), Role::Global, span);
         var.initializer = Some(value);
-        let id = self.add_global(var);
+        let id = self.layouts().add_global(var);
         Some(self.variable(id, span))
     }
 
@@ -61,7 +61,7 @@ impl Checker<'_> {
             return Ok(None);
         }
         self.require(
-            &crate::builtins::gates::STRUCTURED_HEAP,
+            &crate::gates::STRUCTURED_HEAP,
             self.peek().span,
             "a block inside another",
         );

@@ -5,7 +5,7 @@ use glisten_ir::{ConstId, Number, Scalar};
 use glisten_preprocess::parse_integer;
 
 use super::Checker;
-use crate::builtins::literal_suffix;
+use crate::tree::numeric_types::literal_suffix;
 use crate::tree::*;
 
 #[derive(Clone, Copy)]

@@ -4,9 +4,8 @@ use glisten_base::{Code, Span, Symbol};
 
 use super::scope::Entity;
 use super::{Checker, Parsed};
-use crate::builtins::Places;
-use crate::builtins::gates::*;
 use crate::dialect::{Gate, NEVER};
+use crate::gates::*;
 use crate::preprocess::Punct;
 use crate::tree::*;
 

@@ -2,7 +2,7 @@
 //!
 //! Files named for a part of the grammar read tokens; `access`, `call`, `construct`, `convert` and
 //! `operators` take checked operands and make checked nodes. What has rules of its own is a type that
-//! the checker owns or makes: `Scopes`, `Gates`, `Overloads` and `Claims`. A fault in meaning is reported
+//! the checker owns or makes: `Scopes`, `Gates`, `Overloads` and `Layouts`. A fault in meaning is reported
 //! and yields [`Ty::Error`]. A fault in syntax unwinds to the nearest statement or declaration.
 
 mod access;
@@ -12,7 +12,6 @@ mod attributes;
 mod block;
 mod call;
 mod capabilities;
-mod claims;
 mod constant;
 mod construct;
 mod construct_special;
@@ -25,6 +24,7 @@ mod gates;
 mod generic_syntax;
 mod heap;
 mod intrinsics;
+mod layouts;
 mod literal;
 mod members;
 mod minimal;
@@ -39,9 +39,7 @@ mod redeclared;
 mod references;
 mod relaxed;
 mod scope;
-mod slots;
 mod split_structs;
-mod stage_layout;
 mod statement;
 mod subroutine;
 mod suggest;
@@ -52,7 +50,7 @@ mod usage;
 mod variable;
 mod varying;
 
-use glisten_base::{Code, Diagnostic, SideTable, Span, Symbol};
+use glisten_base::{Code, Diagnostic, Severity, SideTable, Span, Symbol};
 use glisten_caps::Stage;
 
 pub(crate) use scope::Entity;
@@ -89,11 +87,9 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         body: statement::Body::default(),
         in_parameters: false,
         in_members: false,
-        defaults: Default::default(),
+        layouts: Default::default(),
         block_names: Vec::new(),
         built_in_blocks: Vec::new(),
-        arrayed_length: None,
-        claims: Default::default(),
         implemented: Vec::new(),
         splits: Default::default(),
         unrounded: Default::default(),
@@ -109,7 +105,8 @@ pub(crate) fn check_unit(session: &mut Session, program: &mut Program, unit: Uni
         checker.forbid_marks();
     }
     checker.check_placement(first);
-    checker.check_derivative_groups();
+    let end = checker.peek().span;
+    checker.layouts().check_derivative_groups(end);
     checker.declare_micromap_mode();
     checker
         .program
@@ -152,13 +149,10 @@ struct Checker<'a> {
     body: statement::Body,
     in_parameters: bool,
     in_members: bool,
-    defaults: stage_layout::Defaults,
+    layouts: layouts::Layouts,
     block_names: Vec<(Symbol, Storage)>,
     /// The `gl_*` blocks that the unit has mentioned.
     built_in_blocks: Vec<VarId>,
-    /// The size of the first per-vertex array, until a layout says what it must be.
-    arrayed_length: Option<u32>,
-    claims: claims::Claims,
     /// The types that the last `subroutine(...)` listed.
     implemented: Vec<FunctionId>,
     splits: split_structs::Splits,
@@ -199,10 +193,25 @@ impl Checker<'_> {
     /// A rule of the specification that shaders built with glslang may break. It is an error when a
     /// shader is only checked, and a warning when SPIR-V is made.
     fn pedantic(&mut self, code: Code, span: Span, message: impl Into<String>) {
-        if self.program.dialect.client.is_some() {
-            self.warn(code, span, message)
+        self.diagnostics
+            .push(code.diagnostic(self.pedantry(), span, message));
+    }
+
+    fn pedantry(&self) -> Severity {
+        if self.program.dialect.client.is_some() || self.options.relaxed_errors {
+            Severity::Warning
         } else {
-            self.forgivable(code, span, message)
+            Severity::Error
+        }
+    }
+
+    fn layouts(&mut self) -> layouts::LayoutChecker<'_> {
+        layouts::LayoutChecker {
+            pedantry: self.pedantry(),
+            unit: &mut self.layouts,
+            program: self.program,
+            limits: &self.options.resource_limits,
+            diagnostics: self.diagnostics,
         }
     }
 

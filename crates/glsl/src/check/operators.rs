@@ -5,9 +5,9 @@ use glisten_base::{Code, Span};
 use glisten_ir::{Class, Number, Op, Scalar, Shape};
 
 use super::Checker;
-use crate::builtins::arithmetic_gate;
 use crate::dialect::Gate;
 use crate::preprocess::Punct;
+use crate::tree::numeric_types::arithmetic_gate;
 use crate::tree::*;
 
 const INTEGER_OPERATORS: Gate = Gate::since(130, 300);

@@ -8,8 +8,9 @@ use glisten_caps::GlslExtension::*;
 use glisten_ir::{Shape, SmallVec};
 
 use super::gates::Gates;
-use crate::builtins::{self, Builtin, Conversion, Mode, Params, Site};
 use crate::dialect::{Gate, NEVER};
+use crate::tree::numeric_types::Conversion;
+use crate::tree::signature::{Mode, Params, Site};
 use crate::tree::*;
 
 /// Where one inexact match can be better than another.
@@ -122,7 +123,7 @@ impl Overloads<'_> {
             dialect,
             ..
         } = &mut *self.program;
-        let mut instantiate = |pattern: builtins::Pattern| {
+        let mut instantiate = |pattern: crate::tree::signature::Pattern| {
             let ty = pattern.instantiate(generic)?;
             Some(match long {
                 Some(long) if pattern.follows_length() => {
@@ -139,7 +140,7 @@ impl Overloads<'_> {
             .collect::<Option<_>>()?;
         // A row for one type alone is gated by its own extension.
         let arithmetic = (row.scalars.iter().nth(1).is_some())
-            .then(|| builtins::arithmetic_gate(generic.scalar));
+            .then(|| crate::tree::numeric_types::arithmetic_gate(generic.scalar));
         let shut = [row.gate]
             .into_iter()
             .chain(arithmetic)

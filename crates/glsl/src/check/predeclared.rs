@@ -7,9 +7,9 @@ use glisten_ir::{Number, Scalar, Shape, SmallVec};
 
 use super::Checker;
 use super::scope::Entity;
-use crate::builtins::gates::*;
-use crate::builtins::{self, Variable, Word};
+use crate::builtins::{self, Word};
 use crate::dialect::Dialect;
+use crate::gates::*;
 use crate::limits::Limit;
 use crate::tree::*;
 
@@ -220,7 +220,7 @@ impl Checker<'_> {
         let element = self.built_in_type(row.ty).unwrap_or(Ty::Error);
         let mut ty = self.with_row_sizes(element, row);
         if row.flags.contains(&Flag::PerView) {
-            ty = self.fit_views(ty, false, span);
+            ty = self.layouts().fit_views(ty, false, span);
         }
         let qualifiers = Qualifiers {
             storage: Storage::None,
@@ -289,7 +289,7 @@ impl Checker<'_> {
                     ..var.clone()
                 });
                 self.program.globals.push(id);
-                self.fit_arrayed(id, span);
+                self.layouts().fit_arrayed(id, span);
                 id
             });
         if row.built_in == Some(BuiltIn::WorkgroupSize) {
@@ -368,7 +368,7 @@ impl Checker<'_> {
             .vars
             .push(Var::new(name, ty, qualifiers, Role::BuiltIn, span));
         self.program.globals.push(id);
-        self.fit_arrayed(id, span);
+        self.layouts().fit_arrayed(id, span);
         id
     }
 

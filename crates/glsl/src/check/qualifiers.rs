@@ -4,9 +4,9 @@ use glisten_base::{Code, Span};
 use glisten_caps::{GlslExtension::*, Stage, Stages};
 
 use super::{Checker, Parsed};
-use crate::builtins::gates::*;
-use crate::builtins::{Keyword, Places, Rank, Word};
+use crate::builtins::{Keyword, Word};
 use crate::dialect::{Gate, NEVER};
+use crate::gates::*;
 use crate::limits::Limit;
 use crate::preprocess::{Punct, TokenKind};
 use crate::tree::*;
@@ -428,5 +428,31 @@ impl Checker<'_> {
                 format!("{what} cannot be `{}`", flag.name()),
             );
         }
+    }
+
+    /// `layout(...) in;` and the like.
+    pub(super) fn defaults(&mut self, qualifiers: &Qualifiers, span: Span) {
+        let place = match qualifiers.storage {
+            Storage::In => Places::STAGE_INPUT,
+            Storage::Out => Places::STAGE_OUTPUT,
+            Storage::Uniform | Storage::Buffer | Storage::Shared => Places::BLOCK_DEFAULT,
+            _ => Places::ALONE,
+        };
+        let is_empty = place == Places::ALONE
+            && qualifiers.layout.is_empty()
+            && !self.allows(&crate::gates::INTRINSICS);
+        self.forbid(Code::Layout, is_empty, span, "this declares nothing");
+        self.forbid(
+            Code::Precision,
+            qualifiers.precision.is_some(),
+            span,
+            "a default layout takes no precision",
+        );
+        self.check_flags(qualifiers, span, "a default layout", |_| false);
+        self.check_layout(qualifiers, place);
+        if qualifiers.storage == Storage::Uniform {
+            self.check_packing(qualifiers, span);
+        }
+        self.layouts().set_defaults(qualifiers, place, span);
     }
 }

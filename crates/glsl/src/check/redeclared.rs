@@ -6,7 +6,7 @@ use glisten_grammar::ExecutionMode;
 
 use super::Checker;
 use super::scope::Entity;
-use crate::builtins::{self, LayoutEffect, Places, Rank, Variable};
+use crate::builtins;
 use crate::limits::Limit;
 use crate::tree::*;
 
@@ -67,10 +67,10 @@ impl Checker<'_> {
         }
         fields.retain_mut(|field| {
             // A mesh shader may list a member whose extension it does not enable.
-            let listed = builtins::members(block.ty).filter(|_| self.stage() == Stage::Mesh);
+            let listed = (self.stage() == Stage::Mesh).then(|| builtins::members(block.ty));
             let Some(row) = self
                 .block_members(block)
-                .chain(listed)
+                .chain(listed.into_iter().flatten())
                 .find(|row| row.name == self.name(field.name))
             else {
                 self.error(
@@ -116,7 +116,8 @@ impl Checker<'_> {
             "the block must stay per primitive",
         );
         qualifiers.built_in = Some(block);
-        self.place_output(&mut qualifiers, &mut fields, Ty::Void, span);
+        self.layouts()
+            .place_output(&mut qualifiers, &mut fields, Ty::Void, span);
         let id = match earlier.filter(|&id| self.program.redeclared.contains(&id)) {
             Some(id) => {
                 let types = &self.program.types;
@@ -161,7 +162,12 @@ impl Checker<'_> {
                     self.spell(original)
                 ),
             );
-        } else if let Some(count) = self.program.types.as_array(ty).and(self.element_count(ty)) {
+        } else if let Some(count) = self
+            .program
+            .types
+            .as_array(ty)
+            .and(self.program.element_count(ty))
+        {
             self.check_built_in_length(row, count, span);
         }
         fits
@@ -269,7 +275,7 @@ impl Checker<'_> {
         for &item in &new.qualifiers.layout {
             match item.id.row().effect {
                 LayoutEffect::ModeOf(owner, _) if owner == row.name => {
-                    self.set_stage_layout(item);
+                    self.layouts().set_stage_layout(item);
                     modes.push(item.id);
                 }
                 _ if item.id == Layout::OverrideCoverage && row.name == "gl_SampleMask" => {}
@@ -330,7 +336,7 @@ impl Checker<'_> {
             slot.qualifiers.layout.extend(&new.qualifiers.layout);
         }
         if is_arrayed {
-            self.fit_arrayed(id, span);
+            self.layouts().fit_arrayed(id, span);
         }
         Some(id)
     }

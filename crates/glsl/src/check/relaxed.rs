@@ -103,7 +103,9 @@ impl Checker<'_> {
             .unwrap_or_else(|| {
                 self.change_backing(name, &mut qualifiers, span);
                 let ty = self.program.add_struct(Some(name), Vec::new(), true);
-                let id = self.add_global(Var::new(None, ty, qualifiers, Role::Global, span));
+                let id =
+                    self.layouts()
+                        .add_global(Var::new(None, ty, qualifiers, Role::Global, span));
                 self.program.gathered.push(id);
                 id
             })

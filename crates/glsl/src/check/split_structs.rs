@@ -72,7 +72,7 @@ impl Checker<'_> {
                 whole.span,
             );
             parts.push(if whole.role == Role::Global {
-                self.add_global(var)
+                self.layouts().add_global(var)
             } else {
                 self.program.vars.push(var)
             });
@@ -83,7 +83,7 @@ impl Checker<'_> {
         } else if let Some(array) = types.as_array(ty)
             && types.has_opaque(ty)
         {
-            for index in 0..self.element_count(ty).unwrap_or(0) {
+            for index in 0..self.program.element_count(ty).unwrap_or(0) {
                 self.declare_parts(whole, array.element, format!("{path}[{index}]"), parts);
             }
         }
@@ -118,7 +118,8 @@ impl Checker<'_> {
         let types = &self.program.types;
         match (types.as_array(ty), types.as_struct(ty)) {
             (Some(array), _) => {
-                self.element_count(ty).unwrap_or(0) as usize * self.opaque_count(array.element)
+                self.program.element_count(ty).unwrap_or(0) as usize
+                    * self.opaque_count(array.element)
             }
             (_, Some(definition)) => definition
                 .fields

@@ -5,7 +5,6 @@ use glisten_caps::GlslExtension::ARB_explicit_uniform_location;
 
 use super::scope::Entity;
 use super::{Checker, Parsed};
-use crate::builtins::Places;
 use crate::dialect::{Gate, NEVER};
 use crate::preprocess::Punct;
 use crate::tree::*;
@@ -178,7 +177,7 @@ impl Checker<'_> {
                 "a uniform's location",
             );
         }
-        let id = self.add_global(Var::new(
+        let id = self.layouts().add_global(Var::new(
             Some(name),
             ty,
             qualifiers.clone(),

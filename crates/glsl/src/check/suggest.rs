@@ -3,9 +3,10 @@
 use glisten_base::{Span, Symbol};
 
 use super::Checker;
-use crate::builtins::{self, Layout, Word};
+use crate::builtins::{self, Word};
 use crate::preprocess::Punct;
 use crate::spelling::{nearest, one_edit_from};
+use crate::tree::Layout;
 use crate::tree::Ty;
 
 /// Past this many reports, searching costs more than its answers help.

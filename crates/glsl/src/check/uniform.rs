@@ -6,9 +6,8 @@ use glisten_grammar::ImageFormat;
 use glisten_ir::Scalar;
 
 use super::Checker;
-use crate::builtins::LayoutEffect;
-use crate::builtins::gates::*;
 use crate::dialect::{Gate, NEVER};
+use crate::gates::*;
 use crate::limits::Limit;
 use crate::tree::*;
 

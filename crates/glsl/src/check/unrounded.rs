@@ -9,7 +9,7 @@ use glisten_base::Span;
 use glisten_ir::{ConstId, Op, Scalar, Shape, SmallVec};
 
 use super::Checker;
-use crate::builtins::Form;
+use crate::tree::signature::Form;
 use crate::tree::*;
 
 /// The value as a `double` of each constant `float` node that rounding may have changed.

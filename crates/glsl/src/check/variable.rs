@@ -4,8 +4,7 @@ use glisten_base::{Code, Span};
 use glisten_caps::GlslExtension::*;
 
 use super::Checker;
-use crate::builtins::gates::*;
-use crate::builtins::{LayoutEffect, Places};
+use crate::gates::*;
 use crate::tree::*;
 
 impl Checker<'_> {

@@ -5,9 +5,8 @@ use glisten_caps::{GlslExtension::*, Stage};
 use glisten_ir::Scalar;
 
 use super::Checker;
-use crate::builtins::Rank;
-use crate::builtins::gates::*;
 use crate::dialect::{Gate, NEVER};
+use crate::gates::*;
 use crate::tree::*;
 
 impl Checker<'_> {

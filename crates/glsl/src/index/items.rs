@@ -4,7 +4,7 @@ use glisten_base::{HashSet, Sources, Span};
 use glisten_caps::Stage;
 
 use super::{Declaration, Index};
-use crate::builtins::{self, Variable};
+use crate::builtins;
 use crate::check::Entity;
 use crate::dialect::Dialect;
 use crate::tree::*;
@@ -65,10 +65,14 @@ impl Program {
 
     /// The dialects whose built-ins a function may use: that of the stage or, with capabilities, of each.
     pub(super) fn dialects(&self) -> impl Iterator<Item = Dialect> + '_ {
-        let others = Stage::ALL.iter().filter(|_| self.uses_capabilities());
+        let others = if self.uses_capabilities() {
+            Stage::ALL
+        } else {
+            &[]
+        };
         [self.dialect]
             .into_iter()
-            .chain(others.map(|&stage| Dialect {
+            .chain(others.iter().map(|&stage| Dialect {
                 stage,
                 ..self.dialect
             }))

@@ -4,7 +4,8 @@ use glisten_base::Span;
 use glisten_ir::{Scalar, Shape};
 
 use super::items::storage_word;
-use crate::builtins::{self, Builtin, Mode, Params, Pattern, Site, Word};
+use crate::builtins::{self, Word};
+use crate::tree::signature::{Mode, Params, Pattern, Site};
 use crate::tree::*;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,12 +65,13 @@ impl Program {
                     self.ruled_signature(row, &[first])
                 })
             });
-            for signature in by_rule
-                .into_iter()
-                .chain(self.pattern_signatures(row))
-                .filter(|_| self.is_callable(row))
-            {
-                all.extend((!all.contains(&signature)).then_some(signature));
+            if !self.is_callable(row) {
+                continue;
+            }
+            for signature in by_rule.into_iter().chain(self.pattern_signatures(row)) {
+                if !all.contains(&signature) {
+                    all.push(signature);
+                }
             }
         }
         all
@@ -146,14 +148,14 @@ impl Program {
     ) -> impl Iterator<Item = Signature> + 'a {
         let is_legal = move |&scalar: &Scalar| {
             row.scalars.iter().nth(1).is_none()
-                || self.dialect.allows(builtins::arithmetic_gate(scalar))
+                || self
+                    .dialect
+                    .allows(crate::tree::numeric_types::arithmetic_gate(scalar))
         };
-        let mut scalars: Vec<_> = row
-            .scalars
-            .iter()
-            .filter(|_| row.rule.is_none())
-            .filter(is_legal)
-            .collect();
+        let mut scalars = Vec::new();
+        if row.rule.is_none() {
+            scalars.extend(row.scalars.iter().filter(is_legal));
+        }
         scalars.sort_by_key(|&scalar| scalar != Scalar::F32);
         scalars.into_iter().filter_map(move |scalar| {
             let params = row.params.iter().map(|&pattern| {

@@ -1,7 +1,6 @@
-//! Completes a linked stage's interface: what only the whole stage can check, size or number.
+//! Completes a linked stage's interface: what only the whole stage can check or size.
 
 mod gathered;
-mod locations;
 
 pub use gathered::unify_gathered_blocks;
 
@@ -29,9 +28,6 @@ pub fn finish(program: &mut Program, options: &Options, diagnostics: &mut Vec<Di
     diagnostics.extend(problems.into_iter().map(|(span, message)| {
         Code::Link.error(if span.is_none() { entry } else { span }, message)
     }));
-    if options.numbering.auto_locations && program.dialect.client.is_some() {
-        locations::assign(program, options);
-    }
 }
 
 type Problems = Vec<(Span, String)>;

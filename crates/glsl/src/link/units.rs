@@ -65,11 +65,13 @@ fn join_globals(
             .or_default();
         let same_interface =
             |first: &&VarId| program.vars[**first].qualifiers.storage == later.qualifiers().storage;
-        let Some(&first) = namesakes
-            .iter()
-            .find(same_interface)
-            .filter(|_| later.var.role == Role::Global && later.symbol().is_some())
-        else {
+        let may_repeat = later.var.role == Role::Global && later.symbol().is_some();
+        let first = if may_repeat {
+            namesakes.iter().find(same_interface)
+        } else {
+            None
+        };
+        let Some(&first) = first else {
             namesakes.push(id);
             continue;
         };

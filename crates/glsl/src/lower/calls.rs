@@ -5,7 +5,7 @@ use glisten_ir::{Op, Operand, Operands, SmallVec, Target, Type, Value, ops};
 
 use super::place::Place;
 use super::{Lowering, builtin};
-use crate::builtins::{Arg, Builtin, Form};
+use crate::tree::signature::{Arg, Form};
 use crate::tree::*;
 
 /// A call of a built-in function whose arguments have been evaluated.
@@ -83,10 +83,19 @@ impl Lowering<'_, '_> {
         if let Some(instruction) = function.qualifiers.spirv().instruction {
             return self.intrinsic(function, instruction, args);
         }
-        let definition = self.callee(id, self.b.span);
-        if let Definition::Opcode(op) = definition {
-            return self.target_opcode(function, op, args);
+        if self.b.module.capabilities.is_some() {
+            return self.call_for_any_target(id, args);
         }
+        self.call_definition(function, Definition::Body(id), args)
+    }
+
+    /// A call of a body, or of a template that stands for one.
+    pub(super) fn call_definition(
+        &mut self,
+        function: &Function,
+        definition: Definition,
+        args: &[ExprId],
+    ) -> Option<Value> {
         let mut operands = Operands::new();
         let mut handles = SmallVec::<[Type; 2]>::new();
         let mut copies = Vec::new();
@@ -197,7 +206,7 @@ impl Lowering<'_, '_> {
                 None
             }),
             Form::Lookup(lookup) => Some(builtin::lookup(self, lookup, &call)),
-            Form::Custom(lower) => lower(self, &call),
+            Form::Custom(custom) => builtin::custom(self, custom, &call),
         };
         self.copy_out(copies);
         if ops::row(op).effect == ops::Effect::Ends {

@@ -1,99 +1,69 @@
-//! Lowers only what a selection chose, and records what the source demands of its target on the way.
+//! Lowers every case that a profile may select, and leaves the choice to the IR.
 
-use glisten_base::{Code, Note, Span};
-use glisten_caps::{Choice, Requirement};
+use glisten_base::{Code, Diagnostic, Span};
+use glisten_caps::Requirement;
 use glisten_grammar::{ImageFormat, StorageClass};
-use glisten_ir::{self as ir, Demand, DemandKind, FuncId, Module, Scalar, Target};
+use glisten_ir::{self as ir, Case, FuncId, Module, Remark, Scalar, Target, Type, Value};
 
 use super::{Lowering, Shared};
 use crate::tree::*;
 
-fn note(span: Span, message: impl Into<String>) -> Note {
-    Note {
-        span,
-        message: message.into(),
+/// The IR's table of choices, which have the same ids there.
+pub(super) fn table(program: &Program) -> ir::Capabilities {
+    let mut table = ir::Capabilities {
+        vocabulary: program.capabilities.vocabulary.clone(),
+        ..ir::Capabilities::default()
+    };
+    for choice in program.capabilities.choices.values() {
+        let labels = choice.labels.iter().map(|label| ir::Label {
+            requirement: label.requirement.clone(),
+            span: label.span,
+        });
+        table.choices.push(ir::Alternatives {
+            subject: choice.subject.clone(),
+            labels: labels.collect(),
+            has_default: choice.default.is_some(),
+        });
+    }
+    table
+}
+
+/// What may stand for a function: a definition for each label of its choice, and then the general one.
+fn definitions(program: &Program, id: FunctionId) -> Vec<Option<Definition>> {
+    let Some(&choice) = program.capabilities.choice_of.get(&id) else {
+        return vec![Some(Definition::Body(id))];
+    };
+    let choice = &program.capabilities.choices[choice];
+    let labelled = choice.labels.iter().map(|label| Some(label.definition));
+    labelled.chain([choice.default]).collect()
+}
+
+fn own_promise(program: &Program, id: FunctionId) -> Option<ir::Label> {
+    let (requirement, span) = program.capabilities.promises.get(&id)?.clone();
+    Some(ir::Label { requirement, span })
+}
+
+/// The body of a definition of `id`, if that is a specialization.
+fn specialization(id: FunctionId, definition: Option<Definition>) -> Option<FunctionId> {
+    match definition {
+        Some(Definition::Body(body)) if body != id => Some(body),
+        _ => None,
     }
 }
 
+/// The promise of a function, if it binds a definition. One on a general body is for that body alone.
+fn general_promise(
+    program: &Program,
+    id: FunctionId,
+    definition: Option<Definition>,
+) -> Option<ir::Label> {
+    if specialization(id, definition).is_some() && program.functions[id].body.is_some() {
+        return None;
+    }
+    own_promise(program, id)
+}
+
 impl Shared<'_> {
-    /// What was chosen, if anything was, and what that demands of `function` at `span`.
-    fn outcome(
-        &self,
-        id: ChoiceId,
-        function: FuncId,
-        span: Span,
-    ) -> (Option<Definition>, Option<Demand>) {
-        let Alternatives {
-            subject,
-            labels,
-            default,
-        } = &self.program.capabilities.choices[id];
-        let (definition, kind, notes) = match self.options.selection[id] {
-            Choice::Default => return (*default, None),
-            Choice::Label(index) => {
-                let Label {
-                    requirement,
-                    span,
-                    definition,
-                } = labels[index].clone();
-                (
-                    Some(definition),
-                    DemandKind::Requirement(requirement),
-                    vec![note(span, "this is the nearest choice")],
-                )
-            }
-            Choice::Tie(a, b) => {
-                let notes = [a, b].map(|index| note(labels[index].span, "one of the two"));
-                (
-                    None,
-                    DemandKind::Tie([a, b].map(|index| labels[index].requirement.clone())),
-                    notes.into(),
-                )
-            }
-            Choice::Nothing => {
-                let any = Requirement::any(labels.iter().map(|label| label.requirement.clone()));
-                (None, DemandKind::Requirement(any), Vec::new())
-            }
-        };
-        (
-            definition,
-            Some(Demand {
-                function,
-                span,
-                subject: subject.clone(),
-                kind,
-                notes,
-            }),
-        )
-    }
-
-    /// The definition that stands for a function, and what choosing it demands of `caller`.
-    fn definition(
-        &self,
-        id: FunctionId,
-        caller: FuncId,
-        span: Span,
-    ) -> (Option<Definition>, Option<Demand>) {
-        match self.program.capabilities.choice_of.get(&id) {
-            Some(&choice) => self.outcome(choice, caller, span),
-            None => (Some(Definition::Body(id)), None),
-        }
-    }
-
-    /// The functions whose promises bind `definition`. Those on a general body are for that body alone.
-    fn promisers(
-        &self,
-        id: FunctionId,
-        definition: Option<Definition>,
-    ) -> impl Iterator<Item = FunctionId> + use<> {
-        let other = match definition {
-            Some(Definition::Body(body)) if body != id => Some(body),
-            _ => None,
-        };
-        let is_bound = other.is_none() || self.program.functions[id].body.is_none();
-        is_bound.then_some(id).into_iter().chain(other)
-    }
-
     /// The copy of a function whose opaque arguments ask least of a target.
     pub(super) fn function_for_any_caller(
         &mut self,
@@ -112,39 +82,24 @@ impl Shared<'_> {
         self.function(module, id, &handles)
     }
 
-    /// Lowers a function as if something called it, and records its promise or the lack of one.
+    /// Lowers a function as if something called it.
     pub(super) fn add_root(&mut self, module: &mut Module, id: FunctionId) {
         let program = self.program;
-        let function = &self.program.functions[id];
-        let (definition, demand) = self.definition(id, module.functions.next_id(), function.span);
-        let is_bound = self.promisers(id, definition).any(|it| it == id);
-        let promise = if is_bound {
-            program.capabilities.promises.get(&id)
-        } else {
-            None
+        let mut root = ir::Root {
+            name: program.functions[id].name,
+            span: program.functions[id].span,
+            choice: program.capabilities.choice_of.get(&id).copied(),
+            definitions: Vec::new(),
         };
-        let root = match definition {
-            Some(Definition::Body(body)) => self.function_for_any_caller(module, body),
-            _ => module.functions.push(ir::Function {
-                name: Some(function.name),
-                span: function.span,
-                ..Default::default()
-            }),
-        };
-        module.header.demands.extend(demand.map(|demand| Demand {
-            function: root,
-            ..demand
-        }));
-        let span = promise.map_or(function.span, |promise| promise.1);
-        let subject = format!("`{}`", program.name(function.name));
-        let kind = DemandKind::Root(function.span, promise.map(|promise| promise.0.clone()));
-        module.header.demands.push(Demand {
-            function: root,
-            span,
-            subject,
-            kind,
-            notes: Vec::new(),
-        });
+        for definition in definitions(program, id) {
+            let function = match definition {
+                Some(Definition::Body(body)) => Some(self.function_for_any_caller(module, body)),
+                _ => None,
+            };
+            let promise = general_promise(program, id, definition);
+            root.definitions.push(ir::Definition { function, promise });
+        }
+        module.capabilities.get_or_insert_default().roots.push(root);
     }
 }
 
@@ -175,103 +130,164 @@ fn any_handle(program: &Program, module: &mut Module, param: &Var) -> ir::Type {
 }
 
 impl Lowering<'_, '_> {
-    fn demand(&mut self, demand: Option<Demand>) {
-        if self.b.region().is_some() {
-            self.b.module.header.demands.extend(demand);
+    /// Says something of the code here: at once, or if a profile may leave this code out, to selection.
+    pub fn remark(&mut self, remark: Remark) {
+        if self.b.module.capabilities.is_some() {
+            return self.b.remark(remark);
         }
+        let header = &mut self.b.module.header;
+        let error = header.heed(remark, self.shared.current, self.b.span);
+        self.shared.diagnostics.extend(error);
+    }
+
+    pub fn report(&mut self, error: Diagnostic) {
+        self.remark(Remark::Error(error));
     }
 
     pub(super) fn stage_limit(&mut self, limit: &StageLimit) {
-        let subject = limit.subject.clone();
-        let kind = DemandKind::Requirement(Requirement::stages(limit.stages));
-        self.demand(Some(Demand {
-            function: self.shared.current,
-            span: limit.span,
-            subject,
-            kind,
-            notes: Vec::new(),
-        }));
+        let outer = std::mem::replace(&mut self.b.span, limit.span);
+        self.remark(Remark::Requires {
+            subject: limit.subject.clone(),
+            requirement: Requirement::stages(limit.stages),
+        });
+        self.b.span = outer;
     }
 
-    /// The chosen case, in a block that `break` leaves.
-    pub(super) fn choice(&mut self, id: ChoiceId, cases: &[Vec<Stmt>], span: Span) {
-        let (definition, demand) = self.shared.outcome(id, self.shared.current, span);
-        self.demand(demand);
-        let Some(Definition::Case(index)) = definition else {
-            return;
-        };
-        self.b.span = span;
-        let draft = self.b.draft();
-        let outer = std::mem::replace(&mut self.break_to, Target::After(draft.block));
-        self.statements(&cases[index]);
-        if self.b.arrivals(self.break_to) == 0 {
-            self.b.dissolve(draft);
-        } else {
-            self.b.keep(draft);
-            self.b.exit(self.break_to, &[]);
-            self.b.close();
+    /// `__target_switch` or `__stage_switch`, which `break` leaves.
+    pub(super) fn choice(&mut self, id: ChoiceId, bodies: &[Vec<Stmt>], span: Span) {
+        let choice = &self.program.capabilities.choices[id];
+        let mut cases = vec![Case::default(); bodies.len()];
+        for (value, label) in (0..).zip(&choice.labels) {
+            if let Definition::Case(index) = label.definition {
+                cases[index].values.push(value);
+            }
         }
+        match choice.default {
+            Some(Definition::Case(index)) => cases[index].is_default = true,
+            _ => cases.push(Case {
+                is_default: true,
+                ..Case::default()
+            }),
+        }
+        let count = cases.len();
+        self.b.span = span;
+        let after = Target::After(self.b.open_target_switch(id, cases));
+        let outer = std::mem::replace(&mut self.break_to, after);
+        for index in 0..count {
+            self.b.enter(index);
+            self.statements(bodies.get(index).map_or(&[], Vec::as_slice));
+            self.b.exit(after, &[]);
+        }
+        self.b.close();
         self.break_to = outer;
     }
 
-    /// The opcode of a `__target_intrinsic` is the user's word, so its types are checked here.
-    pub(super) fn target_opcode(
-        &mut self,
-        function: &Function,
-        op: ir::Op,
-        args: &[ExprId],
-    ) -> Option<ir::Value> {
-        let value = self.opcode(function, op, ir::Operands::new(), args);
-        let made = self
-            .b
-            .func
-            .insts
-            .values()
-            .next_back()
-            .filter(|inst| inst.op == op);
-        if made.is_some_and(|inst| !ir::is_well_typed(self.b.module, &self.b.func, inst)) {
-            let error = Code::Argument.error(
-                self.b.span,
-                format!(
-                    "`Op{op:?}` does not take the types of `{}`",
-                    self.program.name(function.name)
-                ),
-            );
-            self.shared
-                .diagnostics
-                .push(error.note(function.span, "the intrinsic is declared here"));
+    /// A call in a program that speaks of capabilities. Where the function has several definitions, it is a
+    /// target switch with a call of each.
+    pub(super) fn call_for_any_target(&mut self, id: FunctionId, args: &[ExprId]) -> Option<Value> {
+        let program = self.program;
+        let Some(&choice) = program.capabilities.choice_of.get(&id) else {
+            return self.call_as_promised(id, Some(Definition::Body(id)), args);
+        };
+        let function = &program.functions[id];
+        let known = self.evaluated.len();
+        for (&arg, &param) in args.iter().zip(&function.params) {
+            let param = &program.vars[param];
+            let is_place = param.qualifiers.storage != Storage::In
+                || param.qualifiers.has(Flag::ByReference)
+                || program.types.has_opaque(param.ty);
+            self.evaluate_ahead(arg, is_place);
         }
-        value
+        let definitions = definitions(program, id);
+        let mut cases = vec![Case::default(); definitions.len()];
+        for (value, case) in cases.iter_mut().enumerate() {
+            case.values.push(value as u64);
+            case.is_default = value + 1 == definitions.len();
+        }
+        let after = Target::After(self.b.open_target_switch(choice, cases));
+        for (index, definition) in definitions.into_iter().enumerate() {
+            self.b.enter(index);
+            let value = self.call_as_promised(id, definition, args);
+            self.b.exit(after, value.as_slice());
+        }
+        self.b.close();
+        self.evaluated.truncate(known);
+        let ty = self.plain(function.result);
+        (ty != Type::VOID).then(|| Value::Inst(self.b.func.add_param(after, ty, None)))
     }
 
-    /// What a call at `span` stands for. If nothing does, that is demanded, and the call is an empty template.
-    #[inline]
-    pub(super) fn callee(&mut self, id: FunctionId, span: Span) -> Definition {
-        let capabilities = &self.program.capabilities;
-        if capabilities.choices.is_empty() && capabilities.promises.is_empty() {
-            return Definition::Body(id);
+    /// Each definition takes its arguments in its own manner. What is common to all is evaluated once, or
+    /// nested calls would take exponential space: the value, or of a place, the indices.
+    fn evaluate_ahead(&mut self, id: ExprId, is_place: bool) {
+        let program = self.program;
+        match program.exprs[id].kind {
+            ExprKind::Const(_) | ExprKind::String(_) | ExprKind::Function(_) => {}
+            ExprKind::Var(_) if is_place => {}
+            ExprKind::Member(base, _) | ExprKind::Swizzle(base, _) | ExprKind::NonUniform(base)
+                if is_place =>
+            {
+                self.evaluate_ahead(base, true)
+            }
+            ExprKind::Index(base, index) if is_place => {
+                self.evaluate_ahead(base, true);
+                self.evaluate_ahead(index, false);
+            }
+            ExprKind::Deref(pointer) if is_place => self.evaluate_ahead(pointer, false),
+            ExprKind::Construct(parts) if is_place => {
+                for &part in program.list(parts) {
+                    self.evaluate_ahead(part, program.types.has_opaque(program.exprs[part].ty));
+                }
+            }
+            _ => {
+                let value = self.value(id);
+                self.evaluated.push((id, value));
+            }
         }
-        let function = self.shared.current;
-        let (definition, demand) = self.shared.definition(id, self.shared.current, span);
-        self.demand(demand);
-        for (requirement, place) in self
-            .shared
-            .promisers(id, definition)
-            .filter_map(|id| capabilities.promises.get(&id))
+    }
+
+    /// Calls one definition of a function, and notes the promises that the caller relies on.
+    fn call_as_promised(
+        &mut self,
+        id: FunctionId,
+        definition: Option<Definition>,
+        args: &[ExprId],
+    ) -> Option<Value> {
+        let program = self.program;
+        let function = &program.functions[id];
+        let special = specialization(id, definition).and_then(|body| own_promise(program, body));
+        for promise in [general_promise(program, id, definition), special]
+            .into_iter()
+            .flatten()
         {
-            let subject = format!("`{}`", self.program.name(self.program.functions[id].name));
-            let notes = vec![note(
-                *place,
-                format!("{subject} declares its requirement here"),
-            )];
-            self.demand(Some(Demand {
-                function,
-                span,
-                subject,
-                kind: DemandKind::Declaration(requirement.clone()),
-                notes,
-            }));
+            let subject = format!("`{}`", program.name(function.name));
+            self.remark(Remark::Calls { subject, promise });
         }
-        definition.unwrap_or_else(|| Definition::Template(self.b.module.names.intern("")))
+        match definition {
+            Some(Definition::Opcode(op)) => self.target_opcode(function, op, args),
+            Some(definition) => self.call_definition(function, definition, args),
+            // To select this is an error. An empty template keeps the lints quiet until it is reported.
+            None => {
+                let template = Definition::Template(self.b.module.names.intern(""));
+                self.call_definition(function, template, args)
+            }
+        }
+    }
+
+    /// The opcode of a `__target_intrinsic` is the user's word, so its types are checked here.
+    fn target_opcode(&mut self, function: &Function, op: ir::Op, args: &[ExprId]) -> Option<Value> {
+        let value = self.opcode(function, op, ir::Operands::new(), args);
+        let Some((id, made)) = self.b.func.insts.iter().next_back() else {
+            return value;
+        };
+        if made.op != op || ir::is_well_typed(self.b.module, &self.b.func, made) {
+            return value;
+        }
+        // The IR must stay valid, since a profile may never select this.
+        self.b.func.insts[id].op = ir::ops::NATIVE_WRITE;
+        let name = self.program.name(function.name);
+        let message = format!("`Op{op:?}` does not take the types of `{name}`");
+        let error = Code::Argument.error(self.b.span, message);
+        self.report(error.note(function.span, "the intrinsic is declared here"));
+        value
     }
 }

@@ -7,8 +7,8 @@ use glisten_grammar::{
 use glisten_ir::{Attributes, EntryPoint, FuncId, GlobalId, Module, Scalar};
 
 use super::Shared;
-use crate::builtins::gates::RAY_STAGES;
-use crate::builtins::{LayoutEffect, arithmetic_gate};
+use crate::gates::RAY_STAGES;
+use crate::tree::numeric_types::arithmetic_gate;
 use crate::tree::*;
 
 pub(super) fn describe(

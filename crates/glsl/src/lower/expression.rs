@@ -37,6 +37,9 @@ impl Lowering<'_, '_> {
 
     /// Evaluates an expression that takes code.
     fn emit(&mut self, id: ExprId) -> Option<Value> {
+        if let Some(&(_, value)) = self.evaluated.iter().find(|known| known.0 == id) {
+            return Some(value);
+        }
         let Expr { kind, ty, span } = self.program.exprs[id];
         let outer = std::mem::replace(&mut self.b.span, span);
         let first = self.b.func.insts.next_id();

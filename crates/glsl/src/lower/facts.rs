@@ -110,7 +110,9 @@ impl Facts {
                 if let Some(var) = program.root(target) {
                     sources[var].push(id);
                 }
-                work.extend(program.is_qualified(target, Flag::Precise).then_some(id));
+                if program.is_qualified(target, Flag::Precise) {
+                    work.push(id);
+                }
             };
             match expr.kind {
                 ExprKind::Assign { target, .. } => assigns(target),
@@ -128,12 +130,9 @@ impl Facts {
                     }
                     for (&param, &arg) in pairs() {
                         sources[param].push(arg);
-                        work.extend(
-                            program.vars[param]
-                                .qualifiers
-                                .has(Flag::Precise)
-                                .then_some(arg),
-                        );
+                        if program.vars[param].qualifiers.has(Flag::Precise) {
+                            work.push(arg);
+                        }
                     }
                 }
                 _ => {}

@@ -2,12 +2,11 @@
 
 use glisten_caps::{Client, GlslExtension, Stage};
 use glisten_grammar::{BuiltIn, Decoration, MemoryModel, StorageClass};
-use glisten_ir::passes::{Resource, number_bindings};
+use glisten_ir::passes::{Resource, number_bindings, number_locations};
 use glisten_ir::{self as ir, Decorations, Global, GlobalId, Module, TypeKind, Value};
 
 use super::{Binding, Shared};
-use crate::builtins::Variable;
-use crate::builtins::gates::RAY_STAGES;
+use crate::gates::RAY_STAGES;
 use crate::tree::*;
 
 /// What an input or output block passes to its members and does not have itself.
@@ -67,10 +66,45 @@ pub(super) fn declare(shared: &mut Shared, module: &mut Module) -> Vec<GlobalId>
         let is_interface =
             global.kept && matches!(class, StorageClass::Input | StorageClass::Output);
         let global = module.globals.push(global);
-        interface.extend(is_interface.then_some(global));
+        if is_interface {
+            interface.push(global);
+        }
         shared.bindings[id] = Some(Binding::Pointer(Value::Global(global)));
     }
     interface
+}
+
+/// Has locations given to the variables that may take one, if they are automatic.
+pub(super) fn locate(shared: &Shared, module: &mut Module) {
+    let program = shared.program;
+    if !program.numbering.auto_locations {
+        return;
+    }
+    let mut variables = Vec::new();
+    for &id in &program.globals {
+        let var = &program.vars[id];
+        let element = program.types.without_arrays(var.ty);
+        let block = program.types.as_struct(element);
+        let fields = block.into_iter().flat_map(|block| &block.fields);
+        // `spirv_decorate` may make it a built-in.
+        let mut all = fields
+            .map(|field| &field.qualifiers)
+            .chain([&var.qualifiers]);
+        let is_decorated = all.any(|qualifiers| !qualifiers.spirv().decorations.0.is_empty());
+        let takes_location = match var.qualifiers.storage {
+            Storage::In | Storage::Out => true,
+            Storage::Uniform => !program.dialect.is_vulkan(),
+            _ => false,
+        };
+        if var.role == Role::Global
+            && takes_location
+            && !is_decorated
+            && let Some(Binding::Pointer(Value::Global(global))) = shared.bindings[id]
+        {
+            variables.push(global);
+        }
+    }
+    number_locations(module, variables, &program.numbering, program.stage());
 }
 
 /// Gives each resource its set and its binding. What the shader and the options leave open is 0.

@@ -69,9 +69,7 @@ impl Lowering<'_, '_> {
                     self.program.name(function.name),
                     info.name
                 );
-                self.shared
-                    .diagnostics
-                    .push(Code::Argument.error(self.b.span, message));
+                self.report(Code::Argument.error(self.b.span, message));
                 self.b.module.undef(ty).into()
             }
             _ => self.b.inst(op, ty, operands),

@@ -1,8 +1,7 @@
 //! A unit that is compiled without linking: it exports what it defines and imports the rest.
 
 use glisten_base::Code;
-use glisten_grammar::{Decoration, LinkageType};
-use glisten_ir::{Attribute, Module, Operand, smallvec};
+use glisten_ir::{Linkage, Module};
 
 use super::Shared;
 use crate::tree::*;
@@ -54,18 +53,13 @@ impl Shared<'_> {
                     .collect();
                 name += &format!("({})", types.join(","));
             }
+            let name = module.names.intern(&name);
             let linkage = match function.body {
-                Some(_) => LinkageType::Export,
-                None => LinkageType::Import,
+                None => Linkage::Import(name),
+                Some(_) if program.entry.is_none() => Linkage::Export(name),
+                Some(_) => continue,
             };
-            let args = smallvec![
-                Operand::Text(module.names.intern(&name)),
-                Operand::Literal(linkage.0)
-            ];
-            module.functions[id].decorations.0.push(Attribute {
-                kind: Decoration::LinkageAttributes,
-                args,
-            });
+            linkage.decorate(&mut module.functions[id].decorations);
         }
     }
 }

@@ -42,7 +42,6 @@ pub enum Roots {
 
 #[derive(Clone, Debug, Default)]
 pub struct LowerOptions {
-    pub selection: Selection,
     pub roots: Roots,
 
     /// What the entry point is called in the module.
@@ -100,9 +99,13 @@ fn lower_onto(
         tables: HashMap::default(),
         needs_inlining: false,
     };
+    if program.uses_capabilities() {
+        module.capabilities = Some(Box::new(choices::table(program)));
+    }
     shared.define_references(&mut module);
     let interface = globals::declare(&mut shared, &mut module);
 
+    globals::locate(&shared, &mut module);
     globals::number(&mut shared, &mut module);
     depth_textures::mark(&shared, &mut module);
     let entry = program
@@ -129,9 +132,11 @@ fn lower_onto(
         module.functions[id] =
             statement::lower_function(&mut shared, &mut module, source, &handles);
     }
-    match entry {
-        Some(function) => entry_point::describe(&shared, &mut module, function, interface),
-        None => shared.declare_linkage(&mut module),
+    if let Some(function) = entry {
+        entry_point::describe(&shared, &mut module, function, interface);
+    }
+    if entry.is_none() || program.has_imports {
+        shared.declare_linkage(&mut module);
     }
     if shared.needs_inlining && !has_errors(shared.diagnostics) {
         handles::inline_takers(&mut module, shared.diagnostics);
@@ -218,6 +223,8 @@ pub struct Lowering<'a, 's> {
     continue_to: Target,
     /// How many expressions are being evaluated.
     operand_depth: u32,
+    /// Arguments that are evaluated once for all the definitions of a function.
+    evaluated: Vec<(ExprId, Value)>,
 }
 
 impl Lowering<'_, '_> {

@@ -312,9 +312,7 @@ impl Lowering<'_, '_> {
         }
         whole.unwrap_or_else(|| {
             let message = "arrays sized by a specialization constant cannot be compared";
-            self.shared
-                .diagnostics
-                .push(Code::TypeMismatch.error(self.b.span, message));
+            self.report(Code::TypeMismatch.error(self.b.span, message));
             self.b.module.undef(Type::BOOL).into()
         })
     }

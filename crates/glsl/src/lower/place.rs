@@ -312,9 +312,7 @@ impl Lowering<'_, '_> {
         }
         let Some(count) = self.b.module.part_count(to) else {
             let message = "an array of booleans that a specialization constant sizes cannot be copied whole to or from a block";
-            self.shared
-                .diagnostics
-                .push(Code::Unsupported.error(self.b.span, message));
+            self.report(Code::Unsupported.error(self.b.span, message));
             return self.b.module.undef(to).into();
         };
         let part = |index| {

@@ -29,6 +29,7 @@ pub(super) fn lower_function(
         break_to: Target::Unreachable,
         continue_to: Target::Unreachable,
         operand_depth: 0,
+        evaluated: Vec::new(),
     };
     let mut handles = handles.iter().copied();
     for &param in &source.params {

@@ -1,14 +1,11 @@
-//! What `GL_GLISTEN_capabilities` adds to a program, and the choices that a profile makes among it.
+//! What `GL_GLISTEN_capabilities` adds to a program. The choices among it are made on the IR.
 
-use glisten_base::{Arena, Id, Span, Symbol, id_type};
-use glisten_caps::{AtomSet, Choice, Requirement, Stage, Stages, Vocabulary, choose};
+use glisten_base::{Arena, Span, Symbol};
+use glisten_caps::{Requirement, Stage, Stages, Vocabulary};
+pub use glisten_ir::ChoiceId;
 use glisten_ir::Op;
 
 use super::{FunctionId, Program};
-
-id_type! {
-    pub struct ChoiceId;
-}
 
 #[derive(Default)]
 pub struct Capabilities {
@@ -64,18 +61,6 @@ pub struct LintPragma {
     pub span: Span,
 }
 
-/// The outcome of every choice of a program.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Selection(Vec<Choice>);
-
-impl std::ops::Index<ChoiceId> for Selection {
-    type Output = Choice;
-
-    fn index(&self, id: ChoiceId) -> &Choice {
-        &self.0[id.index()]
-    }
-}
-
 impl Capabilities {
     pub fn is_specialization(&self, id: FunctionId) -> bool {
         self.variants
@@ -86,7 +71,7 @@ impl Capabilities {
 
 impl Program {
     /// Whether the program has anything to choose or any promise to keep.
-    pub fn uses_capabilities(&self) -> bool {
+    pub(crate) fn uses_capabilities(&self) -> bool {
         self.extensions_used
             .contains(glisten_caps::GlslExtension::GLISTEN_capabilities)
             || !self.capabilities.choices.is_empty()
@@ -96,31 +81,11 @@ impl Program {
         self.dialect.stage
     }
 
-    pub fn vocabulary(&self) -> &Vocabulary {
-        &self.capabilities.vocabulary
-    }
-
-    pub fn promises(&self) -> impl Iterator<Item = &Requirement> {
-        self.capabilities
-            .promises
-            .values()
-            .map(|promise| &promise.0)
+    pub fn has_promises(&self) -> bool {
+        !self.capabilities.promises.is_empty()
     }
 
     pub fn lint_pragmas(&self) -> &[LintPragma] {
         &self.capabilities.lint_pragmas
-    }
-
-    /// Makes every choice of a linked program. A tie matters only if lowering comes to it.
-    pub fn select(&self, atoms: &AtomSet, stage: Stage) -> Selection {
-        let outcome = |choice: &Alternatives| {
-            let labels: Vec<_> = choice
-                .labels
-                .iter()
-                .map(|label| &label.requirement)
-                .collect();
-            choose(&labels, choice.default.is_some(), atoms, stage)
-        };
-        Selection(self.capabilities.choices.values().map(outcome).collect())
     }
 }

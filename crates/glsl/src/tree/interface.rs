@@ -29,6 +29,20 @@ impl Capture {
 }
 
 impl Program {
+    /// Before linking: where the globals are declared that have neither a binding nor a location.
+    pub fn unnumbered(&self) -> impl Iterator<Item = Span> {
+        let is_open = |var: &&Var| {
+            [Layout::Binding, Layout::Location]
+                .iter()
+                .all(|&id| var.qualifiers.layout(id).is_none())
+        };
+        self.globals
+            .iter()
+            .map(|&id| &self.vars[id])
+            .filter(is_open)
+            .map(|var| var.span)
+    }
+
     pub(crate) fn is_passthrough(&self) -> bool {
         self.globals
             .iter()
@@ -148,6 +162,20 @@ impl Program {
         match self.types.as_array(ty) {
             Some(array) if qualifiers.has(Flag::PerView) => array.element,
             _ => ty,
+        }
+    }
+
+    /// How many elements a type has, if specialization cannot change that.
+    pub(crate) fn element_count(&self, ty: Ty) -> Option<u32> {
+        match ty {
+            Ty::Numeric(shape) => Some(shape.elements()),
+            Ty::Generic(_) => self.module.as_u32(
+                self.types
+                    .as_generic(ty)
+                    .filter(|generic| generic.is_vector())?
+                    .args[0],
+            ),
+            _ => self.module.as_u32(self.types.as_array(ty)?.length?),
         }
     }
 

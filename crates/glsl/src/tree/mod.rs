@@ -1,27 +1,34 @@
 //! The checked tree. Every expression has its type, and every implicit conversion is a node.
 
 mod capabilities;
+mod flags;
 mod generic;
 mod interface;
 mod last_value;
+mod layouts;
+pub mod numeric_types;
 mod opaque;
 mod paths;
 mod qualifiers;
+pub mod signature;
+pub mod type_names;
 mod types;
 
 pub use capabilities::*;
+pub use flags::{Flag, Rank};
 pub use generic::*;
 use glisten_base::{Arena, Interner, Span, Symbol, id_type};
 use glisten_caps::{Atom, Stage};
 use glisten_grammar::{ExecutionMode, FunctionControl};
 use glisten_ir::{Attributes, ConstId, Mention, Module, Op};
 pub use interface::*;
+pub use layouts::{Layout, LayoutEffect, Places};
 pub use opaque::*;
 pub use qualifiers::*;
+pub use signature::Builtin;
 pub use types::*;
 
 use crate::Options;
-use crate::builtins::Builtin;
 use crate::dialect::{Dialect, Extensions};
 
 id_type! {
@@ -80,6 +87,8 @@ pub struct Program {
     pub(crate) workgroup: [WorkgroupAxis; 3],
     pub(crate) capabilities: Capabilities,
     pub(crate) index: Option<crate::index::Index>,
+    /// Functions without a body are left for the IR's linker.
+    pub(crate) has_imports: bool,
     /// Set by linking.
     pub(crate) entry: Option<FunctionId>,
 }
@@ -147,6 +156,7 @@ impl Program {
             workgroup: Default::default(),
             capabilities: Capabilities::default(),
             index: options.indexes.then(Default::default),
+            has_imports: options.has_imports,
             entry: None,
         }
     }

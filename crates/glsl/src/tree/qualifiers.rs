@@ -2,14 +2,35 @@
 
 use glisten_base::{Span, Symbol};
 use glisten_caps::Stages;
-use glisten_grammar::{Decoration, ImageFormat, StorageClass};
+use glisten_grammar::{BuiltIn, Decoration, ImageFormat, StorageClass};
 use glisten_ir::Decorations;
 use glisten_ir::layout::Major;
 
-use crate::builtins::gates::*;
-use crate::builtins::{LayoutEffect, Variable};
+use super::{Flag, Layout, LayoutEffect};
+use crate::dialect::Gate;
+use crate::gates::*;
 
-pub use crate::builtins::{Flag, Layout};
+/// A `gl_*` variable, or a member of a block or struct.
+#[derive(Debug)]
+pub struct Variable {
+    pub name: &'static str,
+    pub storage: Storage,
+    /// As GLSL spells it, or the name of a built-in block or struct.
+    pub ty: &'static str,
+    /// Of each dimension: a number, the name of a limit, or nothing.
+    pub sizes: &'static [&'static str],
+    /// `None` for what SPIR-V lacks.
+    pub built_in: Option<BuiltIn>,
+    pub flags: &'static [Flag],
+    pub gate: &'static Gate,
+}
+
+impl Variable {
+    /// SPIR-V has these as ordinary outputs at location 0.
+    pub fn is_color_output(&self) -> bool {
+        matches!(self.name, "gl_FragColor" | "gl_FragData")
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Storage {

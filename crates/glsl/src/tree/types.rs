@@ -5,8 +5,9 @@ use glisten_ir::{self as ir, ConstId, Module, Scalar, Shape, TypeKind};
 
 use glisten_grammar::{ImageFormat, StorageClass};
 
+use super::numeric_types::spell_numeric;
+use super::type_names::{TypeName, fixed_name, spell_opaque};
 use super::{Generic, Image, Opaque, Program, Qualifiers, Template};
-use crate::builtins::{self, Word};
 
 id_type! {
     pub struct ArrayId;
@@ -343,7 +344,7 @@ impl Program {
                 .default_number(arg)
                 .map_or("?".into(), |n| n.to_string())
         });
-        let name = builtins::fixed_name(Word::Template(generic.template)).unwrap_or_default();
+        let name = fixed_name(TypeName::Template(generic.template)).unwrap_or_default();
         format!(
             "{name}<{}>",
             component
@@ -357,8 +358,8 @@ impl Program {
     /// A type as GLSL spells it.
     pub(crate) fn spell(&self, ty: Ty) -> String {
         let mut text = match self.types.without_arrays(ty) {
-            Ty::Numeric(shape) => builtins::spell_numeric(shape),
-            Ty::Opaque(opaque) => builtins::spell_opaque(opaque),
+            Ty::Numeric(shape) => spell_numeric(shape),
+            Ty::Opaque(opaque) => spell_opaque(opaque),
             Ty::Reference(id) => self.name(self.types.references[id].name).into(),
             Ty::Generic(id) => self.spell_generic(&self.types.generics[id]),
             Ty::Spirv(_) => "spirv_type".into(),

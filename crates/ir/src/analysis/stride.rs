@@ -54,10 +54,10 @@ impl Stride {
                 step,
                 zeros: zeros.min(more),
             },
-            _ => self
-                .likely_step()
-                .filter(|_| self.likely_step() == other.likely_step())
-                .map_or(Stride::Scattered, |step| Stride::Mostly { step }),
+            _ => match self.likely_step() {
+                Some(step) if other.likely_step() == Some(step) => Stride::Mostly { step },
+                _ => Stride::Scattered,
+            },
         }
     }
 }

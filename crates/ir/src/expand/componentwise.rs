@@ -20,7 +20,8 @@ pub(super) fn expand<'a, E: Emit>(
         [a, b] => binary(op, a, b)?,
         [a, b, c] => ternary(op, a, b, c)?,
         [base, insert, offset, count] if op == Op::BitFieldInsert => {
-            let (base, offset) = (base.as_unsigned(), offset.convert(base.scalar().unsigned()));
+            let offset = offset.convert(base.scalar().unsigned());
+            let base = base.as_unsigned();
             let mask = low_bits(base, count) << offset;
             base & !mask | (insert.as_unsigned() << offset) & mask
         }

@@ -9,6 +9,7 @@ use glisten_base::{Code, Diagnostic};
 use glisten_caps::{Client, Stage};
 use glisten_grammar::{Decoration, StorageClass};
 
+use crate::interface::element_count;
 use crate::*;
 
 #[derive(Clone, Copy, Debug)]
@@ -104,18 +105,4 @@ fn class_of(module: &Module, global: GlobalId) -> Option<ResourceClass> {
         },
         _ => return None,
     })
-}
-
-/// In all dimensions; 1 for a size that is not known.
-fn element_count(module: &Module, ty: Type) -> u32 {
-    let TypeKind::Array {
-        element, length, ..
-    } = module.types.kind(ty)
-    else {
-        return 1;
-    };
-    let length = length.and_then(|length| module.default_number(length));
-    length
-        .map_or(1, |length| length.bits as u32)
-        .saturating_mul(element_count(module, element))
 }

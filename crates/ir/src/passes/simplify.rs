@@ -3,6 +3,8 @@
 //! Before: valid IR. After: valid IR in which an exit may name any enclosing construct. Instructions
 //! that folding made useless are left for `remove_dead_code`.
 
+use std::ops::ControlFlow::{self, Break, Continue};
+
 use glisten_base::{Id, SideTable};
 
 use super::trip_count::trip_count;
@@ -69,7 +71,7 @@ impl Frame<'_> {
 
 /// How control goes on after a node: to the next one with the node's results, or by an exit that the
 /// enclosing region is to take.
-type Flow = Result<Values, Exit>;
+type Flow<T = Values> = ControlFlow<Exit, T>;
 
 struct Copier<'a, 'p> {
     f: Folder<'a>,
@@ -104,7 +106,7 @@ impl<'p> Copier<'_, 'p> {
     fn region(&mut self, frame: &mut Frame, id: RegionId) -> Exit {
         let region = &frame.source.regions[id];
         self.nodes(frame, &region.nodes)
-            .err()
+            .break_value()
             .unwrap_or_else(|| Self::mapped_exit(frame, id))
     }
 
@@ -116,7 +118,7 @@ impl<'p> Copier<'_, 'p> {
         }
     }
 
-    fn nodes(&mut self, frame: &mut Frame, nodes: &[Node]) -> Result<(), Exit> {
+    fn nodes(&mut self, frame: &mut Frame, nodes: &[Node]) -> Flow<()> {
         for &node in nodes {
             match node {
                 Node::Inst(id) => frame.values[id] = self.inst(frame, id)?,
@@ -126,11 +128,11 @@ impl<'p> Copier<'_, 'p> {
                 }
             }
         }
-        Ok(())
+        Continue(())
     }
 
     #[inline]
-    fn inst(&mut self, frame: &Frame, id: InstId) -> Result<Option<Value>, Exit> {
+    fn inst(&mut self, frame: &Frame, id: InstId) -> Flow<Option<Value>> {
         let mut inst = frame.source.insts[id].clone();
         for arg in &mut inst.args {
             if let Operand::Value(value) = arg {
@@ -147,7 +149,7 @@ impl<'p> Copier<'_, 'p> {
                 let mut frame = this.frame(callee, &args, after);
                 this.region(&mut frame, callee.body())
             });
-            return results.map(|results| results.first().copied());
+            return results.map_continue(|results| results.first().copied());
         }
         let Some((_, decorations)) = frame
             .source
@@ -155,7 +157,7 @@ impl<'p> Copier<'_, 'p> {
             .iter()
             .find(|(other, _)| *other == id)
         else {
-            return Ok(Some(self.f.add(inst)));
+            return Continue(Some(self.f.add(inst)));
         };
         // A decoration such as a rounding mode can change the value.
         let copy = self.f.b.push(inst);
@@ -164,7 +166,7 @@ impl<'p> Copier<'_, 'p> {
             .func
             .inst_decorations
             .push((copy, decorations.clone()));
-        Ok(Some(Value::Inst(copy)))
+        Continue(Some(Value::Inst(copy)))
     }
 
     /// Wraps what `fill` adds in a block, if anything but its last exit leaves for the block's end.
@@ -177,9 +179,9 @@ impl<'p> Copier<'_, 'p> {
         if self.exits[after].is_empty() {
             self.f.b.dissolve(draft);
             return if exit.target == after {
-                Ok(exit.args)
+                Continue(exit.args)
             } else {
-                Err(exit)
+                Break(exit)
             };
         }
         self.f.b.keep(draft);
@@ -190,7 +192,10 @@ impl<'p> Copier<'_, 'p> {
 
     fn close(&mut self, after: Target, first: InstId) -> Flow {
         self.f.b.close();
-        self.join(after, first, None).ok_or_else(Exit::default)
+        match self.join(after, first, None) {
+            Some(results) => Continue(results),
+            None => Break(Exit::default()),
+        }
     }
 
     /// The values at a target, given its exits and the values from the construct's head, or `None` if
@@ -284,8 +289,8 @@ impl<'p> Copier<'_, 'p> {
             let mut args = frame.initial_values(arms[0]);
             for pair in arms.windows(2) {
                 match this.run_until(frame, pair[0], args, pair[1]) {
-                    Ok(next) => args = next,
-                    Err(exit) => return exit,
+                    Continue(next) => args = next,
+                    Break(exit) => return exit,
                 }
             }
             let last = arms[arms.len() - 1];
@@ -326,7 +331,7 @@ impl<'p> Copier<'_, 'p> {
             self.f.leave(mark);
         }
         self.as_selects(new)
-            .map_or_else(|| self.close(Target::After(new), first), Ok)
+            .map_or_else(|| self.close(Target::After(new), first), Continue)
     }
 
     /// Replaces an `if` that only chooses between scalars.
@@ -390,12 +395,11 @@ impl<'p> Copier<'_, 'p> {
             frame.targets[Target::After(id)] = after;
             let mut args = frame.initial_values(body);
             for _ in 0..trips {
-                match this
-                    .run_until(frame, body, args, continuing)
-                    .and_then(|args| this.run_until(frame, continuing, args, body))
-                {
-                    Ok(next) => args = next,
-                    Err(exit) => return exit,
+                for [arm, next] in [[body, continuing], [continuing, body]] {
+                    match this.run_until(frame, arm, args, next) {
+                        Continue(values) => args = values,
+                        Break(exit) => return exit,
+                    }
                 }
             }
             Exit::default()
@@ -450,7 +454,7 @@ impl<'p> Copier<'_, 'p> {
             None,
         ) {
             frame.bind(&source.regions[continuing].params, args);
-            if self.continuing(frame, continuing).is_ok() {
+            if self.continuing(frame, continuing).is_continue() {
                 carried = (0..params.len())
                     .filter(|&index| changes(index))
                     .map(|index| frame.value(back_edge[index]))
@@ -463,13 +467,13 @@ impl<'p> Copier<'_, 'p> {
     }
 
     /// The test at the end of a continuing part keeps its form even if its condition is constant.
-    fn continuing(&mut self, frame: &mut Frame, id: RegionId) -> Result<(), Exit> {
+    fn continuing(&mut self, frame: &mut Frame, id: RegionId) -> Flow<()> {
         match &frame.source.regions[id].nodes[..] {
             [before @ .., Node::Construct(last)]
                 if frame.source.as_conditional_exit(*last).is_some() =>
             {
                 self.nodes(frame, before)?;
-                self.choice(frame, *last).map(drop)
+                self.choice(frame, *last).map_continue(drop)
             }
             nodes => self.nodes(frame, nodes),
         }

@@ -117,8 +117,8 @@ impl Rules<'_> {
             }
             Op::Bitcast => {
                 let bits = |ty| match vector(ty) {
-                    Some(shape) => Some(shape.components() * shape.scalar.bits())
-                        .filter(|_| shape.scalar != Scalar::Bool),
+                    Some(shape) if shape.scalar == Scalar::Bool => None,
+                    Some(shape) => Some(shape.components() * shape.scalar.bits()),
                     None => is_address(ty).then_some(64),
                 };
                 bits(result)? == bits(types[0])?

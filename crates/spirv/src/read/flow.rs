@@ -151,10 +151,10 @@ impl<'a> Flow<'a> {
         let mut arrivals = vec![0; order.len()];
         for (from, &id) in order.iter().enumerate() {
             let block = &self.blocks[id];
-            let cases = block
-                .successors
-                .iter()
-                .filter(|_| block.terminator.op == Op::Switch);
+            let cases = match block.terminator.op {
+                Op::Switch => &block.successors[..],
+                _ => &[],
+            };
             let continuing = block.continuing.iter().filter(|&&target| target != id);
             for &other in block.merge.iter().chain(continuing).chain(cases) {
                 declared[other] = true;

@@ -284,9 +284,11 @@ impl Reader<'_> {
             _ => Err(invalid("an interface must list variables")),
         };
         let interface = listed.iter().map(global).collect::<Result<_>>()?;
-        let size = self
-            .workgroup_size
-            .filter(|_| glisten_caps::Stages::WORKGROUP.contains(stage));
+        let size = if glisten_caps::Stages::WORKGROUP.contains(stage) {
+            self.workgroup_size
+        } else {
+            None
+        };
         let workgroup_size = size.map(|size| {
             [0, 1, 2].map(|index| {
                 let part = module.const_part(size, index).unwrap_or_else(|| {

@@ -140,10 +140,12 @@ impl Writer<'_> {
         let module = self.module;
         let func = &self.module.functions[id];
         let held = |inst: InstId| {
-            module
-                .types
-                .as_pointer(func.insts[inst].ty)
-                .filter(|_| module.types.is_handle(func.insts[inst].ty))
+            let ty = func.insts[inst].ty;
+            if module.types.is_handle(ty) {
+                module.types.as_pointer(ty)
+            } else {
+                None
+            }
         };
         let type_of = |inst: InstId| held(inst).map_or(func.insts[inst].ty, |(_, pointee)| pointee);
         let name = self.text_of(func.name);
@@ -305,9 +307,10 @@ impl Writer<'_> {
         if let Some(&id) = self.described.sources.get(name) {
             return id;
         }
-        let mut rest = text
-            .filter(|_| self.options.debug_info == Some(DebugInfo::WithText))
-            .unwrap_or("");
+        let mut rest = match self.options.debug_info {
+            Some(DebugInfo::WithText) => text.unwrap_or(""),
+            _ => "",
+        };
         let mut pieces = vec![self.string(name)];
         while !rest.is_empty() {
             let piece;

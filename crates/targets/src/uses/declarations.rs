@@ -111,7 +111,9 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
             match built_in {
                 None | Some(B::Position | B::PointSize | B::ClipDistance | B::CullDistance) => {}
                 Some(other) => {
-                    if let Some(need) = other.info().and_then(|row| Need::of_row(row.availability))
+                    if let Some(need) = other
+                        .info()
+                        .and_then(|row| Need::of_entry(row.availability))
                     {
                         self.spirv(need);
                     }
@@ -127,7 +129,7 @@ impl<F: FnMut(Ask, Site)> Scan<'_, F> {
         }
         if let Some(need) = class
             .info()
-            .and_then(|entry| Need::of_row(entry.availability))
+            .and_then(|entry| Need::of_entry(entry.availability))
         {
             self.spirv(need);
         }

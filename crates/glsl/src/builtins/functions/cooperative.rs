@@ -335,14 +335,14 @@ fn regroup(row: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 const fn row(name: &'static str, rule: Rule, op: Op, gate: &'static Gate) -> Builtin {
-    Builtin::by_rule(name, rule, Form::Custom(lower::cooperative), gate).op(op)
+    Builtin::by_rule(name, rule, Form::Custom(Custom::Cooperative), gate).op(op)
 }
 
 #[rustfmt::skip]
 pub(super) const ROWS: &[Builtin] = &[
     row("coopMatLoad", transfer, Op::CooperativeMatrixLoadKHR, MATRICES),
     row("coopMatStore", transfer, Op::CooperativeMatrixStoreKHR, MATRICES),
-    row("coopMatMulAdd", multiply_add, Op::CooperativeMatrixMulAddKHR, MATRICES).custom(lower::multiply_add),
+    row("coopMatMulAdd", multiply_add, Op::CooperativeMatrixMulAddKHR, MATRICES).custom(Custom::MultiplyAdd),
     row("coopMatLoadNV", transfer, Op::CooperativeMatrixLoadNV, MATRICES_NV),
     row("coopMatStoreNV", transfer, Op::CooperativeMatrixStoreNV, MATRICES_NV),
     row("coopMatMulAddNV", multiply_add, Op::CooperativeMatrixMulAddNV, MATRICES_NV).form(Form::Plain),
@@ -351,7 +351,7 @@ pub(super) const ROWS: &[Builtin] = &[
     row("coopMatTransposeNV", transpose, Op::CooperativeMatrixTransposeNV, MATRICES2),
     row("coopMatReduceEXT", reduce, Op::CooperativeMatrixReduceEXT, MAINTENANCE),
     row("coopMatPerElementEXT", per_element, Op::CooperativeMatrixPerElementOpEXT, MAINTENANCE),
-    row("coopMatTransposeEXT", transpose, Op::CooperativeMatrixConvertUseEXT, MAINTENANCE).custom(lower::transpose_matrix),
+    row("coopMatTransposeEXT", transpose, Op::CooperativeMatrixConvertUseEXT, MAINTENANCE).custom(Custom::TransposeMatrix),
     row("coopMatGetCoordinateEXT", coordinate, Op::CooperativeMatrixGetCoordinateEXT, MAINTENANCE).form(Form::Plain),
     row("coopVecMatMulNV", vector_multiply, Op::CooperativeVectorMatrixMulNV, VECTORS),
     row("coopVecMatMulAddNV", vector_multiply, Op::CooperativeVectorMatrixMulAddNV, VECTORS),

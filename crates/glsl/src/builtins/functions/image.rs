@@ -122,7 +122,7 @@ fn samples(_: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 const fn access(name: &'static str, rule: Rule, op: Op, gate: &'static Gate) -> Builtin {
-    Builtin::by_rule(name, rule, Form::Custom(lower::image_access), gate).op(op)
+    Builtin::by_rule(name, rule, Form::Custom(Custom::ImageAccess), gate).op(op)
 }
 
 const fn query(name: &'static str, rule: Rule, op: Op, gate: &'static Gate) -> Builtin {
@@ -130,7 +130,7 @@ const fn query(name: &'static str, rule: Rule, op: Op, gate: &'static Gate) -> B
 }
 
 const fn image_atomic(name: &'static str, ops: AtomicOps) -> Builtin {
-    Builtin::by_rule(name, atomic, Form::Custom(lower::image_atomic), ATOMICS).ops(ops)
+    Builtin::by_rule(name, atomic, Form::Custom(Custom::ImageAtomic), ATOMICS).ops(ops)
 }
 
 #[rustfmt::skip]

@@ -3,7 +3,7 @@
 use glisten_ir::Class::{Float, Signed, Unsigned};
 
 use super::*;
-use crate::builtins::signature::Arg::Given;
+use crate::tree::signature::Arg::Given;
 
 const V120: &Gate = &Gate::since(120, 300);
 const V130: &Gate = &Gate::since(130, 300);
@@ -116,7 +116,7 @@ pub(super) const fn reinterpret(
 /// Every implementation's noise is zero, and GLSL 4.40 says so.
 const fn noise(name: &'static str, result: Pattern) -> Builtin {
     Builtin::new(name, result, &[T], NONE)
-        .custom(lower::zero)
+        .custom(Custom::Zero)
         .gate(NOISE)
 }
 
@@ -282,8 +282,8 @@ pub(super) const ROWS: &[Builtin] = &[
     noise("noise2", VEC2),
     noise("noise3", VEC3),
     noise("noise4", VEC4),
-    Builtin::fixed("rgb_2_yuv", VEC3, &[VEC3, INT], Op::Nop, YUV).custom(lower::refuse),
-    Builtin::fixed("yuv_2_rgb", VEC3, &[VEC3, INT], Op::Nop, YUV).custom(lower::refuse),
+    Builtin::fixed("rgb_2_yuv", VEC3, &[VEC3, INT], Op::Nop, YUV).custom(Custom::Refuse),
+    Builtin::fixed("yuv_2_rgb", VEC3, &[VEC3, INT], Op::Nop, YUV).custom(Custom::Refuse),
 
     reinterpret("floatBitsToInt", T.of_class(Signed), F32, BITS),
     reinterpret("floatBitsToUint", T.of_class(Unsigned), F32, BITS),
@@ -313,7 +313,7 @@ pub(super) const ROWS: &[Builtin] = &[
     reinterpret("floate4m3BitsToUintEXT", T.of(U8), E4M3, FLOAT_E4M3),
     reinterpret("intBitsToFloate4m3EXT", T.of(E4M3), I8, FLOAT_E4M3),
     reinterpret("uintBitsToFloate4m3EXT", T.of(E4M3), U8, FLOAT_E4M3),
-    Builtin::by_rule("saturatedConvertEXT", saturated, Form::Custom(lower::saturated_convert), &Gate::extension(&[EXT_float_e5m2, EXT_float_e4m3])),
+    Builtin::by_rule("saturatedConvertEXT", saturated, Form::Custom(Custom::SaturatedConvert), &Gate::extension(&[EXT_float_e5m2, EXT_float_e4m3])),
 
     pack("packUnorm2x16", UINT, &[FLOAT.sized(2)], Op::PackUnorm2x16, PACK),
     pack("packSnorm2x16", UINT, &[FLOAT.sized(2)], Op::PackSnorm2x16, PACK420),
@@ -352,11 +352,11 @@ pub(super) const ROWS: &[Builtin] = &[
     row("distance", S, &[T, T], FLOATS, Op::Distance),
     row("dot", S, &[V, V], FLOATS, Op::Dot),
     row("dot", S, &[S, S], FLOATS, Op::FMul),
-    row("dot", S, &[T, T], Scalars::of(&[BF16]), Op::Dot).custom(lower::bfloat_dot).gate(BFLOAT),
-    Builtin::by_rule("dotEXT", integer_dot::<false, false>, Form::Custom(lower::integer_dot), DOT),
-    Builtin::by_rule("dotAccSatEXT", integer_dot::<false, true>, Form::Custom(lower::integer_dot), DOT),
-    Builtin::by_rule("dotPacked4x8EXT", integer_dot::<true, false>, Form::Custom(lower::integer_dot), DOT),
-    Builtin::by_rule("dotPacked4x8AccSatEXT", integer_dot::<true, true>, Form::Custom(lower::integer_dot), DOT),
+    row("dot", S, &[T, T], Scalars::of(&[BF16]), Op::Dot).custom(Custom::BfloatDot).gate(BFLOAT),
+    Builtin::by_rule("dotEXT", integer_dot::<false, false>, Form::Custom(Custom::IntegerDot), DOT),
+    Builtin::by_rule("dotAccSatEXT", integer_dot::<false, true>, Form::Custom(Custom::IntegerDot), DOT),
+    Builtin::by_rule("dotPacked4x8EXT", integer_dot::<true, false>, Form::Custom(Custom::IntegerDot), DOT),
+    Builtin::by_rule("dotPacked4x8AccSatEXT", integer_dot::<true, true>, Form::Custom(Custom::IntegerDot), DOT),
     row("cross", T.sized(3), &[T.sized(3), T.sized(3)], FLOATS, Op::Cross),
     unary("normalize", Op::Normalize),
     row("faceforward", T, &[T, T, T], FLOATS, Op::FaceForward),
@@ -386,15 +386,15 @@ pub(super) const ROWS: &[Builtin] = &[
     Builtin::new("bitfieldExtract", T, &[T, INT, INT], WORDS).ops([Op::Nop, Op::BitFieldSExtract, Op::BitFieldUExtract, Op::Nop])
         .operands(&[Given(0), Given(1), Given(2)]).gate(V400),
     row("bitfieldInsert", T, &[T, T, INT, INT], WORDS, Op::BitFieldInsert).operands(&[Given(0), Given(1), Given(2), Given(3)]).gate(V400),
-    row("bitfieldReverse", T, &[T], OTHER_WIDTHS, Op::BitReverse).custom(lower::on_words).gate(V400),
-    row("bitCount", T.of_class(Signed), &[T], OTHER_WIDTHS, Op::BitCount).custom(lower::on_words).gate(V400),
+    row("bitfieldReverse", T, &[T], OTHER_WIDTHS, Op::BitReverse).custom(Custom::OnWords).gate(V400),
+    row("bitCount", T.of_class(Signed), &[T], OTHER_WIDTHS, Op::BitCount).custom(Custom::OnWords).gate(V400),
     row("bitCount", INTS, &[T], WORDS, Op::BitCount).gate(V400),
     row("bitfieldReverse", T, &[T], WORDS, Op::BitReverse).gate(V400),
     Builtin::new("bitfieldExtract", T, &[T, INT, INT], OTHER_WIDTHS).ops([Op::Nop, Op::BitFieldSExtract, Op::BitFieldUExtract, Op::Nop])
-        .custom(lower::on_words).gate(LONG_VECTORS),
-    row("bitfieldInsert", T, &[T, T, INT, INT], OTHER_WIDTHS, Op::BitFieldInsert).custom(lower::on_words).gate(LONG_VECTORS),
-    row("findLSB", T.of_class(Signed), &[T], OTHER_WIDTHS, Op::FindILsb).custom(lower::on_words).gate(V400),
-    Builtin::new("findMSB", T.of_class(Signed), &[T], OTHER_WIDTHS).ops(FIND_MSB).custom(lower::on_words).gate(V400),
+        .custom(Custom::OnWords).gate(LONG_VECTORS),
+    row("bitfieldInsert", T, &[T, T, INT, INT], OTHER_WIDTHS, Op::BitFieldInsert).custom(Custom::OnWords).gate(LONG_VECTORS),
+    row("findLSB", T.of_class(Signed), &[T], OTHER_WIDTHS, Op::FindILsb).custom(Custom::OnWords).gate(V400),
+    Builtin::new("findMSB", T.of_class(Signed), &[T], OTHER_WIDTHS).ops(FIND_MSB).custom(Custom::OnWords).gate(V400),
     row("findLSB", INTS, &[T], WORDS, Op::FindILsb).gate(V400),
     Builtin::new("findMSB", INTS, &[T], WORDS).ops(FIND_MSB).gate(V400),
 ];

@@ -3,7 +3,7 @@
 use glisten_grammar::{MemoryModel, MemorySemantics as Bits, Scope};
 
 use super::*;
-use crate::builtins::signature::Arg::*;
+use crate::tree::signature::Arg::*;
 
 const BUFFERS: &Gate =
     &Gate::since(430, 310).or(&[ARB_shader_storage_buffer_object, ARB_compute_shader]);
@@ -201,9 +201,10 @@ fn semantics(site: &mut Site, op: Op, is_unequal: bool) -> Option<()> {
         ),
         (has(Bits::Volatile) && is_barrier, "cannot be volatile"),
     ];
-    faults
-        .into_iter()
-        .try_for_each(|(is_fault, problem)| site.ensure(!is_fault, problem))
+    for (is_fault, problem) in faults {
+        site.ensure(!is_fault, problem)?;
+    }
+    Some(())
 }
 
 fn scoped_barrier(row: &Builtin, site: &mut Site) -> Option<Ty> {
@@ -214,7 +215,7 @@ fn scoped_barrier(row: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 const fn atomic_row(name: &'static str, ops: AtomicOps) -> Builtin {
-    Builtin::by_rule(name, atomic, Form::Custom(lower::atomic), BUFFERS).ops(ops)
+    Builtin::by_rule(name, atomic, Form::Custom(Custom::Atomic), BUFFERS).ops(ops)
 }
 
 const fn counter(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {
@@ -223,7 +224,7 @@ const fn counter(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {
         Op::AtomicCompareExchange => &[COUNTER, UINT, UINT],
         _ => &[COUNTER, UINT],
     };
-    Builtin::fixed(name, UINT, params, op, gate).custom(lower::atomic)
+    Builtin::fixed(name, UINT, params, op, gate).custom(Custom::Atomic)
 }
 
 const fn barrier(name: &'static str, operands: &'static [Arg], gate: &'static Gate) -> Builtin {
@@ -260,7 +261,7 @@ pub(super) const ROWS: &[Builtin] = with_counters! {
         counter("atomicCounterIncrement", Op::AtomicIIncrement, COUNTERS),
         counter("atomicCounterDecrement", Op::AtomicIDecrement, COUNTERS),
         barrier("barrier", &[IN_WORKGROUP, IN_WORKGROUP, SHARED], WORKGROUP),
-        Builtin::fixed("barrier", VOID, &[], Op::ControlBarrier, PATCH).custom(lower::patch_barrier),
+        Builtin::fixed("barrier", VOID, &[], Op::ControlBarrier, PATCH).custom(Custom::PatchBarrier),
         barrier("memoryBarrier", &[DeviceScope, AllMemory], &Gate::since(420, 310).or(&[ARB_shader_image_load_store])),
         Builtin::by_rule("memoryBarrier", scoped_barrier, Form::Operands(&[Given(0), Semantics(1)]), SCOPES).op(Op::MemoryBarrier),
         Builtin::by_rule("controlBarrier", scoped_barrier, Form::Operands(SCOPED), SCOPES).op(Op::ControlBarrier),
@@ -270,7 +271,7 @@ pub(super) const ROWS: &[Builtin] = with_counters! {
         Builtin::by_rule("controlBarrierWait", scoped_barrier, Form::Operands(SCOPED), SPLIT).op(Op::ControlBarrierWaitEXT),
         barrier("memoryBarrierBuffer", &[DeviceScope, BUFFER], BARRIERS),
         barrier("memoryBarrierImage", &[DeviceScope, IMAGE], BARRIERS),
-        Builtin::fixed("memoryBarrierAtomicCounter", VOID, &[], Op::MemoryBarrier, BARRIERS).custom(lower::counter_barrier),
+        Builtin::fixed("memoryBarrierAtomicCounter", VOID, &[], Op::MemoryBarrier, BARRIERS).custom(Custom::CounterBarrier),
         barrier("memoryBarrierShared", &[DeviceScope, SHARED], WORKGROUP),
         barrier("groupMemoryBarrier", &[IN_WORKGROUP, AllMemory], WORKGROUP),
         barrier("subgroupBarrier", &[IN_SUBGROUP, IN_SUBGROUP, AllMemory], SUBGROUP),

@@ -17,11 +17,12 @@ mod texture;
 use glisten_caps::{GlslExtension::*, Stages};
 use glisten_ir::{Op, Scalar, Scalar::*, Shape, SmallVec};
 pub use stage::derivatives_gate;
-pub use texture::{Lookup, Slot};
+pub use texture::Slot;
 
-use super::signature::{Arg, Builtin, Form, Mode, Pattern, Rule, Scalars, Site, patterns::*};
 use crate::dialect::{Gate, NEVER};
-use crate::lower::builtin as lower;
+use crate::tree::signature::{
+    Arg, Builtin, Custom, Form, Lookup, Mode, Pattern, Rule, Scalars, Site, patterns::*,
+};
 use crate::tree::{Opaque, Ty};
 
 static TABLES: &[&[Builtin]] = &[

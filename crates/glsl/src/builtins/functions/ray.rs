@@ -149,11 +149,11 @@ pub(super) const ROWS: &[Builtin] = &[
     action("reorderThreadEXT", &[HIT], Op::ReorderThreadWithHitObjectEXT, IN_RAYGEN),
     action("reorderThreadEXT", &[HIT, UINT, UINT], Op::ReorderThreadWithHitObjectEXT, IN_RAYGEN),
     action("hitObjectReorderExecuteEXT", &[HIT, PAYLOAD], Op::HitObjectReorderExecuteShaderEXT, IN_RAYGEN),
-    action("hitObjectReorderExecuteEXT", &[HIT, UINT, UINT, PAYLOAD], Op::HitObjectReorderExecuteShaderEXT, IN_RAYGEN).custom(lower::hints_last),
+    action("hitObjectReorderExecuteEXT", &[HIT, UINT, UINT, PAYLOAD], Op::HitObjectReorderExecuteShaderEXT, IN_RAYGEN).custom(Custom::HintsLast),
     action("hitObjectTraceReorderExecuteEXT", trace![HIT; PAYLOAD], Op::HitObjectTraceReorderExecuteEXT, IN_RAYGEN),
-    action("hitObjectTraceReorderExecuteEXT", trace![HIT; UINT, UINT, PAYLOAD], Op::HitObjectTraceReorderExecuteEXT, IN_RAYGEN).custom(lower::hints_last),
+    action("hitObjectTraceReorderExecuteEXT", trace![HIT; UINT, UINT, PAYLOAD], Op::HitObjectTraceReorderExecuteEXT, IN_RAYGEN).custom(Custom::HintsLast),
     action("hitObjectTraceMotionReorderExecuteEXT", trace![HIT; FLOAT, PAYLOAD], Op::HitObjectTraceMotionReorderExecuteEXT, IN_RAYGEN),
-    action("hitObjectTraceMotionReorderExecuteEXT", trace![HIT; FLOAT, UINT, UINT, PAYLOAD], Op::HitObjectTraceMotionReorderExecuteEXT, IN_RAYGEN).custom(lower::hints_last),
+    action("hitObjectTraceMotionReorderExecuteEXT", trace![HIT; FLOAT, UINT, UINT, PAYLOAD], Op::HitObjectTraceMotionReorderExecuteEXT, IN_RAYGEN).custom(Custom::HintsLast),
 ];
 
 macro_rules! in_both_extensions {

@@ -4,9 +4,9 @@ use glisten_caps::Stage;
 use glisten_grammar::Scope;
 
 use super::*;
-use crate::builtins::signature::Arg::Const;
 use crate::dialect::Apis;
 use crate::tree::Template;
+use crate::tree::signature::Arg::Const;
 
 const DERIVATIVES: &Gate = &Gate::since(110, 300).or(&[OES_standard_derivatives]);
 const CONTROL: &Gate = &Gate::since(450, NEVER).or(&[
@@ -90,13 +90,13 @@ fn abort(row: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 const fn slope(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {
-    Builtin::by_rule(name, derivative, Form::Custom(lower::derivative), gate).op(op)
+    Builtin::by_rule(name, derivative, Form::Custom(Custom::Derivative), gate).op(op)
 }
 
 const fn interpolation(name: &'static str, params: &'static [Pattern], op: Op) -> Builtin {
     Builtin::new(name, T, params, FLOATS)
         .op(op)
-        .custom(lower::interpolate)
+        .custom(Custom::Interpolate)
         .gate(INTERPOLATION)
 }
 
@@ -140,13 +140,13 @@ pub(super) const ROWS: &[Builtin] = &[
     Builtin::fixed("helperInvocationEXT", BOOL, &[], Op::IsHelperInvocationEXT, &Gate::extension(&[EXT_demote_to_helper_invocation]).in_stages(Stages::Fragment)),
 
     Builtin::fixed("ftransform", VEC4, &[], Op::Nop, &Gate::since(110, NEVER).until(140, NEVER).in_stages(Stages::Vertex).for_apis(Apis::NotVulkan))
-        .custom(lower::refuse),
+        .custom(Custom::Refuse),
     action("EmitVertex", &[], Op::EmitVertex, GEOMETRY),
     action("EndPrimitive", &[], Op::EndPrimitive, GEOMETRY),
     action("EmitStreamVertex", &[CONSTANT_INT], Op::EmitStreamVertex, STREAMS),
     action("EndStreamPrimitive", &[CONSTANT_INT], Op::EndStreamPrimitive, STREAMS),
     action("SetMeshOutputsEXT", &[UINT, UINT], Op::SetMeshOutputsEXT, &MESH.in_stages(Stages::Mesh)),
-    action("EmitMeshTasksEXT", &[UINT, UINT, UINT], Op::EmitMeshTasksEXT, &MESH.in_stages(Stages::Task)).custom(lower::emit_mesh_tasks),
+    action("EmitMeshTasksEXT", &[UINT, UINT, UINT], Op::EmitMeshTasksEXT, &MESH.in_stages(Stages::Task)).custom(Custom::EmitMeshTasks),
     action("writePackedPrimitiveIndices4x8NV", &[UINT, UINT], Op::WritePackedPrimitiveIndices4x8NV, &Gate::extension(&[NV_mesh_shader]).in_stages(Stages::Mesh)),
 
     clock("clock2x32ARB", UINT.sized(2), &[Const(Scope::Subgroup.0)], CLOCK),
@@ -156,6 +156,6 @@ pub(super) const ROWS: &[Builtin] = &[
     Builtin::fixed("timeAMD", S.of(U64), &[], Op::TimeAMD, GCN),
     Builtin::fixed("cubeFaceIndexAMD", FLOAT, &[VEC3], Op::CubeFaceIndexAMD, GCN),
     Builtin::fixed("cubeFaceCoordAMD", VEC2, &[VEC3], Op::CubeFaceCoordAMD, GCN),
-    Builtin::by_rule("debugPrintfEXT", print, Form::Custom(lower::print), &Gate::extension(&[EXT_debug_printf])).op(Op::DebugPrintf),
-    Builtin::by_rule("abortEXT", abort, Form::Custom(lower::abort), &Gate::extension(&[EXT_abort])).op(Op::AbortKHR),
+    Builtin::by_rule("debugPrintfEXT", print, Form::Custom(Custom::Print), &Gate::extension(&[EXT_debug_printf])).op(Op::DebugPrintf),
+    Builtin::by_rule("abortEXT", abort, Form::Custom(Custom::Abort), &Gate::extension(&[EXT_abort])).op(Op::AbortKHR),
 ];

@@ -2,7 +2,7 @@
 use glisten_grammar::{GroupOperation, Scope};
 
 use super::*;
-use crate::builtins::signature::Arg::*;
+use crate::tree::signature::Arg::*;
 
 const VOTE: &Gate = &Gate::extension(&[KHR_shader_subgroup_vote]);
 const BALLOT: &Gate = &Gate::extension(&[KHR_shader_subgroup_ballot]);
@@ -156,9 +156,9 @@ pub(super) const ROWS: &[Builtin] = with_reductions! {
         vote("anyThreadNV", Op::SubgroupAnyKHR, NV_VOTE),
         vote("allThreadsNV", Op::SubgroupAllKHR, NV_VOTE),
         vote("allThreadsEqualNV", Op::SubgroupAllEqualKHR, NV_VOTE),
-        Builtin::fixed("ballotARB", S.of(U64), &[BOOL], Op::SubgroupBallotKHR, ARB_BALLOT).custom(lower::wide_ballot),
-        Builtin::new("readInvocationARB", T, &[T, UINT], WORDS).op(Op::SubgroupReadInvocationKHR).custom(lower::each_component).gate(ARB_BALLOT),
-        Builtin::new("readFirstInvocationARB", T, &[T], WORDS).op(Op::SubgroupFirstInvocationKHR).custom(lower::each_component).gate(ARB_BALLOT),
+        Builtin::fixed("ballotARB", S.of(U64), &[BOOL], Op::SubgroupBallotKHR, ARB_BALLOT).custom(Custom::WideBallot),
+        Builtin::new("readInvocationARB", T, &[T, UINT], WORDS).op(Op::SubgroupReadInvocationKHR).custom(Custom::EachComponent).gate(ARB_BALLOT),
+        Builtin::new("readFirstInvocationARB", T, &[T], WORDS).op(Op::SubgroupFirstInvocationKHR).custom(Custom::EachComponent).gate(ARB_BALLOT),
         Builtin::new("swizzleInvocationsAMD", T, &[T, MASK.mode(Mode::Range(0, 3))], WORDS).op(Op::SwizzleInvocationsAMD).gate(AMD),
         Builtin::new("swizzleInvocationsMaskedAMD", T, &[T, UINT.sized(3).mode(Mode::Range(0, 31))], WORDS).op(Op::SwizzleInvocationsMaskedAMD).gate(AMD),
         Builtin::new("writeInvocationAMD", T, &[T, T, UINT], WORDS).op(Op::WriteInvocationAMD).gate(AMD),

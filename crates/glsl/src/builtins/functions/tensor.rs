@@ -170,8 +170,8 @@ const fn addressing(name: &'static str, op: Op) -> Builtin {
 #[rustfmt::skip]
 pub(super) const ROWS: &[Builtin] = &[
     Builtin::by_rule("tensorSizeARM", size, Form::Plain, TENSORS).op(Op::TensorQuerySizeARM),
-    Builtin::by_rule("tensorReadARM", transfer, Form::Custom(lower::tensor_transfer), TENSORS).op(Op::TensorReadARM),
-    Builtin::by_rule("tensorWriteARM", transfer, Form::Custom(lower::tensor_transfer), TENSORS).op(Op::TensorWriteARM),
+    Builtin::by_rule("tensorReadARM", transfer, Form::Custom(Custom::TensorTransfer), TENSORS).op(Op::TensorReadARM),
+    Builtin::by_rule("tensorWriteARM", transfer, Form::Custom(Custom::TensorTransfer), TENSORS).op(Op::TensorWriteARM),
     Builtin::by_rule("createTensorLayoutNV", create, Form::Operands(&[]), MATRICES2).op(Op::CreateTensorLayoutNV),
     Builtin::by_rule("createTensorViewNV", create, Form::Operands(&[]), MATRICES2).op(Op::CreateTensorViewNV),
     addressing("setTensorLayoutBlockSizeNV", Op::TensorLayoutSetBlockSizeNV),
@@ -182,6 +182,6 @@ pub(super) const ROWS: &[Builtin] = &[
     addressing("setTensorViewDimensionsNV", Op::TensorViewSetDimensionNV),
     addressing("setTensorViewStrideNV", Op::TensorViewSetStrideNV),
     addressing("setTensorViewClipNV", Op::TensorViewSetClipNV),
-    Builtin::by_rule("coopMatLoadTensorNV", matrix_transfer, Form::Custom(lower::cooperative), MATRICES2).op(Op::CooperativeMatrixLoadTensorNV),
-    Builtin::by_rule("coopMatStoreTensorNV", matrix_transfer, Form::Custom(lower::cooperative), MATRICES2).op(Op::CooperativeMatrixStoreTensorNV),
+    Builtin::by_rule("coopMatLoadTensorNV", matrix_transfer, Form::Custom(Custom::Cooperative), MATRICES2).op(Op::CooperativeMatrixLoadTensorNV),
+    Builtin::by_rule("coopMatStoreTensorNV", matrix_transfer, Form::Custom(Custom::Cooperative), MATRICES2).op(Op::CooperativeMatrixStoreTensorNV),
 ];

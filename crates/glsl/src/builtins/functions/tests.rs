@@ -5,8 +5,9 @@ use glisten_caps::{GlslExtension, Stage};
 use glisten_grammar::{Category, Op};
 
 use super::*;
-use crate::builtins::{spell_numeric, spell_opaque};
 use crate::dialect::{Behavior, Dialect};
+use crate::tree::numeric_types::spell_numeric;
+use crate::tree::type_names::spell_opaque;
 use crate::{Include, IncludeKind, Includer, LowerOptions, Options, Session, Version};
 
 struct NoFiles;

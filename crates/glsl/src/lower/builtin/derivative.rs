@@ -28,10 +28,7 @@ pub fn interpolate(this: &mut Lowering, call: &Call) -> Option<Value> {
         // The instruction reads the input itself, so there is nothing to widen.
         Scalar::F16 => {
             let name = this.b.module.names.intern("SPV_AMD_gpu_shader_half_float");
-            let extensions = &mut this.b.module.header.foreign_extensions;
-            if !extensions.contains(&name) {
-                extensions.push(name);
-            }
+            this.remark(glisten_ir::Remark::DeclaresForeign(name));
         }
         _ => {}
     }

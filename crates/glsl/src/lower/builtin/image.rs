@@ -5,8 +5,9 @@ use glisten_grammar::{Capability, ImageOperands as Extra};
 use glisten_ir::TypeKind;
 
 use super::*;
-use crate::builtins::{Lookup, Slot};
+use crate::builtins::Slot;
 use crate::lower::memory_model::Direction;
+use crate::tree::signature::Lookup;
 
 /// The optional operands of an image instruction.
 #[derive(Default)]
@@ -130,17 +131,11 @@ pub fn lookup(this: &mut Lowering, lookup: Lookup, call: &Call) -> Value {
         } else {
             Capability::ImageGatherExtendedModesQCOM
         };
-        this.b
-            .module
-            .header
-            .declared
-            .insert(Atom::capability(capability));
+        this.remark(glisten_ir::Remark::Declares(Atom::capability(capability)));
         if extras.has(Extra::Offset) {
-            this.b
-                .module
-                .header
-                .declared
-                .insert(Atom::capability(Capability::ImageGatherExtended));
+            this.remark(glisten_ir::Remark::Declares(Atom::capability(
+                Capability::ImageGatherExtended,
+            )));
         }
         Op::ImageGatherQCOM
     } else if lookup.has(Lookup::GATHER) {

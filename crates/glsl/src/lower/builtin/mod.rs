@@ -18,21 +18,52 @@ use glisten_ir::{Decorations, Op, Operand, Operands, Scalar, SmallVec, Type, Val
 pub use image::*;
 
 use super::{Call, Lowering};
+use crate::tree::signature::Custom;
 use crate::tree::*;
 
-pub fn refuse(this: &mut Lowering, call: &Call) -> Option<Value> {
-    this.shared.diagnostics.push(Code::Unavailable.error(
+pub fn custom(this: &mut Lowering, custom: Custom, call: &Call) -> Option<Value> {
+    match custom {
+        Custom::Abort => abort(this, call),
+        Custom::Atomic => atomic(this, call),
+        Custom::BfloatDot => bfloat_dot(this, call),
+        Custom::Cooperative => cooperative(this, call),
+        Custom::CounterBarrier => counter_barrier(this, call),
+        Custom::Derivative => derivative(this, call),
+        Custom::EachComponent => each_component(this, call),
+        Custom::EmitMeshTasks => emit_mesh_tasks(this, call),
+        Custom::HintsLast => hints_last(this, call),
+        Custom::ImageAccess => image_access(this, call),
+        Custom::ImageAtomic => image_atomic(this, call),
+        Custom::ImageProcessing => image_processing(this, call),
+        Custom::ImageQuery => image_query(this, call),
+        Custom::IntegerDot => integer_dot(this, call),
+        Custom::Interpolate => interpolate(this, call),
+        Custom::MultiplyAdd => multiply_add(this, call),
+        Custom::OnWords => on_words(this, call),
+        Custom::PatchBarrier => patch_barrier(this, call),
+        Custom::Print => print(this, call),
+        Custom::Refuse => refuse(this, call),
+        Custom::SaturatedConvert => saturated_convert(this, call),
+        Custom::TensorTransfer => tensor_transfer(this, call),
+        Custom::TransposeMatrix => transpose_matrix(this, call),
+        Custom::WideBallot => wide_ballot(this, call),
+        Custom::Zero => zero(this, call),
+    }
+}
+
+fn refuse(this: &mut Lowering, call: &Call) -> Option<Value> {
+    this.report(Code::Unavailable.error(
         this.b.span,
         format!("`{}` cannot be compiled to SPIR-V", call.row.name),
     ));
     zero(this, call)
 }
 
-pub fn zero(this: &mut Lowering, call: &Call) -> Option<Value> {
+fn zero(this: &mut Lowering, call: &Call) -> Option<Value> {
     Some(this.b.module.zero(call.result).into())
 }
 
-pub fn saturated_convert(this: &mut Lowering, call: &Call) -> Option<Value> {
+fn saturated_convert(this: &mut Lowering, call: &Call) -> Option<Value> {
     let (op, _) =
         crate::numeric::conversion(this.program.types.component(call.types[1])?, Scalar::E4M3);
     let converted = this
@@ -64,7 +95,7 @@ fn store_decorated(
 }
 
 /// There is no product of two scalars of this type, so they are padded to vectors.
-pub fn bfloat_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
+fn bfloat_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
     let pad = |&value: &Value| match this.b.type_of(value) {
         Type::BF16 => {
             let zero = this.b.module.zero(Type::BF16).into();
@@ -76,7 +107,7 @@ pub fn bfloat_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
     Some(this.b.op(Op::Dot, call.result, &values))
 }
 
-pub fn integer_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
+fn integer_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
     let [a, b] = [call.types[0].shape()?, call.types[1].shape()?];
     let ops = match (a.scalar.is_signed(), b.scalar.is_signed()) {
         (true, true) => [Op::SDot, Op::SDotAccSat],
@@ -93,7 +124,7 @@ pub fn integer_dot(this: &mut Lowering, call: &Call) -> Option<Value> {
     Some(this.b.inst(ops[call.values.len() - 2], call.result, args))
 }
 
-pub fn wide_ballot(this: &mut Lowering, call: &Call) -> Option<Value> {
+fn wide_ballot(this: &mut Lowering, call: &Call) -> Option<Value> {
     let words = this
         .b
         .op(call.op, Type::vector(Scalar::U32, 4), call.values);
@@ -102,7 +133,7 @@ pub fn wide_ballot(this: &mut Lowering, call: &Call) -> Option<Value> {
 }
 
 /// For ops that take scalars only.
-pub fn each_component(this: &mut Lowering, call: &Call) -> Option<Value> {
+fn each_component(this: &mut Lowering, call: &Call) -> Option<Value> {
     let Some(shape) = call.result.shape().filter(|shape| shape.is_vector()) else {
         return Some(this.b.op(call.op, call.result, call.values));
     };
@@ -114,7 +145,7 @@ pub fn each_component(this: &mut Lowering, call: &Call) -> Option<Value> {
     Some(this.compose(call.result, &parts))
 }
 
-pub fn emit_mesh_tasks(this: &mut Lowering, call: &Call) -> Option<Value> {
+fn emit_mesh_tasks(this: &mut Lowering, call: &Call) -> Option<Value> {
     let payload = this
         .b
         .module
@@ -131,13 +162,13 @@ pub fn emit_mesh_tasks(this: &mut Lowering, call: &Call) -> Option<Value> {
 }
 
 /// GLSL has a hint and its width before the payload; SPIR-V has them after it.
-pub fn hints_last(this: &mut Lowering, call: &Call) -> Option<Value> {
+fn hints_last(this: &mut Lowering, call: &Call) -> Option<Value> {
     let mut args = operands(call.values);
     args[call.values.len() - 3..].rotate_right(1);
     Some(this.b.inst(call.op, Type::VOID, args))
 }
 
-pub fn print(this: &mut Lowering, call: &Call) -> Option<Value> {
+fn print(this: &mut Lowering, call: &Call) -> Option<Value> {
     let ExprKind::String(format) = this.program.exprs[call.args[0]].kind else {
         return None;
     };

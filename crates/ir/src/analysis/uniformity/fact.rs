@@ -114,12 +114,12 @@ impl Fact {
         }
     }
 
-    pub fn for_each(&self, visit: &mut impl FnMut(&Leaf)) {
+    pub fn for_each_leaf(&self, visit: &mut impl FnMut(&Leaf)) {
         match self {
             Fact::Whole(leaf) => visit(leaf),
             Fact::Parts(parts) => {
                 for part in parts.iter() {
-                    part.for_each(visit);
+                    part.for_each_leaf(visit);
                 }
             }
         }
@@ -131,7 +131,7 @@ impl Fact {
             state: State::Unset,
             ..Leaf::new(Traced::UNIFORM, origin)
         };
-        self.for_each(&mut |leaf| {
+        self.for_each_leaf(&mut |leaf| {
             all.level = all.level.meet(leaf.level);
             all.descriptor = all.descriptor.meet(leaf.descriptor);
             all.state = all.state.min(leaf.state);
@@ -173,7 +173,7 @@ impl Fact {
 
     pub fn any(&self, test: impl Fn(&Leaf) -> bool) -> bool {
         let mut found = false;
-        self.for_each(&mut |leaf| found |= test(leaf));
+        self.for_each_leaf(&mut |leaf| found |= test(leaf));
         found
     }
 }

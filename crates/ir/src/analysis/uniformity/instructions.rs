@@ -137,7 +137,7 @@ impl Frame<'_, '_> {
     fn require_set(&mut self, fact: &Fact, span: Span) {
         let mut state = State::Set;
         let mut read = None;
-        fact.for_each(&mut |leaf| {
+        fact.for_each_leaf(&mut |leaf| {
             if leaf.state > state {
                 state = leaf.state;
                 read = leaf.read;

@@ -110,7 +110,7 @@ impl Content {
         match self {
             Content::One(fact) => {
                 let mut latest = 0;
-                fact.for_each(&mut |leaf| latest = latest.max(leaf.origin.time));
+                fact.for_each_leaf(&mut |leaf| latest = latest.max(leaf.origin.time));
                 latest
             }
             Content::Halves(low, high) => low.0.latest.max(high.0.latest),

@@ -6,8 +6,8 @@ pub(super) mod processing;
 pub(super) mod query;
 mod signature;
 
+pub use parts::Slot;
 use parts::*;
-pub use parts::{Lookup, Slot};
 use signature::*;
 
 use super::*;

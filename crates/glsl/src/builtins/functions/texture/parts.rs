@@ -2,10 +2,6 @@
 
 use super::*;
 
-/// The parts of a texture function's name.
-#[derive(Clone, Copy, Debug)]
-pub struct Lookup(pub(super) u16);
-
 /// What an argument after the sampler is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {

@@ -68,7 +68,7 @@ const fn processing(
     op: Op,
     gate: &'static Gate,
 ) -> Builtin {
-    Builtin::fixed(name, VEC4, params, op, gate).custom(lower::image_processing)
+    Builtin::fixed(name, VEC4, params, op, gate).custom(Custom::ImageProcessing)
 }
 
 const fn block_match(name: &'static str, op: Op, gate: &'static Gate) -> Builtin {

@@ -110,5 +110,5 @@ fn fragment_fetch(row: &Builtin, site: &mut Site) -> Option<Ty> {
 }
 
 const fn query(name: &'static str, rule: Rule, op: Op, gate: &'static Gate) -> Builtin {
-    Builtin::by_rule(name, rule, Form::Custom(lower::image_query), gate).op(op)
+    Builtin::by_rule(name, rule, Form::Custom(Custom::ImageQuery), gate).op(op)
 }

@@ -158,7 +158,7 @@ pub(super) fn old_lookup(row: &Builtin, site: &mut Site) -> Option<Ty> {
         } else {
             *image
         };
-        let spelled = crate::builtins::spell_opaque(Opaque::Image(Image {
+        let spelled = crate::tree::type_names::spell_opaque(Opaque::Image(Image {
             shadow: false,
             ..image
         }));

@@ -1,10 +1,9 @@
 //! The shape of a built-in function's row: a generic signature, and how a call becomes IR.
 
-use glisten_ir::{Class, Number, Op, Scalar, Shape, SmallVec, Value};
+use glisten_ir::{Class, Number, Op, Scalar, Shape, SmallVec};
 
+use super::{ExprId, ExprKind, Opaque, Program, Storage, Ty, Types};
 use crate::dialect::Gate;
-use crate::lower::{Call, Lowering};
-use crate::tree::{ExprId, ExprKind, Opaque, Program, Storage, Ty, Types};
 
 /// A family of overloads. It has two variables: a component type out of `scalars`, and the dimensions
 /// of the first argument whose pattern has free ones.
@@ -100,8 +99,42 @@ pub enum Form {
     /// The op's result goes to the last argument.
     IntoLast,
     /// A texture function, which lowers by the parts of its name.
-    Lookup(super::Lookup),
-    Custom(fn(&mut Lowering, &Call) -> Option<Value>),
+    Lookup(Lookup),
+    Custom(Custom),
+}
+
+/// The parts of a texture function's name, as bits.
+#[derive(Clone, Copy, Debug)]
+pub struct Lookup(pub u16);
+
+/// Each names the function in `lower/builtin` that lowers a call.
+#[derive(Clone, Copy, Debug)]
+pub enum Custom {
+    Abort,
+    Atomic,
+    BfloatDot,
+    Cooperative,
+    CounterBarrier,
+    Derivative,
+    EachComponent,
+    EmitMeshTasks,
+    HintsLast,
+    ImageAccess,
+    ImageAtomic,
+    ImageProcessing,
+    ImageQuery,
+    IntegerDot,
+    Interpolate,
+    MultiplyAdd,
+    OnWords,
+    PatchBarrier,
+    Print,
+    Refuse,
+    SaturatedConvert,
+    TensorTransfer,
+    TransposeMatrix,
+    WideBallot,
+    Zero,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -365,8 +398,8 @@ impl Builtin {
             .gate(gate)
     }
 
-    pub const fn custom(self, lower: fn(&mut Lowering, &Call) -> Option<Value>) -> Builtin {
-        self.form(Form::Custom(lower))
+    pub const fn custom(self, custom: Custom) -> Builtin {
+        self.form(Form::Custom(custom))
     }
 
     pub const fn op(self, op: Op) -> Builtin {

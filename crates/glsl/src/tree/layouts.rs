@@ -3,8 +3,8 @@
 use glisten_caps::{GlslExtension::*, Stages};
 use glisten_grammar::{Decoration, ExecutionMode, ImageFormat};
 
-use super::gates::*;
 use crate::dialect::{Apis, Gate, NEVER};
+use crate::gates::*;
 
 /// The kinds of declaration that an id may stand on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

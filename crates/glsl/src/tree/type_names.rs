@@ -3,11 +3,18 @@
 use glisten_caps::GlslExtension::*;
 use glisten_ir::Scalar;
 
-use super::{Word, numeric_types};
+use super::numeric_types;
+use super::{Extent, Image, ImageKind, Opaque, Template, Ty};
 use crate::dialect::{Apis, Gate, NEVER};
-use crate::tree::{Extent, Image, ImageKind, Opaque, Template, Ty};
+use crate::gates::VULKAN;
 
-const VULKAN: Gate = Gate::OPEN.for_apis(Apis::Vulkan);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypeName {
+    Type(Ty),
+    /// Parameters follow it.
+    Template(Template),
+}
+
 const TEXELS: [(&str, Scalar); 6] = [
     ("f16", Scalar::F16),
     ("i64", Scalar::I64),
@@ -32,11 +39,11 @@ const EXTENTS: [(&str, Extent); 6] = [
     ("Buffer", Extent::Buffer),
 ];
 
-const fn opaque(opaque: Opaque) -> Word {
-    Word::Type(Ty::Opaque(opaque))
+const fn opaque(opaque: Opaque) -> TypeName {
+    TypeName::Type(Ty::Opaque(opaque))
 }
 
-const fn external(extent: Extent) -> Word {
+const fn external(extent: Extent) -> TypeName {
     opaque(Opaque::Image(Image {
         kind: ImageKind::Combined,
         texel: Scalar::F32,
@@ -49,7 +56,7 @@ const fn external(extent: Extent) -> Word {
 
 macro_rules! names {
     ($($name:literal => $word:expr, $gate:expr;)*) => {
-        fn fixed(name: &str) -> Option<(Word, &'static Gate)> {
+        fn fixed(name: &str) -> Option<(TypeName, &'static Gate)> {
             match name {
                 $($name => Some(($word, &const { $gate })),)*
                 _ => None,
@@ -57,7 +64,7 @@ macro_rules! names {
         }
 
         /// The name of a type that has one of its own.
-        pub fn fixed_name(word: Word) -> Option<&'static str> {
+        pub fn fixed_name(word: TypeName) -> Option<&'static str> {
             [$(($name, $word)),*].into_iter().find(|row| row.1 == word).map(|row| row.0)
         }
     };
@@ -74,25 +81,27 @@ names! {
     "rayQueryEXT" => opaque(Opaque::RayQuery), Gate::extension(&[EXT_ray_query]);
     "hitObjectNV" => opaque(Opaque::HitObjectNv), Gate::extension(&[NV_shader_invocation_reorder]);
     "hitObjectEXT" => opaque(Opaque::HitObjectExt), Gate::extension(&[EXT_shader_invocation_reorder]);
-    "coopmat" => Word::Template(Template::Matrix), Gate::extension(&[KHR_cooperative_matrix, NV_cooperative_matrix2]);
-    "fcoopmatNV" => Word::Template(Template::FloatMatrixNv), Gate::extension(&[NV_cooperative_matrix]);
-    "icoopmatNV" => Word::Template(Template::SignedMatrixNv), Gate::extension(&[NV_integer_cooperative_matrix]);
-    "ucoopmatNV" => Word::Template(Template::UnsignedMatrixNv), Gate::extension(&[NV_integer_cooperative_matrix]);
-    "coopvecNV" => Word::Template(Template::CooperativeVector), Gate::extension(&[NV_cooperative_vector]);
-    "vector" => Word::Template(Template::LongVector), Gate::extension(&[EXT_long_vector]);
-    "tensorARM" => Word::Template(Template::Tensor), Gate::extension(&[ARM_tensors]);
-    "tensorLayoutNV" => Word::Template(Template::TensorLayout), Gate::extension(&[NV_cooperative_matrix2]);
-    "tensorViewNV" => Word::Template(Template::TensorView), Gate::extension(&[NV_cooperative_matrix2]);
-    "spirv_type" => Word::Template(Template::Spirv), Gate::extension(&[EXT_spirv_intrinsics]);
+    "coopmat" => TypeName::Template(Template::Matrix), Gate::extension(&[KHR_cooperative_matrix, NV_cooperative_matrix2]);
+    "fcoopmatNV" => TypeName::Template(Template::FloatMatrixNv), Gate::extension(&[NV_cooperative_matrix]);
+    "icoopmatNV" => TypeName::Template(Template::SignedMatrixNv), Gate::extension(&[NV_integer_cooperative_matrix]);
+    "ucoopmatNV" => TypeName::Template(Template::UnsignedMatrixNv), Gate::extension(&[NV_integer_cooperative_matrix]);
+    "coopvecNV" => TypeName::Template(Template::CooperativeVector), Gate::extension(&[NV_cooperative_vector]);
+    "vector" => TypeName::Template(Template::LongVector), Gate::extension(&[EXT_long_vector]);
+    "tensorARM" => TypeName::Template(Template::Tensor), Gate::extension(&[ARM_tensors]);
+    "tensorLayoutNV" => TypeName::Template(Template::TensorLayout), Gate::extension(&[NV_cooperative_matrix2]);
+    "tensorViewNV" => TypeName::Template(Template::TensorView), Gate::extension(&[NV_cooperative_matrix2]);
+    "spirv_type" => TypeName::Template(Template::Spirv), Gate::extension(&[EXT_spirv_intrinsics]);
 }
 
-/// The type that a word names where its gate is open.
-pub(super) fn type_word(name: &str) -> Option<(Word, &'static Gate)> {
-    let numeric =
-        numeric_types::parse(name).map(|(shape, gate)| (Word::Type(Ty::Numeric(shape)), gate));
-    numeric.or_else(|| fixed(name)).or_else(|| {
-        parse_image(name).map(|image| (opaque(Opaque::Image(image)), image_gate(image)))
-    })
+impl TypeName {
+    /// What a word names where its gate is open.
+    pub fn of(name: &str) -> Option<(TypeName, &'static Gate)> {
+        let numeric = numeric_types::parse(name)
+            .map(|(shape, gate)| (TypeName::Type(Ty::Numeric(shape)), gate));
+        numeric.or_else(|| fixed(name)).or_else(|| {
+            parse_image(name).map(|image| (opaque(Opaque::Image(image)), image_gate(image)))
+        })
+    }
 }
 
 fn parse_image(name: &str) -> Option<Image> {

@@ -4,47 +4,18 @@ use glisten_base::{Code, Span};
 use glisten_caps::{GlslExtension, Stage};
 use glisten_grammar::BuiltIn;
 
-use super::Checker;
-use crate::builtins::{LayoutEffect, Places};
+use super::LayoutChecker;
 use crate::limits::Limit;
 use crate::tree::*;
 
-/// What later declarations of a unit inherit.
-#[derive(Default)]
-pub(super) struct Defaults {
-    pub uniform: Vec<LayoutItem>,
-    pub buffer: Vec<LayoutItem>,
-    pub shared: Vec<LayoutItem>,
-    pub stream: u32,
-    pub xfb_buffer: u32,
-}
-
-impl Checker<'_> {
+impl LayoutChecker<'_> {
     /// `layout(...) in;` and the like.
-    pub(super) fn defaults(&mut self, qualifiers: &Qualifiers, span: Span) {
-        let place = match qualifiers.storage {
-            Storage::In => Places::STAGE_INPUT,
-            Storage::Out => Places::STAGE_OUTPUT,
-            Storage::Uniform | Storage::Buffer | Storage::Shared => Places::BLOCK_DEFAULT,
-            _ => Places::ALONE,
-        };
-        let is_empty = place == Places::ALONE
-            && qualifiers.layout.is_empty()
-            && !self.allows(&crate::builtins::gates::INTRINSICS);
-        self.forbid(Code::Layout, is_empty, span, "this declares nothing");
-        self.forbid(
-            Code::Precision,
-            qualifiers.precision.is_some(),
-            span,
-            "a default layout takes no precision",
-        );
-        self.check_flags(qualifiers, span, "a default layout", |_| false);
-        self.check_layout(qualifiers, place);
+    pub fn set_defaults(&mut self, qualifiers: &Qualifiers, place: Places, span: Span) {
         match qualifiers.storage {
             Storage::Uniform => {
-                self.check_packing(qualifiers, span);
                 let all = || {
-                    self.defaults
+                    self.unit
+                        .defaults
                         .uniform
                         .iter()
                         .chain(&qualifiers.layout)
@@ -59,19 +30,19 @@ impl Checker<'_> {
                     span,
                     "the default for uniforms cannot be both bindless and bound",
                 );
-                return self.defaults.uniform.extend(&qualifiers.layout);
+                return self.unit.defaults.uniform.extend(&qualifiers.layout);
             }
-            Storage::Shared => return self.defaults.shared.extend(&qualifiers.layout),
-            Storage::Buffer => return self.defaults.buffer.extend(&qualifiers.layout),
+            Storage::Shared => return self.unit.defaults.shared.extend(&qualifiers.layout),
+            Storage::Buffer => return self.unit.defaults.buffer.extend(&qualifiers.layout),
             _ => {}
         }
-        self.defaults.stream = qualifiers
+        self.unit.defaults.stream = qualifiers
             .layout(Layout::Stream)
-            .unwrap_or(self.defaults.stream);
-        self.defaults.xfb_buffer = qualifiers
+            .unwrap_or(self.unit.defaults.stream);
+        self.unit.defaults.xfb_buffer = qualifiers
             .layout(Layout::XfbBuffer)
-            .unwrap_or(self.defaults.xfb_buffer);
-        self.note_capture(qualifiers, self.defaults.xfb_buffer);
+            .unwrap_or(self.unit.defaults.xfb_buffer);
+        self.note_capture(qualifiers, self.unit.defaults.xfb_buffer);
         for (index, &item) in qualifiers.layout.iter().enumerate() {
             let LayoutItem { id, value, span } = item;
             match id.row().effect {
@@ -97,15 +68,14 @@ impl Checker<'_> {
     }
 
     /// At the end of a unit, when the workgroup's size is settled.
-    pub(super) fn check_derivative_groups(&mut self) {
+    pub fn check_derivative_groups(&mut self, span: Span) {
         let axes = self.program.workgroup;
-        let span = self.peek().span;
         let grouping = self.program.stage_layout.last_of(Layout::DERIVATIVES);
         let is_needed = self
             .program
             .dialect
             .is_enabled(GlslExtension::KHR_compute_shader_derivatives)
-            && self.stage() == Stage::Compute;
+            && self.program.stage() == Stage::Compute;
         self.forbid(
             Code::Layout,
             is_needed && grouping.is_none(),
@@ -135,7 +105,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn set_stage_layout(&mut self, item: LayoutItem) {
+    pub fn set_stage_layout(&mut self, item: LayoutItem) {
         let rivals = Layout::EXCLUSIVE
             .iter()
             .find(|set| set.contains(&item.id))
@@ -186,12 +156,12 @@ impl Checker<'_> {
     /// How many vertices or primitives an arrayed input or output has, if that is known yet.
     fn arrayed_length(&self, qualifiers: &Qualifiers) -> Option<u32> {
         let stage = &self.program.stage_layout;
-        match (self.stage(), qualifiers.storage) {
+        match (self.program.stage(), qualifiers.storage) {
             (Stage::Geometry, _) => stage
                 .last_of(Layout::INPUT_PRIMITIVES)
                 .map(Layout::vertex_count),
             (Stage::Fragment, _) => Some(3),
-            (_, Storage::In) => Some(self.options.resource_limits.count(Limit::MaxPatchVertices)),
+            (_, Storage::In) => Some(self.limits.count(Limit::MaxPatchVertices)),
             (Stage::TessControl, _) => stage.layout(Layout::Vertices),
             _ => match qualifiers.built_in.and_then(|row| row.built_in) {
                 Some(BuiltIn::PrimitiveIndicesNV) => Some(
@@ -207,7 +177,7 @@ impl Checker<'_> {
     }
 
     /// Sizes a global that has an element for each vertex or primitive, or checks the size that it has.
-    pub(super) fn fit_arrayed(&mut self, id: VarId, span: Span) {
+    pub fn fit_arrayed(&mut self, id: VarId, span: Span) {
         let var = &self.program.vars[id];
         let Some(array) = self.program.types.as_array(var.ty) else {
             return;
@@ -215,17 +185,20 @@ impl Checker<'_> {
         if !self.program.is_arrayed(&var.qualifiers) {
             return;
         }
-        let given = self.element_count(var.ty);
+        let given = self.program.element_count(var.ty);
         let used = var.implicit_length;
-        let name = var.name.map_or("", |name| self.name(name)).to_owned();
+        let name = var
+            .name
+            .map_or("", |name| self.program.name(name))
+            .to_owned();
         let Some(length) = self
             .arrayed_length(&var.qualifiers)
             .map(|length| length.max(1))
         else {
-            if self.stage() != Stage::Mesh
+            if self.program.stage() != Stage::Mesh
                 && let Some(given) = given
             {
-                let first = *self.arrayed_length.get_or_insert(given);
+                let first = *self.unit.arrayed_length.get_or_insert(given);
                 self.forbid(
                     Code::ArraySize,
                     first != given,
@@ -235,8 +208,8 @@ impl Checker<'_> {
             }
             return;
         };
-        let may_be_shorter = self.stage() == Stage::Fragment
-            || (self.stage() != Stage::Geometry
+        let may_be_shorter = self.program.stage() == Stage::Fragment
+            || (self.program.stage() != Stage::Geometry
                 && var.qualifiers.storage == Storage::In
                 && self
                     .program
@@ -263,11 +236,8 @@ impl Checker<'_> {
     }
 
     /// Gives a `perviewNV` output its size for views, which is its outermost one after `skip`.
-    pub(super) fn fit_views(&mut self, ty: Ty, skip: bool, span: Span) -> Ty {
-        let views = self
-            .options
-            .resource_limits
-            .count(Limit::MaxMeshViewCountNV);
+    pub fn fit_views(&mut self, ty: Ty, skip: bool, span: Span) -> Ty {
+        let views = self.limits.count(Limit::MaxMeshViewCountNV);
         let Some(array) = self.program.types.as_array(ty) else {
             self.error(
                 Code::ArraySize,
@@ -280,7 +250,10 @@ impl Checker<'_> {
             let element = self.fit_views(array.element, false, span);
             return self.program.types.array(element, array.length);
         }
-        let wrong = self.element_count(ty).is_some_and(|count| count != views);
+        let wrong = self
+            .program
+            .element_count(ty)
+            .is_some_and(|count| count != views);
         self.forbid(
             Code::ArraySize,
             wrong,

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use glisten_base::{Code, Span};
-use glisten_caps::{GlslExtension::*, Stage};
+use glisten_caps::Stage;
 use glisten_ir::Scalar;
 
-use super::Checker;
+use super::LayoutChecker;
 use super::claims::{Claim, Space};
-use crate::builtins::gates::*;
 use crate::dialect::Gate;
+use crate::gates::*;
 use crate::limits::Limit;
 use crate::tree::*;
 
@@ -17,9 +17,9 @@ fn range(start: u32, length: u32) -> Range<u32> {
     start..start.saturating_add(length)
 }
 
-impl Checker<'_> {
+impl LayoutChecker<'_> {
     /// Adds a global that has passed its own checks, and claims its room.
-    pub(super) fn add_global(&mut self, mut var: Var) -> VarId {
+    pub fn add_global(&mut self, mut var: Var) -> VarId {
         let element = self.program.types.without_arrays(var.ty);
         if var.qualifiers.storage == Storage::Out && !self.program.is_block(var.ty) {
             self.place_output(&mut var.qualifiers, &mut [], var.ty, var.span);
@@ -43,7 +43,7 @@ impl Checker<'_> {
     }
 
     fn claim(&mut self, new: Claim) {
-        self.diagnostics.extend(self.claims.take(new).err());
+        self.diagnostics.extend(self.unit.claims.take(new).err());
     }
 
     fn claim_bytes(&mut self, space: Space, numbers: Range<u32>, span: Span) {
@@ -62,7 +62,7 @@ impl Checker<'_> {
             Storage::CallableDataIn => Storage::CallableData,
             other => other,
         };
-        let is_vertex_input = (storage, self.stage()) == (Storage::In, Stage::Vertex);
+        let is_vertex_input = (storage, self.program.stage()) == (Storage::In, Stage::Vertex);
         let count = match storage {
             Storage::In | Storage::Out | Storage::TileImage => {
                 self.program.location_count(ty, is_vertex_input)
@@ -101,8 +101,10 @@ impl Checker<'_> {
                 "a 64-bit value starts at component 0 or 2",
             );
         }
-        if (storage, self.stage()) == (Storage::Out, Stage::Fragment) && self.is_es() {
-            let limit = self.options.resource_limits.count(Limit::MaxDrawBuffers);
+        if (storage, self.program.stage()) == (Storage::Out, Stage::Fragment)
+            && self.program.dialect.version.is_es()
+        {
+            let limit = self.limits.count(Limit::MaxDrawBuffers);
             self.forbid(
                 Code::Layout,
                 location.saturating_add(count) > limit,
@@ -110,12 +112,16 @@ impl Checker<'_> {
                 format_args!("there are only {limit} fragment outputs"),
             );
         }
-        if matches!(storage, Storage::Out | Storage::TileImage) && self.stage() == Stage::Fragment {
+        if matches!(storage, Storage::Out | Storage::TileImage)
+            && self.program.stage() == Stage::Fragment
+        {
             self.check_attachment(ty, location, span);
         }
         // Desktop OpenGL lets vertex inputs alias, and before 3.30 leaves all other aliasing to the linker.
-        if (is_vertex_input && !self.is_es() && !self.program.dialect.is_vulkan())
-            || !self.allows(&Gate::since(130, 100))
+        if (is_vertex_input
+            && !self.program.dialect.version.is_es()
+            && !self.program.dialect.is_vulkan())
+            || !self.program.dialect.allows(&Gate::since(130, 100))
         {
             return;
         }
@@ -204,7 +210,7 @@ impl Checker<'_> {
     }
 
     /// If any member of an input or output block has a location, gives one to each, in place of the block's.
-    pub(super) fn place_members(
+    pub fn place_members(
         &mut self,
         block: &mut Qualifiers,
         fields: &mut [Field],
@@ -225,8 +231,6 @@ impl Checker<'_> {
         let Some(first) = fields.iter().find(|field| is_located(field)) else {
             return;
         };
-        const GATE: Gate = Gate::since(440, 310).or(&[ARB_enhanced_layouts]);
-        self.require(&GATE, first.span, "a member's location");
         let types = &self.program.types;
         let instances = if self.program.is_arrayed(block) {
             types.part(sizes, 0).unwrap_or(sizes)
@@ -267,7 +271,7 @@ impl Checker<'_> {
     }
 
     /// Records that a declaration turns transform feedback on, and the stride that it gives.
-    pub(super) fn note_capture(&mut self, qualifiers: &Qualifiers, buffer: u32) {
+    pub fn note_capture(&mut self, qualifiers: &Qualifiers, buffer: u32) {
         if qualifiers
             .layout(Layout::Stream)
             .is_some_and(|stream| stream > 0)
@@ -298,22 +302,22 @@ impl Checker<'_> {
 
     /// Gives an output its stream and its transform feedback buffer and offsets. For a block, `ty` is
     /// the instance's type with `void` in the block's place.
-    pub(super) fn place_output(
+    pub fn place_output(
         &mut self,
         qualifiers: &mut Qualifiers,
         fields: &mut [Field],
         ty: Ty,
         span: Span,
     ) {
-        if qualifiers.storage != Storage::Out || !VERTEX_STAGES.contains(self.stage()) {
+        if qualifiers.storage != Storage::Out || !VERTEX_STAGES.contains(self.program.stage()) {
             return;
         }
         let buffer = qualifiers
             .layout(Layout::XfbBuffer)
-            .unwrap_or(self.defaults.xfb_buffer);
+            .unwrap_or(self.unit.defaults.xfb_buffer);
         let stream = qualifiers
             .layout(Layout::Stream)
-            .unwrap_or(self.defaults.stream);
+            .unwrap_or(self.unit.defaults.stream);
         self.note_capture(qualifiers, buffer);
         let mut next = qualifiers.layout(Layout::XfbOffset);
         if let Some(offset) = next
@@ -327,11 +331,9 @@ impl Checker<'_> {
             .max()
             .unwrap_or(1);
         if next.is_some_and(|offset| !offset.is_multiple_of(align)) {
-            self.pedantic(
-                Code::Layout,
-                span,
-                format!("this block's `xfb_offset` must be a multiple of {align}"),
-            );
+            let message = format!("this block's `xfb_offset` must be a multiple of {align}");
+            self.diagnostics
+                .push(Code::Layout.diagnostic(self.pedantry, span, message));
         }
         for (index, field) in fields.iter_mut().enumerate() {
             for (id, value) in [(Layout::XfbBuffer, buffer), (Layout::Stream, stream)] {
@@ -370,7 +372,7 @@ impl Checker<'_> {
             value: buffer,
             span,
         });
-        if self.stage() == Stage::Geometry {
+        if self.program.stage() == Stage::Geometry {
             qualifiers.layout.push(LayoutItem {
                 id: Layout::Stream,
                 value: stream,
@@ -401,14 +403,15 @@ impl Checker<'_> {
 
     /// Gives an atomic counter the next offset of its binding, unless it has one. One without a name
     /// only moves that offset.
-    pub(super) fn place_counter(&mut self, var: &mut Var) {
+    pub fn place_counter(&mut self, var: &mut Var) {
         let binding = var.qualifiers.layout(Layout::Binding).unwrap_or(0);
         let span = var.span;
         let size = var
             .name
             .map_or(0, |_| self.program.flat_length(var.ty).saturating_mul(4));
         let value =
-            self.claims
+            self.unit
+                .claims
                 .counter_offset(binding, var.qualifiers.layout(Layout::Offset), size);
         self.forbid(
             Code::Layout,
