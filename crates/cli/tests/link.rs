@@ -167,11 +167,8 @@ fn a_compiled_library_is_linked_on_the_ir() {
         1,
         "two modules export",
     );
-    folder.fails(
-        "compile a.comp --link b.spv --target-env=vulkan1.2",
-        1,
-        "SPIR-V 1.0",
-    );
+    let newer = folder.ok("compile -S a.comp --link b.spv --target-env=vulkan1.2 -o -");
+    assert!(!newer.contains("BufferBlock"));
 }
 
 #[test]

@@ -232,7 +232,15 @@ impl Compilation {
         });
         let mut module = self.report(read)?;
         options.runner.inspect("read", &module);
-        self.link_libraries(&mut module, options)?;
+        if !options.libraries.is_empty() {
+            let forms = Forms {
+                version: version_of(words),
+                discard_terminates: true,
+            };
+            glisten_spirv::use_storage_buffers(&mut module);
+            self.link_libraries(&mut module, options)?;
+            self.report(glisten_spirv::legalize(&mut module, forms))?;
+        }
         self.shift_bindings(&mut module, options)?;
         self.lint(&mut module, &[], options);
         if options.invert_y {
@@ -354,8 +362,7 @@ impl Compilation {
         }
         let mut libraries = Vec::new();
         for words in &options.libraries {
-            // Buffers, for one, are declared differently from version to version.
-            if version_of(words) != options.spirv_version() {
+            if version_of(words) > options.spirv_version() {
                 let message = format!(
                     "a library is SPIR-V 1.{} but the shader is 1.{}: compile both for one --target-env",
                     version_of(words),
@@ -364,7 +371,9 @@ impl Compilation {
                 return self.report(Err(Code::Link.error(Span::NONE, message)));
             }
             let library = glisten_spirv::read_words(words, Some(&mut self.sources));
-            libraries.push(self.report(library)?);
+            let mut library = self.report(library)?;
+            glisten_spirv::use_storage_buffers(&mut library);
+            libraries.push(library);
         }
         let linked = options.runner.try_run("link", module, |module| {
             glisten_ir::link(module, &libraries)

@@ -15,6 +15,7 @@ use glisten_base::Diagnostic;
 use glisten_grammar::{BuiltIn, Decoration, ImageOperands, Kind, LoopControl};
 use glisten_ir::*;
 
+pub use buffers::use_storage_buffers;
 pub use floors::check_version;
 
 #[derive(Clone, Copy, Debug)]
