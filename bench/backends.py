@@ -38,10 +38,10 @@ def main() -> int:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--glisten", required=True, type=Path)
     parser.add_argument("--on", nargs="+", default=["auto:1", "portable:1"], metavar="BACKEND:THREADS")
-    parser.add_argument("--vulkan", metavar="VKRUN", help="the program built from vkrun.c")
+    parser.add_argument("--vulkan", action="store_true", help="also run on the machine's own driver")
     options = parser.parse_args()
     glisten = options.glisten.resolve()
-    runners = [race.Runner("vulkan", [options.vulkan])] if options.vulkan else []
+    runners = [race.Runner("vulkan", [str(glisten.with_name("vkrun"))])] if options.vulkan else []
     for word in options.on:
         backend, threads = word.split(":")
         runners.append(race.Runner(word, [str(glisten), "run", "--backend", backend, "--threads", threads]))

@@ -20,7 +20,7 @@ PEERS = Path(os.environ.get("GLISTEN_PEERS", "~/.cache/glisten-peers")).expandus
 
 def fastest_ms(glisten: Path, source: Path, kernel: race.Json, rounds: int, temp: Path) -> list[float]:
     """glslc's time, then glisten's."""
-    lavapipe = next(runner for runner in race.find_peers(PEERS) if runner.name == race.REFERENCE)
+    lavapipe = race.find_peers(PEERS, glisten)[0]
     theirs, *flags = race.prepare(source.stem, kernel, source.parent, PEERS, temp)
     flags += ["--groups", ",".join(map(str, kernel["groups"])), "--time", "--repeat", "3"]
     ours, rules = str(temp / "ours.spv"), kernel["outputs"]

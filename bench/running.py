@@ -71,7 +71,8 @@ def main() -> None:
     parser.add_argument("--write-docs", action="store_true", help="also rewrite the table and the chart in docs/")
     options = parser.parse_args()
     ours = [race.Runner(name, [str(options.glisten.resolve()), "run", *flags]) for name, flags in WAYS.items()]
-    runners, titles = race.find_peers(PEERS) + ours, [*MILLISECONDS, *RATIOS]
+    runners = race.find_peers(PEERS, options.glisten) + ours
+    titles = [*MILLISECONDS, *RATIOS]
     if not any(runner.name == "swiftshader" for runner in runners):
         raise SystemExit("SwiftShader is missing: run install_peers.sh --swiftshader")
     table, bars = f"| Kernel | {' | '.join(titles)} |\n| --- |{' --: |' * len(titles)}\n", {}

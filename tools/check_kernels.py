@@ -22,7 +22,7 @@ race: Any = importlib.import_module("kernel_race")
 
 
 def faults(glisten: Path, source: Path, kernel: dict[str, Any], temp: Path, sanitize: bool) -> Iterator[str]:
-    lavapipe = next(runner for runner in race.find_peers(PEERS) if runner.name == race.REFERENCE)
+    lavapipe = race.find_peers(PEERS, glisten)[0]
     reference, *flags = race.prepare(source.stem, kernel, source.parent, PEERS, temp)
     flags += ["--groups", ",".join(map(str, kernel["groups"])), "--time"]
     rules, runs = kernel["outputs"], {}

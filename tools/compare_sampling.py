@@ -4,10 +4,11 @@
 A seed picks a kind of image, a format, a size, a sampler and the texels. One shader then applies every
 function that the kind has to 256 random points, on lavapipe and on both of glisten's back ends. Vulkan lets
 a driver keep few bits of a filter's weights and approximate the LOD of gradients, so values are compared
-within a tolerance, and a few may fall on the other side of a step.
+within a tolerance, and a few may fall on the other side of a step. It needs bench/build.
 """
 
 import argparse
+import json
 import math
 import os
 import random
@@ -80,6 +81,10 @@ class Case:
     def texel_bytes(self) -> int:
         return sum(map(int, re.findall(r"\d+", self.format.split("_")[0]))) // 8
 
+    def level_start(self, level: int) -> int:
+        texels = sum(math.prod(max(1, length >> earlier) for length in self.extent) for earlier in range(level))
+        return texels * self.layers * self.texel_bytes
+
 
 def pick(rng: random.Random) -> Case:
     kind = rng.choice(KINDS)
@@ -103,15 +108,14 @@ def pick(rng: random.Random) -> Case:
 
 
 def texels(case: Case, rng: np.random.Generator) -> bytes:
-    count = case.layers * sum(math.prod(max(1, n >> level) for n in case.extent) for level in range(case.levels))
-    size = count * case.texel_bytes
+    size = case.level_start(case.levels)
     if "SFLOAT" in case.format:
         width = 2 if "16" in case.format else 4
         return rng.random(size // width).astype(f"f{width}").tobytes()
     if "UFLOAT" in case.format:
         # Without the top bit of each exponent, every value is finite and below 2.
         mask = 0x7FFFFFFF if case.format.startswith("E5") else 0x7FDFFBFF
-        return (rng.integers(0, 1 << 32, count) & mask).astype("u4").tobytes()
+        return (rng.integers(0, 1 << 32, size // 4) & mask).astype("u4").tobytes()
     return rng.bytes(size)
 
 
@@ -167,12 +171,22 @@ int level = int(ref * textureQueryLevels(t));
 """
 
 
-def lavapipe_numbers(case: Case, header: str) -> list[float]:
+def vkrun_texture(case: Case, header: str) -> str:
     found = re.search(rf"VK_FORMAT_{case.format} = (\d+)", header)
     assert found
-    image = [KINDS.index(case.kind), int(found[1]), case.texel_bytes, case.is_depth, *case.extent, case.layers]
-    sampler = [*case.filters, *case.wraps, 2 * case.border + bool(case.prefix), case.is_depth, case.comparison]
-    return [float(number) for number in (*image, case.levels, *sampler, *case.lods)]
+    texture = {
+        "view_type": KINDS.index(case.kind),
+        "format": int(found[1]),
+        "extent": case.extent,
+        "layers": case.layers,
+        "level_starts": [case.level_start(level) for level in range(case.levels)],
+        "filters": case.filters,
+        "address_modes": case.wraps,
+        "border_color": 2 * case.border + bool(case.prefix),
+        "compare_op": case.comparison if case.is_depth else None,
+        "lods": case.lods,
+    }
+    return json.dumps(texture)
 
 
 def glisten_flags(case: Case) -> list[str]:
@@ -197,10 +211,12 @@ def faults(seed: int, glisten: Path, temp: Path, header: str) -> tuple[int, list
     subprocess.run([glisten, "compile", "--target-env=vulkan1.3", "a.comp", "-o", "a.spv"], cwd=temp, check=True)
     driver = next((PEERS / "share/vulkan/icd.d").glob("lvp_icd*.json"))
     # Without these, lavapipe filters bytes with 8-bit weights, and guesses at the length of a gradient.
-    env = {"VK_DRIVER_FILES": str(driver), "GALLIVM_PERF": "no_aos_sampling,no_rho_approx,no_quad_lod,nopt"}
-    numbers = ",".join(map(str, lavapipe_numbers(case, header)))
-    buffers = ["--bind", "0.0=texels", "--sample", f"0.0={numbers}", "--bind", "0.1=in", "--bind", "0.2=in", "--save", "0.2=want"]
-    subprocess.run([temp / "vkrun", "a.spv", "--groups", str(POINTS // 64), *buffers], cwd=temp, env=env, check=True)
+    exact = "no_aos_sampling,no_rho_approx,no_quad_lod,nopt"
+    env = {"VK_DRIVER_FILES": str(driver), "LD_LIBRARY_PATH": str(PEERS / "lib"), "GALLIVM_PERF": exact}
+    texture = ["--bind=0.0=texels", f"--sample=0.0={vkrun_texture(case, header)}"]
+    buffers = ["--bind=0.1=in", "--bind=0.2=in", "--save=0.2=want"]
+    vkrun = glisten.with_name("vkrun")
+    subprocess.run([vkrun, "a.spv", f"--groups={POINTS // 64}", *texture, *buffers], cwd=temp, env=env, check=True)
     flags = [f"--groups={POINTS // 64}", "--bind=t=texels", "--bind=In=in", "--bind=Out=in", *glisten_flags(case)]
     for backend in "auto", "interpreter":
         command = [str(glisten), "run", "a.spv", f"--backend={backend}", f"--save=Out={backend}", *flags]
@@ -222,9 +238,6 @@ def main() -> int:
     options = parser.parse_args()
     header, compared, failed = (PEERS / "include/vulkan/vulkan_core.h").read_text(), 0, 0
     with tempfile.TemporaryDirectory() as temp:
-        paths = [f"-I{PEERS}/include", f"-L{PEERS}/lib", f"-Wl,-rpath,{PEERS}/lib"]
-        source = Path(__file__).resolve().parent.parent / "bench/vkrun.c"
-        subprocess.run(["cc", "-O1", source, "-o", f"{temp}/vkrun", *paths, "-lvulkan"], check=True)
         for seed in range(*options.seeds):
             count, found = faults(seed, options.glisten.resolve(), Path(temp), header)
             sys.stdout.writelines(f"{fault}\n" for fault in found)

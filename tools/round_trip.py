@@ -64,7 +64,7 @@ def kernel(options: argparse.Namespace, language: str, name: str, temp: Path) ->
         return COMPILERS[language](text, stage)
 
     module = round_trip(options, language, folder / f"{name}.comp", specialized, "--target-env=vulkan1.3")
-    lavapipe = next(runner for runner in race.find_peers(outside.PEERS) if runner.name == race.REFERENCE)
+    lavapipe = race.find_peers(outside.PEERS, options.glisten)[0]
     reference, *flags = race.prepare(name, recipe, folder, outside.PEERS, temp)
     flags += ["--groups", ",".join(map(str, recipe["groups"])), "--time"]
     want = race.run_once(lavapipe, [reference, *flags], list(recipe["outputs"]), temp)[1]

@@ -36,15 +36,18 @@ fn main() -> Result<ExitCode> {
     let mut peer = args.shaderc.as_deref().map(Peer::start).transpose()?;
     // With a path, only as much is run as can show a fault in it.
     let mut check = |program: &Program, path: Option<&str>| {
-        let is_own = path.map(|path| !peer::PATHS.contains(&path));
-        let own = if is_own == Some(false) {
-            Ok(())
-        } else {
-            paths::check(program)
-        };
-        let peer = peer.as_mut().filter(|_| is_own != Some(true));
-        own.and_then(|()| peer.map_or(Ok(()), |peer| peer.check(program, path)))
-            .err()
+        // Without a path, all are checked.
+        if path.is_none_or(|path| !peer::PATHS.contains(&path))
+            && let Err(fault) = paths::check(program)
+        {
+            return Some(fault);
+        }
+        if path.is_none_or(|path| peer::PATHS.contains(&path))
+            && let Some(peer) = &mut peer
+        {
+            return peer.check(program, path).err();
+        }
+        None
     };
     let mut status = ExitCode::SUCCESS;
     for seed in args.first..args.end {

@@ -14,13 +14,12 @@ pub fn reduce(mut program: Program, mut still_fails: impl FnMut(&Program) -> boo
                 depth += line.matches('{').count() as isize - line.matches('}').count() as isize;
                 depth <= 0
             };
-            let Some(last) = lines[first..]
-                .iter()
-                .position(closes)
-                .filter(|_| depth == 0)
-            else {
+            let Some(last) = lines[first..].iter().position(closes) else {
                 continue;
             };
+            if depth != 0 {
+                continue;
+            }
             let source = [&lines[..first], &lines[first + last + 1..]]
                 .concat()
                 .join("\n");

@@ -59,7 +59,7 @@ trait Renderer {
 
 fn main() -> Result<ExitCode> {
     let args = Args::parse();
-    let device = vulkan::Device::open()?;
+    let device = vulkan::Device::open(glisten_vulkan_host::BoundsChecks::Off)?;
     let mut failed = 0;
     match args.command {
         Command::Compare { first, count } => {

@@ -196,9 +196,8 @@ impl Generator {
 
     fn construct(&mut self, ty: &Type, mode: Mode, depth: usize) -> String {
         let mut parts: Vec<Type> = ty.parts().into_iter().map(|(_, part)| part).collect();
-        if let Some(scalar) = ty
-            .scalar()
-            .filter(|_| parts.is_empty() || self.random.bool())
+        if let Some(scalar) = ty.scalar()
+            && (parts.is_empty() || self.random.bool())
         {
             // Components come from vectors of any size, and the last may have too many.
             let mut left = ty.leaves().len();

@@ -203,9 +203,10 @@ impl Generator {
         let scalar = self.scalar_of(types::FLOATS);
         let ty = Type::Vector(scalar, self.random.usize(1..=4));
         let (power, row) = self.random.choice(rows::INEXACT)?;
-        let value = self
-            .row(std::slice::from_ref(row), &ty, Mode::Varying, 1)
-            .filter(|_| slot < INEXACT)?;
+        let value = self.row(std::slice::from_ref(row), &ty, Mode::Varying, 1)?;
+        if slot >= INEXACT {
+            return None;
+        }
         // The bounds for `float16_t` are about as many ULPs, or 2^-7 where they are absolute.
         self.tolerances.push(2f64.powi(if scalar == Scalar::F16 {
             (power + 13).min(-6)

@@ -2,9 +2,9 @@
 
 use ash::vk;
 use ash::vk::{ImageAspectFlags as Aspect, ImageLayout as Layout};
+use glisten_vulkan_host::{Binding, Device, Image, Sets};
 
-use super::Device;
-use super::image::Image;
+use super::image::new_image;
 use super::pipeline;
 use crate::scene::{Scene, Texture};
 use crate::{Renderer, Result};
@@ -17,10 +17,9 @@ pub struct Frame<'a> {
     results: Vec<(Image, Aspect, u32)>,
 }
 
-fn region(aspect: Aspect, level: u32, [width, height]: [u32; 2]) -> vk::BufferImageCopy {
+fn region(aspect: Aspect, [width, height]: [u32; 2]) -> vk::BufferImageCopy {
     let layers = vk::ImageSubresourceLayers::default()
         .aspect_mask(aspect)
-        .mip_level(level)
         .layer_count(1);
     vk::BufferImageCopy::default()
         .image_subresource(layers)
@@ -45,7 +44,7 @@ impl<'a> Frame<'a> {
         let mut colors = Vec::new();
         let mut passes = Vec::new();
         for &format in &scene.colors {
-            let mut image = Image::new(device, format, scene.size, 1, scene.samples)?;
+            let mut image = new_image(device, format, scene.size, 1, scene.samples)?;
             let mut info = attachment(
                 image,
                 vk::ClearValue {
@@ -55,7 +54,7 @@ impl<'a> Frame<'a> {
                 },
             );
             if scene.samples > 1 {
-                image = Image::new(device, format, scene.size, 1, 1)?;
+                image = new_image(device, format, scene.size, 1, 1)?;
                 info = info
                     .resolve_mode(vk::ResolveModeFlags::AVERAGE)
                     .resolve_image_view(image.view)
@@ -74,7 +73,7 @@ impl<'a> Frame<'a> {
             .color_attachments(&colors);
         let depth_stencil;
         if let Some(format) = scene.depth_stencil {
-            let image = Image::new(device, format, scene.size, 1, scene.samples)?;
+            let image = new_image(device, format, scene.size, 1, scene.samples)?;
             let (depth, stencil) = scene.clear_depth_stencil;
             depth_stencil = attachment(
                 image,
@@ -88,7 +87,7 @@ impl<'a> Frame<'a> {
             }
             results.extend(scene.shows_stencil().then_some((image, Aspect::STENCIL, 1)));
         }
-        let (layout, set) = bind(device, &scene.texture)?;
+        let Sets { layout, handles } = bind(device, &scene.texture)?;
         for pass in &scene.passes {
             let buffers = [
                 device.buffer(&pass.vertices)?.handle,
@@ -102,9 +101,10 @@ impl<'a> Frame<'a> {
         }
         // SAFETY: the handles are this device's and live, and each structure outlives its call.
         let commands = device.record(|commands| unsafe {
-            let (vk, point) = (&device.vk, vk::PipelineBindPoint::GRAPHICS);
+            let vk = &device.vk;
+            let point = vk::PipelineBindPoint::GRAPHICS;
             vk.cmd_begin_rendering(commands, &rendering);
-            vk.cmd_bind_descriptor_sets(commands, point, layout, 0, &[set], &[]);
+            vk.cmd_bind_descriptor_sets(commands, point, layout, 0, &handles, &[]);
             for (pass, pipeline, [vertices, indices]) in passes {
                 vk.cmd_bind_pipeline(commands, point, pipeline);
                 for each in &pass.state.attributes {
@@ -139,15 +139,13 @@ fn bind(
         sampler,
         texels,
     }: &Texture,
-) -> Result<(vk::PipelineLayout, vk::DescriptorSet)> {
-    let size = |level| [0, 1].map(|axis| image.level_extent(level)[axis]);
-    let target = Image::new(device, Texture::FORMAT, size(0), image.levels, 1)?;
-    let source = device.buffer(texels)?;
-    let regions: Vec<_> = (0..image.levels)
-        .map(|level| {
-            region(Aspect::COLOR, level, size(level)).buffer_offset(4 * image.level_start(level))
-        })
+) -> Result<Sets> {
+    let [width, height, _] = image.extent;
+    let target = new_image(device, Texture::FORMAT, [width, height], image.levels, 1)?;
+    let level_starts: Vec<_> = (0..image.levels)
+        .map(|level| 4 * image.level_start(level))
         .collect();
+    device.upload(&target, texels, &level_starts)?;
     let [u, v, _] = sampler
         .address_modes
         .map(|mode| vk::SamplerAddressMode::from_raw(mode as i32));
@@ -161,61 +159,14 @@ fn bind(
         .mip_lod_bias(sampler.lod_bias)
         .min_lod(sampler.min_lod)
         .max_lod(sampler.max_lod);
-    let (vk, ty) = (&device.vk, vk::DescriptorType::COMBINED_IMAGE_SAMPLER);
-    let bindings = [vk::DescriptorSetLayoutBinding::default()
-        .descriptor_type(ty)
-        .descriptor_count(1)
-        .stage_flags(vk::ShaderStageFlags::FRAGMENT)];
-    // SAFETY: the handles are this device's and live, and each structure outlives its call.
-    unsafe {
-        device.run(device.record(|commands| {
-            vk.cmd_copy_buffer_to_image(
-                commands,
-                source.handle,
-                target.handle,
-                Layout::GENERAL,
-                &regions,
-            )
-        })?)?;
-        let layouts = [vk.create_descriptor_set_layout(
-            &vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings),
-            None,
-        )?];
-        let sizes = [vk::DescriptorPoolSize {
-            ty,
-            descriptor_count: 1,
-        }];
-        let pool = vk.create_descriptor_pool(
-            &vk::DescriptorPoolCreateInfo::default()
-                .max_sets(1)
-                .pool_sizes(&sizes),
-            None,
-        )?;
-        let set = vk.allocate_descriptor_sets(
-            &vk::DescriptorSetAllocateInfo::default()
-                .descriptor_pool(pool)
-                .set_layouts(&layouts),
-        )?[0];
-        let images = [vk::DescriptorImageInfo {
-            sampler: vk.create_sampler(&sampler, None)?,
-            image_view: target.view,
-            image_layout: Layout::GENERAL,
-        }];
-        vk.update_descriptor_sets(
-            &[vk::WriteDescriptorSet::default()
-                .dst_set(set)
-                .descriptor_type(ty)
-                .image_info(&images)],
-            &[],
-        );
-        Ok((
-            vk.create_pipeline_layout(
-                &vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts),
-                None,
-            )?,
-            set,
-        ))
-    }
+    let binding = Binding {
+        set: 0,
+        binding: 0,
+        ty: vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
+    };
+    let sets = device.sets(&[binding], 0)?;
+    device.bind_texture(&sets, binding, &target, &sampler)?;
+    Ok(sets)
 }
 
 impl Renderer for Frame<'_> {
@@ -235,7 +186,7 @@ impl Renderer for Frame<'_> {
                     image.handle,
                     Layout::GENERAL,
                     buffer.handle,
-                    &[region(aspect, 0, size)],
+                    &[region(aspect, size)],
                 )
             })?)?;
             Ok(buffer.bytes.to_vec())
