@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use glisten_compiler::{Input, real_path, with_real_names};
+use glisten_compiler::{Destination, Input, real_path, with_real_names};
 
 use crate::report::{Failure, Outcome};
 
@@ -56,31 +56,7 @@ pub fn print(text: &str) -> Outcome {
 
 /// Writes a file whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
-    let result = if path == Path::new("-") {
-        let mut out = std::io::stdout().lock();
-        out.write_all(bytes).and_then(|()| out.flush())
-    } else {
-        write_whole(path, bytes)
-    };
-    result.map_err(|error| cannot_write(path, &error))
-}
-
-pub fn write_whole(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    let path = real_path(path);
-    let write = || glisten_compiler::write_whole(&path, bytes);
-    // A pipe or a device may never take the bytes, and has no temporary file.
-    if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-        write()
-    } else {
-        crate::signals::held_back(write)
-    }
-}
-
-/// Whether what is written there goes somewhere other than a file of that name.
-pub fn is_stream(path: &Path) -> bool {
-    path == Path::new("-")
-        || (path.parent() == Some(Path::new("/dev")))
-        || path.starts_with("/dev/fd")
+    Output::at(path).write(bytes)
 }
 
 /// Refuses an output that would take the place of a file that it is made from.
@@ -88,29 +64,84 @@ pub fn check_not_input<P: AsRef<Path>>(
     output: &Path,
     inputs: impl IntoIterator<Item = P>,
 ) -> Outcome {
-    let real = real_path(output);
-    let length = match real.metadata() {
-        Ok(existing) if existing.is_file() && !is_stream(output) => existing.len(),
-        _ => return Ok(()),
-    };
-    // Lengths tell most files apart without opening them.
-    let is_output = |input: &Path| {
-        let input = real_path(input);
-        input.metadata().is_ok_and(|file| file.len() == length)
-            && same_file::is_same_file(&real, &input).unwrap_or(false)
-    };
-    let is_settings = {
-        let settings = SETTINGS.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut as_long = settings.range((length, PathBuf::new())..(length + 1, PathBuf::new()));
-        as_long.any(|(_, path)| is_output(path))
-    };
-    if is_settings || inputs.into_iter().any(|input| is_output(input.as_ref())) {
-        return Err(Failure::other(format!(
-            "{} is an input, and the output would replace it; name another file",
-            output.display()
-        )));
+    Output::at(output).check_not_input(inputs)
+}
+
+pub fn write_whole(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    Output::at(path).try_write(bytes)
+}
+
+/// A place that is about to be written.
+pub struct Output<'a> {
+    name: &'a Path,
+    /// `None` for standard output.
+    destination: Option<Destination<'a>>,
+}
+
+impl<'a> Output<'a> {
+    pub fn at(name: &'a Path) -> Self {
+        let destination = (name.as_os_str() != "-").then(|| Destination::at(real_path(name)));
+        Output { name, destination }
     }
-    Ok(())
+
+    /// The length of the file that writing would replace.
+    pub fn replaced_length(&self) -> Option<u64> {
+        self.destination.as_ref()?.replaced_length()
+    }
+
+    /// Files of arguments and limits count as inputs too.
+    pub fn check_not_input<P: AsRef<Path>>(&self, inputs: impl IntoIterator<Item = P>) -> Outcome {
+        let (Some(destination), Some(length)) = (&self.destination, self.replaced_length()) else {
+            return Ok(());
+        };
+        // Lengths tell most files apart without opening them.
+        let is_output = |input: &Path| {
+            let input = real_path(input);
+            input.metadata().is_ok_and(|file| file.len() == length)
+                && same_file::is_same_file(destination.path(), &input).unwrap_or(false)
+        };
+        let is_settings = {
+            let settings = SETTINGS.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut as_long =
+                settings.range((length, PathBuf::new())..(length + 1, PathBuf::new()));
+            as_long.any(|(_, path)| is_output(path))
+        };
+        if is_settings || inputs.into_iter().any(|input| is_output(input.as_ref())) {
+            return Err(Failure::other(format!(
+                "{} is an input, and the output would replace it; name another file",
+                self.name.display()
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Outcome {
+        self.try_write(bytes)
+            .map_err(|error| cannot_write(self.name, &error))
+    }
+
+    fn try_write(&self, bytes: &[u8]) -> std::io::Result<()> {
+        match &self.destination {
+            Some(file) if file.is_plain_file() => crate::signals::held_back(|| file.write(bytes)),
+            Some(stream) => stream.write(bytes),
+            None => {
+                let mut out = std::io::stdout().lock();
+                out.write_all(bytes)?;
+                out.flush()
+            }
+        }
+    }
+}
+
+/// Whether what is written there goes somewhere other than a file of that name.
+pub fn is_stream(path: &Path) -> bool {
+    match path.as_os_str().as_encoded_bytes() {
+        b"-" => true,
+        [b'/', b'd', b'e', b'v', b'/', device @ ..] => {
+            !device.contains(&b'/') || device.starts_with(b"fd/")
+        }
+        _ => false,
+    }
 }
 
 /// Finds, before long work, what would keep its result from being written.

@@ -124,6 +124,16 @@ pub fn parse<T>(
 
 /// Cuts text into words as a shell would, but for a backslash that escapes nothing, as in a path of Windows.
 pub fn split(text: &str) -> Result<Vec<String>, String> {
+    let words = if text.contains('\\') {
+        shlex::split(&with_plain_backslashes(text))
+    } else {
+        shlex::split(text)
+    };
+    words.ok_or_else(|| "a quotation is not closed".into())
+}
+
+/// Doubles each backslash that escapes nothing.
+fn with_plain_backslashes(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     let mut quote = None;
     let mut letters = text.chars().peekable();
@@ -139,7 +149,7 @@ pub fn split(text: &str) -> Result<Vec<String>, String> {
             _ => {}
         }
     }
-    shlex::split(&escaped).ok_or_else(|| "a quotation is not closed".into())
+    escaped
 }
 
 /// The text of a file that an argument names.

@@ -1,5 +1,7 @@
 //! From GLSL to IR, and from IR to SPIR-V.
 
+use std::sync::LazyLock;
+
 use std::sync::Arc;
 
 use glisten_base::{Code, Diagnostic, FileId, HashSet, Sources, Span, has_errors, limits};
@@ -515,15 +517,15 @@ pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Opt
 
 /// Whether the pragma may be in a unit or in what it includes. This costs far less than preprocessing.
 fn mentions_stage(unit: &Input, includer: &dyn Includer) -> bool {
-    let pragma = memchr::memmem::Finder::new("shader_stage");
-    let directive = memchr::memmem::Finder::new("include");
+    static PRAGMA: LazyLock<Finder> = LazyLock::new(|| Finder::new("shader_stage"));
+    static DIRECTIVE: LazyLock<Finder> = LazyLock::new(|| Finder::new("include"));
     let mut seen = HashSet::default();
     let mut pending = vec![(unit.name.clone(), unit.text.clone())];
     while let Some((from, text)) = pending.pop() {
-        if pragma.find(text.as_bytes()).is_some() || !limits::INCLUDES.allows(seen.len()) {
+        if PRAGMA.find(text.as_bytes()).is_some() || !limits::INCLUDES.allows(seen.len()) {
             return true;
         }
-        for at in directive.find_iter(text.as_bytes()) {
+        for at in DIRECTIVE.find_iter(text.as_bytes()) {
             if !text[..at].trim_end_matches([' ', '\t']).ends_with('#') {
                 continue;
             }

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
-use glisten_base::HashMap;
+use glisten_base::{HashMap, HashSet};
 use glisten_glsl::{Include, IncludeKind, Includer, TokenCache};
 
 use crate::{name_of, real_path};
@@ -43,6 +43,8 @@ impl Includer for FileIncluder {
 #[derive(Default)]
 pub struct IncludeCache {
     files: RwLock<HashMap<std::ffi::OsString, Found>>,
+    /// Those of the files, in bytes.
+    lengths: RwLock<HashSet<u64>>,
     tokens: Option<TokenCache>,
 }
 
@@ -54,6 +56,15 @@ impl IncludeCache {
             ..Self::default()
         }
     }
+
+    /// If not, no file of that length can be one of those that were included.
+    pub fn has_file_of_length(&self, bytes: u64) -> bool {
+        self.lengths
+            .read()
+            .expect("no holder panics")
+            .contains(&bytes)
+    }
+
     /// Searches as a [`FileIncluder`] does, but looks at each path once.
     pub fn includer<'a>(&'a self, folders: &'a [PathBuf]) -> impl Includer + 'a {
         Cached {
@@ -70,6 +81,12 @@ impl IncludeCache {
             .get(path.as_os_str())
             .cloned();
         known.unwrap_or_else(|| {
+            if let Ok(file) = real_path(&path).metadata() {
+                self.lengths
+                    .write()
+                    .expect("no holder panics")
+                    .insert(file.len());
+            }
             let mut files = self.files.write().expect("no holder panics");
             files
                 .entry(path.into())

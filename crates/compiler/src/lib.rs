@@ -31,7 +31,7 @@ pub use includes::{FileIncluder, IncludeCache};
 pub use lints::Lints;
 pub use names::{name_of, real_path, with_real_names};
 pub use options::Options;
-pub use output::write_whole;
+pub use output::{Destination, write_whole};
 pub use profiles::{platforms, profile_file, unknown_atoms};
 pub use reflect::reflect;
 pub use stack::{STACK_BYTES, on_deep_thread, with_deep_stack};

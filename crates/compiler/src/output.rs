@@ -1,5 +1,6 @@
 //! Writes a file whole or not at all.
 
+use std::borrow::Cow;
 use std::fs::{File, Metadata};
 use std::io::{self, Write};
 use std::path::Path;
@@ -7,30 +8,66 @@ use std::path::Path;
 /// Fills a new file beside the old one and renames it, so that a failure leaves the old one. The new file
 /// has the old one's mode and owner. Behind a link, the file is replaced and the link kept.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let Ok(existing) = path.symlink_metadata() else {
-        return replace(path, None, bytes);
-    };
-    if existing.is_file() {
-        return overwrite(path, bytes);
-    }
-    // `/dev/stdout` and its like can lead to a file that the shell holds open.
-    let is_stream = path.starts_with("/dev") || path.starts_with("/proc");
-    match path.canonicalize() {
-        Ok(real) if real.is_file() && !is_stream => overwrite(&real, bytes),
-        _ => std::fs::write(path, bytes),
-    }
+    Destination::at(path).write(bytes)
 }
 
-/// Writes in place where a new file could not stand for the old one.
-fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Opening it refuses a file that is read-only.
-    let old = File::options().write(true).open(path)?.metadata()?;
-    if has_other_names(&old) {
-        return std::fs::write(path, bytes);
+/// What an output's path leads to. It is looked at once, since system calls are much of a small compile.
+pub struct Destination<'a> {
+    path: Cow<'a, Path>,
+    found: Found,
+}
+
+enum Found {
+    Nothing,
+    File(Metadata),
+    /// A pipe, a device, or a link to nowhere.
+    Other,
+}
+
+impl<'a> Destination<'a> {
+    pub fn at(path: impl Into<Cow<'a, Path>>) -> Self {
+        let path = path.into();
+        let found = match path.symlink_metadata() {
+            Err(_) => Found::Nothing,
+            Ok(file) if file.is_file() => Found::File(file),
+            // `/dev/stdout` and its like can lead to a file that the shell holds open.
+            Ok(_) if path.starts_with("/dev") || path.starts_with("/proc") => Found::Other,
+            Ok(_) => match path.canonicalize() {
+                Ok(real) if real.is_file() => return Destination::at(real),
+                _ => Found::Other,
+            },
+        };
+        Destination { path, found }
     }
-    match replace(path, Some(&old), bytes) {
-        Err(error) if is_about_replacing(&error) => std::fs::write(path, bytes),
-        result => result,
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The length of the file that writing would replace.
+    pub fn replaced_length(&self) -> Option<u64> {
+        match &self.found {
+            Found::File(file) => Some(file.len()),
+            Found::Nothing | Found::Other => None,
+        }
+    }
+
+    /// Whether the bytes go through a temporary file. If not, writing may wait for ever.
+    pub fn is_plain_file(&self) -> bool {
+        !matches!(self.found, Found::Other)
+    }
+
+    /// See [`write_whole`]. A file is written in place where a new one could not stand for it.
+    pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
+        let path = &*self.path;
+        match &self.found {
+            Found::Nothing => replace(path, None, bytes),
+            Found::File(old) if !has_other_names(old) => match replace(path, Some(old), bytes) {
+                Err(error) if is_about_replacing(&error) => std::fs::write(path, bytes),
+                result => result,
+            },
+            Found::File(_) | Found::Other => std::fs::write(path, bytes),
+        }
     }
 }
 
@@ -49,7 +86,11 @@ fn replace(path: &Path, old: Option<&Metadata>, bytes: &[u8]) -> io::Result<()> 
         .filter(|folder| !folder.as_os_str().is_empty())
         .unwrap_or(Path::new("."));
     let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    if let Some(old) = old {
+    if let Some(old) = old
+        && (old.permissions().readonly() || !has_same_rights(&file.as_file().metadata()?, old))
+    {
+        // Opening the old file refuses one that we may not write.
+        File::options().write(true).open(path)?;
         take_owner(file.as_file(), old)?;
         file.as_file().set_permissions(old.permissions())?;
     }
@@ -63,6 +104,12 @@ fn has_other_names(file: &Metadata) -> bool {
 }
 
 #[cfg(unix)]
+fn has_same_rights(new: &Metadata, old: &Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    new.uid() == old.uid() && new.gid() == old.gid() && new.mode() == old.mode()
+}
+
+#[cfg(unix)]
 fn take_owner(file: &File, old: &Metadata) -> io::Result<()> {
     use std::os::unix::fs::{MetadataExt, fchown};
     fchown(file, Some(old.uid()), Some(old.gid()))
@@ -70,6 +117,11 @@ fn take_owner(file: &File, old: &Metadata) -> io::Result<()> {
 
 #[cfg(not(unix))]
 fn has_other_names(_: &Metadata) -> bool {
+    false
+}
+
+#[cfg(not(unix))]
+fn has_same_rights(_: &Metadata, _: &Metadata) -> bool {
     false
 }
 

@@ -79,23 +79,15 @@ fn read_line(common: &Args, line: &str) -> Result<Option<Args>, String> {
 
 /// Lines run in no order, so a line may not write what another reads or, unless it only repeats that line, writes.
 fn refuse_shared_outputs(jobs: &mut [Job]) {
-    let mut folders = HashMap::<PathBuf, PathBuf>::default();
-    let mut identity = |name: &str| {
-        let path = Path::new(".").join(name);
-        let folder = path.parent()?;
-        let real = folders
-            .entry(folder.into())
-            .or_insert_with(|| folder.canonicalize().unwrap_or_else(|_| folder.into()));
-        Some(real.join(path.file_name()?))
-    };
-    let mut readers = HashMap::<PathBuf, usize>::default();
+    let mut folders = Folders::default();
+    let mut readers = HashMap::default();
     for (index, job) in jobs.iter().enumerate() {
         if let Ok(args) = &job.args {
             let names = args.inputs.iter().map(|(name, _)| name).chain(&args.units);
-            readers.extend(names.filter_map(|name| Some((identity(name)?, index))));
+            readers.extend(names.map(|name| (folders.identity(name), index)));
         }
     }
-    let mut writers = HashMap::<PathBuf, usize>::default();
+    let mut writers = HashMap::default();
     for index in 0..jobs.len() {
         let Ok(args) = &jobs[index].args else {
             continue;
@@ -106,9 +98,7 @@ fn refuse_shared_outputs(jobs: &mut [Job]) {
             .map(|(name, _)| Outputs::of(args, name))
             .collect();
         for name in outputs.iter().flat_map(Outputs::files) {
-            let Some(file) = identity(name) else {
-                continue;
-            };
+            let file = folders.identity(name);
             if let Some(&reader) = readers.get(&file) {
                 jobs[index].args = Err(format!("{name} is an input of {}", jobs[reader].place));
                 continue;
@@ -118,6 +108,32 @@ fn refuse_shared_outputs(jobs: &mut [Job]) {
                 jobs[index].args = Err(format!("{name} is an output of {} already", first.place));
             }
         }
+    }
+}
+
+/// Numbers folders, so that all spellings of one have one number.
+#[derive(Default)]
+struct Folders {
+    spellings: HashMap<String, usize>,
+    real: HashMap<PathBuf, usize>,
+}
+
+impl Folders {
+    /// A file's folder, and its name there.
+    fn identity(&mut self, file: &str) -> (usize, String) {
+        let (folder, name) =
+            file.split_at(file.rfind(std::path::is_separator).map_or(0, |at| at + 1));
+        if let Some(&number) = self.spellings.get(folder) {
+            return (number, name.into());
+        }
+        let path = Path::new(".").join(folder);
+        let next = self.real.len();
+        let number = *self
+            .real
+            .entry(path.canonicalize().unwrap_or(path))
+            .or_insert(next);
+        self.spellings.insert(folder.into(), number);
+        (number, name.into())
     }
 }
 

@@ -186,11 +186,22 @@ fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> 
     let product = product.ok_or(Failure::Shader)?;
 
     let outputs = Outputs::of(args, name);
-    for path in outputs.files() {
-        let sources = inputs.iter().copied().chain(compilation.sources.included());
-        files::check_not_input(Path::new(path), sources)?;
+    let sources = || inputs.iter().copied().chain(compilation.sources.included());
+    let file = outputs
+        .product
+        .as_ref()
+        .map(|path| files::Output::at(Path::new(path)));
+    if let Some(file) = &file {
+        // The lengths of what was read are known, which spares a look at each of the files.
+        let may_be_source = file.replaced_length().is_some_and(|length| {
+            length == job.bytes.len() as u64
+                || inputs.len() > 1
+                || context.includes.has_file_of_length(length)
+        });
+        file.check_not_input(may_be_source.then(sources).into_iter().flatten())?;
     }
     if let Some(path) = &outputs.rule {
+        files::check_not_input(Path::new(path), sources())?;
         if outputs.product.as_ref() == Some(path) && path != "-" {
             return Err(Failure::other(format!("-o and -MF both name {path}")));
         }
@@ -201,8 +212,8 @@ fn compile(args: &Args, name: &str, stage: Option<Stage>, context: &Context) -> 
         let rule = output::dependency_rule(&target, &inputs, &compilation.sources)?;
         files::write(Path::new(path), &rule)?;
     }
-    match &outputs.product {
-        Some(path) => files::write(Path::new(path), &product),
+    match file {
+        Some(file) => file.write(&product),
         None => Ok(()),
     }
 }
