@@ -17,20 +17,19 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some(stage) = Stage::from_file_name(name) else {
         return;
     };
-    let (units, mut options) = (
-        [Input {
-            name: name.into(),
-            text: text.into(),
-        }],
-        glisten_fuzz::options(bits),
-    );
+    let units = [Input {
+        name: name.into(),
+        text: text.into(),
+    }];
+    let mut options = glisten_fuzz::options(bits);
     let compile = || {
         let mut compilation = Compilation::default();
         match bits >> 6 {
             // Only preprocess; or check plain OpenGL GLSL, which has much that SPIR-V cannot.
             3 => _ = compilation.preprocess(&units[0], stage, &options, &Names),
             2 => {
-                (options.glsl.client, options.glsl.indexes) = (None, options.optimize);
+                options.glsl.client = None;
+                options.glsl.indexes = options.optimize;
                 compilation.linked(&units, stage, &options, &Names);
             }
             _ => {

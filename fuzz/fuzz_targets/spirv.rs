@@ -29,11 +29,13 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, see
             .wrapping_add(1_442_695_040_888_963_407);
         (state >> 33) as usize % bound.max(1)
     };
-    let Some((mut header, mut code)) = split(&data[..size]).filter(|_| below(8) != 0) else {
+    let (Some((mut header, mut code)), 1..) = (split(&data[..size]), below(8)) else {
         return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
     };
-    let (at, other) = (below(code.len()), below(code.len()));
-    let (operand, model) = (below(code[at].len() - 1) + 1, code[other].clone());
+    let at = below(code.len());
+    let other = below(code.len());
+    let operand = below(code[at].len() - 1) + 1;
+    let model = code[other].clone();
     match (below(12), code[at].get_mut(operand)) {
         (0, _) => header[2] = below(64) as u32,
         (1, _) => _ = code.remove(at),
@@ -53,17 +55,16 @@ libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, see
         (9, Some(word)) => *word = below(header[3] as usize) as u32,
         (_, Some(word)) => *word = model[operand.min(model.len() - 1)],
     }
-    code.iter_mut()
-        .for_each(|inst| inst[0] = (inst.len() as u32) << 16 | inst[0] & 0xffff);
+    for inst in &mut code {
+        inst[0] = (inst.len() as u32) << 16 | inst[0] & 0xffff;
+    }
     let bytes = header
         .iter()
         .chain(code.iter().flatten())
         .flat_map(|word| word.to_le_bytes());
-    data.iter_mut()
-        .take(max_size)
-        .zip(bytes)
-        .map(|(slot, byte)| *slot = byte)
-        .count()
+    let bytes: Vec<u8> = bytes.take(max_size.min(data.len())).collect();
+    data[..bytes.len()].copy_from_slice(&bytes);
+    bytes.len()
 });
 
 /// The header and the instructions of a module that has some, all whole.

@@ -118,14 +118,10 @@ impl Format {
                 Scalar::of(channel.class(), channel.bits)?,
             ))
         };
-        let slots = texel
-            .channels()
-            .iter()
-            .map(each)
-            .collect::<Option<_>>()
-            .filter(|_| !texel.is_packed());
-        let slots =
-            slots.or_else(|| Some(vec![(0, Scalar::of(Class::Unsigned, 8 * texel.bytes())?)]))?;
+        let slots = match texel.channels().iter().map(each).collect() {
+            Some(slots) if !texel.is_packed() => slots,
+            _ => vec![(0, Scalar::of(Class::Unsigned, 8 * texel.bytes())?)],
+        };
         Some(Format {
             slots,
             stride: texel.bytes() as usize,

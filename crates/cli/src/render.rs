@@ -142,10 +142,7 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
     let mut inputs = vec![args.input.as_path()];
     inputs.extend(args.vertex.iter().chain(&args.mesh).map(PathBuf::as_path));
     inputs.extend(compilation.sources.names().map(Path::new));
-    let first = args
-        .output
-        .as_ref()
-        .map(|path| numbered(path, args.frames.map(|_| 0)));
+    let first = args.output.as_ref().map(|path| args.frame_path(path, 0));
     args.resources.check_outputs(first.as_deref(), &inputs)?;
 
     let mut interface = stages.interface();
@@ -189,9 +186,10 @@ fn compile_and_draw(args: &Args, compilation: &mut Compilation) -> Outcome {
         );
         let drawn = drawn.map_err(|error| crate::run::failure(error, compilation))?;
         progress.inc(1);
-        args.output
-            .iter()
-            .try_for_each(|path| save(&drawn, &numbered(path, args.frames.map(|_| frame))))
+        if let Some(path) = &args.output {
+            save(&drawn, &args.frame_path(path, frame))?;
+        }
+        Ok(())
     };
     let outcome = args
         .executor
@@ -239,15 +237,17 @@ fn is_array(path: &Path) -> bool {
         .is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
 }
 
-/// `frame.png` becomes `frame-0007.png`.
-fn numbered(path: &Path, frame: Option<u32>) -> PathBuf {
-    let Some(frame) = frame.filter(|_| path != Path::new("-")) else {
-        return path.into();
-    };
-    let mut name = path.file_stem().unwrap_or_default().to_owned();
-    name.push(format!("-{frame:04}."));
-    name.push(path.extension().unwrap_or("png".as_ref()));
-    path.with_file_name(name)
+impl Args {
+    /// With `--frames`, `frame.png` becomes `frame-0007.png`.
+    fn frame_path(&self, path: &Path, frame: u32) -> PathBuf {
+        if self.frames.is_none() || path == Path::new("-") {
+            return path.into();
+        }
+        let mut name = path.file_stem().unwrap_or_default().to_owned();
+        name.push(format!("-{frame:04}."));
+        name.push(path.extension().unwrap_or("png".as_ref()));
+        path.with_file_name(name)
+    }
 }
 
 fn save(frame: &Frame, path: &Path) -> Outcome {

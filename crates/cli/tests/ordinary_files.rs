@@ -217,7 +217,9 @@ fn a_module_may_be_big_endian() {
     let folder = Folder::with(&[("a.spvasm", MODULE)]);
     folder.ok("compile a.spvasm -o little.spv");
     let mut bytes = std::fs::read(folder.path("little.spv")).unwrap();
-    bytes.chunks_mut(4).for_each(<[u8]>::reverse);
+    for word in bytes.chunks_mut(4) {
+        word.reverse();
+    }
     write(&folder, "big.spv", bytes);
     for line in [
         "reflect FILE",

@@ -1,8 +1,6 @@
 //! From GLSL to IR, and from IR to SPIR-V.
 
-use std::sync::LazyLock;
-
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use glisten_base::{Code, Diagnostic, FileId, HashSet, Sources, Span, has_errors, limits};
 use glisten_caps::{Atom, AtomSet, Profile, Stage, Vocabulary};
@@ -12,6 +10,7 @@ use glisten_glsl::{
 use glisten_grammar::Extension;
 use glisten_ir::{Module, passes};
 use glisten_spirv::{Forms, WriteOptions};
+use memchr::memmem::Finder;
 
 use crate::Options;
 use crate::declared::declared_profile;

@@ -126,9 +126,13 @@ unsafe extern "C" fn mprotect(at: usize, length: usize, rights: c_int) -> c_int 
 #[test]
 fn code_is_never_writable_and_memory_does_not_grow() {
     let rounds = std::env::var("GLISTEN_ROUNDS").map_or(ROUNDS, |count| count.parse().unwrap());
-    (0..WARM_UP).for_each(round);
+    for index in 0..WARM_UP {
+        round(index);
+    }
     let before = footprint();
-    (WARM_UP..WARM_UP + rounds).for_each(round);
+    for index in WARM_UP..WARM_UP + rounds {
+        round(index);
+    }
     let after = footprint();
     let jits = Backend::available().count() as u32 - 1;
     assert!(

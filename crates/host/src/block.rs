@@ -82,9 +82,11 @@ impl<'a> Part<'a> {
         let (placed, start) = member
             .and_then(|index| whole.part(module, index))
             .unwrap_or((whole, 0));
-        let elements = placed
-            .elements(module)
-            .filter(|_| placed.ty.shape().is_none());
+        // A vector or a matrix is one value, and not a run of them.
+        let elements = match placed.ty.shape() {
+            Some(_) => None,
+            None => placed.elements(module),
+        };
         let (row, stride) = elements.unwrap_or((placed, placed.layout(module).size));
         let rows = if elements.is_some() {
             module.part_count(placed.ty).map(|count| count as usize)

@@ -74,10 +74,11 @@ pub fn load(
     let stated = settings
         .format
         .or_else(|| Format::from_layout(declared.format.info()?.name));
-    let format = stated.or(natural).filter(|_| (1..=4).contains(&channels));
-    let format = format.ok_or_else(|| {
-        format!("the data has {channels} channels; its shape should be {rank} lengths, then 1 to 4 channels")
-    })?;
+    let (Some(format), 1..=4) = (stated.or(natural), channels) else {
+        return Err(format!(
+            "the data has {channels} channels; its shape should be {rank} lengths, then 1 to 4 channels"
+        ));
+    };
     if pixels::is_integer(&format) == declared.texel.is_float() {
         return Err(format!(
             "the shader sees texels of type {}, which the image's format does not hold",
@@ -111,7 +112,10 @@ pub fn load(
         size.get(axis)
             .map(|&length| length.min(u32::MAX as usize) as u32)
     };
-    let extent = [0, 1, 2].map(|axis| length(axis).filter(|_| axis < within).unwrap_or(1));
+    let extent = [0, 1, 2].map(|axis| match length(axis) {
+        Some(length) if axis < within => length,
+        _ => 1,
+    });
     let faces = if declared.dim == Dim::Cube { 6 } else { 1 };
     let layers = settings.layers.or(length(within)).unwrap_or(faces);
     let samples = settings.samples.unwrap_or(1);

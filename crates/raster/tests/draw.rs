@@ -152,9 +152,15 @@ fn triangles_that_share_edges_cover_each_sample_once() {
             ..ProptestConfig::with_cases(48 / samples)
         };
         proptest!(config, |(shakes in shakes, is_huge: bool, on_samples: bool, viewport in 0..3usize)| {
-            let ((corner, size), mut positions) = (viewports[viewport], mesh(&shakes, on_samples));
-            // This goes past the guard band.
-            positions.iter_mut().filter(|_| is_huge).for_each(|[x, y, ..]| (*x, *y) = (*x * 2048.0, *y * 2048.0));
+            let (corner, size) = viewports[viewport];
+            let mut positions = mesh(&shakes, on_samples);
+            if is_huge {
+                // This goes past the guard band.
+                for [x, y, ..] in &mut positions {
+                    *x *= 2048.0;
+                    *y *= 2048.0;
+                }
+            }
             let counts = draw(&pipeline, samples, &positions, Viewport { corner, size, depth: [0.0, 1.0] });
             let wrong = counts.as_chunks().0.iter().position(|&count| f32::from_le_bytes(count) != 1.0);
             prop_assert_eq!(wrong, None);

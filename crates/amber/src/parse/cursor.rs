@@ -171,10 +171,10 @@ impl<'a> Cursor<'a> {
 
     pub fn array<T: FromStr + Default + Copy, const N: usize>(&mut self) -> Result<[T; N]> {
         let mut values = [T::default(); N];
-        values
-            .iter_mut()
-            .try_for_each(|value| self.parse("a number").map(|read| *value = read))
-            .map(|()| values)
+        for value in &mut values {
+            *value = self.parse("a number")?;
+        }
+        Ok(values)
     }
 
     pub fn topology(&mut self) -> Result<glisten_device::state::Topology> {

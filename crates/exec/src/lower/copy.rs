@@ -99,7 +99,10 @@ impl Lowering<'_, '_> {
             this.copy(&to, &from)
         };
         if self.s.module().types.as_struct(ty).is_some() {
-            return (0..count).try_for_each(|index| copy_part(self, self.s.u32(index).part.value));
+            for index in 0..count {
+                copy_part(self, self.s.u32(index).part.value)?;
+            }
+            return Ok(());
         }
         let zero = self.s.u32(0).part.value;
         let mark = self.s.folder().mark();

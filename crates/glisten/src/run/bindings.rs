@@ -132,10 +132,10 @@ impl<'a> Bindings<'a> {
             resources.bind(name, contents).map_err(Error::usage)?;
             *name = place;
         }
-        self.values
-            .iter()
-            .try_for_each(|(name, scalars)| resources.set(name, scalars))
-            .map_err(Error::usage)
+        for (name, scalars) in &self.values {
+            resources.set(name, scalars).map_err(Error::usage)?;
+        }
+        Ok(())
     }
 
     pub(super) fn copy_from(self, resources: &Resources) -> Result<(), Error> {

@@ -36,12 +36,12 @@ pub fn match_resources(mut modules: [&mut Module; 2], unnumbered: &[Span]) {
         for module in &mut modules {
             for id in module.globals.ids() {
                 let global = &module.globals[id];
-                let Some(given) = global
-                    .set_and_binding()
-                    .filter(|_| unnumbered.contains(&global.span) == is_automatic)
-                else {
+                let Some(given) = global.set_and_binding() else {
                     continue;
                 };
+                if unnumbered.contains(&global.span) != is_automatic {
+                    continue;
+                }
                 let known = slots
                     .iter()
                     .find(|slot| slot.0 == name(module, id))
@@ -87,14 +87,13 @@ pub fn match_varyings(
                 .iter()
                 .find(|output| name(vertex, output.0) == name(fragment, id))
                 .map(|output| output.1);
-            let found =
-                namesake.or_else(|| usual_location(name(fragment, id)).filter(|_| has_attributes));
-            replace(
-                fragment,
-                id,
-                Decoration::Location,
-                found.unwrap_or(if goes_by_name { UNWRITTEN + own } else { own }),
-            );
+            let location = match (namesake, usual_location(name(fragment, id))) {
+                (Some(location), _) => location,
+                (None, Some(location)) if has_attributes => location,
+                _ if goes_by_name => UNWRITTEN + own,
+                _ => own,
+            };
+            replace(fragment, id, Decoration::Location, location);
         }
     }
 }

@@ -112,10 +112,10 @@ pub fn usual_location(name: &str) -> Option<u32> {
 /// An input takes the attribute that its name suggests, or else the one that is usual at its location.
 pub fn attributes(module: &Module) -> Vec<Attribute> {
     let attribute = |global: &Global| {
-        let location = global
-            .decorations
-            .literal(Decoration::Location)
-            .filter(|_| global.class == StorageClass::Input)?;
+        if global.class != StorageClass::Input {
+            return None;
+        }
+        let location = global.decorations.literal(Decoration::Location)?;
         let named = global
             .name
             .and_then(|name| usual_location(&module.names[name]));
