@@ -1,0 +1,178 @@
+//! What the reader of HLSL can be told.
+
+use glisten_caps::Stage;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Without one, the entry point's `[shader]` or `[numthreads]` attribute tells the stage.
+    pub stage: Option<Stage>,
+    /// Every function with `[shader]` is an entry point, and those with `export` are exported.
+    pub is_library: bool,
+    pub model: ShaderModel,
+    pub edition: Edition,
+    /// The function at which the shader starts; by default `main`.
+    pub entry: Option<String>,
+    /// What that is called in the module; by default its own name.
+    pub entry_name: Option<String>,
+    /// `half` and the minimum-precision types have 16 bits, and `int16_t` and its kin exist.
+    pub has_16_bit_types: bool,
+    /// Matrices in memory are row-major unless they say otherwise.
+    pub is_row_major: bool,
+    /// Matrices in a `ByteAddressBuffer` are row-major.
+    pub raw_matrices_are_row_major: bool,
+    pub packing: Packing,
+    pub bindings: Bindings,
+    /// Locations follow the alphabetical order of semantics, and not that of declarations.
+    pub sorts_semantics: bool,
+    /// Resources that nothing uses are declared too.
+    pub keeps_resources: bool,
+    /// Inputs and outputs that nothing uses are declared too.
+    pub keeps_varyings: bool,
+    /// Semantics and the buffers of counters are recorded in decorations.
+    pub reflects: bool,
+    /// Locals keep their variables, and scopes are recorded.
+    pub debug: bool,
+    /// `SV_InstanceID` counts from 0 whatever the draw's first instance is.
+    pub subtracts_base_instance: bool,
+    /// `SV_VertexID` counts from 0 whatever the draw's first vertex is.
+    pub subtracts_base_vertex: bool,
+    /// A pixel shader's `SV_Position.w` is w, as in Direct3D, and not its reciprocal.
+    pub inverts_w: bool,
+    /// No float operation may be fused with another.
+    pub is_precise: bool,
+    /// `discard` demotes the invocation to a helper under any target.
+    pub discard_demotes: bool,
+    pub reconverges_maximally: bool,
+    pub denormals: Option<Denormals>,
+    pub mesh_shading: Vendor,
+    pub ray_tracing: Vendor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ShaderModel {
+    pub major: u8,
+    pub minor: u8,
+}
+
+impl Default for ShaderModel {
+    fn default() -> Self {
+        ShaderModel { major: 6, minor: 8 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Edition {
+    Hlsl2016 = 2016,
+    Hlsl2017 = 2017,
+    Hlsl2018 = 2018,
+    #[default]
+    Hlsl2021 = 2021,
+    /// The next edition, in which a literal without a suffix has 32 bits.
+    Hlsl202x = 2029,
+}
+
+/// Whose rules place the members of buffers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Packing {
+    /// Vulkan's `std140` and `std430` with relaxed vectors.
+    #[default]
+    Relaxed,
+    OpenGl,
+    Direct3d,
+    Scalar,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Denormals {
+    Preserve,
+    Flush,
+}
+
+/// Which of two extensions for one feature is used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Vendor {
+    #[default]
+    Khronos,
+    Nvidia,
+}
+
+/// A descriptor's set and binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub set: u32,
+    pub binding: u32,
+}
+
+/// A register of Direct3D, such as `t3` in `space1`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register {
+    /// `b`, `s`, `t` or `u`.
+    pub class: char,
+    pub number: u32,
+    pub space: u32,
+}
+
+/// What is added to the numbers of one class of register.
+#[derive(Clone, Copy, Debug)]
+pub struct Shift {
+    pub class: char,
+    /// `None` for every space.
+    pub space: Option<u32>,
+    pub amount: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Bindings {
+    pub shifts: Vec<Shift>,
+    /// Resources without a register are shifted too.
+    pub shifts_all: bool,
+    /// The space of a resource that names none.
+    pub default_space: u32,
+    /// If there are any, every resource must have a register that is among them.
+    pub registers: Vec<(Register, Slot)>,
+    pub globals: Option<Slot>,
+    pub resource_heap: Option<Slot>,
+    pub sampler_heap: Option<Slot>,
+    pub counter_heap: Option<Slot>,
+    /// Each element of an array of resources has a binding of its own.
+    pub flattens_arrays: bool,
+}
+
+/// The prefix of each target profile, such as `ps` in `ps_6_0`, and what `[shader]` calls its stage.
+pub(crate) static STAGES: &[(Stage, &str, &str)] = &[
+    (Stage::Vertex, "vs", "vertex"),
+    (Stage::TessControl, "hs", "hull"),
+    (Stage::TessEvaluation, "ds", "domain"),
+    (Stage::Geometry, "gs", "geometry"),
+    (Stage::Fragment, "ps", "pixel"),
+    (Stage::Compute, "cs", "compute"),
+    (Stage::Task, "as", "amplification"),
+    (Stage::Mesh, "ms", "mesh"),
+    (Stage::Raygen, "lib", "raygeneration"),
+    (Stage::Intersection, "lib", "intersection"),
+    (Stage::AnyHit, "lib", "anyhit"),
+    (Stage::ClosestHit, "lib", "closesthit"),
+    (Stage::Miss, "lib", "miss"),
+    (Stage::Callable, "lib", "callable"),
+];
+
+/// What HLSL calls a stage.
+pub(crate) fn stage_name(stage: Stage) -> &'static str {
+    STAGES.iter().find(|row| row.0 == stage).map_or("", |row| row.2)
+}
+
+impl Options {
+    /// Takes the stage and the shader model from a target profile such as `ps_6_0`. Says whether it is one.
+    pub fn set_profile(&mut self, profile: &str) -> bool {
+        let parts: Vec<&str> = profile.split('_').collect();
+        let [prefix, major, minor] = parts[..] else { return false };
+        let minor = if minor == "x" { Ok(8) } else { minor.parse() };
+        let (Ok(major @ 4..=6), Ok(minor @ 0..=9)) = (major.parse(), minor) else { return false };
+        let Some(row) = STAGES.iter().find(|row| row.1 == prefix) else { return false };
+        self.is_library = prefix == "lib";
+        self.stage = (!self.is_library).then_some(row.0);
+        // DXC raises the older models to its first.
+        self.model = ShaderModel { major, minor }.max(ShaderModel { major: 6, minor: 0 });
+        true
+    }
+}

@@ -1,0 +1,287 @@
+//! From tokens to a syntax tree, by recursive descent. The first fault in syntax ends the parse.
+//!
+//! As in C++, `(a) - b` and `a < b > (c)` cannot be read without knowing whether `a` is a type or a template. The
+//! parser keeps just that much about each name; what a name stands for is the checker's business.
+
+mod declaration;
+mod expression;
+mod literal;
+mod statement;
+mod types;
+
+use glisten_base::{Arena, Code, Diagnostic, Interner, SideTable, Span, Symbol, limits};
+use glisten_preprocess::{Punct, Token, TokenKind};
+
+use crate::preprocess::Unit;
+use crate::syntax::*;
+use crate::{Edition, predeclared};
+
+type Parsed<T> = Result<T, Box<Diagnostic>>;
+
+pub(crate) fn parse(unit: &Unit, names: &mut Interner) -> Parsed<Tree> {
+    let mut parser = Parser {
+        unit,
+        names,
+        at: 0,
+        is_shift_split: false,
+        ends_at_greater: false,
+        depth: 0,
+        exprs: Arena::with_capacity(unit.tokens.len() / 2),
+        roles: SideTable::new(None),
+        shadowed: Vec::new(),
+    };
+    let mut declarations = Vec::new();
+    while parser.token().kind != TokenKind::End {
+        declarations.push(parser.declaration(declaration::Place::Namespace)?);
+    }
+    Ok(Tree { declarations, exprs: parser.exprs })
+}
+
+/// What the grammar needs to know of a name.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Role {
+    pub is_type: bool,
+    pub is_template: bool,
+}
+
+impl Role {
+    pub const VALUE: Role = Role { is_type: false, is_template: false };
+    pub const TYPE: Role = Role { is_type: true, is_template: false };
+}
+
+struct Parser<'a> {
+    unit: &'a Unit,
+    names: &'a mut Interner,
+    at: usize,
+    /// The first half of the current `>>` has closed a list of template arguments.
+    is_shift_split: bool,
+    /// A `>` would close a list of template arguments.
+    ends_at_greater: bool,
+    depth: u32,
+    exprs: Arena<ExprId, Expr>,
+    roles: SideTable<Symbol, Option<Role>>,
+    /// The roles to restore at the ends of the open blocks.
+    shadowed: Vec<(Symbol, Role)>,
+}
+
+fn is_reserved(word: &str) -> bool {
+    matches!(
+        word,
+        "if" | "else" | "for" | "while" | "do" | "switch" | "case" | "default" | "break" | "continue" | "return"
+            | "discard" | "struct" | "class" | "enum" | "typedef" | "namespace" | "using" | "template" | "typename"
+            | "true" | "false" | "this" | "sizeof" | "cbuffer" | "tbuffer" | "register" | "packoffset"
+    ) || Modifier::from_word(word).is_some_and(|modifier| !modifier.is_contextual())
+}
+
+impl Parser<'_> {
+    fn peek(&self, ahead: usize) -> &Token {
+        let tokens = &self.unit.tokens;
+        &tokens[(self.at + ahead).min(tokens.len() - 1)]
+    }
+
+    fn token(&self) -> &Token {
+        self.peek(0)
+    }
+
+    fn span(&self) -> Span {
+        self.token().span
+    }
+
+    /// From `start` to the end of the latest token. Tokens from two files have no common span.
+    fn since(&self, start: Span) -> Span {
+        let last = self.unit.tokens[self.at.saturating_sub(1)].span;
+        if last.end >= start.end { start.to(last) } else { start }
+    }
+
+    fn advance(&mut self) -> Span {
+        let span = self.span();
+        self.at += 1;
+        self.is_shift_split = false;
+        span
+    }
+
+    fn is(&self, punct: Punct) -> bool {
+        self.token().is(punct)
+    }
+
+    fn eat(&mut self, punct: Punct) -> bool {
+        let is_there = self.is(punct);
+        if is_there {
+            self.advance();
+        }
+        is_there
+    }
+
+    fn expect(&mut self, punct: Punct) -> Parsed<()> {
+        if self.eat(punct) {
+            return Ok(());
+        }
+        let mut error = self.unexpected(&format!("`{}`", punct.text()));
+        if matches!(punct, Punct::Semicolon | Punct::RightParen | Punct::RightBracket) && self.at > 0 {
+            let end = self.unit.tokens[self.at - 1].span.end;
+            error.span = Span { start: end, end };
+            *error = error.clone().with_edit(error.span, punct.text());
+        }
+        Err(error)
+    }
+
+    /// The word some tokens ahead, or nothing.
+    fn word_at(&self, ahead: usize) -> &str {
+        self.peek(ahead).word().map_or("", |symbol| &self.names[symbol])
+    }
+
+    fn word(&self) -> &str {
+        self.word_at(0)
+    }
+
+    fn eat_word(&mut self, word: &str) -> bool {
+        let is_there = self.word() == word;
+        if is_there {
+            self.advance();
+        }
+        is_there
+    }
+
+    fn is_name(&self) -> bool {
+        self.token().word().is_some() && !is_reserved(self.word())
+    }
+
+    fn name(&mut self) -> Parsed<Name> {
+        match self.token().word() {
+            Some(symbol) if self.is_name() => Ok(Name { symbol, span: self.advance() }),
+            _ => Err(self.unexpected("a name")),
+        }
+    }
+
+    fn optional_name(&mut self) -> Option<Name> {
+        if self.is_name() { self.name().ok() } else { None }
+    }
+
+    /// The lexer makes two tokens of `::`.
+    fn is_scope_at(&self, ahead: usize) -> bool {
+        let second = self.peek(ahead + 1);
+        self.peek(ahead).is(Punct::Colon) && second.is(Punct::Colon) && !second.after_space
+    }
+
+    fn eat_scope(&mut self) -> bool {
+        let is_there = self.is_scope_at(0);
+        if is_there {
+            self.at += 2;
+        }
+        is_there
+    }
+
+    fn unexpected(&self, wanted: &str) -> Box<Diagnostic> {
+        let found = match self.token().kind {
+            TokenKind::End => "the end of the file".into(),
+            _ => format!("`{}`", self.token().spelling(self.names)),
+        };
+        Box::new(Code::Syntax.error(self.span(), format!("expected {wanted}, found {found}")))
+    }
+
+    fn require_2021(&self, feature: &str) -> Parsed<()> {
+        if self.unit.edition >= Edition::Hlsl2021 {
+            return Ok(());
+        }
+        Err(Box::new(Code::Unavailable.error(self.span(), format!("{feature} need HLSL 2021; pass `-HV 2021`"))))
+    }
+
+    fn deepen(&mut self) -> Parsed<()> {
+        self.depth += 1;
+        if limits::NESTING.allows(self.depth) {
+            return Ok(());
+        }
+        Err(Box::new(Code::TooLarge.error(self.span(), limits::NESTING)))
+    }
+
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let depth = self.depth;
+        self.deepen()?;
+        let parsed = parse(self);
+        self.depth = depth;
+        parsed
+    }
+
+    /// Items between commas, up to a closing bracket that it consumes. A comma may follow the last in braces.
+    fn separated<T>(&mut self, closer: Punct, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let outer = std::mem::replace(&mut self.ends_at_greater, false);
+        let mut items = Vec::new();
+        if !self.is(closer) {
+            items.push(item(self)?);
+            while self.eat(Punct::Comma) && !(closer == Punct::RightBrace && self.is(closer)) {
+                items.push(item(self)?);
+            }
+        }
+        self.ends_at_greater = outer;
+        self.expect(closer)?;
+        Ok(items)
+    }
+
+    /// Passes over a pair of brackets and all between them.
+    fn skip_brackets(&mut self, opener: Punct, closer: Punct) -> Parsed<()> {
+        self.expect(opener)?;
+        let mut open = 1;
+        while open > 0 {
+            if self.token().kind == TokenKind::End {
+                return self.expect(closer);
+            }
+            open += i32::from(self.is(opener)) - i32::from(self.is(closer));
+            self.advance();
+        }
+        Ok(())
+    }
+
+    fn role(&mut self, symbol: Symbol) -> Role {
+        *self.roles[symbol].get_or_insert_with(|| predeclared::role(&self.names[symbol]))
+    }
+
+    /// Gives a name its role for the rest of the unit. Namespaces are not told apart.
+    fn declare(&mut self, name: Name, role: Role) {
+        let known = self.role(name.symbol);
+        self.roles[name.symbol] =
+            Some(Role { is_type: known.is_type || role.is_type, is_template: known.is_template || role.is_template });
+    }
+
+    /// Gives a name its role until the end of the enclosing [`Self::scoped`].
+    fn shadow(&mut self, name: Name, role: Role) {
+        let known = self.role(name.symbol);
+        self.shadowed.push((name.symbol, known));
+        self.roles[name.symbol] = Some(role);
+    }
+
+    fn scoped<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        let mark = self.shadowed.len();
+        let parsed = self.nested(parse);
+        for (symbol, role) in self.shadowed.drain(mark..).rev() {
+            self.roles[symbol] = Some(role);
+        }
+        parsed
+    }
+
+    fn attributes(&mut self) -> Parsed<Vec<Attribute>> {
+        let mut attributes = Vec::new();
+        while self.eat(Punct::LeftBracket) {
+            let is_double = self.eat(Punct::LeftBracket);
+            attributes.extend(self.separated(Punct::RightBracket, Self::attribute)?);
+            if is_double {
+                self.expect(Punct::RightBracket)?;
+            }
+        }
+        Ok(attributes)
+    }
+
+    fn attribute(&mut self) -> Parsed<Attribute> {
+        let mut name = self.name()?;
+        let mut namespace = None;
+        if self.eat_scope() {
+            namespace = Some(name.symbol);
+            let inner = self.name()?;
+            name = Name { symbol: inner.symbol, span: self.since(name.span) };
+        }
+        let mut arguments = Vec::new();
+        if self.eat(Punct::LeftParen) {
+            arguments = self.separated(Punct::RightParen, Self::assignment)?;
+        }
+        Ok(Attribute { namespace, name, arguments })
+    }
+}

@@ -1,0 +1,118 @@
+//! HLSL's dialect of the preprocessor: its predefined macros, and `#pragma pack_matrix`.
+
+use glisten_base::{Diagnostic, FileId, Interner, Span, has_errors};
+use glisten_caps::Stage;
+use glisten_preprocess::{Construct, Context, Dialect, Line, Outcome, Switches, Token, TokenKind};
+
+use crate::syntax::Major;
+use crate::{Edition, Options, Session};
+
+pub(crate) struct Unit {
+    pub tokens: Vec<Token>,
+    /// Each `#pragma pack_matrix`, with the index of the token that follows it.
+    pub majors: Vec<(usize, Major)>,
+    pub edition: Edition,
+}
+
+pub(crate) fn preprocess(session: &mut Session, names: &mut Interner, file: FileId) -> Option<Unit> {
+    let mut dialect = Hlsl { options: session.options };
+    let mut tokens = glisten_preprocess::preprocess(context(session, &mut dialect, names), file).tokens;
+    if has_errors(session.diagnostics) {
+        return None;
+    }
+    let mut majors = Vec::new();
+    let mut kept = 0;
+    tokens.retain(|token| {
+        let TokenKind::Directive(number) = token.kind else {
+            kept += 1;
+            return true;
+        };
+        majors.push((kept, if number == Major::Row as u32 { Major::Row } else { Major::Column }));
+        false
+    });
+    Some(Unit { tokens, majors, edition: session.options.edition })
+}
+
+/// A file after preprocessing alone.
+pub fn list(session: &mut Session, file: FileId) -> String {
+    let mut dialect = Hlsl { options: session.options };
+    glisten_preprocess::list(context(session, &mut dialect, &mut Interner::default()), file)
+}
+
+fn context<'a>(session: &'a mut Session, dialect: &'a mut dyn Dialect, names: &'a mut Interner) -> Context<'a> {
+    Context {
+        dialect,
+        includer: session.includer,
+        macros: session.macros,
+        preamble: "",
+        names,
+        sources: session.sources,
+        diagnostics: session.diagnostics,
+    }
+}
+
+/// What follows `__SHADER_STAGE_` in a macro's name, the stage, and the macro's value.
+static STAGE_MACROS: &[(&str, Option<Stage>, u32)] = &[
+    ("PIXEL", Some(Stage::Fragment), 0),
+    ("VERTEX", Some(Stage::Vertex), 1),
+    ("GEOMETRY", Some(Stage::Geometry), 2),
+    ("HULL", Some(Stage::TessControl), 3),
+    ("DOMAIN", Some(Stage::TessEvaluation), 4),
+    ("COMPUTE", Some(Stage::Compute), 5),
+    ("LIBRARY", None, 6),
+    ("MESH", Some(Stage::Mesh), 13),
+    ("AMPLIFICATION", Some(Stage::Task), 14),
+];
+
+struct Hlsl<'a> {
+    options: &'a Options,
+}
+
+impl Dialect for Hlsl<'_> {
+    fn opening_directive(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn predefined(&self, name: &str) -> Option<u32> {
+        let options = self.options;
+        Some(match name.strip_prefix("__")? {
+            "spirv__" | "hlsl_dx_compiler" | "GLISTEN__" | "DXC_VERSION_MAJOR" => 1,
+            "DXC_VERSION_MINOR" => 8,
+            "DXC_VERSION_RELEASE" => 2405,
+            "DXC_VERSION_COMMITS" => 0,
+            "HLSL_VERSION" => options.edition as u32,
+            "HLSL_ENABLE_16_BIT" if options.has_16_bit_types => 1,
+            "SHADER_TARGET_MAJOR" => options.model.major.into(),
+            "SHADER_TARGET_MINOR" => options.model.minor.into(),
+            "SHADER_TARGET_STAGE" => STAGE_MACROS.iter().find(|row| row.1 == options.stage).map_or(6, |row| row.2),
+            other => {
+                let stage = other.strip_prefix("SHADER_STAGE_")?;
+                STAGE_MACROS.iter().find(|row| row.0 == stage)?.2
+            }
+        })
+    }
+
+    fn switches(&self) -> Switches {
+        Switches { numbers_next_line: true, names_files: true, keeps_continuations: true }
+    }
+
+    fn objection(&self, _: Construct, _: Span) -> Option<Diagnostic> {
+        None
+    }
+
+    fn directive(&mut self, line: &Line, _: &mut Vec<Diagnostic>) -> Outcome {
+        if line.name != "pragma" {
+            return Outcome::Unknown;
+        }
+        let mut words = line.tokens.iter().filter_map(|token| Some(&line.names[token.word()?]));
+        match (words.next(), words.next()) {
+            (Some("pack_matrix"), Some("row_major")) => Outcome::PassedOn(Major::Row as u32),
+            (Some("pack_matrix"), Some("column_major")) => Outcome::PassedOn(Major::Column as u32),
+            _ => Outcome::Done,
+        }
+    }
+
+    fn name_files(&mut self) -> &'static str {
+        ""
+    }
+}
