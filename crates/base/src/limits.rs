@@ -34,6 +34,10 @@ MACRO_TOKENS "tokens made by macros" 1 << 23;
 TYPE_MEMBERS "members in a struct, with those of the structs in it" 1 << 16;
 /// Offsets are 32 bits wide in SPIR-V.
     BLOCK_BYTES "bytes in a block" u32::MAX as u64;
+    INSTANTIATION_DEPTH "templates that are instantiated one within another" 512;
+    INSTANTIATIONS "instances of templates" 1 << 16;
+    /// Each becomes a case of a switch.
+    CHOSEN_RESOURCES "resource variables that one use may choose from at run time" 256;
     OWN_CAPABILITIES "capabilities declared by one shader" 128;
 
     /// SPIR-V holds the count in 16 bits.

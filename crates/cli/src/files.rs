@@ -18,11 +18,6 @@ pub fn read_glsl(name: &str) -> Outcome<Input> {
 }
 
 pub fn as_glsl(name: &str, bytes: &[u8]) -> Outcome<Input> {
-    if name.ends_with(".hlsl") {
-        return Err(Failure::other(format!(
-            "{name}: HLSL input is not supported"
-        )));
-    }
     let text = glisten_base::decode(bytes);
     Ok(Input {
         name: if name == "-" { "<stdin>" } else { name }.into(),

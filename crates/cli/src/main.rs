@@ -2,6 +2,7 @@
 
 mod check;
 mod compile;
+mod dxc;
 mod explain;
 mod files;
 mod flags;
@@ -40,6 +41,8 @@ enum Command {
     Compile(Foreign),
     /// Check or compile GLSL, with glslangValidator's flags, messages and exit statuses
     Glslang(Foreign),
+    /// Compile HLSL to SPIR-V, with DXC's flags
+    Dxc(Foreign),
     /// Find errors, likely bugs, and what keeps shaders from running under some profiles
     Check(check::Args),
     /// Give the reason behind a diagnostic's code, with an example
@@ -83,6 +86,8 @@ fn main() -> ExitCode {
     {
         Some("glslc") => with_deep_stack(|| compile::main(words, Identity::Glslc)),
         Some("glslang" | "glslangValidator") => with_deep_stack(|| glslang::main(words)),
+        Some("dxc") => with_deep_stack(|| dxc::main(words)),
+        _ if words.first().is_some_and(|command| command == "dxc") => with_deep_stack(|| dxc::main(words.drain(1..))),
         // clap would first describe every other command.
         _ if words.first().is_some_and(|command| command == "compile") => {
             with_deep_stack(|| compile::main(words.drain(1..), Identity::Glisten))
@@ -118,6 +123,7 @@ fn dispatch(program: OsString, mut words: Vec<OsString>) -> ExitCode {
     match command {
         Command::Compile(args) => compile::main(args.words, Identity::Glisten),
         Command::Glslang(args) => glslang::main(args.words),
+        Command::Dxc(args) => dxc::main(args.words),
         Command::Check(args) => report::exit_code(check::run(&args)),
         Command::Explain(args) => report::exit_code(explain::run(&args)),
         Command::Lsp { .. } => {

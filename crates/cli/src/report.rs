@@ -67,6 +67,8 @@ pub enum Style {
     Glisten,
     /// `file:line: error: text`
     Glslc,
+    /// `file:line:column: error: text`, then the line and a caret
+    Dxc,
     /// `ERROR: file:line: text`
     Glslang { columns: bool },
 }
@@ -149,6 +151,9 @@ fn summary(style: Style, warnings: usize, errors: usize) -> String {
     }
 }
 
+/// Generated code may be one long line, and draw many messages.
+const LONGEST_QUOTED_LINE: usize = 4096;
+
 struct Printer<'a> {
     style: Style,
     input: &'a str,
@@ -162,7 +167,7 @@ impl Printer<'_> {
     fn line(&mut self, span: Span, label: &str, level: Level, message: &str) {
         let place = self.sources.locate(span);
         let prefix = match (place, self.style) {
-            (Some(at), Style::Glisten | Style::Glslang { columns: true }) => {
+            (Some(at), Style::Glisten | Style::Dxc | Style::Glslang { columns: true }) => {
                 format!("{}:{}:{}: ", at.name, at.line, at.column)
             }
             (Some(at), _) => format!("{}:{}: ", at.name, at.line),
@@ -175,6 +180,17 @@ impl Printer<'_> {
             }
             _ => writeln!(self.text, "{prefix}{label}: {message}"),
         };
+        if self.style == Style::Dxc
+            && let Some(place) = place
+        {
+            let file = &self.sources.files[place.file];
+            let line = file.text[file.physical_line(span.start).1..].lines().next().unwrap_or("");
+            let before = line.chars().take(place.column as usize - 1);
+            let indent: String = before.map(|letter| if letter == '\t' { letter } else { ' ' }).collect();
+            if line.len() <= LONGEST_QUOTED_LINE {
+                let _ = writeln!(self.text, "{line}\n{indent}^");
+            }
+        }
         if self.snippets
             && let Some(place) = place
         {

@@ -52,6 +52,10 @@ impl Compilation {
         options: &Options,
         includer: &dyn Includer,
     ) -> Option<Module> {
+        if units[0].is_hlsl(options) {
+            let module = self.lower_hlsl(units, stage, options, includer)?;
+            return self.for_target(module, &[], options);
+        }
         let reading = options.for_reading();
         let program = self.linked(units, stage, &reading, includer)?;
         if program.has_promises() {
@@ -120,6 +124,9 @@ impl Compilation {
         options: &Options,
         includer: &dyn Includer,
     ) -> Option<Listing> {
+        if unit.is_hlsl(options) {
+            return self.preprocess_hlsl(unit, options, includer).map(|text| Listing { text, stage: None });
+        }
         let step = |session: &mut Session, files: &[FileId]| glsl::list(session, stage, files[0]);
         self.in_session(std::slice::from_ref(unit), options, includer, step)
             .and_then(|listing| self.unless_failed(listing))
@@ -497,6 +504,9 @@ pub(crate) fn lower_roots(program: &Program, roots: Roots) -> Module {
 
 /// The stage that a unit names in `#pragma shader_stage`. Its errors are left for the compile to report.
 pub fn named_stage(unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Stage> {
+    if unit.is_hlsl(options) {
+        return crate::hlsl::stated_stage(unit, options, includer);
+    }
     let step =
         |session: &mut Session, files: &[FileId]| glsl::list(session, Stage::Vertex, files[0]);
     Compilation::default()
@@ -506,6 +516,9 @@ pub fn named_stage(unit: &Input, options: &Options, includer: &dyn Includer) -> 
 
 /// The stage that `#pragma shader_stage` names, or else the unit's name.
 pub fn stage_of(unit: &Input, options: &Options, includer: &dyn Includer) -> Option<Stage> {
+    if unit.is_hlsl(options) {
+        return glisten_hlsl::stage_of_file(&unit.name).or_else(|| named_stage(unit, options, includer));
+    }
     let by_name = Stage::from_file_name(&unit.name);
     let may_say = by_name.is_none() || mentions_stage(unit, includer);
     may_say

@@ -10,6 +10,7 @@ mod compile;
 mod declared;
 mod editing;
 mod fit;
+mod hlsl;
 mod includes;
 mod lints;
 mod names;

@@ -9,6 +9,10 @@ use glisten_spirv::DebugInfo;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub glsl: glsl::Options,
+    /// The macros and the client in `glsl` hold for HLSL too.
+    pub hlsl: glisten_hlsl::Options,
+    /// Source is HLSL whatever its file is called.
+    pub reads_hlsl: bool,
     /// The minor version of SPIR-V; by default the newest that the client always accepts.
     pub spirv_version: Option<u8>,
     /// `discard` ends the invocation even where the target could demote it.

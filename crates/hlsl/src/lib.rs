@@ -65,6 +65,18 @@ pub fn compile(session: &mut Session, file: FileId) -> Option<Module> {
     }
 }
 
+/// The stage that the entry point's attributes tell, if the file can be parsed. Its errors are left for the compile.
+pub fn stated_stage(session: &mut Session, file: FileId) -> Option<glisten_caps::Stage> {
+    let mut names = Interner::default();
+    let unit = preprocess::preprocess(session, &mut names, file)?;
+    let tree = parse::parse(&unit, &mut names).ok()?;
+    let entry = names.get(session.options.entry.as_deref().unwrap_or("main"))?;
+    tree.declarations.iter().find_map(|declaration| match declaration {
+        syntax::Declaration::Function(function) if function.path.last.name.symbol == entry => interface::stated_stage(function, &tree, &names),
+        _ => None,
+    })
+}
+
 /// A problem has been reported, so whatever depends on the construct is given up in silence.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reported;

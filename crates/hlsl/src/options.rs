@@ -161,6 +161,12 @@ pub(crate) fn stage_name(stage: Stage) -> &'static str {
     STAGES.iter().find(|row| row.0 == stage).map_or("", |row| row.2)
 }
 
+/// The stage that a name such as `sky.frag.hlsl` or `sky.ps.hlsl` tells.
+pub fn stage_of_file(name: &str) -> Option<Stage> {
+    let (_, ending) = name.strip_suffix(".hlsl").unwrap_or(name).rsplit_once('.')?;
+    Stage::from_suffix(ending).or_else(|| STAGES.iter().find(|row| row.1 == ending && ending != "lib").map(|row| row.0))
+}
+
 impl Options {
     /// Takes the stage and the shader model from a target profile such as `ps_6_0`. Says whether it is one.
     pub fn set_profile(&mut self, profile: &str) -> bool {

@@ -56,6 +56,20 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Starts the body of another function, and gives back the one that was being built.
+    pub fn restart(&mut self, mut func: Function) -> Function {
+        self.region = Some(func.regions.push(Region::default()));
+        self.span = func.span;
+        self.open.clear();
+        self.arrivals = TargetTable::default();
+        std::mem::replace(&mut self.func, func)
+    }
+
+    /// Goes on at the end of a region that has no exit yet, or nowhere. Gives the region that it leaves.
+    pub fn move_to(&mut self, region: Option<RegionId>) -> Option<RegionId> {
+        std::mem::replace(&mut self.region, region)
+    }
+
     pub fn type_of(&self, value: Value) -> Type {
         self.module.type_of(&self.func, value)
     }

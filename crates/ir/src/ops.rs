@@ -33,6 +33,12 @@ own_ops! {
     BYTE_ADDRESS = 69 "ByteAddress";
     /// A fragment's `discard`, after which control goes on. Legalizing for a target says whether it does.
     DISCARD = 70 "Discard";
+    /// `variable`: a number that stands for the variable of a resource. See `resolve_resources`.
+    RESOURCE_ID = 80 "ResourceId";
+    /// `variable or number, index, is counter`: a pointer to a descriptor, or to that of its counter.
+    RESOURCE = 81 "Resource";
+    /// `value, op, operands`: the input that a value came from, read by an op. See `resolve_interpolants`.
+    INTERPOLANT = 82 "Interpolant";
     /// `choice`: the index of the label that the profile selects. It is the selector of a target switch.
     CHOSEN = 71 "Chosen";
     /// `index`: the place of a [`Remark`](crate::Remark).
@@ -254,6 +260,8 @@ macro_rules! rows {
 }
 
 rows! {
+    RESOURCE_ID | RESOURCE => PURE;
+    INTERPOLANT => VARIES;
     Op::IAdd => symmetric(|x, _| x[0].bits.wrapping_add(x[1].bits));
     Op::ISub => each(|x, _| x[0].bits.wrapping_sub(x[1].bits));
     Op::IMul => symmetric(|x, _| x[0].bits.wrapping_mul(x[1].bits));

@@ -65,16 +65,21 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn best(&mut self, name: &str, overloads: &Overloads, candidates: &[Candidate], arguments: &[Term], span: Span) -> Checked<FunctionId> {
+        if let [first, rest @ ..] = candidates
+            && rest.first().is_none_or(|second| second.rank != first.rank)
+        {
+            return Ok(first.function);
+        }
+        let given = self.spell_types(arguments);
         let declared_at = |function: FunctionId| self.functions.all[function].syntax.path.span;
         let error = match candidates {
-            [first, second, ..] if first.rank == second.rank => {
-                let message = format!("the call `{name}({})` is ambiguous", self.spell_types(arguments));
+            [first, second, ..] => {
+                let message = format!("the call `{name}({given})` is ambiguous");
                 let error = Code::NoOverload.error(span, message).note(declared_at(first.function), "it may mean this");
                 error.note(declared_at(second.function), "or this")
             }
-            [first, ..] => return Ok(first.function),
-            [] => {
-                let mut error = Code::NoOverload.error(span, format!("no overload of `{name}` takes `({})`", self.spell_types(arguments)));
+_ => {
+                let mut error = Code::NoOverload.error(span, format!("no overload of `{name}` takes `({given})`"));
                 for overload in overloads.iter().take(8) {
                     let place = match overload.0 {
                         Callee::Function(function) => declared_at(function),

@@ -334,7 +334,10 @@ impl<'a> Checker<'a> {
         }
         let slots = match bindings::assign(&requests.iter().map(|pair| pair.0).collect::<Vec<_>>(), options) {
             Ok(slots) => slots,
-            Err(error) => return _ = self.report(*error),
+            Err(error) => {
+self.report(*error);
+return;
+}
         };
         for ((request, variables), Slot { set, binding }) in requests.into_iter().zip(slots) {
             for (index, global) in (0..).zip(variables) {

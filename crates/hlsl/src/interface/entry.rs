@@ -7,7 +7,6 @@ use super::semantics::*;
 use super::signature::{Item, Signature};
 use super::*;
 use crate::check::{Direction, Reach};
-use crate::options::STAGES;
 use crate::predeclared::ObjectKind;
 use crate::scope::{Callee, Entity, FunctionId};
 use crate::syntax::{self, Modifier};
@@ -122,16 +121,9 @@ impl<'a> Checker<'a> {
     }
 
     fn stage_of(&mut self, syntax: &'a syntax::Function) -> Checked<Stage> {
-        if let Some(stage) = self.options.stage {
-            return Ok(stage);
-        }
-        match self.attribute_text(&syntax.attributes, "shader")? {
-            Some((name, span)) => match STAGES.iter().find(|entry| entry.2 == name) {
-                Some(entry) => Ok(entry.0),
-                None => self.refuse(span, format!("Vulkan has no stage `{name}`")),
-            },
-            None if self.attribute(&syntax.attributes, "numthreads").is_some() && self.attribute(&syntax.attributes, "outputtopology").is_none() => Ok(Stage::Compute),
-            None => self.fail(Code::Usage, syntax.path.span, "the stage is not known: give it by a flag, by the file's name, or by `[shader(\"pixel\")]` and the like"),
+        match self.options.stage.or_else(|| stated_stage(syntax, self.tree, self.names)) {
+            Some(stage) => Ok(stage),
+            None => self.refuse(syntax.path.span, "this entry point names no stage that Vulkan has"),
         }
     }
 

@@ -9,6 +9,7 @@ mod modes;
 mod semantics;
 mod signature;
 
+pub(crate) use modes::stated_stage;
 use glisten_base::{Arena, Code, HashMap, Span, id_type};
 use glisten_caps::Stage;
 use glisten_grammar::{BuiltIn, Decoration, ExecutionMode, StorageClass};

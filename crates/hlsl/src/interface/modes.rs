@@ -1,10 +1,11 @@
 //! The execution modes that an entry point's attributes and code ask for.
 
+use glisten_base::Interner;
 use glisten_ir::{ConstId, FuncId};
 
 use super::*;
 use crate::Denormals;
-use crate::syntax::{Attribute, Function};
+use crate::syntax::{Attribute, ExprKind, Function, Tree};
 
 type Modes = ir::Attributes<ExecutionMode>;
 
@@ -34,6 +35,25 @@ static TESSELLATION: &[(&str, &str, Option<ExecutionMode>)] = &[
     ("outputtopology", "triangle_cw", Some(ExecutionMode::VertexOrderCw)),
     ("outputtopology", "triangle_ccw", Some(ExecutionMode::VertexOrderCcw)),
 ];
+
+/// The attributes that only one stage's entry point has. The first that is there decides.
+static TELLING_ATTRIBUTES: &[(&str, Stage)] = &[
+    ("patchconstantfunc", Stage::TessControl),
+    ("domain", Stage::TessEvaluation),
+    ("maxvertexcount", Stage::Geometry),
+    ("outputtopology", Stage::Mesh),
+    ("numthreads", Stage::Compute),
+];
+
+/// The stage that `[shader]` names, or else that the other attributes tell.
+pub(crate) fn stated_stage(function: &Function, tree: &Tree, names: &Interner) -> Option<Stage> {
+    let find = |name: &str| function.attributes.iter().find(|attribute| names[attribute.name.symbol].eq_ignore_ascii_case(name));
+    let Some(shader) = find("shader") else {
+        return TELLING_ATTRIBUTES.iter().find(|entry| find(entry.0).is_some()).map(|entry| entry.1);
+    };
+    let ExprKind::String(name) = tree.exprs[*shader.arguments.first()?].kind else { return None };
+    crate::options::STAGES.iter().find(|entry| entry.2 == &names[name]).map(|entry| entry.0)
+}
 
 impl<'a> Checker<'a> {
     pub(super) fn required_attribute(&mut self, function: &'a Function, name: &str) -> Checked<&'a Attribute> {

@@ -38,7 +38,7 @@ pub(super) static TABLE: &[Intrinsic] = &[
     whole("TraceRay", "*uuuuu*&", Any, |c, call| {
         c.require_stage(&[Stage::Raygen, Stage::ClosestHit, Stage::Miss], "`TraceRay`", call.span)?;
         let terms = call.given.terms;
-        let operands = [&[c.scene(&terms[0], call.given)?], &call.values[..], &c.ray(&terms[6], call.given)?].concat();
+        let operands = [vec![c.scene(&terms[0], call.given)?], call.values.to_vec(), c.ray(&terms[6], call.given)?].concat();
         with_payload(c, call, [Op::TraceRayKHR, Op::TraceNV], StorageClass::RayPayloadKHR, operands)
     }),
     whole("CallShader", "u&", Any, |c, call| {

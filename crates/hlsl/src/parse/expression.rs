@@ -95,7 +95,8 @@ impl Parser<'_> {
     fn unary(&mut self) -> Parsed<ExprId> {
         use Punct::*;
         let start = self.span();
-        let kind = match self.token().kind {
+        let token = self.token().kind;
+let kind = match token {
             TokenKind::Punct(punct @ (Plus | Minus | Bang | Tilde | Increment | Decrement)) => {
                 self.advance();
                 ExprKind::Unary(punct, self.nested(Self::unary)?)
@@ -175,7 +176,8 @@ impl Parser<'_> {
 
     fn primary(&mut self) -> Parsed<ExprId> {
         let start = self.span();
-        let kind = match self.token().kind {
+        let token = self.token().kind;
+let kind = match token {
             TokenKind::Number(text) => self.number(text)?,
             TokenKind::String(_) => self.string(),
             TokenKind::Punct(Punct::LeftParen) => {

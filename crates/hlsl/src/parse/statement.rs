@@ -20,6 +20,7 @@ impl Parser<'_> {
     fn statement(&mut self) -> Parsed<Statement> {
         let mut attributes = self.attributes()?;
         let span = self.span();
+let is_declaration = self.is(Punct::Semicolon) || self.starts_declaration();
         let kind = match self.word() {
             "if" => self.scoped(Self::branch)?,
             "for" => self.scoped(Self::for_loop)?,
@@ -53,7 +54,7 @@ impl Parser<'_> {
                 StatementKind::Return(value)
             }
             _ if self.is(Punct::LeftBrace) => StatementKind::Block(self.block()?),
-            _ if self.is(Punct::Semicolon) || self.starts_declaration() => {
+            _ if is_declaration => {
                 let attributes = std::mem::take(&mut attributes);
                 StatementKind::Declaration(self.attributed_declaration(attributes, Place::Function)?)
             }
@@ -69,7 +70,7 @@ impl Parser<'_> {
     fn starts_declaration(&mut self) -> bool {
         matches!(self.word(), "typedef" | "using" | "static_assert" | "_Static_assert")
             || self.starts_with_keyword_of_type(0)
-            || self.look_at_path(0).is_some_and(|path| self.peek(path.end).word().is_some() && path.end > 0 && (path.is_type || self.declares_at(path.end)))
+            || self.look_at_path(0).is_some_and(|path| self.peek(path.end).word().is_some() && (path.is_type || self.declares_at(path.end)))
     }
 
     /// Whether the name that lies ahead goes on as a declared one does. Else a semicolon is missing before it.

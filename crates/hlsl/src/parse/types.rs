@@ -165,11 +165,12 @@ impl Parser<'_> {
         let pragmas = &self.unit.majors[..self.unit.majors.partition_point(|pragma| pragma.0 <= self.at)];
         let default_major = pragmas.last().map(|pragma| pragma.1);
         let has_sign = modifiers.has(Modifier::Unsigned) || modifiers.has(Modifier::Signed);
+let is_sign_alone = has_sign && !self.look_at_path(0).is_some_and(|path| path.is_type);
         let kind = match self.word() {
             "struct" | "class" => self.nested(Self::structure)?,
             "interface" if self.peek(2).is(Punct::LeftBrace) => self.nested(Self::structure)?,
             "enum" => self.enumeration()?,
-            _ if has_sign && !self.look_at_path(0).is_some_and(|path| path.is_type) => {
+            _ if is_sign_alone => {
                 TypeKind::Named(Path::of(Name { symbol: self.names.intern("int"), span: start }))
             }
             _ => {
